@@ -1,0 +1,1 @@
+//! Runs a rust-hdl block on rust-hdl's simulator or under Verilator.

@@ -1,0 +1,1 @@
+//! Weir's NIC and switch cores, in rust-hdl.

@@ -1,0 +1,1 @@
+//! Prints rust-hdl blocks as width-exact Verilog, and synthesizes it.

@@ -1,0 +1,1 @@
+//! Weir's hardware inside its fabric, checked in lockstep.

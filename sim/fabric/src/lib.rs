@@ -1,0 +1,1 @@
+//! Weir's event-driven RoCEv2 fabric.

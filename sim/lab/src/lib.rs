@@ -1,0 +1,1 @@
+//! Weir's scenario files, runs and results.

@@ -1,0 +1,3 @@
+//! Units, frames, control laws, switch decisions and register maps of Weir. No I/O happens here.
+
+pub mod units;

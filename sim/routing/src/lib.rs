@@ -1,0 +1,1 @@
+//! Topologies and forwarding tables for Weir.

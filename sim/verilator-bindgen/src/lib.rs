@@ -1,0 +1,1 @@
+//! Builds a Verilog top with Verilator and binds its ports.
