@@ -1,0 +1,43 @@
+//! A node's addresses, all of which follow from its LID.
+
+use std::fmt;
+use std::net::Ipv4Addr;
+
+/// An Ethernet address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Mac(pub [u8; 6]);
+
+/// A local identifier: the number by which forwarding tables know a destination.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lid(pub u16);
+
+impl Lid {
+    /// 10.0.0.0 plus the LID.
+    pub const fn ip(self) -> Ipv4Addr {
+        Ipv4Addr::from_bits(0x0a00_0000 | self.0 as u32)
+    }
+
+    /// 02:00:00:00 and the LID: a locally administered address.
+    pub const fn mac(self) -> Mac {
+        let [high, low] = self.0.to_be_bytes();
+        Mac([0x02, 0, 0, 0, high, low])
+    }
+
+    /// The low 16 bits of an address.
+    pub const fn of(ip: Ipv4Addr) -> Self {
+        Self(ip.to_bits() as u16)
+    }
+}
+
+impl fmt::Display for Mac {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let [a, b, c, d, e, f] = self.0;
+        write!(out, "{a:02x}:{b:02x}:{c:02x}:{d:02x}:{e:02x}:{f:02x}")
+    }
+}
+
+impl fmt::Display for Lid {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
