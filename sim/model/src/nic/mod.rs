@@ -1,0 +1,21 @@
+//! The NIC's laws, in the fixed point that the hardware uses.
+
+mod clock;
+pub mod dcqcn;
+pub mod notification;
+pub mod pacer;
+mod registers;
+mod transport;
+
+pub use clock::{Moment, PacedRate, Tick};
+pub use registers::*;
+pub use transport::{Doorbell, Grant, Report, ReportKind};
+
+/// The most QPs that one core holds.
+pub const MAX_QPS: usize = 16_384;
+
+/// The most payload in one packet.
+pub const MAX_MTU: u32 = 4096;
+
+/// The longest frame, without FCS, that the core transmits.
+pub const MAX_FRAME: usize = 4224;

@@ -1,0 +1,300 @@
+//! The NIC's registers.
+
+use crate::describe_registers;
+use crate::registers::{Group, Register};
+
+/// What `qp_algorithm` selects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// The QP does not exist.
+    #[default]
+    Closed = 0,
+    /// No control: the QP is paced at the line rate.
+    None = 1,
+    /// The QP is paced at `qp_rate`.
+    Fixed = 2,
+    /// DCQCN, up to `qp_rate`.
+    Dcqcn = 3,
+}
+
+/// Every register of the NIC, by address.
+pub fn registers() -> impl Iterator<Item = &'static Register> {
+    [
+        NicStatus::REGISTERS,
+        PortSettings::REGISTERS,
+        PacerSettings::REGISTERS,
+        NotificationSettings::REGISTERS,
+        DcqcnSettings::REGISTERS,
+        QpSettings::REGISTERS,
+        NicCounters::REGISTERS,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_status_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// What the NIC says of itself.
+        status NicStatus {
+            /// Reads 0x574e0001: "WN" and the register map's version.
+            identity @ 0x000: 32,
+            /// The number of QPs that this export holds.
+            qp_capacity @ 0x004: 15,
+            /// 1 once the tables are cleared after reset, and rebuilt after a change of a DCQCN period or gain.
+            ready @ 0x008: 1,
+            /// A bit for each priority that is paused now.
+            paused @ 0x00c: 8,
+            /// The rate of QP `watch_qp`, in 1/16 Mb/s.
+            watch_rate @ 0x010: 24,
+            /// DCQCN's alpha of QP `watch_qp`, in 1/65536.
+            watch_alpha @ 0x014: 16,
+        }
+    } };
+}
+nic_status_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_port_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// The clock, the link and the NIC's addresses.
+        settings PortSettings {
+            /// The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz.
+            clock_period @ 0x040: 26 = 13_327_414,
+            /// The link's rate in Mb/s.
+            line_rate @ 0x044: 17 = 100_000,
+            /// The first two bytes of the MAC address.
+            mac_high @ 0x048: 16 = 0,
+            /// The last four bytes of the MAC address.
+            mac_low @ 0x04c: 32 = 0,
+            /// The IPv4 address. CNPs and marks on frames to any other are not acted on.
+            ip_address @ 0x050: 32 = 0,
+            /// The QP number on the wire of QP 0.
+            qpn_base @ 0x054: 24 = 0,
+            /// QPs from 0 up to this count are in use. The fewer, the more often each one's timers are visited.
+            qp_count @ 0x058: 15 = 0,
+            /// A received frame longer than this, without FCS, is oversized.
+            max_frame @ 0x05c: 14 = 4224,
+            /// A bit for each priority that obeys PFC frames. `pause_req` is always obeyed.
+            pfc_enable @ 0x060: 8 = 0xff,
+            /// The QP that `watch_rate` and `watch_alpha` show, from its next visit on.
+            watch_qp @ 0x064: 14 = 0,
+        }
+    } };
+}
+nic_port_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_pacer_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// The pacer.
+        settings PacerSettings {
+            /// The bytes on the wire that a packet adds to its payload: headers, ICRC, FCS, preamble and gap.
+            packet_overhead @ 0x080: 8 = 82,
+            /// A priority gets no grant while this many bytes on the wire are granted and not yet handed over.
+            grant_cap @ 0x084: 20 = 32_768,
+            /// How much lateness a QP may make up, in 1/16 us.
+            pacer_slack @ 0x088: 10 = 8,
+        }
+    } };
+}
+nic_pacer_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_notification_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// The notification point: how marks become CNPs.
+        settings NotificationSettings {
+            /// The least time between two CNPs for one QP, in us.
+            min_time_between_cnps @ 0x0c0: 12 = 4,
+            /// 1: a mark within that time draws a CNP at its end, as in the paper. 0: it draws none.
+            cnp_deferred @ 0x0c4: 1 = 0,
+            /// The DSCP of CNPs.
+            cnp_dscp @ 0x0c8: 6 = 48,
+            /// The control priority: that of CNPs and of frames without a grant. It goes first and is never paused.
+            cnp_802p_prio @ 0x0cc: 3 = 6,
+            /// 1: CNPs carry a VLAN tag.
+            cnp_tagged @ 0x0d0: 1 = 0,
+            /// The VLAN in that tag.
+            cnp_vlan @ 0x0d4: 12 = 0,
+        }
+    } };
+}
+nic_notification_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_dcqcn_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// DCQCN's reaction point. The defaults are mlx5's.
+        settings DcqcnSettings {
+            /// 0: mlx5's variant. 1: the paper's.
+            dcqcn_paper @ 0x100: 1 = 0,
+            /// The time between rate increases, in us.
+            rpg_time_reset @ 0x104: 17 = 300,
+            /// The payload between rate increases, in units of 64 bytes; 0 turns the byte counter off.
+            rpg_byte_reset @ 0x108: 20 = 32_767,
+            /// The number of fast-recovery steps.
+            rpg_threshold @ 0x10c: 5 = 1,
+            /// The additive step, in Mb/s.
+            rpg_ai_rate @ 0x110: 17 = 5,
+            /// The hyper-increase step, in Mb/s.
+            rpg_hai_rate @ 0x114: 17 = 50,
+            /// 11: a cut takes alpha/2 of the rate. 10: it takes alpha.
+            rpg_gd @ 0x118: 4 = 11,
+            /// The percentage of the rate that one cut leaves at least.
+            rpg_min_dec_fac @ 0x11c: 7 = 50,
+            /// The lowest rate that a cut leaves, in Mb/s.
+            rpg_min_rate @ 0x120: 17 = 1,
+            /// The share of alpha that one period keeps, in 1/1024: the paper's 1 - g.
+            dce_tcp_g @ 0x124: 10 = 1019,
+            /// Alpha's period, in us.
+            dce_tcp_rtt @ 0x128: 17 = 1,
+            /// Alpha at the first CNP, in 1/1024; 1023 stands for 1.
+            initial_alpha_value @ 0x12c: 10 = 1023,
+            /// mlx5's variant: the first CNP lowers the rate to this, in Mb/s; 0 leaves it.
+            rate_to_set_on_first_cnp @ 0x130: 17 = 0,
+            /// mlx5's variant: the period of cuts, in us.
+            rate_reduce_monitor_period @ 0x134: 17 = 4,
+            /// mlx5's variant: 1 sets the target to the rate at every cut, and 0 only if an increase came before it.
+            clamp_tgt_rate @ 0x138: 1 = 0,
+            /// mlx5's variant: 1 counts the timer's increases for that, and 0 only the byte counter's.
+            clamp_tgt_rate_after_time_inc @ 0x13c: 1 = 1,
+        }
+    } };
+}
+nic_dcqcn_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_qp_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// One QP's set-up, which takes effect when `qp_load` is written.
+        settings QpSettings {
+            /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN.
+            qp_algorithm @ 0x200: 3 = 0,
+            /// The fixed rate, or DCQCN's highest, in Mb/s; 0 stands for the line rate.
+            qp_rate @ 0x204: 20 = 0,
+            /// Requests get no grant while this many bytes are in flight; 0 for no window.
+            qp_window @ 0x208: 32 = 0,
+            /// The largest allowance, from 1 to 4096 bytes.
+            qp_mtu @ 0x20c: 13 = 1024,
+            /// The priority. Change it only while the QP has no backlog and no grant.
+            qp_priority @ 0x210: 3 = 3,
+            /// The first two bytes of the MAC address that the QP's CNPs go to.
+            qp_peer_mac_high @ 0x214: 16 = 0,
+            /// Its last four bytes.
+            qp_peer_mac_low @ 0x218: 32 = 0,
+            /// The peer's IPv4 address.
+            qp_peer_ip @ 0x21c: 32 = 0,
+            /// The peer's QP number.
+            qp_peer_qpn @ 0x220: 24 = 0,
+            /// Writing a QP's index gives it the settings above and restarts its control law. Its backlog stays.
+            qp_load @ 0x224: 16 = 0,
+        }
+    } };
+}
+nic_qp_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_counter_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// The NIC's counters.
+        counters NicCounters {
+            /// Frames received, good or not.
+            rx_frames @ 0x300,
+            /// Frames that the MAC flagged as bad.
+            rx_errored @ 0x304,
+            /// Frames under 60 bytes, or shorter than their headers say.
+            rx_truncated @ 0x308,
+            /// Frames longer than `max_frame`.
+            rx_oversized @ 0x30c,
+            /// Good frames that are neither RoCEv2 over IPv4 nor PFC.
+            rx_not_roce @ 0x310,
+            /// RoCEv2 frames to another IP address.
+            rx_unknown_destination @ 0x314,
+            /// PFC frames.
+            rx_pause @ 0x318,
+            /// CNPs with a wrong ICRC or length.
+            rx_icrc_errors @ 0x31c,
+            /// CNPs for a QP that is closed or beyond `qp_count`.
+            rp_cnp_unknown_qp @ 0x320,
+            /// CNPs that DCQCN acted on.
+            rp_cnp_handled @ 0x324,
+            /// CNPs for a QP without DCQCN.
+            rp_cnp_ignored @ 0x328,
+            /// CNPs that came so soon after another for their QP, or its loading, that they counted as one.
+            rp_cnp_coalesced @ 0x32c,
+            /// Marked data packets for an open QP.
+            np_ecn_marked_roce_packets @ 0x330,
+            /// Marked data packets for a QP that is closed or beyond `qp_count`.
+            np_unknown_qp @ 0x334,
+            /// CNPs made.
+            np_cnp_sent @ 0x338,
+            /// Grants given.
+            grants @ 0x33c,
+            /// Doorbells and reports for a QP that is closed or beyond `qp_count`.
+            transport_unknown_qp @ 0x340,
+            /// Timeouts that the transport reported.
+            local_ack_timeout_err @ 0x344,
+            /// Rewinds that the transport reported.
+            packet_seq_err @ 0x348,
+            /// Frames sent to the MAC, CNPs included.
+            tx_frames @ 0x34c,
+            /// Frames from the transport that were dropped because it flagged them as bad.
+            tx_errored @ 0x350,
+            /// Frames from the transport that were dropped because they are longer than 4224 bytes.
+            tx_oversized @ 0x354,
+        }
+    } };
+}
+nic_counter_registers!(describe_registers);
+
+impl DcqcnSettings {
+    /// The paper's variant with its published parameters. It gives no hyper-increase step; this is ten additive ones.
+    pub fn paper() -> Self {
+        Self {
+            dcqcn_paper: 1,
+            rpg_time_reset: 55,
+            rpg_byte_reset: 10_000_000 / 64,
+            rpg_threshold: 5,
+            rpg_ai_rate: 40,
+            rpg_hai_rate: 400,
+            dce_tcp_g: 1020,
+            dce_tcp_rtt: 55,
+            ..Self::default()
+        }
+    }
+}
+
+impl NotificationSettings {
+    /// The paper's notification point.
+    pub fn paper() -> Self {
+        Self { min_time_between_cnps: 50, cnp_deferred: 1, ..Self::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::units::Cycles;
+
+    #[test]
+    fn addresses_ascend_and_resets_fit() {
+        let all: Vec<_> = registers().collect();
+        assert!(all.windows(2).all(|pair| pair[0].offset + 4 <= pair[1].offset));
+        assert!(all.iter().all(|register| register.reset <= register.max()));
+    }
+
+    #[test]
+    fn the_default_period_is_the_mac_clocks() {
+        let exact = (1u64 << 32) as f64 * 1e6 / Cycles::HERTZ as f64;
+        assert_eq!(PortSettings::default().clock_period, exact.round() as u32);
+    }
+}

@@ -1,0 +1,80 @@
+//! What passes between a RoCE transport and the NIC. Bytes are payload bytes; an empty message counts as one.
+
+/// The transport has more to send. A QP's bytes rung and not yet acknowledged must stay under 2^32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Doorbell {
+    /// The QP's index on this NIC.
+    pub qp: u16,
+    /// The bytes added.
+    pub bytes: u32,
+    /// They are READ responses: paced, but outside the window.
+    pub response: bool,
+}
+
+impl Doorbell {
+    /// A doorbell for requests.
+    pub const fn new(qp: u16, bytes: u32) -> Self {
+        Self { qp, bytes, response: false }
+    }
+}
+
+/// Leave to send one packet. It is answered by one frame, or by a [`ReportKind::Cancel`] or [`ReportKind::Void`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Grant {
+    /// The QP's index on this NIC.
+    pub qp: u16,
+    /// The most payload that the packet may carry.
+    pub allowance: u32,
+    /// It is for a READ response.
+    pub response: bool,
+}
+
+impl Grant {
+    /// A grant for a request.
+    pub const fn new(qp: u16, allowance: u32) -> Self {
+        Self { qp, allowance, response: false }
+    }
+}
+
+/// What a [`Report`] says. The numbers are those on the core's port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ReportKind {
+    /// The peer has acknowledged these bytes.
+    Acked = 0,
+    /// A NAK sends these bytes, which were in flight, back to the backlog.
+    Rewind = 1,
+    /// A timeout does the same.
+    Timeout = 2,
+    /// The QP starts afresh: no backlog, nothing in flight, full rate.
+    Reset = 3,
+    /// A packet left these bytes of its grant unused. They go back to the backlog, and their time is refunded.
+    Unused = 4,
+    /// A grant of these bytes carries no packet. They go back to the backlog, and its time is refunded.
+    Cancel = 5,
+    /// A grant of these bytes carries no packet, because a reset has overtaken it.
+    Void = 6,
+}
+
+/// The transport tells what became of bytes that were granted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The QP's index on this NIC.
+    pub qp: u16,
+    /// What happened.
+    pub kind: ReportKind,
+    /// To how many bytes.
+    pub bytes: u32,
+    /// They are READ responses.
+    pub response: bool,
+}
+
+impl Report {
+    /// A report about requests.
+    pub const fn new(qp: u16, kind: ReportKind, bytes: u32) -> Self {
+        Self { qp, kind, bytes, response: false }
+    }
+}
