@@ -1,6 +1,10 @@
 //! Physical quantities as integers.
 
+mod text;
+
 use std::ops::{Add, AddAssign, Sub, SubAssign};
+
+pub use text::ParseError;
 
 macro_rules! quantity {
     ($(#[$doc:meta])* $name:ident) => {
