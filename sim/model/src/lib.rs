@@ -4,4 +4,5 @@ pub mod classify;
 pub mod frame;
 pub mod nic;
 pub mod registers;
+pub mod switch;
 pub mod units;

@@ -1,0 +1,17 @@
+//! What a switch decides about a frame: where it goes, whether it is admitted, whom to pause and whether to mark it.
+//!
+//! The fabric and the lockstep checker call these functions, and the blocks of `weir_switch` compute the same values.
+//! A frame's life is [`Route::port`], [`Account::admit`] and [`Account::pause`] when it arrives, then
+//! [`Account::release`], [`Account::resume`] and [`Ecn::marks`] when its transmission starts. Frames on the control
+//! priority are routed, and skip the rest.
+
+mod buffer;
+mod ecn;
+mod forwarding;
+
+pub use buffer::{Account, Admission, Allowance, Pool};
+pub use ecn::{Ecn, Random};
+pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
+
+/// The priority of ACKs and CNPs, unless a register says otherwise.
+pub const CONTROL_PRIORITY: u8 = 6;
