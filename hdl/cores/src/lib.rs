@@ -1,1 +1,7 @@
 //! Weir's NIC and switch cores, in rust-hdl.
+
+// A kernel's statements are hardware: there is no `let`, `+=`, iterator or range test to simplify them with.
+#![allow(clippy::needless_range_loop, clippy::manual_range_contains)]
+
+pub mod common;
+pub mod nic;

@@ -1,0 +1,49 @@
+//! Blocks that both cores use.
+
+#![allow(dead_code, unused_imports)]
+
+mod axi;
+mod axi_lite;
+mod fifo;
+mod keep_counter;
+mod parser;
+mod pause_timers;
+mod primitives;
+mod register_file;
+mod round_robin;
+mod table;
+
+pub use axi::{AxiLitePort, RxPort, RxTap, TxPort};
+pub(crate) use axi_lite::{Access, AxiLite};
+pub(crate) use fifo::Fifo;
+pub(crate) use keep_counter::KeepCounter;
+pub(crate) use parser::{Beat, Datagram, Kind, Parser, Pause, Summary, Verdict};
+pub(crate) use pause_timers::PauseTimers;
+pub(crate) use primitives::{LutRam, Multiplier, Ram};
+pub(crate) use register_file::{Described, File, register_file};
+pub(crate) use round_robin::RoundRobin;
+pub(crate) use table::{Clear, Clearer, Table};
+
+/// Declares a struct of signals: a pipeline stage, a table's entry or a message between blocks.
+macro_rules! record {
+    ($($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* })*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
+        $visibility struct $name {
+            $($(#[$doc])* pub $field: $kind,)*
+        }
+    )*};
+}
+pub(crate) use record;
+
+/// Declares an enum that a signal can carry. Its first variant is the default, and the variants count from 0.
+macro_rules! choice {
+    ($($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident,)* })*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+        $visibility enum $name {
+            $($(#[$doc])* $variant,)*
+        }
+    )*};
+}
+pub(crate) use choice;

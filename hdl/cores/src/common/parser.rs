@@ -1,0 +1,261 @@
+//! Received frames to their headers.
+
+use super::{KeepCounter, RxPort, choice, record};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+choice! {
+    /// As `weir_model::classify::Verdict`.
+    pub(crate) enum Verdict {
+        Good,
+        Errored,
+        Oversized,
+        Truncated,
+    }
+
+    /// As `weir_model::classify::Kind`.
+    pub(crate) enum Kind {
+        Other,
+        Pause,
+        Ip,
+        Roce,
+    }
+}
+
+record! {
+    /// A received beat.
+    pub(crate) struct Beat {
+        valid: bool,
+        last: bool,
+        flagged: bool,
+        keep: Bits<64>,
+        data: Bits<512>,
+    }
+
+    /// The first 60 bytes after the EtherType, byte 0 lowest. They are whole in the cycle in which `ended` is high.
+    pub(crate) struct Datagram {
+        ended: bool,
+        head: Bits<368>,
+        tail: Bits<112>,
+    }
+
+    /// As `weir_model::classify::Summary`, with the frame's `length`, which stops growing past 16,320.
+    pub(crate) struct Summary {
+        valid: bool,
+        verdict: Verdict,
+        kind: Kind,
+        length: Bits<15>,
+        tagged: bool,
+        priority: Bits<3>,
+        ecn: Bits<2>,
+        ip_length: Bits<16>,
+        source: Bits<32>,
+        destination: Bits<32>,
+        source_port: Bits<16>,
+        destination_port: Bits<16>,
+        opcode: Bits<8>,
+        qpn: Bits<24>,
+        psn: Bits<24>,
+        syndrome: Bits<8>,
+    }
+
+    /// A good PFC frame: the priorities that it names, and their eight times as they are on the wire.
+    pub(crate) struct Pause {
+        valid: bool,
+        priorities: Bits<8>,
+        times: Bits<128>,
+    }
+
+    /// What is known of the frame so far, beside its [`Datagram`].
+    struct Progress {
+        inside: bool,
+        second_beat: bool,
+        tagged: bool,
+        tag_priority: Bits<3>,
+        is_ip: bool,
+        is_pause: bool,
+        flagged: bool,
+        /// The last four bytes of an untagged frame's first beat.
+        spill: Bits<32>,
+        full_beats: Bits<8>,
+        last_bytes: Bits<7>,
+    }
+}
+
+/// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH and PFC; its twin is `weir_model::classify`.
+///
+/// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, `datagram` by two, and `summary` and `pause`
+/// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its own.
+#[derive(LogicBlock, Default)]
+pub(crate) struct Parser {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub rx: RxPort,
+    pub max_frame: Signal<In, Bits<14>>,
+    pub beat: Signal<Out, Beat>,
+    pub datagram: Signal<Out, Datagram>,
+    pub summary: Signal<Out, Summary>,
+    pub pause: Signal<Out, Pause>,
+    received: DFF<Beat>,
+    progress: DFF<Progress>,
+    body: DFF<Datagram>,
+    fields: DFF<Summary>,
+    pause_fields: DFF<Pause>,
+    judged: DFF<Summary>,
+    judged_pause: DFF<Pause>,
+    keep_counter: KeepCounter,
+    /// The frame's length less its Ethernet header.
+    ip_room: DFF<Bits<18>>,
+    length: Signal<Local, Bits<15>>,
+    ip_length: Signal<Local, Bits<16>>,
+    after_ip: Signal<Local, Bits<18>>,
+}
+
+impl Logic for Parser {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, received, progress, body, fields, pause_fields, judged, judged_pause, ip_room);
+        self.beat.next = self.received.q.val();
+        self.datagram.next = self.body.q.val();
+        self.summary.next = self.judged.q.val();
+        self.pause.next = self.judged_pause.q.val();
+
+        self.received.d.next.valid = self.rx.tvalid.val();
+        if self.rx.tvalid.val() {
+            self.received.d.next.last = self.rx.tlast.val();
+            self.received.d.next.flagged = self.rx.tuser.val();
+            self.received.d.next.keep = self.rx.tkeep.val();
+            self.received.d.next.data = self.rx.tdata.val();
+        }
+
+        // Gather. Constants here and below are in the wire's byte order, so 0x0081 is EtherType 0x8100.
+        self.keep_counter.keep.next = self.received.q.val().keep;
+        self.body.d.next.ended = self.received.q.val().valid && self.received.q.val().last;
+        if self.received.q.val().valid {
+            self.progress.d.next.inside = !self.received.q.val().last;
+            self.progress.d.next.second_beat = !self.progress.q.val().inside && !self.received.q.val().last;
+            self.progress.d.next.flagged = self.received.q.val().flagged;
+            self.progress.d.next.last_bytes = self.keep_counter.count.val();
+            if !self.progress.q.val().inside {
+                self.progress.d.next.full_beats = 0.into();
+                self.progress.d.next.tag_priority = self.received.q.val().data.get_bits::<3>(117);
+                self.progress.d.next.spill = self.received.q.val().data.get_bits::<32>(480);
+                self.progress.d.next.is_pause = self.received.q.val().data.get_bits::<48>(0) == 0x0100_00c2_8001_u64
+                    && self.received.q.val().data.get_bits::<32>(96) == 0x0101_0888;
+                if self.received.q.val().data.get_bits::<16>(96) == 0x0081 {
+                    self.progress.d.next.tagged = true;
+                    self.progress.d.next.is_ip = self.received.q.val().data.get_bits::<24>(128) == 0x45_0008;
+                    self.body.d.next.head = self.received.q.val().data.get_bits::<368>(144);
+                } else {
+                    self.progress.d.next.tagged = false;
+                    self.progress.d.next.is_ip = self.received.q.val().data.get_bits::<24>(96) == 0x45_0008;
+                    self.body.d.next.head = self.received.q.val().data.get_bits::<368>(112);
+                }
+            } else if !self.progress.q.val().full_beats.all() {
+                self.progress.d.next.full_beats = self.progress.q.val().full_beats + 1;
+            }
+            if self.progress.q.val().second_beat && self.progress.q.val().tagged {
+                self.body.d.next.tail = self.received.q.val().data.get_bits::<112>(0);
+            } else if self.progress.q.val().second_beat {
+                self.body.d.next.tail = (self.received.q.val().data.get_bits::<112>(0) << 32)
+                    | bit_cast::<112, 32>(self.progress.q.val().spill);
+            }
+        }
+
+        // Decode.
+        self.length.next = 0.into();
+        self.fields.d.next.valid = self.body.q.val().ended;
+        if self.body.q.val().ended {
+            self.fields.d.next.verdict = Verdict::Good;
+            if self.progress.q.val().flagged {
+                self.fields.d.next.verdict = Verdict::Errored;
+            }
+            if self.progress.q.val().is_pause {
+                self.fields.d.next.kind = Kind::Pause;
+            } else if !self.progress.q.val().is_ip {
+                self.fields.d.next.kind = Kind::Other;
+            } else if (self.body.q.val().head.get_bits::<16>(48) & 0xff3f) == 0
+                && self.body.q.val().head.get_bits::<8>(72) == 17
+                && self.body.q.val().head.get_bits::<16>(176) == 0xb712
+            {
+                self.fields.d.next.kind = Kind::Roce;
+            } else {
+                self.fields.d.next.kind = Kind::Ip;
+            }
+            self.length.next = (bit_cast::<15, 8>(self.progress.q.val().full_beats) << 6)
+                + bit_cast::<15, 7>(self.progress.q.val().last_bytes);
+            self.fields.d.next.length = self.length.val();
+            self.fields.d.next.tagged = self.progress.q.val().tagged;
+            self.fields.d.next.priority = self.body.q.val().head.get_bits::<3>(13);
+            self.ip_room.d.next = bit_cast::<18, 15>(self.length.val()) - 14;
+            if self.progress.q.val().tagged {
+                self.fields.d.next.priority = self.progress.q.val().tag_priority;
+                self.ip_room.d.next = bit_cast::<18, 15>(self.length.val()) - 18;
+            }
+            self.fields.d.next.ecn = self.body.q.val().head.get_bits::<2>(8);
+            self.fields.d.next.ip_length = self.body.q.val().head.get_bits::<16>(16);
+            self.fields.d.next.source = self.body.q.val().head.get_bits::<32>(96);
+            self.fields.d.next.destination = self.body.q.val().head.get_bits::<32>(128);
+            self.fields.d.next.source_port = self.body.q.val().head.get_bits::<16>(160);
+            self.fields.d.next.destination_port = self.body.q.val().head.get_bits::<16>(176);
+            self.fields.d.next.opcode = self.body.q.val().head.get_bits::<8>(224);
+            self.fields.d.next.qpn = self.body.q.val().head.get_bits::<24>(264);
+            self.fields.d.next.psn = self.body.q.val().head.get_bits::<24>(296);
+            self.fields.d.next.syndrome = self.body.q.val().head.get_bits::<8>(320);
+            self.pause_fields.d.next.priorities = self.body.q.val().head.get_bits::<8>(24);
+            self.pause_fields.d.next.times = self.body.q.val().head.get_bits::<128>(32);
+        }
+
+        // Judge, and turn the numbers most significant byte first.
+        self.judged.d.next.valid = false;
+        self.judged_pause.d.next.valid = false;
+        self.ip_length.next = 0.into();
+        self.after_ip.next = 0.into();
+        if self.fields.q.val().valid {
+            self.judged.d.next = self.fields.q.val();
+            self.ip_length.next = (self.fields.q.val().ip_length << 8) | (self.fields.q.val().ip_length >> 8);
+            self.judged.d.next.ip_length = self.ip_length.val();
+            self.judged.d.next.source = (self.fields.q.val().source << 24)
+                | ((self.fields.q.val().source & 0xff00) << 8)
+                | ((self.fields.q.val().source >> 8) & 0xff00)
+                | (self.fields.q.val().source >> 24);
+            self.judged.d.next.destination = (self.fields.q.val().destination << 24)
+                | ((self.fields.q.val().destination & 0xff00) << 8)
+                | ((self.fields.q.val().destination >> 8) & 0xff00)
+                | (self.fields.q.val().destination >> 24);
+            self.judged.d.next.source_port =
+                (self.fields.q.val().source_port << 8) | (self.fields.q.val().source_port >> 8);
+            self.judged.d.next.destination_port =
+                (self.fields.q.val().destination_port << 8) | (self.fields.q.val().destination_port >> 8);
+            self.judged.d.next.qpn =
+                (self.fields.q.val().qpn << 16) | (self.fields.q.val().qpn & 0xff00) | (self.fields.q.val().qpn >> 16);
+            self.judged.d.next.psn =
+                (self.fields.q.val().psn << 16) | (self.fields.q.val().psn & 0xff00) | (self.fields.q.val().psn >> 16);
+            self.after_ip.next = self.ip_room.q.val() - bit_cast::<18, 16>(self.ip_length.val());
+            self.judged_pause.d.next = self.pause_fields.q.val();
+            if self.fields.q.val().verdict == Verdict::Errored {
+                self.judged.d.next.verdict = Verdict::Errored;
+            } else if (bit_cast::<15, 14>(self.max_frame.val()) - self.fields.q.val().length).get_bit(14) {
+                self.judged.d.next.verdict = Verdict::Oversized;
+            } else if self.fields.q.val().length < 60
+                || (self.fields.q.val().kind == Kind::Roce && self.ip_length.val() < 44)
+                || ((self.fields.q.val().kind == Kind::Ip || self.fields.q.val().kind == Kind::Roce)
+                    && self.after_ip.val().get_bit(17))
+            {
+                self.judged.d.next.verdict = Verdict::Truncated;
+            } else {
+                self.judged_pause.d.next.valid = self.fields.q.val().kind == Kind::Pause;
+            }
+        }
+
+        if self.reset.val() {
+            self.received.d.next.valid = false;
+            self.progress.d.next.inside = false;
+            self.progress.d.next.second_beat = false;
+            self.body.d.next.ended = false;
+            self.fields.d.next.valid = false;
+            self.judged.d.next.valid = false;
+            self.judged_pause.d.next.valid = false;
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The only hand-written Verilog: memories and a multiplier, in the forms that synthesis tools infer.
+
+use rust_hdl_core::prelude::*;
+
+/// The words of a memory, whose number is a power of two. Address bits above that are ignored.
+struct Words<T>(Vec<T>);
+
+impl<T: Synth> Words<T> {
+    fn new(depth: usize, address_bits: usize) -> Self {
+        assert!(depth >= 2 && clog2(depth) <= address_bits, "{address_bits} bits cannot address {depth} words");
+        Self(vec![T::default(); depth.next_power_of_two()])
+    }
+
+    fn at<const A: usize>(&mut self, address: Bits<A>) -> &mut T {
+        let index = address.index() % self.0.len();
+        &mut self.0[index]
+    }
+
+    /// The memory and its write port, then `read` with `WORD` standing for the word at the read address.
+    fn verilog(&self, read: &str) -> Verilog {
+        let (top_bit, last) = (T::BITS - 1, self.0.len() - 1);
+        let used = format!("[{}:0]", clog2(self.0.len()) - 1);
+        Verilog::Custom(format!(
+            "reg [{top_bit}:0] words [0:{last}];\n\
+             always @(posedge clock) if (write) words[write_address{used}] <= write_data;\n{}",
+            read.replace("WORD", &format!("words[read_address{used}]"))
+        ))
+    }
+}
+
+/// A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
+/// word that is read while it is written gives its old value. An unwritten word is undefined.
+#[derive(LogicBlock)]
+pub(crate) struct Ram<T: Synth, const A: usize> {
+    pub clock: Signal<In, Clock>,
+    pub read: Signal<In, bool>,
+    pub read_address: Signal<In, Bits<A>>,
+    pub read_data: Signal<Out, T>,
+    pub write: Signal<In, bool>,
+    pub write_address: Signal<In, Bits<A>>,
+    pub write_data: Signal<In, T>,
+    _words: Words<T>,
+}
+
+/// A small memory that is read without a clock. An unwritten word is undefined.
+#[derive(LogicBlock)]
+pub(crate) struct LutRam<T: Synth, const A: usize> {
+    pub clock: Signal<In, Clock>,
+    pub read_address: Signal<In, Bits<A>>,
+    pub read_data: Signal<Out, T>,
+    pub write: Signal<In, bool>,
+    pub write_address: Signal<In, Bits<A>>,
+    pub write_data: Signal<In, T>,
+    _words: Words<T>,
+}
+
+impl<T: Synth, const A: usize> Ram<T, A> {
+    /// A memory of `depth` words, rounded up to a power of two.
+    pub fn new(depth: usize) -> Self {
+        Self {
+            clock: Signal::default(),
+            read: Signal::default(),
+            read_address: Signal::default(),
+            read_data: Signal::default(),
+            write: Signal::default(),
+            write_address: Signal::default(),
+            write_data: Signal::default(),
+            _words: Words::new(depth, A),
+        }
+    }
+}
+
+impl<T: Synth, const A: usize> Logic for Ram<T, A> {
+    fn update(&mut self) {
+        if self.clock.pos_edge() {
+            if self.read.val() {
+                self.read_data.next = *self._words.at(self.read_address.val());
+            }
+            if self.write.val() {
+                *self._words.at(self.write_address.val()) = self.write_data.val();
+            }
+        }
+    }
+
+    fn connect(&mut self) {
+        self.read_data.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        self._words.verilog("always @(posedge clock) if (read) read_data <= WORD;")
+    }
+}
+
+impl<T: Synth, const A: usize> Default for LutRam<T, A> {
+    fn default() -> Self {
+        Self {
+            clock: Signal::default(),
+            read_address: Signal::default(),
+            read_data: Signal::default(),
+            write: Signal::default(),
+            write_address: Signal::default(),
+            write_data: Signal::default(),
+            _words: Words::new(1 << A, A),
+        }
+    }
+}
+
+impl<T: Synth, const A: usize> Logic for LutRam<T, A> {
+    fn update(&mut self) {
+        if self.clock.pos_edge() && self.write.val() {
+            *self._words.at(self.write_address.val()) = self.write_data.val();
+        }
+        self.read_data.next = *self._words.at(self.read_address.val());
+    }
+
+    fn connect(&mut self) {
+        self.read_data.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        self._words.verilog(&format!("wire [{}:0] word = WORD;\nalways @* read_data = word;", T::BITS - 1))
+    }
+}
+
+/// An unsigned product of `P` = `A` + `B` bits, one cycle after its factors, which should come from registers.
+#[derive(LogicBlock, Default)]
+pub(crate) struct Multiplier<const A: usize, const B: usize, const P: usize> {
+    pub clock: Signal<In, Clock>,
+    pub a: Signal<In, Bits<A>>,
+    pub b: Signal<In, Bits<B>>,
+    pub product: Signal<Out, Bits<P>>,
+}
+
+impl<const A: usize, const B: usize, const P: usize> Logic for Multiplier<A, B, P> {
+    fn update(&mut self) {
+        const { assert!(P == A + B && P <= 64) };
+        if self.clock.pos_edge() {
+            self.product.next = bits(self.a.val().to_u64() * self.b.val().to_u64());
+        }
+    }
+
+    fn connect(&mut self) {
+        self.product.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        Verilog::Custom("always @(posedge clock) product <= a * b;".into())
+    }
+}

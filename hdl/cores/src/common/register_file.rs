@@ -1,0 +1,140 @@
+//! Decoders, made from the model's register descriptions.
+
+/// A record that [`register_file!`] made.
+pub(crate) trait Described {
+    type File;
+}
+
+/// The block that holds the registers of the record `T`.
+///
+/// It has the ports `clock`, `access` and `read_data`, which holds the addressed register in the cycle after a read and
+/// is 0 otherwise, so that files are joined by OR. Besides:
+/// - settings have `reset`, and give the record on `values`, from the cycle after a write;
+/// - status takes the record on `values`;
+/// - counters have `reset`, and take a record of one-cycle pulses on `events`.
+pub(crate) type File<T> = <T as Described>::File;
+
+/// Declares a record under a group's name, and its [`File`]: `weir_model::nic_port_registers!(register_file);`.
+macro_rules! register_file {
+    ($(#[$meta:meta])* settings $group:ident {
+        $($(#[$doc:meta])* $name:ident @ $at:tt: $bits:tt = $reset:tt,)*
+    }) => {
+        $crate::common::record! { $(#[$meta])* pub(crate) struct $group { $($name: Bits<$bits>,)* } }
+
+        const _: () = {
+            impl $crate::common::Described for $group {
+                type File = Decoder;
+            }
+
+            #[derive(LogicBlock, Default)]
+            pub(crate) struct Decoder {
+                pub clock: Signal<In, Clock>,
+                pub reset: Signal<In, bool>,
+                pub access: Signal<In, $crate::common::Access>,
+                pub read_data: Signal<Out, Bits<32>>,
+                pub values: Signal<Out, $group>,
+                stored: DFF<$group>,
+                answer: DFF<Bits<32>>,
+            }
+
+            impl Logic for Decoder {
+                #[hdl_gen]
+                fn update(&mut self) {
+                    dff_setup!(self, clock, stored, answer);
+                    self.values.next = self.stored.q.val();
+                    self.read_data.next = self.answer.q.val();
+                    self.answer.d.next = 0.into();
+                    if self.access.val().read {
+                        $(if self.access.val().address == $at {
+                            self.answer.d.next = bit_cast::<32, $bits>(self.stored.q.val().$name);
+                        })*
+                    }
+                    if self.access.val().write {
+                        $(if self.access.val().address == $at {
+                            self.stored.d.next.$name = bit_cast::<$bits, 32>(self.access.val().data);
+                        })*
+                    }
+                    if self.reset.val() {
+                        $(self.stored.d.next.$name = $reset.into();)*
+                    }
+                }
+            }
+        };
+    };
+    ($(#[$meta:meta])* status $group:ident { $($(#[$doc:meta])* $name:ident @ $at:tt: $bits:tt,)* }) => {
+        $crate::common::record! { $(#[$meta])* pub(crate) struct $group { $($name: Bits<$bits>,)* } }
+
+        const _: () = {
+            impl $crate::common::Described for $group {
+                type File = Decoder;
+            }
+
+            #[derive(LogicBlock, Default)]
+            pub(crate) struct Decoder {
+                pub clock: Signal<In, Clock>,
+                pub access: Signal<In, $crate::common::Access>,
+                pub read_data: Signal<Out, Bits<32>>,
+                pub values: Signal<In, $group>,
+                answer: DFF<Bits<32>>,
+            }
+
+            impl Logic for Decoder {
+                #[hdl_gen]
+                fn update(&mut self) {
+                    dff_setup!(self, clock, answer);
+                    self.read_data.next = self.answer.q.val();
+                    self.answer.d.next = 0.into();
+                    if self.access.val().read {
+                        $(if self.access.val().address == $at {
+                            self.answer.d.next = bit_cast::<32, $bits>(self.values.val().$name);
+                        })*
+                    }
+                }
+            }
+        };
+    };
+    ($(#[$meta:meta])* counters $group:ident { $($(#[$doc:meta])* $name:ident @ $at:tt,)* }) => {
+        $crate::common::record! { $(#[$meta])* pub(crate) struct $group { $($name: bool,)* } }
+
+        const _: () = {
+            impl $crate::common::Described for $group {
+                type File = Decoder;
+            }
+
+            #[derive(LogicBlock, Default)]
+            pub(crate) struct Decoder {
+                pub clock: Signal<In, Clock>,
+                pub reset: Signal<In, bool>,
+                pub access: Signal<In, $crate::common::Access>,
+                pub read_data: Signal<Out, Bits<32>>,
+                pub events: Signal<In, $group>,
+                pulses: DFF<$group>,
+                answer: DFF<Bits<32>>,
+                $($name: DFF<Bits<32>>,)*
+            }
+
+            impl Logic for Decoder {
+                #[hdl_gen]
+                fn update(&mut self) {
+                    dff_setup!(self, clock, pulses, answer, $($name),*);
+                    self.read_data.next = self.answer.q.val();
+                    self.pulses.d.next = self.events.val();
+                    $(if self.pulses.q.val().$name {
+                        self.$name.d.next = self.$name.q.val() + 1;
+                    })*
+                    self.answer.d.next = 0.into();
+                    if self.access.val().read {
+                        $(if self.access.val().address == $at {
+                            self.answer.d.next = self.$name.q.val();
+                        })*
+                    }
+                    if self.reset.val() {
+                        $(self.pulses.d.next.$name = false;)*
+                        $(self.$name.d.next = 0.into();)*
+                    }
+                }
+            }
+        };
+    };
+}
+pub(crate) use register_file;

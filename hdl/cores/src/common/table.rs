@@ -1,0 +1,145 @@
+//! State in RAM that can be updated in every cycle.
+
+use super::{Ram, record};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+record! {
+    /// The walk over all addresses that zeroes the tables after reset.
+    pub(crate) struct Clear {
+        active: bool,
+        address: Bits<16>,
+    }
+}
+
+/// Is `active` during reset, and then for one cycle at each address.
+#[derive(LogicBlock)]
+pub(crate) struct Clearer {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub clear: Signal<Out, Clear>,
+    walk: DFF<Clear>,
+    /// The walk starts two steps early, so that a table's pipeline is zero by address 0.
+    first: Constant<Bits<16>>,
+    last: Constant<Bits<16>>,
+}
+
+impl Clearer {
+    /// A walk over `depth` addresses, at most 32,768.
+    pub fn new(depth: usize) -> Self {
+        Self {
+            clock: Signal::default(),
+            reset: Signal::default(),
+            clear: Signal::default(),
+            walk: DFF::default(),
+            first: Constant::new(bits(0xfffe)),
+            last: Constant::new((depth - 1).to_bits()),
+        }
+    }
+}
+
+impl Logic for Clearer {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, walk);
+        self.clear.next = self.walk.q.val();
+        if self.walk.q.val().active {
+            self.walk.d.next.address = self.walk.q.val().address + 1;
+            self.walk.d.next.active = self.walk.q.val().address != self.last.val();
+        }
+        if self.reset.val() {
+            self.walk.d.next.active = true;
+            self.walk.d.next.address = self.first.val();
+        }
+    }
+}
+
+/// A table whose entries are read, changed and written back at one a cycle, in any order of addresses.
+///
+/// The entry at the `address` of a `read` in cycle t is `current` in t + 2, with all earlier writes forwarded, and a
+/// `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`: clearing relies on
+/// it. Addresses must be below the depth. It never stalls.
+#[derive(LogicBlock)]
+pub(crate) struct Table<T: Synth> {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, Clear>,
+    pub read: Signal<In, bool>,
+    pub address: Signal<In, Bits<16>>,
+    pub current: Signal<Out, T>,
+    pub write: Signal<In, bool>,
+    pub updated: Signal<In, T>,
+    entries: Ram<T, 16>,
+    fetch: DFF<Fetch>,
+    entry_address: DFF<Bits<16>>,
+    entry: DFF<T>,
+    written: DFF<T>,
+    zero: Constant<T>,
+}
+
+record! {
+    struct Fetch {
+        valid: bool,
+        address: Bits<16>,
+        /// It is the entry that is current now.
+        is_current: bool,
+        /// It was written while it was read.
+        was_written: bool,
+    }
+}
+
+impl<T: Synth> Table<T> {
+    /// A table of `depth` entries.
+    pub fn new(depth: usize) -> Self {
+        Self {
+            clock: Signal::default(),
+            clear: Signal::default(),
+            read: Signal::default(),
+            address: Signal::default(),
+            current: Signal::default(),
+            write: Signal::default(),
+            updated: Signal::default(),
+            entries: Ram::new(depth),
+            fetch: DFF::default(),
+            entry_address: DFF::default(),
+            entry: DFF::default(),
+            written: DFF::default(),
+            zero: Constant::new(T::default()),
+        }
+    }
+}
+
+impl<T: Synth> Logic for Table<T> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, fetch, entry_address, entry, written);
+        clock!(self, clock, entries);
+        self.current.next = self.entry.q.val();
+        self.entries.read.next = self.read.val();
+        self.entries.read_address.next = self.address.val();
+        self.entries.write.next = self.write.val() || self.clear.val().active;
+        self.entries.write_address.next = self.entry_address.q.val();
+        self.entries.write_data.next = self.updated.val();
+
+        self.fetch.d.next.valid = self.read.val();
+        if self.read.val() {
+            self.fetch.d.next.address = self.address.val();
+            self.fetch.d.next.is_current = self.fetch.q.val().valid && self.address.val() == self.fetch.q.val().address;
+            self.fetch.d.next.was_written = self.write.val() && self.address.val() == self.entry_address.q.val();
+            self.written.d.next = self.updated.val();
+        }
+        if self.fetch.q.val().valid {
+            self.entry_address.d.next = self.fetch.q.val().address;
+            if self.fetch.q.val().is_current {
+                self.entry.d.next = self.updated.val();
+            } else if self.fetch.q.val().was_written {
+                self.entry.d.next = self.written.q.val();
+            } else {
+                self.entry.d.next = self.entries.read_data.val();
+            }
+        }
+        if self.clear.val().active {
+            self.entries.write_address.next = self.clear.val().address;
+            self.entry.d.next = self.zero.val();
+        }
+    }
+}

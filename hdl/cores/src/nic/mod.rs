@@ -1,0 +1,4 @@
+//! The NIC core.
+
+#[allow(dead_code)]
+mod registers;

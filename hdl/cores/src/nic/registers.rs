@@ -1,0 +1,13 @@
+//! The NIC's registers, as records.
+
+use crate::common::register_file;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+weir_model::nic_status_registers!(register_file);
+weir_model::nic_port_registers!(register_file);
+weir_model::nic_pacer_registers!(register_file);
+weir_model::nic_notification_registers!(register_file);
+weir_model::nic_dcqcn_registers!(register_file);
+weir_model::nic_qp_registers!(register_file);
+weir_model::nic_counter_registers!(register_file);
