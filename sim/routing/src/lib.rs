@@ -1,1 +1,9 @@
 //! Topologies and forwarding tables for Weir.
+
+mod shortest;
+mod tables;
+mod topology;
+
+pub use shortest::Spread;
+pub use tables::{Table, Tables};
+pub use topology::{Error, Link, NodeId, NodeKind, Port, Topology};

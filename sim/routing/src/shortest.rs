@@ -1,0 +1,134 @@
+//! Shortest-path ECMP.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::{NodeId, Table, Tables, Topology};
+
+/// What the members of an ECMP group are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Spread {
+    /// Every port on a shortest path, in ascending order.
+    #[default]
+    Ports,
+    /// As in ns-3's RDMA simulator: the last port to each such neighbour, the highest node first.
+    Neighbours,
+}
+
+impl Tables {
+    /// Routes to every host over all paths of fewest hops.
+    pub fn shortest_paths(topology: &Topology, spread: Spread) -> Self {
+        let mut tables = vec![Table::default(); topology.nodes().len()];
+        let chooses = |&node: &NodeId| topology.is_switch(node) || topology.ports(node).len() > 1;
+        let choosers: Vec<_> = topology.nodes().filter(chooses).collect();
+
+        // Hosts with the same neighbours share every route but the last hop, so one search serves a whole rack.
+        let mut racks = BTreeMap::<Vec<NodeId>, Vec<NodeId>>::new();
+        for host in topology.hosts() {
+            racks.entry(topology.ports(host).iter().map(|port| port.peer).collect()).or_default().push(host);
+        }
+        for (neighbours, hosts) in racks {
+            let hops = hops_to(topology, &neighbours);
+            for &node in &choosers {
+                let table = &mut tables[node.index()];
+                if neighbours.contains(&node) {
+                    for &host in &hosts {
+                        table.set([topology.lid(host)], &ports_to(topology, node, spread, |peer| peer == host));
+                    }
+                } else if let Some(least) = topology.ports(node).iter().filter_map(|port| hops[port.peer.index()]).min()
+                {
+                    let ports = ports_to(topology, node, spread, |peer| hops[peer.index()] == Some(least));
+                    table.set(hosts.iter().map(|&host| topology.lid(host)), &ports);
+                }
+            }
+        }
+        Self(tables)
+    }
+}
+
+/// Each switch's distance from the nearest switch among `targets`.
+fn hops_to(topology: &Topology, targets: &[NodeId]) -> Vec<Option<u32>> {
+    let mut hops = vec![None; topology.nodes().len()];
+    let mut frontier: VecDeque<_> = targets.iter().map(|&node| (node, 0)).collect();
+    while let Some((node, distance)) = frontier.pop_front() {
+        if topology.is_switch(node) && hops[node.index()].is_none() {
+            hops[node.index()] = Some(distance);
+            frontier.extend(topology.ports(node).iter().map(|port| (port.peer, distance + 1)));
+        }
+    }
+    hops
+}
+
+fn ports_to(topology: &Topology, node: NodeId, spread: Spread, wanted: impl Fn(NodeId) -> bool) -> Vec<u16> {
+    let peer = |port: u16| topology.ports(node)[usize::from(port)].peer;
+    let mut ports: Vec<_> = (0..topology.ports(node).len() as u16).filter(|&port| wanted(peer(port))).collect();
+    if spread == Spread::Neighbours {
+        ports.sort_by_key(|&port| Reverse((peer(port), port)));
+        ports.dedup_by_key(|port| peer(*port));
+    }
+    ports
+}
+
+#[cfg(test)]
+mod tests {
+    use weir_model::switch::Route;
+    use weir_model::units::{Rate, Time};
+
+    use super::*;
+    use crate::{Link, NodeKind};
+
+    const LINK: Link = Link::new(Rate::gbps(100), Time::us(1));
+
+    fn graph(hosts: u32, switches: u32, links: &[(u32, u32)]) -> Topology {
+        let mut topology = Topology::default();
+        for node in 0..hosts + switches {
+            topology.add(if node < hosts { NodeKind::Host } else { NodeKind::Switch }).unwrap();
+        }
+        links.iter().for_each(|&(a, b)| topology.connect(NodeId(a), NodeId(b), LINK).unwrap());
+        topology
+    }
+
+    fn hops(topology: &Topology, from: u32, to: u32) -> Option<usize> {
+        Tables::shortest_paths(topology, Spread::Ports).path(topology, NodeId(from), NodeId(to)).map(|path| path.len())
+    }
+
+    #[test]
+    fn a_leaf_spreads_over_every_spine_and_keeps_local_traffic_local() {
+        let topology = Topology::leaf_spine(2, 2, 3, LINK, LINK).unwrap();
+        let tables = Tables::shortest_paths(&topology, Spread::Ports);
+        let routes: Vec<_> = tables.of(NodeId(4)).entries().map(|(lid, route)| (lid.0, route.clone())).collect();
+        let up = Route::Group(vec![2, 3, 4]);
+        assert_eq!(routes, [(1, Route::Port(0)), (2, Route::Port(1)), (3, up.clone()), (4, up)]);
+    }
+
+    #[test]
+    fn a_ring_is_crossed_the_short_way() {
+        let topology = graph(2, 5, &[(0, 2), (1, 5), (2, 3), (3, 4), (4, 5), (5, 6), (6, 2)]);
+        assert_eq!(hops(&topology, 0, 1), Some(4));
+    }
+
+    #[test]
+    fn a_host_with_two_links_uses_both_but_forwards_nothing() {
+        let topology = graph(4, 2, &[(0, 4), (0, 5), (1, 4), (1, 5), (2, 4), (3, 5)]);
+        let tables = Tables::shortest_paths(&topology, Spread::Ports);
+        assert_eq!(tables.next_hops(&topology, NodeId(0), NodeId(1)), [0, 1]);
+        assert_eq!(tables.next_hops(&topology, NodeId(0), NodeId(3)), [1]);
+        assert_eq!(hops(&topology, 2, 3), None);
+    }
+
+    #[test]
+    fn two_hosts_need_no_switch() {
+        let topology = graph(3, 0, &[(0, 1)]);
+        assert_eq!((hops(&topology, 0, 1), hops(&topology, 0, 2), hops(&topology, 2, 0)), (Some(1), None, None));
+    }
+
+    #[test]
+    fn parallel_links_count_once_when_spreading_over_neighbours() {
+        let topology = graph(2, 4, &[(0, 2), (1, 5), (2, 3), (2, 3), (2, 4), (3, 5), (4, 5)]);
+        let group =
+            |spread| Tables::shortest_paths(&topology, spread).next_hops(&topology, NodeId(2), NodeId(1)).to_vec();
+        assert_eq!(group(Spread::Ports), [1, 2, 3]);
+        assert_eq!(group(Spread::Neighbours), [3, 2]);
+    }
+}

@@ -1,0 +1,221 @@
+//! Hosts, switches and the links between them.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use weir_model::frame::Lid;
+use weir_model::units::{Rate, Time};
+
+/// A host or a switch. Nodes are numbered from 0, as they were added.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub u32);
+
+impl NodeId {
+    /// The number as an index.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// What a node is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NodeKind {
+    /// It sends and receives, and never forwards.
+    Host,
+    /// It forwards.
+    Switch,
+}
+
+/// A full-duplex cable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Link {
+    /// The rate in each direction.
+    pub rate: Rate,
+    /// The one-way delay.
+    pub delay: Time,
+}
+
+impl Link {
+    /// The rates that a link may have.
+    pub const RATES: RangeInclusive<Rate> = Rate::mbps(1)..=Rate::gbps(1000);
+    /// The longest delay.
+    pub const MAX_DELAY: Time = Time::us(1_000_000);
+
+    /// A link of this rate and one-way delay.
+    pub const fn new(rate: Rate, delay: Time) -> Self {
+        Self { rate, delay }
+    }
+}
+
+/// One end of a link. A node's ports are numbered from 0, as its links were added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Port {
+    /// The node at the other end.
+    pub peer: NodeId,
+    /// The port at the other end.
+    pub peer_port: u16,
+    /// The cable.
+    pub link: Link,
+}
+
+/// Why a topology cannot be built.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error("a fabric holds at most {} nodes, one for each unicast LID", Topology::MAX_NODES)]
+    TooManyNodes,
+    #[error("node {0} has more than {max} ports", max = Topology::MAX_PORTS)]
+    TooManyPorts(NodeId),
+    #[error("there is no node {node}: the {nodes} nodes are numbered from 0")]
+    NoSuchNode { node: NodeId, nodes: usize },
+    #[error("a link joins node {0} to itself")]
+    Loop(NodeId),
+    #[error("a link's rate is {0}, but must be from {min} to {max}", min = Link::RATES.start(), max = Link::RATES.end())]
+    Rate(Rate),
+    #[error("a link's delay is {0}, but must be at most {max}", max = Link::MAX_DELAY)]
+    Delay(Time),
+}
+
+/// A fabric's graph.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Topology {
+    nodes: Vec<(NodeKind, Vec<Port>)>,
+}
+
+impl Topology {
+    /// The most nodes: InfiniBand's unicast LIDs run from 1 to 0xbfff.
+    pub const MAX_NODES: usize = 0xbfff;
+    /// The most ports on one node.
+    pub const MAX_PORTS: usize = 1024;
+
+    /// Hosts numbered from 0, and then one switch whose port i leads to host i.
+    pub fn star(hosts: u32, link: Link) -> Result<Self, Error> {
+        Self::leaf_spine(1, hosts, 0, link, link)
+    }
+
+    /// Hosts numbered from 0, leaf by leaf, then the leaves, then the spines. Every leaf has a link to every spine.
+    pub fn leaf_spine(leaves: u32, hosts_per_leaf: u32, spines: u32, edge: Link, uplink: Link) -> Result<Self, Error> {
+        let mut topology = Self::default();
+        let mut add = |count: u32, kind| (0..count).map(|_| topology.add(kind)).collect::<Result<Vec<_>, _>>();
+        let hosts = add(leaves.saturating_mul(hosts_per_leaf), NodeKind::Host)?;
+        let (leaves, spines) = (add(leaves, NodeKind::Switch)?, add(spines, NodeKind::Switch)?);
+        for host in hosts {
+            topology.connect(host, leaves[(host.0 / hosts_per_leaf) as usize], edge)?;
+        }
+        for leaf in leaves {
+            spines.iter().try_for_each(|&spine| topology.connect(leaf, spine, uplink))?;
+        }
+        Ok(topology)
+    }
+
+    /// Adds a node without links.
+    pub fn add(&mut self, kind: NodeKind) -> Result<NodeId, Error> {
+        if self.nodes.len() == Self::MAX_NODES {
+            return Err(Error::TooManyNodes);
+        }
+        self.nodes.push((kind, Vec::new()));
+        Ok(NodeId(self.nodes.len() as u32 - 1))
+    }
+
+    /// Joins two nodes, on a new port of each.
+    pub fn connect(&mut self, a: NodeId, b: NodeId, link: Link) -> Result<(), Error> {
+        let free_port = |node| match self.check(node).map(|()| self.ports(node).len())? {
+            Self::MAX_PORTS => Err(Error::TooManyPorts(node)),
+            port => Ok(port as u16),
+        };
+        let (a_port, b_port) = (free_port(a)?, free_port(b)?);
+        if a == b {
+            return Err(Error::Loop(a));
+        }
+        if !Link::RATES.contains(&link.rate) {
+            return Err(Error::Rate(link.rate));
+        }
+        if link.delay > Link::MAX_DELAY {
+            return Err(Error::Delay(link.delay));
+        }
+        self.nodes[a.index()].1.push(Port { peer: b, peer_port: b_port, link });
+        self.nodes[b.index()].1.push(Port { peer: a, peer_port: a_port, link });
+        Ok(())
+    }
+
+    /// Refuses a node that does not exist. The methods that take a node panic on one.
+    pub fn check(&self, node: NodeId) -> Result<(), Error> {
+        let nodes = self.nodes.len();
+        if node.index() < nodes { Ok(()) } else { Err(Error::NoSuchNode { node, nodes }) }
+    }
+
+    /// Every node.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// Every host.
+    pub fn hosts(&self) -> impl Iterator<Item = NodeId> {
+        self.nodes().filter(|&node| !self.is_switch(node))
+    }
+
+    /// Every switch.
+    pub fn switches(&self) -> impl Iterator<Item = NodeId> {
+        self.nodes().filter(|&node| self.is_switch(node))
+    }
+
+    /// Whether the node forwards.
+    pub fn is_switch(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].0 == NodeKind::Switch
+    }
+
+    /// The node's ports.
+    pub fn ports(&self, node: NodeId) -> &[Port] {
+        &self.nodes[node.index()].1
+    }
+
+    /// The node's LID: its number plus one, since LID 0 is reserved.
+    pub fn lid(&self, node: NodeId) -> Lid {
+        Lid(node.0 as u16 + 1)
+    }
+
+    /// The node that has this LID.
+    pub fn node_of(&self, lid: Lid) -> Option<NodeId> {
+        lid.0.checked_sub(1).map(|node| NodeId(node.into())).filter(|&node| self.check(node).is_ok())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LINK: Link = Link::new(Rate::gbps(100), Time::us(1));
+
+    #[test]
+    fn both_ends_of_a_link_name_each_other() {
+        let topology = Topology::leaf_spine(3, 2, 2, LINK, LINK).unwrap();
+        assert_eq!((topology.hosts().count(), topology.switches().count()), (6, 5));
+        for node in topology.nodes() {
+            assert_eq!(topology.node_of(topology.lid(node)), Some(node));
+            for (index, port) in (0..).zip(topology.ports(node)) {
+                let back = topology.ports(port.peer)[usize::from(port.peer_port)];
+                assert_eq!((back.peer, back.peer_port), (node, index));
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_past_a_limit_is_refused() {
+        assert_eq!(Topology::star(u32::MAX, LINK), Err(Error::TooManyNodes));
+        assert_eq!(Topology::star(1025, LINK), Err(Error::TooManyPorts(NodeId(1025))));
+        assert_eq!(Topology::star(1, Link::new(Rate(0), Time(0))), Err(Error::Rate(Rate(0))));
+        let mut star = Topology::star(1, LINK).unwrap();
+        assert_eq!(star.connect(NodeId(1), NodeId(1), LINK), Err(Error::Loop(NodeId(1))));
+        assert_eq!(star.connect(NodeId(1), NodeId(2), LINK), Err(Error::NoSuchNode { node: NodeId(2), nodes: 2 }));
+    }
+}
