@@ -1,1 +1,34 @@
 //! Weir's event-driven RoCEv2 fabric.
+//!
+//! A [`Setup`] is checked into a [`Plan`], which a [`Fabric`] runs to an [`Outcome`]. Any hosts and switches can be left
+//! to an [`External`] object, such as hardware in simulation.
+//!
+//! ```
+//! use weir_fabric::{Fabric, Flow, Plan, Setup};
+//! use weir_model::units::{Bytes, Rate, Time};
+//! use weir_routing::{Link, NodeId, Topology};
+//!
+//! let mut setup = Setup::new(Topology::star(2, Link::new(Rate::gbps(100), Time::us(1)))?);
+//! setup.flows.push(Flow::new(NodeId(0), NodeId(1), Bytes(1_000_000)));
+//! let outcome = Fabric::new(&Plan::new(setup)?).run();
+//! assert!(outcome.flows[0].finish < Some(Time::us(100)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod calendar;
+mod engine;
+mod framing;
+mod outcome;
+mod packet;
+mod plan;
+mod setup;
+mod transport;
+mod wire;
+
+pub use engine::{Boundary, External, Fabric, Input};
+pub use framing::Framing;
+pub use outcome::{Counters, DropCause, Ending, FlowOutcome, Outcome, Peak};
+pub use packet::{Kind, Packet};
+pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};
+pub use setup::{Control, Flow, Headroom, Marking, Setup, SwitchSetup};
+pub use wire::WireError;

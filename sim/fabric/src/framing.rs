@@ -1,0 +1,87 @@
+//! What differs between real RoCEv2 and the packets of ns-3's RDMA simulator.
+
+use weir_model::frame::{Lid, Opcode, len};
+use weir_model::switch::{FlowKey, ecmp_hash, ecmp_member};
+use weir_routing::NodeId;
+
+use crate::Packet;
+
+/// The sizes of packets, their ECMP hash and the way that marks get back to the sender.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Framing {
+    /// RoCEv2 on Ethernet. Marks draw CNPs; they and ACKs travel on the control priority.
+    #[default]
+    Roce,
+    /// ns-3's: 48 bytes of headers and no gap. ACKs echo marks, and queue in switches with the data of their priority.
+    Ns3,
+}
+
+impl Framing {
+    /// The bytes on the wire that a packet in the middle of a message adds to its payload.
+    pub const fn overhead(self) -> u32 {
+        match self {
+            Self::Roce => (len::ROCE_OVERHEAD + len::WIRE_OVERHEAD) as u32,
+            Self::Ns3 => 48,
+        }
+    }
+
+    /// The bytes on the wire that are in no frame.
+    pub(crate) const fn gap(self) -> u64 {
+        match self {
+            Self::Roce => len::WIRE_OVERHEAD as u64,
+            Self::Ns3 => 0,
+        }
+    }
+
+    pub(crate) const fn frame_len(self, opcode: Opcode, payload: u16) -> u16 {
+        match (self, opcode) {
+            (Self::Roce, _) => (len::ROCE_OVERHEAD + opcode.extension_len()) as u16 + payload.next_multiple_of(4),
+            (Self::Ns3, Opcode::ACKNOWLEDGE) => 60,
+            (Self::Ns3, _) => self.overhead() as u16 + payload,
+        }
+    }
+
+    pub(crate) const fn pfc_len(self) -> u16 {
+        match self {
+            Self::Roce => len::MIN_FRAME as u16,
+            Self::Ns3 => 43,
+        }
+    }
+
+    /// The port that a packet takes among equal ones.
+    #[inline]
+    pub(crate) fn choose(self, ports: &[u16], packet: &Packet, seed: u32) -> Option<u16> {
+        if ports.len() < 2 {
+            return ports.first().copied();
+        }
+        let Packet { source, dest, source_port, dest_port, .. } = *packet;
+        Some(match self {
+            Self::Roce => {
+                let key = FlowKey { source: source.ip().into(), destination: dest.ip().into(), source_port };
+                ports[ecmp_member(ecmp_hash(key, seed), ports.len())]
+            }
+            Self::Ns3 => {
+                let address = |lid: Lid| Self::ns3_address(NodeId(u32::from(lid.0) - 1));
+                let key = [address(source), address(dest), u32::from(source_port) | u32::from(dest_port) << 16];
+                ports[(murmur3(key, seed) % ports.len() as u32) as usize]
+            }
+        })
+    }
+
+    /// The IPv4 address that ns-3 gives a node.
+    pub const fn ns3_address(node: NodeId) -> u32 {
+        0x0b00_0001 + (node.0 << 8)
+    }
+}
+
+/// MurmurHash3 (x86, 32 bits) of three little-endian words. Crates for it read streams, which is too slow per hop.
+fn murmur3(words: [u32; 3], seed: u32) -> u32 {
+    let hash = words.into_iter().fold(seed, |hash, word| {
+        let mixed = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
+        (hash ^ mixed).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
+    }) ^ 12;
+    let hash = (hash ^ hash >> 16).wrapping_mul(0x85eb_ca6b);
+    let hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);
+    hash ^ hash >> 16
+}

@@ -1,0 +1,127 @@
+//! What a run found.
+
+use weir_model::units::{Bytes, Rate, Time};
+use weir_routing::NodeId;
+
+/// Why a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// Every flow finished.
+    Completed,
+    /// The stop time came first.
+    Stopped,
+    /// No flow had anything acknowledged for this long.
+    Stalled(Time),
+    /// An external node's step failed.
+    Aborted,
+}
+
+/// Why a switch dropped a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DropCause {
+    /// Without PFC, its port was over its share of the buffer.
+    BufferFull,
+    /// With PFC, more arrived after a pause than the headroom holds.
+    HeadroomFull,
+    /// The table has no route to its destination.
+    NoRoute,
+    /// An external node had a reason of its own.
+    Other,
+}
+
+impl DropCause {
+    /// Every cause.
+    pub const ALL: &[Self] = &[Self::BufferFull, Self::HeadroomFull, Self::NoRoute, Self::Other];
+
+    /// Its name in results.
+    pub const fn name(self) -> &'static str {
+        ["buffer_full", "headroom_full", "no_route", "other"][self as usize]
+    }
+}
+
+/// Totals over the fabric. PFC frames cross one link only, and are not among the packets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Packets that hosts put on the wire.
+    pub sent: u64,
+    /// Packets that reached a host.
+    pub delivered: u64,
+    /// Packets found on links and in the model's switches when the run ended.
+    pub in_flight: u64,
+    /// Data packets that reached a host, duplicates included.
+    pub data_packets: u64,
+    /// Those that came after a gap, and were discarded.
+    pub out_of_order: u64,
+    /// CNPs that hosts sent; in ns-3's framing, ACKs that echo a mark.
+    pub cnps_sent: u64,
+    /// NAKs that hosts sent.
+    pub naks_sent: u64,
+    /// PFC frames that pause a priority, or refresh its pause.
+    pub pause_frames: u64,
+    /// PFC frames that only resume.
+    pub resume_frames: u64,
+    pub(crate) drops: [u64; DropCause::ALL.len()],
+}
+
+impl Counters {
+    /// The packets dropped for one cause.
+    pub fn dropped(&self, cause: DropCause) -> u64 {
+        self.drops[cause as usize]
+    }
+
+    /// The packets dropped for any cause.
+    pub fn drops(&self) -> u64 {
+        self.drops.iter().sum()
+    }
+}
+
+/// What became of one flow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FlowOutcome {
+    /// When its sender got the last ACK.
+    pub finish: Option<Time>,
+    /// The payload acknowledged.
+    pub acked: Bytes,
+    /// Its packets that arrived marked.
+    pub marks: u64,
+    /// The CNPs, or echoed marks, that reached its sender.
+    pub cnps: u64,
+    /// Its packets that were sent again.
+    pub retransmissions: u64,
+    /// How often its sender timed out.
+    pub timeouts: u64,
+    /// The lowest rate that it was paced at.
+    pub lowest_rate: Rate,
+}
+
+/// The longest that any switch's queue of one priority was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Peak {
+    /// The switch.
+    pub node: NodeId,
+    /// The output port.
+    pub port: u16,
+    /// The length.
+    pub bytes: Bytes,
+}
+
+/// The results of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Why it ended.
+    pub ending: Ending,
+    /// When it ended.
+    pub end: Time,
+    /// Each flow, in the setup's order.
+    pub flows: Vec<FlowOutcome>,
+    /// The totals.
+    pub counters: Counters,
+    /// The longest queue, if any packet had to wait.
+    pub peak: Option<Peak>,
+}

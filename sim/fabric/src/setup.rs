@@ -1,0 +1,155 @@
+//! Everything that a run depends on.
+
+use std::ops::RangeInclusive;
+
+use weir_model::nic::{DcqcnSettings, NotificationSettings, PacerSettings};
+use weir_model::switch::Ecn;
+use weir_model::units::{Bytes, Psn, Rate, Time};
+use weir_routing::{NodeId, Topology};
+
+use crate::Framing;
+
+/// What sets a QP's rate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Control {
+    /// Nothing: it sends at the line rate.
+    None,
+    /// It sends at this rate on the wire, a whole number of Mb/s.
+    Fixed(Rate),
+    /// DCQCN, with [`Setup::dcqcn`].
+    #[default]
+    Dcqcn,
+}
+
+/// One RDMA WRITE, on a reliable connection of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flow {
+    /// The sending host.
+    pub from: NodeId,
+    /// The receiving host.
+    pub to: NodeId,
+    /// The payload.
+    pub size: Bytes,
+    /// When it is posted.
+    pub start: Time,
+    /// Its priority: 0 to 7, but not the control priority.
+    pub priority: u8,
+    /// What sets its rate.
+    pub control: Control,
+    /// It waits while this much payload is unacknowledged; 0 for no window.
+    pub window: Bytes,
+    /// ns-3's destination port. Only that framing's ECMP hash reads it.
+    pub dest_port: u16,
+}
+
+impl Flow {
+    /// A flow under DCQCN that starts at time 0, on priority 3 and without a window.
+    pub fn new(from: NodeId, to: NodeId, size: Bytes) -> Self {
+        Self { from, to, size, start: Time(0), priority: 3, control: Control::Dcqcn, window: Bytes(0), dest_port: 100 }
+    }
+}
+
+/// The room that a switch keeps, for each port, for what arrives while a pause takes effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Headroom {
+    /// Enough on any link: its round trip, half a microsecond to react, and three frames.
+    #[default]
+    Enough,
+    /// Three times the link's delay, as in ns-3. That is too little on a short link.
+    ThreeDelays,
+    /// This much.
+    Fixed(Bytes),
+}
+
+/// Which ECN curve each switch port has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Marking {
+    /// The same on every port.
+    All(Ecn),
+    /// One for each link rate.
+    ByRate(Vec<(Rate, Ecn)>),
+}
+
+/// What all switches have in common.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SwitchSetup {
+    /// The size of each one's buffer.
+    pub buffer: Bytes,
+    /// Whether a port over its threshold is paused. If not, its frames are dropped.
+    pub pfc: bool,
+    /// Each port's headroom.
+    pub headroom: Headroom,
+    /// A port's threshold is the free buffer shifted right by this, less one for each doubling of its rate over the
+    /// first host's.
+    pub shift: u8,
+    /// The ECN curves.
+    pub marking: Marking,
+}
+
+/// A fabric and its traffic.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The nodes and links.
+    pub topology: Topology,
+    /// The traffic, in any order.
+    pub flows: Vec<Flow>,
+    /// What packets look like.
+    pub framing: Framing,
+    /// Decides marks, fetch latencies and, in RoCE framing, ECMP.
+    pub seed: u64,
+    /// The switches.
+    pub switch: SwitchSetup,
+    /// The most payload in a packet.
+    pub mtu: u32,
+    /// DCQCN's reaction point.
+    pub dcqcn: DcqcnSettings,
+    /// DCQCN's notification point.
+    pub notification: NotificationSettings,
+    /// The pacer. Its `packet_overhead` is taken from the framing.
+    pub pacer: PacerSettings,
+    /// How long the transport takes to answer a grant.
+    pub fetch_latency: RangeInclusive<Time>,
+    /// How long a sender waits for progress before it sends again.
+    pub timeout: Time,
+    /// The first sequence number of every QP.
+    pub initial_psn: Psn,
+    /// In ns-3's framing: whether a pause of their priority holds a host's ACKs.
+    pub acks_pause: bool,
+    /// When the run ends even if flows remain.
+    pub stop: Time,
+    /// The nodes that an [`External`](crate::External) object stands for.
+    pub external: Vec<NodeId>,
+}
+
+impl Setup {
+    /// The latest time that a run can reach: one day.
+    pub const END_OF_TIME: Time = Time::us(86_400_000_000);
+
+    /// A lossless RoCE fabric with no traffic, mlx5's defaults, 32 MiB buffers and marking from 400 KB to 1.6 MB.
+    pub fn new(topology: Topology) -> Self {
+        let marking = Marking::All(Ecn::new(Bytes(400_000), Bytes(1_600_000), 0.2).expect("the curve is valid"));
+        Self {
+            topology,
+            flows: Vec::new(),
+            framing: Framing::Roce,
+            seed: 1,
+            switch: SwitchSetup { buffer: Bytes(32 << 20), pfc: true, headroom: Headroom::Enough, shift: 3, marking },
+            mtu: 1024,
+            dcqcn: DcqcnSettings::default(),
+            notification: NotificationSettings::default(),
+            pacer: PacerSettings::default(),
+            fetch_latency: Time(0)..=Time(0),
+            timeout: Time::us(10_000),
+            initial_psn: Psn::new(0),
+            acks_pause: false,
+            stop: Self::END_OF_TIME,
+            external: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Whole runs of the fabric.
+
+mod external;
+mod model;
+
+use weir_fabric::{Counters, Ending, Fabric, Flow, Marking, Outcome, Plan, Setup};
+use weir_model::switch::Ecn;
+use weir_model::units::{Bytes, Rate, Time};
+use weir_routing::{Link, NodeId, Topology};
+
+const LINK: Link = Link::new(Rate::gbps(100), Time::us(1));
+
+/// Hosts 1 to `senders` each send `size` bytes to host 0, through one switch.
+fn incast(senders: u32, size: u64) -> Setup {
+    let mut setup = Setup::new(Topology::star(senders + 1, LINK).unwrap());
+    setup.flows = (1..=senders).map(|host| Flow::new(NodeId(host), NodeId(0), Bytes(size))).collect();
+    setup
+}
+
+fn mark_above(setup: &mut Setup, bytes: u64) {
+    setup.switch.marking = Marking::All(Ecn::new(Bytes(bytes), Bytes(bytes), 1.0).unwrap());
+}
+
+/// Runs the model, and checks what holds for every run that completes.
+fn complete(setup: Setup) -> Outcome {
+    let plan = Plan::new(setup).unwrap();
+    let outcome = Fabric::new(&plan).run();
+    check_complete(&plan, &outcome);
+    outcome
+}
+
+fn check_complete(plan: &Plan, outcome: &Outcome) {
+    assert_eq!(outcome.ending, Ending::Completed);
+    for (flow, result) in plan.setup().flows.iter().zip(&outcome.flows) {
+        assert!(result.finish > Some(flow.start));
+        assert_eq!(result.acked, flow.size);
+    }
+    let Counters { sent, delivered, in_flight, .. } = outcome.counters;
+    assert_eq!(sent, delivered + outcome.counters.drops() + in_flight);
+}
