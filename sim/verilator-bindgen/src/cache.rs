@@ -1,0 +1,80 @@
+//! Built files, kept under a hash of all that went into them.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+const FOLDER_VARIABLE: &str = "VERILATOR_BINDGEN_CACHE";
+
+pub struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub fn open(chosen: Option<&Path>) -> Result<Self, Error> {
+        let from_environment =
+            || std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let folder = chosen
+            .map(PathBuf::from)
+            .or_else(from_environment)
+            .or_else(|| Some(dirs::cache_dir()?.join("verilator-bindgen")))
+            .ok_or_else(|| Error::Usage(format!("this user has no cache folder; set {FOLDER_VARIABLE}")))?;
+        fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
+        Ok(Self { folder })
+    }
+
+    /// The file `name` for these `inputs`. If it is missing, one process calls `make` while the others wait, and the
+    /// file that `make` returns is copied in.
+    pub fn get(
+        &self,
+        name: &str,
+        inputs: impl Hash,
+        make: impl FnOnce() -> Result<PathBuf, Error>,
+    ) -> Result<PathBuf, Error> {
+        let mut hasher = DefaultHasher::new();
+        inputs.hash(&mut hasher);
+        let file = self.folder.join(format!("{:016x}-{name}", hasher.finish()));
+        if file.exists() {
+            return Ok(file);
+        }
+        let lock_path = file.with_extension("lock");
+        let lock = File::create(&lock_path).map_err(Error::file(&lock_path))?;
+        lock.lock().map_err(Error::file(&lock_path))?;
+        if !file.exists() {
+            // The rename means that no reader, and no crash, ever sees half a file.
+            let (made, partial) = (make()?, file.with_extension("partial"));
+            fs::copy(made, &partial).and_then(|_| fs::rename(&partial, &file)).map_err(Error::file(&file))?;
+        }
+        Ok(file)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn concurrent_users_build_each_content_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let builds = AtomicUsize::new(0);
+        let get = |content: &str| {
+            let make = || {
+                builds.fetch_add(1, Ordering::Relaxed);
+                fs::write(folder.path().join(content), content).unwrap();
+                Ok(folder.path().join(content))
+            };
+            let file = Cache::open(Some(folder.path())).unwrap().get("model.so", content, make).unwrap();
+            assert_eq!(fs::read_to_string(file).unwrap(), content);
+        };
+        std::thread::scope(|scope| {
+            for content in ["one", "two"].repeat(4) {
+                scope.spawn(move || get(content));
+            }
+        });
+        assert_eq!(builds.into_inner(), 2);
+    }
+}
