@@ -1,0 +1,312 @@
+//! Sized expressions. The operands of an operator are as wide as its result, comparisons and shift counts aside, so
+//! Verilog's widening rules never come into play. Every constructor folds constants.
+
+use std::rc::Rc;
+
+use num_bigint::BigUint;
+use rust_hdl_core::prelude::clog2;
+
+use crate::netlist::Read;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Expr {
+    pub width: usize,
+    pub node: Rc<Node>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Node {
+    /// A value, and the name that it has in the source.
+    Const(BigUint, Option<String>),
+    Read(Read),
+    /// The bits from a fixed offset up.
+    Slice(Expr, usize),
+    /// The bits from a variable offset up.
+    Select(Expr, Expr),
+    /// Lowest bits first.
+    Concat(Vec<Expr>),
+    Not(Expr),
+    Reduce(Op, Expr),
+    Binary(Op, Expr, Expr),
+    /// The condition, the value if true, and the value if false.
+    Mux(Expr, Expr, Expr),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Op {
+    pub fn compares(self) -> bool {
+        matches!(self, Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge)
+    }
+
+    /// The result on unbounded numbers, if there is one of a sane size.
+    pub fn apply(self, a: &BigUint, b: &BigUint) -> Option<BigUint> {
+        Some(match self {
+            Op::Add => a + b,
+            Op::Sub => (a >= b).then(|| a - b)?,
+            Op::Mul => a * b,
+            Op::And => a & b,
+            Op::Or => a | b,
+            Op::Xor => a ^ b,
+            Op::Shl => a << u16::try_from(b).ok()?,
+            Op::Shr => a >> u16::try_from(b).ok()?,
+            Op::Eq => (a == b).into(),
+            Op::Ne => (a != b).into(),
+            Op::Lt => (a < b).into(),
+            Op::Le => (a <= b).into(),
+            Op::Gt => (a > b).into(),
+            Op::Ge => (a >= b).into(),
+        })
+    }
+}
+
+fn ones(width: usize) -> BigUint {
+    (BigUint::from(1u8) << width) - 1u8
+}
+
+impl Expr {
+    pub fn new(width: usize, node: Node) -> Self {
+        Self { width, node: Rc::new(node) }
+    }
+
+    /// The low `width` bits of `value`.
+    pub fn constant(width: usize, value: impl Into<BigUint>) -> Self {
+        Self::new(width, Node::Const(value.into() & ones(width), None))
+    }
+
+    pub fn zero(width: usize) -> Self {
+        Self::constant(width, 0u8)
+    }
+
+    pub fn value(&self) -> Option<&BigUint> {
+        if let Node::Const(value, _) = &*self.node { Some(value) } else { None }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.value() == Some(&BigUint::ZERO)
+    }
+
+    fn is_ones(&self) -> bool {
+        self.value().is_some_and(|value| value.count_ones() == self.width as u64)
+    }
+
+    /// The value, if it is constant, capped at `limit`.
+    pub fn capped(&self, limit: usize) -> Option<usize> {
+        self.value().map(|value| usize::try_from(value).map_or(limit, |value| value.min(limit)))
+    }
+
+    /// An upper bound on the value.
+    fn bound(&self) -> BigUint {
+        match &*self.node {
+            Node::Const(value, _) => value.clone(),
+            Node::Concat(parts) => {
+                parts.iter().rev().fold(BigUint::ZERO, |high, part| high << part.width | part.bound())
+            }
+            Node::Binary(Op::Add, a, b) => (a.bound() + b.bound()).min(ones(self.width)),
+            Node::Binary(Op::Mul, a, b) => (a.bound() * b.bound()).min(ones(self.width)),
+            _ => ones(self.width),
+        }
+    }
+
+    /// Truncates, or extends with zeros.
+    pub fn resize(&self, width: usize) -> Self {
+        self.slice(0, width)
+    }
+
+    /// `width` bits from `low` up. Bits past the top are zero.
+    pub fn slice(&self, low: usize, width: usize) -> Self {
+        if low >= self.width || width == 0 {
+            return Self::zero(width);
+        }
+        if low + width > self.width {
+            return Self::concat([self.slice(low, self.width - low), Self::zero(low + width - self.width)]);
+        }
+        if width == self.width {
+            return self.clone();
+        }
+        let cut = |part: &Self| part.slice(low, width);
+        let opaque = || Self::new(width, Node::Slice(self.clone(), low));
+        match &*self.node {
+            Node::Const(value, _) => Self::constant(width, value >> low),
+            Node::Slice(base, offset) => base.slice(offset + low, width),
+            Node::Concat(parts) => Self::concat(placed(parts).filter_map(|(start, part)| {
+                let (from, to) = (low.max(start), (low + width).min(start + part.width));
+                (from < to).then(|| part.slice(from - start, to - from))
+            })),
+            Node::Not(inner) => cut(inner).not(),
+            Node::Mux(test, yes, no) => test.mux(cut(yes), cut(no)),
+            Node::Binary(op @ (Op::And | Op::Or | Op::Xor), a, b) => cut(a).binary(*op, cut(b)),
+            Node::Binary(op @ (Op::Add | Op::Sub | Op::Mul), a, b) if low == 0 => cut(a).binary(*op, cut(b)),
+            Node::Binary(op @ (Op::Shl | Op::Shr), a, count) => match (op, count.capped(self.width)) {
+                (Op::Shr, Some(count)) => a.slice(low + count, width),
+                (_, Some(count)) => cut(&Self::concat([Self::zero(count), a.clone()])),
+                (Op::Shl, None) if low == 0 => cut(a).binary(Op::Shl, count.clone()),
+                _ => opaque(),
+            },
+            _ => opaque(),
+        }
+    }
+
+    /// `width` bits from a variable offset, which Rust requires to be at most `limit`.
+    pub fn select(&self, offset: &Self, width: usize, limit: usize) -> Self {
+        let highest = usize::try_from(offset.bound()).map_or(limit, |bound| bound.min(limit));
+        if highest == 0 || offset.value().is_some() {
+            return self.slice(highest, width);
+        }
+        let base = self.resize(self.width.max(highest + width));
+        let offset = offset.resize(clog2(base.width));
+        match offset.capped(limit) {
+            Some(low) => self.slice(low, width),
+            None => Self::new(width, Node::Select(base, offset)),
+        }
+    }
+
+    pub fn replace_bit(&self, index: &Self, bit: Self) -> Self {
+        if let Some(at) = index.capped(self.width - 1) {
+            return Self::concat([self.slice(0, at), bit, self.slice(at + 1, self.width - at - 1)]);
+        }
+        let mask = Self::constant(self.width, 1u8).binary(Op::Shl, index.clone());
+        bit.mux(self.clone().binary(Op::Or, mask.clone()), self.clone().binary(Op::And, mask.not()))
+    }
+
+    /// Joins parts, lowest bits first.
+    pub fn concat(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut joined: Vec<Self> = Vec::new();
+        for part in parts.into_iter().filter(|part| part.width > 0) {
+            for piece in part.parts() {
+                match joined.last_mut().and_then(|last| Some((last.merged(piece)?, last))) {
+                    Some((merged, last)) => *last = merged,
+                    None => joined.push(piece.clone()),
+                }
+            }
+        }
+        match joined.as_slice() {
+            [only] => only.clone(),
+            _ => Self::new(joined.iter().map(|part| part.width).sum(), Node::Concat(joined)),
+        }
+    }
+
+    pub fn parts(&self) -> &[Self] {
+        if let Node::Concat(parts) = &*self.node { parts } else { std::slice::from_ref(self) }
+    }
+
+    fn merged(&self, above: &Self) -> Option<Self> {
+        let width = self.width + above.width;
+        match (&*self.node, &*above.node) {
+            (Node::Const(low, _), Node::Const(high, _)) => Some(Self::constant(width, high << self.width | low)),
+            (Node::Slice(a, low), Node::Slice(b, high)) if a == b && low + self.width == *high => {
+                Some(a.slice(*low, width))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn not(&self) -> Self {
+        match &*self.node {
+            Node::Const(value, _) => Self::constant(self.width, value ^ ones(self.width)),
+            Node::Not(inner) => inner.clone(),
+            _ => Self::new(self.width, Node::Not(self.clone())),
+        }
+    }
+
+    /// `And`, `Or` or `Xor` over all bits.
+    pub fn reduce(self, op: Op) -> Self {
+        match (self.value(), op) {
+            _ if self.width == 1 => self,
+            (None, _) => Self::new(1, Node::Reduce(op, self)),
+            (Some(_), Op::And) => Self::constant(1, self.is_ones()),
+            (Some(_), Op::Or) => Self::constant(1, !self.is_zero()),
+            (Some(value), _) => Self::constant(1, value.count_ones()),
+        }
+    }
+
+    pub fn mux(&self, yes: Self, no: Self) -> Self {
+        match self.value() {
+            Some(_) if self.is_zero() => no,
+            None if yes != no => Self::new(yes.width, Node::Mux(self.clone(), yes, no)),
+            _ => yes,
+        }
+    }
+
+    pub fn binary(self, op: Op, other: Self) -> Self {
+        let (a, b) = (self, other);
+        let width = if op.compares() { 1 } else { a.width };
+        if matches!(op, Op::Shl | Op::Shr) && b.capped(width) == Some(width) {
+            return Self::zero(width);
+        }
+        if let (Some(x), Some(y)) = (a.value(), b.value()) {
+            let borrow = BigUint::from(op == Op::Sub) << width;
+            if let Some(value) = op.apply(&(x + borrow), y) {
+                return Self::constant(width, value);
+            }
+        }
+        let power_of_two = |factor: &Self| factor.value().filter(|value| value.count_ones() == 1)?.trailing_zeros();
+        match op {
+            Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr if b.is_zero() => a,
+            Op::Add | Op::Or | Op::Xor if a.is_zero() => b,
+            Op::And | Op::Mul | Op::Shl | Op::Shr if a.is_zero() || b.is_zero() => Self::zero(width),
+            Op::And | Op::Or if a.is_ones() || b.is_ones() => {
+                if a.is_ones() == (op == Op::Or) {
+                    a
+                } else {
+                    b
+                }
+            }
+            // Verilator warns of comparisons that the operands' range decides.
+            Op::Lt | Op::Ge if b.is_zero() || a.is_ones() => Self::constant(1, op == Op::Ge),
+            Op::Gt | Op::Le if a.is_zero() || b.is_ones() => Self::constant(1, op == Op::Le),
+            Op::Mul if a.value().is_some() => b.binary(op, a),
+            _ => match power_of_two(&b).filter(|_| op == Op::Mul) {
+                Some(shift) => Self::concat([Self::zero(shift as usize), a]).resize(width),
+                None => Self::new(width, Node::Binary(op, a, b)),
+            },
+        }
+    }
+
+    /// The same node over operands that `change` has replaced.
+    pub fn map(&self, change: &mut impl FnMut(&Self) -> Self) -> Self {
+        let node = match &*self.node {
+            Node::Const(..) | Node::Read(_) => return self.clone(),
+            Node::Slice(base, low) => Node::Slice(change(base), *low),
+            Node::Select(base, offset) => Node::Select(change(base), change(offset)),
+            Node::Concat(parts) => Node::Concat(parts.iter().map(change).collect()),
+            Node::Not(inner) => Node::Not(change(inner)),
+            Node::Reduce(op, inner) => Node::Reduce(*op, change(inner)),
+            Node::Binary(op, a, b) => Node::Binary(*op, change(a), change(b)),
+            Node::Mux(test, yes, no) => Node::Mux(change(test), change(yes), change(no)),
+        };
+        Self::new(self.width, node)
+    }
+
+    pub fn for_each_read(&self, visit: &mut impl FnMut(Read)) {
+        match &*self.node {
+            Node::Const(..) => {}
+            Node::Read(read) => visit(*read),
+            Node::Slice(a, _) | Node::Not(a) | Node::Reduce(_, a) => a.for_each_read(visit),
+            Node::Select(a, b) | Node::Binary(_, a, b) => [a, b].iter().for_each(|part| part.for_each_read(visit)),
+            Node::Mux(a, b, c) => [a, b, c].iter().for_each(|part| part.for_each_read(visit)),
+            Node::Concat(parts) => parts.iter().for_each(|part| part.for_each_read(visit)),
+        }
+    }
+}
+
+/// Each part of a concatenation with the offset of its lowest bit.
+pub fn placed(parts: &[Expr]) -> impl Iterator<Item = (usize, &Expr)> {
+    parts.iter().scan(0, |next, part| Some((std::mem::replace(next, *next + part.width), part)))
+}
