@@ -1,0 +1,180 @@
+//! One running instance of a design.
+
+use std::fmt;
+use std::sync::Arc;
+
+use verilator_bindgen::{Model, Port, Values};
+use weir_export::Direction;
+
+use crate::Error;
+use crate::design::Ports;
+use crate::native::Native;
+
+/// What runs a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// rust-hdl's simulator, which needs only Rust.
+    Native,
+    /// Verilator, on the exported Verilog.
+    Verilator,
+    /// Both side by side. A cycle fails if they differ on any port of the block or of any block nested in it.
+    Both,
+}
+
+impl Backend {
+    /// Verilator if it is installed, and otherwise rust-hdl's simulator.
+    pub fn detect() -> Self {
+        if verilator_bindgen::verilator_version().is_ok() { Self::Verilator } else { Self::Native }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Native => "native",
+            Self::Verilator => "verilator",
+            Self::Both => "both",
+        })
+    }
+}
+
+pub(crate) enum Engine {
+    Native(Box<Native>),
+    Verilator(Model),
+    Both(Box<Native>, Model),
+}
+
+/// One instance of a [`Design`](crate::Design).
+///
+/// Set the inputs, [`tick`](Self::tick), and read the outputs: all three concern the same cycle. Outputs are those that
+/// the cycle's closing clock edge sees, so `valid && ready` after a tick means that a transfer took place. A
+/// combinational output answers the inputs in the same tick, and a register shows them one tick later. Inputs keep
+/// their values until they are set again.
+pub struct Bench {
+    engine: Engine,
+    values: Values,
+    pub(crate) ports: Arc<Ports>,
+    cycles: u64,
+    /// A cycle's closing edge is given at the start of the next step, so that each cycle takes one evaluation.
+    edge_is_due: bool,
+}
+
+impl Bench {
+    pub(crate) fn new(engine: Engine, values: Values, ports: Arc<Ports>) -> Self {
+        Self { engine, values, ports, cycles: 0, edge_is_due: false }
+    }
+
+    /// What runs this bench.
+    pub fn backend(&self) -> Backend {
+        match self.engine {
+            Engine::Native(_) => Backend::Native,
+            Engine::Verilator(_) => Backend::Verilator,
+            Engine::Both(..) => Backend::Both,
+        }
+    }
+
+    /// The handle of the port with this Verilog name. Look it up once, and keep it.
+    pub fn port(&self, name: &str) -> Result<Port, Error> {
+        self.ports.find(name)
+    }
+
+    /// The number of ticks so far, which is the number of the next cycle.
+    #[inline]
+    pub fn cycles(&self) -> u64 {
+        self.cycles
+    }
+
+    /// Sets an input. Bits beyond its width are dropped.
+    #[inline]
+    pub fn set(&mut self, port: Port, value: u64) {
+        self.values.set(port, value);
+    }
+
+    /// Sets a one-bit input.
+    #[inline]
+    pub fn set_bit(&mut self, port: Port, value: bool) {
+        self.set(port, value.into());
+    }
+
+    /// Sets an input of any width, with bits 7:0 first and zeros above.
+    #[inline]
+    pub fn set_bytes(&mut self, port: Port, value: &[u8]) {
+        self.values.set_bytes(port, value);
+    }
+
+    /// A port's low 64 bits.
+    #[inline]
+    pub fn get(&self, port: Port) -> u64 {
+        self.values.get(port)
+    }
+
+    /// A port's lowest bit.
+    #[inline]
+    pub fn get_bit(&self, port: Port) -> bool {
+        self.get(port) & 1 == 1
+    }
+
+    /// A port's low `N` bytes, with bits 7:0 first.
+    #[inline]
+    pub fn get_bytes<const N: usize>(&self, port: Port) -> [u8; N] {
+        self.values.bytes(port)
+    }
+
+    /// Runs one clock cycle.
+    #[inline]
+    pub fn tick(&mut self) -> Result<(), Error> {
+        self.settle()?;
+        self.edge_is_due = true;
+        self.cycles += 1;
+        Ok(())
+    }
+
+    /// Runs `cycles` clock cycles with the inputs unchanged.
+    pub fn run(&mut self, cycles: u64) -> Result<(), Error> {
+        (0..cycles).try_for_each(|_| self.tick())
+    }
+
+    /// Holds the port `reset` high for one cycle.
+    pub fn reset(&mut self) -> Result<(), Error> {
+        let reset = self.port("reset")?;
+        self.set(reset, 1);
+        self.tick()?;
+        self.set(reset, 0);
+        Ok(())
+    }
+
+    /// Shows the outputs that the next tick would give with the present inputs, without using up the cycle.
+    #[inline]
+    pub fn settle(&mut self) -> Result<(), Error> {
+        let edge = std::mem::take(&mut self.edge_is_due);
+        match &mut self.engine {
+            Engine::Verilator(model) => Ok(model.step(edge, &mut self.values)?),
+            Engine::Native(native) => native.step(edge, &mut self.values, self.cycles),
+            Engine::Both(native, model) => {
+                let mut verilated = self.values.clone();
+                model.step(edge, &mut verilated)?;
+                native.step(edge, &mut self.values, self.cycles)?;
+                self.compare(&verilated)
+            }
+        }
+    }
+
+    fn compare(&self, verilated: &Values) -> Result<(), Error> {
+        let ports = self.ports.top.iter().chain(&self.ports.nested);
+        let differing = ports.filter(|(_, handle)| self.values.words(*handle) != verilated.words(*handle));
+        let depth = |port: &weir_export::Port| (port.direction == Direction::Output, port.name.matches('.').count());
+        let Some((port, handle)) = differing.rev().max_by_key(|(port, _)| depth(port)) else { return Ok(()) };
+        Err(Error::Differs {
+            cycle: self.cycles,
+            port: port.name.clone(),
+            native: hexadecimal(self.values.words(*handle)),
+            verilator: hexadecimal(verilated.words(*handle)),
+        })
+    }
+}
+
+fn hexadecimal(words: &[u64]) -> String {
+    let digits: String = words.iter().rev().map(|word| format!("{word:016x}")).collect();
+    format!("0x{:0>1}", digits.trim_start_matches('0'))
+}

@@ -1,0 +1,201 @@
+//! A block, exported once, from which benches are made.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rust_hdl_core::prelude::Block;
+use verilator_bindgen::{Build, Layout, Library, Model, Port, WaveFormat};
+use weir_export::{Direction, Export};
+
+use crate::Error;
+use crate::bench::{Backend, Bench, Engine};
+use crate::inputs::{Inputs, Pass};
+use crate::native::{Driven, Native};
+
+/// A block is built on the stack, in several copies, before it can be boxed. Pages that stay untouched cost nothing.
+const BUILD_STACK_BYTES: usize = 512 << 20;
+
+/// A wave file to write.
+#[derive(Clone, Debug)]
+pub struct Waves {
+    pub(crate) path: PathBuf,
+    pub(crate) period: u64,
+}
+
+impl Waves {
+    /// Waves in FST if `path` ends in `.fst`, which takes Verilator, and otherwise in VCD.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), period: 1000 }
+    }
+
+    /// Sets the length of a cycle in picoseconds. The default is 1000.
+    pub fn period(self, picoseconds: u64) -> Self {
+        Self { period: picoseconds.max(2), ..self }
+    }
+
+    fn format(&self) -> WaveFormat {
+        let is_fst = self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("fst"));
+        if is_fst { WaveFormat::Fst } else { WaveFormat::Vcd }
+    }
+}
+
+/// A design's ports, clocks aside, each with its handle.
+pub(crate) struct Ports {
+    pub top_name: String,
+    pub top: Vec<(weir_export::Port, Port)>,
+    pub nested: Vec<(weir_export::Port, Port)>,
+}
+
+impl Ports {
+    pub fn find(&self, name: &str) -> Result<Port, Error> {
+        self.top.iter().find(|(port, _)| port.name == name).map(|&(_, handle)| handle).ok_or_else(|| {
+            let names: Vec<_> = self.top.iter().map(|(port, _)| port.name.as_str()).collect();
+            Error::Usage(format!("{} has no port `{name}`; it has {}", self.top_name, names.join(", ")))
+        })
+    }
+}
+
+/// A block, exported once. Its benches share the export, the Verilated code, and port handles.
+pub struct Design {
+    make: Box<dyn Fn() -> Box<dyn Driven> + Send + Sync>,
+    export: Export,
+    pub(crate) ports: Arc<Ports>,
+    layout: Layout,
+    /// `layout`, followed by the ports of nested blocks.
+    nested_layout: Layout,
+    sources: Vec<(Port, usize)>,
+    /// By whether they bring out nested ports, and the waves that they write.
+    libraries: Mutex<HashMap<(bool, Option<WaveFormat>), Library>>,
+}
+
+impl Design {
+    /// Exports the block that `make` returns as the module `name`. `inputs` is written with [`inputs!`](crate::inputs).
+    pub fn new<B: Block + Send + 'static>(
+        name: &str,
+        make: impl Fn() -> B + Send + Sync + 'static,
+        inputs: fn(&mut B, &mut Inputs),
+    ) -> Result<Self, Error> {
+        let make = Box::new(move || on_large_stack(|| Box::new((Box::new(make()), inputs)) as Box<dyn Driven>));
+        let (driven, mut export) = (make(), Export::new());
+        let (top, mut driven) = on_large_stack(|| (export.add(name, driven.block()), driven));
+        let top = top?;
+
+        let mut layout = Layout::new();
+        let mut handles = Vec::new();
+        for port in &top.ports {
+            match port.direction {
+                Direction::Clock => layout.clock(&port.name),
+                Direction::Input => handles.push((port.clone(), layout.input(&port.name, port.width))),
+                _ => handles.push((port.clone(), layout.output(&port.name, port.width))),
+            }
+        }
+        let mut nested_layout = layout.clone();
+        let nested = top.nested_ports.into_iter().filter(|port| port.direction != Direction::Clock);
+        let nested = nested.map(|port| (port.clone(), nested_layout.probe(&port.name, port.width))).collect();
+        let ports = Ports { top_name: name.into(), top: handles, nested };
+        let sources = match_inputs(&mut *driven, &top.ports, &ports)?;
+        Ok(Self { make, export, ports: Arc::new(ports), layout, nested_layout, sources, libraries: Mutex::default() })
+    }
+
+    /// The handle of the port with this Verilog name, good for every bench of this design.
+    pub fn port(&self, name: &str) -> Result<Port, Error> {
+        self.ports.find(name)
+    }
+
+    /// The design's Verilog.
+    pub fn export(&self) -> &Export {
+        &self.export
+    }
+
+    /// A new instance in its initial state, with all inputs zero.
+    pub fn bench(&self, backend: Backend) -> Result<Bench, Error> {
+        self.instantiate(backend, None)
+    }
+
+    /// As [`bench`](Self::bench), writing every signal to a file that is complete once the bench is dropped.
+    pub fn bench_with_waves(&self, backend: Backend, waves: &Waves) -> Result<Bench, Error> {
+        self.instantiate(backend, Some(waves))
+    }
+
+    fn instantiate(&self, backend: Backend, waves: Option<&Waves>) -> Result<Bench, Error> {
+        let values = self.layout(backend == Backend::Both).values();
+        let engine = match backend {
+            Backend::Native => Engine::Native(Box::new(self.native(false, waves)?)),
+            Backend::Verilator => Engine::Verilator(self.model(false, waves)?),
+            Backend::Both => Engine::Both(Box::new(self.native(true, None)?), self.model(true, waves)?),
+        };
+        Ok(Bench::new(engine, values, self.ports.clone()))
+    }
+
+    fn layout(&self, nested: bool) -> &Layout {
+        if nested { &self.nested_layout } else { &self.layout }
+    }
+
+    fn native(&self, nested: bool, waves: Option<&Waves>) -> Result<Native, Error> {
+        if waves.is_some_and(|waves| waves.format() == WaveFormat::Fst) {
+            return Err(Error::Usage("rust-hdl's simulator writes VCD only; FST takes Verilator".into()));
+        }
+        let outputs = self.ports.top.iter().filter(|(port, _)| port.direction == Direction::Output);
+        let mut wanted = HashMap::<_, Vec<_>>::new();
+        for (port, handle) in outputs.chain(self.ports.nested.iter().filter(|_| nested)) {
+            wanted.entry(port.signal.as_str()).or_default().push((*handle, port.low));
+        }
+        Native::new((self.make)(), self.sources.clone(), wanted, waves)
+    }
+
+    fn model(&self, nested: bool, waves: Option<&Waves>) -> Result<Model, Error> {
+        let format = waves.map(Waves::format);
+        let mut libraries = self.libraries.lock().unwrap_or_else(PoisonError::into_inner);
+        let library = match libraries.get(&(nested, format)) {
+            Some(library) => library,
+            None => {
+                let build = Build::new(&self.ports.top_name, self.layout(nested));
+                let build = self.export.modules().iter().fold(build, |build, module| build.source(&module.text));
+                let library = format.into_iter().fold(build, Build::waves).load()?;
+                libraries.entry((nested, format)).or_insert(library)
+            }
+        };
+        let mut model = library.model(waves.map(|waves| waves.path.as_path()))?;
+        waves.inspect(|waves| model.set_period(waves.period));
+        Ok(model)
+    }
+}
+
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(BUILD_STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("a thread starts").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// The port and bit offset of each input that the block lists, clocks aside. The list must cover every input.
+fn match_inputs(
+    driven: &mut dyn Driven,
+    all: &[weir_export::Port],
+    ports: &Ports,
+) -> Result<Vec<(Port, usize)>, Error> {
+    let mut inputs = Inputs(Pass::List { path: Vec::new(), found: Vec::new() });
+    driven.visit_inputs(&mut inputs);
+    let Pass::List { found, .. } = inputs.0 else { unreachable!("a pass keeps its kind") };
+    let usage = |fault: String| Error::Usage(format!("{}: `inputs!` {fault}", ports.top_name));
+
+    let mut unlisted: HashMap<_, _> = all
+        .iter()
+        .filter(|port| port.direction != Direction::Output)
+        .flat_map(|port| {
+            port.fields.iter().map(move |field| (format!("{}{}", port.signal, field.path), (port, field.low)))
+        })
+        .collect();
+    let mut sources = Vec::new();
+    for path in found {
+        let (port, low) =
+            unlisted.remove(&path).ok_or_else(|| usage(format!("lists `{path}` twice, or it is no input")))?;
+        if port.direction == Direction::Input {
+            sources.push((ports.find(&port.name)?, low));
+        }
+    }
+    let mut unlisted: Vec<_> = unlisted.into_keys().collect();
+    unlisted.sort();
+    if unlisted.is_empty() { Ok(sources) } else { Err(usage(format!("omits {}", unlisted.join(", ")))) }
+}
