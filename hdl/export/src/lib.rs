@@ -14,7 +14,9 @@ mod lower;
 mod names;
 mod netlist;
 mod print;
+mod synth;
 mod tree;
 
 pub use design::{Direction, Export, Field, Module, Port, Top};
 pub use error::{Error, Refusal};
+pub use synth::{Area, Depth, LogicPath};
