@@ -112,10 +112,11 @@ impl AxiLite {
         let Some(access) = self.queue.front() else { return };
         if self.began.is_none() {
             self.began = Some(bench.cycles());
+            let fits = self.fits(access.address);
             let parts =
                 [(access.is_write, access.address), (access.is_write, access.data), (!access.is_write, access.address)];
             for (request, (is_used, payload)) in self.requests.iter_mut().zip(parts) {
-                request.is_offered = is_used;
+                request.is_offered = is_used && fits;
                 bench.set(request.payload, payload.into());
             }
             for port in self.strobes.into_iter().chain([self.write_response.ready, self.read_response.ready]) {
@@ -131,7 +132,9 @@ impl AxiLite {
         let (Some(began), Some(&access)) = (self.began, self.queue.front()) else { return Ok(None) };
         let fault =
             |what: &str| Err(protocol_error(bench, &self.prefix, format!("address {:#x} {what}", access.address)));
-        if u64::from(access.address) != bench.get(self.requests[0].payload) {
+        if !self.fits(access.address) {
+            self.began = None;
+            self.queue.pop_front();
             return fault("does not fit the address port");
         }
         let response = if access.is_write { &self.write_response } else { &self.read_response };
@@ -146,6 +149,10 @@ impl AxiLite {
         self.queue.pop_front();
         let data = if access.is_write { access.data } else { bench.get(self.read_data) as u32 };
         Ok(Some(Completion { data, response: bench.get(response.code) as u8, ..access }))
+    }
+
+    fn fits(&self, address: u32) -> bool {
+        address.checked_shr(self.requests[0].payload.width() as u32).is_none_or(|above| above == 0)
     }
 
     fn finish(&mut self, bench: &mut Bench) -> Result<u32, Error> {

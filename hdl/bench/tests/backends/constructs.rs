@@ -2,7 +2,7 @@
 
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-use weir_bench::{Backend, Design, Stimulus, inputs, one_of};
+use weir_bench::{Backend, Design, Stimulus, Waves, inputs, one_of};
 
 const LANES: usize = 4;
 
@@ -273,7 +273,7 @@ fn lanes<T: Default>() -> Vec<T> {
     (0..LANES).map(|_| T::default()).collect()
 }
 
-pub fn design() -> Design {
+fn design() -> Design {
     let make = || Everything {
         clock: Signal::default(),
         reset: Signal::default(),
@@ -324,4 +324,40 @@ fn every_nested_port_agrees_under_random_input() {
 #[ignore = "needs Verilator, Icarus and Yosys"]
 fn the_verilog_is_lint_free() {
     crate::assert_lint_free(&design(), "weir_everything");
+}
+
+/// Runs ten cycles of 3000 ps, and returns the wave file.
+fn waves(backend: Backend, name: &str) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let (design, path) = (design(), folder.path().join(name));
+    let mut traced = design.bench_with_waves(backend, &Waves::new(&path).period(3000)).unwrap();
+    let mut plain = design.bench(Backend::Native).unwrap();
+    let [traced_outputs, plain_outputs] = [&mut traced, &mut plain].map(|bench| {
+        let mut stimulus = Stimulus::new(2);
+        [(); 10].map(|()| {
+            stimulus.drive(bench).and_then(|()| bench.tick()).unwrap();
+            bench.get(design.port("time_wide").unwrap())
+        })
+    });
+    assert_eq!(traced_outputs, plain_outputs, "writing waves changes no value");
+    drop(traced);
+    std::fs::read(path).unwrap()
+}
+
+fn assert_complete_vcd(file: Vec<u8>) {
+    let text = String::from_utf8(file).unwrap();
+    assert!(text.contains(" looked_up ") && text.contains("\n#28500\n"), "{text}");
+}
+
+#[test]
+fn the_native_back_end_writes_vcd() {
+    assert_complete_vcd(waves(Backend::Native, "waves.vcd"));
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn verilator_writes_vcd_and_fst() {
+    assert_complete_vcd(waves(Backend::Verilator, "waves.vcd"));
+    let fst = waves(Backend::Verilator, "waves.fst");
+    assert_eq!(fst[17..25], 28500_u64.to_be_bytes(), "the header's end time");
 }

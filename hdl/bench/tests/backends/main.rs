@@ -1,7 +1,9 @@
 //! Blocks that use every construct the export supports, held to the same values on both back ends.
 
+mod axi;
 mod constructs;
 mod expressions;
+mod faults;
 
 use std::process::Command;
 
