@@ -2,6 +2,8 @@
 
 // A kernel's statements are hardware: there is no `let`, `+=`, iterator or range test to simplify them with.
 #![allow(clippy::needless_range_loop, clippy::manual_range_contains)]
+// `LogicStruct` derives public methods without docs.
+#![allow(missing_docs)]
 
 pub mod common;
 pub mod nic;

@@ -51,7 +51,6 @@ pub struct TxPort {
 }
 
 /// An AXI4-Lite subordinate with 32-bit data. The signals are the standard's.
-#[allow(missing_docs)]
 #[derive(LogicInterface, Default)]
 pub struct AxiLitePort {
     pub awaddr: Signal<In, Bits<20>>,

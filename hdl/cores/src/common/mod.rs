@@ -47,3 +47,25 @@ macro_rules! choice {
     )*};
 }
 pub(crate) use choice;
+
+/// Declares a block and its `build`, which takes the arguments after the name. A field without `= value` is its default.
+macro_rules! new_block {
+    ($(#[$meta:meta])* $visibility:vis struct $name:ident($($argument:ident: $argument_kind:ty),*) {
+        $($(#[$doc:meta])* $field_visibility:vis $field:ident: $kind:ty $(= $value:expr)?,)*
+    }) => {
+        $(#[$meta])*
+        #[derive(LogicBlock)]
+        $visibility struct $name {
+            $($(#[$doc])* $field_visibility $field: $kind,)*
+        }
+
+        impl $name {
+            pub(crate) fn build($($argument: $argument_kind),*) -> Self {
+                Self { $($field: $crate::common::new_block!(@value $($value)?),)* }
+            }
+        }
+    };
+    (@value) => { Default::default() };
+    (@value $value:expr) => { $value };
+}
+pub(crate) use new_block;

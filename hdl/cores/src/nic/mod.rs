@@ -1,4 +1,271 @@
-//! The NIC core.
+//! `weir_nic`: congestion control between a RoCE transport and a MAC.
+//!
+//! ```text
+//! MAC rx --> parser --> receiver --> notification --> CNP builder -------------+
+//!              |           |                                                   v
+//!              |           +--> reaction --> pacer --> grants     lanes --> merge --> MAC tx
+//!              |                               ^          |         ^          ^
+//!              |          doorbells, reports --+- transport --> intake         |
+//!              +--> pause timers --------------+-------------------------------+
+//! ```
 
-#[allow(dead_code)]
+mod control;
+mod icrc;
+mod notification;
+mod pacer;
+mod ports;
+mod reaction;
+mod receiver;
 mod registers;
+mod sweep;
+mod tally;
+mod timebase;
+mod transmit;
+
+pub use notification::{NotificationCommit, NotificationEvent};
+pub use pacer::{PacerCommit, PacerEvent};
+pub use ports::{DoorbellPort, FramePort, GrantPort, ReportPort};
+pub use reaction::{LawCommit, LawEvent};
+pub use receiver::{Fate, FrameCommit};
+
+use crate::common::{AxiLitePort, Clearer, Parser, PauseTimers, RxPort, RxTap, TxPort, new_block, record};
+use control::Control;
+use notification::Notification;
+use pacer::Pacer;
+use reaction::Reaction;
+use receiver::Receiver;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use tally::Tally;
+use timebase::Timebase;
+use transmit::{CnpBuilder, FrameIntake, Lanes, Merge};
+use weir_model::nic::MAX_QPS;
+
+/// The number of QPs in the default export.
+pub const DEFAULT_QPS: usize = 1024;
+
+/// A number of QPs that the core cannot be built with.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a NIC holds a power of two from 64 to {MAX_QPS} QPs, not {0}")]
+pub struct BadQpCount(usize);
+
+record! {
+    struct ForQp {
+        valid: bool,
+        qp: Bits<16>,
+    }
+
+    struct Sizing {
+        capacity: Bits<16>,
+        /// `qp_count`, at most the capacity.
+        in_use: Bits<16>,
+    }
+
+    /// A QP's settings, with their defaults filled in.
+    struct Load {
+        valid: bool,
+        qp: Bits<16>,
+        open: bool,
+        dcqcn: bool,
+        /// In Mb/s.
+        rate: Bits<20>,
+        window: Bits<32>,
+        mtu: Bits<13>,
+        priority: Bits<3>,
+    }
+}
+
+new_block! {
+    /// The NIC core. Its manual page gives the rules and latencies of each port.
+    pub struct Nic(qps: usize) {
+        /// The one clock.
+        pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
+        pub reset: Signal<In, bool>,
+        /// The registers.
+        pub s_axil: AxiLitePort,
+        /// Frames from the MAC.
+        pub s_axis_rx: RxPort,
+        /// The same frames, one cycle later, for the transport.
+        pub m_axis_rx: RxTap,
+        /// Frames from the transport.
+        pub s_axis_tx: FramePort,
+        /// Frames to the MAC.
+        pub m_axis_tx: TxPort,
+        /// Doorbells from the transport.
+        pub s_axis_doorbell: DoorbellPort,
+        /// Reports from the transport.
+        pub s_axis_report: ReportPort,
+        /// Grants to the transport.
+        pub m_axis_grant: GrantPort,
+        /// The priorities that the MAC says are paused.
+        pub pause_req: Signal<In, Bits<8>>,
+        /// The priorities whose next frame will not stall `s_axis_tx`.
+        pub tx_room: Signal<Out, Bits<8>>,
+        /// What became of each received frame.
+        pub commit_frame: Signal<Out, FrameCommit>,
+        /// What the notification point did.
+        pub commit_notification: Signal<Out, NotificationCommit>,
+        /// What the reaction point did.
+        pub commit_law: Signal<Out, LawCommit>,
+        /// What the pacer did.
+        pub commit_pacer: Signal<Out, PacerCommit>,
+        control: Control = Control::build(qps),
+        clearer: Clearer = Clearer::new(qps),
+        timebase: Timebase = Timebase::build(),
+        parser: Parser,
+        pause_timers: PauseTimers,
+        receiver: Receiver = Receiver::build(),
+        notification: Notification = Notification::build(qps),
+        reaction: Reaction = Reaction::build(qps),
+        pacer: Pacer = Pacer::build(qps),
+        cnp_builder: CnpBuilder = CnpBuilder::build(qps),
+        frame_intake: FrameIntake = FrameIntake::build(qps),
+        lanes: Lanes = Lanes::build(),
+        merge: Merge,
+        tally: Tally,
+        paused: DFF<Bits<8>>,
+    }
+}
+
+impl Nic {
+    /// Whether a core can be built with room for `qps` QPs.
+    pub fn check(qps: usize) -> Result<(), BadQpCount> {
+        if qps.is_power_of_two() && (64..=MAX_QPS).contains(&qps) { Ok(()) } else { Err(BadQpCount(qps)) }
+    }
+
+    /// A core with room for `qps` QPs.
+    pub fn new(qps: usize) -> Result<Self, BadQpCount> {
+        Self::check(qps).map(|()| Self::build(qps))
+    }
+}
+
+impl Logic for Nic {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, paused);
+        clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
+        clock!(self, clock, cnp_builder, frame_intake, lanes, merge);
+        self.commit_frame.next = self.receiver.commit.val();
+        self.commit_notification.next = self.notification.commit.val();
+        self.commit_law.next = self.reaction.commit.val();
+        self.commit_pacer.next = self.pacer.commit.val();
+
+        AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
+        self.control.reset.next = self.reset.val();
+        self.control.clearing.next = self.clearer.clear.val().active;
+        self.control.status.next.identity = 0x574e_0001.into();
+        self.control.status.next.qp_capacity = bit_cast::<15, 16>(self.control.sizing.val().capacity);
+        self.control.status.next.ready = (!self.clearer.clear.val().active && !self.reaction.filling.val()).into();
+        self.control.status.next.paused = self.paused.q.val();
+        self.control.status.next.watch_rate = self.reaction.watched.val().rate;
+        self.control.status.next.watch_alpha = self.reaction.watched.val().alpha;
+        self.control.events.next = self.tally.events.val();
+        self.control.pacer_loaded.next =
+            self.pacer.commit.val().valid && self.pacer.commit.val().event == PacerEvent::Load;
+        self.control.notification_loaded.next =
+            self.notification.commit.val().valid && self.notification.commit.val().event == NotificationEvent::Load;
+        self.clearer.reset.next = self.reset.val();
+        self.timebase.reset.next = self.reset.val();
+        self.timebase.clock_period.next = self.control.port.val().clock_period;
+
+        RxPort::link(&mut self.s_axis_rx, &mut self.parser.rx);
+        self.parser.reset.next = self.reset.val();
+        self.parser.max_frame.next = self.control.port.val().max_frame;
+        self.m_axis_rx.tvalid.next = self.parser.beat.val().valid;
+        self.m_axis_rx.tdata.next = self.parser.beat.val().data;
+        self.m_axis_rx.tkeep.next = self.parser.beat.val().keep;
+        self.m_axis_rx.tlast.next = self.parser.beat.val().last;
+        self.m_axis_rx.tuser.next = self.parser.beat.val().flagged;
+
+        self.pause_timers.reset.next = self.reset.val();
+        self.pause_timers.clock_period.next = self.control.port.val().clock_period;
+        self.pause_timers.line_rate.next = self.control.port.val().line_rate;
+        self.pause_timers.enabled.next = self.control.port.val().pfc_enable;
+        self.pause_timers.pause.next = self.parser.pause.val();
+        self.paused.d.next = (self.pause_timers.paused.val() | self.pause_req.val())
+            .replace_bit(self.control.notification.val().cnp_802p_prio.index(), false);
+
+        self.receiver.reset.next = self.reset.val();
+        self.receiver.port.next = self.control.port.val();
+        self.receiver.sizing.next = self.control.sizing.val();
+        self.receiver.datagram.next = self.parser.datagram.val();
+        self.receiver.summary.next = self.parser.summary.val();
+
+        self.notification.clear.next = self.clearer.clear.val();
+        self.notification.settings.next = self.control.notification.val();
+        self.notification.sizing.next = self.control.sizing.val();
+        self.notification.now.next = self.timebase.now.val().tick;
+        self.notification.mark.next = self.receiver.mark.val();
+        self.notification.load.next = self.control.load.val();
+        self.notification.room.next = self.cnp_builder.room.val();
+
+        self.reaction.reset.next = self.reset.val();
+        self.reaction.clear.next = self.clearer.clear.val();
+        self.reaction.settings.next = self.control.dcqcn.val();
+        self.reaction.settings_written.next = self.control.dcqcn_written.val();
+        self.reaction.sizing.next = self.control.sizing.val();
+        self.reaction.now.next = self.timebase.now.val().tick;
+        self.reaction.cnp.next = self.receiver.cnp.val();
+        self.reaction.load.next = self.control.load.val();
+        self.reaction.feedback.next = self.pacer.feedback.val();
+        self.reaction.hold.next = self.pacer.updates_pile_up.val();
+        self.reaction.watch_qp.next = self.control.port.val().watch_qp;
+
+        DoorbellPort::link(&mut self.s_axis_doorbell, &mut self.pacer.doorbells);
+        ReportPort::link(&mut self.s_axis_report, &mut self.pacer.reports);
+        GrantPort::link(&mut self.m_axis_grant, &mut self.pacer.grants);
+        self.pacer.clear.next = self.clearer.clear.val();
+        self.pacer.settings.next = self.control.pacer.val();
+        self.pacer.rpg_byte_reset.next = self.control.dcqcn.val().rpg_byte_reset;
+        self.pacer.sizing.next = self.control.sizing.val();
+        self.pacer.now.next = self.timebase.now.val().moment;
+        self.pacer.load.next = self.control.load.val();
+        self.pacer.paused.next = self.paused.q.val();
+        self.pacer.handover.next = self.frame_intake.handover.val();
+        self.pacer.law.next = self.reaction.commit.val();
+        self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
+
+        self.cnp_builder.reset.next = self.clearer.clear.val().active;
+        self.cnp_builder.port.next = self.control.port.val();
+        self.cnp_builder.settings.next = self.control.notification.val();
+        self.cnp_builder.staged.next = self.control.staged.val();
+        self.cnp_builder.load.next = self.control.load.val();
+        self.cnp_builder.request.next.valid = self.notification.commit.val().sent;
+        self.cnp_builder.request.next.qp = self.notification.commit.val().qp;
+        self.cnp_builder.taken.next = self.merge.cnp_taken.val();
+        self.cnp_builder.pop.next = self.merge.cnp_pop.val();
+
+        FramePort::link(&mut self.s_axis_tx, &mut self.frame_intake.frames);
+        self.frame_intake.clear.next = self.clearer.clear.val();
+        self.frame_intake.load.next = self.control.load.val();
+        self.frame_intake.control_priority.next = self.control.notification.val().cnp_802p_prio;
+        self.frame_intake.full.next = self.lanes.full.val();
+
+        self.tx_room.next = self.lanes.room.val();
+        self.lanes.reset.next = self.clearer.clear.val().active;
+        self.lanes.word.next = self.frame_intake.word.val();
+        self.lanes.placement.next = self.frame_intake.placement.val();
+        self.lanes.claim.next = self.merge.claim.val();
+        self.lanes.claim_lane.next = self.merge.claim_lane.val();
+        self.lanes.fetch.next = self.merge.fetch.val();
+        self.lanes.fetch_lane.next = self.merge.fetch_lane.val();
+
+        TxPort::link(&mut self.m_axis_tx, &mut self.merge.tx);
+        self.merge.reset.next = self.reset.val() || self.clearer.clear.val().active;
+        self.merge.control_priority.next = self.control.notification.val().cnp_802p_prio;
+        self.merge.paused.next = self.paused.q.val();
+        self.merge.waiting.next = self.lanes.waiting.val();
+        self.merge.fetch_is_last.next = self.lanes.fetch_is_last.val();
+        self.merge.fetched.next = self.lanes.fetched.val();
+        self.merge.cnp_offered.next = self.cnp_builder.offered.val();
+        self.merge.cnp_word.next = self.cnp_builder.word.val();
+
+        self.tally.fate.next = self.receiver.commit.val().fate;
+        self.tally.law.next = self.reaction.commit.val();
+        self.tally.notification.next = self.notification.commit.val();
+        self.tally.pacer.next = self.pacer.commit.val();
+        self.tally.handover.next = self.frame_intake.handover.val();
+        self.tally.frame_sent.next = self.merge.sent.val();
+    }
+}

@@ -19,3 +19,6 @@ pub const MAX_MTU: u32 = 4096;
 
 /// The longest frame, without FCS, that the core transmits.
 pub const MAX_FRAME: usize = 4224;
+
+/// The core's time after reset, in us: just short of where its timestamps wrap, so that every run crosses that point.
+pub const RESET_TIME_US: u64 = (1 << 20) - 20;

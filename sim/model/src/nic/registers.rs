@@ -223,34 +223,32 @@ macro_rules! nic_counter_registers {
             rx_pause @ 0x318,
             /// CNPs with a wrong ICRC or length.
             rx_icrc_errors @ 0x31c,
-            /// CNPs for a QP that is closed or beyond `qp_count`.
-            rp_cnp_unknown_qp @ 0x320,
+            /// CNPs and marked data packets for a QP beyond `qp_count`.
+            rx_unknown_qp @ 0x320,
             /// CNPs that DCQCN acted on.
             rp_cnp_handled @ 0x324,
-            /// CNPs for a QP without DCQCN.
+            /// CNPs for a QP that is closed or not under DCQCN.
             rp_cnp_ignored @ 0x328,
             /// CNPs that came so soon after another for their QP, or its loading, that they counted as one.
             rp_cnp_coalesced @ 0x32c,
-            /// Marked data packets for an open QP.
+            /// Marked data packets. Those for a closed QP draw no CNP.
             np_ecn_marked_roce_packets @ 0x330,
-            /// Marked data packets for a QP that is closed or beyond `qp_count`.
-            np_unknown_qp @ 0x334,
             /// CNPs made.
-            np_cnp_sent @ 0x338,
+            np_cnp_sent @ 0x334,
             /// Grants given.
-            grants @ 0x33c,
-            /// Doorbells and reports for a QP that is closed or beyond `qp_count`.
-            transport_unknown_qp @ 0x340,
+            grants @ 0x338,
+            /// Doorbells and reports for a QP beyond `qp_count`, doorbells for a closed one, and unknown kinds of report.
+            transport_unknown_qp @ 0x33c,
             /// Timeouts that the transport reported.
-            local_ack_timeout_err @ 0x344,
+            local_ack_timeout_err @ 0x340,
             /// Rewinds that the transport reported.
-            packet_seq_err @ 0x348,
+            packet_seq_err @ 0x344,
             /// Frames sent to the MAC, CNPs included.
-            tx_frames @ 0x34c,
+            tx_frames @ 0x348,
             /// Frames from the transport that were dropped because it flagged them as bad.
-            tx_errored @ 0x350,
+            tx_errored @ 0x34c,
             /// Frames from the transport that were dropped because they are longer than 4224 bytes.
-            tx_oversized @ 0x354,
+            tx_oversized @ 0x350,
         }
     } };
 }

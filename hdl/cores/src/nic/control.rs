@@ -1,0 +1,154 @@
+//! The registers, and the loading of QPs.
+
+use super::registers::{
+    DcqcnSettings, NicCounters, NicStatus, NotificationSettings, PacerSettings, PortSettings, QpSettings,
+};
+use super::{Load, Sizing};
+use crate::common::{AxiLite, AxiLitePort, File, new_block};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use weir_model::nic::registers;
+
+fn address(name: &str) -> Constant<Bits<20>> {
+    let register = registers().find(|register| register.name == name).expect("the description has this register");
+    Constant::new(register.offset.to_bits())
+}
+
+new_block! {
+    /// Holds the register files behind the AXI4-Lite port.
+    ///
+    /// A write of `qp_load` raises `load.valid` for a cycle, and is answered once the pacer and the notification point
+    /// have both committed it; the rest of `load` holds until then. No write is taken while the tables are `clearing`.
+    pub(super) struct Control(qps: usize) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub bus: AxiLitePort,
+        pub clearing: Signal<In, bool>,
+        pub status: Signal<In, NicStatus>,
+        pub events: Signal<In, NicCounters>,
+        pub port: Signal<Out, PortSettings>,
+        pub pacer: Signal<Out, PacerSettings>,
+        pub notification: Signal<Out, NotificationSettings>,
+        pub dcqcn: Signal<Out, DcqcnSettings>,
+        pub dcqcn_written: Signal<Out, bool>,
+        pub staged: Signal<Out, QpSettings>,
+        pub sizing: Signal<Out, Sizing>,
+        pub load: Signal<Out, Load>,
+        pub pacer_loaded: Signal<In, bool>,
+        pub notification_loaded: Signal<In, bool>,
+        axi_lite: AxiLite,
+        status_file: File<NicStatus>,
+        port_file: File<PortSettings>,
+        pacer_file: File<PacerSettings>,
+        notification_file: File<NotificationSettings>,
+        dcqcn_file: File<DcqcnSettings>,
+        qp_file: File<QpSettings>,
+        counter_file: File<NicCounters>,
+        in_use: DFF<Bits<16>>,
+        load_written: DFF<bool>,
+        loading: DFF<Load>,
+        pacer_owes: DFF<bool>,
+        notification_owes: DFF<bool>,
+        qp: Signal<Local, QpSettings>,
+        capacity: Constant<Bits<16>> = Constant::new(qps.to_bits()),
+        qp_load: Constant<Bits<20>> = address("qp_load"),
+        dcqcn_base: Constant<Bits<20>> = address("dcqcn_paper"),
+    }
+}
+
+impl Logic for Control {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, in_use, load_written, loading, pacer_owes, notification_owes);
+        clock!(
+            self,
+            clock,
+            axi_lite,
+            status_file,
+            port_file,
+            pacer_file,
+            notification_file,
+            dcqcn_file,
+            qp_file,
+            counter_file
+        );
+        AxiLitePort::link(&mut self.bus, &mut self.axi_lite.port);
+        self.axi_lite.reset.next = self.reset.val();
+        self.axi_lite.hold.next = self.clearing.val()
+            || self.load_written.q.val()
+            || self.pacer_owes.q.val()
+            || self.notification_owes.q.val();
+        self.axi_lite.read_data.next = self.status_file.read_data.val()
+            | self.port_file.read_data.val()
+            | self.pacer_file.read_data.val()
+            | self.notification_file.read_data.val()
+            | self.dcqcn_file.read_data.val()
+            | self.qp_file.read_data.val()
+            | self.counter_file.read_data.val();
+
+        self.status_file.access.next = self.axi_lite.access.val();
+        self.status_file.values.next = self.status.val();
+        self.counter_file.reset.next = self.reset.val();
+        self.counter_file.access.next = self.axi_lite.access.val();
+        self.counter_file.events.next = self.events.val();
+        self.port_file.reset.next = self.reset.val();
+        self.port_file.access.next = self.axi_lite.access.val();
+        self.port.next = self.port_file.values.val();
+        self.pacer_file.reset.next = self.reset.val();
+        self.pacer_file.access.next = self.axi_lite.access.val();
+        self.pacer.next = self.pacer_file.values.val();
+        self.notification_file.reset.next = self.reset.val();
+        self.notification_file.access.next = self.axi_lite.access.val();
+        self.notification.next = self.notification_file.values.val();
+        self.dcqcn_file.reset.next = self.reset.val();
+        self.dcqcn_file.access.next = self.axi_lite.access.val();
+        self.dcqcn.next = self.dcqcn_file.values.val();
+        self.dcqcn_written.next = self.axi_lite.access.val().write
+            && (self.axi_lite.access.val().address & 0xf_ffc0) == self.dcqcn_base.val();
+        self.qp_file.reset.next = self.reset.val();
+        self.qp_file.access.next = self.axi_lite.access.val();
+        self.staged.next = self.qp_file.values.val();
+
+        self.sizing.next.capacity = self.capacity.val();
+        self.sizing.next.in_use = self.in_use.q.val();
+        self.in_use.d.next = self.capacity.val();
+        if bit_cast::<16, 15>(self.port_file.values.val().qp_count) < self.capacity.val() {
+            self.in_use.d.next = bit_cast::<16, 15>(self.port_file.values.val().qp_count);
+        }
+
+        self.qp.next = self.qp_file.values.val();
+        self.load.next = self.loading.q.val();
+        self.load_written.d.next =
+            self.axi_lite.access.val().write && self.axi_lite.access.val().address == self.qp_load.val();
+        self.loading.d.next.valid = false;
+        if self.load_written.q.val() && self.qp.val().qp_load < self.capacity.val() {
+            self.loading.d.next.valid = true;
+            self.loading.d.next.qp = self.qp.val().qp_load;
+            self.loading.d.next.open =
+                self.qp.val().qp_algorithm.any() && self.qp.val().qp_algorithm < 4 && self.qp.val().qp_mtu.any();
+            self.loading.d.next.dcqcn = self.qp.val().qp_algorithm == 3 && self.qp.val().qp_mtu.any();
+            self.loading.d.next.rate = self.qp.val().qp_rate;
+            if self.qp.val().qp_algorithm == 1 || !self.qp.val().qp_rate.any() {
+                self.loading.d.next.rate = bit_cast::<20, 17>(self.port_file.values.val().line_rate);
+            }
+            self.loading.d.next.window = self.qp.val().qp_window;
+            if !self.qp.val().qp_window.any() {
+                self.loading.d.next.window = 0xffff_ffff_u64.into();
+            }
+            self.loading.d.next.mtu = self.qp.val().qp_mtu;
+            self.loading.d.next.priority = self.qp.val().qp_priority;
+            self.pacer_owes.d.next = true;
+            self.notification_owes.d.next = true;
+        }
+        if self.pacer_loaded.val() || self.reset.val() {
+            self.pacer_owes.d.next = false;
+        }
+        if self.notification_loaded.val() || self.reset.val() {
+            self.notification_owes.d.next = false;
+        }
+        if self.reset.val() {
+            self.load_written.d.next = false;
+            self.loading.d.next.valid = false;
+        }
+    }
+}

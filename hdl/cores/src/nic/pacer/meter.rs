@@ -1,0 +1,146 @@
+//! Bytes to time, and DCQCN's byte counter.
+
+use super::ledger::Outcome;
+use super::{Event, Feedback, PacerEvent};
+use crate::common::{Clear, Multiplier, Table, new_block, record};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+record! {
+    struct Reading {
+        mantissa: Bits<16>,
+        shift: Bits<5>,
+        last_wire_bytes: Bits<14>,
+        /// Payload since the byte counter last restarted.
+        counted: Bits<27>,
+    }
+
+    /// An event, with all that the later stages need of it.
+    pub(super) struct Metered {
+        valid: bool,
+        qp: Bits<16>,
+        event: PacerEvent,
+        granted: bool,
+        whole: bool,
+        may_send: bool,
+        priority: Bits<3>,
+        wire_bytes: Bits<14>,
+    }
+}
+
+new_block! {
+    /// Finds the time of the bytes that an event books, gives back or, with a new pace, books again.
+    ///
+    /// `sized` and `feedback` follow `applied` by one cycle, `upcoming` by two, and `timed` and `gap` by three.
+    /// `announced` is the event two cycles before it is `applied`. It never stalls.
+    pub(super) struct Meter(qps: usize) {
+        pub clock: Signal<In, Clock>,
+        pub clear: Signal<In, Clear>,
+        pub packet_overhead: Signal<In, Bits<8>>,
+        pub rpg_byte_reset: Signal<In, Bits<20>>,
+        pub announced: Signal<In, Event>,
+        pub applied: Signal<In, Event>,
+        pub outcome: Signal<In, Outcome>,
+        pub sized: Signal<Out, Metered>,
+        pub feedback: Signal<Out, Feedback>,
+        pub upcoming: Signal<Out, Metered>,
+        pub timed: Signal<Out, Metered>,
+        pub gap: Signal<Out, Bits<36>>,
+        readings: Table<Reading> = Table::new(qps),
+        unshifted: Multiplier<14, 16, 30>,
+        sizing: DFF<Metered>,
+        multiplied: DFF<Metered>,
+        shifted: DFF<Metered>,
+        fed_back: DFF<Feedback>,
+        mantissa: DFF<Bits<16>>,
+        shift: DFF<Bits<5>>,
+        later_shift: DFF<Bits<5>>,
+        duration: DFF<Bits<36>>,
+        reading: Signal<Local, Reading>,
+        packet: Signal<Local, Bits<14>>,
+        counted: Signal<Local, Bits<27>>,
+    }
+}
+
+impl Logic for Meter {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, sizing, multiplied, shifted, fed_back, mantissa, shift, later_shift, duration);
+        clock!(self, clock, readings, unshifted);
+        self.sized.next = self.sizing.q.val();
+        self.feedback.next = self.fed_back.q.val();
+        self.upcoming.next = self.multiplied.q.val();
+        self.timed.next = self.shifted.q.val();
+        self.gap.next = self.duration.q.val();
+
+        self.readings.clear.next = self.clear.val();
+        self.readings.read.next = self.announced.val().valid && self.announced.val().event != PacerEvent::Refused;
+        self.readings.address.next = self.announced.val().qp;
+        self.readings.write.next = self.applied.val().valid && self.applied.val().event != PacerEvent::Refused;
+        self.reading.next = self.readings.current.val();
+        self.readings.updated.next = self.reading.val();
+
+        self.packet.next =
+            bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff) + bit_cast::<14, 8>(self.packet_overhead.val());
+        self.counted.next = self.reading.val().counted + bit_cast::<27, 32>(self.applied.val().bytes & 0x1fff);
+        self.sizing.d.next.valid = self.applied.val().valid;
+        self.sizing.d.next.granted = self.outcome.val().granted;
+        self.fed_back.d.next.valid = false;
+        if self.applied.val().valid {
+            self.sizing.d.next.qp = self.applied.val().qp;
+            self.sizing.d.next.event = self.applied.val().event;
+            self.sizing.d.next.whole = self.outcome.val().whole;
+            self.sizing.d.next.may_send = self.outcome.val().may_send;
+            self.sizing.d.next.priority = self.outcome.val().priority;
+            self.sizing.d.next.wire_bytes = self.packet.val();
+            self.mantissa.d.next = self.reading.val().mantissa;
+            self.shift.d.next = self.reading.val().shift;
+            self.fed_back.d.next.qp = self.applied.val().qp;
+            self.fed_back.d.next.restart = self.applied.val().event == PacerEvent::Reset;
+            if self.outcome.val().granted {
+                self.readings.updated.next.last_wire_bytes = self.packet.val();
+                self.readings.updated.next.counted = self.counted.val();
+                if !(bit_cast::<22, 21>(self.counted.val().get_bits::<21>(6))
+                    - bit_cast::<22, 20>(self.rpg_byte_reset.val()))
+                .get_bit(21)
+                {
+                    self.readings.updated.next.counted = 0.into();
+                    self.fed_back.d.next.valid = self.rpg_byte_reset.val().any();
+                }
+            } else if self.applied.val().event == PacerEvent::Unused {
+                self.sizing.d.next.wire_bytes = bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff);
+            } else if self.applied.val().event == PacerEvent::Reset {
+                self.readings.updated.next.counted = 0.into();
+                self.fed_back.d.next.valid = true;
+            } else if self.applied.val().event == PacerEvent::Rate
+                || self.applied.val().event == PacerEvent::Cut
+                || self.applied.val().event == PacerEvent::Load
+            {
+                self.readings.updated.next.mantissa = self.applied.val().mantissa;
+                self.readings.updated.next.shift = self.applied.val().shift;
+                self.mantissa.d.next = self.applied.val().mantissa;
+                self.shift.d.next = self.applied.val().shift;
+                self.sizing.d.next.wire_bytes = self.reading.val().last_wire_bytes;
+                if self.applied.val().event != PacerEvent::Rate {
+                    self.readings.updated.next.counted = 0.into();
+                }
+            }
+        }
+
+        self.unshifted.a.next = self.sizing.q.val().wire_bytes;
+        self.unshifted.b.next = self.mantissa.q.val();
+        self.multiplied.d.next = self.sizing.q.val();
+        self.later_shift.d.next = self.shift.q.val();
+        self.shifted.d.next = self.multiplied.q.val();
+        if self.multiplied.q.val().valid {
+            self.duration.d.next =
+                (bit_cast::<50, 30>(self.unshifted.product.val()) << self.later_shift.q.val()).get_bits::<36>(14);
+        }
+
+        if self.clear.val().active {
+            self.sizing.d.next.valid = false;
+            self.multiplied.d.next.valid = false;
+            self.shifted.d.next.valid = false;
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The pacer: doorbells and reports in, grants out.
+//!
+//! ```text
+//! rates --> reciprocal --> intake --> ledger --> meter --> schedule --> alarms --+
+//! doorbells, reports -------^ ^         |                      |                 |
+//!                             |         +--> grants            v                 |
+//!                             +------------------------- ready queues <----------+
+//! ```
+//!
+//! Each stage owns one table and changes an entry within a cycle, so any event may follow any other.
+
+mod alarms;
+mod caps;
+mod intake;
+mod ledger;
+mod meter;
+mod ready;
+mod reciprocal;
+mod schedule;
+
+pub use schedule::PacerCommit;
+
+use super::ports::{DoorbellPort, GrantPort, ReportPort};
+use super::reaction::LawCommit;
+use super::registers::PacerSettings;
+use super::transmit::Handover;
+use super::{Load, Sizing};
+use crate::common::{Clear, Fifo, choice, new_block, record};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+choice! {
+    /// Why the pacer looks at a QP.
+    pub enum PacerEvent {
+        /// It is due, and its priority may be granted.
+        Turn,
+        /// The same, and a second turn follows.
+        FirstTurn,
+        /// Its rate changed.
+        Rate,
+        /// Its rate was cut.
+        Cut,
+        /// `qp_load` was written.
+        Load,
+        /// In turn, to forget a packet that is long past.
+        Age,
+        /// A doorbell.
+        Doorbell,
+        /// A doorbell or report for an unknown QP, or a report of an unknown kind.
+        Refused,
+        /// A report, as are the rest.
+        Acked,
+        /// See `weir_model::nic::ReportKind`.
+        Rewind,
+        /// See `weir_model::nic::ReportKind`.
+        Timeout,
+        /// See `weir_model::nic::ReportKind`.
+        Reset,
+        /// See `weir_model::nic::ReportKind`.
+        Unused,
+        /// See `weir_model::nic::ReportKind`.
+        Cancel,
+        /// See `weir_model::nic::ReportKind`.
+        Void,
+    }
+}
+
+record! {
+    /// For the reaction point: a QP's byte counter expired, or the transport reset it.
+    pub(super) struct Feedback {
+        valid: bool,
+        qp: Bits<16>,
+        restart: bool,
+    }
+
+    struct Event {
+        valid: bool,
+        qp: Bits<16>,
+        event: PacerEvent,
+        bytes: Bits<32>,
+        response: bool,
+        mantissa: Bits<16>,
+        shift: Bits<5>,
+    }
+
+    struct Grant {
+        qp: Bits<16>,
+        allowance: Bits<13>,
+        user: Bits<4>,
+    }
+}
+
+new_block! {
+    /// Grants each QP's packets at its rate and within its window, in turns when the link is short.
+    ///
+    /// It applies one event in each cycle, and gives a grant in at most every second. A priority gets none while it is
+    /// `paused` or at its cap, and none does while grants, rates or feedback pile up.
+    pub(super) struct Pacer(qps: usize) {
+        pub clock: Signal<In, Clock>,
+        pub clear: Signal<In, Clear>,
+        pub settings: Signal<In, PacerSettings>,
+        pub rpg_byte_reset: Signal<In, Bits<20>>,
+        pub sizing: Signal<In, Sizing>,
+        pub now: Signal<In, Bits<36>>,
+        pub load: Signal<In, Load>,
+        pub paused: Signal<In, Bits<8>>,
+        pub handover: Signal<In, Handover>,
+        pub law: Signal<In, LawCommit>,
+        pub updates_pile_up: Signal<Out, bool>,
+        pub feedback: Signal<Out, Feedback>,
+        pub feedback_taken: Signal<In, bool>,
+        pub doorbells: DoorbellPort,
+        pub reports: ReportPort,
+        pub grants: GrantPort,
+        pub commit: Signal<Out, PacerCommit>,
+        reciprocal: reciprocal::Reciprocal = reciprocal::Reciprocal::build(),
+        intake: intake::Intake = intake::Intake::build(),
+        ledger: ledger::Ledger = ledger::Ledger::build(qps),
+        meter: meter::Meter = meter::Meter::build(qps),
+        schedule: schedule::Schedule = schedule::Schedule::build(qps),
+        alarms: alarms::Alarms = alarms::Alarms::build(qps),
+        ready: ready::ReadyQueues = ready::ReadyQueues::build(qps),
+        caps: caps::Caps,
+        grant_queue: Fifo<Grant>,
+        feedback_queue: Fifo<Feedback>,
+        feedback_piles_up: DFF<bool>,
+        allowed: DFF<Bits<8>>,
+    }
+}
+
+impl Logic for Pacer {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, feedback_piles_up, allowed);
+        clock!(
+            self,
+            clock,
+            reciprocal,
+            intake,
+            ledger,
+            meter,
+            schedule,
+            alarms,
+            ready,
+            caps,
+            grant_queue,
+            feedback_queue
+        );
+        self.commit.next = self.schedule.commit.val();
+        self.updates_pile_up.next = self.intake.updates_pile_up.val();
+
+        self.reciprocal.reset.next = self.clear.val().active;
+        self.reciprocal.law.next = self.law.val();
+
+        self.intake.reset.next = self.clear.val().active;
+        self.intake.sizing.next = self.sizing.val();
+        self.intake.turn.next = self.ready.turn.val();
+        self.intake.update.next = self.reciprocal.update.val();
+        self.intake.hold.next = self.feedback_piles_up.q.val();
+        DoorbellPort::link(&mut self.doorbells, &mut self.intake.doorbells);
+        ReportPort::link(&mut self.reports, &mut self.intake.reports);
+
+        self.ledger.clear.next = self.clear.val();
+        self.ledger.load.next = self.load.val();
+        self.ledger.event.next = self.intake.event.val();
+
+        self.meter.clear.next = self.clear.val();
+        self.meter.packet_overhead.next = self.settings.val().packet_overhead;
+        self.meter.rpg_byte_reset.next = self.rpg_byte_reset.val();
+        self.meter.announced.next = self.ledger.upcoming.val();
+        self.meter.applied.next = self.ledger.applied.val();
+        self.meter.outcome.next = self.ledger.outcome.val();
+
+        self.schedule.clear.next = self.clear.val();
+        self.schedule.pacer_slack.next = self.settings.val().pacer_slack;
+        self.schedule.now.next = self.now.val();
+        self.schedule.announced.next = self.meter.sized.val();
+        self.schedule.upcoming.next = self.meter.upcoming.val();
+        self.schedule.timed.next = self.meter.timed.val();
+        self.schedule.gap.next = self.meter.gap.val();
+        self.schedule.queued.next = self.ready.queued.val();
+
+        self.alarms.clear.next = self.clear.val();
+        self.alarms.in_use.next = self.sizing.val().in_use;
+        self.alarms.now.next = self.now.val();
+        self.alarms.alarm.next = self.schedule.alarm.val();
+        self.alarms.taken.next = self.ready.woken_taken.val();
+
+        self.ready.reset.next = self.clear.val().active;
+        self.ready.returned.next = self.schedule.ticket.val();
+        self.ready.woken.next = self.alarms.woken.val();
+        self.ready.allowed.next = self.allowed.q.val();
+
+        self.caps.reset.next = self.clear.val().active;
+        self.caps.settings.next = self.settings.val();
+        self.caps.sized.next = self.meter.sized.val();
+        self.caps.handover.next = self.handover.val();
+        self.allowed.d.next = self.caps.under_cap.val() & !self.paused.val();
+        if self.grant_queue.level.val() >= 8 || self.feedback_piles_up.q.val() || self.intake.updates_pile_up.val() {
+            self.allowed.d.next = 0.into();
+        }
+
+        self.grant_queue.reset.next = self.clear.val().active;
+        self.grant_queue.push.next = self.ledger.outcome.val().granted;
+        self.grant_queue.entry.next.qp = self.ledger.applied.val().qp;
+        self.grant_queue.entry.next.allowance = bit_cast::<13, 32>(self.ledger.applied.val().bytes);
+        self.grant_queue.entry.next.user = (bit_cast::<4, 3>(self.ledger.outcome.val().priority) << 1)
+            .replace_bit(0, self.ledger.applied.val().response);
+        self.grant_queue.pop.next = self.grants.tready.val();
+        self.grants.tvalid.next = self.grant_queue.valid.val();
+        self.grants.tid.next = self.grant_queue.head.val().qp;
+        self.grants.tdata.next = bit_cast::<16, 13>(self.grant_queue.head.val().allowance);
+        self.grants.tuser.next = self.grant_queue.head.val().user;
+
+        self.feedback_queue.reset.next = self.clear.val().active;
+        self.feedback_queue.push.next = self.meter.feedback.val().valid;
+        self.feedback_queue.entry.next = self.meter.feedback.val();
+        self.feedback_queue.pop.next = self.feedback_taken.val();
+        self.feedback.next = self.feedback_queue.head.val();
+        self.feedback.next.valid = self.feedback_queue.valid.val();
+        self.feedback_piles_up.d.next = self.feedback_queue.level.val() >= 8;
+    }
+}

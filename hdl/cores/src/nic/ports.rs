@@ -1,0 +1,67 @@
+//! The NIC's ports towards the transport. All are AXI4-Stream; bytes are payload bytes.
+
+use rust_hdl_core::prelude::*;
+
+/// The transport has more to send.
+#[derive(LogicInterface, Default)]
+pub struct DoorbellPort {
+    /// There is a doorbell.
+    pub tvalid: Signal<In, bool>,
+    /// The NIC takes it.
+    pub tready: Signal<Out, bool>,
+    /// The QP.
+    pub tid: Signal<In, Bits<16>>,
+    /// The bytes added.
+    pub tdata: Signal<In, Bits<32>>,
+    /// They are READ responses.
+    pub tuser: Signal<In, bool>,
+}
+
+/// The transport tells what became of bytes that were granted.
+#[derive(LogicInterface, Default)]
+pub struct ReportPort {
+    /// There is a report.
+    pub tvalid: Signal<In, bool>,
+    /// The NIC takes it.
+    pub tready: Signal<Out, bool>,
+    /// The QP.
+    pub tid: Signal<In, Bits<16>>,
+    /// The bytes.
+    pub tdata: Signal<In, Bits<32>>,
+    /// Bit 0: they are READ responses. Bits 3:1: the `weir_model::nic::ReportKind`.
+    pub tuser: Signal<In, Bits<4>>,
+}
+
+/// The transport may send one packet.
+#[derive(LogicInterface, Default)]
+pub struct GrantPort {
+    /// There is a grant.
+    pub tvalid: Signal<Out, bool>,
+    /// The transport takes it.
+    pub tready: Signal<In, bool>,
+    /// The QP.
+    pub tid: Signal<Out, Bits<16>>,
+    /// The allowance.
+    pub tdata: Signal<Out, Bits<16>>,
+    /// Bit 0: it is for a READ response. Bits 3:1: the QP's priority.
+    pub tuser: Signal<Out, Bits<4>>,
+}
+
+/// Frames from the transport, which may have gaps.
+#[derive(LogicInterface, Default)]
+pub struct FramePort {
+    /// There is a beat.
+    pub tvalid: Signal<In, bool>,
+    /// The NIC takes it.
+    pub tready: Signal<Out, bool>,
+    /// Its bytes.
+    pub tdata: Signal<In, Bits<512>>,
+    /// Which of them belong to the frame.
+    pub tkeep: Signal<In, Bits<64>>,
+    /// It ends the frame.
+    pub tlast: Signal<In, bool>,
+    /// The QP whose grant the frame answers.
+    pub tid: Signal<In, Bits<16>>,
+    /// Bit 0, on the last beat: drop the frame. Bits 13:1: that grant's allowance, or 0 for a frame without a grant.
+    pub tuser: Signal<In, Bits<14>>,
+}

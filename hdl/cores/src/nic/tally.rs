@@ -1,0 +1,58 @@
+//! Which counter each happening counts in.
+
+use super::notification::{NotificationCommit, NotificationEvent};
+use super::pacer::{PacerCommit, PacerEvent};
+use super::reaction::{LawCommit, LawEvent};
+use super::receiver::Fate;
+use super::registers::NicCounters;
+use super::transmit::Handover;
+use rust_hdl_core::prelude::*;
+
+/// Turns commits into the counters' pulses, without a clock.
+#[derive(LogicBlock, Default)]
+pub(super) struct Tally {
+    pub fate: Signal<In, Fate>,
+    pub law: Signal<In, LawCommit>,
+    pub notification: Signal<In, NotificationCommit>,
+    pub pacer: Signal<In, PacerCommit>,
+    pub handover: Signal<In, Handover>,
+    pub frame_sent: Signal<In, bool>,
+    pub events: Signal<Out, NicCounters>,
+    cnp: Signal<Local, bool>,
+    cnp_stands: Signal<Local, bool>,
+}
+
+impl Logic for Tally {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.events.next.rx_frames = self.fate.val() != Fate::None;
+        self.events.next.rx_errored = self.fate.val() == Fate::Errored;
+        self.events.next.rx_truncated = self.fate.val() == Fate::Truncated;
+        self.events.next.rx_oversized = self.fate.val() == Fate::Oversized;
+        self.events.next.rx_not_roce = self.fate.val() == Fate::NotRoce;
+        self.events.next.rx_unknown_destination = self.fate.val() == Fate::UnknownDestination;
+        self.events.next.rx_pause = self.fate.val() == Fate::Pause;
+        self.events.next.rx_icrc_errors = self.fate.val() == Fate::BadIcrc;
+        self.events.next.rx_unknown_qp = self.fate.val() == Fate::UnknownQp;
+
+        self.cnp.next = self.law.val().valid && self.law.val().event == LawEvent::Cnp;
+        self.cnp_stands.next = self.cnp.val() && !self.law.val().superseded;
+        self.events.next.rp_cnp_coalesced = self.cnp.val() && self.law.val().superseded;
+        self.events.next.rp_cnp_handled = self.cnp_stands.val() && self.law.val().dcqcn;
+        self.events.next.rp_cnp_ignored = self.cnp_stands.val() && !self.law.val().dcqcn;
+
+        self.events.next.np_ecn_marked_roce_packets =
+            self.notification.val().valid && self.notification.val().event == NotificationEvent::Mark;
+        self.events.next.np_cnp_sent = self.notification.val().sent;
+
+        self.events.next.grants = self.pacer.val().valid && self.pacer.val().granted;
+        self.events.next.transport_unknown_qp = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Refused;
+        self.events.next.local_ack_timeout_err =
+            self.pacer.val().valid && self.pacer.val().event == PacerEvent::Timeout;
+        self.events.next.packet_seq_err = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Rewind;
+
+        self.events.next.tx_frames = self.frame_sent.val();
+        self.events.next.tx_errored = self.handover.val().errored;
+        self.events.next.tx_oversized = self.handover.val().oversized;
+    }
+}

@@ -1,0 +1,243 @@
+//! CNPs, from a QP's index to beats.
+
+use super::Word;
+use crate::common::{Fifo, Ram, choice, new_block, record};
+use crate::nic::icrc::{CnpDatagram, Syndrome};
+use crate::nic::registers::{NotificationSettings, PortSettings, QpSettings};
+use crate::nic::{ForQp, Load};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// A CNP without its TOS, checksum, addresses, QP and ICRC.
+fn template() -> CnpDatagram {
+    let mut datagram = [0; 60];
+    datagram[..10].copy_from_slice(&[0x45, 0, 0, 60, 0, 0, 0x40, 0, 64, 17]);
+    datagram[20..33].copy_from_slice(&[0, 0, 0x12, 0xb7, 0, 40, 0, 0, 0x81, 0, 0xff, 0xff, 0x40]);
+    datagram
+}
+
+record! {
+    /// One end of a connection, in the wire's byte order.
+    struct Endpoint {
+        mac: Bits<48>,
+        ip: Bits<32>,
+        qpn: Bits<24>,
+    }
+}
+
+/// Turns an endpoint's registers into the wire's byte order, one cycle after `enable`.
+#[derive(LogicBlock, Default)]
+struct WireOrder {
+    clock: Signal<In, Clock>,
+    enable: Signal<In, bool>,
+    mac_high: Signal<In, Bits<16>>,
+    mac_low: Signal<In, Bits<32>>,
+    ip: Signal<In, Bits<32>>,
+    qpn: Signal<In, Bits<24>>,
+    endpoint: Signal<Out, Endpoint>,
+    turned: DFF<Endpoint>,
+}
+
+impl Logic for WireOrder {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, turned);
+        self.endpoint.next = self.turned.q.val();
+        if self.enable.val() {
+            self.turned.d.next.mac = bit_cast::<48, 16>((self.mac_high.val() << 8) | (self.mac_high.val() >> 8))
+                | (bit_cast::<48, 32>(
+                    (self.mac_low.val() << 24)
+                        | ((self.mac_low.val() & 0xff00) << 8)
+                        | ((self.mac_low.val() >> 8) & 0xff00)
+                        | (self.mac_low.val() >> 24),
+                ) << 16);
+            self.turned.d.next.ip = (self.ip.val() << 24)
+                | ((self.ip.val() & 0xff00) << 8)
+                | ((self.ip.val() >> 8) & 0xff00)
+                | (self.ip.val() >> 24);
+            self.turned.d.next.qpn = (self.qpn.val() << 16) | (self.qpn.val() & 0xff00) | (self.qpn.val() >> 16);
+        }
+    }
+}
+
+choice! {
+    enum Step {
+        Idle,
+        Fetch,
+        AddOwn,
+        AddPeer,
+        Fold,
+        FoldAgain,
+        FirstBeat,
+        SecondBeat,
+    }
+}
+
+new_block! {
+    /// Queues requests for CNPs, and builds one at a time.
+    ///
+    /// A request is `offered` eight cycles later if none is ahead of it. `word` is then its first beat during one
+    /// `pop`, and its second during the next. Requests may come for eight cycles after `room` falls.
+    pub(in crate::nic) struct CnpBuilder(qps: usize) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub port: Signal<In, PortSettings>,
+        pub settings: Signal<In, NotificationSettings>,
+        pub staged: Signal<In, QpSettings>,
+        pub load: Signal<In, Load>,
+        pub request: Signal<In, ForQp>,
+        pub room: Signal<Out, bool>,
+        /// A CNP is built, and has not been `taken`.
+        pub offered: Signal<Out, bool>,
+        pub taken: Signal<In, bool>,
+        pub word: Signal<Out, Word>,
+        pub pop: Signal<In, bool>,
+        requests: Fifo<Bits<16>>,
+        own: WireOrder,
+        loaded: WireOrder,
+        peers: Ram<Endpoint, 16> = Ram::new(qps),
+        icrc: Syndrome<88> = Syndrome::new(template(), (12..20).chain(33..36)),
+        store: DFF<bool>,
+        has_room: DFF<bool>,
+        step: DFF<Step>,
+        waiting: DFF<bool>,
+        peer: DFF<Endpoint>,
+        /// The IPv4 checksum's sum, which is the same in either byte order.
+        sum: DFF<Bits<19>>,
+        /// What of the registers the frame uses, held still while it is built and sent.
+        tos: DFF<Bits<8>>,
+        tagged: DFF<bool>,
+        tag: DFF<Bits<16>>,
+        datagram: Signal<Local, Bits<624>>,
+        frame: Signal<Local, Bits<624>>,
+        template: Constant<Bits<624>> = Constant::new(template().iter().rev().fold(bits(0), |rest, byte| (rest << 8) | u64::from(*byte))),
+    }
+}
+
+impl Logic for CnpBuilder {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, store, has_room, step, waiting, peer, sum, tos, tagged, tag);
+        clock!(self, clock, requests, own, loaded, peers, icrc);
+        self.room.next = self.has_room.q.val();
+        self.offered.next = self.waiting.q.val();
+
+        self.loaded.enable.next = self.load.val().valid;
+        self.loaded.mac_high.next = self.staged.val().qp_peer_mac_high;
+        self.loaded.mac_low.next = self.staged.val().qp_peer_mac_low;
+        self.loaded.ip.next = self.staged.val().qp_peer_ip;
+        self.loaded.qpn.next = self.staged.val().qp_peer_qpn;
+        self.store.d.next = self.load.val().valid;
+        self.peers.write.next = self.store.q.val();
+        self.peers.write_address.next = self.load.val().qp;
+        self.peers.write_data.next = self.loaded.endpoint.val();
+
+        self.requests.reset.next = self.reset.val();
+        self.requests.push.next = self.request.val().valid;
+        self.requests.entry.next = self.request.val().qp;
+        self.requests.pop.next = self.step.q.val() == Step::Idle;
+        self.has_room.d.next = self.requests.level.val() < 24;
+        self.peers.read.next = self.requests.valid.val() && self.step.q.val() == Step::Idle;
+        self.peers.read_address.next = self.requests.head.val();
+        self.own.enable.next = self.step.q.val() == Step::Fetch;
+        self.own.mac_high.next = self.port.val().mac_high;
+        self.own.mac_low.next = self.port.val().mac_low;
+        self.own.ip.next = self.port.val().ip_address;
+        self.own.qpn.next = 0.into();
+        self.icrc.enable.next = self.step.q.val() == Step::AddOwn;
+        self.icrc.varying.next = (bit_cast::<88, 24>(self.peer.q.val().qpn) << 64)
+            | (bit_cast::<88, 32>(self.peer.q.val().ip) << 32)
+            | bit_cast::<88, 32>(self.own.endpoint.val().ip);
+
+        if self.taken.val() {
+            self.waiting.d.next = false;
+        }
+        match self.step.q.val() {
+            Step::Idle => {
+                if self.requests.valid.val() {
+                    self.step.d.next = Step::Fetch;
+                }
+            }
+            Step::Fetch => {
+                self.peer.d.next = self.peers.read_data.val();
+                self.tos.d.next = (bit_cast::<8, 6>(self.settings.val().cnp_dscp) << 2) | 2;
+                self.tagged.d.next = self.settings.val().cnp_tagged.any();
+                self.tag.d.next = (bit_cast::<16, 12>(self.settings.val().cnp_vlan) << 8)
+                    | (bit_cast::<16, 3>(self.settings.val().cnp_802p_prio) << 5)
+                    | (bit_cast::<16, 12>(self.settings.val().cnp_vlan) >> 8);
+                // 0x4dc5 is the sum of the template's header.
+                self.sum.d.next = (bit_cast::<19, 6>(self.settings.val().cnp_dscp) << 10) + 0x200 + 0x4dc5;
+                self.step.d.next = Step::AddOwn;
+            }
+            Step::AddOwn => {
+                self.sum.d.next = self.sum.q.val()
+                    + bit_cast::<19, 16>(self.own.endpoint.val().ip.get_bits::<16>(0))
+                    + bit_cast::<19, 16>(self.own.endpoint.val().ip.get_bits::<16>(16));
+                self.step.d.next = Step::AddPeer;
+            }
+            Step::AddPeer => {
+                self.sum.d.next = self.sum.q.val()
+                    + bit_cast::<19, 16>(self.peer.q.val().ip.get_bits::<16>(0))
+                    + bit_cast::<19, 16>(self.peer.q.val().ip.get_bits::<16>(16));
+                self.step.d.next = Step::Fold;
+            }
+            Step::Fold => {
+                self.sum.d.next = (self.sum.q.val() & 0xffff) + (self.sum.q.val() >> 16);
+                self.step.d.next = Step::FoldAgain;
+            }
+            Step::FoldAgain => {
+                self.sum.d.next = (self.sum.q.val() & 0xffff) + (self.sum.q.val() >> 16);
+                self.waiting.d.next = true;
+                self.step.d.next = Step::FirstBeat;
+            }
+            Step::FirstBeat => {
+                if self.pop.val() {
+                    self.step.d.next = Step::SecondBeat;
+                }
+            }
+            Step::SecondBeat => {
+                if self.pop.val() {
+                    self.step.d.next = Step::Idle;
+                }
+            }
+        }
+
+        self.datagram.next = 0.into();
+        self.frame.next = 0.into();
+        if self.pop.val() {
+            self.datagram.next = self.template.val()
+                | (bit_cast::<624, 8>(self.tos.q.val()) << 8)
+                | (bit_cast::<624, 16>(!bit_cast::<16, 19>(self.sum.q.val())) << 80)
+                | (bit_cast::<624, 32>(self.own.endpoint.val().ip) << 96)
+                | (bit_cast::<624, 32>(self.peer.q.val().ip) << 128)
+                | (bit_cast::<624, 24>(self.peer.q.val().qpn) << 264)
+                | (bit_cast::<624, 32>(self.icrc.syndrome.val()) << 448);
+            if self.tagged.q.val() {
+                self.frame.next =
+                    (self.datagram.val() << 48) | (bit_cast::<624, 16>(self.tag.q.val()) << 16) | 0x0008_0000_0081_u64;
+            } else {
+                self.frame.next = (self.datagram.val() << 16) | 0x0008;
+            }
+            self.frame.next = (self.frame.val() << 96)
+                | (bit_cast::<624, 48>(self.own.endpoint.val().mac) << 48)
+                | bit_cast::<624, 48>(self.peer.q.val().mac);
+        }
+        self.word.next.last = self.step.q.val() == Step::SecondBeat;
+        if self.step.q.val() != Step::SecondBeat {
+            self.word.next.data = self.frame.val().get_bits::<512>(0);
+            self.word.next.keep = 0xffff_ffff_ffff_ffff_u64.into();
+        } else {
+            self.word.next.data = bit_cast::<512, 112>(self.frame.val().get_bits::<112>(512));
+            self.word.next.keep = 0x3ff.into();
+            if self.tagged.q.val() {
+                self.word.next.keep = 0x3fff.into();
+            }
+        }
+
+        if self.reset.val() {
+            self.step.d.next = Step::Idle;
+            self.waiting.d.next = false;
+            self.store.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Frames from the transport to their lanes.
+
+use super::{Placement, Word};
+use crate::common::{Clear, Ram, new_block, record};
+use crate::nic::Load;
+use crate::nic::ports::FramePort;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use weir_model::nic::MAX_FRAME;
+
+record! {
+    /// A frame has ended. Its grant, if `allowance` is not 0, is answered whether the frame is kept or not.
+    pub(in crate::nic) struct Handover {
+        valid: bool,
+        priority: Bits<3>,
+        allowance: Bits<13>,
+        errored: bool,
+        oversized: bool,
+    }
+
+    struct Label {
+        valid: bool,
+        flagged: bool,
+        allowance: Bits<13>,
+        lane: Bits<3>,
+    }
+}
+
+new_block! {
+    /// Finds each frame's priority, pads it to 60 bytes, and has a bad or oversized one discarded.
+    ///
+    /// A beat is placed two cycles after it is taken, at one a cycle. It stalls while the beat's lane is `full`.
+    pub(in crate::nic) struct FrameIntake(qps: usize) {
+        pub clock: Signal<In, Clock>,
+        pub clear: Signal<In, Clear>,
+        pub frames: FramePort,
+        pub load: Signal<In, Load>,
+        pub control_priority: Signal<In, Bits<3>>,
+        pub full: Signal<In, Bits<8>>,
+        pub word: Signal<Out, Word>,
+        pub placement: Signal<Out, Placement>,
+        pub handover: Signal<Out, Handover>,
+        priorities: Ram<Bits<3>, 16> = Ram::new(qps),
+        stalled: DFF<bool>,
+        taken: DFF<Label>,
+        taken_word: DFF<Word>,
+        placing: DFF<Label>,
+        placing_word: DFF<Word>,
+        /// The frame's beats that are placed already.
+        beats: DFF<Bits<7>>,
+        inside: DFF<bool>,
+        ended: DFF<Handover>,
+        lane: Signal<Local, Bits<3>>,
+        place: Signal<Local, bool>,
+        oversized: Signal<Local, bool>,
+        max_beats: Constant<Bits<7>> = Constant::new((MAX_FRAME / 64).to_bits()),
+    }
+}
+
+impl Logic for FrameIntake {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, stalled, taken, taken_word, placing, placing_word, beats, inside, ended);
+        clock!(self, clock, priorities);
+        self.frames.tready.next = !self.stalled.q.val();
+        self.word.next = self.placing_word.q.val();
+        self.handover.next = self.ended.q.val();
+
+        self.priorities.write.next = self.load.val().valid || self.clear.val().active;
+        self.priorities.write_address.next = self.load.val().qp;
+        self.priorities.write_data.next = self.load.val().priority;
+        if self.clear.val().active {
+            self.priorities.write_address.next = self.clear.val().address;
+            self.priorities.write_data.next = 0.into();
+        }
+        self.priorities.read.next = self.frames.tvalid.val() && !self.stalled.q.val();
+        self.priorities.read_address.next = self.frames.tid.val();
+
+        // Only a frame's first beat chooses the lane, so that nothing can part a frame between two.
+        if self.inside.q.val() {
+            self.lane.next = self.placing.q.val().lane;
+        } else if self.taken.q.val().allowance.any() {
+            self.lane.next = self.priorities.read_data.val();
+        } else {
+            self.lane.next = self.control_priority.val();
+        }
+        self.stalled.d.next = (self.taken.q.val().valid && self.full.val().get_bit(self.lane.val().index()))
+            || (self.placing.q.val().valid && self.full.val().get_bit(self.placing.q.val().lane.index()));
+        if !self.stalled.q.val() {
+            self.taken.d.next.valid = self.frames.tvalid.val();
+            if self.frames.tvalid.val() {
+                self.taken.d.next.flagged = self.frames.tuser.val().get_bit(0);
+                self.taken.d.next.allowance = self.frames.tuser.val().get_bits::<13>(1);
+                self.taken_word.d.next.data = self.frames.tdata.val();
+                self.taken_word.d.next.keep = self.frames.tkeep.val();
+                self.taken_word.d.next.last = self.frames.tlast.val();
+            }
+            self.placing.d.next.valid = false;
+            if self.taken.q.val().valid {
+                self.placing.d.next = self.taken.q.val();
+                self.placing.d.next.lane = self.lane.val();
+                self.placing_word.d.next = self.taken_word.q.val();
+                if !self.inside.q.val() {
+                    self.placing_word.d.next.keep = self.taken_word.q.val().keep | 0x0fff_ffff_ffff_ffff_u64;
+                }
+                self.inside.d.next = !self.taken_word.q.val().last;
+            }
+        }
+
+        self.place.next = self.placing.q.val().valid && !self.stalled.q.val();
+        self.oversized.next = self.beats.q.val() == self.max_beats.val();
+        self.placement.next.lane = self.placing.q.val().lane;
+        self.placement.next.store = self.place.val() && !self.oversized.val();
+        self.placement.next.commit = false;
+        self.placement.next.discard = false;
+        self.ended.d.next.valid = false;
+        self.ended.d.next.errored = false;
+        self.ended.d.next.oversized = false;
+        if self.place.val() && self.placing_word.q.val().last {
+            self.placement.next.commit = !self.placing.q.val().flagged && !self.oversized.val();
+            self.placement.next.discard = self.placing.q.val().flagged || self.oversized.val();
+            self.beats.d.next = 0.into();
+            self.ended.d.next.valid = true;
+            self.ended.d.next.priority = self.placing.q.val().lane;
+            self.ended.d.next.allowance = self.placing.q.val().allowance;
+            self.ended.d.next.errored = self.placing.q.val().flagged;
+            self.ended.d.next.oversized = self.oversized.val() && !self.placing.q.val().flagged;
+        } else if self.place.val() && !self.oversized.val() {
+            self.beats.d.next = self.beats.q.val() + 1;
+        }
+
+        if self.clear.val().active {
+            self.stalled.d.next = true;
+            self.taken.d.next.valid = false;
+            self.placing.d.next.valid = false;
+            self.beats.d.next = 0.into();
+            self.inside.d.next = false;
+        }
+    }
+}

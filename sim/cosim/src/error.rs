@@ -1,0 +1,92 @@
+//! What stops a co-simulation.
+
+use std::fmt::{Debug, Display};
+use weir_model::units::Cycles;
+
+/// Why hardware could not be set up or run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The hardware and the model disagree.
+    #[error(transparent)]
+    Mismatch(#[from] Box<Mismatch>),
+    /// The back end failed, or the hardware broke a rule of AXI.
+    #[error(transparent)]
+    Bench(#[from] weir_bench::Error),
+    /// The hardware cannot honour a setting.
+    #[error("{0}")]
+    Setting(String),
+}
+
+impl From<weir_model::registers::TooWide> for Error {
+    fn from(error: weir_model::registers::TooWide) -> Self {
+        Self::Setting(error.to_string())
+    }
+}
+
+/// The first point at which the hardware and the model disagree.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("mismatch at cycle {}, {node}, {subject}: expected {expected}, but the hardware gave {actual}", cycle.0)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// The cycle, counted from the reset.
+    pub cycle: Cycles,
+    /// The node, as the trace names it.
+    pub node: String,
+    /// The QP or port, and the value that differs.
+    pub subject: String,
+    /// What the model gives.
+    pub expected: String,
+    /// What the hardware gave.
+    pub actual: String,
+}
+
+/// One node's checks: it counts them, and words the first that fails.
+#[derive(Debug)]
+pub(crate) struct Judge {
+    pub node: String,
+    /// The cycle whose outputs are being checked.
+    pub cycle: Cycles,
+    pub checks: u64,
+}
+
+impl Judge {
+    pub fn new(node: impl Into<String>) -> Self {
+        Self { node: node.into(), cycle: Cycles(0), checks: 0 }
+    }
+
+    /// Checks that two values are equal.
+    #[inline]
+    pub fn same<T: PartialEq + Debug>(&mut self, subject: impl Display, expected: T, actual: T) -> Result<(), Error> {
+        self.checks += 1;
+        if expected == actual {
+            Ok(())
+        } else {
+            Err(self.mismatch(subject, format!("{expected:?}"), format!("{actual:?}")))
+        }
+    }
+
+    /// Checks a rule; `expected` and `actual` word its breach.
+    #[inline]
+    pub fn holds(
+        &mut self,
+        rule: bool,
+        subject: impl Display,
+        expected: impl Display,
+        actual: impl Display,
+    ) -> Result<(), Error> {
+        self.checks += 1;
+        if rule { Ok(()) } else { Err(self.mismatch(subject, expected, actual)) }
+    }
+
+    #[cold]
+    pub fn mismatch(&self, subject: impl Display, expected: impl Display, actual: impl Display) -> Error {
+        Error::Mismatch(Box::new(Mismatch {
+            cycle: self.cycle,
+            node: self.node.clone(),
+            subject: subject.to_string(),
+            expected: expected.to_string(),
+            actual: actual.to_string(),
+        }))
+    }
+}

@@ -1,0 +1,112 @@
+//! An Ethernet MAC, which holds a core's port to its line rate.
+
+use crate::Error;
+use std::collections::VecDeque;
+use weir_bench::{Beat, Bench, FrameSink, FrameSource, Received};
+use weir_model::frame::len::WIRE_OVERHEAD;
+use weir_model::units::{Cycles, Rate};
+
+/// Times here are cycles with this many bits of fraction.
+const FRACTION: u32 = 20;
+
+/// How far ahead of the wire the MAC takes beats.
+const LOOKAHEAD: u64 = 3 << FRACTION;
+
+/// What crossed the MAC's ports in one cycle.
+pub(crate) struct Crossed<'a> {
+    /// The beat that the core received.
+    pub received: Option<Beat>,
+    /// The frame whose last beat the core sent, and the cycle in which it began on the wire.
+    pub sent: Option<(&'a Received, Cycles)>,
+}
+
+/// Gives a core each frame as a burst of beats, with starts no closer than on the wire, and takes beats at the line rate.
+pub(crate) struct Mac {
+    source: FrameSource,
+    sink: FrameSink,
+    byte_time: u64,
+    /// The lengths of the queued frames that have not begun.
+    lengths: VecDeque<usize>,
+    receiving: bool,
+    rx_free: u64,
+    ready: bool,
+    tx_start: u64,
+    tx_free: u64,
+}
+
+impl Mac {
+    /// A MAC on the streams with these prefixes, for a clock of `hertz`.
+    pub fn new(bench: &Bench, rx: &str, tx: &str, rate: Rate, hertz: u64) -> Result<Self, Error> {
+        Ok(Self {
+            source: FrameSource::new(bench, rx)?,
+            sink: FrameSink::new(bench, tx)?.without_gaps(),
+            byte_time: ((8 * hertz) << FRACTION) / rate.0,
+            lengths: VecDeque::new(),
+            receiving: false,
+            rx_free: 0,
+            ready: false,
+            tx_start: 0,
+            tx_free: 0,
+        })
+    }
+
+    /// Queues a frame for the core, `flagged` as bad or not.
+    pub fn receive(&mut self, frame: &[u8], flagged: bool) {
+        self.source.push(frame).bad(flagged);
+        self.lengths.push_back(frame.len());
+    }
+
+    /// The frames that the core has yet to receive in full.
+    pub fn backlog(&self) -> usize {
+        self.source.len()
+    }
+
+    /// Whether the last [`drive`](Self::drive) set `tready`.
+    pub fn is_ready(&self) -> bool {
+        self.ready
+    }
+
+    /// Before a tick.
+    #[inline]
+    pub fn drive(&mut self, bench: &mut Bench) {
+        let now = bench.cycles() << FRACTION;
+        if !self.receiving
+            && self.rx_free <= now
+            && let Some(length) = self.lengths.pop_front()
+        {
+            // A frame that only waited for the next cycle keeps its place on the wire.
+            let start = if now - self.rx_free < 1 << FRACTION { self.rx_free } else { now };
+            self.rx_free = start + (length + WIRE_OVERHEAD) as u64 * self.byte_time;
+            self.receiving = true;
+        }
+        if self.receiving {
+            self.source.drive(bench)
+        } else {
+            self.source.idle(bench)
+        }
+        self.ready = self.tx_free <= now + LOOKAHEAD;
+        self.sink.drive(bench, self.ready);
+    }
+
+    /// After a tick.
+    #[inline]
+    pub fn sample(&mut self, bench: &Bench) -> Result<Crossed<'_>, Error> {
+        let received = self.source.sample(bench);
+        self.receiving &= !received.is_some_and(|beat| beat.last);
+        if !self.ready {
+            self.sink.sample(bench)?;
+            return Ok(Crossed { received, sent: None });
+        }
+        if self.sink.in_frame() {
+            self.tx_free += 64 * self.byte_time;
+        } else {
+            self.tx_start = self.tx_free.max((bench.cycles() - 1) << FRACTION);
+            self.tx_free = self.tx_start;
+        }
+        let sent = self.sink.sample(bench)?.map(|frame| {
+            self.tx_free = self.tx_start + (frame.bytes.len() + WIRE_OVERHEAD) as u64 * self.byte_time;
+            (frame, Cycles(self.tx_start >> FRACTION))
+        });
+        Ok(Crossed { received, sent })
+    }
+}

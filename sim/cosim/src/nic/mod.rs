@@ -1,0 +1,23 @@
+//! `weir_nic` on a bench, in lockstep with the model.
+
+use crate::Error;
+use weir_bench::{Design, inputs};
+use weir_cores::nic::Nic;
+
+/// The core with room for `qps` QPs, ready to be put on benches.
+pub fn design(qps: usize) -> Result<Design, Error> {
+    Nic::check(qps).map_err(|error| Error::Setting(error.to_string()))?;
+    let inputs: fn(&mut Nic, &mut weir_bench::Inputs) = inputs!(
+        clock,
+        reset,
+        s_axil { awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready },
+        s_axis_rx { tvalid, tdata, tkeep, tlast, tuser },
+        s_axis_tx { tvalid, tdata, tkeep, tlast, tid, tuser },
+        m_axis_tx { tready },
+        s_axis_doorbell { tvalid, tid, tdata, tuser },
+        s_axis_report { tvalid, tid, tdata, tuser },
+        m_axis_grant { tready },
+        pause_req,
+    );
+    Ok(Design::new("weir_nic", move || Nic::new(qps).expect("the count was checked"), inputs)?)
+}

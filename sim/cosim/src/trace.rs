@@ -1,0 +1,34 @@
+//! The hardware's decisions as text: after a line with the format's version, `CYCLE NODE DECISION` in order of cycles.
+
+use std::fmt::{self, Write};
+use weir_model::units::Cycles;
+
+const HEADER: &str = "weir-trace 1";
+
+/// A trace that is being written.
+#[derive(Debug)]
+pub struct Trace {
+    text: String,
+}
+
+impl Default for Trace {
+    fn default() -> Self {
+        Self { text: format!("{HEADER}\n") }
+    }
+}
+
+impl Trace {
+    pub(crate) fn line(&mut self, cycle: Cycles, node: &str, decision: fmt::Arguments) {
+        let _ = writeln!(self.text, "{} {node} {decision}", cycle.0);
+    }
+
+    /// What has been written since the last [`clear`](Self::clear).
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Forgets the text, once it has been stored.
+    pub fn clear(&mut self) {
+        self.text.clear();
+    }
+}
