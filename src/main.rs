@@ -1,3 +1,25 @@
-//! The `weir` command.
+//! The `weir` command. It exits with 0 when done, 1 if a check failed, and 2 on bad input or a missing tool.
 
-fn main() {}
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Congestion control for RoCEv2 as hardware: simulate it in a fabric, export it as Verilog
+#[derive(Parser)]
+#[command(name = "weir", version)]
+enum Command {
+    /// Simulate a scenario, with any of its NICs and switches as hardware
+    Run(run::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Run(args) => run::run(args),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}

@@ -96,6 +96,7 @@ pub(crate) struct Connection {
     pub lids: [Lid; 2],
     pub qps: [u32; 2],
     pub udp_ports: [u16; 2],
+    ns3_ports: [u16; 2],
     pub priority: u8,
 }
 
@@ -130,14 +131,13 @@ impl Plan {
                 qp_flows[host.index()].len() as u32 - 1
             });
             let earlier = earlier_flows.entry(ends).and_modify(|count| *count = count.wrapping_add(1)).or_default();
-            let udp_ports = match setup.framing {
-                Framing::Roce => [0xc000 | index as u16; 2],
-                Framing::Ns3 => [earlier.wrapping_add(10_000), flow.dest_port],
-            };
+            let ns3_ports = [earlier.wrapping_add(10_000), flow.dest_port];
+            let udp_ports = if setup.framing == Framing::Ns3 { ns3_ports } else { [0xc000 | index as u16; 2] };
             connections.push(Connection {
                 lids: ends.map(|host| topology.lid(host)),
                 qps,
                 udp_ports,
+                ns3_ports,
                 priority: flow.priority,
             });
         }
@@ -207,9 +207,9 @@ impl Plan {
         self.setup.flows.iter().map(|flow| flow.start).min().unwrap_or_default()
     }
 
-    /// The UDP source port of a flow's data.
-    pub fn source_port(&self, flow: usize) -> u16 {
-        self.connections[flow].udp_ports[0]
+    /// The source and destination ports by which ns-3 would know a flow.
+    pub fn ns3_ports(&self, flow: usize) -> [u16; 2] {
+        self.connections[flow].ns3_ports
     }
 
     /// A packet of a flow, with its addresses and priority filled in. Data goes forward and all else comes back.

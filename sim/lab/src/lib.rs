@@ -1,1 +1,48 @@
 //! Weir's scenario files, runs and results.
+//!
+//! ```no_run
+//! let scenario = weir_lab::Scenario::load("incast".as_ref(), &weir_lab::Overrides::default())?;
+//! let results = weir_lab::run(&scenario, &weir_lab::Options::new("weir-out"))?;
+//! println!("{results}");
+//! # Ok::<(), weir_lab::Error>(())
+//! ```
+
+mod choices;
+mod file;
+mod hardware;
+mod ns3;
+mod output;
+mod paths;
+mod run;
+mod scenario;
+
+use std::path::{Path, PathBuf};
+
+pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
+pub use output::{Results, Rtl, Slowdown, Summary};
+pub use run::{Options, run};
+pub use scenario::{Overrides, Scenario};
+pub use weir_fabric::Framing;
+
+/// Why a run could not be made. A run that is made and fails a check says so in [`Results::failures`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The scenario or an option is at fault.
+    #[error("{0}")]
+    Input(String),
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: std::io::Error,
+    },
+}
+
+impl Error {
+    fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |cause| Self::File { path: path.into(), cause }
+    }
+}

@@ -1,0 +1,135 @@
+//! The named choices that scenarios and the command line share.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use weir_fabric::Framing;
+use weir_routing::{NodeId, Topology};
+
+fn choose<T: Copy>(text: &str, what: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
+    choice.map(|(_, choice)| *choice).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        format!("there is no {what} {text:?}; choose from {}", names.join(", "))
+    })
+}
+
+/// Reads `roce` or `ns3`.
+pub fn parse_framing(text: &str) -> Result<Framing, String> {
+    choose(text, "framing", &[("roce", Framing::Roce), ("ns3", Framing::Ns3)])
+}
+
+/// A congestion control algorithm.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// Line rate.
+    None,
+    /// The flow's `rate`.
+    Fixed,
+    /// DCQCN.
+    #[default]
+    Dcqcn,
+}
+
+impl FromStr for Algorithm {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        choose(text, "algorithm", &[("none", Self::None), ("fixed", Self::Fixed), ("dcqcn", Self::Dcqcn)])
+    }
+}
+
+/// What simulates the hardware.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Verilator if it is installed.
+    #[default]
+    Auto,
+    /// The exported Verilog, under Verilator.
+    Verilator,
+    /// rust-hdl's own simulator.
+    Native,
+}
+
+impl FromStr for Backend {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        choose(text, "back end", &[("auto", Self::Auto), ("verilator", Self::Verilator), ("native", Self::Native)])
+    }
+}
+
+/// Node numbers and ranges of them: `0,4,8-15`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Nodes(Vec<RangeInclusive<u16>>);
+
+impl Nodes {
+    pub fn iter(&self) -> impl Iterator<Item = NodeId> {
+        self.0.iter().cloned().flatten().map(|node| NodeId(node.into()))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.iter().map(ExactSizeIterator::len).sum()
+    }
+}
+
+impl FromStr for Nodes {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let range = |part: &str| {
+            let (first, last) = part.split_once('-').unwrap_or((part, part));
+            Some(first.trim().parse().ok()?..=last.trim().parse().ok()?).filter(|range| !range.is_empty())
+        };
+        let ranges = text.split(',').map(range).collect::<Option<_>>();
+        ranges.map(Self).ok_or_else(|| format!("{text:?} is not a list of nodes, such as 0,4,8-15"))
+    }
+}
+
+/// Which nodes are hardware: `none`, `all`, `nics`, `switches`, or node numbers such as `0,4,8-15`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    nics: bool,
+    switches: bool,
+    listed: Option<Nodes>,
+}
+
+impl Placement {
+    pub(crate) fn nodes(&self, topology: &Topology) -> Vec<NodeId> {
+        let by_kind = topology.nodes().filter(|&node| if topology.is_switch(node) { self.switches } else { self.nics });
+        let nodes: std::collections::BTreeSet<_> = by_kind.chain(self.listed.iter().flat_map(Nodes::iter)).collect();
+        nodes.into_iter().collect()
+    }
+}
+
+impl FromStr for Placement {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim().starts_with(|first: char| first.is_ascii_digit()) {
+            return Ok(Self { listed: Some(text.parse()?), ..Self::default() });
+        }
+        let kinds =
+            [("none", (false, false)), ("all", (true, true)), ("nics", (true, false)), ("switches", (false, true))];
+        let (nics, switches) = choose(text, "set of nodes", &kinds).map_err(|error| error + ", or node numbers")?;
+        Ok(Self { nics, switches, listed: None })
+    }
+}
+
+/// `KEY=VALUE`: a change to one key of a scenario.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assignment {
+    pub(crate) key: String,
+    pub(crate) value: String,
+}
+
+impl FromStr for Assignment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, as in switch.buffer=4MiB")?;
+        Ok(Self { key: key.trim().into(), value: value.trim().into() })
+    }
+}

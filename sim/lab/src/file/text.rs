@@ -1,0 +1,59 @@
+//! Values that a scenario gives as text, and changes to a scenario's keys.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer};
+use toml::Value;
+use weir_model::units::{ParseError, Time};
+
+use crate::Assignment;
+
+/// A value read by its `FromStr`. A number is read as its digits, and an array as its items with commas between.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Text<T>(pub T);
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Text<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        fn text(value: &Value) -> String {
+            match value {
+                Value::String(text) => text.clone(),
+                Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
+                other => other.to_string(),
+            }
+        }
+        text(&Value::deserialize(deserializer)?).parse().map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+/// One time, or a range such as `0.5us..2us`.
+#[derive(Clone, Debug)]
+pub(super) struct Span(pub RangeInclusive<Time>);
+
+impl FromStr for Span {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let (least, most) = text.split_once("..").unwrap_or((text, text));
+        Ok(Self(least.parse()?..=most.parse()?))
+    }
+}
+
+/// Sets a dotted key, in which a number picks an item of an array. A value that is not TOML is a string.
+pub(super) fn assign(document: &mut Value, Assignment { key, value }: &Assignment) -> Result<(), String> {
+    let mut place = document;
+    for part in key.split('.') {
+        place = match place {
+            Value::Table(table) => table.entry(part).or_insert_with(|| toml::Table::new().into()),
+            Value::Array(items) => {
+                let count = items.len();
+                let item = part.parse().ok().and_then(|index: usize| items.get_mut(index));
+                item.ok_or_else(|| format!("--set {key}: {part:?} must be the number of one of {count} items, from 0"))?
+            }
+            _ => return Err(format!("--set {key}: {part:?} follows a key that has no keys of its own")),
+        };
+    }
+    *place = value.parse().unwrap_or_else(|_| value.as_str().into());
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! ns-3's files are words between white space; line breaks mean nothing.
+
+use std::iter::Peekable;
+use std::str::FromStr;
+
+/// A word, with its line for messages.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Word<'a> {
+    pub text: &'a str,
+    pub line: usize,
+}
+
+impl Word<'_> {
+    pub fn parse<T: FromStr>(&self, what: &str) -> Result<T, String> {
+        self.text.parse().map_err(|_| format!("line {}: expected {what}, but found {:?}", self.line, self.text))
+    }
+}
+
+pub(super) struct Words<'a>(Peekable<Box<dyn Iterator<Item = Word<'a>> + 'a>>);
+
+impl<'a> Words<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
+        let words = lines.flat_map(|(text, line)| text.split_whitespace().map(move |text| Word { text, line }));
+        Self((Box::new(words) as Box<dyn Iterator<Item = _>>).peekable())
+    }
+
+    pub fn peek(&mut self) -> Option<Word<'a>> {
+        self.0.peek().copied()
+    }
+
+    pub fn word(&mut self, what: &str) -> Result<Word<'a>, String> {
+        self.0.next().ok_or_else(|| format!("the file ends where {what} is expected"))
+    }
+
+    pub fn read<T: FromStr>(&mut self, what: &str) -> Result<T, String> {
+        self.word(what)?.parse(what)
+    }
+
+    /// The warning for records beyond the declared count. Prose draws none.
+    pub fn surplus(&mut self, count: usize, records: &str) -> Option<String> {
+        let Word { line, .. } = self.peek().filter(|word| word.text.parse::<u64>().is_ok())?;
+        Some(format!("it declares {count} {records}, so those from line {line} on are ignored, as in ns-3"))
+    }
+}

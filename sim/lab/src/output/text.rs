@@ -1,0 +1,163 @@
+//! The results as text for people.
+
+use std::fmt::{self, Display, Formatter};
+
+use weir_fabric::{Framing, Peak};
+use weir_model::switch::Ecn;
+use weir_model::units::{Bytes, Rate, Time};
+
+use super::{Results, Row, Rtl, Summary};
+
+/// The most flows that are listed.
+const LISTED: usize = 16;
+
+fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+fn line(out: &mut Formatter, label: &str, text: impl Display) -> fmt::Result {
+    writeln!(out, "{label:<12}{text}")
+}
+
+impl Display for Results<'_> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        self.introduce(out)?;
+        writeln!(out)?;
+        self.list_flows(out)?;
+        writeln!(out)?;
+        self.sum_up_flows(out)?;
+        self.sum_up_congestion(out)?;
+        self.sum_up_queue(out)
+    }
+}
+
+impl Results<'_> {
+    fn introduce(&self, out: &mut Formatter) -> fmt::Result {
+        let (name, setup) = (self.scenario.name(), self.scenario.plan().setup());
+        match self.scenario.description() {
+            "" => line(out, "Scenario", name)?,
+            description => line(out, "Scenario", format_args!("{name}: {description}"))?,
+        }
+        let hosts = count(setup.topology.hosts().count(), "host", "hosts");
+        let switches = count(setup.topology.switches().count(), "switch", "switches");
+        let losses = if setup.switch.pfc { "PFC on" } else { "PFC off" };
+        let framing = if setup.framing == Framing::Ns3 { "ns-3's packets" } else { "RoCEv2" };
+        line(out, "Fabric", format_args!("{hosts}, {switches}, {framing}, {losses}, seed {}", setup.seed))?;
+        let Some(Rtl { backend, cycles, checks, mismatches, .. }) = &self.summary.rtl else {
+            return line(out, "Hardware", "none: every node is the software model");
+        };
+        let switches = setup.external.iter().filter(|node| setup.topology.is_switch(**node)).count();
+        let (nics, switches) =
+            (count(setup.external.len() - switches, "NIC", "NICs"), count(switches, "switch", "switches"));
+        line(
+            out,
+            "Hardware",
+            format_args!("{nics} and {switches}, run for {cycles} cycles on the {backend} back end"),
+        )?;
+        line(
+            out,
+            "",
+            format_args!(
+                "{checks} checks against the model, {}",
+                count(*mismatches as usize, "mismatch", "mismatches")
+            ),
+        )
+    }
+
+    fn list_flows(&self, out: &mut Formatter) -> fmt::Result {
+        let mut rows: Vec<_> = self.rows.iter().collect();
+        if rows.len() > LISTED {
+            let slowdown = |row: &Row| row.slowdown.unwrap_or(f64::INFINITY);
+            rows.sort_by(|a, b| slowdown(b).total_cmp(&slowdown(a)));
+            writeln!(out, "The {LISTED} flows that were slowed most:")?;
+        }
+        writeln!(
+            out,
+            "  flow   from     to  control        size   completed in  slowdown   marks    CNPs   lowest rate"
+        )?;
+        for &Row { flow, from, to, cc, size_bytes, fct_ns, slowdown, marks, cnps, lowest_rate_bps, .. } in
+            rows.into_iter().take(LISTED)
+        {
+            let time = fct_ns.map_or("unfinished".into(), |ns| Time::ns(ns).to_string());
+            let slowdown = slowdown.map_or(String::new(), |slowdown| format!("{slowdown:.2}"));
+            let (size, rate) = (Bytes(size_bytes), Rate(lowest_rate_bps));
+            writeln!(
+                out,
+                "{flow:>6} {from:>6} {to:>6}  {cc:<7} {size:>11} {time:>14} {slowdown:>9} {marks:>7} {cnps:>7} {rate:>13}"
+            )?;
+        }
+        Ok(())
+    }
+
+    fn sum_up_flows(&self, out: &mut Formatter) -> fmt::Result {
+        let Summary { flows, completed, duration_ns, mean_fct_ns, slowdown, .. } = self.summary;
+        let mean = mean_fct_ns.map_or(String::new(), |ns| format!("; they took {} on average", Time::ns(ns as u64)));
+        line(out, "Flows", format_args!("{completed} of {flows} completed within {}{mean}", Time::ns(duration_ns)))?;
+        let Some(super::Slowdown { mean, p50, p99, .. }) = slowdown else { return Ok(()) };
+        line(
+            out,
+            "Slowdown",
+            format_args!("mean {mean:.2}, median {p50:.2}, 99th percentile {p99:.2} (1 is as fast as a flow alone)"),
+        )
+    }
+
+    fn sum_up_congestion(&self, out: &mut Formatter) -> fmt::Result {
+        let Summary { data_packets, marks, cnps, pause_frames, drops, retransmissions, timeouts, .. } = self.summary;
+        let setup = self.scenario.plan().setup();
+        line(
+            out,
+            "Marks",
+            format_args!("{marks} of {data_packets} data packets met a long queue and were marked (ECN)"),
+        )?;
+        let notices = if setup.framing == Framing::Ns3 { "ACKs echoed a mark" } else { "congestion notifications" };
+        line(out, "CNPs", format_args!("{cnps} {notices}, asking senders to slow down"))?;
+        let slowed = self.rows.iter().filter(|row| row.cc == "dcqcn" && row.cnps > 0).map(|row| {
+            let line_rate = setup.topology.ports(setup.flows[row.flow].from)[0].link.rate;
+            (Rate(row.lowest_rate_bps), line_rate)
+        });
+        let slowed: Vec<_> = slowed.filter(|(lowest, line_rate)| lowest < line_rate).collect();
+        match slowed.iter().min() {
+            Some((lowest, from)) => {
+                line(
+                    out,
+                    "Rates",
+                    format_args!("{} slowed, the most from {from} to {lowest}", count(slowed.len(), "flow", "flows")),
+                )?;
+            }
+            None => line(out, "Rates", "no flow was slowed")?,
+        }
+        line(out, "Pauses", format_args!("{pause_frames} PFC frames paused a link"))?;
+        let causes = self.summary.drops_by_cause.iter().filter(|(_, drops)| **drops > 0);
+        let causes: Vec<_> = causes.map(|(cause, drops)| format!("{drops} {}", cause.replace('_', " "))).collect();
+        let causes = if drops == 0 { String::new() } else { format!(" ({})", causes.join(", ")) };
+        line(out, "Drops", format_args!("{drops}{causes}; {retransmissions} packets sent again, {timeouts} timeouts"))
+    }
+
+    fn sum_up_queue(&self, out: &mut Formatter) -> fmt::Result {
+        let plan = self.scenario.plan();
+        let first_port =
+            plan.topology().switches().find(|&node| !plan.topology().ports(node).is_empty()).map(|node| (node, 0));
+        let Some((node, port)) = self.outcome.peak.map(|peak| (peak.node, peak.port)).or(first_port) else {
+            return Ok(());
+        };
+        match self.outcome.peak {
+            Some(Peak { bytes, .. }) => {
+                let peer = plan.topology().ports(node)[usize::from(port)].peer;
+                line(out, "Peak queue", format_args!("{bytes}, in switch {node} on the port to node {peer}"))?;
+            }
+            None => line(out, "Peak queue", "0 B: no data waited in a switch")?,
+        }
+        let Some(switch) = plan.switch(node) else { return Ok(()) };
+        let settings = &switch.ports[usize::from(port)];
+        match settings.ecn {
+            Ecn::OFF => line(out, "", "ECN is off")?,
+            Ecn { kmin, kmax, .. } => {
+                line(out, "", format_args!("ECN marks some packets above {kmin}, and all above {kmax}"))?
+            }
+        }
+        let acts = if plan.setup().switch.pfc { "PFC pauses" } else { "the switch drops from" };
+        let (alone, together) =
+            (settings.limit(&switch.pool, 1), settings.limit(&switch.pool, switch.ports.len() as u64));
+        line(out, "", format_args!("{acts} an input that holds {alone}, or {together} if all inputs fill together"))
+    }
+}

@@ -1,0 +1,57 @@
+//! One run of a scenario.
+
+use std::fs;
+use std::path::PathBuf;
+
+use weir_fabric::{Fabric, Framing};
+
+use crate::output::Capture;
+use crate::{Backend, Error, Results, Scenario, hardware};
+
+/// How a run is made and what it records. Nothing here changes its results.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The folder for its files.
+    pub out: PathBuf,
+    /// What simulates hardware nodes.
+    pub backend: Backend,
+    /// Whether to write `frames.pcap`.
+    pub pcap: bool,
+    /// Whether to record the hardware's waveforms.
+    pub waves: bool,
+}
+
+impl Options {
+    /// Writes the usual files to `out`.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), backend: Backend::Auto, pcap: false, waves: false }
+    }
+}
+
+/// Runs a scenario and writes its files.
+pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
+    let plan = scenario.plan();
+    let has_hardware = !plan.setup().external.is_empty();
+    if options.pcap && plan.setup().framing != Framing::Roce {
+        return Err(Error::Input("--pcap needs --framing roce: ns-3's packets are not real frames".into()));
+    }
+    if options.waves && !has_hardware {
+        return Err(Error::Input("--waves needs hardware nodes; choose some with --rtl".into()));
+    }
+    fs::create_dir_all(&options.out).map_err(Error::file(&options.out))?;
+    let mut capture = options.pcap.then(|| Capture::create(plan, options.out.join("frames.pcap"))).transpose()?;
+    let mut fabric = Fabric::new(plan);
+    if let Some(capture) = &mut capture {
+        fabric = fabric.observe(|time, packet| capture.record(time, packet));
+    }
+    let (outcome, rtl) = if has_hardware {
+        hardware::run(plan, fabric, options).map(|(outcome, rtl)| (outcome, Some(rtl)))?
+    } else {
+        (fabric.run(), None)
+    };
+    capture.map(Capture::finish).transpose()?;
+    let results = Results::new(scenario, outcome, rtl);
+    results.write(&options.out)?;
+    Ok(results)
+}

@@ -1,0 +1,134 @@
+//! From a name or a file to a plan that can run.
+
+use std::fs;
+use std::path::Path;
+
+use weir_fabric::{Control, Framing, Plan};
+use weir_model::switch::Ecn;
+
+use crate::file::File;
+use crate::{Algorithm, Assignment, Error, Placement, ns3};
+
+pub(crate) const MAX_FLOWS: usize = 10_000_000;
+
+const BUILT_IN: [(&str, &str); 3] = [
+    ("demo", include_str!("../scenarios/demo.toml")),
+    ("incast", include_str!("../scenarios/incast.toml")),
+    ("leaf-spine-32", include_str!("../scenarios/leaf-spine-32.toml")),
+];
+
+/// What the command line changes in a scenario.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Overrides {
+    /// The algorithm of flows that name none of their own.
+    pub cc: Option<Algorithm>,
+    /// The nodes that are hardware.
+    pub rtl: Option<Placement>,
+    /// The framing.
+    pub framing: Option<Framing>,
+    /// The seed.
+    pub seed: Option<u64>,
+    /// Any keys, set before the above.
+    pub set: Vec<Assignment>,
+}
+
+/// A scenario that has been read and checked.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    name: String,
+    description: String,
+    plan: Plan,
+    warnings: Vec<String>,
+}
+
+impl Scenario {
+    /// The names of the built-in scenarios.
+    pub fn built_in() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.into_iter().map(|(name, _)| name)
+    }
+
+    /// Reads a built-in scenario, a TOML file or one of ns-3's config files.
+    pub fn load(source: &Path, overrides: &Overrides) -> Result<Self, Error> {
+        let name = source.display();
+        let text = match BUILT_IN.iter().find(|(name, _)| source.as_os_str() == *name) {
+            Some((_, text)) => (*text).to_owned(),
+            None if source.exists() => fs::read_to_string(source).map_err(Error::file(source))?,
+            None => {
+                let names = Self::built_in().collect::<Vec<_>>().join(", ");
+                return Err(Error::Input(format!("{name} is neither a file nor a built-in scenario ({names})")));
+            }
+        };
+        Self::read(source, &text, overrides).map_err(|why| Error::Input(format!("{name}: {why}")))
+    }
+
+    fn read(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, String> {
+        let mut warnings = Vec::new();
+        let is_toml = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        let (file, mut setup, is_newcomer) = if !is_toml && ns3::is_config(text) {
+            let (theirs, ours): (Vec<_>, Vec<_>) = overrides.set.iter().partition(|set| ns3::is_key(&set.key));
+            let file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>())?;
+            let (setup, is_replaced) =
+                ns3::read(source, text, &theirs, overrides.cc.or(file.algorithm()), &mut warnings)?;
+            (file, setup, is_replaced)
+        } else {
+            let hint = if is_toml || text.starts_with("version") {
+                ""
+            } else {
+                "it names no TOPOLOGY_FILE, so it is read as TOML: "
+            };
+            let file = File::parse(text, &overrides.set).map_err(|error| format!("{hint}{error}"))?;
+            let is_replaced = overrides.cc.is_some_and(|cc| cc != file.algorithm().unwrap_or_default());
+            let setup = file.base()?;
+            (file, setup, is_replaced)
+        };
+        file.apply(&mut setup, overrides.cc.or(file.algorithm()).unwrap_or_default(), is_newcomer)?;
+        setup.seed = overrides.seed.unwrap_or(setup.seed);
+        setup.framing = overrides.framing.unwrap_or(setup.framing);
+        setup.external = overrides.rtl.clone().or(file.placement()).unwrap_or_default().nodes(&setup.topology);
+        if setup.flows.is_empty() {
+            return Err("it has no flows".into());
+        }
+        if setup.framing == Framing::Ns3 && !setup.external.is_empty() {
+            return Err("ns-3's framing is for the model only; add --rtl none".into());
+        }
+        let plan = Plan::new(setup).map_err(|error| error.to_string())?;
+        warnings.extend(late_marking(&plan));
+        Ok(Self { name: source.display().to_string(), description: file.description, plan, warnings })
+    }
+
+    /// Its name or path.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it says of itself.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The fabric and its traffic.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// What its author should know: settings that are ignored, or that work against each other.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// The warning for a switch on which one input can reach its limit before the queue that it feeds is marked.
+fn late_marking(plan: &Plan) -> Option<String> {
+    plan.setup().flows.iter().find(|flow| flow.control == Control::Dcqcn)?;
+    plan.topology().switches().find_map(|node| {
+        let switch = plan.switch(node)?;
+        let limit = switch.ports.iter().map(|port| port.limit(&switch.pool, 1)).min()?;
+        let kmin = switch.ports.iter().filter(|port| port.ecn != Ecn::OFF).map(|port| port.ecn.kmin).max()?;
+        let (what, does) =
+            if plan.setup().switch.pfc { ("PFC can fire", "pauses") } else { ("drops can begin", "drops from") };
+        (limit <= kmin).then(|| {
+            format!("{what} before ECN: switch {node} {does} an input that holds {limit}, but marks only above {kmin}")
+        })
+    })
+}

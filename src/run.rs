@@ -1,0 +1,57 @@
+//! `weir run`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use weir_lab::{Algorithm, Assignment, Backend, Framing, Options, Overrides, Placement, Scenario};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A built-in scenario (demo, incast, leaf-spine-32), a TOML file or an ns-3 config file
+    scenario: PathBuf,
+    /// The congestion control: none, fixed or dcqcn
+    #[arg(long, value_name = "NAME")]
+    cc: Option<Algorithm>,
+    /// The nodes that are hardware: none, all, nics, switches, or numbers such as 0,4,8-15
+    #[arg(long, value_name = "NODES")]
+    rtl: Option<Placement>,
+    /// What simulates the hardware: auto, verilator or native
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    backend: Backend,
+    /// The packets: roce, or ns3 to compare with that simulator
+    #[arg(long, value_name = "NAME", value_parser = weir_lab::parse_framing)]
+    framing: Option<Framing>,
+    /// The seed of ECN marks, ECMP and fetch latencies
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Change a key of the scenario, such as switch.buffer=4MiB; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Assignment>,
+    /// Write frames.pcap: every frame, as the hosts receive it
+    #[arg(long)]
+    pcap: bool,
+    /// Record the hardware's waveforms
+    #[arg(long)]
+    waves: bool,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", default_value = "weir-out")]
+    out: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut overrides = Overrides::default();
+    (overrides.cc, overrides.rtl, overrides.framing) = (args.cc, args.rtl, args.framing);
+    (overrides.seed, overrides.set) = (args.seed, args.set);
+    let mut options = Options::new(args.out);
+    (options.backend, options.pcap, options.waves) = (args.backend, args.pcap, args.waves);
+
+    let scenario = Scenario::load(&args.scenario, &overrides)?;
+    scenario.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    let results = weir_lab::run(&scenario, &options)?;
+    // A reader that leaves early, as `head` does, must not change the verdict.
+    let _ = writeln!(std::io::stdout(), "{results}Files       in {}", options.out.display());
+    let failures = results.failures();
+    failures.iter().for_each(|failure| eprintln!("failed: {failure}"));
+    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
