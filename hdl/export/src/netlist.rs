@@ -93,8 +93,8 @@ pub struct Register {
 /// A child that stays a module.
 pub struct Instance<'a> {
     pub scope: &'a Scope,
-    /// Each port's name in the child, and its net here.
-    pub connections: Vec<(String, NetId)>,
+    /// Each port's name in the child, and its nets here, lowest bits first. Only a primitive's port has several.
+    pub connections: Vec<(String, Vec<NetId>)>,
 }
 
 #[derive(Default)]
@@ -173,8 +173,12 @@ impl<'a> Netlist<'a> {
         let mut connections = Vec::new();
         for port in child.ports() {
             let role = if port.kind == AtomKind::InputParameter { Role::ChildInput } else { Role::ChildOutput };
-            for net in self.add(format!("{}${}", child.path, port.path), port, role, child.is_primitive())? {
-                connections.push((names::verilog(&self.nets[net].path[child.path.len() + 1..]), net));
+            let nets = self.add(format!("{}${}", child.path, port.path), port, role, false)?;
+            if child.is_primitive() {
+                connections.push((names::verilog(&port.path), nets));
+            } else {
+                let name = |net: NetId| names::verilog(&self.nets[net].path[child.path.len() + 1..]);
+                connections.extend(nets.into_iter().map(|net| (name(net), vec![net])));
             }
         }
         self.instances.push(Instance { scope: child, connections });

@@ -67,6 +67,23 @@ impl Logic for Stage {
     }
 }
 
+/// A primitive, whose struct ports stay packed.
+#[derive(LogicBlock, Default)]
+struct Swap {
+    pair: Signal<In, Pair>,
+    swapped: Signal<Out, Pair>,
+}
+
+impl Logic for Swap {
+    fn update(&mut self) {
+        self.swapped.next = Pair { low: self.pair.val().high, high: self.pair.val().low };
+    }
+
+    fn hdl(&self) -> Verilog {
+        Verilog::Custom("always @* swapped = {pair[7:0], pair[15:8]};".into())
+    }
+}
+
 #[derive(LogicBlock)]
 struct Structs {
     clock: Signal<In, Clock>,
@@ -79,6 +96,7 @@ struct Structs {
     stage: DFF<Command>,
     counter: DFFWithInit<Bits<5>>,
     rom: SyncROM<Pair, 2>,
+    swap: Swap,
     initial: Constant<Command>,
     pair: Signal<Local, Pair>,
 }
@@ -96,6 +114,7 @@ impl Default for Structs {
             count: Signal::default(),
             stage: DFF::default(),
             counter: DFFWithInit::new(bits(19)),
+            swap: Swap::default(),
             rom: (0..4).map(pair).into(),
             initial: Constant::new(Command { valid: true, kind: Kind::Swap, pair: pair(9), wide: !bits(5) }),
             pair: Signal::default(),
@@ -130,7 +149,9 @@ impl Logic for Structs {
         }
         self.counter.d.next = self.counter.q.val() + (self.stage.d.val().kind == Kind::Add);
         self.rom.address.next = self.counter.q.val().get_bits::<2>(1);
-        self.looked_up.next = self.rom.data.val().high;
+        self.swap.pair.next.low = self.rom.data.val().high + 1;
+        self.swap.pair.next.high = self.pair.val().low;
+        self.looked_up.next = self.swap.swapped.val().high - self.swap.swapped.val().low;
         self.count.next = self.counter.q.val();
         self.packed.next = self.pair.val().into();
         self.result.next = self.stage.q.val();
@@ -318,6 +339,14 @@ fn a_value_leaves_two_registers_two_ticks_after_it_enters() {
 #[ignore = "needs Verilator"]
 fn every_nested_port_agrees_under_random_input() {
     Stimulus::new(1).compare(&design(), 5000).unwrap();
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_primitive_runs_as_a_top_with_its_ports_packed() {
+    let design = Design::new("weir_swap", Swap::default, inputs!(pair { low, high })).unwrap();
+    assert_eq!(design.port("pair").unwrap().width(), 16);
+    Stimulus::new(1).compare(&design, 100).unwrap();
 }
 
 #[test]

@@ -200,12 +200,7 @@ impl Lowering<'_, '_> {
                 })?;
                 let nets = self.nets_within(path, *low, *width).ok_or(Refusal::NotWritable(names::rust(path)))?;
                 nets.into_iter().try_for_each(|(net, start)| {
-                    let net_width = self.netlist.nets[net].width;
-                    if start >= *low && start + net_width <= low + width {
-                        self.write(net, 0, value.slice(start - low, net_width))
-                    } else {
-                        self.write(net, low - start, value.clone())
-                    }
+                    self.write(net, value.slice(start - low, self.netlist.nets[net].width))
                 })
             }
             Place::Indexed { index, elements } => elements.iter().enumerate().try_for_each(|(number, element)| {
@@ -219,26 +214,21 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn write(&mut self, net: NetId, mut low: usize, mut value: Expr) -> Lowered {
+    fn write(&mut self, net: NetId, value: Expr) -> Lowered {
         let Net { role, width, .. } = self.netlist.nets[net];
         if !matches!(role, Role::Local | Role::Output | Role::ChildInput) {
             return Err(Refusal::NotWritable(self.netlist.rust_name(net)));
         }
         // `x = x.replace_bit(..)` writes only the bits that change.
         let before = Expr::new(width, Node::Read(Read { net, writes: self.writes[net] }));
-        let changes = |(at, part): &(usize, &Expr)| **part != before.slice(low + at, part.width);
-        match placed(value.parts()).filter(changes).collect::<Vec<_>>()[..] {
+        let changes = |(at, part): &(usize, &Expr)| **part != before.slice(*at, part.width);
+        let (low, value) = match placed(value.parts()).filter(changes).collect::<Vec<_>>()[..] {
             [] => return Ok(()),
-            [(at, part)] => (low, value) = (low + at, part.clone()),
-            _ => {}
-        }
-        let known = match (&*value.node, self.known(net)) {
-            (_, Known::Unset) if value.width < width => {
-                return Err(Refusal::ReadBeforeWrite(self.netlist.rust_name(net)));
-            }
-            (Node::Const(..) | Node::Read(_), _) if value.width == width => Known::Equals(value.clone()),
-            _ => Known::Set,
+            [(at, part)] => (at, part.clone()),
+            _ => (0, value.clone()),
         };
+        let is_alias = value.width == width && matches!(*value.node, Node::Const(..) | Node::Read(_));
+        let known = if is_alias { Known::Equals(value.clone()) } else { Known::Set };
         self.current.known.insert(net, known);
         self.writes[net] += 1;
         let value = self.printable(&value);

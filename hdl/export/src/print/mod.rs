@@ -9,7 +9,7 @@ use rust_hdl_core::prelude::Verilog;
 use self::logic::{Logic, literal};
 use crate::drivers::Drivers;
 use crate::error::{Refusal, unsupported};
-use crate::expr::Node;
+use crate::expr::{Expr, Node};
 use crate::lower::lower;
 use crate::names::{self, Names};
 use crate::netlist::{NetId, Netlist, Read, Register, Role, Source, Statement};
@@ -123,9 +123,10 @@ impl<'a> Printer<'a> {
                 return Err(Refusal::NameClash(name));
             }
         }
-        let connected = netlist.instances.iter().flat_map(|instance| &instance.connections).map(|&(_, net)| net);
+        let connected = netlist.instances.iter().flat_map(|instance| &instance.connections).flat_map(|(_, nets)| nets);
         let clocks = netlist.registers.iter().map(|register| register.clock);
-        let simple = connected.chain(clocks).map(Read::settled).filter(|&net| drivers.expression(net).is_some());
+        let simple =
+            connected.copied().chain(clocks).map(Read::settled).filter(|&net| drivers.expression(net).is_some());
         let next_values = netlist.registers.iter().map(|register| Read::settled(register.next));
         let inlined: HashSet<_> = simple.chain(next_values).filter(|net| !drivers.read.contains(net)).collect();
 
@@ -152,7 +153,8 @@ impl<'a> Printer<'a> {
             paragraphs.push(self.register(register)?);
         }
         for (instance, module) in self.netlist.instances.iter().zip(child_modules) {
-            let connections = instance.connections.iter().map(|(port, net)| format!(".{port}({})", self.source(*net)));
+            let connections =
+                instance.connections.iter().map(|(port, nets)| format!(".{port}({})", self.connection(nets)));
             let mut lines = vec![format!("{module} {} (", names::instance(&instance.scope.path))];
             lines.extend(listed(connections));
             lines.push(");".into());
@@ -217,11 +219,11 @@ impl<'a> Printer<'a> {
     }
 
     /// What a child's port connects to.
-    fn source(&mut self, net: NetId) -> String {
-        let version = Read::settled(net);
-        match self.drivers.expression(version) {
-            Some(value) if self.inlined.contains(&version) => self.logic.expression(value),
-            _ => self.logic.name(version).into(),
-        }
+    fn connection(&mut self, nets: &[NetId]) -> String {
+        let parts = nets.iter().map(|&net| match self.drivers.expression(Read::settled(net)) {
+            Some(value) if self.inlined.contains(&Read::settled(net)) => value.clone(),
+            _ => Expr::new(self.netlist.nets[net].width, Node::Read(Read::settled(net))),
+        });
+        self.logic.expression(&Expr::concat(parts))
     }
 }
