@@ -95,7 +95,8 @@ impl Export {
         Self::default()
     }
 
-    /// Adds `block` as the module `name`, and its children as modules named `weir_` and their field's name.
+    /// Adds `block` as the module `name`. A child's module is named `weir_FIELD`, and one further down
+    /// `weir_PARENT_FIELD`, after the first place that it is used.
     pub fn add(&mut self, name: &str, block: &dyn Block) -> Result<Top, Error> {
         if !names::is_identifier(name) || !self.names.take(name) {
             return Err(Error::TopName(name.into()));
@@ -139,11 +140,8 @@ impl Export {
             let body = self.body(child, &format!("{place}.{}", names::rust(&child.path)), &child_stem)?;
             if !self.printed.contains_key(&body) {
                 let short = format!("weir_{child_stem}");
-                let name = if self.names.take(&short) {
-                    short
-                } else {
-                    self.names.take_like(&format!("weir_{stem}_{child_stem}"))
-                };
+                let is_short = !place.contains('.') && self.names.take(&short);
+                let name = if is_short { short } else { self.names.take_like(&format!("weir_{stem}_{child_stem}")) };
                 self.push(&name, &body);
                 self.printed.insert(body.clone(), name);
             }
