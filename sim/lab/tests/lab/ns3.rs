@@ -1,0 +1,115 @@
+//! ns-3's files.
+
+use weir_fabric::Marking;
+use weir_model::switch::Ecn;
+
+use super::*;
+
+const CONFIG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/ns3/config.txt");
+
+/// The sample, with each file's name and text passed through `edit`.
+fn edited(edit: impl Fn(&str, String) -> String) -> Result<Scenario, String> {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["config.txt", "topology.txt", "flows.txt"] {
+        let text = fs::read_to_string(Path::new(CONFIG).with_file_name(name)).unwrap();
+        fs::write(folder.path().join(name), edit(name, text)).unwrap();
+    }
+    load(folder.path().join("config.txt"), &Overrides::default())
+}
+
+fn replaced(from: &str, to: &str) -> Result<Scenario, String> {
+    edited(|_, text| text.replace(from, to))
+}
+
+#[test]
+fn settings_become_the_nics_and_the_switchs() {
+    let Setup { dcqcn, switch, stop, topology, .. } = setup(CONFIG, &Overrides::default());
+    let timers = [dcqcn.dce_tcp_rtt, dcqcn.rate_reduce_monitor_period, dcqcn.rpg_time_reset];
+    assert_eq!((timers, dcqcn.dce_tcp_g, dcqcn.rpg_threshold, dcqcn.rpg_byte_reset), ([2, 8, 100], 960, 3, 0));
+    assert_eq!([dcqcn.rpg_ai_rate, dcqcn.rpg_hai_rate, dcqcn.rpg_min_rate], [10, 100, 500]);
+    let curve = |gbps, kmin: u64, pmax| (Rate::gbps(gbps), Ecn::new(Bytes(kmin), Bytes(4 * kmin), pmax).unwrap());
+    assert_eq!(switch.marking, Marking::ByRate(vec![curve(25, 20_000, 0.25), curve(100, 80_000, 0.5)]));
+    assert_eq!((switch.buffer, stop), (Bytes(8 << 20), Time::us(2_100_000)));
+    assert!(topology.ports(NodeId(0)).iter().all(|port| port.link.delay == Time::us(1)));
+}
+
+#[test]
+fn fct_txt_has_ns3s_addresses_ports_rounding_and_standalone_time() {
+    let fct = output(&load(CONFIG, &sets("framing=ns3")).unwrap(), "fct.txt");
+    // The double nearest to 2.01 is below it. The packet and its ACK take 4 us and (1048 + 60) * (80 + 320) ps;
+    // the formula gives 4000 + 80 + 320 ns, and 1048 bytes at 25 Gb/s.
+    assert_eq!(fct.lines().last(), Some("0b000101 0b000301 10001 200 1000 2009999999 4443 4735"));
+}
+
+#[test]
+fn files_as_users_have_them_give_the_same_results() {
+    let flows = |scenario: Result<Scenario, String>| output(&scenario.unwrap(), "flows.csv");
+    let clean = flows(edited(|_, text| text));
+    assert_eq!(flows(edited(|_, text| format!("\u{feff}{}", text.replace('\n', " \r\n")))), clean);
+    assert_eq!(flows(edited(|_, text| text.replace(['\n', ' '], "\t"))), clean);
+    assert_eq!(flows(edited(|_, text| text + "\nThe first line is the count\n")), clean);
+    let five_columns = |name: &str, text: String| match name {
+        "flows.txt" => text.replace(" 100 ", " ").replace(" 200 ", " "),
+        _ => text,
+    };
+    assert_eq!(flows(edited(five_columns)), clean);
+}
+
+#[test]
+fn what_is_skipped_draws_a_warning() {
+    for (from, to, warning) in [
+        ("2.01\n", "2.01\n9 9 3 100 1 3\n", "declares 3 flows, so those from line 5 on are ignored"),
+        ("HAS_WIN 0", "HAS_WIN 0\nENABLE_TRACE 1", "ENABLE_TRACE"),
+        ("BUFFER_SIZE", "BUFER_SIZE", "\"BUFER_SIZE\" (line 19)"),
+        ("BUFFER_SIZE", "# BUFFER_SIZE", "no comments, so BUFFER_SIZE takes effect"),
+    ] {
+        let scenario = replaced(from, to).unwrap();
+        assert!(matches!(scenario.warnings(), [only] if only.contains(warning)), "{:?}", scenario.warnings());
+    }
+}
+
+#[test]
+fn what_would_change_the_result_is_refused_by_name() {
+    for change in [
+        "CC_MODE=3",
+        "ERROR_RATE_PER_LINK=0.01",
+        "L2_BACK_TO_ZERO=1",
+        "L2_ACK_INTERVAL=4000",
+        "RATE_BOUND=0",
+        "LB_MODE=9",
+        "ENABLE_IRN=1",
+        "RP_TIMER=0.5",
+        "EWMA_GAIN=0.004",
+        "RATE_AI=fast",
+        "PAUSE_TIME=0",
+        "NO_SUCH_KEY=1",
+    ] {
+        assert_refused(load(CONFIG, &sets(change)), change.split_once('=').unwrap().0);
+    }
+    assert_refused(load(CONFIG, &sets("HAS_WIN=1 VAR_WIN=1")), "VAR_WIN");
+    for (from, to, cause) in [
+        ("HAS_WIN 0", "LINK_DOWN 50 0 1", "LINK_DOWN"),
+        ("CC_MODE 1", "CC_MODE", "expected its value"),
+        ("1000ns 0", "1000ns 0.1", "error rate"),
+        ("4 1 3", "4 1 4", "declares 4 links, but has 3"),
+        ("0 3 25Gbps", "0 7 25Gbps", "line 5: there is no node 7"),
+        ("0 3 25Gbps", "0 3 40Gbps", "no ECN thresholds are given for its ports of 40 Gb/s"),
+        ("300000 2\n", "3e5 2\n", "line 2: expected a size in bytes"),
+        ("flows.txt", "absent.txt", "FLOW_FILE: absent.txt"),
+    ] {
+        assert_refused(replaced(from, to), cause);
+    }
+}
+
+#[test]
+fn a_window_is_the_largest_bandwidth_delay_product_or_the_flows_own() {
+    assert_eq!(setup(CONFIG, &sets("HAS_WIN=1")).flows[0].window, Bytes(52_000));
+    assert_eq!(setup(CONFIG, &sets("HAS_WIN=1 GLOBAL_T=0")).flows[0].window, Bytes(13_750));
+}
+
+#[test]
+fn another_algorithm_drops_the_configs_parameters_and_window() {
+    let setup = setup(CONFIG, &sets("CC_MODE=3 HAS_WIN=1 VAR_WIN=1 cc=dcqcn switch.pfc=false"));
+    assert_eq!((setup.dcqcn.rpg_ai_rate, setup.dcqcn.rpg_time_reset, setup.flows[0].window), (20, 300, Bytes(0)));
+    assert!(!setup.switch.pfc);
+}

@@ -1,0 +1,147 @@
+//! TOML scenarios and the built-in ones.
+
+use super::*;
+
+fn read(text: &str) -> Result<Scenario, String> {
+    let file = tempfile::Builder::new().suffix(".toml").tempfile().unwrap();
+    fs::write(&file, text).unwrap();
+    load(&file, &Overrides::default())
+}
+
+const CHAIN: &str = r#"
+version = 1
+window = "64KB"
+[topology]
+kind = "links"
+hosts = 3
+switches = 2
+rate = "100G"
+delay = "1 us"
+links = [{ a = 0, b = 3 }, { a = 1, b = 3 }, { a = 3, b = 4, rate = "40G" }, { a = 4, b = 2 }]
+[[flows]]
+from = "0-2"
+to = [0, 2]
+size = 5000
+[[flows]]
+from = 1
+to = 0
+size = "1KiB"
+count = 2
+rate = "10Gbps"
+start = "3us"
+"#;
+
+#[test]
+fn every_built_in_scenario_completes_with_marks_cnps_and_falling_rates_but_no_warning() {
+    for name in Scenario::built_in() {
+        let (scenario, folder) = (load(name, &sets("rtl=none")).unwrap(), tempfile::tempdir().unwrap());
+        let results = weir_lab::run(&scenario, &Options::new(folder.path())).unwrap();
+        assert!(scenario.warnings().is_empty() && results.failures().is_empty(), "{name}");
+        let summary = results.summary();
+        assert!(summary.completed == summary.flows && summary.drops == 0 && summary.marks > 0 && summary.cnps > 0);
+        assert!(results.outcome().flows.iter().any(|flow| flow.lowest_rate < Rate::gbps(50)));
+        assert!(name != "demo" || summary.duration_ns < 60_000);
+    }
+}
+
+#[test]
+fn a_group_of_flows_is_every_pair_but_a_host_and_itself() {
+    let scenario = read(CHAIN).unwrap();
+    let flows = &scenario.plan().setup().flows;
+    let pairs: Vec<_> = flows.iter().map(|flow| (flow.from.0, flow.to.0)).collect();
+    assert_eq!(pairs, [(0, 2), (1, 0), (1, 2), (2, 0), (1, 0), (1, 0)]);
+    assert_eq!((flows[0].control, flows[0].window), (Control::Dcqcn, Bytes(64_000)));
+    assert_eq!(
+        (flows[5].control, flows[5].start, flows[5].size),
+        (Control::Fixed(Rate::gbps(10)), Time::us(3), Bytes(1024))
+    );
+    assert_eq!(scenario.plan().topology().ports(NodeId(4))[0].link.rate, Rate::gbps(40));
+}
+
+#[test]
+fn a_file_saved_on_windows_gives_the_same_results() {
+    let windows = format!("\u{feff}{}", CHAIN.replace('\n', "\r\n"));
+    assert_eq!(output(&read(&windows).unwrap(), "flows.csv"), output(&read(CHAIN).unwrap(), "flows.csv"));
+}
+
+#[test]
+fn set_reaches_tables_arrays_and_registers() {
+    let changes = "switch.buffer=3MiB flows.0.size=7 dcqcn.variant=paper dcqcn.rpg_ai_rate=9 transport.fetch_latency=0.5us..2us rtl=[4,1]";
+    let setup = setup("demo", &sets(changes));
+    assert_eq!((setup.switch.buffer, setup.flows[2].size), (Bytes(3 << 20), Bytes(7)));
+    assert_eq!((setup.dcqcn.dcqcn_paper, setup.dcqcn.rpg_ai_rate, setup.notification.cnp_deferred), (1, 9, 1));
+    assert_eq!((setup.fetch_latency, setup.external), (Time::ns(500)..=Time::us(2), vec![NodeId(1), NodeId(4)]));
+}
+
+#[test]
+fn an_algorithm_that_replaces_the_scenarios_is_scaled_to_the_links() {
+    let mut overrides = sets("cc=none");
+    overrides.cc = Some("dcqcn".parse().unwrap());
+    let setup = setup("incast", &overrides);
+    assert_eq!((setup.flows[0].control, setup.dcqcn.rpg_ai_rate, setup.dcqcn.rpg_hai_rate), (Control::Dcqcn, 20, 200));
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    for (change, cause) in [
+        ("version=2", "reads version 1"),
+        ("switch.bufer=1MB", "bufer"),
+        ("topology.spines=2", "spines"),
+        ("dcqcn.rpg_ai=1", "rpg_ai_rate"),
+        ("dcqcn.rpg_time_reset=55us", "in us"),
+        ("dcqcn.dce_tcp_g=1024", "up to 1023"),
+        ("dcqcn.rpg_gd=3", "10 or 11"),
+        ("topology.delay=5", "1.5us"),
+        ("topology.hosts=4000000000", "at most 49151 nodes"),
+        ("switch.buffer=10KB", "headroom"),
+        ("switch.kmin=1GB", "kmin (1 GB) must be at most kmax"),
+        ("switch.pmax=20", "from 0 to 1"),
+        ("transport.mtu=0", "MTU"),
+        ("transport.fetch_latency=2us..1us", "must ascend"),
+        ("flows.1.size=1", "one of 1 items"),
+        ("flows.0.to=4", "node 4 is a switch"),
+        ("flows.0.to=9", "no node 9"),
+        ("flows.0.from=0", "sends to itself"),
+        ("flows.0.priority=6", "ACKs and CNPs"),
+        ("flows.0.count=4000000000", "at most 10000000 flows"),
+        ("flows.0.rate=200G", "up to its link's 100 Gb/s"),
+        ("flows=[]", "no flows"),
+        ("cc=fixed", "needs `rate`"),
+        ("rate=1G", "needs cc"),
+        ("cc=reno", "none, fixed, dcqcn"),
+        ("rtl=7", "no node 7"),
+        ("framing=ns3", "--rtl none"),
+    ] {
+        assert_refused(load("demo", &sets(change)), cause);
+    }
+    assert_refused(read(&CHAIN.replace("version = 1", "")), "version = 1");
+    assert_refused(read(&CHAIN.replace("count", "cuont")), "line 19");
+    assert_refused(read(&CHAIN.replace(", { a = 4, b = 2 }", "")), "no path leads from host 0 to host 2");
+    assert_refused(load("dmeo", &Overrides::default()), "demo, incast");
+}
+
+#[test]
+fn thresholds_that_let_pfc_fire_before_ecn_draw_a_warning_with_both_values() {
+    let scenario = load("incast", &sets("switch.kmin=400KB")).unwrap();
+    let expected =
+        "PFC can fire before ECN: switch 17 pauses an input that holds 396.837 KB, but marks only above 400 KB";
+    assert_eq!(scenario.warnings(), [expected]);
+}
+
+#[test]
+fn a_run_without_marks_or_pauses_shows_its_queue_beside_the_thresholds() {
+    let (scenario, folder) = (load("incast", &sets("flows.0.size=4KB")).unwrap(), tempfile::tempdir().unwrap());
+    let results = weir_lab::run(&scenario, &Options::new(folder.path())).unwrap();
+    assert_eq!((results.summary().marks, results.summary().pause_frames), (0, 0));
+    let peak = format!("Peak queue  {}", Bytes(results.summary().peak_queue_bytes));
+    for part in [&peak, "above 100 KB, and all above 400 KB", "PFC pauses an input that holds 396.837 KB"] {
+        assert!(results.to_string().contains(part), "{results}");
+    }
+}
+
+#[test]
+fn the_seed_alone_decides_the_results() {
+    let flows = |seed: &str| output(&load("leaf-spine-32", &sets(seed)).unwrap(), "flows.csv");
+    assert_eq!(flows("seed=5"), flows("seed=5"));
+    assert_ne!(flows("seed=5"), flows("seed=6"));
+}
