@@ -258,6 +258,7 @@ fn check_settings(setup: &Setup) -> Result<(), Error> {
             ![dcqcn.rpg_time_reset, dcqcn.dce_tcp_rtt, dcqcn.rate_reduce_monitor_period].contains(&0),
             "rpg_time_reset, dce_tcp_rtt and rate_reduce_monitor_period must be at least 1 us",
         ),
+        (setup.flows.len() < 1 << 28, "there must be fewer than 2^28 flows"),
         (setup.pacer.grant_cap > 0, "grant_cap must not be 0"),
         (setup.switch.shift < 16, "the threshold's shift must be under 16"),
         (setup.switch.buffer <= Bytes(1 << 40), "a switch's buffer must be at most 1 TiB"),

@@ -73,7 +73,8 @@ impl Boundary<'_, '_> {
     /// own last bit will be. `start` may lie in the past, but nothing arrives before now.
     pub fn transmit(&mut self, node: NodeId, port: u16, start: Time, packet: Packet) -> Time {
         let port = self.port(node, port);
-        self.0.transmit(port, start.max(self.0.ports[port as usize].free_at), packet);
+        let packet = self.0.store.add(packet);
+        self.0.launch(port, start.max(self.0.ports[port as usize].free_at), packet);
         self.0.ports[port as usize].free_at
     }
 

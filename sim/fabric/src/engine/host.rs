@@ -10,7 +10,7 @@ use weir_routing::NodeId;
 
 use super::nic::Pacing;
 use super::port::Owner;
-use super::{Event, Fabric, FlowId, Input, NEVER, PortId};
+use super::{Action, Fabric, FlowId, Input, NEVER, PortId};
 use crate::packet::ECHO;
 use crate::transport::{Reply, Requester, Responder};
 use crate::{Control, FlowOutcome, Framing, Kind, Packet};
@@ -89,7 +89,7 @@ impl Fabric<'_> {
         }
         let ends = &mut self.ends[flow as usize];
         ends.fetched_at = ends.fetched_at.max(self.now + Time(self.random.random_range(least.0..=most.0)));
-        self.calendar.push(ends.fetched_at, Event::Fetched(flow, allowance));
+        self.calendar.push(ends.fetched_at, Action::Fetched.with(flow, allowance));
     }
 
     pub(super) fn fetched(&mut self, flow: FlowId, allowance: u32) {
@@ -115,7 +115,7 @@ impl Fabric<'_> {
         };
         ends.outcome.retransmissions += u64::from(segment.is_retransmission);
         if !std::mem::replace(&mut ends.is_timer_running, true) {
-            self.calendar.push(ends.deadline, Event::Timeout(flow));
+            self.calendar.push(ends.deadline, Action::Timeout.on(flow));
         }
         self.report(flow, ReportKind::Unused, segment.unused);
         let packet = self.plan.packet(flow, Kind::Data, segment.opcode, segment.payload);
@@ -124,7 +124,7 @@ impl Fabric<'_> {
 
     /// Takes a packet that has reached its host.
     #[inline]
-    pub(super) fn receive(&mut self, packet: Packet) {
+    pub(super) fn receive(&mut self, packet: &Packet) {
         self.counters.delivered += 1;
         let flow = packet.flow;
         if packet.kind == Kind::Data {
@@ -145,7 +145,7 @@ impl Fabric<'_> {
     }
 
     #[inline]
-    fn respond(&mut self, data: Packet) {
+    fn respond(&mut self, data: &Packet) {
         let flow = data.flow;
         let ends = &mut self.ends[flow as usize];
         let (reply, receiver) = (ends.responder.receive(data.opcode, data.psn), ends.receiver);
@@ -194,7 +194,7 @@ impl Fabric<'_> {
         let ends = &mut self.ends[flow as usize];
         ends.is_timer_running = ends.requester.is_waiting() && ends.deadline > self.now;
         if ends.is_timer_running {
-            self.calendar.push(ends.deadline, Event::Timeout(flow));
+            self.calendar.push(ends.deadline, Action::Timeout.on(flow));
         } else if ends.requester.is_waiting() {
             ends.outcome.timeouts += 1;
             let bytes = ends.requester.rewind();

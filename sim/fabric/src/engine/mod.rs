@@ -1,8 +1,9 @@
 //! The event loop. Each file beside this one adds one layer's behaviour to [`Fabric`].
 //!
-//! A packet costs one event for each link that it crosses, and one more wherever it has to wait. Ports and flows are
-//! indices into flat arrays, and nothing is allocated for a packet.
+//! A packet costs one event for each link that it crosses, and one more wherever it has to wait. Ports, flows and
+//! packets are indices into flat arrays, and nothing is allocated for a packet.
 
+mod event;
 mod external;
 mod host;
 mod nic;
@@ -20,10 +21,11 @@ use weir_routing::NodeId;
 
 pub use external::{Boundary, External, Input};
 
+use self::event::{Action, Event};
 use self::host::Ends;
 use self::nic::{Nic, Pacing};
 use self::port::{Owner, Port};
-use self::queues::Store;
+use self::queues::{PacketId, Store};
 use self::switch::{Ingress, Switch};
 use crate::calendar::Calendar;
 use crate::{Counters, Ending, Kind, Outcome, Packet, Peak, Plan, Setup};
@@ -31,28 +33,6 @@ use crate::{Counters, Ending, Kind, Outcome, Packet, Peak, Plan, Setup};
 /// Ports are numbered across the fabric, node by node.
 type PortId = u32;
 type FlowId = u32;
-
-/// No event is ever taken back. A timer that has been overtaken finds that it has nothing to do.
-#[derive(Clone, Copy)]
-enum Event {
-    /// A packet's last bit reaches a port.
-    Arrive(PortId, Packet),
-    /// A port may be able to send.
-    Serve(PortId),
-    /// A pause that a port obeys may have run out.
-    PauseEnd(PortId),
-    /// The pauses that a port has sent must be renewed.
-    Refresh(PortId),
-    /// The next flows start.
-    Start,
-    /// The transport has the data for a grant of this allowance.
-    Fetched(FlowId, u32),
-    Timeout(FlowId),
-    RateTimer(FlowId),
-    CnpTimer(FlowId),
-    /// Flows must have made progress by now.
-    Watchdog,
-}
 
 const NEVER: Time = Time(u64::MAX);
 
@@ -126,8 +106,8 @@ impl<'a> Fabric<'a> {
         };
         fabric.add_ports();
         (0..setup.flows.len() as FlowId).for_each(|flow| fabric.add_flow(flow));
-        fabric.calendar.push(plan.first_start(), Event::Start);
-        fabric.calendar.push(plan.first_start(), Event::Watchdog);
+        fabric.calendar.push(plan.first_start(), Action::Start.on(0));
+        fabric.calendar.push(plan.first_start(), Action::Watchdog.on(0));
         fabric
     }
 
@@ -158,24 +138,31 @@ impl<'a> Fabric<'a> {
                 return;
             };
             self.now = now;
-            match event {
-                Event::Arrive(port, packet) => self.arrive(port, packet),
-                Event::Serve(port) => self.wake(port),
-                Event::PauseEnd(port) => self.end_pauses(port),
-                Event::Refresh(port) => self.refresh_pauses(port),
-                Event::Start => self.start_flows(),
-                Event::Fetched(flow, allowance) => self.fetched(flow, allowance),
-                Event::Timeout(flow) => self.check_timeout(flow),
-                Event::RateTimer(flow) => self.rate_timer(flow),
-                Event::CnpTimer(flow) => self.notify(flow, false),
-                Event::Watchdog => self.watch(),
+            let (action, subject, detail) = event.unpack();
+            match action {
+                Action::Arrive => self.arrive(subject, detail),
+                Action::Serve => self.wake(subject),
+                Action::PauseEnd => self.end_pauses(subject),
+                Action::Refresh => self.refresh_pauses(subject),
+                Action::Fetched => self.fetched(subject, detail),
+                Action::Timeout => self.check_timeout(subject),
+                Action::RateTimer => self.rate_timer(subject),
+                Action::CnpTimer => self.notify(subject, false),
+                Action::Start => self.start_flows(),
+                Action::Watchdog => self.watch(),
             }
         }
     }
 
     #[inline]
-    fn arrive(&mut self, port: PortId, packet: Packet) {
+    fn arrive(&mut self, port: PortId, id: PacketId) {
         let Port { owner, node, index, .. } = self.ports[port as usize];
+        if let Owner::Switch { switch, ingress } = owner
+            && self.store[id].packet.kind != Kind::Pfc
+        {
+            return self.forward(switch, ingress, id);
+        }
+        let packet = self.store.take(id);
         if let (Owner::Nic(_) | Owner::ExternalNic, Some(observer)) = (owner, &mut self.observer) {
             observer(self.now, &packet);
         }
@@ -185,8 +172,7 @@ impl<'a> Fabric<'a> {
         match (owner, packet.kind) {
             (Owner::ExternalSwitch, _) | (Owner::ExternalNic, Kind::Pfc) => {}
             (_, Kind::Pfc) => self.obey(port, packet.pause()),
-            (Owner::Switch { switch, ingress }, _) => self.forward(switch, ingress, packet),
-            (Owner::Nic(_) | Owner::ExternalNic, _) => self.receive(packet),
+            _ => self.receive(&packet),
         }
     }
 
@@ -194,7 +180,7 @@ impl<'a> Fabric<'a> {
         while let Some(&flow) = self.unstarted.last() {
             let start = self.setup.flows[flow as usize].start;
             if start > self.now {
-                return self.calendar.push(start, Event::Start);
+                return self.calendar.push(start, Action::Start.on(0));
             }
             self.unstarted.pop();
             if self.active == 0 {
@@ -218,12 +204,13 @@ impl<'a> Fabric<'a> {
         if deadline <= self.now {
             self.ending = Some(Ending::Stalled(self.patience));
         }
-        self.calendar.push(deadline, Event::Watchdog);
+        self.calendar.push(deadline, Action::Watchdog.on(0));
     }
 
     fn into_outcome(mut self) -> Outcome {
+        let events = self.calendar.waiting().map(|event| event.unpack());
         let on_links =
-            self.calendar.waiting().filter(|event| matches!(event, Event::Arrive(_, p) if p.kind != Kind::Pfc));
+            events.filter(|&(action, _, id)| action == Action::Arrive && self.store[id].packet.kind != Kind::Pfc);
         let in_switches = self.ports.iter().filter(|port| matches!(port.owner, Owner::Switch { .. }));
         let queued: usize = in_switches.map(|port| port.queues.count(&self.store)).sum();
         self.counters.in_flight = (on_links.count() + queued) as u64;

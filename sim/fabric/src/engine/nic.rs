@@ -11,8 +11,7 @@ use weir_model::nic::{Doorbell, Moment, PacedRate, Report, ReportKind, Tick};
 use weir_model::units::{Rate, Time};
 
 use super::port::Owner;
-use super::queues::Queued;
-use super::{Event, Fabric, FlowId, NEVER, PortId};
+use super::{Action, Fabric, FlowId, NEVER, PortId};
 use crate::{Control, Flow, Kind, Packet};
 
 /// One host port's scheduler.
@@ -89,8 +88,14 @@ impl Fabric<'_> {
     #[inline]
     pub(super) fn nic_control(&mut self, port: PortId, packet: Packet) {
         let priority = if self.setup.acks_pause { packet.priority } else { CONTROL_PRIORITY };
-        self.ports[port as usize].queues.push(&mut self.store, priority, Queued { packet, ingress: 0 });
+        self.enqueue(port, priority, packet);
         self.serve(port);
+    }
+
+    #[inline]
+    fn enqueue(&mut self, port: PortId, priority: u8, packet: Packet) {
+        let id = self.store.add(packet);
+        self.ports[port as usize].queues.push(&mut self.store, priority, id);
     }
 
     /// Takes the answer to a grant that was given ahead of the wire.
@@ -101,7 +106,7 @@ impl Fabric<'_> {
         *granted -= allowance + self.setup.pacer.packet_overhead;
         if let Some(packet) = packet {
             *granted += u32::from(packet.payload) + self.setup.pacer.packet_overhead;
-            self.ports[port as usize].queues.push(&mut self.store, priority, Queued { packet, ingress: 0 });
+            self.enqueue(port, priority, packet);
         }
         self.serve(port);
     }
@@ -113,13 +118,14 @@ impl Fabric<'_> {
         let grants_ahead = *self.setup.fetch_latency.end() > Time(0);
         let port = &mut self.ports[id as usize];
         if port.free_at <= self.now
-            && let Some(Queued { packet, .. }) = port.queues.pop(&mut self.store, port.paused)
+            && let Some(queued) = port.queues.pop(&mut self.store, port.paused)
         {
+            let packet = &self.store[queued].packet;
             if packet.kind == Kind::Data {
                 let wire_bytes = u32::from(packet.payload) + self.setup.pacer.packet_overhead;
                 self.nics[nic as usize].granted[usize::from(packet.priority)] -= wire_bytes;
             }
-            self.transmit(id, self.now, packet);
+            self.launch(id, self.now, queued);
         }
         while let Some((turn, flow)) = self.next_turn(id, nic) {
             let time = if grants_ahead { turn } else { turn.max(self.ports[id as usize].free_at) };
@@ -133,7 +139,8 @@ impl Fabric<'_> {
                 self.nics[nic as usize].granted[priority] += allowance + self.setup.pacer.packet_overhead;
                 self.fetch(flow, allowance);
             } else if let Some(packet) = self.answer(flow, allowance) {
-                self.transmit(id, self.now, packet);
+                let packet = self.store.add(packet);
+                self.launch(id, self.now, packet);
             }
         }
         let port = &self.ports[id as usize];
@@ -235,7 +242,7 @@ impl Fabric<'_> {
         }
         if let Some(due) = state.next_rate_change().map(Tick::time).filter(|due| *due < pacing.timer_at) {
             pacing.timer_at = due.max(self.now);
-            self.calendar.push(pacing.timer_at, Event::RateTimer(flow));
+            self.calendar.push(pacing.timer_at, Action::RateTimer.on(flow));
         }
         if state.rate != before {
             pacing.schedule.set_rate(state.rate);
@@ -252,7 +259,7 @@ impl Fabric<'_> {
         if spacing.visit(&self.setup.notification, Tick::at(self.now), marked, true) {
             self.nic_control(self.ends[flow as usize].receiver.port, self.plan.packet(flow, Kind::Cnp, Opcode::CNP, 0));
         } else if let (false, Some(due)) = (was_owed, spacing.due()) {
-            self.calendar.push(due.time(), Event::CnpTimer(flow));
+            self.calendar.push(due.time(), Action::CnpTimer.on(flow));
         }
     }
 }

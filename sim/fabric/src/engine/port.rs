@@ -5,10 +5,10 @@ use weir_model::units::{Rate, Time};
 use weir_routing::NodeId;
 
 use super::nic::Nic;
-use super::queues::Queues;
-use super::{Event, Fabric, NEVER, PortId};
+use super::queues::{PacketId, Queues};
+use super::{Action, Fabric, NEVER, PortId};
+use crate::Kind;
 use crate::packet::{ECHO, Pause};
-use crate::{Kind, Packet};
 
 /// What a port belongs to, with the indices of its state there.
 #[derive(Clone, Copy)]
@@ -89,10 +89,18 @@ impl Fabric<'_> {
 
     /// Puts a packet on the wire from `start`, when the wire must be free.
     #[inline]
-    pub(super) fn transmit(&mut self, port: PortId, start: Time, packet: Packet) {
+    pub(super) fn transmit(&mut self, port: PortId, start: Time, id: PacketId) {
         let port = &mut self.ports[port as usize];
-        port.free_at = start + Time(((u64::from(packet.len) + self.setup.framing.gap()) * port.byte_time) >> 16);
-        self.calendar.push(self.now.max(port.free_at + port.delay), Event::Arrive(port.peer, packet));
+        let bytes = u64::from(self.store[id].packet.len) + self.setup.framing.gap();
+        port.free_at = start + Time((bytes * port.byte_time) >> 16);
+        self.calendar.push(self.now.max(port.free_at + port.delay), Action::Arrive.with(port.peer, id));
+    }
+
+    /// Counts and transmits a packet that may be on its first link.
+    #[inline]
+    pub(super) fn launch(&mut self, port: PortId, start: Time, id: PacketId) {
+        self.transmit(port, start, id);
+        let (packet, port) = (&self.store[id].packet, &self.ports[port as usize]);
         let counters = &mut self.counters;
         match (packet.kind, port.owner) {
             (Kind::Pfc, _) if packet.pause().paused != 0 => counters.pause_frames += 1,
@@ -121,7 +129,7 @@ impl Fabric<'_> {
         let port = &mut self.ports[id as usize];
         if time < port.wake_at {
             port.wake_at = time;
-            self.calendar.push(time, Event::Serve(id));
+            self.calendar.push(time, Action::Serve.on(id));
         }
     }
 
@@ -142,7 +150,7 @@ impl Fabric<'_> {
             port.paused_until[priority] = if pause.paused >> priority & 1 != 0 { end } else { self.now };
         }
         if pause.paused != 0 {
-            self.calendar.push(end, Event::PauseEnd(id));
+            self.calendar.push(end, Action::PauseEnd.on(id));
         }
         self.end_pauses(id);
     }

@@ -1,4 +1,6 @@
-//! A port's output queues: linked lists through one store of packets.
+//! The store that holds each packet from sender to receiver, and output queues as linked lists through it.
+
+use std::ops::{Index, IndexMut};
 
 use weir_model::frame::{CONTROL_PRIORITY, PRIORITIES};
 use weir_model::units::Bytes;
@@ -7,30 +9,64 @@ use crate::Packet;
 
 const CONTROL: u8 = 1 << CONTROL_PRIORITY;
 
-/// A waiting packet.
-#[derive(Clone, Copy)]
-pub(super) struct Queued {
+pub(super) type PacketId = u32;
+
+pub(super) struct Cell {
     pub packet: Packet,
     /// In a switch, the ingress that it came by.
     pub ingress: u32,
+    /// In a queue, the packet behind it.
+    next: PacketId,
 }
 
-/// Every waiting packet of the fabric, with the index of the one behind it.
 #[derive(Default)]
 pub(super) struct Store {
-    cells: Vec<(Queued, u32)>,
-    free: Vec<u32>,
+    cells: Vec<Cell>,
+    free: Vec<PacketId>,
+}
+
+impl Store {
+    #[inline]
+    pub fn add(&mut self, packet: Packet) -> PacketId {
+        let Some(id) = self.free.pop() else {
+            self.cells.push(Cell { packet, ingress: 0, next: 0 });
+            return self.cells.len() as PacketId - 1;
+        };
+        self[id].packet = packet;
+        id
+    }
+
+    #[inline]
+    pub fn take(&mut self, id: PacketId) -> Packet {
+        self.free.push(id);
+        self[id].packet
+    }
+}
+
+impl Index<PacketId> for Store {
+    type Output = Cell;
+
+    fn index(&self, id: PacketId) -> &Cell {
+        &self.cells[id as usize]
+    }
+}
+
+impl IndexMut<PacketId> for Store {
+    fn index_mut(&mut self, id: PacketId) -> &mut Cell {
+        &mut self.cells[id as usize]
+    }
 }
 
 #[derive(Clone, Copy, Default)]
 struct List {
-    head: u32,
-    tail: u32,
+    head: PacketId,
+    tail: PacketId,
     bytes: Bytes,
 }
 
 /// A queue for each priority.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Queues {
     /// A bit for each queue that is not empty.
     waiting: u8,
@@ -40,20 +76,15 @@ pub(super) struct Queues {
 
 impl Queues {
     #[inline]
-    pub fn push(&mut self, store: &mut Store, priority: u8, queued: Queued) {
-        let cell = store.free.pop().unwrap_or_else(|| {
-            store.cells.push((queued, 0));
-            store.cells.len() as u32 - 1
-        });
-        store.cells[cell as usize].0 = queued;
+    pub fn push(&mut self, store: &mut Store, priority: u8, id: PacketId) {
         let list = &mut self.lists[usize::from(priority)];
         if self.waiting >> priority & 1 == 0 {
-            list.head = cell;
+            list.head = id;
         } else {
-            store.cells[list.tail as usize].1 = cell;
+            store[list.tail].next = id;
         }
-        list.tail = cell;
-        list.bytes += Bytes(queued.packet.len.into());
+        list.tail = id;
+        list.bytes += Bytes(store[id].packet.len.into());
         self.waiting |= 1 << priority;
     }
 
@@ -65,7 +96,7 @@ impl Queues {
 
     /// Takes a packet of the control priority, or else of the next unpaused priority in turn.
     #[inline]
-    pub fn pop(&mut self, store: &mut Store, paused: u8) -> Option<Queued> {
+    pub fn pop(&mut self, store: &mut Store, paused: u8) -> Option<PacketId> {
         let priority = match self.sendable(paused) {
             0 => return None,
             sendable if sendable & CONTROL != 0 => CONTROL_PRIORITY,
@@ -76,14 +107,13 @@ impl Queues {
             }
         };
         let list = &mut self.lists[usize::from(priority)];
-        let (queued, next) = store.cells[list.head as usize];
-        store.free.push(list.head);
+        let id = list.head;
         if list.head == list.tail {
             self.waiting &= !(1 << priority);
         }
-        list.head = next;
-        list.bytes -= Bytes(queued.packet.len.into());
-        Some(queued)
+        list.head = store[id].next;
+        list.bytes -= Bytes(store[id].packet.len.into());
+        Some(id)
     }
 
     #[inline]
@@ -94,7 +124,7 @@ impl Queues {
     /// How many packets wait, found by walking the lists.
     pub fn count(&self, store: &Store) -> usize {
         let walk = |list: &List| {
-            let next = |&cell: &u32| (cell != list.tail).then(|| store.cells[cell as usize].1);
+            let next = |&id: &PacketId| (id != list.tail).then(|| store[id].next);
             std::iter::successors(Some(list.head), next).count()
         };
         self.lists.iter().filter(|list| list.bytes > Bytes(0)).map(walk).sum()

@@ -6,9 +6,9 @@ use weir_model::units::{Bytes, Time};
 use weir_routing::{NodeId, Table};
 
 use super::port::Owner;
-use super::queues::Queued;
-use super::{Event, Fabric, NEVER, PortId};
-use crate::packet::Pause;
+use super::queues::{Cell, PacketId};
+use super::{Action, Fabric, NEVER, PortId};
+use crate::packet::{CONGESTED, Pause};
 use crate::{DropCause, Kind, Packet, Peak, SwitchPlan, SwitchPort};
 
 /// A pause asks for the longest time, and is renewed when half of that has passed.
@@ -47,36 +47,52 @@ impl Fabric<'_> {
         Owner::Switch { switch: self.switches.len() as u32 - 1, ingress: self.ingresses.len() as u32 - 1 }
     }
 
-    /// Routes and admits a packet that has arrived.
+    /// Takes a packet that has arrived.
     #[inline]
-    pub(super) fn forward(&mut self, switch: u32, ingress: u32, packet: Packet) {
-        let Switch { table, first_port, hash_seed, pool } = &mut self.switches[switch as usize];
-        let Some(output) = self.setup.framing.choose(table.route(packet.dest).ports(), &packet, *hash_seed) else {
-            self.counters.drops[DropCause::NoRoute as usize] += 1;
-            return;
+    pub(super) fn forward(&mut self, switch: u32, ingress: u32, id: PacketId) {
+        let output = match self.admit(switch, ingress, id) {
+            Ok(output) => output,
+            Err(cause) => {
+                self.store.take(id);
+                self.counters.drops[cause as usize] += 1;
+                return;
+            }
         };
-        let (output, priority) = (*first_port + PortId::from(output), packet.priority);
+        self.store[id].ingress = ingress;
+        let (port, priority) = (&mut self.ports[output as usize], self.store[id].packet.priority);
+        let is_held = port.pfc_owed | port.queues.sendable(port.paused) | port.paused & 1 << priority != 0;
+        if let (false, true, Owner::Switch { ingress: egress, .. }) = (is_held, port.free_at <= self.now, port.owner) {
+            return self.depart(output, switch, egress, id);
+        }
+        port.queues.push(&mut self.store, priority, id);
+        if priority != CONTROL_PRIORITY && port.queues.bytes(priority) > self.peak.bytes {
+            self.peak = Peak { node: port.node, port: port.index, bytes: port.queues.bytes(priority) };
+        }
+        let free_at = port.free_at;
+        self.serve_at(output, free_at.max(self.now));
+    }
+
+    /// Routes a packet and charges it to the buffer. Returns its output.
+    #[inline]
+    fn admit(&mut self, switch: u32, ingress: u32, id: PacketId) -> Result<PortId, DropCause> {
+        let (Switch { table, first_port, hash_seed, pool }, packet) =
+            (&mut self.switches[switch as usize], &self.store[id].packet);
+        let output = self.setup.framing.choose(table.route(packet.dest).ports(), packet, *hash_seed);
+        let (output, priority) = (*first_port + PortId::from(output.ok_or(DropCause::NoRoute)?), packet.priority);
         if priority != CONTROL_PRIORITY {
             let Ingress { port, settings: SwitchPort { allowance, .. }, accounts, .. } =
                 &mut self.ingresses[ingress as usize];
             let account = &mut accounts[usize::from(priority)];
             if account.admit(Bytes(packet.len.into()), pool.threshold(allowance), allowance, pool) == Admission::Dropped
             {
-                let cause = if allowance.lossless { DropCause::HeadroomFull } else { DropCause::BufferFull };
-                self.counters.drops[cause as usize] += 1;
-                return;
+                return Err(if allowance.lossless { DropCause::HeadroomFull } else { DropCause::BufferFull });
             }
             if account.pause(pool.threshold(allowance), allowance) {
                 let port = *port;
                 self.owe_pfc(port, 1 << priority);
             }
         }
-        self.ports[output as usize].queues.push(&mut self.store, priority, Queued { packet, ingress });
-        self.serve(output);
-        let port = &self.ports[output as usize];
-        if priority != CONTROL_PRIORITY && port.queues.bytes(priority) > self.peak.bytes {
-            self.peak = Peak { node: port.node, port: port.index, bytes: port.queues.bytes(priority) };
-        }
+        Ok(output)
     }
 
     #[inline]
@@ -85,8 +101,8 @@ impl Fabric<'_> {
         if port.free_at <= self.now {
             if port.pfc_owed != 0 {
                 self.send_pfc(id, ingress);
-            } else if let Some(queued) = port.queues.pop(&mut self.store, port.paused) {
-                self.depart(id, switch, ingress, queued);
+            } else if let Some(packet) = port.queues.pop(&mut self.store, port.paused) {
+                self.depart(id, switch, ingress, packet);
             }
         }
         let port = &self.ports[id as usize];
@@ -97,15 +113,17 @@ impl Fabric<'_> {
 
     /// Marks and sends a packet, and frees its share of the buffer.
     #[inline]
-    fn depart(&mut self, id: PortId, switch: u32, egress: u32, Queued { packet, ingress }: Queued) {
-        let priority = packet.priority;
+    fn depart(&mut self, port: PortId, switch: u32, egress: u32, id: PacketId) {
+        self.transmit(port, self.now, id);
+        let Cell { packet, ingress, .. } = &mut self.store[id];
+        let (priority, ingress) = (packet.priority, *ingress);
         if priority == CONTROL_PRIORITY {
-            return self.transmit(id, self.now, packet);
+            return;
         }
         let SwitchPort { ecn, random, .. } = &mut self.ingresses[egress as usize].settings;
-        let marks =
-            packet.kind == Kind::Data && ecn.marks(self.ports[id as usize].queues.bytes(priority), random.draw());
-        self.transmit(id, self.now, if marks { packet.marked() } else { packet });
+        if packet.kind == Kind::Data && ecn.marks(self.ports[port as usize].queues.bytes(priority), random.draw()) {
+            packet.marks |= CONGESTED;
+        }
 
         let pool = &mut self.switches[switch as usize].pool;
         let Ingress { port, settings: SwitchPort { allowance, .. }, accounts, .. } =
@@ -139,10 +157,11 @@ impl Fabric<'_> {
         };
         if paused != 0 {
             ingress.refresh_at = self.now + Pfc::duration(PAUSE_QUANTA / 2, port.rate);
-            self.calendar.push(ingress.refresh_at, Event::Refresh(id));
+            self.calendar.push(ingress.refresh_at, Action::Refresh.on(id));
         }
         let packet = Packet::pfc(self.plan.topology().lid(port.node), self.setup.framing.pfc_len(), pause);
-        self.transmit(id, self.now, packet);
+        let packet = self.store.add(packet);
+        self.launch(id, self.now, packet);
     }
 
     pub(super) fn refresh_pauses(&mut self, id: PortId) {
