@@ -1,6 +1,7 @@
 //! Sized expressions. The operands of an operator are as wide as its result, comparisons and shift counts aside, so
 //! Verilog's widening rules never come into play. Every constructor folds constants.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use num_bigint::BigUint;
@@ -256,6 +257,9 @@ impl Expr {
                 return Self::constant(width, value);
             }
         }
+        if let Some(wiring) = a.as_wiring(op, &b) {
+            return wiring;
+        }
         let power_of_two = |factor: &Self| factor.value().filter(|value| value.count_ones() == 1)?.trailing_zeros();
         match op {
             Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr if b.is_zero() => a,
@@ -276,6 +280,27 @@ impl Expr {
                 Some(shift) => Self::concat([Self::zero(shift as usize), a]).resize(width),
                 None => Self::new(width, Node::Binary(op, a, b)),
             },
+        }
+    }
+
+    /// rust-hdl has no concatenation, so kernels shift fields into place and `|` them. This finds the concatenation,
+    /// which is easier to read and faster to simulate.
+    fn as_wiring(&self, op: Op, other: &Self) -> Option<Self> {
+        match op {
+            Op::Shl if self.parts().len() > 1 || self.width > 64 => {
+                Some(Self::concat([Self::zero(other.capped(self.width)?), self.clone()]).resize(self.width))
+            }
+            Op::Shr if self.width > 64 => Some(self.slice(other.capped(self.width)?, self.width)),
+            Op::Or => {
+                let starts = placed(self.parts()).chain(placed(other.parts())).map(|(start, _)| start);
+                let edges = Vec::from_iter(starts.chain([self.width]).collect::<BTreeSet<_>>());
+                let pieces = edges.windows(2).map(|edge| {
+                    let [a, b] = [self, other].map(|side| side.slice(edge[0], edge[1] - edge[0]));
+                    if a.is_zero() { Some(b) } else { b.is_zero().then_some(a) }
+                });
+                pieces.collect::<Option<Vec<_>>>().map(Self::concat)
+            }
+            _ => None,
         }
     }
 
@@ -309,4 +334,81 @@ impl Expr {
 /// Each part of a concatenation with the offset of its lowest bit.
 pub fn placed(parts: &[Expr]) -> impl Iterator<Item = (usize, &Expr)> {
     parts.iter().scan(0, |next, part| Some((std::mem::replace(next, *next + part.width), part)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const OPS: [Op; 14] = {
+        use Op::*;
+        [Add, Sub, Mul, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge]
+    };
+
+    fn mask(width: usize) -> u128 {
+        u128::MAX >> (128 - width)
+    }
+
+    fn operate(op: Op, a: u128, b: u128) -> u128 {
+        match op {
+            Op::Shl | Op::Shr if b >= 128 => 0,
+            Op::Shl => a << b,
+            Op::Sub => a.wrapping_sub(b),
+            _ => (op.apply(&a.into(), &b.into()).unwrap() & ones(128)).try_into().unwrap(),
+        }
+    }
+
+    /// Evaluates as Verilog would, and checks that no operand would be widened.
+    fn evaluate(expr: &Expr, inputs: &[u128]) -> u128 {
+        let of = |operand: &Expr| evaluate(operand, inputs);
+        let value = match &*expr.node {
+            Node::Const(value, _) => value.try_into().unwrap(),
+            Node::Read(read) => inputs[read.net],
+            Node::Slice(base, low) => of(base) >> low,
+            Node::Concat(parts) => placed(parts).map(|(low, part)| of(part) << low).sum(),
+            Node::Not(inner) => !of(inner),
+            Node::Mux(test, yes, no) => of(if of(test) == 1 { yes } else { no }),
+            Node::Binary(op, a, b) => {
+                assert!(a.width == b.width || matches!(op, Op::Shl | Op::Shr));
+                assert_eq!(expr.width, if op.compares() { 1 } else { a.width });
+                operate(*op, of(a), of(b))
+            }
+            Node::Select(..) | Node::Reduce(..) => unreachable!("not generated"),
+        };
+        value & mask(expr.width)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        /// Each step combines two earlier expressions, and the same two numbers beside them.
+        #[test]
+        fn simplifying_keeps_the_value(
+            inputs: [u128; 3],
+            steps in prop::collection::vec((0..20_usize, any::<[prop::sample::Index; 2]>(), 1..100_usize), 1..30),
+        ) {
+            let read = |(net, width)| (Expr::new(width, Node::Read(Read::settled(net))), inputs[net] & mask(width));
+            let mut built: Vec<_> = [1, 8, 70].into_iter().enumerate().map(read).collect();
+            built.extend([0, 1, 4, 255, mask(70)].map(|value| (Expr::constant(70, value), value)));
+            for (step, picks, size) in steps {
+                let [(a, x), (b, y)] = picks.map(|pick| pick.get(&built).clone());
+                let (b, y) = (b.resize(a.width), y & mask(a.width));
+                let (expr, value) = match step {
+                    14 => (a.not(), !x),
+                    15 => (a.resize(size), x),
+                    16 => (a.slice(size % 11, size), x >> (size % 11)),
+                    17 => (b.resize(1).mux(a, b), if y & 1 == 1 { x } else { y }),
+                    18 => (a.binary(Op::Shl, Expr::constant(8, size % 40)), x << (size % 40)),
+                    19 => (a.binary(Op::Shr, Expr::constant(8, size % 40)), x >> (size % 40)),
+                    _ => (a.binary(OPS[step], b), operate(OPS[step], x, y)),
+                };
+                let value = value & mask(expr.width);
+                prop_assert_eq!(evaluate(&expr, &inputs), value);
+                built.push((expr, value));
+            }
+        }
+    }
 }

@@ -42,13 +42,15 @@ impl Lowering<'_, '_> {
 
     /// The value of a loop variable, a signal or an enum variant.
     pub(super) fn named(&self, name: &str) -> Lowered<Value> {
-        if let Some((_, step)) = self.loop_variables.iter().rfind(|(variable, _)| variable == name) {
-            if self.netlist.signals.contains_key(name) {
-                return Err(Refusal::NameClash(name.into()));
-            }
-            return Ok(Value::Number((*step).into()));
+        if let Some(step) = self.loop_variable(name) {
+            let is_also_signal = self.netlist.signals.contains_key(name);
+            return if is_also_signal { Err(Refusal::NameClash(name.into())) } else { Ok(Value::Number(step)) };
         }
         self.variant(name).unwrap_or_else(|| self.load(&self.place(name)?)).map(Value::Sized)
+    }
+
+    fn loop_variable(&self, name: &str) -> Option<BigUint> {
+        self.loop_variables.iter().rfind(|(variable, _)| variable == name).map(|&(_, step)| step.into())
     }
 
     pub(super) fn pattern(&self, pattern: &str) -> Lowered<Value> {
@@ -112,10 +114,11 @@ impl Lowering<'_, '_> {
         if let Some(inner) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
             return self.subscript(inner);
         }
-        match text.strip_suffix("$len()").map(|vector| self.netlist.elements(vector)) {
-            Some(length @ 1..) => Ok(Value::Number(length.into())),
-            _ => integer(text).map_or_else(|| self.named(text), |number| Ok(Value::Number(number))),
-        }
+        // A signal keeps its `val()` in a subscript, so a bare name here can only be a loop variable.
+        let length =
+            || text.strip_suffix("$len()").map(|vector| self.netlist.elements(vector)).filter(|&count| count > 0);
+        let number = integer(text).or_else(|| self.loop_variable(text)).or_else(|| length().map(BigUint::from));
+        number.map_or_else(|| self.named(text), |number| Ok(Value::Number(number)))
     }
 
     /// The nets that hold some bits of a signal, each with its offset in the signal. A constant has none.

@@ -76,6 +76,10 @@ refused! {
         #[hdl_gen]
         fn update(&mut self) { self.y.next = self.a.val().get_bits::<8>((self.a.val().index() + 1) * 2); }
     }
+    a_loop_variable_named_as_a_signal: "`a` names two things", {
+        #[hdl_gen]
+        fn update(&mut self) { for a in 0..2 { self.y.next = self.a.val().get_bits::<8>(a); } }
+    }
     a_match_guard_that_shows: "repeated pattern or a guard", {
         #[hdl_gen]
         fn update(&mut self) {
