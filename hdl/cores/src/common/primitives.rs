@@ -3,23 +3,31 @@
 use rust_hdl_core::prelude::*;
 
 /// The words of a memory, whose number is a power of two. Address bits above that are ignored.
-struct Words<T>(Vec<T>);
+///
+/// Only those up to the highest address used take space: a large switch has gigabytes of words, most never touched.
+struct Words<T> {
+    depth: usize,
+    used: Vec<T>,
+}
 
 impl<T: Synth> Words<T> {
     fn new(depth: usize, address_bits: usize) -> Self {
         assert!(depth >= 2 && clog2(depth) <= address_bits, "{address_bits} bits cannot address {depth} words");
-        Self(vec![T::default(); depth.next_power_of_two()])
+        Self { depth: depth.next_power_of_two(), used: Vec::new() }
     }
 
     fn at<const A: usize>(&mut self, address: Bits<A>) -> &mut T {
-        let index = address.index() % self.0.len();
-        &mut self.0[index]
+        let index = address.index() & (self.depth - 1);
+        if index >= self.used.len() {
+            self.used.resize(index + 1, T::default());
+        }
+        &mut self.used[index]
     }
 
     /// The memory and its write port, then `read` with `WORD` standing for the word at the read address.
     fn verilog(&self, read: &str) -> Verilog {
-        let (top_bit, last) = (T::BITS - 1, self.0.len() - 1);
-        let used = format!("[{}:0]", clog2(self.0.len()) - 1);
+        let (top_bit, last) = (T::BITS - 1, self.depth - 1);
+        let used = format!("[{}:0]", clog2(self.depth) - 1);
         Verilog::Custom(format!(
             "reg [{top_bit}:0] words [0:{last}];\n\
              always @(posedge clock) if (write) words[write_address{used}] <= write_data;\n{}",
