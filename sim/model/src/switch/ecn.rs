@@ -62,9 +62,38 @@ impl Ecn {
     }
 }
 
+/// Turns ECT into CE in an IPv4 header, and tells whether it did.
+///
+/// The checksum is adjusted as in RFC 1624, so a right one equals a fresh computation and a wrong one stays wrong.
+pub fn mark(header: &mut [u8; 20]) -> bool {
+    let rise = u16::from(!header[1] & 3);
+    let capable = rise == 1 || rise == 2;
+    if capable {
+        let (sum, carry) = (!u16::from_be_bytes([header[10], header[11]])).overflowing_add(rise);
+        header[1] |= 3;
+        header[10..12].copy_from_slice(&(!(sum + u16::from(carry))).to_be_bytes());
+    }
+    capable
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::frame::ipv4_checksum;
+
+    #[test]
+    fn a_mark_leaves_the_checksum_of_a_fresh_computation() {
+        for (identification, ecn) in (0..=u16::MAX).flat_map(|number| (0..4).map(move |ecn| (number, ecn))) {
+            let mut header = [0; 20];
+            header[..2].copy_from_slice(&[0x45, ecn]);
+            header[4..6].copy_from_slice(&identification.to_be_bytes());
+            let fresh = ipv4_checksum(&header);
+            header[10..12].copy_from_slice(&fresh.to_be_bytes());
+            assert_eq!(mark(&mut header), ecn == 1 || ecn == 2);
+            assert_eq!(header[1], if ecn == 0 { 0 } else { 3 });
+            assert_eq!(header[10..12], ipv4_checksum(&header).to_be_bytes());
+        }
+    }
 
     fn share_marked(ecn: Ecn, queue: u64) -> f64 {
         let mut random = Random::new(1, 0);

@@ -7,7 +7,7 @@ pub struct FlowKey {
     pub source: u32,
     /// The IPv4 destination address.
     pub destination: u32,
-    /// The UDP source port, or 0 if the frame is not UDP.
+    /// The UDP source port, or 0 if the frame is not RoCEv2.
     pub source_port: u16,
 }
 

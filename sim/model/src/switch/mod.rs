@@ -6,12 +6,15 @@
 //! priority are routed, and skip the rest.
 
 mod buffer;
+mod capacity;
 mod ecn;
 mod forwarding;
+pub mod registers;
+mod settings;
 
+pub use crate::frame::CONTROL_PRIORITY;
 pub use buffer::{Account, Admission, Allowance, Pool};
-pub use ecn::{Ecn, Random};
+pub use capacity::{Capacity, Refusal, WORD};
+pub use ecn::{Ecn, Random, mark};
 pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
-
-/// The priority of ACKs and CNPs, unless a register says otherwise.
-pub const CONTROL_PRIORITY: u8 = 6;
+pub use settings::{Port, Settings};

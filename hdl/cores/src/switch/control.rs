@@ -1,0 +1,125 @@
+//! The registers that all ports share.
+
+use super::cursors::Cursors;
+use super::records::{SwitchRegisters, SwitchStatus, TableWrite, block, several};
+use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use weir_model::switch::Capacity;
+use weir_model::switch::registers::{MEMBER_BASE, ROUTE_BASE};
+
+/// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
+///
+/// Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0.
+#[derive(LogicBlock)]
+pub(super) struct Control {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub bus: AxiLitePort,
+    pub access: Signal<Out, Access>,
+    /// The ports' answers, joined by OR.
+    pub read_data: Signal<In, Bits<32>>,
+    pub pool_used: Signal<In, Bits<32>>,
+    pub clear: Signal<Out, Clear>,
+    pub settings: Signal<Out, SwitchRegisters>,
+    /// The priorities of each class.
+    pub priorities: Vec<Signal<Out, Bits<8>>>,
+    pub table_write: Signal<Out, TableWrite>,
+    server: AxiLite,
+    clearer: Clearer,
+    registers: File<SwitchRegisters>,
+    status: File<SwitchStatus>,
+    written: DFF<TableWrite>,
+    classes: Vec<DFF<Bits<8>>>,
+    members: Vec<Signal<Local, Bits<8>>>,
+    digit: Signal<Local, Bits<4>>,
+    mapped: Signal<Local, Bits<3>>,
+    sizes: Constant<SwitchStatus>,
+    route_base: Constant<Bits<20>>,
+    member_base: Constant<Bits<20>>,
+}
+
+impl Control {
+    pub fn new(capacity: &Capacity) -> Self {
+        block! {
+            priorities: several(capacity.classes() + 1),
+            clearer: Clearer::new(Cursors::entries(capacity)),
+            classes: several(capacity.classes() + 1),
+            members: several(capacity.classes() + 1),
+            sizes: Constant::new(SwitchStatus {
+                identity: bits(0x5753_0001),
+                port_count: capacity.ports().to_bits(),
+                class_count: capacity.classes().to_bits(),
+                class_words: capacity.region(1).len().to_bits(),
+                lid_capacity: capacity.lids().to_bits(),
+                pool_used: bits(0),
+            }),
+            route_base: Constant::new(ROUTE_BASE.to_bits()),
+            member_base: Constant::new(MEMBER_BASE.to_bits()),
+            ..clock, reset, bus, access, read_data, pool_used, clear, settings, table_write,
+            server, registers, status, written, digit, mapped
+        }
+    }
+}
+
+impl Logic for Control {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, written);
+        clock!(self, clock, server, clearer, registers, status);
+        AxiLitePort::link(&mut self.bus, &mut self.server.port);
+        self.clearer.reset.next = self.reset.val();
+        self.clear.next = self.clearer.clear.val();
+        self.server.reset.next = self.reset.val();
+        self.server.hold.next = self.clear.val().active;
+        self.server.read_data.next =
+            self.read_data.val() | self.registers.read_data.val() | self.status.read_data.val();
+        self.access.next = self.server.access.val();
+        self.registers.reset.next = self.reset.val();
+        self.registers.access.next = self.access.val();
+        self.settings.next = self.registers.values.val();
+        self.status.access.next = self.access.val();
+        self.status.values.next = self.sizes.val();
+        self.status.values.next.pool_used = self.pool_used.val();
+
+        self.table_write.next = self.written.q.val();
+        self.written.d.next.route = false;
+        self.written.d.next.member = false;
+        if self.access.val().write {
+            self.written.d.next.route = (self.access.val().address & 0xc_0003) == self.route_base.val();
+            self.written.d.next.member = (self.access.val().address & 0xf_f003) == self.member_base.val();
+            self.written.d.next.index = self.access.val().address.get_bits::<16>(2);
+            self.written.d.next.count = self.access.val().data.get_bits::<6>(16);
+            self.written.d.next.first = bit_cast::<10, 32>(self.access.val().data);
+        }
+
+        for class in 0..self.classes.len() {
+            self.members[class].next = 0.into();
+        }
+        for priority in 0..8 {
+            self.digit.next = 0.into();
+            for bit in 0..4 {
+                self.digit.next =
+                    self.digit.val().replace_bit(bit, self.settings.val().class_map.get_bit(4 * priority + bit));
+            }
+            self.mapped.next = 1.into();
+            for class in 2..self.classes.len() {
+                if self.digit.val().index() == class {
+                    self.mapped.next = class.to_bits();
+                }
+            }
+            if self.settings.val().control_priority.index() == priority {
+                self.mapped.next = 0.into();
+            }
+            for class in 0..self.classes.len() {
+                self.members[class].next =
+                    self.members[class].val().replace_bit(priority, self.mapped.val().index() == class);
+            }
+        }
+        for class in 0..self.classes.len() {
+            self.classes[class].clock.next = self.clock.val();
+            self.classes[class].d.next = self.members[class].val();
+            self.priorities[class].next = self.classes[class].q.val();
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The ECMP hash.
+
+use crate::common::record;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+record! {
+    struct Mix {
+        valid: bool,
+        left: Bits<16>,
+        right: Bits<16>,
+    }
+}
+
+/// `weir_model::switch::ecmp_hash`, two rounds a cycle. `hash` follows `valid` by three cycles; it never stalls.
+#[derive(LogicBlock, Default)]
+pub(super) struct EcmpHash {
+    pub clock: Signal<In, Clock>,
+    pub valid: Signal<In, bool>,
+    pub source: Signal<In, Bits<16>>,
+    pub destination: Signal<In, Bits<16>>,
+    pub source_port: Signal<In, Bits<16>>,
+    pub seed: Signal<In, Bits<32>>,
+    pub hash: Signal<Out, Bits<16>>,
+    stages: [DFF<Mix>; 3],
+    mix: Signal<Local, Mix>,
+    words: [Signal<Local, Bits<16>>; 6],
+}
+
+impl Logic for EcmpHash {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.words[0].next = self.destination.val();
+        self.words[1].next = bit_cast::<16, 32>(self.seed.val());
+        for round in 2..6 {
+            self.words[round].next = 0.into();
+        }
+        self.mix.next.valid = self.valid.val();
+        self.mix.next.left = 0.into();
+        self.mix.next.right = self.source.val();
+        if self.valid.val() {
+            self.mix.next.left = self.source_port.val() ^ self.seed.val().get_bits::<16>(16);
+        }
+        for stage in 0..3 {
+            self.stages[stage].clock.next = self.clock.val();
+            if self.mix.val().valid {
+                for round in 0..2 {
+                    self.mix.next.left = (((self.mix.val().left >> 7) | (self.mix.val().left << 9))
+                        + self.mix.val().right)
+                        ^ self.words[2 * stage + round].val();
+                    self.mix.next.right =
+                        ((self.mix.val().right << 2) | (self.mix.val().right >> 14)) ^ self.mix.val().left;
+                }
+            }
+            self.stages[stage].d.next = self.mix.val();
+            self.mix.next = self.stages[stage].q.val();
+        }
+        self.hash.next = self.mix.val().right;
+    }
+}

@@ -1,0 +1,126 @@
+//! The marking decision.
+
+use super::records::{PortRegisters, Transfer, block, several};
+use super::tally::{Amount, Tally};
+use crate::common::{Multiplier, record};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use weir_model::switch::Capacity;
+
+record! {
+    /// A draw, a cycle after it is taken.
+    struct Draw {
+        valid: bool,
+        under_pmax: bool,
+    }
+
+    /// What the frame's queue is compared with.
+    struct Test {
+        under_pmax: bool,
+        point: Bits<32>,
+        class: Bits<3>,
+    }
+}
+
+/// `weir_model::switch::Ecn` and `Random`, with the length of each of an output's data queues.
+///
+/// A data frame `draws` in one cycle, is the `departure` in the next, and `marks` answers in the one after, from the queue
+/// that it leaves behind. That holds every arrival up to the cycle before the draw. It never stalls.
+#[derive(LogicBlock)]
+pub(super) struct Ecn {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub number: Signal<In, Bits<5>>,
+    pub settings: Signal<In, PortRegisters>,
+    /// The frame that each input has queued.
+    pub arrivals: Vec<Signal<In, Transfer>>,
+    pub draws: Signal<In, bool>,
+    pub departure: Signal<In, Transfer>,
+    pub marks: Signal<Out, bool>,
+    arrived: Vec<Tally>,
+    queued: Vec<DFF<Bits<32>>>,
+    seed: DFF<Bits<32>>,
+    reseeds: DFF<bool>,
+    random: DFF<Bits<32>>,
+    span: DFF<Bits<30>>,
+    scaled: Multiplier<30, 16, 46>,
+    draw: DFF<Draw>,
+    test: DFF<Test>,
+    mixed: Signal<Local, Bits<32>>,
+    joining: Signal<Local, Amount>,
+    leaving: Signal<Local, Bits<32>>,
+    queue: Signal<Local, Bits<32>>,
+}
+
+impl Ecn {
+    pub fn new(capacity: &Capacity) -> Self {
+        block! {
+            arrivals: several(capacity.ports()),
+            arrived: (0..capacity.classes()).map(|_| Tally::new(capacity.ports())).collect(),
+            queued: several(capacity.classes()),
+            ..clock, reset, number, settings, draws, departure, marks,
+            seed, reseeds, random, span, scaled, draw, test, mixed, joining, leaving, queue
+        }
+    }
+}
+
+impl Logic for Ecn {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, seed, reseeds, random, span, draw, test);
+        clock!(self, clock, scaled);
+        self.span.d.next = self.settings.val().ecn_kmax - self.settings.val().ecn_kmin;
+        self.scaled.a.next = self.span.q.val();
+        self.scaled.b.next = bit_cast::<16, 32>(self.random.q.val());
+
+        self.draw.d.next.valid = self.draws.val();
+        self.mixed.next = self.random.q.val();
+        if self.draws.val() {
+            self.draw.d.next.under_pmax = (bit_cast::<18, 16>(self.random.q.val().get_bits::<16>(16))
+                - bit_cast::<18, 17>(self.settings.val().ecn_pmax))
+            .get_bit(17);
+            self.mixed.next = self.mixed.val() ^ (self.mixed.val() << 13);
+            self.mixed.next = self.mixed.val() ^ (self.mixed.val() >> 17);
+            self.random.d.next = self.mixed.val() ^ (self.mixed.val() << 5);
+        }
+        self.seed.d.next = self.settings.val().ecn_seed;
+        self.reseeds.d.next = self.reset.val() || self.seed.q.val() != self.settings.val().ecn_seed;
+        if self.reseeds.q.val() {
+            self.random.d.next = self.seed.q.val();
+        }
+
+        if self.draw.q.val().valid {
+            self.test.d.next.under_pmax = self.draw.q.val().under_pmax;
+            self.test.d.next.class = self.departure.val().class - 1;
+            self.test.d.next.point = bit_cast::<32, 30>(self.settings.val().ecn_kmin)
+                + bit_cast::<32, 30>(self.scaled.product.val().get_bits::<30>(16));
+        }
+
+        self.queue.next = self.queued[0].q.val();
+        for i in 0..self.queued.len() {
+            self.arrived[i].clock.next = self.clock.val();
+            self.arrived[i].reset.next = self.reset.val();
+            self.arrived[i].port.next = self.number.val();
+            self.arrived[i].class.next = (i + 1).to_bits();
+            for port in 0..self.arrivals.len() {
+                self.arrived[i].transfers[port].next = self.arrivals[port].val();
+            }
+            self.joining.next = self.arrived[i].total.val();
+            self.leaving.next = 0.into();
+            if self.departure.val().valid && self.departure.val().class.index() == i + 1 {
+                self.leaving.next = bit_cast::<32, 15>(self.departure.val().bytes);
+            }
+            self.queued[i].clock.next = self.clock.val();
+            self.queued[i].d.next =
+                self.queued[i].q.val() + bit_cast::<32, 20>(self.joining.val().bytes) - self.leaving.val();
+            if self.reset.val() {
+                self.queued[i].d.next = 0.into();
+            }
+            if self.test.q.val().class.index() == i {
+                self.queue.next = self.queued[i].q.val();
+            }
+        }
+        self.marks.next = (bit_cast::<32, 30>(self.settings.val().ecn_kmax) - self.queue.val()).get_bit(31)
+            || (self.test.q.val().under_pmax && (self.test.q.val().point - self.queue.val()).get_bit(31));
+    }
+}

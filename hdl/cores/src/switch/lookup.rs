@@ -1,0 +1,154 @@
+//! From a frame's headers to its output and class.
+
+use super::delay::Delay;
+use super::ecmp_hash::EcmpHash;
+use super::records::{Extent, Fate, Job, SwitchRegisters, TableWrite, block, several};
+use crate::common::{Kind, Multiplier, Ram, Summary, Verdict, record};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use weir_model::switch::Capacity;
+use weir_model::switch::registers::MEMBERS;
+
+record! {
+    /// No port, the port `first`, or the group whose members start at `first`.
+    struct Route {
+        count: Bits<6>,
+        first: Bits<10>,
+    }
+}
+
+/// One input's forwarding table. `job` follows `summary` by six cycles; it takes a frame in each cycle and never stalls.
+#[derive(LogicBlock)]
+pub(super) struct Lookup {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub settings: Signal<In, SwitchRegisters>,
+    /// The priorities of each class.
+    pub priorities: Vec<Signal<In, Bits<8>>>,
+    pub table_write: Signal<In, TableWrite>,
+    pub summary: Signal<In, Summary>,
+    pub extent: Signal<In, Extent>,
+    pub job: Signal<Out, Job>,
+    routes: Ram<Route, 16>,
+    members: Ram<Bits<10>, 10>,
+    hash: EcmpHash,
+    member: Multiplier<16, 6, 22>,
+    /// The entry, two to five cycles after its summary.
+    route: [DFF<Route>; 4],
+    waiting: Delay<Job>,
+    routed: DFF<Job>,
+    port: DFF<Bits<10>>,
+    lid: Signal<Local, Bits<16>>,
+    last_lid: Constant<Bits<16>>,
+    ports: Constant<Bits<11>>,
+}
+
+impl Lookup {
+    pub fn new(capacity: &Capacity) -> Self {
+        block! {
+            priorities: several(capacity.classes() + 1),
+            routes: Ram::new(capacity.lids()),
+            members: Ram::new(MEMBERS),
+            waiting: Delay::new(5),
+            last_lid: Constant::new((capacity.lids() - 1).to_bits()),
+            ports: Constant::new(capacity.ports().to_bits()),
+            ..clock, reset, settings, table_write, summary, extent, job, hash, member, route, routed, port, lid
+        }
+    }
+}
+
+impl Logic for Lookup {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, routed, port);
+        clock!(self, clock, routes, members, hash, member, waiting);
+        self.waiting.reset.next = self.reset.val();
+        self.routes.write.next =
+            self.table_write.val().route && !(self.table_write.val().index & !self.last_lid.val()).any();
+        self.routes.write_address.next = self.table_write.val().index;
+        self.routes.write_data.next.count = self.table_write.val().count;
+        self.routes.write_data.next.first = self.table_write.val().first;
+        self.members.write.next = self.table_write.val().member;
+        self.members.write_address.next = bit_cast::<10, 16>(self.table_write.val().index);
+        self.members.write_data.next = self.table_write.val().first;
+
+        // Judge the frame, read its entry and start its hash.
+        self.lid.next = bit_cast::<16, 32>(self.summary.val().destination);
+        self.routes.read.next = self.summary.val().valid;
+        self.routes.read_address.next = self.lid.val();
+        self.hash.valid.next = self.summary.val().valid;
+        self.hash.seed.next = self.settings.val().ecmp_seed;
+        self.hash.source.next = bit_cast::<16, 32>(self.summary.val().source);
+        self.hash.destination.next = self.lid.val();
+        self.hash.source_port.next = 0.into();
+        if self.summary.val().kind == Kind::Roce {
+            self.hash.source_port.next = self.summary.val().source_port;
+        }
+        self.waiting.early.next.valid = self.summary.val().valid;
+        self.waiting.early.next.port = 0.into();
+        self.waiting.early.next.tagged = self.summary.val().tagged;
+        self.waiting.early.next.length = self.summary.val().length;
+        self.waiting.early.next.final_beat = self.extent.val().final_beat;
+        self.waiting.early.next.end = self.extent.val().end;
+        self.waiting.early.next.class = 0.into();
+        for class in 1..self.priorities.len() {
+            if self.priorities[class].val().get_bit(self.summary.val().priority.index()) {
+                self.waiting.early.next.class = class.to_bits();
+            }
+        }
+        if self.summary.val().verdict == Verdict::Errored {
+            self.waiting.early.next.fate = Fate::Errored;
+        } else if self.summary.val().verdict == Verdict::Oversized {
+            self.waiting.early.next.fate = Fate::Oversized;
+        } else if self.summary.val().verdict == Verdict::Truncated {
+            self.waiting.early.next.fate = Fate::Truncated;
+        } else if self.summary.val().kind == Kind::Pause {
+            self.waiting.early.next.fate = Fate::Pause;
+        } else if self.summary.val().kind == Kind::Other {
+            self.waiting.early.next.fate = Fate::NotIp;
+        } else if (self.lid.val() & !self.last_lid.val()).any()
+            || !(bit_cast::<18, 16>(self.lid.val()) - bit_cast::<18, 17>(self.settings.val().lid_count)).get_bit(17)
+        {
+            self.waiting.early.next.fate = Fate::Unroutable;
+        } else {
+            self.waiting.early.next.fate = Fate::Forwarded;
+        }
+
+        // Scale the hash to the group, and read that member.
+        self.route[0].clock.next = self.clock.val();
+        self.route[0].d.next = self.routes.read_data.val();
+        for i in 1..4 {
+            self.route[i].clock.next = self.clock.val();
+            self.route[i].d.next = self.route[i - 1].q.val();
+        }
+        self.member.a.next = self.hash.hash.val();
+        self.member.b.next = self.route[1].q.val().count;
+        self.members.read.next = (self.route[2].q.val().count & 0x3e).any();
+        self.members.read_address.next = 0.into();
+        if (self.route[2].q.val().count & 0x3e).any() {
+            self.members.read_address.next =
+                self.route[2].q.val().first + bit_cast::<10, 6>(self.member.product.val().get_bits::<6>(16));
+        }
+
+        self.routed.d.next = self.waiting.late.val();
+        self.port.d.next = 0.into();
+        if self.waiting.late.val().valid && self.waiting.late.val().fate == Fate::Forwarded {
+            if self.route[3].q.val().count == 0 {
+                self.routed.d.next.fate = Fate::Unroutable;
+            } else if self.route[3].q.val().count == 1 {
+                self.port.d.next = self.route[3].q.val().first;
+            } else {
+                self.port.d.next = self.members.read_data.val();
+            }
+        }
+
+        self.job.next = self.routed.q.val();
+        self.job.next.port = bit_cast::<5, 10>(self.port.q.val());
+        if !(bit_cast::<11, 10>(self.port.q.val()) - self.ports.val()).get_bit(10) {
+            self.job.next.fate = Fate::Unroutable;
+        }
+        if self.reset.val() {
+            self.routed.d.next.valid = false;
+        }
+    }
+}

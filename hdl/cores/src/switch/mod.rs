@@ -1,0 +1,129 @@
+//! `weir_switch`: forwards frames by LID, with a shared buffer, ECN marking and PFC.
+//!
+//! ```text
+//! rx -> parser -> lookup -> admission -+- pauser -------------+
+//!         |                     |      |                      v
+//!         +-----> staging <-----+      pool      order -> scheduler -> ecn
+//!                    |                           queues       |         |
+//!                    +--------> crossbar of stores -----------+-> transmitter -> tx
+//! ```
+
+mod account;
+mod admission;
+mod control;
+mod crossbar;
+mod cursors;
+mod delay;
+mod ecmp_hash;
+mod ecn;
+mod lookup;
+mod order_queue;
+mod pauser;
+mod pool;
+mod port;
+mod records;
+mod scheduler;
+mod staging;
+mod tally;
+mod transmitter;
+
+pub use records::{CommitPort, Fate};
+
+use crate::common::{Access, AxiLitePort, RxPort, TxPort};
+use control::Control;
+use crossbar::Crossbar;
+use pool::Pool;
+use port::Port;
+use records::{block, several};
+use rust_hdl_core::prelude::*;
+use weir_model::switch::Capacity;
+use weir_model::switch::registers::port_base;
+
+/// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its last
+/// beat came in. Every port takes a beat in each cycle and never stalls.
+#[derive(LogicBlock)]
+pub struct Switch {
+    /// The one clock.
+    pub clock: Signal<In, Clock>,
+    /// Synchronous. It empties the queues and restores every register.
+    pub reset: Signal<In, bool>,
+    /// The registers and tables.
+    pub s_axil: AxiLitePort,
+    /// Each port's frames in.
+    pub s_axis_rx: Vec<RxPort>,
+    /// Each port's frames out.
+    pub m_axis_tx: Vec<TxPort>,
+    /// Each port's decisions.
+    pub commit: Vec<CommitPort>,
+    control: Control,
+    ports: Vec<Port>,
+    pool: Pool,
+    crossbar: Crossbar,
+    bases: Vec<Constant<Bits<20>>>,
+    access: Signal<Local, Access>,
+    read_data: Signal<Local, Bits<32>>,
+}
+
+impl Switch {
+    /// A switch of the given sizes.
+    pub fn new(capacity: &Capacity) -> Self {
+        let ports = capacity.ports();
+        block! {
+            s_axis_rx: several(ports),
+            m_axis_tx: several(ports),
+            commit: several(ports),
+            control: Control::new(capacity),
+            ports: (0..ports).map(|_| Port::new(capacity)).collect(),
+            pool: Pool::new(ports * capacity.classes()),
+            crossbar: Crossbar::new(capacity),
+            bases: (0..ports).map(|port| Constant::new(port_base(port).to_bits())).collect(),
+            ..clock, reset, s_axil, access, read_data
+        }
+    }
+}
+
+impl Logic for Switch {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, control, pool, crossbar);
+        AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
+        self.control.reset.next = self.reset.val();
+        self.control.pool_used.next = self.pool.used.val();
+        self.pool.size.next = self.control.settings.val().pool_size;
+
+        self.read_data.next = 0.into();
+        for i in 0..self.ports.len() {
+            RxPort::link(&mut self.s_axis_rx[i], &mut self.ports[i].rx);
+            TxPort::link(&mut self.m_axis_tx[i], &mut self.ports[i].tx);
+            CommitPort::link(&mut self.commit[i], &mut self.ports[i].commit);
+            self.ports[i].clock.next = self.clock.val();
+            self.ports[i].reset.next = self.reset.val();
+            self.ports[i].number.next = i.to_bits();
+            self.ports[i].clear.next = self.control.clear.val();
+            self.ports[i].settings.next = self.control.settings.val();
+            self.ports[i].table_write.next = self.control.table_write.val();
+            self.access.next = self.control.access.val();
+            self.access.next.address = self.control.access.val().address ^ self.bases[i].val();
+            self.ports[i].access.next = self.access.val();
+            self.read_data.next = self.read_data.val() | self.ports[i].read_data.val();
+            for class in 0..self.control.priorities.len() {
+                self.ports[i].priorities[class].next = self.control.priorities[class].val();
+            }
+
+            self.ports[i].pool_free.next = self.pool.free.val();
+            for class in 1..self.control.priorities.len() {
+                self.pool.shares[(class - 1) * self.ports.len() + i].next = self.ports[i].shares[class - 1].val();
+            }
+
+            self.crossbar.writes[i].next = self.ports[i].write.val();
+            self.crossbar.write_words[i].next = self.ports[i].write_word.val();
+            self.crossbar.reads[i].next = self.ports[i].read.val();
+            self.ports[i].read_word.next = self.crossbar.read_words[i].val();
+            for other in 0..self.ports.len() {
+                self.ports[i].arrivals[other].next = self.ports[other].arrival.val();
+                self.ports[i].departures[other].next = self.ports[other].departure.val();
+            }
+        }
+        self.control.read_data.next = self.read_data.val();
+    }
+}

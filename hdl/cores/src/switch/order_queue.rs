@@ -1,0 +1,131 @@
+//! The order in which frames came to one output and class.
+
+use super::records::{Transfer, block, several};
+use crate::common::{Ram, record};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+record! {
+    /// The frames that arrived in one cycle: for each input, the two bits of its frame's beats, or 0 for no frame.
+    struct Arrivals {
+        low: Bits<32>,
+        high: Bits<32>,
+    }
+
+    /// The frame that leaves next.
+    pub(super) struct Head {
+        valid: bool,
+        input: Bits<5>,
+        beats: Bits<2>,
+    }
+}
+
+/// Takes a frame from every input in each cycle, and gives them back oldest first; of those that came together, the
+/// highest input's is first.
+///
+/// A frame is the `head` four cycles after its arrival, or two after the `pop` before it. Each stage is refilled only once
+/// it is empty, which keeps `pop` out of the paths behind it.
+#[derive(LogicBlock)]
+pub(super) struct OrderQueue {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub port: Signal<In, Bits<5>>,
+    pub class: Signal<In, Bits<3>>,
+    pub arrivals: Vec<Signal<In, Transfer>>,
+    pub head: Signal<Out, Head>,
+    pub pop: Signal<In, bool>,
+    entries: Ram<Arrivals, 24>,
+    write_at: DFF<Bits<24>>,
+    read_at: DFF<Bits<24>>,
+    fetched: DFF<bool>,
+    oldest: DFF<Arrivals>,
+    front: DFF<Head>,
+    arrival: Signal<Local, Transfer>,
+    arrived: Signal<Local, Arrivals>,
+    waiting: Signal<Local, Bits<32>>,
+    chosen: Signal<Local, Bits<32>>,
+    fetches: Signal<Local, bool>,
+    inputs: Constant<Bits<32>>,
+}
+
+impl OrderQueue {
+    /// A queue behind `ports` inputs that each hold at most `frames`.
+    pub fn new(ports: usize, frames: usize) -> Self {
+        block! {
+            arrivals: several(ports),
+            entries: Ram::new(ports * frames),
+            inputs: Constant::new(bits((1 << ports) - 1)),
+            ..clock, reset, port, class, head, pop, write_at, read_at, fetched, oldest, front,
+            arrival, arrived, waiting, chosen, fetches
+        }
+    }
+}
+
+impl Logic for OrderQueue {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, write_at, read_at, fetched, oldest, front);
+        clock!(self, clock, entries);
+        self.head.next = self.front.q.val();
+
+        self.arrived.next.low = 0.into();
+        self.arrived.next.high = 0.into();
+        self.entries.write.next = false;
+        for i in 0..self.arrivals.len() {
+            self.arrival.next = self.arrivals[i].val();
+            if self.arrival.val().valid
+                && self.arrival.val().port == self.port.val()
+                && self.arrival.val().class == self.class.val()
+            {
+                self.arrived.next.low = self.arrived.val().low.replace_bit(i, self.arrival.val().beats.get_bit(0));
+                self.arrived.next.high = self.arrived.val().high.replace_bit(i, self.arrival.val().beats.get_bit(1));
+                self.entries.write.next = true;
+                self.write_at.d.next = self.write_at.q.val() + 1;
+            }
+        }
+        self.entries.write_address.next = self.write_at.q.val();
+        self.entries.write_data.next = self.arrived.val();
+
+        self.fetches.next = !self.fetched.q.val() && self.read_at.q.val() != self.write_at.q.val();
+        self.entries.read.next = self.fetches.val();
+        self.entries.read_address.next = self.read_at.q.val();
+        if self.fetches.val() {
+            self.read_at.d.next = self.read_at.q.val() + 1;
+            self.fetched.d.next = true;
+        }
+
+        self.waiting.next = (self.oldest.q.val().low | self.oldest.q.val().high) & self.inputs.val();
+        self.chosen.next = 0.into();
+        if !self.waiting.val().any() {
+            if self.fetched.q.val() {
+                self.oldest.d.next = self.entries.read_data.val();
+                self.fetched.d.next = false;
+            }
+        } else if !self.front.q.val().valid {
+            self.front.d.next.valid = true;
+            for i in 0..self.arrivals.len() {
+                if self.waiting.val().get_bit(i) {
+                    self.front.d.next.input = i.to_bits();
+                    self.chosen.next = bits::<32>(0).replace_bit(i, true);
+                }
+            }
+            self.front.d.next.beats = bits::<2>(0)
+                .replace_bit(0, (self.oldest.q.val().low & self.chosen.val()).any())
+                .replace_bit(1, (self.oldest.q.val().high & self.chosen.val()).any());
+            self.oldest.d.next.low = self.oldest.q.val().low & !self.chosen.val();
+            self.oldest.d.next.high = self.oldest.q.val().high & !self.chosen.val();
+        }
+        if self.pop.val() {
+            self.front.d.next.valid = false;
+        }
+
+        if self.reset.val() {
+            self.write_at.d.next = 0.into();
+            self.read_at.d.next = 0.into();
+            self.fetched.d.next = false;
+            self.oldest.d.next.low = 0.into();
+            self.oldest.d.next.high = 0.into();
+            self.front.d.next.valid = false;
+        }
+    }
+}

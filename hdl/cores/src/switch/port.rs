@@ -1,0 +1,191 @@
+//! One port: its receive side, its transmit side and its registers. It only wires.
+
+use super::admission::Admission;
+use super::ecn::Ecn;
+use super::lookup::Lookup;
+use super::pauser::Pauser;
+use super::records::{
+    CommitPort, Fate, Job, Place, PortCounters, PortRegisters, PortStatus, SwitchRegisters, TableWrite, Transfer, Word,
+    block, several,
+};
+use super::scheduler::Scheduler;
+use super::staging::Staging;
+use super::transmitter::Transmitter;
+use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort};
+use rust_hdl_core::prelude::*;
+use weir_model::switch::Capacity;
+
+/// All that a port has of its own. Its `number` is an input, so that every port is the same module.
+#[derive(LogicBlock)]
+pub(super) struct Port {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub clear: Signal<In, Clear>,
+    pub number: Signal<In, Bits<5>>,
+    pub rx: RxPort,
+    pub tx: TxPort,
+    pub commit: CommitPort,
+    /// With addresses that count from the port's base.
+    pub access: Signal<In, Access>,
+    pub read_data: Signal<Out, Bits<32>>,
+    pub settings: Signal<In, SwitchRegisters>,
+    pub priorities: Vec<Signal<In, Bits<8>>>,
+    pub table_write: Signal<In, TableWrite>,
+    pub shares: Vec<Signal<Out, Bits<32>>>,
+    pub pool_free: Signal<In, Bits<29>>,
+    pub write: Signal<Out, Place>,
+    pub write_word: Signal<Out, Word>,
+    pub read: Signal<Out, Place>,
+    pub read_word: Signal<In, Word>,
+    pub arrival: Signal<Out, Transfer>,
+    pub arrivals: Vec<Signal<In, Transfer>>,
+    pub departure: Signal<Out, Transfer>,
+    pub departures: Vec<Signal<In, Transfer>>,
+    parser: Parser,
+    staging: Staging,
+    lookup: Lookup,
+    admission: Admission,
+    timers: PauseTimers,
+    pauser: Pauser,
+    scheduler: Scheduler,
+    ecn: Ecn,
+    transmitter: Transmitter,
+    registers: File<PortRegisters>,
+    status: File<PortStatus>,
+    counters: File<PortCounters>,
+    job: Signal<Local, Job>,
+}
+
+impl Port {
+    pub fn new(capacity: &Capacity) -> Self {
+        block! {
+            priorities: several(capacity.classes() + 1),
+            shares: several(capacity.classes()),
+            arrivals: several(capacity.ports()),
+            departures: several(capacity.ports()),
+            staging: Staging::new(capacity),
+            lookup: Lookup::new(capacity),
+            admission: Admission::new(capacity),
+            scheduler: Scheduler::new(capacity),
+            ecn: Ecn::new(capacity),
+            ..clock, reset, clear, number, rx, tx, commit, access, read_data, settings, table_write, pool_free,
+            write, write_word, read, read_word, arrival, departure,
+            parser, timers, pauser, transmitter, registers, status, counters, job
+        }
+    }
+}
+
+impl Logic for Port {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, parser, staging, lookup, admission, timers, pauser, scheduler, ecn, transmitter);
+        clock!(self, clock, registers, status, counters);
+        for class in 0..self.priorities.len() {
+            self.lookup.priorities[class].next = self.priorities[class].val();
+            self.admission.priorities[class].next = self.priorities[class].val();
+            self.scheduler.priorities[class].next = self.priorities[class].val();
+        }
+        for port in 0..self.arrivals.len() {
+            self.admission.departures[port].next = self.departures[port].val();
+            self.scheduler.arrivals[port].next = self.arrivals[port].val();
+            self.ecn.arrivals[port].next = self.arrivals[port].val();
+        }
+
+        RxPort::link(&mut self.rx, &mut self.parser.rx);
+        self.parser.reset.next = self.reset.val();
+        self.parser.max_frame.next = self.settings.val().max_frame;
+
+        self.lookup.reset.next = self.reset.val();
+        self.lookup.settings.next = self.settings.val();
+        self.lookup.table_write.next = self.table_write.val();
+        self.lookup.summary.next = self.parser.summary.val();
+        self.lookup.extent.next = self.staging.extent.val();
+
+        self.admission.reset.next = self.reset.val();
+        self.admission.number.next = self.number.val();
+        self.admission.settings.next = self.registers.values.val();
+        self.admission.pool_free.next = self.pool_free.val();
+        self.admission.routed.next = self.lookup.job.val();
+        self.job.next = self.admission.decided.val();
+        for class in 0..self.shares.len() {
+            self.shares[class].next = self.admission.shares[class].val();
+        }
+
+        self.staging.reset.next = self.reset.val();
+        self.staging.clear.next = self.clear.val();
+        self.staging.beat.next = self.parser.beat.val();
+        self.staging.decided.next = self.job.val();
+        self.write.next = self.staging.write.val();
+        self.write_word.next = self.staging.word.val();
+        self.arrival.next = self.staging.arrival.val();
+
+        self.timers.reset.next = self.reset.val();
+        self.timers.clock_period.next = self.settings.val().clock_period;
+        self.timers.line_rate.next = self.registers.values.val().line_rate;
+        self.timers.enabled.next = self.registers.values.val().pfc_enable;
+        self.timers.pause.next = self.parser.pause.val();
+
+        self.pauser.reset.next = self.reset.val();
+        self.pauser.refresh.next = self.settings.val().pause_refresh;
+        self.pauser.quantum.next = self.timers.quantum.val();
+        self.pauser.pausing.next = self.admission.pausing.val();
+        self.pauser.taken.next = self.scheduler.notice_taken.val();
+
+        self.scheduler.reset.next = self.reset.val();
+        self.scheduler.clear.next = self.clear.val();
+        self.scheduler.number.next = self.number.val();
+        self.scheduler.paused.next = self.timers.paused.val();
+        self.scheduler.notice.next = self.pauser.notice.val();
+        self.scheduler.room.next = self.transmitter.room.val();
+        self.scheduler.final_beat.next = self.read_word.val().final_beat;
+        self.read.next = self.scheduler.read.val();
+
+        self.ecn.reset.next = self.reset.val();
+        self.ecn.number.next = self.number.val();
+        self.ecn.settings.next = self.registers.values.val();
+        self.ecn.draws.next = self.transmitter.draws.val();
+        self.ecn.departure.next = self.transmitter.departure.val();
+
+        self.transmitter.reset.next = self.reset.val();
+        self.transmitter.settings.next = self.settings.val();
+        self.transmitter.slot.next = self.scheduler.slot.val();
+        self.transmitter.word.next = self.read_word.val();
+        self.transmitter.marks.next = self.ecn.marks.val();
+        self.departure.next = self.transmitter.departure.val();
+        TxPort::link(&mut self.tx, &mut self.transmitter.tx);
+
+        self.commit.rx_valid.next = self.job.val().valid;
+        self.commit.rx_fate.next = self.job.val().fate;
+        self.commit.rx_port.next = self.job.val().port;
+        self.commit.rx_class.next = self.job.val().class;
+        self.commit.tx_valid.next = self.scheduler.turn.val().fresh;
+        self.commit.tx_pause.next = self.scheduler.turn.val().notice.valid;
+        self.commit.tx_input.next = self.scheduler.turn.val().input;
+        self.commit.tx_class.next = self.scheduler.turn.val().class;
+
+        self.registers.reset.next = self.reset.val();
+        self.registers.access.next = self.access.val();
+        self.status.access.next = self.access.val();
+        self.status.values.next.paused = self.timers.paused.val();
+        self.status.values.next.pausing = self.admission.pausing.val();
+        self.counters.reset.next = self.reset.val();
+        self.counters.access.next = self.access.val();
+        self.counters.events.next.rx_packets_phy = self.job.val().valid;
+        self.counters.events.next.rx_pause_ctrl_phy = self.job.val().valid && self.job.val().fate == Fate::Pause;
+        self.counters.events.next.rx_crc_errors_phy = self.job.val().valid && self.job.val().fate == Fate::Errored;
+        self.counters.events.next.rx_oversize_pkts_phy = self.job.val().valid && self.job.val().fate == Fate::Oversized;
+        self.counters.events.next.rx_undersize_pkts_phy =
+            self.job.val().valid && self.job.val().fate == Fate::Truncated;
+        self.counters.events.next.rx_not_ip = self.job.val().valid && self.job.val().fate == Fate::NotIp;
+        self.counters.events.next.rx_unroutable = self.job.val().valid && self.job.val().fate == Fate::Unroutable;
+        self.counters.events.next.rx_discards_phy = self.job.val().valid && self.job.val().fate == Fate::BufferFull;
+        self.counters.events.next.rx_storage_discards =
+            self.job.val().valid && self.job.val().fate == Fate::StorageFull;
+        self.counters.events.next.tx_packets_phy = self.scheduler.turn.val().fresh;
+        self.counters.events.next.tx_pause_ctrl_phy =
+            self.scheduler.turn.val().fresh && self.scheduler.turn.val().notice.valid;
+        self.counters.events.next.tx_ecn_marked = self.transmitter.marked.val();
+        self.read_data.next =
+            self.registers.read_data.val() | self.status.read_data.val() | self.counters.read_data.val();
+    }
+}

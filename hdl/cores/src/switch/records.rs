@@ -1,0 +1,145 @@
+//! What the switch's blocks say to one another, and its registers as records.
+
+use crate::common::{choice, record, register_file};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+weir_model::switch_status_registers!(register_file);
+weir_model::switch_setting_registers!(register_file);
+weir_model::switch_port_setting_registers!(register_file);
+weir_model::switch_port_status_registers!(register_file);
+weir_model::switch_port_counter_registers!(register_file);
+
+choice! {
+    /// What becomes of a received frame. The first cause that applies is given.
+    pub enum Fate {
+        /// It is queued for an output.
+        Forwarded,
+        /// It is a PFC frame, and ends here.
+        Pause,
+        /// The MAC flagged it.
+        Errored,
+        /// It is longer than `max_frame`.
+        Oversized,
+        /// It is under 60 bytes, or shorter than its headers say.
+        Truncated,
+        /// It is neither PFC nor IPv4 without options.
+        NotIp,
+        /// The table gives no port for its LID.
+        Unroutable,
+        /// It fits neither under the threshold nor in headroom.
+        BufferFull,
+        /// Its class has no storage left.
+        StorageFull,
+    }
+}
+
+record! {
+    /// Where a received frame lies in the staging ring.
+    pub(super) struct Extent {
+        /// The number of its last beat, from 0.
+        final_beat: Bits<8>,
+        /// The address after it.
+        end: Bits<9>,
+    }
+
+    /// A received frame on its way to a decision.
+    pub(super) struct Job {
+        valid: bool,
+        fate: Fate,
+        port: Bits<5>,
+        class: Bits<3>,
+        tagged: bool,
+        length: Bits<15>,
+        final_beat: Bits<8>,
+        end: Bits<9>,
+    }
+
+    /// A beat in a store, with what the output must know of its frame.
+    pub(super) struct Word {
+        tagged: bool,
+        length: Bits<15>,
+        final_beat: Bits<8>,
+        data: Bits<512>,
+    }
+
+    /// An access to the store that a port shares with `port`.
+    pub(super) struct Place {
+        valid: bool,
+        port: Bits<5>,
+        address: Bits<19>,
+    }
+
+    /// What one port tells all others: that it has queued a frame for `port`, or read a word that came from `port`.
+    pub(super) struct Transfer {
+        valid: bool,
+        port: Bits<5>,
+        class: Bits<3>,
+        /// The frame's length; 0 for a word that is not its first.
+        bytes: Bits<15>,
+        /// A queued frame's beats: 1, 2, or 3 for more.
+        beats: Bits<2>,
+    }
+
+    /// A PFC frame to send.
+    pub(super) struct Notice {
+        valid: bool,
+        named: Bits<8>,
+        /// The named priorities that pause; the others resume.
+        paused: Bits<8>,
+    }
+
+    /// One beat on its way out.
+    pub(super) struct Slot {
+        valid: bool,
+        first: bool,
+        last: bool,
+        input: Bits<5>,
+        class: Bits<3>,
+        /// Valid if the beat is a PFC frame, not a stored word.
+        notice: Notice,
+    }
+
+    /// A write to every port's copy of the forwarding table or of the groups' members.
+    pub(super) struct TableWrite {
+        route: bool,
+        member: bool,
+        index: Bits<16>,
+        count: Bits<6>,
+        first: Bits<10>,
+    }
+}
+
+/// Each decision of one port, in the cycle after it is taken. Leave it unconnected unless you check or trace the switch.
+#[derive(LogicInterface, Default)]
+pub struct CommitPort {
+    /// A received frame's fate is settled.
+    pub rx_valid: Signal<Out, bool>,
+    /// That fate.
+    pub rx_fate: Signal<Out, Fate>,
+    /// Its output, if it is forwarded.
+    pub rx_port: Signal<Out, Bits<5>>,
+    /// Its class, if it is forwarded.
+    pub rx_class: Signal<Out, Bits<3>>,
+    /// A frame is chosen to be sent.
+    pub tx_valid: Signal<Out, bool>,
+    /// It is a PFC frame.
+    pub tx_pause: Signal<Out, bool>,
+    /// Otherwise, the port that it came from.
+    pub tx_input: Signal<Out, Bits<5>>,
+    /// And its class.
+    pub tx_class: Signal<Out, Bits<3>>,
+}
+
+/// `count` blocks or signals as they are by default.
+pub(super) fn several<T: Default>(count: usize) -> Vec<T> {
+    (0..count).map(|_| T::default()).collect()
+}
+
+/// A block whose named fields are as given, and whose `..` fields are as they are by default.
+macro_rules! block {
+    ($($field:ident: $value:expr,)* .. $($plain:ident),* $(,)?) => {
+        Self { $($field: $value,)* $($plain: Default::default(),)* }
+    };
+}
+pub(super) use block;

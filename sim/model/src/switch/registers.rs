@@ -1,0 +1,175 @@
+//! The switch's registers and tables.
+
+use crate::describe_registers;
+use crate::registers::{Group, Register};
+
+/// Where the registers of port 0 start.
+pub const PORT_BASE: u32 = 0x1000;
+/// How far apart the ports' registers are.
+pub const PORT_STRIDE: u32 = 0x100;
+/// Where the members of ECMP groups start: a word each, which holds a port.
+pub const MEMBER_BASE: u32 = 0x4000;
+/// How many members all groups may have together.
+pub const MEMBERS: usize = 1024;
+/// Where the forwarding table starts: a word for each LID. Bits 21:16 count its ports, and bits 9:0 are the port itself
+/// or, for a group, the index of the first member.
+pub const ROUTE_BASE: u32 = 0x4_0000;
+
+/// The address that a port's register offsets count from.
+pub const fn port_base(port: usize) -> u32 {
+    PORT_BASE + PORT_STRIDE * port as u32
+}
+
+/// The registers of the switch as a whole, by address.
+pub fn registers() -> impl Iterator<Item = &'static Register> {
+    SwitchStatus::REGISTERS.iter().chain(SwitchRegisters::REGISTERS)
+}
+
+/// The registers that each port has, by offset from [`port_base`].
+pub fn port_registers() -> impl Iterator<Item = &'static Register> {
+    [PortRegisters::REGISTERS, PortStatus::REGISTERS, PortCounters::REGISTERS].into_iter().flatten()
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! switch_status_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// What the switch says of itself.
+        status SwitchStatus {
+            /// Reads 0x57530001: "WS" and the register map's version.
+            identity @ 0x000: 32,
+            /// The number of ports.
+            port_count @ 0x004: 6,
+            /// The number of data classes.
+            class_count @ 0x008: 3,
+            /// The 64-byte words that an input can store in each data class.
+            class_words @ 0x00c: 20,
+            /// The number of entries in the forwarding table.
+            lid_capacity @ 0x010: 17,
+            /// The bytes of the pool that are in use.
+            pool_used @ 0x014: 32,
+        }
+    } };
+}
+switch_status_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! switch_setting_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// The settings that all ports share.
+        settings SwitchRegisters {
+            /// The clock's period, in 2^-32 us.
+            clock_period @ 0x100: 26 = 13327414,
+            /// The longest frame accepted, in bytes without FCS; at most 16,320.
+            max_frame @ 0x104: 14 = 4174,
+            /// LIDs from this one up are unknown. Write every entry below it first.
+            lid_count @ 0x108: 17 = 0,
+            /// The seed of the ECMP hash.
+            ecmp_seed @ 0x10c: 32 = 0,
+            /// The priority that goes first, and is never charged, marked or paused.
+            control_priority @ 0x110: 3 = 6,
+            /// A hex digit for each other priority, priority 0 lowest: its data class, from 1. A class that does not exist means 1.
+            class_map @ 0x114: 32 = 0x11112111,
+            /// The size of the shared pool in bytes: the buffer less every port's reserve and headroom.
+            pool_size @ 0x118: 29 = 180224,
+            /// The quanta after which a pause is sent again.
+            pause_refresh @ 0x11c: 16 = 32767,
+            /// Bytes 0 to 3 of the source address of PFC frames, byte 0 lowest.
+            mac_low @ 0x120: 32 = 2,
+            /// Bytes 4 and 5 of that address.
+            mac_high @ 0x124: 16 = 0,
+        }
+    } };
+}
+switch_setting_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! switch_port_setting_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// The settings of one port.
+        settings PortRegisters {
+            /// The link's rate in Mb/s, which sets the length of a pause quantum.
+            line_rate @ 0x00: 17 = 100000,
+            /// A bit for each priority on which PFC is sent and obeyed. A class with such a priority is lossless.
+            pfc_enable @ 0x04: 8 = 8,
+            /// The bytes that each class may hold without drawing on the pool.
+            reserve @ 0x08: 24 = 4096,
+            /// The bytes that each lossless class may hold beyond the threshold.
+            headroom @ 0x0c: 24 = 16384,
+            /// The threshold is the pool's free space shifted right by this.
+            threshold_shift @ 0x10: 3 = 3,
+            /// How many bytes under the threshold a paused class must drain.
+            resume_offset @ 0x14: 24 = 3072,
+            /// No frame is marked while its output queue holds at most this many bytes.
+            ecn_kmin @ 0x18: 30 = 5000,
+            /// Every frame is marked above this many bytes. It must be at least `ecn_kmin`.
+            ecn_kmax @ 0x1c: 30 = 200000,
+            /// The probability of a mark at `ecn_kmax`, in 65,536ths.
+            ecn_pmax @ 0x20: 17 = 655,
+            /// A new value restarts the random source from it. It must not be 0.
+            ecn_seed @ 0x24: 32 = 1,
+        }
+    } };
+}
+switch_port_setting_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! switch_port_status_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// What a port says of itself.
+        status PortStatus {
+            /// A bit for each priority that the neighbour has paused.
+            paused @ 0x40: 8,
+            /// A bit for each priority that this port pauses.
+            pausing @ 0x44: 8,
+        }
+    } };
+}
+switch_port_status_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! switch_port_counter_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// What one port has counted.
+        counters PortCounters {
+            /// Frames received, whatever became of them.
+            rx_packets_phy @ 0x80,
+            /// PFC frames received.
+            rx_pause_ctrl_phy @ 0x84,
+            /// Frames dropped because the MAC flagged them.
+            rx_crc_errors_phy @ 0x88,
+            /// Frames dropped as longer than `max_frame`.
+            rx_oversize_pkts_phy @ 0x8c,
+            /// Frames dropped as under 60 bytes, or shorter than their headers say.
+            rx_undersize_pkts_phy @ 0x90,
+            /// Frames dropped as neither PFC nor IPv4 without options.
+            rx_not_ip @ 0x94,
+            /// Frames dropped because the table gives no port for their LID.
+            rx_unroutable @ 0x98,
+            /// Frames dropped because they fitted neither under the threshold nor in headroom.
+            rx_discards_phy @ 0x9c,
+            /// Frames dropped because their class had no storage left.
+            rx_storage_discards @ 0xa0,
+            /// Frames sent, PFC frames among them.
+            tx_packets_phy @ 0xa4,
+            /// PFC frames sent.
+            tx_pause_ctrl_phy @ 0xa8,
+            /// Frames whose ECN bits this port changed to CE.
+            tx_ecn_marked @ 0xac,
+        }
+    } };
+}
+switch_port_counter_registers!(describe_registers);
+
+impl PortCounters {
+    /// The frames dropped, for any cause.
+    pub fn drops(&self) -> u64 {
+        let damaged = [self.rx_crc_errors_phy, self.rx_oversize_pkts_phy, self.rx_undersize_pkts_phy];
+        let refused = [self.rx_not_ip, self.rx_unroutable, self.rx_discards_phy, self.rx_storage_discards];
+        damaged.into_iter().chain(refused).map(u64::from).sum()
+    }
+}

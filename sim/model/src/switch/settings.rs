@@ -1,0 +1,269 @@
+//! A switch's settings in plain units, and the register writes that load them.
+
+use std::collections::HashMap;
+
+use super::capacity::within;
+use super::registers::{MEMBER_BASE, MEMBERS, PortRegisters, ROUTE_BASE, SwitchRegisters, port_base};
+use super::{Allowance, CONTROL_PRIORITY, Capacity, Ecn, Pool, Random, Refusal, Route, WORD};
+use crate::frame::{Mac, PRIORITIES, len};
+use crate::registers::Group;
+use crate::units::{Bytes, Cycles, Rate};
+
+/// The settings of one port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Port {
+    /// The link's rate.
+    pub rate: Rate,
+    /// What frames that come in by it may hold.
+    pub allowance: Allowance,
+    /// How frames that leave by it are marked.
+    pub ecn: Ecn,
+    /// The random source for that.
+    pub random: Random,
+}
+
+impl Port {
+    /// A port with these settings.
+    pub fn new(rate: Rate, allowance: Allowance, ecn: Ecn, random: Random) -> Self {
+        Self { rate, allowance, ecn, random }
+    }
+}
+
+/// Everything that software sets in a switch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Each port's own settings.
+    pub ports: Vec<Port>,
+    /// The forwarding table, by LID.
+    pub routes: Vec<Route>,
+    /// The shared buffer, reserves and headroom included.
+    pub buffer: Bytes,
+    /// The seed of the ECMP hash.
+    pub ecmp_seed: u32,
+    /// The priority of class 0.
+    pub control_priority: u8,
+    /// The data class of each other priority, from 1.
+    pub classes: [u8; PRIORITIES],
+    /// A bit for each priority that has PFC on the ports whose allowance is lossless.
+    pub pfc_priorities: u8,
+    /// The quanta after which a pause is sent again.
+    pub pause_refresh: u16,
+    /// The longest frame accepted.
+    pub max_frame: Bytes,
+    /// Storage must hold all that admission allows, in frames of at least this length. Frames fill whole words, so the
+    /// default, 65 bytes, is the worst case.
+    pub dense_frame: Bytes,
+    /// The source address of PFC frames.
+    pub mac: Mac,
+    /// The clock's frequency.
+    pub clock_hertz: u64,
+}
+
+impl Settings {
+    /// A switch with one data class, and PFC on priority 3.
+    pub fn new(ports: Vec<Port>, routes: Vec<Route>, buffer: Bytes) -> Self {
+        Self {
+            ports,
+            routes,
+            buffer,
+            ecmp_seed: 0,
+            control_priority: CONTROL_PRIORITY,
+            classes: [1; PRIORITIES],
+            pfc_priorities: 1 << 3,
+            pause_refresh: 0x7fff,
+            max_frame: Bytes(len::MAX_FRAME as u64),
+            dense_frame: Bytes(WORD as u64 + 1),
+            mac: Mac([2, 0, 0, 0, 0, 0]),
+            clock_hertz: Cycles::HERTZ,
+        }
+    }
+
+    /// The class of a priority.
+    pub fn class_of(&self, priority: u8) -> usize {
+        if priority == self.control_priority { 0 } else { self.classes[usize::from(priority)].into() }
+    }
+
+    /// A bit for each priority of a data class on which a port sends and obeys PFC.
+    pub fn pausable(&self, port: usize, class: usize) -> u8 {
+        let members = (0..PRIORITIES as u8).filter(|&priority| class != 0 && self.class_of(priority) == class);
+        members.map(|priority| 1 << priority).sum::<u8>() & self.pfc_enable(port)
+    }
+
+    /// The empty pool.
+    pub fn pool(&self) -> Result<Pool, Refusal> {
+        let set_aside = self.ports.iter().map(|port| port.allowance.set_aside().0).fold(0, u64::saturating_add);
+        let most = set_aside.saturating_add((1 << 29) - 1);
+        let buffer = within("the buffer, in bytes,", self.buffer.0, set_aside..=most)?;
+        Ok(Pool { size: Bytes(buffer - set_aside), used: Bytes(0) })
+    }
+
+    /// The smallest switch that honours these settings.
+    pub fn capacity(&self) -> Result<Capacity, Refusal> {
+        let classes = self.classes.into_iter().max().unwrap_or(1).into();
+        let capacity = Capacity::default().with_ports(self.ports.len())?.with_classes(classes)?;
+        capacity.with_lids(self.routes.len())?.with_class_words(self.class_words()? as usize)
+    }
+
+    /// The (address, value) writes that load a switch of this capacity after a reset. The last one starts forwarding.
+    pub fn writes(&self, capacity: &Capacity) -> Result<Vec<(u32, u32)>, Refusal> {
+        within("the number of ports set", self.ports.len() as u64, 0..=capacity.ports() as u64)?;
+        within("the number of LIDs", self.routes.len() as u64, 0..=capacity.lids() as u64)?;
+        let name = "the storage that threshold, reserve and headroom need, in 64-byte words,";
+        within(name, self.class_words()?, 0..=capacity.region(1).len() as u64)?;
+
+        let mut writes = self.table_writes()?;
+        for port in 0..self.ports.len() {
+            let own = self.port_registers(port)?.writes()?;
+            writes.extend(own.into_iter().map(|(offset, value)| (port_base(port) + offset, value)));
+        }
+        let mut shared = self.switch_registers(capacity)?.writes()?;
+        let starts = SwitchRegisters::REGISTERS.iter().position(|register| register.name == "lid_count");
+        shared.rotate_left(starts.map_or(0, |index| index + 1));
+        writes.extend(shared);
+        Ok(writes)
+    }
+
+    fn pfc_enable(&self, port: usize) -> u8 {
+        if self.ports[port].allowance.lossless { self.pfc_priorities } else { 0 }
+    }
+
+    /// The most words that one input can hold in one class.
+    fn class_words(&self) -> Result<u64, Refusal> {
+        let pool = self.pool()?.size.0;
+        let max_frame = within("max_frame", self.max_frame.0, len::MIN_FRAME as u64..=16_320)?;
+        let dense_frame = within("dense_frame", self.dense_frame.0, 1..=16_320)?;
+        let mut admitted = 0;
+        for Port { allowance, .. } in &self.ports {
+            let shift = within("threshold_shift", allowance.shift.into(), 0..=7)?;
+            let set_aside = within("reserve and headroom, in bytes,", allowance.set_aside().0, 0..=1 << 25)?;
+            admitted = admitted.max(set_aside + pool / ((1 << shift) + 1));
+        }
+        // Each output may still be reading a frame that is no longer charged, and a late threshold lets in one more.
+        let uncharged = (self.ports.len() as u64 + 1) * max_frame.div_ceil(WORD as u64);
+        Ok((admitted * (dense_frame + WORD as u64 - 1) / dense_frame).div_ceil(WORD as u64) + uncharged)
+    }
+
+    fn table_writes(&self) -> Result<Vec<(u32, u32)>, Refusal> {
+        let (mut writes, mut groups, mut members) = (Vec::new(), HashMap::new(), Vec::new());
+        for (lid, route) in (0..).zip(&self.routes) {
+            let ports = route.ports();
+            let count = within(format_args!("the size of LID {lid}'s group"), ports.len() as u64, 0..=63)? as u32;
+            for &port in ports {
+                within(format_args!("LID {lid}'s port"), port.into(), 0..=self.ports.len().saturating_sub(1) as u64)?;
+            }
+            let first = match ports {
+                [] => 0,
+                [port] => u32::from(*port),
+                _ => *groups.entry(ports).or_insert_with(|| {
+                    members.extend(ports);
+                    (members.len() - ports.len()) as u32
+                }),
+            };
+            writes.push((ROUTE_BASE + 4 * lid, count << 16 | first));
+        }
+        within("the number of members in distinct ECMP groups", members.len() as u64, 0..=MEMBERS as u64)?;
+        writes.extend((0..).zip(members).map(|(index, port): (u32, u16)| (MEMBER_BASE + 4 * index, port.into())));
+        Ok(writes)
+    }
+
+    fn port_registers(&self, port: usize) -> Result<PortRegisters, Refusal> {
+        let Port { rate, allowance, ecn, random } = self.ports[port];
+        // A quantum, 512 bits, must last longer than a cycle.
+        let fastest = Rate::gbps(100).0.min(self.clock_hertz.saturating_mul(511));
+        let rate = within(format_args!("the rate of port {port}, in b/s,"), rate.0, Rate::gbps(1).0..=fastest)?;
+        let bytes = |name, Bytes(bytes), bits: u32| {
+            within(format_args!("the {name} of port {port}"), bytes, 0..=(1 << bits) - 1).map(|bytes| bytes as u32)
+        };
+        let unreachable = Bytes((1 << 30) - 1);
+        let (kmin, kmax) = if ecn == Ecn::OFF { (unreachable, unreachable) } else { (ecn.kmin, ecn.kmax) };
+        within(format_args!("the ecn_kmin of port {port}"), kmin.0, 0..=kmax.0)?;
+        Ok(PortRegisters {
+            line_rate: (rate / Rate::mbps(1).0) as u32,
+            pfc_enable: self.pfc_enable(port).into(),
+            reserve: bytes("reserve", allowance.reserve, 24)?,
+            headroom: bytes("headroom", allowance.headroom, 24)?,
+            threshold_shift: allowance.shift.into(),
+            resume_offset: bytes("resume_offset", allowance.resume_offset, 24)?,
+            ecn_kmin: bytes("ecn_kmin", kmin, 30)?,
+            ecn_kmax: bytes("ecn_kmax", kmax, 30)?,
+            ecn_pmax: ecn.pmax,
+            ecn_seed: random.state(),
+        })
+    }
+
+    fn switch_registers(&self, capacity: &Capacity) -> Result<SwitchRegisters, Refusal> {
+        let hertz = within("the clock, in Hz,", self.clock_hertz, 100_000_000..=1_000_000_000)?;
+        let mut class_map = 0;
+        for (priority, class) in self.classes.into_iter().enumerate() {
+            within(format_args!("the class of priority {priority}"), class.into(), 1..=capacity.classes() as u64)?;
+            class_map |= u32::from(class) << (4 * priority);
+        }
+        let [a, b, c, d, e, f] = self.mac.0;
+        Ok(SwitchRegisters {
+            clock_period: (((1_000_000 << 32) + hertz / 2) / hertz) as u32,
+            max_frame: self.max_frame.0 as u32,
+            lid_count: self.routes.len() as u32,
+            ecmp_seed: self.ecmp_seed,
+            control_priority: self.control_priority.into(),
+            class_map,
+            pool_size: self.pool()?.size.0 as u32,
+            pause_refresh: within("pause_refresh", self.pause_refresh.into(), 16..=0xffff)? as u32,
+            mac_low: u32::from_le_bytes([a, b, c, d]),
+            mac_high: u16::from_le_bytes([e, f]).into(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::units::Time;
+
+    fn star(ports: u16, buffer: u64) -> Settings {
+        let rate = Rate::gbps(100);
+        let port = Port::new(rate, Allowance::for_link(rate, Time::us(1)), Ecn::OFF, Random::new(0, 0));
+        Settings::new(vec![port; ports.into()], (0..ports).map(Route::Port).collect(), Bytes(buffer))
+    }
+
+    fn refusal(change: impl FnOnce(&mut Settings)) -> String {
+        let mut settings = star(4, 200_000);
+        change(&mut settings);
+        settings.writes(&Capacity::default()).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn what_the_hardware_cannot_honour_is_refused_by_name() {
+        let fast =
+            "the rate of port 2, in b/s, is 400000000000, but the hardware switch needs 1000000000 to 100000000000";
+        assert_eq!(refusal(|settings| settings.ports[2].rate = Rate::gbps(400)), fast);
+        assert!(refusal(|settings| settings.buffer = Bytes(4 << 20)).starts_with("the storage that threshold"));
+        assert!(refusal(|settings| settings.buffer = Bytes(1000)).starts_with("the buffer, in bytes, is 1000"));
+        assert!(refusal(|settings| settings.routes[1] = Route::Port(4)).starts_with("LID 1's port is 4"));
+        assert!(refusal(|settings| settings.routes.resize(1025, Route::None)).starts_with("the number of LIDs"));
+        assert!(refusal(|settings| settings.classes[5] = 3).starts_with("the class of priority 5 is 3"));
+        assert!(refusal(|settings| settings.control_priority = 8).starts_with("control_priority is 8"));
+        assert!(star(33, 4 << 20).capacity().unwrap_err().to_string().starts_with("the number of ports is 33"));
+    }
+
+    #[test]
+    fn the_smallest_capacity_honours_its_settings_and_half_of_it_does_not() {
+        let settings = star(17, 4 << 20);
+        let capacity = settings.capacity().unwrap();
+        assert_eq!((capacity.store_words(), capacity.is_for_simulation_only()), (16_384, true));
+        assert!(settings.writes(&capacity).is_ok());
+        assert!(settings.writes(&capacity.with_class_words(7000).unwrap()).is_err());
+    }
+
+    #[test]
+    fn equal_groups_share_their_members_and_forwarding_starts_last() {
+        let mut settings = star(4, 200_000);
+        settings.routes = vec![Route::over(&[1, 2]), Route::over(&[0, 2, 3]), Route::over(&[1, 2]), Route::Port(3)];
+        let writes = settings.writes(&Capacity::default()).unwrap();
+        let values: Vec<_> = writes.iter().map(|&(_, value)| value).take(9).collect();
+        assert_eq!(values, [0x2_0000, 0x3_0002, 0x2_0000, 0x1_0003, 1, 2, 0, 2, 3]);
+        assert_eq!(writes.last(), Some(&(0x108, 4)));
+        assert!(writes.contains(&(0x100, SwitchRegisters::default().clock_period)));
+    }
+}
