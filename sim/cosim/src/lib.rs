@@ -5,6 +5,7 @@ mod error;
 #[allow(dead_code)]
 mod mac;
 pub mod nic;
+pub mod switch;
 #[allow(dead_code)]
 pub mod trace;
 

@@ -1,0 +1,259 @@
+//! The model of the whole switch, held against the hardware in every cycle.
+//!
+//! It is told which frames come in and when. From the hardware it takes only the order of the data classes at an output,
+//! and of frames that reach a queue in the same cycle.
+
+use std::collections::VecDeque;
+
+use weir_model::classify::{Kind, Verdict, classify};
+use weir_model::switch::registers::PortCounters;
+use weir_model::switch::{Capacity, Pool, Settings};
+use weir_model::units::{Bytes, Cycles};
+
+use super::Fate;
+use super::input::{ADMISSION, Class, Held, Input, route};
+use super::output::{Output, Read};
+use super::probe::{Decision, Sending};
+use crate::error::Judge;
+use crate::{Error, Trace};
+
+/// How old the pool is, in cycles, that an admission sees.
+const ADMISSION_AGE: u64 = 6;
+/// And a decision to pause or resume.
+const PAUSE_AGE: u64 = 3;
+/// From a word's read to its release at its input.
+const RELEASE: u64 = 5;
+
+/// A word that an output has read. A frame's bytes go with its first word.
+struct Departure {
+    due: u64,
+    input: usize,
+    class: usize,
+    bytes: Bytes,
+}
+
+/// What happens to an account in one cycle.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    admitted: bool,
+    released: Bytes,
+}
+
+pub(super) struct Checker {
+    pub judge: Judge,
+    pub counters: Vec<PortCounters>,
+    settings: Settings,
+    inputs: Vec<Input>,
+    outputs: Vec<Output>,
+    pool: Pool,
+    /// The pool at the start of each recent cycle.
+    history: [Pool; 8],
+    departures: VecDeque<Departure>,
+    /// By input and class; `changed` has a bit for each input that has any.
+    changes: Vec<[Change; 8]>,
+    changed: u32,
+    spare: Vec<Vec<u8>>,
+}
+
+impl Checker {
+    pub fn new(name: &str, capacity: &Capacity, settings: &Settings) -> Result<Self, Error> {
+        let (ports, pool) = (settings.ports.len(), settings.pool()?);
+        Ok(Self {
+            judge: Judge::new(name),
+            counters: vec![PortCounters::default(); ports],
+            settings: settings.clone(),
+            inputs: (0..ports).map(|port| Input::new(capacity, settings, port)).collect(),
+            outputs: (0..ports).map(|port| Output::new(capacity, settings, port)).collect(),
+            pool,
+            history: [pool; 8],
+            departures: VecDeque::new(),
+            changes: vec![Default::default(); ports],
+            changed: 0,
+            spare: Vec::new(),
+        })
+    }
+
+    pub fn peak_queue(&self, port: usize) -> Bytes {
+        self.outputs[port].peak
+    }
+
+    /// A port's MAC has been given a frame.
+    pub fn expect(&mut self, port: usize, frame: &[u8], flagged: bool) {
+        let mut bytes = self.spare.pop().unwrap_or_default();
+        frame.clone_into(&mut bytes);
+        self.inputs[port].coming.push_back((bytes, flagged));
+    }
+
+    /// The last beat of the oldest such frame came in.
+    pub fn arrive(&mut self, port: usize) {
+        let Some((bytes, flagged)) = self.inputs[port].coming.pop_front() else { return };
+        let (now, summary) = (self.judge.cycle.0, classify(&bytes, flagged, self.settings.max_frame.0 as usize));
+        if (summary.verdict, summary.kind) == (Verdict::Good, Kind::Pause) {
+            self.outputs[port].pauses.receive(now, summary.quanta);
+        }
+        let frame = Held { bytes, input: port, tagged: summary.tagged, cycle: now + ADMISSION };
+        self.inputs[port].parsed.push_back((frame, summary));
+    }
+
+    /// Starts a cycle. Check every input next, and then every output.
+    #[inline]
+    pub fn begin(&mut self, now: Cycles) {
+        self.judge.cycle = now;
+        self.history[now.0 as usize % 8] = self.pool;
+        while let Some(&Departure { input, class, bytes, .. }) =
+            self.departures.front().filter(|next| next.due == now.0)
+        {
+            self.departures.pop_front();
+            self.inputs[input].classes[class].free_words += 1;
+            if class != 0 && bytes != Bytes(0) {
+                self.changes[input][class].released += bytes;
+                self.changed |= 1 << input;
+            }
+        }
+    }
+
+    /// Checks an input's commit and takes its step. Gives the cause if it dropped a frame.
+    #[inline]
+    pub fn check_input(
+        &mut self,
+        port: usize,
+        seen: Option<Decision>,
+        trace: &mut Trace,
+    ) -> Result<Option<Fate>, Error> {
+        let (now, mut dropped) = (self.judge.cycle.0, None);
+        let expected = self.inputs[port].decided.take();
+        if expected.is_some() || seen.is_some() {
+            let subject = format_args!("port {port}, the received frame's fate");
+            self.judge.same(subject, expected.map(|(decision, _)| decision), seen)?;
+            dropped = expected.and_then(|(decision, bytes)| self.record(port, decision, bytes, trace));
+        }
+        if self.inputs[port].parsed.front().is_some_and(|(frame, _)| frame.cycle == now) {
+            self.decide(port);
+        }
+        if self.changed >> port & 1 == 1 {
+            self.settle_accounts(port);
+        }
+        let copying = &mut self.inputs[port].copying;
+        if copying.front().is_some_and(|(frame, ..)| frame.cycle == now)
+            && let Some((frame, output, class)) = copying.pop_front()
+        {
+            self.outputs[output].enqueue(class, frame);
+        }
+        Ok(dropped)
+    }
+
+    /// Checks an output's commit and `tvalid`, and takes its step.
+    #[inline]
+    pub fn check_output(&mut self, port: usize, seen: Sending, trace: &mut Trace) -> Result<(), Error> {
+        let Some(read) = self.outputs[port].step(&mut self.judge, seen, &mut self.spare)? else { return Ok(()) };
+        let (Judge { cycle, node, .. }, counters) = (&self.judge, &mut self.counters[port]);
+        let due = cycle.0 + RELEASE;
+        match read {
+            Read::Later { input, class } => self.departures.push_back(Departure { due, input, class, bytes: Bytes(0) }),
+            Read::First { input, class, bytes, queue, marked } => {
+                self.departures.push_back(Departure { due, input, class, bytes });
+                count(&mut counters.tx_packets_phy);
+                if marked {
+                    count(&mut counters.tx_ecn_marked);
+                }
+                let (verb, Bytes(bytes), Bytes(queue)) = (if marked { "mark" } else { "send" }, bytes, queue);
+                let line = format_args!("{verb} port={port} bytes={bytes} from={input} class={class} queue={queue}");
+                trace.line(*cycle, node, line);
+            }
+            Read::Pfc(pfc) => {
+                count(&mut counters.tx_packets_phy);
+                count(&mut counters.tx_pause_ctrl_phy);
+                for (priority, quanta) in pfc.pauses() {
+                    let verb = if quanta == 0 { "resume" } else { "pause" };
+                    trace.line(*cycle, node, format_args!("{verb} port={port} priority={priority}"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks every byte of a frame whose last beat has left.
+    pub fn check_frame(&mut self, port: usize, sent: &[u8]) -> Result<(), Error> {
+        let expected = self.outputs[port].leaving.pop_front().map(|frame| frame.bytes).unwrap_or_default();
+        self.judge.same(format_args!("port {port}, the sent frame's length"), expected.len(), sent.len())?;
+        if expected != sent {
+            for (at, (expected, sent)) in expected.iter().zip(sent).enumerate() {
+                self.judge.same(format_args!("port {port}, byte {at} of the sent frame"), expected, sent)?;
+            }
+        }
+        self.spare.push(expected);
+        Ok(())
+    }
+
+    fn pool_of(&self, cycles_ago: u64) -> Pool {
+        self.history[self.judge.cycle.0.wrapping_sub(cycles_ago) as usize % 8]
+    }
+
+    fn decide(&mut self, port: usize) {
+        let (was, input) = (self.pool_of(ADMISSION_AGE), &mut self.inputs[port]);
+        let Some((mut frame, summary)) = input.parsed.pop_front() else { return };
+        frame.cycle = input.copy(self.judge.cycle.0, &frame);
+        let admitted = route(&self.settings, &summary)
+            .and_then(|(output, class)| input.admit(&frame, class, &was, &mut self.pool).map(|()| (output, class)));
+        match admitted {
+            Ok((output, class)) => {
+                input.decided = Some((Decision::Forward { port: output, class }, frame.len()));
+                input.copying.push_back((frame, output, class));
+                self.changes[port][class].admitted = true;
+                self.changed |= 1 << port;
+            }
+            Err(fate) => {
+                input.decided = Some((Decision::End(fate), frame.len()));
+                self.spare.push(frame.bytes);
+            }
+        }
+    }
+
+    /// After a cycle's admission: its releases, and then the pause decisions.
+    fn settle_accounts(&mut self, port: usize) {
+        let (was, input) = (self.pool_of(PAUSE_AGE), &mut self.inputs[port]);
+        let mut turned = false;
+        for (Class { account, allowance, .. }, change) in input.classes.iter_mut().zip(&mut self.changes[port]).skip(1)
+        {
+            let Change { admitted, released } = std::mem::take(change);
+            account.release(released, allowance, &mut self.pool);
+            turned |= admitted && account.pause(was.threshold(allowance), allowance);
+            turned |= released != Bytes(0) && account.resume(was.threshold(allowance), allowance);
+        }
+        self.changed &= !(1 << port);
+        if turned {
+            self.outputs[port].pauses.want(self.judge.cycle.0, input.pausing());
+        }
+    }
+
+    /// Counts and traces a decision, and gives its cause if it is a drop.
+    fn record(&mut self, port: usize, decision: Decision, Bytes(bytes): Bytes, trace: &mut Trace) -> Option<Fate> {
+        let (Judge { cycle, node, .. }, counters) = (&self.judge, &mut self.counters[port]);
+        count(&mut counters.rx_packets_phy);
+        if let Decision::Forward { port: to, class } = decision {
+            trace.line(*cycle, node, format_args!("queue port={port} bytes={bytes} to={to} class={class}"));
+        }
+        let Decision::End(fate) = decision else { return None };
+        count(match fate {
+            Fate::Pause => &mut counters.rx_pause_ctrl_phy,
+            Fate::Errored => &mut counters.rx_crc_errors_phy,
+            Fate::Oversized => &mut counters.rx_oversize_pkts_phy,
+            Fate::Truncated => &mut counters.rx_undersize_pkts_phy,
+            Fate::NotIp => &mut counters.rx_not_ip,
+            Fate::Unroutable => &mut counters.rx_unroutable,
+            Fate::BufferFull => &mut counters.rx_discards_phy,
+            Fate::StorageFull => &mut counters.rx_storage_discards,
+            _ => return None,
+        });
+        if fate == Fate::Pause {
+            trace.line(*cycle, node, format_args!("pfc port={port}"));
+            return None;
+        }
+        trace.line(*cycle, node, format_args!("drop port={port} bytes={bytes} cause={fate:?}"));
+        Some(fate)
+    }
+}
+
+fn count(counter: &mut u32) {
+    *counter = counter.wrapping_add(1);
+}

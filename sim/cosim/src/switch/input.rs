@@ -1,0 +1,116 @@
+//! The model of one input: each frame's route and admission, and when its output learns of it.
+
+use std::collections::VecDeque;
+
+use weir_model::classify::{Kind, Summary, Verdict};
+use weir_model::switch::{Account, Admission, Allowance, Capacity, FlowKey, Pool, Settings, WORD};
+use weir_model::units::Bytes;
+
+use super::Fate;
+use super::probe::Decision;
+
+/// From a frame's last beat to its admission, which is committed in the next cycle.
+pub(super) const ADMISSION: u64 = 11;
+/// From there to its output's queue, unless the frames before it are still being copied.
+const COPY: u64 = 4;
+/// The most words of a frame that the staging ring keeps.
+const STAGED_WORDS: usize = 256;
+
+/// A frame inside the switch.
+pub(super) struct Held {
+    pub bytes: Vec<u8>,
+    pub input: usize,
+    pub tagged: bool,
+    /// The cycle of its next step, and once it is queued, that of its arrival there.
+    pub cycle: u64,
+}
+
+impl Held {
+    pub fn words(&self) -> usize {
+        self.bytes.len().div_ceil(WORD).clamp(1, STAGED_WORDS)
+    }
+
+    pub fn len(&self) -> Bytes {
+        Bytes(self.bytes.len() as u64)
+    }
+}
+
+pub(super) struct Class {
+    pub account: Account,
+    pub allowance: Allowance,
+    pub pausable: u8,
+    pub free_words: usize,
+}
+
+pub(super) struct Input {
+    /// Frames that the MAC has yet to deliver, and whether it flags them.
+    pub coming: VecDeque<(Vec<u8>, bool)>,
+    pub parsed: VecDeque<(Held, Summary)>,
+    /// What the hardware must commit in the next cycle, and the frame's length.
+    pub decided: Option<(Decision, Bytes)>,
+    /// Admitted frames, with their output and class.
+    pub copying: VecDeque<(Held, usize, usize)>,
+    copy_free: u64,
+    pub classes: Vec<Class>,
+}
+
+impl Input {
+    pub fn new(capacity: &Capacity, settings: &Settings, port: usize) -> Self {
+        let class = |class| {
+            let (mut allowance, pausable) = (settings.ports[port].allowance, settings.pausable(port, class));
+            allowance.lossless = pausable != 0;
+            Class { account: Account::default(), allowance, pausable, free_words: capacity.region(class).len() }
+        };
+        Self {
+            coming: VecDeque::new(),
+            parsed: VecDeque::new(),
+            decided: None,
+            copying: VecDeque::new(),
+            copy_free: 0,
+            classes: (0..=capacity.classes()).map(class).collect(),
+        }
+    }
+
+    /// Charges a routed frame, against the threshold of the pool as it `was`.
+    pub fn admit(&mut self, frame: &Held, class: usize, was: &Pool, pool: &mut Pool) -> Result<(), Fate> {
+        let Class { account, allowance, free_words, .. } = &mut self.classes[class];
+        let (mut charged, mut drawn) = (*account, *pool);
+        if class != 0
+            && charged.admit(frame.len(), was.threshold(allowance), allowance, &mut drawn) == Admission::Dropped
+        {
+            return Err(Fate::BufferFull);
+        }
+        *free_words = free_words.checked_sub(frame.words()).ok_or(Fate::StorageFull)?;
+        (*account, *pool) = (charged, drawn);
+        Ok(())
+    }
+
+    /// When a frame decided `now` reaches its queue. Dropped frames take their turn too.
+    pub fn copy(&mut self, now: u64, frame: &Held) -> u64 {
+        let start = self.copy_free.max(now + COPY);
+        self.copy_free = start + frame.words() as u64;
+        start
+    }
+
+    /// The priorities that its accounts want paused.
+    pub fn pausing(&self) -> u8 {
+        self.classes.iter().filter(|class| class.account.is_paused()).map(|class| class.pausable).sum()
+    }
+}
+
+/// A frame's output and class.
+pub(super) fn route(settings: &Settings, summary: &Summary) -> Result<(usize, usize), Fate> {
+    let source_port = match (summary.verdict, summary.kind) {
+        (Verdict::Errored, _) => return Err(Fate::Errored),
+        (Verdict::Oversized, _) => return Err(Fate::Oversized),
+        (Verdict::Truncated, _) => return Err(Fate::Truncated),
+        (_, Kind::Pause) => return Err(Fate::Pause),
+        (_, Kind::Roce) => summary.source_port,
+        (_, Kind::Ip) => 0,
+        _ => return Err(Fate::NotIp),
+    };
+    let key = FlowKey { source: summary.source, destination: summary.destination, source_port };
+    let entry = settings.routes.get(usize::from(summary.destination as u16));
+    let port = entry.and_then(|entry| entry.port(key, settings.ecmp_seed)).ok_or(Fate::Unroutable)?;
+    Ok((port.into(), settings.class_of(summary.priority)))
+}

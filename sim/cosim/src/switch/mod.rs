@@ -1,0 +1,173 @@
+//! `weir_switch` on a bench, with a MAC on each port, in lockstep with the model.
+
+mod checker;
+mod input;
+mod output;
+mod pauses;
+mod plan;
+mod probe;
+#[cfg(test)]
+mod tests;
+
+pub use plan::settings_of;
+pub use weir_cores::switch::Fate;
+
+use checker::Checker;
+use probe::Probe;
+use weir_bench::{AxiLite, Bench, Design, Inputs, inputs};
+use weir_cores::switch::Switch;
+use weir_model::registers::Group;
+use weir_model::switch::registers::{PortCounters, port_base};
+use weir_model::switch::{Capacity, Refusal, Settings};
+use weir_model::units::{Bytes, Cycles};
+
+use crate::mac::Mac;
+use crate::{Error, Trace};
+
+/// Long enough for a written setting to reach every pipeline, and for an event to reach its counter.
+const SETTLING_CYCLES: u64 = 8;
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::Setting(refusal.to_string())
+    }
+}
+
+/// The core with these sizes, ready to be put on benches.
+pub fn design(capacity: Capacity) -> Result<Design, Error> {
+    let inputs: fn(&mut Switch, &mut Inputs) = inputs!(
+        clock,
+        reset,
+        s_axil { awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready },
+        s_axis_rx[] { tvalid, tdata, tkeep, tlast, tuser },
+        m_axis_tx[] { tready },
+    );
+    Ok(Design::new("weir_switch", move || Switch::new(&capacity), inputs)?)
+}
+
+/// What a switch did in a cycle, as its surroundings see it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A frame's last beat left.
+    Sent {
+        /// By this port.
+        port: usize,
+        /// The frame.
+        frame: &'a [u8],
+        /// The cycle in which it began on the wire.
+        start: Cycles,
+    },
+    /// A received frame was dropped.
+    Dropped {
+        /// It came in by this port.
+        port: usize,
+        /// The cause.
+        fate: Fate,
+    },
+}
+
+/// One hardware switch, every decision of which is checked.
+pub struct SwitchNode {
+    bench: Bench,
+    bus: AxiLite,
+    macs: Vec<Mac>,
+    probes: Vec<Probe>,
+    checker: Checker,
+}
+
+impl SwitchNode {
+    /// Resets `bench`, which holds a [`design`] of this `capacity`, and loads `settings` through AXI4-Lite. Traces and
+    /// mismatches call the node `name`.
+    pub fn new(name: &str, mut bench: Bench, capacity: &Capacity, settings: &Settings) -> Result<Self, Error> {
+        let writes = settings.writes(capacity)?;
+        let mut bus = AxiLite::new(&bench, "s_axil")?;
+        bench.reset()?;
+        writes.into_iter().try_for_each(|(address, value)| bus.write(&mut bench, address, value))?;
+        bench.run(SETTLING_CYCLES)?;
+
+        let (mut macs, mut probes) = (Vec::new(), Vec::new());
+        for (index, port) in settings.ports.iter().enumerate() {
+            let (rx, tx) = (format!("s_axis_rx_{index}"), format!("m_axis_tx_{index}"));
+            macs.push(Mac::new(&bench, &rx, &tx, port.rate, settings.clock_hertz)?);
+            probes.push(Probe::new(&bench, index)?);
+        }
+        Ok(Self { bench, bus, macs, probes, checker: Checker::new(name, capacity, settings)? })
+    }
+
+    /// The number of the next cycle, counted from the reset.
+    pub fn cycles(&self) -> Cycles {
+        Cycles(self.bench.cycles())
+    }
+
+    /// How many checks have passed.
+    pub fn checks(&self) -> u64 {
+        self.checker.judge.checks
+    }
+
+    /// The most bytes that any data class of an output has had waiting.
+    pub fn peak_queue(&self, port: usize) -> Bytes {
+        self.checker.peak_queue(port)
+    }
+
+    /// Gives a port a frame that has wholly arrived, which its MAC may have `flagged` as bad.
+    pub fn receive(&mut self, port: usize, frame: &[u8], flagged: bool) {
+        self.macs[port].receive(frame, flagged);
+        self.checker.expect(port, frame, flagged);
+    }
+
+    /// Runs and checks one cycle.
+    pub fn step(&mut self, trace: &mut Trace, mut report: impl FnMut(Event)) -> Result<(), Error> {
+        let now = self.cycles();
+        self.macs.iter_mut().for_each(|mac| mac.drive(&mut self.bench));
+        self.bench.tick()?;
+
+        self.checker.begin(now);
+        for (port, probe) in self.probes.iter().enumerate() {
+            if let Some(fate) = self.checker.check_input(port, probe.received(&self.bench), trace)? {
+                report(Event::Dropped { port, fate });
+            }
+        }
+        for (port, (mac, probe)) in self.macs.iter_mut().zip(&self.probes).enumerate() {
+            self.checker.check_output(port, probe.sending(&self.bench, mac.is_ready()), trace)?;
+            let crossed = mac.sample(&self.bench)?;
+            if crossed.received.is_some_and(|beat| beat.last) {
+                self.checker.arrive(port);
+            }
+            if let Some((frame, start)) = crossed.sent {
+                self.checker.check_frame(port, &frame.bytes)?;
+                report(Event::Sent { port, frame: &frame.bytes, start });
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads every port's counters and checks them against the model's. The switch runs on meanwhile, so a counter that
+    /// is still moving must lie between the model's values before and after.
+    pub fn counters(&mut self, trace: &mut Trace, mut report: impl FnMut(Event)) -> Result<Vec<PortCounters>, Error> {
+        let before = self.checker.counters.clone();
+        (0..SETTLING_CYCLES).try_for_each(|_| self.step(trace, &mut report))?;
+        let mut all = Vec::new();
+        for (port, before) in before.iter().enumerate() {
+            let read = PortCounters::read(|register| self.read(port_base(port) + register.offset, trace, &mut report))?;
+            let bounds = before.values().into_iter().zip(self.checker.counters[port].values());
+            for ((register, value), (low, high)) in PortCounters::REGISTERS.iter().zip(read.values()).zip(bounds) {
+                let within = value.wrapping_sub(low) <= high.wrapping_sub(low);
+                self.checker.judge.holds(within, format_args!("port {port}, {}", register.name), high, value)?;
+            }
+            all.push(read);
+        }
+        Ok(all)
+    }
+
+    fn read(&mut self, address: u32, trace: &mut Trace, report: &mut impl FnMut(Event)) -> Result<u32, Error> {
+        self.bus.queue_read(address);
+        loop {
+            self.bus.drive(&mut self.bench);
+            self.step(trace, &mut *report)?;
+            if let Some(read) = self.bus.sample(&self.bench)? {
+                return Ok(read.data);
+            }
+        }
+    }
+}

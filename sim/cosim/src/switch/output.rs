@@ -1,0 +1,215 @@
+//! The model of one output: what it may and must choose, and every beat that follows from a choice.
+
+use std::collections::VecDeque;
+
+use weir_model::frame::{Pfc, len};
+use weir_model::switch::{self, Capacity, Ecn, Random, Settings};
+use weir_model::units::Bytes;
+
+use super::input::Held;
+use super::pauses::{Pauses, Window};
+use super::probe::{Choice, Sending};
+use crate::Error;
+use crate::error::Judge;
+
+/// From a frame's arrival in an empty queue to the first choice that can take it.
+const QUEUE: u64 = 4;
+/// Between two choices of one class.
+const REFILL: u64 = 2;
+/// From a beat's read to its offer on the stream.
+const TRANSMIT: u64 = 5;
+/// The most beats that may be read and not yet sent.
+const UNDER_WAY: usize = 8;
+
+#[derive(Default)]
+struct Queue {
+    frames: VecDeque<Held>,
+    bytes: Bytes,
+    pausable: u8,
+    refilled: u64,
+    /// How often in a row another data class was chosen while this one was ready.
+    passed_over: usize,
+}
+
+/// What could be chosen in a cycle.
+#[derive(Clone, Copy, Default)]
+struct Offer {
+    pfc: Window<bool>,
+    /// A bit for each class.
+    classes: Window<u8>,
+}
+
+/// A beat that is read.
+pub(super) enum Read {
+    Pfc(Pfc),
+    First { input: usize, class: usize, bytes: Bytes, queue: Bytes, marked: bool },
+    Later { input: usize, class: usize },
+}
+
+/// The frame being read.
+struct Turn {
+    class: usize,
+    beats_left: usize,
+    begun: bool,
+    pfc: Option<Pfc>,
+}
+
+pub(super) struct Output {
+    port: usize,
+    pub pauses: Pauses,
+    pub peak: Bytes,
+    ecn: Ecn,
+    random: Random,
+    queues: Vec<Queue>,
+    waiting: usize,
+    offer: Offer,
+    turn: Option<Turn>,
+    /// When each beat under way is first offered.
+    beats: VecDeque<u64>,
+    /// Frames chosen and not yet sent.
+    pub leaving: VecDeque<Held>,
+}
+
+impl Output {
+    pub fn new(capacity: &Capacity, settings: &Settings, port: usize) -> Self {
+        let queue = |class| Queue { pausable: settings.pausable(port, class), ..Queue::default() };
+        Self {
+            port,
+            pauses: Pauses::new(settings, port),
+            peak: Bytes(0),
+            ecn: settings.ports[port].ecn,
+            random: settings.ports[port].random,
+            queues: (0..=capacity.classes()).map(queue).collect(),
+            waiting: 0,
+            offer: Offer::default(),
+            turn: None,
+            beats: VecDeque::new(),
+            leaving: VecDeque::new(),
+        }
+    }
+
+    pub fn enqueue(&mut self, class: usize, frame: Held) {
+        let queue = &mut self.queues[class];
+        queue.bytes += frame.len();
+        queue.frames.push_back(frame);
+        self.waiting += 1;
+        if class != 0 {
+            self.peak = self.peak.max(queue.bytes);
+        }
+    }
+
+    /// Checks one cycle, and gives the beat that is read in it.
+    #[inline]
+    pub fn step(&mut self, judge: &mut Judge, seen: Sending, spare: &mut Vec<Vec<u8>>) -> Result<Option<Read>, Error> {
+        let (now, port) = (judge.cycle.0, self.port);
+        match seen.choice {
+            Some(Choice::Pfc) => self.choose_pfc(judge, spare.pop().unwrap_or_default())?,
+            Some(Choice::Frame { input, class }) => self.choose_frame(judge, input, class)?,
+            None if self.offer.pfc.must || self.offer.classes.must != 0 => return Err(self.wrong_choice(judge, None)),
+            None => {}
+        }
+        self.pauses.advance(now);
+
+        let room = self.beats.len() < UNDER_WAY;
+        let read = if room { self.read(now) } else { None };
+        self.offer = if room && self.turn.is_none() { self.offer(now) } else { Offer::default() };
+
+        let offered = self.beats.front().is_some_and(|&from| from <= now);
+        if offered || seen.tvalid {
+            judge.same(format_args!("port {port}, tvalid"), offered, seen.tvalid)?;
+            if seen.tready {
+                self.beats.pop_front();
+            }
+        }
+        Ok(read)
+    }
+
+    #[inline]
+    fn offer(&self, now: u64) -> Offer {
+        let mut offer = Offer { pfc: self.pauses.due(now), classes: Window::default() };
+        if self.waiting > 0 {
+            for (class, queue) in self.queues.iter().enumerate() {
+                if queue.frames.front().is_some_and(|frame| now >= (frame.cycle + QUEUE).max(queue.refilled)) {
+                    let free = self.pauses.frees(now, queue.pausable);
+                    offer.classes.must |= u8::from(free.must) << class;
+                    offer.classes.may |= u8::from(free.may) << class;
+                }
+            }
+        }
+        offer
+    }
+
+    fn choose_pfc(&mut self, judge: &mut Judge, mut bytes: Vec<u8>) -> Result<(), Error> {
+        if !self.offer.pfc.may {
+            return Err(self.wrong_choice(judge, Some(Choice::Pfc)));
+        }
+        judge.checks += 1;
+        let pfc = self.pauses.send(judge.cycle.0 - 1);
+        bytes.resize(len::MIN_FRAME, 0);
+        pfc.emit(&mut bytes);
+        self.leaving.push_back(Held { bytes, input: self.port, tagged: false, cycle: 0 });
+        self.turn = Some(Turn { class: 0, beats_left: 1, begun: false, pfc: Some(pfc) });
+        Ok(())
+    }
+
+    /// The hardware's order counts only among data classes, and among frames that arrived together.
+    fn choose_frame(&mut self, judge: &mut Judge, input: usize, class: usize) -> Result<(), Error> {
+        let Offer { pfc, classes } = self.offer;
+        let allowed = classes.may >> class & 1 == 1 && !pfc.must && (class == 0 || classes.must & 1 == 0);
+        let frame = allowed.then(|| &mut self.queues[class].frames).and_then(|frames| {
+            let mut oldest = frames.iter().take_while(|frame| frame.cycle == frames[0].cycle);
+            let place = oldest.position(|frame| frame.input == input)?;
+            frames.remove(place)
+        });
+        let frame = frame.ok_or_else(|| self.wrong_choice(judge, Some(Choice::Frame { input, class })))?;
+        judge.checks += 1;
+        self.waiting -= 1;
+        self.queues[class].refilled = judge.cycle.0 - 1 + REFILL;
+        self.turn = Some(Turn { class, beats_left: frame.words(), begun: false, pfc: None });
+        self.leaving.push_back(frame);
+
+        let (port, data_classes) = (self.port, self.queues.len() - 1);
+        for (other, queue) in self.queues.iter_mut().enumerate().skip(1).filter(|_| class != 0) {
+            queue.passed_over =
+                if other != class && classes.must >> other & 1 == 1 { queue.passed_over + 1 } else { 0 };
+            let subject = format_args!("port {port}, the round of classes");
+            judge.holds(queue.passed_over < data_classes, subject, format_args!("class {other}"), class)?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn wrong_choice(&self, judge: &Judge, actual: Option<Choice>) -> Error {
+        let Offer { pfc, classes } = self.offer;
+        let class = classes.must.trailing_zeros() as usize;
+        let expected = match self.queues.get(class).and_then(|queue| queue.frames.front()) {
+            _ if pfc.must => Some(Choice::Pfc),
+            frame => frame.map(|frame| Choice::Frame { input: frame.input, class }),
+        };
+        let subject = format_args!("port {}, the frame to send", self.port);
+        judge.mismatch(subject, format_args!("{expected:?}"), format_args!("{actual:?}"))
+    }
+
+    #[inline]
+    fn read(&mut self, now: u64) -> Option<Read> {
+        let (turn, frame) = (self.turn.as_mut()?, self.leaving.back_mut()?);
+        let (input, class) = (frame.input, turn.class);
+        let read = match turn.pfc {
+            Some(pfc) => Read::Pfc(pfc),
+            None if turn.begun => Read::Later { input, class },
+            None => {
+                let queue = &mut self.queues[class].bytes;
+                *queue -= frame.len();
+                let ip = len::ETHERNET + if frame.tagged { len::VLAN } else { 0 };
+                let marked = class != 0
+                    && self.ecn.marks(*queue, self.random.draw())
+                    && frame.bytes[ip..].first_chunk_mut().is_some_and(switch::mark);
+                Read::First { input, class, bytes: frame.len(), queue: *queue, marked }
+            }
+        };
+        self.beats.push_back(now + TRANSMIT);
+        (turn.begun, turn.beats_left) = (true, turn.beats_left - 1);
+        self.turn.take_if(|turn| turn.beats_left == 0);
+        Some(read)
+    }
+}

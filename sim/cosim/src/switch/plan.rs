@@ -1,0 +1,38 @@
+//! From a fabric's plan to a hardware switch's settings.
+
+use weir_fabric::Plan;
+use weir_model::frame::{PRIORITIES, len};
+use weir_model::switch::{Port, Route, Settings};
+use weir_model::units::Bytes;
+use weir_routing::NodeId;
+
+use crate::Error;
+
+/// The settings under which hardware does what the fabric's own switch would do at `node`.
+///
+/// Each priority that a flow uses has a class to itself, and storage is sized for the flows' mean frame.
+pub fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
+    let switch = plan.switch(node).ok_or_else(|| Error::Setting(format!("node {node} is not a switch")))?;
+    let setup = plan.setup();
+    let ports = switch.ports.iter().map(|port| Port::new(port.link.rate, port.allowance, port.ecn, port.random));
+    let mut routes = Vec::new();
+    for (lid, route) in plan.table(node).entries() {
+        routes.resize(routes.len().max(usize::from(lid.0) + 1), Route::None);
+        routes[usize::from(lid.0)] = route.clone();
+    }
+
+    let mut settings = Settings::new(ports.collect(), routes, setup.switch.buffer);
+    settings.ecmp_seed = switch.hash_seed;
+    settings.mac = plan.topology().lid(node).mac();
+    settings.pfc_priorities = setup.flows.iter().fold(0, |used, flow| used | 1 << flow.priority);
+    let used = (0..PRIORITIES).filter(|priority| settings.pfc_priorities >> priority & 1 == 1);
+    for (class, priority) in (1..).zip(used) {
+        settings.classes[priority] = class;
+    }
+
+    let sizes = || setup.flows.iter().map(|flow| u128::from(flow.size.0));
+    let frames: u128 = sizes().map(|size| size.div_ceil(setup.mtu.into()).max(1)).sum();
+    let mean_payload = sizes().sum::<u128>().checked_div(frames).unwrap_or(0);
+    settings.dense_frame = settings.dense_frame.max(Bytes(mean_payload as u64 + len::ROCE_OVERHEAD as u64));
+    Ok(settings)
+}

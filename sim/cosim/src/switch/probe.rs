@@ -1,0 +1,82 @@
+//! Reads one port's commits.
+
+use weir_bench::{Bench, Port};
+
+use super::Fate;
+use crate::Error;
+
+/// In the order of their numbers on the commit port.
+const FATES: [Fate; 9] = [
+    Fate::Forwarded,
+    Fate::Pause,
+    Fate::Errored,
+    Fate::Oversized,
+    Fate::Truncated,
+    Fate::NotIp,
+    Fate::Unroutable,
+    Fate::BufferFull,
+    Fate::StorageFull,
+];
+
+/// What became of a received frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Decision {
+    Forward { port: usize, class: usize },
+    End(Fate),
+    Undefined(u64),
+}
+
+/// What an output chose to send.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Choice {
+    Pfc,
+    Frame { input: usize, class: usize },
+}
+
+/// An output in one cycle.
+#[derive(Clone, Copy)]
+pub(super) struct Sending {
+    /// What it chose in the cycle before.
+    pub choice: Option<Choice>,
+    pub tvalid: bool,
+    pub tready: bool,
+}
+
+pub(super) struct Probe {
+    rx: [Port; 4],
+    tx: [Port; 4],
+    tvalid: Port,
+}
+
+impl Probe {
+    pub fn new(bench: &Bench, port: usize) -> Result<Self, Error> {
+        let find = |name| bench.port(&format!("commit_{port}_{name}"));
+        Ok(Self {
+            rx: [find("rx_valid")?, find("rx_fate")?, find("rx_port")?, find("rx_class")?],
+            tx: [find("tx_valid")?, find("tx_pause")?, find("tx_input")?, find("tx_class")?],
+            tvalid: bench.port(&format!("m_axis_tx_{port}_tvalid"))?,
+        })
+    }
+
+    #[inline]
+    pub fn received(&self, bench: &Bench) -> Option<Decision> {
+        let [valid, fate, port, class] = self.rx;
+        bench.get_bit(valid).then(|| match FATES.get(bench.get(fate) as usize) {
+            Some(Fate::Forwarded) => {
+                Decision::Forward { port: bench.get(port) as usize, class: bench.get(class) as usize }
+            }
+            Some(&fate) => Decision::End(fate),
+            None => Decision::Undefined(bench.get(fate)),
+        })
+    }
+
+    #[inline]
+    pub fn sending(&self, bench: &Bench, tready: bool) -> Sending {
+        let [valid, pause, input, class] = self.tx;
+        let choice = bench.get_bit(valid).then(|| match bench.get_bit(pause) {
+            true => Choice::Pfc,
+            false => Choice::Frame { input: bench.get(input) as usize, class: bench.get(class) as usize },
+        });
+        Sending { choice, tvalid: bench.get_bit(self.tvalid), tready }
+    }
+}
