@@ -63,10 +63,10 @@ impl<'a> Config<'a> {
             warnings.push(format!("these are not keys that Weir knows, and are skipped: {}", names.join(", ")));
         }
         for Assignment { key, value } in assignments {
-            let mut words = Words::new(value);
             if !is_known(key) {
                 return Err(format!("--set {key}: ns-3's config has no such key"));
             }
+            let mut words = Words::given(value, key.ends_with("_FILE"));
             config.read(key, &mut words).map_err(|error| format!("--set {error}"))?;
             if let Some(word) = words.peek() {
                 return Err(format!("--set {key}: {:?} is one word too many", word.text));
@@ -89,8 +89,8 @@ impl<'a> Config<'a> {
         let values =
             values.and_then(|count| (0..count).map(|_| words.word("its value")).collect::<Result<Vec<_>, _>>());
         let values = values.map_err(|error| format!("{key}: {error}"))?;
-        if let Some(Word { text, line }) = values.iter().find(|word| is_known(word.text)) {
-            return Err(format!("{key}: line {line}: expected its value, but found the key {text}"));
+        if let Some(word) = values.iter().find(|word| is_known(word.text)) {
+            return Err(format!("{key}: {}", word.unexpected("its value")));
         }
         self.0.insert(key, values);
         Ok(())

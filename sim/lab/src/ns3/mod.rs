@@ -4,6 +4,7 @@ mod config;
 mod records;
 mod words;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -152,7 +153,13 @@ fn windows(config: &Config, setup: &mut Setup) -> Result<(), String> {
         topology.check(from).and(topology.check(to)).ok()?;
         Some(IdlePath::between(topology, &tables, from, to, mtu)?.window())
     };
-    let pairs = topology.hosts().flat_map(|from| topology.hosts().map(move |to| (from, to)));
+    // Hosts with the same links have the same paths, so the first and the last of a kind stand for it.
+    let mut kinds = BTreeMap::<Vec<_>, [NodeId; 2]>::new();
+    for host in topology.hosts() {
+        let links = topology.ports(host).iter().map(|port| (port.peer, port.link.rate, port.link.delay));
+        kinds.entry(links.collect()).or_insert([host; 2])[1] = host;
+    }
+    let pairs = kinds.values().flat_map(|[from, _]| kinds.values().map(move |[_, to]| (*from, *to)));
     let largest =
         config.flag("GLOBAL_T", true)?.then(|| pairs.filter_map(|(from, to)| window(from, to)).max()).flatten();
     for flow in &mut setup.flows {

@@ -71,7 +71,7 @@ pub(super) fn flows(text: &str) -> Result<(Vec<Flow>, Option<String>), String> {
 pub(super) fn seconds(word: Word) -> Result<Time, String> {
     let seconds: f64 = word.parse("a time in seconds")?;
     if !(0.0..=86_400.0).contains(&seconds) {
-        return Err(format!("line {}: the time {} s is not within a day", word.line, word.text));
+        return Err(word.unexpected("a time from 0 to 86400 seconds"));
     }
     Ok(Time::ns(((((seconds * 2f64.powi(64)) as u128) * 1_000_000_000) >> 64) as u64))
 }

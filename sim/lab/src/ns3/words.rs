@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::FromStr;
 
-/// A word, with its line for messages.
+/// A word, with its line for messages; 0 if it is from the command line.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Word<'a> {
     pub text: &'a str,
@@ -12,7 +12,12 @@ pub(super) struct Word<'a> {
 
 impl Word<'_> {
     pub fn parse<T: FromStr>(&self, what: &str) -> Result<T, String> {
-        self.text.parse().map_err(|_| format!("line {}: expected {what}, but found {:?}", self.line, self.text))
+        self.text.parse().map_err(|_| self.unexpected(what))
+    }
+
+    pub fn unexpected(&self, what: &str) -> String {
+        let place = if self.line == 0 { String::new() } else { format!("line {}: ", self.line) };
+        format!("{place}expected {what}, but found {:?}", self.text)
     }
 }
 
@@ -22,7 +27,17 @@ impl<'a> Words<'a> {
     pub fn new(text: &'a str) -> Self {
         let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
         let words = lines.flat_map(|(text, line)| text.split_whitespace().map(move |text| Word { text, line }));
-        Self((Box::new(words) as Box<dyn Iterator<Item = _>>).peekable())
+        Self::of(Box::new(words))
+    }
+
+    /// The words of a value on the command line, where a path may hold spaces.
+    pub fn given(value: &'a str, is_path: bool) -> Self {
+        let words = value.split(move |letter: char| letter.is_whitespace() && !is_path).filter(|text| !text.is_empty());
+        Self::of(Box::new(words.map(|text| Word { text, line: 0 })))
+    }
+
+    fn of(words: Box<dyn Iterator<Item = Word<'a>> + 'a>) -> Self {
+        Self(words.peekable())
     }
 
     pub fn peek(&mut self) -> Option<Word<'a>> {

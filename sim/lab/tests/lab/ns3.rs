@@ -113,3 +113,11 @@ fn another_algorithm_drops_the_configs_parameters_and_window() {
     assert_eq!((setup.dcqcn.rpg_ai_rate, setup.dcqcn.rpg_time_reset, setup.flows[0].window), (20, 300, Bytes(0)));
     assert!(!setup.switch.pfc);
 }
+
+#[test]
+fn a_path_given_with_set_may_hold_spaces() {
+    let (file, mut overrides) = (tempfile::Builder::new().prefix("my flows").tempfile().unwrap(), Overrides::default());
+    fs::write(&file, "1\n3 1 3 100 77 2\n").unwrap();
+    overrides.set.push(format!("FLOW_FILE={}", file.path().display()).parse().unwrap());
+    assert_eq!(setup(CONFIG, &overrides).flows[0].size, Bytes(77));
+}
