@@ -85,3 +85,18 @@ fn murmur3(words: [u32; 3], seed: u32) -> u32 {
     let hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);
     hash ^ hash >> 16
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Kind;
+
+    #[test]
+    fn ns3s_choice_is_murmur3_of_its_addresses_and_ports() {
+        // From Python's mmh3, for node 1 to node 3 with ports 10000 and 100, and seed 17.
+        let expected: u32 = 3271618079;
+        let packet = Packet { dest: Lid(4), source_port: 10_000, dest_port: 100, ..Packet::new(Kind::Data, Lid(2)) };
+        let ports: Vec<u16> = (0..1021).collect();
+        assert_eq!(Framing::Ns3.choose(&ports, &packet, 17), Some((expected % 1021) as u16));
+    }
+}
