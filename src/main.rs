@@ -1,6 +1,8 @@
 //! The `weir` command. It exits with 0 when done, 1 if a check failed, and 2 on bad input or a missing tool.
 
+mod export;
 mod run;
+mod synth;
 
 use std::process::ExitCode;
 
@@ -12,11 +14,17 @@ use clap::Parser;
 enum Command {
     /// Simulate a scenario, with any of its NICs and switches as hardware
     Run(run::Args),
+    /// Write both cores as Verilog
+    Export(export::Args),
+    /// Synthesize the cores with Yosys, and print their area and depth of logic
+    Synth(synth::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(args) => run::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Synth(args) => synth::run(args),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

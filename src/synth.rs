@@ -1,0 +1,60 @@
+//! `weir synth`.
+
+use std::fmt::Write as _;
+use std::io::Write;
+use std::process::ExitCode;
+
+use weir_export::Export;
+
+use crate::export::{NIC, SWITCH, Sizes};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    sizes: Sizes,
+    /// Synthesize one core only
+    #[arg(long)]
+    core: Option<Core>,
+    /// Measure the depth of logic only, which is quicker
+    #[arg(long)]
+    depth_only: bool,
+    /// How many of the deepest paths to name
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    paths: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Core {
+    Nic,
+    Switch,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let export = args.sizes.export()?;
+    let cores = [(Core::Nic, NIC, args.sizes.qps, "QPs"), (Core::Switch, SWITCH, args.sizes.ports, "ports")];
+    for (_, top, size, unit) in cores.into_iter().filter(|(core, ..)| args.core.is_none_or(|only| only == *core)) {
+        eprintln!("synthesizing {top} with Yosys, which takes minutes");
+        let figures = figures(&export, top, &args)?;
+        let _ = writeln!(std::io::stdout(), "{top}, {size} {unit}, on UltraScale+\n{figures}");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn figures(export: &Export, top: &str, args: &Args) -> anyhow::Result<String> {
+    let (mut area, mut text) = (None, String::new());
+    let depth = std::thread::scope(|scope| {
+        scope.spawn(|| area = (!args.depth_only).then(|| export.area(top)));
+        export.depth(top)
+    })?;
+    if let Some(area) = area.transpose()? {
+        writeln!(text, "  LUTs          {} ({} as RAM or shift registers)", area.luts, area.memory_luts)?;
+        writeln!(text, "  Flip-flops    {}", area.flip_flops)?;
+        writeln!(text, "  Block RAMs    {} of 36 kb", area.block_rams)?;
+        writeln!(text, "  DSPs          {}", area.dsps)?;
+    }
+    writeln!(text, "  Deepest path  {} levels", depth.levels)?;
+    for path in depth.paths.iter().take(args.paths) {
+        writeln!(text, "    {}: {path}", path.levels.len())?;
+    }
+    Ok(text)
+}
