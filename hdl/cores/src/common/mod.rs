@@ -29,6 +29,7 @@ macro_rules! record {
     ($($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* })*) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
+        #[non_exhaustive]
         $visibility struct $name {
             $($(#[$doc])* pub $field: $kind,)*
         }
@@ -40,9 +41,19 @@ pub(crate) use record;
 macro_rules! choice {
     ($($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident,)* })*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+        #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, LogicState)]
+        #[non_exhaustive]
         $visibility enum $name {
             $($(#[$doc])* $variant,)*
+        }
+
+        impl TryFrom<u64> for $name {
+            type Error = u64;
+
+            /// The variant that this number stands for on a port.
+            fn try_from(number: u64) -> Result<Self, u64> {
+                [$(Self::$variant),*].get(number as usize).copied().ok_or(number)
+            }
         }
     )*};
 }

@@ -1,8 +1,31 @@
 //! `weir_nic` on a bench, in lockstep with the model.
 
+mod check;
+mod node;
+mod ports;
+
+pub use node::{NicNode, Step};
+
 use crate::Error;
 use weir_bench::{Design, inputs};
 use weir_cores::nic::Nic;
+use weir_model::nic::{DcqcnSettings, NotificationSettings, PacerSettings, PortSettings, QpSettings};
+
+/// What a NIC's registers are loaded with.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NicSetup {
+    /// The clock, the link and the addresses.
+    pub port: PortSettings,
+    /// The pacer.
+    pub pacer: PacerSettings,
+    /// The notification point.
+    pub notification: NotificationSettings,
+    /// The reaction point.
+    pub dcqcn: DcqcnSettings,
+    /// The QPs, each under its `qp_load`.
+    pub qps: Vec<QpSettings>,
+}
 
 /// The core with room for `qps` QPs, ready to be put on benches.
 pub fn design(qps: usize) -> Result<Design, Error> {

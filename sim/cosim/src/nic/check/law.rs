@@ -1,0 +1,201 @@
+//! Each QP's rate.
+
+use super::owed::{Owed, Timed};
+use super::{Cycle, Of, PATIENCE, is_open};
+use crate::Error;
+use crate::nic::NicSetup;
+use crate::nic::ports::LawCommit;
+use std::collections::VecDeque;
+use weir_bench::Bench;
+use weir_cores::nic::LawEvent;
+use weir_model::nic::dcqcn::{Dcqcn, Event, State};
+use weir_model::nic::{Algorithm, PacedRate, QpSettings};
+
+/// From a CNP's frame commit to its commit here.
+const LATENCY: u64 = 16;
+
+/// From the cycle in which a visit reads the time to its commit.
+const TIME_AGE: u64 = 11;
+
+/// Two visits of one QP meet if they are at most this many cycles apart.
+const MEETING: u64 = 13;
+
+const BLOCK: &str = "the reaction point";
+
+/// What the pacer must be told.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Update {
+    pub qp: u16,
+    pub rate: PacedRate,
+    pub cut: bool,
+    pub load: Option<QpSettings>,
+}
+
+#[derive(Clone, Default)]
+struct Qp {
+    dcqcn: bool,
+    state: State,
+    last_visit: Option<(u64, LawEvent)>,
+    /// The count of free cycles at which a timer was first seen to be overdue.
+    overdue_since: Option<u64>,
+}
+
+pub(super) struct LawCheck {
+    commit: LawCommit,
+    law: Dcqcn,
+    qps: Vec<Qp>,
+    cnps: Timed<u16>,
+    loads: VecDeque<QpSettings>,
+    feedback: Owed<(u16, LawEvent)>,
+    /// Events that gave way to a later visit, which has yet to show.
+    yielded: Vec<(u64, u16, LawEvent)>,
+    /// The cycles that the sweep had to itself.
+    free_cycles: u64,
+    last_feedback: u64,
+}
+
+impl LawCheck {
+    pub fn new(bench: &Bench, setup: &NicSetup) -> Result<Self, Error> {
+        Ok(Self {
+            commit: LawCommit::new(bench, "commit_law")?,
+            law: Dcqcn::new(setup.dcqcn),
+            qps: Vec::new(),
+            cnps: Timed::default(),
+            loads: VecDeque::new(),
+            feedback: Owed::default(),
+            yielded: Vec::new(),
+            free_cycles: 0,
+            last_feedback: 0,
+        })
+    }
+
+    pub fn set_capacity(&mut self, qps: usize) {
+        self.qps.resize(qps, Qp::default());
+    }
+
+    pub fn will_load(&mut self, qp: QpSettings) {
+        self.loads.push_back(qp);
+    }
+
+    pub fn cnp_came(&mut self, now: u64, qp: u16) {
+        self.cnps.push(now + LATENCY, qp);
+    }
+
+    pub fn will_hear(&mut self, qp: u16, event: LawEvent) {
+        self.feedback.push((qp, event));
+    }
+
+    /// The last cycle in which it took the pacer's feedback, for which the pacer may have waited.
+    pub fn last_feedback(&self) -> u64 {
+        self.last_feedback
+    }
+
+    /// `pacer_is_busy` with new rates, for which all but CNPs and loads may have to wait.
+    #[inline]
+    pub fn check(&mut self, cycle: &mut Cycle, pacer_is_busy: bool) -> Result<Option<Update>, Error> {
+        if cycle.now.is_multiple_of(PATIENCE) {
+            self.audit(cycle)?;
+        }
+        let cnp = self.cnps.due(cycle.now);
+        let event = if cycle.bench.get_bit(self.commit.valid) { Some(cycle.choice(self.commit.event)?) } else { None };
+        if cnp.is_some() || event == Some(LawEvent::Cnp) {
+            let committed = (event == Some(LawEvent::Cnp)).then(|| cycle.bench.get(self.commit.qp) as u16);
+            cycle.judge.same("the QP of a CNP", cnp, committed)?;
+        } else if !pacer_is_busy && event.is_none_or(|event| event == LawEvent::Timer) {
+            self.free_cycles += 1;
+            self.feedback.wait(cycle, BLOCK)?;
+        }
+        event.map_or(Ok(None), |event| self.check_visit(cycle, event))
+    }
+
+    fn check_visit(&mut self, cycle: &mut Cycle, event: LawEvent) -> Result<Option<Update>, Error> {
+        let (bench, commit) = (cycle.bench, &self.commit);
+        let index = cycle.qp(commit.qp, self.qps.len())?;
+        let qp = &mut self.qps[usize::from(index)];
+        if matches!(event, LawEvent::Bytes | LawEvent::Restart) {
+            let expected = self.feedback.take(cycle, BLOCK, (index, event))?;
+            cycle.judge.same("the pacer's feedback", expected, (index, event))?;
+            self.last_feedback = cycle.now;
+        }
+        if bench.get_bit(commit.superseded) {
+            if !qp.last_visit.is_some_and(|(then, earlier)| cycle.now <= then + MEETING && earlier >= event) {
+                self.yielded.push((cycle.now, index, event));
+            }
+            if event == LawEvent::Cnp {
+                cycle.counters.rp_cnp_coalesced += 1;
+                cycle.note(format_args!("coalesce qp={index}"));
+            }
+            return Ok(None);
+        }
+        self.yielded.retain(|(_, qp, loser)| !(*qp == index && event > *loser));
+        (qp.last_visit, qp.overdue_since) = (Some((cycle.now, event)), None);
+
+        let now = cycle.clock.moment(cycle.now - TIME_AGE).tick();
+        let (before, mut load) = (qp.state.rate, None);
+        let (cause, cut) = match event {
+            LawEvent::Load => {
+                load = self.loads.pop_front();
+                cycle.judge.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
+                qp.load(cycle.setup, &load.unwrap_or_default());
+                ("load", false)
+            }
+            LawEvent::Restart => {
+                qp.state = qp.state.restarted();
+                ("reset", false)
+            }
+            LawEvent::Cnp if qp.dcqcn => {
+                cycle.counters.rp_cnp_handled += 1;
+                ("cnp", self.law.visit(&mut qp.state, now, Event::Cnp))
+            }
+            LawEvent::Cnp => {
+                cycle.counters.rp_cnp_ignored += 1;
+                ("cnp", false)
+            }
+            LawEvent::Bytes => ("bytes", self.law.visit(&mut qp.state, now, Event::Bytes)),
+            _ => ("timer", self.law.visit(&mut qp.state, now, Event::Timer)),
+        };
+
+        let State { rate, target_rate, alpha, .. } = qp.state;
+        let update = rate != before || cut || load.is_some();
+        cycle.judge.same(Of("rate in 1/16 Mb/s", index), rate.0.into(), bench.get(commit.rate))?;
+        cycle.judge.same(Of("target rate in 1/16 Mb/s", index), target_rate.0.into(), bench.get(commit.target_rate))?;
+        cycle.judge.same(Of("alpha", index), alpha.into(), bench.get(commit.alpha))?;
+        let flags = [commit.dcqcn, commit.cut, commit.update].map(|port| bench.get_bit(port));
+        cycle.judge.same(Of("whether it is under DCQCN, cut and updated", index), [qp.dcqcn, cut, update], flags)?;
+        if update || event == LawEvent::Cnp {
+            let (mbps, target) = (rate.0 >> 4, target_rate.0 >> 4);
+            cycle.note(format_args!("rate qp={index} on={cause} mbps={mbps} target={target} alpha={alpha}"));
+        }
+        Ok(update.then_some(Update { qp: index, rate, cut, load }))
+    }
+
+    /// An event may only give way to a visit that shows, and a due timer must be visited within a sweep.
+    fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        if let Some(&(then, qp, event)) = self.yielded.first() {
+            let expected = format_args!("{event:?} of cycle {then} applied");
+            cycle.judge.holds(cycle.now <= then + 3 * MEETING, Of("an event", qp), expected, "it up for no other")?;
+        }
+        let in_use = cycle.setup.port.qp_count as usize;
+        let now = cycle.clock.moment(cycle.now).tick();
+        for (index, qp) in self.qps.iter_mut().take(in_use).enumerate() {
+            if self.law.next_timer(&qp.state).is_some_and(|due| due <= now) {
+                let waited = self.free_cycles - *qp.overdue_since.get_or_insert(self.free_cycles);
+                cycle.judge.holds(
+                    waited <= in_use as u64 + PATIENCE,
+                    Of("a due timer", index as u16),
+                    "a visit",
+                    "none",
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Qp {
+    fn load(&mut self, setup: &NicSetup, settings: &QpSettings) {
+        let uncontrolled = settings.qp_algorithm == Algorithm::None as u32 || settings.qp_rate == 0;
+        self.state = State::new(PacedRate::mbps(if uncontrolled { setup.port.line_rate } else { settings.qp_rate }));
+        self.dcqcn = is_open(settings) && settings.qp_algorithm == Algorithm::Dcqcn as u32;
+    }
+}

@@ -1,0 +1,188 @@
+//! The model of the NIC, held against the hardware cycle by cycle.
+//!
+//! Each part takes from its commit port only which event came when, and computes every value itself.
+
+mod clock;
+mod law;
+mod notification;
+mod owed;
+mod pacer;
+mod pauses;
+mod receive;
+mod transmit;
+
+pub(super) use pacer::Said;
+
+use super::NicSetup;
+use crate::error::Judge;
+use crate::{Error, Trace};
+use clock::Clock;
+use law::LawCheck;
+use notification::NotificationCheck;
+use pacer::PacerCheck;
+use pauses::Pauses;
+use receive::{ReceiveCheck, Received};
+use std::fmt;
+use transmit::TransmitCheck;
+use weir_bench::{Bench, Port};
+use weir_model::nic::{Algorithm, Grant, NicCounters, PacedRate, QpSettings};
+use weir_model::units::Cycles;
+
+/// The most cycles that anything may wait for a block that has nothing else to do.
+const PATIENCE: u64 = 64;
+
+/// What every part of the check works with in one cycle.
+struct Cycle<'a> {
+    now: u64,
+    bench: &'a Bench,
+    clock: &'a Clock,
+    setup: &'a NicSetup,
+    judge: &'a mut Judge,
+    counters: &'a mut NicCounters,
+    trace: &'a mut Trace,
+}
+
+impl Cycle<'_> {
+    fn note(&mut self, decision: fmt::Arguments) {
+        self.trace.line(Cycles(self.now), &self.judge.node, decision);
+    }
+
+    /// The enum on a port.
+    fn choice<T: TryFrom<u64>>(&self, port: Port) -> Result<T, Error> {
+        let number = self.bench.get(port);
+        T::try_from(number).map_err(|_| self.judge.mismatch("a commit port", "a known event", number))
+    }
+
+    /// The QP on a port, which must be one of `count`.
+    fn qp(&mut self, port: Port, count: usize) -> Result<u16, Error> {
+        let qp = self.bench.get(port) as u16;
+        self.judge.holds(usize::from(qp) < count, "a commit port", format_args!("a QP below {count}"), qp)?;
+        Ok(qp)
+    }
+}
+
+/// Names a value of a QP in a mismatch.
+#[derive(Clone, Copy)]
+struct Of(&'static str, u16);
+
+impl fmt::Display for Of {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "QP {}, {}", self.1, self.0)
+    }
+}
+
+fn is_open(qp: &QpSettings) -> bool {
+    (Algorithm::None as u32..=Algorithm::Dcqcn as u32).contains(&qp.qp_algorithm) && qp.qp_mtu > 0
+}
+
+pub(super) struct Checker {
+    pub judge: Judge,
+    pub counters: NicCounters,
+    setup: NicSetup,
+    staged: QpSettings,
+    clock: Clock,
+    pauses: Pauses,
+    receive: ReceiveCheck,
+    notification: NotificationCheck,
+    law: LawCheck,
+    pacer: PacerCheck,
+    transmit: TransmitCheck,
+}
+
+impl Checker {
+    /// For a core that was reset in the last tick.
+    pub fn new(bench: &Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
+        Ok(Self {
+            judge: Judge::new(name),
+            counters: NicCounters::default(),
+            setup: setup.clone(),
+            staged: QpSettings::default(),
+            clock: Clock::new(bench.cycles()),
+            pauses: Pauses::new(setup),
+            receive: ReceiveCheck::new(bench)?,
+            notification: NotificationCheck::new(bench)?,
+            law: LawCheck::new(bench, setup)?,
+            pacer: PacerCheck::new(bench)?,
+            transmit: TransmitCheck::new(bench)?,
+        })
+    }
+
+    pub fn set_capacity(&mut self, qps: usize) {
+        self.notification.set_capacity(qps);
+        self.law.set_capacity(qps);
+        self.pacer.set_capacity(qps);
+    }
+
+    /// Expects a load, and returns what the registers held before it.
+    pub fn stage(&mut self, qp: QpSettings) -> QpSettings {
+        if (qp.qp_load as usize) < self.pacer.capacity() {
+            self.notification.will_load(qp);
+            self.law.will_load(qp);
+        }
+        std::mem::replace(&mut self.staged, qp)
+    }
+
+    pub fn will_receive(&mut self, frame: &[u8], flagged: bool) {
+        self.receive.will_receive(&self.setup, frame, flagged);
+    }
+
+    pub fn will_send(&mut self, frame: &[u8], grant: Option<Grant>, flagged: bool) {
+        let control = self.setup.notification.cnp_802p_prio as u8;
+        let priority = grant.map_or(control, |grant| self.pacer.priority(grant.qp));
+        self.transmit.will_send(frame, priority, grant.map(|grant| grant.allowance), flagged);
+    }
+
+    /// Starts on the cycle that `bench` has just run.
+    #[inline]
+    pub fn begin(&mut self, bench: &Bench, pause_req: u8) {
+        self.judge.cycle = Cycles(bench.cycles() - 1);
+        self.pauses.advance(self.judge.cycle.0, self.transmit.moving_cycles(), pause_req);
+    }
+
+    pub fn period_written(&mut self, period: u32) {
+        // The register changes one cycle before the write is answered.
+        self.clock.set_period(self.judge.cycle.0 - 1, period);
+    }
+
+    pub fn heard(&mut self, said: Said) {
+        self.pacer.heard(said);
+    }
+
+    /// The core took a frame's last beat from the MAC.
+    pub fn received(&mut self) {
+        if let Some(quanta) = self.receive.ended(self.judge.cycle.0) {
+            self.pauses.obey(self.judge.cycle.0, quanta);
+        }
+    }
+
+    /// The core took a frame's last beat from the transport.
+    pub fn handed_over(&mut self) {
+        if let (priority, Some(allowance)) = self.transmit.handed_over(&mut self.counters) {
+            self.pacer.answered(&self.setup, self.judge.cycle.0, priority, allowance);
+        }
+    }
+
+    /// Checks the cycle's outputs, and returns the grant and the new rate among them.
+    #[inline]
+    pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Decided, Error> {
+        let Self { judge, counters, setup, clock, .. } = self;
+        let cycle = &mut Cycle { now: judge.cycle.0, bench, clock, setup, judge, counters, trace };
+        match self.receive.check(cycle)? {
+            Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
+            Some(Received::Mark(qp)) => self.notification.mark_came(cycle.now, qp),
+            None => {}
+        }
+        if let Some(cnp) = self.notification.check(cycle, self.transmit.unsent_cnps())? {
+            self.transmit.will_notify(cnp);
+        }
+        let update = self.law.check(cycle, self.pacer.took_update(cycle.now))?;
+        if let Some(update) = update {
+            self.pacer.will_update(update);
+        }
+        let grant = self.pacer.check(cycle, &self.pauses, &mut self.law, self.transmit.intake_is_stalled(bench))?;
+        self.transmit.check(cycle, &self.pauses, sent)?;
+        Ok((grant, update.map(|update| (update.qp, update.rate))))
+    }
+}
+
+type Decided = (Option<Grant>, Option<(u16, PacedRate)>);

@@ -1,0 +1,145 @@
+//! Which marks draw a CNP.
+
+use super::owed::Timed;
+use super::{Cycle, Of, PATIENCE, is_open};
+use crate::Error;
+use crate::nic::NicSetup;
+use crate::nic::ports::NotificationCommit;
+use std::collections::VecDeque;
+use weir_bench::Bench;
+use weir_cores::nic::NotificationEvent;
+use weir_model::frame::{Lid, Mac, Path, Roce, Vlan};
+use weir_model::nic::QpSettings;
+use weir_model::nic::notification::Spacing;
+
+/// From a marked frame's commit to the notification point's.
+const LATENCY: u64 = 4;
+
+/// The queue of CNPs has room while it holds fewer.
+const QUEUE: usize = 24;
+
+#[derive(Clone, Default)]
+struct Qp {
+    settings: QpSettings,
+    spacing: Spacing,
+    /// The count of free cycles at which its CNP was first seen to be overdue.
+    overdue_since: Option<u64>,
+}
+
+pub(super) struct NotificationCheck {
+    commit: NotificationCommit,
+    qps: Vec<Qp>,
+    marks: Timed<u16>,
+    loads: VecDeque<QpSettings>,
+    /// The cycles in which the sweep could have sent a CNP.
+    free_cycles: u64,
+    last_crowded: u64,
+}
+
+impl NotificationCheck {
+    pub fn new(bench: &Bench) -> Result<Self, Error> {
+        let commit = NotificationCommit::new(bench, "commit_notification")?;
+        Ok(Self {
+            commit,
+            qps: Vec::new(),
+            marks: Timed::default(),
+            loads: VecDeque::new(),
+            free_cycles: 0,
+            last_crowded: 0,
+        })
+    }
+
+    pub fn set_capacity(&mut self, qps: usize) {
+        self.qps.resize(qps, Qp::default());
+    }
+
+    pub fn will_load(&mut self, qp: QpSettings) {
+        self.loads.push_back(qp);
+    }
+
+    pub fn mark_came(&mut self, now: u64, qp: u16) {
+        self.marks.push(now + LATENCY, qp);
+    }
+
+    /// Returns the CNP that the core now owes the wire.
+    #[inline]
+    pub fn check(&mut self, cycle: &mut Cycle, unsent_cnps: usize) -> Result<Option<Roce>, Error> {
+        if unsent_cnps >= QUEUE {
+            self.last_crowded = cycle.now;
+        }
+        if cycle.now.is_multiple_of(4 * PATIENCE) {
+            self.audit(cycle)?;
+        }
+        let mark = self.marks.due(cycle.now);
+        if mark.is_none() && !cycle.bench.get_bit(self.commit.valid) {
+            self.free_cycles += 1;
+            return Ok(None);
+        }
+        self.check_commit(cycle, mark)
+    }
+
+    fn check_commit(&mut self, cycle: &mut Cycle, mark: Option<u16>) -> Result<Option<Roce>, Error> {
+        let bench = cycle.bench;
+        let event: NotificationEvent = cycle.choice(self.commit.event)?;
+        let marked = bench.get_bit(self.commit.valid) && event == NotificationEvent::Mark;
+        cycle.judge.same("the QP of a mark", mark, marked.then(|| bench.get(self.commit.qp) as u16))?;
+        let index = cycle.qp(self.commit.qp, self.qps.len())?;
+        let qp = &mut self.qps[usize::from(index)];
+        let room = bench.get_bit(self.commit.room);
+        cycle.judge.holds(room || cycle.now <= self.last_crowded + 8, "the queue of CNPs", "room", "none")?;
+
+        let now = cycle.clock.moment(cycle.now - 1).tick();
+        let send = if event == NotificationEvent::Load {
+            let load = self.loads.pop_front();
+            cycle.judge.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
+            *qp = Qp { settings: load.unwrap_or_default(), ..Qp::default() };
+            false
+        } else {
+            qp.spacing.visit(&cycle.setup.notification, now, marked && is_open(&qp.settings), room)
+        };
+        cycle.judge.same(Of("whether a CNP is sent", index), send, bench.get_bit(self.commit.sent))?;
+        cycle.counters.np_ecn_marked_roce_packets += u32::from(marked);
+        if !send {
+            return Ok(None);
+        }
+        qp.overdue_since = None;
+        cycle.counters.np_cnp_sent += 1;
+        cycle.note(format_args!("notify qp={index}"));
+        Ok(Some(cnp(cycle.setup, &qp.settings)))
+    }
+
+    /// A CNP that is owed must go within one sweep of free cycles.
+    fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        let in_use = cycle.setup.port.qp_count as usize;
+        let crowded = cycle.now < self.last_crowded + 8 * PATIENCE;
+        let now = cycle.clock.moment(cycle.now).tick();
+        for (index, qp) in self.qps.iter_mut().take(in_use).enumerate() {
+            if crowded || qp.spacing.due().is_none_or(|due| due > now) {
+                qp.overdue_since = None;
+                continue;
+            }
+            let waited = self.free_cycles - *qp.overdue_since.get_or_insert(self.free_cycles);
+            cycle.judge.holds(
+                waited <= in_use as u64 + PATIENCE,
+                Of("an owed CNP", index as u16),
+                "it sent",
+                "none",
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn cnp(setup: &NicSetup, qp: &QpSettings) -> Roce {
+    let mac = |high: u32, low: u32| {
+        let [_, _, bytes @ ..] = (u64::from(high) << 32 | u64::from(low)).to_be_bytes();
+        Mac(bytes)
+    };
+    let settings = &setup.notification;
+    let mut path = Path::between(Lid(0), Lid(0), settings.cnp_dscp as u8);
+    (path.source_mac, path.source_ip) = (mac(setup.port.mac_high, setup.port.mac_low), setup.port.ip_address.into());
+    (path.dest_mac, path.dest_ip) = (mac(qp.qp_peer_mac_high, qp.qp_peer_mac_low), qp.qp_peer_ip.into());
+    path.vlan = (settings.cnp_tagged == 1)
+        .then_some(Vlan { priority: settings.cnp_802p_prio as u8, id: settings.cnp_vlan as u16 });
+    Roce::cnp(path, qp.qp_peer_qpn)
+}

@@ -1,0 +1,63 @@
+//! What a block has yet to commit, in order.
+
+use super::{Cycle, PATIENCE};
+use crate::Error;
+use std::collections::VecDeque;
+use std::fmt::Debug;
+
+/// Events that wait for a block's free cycles.
+pub(super) struct Owed<T> {
+    events: VecDeque<T>,
+    /// The cycles in which the block could have taken the first, and did not.
+    passed_over: u64,
+}
+
+impl<T> Default for Owed<T> {
+    fn default() -> Self {
+        Self { events: VecDeque::new(), passed_over: 0 }
+    }
+}
+
+impl<T: Debug> Owed<T> {
+    pub fn push(&mut self, event: T) {
+        self.events.push_back(event);
+    }
+
+    /// The event that the hardware says it has just committed as `committed`.
+    pub fn take(&mut self, cycle: &Cycle, block: &str, committed: impl Debug) -> Result<T, Error> {
+        self.passed_over = 0;
+        self.events
+            .pop_front()
+            .ok_or_else(|| cycle.judge.mismatch(block, "no such event", format_args!("{committed:?}")))
+    }
+
+    /// Counts a cycle in which the block was free.
+    #[inline]
+    pub fn wait(&mut self, cycle: &mut Cycle, block: &str) -> Result<(), Error> {
+        let Some(first) = self.events.front() else { return Ok(()) };
+        self.passed_over += 1;
+        let expected = format_args!("{first:?} within {PATIENCE} cycles");
+        cycle.judge.holds(self.passed_over <= PATIENCE, block, expected, "nothing")
+    }
+}
+
+/// Events whose commit has a fixed latency.
+pub(super) struct Timed<T>(VecDeque<(u64, T)>);
+
+impl<T> Default for Timed<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T> Timed<T> {
+    pub fn push(&mut self, cycle: u64, event: T) {
+        self.0.push_back((cycle, event));
+    }
+
+    /// The event that must commit in this cycle.
+    #[inline]
+    pub fn due(&mut self, now: u64) -> Option<T> {
+        if self.0.front()?.0 == now { self.0.pop_front().map(|(_, event)| event) } else { None }
+    }
+}

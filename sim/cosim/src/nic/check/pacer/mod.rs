@@ -1,0 +1,329 @@
+//! Each QP's bytes and schedule, and the grants that follow from them.
+
+mod grants;
+
+use super::law::{LawCheck, Update};
+use super::owed::Owed;
+use super::pauses::Pauses;
+use super::{Cycle, Of, PATIENCE, is_open};
+use crate::Error;
+use crate::nic::NicSetup;
+use crate::nic::ports::PacerCommit;
+use grants::{Caps, GrantPort};
+use weir_bench::Bench;
+use weir_cores::nic::{LawEvent, PacerEvent};
+use weir_model::frame::PRIORITIES;
+use weir_model::nic::dcqcn::ByteCounter;
+use weir_model::nic::pacer::{Ledger, Schedule};
+use weir_model::nic::{Doorbell, Grant, Moment, Report, ReportKind};
+
+/// From the cycle in which an event reads the time, and in which a grant shows on an idle port, to its commit.
+const TIME_AGE: u64 = 3;
+
+/// How many cycles after a commit a ticket may still be woken for the deadline that the commit replaced.
+const WAKE_RACE: u64 = 8;
+
+const BLOCK: &str = "the pacer";
+
+/// Something that the transport says.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::nic) enum Said {
+    Doorbell(Doorbell),
+    Report(Report),
+}
+
+impl Said {
+    pub fn doorbell(&self) -> Option<Doorbell> {
+        if let Self::Doorbell(doorbell) = self { Some(*doorbell) } else { None }
+    }
+
+    pub fn report(&self) -> Option<Report> {
+        if let Self::Report(report) = self { Some(*report) } else { None }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Qp {
+    open: bool,
+    priority: u8,
+    ledger: Ledger,
+    schedule: Schedule,
+    bytes: ByteCounter,
+    /// Its next packet has been due, so a later cut need not hold it back.
+    cleared: bool,
+    /// The packet after that was due too, at its last grant.
+    second_cleared: bool,
+    last_change: u64,
+    /// The count of its priority's grants at which it was first seen to be overdue.
+    overdue_since: Option<u64>,
+}
+
+impl Qp {
+    fn may_send(&self) -> bool {
+        self.open && self.ledger.may_send()
+    }
+}
+
+pub(super) struct PacerCheck {
+    commit: PacerCommit,
+    port: GrantPort,
+    caps: Caps,
+    qps: Vec<Qp>,
+    said: Owed<Said>,
+    updates: Owed<Update>,
+    grants: [u64; PRIORITIES],
+    last_update: u64,
+    /// The last cycle in which the pacer gave a turn, or had a reason not to.
+    last_excuse: u64,
+}
+
+impl PacerCheck {
+    pub fn new(bench: &Bench) -> Result<Self, Error> {
+        Ok(Self {
+            commit: PacerCommit::new(bench, "commit_pacer")?,
+            port: GrantPort::new(bench)?,
+            caps: Caps::default(),
+            qps: Vec::new(),
+            said: Owed::default(),
+            updates: Owed::default(),
+            grants: [0; PRIORITIES],
+            last_update: 0,
+            last_excuse: 0,
+        })
+    }
+
+    pub fn set_capacity(&mut self, qps: usize) {
+        self.qps.resize(qps, Qp::default());
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.qps.len()
+    }
+
+    pub fn priority(&self, qp: u16) -> u8 {
+        self.qps[usize::from(qp) % self.qps.len()].priority
+    }
+
+    pub fn heard(&mut self, said: Said) {
+        self.said.push(said);
+    }
+
+    pub fn will_update(&mut self, update: Update) {
+        self.updates.push(update);
+    }
+
+    /// Whether it has just taken a new rate, so that more may have piled up.
+    pub fn took_update(&self, now: u64) -> bool {
+        now <= self.last_update + 4
+    }
+
+    /// A frame has answered a grant.
+    pub fn answered(&mut self, setup: &NicSetup, now: u64, priority: u8, allowance: u32) {
+        self.caps.change(setup, now, priority, allowance, false);
+    }
+
+    /// Returns the grant that the transport took.
+    #[inline]
+    pub fn check(
+        &mut self,
+        cycle: &mut Cycle,
+        pauses: &Pauses,
+        law: &mut LawCheck,
+        intake_is_stalled: bool,
+    ) -> Result<Option<Grant>, Error> {
+        if cycle.bench.get_bit(self.commit.valid) {
+            self.check_commit(cycle, pauses, law)?;
+        } else {
+            self.updates.wait(cycle, BLOCK)?;
+            if cycle.now > law.last_feedback() + PATIENCE / 4 {
+                self.said.wait(cycle, BLOCK)?;
+            }
+        }
+        if intake_is_stalled || self.port.is_held_up(cycle.bench) {
+            self.last_excuse = cycle.now;
+        }
+        if cycle.now.is_multiple_of(u64::from(cycle.setup.port.qp_count / 8).max(8)) {
+            self.audit(cycle, pauses, law.last_feedback())?;
+        }
+        self.port.check(cycle)
+    }
+
+    fn check_commit(&mut self, cycle: &mut Cycle, pauses: &Pauses, law: &mut LawCheck) -> Result<(), Error> {
+        let bench = cycle.bench;
+        let event: PacerEvent = cycle.choice(self.commit.event)?;
+        // The core ages its QPs while the size of its tables is still being read.
+        if event == PacerEvent::Age && self.qps.is_empty() {
+            return Ok(());
+        }
+        let index = bench.get(self.commit.qp) as u16;
+        let now = cycle.clock.moment(cycle.now - TIME_AGE);
+        if let Some(qp) = self.qps.get_mut(usize::from(index)) {
+            qp.cleared |= qp.schedule.due() <= cycle.clock.moment(cycle.now + WAKE_RACE);
+        }
+        let could_send = self.qps.get(usize::from(index)).is_some_and(Qp::may_send);
+        let mut granted = false;
+        match event {
+            PacerEvent::Turn | PacerEvent::FirstTurn => granted = self.turn(cycle, pauses, law, event)?,
+            PacerEvent::Rate | PacerEvent::Cut | PacerEvent::Load => self.update(cycle, index, event)?,
+            PacerEvent::Age => {
+                cycle.qp(self.commit.qp, self.qps.len())?;
+                self.qps[usize::from(index)].schedule.age(&cycle.setup.pacer, now);
+            }
+            _ => self.listen(cycle, law, index, event)?,
+        }
+        if event == PacerEvent::Refused {
+            return Ok(());
+        }
+
+        let qp = &mut self.qps[usize::from(index)];
+        let moved = !matches!(event, PacerEvent::Age | PacerEvent::Doorbell | PacerEvent::Acked);
+        if moved || !could_send {
+            qp.last_change = cycle.now;
+        }
+        let flags = [self.commit.granted, self.commit.may_send].map(|port| bench.get_bit(port));
+        cycle.judge.same(Of("whether it is granted and has more", index), [granted, qp.may_send()], flags)?;
+        let due = Some(qp.schedule.due()).filter(|due| *due != Moment(0)).map(|due| due.0 % (1 << 36));
+        let actual = bench.get_bit(self.commit.paced).then(|| bench.get(self.commit.due));
+        cycle.judge.same(Of("next packet's time in 2^-18 us", index), due, actual)
+    }
+
+    fn turn(
+        &mut self,
+        cycle: &mut Cycle,
+        pauses: &Pauses,
+        law: &mut LawCheck,
+        event: PacerEvent,
+    ) -> Result<bool, Error> {
+        let index = cycle.qp(self.commit.qp, self.qps.len())?;
+        let (qp, setup) = (&mut self.qps[usize::from(index)], cycle.setup);
+        self.last_excuse = cycle.now;
+        let Some(grant) = qp.open.then(|| qp.ledger.grant(index)).flatten() else { return Ok(false) };
+        let (subject, priority) = (Of("a grant", index), qp.priority);
+        cycle.judge.holds(qp.cleared, subject, "none before it is due", "one")?;
+        cycle.judge.holds(!pauses.forbids_grant(priority, cycle.now - TIME_AGE), subject, "none in a pause", "one")?;
+        cycle.judge.holds(!self.caps.forbids(priority, cycle.now), subject, "none over the cap", "one")?;
+
+        let now = cycle.clock.moment(cycle.now - TIME_AGE);
+        qp.schedule.book(&setup.pacer, now, grant.allowance);
+        let mut further = qp.schedule;
+        further.book(&setup.pacer, now, grant.allowance);
+        qp.cleared = event == PacerEvent::FirstTurn && qp.second_cleared;
+        qp.second_cleared = further.due() <= cycle.clock.moment(cycle.now);
+        qp.overdue_since = None;
+        if qp.bytes.count(&setup.dcqcn, grant.allowance) {
+            law.will_hear(index, LawEvent::Bytes);
+        }
+        self.caps.change(setup, cycle.now, priority, grant.allowance, true);
+        self.grants[usize::from(priority)] += 1;
+        self.port.expect(grant, priority);
+        cycle.counters.grants += 1;
+        cycle.note(format_args!("grant qp={index} bytes={}", grant.allowance));
+        Ok(true)
+    }
+
+    fn update(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent) -> Result<(), Error> {
+        let update = self.updates.take(cycle, BLOCK, (index, event))?;
+        let expected = match update {
+            Update { load: Some(_), .. } => PacerEvent::Load,
+            Update { cut: true, .. } => PacerEvent::Cut,
+            _ => PacerEvent::Rate,
+        };
+        cycle.judge.same("a new rate", (update.qp, expected), (index, event))?;
+        (self.last_update, self.last_excuse) = (cycle.now, cycle.now);
+        let qp = &mut self.qps[usize::from(index)];
+        qp.schedule.set_rate(update.rate);
+        if event != PacerEvent::Rate {
+            qp.bytes = ByteCounter::default();
+        }
+        if let Some(load) = update.load {
+            qp.schedule.forget();
+            (qp.open, qp.priority) = (is_open(&load), load.qp_priority as u8);
+            (qp.ledger.mtu, qp.ledger.window) = (load.qp_mtu, load.qp_window);
+        }
+        Ok(())
+    }
+
+    fn listen(&mut self, cycle: &mut Cycle, law: &mut LawCheck, index: u16, event: PacerEvent) -> Result<(), Error> {
+        let said = self.said.take(cycle, BLOCK, (index, event))?;
+        let (Said::Doorbell(Doorbell { qp: named, .. }) | Said::Report(Report { qp: named, .. })) = said;
+        let setup = cycle.setup;
+        let qp = self.qps.get_mut(usize::from(named)).filter(|_| u32::from(named) < setup.port.qp_count);
+        let expected = match (qp, said) {
+            (Some(qp), Said::Doorbell(doorbell)) if qp.open => {
+                qp.ledger.ring(doorbell);
+                PacerEvent::Doorbell
+            }
+            (Some(qp), Said::Report(report)) => {
+                qp.ledger.report(report);
+                if matches!(report.kind, ReportKind::Cancel | ReportKind::Void) {
+                    self.caps.change(setup, cycle.now, qp.priority, report.bytes, false);
+                }
+                take_report(cycle, law, qp, report)
+            }
+            _ => {
+                cycle.counters.transport_unknown_qp += 1;
+                cycle.note(format_args!("refuse qp={named}"));
+                PacerEvent::Refused
+            }
+        };
+        cycle.judge.same("a doorbell or report", (named, expected), (index, event))
+    }
+
+    /// A QP that is due must be granted at once by an idle pacer, and within its round by a busy one.
+    fn audit(&mut self, cycle: &mut Cycle, pauses: &Pauses, last_feedback: u64) -> Result<(), Error> {
+        let in_use = u64::from(cycle.setup.port.qp_count);
+        // Beyond 1024 QPs, the scan of the deadlines takes longer than the bound allows for.
+        let bound = PATIENCE + in_use.div_ceil(32).saturating_sub(32);
+        let Some(long_ago) = cycle.now.checked_sub(bound) else { return Ok(()) };
+        let (then, is_idle) = (cycle.clock.moment(long_ago), self.last_excuse.max(last_feedback) < long_ago);
+        for (index, qp) in self.qps.iter_mut().take(in_use as usize).enumerate() {
+            if !qp.may_send() || qp.schedule.due() > then || qp.last_change > long_ago {
+                qp.overdue_since = None;
+                continue;
+            }
+            let subject = Of("a grant", index as u16);
+            let is_free =
+                pauses.last_possible(qp.priority).max(self.caps.last_reached(qp.priority, cycle.now)) < long_ago;
+            cycle.judge.holds(!(is_idle && is_free), subject, format_args!("one within {bound} cycles"), "none")?;
+            let grants = self.grants[usize::from(qp.priority)];
+            let passed_by = grants - *qp.overdue_since.get_or_insert(grants);
+            cycle.judge.holds(passed_by <= 2 * in_use + PATIENCE, subject, "one in its round", "none")?;
+        }
+        Ok(())
+    }
+}
+
+/// Applies what a report does beyond the ledger, and returns its event.
+fn take_report(cycle: &mut Cycle, law: &mut LawCheck, qp: &mut Qp, report: Report) -> PacerEvent {
+    let (settings, now) = (&cycle.setup.pacer, cycle.clock.moment(cycle.now - TIME_AGE));
+    let mut refund = |wire_bytes| {
+        qp.schedule.age(settings, now);
+        qp.schedule.refund(wire_bytes);
+    };
+    match report.kind {
+        ReportKind::Acked => PacerEvent::Acked,
+        ReportKind::Rewind => {
+            cycle.counters.packet_seq_err += 1;
+            PacerEvent::Rewind
+        }
+        ReportKind::Timeout => {
+            cycle.counters.local_ack_timeout_err += 1;
+            PacerEvent::Timeout
+        }
+        ReportKind::Reset => {
+            qp.schedule.forget();
+            qp.bytes = ByteCounter::default();
+            law.will_hear(report.qp, LawEvent::Restart);
+            PacerEvent::Reset
+        }
+        ReportKind::Unused => {
+            refund(report.bytes);
+            PacerEvent::Unused
+        }
+        ReportKind::Cancel => {
+            refund(report.bytes + settings.packet_overhead);
+            PacerEvent::Cancel
+        }
+        _ => PacerEvent::Void,
+    }
+}

@@ -1,0 +1,164 @@
+//! The frames that leave.
+
+use super::Cycle;
+use super::pauses::Pauses;
+use crate::Error;
+use crate::nic::ports::Handshake;
+use std::collections::VecDeque;
+use weir_bench::Bench;
+use weir_model::classify::MIN_FRAME;
+use weir_model::frame::{PRIORITIES, Roce};
+use weir_model::nic::{MAX_FRAME, NicCounters};
+
+/// The most cycles for which the port may idle while a frame can go, or a control frame may be passed over.
+const START: u64 = 20;
+
+struct Offered {
+    bytes: Vec<u8>,
+    priority: u8,
+    allowance: Option<u32>,
+    flagged: bool,
+}
+
+/// What was true when the frame now on the port began.
+#[derive(Clone, Copy)]
+struct Start {
+    paused: u8,
+    control_was_overdue: bool,
+}
+
+pub(super) struct TransmitCheck {
+    intake: Handshake,
+    port: Handshake,
+    offered: VecDeque<Offered>,
+    lanes: [VecDeque<Vec<u8>>; PRIORITIES],
+    /// A bit for each lane that holds a frame.
+    waiting: u8,
+    cnps: VecDeque<Roce>,
+    spare_buffers: Vec<Vec<u8>>,
+    start: Option<Start>,
+    moving_cycles: u64,
+    idle_cycles: u64,
+    control_waited: u64,
+}
+
+impl TransmitCheck {
+    pub fn new(bench: &Bench) -> Result<Self, Error> {
+        Ok(Self {
+            intake: Handshake::new(bench, "s_axis_tx")?,
+            port: Handshake::new(bench, "m_axis_tx")?,
+            offered: VecDeque::new(),
+            lanes: Default::default(),
+            waiting: 0,
+            cnps: VecDeque::new(),
+            spare_buffers: Vec::new(),
+            start: None,
+            moving_cycles: 0,
+            idle_cycles: 0,
+            control_waited: 0,
+        })
+    }
+
+    /// The cycles so far in which the MAC held up no beat.
+    pub fn moving_cycles(&self) -> u64 {
+        self.moving_cycles
+    }
+
+    pub fn unsent_cnps(&self) -> usize {
+        self.cnps.len()
+    }
+
+    /// Whether frames wait behind one whose lane is full.
+    pub fn intake_is_stalled(&self, bench: &Bench) -> bool {
+        !bench.get_bit(self.intake.tready) && self.waiting != 0
+    }
+
+    pub fn will_notify(&mut self, cnp: Roce) {
+        self.cnps.push_back(cnp);
+    }
+
+    pub fn will_send(&mut self, frame: &[u8], priority: u8, allowance: Option<u32>, flagged: bool) {
+        let mut bytes = self.spare_buffers.pop().unwrap_or_default();
+        frame.clone_into(&mut bytes);
+        self.offered.push_back(Offered { bytes, priority, allowance, flagged });
+    }
+
+    /// Moves the next frame to its lane, and returns its priority and the allowance of its grant.
+    pub fn handed_over(&mut self, counters: &mut NicCounters) -> (u8, Option<u32>) {
+        let Offered { bytes, priority, allowance, flagged } = self.offered.pop_front().expect("the frame was queued");
+        if flagged {
+            counters.tx_errored += 1;
+        } else if bytes.len() > MAX_FRAME {
+            counters.tx_oversized += 1;
+        } else {
+            self.lanes[usize::from(priority)].push_back(bytes);
+            self.waiting |= 1 << priority;
+        }
+        (priority, allowance)
+    }
+
+    #[inline]
+    pub fn check(&mut self, cycle: &mut Cycle, pauses: &Pauses, sent: Option<&[u8]>) -> Result<(), Error> {
+        let bench = cycle.bench;
+        let offering = bench.get_bit(self.port.tvalid);
+        let moving = !offering || bench.get_bit(self.port.tready);
+        self.moving_cycles += u64::from(moving);
+        if !offering && self.waiting == 0 && self.cnps.is_empty() {
+            return Ok(());
+        }
+
+        // A frame's last beat may still be held in the intake, behind a full lane.
+        let waiting = if self.intake_is_stalled(bench) { 0 } else { self.waiting };
+        let control_waits = !self.cnps.is_empty() || waiting >> cycle.setup.notification.cnp_802p_prio & 1 == 1;
+        self.control_waited = if control_waits { self.control_waited + u64::from(moving) } else { 0 };
+        if offering {
+            self.idle_cycles = 0;
+            let control_was_overdue = self.control_waited > START;
+            self.start.get_or_insert_with(|| Start {
+                paused: pauses.forbidden_starts(self.moving_cycles),
+                control_was_overdue,
+            });
+        } else {
+            let can_go = |priority| waiting >> priority & 1 == 1 && pauses.last_possible(priority) < cycle.now;
+            self.idle_cycles = if control_waits || (0..8).any(can_go) { self.idle_cycles + 1 } else { 0 };
+            cycle.judge.holds(self.idle_cycles <= START, "the transmit port", "a frame", "none")?;
+        }
+        sent.map_or(Ok(()), |frame| self.check_frame(cycle, frame))
+    }
+
+    fn check_frame(&mut self, cycle: &mut Cycle, frame: &[u8]) -> Result<(), Error> {
+        let start = self.start.take().expect("a frame is offered before it is sent");
+        cycle.counters.tx_frames += 1;
+        let is_next = |lane: &VecDeque<Vec<u8>>| {
+            lane.front().is_some_and(|next| frame.len() == next.len().max(MIN_FRAME) && frame.starts_with(next))
+        };
+        let Some(priority) = self.lanes.iter().position(is_next) else {
+            let mut buffer = [0; 128];
+            let expected = self.cnps.pop_front().map(|cnp| cnp.emit(&mut buffer));
+            let (cnp, bytes) = (&buffer[..expected.unwrap_or(0)], &frame[..frame.len().min(128)]);
+            let expected = format_args!("the next of a priority, or the CNP {cnp:02x?}");
+            cycle.judge.holds(
+                cnp == frame,
+                "a frame",
+                expected,
+                format_args!("{} bytes, {bytes:02x?}", frame.len()),
+            )?;
+            self.control_waited = 0;
+            cycle.note(format_args!("send cnp"));
+            return Ok(());
+        };
+        self.spare_buffers.extend(self.lanes[priority].pop_front());
+        if self.lanes[priority].is_empty() {
+            self.waiting &= !(1 << priority);
+        }
+        let subject = format_args!("priority {priority}, a frame");
+        cycle.judge.holds(start.paused >> priority & 1 == 0, subject, "none in a pause", "one")?;
+        if priority == cycle.setup.notification.cnp_802p_prio as usize {
+            self.control_waited = 0;
+        } else {
+            cycle.judge.holds(!start.control_was_overdue, subject, "a control frame first", "data")?;
+        }
+        cycle.note(format_args!("send priority={priority} bytes={}", frame.len()));
+        Ok(())
+    }
+}

@@ -1,0 +1,230 @@
+//! One NIC, with a MAC on one side and queues from a transport on the other.
+
+use super::NicSetup;
+use super::check::{Checker, Said};
+use super::ports::Messages;
+use crate::mac::Mac;
+use crate::{Error, Trace};
+use std::collections::VecDeque;
+use weir_bench::{AxiLite, Bench, FrameSource, Port};
+use weir_model::nic::{Doorbell, Grant, NicCounters, NicStatus, PacedRate, PortSettings, QpSettings, Report};
+use weir_model::registers::Group;
+use weir_model::units::{Cycles, Rate};
+
+/// What a NIC gave in one cycle.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// A grant for the transport.
+    pub grant: Option<Grant>,
+    /// A frame that has left, and the cycle in which it began on the wire.
+    pub sent: Option<(&'a [u8], Cycles)>,
+    /// A QP's new rate.
+    pub rate: Option<(u16, PacedRate)>,
+}
+
+/// A running `weir_nic`, of which every cycle is checked against the model.
+pub struct NicNode {
+    bench: Bench,
+    registers: AxiLite,
+    mac: Mac,
+    frames: FrameSource,
+    doorbells: Messages,
+    reports: Messages,
+    grants: Messages,
+    pause_req: Port,
+    tx_room: Port,
+    /// Doorbells and reports that the core has yet to take, in the transport's order.
+    unsaid: VecDeque<Said>,
+    answers: VecDeque<u32>,
+    checker: Checker,
+}
+
+impl NicNode {
+    /// Resets the core on `bench`, a bench of [`design`](super::design), and loads its registers. The trace calls it `name`.
+    pub fn new(mut bench: Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
+        if setup.port.line_rate == 0 || setup.port.clock_period == 0 {
+            return Err(Error::Setting("line_rate and clock_period must not be 0".into()));
+        }
+        let writes = [setup.port.writes()?, setup.dcqcn.writes()?, setup.pacer.writes()?, setup.notification.writes()?];
+        let hertz = (1_000_000 << 32) / u64::from(setup.port.clock_period);
+        let mut mac = Mac::new(&bench, "s_axis_rx", "m_axis_tx", Rate::mbps(setup.port.line_rate.into()), hertz)?;
+        let mut frames = FrameSource::new(&bench, "s_axis_tx")?;
+        // Whatever drove this bench before may have left a beat on offer.
+        mac.drive(&mut bench);
+        frames.drive(&mut bench);
+        bench.reset()?;
+        let mut node = Self {
+            registers: AxiLite::new(&bench, "s_axil")?,
+            mac,
+            frames,
+            doorbells: Messages::new(&bench, "s_axis_doorbell")?,
+            reports: Messages::new(&bench, "s_axis_report")?,
+            grants: Messages::new(&bench, "m_axis_grant")?,
+            pause_req: bench.port("pause_req")?,
+            tx_room: bench.port("tx_room")?,
+            unsaid: VecDeque::new(),
+            answers: VecDeque::new(),
+            checker: Checker::new(&bench, name, setup)?,
+            bench,
+        };
+        node.take_grants(true);
+        node.request_pause(0);
+        let capacity = node.read::<NicStatus>()?.qp_capacity;
+        let wanted = setup.qps.iter().map(|qp| qp.qp_load + 1).fold(setup.port.qp_count, u32::max);
+        if wanted > capacity {
+            return Err(Error::Setting(format!("{name} needs {wanted} QPs, but its core holds {capacity}")));
+        }
+        node.checker.set_capacity(capacity as usize);
+        for (address, value) in writes.concat() {
+            node.registers.queue_write(address, value);
+        }
+        setup.qps.iter().try_for_each(|qp| node.load(qp))?;
+        while node.read::<NicStatus>()?.ready == 0 {}
+        Ok(node)
+    }
+
+    /// Gives the bench back, as it stands.
+    pub fn into_bench(self) -> Bench {
+        self.bench
+    }
+
+    /// The number of the next cycle.
+    pub fn cycle(&self) -> Cycles {
+        Cycles(self.bench.cycles())
+    }
+
+    /// How many values and rules have been checked.
+    pub fn checks(&self) -> u64 {
+        self.checker.judge.checks
+    }
+
+    /// Queues the register writes that load the QP `qp_load`.
+    pub fn load(&mut self, qp: &QpSettings) -> Result<(), Error> {
+        let (writes, staged) = (qp.writes()?, self.checker.stage(*qp).values());
+        let last = writes.len() - 1;
+        for (index, (address, value)) in writes.into_iter().enumerate() {
+            if index == last || value != staged[index] {
+                self.registers.queue_write(address, value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Queues a frame from the wire, which the MAC may have `flagged` as bad.
+    pub fn receive(&mut self, frame: &[u8], flagged: bool) {
+        self.checker.will_receive(frame, flagged);
+        self.mac.receive(frame, flagged);
+    }
+
+    /// The frames from the wire that the core has yet to receive.
+    pub fn receive_backlog(&self) -> usize {
+        self.mac.backlog()
+    }
+
+    /// Queues a doorbell.
+    pub fn ring(&mut self, doorbell: Doorbell) {
+        self.unsaid.push_back(Said::Doorbell(doorbell));
+    }
+
+    /// Queues a report.
+    pub fn report(&mut self, report: Report) {
+        self.unsaid.push_back(Said::Report(report));
+    }
+
+    /// The doorbells and reports that the core has yet to take.
+    pub fn report_backlog(&self) -> usize {
+        self.unsaid.len()
+    }
+
+    /// Queues a frame from the transport, with the grant that it answers; one that is `flagged` is to be dropped.
+    pub fn send(&mut self, frame: &[u8], grant: Option<Grant>, flagged: bool) {
+        self.checker.will_send(frame, grant, flagged);
+        let (qp, allowance) = grant.map_or((0, 0), |grant| (grant.qp, grant.allowance));
+        self.frames.push(frame).id(qp.into()).user(u64::from(allowance) << 1).bad(flagged);
+    }
+
+    /// Whether a frame of this priority can be sent now without holding up those behind it.
+    pub fn has_room(&self, priority: u8) -> bool {
+        self.frames.is_empty() && self.bench.get(self.tx_room) >> priority & 1 == 1
+    }
+
+    /// Sets whether the transport takes grants.
+    pub fn take_grants(&mut self, ready: bool) {
+        self.bench.set_bit(self.grants.tready, ready);
+    }
+
+    /// Sets `pause_req`.
+    pub fn request_pause(&mut self, priorities: u8) {
+        self.bench.set(self.pause_req, priorities.into());
+    }
+
+    /// Runs and checks one cycle.
+    pub fn step(&mut self, trace: &mut Trace) -> Result<Step<'_>, Error> {
+        let bench = &mut self.bench;
+        self.registers.drive(bench);
+        self.mac.drive(bench);
+        self.frames.drive(bench);
+        // The core takes a report before a doorbell of the same cycle, so those two may go together.
+        let report = self.unsaid.front().and_then(Said::report);
+        let doorbell = self.unsaid.get(usize::from(report.is_some())).and_then(Said::doorbell);
+        self.reports.drive(bench, report.map(|r| (r.qp, r.bytes, (r.kind as u8) << 1 | u8::from(r.response))));
+        self.doorbells.drive(bench, doorbell.map(|d| (d.qp, d.bytes, u8::from(d.response))));
+        bench.tick()?;
+
+        let checker = &mut self.checker;
+        checker.begin(bench, bench.get(self.pause_req) as u8);
+        let said = usize::from(self.reports.crossed(bench)) + usize::from(self.doorbells.crossed(bench));
+        for _ in 0..said {
+            checker.heard(self.unsaid.pop_front().expect("what crossed was offered"));
+        }
+        match self.registers.sample(bench)? {
+            Some(done) if !done.is_write => self.answers.push_back(done.data),
+            Some(done) if done.address == PortSettings::REGISTERS[0].offset => checker.period_written(done.data),
+            _ => {}
+        }
+        if self.frames.sample(bench).is_some_and(|beat| beat.last) {
+            checker.handed_over();
+        }
+        let crossed = self.mac.sample(bench)?;
+        if crossed.received.is_some_and(|beat| beat.last) {
+            checker.received();
+        }
+        let sent = crossed.sent.map(|(frame, start)| (frame.bytes.as_slice(), start));
+        let (grant, rate) = checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
+        Ok(Step { grant, sent, rate })
+    }
+
+    /// Reads the counters and checks them against the model's. What the core sends meanwhile is checked and dropped.
+    pub fn counters(&mut self) -> Result<NicCounters, Error> {
+        let least = self.checker.counters.values();
+        self.idle(16)?;
+        let counters = self.read::<NicCounters>()?;
+        self.idle(16)?;
+        let most = self.checker.counters.values();
+        for (((register, value), least), most) in
+            NicCounters::REGISTERS.iter().zip(counters.values()).zip(least).zip(most)
+        {
+            self.checker.judge.holds((least..=most).contains(&value), register.name, most, value)?;
+        }
+        Ok(counters)
+    }
+
+    /// Reads a group of registers, after all that is queued. What the core sends meanwhile is checked and dropped.
+    pub fn read<G: Group>(&mut self) -> Result<G, Error> {
+        G::read(|register| {
+            self.registers.queue_read(register.offset);
+            loop {
+                self.idle(1)?;
+                if let Some(value) = self.answers.pop_front() {
+                    return Ok(value);
+                }
+            }
+        })
+    }
+
+    fn idle(&mut self, cycles: u64) -> Result<(), Error> {
+        let mut trace = Trace::default();
+        (0..cycles).try_for_each(|_| self.step(&mut trace).map(drop))
+    }
+}

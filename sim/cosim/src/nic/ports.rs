@@ -1,0 +1,57 @@
+//! The core's ports, beyond its frame streams and registers.
+
+use crate::Error;
+use weir_bench::{Bench, Port};
+
+/// Declares the handles of the ports that share a prefix.
+macro_rules! ports {
+    ($($group:ident { $($name:ident),* })*) => {$(
+        pub(super) struct $group {
+            $(pub $name: Port,)*
+        }
+
+        impl $group {
+            pub fn new(bench: &Bench, prefix: &str) -> Result<Self, Error> {
+                Ok(Self { $($name: bench.port(&format!("{prefix}_{}", stringify!($name)))?,)* })
+            }
+        }
+    )*};
+}
+
+ports! {
+    Messages { tvalid, tready, tid, tdata, tuser }
+    Beats { tvalid, tdata, tkeep, tlast, tuser }
+    Handshake { tvalid, tready }
+    FrameCommit { fate, qp, opcode, psn, syndrome }
+    NotificationCommit { valid, qp, event, room, sent }
+    LawCommit { valid, qp, event, superseded, dcqcn, cut, update, rate, target_rate, alpha }
+    PacerCommit { valid, qp, event, granted, may_send, paced, due }
+}
+
+impl Messages {
+    /// Offers (`tid`, `tdata`, `tuser`), or nothing.
+    #[inline]
+    pub fn drive(&self, bench: &mut Bench, message: Option<(u16, u32, u8)>) {
+        bench.set_bit(self.tvalid, message.is_some());
+        if let Some((id, data, user)) = message {
+            bench.set(self.tid, id.into());
+            bench.set(self.tdata, data.into());
+            bench.set(self.tuser, user.into());
+        }
+    }
+
+    /// Whether a message crossed in the last tick.
+    #[inline]
+    pub fn crossed(&self, bench: &Bench) -> bool {
+        bench.get_bit(self.tvalid) && bench.get_bit(self.tready)
+    }
+}
+
+impl Beats {
+    /// The beat on the stream, if there is one.
+    #[inline]
+    pub fn beat(&self, bench: &Bench) -> Option<([u8; 64], [u64; 3])> {
+        let sideband = || [self.tkeep, self.tlast, self.tuser].map(|port| bench.get(port));
+        bench.get_bit(self.tvalid).then(|| (bench.get_bytes(self.tdata), sideband()))
+    }
+}

@@ -1,0 +1,117 @@
+//! Bad input is counted, changes no rate, and never wedges the core.
+
+use crate::rig::*;
+use weir_cosim::Backend;
+use weir_model::frame::{Lid, Opcode, Path, Roce};
+use weir_model::nic::{Algorithm, DcqcnSettings, Doorbell, NicCounters};
+
+on_each_backend!(
+    each_bad_frame_is_counted_and_changes_no_rate,
+    any_flipped_bit_under_the_icrc_voids_a_cnp,
+    a_bad_frame_from_the_transport_loses_only_itself,
+    a_reset_in_mid_frame_does_no_harm,
+);
+
+/// Under the paper's variant any CNP that counts cuts the rate at once.
+fn touchy(backend: Backend) -> Rig {
+    let mut setup = setup(2, Algorithm::Dcqcn, |qp| qp.qp_algorithm *= 1 - qp.qp_load);
+    setup.dcqcn = DcqcnSettings::paper();
+    Rig::new(backend, &setup)
+}
+
+fn cuts(rig: &Rig) -> usize {
+    rig.trace.text().matches("rate qp=0").count()
+}
+
+fn each_bad_frame_is_counted_and_changes_no_rate(backend: Backend) {
+    let changed = |at: usize, value| {
+        let mut frame = cnp(0);
+        frame[at] = value;
+        frame
+    };
+    type Counter = fn(&NicCounters) -> u32;
+    let cases: [(Vec<u8>, bool, Counter); 13] = [
+        (cnp(0), true, |counters| counters.rx_errored),
+        (cnp(0)[..73].to_vec(), false, |counters| counters.rx_truncated),
+        (cnp(0)[..1].to_vec(), false, |counters| counters.rx_truncated),
+        (pfc(3, 9)[..59].to_vec(), false, |counters| counters.rx_truncated),
+        ([cnp(0), vec![0; 4151]].concat(), false, |counters| counters.rx_oversized),
+        ([cnp(0), vec![0; 16_384]].concat(), false, |counters| counters.rx_oversized),
+        (changed(13, 6), false, |counters| counters.rx_not_roce),
+        (changed(14, 0x46), false, |counters| counters.rx_not_roce),
+        (changed(37, 0), false, |counters| counters.rx_not_roce),
+        (changed(73, 0), false, |counters| counters.rx_icrc_errors),
+        (cnp(2), false, |counters| counters.rx_unknown_qp),
+        (cnp(1), false, |counters| counters.rp_cnp_ignored),
+        (bytes(Roce::cnp(Path::between(PEER, Lid(9), 48), QPN_BASE)), false, |counters| {
+            counters.rx_unknown_destination
+        }),
+    ];
+    let mut rig = touchy(backend);
+    let mut before = NicCounters::default();
+    for (case, (frame, flagged, counter)) in cases.iter().enumerate() {
+        rig.node.receive(frame, *flagged);
+        rig.run(frame.len() as u64 / 32 + 30);
+        let after = rig.node.counters().unwrap();
+        assert_eq!((counter(&after) - counter(&before), cuts(&rig)), (1, 0), "case {case}");
+        before = after;
+    }
+    [1, 2, 0xffff].iter().for_each(|qp| rig.node.ring(Doorbell::new(*qp, 100)));
+    rig.node.receive(&cnp(0), false);
+    rig.run(40);
+    assert_eq!((rig.node.counters().unwrap().transport_unknown_qp, rig.grants.len(), cuts(&rig)), (3, 0, 1));
+}
+
+fn any_flipped_bit_under_the_icrc_voids_a_cnp(backend: Backend) {
+    let mut rig = touchy(backend);
+    let outside = [1, 8, 10, 11, 26, 27, 32].map(|byte| byte + 14);
+    let flipped = |bit: usize| {
+        let mut frame = cnp(0);
+        frame[bit / 8] ^= 1 << (bit % 8);
+        frame
+    };
+    (14 * 8..74 * 8).filter(|bit| !outside.contains(&(bit / 8))).for_each(|bit| rig.node.receive(&flipped(bit), false));
+    rig.run(1200);
+    assert_eq!((rig.node.receive_backlog(), cuts(&rig)), (0, 0));
+    for byte in outside {
+        rig.node.receive(&flipped(8 * byte), false);
+        rig.run(30);
+    }
+    assert_eq!(cuts(&rig), outside.len());
+}
+
+fn a_bad_frame_from_the_transport_loses_only_itself(backend: Backend) {
+    let mut rig = touchy(backend);
+    for (length, flagged) in [(4224, false), (4225, false), (200, true), (58, false), (9000, false), (65, false)] {
+        rig.node.send(&vec![length as u8; length], None, flagged);
+    }
+    rig.run(450);
+    assert_eq!(rig.sent.iter().map(|(_, frame)| frame.len()).collect::<Vec<_>>(), [4224, 60, 65]);
+    let counters = rig.node.counters().unwrap();
+    assert_eq!((counters.tx_oversized, counters.tx_errored, counters.tx_frames), (2, 1, 3));
+}
+
+fn a_reset_in_mid_frame_does_no_harm(backend: Backend) {
+    let setup = setup(2, Algorithm::Dcqcn, |qp| qp.qp_mtu = 4096);
+    let mut rig = Rig::new(backend, &setup);
+    for cycles_before_reset in [120, 131] {
+        (0..2).for_each(|qp| rig.backlog(qp));
+        for frame in [cnp(0), pfc(2, 0xffff), marked(1)] {
+            rig.node.receive(&frame, false);
+        }
+        (0..2).for_each(|_| {
+            rig.node.receive(&bytes(Roce { payload_len: 4096, ..incoming(Opcode::WRITE_MIDDLE, 0, 0) }), false)
+        });
+        rig.run(cycles_before_reset);
+        assert!(
+            rig.node.receive_backlog() == 1 && rig.grants.len() >= 2 && rig.sent.len() == 1,
+            "both ports are in mid-frame"
+        );
+
+        rig = Rig::on(rig.node.into_bench(), &setup).unwrap();
+        assert_eq!(rig.node.counters().unwrap(), NicCounters::default());
+    }
+    rig.node.ring(Doorbell::new(1, 100));
+    rig.run(60);
+    assert_eq!(rig.sent.iter().map(|(_, frame)| frame.len()).collect::<Vec<_>>(), [158]);
+}

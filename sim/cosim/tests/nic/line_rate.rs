@@ -1,0 +1,153 @@
+//! Rates, counted in cycles.
+
+use crate::rig::*;
+use weir_cosim::Backend;
+use weir_model::frame::{Opcode, len::WIRE_OVERHEAD};
+use weir_model::nic::Algorithm;
+use weir_model::units::{Cycles, Time};
+
+on_each_backend!(takes_back_to_back_shortest_frames, one_qp_fills_the_link_with_256_byte_payloads);
+
+fn per_second(count: usize, cycles: u64) -> f64 {
+    count as f64 * Cycles::HERTZ as f64 / cycles as f64
+}
+
+/// The rate on the wire of the frames that began after `since`, in Gb/s.
+fn sent_gbps(rig: &Rig, since: u64) -> f64 {
+    let frames: Vec<_> = rig.sent.iter().filter(|(start, _)| *start > since).collect();
+    let bits: usize = frames[..frames.len() - 1].iter().map(|(_, frame)| 8 * (frame.len() + WIRE_OVERHEAD)).sum();
+    per_second(bits, frames[frames.len() - 1].0 - frames[0].0) / 1e9
+}
+
+fn takes_back_to_back_shortest_frames(backend: Backend) {
+    let mut rig = Rig::new(backend, &setup(64, Algorithm::Dcqcn, |_| {}));
+    let (frames, start) = (1000, rig.now());
+    for frame in (0..frames).map(|count| marked(count as u16 % 64)) {
+        assert_eq!(frame.len(), 60, "64 bytes with the FCS");
+        rig.node.receive(&frame, false);
+    }
+    while rig.node.receive_backlog() > 0 {
+        rig.step();
+    }
+    let rate = per_second(frames - 1, rig.now() - 1 - start);
+    println!("{:.1} M frames a second", rate / 1e6);
+    assert!(rate > 148.7e6, "{rate}");
+    let counters = rig.node.counters().unwrap();
+    rig.run(600);
+    assert_eq!((counters.rx_frames, counters.np_ecn_marked_roce_packets), (1000, 1000));
+    assert!(rig.node.counters().unwrap().np_cnp_sent >= 64);
+}
+
+fn one_qp_fills_the_link_with_256_byte_payloads(backend: Backend) {
+    let mut rig = Rig::new(backend, &setup(1, Algorithm::Dcqcn, |qp| qp.qp_mtu = 256));
+    rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
+    let (start, length) = (rig.now(), if backend == Backend::Native { 5000 } else { 200_000 });
+    rig.backlog(0);
+    for _ in 0..length {
+        let sent = rig.sent.len();
+        rig.step();
+        if rig.sent.len() > sent {
+            rig.ack(0, 256);
+        }
+    }
+    let gbps = sent_gbps(&rig, start + cycles(Time::us(5)));
+    println!("{gbps:.2} Gb/s");
+    assert!(gbps > 99.5, "{gbps}");
+}
+
+/// 1024 QPs under DCQCN, whose floor of `mbps` the CNPs have brought them to.
+fn grants_under_a_flood(mbps: u32) {
+    let mut setup = setup(1024, Algorithm::Dcqcn, |qp| qp.qp_mtu = 2);
+    (setup.dcqcn.rpg_min_rate, setup.dcqcn.rate_to_set_on_first_cnp, setup.pacer.packet_overhead) = (mbps, mbps, 84);
+    let mut rig = Rig::new(Backend::Verilator, &setup);
+    rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
+    (0..1024).for_each(|qp| rig.backlog(qp));
+    let (settled, length) = (rig.now() + 20_000, 600_000);
+    let mut frames = 0u32;
+    while rig.now() < settled + length {
+        if rig.node.receive_backlog() < 2 {
+            let qp = (frames / 2 * 389 % 1024) as u16;
+            if frames.is_multiple_of(2) {
+                rig.node.receive(&cnp(qp), false);
+            } else {
+                rig.node.receive(&bytes(incoming(Opcode::ACKNOWLEDGE, qp, frames)), false);
+                rig.ack(qp, 2);
+            }
+            frames += 1;
+        }
+        rig.step();
+        assert!(rig.node.report_backlog() < 1100);
+    }
+    assert!(rig.node.report_backlog() < 8, "the reports keep up");
+
+    let mut counts = [0; 1024];
+    rig.grants.iter().filter(|(cycle, _)| *cycle >= settled).for_each(|(_, grant)| counts[usize::from(grant.qp)] += 1);
+    let total: usize = counts.iter().sum();
+    let worst = counts.iter().map(|count| (*count as f64 * 1024.0 / total as f64 - 1.0).abs()).fold(0.0, f64::max);
+    let (rate, received) = (per_second(total, length), per_second(frames as usize, length + 20_000));
+    println!(
+        "floor {mbps}: {:.1} M grants and {:.1} M frames a second, shares within {:.2}%",
+        rate / 1e6,
+        received / 1e6,
+        worst * 100.0
+    );
+    assert!(rate >= 100e6 && received > 135e6 && worst < 0.01);
+    let counters = rig.node.counters().unwrap();
+    assert!(counters.rp_cnp_handled + 2 >= frames / 2);
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_thousand_qps_share_the_link_under_a_flood_of_acks_and_cnps() {
+    grants_under_a_flood(1000);
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_thousand_qps_are_each_paced_under_a_flood_of_acks_and_cnps() {
+    grants_under_a_flood(90);
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn paced_rates_are_within_a_percent() {
+    for (mbps, mtu) in [
+        (10, 256),
+        (97, 1024),
+        (1000, 4096),
+        (9973, 256),
+        (25_000, 1024),
+        (61_803, 256),
+        (99_000, 4096),
+        (100_000, 1024),
+    ] {
+        let mut rig =
+            Rig::new(Backend::Verilator, &setup(1024, Algorithm::Fixed, |qp| (qp.qp_rate, qp.qp_mtu) = (mbps, mtu)));
+        let start = rig.now();
+        rig.backlog(1023);
+        while rig.sent.len() < 5 || rig.now() < start + 100_000 {
+            rig.step();
+        }
+        let error = sent_gbps(&rig, start) * 1000.0 / f64::from(mbps) - 1.0;
+        println!("{mbps} Mb/s: {:+.3}%", error * 100.0);
+        assert!(error.abs() < 0.01);
+    }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_fast_qp_keeps_its_rate_among_slow_ones_at_250_mhz() {
+    let mut setup =
+        setup(1024, Algorithm::Fixed, |qp| (qp.qp_rate, qp.qp_mtu) = (if qp.qp_load == 500 { 15_000 } else { 8 }, 256));
+    (setup.port.clock_period, setup.port.line_rate) = (((1u64 << 32) / 250) as u32, 25_000);
+    setup.pacer.pacer_slack = 1023;
+    let mut rig = Rig::new(Backend::Verilator, &setup);
+    (0..1024).for_each(|qp| rig.backlog(qp));
+    rig.run(900_000);
+    for (qp, mbps) in [(500, 15_000.0), (0, 8.0), (1023, 8.0)] {
+        let grants = rig.grants_of(qp);
+        let later = &grants[grants.len() / 2..];
+        let measured = (later.len() - 1) as f64 * 338.0 * 8.0 * 250.0 / (later[later.len() - 1] - later[0]) as f64;
+        assert!((measured / mbps - 1.0).abs() < 0.01, "QP {qp}: {measured}");
+    }
+}

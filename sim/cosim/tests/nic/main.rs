@@ -1,0 +1,8 @@
+//! `weir_nic` in lockstep with the model. Every cycle of every test here is checked; the assertions come on top.
+
+mod behaviour;
+mod damage;
+mod faults;
+mod line_rate;
+mod random;
+mod rig;

@@ -1,0 +1,170 @@
+//! Seeded random settings and traffic. Every run crosses the wrap of the timers, 20 us after reset, and of the PSN.
+
+use crate::rig::*;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+use weir_bench::Stimulus;
+use weir_cosim::nic::NicSetup;
+use weir_cosim::{Backend, Error};
+use weir_model::frame::{Ecn, Opcode, Roce, Vlan};
+use weir_model::nic::{Algorithm, Doorbell, NicCounters, Report, ReportKind};
+
+fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
+    *choices.choose(random).unwrap()
+}
+
+pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
+    let random = &mut Pcg32::seed_from_u64(seed);
+    let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
+        qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 3, 3]);
+        qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000]);
+        qp.qp_window = any_of(random, &[0, 0, 1, 5000]);
+        qp.qp_mtu = any_of(random, &[4, 256, 1000, 4096]);
+        qp.qp_priority = any_of(random, &[0, 3, 3, 3, 7]);
+    });
+    setup.port.line_rate = any_of(random, &[100_000, 100_000, 25_000]);
+    setup.pacer.grant_cap = any_of(random, &[3000, 32_768]);
+    setup.pacer.pacer_slack = any_of(random, &[0, 8, 100]);
+    let notification = &mut setup.notification;
+    (notification.min_time_between_cnps, notification.cnp_deferred) =
+        (any_of(random, &[0, 1, 4]), random.random_range(0..2));
+    (notification.cnp_tagged, notification.cnp_vlan) = (random.random_range(0..2), random.random_range(0..4096));
+    let dcqcn = &mut setup.dcqcn;
+    dcqcn.dcqcn_paper = (seed % 2) as u32;
+    dcqcn.rpg_time_reset = any_of(random, &[0, 1, 3]);
+    dcqcn.rpg_byte_reset = any_of(random, &[0, 1, 100]);
+    dcqcn.rpg_threshold = any_of(random, &[0, 1, 3]);
+    dcqcn.rpg_ai_rate = any_of(random, &[5, 5000]);
+    dcqcn.rpg_hai_rate = any_of(random, &[50, 131_071]);
+    dcqcn.rpg_gd = any_of(random, &[10, 11]);
+    dcqcn.rpg_min_dec_fac = any_of(random, &[0, 50, 80, 127]);
+    dcqcn.rpg_min_rate = any_of(random, &[0, 100, 20_000]);
+    dcqcn.dce_tcp_g = any_of(random, &[0, 900, 1019]);
+    dcqcn.dce_tcp_rtt = any_of(random, &[0, 1, 2]);
+    dcqcn.initial_alpha_value = any_of(random, &[1, 500, 1023]);
+    dcqcn.rate_to_set_on_first_cnp = any_of(random, &[0, 0, 30_000]);
+    dcqcn.rate_reduce_monitor_period = any_of(random, &[1, 2, 4]);
+    (dcqcn.clamp_tgt_rate, dcqcn.clamp_tgt_rate_after_time_inc) =
+        (random.random_range(0..2), random.random_range(0..2));
+    setup
+}
+
+fn random_frame(random: &mut Pcg32, qp: u16) -> Vec<u8> {
+    let mut roce =
+        incoming(any_of(random, &[Opcode::WRITE_ONLY, Opcode::ACKNOWLEDGE]), qp, 0xff_fffc + random.random_range(0..8));
+    match random.random_range(0..16) {
+        0 => return pfc(any_of(random, &[0, 3, 6]), any_of(random, &[0, 0, 1, 30, 200])),
+        1..5 => roce = Roce::cnp(roce.path, roce.bth.dest_qp),
+        5..10 => roce.ecn = Ecn::Congested,
+        10 => roce.payload_len = random.random_range(0..600),
+        _ => {}
+    }
+    roce.path.vlan = random.random_ratio(1, 4).then_some(Vlan { priority: 3, id: 7 });
+    let mut frame = bytes(roce);
+    match random.random_range(0..24) {
+        0 => frame.truncate(random.random_range(1..frame.len())),
+        1 => frame[random.random_range(0..60)] = random.random(),
+        2 => frame.resize(frame.len() + random.random_range(1..70), 0xaa),
+        _ => {}
+    }
+    frame
+}
+
+/// Runs traffic whose intensity changes now and then, so that queues both fill and drain.
+pub fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<NicCounters, Error> {
+    let qps = setup.qps.len() as u16;
+    rig.latency = 0..=200;
+    let (mut frames, mut messages, mut takes) = (1, 1, 1);
+    for cycle in 0..cycles {
+        let random = &mut rig.random;
+        if cycle % 500 == 0 {
+            frames = any_of(random, &[1, 10, 300, 3000]);
+            messages = any_of(random, &[2, 30, 300]);
+            takes = any_of(random, &[1, 1, 1, 20]);
+        }
+        rig.node.take_grants(random.random_ratio(1, takes));
+        let qp = random.random_range(0..=qps);
+        if rig.node.receive_backlog() < 3 && random.random_ratio(1, frames) {
+            rig.node.receive(&random_frame(random, qp), random.random_ratio(1, 30));
+        }
+        if rig.node.report_backlog() < 3 && random.random_ratio(1, messages) {
+            let (size, response) = (any_of(random, &[1, 300, 4096, 50_000]), random.random_ratio(1, 6));
+            let (mut doorbell, mut report) = (Doorbell::new(qp, size), Report::new(qp, ReportKind::Acked, size));
+            (doorbell.response, report.response) = (response, response);
+            report.kind = any_of(random, &[ReportKind::Rewind, ReportKind::Timeout, ReportKind::Reset]);
+            match random.random_range(0..40) {
+                0..16 => rig.node.ring(doorbell),
+                16 | 17 => rig.node.report(report),
+                18 => rig.node.send(
+                    &bytes(incoming(Opcode::ACKNOWLEDGE, qp, cycle as u32)),
+                    None,
+                    random.random_ratio(1, 8),
+                ),
+                19..24 if let Some((_, grant)) = rig.fetching.pop_back() => {
+                    let kind = any_of(random, &[ReportKind::Unused, ReportKind::Cancel, ReportKind::Void]);
+                    report = Report::new(grant.qp, kind, grant.allowance);
+                    report.response = grant.response;
+                    rig.node.report(report);
+                    rig.fetching.extend((kind == ReportKind::Unused).then_some((0, grant)));
+                }
+                _ => rig.node.report(Report::new(qp, ReportKind::Acked, size)),
+            }
+        }
+        if random.random_ratio(1, 400) {
+            rig.node.request_pause(any_of(random, &[0, 0, 0, 0x08, 0xff]));
+        }
+        if random.random_ratio(1, 1500) {
+            let mut changed = *setup.qps.choose(random).unwrap();
+            (changed.qp_algorithm, changed.qp_rate) = (random.random_range(0..5), any_of(random, &[0, 700]));
+            rig.node.load(&changed)?;
+        }
+        rig.try_step()?;
+    }
+    rig.node.counters()
+}
+
+fn run(backend: Backend, seed: u64, qps: usize, cycles: u64) -> NicCounters {
+    let setup = random_setup(seed, qps);
+    let mut rig = Rig::new(backend, &setup);
+    rig.random = Pcg32::seed_from_u64(seed);
+    random_traffic(&mut rig, &setup, cycles).unwrap_or_else(|error| panic!("seed {seed}, {qps} QPs: {error}"))
+}
+
+#[test]
+fn lockstep_holds_on_rust_hdls_simulator() {
+    for seed in 0..2 {
+        let counters = run(Backend::Native, seed, 6, 9000);
+        assert!(counters.grants > 0 && counters.rp_cnp_handled > 0 && counters.np_cnp_sent > 0, "{counters:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn lockstep_holds_under_verilator() {
+    let runs =
+        (0..120).map(|seed| run(Backend::Verilator, seed, [1, 3, 8, 40, 300, 1024][seed as usize / 2 % 6], 40_000));
+    assert!(runs.map(|counters| counters.rp_cnp_coalesced).sum::<u32>() > 0);
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn every_block_is_the_same_on_both_back_ends() {
+    for seed in 0..2 {
+        assert!(run(Backend::Both, seed, 12, 7000).grants > 0);
+    }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn every_block_is_the_same_on_both_back_ends_under_noise() {
+    Stimulus::new(1)
+        .shape("reset", |_, cycle| u64::from(cycle == 0))
+        .shape("s_axil_awaddr", |random, _| random.random_range(0..0x90) * 4)
+        .shape("s_axil_araddr", |random, _| random.random_range(0..0xe0) * 4)
+        .shape("s_axil_wstrb", |_, _| 15)
+        .shape("s_axis_doorbell_tid", |random, _| random.random_range(0..8))
+        .shape("s_axis_report_tid", |random, _| random.random_range(0..8))
+        .compare(&DESIGN, 7000)
+        .unwrap();
+}

@@ -1,0 +1,183 @@
+//! A NIC with a small transport on one side and frames made to order on the other.
+
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+use weir_bench::{Bench, Design};
+use weir_cosim::nic::{NicNode, NicSetup, design};
+use weir_cosim::{Backend, Error, Trace};
+use weir_model::frame::{Bth, Ecn, Frame, Lid, Opcode, Path, Pfc, Roce};
+use weir_model::nic::{Algorithm, Doorbell, Grant, QpSettings, Report, ReportKind};
+use weir_model::units::{Cycles, Psn, Time};
+
+pub static DESIGN: LazyLock<Design> = LazyLock::new(|| design(1024).unwrap());
+
+/// The smallest core, which is quickest to clear.
+pub static SMALL: LazyLock<Design> = LazyLock::new(|| design(64).unwrap());
+
+pub const OWN: Lid = Lid(1);
+pub const PEER: Lid = Lid(2);
+pub const QPN_BASE: u32 = 0x100;
+
+/// Declares a test for each back end, from a function of the back end.
+macro_rules! on_each_backend {
+    ($($test:ident),* $(,)?) => {
+        mod native {
+            $(#[test]
+            fn $test() {
+                super::$test(weir_cosim::Backend::Native);
+            })*
+        }
+
+        mod verilator {
+            $(#[test]
+            #[ignore = "needs Verilator"]
+            fn $test() {
+                super::$test(weir_cosim::Backend::Verilator);
+            })*
+        }
+    };
+}
+pub(crate) use on_each_backend;
+
+pub fn qp(index: usize, algorithm: Algorithm) -> QpSettings {
+    let mut qp = QpSettings::default();
+    (qp.qp_load, qp.qp_algorithm, qp.qp_peer_qpn) = (index as u32, algorithm as u32, 0x12_3400 + index as u32);
+    (qp.qp_peer_mac_high, qp.qp_peer_mac_low, qp.qp_peer_ip) = (0x0200, PEER.0.into(), PEER.ip().into());
+    qp
+}
+
+/// `count` QPs, each as `adjust` leaves it.
+pub fn setup(count: usize, algorithm: Algorithm, mut adjust: impl FnMut(&mut QpSettings)) -> NicSetup {
+    let mut setup = NicSetup::default();
+    let port = &mut setup.port;
+    (port.mac_high, port.mac_low, port.ip_address) = (0x0200, OWN.0.into(), OWN.ip().into());
+    (port.qpn_base, port.qp_count) = (QPN_BASE, count as u32);
+    setup.qps = (0..count).map(|index| qp(index, algorithm)).collect();
+    setup.qps.iter_mut().for_each(&mut adjust);
+    setup
+}
+
+pub fn incoming(opcode: Opcode, qp: u16, psn: u32) -> Roce {
+    let bth = Bth { opcode, dest_qp: QPN_BASE + u32::from(qp), ack_request: false, psn: Psn::new(psn) };
+    Roce::new(Path::between(PEER, OWN, 24), bth)
+}
+
+pub fn bytes(roce: Roce) -> Vec<u8> {
+    Frame::Roce(roce).to_vec()
+}
+
+pub fn cnp(qp: u16) -> Vec<u8> {
+    bytes(Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE + u32::from(qp)))
+}
+
+/// A marked data frame of the least size.
+pub fn marked(qp: u16) -> Vec<u8> {
+    bytes(Roce { ecn: Ecn::Congested, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) })
+}
+
+pub fn pfc(priority: u8, quanta: u16) -> Vec<u8> {
+    Frame::Pfc(Pfc::new(PEER.mac(), priority, quanta)).to_vec()
+}
+
+pub const fn cycles(time: Time) -> u64 {
+    Cycles::covering(time).0
+}
+
+pub struct Rig {
+    pub node: NicNode,
+    pub trace: Trace,
+    pub random: Pcg32,
+    /// The cycles that the transport takes to answer a grant.
+    pub latency: RangeInclusive<u64>,
+    /// Whether it answers at all.
+    pub answers: bool,
+    /// Each grant, and each frame sent with the cycle in which it began on the wire.
+    pub grants: Vec<(u64, Grant)>,
+    pub sent: Vec<(u64, Vec<u8>)>,
+    /// The grants that wait for their data, and then for room in their priority.
+    pub fetching: VecDeque<(u64, Grant)>,
+    fetched: [VecDeque<Grant>; 8],
+    priorities: Vec<u8>,
+    psn: u32,
+}
+
+impl Rig {
+    pub fn new(backend: Backend, setup: &NicSetup) -> Self {
+        let design = if backend == Backend::Native && setup.port.qp_count <= 64 { &SMALL } else { &DESIGN };
+        Self::on(design.bench(backend).unwrap(), setup).unwrap()
+    }
+
+    pub fn on(bench: Bench, setup: &NicSetup) -> Result<Self, Error> {
+        Ok(Self {
+            node: NicNode::new(bench, "nic", setup)?,
+            trace: Trace::default(),
+            random: Pcg32::seed_from_u64(1),
+            latency: 0..=0,
+            answers: true,
+            grants: Vec::new(),
+            sent: Vec::new(),
+            fetching: VecDeque::new(),
+            fetched: Default::default(),
+            priorities: setup.qps.iter().map(|qp| qp.qp_priority as u8).collect(),
+            psn: 0xff_fff0,
+        })
+    }
+
+    pub fn now(&self) -> u64 {
+        self.node.cycle().0
+    }
+
+    /// Gives a QP more than it can send in any test.
+    pub fn backlog(&mut self, qp: u16) {
+        self.node.ring(Doorbell::new(qp, 1 << 30));
+    }
+
+    pub fn ack(&mut self, qp: u16, bytes: u32) {
+        self.node.report(Report::new(qp, ReportKind::Acked, bytes));
+    }
+
+    pub fn try_step(&mut self) -> Result<(), Error> {
+        let now = self.now();
+        let step = self.node.step(&mut self.trace)?;
+        self.sent.extend(step.sent.map(|(frame, start)| (start.0, frame.to_vec())));
+        if let Some(grant) = step.grant {
+            self.grants.push((now, grant));
+            self.fetching.push_back((now + self.random.random_range(self.latency.clone()), grant));
+        }
+        while let Some(&(_, grant)) = self.fetching.front().filter(|(ready, _)| self.answers && *ready <= now) {
+            self.fetched[usize::from(self.priorities[usize::from(grant.qp)])].push_back(grant);
+            self.fetching.pop_front();
+        }
+        for priority in (0..8).map(|turn| (turn + now as u8 % 8) % 8) {
+            if self.node.has_room(priority)
+                && let Some(grant) = self.fetched[usize::from(priority)].pop_front()
+            {
+                self.psn += 1;
+                let path = Path::between(OWN, PEER, priority << 3);
+                let roce = Roce {
+                    path,
+                    payload_len: grant.allowance as u16,
+                    ..incoming(Opcode::WRITE_MIDDLE, grant.qp, self.psn)
+                };
+                self.node.send(&bytes(roce), Some(grant), false);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn step(&mut self) {
+        self.try_step().unwrap_or_else(|error| panic!("{error}"));
+    }
+
+    pub fn run(&mut self, cycles: u64) {
+        (0..cycles).for_each(|_| self.step());
+    }
+
+    /// The cycles of one QP's grants.
+    pub fn grants_of(&self, qp: u16) -> Vec<u64> {
+        self.grants.iter().filter(|(_, grant)| grant.qp == qp).map(|(cycle, _)| *cycle).collect()
+    }
+}
