@@ -32,11 +32,10 @@ record! {
         data: Bits<512>,
     }
 
-    /// The first 60 bytes after the EtherType, byte 0 lowest. They are whole in the cycle in which `ended` is high.
-    pub(crate) struct Datagram {
+    /// The 41 bytes after the EtherType, byte 0 lowest, and whether the frame has just `ended`.
+    struct Datagram {
         ended: bool,
-        head: Bits<368>,
-        tail: Bits<112>,
+        head: Bits<328>,
     }
 
     /// As `weir_model::classify::Summary`, with the frame's `length`, which stops growing past 16,320.
@@ -69,14 +68,11 @@ record! {
     /// What is known of the frame so far, beside its [`Datagram`].
     struct Progress {
         inside: bool,
-        second_beat: bool,
         tagged: bool,
         tag_priority: Bits<3>,
         is_ip: bool,
         is_pause: bool,
         flagged: bool,
-        /// The last four bytes of an untagged frame's first beat.
-        spill: Bits<32>,
         full_beats: Bits<8>,
         last_bytes: Bits<7>,
     }
@@ -84,7 +80,7 @@ record! {
 
 /// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH and PFC; its twin is `weir_model::classify`.
 ///
-/// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, `datagram` by two, and `summary` and `pause`
+/// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary` and `pause`
 /// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its own.
 #[derive(LogicBlock, Default)]
 pub(crate) struct Parser {
@@ -93,7 +89,6 @@ pub(crate) struct Parser {
     pub rx: RxPort,
     pub max_frame: Signal<In, Bits<14>>,
     pub beat: Signal<Out, Beat>,
-    pub datagram: Signal<Out, Datagram>,
     pub summary: Signal<Out, Summary>,
     pub pause: Signal<Out, Pause>,
     received: DFF<Beat>,
@@ -107,7 +102,6 @@ pub(crate) struct Parser {
     /// The frame's length less its Ethernet header.
     ip_room: DFF<Bits<18>>,
     length: Signal<Local, Bits<15>>,
-    ip_length: Signal<Local, Bits<16>>,
     after_ip: Signal<Local, Bits<18>>,
 }
 
@@ -116,7 +110,6 @@ impl Logic for Parser {
     fn update(&mut self) {
         dff_setup!(self, clock, received, progress, body, fields, pause_fields, judged, judged_pause, ip_room);
         self.beat.next = self.received.q.val();
-        self.datagram.next = self.body.q.val();
         self.summary.next = self.judged.q.val();
         self.pause.next = self.judged_pause.q.val();
 
@@ -133,32 +126,24 @@ impl Logic for Parser {
         self.body.d.next.ended = self.received.q.val().valid && self.received.q.val().last;
         if self.received.q.val().valid {
             self.progress.d.next.inside = !self.received.q.val().last;
-            self.progress.d.next.second_beat = !self.progress.q.val().inside && !self.received.q.val().last;
             self.progress.d.next.flagged = self.received.q.val().flagged;
             self.progress.d.next.last_bytes = self.keep_counter.count.val();
             if !self.progress.q.val().inside {
                 self.progress.d.next.full_beats = 0.into();
                 self.progress.d.next.tag_priority = self.received.q.val().data.get_bits::<3>(117);
-                self.progress.d.next.spill = self.received.q.val().data.get_bits::<32>(480);
                 self.progress.d.next.is_pause = self.received.q.val().data.get_bits::<48>(0) == 0x0100_00c2_8001_u64
                     && self.received.q.val().data.get_bits::<32>(96) == 0x0101_0888;
                 if self.received.q.val().data.get_bits::<16>(96) == 0x0081 {
                     self.progress.d.next.tagged = true;
                     self.progress.d.next.is_ip = self.received.q.val().data.get_bits::<24>(128) == 0x45_0008;
-                    self.body.d.next.head = self.received.q.val().data.get_bits::<368>(144);
+                    self.body.d.next.head = self.received.q.val().data.get_bits::<328>(144);
                 } else {
                     self.progress.d.next.tagged = false;
                     self.progress.d.next.is_ip = self.received.q.val().data.get_bits::<24>(96) == 0x45_0008;
-                    self.body.d.next.head = self.received.q.val().data.get_bits::<368>(112);
+                    self.body.d.next.head = self.received.q.val().data.get_bits::<328>(112);
                 }
             } else if !self.progress.q.val().full_beats.all() {
                 self.progress.d.next.full_beats = self.progress.q.val().full_beats + 1;
-            }
-            if self.progress.q.val().second_beat && self.progress.q.val().tagged {
-                self.body.d.next.tail = self.received.q.val().data.get_bits::<112>(0);
-            } else if self.progress.q.val().second_beat {
-                self.body.d.next.tail = (self.received.q.val().data.get_bits::<112>(0) << 32)
-                    | bit_cast::<112, 32>(self.progress.q.val().spill);
             }
         }
 
@@ -193,7 +178,8 @@ impl Logic for Parser {
                 self.ip_room.d.next = bit_cast::<18, 15>(self.length.val()) - 18;
             }
             self.fields.d.next.ecn = self.body.q.val().head.get_bits::<2>(8);
-            self.fields.d.next.ip_length = self.body.q.val().head.get_bits::<16>(16);
+            self.fields.d.next.ip_length =
+                (self.body.q.val().head.get_bits::<16>(16) << 8) | (self.body.q.val().head.get_bits::<16>(16) >> 8);
             self.fields.d.next.source = self.body.q.val().head.get_bits::<32>(96);
             self.fields.d.next.destination = self.body.q.val().head.get_bits::<32>(128);
             self.fields.d.next.source_port = self.body.q.val().head.get_bits::<16>(160);
@@ -209,12 +195,9 @@ impl Logic for Parser {
         // Judge, and turn the numbers most significant byte first.
         self.judged.d.next.valid = false;
         self.judged_pause.d.next.valid = false;
-        self.ip_length.next = 0.into();
-        self.after_ip.next = 0.into();
+        self.after_ip.next = self.ip_room.q.val() - bit_cast::<18, 16>(self.fields.q.val().ip_length);
         if self.fields.q.val().valid {
             self.judged.d.next = self.fields.q.val();
-            self.ip_length.next = (self.fields.q.val().ip_length << 8) | (self.fields.q.val().ip_length >> 8);
-            self.judged.d.next.ip_length = self.ip_length.val();
             self.judged.d.next.source = (self.fields.q.val().source << 24)
                 | ((self.fields.q.val().source & 0xff00) << 8)
                 | ((self.fields.q.val().source >> 8) & 0xff00)
@@ -231,14 +214,13 @@ impl Logic for Parser {
                 (self.fields.q.val().qpn << 16) | (self.fields.q.val().qpn & 0xff00) | (self.fields.q.val().qpn >> 16);
             self.judged.d.next.psn =
                 (self.fields.q.val().psn << 16) | (self.fields.q.val().psn & 0xff00) | (self.fields.q.val().psn >> 16);
-            self.after_ip.next = self.ip_room.q.val() - bit_cast::<18, 16>(self.ip_length.val());
             self.judged_pause.d.next = self.pause_fields.q.val();
             if self.fields.q.val().verdict == Verdict::Errored {
                 self.judged.d.next.verdict = Verdict::Errored;
             } else if (bit_cast::<15, 14>(self.max_frame.val()) - self.fields.q.val().length).get_bit(14) {
                 self.judged.d.next.verdict = Verdict::Oversized;
             } else if self.fields.q.val().length < 60
-                || (self.fields.q.val().kind == Kind::Roce && self.ip_length.val() < 44)
+                || (self.fields.q.val().kind == Kind::Roce && self.fields.q.val().ip_length < 44)
                 || ((self.fields.q.val().kind == Kind::Ip || self.fields.q.val().kind == Kind::Roce)
                     && self.after_ip.val().get_bit(17))
             {
@@ -251,7 +233,6 @@ impl Logic for Parser {
         if self.reset.val() {
             self.received.d.next.valid = false;
             self.progress.d.next.inside = false;
-            self.progress.d.next.second_beat = false;
             self.body.d.next.ended = false;
             self.fields.d.next.valid = false;
             self.judged.d.next.valid = false;

@@ -26,7 +26,8 @@ pub(crate) struct PauseTimers {
     speed: Multiplier<17, 17, 34>,
     /// The fraction of a quantum that has passed, below a carry.
     phase: DFF<Bits<17>>,
-    left: [DFF<Bits<16>>; 8],
+    /// The quanta left, inverted: counting up takes less logic than counting down.
+    spent: [DFF<Bits<16>>; 8],
     running: DFF<Bits<8>>,
     nonzero: Signal<Local, Bits<8>>,
 }
@@ -45,16 +46,16 @@ impl Logic for PauseTimers {
 
         self.nonzero.next = 0.into();
         for i in 0..8 {
-            self.left[i].clock.next = self.clock.val();
-            self.left[i].d.next = self.left[i].q.val();
-            self.nonzero.next = self.nonzero.val().replace_bit(i, self.left[i].q.val().any());
+            self.spent[i].clock.next = self.clock.val();
+            self.spent[i].d.next = self.spent[i].q.val();
+            self.nonzero.next = self.nonzero.val().replace_bit(i, !self.spent[i].q.val().all());
             if self.reset.val() {
-                self.left[i].d.next = 0.into();
+                self.spent[i].d.next = 0xffff.into();
             } else if self.pause.val().valid && self.pause.val().priorities.get_bit(i) {
-                self.left[i].d.next = (self.pause.val().times.get_bits::<16>(16 * i) << 8)
-                    | (self.pause.val().times.get_bits::<16>(16 * i) >> 8);
-            } else if self.phase.q.val().get_bit(16) && self.left[i].q.val().any() {
-                self.left[i].d.next = self.left[i].q.val() - 1;
+                self.spent[i].d.next = !((self.pause.val().times.get_bits::<16>(16 * i) << 8)
+                    | (self.pause.val().times.get_bits::<16>(16 * i) >> 8));
+            } else if self.phase.q.val().get_bit(16) && !self.spent[i].q.val().all() {
+                self.spent[i].d.next = self.spent[i].q.val() + 1;
             }
         }
         self.running.d.next = self.nonzero.val() & self.enabled.val();

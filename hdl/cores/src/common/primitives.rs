@@ -25,11 +25,11 @@ impl<T: Synth> Words<T> {
     }
 
     /// The memory and its write port, then `read` with `WORD` standing for the word at the read address.
-    fn verilog(&self, read: &str) -> Verilog {
+    fn verilog(&self, style: &str, read: &str) -> Verilog {
         let (top_bit, last) = (T::BITS - 1, self.depth - 1);
         let used = format!("[{}:0]", clog2(self.depth) - 1);
         Verilog::Custom(format!(
-            "reg [{top_bit}:0] words [0:{last}];\n\
+            "{style}reg [{top_bit}:0] words [0:{last}];\n\
              always @(posedge clock) if (write) words[write_address{used}] <= write_data;\n{}",
             read.replace("WORD", &format!("words[read_address{used}]"))
         ))
@@ -95,7 +95,9 @@ impl<T: Synth, const A: usize> Logic for Ram<T, A> {
     }
 
     fn hdl(&self) -> Verilog {
-        self._words.verilog("always @(posedge clock) if (read) read_data <= WORD;")
+        // Left to themselves, tools spend hundreds of LUTs on a deep memory of a few bits.
+        let style = if self._words.depth > 256 { "(* ram_style = \"block\" *) " } else { "" };
+        self._words.verilog(style, "always @(posedge clock) if (read) read_data <= WORD;")
     }
 }
 
@@ -126,7 +128,7 @@ impl<T: Synth, const A: usize> Logic for LutRam<T, A> {
     }
 
     fn hdl(&self) -> Verilog {
-        self._words.verilog(&format!("wire [{}:0] word = WORD;\nalways @* read_data = word;", T::BITS - 1))
+        self._words.verilog("", &format!("wire [{}:0] word = WORD;\nalways @* read_data = word;", T::BITS - 1))
     }
 }
 

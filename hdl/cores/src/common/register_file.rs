@@ -35,6 +35,7 @@ macro_rules! register_file {
                 pub values: Signal<Out, $group>,
                 stored: DFF<$group>,
                 answer: DFF<Bits<32>>,
+                found: Signal<Local, Bits<32>>,
             }
 
             impl Logic for Decoder {
@@ -43,12 +44,13 @@ macro_rules! register_file {
                     dff_setup!(self, clock, stored, answer);
                     self.values.next = self.stored.q.val();
                     self.read_data.next = self.answer.q.val();
-                    self.answer.d.next = 0.into();
+                    self.found.next = 0.into();
                     if self.access.val().read {
                         $(if self.access.val().address == $at {
-                            self.answer.d.next = bit_cast::<32, $bits>(self.stored.q.val().$name);
+                            self.found.next = self.found.val() | bit_cast::<32, $bits>(self.stored.q.val().$name);
                         })*
                     }
+                    self.answer.d.next = self.found.val();
                     if self.access.val().write {
                         $(if self.access.val().address == $at {
                             self.stored.d.next.$name = bit_cast::<$bits, 32>(self.access.val().data);
@@ -76,6 +78,7 @@ macro_rules! register_file {
                 pub read_data: Signal<Out, Bits<32>>,
                 pub values: Signal<In, $group>,
                 answer: DFF<Bits<32>>,
+                found: Signal<Local, Bits<32>>,
             }
 
             impl Logic for Decoder {
@@ -83,12 +86,13 @@ macro_rules! register_file {
                 fn update(&mut self) {
                     dff_setup!(self, clock, answer);
                     self.read_data.next = self.answer.q.val();
-                    self.answer.d.next = 0.into();
+                    self.found.next = 0.into();
                     if self.access.val().read {
                         $(if self.access.val().address == $at {
-                            self.answer.d.next = bit_cast::<32, $bits>(self.values.val().$name);
+                            self.found.next = self.found.val() | bit_cast::<32, $bits>(self.values.val().$name);
                         })*
                     }
+                    self.answer.d.next = self.found.val();
                 }
             }
         };
@@ -110,6 +114,7 @@ macro_rules! register_file {
                 pub events: Signal<In, $group>,
                 pulses: DFF<$group>,
                 answer: DFF<Bits<32>>,
+                found: Signal<Local, Bits<32>>,
                 $($name: DFF<Bits<32>>,)*
             }
 
@@ -122,12 +127,13 @@ macro_rules! register_file {
                     $(if self.pulses.q.val().$name {
                         self.$name.d.next = self.$name.q.val() + 1;
                     })*
-                    self.answer.d.next = 0.into();
+                    self.found.next = 0.into();
                     if self.access.val().read {
                         $(if self.access.val().address == $at {
-                            self.answer.d.next = self.$name.q.val();
+                            self.found.next = self.found.val() | self.$name.q.val();
                         })*
                     }
+                    self.answer.d.next = self.found.val();
                     if self.reset.val() {
                         $(self.pulses.d.next.$name = false;)*
                         $(self.$name.d.next = 0.into();)*

@@ -189,7 +189,7 @@ impl Logic for Nic {
         self.receiver.reset.next = self.reset.val();
         self.receiver.port.next = self.control.port.val();
         self.receiver.sizing.next = self.control.sizing.val();
-        self.receiver.datagram.next = self.parser.datagram.val();
+        self.receiver.beat.next = self.parser.beat.val();
         self.receiver.summary.next = self.parser.summary.val();
 
         self.notification.clear.next = self.clearer.clear.val();

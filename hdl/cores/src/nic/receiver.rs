@@ -1,9 +1,9 @@
 //! Received frames to events for QPs.
 
-use super::icrc::Syndrome;
+use super::icrc::IcrcCheck;
 use super::registers::PortSettings;
 use super::{ForQp, Sizing};
-use crate::common::{Datagram, Kind, Summary, Verdict, choice, new_block, record};
+use crate::common::{Beat, Kind, Summary, Verdict, choice, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -62,13 +62,12 @@ new_block! {
         pub reset: Signal<In, bool>,
         pub port: Signal<In, PortSettings>,
         pub sizing: Signal<In, Sizing>,
-        pub datagram: Signal<In, Datagram>,
+        pub beat: Signal<In, Beat>,
         pub summary: Signal<In, Summary>,
         pub commit: Signal<Out, FrameCommit>,
         pub cnp: Signal<Out, ForQp>,
         pub mark: Signal<Out, ForQp>,
-        icrc_check: Syndrome<480> = Syndrome::new([0; 60], 0..60),
-        icrc_good: DFF<bool>,
+        icrc_check: IcrcCheck = IcrcCheck::build(),
         sorted: DFF<FrameCommit>,
         placed: DFF<FrameCommit>,
     }
@@ -77,7 +76,7 @@ new_block! {
 impl Logic for Receiver {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, icrc_good, sorted, placed);
+        dff_setup!(self, clock, sorted, placed);
         clock!(self, clock, icrc_check);
         self.commit.next = self.placed.q.val();
         self.cnp.next.valid = self.placed.q.val().fate == Fate::Cnp;
@@ -85,11 +84,8 @@ impl Logic for Receiver {
         self.mark.next.valid = self.placed.q.val().fate == Fate::Marked;
         self.mark.next.qp = bit_cast::<16, 24>(self.placed.q.val().qp);
 
-        // A datagram comes two cycles before its summary, which is what the check takes.
-        self.icrc_check.enable.next = self.datagram.val().ended && self.datagram.val().head.get_bits::<8>(224) == 0x81;
-        self.icrc_check.varying.next =
-            (bit_cast::<480, 112>(self.datagram.val().tail) << 368) | bit_cast::<480, 368>(self.datagram.val().head);
-        self.icrc_good.d.next = !self.icrc_check.syndrome.val().any();
+        self.icrc_check.reset.next = self.reset.val();
+        self.icrc_check.beat.next = self.beat.val();
 
         self.sorted.d.next.fate = Fate::None;
         if self.summary.val().valid {
@@ -109,7 +105,9 @@ impl Logic for Receiver {
                 self.sorted.d.next.fate = Fate::NotRoce;
             } else if self.summary.val().destination != self.port.val().ip_address {
                 self.sorted.d.next.fate = Fate::UnknownDestination;
-            } else if self.summary.val().opcode == 0x81 && self.summary.val().ip_length == 60 && self.icrc_good.q.val()
+            } else if self.summary.val().opcode == 0x81
+                && self.summary.val().ip_length == 60
+                && self.icrc_check.good.val()
             {
                 self.sorted.d.next.fate = Fate::Cnp;
             } else if self.summary.val().opcode == 0x81 {

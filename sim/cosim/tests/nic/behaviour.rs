@@ -82,7 +82,7 @@ fn a_window_holds_requests_and_not_responses(backend: Backend) {
 
 fn grants_stop_at_the_cap(backend: Backend) {
     let mut setup = setup(1, Algorithm::None, |_| {});
-    setup.pacer.grant_cap = 4 * (1024 + 82);
+    setup.pacer.grant_cap = 4 * 1024 / 256;
     let mut rig = Rig::new(backend, &setup);
     rig.answers = false;
     rig.backlog(0);

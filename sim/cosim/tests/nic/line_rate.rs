@@ -62,6 +62,9 @@ fn grants_under_a_flood(mbps: u32) {
     let mut rig = Rig::new(Backend::Verilator, &setup);
     rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
     (0..1024).for_each(|qp| rig.backlog(qp));
+    while rig.node.report_backlog() > 0 {
+        rig.step();
+    }
     let (settled, length) = (rig.now() + 20_000, 600_000);
     let mut frames = 0u32;
     while rig.now() < settled + length {
@@ -76,9 +79,8 @@ fn grants_under_a_flood(mbps: u32) {
             frames += 1;
         }
         rig.step();
-        assert!(rig.node.report_backlog() < 1100);
+        assert!(rig.now() < settled || rig.node.report_backlog() < 64, "the reports keep up");
     }
-    assert!(rig.node.report_backlog() < 8, "the reports keep up");
 
     let mut counts = [0; 1024];
     rig.grants.iter().filter(|(cycle, _)| *cycle >= settled).for_each(|(_, grant)| counts[usize::from(grant.qp)] += 1);
@@ -140,9 +142,12 @@ fn a_fast_qp_keeps_its_rate_among_slow_ones_at_250_mhz() {
     let mut setup =
         setup(1024, Algorithm::Fixed, |qp| (qp.qp_rate, qp.qp_mtu) = (if qp.qp_load == 500 { 15_000 } else { 8 }, 256));
     (setup.port.clock_period, setup.port.line_rate) = (((1u64 << 32) / 250) as u32, 25_000);
-    setup.pacer.pacer_slack = 1023;
+
     let mut rig = Rig::new(Backend::Verilator, &setup);
-    (0..1024).for_each(|qp| rig.backlog(qp));
+    for qp in 0..1024 {
+        rig.backlog(qp);
+        rig.run(82);
+    }
     rig.run(900_000);
     for (qp, mbps) in [(500, 15_000.0), (0, 8.0), (1023, 8.0)] {
         let grants = rig.grants_of(qp);

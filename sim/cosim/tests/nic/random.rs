@@ -24,7 +24,7 @@ pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
         qp.qp_priority = any_of(random, &[0, 3, 3, 3, 7]);
     });
     setup.port.line_rate = any_of(random, &[100_000, 100_000, 25_000]);
-    setup.pacer.grant_cap = any_of(random, &[3000, 32_768]);
+    setup.pacer.grant_cap = any_of(random, &[12, 128]);
     setup.pacer.pacer_slack = any_of(random, &[0, 8, 100]);
     let notification = &mut setup.notification;
     (notification.min_time_between_cnps, notification.cnp_deferred) =

@@ -161,7 +161,7 @@ impl Fabric<'_> {
                     nic.turns[priority].pop();
                     continue;
                 }
-                Some(&Reverse(next)) if nic.granted[priority] < self.setup.pacer.grant_cap => {
+                Some(&Reverse(next)) if nic.granted[priority] < self.setup.pacer.grant_cap << 8 => {
                     first = Some(first.map_or(next, |first| next.min(first)));
                 }
                 Some(_) => {}

@@ -123,13 +123,9 @@ impl Schedule {
         }
     }
 
-    /// Gives back the time of `wire_bytes` that were booked and not sent.
+    /// Gives back the time of `wire_bytes` that were booked and not sent, unless the rate changes before the next packet.
     pub fn refund(&mut self, wire_bytes: u32) {
-        if let Some((start, _)) = &mut self.last {
-            let gap = self.pace.gap(wire_bytes);
-            start.0 = start.0.saturating_sub(gap.0);
-            self.due.0 = self.due.0.saturating_sub(gap.0);
-        }
+        self.due.0 = self.due.0.saturating_sub(self.pace.gap(wire_bytes).0);
     }
 
     /// Forgets the last packet, so that the next is due at once and makes up no lateness.

@@ -95,8 +95,8 @@ macro_rules! nic_pacer_registers {
         settings PacerSettings {
             /// The bytes on the wire that a packet adds to its payload: headers, ICRC, FCS, preamble and gap.
             packet_overhead @ 0x080: 8 = 82,
-            /// A priority gets no grant while this many bytes on the wire are granted and not yet handed over.
-            grant_cap @ 0x084: 20 = 32_768,
+            /// A priority gets no grant while this much on the wire, in units of 256 bytes, is granted and not answered.
+            grant_cap @ 0x084: 10 = 128,
             /// How much lateness a QP may make up, in 1/16 us.
             pacer_slack @ 0x088: 10 = 8,
         }

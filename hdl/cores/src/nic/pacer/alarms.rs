@@ -40,7 +40,7 @@ fn rows(qps: usize) -> usize {
 new_block! {
     /// Wakes each ticket once, within one scan of its deadline: a cycle for each 32 QPs in use, and at least 8.
     ///
-    /// `woken` follows the scan by eight cycles, at one a cycle, and holds until it is `taken`. The scan stands still
+    /// `woken` follows the scan by eight cycles, at one a cycle within a row, and holds until it is `taken`. The scan stands still
     /// while tickets pile up.
     pub(super) struct Alarms(qps: usize) {
         pub clock: Signal<In, Clock>,
@@ -141,10 +141,12 @@ impl Logic for Alarms {
             self.columns[i].read.next = true;
             self.columns[i].read_address.next = bit_cast::<11, 16>(self.scan.index.val());
             self.entry.next = self.columns[i].read_data.val();
+            // The sign of the difference, as a comparison, which takes a third less logic.
             self.due.next = self.due.val().replace_bit(
                 i,
                 self.entry.val().toggle != self.fired_toggles.read_data.val().get_bit(i)
-                    && !(self.present.q.val() - self.entry.val().deadline).get_bit(23),
+                    && (self.present.q.val().get_bit(23) ^ self.entry.val().deadline.get_bit(23))
+                        == (bit_cast::<23, 24>(self.present.q.val()) < bit_cast::<23, 24>(self.entry.val().deadline)),
             );
         }
         self.fired.d.next = self.reading.q.val();
@@ -159,11 +161,11 @@ impl Logic for Alarms {
 
         // Pick the hits one by one, lowest first.
         self.rest.next = self.picking.q.val() & (self.picking.q.val() - 1);
-        self.hits.pop.next = self.has_room.q.val() && !self.rest.val().any();
+        self.hits.pop.next = !self.picking.q.val().any();
         self.picked.d.next.valid = self.has_room.q.val() && self.picking.q.val().any();
         self.picked.d.next.row = self.picking_row.q.val();
         self.picked.d.next.columns = self.picking.q.val() ^ self.rest.val();
-        if self.has_room.q.val() && !self.rest.val().any() && self.hits.valid.val() {
+        if !self.picking.q.val().any() && self.hits.valid.val() {
             self.picking.d.next = self.hits.head.val().columns;
             self.picking_row.d.next = self.hits.head.val().row;
         } else if self.has_room.q.val() {

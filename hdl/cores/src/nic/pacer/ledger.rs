@@ -103,44 +103,51 @@ impl Logic for Ledger {
 
         self.account.next = self.accounts.current.val();
         self.updated.next = self.account.val();
-        self.backlog_left.next = 0.into();
-        self.responses_left.next = 0.into();
-        self.in_flight_left.next = 0.into();
+        self.backlog_left.next =
+            bit_cast::<33, 32>(self.account.val().backlog) - bit_cast::<33, 13>(self.account.val().mtu);
+        self.responses_left.next =
+            bit_cast::<33, 32>(self.account.val().responses) - bit_cast::<33, 13>(self.account.val().mtu);
+        self.in_flight_left.next =
+            bit_cast::<33, 32>(self.account.val().in_flight) - bit_cast::<33, 32>(self.applying.q.val().bytes);
         self.allowance.next = self.account.val().mtu;
+        if self.backlog_left.val().get_bit(32) {
+            self.allowance.next = bit_cast::<13, 32>(self.account.val().backlog);
+        }
         self.done.d.next = self.applying.q.val();
         self.result.d.next.granted = false;
         if self.applying.q.val().valid {
             self.result.d.next.priority = self.account.val().priority;
-            if self.orders.q.val().grant && self.account.val().open && self.account.val().responses.any() {
-                self.responses_left.next =
-                    bit_cast::<33, 32>(self.account.val().responses) - bit_cast::<33, 13>(self.account.val().mtu);
-                self.updated.next.responses = bit_cast::<32, 33>(self.responses_left.val());
+            self.done.d.next.bytes = self.applying.q.val().bytes & 0x1fff;
+            if self.orders.q.val().grant && self.account.val().responses.any() {
+                self.done.d.next.response = true;
                 self.done.d.next.bytes = bit_cast::<32, 13>(self.account.val().mtu);
+                self.result.d.next.whole = !self.responses_left.val().get_bit(32);
                 if self.responses_left.val().get_bit(32) {
-                    self.updated.next.responses = 0.into();
                     self.done.d.next.bytes = self.account.val().responses & 0x1fff;
                 }
-                self.done.d.next.response = true;
+            } else if self.orders.q.val().grant {
+                self.done.d.next.response = false;
+                self.done.d.next.bytes = bit_cast::<32, 13>(self.allowance.val());
+                self.result.d.next.whole = !self.backlog_left.val().get_bit(32);
+            }
+            if self.orders.q.val().grant && self.account.val().open && self.account.val().responses.any() {
                 self.result.d.next.granted = true;
-                self.result.d.next.whole = !self.responses_left.val().get_bit(32);
+                self.updated.next.responses = bit_cast::<32, 33>(self.responses_left.val());
+                if self.responses_left.val().get_bit(32) {
+                    self.updated.next.responses = 0.into();
+                }
             } else if self.orders.q.val().grant
                 && self.account.val().open
                 && self.account.val().backlog.any()
                 && (bit_cast::<33, 32>(self.account.val().in_flight) - bit_cast::<33, 32>(self.account.val().window))
                     .get_bit(32)
             {
-                self.backlog_left.next =
-                    bit_cast::<33, 32>(self.account.val().backlog) - bit_cast::<33, 13>(self.account.val().mtu);
+                self.result.d.next.granted = true;
+                self.updated.next.in_flight = self.account.val().in_flight + bit_cast::<32, 13>(self.allowance.val());
                 self.updated.next.backlog = bit_cast::<32, 33>(self.backlog_left.val());
                 if self.backlog_left.val().get_bit(32) {
                     self.updated.next.backlog = 0.into();
-                    self.allowance.next = bit_cast::<13, 32>(self.account.val().backlog);
                 }
-                self.updated.next.in_flight = self.account.val().in_flight + bit_cast::<32, 13>(self.allowance.val());
-                self.done.d.next.bytes = bit_cast::<32, 13>(self.allowance.val());
-                self.done.d.next.response = false;
-                self.result.d.next.granted = true;
-                self.result.d.next.whole = !self.backlog_left.val().get_bit(32);
             }
 
             if self.orders.q.val().ring && !self.account.val().open {
@@ -151,8 +158,6 @@ impl Logic for Ledger {
                 self.updated.next.backlog = self.account.val().backlog + self.applying.q.val().bytes;
             }
             if self.orders.q.val().retire {
-                self.in_flight_left.next =
-                    bit_cast::<33, 32>(self.account.val().in_flight) - bit_cast::<33, 32>(self.applying.q.val().bytes);
                 self.updated.next.in_flight = bit_cast::<32, 33>(self.in_flight_left.val());
                 if self.in_flight_left.val().get_bit(32) {
                     self.updated.next.in_flight = 0.into();

@@ -49,6 +49,8 @@ new_block! {
         pushed: Signal<Local, Ticket>,
         entry: Signal<Local, Queued>,
         has_ticket: Signal<Local, Bits<8>>,
+        /// One bit more than a queue's length needs, to tell full from empty.
+        pointer_bits: Constant<Bits<18>> = Constant::new((16 * qps - 8).to_bits()),
     }
 }
 
@@ -81,13 +83,13 @@ impl Logic for ReadyQueues {
             if self.pushed.val().priority == i.to_bits::<3>() {
                 self.tickets.write_address.next = self.tails[i].q.val() | i.to_bits::<18>();
                 if self.pushed.val().valid {
-                    self.tails[i].d.next = (self.tails[i].q.val() + 8) & 0x3_fff8;
+                    self.tails[i].d.next = (self.tails[i].q.val() + 8) & self.pointer_bits.val();
                 }
             }
             if self.priority.q.val() == i.to_bits::<3>() {
                 self.tickets.read_address.next = self.heads[i].q.val() | i.to_bits::<18>();
                 if self.popping.q.val() {
-                    self.heads[i].d.next = (self.heads[i].q.val() + 8) & 0x3_fff8;
+                    self.heads[i].d.next = (self.heads[i].q.val() + 8) & self.pointer_bits.val();
                 }
             }
             if self.reset.val() {

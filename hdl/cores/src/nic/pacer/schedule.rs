@@ -101,19 +101,19 @@ impl Logic for Schedule {
         self.bookings.write.next = self.timed.val().valid && self.timed.val().event != PacerEvent::Refused;
         self.last.next = self.bookings.current.val();
         self.updated.next = self.last.val();
-        self.overdue.next = false;
+        self.overdue.next = (self.last.val().due - self.earliest.q.val()).get_bit(35);
         self.start.next = self.last.val().start;
+        if self.timed.val().granted && self.last.val().paced {
+            self.start.next = self.last.val().due;
+        } else if self.timed.val().granted {
+            self.start.next = self.present.q.val();
+        }
         self.booked.d.next = self.timed.val();
         if self.timed.val().valid {
-            self.overdue.next = (self.last.val().due - self.earliest.q.val()).get_bit(35);
-            if self.timed.val().granted && !self.last.val().paced {
-                self.start.next = self.present.q.val();
-            } else if self.timed.val().granted && self.overdue.val() {
-                self.start.next = self.earliest.q.val();
-            } else if self.timed.val().granted {
-                self.start.next = self.last.val().due;
-            }
-            if self.timed.val().granted
+            if self.timed.val().granted && self.last.val().paced && self.overdue.val() {
+                self.updated.next.start = self.earliest.q.val();
+                self.updated.next.due = self.gap.val() + self.earliest.q.val();
+            } else if self.timed.val().granted
                 || self.timed.val().event == PacerEvent::Rate
                 || self.timed.val().event == PacerEvent::Cut
             {
@@ -122,7 +122,7 @@ impl Logic for Schedule {
                 self.updated.next.due = self.start.val() + self.gap.val();
             } else if self.timed.val().event == PacerEvent::Unused || self.timed.val().event == PacerEvent::Cancel {
                 self.updated.next.paced = self.last.val().paced && !self.overdue.val();
-                self.updated.next.start = self.last.val().start - self.gap.val();
+
                 self.updated.next.due = self.last.val().due - self.gap.val();
             } else if self.timed.val().event == PacerEvent::Age {
                 self.updated.next.paced = self.last.val().paced && !self.overdue.val();

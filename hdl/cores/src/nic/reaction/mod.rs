@@ -130,7 +130,7 @@ new_block! {
         guard: Guard,
         states: Ram<State, 16> = Ram::new(qps),
         timers: Timers = Timers::build(),
-        rates: Rates,
+        rates: Rates = Rates::build(),
         load_waits: DFF<bool>,
         chosen: DFF<Visit>,
         reading: DFF<Visit>,
@@ -140,7 +140,7 @@ new_block! {
         free: Signal<Local, bool>,
         finished: Signal<Local, Visit>,
         stands: Signal<Local, bool>,
-        closed: Constant<State> = Constant::new(State::default()),
+
     }
 }
 
@@ -192,6 +192,7 @@ impl Logic for Reaction {
         self.timers.visiting.next = self.reading.q.val().valid && !self.reading.q.val().superseded;
         self.timers.event.next = self.reading.q.val().event;
         self.timers.stored.next = self.states.read_data.val();
+        self.rates.clear.next = self.clear.val().active;
         self.rates.settings.next = self.settings.val();
         self.rates.verdict.next = self.timers.verdict.val();
         self.rates.timed.next = self.timers.timed.val();
@@ -228,7 +229,7 @@ impl Logic for Reaction {
 
         if self.clear.val().active {
             self.states.write_address.next = self.clear.val().address;
-            self.states.write_data.next = self.closed.val();
+
             self.load_waits.d.next = false;
             self.chosen.d.next.valid = false;
             self.watch.d.next.rate = 0.into();

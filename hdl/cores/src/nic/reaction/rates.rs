@@ -1,7 +1,7 @@
 //! The second half of a visit: DCQCN's cut or increase.
 
 use super::{Action, State, Verdict};
-use crate::common::{Multiplier, record};
+use crate::common::{Multiplier, new_block, record};
 use crate::nic::registers::DcqcnSettings;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -17,36 +17,40 @@ record! {
     }
 }
 
-/// Carries out a [`Verdict`]. `done` and `result` follow `verdict` and `timed` by five cycles. It takes one in each cycle,
-/// and never stalls.
-#[derive(LogicBlock, Default)]
-pub(super) struct Rates {
-    pub clock: Signal<In, Clock>,
-    pub settings: Signal<In, DcqcnSettings>,
-    pub verdict: Signal<In, Verdict>,
-    pub timed: Signal<In, State>,
-    pub done: Signal<Out, Verdict>,
-    pub result: Signal<Out, State>,
-    /// The percentage that one cut may take, and that as a share, in 2^-22.
-    deepest_percent: DFF<Bits<7>>,
-    deepest: Multiplier<7, 16, 23>,
-    taken: Multiplier<24, 16, 40>,
-    hyper_step: Multiplier<8, 17, 25>,
-    /// What a CNP leaves of 1 - alpha, in the paper's variant.
-    headroom: Multiplier<16, 10, 26>,
-    verdicts: [DFF<Verdict>; 5],
-    states: [DFF<State>; 5],
-    step: DFF<Step>,
-    additive_step: DFF<Bits<17>>,
-    /// The rate or target before it is held to its limit, and a cut's limit.
-    unbounded: DFF<Bits<30>>,
-    floor: DFF<Bits<24>>,
-    share: Signal<Local, Bits<16>>,
-    past_timer: Signal<Local, Bits<10>>,
-    past_bytes: Signal<Local, Bits<10>>,
-    past_both: Signal<Local, Bits<10>>,
-    limit: Signal<Local, Bits<24>>,
-    halfway: Signal<Local, Bits<24>>,
+new_block! {
+    /// Carries out a [`Verdict`]. `done` and `result` follow `verdict` and `timed` by five cycles. It takes one in each cycle,
+    /// and never stalls.
+    pub(super) struct Rates() {
+        pub clock: Signal<In, Clock>,
+        /// Makes `result` the state of a closed QP.
+        pub clear: Signal<In, bool>,
+        pub settings: Signal<In, DcqcnSettings>,
+        pub verdict: Signal<In, Verdict>,
+        pub timed: Signal<In, State>,
+        pub done: Signal<Out, Verdict>,
+        pub result: Signal<Out, State>,
+        /// The percentage that one cut may take, and that as a share, in 2^-22.
+        deepest_percent: DFF<Bits<7>>,
+        deepest: Multiplier<7, 16, 23>,
+        taken: Multiplier<24, 16, 40>,
+        hyper_step: Multiplier<8, 17, 25>,
+        /// What a CNP leaves of 1 - alpha, in the paper's variant.
+        headroom: Multiplier<16, 10, 26>,
+        verdicts: [DFF<Verdict>; 5],
+        states: [DFF<State>; 5],
+        step: DFF<Step>,
+        additive_step: DFF<Bits<17>>,
+        /// The rate or target before it is held to its limit, and a cut's limit.
+        unbounded: DFF<Bits<30>>,
+        floor: DFF<Bits<24>>,
+        share: Signal<Local, Bits<16>>,
+        past_timer: Signal<Local, Bits<10>>,
+        past_bytes: Signal<Local, Bits<10>>,
+        past_both: Signal<Local, Bits<10>>,
+        limit: Signal<Local, Bits<24>>,
+        halfway: Signal<Local, Bits<24>>,
+        closed: Constant<State> = Constant::new(State::default()),
+    }
 }
 
 impl Logic for Rates {
@@ -79,7 +83,9 @@ impl Logic for Rates {
             bit_cast::<10, 8>(self.timed.val().timer_steps) + !bit_cast::<10, 5>(self.settings.val().rpg_threshold);
         self.past_bytes.next =
             bit_cast::<10, 8>(self.timed.val().byte_steps) + !bit_cast::<10, 5>(self.settings.val().rpg_threshold);
-        self.past_both.next = self.past_timer.val() + bit_cast::<10, 8>(self.timed.val().byte_steps);
+        self.past_both.next = bit_cast::<10, 8>(self.timed.val().timer_steps)
+            + bit_cast::<10, 8>(self.timed.val().byte_steps)
+            + !bit_cast::<10, 5>(self.settings.val().rpg_threshold);
         if self.verdict.val().valid {
             self.states[0].d.next = self.timed.val();
             if self.settings.val().rpg_gd > 10 {
@@ -174,6 +180,9 @@ impl Logic for Rates {
             self.states[4].d.next.rate = self.halfway.val();
             self.states[4].d.next.limited = self.halfway.val().get_bits::<20>(4) != self.states[3].q.val().ceiling
                 || self.states[3].q.val().cnp_for_cut;
+        }
+        if self.clear.val() {
+            self.states[4].d.next = self.closed.val();
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Word;
 use crate::common::{Fifo, Ram, choice, new_block, record};
-use crate::nic::icrc::{CnpDatagram, Syndrome};
+use crate::nic::icrc::{self, CnpDatagram, Parities};
 use crate::nic::registers::{NotificationSettings, PortSettings, QpSettings};
 use crate::nic::{ForQp, Load};
 use rust_hdl_core::prelude::*;
@@ -76,8 +76,8 @@ choice! {
 new_block! {
     /// Queues requests for CNPs, and builds one at a time.
     ///
-    /// A request is `offered` eight cycles later if none is ahead of it. `word` is then its first beat during one
-    /// `pop`, and its second during the next. Requests may come for eight cycles after `room` falls.
+    /// A request is `offered` eight cycles later if none is ahead of it. `word` is then its first beat until one
+    /// `pop`, and its second until the next. Requests may come for eight cycles after `room` falls.
     pub(in crate::nic) struct CnpBuilder(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
@@ -96,7 +96,8 @@ new_block! {
         own: WireOrder,
         loaded: WireOrder,
         peers: Ram<Endpoint, 16> = Ram::new(qps),
-        icrc: Syndrome<88> = Syndrome::new(template(), (12..20).chain(33..36)),
+        icrc: Parities<88> = icrc::for_template(template()).0,
+        template_icrc: Constant<Bits<32>> = icrc::for_template(template()).1,
         store: DFF<bool>,
         has_room: DFF<bool>,
         step: DFF<Step>,
@@ -145,7 +146,7 @@ impl Logic for CnpBuilder {
         self.own.ip.next = self.port.val().ip_address;
         self.own.qpn.next = 0.into();
         self.icrc.enable.next = self.step.q.val() == Step::AddOwn;
-        self.icrc.varying.next = (bit_cast::<88, 24>(self.peer.q.val().qpn) << 64)
+        self.icrc.terms.next = (bit_cast::<88, 24>(self.peer.q.val().qpn) << 64)
             | (bit_cast::<88, 32>(self.peer.q.val().ip) << 32)
             | bit_cast::<88, 32>(self.own.endpoint.val().ip);
 
@@ -202,32 +203,30 @@ impl Logic for CnpBuilder {
             }
         }
 
-        self.datagram.next = 0.into();
-        self.frame.next = 0.into();
-        if self.pop.val() {
-            self.datagram.next = self.template.val()
-                | (bit_cast::<624, 8>(self.tos.q.val()) << 8)
-                | (bit_cast::<624, 16>(!bit_cast::<16, 19>(self.sum.q.val())) << 80)
-                | (bit_cast::<624, 32>(self.own.endpoint.val().ip) << 96)
-                | (bit_cast::<624, 32>(self.peer.q.val().ip) << 128)
-                | (bit_cast::<624, 24>(self.peer.q.val().qpn) << 264)
-                | (bit_cast::<624, 32>(self.icrc.syndrome.val()) << 448);
-            if self.tagged.q.val() {
-                self.frame.next =
-                    (self.datagram.val() << 48) | (bit_cast::<624, 16>(self.tag.q.val()) << 16) | 0x0008_0000_0081_u64;
-            } else {
-                self.frame.next = (self.datagram.val() << 16) | 0x0008;
-            }
-            self.frame.next = (self.frame.val() << 96)
-                | (bit_cast::<624, 48>(self.own.endpoint.val().mac) << 48)
-                | bit_cast::<624, 48>(self.peer.q.val().mac);
+        self.datagram.next = self.template.val()
+            | (bit_cast::<624, 8>(self.tos.q.val()) << 8)
+            | (bit_cast::<624, 16>(!bit_cast::<16, 19>(self.sum.q.val())) << 80)
+            | (bit_cast::<624, 32>(self.own.endpoint.val().ip) << 96)
+            | (bit_cast::<624, 32>(self.peer.q.val().ip) << 128)
+            | (bit_cast::<624, 24>(self.peer.q.val().qpn) << 264)
+            | (bit_cast::<624, 32>(self.icrc.sum.val() ^ self.template_icrc.val()) << 448);
+        if self.tagged.q.val() {
+            self.frame.next =
+                (self.datagram.val() << 48) | (bit_cast::<624, 16>(self.tag.q.val()) << 16) | 0x0008_0000_0081_u64;
+        } else {
+            self.frame.next = (self.datagram.val() << 16) | 0x0008;
         }
+        self.frame.next = (self.frame.val() << 96)
+            | (bit_cast::<624, 48>(self.own.endpoint.val().mac) << 48)
+            | bit_cast::<624, 48>(self.peer.q.val().mac);
         self.word.next.last = self.step.q.val() == Step::SecondBeat;
         if self.step.q.val() != Step::SecondBeat {
             self.word.next.data = self.frame.val().get_bits::<512>(0);
             self.word.next.keep = 0xffff_ffff_ffff_ffff_u64.into();
         } else {
-            self.word.next.data = bit_cast::<512, 112>(self.frame.val().get_bits::<112>(512));
+            // The bytes that are not kept stay as they were, which takes no logic.
+            self.word.next.data =
+                ((self.frame.val().get_bits::<512>(0) >> 112) << 112) | self.frame.val().get_bits::<512>(512);
             self.word.next.keep = 0x3ff.into();
             if self.tagged.q.val() {
                 self.word.next.keep = 0x3fff.into();

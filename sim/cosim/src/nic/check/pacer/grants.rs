@@ -74,7 +74,7 @@ impl Caps {
         let cap = &mut self.0[usize::from(priority)];
         let wire_bytes = i64::from(allowance + setup.pacer.packet_overhead);
         cap.outstanding += if granted { wire_bytes } else { -wire_bytes };
-        if cap.outstanding >= setup.pacer.grant_cap.into() {
+        if cap.outstanding >= i64::from(setup.pacer.grant_cap << 8) {
             cap.reached_at.get_or_insert(now);
         } else if cap.reached_at.take().is_some() {
             cap.left_at = now;
