@@ -31,9 +31,12 @@ pub struct Args {
     /// Write frames.pcap: every frame, as the hosts receive it
     #[arg(long)]
     pcap: bool,
-    /// Record the hardware's waveforms
+    /// Write each hardware node's signals to waves/: FST under Verilator, and otherwise VCD
     #[arg(long)]
     waves: bool,
+    /// Write those waves as VCD under Verilator too
+    #[arg(long, requires = "waves")]
+    vcd: bool,
     /// The folder for the results
     #[arg(long, value_name = "DIR", default_value = "weir-out")]
     out: PathBuf,
@@ -45,6 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     (overrides.seed, overrides.set) = (args.seed, args.set);
     let mut options = Options::new(args.out);
     (options.backend, options.pcap, options.waves) = (args.backend, args.pcap, args.waves);
+    (options.vcd, options.on_compile) = (args.vcd, announce_compilation);
 
     let scenario = Scenario::load(&args.scenario, &overrides)?;
     scenario.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
@@ -54,4 +58,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let failures = results.failures();
     failures.iter().for_each(|failure| eprintln!("failed: {failure}"));
     Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+pub fn announce_compilation(core: &str) {
+    eprintln!("note: Verilator is compiling {core}, which can take minutes; later runs use its cache");
 }

@@ -27,6 +27,14 @@ impl Backend {
     pub fn detect() -> Self {
         if verilator_bindgen::verilator_version().is_ok() { Self::Verilator } else { Self::Native }
     }
+
+    /// Says why this back end cannot run here, if it cannot.
+    pub fn check(self) -> Result<(), Error> {
+        if self != Self::Native {
+            verilator_bindgen::verilator_version()?;
+        }
+        Ok(())
+    }
 }
 
 impl fmt::Display for Backend {

@@ -67,6 +67,7 @@ pub struct Design {
     sources: Vec<(Port, usize)>,
     /// By whether they bring out nested ports, and the waves that they write.
     libraries: Mutex<HashMap<(bool, Option<WaveFormat>), Library>>,
+    on_compile: fn(&str),
 }
 
 impl Design {
@@ -95,7 +96,21 @@ impl Design {
         let nested = nested.map(|port| (port.clone(), nested_layout.probe(&port.name, port.width))).collect();
         let ports = Ports { top_name: name.into(), top: handles, nested };
         let sources = match_inputs(&mut *driven, &top.ports, &ports)?;
-        Ok(Self { make, export, ports: Arc::new(ports), layout, nested_layout, sources, libraries: Mutex::default() })
+        Ok(Self {
+            make,
+            export,
+            ports: Arc::new(ports),
+            layout,
+            nested_layout,
+            sources,
+            libraries: Mutex::default(),
+            on_compile: |_| (),
+        })
+    }
+
+    /// Calls `notify` with the module's name whenever a new bench has to wait for Verilator to compile it.
+    pub fn on_compile(self, notify: fn(&str)) -> Self {
+        Self { on_compile: notify, ..self }
     }
 
     /// The handle of the port with this Verilog name, good for every bench of this design.
@@ -150,7 +165,7 @@ impl Design {
         let library = match libraries.get(&(nested, format)) {
             Some(library) => library,
             None => {
-                let build = Build::new(&self.ports.top_name, self.layout(nested));
+                let build = Build::new(&self.ports.top_name, self.layout(nested)).on_compile(self.on_compile);
                 let build = self.export.modules().iter().fold(build, |build, module| build.source(&module.text));
                 let library = format.into_iter().fold(build, Build::waves).load()?;
                 libraries.entry((nested, format)).or_insert(library)

@@ -16,6 +16,9 @@ pub enum Error {
     /// The hardware cannot honour a setting.
     #[error("{0}")]
     Setting(String),
+    /// The trace could not be stored.
+    #[error("cannot write the trace: {0}")]
+    Trace(std::io::Error),
 }
 
 impl From<weir_model::registers::TooWide> for Error {

@@ -1,11 +1,13 @@
 //! Weir's hardware inside its fabric, checked in lockstep.
 
 mod error;
+mod hardware;
 mod mac;
 pub mod nic;
 pub mod switch;
 pub mod trace;
 
 pub use error::{Error, Mismatch};
+pub use hardware::{Blueprint, Hardware, Verdict};
 pub use trace::Trace;
 pub use weir_bench::{Backend, Waves};

@@ -49,7 +49,7 @@ pub struct Counters {
     pub sent: u64,
     /// Packets that reached a host.
     pub delivered: u64,
-    /// Packets found on links and in the model's switches when the run ended.
+    /// Packets found on links and in the model's switches when the run ended: not those inside external switches.
     pub in_flight: u64,
     /// Data packets that reached a host, duplicates included.
     pub data_packets: u64,

@@ -31,6 +31,9 @@ pub enum Error {
     /// The scenario or an option is at fault.
     #[error("{0}")]
     Input(String),
+    /// The hardware cannot honour a setting, or its back end failed.
+    #[error(transparent)]
+    Hardware(#[from] weir_cosim::Error),
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     File {

@@ -20,12 +20,16 @@ pub struct Options {
     pub pcap: bool,
     /// Whether to record the hardware's waveforms.
     pub waves: bool,
+    /// Whether they are VCD under Verilator too, rather than FST.
+    pub vcd: bool,
+    /// Called with a core's name before Verilator compiles it, which can take minutes.
+    pub on_compile: fn(&str),
 }
 
 impl Options {
     /// Writes the usual files to `out`.
     pub fn new(out: impl Into<PathBuf>) -> Self {
-        Self { out: out.into(), backend: Backend::Auto, pcap: false, waves: false }
+        Self { out: out.into(), backend: Backend::Auto, pcap: false, waves: false, vcd: false, on_compile: |_| () }
     }
 }
 
@@ -39,14 +43,15 @@ pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>,
     if options.waves && !has_hardware {
         return Err(Error::Input("--waves needs hardware nodes; choose some with --rtl".into()));
     }
+    let blueprint = has_hardware.then(|| hardware::blueprint(plan, options)).transpose()?;
     fs::create_dir_all(&options.out).map_err(Error::file(&options.out))?;
     let mut capture = options.pcap.then(|| Capture::create(plan, options.out.join("frames.pcap"))).transpose()?;
     let mut fabric = Fabric::new(plan);
     if let Some(capture) = &mut capture {
         fabric = fabric.observe(|time, packet| capture.record(time, packet));
     }
-    let (outcome, rtl) = if has_hardware {
-        hardware::run(plan, fabric, options).map(|(outcome, rtl)| (outcome, Some(rtl)))?
+    let (outcome, rtl) = if let Some(blueprint) = blueprint {
+        hardware::run(&blueprint, fabric, options).map(|(outcome, rtl)| (outcome, Some(rtl)))?
     } else {
         (fabric.run(), None)
     };

@@ -52,12 +52,13 @@ pub struct Build<'a> {
     sources: Vec<&'a str>,
     waves: Option<WaveFormat>,
     cache: Option<&'a Path>,
+    on_compile: fn(&str),
 }
 
 impl<'a> Build<'a> {
     /// Starts a build of the module `top`, all of whose ports `layout` lists.
     pub fn new(top: &'a str, layout: &'a Layout) -> Self {
-        Self { top, layout, sources: Vec::new(), waves: None, cache: None }
+        Self { top, layout, sources: Vec::new(), waves: None, cache: None, on_compile: |_| () }
     }
 
     /// Adds the text of a Verilog file.
@@ -78,6 +79,12 @@ impl<'a> Build<'a> {
         self
     }
 
+    /// Calls `notify` with the top's name if the cache lacks the library, before the wait for the compiler.
+    pub fn on_compile(mut self, notify: fn(&str)) -> Self {
+        self.on_compile = notify;
+        self
+    }
+
     /// Loads the library, building it first unless the cache has it.
     pub fn load(self) -> Result<Library, Error> {
         let mut ports = self.layout.inputs.iter().chain(&self.layout.outputs).chain(&self.layout.probes);
@@ -95,6 +102,7 @@ impl<'a> Build<'a> {
         // Make cannot work in a path with spaces, which a user's cache folder may have.
         let scratch = tempfile::tempdir().map_err(Error::file(std::env::temp_dir()))?;
         let library = cache.get("model.so", (toolchain, &files), || {
+            (self.on_compile)(self.top);
             for (name, text) in &files {
                 let path = scratch.path().join(name);
                 fs::write(&path, text).map_err(Error::file(path))?;

@@ -42,12 +42,10 @@ pub enum Input {
     Report(Report),
     /// It has a packet for the wire.
     Ready {
-        /// The index of the QP that sends it.
-        qp: u16,
         /// The packet.
         packet: Packet,
-        /// Whether it answers a grant. ACKs and NAKs do not.
-        granted: bool,
+        /// The grant that it answers. ACKs and NAKs have none.
+        grant: Option<Grant>,
     },
 }
 
@@ -120,6 +118,11 @@ impl Boundary<'_, '_> {
 }
 
 impl Fabric<'_> {
+    /// The outcome of a run whose external nodes failed before their first step.
+    pub fn abandon(self) -> Outcome {
+        self.into_outcome()
+    }
+
     /// Runs with external nodes until the flows end. A step that fails ends the run at once, with the outcome so far.
     pub fn run_with<E: External>(mut self, external: &mut E) -> (Outcome, Result<(), E::Error>) {
         loop {

@@ -4,7 +4,7 @@
 
 use rand::Rng;
 use weir_model::frame::Opcode;
-use weir_model::nic::{Doorbell, Report, ReportKind};
+use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
 use weir_model::units::{Psn, Time};
 use weir_routing::NodeId;
 
@@ -72,7 +72,7 @@ impl Fabric<'_> {
     pub(super) fn post(&mut self, flow: FlowId) {
         while let Some(bytes) = self.ends[flow as usize].requester.post() {
             let sender = self.ends[flow as usize].sender;
-            let doorbell = Doorbell::new(self.qp(flow, 0), bytes);
+            let doorbell = Doorbell::new(self.qp(flow), bytes);
             if sender.is_external {
                 self.tell(sender, Input::Doorbell(doorbell));
             } else {
@@ -96,7 +96,9 @@ impl Fabric<'_> {
         let (packet, sender) = (self.answer(flow, allowance), self.ends[flow as usize].sender);
         match packet {
             _ if !sender.is_external => self.nic_fetched(flow, allowance, packet),
-            Some(packet) => self.tell(sender, Input::Ready { qp: self.qp(flow, 0), packet, granted: true }),
+            Some(packet) => {
+                self.tell(sender, Input::Ready { packet, grant: Some(Grant::new(self.qp(flow), allowance)) })
+            }
             None => {}
         }
     }
@@ -165,7 +167,7 @@ impl Fabric<'_> {
         let marks = if echoes && data.is_marked() { ECHO } else { 0 };
         let packet = Packet { psn, detail: messages, marks, ..self.plan.packet(flow, kind, Opcode::ACKNOWLEDGE, 0) };
         if receiver.is_external {
-            self.tell(receiver, Input::Ready { qp: self.qp(flow, 1), packet, granted: false });
+            self.tell(receiver, Input::Ready { packet, grant: None });
         } else {
             self.nic_control(receiver.port, packet);
         }
@@ -207,7 +209,7 @@ impl Fabric<'_> {
         if bytes == 0 {
             return;
         }
-        let (sender, report) = (self.ends[flow as usize].sender, Report::new(self.qp(flow, 0), kind, bytes));
+        let (sender, report) = (self.ends[flow as usize].sender, Report::new(self.qp(flow), kind, bytes));
         if sender.is_external {
             self.tell(sender, Input::Report(report));
         } else {
@@ -215,9 +217,9 @@ impl Fabric<'_> {
         }
     }
 
-    /// The index of the sender's QP (end 0) or the receiver's. Only external NICs read it, and theirs fit 16 bits.
-    fn qp(&self, flow: FlowId, end: usize) -> u16 {
-        self.plan.connections[flow as usize].qps[end] as u16
+    /// The index of the sender's QP. Only external NICs read it, and theirs fit 16 bits.
+    fn qp(&self, flow: FlowId) -> u16 {
+        self.plan.connections[flow as usize].qps[0] as u16
     }
 
     fn tell(&mut self, exit: Exit, input: Input) {

@@ -213,7 +213,11 @@ impl<'a> Fabric<'a> {
             events.filter(|&(action, _, id)| action == Action::Arrive && self.store[id].packet.kind != Kind::Pfc);
         let in_switches = self.ports.iter().filter(|port| matches!(port.owner, Owner::Switch { .. }));
         let queued: usize = in_switches.map(|port| port.queues.count(&self.store)).sum();
-        self.counters.in_flight = (on_links.count() + queued) as u64;
+        let untaken = self.inputs.iter().filter(|(_, node, input)| {
+            self.setup.topology.is_switch(*node)
+                && matches!(input, Input::Arrival { packet, .. } if packet.kind != Kind::Pfc)
+        });
+        self.counters.in_flight = (on_links.count() + queued + untaken.count()) as u64;
         Outcome {
             ending: self.ending.unwrap_or(Ending::Aborted),
             end: self.now,

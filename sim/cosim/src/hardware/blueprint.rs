@@ -1,0 +1,152 @@
+//! From a fabric's plan to the cores that it needs.
+
+use std::path::PathBuf;
+
+use weir_bench::{Backend, Design, Waves};
+use weir_fabric::{Plan, QPN_BASE};
+use weir_model::frame::Mac;
+use weir_model::nic::QpSettings;
+use weir_model::switch::{Capacity, Settings};
+use weir_model::units::{Cycles, Rate};
+use weir_routing::NodeId;
+
+use super::Hardware;
+use crate::nic::{self, NicSetup};
+use crate::{Error, switch};
+
+/// The QPs of the default export, which a NIC has unless its host needs more.
+const DEFAULT_QPS: usize = 1024;
+
+/// One node's core, and what its registers are loaded with.
+#[derive(Clone)]
+pub(super) enum Core {
+    Nic(NicSetup),
+    Switch(Capacity, Settings),
+}
+
+/// What tells designs apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Size {
+    Nic(usize),
+    Switch(Capacity),
+}
+
+impl Core {
+    fn of(plan: &Plan, node: NodeId) -> Result<Self, Error> {
+        for (index, port) in plan.topology().ports(node).iter().enumerate() {
+            let rate = port.link.rate;
+            if !(Rate::gbps(1)..=Rate::gbps(100)).contains(&rate) || rate.0 % Rate::mbps(1).0 != 0 {
+                let rule = "a hardware port takes a whole number of Mb/s from 1 to 100 Gb/s";
+                return Err(Error::Setting(format!("the rate of port {index} is {rate}, but {rule}")));
+            }
+        }
+        if !plan.topology().is_switch(node) {
+            return Ok(Self::Nic(nic_setup(plan, node)));
+        }
+        let settings = switch::settings_of(plan, node)?;
+        let capacity = settings.capacity()?;
+        settings.writes(&capacity)?;
+        Ok(Self::Switch(capacity, settings))
+    }
+
+    fn size(&self) -> Size {
+        match self {
+            Self::Nic(setup) => Size::Nic(setup.qps.len().next_power_of_two().max(DEFAULT_QPS)),
+            Self::Switch(capacity, _) => Size::Switch(*capacity),
+        }
+    }
+
+    /// What traces, mismatches and wave files call it.
+    pub fn name(&self, node: NodeId) -> String {
+        match self {
+            Self::Nic(_) => format!("nic{node}"),
+            Self::Switch(..) => format!("switch{node}"),
+        }
+    }
+}
+
+/// The settings under which hardware does what the fabric's own NIC would do at `host`.
+fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
+    let halves = |Mac([a, b, c, d, e, f])| (u32::from_be_bytes([0, 0, a, b]), u32::from_be_bytes([c, d, e, f]));
+    let qps = (0..).zip(plan.qps(host)).map(|(index, qp)| {
+        let mut settings = QpSettings::default();
+        (settings.qp_load, settings.qp_algorithm, settings.qp_rate) = (index, qp.algorithm as u32, qp.mbps);
+        (settings.qp_window, settings.qp_mtu, settings.qp_priority) = (qp.window, qp.mtu, qp.priority.into());
+        (settings.qp_peer_mac_high, settings.qp_peer_mac_low) = halves(qp.peer.mac());
+        (settings.qp_peer_ip, settings.qp_peer_qpn) = (qp.peer.ip().into(), qp.peer_qpn);
+        settings
+    });
+    let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
+    let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
+    (setup.pacer, setup.notification, setup.dcqcn) = (fabric.pacer, fabric.notification, fabric.dcqcn);
+    let port = &mut setup.port;
+    port.line_rate = (plan.topology().ports(host)[0].link.rate.0 / Rate::mbps(1).0) as u32;
+    (port.mac_high, port.mac_low) = halves(lid.mac());
+    (port.ip_address, port.qpn_base, port.qp_count) = (lid.ip().into(), QPN_BASE, setup.qps.len() as u32);
+    setup
+}
+
+/// The hardware for a plan's external nodes, checked to be possible and not yet built.
+pub struct Blueprint<'a> {
+    plan: &'a Plan,
+    backend: Backend,
+    cores: Vec<(NodeId, Core)>,
+    /// The folder, and the files' extension.
+    waves: Option<(PathBuf, &'static str)>,
+    on_compile: fn(&str),
+}
+
+impl<'a> Blueprint<'a> {
+    /// Refuses, by node and name, any setting that the hardware cannot honour, and a back end that is not installed.
+    pub fn new(plan: &'a Plan, backend: Backend) -> Result<Self, Error> {
+        let cores = plan.setup().external.iter().map(|&node| match Core::of(plan, node) {
+            Ok(core) => Ok((node, core)),
+            Err(why) => Err(Error::Setting(format!("node {node} cannot be hardware: {why}"))),
+        });
+        let cores = cores.collect::<Result<_, _>>()?;
+        backend.check()?;
+        Ok(Self { plan, backend, cores, waves: None, on_compile: |_| () })
+    }
+
+    /// Writes a wave file for each node to `folder`, which must exist: FST under Verilator unless `vcd`, else VCD.
+    pub fn waves(self, folder: impl Into<PathBuf>, vcd: bool) -> Self {
+        let extension = if vcd || self.backend == Backend::Native { "vcd" } else { "fst" };
+        Self { waves: Some((folder.into(), extension)), ..self }
+    }
+
+    /// Calls `notify` with a core's name before Verilator compiles it.
+    pub fn on_compile(self, notify: fn(&str)) -> Self {
+        Self { on_compile: notify, ..self }
+    }
+
+    /// What will run the hardware.
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// Exports and loads each distinct design once, and makes an instance for each node.
+    pub fn build(&self) -> Result<Hardware<'a>, Error> {
+        let (mut designs, mut parts) = (Vec::<(Size, Design)>::new(), Vec::new());
+        for (node, core) in &self.cores {
+            let size = core.size();
+            let index = designs.iter().position(|(known, _)| *known == size).unwrap_or(designs.len());
+            if index == designs.len() {
+                let design = match size {
+                    Size::Nic(qps) => nic::design(qps)?,
+                    Size::Switch(capacity) => switch::design(capacity)?,
+                };
+                designs.push((size, design.on_compile(self.on_compile)));
+            }
+            let (_, design) = &designs[index];
+            let bench = match &self.waves {
+                Some((folder, extension)) => {
+                    let waves = Waves::new(folder.join(core.name(*node)).with_extension(extension));
+                    design.bench_with_waves(self.backend, &waves.period(Cycles(1).time().0))?
+                }
+                None => design.bench(self.backend)?,
+            };
+            parts.push((*node, core.clone(), bench));
+        }
+        Ok(Hardware { plan: self.plan, parts })
+    }
+}

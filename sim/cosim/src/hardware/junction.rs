@@ -1,0 +1,121 @@
+//! A hardware switch between its links.
+
+use weir_fabric::{Boundary, DropCause, Input, Kind, Plan};
+use weir_model::frame::Frame;
+use weir_model::switch::registers::PortCounters;
+use weir_model::units::Cycles;
+use weir_routing::NodeId;
+
+use super::Node;
+use super::wires::{Wires, patience};
+use crate::error::Judge;
+use crate::switch::{Event, Fate, SwitchNode};
+use crate::{Error, Trace};
+
+/// Packets, without PFC frames, as seen from outside the core.
+#[derive(Default)]
+struct Tally {
+    received: u64,
+    sent: u64,
+    dropped: u64,
+}
+
+impl Tally {
+    fn count(&mut self, event: Event) {
+        match event {
+            Event::Sent { frame, .. } => self.sent += u64::from(!matches!(Frame::parse(frame), Ok(Frame::Pfc(_)))),
+            Event::Dropped { .. } => self.dropped += 1,
+        }
+    }
+}
+
+pub(super) struct Junction {
+    id: NodeId,
+    switch: SwitchNode,
+    judge: Judge,
+    patience: u64,
+    /// What it means that the buffer has no room.
+    overflow: DropCause,
+    tally: Tally,
+}
+
+impl Junction {
+    pub fn new(plan: &Plan, id: NodeId, name: &str, switch: SwitchNode) -> Self {
+        let overflow = if plan.setup().switch.pfc { DropCause::HeadroomFull } else { DropCause::BufferFull };
+        Self { id, switch, judge: Judge::new(name), patience: patience(plan, id), overflow, tally: Tally::default() }
+    }
+}
+
+impl Node for Junction {
+    fn cycle(&self) -> Cycles {
+        self.switch.cycles()
+    }
+
+    fn checks(&self) -> u64 {
+        self.switch.checks() + self.judge.checks
+    }
+
+    fn take(&mut self, input: Input, wires: &mut Wires) {
+        let Input::Arrival { port, packet } = input else { unreachable!("a switch has no use for {input:?}") };
+        self.tally.received += u64::from(packet.kind() != Kind::Pfc);
+        self.switch.receive(port.into(), wires.bytes_of(&packet), false);
+    }
+
+    fn step(&mut self, fabric: &mut Boundary, wires: &mut Wires, trace: &mut Trace) -> Result<(), Error> {
+        self.judge.cycle = self.switch.cycles();
+        let (mut senders, mut fault) = (0u32, None);
+        self.switch.step(trace, |event| {
+            self.tally.count(event);
+            match event {
+                Event::Sent { port, frame, start } => match wires.packet_of(frame, port, &mut self.judge) {
+                    Ok(packet) => {
+                        fabric.transmit(self.id, port as u16, wires.time_of(start), packet);
+                        senders |= 1 << port;
+                    }
+                    Err(error) => drop(fault.get_or_insert(error)),
+                },
+                Event::Dropped { fate: Fate::BufferFull, .. } => fabric.note_drop(self.overflow),
+                Event::Dropped { fate: Fate::Unroutable, .. } => fabric.note_drop(DropCause::NoRoute),
+                Event::Dropped { .. } => fabric.note_drop(DropCause::Other),
+            }
+        })?;
+        while senders != 0 {
+            let port = senders.trailing_zeros();
+            fabric.note_queue(self.id, port as u16, self.switch.peak_queue(port as usize));
+            senders &= senders - 1;
+        }
+        fault.map_or(Ok(()), Err)
+    }
+
+    fn idle(&mut self) -> Result<(), Error> {
+        self.switch.step(&mut Trace::default(), |event| self.tally.count(event))
+    }
+
+    fn packets_in_transit(&self) -> u64 {
+        self.tally.received - self.tally.sent - self.tally.dropped
+    }
+
+    fn audit(&mut self, drain: bool) -> Result<(), Error> {
+        let mut quiet = 0;
+        while drain && self.packets_in_transit() > 0 && quiet < self.patience {
+            let before = self.packets_in_transit();
+            self.idle()?;
+            quiet = if self.packets_in_transit() == before { quiet + 1 } else { 0 };
+        }
+        let ports = self.switch.counters(&mut Trace::default(), |event| self.tally.count(event))?;
+        if !drain {
+            return Ok(());
+        }
+        // The counters are 32 bits wide, and wrap.
+        let total = |count: fn(&PortCounters) -> u32| ports.iter().map(count).fold(0, u32::wrapping_add);
+        let sent = total(|port| port.tx_packets_phy.wrapping_sub(port.tx_pause_ctrl_phy));
+        let dropped = total(|port| port.drops() as u32);
+        self.judge.cycle = self.switch.cycles();
+        self.judge.same("the packets counted as dropped", self.tally.dropped as u32, dropped)?;
+        self.judge.same(
+            "the packets counted as sent or dropped",
+            self.tally.received as u32,
+            sent.wrapping_add(dropped),
+        )
+    }
+}

@@ -1,0 +1,65 @@
+//! Between the cores' cycles and bytes, and the fabric's times and packets.
+
+use weir_fabric::{Packet, Plan};
+use weir_model::frame::{Pfc, len};
+use weir_model::units::{Cycles, Time};
+use weir_routing::NodeId;
+
+use crate::Error;
+use crate::error::Judge;
+
+pub(super) struct Wires<'a> {
+    pub plan: &'a Plan,
+    first_start: Time,
+    /// How long before the first flow the cores were reset. That may be before time 0.
+    lead: Time,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Wires<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        Self { plan, first_start: plan.first_start(), lead: Time(0), buffer: vec![0; len::MAX_FRAME] }
+    }
+
+    /// Places the origin so that the first flow starts in `cycle`.
+    pub fn start_at(&mut self, cycle: Cycles) {
+        self.lead = cycle.time();
+    }
+
+    #[inline]
+    pub fn time_of(&self, cycle: Cycles) -> Time {
+        self.first_start + cycle.time() - self.lead
+    }
+
+    pub fn bytes_of(&mut self, packet: &Packet) -> &[u8] {
+        let length = self.plan.emit(packet, &mut self.buffer);
+        &self.buffer[..length]
+    }
+
+    /// The packet that carries a frame on. It must give the same bytes again, or the next node and the capture would not
+    /// get what the hardware sent.
+    pub fn packet_of(&mut self, frame: &[u8], port: usize, judge: &mut Judge) -> Result<Packet, Error> {
+        let packet = self.plan.parse(frame).map_err(|why| {
+            judge.mismatch(
+                format_args!("port {port}, the sent frame"),
+                "one of this fabric's",
+                format_args!("another: {why}"),
+            )
+        })?;
+        let carried = self.bytes_of(&packet);
+        judge.same(format_args!("port {port}, the sent frame's length"), carried.len(), frame.len())?;
+        if carried != frame {
+            for (at, (carried, sent)) in carried.iter().zip(frame).enumerate() {
+                judge.same(format_args!("port {port}, byte {at} of the sent frame"), carried, sent)?;
+            }
+        }
+        Ok(packet)
+    }
+}
+
+/// The most cycles for which a node that is cut off from the fabric may hold frames and send none: the longest pause on
+/// its slowest link, with room to spare.
+pub(super) fn patience(plan: &Plan, node: NodeId) -> u64 {
+    let pauses = plan.topology().ports(node).iter().map(|port| Pfc::duration(u16::MAX, port.link.rate));
+    2 * Cycles::covering(pauses.max().unwrap_or_default()).0
+}
