@@ -28,7 +28,7 @@ module weir_admission_accounts (
 
     reg  charge_arrives = 1'b0;
     reg  [31:0] charge_bytes = 32'd0;
-    reg  [31:0] charge_released = 32'd0;
+    reg  [31:0] charge_refund = 32'd0;
     reg  [31:0] charge_net = 32'd0;
     reg  [31:0] charge_held_limit = 32'd0;
     reg  [31:0] charge_headroom_limit = 32'd0;
@@ -64,12 +64,12 @@ module weir_admission_accounts (
     assign term_3 = threshold - standing_shared - {8'd0, settings_resume_offset};
 
     always @* begin
-        total = balance_total - charge_released;
+        total = balance_total + charge_refund;
         if (admitted) total = balance_total + charge_net;
     end
 
     always @* begin
-        headroom = balance_headroom - charge_released;
+        headroom = balance_headroom + charge_refund;
         if (admitted) begin
             if (!under_threshold) headroom = balance_headroom + charge_net;
         end
@@ -83,8 +83,8 @@ module weir_admission_accounts (
     always @(posedge clock) charge_bytes <= bytes;
 
     always @(posedge clock) begin
-        charge_released <= released;
-        if (reset) charge_released <= 32'd0;
+        charge_refund <= 32'd0 - released;
+        if (reset) charge_refund <= 32'd0;
     end
 
     always @(posedge clock) charge_net <= bytes - released;
@@ -117,7 +117,7 @@ module weir_admission_accounts (
         if (reset) balance_admitted <= 1'b0;
     end
 
-    always @(posedge clock) balance_released <= |charge_released;
+    always @(posedge clock) balance_released <= charge_refund[31];
 
     always @(posedge clock) begin
         standing_shared <= beyond_reserve;

@@ -58,6 +58,7 @@ module weir_cnp_builder (
     localparam [2:0] STEP_FOLD_AGAIN = 3'd5;
     localparam [2:0] STEP_IDLE = 3'd0;
     localparam [2:0] STEP_SECOND_BEAT = 3'd7;
+    localparam [31:0] TEMPLATE_ICRC = 32'hb5bc5c86;
 
     reg  store = 1'b0;
     reg  has_room = 1'b0;
@@ -70,7 +71,7 @@ module weir_cnp_builder (
     reg  [7:0] tos = 8'd0;
     reg  tagged_ = 1'b0;
     reg  [15:0] tag = 16'd0;
-    reg  [623:0] datagram;
+    wire [623:0] datagram;
     reg  [623:0] frame;
     wire requests_valid;
     wire [15:0] requests_head;
@@ -84,15 +85,17 @@ module weir_cnp_builder (
     wire [47:0] peers_read_data_mac;
     wire [31:0] peers_read_data_ip;
     wire [23:0] peers_read_data_qpn;
-    wire [31:0] icrc_syndrome;
+    wire [31:0] icrc_sum;
 
     assign room = has_room;
     assign offered = waiting;
     assign word_last = step == STEP_SECOND_BEAT;
+    assign datagram = {144'd0, (icrc_sum ^ TEMPLATE_ICRC), 160'd0, peer_qpn, 104'h40ffff008100002800b7120000, peer_ip,
+            own_endpoint_ip, ~sum[15:0], 64'h1140004000003c00, tos, 8'd69};
 
     always @* begin
         if (step != STEP_SECOND_BEAT) word_data = frame[511:0];
-        else word_data = {400'd0, frame[623:512]};
+        else word_data = {frame[511:112], frame[623:512]};
     end
 
     always @* begin
@@ -104,18 +107,9 @@ module weir_cnp_builder (
     end
 
     always @* begin
-        datagram = 624'd0;
-        if (pop) datagram = {144'd0, icrc_syndrome, 160'd0, peer_qpn, 104'h40ffff008100002800b7120000, peer_ip,
-                own_endpoint_ip, ~sum[15:0], 64'h1140004000003c00, tos, 8'd69};
-    end
-
-    always @* begin
-        frame = 624'd0;
-        if (pop) begin
-            if (tagged_) frame = {datagram[575:0], 16'd8, tag, 16'h81};
-            else frame = {datagram[607:0], 16'd8};
-            frame = {frame[527:0], own_endpoint_mac, peer_mac};
-        end
+        if (tagged_) frame = {datagram[575:0], 16'd8, tag, 16'h81};
+        else frame = {datagram[607:0], 16'd8};
+        frame = {frame[527:0], own_endpoint_mac, peer_mac};
     end
 
     always @(posedge clock) begin
@@ -255,8 +249,8 @@ module weir_cnp_builder (
     weir_cnp_builder_icrc u_icrc (
         .clock(clock),
         .enable(step == STEP_ADD_OWN),
-        .varying({peer_qpn, peer_ip, own_endpoint_ip}),
-        .syndrome(icrc_syndrome)
+        .terms({peer_qpn, peer_ip, own_endpoint_ip}),
+        .sum(icrc_sum)
     );
 
 endmodule

@@ -5,11 +5,10 @@
 module weir_cnp_builder_icrc (
     input  wire clock,
     input  wire enable,
-    input  wire [87:0] varying,
-    output wire [31:0] syndrome
+    input  wire [87:0] terms,
+    output wire [31:0] sum
 );
 
-    localparam [31:0] OF_TEMPLATE = 32'hb5bc5c86;
     localparam [87:0] TAPS_0 = 88'hc6f00657f68d2fc30eedb8;
     localparam [87:0] TAPS_1 = 88'h8de00cafed1a5f861ddb71;
     localparam [87:0] TAPS_10 = 88'he409305d47fa804e4b0f78;
@@ -46,43 +45,43 @@ module weir_cnp_builder_icrc (
     reg  [31:0] parities = 32'd0;
     reg  [31:0] fresh;
 
-    assign syndrome = parities ^ OF_TEMPLATE;
+    assign sum = parities;
 
     always @* begin
         fresh = 32'd0;
         if (enable) begin
-            fresh = {31'd0, (^(varying & TAPS_0))};
-            fresh[1] = ^(varying & TAPS_1);
-            fresh[2] = ^(varying & TAPS_2);
-            fresh[3] = ^(varying & TAPS_3);
-            fresh[4] = ^(varying & TAPS_4);
-            fresh[5] = ^(varying & TAPS_5);
-            fresh[6] = ^(varying & TAPS_6);
-            fresh[7] = ^(varying & TAPS_7);
-            fresh[8] = ^(varying & TAPS_8);
-            fresh[9] = ^(varying & TAPS_9);
-            fresh[10] = ^(varying & TAPS_10);
-            fresh[11] = ^(varying & TAPS_11);
-            fresh[12] = ^(varying & TAPS_12);
-            fresh[13] = ^(varying & TAPS_13);
-            fresh[14] = ^(varying & TAPS_14);
-            fresh[15] = ^(varying & TAPS_15);
-            fresh[16] = ^(varying & TAPS_16);
-            fresh[17] = ^(varying & TAPS_17);
-            fresh[18] = ^(varying & TAPS_18);
-            fresh[19] = ^(varying & TAPS_19);
-            fresh[20] = ^(varying & TAPS_20);
-            fresh[21] = ^(varying & TAPS_21);
-            fresh[22] = ^(varying & TAPS_22);
-            fresh[23] = ^(varying & TAPS_23);
-            fresh[24] = ^(varying & TAPS_24);
-            fresh[25] = ^(varying & TAPS_25);
-            fresh[26] = ^(varying & TAPS_26);
-            fresh[27] = ^(varying & TAPS_27);
-            fresh[28] = ^(varying & TAPS_28);
-            fresh[29] = ^(varying & TAPS_29);
-            fresh[30] = ^(varying & TAPS_30);
-            fresh[31] = ^(varying & TAPS_31);
+            fresh = {31'd0, (^(terms & TAPS_0))};
+            fresh[1] = ^(terms & TAPS_1);
+            fresh[2] = ^(terms & TAPS_2);
+            fresh[3] = ^(terms & TAPS_3);
+            fresh[4] = ^(terms & TAPS_4);
+            fresh[5] = ^(terms & TAPS_5);
+            fresh[6] = ^(terms & TAPS_6);
+            fresh[7] = ^(terms & TAPS_7);
+            fresh[8] = ^(terms & TAPS_8);
+            fresh[9] = ^(terms & TAPS_9);
+            fresh[10] = ^(terms & TAPS_10);
+            fresh[11] = ^(terms & TAPS_11);
+            fresh[12] = ^(terms & TAPS_12);
+            fresh[13] = ^(terms & TAPS_13);
+            fresh[14] = ^(terms & TAPS_14);
+            fresh[15] = ^(terms & TAPS_15);
+            fresh[16] = ^(terms & TAPS_16);
+            fresh[17] = ^(terms & TAPS_17);
+            fresh[18] = ^(terms & TAPS_18);
+            fresh[19] = ^(terms & TAPS_19);
+            fresh[20] = ^(terms & TAPS_20);
+            fresh[21] = ^(terms & TAPS_21);
+            fresh[22] = ^(terms & TAPS_22);
+            fresh[23] = ^(terms & TAPS_23);
+            fresh[24] = ^(terms & TAPS_24);
+            fresh[25] = ^(terms & TAPS_25);
+            fresh[26] = ^(terms & TAPS_26);
+            fresh[27] = ^(terms & TAPS_27);
+            fresh[28] = ^(terms & TAPS_28);
+            fresh[29] = ^(terms & TAPS_29);
+            fresh[30] = ^(terms & TAPS_30);
+            fresh[31] = ^(terms & TAPS_31);
         end
     end
 

@@ -61,7 +61,7 @@ module weir_control (
     output wire [7:0] port_pfc_enable,
     output wire [13:0] port_watch_qp,
     output wire [7:0] pacer_packet_overhead,
-    output wire [19:0] pacer_grant_cap,
+    output wire [9:0] pacer_grant_cap,
     output wire [9:0] pacer_pacer_slack,
     output wire [11:0] notification_min_time_between_cnps,
     output wire notification_cnp_deferred,
@@ -152,7 +152,7 @@ module weir_control (
     wire [13:0] port_file_values_watch_qp;
     wire [31:0] pacer_file_read_data;
     wire [7:0] pacer_file_values_packet_overhead;
-    wire [19:0] pacer_file_values_grant_cap;
+    wire [9:0] pacer_file_values_grant_cap;
     wire [9:0] pacer_file_values_pacer_slack;
     wire [31:0] notification_file_read_data;
     wire [11:0] notification_file_values_min_time_between_cnps;

@@ -76,8 +76,36 @@ module weir_control_counter_file (
     reg  [31:0] tx_frames = 32'd0;
     reg  [31:0] tx_errored = 32'd0;
     reg  [31:0] tx_oversized = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'h300) found = rx_frames;
+            if (access_address == 20'h304) found = found | rx_errored;
+            if (access_address == 20'h308) found = found | rx_truncated;
+            if (access_address == 20'h30c) found = found | rx_oversized;
+            if (access_address == 20'h310) found = found | rx_not_roce;
+            if (access_address == 20'h314) found = found | rx_unknown_destination;
+            if (access_address == 20'h318) found = found | rx_pause;
+            if (access_address == 20'h31c) found = found | rx_icrc_errors;
+            if (access_address == 20'h320) found = found | rx_unknown_qp;
+            if (access_address == 20'h324) found = found | rp_cnp_handled;
+            if (access_address == 20'h328) found = found | rp_cnp_ignored;
+            if (access_address == 20'h32c) found = found | rp_cnp_coalesced;
+            if (access_address == 20'h330) found = found | np_ecn_marked_roce_packets;
+            if (access_address == 20'h334) found = found | np_cnp_sent;
+            if (access_address == 20'h338) found = found | grants;
+            if (access_address == 20'h33c) found = found | transport_unknown_qp;
+            if (access_address == 20'h340) found = found | local_ack_timeout_err;
+            if (access_address == 20'h344) found = found | packet_seq_err;
+            if (access_address == 20'h348) found = found | tx_frames;
+            if (access_address == 20'h34c) found = found | tx_errored;
+            if (access_address == 20'h350) found = found | tx_oversized;
+        end
+    end
 
     always @(posedge clock) begin
         pulses_rx_frames <= events_rx_frames;
@@ -184,32 +212,7 @@ module weir_control_counter_file (
         if (reset) pulses_tx_oversized <= 1'b0;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h300) answer <= rx_frames;
-            if (access_address == 20'h304) answer <= rx_errored;
-            if (access_address == 20'h308) answer <= rx_truncated;
-            if (access_address == 20'h30c) answer <= rx_oversized;
-            if (access_address == 20'h310) answer <= rx_not_roce;
-            if (access_address == 20'h314) answer <= rx_unknown_destination;
-            if (access_address == 20'h318) answer <= rx_pause;
-            if (access_address == 20'h31c) answer <= rx_icrc_errors;
-            if (access_address == 20'h320) answer <= rx_unknown_qp;
-            if (access_address == 20'h324) answer <= rp_cnp_handled;
-            if (access_address == 20'h328) answer <= rp_cnp_ignored;
-            if (access_address == 20'h32c) answer <= rp_cnp_coalesced;
-            if (access_address == 20'h330) answer <= np_ecn_marked_roce_packets;
-            if (access_address == 20'h334) answer <= np_cnp_sent;
-            if (access_address == 20'h338) answer <= grants;
-            if (access_address == 20'h33c) answer <= transport_unknown_qp;
-            if (access_address == 20'h340) answer <= local_ack_timeout_err;
-            if (access_address == 20'h344) answer <= packet_seq_err;
-            if (access_address == 20'h348) answer <= tx_frames;
-            if (access_address == 20'h34c) answer <= tx_errored;
-            if (access_address == 20'h350) answer <= tx_oversized;
-        end
-    end
+    always @(posedge clock) answer <= found;
 
     always @(posedge clock) begin
         if (pulses_rx_frames) rx_frames <= rx_frames + 32'd1;

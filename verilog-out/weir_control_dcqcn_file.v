@@ -45,6 +45,7 @@ module weir_control_dcqcn_file (
     reg  stored_clamp_tgt_rate = 1'b0;
     reg  stored_clamp_tgt_rate_after_time_inc = 1'b0;
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
     assign values_dcqcn_paper = stored_dcqcn_paper;
@@ -63,6 +64,28 @@ module weir_control_dcqcn_file (
     assign values_rate_reduce_monitor_period = stored_rate_reduce_monitor_period;
     assign values_clamp_tgt_rate = stored_clamp_tgt_rate;
     assign values_clamp_tgt_rate_after_time_inc = stored_clamp_tgt_rate_after_time_inc;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'h100) found = {31'd0, stored_dcqcn_paper};
+            if (access_address == 20'h104) found = found | {15'd0, stored_rpg_time_reset};
+            if (access_address == 20'h108) found = found | {12'd0, stored_rpg_byte_reset};
+            if (access_address == 20'h10c) found = found | {27'd0, stored_rpg_threshold};
+            if (access_address == 20'h110) found = found | {15'd0, stored_rpg_ai_rate};
+            if (access_address == 20'h114) found = found | {15'd0, stored_rpg_hai_rate};
+            if (access_address == 20'h118) found = found | {28'd0, stored_rpg_gd};
+            if (access_address == 20'h11c) found = found | {25'd0, stored_rpg_min_dec_fac};
+            if (access_address == 20'h120) found = found | {15'd0, stored_rpg_min_rate};
+            if (access_address == 20'h124) found = found | {22'd0, stored_dce_tcp_g};
+            if (access_address == 20'h128) found = found | {15'd0, stored_dce_tcp_rtt};
+            if (access_address == 20'h12c) found = found | {22'd0, stored_initial_alpha_value};
+            if (access_address == 20'h130) found = found | {15'd0, stored_rate_to_set_on_first_cnp};
+            if (access_address == 20'h134) found = found | {15'd0, stored_rate_reduce_monitor_period};
+            if (access_address == 20'h138) found = found | {31'd0, stored_clamp_tgt_rate};
+            if (access_address == 20'h13c) found = found | {31'd0, stored_clamp_tgt_rate_after_time_inc};
+        end
+    end
 
     always @(posedge clock) begin
         if (access_write) begin
@@ -176,27 +199,7 @@ module weir_control_dcqcn_file (
         if (reset) stored_clamp_tgt_rate_after_time_inc <= 1'b1;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h100) answer <= {31'd0, stored_dcqcn_paper};
-            if (access_address == 20'h104) answer <= {15'd0, stored_rpg_time_reset};
-            if (access_address == 20'h108) answer <= {12'd0, stored_rpg_byte_reset};
-            if (access_address == 20'h10c) answer <= {27'd0, stored_rpg_threshold};
-            if (access_address == 20'h110) answer <= {15'd0, stored_rpg_ai_rate};
-            if (access_address == 20'h114) answer <= {15'd0, stored_rpg_hai_rate};
-            if (access_address == 20'h118) answer <= {28'd0, stored_rpg_gd};
-            if (access_address == 20'h11c) answer <= {25'd0, stored_rpg_min_dec_fac};
-            if (access_address == 20'h120) answer <= {15'd0, stored_rpg_min_rate};
-            if (access_address == 20'h124) answer <= {22'd0, stored_dce_tcp_g};
-            if (access_address == 20'h128) answer <= {15'd0, stored_dce_tcp_rtt};
-            if (access_address == 20'h12c) answer <= {22'd0, stored_initial_alpha_value};
-            if (access_address == 20'h130) answer <= {15'd0, stored_rate_to_set_on_first_cnp};
-            if (access_address == 20'h134) answer <= {15'd0, stored_rate_reduce_monitor_period};
-            if (access_address == 20'h138) answer <= {31'd0, stored_clamp_tgt_rate};
-            if (access_address == 20'h13c) answer <= {31'd0, stored_clamp_tgt_rate_after_time_inc};
-        end
-    end
+    always @(posedge clock) answer <= found;
 
 endmodule
 

@@ -25,6 +25,7 @@ module weir_control_notification_file (
     reg  stored_cnp_tagged = 1'b0;
     reg  [11:0] stored_cnp_vlan = 12'd0;
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
     assign values_min_time_between_cnps = stored_min_time_between_cnps;
@@ -33,6 +34,18 @@ module weir_control_notification_file (
     assign values_cnp_802p_prio = stored_cnp_802p_prio;
     assign values_cnp_tagged = stored_cnp_tagged;
     assign values_cnp_vlan = stored_cnp_vlan;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'hc0) found = {20'd0, stored_min_time_between_cnps};
+            if (access_address == 20'hc4) found = found | {31'd0, stored_cnp_deferred};
+            if (access_address == 20'hc8) found = found | {26'd0, stored_cnp_dscp};
+            if (access_address == 20'hcc) found = found | {29'd0, stored_cnp_802p_prio};
+            if (access_address == 20'hd0) found = found | {31'd0, stored_cnp_tagged};
+            if (access_address == 20'hd4) found = found | {20'd0, stored_cnp_vlan};
+        end
+    end
 
     always @(posedge clock) begin
         if (access_write) begin
@@ -76,17 +89,7 @@ module weir_control_notification_file (
         if (reset) stored_cnp_vlan <= 12'd0;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'hc0) answer <= {20'd0, stored_min_time_between_cnps};
-            if (access_address == 20'hc4) answer <= {31'd0, stored_cnp_deferred};
-            if (access_address == 20'hc8) answer <= {26'd0, stored_cnp_dscp};
-            if (access_address == 20'hcc) answer <= {29'd0, stored_cnp_802p_prio};
-            if (access_address == 20'hd0) answer <= {31'd0, stored_cnp_tagged};
-            if (access_address == 20'hd4) answer <= {20'd0, stored_cnp_vlan};
-        end
-    end
+    always @(posedge clock) answer <= found;
 
 endmodule
 

@@ -11,19 +11,29 @@ module weir_control_pacer_file (
     input  wire [31:0] access_data,
     output wire [31:0] read_data,
     output wire [7:0] values_packet_overhead,
-    output wire [19:0] values_grant_cap,
+    output wire [9:0] values_grant_cap,
     output wire [9:0] values_pacer_slack
 );
 
     reg  [7:0] stored_packet_overhead = 8'd0;
-    reg  [19:0] stored_grant_cap = 20'd0;
+    reg  [9:0] stored_grant_cap = 10'd0;
     reg  [9:0] stored_pacer_slack = 10'd0;
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
     assign values_packet_overhead = stored_packet_overhead;
     assign values_grant_cap = stored_grant_cap;
     assign values_pacer_slack = stored_pacer_slack;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'h80) found = {24'd0, stored_packet_overhead};
+            if (access_address == 20'h84) found = found | {22'd0, stored_grant_cap};
+            if (access_address == 20'h88) found = found | {22'd0, stored_pacer_slack};
+        end
+    end
 
     always @(posedge clock) begin
         if (access_write) begin
@@ -34,9 +44,9 @@ module weir_control_pacer_file (
 
     always @(posedge clock) begin
         if (access_write) begin
-            if (access_address == 20'h84) stored_grant_cap <= access_data[19:0];
+            if (access_address == 20'h84) stored_grant_cap <= access_data[9:0];
         end
-        if (reset) stored_grant_cap <= 20'h8000;
+        if (reset) stored_grant_cap <= 10'h80;
     end
 
     always @(posedge clock) begin
@@ -46,14 +56,7 @@ module weir_control_pacer_file (
         if (reset) stored_pacer_slack <= 10'd8;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h80) answer <= {24'd0, stored_packet_overhead};
-            if (access_address == 20'h84) answer <= {12'd0, stored_grant_cap};
-            if (access_address == 20'h88) answer <= {22'd0, stored_pacer_slack};
-        end
-    end
+    always @(posedge clock) answer <= found;
 
 endmodule
 

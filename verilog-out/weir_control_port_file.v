@@ -33,6 +33,7 @@ module weir_control_port_file (
     reg  [7:0] stored_pfc_enable = 8'd0;
     reg  [13:0] stored_watch_qp = 14'd0;
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
     assign values_clock_period = stored_clock_period;
@@ -45,6 +46,22 @@ module weir_control_port_file (
     assign values_max_frame = stored_max_frame;
     assign values_pfc_enable = stored_pfc_enable;
     assign values_watch_qp = stored_watch_qp;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'd64) found = {6'd0, stored_clock_period};
+            if (access_address == 20'd68) found = found | {15'd0, stored_line_rate};
+            if (access_address == 20'd72) found = found | {16'd0, stored_mac_high};
+            if (access_address == 20'd76) found = found | stored_mac_low;
+            if (access_address == 20'd80) found = found | stored_ip_address;
+            if (access_address == 20'd84) found = found | {8'd0, stored_qpn_base};
+            if (access_address == 20'd88) found = found | {17'd0, stored_qp_count};
+            if (access_address == 20'd92) found = found | {18'd0, stored_max_frame};
+            if (access_address == 20'd96) found = found | {24'd0, stored_pfc_enable};
+            if (access_address == 20'd100) found = found | {18'd0, stored_watch_qp};
+        end
+    end
 
     always @(posedge clock) begin
         if (access_write) begin
@@ -116,21 +133,7 @@ module weir_control_port_file (
         if (reset) stored_watch_qp <= 14'd0;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'd64) answer <= {6'd0, stored_clock_period};
-            if (access_address == 20'd68) answer <= {15'd0, stored_line_rate};
-            if (access_address == 20'd72) answer <= {16'd0, stored_mac_high};
-            if (access_address == 20'd76) answer <= stored_mac_low;
-            if (access_address == 20'd80) answer <= stored_ip_address;
-            if (access_address == 20'd84) answer <= {8'd0, stored_qpn_base};
-            if (access_address == 20'd88) answer <= {17'd0, stored_qp_count};
-            if (access_address == 20'd92) answer <= {18'd0, stored_max_frame};
-            if (access_address == 20'd96) answer <= {24'd0, stored_pfc_enable};
-            if (access_address == 20'd100) answer <= {18'd0, stored_watch_qp};
-        end
-    end
+    always @(posedge clock) answer <= found;
 
 endmodule
 

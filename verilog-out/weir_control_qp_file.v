@@ -33,6 +33,7 @@ module weir_control_qp_file (
     reg  [23:0] stored_qp_peer_qpn = 24'd0;
     reg  [15:0] stored_qp_load = 16'd0;
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
     assign values_qp_algorithm = stored_qp_algorithm;
@@ -45,6 +46,22 @@ module weir_control_qp_file (
     assign values_qp_peer_ip = stored_qp_peer_ip;
     assign values_qp_peer_qpn = stored_qp_peer_qpn;
     assign values_qp_load = stored_qp_load;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'h200) found = {29'd0, stored_qp_algorithm};
+            if (access_address == 20'h204) found = found | {12'd0, stored_qp_rate};
+            if (access_address == 20'h208) found = found | stored_qp_window;
+            if (access_address == 20'h20c) found = found | {19'd0, stored_qp_mtu};
+            if (access_address == 20'h210) found = found | {29'd0, stored_qp_priority};
+            if (access_address == 20'h214) found = found | {16'd0, stored_qp_peer_mac_high};
+            if (access_address == 20'h218) found = found | stored_qp_peer_mac_low;
+            if (access_address == 20'h21c) found = found | stored_qp_peer_ip;
+            if (access_address == 20'h220) found = found | {8'd0, stored_qp_peer_qpn};
+            if (access_address == 20'h224) found = found | {16'd0, stored_qp_load};
+        end
+    end
 
     always @(posedge clock) begin
         if (access_write) begin
@@ -116,21 +133,7 @@ module weir_control_qp_file (
         if (reset) stored_qp_load <= 16'd0;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h200) answer <= {29'd0, stored_qp_algorithm};
-            if (access_address == 20'h204) answer <= {12'd0, stored_qp_rate};
-            if (access_address == 20'h208) answer <= stored_qp_window;
-            if (access_address == 20'h20c) answer <= {19'd0, stored_qp_mtu};
-            if (access_address == 20'h210) answer <= {29'd0, stored_qp_priority};
-            if (access_address == 20'h214) answer <= {16'd0, stored_qp_peer_mac_high};
-            if (access_address == 20'h218) answer <= stored_qp_peer_mac_low;
-            if (access_address == 20'h21c) answer <= stored_qp_peer_ip;
-            if (access_address == 20'h220) answer <= {8'd0, stored_qp_peer_qpn};
-            if (access_address == 20'h224) answer <= {16'd0, stored_qp_load};
-        end
-    end
+    always @(posedge clock) answer <= found;
 
 endmodule
 

@@ -33,6 +33,7 @@ module weir_control_registers (
     reg  [31:0] stored_mac_low = 32'd0;
     reg  [15:0] stored_mac_high = 16'd0;
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
     assign values_clock_period = stored_clock_period;
@@ -45,6 +46,22 @@ module weir_control_registers (
     assign values_pause_refresh = stored_pause_refresh;
     assign values_mac_low = stored_mac_low;
     assign values_mac_high = stored_mac_high;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'h100) found = {6'd0, stored_clock_period};
+            if (access_address == 20'h104) found = found | {18'd0, stored_max_frame};
+            if (access_address == 20'h108) found = found | {15'd0, stored_lid_count};
+            if (access_address == 20'h10c) found = found | stored_ecmp_seed;
+            if (access_address == 20'h110) found = found | {29'd0, stored_control_priority};
+            if (access_address == 20'h114) found = found | stored_class_map;
+            if (access_address == 20'h118) found = found | {3'd0, stored_pool_size};
+            if (access_address == 20'h11c) found = found | {16'd0, stored_pause_refresh};
+            if (access_address == 20'h120) found = found | stored_mac_low;
+            if (access_address == 20'h124) found = found | {16'd0, stored_mac_high};
+        end
+    end
 
     always @(posedge clock) begin
         if (access_write) begin
@@ -116,21 +133,7 @@ module weir_control_registers (
         if (reset) stored_mac_high <= 16'd0;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h100) answer <= {6'd0, stored_clock_period};
-            if (access_address == 20'h104) answer <= {18'd0, stored_max_frame};
-            if (access_address == 20'h108) answer <= {15'd0, stored_lid_count};
-            if (access_address == 20'h10c) answer <= stored_ecmp_seed;
-            if (access_address == 20'h110) answer <= {29'd0, stored_control_priority};
-            if (access_address == 20'h114) answer <= stored_class_map;
-            if (access_address == 20'h118) answer <= {3'd0, stored_pool_size};
-            if (access_address == 20'h11c) answer <= {16'd0, stored_pause_refresh};
-            if (access_address == 20'h120) answer <= stored_mac_low;
-            if (access_address == 20'h124) answer <= {16'd0, stored_mac_high};
-        end
-    end
+    always @(posedge clock) answer <= found;
 
 endmodule
 

@@ -18,20 +18,23 @@ module weir_control_status (
 );
 
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
+    always @* begin
+        found = 32'd0;
         if (access_read) begin
-            if (access_address == 20'd0) answer <= values_identity;
-            if (access_address == 20'd4) answer <= {26'd0, values_port_count};
-            if (access_address == 20'd8) answer <= {29'd0, values_class_count};
-            if (access_address == 20'd12) answer <= {12'd0, values_class_words};
-            if (access_address == 20'd16) answer <= {15'd0, values_lid_capacity};
-            if (access_address == 20'd20) answer <= values_pool_used;
+            if (access_address == 20'd0) found = values_identity;
+            if (access_address == 20'd4) found = found | {26'd0, values_port_count};
+            if (access_address == 20'd8) found = found | {29'd0, values_class_count};
+            if (access_address == 20'd12) found = found | {12'd0, values_class_words};
+            if (access_address == 20'd16) found = found | {15'd0, values_lid_capacity};
+            if (access_address == 20'd20) found = found | values_pool_used;
         end
     end
+
+    always @(posedge clock) answer <= found;
 
 endmodule
 

@@ -18,20 +18,23 @@ module weir_control_status_file (
 );
 
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
+    always @* begin
+        found = 32'd0;
         if (access_read) begin
-            if (access_address == 20'd0) answer <= values_identity;
-            if (access_address == 20'd4) answer <= {17'd0, values_qp_capacity};
-            if (access_address == 20'd8) answer <= {31'd0, values_ready};
-            if (access_address == 20'd12) answer <= {24'd0, values_paused};
-            if (access_address == 20'd16) answer <= {8'd0, values_watch_rate};
-            if (access_address == 20'd20) answer <= {16'd0, values_watch_alpha};
+            if (access_address == 20'd0) found = values_identity;
+            if (access_address == 20'd4) found = found | {17'd0, values_qp_capacity};
+            if (access_address == 20'd8) found = found | {31'd0, values_ready};
+            if (access_address == 20'd12) found = found | {24'd0, values_paused};
+            if (access_address == 20'd16) found = found | {8'd0, values_watch_rate};
+            if (access_address == 20'd20) found = found | {16'd0, values_watch_alpha};
         end
     end
+
+    always @(posedge clock) answer <= found;
 
 endmodule
 

@@ -16,22 +16,22 @@ module weir_crossbar (
     input  wire writes_3_valid,
     input  wire [4:0] writes_3_port,
     input  wire [18:0] writes_3_address,
-    input  wire write_words_0_tagged,
-    input  wire [14:0] write_words_0_length,
-    input  wire [7:0] write_words_0_final_beat,
     input  wire [511:0] write_words_0_data,
-    input  wire write_words_1_tagged,
-    input  wire [14:0] write_words_1_length,
-    input  wire [7:0] write_words_1_final_beat,
+    input  wire [7:0] write_words_0_final_beat,
+    input  wire [14:0] write_words_0_length,
+    input  wire write_words_0_tagged,
     input  wire [511:0] write_words_1_data,
-    input  wire write_words_2_tagged,
-    input  wire [14:0] write_words_2_length,
-    input  wire [7:0] write_words_2_final_beat,
+    input  wire [7:0] write_words_1_final_beat,
+    input  wire [14:0] write_words_1_length,
+    input  wire write_words_1_tagged,
     input  wire [511:0] write_words_2_data,
-    input  wire write_words_3_tagged,
-    input  wire [14:0] write_words_3_length,
-    input  wire [7:0] write_words_3_final_beat,
+    input  wire [7:0] write_words_2_final_beat,
+    input  wire [14:0] write_words_2_length,
+    input  wire write_words_2_tagged,
     input  wire [511:0] write_words_3_data,
+    input  wire [7:0] write_words_3_final_beat,
+    input  wire [14:0] write_words_3_length,
+    input  wire write_words_3_tagged,
     input  wire reads_0_valid,
     input  wire [4:0] reads_0_port,
     input  wire [18:0] reads_0_address,
@@ -44,22 +44,22 @@ module weir_crossbar (
     input  wire reads_3_valid,
     input  wire [4:0] reads_3_port,
     input  wire [18:0] reads_3_address,
-    output wire read_words_0_tagged,
-    output wire [14:0] read_words_0_length,
-    output wire [7:0] read_words_0_final_beat,
     output wire [511:0] read_words_0_data,
-    output wire read_words_1_tagged,
-    output wire [14:0] read_words_1_length,
-    output wire [7:0] read_words_1_final_beat,
+    output wire [7:0] read_words_0_final_beat,
+    output wire [14:0] read_words_0_length,
+    output wire read_words_0_tagged,
     output wire [511:0] read_words_1_data,
-    output wire read_words_2_tagged,
-    output wire [14:0] read_words_2_length,
-    output wire [7:0] read_words_2_final_beat,
+    output wire [7:0] read_words_1_final_beat,
+    output wire [14:0] read_words_1_length,
+    output wire read_words_1_tagged,
     output wire [511:0] read_words_2_data,
-    output wire read_words_3_tagged,
-    output wire [14:0] read_words_3_length,
+    output wire [7:0] read_words_2_final_beat,
+    output wire [14:0] read_words_2_length,
+    output wire read_words_2_tagged,
+    output wire [511:0] read_words_3_data,
     output wire [7:0] read_words_3_final_beat,
-    output wire [511:0] read_words_3_data
+    output wire [14:0] read_words_3_length,
+    output wire read_words_3_tagged
 );
 
     reg  reading_0_valid = 1'b0;
@@ -74,103 +74,103 @@ module weir_crossbar (
     reg  reading_3_valid = 1'b0;
     reg  [4:0] reading_3_port = 5'd0;
     reg  [18:0] reading_3_address = 19'd0;
-    reg  fetched_0_tagged = 1'b0;
-    reg  [14:0] fetched_0_length = 15'd0;
-    reg  [7:0] fetched_0_final_beat = 8'd0;
     reg  [511:0] fetched_0_data = 512'd0;
-    reg  fetched_1_tagged = 1'b0;
-    reg  [14:0] fetched_1_length = 15'd0;
-    reg  [7:0] fetched_1_final_beat = 8'd0;
+    reg  [7:0] fetched_0_final_beat = 8'd0;
+    reg  [14:0] fetched_0_length = 15'd0;
+    reg  fetched_0_tagged = 1'b0;
     reg  [511:0] fetched_1_data = 512'd0;
-    reg  fetched_2_tagged = 1'b0;
-    reg  [14:0] fetched_2_length = 15'd0;
-    reg  [7:0] fetched_2_final_beat = 8'd0;
+    reg  [7:0] fetched_1_final_beat = 8'd0;
+    reg  [14:0] fetched_1_length = 15'd0;
+    reg  fetched_1_tagged = 1'b0;
     reg  [511:0] fetched_2_data = 512'd0;
-    reg  fetched_3_tagged = 1'b0;
-    reg  [14:0] fetched_3_length = 15'd0;
-    reg  [7:0] fetched_3_final_beat = 8'd0;
+    reg  [7:0] fetched_2_final_beat = 8'd0;
+    reg  [14:0] fetched_2_length = 15'd0;
+    reg  fetched_2_tagged = 1'b0;
     reg  [511:0] fetched_3_data = 512'd0;
-    wire stores_0_0_read_data_tagged;
-    wire [14:0] stores_0_0_read_data_length;
-    wire [7:0] stores_0_0_read_data_final_beat;
+    reg  [7:0] fetched_3_final_beat = 8'd0;
+    reg  [14:0] fetched_3_length = 15'd0;
+    reg  fetched_3_tagged = 1'b0;
     wire [511:0] stores_0_0_read_data_data;
-    wire stores_0_1_read_data_tagged;
-    wire [14:0] stores_0_1_read_data_length;
-    wire [7:0] stores_0_1_read_data_final_beat;
+    wire [7:0] stores_0_0_read_data_final_beat;
+    wire [14:0] stores_0_0_read_data_length;
+    wire stores_0_0_read_data_tagged;
     wire [511:0] stores_0_1_read_data_data;
-    wire stores_0_2_read_data_tagged;
-    wire [14:0] stores_0_2_read_data_length;
-    wire [7:0] stores_0_2_read_data_final_beat;
+    wire [7:0] stores_0_1_read_data_final_beat;
+    wire [14:0] stores_0_1_read_data_length;
+    wire stores_0_1_read_data_tagged;
     wire [511:0] stores_0_2_read_data_data;
-    wire stores_0_3_read_data_tagged;
-    wire [14:0] stores_0_3_read_data_length;
-    wire [7:0] stores_0_3_read_data_final_beat;
+    wire [7:0] stores_0_2_read_data_final_beat;
+    wire [14:0] stores_0_2_read_data_length;
+    wire stores_0_2_read_data_tagged;
     wire [511:0] stores_0_3_read_data_data;
-    wire stores_1_0_read_data_tagged;
-    wire [14:0] stores_1_0_read_data_length;
-    wire [7:0] stores_1_0_read_data_final_beat;
+    wire [7:0] stores_0_3_read_data_final_beat;
+    wire [14:0] stores_0_3_read_data_length;
+    wire stores_0_3_read_data_tagged;
     wire [511:0] stores_1_0_read_data_data;
-    wire stores_1_1_read_data_tagged;
-    wire [14:0] stores_1_1_read_data_length;
-    wire [7:0] stores_1_1_read_data_final_beat;
+    wire [7:0] stores_1_0_read_data_final_beat;
+    wire [14:0] stores_1_0_read_data_length;
+    wire stores_1_0_read_data_tagged;
     wire [511:0] stores_1_1_read_data_data;
-    wire stores_1_2_read_data_tagged;
-    wire [14:0] stores_1_2_read_data_length;
-    wire [7:0] stores_1_2_read_data_final_beat;
+    wire [7:0] stores_1_1_read_data_final_beat;
+    wire [14:0] stores_1_1_read_data_length;
+    wire stores_1_1_read_data_tagged;
     wire [511:0] stores_1_2_read_data_data;
-    wire stores_1_3_read_data_tagged;
-    wire [14:0] stores_1_3_read_data_length;
-    wire [7:0] stores_1_3_read_data_final_beat;
+    wire [7:0] stores_1_2_read_data_final_beat;
+    wire [14:0] stores_1_2_read_data_length;
+    wire stores_1_2_read_data_tagged;
     wire [511:0] stores_1_3_read_data_data;
-    wire stores_2_0_read_data_tagged;
-    wire [14:0] stores_2_0_read_data_length;
-    wire [7:0] stores_2_0_read_data_final_beat;
+    wire [7:0] stores_1_3_read_data_final_beat;
+    wire [14:0] stores_1_3_read_data_length;
+    wire stores_1_3_read_data_tagged;
     wire [511:0] stores_2_0_read_data_data;
-    wire stores_2_1_read_data_tagged;
-    wire [14:0] stores_2_1_read_data_length;
-    wire [7:0] stores_2_1_read_data_final_beat;
+    wire [7:0] stores_2_0_read_data_final_beat;
+    wire [14:0] stores_2_0_read_data_length;
+    wire stores_2_0_read_data_tagged;
     wire [511:0] stores_2_1_read_data_data;
-    wire stores_2_2_read_data_tagged;
-    wire [14:0] stores_2_2_read_data_length;
-    wire [7:0] stores_2_2_read_data_final_beat;
+    wire [7:0] stores_2_1_read_data_final_beat;
+    wire [14:0] stores_2_1_read_data_length;
+    wire stores_2_1_read_data_tagged;
     wire [511:0] stores_2_2_read_data_data;
-    wire stores_2_3_read_data_tagged;
-    wire [14:0] stores_2_3_read_data_length;
-    wire [7:0] stores_2_3_read_data_final_beat;
+    wire [7:0] stores_2_2_read_data_final_beat;
+    wire [14:0] stores_2_2_read_data_length;
+    wire stores_2_2_read_data_tagged;
     wire [511:0] stores_2_3_read_data_data;
-    wire stores_3_0_read_data_tagged;
-    wire [14:0] stores_3_0_read_data_length;
-    wire [7:0] stores_3_0_read_data_final_beat;
+    wire [7:0] stores_2_3_read_data_final_beat;
+    wire [14:0] stores_2_3_read_data_length;
+    wire stores_2_3_read_data_tagged;
     wire [511:0] stores_3_0_read_data_data;
-    wire stores_3_1_read_data_tagged;
-    wire [14:0] stores_3_1_read_data_length;
-    wire [7:0] stores_3_1_read_data_final_beat;
+    wire [7:0] stores_3_0_read_data_final_beat;
+    wire [14:0] stores_3_0_read_data_length;
+    wire stores_3_0_read_data_tagged;
     wire [511:0] stores_3_1_read_data_data;
-    wire stores_3_2_read_data_tagged;
-    wire [14:0] stores_3_2_read_data_length;
-    wire [7:0] stores_3_2_read_data_final_beat;
+    wire [7:0] stores_3_1_read_data_final_beat;
+    wire [14:0] stores_3_1_read_data_length;
+    wire stores_3_1_read_data_tagged;
     wire [511:0] stores_3_2_read_data_data;
-    wire stores_3_3_read_data_tagged;
-    wire [14:0] stores_3_3_read_data_length;
-    wire [7:0] stores_3_3_read_data_final_beat;
+    wire [7:0] stores_3_2_read_data_final_beat;
+    wire [14:0] stores_3_2_read_data_length;
+    wire stores_3_2_read_data_tagged;
     wire [511:0] stores_3_3_read_data_data;
+    wire [7:0] stores_3_3_read_data_final_beat;
+    wire [14:0] stores_3_3_read_data_length;
+    wire stores_3_3_read_data_tagged;
 
-    assign read_words_0_tagged = fetched_0_tagged;
-    assign read_words_0_length = fetched_0_length;
-    assign read_words_0_final_beat = fetched_0_final_beat;
     assign read_words_0_data = fetched_0_data;
-    assign read_words_1_tagged = fetched_1_tagged;
-    assign read_words_1_length = fetched_1_length;
-    assign read_words_1_final_beat = fetched_1_final_beat;
+    assign read_words_0_final_beat = fetched_0_final_beat;
+    assign read_words_0_length = fetched_0_length;
+    assign read_words_0_tagged = fetched_0_tagged;
     assign read_words_1_data = fetched_1_data;
-    assign read_words_2_tagged = fetched_2_tagged;
-    assign read_words_2_length = fetched_2_length;
-    assign read_words_2_final_beat = fetched_2_final_beat;
+    assign read_words_1_final_beat = fetched_1_final_beat;
+    assign read_words_1_length = fetched_1_length;
+    assign read_words_1_tagged = fetched_1_tagged;
     assign read_words_2_data = fetched_2_data;
-    assign read_words_3_tagged = fetched_3_tagged;
-    assign read_words_3_length = fetched_3_length;
-    assign read_words_3_final_beat = fetched_3_final_beat;
+    assign read_words_2_final_beat = fetched_2_final_beat;
+    assign read_words_2_length = fetched_2_length;
+    assign read_words_2_tagged = fetched_2_tagged;
     assign read_words_3_data = fetched_3_data;
+    assign read_words_3_final_beat = fetched_3_final_beat;
+    assign read_words_3_length = fetched_3_length;
+    assign read_words_3_tagged = fetched_3_tagged;
 
     always @(posedge clock) reading_0_valid <= reads_0_valid;
 
@@ -197,291 +197,275 @@ module weir_crossbar (
     always @(posedge clock) reading_3_address <= reads_3_address;
 
     always @(posedge clock) begin
-        if (reading_0_valid) fetched_0_tagged <= reading_0_port[1] ? (reading_0_port[0] ? stores_0_3_read_data_tagged :
-                stores_0_2_read_data_tagged) : (reading_0_port[0] ? stores_0_1_read_data_tagged :
-                stores_0_0_read_data_tagged);
-        else fetched_0_tagged <= fetched_0_tagged;
-    end
-
-    always @(posedge clock) begin
-        if (reading_0_valid) fetched_0_length <= reading_0_port[1] ? (reading_0_port[0] ? stores_0_3_read_data_length :
-                stores_0_2_read_data_length) : (reading_0_port[0] ? stores_0_1_read_data_length :
-                stores_0_0_read_data_length);
-        else fetched_0_length <= fetched_0_length;
+        if (reading_0_valid) fetched_0_data <= reading_0_port[1] ? (reading_0_port[0] ? stores_0_3_read_data_data :
+                stores_0_2_read_data_data) : (reading_0_port[0] ? stores_0_1_read_data_data :
+                stores_0_0_read_data_data);
     end
 
     always @(posedge clock) begin
         if (reading_0_valid) fetched_0_final_beat <= reading_0_port[1] ? (reading_0_port[0] ?
                 stores_0_3_read_data_final_beat : stores_0_2_read_data_final_beat) : (reading_0_port[0] ?
                 stores_0_1_read_data_final_beat : stores_0_0_read_data_final_beat);
-        else fetched_0_final_beat <= fetched_0_final_beat;
     end
 
     always @(posedge clock) begin
-        if (reading_0_valid) fetched_0_data <= reading_0_port[1] ? (reading_0_port[0] ? stores_0_3_read_data_data :
-                stores_0_2_read_data_data) : (reading_0_port[0] ? stores_0_1_read_data_data :
-                stores_0_0_read_data_data);
-        else fetched_0_data <= fetched_0_data;
+        if (reading_0_valid) fetched_0_length <= reading_0_port[1] ? (reading_0_port[0] ? stores_0_3_read_data_length :
+                stores_0_2_read_data_length) : (reading_0_port[0] ? stores_0_1_read_data_length :
+                stores_0_0_read_data_length);
     end
 
     always @(posedge clock) begin
-        if (reading_1_valid) fetched_1_tagged <= reading_1_port[1] ? (reading_1_port[0] ? stores_1_3_read_data_tagged :
-                stores_1_2_read_data_tagged) : (reading_1_port[0] ? stores_1_1_read_data_tagged :
-                stores_1_0_read_data_tagged);
-        else fetched_1_tagged <= fetched_1_tagged;
-    end
-
-    always @(posedge clock) begin
-        if (reading_1_valid) fetched_1_length <= reading_1_port[1] ? (reading_1_port[0] ? stores_1_3_read_data_length :
-                stores_1_2_read_data_length) : (reading_1_port[0] ? stores_1_1_read_data_length :
-                stores_1_0_read_data_length);
-        else fetched_1_length <= fetched_1_length;
-    end
-
-    always @(posedge clock) begin
-        if (reading_1_valid) fetched_1_final_beat <= reading_1_port[1] ? (reading_1_port[0] ?
-                stores_1_3_read_data_final_beat : stores_1_2_read_data_final_beat) : (reading_1_port[0] ?
-                stores_1_1_read_data_final_beat : stores_1_0_read_data_final_beat);
-        else fetched_1_final_beat <= fetched_1_final_beat;
+        if (reading_0_valid) fetched_0_tagged <= reading_0_port[1] ? (reading_0_port[0] ? stores_0_3_read_data_tagged :
+                stores_0_2_read_data_tagged) : (reading_0_port[0] ? stores_0_1_read_data_tagged :
+                stores_0_0_read_data_tagged);
     end
 
     always @(posedge clock) begin
         if (reading_1_valid) fetched_1_data <= reading_1_port[1] ? (reading_1_port[0] ? stores_1_3_read_data_data :
                 stores_1_2_read_data_data) : (reading_1_port[0] ? stores_1_1_read_data_data :
                 stores_1_0_read_data_data);
-        else fetched_1_data <= fetched_1_data;
     end
 
     always @(posedge clock) begin
-        if (reading_2_valid) fetched_2_tagged <= reading_2_port[1] ? (reading_2_port[0] ? stores_2_3_read_data_tagged :
-                stores_2_2_read_data_tagged) : (reading_2_port[0] ? stores_2_1_read_data_tagged :
-                stores_2_0_read_data_tagged);
-        else fetched_2_tagged <= fetched_2_tagged;
+        if (reading_1_valid) fetched_1_final_beat <= reading_1_port[1] ? (reading_1_port[0] ?
+                stores_1_3_read_data_final_beat : stores_1_2_read_data_final_beat) : (reading_1_port[0] ?
+                stores_1_1_read_data_final_beat : stores_1_0_read_data_final_beat);
     end
 
     always @(posedge clock) begin
-        if (reading_2_valid) fetched_2_length <= reading_2_port[1] ? (reading_2_port[0] ? stores_2_3_read_data_length :
-                stores_2_2_read_data_length) : (reading_2_port[0] ? stores_2_1_read_data_length :
-                stores_2_0_read_data_length);
-        else fetched_2_length <= fetched_2_length;
+        if (reading_1_valid) fetched_1_length <= reading_1_port[1] ? (reading_1_port[0] ? stores_1_3_read_data_length :
+                stores_1_2_read_data_length) : (reading_1_port[0] ? stores_1_1_read_data_length :
+                stores_1_0_read_data_length);
     end
 
     always @(posedge clock) begin
-        if (reading_2_valid) fetched_2_final_beat <= reading_2_port[1] ? (reading_2_port[0] ?
-                stores_2_3_read_data_final_beat : stores_2_2_read_data_final_beat) : (reading_2_port[0] ?
-                stores_2_1_read_data_final_beat : stores_2_0_read_data_final_beat);
-        else fetched_2_final_beat <= fetched_2_final_beat;
+        if (reading_1_valid) fetched_1_tagged <= reading_1_port[1] ? (reading_1_port[0] ? stores_1_3_read_data_tagged :
+                stores_1_2_read_data_tagged) : (reading_1_port[0] ? stores_1_1_read_data_tagged :
+                stores_1_0_read_data_tagged);
     end
 
     always @(posedge clock) begin
         if (reading_2_valid) fetched_2_data <= reading_2_port[1] ? (reading_2_port[0] ? stores_2_3_read_data_data :
                 stores_2_2_read_data_data) : (reading_2_port[0] ? stores_2_1_read_data_data :
                 stores_2_0_read_data_data);
-        else fetched_2_data <= fetched_2_data;
     end
 
     always @(posedge clock) begin
-        if (reading_3_valid) fetched_3_tagged <= reading_3_port[1] ? (reading_3_port[0] ? stores_3_3_read_data_tagged :
-                stores_3_2_read_data_tagged) : (reading_3_port[0] ? stores_3_1_read_data_tagged :
-                stores_3_0_read_data_tagged);
-        else fetched_3_tagged <= fetched_3_tagged;
+        if (reading_2_valid) fetched_2_final_beat <= reading_2_port[1] ? (reading_2_port[0] ?
+                stores_2_3_read_data_final_beat : stores_2_2_read_data_final_beat) : (reading_2_port[0] ?
+                stores_2_1_read_data_final_beat : stores_2_0_read_data_final_beat);
     end
 
     always @(posedge clock) begin
-        if (reading_3_valid) fetched_3_length <= reading_3_port[1] ? (reading_3_port[0] ? stores_3_3_read_data_length :
-                stores_3_2_read_data_length) : (reading_3_port[0] ? stores_3_1_read_data_length :
-                stores_3_0_read_data_length);
-        else fetched_3_length <= fetched_3_length;
+        if (reading_2_valid) fetched_2_length <= reading_2_port[1] ? (reading_2_port[0] ? stores_2_3_read_data_length :
+                stores_2_2_read_data_length) : (reading_2_port[0] ? stores_2_1_read_data_length :
+                stores_2_0_read_data_length);
     end
 
     always @(posedge clock) begin
-        if (reading_3_valid) fetched_3_final_beat <= reading_3_port[1] ? (reading_3_port[0] ?
-                stores_3_3_read_data_final_beat : stores_3_2_read_data_final_beat) : (reading_3_port[0] ?
-                stores_3_1_read_data_final_beat : stores_3_0_read_data_final_beat);
-        else fetched_3_final_beat <= fetched_3_final_beat;
+        if (reading_2_valid) fetched_2_tagged <= reading_2_port[1] ? (reading_2_port[0] ? stores_2_3_read_data_tagged :
+                stores_2_2_read_data_tagged) : (reading_2_port[0] ? stores_2_1_read_data_tagged :
+                stores_2_0_read_data_tagged);
     end
 
     always @(posedge clock) begin
         if (reading_3_valid) fetched_3_data <= reading_3_port[1] ? (reading_3_port[0] ? stores_3_3_read_data_data :
                 stores_3_2_read_data_data) : (reading_3_port[0] ? stores_3_1_read_data_data :
                 stores_3_0_read_data_data);
-        else fetched_3_data <= fetched_3_data;
+    end
+
+    always @(posedge clock) begin
+        if (reading_3_valid) fetched_3_final_beat <= reading_3_port[1] ? (reading_3_port[0] ?
+                stores_3_3_read_data_final_beat : stores_3_2_read_data_final_beat) : (reading_3_port[0] ?
+                stores_3_1_read_data_final_beat : stores_3_0_read_data_final_beat);
+    end
+
+    always @(posedge clock) begin
+        if (reading_3_valid) fetched_3_length <= reading_3_port[1] ? (reading_3_port[0] ? stores_3_3_read_data_length :
+                stores_3_2_read_data_length) : (reading_3_port[0] ? stores_3_1_read_data_length :
+                stores_3_0_read_data_length);
+    end
+
+    always @(posedge clock) begin
+        if (reading_3_valid) fetched_3_tagged <= reading_3_port[1] ? (reading_3_port[0] ? stores_3_3_read_data_tagged :
+                stores_3_2_read_data_tagged) : (reading_3_port[0] ? stores_3_1_read_data_tagged :
+                stores_3_0_read_data_tagged);
     end
 
     weir_crossbar_stores u_stores_0_0 (
         .clock(clock),
         .read(reads_0_valid && (reads_0_port == 5'd0)),
         .read_address(reads_0_address),
-        .read_data({stores_0_0_read_data_data, stores_0_0_read_data_final_beat, stores_0_0_read_data_length,
-                stores_0_0_read_data_tagged}),
+        .read_data({stores_0_0_read_data_tagged, stores_0_0_read_data_length, stores_0_0_read_data_final_beat,
+                stores_0_0_read_data_data}),
         .write(writes_0_valid && (writes_0_port == 5'd0)),
         .write_address(writes_0_address),
-        .write_data({write_words_0_data, write_words_0_final_beat, write_words_0_length, write_words_0_tagged})
+        .write_data({write_words_0_tagged, write_words_0_length, write_words_0_final_beat, write_words_0_data})
     );
 
     weir_crossbar_stores u_stores_0_1 (
         .clock(clock),
         .read(reads_0_valid && (reads_0_port == 5'd1)),
         .read_address(reads_0_address),
-        .read_data({stores_0_1_read_data_data, stores_0_1_read_data_final_beat, stores_0_1_read_data_length,
-                stores_0_1_read_data_tagged}),
+        .read_data({stores_0_1_read_data_tagged, stores_0_1_read_data_length, stores_0_1_read_data_final_beat,
+                stores_0_1_read_data_data}),
         .write(writes_1_valid && (writes_1_port == 5'd0)),
         .write_address(writes_1_address),
-        .write_data({write_words_1_data, write_words_1_final_beat, write_words_1_length, write_words_1_tagged})
+        .write_data({write_words_1_tagged, write_words_1_length, write_words_1_final_beat, write_words_1_data})
     );
 
     weir_crossbar_stores u_stores_0_2 (
         .clock(clock),
         .read(reads_0_valid && (reads_0_port == 5'd2)),
         .read_address(reads_0_address),
-        .read_data({stores_0_2_read_data_data, stores_0_2_read_data_final_beat, stores_0_2_read_data_length,
-                stores_0_2_read_data_tagged}),
+        .read_data({stores_0_2_read_data_tagged, stores_0_2_read_data_length, stores_0_2_read_data_final_beat,
+                stores_0_2_read_data_data}),
         .write(writes_2_valid && (writes_2_port == 5'd0)),
         .write_address(writes_2_address),
-        .write_data({write_words_2_data, write_words_2_final_beat, write_words_2_length, write_words_2_tagged})
+        .write_data({write_words_2_tagged, write_words_2_length, write_words_2_final_beat, write_words_2_data})
     );
 
     weir_crossbar_stores u_stores_0_3 (
         .clock(clock),
         .read(reads_0_valid && (reads_0_port == 5'd3)),
         .read_address(reads_0_address),
-        .read_data({stores_0_3_read_data_data, stores_0_3_read_data_final_beat, stores_0_3_read_data_length,
-                stores_0_3_read_data_tagged}),
+        .read_data({stores_0_3_read_data_tagged, stores_0_3_read_data_length, stores_0_3_read_data_final_beat,
+                stores_0_3_read_data_data}),
         .write(writes_3_valid && (writes_3_port == 5'd0)),
         .write_address(writes_3_address),
-        .write_data({write_words_3_data, write_words_3_final_beat, write_words_3_length, write_words_3_tagged})
+        .write_data({write_words_3_tagged, write_words_3_length, write_words_3_final_beat, write_words_3_data})
     );
 
     weir_crossbar_stores u_stores_1_0 (
         .clock(clock),
         .read(reads_1_valid && (reads_1_port == 5'd0)),
         .read_address(reads_1_address),
-        .read_data({stores_1_0_read_data_data, stores_1_0_read_data_final_beat, stores_1_0_read_data_length,
-                stores_1_0_read_data_tagged}),
+        .read_data({stores_1_0_read_data_tagged, stores_1_0_read_data_length, stores_1_0_read_data_final_beat,
+                stores_1_0_read_data_data}),
         .write(writes_0_valid && (writes_0_port == 5'd1)),
         .write_address(writes_0_address),
-        .write_data({write_words_0_data, write_words_0_final_beat, write_words_0_length, write_words_0_tagged})
+        .write_data({write_words_0_tagged, write_words_0_length, write_words_0_final_beat, write_words_0_data})
     );
 
     weir_crossbar_stores u_stores_1_1 (
         .clock(clock),
         .read(reads_1_valid && (reads_1_port == 5'd1)),
         .read_address(reads_1_address),
-        .read_data({stores_1_1_read_data_data, stores_1_1_read_data_final_beat, stores_1_1_read_data_length,
-                stores_1_1_read_data_tagged}),
+        .read_data({stores_1_1_read_data_tagged, stores_1_1_read_data_length, stores_1_1_read_data_final_beat,
+                stores_1_1_read_data_data}),
         .write(writes_1_valid && (writes_1_port == 5'd1)),
         .write_address(writes_1_address),
-        .write_data({write_words_1_data, write_words_1_final_beat, write_words_1_length, write_words_1_tagged})
+        .write_data({write_words_1_tagged, write_words_1_length, write_words_1_final_beat, write_words_1_data})
     );
 
     weir_crossbar_stores u_stores_1_2 (
         .clock(clock),
         .read(reads_1_valid && (reads_1_port == 5'd2)),
         .read_address(reads_1_address),
-        .read_data({stores_1_2_read_data_data, stores_1_2_read_data_final_beat, stores_1_2_read_data_length,
-                stores_1_2_read_data_tagged}),
+        .read_data({stores_1_2_read_data_tagged, stores_1_2_read_data_length, stores_1_2_read_data_final_beat,
+                stores_1_2_read_data_data}),
         .write(writes_2_valid && (writes_2_port == 5'd1)),
         .write_address(writes_2_address),
-        .write_data({write_words_2_data, write_words_2_final_beat, write_words_2_length, write_words_2_tagged})
+        .write_data({write_words_2_tagged, write_words_2_length, write_words_2_final_beat, write_words_2_data})
     );
 
     weir_crossbar_stores u_stores_1_3 (
         .clock(clock),
         .read(reads_1_valid && (reads_1_port == 5'd3)),
         .read_address(reads_1_address),
-        .read_data({stores_1_3_read_data_data, stores_1_3_read_data_final_beat, stores_1_3_read_data_length,
-                stores_1_3_read_data_tagged}),
+        .read_data({stores_1_3_read_data_tagged, stores_1_3_read_data_length, stores_1_3_read_data_final_beat,
+                stores_1_3_read_data_data}),
         .write(writes_3_valid && (writes_3_port == 5'd1)),
         .write_address(writes_3_address),
-        .write_data({write_words_3_data, write_words_3_final_beat, write_words_3_length, write_words_3_tagged})
+        .write_data({write_words_3_tagged, write_words_3_length, write_words_3_final_beat, write_words_3_data})
     );
 
     weir_crossbar_stores u_stores_2_0 (
         .clock(clock),
         .read(reads_2_valid && (reads_2_port == 5'd0)),
         .read_address(reads_2_address),
-        .read_data({stores_2_0_read_data_data, stores_2_0_read_data_final_beat, stores_2_0_read_data_length,
-                stores_2_0_read_data_tagged}),
+        .read_data({stores_2_0_read_data_tagged, stores_2_0_read_data_length, stores_2_0_read_data_final_beat,
+                stores_2_0_read_data_data}),
         .write(writes_0_valid && (writes_0_port == 5'd2)),
         .write_address(writes_0_address),
-        .write_data({write_words_0_data, write_words_0_final_beat, write_words_0_length, write_words_0_tagged})
+        .write_data({write_words_0_tagged, write_words_0_length, write_words_0_final_beat, write_words_0_data})
     );
 
     weir_crossbar_stores u_stores_2_1 (
         .clock(clock),
         .read(reads_2_valid && (reads_2_port == 5'd1)),
         .read_address(reads_2_address),
-        .read_data({stores_2_1_read_data_data, stores_2_1_read_data_final_beat, stores_2_1_read_data_length,
-                stores_2_1_read_data_tagged}),
+        .read_data({stores_2_1_read_data_tagged, stores_2_1_read_data_length, stores_2_1_read_data_final_beat,
+                stores_2_1_read_data_data}),
         .write(writes_1_valid && (writes_1_port == 5'd2)),
         .write_address(writes_1_address),
-        .write_data({write_words_1_data, write_words_1_final_beat, write_words_1_length, write_words_1_tagged})
+        .write_data({write_words_1_tagged, write_words_1_length, write_words_1_final_beat, write_words_1_data})
     );
 
     weir_crossbar_stores u_stores_2_2 (
         .clock(clock),
         .read(reads_2_valid && (reads_2_port == 5'd2)),
         .read_address(reads_2_address),
-        .read_data({stores_2_2_read_data_data, stores_2_2_read_data_final_beat, stores_2_2_read_data_length,
-                stores_2_2_read_data_tagged}),
+        .read_data({stores_2_2_read_data_tagged, stores_2_2_read_data_length, stores_2_2_read_data_final_beat,
+                stores_2_2_read_data_data}),
         .write(writes_2_valid && (writes_2_port == 5'd2)),
         .write_address(writes_2_address),
-        .write_data({write_words_2_data, write_words_2_final_beat, write_words_2_length, write_words_2_tagged})
+        .write_data({write_words_2_tagged, write_words_2_length, write_words_2_final_beat, write_words_2_data})
     );
 
     weir_crossbar_stores u_stores_2_3 (
         .clock(clock),
         .read(reads_2_valid && (reads_2_port == 5'd3)),
         .read_address(reads_2_address),
-        .read_data({stores_2_3_read_data_data, stores_2_3_read_data_final_beat, stores_2_3_read_data_length,
-                stores_2_3_read_data_tagged}),
+        .read_data({stores_2_3_read_data_tagged, stores_2_3_read_data_length, stores_2_3_read_data_final_beat,
+                stores_2_3_read_data_data}),
         .write(writes_3_valid && (writes_3_port == 5'd2)),
         .write_address(writes_3_address),
-        .write_data({write_words_3_data, write_words_3_final_beat, write_words_3_length, write_words_3_tagged})
+        .write_data({write_words_3_tagged, write_words_3_length, write_words_3_final_beat, write_words_3_data})
     );
 
     weir_crossbar_stores u_stores_3_0 (
         .clock(clock),
         .read(reads_3_valid && (reads_3_port == 5'd0)),
         .read_address(reads_3_address),
-        .read_data({stores_3_0_read_data_data, stores_3_0_read_data_final_beat, stores_3_0_read_data_length,
-                stores_3_0_read_data_tagged}),
+        .read_data({stores_3_0_read_data_tagged, stores_3_0_read_data_length, stores_3_0_read_data_final_beat,
+                stores_3_0_read_data_data}),
         .write(writes_0_valid && (writes_0_port == 5'd3)),
         .write_address(writes_0_address),
-        .write_data({write_words_0_data, write_words_0_final_beat, write_words_0_length, write_words_0_tagged})
+        .write_data({write_words_0_tagged, write_words_0_length, write_words_0_final_beat, write_words_0_data})
     );
 
     weir_crossbar_stores u_stores_3_1 (
         .clock(clock),
         .read(reads_3_valid && (reads_3_port == 5'd1)),
         .read_address(reads_3_address),
-        .read_data({stores_3_1_read_data_data, stores_3_1_read_data_final_beat, stores_3_1_read_data_length,
-                stores_3_1_read_data_tagged}),
+        .read_data({stores_3_1_read_data_tagged, stores_3_1_read_data_length, stores_3_1_read_data_final_beat,
+                stores_3_1_read_data_data}),
         .write(writes_1_valid && (writes_1_port == 5'd3)),
         .write_address(writes_1_address),
-        .write_data({write_words_1_data, write_words_1_final_beat, write_words_1_length, write_words_1_tagged})
+        .write_data({write_words_1_tagged, write_words_1_length, write_words_1_final_beat, write_words_1_data})
     );
 
     weir_crossbar_stores u_stores_3_2 (
         .clock(clock),
         .read(reads_3_valid && (reads_3_port == 5'd2)),
         .read_address(reads_3_address),
-        .read_data({stores_3_2_read_data_data, stores_3_2_read_data_final_beat, stores_3_2_read_data_length,
-                stores_3_2_read_data_tagged}),
+        .read_data({stores_3_2_read_data_tagged, stores_3_2_read_data_length, stores_3_2_read_data_final_beat,
+                stores_3_2_read_data_data}),
         .write(writes_2_valid && (writes_2_port == 5'd3)),
         .write_address(writes_2_address),
-        .write_data({write_words_2_data, write_words_2_final_beat, write_words_2_length, write_words_2_tagged})
+        .write_data({write_words_2_tagged, write_words_2_length, write_words_2_final_beat, write_words_2_data})
     );
 
     weir_crossbar_stores u_stores_3_3 (
         .clock(clock),
         .read(reads_3_valid && (reads_3_port == 5'd3)),
         .read_address(reads_3_address),
-        .read_data({stores_3_3_read_data_data, stores_3_3_read_data_final_beat, stores_3_3_read_data_length,
-                stores_3_3_read_data_tagged}),
+        .read_data({stores_3_3_read_data_tagged, stores_3_3_read_data_length, stores_3_3_read_data_final_beat,
+                stores_3_3_read_data_data}),
         .write(writes_3_valid && (writes_3_port == 5'd3)),
         .write_address(writes_3_address),
-        .write_data({write_words_3_data, write_words_3_final_beat, write_words_3_length, write_words_3_tagged})
+        .write_data({write_words_3_tagged, write_words_3_length, write_words_3_final_beat, write_words_3_data})
     );
 
 endmodule

@@ -12,7 +12,7 @@ module weir_crossbar_stores (
     input  wire [535:0] write_data
 );
 
-    reg [535:0] words [0:4095];
+    (* ram_style = "block" *) reg [535:0] words [0:4095];
     always @(posedge clock) if (write) words[write_address[11:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[11:0]];
 

@@ -113,7 +113,7 @@ module weir_nic (
     wire [7:0] control_port_pfc_enable;
     wire [13:0] control_port_watch_qp;
     wire [7:0] control_pacer_packet_overhead;
-    wire [19:0] control_pacer_grant_cap;
+    wire [9:0] control_pacer_grant_cap;
     wire [9:0] control_pacer_pacer_slack;
     wire [11:0] control_notification_min_time_between_cnps;
     wire control_notification_cnp_deferred;
@@ -167,9 +167,6 @@ module weir_nic (
     wire parser_beat_flagged;
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
-    wire parser_datagram_ended;
-    wire [367:0] parser_datagram_head;
-    wire [111:0] parser_datagram_tail;
     wire parser_summary_valid;
     wire [1:0] parser_summary_verdict;
     wire [1:0] parser_summary_kind;
@@ -486,9 +483,6 @@ module weir_nic (
         .beat_flagged(parser_beat_flagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
-        .datagram_ended(parser_datagram_ended),
-        .datagram_head(parser_datagram_head),
-        .datagram_tail(parser_datagram_tail),
         .summary_valid(parser_summary_valid),
         .summary_verdict(parser_summary_verdict),
         .summary_kind(parser_summary_kind),
@@ -538,9 +532,11 @@ module weir_nic (
         .port_watch_qp(control_port_watch_qp),
         .sizing_capacity(control_sizing_capacity),
         .sizing_in_use(control_sizing_in_use),
-        .datagram_ended(parser_datagram_ended),
-        .datagram_head(parser_datagram_head),
-        .datagram_tail(parser_datagram_tail),
+        .beat_valid(parser_beat_valid),
+        .beat_last(parser_beat_last),
+        .beat_flagged(parser_beat_flagged),
+        .beat_keep(parser_beat_keep),
+        .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
         .summary_verdict(parser_summary_verdict),
         .summary_kind(parser_summary_kind),

@@ -7,7 +7,7 @@ module weir_pacer (
     input  wire clear_active,
     input  wire [15:0] clear_address,
     input  wire [7:0] settings_packet_overhead,
-    input  wire [19:0] settings_grant_cap,
+    input  wire [9:0] settings_grant_cap,
     input  wire [9:0] settings_pacer_slack,
     input  wire [19:0] rpg_byte_reset,
     input  wire [15:0] sizing_capacity,

@@ -136,110 +136,78 @@ module weir_pacer_alarms (
     wire [2:0] tickets_head_priority;
     wire tickets_head_twice;
     wire [5:0] tickets_level;
-    wire [23:0] term_0;
-    wire [23:0] term_1;
-    wire [23:0] term_2;
-    wire [23:0] term_3;
-    wire [23:0] term_4;
-    wire [23:0] term_5;
-    wire [23:0] term_6;
-    wire [23:0] term_7;
-    wire [23:0] term_8;
-    wire [23:0] term_9;
-    wire [23:0] term_10;
-    wire [23:0] term_11;
-    wire [23:0] term_12;
-    wire [23:0] term_13;
-    wire [23:0] term_14;
-    wire [23:0] term_15;
-    wire [23:0] term_16;
-    wire [23:0] term_17;
-    wire [23:0] term_18;
-    wire [23:0] term_19;
-    wire [23:0] term_20;
-    wire [23:0] term_21;
-    wire [23:0] term_22;
-    wire [23:0] term_23;
-    wire [23:0] term_24;
-    wire [23:0] term_25;
-    wire [23:0] term_26;
-    wire [23:0] term_27;
-    wire [23:0] term_28;
-    wire [23:0] term_29;
-    wire [23:0] term_30;
-    wire [23:0] term_31;
 
     assign woken_valid = tickets_valid;
     assign woken_qp = tickets_head_qp;
     assign woken_priority = tickets_head_priority;
     assign woken_twice = tickets_head_twice;
     assign rest = picking & (picking - 32'd1);
-    assign term_0 = present - columns_0_read_data_deadline;
-    assign term_1 = present - columns_1_read_data_deadline;
-    assign term_2 = present - columns_2_read_data_deadline;
-    assign term_3 = present - columns_3_read_data_deadline;
-    assign term_4 = present - columns_4_read_data_deadline;
-    assign term_5 = present - columns_5_read_data_deadline;
-    assign term_6 = present - columns_6_read_data_deadline;
-    assign term_7 = present - columns_7_read_data_deadline;
-    assign term_8 = present - columns_8_read_data_deadline;
-    assign term_9 = present - columns_9_read_data_deadline;
-    assign term_10 = present - columns_10_read_data_deadline;
-    assign term_11 = present - columns_11_read_data_deadline;
-    assign term_12 = present - columns_12_read_data_deadline;
-    assign term_13 = present - columns_13_read_data_deadline;
-    assign term_14 = present - columns_14_read_data_deadline;
-    assign term_15 = present - columns_15_read_data_deadline;
-    assign term_16 = present - columns_16_read_data_deadline;
-    assign term_17 = present - columns_17_read_data_deadline;
-    assign term_18 = present - columns_18_read_data_deadline;
-    assign term_19 = present - columns_19_read_data_deadline;
-    assign term_20 = present - columns_20_read_data_deadline;
-    assign term_21 = present - columns_21_read_data_deadline;
-    assign term_22 = present - columns_22_read_data_deadline;
-    assign term_23 = present - columns_23_read_data_deadline;
-    assign term_24 = present - columns_24_read_data_deadline;
-    assign term_25 = present - columns_25_read_data_deadline;
-    assign term_26 = present - columns_26_read_data_deadline;
-    assign term_27 = present - columns_27_read_data_deadline;
-    assign term_28 = present - columns_28_read_data_deadline;
-    assign term_29 = present - columns_29_read_data_deadline;
-    assign term_30 = present - columns_30_read_data_deadline;
-    assign term_31 = present - columns_31_read_data_deadline;
 
     always @* begin
-        due = {31'd0, ((columns_0_read_data_toggle != fired_toggles_read_data[0]) && !term_0[23])};
-        due[1] = (columns_1_read_data_toggle != fired_toggles_read_data[1]) && !term_1[23];
-        due[2] = (columns_2_read_data_toggle != fired_toggles_read_data[2]) && !term_2[23];
-        due[3] = (columns_3_read_data_toggle != fired_toggles_read_data[3]) && !term_3[23];
-        due[4] = (columns_4_read_data_toggle != fired_toggles_read_data[4]) && !term_4[23];
-        due[5] = (columns_5_read_data_toggle != fired_toggles_read_data[5]) && !term_5[23];
-        due[6] = (columns_6_read_data_toggle != fired_toggles_read_data[6]) && !term_6[23];
-        due[7] = (columns_7_read_data_toggle != fired_toggles_read_data[7]) && !term_7[23];
-        due[8] = (columns_8_read_data_toggle != fired_toggles_read_data[8]) && !term_8[23];
-        due[9] = (columns_9_read_data_toggle != fired_toggles_read_data[9]) && !term_9[23];
-        due[10] = (columns_10_read_data_toggle != fired_toggles_read_data[10]) && !term_10[23];
-        due[11] = (columns_11_read_data_toggle != fired_toggles_read_data[11]) && !term_11[23];
-        due[12] = (columns_12_read_data_toggle != fired_toggles_read_data[12]) && !term_12[23];
-        due[13] = (columns_13_read_data_toggle != fired_toggles_read_data[13]) && !term_13[23];
-        due[14] = (columns_14_read_data_toggle != fired_toggles_read_data[14]) && !term_14[23];
-        due[15] = (columns_15_read_data_toggle != fired_toggles_read_data[15]) && !term_15[23];
-        due[16] = (columns_16_read_data_toggle != fired_toggles_read_data[16]) && !term_16[23];
-        due[17] = (columns_17_read_data_toggle != fired_toggles_read_data[17]) && !term_17[23];
-        due[18] = (columns_18_read_data_toggle != fired_toggles_read_data[18]) && !term_18[23];
-        due[19] = (columns_19_read_data_toggle != fired_toggles_read_data[19]) && !term_19[23];
-        due[20] = (columns_20_read_data_toggle != fired_toggles_read_data[20]) && !term_20[23];
-        due[21] = (columns_21_read_data_toggle != fired_toggles_read_data[21]) && !term_21[23];
-        due[22] = (columns_22_read_data_toggle != fired_toggles_read_data[22]) && !term_22[23];
-        due[23] = (columns_23_read_data_toggle != fired_toggles_read_data[23]) && !term_23[23];
-        due[24] = (columns_24_read_data_toggle != fired_toggles_read_data[24]) && !term_24[23];
-        due[25] = (columns_25_read_data_toggle != fired_toggles_read_data[25]) && !term_25[23];
-        due[26] = (columns_26_read_data_toggle != fired_toggles_read_data[26]) && !term_26[23];
-        due[27] = (columns_27_read_data_toggle != fired_toggles_read_data[27]) && !term_27[23];
-        due[28] = (columns_28_read_data_toggle != fired_toggles_read_data[28]) && !term_28[23];
-        due[29] = (columns_29_read_data_toggle != fired_toggles_read_data[29]) && !term_29[23];
-        due[30] = (columns_30_read_data_toggle != fired_toggles_read_data[30]) && !term_30[23];
-        due[31] = (columns_31_read_data_toggle != fired_toggles_read_data[31]) && !term_31[23];
+        due = {31'd0, ((columns_0_read_data_toggle != fired_toggles_read_data[0]) && ((present[23] ^
+                columns_0_read_data_deadline[23]) == (present[22:0] < columns_0_read_data_deadline[22:0])))};
+        due[1] = (columns_1_read_data_toggle != fired_toggles_read_data[1]) && ((present[23] ^
+                columns_1_read_data_deadline[23]) == (present[22:0] < columns_1_read_data_deadline[22:0]));
+        due[2] = (columns_2_read_data_toggle != fired_toggles_read_data[2]) && ((present[23] ^
+                columns_2_read_data_deadline[23]) == (present[22:0] < columns_2_read_data_deadline[22:0]));
+        due[3] = (columns_3_read_data_toggle != fired_toggles_read_data[3]) && ((present[23] ^
+                columns_3_read_data_deadline[23]) == (present[22:0] < columns_3_read_data_deadline[22:0]));
+        due[4] = (columns_4_read_data_toggle != fired_toggles_read_data[4]) && ((present[23] ^
+                columns_4_read_data_deadline[23]) == (present[22:0] < columns_4_read_data_deadline[22:0]));
+        due[5] = (columns_5_read_data_toggle != fired_toggles_read_data[5]) && ((present[23] ^
+                columns_5_read_data_deadline[23]) == (present[22:0] < columns_5_read_data_deadline[22:0]));
+        due[6] = (columns_6_read_data_toggle != fired_toggles_read_data[6]) && ((present[23] ^
+                columns_6_read_data_deadline[23]) == (present[22:0] < columns_6_read_data_deadline[22:0]));
+        due[7] = (columns_7_read_data_toggle != fired_toggles_read_data[7]) && ((present[23] ^
+                columns_7_read_data_deadline[23]) == (present[22:0] < columns_7_read_data_deadline[22:0]));
+        due[8] = (columns_8_read_data_toggle != fired_toggles_read_data[8]) && ((present[23] ^
+                columns_8_read_data_deadline[23]) == (present[22:0] < columns_8_read_data_deadline[22:0]));
+        due[9] = (columns_9_read_data_toggle != fired_toggles_read_data[9]) && ((present[23] ^
+                columns_9_read_data_deadline[23]) == (present[22:0] < columns_9_read_data_deadline[22:0]));
+        due[10] = (columns_10_read_data_toggle != fired_toggles_read_data[10]) && ((present[23] ^
+                columns_10_read_data_deadline[23]) == (present[22:0] < columns_10_read_data_deadline[22:0]));
+        due[11] = (columns_11_read_data_toggle != fired_toggles_read_data[11]) && ((present[23] ^
+                columns_11_read_data_deadline[23]) == (present[22:0] < columns_11_read_data_deadline[22:0]));
+        due[12] = (columns_12_read_data_toggle != fired_toggles_read_data[12]) && ((present[23] ^
+                columns_12_read_data_deadline[23]) == (present[22:0] < columns_12_read_data_deadline[22:0]));
+        due[13] = (columns_13_read_data_toggle != fired_toggles_read_data[13]) && ((present[23] ^
+                columns_13_read_data_deadline[23]) == (present[22:0] < columns_13_read_data_deadline[22:0]));
+        due[14] = (columns_14_read_data_toggle != fired_toggles_read_data[14]) && ((present[23] ^
+                columns_14_read_data_deadline[23]) == (present[22:0] < columns_14_read_data_deadline[22:0]));
+        due[15] = (columns_15_read_data_toggle != fired_toggles_read_data[15]) && ((present[23] ^
+                columns_15_read_data_deadline[23]) == (present[22:0] < columns_15_read_data_deadline[22:0]));
+        due[16] = (columns_16_read_data_toggle != fired_toggles_read_data[16]) && ((present[23] ^
+                columns_16_read_data_deadline[23]) == (present[22:0] < columns_16_read_data_deadline[22:0]));
+        due[17] = (columns_17_read_data_toggle != fired_toggles_read_data[17]) && ((present[23] ^
+                columns_17_read_data_deadline[23]) == (present[22:0] < columns_17_read_data_deadline[22:0]));
+        due[18] = (columns_18_read_data_toggle != fired_toggles_read_data[18]) && ((present[23] ^
+                columns_18_read_data_deadline[23]) == (present[22:0] < columns_18_read_data_deadline[22:0]));
+        due[19] = (columns_19_read_data_toggle != fired_toggles_read_data[19]) && ((present[23] ^
+                columns_19_read_data_deadline[23]) == (present[22:0] < columns_19_read_data_deadline[22:0]));
+        due[20] = (columns_20_read_data_toggle != fired_toggles_read_data[20]) && ((present[23] ^
+                columns_20_read_data_deadline[23]) == (present[22:0] < columns_20_read_data_deadline[22:0]));
+        due[21] = (columns_21_read_data_toggle != fired_toggles_read_data[21]) && ((present[23] ^
+                columns_21_read_data_deadline[23]) == (present[22:0] < columns_21_read_data_deadline[22:0]));
+        due[22] = (columns_22_read_data_toggle != fired_toggles_read_data[22]) && ((present[23] ^
+                columns_22_read_data_deadline[23]) == (present[22:0] < columns_22_read_data_deadline[22:0]));
+        due[23] = (columns_23_read_data_toggle != fired_toggles_read_data[23]) && ((present[23] ^
+                columns_23_read_data_deadline[23]) == (present[22:0] < columns_23_read_data_deadline[22:0]));
+        due[24] = (columns_24_read_data_toggle != fired_toggles_read_data[24]) && ((present[23] ^
+                columns_24_read_data_deadline[23]) == (present[22:0] < columns_24_read_data_deadline[22:0]));
+        due[25] = (columns_25_read_data_toggle != fired_toggles_read_data[25]) && ((present[23] ^
+                columns_25_read_data_deadline[23]) == (present[22:0] < columns_25_read_data_deadline[22:0]));
+        due[26] = (columns_26_read_data_toggle != fired_toggles_read_data[26]) && ((present[23] ^
+                columns_26_read_data_deadline[23]) == (present[22:0] < columns_26_read_data_deadline[22:0]));
+        due[27] = (columns_27_read_data_toggle != fired_toggles_read_data[27]) && ((present[23] ^
+                columns_27_read_data_deadline[23]) == (present[22:0] < columns_27_read_data_deadline[22:0]));
+        due[28] = (columns_28_read_data_toggle != fired_toggles_read_data[28]) && ((present[23] ^
+                columns_28_read_data_deadline[23]) == (present[22:0] < columns_28_read_data_deadline[22:0]));
+        due[29] = (columns_29_read_data_toggle != fired_toggles_read_data[29]) && ((present[23] ^
+                columns_29_read_data_deadline[23]) == (present[22:0] < columns_29_read_data_deadline[22:0]));
+        due[30] = (columns_30_read_data_toggle != fired_toggles_read_data[30]) && ((present[23] ^
+                columns_30_read_data_deadline[23]) == (present[22:0] < columns_30_read_data_deadline[22:0]));
+        due[31] = (columns_31_read_data_toggle != fired_toggles_read_data[31]) && ((present[23] ^
+                columns_31_read_data_deadline[23]) == (present[22:0] < columns_31_read_data_deadline[22:0]));
     end
 
     always @* begin
@@ -310,13 +278,13 @@ module weir_pacer_alarms (
     end
 
     always @(posedge clock) begin
-        if (has_room && !(|rest) && hits_valid) picking <= hits_head_columns;
+        if (!(|picking) && hits_valid) picking <= hits_head_columns;
         else if (has_room) picking <= rest;
         if (clear_active) picking <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (has_room && !(|rest) && hits_valid) picking_row <= hits_head_row;
+        if (!(|picking) && hits_valid) picking_row <= hits_head_row;
     end
 
     always @(posedge clock) picked_valid <= has_room && (|picking);
@@ -704,7 +672,7 @@ module weir_pacer_alarms (
         .head_valid(hits_head_valid),
         .head_row(hits_head_row),
         .head_columns(hits_head_columns),
-        .pop(has_room && !(|rest)),
+        .pop(!(|picking)),
         .level(hits_level)
     );
 

@@ -6,7 +6,7 @@ module weir_pacer_caps (
     input  wire clock,
     input  wire reset,
     input  wire [7:0] settings_packet_overhead,
-    input  wire [19:0] settings_grant_cap,
+    input  wire [9:0] settings_grant_cap,
     input  wire [9:0] settings_pacer_slack,
     input  wire sized_valid,
     input  wire [15:0] sized_qp,
@@ -27,205 +27,150 @@ module weir_pacer_caps (
     localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
     localparam [3:0] PACER_EVENT_VOID = 4'd14;
 
-    reg  by_pacer_valid = 1'b0;
-    reg  [2:0] by_pacer_priority = 3'd0;
-    reg  [21:0] by_pacer_bytes = 22'd0;
-    reg  by_frame_valid = 1'b0;
-    reg  [2:0] by_frame_priority = 3'd0;
-    reg  [21:0] by_frame_bytes = 22'd0;
-    reg  [21:0] outstanding_0 = 22'd0;
-    reg  [21:0] outstanding_1 = 22'd0;
-    reg  [21:0] outstanding_2 = 22'd0;
-    reg  [21:0] outstanding_3 = 22'd0;
-    reg  [21:0] outstanding_4 = 22'd0;
-    reg  [21:0] outstanding_5 = 22'd0;
-    reg  [21:0] outstanding_6 = 22'd0;
-    reg  [21:0] outstanding_7 = 22'd0;
+    reg  [7:0] by_pacer_priority = 8'd0;
+    reg  [19:0] by_pacer_bytes = 20'd0;
+    reg  [7:0] by_frame_priority = 8'd0;
+    reg  [19:0] by_frame_bytes = 20'd0;
+    reg  [19:0] outstanding_0 = 20'd0;
+    reg  [19:0] outstanding_1 = 20'd0;
+    reg  [19:0] outstanding_2 = 20'd0;
+    reg  [19:0] outstanding_3 = 20'd0;
+    reg  [19:0] outstanding_4 = 20'd0;
+    reg  [19:0] outstanding_5 = 20'd0;
+    reg  [19:0] outstanding_6 = 20'd0;
+    reg  [19:0] outstanding_7 = 20'd0;
     reg  [7:0] under = 8'd0;
-    reg  [21:0] from_pacer_0;
-    reg  [21:0] from_pacer_1;
-    reg  [21:0] from_pacer_2;
-    reg  [21:0] from_pacer_3;
-    reg  [21:0] from_pacer_4;
-    reg  [21:0] from_pacer_5;
-    reg  [21:0] from_pacer_6;
-    reg  [21:0] from_pacer_7;
-    reg  [21:0] from_frame_0;
-    reg  [21:0] from_frame_1;
-    reg  [21:0] from_frame_2;
-    reg  [21:0] from_frame_3;
-    reg  [21:0] from_frame_4;
-    reg  [21:0] from_frame_5;
-    reg  [21:0] from_frame_6;
-    reg  [21:0] from_frame_7;
+    reg  [19:0] cap = 20'd0;
+    reg  [19:0] change_v2;
+    reg  [19:0] change_v4;
+    reg  [19:0] change_v6;
+    reg  [19:0] change_v8;
+    reg  [19:0] change_v10;
+    reg  [19:0] change_v12;
+    reg  [19:0] change_v14;
+    reg  [19:0] change;
+    reg  [19:0] joint;
     reg  [7:0] is_under;
-    wire [21:0] term_0;
-    wire [21:0] term_1;
-    wire [21:0] term_2;
-    wire [21:0] term_3;
-    wire [21:0] term_4;
-    wire [21:0] term_5;
-    wire [21:0] term_6;
-    wire [21:0] term_7;
 
     assign under_cap = under;
-    assign term_0 = outstanding_0 - {2'd0, settings_grant_cap};
-    assign term_1 = outstanding_1 - {2'd0, settings_grant_cap};
-    assign term_2 = outstanding_2 - {2'd0, settings_grant_cap};
-    assign term_3 = outstanding_3 - {2'd0, settings_grant_cap};
-    assign term_4 = outstanding_4 - {2'd0, settings_grant_cap};
-    assign term_5 = outstanding_5 - {2'd0, settings_grant_cap};
-    assign term_6 = outstanding_6 - {2'd0, settings_grant_cap};
-    assign term_7 = outstanding_7 - {2'd0, settings_grant_cap};
 
     always @* begin
-        from_pacer_0 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd0)) from_pacer_0 = by_pacer_bytes;
+        change_v2 = by_frame_bytes;
+        if (by_pacer_priority[0]) change_v2 = joint;
     end
 
     always @* begin
-        from_pacer_1 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd1)) from_pacer_1 = by_pacer_bytes;
+        change_v4 = by_frame_bytes;
+        if (by_pacer_priority[1]) change_v4 = joint;
     end
 
     always @* begin
-        from_pacer_2 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd2)) from_pacer_2 = by_pacer_bytes;
+        change_v6 = by_frame_bytes;
+        if (by_pacer_priority[2]) change_v6 = joint;
     end
 
     always @* begin
-        from_pacer_3 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd3)) from_pacer_3 = by_pacer_bytes;
+        change_v8 = by_frame_bytes;
+        if (by_pacer_priority[3]) change_v8 = joint;
     end
 
     always @* begin
-        from_pacer_4 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd4)) from_pacer_4 = by_pacer_bytes;
+        change_v10 = by_frame_bytes;
+        if (by_pacer_priority[4]) change_v10 = joint;
     end
 
     always @* begin
-        from_pacer_5 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd5)) from_pacer_5 = by_pacer_bytes;
+        change_v12 = by_frame_bytes;
+        if (by_pacer_priority[5]) change_v12 = joint;
     end
 
     always @* begin
-        from_pacer_6 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd6)) from_pacer_6 = by_pacer_bytes;
+        change_v14 = by_frame_bytes;
+        if (by_pacer_priority[6]) change_v14 = joint;
     end
 
     always @* begin
-        from_pacer_7 = 22'd0;
-        if (by_pacer_valid && (by_pacer_priority == 3'd7)) from_pacer_7 = by_pacer_bytes;
+        change = by_frame_bytes;
+        if (by_pacer_priority[7]) change = joint;
     end
 
     always @* begin
-        from_frame_0 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd0)) from_frame_0 = by_frame_bytes;
+        joint = by_pacer_bytes;
+        if (|(by_pacer_priority & by_frame_priority)) joint = by_pacer_bytes + by_frame_bytes;
     end
 
     always @* begin
-        from_frame_1 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd1)) from_frame_1 = by_frame_bytes;
-    end
-
-    always @* begin
-        from_frame_2 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd2)) from_frame_2 = by_frame_bytes;
-    end
-
-    always @* begin
-        from_frame_3 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd3)) from_frame_3 = by_frame_bytes;
-    end
-
-    always @* begin
-        from_frame_4 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd4)) from_frame_4 = by_frame_bytes;
-    end
-
-    always @* begin
-        from_frame_5 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd5)) from_frame_5 = by_frame_bytes;
-    end
-
-    always @* begin
-        from_frame_6 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd6)) from_frame_6 = by_frame_bytes;
-    end
-
-    always @* begin
-        from_frame_7 = 22'd0;
-        if (by_frame_valid && (by_frame_priority == 3'd7)) from_frame_7 = by_frame_bytes;
-    end
-
-    always @* begin
-        is_under = {7'd0, term_0[21]};
-        is_under[1] = term_1[21];
-        is_under[2] = term_2[21];
-        is_under[3] = term_3[21];
-        is_under[4] = term_4[21];
-        is_under[5] = term_5[21];
-        is_under[6] = term_6[21];
-        is_under[7] = term_7[21];
-    end
-
-    always @(posedge clock) by_pacer_valid <= sized_valid && (sized_granted || (sized_event == PACER_EVENT_CANCEL) ||
-            (sized_event == PACER_EVENT_VOID));
-
-    always @(posedge clock) by_pacer_priority <= sized_priority;
-
-    always @(posedge clock) begin
-        by_pacer_bytes <= 22'd0 - {8'd0, sized_wire_bytes};
-        if (sized_granted) by_pacer_bytes <= {8'd0, sized_wire_bytes};
-    end
-
-    always @(posedge clock) by_frame_valid <= handover_valid && (|handover_allowance);
-
-    always @(posedge clock) by_frame_priority <= handover_priority;
-
-    always @(posedge clock) by_frame_bytes <= 22'd0 - {9'd0, handover_allowance} - {14'd0, settings_packet_overhead};
-
-    always @(posedge clock) begin
-        outstanding_0 <= outstanding_0 + from_pacer_0 + from_frame_0;
-        if (reset) outstanding_0 <= 22'd0;
+        is_under = {7'd0, (outstanding_0[19] || ((outstanding_0 & 20'h7ff00) < cap))};
+        is_under[1] = outstanding_1[19] || ((outstanding_1 & 20'h7ff00) < cap);
+        is_under[2] = outstanding_2[19] || ((outstanding_2 & 20'h7ff00) < cap);
+        is_under[3] = outstanding_3[19] || ((outstanding_3 & 20'h7ff00) < cap);
+        is_under[4] = outstanding_4[19] || ((outstanding_4 & 20'h7ff00) < cap);
+        is_under[5] = outstanding_5[19] || ((outstanding_5 & 20'h7ff00) < cap);
+        is_under[6] = outstanding_6[19] || ((outstanding_6 & 20'h7ff00) < cap);
+        is_under[7] = outstanding_7[19] || ((outstanding_7 & 20'h7ff00) < cap);
     end
 
     always @(posedge clock) begin
-        outstanding_1 <= outstanding_1 + from_pacer_1 + from_frame_1;
-        if (reset) outstanding_1 <= 22'd0;
+        by_pacer_priority <= 8'd0;
+        if (sized_valid && (sized_granted || (sized_event == PACER_EVENT_CANCEL) || (sized_event == PACER_EVENT_VOID)))
+                by_pacer_priority <= 8'd1 << sized_priority;
     end
 
     always @(posedge clock) begin
-        outstanding_2 <= outstanding_2 + from_pacer_2 + from_frame_2;
-        if (reset) outstanding_2 <= 22'd0;
+        by_pacer_bytes <= 20'd0 - {6'd0, sized_wire_bytes};
+        if (sized_granted) by_pacer_bytes <= {6'd0, sized_wire_bytes};
     end
 
     always @(posedge clock) begin
-        outstanding_3 <= outstanding_3 + from_pacer_3 + from_frame_3;
-        if (reset) outstanding_3 <= 22'd0;
+        by_frame_priority <= 8'd0;
+        if (handover_valid && (|handover_allowance)) by_frame_priority <= 8'd1 << handover_priority;
+    end
+
+    always @(posedge clock) by_frame_bytes <= 20'd0 - {7'd0, handover_allowance} - {12'd0, settings_packet_overhead};
+
+    always @(posedge clock) begin
+        if (reset) outstanding_0 <= 20'd0;
+        else if (by_pacer_priority[0] || by_frame_priority[0]) outstanding_0 <= outstanding_0 + change_v2;
     end
 
     always @(posedge clock) begin
-        outstanding_4 <= outstanding_4 + from_pacer_4 + from_frame_4;
-        if (reset) outstanding_4 <= 22'd0;
+        if (reset) outstanding_1 <= 20'd0;
+        else if (by_pacer_priority[1] || by_frame_priority[1]) outstanding_1 <= outstanding_1 + change_v4;
     end
 
     always @(posedge clock) begin
-        outstanding_5 <= outstanding_5 + from_pacer_5 + from_frame_5;
-        if (reset) outstanding_5 <= 22'd0;
+        if (reset) outstanding_2 <= 20'd0;
+        else if (by_pacer_priority[2] || by_frame_priority[2]) outstanding_2 <= outstanding_2 + change_v6;
     end
 
     always @(posedge clock) begin
-        outstanding_6 <= outstanding_6 + from_pacer_6 + from_frame_6;
-        if (reset) outstanding_6 <= 22'd0;
+        if (reset) outstanding_3 <= 20'd0;
+        else if (by_pacer_priority[3] || by_frame_priority[3]) outstanding_3 <= outstanding_3 + change_v8;
     end
 
     always @(posedge clock) begin
-        outstanding_7 <= outstanding_7 + from_pacer_7 + from_frame_7;
-        if (reset) outstanding_7 <= 22'd0;
+        if (reset) outstanding_4 <= 20'd0;
+        else if (by_pacer_priority[4] || by_frame_priority[4]) outstanding_4 <= outstanding_4 + change_v10;
+    end
+
+    always @(posedge clock) begin
+        if (reset) outstanding_5 <= 20'd0;
+        else if (by_pacer_priority[5] || by_frame_priority[5]) outstanding_5 <= outstanding_5 + change_v12;
+    end
+
+    always @(posedge clock) begin
+        if (reset) outstanding_6 <= 20'd0;
+        else if (by_pacer_priority[6] || by_frame_priority[6]) outstanding_6 <= outstanding_6 + change_v14;
+    end
+
+    always @(posedge clock) begin
+        if (reset) outstanding_7 <= 20'd0;
+        else if (by_pacer_priority[7] || by_frame_priority[7]) outstanding_7 <= outstanding_7 + change;
     end
 
     always @(posedge clock) under <= is_under;
+
+    always @(posedge clock) cap <= {2'd0, settings_grant_cap, 8'd0};
 
 endmodule
 

@@ -98,9 +98,9 @@ module weir_pacer_ledger (
     reg  [31:0] updated_backlog;
     reg  [31:0] updated_responses;
     reg  [31:0] updated_in_flight;
-    reg  [32:0] backlog_left;
-    reg  [32:0] responses_left;
-    reg  [32:0] in_flight_left;
+    wire [32:0] backlog_left;
+    wire [32:0] responses_left;
+    wire [32:0] in_flight_left;
     reg  [12:0] allowance;
     wire accounts_current_open;
     wire [2:0] accounts_current_priority;
@@ -130,6 +130,9 @@ module weir_pacer_ledger (
     assign outcome_may_send = balance_open && ((|balance_responses) || ((|balance_backlog) && (balance_in_flight <
             balance_window)));
     assign outcome_priority = result_priority;
+    assign backlog_left = {1'b0, accounts_current_backlog} - {20'd0, accounts_current_mtu};
+    assign responses_left = {1'b0, accounts_current_responses} - {20'd0, accounts_current_mtu};
+    assign in_flight_left = {1'b0, accounts_current_in_flight} - {1'b0, applying_bytes};
     assign term_0 = {1'b0, accounts_current_in_flight} - {1'b0, accounts_current_window};
 
     always @* begin
@@ -209,39 +212,8 @@ module weir_pacer_ledger (
     end
 
     always @* begin
-        backlog_left = 33'd0;
-        if (applying_valid) begin
-            if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
-                if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32]) backlog_left =
-                        {1'b0, accounts_current_backlog} - {20'd0, accounts_current_mtu};
-            end
-        end
-    end
-
-    always @* begin
-        responses_left = 33'd0;
-        if (applying_valid) begin
-            if (orders_grant && accounts_current_open && (|accounts_current_responses)) responses_left = {1'b0,
-                    accounts_current_responses} - {20'd0, accounts_current_mtu};
-        end
-    end
-
-    always @* begin
-        in_flight_left = 33'd0;
-        if (applying_valid) begin
-            if (orders_retire) in_flight_left = {1'b0, accounts_current_in_flight} - {1'b0, applying_bytes};
-        end
-    end
-
-    always @* begin
         allowance = accounts_current_mtu;
-        if (applying_valid) begin
-            if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
-                if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32]) begin
-                    if (backlog_left[32]) allowance = accounts_current_backlog[12:0];
-                end
-            end
-        end
+        if (backlog_left[32]) allowance = accounts_current_backlog[12:0];
     end
 
     always @(posedge clock) begin
@@ -311,21 +283,20 @@ module weir_pacer_ledger (
     always @(posedge clock) begin
         done_bytes <= applying_bytes;
         if (applying_valid) begin
-            if (orders_grant && accounts_current_open && (|accounts_current_responses)) begin
+            done_bytes <= applying_bytes & 32'h1fff;
+            if (orders_grant && (|accounts_current_responses)) begin
                 done_bytes <= {19'd0, accounts_current_mtu};
                 if (responses_left[32]) done_bytes <= accounts_current_responses & 32'h1fff;
             end
-            else if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32]) done_bytes <=
-                    {19'd0, allowance};
+            else if (orders_grant) done_bytes <= {19'd0, allowance};
         end
     end
 
     always @(posedge clock) begin
         done_response <= applying_response;
         if (applying_valid) begin
-            if (orders_grant && accounts_current_open && (|accounts_current_responses)) done_response <= 1'b1;
-            else if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32]) done_response
-                    <= 1'b0;
+            if (orders_grant && (|accounts_current_responses)) done_response <= 1'b1;
+            else if (orders_grant) done_response <= 1'b0;
         end
     end
 
@@ -344,10 +315,8 @@ module weir_pacer_ledger (
 
     always @(posedge clock) begin
         if (applying_valid) begin
-            if (orders_grant && accounts_current_open && (|accounts_current_responses)) result_whole <=
-                    !responses_left[32];
-            else if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32]) result_whole
-                    <= !backlog_left[32];
+            if (orders_grant && (|accounts_current_responses)) result_whole <= !responses_left[32];
+            else if (orders_grant) result_whole <= !backlog_left[32];
         end
     end
 

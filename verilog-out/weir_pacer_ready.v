@@ -21,6 +21,8 @@ module weir_pacer_ready (
     output wire turn_first_of_two
 );
 
+    localparam [17:0] POINTER_BITS = 18'h3ff8;
+
     reg  [17:0] heads_0 = 18'd0;
     reg  [17:0] heads_1 = 18'd0;
     reg  [17:0] heads_2 = 18'd0;
@@ -116,112 +118,112 @@ module weir_pacer_ready (
 
     always @(posedge clock) begin
         if (priority_ == 3'd0) begin
-            if (popping) heads_0 <= (heads_0 + 18'd8) & 18'h3fff8;
+            if (popping) heads_0 <= (heads_0 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_0 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (priority_ == 3'd1) begin
-            if (popping) heads_1 <= (heads_1 + 18'd8) & 18'h3fff8;
+            if (popping) heads_1 <= (heads_1 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_1 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (priority_ == 3'd2) begin
-            if (popping) heads_2 <= (heads_2 + 18'd8) & 18'h3fff8;
+            if (popping) heads_2 <= (heads_2 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_2 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (priority_ == 3'd3) begin
-            if (popping) heads_3 <= (heads_3 + 18'd8) & 18'h3fff8;
+            if (popping) heads_3 <= (heads_3 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_3 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (priority_ == 3'd4) begin
-            if (popping) heads_4 <= (heads_4 + 18'd8) & 18'h3fff8;
+            if (popping) heads_4 <= (heads_4 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_4 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (priority_ == 3'd5) begin
-            if (popping) heads_5 <= (heads_5 + 18'd8) & 18'h3fff8;
+            if (popping) heads_5 <= (heads_5 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_5 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (priority_ == 3'd6) begin
-            if (popping) heads_6 <= (heads_6 + 18'd8) & 18'h3fff8;
+            if (popping) heads_6 <= (heads_6 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_6 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (priority_ == 3'd7) begin
-            if (popping) heads_7 <= (heads_7 + 18'd8) & 18'h3fff8;
+            if (popping) heads_7 <= (heads_7 + 18'd8) & POINTER_BITS;
         end
         if (reset) heads_7 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd0) begin
-            if (pushed_valid) tails_0 <= (tails_0 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_0 <= (tails_0 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_0 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd1) begin
-            if (pushed_valid) tails_1 <= (tails_1 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_1 <= (tails_1 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_1 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd2) begin
-            if (pushed_valid) tails_2 <= (tails_2 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_2 <= (tails_2 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_2 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd3) begin
-            if (pushed_valid) tails_3 <= (tails_3 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_3 <= (tails_3 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_3 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd4) begin
-            if (pushed_valid) tails_4 <= (tails_4 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_4 <= (tails_4 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_4 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd5) begin
-            if (pushed_valid) tails_5 <= (tails_5 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_5 <= (tails_5 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_5 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd6) begin
-            if (pushed_valid) tails_6 <= (tails_6 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_6 <= (tails_6 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_6 <= 18'd0;
     end
 
     always @(posedge clock) begin
         if (pushed_priority == 3'd7) begin
-            if (pushed_valid) tails_7 <= (tails_7 + 18'd8) & 18'h3fff8;
+            if (pushed_valid) tails_7 <= (tails_7 + 18'd8) & POINTER_BITS;
         end
         if (reset) tails_7 <= 18'd0;
     end

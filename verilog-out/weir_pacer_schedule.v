@@ -95,7 +95,7 @@ module weir_pacer_schedule (
     reg  updated_paced;
     reg  [35:0] updated_start;
     reg  [35:0] updated_due;
-    reg  overdue;
+    wire overdue;
     reg  [35:0] start;
     reg  [35:0] late;
     wire holds_ticket;
@@ -127,6 +127,7 @@ module weir_pacer_schedule (
     assign commit_may_send = committed_may_send;
     assign commit_paced = committed_paced;
     assign commit_due = committed_due;
+    assign overdue = term_0[35];
     assign holds_ticket = whereabouts_current_has_ticket && (booked_event != PACER_EVENT_TURN);
     assign term_0 = bookings_current_due - earliest;
     assign term_1 = late - booked_gap;
@@ -134,47 +135,41 @@ module weir_pacer_schedule (
     always @* begin
         updated_paced = bookings_current_paced;
         if (timed_valid) begin
-            if (timed_granted || (timed_event == PACER_EVENT_RATE) || (timed_event == PACER_EVENT_CUT)) updated_paced =
-                    bookings_current_paced || timed_granted;
-            else if ((timed_event == PACER_EVENT_UNUSED) || (timed_event == PACER_EVENT_CANCEL)) updated_paced =
-                    bookings_current_paced && !overdue;
-            else if (timed_event == PACER_EVENT_AGE) updated_paced = bookings_current_paced && !overdue;
-            else if ((timed_event == PACER_EVENT_RESET) || (timed_event == PACER_EVENT_LOAD)) updated_paced = 1'b0;
+            if (!(timed_granted && bookings_current_paced && overdue)) begin
+                if (timed_granted || (timed_event == PACER_EVENT_RATE) || (timed_event == PACER_EVENT_CUT))
+                        updated_paced = bookings_current_paced || timed_granted;
+                else if ((timed_event == PACER_EVENT_UNUSED) || (timed_event == PACER_EVENT_CANCEL)) updated_paced =
+                        bookings_current_paced && !overdue;
+                else if (timed_event == PACER_EVENT_AGE) updated_paced = bookings_current_paced && !overdue;
+                else if ((timed_event == PACER_EVENT_RESET) || (timed_event == PACER_EVENT_LOAD)) updated_paced = 1'b0;
+            end
         end
     end
 
     always @* begin
         updated_start = bookings_current_start;
         if (timed_valid) begin
-            if (timed_granted || (timed_event == PACER_EVENT_RATE) || (timed_event == PACER_EVENT_CUT)) updated_start =
-                    start;
-            else if ((timed_event == PACER_EVENT_UNUSED) || (timed_event == PACER_EVENT_CANCEL)) updated_start =
-                    bookings_current_start - gap;
+            if (timed_granted && bookings_current_paced && overdue) updated_start = earliest;
+            else if (timed_granted || (timed_event == PACER_EVENT_RATE) || (timed_event == PACER_EVENT_CUT))
+                    updated_start = start;
         end
     end
 
     always @* begin
         updated_due = bookings_current_due;
         if (timed_valid) begin
-            if (timed_granted || (timed_event == PACER_EVENT_RATE) || (timed_event == PACER_EVENT_CUT)) updated_due =
-                    start + gap;
+            if (timed_granted && bookings_current_paced && overdue) updated_due = gap + earliest;
+            else if (timed_granted || (timed_event == PACER_EVENT_RATE) || (timed_event == PACER_EVENT_CUT))
+                    updated_due = start + gap;
             else if ((timed_event == PACER_EVENT_UNUSED) || (timed_event == PACER_EVENT_CANCEL)) updated_due =
                     bookings_current_due - gap;
         end
     end
 
     always @* begin
-        overdue = 1'b0;
-        if (timed_valid) overdue = term_0[35];
-    end
-
-    always @* begin
         start = bookings_current_start;
-        if (timed_valid) begin
-            if (timed_granted && !bookings_current_paced) start = present;
-            else if (timed_granted && overdue) start = earliest;
-            else if (timed_granted) start = bookings_current_due;
-        end
+        if (timed_granted && bookings_current_paced) start = bookings_current_due;
+        else if (timed_granted) start = present;
     end
 
     always @* begin

@@ -16,9 +16,6 @@ module weir_parser (
     output wire beat_flagged,
     output wire [63:0] beat_keep,
     output wire [511:0] beat_data,
-    output wire datagram_ended,
-    output wire [367:0] datagram_head,
-    output wire [111:0] datagram_tail,
     output wire summary_valid,
     output wire [1:0] summary_verdict,
     output wire [1:0] summary_kind,
@@ -55,18 +52,15 @@ module weir_parser (
     reg  [63:0] received_keep = 64'd0;
     reg  [511:0] received_data = 512'd0;
     reg  progress_inside = 1'b0;
-    reg  progress_second_beat = 1'b0;
     reg  progress_tagged = 1'b0;
     reg  [2:0] progress_tag_priority = 3'd0;
     reg  progress_is_ip = 1'b0;
     reg  progress_is_pause = 1'b0;
     reg  progress_flagged = 1'b0;
-    reg  [31:0] progress_spill = 32'd0;
     reg  [7:0] progress_full_beats = 8'd0;
     reg  [6:0] progress_last_bytes = 7'd0;
     reg  body_ended = 1'b0;
-    reg  [367:0] body_head = 368'd0;
-    reg  [111:0] body_tail = 112'd0;
+    reg  [327:0] body_head = 328'd0;
     reg  fields_valid = 1'b0;
     reg  [1:0] fields_verdict = 2'd0;
     reg  [1:0] fields_kind = 2'd0;
@@ -107,8 +101,7 @@ module weir_parser (
     reg  [127:0] judged_pause_times = 128'd0;
     reg  [17:0] ip_room = 18'd0;
     reg  [14:0] length;
-    reg  [15:0] ip_length;
-    reg  [17:0] after_ip;
+    wire [17:0] after_ip;
     wire [6:0] keep_counter_count;
     wire [14:0] term_0;
 
@@ -117,9 +110,6 @@ module weir_parser (
     assign beat_flagged = received_flagged;
     assign beat_keep = received_keep;
     assign beat_data = received_data;
-    assign datagram_ended = body_ended;
-    assign datagram_head = body_head;
-    assign datagram_tail = body_tail;
     assign summary_valid = judged_valid;
     assign summary_verdict = judged_verdict;
     assign summary_kind = judged_kind;
@@ -139,21 +129,12 @@ module weir_parser (
     assign pause_valid = judged_pause_valid;
     assign pause_priorities = judged_pause_priorities;
     assign pause_times = judged_pause_times;
+    assign after_ip = ip_room - {2'd0, fields_ip_length};
     assign term_0 = {1'b0, max_frame} - fields_length;
 
     always @* begin
         length = 15'd0;
         if (body_ended) length = {1'b0, progress_full_beats, 6'd0} + {8'd0, progress_last_bytes};
-    end
-
-    always @* begin
-        ip_length = 16'd0;
-        if (fields_valid) ip_length = (fields_ip_length << 8) | (fields_ip_length >> 8);
-    end
-
-    always @* begin
-        after_ip = 18'd0;
-        if (fields_valid) after_ip = ip_room - {2'd0, ip_length};
     end
 
     always @(posedge clock) begin
@@ -180,11 +161,6 @@ module weir_parser (
     always @(posedge clock) begin
         if (received_valid) progress_inside <= !received_last;
         if (reset) progress_inside <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        if (received_valid) progress_second_beat <= !progress_inside && !received_last;
-        if (reset) progress_second_beat <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -224,12 +200,6 @@ module weir_parser (
 
     always @(posedge clock) begin
         if (received_valid) begin
-            if (!progress_inside) progress_spill <= received_data[511:480];
-        end
-    end
-
-    always @(posedge clock) begin
-        if (received_valid) begin
             if (!progress_inside) progress_full_beats <= 8'd0;
             else if (!(&progress_full_beats)) progress_full_beats <= progress_full_beats + 8'd1;
         end
@@ -247,16 +217,9 @@ module weir_parser (
     always @(posedge clock) begin
         if (received_valid) begin
             if (!progress_inside) begin
-                if (received_data[111:96] == 16'h81) body_head <= received_data[511:144];
-                else body_head <= received_data[479:112];
+                if (received_data[111:96] == 16'h81) body_head <= received_data[471:144];
+                else body_head <= received_data[439:112];
             end
-        end
-    end
-
-    always @(posedge clock) begin
-        if (received_valid) begin
-            if (progress_second_beat && progress_tagged) body_tail <= received_data[111:0];
-            else if (progress_second_beat) body_tail <= {received_data[79:0], progress_spill};
         end
     end
 
@@ -302,7 +265,7 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_ip_length <= body_head[31:16];
+        if (body_ended) fields_ip_length <= (body_head[31:16] << 8) | (body_head[31:16] >> 8);
     end
 
     always @(posedge clock) begin
@@ -358,8 +321,9 @@ module weir_parser (
             judged_verdict <= fields_verdict;
             if (fields_verdict == VERDICT_ERRORED) judged_verdict <= VERDICT_ERRORED;
             else if (term_0[14]) judged_verdict <= VERDICT_OVERSIZED;
-            else if ((fields_length < 15'd60) || ((fields_kind == KIND_ROCE) && (ip_length < 16'd44)) || (((fields_kind
-                    == KIND_IP) || (fields_kind == KIND_ROCE)) && after_ip[17])) judged_verdict <= VERDICT_TRUNCATED;
+            else if ((fields_length < 15'd60) || ((fields_kind == KIND_ROCE) && (fields_ip_length < 16'd44)) ||
+                    (((fields_kind == KIND_IP) || (fields_kind == KIND_ROCE)) && after_ip[17])) judged_verdict <=
+                    VERDICT_TRUNCATED;
         end
     end
 
@@ -384,10 +348,7 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (fields_valid) begin
-            judged_ip_length <= fields_ip_length;
-            judged_ip_length <= ip_length;
-        end
+        if (fields_valid) judged_ip_length <= fields_ip_length;
     end
 
     always @(posedge clock) begin
@@ -448,7 +409,7 @@ module weir_parser (
             judged_pause_valid <= pause_fields_valid;
             if (!(fields_verdict == VERDICT_ERRORED)) begin
                 if (!term_0[14]) begin
-                    if (!((fields_length < 15'd60) || ((fields_kind == KIND_ROCE) && (ip_length < 16'd44)) ||
+                    if (!((fields_length < 15'd60) || ((fields_kind == KIND_ROCE) && (fields_ip_length < 16'd44)) ||
                             (((fields_kind == KIND_IP) || (fields_kind == KIND_ROCE)) && after_ip[17])))
                             judged_pause_valid <= fields_kind == KIND_PAUSE;
                 end

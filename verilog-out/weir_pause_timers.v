@@ -16,14 +16,14 @@ module weir_pause_timers (
 );
 
     reg  [16:0] phase = 17'd0;
-    reg  [15:0] left_0 = 16'd0;
-    reg  [15:0] left_1 = 16'd0;
-    reg  [15:0] left_2 = 16'd0;
-    reg  [15:0] left_3 = 16'd0;
-    reg  [15:0] left_4 = 16'd0;
-    reg  [15:0] left_5 = 16'd0;
-    reg  [15:0] left_6 = 16'd0;
-    reg  [15:0] left_7 = 16'd0;
+    reg  [15:0] spent_0 = 16'd0;
+    reg  [15:0] spent_1 = 16'd0;
+    reg  [15:0] spent_2 = 16'd0;
+    reg  [15:0] spent_3 = 16'd0;
+    reg  [15:0] spent_4 = 16'd0;
+    reg  [15:0] spent_5 = 16'd0;
+    reg  [15:0] spent_6 = 16'd0;
+    reg  [15:0] spent_7 = 16'd0;
     reg  [7:0] running = 8'd0;
     reg  [7:0] nonzero;
     wire [33:0] speed_product;
@@ -32,14 +32,14 @@ module weir_pause_timers (
     assign quantum = phase[16];
 
     always @* begin
-        nonzero = {7'd0, (|left_0)};
-        nonzero[1] = |left_1;
-        nonzero[2] = |left_2;
-        nonzero[3] = |left_3;
-        nonzero[4] = |left_4;
-        nonzero[5] = |left_5;
-        nonzero[6] = |left_6;
-        nonzero[7] = |left_7;
+        nonzero = {7'd0, !(&spent_0)};
+        nonzero[1] = !(&spent_1);
+        nonzero[2] = !(&spent_2);
+        nonzero[3] = !(&spent_3);
+        nonzero[4] = !(&spent_4);
+        nonzero[5] = !(&spent_5);
+        nonzero[6] = !(&spent_6);
+        nonzero[7] = !(&spent_7);
     end
 
     always @(posedge clock) begin
@@ -48,52 +48,58 @@ module weir_pause_timers (
     end
 
     always @(posedge clock) begin
-        if (reset) left_0 <= 16'd0;
-        else if (pause_valid && pause_priorities[0]) left_0 <= (pause_times[15:0] << 8) | (pause_times[15:0] >> 8);
-        else if (phase[16] && (|left_0)) left_0 <= left_0 - 16'd1;
+        if (reset) spent_0 <= 16'hffff;
+        else if (pause_valid && pause_priorities[0]) spent_0 <= ~((pause_times[15:0] << 8) | (pause_times[15:0] >> 8));
+        else if (phase[16] && !(&spent_0)) spent_0 <= spent_0 + 16'd1;
     end
 
     always @(posedge clock) begin
-        if (reset) left_1 <= 16'd0;
-        else if (pause_valid && pause_priorities[1]) left_1 <= (pause_times[31:16] << 8) | (pause_times[31:16] >> 8);
-        else if (phase[16] && (|left_1)) left_1 <= left_1 - 16'd1;
+        if (reset) spent_1 <= 16'hffff;
+        else if (pause_valid && pause_priorities[1]) spent_1 <= ~((pause_times[31:16] << 8) | (pause_times[31:16] >>
+                8));
+        else if (phase[16] && !(&spent_1)) spent_1 <= spent_1 + 16'd1;
     end
 
     always @(posedge clock) begin
-        if (reset) left_2 <= 16'd0;
-        else if (pause_valid && pause_priorities[2]) left_2 <= (pause_times[47:32] << 8) | (pause_times[47:32] >> 8);
-        else if (phase[16] && (|left_2)) left_2 <= left_2 - 16'd1;
+        if (reset) spent_2 <= 16'hffff;
+        else if (pause_valid && pause_priorities[2]) spent_2 <= ~((pause_times[47:32] << 8) | (pause_times[47:32] >>
+                8));
+        else if (phase[16] && !(&spent_2)) spent_2 <= spent_2 + 16'd1;
     end
 
     always @(posedge clock) begin
-        if (reset) left_3 <= 16'd0;
-        else if (pause_valid && pause_priorities[3]) left_3 <= (pause_times[63:48] << 8) | (pause_times[63:48] >> 8);
-        else if (phase[16] && (|left_3)) left_3 <= left_3 - 16'd1;
+        if (reset) spent_3 <= 16'hffff;
+        else if (pause_valid && pause_priorities[3]) spent_3 <= ~((pause_times[63:48] << 8) | (pause_times[63:48] >>
+                8));
+        else if (phase[16] && !(&spent_3)) spent_3 <= spent_3 + 16'd1;
     end
 
     always @(posedge clock) begin
-        if (reset) left_4 <= 16'd0;
-        else if (pause_valid && pause_priorities[4]) left_4 <= (pause_times[79:64] << 8) | (pause_times[79:64] >> 8);
-        else if (phase[16] && (|left_4)) left_4 <= left_4 - 16'd1;
+        if (reset) spent_4 <= 16'hffff;
+        else if (pause_valid && pause_priorities[4]) spent_4 <= ~((pause_times[79:64] << 8) | (pause_times[79:64] >>
+                8));
+        else if (phase[16] && !(&spent_4)) spent_4 <= spent_4 + 16'd1;
     end
 
     always @(posedge clock) begin
-        if (reset) left_5 <= 16'd0;
-        else if (pause_valid && pause_priorities[5]) left_5 <= (pause_times[95:80] << 8) | (pause_times[95:80] >> 8);
-        else if (phase[16] && (|left_5)) left_5 <= left_5 - 16'd1;
+        if (reset) spent_5 <= 16'hffff;
+        else if (pause_valid && pause_priorities[5]) spent_5 <= ~((pause_times[95:80] << 8) | (pause_times[95:80] >>
+                8));
+        else if (phase[16] && !(&spent_5)) spent_5 <= spent_5 + 16'd1;
     end
 
     always @(posedge clock) begin
-        if (reset) left_6 <= 16'd0;
-        else if (pause_valid && pause_priorities[6]) left_6 <= (pause_times[111:96] << 8) | (pause_times[111:96] >> 8);
-        else if (phase[16] && (|left_6)) left_6 <= left_6 - 16'd1;
+        if (reset) spent_6 <= 16'hffff;
+        else if (pause_valid && pause_priorities[6]) spent_6 <= ~((pause_times[111:96] << 8) | (pause_times[111:96] >>
+                8));
+        else if (phase[16] && !(&spent_6)) spent_6 <= spent_6 + 16'd1;
     end
 
     always @(posedge clock) begin
-        if (reset) left_7 <= 16'd0;
-        else if (pause_valid && pause_priorities[7]) left_7 <= (pause_times[127:112] << 8) | (pause_times[127:112] >>
-                8);
-        else if (phase[16] && (|left_7)) left_7 <= left_7 - 16'd1;
+        if (reset) spent_7 <= 16'hffff;
+        else if (pause_valid && pause_priorities[7]) spent_7 <= ~((pause_times[127:112] << 8) | (pause_times[127:112]
+                >> 8));
+        else if (phase[16] && !(&spent_7)) spent_7 <= spent_7 + 16'd1;
     end
 
     always @(posedge clock) begin

@@ -55,17 +55,17 @@ module weir_ports (
     output wire write_valid,
     output wire [4:0] write_port,
     output wire [18:0] write_address,
-    output wire write_word_tagged,
-    output wire [14:0] write_word_length,
-    output wire [7:0] write_word_final_beat,
     output wire [511:0] write_word_data,
+    output wire [7:0] write_word_final_beat,
+    output wire [14:0] write_word_length,
+    output wire write_word_tagged,
     output wire read_valid,
     output wire [4:0] read_port,
     output wire [18:0] read_address,
-    input  wire read_word_tagged,
-    input  wire [14:0] read_word_length,
-    input  wire [7:0] read_word_final_beat,
     input  wire [511:0] read_word_data,
+    input  wire [7:0] read_word_final_beat,
+    input  wire [14:0] read_word_length,
+    input  wire read_word_tagged,
     output wire arrival_valid,
     output wire [4:0] arrival_port,
     output wire [2:0] arrival_class,
@@ -132,9 +132,6 @@ module weir_ports (
     wire parser_beat_flagged;
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
-    wire parser_datagram_ended;
-    wire [367:0] parser_datagram_head;
-    wire [111:0] parser_datagram_tail;
     wire parser_summary_valid;
     wire [1:0] parser_summary_verdict;
     wire [1:0] parser_summary_kind;
@@ -159,10 +156,10 @@ module weir_ports (
     wire staging_write_valid;
     wire [4:0] staging_write_port;
     wire [18:0] staging_write_address;
-    wire staging_word_tagged;
-    wire [14:0] staging_word_length;
-    wire [7:0] staging_word_final_beat;
     wire [511:0] staging_word_data;
+    wire [7:0] staging_word_final_beat;
+    wire [14:0] staging_word_length;
+    wire staging_word_tagged;
     wire staging_arrival_valid;
     wire [4:0] staging_arrival_port;
     wire [2:0] staging_arrival_class;
@@ -261,10 +258,10 @@ module weir_ports (
     assign write_valid = staging_write_valid;
     assign write_port = staging_write_port;
     assign write_address = staging_write_address;
-    assign write_word_tagged = staging_word_tagged;
-    assign write_word_length = staging_word_length;
-    assign write_word_final_beat = staging_word_final_beat;
     assign write_word_data = staging_word_data;
+    assign write_word_final_beat = staging_word_final_beat;
+    assign write_word_length = staging_word_length;
+    assign write_word_tagged = staging_word_tagged;
     assign read_valid = scheduler_read_valid;
     assign read_port = scheduler_read_port;
     assign read_address = scheduler_read_address;
@@ -293,9 +290,6 @@ module weir_ports (
         .beat_flagged(parser_beat_flagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
-        .datagram_ended(parser_datagram_ended),
-        .datagram_head(parser_datagram_head),
-        .datagram_tail(parser_datagram_tail),
         .summary_valid(parser_summary_valid),
         .summary_verdict(parser_summary_verdict),
         .summary_kind(parser_summary_kind),
@@ -340,10 +334,10 @@ module weir_ports (
         .write_valid(staging_write_valid),
         .write_port(staging_write_port),
         .write_address(staging_write_address),
-        .word_tagged(staging_word_tagged),
-        .word_length(staging_word_length),
-        .word_final_beat(staging_word_final_beat),
         .word_data(staging_word_data),
+        .word_final_beat(staging_word_final_beat),
+        .word_length(staging_word_length),
+        .word_tagged(staging_word_tagged),
         .arrival_valid(staging_arrival_valid),
         .arrival_port(staging_arrival_port),
         .arrival_class(staging_arrival_class),
@@ -611,10 +605,10 @@ module weir_ports (
         .slot_notice_named(scheduler_slot_notice_named),
         .slot_notice_paused(scheduler_slot_notice_paused),
         .draws(transmitter_draws),
-        .word_tagged(read_word_tagged),
-        .word_length(read_word_length),
-        .word_final_beat(read_word_final_beat),
         .word_data(read_word_data),
+        .word_final_beat(read_word_final_beat),
+        .word_length(read_word_length),
+        .word_tagged(read_word_tagged),
         .departure_valid(transmitter_departure_valid),
         .departure_port(transmitter_departure_port),
         .departure_class(transmitter_departure_class),

@@ -49,8 +49,27 @@ module weir_ports_counters (
     reg  [31:0] tx_packets_phy = 32'd0;
     reg  [31:0] tx_pause_ctrl_phy = 32'd0;
     reg  [31:0] tx_ecn_marked = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'h80) found = rx_packets_phy;
+            if (access_address == 20'h84) found = found | rx_pause_ctrl_phy;
+            if (access_address == 20'h88) found = found | rx_crc_errors_phy;
+            if (access_address == 20'h8c) found = found | rx_oversize_pkts_phy;
+            if (access_address == 20'h90) found = found | rx_undersize_pkts_phy;
+            if (access_address == 20'h94) found = found | rx_not_ip;
+            if (access_address == 20'h98) found = found | rx_unroutable;
+            if (access_address == 20'h9c) found = found | rx_discards_phy;
+            if (access_address == 20'ha0) found = found | rx_storage_discards;
+            if (access_address == 20'ha4) found = found | tx_packets_phy;
+            if (access_address == 20'ha8) found = found | tx_pause_ctrl_phy;
+            if (access_address == 20'hac) found = found | tx_ecn_marked;
+        end
+    end
 
     always @(posedge clock) begin
         pulses_rx_packets_phy <= events_rx_packets_phy;
@@ -112,23 +131,7 @@ module weir_ports_counters (
         if (reset) pulses_tx_ecn_marked <= 1'b0;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h80) answer <= rx_packets_phy;
-            if (access_address == 20'h84) answer <= rx_pause_ctrl_phy;
-            if (access_address == 20'h88) answer <= rx_crc_errors_phy;
-            if (access_address == 20'h8c) answer <= rx_oversize_pkts_phy;
-            if (access_address == 20'h90) answer <= rx_undersize_pkts_phy;
-            if (access_address == 20'h94) answer <= rx_not_ip;
-            if (access_address == 20'h98) answer <= rx_unroutable;
-            if (access_address == 20'h9c) answer <= rx_discards_phy;
-            if (access_address == 20'ha0) answer <= rx_storage_discards;
-            if (access_address == 20'ha4) answer <= tx_packets_phy;
-            if (access_address == 20'ha8) answer <= tx_pause_ctrl_phy;
-            if (access_address == 20'hac) answer <= tx_ecn_marked;
-        end
-    end
+    always @(posedge clock) answer <= found;
 
     always @(posedge clock) begin
         if (pulses_rx_packets_phy) rx_packets_phy <= rx_packets_phy + 32'd1;

@@ -33,6 +33,7 @@ module weir_ports_registers (
     reg  [16:0] stored_ecn_pmax = 17'd0;
     reg  [31:0] stored_ecn_seed = 32'd0;
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
     assign values_line_rate = stored_line_rate;
@@ -45,6 +46,22 @@ module weir_ports_registers (
     assign values_ecn_kmax = stored_ecn_kmax;
     assign values_ecn_pmax = stored_ecn_pmax;
     assign values_ecn_seed = stored_ecn_seed;
+
+    always @* begin
+        found = 32'd0;
+        if (access_read) begin
+            if (access_address == 20'd0) found = {15'd0, stored_line_rate};
+            if (access_address == 20'd4) found = found | {24'd0, stored_pfc_enable};
+            if (access_address == 20'd8) found = found | {8'd0, stored_reserve};
+            if (access_address == 20'd12) found = found | {8'd0, stored_headroom};
+            if (access_address == 20'd16) found = found | {29'd0, stored_threshold_shift};
+            if (access_address == 20'd20) found = found | {8'd0, stored_resume_offset};
+            if (access_address == 20'd24) found = found | {2'd0, stored_ecn_kmin};
+            if (access_address == 20'd28) found = found | {2'd0, stored_ecn_kmax};
+            if (access_address == 20'd32) found = found | {15'd0, stored_ecn_pmax};
+            if (access_address == 20'd36) found = found | stored_ecn_seed;
+        end
+    end
 
     always @(posedge clock) begin
         if (access_write) begin
@@ -116,21 +133,7 @@ module weir_ports_registers (
         if (reset) stored_ecn_seed <= 32'd1;
     end
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
-        if (access_read) begin
-            if (access_address == 20'd0) answer <= {15'd0, stored_line_rate};
-            if (access_address == 20'd4) answer <= {24'd0, stored_pfc_enable};
-            if (access_address == 20'd8) answer <= {8'd0, stored_reserve};
-            if (access_address == 20'd12) answer <= {8'd0, stored_headroom};
-            if (access_address == 20'd16) answer <= {29'd0, stored_threshold_shift};
-            if (access_address == 20'd20) answer <= {8'd0, stored_resume_offset};
-            if (access_address == 20'd24) answer <= {2'd0, stored_ecn_kmin};
-            if (access_address == 20'd28) answer <= {2'd0, stored_ecn_kmax};
-            if (access_address == 20'd32) answer <= {15'd0, stored_ecn_pmax};
-            if (access_address == 20'd36) answer <= stored_ecn_seed;
-        end
-    end
+    always @(posedge clock) answer <= found;
 
 endmodule
 

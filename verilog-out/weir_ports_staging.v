@@ -25,10 +25,10 @@ module weir_ports_staging (
     output wire write_valid,
     output wire [4:0] write_port,
     output wire [18:0] write_address,
-    output wire word_tagged,
-    output wire [14:0] word_length,
-    output wire [7:0] word_final_beat,
     output wire [511:0] word_data,
+    output wire [7:0] word_final_beat,
+    output wire [14:0] word_length,
+    output wire word_tagged,
     output wire arrival_valid,
     output wire [4:0] arrival_port,
     output wire [2:0] arrival_class,
@@ -57,8 +57,8 @@ module weir_ports_staging (
     reg  [511:0] data = 512'd0;
     wire keeps;
     wire fetches;
-    wire ring_read_data_last;
     wire [511:0] ring_read_data_data;
+    wire ring_read_data_last;
     wire jobs_read_data_valid;
     wire [3:0] jobs_read_data_fate;
     wire [4:0] jobs_read_data_port;
@@ -73,14 +73,14 @@ module weir_ports_staging (
 
     assign extent_final_beat = extents_late_final_beat;
     assign extent_end = extents_late_end;
-    assign write_valid = progress_valid && (job_fate == FATE_FORWARDED);
+    assign write_valid = progress_valid;
     assign write_port = job_port;
     assign write_address = cursors_address;
-    assign word_tagged = job_tagged;
-    assign word_length = job_length;
-    assign word_final_beat = job_final_beat;
     assign word_data = data;
-    assign arrival_valid = write_valid && progress_first;
+    assign word_final_beat = job_final_beat;
+    assign word_length = job_length;
+    assign word_tagged = job_tagged;
+    assign arrival_valid = progress_first;
     assign arrival_port = job_port;
     assign arrival_class = job_class;
     assign arrival_bytes = job_length;
@@ -127,11 +127,21 @@ module weir_ports_staging (
     end
 
     always @(posedge clock) begin
-        progress_valid <= progress_fetched;
+        progress_valid <= 1'b0;
+        if (progress_fetched) begin
+            if (progress_inside) progress_valid <= job_fate == FATE_FORWARDED;
+            else progress_valid <= jobs_read_data_fate == FATE_FORWARDED;
+        end
         if (reset) progress_valid <= 1'b0;
     end
 
-    always @(posedge clock) progress_first <= !progress_inside;
+    always @(posedge clock) begin
+        progress_first <= 1'b0;
+        if (progress_fetched) begin
+            if (!progress_inside) progress_first <= jobs_read_data_fate == FATE_FORWARDED;
+        end
+        if (reset) progress_first <= 1'b0;
+    end
 
     always @(posedge clock) begin
         if (progress_fetched) begin
@@ -189,10 +199,10 @@ module weir_ports_staging (
         .clock(clock),
         .read(fetches),
         .read_address(read_at),
-        .read_data({ring_read_data_data, ring_read_data_last}),
+        .read_data({ring_read_data_last, ring_read_data_data}),
         .write(keeps),
         .write_address(write_at),
-        .write_data({beat_data, beat_last})
+        .write_data({beat_last, beat_data})
     );
 
     weir_staging_jobs u_jobs (
@@ -222,7 +232,7 @@ module weir_ports_staging (
         .clear_address(clear_address),
         .port(job_port),
         .class_(job_class),
-        .advance(write_valid),
+        .advance(progress_valid),
         .address(cursors_address)
     );
 

@@ -14,16 +14,19 @@ module weir_ports_status (
 );
 
     reg  [31:0] answer = 32'd0;
+    reg  [31:0] found;
 
     assign read_data = answer;
 
-    always @(posedge clock) begin
-        answer <= 32'd0;
+    always @* begin
+        found = 32'd0;
         if (access_read) begin
-            if (access_address == 20'd64) answer <= {24'd0, values_paused};
-            if (access_address == 20'd68) answer <= {24'd0, values_pausing};
+            if (access_address == 20'd64) found = {24'd0, values_paused};
+            if (access_address == 20'd68) found = found | {24'd0, values_pausing};
         end
     end
+
+    always @(posedge clock) answer <= found;
 
 endmodule
 

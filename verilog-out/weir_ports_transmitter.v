@@ -25,10 +25,10 @@ module weir_ports_transmitter (
     input  wire [7:0] slot_notice_named,
     input  wire [7:0] slot_notice_paused,
     output wire draws,
-    input  wire word_tagged,
-    input  wire [14:0] word_length,
-    input  wire [7:0] word_final_beat,
     input  wire [511:0] word_data,
+    input  wire [7:0] word_final_beat,
+    input  wire [14:0] word_length,
+    input  wire word_tagged,
     output wire departure_valid,
     output wire [4:0] departure_port,
     output wire [2:0] departure_class,
@@ -62,9 +62,9 @@ module weir_ports_transmitter (
     reg  fetched_notice_valid = 1'b0;
     reg  [7:0] fetched_notice_named = 8'd0;
     reg  [7:0] fetched_notice_paused = 8'd0;
-    reg  beat_last = 1'b0;
-    reg  [63:0] beat_keep = 64'd0;
     reg  [511:0] beat_data = 512'd0;
+    reg  [63:0] beat_keep = 64'd0;
+    reg  beat_last = 1'b0;
     reg  patch_valid = 1'b0;
     reg  patch_markable = 1'b0;
     reg  patch_tagged = 1'b0;
@@ -79,9 +79,9 @@ module weir_ports_transmitter (
     wire sent;
     reg  [511:0] beats_entry_data;
     wire beats_valid;
-    wire beats_head_last;
-    wire [63:0] beats_head_keep;
     wire [511:0] beats_head_data;
+    wire [63:0] beats_head_keep;
+    wire beats_head_last;
     wire [5:0] beats_level;
 
     assign room = !under_way[3];
@@ -202,8 +202,8 @@ module weir_ports_transmitter (
     always @(posedge clock) fetched_notice_paused <= reading_notice_paused;
 
     always @(posedge clock) begin
-        if (departure_valid) beat_last <= fetched_last;
-        else if (fetched_valid) beat_last <= 1'b1;
+        if (departure_valid) beat_data <= word_data;
+        else if (fetched_valid) beat_data <= {240'd0, pause_frame};
     end
 
     always @(posedge clock) begin
@@ -215,8 +215,8 @@ module weir_ports_transmitter (
     end
 
     always @(posedge clock) begin
-        if (departure_valid) beat_data <= word_data;
-        else if (fetched_valid) beat_data <= {240'd0, pause_frame};
+        if (departure_valid) beat_last <= fetched_last;
+        else if (fetched_valid) beat_last <= 1'b1;
     end
 
     always @(posedge clock) begin
@@ -253,13 +253,13 @@ module weir_ports_transmitter (
         .clock(clock),
         .reset(reset),
         .push(patch_valid),
-        .entry_last(beat_last),
-        .entry_keep(beat_keep),
         .entry_data(beats_entry_data),
+        .entry_keep(beat_keep),
+        .entry_last(beat_last),
         .valid(beats_valid),
-        .head_last(beats_head_last),
-        .head_keep(beats_head_keep),
         .head_data(beats_head_data),
+        .head_keep(beats_head_keep),
+        .head_last(beats_head_last),
         .pop(tx_tready),
         .level(beats_level)
     );

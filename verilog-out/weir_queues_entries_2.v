@@ -12,7 +12,7 @@ module weir_queues_entries_2 (
     input  wire [63:0] write_data
 );
 
-    reg [63:0] words [0:8191];
+    (* ram_style = "block" *) reg [63:0] words [0:8191];
     always @(posedge clock) if (write) words[write_address[12:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[12:0]];
 

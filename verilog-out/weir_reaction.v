@@ -112,19 +112,6 @@ module weir_reaction (
     wire [23:0] states_read_data_cut_due;
     wire [23:0] states_read_data_increase_due;
     reg  [15:0] states_write_address;
-    reg  states_write_data_dcqcn;
-    reg  states_write_data_limited;
-    reg  states_write_data_cnp_for_alpha;
-    reg  states_write_data_cnp_for_cut;
-    reg  [19:0] states_write_data_ceiling;
-    reg  [23:0] states_write_data_rate;
-    reg  [23:0] states_write_data_target_rate;
-    reg  [15:0] states_write_data_alpha;
-    reg  [7:0] states_write_data_timer_steps;
-    reg  [7:0] states_write_data_byte_steps;
-    reg  [23:0] states_write_data_alpha_due;
-    reg  [23:0] states_write_data_cut_due;
-    reg  [23:0] states_write_data_increase_due;
     wire timers_seen_dcqcn;
     wire timers_seen_limited;
     wire timers_seen_cnp_for_alpha;
@@ -194,71 +181,6 @@ module weir_reaction (
     always @* begin
         states_write_address = guard_finished_qp;
         if (clear_active) states_write_address = clear_address;
-    end
-
-    always @* begin
-        states_write_data_dcqcn = rates_result_dcqcn;
-        if (clear_active) states_write_data_dcqcn = 1'b0;
-    end
-
-    always @* begin
-        states_write_data_limited = rates_result_limited;
-        if (clear_active) states_write_data_limited = 1'b0;
-    end
-
-    always @* begin
-        states_write_data_cnp_for_alpha = rates_result_cnp_for_alpha;
-        if (clear_active) states_write_data_cnp_for_alpha = 1'b0;
-    end
-
-    always @* begin
-        states_write_data_cnp_for_cut = rates_result_cnp_for_cut;
-        if (clear_active) states_write_data_cnp_for_cut = 1'b0;
-    end
-
-    always @* begin
-        states_write_data_ceiling = rates_result_ceiling;
-        if (clear_active) states_write_data_ceiling = 20'd0;
-    end
-
-    always @* begin
-        states_write_data_rate = rates_result_rate;
-        if (clear_active) states_write_data_rate = 24'd0;
-    end
-
-    always @* begin
-        states_write_data_target_rate = rates_result_target_rate;
-        if (clear_active) states_write_data_target_rate = 24'd0;
-    end
-
-    always @* begin
-        states_write_data_alpha = rates_result_alpha;
-        if (clear_active) states_write_data_alpha = 16'd0;
-    end
-
-    always @* begin
-        states_write_data_timer_steps = rates_result_timer_steps;
-        if (clear_active) states_write_data_timer_steps = 8'd0;
-    end
-
-    always @* begin
-        states_write_data_byte_steps = rates_result_byte_steps;
-        if (clear_active) states_write_data_byte_steps = 8'd0;
-    end
-
-    always @* begin
-        states_write_data_alpha_due = rates_result_alpha_due;
-        if (clear_active) states_write_data_alpha_due = 24'd0;
-    end
-
-    always @* begin
-        states_write_data_cut_due = rates_result_cut_due;
-        if (clear_active) states_write_data_cut_due = 24'd0;
-    end
-
-    always @* begin
-        states_write_data_increase_due = rates_result_increase_due;
-        if (clear_active) states_write_data_increase_due = 24'd0;
     end
 
     always @(posedge clock) begin
@@ -384,11 +306,10 @@ module weir_reaction (
                 states_read_data_dcqcn}),
         .write(stands || clear_active),
         .write_address(states_write_address),
-        .write_data({states_write_data_increase_due, states_write_data_cut_due, states_write_data_alpha_due,
-                states_write_data_byte_steps, states_write_data_timer_steps, states_write_data_alpha,
-                states_write_data_target_rate, states_write_data_rate, states_write_data_ceiling,
-                states_write_data_cnp_for_cut, states_write_data_cnp_for_alpha, states_write_data_limited,
-                states_write_data_dcqcn})
+        .write_data({rates_result_increase_due, rates_result_cut_due, rates_result_alpha_due, rates_result_byte_steps,
+                rates_result_timer_steps, rates_result_alpha, rates_result_target_rate, rates_result_rate,
+                rates_result_ceiling, rates_result_cnp_for_cut, rates_result_cnp_for_alpha, rates_result_limited,
+                rates_result_dcqcn})
     );
 
     weir_reaction_timers u_timers (
@@ -470,6 +391,7 @@ module weir_reaction (
 
     weir_reaction_rates u_rates (
         .clock(clock),
+        .clear(clear_active),
         .settings_dcqcn_paper(settings_dcqcn_paper),
         .settings_rpg_time_reset(settings_rpg_time_reset),
         .settings_rpg_byte_reset(settings_rpg_byte_reset),

@@ -4,6 +4,7 @@
 
 module weir_reaction_rates (
     input  wire clock,
+    input  wire clear,
     input  wire settings_dcqcn_paper,
     input  wire [16:0] settings_rpg_time_reset,
     input  wire [19:0] settings_rpg_byte_reset,
@@ -182,7 +183,7 @@ module weir_reaction_rates (
     assign result_increase_due = states_4_increase_due;
     assign past_timer = {2'd0, timed_timer_steps} + ~{5'd0, settings_rpg_threshold};
     assign past_bytes = {2'd0, timed_byte_steps} + ~{5'd0, settings_rpg_threshold};
-    assign past_both = past_timer + {2'd0, timed_byte_steps};
+    assign past_both = {2'd0, timed_timer_steps} + {2'd0, timed_byte_steps} + ~{5'd0, settings_rpg_threshold};
     assign term_0 = {1'b0, states_3_rate} + {1'b0, states_3_target_rate} + 25'd1;
 
     always @* begin
@@ -470,57 +471,70 @@ module weir_reaction_rates (
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_dcqcn <= states_3_dcqcn;
+        if (clear) states_4_dcqcn <= 1'b0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_limited <= states_3_limited;
         if (verdicts_3_valid && (verdicts_3_action == ACTION_INCREASE)) states_4_limited <= (halfway[23:4] !=
                 states_3_ceiling) || states_3_cnp_for_cut;
+        if (clear) states_4_limited <= 1'b0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_cnp_for_alpha <= states_3_cnp_for_alpha;
+        if (clear) states_4_cnp_for_alpha <= 1'b0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_cnp_for_cut <= states_3_cnp_for_cut;
+        if (clear) states_4_cnp_for_cut <= 1'b0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_ceiling <= states_3_ceiling;
+        if (clear) states_4_ceiling <= 20'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_rate <= states_3_rate;
         if (verdicts_3_valid && (verdicts_3_action == ACTION_INCREASE)) states_4_rate <= halfway;
+        if (clear) states_4_rate <= 24'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_target_rate <= states_3_target_rate;
+        if (clear) states_4_target_rate <= 24'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_alpha <= states_3_alpha;
+        if (clear) states_4_alpha <= 16'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_timer_steps <= states_3_timer_steps;
+        if (clear) states_4_timer_steps <= 8'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_byte_steps <= states_3_byte_steps;
+        if (clear) states_4_byte_steps <= 8'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_alpha_due <= states_3_alpha_due;
+        if (clear) states_4_alpha_due <= 24'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_cut_due <= states_3_cut_due;
+        if (clear) states_4_cut_due <= 24'd0;
     end
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_increase_due <= states_3_increase_due;
+        if (clear) states_4_increase_due <= 24'd0;
     end
 
     always @(posedge clock) begin

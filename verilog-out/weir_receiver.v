@@ -17,9 +17,11 @@ module weir_receiver (
     input  wire [13:0] port_watch_qp,
     input  wire [15:0] sizing_capacity,
     input  wire [15:0] sizing_in_use,
-    input  wire datagram_ended,
-    input  wire [367:0] datagram_head,
-    input  wire [111:0] datagram_tail,
+    input  wire beat_valid,
+    input  wire beat_last,
+    input  wire beat_flagged,
+    input  wire [63:0] beat_keep,
+    input  wire [511:0] beat_data,
     input  wire summary_valid,
     input  wire [1:0] summary_verdict,
     input  wire [1:0] summary_kind,
@@ -65,7 +67,6 @@ module weir_receiver (
     localparam [1:0] VERDICT_OVERSIZED = 2'd2;
     localparam [1:0] VERDICT_TRUNCATED = 2'd3;
 
-    reg  icrc_good = 1'b0;
     reg  [3:0] sorted_fate = 4'd0;
     reg  [23:0] sorted_qp = 24'd0;
     reg  [7:0] sorted_opcode = 8'd0;
@@ -76,7 +77,7 @@ module weir_receiver (
     reg  [7:0] placed_opcode = 8'd0;
     reg  [23:0] placed_psn = 24'd0;
     reg  [7:0] placed_syndrome = 8'd0;
-    wire [31:0] icrc_check_syndrome;
+    wire icrc_check_good;
 
     assign commit_fate = placed_fate;
     assign commit_qp = placed_qp;
@@ -88,8 +89,6 @@ module weir_receiver (
     assign mark_valid = placed_fate == FATE_MARKED;
     assign mark_qp = placed_qp[15:0];
 
-    always @(posedge clock) icrc_good <= !(|icrc_check_syndrome);
-
     always @(posedge clock) begin
         sorted_fate <= FATE_NONE;
         if (summary_valid) begin
@@ -99,7 +98,8 @@ module weir_receiver (
             else if (summary_kind == KIND_PAUSE) sorted_fate <= FATE_PAUSE;
             else if (summary_kind != KIND_ROCE) sorted_fate <= FATE_NOT_ROCE;
             else if (summary_destination != port_ip_address) sorted_fate <= FATE_UNKNOWN_DESTINATION;
-            else if ((summary_opcode == 8'h81) && (summary_ip_length == 16'd60) && icrc_good) sorted_fate <= FATE_CNP;
+            else if ((summary_opcode == 8'h81) && (summary_ip_length == 16'd60) && icrc_check_good) sorted_fate <=
+                    FATE_CNP;
             else if (summary_opcode == 8'h81) sorted_fate <= FATE_BAD_ICRC;
             else if ((summary_ecn == 2'd3) && (summary_opcode != 8'd17)) sorted_fate <= FATE_MARKED;
             else sorted_fate <= FATE_PASSED;
@@ -140,9 +140,13 @@ module weir_receiver (
 
     weir_receiver_icrc_check u_icrc_check (
         .clock(clock),
-        .enable(datagram_ended && (datagram_head[231:224] == 8'h81)),
-        .varying({datagram_tail, datagram_head}),
-        .syndrome(icrc_check_syndrome)
+        .reset(reset),
+        .beat_valid(beat_valid),
+        .beat_last(beat_last),
+        .beat_flagged(beat_flagged),
+        .beat_keep(beat_keep),
+        .beat_data(beat_data),
+        .good(icrc_check_good)
     );
 
 endmodule

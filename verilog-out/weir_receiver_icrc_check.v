@@ -4,123 +4,106 @@
 
 module weir_receiver_icrc_check (
     input  wire clock,
-    input  wire enable,
-    input  wire [479:0] varying,
-    output wire [31:0] syndrome
+    input  wire reset,
+    input  wire beat_valid,
+    input  wire beat_last,
+    input  wire beat_flagged,
+    input  wire [63:0] beat_keep,
+    input  wire [511:0] beat_data,
+    output wire good
 );
 
-    localparam [31:0] OF_TEMPLATE = 32'hb1c631cf;
-    localparam [479:0] TAPS_0 =
-            480'h104d101df481b4e5af182fa07eb46de2f17830a34c6f00600cee3d50100002112a998da2757f68d2fc30eedb80000950077971b9565000011;
-    localparam [479:0] TAPS_1 =
-            480'h209a203be90369cb5e305f40fd68dbc5e2f0614698de00c009dc7aa02000042255331b44eafed1a5f861ddb7100002a00ef2e372aca010023;
-    localparam [479:0] TAPS_10 =
-            480'h400046462b534a05c860140b1db92de3cde4c9d6e0ae4093000324d2ac5000038bb004c51435d47fa804e4b0f780000ca00bda6c07dfc6c006e;
-    localparam [479:0] TAPS_11 =
-            480'h80008c8c56a6940b90c028163b725bc79bc993adc15c8126100649a558b000071760098a286ba8ff5009c961ef1000095007b4d80fbf8d900dc;
-    localparam [479:0] TAPS_12 =
-            480'h100011918ad4d28172180502c76e4b78f3793275b82b9024c200c934ab170000e2ec0131450d751fea01392c3de300002a00f69b01f7f1b200b9;
-    localparam [479:0] TAPS_13 =
-            480'h2000232315a9a502e4300a058edc96f1e6f264eb7057204985009269562f0000c5d802628a1aea3fd40272587bc700005400ed3603efe3650072;
-    localparam [479:0] TAPS_14 =
-            480'h400046462b534a05c860140b1db92de3cde4c9d6e0ae40930b0024d2ac5f00008bb004c51435d47fa804e4b0f78e0000a800da6c07dfc6ca00e4;
-    localparam [479:0] TAPS_15 =
-            480'h80008c8c56a6940b90c028163b725bc79bc993adc15c8126170049a558bf00001760098a286ba8ff5009c961ef1c00005000b4d80fbf8d9500c8;
-    localparam [479:0] TAPS_16 =
-            480'h100001dc9ac92600c6fdaa1ae8ce35cc9e9bc30d8888dc4bc29005da9647f00000fd2ba8c8af006082d3c51cd3380000035001e2704ea7e2b0081;
-    localparam [479:0] TAPS_17 =
-            480'h200003b935924c018dfb5435d19c6b993d37861b1111b89785300bb52c8fe00001fa5751915e00c105a78a39a670000006a003c4e09d4fc560002;
-    localparam [479:0] TAPS_18 =
-            480'h400007726b2498031bf6a86ba338d7327a6f0c362223712f0a60076a591fd00003f4aea322bc01820b4f14734ce000000d400789c13a9f8ad0005;
-    localparam [479:0] TAPS_19 =
-            480'h80000ee4d649300637ed50d74671ae64f4de186c4446e25e14c00ed4b23fa00007e95d4645780304169e28e699c010000a900f1382753f15a000a;
-    localparam [479:0] TAPS_2 =
-            480'h41344077d206d396bc60be81fad1b78bc5e0c28d31bc019003b8f54050000844aa663689d5fda34bf0c3bb6e200005500de5c6e5594030047;
-    localparam [479:0] TAPS_20 =
-            480'h100000d84bc8f948ddb3f0eb6a343227d845ec1a0b82e88d329f00147592f50000dc390150752737745eeadfddd5ba0000c70095e7553287b40005;
-    localparam [479:0] TAPS_21 =
-            480'h200000b446902dd9a029bb27569263a4f655f723940fe5dc953900e608f0eb00009960ab383069391e30fa7cb546cd00001b005c59b1f06a69001a;
-    localparam [479:0] TAPS_22 =
-            480'h4000006c5c2184fb5b1d2cbf2fdec0a2aa75c150ab15ff7fda750002f234d6000013d3ffe8baf525caecdb3a6460220000a300cf247875b1d20024;
-    localparam [479:0] TAPS_23 =
-            480'h800000d8b84309f6b63a597e5fbd814554eb82a1562bfeffb4ea0005e469ad000027a7ffd175ea4b95d9b674c8c044000046009e48f0eb63a50049;
-    localparam [479:0] TAPS_24 =
-            480'h1000000b5a187cca5773ae80d3d810561ef092a552f5dc93999d300c52b065b00006e5d563a31f3c0dd3e432a9f6d30000019004b06fa43a24b0083;
-    localparam [479:0] TAPS_25 =
-            480'h20000006f920e4602f53b8aebf9f80d2898cc7bbdddb1a6b5c3a10044b5d9b60000fda805ecb9c0d64cf1a9963037d90000a600e19aef1221960016;
-    localparam [479:0] TAPS_26 =
-            480'h4000000df241c8c05ea7715d7f3f01a513198f77bbb634d6b874200896bb36c0000fb500bd97381ac99e3532c606fb200004c00c335de24432c002d;
-    localparam [479:0] TAPS_27 =
-            480'h8000000ba9938c743cfa0715e651a334925efc1e0f5ccae11fe8300dc34b3d80000d7b2be2a3d240ec54b899bce32dd00000d00f1fca7dde358004b;
-    localparam [479:0] TAPS_28 =
-            480'h1000000071e37051cf840eb84d48ce61790d01acd6689368e50d0100768ab2b000008e77d5cca06f4a7c1a3cf492880200008e00946e542ea3b00087;
-    localparam [479:0] TAPS_29 =
-            480'h20000000e3c6e0a39f081d709a919cc2f21a0359acd126d1ca1a0200ed15656000001cefab9940de94f83479e925100500001d0028dca85d4760000e;
-    localparam [479:0] TAPS_3 =
-            480'h826880efa40da72d78c17d03f5a36f178bc1851a637803200771ea80b000008954cc6d13abfb4697e18776dc40000aa00bcb8dcab2806008e;
-    localparam [479:0] TAPS_30 =
-            480'h40000000c35cc098760b74bbc4a1c3820f72d89c4e21479752c4020014c91fc0000018cdfeaa5b9a7e06e5dc1144cdb20000af00262e4b2febc0000c;
-    localparam [479:0] TAPS_31 =
-            480'h80000000826880efa40da72d78c17d03f5a36f178bc1851a63780300e771ea800000108954cc6d13abfb4697e18776dc0000ca003bcb8dcab2800008;
-    localparam [479:0] TAPS_4 =
-            480'h104d101df481b4e5af182fa07eb46de2f17830a34c6f006500ee3d50170000112a998da2757f68d2fc30eedb88000054007971b956500d001d;
-    localparam [479:0] TAPS_5 =
-            480'h209a203be90369cb5e305f40fd68dbc5e2f0614698de00ca00dc7aa02e00002255331b44eafed1a5f861ddb7110000a900f2e372aca01b003a;
-    localparam [479:0] TAPS_6 =
-            480'h403091760d4ec8d8e6913c7bfd3af155eaf74187057af193007616955c000065b8cfae53f2aa55c6df00b5839b0000c7009251fecc25360065;
-    localparam [479:0] TAPS_7 =
-            480'h806122ec1a9d91b1cd2278f7fa75e2abd5ee830e0af5e32700ec2d2ab80000cb719f5ca7e554ab8dbe016b073600008e0024a3fd984a6d00cb;
-    localparam [479:0] TAPS_8 =
-            480'h100c245d8353b23639a44f1eff4ebc557abdd061c15ebc64e00d85a5571000096e33eb94fcaa9571b7c02d60e6c00001d004947fb3094db0097;
-    localparam [479:0] TAPS_9 =
-            480'h200805ab1b53e5d896e786125ee3ccc7178ad8f321f117c9b007e577fe200000cd4d4ea45b20558bbd7c6a2f1600000af00e518edf44cb6003f;
+    localparam [31:0] EXPECTED = 32'h2a418225;
+    localparam [239:0] FIRST_COVERED = 240'hffff0000ffffffffffffffffffffffffffff0000ff00ffffffffffff00ff;
+    localparam [239:0] SECOND_COVERED = 240'hffffffffffffffffffffffffffffffffffffffffffffffffffffff00ffff;
 
-    reg  [31:0] parities = 32'd0;
-    reg  [31:0] fresh;
+    reg  inside_ = 1'b0;
+    reg  awaits_second = 1'b0;
+    reg  tagged_ = 1'b0;
+    reg  [159:0] rest = 160'd0;
+    reg  [239:0] half = 240'd0;
+    reg  [1:0] holding = 2'd0;
+    reg  [1:0] summed = 2'd0;
+    reg  matches_ = 1'b0;
+    reg  has_tag;
+    wire [31:0] early_sum;
+    wire [31:0] late_sum;
+    wire [31:0] carry_sum;
 
-    assign syndrome = parities ^ OF_TEMPLATE;
+    assign good = matches_;
 
     always @* begin
-        fresh = 32'd0;
-        if (enable) begin
-            fresh = {31'd0, (^(varying & TAPS_0))};
-            fresh[1] = ^(varying & TAPS_1);
-            fresh[2] = ^(varying & TAPS_2);
-            fresh[3] = ^(varying & TAPS_3);
-            fresh[4] = ^(varying & TAPS_4);
-            fresh[5] = ^(varying & TAPS_5);
-            fresh[6] = ^(varying & TAPS_6);
-            fresh[7] = ^(varying & TAPS_7);
-            fresh[8] = ^(varying & TAPS_8);
-            fresh[9] = ^(varying & TAPS_9);
-            fresh[10] = ^(varying & TAPS_10);
-            fresh[11] = ^(varying & TAPS_11);
-            fresh[12] = ^(varying & TAPS_12);
-            fresh[13] = ^(varying & TAPS_13);
-            fresh[14] = ^(varying & TAPS_14);
-            fresh[15] = ^(varying & TAPS_15);
-            fresh[16] = ^(varying & TAPS_16);
-            fresh[17] = ^(varying & TAPS_17);
-            fresh[18] = ^(varying & TAPS_18);
-            fresh[19] = ^(varying & TAPS_19);
-            fresh[20] = ^(varying & TAPS_20);
-            fresh[21] = ^(varying & TAPS_21);
-            fresh[22] = ^(varying & TAPS_22);
-            fresh[23] = ^(varying & TAPS_23);
-            fresh[24] = ^(varying & TAPS_24);
-            fresh[25] = ^(varying & TAPS_25);
-            fresh[26] = ^(varying & TAPS_26);
-            fresh[27] = ^(varying & TAPS_27);
-            fresh[28] = ^(varying & TAPS_28);
-            fresh[29] = ^(varying & TAPS_29);
-            fresh[30] = ^(varying & TAPS_30);
-            fresh[31] = ^(varying & TAPS_31);
+        has_tag = 1'b0;
+        if (beat_valid && !inside_) has_tag = beat_data[111:96] == 16'h81;
+    end
+
+    always @(posedge clock) begin
+        if (beat_valid) inside_ <= !beat_last;
+        if (reset) inside_ <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (beat_valid) awaits_second <= 1'b0;
+        if (beat_valid && !inside_) begin
+            if (!beat_last && ((has_tag && (beat_data[375:368] == 8'h81)) || (!has_tag && (beat_data[343:336] ==
+                    8'h81)))) awaits_second <= 1'b1;
         end
     end
 
     always @(posedge clock) begin
-        if (enable) parities <= fresh;
+        if (beat_valid && !inside_) tagged_ <= has_tag;
     end
+
+    always @(posedge clock) begin
+        if (beat_valid && !inside_) rest <= beat_data[511:352];
+    end
+
+    always @(posedge clock) begin
+        if (beat_valid && !inside_) begin
+            half <= beat_data[351:112] & FIRST_COVERED;
+            if (has_tag) half <= beat_data[383:144] & FIRST_COVERED;
+        end
+        else if (beat_valid && awaits_second) begin
+            half <= {beat_data[79:0], rest} & SECOND_COVERED;
+            if (tagged_) half <= {beat_data[111:0], rest[159:32]} & SECOND_COVERED;
+        end
+    end
+
+    always @(posedge clock) begin
+        holding <= 2'd0;
+        if (beat_valid && !inside_) begin
+            if (!beat_last && ((has_tag && (beat_data[375:368] == 8'h81)) || (!has_tag && (beat_data[343:336] ==
+                    8'h81)))) holding <= 2'd1;
+        end
+        else if (beat_valid && awaits_second) holding <= 2'd2;
+    end
+
+    always @(posedge clock) summed <= holding;
+
+    always @(posedge clock) begin
+        if (summed[1]) matches_ <= (early_sum ^ late_sum ^ carry_sum) == EXPECTED;
+    end
+
+    weir_icrc_check_early u_early (
+        .clock(clock),
+        .enable(|holding),
+        .terms(half[119:0]),
+        .sum(early_sum)
+    );
+
+    weir_icrc_check_late u_late (
+        .clock(clock),
+        .enable(|holding),
+        .terms(half[239:120]),
+        .sum(late_sum)
+    );
+
+    weir_icrc_check_carry u_carry (
+        .clock(clock),
+        .enable(summed[0]),
+        .terms(early_sum ^ late_sum),
+        .sum(carry_sum)
+    );
 
 endmodule
 

@@ -45,12 +45,12 @@ module weir_scheduler_queues (
     reg  [1:0] front_beats = 2'd0;
     reg  [31:0] arrived_low;
     reg  [31:0] arrived_high;
+    reg  [31:0] ours;
     wire [31:0] waiting;
     reg  [31:0] chosen;
     wire fetches;
     wire [31:0] entries_read_data_low;
     wire [31:0] entries_read_data_high;
-    reg  entries_write;
 
     assign head_valid = front_valid;
     assign head_input = front_input;
@@ -59,27 +59,24 @@ module weir_scheduler_queues (
     assign fetches = !fetched && (read_at != write_at);
 
     always @* begin
-        arrived_low = 32'd0;
-        if (arrivals_0_valid && (arrivals_0_port == port) && (arrivals_0_class == class_)) arrived_low = {31'd0,
-                arrivals_0_beats[0]};
-        if (arrivals_1_valid && (arrivals_1_port == port) && (arrivals_1_class == class_)) arrived_low[1] =
-                arrivals_1_beats[0];
-        if (arrivals_2_valid && (arrivals_2_port == port) && (arrivals_2_class == class_)) arrived_low[2] =
-                arrivals_2_beats[0];
-        if (arrivals_3_valid && (arrivals_3_port == port) && (arrivals_3_class == class_)) arrived_low[3] =
-                arrivals_3_beats[0];
+        arrived_low = {31'd0, arrivals_0_beats[0]};
+        arrived_low[1] = arrivals_1_beats[0];
+        arrived_low[2] = arrivals_2_beats[0];
+        arrived_low[3] = arrivals_3_beats[0];
     end
 
     always @* begin
-        arrived_high = 32'd0;
-        if (arrivals_0_valid && (arrivals_0_port == port) && (arrivals_0_class == class_)) arrived_high = {31'd0,
-                arrivals_0_beats[1]};
-        if (arrivals_1_valid && (arrivals_1_port == port) && (arrivals_1_class == class_)) arrived_high[1] =
-                arrivals_1_beats[1];
-        if (arrivals_2_valid && (arrivals_2_port == port) && (arrivals_2_class == class_)) arrived_high[2] =
-                arrivals_2_beats[1];
-        if (arrivals_3_valid && (arrivals_3_port == port) && (arrivals_3_class == class_)) arrived_high[3] =
-                arrivals_3_beats[1];
+        arrived_high = {31'd0, arrivals_0_beats[1]};
+        arrived_high[1] = arrivals_1_beats[1];
+        arrived_high[2] = arrivals_2_beats[1];
+        arrived_high[3] = arrivals_3_beats[1];
+    end
+
+    always @* begin
+        ours = {31'd0, (arrivals_0_valid && (arrivals_0_port == port) && (arrivals_0_class == class_))};
+        ours[1] = arrivals_1_valid && (arrivals_1_port == port) && (arrivals_1_class == class_);
+        ours[2] = arrivals_2_valid && (arrivals_2_port == port) && (arrivals_2_class == class_);
+        ours[3] = arrivals_3_valid && (arrivals_3_port == port) && (arrivals_3_class == class_);
     end
 
     always @* begin
@@ -94,19 +91,8 @@ module weir_scheduler_queues (
         end
     end
 
-    always @* begin
-        entries_write = 1'b0;
-        if (arrivals_0_valid && (arrivals_0_port == port) && (arrivals_0_class == class_)) entries_write = 1'b1;
-        if (arrivals_1_valid && (arrivals_1_port == port) && (arrivals_1_class == class_)) entries_write = 1'b1;
-        if (arrivals_2_valid && (arrivals_2_port == port) && (arrivals_2_class == class_)) entries_write = 1'b1;
-        if (arrivals_3_valid && (arrivals_3_port == port) && (arrivals_3_class == class_)) entries_write = 1'b1;
-    end
-
     always @(posedge clock) begin
-        if (arrivals_0_valid && (arrivals_0_port == port) && (arrivals_0_class == class_)) write_at <= write_at + 24'd1;
-        if (arrivals_1_valid && (arrivals_1_port == port) && (arrivals_1_class == class_)) write_at <= write_at + 24'd1;
-        if (arrivals_2_valid && (arrivals_2_port == port) && (arrivals_2_class == class_)) write_at <= write_at + 24'd1;
-        if (arrivals_3_valid && (arrivals_3_port == port) && (arrivals_3_class == class_)) write_at <= write_at + 24'd1;
+        if (|ours) write_at <= write_at + 24'd1;
         if (reset) write_at <= 24'd0;
     end
 
@@ -169,9 +155,9 @@ module weir_scheduler_queues (
         .read(fetches),
         .read_address(read_at),
         .read_data({entries_read_data_high, entries_read_data_low}),
-        .write(entries_write),
+        .write(|ours),
         .write_address(write_at),
-        .write_data({arrived_high, arrived_low})
+        .write_data({(arrived_high & ours), (arrived_low & ours)})
     );
 
 endmodule

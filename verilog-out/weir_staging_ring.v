@@ -12,7 +12,7 @@ module weir_staging_ring (
     input  wire [512:0] write_data
 );
 
-    reg [512:0] words [0:511];
+    (* ram_style = "block" *) reg [512:0] words [0:511];
     always @(posedge clock) if (write) words[write_address[8:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[8:0]];
 

@@ -156,10 +156,10 @@ module weir_switch (
     wire ports_0_write_valid;
     wire [4:0] ports_0_write_port;
     wire [18:0] ports_0_write_address;
-    wire ports_0_write_word_tagged;
-    wire [14:0] ports_0_write_word_length;
-    wire [7:0] ports_0_write_word_final_beat;
     wire [511:0] ports_0_write_word_data;
+    wire [7:0] ports_0_write_word_final_beat;
+    wire [14:0] ports_0_write_word_length;
+    wire ports_0_write_word_tagged;
     wire ports_0_read_valid;
     wire [4:0] ports_0_read_port;
     wire [18:0] ports_0_read_address;
@@ -191,10 +191,10 @@ module weir_switch (
     wire ports_1_write_valid;
     wire [4:0] ports_1_write_port;
     wire [18:0] ports_1_write_address;
-    wire ports_1_write_word_tagged;
-    wire [14:0] ports_1_write_word_length;
-    wire [7:0] ports_1_write_word_final_beat;
     wire [511:0] ports_1_write_word_data;
+    wire [7:0] ports_1_write_word_final_beat;
+    wire [14:0] ports_1_write_word_length;
+    wire ports_1_write_word_tagged;
     wire ports_1_read_valid;
     wire [4:0] ports_1_read_port;
     wire [18:0] ports_1_read_address;
@@ -226,10 +226,10 @@ module weir_switch (
     wire ports_2_write_valid;
     wire [4:0] ports_2_write_port;
     wire [18:0] ports_2_write_address;
-    wire ports_2_write_word_tagged;
-    wire [14:0] ports_2_write_word_length;
-    wire [7:0] ports_2_write_word_final_beat;
     wire [511:0] ports_2_write_word_data;
+    wire [7:0] ports_2_write_word_final_beat;
+    wire [14:0] ports_2_write_word_length;
+    wire ports_2_write_word_tagged;
     wire ports_2_read_valid;
     wire [4:0] ports_2_read_port;
     wire [18:0] ports_2_read_address;
@@ -261,10 +261,10 @@ module weir_switch (
     wire ports_3_write_valid;
     wire [4:0] ports_3_write_port;
     wire [18:0] ports_3_write_address;
-    wire ports_3_write_word_tagged;
-    wire [14:0] ports_3_write_word_length;
-    wire [7:0] ports_3_write_word_final_beat;
     wire [511:0] ports_3_write_word_data;
+    wire [7:0] ports_3_write_word_final_beat;
+    wire [14:0] ports_3_write_word_length;
+    wire ports_3_write_word_tagged;
     wire ports_3_read_valid;
     wire [4:0] ports_3_read_port;
     wire [18:0] ports_3_read_address;
@@ -280,22 +280,22 @@ module weir_switch (
     wire [1:0] ports_3_departure_beats;
     wire [31:0] pool_used;
     wire [28:0] pool_free;
-    wire crossbar_read_words_0_tagged;
-    wire [14:0] crossbar_read_words_0_length;
-    wire [7:0] crossbar_read_words_0_final_beat;
     wire [511:0] crossbar_read_words_0_data;
-    wire crossbar_read_words_1_tagged;
-    wire [14:0] crossbar_read_words_1_length;
-    wire [7:0] crossbar_read_words_1_final_beat;
+    wire [7:0] crossbar_read_words_0_final_beat;
+    wire [14:0] crossbar_read_words_0_length;
+    wire crossbar_read_words_0_tagged;
     wire [511:0] crossbar_read_words_1_data;
-    wire crossbar_read_words_2_tagged;
-    wire [14:0] crossbar_read_words_2_length;
-    wire [7:0] crossbar_read_words_2_final_beat;
+    wire [7:0] crossbar_read_words_1_final_beat;
+    wire [14:0] crossbar_read_words_1_length;
+    wire crossbar_read_words_1_tagged;
     wire [511:0] crossbar_read_words_2_data;
-    wire crossbar_read_words_3_tagged;
-    wire [14:0] crossbar_read_words_3_length;
-    wire [7:0] crossbar_read_words_3_final_beat;
+    wire [7:0] crossbar_read_words_2_final_beat;
+    wire [14:0] crossbar_read_words_2_length;
+    wire crossbar_read_words_2_tagged;
     wire [511:0] crossbar_read_words_3_data;
+    wire [7:0] crossbar_read_words_3_final_beat;
+    wire [14:0] crossbar_read_words_3_length;
+    wire crossbar_read_words_3_tagged;
 
     assign s_axil_awready = control_bus_awready;
     assign s_axil_wready = control_bus_wready;
@@ -465,17 +465,17 @@ module weir_switch (
         .write_valid(ports_0_write_valid),
         .write_port(ports_0_write_port),
         .write_address(ports_0_write_address),
-        .write_word_tagged(ports_0_write_word_tagged),
-        .write_word_length(ports_0_write_word_length),
-        .write_word_final_beat(ports_0_write_word_final_beat),
         .write_word_data(ports_0_write_word_data),
+        .write_word_final_beat(ports_0_write_word_final_beat),
+        .write_word_length(ports_0_write_word_length),
+        .write_word_tagged(ports_0_write_word_tagged),
         .read_valid(ports_0_read_valid),
         .read_port(ports_0_read_port),
         .read_address(ports_0_read_address),
-        .read_word_tagged(crossbar_read_words_0_tagged),
-        .read_word_length(crossbar_read_words_0_length),
-        .read_word_final_beat(crossbar_read_words_0_final_beat),
         .read_word_data(crossbar_read_words_0_data),
+        .read_word_final_beat(crossbar_read_words_0_final_beat),
+        .read_word_length(crossbar_read_words_0_length),
+        .read_word_tagged(crossbar_read_words_0_tagged),
         .arrival_valid(ports_0_arrival_valid),
         .arrival_port(ports_0_arrival_port),
         .arrival_class(ports_0_arrival_class),
@@ -581,17 +581,17 @@ module weir_switch (
         .write_valid(ports_1_write_valid),
         .write_port(ports_1_write_port),
         .write_address(ports_1_write_address),
-        .write_word_tagged(ports_1_write_word_tagged),
-        .write_word_length(ports_1_write_word_length),
-        .write_word_final_beat(ports_1_write_word_final_beat),
         .write_word_data(ports_1_write_word_data),
+        .write_word_final_beat(ports_1_write_word_final_beat),
+        .write_word_length(ports_1_write_word_length),
+        .write_word_tagged(ports_1_write_word_tagged),
         .read_valid(ports_1_read_valid),
         .read_port(ports_1_read_port),
         .read_address(ports_1_read_address),
-        .read_word_tagged(crossbar_read_words_1_tagged),
-        .read_word_length(crossbar_read_words_1_length),
-        .read_word_final_beat(crossbar_read_words_1_final_beat),
         .read_word_data(crossbar_read_words_1_data),
+        .read_word_final_beat(crossbar_read_words_1_final_beat),
+        .read_word_length(crossbar_read_words_1_length),
+        .read_word_tagged(crossbar_read_words_1_tagged),
         .arrival_valid(ports_1_arrival_valid),
         .arrival_port(ports_1_arrival_port),
         .arrival_class(ports_1_arrival_class),
@@ -697,17 +697,17 @@ module weir_switch (
         .write_valid(ports_2_write_valid),
         .write_port(ports_2_write_port),
         .write_address(ports_2_write_address),
-        .write_word_tagged(ports_2_write_word_tagged),
-        .write_word_length(ports_2_write_word_length),
-        .write_word_final_beat(ports_2_write_word_final_beat),
         .write_word_data(ports_2_write_word_data),
+        .write_word_final_beat(ports_2_write_word_final_beat),
+        .write_word_length(ports_2_write_word_length),
+        .write_word_tagged(ports_2_write_word_tagged),
         .read_valid(ports_2_read_valid),
         .read_port(ports_2_read_port),
         .read_address(ports_2_read_address),
-        .read_word_tagged(crossbar_read_words_2_tagged),
-        .read_word_length(crossbar_read_words_2_length),
-        .read_word_final_beat(crossbar_read_words_2_final_beat),
         .read_word_data(crossbar_read_words_2_data),
+        .read_word_final_beat(crossbar_read_words_2_final_beat),
+        .read_word_length(crossbar_read_words_2_length),
+        .read_word_tagged(crossbar_read_words_2_tagged),
         .arrival_valid(ports_2_arrival_valid),
         .arrival_port(ports_2_arrival_port),
         .arrival_class(ports_2_arrival_class),
@@ -813,17 +813,17 @@ module weir_switch (
         .write_valid(ports_3_write_valid),
         .write_port(ports_3_write_port),
         .write_address(ports_3_write_address),
-        .write_word_tagged(ports_3_write_word_tagged),
-        .write_word_length(ports_3_write_word_length),
-        .write_word_final_beat(ports_3_write_word_final_beat),
         .write_word_data(ports_3_write_word_data),
+        .write_word_final_beat(ports_3_write_word_final_beat),
+        .write_word_length(ports_3_write_word_length),
+        .write_word_tagged(ports_3_write_word_tagged),
         .read_valid(ports_3_read_valid),
         .read_port(ports_3_read_port),
         .read_address(ports_3_read_address),
-        .read_word_tagged(crossbar_read_words_3_tagged),
-        .read_word_length(crossbar_read_words_3_length),
-        .read_word_final_beat(crossbar_read_words_3_final_beat),
         .read_word_data(crossbar_read_words_3_data),
+        .read_word_final_beat(crossbar_read_words_3_final_beat),
+        .read_word_length(crossbar_read_words_3_length),
+        .read_word_tagged(crossbar_read_words_3_tagged),
         .arrival_valid(ports_3_arrival_valid),
         .arrival_port(ports_3_arrival_port),
         .arrival_class(ports_3_arrival_class),
@@ -905,22 +905,22 @@ module weir_switch (
         .writes_3_valid(ports_3_write_valid),
         .writes_3_port(ports_3_write_port),
         .writes_3_address(ports_3_write_address),
-        .write_words_0_tagged(ports_0_write_word_tagged),
-        .write_words_0_length(ports_0_write_word_length),
-        .write_words_0_final_beat(ports_0_write_word_final_beat),
         .write_words_0_data(ports_0_write_word_data),
-        .write_words_1_tagged(ports_1_write_word_tagged),
-        .write_words_1_length(ports_1_write_word_length),
-        .write_words_1_final_beat(ports_1_write_word_final_beat),
+        .write_words_0_final_beat(ports_0_write_word_final_beat),
+        .write_words_0_length(ports_0_write_word_length),
+        .write_words_0_tagged(ports_0_write_word_tagged),
         .write_words_1_data(ports_1_write_word_data),
-        .write_words_2_tagged(ports_2_write_word_tagged),
-        .write_words_2_length(ports_2_write_word_length),
-        .write_words_2_final_beat(ports_2_write_word_final_beat),
+        .write_words_1_final_beat(ports_1_write_word_final_beat),
+        .write_words_1_length(ports_1_write_word_length),
+        .write_words_1_tagged(ports_1_write_word_tagged),
         .write_words_2_data(ports_2_write_word_data),
-        .write_words_3_tagged(ports_3_write_word_tagged),
-        .write_words_3_length(ports_3_write_word_length),
-        .write_words_3_final_beat(ports_3_write_word_final_beat),
+        .write_words_2_final_beat(ports_2_write_word_final_beat),
+        .write_words_2_length(ports_2_write_word_length),
+        .write_words_2_tagged(ports_2_write_word_tagged),
         .write_words_3_data(ports_3_write_word_data),
+        .write_words_3_final_beat(ports_3_write_word_final_beat),
+        .write_words_3_length(ports_3_write_word_length),
+        .write_words_3_tagged(ports_3_write_word_tagged),
         .reads_0_valid(ports_0_read_valid),
         .reads_0_port(ports_0_read_port),
         .reads_0_address(ports_0_read_address),
@@ -933,22 +933,22 @@ module weir_switch (
         .reads_3_valid(ports_3_read_valid),
         .reads_3_port(ports_3_read_port),
         .reads_3_address(ports_3_read_address),
-        .read_words_0_tagged(crossbar_read_words_0_tagged),
-        .read_words_0_length(crossbar_read_words_0_length),
-        .read_words_0_final_beat(crossbar_read_words_0_final_beat),
         .read_words_0_data(crossbar_read_words_0_data),
-        .read_words_1_tagged(crossbar_read_words_1_tagged),
-        .read_words_1_length(crossbar_read_words_1_length),
-        .read_words_1_final_beat(crossbar_read_words_1_final_beat),
+        .read_words_0_final_beat(crossbar_read_words_0_final_beat),
+        .read_words_0_length(crossbar_read_words_0_length),
+        .read_words_0_tagged(crossbar_read_words_0_tagged),
         .read_words_1_data(crossbar_read_words_1_data),
-        .read_words_2_tagged(crossbar_read_words_2_tagged),
-        .read_words_2_length(crossbar_read_words_2_length),
-        .read_words_2_final_beat(crossbar_read_words_2_final_beat),
+        .read_words_1_final_beat(crossbar_read_words_1_final_beat),
+        .read_words_1_length(crossbar_read_words_1_length),
+        .read_words_1_tagged(crossbar_read_words_1_tagged),
         .read_words_2_data(crossbar_read_words_2_data),
-        .read_words_3_tagged(crossbar_read_words_3_tagged),
-        .read_words_3_length(crossbar_read_words_3_length),
+        .read_words_2_final_beat(crossbar_read_words_2_final_beat),
+        .read_words_2_length(crossbar_read_words_2_length),
+        .read_words_2_tagged(crossbar_read_words_2_tagged),
+        .read_words_3_data(crossbar_read_words_3_data),
         .read_words_3_final_beat(crossbar_read_words_3_final_beat),
-        .read_words_3_data(crossbar_read_words_3_data)
+        .read_words_3_length(crossbar_read_words_3_length),
+        .read_words_3_tagged(crossbar_read_words_3_tagged)
     );
 
 endmodule

@@ -6,13 +6,13 @@ module weir_transmitter_beats (
     input  wire clock,
     input  wire reset,
     input  wire push,
-    input  wire entry_last,
-    input  wire [63:0] entry_keep,
     input  wire [511:0] entry_data,
+    input  wire [63:0] entry_keep,
+    input  wire entry_last,
     output wire valid,
-    output wire head_last,
-    output wire [63:0] head_keep,
     output wire [511:0] head_data,
+    output wire [63:0] head_keep,
+    output wire head_last,
     input  wire pop,
     output wire [5:0] level
 );
@@ -20,19 +20,19 @@ module weir_transmitter_beats (
     reg  [4:0] write_at = 5'd0;
     reg  [4:0] read_at = 5'd0;
     reg  [5:0] count = 6'd0;
-    reg  front_last = 1'b0;
-    reg  [63:0] front_keep = 64'd0;
     reg  [511:0] front_data = 512'd0;
+    reg  [63:0] front_keep = 64'd0;
+    reg  front_last = 1'b0;
     reg  filled = 1'b0;
     wire advance;
-    wire entries_read_data_last;
-    wire [63:0] entries_read_data_keep;
     wire [511:0] entries_read_data_data;
+    wire [63:0] entries_read_data_keep;
+    wire entries_read_data_last;
 
     assign valid = filled;
-    assign head_last = front_last;
-    assign head_keep = front_keep;
     assign head_data = front_data;
+    assign head_keep = front_keep;
+    assign head_last = front_last;
     assign level = count;
     assign advance = (|count) && (pop || !filled);
 
@@ -53,7 +53,7 @@ module weir_transmitter_beats (
     end
 
     always @(posedge clock) begin
-        if (advance) front_last <= entries_read_data_last;
+        if (advance) front_data <= entries_read_data_data;
     end
 
     always @(posedge clock) begin
@@ -61,7 +61,7 @@ module weir_transmitter_beats (
     end
 
     always @(posedge clock) begin
-        if (advance) front_data <= entries_read_data_data;
+        if (advance) front_last <= entries_read_data_last;
     end
 
     always @(posedge clock) begin
@@ -72,10 +72,10 @@ module weir_transmitter_beats (
     weir_beats_entries u_entries (
         .clock(clock),
         .read_address(read_at),
-        .read_data({entries_read_data_data, entries_read_data_keep, entries_read_data_last}),
+        .read_data({entries_read_data_last, entries_read_data_keep, entries_read_data_data}),
         .write(push),
         .write_address(write_at),
-        .write_data({entry_data, entry_keep, entry_last})
+        .write_data({entry_last, entry_keep, entry_data})
     );
 
 endmodule

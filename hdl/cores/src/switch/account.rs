@@ -11,7 +11,8 @@ record! {
     struct Charge {
         arrives: bool,
         bytes: Bits<32>,
-        released: Bits<32>,
+        /// The balance's change without the frame, and with it.
+        refund: Bits<32>,
         net: Bits<32>,
         /// The most that `held` may be for the frame to fit under the threshold.
         held_limit: Bits<32>,
@@ -75,7 +76,7 @@ impl Logic for Account {
 
         self.charge.d.next.arrives = self.arrives.val();
         self.charge.d.next.bytes = self.bytes.val();
-        self.charge.d.next.released = self.released.val();
+        self.charge.d.next.refund = bits::<32>(0) - self.released.val();
         self.charge.d.next.net = self.bytes.val() - self.released.val();
         self.charge.d.next.held_limit =
             bit_cast::<32, 24>(self.settings.val().reserve) + self.threshold.val() - self.bytes.val();
@@ -86,8 +87,8 @@ impl Logic for Account {
             || (self.lossless.val()
                 && !(self.charge.q.val().headroom_limit - self.balance.q.val().headroom).get_bit(31));
         self.admitted.next = self.charge.q.val().arrives && self.storable.val() && self.fits.val();
-        self.total.next = self.balance.q.val().total - self.charge.q.val().released;
-        self.headroom.next = self.balance.q.val().headroom - self.charge.q.val().released;
+        self.total.next = self.balance.q.val().total + self.charge.q.val().refund;
+        self.headroom.next = self.balance.q.val().headroom + self.charge.q.val().refund;
         if self.admitted.val() {
             self.total.next = self.balance.q.val().total + self.charge.q.val().net;
             if self.under_threshold.val() {
@@ -103,7 +104,7 @@ impl Logic for Account {
             self.balance.d.next.held = self.total.val();
         }
         self.balance.d.next.admitted = self.admitted.val();
-        self.balance.d.next.released = self.charge.q.val().released.any();
+        self.balance.d.next.released = self.charge.q.val().refund.get_bit(31);
 
         self.beyond_reserve.next = self.balance.q.val().held - bit_cast::<32, 24>(self.settings.val().reserve);
         self.standing.d.next.shared = self.beyond_reserve.val();
@@ -131,7 +132,7 @@ impl Logic for Account {
 
         if self.reset.val() {
             self.charge.d.next.arrives = false;
-            self.charge.d.next.released = 0.into();
+            self.charge.d.next.refund = 0.into();
             self.balance.d.next.held = 0.into();
             self.balance.d.next.headroom = 0.into();
             self.balance.d.next.total = 0.into();

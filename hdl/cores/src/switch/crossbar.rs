@@ -60,10 +60,9 @@ impl Logic for Crossbar {
             self.reading[o].d.next = self.reads[o].val();
             self.read.next = self.reading[o].q.val();
             self.fetched[o].clock.next = self.clock.val();
+            self.fetched[o].d.next = self.fetched[o].q.val();
             if self.read.val().valid {
                 self.fetched[o].d.next = self.stores[o][self.read.val().port.index()].read_data.val();
-            } else {
-                self.fetched[o].d.next = self.fetched[o].q.val();
             }
             self.read_words[o].next = self.fetched[o].q.val();
         }

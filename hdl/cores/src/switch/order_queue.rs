@@ -42,6 +42,7 @@ pub(super) struct OrderQueue {
     front: DFF<Head>,
     arrival: Signal<Local, Transfer>,
     arrived: Signal<Local, Arrivals>,
+    ours: Signal<Local, Bits<32>>,
     waiting: Signal<Local, Bits<32>>,
     chosen: Signal<Local, Bits<32>>,
     fetches: Signal<Local, bool>,
@@ -56,7 +57,7 @@ impl OrderQueue {
             entries: Ram::new(ports * frames),
             inputs: Constant::new(bits((1 << ports) - 1)),
             ..clock, reset, port, class, head, pop, write_at, read_at, fetched, oldest, front,
-            arrival, arrived, waiting, chosen, fetches
+            arrival, arrived, ours, waiting, chosen, fetches
         }
     }
 }
@@ -70,21 +71,25 @@ impl Logic for OrderQueue {
 
         self.arrived.next.low = 0.into();
         self.arrived.next.high = 0.into();
-        self.entries.write.next = false;
+        self.ours.next = 0.into();
         for i in 0..self.arrivals.len() {
             self.arrival.next = self.arrivals[i].val();
-            if self.arrival.val().valid
-                && self.arrival.val().port == self.port.val()
-                && self.arrival.val().class == self.class.val()
-            {
-                self.arrived.next.low = self.arrived.val().low.replace_bit(i, self.arrival.val().beats.get_bit(0));
-                self.arrived.next.high = self.arrived.val().high.replace_bit(i, self.arrival.val().beats.get_bit(1));
-                self.entries.write.next = true;
-                self.write_at.d.next = self.write_at.q.val() + 1;
-            }
+            self.arrived.next.low = self.arrived.val().low.replace_bit(i, self.arrival.val().beats.get_bit(0));
+            self.arrived.next.high = self.arrived.val().high.replace_bit(i, self.arrival.val().beats.get_bit(1));
+            self.ours.next = self.ours.val().replace_bit(
+                i,
+                self.arrival.val().valid
+                    && self.arrival.val().port == self.port.val()
+                    && self.arrival.val().class == self.class.val(),
+            );
         }
+        if self.ours.val().any() {
+            self.write_at.d.next = self.write_at.q.val() + 1;
+        }
+        self.entries.write.next = self.ours.val().any();
         self.entries.write_address.next = self.write_at.q.val();
-        self.entries.write_data.next = self.arrived.val();
+        self.entries.write_data.next.low = self.arrived.val().low & self.ours.val();
+        self.entries.write_data.next.high = self.arrived.val().high & self.ours.val();
 
         self.fetches.next = !self.fetched.q.val() && self.read_at.q.val() != self.write_at.q.val();
         self.entries.read.next = self.fetches.val();

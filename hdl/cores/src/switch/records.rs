@@ -57,10 +57,11 @@ record! {
 
     /// A beat in a store, with what the output must know of its frame.
     pub(super) struct Word {
-        tagged: bool,
-        length: Bits<15>,
-        final_beat: Bits<8>,
+        /// Wide fields come first, here and in other memories, where Verilator copies them without shifting.
         data: Bits<512>,
+        final_beat: Bits<8>,
+        length: Bits<15>,
+        tagged: bool,
     }
 
     /// An access to the store that a port shares with `port`.

@@ -10,11 +10,12 @@ use weir_model::switch::Capacity;
 
 record! {
     struct Staged {
-        last: bool,
         data: Bits<512>,
+        last: bool,
     }
 
-    /// The copy's pipeline: a word is `fetched` from the ring, and in the next cycle is `valid` at the stores.
+    /// The copy's pipeline: a word is `fetched` from the ring, and in the next cycle is `valid` at the stores if its
+    /// frame is forwarded.
     struct Progress {
         fetched: bool,
         inside: bool,
@@ -109,17 +110,21 @@ impl Logic for Staging {
             self.read_at.d.next = self.read_at.q.val() + 1;
         }
 
-        self.progress.d.next.valid = self.progress.q.val().fetched;
-        self.progress.d.next.first = !self.progress.q.val().inside;
+        self.progress.d.next.valid = false;
+        self.progress.d.next.first = false;
         if self.progress.q.val().fetched {
             self.progress.d.next.inside = !self.ring.read_data.val().last;
             self.data.d.next = self.ring.read_data.val().data;
-            if !self.progress.q.val().inside {
+            if self.progress.q.val().inside {
+                self.progress.d.next.valid = self.job.q.val().fate == Fate::Forwarded;
+            } else {
                 self.job.d.next = self.jobs.read_data.val();
+                self.progress.d.next.valid = self.jobs.read_data.val().fate == Fate::Forwarded;
+                self.progress.d.next.first = self.jobs.read_data.val().fate == Fate::Forwarded;
             }
         }
 
-        self.write.next.valid = self.progress.q.val().valid && self.job.q.val().fate == Fate::Forwarded;
+        self.write.next.valid = self.progress.q.val().valid;
         self.write.next.port = self.job.q.val().port;
         self.write.next.address = self.cursors.address.val();
         self.cursors.clear.next = self.clear.val();
@@ -130,7 +135,7 @@ impl Logic for Staging {
         self.word.next.length = self.job.q.val().length;
         self.word.next.final_beat = self.job.q.val().final_beat;
         self.word.next.data = self.data.q.val();
-        self.arrival.next.valid = self.write.val().valid && self.progress.q.val().first;
+        self.arrival.next.valid = self.progress.q.val().first;
         self.arrival.next.port = self.job.q.val().port;
         self.arrival.next.class = self.job.q.val().class;
         self.arrival.next.bytes = self.job.q.val().length;
@@ -149,6 +154,7 @@ impl Logic for Staging {
             self.progress.d.next.fetched = false;
             self.progress.d.next.inside = false;
             self.progress.d.next.valid = false;
+            self.progress.d.next.first = false;
         }
     }
 }

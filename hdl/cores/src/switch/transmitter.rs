@@ -7,9 +7,9 @@ use rust_hdl_widgets::prelude::*;
 
 record! {
     struct Outgoing {
-        last: bool,
-        keep: Bits<64>,
         data: Bits<512>,
+        keep: Bits<64>,
+        last: bool,
     }
 
     /// The bits that a mark would flip in the beat beside it.
