@@ -25,6 +25,8 @@ mod records;
 mod scheduler;
 mod staging;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod transmitter;
 
 pub use records::{CommitPort, Fate};

@@ -17,13 +17,14 @@ fn a_frame_is_offered_25_cycles_after_its_last_beat() {
 }
 
 /// Every port sends to the next at the line rate; the last frame must leave as promptly as the first.
-fn keeps_the_line_rate(ports: usize, lengths: &[usize], frames: usize, backend: Backend) {
-    let mut rig = Rig::new(&star(ports, 100_000), backend);
+fn keeps_the_line_rate(lengths: &[usize], frames: usize, backend: Backend) {
+    let ports = Capacity::default().ports();
+    let mut rig = Rig::sized(&Capacity::default(), &star(ports, 100_000), backend);
     for &bytes in lengths {
         let start = rig.now();
         (0..ports).for_each(|port| rig.give(port, &frame(port, (port + 1) % ports, DATA, bytes), frames));
         let on_the_wire = |frames| Cycles::covering(Rate::gbps(100).time_for(Bytes((frames * (bytes + 24)) as u64))).0;
-        rig.run(on_the_wire(frames) + 60);
+        rig.run(on_the_wire(frames) + bytes as u64 / 64 + 40);
         let sent = &rig.sent[rig.sent.len().saturating_sub(ports * frames)..];
         assert!(sent.len() == ports * frames && sent.iter().all(|sent| sent.bytes.len() == bytes), "{bytes} bytes");
         let latest = start + on_the_wire(frames - 1) + bytes as u64 / 64 + 27;
@@ -35,14 +36,14 @@ fn keeps_the_line_rate(ports: usize, lengths: &[usize], frames: usize, backend: 
 #[test]
 fn back_to_back_short_frames_pass_at_100_gbps_on_every_port() {
     // 60 bytes are 64 with the FCS: 148.8 M frames a second. 65 bytes need the most beats a second.
-    keeps_the_line_rate(4, &[60, 65], 150, Backend::Native);
+    keeps_the_line_rate(&[60, 65], 150, Backend::Native);
 }
 
 #[test]
 #[ignore = "needs Verilator"]
 fn frames_of_every_length_pass_at_100_gbps_on_every_port() {
-    keeps_the_line_rate(4, &[60], 100_000, Backend::Verilator);
-    keeps_the_line_rate(4, &(60..=260).chain([1058, 4174]).collect::<Vec<_>>(), 300, Backend::Verilator);
+    keeps_the_line_rate(&[60], 100_000, Backend::Verilator);
+    keeps_the_line_rate(&(60..=260).chain([1058, 4174]).collect::<Vec<_>>(), 300, Backend::Verilator);
 }
 
 #[test]
@@ -133,8 +134,7 @@ fn a_reset_in_mid_frame_loses_only_what_was_inside() {
     // The stream runs on through the reset, while frames are in every stage and half out.
     for cycles in [5, 20, 31, 47] {
         let mut node = SwitchNode::new("s0", bench, &capacity, &settings).unwrap();
-        let mut rig_trace = Trace::default();
-        let mut sent = Vec::new();
+        let (mut trace, mut sent) = (Trace::default(), Vec::new());
         node.receive(0, &long, false);
         for _ in 0..90 {
             let mut keep = |event: Event| {
@@ -142,7 +142,7 @@ fn a_reset_in_mid_frame_loses_only_what_was_inside() {
                     sent.push(frame.to_vec());
                 }
             };
-            node.step(&mut rig_trace, &mut keep).unwrap();
+            node.step(&mut trace, &mut keep).unwrap();
         }
         assert_eq!(sent, [&long[..]]);
 

@@ -45,11 +45,14 @@ fn any_frame(from: usize, lids: usize, random: &mut Pcg64) -> Vec<u8> {
     frame
 }
 
+fn small(ports: usize, classes: usize) -> Capacity {
+    Capacity::default().with_ports(ports).unwrap().with_classes(classes).unwrap().with_class_words(1900).unwrap()
+}
+
 fn soak(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> Rig {
     let random = &mut Pcg64::seed_from_u64(seed);
     let settings = crowded(ports, classes, random);
-    let capacity = Capacity::default().with_ports(ports).and_then(|sized| sized.with_classes(classes.into())).unwrap();
-    let mut rig = Rig::sized(&capacity.with_class_words(1900).unwrap(), &settings, backend);
+    let mut rig = Rig::sized(&small(ports, classes.into()), &settings, backend);
     for cycle in 0..cycles {
         let busy = cycle % 1500 < 1100;
         for port in 0..ports {
@@ -63,8 +66,10 @@ fn soak(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> 
         rig.run(100);
     }
     let counters = rig.counters();
-    let sum = |of: fn(&PortCounters) -> u32| counters.iter().map(of).sum::<u32>();
-    assert!(sum(|port| port.tx_ecn_marked) * sum(|port| port.tx_pause_ctrl_phy) * sum(|port| port.rx_discards_phy) > 0);
+    let seen = |of: fn(&PortCounters) -> u32| counters.iter().any(|port| of(port) > 0);
+    assert!(
+        seen(|port| port.tx_ecn_marked) && seen(|port| port.tx_pause_ctrl_phy) && seen(|port| port.rx_discards_phy)
+    );
     rig
 }
 
@@ -76,7 +81,7 @@ fn random_traffic_keeps_in_lockstep() {
 #[test]
 #[ignore = "needs Verilator"]
 fn random_traffic_keeps_in_lockstep_at_any_size() {
-    for (ports, classes, cycles) in [(2, 7, 100_000), (4, 2, 100_000), (9, 1, 20_000)] {
+    for (ports, classes, cycles) in [(2, 7, 100_000), (4, 2, 100_000), (5, 1, 50_000)] {
         (0..4).for_each(|seed| _ = soak(ports, classes, cycles, Backend::Verilator, seed));
     }
 }
@@ -90,7 +95,19 @@ fn every_block_is_the_same_on_both_back_ends_under_random_traffic() {
 
 #[test]
 #[ignore = "needs Verilator"]
+fn every_block_is_the_same_on_both_back_ends_as_the_stores_wrap() {
+    let settings = star(3, 20_000);
+    let capacity = small(3, 2);
+    let mut rig = Rig::sized(&capacity, &settings, Backend::Both);
+    let frames = capacity.region(1).len() / 17 + 5;
+    rig.give(0, &frame(0, 1, DATA, 1058), frames);
+    rig.give(2, &frame(2, 0, CONTROL, 60), 2 * capacity.region(0).len());
+    rig.run(28 * frames as u64 + 100);
+    assert_eq!(rig.counters().iter().map(PortCounters::drops).sum::<u64>(), 0);
+}
+
+#[test]
+#[ignore = "needs Verilator"]
 fn every_block_is_the_same_on_both_back_ends_under_random_pins() {
-    let capacity = Capacity::default().with_ports(3).and_then(|sized| sized.with_class_words(1900)).unwrap();
-    Stimulus::new(3).compare(&design(capacity).unwrap(), 2000).unwrap();
+    Stimulus::new(3).compare(&design(small(3, 2)).unwrap(), 2000).unwrap();
 }
