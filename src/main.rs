@@ -3,6 +3,7 @@
 mod export;
 mod run;
 mod synth;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -14,6 +15,9 @@ use clap::Parser;
 enum Command {
     /// Simulate a scenario, with any of its NICs and switches as hardware
     Run(run::Args),
+    /// Check and compare traces of the hardware's decisions
+    #[command(subcommand)]
+    Trace(trace::Command),
     /// Write both cores as Verilog
     Export(export::Args),
     /// Synthesize the cores with Yosys, and print their area and depth of logic
@@ -23,6 +27,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(args) => run::run(args),
+        Command::Trace(command) => trace::run(command),
         Command::Export(args) => export::run(args),
         Command::Synth(args) => synth::run(args),
     };

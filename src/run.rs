@@ -10,24 +10,11 @@ use weir_lab::{Algorithm, Assignment, Backend, Framing, Options, Overrides, Plac
 pub struct Args {
     /// A built-in scenario (demo, incast, leaf-spine-32), a TOML file or an ns-3 config file
     scenario: PathBuf,
-    /// The congestion control: none, fixed or dcqcn
-    #[arg(long, value_name = "NAME")]
-    cc: Option<Algorithm>,
-    /// The nodes that are hardware: none, all, nics, switches, or numbers such as 0,4,8-15
-    #[arg(long, value_name = "NODES")]
-    rtl: Option<Placement>,
+    #[command(flatten)]
+    changes: Changes,
     /// What simulates the hardware: auto, verilator or native
     #[arg(long, value_name = "NAME", default_value = "auto")]
     backend: Backend,
-    /// The packets: roce, or ns3 to compare with that simulator
-    #[arg(long, value_name = "NAME", value_parser = weir_lab::parse_framing)]
-    framing: Option<Framing>,
-    /// The seed of ECN marks, ECMP and fetch latencies
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// Change a key of the scenario, such as switch.buffer=4MiB; may be repeated
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<Assignment>,
     /// Write frames.pcap: every frame, as the hosts receive it
     #[arg(long)]
     pcap: bool,
@@ -42,15 +29,41 @@ pub struct Args {
     out: PathBuf,
 }
 
+// The flags that change a scenario.
+#[derive(clap::Args)]
+pub struct Changes {
+    /// The congestion control: none, fixed or dcqcn
+    #[arg(long, value_name = "NAME")]
+    cc: Option<Algorithm>,
+    /// The nodes that are hardware: none, all, nics, switches, or numbers such as 0,4,8-15
+    #[arg(long, value_name = "NODES")]
+    rtl: Option<Placement>,
+    /// The packets: roce, or ns3 to compare with that simulator
+    #[arg(long, value_name = "NAME", value_parser = weir_lab::parse_framing)]
+    framing: Option<Framing>,
+    /// The seed of ECN marks, ECMP and fetch latencies
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Change a key of the scenario, such as switch.buffer=4MiB; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Assignment>,
+}
+
+impl Changes {
+    pub fn overrides(&self) -> Overrides {
+        let mut overrides = Overrides::default();
+        (overrides.cc, overrides.rtl, overrides.framing) = (self.cc, self.rtl.clone(), self.framing);
+        (overrides.seed, overrides.set) = (self.seed, self.set.clone());
+        overrides
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut overrides = Overrides::default();
-    (overrides.cc, overrides.rtl, overrides.framing) = (args.cc, args.rtl, args.framing);
-    (overrides.seed, overrides.set) = (args.seed, args.set);
     let mut options = Options::new(args.out);
     (options.backend, options.pcap, options.waves) = (args.backend, args.pcap, args.waves);
     (options.vcd, options.on_compile) = (args.vcd, announce_compilation);
 
-    let scenario = Scenario::load(&args.scenario, &overrides)?;
+    let scenario = Scenario::load(&args.scenario, &args.changes.overrides())?;
     scenario.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     let results = weir_lab::run(&scenario, &options)?;
     // A reader that leaves early, as `head` does, must not change the verdict.

@@ -1,20 +1,12 @@
-//! `weir run` on the model, as a user calls it.
+//! `weir run`, as a user calls it.
 
+mod common;
+
+use std::collections::HashSet;
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Command;
 
-fn weir(folder: &Path, arguments: &str) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_weir")).args(arguments.split_whitespace()).current_dir(folder).output().unwrap()
-}
-
-fn text(bytes: &[u8]) -> &str {
-    std::str::from_utf8(bytes).unwrap()
-}
-
-fn summary(folder: &Path) -> serde_json::Value {
-    serde_json::from_slice(&fs::read(folder.join("weir-out/summary.json")).unwrap()).unwrap()
-}
+use common::{summary, text, weir};
 
 #[test]
 fn the_manuals_scenario_and_commands_run() {
@@ -27,6 +19,85 @@ fn the_manuals_scenario_and_commands_run() {
         let output = weir(folder.path(), command);
         assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), ""), "weir {command}");
     }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn the_commands_of_the_page_on_cosimulation_run() {
+    let (folder, page) = (tempfile::tempdir().unwrap(), include_str!("../docs/cosimulation.md"));
+    let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
+    assert!(!commands.is_empty());
+    for line in commands {
+        let (command, remark) = line.split_once('#').unwrap_or((line, ""));
+        let output = weir(folder.path(), command);
+        assert_eq!(output.status.code(), Some(remark.contains("exits with 1").into()), "weir {line}: {output:?}");
+    }
+}
+
+#[test]
+fn what_the_hardware_cannot_honour_is_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    for (arguments, reason) in [
+        ("--rtl 0 --set topology.rate=400Gbps", "node 0 cannot be hardware: the rate of port 0 is 400 Gb/s"),
+        ("--rtl 4 --set topology.rate=400Gbps", "node 4 cannot be hardware: the rate of port 0 is 400 Gb/s"),
+        ("--set topology.hosts=33 --set switch.buffer=32MiB", "the number of ports is 33"),
+        ("--set switch.buffer=1GiB", "the buffer"),
+        ("--set flows.0.count=6000", "at most 16384 QPs"),
+        ("--framing ns3", "ns-3's framing"),
+    ] {
+        let output = weir(folder.path(), &format!("run demo {arguments}"));
+        assert!(output.status.code() == Some(2) && text(&output.stderr).contains(reason), "{output:?}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+    }
+}
+
+/// Runs host 1 as hardware until its first frame is out, and returns the wave file and the number of cycles.
+fn waves(flags: &str, extension: &str) -> (Vec<u8>, u64) {
+    let folder = tempfile::tempdir().unwrap();
+    let output = weir(folder.path(), &format!("run demo --rtl 1 --set flows.0.size=64 --waves {flags}"));
+    assert!(output.status.success(), "{output:?}");
+    let file = fs::read(folder.path().join("weir-out/waves/nic1").with_extension(extension)).unwrap();
+    (file, summary(folder.path())["rtl"]["cycles"].as_u64().unwrap())
+}
+
+/// Time ascends through every cycle, only declared signals change, and the one frame leaves.
+fn check_vcd((file, cycles): (Vec<u8>, u64)) {
+    let (header, changes) = text(&file).split_once("$enddefinitions").unwrap();
+    assert_eq!(header.matches("$scope").count(), header.matches("$upscope").count());
+    let words: Vec<_> = header.split_whitespace().collect();
+    let codes: HashSet<_> = words.windows(4).filter(|var| var[0] == "$var").map(|var| var[3]).collect();
+    // The stream is a scope on one back end and a prefix on the other.
+    let mut stream = words.windows(2).skip_while(|pair| !pair[1].starts_with("m_axis_tx"));
+    let tvalid = stream.find(|pair| pair[1].ends_with("tvalid")).expect("the port is in the file")[0];
+    let (mut now, mut frames) = (0, 0);
+    for line in changes.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('$')) {
+        if let Some(time) = line.strip_prefix('#') {
+            let before = std::mem::replace(&mut now, time.parse::<u64>().unwrap());
+            assert!(before <= now);
+        } else {
+            let (value, code) = line.split_once(' ').unwrap_or_else(|| line.split_at(1));
+            assert!(codes.contains(code), "{line}");
+            frames += u32::from((value, code) == ("1", tvalid));
+        }
+    }
+    assert!(now >= cycles * 3103 && frames == 1, "{now} ps, {frames} frames");
+}
+
+#[test]
+fn the_fallback_writes_waves_as_vcd() {
+    check_vcd(waves("--backend native", "vcd"));
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn verilator_writes_waves_as_fst_or_vcd() {
+    check_vcd(waves("--backend verilator --vcd", "vcd"));
+    // An FST file is a chain of blocks, each a type and a length. The header's holds the last time once it is closed.
+    let (file, cycles) = waves("--backend verilator", "fst");
+    let number = |at: usize| u64::from_be_bytes(file[at..at + 8].try_into().unwrap());
+    let starts = std::iter::successors(Some(0), |&at| (at < file.len()).then(|| at + 1 + number(at + 1) as usize));
+    assert_eq!((file[0], number(1), starts.last()), (0, 329, Some(file.len())));
+    assert!(number(17) >= cycles * 3103);
 }
 
 #[test]
@@ -52,10 +123,29 @@ fn bad_input_exits_with_2_and_writes_nothing() {
 }
 
 #[test]
-#[ignore = "needs tshark"]
-fn tshark_decodes_every_captured_frame() {
+#[ignore = "needs tshark and scapy"]
+fn others_decode_and_verify_every_frame_of_the_model() {
+    check_capture("--rtl none");
+}
+
+#[test]
+#[ignore = "needs Verilator, tshark and scapy"]
+fn others_decode_and_verify_every_frame_of_the_hardware() {
+    check_capture("--rtl all --backend verilator");
+}
+
+/// Prints how many frames of a capture have the ICRC that scapy computes.
+const COUNT_GOOD_ICRCS: &str = "
+from scapy.contrib.roce import BTH
+from scapy.layers.l2 import Ether
+from scapy.utils import RawPcapReader
+frames = [(data, Ether(data)) for data, _ in RawPcapReader('weir-out/frames.pcap')]
+print(sum(BTH in frame and frame[BTH].compute_icrc(b'') == data[-4:] for data, frame in frames))
+";
+
+fn check_capture(nodes: &str) {
     let folder = tempfile::tempdir().unwrap();
-    assert!(weir(folder.path(), "run demo --rtl none --pcap --set switch.buffer=300KB").status.success());
+    assert!(weir(folder.path(), &format!("run demo {nodes} --pcap --set switch.buffer=300KB")).status.success());
     let count = |filter: &str| {
         let arguments = ["-r", "weir-out/frames.pcap", "-o", "ip.check_checksum:TRUE", "-Y", filter];
         let output = Command::new("tshark").args(arguments).current_dir(&folder).output().expect("tshark runs");
@@ -69,4 +159,7 @@ fn tshark_decodes_every_captured_frame() {
     );
     assert_eq!(count("ip.dsfield.ecn == 3"), summary["marks"].as_u64());
     assert!(count("macc.cbfc.pause_time.c3 == 65535") > Some(0));
+    assert!(count("infiniband.bth.opcode == 0x81") > Some(0));
+    let scapy = Command::new("/usr/bin/python3").args(["-c", COUNT_GOOD_ICRCS]).current_dir(&folder).output().unwrap();
+    assert_eq!(text(&scapy.stdout).trim().parse().ok(), summary["packets_delivered"].as_u64(), "{scapy:?}");
 }

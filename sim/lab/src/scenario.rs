@@ -59,7 +59,12 @@ impl Scenario {
                 return Err(Error::Input(format!("{name} is neither a file nor a built-in scenario ({names})")));
             }
         };
-        Self::read(source, &text, overrides).map_err(|why| Error::Input(format!("{name}: {why}")))
+        Self::parse(source, &text, overrides)
+    }
+
+    /// Reads `text` as if it were the file `source`.
+    pub fn parse(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, Error> {
+        Self::read(source, text, overrides).map_err(|why| Error::Input(format!("{}: {why}", source.display())))
     }
 
     fn read(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, String> {

@@ -10,6 +10,8 @@
 mod blueprint;
 mod host;
 mod junction;
+#[cfg(test)]
+mod tests;
 mod wires;
 
 pub use blueprint::Blueprint;

@@ -1,9 +1,14 @@
 //! The hardware's decisions as text: after a line with the format's version, `CYCLE NODE DECISION` in order of cycles.
 
+mod compare;
+
+pub use compare::{Comparison, Difference, ReadError, Reader};
+
 use std::fmt::{self, Write};
 use weir_model::units::Cycles;
 
-const HEADER: &str = "weir-trace 1";
+const FORMAT: &str = "weir-trace";
+const VERSION: u32 = 1;
 
 /// A trace that is being written.
 #[derive(Debug)]
@@ -13,7 +18,7 @@ pub struct Trace {
 
 impl Default for Trace {
     fn default() -> Self {
-        Self { text: format!("{HEADER}\n") }
+        Self { text: format!("{FORMAT} {VERSION}\n") }
     }
 }
 

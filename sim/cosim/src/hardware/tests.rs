@@ -1,0 +1,113 @@
+use rand::{Rng, SeedableRng};
+use weir_fabric::{Control, Flow, Marking, Setup};
+use weir_model::nic::{DcqcnSettings, NotificationSettings};
+use weir_model::switch::Ecn;
+use weir_model::units::{Bytes, Psn, Rate};
+use weir_routing::{Link, Topology};
+
+use super::*;
+use crate::Backend;
+use crate::nic::NicSetup;
+
+/// Four hosts on a switch that marks whatever has to wait. Each flow is (from, to, bytes).
+fn star(flows: &[(u32, u32, u64)], hardware: &[u32]) -> Setup {
+    let mut setup = Setup::new(Topology::star(4, Link::new(Rate::gbps(100), Time::ns(100))).unwrap());
+    setup.flows = flows.iter().map(|&(from, to, size)| Flow::new(NodeId(from), NodeId(to), Bytes(size))).collect();
+    setup.switch.marking = Marking::All(Ecn::new(Bytes(0), Bytes(1), 1.0).unwrap());
+    setup.external = hardware.iter().copied().map(NodeId).collect();
+    setup
+}
+
+/// Runs a small incast on a hardware receiver, whose registers and checker are both given a wrong setting.
+fn misconfigured(plant: fn(&mut NicSetup)) -> (Outcome, String, String) {
+    let plan = Plan::new(star(&[(1, 0, 4000), (2, 0, 4000)], &[0])).unwrap();
+    let (mut hardware, mut trace) = (Blueprint::new(&plan, Backend::Native).unwrap().build().unwrap(), Vec::new());
+    let Core::Nic(setup) = &mut hardware.parts[0].1 else { panic!("host 0 has a NIC") };
+    plant(setup);
+    let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut trace).unwrap();
+    (outcome, verdict.mismatch.unwrap().to_string(), String::from_utf8(trace).unwrap())
+}
+
+#[test]
+fn a_frame_that_the_fabric_would_alter_stops_the_run_and_ends_the_trace() {
+    let (outcome, said, trace) = misconfigured(|setup| setup.qps.iter_mut().for_each(|qp| qp.qp_peer_mac_high = 0x600));
+    let cycle = trace.lines().last().and_then(|line| line.strip_suffix(" nic0 send cnp")).unwrap();
+    let fault = "port 0, byte 0 of the sent frame: expected 2, but the hardware gave 6";
+    assert_eq!((outcome.ending, said), (Ending::Aborted, format!("mismatch at cycle {cycle}, nic0, {fault}")));
+}
+
+#[test]
+fn frames_that_a_nic_disowns_are_found_in_its_counters_at_the_end() {
+    let (outcome, said, _) = misconfigured(|setup| setup.port.ip_address += 9);
+    assert!(outcome.ending == Ending::Completed && said.contains("nic0, the counts of damaged and foreign"), "{said}");
+}
+
+#[test]
+fn a_breach_of_axi_is_a_mismatch_of_its_node() {
+    let breach = weir_bench::Error::Protocol { cycle: 7, interface: "m_axis_tx".into(), fault: "tvalid fell".into() };
+    let Error::Mismatch(mismatch) = blame("nic3", breach.into()) else { panic!("it should fail the run") };
+    assert!(mismatch.to_string().starts_with("mismatch at cycle 7, nic3, m_axis_tx: "));
+}
+
+fn complete(setup: Setup, backend: Backend) -> (Outcome, Verdict) {
+    let plan = Plan::new(setup).unwrap();
+    let hardware = Blueprint::new(&plan, backend).unwrap().build().unwrap();
+    let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
+    assert_eq!((&verdict.mismatch, outcome.ending), (&None, Ending::Completed), "seed {}", plan.setup().seed);
+    (outcome, verdict)
+}
+
+#[test]
+fn no_cycle_is_spent_waiting_for_a_late_first_flow() {
+    let mut setup = star(&[(1, 0, 100)], &[1]);
+    setup.flows[0].start = Time::us(2_000_000);
+    let (outcome, verdict) = complete(setup, Backend::Native);
+    assert!(verdict.cycles < Cycles(5000) && outcome.end - Time::us(2_000_000) < Time::us(1), "{verdict:?}");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_paused_priority_holds_up_no_ack() {
+    // Host 1 is paused for long stretches behind a slow crowd at host 0, and meanwhile acknowledges each packet of host 2.
+    let mut flows = vec![(2, 1, 40_000), (3, 0, 2_000_000)];
+    flows.extend([(1, 0, 500_000); 4]);
+    let finish = |flows: &[_]| {
+        let mut setup = star(flows, &[1]);
+        setup.flows.iter_mut().for_each(|flow| flow.control = Control::None);
+        (setup.flows[0].window, setup.flows[0].start, setup.switch.buffer) = (Bytes(1), Time::us(20), Bytes(200_000));
+        setup.fetch_latency = Time::us(1)..=Time::us(1);
+        let (outcome, _) = complete(setup, Backend::Verilator);
+        (outcome.flows[0].finish.unwrap(), outcome.counters.pause_frames)
+    };
+    let ((alone, _), (crowded, pauses)) = (finish(&flows[..1]), finish(&flows));
+    // Each of its 40 ACKs may wait for the data frames that the intake and the MAC have already begun.
+    assert!(pauses > 10 && crowded < alone + Time::ns(40 * 150), "{alone}, then {crowded} with {pauses} pauses");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
+    for seed in 0..40 {
+        let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
+        let hardware: Vec<_> = (0..4).filter(|_| random.random_bool(0.7)).collect();
+        let mut setup = star(&[], &hardware);
+        for _ in 0..random.random_range(1..30) {
+            let (from, step) = (random.random_range(0..4), random.random_range(1..4));
+            let size = random.random_range(0..40_000) >> random.random_range(0..8);
+            let mut flow = Flow::new(NodeId(from), NodeId((from + step) % 4), Bytes(size));
+            (flow.start, flow.priority) = (Time::ns(random.random_range(0..5000)), random.random_range(2..5));
+            flow.control = [Control::None, Control::Dcqcn, Control::Fixed(Rate::gbps(7))][random.random_range(0..3)];
+            flow.window = Bytes(random.random_range(0..2) * random.random_range(1..20_000));
+            setup.flows.push(flow);
+        }
+        if random.random() {
+            (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
+        }
+        (setup.dcqcn.rpg_time_reset, setup.dcqcn.rpg_min_rate, setup.notification.min_time_between_cnps) = (5, 5000, 1);
+        (setup.seed, setup.mtu, setup.timeout) = (seed, 1 << random.random_range(7..=12), Time::us(30));
+        (setup.switch.pfc, setup.switch.buffer) = (random.random(), Bytes(200_000));
+        setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..3));
+        setup.initial_psn = Psn::new(0xff_fffc);
+        complete(setup, Backend::Verilator);
+    }
+}

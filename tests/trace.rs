@@ -1,0 +1,124 @@
+//! The golden traces of whole scenarios, and `weir trace`.
+
+mod common;
+
+use std::fs;
+use std::path::Path;
+
+use common::{summary, text, weir};
+use pcap_file::pcap::PcapReader;
+use tempfile::TempDir;
+use weir_model::frame::{Frame, Opcode, Roce};
+
+/// Runs a scenario on rust-hdl's simulator, and holds its trace against the snapshot.
+fn golden(name: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name).with_extension("toml");
+    if file.exists() {
+        fs::copy(file, folder.path().join(name)).unwrap();
+    }
+    let output = weir(folder.path(), &format!("run {name} --backend native --pcap"));
+    assert!(output.status.success() && text(&output.stdout).contains("on the native back end"), "{output:?}");
+    let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
+    insta::with_settings!({ snapshot_path => "golden", prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(name, trace);
+    });
+    folder
+}
+
+fn totals<const N: usize>(folder: &TempDir, fields: [&str; N]) -> [u64; N] {
+    let summary = summary(folder.path());
+    fields.map(|field| summary.pointer(&format!("/{field}")).and_then(|value| value.as_u64()).unwrap())
+}
+
+#[test]
+fn in_the_demo_marks_draw_cnps_and_rates_fall() {
+    let folder = golden("demo");
+    assert!(!totals(&folder, ["marks", "cnps", "peak_queue_bytes", "rtl/cycles", "rtl/checks"]).contains(&0));
+    assert_eq!(totals(&folder, ["completed", "drops", "rtl/mismatches"]), [3, 0, 0]);
+    let flows = fs::read_to_string(folder.path().join("weir-out/flows.csv")).unwrap();
+    let column = flows.split(',').position(|name| name == "lowest_rate_bps").unwrap();
+    let lowest = flows.lines().skip(1).map(|row| row.split(',').nth(column).unwrap().parse::<u64>().unwrap());
+    assert!(lowest.max().unwrap() < 34_000_000_000);
+}
+
+#[test]
+fn pauses_keep_a_small_buffer_lossless() {
+    let [pauses, drops] = totals(&golden("pfc"), ["pause_frames", "drops"]);
+    assert!(pauses > 0 && drops == 0);
+}
+
+#[test]
+fn go_back_n_crosses_the_wrap_of_sequence_numbers() {
+    let folder = golden("lossy");
+    assert!(!totals(&folder, ["drops_by_cause/buffer_full", "retransmissions"]).contains(&0));
+    let mut capture = PcapReader::new(fs::File::open(folder.path().join("weir-out/frames.pcap")).unwrap()).unwrap();
+    let mut data = Vec::new();
+    while let Some(packet) = capture.next_packet() {
+        if let Ok(Frame::Roce(Roce { bth, .. })) = Frame::parse(packet.unwrap().data())
+            && bth.opcode != Opcode::ACKNOWLEDGE
+        {
+            data.push((bth.dest_qp, bth.psn.value()));
+        }
+    }
+    let goes_back = |(at, (qp, psn)): (_, &(u32, u32))| {
+        *psn < 1 << 23 && data[at..].iter().any(|(later_qp, later_psn)| later_qp == qp && *later_psn >= 1 << 23)
+    };
+    assert!(data.iter().enumerate().any(goes_back));
+}
+
+#[test]
+fn hardware_and_model_nodes_share_a_leaf_spine() {
+    assert!(!totals(&golden("mixed"), ["marks", "cnps"]).contains(&0));
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn verilator_gives_the_fallbacks_golden_traces_byte_for_byte() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = weir(folder.path(), "trace check --backend verilator --out new");
+    assert!(output.status.success(), "{}{}", text(&output.stdout), text(&output.stderr));
+    let goldens = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden")).unwrap();
+    let snapshots = goldens.map(|entry| entry.unwrap().path()).filter(|file| file.extension().unwrap() == "snap");
+    for snapshot in snapshots {
+        let new = folder.path().join("new").join(snapshot.file_stem().unwrap()).join("trace.txt");
+        let (new, stored) = (fs::read_to_string(new).unwrap(), fs::read_to_string(&snapshot).unwrap());
+        assert!(stored.ends_with(&format!("---\n{new}")), "{snapshot:?}");
+    }
+}
+
+#[test]
+fn a_users_own_trace_is_checked_against_its_scenario() {
+    let (folder, scenario) = (tempfile::tempdir().unwrap(), "demo --rtl 1 --set flows.0.size=64 --backend native");
+    let status = |arguments: &str| weir(folder.path(), arguments).status.code();
+    assert_eq!(status(&format!("run {scenario} --out demo")), Some(0));
+    let check = format!("trace check {scenario} --against demo/trace.txt");
+    assert_eq!(status(&format!("{check} --out .")), Some(2), "the stored trace is not overwritten");
+    assert_eq!(status(&check), Some(0));
+    assert_eq!(status(&format!("{check} --set flows.0.size=68")), Some(1));
+}
+
+#[test]
+fn diff_exits_with_0_if_traces_agree_1_if_they_part_and_2_on_anything_else() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in [
+        ("a", "weir-trace 1\n7 nic0 send cnp\n"),
+        ("windows", "\u{feff}weir-trace 1\r\n7 nic0 send cnp\r\n"),
+        ("late", "weir-trace 1\n8 nic0 send cnp\n"),
+        ("newer", "weir-trace 2\n"),
+    ] {
+        fs::write(folder.path().join(name), content).unwrap();
+    }
+    for (arguments, status, said) in [
+        ("diff a windows", 0, "agree"),
+        ("diff a late", 1, "part at cycle 7"),
+        ("diff a newer", 2, "version 2"),
+        ("diff absent a", 2, "absent"),
+        ("check incast", 2, "no golden trace"),
+        ("check incast --against a", 2, "no hardware"),
+    ] {
+        let output = weir(folder.path(), &format!("trace {arguments}"));
+        let printed = text(if status == 2 { &output.stderr } else { &output.stdout });
+        assert!(output.status.code() == Some(status) && printed.contains(said), "{arguments}: {output:?}");
+    }
+}
