@@ -23,11 +23,13 @@ fn the_manuals_scenario_and_commands_run() {
 
 #[test]
 #[ignore = "needs Verilator"]
-fn the_commands_of_the_page_on_cosimulation_run() {
+fn the_commands_of_the_readme_and_the_page_on_cosimulation_run() {
     let (folder, page) = (tempfile::tempdir().unwrap(), include_str!("../docs/cosimulation.md"));
     let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
     assert!(!commands.is_empty());
-    for line in commands {
+    // `weir synth` takes minutes, so it is left out.
+    let readme = include_str!("../README.md").lines().filter_map(|line| line.strip_prefix("weir "));
+    for line in commands.into_iter().chain(readme.filter(|command| !command.starts_with("synth"))) {
         let (command, remark) = line.split_once('#').unwrap_or((line, ""));
         let output = weir(folder.path(), command);
         assert_eq!(output.status.code(), Some(remark.contains("exits with 1").into()), "weir {line}: {output:?}");
