@@ -4,10 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_cores::switch::Switch;
 use weir_export::Export;
-use weir_model::switch::Capacity;
+use weir_model::nic;
+use weir_model::registers::c_header;
+use weir_model::switch::{Capacity, registers as switch};
 
 pub const NIC: &str = "weir_nic";
 pub const SWITCH: &str = "weir_switch";
@@ -16,7 +19,7 @@ pub const SWITCH: &str = "weir_switch";
 pub struct Args {
     #[command(flatten)]
     sizes: Sizes,
-    /// The folder for the Verilog. Modules that an earlier export left there are replaced
+    /// The folder for the Verilog and the C headers. Modules that an earlier export left there are replaced
     #[arg(long, value_name = "DIR", default_value = "verilog-out")]
     out: PathBuf,
 }
@@ -45,8 +48,23 @@ impl Sizes {
     }
 }
 
+fn switch_header() -> String {
+    let tables = [
+        ("port_base", switch::PORT_BASE, "The address of port 0's registers."),
+        ("port_stride", switch::PORT_STRIDE, "The distance from one port's registers to the next's."),
+        ("member_base", switch::MEMBER_BASE, "The address of the ECMP groups' members, a word each."),
+        ("route_base", switch::ROUTE_BASE, "The address of the forwarding table, a word for each LID."),
+    ];
+    c_header(SWITCH, &tables, switch::registers()) + "\n" + &c_header("weir_switch_port", &[], switch::port_registers())
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let files = args.sizes.export()?.write(&args.out)?;
+    let mut files = args.sizes.export()?.write(&args.out)?;
+    for (core, header) in [(NIC, c_header(NIC, &[], nic::registers())), (SWITCH, switch_header())] {
+        let file = args.out.join(core).with_extension("h");
+        std::fs::write(&file, header).with_context(|| file.display().to_string())?;
+        files.push(file);
+    }
     let Sizes { qps, ports } = args.sizes;
     let (count, folder) = (files.len(), args.out.display());
     let _ = writeln!(std::io::stdout(), "{NIC} ({qps} QPs) and {SWITCH} ({ports} ports): {count} files in {folder}");

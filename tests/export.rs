@@ -12,7 +12,7 @@ fn export(folder: &Path, flags: &[&str]) -> Output {
 
 fn modules(folder: &Path) -> BTreeMap<OsString, String> {
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let verilog = files.filter(|file| file.extension().is_some_and(|extension| extension == "v"));
+    let verilog = files.filter(|file| file.extension().is_some_and(|extension| extension == "v" || extension == "h"));
     verilog.map(|file| (file.file_name().unwrap().into(), fs::read_to_string(&file).unwrap())).collect()
 }
 

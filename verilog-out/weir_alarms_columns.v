@@ -6,13 +6,13 @@ module weir_alarms_columns (
     input  wire clock,
     input  wire read,
     input  wire [10:0] read_address,
-    output reg  [24:0] read_data,
+    output reg  [23:0] read_data,
     input  wire write,
     input  wire [10:0] write_address,
-    input  wire [24:0] write_data
+    input  wire [23:0] write_data
 );
 
-    reg [24:0] words [0:31];
+    reg [23:0] words [0:31];
     always @(posedge clock) if (write) words[write_address[4:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[4:0]];
 

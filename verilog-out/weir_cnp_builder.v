@@ -23,7 +23,7 @@ module weir_cnp_builder (
     input  wire [11:0] settings_cnp_vlan,
     input  wire [2:0] staged_qp_algorithm,
     input  wire [19:0] staged_qp_rate,
-    input  wire [31:0] staged_qp_window,
+    input  wire [23:0] staged_qp_window,
     input  wire [12:0] staged_qp_mtu,
     input  wire [2:0] staged_qp_priority,
     input  wire [15:0] staged_qp_peer_mac_high,
@@ -36,7 +36,7 @@ module weir_cnp_builder (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire [19:0] load_rate,
-    input  wire [31:0] load_window,
+    input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire request_valid,
@@ -50,16 +50,14 @@ module weir_cnp_builder (
     input  wire pop
 );
 
-    localparam [2:0] STEP_ADD_OWN = 3'd2;
-    localparam [2:0] STEP_ADD_PEER = 3'd3;
     localparam [2:0] STEP_FETCH = 3'd1;
-    localparam [2:0] STEP_FIRST_BEAT = 3'd6;
-    localparam [2:0] STEP_FOLD = 3'd4;
-    localparam [2:0] STEP_FOLD_AGAIN = 3'd5;
+    localparam [2:0] STEP_FIRST_BEAT = 3'd3;
     localparam [2:0] STEP_IDLE = 3'd0;
-    localparam [2:0] STEP_SECOND_BEAT = 3'd7;
+    localparam [2:0] STEP_SECOND_BEAT = 3'd4;
+    localparam [2:0] STEP_SUM = 3'd2;
     localparam [31:0] TEMPLATE_ICRC = 32'hb5bc5c86;
 
+    reg  [3:0] icrc_word = 4'd0;
     reg  store = 1'b0;
     reg  has_room = 1'b0;
     reg  [2:0] step = 3'd0;
@@ -67,7 +65,8 @@ module weir_cnp_builder (
     reg  [47:0] peer_mac = 48'd0;
     reg  [31:0] peer_ip = 32'd0;
     reg  [23:0] peer_qpn = 24'd0;
-    reg  [18:0] sum = 19'd0;
+    reg  [16:0] sum = 17'd0;
+    reg  [15:0] addend = 16'd0;
     reg  [7:0] tos = 8'd0;
     reg  tagged_ = 1'b0;
     reg  [15:0] tag = 16'd0;
@@ -85,6 +84,7 @@ module weir_cnp_builder (
     wire [47:0] peers_read_data_mac;
     wire [31:0] peers_read_data_ip;
     wire [23:0] peers_read_data_qpn;
+    reg  [31:0] icrc_terms;
     wire [31:0] icrc_sum;
 
     assign room = has_room;
@@ -112,6 +112,23 @@ module weir_cnp_builder (
         frame = {frame[527:0], own_endpoint_mac, peer_mac};
     end
 
+    always @* begin
+        icrc_terms = icrc_sum;
+        if (icrc_word == 4'd3) icrc_terms = own_endpoint_ip;
+        else if (icrc_word == 4'd4) icrc_terms = icrc_sum ^ peer_ip;
+        else if (icrc_word == 4'd8) icrc_terms = icrc_sum ^ {peer_qpn, 8'd0};
+    end
+
+    always @(posedge clock) begin
+        if (icrc_word == 4'd13) icrc_word <= 4'd0;
+        else if (|icrc_word) icrc_word <= icrc_word + 4'd1;
+        case (step)
+            STEP_FETCH: icrc_word <= 4'd3;
+            default: ;
+        endcase
+        if (reset) icrc_word <= 4'd0;
+    end
+
     always @(posedge clock) begin
         store <= load_valid;
         if (reset) store <= 1'b0;
@@ -124,11 +141,10 @@ module weir_cnp_builder (
             STEP_IDLE: begin
                 if (requests_valid) step <= STEP_FETCH;
             end
-            STEP_FETCH: step <= STEP_ADD_OWN;
-            STEP_ADD_OWN: step <= STEP_ADD_PEER;
-            STEP_ADD_PEER: step <= STEP_FOLD;
-            STEP_FOLD: step <= STEP_FOLD_AGAIN;
-            STEP_FOLD_AGAIN: step <= STEP_FIRST_BEAT;
+            STEP_FETCH: step <= STEP_SUM;
+            STEP_SUM: begin
+                if (icrc_word == 4'd13) step <= STEP_FIRST_BEAT;
+            end
             STEP_FIRST_BEAT: begin
                 if (pop) step <= STEP_SECOND_BEAT;
             end
@@ -142,7 +158,9 @@ module weir_cnp_builder (
     always @(posedge clock) begin
         if (taken) waiting <= 1'b0;
         case (step)
-            STEP_FOLD_AGAIN: waiting <= 1'b1;
+            STEP_SUM: begin
+                if (icrc_word == 4'd13) waiting <= 1'b1;
+            end
             default: ;
         endcase
         if (reset) waiting <= 1'b0;
@@ -171,11 +189,23 @@ module weir_cnp_builder (
 
     always @(posedge clock) begin
         case (step)
-            STEP_FETCH: sum <= {3'd0, settings_cnp_dscp, 10'd0} + 19'h200 + 19'h4dc5;
-            STEP_ADD_OWN: sum <= sum + {3'd0, own_endpoint_ip[15:0]} + {3'd0, own_endpoint_ip[31:16]};
-            STEP_ADD_PEER: sum <= sum + {3'd0, peer_ip[15:0]} + {3'd0, peer_ip[31:16]};
-            STEP_FOLD: sum <= (sum & 19'hffff) + (sum >> 16);
-            STEP_FOLD_AGAIN: sum <= (sum & 19'hffff) + (sum >> 16);
+            STEP_FETCH: sum <= 17'h4dc5;
+            STEP_SUM: sum <= (sum & 17'hffff) + {1'b0, addend} + {16'd0, sum[16]};
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_FETCH: addend <= 16'd0;
+            STEP_SUM: begin
+                if (icrc_word == 4'd3) addend <= {tos, 8'd0};
+                else if (icrc_word == 4'd4) addend <= own_endpoint_ip[15:0];
+                else if (icrc_word == 4'd5) addend <= own_endpoint_ip[31:16];
+                else if (icrc_word == 4'd6) addend <= peer_ip[15:0];
+                else if (icrc_word == 4'd7) addend <= peer_ip[31:16];
+                else addend <= 16'd0;
+            end
             default: ;
         endcase
     end
@@ -248,8 +278,8 @@ module weir_cnp_builder (
 
     weir_cnp_builder_icrc u_icrc (
         .clock(clock),
-        .enable(step == STEP_ADD_OWN),
-        .terms({peer_qpn, peer_ip, own_endpoint_ip}),
+        .enable(|icrc_word),
+        .terms(icrc_terms),
         .sum(icrc_sum)
     );
 

@@ -5,42 +5,42 @@
 module weir_cnp_builder_icrc (
     input  wire clock,
     input  wire enable,
-    input  wire [87:0] terms,
+    input  wire [31:0] terms,
     output wire [31:0] sum
 );
 
-    localparam [87:0] TAPS_0 = 88'hc6f00657f68d2fc30eedb8;
-    localparam [87:0] TAPS_1 = 88'h8de00cafed1a5f861ddb71;
-    localparam [87:0] TAPS_10 = 88'he409305d47fa804e4b0f78;
-    localparam [87:0] TAPS_11 = 88'hc81261ba8ff5009c961ef1;
-    localparam [87:0] TAPS_12 = 88'h9024c2751fea01392c3de3;
-    localparam [87:0] TAPS_13 = 88'h204985ea3fd40272587bc7;
-    localparam [87:0] TAPS_14 = 88'h40930bd47fa804e4b0f78e;
-    localparam [87:0] TAPS_15 = 88'h812617a8ff5009c961ef1c;
-    localparam [87:0] TAPS_16 = 88'hc4bc2906082d3c51cd3380;
-    localparam [87:0] TAPS_17 = 88'h8978530c105a78a39a6700;
-    localparam [87:0] TAPS_18 = 88'h12f0a61820b4f14734ce00;
-    localparam [87:0] TAPS_19 = 88'h25e14c304169e28e699c01;
-    localparam [87:0] TAPS_2 = 88'h1bc0195fda34bf0c3bb6e2;
-    localparam [87:0] TAPS_20 = 88'h8d329f37745eeadfddd5ba;
-    localparam [87:0] TAPS_21 = 88'hdc9539391e30fa7cb546cd;
-    localparam [87:0] TAPS_22 = 88'h7fda7525caecdb3a646022;
-    localparam [87:0] TAPS_23 = 88'hffb4ea4b95d9b674c8c044;
-    localparam [87:0] TAPS_24 = 88'h3999d3c0dd3e432a9f6d30;
-    localparam [87:0] TAPS_25 = 88'hb5c3a1d64cf1a9963037d9;
-    localparam [87:0] TAPS_26 = 88'h6b8742ac99e3532c606fb2;
-    localparam [87:0] TAPS_27 = 88'h11fe830ec54b899bce32dd;
-    localparam [87:0] TAPS_28 = 88'he50d014a7c1a3cf4928802;
-    localparam [87:0] TAPS_29 = 88'hca1a0294f83479e9251005;
-    localparam [87:0] TAPS_3 = 88'h378032bfb4697e18776dc4;
-    localparam [87:0] TAPS_30 = 88'h52c4027e06e5dc1144cdb2;
-    localparam [87:0] TAPS_31 = 88'h637803abfb4697e18776dc;
-    localparam [87:0] TAPS_4 = 88'h6f00657f68d2fc30eedb88;
-    localparam [87:0] TAPS_5 = 88'hde00cafed1a5f861ddb711;
-    localparam [87:0] TAPS_6 = 88'h7af193aa55c6df00b5839b;
-    localparam [87:0] TAPS_7 = 88'hf5e32754ab8dbe016b0736;
-    localparam [87:0] TAPS_8 = 88'hebc64ea9571b7c02d60e6c;
-    localparam [87:0] TAPS_9 = 88'h117c9b0558bbd7c6a2f160;
+    localparam [31:0] TAPS_0 = 32'h4d101df;
+    localparam [31:0] TAPS_1 = 32'h9a203be;
+    localparam [31:0] TAPS_10 = 32'h46462b5;
+    localparam [31:0] TAPS_11 = 32'h8c8c56a;
+    localparam [31:0] TAPS_12 = 32'h11918ad4;
+    localparam [31:0] TAPS_13 = 32'h232315a9;
+    localparam [31:0] TAPS_14 = 32'h46462b53;
+    localparam [31:0] TAPS_15 = 32'h8c8c56a6;
+    localparam [31:0] TAPS_16 = 32'h1dc9ac92;
+    localparam [31:0] TAPS_17 = 32'h3b935924;
+    localparam [31:0] TAPS_18 = 32'h7726b249;
+    localparam [31:0] TAPS_19 = 32'hee4d6493;
+    localparam [31:0] TAPS_2 = 32'h1344077d;
+    localparam [31:0] TAPS_20 = 32'hd84bc8f9;
+    localparam [31:0] TAPS_21 = 32'hb446902d;
+    localparam [31:0] TAPS_22 = 32'h6c5c2184;
+    localparam [31:0] TAPS_23 = 32'hd8b84309;
+    localparam [31:0] TAPS_24 = 32'hb5a187cc;
+    localparam [31:0] TAPS_25 = 32'h6f920e46;
+    localparam [31:0] TAPS_26 = 32'hdf241c8c;
+    localparam [31:0] TAPS_27 = 32'hba9938c7;
+    localparam [31:0] TAPS_28 = 32'h71e37051;
+    localparam [31:0] TAPS_29 = 32'he3c6e0a3;
+    localparam [31:0] TAPS_3 = 32'h26880efa;
+    localparam [31:0] TAPS_30 = 32'hc35cc098;
+    localparam [31:0] TAPS_31 = 32'h826880ef;
+    localparam [31:0] TAPS_4 = 32'h4d101df4;
+    localparam [31:0] TAPS_5 = 32'h9a203be9;
+    localparam [31:0] TAPS_6 = 32'h3091760d;
+    localparam [31:0] TAPS_7 = 32'h6122ec1a;
+    localparam [31:0] TAPS_8 = 32'hc245d835;
+    localparam [31:0] TAPS_9 = 32'h805ab1b5;
 
     reg  [31:0] parities = 32'd0;
     reg  [31:0] fresh;

@@ -88,7 +88,7 @@ module weir_control (
     output wire dcqcn_written,
     output wire [2:0] staged_qp_algorithm,
     output wire [19:0] staged_qp_rate,
-    output wire [31:0] staged_qp_window,
+    output wire [23:0] staged_qp_window,
     output wire [12:0] staged_qp_mtu,
     output wire [2:0] staged_qp_priority,
     output wire [15:0] staged_qp_peer_mac_high,
@@ -97,13 +97,15 @@ module weir_control (
     output wire [23:0] staged_qp_peer_qpn,
     output wire [15:0] staged_qp_load,
     output wire [15:0] sizing_capacity,
+    output wire [15:0] sizing_last_qp,
     output wire [15:0] sizing_in_use,
+    output wire [15:0] sizing_last_in_use,
     output wire load_valid,
     output wire [15:0] load_qp,
     output wire load_open,
     output wire load_dcqcn,
     output wire [19:0] load_rate,
-    output wire [31:0] load_window,
+    output wire [23:0] load_window,
     output wire [12:0] load_mtu,
     output wire [2:0] load_priority,
     input  wire pacer_loaded,
@@ -115,13 +117,14 @@ module weir_control (
     localparam [19:0] QP_LOAD = 20'h224;
 
     reg  [15:0] in_use = 16'd0;
+    reg  [15:0] last_in_use = 16'd0;
     reg  load_written = 1'b0;
     reg  loading_valid = 1'b0;
     reg  [15:0] loading_qp = 16'd0;
     reg  loading_open = 1'b0;
     reg  loading_dcqcn = 1'b0;
     reg  [19:0] loading_rate = 20'd0;
-    reg  [31:0] loading_window = 32'd0;
+    reg  [23:0] loading_window = 24'd0;
     reg  [12:0] loading_mtu = 13'd0;
     reg  [2:0] loading_priority = 3'd0;
     reg  pacer_owes = 1'b0;
@@ -181,7 +184,7 @@ module weir_control (
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
     wire [19:0] qp_file_values_qp_rate;
-    wire [31:0] qp_file_values_qp_window;
+    wire [23:0] qp_file_values_qp_window;
     wire [12:0] qp_file_values_qp_mtu;
     wire [2:0] qp_file_values_qp_priority;
     wire [15:0] qp_file_values_qp_peer_mac_high;
@@ -246,7 +249,9 @@ module weir_control (
     assign staged_qp_peer_qpn = qp_file_values_qp_peer_qpn;
     assign staged_qp_load = qp_file_values_qp_load;
     assign sizing_capacity = CAPACITY;
+    assign sizing_last_qp = 16'h3ff;
     assign sizing_in_use = in_use;
+    assign sizing_last_in_use = last_in_use;
     assign load_valid = loading_valid;
     assign load_qp = loading_qp;
     assign load_open = loading_open;
@@ -259,6 +264,11 @@ module weir_control (
     always @(posedge clock) begin
         in_use <= CAPACITY;
         if ({1'b0, port_file_values_qp_count} < CAPACITY) in_use <= {1'b0, port_file_values_qp_count};
+    end
+
+    always @(posedge clock) begin
+        last_in_use <= 16'd0;
+        if (|in_use) last_in_use <= (in_use - 16'd1) & 16'h3ff;
     end
 
     always @(posedge clock) begin
@@ -295,10 +305,7 @@ module weir_control (
     end
 
     always @(posedge clock) begin
-        if (load_written && (qp_file_values_qp_load < CAPACITY)) begin
-            loading_window <= qp_file_values_qp_window;
-            if (!(|qp_file_values_qp_window)) loading_window <= 32'hffffffff;
-        end
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_window <= qp_file_values_qp_window;
     end
 
     always @(posedge clock) begin

@@ -15,7 +15,7 @@ module weir_control_clearer (
     reg  walk_active = 1'b0;
     reg  [15:0] walk_address = 16'd0;
 
-    assign clear_active = walk_active;
+    assign clear_active = walk_active || reset;
     assign clear_address = walk_address;
 
     always @(posedge clock) begin

@@ -9,7 +9,7 @@ module weir_control_counter_file (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     input  wire events_rx_frames,
     input  wire events_rx_errored,
     input  wire events_rx_truncated,
@@ -54,7 +54,27 @@ module weir_control_counter_file (
     reg  pulses_tx_frames = 1'b0;
     reg  pulses_tx_errored = 1'b0;
     reg  pulses_tx_oversized = 1'b0;
-    reg  [31:0] answer = 32'd0;
+    reg  [31:0] picked_rx_frames = 32'd0;
+    reg  [31:0] picked_rx_errored = 32'd0;
+    reg  [31:0] picked_rx_truncated = 32'd0;
+    reg  [31:0] picked_rx_oversized = 32'd0;
+    reg  [31:0] picked_rx_not_roce = 32'd0;
+    reg  [31:0] picked_rx_unknown_destination = 32'd0;
+    reg  [31:0] picked_rx_pause = 32'd0;
+    reg  [31:0] picked_rx_icrc_errors = 32'd0;
+    reg  [31:0] picked_rx_unknown_qp = 32'd0;
+    reg  [31:0] picked_rp_cnp_handled = 32'd0;
+    reg  [31:0] picked_rp_cnp_ignored = 32'd0;
+    reg  [31:0] picked_rp_cnp_coalesced = 32'd0;
+    reg  [31:0] picked_np_ecn_marked_roce_packets = 32'd0;
+    reg  [31:0] picked_np_cnp_sent = 32'd0;
+    reg  [31:0] picked_grants = 32'd0;
+    reg  [31:0] picked_transport_unknown_qp = 32'd0;
+    reg  [31:0] picked_local_ack_timeout_err = 32'd0;
+    reg  [31:0] picked_packet_seq_err = 32'd0;
+    reg  [31:0] picked_tx_frames = 32'd0;
+    reg  [31:0] picked_tx_errored = 32'd0;
+    reg  [31:0] picked_tx_oversized = 32'd0;
     reg  [31:0] rx_frames = 32'd0;
     reg  [31:0] rx_errored = 32'd0;
     reg  [31:0] rx_truncated = 32'd0;
@@ -76,35 +96,28 @@ module weir_control_counter_file (
     reg  [31:0] tx_frames = 32'd0;
     reg  [31:0] tx_errored = 32'd0;
     reg  [31:0] tx_oversized = 32'd0;
-    reg  [31:0] found;
-
-    assign read_data = answer;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h300) found = rx_frames;
-            if (access_address == 20'h304) found = found | rx_errored;
-            if (access_address == 20'h308) found = found | rx_truncated;
-            if (access_address == 20'h30c) found = found | rx_oversized;
-            if (access_address == 20'h310) found = found | rx_not_roce;
-            if (access_address == 20'h314) found = found | rx_unknown_destination;
-            if (access_address == 20'h318) found = found | rx_pause;
-            if (access_address == 20'h31c) found = found | rx_icrc_errors;
-            if (access_address == 20'h320) found = found | rx_unknown_qp;
-            if (access_address == 20'h324) found = found | rp_cnp_handled;
-            if (access_address == 20'h328) found = found | rp_cnp_ignored;
-            if (access_address == 20'h32c) found = found | rp_cnp_coalesced;
-            if (access_address == 20'h330) found = found | np_ecn_marked_roce_packets;
-            if (access_address == 20'h334) found = found | np_cnp_sent;
-            if (access_address == 20'h338) found = found | grants;
-            if (access_address == 20'h33c) found = found | transport_unknown_qp;
-            if (access_address == 20'h340) found = found | local_ack_timeout_err;
-            if (access_address == 20'h344) found = found | packet_seq_err;
-            if (access_address == 20'h348) found = found | tx_frames;
-            if (access_address == 20'h34c) found = found | tx_errored;
-            if (access_address == 20'h350) found = found | tx_oversized;
-        end
+        read_data = picked_rx_frames | picked_rx_errored;
+        read_data = read_data | picked_rx_truncated;
+        read_data = read_data | picked_rx_oversized;
+        read_data = read_data | picked_rx_not_roce;
+        read_data = read_data | picked_rx_unknown_destination;
+        read_data = read_data | picked_rx_pause;
+        read_data = read_data | picked_rx_icrc_errors;
+        read_data = read_data | picked_rx_unknown_qp;
+        read_data = read_data | picked_rp_cnp_handled;
+        read_data = read_data | picked_rp_cnp_ignored;
+        read_data = read_data | picked_rp_cnp_coalesced;
+        read_data = read_data | picked_np_ecn_marked_roce_packets;
+        read_data = read_data | picked_np_cnp_sent;
+        read_data = read_data | picked_grants;
+        read_data = read_data | picked_transport_unknown_qp;
+        read_data = read_data | picked_local_ack_timeout_err;
+        read_data = read_data | picked_packet_seq_err;
+        read_data = read_data | picked_tx_frames;
+        read_data = read_data | picked_tx_errored;
+        read_data = read_data | picked_tx_oversized;
     end
 
     always @(posedge clock) begin
@@ -212,7 +225,110 @@ module weir_control_counter_file (
         if (reset) pulses_tx_oversized <= 1'b0;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_rx_frames <= 32'd0;
+        if (access_read && (access_address == 20'h300)) picked_rx_frames <= rx_frames;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_errored <= 32'd0;
+        if (access_read && (access_address == 20'h304)) picked_rx_errored <= rx_errored;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_truncated <= 32'd0;
+        if (access_read && (access_address == 20'h308)) picked_rx_truncated <= rx_truncated;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_oversized <= 32'd0;
+        if (access_read && (access_address == 20'h30c)) picked_rx_oversized <= rx_oversized;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_not_roce <= 32'd0;
+        if (access_read && (access_address == 20'h310)) picked_rx_not_roce <= rx_not_roce;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_unknown_destination <= 32'd0;
+        if (access_read && (access_address == 20'h314)) picked_rx_unknown_destination <= rx_unknown_destination;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_pause <= 32'd0;
+        if (access_read && (access_address == 20'h318)) picked_rx_pause <= rx_pause;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_icrc_errors <= 32'd0;
+        if (access_read && (access_address == 20'h31c)) picked_rx_icrc_errors <= rx_icrc_errors;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_unknown_qp <= 32'd0;
+        if (access_read && (access_address == 20'h320)) picked_rx_unknown_qp <= rx_unknown_qp;
+    end
+
+    always @(posedge clock) begin
+        picked_rp_cnp_handled <= 32'd0;
+        if (access_read && (access_address == 20'h324)) picked_rp_cnp_handled <= rp_cnp_handled;
+    end
+
+    always @(posedge clock) begin
+        picked_rp_cnp_ignored <= 32'd0;
+        if (access_read && (access_address == 20'h328)) picked_rp_cnp_ignored <= rp_cnp_ignored;
+    end
+
+    always @(posedge clock) begin
+        picked_rp_cnp_coalesced <= 32'd0;
+        if (access_read && (access_address == 20'h32c)) picked_rp_cnp_coalesced <= rp_cnp_coalesced;
+    end
+
+    always @(posedge clock) begin
+        picked_np_ecn_marked_roce_packets <= 32'd0;
+        if (access_read && (access_address == 20'h330)) picked_np_ecn_marked_roce_packets <= np_ecn_marked_roce_packets;
+    end
+
+    always @(posedge clock) begin
+        picked_np_cnp_sent <= 32'd0;
+        if (access_read && (access_address == 20'h334)) picked_np_cnp_sent <= np_cnp_sent;
+    end
+
+    always @(posedge clock) begin
+        picked_grants <= 32'd0;
+        if (access_read && (access_address == 20'h338)) picked_grants <= grants;
+    end
+
+    always @(posedge clock) begin
+        picked_transport_unknown_qp <= 32'd0;
+        if (access_read && (access_address == 20'h33c)) picked_transport_unknown_qp <= transport_unknown_qp;
+    end
+
+    always @(posedge clock) begin
+        picked_local_ack_timeout_err <= 32'd0;
+        if (access_read && (access_address == 20'h340)) picked_local_ack_timeout_err <= local_ack_timeout_err;
+    end
+
+    always @(posedge clock) begin
+        picked_packet_seq_err <= 32'd0;
+        if (access_read && (access_address == 20'h344)) picked_packet_seq_err <= packet_seq_err;
+    end
+
+    always @(posedge clock) begin
+        picked_tx_frames <= 32'd0;
+        if (access_read && (access_address == 20'h348)) picked_tx_frames <= tx_frames;
+    end
+
+    always @(posedge clock) begin
+        picked_tx_errored <= 32'd0;
+        if (access_read && (access_address == 20'h34c)) picked_tx_errored <= tx_errored;
+    end
+
+    always @(posedge clock) begin
+        picked_tx_oversized <= 32'd0;
+        if (access_read && (access_address == 20'h350)) picked_tx_oversized <= tx_oversized;
+    end
 
     always @(posedge clock) begin
         if (pulses_rx_frames) rx_frames <= rx_frames + 32'd1;

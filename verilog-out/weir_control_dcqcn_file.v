@@ -9,7 +9,7 @@ module weir_control_dcqcn_file (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     output wire values_dcqcn_paper,
     output wire [16:0] values_rpg_time_reset,
     output wire [19:0] values_rpg_byte_reset,
@@ -44,10 +44,23 @@ module weir_control_dcqcn_file (
     reg  [16:0] stored_rate_reduce_monitor_period = 17'd0;
     reg  stored_clamp_tgt_rate = 1'b0;
     reg  stored_clamp_tgt_rate_after_time_inc = 1'b0;
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
+    reg  picked_dcqcn_paper = 1'b0;
+    reg  [16:0] picked_rpg_time_reset = 17'd0;
+    reg  [19:0] picked_rpg_byte_reset = 20'd0;
+    reg  [4:0] picked_rpg_threshold = 5'd0;
+    reg  [16:0] picked_rpg_ai_rate = 17'd0;
+    reg  [16:0] picked_rpg_hai_rate = 17'd0;
+    reg  [3:0] picked_rpg_gd = 4'd0;
+    reg  [6:0] picked_rpg_min_dec_fac = 7'd0;
+    reg  [16:0] picked_rpg_min_rate = 17'd0;
+    reg  [9:0] picked_dce_tcp_g = 10'd0;
+    reg  [16:0] picked_dce_tcp_rtt = 17'd0;
+    reg  [9:0] picked_initial_alpha_value = 10'd0;
+    reg  [16:0] picked_rate_to_set_on_first_cnp = 17'd0;
+    reg  [16:0] picked_rate_reduce_monitor_period = 17'd0;
+    reg  picked_clamp_tgt_rate = 1'b0;
+    reg  picked_clamp_tgt_rate_after_time_inc = 1'b0;
 
-    assign read_data = answer;
     assign values_dcqcn_paper = stored_dcqcn_paper;
     assign values_rpg_time_reset = stored_rpg_time_reset;
     assign values_rpg_byte_reset = stored_rpg_byte_reset;
@@ -66,25 +79,22 @@ module weir_control_dcqcn_file (
     assign values_clamp_tgt_rate_after_time_inc = stored_clamp_tgt_rate_after_time_inc;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h100) found = {31'd0, stored_dcqcn_paper};
-            if (access_address == 20'h104) found = found | {15'd0, stored_rpg_time_reset};
-            if (access_address == 20'h108) found = found | {12'd0, stored_rpg_byte_reset};
-            if (access_address == 20'h10c) found = found | {27'd0, stored_rpg_threshold};
-            if (access_address == 20'h110) found = found | {15'd0, stored_rpg_ai_rate};
-            if (access_address == 20'h114) found = found | {15'd0, stored_rpg_hai_rate};
-            if (access_address == 20'h118) found = found | {28'd0, stored_rpg_gd};
-            if (access_address == 20'h11c) found = found | {25'd0, stored_rpg_min_dec_fac};
-            if (access_address == 20'h120) found = found | {15'd0, stored_rpg_min_rate};
-            if (access_address == 20'h124) found = found | {22'd0, stored_dce_tcp_g};
-            if (access_address == 20'h128) found = found | {15'd0, stored_dce_tcp_rtt};
-            if (access_address == 20'h12c) found = found | {22'd0, stored_initial_alpha_value};
-            if (access_address == 20'h130) found = found | {15'd0, stored_rate_to_set_on_first_cnp};
-            if (access_address == 20'h134) found = found | {15'd0, stored_rate_reduce_monitor_period};
-            if (access_address == 20'h138) found = found | {31'd0, stored_clamp_tgt_rate};
-            if (access_address == 20'h13c) found = found | {31'd0, stored_clamp_tgt_rate_after_time_inc};
-        end
+        read_data = {31'd0, picked_dcqcn_paper};
+        read_data = read_data | {15'd0, picked_rpg_time_reset};
+        read_data = read_data | {12'd0, picked_rpg_byte_reset};
+        read_data = read_data | {27'd0, picked_rpg_threshold};
+        read_data = read_data | {15'd0, picked_rpg_ai_rate};
+        read_data = read_data | {15'd0, picked_rpg_hai_rate};
+        read_data = read_data | {28'd0, picked_rpg_gd};
+        read_data = read_data | {25'd0, picked_rpg_min_dec_fac};
+        read_data = read_data | {15'd0, picked_rpg_min_rate};
+        read_data = read_data | {22'd0, picked_dce_tcp_g};
+        read_data = read_data | {15'd0, picked_dce_tcp_rtt};
+        read_data = read_data | {22'd0, picked_initial_alpha_value};
+        read_data = read_data | {15'd0, picked_rate_to_set_on_first_cnp};
+        read_data = read_data | {15'd0, picked_rate_reduce_monitor_period};
+        read_data = read_data | {31'd0, picked_clamp_tgt_rate};
+        read_data = read_data | {31'd0, picked_clamp_tgt_rate_after_time_inc};
     end
 
     always @(posedge clock) begin
@@ -199,7 +209,88 @@ module weir_control_dcqcn_file (
         if (reset) stored_clamp_tgt_rate_after_time_inc <= 1'b1;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_dcqcn_paper <= 1'b0;
+        if (access_read && (access_address == 20'h100)) picked_dcqcn_paper <= stored_dcqcn_paper;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_time_reset <= 17'd0;
+        if (access_read && (access_address == 20'h104)) picked_rpg_time_reset <= stored_rpg_time_reset;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_byte_reset <= 20'd0;
+        if (access_read && (access_address == 20'h108)) picked_rpg_byte_reset <= stored_rpg_byte_reset;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_threshold <= 5'd0;
+        if (access_read && (access_address == 20'h10c)) picked_rpg_threshold <= stored_rpg_threshold;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_ai_rate <= 17'd0;
+        if (access_read && (access_address == 20'h110)) picked_rpg_ai_rate <= stored_rpg_ai_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_hai_rate <= 17'd0;
+        if (access_read && (access_address == 20'h114)) picked_rpg_hai_rate <= stored_rpg_hai_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_gd <= 4'd0;
+        if (access_read && (access_address == 20'h118)) picked_rpg_gd <= stored_rpg_gd;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_min_dec_fac <= 7'd0;
+        if (access_read && (access_address == 20'h11c)) picked_rpg_min_dec_fac <= stored_rpg_min_dec_fac;
+    end
+
+    always @(posedge clock) begin
+        picked_rpg_min_rate <= 17'd0;
+        if (access_read && (access_address == 20'h120)) picked_rpg_min_rate <= stored_rpg_min_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_dce_tcp_g <= 10'd0;
+        if (access_read && (access_address == 20'h124)) picked_dce_tcp_g <= stored_dce_tcp_g;
+    end
+
+    always @(posedge clock) begin
+        picked_dce_tcp_rtt <= 17'd0;
+        if (access_read && (access_address == 20'h128)) picked_dce_tcp_rtt <= stored_dce_tcp_rtt;
+    end
+
+    always @(posedge clock) begin
+        picked_initial_alpha_value <= 10'd0;
+        if (access_read && (access_address == 20'h12c)) picked_initial_alpha_value <= stored_initial_alpha_value;
+    end
+
+    always @(posedge clock) begin
+        picked_rate_to_set_on_first_cnp <= 17'd0;
+        if (access_read && (access_address == 20'h130)) picked_rate_to_set_on_first_cnp <=
+                stored_rate_to_set_on_first_cnp;
+    end
+
+    always @(posedge clock) begin
+        picked_rate_reduce_monitor_period <= 17'd0;
+        if (access_read && (access_address == 20'h134)) picked_rate_reduce_monitor_period <=
+                stored_rate_reduce_monitor_period;
+    end
+
+    always @(posedge clock) begin
+        picked_clamp_tgt_rate <= 1'b0;
+        if (access_read && (access_address == 20'h138)) picked_clamp_tgt_rate <= stored_clamp_tgt_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_clamp_tgt_rate_after_time_inc <= 1'b0;
+        if (access_read && (access_address == 20'h13c)) picked_clamp_tgt_rate_after_time_inc <=
+                stored_clamp_tgt_rate_after_time_inc;
+    end
 
 endmodule
 

@@ -9,7 +9,7 @@ module weir_control_notification_file (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     output wire [11:0] values_min_time_between_cnps,
     output wire values_cnp_deferred,
     output wire [5:0] values_cnp_dscp,
@@ -24,10 +24,13 @@ module weir_control_notification_file (
     reg  [2:0] stored_cnp_802p_prio = 3'd0;
     reg  stored_cnp_tagged = 1'b0;
     reg  [11:0] stored_cnp_vlan = 12'd0;
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
+    reg  [11:0] picked_min_time_between_cnps = 12'd0;
+    reg  picked_cnp_deferred = 1'b0;
+    reg  [5:0] picked_cnp_dscp = 6'd0;
+    reg  [2:0] picked_cnp_802p_prio = 3'd0;
+    reg  picked_cnp_tagged = 1'b0;
+    reg  [11:0] picked_cnp_vlan = 12'd0;
 
-    assign read_data = answer;
     assign values_min_time_between_cnps = stored_min_time_between_cnps;
     assign values_cnp_deferred = stored_cnp_deferred;
     assign values_cnp_dscp = stored_cnp_dscp;
@@ -36,15 +39,12 @@ module weir_control_notification_file (
     assign values_cnp_vlan = stored_cnp_vlan;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'hc0) found = {20'd0, stored_min_time_between_cnps};
-            if (access_address == 20'hc4) found = found | {31'd0, stored_cnp_deferred};
-            if (access_address == 20'hc8) found = found | {26'd0, stored_cnp_dscp};
-            if (access_address == 20'hcc) found = found | {29'd0, stored_cnp_802p_prio};
-            if (access_address == 20'hd0) found = found | {31'd0, stored_cnp_tagged};
-            if (access_address == 20'hd4) found = found | {20'd0, stored_cnp_vlan};
-        end
+        read_data = {20'd0, picked_min_time_between_cnps};
+        read_data = read_data | {31'd0, picked_cnp_deferred};
+        read_data = read_data | {26'd0, picked_cnp_dscp};
+        read_data = read_data | {29'd0, picked_cnp_802p_prio};
+        read_data = read_data | {31'd0, picked_cnp_tagged};
+        read_data = read_data | {20'd0, picked_cnp_vlan};
     end
 
     always @(posedge clock) begin
@@ -89,7 +89,35 @@ module weir_control_notification_file (
         if (reset) stored_cnp_vlan <= 12'd0;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_min_time_between_cnps <= 12'd0;
+        if (access_read && (access_address == 20'hc0)) picked_min_time_between_cnps <= stored_min_time_between_cnps;
+    end
+
+    always @(posedge clock) begin
+        picked_cnp_deferred <= 1'b0;
+        if (access_read && (access_address == 20'hc4)) picked_cnp_deferred <= stored_cnp_deferred;
+    end
+
+    always @(posedge clock) begin
+        picked_cnp_dscp <= 6'd0;
+        if (access_read && (access_address == 20'hc8)) picked_cnp_dscp <= stored_cnp_dscp;
+    end
+
+    always @(posedge clock) begin
+        picked_cnp_802p_prio <= 3'd0;
+        if (access_read && (access_address == 20'hcc)) picked_cnp_802p_prio <= stored_cnp_802p_prio;
+    end
+
+    always @(posedge clock) begin
+        picked_cnp_tagged <= 1'b0;
+        if (access_read && (access_address == 20'hd0)) picked_cnp_tagged <= stored_cnp_tagged;
+    end
+
+    always @(posedge clock) begin
+        picked_cnp_vlan <= 12'd0;
+        if (access_read && (access_address == 20'hd4)) picked_cnp_vlan <= stored_cnp_vlan;
+    end
 
 endmodule
 

@@ -9,7 +9,7 @@ module weir_control_pacer_file (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     output wire [7:0] values_packet_overhead,
     output wire [9:0] values_grant_cap,
     output wire [9:0] values_pacer_slack
@@ -18,21 +18,18 @@ module weir_control_pacer_file (
     reg  [7:0] stored_packet_overhead = 8'd0;
     reg  [9:0] stored_grant_cap = 10'd0;
     reg  [9:0] stored_pacer_slack = 10'd0;
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
+    reg  [7:0] picked_packet_overhead = 8'd0;
+    reg  [9:0] picked_grant_cap = 10'd0;
+    reg  [9:0] picked_pacer_slack = 10'd0;
 
-    assign read_data = answer;
     assign values_packet_overhead = stored_packet_overhead;
     assign values_grant_cap = stored_grant_cap;
     assign values_pacer_slack = stored_pacer_slack;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h80) found = {24'd0, stored_packet_overhead};
-            if (access_address == 20'h84) found = found | {22'd0, stored_grant_cap};
-            if (access_address == 20'h88) found = found | {22'd0, stored_pacer_slack};
-        end
+        read_data = {24'd0, picked_packet_overhead};
+        read_data = read_data | {22'd0, picked_grant_cap};
+        read_data = read_data | {22'd0, picked_pacer_slack};
     end
 
     always @(posedge clock) begin
@@ -56,7 +53,20 @@ module weir_control_pacer_file (
         if (reset) stored_pacer_slack <= 10'd8;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_packet_overhead <= 8'd0;
+        if (access_read && (access_address == 20'h80)) picked_packet_overhead <= stored_packet_overhead;
+    end
+
+    always @(posedge clock) begin
+        picked_grant_cap <= 10'd0;
+        if (access_read && (access_address == 20'h84)) picked_grant_cap <= stored_grant_cap;
+    end
+
+    always @(posedge clock) begin
+        picked_pacer_slack <= 10'd0;
+        if (access_read && (access_address == 20'h88)) picked_pacer_slack <= stored_pacer_slack;
+    end
 
 endmodule
 

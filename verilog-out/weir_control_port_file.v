@@ -9,7 +9,7 @@ module weir_control_port_file (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     output wire [25:0] values_clock_period,
     output wire [16:0] values_line_rate,
     output wire [15:0] values_mac_high,
@@ -32,10 +32,17 @@ module weir_control_port_file (
     reg  [13:0] stored_max_frame = 14'd0;
     reg  [7:0] stored_pfc_enable = 8'd0;
     reg  [13:0] stored_watch_qp = 14'd0;
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
+    reg  [25:0] picked_clock_period = 26'd0;
+    reg  [16:0] picked_line_rate = 17'd0;
+    reg  [15:0] picked_mac_high = 16'd0;
+    reg  [31:0] picked_mac_low = 32'd0;
+    reg  [31:0] picked_ip_address = 32'd0;
+    reg  [23:0] picked_qpn_base = 24'd0;
+    reg  [14:0] picked_qp_count = 15'd0;
+    reg  [13:0] picked_max_frame = 14'd0;
+    reg  [7:0] picked_pfc_enable = 8'd0;
+    reg  [13:0] picked_watch_qp = 14'd0;
 
-    assign read_data = answer;
     assign values_clock_period = stored_clock_period;
     assign values_line_rate = stored_line_rate;
     assign values_mac_high = stored_mac_high;
@@ -48,19 +55,16 @@ module weir_control_port_file (
     assign values_watch_qp = stored_watch_qp;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'd64) found = {6'd0, stored_clock_period};
-            if (access_address == 20'd68) found = found | {15'd0, stored_line_rate};
-            if (access_address == 20'd72) found = found | {16'd0, stored_mac_high};
-            if (access_address == 20'd76) found = found | stored_mac_low;
-            if (access_address == 20'd80) found = found | stored_ip_address;
-            if (access_address == 20'd84) found = found | {8'd0, stored_qpn_base};
-            if (access_address == 20'd88) found = found | {17'd0, stored_qp_count};
-            if (access_address == 20'd92) found = found | {18'd0, stored_max_frame};
-            if (access_address == 20'd96) found = found | {24'd0, stored_pfc_enable};
-            if (access_address == 20'd100) found = found | {18'd0, stored_watch_qp};
-        end
+        read_data = {6'd0, picked_clock_period};
+        read_data = read_data | {15'd0, picked_line_rate};
+        read_data = read_data | {16'd0, picked_mac_high};
+        read_data = read_data | picked_mac_low;
+        read_data = read_data | picked_ip_address;
+        read_data = read_data | {8'd0, picked_qpn_base};
+        read_data = read_data | {17'd0, picked_qp_count};
+        read_data = read_data | {18'd0, picked_max_frame};
+        read_data = read_data | {24'd0, picked_pfc_enable};
+        read_data = read_data | {18'd0, picked_watch_qp};
     end
 
     always @(posedge clock) begin
@@ -133,7 +137,55 @@ module weir_control_port_file (
         if (reset) stored_watch_qp <= 14'd0;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_clock_period <= 26'd0;
+        if (access_read && (access_address == 20'd64)) picked_clock_period <= stored_clock_period;
+    end
+
+    always @(posedge clock) begin
+        picked_line_rate <= 17'd0;
+        if (access_read && (access_address == 20'd68)) picked_line_rate <= stored_line_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_mac_high <= 16'd0;
+        if (access_read && (access_address == 20'd72)) picked_mac_high <= stored_mac_high;
+    end
+
+    always @(posedge clock) begin
+        picked_mac_low <= 32'd0;
+        if (access_read && (access_address == 20'd76)) picked_mac_low <= stored_mac_low;
+    end
+
+    always @(posedge clock) begin
+        picked_ip_address <= 32'd0;
+        if (access_read && (access_address == 20'd80)) picked_ip_address <= stored_ip_address;
+    end
+
+    always @(posedge clock) begin
+        picked_qpn_base <= 24'd0;
+        if (access_read && (access_address == 20'd84)) picked_qpn_base <= stored_qpn_base;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_count <= 15'd0;
+        if (access_read && (access_address == 20'd88)) picked_qp_count <= stored_qp_count;
+    end
+
+    always @(posedge clock) begin
+        picked_max_frame <= 14'd0;
+        if (access_read && (access_address == 20'd92)) picked_max_frame <= stored_max_frame;
+    end
+
+    always @(posedge clock) begin
+        picked_pfc_enable <= 8'd0;
+        if (access_read && (access_address == 20'd96)) picked_pfc_enable <= stored_pfc_enable;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_qp <= 14'd0;
+        if (access_read && (access_address == 20'd100)) picked_watch_qp <= stored_watch_qp;
+    end
 
 endmodule
 

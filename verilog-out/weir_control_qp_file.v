@@ -9,10 +9,10 @@ module weir_control_qp_file (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     output wire [2:0] values_qp_algorithm,
     output wire [19:0] values_qp_rate,
-    output wire [31:0] values_qp_window,
+    output wire [23:0] values_qp_window,
     output wire [12:0] values_qp_mtu,
     output wire [2:0] values_qp_priority,
     output wire [15:0] values_qp_peer_mac_high,
@@ -24,7 +24,7 @@ module weir_control_qp_file (
 
     reg  [2:0] stored_qp_algorithm = 3'd0;
     reg  [19:0] stored_qp_rate = 20'd0;
-    reg  [31:0] stored_qp_window = 32'd0;
+    reg  [23:0] stored_qp_window = 24'd0;
     reg  [12:0] stored_qp_mtu = 13'd0;
     reg  [2:0] stored_qp_priority = 3'd0;
     reg  [15:0] stored_qp_peer_mac_high = 16'd0;
@@ -32,10 +32,17 @@ module weir_control_qp_file (
     reg  [31:0] stored_qp_peer_ip = 32'd0;
     reg  [23:0] stored_qp_peer_qpn = 24'd0;
     reg  [15:0] stored_qp_load = 16'd0;
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
+    reg  [2:0] picked_qp_algorithm = 3'd0;
+    reg  [19:0] picked_qp_rate = 20'd0;
+    reg  [23:0] picked_qp_window = 24'd0;
+    reg  [12:0] picked_qp_mtu = 13'd0;
+    reg  [2:0] picked_qp_priority = 3'd0;
+    reg  [15:0] picked_qp_peer_mac_high = 16'd0;
+    reg  [31:0] picked_qp_peer_mac_low = 32'd0;
+    reg  [31:0] picked_qp_peer_ip = 32'd0;
+    reg  [23:0] picked_qp_peer_qpn = 24'd0;
+    reg  [15:0] picked_qp_load = 16'd0;
 
-    assign read_data = answer;
     assign values_qp_algorithm = stored_qp_algorithm;
     assign values_qp_rate = stored_qp_rate;
     assign values_qp_window = stored_qp_window;
@@ -48,19 +55,16 @@ module weir_control_qp_file (
     assign values_qp_load = stored_qp_load;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h200) found = {29'd0, stored_qp_algorithm};
-            if (access_address == 20'h204) found = found | {12'd0, stored_qp_rate};
-            if (access_address == 20'h208) found = found | stored_qp_window;
-            if (access_address == 20'h20c) found = found | {19'd0, stored_qp_mtu};
-            if (access_address == 20'h210) found = found | {29'd0, stored_qp_priority};
-            if (access_address == 20'h214) found = found | {16'd0, stored_qp_peer_mac_high};
-            if (access_address == 20'h218) found = found | stored_qp_peer_mac_low;
-            if (access_address == 20'h21c) found = found | stored_qp_peer_ip;
-            if (access_address == 20'h220) found = found | {8'd0, stored_qp_peer_qpn};
-            if (access_address == 20'h224) found = found | {16'd0, stored_qp_load};
-        end
+        read_data = {29'd0, picked_qp_algorithm};
+        read_data = read_data | {12'd0, picked_qp_rate};
+        read_data = read_data | {8'd0, picked_qp_window};
+        read_data = read_data | {19'd0, picked_qp_mtu};
+        read_data = read_data | {29'd0, picked_qp_priority};
+        read_data = read_data | {16'd0, picked_qp_peer_mac_high};
+        read_data = read_data | picked_qp_peer_mac_low;
+        read_data = read_data | picked_qp_peer_ip;
+        read_data = read_data | {8'd0, picked_qp_peer_qpn};
+        read_data = read_data | {16'd0, picked_qp_load};
     end
 
     always @(posedge clock) begin
@@ -79,9 +83,9 @@ module weir_control_qp_file (
 
     always @(posedge clock) begin
         if (access_write) begin
-            if (access_address == 20'h208) stored_qp_window <= access_data;
+            if (access_address == 20'h208) stored_qp_window <= access_data[23:0];
         end
-        if (reset) stored_qp_window <= 32'd0;
+        if (reset) stored_qp_window <= 24'd0;
     end
 
     always @(posedge clock) begin
@@ -133,7 +137,55 @@ module weir_control_qp_file (
         if (reset) stored_qp_load <= 16'd0;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_qp_algorithm <= 3'd0;
+        if (access_read && (access_address == 20'h200)) picked_qp_algorithm <= stored_qp_algorithm;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_rate <= 20'd0;
+        if (access_read && (access_address == 20'h204)) picked_qp_rate <= stored_qp_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_window <= 24'd0;
+        if (access_read && (access_address == 20'h208)) picked_qp_window <= stored_qp_window;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_mtu <= 13'd0;
+        if (access_read && (access_address == 20'h20c)) picked_qp_mtu <= stored_qp_mtu;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_priority <= 3'd0;
+        if (access_read && (access_address == 20'h210)) picked_qp_priority <= stored_qp_priority;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_peer_mac_high <= 16'd0;
+        if (access_read && (access_address == 20'h214)) picked_qp_peer_mac_high <= stored_qp_peer_mac_high;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_peer_mac_low <= 32'd0;
+        if (access_read && (access_address == 20'h218)) picked_qp_peer_mac_low <= stored_qp_peer_mac_low;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_peer_ip <= 32'd0;
+        if (access_read && (access_address == 20'h21c)) picked_qp_peer_ip <= stored_qp_peer_ip;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_peer_qpn <= 24'd0;
+        if (access_read && (access_address == 20'h220)) picked_qp_peer_qpn <= stored_qp_peer_qpn;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_load <= 16'd0;
+        if (access_read && (access_address == 20'h224)) picked_qp_load <= stored_qp_load;
+    end
 
 endmodule
 

@@ -9,7 +9,7 @@ module weir_control_registers (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     output wire [25:0] values_clock_period,
     output wire [13:0] values_max_frame,
     output wire [16:0] values_lid_count,
@@ -32,10 +32,17 @@ module weir_control_registers (
     reg  [15:0] stored_pause_refresh = 16'd0;
     reg  [31:0] stored_mac_low = 32'd0;
     reg  [15:0] stored_mac_high = 16'd0;
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
+    reg  [25:0] picked_clock_period = 26'd0;
+    reg  [13:0] picked_max_frame = 14'd0;
+    reg  [16:0] picked_lid_count = 17'd0;
+    reg  [31:0] picked_ecmp_seed = 32'd0;
+    reg  [2:0] picked_control_priority = 3'd0;
+    reg  [31:0] picked_class_map = 32'd0;
+    reg  [28:0] picked_pool_size = 29'd0;
+    reg  [15:0] picked_pause_refresh = 16'd0;
+    reg  [31:0] picked_mac_low = 32'd0;
+    reg  [15:0] picked_mac_high = 16'd0;
 
-    assign read_data = answer;
     assign values_clock_period = stored_clock_period;
     assign values_max_frame = stored_max_frame;
     assign values_lid_count = stored_lid_count;
@@ -48,19 +55,16 @@ module weir_control_registers (
     assign values_mac_high = stored_mac_high;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h100) found = {6'd0, stored_clock_period};
-            if (access_address == 20'h104) found = found | {18'd0, stored_max_frame};
-            if (access_address == 20'h108) found = found | {15'd0, stored_lid_count};
-            if (access_address == 20'h10c) found = found | stored_ecmp_seed;
-            if (access_address == 20'h110) found = found | {29'd0, stored_control_priority};
-            if (access_address == 20'h114) found = found | stored_class_map;
-            if (access_address == 20'h118) found = found | {3'd0, stored_pool_size};
-            if (access_address == 20'h11c) found = found | {16'd0, stored_pause_refresh};
-            if (access_address == 20'h120) found = found | stored_mac_low;
-            if (access_address == 20'h124) found = found | {16'd0, stored_mac_high};
-        end
+        read_data = {6'd0, picked_clock_period};
+        read_data = read_data | {18'd0, picked_max_frame};
+        read_data = read_data | {15'd0, picked_lid_count};
+        read_data = read_data | picked_ecmp_seed;
+        read_data = read_data | {29'd0, picked_control_priority};
+        read_data = read_data | picked_class_map;
+        read_data = read_data | {3'd0, picked_pool_size};
+        read_data = read_data | {16'd0, picked_pause_refresh};
+        read_data = read_data | picked_mac_low;
+        read_data = read_data | {16'd0, picked_mac_high};
     end
 
     always @(posedge clock) begin
@@ -133,7 +137,55 @@ module weir_control_registers (
         if (reset) stored_mac_high <= 16'd0;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_clock_period <= 26'd0;
+        if (access_read && (access_address == 20'h100)) picked_clock_period <= stored_clock_period;
+    end
+
+    always @(posedge clock) begin
+        picked_max_frame <= 14'd0;
+        if (access_read && (access_address == 20'h104)) picked_max_frame <= stored_max_frame;
+    end
+
+    always @(posedge clock) begin
+        picked_lid_count <= 17'd0;
+        if (access_read && (access_address == 20'h108)) picked_lid_count <= stored_lid_count;
+    end
+
+    always @(posedge clock) begin
+        picked_ecmp_seed <= 32'd0;
+        if (access_read && (access_address == 20'h10c)) picked_ecmp_seed <= stored_ecmp_seed;
+    end
+
+    always @(posedge clock) begin
+        picked_control_priority <= 3'd0;
+        if (access_read && (access_address == 20'h110)) picked_control_priority <= stored_control_priority;
+    end
+
+    always @(posedge clock) begin
+        picked_class_map <= 32'd0;
+        if (access_read && (access_address == 20'h114)) picked_class_map <= stored_class_map;
+    end
+
+    always @(posedge clock) begin
+        picked_pool_size <= 29'd0;
+        if (access_read && (access_address == 20'h118)) picked_pool_size <= stored_pool_size;
+    end
+
+    always @(posedge clock) begin
+        picked_pause_refresh <= 16'd0;
+        if (access_read && (access_address == 20'h11c)) picked_pause_refresh <= stored_pause_refresh;
+    end
+
+    always @(posedge clock) begin
+        picked_mac_low <= 32'd0;
+        if (access_read && (access_address == 20'h120)) picked_mac_low <= stored_mac_low;
+    end
+
+    always @(posedge clock) begin
+        picked_mac_high <= 16'd0;
+        if (access_read && (access_address == 20'h124)) picked_mac_high <= stored_mac_high;
+    end
 
 endmodule
 

@@ -8,7 +8,7 @@ module weir_control_status (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     input  wire [31:0] values_identity,
     input  wire [5:0] values_port_count,
     input  wire [2:0] values_class_count,
@@ -17,24 +17,50 @@ module weir_control_status (
     input  wire [31:0] values_pool_used
 );
 
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
-
-    assign read_data = answer;
+    reg  [31:0] picked_identity = 32'd0;
+    reg  [5:0] picked_port_count = 6'd0;
+    reg  [2:0] picked_class_count = 3'd0;
+    reg  [19:0] picked_class_words = 20'd0;
+    reg  [16:0] picked_lid_capacity = 17'd0;
+    reg  [31:0] picked_pool_used = 32'd0;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'd0) found = values_identity;
-            if (access_address == 20'd4) found = found | {26'd0, values_port_count};
-            if (access_address == 20'd8) found = found | {29'd0, values_class_count};
-            if (access_address == 20'd12) found = found | {12'd0, values_class_words};
-            if (access_address == 20'd16) found = found | {15'd0, values_lid_capacity};
-            if (access_address == 20'd20) found = found | values_pool_used;
-        end
+        read_data = picked_identity | {26'd0, picked_port_count};
+        read_data = read_data | {29'd0, picked_class_count};
+        read_data = read_data | {12'd0, picked_class_words};
+        read_data = read_data | {15'd0, picked_lid_capacity};
+        read_data = read_data | picked_pool_used;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_identity <= 32'd0;
+        if (access_read && (access_address == 20'd0)) picked_identity <= values_identity;
+    end
+
+    always @(posedge clock) begin
+        picked_port_count <= 6'd0;
+        if (access_read && (access_address == 20'd4)) picked_port_count <= values_port_count;
+    end
+
+    always @(posedge clock) begin
+        picked_class_count <= 3'd0;
+        if (access_read && (access_address == 20'd8)) picked_class_count <= values_class_count;
+    end
+
+    always @(posedge clock) begin
+        picked_class_words <= 20'd0;
+        if (access_read && (access_address == 20'd12)) picked_class_words <= values_class_words;
+    end
+
+    always @(posedge clock) begin
+        picked_lid_capacity <= 17'd0;
+        if (access_read && (access_address == 20'd16)) picked_lid_capacity <= values_lid_capacity;
+    end
+
+    always @(posedge clock) begin
+        picked_pool_used <= 32'd0;
+        if (access_read && (access_address == 20'd20)) picked_pool_used <= values_pool_used;
+    end
 
 endmodule
 

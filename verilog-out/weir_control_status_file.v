@@ -8,7 +8,7 @@ module weir_control_status_file (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     input  wire [31:0] values_identity,
     input  wire [14:0] values_qp_capacity,
     input  wire values_ready,
@@ -17,24 +17,50 @@ module weir_control_status_file (
     input  wire [15:0] values_watch_alpha
 );
 
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
-
-    assign read_data = answer;
+    reg  [31:0] picked_identity = 32'd0;
+    reg  [14:0] picked_qp_capacity = 15'd0;
+    reg  picked_ready = 1'b0;
+    reg  [7:0] picked_paused = 8'd0;
+    reg  [23:0] picked_watch_rate = 24'd0;
+    reg  [15:0] picked_watch_alpha = 16'd0;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'd0) found = values_identity;
-            if (access_address == 20'd4) found = found | {17'd0, values_qp_capacity};
-            if (access_address == 20'd8) found = found | {31'd0, values_ready};
-            if (access_address == 20'd12) found = found | {24'd0, values_paused};
-            if (access_address == 20'd16) found = found | {8'd0, values_watch_rate};
-            if (access_address == 20'd20) found = found | {16'd0, values_watch_alpha};
-        end
+        read_data = picked_identity | {17'd0, picked_qp_capacity};
+        read_data = read_data | {31'd0, picked_ready};
+        read_data = read_data | {24'd0, picked_paused};
+        read_data = read_data | {8'd0, picked_watch_rate};
+        read_data = read_data | {16'd0, picked_watch_alpha};
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_identity <= 32'd0;
+        if (access_read && (access_address == 20'd0)) picked_identity <= values_identity;
+    end
+
+    always @(posedge clock) begin
+        picked_qp_capacity <= 15'd0;
+        if (access_read && (access_address == 20'd4)) picked_qp_capacity <= values_qp_capacity;
+    end
+
+    always @(posedge clock) begin
+        picked_ready <= 1'b0;
+        if (access_read && (access_address == 20'd8)) picked_ready <= values_ready;
+    end
+
+    always @(posedge clock) begin
+        picked_paused <= 8'd0;
+        if (access_read && (access_address == 20'd12)) picked_paused <= values_paused;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_rate <= 24'd0;
+        if (access_read && (access_address == 20'd16)) picked_watch_rate <= values_watch_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_alpha <= 16'd0;
+        if (access_read && (access_address == 20'd20)) picked_watch_alpha <= values_watch_alpha;
+    end
 
 endmodule
 

@@ -18,7 +18,7 @@ module weir_frame_intake (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire [19:0] load_rate,
-    input  wire [31:0] load_window,
+    input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire [2:0] control_priority,
@@ -229,11 +229,13 @@ module weir_frame_intake (
     always @(posedge clock) begin
         ended_errored <= 1'b0;
         if (place && placing_word_last) ended_errored <= placing_flagged;
+        if (clear_active) ended_errored <= 1'b0;
     end
 
     always @(posedge clock) begin
         ended_oversized <= 1'b0;
         if (place && placing_word_last) ended_oversized <= oversized && !placing_flagged;
+        if (clear_active) ended_oversized <= 1'b0;
     end
 
     weir_alarms_priorities u_priorities (

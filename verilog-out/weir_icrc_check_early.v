@@ -5,42 +5,42 @@
 module weir_icrc_check_early (
     input  wire clock,
     input  wire enable,
-    input  wire [119:0] terms,
+    input  wire [31:0] terms,
     output wire [31:0] sum
 );
 
-    localparam [119:0] TAPS_0 = 120'h2f17830a34c6f00657cee3d5017448;
-    localparam [119:0] TAPS_1 = 120'h5e2f0614698de00caf9dc7aa02e890;
-    localparam [119:0] TAPS_10 = 120'hde4c9d6e0ae40930bf324d2ac5f8de;
-    localparam [119:0] TAPS_11 = 120'hbc993adc15c812617e649a558bf1bc;
-    localparam [119:0] TAPS_12 = 120'h793275b82b9024c2fcc934ab17e378;
-    localparam [119:0] TAPS_13 = 120'hf264eb7057204985f99269562fc6f1;
-    localparam [119:0] TAPS_14 = 120'he4c9d6e0ae40930bf324d2ac5f8de3;
-    localparam [119:0] TAPS_15 = 120'hc993adc15c812617e649a558bf1bc7;
-    localparam [119:0] TAPS_16 = 120'hbc30d8888dc4bc299b5da9647f43c6;
-    localparam [119:0] TAPS_17 = 120'h7861b1111b89785336bb52c8fe878c;
-    localparam [119:0] TAPS_18 = 120'hf0c362223712f0a66d76a591fd0f18;
-    localparam [119:0] TAPS_19 = 120'he186c4446e25e14cdaed4b23fa1e30;
-    localparam [119:0] TAPS_2 = 120'hbc5e0c28d31bc0195f3b8f5405d120;
-    localparam [119:0] TAPS_20 = 120'hec1a0b82e88d329fe2147592f54828;
-    localparam [119:0] TAPS_21 = 120'hf723940fe5dc953993e608f0ebe419;
-    localparam [119:0] TAPS_22 = 120'hc150ab15ff7fda757002f234d6bc7b;
-    localparam [119:0] TAPS_23 = 120'h82a1562bfeffb4eae005e469ad78f6;
-    localparam [119:0] TAPS_24 = 120'h2a552f5dc93999d397c52b065b85a4;
-    localparam [119:0] TAPS_25 = 120'h7bbdddb1a6b5c3a17844b5d9b67f00;
-    localparam [119:0] TAPS_26 = 120'hf77bbb634d6b8742f0896bb36cfe01;
-    localparam [119:0] TAPS_27 = 120'hc1e0f5ccae11fe83b6dc34b3d8884b;
-    localparam [119:0] TAPS_28 = 120'hacd6689368e50d013a768ab2b064df;
-    localparam [119:0] TAPS_29 = 120'h59acd126d1ca1a0274ed156560c9bf;
-    localparam [119:0] TAPS_3 = 120'h78bc1851a6378032be771ea80ba241;
-    localparam [119:0] TAPS_30 = 120'h9c4e21479752c402be14c91fc0e736;
-    localparam [119:0] TAPS_31 = 120'h178bc1851a6378032be771ea80ba24;
-    localparam [119:0] TAPS_4 = 120'hf17830a34c6f00657cee3d50174482;
-    localparam [119:0] TAPS_5 = 120'he2f0614698de00caf9dc7aa02e8904;
-    localparam [119:0] TAPS_6 = 120'heaf74187057af193a47616955c6640;
-    localparam [119:0] TAPS_7 = 120'hd5ee830e0af5e32748ec2d2ab8cc80;
-    localparam [119:0] TAPS_8 = 120'habdd061c15ebc64e91d85a55719901;
-    localparam [119:0] TAPS_9 = 120'h78ad8f321f117c9b747e577fe2464b;
+    localparam [31:0] TAPS_0 = 32'h657cee3;
+    localparam [31:0] TAPS_1 = 32'hcaf9dc7;
+    localparam [31:0] TAPS_10 = 32'h30bf324d;
+    localparam [31:0] TAPS_11 = 32'h617e649a;
+    localparam [31:0] TAPS_12 = 32'hc2fcc934;
+    localparam [31:0] TAPS_13 = 32'h85f99269;
+    localparam [31:0] TAPS_14 = 32'hbf324d2;
+    localparam [31:0] TAPS_15 = 32'h17e649a5;
+    localparam [31:0] TAPS_16 = 32'h299b5da9;
+    localparam [31:0] TAPS_17 = 32'h5336bb52;
+    localparam [31:0] TAPS_18 = 32'ha66d76a5;
+    localparam [31:0] TAPS_19 = 32'h4cdaed4b;
+    localparam [31:0] TAPS_2 = 32'h195f3b8f;
+    localparam [31:0] TAPS_20 = 32'h9fe21475;
+    localparam [31:0] TAPS_21 = 32'h3993e608;
+    localparam [31:0] TAPS_22 = 32'h757002f2;
+    localparam [31:0] TAPS_23 = 32'heae005e4;
+    localparam [31:0] TAPS_24 = 32'hd397c52b;
+    localparam [31:0] TAPS_25 = 32'ha17844b5;
+    localparam [31:0] TAPS_26 = 32'h42f0896b;
+    localparam [31:0] TAPS_27 = 32'h83b6dc34;
+    localparam [31:0] TAPS_28 = 32'h13a768a;
+    localparam [31:0] TAPS_29 = 32'h274ed15;
+    localparam [31:0] TAPS_3 = 32'h32be771e;
+    localparam [31:0] TAPS_30 = 32'h2be14c9;
+    localparam [31:0] TAPS_31 = 32'h32be771;
+    localparam [31:0] TAPS_4 = 32'h657cee3d;
+    localparam [31:0] TAPS_5 = 32'hcaf9dc7a;
+    localparam [31:0] TAPS_6 = 32'h93a47616;
+    localparam [31:0] TAPS_7 = 32'h2748ec2d;
+    localparam [31:0] TAPS_8 = 32'h4e91d85a;
+    localparam [31:0] TAPS_9 = 32'h9b747e57;
 
     reg  [31:0] parities = 32'd0;
     reg  [31:0] fresh;

@@ -5,42 +5,42 @@
 module weir_icrc_check_late (
     input  wire clock,
     input  wire enable,
-    input  wire [119:0] terms,
+    input  wire [87:0] terms,
     output wire [31:0] sum
 );
 
-    localparam [119:0] TAPS_0 = 120'h4d101df481b4e5af182fa07eb46de;
-    localparam [119:0] TAPS_1 = 120'h9a203be90369cb5e305f40fd68dbc;
-    localparam [119:0] TAPS_10 = 120'h46462b534a05c860140b1db92de3c;
-    localparam [119:0] TAPS_11 = 120'h8c8c56a6940b90c028163b725bc79;
-    localparam [119:0] TAPS_12 = 120'h11918ad4d28172180502c76e4b78f3;
-    localparam [119:0] TAPS_13 = 120'h232315a9a502e4300a058edc96f1e6;
-    localparam [119:0] TAPS_14 = 120'h46462b534a05c860140b1db92de3cd;
-    localparam [119:0] TAPS_15 = 120'h8c8c56a6940b90c028163b725bc79b;
-    localparam [119:0] TAPS_16 = 120'h1dc9ac92600c6fdaa1ae8ce35cc9e9;
-    localparam [119:0] TAPS_17 = 120'h3b935924c018dfb5435d19c6b993d3;
-    localparam [119:0] TAPS_18 = 120'h7726b2498031bf6a86ba338d7327a6;
-    localparam [119:0] TAPS_19 = 120'hee4d649300637ed50d74671ae64f4d;
-    localparam [119:0] TAPS_2 = 120'h1344077d206d396bc60be81fad1b78;
-    localparam [119:0] TAPS_20 = 120'hd84bc8f948ddb3f0eb6a343227d845;
-    localparam [119:0] TAPS_21 = 120'hb446902dd9a029bb27569263a4f655;
-    localparam [119:0] TAPS_22 = 120'h6c5c2184fb5b1d2cbf2fdec0a2aa75;
-    localparam [119:0] TAPS_23 = 120'hd8b84309f6b63a597e5fbd814554eb;
-    localparam [119:0] TAPS_24 = 120'hb5a187cca5773ae80d3d810561ef09;
-    localparam [119:0] TAPS_25 = 120'h6f920e4602f53b8aebf9f80d2898cc;
-    localparam [119:0] TAPS_26 = 120'hdf241c8c05ea7715d7f3f01a513198;
-    localparam [119:0] TAPS_27 = 120'hba9938c743cfa0715e651a334925ef;
-    localparam [119:0] TAPS_28 = 120'h71e37051cf840eb84d48ce61790d01;
-    localparam [119:0] TAPS_29 = 120'he3c6e0a39f081d709a919cc2f21a03;
-    localparam [119:0] TAPS_3 = 120'h26880efa40da72d78c17d03f5a36f1;
-    localparam [119:0] TAPS_30 = 120'hc35cc098760b74bbc4a1c3820f72d8;
-    localparam [119:0] TAPS_31 = 120'h826880efa40da72d78c17d03f5a36f;
-    localparam [119:0] TAPS_4 = 120'h4d101df481b4e5af182fa07eb46de2;
-    localparam [119:0] TAPS_5 = 120'h9a203be90369cb5e305f40fd68dbc5;
-    localparam [119:0] TAPS_6 = 120'h3091760d4ec8d8e6913c7bfd3af155;
-    localparam [119:0] TAPS_7 = 120'h6122ec1a9d91b1cd2278f7fa75e2ab;
-    localparam [119:0] TAPS_8 = 120'hc245d8353b23639a44f1eff4ebc557;
-    localparam [119:0] TAPS_9 = 120'h805ab1b53e5d896e786125ee3ccc71;
+    localparam [87:0] TAPS_0 = 88'h4d101df481b4e5af182fa;
+    localparam [87:0] TAPS_1 = 88'h9a203be90369cb5e305f4;
+    localparam [87:0] TAPS_10 = 88'h46462b534a05c860140b1;
+    localparam [87:0] TAPS_11 = 88'h8c8c56a6940b90c028163;
+    localparam [87:0] TAPS_12 = 88'h11918ad4d28172180502c7;
+    localparam [87:0] TAPS_13 = 88'h232315a9a502e4300a058e;
+    localparam [87:0] TAPS_14 = 88'h46462b534a05c860140b1d;
+    localparam [87:0] TAPS_15 = 88'h8c8c56a6940b90c028163b;
+    localparam [87:0] TAPS_16 = 88'h1dc9ac92600c6fdaa1ae8c;
+    localparam [87:0] TAPS_17 = 88'h3b935924c018dfb5435d19;
+    localparam [87:0] TAPS_18 = 88'h7726b2498031bf6a86ba33;
+    localparam [87:0] TAPS_19 = 88'hee4d649300637ed50d7467;
+    localparam [87:0] TAPS_2 = 88'h1344077d206d396bc60be8;
+    localparam [87:0] TAPS_20 = 88'hd84bc8f948ddb3f0eb6a34;
+    localparam [87:0] TAPS_21 = 88'hb446902dd9a029bb275692;
+    localparam [87:0] TAPS_22 = 88'h6c5c2184fb5b1d2cbf2fde;
+    localparam [87:0] TAPS_23 = 88'hd8b84309f6b63a597e5fbd;
+    localparam [87:0] TAPS_24 = 88'hb5a187cca5773ae80d3d81;
+    localparam [87:0] TAPS_25 = 88'h6f920e4602f53b8aebf9f8;
+    localparam [87:0] TAPS_26 = 88'hdf241c8c05ea7715d7f3f0;
+    localparam [87:0] TAPS_27 = 88'hba9938c743cfa0715e651a;
+    localparam [87:0] TAPS_28 = 88'h71e37051cf840eb84d48ce;
+    localparam [87:0] TAPS_29 = 88'he3c6e0a39f081d709a919c;
+    localparam [87:0] TAPS_3 = 88'h26880efa40da72d78c17d0;
+    localparam [87:0] TAPS_30 = 88'hc35cc098760b74bbc4a1c3;
+    localparam [87:0] TAPS_31 = 88'h826880efa40da72d78c17d;
+    localparam [87:0] TAPS_4 = 88'h4d101df481b4e5af182fa0;
+    localparam [87:0] TAPS_5 = 88'h9a203be90369cb5e305f40;
+    localparam [87:0] TAPS_6 = 88'h3091760d4ec8d8e6913c7b;
+    localparam [87:0] TAPS_7 = 88'h6122ec1a9d91b1cd2278f7;
+    localparam [87:0] TAPS_8 = 88'hc245d8353b23639a44f1ef;
+    localparam [87:0] TAPS_9 = 88'h805ab1b53e5d896e786125;
 
     reg  [31:0] parities = 32'd0;
     reg  [31:0] fresh;

@@ -27,6 +27,8 @@ module weir_lanes (
 
     reg  [9:0] write_address;
     reg  [9:0] read_address;
+    wire [5:0] end_word;
+    wire [15:0] end_bits;
     wire [9:0] lane_0_write_at;
     wire [9:0] lane_0_read_at;
     wire lane_0_waiting;
@@ -70,12 +72,16 @@ module weir_lanes (
     wire [511:0] beats_read_data_data;
     wire [63:0] beats_read_data_keep;
     wire beats_read_data_last;
-    wire ends_read_data;
+    wire [15:0] ends_0_read_data;
+    wire [15:0] ends_1_read_data;
 
-    assign fetch_is_last = ends_read_data;
+    assign fetch_is_last = ends_1_read_data[read_address[9:6]];
     assign fetched_data = beats_read_data_data;
     assign fetched_keep = beats_read_data_keep;
     assign fetched_last = beats_read_data_last;
+    assign end_word = write_address[5:0];
+    assign end_bits = word_last ? (ends_0_read_data | (16'd1 << write_address[9:6])) : (ends_0_read_data & ~(16'd1 <<
+            write_address[9:6]));
 
     always @* begin
         full = {7'd0, lane_0_full};
@@ -280,13 +286,22 @@ module weir_lanes (
         .write_data({word_last, word_keep, word_data})
     );
 
-    weir_lanes_ends u_ends (
+    weir_lanes_ends u_ends_0 (
         .clock(clock),
-        .read_address(read_address),
-        .read_data(ends_read_data),
+        .read_address(write_address[5:0]),
+        .read_data(ends_0_read_data),
         .write(placement_store),
-        .write_address(write_address),
-        .write_data(word_last)
+        .write_address(end_word),
+        .write_data(end_bits)
+    );
+
+    weir_lanes_ends u_ends_1 (
+        .clock(clock),
+        .read_address(read_address[5:0]),
+        .read_data(ends_1_read_data),
+        .write(placement_store),
+        .write_address(end_word),
+        .write_data(end_bits)
     );
 
 endmodule

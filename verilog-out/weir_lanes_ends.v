@@ -4,16 +4,16 @@
 
 module weir_lanes_ends (
     input  wire clock,
-    input  wire [9:0] read_address,
-    output reg  read_data,
+    input  wire [5:0] read_address,
+    output reg  [15:0] read_data,
     input  wire write,
-    input  wire [9:0] write_address,
-    input  wire write_data
+    input  wire [5:0] write_address,
+    input  wire [15:0] write_data
 );
 
-    reg [0:0] words [0:1023];
-    always @(posedge clock) if (write) words[write_address[9:0]] <= write_data;
-    wire [0:0] word = words[read_address[9:0]];
+    reg [15:0] words [0:63];
+    always @(posedge clock) if (write) words[write_address[5:0]] <= write_data;
+    wire [15:0] word = words[read_address[5:0]];
     always @* read_data = word;
 
 endmodule

@@ -11,7 +11,7 @@ module weir_ledger_accounts (
     output wire current_open,
     output wire [2:0] current_priority,
     output wire [12:0] current_mtu,
-    output wire [31:0] current_window,
+    output wire [23:0] current_window,
     output wire [31:0] current_backlog,
     output wire [31:0] current_responses,
     output wire [31:0] current_in_flight,
@@ -19,7 +19,7 @@ module weir_ledger_accounts (
     input  wire updated_open,
     input  wire [2:0] updated_priority,
     input  wire [12:0] updated_mtu,
-    input  wire [31:0] updated_window,
+    input  wire [23:0] updated_window,
     input  wire [31:0] updated_backlog,
     input  wire [31:0] updated_responses,
     input  wire [31:0] updated_in_flight
@@ -33,21 +33,21 @@ module weir_ledger_accounts (
     reg  entry_open = 1'b0;
     reg  [2:0] entry_priority = 3'd0;
     reg  [12:0] entry_mtu = 13'd0;
-    reg  [31:0] entry_window = 32'd0;
+    reg  [23:0] entry_window = 24'd0;
     reg  [31:0] entry_backlog = 32'd0;
     reg  [31:0] entry_responses = 32'd0;
     reg  [31:0] entry_in_flight = 32'd0;
     reg  written_open = 1'b0;
     reg  [2:0] written_priority = 3'd0;
     reg  [12:0] written_mtu = 13'd0;
-    reg  [31:0] written_window = 32'd0;
+    reg  [23:0] written_window = 24'd0;
     reg  [31:0] written_backlog = 32'd0;
     reg  [31:0] written_responses = 32'd0;
     reg  [31:0] written_in_flight = 32'd0;
     wire entries_read_data_open;
     wire [2:0] entries_read_data_priority;
     wire [12:0] entries_read_data_mtu;
-    wire [31:0] entries_read_data_window;
+    wire [23:0] entries_read_data_window;
     wire [31:0] entries_read_data_backlog;
     wire [31:0] entries_read_data_responses;
     wire [31:0] entries_read_data_in_flight;
@@ -117,7 +117,7 @@ module weir_ledger_accounts (
             else if (fetch_was_written) entry_window <= written_window;
             else entry_window <= entries_read_data_window;
         end
-        if (clear_active) entry_window <= 32'd0;
+        if (clear_active) entry_window <= 24'd0;
     end
 
     always @(posedge clock) begin

@@ -140,7 +140,7 @@ module weir_nic (
     wire control_dcqcn_written;
     wire [2:0] control_staged_qp_algorithm;
     wire [19:0] control_staged_qp_rate;
-    wire [31:0] control_staged_qp_window;
+    wire [23:0] control_staged_qp_window;
     wire [12:0] control_staged_qp_mtu;
     wire [2:0] control_staged_qp_priority;
     wire [15:0] control_staged_qp_peer_mac_high;
@@ -149,13 +149,15 @@ module weir_nic (
     wire [23:0] control_staged_qp_peer_qpn;
     wire [15:0] control_staged_qp_load;
     wire [15:0] control_sizing_capacity;
+    wire [15:0] control_sizing_last_qp;
     wire [15:0] control_sizing_in_use;
+    wire [15:0] control_sizing_last_in_use;
     wire control_load_valid;
     wire [15:0] control_load_qp;
     wire control_load_open;
     wire control_load_dcqcn;
     wire [19:0] control_load_rate;
-    wire [31:0] control_load_window;
+    wire [23:0] control_load_window;
     wire [12:0] control_load_mtu;
     wire [2:0] control_load_priority;
     wire clearer_clear_active;
@@ -165,6 +167,7 @@ module weir_nic (
     wire parser_beat_valid;
     wire parser_beat_last;
     wire parser_beat_flagged;
+    wire parser_beat_tagged;
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
     wire parser_summary_valid;
@@ -441,7 +444,9 @@ module weir_nic (
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
         .staged_qp_load(control_staged_qp_load),
         .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
+        .sizing_last_in_use(control_sizing_last_in_use),
         .load_valid(control_load_valid),
         .load_qp(control_load_qp),
         .load_open(control_load_open),
@@ -481,6 +486,7 @@ module weir_nic (
         .beat_valid(parser_beat_valid),
         .beat_last(parser_beat_last),
         .beat_flagged(parser_beat_flagged),
+        .beat_tagged(parser_beat_tagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
@@ -531,10 +537,13 @@ module weir_nic (
         .port_pfc_enable(control_port_pfc_enable),
         .port_watch_qp(control_port_watch_qp),
         .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
+        .sizing_last_in_use(control_sizing_last_in_use),
         .beat_valid(parser_beat_valid),
         .beat_last(parser_beat_last),
         .beat_flagged(parser_beat_flagged),
+        .beat_tagged(parser_beat_tagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
@@ -575,8 +584,10 @@ module weir_nic (
         .settings_cnp_tagged(control_notification_cnp_tagged),
         .settings_cnp_vlan(control_notification_cnp_vlan),
         .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
-        .now(timebase_now_tick),
+        .sizing_last_in_use(control_sizing_last_in_use),
+        .now(timebase_now_tick[19:0]),
         .mark_valid(receiver_mark_valid),
         .mark_qp(receiver_mark_qp),
         .load_valid(control_load_valid),
@@ -618,7 +629,9 @@ module weir_nic (
         .settings_clamp_tgt_rate_after_time_inc(control_dcqcn_clamp_tgt_rate_after_time_inc),
         .settings_written(control_dcqcn_written),
         .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
+        .sizing_last_in_use(control_sizing_last_in_use),
         .now(timebase_now_tick),
         .cnp_valid(receiver_cnp_valid),
         .cnp_qp(receiver_cnp_qp),
@@ -660,7 +673,9 @@ module weir_nic (
         .settings_pacer_slack(control_pacer_pacer_slack),
         .rpg_byte_reset(control_dcqcn_rpg_byte_reset),
         .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
+        .sizing_last_in_use(control_sizing_last_in_use),
         .now(timebase_now_moment),
         .load_valid(control_load_valid),
         .load_qp(control_load_qp),
@@ -823,7 +838,7 @@ module weir_nic (
 
     weir_merge u_merge (
         .clock(clock),
-        .reset(reset || clearer_clear_active),
+        .reset(clearer_clear_active),
         .control_priority(control_notification_cnp_802p_prio),
         .paused(paused),
         .waiting(lanes_waiting),

@@ -13,8 +13,10 @@ module weir_notification (
     input  wire settings_cnp_tagged,
     input  wire [11:0] settings_cnp_vlan,
     input  wire [15:0] sizing_capacity,
+    input  wire [15:0] sizing_last_qp,
     input  wire [15:0] sizing_in_use,
-    input  wire [23:0] now,
+    input  wire [15:0] sizing_last_in_use,
+    input  wire [19:0] now,
     input  wire mark_valid,
     input  wire [15:0] mark_qp,
     input  wire load_valid,
@@ -22,7 +24,7 @@ module weir_notification (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire [19:0] load_rate,
-    input  wire [31:0] load_window,
+    input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire room,
@@ -60,12 +62,12 @@ module weir_notification (
     wire spacings_current_open;
     wire spacings_current_quiet;
     wire spacings_current_owed;
-    wire [23:0] spacings_current_quiet_until;
+    wire [19:0] spacings_current_quiet_until;
     reg  spacings_updated_open;
     reg  spacings_updated_quiet;
     reg  spacings_updated_owed;
-    reg  [23:0] spacings_updated_quiet_until;
-    wire [23:0] term_0;
+    reg  [19:0] spacings_updated_quiet_until;
+    wire [19:0] term_0;
 
     assign commit_valid = decided_valid;
     assign commit_qp = decided_qp;
@@ -73,7 +75,7 @@ module weir_notification (
     assign commit_room = decided_room;
     assign commit_sent = decided_sent;
     assign marked = deciding_event == NOTIFICATION_EVENT_MARK;
-    assign still_quiet = spacings_current_quiet && term_0[23];
+    assign still_quiet = spacings_current_quiet && term_0[19];
     assign owed = spacings_current_owed || (marked && spacings_current_open && (!still_quiet || settings_cnp_deferred));
     assign send = owed && !still_quiet && room && deciding_valid && (deciding_event != NOTIFICATION_EVENT_LOAD);
     assign term_0 = now - spacings_current_quiet_until;
@@ -100,7 +102,7 @@ module weir_notification (
     always @* begin
         spacings_updated_quiet_until = spacings_current_quiet_until;
         if (!(deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD))) begin
-            if (send) spacings_updated_quiet_until = now + {8'd0, settings_min_time_between_cnps, 4'd0};
+            if (send) spacings_updated_quiet_until = now + {4'd0, settings_min_time_between_cnps, 4'd0};
         end
     end
 
@@ -131,7 +133,7 @@ module weir_notification (
         if (clear_active) reading_valid <= 1'b0;
     end
 
-    always @(posedge clock) reading_qp <= chosen_qp;
+    always @(posedge clock) reading_qp <= chosen_qp & sizing_last_qp;
 
     always @(posedge clock) reading_event <= chosen_event;
 
@@ -163,7 +165,8 @@ module weir_notification (
     weir_notification_sweep u_sweep (
         .clock(clock),
         .reset(clear_active),
-        .count(sizing_in_use),
+        .last(sizing_last_in_use),
+        .index_bits(sizing_last_qp),
         .step(!mark_valid && !load_waits),
         .index(sweep_index)
     );
@@ -173,7 +176,7 @@ module weir_notification (
         .clear_active(clear_active),
         .clear_address(clear_address),
         .read(chosen_valid),
-        .address(chosen_qp),
+        .address(chosen_qp & sizing_last_qp),
         .current_open(spacings_current_open),
         .current_quiet(spacings_current_quiet),
         .current_owed(spacings_current_owed),

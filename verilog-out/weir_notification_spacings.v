@@ -11,12 +11,12 @@ module weir_notification_spacings (
     output wire current_open,
     output wire current_quiet,
     output wire current_owed,
-    output wire [23:0] current_quiet_until,
+    output wire [19:0] current_quiet_until,
     input  wire write,
     input  wire updated_open,
     input  wire updated_quiet,
     input  wire updated_owed,
-    input  wire [23:0] updated_quiet_until
+    input  wire [19:0] updated_quiet_until
 );
 
     reg  fetch_valid = 1'b0;
@@ -27,15 +27,15 @@ module weir_notification_spacings (
     reg  entry_open = 1'b0;
     reg  entry_quiet = 1'b0;
     reg  entry_owed = 1'b0;
-    reg  [23:0] entry_quiet_until = 24'd0;
+    reg  [19:0] entry_quiet_until = 20'd0;
     reg  written_open = 1'b0;
     reg  written_quiet = 1'b0;
     reg  written_owed = 1'b0;
-    reg  [23:0] written_quiet_until = 24'd0;
+    reg  [19:0] written_quiet_until = 20'd0;
     wire entries_read_data_open;
     wire entries_read_data_quiet;
     wire entries_read_data_owed;
-    wire [23:0] entries_read_data_quiet_until;
+    wire [19:0] entries_read_data_quiet_until;
     reg  [15:0] entries_write_address;
 
     assign current_open = entry_open;
@@ -99,7 +99,7 @@ module weir_notification_spacings (
             else if (fetch_was_written) entry_quiet_until <= written_quiet_until;
             else entry_quiet_until <= entries_read_data_quiet_until;
         end
-        if (clear_active) entry_quiet_until <= 24'd0;
+        if (clear_active) entry_quiet_until <= 20'd0;
     end
 
     always @(posedge clock) begin

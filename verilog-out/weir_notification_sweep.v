@@ -5,20 +5,19 @@
 module weir_notification_sweep (
     input  wire clock,
     input  wire reset,
-    input  wire [15:0] count,
+    input  wire [15:0] last,
+    input  wire [15:0] index_bits,
     input  wire step,
     output wire [15:0] index
 );
 
     reg  [15:0] at = 16'd0;
-    wire [15:0] term_0;
 
     assign index = at;
-    assign term_0 = (at + 16'd1) - count;
 
     always @(posedge clock) begin
-        if (step) at <= at + 16'd1;
-        if (reset || (step && !term_0[15])) at <= 16'd0;
+        if (step) at <= (at + 16'd1) & index_bits;
+        if (reset || (step && (at >= last))) at <= 16'd0;
     end
 
 endmodule

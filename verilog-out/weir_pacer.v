@@ -11,14 +11,16 @@ module weir_pacer (
     input  wire [9:0] settings_pacer_slack,
     input  wire [19:0] rpg_byte_reset,
     input  wire [15:0] sizing_capacity,
+    input  wire [15:0] sizing_last_qp,
     input  wire [15:0] sizing_in_use,
+    input  wire [15:0] sizing_last_in_use,
     input  wire [35:0] now,
     input  wire load_valid,
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire [19:0] load_rate,
-    input  wire [31:0] load_window,
+    input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire [7:0] paused,
@@ -137,7 +139,7 @@ module weir_pacer (
     wire [15:0] schedule_alarm_qp;
     wire [2:0] schedule_alarm_priority;
     wire schedule_alarm_toggle;
-    wire [23:0] schedule_alarm_deadline;
+    wire [22:0] schedule_alarm_deadline;
     wire schedule_commit_valid;
     wire [15:0] schedule_commit_qp;
     wire [3:0] schedule_commit_event;
@@ -215,7 +217,9 @@ module weir_pacer (
         .clock(clock),
         .reset(clear_active),
         .sizing_capacity(sizing_capacity),
+        .sizing_last_qp(sizing_last_qp),
         .sizing_in_use(sizing_in_use),
+        .sizing_last_in_use(sizing_last_in_use),
         .turn_valid(ready_turn_valid),
         .turn_qp(ready_turn_qp),
         .turn_first_of_two(ready_turn_first_of_two),
@@ -392,7 +396,7 @@ module weir_pacer (
         .clock(clock),
         .clear_active(clear_active),
         .clear_address(clear_address),
-        .in_use(sizing_in_use),
+        .last_in_use(sizing_last_in_use),
         .now(now),
         .alarm_valid(schedule_alarm_valid),
         .alarm_qp(schedule_alarm_qp),
@@ -408,7 +412,8 @@ module weir_pacer (
 
     weir_pacer_ready u_ready (
         .clock(clock),
-        .reset(clear_active),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
         .returned_valid(schedule_ticket_valid),
         .returned_qp(schedule_ticket_qp),
         .returned_priority(schedule_ticket_priority),
@@ -427,7 +432,8 @@ module weir_pacer (
 
     weir_pacer_caps u_caps (
         .clock(clock),
-        .reset(clear_active),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
         .settings_packet_overhead(settings_packet_overhead),
         .settings_grant_cap(settings_grant_cap),
         .settings_pacer_slack(settings_pacer_slack),

@@ -6,13 +6,13 @@ module weir_pacer_alarms (
     input  wire clock,
     input  wire clear_active,
     input  wire [15:0] clear_address,
-    input  wire [15:0] in_use,
+    input  wire [15:0] last_in_use,
     input  wire [35:0] now,
     input  wire alarm_valid,
     input  wire [15:0] alarm_qp,
     input  wire [2:0] alarm_priority,
     input  wire alarm_toggle,
-    input  wire [23:0] alarm_deadline,
+    input  wire [22:0] alarm_deadline,
     output wire woken_valid,
     output wire [15:0] woken_qp,
     output wire [2:0] woken_priority,
@@ -25,13 +25,14 @@ module weir_pacer_alarms (
     localparam [31:0] HAS_BIT_2 = 32'hf0f0f0f0;
     localparam [31:0] HAS_BIT_3 = 32'hff00ff00;
     localparam [31:0] HAS_BIT_4 = 32'hffff0000;
+    localparam [15:0] ROW_BITS = 16'd31;
 
-    reg  [15:0] rows_in_use = 16'd0;
-    reg  [23:0] present = 24'd0;
+    reg  [15:0] last_row = 16'd0;
+    reg  [22:0] present = 23'd0;
     reg  [31:0] write_columns = 32'd0;
     reg  [10:0] write_row = 11'd0;
     reg  written_toggle = 1'b0;
-    reg  [23:0] written_deadline = 24'd0;
+    reg  [22:0] written_deadline = 23'd0;
     reg  scanning = 1'b0;
     reg  reading_valid = 1'b0;
     reg  [10:0] reading_row = 11'd0;
@@ -53,74 +54,78 @@ module weir_pacer_alarms (
     reg  [15:0] looked_up_qp = 16'd0;
     reg  [2:0] looked_up_priority = 3'd0;
     reg  looked_up_twice = 1'b0;
-    reg  has_room = 1'b0;
+    reg  offered_valid = 1'b0;
+    reg  [15:0] offered_qp = 16'd0;
+    reg  [2:0] offered_priority = 3'd0;
+    reg  offered_twice = 1'b0;
+    wire advance;
     reg  [31:0] due;
     wire [31:0] rest;
     reg  [15:0] column;
     wire columns_0_read_data_toggle;
-    wire [23:0] columns_0_read_data_deadline;
+    wire [22:0] columns_0_read_data_deadline;
     wire columns_1_read_data_toggle;
-    wire [23:0] columns_1_read_data_deadline;
+    wire [22:0] columns_1_read_data_deadline;
     wire columns_2_read_data_toggle;
-    wire [23:0] columns_2_read_data_deadline;
+    wire [22:0] columns_2_read_data_deadline;
     wire columns_3_read_data_toggle;
-    wire [23:0] columns_3_read_data_deadline;
+    wire [22:0] columns_3_read_data_deadline;
     wire columns_4_read_data_toggle;
-    wire [23:0] columns_4_read_data_deadline;
+    wire [22:0] columns_4_read_data_deadline;
     wire columns_5_read_data_toggle;
-    wire [23:0] columns_5_read_data_deadline;
+    wire [22:0] columns_5_read_data_deadline;
     wire columns_6_read_data_toggle;
-    wire [23:0] columns_6_read_data_deadline;
+    wire [22:0] columns_6_read_data_deadline;
     wire columns_7_read_data_toggle;
-    wire [23:0] columns_7_read_data_deadline;
+    wire [22:0] columns_7_read_data_deadline;
     wire columns_8_read_data_toggle;
-    wire [23:0] columns_8_read_data_deadline;
+    wire [22:0] columns_8_read_data_deadline;
     wire columns_9_read_data_toggle;
-    wire [23:0] columns_9_read_data_deadline;
+    wire [22:0] columns_9_read_data_deadline;
     wire columns_10_read_data_toggle;
-    wire [23:0] columns_10_read_data_deadline;
+    wire [22:0] columns_10_read_data_deadline;
     wire columns_11_read_data_toggle;
-    wire [23:0] columns_11_read_data_deadline;
+    wire [22:0] columns_11_read_data_deadline;
     wire columns_12_read_data_toggle;
-    wire [23:0] columns_12_read_data_deadline;
+    wire [22:0] columns_12_read_data_deadline;
     wire columns_13_read_data_toggle;
-    wire [23:0] columns_13_read_data_deadline;
+    wire [22:0] columns_13_read_data_deadline;
     wire columns_14_read_data_toggle;
-    wire [23:0] columns_14_read_data_deadline;
+    wire [22:0] columns_14_read_data_deadline;
     wire columns_15_read_data_toggle;
-    wire [23:0] columns_15_read_data_deadline;
+    wire [22:0] columns_15_read_data_deadline;
     wire columns_16_read_data_toggle;
-    wire [23:0] columns_16_read_data_deadline;
+    wire [22:0] columns_16_read_data_deadline;
     wire columns_17_read_data_toggle;
-    wire [23:0] columns_17_read_data_deadline;
+    wire [22:0] columns_17_read_data_deadline;
     wire columns_18_read_data_toggle;
-    wire [23:0] columns_18_read_data_deadline;
+    wire [22:0] columns_18_read_data_deadline;
     wire columns_19_read_data_toggle;
-    wire [23:0] columns_19_read_data_deadline;
+    wire [22:0] columns_19_read_data_deadline;
     wire columns_20_read_data_toggle;
-    wire [23:0] columns_20_read_data_deadline;
+    wire [22:0] columns_20_read_data_deadline;
     wire columns_21_read_data_toggle;
-    wire [23:0] columns_21_read_data_deadline;
+    wire [22:0] columns_21_read_data_deadline;
     wire columns_22_read_data_toggle;
-    wire [23:0] columns_22_read_data_deadline;
+    wire [22:0] columns_22_read_data_deadline;
     wire columns_23_read_data_toggle;
-    wire [23:0] columns_23_read_data_deadline;
+    wire [22:0] columns_23_read_data_deadline;
     wire columns_24_read_data_toggle;
-    wire [23:0] columns_24_read_data_deadline;
+    wire [22:0] columns_24_read_data_deadline;
     wire columns_25_read_data_toggle;
-    wire [23:0] columns_25_read_data_deadline;
+    wire [22:0] columns_25_read_data_deadline;
     wire columns_26_read_data_toggle;
-    wire [23:0] columns_26_read_data_deadline;
+    wire [22:0] columns_26_read_data_deadline;
     wire columns_27_read_data_toggle;
-    wire [23:0] columns_27_read_data_deadline;
+    wire [22:0] columns_27_read_data_deadline;
     wire columns_28_read_data_toggle;
-    wire [23:0] columns_28_read_data_deadline;
+    wire [22:0] columns_28_read_data_deadline;
     wire columns_29_read_data_toggle;
-    wire [23:0] columns_29_read_data_deadline;
+    wire [22:0] columns_29_read_data_deadline;
     wire columns_30_read_data_toggle;
-    wire [23:0] columns_30_read_data_deadline;
+    wire [22:0] columns_30_read_data_deadline;
     wire columns_31_read_data_toggle;
-    wire [23:0] columns_31_read_data_deadline;
+    wire [22:0] columns_31_read_data_deadline;
     wire [31:0] fired_toggles_read_data;
     reg  [10:0] fired_toggles_write_address;
     wire [2:0] priorities_read_data;
@@ -130,94 +135,91 @@ module weir_pacer_alarms (
     wire [10:0] hits_head_row;
     wire [31:0] hits_head_columns;
     wire [5:0] hits_level;
-    wire tickets_valid;
-    wire tickets_head_valid;
-    wire [15:0] tickets_head_qp;
-    wire [2:0] tickets_head_priority;
-    wire tickets_head_twice;
-    wire [5:0] tickets_level;
 
-    assign woken_valid = tickets_valid;
-    assign woken_qp = tickets_head_qp;
-    assign woken_priority = tickets_head_priority;
-    assign woken_twice = tickets_head_twice;
+    assign woken_valid = offered_valid;
+    assign woken_qp = offered_qp;
+    assign woken_priority = offered_priority;
+    assign woken_twice = offered_twice;
+    assign advance = taken || !offered_valid;
     assign rest = picking & (picking - 32'd1);
 
     always @* begin
-        due = {31'd0, ((columns_0_read_data_toggle != fired_toggles_read_data[0]) && ((present[23] ^
-                columns_0_read_data_deadline[23]) == (present[22:0] < columns_0_read_data_deadline[22:0])))};
-        due[1] = (columns_1_read_data_toggle != fired_toggles_read_data[1]) && ((present[23] ^
-                columns_1_read_data_deadline[23]) == (present[22:0] < columns_1_read_data_deadline[22:0]));
-        due[2] = (columns_2_read_data_toggle != fired_toggles_read_data[2]) && ((present[23] ^
-                columns_2_read_data_deadline[23]) == (present[22:0] < columns_2_read_data_deadline[22:0]));
-        due[3] = (columns_3_read_data_toggle != fired_toggles_read_data[3]) && ((present[23] ^
-                columns_3_read_data_deadline[23]) == (present[22:0] < columns_3_read_data_deadline[22:0]));
-        due[4] = (columns_4_read_data_toggle != fired_toggles_read_data[4]) && ((present[23] ^
-                columns_4_read_data_deadline[23]) == (present[22:0] < columns_4_read_data_deadline[22:0]));
-        due[5] = (columns_5_read_data_toggle != fired_toggles_read_data[5]) && ((present[23] ^
-                columns_5_read_data_deadline[23]) == (present[22:0] < columns_5_read_data_deadline[22:0]));
-        due[6] = (columns_6_read_data_toggle != fired_toggles_read_data[6]) && ((present[23] ^
-                columns_6_read_data_deadline[23]) == (present[22:0] < columns_6_read_data_deadline[22:0]));
-        due[7] = (columns_7_read_data_toggle != fired_toggles_read_data[7]) && ((present[23] ^
-                columns_7_read_data_deadline[23]) == (present[22:0] < columns_7_read_data_deadline[22:0]));
-        due[8] = (columns_8_read_data_toggle != fired_toggles_read_data[8]) && ((present[23] ^
-                columns_8_read_data_deadline[23]) == (present[22:0] < columns_8_read_data_deadline[22:0]));
-        due[9] = (columns_9_read_data_toggle != fired_toggles_read_data[9]) && ((present[23] ^
-                columns_9_read_data_deadline[23]) == (present[22:0] < columns_9_read_data_deadline[22:0]));
-        due[10] = (columns_10_read_data_toggle != fired_toggles_read_data[10]) && ((present[23] ^
-                columns_10_read_data_deadline[23]) == (present[22:0] < columns_10_read_data_deadline[22:0]));
-        due[11] = (columns_11_read_data_toggle != fired_toggles_read_data[11]) && ((present[23] ^
-                columns_11_read_data_deadline[23]) == (present[22:0] < columns_11_read_data_deadline[22:0]));
-        due[12] = (columns_12_read_data_toggle != fired_toggles_read_data[12]) && ((present[23] ^
-                columns_12_read_data_deadline[23]) == (present[22:0] < columns_12_read_data_deadline[22:0]));
-        due[13] = (columns_13_read_data_toggle != fired_toggles_read_data[13]) && ((present[23] ^
-                columns_13_read_data_deadline[23]) == (present[22:0] < columns_13_read_data_deadline[22:0]));
-        due[14] = (columns_14_read_data_toggle != fired_toggles_read_data[14]) && ((present[23] ^
-                columns_14_read_data_deadline[23]) == (present[22:0] < columns_14_read_data_deadline[22:0]));
-        due[15] = (columns_15_read_data_toggle != fired_toggles_read_data[15]) && ((present[23] ^
-                columns_15_read_data_deadline[23]) == (present[22:0] < columns_15_read_data_deadline[22:0]));
-        due[16] = (columns_16_read_data_toggle != fired_toggles_read_data[16]) && ((present[23] ^
-                columns_16_read_data_deadline[23]) == (present[22:0] < columns_16_read_data_deadline[22:0]));
-        due[17] = (columns_17_read_data_toggle != fired_toggles_read_data[17]) && ((present[23] ^
-                columns_17_read_data_deadline[23]) == (present[22:0] < columns_17_read_data_deadline[22:0]));
-        due[18] = (columns_18_read_data_toggle != fired_toggles_read_data[18]) && ((present[23] ^
-                columns_18_read_data_deadline[23]) == (present[22:0] < columns_18_read_data_deadline[22:0]));
-        due[19] = (columns_19_read_data_toggle != fired_toggles_read_data[19]) && ((present[23] ^
-                columns_19_read_data_deadline[23]) == (present[22:0] < columns_19_read_data_deadline[22:0]));
-        due[20] = (columns_20_read_data_toggle != fired_toggles_read_data[20]) && ((present[23] ^
-                columns_20_read_data_deadline[23]) == (present[22:0] < columns_20_read_data_deadline[22:0]));
-        due[21] = (columns_21_read_data_toggle != fired_toggles_read_data[21]) && ((present[23] ^
-                columns_21_read_data_deadline[23]) == (present[22:0] < columns_21_read_data_deadline[22:0]));
-        due[22] = (columns_22_read_data_toggle != fired_toggles_read_data[22]) && ((present[23] ^
-                columns_22_read_data_deadline[23]) == (present[22:0] < columns_22_read_data_deadline[22:0]));
-        due[23] = (columns_23_read_data_toggle != fired_toggles_read_data[23]) && ((present[23] ^
-                columns_23_read_data_deadline[23]) == (present[22:0] < columns_23_read_data_deadline[22:0]));
-        due[24] = (columns_24_read_data_toggle != fired_toggles_read_data[24]) && ((present[23] ^
-                columns_24_read_data_deadline[23]) == (present[22:0] < columns_24_read_data_deadline[22:0]));
-        due[25] = (columns_25_read_data_toggle != fired_toggles_read_data[25]) && ((present[23] ^
-                columns_25_read_data_deadline[23]) == (present[22:0] < columns_25_read_data_deadline[22:0]));
-        due[26] = (columns_26_read_data_toggle != fired_toggles_read_data[26]) && ((present[23] ^
-                columns_26_read_data_deadline[23]) == (present[22:0] < columns_26_read_data_deadline[22:0]));
-        due[27] = (columns_27_read_data_toggle != fired_toggles_read_data[27]) && ((present[23] ^
-                columns_27_read_data_deadline[23]) == (present[22:0] < columns_27_read_data_deadline[22:0]));
-        due[28] = (columns_28_read_data_toggle != fired_toggles_read_data[28]) && ((present[23] ^
-                columns_28_read_data_deadline[23]) == (present[22:0] < columns_28_read_data_deadline[22:0]));
-        due[29] = (columns_29_read_data_toggle != fired_toggles_read_data[29]) && ((present[23] ^
-                columns_29_read_data_deadline[23]) == (present[22:0] < columns_29_read_data_deadline[22:0]));
-        due[30] = (columns_30_read_data_toggle != fired_toggles_read_data[30]) && ((present[23] ^
-                columns_30_read_data_deadline[23]) == (present[22:0] < columns_30_read_data_deadline[22:0]));
-        due[31] = (columns_31_read_data_toggle != fired_toggles_read_data[31]) && ((present[23] ^
-                columns_31_read_data_deadline[23]) == (present[22:0] < columns_31_read_data_deadline[22:0]));
+        due = {31'd0, ((columns_0_read_data_toggle != fired_toggles_read_data[0]) && ((present[22] ^
+                columns_0_read_data_deadline[22]) == (present[21:0] < columns_0_read_data_deadline[21:0])))};
+        due[1] = (columns_1_read_data_toggle != fired_toggles_read_data[1]) && ((present[22] ^
+                columns_1_read_data_deadline[22]) == (present[21:0] < columns_1_read_data_deadline[21:0]));
+        due[2] = (columns_2_read_data_toggle != fired_toggles_read_data[2]) && ((present[22] ^
+                columns_2_read_data_deadline[22]) == (present[21:0] < columns_2_read_data_deadline[21:0]));
+        due[3] = (columns_3_read_data_toggle != fired_toggles_read_data[3]) && ((present[22] ^
+                columns_3_read_data_deadline[22]) == (present[21:0] < columns_3_read_data_deadline[21:0]));
+        due[4] = (columns_4_read_data_toggle != fired_toggles_read_data[4]) && ((present[22] ^
+                columns_4_read_data_deadline[22]) == (present[21:0] < columns_4_read_data_deadline[21:0]));
+        due[5] = (columns_5_read_data_toggle != fired_toggles_read_data[5]) && ((present[22] ^
+                columns_5_read_data_deadline[22]) == (present[21:0] < columns_5_read_data_deadline[21:0]));
+        due[6] = (columns_6_read_data_toggle != fired_toggles_read_data[6]) && ((present[22] ^
+                columns_6_read_data_deadline[22]) == (present[21:0] < columns_6_read_data_deadline[21:0]));
+        due[7] = (columns_7_read_data_toggle != fired_toggles_read_data[7]) && ((present[22] ^
+                columns_7_read_data_deadline[22]) == (present[21:0] < columns_7_read_data_deadline[21:0]));
+        due[8] = (columns_8_read_data_toggle != fired_toggles_read_data[8]) && ((present[22] ^
+                columns_8_read_data_deadline[22]) == (present[21:0] < columns_8_read_data_deadline[21:0]));
+        due[9] = (columns_9_read_data_toggle != fired_toggles_read_data[9]) && ((present[22] ^
+                columns_9_read_data_deadline[22]) == (present[21:0] < columns_9_read_data_deadline[21:0]));
+        due[10] = (columns_10_read_data_toggle != fired_toggles_read_data[10]) && ((present[22] ^
+                columns_10_read_data_deadline[22]) == (present[21:0] < columns_10_read_data_deadline[21:0]));
+        due[11] = (columns_11_read_data_toggle != fired_toggles_read_data[11]) && ((present[22] ^
+                columns_11_read_data_deadline[22]) == (present[21:0] < columns_11_read_data_deadline[21:0]));
+        due[12] = (columns_12_read_data_toggle != fired_toggles_read_data[12]) && ((present[22] ^
+                columns_12_read_data_deadline[22]) == (present[21:0] < columns_12_read_data_deadline[21:0]));
+        due[13] = (columns_13_read_data_toggle != fired_toggles_read_data[13]) && ((present[22] ^
+                columns_13_read_data_deadline[22]) == (present[21:0] < columns_13_read_data_deadline[21:0]));
+        due[14] = (columns_14_read_data_toggle != fired_toggles_read_data[14]) && ((present[22] ^
+                columns_14_read_data_deadline[22]) == (present[21:0] < columns_14_read_data_deadline[21:0]));
+        due[15] = (columns_15_read_data_toggle != fired_toggles_read_data[15]) && ((present[22] ^
+                columns_15_read_data_deadline[22]) == (present[21:0] < columns_15_read_data_deadline[21:0]));
+        due[16] = (columns_16_read_data_toggle != fired_toggles_read_data[16]) && ((present[22] ^
+                columns_16_read_data_deadline[22]) == (present[21:0] < columns_16_read_data_deadline[21:0]));
+        due[17] = (columns_17_read_data_toggle != fired_toggles_read_data[17]) && ((present[22] ^
+                columns_17_read_data_deadline[22]) == (present[21:0] < columns_17_read_data_deadline[21:0]));
+        due[18] = (columns_18_read_data_toggle != fired_toggles_read_data[18]) && ((present[22] ^
+                columns_18_read_data_deadline[22]) == (present[21:0] < columns_18_read_data_deadline[21:0]));
+        due[19] = (columns_19_read_data_toggle != fired_toggles_read_data[19]) && ((present[22] ^
+                columns_19_read_data_deadline[22]) == (present[21:0] < columns_19_read_data_deadline[21:0]));
+        due[20] = (columns_20_read_data_toggle != fired_toggles_read_data[20]) && ((present[22] ^
+                columns_20_read_data_deadline[22]) == (present[21:0] < columns_20_read_data_deadline[21:0]));
+        due[21] = (columns_21_read_data_toggle != fired_toggles_read_data[21]) && ((present[22] ^
+                columns_21_read_data_deadline[22]) == (present[21:0] < columns_21_read_data_deadline[21:0]));
+        due[22] = (columns_22_read_data_toggle != fired_toggles_read_data[22]) && ((present[22] ^
+                columns_22_read_data_deadline[22]) == (present[21:0] < columns_22_read_data_deadline[21:0]));
+        due[23] = (columns_23_read_data_toggle != fired_toggles_read_data[23]) && ((present[22] ^
+                columns_23_read_data_deadline[22]) == (present[21:0] < columns_23_read_data_deadline[21:0]));
+        due[24] = (columns_24_read_data_toggle != fired_toggles_read_data[24]) && ((present[22] ^
+                columns_24_read_data_deadline[22]) == (present[21:0] < columns_24_read_data_deadline[21:0]));
+        due[25] = (columns_25_read_data_toggle != fired_toggles_read_data[25]) && ((present[22] ^
+                columns_25_read_data_deadline[22]) == (present[21:0] < columns_25_read_data_deadline[21:0]));
+        due[26] = (columns_26_read_data_toggle != fired_toggles_read_data[26]) && ((present[22] ^
+                columns_26_read_data_deadline[22]) == (present[21:0] < columns_26_read_data_deadline[21:0]));
+        due[27] = (columns_27_read_data_toggle != fired_toggles_read_data[27]) && ((present[22] ^
+                columns_27_read_data_deadline[22]) == (present[21:0] < columns_27_read_data_deadline[21:0]));
+        due[28] = (columns_28_read_data_toggle != fired_toggles_read_data[28]) && ((present[22] ^
+                columns_28_read_data_deadline[22]) == (present[21:0] < columns_28_read_data_deadline[21:0]));
+        due[29] = (columns_29_read_data_toggle != fired_toggles_read_data[29]) && ((present[22] ^
+                columns_29_read_data_deadline[22]) == (present[21:0] < columns_29_read_data_deadline[21:0]));
+        due[30] = (columns_30_read_data_toggle != fired_toggles_read_data[30]) && ((present[22] ^
+                columns_30_read_data_deadline[22]) == (present[21:0] < columns_30_read_data_deadline[21:0]));
+        due[31] = (columns_31_read_data_toggle != fired_toggles_read_data[31]) && ((present[22] ^
+                columns_31_read_data_deadline[22]) == (present[21:0] < columns_31_read_data_deadline[21:0]));
     end
 
     always @* begin
         column = 16'd0;
-        if (picked_valid) begin
-            column = {15'd0, (|(picked_columns & HAS_BIT_0))};
-            column[1] = |(picked_columns & HAS_BIT_1);
-            column[2] = |(picked_columns & HAS_BIT_2);
-            column[3] = |(picked_columns & HAS_BIT_3);
-            column[4] = |(picked_columns & HAS_BIT_4);
+        if (advance) begin
+            if (picked_valid) begin
+                column = {15'd0, (|(picked_columns & HAS_BIT_0))};
+                column[1] = |(picked_columns & HAS_BIT_1);
+                column[2] = |(picked_columns & HAS_BIT_2);
+                column[3] = |(picked_columns & HAS_BIT_3);
+                column[4] = |(picked_columns & HAS_BIT_4);
+            end
         end
     end
 
@@ -226,12 +228,9 @@ module weir_pacer_alarms (
         if (clear_active) fired_toggles_write_address = clear_address[10:0];
     end
 
-    always @(posedge clock) begin
-        rows_in_use <= 16'd8;
-        if (in_use > 16'h100) rows_in_use <= (in_use + 16'd31) >> 5;
-    end
+    always @(posedge clock) last_row <= (last_in_use >> 5) | 16'd7;
 
-    always @(posedge clock) present <= now[35:12];
+    always @(posedge clock) present <= now[35:13];
 
     always @(posedge clock) begin
         write_columns <= 32'd0;
@@ -279,39 +278,81 @@ module weir_pacer_alarms (
 
     always @(posedge clock) begin
         if (!(|picking) && hits_valid) picking <= hits_head_columns;
-        else if (has_room) picking <= rest;
+        else if (advance) picking <= rest;
         if (clear_active) picking <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (!(|picking) && hits_valid) picking_row <= hits_head_row;
+        if (!(|picking)) picking_row <= hits_head_row;
     end
 
-    always @(posedge clock) picked_valid <= has_room && (|picking);
-
-    always @(posedge clock) picked_row <= picking_row;
-
-    always @(posedge clock) picked_columns <= picking ^ rest;
-
-    always @(posedge clock) named_valid <= picked_valid;
+    always @(posedge clock) begin
+        if (advance) picked_valid <= |picking;
+        if (clear_active) picked_valid <= 1'b0;
+    end
 
     always @(posedge clock) begin
-        if (picked_valid) named_qp <= {picked_row, 5'd0} | column;
+        if (advance) picked_row <= picking_row;
+    end
+
+    always @(posedge clock) begin
+        if (advance) picked_columns <= picking ^ rest;
+    end
+
+    always @(posedge clock) begin
+        if (advance) named_valid <= picked_valid;
+        if (clear_active) named_valid <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (advance) begin
+            if (picked_valid) named_qp <= {picked_row, 5'd0} | column;
+        end
     end
 
     always @(posedge clock) named_priority <= named_priority;
 
     always @(posedge clock) named_twice <= named_twice;
 
-    always @(posedge clock) looked_up_valid <= named_valid;
+    always @(posedge clock) begin
+        if (advance) looked_up_valid <= named_valid;
+        if (clear_active) looked_up_valid <= 1'b0;
+    end
 
-    always @(posedge clock) looked_up_qp <= named_qp;
+    always @(posedge clock) begin
+        if (advance) looked_up_qp <= named_qp;
+    end
 
-    always @(posedge clock) looked_up_priority <= named_priority;
+    always @(posedge clock) begin
+        if (advance) looked_up_priority <= named_priority;
+    end
 
-    always @(posedge clock) looked_up_twice <= named_twice;
+    always @(posedge clock) begin
+        if (advance) looked_up_twice <= named_twice;
+    end
 
-    always @(posedge clock) has_room <= tickets_level < 6'd8;
+    always @(posedge clock) begin
+        if (advance) offered_valid <= looked_up_valid;
+        if (clear_active) offered_valid <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (advance) offered_qp <= looked_up_qp;
+    end
+
+    always @(posedge clock) begin
+        if (advance) begin
+            offered_priority <= looked_up_priority;
+            offered_priority <= priorities_read_data;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (advance) begin
+            offered_twice <= looked_up_twice;
+            offered_twice <= 1'b0;
+        end
+    end
 
     weir_alarms_columns u_columns_0 (
         .clock(clock),
@@ -645,7 +686,7 @@ module weir_pacer_alarms (
 
     weir_alarms_priorities u_priorities (
         .clock(clock),
-        .read(named_valid),
+        .read(advance && named_valid),
         .read_address(named_qp),
         .read_data(priorities_read_data),
         .write(alarm_valid),
@@ -656,7 +697,8 @@ module weir_pacer_alarms (
     weir_notification_sweep u_scan (
         .clock(clock),
         .reset(clear_active),
-        .count(rows_in_use),
+        .last(last_row),
+        .index_bits(ROW_BITS),
         .step(scanning),
         .index(scan_index)
     );
@@ -674,23 +716,6 @@ module weir_pacer_alarms (
         .head_columns(hits_head_columns),
         .pop(!(|picking)),
         .level(hits_level)
-    );
-
-    weir_alarms_tickets u_tickets (
-        .clock(clock),
-        .reset(clear_active),
-        .push(looked_up_valid),
-        .entry_valid(looked_up_valid),
-        .entry_qp(looked_up_qp),
-        .entry_priority(priorities_read_data),
-        .entry_twice(1'b0),
-        .valid(tickets_valid),
-        .head_valid(tickets_head_valid),
-        .head_qp(tickets_head_qp),
-        .head_priority(tickets_head_priority),
-        .head_twice(tickets_head_twice),
-        .pop(taken),
-        .level(tickets_level)
     );
 
 endmodule

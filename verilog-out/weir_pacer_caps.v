@@ -4,7 +4,8 @@
 
 module weir_pacer_caps (
     input  wire clock,
-    input  wire reset,
+    input  wire clear_active,
+    input  wire [15:0] clear_address,
     input  wire [7:0] settings_packet_overhead,
     input  wire [9:0] settings_grant_cap,
     input  wire [9:0] settings_pacer_slack,
@@ -27,150 +28,80 @@ module weir_pacer_caps (
     localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
     localparam [3:0] PACER_EVENT_VOID = 4'd14;
 
-    reg  [7:0] by_pacer_priority = 8'd0;
+    reg  by_pacer_valid = 1'b0;
+    reg  [2:0] by_pacer_priority = 3'd0;
     reg  [19:0] by_pacer_bytes = 20'd0;
-    reg  [7:0] by_frame_priority = 8'd0;
+    reg  by_frame_valid = 1'b0;
+    reg  [2:0] by_frame_priority = 3'd0;
     reg  [19:0] by_frame_bytes = 20'd0;
-    reg  [19:0] outstanding_0 = 20'd0;
-    reg  [19:0] outstanding_1 = 20'd0;
-    reg  [19:0] outstanding_2 = 20'd0;
-    reg  [19:0] outstanding_3 = 20'd0;
-    reg  [19:0] outstanding_4 = 20'd0;
-    reg  [19:0] outstanding_5 = 20'd0;
-    reg  [19:0] outstanding_6 = 20'd0;
-    reg  [19:0] outstanding_7 = 20'd0;
-    reg  [7:0] under = 8'd0;
+    reg  was_grant = 1'b0;
+    reg  [2:0] turn = 3'd0;
+    reg  [2:0] probe = 3'd0;
     reg  [19:0] cap = 20'd0;
-    reg  [19:0] change_v2;
-    reg  [19:0] change_v4;
-    reg  [19:0] change_v6;
-    reg  [19:0] change_v8;
-    reg  [19:0] change_v10;
-    reg  [19:0] change_v12;
-    reg  [19:0] change_v14;
-    reg  [19:0] change;
-    reg  [19:0] joint;
-    reg  [7:0] is_under;
+    reg  [7:0] under = 8'd0;
+    wire [19:0] granted_total;
+    wire [19:0] answered_total;
+    wire [19:0] term_0;
 
     assign under_cap = under;
+    assign term_0 = granted_total - answered_total - cap;
 
-    always @* begin
-        change_v2 = by_frame_bytes;
-        if (by_pacer_priority[0]) change_v2 = joint;
-    end
+    always @(posedge clock) by_pacer_valid <= sized_valid && (sized_granted || (sized_event == PACER_EVENT_CANCEL) ||
+            (sized_event == PACER_EVENT_VOID));
 
-    always @* begin
-        change_v4 = by_frame_bytes;
-        if (by_pacer_priority[1]) change_v4 = joint;
-    end
-
-    always @* begin
-        change_v6 = by_frame_bytes;
-        if (by_pacer_priority[2]) change_v6 = joint;
-    end
-
-    always @* begin
-        change_v8 = by_frame_bytes;
-        if (by_pacer_priority[3]) change_v8 = joint;
-    end
-
-    always @* begin
-        change_v10 = by_frame_bytes;
-        if (by_pacer_priority[4]) change_v10 = joint;
-    end
-
-    always @* begin
-        change_v12 = by_frame_bytes;
-        if (by_pacer_priority[5]) change_v12 = joint;
-    end
-
-    always @* begin
-        change_v14 = by_frame_bytes;
-        if (by_pacer_priority[6]) change_v14 = joint;
-    end
-
-    always @* begin
-        change = by_frame_bytes;
-        if (by_pacer_priority[7]) change = joint;
-    end
-
-    always @* begin
-        joint = by_pacer_bytes;
-        if (|(by_pacer_priority & by_frame_priority)) joint = by_pacer_bytes + by_frame_bytes;
-    end
-
-    always @* begin
-        is_under = {7'd0, (outstanding_0[19] || ((outstanding_0 & 20'h7ff00) < cap))};
-        is_under[1] = outstanding_1[19] || ((outstanding_1 & 20'h7ff00) < cap);
-        is_under[2] = outstanding_2[19] || ((outstanding_2 & 20'h7ff00) < cap);
-        is_under[3] = outstanding_3[19] || ((outstanding_3 & 20'h7ff00) < cap);
-        is_under[4] = outstanding_4[19] || ((outstanding_4 & 20'h7ff00) < cap);
-        is_under[5] = outstanding_5[19] || ((outstanding_5 & 20'h7ff00) < cap);
-        is_under[6] = outstanding_6[19] || ((outstanding_6 & 20'h7ff00) < cap);
-        is_under[7] = outstanding_7[19] || ((outstanding_7 & 20'h7ff00) < cap);
-    end
-
-    always @(posedge clock) begin
-        by_pacer_priority <= 8'd0;
-        if (sized_valid && (sized_granted || (sized_event == PACER_EVENT_CANCEL) || (sized_event == PACER_EVENT_VOID)))
-                by_pacer_priority <= 8'd1 << sized_priority;
-    end
+    always @(posedge clock) by_pacer_priority <= sized_priority;
 
     always @(posedge clock) begin
         by_pacer_bytes <= 20'd0 - {6'd0, sized_wire_bytes};
         if (sized_granted) by_pacer_bytes <= {6'd0, sized_wire_bytes};
     end
 
-    always @(posedge clock) begin
-        by_frame_priority <= 8'd0;
-        if (handover_valid && (|handover_allowance)) by_frame_priority <= 8'd1 << handover_priority;
-    end
+    always @(posedge clock) by_frame_valid <= handover_valid && (|handover_allowance);
 
-    always @(posedge clock) by_frame_bytes <= 20'd0 - {7'd0, handover_allowance} - {12'd0, settings_packet_overhead};
+    always @(posedge clock) by_frame_priority <= handover_priority;
 
-    always @(posedge clock) begin
-        if (reset) outstanding_0 <= 20'd0;
-        else if (by_pacer_priority[0] || by_frame_priority[0]) outstanding_0 <= outstanding_0 + change_v2;
-    end
+    always @(posedge clock) by_frame_bytes <= {7'd0, handover_allowance} + {12'd0, settings_packet_overhead};
+
+    always @(posedge clock) was_grant <= sized_valid && sized_granted;
 
     always @(posedge clock) begin
-        if (reset) outstanding_1 <= 20'd0;
-        else if (by_pacer_priority[1] || by_frame_priority[1]) outstanding_1 <= outstanding_1 + change_v4;
+        if (!was_grant) turn <= turn + 3'd1;
+        if (clear_active) turn <= 3'd0;
     end
 
     always @(posedge clock) begin
-        if (reset) outstanding_2 <= 20'd0;
-        else if (by_pacer_priority[2] || by_frame_priority[2]) outstanding_2 <= outstanding_2 + change_v6;
+        probe <= by_pacer_priority;
+        if (!was_grant) probe <= turn;
     end
-
-    always @(posedge clock) begin
-        if (reset) outstanding_3 <= 20'd0;
-        else if (by_pacer_priority[3] || by_frame_priority[3]) outstanding_3 <= outstanding_3 + change_v8;
-    end
-
-    always @(posedge clock) begin
-        if (reset) outstanding_4 <= 20'd0;
-        else if (by_pacer_priority[4] || by_frame_priority[4]) outstanding_4 <= outstanding_4 + change_v10;
-    end
-
-    always @(posedge clock) begin
-        if (reset) outstanding_5 <= 20'd0;
-        else if (by_pacer_priority[5] || by_frame_priority[5]) outstanding_5 <= outstanding_5 + change_v12;
-    end
-
-    always @(posedge clock) begin
-        if (reset) outstanding_6 <= 20'd0;
-        else if (by_pacer_priority[6] || by_frame_priority[6]) outstanding_6 <= outstanding_6 + change_v14;
-    end
-
-    always @(posedge clock) begin
-        if (reset) outstanding_7 <= 20'd0;
-        else if (by_pacer_priority[7] || by_frame_priority[7]) outstanding_7 <= outstanding_7 + change;
-    end
-
-    always @(posedge clock) under <= is_under;
 
     always @(posedge clock) cap <= {2'd0, settings_grant_cap, 8'd0};
+
+    always @(posedge clock) begin
+        under <= term_0[19] ? (under | (8'd1 << probe)) : (under & ~(8'd1 << probe));
+        if (clear_active) under <= 8'd0;
+    end
+
+    weir_caps_granted u_granted (
+        .clock(clock),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .change_valid(by_pacer_valid),
+        .change_priority(by_pacer_priority),
+        .change_bytes(by_pacer_bytes),
+        .probe(probe),
+        .total(granted_total)
+    );
+
+    weir_caps_granted u_answered (
+        .clock(clock),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .change_valid(by_frame_valid),
+        .change_priority(by_frame_priority),
+        .change_bytes(by_frame_bytes),
+        .probe(probe),
+        .total(answered_total)
+    );
 
 endmodule
 

@@ -6,7 +6,9 @@ module weir_pacer_intake (
     input  wire clock,
     input  wire reset,
     input  wire [15:0] sizing_capacity,
+    input  wire [15:0] sizing_last_qp,
     input  wire [15:0] sizing_in_use,
+    input  wire [15:0] sizing_last_in_use,
     input  wire turn_valid,
     input  wire [15:0] turn_qp,
     input  wire turn_first_of_two,
@@ -86,7 +88,7 @@ module weir_pacer_intake (
     assign doorbells_tready = ready;
     assign reports_tready = ready;
     assign event_valid = chosen_valid;
-    assign event_qp = chosen_qp;
+    assign event_qp = chosen_qp & sizing_last_qp;
     assign event_event = chosen_event;
     assign event_bytes = chosen_bytes;
     assign event_response = chosen_response;
@@ -210,7 +212,8 @@ module weir_pacer_intake (
     weir_notification_sweep u_ageing (
         .clock(clock),
         .reset(reset),
-        .count(sizing_capacity),
+        .last(sizing_last_qp),
+        .index_bits(sizing_last_qp),
         .step(age),
         .index(ageing_index)
     );

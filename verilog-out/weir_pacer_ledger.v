@@ -11,7 +11,7 @@ module weir_pacer_ledger (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire [19:0] load_rate,
-    input  wire [31:0] load_window,
+    input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire event_valid,
@@ -87,29 +87,30 @@ module weir_pacer_ledger (
     reg  balance_open = 1'b0;
     reg  [2:0] balance_priority = 3'd0;
     reg  [12:0] balance_mtu = 13'd0;
-    reg  [31:0] balance_window = 32'd0;
+    reg  [23:0] balance_window = 24'd0;
     reg  [31:0] balance_backlog = 32'd0;
     reg  [31:0] balance_responses = 32'd0;
     reg  [31:0] balance_in_flight = 32'd0;
     reg  updated_open;
     reg  [2:0] updated_priority;
     reg  [12:0] updated_mtu;
-    reg  [31:0] updated_window;
+    reg  [23:0] updated_window;
     reg  [31:0] updated_backlog;
     reg  [31:0] updated_responses;
     reg  [31:0] updated_in_flight;
     wire [32:0] backlog_left;
     wire [32:0] responses_left;
     wire [32:0] in_flight_left;
+    reg  [32:0] addend;
     reg  [12:0] allowance;
     wire accounts_current_open;
     wire [2:0] accounts_current_priority;
     wire [12:0] accounts_current_mtu;
-    wire [31:0] accounts_current_window;
+    wire [23:0] accounts_current_window;
     wire [31:0] accounts_current_backlog;
     wire [31:0] accounts_current_responses;
     wire [31:0] accounts_current_in_flight;
-    wire [32:0] term_0;
+    wire [24:0] term_0;
 
     assign upcoming_valid = reading_valid;
     assign upcoming_qp = reading_qp;
@@ -127,13 +128,13 @@ module weir_pacer_ledger (
     assign applied_shift = done_shift;
     assign outcome_granted = result_granted;
     assign outcome_whole = result_whole;
-    assign outcome_may_send = balance_open && ((|balance_responses) || ((|balance_backlog) && (balance_in_flight <
-            balance_window)));
+    assign outcome_may_send = balance_open && ((|balance_responses) || ((|balance_backlog) && (!(|balance_window) ||
+            (balance_in_flight < {8'd0, balance_window}))));
     assign outcome_priority = result_priority;
-    assign backlog_left = {1'b0, accounts_current_backlog} - {20'd0, accounts_current_mtu};
-    assign responses_left = {1'b0, accounts_current_responses} - {20'd0, accounts_current_mtu};
+    assign backlog_left = {1'b0, accounts_current_backlog} + addend + {32'd0, orders_grant};
+    assign responses_left = {1'b0, accounts_current_responses} + addend + {32'd0, orders_grant};
     assign in_flight_left = {1'b0, accounts_current_in_flight} - {1'b0, applying_bytes};
-    assign term_0 = {1'b0, accounts_current_in_flight} - {1'b0, accounts_current_window};
+    assign term_0 = (accounts_current_in_flight[24:0] & 25'hffffff) - {1'b0, accounts_current_window};
 
     always @* begin
         updated_open = accounts_current_open;
@@ -167,14 +168,16 @@ module weir_pacer_ledger (
         updated_backlog = accounts_current_backlog;
         if (applying_valid) begin
             if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
-                if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32]) begin
+                if (orders_grant && accounts_current_open && (|accounts_current_backlog) &&
+                        (!(|accounts_current_window) || (((accounts_current_in_flight & 32'hff000000) == 32'd0) &&
+                        term_0[24]))) begin
                     updated_backlog = backlog_left[31:0];
                     if (backlog_left[32]) updated_backlog = 32'd0;
                 end
             end
             if (!(orders_ring && !accounts_current_open)) begin
                 if (!((orders_ring || orders_give_back) && applying_response)) begin
-                    if (orders_ring || orders_give_back) updated_backlog = accounts_current_backlog + applying_bytes;
+                    if (orders_ring || orders_give_back) updated_backlog = backlog_left[31:0];
                 end
             end
             if (orders_empty) updated_backlog = 32'd0;
@@ -189,8 +192,7 @@ module weir_pacer_ledger (
                 if (responses_left[32]) updated_responses = 32'd0;
             end
             if (!(orders_ring && !accounts_current_open)) begin
-                if ((orders_ring || orders_give_back) && applying_response) updated_responses =
-                        accounts_current_responses + applying_bytes;
+                if ((orders_ring || orders_give_back) && applying_response) updated_responses = responses_left[31:0];
             end
             if (orders_empty) updated_responses = 32'd0;
         end
@@ -200,8 +202,9 @@ module weir_pacer_ledger (
         updated_in_flight = accounts_current_in_flight;
         if (applying_valid) begin
             if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
-                if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32])
-                        updated_in_flight = accounts_current_in_flight + {19'd0, allowance};
+                if (orders_grant && accounts_current_open && (|accounts_current_backlog) &&
+                        (!(|accounts_current_window) || (((accounts_current_in_flight & 32'hff000000) == 32'd0) &&
+                        term_0[24]))) updated_in_flight = accounts_current_in_flight + {19'd0, allowance};
             end
             if (orders_retire) begin
                 updated_in_flight = in_flight_left[31:0];
@@ -209,6 +212,11 @@ module weir_pacer_ledger (
             end
             if (orders_empty) updated_in_flight = 32'd0;
         end
+    end
+
+    always @* begin
+        addend = {1'b0, applying_bytes};
+        if (orders_grant) addend = ~{20'd0, accounts_current_mtu};
     end
 
     always @* begin
@@ -308,8 +316,9 @@ module weir_pacer_ledger (
         result_granted <= 1'b0;
         if (applying_valid) begin
             if (orders_grant && accounts_current_open && (|accounts_current_responses)) result_granted <= 1'b1;
-            else if (orders_grant && accounts_current_open && (|accounts_current_backlog) && term_0[32]) result_granted
-                    <= 1'b1;
+            else if (orders_grant && accounts_current_open && (|accounts_current_backlog) &&
+                    (!(|accounts_current_window) || (((accounts_current_in_flight & 32'hff000000) == 32'd0) &&
+                    term_0[24]))) result_granted <= 1'b1;
         end
     end
 

@@ -4,7 +4,8 @@
 
 module weir_pacer_ready (
     input  wire clock,
-    input  wire reset,
+    input  wire clear_active,
+    input  wire [15:0] clear_address,
     input  wire returned_valid,
     input  wire [15:0] returned_qp,
     input  wire [2:0] returned_priority,
@@ -21,25 +22,7 @@ module weir_pacer_ready (
     output wire turn_first_of_two
 );
 
-    localparam [17:0] POINTER_BITS = 18'h3ff8;
-
-    reg  [17:0] heads_0 = 18'd0;
-    reg  [17:0] heads_1 = 18'd0;
-    reg  [17:0] heads_2 = 18'd0;
-    reg  [17:0] heads_3 = 18'd0;
-    reg  [17:0] heads_4 = 18'd0;
-    reg  [17:0] heads_5 = 18'd0;
-    reg  [17:0] heads_6 = 18'd0;
-    reg  [17:0] heads_7 = 18'd0;
-    reg  [17:0] tails_0 = 18'd0;
-    reg  [17:0] tails_1 = 18'd0;
-    reg  [17:0] tails_2 = 18'd0;
-    reg  [17:0] tails_3 = 18'd0;
-    reg  [17:0] tails_4 = 18'd0;
-    reg  [17:0] tails_5 = 18'd0;
-    reg  [17:0] tails_6 = 18'd0;
-    reg  [17:0] tails_7 = 18'd0;
-    reg  [7:0] had_ticket = 8'd0;
+    reg  [7:0] has_ticket = 8'd0;
     reg  popping = 1'b0;
     reg  [2:0] priority_ = 3'd0;
     reg  popped = 1'b0;
@@ -48,18 +31,25 @@ module weir_pacer_ready (
     reg  [15:0] pushed_qp;
     reg  [2:0] pushed_priority;
     reg  pushed_twice;
-    reg  [7:0] has_ticket;
-    reg  [17:0] tickets_read_address;
+    reg  [2:0] tail_priority;
+    reg  [13:0] next_tail;
+    wire move_tail;
+    reg  [7:0] left;
     wire [15:0] tickets_read_data_qp;
     wire tickets_read_data_twice;
-    reg  [17:0] tickets_write_address;
     wire [2:0] turns_pick;
+    wire [13:0] heads_read_data;
+    reg  [2:0] heads_write_address;
+    reg  [13:0] heads_write_data;
+    wire [13:0] tails_0_read_data;
+    wire [13:0] tails_1_read_data;
 
     assign woken_taken = !returned_valid;
-    assign queued = had_ticket;
+    assign queued = has_ticket;
     assign turn_valid = popped || again;
     assign turn_qp = tickets_read_data_qp;
     assign turn_first_of_two = popped && tickets_read_data_twice;
+    assign move_tail = pushed_valid || clear_active;
 
     always @* begin
         pushed_valid = woken_valid;
@@ -82,162 +72,44 @@ module weir_pacer_ready (
     end
 
     always @* begin
-        has_ticket = {7'd0, (heads_0 != tails_0)};
-        has_ticket[1] = heads_1 != tails_1;
-        has_ticket[2] = heads_2 != tails_2;
-        has_ticket[3] = heads_3 != tails_3;
-        has_ticket[4] = heads_4 != tails_4;
-        has_ticket[5] = heads_5 != tails_5;
-        has_ticket[6] = heads_6 != tails_6;
-        has_ticket[7] = heads_7 != tails_7;
+        tail_priority = pushed_priority;
+        if (clear_active) tail_priority = clear_address[2:0];
     end
 
     always @* begin
-        tickets_read_address = 18'd0;
-        if (priority_ == 3'd0) tickets_read_address = heads_0;
-        if (priority_ == 3'd1) tickets_read_address = heads_1 | 18'd1;
-        if (priority_ == 3'd2) tickets_read_address = heads_2 | 18'd2;
-        if (priority_ == 3'd3) tickets_read_address = heads_3 | 18'd3;
-        if (priority_ == 3'd4) tickets_read_address = heads_4 | 18'd4;
-        if (priority_ == 3'd5) tickets_read_address = heads_5 | 18'd5;
-        if (priority_ == 3'd6) tickets_read_address = heads_6 | 18'd6;
-        if (priority_ == 3'd7) tickets_read_address = heads_7 | 18'd7;
+        next_tail = tails_0_read_data + 14'd1;
+        if (clear_active) next_tail = 14'd0;
     end
 
     always @* begin
-        tickets_write_address = 18'd0;
-        if (pushed_priority == 3'd0) tickets_write_address = tails_0;
-        if (pushed_priority == 3'd1) tickets_write_address = tails_1 | 18'd1;
-        if (pushed_priority == 3'd2) tickets_write_address = tails_2 | 18'd2;
-        if (pushed_priority == 3'd3) tickets_write_address = tails_3 | 18'd3;
-        if (pushed_priority == 3'd4) tickets_write_address = tails_4 | 18'd4;
-        if (pushed_priority == 3'd5) tickets_write_address = tails_5 | 18'd5;
-        if (pushed_priority == 3'd6) tickets_write_address = tails_6 | 18'd6;
-        if (pushed_priority == 3'd7) tickets_write_address = tails_7 | 18'd7;
+        left = has_ticket;
+        if (popping && ((heads_read_data + 14'd1) == tails_1_read_data)) left = has_ticket & ~(8'd1 << priority_);
+        if (pushed_valid) left = left | (8'd1 << pushed_priority);
+    end
+
+    always @* begin
+        heads_write_address = priority_;
+        if (clear_active) heads_write_address = clear_address[2:0];
+    end
+
+    always @* begin
+        heads_write_data = heads_read_data + 14'd1;
+        if (clear_active) heads_write_data = 14'd0;
     end
 
     always @(posedge clock) begin
-        if (priority_ == 3'd0) begin
-            if (popping) heads_0 <= (heads_0 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_0 <= 18'd0;
+        has_ticket <= left;
+        if (clear_active) has_ticket <= 8'd0;
     end
-
-    always @(posedge clock) begin
-        if (priority_ == 3'd1) begin
-            if (popping) heads_1 <= (heads_1 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_1 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (priority_ == 3'd2) begin
-            if (popping) heads_2 <= (heads_2 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_2 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (priority_ == 3'd3) begin
-            if (popping) heads_3 <= (heads_3 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_3 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (priority_ == 3'd4) begin
-            if (popping) heads_4 <= (heads_4 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_4 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (priority_ == 3'd5) begin
-            if (popping) heads_5 <= (heads_5 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_5 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (priority_ == 3'd6) begin
-            if (popping) heads_6 <= (heads_6 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_6 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (priority_ == 3'd7) begin
-            if (popping) heads_7 <= (heads_7 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) heads_7 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd0) begin
-            if (pushed_valid) tails_0 <= (tails_0 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_0 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd1) begin
-            if (pushed_valid) tails_1 <= (tails_1 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_1 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd2) begin
-            if (pushed_valid) tails_2 <= (tails_2 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_2 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd3) begin
-            if (pushed_valid) tails_3 <= (tails_3 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_3 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd4) begin
-            if (pushed_valid) tails_4 <= (tails_4 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_4 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd5) begin
-            if (pushed_valid) tails_5 <= (tails_5 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_5 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd6) begin
-            if (pushed_valid) tails_6 <= (tails_6 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_6 <= 18'd0;
-    end
-
-    always @(posedge clock) begin
-        if (pushed_priority == 3'd7) begin
-            if (pushed_valid) tails_7 <= (tails_7 + 18'd8) & POINTER_BITS;
-        end
-        if (reset) tails_7 <= 18'd0;
-    end
-
-    always @(posedge clock) had_ticket <= has_ticket;
 
     always @(posedge clock) begin
         popping <= !popping && (|(has_ticket & allowed));
-        if (reset) popping <= 1'b0;
+        if (clear_active) popping <= 1'b0;
     end
 
     always @(posedge clock) begin
         if (!popping && (|(has_ticket & allowed))) priority_ <= turns_pick;
-        if (reset) priority_ <= 3'd0;
+        if (clear_active) priority_ <= 3'd0;
     end
 
     always @(posedge clock) popped <= popping;
@@ -247,10 +119,10 @@ module weir_pacer_ready (
     weir_ready_tickets u_tickets (
         .clock(clock),
         .read(popping),
-        .read_address(tickets_read_address),
+        .read_address({heads_read_data, priority_}),
         .read_data({tickets_read_data_twice, tickets_read_data_qp}),
         .write(pushed_valid),
-        .write_address(tickets_write_address),
+        .write_address({tails_0_read_data, pushed_priority}),
         .write_data({pushed_twice, pushed_qp})
     );
 
@@ -258,6 +130,33 @@ module weir_pacer_ready (
         .requests(has_ticket & allowed),
         .last(priority_),
         .pick(turns_pick)
+    );
+
+    weir_ready_heads u_heads (
+        .clock(clock),
+        .read_address(priority_),
+        .read_data(heads_read_data),
+        .write(popping || clear_active),
+        .write_address(heads_write_address),
+        .write_data(heads_write_data)
+    );
+
+    weir_ready_heads u_tails_0 (
+        .clock(clock),
+        .read_address(tail_priority),
+        .read_data(tails_0_read_data),
+        .write(move_tail),
+        .write_address(tail_priority),
+        .write_data(next_tail)
+    );
+
+    weir_ready_heads u_tails_1 (
+        .clock(clock),
+        .read_address(priority_),
+        .read_data(tails_1_read_data),
+        .write(move_tail),
+        .write_address(tail_priority),
+        .write_data(next_tail)
     );
 
 endmodule

@@ -42,7 +42,7 @@ module weir_pacer_schedule (
     output wire [15:0] alarm_qp,
     output wire [2:0] alarm_priority,
     output wire alarm_toggle,
-    output wire [23:0] alarm_deadline,
+    output wire [22:0] alarm_deadline,
     output wire commit_valid,
     output wire [15:0] commit_qp,
     output wire [3:0] commit_event,
@@ -84,7 +84,7 @@ module weir_pacer_schedule (
     reg  [15:0] set_qp = 16'd0;
     reg  [2:0] set_priority = 3'd0;
     reg  set_toggle = 1'b0;
-    reg  [23:0] set_deadline = 24'd0;
+    reg  [22:0] set_deadline = 23'd0;
     reg  committed_valid = 1'b0;
     reg  [15:0] committed_qp = 16'd0;
     reg  [3:0] committed_event = 4'd0;
@@ -97,7 +97,7 @@ module weir_pacer_schedule (
     reg  [35:0] updated_due;
     wire overdue;
     reg  [35:0] start;
-    reg  [35:0] late;
+    wire [35:0] late;
     wire holds_ticket;
     reg  is_due;
     reg  toggle;
@@ -109,7 +109,7 @@ module weir_pacer_schedule (
     reg  whereabouts_updated_has_ticket;
     reg  whereabouts_updated_toggle;
     wire [35:0] term_0;
-    wire [35:0] term_1;
+    wire [10:0] term_1;
 
     assign ticket_valid = readied_valid;
     assign ticket_qp = readied_qp;
@@ -128,9 +128,10 @@ module weir_pacer_schedule (
     assign commit_paced = committed_paced;
     assign commit_due = committed_due;
     assign overdue = term_0[35];
+    assign late = now - booking_due;
     assign holds_ticket = whereabouts_current_has_ticket && (booked_event != PACER_EVENT_TURN);
     assign term_0 = bookings_current_due - earliest;
-    assign term_1 = late - booked_gap;
+    assign term_1 = booked_gap[20:10] - {1'b0, late[19:10]};
 
     always @* begin
         updated_paced = bookings_current_paced;
@@ -170,11 +171,6 @@ module weir_pacer_schedule (
         start = bookings_current_start;
         if (timed_granted && bookings_current_paced) start = bookings_current_due;
         else if (timed_granted) start = present;
-    end
-
-    always @* begin
-        late = 36'd0;
-        if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) late = now - booking_due;
     end
 
     always @* begin
@@ -260,7 +256,7 @@ module weir_pacer_schedule (
 
     always @(posedge clock) begin
         if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) readied_twice <= booked_granted && booked_whole &&
-                !queued[booked_priority] && !term_1[35];
+                !queued[booked_priority] && !(|booked_gap[35:20]) && term_1[10];
     end
 
     always @(posedge clock) begin
@@ -282,8 +278,8 @@ module weir_pacer_schedule (
 
     always @(posedge clock) begin
         if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) begin
-            set_deadline <= now[35:12];
-            if (booking_paced) set_deadline <= booking_due[35:12];
+            set_deadline <= now[35:13];
+            if (booking_paced) set_deadline <= booking_due[35:13];
         end
     end
 

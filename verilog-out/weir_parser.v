@@ -14,6 +14,7 @@ module weir_parser (
     output wire beat_valid,
     output wire beat_last,
     output wire beat_flagged,
+    output wire beat_tagged,
     output wire [63:0] beat_keep,
     output wire [511:0] beat_data,
     output wire summary_valid,
@@ -46,9 +47,11 @@ module weir_parser (
     localparam [1:0] VERDICT_OVERSIZED = 2'd2;
     localparam [1:0] VERDICT_TRUNCATED = 2'd3;
 
+    reg  rx_is_first = 1'b0;
     reg  received_valid = 1'b0;
     reg  received_last = 1'b0;
     reg  received_flagged = 1'b0;
+    reg  received_tagged = 1'b0;
     reg  [63:0] received_keep = 64'd0;
     reg  [511:0] received_data = 512'd0;
     reg  progress_inside = 1'b0;
@@ -56,6 +59,8 @@ module weir_parser (
     reg  [2:0] progress_tag_priority = 3'd0;
     reg  progress_is_ip = 1'b0;
     reg  progress_is_pause = 1'b0;
+    reg  [7:0] progress_pause_priorities = 8'd0;
+    reg  [127:0] progress_pause_times = 128'd0;
     reg  progress_flagged = 1'b0;
     reg  [7:0] progress_full_beats = 8'd0;
     reg  [6:0] progress_last_bytes = 7'd0;
@@ -108,6 +113,7 @@ module weir_parser (
     assign beat_valid = received_valid;
     assign beat_last = received_last;
     assign beat_flagged = received_flagged;
+    assign beat_tagged = received_tagged;
     assign beat_keep = received_keep;
     assign beat_data = received_data;
     assign summary_valid = judged_valid;
@@ -138,6 +144,11 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
+        if (rx_tvalid) rx_is_first <= rx_tlast;
+        if (reset) rx_is_first <= 1'b1;
+    end
+
+    always @(posedge clock) begin
         received_valid <= rx_tvalid;
         if (reset) received_valid <= 1'b0;
     end
@@ -148,6 +159,12 @@ module weir_parser (
 
     always @(posedge clock) begin
         if (rx_tvalid) received_flagged <= rx_tuser;
+    end
+
+    always @(posedge clock) begin
+        if (rx_tvalid) begin
+            if (rx_is_first) received_tagged <= rx_tdata[111:96] == 16'h81;
+        end
     end
 
     always @(posedge clock) begin
@@ -166,7 +183,7 @@ module weir_parser (
     always @(posedge clock) begin
         if (received_valid) begin
             if (!progress_inside) begin
-                if (received_data[111:96] == 16'h81) progress_tagged <= 1'b1;
+                if (received_tagged) progress_tagged <= 1'b1;
                 else progress_tagged <= 1'b0;
             end
         end
@@ -181,7 +198,7 @@ module weir_parser (
     always @(posedge clock) begin
         if (received_valid) begin
             if (!progress_inside) begin
-                if (received_data[111:96] == 16'h81) progress_is_ip <= received_data[151:128] == 24'h450008;
+                if (received_tagged) progress_is_ip <= received_data[151:128] == 24'h450008;
                 else progress_is_ip <= received_data[119:96] == 24'h450008;
             end
         end
@@ -191,6 +208,18 @@ module weir_parser (
         if (received_valid) begin
             if (!progress_inside) progress_is_pause <= (received_data[47:0] == 48'h10000c28001) &&
                     (received_data[127:96] == 32'h1010888);
+        end
+    end
+
+    always @(posedge clock) begin
+        if (received_valid) begin
+            if (!progress_inside) progress_pause_priorities <= received_data[143:136];
+        end
+    end
+
+    always @(posedge clock) begin
+        if (received_valid) begin
+            if (!progress_inside) progress_pause_times <= received_data[271:144];
         end
     end
 
@@ -217,7 +246,7 @@ module weir_parser (
     always @(posedge clock) begin
         if (received_valid) begin
             if (!progress_inside) begin
-                if (received_data[111:96] == 16'h81) body_head <= received_data[471:144];
+                if (received_tagged) body_head <= received_data[471:144];
                 else body_head <= received_data[439:112];
             end
         end
@@ -303,11 +332,11 @@ module weir_parser (
     always @(posedge clock) pause_fields_valid <= pause_fields_valid;
 
     always @(posedge clock) begin
-        if (body_ended) pause_fields_priorities <= body_head[31:24];
+        if (body_ended) pause_fields_priorities <= progress_pause_priorities;
     end
 
     always @(posedge clock) begin
-        if (body_ended) pause_fields_times <= body_head[159:32];
+        if (body_ended) pause_fields_times <= progress_pause_times;
     end
 
     always @(posedge clock) begin

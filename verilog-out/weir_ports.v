@@ -130,6 +130,7 @@ module weir_ports (
     wire parser_beat_valid;
     wire parser_beat_last;
     wire parser_beat_flagged;
+    wire parser_beat_tagged;
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
     wire parser_summary_valid;
@@ -288,6 +289,7 @@ module weir_ports (
         .beat_valid(parser_beat_valid),
         .beat_last(parser_beat_last),
         .beat_flagged(parser_beat_flagged),
+        .beat_tagged(parser_beat_tagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
@@ -319,6 +321,7 @@ module weir_ports (
         .beat_valid(parser_beat_valid),
         .beat_last(parser_beat_last),
         .beat_flagged(parser_beat_flagged),
+        .beat_tagged(parser_beat_tagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .extent_final_beat(staging_extent_final_beat),

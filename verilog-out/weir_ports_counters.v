@@ -9,7 +9,7 @@ module weir_ports_counters (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     input  wire events_rx_packets_phy,
     input  wire events_rx_pause_ctrl_phy,
     input  wire events_rx_crc_errors_phy,
@@ -36,7 +36,18 @@ module weir_ports_counters (
     reg  pulses_tx_packets_phy = 1'b0;
     reg  pulses_tx_pause_ctrl_phy = 1'b0;
     reg  pulses_tx_ecn_marked = 1'b0;
-    reg  [31:0] answer = 32'd0;
+    reg  [31:0] picked_rx_packets_phy = 32'd0;
+    reg  [31:0] picked_rx_pause_ctrl_phy = 32'd0;
+    reg  [31:0] picked_rx_crc_errors_phy = 32'd0;
+    reg  [31:0] picked_rx_oversize_pkts_phy = 32'd0;
+    reg  [31:0] picked_rx_undersize_pkts_phy = 32'd0;
+    reg  [31:0] picked_rx_not_ip = 32'd0;
+    reg  [31:0] picked_rx_unroutable = 32'd0;
+    reg  [31:0] picked_rx_discards_phy = 32'd0;
+    reg  [31:0] picked_rx_storage_discards = 32'd0;
+    reg  [31:0] picked_tx_packets_phy = 32'd0;
+    reg  [31:0] picked_tx_pause_ctrl_phy = 32'd0;
+    reg  [31:0] picked_tx_ecn_marked = 32'd0;
     reg  [31:0] rx_packets_phy = 32'd0;
     reg  [31:0] rx_pause_ctrl_phy = 32'd0;
     reg  [31:0] rx_crc_errors_phy = 32'd0;
@@ -49,26 +60,19 @@ module weir_ports_counters (
     reg  [31:0] tx_packets_phy = 32'd0;
     reg  [31:0] tx_pause_ctrl_phy = 32'd0;
     reg  [31:0] tx_ecn_marked = 32'd0;
-    reg  [31:0] found;
-
-    assign read_data = answer;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'h80) found = rx_packets_phy;
-            if (access_address == 20'h84) found = found | rx_pause_ctrl_phy;
-            if (access_address == 20'h88) found = found | rx_crc_errors_phy;
-            if (access_address == 20'h8c) found = found | rx_oversize_pkts_phy;
-            if (access_address == 20'h90) found = found | rx_undersize_pkts_phy;
-            if (access_address == 20'h94) found = found | rx_not_ip;
-            if (access_address == 20'h98) found = found | rx_unroutable;
-            if (access_address == 20'h9c) found = found | rx_discards_phy;
-            if (access_address == 20'ha0) found = found | rx_storage_discards;
-            if (access_address == 20'ha4) found = found | tx_packets_phy;
-            if (access_address == 20'ha8) found = found | tx_pause_ctrl_phy;
-            if (access_address == 20'hac) found = found | tx_ecn_marked;
-        end
+        read_data = picked_rx_packets_phy | picked_rx_pause_ctrl_phy;
+        read_data = read_data | picked_rx_crc_errors_phy;
+        read_data = read_data | picked_rx_oversize_pkts_phy;
+        read_data = read_data | picked_rx_undersize_pkts_phy;
+        read_data = read_data | picked_rx_not_ip;
+        read_data = read_data | picked_rx_unroutable;
+        read_data = read_data | picked_rx_discards_phy;
+        read_data = read_data | picked_rx_storage_discards;
+        read_data = read_data | picked_tx_packets_phy;
+        read_data = read_data | picked_tx_pause_ctrl_phy;
+        read_data = read_data | picked_tx_ecn_marked;
     end
 
     always @(posedge clock) begin
@@ -131,7 +135,65 @@ module weir_ports_counters (
         if (reset) pulses_tx_ecn_marked <= 1'b0;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_rx_packets_phy <= 32'd0;
+        if (access_read && (access_address == 20'h80)) picked_rx_packets_phy <= rx_packets_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_pause_ctrl_phy <= 32'd0;
+        if (access_read && (access_address == 20'h84)) picked_rx_pause_ctrl_phy <= rx_pause_ctrl_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_crc_errors_phy <= 32'd0;
+        if (access_read && (access_address == 20'h88)) picked_rx_crc_errors_phy <= rx_crc_errors_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_oversize_pkts_phy <= 32'd0;
+        if (access_read && (access_address == 20'h8c)) picked_rx_oversize_pkts_phy <= rx_oversize_pkts_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_undersize_pkts_phy <= 32'd0;
+        if (access_read && (access_address == 20'h90)) picked_rx_undersize_pkts_phy <= rx_undersize_pkts_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_not_ip <= 32'd0;
+        if (access_read && (access_address == 20'h94)) picked_rx_not_ip <= rx_not_ip;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_unroutable <= 32'd0;
+        if (access_read && (access_address == 20'h98)) picked_rx_unroutable <= rx_unroutable;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_discards_phy <= 32'd0;
+        if (access_read && (access_address == 20'h9c)) picked_rx_discards_phy <= rx_discards_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_storage_discards <= 32'd0;
+        if (access_read && (access_address == 20'ha0)) picked_rx_storage_discards <= rx_storage_discards;
+    end
+
+    always @(posedge clock) begin
+        picked_tx_packets_phy <= 32'd0;
+        if (access_read && (access_address == 20'ha4)) picked_tx_packets_phy <= tx_packets_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_tx_pause_ctrl_phy <= 32'd0;
+        if (access_read && (access_address == 20'ha8)) picked_tx_pause_ctrl_phy <= tx_pause_ctrl_phy;
+    end
+
+    always @(posedge clock) begin
+        picked_tx_ecn_marked <= 32'd0;
+        if (access_read && (access_address == 20'hac)) picked_tx_ecn_marked <= tx_ecn_marked;
+    end
 
     always @(posedge clock) begin
         if (pulses_rx_packets_phy) rx_packets_phy <= rx_packets_phy + 32'd1;

@@ -9,7 +9,7 @@ module weir_ports_registers (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     output wire [16:0] values_line_rate,
     output wire [7:0] values_pfc_enable,
     output wire [23:0] values_reserve,
@@ -32,10 +32,17 @@ module weir_ports_registers (
     reg  [29:0] stored_ecn_kmax = 30'd0;
     reg  [16:0] stored_ecn_pmax = 17'd0;
     reg  [31:0] stored_ecn_seed = 32'd0;
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
+    reg  [16:0] picked_line_rate = 17'd0;
+    reg  [7:0] picked_pfc_enable = 8'd0;
+    reg  [23:0] picked_reserve = 24'd0;
+    reg  [23:0] picked_headroom = 24'd0;
+    reg  [2:0] picked_threshold_shift = 3'd0;
+    reg  [23:0] picked_resume_offset = 24'd0;
+    reg  [29:0] picked_ecn_kmin = 30'd0;
+    reg  [29:0] picked_ecn_kmax = 30'd0;
+    reg  [16:0] picked_ecn_pmax = 17'd0;
+    reg  [31:0] picked_ecn_seed = 32'd0;
 
-    assign read_data = answer;
     assign values_line_rate = stored_line_rate;
     assign values_pfc_enable = stored_pfc_enable;
     assign values_reserve = stored_reserve;
@@ -48,19 +55,16 @@ module weir_ports_registers (
     assign values_ecn_seed = stored_ecn_seed;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'd0) found = {15'd0, stored_line_rate};
-            if (access_address == 20'd4) found = found | {24'd0, stored_pfc_enable};
-            if (access_address == 20'd8) found = found | {8'd0, stored_reserve};
-            if (access_address == 20'd12) found = found | {8'd0, stored_headroom};
-            if (access_address == 20'd16) found = found | {29'd0, stored_threshold_shift};
-            if (access_address == 20'd20) found = found | {8'd0, stored_resume_offset};
-            if (access_address == 20'd24) found = found | {2'd0, stored_ecn_kmin};
-            if (access_address == 20'd28) found = found | {2'd0, stored_ecn_kmax};
-            if (access_address == 20'd32) found = found | {15'd0, stored_ecn_pmax};
-            if (access_address == 20'd36) found = found | stored_ecn_seed;
-        end
+        read_data = {15'd0, picked_line_rate};
+        read_data = read_data | {24'd0, picked_pfc_enable};
+        read_data = read_data | {8'd0, picked_reserve};
+        read_data = read_data | {8'd0, picked_headroom};
+        read_data = read_data | {29'd0, picked_threshold_shift};
+        read_data = read_data | {8'd0, picked_resume_offset};
+        read_data = read_data | {2'd0, picked_ecn_kmin};
+        read_data = read_data | {2'd0, picked_ecn_kmax};
+        read_data = read_data | {15'd0, picked_ecn_pmax};
+        read_data = read_data | picked_ecn_seed;
     end
 
     always @(posedge clock) begin
@@ -133,7 +137,55 @@ module weir_ports_registers (
         if (reset) stored_ecn_seed <= 32'd1;
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_line_rate <= 17'd0;
+        if (access_read && (access_address == 20'd0)) picked_line_rate <= stored_line_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_pfc_enable <= 8'd0;
+        if (access_read && (access_address == 20'd4)) picked_pfc_enable <= stored_pfc_enable;
+    end
+
+    always @(posedge clock) begin
+        picked_reserve <= 24'd0;
+        if (access_read && (access_address == 20'd8)) picked_reserve <= stored_reserve;
+    end
+
+    always @(posedge clock) begin
+        picked_headroom <= 24'd0;
+        if (access_read && (access_address == 20'd12)) picked_headroom <= stored_headroom;
+    end
+
+    always @(posedge clock) begin
+        picked_threshold_shift <= 3'd0;
+        if (access_read && (access_address == 20'd16)) picked_threshold_shift <= stored_threshold_shift;
+    end
+
+    always @(posedge clock) begin
+        picked_resume_offset <= 24'd0;
+        if (access_read && (access_address == 20'd20)) picked_resume_offset <= stored_resume_offset;
+    end
+
+    always @(posedge clock) begin
+        picked_ecn_kmin <= 30'd0;
+        if (access_read && (access_address == 20'd24)) picked_ecn_kmin <= stored_ecn_kmin;
+    end
+
+    always @(posedge clock) begin
+        picked_ecn_kmax <= 30'd0;
+        if (access_read && (access_address == 20'd28)) picked_ecn_kmax <= stored_ecn_kmax;
+    end
+
+    always @(posedge clock) begin
+        picked_ecn_pmax <= 17'd0;
+        if (access_read && (access_address == 20'd32)) picked_ecn_pmax <= stored_ecn_pmax;
+    end
+
+    always @(posedge clock) begin
+        picked_ecn_seed <= 32'd0;
+        if (access_read && (access_address == 20'd36)) picked_ecn_seed <= stored_ecn_seed;
+    end
 
 endmodule
 

@@ -10,6 +10,7 @@ module weir_ports_staging (
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
+    input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
     output wire [7:0] extent_final_beat,

@@ -8,25 +8,28 @@ module weir_ports_status (
     input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
-    output wire [31:0] read_data,
+    output reg  [31:0] read_data,
     input  wire [7:0] values_paused,
     input  wire [7:0] values_pausing
 );
 
-    reg  [31:0] answer = 32'd0;
-    reg  [31:0] found;
-
-    assign read_data = answer;
+    reg  [7:0] picked_paused = 8'd0;
+    reg  [7:0] picked_pausing = 8'd0;
 
     always @* begin
-        found = 32'd0;
-        if (access_read) begin
-            if (access_address == 20'd64) found = {24'd0, values_paused};
-            if (access_address == 20'd68) found = found | {24'd0, values_pausing};
-        end
+        read_data = {24'd0, picked_paused};
+        read_data = read_data | {24'd0, picked_pausing};
     end
 
-    always @(posedge clock) answer <= found;
+    always @(posedge clock) begin
+        picked_paused <= 8'd0;
+        if (access_read && (access_address == 20'd64)) picked_paused <= values_paused;
+    end
+
+    always @(posedge clock) begin
+        picked_pausing <= 8'd0;
+        if (access_read && (access_address == 20'd68)) picked_pausing <= values_pausing;
+    end
 
 endmodule
 

@@ -25,7 +25,9 @@ module weir_reaction (
     input  wire settings_clamp_tgt_rate_after_time_inc,
     input  wire settings_written,
     input  wire [15:0] sizing_capacity,
+    input  wire [15:0] sizing_last_qp,
     input  wire [15:0] sizing_in_use,
+    input  wire [15:0] sizing_last_in_use,
     input  wire [23:0] now,
     input  wire cnp_valid,
     input  wire [15:0] cnp_qp,
@@ -34,7 +36,7 @@ module weir_reaction (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire [19:0] load_rate,
-    input  wire [31:0] load_window,
+    input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire feedback_valid,
@@ -273,7 +275,8 @@ module weir_reaction (
     weir_notification_sweep u_sweep (
         .clock(clock),
         .reset(clear_active),
-        .count(sizing_in_use),
+        .last(sizing_last_in_use),
+        .index_bits(sizing_last_qp),
         .step(free && !feedback_valid),
         .index(sweep_index)
     );
@@ -284,7 +287,7 @@ module weir_reaction (
         .chosen_valid(chosen_valid),
         .chosen_superseded(chosen_superseded),
         .chosen_event(chosen_event),
-        .chosen_qp(chosen_qp),
+        .chosen_qp(chosen_qp & sizing_last_qp),
         .admitted_valid(guard_admitted_valid),
         .admitted_superseded(guard_admitted_superseded),
         .admitted_event(guard_admitted_event),

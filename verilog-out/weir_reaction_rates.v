@@ -43,7 +43,7 @@ module weir_reaction_rates (
     output wire done_raises_alpha,
     output wire [23:0] done_rate_before,
     output wire result_dcqcn,
-    output wire result_limited,
+    output reg  result_limited,
     output wire result_cnp_for_alpha,
     output wire result_cnp_for_cut,
     output wire [19:0] result_ceiling,
@@ -61,6 +61,7 @@ module weir_reaction_rates (
     localparam [1:0] ACTION_INCREASE = 2'd2;
 
     reg  [6:0] deepest_percent = 7'd0;
+    reg  halves_alpha = 1'b0;
     reg  verdicts_0_valid = 1'b0;
     reg  [1:0] verdicts_0_action = 2'd0;
     reg  verdicts_0_raises_alpha = 1'b0;
@@ -157,19 +158,18 @@ module weir_reaction_rates (
     wire [9:0] past_bytes;
     wire [9:0] past_both;
     reg  [23:0] limit;
-    reg  [23:0] halfway;
     wire [22:0] deepest_product;
     wire [39:0] taken_product;
     wire [24:0] hyper_step_product;
     wire [25:0] headroom_product;
-    wire [24:0] term_0;
+    wire [16:0] term_0;
+    wire [24:0] term_1;
 
     assign done_valid = verdicts_4_valid;
     assign done_action = verdicts_4_action;
     assign done_raises_alpha = verdicts_4_raises_alpha;
     assign done_rate_before = verdicts_4_rate_before;
     assign result_dcqcn = states_4_dcqcn;
-    assign result_limited = states_4_limited;
     assign result_cnp_for_alpha = states_4_cnp_for_alpha;
     assign result_cnp_for_cut = states_4_cnp_for_cut;
     assign result_ceiling = states_4_ceiling;
@@ -184,12 +184,19 @@ module weir_reaction_rates (
     assign past_timer = {2'd0, timed_timer_steps} + ~{5'd0, settings_rpg_threshold};
     assign past_bytes = {2'd0, timed_byte_steps} + ~{5'd0, settings_rpg_threshold};
     assign past_both = {2'd0, timed_timer_steps} + {2'd0, timed_byte_steps} + ~{5'd0, settings_rpg_threshold};
-    assign term_0 = {1'b0, states_3_rate} + {1'b0, states_3_target_rate} + 25'd1;
+    assign term_0 = deepest_product[22:6] - {1'b0, share};
+    assign term_1 = {1'b0, states_3_rate} - ~{1'b0, states_3_target_rate};
+
+    always @* begin
+        result_limited = states_4_limited;
+        if (verdicts_4_valid && (verdicts_4_action == ACTION_INCREASE) && (states_4_rate[23:4] == states_4_ceiling))
+                result_limited = states_4_cnp_for_cut;
+    end
 
     always @* begin
         share = timed_alpha;
         if (verdict_valid) begin
-            if (settings_rpg_gd > 4'd10) share = timed_alpha >> 1;
+            if (halves_alpha) share = timed_alpha >> 1;
         end
     end
 
@@ -198,15 +205,12 @@ module weir_reaction_rates (
         if (verdicts_1_valid && (verdicts_1_action == ACTION_CUT)) limit = {3'd0, settings_rpg_min_rate, 4'd0};
     end
 
-    always @* begin
-        halfway = 24'd0;
-        if (verdicts_3_valid && (verdicts_3_action == ACTION_INCREASE)) halfway = term_0[24:1];
-    end
-
     always @(posedge clock) begin
         deepest_percent <= 7'd0;
         if (settings_rpg_min_dec_fac < 7'd100) deepest_percent <= 7'd100 - settings_rpg_min_dec_fac;
     end
+
+    always @(posedge clock) halves_alpha <= settings_rpg_gd > 4'd10;
 
     always @(posedge clock) verdicts_0_valid <= verdict_valid;
 
@@ -476,8 +480,6 @@ module weir_reaction_rates (
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_limited <= states_3_limited;
-        if (verdicts_3_valid && (verdicts_3_action == ACTION_INCREASE)) states_4_limited <= (halfway[23:4] !=
-                states_3_ceiling) || states_3_cnp_for_cut;
         if (clear) states_4_limited <= 1'b0;
     end
 
@@ -498,7 +500,7 @@ module weir_reaction_rates (
 
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_rate <= states_3_rate;
-        if (verdicts_3_valid && (verdicts_3_action == ACTION_INCREASE)) states_4_rate <= halfway;
+        if (verdicts_3_valid && (verdicts_3_action == ACTION_INCREASE)) states_4_rate <= term_1[24:1];
         if (clear) states_4_rate <= 24'd0;
     end
 
@@ -540,7 +542,7 @@ module weir_reaction_rates (
     always @(posedge clock) begin
         if (verdict_valid) begin
             step_share <= share;
-            if (deepest_product[21:6] < share) step_share <= deepest_product[21:6];
+            if (term_0[16]) step_share <= deepest_product[21:6];
         end
     end
 

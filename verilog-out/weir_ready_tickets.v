@@ -5,10 +5,10 @@
 module weir_ready_tickets (
     input  wire clock,
     input  wire read,
-    input  wire [17:0] read_address,
+    input  wire [16:0] read_address,
     output reg  [16:0] read_data,
     input  wire write,
-    input  wire [17:0] write_address,
+    input  wire [16:0] write_address,
     input  wire [16:0] write_data
 );
 

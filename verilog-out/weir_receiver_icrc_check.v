@@ -8,33 +8,36 @@ module weir_receiver_icrc_check (
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
+    input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
     output wire good
 );
 
-    localparam [31:0] EXPECTED = 32'h2a418225;
-    localparam [239:0] FIRST_COVERED = 240'hffff0000ffffffffffffffffffffffffffff0000ff00ffffffffffff00ff;
-    localparam [239:0] SECOND_COVERED = 240'hffffffffffffffffffffffffffffffffffffffffffffffffffffff00ffff;
+    localparam [207:0] FIRST_TAKEN = 208'hff000000ffff0000ffffffffffffffffffff00000000ffffffff;
+    localparam [31:0] OF_THE_REST = 32'h5faa718b;
+    localparam [207:0] SECOND_TAKEN = 208'hffffffffffffffffffffffffffffffffffffffffffffff00ffff;
 
     reg  inside_ = 1'b0;
     reg  awaits_second = 1'b0;
-    reg  tagged_ = 1'b0;
     reg  [159:0] rest = 160'd0;
-    reg  [239:0] half = 240'd0;
+    reg  [207:0] half = 208'd0;
+    reg  [31:0] icrc = 32'd0;
     reg  [1:0] holding = 2'd0;
-    reg  [1:0] summed = 2'd0;
+    reg  summed_both = 1'b0;
     reg  matches_ = 1'b0;
-    reg  has_tag;
+    wire [31:0] sum;
+    reg  [31:0] early_terms;
     wire [31:0] early_sum;
+    wire [31:0] middle_sum;
     wire [31:0] late_sum;
-    wire [31:0] carry_sum;
 
     assign good = matches_;
+    assign sum = early_sum ^ middle_sum ^ late_sum;
 
     always @* begin
-        has_tag = 1'b0;
-        if (beat_valid && !inside_) has_tag = beat_data[111:96] == 16'h81;
+        early_terms = half[31:0];
+        if (holding[1]) early_terms = half[31:0] ^ sum;
     end
 
     always @(posedge clock) begin
@@ -43,15 +46,14 @@ module weir_receiver_icrc_check (
     end
 
     always @(posedge clock) begin
-        if (beat_valid) awaits_second <= 1'b0;
-        if (beat_valid && !inside_) begin
-            if (!beat_last && ((has_tag && (beat_data[375:368] == 8'h81)) || (!has_tag && (beat_data[343:336] ==
-                    8'h81)))) awaits_second <= 1'b1;
+        if (beat_valid) begin
+            awaits_second <= 1'b0;
+            if (!awaits_second) begin
+                if (!inside_ && !beat_last && ((beat_tagged && (beat_data[375:368] == 8'h81)) || (!beat_tagged &&
+                        (beat_data[343:336] == 8'h81)))) awaits_second <= 1'b1;
+            end
         end
-    end
-
-    always @(posedge clock) begin
-        if (beat_valid && !inside_) tagged_ <= has_tag;
+        if (reset) awaits_second <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -60,49 +62,58 @@ module weir_receiver_icrc_check (
 
     always @(posedge clock) begin
         if (beat_valid && !inside_) begin
-            half <= beat_data[351:112] & FIRST_COVERED;
-            if (has_tag) half <= beat_data[383:144] & FIRST_COVERED;
+            half <= beat_data[351:144] & FIRST_TAKEN;
+            if (beat_tagged) half <= beat_data[383:176] & FIRST_TAKEN;
         end
         else if (beat_valid && awaits_second) begin
-            half <= {beat_data[79:0], rest} & SECOND_COVERED;
-            if (tagged_) half <= {beat_data[111:0], rest[159:32]} & SECOND_COVERED;
+            half <= {beat_data[47:0], rest} & SECOND_TAKEN;
+            if (beat_tagged) half <= {beat_data[79:0], rest[159:32]} & SECOND_TAKEN;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (!(beat_valid && !inside_)) begin
+            if (beat_valid && awaits_second) begin
+                icrc <= beat_data[79:48];
+                if (beat_tagged) icrc <= beat_data[111:80];
+            end
         end
     end
 
     always @(posedge clock) begin
         holding <= 2'd0;
-        if (beat_valid && !inside_) begin
-            if (!beat_last && ((has_tag && (beat_data[375:368] == 8'h81)) || (!has_tag && (beat_data[343:336] ==
-                    8'h81)))) holding <= 2'd1;
+        if (beat_valid) begin
+            if (awaits_second) holding <= 2'd2;
+            else if (!inside_ && !beat_last && ((beat_tagged && (beat_data[375:368] == 8'h81)) || (!beat_tagged &&
+                    (beat_data[343:336] == 8'h81)))) holding <= 2'd1;
         end
-        else if (beat_valid && awaits_second) holding <= 2'd2;
     end
 
-    always @(posedge clock) summed <= holding;
+    always @(posedge clock) summed_both <= holding[1];
 
     always @(posedge clock) begin
-        if (summed[1]) matches_ <= (early_sum ^ late_sum ^ carry_sum) == EXPECTED;
+        if (summed_both) matches_ <= (sum ^ OF_THE_REST) == icrc;
     end
 
     weir_icrc_check_early u_early (
         .clock(clock),
         .enable(|holding),
-        .terms(half[119:0]),
+        .terms(early_terms),
         .sum(early_sum)
+    );
+
+    weir_icrc_check_middle u_middle (
+        .clock(clock),
+        .enable(|holding),
+        .terms(half[119:32]),
+        .sum(middle_sum)
     );
 
     weir_icrc_check_late u_late (
         .clock(clock),
         .enable(|holding),
-        .terms(half[239:120]),
+        .terms(half[207:120]),
         .sum(late_sum)
-    );
-
-    weir_icrc_check_carry u_carry (
-        .clock(clock),
-        .enable(summed[0]),
-        .terms(early_sum ^ late_sum),
-        .sum(carry_sum)
     );
 
 endmodule

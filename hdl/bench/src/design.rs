@@ -68,6 +68,7 @@ pub struct Design {
     /// By whether they bring out nested ports, and the waves that they write.
     libraries: Mutex<HashMap<(bool, Option<WaveFormat>), Library>>,
     on_compile: fn(&str),
+    edit: fn(&str) -> String,
 }
 
 impl Design {
@@ -105,12 +106,18 @@ impl Design {
             sources,
             libraries: Mutex::default(),
             on_compile: |_| (),
+            edit: str::to_owned,
         })
     }
 
     /// Calls `notify` with the module's name whenever a new bench has to wait for Verilator to compile it.
     pub fn on_compile(self, notify: fn(&str)) -> Self {
         Self { on_compile: notify, ..self }
+    }
+
+    /// Passes each module's text through `edit` before Verilator gets it, so that a test can plant a fault.
+    pub fn edit_verilog(self, edit: fn(&str) -> String) -> Self {
+        Self { edit, ..self }
     }
 
     /// The handle of the port with this Verilog name, good for every bench of this design.
@@ -166,7 +173,8 @@ impl Design {
             Some(library) => library,
             None => {
                 let build = Build::new(&self.ports.top_name, self.layout(nested)).on_compile(self.on_compile);
-                let build = self.export.modules().iter().fold(build, |build, module| build.source(&module.text));
+                let texts: Vec<_> = self.export.modules().iter().map(|module| (self.edit)(&module.text)).collect();
+                let build = texts.iter().fold(build, |build, text| build.source(text));
                 let library = format.into_iter().fold(build, Build::waves).load()?;
                 libraries.entry((nested, format)).or_insert(library)
             }

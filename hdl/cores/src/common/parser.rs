@@ -28,6 +28,8 @@ record! {
         valid: bool,
         last: bool,
         flagged: bool,
+        /// Its frame has a VLAN tag.
+        tagged: bool,
         keep: Bits<64>,
         data: Bits<512>,
     }
@@ -72,6 +74,9 @@ record! {
         tag_priority: Bits<3>,
         is_ip: bool,
         is_pause: bool,
+        /// A PFC frame has no tag, so its fields need no aligning.
+        pause_priorities: Bits<8>,
+        pause_times: Bits<128>,
         flagged: bool,
         full_beats: Bits<8>,
         last_bytes: Bits<7>,
@@ -91,6 +96,7 @@ pub(crate) struct Parser {
     pub beat: Signal<Out, Beat>,
     pub summary: Signal<Out, Summary>,
     pub pause: Signal<Out, Pause>,
+    rx_is_first: DFF<bool>,
     received: DFF<Beat>,
     progress: DFF<Progress>,
     body: DFF<Datagram>,
@@ -108,20 +114,37 @@ pub(crate) struct Parser {
 impl Logic for Parser {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, received, progress, body, fields, pause_fields, judged, judged_pause, ip_room);
+        dff_setup!(
+            self,
+            clock,
+            rx_is_first,
+            received,
+            progress,
+            body,
+            fields,
+            pause_fields,
+            judged,
+            judged_pause,
+            ip_room
+        );
         self.beat.next = self.received.q.val();
         self.summary.next = self.judged.q.val();
         self.pause.next = self.judged_pause.q.val();
 
+        // Constants here and below are in the wire's byte order, so 0x0081 is EtherType 0x8100.
         self.received.d.next.valid = self.rx.tvalid.val();
         if self.rx.tvalid.val() {
             self.received.d.next.last = self.rx.tlast.val();
             self.received.d.next.flagged = self.rx.tuser.val();
+            if self.rx_is_first.q.val() {
+                self.received.d.next.tagged = self.rx.tdata.val().get_bits::<16>(96) == 0x0081;
+            }
+            self.rx_is_first.d.next = self.rx.tlast.val();
             self.received.d.next.keep = self.rx.tkeep.val();
             self.received.d.next.data = self.rx.tdata.val();
         }
 
-        // Gather. Constants here and below are in the wire's byte order, so 0x0081 is EtherType 0x8100.
+        // Gather.
         self.keep_counter.keep.next = self.received.q.val().keep;
         self.body.d.next.ended = self.received.q.val().valid && self.received.q.val().last;
         if self.received.q.val().valid {
@@ -131,9 +154,11 @@ impl Logic for Parser {
             if !self.progress.q.val().inside {
                 self.progress.d.next.full_beats = 0.into();
                 self.progress.d.next.tag_priority = self.received.q.val().data.get_bits::<3>(117);
+                self.progress.d.next.pause_priorities = self.received.q.val().data.get_bits::<8>(136);
+                self.progress.d.next.pause_times = self.received.q.val().data.get_bits::<128>(144);
                 self.progress.d.next.is_pause = self.received.q.val().data.get_bits::<48>(0) == 0x0100_00c2_8001_u64
                     && self.received.q.val().data.get_bits::<32>(96) == 0x0101_0888;
-                if self.received.q.val().data.get_bits::<16>(96) == 0x0081 {
+                if self.received.q.val().tagged {
                     self.progress.d.next.tagged = true;
                     self.progress.d.next.is_ip = self.received.q.val().data.get_bits::<24>(128) == 0x45_0008;
                     self.body.d.next.head = self.received.q.val().data.get_bits::<328>(144);
@@ -188,8 +213,8 @@ impl Logic for Parser {
             self.fields.d.next.qpn = self.body.q.val().head.get_bits::<24>(264);
             self.fields.d.next.psn = self.body.q.val().head.get_bits::<24>(296);
             self.fields.d.next.syndrome = self.body.q.val().head.get_bits::<8>(320);
-            self.pause_fields.d.next.priorities = self.body.q.val().head.get_bits::<8>(24);
-            self.pause_fields.d.next.times = self.body.q.val().head.get_bits::<128>(32);
+            self.pause_fields.d.next.priorities = self.progress.q.val().pause_priorities;
+            self.pause_fields.d.next.times = self.progress.q.val().pause_times;
         }
 
         // Judge, and turn the numbers most significant byte first.
@@ -232,6 +257,7 @@ impl Logic for Parser {
 
         if self.reset.val() {
             self.received.d.next.valid = false;
+            self.rx_is_first.d.next = true;
             self.progress.d.next.inside = false;
             self.body.d.next.ended = false;
             self.fields.d.next.valid = false;

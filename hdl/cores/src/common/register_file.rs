@@ -15,6 +15,9 @@ pub(crate) trait Described {
 pub(crate) type File<T> = <T as Described>::File;
 
 /// Declares a record under a group's name, and its [`File`]: `weir_model::nic_port_registers!(register_file);`.
+///
+/// A read copies its register into `picked`, where all others are 0. A flip-flop's reset input does that selection for
+/// nothing, which halves the LUTs that reading takes.
 macro_rules! register_file {
     ($(#[$meta:meta])* settings $group:ident {
         $($(#[$doc:meta])* $name:ident @ $at:tt: $bits:tt = $reset:tt,)*
@@ -34,23 +37,22 @@ macro_rules! register_file {
                 pub read_data: Signal<Out, Bits<32>>,
                 pub values: Signal<Out, $group>,
                 stored: DFF<$group>,
-                answer: DFF<Bits<32>>,
-                found: Signal<Local, Bits<32>>,
+                picked: DFF<$group>,
             }
 
             impl Logic for Decoder {
                 #[hdl_gen]
                 fn update(&mut self) {
-                    dff_setup!(self, clock, stored, answer);
+                    dff_setup!(self, clock, stored, picked);
                     self.values.next = self.stored.q.val();
-                    self.read_data.next = self.answer.q.val();
-                    self.found.next = 0.into();
-                    if self.access.val().read {
-                        $(if self.access.val().address == $at {
-                            self.found.next = self.found.val() | bit_cast::<32, $bits>(self.stored.q.val().$name);
-                        })*
-                    }
-                    self.answer.d.next = self.found.val();
+                    self.read_data.next = 0.into();
+                    $(
+                        self.picked.d.next.$name = 0.into();
+                        if self.access.val().read && self.access.val().address == $at {
+                            self.picked.d.next.$name = self.stored.q.val().$name;
+                        }
+                        self.read_data.next = self.read_data.val() | bit_cast::<32, $bits>(self.picked.q.val().$name);
+                    )*
                     if self.access.val().write {
                         $(if self.access.val().address == $at {
                             self.stored.d.next.$name = bit_cast::<$bits, 32>(self.access.val().data);
@@ -77,22 +79,21 @@ macro_rules! register_file {
                 pub access: Signal<In, $crate::common::Access>,
                 pub read_data: Signal<Out, Bits<32>>,
                 pub values: Signal<In, $group>,
-                answer: DFF<Bits<32>>,
-                found: Signal<Local, Bits<32>>,
+                picked: DFF<$group>,
             }
 
             impl Logic for Decoder {
                 #[hdl_gen]
                 fn update(&mut self) {
-                    dff_setup!(self, clock, answer);
-                    self.read_data.next = self.answer.q.val();
-                    self.found.next = 0.into();
-                    if self.access.val().read {
-                        $(if self.access.val().address == $at {
-                            self.found.next = self.found.val() | bit_cast::<32, $bits>(self.values.val().$name);
-                        })*
-                    }
-                    self.answer.d.next = self.found.val();
+                    dff_setup!(self, clock, picked);
+                    self.read_data.next = 0.into();
+                    $(
+                        self.picked.d.next.$name = 0.into();
+                        if self.access.val().read && self.access.val().address == $at {
+                            self.picked.d.next.$name = self.values.val().$name;
+                        }
+                        self.read_data.next = self.read_data.val() | bit_cast::<32, $bits>(self.picked.q.val().$name);
+                    )*
                 }
             }
         };
@@ -105,6 +106,8 @@ macro_rules! register_file {
                 type File = Decoder;
             }
 
+            $crate::common::record! { pub(crate) struct Picked { $($name: Bits<32>,)* } }
+
             #[derive(LogicBlock, Default)]
             pub(crate) struct Decoder {
                 pub clock: Signal<In, Clock>,
@@ -113,27 +116,26 @@ macro_rules! register_file {
                 pub read_data: Signal<Out, Bits<32>>,
                 pub events: Signal<In, $group>,
                 pulses: DFF<$group>,
-                answer: DFF<Bits<32>>,
-                found: Signal<Local, Bits<32>>,
+                picked: DFF<Picked>,
                 $($name: DFF<Bits<32>>,)*
             }
 
             impl Logic for Decoder {
                 #[hdl_gen]
                 fn update(&mut self) {
-                    dff_setup!(self, clock, pulses, answer, $($name),*);
-                    self.read_data.next = self.answer.q.val();
+                    dff_setup!(self, clock, pulses, picked, $($name),*);
                     self.pulses.d.next = self.events.val();
                     $(if self.pulses.q.val().$name {
                         self.$name.d.next = self.$name.q.val() + 1;
                     })*
-                    self.found.next = 0.into();
-                    if self.access.val().read {
-                        $(if self.access.val().address == $at {
-                            self.found.next = self.found.val() | self.$name.q.val();
-                        })*
-                    }
-                    self.answer.d.next = self.found.val();
+                    self.read_data.next = 0.into();
+                    $(
+                        self.picked.d.next.$name = 0.into();
+                        if self.access.val().read && self.access.val().address == $at {
+                            self.picked.d.next.$name = self.$name.q.val();
+                        }
+                        self.read_data.next = self.read_data.val() | self.picked.q.val().$name;
+                    )*
                     if self.reset.val() {
                         $(self.pulses.d.next.$name = false;)*
                         $(self.$name.d.next = 0.into();)*

@@ -42,7 +42,8 @@ impl Logic for Clearer {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, walk);
-        self.clear.next = self.walk.q.val();
+        self.clear.next.active = self.walk.q.val().active || self.reset.val();
+        self.clear.next.address = self.walk.q.val().address;
         if self.walk.q.val().active {
             self.walk.d.next.address = self.walk.q.val().address + 1;
             self.walk.d.next.active = self.walk.q.val().address != self.last.val();

@@ -45,6 +45,7 @@ new_block! {
         qp_file: File<QpSettings>,
         counter_file: File<NicCounters>,
         in_use: DFF<Bits<16>>,
+        last_in_use: DFF<Bits<16>>,
         load_written: DFF<bool>,
         loading: DFF<Load>,
         pacer_owes: DFF<bool>,
@@ -59,7 +60,7 @@ new_block! {
 impl Logic for Control {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, in_use, load_written, loading, pacer_owes, notification_owes);
+        dff_setup!(self, clock, in_use, last_in_use, load_written, loading, pacer_owes, notification_owes);
         clock!(
             self,
             clock,
@@ -110,7 +111,13 @@ impl Logic for Control {
         self.staged.next = self.qp_file.values.val();
 
         self.sizing.next.capacity = self.capacity.val();
+        self.sizing.next.last_qp = self.capacity.val() - 1;
         self.sizing.next.in_use = self.in_use.q.val();
+        self.sizing.next.last_in_use = self.last_in_use.q.val();
+        self.last_in_use.d.next = 0.into();
+        if self.in_use.q.val().any() {
+            self.last_in_use.d.next = (self.in_use.q.val() - 1) & (self.capacity.val() - 1);
+        }
         self.in_use.d.next = self.capacity.val();
         if bit_cast::<16, 15>(self.port_file.values.val().qp_count) < self.capacity.val() {
             self.in_use.d.next = bit_cast::<16, 15>(self.port_file.values.val().qp_count);
@@ -132,9 +139,6 @@ impl Logic for Control {
                 self.loading.d.next.rate = bit_cast::<20, 17>(self.port_file.values.val().line_rate);
             }
             self.loading.d.next.window = self.qp.val().qp_window;
-            if !self.qp.val().qp_window.any() {
-                self.loading.d.next.window = 0xffff_ffff_u64.into();
-            }
             self.loading.d.next.mtu = self.qp.val().qp_mtu;
             self.loading.d.next.priority = self.qp.val().qp_priority;
             self.pacer_owes.d.next = true;

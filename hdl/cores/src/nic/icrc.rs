@@ -10,19 +10,10 @@ pub(super) type CnpDatagram = [u8; 60];
 /// TOS, TTL, both checksums and the BTH's congestion byte may change on the way, and count as all ones.
 const VARIANT: [usize; 7] = [1, 8, 10, 11, 26, 27, 32];
 
-/// The register after the eight bytes of ones with which an ICRC starts, and also after a right ICRC.
-const RESIDUE: u32 = 0xdebb_20e3;
-
 /// The CRC-32 register after `bytes`.
 fn crc(register: u32, bytes: &[u8]) -> u32 {
     let step = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
     bytes.iter().fold(register, |crc, byte| (0..8).fold(crc ^ u32::from(*byte), step))
-}
-
-/// The register after `bytes` of a datagram.
-fn invariant_crc(mut datagram: CnpDatagram, bytes: usize) -> u32 {
-    VARIANT.iter().for_each(|byte| datagram[*byte] = 0xff);
-    crc(RESIDUE, &datagram[..bytes])
 }
 
 /// What one bit adds to the register, `bytes` after the start of its byte.
@@ -76,23 +67,42 @@ impl<const N: usize> Logic for Parities<N> {
     }
 }
 
-/// For a CNP made from `template`: what its addresses and QP number add to its ICRC, and the ICRC without them.
-pub(super) fn for_template(template: CnpDatagram) -> (Parities<88>, Constant<Bits<32>>) {
-    let varying: Vec<usize> = (12..20).chain(33..36).collect();
-    (
-        Parities::new(|bit| effect(bit % 8, 56 - varying[bit / 8])),
-        Constant::new((!invariant_crc(template, 56)).to_bits()),
-    )
+/// One step of the register over four bytes, which are XORed into it first.
+pub(super) fn word_step() -> Parities<32> {
+    Parities::new(|bit| crc(1 << bit, &[0; 4]))
 }
 
-/// The bits of the half of a datagram from byte `start` that the ICRC covers.
-fn covered(start: usize) -> Constant<Bits<240>> {
-    constant(|bit| !VARIANT.contains(&(start + bit / 8)))
+/// The ICRC of `datagram`.
+pub(super) fn of(mut datagram: CnpDatagram) -> u32 {
+    VARIANT.iter().for_each(|byte| datagram[*byte] = 0xff);
+    !crc(crc(!0, &[0xff; 8]), &datagram[..56])
+}
+
+/// Half of a datagram's bytes after its length and before its ICRC.
+const HALF: usize = 26;
+
+/// The bytes that the receiver compares with these values anyway, and that so need no parities.
+fn checked_elsewhere() -> CnpDatagram {
+    let mut datagram = [0; 60];
+    for (byte, value) in [(0, 0x45), (3, 60), (9, 17), (22, 0x12), (23, 0xb7), (28, 0x81)] {
+        datagram[byte] = value;
+    }
+    datagram
+}
+
+/// The bits that the parities take of the half from byte `start`.
+fn taken(start: usize) -> Constant<Bits<208>> {
+    constant(|bit| !VARIANT.contains(&(start + bit / 8)) && checked_elsewhere()[start + bit / 8] == 0)
+}
+
+/// The parities of `N` bits of a half, from its byte `start`.
+fn part<const N: usize>(start: usize) -> Parities<N> {
+    Parities::new(|bit| effect(bit % 8, HALF - start - bit / 8))
 }
 
 new_block! {
-    /// Checks the ICRC of each frame whose opcode is a CNP's. A CNP has two beats, so one set of parities takes the
-    /// first 30 bytes of its datagram and then the other 30.
+    /// Checks the ICRC of each frame whose opcode is a CNP's. A CNP has two beats, so one set of parities takes bytes 4
+    /// to 29 of its datagram, and then bytes 30 to 55.
     ///
     /// `good` follows the second `beat` by three cycles, and holds for two. It never stalls.
     pub(super) struct IcrcCheck() {
@@ -100,80 +110,85 @@ new_block! {
         pub reset: Signal<In, bool>,
         pub beat: Signal<In, Beat>,
         pub good: Signal<Out, bool>,
-        /// Two sums of 120 bits are shallower than one of 240.
-        early: Parities<120> = Parities::new(|bit| effect(bit % 8, 30 - bit / 8)),
-        late: Parities<120> = Parities::new(|bit| effect(bit % 8, 15 - bit / 8)),
-        carry: Parities<32> = Parities::new(|bit| crc(1 << bit, &[0; 30])),
+        /// Three sums are shallower than one, and the first half's enters only the smallest.
+        early: Parities<32> = part(0),
+        middle: Parities<88> = part(4),
+        late: Parities<88> = part(15),
         inside: DFF<bool>,
         awaits_second: DFF<bool>,
-        tagged: DFF<bool>,
         /// The first beat from byte 44 on.
         rest: DFF<Bits<160>>,
-        half: DFF<Bits<240>>,
-        /// Which half is in `half`, and in the parities: bit 0 for the first, bit 1 for the second.
+        half: DFF<Bits<208>>,
+        icrc: DFF<Bits<32>>,
+        /// Which half is in `half`: bit 0 for the first, bit 1 for the second.
         holding: DFF<Bits<2>>,
-        summed: DFF<Bits<2>>,
+        summed_both: DFF<bool>,
         matches: DFF<bool>,
-        has_tag: Signal<Local, bool>,
-        first_covered: Constant<Bits<240>> = covered(0),
-        second_covered: Constant<Bits<240>> = covered(30),
-        expected: Constant<Bits<32>> = Constant::new((invariant_crc([0; 60], 60) ^ RESIDUE).to_bits()),
+        sum: Signal<Local, Bits<32>>,
+        first_taken: Constant<Bits<208>> = taken(4),
+        second_taken: Constant<Bits<208>> = taken(4 + HALF),
+        of_the_rest: Constant<Bits<32>> = Constant::new(of(checked_elsewhere()).to_bits()),
     }
 }
 
 impl Logic for IcrcCheck {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, inside, awaits_second, tagged, rest, half, holding, summed, matches);
-        clock!(self, clock, early, late, carry);
+        dff_setup!(self, clock, inside, awaits_second, rest, half, icrc, holding, summed_both, matches);
+        clock!(self, clock, early, middle, late);
         self.good.next = self.matches.q.val();
 
-        self.has_tag.next = false;
         self.holding.d.next = 0.into();
         if self.beat.val().valid {
             self.inside.d.next = !self.beat.val().last;
             self.awaits_second.d.next = false;
-        }
-        if self.beat.val().valid && !self.inside.q.val() {
-            self.has_tag.next = self.beat.val().data.get_bits::<16>(96) == 0x0081;
-            self.tagged.d.next = self.has_tag.val();
-            self.rest.d.next = self.beat.val().data.get_bits::<160>(352);
-            self.half.d.next = self.beat.val().data.get_bits::<240>(112) & self.first_covered.val();
-            if self.has_tag.val() {
-                self.half.d.next = self.beat.val().data.get_bits::<240>(144) & self.first_covered.val();
-            }
-            if !self.beat.val().last
-                && ((self.has_tag.val() && self.beat.val().data.get_bits::<8>(368) == 0x81)
-                    || (!self.has_tag.val() && self.beat.val().data.get_bits::<8>(336) == 0x81))
+            if self.awaits_second.q.val() {
+                self.holding.d.next = 2.into();
+            } else if !self.inside.q.val()
+                && !self.beat.val().last
+                && ((self.beat.val().tagged && self.beat.val().data.get_bits::<8>(368) == 0x81)
+                    || (!self.beat.val().tagged && self.beat.val().data.get_bits::<8>(336) == 0x81))
             {
                 self.awaits_second.d.next = true;
                 self.holding.d.next = 1.into();
             }
+        }
+        if self.beat.val().valid && !self.inside.q.val() {
+            self.rest.d.next = self.beat.val().data.get_bits::<160>(352);
+            self.half.d.next = self.beat.val().data.get_bits::<208>(144) & self.first_taken.val();
+            if self.beat.val().tagged {
+                self.half.d.next = self.beat.val().data.get_bits::<208>(176) & self.first_taken.val();
+            }
         } else if self.beat.val().valid && self.awaits_second.q.val() {
-            self.holding.d.next = 2.into();
-            self.half.d.next = ((self.beat.val().data.get_bits::<240>(0) << 160)
-                | bit_cast::<240, 160>(self.rest.q.val()))
-                & self.second_covered.val();
-            if self.tagged.q.val() {
-                self.half.d.next = ((self.beat.val().data.get_bits::<240>(0) << 128)
-                    | bit_cast::<240, 160>(self.rest.q.val() >> 32))
-                    & self.second_covered.val();
+            self.half.d.next = ((self.beat.val().data.get_bits::<208>(0) << 160)
+                | bit_cast::<208, 160>(self.rest.q.val()))
+                & self.second_taken.val();
+            self.icrc.d.next = self.beat.val().data.get_bits::<32>(48);
+            if self.beat.val().tagged {
+                self.half.d.next = ((self.beat.val().data.get_bits::<208>(0) << 128)
+                    | bit_cast::<208, 160>(self.rest.q.val() >> 32))
+                    & self.second_taken.val();
+                self.icrc.d.next = self.beat.val().data.get_bits::<32>(80);
             }
         }
 
+        self.sum.next = self.early.sum.val() ^ self.middle.sum.val() ^ self.late.sum.val();
         self.early.enable.next = self.holding.q.val().any();
-        self.early.terms.next = self.half.q.val().get_bits::<120>(0);
+        self.early.terms.next = self.half.q.val().get_bits::<32>(0);
+        if self.holding.q.val().get_bit(1) {
+            self.early.terms.next = self.half.q.val().get_bits::<32>(0) ^ self.sum.val();
+        }
+        self.middle.enable.next = self.holding.q.val().any();
+        self.middle.terms.next = self.half.q.val().get_bits::<88>(32);
         self.late.enable.next = self.holding.q.val().any();
-        self.late.terms.next = self.half.q.val().get_bits::<120>(120);
-        self.summed.d.next = self.holding.q.val();
-        self.carry.enable.next = self.summed.q.val().get_bit(0);
-        self.carry.terms.next = self.early.sum.val() ^ self.late.sum.val();
-        if self.summed.q.val().get_bit(1) {
-            self.matches.d.next =
-                (self.early.sum.val() ^ self.late.sum.val() ^ self.carry.sum.val()) == self.expected.val();
+        self.late.terms.next = self.half.q.val().get_bits::<88>(120);
+        self.summed_both.d.next = self.holding.q.val().get_bit(1);
+        if self.summed_both.q.val() {
+            self.matches.d.next = (self.sum.val() ^ self.of_the_rest.val()) == self.icrc.q.val();
         }
         if self.reset.val() {
             self.inside.d.next = false;
+            self.awaits_second.d.next = false;
         }
     }
 }

@@ -57,8 +57,12 @@ record! {
 
     struct Sizing {
         capacity: Bits<16>,
+        /// The capacity less one. Masking an index with it spares the logic of its upper bits.
+        last_qp: Bits<16>,
         /// `qp_count`, at most the capacity.
         in_use: Bits<16>,
+        /// That less one, or 0.
+        last_in_use: Bits<16>,
     }
 
     /// A QP's settings, with their defaults filled in.
@@ -69,7 +73,7 @@ record! {
         dcqcn: bool,
         /// In Mb/s.
         rate: Bits<20>,
-        window: Bits<32>,
+        window: Bits<24>,
         mtu: Bits<13>,
         priority: Bits<3>,
     }
@@ -195,7 +199,7 @@ impl Logic for Nic {
         self.notification.clear.next = self.clearer.clear.val();
         self.notification.settings.next = self.control.notification.val();
         self.notification.sizing.next = self.control.sizing.val();
-        self.notification.now.next = self.timebase.now.val().tick;
+        self.notification.now.next = bit_cast::<20, 24>(self.timebase.now.val().tick);
         self.notification.mark.next = self.receiver.mark.val();
         self.notification.load.next = self.control.load.val();
         self.notification.room.next = self.cnp_builder.room.val();
@@ -252,7 +256,7 @@ impl Logic for Nic {
         self.lanes.fetch_lane.next = self.merge.fetch_lane.val();
 
         TxPort::link(&mut self.m_axis_tx, &mut self.merge.tx);
-        self.merge.reset.next = self.reset.val() || self.clearer.clear.val().active;
+        self.merge.reset.next = self.clearer.clear.val().active;
         self.merge.control_priority.next = self.control.notification.val().cnp_802p_prio;
         self.merge.paused.next = self.paused.q.val();
         self.merge.waiting.next = self.lanes.waiting.val();

@@ -45,7 +45,7 @@ record! {
         /// `quiet_until` may be ahead. The sweep clears this before the time can wrap.
         quiet: bool,
         owed: bool,
-        quiet_until: Bits<24>,
+        quiet_until: Bits<20>,
     }
 }
 
@@ -59,7 +59,7 @@ new_block! {
         pub clear: Signal<In, Clear>,
         pub settings: Signal<In, NotificationSettings>,
         pub sizing: Signal<In, Sizing>,
-        pub now: Signal<In, Bits<24>>,
+        pub now: Signal<In, Bits<20>>,
         pub mark: Signal<In, ForQp>,
         pub load: Signal<In, Load>,
         pub room: Signal<In, bool>,
@@ -86,7 +86,8 @@ impl Logic for Notification {
         clock!(self, clock, sweep, spacings);
         self.commit.next = self.decided.q.val();
         self.sweep.reset.next = self.clear.val().active;
-        self.sweep.count.next = self.sizing.val().in_use;
+        self.sweep.last.next = self.sizing.val().last_in_use;
+        self.sweep.index_bits.next = self.sizing.val().last_qp;
         self.sweep.step.next = !self.mark.val().valid && !self.load_waits.q.val();
 
         self.chosen.d.next.valid = true;
@@ -102,16 +103,17 @@ impl Logic for Notification {
         }
         self.load_waits.d.next = self.load.val().valid || (self.load_waits.q.val() && self.mark.val().valid);
         self.reading.d.next = self.chosen.q.val();
+        self.reading.d.next.qp = self.chosen.q.val().qp & self.sizing.val().last_qp;
         self.deciding.d.next = self.reading.q.val();
 
         self.spacings.clear.next = self.clear.val();
         self.spacings.read.next = self.chosen.q.val().valid;
-        self.spacings.address.next = self.chosen.q.val().qp;
+        self.spacings.address.next = self.chosen.q.val().qp & self.sizing.val().last_qp;
         self.spacings.write.next = self.deciding.q.val().valid;
         self.spacing.next = self.spacings.current.val();
         self.marked.next = self.deciding.q.val().event == NotificationEvent::Mark;
         self.still_quiet.next =
-            self.spacing.val().quiet && (self.now.val() - self.spacing.val().quiet_until).get_bit(23);
+            self.spacing.val().quiet && (self.now.val() - self.spacing.val().quiet_until).get_bit(19);
         self.owed.next = self.spacing.val().owed
             || (self.marked.val()
                 && self.spacing.val().open
@@ -131,7 +133,7 @@ impl Logic for Notification {
             self.spacings.updated.next.quiet = true;
             self.spacings.updated.next.owed = false;
             self.spacings.updated.next.quiet_until =
-                self.now.val() + (bit_cast::<24, 12>(self.settings.val().min_time_between_cnps) << 4);
+                self.now.val() + (bit_cast::<20, 12>(self.settings.val().min_time_between_cnps) << 4);
         } else if self.deciding.q.val().valid {
             self.spacings.updated.next.quiet = self.still_quiet.val();
             self.spacings.updated.next.owed = self.owed.val();

@@ -3,12 +3,14 @@
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Counts from 0 to `count` - 1 and round again, one `step` at a time. It stays at 0 if `count` is 0.
+/// Counts from 0 to `last` and round again, one `step` at a time.
 #[derive(LogicBlock, Default)]
 pub(super) struct Sweep {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    pub count: Signal<In, Bits<16>>,
+    pub last: Signal<In, Bits<16>>,
+    /// A mask that covers `last`.
+    pub index_bits: Signal<In, Bits<16>>,
     pub step: Signal<In, bool>,
     pub index: Signal<Out, Bits<16>>,
     at: DFF<Bits<16>>,
@@ -20,9 +22,9 @@ impl Logic for Sweep {
         dff_setup!(self, clock, at);
         self.index.next = self.at.q.val();
         if self.step.val() {
-            self.at.d.next = self.at.q.val() + 1;
+            self.at.d.next = (self.at.q.val() + 1) & self.index_bits.val();
         }
-        if self.reset.val() || (self.step.val() && !(self.at.q.val() + 1 - self.count.val()).get_bit(15)) {
+        if self.reset.val() || (self.step.val() && self.at.q.val() >= self.last.val()) {
             self.at.d.next = 0.into();
         }
     }

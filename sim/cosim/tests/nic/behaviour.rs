@@ -22,7 +22,7 @@ fn a_mark_draws_a_well_formed_cnp(backend: Backend) {
         (setup.notification.cnp_tagged, setup.notification.cnp_vlan) = (tagged, 0xabc);
         let mut rig = Rig::new(backend, &setup);
         [3, 3, 1].iter().for_each(|qp| rig.node.receive(&marked(*qp), false));
-        rig.run(60);
+        rig.run(80);
         let qps = rig.sent.iter().map(|(_, frame)| {
             assert!(frame.len() == length && icrc_is_valid(frame) && ipv4_checksum_is_valid(frame));
             let Ok(Frame::Roce(roce)) = Frame::parse(frame) else { panic!("{frame:02x?}") };

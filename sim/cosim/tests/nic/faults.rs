@@ -1,1 +1,85 @@
-//! Faults.
+//! Faults planted in the exported Verilog, each of which must stop the run.
+//!
+//! One build holds them all: the number in `cnp_vlan`, which untagged CNPs do not use, switches one on.
+
+use crate::rig::*;
+use weir_bench::Design;
+use weir_cosim::nic::design;
+use weir_cosim::{Backend, Error};
+use weir_model::nic::{Algorithm, Doorbell};
+
+struct Fault {
+    name: &'static str,
+    module: &'static str,
+    right: &'static str,
+    wrong: &'static str,
+    /// What the mismatch must be about.
+    subject: &'static str,
+}
+
+const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static str; 4]) -> Fault {
+    Fault { name, module, right, wrong, subject }
+}
+
+const FAULTS: [Fault; 9] = [
+    fault(
+        "a wrong shift in the rate cut",
+        ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
+    ),
+    fault(
+        "a window one byte too wide",
+        ["ledger", "{8'd0, balance_window}", "{8'd0, balance_window} + 32'd1", "QP 1, whether"],
+    ),
+    fault("a lost CNP", ["receiver", "placed_fate == FATE_CNP", "1'b0", "the QP of a CNP"]),
+    fault("a late grant", ["alarms", "now[35:13]", "now[35:13] - 23'd10", "QP 0, a grant: expected one within 64"]),
+    fault(
+        "an early grant",
+        ["schedule", "booking_due[35:13]", "booking_due[35:13] - 23'd10", "QP 0, a grant: expected none"],
+    ),
+    fault("grants in a pause", ["pacer", "~paused", "8'hff", "expected none in a pause"]),
+    fault("frames in a pause", ["merge", "~paused", "8'hff", "priority 3, a frame"]),
+    fault("a timer that is never visited", ["reaction", "!hold", "1'b0", "QP 0, a due timer"]),
+    fault(
+        "a CNP with a wrong ICRC",
+        ["cnp_builder", "4'd8", "4'd9", "a frame: expected the next of a priority, or the CNP"],
+    ),
+];
+
+fn plant(text: &str) -> String {
+    let module = text.lines().find_map(|line| line.strip_prefix("module ")).unwrap().trim_end_matches(" (");
+    let faults = FAULTS.iter().zip(1..).filter(|(fault, _)| module.ends_with(&format!("_{}", fault.module)));
+    faults.fold(text.into(), |text: String, (Fault { right, wrong, .. }, number)| {
+        let chosen = format!("weir_nic.control_notification_cnp_vlan == 12'd{number}");
+        text.replace(right, &format!("({chosen} ? {wrong} : {right})"))
+    })
+}
+
+/// A paced QP that gets a CNP, a QP that fills its window exactly, a mark and a pause.
+fn run(design: &Design, fault: u32) -> Result<(), Error> {
+    let mut setup = setup(2, Algorithm::Dcqcn, |qp| (qp.qp_rate, qp.qp_window) = (10_000, 2048 * qp.qp_load));
+    setup.notification.cnp_vlan = fault;
+    let mut rig = Rig::on(design.bench(Backend::Verilator)?, &setup)?;
+    rig.latency = 400..=400;
+    rig.backlog(0);
+    rig.node.ring(Doorbell::new(1, 3000));
+    for frame in [cnp(0), marked(1), pfc(3, 800)] {
+        rig.node.receive(&frame, false);
+        (0..2000).try_for_each(|_| rig.try_step())?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn each_planted_fault_stops_the_run_at_a_named_cycle() {
+    let design = design(64).unwrap().edit_verilog(plant);
+    run(&design, 0).expect("with every fault off, the run passes");
+    for (fault, number) in FAULTS.iter().zip(1..) {
+        let Err(Error::Mismatch(mismatch)) = run(&design, number) else { panic!("{} is not caught", fault.name) };
+        let text = mismatch.to_string();
+        println!("{}: {text}", fault.name);
+        assert!(
+            text.starts_with(&format!("mismatch at cycle {}, nic, ", mismatch.cycle.0)) && text.contains(fault.subject)
+        );
+    }
+}

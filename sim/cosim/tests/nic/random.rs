@@ -14,7 +14,7 @@ fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
 }
 
-pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
+fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
         qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 3, 3]);
@@ -72,7 +72,7 @@ fn random_frame(random: &mut Pcg32, qp: u16) -> Vec<u8> {
 }
 
 /// Runs traffic whose intensity changes now and then, so that queues both fill and drain.
-pub fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<NicCounters, Error> {
+fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Error> {
     let qps = setup.qps.len() as u16;
     rig.latency = 0..=200;
     let (mut frames, mut messages, mut takes) = (1, 1, 1);
@@ -121,14 +121,16 @@ pub fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<Ni
         }
         rig.try_step()?;
     }
-    rig.node.counters()
+    Ok(())
 }
 
 fn run(backend: Backend, seed: u64, qps: usize, cycles: u64) -> NicCounters {
     let setup = random_setup(seed, qps);
     let mut rig = Rig::new(backend, &setup);
     rig.random = Pcg32::seed_from_u64(seed);
-    random_traffic(&mut rig, &setup, cycles).unwrap_or_else(|error| panic!("seed {seed}, {qps} QPs: {error}"))
+    random_traffic(&mut rig, &setup, cycles)
+        .and_then(|()| rig.node.counters())
+        .unwrap_or_else(|error| panic!("seed {seed}, {qps} QPs: {error}"))
 }
 
 #[test]
@@ -145,6 +147,19 @@ fn lockstep_holds_under_verilator() {
     let runs =
         (0..120).map(|seed| run(Backend::Verilator, seed, [1, 3, 8, 40, 300, 1024][seed as usize / 2 % 6], 40_000));
     assert!(runs.map(|counters| counters.rp_cnp_coalesced).sum::<u32>() > 0);
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_reset_at_any_cycle_leaves_nothing_behind() {
+    let setup = random_setup(3, 8);
+    let mut rig = Rig::on(DESIGN.bench(Backend::Verilator).unwrap(), &setup).unwrap();
+    for seed in 0..300 {
+        rig.random = Pcg32::seed_from_u64(seed);
+        random_traffic(&mut rig, &setup, 200 + seed).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        rig = Rig::on(rig.node.into_bench(), &setup).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        assert_eq!(rig.node.counters().unwrap(), NicCounters::default(), "seed {seed}");
+    }
 }
 
 #[test]

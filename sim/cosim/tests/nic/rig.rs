@@ -15,7 +15,7 @@ use weir_model::units::{Cycles, Psn, Time};
 pub static DESIGN: LazyLock<Design> = LazyLock::new(|| design(1024).unwrap());
 
 /// The smallest core, which is quickest to clear.
-pub static SMALL: LazyLock<Design> = LazyLock::new(|| design(64).unwrap());
+static SMALL: LazyLock<Design> = LazyLock::new(|| design(64).unwrap());
 
 pub const OWN: Lid = Lid(1);
 pub const PEER: Lid = Lid(2);

@@ -181,7 +181,7 @@ macro_rules! nic_qp_registers {
             /// The fixed rate, or DCQCN's highest, in Mb/s; 0 stands for the line rate.
             qp_rate @ 0x204: 20 = 0,
             /// Requests get no grant while this many bytes are in flight; 0 for no window.
-            qp_window @ 0x208: 32 = 0,
+            qp_window @ 0x208: 24 = 0,
             /// The largest allowance, from 1 to 4096 bytes.
             qp_mtu @ 0x20c: 13 = 1024,
             /// The priority. Change it only while the QP has no backlog and no grant.

@@ -10,18 +10,18 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 record! {
-    /// A QP's deadline, in 1/64 us. It is armed while `toggle` differs from what the scan last saw fire.
+    /// A QP's deadline, in 1/32 us. It is armed while `toggle` differs from what the scan last saw fire.
     pub(super) struct Alarm {
         valid: bool,
         qp: Bits<16>,
         priority: Bits<3>,
         toggle: bool,
-        deadline: Bits<24>,
+        deadline: Bits<23>,
     }
 
     struct Deadline {
         toggle: bool,
-        deadline: Bits<24>,
+        deadline: Bits<23>,
     }
 
     /// Some columns of one row.
@@ -38,14 +38,14 @@ fn rows(qps: usize) -> usize {
 }
 
 new_block! {
-    /// Wakes each ticket once, within one scan of its deadline: a cycle for each 32 QPs in use, and at least 8.
+    /// Wakes each ticket once, within one scan of its deadline: a cycle for each 32 QPs in use, rounded up to 8.
     ///
-    /// `woken` follows the scan by eight cycles, at one a cycle within a row, and holds until it is `taken`. The scan stands still
+    /// `woken` follows the scan by seven cycles, at one a cycle within a row, and holds until it is `taken`. The scan stands still
     /// while tickets pile up.
     pub(super) struct Alarms(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
-        pub in_use: Signal<In, Bits<16>>,
+        pub last_in_use: Signal<In, Bits<16>>,
         pub now: Signal<In, Bits<36>>,
         pub alarm: Signal<In, Alarm>,
         pub woken: Signal<Out, Ticket>,
@@ -54,10 +54,10 @@ new_block! {
         fired_toggles: Ram<Bits<32>, 11> = Ram::new(rows(qps)),
         priorities: Ram<Bits<3>, 16> = Ram::new(qps),
         scan: Sweep,
+        row_bits: Constant<Bits<16>> = Constant::new((rows(qps) - 1).to_bits()),
         hits: Fifo<Hits>,
-        tickets: Fifo<Ticket>,
-        rows_in_use: DFF<Bits<16>>,
-        present: DFF<Bits<24>>,
+        last_row: DFF<Bits<16>>,
+        present: DFF<Bits<23>>,
         write_columns: DFF<Bits<32>>,
         write_row: DFF<Bits<11>>,
         written: DFF<Deadline>,
@@ -70,7 +70,8 @@ new_block! {
         picked: DFF<Hits>,
         named: DFF<Ticket>,
         looked_up: DFF<Ticket>,
-        has_room: DFF<bool>,
+        offered: DFF<Ticket>,
+        advance: Signal<Local, bool>,
         entry: Signal<Local, Deadline>,
         due: Signal<Local, Bits<32>>,
         rest: Signal<Local, Bits<32>>,
@@ -87,7 +88,7 @@ impl Logic for Alarms {
         dff_setup!(
             self,
             clock,
-            rows_in_use,
+            last_row,
             present,
             write_columns,
             write_row,
@@ -97,10 +98,9 @@ impl Logic for Alarms {
             fired,
             toggles
         );
-        dff_setup!(self, clock, picking, picking_row, picked, named, looked_up, has_room);
-        clock!(self, clock, fired_toggles, priorities, scan, hits, tickets);
-        self.woken.next = self.tickets.head.val();
-        self.woken.next.valid = self.tickets.valid.val();
+        dff_setup!(self, clock, picking, picking_row, picked, named, looked_up, offered);
+        clock!(self, clock, fired_toggles, priorities, scan, hits);
+        self.woken.next = self.offered.q.val();
 
         self.write_columns.d.next = 0.into();
         if self.clear.val().active {
@@ -118,14 +118,12 @@ impl Logic for Alarms {
         self.priorities.write_data.next = self.alarm.val().priority;
 
         // Scan.
-        self.present.d.next = self.now.val().get_bits::<24>(12);
-        self.rows_in_use.d.next = 8.into();
-        if self.in_use.val() > 256 {
-            self.rows_in_use.d.next = (self.in_use.val() + 31) >> 5;
-        }
+        self.present.d.next = self.now.val().get_bits::<23>(13);
+        self.last_row.d.next = (self.last_in_use.val() >> 5) | 7;
         self.scanning.d.next = self.hits.level.val() < 2;
         self.scan.reset.next = self.clear.val().active;
-        self.scan.count.next = self.rows_in_use.q.val();
+        self.scan.last.next = self.last_row.q.val();
+        self.scan.index_bits.next = self.row_bits.val();
         self.scan.step.next = self.scanning.q.val();
         self.reading.d.next.valid = self.scanning.q.val();
         self.reading.d.next.row = bit_cast::<11, 16>(self.scan.index.val());
@@ -145,8 +143,8 @@ impl Logic for Alarms {
             self.due.next = self.due.val().replace_bit(
                 i,
                 self.entry.val().toggle != self.fired_toggles.read_data.val().get_bit(i)
-                    && (self.present.q.val().get_bit(23) ^ self.entry.val().deadline.get_bit(23))
-                        == (bit_cast::<23, 24>(self.present.q.val()) < bit_cast::<23, 24>(self.entry.val().deadline)),
+                    && (self.present.q.val().get_bit(22) ^ self.entry.val().deadline.get_bit(22))
+                        == (bit_cast::<22, 23>(self.present.q.val()) < bit_cast::<22, 23>(self.entry.val().deadline)),
             );
         }
         self.fired.d.next = self.reading.q.val();
@@ -160,42 +158,47 @@ impl Logic for Alarms {
         self.hits.entry.next = self.fired.q.val();
 
         // Pick the hits one by one, lowest first.
+        self.advance.next = self.taken.val() || !self.offered.q.val().valid;
         self.rest.next = self.picking.q.val() & (self.picking.q.val() - 1);
         self.hits.pop.next = !self.picking.q.val().any();
-        self.picked.d.next.valid = self.has_room.q.val() && self.picking.q.val().any();
-        self.picked.d.next.row = self.picking_row.q.val();
-        self.picked.d.next.columns = self.picking.q.val() ^ self.rest.val();
         if !self.picking.q.val().any() && self.hits.valid.val() {
             self.picking.d.next = self.hits.head.val().columns;
-            self.picking_row.d.next = self.hits.head.val().row;
-        } else if self.has_room.q.val() {
+        } else if self.advance.val() {
             self.picking.d.next = self.rest.val();
         }
-        self.column.next = 0.into();
-        self.named.d.next.valid = self.picked.q.val().valid;
-        if self.picked.q.val().valid {
-            for i in 0..5 {
-                self.column.next =
-                    self.column.val().replace_bit(i, (self.picked.q.val().columns & self.has_bit[i].val()).any());
-            }
-            self.named.d.next.qp = (bit_cast::<16, 11>(self.picked.q.val().row) << 5) | self.column.val();
+        if !self.picking.q.val().any() {
+            self.picking_row.d.next = self.hits.head.val().row;
         }
-        self.priorities.read.next = self.named.q.val().valid;
+        self.column.next = 0.into();
+        self.priorities.read.next = self.advance.val() && self.named.q.val().valid;
         self.priorities.read_address.next = self.named.q.val().qp;
-        self.looked_up.d.next = self.named.q.val();
-        self.tickets.reset.next = self.clear.val().active;
-        self.tickets.push.next = self.looked_up.q.val().valid;
-        self.tickets.entry.next = self.looked_up.q.val();
-        self.tickets.entry.next.priority = self.priorities.read_data.val();
-        self.tickets.entry.next.twice = false;
-        self.tickets.pop.next = self.taken.val();
-        self.has_room.d.next = self.tickets.level.val() < 8;
+        if self.advance.val() {
+            self.picked.d.next.valid = self.picking.q.val().any();
+            self.picked.d.next.row = self.picking_row.q.val();
+            self.picked.d.next.columns = self.picking.q.val() ^ self.rest.val();
+            self.named.d.next.valid = self.picked.q.val().valid;
+            if self.picked.q.val().valid {
+                for i in 0..5 {
+                    self.column.next =
+                        self.column.val().replace_bit(i, (self.picked.q.val().columns & self.has_bit[i].val()).any());
+                }
+                self.named.d.next.qp = (bit_cast::<16, 11>(self.picked.q.val().row) << 5) | self.column.val();
+            }
+            self.looked_up.d.next = self.named.q.val();
+            self.offered.d.next = self.looked_up.q.val();
+            self.offered.d.next.priority = self.priorities.read_data.val();
+            self.offered.d.next.twice = false;
+        }
 
         if self.clear.val().active {
             self.fired_toggles.write_address.next = bit_cast::<11, 16>(self.clear.val().address);
             self.toggles.d.next = 0.into();
             self.scanning.d.next = false;
             self.picking.d.next = 0.into();
+            self.picked.d.next.valid = false;
+            self.named.d.next.valid = false;
+            self.looked_up.d.next.valid = false;
+            self.offered.d.next.valid = false;
         }
     }
 }

@@ -68,6 +68,7 @@ impl Logic for Intake {
         dff_setup!(self, clock, ready, piled_up, report_taken, since_ageing, chosen);
         clock!(self, clock, updates, transport, ageing);
         self.event.next = self.chosen.q.val();
+        self.event.next.qp = self.chosen.q.val().qp & self.sizing.val().last_qp;
         self.updates_pile_up.next = self.piled_up.q.val();
         self.doorbells.tready.next = self.ready.q.val();
         self.reports.tready.next = self.ready.q.val();
@@ -91,7 +92,8 @@ impl Logic for Intake {
 
         self.age.next = !self.turn.val().valid && !self.updates.valid.val() && self.since_ageing.q.val().get_bit(7);
         self.ageing.reset.next = self.reset.val();
-        self.ageing.count.next = self.sizing.val().capacity;
+        self.ageing.last.next = self.sizing.val().last_qp;
+        self.ageing.index_bits.next = self.sizing.val().last_qp;
         self.ageing.step.next = self.age.val();
         if self.age.val() {
             self.since_ageing.d.next = 0.into();

@@ -11,8 +11,8 @@ record! {
         open: bool,
         priority: Bits<3>,
         mtu: Bits<13>,
-        /// All ones for none.
-        window: Bits<32>,
+        /// 0 for none.
+        window: Bits<24>,
         backlog: Bits<32>,
         responses: Bits<32>,
         in_flight: Bits<32>,
@@ -59,10 +59,11 @@ new_block! {
         balance: DFF<Account>,
         account: Signal<Local, Account>,
         updated: Signal<Local, Account>,
-        /// Each difference has its borrow on top.
+        /// Each has its borrow on top. One adder serves a grant, which takes an MTU, and a doorbell.
         backlog_left: Signal<Local, Bits<33>>,
         responses_left: Signal<Local, Bits<33>>,
         in_flight_left: Signal<Local, Bits<33>>,
+        addend: Signal<Local, Bits<33>>,
         allowance: Signal<Local, Bits<13>>,
     }
 }
@@ -78,7 +79,8 @@ impl Logic for Ledger {
         self.outcome.next.may_send = self.balance.q.val().open
             && (self.balance.q.val().responses.any()
                 || (self.balance.q.val().backlog.any()
-                    && self.balance.q.val().in_flight < self.balance.q.val().window));
+                    && (!self.balance.q.val().window.any()
+                        || self.balance.q.val().in_flight < bit_cast::<32, 24>(self.balance.q.val().window))));
 
         self.accounts.clear.next = self.clear.val();
         self.accounts.read.next = self.event.val().valid && self.event.val().event != PacerEvent::Refused;
@@ -103,10 +105,14 @@ impl Logic for Ledger {
 
         self.account.next = self.accounts.current.val();
         self.updated.next = self.account.val();
+        self.addend.next = bit_cast::<33, 32>(self.applying.q.val().bytes);
+        if self.orders.q.val().grant {
+            self.addend.next = !bit_cast::<33, 13>(self.account.val().mtu);
+        }
         self.backlog_left.next =
-            bit_cast::<33, 32>(self.account.val().backlog) - bit_cast::<33, 13>(self.account.val().mtu);
+            bit_cast::<33, 32>(self.account.val().backlog) + self.addend.val() + self.orders.q.val().grant;
         self.responses_left.next =
-            bit_cast::<33, 32>(self.account.val().responses) - bit_cast::<33, 13>(self.account.val().mtu);
+            bit_cast::<33, 32>(self.account.val().responses) + self.addend.val() + self.orders.q.val().grant;
         self.in_flight_left.next =
             bit_cast::<33, 32>(self.account.val().in_flight) - bit_cast::<33, 32>(self.applying.q.val().bytes);
         self.allowance.next = self.account.val().mtu;
@@ -139,8 +145,11 @@ impl Logic for Ledger {
             } else if self.orders.q.val().grant
                 && self.account.val().open
                 && self.account.val().backlog.any()
-                && (bit_cast::<33, 32>(self.account.val().in_flight) - bit_cast::<33, 32>(self.account.val().window))
-                    .get_bit(32)
+                && (!self.account.val().window.any()
+                    || ((self.account.val().in_flight & 0xff00_0000_u64) == 0
+                        && (bit_cast::<25, 32>(self.account.val().in_flight & 0xff_ffff)
+                            - bit_cast::<25, 24>(self.account.val().window))
+                        .get_bit(24)))
             {
                 self.result.d.next.granted = true;
                 self.updated.next.in_flight = self.account.val().in_flight + bit_cast::<32, 13>(self.allowance.val());
@@ -153,9 +162,9 @@ impl Logic for Ledger {
             if self.orders.q.val().ring && !self.account.val().open {
                 self.done.d.next.event = PacerEvent::Refused;
             } else if (self.orders.q.val().ring || self.orders.q.val().give_back) && self.applying.q.val().response {
-                self.updated.next.responses = self.account.val().responses + self.applying.q.val().bytes;
+                self.updated.next.responses = bit_cast::<32, 33>(self.responses_left.val());
             } else if self.orders.q.val().ring || self.orders.q.val().give_back {
-                self.updated.next.backlog = self.account.val().backlog + self.applying.q.val().bytes;
+                self.updated.next.backlog = bit_cast::<32, 33>(self.backlog_left.val());
             }
             if self.orders.q.val().retire {
                 self.updated.next.in_flight = bit_cast::<32, 33>(self.in_flight_left.val());

@@ -181,17 +181,17 @@ impl Logic for Pacer {
         self.schedule.queued.next = self.ready.queued.val();
 
         self.alarms.clear.next = self.clear.val();
-        self.alarms.in_use.next = self.sizing.val().in_use;
+        self.alarms.last_in_use.next = self.sizing.val().last_in_use;
         self.alarms.now.next = self.now.val();
         self.alarms.alarm.next = self.schedule.alarm.val();
         self.alarms.taken.next = self.ready.woken_taken.val();
 
-        self.ready.reset.next = self.clear.val().active;
+        self.ready.clear.next = self.clear.val();
         self.ready.returned.next = self.schedule.ticket.val();
         self.ready.woken.next = self.alarms.woken.val();
         self.ready.allowed.next = self.allowed.q.val();
 
-        self.caps.reset.next = self.clear.val().active;
+        self.caps.clear.next = self.clear.val();
         self.caps.settings.next = self.settings.val();
         self.caps.sized.next = self.meter.sized.val();
         self.caps.handover.next = self.handover.val();

@@ -1,7 +1,7 @@
 //! The tickets that wait for the link.
 
 use super::intake::Turn;
-use crate::common::{Ram, RoundRobin, new_block, record};
+use crate::common::{Clear, LutRam, Ram, RoundRobin, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -28,38 +28,39 @@ new_block! {
     /// cycles if nothing is ahead. `woken` waits while there is a `returned` ticket.
     pub(super) struct ReadyQueues(qps: usize) {
         pub clock: Signal<In, Clock>,
-        pub reset: Signal<In, bool>,
+        pub clear: Signal<In, Clear>,
         pub returned: Signal<In, Ticket>,
         pub woken: Signal<In, Ticket>,
         pub woken_taken: Signal<Out, bool>,
         pub allowed: Signal<In, Bits<8>>,
-        /// The priorities that had a ticket in the cycle before.
+        /// The priorities that have a ticket.
         pub queued: Signal<Out, Bits<8>>,
         pub turn: Signal<Out, Turn>,
-        tickets: Ram<Queued, 18> = Ram::new(8 * qps),
+        tickets: Ram<Queued, 17> = Ram::new(8 * qps),
         turns: RoundRobin,
-        /// Each steps by 8, so that the priority fills the low bits of an address.
-        heads: [DFF<Bits<18>>; 8],
-        tails: [DFF<Bits<18>>; 8],
-        had_ticket: DFF<Bits<8>>,
+        heads: LutRam<Bits<14>, 3>,
+        /// Two copies: one is read to push, the other to pop.
+        tails: [LutRam<Bits<14>, 3>; 2],
+        has_ticket: DFF<Bits<8>>,
         popping: DFF<bool>,
         priority: DFF<Bits<3>>,
         popped: DFF<bool>,
         again: DFF<bool>,
         pushed: Signal<Local, Ticket>,
         entry: Signal<Local, Queued>,
-        has_ticket: Signal<Local, Bits<8>>,
-        /// One bit more than a queue's length needs, to tell full from empty.
-        pointer_bits: Constant<Bits<18>> = Constant::new((16 * qps - 8).to_bits()),
+        tail_priority: Signal<Local, Bits<3>>,
+        next_tail: Signal<Local, Bits<14>>,
+        move_tail: Signal<Local, bool>,
+        left: Signal<Local, Bits<8>>,
     }
 }
 
 impl Logic for ReadyQueues {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, had_ticket, popping, priority, popped, again);
-        clock!(self, clock, tickets);
-        self.queued.next = self.had_ticket.q.val();
+        dff_setup!(self, clock, has_ticket, popping, priority, popped, again);
+        clock!(self, clock, tickets, heads);
+        self.queued.next = self.has_ticket.q.val();
         self.woken_taken.next = !self.returned.val().valid;
         self.pushed.next = self.woken.val();
         if self.returned.val().valid {
@@ -71,39 +72,47 @@ impl Logic for ReadyQueues {
         self.tickets.write_data.next = self.entry.val();
         self.tickets.read.next = self.popping.q.val();
 
-        self.tickets.write_address.next = 0.into();
-        self.tickets.read_address.next = 0.into();
-        self.has_ticket.next = 0.into();
-        for i in 0..8 {
-            self.heads[i].clock.next = self.clock.val();
-            self.heads[i].d.next = self.heads[i].q.val();
-            self.tails[i].clock.next = self.clock.val();
-            self.tails[i].d.next = self.tails[i].q.val();
-            self.has_ticket.next = self.has_ticket.val().replace_bit(i, self.heads[i].q.val() != self.tails[i].q.val());
-            if self.pushed.val().priority == i.to_bits::<3>() {
-                self.tickets.write_address.next = self.tails[i].q.val() | i.to_bits::<18>();
-                if self.pushed.val().valid {
-                    self.tails[i].d.next = (self.tails[i].q.val() + 8) & self.pointer_bits.val();
-                }
-            }
-            if self.priority.q.val() == i.to_bits::<3>() {
-                self.tickets.read_address.next = self.heads[i].q.val() | i.to_bits::<18>();
-                if self.popping.q.val() {
-                    self.heads[i].d.next = (self.heads[i].q.val() + 8) & self.pointer_bits.val();
-                }
-            }
-            if self.reset.val() {
-                self.heads[i].d.next = 0.into();
-                self.tails[i].d.next = 0.into();
-            }
-        }
-        self.had_ticket.d.next = self.has_ticket.val();
+        self.tickets.write_address.next =
+            (bit_cast::<17, 14>(self.tails[0].read_data.val()) << 3) | bit_cast::<17, 3>(self.pushed.val().priority);
+        self.tickets.read_address.next =
+            (bit_cast::<17, 14>(self.heads.read_data.val()) << 3) | bit_cast::<17, 3>(self.priority.q.val());
 
-        // The cycle of a pop chooses nothing, so each choice sees the heads as they are.
-        self.turns.requests.next = self.has_ticket.val() & self.allowed.val();
+        self.heads.read_address.next = self.priority.q.val();
+        self.heads.write.next = self.popping.q.val() || self.clear.val().active;
+        self.heads.write_address.next = self.priority.q.val();
+        self.heads.write_data.next = self.heads.read_data.val() + 1;
+        self.move_tail.next = self.pushed.val().valid || self.clear.val().active;
+        self.tail_priority.next = self.pushed.val().priority;
+        self.next_tail.next = self.tails[0].read_data.val() + 1;
+        if self.clear.val().active {
+            self.heads.write_address.next = bit_cast::<3, 16>(self.clear.val().address);
+            self.heads.write_data.next = 0.into();
+            self.tail_priority.next = bit_cast::<3, 16>(self.clear.val().address);
+            self.next_tail.next = 0.into();
+        }
+        self.tails[0].read_address.next = self.tail_priority.val();
+        self.tails[1].read_address.next = self.priority.q.val();
+        for i in 0..2 {
+            self.tails[i].clock.next = self.clock.val();
+            self.tails[i].write.next = self.move_tail.val();
+            self.tails[i].write_address.next = self.tail_priority.val();
+            self.tails[i].write_data.next = self.next_tail.val();
+        }
+
+        self.left.next = self.has_ticket.q.val();
+        if self.popping.q.val() && self.heads.read_data.val() + 1 == self.tails[1].read_data.val() {
+            self.left.next = self.left.val().replace_bit(self.priority.q.val().index(), false);
+        }
+        if self.pushed.val().valid {
+            self.left.next = self.left.val().replace_bit(self.pushed.val().priority.index(), true);
+        }
+        self.has_ticket.d.next = self.left.val();
+
+        // The cycle of a pop chooses nothing, so each choice sees the queues as they are.
+        self.turns.requests.next = self.has_ticket.q.val() & self.allowed.val();
         self.turns.last.next = self.priority.q.val();
-        self.popping.d.next = !self.popping.q.val() && (self.has_ticket.val() & self.allowed.val()).any();
-        if !self.popping.q.val() && (self.has_ticket.val() & self.allowed.val()).any() {
+        self.popping.d.next = !self.popping.q.val() && (self.has_ticket.q.val() & self.allowed.val()).any();
+        if !self.popping.q.val() && (self.has_ticket.q.val() & self.allowed.val()).any() {
             self.priority.d.next = self.turns.pick.val();
         }
         self.popped.d.next = self.popping.q.val();
@@ -112,7 +121,8 @@ impl Logic for ReadyQueues {
         self.turn.next.qp = self.tickets.read_data.val().qp;
         self.turn.next.first_of_two = self.popped.q.val() && self.tickets.read_data.val().twice;
 
-        if self.reset.val() {
+        if self.clear.val().active {
+            self.has_ticket.d.next = 0.into();
             self.popping.d.next = false;
             self.priority.d.next = 0.into();
         }

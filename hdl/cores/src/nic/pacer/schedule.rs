@@ -13,7 +13,7 @@ record! {
     pub struct PacerCommit {
         /// It did something.
         valid: bool,
-        /// To which QP.
+        /// To which QP; of a refused one, only the bits that the capacity needs.
         qp: Bits<16>,
         /// Why.
         event: PacerEvent,
@@ -142,12 +142,11 @@ impl Logic for Schedule {
         self.holds_ticket.next =
             self.whereabouts.current.val().has_ticket && self.booked.q.val().event != PacerEvent::Turn;
         self.toggle.next = self.whereabouts.current.val().toggle;
-        self.late.next = 0.into();
+        self.late.next = self.now.val() - self.booking.q.val().due;
         self.is_due.next = false;
         self.readied.d.next.valid = false;
         self.set.d.next.valid = false;
         if self.booked.q.val().valid && self.booked.q.val().event != PacerEvent::Refused {
-            self.late.next = self.now.val() - self.booking.q.val().due;
             self.is_due.next = !self.booking.q.val().paced || !self.late.val().get_bit(35);
             if self.booked.q.val().may_send && !self.holds_ticket.val() {
                 self.readied.d.next.valid = self.is_due.val();
@@ -157,21 +156,25 @@ impl Logic for Schedule {
             self.whereabouts.updated.next.toggle = self.toggle.val();
 
             // A ticket takes longer to come round than a short packet to leave, so a lone QP that is behind gets two turns.
+            // That takes a gap under 4 us, and it may miss a lateness beyond that.
             self.readied.d.next.qp = self.booked.q.val().qp;
             self.readied.d.next.priority = self.booked.q.val().priority;
             self.readied.d.next.twice = self.booked.q.val().granted
                 && self.booked.q.val().whole
                 && !self.queued.val().get_bit(self.booked.q.val().priority.index())
-                && !(self.late.val() - self.booked_gap.q.val()).get_bit(35);
+                && !self.booked_gap.q.val().get_bits::<16>(20).any()
+                && (self.booked_gap.q.val().get_bits::<11>(10)
+                    - bit_cast::<11, 10>(self.late.val().get_bits::<10>(10)))
+                .get_bit(10);
 
             // Every event moves the alarm; only a flip of the toggle arms it.
             self.set.d.next.valid = true;
             self.set.d.next.qp = self.booked.q.val().qp;
             self.set.d.next.priority = self.booked.q.val().priority;
             self.set.d.next.toggle = self.toggle.val();
-            self.set.d.next.deadline = self.now.val().get_bits::<24>(12);
+            self.set.d.next.deadline = self.now.val().get_bits::<23>(13);
             if self.booking.q.val().paced {
-                self.set.d.next.deadline = self.booking.q.val().due.get_bits::<24>(12);
+                self.set.d.next.deadline = self.booking.q.val().due.get_bits::<23>(13);
             }
         }
 

@@ -156,7 +156,8 @@ impl Logic for Reaction {
         self.free.next = !self.cnp.val().valid && !self.load_waits.q.val() && !self.hold.val();
         self.feedback_taken.next = self.free.val();
         self.sweep.reset.next = self.clear.val().active;
-        self.sweep.count.next = self.sizing.val().in_use;
+        self.sweep.last.next = self.sizing.val().last_in_use;
+        self.sweep.index_bits.next = self.sizing.val().last_qp;
         self.sweep.step.next = self.free.val() && !self.feedback.val().valid;
         self.load_waits.d.next = self.load.val().valid || (self.load_waits.q.val() && self.cnp.val().valid);
         self.chosen.d.next.valid = self.cnp.val().valid || self.load_waits.q.val() || !self.hold.val();
@@ -180,6 +181,7 @@ impl Logic for Reaction {
 
         self.guard.reset.next = self.clear.val().active;
         self.guard.chosen.next = self.chosen.q.val();
+        self.guard.chosen.next.qp = self.chosen.q.val().qp & self.sizing.val().last_qp;
         self.states.read.next = self.guard.admitted.val().valid && !self.guard.admitted.val().superseded;
         self.states.read_address.next = self.guard.admitted.val().qp;
         self.reading.d.next = self.guard.admitted.val();

@@ -32,6 +32,7 @@ new_block! {
         /// The percentage that one cut may take, and that as a share, in 2^-22.
         deepest_percent: DFF<Bits<7>>,
         deepest: Multiplier<7, 16, 23>,
+        halves_alpha: DFF<bool>,
         taken: Multiplier<24, 16, 40>,
         hyper_step: Multiplier<8, 17, 25>,
         /// What a CNP leaves of 1 - alpha, in the paper's variant.
@@ -48,7 +49,6 @@ new_block! {
         past_bytes: Signal<Local, Bits<10>>,
         past_both: Signal<Local, Bits<10>>,
         limit: Signal<Local, Bits<24>>,
-        halfway: Signal<Local, Bits<24>>,
         closed: Constant<State> = Constant::new(State::default()),
     }
 }
@@ -56,10 +56,16 @@ new_block! {
 impl Logic for Rates {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, deepest_percent, step, additive_step, unbounded, floor);
+        dff_setup!(self, clock, deepest_percent, halves_alpha, step, additive_step, unbounded, floor);
         clock!(self, clock, deepest, taken, hyper_step, headroom);
         self.done.next = self.verdicts[4].q.val();
         self.result.next = self.states[4].q.val();
+        if self.verdicts[4].q.val().valid
+            && self.verdicts[4].q.val().action == Action::Increase
+            && self.states[4].q.val().rate.get_bits::<20>(4) == self.states[4].q.val().ceiling
+        {
+            self.result.next.limited = self.states[4].q.val().cnp_for_cut;
+        }
         for i in 0..5 {
             self.verdicts[i].clock.next = self.clock.val();
             self.states[i].clock.next = self.clock.val();
@@ -74,6 +80,7 @@ impl Logic for Rates {
         if self.settings.val().rpg_min_dec_fac < 100 {
             self.deepest_percent.d.next = 100 - self.settings.val().rpg_min_dec_fac;
         }
+        self.halves_alpha.d.next = self.settings.val().rpg_gd > 10;
         self.deepest.a.next = self.deepest_percent.q.val();
         self.deepest.b.next = 41_943.into();
 
@@ -88,11 +95,11 @@ impl Logic for Rates {
             + !bit_cast::<10, 5>(self.settings.val().rpg_threshold);
         if self.verdict.val().valid {
             self.states[0].d.next = self.timed.val();
-            if self.settings.val().rpg_gd > 10 {
+            if self.halves_alpha.q.val() {
                 self.share.next = self.timed.val().alpha >> 1;
             }
             self.step.d.next.share = self.share.val();
-            if self.deepest.product.val().get_bits::<16>(6) < self.share.val() {
+            if (self.deepest.product.val().get_bits::<17>(6) - bit_cast::<17, 16>(self.share.val())).get_bit(16) {
                 self.step.d.next.share = self.deepest.product.val().get_bits::<16>(6);
             }
             self.step.d.next.hyper = 0.into();
@@ -167,19 +174,14 @@ impl Logic for Rates {
             }
         }
 
-        // Stage 4 holds an increase's rate, halfway to the target.
+        // Stage 4 holds an increase's rate, halfway to the target. a - !b is a + b + 1, in one adder.
         if self.verdicts[3].q.val().valid {
             self.states[4].d.next = self.states[3].q.val();
         }
-        self.halfway.next = 0.into();
         if self.verdicts[3].q.val().valid && self.verdicts[3].q.val().action == Action::Increase {
-            self.halfway.next = (bit_cast::<25, 24>(self.states[3].q.val().rate)
-                + bit_cast::<25, 24>(self.states[3].q.val().target_rate)
-                + 1)
+            self.states[4].d.next.rate = (bit_cast::<25, 24>(self.states[3].q.val().rate)
+                - !bit_cast::<25, 24>(self.states[3].q.val().target_rate))
             .get_bits::<24>(1);
-            self.states[4].d.next.rate = self.halfway.val();
-            self.states[4].d.next.limited = self.halfway.val().get_bits::<20>(4) != self.states[3].q.val().ceiling
-                || self.states[3].q.val().cnp_for_cut;
         }
         if self.clear.val() {
             self.states[4].d.next = self.closed.val();

@@ -64,10 +64,7 @@ choice! {
     enum Step {
         Idle,
         Fetch,
-        AddOwn,
-        AddPeer,
-        Fold,
-        FoldAgain,
+        Sum,
         FirstBeat,
         SecondBeat,
     }
@@ -76,7 +73,7 @@ choice! {
 new_block! {
     /// Queues requests for CNPs, and builds one at a time.
     ///
-    /// A request is `offered` eight cycles later if none is ahead of it. `word` is then its first beat until one
+    /// A request is `offered` 15 cycles later if none is ahead of it. `word` is then its first beat until one
     /// `pop`, and its second until the next. Requests may come for eight cycles after `room` falls.
     pub(in crate::nic) struct CnpBuilder(qps: usize) {
         pub clock: Signal<In, Clock>,
@@ -96,15 +93,18 @@ new_block! {
         own: WireOrder,
         loaded: WireOrder,
         peers: Ram<Endpoint, 16> = Ram::new(qps),
-        icrc: Parities<88> = icrc::for_template(template()).0,
-        template_icrc: Constant<Bits<32>> = icrc::for_template(template()).1,
+        /// What the addresses and the QP number add to the template's ICRC, summed over the datagram's words 3 to 13.
+        icrc: Parities<32> = icrc::word_step(),
+        icrc_word: DFF<Bits<4>>,
+        template_icrc: Constant<Bits<32>> = Constant::new(icrc::of(template()).to_bits()),
         store: DFF<bool>,
         has_room: DFF<bool>,
         step: DFF<Step>,
         waiting: DFF<bool>,
         peer: DFF<Endpoint>,
-        /// The IPv4 checksum's sum, which is the same in either byte order.
-        sum: DFF<Bits<19>>,
+        /// The IPv4 checksum's sum, below a carry. It is the same in either byte order.
+        sum: DFF<Bits<17>>,
+        addend: DFF<Bits<16>>,
         /// What of the registers the frame uses, held still while it is built and sent.
         tos: DFF<Bits<8>>,
         tagged: DFF<bool>,
@@ -118,7 +118,7 @@ new_block! {
 impl Logic for CnpBuilder {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, store, has_room, step, waiting, peer, sum, tos, tagged, tag);
+        dff_setup!(self, clock, icrc_word, store, has_room, step, waiting, peer, sum, addend, tos, tagged, tag);
         clock!(self, clock, requests, own, loaded, peers, icrc);
         self.room.next = self.has_room.q.val();
         self.offered.next = self.waiting.q.val();
@@ -145,10 +145,20 @@ impl Logic for CnpBuilder {
         self.own.mac_low.next = self.port.val().mac_low;
         self.own.ip.next = self.port.val().ip_address;
         self.own.qpn.next = 0.into();
-        self.icrc.enable.next = self.step.q.val() == Step::AddOwn;
-        self.icrc.terms.next = (bit_cast::<88, 24>(self.peer.q.val().qpn) << 64)
-            | (bit_cast::<88, 32>(self.peer.q.val().ip) << 32)
-            | bit_cast::<88, 32>(self.own.endpoint.val().ip);
+        self.icrc.enable.next = self.icrc_word.q.val().any();
+        self.icrc.terms.next = self.icrc.sum.val();
+        if self.icrc_word.q.val() == 3 {
+            self.icrc.terms.next = self.own.endpoint.val().ip;
+        } else if self.icrc_word.q.val() == 4 {
+            self.icrc.terms.next = self.icrc.sum.val() ^ self.peer.q.val().ip;
+        } else if self.icrc_word.q.val() == 8 {
+            self.icrc.terms.next = self.icrc.sum.val() ^ (bit_cast::<32, 24>(self.peer.q.val().qpn) << 8);
+        }
+        if self.icrc_word.q.val() == 13 {
+            self.icrc_word.d.next = 0.into();
+        } else if self.icrc_word.q.val().any() {
+            self.icrc_word.d.next = self.icrc_word.q.val() + 1;
+        }
 
         if self.taken.val() {
             self.waiting.d.next = false;
@@ -166,30 +176,33 @@ impl Logic for CnpBuilder {
                 self.tag.d.next = (bit_cast::<16, 12>(self.settings.val().cnp_vlan) << 8)
                     | (bit_cast::<16, 3>(self.settings.val().cnp_802p_prio) << 5)
                     | (bit_cast::<16, 12>(self.settings.val().cnp_vlan) >> 8);
-                // 0x4dc5 is the sum of the template's header.
-                self.sum.d.next = (bit_cast::<19, 6>(self.settings.val().cnp_dscp) << 10) + 0x200 + 0x4dc5;
-                self.step.d.next = Step::AddOwn;
+                // The sum of the template's header.
+                self.sum.d.next = 0x4dc5.into();
+                self.addend.d.next = 0.into();
+                self.icrc_word.d.next = 3.into();
+                self.step.d.next = Step::Sum;
             }
-            Step::AddOwn => {
-                self.sum.d.next = self.sum.q.val()
-                    + bit_cast::<19, 16>(self.own.endpoint.val().ip.get_bits::<16>(0))
-                    + bit_cast::<19, 16>(self.own.endpoint.val().ip.get_bits::<16>(16));
-                self.step.d.next = Step::AddPeer;
-            }
-            Step::AddPeer => {
-                self.sum.d.next = self.sum.q.val()
-                    + bit_cast::<19, 16>(self.peer.q.val().ip.get_bits::<16>(0))
-                    + bit_cast::<19, 16>(self.peer.q.val().ip.get_bits::<16>(16));
-                self.step.d.next = Step::Fold;
-            }
-            Step::Fold => {
-                self.sum.d.next = (self.sum.q.val() & 0xffff) + (self.sum.q.val() >> 16);
-                self.step.d.next = Step::FoldAgain;
-            }
-            Step::FoldAgain => {
-                self.sum.d.next = (self.sum.q.val() & 0xffff) + (self.sum.q.val() >> 16);
-                self.waiting.d.next = true;
-                self.step.d.next = Step::FirstBeat;
+            Step::Sum => {
+                self.sum.d.next = (self.sum.q.val() & 0xffff)
+                    + bit_cast::<17, 16>(self.addend.q.val())
+                    + self.sum.q.val().get_bit(16);
+                if self.icrc_word.q.val() == 3 {
+                    self.addend.d.next = bit_cast::<16, 8>(self.tos.q.val()) << 8;
+                } else if self.icrc_word.q.val() == 4 {
+                    self.addend.d.next = self.own.endpoint.val().ip.get_bits::<16>(0);
+                } else if self.icrc_word.q.val() == 5 {
+                    self.addend.d.next = self.own.endpoint.val().ip.get_bits::<16>(16);
+                } else if self.icrc_word.q.val() == 6 {
+                    self.addend.d.next = self.peer.q.val().ip.get_bits::<16>(0);
+                } else if self.icrc_word.q.val() == 7 {
+                    self.addend.d.next = self.peer.q.val().ip.get_bits::<16>(16);
+                } else {
+                    self.addend.d.next = 0.into();
+                }
+                if self.icrc_word.q.val() == 13 {
+                    self.waiting.d.next = true;
+                    self.step.d.next = Step::FirstBeat;
+                }
             }
             Step::FirstBeat => {
                 if self.pop.val() {
@@ -205,7 +218,7 @@ impl Logic for CnpBuilder {
 
         self.datagram.next = self.template.val()
             | (bit_cast::<624, 8>(self.tos.q.val()) << 8)
-            | (bit_cast::<624, 16>(!bit_cast::<16, 19>(self.sum.q.val())) << 80)
+            | (bit_cast::<624, 16>(!bit_cast::<16, 17>(self.sum.q.val())) << 80)
             | (bit_cast::<624, 32>(self.own.endpoint.val().ip) << 96)
             | (bit_cast::<624, 32>(self.peer.q.val().ip) << 128)
             | (bit_cast::<624, 24>(self.peer.q.val().qpn) << 264)
@@ -237,6 +250,7 @@ impl Logic for CnpBuilder {
             self.step.d.next = Step::Idle;
             self.waiting.d.next = false;
             self.store.d.next = false;
+            self.icrc_word.d.next = 0.into();
         }
     }
 }

@@ -135,6 +135,8 @@ impl Logic for FrameIntake {
             self.placing.d.next.valid = false;
             self.beats.d.next = 0.into();
             self.inside.d.next = false;
+            self.ended.d.next.errored = false;
+            self.ended.d.next.oversized = false;
         }
     }
 }

@@ -94,16 +94,20 @@ new_block! {
         pub fetched: Signal<Out, Word>,
         lane: [Lane; 8],
         beats: Ram<Word, 10> = Ram::new(1024),
-        ends: LutRam<bool, 10>,
+        /// Which beats end a frame, 16 to a word: a copy to change them, and one to look them up.
+        ends: [LutRam<Bits<16>, 6>; 2],
         write_address: Signal<Local, Bits<10>>,
         read_address: Signal<Local, Bits<10>>,
+        store: Signal<Local, bool>,
+        end_word: Signal<Local, Bits<6>>,
+        end_bits: Signal<Local, Bits<16>>,
     }
 }
 
 impl Logic for Lanes {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, beats, ends);
+        clock!(self, clock, beats);
         self.full.next = 0.into();
         self.room.next = 0.into();
         self.waiting.next = 0.into();
@@ -132,10 +136,21 @@ impl Logic for Lanes {
         self.beats.read.next = self.fetch.val();
         self.beats.read_address.next = self.read_address.val();
         self.fetched.next = self.beats.read_data.val();
-        self.ends.write.next = self.placement.val().store;
-        self.ends.write_address.next = self.write_address.val();
-        self.ends.write_data.next = self.word.val().last;
-        self.ends.read_address.next = self.read_address.val();
-        self.fetch_is_last.next = self.ends.read_data.val();
+        self.ends[0].read_address.next = bit_cast::<6, 10>(self.write_address.val());
+        self.ends[1].read_address.next = bit_cast::<6, 10>(self.read_address.val());
+        self.fetch_is_last.next =
+            self.ends[1].read_data.val().get_bit(self.read_address.val().get_bits::<4>(6).index());
+        self.end_word.next = bit_cast::<6, 10>(self.write_address.val());
+        self.end_bits.next = self.ends[0]
+            .read_data
+            .val()
+            .replace_bit(self.write_address.val().get_bits::<4>(6).index(), self.word.val().last);
+        self.store.next = self.placement.val().store;
+        for i in 0..2 {
+            self.ends[i].clock.next = self.clock.val();
+            self.ends[i].write.next = self.store.val();
+            self.ends[i].write_address.next = self.end_word.val();
+            self.ends[i].write_data.next = self.end_bits.val();
+        }
     }
 }

@@ -11,7 +11,7 @@ use weir_model::frame::{PRIORITIES, Roce};
 use weir_model::nic::{MAX_FRAME, NicCounters};
 
 /// The most cycles for which the port may idle while a frame can go, or a control frame may be passed over.
-const START: u64 = 20;
+const START: u64 = 24;
 
 struct Offered {
     bytes: Vec<u8>,

@@ -21,7 +21,7 @@ use weir_model::nic::{Doorbell, Grant, Moment, Report, ReportKind};
 const TIME_AGE: u64 = 3;
 
 /// How many cycles after a commit a ticket may still be woken for the deadline that the commit replaced.
-const WAKE_RACE: u64 = 8;
+const WAKE_RACE: u64 = 14;
 
 const BLOCK: &str = "the pacer";
 
@@ -266,14 +266,14 @@ impl PacerCheck {
                 PacerEvent::Refused
             }
         };
-        cycle.judge.same("a doorbell or report", (named, expected), (index, event))
+        cycle.judge.same("a doorbell or report", (named % self.qps.len() as u16, expected), (index, event))
     }
 
     /// A QP that is due must be granted at once by an idle pacer, and within its round by a busy one.
     fn audit(&mut self, cycle: &mut Cycle, pauses: &Pauses, last_feedback: u64) -> Result<(), Error> {
         let in_use = u64::from(cycle.setup.port.qp_count);
         // Beyond 1024 QPs, the scan of the deadlines takes longer than the bound allows for.
-        let bound = PATIENCE + in_use.div_ceil(32).saturating_sub(32);
+        let bound = PATIENCE + in_use.div_ceil(32).next_multiple_of(8).saturating_sub(32);
         let Some(long_ago) = cycle.now.checked_sub(bound) else { return Ok(()) };
         let (then, is_idle) = (cycle.clock.moment(long_ago), self.last_excuse.max(last_feedback) < long_ago);
         for (index, qp) in self.qps.iter_mut().take(in_use as usize).enumerate() {

@@ -1,0 +1,221 @@
+/* Made by `weir export`. */
+#ifndef WEIR_NIC_H
+#define WEIR_NIC_H
+
+/* Reads 0x574e0001: "WN" and the register map's version. */
+#define WEIR_NIC_IDENTITY 0x000u
+
+/* The number of QPs that this export holds. */
+#define WEIR_NIC_QP_CAPACITY 0x004u
+
+/* 1 once the tables are cleared after reset, and rebuilt after a change of a DCQCN period or gain. */
+#define WEIR_NIC_READY 0x008u
+
+/* A bit for each priority that is paused now. */
+#define WEIR_NIC_PAUSED 0x00cu
+
+/* The rate of QP `watch_qp`, in 1/16 Mb/s. */
+#define WEIR_NIC_WATCH_RATE 0x010u
+
+/* DCQCN's alpha of QP `watch_qp`, in 1/65536. */
+#define WEIR_NIC_WATCH_ALPHA 0x014u
+
+/* The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz. */
+#define WEIR_NIC_CLOCK_PERIOD 0x040u
+
+/* The link's rate in Mb/s. */
+#define WEIR_NIC_LINE_RATE 0x044u
+
+/* The first two bytes of the MAC address. */
+#define WEIR_NIC_MAC_HIGH 0x048u
+
+/* The last four bytes of the MAC address. */
+#define WEIR_NIC_MAC_LOW 0x04cu
+
+/* The IPv4 address. CNPs and marks on frames to any other are not acted on. */
+#define WEIR_NIC_IP_ADDRESS 0x050u
+
+/* The QP number on the wire of QP 0. */
+#define WEIR_NIC_QPN_BASE 0x054u
+
+/* QPs from 0 up to this count are in use. The fewer, the more often each one's timers are visited. */
+#define WEIR_NIC_QP_COUNT 0x058u
+
+/* A received frame longer than this, without FCS, is oversized. */
+#define WEIR_NIC_MAX_FRAME 0x05cu
+
+/* A bit for each priority that obeys PFC frames. `pause_req` is always obeyed. */
+#define WEIR_NIC_PFC_ENABLE 0x060u
+
+/* The QP that `watch_rate` and `watch_alpha` show, from its next visit on. */
+#define WEIR_NIC_WATCH_QP 0x064u
+
+/* The bytes on the wire that a packet adds to its payload: headers, ICRC, FCS, preamble and gap. */
+#define WEIR_NIC_PACKET_OVERHEAD 0x080u
+
+/* A priority gets no grant while this much on the wire, in units of 256 bytes, is granted and not answered. */
+#define WEIR_NIC_GRANT_CAP 0x084u
+
+/* How much lateness a QP may make up, in 1/16 us. */
+#define WEIR_NIC_PACER_SLACK 0x088u
+
+/* The least time between two CNPs for one QP, in us. */
+#define WEIR_NIC_MIN_TIME_BETWEEN_CNPS 0x0c0u
+
+/* 1: a mark within that time draws a CNP at its end, as in the paper. 0: it draws none. */
+#define WEIR_NIC_CNP_DEFERRED 0x0c4u
+
+/* The DSCP of CNPs. */
+#define WEIR_NIC_CNP_DSCP 0x0c8u
+
+/* The control priority: that of CNPs and of frames without a grant. It goes first and is never paused. */
+#define WEIR_NIC_CNP_802P_PRIO 0x0ccu
+
+/* 1: CNPs carry a VLAN tag. */
+#define WEIR_NIC_CNP_TAGGED 0x0d0u
+
+/* The VLAN in that tag. */
+#define WEIR_NIC_CNP_VLAN 0x0d4u
+
+/* 0: mlx5's variant. 1: the paper's. */
+#define WEIR_NIC_DCQCN_PAPER 0x100u
+
+/* The time between rate increases, in us. */
+#define WEIR_NIC_RPG_TIME_RESET 0x104u
+
+/* The payload between rate increases, in units of 64 bytes; 0 turns the byte counter off. */
+#define WEIR_NIC_RPG_BYTE_RESET 0x108u
+
+/* The number of fast-recovery steps. */
+#define WEIR_NIC_RPG_THRESHOLD 0x10cu
+
+/* The additive step, in Mb/s. */
+#define WEIR_NIC_RPG_AI_RATE 0x110u
+
+/* The hyper-increase step, in Mb/s. */
+#define WEIR_NIC_RPG_HAI_RATE 0x114u
+
+/* 11: a cut takes alpha/2 of the rate. 10: it takes alpha. */
+#define WEIR_NIC_RPG_GD 0x118u
+
+/* The percentage of the rate that one cut leaves at least. */
+#define WEIR_NIC_RPG_MIN_DEC_FAC 0x11cu
+
+/* The lowest rate that a cut leaves, in Mb/s. */
+#define WEIR_NIC_RPG_MIN_RATE 0x120u
+
+/* The share of alpha that one period keeps, in 1/1024: the paper's 1 - g. */
+#define WEIR_NIC_DCE_TCP_G 0x124u
+
+/* Alpha's period, in us. */
+#define WEIR_NIC_DCE_TCP_RTT 0x128u
+
+/* Alpha at the first CNP, in 1/1024; 1023 stands for 1. */
+#define WEIR_NIC_INITIAL_ALPHA_VALUE 0x12cu
+
+/* mlx5's variant: the first CNP lowers the rate to this, in Mb/s; 0 leaves it. */
+#define WEIR_NIC_RATE_TO_SET_ON_FIRST_CNP 0x130u
+
+/* mlx5's variant: the period of cuts, in us. */
+#define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD 0x134u
+
+/* mlx5's variant: 1 sets the target to the rate at every cut, and 0 only if an increase came before it. */
+#define WEIR_NIC_CLAMP_TGT_RATE 0x138u
+
+/* mlx5's variant: 1 counts the timer's increases for that, and 0 only the byte counter's. */
+#define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC 0x13cu
+
+/* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. */
+#define WEIR_NIC_QP_ALGORITHM 0x200u
+
+/* The fixed rate, or DCQCN's highest, in Mb/s; 0 stands for the line rate. */
+#define WEIR_NIC_QP_RATE 0x204u
+
+/* Requests get no grant while this many bytes are in flight; 0 for no window. */
+#define WEIR_NIC_QP_WINDOW 0x208u
+
+/* The largest allowance, from 1 to 4096 bytes. */
+#define WEIR_NIC_QP_MTU 0x20cu
+
+/* The priority. Change it only while the QP has no backlog and no grant. */
+#define WEIR_NIC_QP_PRIORITY 0x210u
+
+/* The first two bytes of the MAC address that the QP's CNPs go to. */
+#define WEIR_NIC_QP_PEER_MAC_HIGH 0x214u
+
+/* Its last four bytes. */
+#define WEIR_NIC_QP_PEER_MAC_LOW 0x218u
+
+/* The peer's IPv4 address. */
+#define WEIR_NIC_QP_PEER_IP 0x21cu
+
+/* The peer's QP number. */
+#define WEIR_NIC_QP_PEER_QPN 0x220u
+
+/* Writing a QP's index gives it the settings above and restarts its control law. Its backlog stays. */
+#define WEIR_NIC_QP_LOAD 0x224u
+
+/* Frames received, good or not. */
+#define WEIR_NIC_RX_FRAMES 0x300u
+
+/* Frames that the MAC flagged as bad. */
+#define WEIR_NIC_RX_ERRORED 0x304u
+
+/* Frames under 60 bytes, or shorter than their headers say. */
+#define WEIR_NIC_RX_TRUNCATED 0x308u
+
+/* Frames longer than `max_frame`. */
+#define WEIR_NIC_RX_OVERSIZED 0x30cu
+
+/* Good frames that are neither RoCEv2 over IPv4 nor PFC. */
+#define WEIR_NIC_RX_NOT_ROCE 0x310u
+
+/* RoCEv2 frames to another IP address. */
+#define WEIR_NIC_RX_UNKNOWN_DESTINATION 0x314u
+
+/* PFC frames. */
+#define WEIR_NIC_RX_PAUSE 0x318u
+
+/* CNPs with a wrong ICRC or length. */
+#define WEIR_NIC_RX_ICRC_ERRORS 0x31cu
+
+/* CNPs and marked data packets for a QP beyond `qp_count`. */
+#define WEIR_NIC_RX_UNKNOWN_QP 0x320u
+
+/* CNPs that DCQCN acted on. */
+#define WEIR_NIC_RP_CNP_HANDLED 0x324u
+
+/* CNPs for a QP that is closed or not under DCQCN. */
+#define WEIR_NIC_RP_CNP_IGNORED 0x328u
+
+/* CNPs that came so soon after another for their QP, or its loading, that they counted as one. */
+#define WEIR_NIC_RP_CNP_COALESCED 0x32cu
+
+/* Marked data packets. Those for a closed QP draw no CNP. */
+#define WEIR_NIC_NP_ECN_MARKED_ROCE_PACKETS 0x330u
+
+/* CNPs made. */
+#define WEIR_NIC_NP_CNP_SENT 0x334u
+
+/* Grants given. */
+#define WEIR_NIC_GRANTS 0x338u
+
+/* Doorbells and reports for a QP beyond `qp_count`, doorbells for a closed one, and unknown kinds of report. */
+#define WEIR_NIC_TRANSPORT_UNKNOWN_QP 0x33cu
+
+/* Timeouts that the transport reported. */
+#define WEIR_NIC_LOCAL_ACK_TIMEOUT_ERR 0x340u
+
+/* Rewinds that the transport reported. */
+#define WEIR_NIC_PACKET_SEQ_ERR 0x344u
+
+/* Frames sent to the MAC, CNPs included. */
+#define WEIR_NIC_TX_FRAMES 0x348u
+
+/* Frames from the transport that were dropped because it flagged them as bad. */
+#define WEIR_NIC_TX_ERRORED 0x34cu
+
+/* Frames from the transport that were dropped because they are longer than 4224 bytes. */
+#define WEIR_NIC_TX_OVERSIZED 0x350u
+
+#endif
