@@ -165,3 +165,43 @@ fn check_capture(nodes: &str) {
     let scapy = Command::new("/usr/bin/python3").args(["-c", COUNT_GOOD_ICRCS]).current_dir(&folder).output().unwrap();
     assert_eq!(text(&scapy.stdout).trim().parse().ok(), summary["packets_delivered"].as_u64(), "{scapy:?}");
 }
+
+#[test]
+fn the_example_victim_is_stalled_by_pauses_and_spared_by_dcqcn() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("victim.toml"), include_str!("../scenarios/victim.toml")).unwrap();
+    let victims_time = |cc: &str| -> u64 {
+        assert!(weir(folder.path(), &format!("run victim.toml --cc {cc}")).status.success());
+        let flows = fs::read_to_string(folder.path().join("weir-out/flows.csv")).unwrap();
+        flows.lines().last().unwrap().split(',').nth(8).unwrap().parse().unwrap()
+    };
+    assert!(victims_time("none") > 3 * victims_time("dcqcn"));
+}
+
+#[test]
+fn a_run_replaces_all_of_an_earlier_ones_files_and_no_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("weir-out");
+    fs::create_dir_all(out.join("waves")).unwrap();
+    let files =
+        ["trace.txt", "frames.pcap", "waves/nic0.fst", "waves/mine.fst", "notes.txt"].map(|name| out.join(name));
+    files.iter().for_each(|file| fs::write(file, "").unwrap());
+    assert!(weir(folder.path(), "run demo --rtl none").status.success());
+    assert_eq!(files.map(|file| file.exists()), [false, false, false, true, true]);
+}
+
+#[test]
+fn a_message_names_the_one_thing_that_is_wrong() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("taken"), "").unwrap();
+    for (flags, status, message) in [
+        ("--rtl none --out taken", 2, "is a file, not a folder"),
+        ("--set flows.0.size=1.5", 2, "no whole number of bytes"),
+        ("--set switch.kmin=2MB", 2, "kmin (2 MB) must be at most kmax"),
+        ("--set nic.pacer_slack=1", 2, "pacer_slack is 1"),
+        ("--rtl none --set topology.rate=1Mbps --set switch.pfc=false --cc none", 1, "transport.timeout"),
+    ] {
+        let output = weir(folder.path(), &format!("run demo {flags}"));
+        assert!(output.status.code() == Some(status) && text(&output.stderr).contains(message), "{flags}: {output:?}");
+    }
+}

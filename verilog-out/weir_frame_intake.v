@@ -166,7 +166,10 @@ module weir_frame_intake (
 
     always @(posedge clock) begin
         if (!stalled) begin
-            if (taken_valid) placing_allowance <= taken_allowance;
+            if (taken_valid) begin
+                placing_allowance <= taken_allowance;
+                if (inside_) placing_allowance <= placing_allowance;
+            end
         end
     end
 

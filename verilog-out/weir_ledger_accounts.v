@@ -9,6 +9,7 @@ module weir_ledger_accounts (
     input  wire read,
     input  wire [15:0] address,
     output wire current_open,
+    output wire current_epoch,
     output wire [2:0] current_priority,
     output wire [12:0] current_mtu,
     output wire [23:0] current_window,
@@ -17,6 +18,7 @@ module weir_ledger_accounts (
     output wire [31:0] current_in_flight,
     input  wire write,
     input  wire updated_open,
+    input  wire updated_epoch,
     input  wire [2:0] updated_priority,
     input  wire [12:0] updated_mtu,
     input  wire [23:0] updated_window,
@@ -31,6 +33,7 @@ module weir_ledger_accounts (
     reg  fetch_was_written = 1'b0;
     reg  [15:0] entry_address = 16'd0;
     reg  entry_open = 1'b0;
+    reg  entry_epoch = 1'b0;
     reg  [2:0] entry_priority = 3'd0;
     reg  [12:0] entry_mtu = 13'd0;
     reg  [23:0] entry_window = 24'd0;
@@ -38,6 +41,7 @@ module weir_ledger_accounts (
     reg  [31:0] entry_responses = 32'd0;
     reg  [31:0] entry_in_flight = 32'd0;
     reg  written_open = 1'b0;
+    reg  written_epoch = 1'b0;
     reg  [2:0] written_priority = 3'd0;
     reg  [12:0] written_mtu = 13'd0;
     reg  [23:0] written_window = 24'd0;
@@ -45,6 +49,7 @@ module weir_ledger_accounts (
     reg  [31:0] written_responses = 32'd0;
     reg  [31:0] written_in_flight = 32'd0;
     wire entries_read_data_open;
+    wire entries_read_data_epoch;
     wire [2:0] entries_read_data_priority;
     wire [12:0] entries_read_data_mtu;
     wire [23:0] entries_read_data_window;
@@ -54,6 +59,7 @@ module weir_ledger_accounts (
     reg  [15:0] entries_write_address;
 
     assign current_open = entry_open;
+    assign current_epoch = entry_epoch;
     assign current_priority = entry_priority;
     assign current_mtu = entry_mtu;
     assign current_window = entry_window;
@@ -91,6 +97,15 @@ module weir_ledger_accounts (
             else entry_open <= entries_read_data_open;
         end
         if (clear_active) entry_open <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_current) entry_epoch <= updated_epoch;
+            else if (fetch_was_written) entry_epoch <= written_epoch;
+            else entry_epoch <= entries_read_data_epoch;
+        end
+        if (clear_active) entry_epoch <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -152,6 +167,10 @@ module weir_ledger_accounts (
     end
 
     always @(posedge clock) begin
+        if (read) written_epoch <= updated_epoch;
+    end
+
+    always @(posedge clock) begin
         if (read) written_priority <= updated_priority;
     end
 
@@ -180,11 +199,12 @@ module weir_ledger_accounts (
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_in_flight, entries_read_data_responses, entries_read_data_backlog,
-                entries_read_data_window, entries_read_data_mtu, entries_read_data_priority, entries_read_data_open}),
+                entries_read_data_window, entries_read_data_mtu, entries_read_data_priority, entries_read_data_epoch,
+                entries_read_data_open}),
         .write(write || clear_active),
         .write_address(entries_write_address),
         .write_data({updated_in_flight, updated_responses, updated_backlog, updated_window, updated_mtu,
-                updated_priority, updated_open})
+                updated_priority, updated_epoch, updated_open})
     );
 
 endmodule

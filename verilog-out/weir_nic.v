@@ -58,7 +58,7 @@ module weir_nic (
     input  wire m_axis_grant_tready,
     output wire [15:0] m_axis_grant_tid,
     output wire [15:0] m_axis_grant_tdata,
-    output wire [3:0] m_axis_grant_tuser,
+    output wire [4:0] m_axis_grant_tuser,
     input  wire [7:0] pause_req,
     output wire [7:0] tx_room,
     output wire [3:0] commit_frame_fate,
@@ -228,7 +228,7 @@ module weir_nic (
     wire pacer_grants_tvalid;
     wire [15:0] pacer_grants_tid;
     wire [15:0] pacer_grants_tdata;
-    wire [3:0] pacer_grants_tuser;
+    wire [4:0] pacer_grants_tuser;
     wire pacer_commit_valid;
     wire [15:0] pacer_commit_qp;
     wire [3:0] pacer_commit_event;

@@ -58,7 +58,7 @@ module weir_pacer (
     input  wire grants_tready,
     output wire [15:0] grants_tid,
     output wire [15:0] grants_tdata,
-    output wire [3:0] grants_tuser,
+    output wire [4:0] grants_tuser,
     output wire commit_valid,
     output wire [15:0] commit_qp,
     output wire [3:0] commit_event,
@@ -102,6 +102,7 @@ module weir_pacer (
     wire ledger_outcome_granted;
     wire ledger_outcome_whole;
     wire ledger_outcome_may_send;
+    wire ledger_outcome_epoch;
     wire [2:0] ledger_outcome_priority;
     wire meter_sized_valid;
     wire [15:0] meter_sized_qp;
@@ -160,7 +161,7 @@ module weir_pacer (
     wire grant_queue_valid;
     wire [15:0] grant_queue_head_qp;
     wire [12:0] grant_queue_head_allowance;
-    wire [3:0] grant_queue_head_user;
+    wire [4:0] grant_queue_head_user;
     wire [5:0] grant_queue_level;
     wire feedback_queue_valid;
     wire feedback_queue_head_valid;
@@ -285,6 +286,7 @@ module weir_pacer (
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority)
     );
 
@@ -311,6 +313,7 @@ module weir_pacer (
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .sized_valid(meter_sized_valid),
         .sized_qp(meter_sized_qp),
@@ -459,7 +462,7 @@ module weir_pacer (
         .push(ledger_outcome_granted),
         .entry_qp(ledger_applied_qp),
         .entry_allowance(ledger_applied_bytes[12:0]),
-        .entry_user({ledger_outcome_priority, ledger_applied_response}),
+        .entry_user({ledger_outcome_epoch, ledger_outcome_priority, ledger_applied_response}),
         .valid(grant_queue_valid),
         .head_qp(grant_queue_head_qp),
         .head_allowance(grant_queue_head_allowance),

@@ -38,6 +38,7 @@ module weir_pacer_ledger (
     output wire outcome_granted,
     output wire outcome_whole,
     output wire outcome_may_send,
+    output wire outcome_epoch,
     output wire [2:0] outcome_priority
 );
 
@@ -83,8 +84,10 @@ module weir_pacer_ledger (
     reg  result_granted = 1'b0;
     reg  result_whole = 1'b0;
     reg  result_may_send = 1'b0;
+    reg  result_epoch = 1'b0;
     reg  [2:0] result_priority = 3'd0;
     reg  balance_open = 1'b0;
+    reg  balance_epoch = 1'b0;
     reg  [2:0] balance_priority = 3'd0;
     reg  [12:0] balance_mtu = 13'd0;
     reg  [23:0] balance_window = 24'd0;
@@ -92,6 +95,7 @@ module weir_pacer_ledger (
     reg  [31:0] balance_responses = 32'd0;
     reg  [31:0] balance_in_flight = 32'd0;
     reg  updated_open;
+    reg  updated_epoch;
     reg  [2:0] updated_priority;
     reg  [12:0] updated_mtu;
     reg  [23:0] updated_window;
@@ -104,6 +108,7 @@ module weir_pacer_ledger (
     reg  [32:0] addend;
     reg  [12:0] allowance;
     wire accounts_current_open;
+    wire accounts_current_epoch;
     wire [2:0] accounts_current_priority;
     wire [12:0] accounts_current_mtu;
     wire [23:0] accounts_current_window;
@@ -130,6 +135,7 @@ module weir_pacer_ledger (
     assign outcome_whole = result_whole;
     assign outcome_may_send = balance_open && ((|balance_responses) || ((|balance_backlog) && (!(|balance_window) ||
             (balance_in_flight < {8'd0, balance_window}))));
+    assign outcome_epoch = result_epoch;
     assign outcome_priority = result_priority;
     assign backlog_left = {1'b0, accounts_current_backlog} + addend + {32'd0, orders_grant};
     assign responses_left = {1'b0, accounts_current_responses} + addend + {32'd0, orders_grant};
@@ -140,6 +146,13 @@ module weir_pacer_ledger (
         updated_open = accounts_current_open;
         if (applying_valid) begin
             if (orders_load) updated_open = load_open;
+        end
+    end
+
+    always @* begin
+        updated_epoch = accounts_current_epoch;
+        if (applying_valid) begin
+            if (orders_empty) updated_epoch = !accounts_current_epoch;
         end
     end
 
@@ -332,6 +345,10 @@ module weir_pacer_ledger (
     always @(posedge clock) result_may_send <= result_may_send;
 
     always @(posedge clock) begin
+        if (applying_valid) result_epoch <= accounts_current_epoch;
+    end
+
+    always @(posedge clock) begin
         if (applying_valid) begin
             result_priority <= accounts_current_priority;
             if (orders_load) result_priority <= load_priority;
@@ -340,6 +357,10 @@ module weir_pacer_ledger (
 
     always @(posedge clock) begin
         if (applying_valid) balance_open <= updated_open;
+    end
+
+    always @(posedge clock) begin
+        if (applying_valid) balance_epoch <= updated_epoch;
     end
 
     always @(posedge clock) begin
@@ -373,6 +394,7 @@ module weir_pacer_ledger (
         .read(event_valid && (event_event != PACER_EVENT_REFUSED)),
         .address(event_qp),
         .current_open(accounts_current_open),
+        .current_epoch(accounts_current_epoch),
         .current_priority(accounts_current_priority),
         .current_mtu(accounts_current_mtu),
         .current_window(accounts_current_window),
@@ -381,6 +403,7 @@ module weir_pacer_ledger (
         .current_in_flight(accounts_current_in_flight),
         .write(applying_valid && (applying_event != PACER_EVENT_REFUSED)),
         .updated_open(updated_open),
+        .updated_epoch(updated_epoch),
         .updated_priority(updated_priority),
         .updated_mtu(updated_mtu),
         .updated_window(updated_window),

@@ -25,6 +25,7 @@ module weir_pacer_meter (
     input  wire outcome_granted,
     input  wire outcome_whole,
     input  wire outcome_may_send,
+    input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
     output wire sized_valid,
     output wire [15:0] sized_qp,
@@ -56,6 +57,7 @@ module weir_pacer_meter (
     output wire [35:0] gap
 );
 
+    localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
     localparam [3:0] PACER_EVENT_CUT = 4'd3;
     localparam [3:0] PACER_EVENT_LOAD = 4'd4;
     localparam [3:0] PACER_EVENT_RATE = 4'd2;
@@ -96,6 +98,7 @@ module weir_pacer_meter (
     reg  [35:0] duration = 36'd0;
     wire [13:0] packet;
     wire [26:0] counted;
+    wire [27:0] refunded;
     wire [15:0] readings_current_mantissa;
     wire [4:0] readings_current_shift;
     wire [13:0] readings_current_last_wire_bytes;
@@ -138,6 +141,7 @@ module weir_pacer_meter (
     assign gap = duration;
     assign packet = (applied_bytes[13:0] & 14'h1fff) + {6'd0, packet_overhead};
     assign counted = readings_current_counted + (applied_bytes[26:0] & 27'h1fff);
+    assign refunded = {1'b0, readings_current_counted} - (applied_bytes[27:0] & 28'h1fff);
     assign term_0 = {1'b0, counted[26:6]} - {2'd0, rpg_byte_reset};
     assign term_1 = {20'd0, unshifted_product} << later_shift;
 
@@ -145,7 +149,7 @@ module weir_pacer_meter (
         readings_updated_mantissa = readings_current_mantissa;
         if (applied_valid) begin
             if (!outcome_granted) begin
-                if (!(applied_event == PACER_EVENT_UNUSED)) begin
+                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
                         if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
                                 == PACER_EVENT_LOAD)) readings_updated_mantissa = applied_mantissa;
@@ -159,7 +163,7 @@ module weir_pacer_meter (
         readings_updated_shift = readings_current_shift;
         if (applied_valid) begin
             if (!outcome_granted) begin
-                if (!(applied_event == PACER_EVENT_UNUSED)) begin
+                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
                         if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
                                 == PACER_EVENT_LOAD)) readings_updated_shift = applied_shift;
@@ -183,12 +187,14 @@ module weir_pacer_meter (
                 readings_updated_counted = counted;
                 if (!term_0[21]) readings_updated_counted = 27'd0;
             end
-            else if (!(applied_event == PACER_EVENT_UNUSED)) begin
-                if (applied_event == PACER_EVENT_RESET) readings_updated_counted = 27'd0;
-                else if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
-                        PACER_EVENT_LOAD)) begin
-                    if (applied_event != PACER_EVENT_RATE) readings_updated_counted = 27'd0;
-                end
+            else if ((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL)) begin
+                readings_updated_counted = refunded[26:0];
+                if (refunded[27]) readings_updated_counted = 27'd0;
+            end
+            else if (applied_event == PACER_EVENT_RESET) readings_updated_counted = 27'd0;
+            else if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
+                    PACER_EVENT_LOAD)) begin
+                if (applied_event != PACER_EVENT_RATE) readings_updated_counted = 27'd0;
             end
         end
     end
@@ -224,7 +230,9 @@ module weir_pacer_meter (
         if (applied_valid) begin
             sizing_wire_bytes <= packet;
             if (!outcome_granted) begin
-                if (applied_event == PACER_EVENT_UNUSED) sizing_wire_bytes <= applied_bytes[13:0] & 14'h1fff;
+                if ((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL)) begin
+                    if (applied_event == PACER_EVENT_UNUSED) sizing_wire_bytes <= applied_bytes[13:0] & 14'h1fff;
+                end
                 else if (!(applied_event == PACER_EVENT_RESET)) begin
                     if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
                             PACER_EVENT_LOAD)) sizing_wire_bytes <= readings_current_last_wire_bytes;
@@ -277,7 +285,7 @@ module weir_pacer_meter (
             if (outcome_granted) begin
                 if (!term_0[21]) fed_back_valid <= |rpg_byte_reset;
             end
-            else if (!(applied_event == PACER_EVENT_UNUSED)) begin
+            else if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                 if (applied_event == PACER_EVENT_RESET) fed_back_valid <= 1'b1;
             end
         end
@@ -295,7 +303,7 @@ module weir_pacer_meter (
         if (applied_valid) begin
             mantissa <= readings_current_mantissa;
             if (!outcome_granted) begin
-                if (!(applied_event == PACER_EVENT_UNUSED)) begin
+                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
                         if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
                                 == PACER_EVENT_LOAD)) mantissa <= applied_mantissa;
@@ -309,7 +317,7 @@ module weir_pacer_meter (
         if (applied_valid) begin
             shift <= readings_current_shift;
             if (!outcome_granted) begin
-                if (!(applied_event == PACER_EVENT_UNUSED)) begin
+                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
                         if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
                                 == PACER_EVENT_LOAD)) shift <= applied_shift;

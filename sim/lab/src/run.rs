@@ -1,7 +1,7 @@
 //! One run of a scenario.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use weir_fabric::{Fabric, Framing};
 
@@ -33,6 +33,22 @@ impl Options {
     }
 }
 
+/// Makes the folder, and removes those of an earlier run's files that this one may not replace.
+fn prepare(out: &Path) -> Result<(), Error> {
+    if out.is_file() {
+        return Err(Error::Input(format!("--out {} is a file, not a folder", out.display())));
+    }
+    fs::create_dir_all(out).map_err(Error::file(out))?;
+    let is_waves = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        (name.starts_with("nic") || name.starts_with("switch")) && (name.ends_with(".fst") || name.ends_with(".vcd"))
+    };
+    let waves = fs::read_dir(out.join("waves")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut stale =
+        waves.filter(is_waves).chain([out.join("trace.txt"), out.join("frames.pcap")]).filter(|file| file.is_file());
+    stale.try_for_each(|file| fs::remove_file(&file).map_err(Error::file(&file)))
+}
+
 /// Runs a scenario and writes its files.
 pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
     let plan = scenario.plan();
@@ -44,7 +60,7 @@ pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>,
         return Err(Error::Input("--waves needs hardware nodes; choose some with --rtl".into()));
     }
     let blueprint = has_hardware.then(|| hardware::blueprint(plan, options)).transpose()?;
-    fs::create_dir_all(&options.out).map_err(Error::file(&options.out))?;
+    prepare(&options.out)?;
     let mut capture = options.pcap.then(|| Capture::create(plan, options.out.join("frames.pcap"))).transpose()?;
     let mut fabric = Fabric::new(plan);
     if let Some(capture) = &mut capture {

@@ -43,8 +43,8 @@ pub struct GrantPort {
     pub tid: Signal<Out, Bits<16>>,
     /// The allowance.
     pub tdata: Signal<Out, Bits<16>>,
-    /// Bit 0: it is for a READ response. Bits 3:1: the QP's priority.
-    pub tuser: Signal<Out, Bits<4>>,
+    /// Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
+    pub tuser: Signal<Out, Bits<5>>,
 }
 
 /// Frames from the transport, which may have gaps.
@@ -62,6 +62,6 @@ pub struct FramePort {
     pub tlast: Signal<In, bool>,
     /// The QP whose grant the frame answers.
     pub tid: Signal<In, Bits<16>>,
-    /// Bit 0, on the last beat: drop the frame. Bits 13:1: that grant's allowance, or 0 for a frame without a grant.
+    /// Bit 0, on the last beat: drop the frame. Bits 13:1, on the first: that grant's allowance, or 0 for none.
     pub tuser: Signal<In, Bits<14>>,
 }

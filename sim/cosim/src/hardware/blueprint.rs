@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use weir_bench::{Backend, Design, Waves};
 use weir_fabric::{Plan, QPN_BASE};
 use weir_model::frame::Mac;
-use weir_model::nic::QpSettings;
+use weir_model::nic::{MAX_QPS, QpSettings};
+use weir_model::registers::Group;
 use weir_model::switch::{Capacity, Settings};
 use weir_model::units::{Cycles, Rate};
 use weir_routing::NodeId;
@@ -41,7 +42,15 @@ impl Core {
             }
         }
         if !plan.topology().is_switch(node) {
-            return Ok(Self::Nic(nic_setup(plan, node)));
+            let setup = nic_setup(plan, node);
+            setup.qps.iter().try_for_each(|qp| qp.writes().map(drop))?;
+            let (slack, least) = (setup.pacer.pacer_slack, nic::least_slack(setup.qps.len().min(MAX_QPS)));
+            if slack < least {
+                let why =
+                    format!("pacer_slack is {slack}, but its {} QPs need {least} to keep their rates", setup.qps.len());
+                return Err(Error::Setting(why));
+            }
+            return Ok(Self::Nic(setup));
         }
         let settings = switch::settings_of(plan, node)?;
         let capacity = settings.capacity()?;

@@ -9,7 +9,8 @@ pub use node::{NicNode, Step};
 use crate::Error;
 use weir_bench::{Design, inputs};
 use weir_cores::nic::Nic;
-use weir_model::nic::{DcqcnSettings, NotificationSettings, PacerSettings, PortSettings, QpSettings};
+use weir_model::nic::{DcqcnSettings, NotificationSettings, PacerSettings, PortSettings, QpSettings, Tick};
+use weir_model::units::Cycles;
 
 /// What a NIC's registers are loaded with.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,12 @@ pub struct NicSetup {
     pub dcqcn: DcqcnSettings,
     /// The QPs, each under its `qp_load`.
     pub qps: Vec<QpSettings>,
+}
+
+/// The least `pacer_slack` at which a QP makes up the time that the scan of `qp_count` deadlines takes, at 322 MHz.
+pub fn least_slack(qp_count: usize) -> u32 {
+    let cycles = qp_count.div_ceil(256) as u64 * 8 + 32;
+    Tick::at(Cycles(cycles).time()).0 as u32 + 1
 }
 
 /// The core with room for `qps` QPs, ready to be put on benches.

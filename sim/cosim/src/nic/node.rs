@@ -175,6 +175,9 @@ impl NicNode {
         let checker = &mut self.checker;
         checker.begin(bench, bench.get(self.pause_req) as u8);
         let said = usize::from(self.reports.crossed(bench)) + usize::from(self.doorbells.crossed(bench));
+        if said == 0 && !self.unsaid.is_empty() {
+            checker.refused_to_hear()?;
+        }
         for _ in 0..said {
             checker.heard(self.unsaid.pop_front().expect("what crossed was offered"));
         }

@@ -93,6 +93,7 @@ fn grants_stop_at_the_cap(backend: Backend) {
     rig.node.ring(Doorbell::new(0, 4096));
     rig.run(400);
     assert_eq!(rig.grants.len(), 8, "a reset forgets the backlog, and void grants free the cap");
+    assert!(rig.grants.iter().enumerate().all(|(count, (_, grant))| grant.epoch == (count >= 4)));
 }
 
 fn a_new_rate_wakes_a_waiting_qp(backend: Backend) {

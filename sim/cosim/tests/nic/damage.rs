@@ -111,7 +111,10 @@ fn a_reset_in_mid_frame_does_no_harm(backend: Backend) {
         rig = Rig::on(rig.node.into_bench(), &setup).unwrap();
         assert_eq!(rig.node.counters().unwrap(), NicCounters::default());
     }
+    // The MAC goes on with the frame that the reset cut.
+    rig.node.receive(&[0x81; 1500], false);
     rig.node.ring(Doorbell::new(1, 100));
     rig.run(60);
     assert_eq!(rig.sent.iter().map(|(_, frame)| frame.len()).collect::<Vec<_>>(), [158]);
+    assert_eq!(rig.node.counters().unwrap().rx_not_roce, 1);
 }

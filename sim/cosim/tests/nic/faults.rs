@@ -21,7 +21,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-const FAULTS: [Fault; 9] = [
+const FAULTS: [Fault; 13] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -37,6 +37,13 @@ const FAULTS: [Fault; 9] = [
         ["schedule", "booking_due[35:13]", "booking_due[35:13] - 23'd10", "QP 0, a grant: expected none"],
     ),
     fault("grants in a pause", ["pacer", "~paused", "8'hff", "expected none in a pause"]),
+    fault("a priority that is never granted", ["pacer", "~paused", "8'hf7", "QP 0, a grant: expected one"]),
+    fault(
+        "lanes that do not take turns",
+        ["merge", "candidate_lane != control_priority", "1'b0", "priority 3, a frame: expected one in its turn"],
+    ),
+    fault("doorbells that are never taken", ["pacer_intake", "transport_level < 6'd8", "1'b0", "a doorbell or report"]),
+    fault("an intake that stays stalled", ["frame_intake", "full[placing_lane]", "1'b1", "the intake"]),
     fault("frames in a pause", ["merge", "~paused", "8'hff", "priority 3, a frame"]),
     fault("a timer that is never visited", ["reaction", "!hold", "1'b0", "QP 0, a due timer"]),
     fault(
@@ -54,9 +61,12 @@ fn plant(text: &str) -> String {
     })
 }
 
-/// A paced QP that gets a CNP, a QP that fills its window exactly, a mark and a pause.
+/// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, and then a QP that fills the link.
 fn run(design: &Design, fault: u32) -> Result<(), Error> {
-    let mut setup = setup(2, Algorithm::Dcqcn, |qp| (qp.qp_rate, qp.qp_window) = (10_000, 2048 * qp.qp_load));
+    let mut setup = setup(3, Algorithm::Dcqcn, |qp| {
+        (qp.qp_rate, qp.qp_window, qp.qp_priority) =
+            [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5)][qp.qp_load as usize];
+    });
     setup.notification.cnp_vlan = fault;
     let mut rig = Rig::on(design.bench(Backend::Verilator)?, &setup)?;
     rig.latency = 400..=400;
@@ -66,7 +76,8 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
         rig.node.receive(&frame, false);
         (0..2000).try_for_each(|_| rig.try_step())?;
     }
-    Ok(())
+    rig.backlog(2);
+    (0..4000).try_for_each(|_| rig.try_step())
 }
 
 #[test]

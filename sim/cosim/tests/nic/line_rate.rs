@@ -2,8 +2,9 @@
 
 use crate::rig::*;
 use weir_cosim::Backend;
+use weir_cosim::nic::{design, least_slack};
 use weir_model::frame::{Opcode, len::WIRE_OVERHEAD};
-use weir_model::nic::Algorithm;
+use weir_model::nic::{Algorithm, MAX_QPS};
 use weir_model::units::{Cycles, Time};
 
 on_each_backend!(takes_back_to_back_shortest_frames, one_qp_fills_the_link_with_256_byte_payloads);
@@ -136,6 +137,17 @@ fn paced_rates_are_within_a_percent() {
         println!("{mbps} Mb/s: {:+.3}%", error * 100.0);
         assert!(error.abs() < 0.01);
     }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn the_least_slack_keeps_the_rate_in_the_largest_core() {
+    let mut setup = setup(1, Algorithm::Fixed, |qp| qp.qp_rate = 50_000);
+    (setup.port.qp_count, setup.pacer.pacer_slack) = (MAX_QPS as u32, least_slack(MAX_QPS));
+    let mut rig = Rig::on(design(MAX_QPS).unwrap().bench(Backend::Verilator).unwrap(), &setup).unwrap();
+    rig.backlog(0);
+    rig.run(300_000);
+    assert!((sent_gbps(&rig, 0) / 50.0 - 1.0).abs() < 0.01);
 }
 
 #[test]

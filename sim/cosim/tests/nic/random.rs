@@ -5,10 +5,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use weir_bench::Stimulus;
-use weir_cosim::nic::NicSetup;
+use weir_cosim::nic::{NicSetup, design};
 use weir_cosim::{Backend, Error};
 use weir_model::frame::{Ecn, Opcode, Roce, Vlan};
-use weir_model::nic::{Algorithm, Doorbell, NicCounters, Report, ReportKind};
+use weir_model::nic::{Algorithm, Doorbell, MAX_QPS, NicCounters, Report, ReportKind};
 
 fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
@@ -147,6 +147,16 @@ fn lockstep_holds_under_verilator() {
     let runs =
         (0..120).map(|seed| run(Backend::Verilator, seed, [1, 3, 8, 40, 300, 1024][seed as usize / 2 % 6], 40_000));
     assert!(runs.map(|counters| counters.rp_cnp_coalesced).sum::<u32>() > 0);
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn lockstep_holds_in_the_largest_core() {
+    let setup = random_setup(1, MAX_QPS);
+    let mut rig = Rig::on(design(MAX_QPS).unwrap().bench(Backend::Verilator).unwrap(), &setup).unwrap();
+    (0..MAX_QPS).for_each(|qp| rig.backlog(qp as u16));
+    random_traffic(&mut rig, &setup, 400_000).unwrap_or_else(|error| panic!("{error}"));
+    assert!(rig.node.counters().unwrap().rp_cnp_handled > 1000);
 }
 
 #[test]

@@ -75,6 +75,9 @@ impl Fabric<'_> {
     pub(super) fn nic_report(&mut self, flow: FlowId, report: Report) {
         let pacing = &mut self.pacing[flow as usize];
         pacing.ledger.report(report);
+        if let (Law::Dcqcn(_, counter), ReportKind::Unused | ReportKind::Cancel) = (&mut pacing.law, report.kind) {
+            counter.refund(report.bytes);
+        }
         match report.kind {
             ReportKind::Unused => pacing.schedule.refund(report.bytes),
             ReportKind::Cancel => pacing.schedule.refund(report.bytes + self.setup.pacer.packet_overhead),

@@ -26,7 +26,8 @@ pub(super) struct Dcqcn {
 impl Dcqcn {
     /// With `is_newcomer`, DCQCN replaces the scenario's algorithm, and its steps are scaled to the hosts' rate.
     pub fn apply(&self, setup: &mut Setup, is_newcomer: bool) -> Result<(), String> {
-        if self.variant.is_some() || is_newcomer {
+        let is_paper = setup.dcqcn.dcqcn_paper == 1;
+        if is_newcomer || self.variant.is_some_and(|variant| matches!(variant, Variant::Paper) != is_paper) {
             // Each variant's steps were chosen for links of some rate.
             let chosen_for;
             (setup.dcqcn, setup.notification, chosen_for) = match self.variant.unwrap_or(Variant::Mlx5) {

@@ -116,8 +116,11 @@ impl File {
 
     /// A scenario of nothing but these keys.
     pub fn changes(assignments: &[Assignment]) -> Result<Self, String> {
-        let file = Self::parse(&format!("version = {VERSION}"), assignments)?;
-        if file.topology.is_some() { Err("--set cannot change the topology of ns-3's files".into()) } else { Ok(file) }
+        let changes = |table: &&str| assignments.iter().any(|set| set.key.split('.').next() == Some(table));
+        match ["topology", "flows"].into_iter().find(changes) {
+            Some(table) => Err(format!("--set cannot change the {table} of ns-3's files")),
+            None => Self::parse(&format!("version = {VERSION}"), assignments),
+        }
     }
 
     /// The topology, with defaults for all else.
@@ -231,9 +234,13 @@ impl Switch {
             return Err("ENABLE_QCN 0 turns marking off; change it with --set ENABLE_QCN=1".into());
         }
         *ecn = Ecn::new(kmin, kmax, pmax).ok_or_else(|| {
-            format!(
-                "switch: kmin ({kmin}) must be at most kmax ({kmax}), kmax under 4 GiB, and pmax ({pmax}) from 0 to 1"
-            )
+            if kmin > kmax {
+                format!("switch: kmin ({kmin}) must be at most kmax ({kmax})")
+            } else if (0.0..=1.0).contains(&pmax) {
+                format!("switch: kmax ({kmax}) must be under 4 GiB")
+            } else {
+                format!("switch: pmax ({pmax}) must be from 0 to 1")
+            }
         })?;
         Ok(())
     }

@@ -194,6 +194,12 @@ impl<'a> Results<'a> {
         }
         let why = match self.outcome.ending {
             Ending::Completed => return Vec::new(),
+            Ending::Stalled(time) if self.summary.pause_frames == 0 && self.summary.timeouts > 0 => {
+                format!(
+                    "none made progress for {time}, with {} timeouts; is transport.timeout too short?",
+                    self.summary.timeouts
+                )
+            }
             Ending::Stalled(time) => format!("none made progress for {time}, as in a PFC deadlock"),
             _ => format!("the run was stopped at {}", self.outcome.end),
         };

@@ -216,11 +216,16 @@ fn expire(due: &mut Tick, now: Tick, period: u32) -> usize {
     periods as usize
 }
 
-/// The payload that a QP has been granted since its last cut or [`Event::Bytes`].
+/// The payload that a QP has been granted, and has not given back, since its last cut or [`Event::Bytes`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ByteCounter(u32);
 
 impl ByteCounter {
+    /// Takes back bytes of a grant that were not sent.
+    pub fn refund(&mut self, bytes: u32) {
+        self.0 = self.0.saturating_sub(bytes);
+    }
+
     /// Counts a grant, and returns whether the counter expired.
     pub fn count(&mut self, settings: &DcqcnSettings, allowance: u32) -> bool {
         self.0 += allowance;

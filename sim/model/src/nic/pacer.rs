@@ -16,6 +16,7 @@ pub struct Ledger {
     pub window: u32,
     /// The largest allowance.
     pub mtu: u32,
+    epoch: bool,
 }
 
 impl Ledger {
@@ -33,7 +34,7 @@ impl Ledger {
     /// Takes a report.
     pub fn report(&mut self, Report { qp, kind, bytes, response }: Report) {
         match kind {
-            ReportKind::Reset => return *self = Self::new(self.mtu, self.window),
+            ReportKind::Reset => return *self = Self { epoch: !self.epoch, ..Self::new(self.mtu, self.window) },
             ReportKind::Void => return,
             ReportKind::Acked => {}
             _ => self.ring(Doorbell { qp, bytes, response }),
@@ -60,7 +61,7 @@ impl Ledger {
         if !response {
             self.in_flight = self.in_flight.wrapping_add(allowance);
         }
-        Some(Grant { qp, allowance, response })
+        Some(Grant { qp, allowance, response, epoch: self.epoch })
     }
 }
 

@@ -29,12 +29,14 @@ pub struct Grant {
     pub allowance: u32,
     /// It is for a READ response.
     pub response: bool,
+    /// Flips at each [`ReportKind::Reset`] of the QP, so that the transport can tell the grants that one has overtaken.
+    pub epoch: bool,
 }
 
 impl Grant {
     /// A grant for a request.
     pub const fn new(qp: u16, allowance: u32) -> Self {
-        Self { qp, allowance, response: false }
+        Self { qp, allowance, response: false, epoch: false }
     }
 }
 

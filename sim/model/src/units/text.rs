@@ -103,6 +103,14 @@ impl FromStr for Bytes {
             (factor, "B") => Some(1000 * factor),
             _ => None,
         };
+        if text.trim().trim_end_matches(['B', ' ']).parse::<f64>().is_ok_and(|bytes| bytes > 0.0 && bytes.fract() > 0.0)
+        {
+            return Err(ParseError {
+                text: text.into(),
+                what: "a size",
+                why: "it is no whole number of bytes; is a unit missing?",
+            });
+        }
         parse(text, "a size", "write a number and B, KB, MB, GB (powers of 1000) or KiB, MiB, GiB", scale).map(Self)
     }
 }

@@ -9,6 +9,7 @@ use rust_hdl_widgets::prelude::*;
 record! {
     struct Account {
         open: bool,
+        epoch: bool,
         priority: Bits<3>,
         mtu: Bits<13>,
         /// 0 for none.
@@ -34,6 +35,7 @@ record! {
         /// The allowance was a whole MTU.
         whole: bool,
         may_send: bool,
+        epoch: bool,
         priority: Bits<3>,
     }
 }
@@ -123,6 +125,7 @@ impl Logic for Ledger {
         self.result.d.next.granted = false;
         if self.applying.q.val().valid {
             self.result.d.next.priority = self.account.val().priority;
+            self.result.d.next.epoch = self.account.val().epoch;
             self.done.d.next.bytes = self.applying.q.val().bytes & 0x1fff;
             if self.orders.q.val().grant && self.account.val().responses.any() {
                 self.done.d.next.response = true;
@@ -173,6 +176,7 @@ impl Logic for Ledger {
                 }
             }
             if self.orders.q.val().empty {
+                self.updated.next.epoch = !self.account.val().epoch;
                 self.updated.next.backlog = 0.into();
                 self.updated.next.responses = 0.into();
                 self.updated.next.in_flight = 0.into();

@@ -59,6 +59,7 @@ new_block! {
         reading: Signal<Local, Reading>,
         packet: Signal<Local, Bits<14>>,
         counted: Signal<Local, Bits<27>>,
+        refunded: Signal<Local, Bits<28>>,
     }
 }
 
@@ -83,6 +84,8 @@ impl Logic for Meter {
         self.packet.next =
             bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff) + bit_cast::<14, 8>(self.packet_overhead.val());
         self.counted.next = self.reading.val().counted + bit_cast::<27, 32>(self.applied.val().bytes & 0x1fff);
+        self.refunded.next =
+            bit_cast::<28, 27>(self.reading.val().counted) - bit_cast::<28, 32>(self.applied.val().bytes & 0x1fff);
         self.sizing.d.next.valid = self.applied.val().valid;
         self.sizing.d.next.granted = self.outcome.val().granted;
         self.fed_back.d.next.valid = false;
@@ -107,8 +110,14 @@ impl Logic for Meter {
                     self.readings.updated.next.counted = 0.into();
                     self.fed_back.d.next.valid = self.rpg_byte_reset.val().any();
                 }
-            } else if self.applied.val().event == PacerEvent::Unused {
-                self.sizing.d.next.wire_bytes = bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff);
+            } else if self.applied.val().event == PacerEvent::Unused || self.applied.val().event == PacerEvent::Cancel {
+                self.readings.updated.next.counted = bit_cast::<27, 28>(self.refunded.val());
+                if self.refunded.val().get_bit(27) {
+                    self.readings.updated.next.counted = 0.into();
+                }
+                if self.applied.val().event == PacerEvent::Unused {
+                    self.sizing.d.next.wire_bytes = bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff);
+                }
             } else if self.applied.val().event == PacerEvent::Reset {
                 self.readings.updated.next.counted = 0.into();
                 self.fed_back.d.next.valid = true;

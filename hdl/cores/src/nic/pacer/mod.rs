@@ -86,7 +86,7 @@ record! {
     struct Grant {
         qp: Bits<16>,
         allowance: Bits<13>,
-        user: Bits<4>,
+        user: Bits<5>,
     }
 }
 
@@ -204,8 +204,9 @@ impl Logic for Pacer {
         self.grant_queue.push.next = self.ledger.outcome.val().granted;
         self.grant_queue.entry.next.qp = self.ledger.applied.val().qp;
         self.grant_queue.entry.next.allowance = bit_cast::<13, 32>(self.ledger.applied.val().bytes);
-        self.grant_queue.entry.next.user = (bit_cast::<4, 3>(self.ledger.outcome.val().priority) << 1)
-            .replace_bit(0, self.ledger.applied.val().response);
+        self.grant_queue.entry.next.user = (bit_cast::<5, 3>(self.ledger.outcome.val().priority) << 1)
+            .replace_bit(0, self.ledger.applied.val().response)
+            .replace_bit(4, self.ledger.outcome.val().epoch);
         self.grant_queue.pop.next = self.grants.tready.val();
         self.grants.tvalid.next = self.grant_queue.valid.val();
         self.grants.tid.next = self.grant_queue.head.val().qp;

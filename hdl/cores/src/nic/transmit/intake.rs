@@ -102,6 +102,8 @@ impl Logic for FrameIntake {
                 self.placing_word.d.next = self.taken_word.q.val();
                 if !self.inside.q.val() {
                     self.placing_word.d.next.keep = self.taken_word.q.val().keep | 0x0fff_ffff_ffff_ffff_u64;
+                } else {
+                    self.placing.d.next.allowance = self.placing.q.val().allowance;
                 }
                 self.inside.d.next = !self.taken_word.q.val().last;
             }

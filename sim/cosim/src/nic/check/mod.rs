@@ -148,6 +148,10 @@ impl Checker {
         self.pacer.heard(said);
     }
 
+    pub fn refused_to_hear(&mut self) -> Result<(), Error> {
+        self.pacer.refused_to_hear(&mut self.judge)
+    }
+
     /// The core took a frame's last beat from the MAC.
     pub fn received(&mut self) {
         if let Some(quanta) = self.receive.ended(self.judge.cycle.0) {

@@ -23,6 +23,10 @@ impl<T: Debug> Owed<T> {
         self.events.push_back(event);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
     /// The event that the hardware says it has just committed as `committed`.
     pub fn take(&mut self, cycle: &Cycle, block: &str, committed: impl Debug) -> Result<T, Error> {
         self.passed_over = 0;

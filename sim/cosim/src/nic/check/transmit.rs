@@ -5,13 +5,16 @@ use super::pauses::Pauses;
 use crate::Error;
 use crate::nic::ports::Handshake;
 use std::collections::VecDeque;
-use weir_bench::Bench;
+use weir_bench::{Bench, Port};
 use weir_model::classify::MIN_FRAME;
 use weir_model::frame::{PRIORITIES, Roce};
 use weir_model::nic::{MAX_FRAME, NicCounters};
 
 /// The most cycles for which the port may idle while a frame can go, or a control frame may be passed over.
 const START: u64 = 24;
+
+/// The fewest beats of whole frames in a lane that is full: the rest can be of the frame that is coming in.
+const FULL: usize = 50;
 
 struct Offered {
     bytes: Vec<u8>,
@@ -23,6 +26,7 @@ struct Offered {
 /// What was true when the frame now on the port began.
 #[derive(Clone, Copy)]
 struct Start {
+    cycle: u64,
     paused: u8,
     control_was_overdue: bool,
 }
@@ -30,6 +34,7 @@ struct Start {
 pub(super) struct TransmitCheck {
     intake: Handshake,
     port: Handshake,
+    tx_room: Port,
     offered: VecDeque<Offered>,
     lanes: [VecDeque<Vec<u8>>; PRIORITIES],
     /// A bit for each lane that holds a frame.
@@ -40,6 +45,9 @@ pub(super) struct TransmitCheck {
     moving_cycles: u64,
     idle_cycles: u64,
     control_waited: u64,
+    /// For each lane, the data frames of other lanes that have gone while it could have.
+    passed_by: [u64; PRIORITIES],
+    stalled_cycles: u64,
 }
 
 impl TransmitCheck {
@@ -47,6 +55,7 @@ impl TransmitCheck {
         Ok(Self {
             intake: Handshake::new(bench, "s_axis_tx")?,
             port: Handshake::new(bench, "m_axis_tx")?,
+            tx_room: bench.port("tx_room")?,
             offered: VecDeque::new(),
             lanes: Default::default(),
             waiting: 0,
@@ -56,6 +65,8 @@ impl TransmitCheck {
             moving_cycles: 0,
             idle_cycles: 0,
             control_waited: 0,
+            passed_by: [0; PRIORITIES],
+            stalled_cycles: 0,
         })
     }
 
@@ -103,6 +114,9 @@ impl TransmitCheck {
         let offering = bench.get_bit(self.port.tvalid);
         let moving = !offering || bench.get_bit(self.port.tready);
         self.moving_cycles += u64::from(moving);
+        if bench.get_bit(self.intake.tvalid) {
+            self.check_intake(cycle)?;
+        }
         if !offering && self.waiting == 0 && self.cnps.is_empty() {
             return Ok(());
         }
@@ -115,6 +129,7 @@ impl TransmitCheck {
             self.idle_cycles = 0;
             let control_was_overdue = self.control_waited > START;
             self.start.get_or_insert_with(|| Start {
+                cycle: cycle.now,
                 paused: pauses.forbidden_starts(self.moving_cycles),
                 control_was_overdue,
             });
@@ -123,10 +138,23 @@ impl TransmitCheck {
             self.idle_cycles = if control_waits || (0..8).any(can_go) { self.idle_cycles + 1 } else { 0 };
             cycle.judge.holds(self.idle_cycles <= START, "the transmit port", "a frame", "none")?;
         }
-        sent.map_or(Ok(()), |frame| self.check_frame(cycle, frame))
+        sent.map_or(Ok(()), |frame| self.check_frame(cycle, pauses, frame))
     }
 
-    fn check_frame(&mut self, cycle: &mut Cycle, frame: &[u8]) -> Result<(), Error> {
+    /// Only a lane that is nearly full, and says so on `tx_room`, may stall the intake.
+    fn check_intake(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        self.stalled_cycles = if cycle.bench.get_bit(self.intake.tready) { 0 } else { self.stalled_cycles + 1 };
+        if self.stalled_cycles == START {
+            let room = cycle.bench.get(self.tx_room);
+            let is_full = |(priority, lane): (usize, &VecDeque<Vec<u8>>)| {
+                room >> priority & 1 == 0 && lane.iter().map(|frame| frame.len().div_ceil(64)).sum::<usize>() >= FULL
+            };
+            cycle.judge.holds(self.lanes.iter().enumerate().any(is_full), "the intake", "a beat taken", "a stall")?;
+        }
+        Ok(())
+    }
+
+    fn check_frame(&mut self, cycle: &mut Cycle, pauses: &Pauses, frame: &[u8]) -> Result<(), Error> {
         let start = self.start.take().expect("a frame is offered before it is sent");
         cycle.counters.tx_frames += 1;
         let is_next = |lane: &VecDeque<Vec<u8>>| {
@@ -148,6 +176,7 @@ impl TransmitCheck {
             return Ok(());
         };
         self.spare_buffers.extend(self.lanes[priority].pop_front());
+        self.passed_by[priority] = 0;
         if self.lanes[priority].is_empty() {
             self.waiting &= !(1 << priority);
         }
@@ -157,6 +186,13 @@ impl TransmitCheck {
             self.control_waited = 0;
         } else {
             cycle.judge.holds(!start.control_was_overdue, subject, "a control frame first", "data")?;
+            for (other, passed_by) in self.passed_by.iter_mut().enumerate() {
+                let could_go = self.waiting >> other & 1 == 1
+                    && pauses.last_possible(other as u8) < start.cycle.saturating_sub(START);
+                *passed_by = if could_go && other != priority { *passed_by + 1 } else { 0 };
+                let subject = format_args!("priority {other}, a frame");
+                cycle.judge.holds(*passed_by <= 2 * PRIORITIES as u64, subject, "one in its turn", "none")?;
+            }
         }
         cycle.note(format_args!("send priority={priority} bytes={}", frame.len()));
         Ok(())

@@ -146,3 +146,14 @@ fn the_byte_counter_expires_each_period_unless_it_is_off() {
     };
     assert_eq!((expiries(64), expiries(0)), (3, 0));
 }
+
+#[test]
+fn the_byte_counter_leaves_out_unused_allowance() {
+    let (settings, mut counter) = (DcqcnSettings { rpg_byte_reset: 128, ..Default::default() }, ByteCounter::default());
+    let mut sends_64_bytes = || {
+        let expired = counter.count(&settings, 4096);
+        counter.refund(4096 - 64);
+        expired
+    };
+    assert_eq!((0..100).position(|_| sends_64_bytes()), Some(64));
+}

@@ -40,8 +40,8 @@ impl GrantPort {
         if self.port.crossed(bench) {
             let user = bench.get(self.port.tuser) as u8;
             let mut grant = Grant::new(bench.get(self.port.tid) as u16, bench.get(self.port.tdata) as u32);
-            grant.response = user & 1 == 1;
-            self.seen.push_back((cycle.now, (grant, user >> 1)));
+            (grant.response, grant.epoch) = (user & 1 == 1, user >> 4 == 1);
+            self.seen.push_back((cycle.now, (grant, user >> 1 & 7)));
             taken = Some(grant);
         }
         while let Some(&(then, grant)) = self.seen.front() {

@@ -7,6 +7,7 @@ use super::owed::Owed;
 use super::pauses::Pauses;
 use super::{Cycle, Of, PATIENCE, is_open};
 use crate::Error;
+use crate::error::Judge;
 use crate::nic::NicSetup;
 use crate::nic::ports::PacerCommit;
 use grants::{Caps, GrantPort};
@@ -56,6 +57,8 @@ struct Qp {
     last_change: u64,
     /// The count of its priority's grants at which it was first seen to be overdue.
     overdue_since: Option<u64>,
+    /// The same for all priorities' grants, while nothing has held its own.
+    free_since: Option<u64>,
 }
 
 impl Qp {
@@ -72,6 +75,7 @@ pub(super) struct PacerCheck {
     said: Owed<Said>,
     updates: Owed<Update>,
     grants: [u64; PRIORITIES],
+    deaf_cycles: u64,
     last_update: u64,
     /// The last cycle in which the pacer gave a turn, or had a reason not to.
     last_excuse: u64,
@@ -87,6 +91,7 @@ impl PacerCheck {
             said: Owed::default(),
             updates: Owed::default(),
             grants: [0; PRIORITIES],
+            deaf_cycles: 0,
             last_update: 0,
             last_excuse: 0,
         })
@@ -106,6 +111,13 @@ impl PacerCheck {
 
     pub fn heard(&mut self, said: Said) {
         self.said.push(said);
+        self.deaf_cycles = 0;
+    }
+
+    /// The core did not take a doorbell or report, which it may refuse only while others wait.
+    pub fn refused_to_hear(&mut self, judge: &mut Judge) -> Result<(), Error> {
+        self.deaf_cycles = if self.said.is_empty() { self.deaf_cycles + 1 } else { 0 };
+        judge.holds(self.deaf_cycles <= PATIENCE, "a doorbell or report", "it taken", "a stall")
     }
 
     pub fn will_update(&mut self, update: Update) {
@@ -209,7 +221,7 @@ impl PacerCheck {
         further.book(&setup.pacer, now, grant.allowance);
         qp.cleared = event == PacerEvent::FirstTurn && qp.second_cleared;
         qp.second_cleared = further.due() <= cycle.clock.moment(cycle.now);
-        qp.overdue_since = None;
+        (qp.overdue_since, qp.free_since) = (None, None);
         if qp.bytes.count(&setup.dcqcn, grant.allowance) {
             law.will_hear(index, LawEvent::Bytes);
         }
@@ -278,7 +290,7 @@ impl PacerCheck {
         let (then, is_idle) = (cycle.clock.moment(long_ago), self.last_excuse.max(last_feedback) < long_ago);
         for (index, qp) in self.qps.iter_mut().take(in_use as usize).enumerate() {
             if !qp.may_send() || qp.schedule.due() > then || qp.last_change > long_ago {
-                qp.overdue_since = None;
+                (qp.overdue_since, qp.free_since) = (None, None);
                 continue;
             }
             let subject = Of("a grant", index as u16);
@@ -288,6 +300,15 @@ impl PacerCheck {
             let grants = self.grants[usize::from(qp.priority)];
             let passed_by = grants - *qp.overdue_since.get_or_insert(grants);
             cycle.judge.holds(passed_by <= 2 * in_use + PATIENCE, subject, "one in its round", "none")?;
+            let all = self.grants.iter().sum();
+            qp.free_since = is_free.then(|| qp.free_since.unwrap_or(all));
+            let most = PRIORITIES as u64 * (2 * in_use + PATIENCE);
+            cycle.judge.holds(
+                all - qp.free_since.unwrap_or(all) <= most,
+                subject,
+                "a turn for its priority",
+                "none",
+            )?;
         }
         Ok(())
     }
@@ -299,6 +320,7 @@ fn take_report(cycle: &mut Cycle, law: &mut LawCheck, qp: &mut Qp, report: Repor
     let mut refund = |wire_bytes| {
         qp.schedule.age(settings, now);
         qp.schedule.refund(wire_bytes);
+        qp.bytes.refund(report.bytes);
     };
     match report.kind {
         ReportKind::Acked => PacerEvent::Acked,
