@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rand::{RngCore, SeedableRng};
 use weir_model::frame::{CONTROL_PRIORITY, Lid, Opcode, PRIORITIES};
-use weir_model::nic::{Algorithm, MAX_MTU, MAX_QPS};
+use weir_model::nic::{Algorithm, MAX_QPS};
 use weir_model::registers::{Group, TooWide};
 use weir_model::switch::{Allowance, Ecn, Pool, Random};
 use weir_model::units::{Bytes, Rate, Time};
@@ -247,7 +247,10 @@ fn check_settings(setup: &Setup) -> Result<(), Error> {
     let (second, minute) = (Time::us(1_000_000), Time::us(60_000_000));
     let control = u32::from(CONTROL_PRIORITY);
     let rules: [(bool, &str); _] = [
-        ((1..=MAX_MTU).contains(mtu), "the MTU must be from 1 to 4096 bytes of payload"),
+        (
+            (1..=weir_model::frame::len::MAX_PAYLOAD as u32).contains(mtu),
+            "the MTU must be from 1 to 4096 bytes of payload",
+        ),
         ((Time::us(1)..=minute).contains(timeout), "the timeout must be from 1 us to 60 s"),
         (!fetch_latency.is_empty() && *fetch_latency.end() <= second, "the fetch latency must ascend, to at most 1 s"),
         (setup.stop <= Setup::END_OF_TIME, "the stop time must be within a day"),

@@ -1,7 +1,6 @@
 //! What both cores make of a received frame. The cores' `Parser` gives the same.
 
-/// The shortest frame, without FCS.
-pub const MIN_FRAME: usize = 60;
+use crate::frame::len::MIN_FRAME;
 
 /// Whether a frame may be acted on. The first cause that applies is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

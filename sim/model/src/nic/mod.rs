@@ -14,9 +14,6 @@ pub use transport::{Doorbell, Grant, Report, ReportKind};
 /// The most QPs that one core holds.
 pub const MAX_QPS: usize = 16_384;
 
-/// The most payload in one packet.
-pub const MAX_MTU: u32 = 4096;
-
 /// The longest frame, without FCS, that the core transmits.
 pub const MAX_FRAME: usize = 4224;
 

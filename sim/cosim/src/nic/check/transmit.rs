@@ -6,7 +6,7 @@ use crate::Error;
 use crate::nic::ports::Handshake;
 use std::collections::VecDeque;
 use weir_bench::{Bench, Port};
-use weir_model::classify::MIN_FRAME;
+use weir_model::frame::len::MIN_FRAME;
 use weir_model::frame::{PRIORITIES, Roce};
 use weir_model::nic::{MAX_FRAME, NicCounters};
 
