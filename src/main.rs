@@ -1,38 +1,5 @@
-//! The `weir` command. It exits with 0 when done, 1 if a check failed, and 2 on bad input or a missing tool.
+//! The `weir` command.
 
-mod export;
-mod run;
-mod synth;
-mod trace;
-
-use std::process::ExitCode;
-
-use clap::Parser;
-
-/// Congestion control for RoCEv2 as hardware: simulate it in a fabric, export it as Verilog
-#[derive(Parser)]
-#[command(name = "weir", version)]
-enum Command {
-    /// Simulate a scenario, with any of its NICs and switches as hardware
-    Run(run::Args),
-    /// Check and compare traces of the hardware's decisions
-    #[command(subcommand)]
-    Trace(trace::Command),
-    /// Write both cores as Verilog
-    Export(export::Args),
-    /// Synthesize the cores with Yosys, and print their area and depth of logic
-    Synth(synth::Args),
-}
-
-fn main() -> ExitCode {
-    let result = match Command::parse() {
-        Command::Run(args) => run::run(args),
-        Command::Trace(command) => trace::run(command),
-        Command::Export(args) => export::run(args),
-        Command::Synth(args) => synth::run(args),
-    };
-    result.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::from(2)
-    })
+fn main() -> std::process::ExitCode {
+    weir_cli::main(&weir_cli::Registry::default())
 }

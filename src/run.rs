@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use weir_lab::{Algorithm, Assignment, Backend, Framing, Options, Overrides, Placement, Scenario};
+use weir_lab::{Algorithm, Assignment, Backend, Framing, Options, Overrides, Placement, Registry, Scenario};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +32,7 @@ pub struct Args {
 // The flags that change a scenario.
 #[derive(clap::Args)]
 pub struct Changes {
-    /// The congestion control: none, fixed or dcqcn
+    /// The congestion control: none, fixed, dcqcn, timely, hpcc or another registered name
     #[arg(long, value_name = "NAME")]
     cc: Option<Algorithm>,
     /// The nodes that are hardware: none, all, nics, switches, or numbers such as 0,4,8-15
@@ -50,20 +50,20 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub fn overrides(&self) -> Overrides {
+    pub fn overrides(&self, registry: &Registry) -> Overrides {
         let mut overrides = Overrides::default();
-        (overrides.cc, overrides.rtl, overrides.framing) = (self.cc, self.rtl.clone(), self.framing);
-        (overrides.seed, overrides.set) = (self.seed, self.set.clone());
+        (overrides.cc, overrides.rtl, overrides.framing) = (self.cc.clone(), self.rtl.clone(), self.framing);
+        (overrides.seed, overrides.set, overrides.registry) = (self.seed, self.set.clone(), registry.clone());
         overrides
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
     let mut options = Options::new(args.out);
     (options.backend, options.pcap, options.waves) = (args.backend, args.pcap, args.waves);
     (options.vcd, options.on_compile) = (args.vcd, announce_compilation);
 
-    let scenario = Scenario::load(&args.scenario, &args.changes.overrides())?;
+    let scenario = Scenario::load(&args.scenario, &args.changes.overrides(registry))?;
     scenario.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     let results = weir_lab::run(&scenario, &options)?;
     // A reader that leaves early, as `head` does, must not change the verdict.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 use weir_cosim::trace::{Comparison, Reader};
-use weir_lab::{Backend, Options, Scenario};
+use weir_lab::{Backend, Options, Registry, Scenario};
 
 use crate::run::{Changes, announce_compilation};
 
@@ -59,17 +59,17 @@ pub struct Check {
     out: Option<PathBuf>,
 }
 
-pub fn run(command: Command) -> anyhow::Result<ExitCode> {
+pub fn run(command: Command, registry: &Registry) -> anyhow::Result<ExitCode> {
     let agree = match command {
-        Command::Check(check) => check.run()?,
+        Command::Check(check) => check.run(registry)?,
         Command::Diff { a, b } => report("", &Reader::open(&a)?.compare(Reader::open(&b)?)?),
     };
     Ok(if agree { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl Check {
-    fn run(&self) -> anyhow::Result<bool> {
-        let overrides = self.changes.overrides();
+    fn run(&self, registry: &Registry) -> anyhow::Result<bool> {
+        let overrides = self.changes.overrides(registry);
         if let (Some(source), Some(stored)) = (&self.scenario, &self.against) {
             return self.rerun(&Scenario::load(source, &overrides)?, Reader::open(stored)?);
         }

@@ -1,5 +1,6 @@
 //! The named choices that scenarios and the command line share.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -19,8 +20,8 @@ pub fn parse_framing(text: &str) -> Result<Framing, String> {
     choose(text, "framing", &[("roce", Framing::Roce), ("ns3", Framing::Ns3)])
 }
 
-/// A congestion control algorithm.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A congestion control algorithm, by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Algorithm {
     /// Line rate.
@@ -30,13 +31,41 @@ pub enum Algorithm {
     /// DCQCN.
     #[default]
     Dcqcn,
+    /// One that a [`Registry`](crate::Registry) must have when the scenario is loaded.
+    Registered(String),
+}
+
+impl Algorithm {
+    /// Those that the NIC has.
+    pub(crate) const OWN: [Self; 3] = [Self::None, Self::Fixed, Self::Dcqcn];
+
+    /// Its name, in lower case.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::None => "none",
+            Self::Fixed => "fixed",
+            Self::Dcqcn => "dcqcn",
+            Self::Registered(name) => name,
+        }
+    }
+}
+
+impl fmt::Display for Algorithm {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
 }
 
 impl FromStr for Algorithm {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        choose(text, "algorithm", &[("none", Self::None), ("fixed", Self::Fixed), ("dcqcn", Self::Dcqcn)])
+        let name = text.trim().to_ascii_lowercase();
+        let is_word = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+        if !is_word || !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+            return Err(format!("{text:?} is not the name of one algorithm, such as dcqcn"));
+        }
+        Ok(Self::OWN.into_iter().find(|own| own.name() == name).unwrap_or(Self::Registered(name)))
     }
 }
 

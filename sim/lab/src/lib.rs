@@ -13,6 +13,7 @@ mod hardware;
 mod ns3;
 mod output;
 mod paths;
+mod registry;
 mod run;
 mod scenario;
 
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
 pub use output::{Results, Rtl, Slowdown, Summary};
+pub use registry::Registry;
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};
 pub use weir_fabric::Framing;

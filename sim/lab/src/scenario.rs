@@ -7,7 +7,7 @@ use weir_fabric::{Control, Framing, Plan};
 use weir_model::switch::Ecn;
 
 use crate::file::File;
-use crate::{Algorithm, Assignment, Error, Placement, ns3};
+use crate::{Algorithm, Assignment, Error, Placement, Registry, ns3};
 
 pub(crate) const MAX_FLOWS: usize = 10_000_000;
 
@@ -31,6 +31,8 @@ pub struct Overrides {
     pub seed: Option<u64>,
     /// Any keys, set before the above.
     pub set: Vec<Assignment>,
+    /// The algorithms that may be named.
+    pub registry: Registry,
 }
 
 /// A scenario that has been read and checked.
@@ -72,9 +74,9 @@ impl Scenario {
         let is_toml = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let (file, mut setup, is_newcomer) = if !is_toml && ns3::is_config(text) {
             let (theirs, ours): (Vec<_>, Vec<_>) = overrides.set.iter().partition(|set| ns3::is_key(&set.key));
-            let file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>())?;
+            let file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>(), &overrides.registry)?;
             let (setup, is_replaced) =
-                ns3::read(source, text, &theirs, overrides.cc.or(file.algorithm()), &mut warnings)?;
+                ns3::read(source, text, &theirs, overrides.cc.clone().or(file.algorithm()), &mut warnings)?;
             (file, setup, is_replaced)
         } else {
             let hint = if is_toml || text.starts_with("version") {
@@ -82,12 +84,13 @@ impl Scenario {
             } else {
                 "it names no TOPOLOGY_FILE, so it is read as TOML: "
             };
-            let file = File::parse(text, &overrides.set).map_err(|error| format!("{hint}{error}"))?;
-            let is_replaced = overrides.cc.is_some_and(|cc| cc != file.algorithm().unwrap_or_default());
+            let file =
+                File::parse(text, &overrides.set, &overrides.registry).map_err(|error| format!("{hint}{error}"))?;
+            let is_replaced = overrides.cc.as_ref().is_some_and(|cc| *cc != file.algorithm().unwrap_or_default());
             let setup = file.base()?;
             (file, setup, is_replaced)
         };
-        file.apply(&mut setup, overrides.cc.or(file.algorithm()).unwrap_or_default(), is_newcomer)?;
+        file.apply(&mut setup, &overrides.cc.clone().or(file.algorithm()).unwrap_or_default(), is_newcomer)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
         setup.framing = overrides.framing.unwrap_or(setup.framing);
         setup.external = overrides.rtl.clone().or(file.placement()).unwrap_or_default().nodes(&setup.topology);

@@ -1,19 +1,21 @@
 //! The TOML scenario. Each key changes a [`Setup`], so the same keys also adjust one that came from ns-3's files.
 
+mod algorithms;
 mod dcqcn;
 mod text;
 mod topology;
 
 use serde::Deserialize;
-use weir_fabric::{Control, Flow, Headroom, Marking, Setup};
+use weir_fabric::{Flow, Headroom, Marking, Setup};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::NodeId;
 
+use self::algorithms::Algorithms;
 use self::text::{Span, Text};
 use crate::choices::Nodes;
 use crate::scenario::MAX_FLOWS;
-use crate::{Algorithm, Assignment, Placement, parse_framing};
+use crate::{Algorithm, Assignment, Placement, Registry, parse_framing};
 
 const VERSION: i64 = 1;
 
@@ -41,6 +43,8 @@ pub(crate) struct File {
     nic: Nic,
     #[serde(default)]
     dcqcn: dcqcn::Dcqcn,
+    #[serde(skip)]
+    pub algorithms: Algorithms,
     #[serde(default)]
     flows: Vec<Flows>,
 }
@@ -101,7 +105,7 @@ fn plain<T: Clone>(text: &Option<Text<T>>) -> Option<T> {
 
 impl File {
     /// Reads a scenario with some keys changed.
-    pub fn parse(text: &str, assignments: &[Assignment]) -> Result<Self, String> {
+    pub fn parse(text: &str, assignments: &[Assignment], registry: &Registry) -> Result<Self, String> {
         let message = |error: toml::de::Error| error.to_string().trim_end().to_owned();
         let mut document: toml::Value = toml::from_str(text).map_err(message)?;
         assignments.iter().try_for_each(|assignment| text::assign(&mut document, assignment))?;
@@ -110,16 +114,27 @@ impl File {
             Some(version) => return Err(format!("its version is {version}, but this Weir reads version {VERSION}")),
             None => return Err(format!("it must begin with `version = {VERSION}`")),
         }
+        let algorithms = Algorithms::take(&mut document, registry)?;
         // Only errors from the text itself show their line.
-        if assignments.is_empty() { toml::from_str(text) } else { document.try_into() }.map_err(message)
+        let file = if assignments.is_empty() {
+            let mut spanned = toml::de::DeTable::parse(text).map_err(message)?;
+            algorithms.named().for_each(|name| drop(spanned.get_mut().remove(name)));
+            Self::deserialize(toml::Deserializer::from(spanned)).map_err(|mut error| {
+                error.set_input(Some(text));
+                error
+            })
+        } else {
+            document.try_into()
+        };
+        Ok(Self { algorithms, ..file.map_err(message)? })
     }
 
     /// A scenario of nothing but these keys.
-    pub fn changes(assignments: &[Assignment]) -> Result<Self, String> {
+    pub fn changes(assignments: &[Assignment], registry: &Registry) -> Result<Self, String> {
         let changes = |table: &&str| assignments.iter().any(|set| set.key.split('.').next() == Some(table));
         match ["topology", "flows"].into_iter().find(changes) {
             Some(table) => Err(format!("--set cannot change the {table} of ns-3's files")),
-            None => Self::parse(&format!("version = {VERSION}"), assignments),
+            None => Self::parse(&format!("version = {VERSION}"), assignments, registry),
         }
     }
 
@@ -139,7 +154,7 @@ impl File {
 
     /// Changes `setup` and adds the file's flows. `algorithm` is that of flows that name none; see
     /// [`dcqcn::Dcqcn::apply`] for `is_newcomer`.
-    pub fn apply(&self, setup: &mut Setup, algorithm: Algorithm, is_newcomer: bool) -> Result<(), String> {
+    pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), String> {
         let Self { transport, nic, .. } = self;
         set(&mut setup.seed, self.seed);
         set(&mut setup.framing, self.framing.as_deref().map(parse_framing).transpose()?);
@@ -154,13 +169,17 @@ impl File {
         set(&mut setup.pacer.grant_cap, nic.grant_cap);
         set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
         self.switch.apply(setup)?;
-        self.dcqcn.apply(setup, is_newcomer && algorithm == Algorithm::Dcqcn)?;
+        self.dcqcn.apply(setup, is_newcomer && *algorithm == Algorithm::Dcqcn)?;
 
-        if self.rate.is_some() && algorithm != Algorithm::Fixed && !is_newcomer {
+        if self.rate.is_some() && *algorithm != Algorithm::Fixed && !is_newcomer {
             return Err("`rate` needs cc = \"fixed\"".into());
         }
+        // A name is checked even if every flow has its own.
+        let is_unused = setup.flows.is_empty() && *algorithm == Algorithm::Fixed;
+        let control =
+            self.algorithms.control(if is_unused { &Algorithm::None } else { algorithm }, plain(&self.rate), setup)?;
         for flow in &mut setup.flows {
-            flow.control = control(algorithm, plain(&self.rate))?;
+            flow.control = control;
             set(&mut flow.window, plain(&self.window));
             set(&mut flow.priority, self.priority);
         }
@@ -170,14 +189,14 @@ impl File {
         Ok(())
     }
 
-    fn add(&self, flows: &Flows, algorithm: Algorithm, setup: &mut Setup) -> Result<(), String> {
+    fn add(&self, flows: &Flows, algorithm: &Algorithm, setup: &mut Setup) -> Result<(), String> {
         let algorithm = match (plain(&flows.cc), flows.rate) {
             (None | Some(Algorithm::Fixed), Some(_)) => Algorithm::Fixed,
             (Some(_), Some(_)) => return Err("`rate` needs cc = \"fixed\"".into()),
-            (own, None) => own.unwrap_or(algorithm),
+            (own, None) => own.unwrap_or_else(|| algorithm.clone()),
         };
         let mut flow = Flow::new(NodeId(0), NodeId(0), flows.size.0);
-        flow.control = control(algorithm, plain(&flows.rate.or(self.rate)))?;
+        flow.control = self.algorithms.control(&algorithm, plain(&flows.rate.or(self.rate)), setup)?;
         set(&mut flow.start, plain(&flows.start));
         set(&mut flow.window, plain(&flows.window.or(self.window)));
         set(&mut flow.priority, flows.priority.or(self.priority));
@@ -198,16 +217,6 @@ impl File {
             }
         }
         Ok(())
-    }
-}
-
-fn control(algorithm: Algorithm, rate: Option<Rate>) -> Result<Control, String> {
-    match algorithm {
-        Algorithm::None => Ok(Control::None),
-        Algorithm::Fixed => {
-            rate.map(Control::Fixed).ok_or_else(|| "a fixed rate needs `rate`, as in rate=10Gbps".into())
-        }
-        Algorithm::Dcqcn => Ok(Control::Dcqcn),
     }
 }
 
