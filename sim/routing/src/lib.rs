@@ -1,9 +1,11 @@
 //! Topologies and forwarding tables for Weir.
 
+mod shapes;
 mod shortest;
 mod tables;
 mod topology;
 
+pub use shapes::FatTree;
 pub use shortest::Spread;
 pub use tables::{Table, Tables};
 pub use topology::{Error, Link, NodeId, NodeKind, Port, Topology};

@@ -74,6 +74,12 @@ pub struct Port {
 pub enum Error {
     #[error("a fabric holds at most {} nodes, one for each unicast LID", Topology::MAX_NODES)]
     TooManyNodes,
+    #[error("a fabric holds at most {} links", Topology::MAX_LINKS)]
+    TooManyLinks,
+    #[error("a fabric holds at most {} routes, one in each switch for each host", Topology::MAX_ROUTES)]
+    TooManyRoutes,
+    #[error("{0}")]
+    Shape(&'static str),
     #[error("node {0} has more than {max} ports", max = Topology::MAX_PORTS)]
     TooManyPorts(NodeId),
     #[error("there is no node {node}: the {nodes} nodes are numbered from 0")]
@@ -90,6 +96,8 @@ pub enum Error {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Topology {
     nodes: Vec<(NodeKind, Vec<Port>)>,
+    hosts: usize,
+    links: usize,
 }
 
 impl Topology {
@@ -97,32 +105,21 @@ impl Topology {
     pub const MAX_NODES: usize = 0xbfff;
     /// The most ports on one node.
     pub const MAX_PORTS: usize = 1024;
-
-    /// Hosts numbered from 0, and then one switch whose port i leads to host i.
-    pub fn star(hosts: u32, link: Link) -> Result<Self, Error> {
-        Self::leaf_spine(1, hosts, 0, link, link)
-    }
-
-    /// Hosts numbered from 0, leaf by leaf, then the leaves, then the spines. Every leaf has a link to every spine.
-    pub fn leaf_spine(leaves: u32, hosts_per_leaf: u32, spines: u32, edge: Link, uplink: Link) -> Result<Self, Error> {
-        let mut topology = Self::default();
-        let mut add = |count: u32, kind| (0..count).map(|_| topology.add(kind)).collect::<Result<Vec<_>, _>>();
-        let hosts = add(leaves.saturating_mul(hosts_per_leaf), NodeKind::Host)?;
-        let (leaves, spines) = (add(leaves, NodeKind::Switch)?, add(spines, NodeKind::Switch)?);
-        for host in hosts {
-            topology.connect(host, leaves[(host.0 / hosts_per_leaf) as usize], edge)?;
-        }
-        for leaf in leaves {
-            spines.iter().try_for_each(|&spine| topology.connect(leaf, spine, uplink))?;
-        }
-        Ok(topology)
-    }
+    /// The most links.
+    pub const MAX_LINKS: usize = 250_000;
+    /// The most entries in all switches' tables: hosts times switches.
+    pub const MAX_ROUTES: usize = 250_000_000;
 
     /// Adds a node without links.
     pub fn add(&mut self, kind: NodeKind) -> Result<NodeId, Error> {
         if self.nodes.len() == Self::MAX_NODES {
             return Err(Error::TooManyNodes);
         }
+        let hosts = self.hosts + usize::from(kind == NodeKind::Host);
+        if hosts * (self.nodes.len() + 1 - hosts) > Self::MAX_ROUTES {
+            return Err(Error::TooManyRoutes);
+        }
+        self.hosts = hosts;
         self.nodes.push((kind, Vec::new()));
         Ok(NodeId(self.nodes.len() as u32 - 1))
     }
@@ -143,6 +140,10 @@ impl Topology {
         if link.delay > Link::MAX_DELAY {
             return Err(Error::Delay(link.delay));
         }
+        if self.links == Self::MAX_LINKS {
+            return Err(Error::TooManyLinks);
+        }
+        self.links += 1;
         self.nodes[a.index()].1.push(Port { peer: b, peer_port: b_port, link });
         self.nodes[b.index()].1.push(Port { peer: a, peer_port: a_port, link });
         Ok(())
