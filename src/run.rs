@@ -8,7 +8,7 @@ use weir_lab::{Algorithm, Assignment, Backend, Framing, Options, Overrides, Plac
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A built-in scenario (demo, incast, leaf-spine-32), a TOML file or an ns-3 config file
+    /// A built-in scenario (such as demo, incast or websearch-32), a TOML file or an ns-3 config file
     scenario: PathBuf,
     #[command(flatten)]
     changes: Changes,
@@ -41,7 +41,7 @@ pub struct Changes {
     /// The packets: roce, or ns3 to compare with that simulator
     #[arg(long, value_name = "NAME", value_parser = weir_lab::parse_framing)]
     framing: Option<Framing>,
-    /// The seed of ECN marks, ECMP and fetch latencies
+    /// The seed of traffic, ECN marks, ECMP and fetch latencies
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Change a key of the scenario, such as switch.buffer=4MiB; may be repeated

@@ -22,6 +22,7 @@ mod outcome;
 mod packet;
 mod plan;
 mod setup;
+pub mod traffic;
 mod transport;
 mod wire;
 

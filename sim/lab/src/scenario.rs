@@ -6,16 +6,10 @@ use std::path::Path;
 use weir_fabric::{Control, Framing, Plan};
 use weir_model::switch::Ecn;
 
-use crate::file::File;
+use crate::file::{BUILT_IN, File, Folder};
 use crate::{Algorithm, Assignment, Error, Placement, Registry, ns3};
 
-pub(crate) const MAX_FLOWS: usize = 10_000_000;
-
-const BUILT_IN: [(&str, &str); 3] = [
-    ("demo", include_str!("../scenarios/demo.toml")),
-    ("incast", include_str!("../scenarios/incast.toml")),
-    ("leaf-spine-32", include_str!("../scenarios/leaf-spine-32.toml")),
-];
+pub(crate) const MAX_FLOWS: usize = weir_fabric::traffic::MAX_FLOWS;
 
 /// What the command line changes in a scenario.
 #[derive(Clone, Debug, Default)]
@@ -87,11 +81,13 @@ impl Scenario {
             let file =
                 File::parse(text, &overrides.set, &overrides.registry).map_err(|error| format!("{hint}{error}"))?;
             let is_replaced = overrides.cc.as_ref().is_some_and(|cc| *cc != file.algorithm().unwrap_or_default());
-            let setup = file.base()?;
+            let setup = file.base(&mut Folder::of(source, &mut warnings))?;
             (file, setup, is_replaced)
         };
-        file.apply(&mut setup, &overrides.cc.clone().or(file.algorithm()).unwrap_or_default(), is_newcomer)?;
+        let algorithm = overrides.cc.clone().or(file.algorithm()).unwrap_or_default();
+        file.apply(&mut setup, &algorithm, is_newcomer)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
+        file.add_flows(&mut setup, &algorithm, &mut Folder::of(source, &mut warnings))?;
         setup.framing = overrides.framing.unwrap_or(setup.framing);
         setup.external = overrides.rtl.clone().or(file.placement()).unwrap_or_default().nodes(&setup.topology);
         if setup.flows.is_empty() {

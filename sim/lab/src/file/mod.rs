@@ -1,20 +1,24 @@
 //! The TOML scenario. Each key changes a [`Setup`], so the same keys also adjust one that came from ns-3's files.
 
 mod algorithms;
+mod built_in;
+mod cdf;
 mod dcqcn;
+mod flows;
+mod folder;
+mod keys;
+mod switch;
 mod text;
 mod topology;
 
 use serde::Deserialize;
-use weir_fabric::{Flow, Headroom, Marking, Setup};
-use weir_model::switch::Ecn;
+use weir_fabric::Setup;
 use weir_model::units::{Bytes, Psn, Rate, Time};
-use weir_routing::NodeId;
 
 use self::algorithms::Algorithms;
+pub(crate) use self::built_in::BUILT_IN;
+pub(crate) use self::folder::Folder;
 use self::text::{Span, Text};
-use crate::choices::Nodes;
-use crate::scenario::MAX_FLOWS;
 use crate::{Algorithm, Assignment, Placement, Registry, parse_framing};
 
 const VERSION: i64 = 1;
@@ -36,7 +40,7 @@ pub(crate) struct File {
     priority: Option<u8>,
     topology: Option<topology::Shape>,
     #[serde(default)]
-    switch: Switch,
+    switch: switch::Switch,
     #[serde(default)]
     transport: Transport,
     #[serde(default)]
@@ -46,20 +50,9 @@ pub(crate) struct File {
     #[serde(skip)]
     pub algorithms: Algorithms,
     #[serde(default)]
-    flows: Vec<Flows>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Switch {
-    buffer: Option<Text<Bytes>>,
-    pfc: Option<bool>,
-    headroom: Option<Text<Bytes>>,
-    threshold_shift: Option<u8>,
-    ecn: Option<bool>,
-    kmin: Option<Text<Bytes>>,
-    kmax: Option<Text<Bytes>>,
-    pmax: Option<f64>,
+    flows: Vec<flows::Group>,
+    #[serde(default)]
+    traffic: Vec<flows::Group>,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,21 +69,6 @@ struct Transport {
 struct Nic {
     grant_cap: Option<u32>,
     pacer_slack: Option<u32>,
-}
-
-/// `count` flows from each of some hosts to each of some others.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Flows {
-    from: Text<Nodes>,
-    to: Text<Nodes>,
-    size: Text<Bytes>,
-    start: Option<Text<Time>>,
-    count: Option<u32>,
-    cc: Option<Text<Algorithm>>,
-    rate: Option<Text<Rate>>,
-    window: Option<Text<Bytes>>,
-    priority: Option<u8>,
 }
 
 fn set<T>(place: &mut T, value: Option<T>) {
@@ -132,16 +110,16 @@ impl File {
     /// A scenario of nothing but these keys.
     pub fn changes(assignments: &[Assignment], registry: &Registry) -> Result<Self, String> {
         let changes = |table: &&str| assignments.iter().any(|set| set.key.split('.').next() == Some(table));
-        match ["topology", "flows"].into_iter().find(changes) {
+        match ["topology", "flows", "traffic"].into_iter().find(changes) {
             Some(table) => Err(format!("--set cannot change the {table} of ns-3's files")),
             None => Self::parse(&format!("version = {VERSION}"), assignments, registry),
         }
     }
 
     /// The topology, with defaults for all else.
-    pub fn base(&self) -> Result<Setup, String> {
+    pub fn base(&self, folder: &mut Folder) -> Result<Setup, String> {
         let shape = self.topology.as_ref().ok_or("it has no [topology]")?;
-        shape.build().map(Setup::new).map_err(|error| format!("topology: {error}"))
+        shape.build(folder).map(Setup::new).map_err(|error| format!("topology: {error}"))
     }
 
     pub fn algorithm(&self) -> Option<Algorithm> {
@@ -152,7 +130,7 @@ impl File {
         plain(&self.rtl)
     }
 
-    /// Changes `setup` and adds the file's flows. `algorithm` is that of flows that name none; see
+    /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none; see
     /// [`dcqcn::Dcqcn::apply`] for `is_newcomer`.
     pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), String> {
         let Self { transport, nic, .. } = self;
@@ -183,74 +161,6 @@ impl File {
             set(&mut flow.window, plain(&self.window));
             set(&mut flow.priority, self.priority);
         }
-        for (index, flows) in self.flows.iter().enumerate() {
-            self.add(flows, algorithm, setup).map_err(|error| format!("flows.{index}: {error}"))?;
-        }
-        Ok(())
-    }
-
-    fn add(&self, flows: &Flows, algorithm: &Algorithm, setup: &mut Setup) -> Result<(), String> {
-        let algorithm = match (plain(&flows.cc), flows.rate) {
-            (None | Some(Algorithm::Fixed), Some(_)) => Algorithm::Fixed,
-            (Some(_), Some(_)) => return Err("`rate` needs cc = \"fixed\"".into()),
-            (own, None) => own.unwrap_or_else(|| algorithm.clone()),
-        };
-        let mut flow = Flow::new(NodeId(0), NodeId(0), flows.size.0);
-        flow.control = self.algorithms.control(&algorithm, plain(&flows.rate.or(self.rate)), setup)?;
-        set(&mut flow.start, plain(&flows.start));
-        set(&mut flow.window, plain(&flows.window.or(self.window)));
-        set(&mut flow.priority, flows.priority.or(self.priority));
-
-        let (senders, receivers, count) = (&flows.from.0, &flows.to.0, flows.count.unwrap_or(1) as usize);
-        let pairs = senders.len().saturating_mul(receivers.len());
-        if count == 0 {
-            return Err("`count` must be at least 1".into());
-        }
-        if pairs.saturating_mul(count) > MAX_FLOWS - setup.flows.len() {
-            return Err(format!("a scenario holds at most {MAX_FLOWS} flows"));
-        }
-        for from in senders.iter() {
-            // A lone pair is kept even so, for the plan to refuse.
-            for to in receivers.iter().filter(|&to| to != from || pairs == 1) {
-                (flow.from, flow.to) = (from, to);
-                setup.flows.extend(std::iter::repeat_n(flow, count));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Switch {
-    fn apply(&self, setup: &mut Setup) -> Result<(), String> {
-        let switch = &mut setup.switch;
-        set(&mut switch.buffer, plain(&self.buffer));
-        set(&mut switch.pfc, self.pfc);
-        set(&mut switch.headroom, plain(&self.headroom).map(Headroom::Fixed));
-        set(&mut switch.shift, self.threshold_shift);
-        match &mut switch.marking {
-            marking if self.ecn == Some(false) => *marking = Marking::All(Ecn::OFF),
-            Marking::All(ecn) => self.adjust(ecn)?,
-            Marking::ByRate(curves) => curves.iter_mut().try_for_each(|(_, ecn)| self.adjust(ecn))?,
-            _ => unreachable!("no reader makes another kind of marking"),
-        }
-        Ok(())
-    }
-
-    fn adjust(&self, ecn: &mut Ecn) -> Result<(), String> {
-        let (kmin, kmax) = (plain(&self.kmin).unwrap_or(ecn.kmin), plain(&self.kmax).unwrap_or(ecn.kmax));
-        let pmax = self.pmax.unwrap_or(f64::from(ecn.pmax) / 65_536.0);
-        if *ecn == Ecn::OFF && (self.ecn == Some(true) || self.kmin.or(self.kmax).is_some() || self.pmax.is_some()) {
-            return Err("ENABLE_QCN 0 turns marking off; change it with --set ENABLE_QCN=1".into());
-        }
-        *ecn = Ecn::new(kmin, kmax, pmax).ok_or_else(|| {
-            if kmin > kmax {
-                format!("switch: kmin ({kmin}) must be at most kmax ({kmax})")
-            } else if (0.0..=1.0).contains(&pmax) {
-                format!("switch: kmax ({kmax}) must be under 4 GiB")
-            } else {
-                format!("switch: pmax ({pmax}) must be from 0 to 1")
-            }
-        })?;
         Ok(())
     }
 }

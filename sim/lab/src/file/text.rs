@@ -40,6 +40,21 @@ impl FromStr for Span {
     }
 }
 
+/// A fraction, or a percentage such as `30%`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Share(pub f64);
+
+impl FromStr for Share {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        // Dividing by 100 would not always give the number that the fraction's digits do.
+        let number =
+            text.trim().strip_suffix('%').map_or(text.trim().into(), |percent| format!("{}e-2", percent.trim()));
+        number.parse().map(Self).map_err(|_| format!("{text:?} is not a share, such as 0.3 or \"30%\""))
+    }
+}
+
 /// Sets a dotted key, in which a number picks an item of an array. A value that is not TOML is a string.
 pub(super) fn assign(document: &mut Value, Assignment { key, value }: &Assignment) -> Result<(), String> {
     let mut place = document;

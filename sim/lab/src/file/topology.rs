@@ -2,65 +2,140 @@
 
 use serde::Deserialize;
 use weir_model::units::{Rate, Time};
-use weir_routing::{Error, Link, NodeId, NodeKind, Topology};
+use weir_routing::{FatTree, Link, NodeId, Topology};
 
+use super::Folder;
+use super::keys::{Built, need, refuse_unused};
 use super::text::Text;
+use crate::ns3::records;
 
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
-pub(super) enum Shape {
-    Star {
-        hosts: u32,
-        rate: Text<Rate>,
-        delay: Text<Time>,
-    },
-    LeafSpine {
-        leaves: u32,
-        hosts_per_leaf: u32,
-        spines: u32,
-        rate: Text<Rate>,
-        delay: Text<Time>,
-        uplink_rate: Option<Text<Rate>>,
-        uplink_delay: Option<Text<Time>>,
-    },
-    Links {
-        hosts: u32,
-        switches: u32,
-        rate: Text<Rate>,
-        delay: Text<Time>,
-        links: Vec<Cable>,
-    },
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Kind {
+    Star,
+    Dumbbell,
+    LeafSpine,
+    FatTree,
+    Torus,
+    Irregular,
+    Links,
+    File,
 }
 
-#[derive(Deserialize)]
+/// The keys of all kinds. A kind takes those that it reads, and any that are left are refused.
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Cable {
+pub(super) struct Shape {
+    kind: Kind,
+    rate: Option<Text<Rate>>,
+    delay: Option<Text<Time>>,
+    uplink_rate: Option<Text<Rate>>,
+    uplink_delay: Option<Text<Time>>,
+    core_rate: Option<Text<Rate>>,
+    core_delay: Option<Text<Time>>,
+    hosts: Option<u32>,
+    hosts_per_side: Option<u32>,
+    hosts_per_leaf: Option<u32>,
+    hosts_per_switch: Option<u32>,
+    switches: Option<u32>,
+    leaves: Option<u32>,
+    spines: Option<u32>,
+    k: Option<u32>,
+    pods: Option<u32>,
+    leaves_per_pod: Option<u32>,
+    spines_per_pod: Option<u32>,
+    cores: Option<u32>,
+    dimensions: Option<Vec<u32>>,
+    degree: Option<u32>,
+    seed: Option<u64>,
+    links: Option<Vec<Cable>>,
+    path: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Cable {
     a: u32,
     b: u32,
     rate: Option<Text<Rate>>,
     delay: Option<Text<Time>>,
 }
 
+/// A link that is like another but for what is given.
+fn link(like: Link, rate: Option<Text<Rate>>, delay: Option<Text<Time>>) -> Link {
+    Link::new(rate.map_or(like.rate, |rate| rate.0), delay.map_or(like.delay, |delay| delay.0))
+}
+
 impl Shape {
-    pub fn build(&self) -> Result<Topology, Error> {
-        let link = |rate: Text<Rate>, delay: Text<Time>| Link::new(rate.0, delay.0);
-        match *self {
-            Self::Star { hosts, rate, delay } => Topology::star(hosts, link(rate, delay)),
-            Self::LeafSpine { leaves, hosts_per_leaf, spines, rate, delay, uplink_rate, uplink_delay } => {
-                let uplink = link(uplink_rate.unwrap_or(rate), uplink_delay.unwrap_or(delay));
-                Topology::leaf_spine(leaves, hosts_per_leaf, spines, link(rate, delay), uplink)
+    pub fn build(&self, folder: &mut Folder) -> Built<Topology> {
+        let mut keys = self.clone();
+        let topology = keys.take(folder)?;
+        refuse_unused!(keys: rate delay uplink_rate uplink_delay core_rate core_delay hosts hosts_per_side hosts_per_leaf
+            hosts_per_switch switches leaves spines k pods leaves_per_pod spines_per_pod cores dimensions degree seed
+            links path)?;
+        Ok(topology)
+    }
+
+    fn take(&mut self, folder: &mut Folder) -> Built<Topology> {
+        Ok(match self.kind {
+            Kind::Star => Topology::star(need!(self.hosts)?, self.edge()?)?,
+            Kind::Dumbbell => {
+                let (edge, trunk) = self.edge_and_uplink()?;
+                Topology::dumbbell(need!(self.hosts_per_side)?, edge, trunk)?
             }
-            Self::Links { hosts, switches, rate, delay, ref links } => {
-                let mut topology = Topology::default();
-                for (count, kind) in [(hosts, NodeKind::Host), (switches, NodeKind::Switch)] {
-                    (0..count).try_for_each(|_| topology.add(kind).map(drop))?;
-                }
-                for cable in links {
-                    let link = link(cable.rate.unwrap_or(rate), cable.delay.unwrap_or(delay));
-                    topology.connect(NodeId(cable.a), NodeId(cable.b), link)?;
-                }
-                Ok(topology)
+            Kind::LeafSpine => {
+                let (edge, uplink) = self.edge_and_uplink()?;
+                let (leaves, spines) = (need!(self.leaves)?, need!(self.spines)?);
+                Topology::leaf_spine(leaves, need!(self.hosts_per_leaf)?, spines, edge, uplink)?
             }
+            Kind::FatTree => {
+                let (edge, uplink) = self.edge_and_uplink()?;
+                let core = link(uplink, self.core_rate.take(), self.core_delay.take());
+                Topology::fat_tree(self.tree()?, edge, uplink, core)?
+            }
+            Kind::Torus => {
+                let (edge, trunk) = self.edge_and_uplink()?;
+                Topology::torus(&need!(self.dimensions)?, need!(self.hosts_per_switch)?, edge, trunk)?
+            }
+            Kind::Irregular => {
+                let (edge, trunk) = self.edge_and_uplink()?;
+                let (switches, hosts) = (need!(self.switches)?, need!(self.hosts_per_switch)?);
+                Topology::irregular(switches, hosts, need!(self.degree)?, self.seed.take().unwrap_or(1), edge, trunk)?
+            }
+            Kind::Links => {
+                let usual = self.edge()?;
+                let mut topology = Topology::unconnected(need!(self.hosts)?, need!(self.switches)?)?;
+                for cable in need!(self.links)? {
+                    topology.connect(NodeId(cable.a), NodeId(cable.b), link(usual, cable.rate, cable.delay))?;
+                }
+                topology
+            }
+            Kind::File => folder.read(&need!(self.path)?, records::topology)?,
+        })
+    }
+
+    fn edge(&mut self) -> Result<Link, String> {
+        Ok(Link::new(need!(self.rate)?.0, need!(self.delay)?.0))
+    }
+
+    fn edge_and_uplink(&mut self) -> Result<(Link, Link), String> {
+        let edge = self.edge()?;
+        Ok((edge, link(edge, self.uplink_rate.take(), self.uplink_delay.take())))
+    }
+
+    /// `k` gives every count that is not itself given.
+    fn tree(&mut self) -> Built<FatTree> {
+        let k_ary = self.k.take().map(FatTree::k_ary).transpose()?;
+        let mut tree = k_ary.unwrap_or_default();
+        for (name, given, count) in [
+            ("pods", &mut self.pods, &mut tree.pods),
+            ("leaves_per_pod", &mut self.leaves_per_pod, &mut tree.leaves_per_pod),
+            ("hosts_per_leaf", &mut self.hosts_per_leaf, &mut tree.hosts_per_leaf),
+            ("spines_per_pod", &mut self.spines_per_pod, &mut tree.spines_per_pod),
+            ("cores", &mut self.cores, &mut tree.cores),
+        ] {
+            *count = given.take().or(k_ary.and(Some(*count))).ok_or_else(|| format!("it needs `k` or `{name}`"))?;
         }
+        Ok(tree)
     }
 }

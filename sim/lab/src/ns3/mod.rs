@@ -1,7 +1,7 @@
 //! The input files of the HPCC project's ns-3 simulator, read as it reads them.
 
 mod config;
-mod records;
+pub(crate) mod records;
 mod words;
 
 use std::collections::BTreeMap;

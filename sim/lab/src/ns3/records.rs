@@ -7,7 +7,7 @@ use weir_routing::{Link, NodeId, NodeKind, Topology};
 use super::words::{Word, Words};
 use crate::scenario::MAX_FLOWS;
 
-pub(super) fn topology(text: &str) -> Result<(Topology, Option<String>), String> {
+pub(crate) fn topology(text: &str) -> Result<(Topology, Option<String>), String> {
     let mut words = Words::new(text);
     let nodes: usize = words.read("the number of nodes")?;
     let switches: usize = words.read("the number of switches")?;
@@ -39,7 +39,7 @@ pub(super) fn topology(text: &str) -> Result<(Topology, Option<String>), String>
     Ok((topology, words.surplus(links, "links")))
 }
 
-pub(super) fn flows(text: &str) -> Result<(Vec<Flow>, Option<String>), String> {
+pub(crate) fn flows(text: &str) -> Result<(Vec<Flow>, Option<String>), String> {
     let mut words = Words::new(text);
     let count: usize = words.read("the number of flows")?;
     if count > MAX_FLOWS {

@@ -32,8 +32,8 @@ start = "3us"
 "#;
 
 #[test]
-fn every_built_in_scenario_completes_with_marks_cnps_and_falling_rates_but_no_warning() {
-    for name in Scenario::built_in() {
+fn the_small_built_in_scenarios_complete_with_marks_cnps_and_falling_rates_but_no_warning() {
+    for name in ["demo", "incast", "leaf-spine-32"] {
         let (scenario, folder) = (load(name, &sets("rtl=none")).unwrap(), tempfile::tempdir().unwrap());
         let results = weir_lab::run(&scenario, &Options::new(folder.path())).unwrap();
         assert!(scenario.warnings().is_empty() && results.failures().is_empty(), "{name}");

@@ -1,0 +1,131 @@
+//! Who sends how much to whom, and when.
+
+use std::collections::HashSet;
+
+use rand::Rng;
+use rand::seq::{IndexedRandom, SliceRandom};
+use weir_model::units::{Bytes, Time};
+
+use super::{Error, Generator, Sizes, require};
+use crate::Flow;
+
+impl Generator<'_> {
+    /// Poisson arrivals for `duration`, each to a random other host. Each sender's payload averages `load` times the
+    /// rate of its links. A longer duration only adds flows at the end.
+    pub fn poisson(mut self, sizes: &Sizes, load: f64, duration: Time) -> Result<(), Error> {
+        self.check()?;
+        self.check_rounds(duration)?;
+        require(load > 0.0 && load <= 1.0, || {
+            format!("the load is {load}, but must be above 0 and at most 1; write 30% as 0.3")
+        })?;
+        require(duration > Time(0), || "the duration must not be 0".into())?;
+        // The senders' arrivals together are one process, in which each has a share in proportion to its rate.
+        let mut total_rate = 0;
+        let rates = self.senders.iter().map(|&host| {
+            total_rate += self.setup.topology.ports(host).iter().map(|port| u128::from(port.link.rate.0)).sum::<u128>();
+            total_rate
+        });
+        let running_rates: Vec<_> = rates.collect();
+        let mean_gap = sizes.mean() * 8e12 / (load * total_rate as f64);
+        self.check_room(((duration.0 as f64 / mean_gap) as usize).max(1))?;
+
+        let mut random = self.random("poisson", &[load.to_bits(), sizes.mean().to_bits()]);
+        let mut flows = Vec::new();
+        for start in self.starts() {
+            let mut elapsed = 0.0;
+            loop {
+                // The standard library's logarithm differs between platforms.
+                elapsed -= mean_gap * libm::log(1.0 - random.random::<f64>());
+                if elapsed.is_nan() || elapsed >= duration.0 as f64 {
+                    break;
+                }
+                let share = random.random_range(0..total_rate);
+                let from = self.senders[running_rates.partition_point(|&rate| rate <= share)];
+                let mut draws = std::iter::from_fn(|| self.receivers.choose(&mut random).copied());
+                let to = draws.find(|&to| to != from).expect("every sender has another host to send to");
+                flows.push(self.flow(from, to, sizes.draw(&mut random), start + Time(elapsed as u64)));
+            }
+        }
+        self.rounds = 1;
+        self.check_room(flows.len())?;
+        self.setup.flows.append(&mut flows);
+        Ok(())
+    }
+
+    /// `fan_in` random senders, or else all, each send `size` to one random receiver at the same time.
+    pub fn incast(mut self, fan_in: Option<u32>, size: Bytes) -> Result<(), Error> {
+        self.check()?;
+        let receivers: HashSet<_> = self.receivers.iter().collect();
+        let most = self.senders.len() - usize::from(self.senders.iter().any(|host| receivers.contains(host)));
+        let count = fan_in.map_or(self.senders.len(), |fan_in| fan_in as usize);
+        require(most > 0, || "its only sender must not be among the receivers".into())?;
+        require(fan_in.is_none() || (1..=most).contains(&count), || {
+            format!("the fan-in is {count}, but must be from 1 to the {most} senders that a receiver can have")
+        })?;
+        self.check_room(count)?;
+        let mut random = self.random("incast", &[count as u64, size.0]);
+        let mut senders = self.senders.clone();
+        for start in self.starts() {
+            let to = *self.receivers.choose(&mut random).expect("there are receivers");
+            // One to spare, in case the receiver is drawn.
+            let (drawn, _) = senders.partial_shuffle(&mut random, count + 1);
+            for &from in drawn.iter().filter(|&&from| from != to).take(count) {
+                self.setup.flows.push(self.flow(from, to, size, start));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each sender sends `size` to one random other host. No receiver has two flows more than another, so with as many
+    /// receivers as senders each has one.
+    pub fn permutation(mut self, size: Bytes) -> Result<(), Error> {
+        self.check()?;
+        self.check_room(self.senders.len())?;
+        let mut random = self.random("permutation", &[size.0]);
+        let mut receivers = self.receivers.clone();
+        for start in self.starts() {
+            // About one deal in three has no host that sends to itself.
+            let deal = loop {
+                let (drawn, _) = receivers.partial_shuffle(&mut random, self.senders.len());
+                let mut deal: Vec<_> = drawn.iter().copied().cycle().take(self.senders.len()).collect();
+                deal.shuffle(&mut random);
+                if self.senders.iter().zip(&deal).all(|(from, to)| from != to) {
+                    break deal;
+                }
+            };
+            for (&from, to) in self.senders.iter().zip(deal) {
+                self.setup.flows.push(self.flow(from, to, size, start));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each sender sends `size` to every other receiver at the same time. Each begins with a different one.
+    pub fn all_to_all(mut self, size: Bytes) -> Result<(), Error> {
+        self.check()?;
+        self.check_room(self.senders.len() * self.receivers.len())?;
+        for start in self.starts() {
+            for shift in 0..self.receivers.len() {
+                for (place, &from) in self.senders.iter().enumerate() {
+                    let to = self.receivers[(place + shift) % self.receivers.len()];
+                    if to != from {
+                        self.setup.flows.push(self.flow(from, to, size, start));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Flows with the hosts, sizes, priorities and ports of these, whose starts count from the generator's.
+    pub fn replay(self, flows: &[Flow]) -> Result<(), Error> {
+        self.check_rounds(flows.iter().map(|flow| flow.start).max().unwrap_or_default())?;
+        self.check_room(flows.len())?;
+        for first in self.starts() {
+            for &Flow { from, to, size, start, priority, dest_port, .. } in flows {
+                self.setup.flows.push(Flow { priority, dest_port, ..self.flow(from, to, size, first + start) });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! The scenarios that need no file.
+
+macro_rules! scenarios {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../scenarios/", $name, ".toml")))),*]
+    };
+}
+
+/// Each one's name and text.
+pub(crate) const BUILT_IN: [(&str, &str); 6] =
+    scenarios!["demo", "incast", "leaf-spine-32", "websearch-32", "hadoop-320", "fat-tree-8192"];

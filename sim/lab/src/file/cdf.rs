@@ -1,0 +1,98 @@
+//! Files of flow sizes: on each line a size in bytes, and the share of flows up to it.
+
+use weir_fabric::traffic::Sizes;
+use weir_model::units::Bytes;
+
+use super::Folder;
+
+/// A built-in distribution, or else the file of this name.
+pub(super) fn named(name: &str, folder: &mut Folder) -> Result<Sizes, String> {
+    match name.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str() {
+        "websearch" => Ok(Sizes::web_search()),
+        "hadoop" => Ok(Sizes::hadoop()),
+        "storage" => Ok(Sizes::storage()),
+        _ if folder.locate(name).exists() => folder.read(name, |text| Ok((parse(text)?, None))),
+        _ => {
+            Err(format!("{} is neither a file nor one of websearch, hadoop and storage", folder.locate(name).display()))
+        }
+    }
+}
+
+fn parse(text: &str) -> Result<Sizes, String> {
+    let mut points = Vec::new();
+    for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+        let fields = fields(line.split('#').next().unwrap_or(line));
+        let is_numeric = |field: &&str| field.trim_start_matches(['-', '+', '.']).starts_with(char::is_numeric);
+        let is_heading = points.is_empty() && !fields.first().is_some_and(is_numeric);
+        if !is_heading && !fields.is_empty() {
+            points.push(point(&fields).map_err(|why| format!("line {number}: {why}"))?);
+        }
+    }
+    Sizes::new(&points).map_err(|error| error.to_string())
+}
+
+/// Commas part the fields only where nothing else does, since they may also be decimal points.
+fn fields(line: &str) -> Vec<&str> {
+    let split = |by_comma: bool| {
+        let parts =
+            line.split(|letter: char| letter.is_whitespace() || "\";".contains(letter) || by_comma && letter == ',');
+        parts.map(|field| field.trim_matches([',', '%'])).filter(|field| !field.is_empty()).collect::<Vec<_>>()
+    };
+    Some(split(false)).filter(|fields| fields.len() > 1).unwrap_or_else(|| split(true))
+}
+
+fn point(fields: &[&str]) -> Result<(Bytes, f64), String> {
+    let [size, share] = fields else {
+        return Err(format!("expected a size in bytes and a cumulative share, but found {:?}", fields.join(" ")));
+    };
+    let number = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
+    // 4.000 may be four bytes or four thousand.
+    let is_grouped =
+        size.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && whole != "0" && rest.len() == 3);
+    let bytes = number(size).filter(|_| !is_grouped || size.contains(['e', 'E']));
+    let bytes = bytes.ok_or_else(|| format!("expected a size in bytes, in plain digits, but found {size:?}"))?;
+    let share = number(&share.replace(',', ".")).ok_or_else(|| format!("expected a share, but found {share:?}"))?;
+    Ok((Bytes(bytes as u64), share))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_save_a_distribution_gives_the_same_one() {
+        let clean = parse("0 0\n4000 22.93\n1000000 100\n").unwrap();
+        assert!((clean.mean() - (2000.0 * 0.2293 + 502_000.0 * 0.7707)).abs() < 1e-6);
+        for text in [
+            "\u{feff}0 0\r\n4000 22.93\r\n1000000 100.0",
+            "0 0\n4000 0.2293\n1e+06 1\n",
+            "# measured in 2019\n\n  0\t0\n4000.0   22.93 # the knee\n\n1000000\t100\n\n",
+            "Sizes of 2019,\nbytes,percent\n0,0\n4000,22.93\n,\n1000000, 100,\n",
+            "bytes;share\n0;0%\n4000;22,93 %\n1000000;100%\n",
+            "\"0\",\"0\"\n\"4000\",\"22,93\"\n\"1000000\",\"100\"\n",
+        ] {
+            assert_eq!(parse(text).as_ref(), Ok(&clean), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_is_no_distribution_is_refused_with_its_cause() {
+        for (text, cause) in [
+            ("", "no sizes"),
+            ("0 0\n10 50", "end at 50"),
+            ("0 0\n10 60\n20 40\n30 100", "`20 40` follows `10 60`"),
+            ("0 0\n10 60\n5 100", "`5 100` follows `10 60`"),
+            ("0 0\n4,000 100", "line 2: expected a size in bytes, in plain digits"),
+            ("0 0\n4.000 100", "line 2: expected a size in bytes, in plain digits"),
+            ("-5 0\n10 100", "line 1"),
+            ("0 0\n10 NaN", "line 2: expected a share"),
+            ("0 0\nten 50\n20 100", "line 2"),
+            ("6 1 0\n13 1 1", "found \"6 1 0\""),
+            ("0 0\n1e30 100", "2^50"),
+            ("0 100", "not all be 0"),
+        ] {
+            let error = parse(text).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A scenario's `[[flows]]` and `[[traffic]]`.
+
+use serde::Deserialize;
+use weir_fabric::traffic::{Generator, MAX_FLOWS, Mix, Sizes};
+use weir_fabric::{Flow, Setup};
+use weir_model::units::{Bytes, Rate, Time};
+use weir_routing::NodeId;
+
+use super::keys::{Built, need, refuse_unused};
+use super::text::{Share, Text};
+use super::{File, Folder, cdf, plain, set};
+use crate::Algorithm;
+use crate::choices::Nodes;
+use crate::ns3::records;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Kind {
+    Poisson,
+    Incast,
+    Permutation,
+    AllToAll,
+    File,
+}
+
+/// One table of either array.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Group {
+    kind: Option<Kind>,
+    hosts: Option<Text<Nodes>>,
+    from: Option<Text<Nodes>>,
+    to: Option<Text<Nodes>>,
+    size: Option<Text<Bytes>>,
+    count: Option<u32>,
+    sizes: Option<String>,
+    load: Option<Text<Share>>,
+    duration: Option<Text<Time>>,
+    fan_in: Option<u32>,
+    rounds: Option<u32>,
+    period: Option<Text<Time>>,
+    path: Option<String>,
+    // The rest apply to every kind.
+    start: Option<Text<Time>>,
+    cc: Option<Text<Algorithm>>,
+    rate: Option<Text<Rate>>,
+    window: Option<Text<Bytes>>,
+    priority: Option<u8>,
+}
+
+impl File {
+    /// Adds the file's flows, once the seed is final. `algorithm` is that of flows that name none.
+    pub fn add_flows(&self, setup: &mut Setup, algorithm: &Algorithm, folder: &mut Folder) -> Result<(), String> {
+        let mut mix = Mix::default();
+        for (array, groups) in [("flows", &self.flows), ("traffic", &self.traffic)] {
+            for (index, group) in groups.iter().enumerate() {
+                let mut keys = Group { priority: group.priority.or(self.priority), ..group.clone() };
+                let added = self.like(&keys, algorithm, setup).and_then(|like| match array {
+                    "flows" => keys.pairs(like, &mut setup.flows),
+                    _ => keys.generate(mix.generator(setup).like(like), folder),
+                });
+                added.and_then(|()| keys.finish()).map_err(|error| format!("{array}.{index}: {error}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What all flows of a group have in common.
+    fn like(&self, group: &Group, algorithm: &Algorithm, setup: &mut Setup) -> Built<Flow> {
+        let algorithm = match (plain(&group.cc), group.rate) {
+            (None | Some(Algorithm::Fixed), Some(_)) => Algorithm::Fixed,
+            (Some(_), Some(_)) => return Err("`rate` needs cc = \"fixed\"".into()),
+            (own, None) => own.unwrap_or_else(|| algorithm.clone()),
+        };
+        let mut like = Flow::new(NodeId(0), NodeId(0), Bytes(0));
+        like.control = self.algorithms.control(&algorithm, plain(&group.rate.or(self.rate)), setup)?;
+        set(&mut like.start, plain(&group.start));
+        set(&mut like.window, plain(&group.window.or(self.window)));
+        set(&mut like.priority, group.priority);
+        Ok(like)
+    }
+}
+
+impl Group {
+    fn finish(self) -> Built<()> {
+        Ok(refuse_unused!(self: hosts from to size count sizes load duration fan_in rounds period path)?)
+    }
+
+    /// `count` flows from each of some hosts to each of some others.
+    fn pairs(&mut self, mut flow: Flow, flows: &mut Vec<Flow>) -> Built<()> {
+        if self.kind.is_some() {
+            return Err("a table with a `kind` belongs in [[traffic]]".into());
+        }
+        let (senders, receivers) = (need!(self.from)?.0, need!(self.to)?.0);
+        let (pairs, count) = (senders.len().saturating_mul(receivers.len()), self.count.take().unwrap_or(1) as usize);
+        flow.size = need!(self.size)?.0;
+        if count == 0 {
+            return Err("`count` must be at least 1".into());
+        }
+        if pairs.saturating_mul(count) > MAX_FLOWS - flows.len() {
+            return Err(format!("a scenario holds at most {MAX_FLOWS} flows").into());
+        }
+        for from in senders.iter() {
+            // A lone pair is kept even so, for the plan to refuse.
+            for to in receivers.iter().filter(|&to| to != from || pairs == 1) {
+                (flow.from, flow.to) = (from, to);
+                flows.extend(std::iter::repeat_n(flow, count));
+            }
+        }
+        Ok(())
+    }
+
+    fn generate(&mut self, generator: Generator, folder: &mut Folder) -> Built<()> {
+        Ok(match need!(self.kind)? {
+            Kind::Poisson => {
+                let sizes = match (self.sizes.take(), self.size.take()) {
+                    (Some(name), None) => cdf::named(&name, folder)?,
+                    (None, Some(size)) => Sizes::new(&[(size.0, 1.0)])?,
+                    _ => return Err("it needs either `sizes` or `size`".into()),
+                };
+                self.place(generator)?.poisson(&sizes, need!(self.load)?.0.0, need!(self.duration)?.0)
+            }
+            Kind::Incast => self.place(generator)?.incast(self.fan_in.take(), need!(self.size)?.0),
+            Kind::Permutation => self.place(generator)?.permutation(need!(self.size)?.0),
+            Kind::AllToAll => self.place(generator)?.all_to_all(need!(self.size)?.0),
+            Kind::File => {
+                let mut flows = folder.read(&need!(self.path)?, records::flows)?;
+                flows.iter_mut().for_each(|flow| set(&mut flow.priority, self.priority));
+                // Without a `start`, flows keep their own times.
+                let first = self.start.and(flows.iter().map(|flow| flow.start).min()).unwrap_or_default();
+                flows.iter_mut().for_each(|flow| flow.start -= first);
+                generator.replay(&flows)
+            }
+        }?)
+    }
+
+    /// Gives a generator its hosts and rounds.
+    fn place<'a>(&mut self, mut generator: Generator<'a>) -> Built<Generator<'a>> {
+        let hosts = self.hosts.take();
+        if let Some(from) = self.from.take().or(hosts.clone()) {
+            generator = generator.senders(from.0.iter());
+        }
+        if let Some(to) = self.to.take().or(hosts) {
+            generator = generator.receivers(to.0.iter());
+        }
+        match (self.rounds.take(), plain(&self.period.take())) {
+            (None, Some(_)) => Err("`period` needs `rounds`".into()),
+            (rounds, period) => Ok(generator.rounds(rounds.unwrap_or(1), period.unwrap_or_default())),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The files that a scenario names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A scenario's folder, and the warnings that its files draw.
+pub(crate) struct Folder<'a> {
+    path: &'a Path,
+    warnings: &'a mut Vec<String>,
+}
+
+impl<'a> Folder<'a> {
+    /// That of a built-in scenario is the working folder.
+    pub fn of(scenario: &'a Path, warnings: &'a mut Vec<String>) -> Self {
+        Self { path: scenario.parent().unwrap_or(scenario), warnings }
+    }
+
+    pub(super) fn locate(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    /// Reads a file with a reader that gives its content and warnings.
+    pub(super) fn read<T, W: IntoIterator<Item = String>>(
+        &mut self,
+        name: &str,
+        reader: impl FnOnce(&str) -> Result<(T, W), String>,
+    ) -> Result<T, String> {
+        let path = self.locate(name);
+        let named = |text: String| format!("{}: {text}", path.display());
+        let text = fs::read_to_string(&path).map_err(|error| named(error.to_string()))?;
+        let (content, warnings) = reader(&text).map_err(named)?;
+        self.warnings.extend(warnings.into_iter().map(named));
+        Ok(content)
+    }
+}
