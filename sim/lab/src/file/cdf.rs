@@ -20,10 +20,11 @@ pub(super) fn named(name: &str, folder: &mut Folder) -> Result<Sizes, String> {
 
 fn parse(text: &str) -> Result<Sizes, String> {
     let mut points = Vec::new();
-    for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+    for (line, number) in text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).zip(1..) {
         let fields = fields(line.split('#').next().unwrap_or(line));
-        let is_numeric = |field: &&str| field.trim_start_matches(['-', '+', '.']).starts_with(char::is_numeric);
-        let is_heading = points.is_empty() && !fields.first().is_some_and(is_numeric);
+        let is_share = |field: &str| field.parse().is_ok_and(|share: f64| share <= 100.0);
+        let has_size = fields.first().is_some_and(|field| field.starts_with(char::is_numeric));
+        let is_heading = points.is_empty() && !has_size && !matches!(fields[..], [_, share] if is_share(share));
         if !is_heading && !fields.is_empty() {
             points.push(point(&fields).map_err(|why| format!("line {number}: {why}"))?);
         }
@@ -65,6 +66,7 @@ mod tests {
         assert!((clean.mean() - (2000.0 * 0.2293 + 502_000.0 * 0.7707)).abs() < 1e-6);
         for text in [
             "\u{feff}0 0\r\n4000 22.93\r\n1000000 100.0",
+            "Hadoop 2015\r0 0\r4000 22.93\r1000000 100\r",
             "0 0\n4000 0.2293\n1e+06 1\n",
             "# measured in 2019\n\n  0\t0\n4000.0   22.93 # the knee\n\n1000000\t100\n\n",
             "Sizes of 2019,\nbytes,percent\n0,0\n4000,22.93\n,\n1000000, 100,\n",

@@ -2,6 +2,7 @@
 
 mod ns3;
 mod toml;
+mod traffic;
 
 use std::fs;
 use std::path::Path;
