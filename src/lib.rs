@@ -1,5 +1,6 @@
 //! The `weir` command as a library, for programs that bring algorithms of their own.
 
+mod compare;
 mod export;
 mod run;
 mod synth;
@@ -16,6 +17,8 @@ pub use weir_lab::Registry;
 enum Command {
     /// Simulate a scenario, with any of its NICs and switches as hardware
     Run(run::Args),
+    /// Run the same flows under several algorithms and seeds, and print one table
+    Compare(compare::Args),
     /// Check and compare traces of the hardware's decisions
     #[command(subcommand)]
     Trace(trace::Command),
@@ -31,6 +34,7 @@ enum Command {
 pub fn main(registry: &Registry) -> ExitCode {
     let result = match Command::parse() {
         Command::Run(args) => run::run(args, registry),
+        Command::Compare(args) => compare::run(args, registry),
         Command::Trace(command) => trace::run(command, registry),
         Command::Export(args) => export::run(args),
         Command::Synth(args) => synth::run(args),

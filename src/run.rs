@@ -35,6 +35,13 @@ pub struct Changes {
     /// The congestion control: none, fixed, dcqcn, timely, hpcc or another registered name
     #[arg(long, value_name = "NAME")]
     cc: Option<Algorithm>,
+    #[command(flatten)]
+    common: CommonChanges,
+}
+
+// Those that `compare` takes too.
+#[derive(clap::Args)]
+pub struct CommonChanges {
     /// The nodes that are hardware: none, all, nics, switches, or numbers such as 0,4,8-15
     #[arg(long, value_name = "NODES")]
     rtl: Option<Placement>,
@@ -51,8 +58,16 @@ pub struct Changes {
 
 impl Changes {
     pub fn overrides(&self, registry: &Registry) -> Overrides {
+        let mut overrides = self.common.overrides(registry);
+        overrides.cc = self.cc.clone();
+        overrides
+    }
+}
+
+impl CommonChanges {
+    pub fn overrides(&self, registry: &Registry) -> Overrides {
         let mut overrides = Overrides::default();
-        (overrides.cc, overrides.rtl, overrides.framing) = (self.cc.clone(), self.rtl.clone(), self.framing);
+        (overrides.rtl, overrides.framing) = (self.rtl.clone(), self.framing);
         (overrides.seed, overrides.set, overrides.registry) = (self.seed, self.set.clone(), registry.clone());
         overrides
     }

@@ -8,6 +8,7 @@
 //! ```
 
 mod choices;
+mod compare;
 mod file;
 mod hardware;
 mod ns3;
@@ -20,7 +21,8 @@ mod scenario;
 use std::path::{Path, PathBuf};
 
 pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
-pub use output::{Results, Rtl, Slowdown, Summary};
+pub use compare::{Comparison, Contender, Contest, Figure, Spread, Trial, compare};
+pub use output::{Measured, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
 pub use registry::Registry;
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};

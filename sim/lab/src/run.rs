@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use weir_cosim::Blueprint;
 use weir_fabric::{Fabric, Framing};
 
 use crate::output::Capture;
@@ -33,24 +34,36 @@ impl Options {
     }
 }
 
-/// Makes the folder, and removes those of an earlier run's files that this one may not replace.
-fn prepare(out: &Path) -> Result<(), Error> {
+/// Every file that a run may write, but for its waves.
+const FILES: [&str; 5] = ["summary.json", "flows.csv", "fct.txt", "trace.txt", "frames.pcap"];
+
+pub(crate) fn make_folder(out: &Path) -> Result<(), Error> {
     if out.is_file() {
         return Err(Error::Input(format!("--out {} is a file, not a folder", out.display())));
     }
-    fs::create_dir_all(out).map_err(Error::file(out))?;
+    fs::create_dir_all(out).map_err(Error::file(out))
+}
+
+/// What a folder holds, if it exists.
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+pub(crate) fn remove(files: impl Iterator<Item = PathBuf>) -> Result<(), Error> {
+    files.filter(|file| file.is_file()).try_for_each(|file| fs::remove_file(&file).map_err(Error::file(&file)))
+}
+
+/// Removes an earlier run's files, and no others.
+pub(crate) fn clear(out: &Path) -> Result<(), Error> {
     let is_waves = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         (name.starts_with("nic") || name.starts_with("switch")) && (name.ends_with(".fst") || name.ends_with(".vcd"))
     };
-    let waves = fs::read_dir(out.join("waves")).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut stale =
-        waves.filter(is_waves).chain([out.join("trace.txt"), out.join("frames.pcap")]).filter(|file| file.is_file());
-    stale.try_for_each(|file| fs::remove_file(&file).map_err(Error::file(&file)))
+    remove(entries(&out.join("waves")).filter(is_waves).chain(FILES.map(|name| out.join(name))))
 }
 
-/// Runs a scenario and writes its files.
-pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
+/// Refuses a run that cannot be made, before anything is written. Gives the hardware that it needs, if any.
+pub(crate) fn check<'a>(scenario: &'a Scenario, options: &Options) -> Result<Option<Blueprint<'a>>, Error> {
     let plan = scenario.plan();
     let has_hardware = !plan.setup().external.is_empty();
     if options.pcap && plan.setup().framing != Framing::Roce {
@@ -59,8 +72,14 @@ pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>,
     if options.waves && !has_hardware {
         return Err(Error::Input("--waves needs hardware nodes; choose some with --rtl".into()));
     }
-    let blueprint = has_hardware.then(|| hardware::blueprint(plan, options)).transpose()?;
-    prepare(&options.out)?;
+    has_hardware.then(|| hardware::blueprint(plan, options)).transpose()
+}
+
+/// Runs a scenario and writes its files.
+pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
+    let (plan, blueprint) = (scenario.plan(), check(scenario, options)?);
+    make_folder(&options.out)?;
+    clear(&options.out)?;
     let mut capture = options.pcap.then(|| Capture::create(plan, options.out.join("frames.pcap"))).transpose()?;
     let mut fabric = Fabric::new(plan);
     if let Some(capture) = &mut capture {

@@ -7,6 +7,7 @@ use weir_fabric::{Control, Framing, Plan};
 use weir_model::switch::Ecn;
 
 use crate::file::{BUILT_IN, File, Folder};
+use crate::output::Measure;
 use crate::{Algorithm, Assignment, Error, Placement, Registry, ns3};
 
 pub(crate) const MAX_FLOWS: usize = weir_fabric::traffic::MAX_FLOWS;
@@ -35,6 +36,7 @@ pub struct Scenario {
     name: String,
     description: String,
     plan: Plan,
+    measure: Measure,
     warnings: Vec<String>,
 }
 
@@ -98,7 +100,8 @@ impl Scenario {
         }
         let plan = Plan::new(setup).map_err(|error| error.to_string())?;
         warnings.extend(late_marking(&plan));
-        Ok(Self { name: source.display().to_string(), description: file.description, plan, warnings })
+        let measure = file.measure.resolve();
+        Ok(Self { name: source.display().to_string(), description: file.description, plan, measure, warnings })
     }
 
     /// Its name or path.
@@ -114,6 +117,10 @@ impl Scenario {
     /// The fabric and its traffic.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    pub(crate) fn measure(&self) -> &Measure {
+        &self.measure
     }
 
     /// What its author should know: settings that are ignored, or that work against each other.

@@ -7,6 +7,7 @@ mod dcqcn;
 mod flows;
 mod folder;
 mod keys;
+mod measure;
 mod switch;
 mod text;
 mod topology;
@@ -45,6 +46,8 @@ pub(crate) struct File {
     transport: Transport,
     #[serde(default)]
     nic: Nic,
+    #[serde(default)]
+    pub measure: measure::Keys,
     #[serde(default)]
     dcqcn: dcqcn::Dcqcn,
     #[serde(skip)]

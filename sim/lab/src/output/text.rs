@@ -1,12 +1,14 @@
 //! The results as text for people.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use weir_fabric::{Framing, Peak};
-use weir_model::switch::Ecn;
+use weir_fabric::Framing;
 use weir_model::units::{Bytes, Rate, Time};
 
-use super::{Results, Row, Rtl, Summary};
+use super::flows::Row;
+use super::{Measured, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
 
 /// The most flows that are listed.
 const LISTED: usize = 16;
@@ -27,7 +29,11 @@ impl Display for Results<'_> {
         writeln!(out)?;
         self.sum_up_flows(out)?;
         self.sum_up_congestion(out)?;
-        self.sum_up_queue(out)
+        self.sum_up_queue(out)?;
+        writeln!(out)?;
+        self.sum_up_window(out)?;
+        self.list_sizes(out)?;
+        writeln!(out)
     }
 }
 
@@ -65,18 +71,22 @@ impl Results<'_> {
     }
 
     fn list_flows(&self, out: &mut Formatter) -> fmt::Result {
-        let mut rows: Vec<_> = self.rows.iter().collect();
-        if rows.len() > LISTED {
-            let slowdown = |row: &Row| row.slowdown.unwrap_or(f64::INFINITY);
-            rows.sort_by(|a, b| slowdown(b).total_cmp(&slowdown(a)));
+        let mut listed: Vec<_> = (0..self.summary.flows).collect();
+        if listed.len() > LISTED {
+            // The bits of positive numbers sort as the numbers do.
+            let rank = |row: Row| (Reverse(row.slowdown.unwrap_or(f64::INFINITY).to_bits()), row.flow);
+            let mut ranks: Vec<_> = self.flows.rows().map(rank).collect();
+            let (worst, ..) = ranks.select_nth_unstable(LISTED);
+            worst.sort_unstable();
+            listed = worst.iter().map(|&(_, flow)| flow).collect();
             writeln!(out, "The {LISTED} flows that were slowed most:")?;
         }
         writeln!(
             out,
             "  flow   from     to  control        size   completed in  slowdown   marks    CNPs   lowest rate"
         )?;
-        for &Row { flow, from, to, cc, size_bytes, fct_ns, slowdown, marks, cnps, lowest_rate_bps, .. } in
-            rows.into_iter().take(LISTED)
+        for Row { flow, from, to, cc, size_bytes, fct_ns, slowdown, marks, cnps, lowest_rate_bps, .. } in
+            listed.into_iter().map(|flow| self.flows.row(flow))
         {
             let time = fct_ns.map_or("unfinished".into(), |ns| Time::ns(ns).to_string());
             let slowdown = slowdown.map_or(String::new(), |slowdown| format!("{slowdown:.2}"));
@@ -93,7 +103,7 @@ impl Results<'_> {
         let Summary { flows, completed, duration_ns, mean_fct_ns, slowdown, .. } = self.summary;
         let mean = mean_fct_ns.map_or(String::new(), |ns| format!("; they took {} on average", Time::ns(ns as u64)));
         line(out, "Flows", format_args!("{completed} of {flows} completed within {}{mean}", Time::ns(duration_ns)))?;
-        let Some(super::Slowdown { mean, p50, p99, .. }) = slowdown else { return Ok(()) };
+        let Some(Slowdown { mean, p50, p99, .. }) = slowdown else { return Ok(()) };
         line(
             out,
             "Slowdown",
@@ -102,7 +112,7 @@ impl Results<'_> {
     }
 
     fn sum_up_congestion(&self, out: &mut Formatter) -> fmt::Result {
-        let Summary { data_packets, marks, cnps, pause_frames, drops, retransmissions, timeouts, .. } = self.summary;
+        let Summary { data_packets, marks, cnps, pause_frames, retransmissions, timeouts, .. } = self.summary;
         let setup = self.scenario.plan().setup();
         line(
             out,
@@ -111,10 +121,11 @@ impl Results<'_> {
         )?;
         let notices = if setup.framing == Framing::Ns3 { "ACKs echoed a mark" } else { "congestion notifications" };
         line(out, "CNPs", format_args!("{cnps} {notices}, asking senders to slow down"))?;
-        let slowed = self.rows.iter().filter(|row| row.cc == "dcqcn" && row.cnps > 0).map(|row| {
-            let line_rate = setup.topology.ports(setup.flows[row.flow].from)[0].link.rate;
-            (Rate(row.lowest_rate_bps), line_rate)
-        });
+        let slowed =
+            self.flows.rows().filter(|row| !matches!(row.cc, "none" | "fixed") && row.acked_bytes > 0).map(|row| {
+                let line_rate = setup.topology.ports(setup.flows[row.flow].from)[0].link.rate;
+                (Rate(row.lowest_rate_bps), line_rate)
+            });
         let slowed: Vec<_> = slowed.filter(|(lowest, line_rate)| lowest < line_rate).collect();
         match slowed.iter().min() {
             Some((lowest, from)) => {
@@ -127,37 +138,51 @@ impl Results<'_> {
             None => line(out, "Rates", "no flow was slowed")?,
         }
         line(out, "Pauses", format_args!("{pause_frames} PFC frames paused a link"))?;
-        let causes = self.summary.drops_by_cause.iter().filter(|(_, drops)| **drops > 0);
-        let causes: Vec<_> = causes.map(|(cause, drops)| format!("{drops} {}", cause.replace('_', " "))).collect();
-        let causes = if drops == 0 { String::new() } else { format!(" ({})", causes.join(", ")) };
-        line(out, "Drops", format_args!("{drops}{causes}; {retransmissions} packets sent again, {timeouts} timeouts"))
+        line(out, "Drops", losses(&self.summary.drops_by_cause, retransmissions, timeouts))
     }
 
     fn sum_up_queue(&self, out: &mut Formatter) -> fmt::Result {
-        let plan = self.scenario.plan();
-        let first_port =
-            plan.topology().switches().find(|&node| !plan.topology().ports(node).is_empty()).map(|node| (node, 0));
-        let Some((node, port)) = self.outcome.peak.map(|peak| (peak.node, peak.port)).or(first_port) else {
-            return Ok(());
-        };
-        match self.outcome.peak {
-            Some(Peak { bytes, .. }) => {
-                let peer = plan.topology().ports(node)[usize::from(port)].peer;
-                line(out, "Peak queue", format_args!("{bytes}, in switch {node} on the port to node {peer}"))?;
-            }
-            None => line(out, "Peak queue", "0 B: no data waited in a switch")?,
+        let Some(peak @ PeakQueue { switch, peer, .. }) = self.summary.peak_queue else { return Ok(()) };
+        match Bytes(self.summary.peak_queue_bytes) {
+            Bytes(0) => line(out, "Peak queue", "0 B: no data waited in a switch")?,
+            bytes => line(out, "Peak queue", format_args!("{bytes}, in switch {switch} on the port to node {peer}"))?,
         }
-        let Some(switch) = plan.switch(node) else { return Ok(()) };
-        let settings = &switch.ports[usize::from(port)];
-        match settings.ecn {
-            Ecn::OFF => line(out, "", "ECN is off")?,
-            Ecn { kmin, kmax, .. } => {
+        match peak.kmin_bytes.map(Bytes).zip(peak.kmax_bytes.map(Bytes)) {
+            Some((kmin, kmax)) => {
                 line(out, "", format_args!("ECN marks some packets above {kmin}, and all above {kmax}"))?
             }
+            None => line(out, "", "ECN is off")?,
         }
-        let acts = if plan.setup().switch.pfc { "PFC pauses" } else { "the switch drops from" };
-        let (alone, together) =
-            (settings.limit(&switch.pool, 1), settings.limit(&switch.pool, switch.ports.len() as u64));
+        let acts = if self.scenario.plan().setup().switch.pfc { "PFC pauses" } else { "the switch drops from" };
+        let (alone, together) = (Bytes(peak.input_limit_bytes), Bytes(peak.shared_input_limit_bytes));
         line(out, "", format_args!("{acts} an input that holds {alone}, or {together} if all inputs fill together"))
     }
+
+    fn sum_up_window(&self, out: &mut Formatter) -> fmt::Result {
+        let Measured { goodput_bps, jain_index, .. } = self.summary.measured;
+        let Some(goodput) = goodput_bps.map(Rate) else { return Ok(()) };
+        let fairness =
+            jain_index.map_or(String::new(), |index| format!("; Jain's index {index:.3} (1 is an even share)"));
+        line(out, "Goodput", format_args!("{goodput} in all{fairness}"))
+    }
+
+    fn list_sizes(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(out, "Slowdown by size          flows  completed     mean   median      p95      p99")?;
+        for class @ SizeClass { flows, completed, slowdown, .. } in &self.summary.measured.by_size {
+            write!(out, "  {class:<20} {flows:>8} {completed:>10}")?;
+            if let Some(Slowdown { mean, p50, p95, p99 }) = slowdown {
+                write!(out, " {mean:>8.2} {p50:>8.2} {p95:>8.2} {p99:>8.2}")?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
+
+fn losses(drops_by_cause: &BTreeMap<&str, u64>, retransmissions: u64, timeouts: u64) -> String {
+    let drops: u64 = drops_by_cause.values().sum();
+    let causes = drops_by_cause.iter().filter(|(_, drops)| **drops > 0);
+    let causes: Vec<_> = causes.map(|(cause, drops)| format!("{drops} {}", cause.replace('_', " "))).collect();
+    let causes = if drops == 0 { String::new() } else { format!(" ({})", causes.join(", ")) };
+    format!("{drops}{causes}; {retransmissions} packets sent again, {timeouts} timeouts")
 }

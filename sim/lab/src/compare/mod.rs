@@ -1,0 +1,184 @@
+//! The same flows under several algorithms, over several seeds.
+
+mod figures;
+mod table;
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use self::figures::{Figure, Spread};
+use crate::output::{VERSION, write_file, write_json};
+use crate::run::{clear, entries, make_folder, remove};
+use crate::{Error, Options, Overrides, Scenario, Summary};
+
+const MAX_SEEDS: u64 = 1000;
+
+/// What to compare.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Contest {
+    /// The algorithms, by name. Each takes the place of [`Overrides::cc`] in turn.
+    pub algorithms: Vec<String>,
+    /// How many seeds each runs with, counting up from the scenario's.
+    pub seeds: u64,
+    /// How many runs are made at a time; 0 for one on each core. It does not change the results.
+    pub jobs: usize,
+}
+
+impl Contest {
+    /// Three seeds, on all cores.
+    pub fn new(algorithms: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { algorithms: algorithms.into_iter().map(Into::into).collect(), seeds: 3, jobs: 0 }
+    }
+
+    /// The names as results spell them.
+    fn names(&self) -> Result<Vec<String>, Error> {
+        let names: Vec<_> = self.algorithms.iter().map(|name| name.trim().to_ascii_lowercase()).collect();
+        let repeated = names.iter().enumerate().find(|(index, name)| names[..*index].contains(name));
+        match repeated {
+            Some((_, name)) => Err(Error::Input(format!("--cc names {name:?} twice"))),
+            None if names.is_empty() => Err(Error::Input("--cc names no algorithm".into())),
+            None => Ok(names),
+        }
+    }
+}
+
+/// One run of a comparison.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Trial {
+    /// Where its files are, within the comparison's folder.
+    pub folder: String,
+    /// Its [failed checks](crate::Results::failures).
+    pub failures: Vec<String>,
+    /// Its totals.
+    pub summary: Summary,
+}
+
+/// How one algorithm did.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Contender {
+    /// Its name.
+    pub cc: String,
+    /// Its figures over all seeds. Every contender has the same ones, in the same order.
+    pub figures: Vec<Figure>,
+    /// Its runs, by seed.
+    pub runs: Vec<Trial>,
+}
+
+/// What a comparison found: the content of `compare.json`. It prints as a table for people.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The version of the file's format.
+    pub version: u32,
+    /// The scenario's name or path.
+    pub scenario: String,
+    /// The seeds.
+    pub seeds: Vec<u64>,
+    /// What the scenario's author should know.
+    pub warnings: Vec<String>,
+    /// The algorithms, in the order given.
+    pub algorithms: Vec<Contender>,
+}
+
+/// Runs a scenario under each algorithm and seed. Each run's files go in a folder under `runs/` in `options.out`.
+pub fn compare(
+    source: &Path,
+    overrides: &Overrides,
+    contest: &Contest,
+    options: &Options,
+) -> Result<Comparison, Error> {
+    let names = contest.names()?;
+    if !(1..=MAX_SEEDS).contains(&contest.seeds) {
+        return Err(Error::Input(format!("--seeds is how many seeds to run, from 1 to {MAX_SEEDS}")));
+    }
+    let load = |name: &str, seed: Option<u64>| {
+        let mut overrides = overrides.clone();
+        (overrides.cc, overrides.seed) = (Some(name.parse().map_err(Error::Input)?), seed);
+        Scenario::load(source, &overrides)
+    };
+
+    // A scenario can be large, so these are only checked, and each run loads its own.
+    let (mut first_seed, mut warnings) = (0, Vec::new());
+    for name in &names {
+        let scenario = load(name, overrides.seed)?;
+        crate::run::check(&scenario, options)?;
+        first_seed = scenario.plan().setup().seed;
+        let new: Vec<_> = scenario.warnings().iter().filter(|warning| !warnings.contains(*warning)).cloned().collect();
+        warnings.extend(new);
+    }
+    let seeds: Vec<_> = (0..contest.seeds).map(|later| first_seed.wrapping_add(later)).collect();
+
+    let trial = |(name, seed): (&String, u64)| {
+        let (scenario, folder) = (load(name, Some(seed))?, format!("runs/{name}-{seed}"));
+        let results = crate::run(&scenario, &Options { out: options.out.join(&folder), ..options.clone() })?;
+        Ok(Trial { folder, failures: results.failures(), summary: results.summary().clone() })
+    };
+    let runs: Vec<_> = names.iter().flat_map(|name| seeds.iter().map(move |&seed| (name, seed))).collect();
+    let jobs = if contest.jobs == 0 { rayon::current_num_threads() } else { contest.jobs };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(runs.len())).build();
+    let pool = pool.map_err(|error| Error::Input(format!("{jobs} jobs cannot start: {error}")))?;
+    prepare(&options.out)?;
+    // Every run is a task of its own, as some take far longer than others. All end, so the error is always the first's.
+    let trials: Vec<Result<_, Error>> = pool.install(|| runs.into_par_iter().with_max_len(1).map(trial).collect());
+    let trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+    let contender = |(cc, runs): (String, &[Trial])| Contender { cc, figures: Figure::over(runs), runs: runs.into() };
+    let algorithms = names.into_iter().zip(trials.chunks(seeds.len())).map(contender).collect();
+    let comparison =
+        Comparison { version: VERSION, scenario: source.display().to_string(), seeds, warnings, algorithms };
+    write_json(&options.out.join("compare.json"), &comparison)?;
+    write_file(&options.out.join("compare.csv"), |out| comparison.write_csv(out))?;
+    Ok(comparison)
+}
+
+/// Makes the folder, and removes an earlier comparison's files.
+fn prepare(out: &Path) -> Result<(), Error> {
+    make_folder(out)?;
+    let is_ours = |folder: &Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        name.rsplit_once('-').is_some_and(|(_, seed)| seed.parse::<u64>().is_ok())
+    };
+    for folder in entries(&out.join("runs")).filter(|folder| is_ours(folder)) {
+        clear(&folder)?;
+        // A folder that holds anything else stays.
+        let _ = fs::remove_dir(folder);
+    }
+    remove(["compare.json", "compare.csv"].into_iter().map(|name| out.join(name)))
+}
+
+impl Comparison {
+    /// The checks that failed in any run, each with its algorithm and seed.
+    pub fn failures(&self) -> Vec<String> {
+        let failures = self.trials().flat_map(|(cc, trial)| {
+            trial.failures.iter().map(move |failure| format!("{cc}, seed {}: {failure}", trial.summary.seed))
+        });
+        failures.collect()
+    }
+
+    fn trials(&self) -> impl Iterator<Item = (&str, &Trial)> {
+        self.algorithms.iter().flat_map(|contender| contender.runs.iter().map(|trial| (contender.cc.as_str(), trial)))
+    }
+
+    /// A row for each run, and a column for each figure.
+    fn write_csv(&self, out: impl Write) -> io::Result<()> {
+        let mut table = csv::Writer::from_writer(out);
+        let names = self.algorithms[0].figures.iter().map(|figure| figure.name.as_str());
+        table.write_record(["version", "cc", "seed", "failed"].into_iter().chain(names))?;
+        for Contender { cc, figures, runs } in &self.algorithms {
+            for (index, Trial { summary, failures, .. }) in runs.iter().enumerate() {
+                let run =
+                    [VERSION.to_string(), cc.clone(), summary.seed.to_string(), (!failures.is_empty()).to_string()];
+                let values = figures.iter().map(|figure| figure.values[index].map(|value| value.to_string()));
+                table.write_record(run.into_iter().chain(values.map(Option::unwrap_or_default)))?;
+            }
+        }
+        table.flush()
+    }
+}

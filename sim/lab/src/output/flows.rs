@@ -1,0 +1,109 @@
+//! What became of each flow: `flows.csv` and `fct.txt`.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use weir_fabric::{Control, Framing, Outcome, Plan};
+use weir_routing::NodeId;
+
+use super::ns;
+use super::window::Window;
+use crate::paths::standalone_ns;
+
+/// A row of `flows.csv`.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) struct Row<'a> {
+    pub flow: usize,
+    pub from: u32,
+    pub to: u32,
+    pub priority: u8,
+    pub cc: &'a str,
+    pub size_bytes: u64,
+    pub acked_bytes: u64,
+    pub start_ns: u64,
+    pub fct_ns: Option<u64>,
+    pub standalone_ns: u64,
+    pub slowdown: Option<f64>,
+    pub marks: u64,
+    pub cnps: u64,
+    pub lowest_rate_bps: u64,
+    pub retransmissions: u64,
+    pub timeouts: u64,
+    pub measured: bool,
+    pub measured_bytes: u64,
+    pub goodput_bps: Option<u64>,
+}
+
+/// Makes rows as they are asked for: millions of them would take more memory than the fabric.
+#[derive(Clone, Debug)]
+pub(super) struct Flows<'a> {
+    pub plan: &'a Plan,
+    pub outcome: Outcome,
+    pub window: Window,
+    standalone_ns: Vec<u64>,
+}
+
+impl<'a> Flows<'a> {
+    pub fn new(plan: &'a Plan, outcome: Outcome, window: Window) -> Self {
+        let standalone_ns = plan.setup().flows.iter().map(|flow| standalone_ns(plan, flow)).collect();
+        Self { plan, outcome, window, standalone_ns }
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'a>> + Clone {
+        (0..self.standalone_ns.len()).map(|index| self.row(index))
+    }
+
+    #[inline]
+    pub fn row(&self, index: usize) -> Row<'a> {
+        let (flow, outcome) = (&self.plan.setup().flows[index], &self.outcome.flows[index]);
+        let (fct_ns, standalone_ns) = (outcome.finish.map(|finish| ns(finish - flow.start)), self.standalone_ns[index]);
+        Row {
+            flow: index,
+            from: flow.from.0,
+            to: flow.to.0,
+            priority: flow.priority,
+            cc: match flow.control {
+                Control::Dcqcn => "dcqcn",
+                Control::Fixed(_) => "fixed",
+                _ => "none",
+            },
+            size_bytes: flow.size.0,
+            acked_bytes: outcome.acked.0,
+            start_ns: ns(flow.start),
+            fct_ns,
+            standalone_ns,
+            slowdown: fct_ns.map(|fct| (fct as f64 / standalone_ns as f64).max(1.0)),
+            marks: outcome.marks,
+            cnps: outcome.cnps,
+            lowest_rate_bps: outcome.lowest_rate.0,
+            retransmissions: outcome.retransmissions,
+            timeouts: outcome.timeouts,
+            measured: true,
+            measured_bytes: self.window.acked[index].0,
+            goodput_bps: self.window.goodput(index, flow.start, outcome.finish),
+        }
+    }
+
+    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
+        let mut table = csv::Writer::from_writer(out);
+        self.rows().try_for_each(|row| table.serialize(row))?;
+        table.flush()
+    }
+
+    /// ns-3's format: the completed flows, in order of completion.
+    pub fn write_fct(&self, out: &mut impl Write) -> io::Result<()> {
+        let finishes = self.outcome.flows.iter().enumerate().filter_map(|(index, flow)| Some((flow.finish?, index)));
+        let mut completed: Vec<_> = finishes.collect();
+        completed.sort_unstable();
+        for (_, flow) in completed {
+            let Row { from, to, size_bytes, start_ns, fct_ns, standalone_ns, .. } = self.row(flow);
+            let [from, to] = [from, to].map(|host| Framing::ns3_address(NodeId(host)));
+            let ([source_port, dest_port], fct) = (self.plan.ns3_ports(flow), fct_ns.unwrap_or_default());
+            writeln!(
+                out,
+                "{from:08x} {to:08x} {source_port} {dest_port} {size_bytes} {start_ns} {fct} {standalone_ns}"
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! `summary.json`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use weir_fabric::{DropCause, Outcome, Plan};
+use weir_model::switch::Ecn;
+
+use super::flows::Flows;
+use super::{Measure, Measured, SizeClass, Slowdown, VERSION, ns};
+
+/// What the hardware did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Rtl {
+    /// The back end that ran.
+    pub backend: String,
+    /// The clock cycles simulated.
+    pub cycles: u64,
+    /// How many of its decisions were compared with the model's.
+    pub checks: u64,
+    /// How many differed. The first stops the run.
+    pub mismatches: u64,
+    /// The mismatch that stopped the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<String>,
+}
+
+/// Where the longest queue was, and the thresholds that held there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PeakQueue {
+    /// The switch.
+    pub switch: u32,
+    /// Its output port, from 0.
+    pub port: u16,
+    /// The node that the port leads to.
+    pub peer: u32,
+    /// The queue above which some packets are marked, unless ECN is off.
+    pub kmin_bytes: Option<u64>,
+    /// The queue above which all are.
+    pub kmax_bytes: Option<u64>,
+    /// What an input of that switch holds when it is paused, or drops, if it fills alone.
+    pub input_limit_bytes: u64,
+    /// The same if all inputs fill together.
+    pub shared_input_limit_bytes: u64,
+}
+
+impl PeakQueue {
+    /// If nothing ever waited, any port's thresholds still tell why nothing was marked.
+    fn new(plan: &Plan, outcome: &Outcome) -> Option<Self> {
+        let topology = plan.topology();
+        let first_port = topology.switches().find(|&node| !topology.ports(node).is_empty()).map(|node| (node, 0));
+        let (node, port) = outcome.peak.map(|peak| (peak.node, peak.port)).or(first_port)?;
+        let switch = plan.switch(node)?;
+        let settings = &switch.ports[usize::from(port)];
+        let ecn = (settings.ecn != Ecn::OFF).then_some(settings.ecn);
+        Some(Self {
+            switch: node.0,
+            port,
+            peer: topology.ports(node)[usize::from(port)].peer.0,
+            kmin_bytes: ecn.map(|ecn| ecn.kmin.0),
+            kmax_bytes: ecn.map(|ecn| ecn.kmax.0),
+            input_limit_bytes: settings.limit(&switch.pool, 1).0,
+            shared_input_limit_bytes: settings.limit(&switch.pool, switch.ports.len() as u64).0,
+        })
+    }
+}
+
+/// The content of `summary.json`. The manual's page on results defines each field.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of the file")]
+pub struct Summary {
+    pub version: u32,
+    pub seed: u64,
+    pub flows: usize,
+    pub completed: usize,
+    pub unfinished: usize,
+    pub duration_ns: u64,
+    pub mean_fct_ns: Option<f64>,
+    pub slowdown: Option<Slowdown>,
+    pub packets_sent: u64,
+    pub packets_delivered: u64,
+    pub data_packets: u64,
+    pub marks: u64,
+    pub cnps: u64,
+    pub pause_frames: u64,
+    pub drops: u64,
+    pub drops_by_cause: BTreeMap<&'static str, u64>,
+    pub out_of_order: u64,
+    pub retransmissions: u64,
+    pub timeouts: u64,
+    pub peak_queue_bytes: u64,
+    pub peak_queue: Option<PeakQueue>,
+    pub measured: Measured,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rtl: Option<Rtl>,
+}
+
+impl Summary {
+    pub(super) fn new(flows: &Flows, measure: &Measure, rtl: Option<Rtl>) -> Self {
+        let Flows { plan, outcome, .. } = flows;
+        let (all, counters) = (SizeClass::of_all(flows.rows()), &outcome.counters);
+        Self {
+            version: VERSION,
+            seed: plan.setup().seed,
+            flows: all.flows,
+            completed: all.completed,
+            unfinished: all.flows - all.completed,
+            duration_ns: ns(outcome.end).saturating_sub(ns(plan.first_start())),
+            mean_fct_ns: all.mean_fct_ns,
+            slowdown: all.slowdown,
+            packets_sent: counters.sent,
+            packets_delivered: counters.delivered,
+            data_packets: counters.data_packets,
+            marks: outcome.flows.iter().map(|flow| flow.marks).sum(),
+            cnps: counters.cnps_sent,
+            pause_frames: counters.pause_frames,
+            drops: counters.drops(),
+            drops_by_cause: DropCause::ALL.iter().map(|&cause| (cause.name(), counters.dropped(cause))).collect(),
+            out_of_order: counters.out_of_order,
+            retransmissions: outcome.flows.iter().map(|flow| flow.retransmissions).sum(),
+            timeouts: outcome.flows.iter().map(|flow| flow.timeouts).sum(),
+            peak_queue_bytes: outcome.peak.map_or(0, |peak| peak.bytes.0),
+            peak_queue: PeakQueue::new(plan, outcome),
+            measured: Measured::new(flows, measure),
+            rtl,
+        }
+    }
+}
