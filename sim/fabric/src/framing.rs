@@ -4,7 +4,16 @@ use weir_model::frame::{Lid, Opcode, len};
 use weir_model::switch::{FlowKey, ecmp_hash, ecmp_member};
 use weir_routing::NodeId;
 
-use crate::Packet;
+use crate::packet::CONTROL_LANE;
+
+/// The header fields that ECMP reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Addresses {
+    pub source: Lid,
+    pub dest: Lid,
+    pub source_port: u16,
+    pub dest_port: u16,
+}
 
 /// The sizes of packets, their ECMP hash and the way that marks get back to the sender.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,7 +22,8 @@ pub enum Framing {
     /// RoCEv2 on Ethernet. Marks draw CNPs; they and ACKs travel on the control priority.
     #[default]
     Roce,
-    /// ns-3's: 48 bytes of headers and no gap. ACKs echo marks, and queue in switches with the data of their priority.
+    /// ns-3's: 48 bytes of headers, no gap, and a clock of whole nanoseconds. ACKs echo marks, and queue in switches
+    /// with the data of their priority.
     Ns3,
 }
 
@@ -34,11 +44,32 @@ impl Framing {
         }
     }
 
-    pub(crate) const fn frame_len(self, opcode: Opcode, payload: u16) -> u16 {
+    /// The length of a frame to which an algorithm adds `header` bytes.
+    #[inline]
+    pub(crate) fn frame_len(self, opcode: Opcode, payload: u16, header: u16) -> u16 {
         match (self, opcode) {
-            (Self::Roce, _) => (len::ROCE_OVERHEAD + opcode.extension_len()) as u16 + payload.next_multiple_of(4),
-            (Self::Ns3, Opcode::ACKNOWLEDGE) => 60,
-            (Self::Ns3, _) => self.overhead() as u16 + payload,
+            (Self::Roce, _) => {
+                (len::ROCE_OVERHEAD + opcode.extension_len()) as u16 + header + payload.next_multiple_of(4)
+            }
+            (Self::Ns3, Opcode::ACKNOWLEDGE) => (46 + header).max(len::MIN_FRAME as u16),
+            (Self::Ns3, _) => self.overhead() as u16 + header + payload,
+        }
+    }
+
+    /// The lanes of a priority's data and of its ACKs. ns-3's priority 0 is the one that goes first.
+    pub(crate) const fn lanes(self, priority: u8) -> [u8; 2] {
+        match (self, priority) {
+            (Self::Roce, _) => [priority, CONTROL_LANE],
+            (Self::Ns3, 0) => [CONTROL_LANE; 2],
+            (Self::Ns3, _) => [priority; 2],
+        }
+    }
+
+    /// The picoseconds to which a frame's time on the wire is rounded down.
+    pub(crate) const fn resolution(self) -> u64 {
+        match self {
+            Self::Roce => 1,
+            Self::Ns3 => 1000,
         }
     }
 
@@ -50,12 +81,11 @@ impl Framing {
     }
 
     /// The port that a packet takes among equal ones.
-    #[inline]
-    pub(crate) fn choose(self, ports: &[u16], packet: &Packet, seed: u32) -> Option<u16> {
+    pub(crate) fn choose(self, ports: &[u16], addresses: Addresses, seed: u32) -> Option<u16> {
         if ports.len() < 2 {
             return ports.first().copied();
         }
-        let Packet { source, dest, source_port, dest_port, .. } = *packet;
+        let Addresses { source, dest, source_port, dest_port } = addresses;
         Some(match self {
             Self::Roce => {
                 let key = FlowKey { source: source.ip().into(), destination: dest.ip().into(), source_port };
@@ -75,7 +105,7 @@ impl Framing {
     }
 }
 
-/// MurmurHash3 (x86, 32 bits) of three little-endian words. Crates for it read streams, which is too slow per hop.
+/// MurmurHash3 (x86, 32 bits) of three little-endian words.
 fn murmur3(words: [u32; 3], seed: u32) -> u32 {
     let hash = words.into_iter().fold(seed, |hash, word| {
         let mixed = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
@@ -89,14 +119,13 @@ fn murmur3(words: [u32; 3], seed: u32) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Kind;
 
     #[test]
     fn ns3s_choice_is_murmur3_of_its_addresses_and_ports() {
         // From Python's mmh3, for node 1 to node 3 with ports 10000 and 100, and seed 17.
         let expected: u32 = 3271618079;
-        let packet = Packet { dest: Lid(4), source_port: 10_000, dest_port: 100, ..Packet::new(Kind::Data, Lid(2)) };
+        let addresses = Addresses { source: Lid(2), dest: Lid(4), source_port: 10_000, dest_port: 100 };
         let ports: Vec<u16> = (0..1021).collect();
-        assert_eq!(Framing::Ns3.choose(&ports, &packet, 17), Some((expected % 1021) as u16));
+        assert_eq!(Framing::Ns3.choose(&ports, addresses, 17), Some((expected % 1021) as u16));
     }
 }

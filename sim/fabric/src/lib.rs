@@ -15,21 +15,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod calendar;
+pub mod algorithm;
 mod engine;
 mod framing;
 mod outcome;
 mod packet;
+mod path;
 mod plan;
 mod setup;
 pub mod traffic;
 mod transport;
 mod wire;
 
-pub use engine::{Boundary, External, Fabric, Input};
+pub use engine::{Boundary, External, Fabric, Input, View};
 pub use framing::Framing;
-pub use outcome::{Counters, DropCause, Ending, FlowOutcome, Outcome, Peak};
+pub use outcome::{Counters, Deadlock, DropCause, Ending, Failure, FlowOutcome, Outcome, Peak, PfcEvent, PortPause};
 pub use packet::{Kind, Packet};
+pub use path::IdlePath;
 pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};
-pub use setup::{Control, Flow, Headroom, Marking, Setup, SwitchSetup};
+pub use setup::{Control, Flow, Headroom, Marking, PluginId, RoundTrip, Setup, SwitchSetup, Verb};
 pub use wire::WireError;

@@ -7,12 +7,16 @@ use weir_routing::NodeId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
-    /// Every flow finished.
+    /// Every flow finished, background flows aside.
     Completed,
     /// The stop time came first.
     Stopped,
     /// No flow had anything acknowledged for this long.
     Stalled(Time),
+    /// A QP ran out of retries, and all that did not depend on it has finished.
+    Failed,
+    /// PFC has deadlocked; see [`Outcome::deadlock`].
+    Deadlocked,
     /// An external node's step failed.
     Aborted,
 }
@@ -51,7 +55,7 @@ pub struct Counters {
     pub delivered: u64,
     /// Packets found on links and in the model's switches when the run ended: not those inside external switches.
     pub in_flight: u64,
-    /// Data packets that reached a host, duplicates included.
+    /// Packets of messages' data that reached a host, duplicates included.
     pub data_packets: u64,
     /// Those that came after a gap, and were discarded.
     pub out_of_order: u64,
@@ -59,6 +63,10 @@ pub struct Counters {
     pub cnps_sent: u64,
     /// NAKs that hosts sent.
     pub naks_sent: u64,
+    /// Packets that hosts sent again.
+    pub retransmissions: u64,
+    /// How often a QP timed out.
+    pub timeouts: u64,
     /// PFC frames that pause a priority, or refresh its pause.
     pub pause_frames: u64,
     /// PFC frames that only resume.
@@ -78,12 +86,26 @@ impl Counters {
     }
 }
 
+/// Why a flow ended in an error, as a completion queue would say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Failure {
+    /// It timed out more often in a row than [`Setup::retries`](crate::Setup::retries) allows.
+    RetriesExceeded,
+    /// An earlier message of its QP did.
+    Flushed,
+}
+
 /// What became of one flow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FlowOutcome {
-    /// When its sender got the last ACK.
+    /// When it was posted.
+    pub start: Option<Time>,
+    /// When the host that posted it got the last ACK, or the last of a READ's data.
     pub finish: Option<Time>,
+    /// The error that it ended in.
+    pub failure: Option<Failure>,
     /// The payload acknowledged.
     pub acked: Bytes,
     /// Its packets that arrived marked.
@@ -110,6 +132,44 @@ pub struct Peak {
     pub bytes: Bytes,
 }
 
+/// How long a port had any of its priorities paused by its peer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PortPause {
+    /// The host or switch.
+    pub node: NodeId,
+    /// Its port.
+    pub port: u16,
+    /// The time.
+    pub time: Time,
+}
+
+/// A PFC frame has paused or resumed a priority. Renewals are not among these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PfcEvent {
+    /// When it arrived.
+    pub time: Time,
+    /// The node that it reached.
+    pub node: NodeId,
+    /// That node's port.
+    pub port: u16,
+    /// The priority.
+    pub priority: u8,
+    /// Whether that is now paused.
+    pub paused: bool,
+}
+
+/// Paused queues that wait for each other, and can never drain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Deadlock {
+    /// Their priority.
+    pub priority: u8,
+    /// Each one's switch and output port. A port leads to the next switch, and the last to the first.
+    pub links: Vec<(NodeId, u16)>,
+}
+
 /// The results of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -124,4 +184,8 @@ pub struct Outcome {
     pub counters: Counters,
     /// The longest queue, if any packet had to wait.
     pub peak: Option<Peak>,
+    /// Every port that was ever paused.
+    pub pauses: Vec<PortPause>,
+    /// The deadlock that ended it.
+    pub deadlock: Option<Deadlock>,
 }

@@ -1,13 +1,15 @@
 //! A packet as the fabric carries it: header fields, and no bytes.
 
-use weir_model::frame::{Lid, Opcode};
+use weir_model::frame::{CONTROL_PRIORITY, Lid, Opcode, PRIORITIES};
 use weir_model::units::Psn;
+
+use crate::algorithm::Note;
 
 /// What a packet is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
-    /// Part of a message.
+    /// Part of a message, or the request for a READ.
     Data,
     /// Acknowledges every packet up to its sequence number.
     Ack,
@@ -22,21 +24,49 @@ pub enum Kind {
 /// A packet. [`Plan::emit`](crate::Plan::emit) and [`Plan::parse`](crate::Plan::parse) convert it to and from bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packet {
-    pub(crate) flow: u32,
+    /// The end that it goes to. In PFC, its sender's LID.
+    pub(crate) to: End,
     pub(crate) psn: Psn,
-    /// The message's length in its first packet, the count of messages in an ACK or NAK, and a [`Pause`] in PFC.
+    /// The message's length where there is a RETH, the count of messages where there is an AETH, and a [`Pause`] in PFC.
     pub(crate) detail: u32,
-    pub(crate) source: Lid,
-    pub(crate) dest: Lid,
-    pub(crate) source_port: u16,
-    pub(crate) dest_port: u16,
+    pub(crate) note: Note,
     pub(crate) len: u16,
     pub(crate) payload: u16,
     pub(crate) kind: Kind,
     pub(crate) opcode: Opcode,
-    pub(crate) priority: u8,
+    pub(crate) lane: u8,
     pub(crate) marks: u8,
 }
+
+/// One end of a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct End(pub u32);
+
+impl End {
+    pub fn requester(connection: usize) -> Self {
+        Self(2 * connection as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn connection(self) -> usize {
+        self.index() / 2
+    }
+
+    /// 0 at the requester and 1 at the responder.
+    pub fn side(self) -> usize {
+        self.index() % 2
+    }
+
+    pub fn peer(self) -> Self {
+        Self(self.0 ^ 1)
+    }
+}
+
+/// A port queues packets in a lane for each priority, and in this one, which goes first and is never paused.
+pub(crate) const CONTROL_LANE: u8 = PRIORITIES as u8;
 
 /// A switch marked the packet.
 pub(crate) const CONGESTED: u8 = 1;
@@ -52,27 +82,26 @@ pub(crate) struct Pause {
 }
 
 impl Packet {
-    pub(crate) fn new(kind: Kind, source: Lid) -> Self {
+    /// A packet on the control lane, with no payload.
+    #[inline]
+    pub(crate) fn new(kind: Kind, to: End, opcode: Opcode, len: u16) -> Self {
         Self {
-            flow: 0,
+            to,
             psn: Psn::new(0),
             detail: 0,
-            source,
-            dest: Lid(0),
-            source_port: 0,
-            dest_port: 0,
-            len: 0,
+            note: Note::NONE,
+            len,
             payload: 0,
             kind,
-            opcode: Opcode(0),
-            priority: 0,
+            opcode,
+            lane: CONTROL_LANE,
             marks: 0,
         }
     }
 
     pub(crate) fn pfc(source: Lid, len: u16, pause: Pause) -> Self {
         let detail = u32::from(pause.quanta) << 16 | u32::from(pause.paused) << 8 | u32::from(pause.named);
-        Self { len, detail, ..Self::new(Kind::Pfc, source) }
+        Self { detail, ..Self::new(Kind::Pfc, End(source.0.into()), Opcode(0), len) }
     }
 
     pub(crate) fn pause(&self) -> Pause {
@@ -84,14 +113,9 @@ impl Packet {
         self.kind
     }
 
-    /// Its priority. PFC frames have none, and give 0.
+    /// Its priority. PFC frames have none, and give the control priority.
     pub fn priority(&self) -> u8 {
-        self.priority
-    }
-
-    /// Its destination. PFC frames have none, and give LID 0.
-    pub fn dest(&self) -> Lid {
-        self.dest
+        if self.lane == CONTROL_LANE { CONTROL_PRIORITY } else { self.lane }
     }
 
     /// Its sequence number.

@@ -8,6 +8,7 @@ use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{NodeId, Topology};
 
 use crate::Framing;
+use crate::algorithm::{Algorithm, Plugin};
 
 /// What sets a QP's rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,9 +21,28 @@ pub enum Control {
     /// DCQCN, with [`Setup::dcqcn`].
     #[default]
     Dcqcn,
+    /// An algorithm that [`Setup::add_algorithm`] has added.
+    Plugin(PluginId),
 }
 
-/// One RDMA WRITE, on a reliable connection of its own.
+/// One of a setup's added algorithms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PluginId(pub(crate) usize);
+
+/// The operation that moves a flow's data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verb {
+    /// RDMA WRITE.
+    #[default]
+    Write,
+    /// SEND, for which a receive buffer is always posted.
+    Send,
+    /// RDMA READ, which the receiving host posts.
+    Read,
+}
+
+/// One message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Flow {
@@ -32,9 +52,9 @@ pub struct Flow {
     pub to: NodeId,
     /// The payload.
     pub size: Bytes,
-    /// When it is posted.
+    /// When it is posted, unless it has to wait for another.
     pub start: Time,
-    /// Its priority: 0 to 7, but not the control priority.
+    /// Its priority: 0 to 7. Hardware keeps 6 for ACKs and CNPs.
     pub priority: u8,
     /// What sets its rate.
     pub control: Control,
@@ -42,12 +62,43 @@ pub struct Flow {
     pub window: Bytes,
     /// ns-3's destination port. Only that framing's ECMP hash reads it.
     pub dest_port: u16,
+    /// How its data is moved.
+    pub verb: Verb,
+    /// Flows with the same label, poster and peer are the messages of one QP, in order of start. They must agree in
+    /// priority, control and window. A flow without a label has a QP of its own.
+    pub qp: Option<u32>,
+    /// It waits until this earlier flow is complete at its own posting host: acknowledged if that host posted it, and
+    /// otherwise received.
+    pub after: Option<u32>,
+    /// The run does not wait for it.
+    pub background: bool,
+    /// Its window shrinks in proportion to its rate, as with ns-3's `VAR_WIN`.
+    pub window_follows_rate: bool,
 }
 
 impl Flow {
-    /// A flow under DCQCN that starts at time 0, on priority 3 and without a window.
+    /// A WRITE under DCQCN that starts at time 0, on priority 3 and without a window.
     pub fn new(from: NodeId, to: NodeId, size: Bytes) -> Self {
-        Self { from, to, size, start: Time(0), priority: 3, control: Control::Dcqcn, window: Bytes(0), dest_port: 100 }
+        Self {
+            from,
+            to,
+            size,
+            start: Time(0),
+            priority: 3,
+            control: Control::Dcqcn,
+            window: Bytes(0),
+            dest_port: 100,
+            verb: Verb::Write,
+            qp: None,
+            after: None,
+            background: false,
+            window_follows_rate: false,
+        }
+    }
+
+    /// The host that posts it, and then the other.
+    pub(crate) fn hosts(&self) -> [NodeId; 2] {
+        if self.verb == Verb::Read { [self.to, self.from] } else { [self.from, self.to] }
     }
 }
 
@@ -72,6 +123,19 @@ pub enum Marking {
     All(Ecn),
     /// One for each link rate.
     ByRate(Vec<(Rate, Ecn)>),
+    /// One for each tier: first the switches that have hosts, then their neighbours, and so on.
+    ByTier(Vec<Ecn>),
+}
+
+/// Which idle round trip, and with it which bandwidth-delay product, an algorithm is told of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RoundTrip {
+    /// The longest of any two hosts, as with ns-3's `GLOBAL_T`.
+    #[default]
+    Longest,
+    /// That of the QP's own path.
+    OwnPath,
 }
 
 /// What all switches have in common.
@@ -117,6 +181,14 @@ pub struct Setup {
     pub fetch_latency: RangeInclusive<Time>,
     /// How long a sender waits for progress before it sends again.
     pub timeout: Time,
+    /// How many timeouts in a row a QP survives. One more fails its flows. `None` is no limit.
+    pub retries: Option<u32>,
+    /// A receiver acknowledges this many packets at once, and a message's last without waiting.
+    pub ack_every: u32,
+    /// The longest that it holds an ACK back for that.
+    pub ack_delay: Time,
+    /// What added algorithms take as the round trip.
+    pub round_trip: RoundTrip,
     /// The first sequence number of every QP.
     pub initial_psn: Psn,
     /// In ns-3's framing: whether a pause of their priority holds a host's ACKs.
@@ -125,6 +197,7 @@ pub struct Setup {
     pub stop: Time,
     /// The nodes that an [`External`](crate::External) object stands for.
     pub external: Vec<NodeId>,
+    pub(crate) plugins: Vec<Plugin>,
 }
 
 impl Setup {
@@ -146,10 +219,41 @@ impl Setup {
             pacer: PacerSettings::default(),
             fetch_latency: Time(0)..=Time(0),
             timeout: Time::us(10_000),
+            retries: Some(7),
+            ack_every: 1,
+            ack_delay: Time::us(2),
+            round_trip: RoundTrip::Longest,
             initial_psn: Psn::new(0),
             acks_pause: false,
             stop: Self::END_OF_TIME,
             external: Vec::new(),
+            plugins: Vec::new(),
         }
+    }
+
+    /// Adds an algorithm with its parameters, and returns what puts a flow under it.
+    pub fn add_algorithm(&mut self, name: impl Into<String>, algorithm: impl Algorithm) -> Control {
+        self.plugins.push(Plugin::new(name.into(), algorithm));
+        Control::Plugin(PluginId(self.plugins.len() - 1))
+    }
+
+    /// The name of a control: `none`, `fixed`, `dcqcn`, or the one that it was added under.
+    pub fn control_name(&self, control: Control) -> &str {
+        match control {
+            Control::None => "none",
+            Control::Fixed(_) => "fixed",
+            Control::Dcqcn => "dcqcn",
+            Control::Plugin(id) => self.plugins.get(id.0).map_or("unknown", |plugin| &plugin.name),
+        }
+    }
+
+    /// No frame takes more than this on the wire.
+    pub(crate) fn longest_frame(&self) -> Bytes {
+        let header = self.plugins.iter().map(|plugin| plugin.header(self.framing)).max().unwrap_or(0);
+        Bytes(u64::from(self.mtu) + u64::from(header) + 128)
+    }
+
+    pub(crate) fn plugin(&self, control: Control) -> Option<&Plugin> {
+        if let Control::Plugin(id) = control { self.plugins.get(id.0) } else { None }
     }
 }

@@ -2,8 +2,9 @@
 
 use weir_model::frame::{self, Aeth, Bth, Ecn, Frame, Lid, Mac, Opcode, Path, Pfc, Reth, Roce};
 
-use crate::packet::Pause;
-use crate::{Kind, Packet, Plan, QPN_BASE};
+use crate::framing::Addresses;
+use crate::packet::{End, Pause};
+use crate::{Framing, Kind, Packet, Plan, QPN_BASE};
 
 /// Why bytes are no packet of this fabric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,26 +22,31 @@ pub enum WireError {
 }
 
 impl Plan {
-    /// The packet's headers. It must be of this plan, whose framing must be RoCE.
+    /// The packet's headers, less any that an added algorithm puts in. It must be of this plan, whose framing must be RoCE.
     pub fn frame(&self, packet: &Packet) -> Frame {
         if packet.kind == Kind::Pfc {
             let Pause { named, paused, quanta } = packet.pause();
             let quanta = std::array::from_fn(|priority| if paused >> priority & 1 != 0 { quanta } else { 0 });
-            return Frame::Pfc(Pfc { source: packet.source.mac(), enable: named, quanta });
+            return Frame::Pfc(Pfc { source: Lid(packet.to.0 as u16).mac(), enable: named, quanta });
         }
-        let is_data = packet.kind == Kind::Data;
-        let dest_qp = QPN_BASE + self.connections[packet.flow as usize].qps[usize::from(is_data)];
-        let path =
-            Path { source_port: packet.source_port, ..Path::between(packet.source, packet.dest, packet.priority << 3) };
-        let mut roce = Roce::new(path, Bth { opcode: packet.opcode, dest_qp, ack_request: is_data, psn: packet.psn });
-        match packet.kind {
-            Kind::Data => roce.reth = Reth { length: packet.detail, ..Reth::default() },
-            Kind::Ack => roce.aeth = Aeth { syndrome: Aeth::ACK, messages: packet.detail },
-            Kind::Nak => roce.aeth = Aeth { syndrome: Aeth::SEQUENCE_ERROR, messages: packet.detail },
-            Kind::Cnp | Kind::Pfc => {}
+        let dest_qp = QPN_BASE + self.connections[packet.to.connection()].qps[packet.to.side()];
+        let Addresses { source, dest, source_port, .. } = self.addresses(packet.to, packet.kind);
+        let path = Path { source_port, ..Path::between(source, dest, packet.priority() << 3) };
+        let ack_request = packet.kind == Kind::Data && !packet.opcode.is_read_response();
+        let mut roce = Roce::new(path, Bth { opcode: packet.opcode, dest_qp, ack_request, psn: packet.psn });
+        if packet.opcode.has_reth() {
+            roce.reth = Reth { length: packet.detail, ..Reth::default() };
+        } else if packet.opcode.has_aeth() {
+            let syndrome = if packet.kind == Kind::Nak { Aeth::SEQUENCE_ERROR } else { Aeth::ACK };
+            roce.aeth = Aeth { syndrome, messages: packet.detail };
         }
         let ecn = if packet.is_marked() { Ecn::Congested } else { Ecn::Capable0 };
         Frame::Roce(Roce { ecn, payload_len: packet.payload, ..roce })
+    }
+
+    /// Where a packet is going. It must be of this plan, and no PFC frame.
+    pub fn destination(&self, packet: &Packet) -> Lid {
+        self.addresses(packet.to, packet.kind).dest
     }
 
     /// Writes the packet's frame at the start of `buffer`, and returns its length.
@@ -62,24 +68,31 @@ impl Plan {
 
     fn roce_packet(&self, roce: &Roce) -> Result<Packet, WireError> {
         let Roce { path, bth, .. } = roce;
-        let (kind, detail) = match bth.opcode {
-            Opcode::WRITE_FIRST | Opcode::WRITE_MIDDLE | Opcode::WRITE_LAST | Opcode::WRITE_ONLY => {
-                (Kind::Data, roce.reth.length)
-            }
-            Opcode::ACKNOWLEDGE => (if roce.aeth.is_ack() { Kind::Ack } else { Kind::Nak }, roce.aeth.messages),
-            Opcode::CNP => (Kind::Cnp, 0),
+        let kind = match bth.opcode {
+            // SEND, WRITE and READ, without immediate data.
+            Opcode(0x00..=0x02 | 0x04 | 0x06..=0x08 | 0x0a | 0x0c..=0x10) => Kind::Data,
+            Opcode::ACKNOWLEDGE if roce.aeth.is_ack() => Kind::Ack,
+            Opcode::ACKNOWLEDGE => Kind::Nak,
+            Opcode::CNP => Kind::Cnp,
             _ => return Err(WireError::Unsupported("this opcode")),
         };
         if u32::from(roce.payload_len) > self.setup().mtu || path.vlan.is_some() {
             return Err(WireError::Unsupported("VLAN tags or payloads beyond its MTU"));
         }
         let host = self.topology().node_of(Lid::of(path.dest_ip));
-        let flow = host.and_then(|host| self.qp_flows[host.index()].get(bth.dest_qp.wrapping_sub(QPN_BASE) as usize));
-        let packet = flow.map(|&flow| self.packet(flow, kind, bth.opcode, roce.payload_len));
-        let packet = packet.filter(|packet| (packet.source.ip(), packet.dest.ip()) == (path.source_ip, path.dest_ip));
-        let packet = packet.ok_or(WireError::UnknownConnection)?;
-        let packet =
-            Packet { psn: bth.psn, detail, priority: path.priority(), source_port: path.source_port, ..packet };
+        let to = host.and_then(|host| self.ends[host.index()].get(bth.dest_qp.wrapping_sub(QPN_BASE) as usize));
+        let side = usize::from(kind == Kind::Data && !bth.opcode.is_read_response());
+        let fits = |to: &&End| {
+            let Addresses { source, dest, .. } = self.addresses(**to, kind);
+            (source.ip(), dest.ip()) == (path.source_ip, path.dest_ip) && (kind == Kind::Cnp || to.side() == side)
+        };
+        let to = *to.filter(fits).ok_or(WireError::UnknownConnection)?;
+        let mut packet = Packet::new(kind, to, bth.opcode, Framing::Roce.frame_len(bth.opcode, roce.payload_len, 0));
+        (packet.psn, packet.payload) = (bth.psn, roce.payload_len);
+        packet.detail = if bth.opcode.has_reth() { roce.reth.length } else { roce.aeth.messages };
+        if kind == Kind::Data {
+            packet.lane = path.priority();
+        }
         Ok(if roce.ecn == Ecn::Congested { packet.marked() } else { packet })
     }
 }

@@ -4,9 +4,10 @@ use weir_model::nic::{Doorbell, Grant, Report};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
-use super::port::Owner;
-use super::{Fabric, FlowId, PortId};
-use crate::{DropCause, Outcome, Packet, Peak};
+use super::port::Port;
+use super::wires::Batch;
+use super::{Fabric, NEVER, Node, Shared};
+use crate::{DropCause, Kind, Outcome, Packet, Peak};
 
 /// All the external nodes of a run, which share one clock. Their settings are in the [`Plan`](crate::Plan).
 ///
@@ -52,69 +53,86 @@ pub enum Input {
 /// The fabric, as an [`External`] sees it during a step.
 ///
 /// # Panics
-/// Its methods panic on a node that is not external, and on a port or QP that the node does not have.
-pub struct Boundary<'f, 'a>(&'f mut Fabric<'a>);
+/// Sending and granting panic on a node that is not external, and all methods on a QP that the node does not have.
+pub struct Boundary<'f, 'a> {
+    fabric: &'f mut Fabric<'a>,
+    now: Time,
+}
 
 impl Boundary<'_, '_> {
     /// The time of this step.
     pub fn now(&self) -> Time {
-        self.0.now
+        self.now
     }
 
-    /// The oldest input not yet taken, with when it happened and its node.
+    /// The next input, with when it happened and its node. Each node's come in order of time.
     #[inline]
     pub fn next_input(&mut self) -> Option<(Time, NodeId, Input)> {
-        self.0.inputs.pop_front()
+        self.fabric.shared.inputs.pop_front()
     }
 
     /// Puts a packet's first bit on a port's wire at `start`, or once the packet before it is out, and returns when its
     /// own last bit will be. `start` may lie in the past, but nothing arrives before now.
     pub fn transmit(&mut self, node: NodeId, port: u16, start: Time, packet: Packet) -> Time {
-        let port = self.port(node, port);
-        let packet = self.0.store.add(packet);
-        self.0.launch(port, start.max(self.0.ports[port as usize].free_at), packet);
-        self.0.ports[port as usize].free_at
+        let Fabric { nodes, shared, .. } = &mut *self.fabric;
+        let link = match &mut nodes[node.index()] {
+            Node::ExternalSwitch(ports) => &mut ports[usize::from(port)].link,
+            Node::Host(host) if host.is_external => {
+                let counters = &mut shared.records.counters;
+                counters.sent += u64::from(packet.kind != Kind::Pfc);
+                counters.cnps_sent += u64::from(packet.kind == Kind::Cnp);
+                counters.naks_sent += u64::from(packet.kind == Kind::Nak);
+                &mut host.port_mut(port).link
+            }
+            _ => panic!("node {node} is not external"),
+        };
+        if packet.kind == Kind::Pfc {
+            shared.records.count_pfc(packet.pause());
+        }
+        let arrival = link.occupy(start.max(link.free_at), packet.len);
+        shared.wires.deliver(link, arrival.max(self.now), packet);
+        link.free_at
     }
 
     /// Lets a host's transport send a packet. With no fetch latency its answer is among the inputs at once.
     pub fn grant(&mut self, host: NodeId, grant: Grant) {
-        self.0.fetch(self.flow(host, grant.qp), grant.allowance);
+        let Fabric { nodes, shared, connections, .. } = &mut *self.fabric;
+        match &mut nodes[host.index()] {
+            Node::Host(host) if host.is_external => host.grant(shared, connections, self.now, grant),
+            _ => panic!("node {host} is not an external host"),
+        }
     }
 
     /// For the results: a QP is now paced at `rate`.
     pub fn note_rate(&mut self, host: NodeId, qp: u16, rate: Rate) {
-        let flow = self.flow(host, qp) as usize;
-        if self.0.setup.flows[flow].from == host {
-            let lowest = &mut self.0.ends[flow].outcome.lowest_rate;
-            *lowest = rate.min(*lowest);
+        let Fabric { shared, connections, .. } = &mut *self.fabric;
+        if let Some(qp) = &mut connections.qps[shared.plan.ends[host.index()][usize::from(qp)].index()] {
+            shared.records.note_rate(qp.note_rate(rate), rate);
         }
     }
 
     /// For the results: one priority of a switch's output port has, or has had, `bytes` waiting.
     pub fn note_queue(&mut self, node: NodeId, port: u16, bytes: Bytes) {
-        self.port(node, port);
-        if bytes > self.0.peak.bytes {
-            self.0.peak = Peak { node, port, bytes };
+        if self.fabric.external_peak.is_none_or(|peak| bytes > peak.bytes) {
+            self.fabric.external_peak = Some(Peak { node, port, bytes });
         }
     }
 
     /// For the results: an external node has dropped a packet.
     pub fn note_drop(&mut self, cause: DropCause) {
-        self.0.counters.drops[cause as usize] += 1;
+        self.fabric.shared.records.counters.drops[cause as usize] += 1;
     }
+}
 
-    fn port(&self, node: NodeId, port: u16) -> PortId {
-        let id = self.0.port_id(node, port);
-        let is_external =
-            |port: &super::Port| port.node == node && matches!(port.owner, Owner::ExternalNic | Owner::ExternalSwitch);
-        assert!(self.0.ports.get(id as usize).is_some_and(is_external), "port {port} of node {node} is not external");
-        id
+/// Passes what has reached an external switch on to it. Its pauses are followed here too, for the results.
+pub(super) fn hand_over(shared: &mut Shared, node: NodeId, ports: &mut [Port], batch: &Batch) -> Time {
+    for (now, port, &packet) in batch.arrivals() {
+        if packet.kind == Kind::Pfc {
+            shared.records.obey(now, node, port, &mut ports[usize::from(port)], packet.pause());
+        }
+        shared.inputs.push_back((now, node, Input::Arrival { port, packet }));
     }
-
-    fn flow(&self, host: NodeId, qp: u16) -> FlowId {
-        self.port(host, 0);
-        self.0.plan.qp_flows[host.index()][usize::from(qp)]
-    }
+    NEVER
 }
 
 impl Fabric<'_> {
@@ -126,11 +144,13 @@ impl Fabric<'_> {
     /// Runs with external nodes until the flows end. A step that fails ends the run at once, with the outcome so far.
     pub fn run_with<E: External>(mut self, external: &mut E) -> (Outcome, Result<(), E::Error>) {
         loop {
-            self.advance(external.next_step().max(self.now));
+            let now = external.next_step();
+            self.advance(now + Time(1));
             if self.ending.is_some() {
                 return (self.into_outcome(), Ok(()));
             }
-            if let Err(error) = external.step(&mut Boundary(&mut self)) {
+            if let Err(error) = external.step(&mut Boundary { fabric: &mut self, now }) {
+                self.now = now;
                 return (self.into_outcome(), Err(error));
             }
         }

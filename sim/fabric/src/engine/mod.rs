@@ -1,119 +1,188 @@
-//! The event loop. Each file beside this one adds one layer's behaviour to [`Fabric`].
+//! The engine.
 //!
-//! A packet costs one event for each link that it crosses, and one more wherever it has to wait. Ports, flows and
-//! packets are indices into flat arrays, and nothing is allocated for a packet.
+//! Nothing that a node does can reach another in less than the shortest link's latency. So time advances in slices of
+//! that length, and within a slice each node works alone: it takes what its links deliver, in order, and puts what it
+//! sends on its peers' links. There is no queue of events for the whole fabric, a node's state stays in the cache while
+//! it works, and nothing is allocated for a packet. How time is sliced has no effect on the results.
 
-mod event;
+mod agenda;
+mod deadlock;
+mod ending;
 mod external;
 mod host;
-mod nic;
 mod port;
-mod queues;
+mod records;
 mod switch;
+#[cfg(test)]
+mod tests;
+mod view;
+mod wires;
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
+use std::iter::Peekable;
+use std::ops::Range;
 
-use rand::SeedableRng;
-use weir_model::nic::dcqcn::Dcqcn;
-use weir_model::units::{Bytes, Time};
+use weir_model::units::Time;
 use weir_routing::NodeId;
 
-pub use external::{Boundary, External, Input};
-
-use self::event::{Action, Event};
-use self::host::Ends;
-use self::nic::{Nic, Pacing};
-use self::port::{Owner, Port};
-use self::queues::{PacketId, Store};
-use self::switch::{Ingress, Switch};
-use crate::calendar::Calendar;
-use crate::{Counters, Ending, Kind, Outcome, Packet, Peak, Plan, Setup};
-
-/// Ports are numbered across the fabric, node by node.
-type PortId = u32;
-type FlowId = u32;
+use self::ending::Watch;
+pub use self::external::{Boundary, External, Input};
+use self::host::{Connections, Host};
+use self::port::Port;
+use self::records::Records;
+use self::switch::Switch;
+pub use self::view::View;
+use self::wires::{Batch, LONGEST_SLICE, Transmitter, Wires};
+use crate::algorithm::{Departure, Laws};
+use crate::{Deadlock, DropCause, Ending, Outcome, Packet, Peak, PfcEvent, Plan};
 
 const NEVER: Time = Time(u64::MAX);
 
-type Observer<'a> = Box<dyn FnMut(Time, &Packet) + 'a>;
+enum Node<'a> {
+    Host(Host),
+    Switch(Switch<'a>),
+    ExternalSwitch(Vec<Port>),
+}
+
+impl Node<'_> {
+    fn port(&self, index: u16) -> &Port {
+        match self {
+            Self::Host(host) => host.port(index),
+            Self::Switch(switch) => &switch.outputs.ports[usize::from(index)],
+            Self::ExternalSwitch(ports) => &ports[usize::from(index)],
+        }
+    }
+}
+
+/// What a node works on beside its own state.
+struct Shared<'a> {
+    plan: &'a Plan,
+    wires: Wires,
+    laws: Laws,
+    /// What algorithms have yet to hear of the switch that is running.
+    departures: Vec<Departure>,
+    /// What waits for the external nodes.
+    inputs: VecDeque<(Time, NodeId, Input)>,
+    records: Records,
+}
+
+impl Shared<'_> {
+    #[cold]
+    fn drop(&mut self, packet: &Packet, cause: DropCause) {
+        self.laws.discard(packet.note);
+        self.records.counters.drops[cause as usize] += 1;
+    }
+
+    fn flush_departures(&mut self) {
+        if !self.departures.is_empty() {
+            self.laws.on_forward(&self.departures);
+            self.departures.clear();
+        }
+    }
+}
+
+type Sampler<'a> = (Peekable<Box<dyn Iterator<Item = Time> + 'a>>, Box<dyn FnMut(&View) + 'a>);
+
+/// Those who watch a run.
+#[derive(Default)]
+#[allow(clippy::type_complexity, reason = "each is named once")]
+struct Audience<'a> {
+    arrivals: Option<Box<dyn FnMut(Time, &Packet) + 'a>>,
+    pfc: Option<Box<dyn FnMut(&PfcEvent) + 'a>>,
+    samplers: Vec<Sampler<'a>>,
+}
 
 /// One run of a [`Plan`].
 pub struct Fabric<'a> {
-    plan: &'a Plan,
-    setup: &'a Setup,
-    dcqcn: Dcqcn,
-    random: rand_pcg::Pcg32,
+    shared: Shared<'a>,
+    nodes: Vec<Node<'a>>,
+    /// Ports are numbered across the fabric, node by node. This has each node's first, and then their count.
+    first_ports: Vec<usize>,
+    connections: Connections,
+    /// Everything before this is done.
     now: Time,
-    calendar: Calendar<Event>,
-    store: Store,
-    ports: Vec<Port>,
-    /// Each node's first port.
-    first_ports: Vec<PortId>,
-    switches: Vec<Switch<'a>>,
-    ingresses: Vec<Ingress>,
-    nics: Vec<Nic>,
-    ends: Vec<Ends>,
-    pacing: Vec<Pacing>,
-    /// The flows still to start, the first at the end.
-    unstarted: Vec<FlowId>,
-    active: usize,
-    last_progress: Time,
-    /// How long active flows may go without progress.
-    patience: Time,
-    /// What waits for the external nodes.
-    inputs: VecDeque<(Time, NodeId, Input)>,
-    observer: Option<Observer<'a>>,
-    counters: Counters,
-    peak: Peak,
-    ending: Option<Ending>,
+    /// The longest slice.
+    lookahead: Time,
+    due: Vec<usize>,
+    batch: Batch,
+    audience: Audience<'a>,
+    watch: Watch,
+    external_peak: Option<Peak>,
+    deadlock: Option<Deadlock>,
+    ending: Option<(Ending, Time)>,
 }
 
 impl<'a> Fabric<'a> {
     /// The fabric before its first flow.
     pub fn new(plan: &'a Plan) -> Self {
         let (setup, topology) = (plan.setup(), plan.topology());
-        let links = topology.nodes().flat_map(|node| topology.ports(node)).map(|port| port.link);
-        let longest_hop = links.map(|link| link.delay + link.rate.time_for(Bytes(u64::from(setup.mtu) + 128))).max();
-        let longest_hop = longest_hop.unwrap_or_default();
-        let mut unstarted: Vec<_> = (0..setup.flows.len() as FlowId).collect();
-        unstarted.sort_by_key(|&flow| Reverse((setup.flows[flow as usize].start, flow)));
-        let mut fabric = Self {
-            plan,
-            setup,
-            dcqcn: Dcqcn::new(setup.dcqcn),
-            random: rand_pcg::Pcg32::seed_from_u64(setup.seed),
-            now: Time(0),
-            calendar: Calendar::new(longest_hop.max(Time::us(8))),
-            store: Store::default(),
-            ports: Vec::new(),
-            first_ports: Vec::new(),
-            switches: Vec::new(),
-            ingresses: Vec::new(),
-            nics: Vec::new(),
-            ends: Vec::with_capacity(unstarted.len()),
-            pacing: Vec::with_capacity(unstarted.len()),
-            unstarted,
-            active: 0,
-            last_progress: Time(0),
-            patience: Time(8 * (setup.timeout + *setup.fetch_latency.end()).0 + 64 * longest_hop.0)
-                .max(Time::us(100_000)),
-            inputs: VecDeque::new(),
-            observer: None,
-            counters: Counters::default(),
-            peak: Peak { node: NodeId(0), port: 0, bytes: Bytes(0) },
-            ending: None,
+        let mut first_ports = vec![0];
+        topology.nodes().for_each(|node| first_ports.push(first_ports[node.index()] + topology.ports(node).len()));
+        let (node_count, port_count) = (topology.nodes().len(), first_ports[topology.nodes().len()]);
+        let (mut posted, mut is_external) = (vec![Vec::new(); node_count], vec![false; node_count]);
+        (0..).zip(&setup.flows).for_each(|(index, flow)| posted[flow.hosts()[0].index()].push(index));
+        setup.external.iter().for_each(|node| is_external[node.index()] = true);
+
+        let (mut wires, mut lookahead) = (Wires::new(node_count, port_count), LONGEST_SLICE);
+        let mut port = |port: &weir_routing::Port| {
+            let wire = first_ports[port.peer.index()] + usize::from(port.peer_port);
+            let link = Transmitter::new(port.link, setup.framing, wire as u32, port.peer.0);
+            lookahead = lookahead.min(link.latency(setup.framing.pfc_len().min(setup.framing.frame_len(
+                Default::default(),
+                0,
+                0,
+            ))));
+            Port::new(link, port.link.rate)
         };
-        fabric.add_ports();
-        (0..setup.flows.len() as FlowId).for_each(|flow| fabric.add_flow(flow));
-        fabric.calendar.push(plan.first_start(), Action::Start.on(0));
-        fabric.calendar.push(plan.first_start(), Action::Watchdog.on(0));
-        fabric
+        let nodes = topology.nodes().zip(posted).zip(is_external).map(|((node, flows), is_external)| {
+            let ports = topology.ports(node).iter().map(&mut port).collect();
+            match plan.switch(node) {
+                Some(_) if is_external => Node::ExternalSwitch(ports),
+                Some(switch) => Node::Switch(Switch::new(plan, node, switch, first_ports[node.index()] as u32, ports)),
+                None => {
+                    let host = Host::new(plan, node, is_external, ports, flows);
+                    wires.agenda.wake(node.index(), host.next_timer());
+                    Node::Host(host)
+                }
+            }
+        });
+        let nodes = nodes.collect();
+        let (laws, records) = (Laws::new(plan, port_count), Records::new(plan));
+        Self {
+            shared: Shared { plan, wires, laws, departures: Vec::new(), inputs: VecDeque::new(), records },
+            nodes,
+            first_ports,
+            connections: Connections::new(plan),
+            now: Time(0),
+            lookahead,
+            due: Vec::new(),
+            batch: Batch::default(),
+            audience: Audience::default(),
+            watch: Watch::new(setup),
+            external_peak: None,
+            deadlock: None,
+            ending: None,
+        }
     }
 
-    /// Shows `observer` every packet and PFC frame that reaches a host, with the time of its last bit.
+    /// Shows `observer` every packet and PFC frame that reaches a host, with the time of its last bit, in that order.
     pub fn observe(mut self, observer: impl FnMut(Time, &Packet) + 'a) -> Self {
-        self.observer = Some(Box::new(observer));
+        self.audience.arrivals = Some(Box::new(observer));
+        self.shared.records.arrivals = Some(Vec::new());
+        self
+    }
+
+    /// Shows `observer` every pause and resume, in order of time.
+    pub fn observe_pfc(mut self, observer: impl FnMut(&PfcEvent) + 'a) -> Self {
+        self.audience.pfc = Some(Box::new(observer));
+        self.shared.records.pfc = Some(Vec::new());
+        self
+    }
+
+    /// Shows `sampler` the run at each of `times`, which ascend, until it ends. A run can have any number of samplers.
+    pub fn sample(mut self, times: impl Iterator<Item = Time> + 'a, sampler: impl FnMut(&View) + 'a) -> Self {
+        let times: Box<dyn Iterator<Item = Time>> = Box::new(times);
+        self.audience.samplers.push((times.peekable(), Box::new(sampler)));
         self
     }
 
@@ -122,108 +191,58 @@ impl<'a> Fabric<'a> {
     /// # Panics
     /// If the plan has external nodes, which need [`Self::run_with`].
     pub fn run(mut self) -> Outcome {
-        assert!(self.setup.external.is_empty(), "a plan with external nodes needs Fabric::run_with");
+        assert!(self.shared.plan.setup().external.is_empty(), "a plan with external nodes needs Fabric::run_with");
         self.advance(NEVER);
         self.into_outcome()
     }
 
-    /// Handles every event up to `time`, unless the run ends first.
-    #[inline]
-    fn advance(&mut self, time: Time) {
-        let limit = time.min(self.setup.stop);
-        while self.ending.is_none() {
-            let Some((now, event)) = self.calendar.pop(limit) else {
-                self.now = limit;
-                self.ending = (time > limit).then_some(Ending::Stopped);
-                return;
+    /// Does everything before `limit`, unless the run ends first.
+    fn advance(&mut self, limit: Time) {
+        while self.now < limit && self.ending.is_none() {
+            let first = self.shared.wires.agenda.first();
+            let samples = self.audience.samplers.iter_mut().filter_map(|(times, _)| times.peek().copied());
+            let halt = samples.fold(limit, Time::min).min(self.next_look(first)).max(self.now);
+            self.now = halt.min(Time(first.0.saturating_add(self.lookahead.0)));
+            if first < self.now {
+                self.run_slice(first..self.now);
+            }
+            self.look();
+            self.take_samples();
+        }
+    }
+
+    fn run_slice(&mut self, slice: Range<Time>) {
+        let Self { shared, batch, .. } = self;
+        shared.wires.agenda.take(slice.end, &mut self.due);
+        for index in self.due.drain(..) {
+            let next_arrival = shared.wires.gather(self.first_ports[index]..self.first_ports[index + 1], &slice, batch);
+            let next = match &mut self.nodes[index] {
+                Node::Host(host) => host.run(shared, &mut self.connections, batch, slice.end),
+                Node::Switch(switch) => switch.run(shared, batch, slice.end),
+                Node::ExternalSwitch(ports) => external::hand_over(shared, NodeId(index as u32), ports, batch),
             };
-            self.now = now;
-            let (action, subject, detail) = event.unpack();
-            match action {
-                Action::Arrive => self.arrive(subject, detail),
-                Action::Serve => self.wake(subject),
-                Action::PauseEnd => self.end_pauses(subject),
-                Action::Refresh => self.refresh_pauses(subject),
-                Action::Fetched => self.fetched(subject, detail),
-                Action::Timeout => self.check_timeout(subject),
-                Action::RateTimer => self.rate_timer(subject),
-                Action::CnpTimer => self.notify(subject, false),
-                Action::Start => self.start_flows(),
-                Action::Watchdog => self.watch(),
+            shared.wires.agenda.wake(index, next.min(next_arrival));
+        }
+        if let (Some(observer), Some(log)) = (&mut self.audience.arrivals, &mut shared.records.arrivals) {
+            log.sort_by_key(|(time, _)| *time);
+            log.drain(..).for_each(|(time, packet)| observer(time, &packet));
+        }
+        if let (Some(observer), Some(log)) = (&mut self.audience.pfc, &mut shared.records.pfc) {
+            log.sort_by_key(|event| event.time);
+            log.drain(..).for_each(|event| observer(&event));
+        }
+    }
+
+    fn take_samples(&mut self) {
+        let until = self.watch.last_sample(self.now);
+        let mut samplers = std::mem::take(&mut self.audience.samplers);
+        for (times, sampler) in &mut samplers {
+            while let Some(now) = times.next_if(|time| *time <= self.now) {
+                if now <= until {
+                    sampler(&View { fabric: self, now });
+                }
             }
         }
-    }
-
-    #[inline]
-    fn arrive(&mut self, port: PortId, id: PacketId) {
-        let Port { owner, node, index, .. } = self.ports[port as usize];
-        if let Owner::Switch { switch, ingress } = owner
-            && self.store[id].packet.kind != Kind::Pfc
-        {
-            return self.forward(switch, ingress, id);
-        }
-        let packet = self.store.take(id);
-        if let (Owner::Nic(_) | Owner::ExternalNic, Some(observer)) = (owner, &mut self.observer) {
-            observer(self.now, &packet);
-        }
-        if let Owner::ExternalNic | Owner::ExternalSwitch = owner {
-            self.inputs.push_back((self.now, node, Input::Arrival { port: index, packet }));
-        }
-        match (owner, packet.kind) {
-            (Owner::ExternalSwitch, _) | (Owner::ExternalNic, Kind::Pfc) => {}
-            (_, Kind::Pfc) => self.obey(port, packet.pause()),
-            _ => self.receive(&packet),
-        }
-    }
-
-    fn start_flows(&mut self) {
-        while let Some(&flow) = self.unstarted.last() {
-            let start = self.setup.flows[flow as usize].start;
-            if start > self.now {
-                return self.calendar.push(start, Action::Start.on(0));
-            }
-            self.unstarted.pop();
-            if self.active == 0 {
-                self.last_progress = self.now;
-            }
-            self.active += 1;
-            self.post(flow);
-        }
-        self.end_if_complete();
-    }
-
-    fn end_if_complete(&mut self) {
-        if self.active == 0 && self.unstarted.is_empty() {
-            self.ending = Some(Ending::Completed);
-        }
-    }
-
-    /// Ends a run that is deadlocked or loses everything, which renewed pauses and timeouts would keep going for ever.
-    fn watch(&mut self) {
-        let deadline = if self.active == 0 { self.now } else { self.last_progress } + self.patience;
-        if deadline <= self.now {
-            self.ending = Some(Ending::Stalled(self.patience));
-        }
-        self.calendar.push(deadline, Action::Watchdog.on(0));
-    }
-
-    fn into_outcome(mut self) -> Outcome {
-        let events = self.calendar.waiting().map(|event| event.unpack());
-        let on_links =
-            events.filter(|&(action, _, id)| action == Action::Arrive && self.store[id].packet.kind != Kind::Pfc);
-        let in_switches = self.ports.iter().filter(|port| matches!(port.owner, Owner::Switch { .. }));
-        let queued: usize = in_switches.map(|port| port.queues.count(&self.store)).sum();
-        let untaken = self.inputs.iter().filter(|(_, node, input)| {
-            self.setup.topology.is_switch(*node)
-                && matches!(input, Input::Arrival { packet, .. } if packet.kind != Kind::Pfc)
-        });
-        self.counters.in_flight = (on_links.count() + queued + untaken.count()) as u64;
-        Outcome {
-            ending: self.ending.unwrap_or(Ending::Aborted),
-            end: self.now,
-            flows: self.ends.iter().map(Ends::outcome).collect(),
-            counters: self.counters,
-            peak: (self.peak.bytes > Bytes(0)).then_some(self.peak),
-        }
+        self.audience.samplers = samplers;
     }
 }

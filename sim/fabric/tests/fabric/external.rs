@@ -52,7 +52,7 @@ impl<D: FnMut(&Packet) -> bool> External for Nodes<'_, D> {
                     if (self.drops)(&packet) {
                         fabric.note_drop(DropCause::Other);
                     } else {
-                        let port = self.plan.table(node).route(packet.dest()).ports()[0];
+                        let port = self.plan.table(node).route(self.plan.destination(&packet)).ports()[0];
                         fabric.transmit(node, port, time, self.plan.parse(&self.plan.frame(&packet).to_vec()).unwrap());
                     }
                 }

@@ -1,7 +1,10 @@
 //! Whole runs of the fabric.
 
+mod algorithms;
 mod external;
 mod model;
+mod pfc;
+mod transport;
 
 use weir_fabric::{Counters, Ending, Fabric, Flow, Marking, Outcome, Plan, Setup};
 use weir_model::switch::Ecn;
@@ -32,7 +35,7 @@ fn complete(setup: Setup) -> Outcome {
 fn check_complete(plan: &Plan, outcome: &Outcome) {
     assert_eq!(outcome.ending, Ending::Completed);
     for (flow, result) in plan.setup().flows.iter().zip(&outcome.flows) {
-        assert!(result.finish > Some(flow.start));
+        assert!(result.finish > result.start && result.start >= Some(flow.start));
         assert_eq!(result.acked, flow.size);
     }
     let Counters { sent, delivered, in_flight, .. } = outcome.counters;

@@ -63,6 +63,8 @@ impl Opcode {
     pub const WRITE_LAST: Self = Self(0x08);
     /// An RDMA WRITE of one packet.
     pub const WRITE_ONLY: Self = Self(0x0a);
+    /// An RDMA READ's request.
+    pub const READ_REQUEST: Self = Self(0x0c);
     /// An ACK or a NAK.
     pub const ACKNOWLEDGE: Self = Self(0x11);
     /// A congestion notification packet.
@@ -76,6 +78,21 @@ impl Opcode {
             (false, false) => Self::WRITE_MIDDLE,
             (false, true) => Self::WRITE_LAST,
         }
+    }
+
+    /// The opcode of a packet of a SEND.
+    pub const fn send(first: bool, last: bool) -> Self {
+        Self([[0x01, 0x02], [0x00, 0x04]][first as usize][last as usize])
+    }
+
+    /// The opcode of a packet of an RDMA READ's response.
+    pub const fn read_response(first: bool, last: bool) -> Self {
+        Self([[0x0e, 0x0f], [0x0d, 0x10]][first as usize][last as usize])
+    }
+
+    /// Whether it is one of [`Self::read_response`]'s.
+    pub const fn is_read_response(self) -> bool {
+        matches!(self.0, 0x0d..=0x10)
     }
 
     /// Whether a [`Reth`] follows the BTH.

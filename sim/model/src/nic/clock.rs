@@ -54,6 +54,11 @@ impl PacedRate {
         Self(mbps << 4)
     }
 
+    /// The most that does not exceed `rate`, which is below 2^20 Mb/s.
+    pub const fn of(rate: Rate) -> Self {
+        Self((rate.0 / 62_500) as u32)
+    }
+
     /// In bits per second.
     pub const fn rate(self) -> Rate {
         Rate(self.0 as u64 * 62_500)

@@ -1,7 +1,10 @@
 //! Quantities as people write them: `100Gbps`, `1.5 us`, `4MiB`. Decimal fractions are read exactly.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::str::FromStr;
+
+use serde::de;
 
 use super::{Bytes, Rate, Time};
 
@@ -56,6 +59,40 @@ fn prefix(unit: &str) -> (u128, &str) {
     let (base, rest) = unit[1..].strip_prefix('i').map_or((1000u128, &unit[1..]), |rest| (1024, rest));
     (base.pow(index as u32 + 1), rest)
 }
+
+/// Reads a quantity from its text. A bare number goes the same way, to be taken or refused as its digits would be.
+struct Written<T>(PhantomData<T>);
+
+impl<T: FromStr<Err = ParseError>> de::Visitor<'_> for Written<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a number and its unit")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<T, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<T, E> {
+        self.visit_str(&number.to_string())
+    }
+}
+
+macro_rules! deserialize_from_text {
+    ($($quantity:ty),*) => {$(
+        impl<'de> de::Deserialize<'de> for $quantity {
+            fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_any(Written(PhantomData))
+            }
+        }
+    )*};
+}
+deserialize_from_text!(Time, Rate, Bytes);
 
 impl FromStr for Time {
     type Err = ParseError;

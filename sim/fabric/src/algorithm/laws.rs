@@ -1,0 +1,239 @@
+//! The algorithms of one run, with their types erased, and the state and feedback that they keep.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use slab::Slab;
+use weir_model::units::Time;
+
+use super::dcqcn::ReactionPoint;
+use super::{Ack, Algorithm, Delivery, Hop, Path, Sent, Throttle};
+use crate::{Control, Framing, Plan};
+
+/// What a [`Note`]'s four bits can tell apart, less "none" and DCQCN.
+pub(crate) const MAX_PLUGINS: usize = 14;
+
+/// An algorithm, counted from 1, and a place in one of its tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Handle(u32);
+
+impl Handle {
+    fn new(law: usize, place: usize) -> Self {
+        assert!(place < 1 << 28, "an algorithm has 2^28 packets in flight");
+        Self((place << 4 | law) as u32)
+    }
+
+    fn law(self) -> usize {
+        self.0 as usize % 16
+    }
+
+    fn place(self) -> usize {
+        self.0 as usize / 16
+    }
+}
+
+/// Where a packet's feedback is kept. Whoever holds the last copy hands it back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Note(Handle);
+
+impl Note {
+    pub const NONE: Self = Self(Handle(0));
+}
+
+/// Where a sender's state is kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Seat(Handle);
+
+/// A data packet's passage through a switch port, which is numbered across the fabric.
+#[derive(Clone, Copy)]
+pub(crate) struct Departure {
+    pub note: Note,
+    pub port: u32,
+    pub hop: Hop,
+}
+
+/// An algorithm in a setup.
+#[derive(Clone, Debug)]
+pub(crate) struct Plugin {
+    pub name: String,
+    pub hears_acks: bool,
+    pub hears_cnps: bool,
+    parameters: Arc<dyn Parameters>,
+}
+
+impl Plugin {
+    pub fn new<A: Algorithm>(name: String, algorithm: A) -> Self {
+        Self { name, hears_acks: A::HEARS_ACKS, hears_cnps: A::HEARS_CNPS, parameters: Arc::new(algorithm) }
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        self.parameters.verdict()
+    }
+
+    pub fn header(&self, framing: Framing) -> u16 {
+        self.parameters.header_len(framing)
+    }
+}
+
+trait Parameters: Debug + Send + Sync {
+    fn verdict(&self) -> Result<(), String>;
+    fn header_len(&self, framing: Framing) -> u16;
+    fn instance(&self, law: usize, connections: usize, ports: usize) -> Box<dyn Law>;
+}
+
+impl<A: Algorithm> Parameters for A {
+    fn verdict(&self) -> Result<(), String> {
+        self.check()
+    }
+
+    fn header_len(&self, framing: Framing) -> u16 {
+        self.header(framing)
+    }
+
+    fn instance(&self, law: usize, connections: usize, ports: usize) -> Box<dyn Law> {
+        Box::new(Instance {
+            algorithm: self.clone(),
+            law,
+            senders: Slab::new(),
+            receivers: (0..connections).map(|_| A::Receiver::default()).collect(),
+            ports: (0..ports).map(|_| A::Port::default()).collect(),
+            notes: Vec::new(),
+            free_notes: Vec::new(),
+        })
+    }
+}
+
+/// [`Algorithm`]'s hooks, on state that is named by its place.
+pub(crate) trait Law {
+    fn start(&mut self, path: &Path, throttle: &mut Throttle) -> Seat;
+    fn stop(&mut self, seat: Seat);
+    fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> Note;
+    /// Takes those of the departures that are its own.
+    fn on_forward(&mut self, departures: &[Departure]);
+    fn on_receive(&mut self, connection: usize, delivery: &Delivery, note: Note);
+    /// Also takes the note back.
+    fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle);
+    fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle);
+    fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle);
+    fn discard(&mut self, note: Note);
+    #[cfg(test)]
+    fn notes_out(&self) -> usize;
+}
+
+struct Instance<A: Algorithm> {
+    algorithm: A,
+    law: usize,
+    senders: Slab<A::Sender>,
+    receivers: Vec<A::Receiver>,
+    ports: Vec<A::Port>,
+    notes: Vec<A::Feedback>,
+    free_notes: Vec<Note>,
+}
+
+impl<A: Algorithm> Law for Instance<A> {
+    fn start(&mut self, path: &Path, throttle: &mut Throttle) -> Seat {
+        Seat(Handle::new(self.law, self.senders.insert(self.algorithm.start(path, throttle))))
+    }
+
+    fn stop(&mut self, seat: Seat) {
+        self.senders.remove(seat.0.place());
+    }
+
+    fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> Note {
+        let sender = &mut self.senders[seat.0.place()];
+        if !A::HEARS_ACKS {
+            self.algorithm.on_send(sender, sent, &mut A::Feedback::default(), throttle);
+            return Note::NONE;
+        }
+        let note = self.free_notes.pop().unwrap_or_else(|| {
+            self.notes.push(A::Feedback::default());
+            Note(Handle::new(self.law, self.notes.len() - 1))
+        });
+        self.algorithm.on_send(sender, sent, &mut self.notes[note.0.place()], throttle);
+        note
+    }
+
+    fn on_forward(&mut self, departures: &[Departure]) {
+        for Departure { note, port, hop } in departures.iter().filter(|departure| departure.note.0.law() == self.law) {
+            if let (Some(port), Some(feedback)) =
+                (self.ports.get_mut(*port as usize), self.notes.get_mut(note.0.place()))
+            {
+                self.algorithm.on_forward(port, hop, feedback);
+            }
+        }
+    }
+
+    fn on_receive(&mut self, connection: usize, delivery: &Delivery, note: Note) {
+        self.algorithm.on_receive(&mut self.receivers[connection], delivery, &mut self.notes[note.0.place()]);
+    }
+
+    fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle) {
+        self.algorithm.on_ack(&mut self.senders[seat.0.place()], ack, &self.notes[note.0.place()], throttle);
+        self.discard(note);
+    }
+
+    fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) {
+        self.algorithm.on_cnp(&mut self.senders[seat.0.place()], now, throttle);
+    }
+
+    fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) {
+        self.algorithm.on_timer(&mut self.senders[seat.0.place()], now, throttle);
+    }
+
+    fn discard(&mut self, note: Note) {
+        self.notes[note.0.place()] = A::Feedback::default();
+        self.free_notes.push(note);
+    }
+
+    #[cfg(test)]
+    fn notes_out(&self) -> usize {
+        self.notes.len() - self.free_notes.len()
+    }
+}
+
+/// DCQCN, and then the setup's added algorithms.
+pub(crate) struct Laws(Vec<Box<dyn Law>>);
+
+impl Laws {
+    pub fn new(plan: &Plan, ports: usize) -> Self {
+        let dcqcn: &dyn Parameters = &ReactionPoint::new(plan.setup().dcqcn);
+        let all = [dcqcn].into_iter().chain(plan.setup().plugins.iter().map(|plugin| &*plugin.parameters));
+        Self(all.zip(1..).map(|(parameters, law)| parameters.instance(law, plan.connections.len(), ports)).collect())
+    }
+
+    /// Seats a sender, unless its rate never changes.
+    pub fn start(&mut self, control: Control, path: &Path, throttle: &mut Throttle) -> Option<Seat> {
+        let index = match control {
+            Control::None | Control::Fixed(_) => return None,
+            Control::Dcqcn => 0,
+            Control::Plugin(id) => 1 + id.0,
+        };
+        Some(self.0[index].start(path, throttle))
+    }
+
+    #[inline]
+    pub fn of_seat(&mut self, seat: Seat) -> &mut dyn Law {
+        &mut *self.0[seat.0.law() - 1]
+    }
+
+    #[inline]
+    pub fn of_note(&mut self, note: Note) -> Option<&mut dyn Law> {
+        Some(&mut **self.0.get_mut(note.0.law().wrapping_sub(1))?)
+    }
+
+    #[inline]
+    pub fn discard(&mut self, note: Note) {
+        if let Some(law) = self.of_note(note) {
+            law.discard(note);
+        }
+    }
+
+    pub fn on_forward(&mut self, departures: &[Departure]) {
+        self.0[1..].iter_mut().for_each(|law| law.on_forward(departures));
+    }
+
+    #[cfg(test)]
+    pub fn notes_out(&self) -> usize {
+        self.0.iter().map(|law| law.notes_out()).sum()
+    }
+}

@@ -1,0 +1,111 @@
+//! TIMELY (Mittal et al., SIGCOMM 2015), in the form that the HPCC project's simulator gives it: once in each round
+//! trip, the rate follows the round-trip time and its gradient.
+
+use serde::Deserialize;
+use weir_model::units::{Rate, Time};
+
+use super::{Ack, Algorithm, Path, Sent, Throttle};
+use crate::Framing;
+
+/// Increases in a row after which the step is the larger one.
+const HYPER_AFTER: u32 = 5;
+
+/// TIMELY's parameters.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Timely {
+    /// The weight of the newest difference between round trips.
+    pub alpha: f64,
+    /// How deep a cut is.
+    pub beta: f64,
+    /// Below this round trip the rate always rises.
+    pub t_low: Time,
+    /// Above this one it always falls.
+    pub t_high: Time,
+    /// The gradient is the smoothed difference divided by this.
+    pub min_rtt: Time,
+    /// The step of an increase; by default a thousandth of the line rate.
+    pub rate_ai: Option<Rate>,
+    /// The step after five increases in a row; by default five thousandths.
+    pub rate_hai: Option<Rate>,
+    /// The lowest rate; by default a hundredth of the line rate.
+    pub min_rate: Option<Rate>,
+}
+
+impl Default for Timely {
+    fn default() -> Self {
+        let (t_low, t_high, min_rtt) = (Time::us(50), Time::us(500), Time::us(20));
+        Self { alpha: 0.875, beta: 0.8, t_low, t_high, min_rtt, rate_ai: None, rate_hai: None, min_rate: None }
+    }
+}
+
+/// One QP's state.
+pub struct Sender {
+    steps: [Rate; 2],
+    min_rate: Rate,
+    /// The packets sent at the last update, and the round trip then.
+    last: Option<(u64, Time)>,
+    difference: f64,
+    increases: u32,
+}
+
+impl Algorithm for Timely {
+    type Sender = Sender;
+    type Receiver = ();
+    type Port = ();
+    /// When the packet was sent.
+    type Feedback = Time;
+
+    fn check(&self) -> Result<(), String> {
+        let sound = (0.0..=1.0).contains(&self.alpha) && (0.0..=1.0).contains(&self.beta);
+        let rules = [
+            (sound, "alpha and beta must be from 0 to 1"),
+            (self.t_low <= self.t_high, "t_low must be at most t_high"),
+            (self.min_rtt > Time(0), "min_rtt must not be 0"),
+        ];
+        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| Err(rule.into()))
+    }
+
+    /// A real NIC keeps its timestamps to itself. ns-3 puts them in the packet.
+    fn header(&self, framing: Framing) -> u16 {
+        if framing == Framing::Ns3 { 8 } else { 0 }
+    }
+
+    fn start(&self, path: &Path, _: &mut Throttle) -> Sender {
+        let or_scaled = |rate: Option<Rate>, mbps| rate.unwrap_or(path.scaled(Rate::mbps(mbps))).min(path.line_rate);
+        Sender {
+            steps: [or_scaled(self.rate_ai, 100), or_scaled(self.rate_hai, 500)],
+            min_rate: or_scaled(self.min_rate, 1000),
+            last: None,
+            difference: 0.0,
+            increases: 0,
+        }
+    }
+
+    fn on_send(&self, _: &mut Sender, sent: &Sent, sent_at: &mut Time, _: &mut Throttle) {
+        *sent_at = sent.now;
+    }
+
+    fn on_ack(&self, sender: &mut Sender, ack: &Ack, sent_at: &Time, throttle: &mut Throttle) {
+        if sender.last.is_some_and(|(sent, _)| ack.acked <= sent) {
+            return;
+        }
+        let round_trip = ack.now - *sent_at;
+        let Some((_, previous)) = sender.last.replace((ack.sent, round_trip)) else { return };
+        let difference = round_trip.0 as f64 - previous.0 as f64;
+        sender.difference = (1.0 - self.alpha) * sender.difference + self.alpha * difference;
+        let excess = if round_trip > self.t_high {
+            1.0 - self.t_high.0 as f64 / round_trip.0 as f64
+        } else {
+            sender.difference / self.min_rtt.0 as f64
+        };
+        if round_trip < self.t_low || excess <= 0.0 {
+            throttle.rate += sender.steps[usize::from(sender.increases >= HYPER_AFTER)];
+            sender.increases = sender.increases.saturating_add(1);
+        } else {
+            throttle.rate = Rate((throttle.rate.0 as f64 * (1.0 - self.beta * excess)) as u64).max(sender.min_rate);
+            sender.increases = 0;
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! When a run is over.
+
+use weir_model::units::Time;
+
+use super::{Fabric, NEVER};
+use crate::{Ending, Setup};
+
+/// Looks for deadlocks and stalls at regular times.
+pub(super) struct Watch {
+    /// Longer than a PFC frame takes to have its effect.
+    period: Time,
+    next: Time,
+    /// How long active flows may go without progress. Renewed pauses and timeouts would keep a run going for ever.
+    patience: Time,
+    has_background: bool,
+    awaits_any: bool,
+    /// Once the last flow has ended: the time that the outcome gives, and when the run stops.
+    closing: Option<(Time, Time)>,
+}
+
+impl Watch {
+    pub fn new(setup: &Setup) -> Self {
+        let (topology, frame) = (&setup.topology, setup.longest_frame());
+        let links = topology.nodes().flat_map(|node| topology.ports(node)).map(|port| port.link);
+        let longest_hop = links.map(|link| link.delay + link.rate.time_for(frame)).max().unwrap_or_default();
+        let attempts = u64::from(setup.retries.unwrap_or(0).max(7)) + 2;
+        let retrying = attempts.saturating_mul((setup.timeout + *setup.fetch_latency.end()).0);
+        Self {
+            period: Time(4 * longest_hop.0).max(Time::us(100)),
+            next: Time(0),
+            patience: Time(retrying.saturating_add(64 * longest_hop.0)).max(Time::us(100_000)),
+            has_background: setup.flows.iter().any(|flow| flow.background),
+            awaits_any: setup.flows.is_empty() || setup.flows.iter().any(|flow| !flow.background),
+            closing: None,
+        }
+    }
+
+    /// Samples are not taken after the outcome's end.
+    pub fn last_sample(&self, now: Time) -> Time {
+        self.closing.map_or(now, |(end, _)| end)
+    }
+}
+
+impl Fabric<'_> {
+    /// When [`Self::look`] must next be called, given when a node next has something to do.
+    #[inline]
+    pub(super) fn next_look(&mut self, first: Time) -> Time {
+        let watch = &mut self.watch;
+        // While no flow is under way, nothing can be stuck.
+        if self.shared.records.posted == 0 && first > watch.next {
+            watch.next = Time(first.0.checked_next_multiple_of(watch.period.0).unwrap_or(NEVER.0));
+        }
+        watch.next.min(watch.closing.map_or(NEVER, |(_, halt)| halt)).min(self.shared.plan.setup().stop + Time(1))
+    }
+
+    #[inline]
+    pub(super) fn look(&mut self) {
+        let (records, watch, setup) = (&self.shared.records, &mut self.watch, self.shared.plan.setup());
+        if watch.closing.is_none() && watch.awaits_any && records.early + records.active == 0 {
+            // Other nodes may already be a slice further. Letting all get there keeps the totals the same however time
+            // was sliced. External nodes go by their own clock, and stop at once.
+            let halt = if setup.external.is_empty() { records.last_end + self.lookahead } else { self.now };
+            watch.closing = Some((if watch.has_background { halt.min(setup.stop) } else { records.last_end }, halt));
+        }
+        let verdict = if records.has_failure { Ending::Failed } else { Ending::Completed };
+        match watch.closing {
+            Some((end, halt)) if self.now >= halt || self.now > setup.stop => self.ending = Some((verdict, end)),
+            _ if self.now > setup.stop => {
+                self.ending = Some((if watch.awaits_any { Ending::Stopped } else { verdict }, setup.stop))
+            }
+            _ if self.now >= watch.next => self.look_for_trouble(),
+            _ => {}
+        }
+    }
+
+    #[cold]
+    fn look_for_trouble(&mut self) {
+        let (records, period, patience) = (&self.shared.records, self.watch.period, self.watch.patience);
+        self.watch.next = self.now + period;
+        if self.watch.closing.is_some() {
+            return;
+        }
+        if records.counters.pause_frames > 0 {
+            self.deadlock = self.find_deadlock(Time(self.now.0.saturating_sub(period.0)));
+        }
+        if self.deadlock.is_some() {
+            self.ending = Some((Ending::Deadlocked, self.now));
+        } else if records.active > 0 && self.now - records.last_progress >= patience {
+            self.ending = Some((Ending::Stalled(patience), self.now));
+        }
+    }
+}

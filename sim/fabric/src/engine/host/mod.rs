@@ -1,0 +1,232 @@
+//! Hosts: the transport of each connection, over a NIC that is either the model's or external.
+//!
+//! The two speak only through doorbells, grants, reports and ready packets.
+
+mod nic;
+mod pacer;
+mod receiving;
+mod sending;
+mod turns;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rand::SeedableRng;
+use weir_model::nic::Grant;
+use weir_model::units::Time;
+use weir_routing::NodeId;
+
+use self::nic::Nic;
+pub(super) use self::nic::Qp;
+use self::receiving::Inlet;
+use super::port::Port;
+use super::wires::Batch;
+use super::{Input, NEVER, Shared};
+use crate::packet::End;
+use crate::{Kind, Packet, Plan};
+
+/// Timers are never cancelled: one that was overtaken finds nothing to do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Timer {
+    /// The first of the host's `starts` has come.
+    Start,
+    /// A flow that this one waits for is complete.
+    Release(u32),
+    EndPauses(u16),
+    /// The oldest grant's data is fetched. The number keeps grants of one time in order.
+    Fetched(u64, End, u32),
+    Timeout(End),
+    Algorithm(End),
+    Cnp(End),
+    Ack(End),
+}
+
+pub(super) struct Host {
+    node: NodeId,
+    pub is_external: bool,
+    /// The time of the last thing that it did.
+    now: Time,
+    nics: Vec<Nic>,
+    timers: BinaryHeap<Reverse<(Time, Timer)>>,
+    /// The flows that it has yet to post, the first at the end.
+    starts: Vec<u32>,
+    grants: u64,
+    random: rand_pcg::Pcg32,
+}
+
+/// The state of all connections. Each part is touched only by the host that it is at.
+pub(super) struct Connections {
+    /// For each end, what sends its data: from its first message until its last is acknowledged.
+    pub qps: Vec<Option<Box<Qp>>>,
+    rest: Rest,
+}
+
+/// All but the QPs, so that one of those can be borrowed beside it.
+struct Rest {
+    /// For each connection.
+    inlets: Vec<Inlet>,
+    /// For each end.
+    spacings: Vec<weir_model::nic::notification::Spacing>,
+    /// For each flow, how many things it waits for: its time, and perhaps another flow.
+    waits: Vec<u8>,
+    /// A flow, and one that waits for it, in ascending order.
+    followers: Vec<(u32, u32)>,
+}
+
+impl Connections {
+    pub fn new(plan: &Plan) -> Self {
+        let (flows, count) = (&plan.setup().flows, plan.connections.len());
+        let mut followers: Vec<_> = (0..).zip(flows).filter_map(|(index, flow)| Some((flow.after?, index))).collect();
+        followers.sort_unstable();
+        let rest = Rest {
+            inlets: (0..count).map(|connection| Inlet::new(plan, End::requester(connection).peer())).collect(),
+            spacings: vec![Default::default(); 2 * count],
+            waits: flows.iter().map(|flow| 1 + u8::from(flow.after.is_some())).collect(),
+            followers,
+        };
+        Self { qps: std::iter::repeat_with(|| None).take(2 * count).collect(), rest }
+    }
+}
+
+type Qps = [Option<Box<Qp>>];
+
+/// A host at work, with all that it needs. Each file beside this one adds a part of its behaviour.
+struct Visit<'v, 'a> {
+    host: &'v mut Host,
+    shared: &'v mut Shared<'a>,
+    plan: &'a Plan,
+    rest: &'v mut Rest,
+}
+
+impl Host {
+    /// A host that posts `flows`.
+    pub fn new(plan: &Plan, node: NodeId, is_external: bool, ports: Vec<Port>, mut flows: Vec<u32>) -> Self {
+        let start = |flow: u32| plan.setup().flows[flow as usize].start;
+        flows.sort_unstable_by_key(|&flow| Reverse((start(flow), flow)));
+        Self {
+            node,
+            is_external,
+            now: Time(0),
+            nics: ports.into_iter().map(|port| Nic::new(port, *plan.setup().fetch_latency.end() > Time(0))).collect(),
+            timers: flows.last().map(|&flow| Reverse((start(flow), Timer::Start))).into_iter().collect(),
+            starts: flows,
+            grants: 0,
+            random: rand_pcg::Pcg32::seed_from_u64(plan.setup().seed.rotate_left(32) ^ u64::from(node.0)),
+        }
+    }
+
+    pub fn port(&self, index: u16) -> &Port {
+        &self.nics[usize::from(index)].port
+    }
+
+    pub fn port_mut(&mut self, index: u16) -> &mut Port {
+        &mut self.nics[usize::from(index)].port
+    }
+
+    #[inline]
+    pub fn next_timer(&self) -> Time {
+        self.timers.peek().map_or(NEVER, |Reverse((time, _))| *time)
+    }
+
+    fn set_timer(&mut self, time: Time, timer: Timer) {
+        self.timers.push(Reverse((time, timer)));
+    }
+
+    /// Does all that falls before `end`, and returns when it next has something to do.
+    pub fn run(&mut self, shared: &mut Shared, connections: &mut Connections, batch: &Batch, end: Time) -> Time {
+        let qps = &mut connections.qps[..];
+        let mut visit = Visit { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
+        let mut arrivals = batch.arrivals();
+        loop {
+            let arrival = arrivals.next();
+            let next = visit.catch_up(qps, arrival.map_or(end, |(time, ..)| time));
+            let Some((time, port, packet)) = arrival else { return next };
+            visit.host.now = time;
+            visit.arrive(qps, port, packet);
+        }
+    }
+
+    /// Takes an external NIC's grant.
+    pub fn grant(&mut self, shared: &mut Shared, connections: &mut Connections, now: Time, grant: Grant) {
+        let end = shared.plan.ends[self.node.index()][usize::from(grant.qp)];
+        self.now = now;
+        let mut visit = Visit { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
+        visit.fetch(connections.qps[end.index()].as_deref_mut(), end, grant.allowance);
+        shared.wires.agenda.wake(self.node.index(), self.next_timer());
+    }
+}
+
+impl Visit<'_, '_> {
+    /// Runs timers and sends packets until `limit`, and returns the time of the next of those.
+    #[inline(always)]
+    fn catch_up(&mut self, qps: &mut Qps, limit: Time) -> Time {
+        loop {
+            let timer = self.host.next_timer();
+            let ports = self.host.nics.iter().map(Nic::next_action).zip(0..);
+            let (sending, port) = ports.min_by_key(|(time, _)| *time).unwrap_or((NEVER, 0));
+            let next = timer.min(sending).max(self.host.now);
+            if next >= limit {
+                return next;
+            }
+            self.host.now = next;
+            if timer <= next { self.run_timer(qps) } else { self.serve(qps, port) }
+        }
+    }
+
+    #[inline(never)]
+    fn run_timer(&mut self, qps: &mut Qps) {
+        let Some(Reverse((now, timer))) = self.host.timers.pop() else { return };
+        match timer {
+            Timer::Start => self.start_flow(qps),
+            Timer::Release(flow) => self.release(qps, flow),
+            Timer::EndPauses(port) => {
+                self.host.port_mut(port).end_pauses(now);
+                self.host.nics[usize::from(port)].refresh();
+            }
+            Timer::Fetched(_, end, allowance) => self.fetched(qps[end.index()].as_deref_mut(), end, allowance),
+            Timer::Timeout(end) => self.check_timeout(&mut qps[end.index()]),
+            Timer::Algorithm(end) => qps[end.index()].iter_mut().for_each(|qp| self.algorithm_timer(qp)),
+            Timer::Cnp(end) => self.notify(end, false),
+            Timer::Ack(end) => self.check_held_ack(end),
+        }
+    }
+
+    #[inline(always)]
+    fn arrive(&mut self, qps: &mut Qps, port: u16, packet: &Packet) {
+        let (now, records) = (self.host.now, &mut self.shared.records);
+        if let Some(log) = &mut records.arrivals {
+            log.push((now, *packet));
+        }
+        if self.host.is_external {
+            self.tell(Input::Arrival { port, packet: *packet });
+        }
+        if packet.kind == Kind::Pfc {
+            return self.obey(port, packet);
+        }
+        self.shared.records.counters.delivered += 1;
+        if packet.kind == Kind::Data && packet.to.side() == 1 {
+            self.take_request(qps, packet);
+        } else {
+            self.take_reply(&mut qps[packet.to.index()], packet);
+        }
+    }
+
+    #[cold]
+    fn obey(&mut self, port: u16, packet: &Packet) {
+        let host = &mut *self.host;
+        if let Some(end) = self.shared.records.obey(host.now, host.node, port, host.port_mut(port), packet.pause()) {
+            host.set_timer(end, Timer::EndPauses(port));
+        }
+        host.nics[usize::from(port)].refresh();
+    }
+
+    #[cold]
+    fn tell(&mut self, input: Input) {
+        self.shared.inputs.push_back((self.host.now, self.host.node, input));
+    }
+
+    /// An end's index on its NIC. Only external NICs read it, and theirs fit 16 bits.
+    fn index_on_nic(&self, end: End) -> u16 {
+        self.plan.connections[end.connection()].qps[end.side()] as u16
+    }
+}

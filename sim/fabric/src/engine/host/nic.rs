@@ -1,0 +1,329 @@
+//! The model's NIC: it paces QPs under their algorithms, and obeys PFC. Its laws are those of `weir_model::nic`.
+
+use weir_model::frame::PRIORITIES;
+use weir_model::nic::pacer::Ledger;
+use weir_model::nic::{Doorbell, Report, ReportKind};
+use weir_model::units::{Bytes, Rate, Time};
+
+use super::pacer::Pacer;
+use super::sending::Source;
+use super::turns::Turns;
+use super::{NEVER, Port, Qps, Timer, Visit};
+use crate::algorithm::{Law, Path, Seat, Throttle};
+use crate::packet::End;
+use crate::{Control, IdlePath, Kind, Packet};
+
+const LOWEST_RATE: Rate = Rate::mbps(1);
+
+/// One host port and its scheduler.
+#[repr(C)]
+pub(super) struct Nic {
+    pub port: Port,
+    /// The first turn, as of the last [`Self::refresh`].
+    turn: (Time, End),
+    /// From when something wants the wire, and when a grant is due that needs no wire yet.
+    wants_wire: Time,
+    wants_grant: Time,
+    /// A transport that answers at once is granted a packet when the wire is free. A slower one is granted packets
+    /// ahead, up to the cap, and they wait in the port's lanes.
+    grants_ahead: bool,
+    /// A bit for each lane that is at that cap.
+    capped: u16,
+    turns: Turns,
+    /// For each lane, the bytes that are granted ahead and not yet sent.
+    granted: [u32; PRIORITIES + 1],
+}
+
+impl Nic {
+    pub fn new(port: Port, grants_ahead: bool) -> Self {
+        Self {
+            port,
+            turn: (NEVER, End(0)),
+            wants_wire: NEVER,
+            wants_grant: NEVER,
+            grants_ahead,
+            capped: 0,
+            turns: Turns::default(),
+            granted: Default::default(),
+        }
+    }
+
+    #[inline]
+    pub fn next_action(&self) -> Time {
+        self.wants_wire.max(self.port.link.free_at).min(self.wants_grant)
+    }
+
+    /// Must follow any change to the turns, the lanes or the pauses.
+    #[inline]
+    pub fn refresh(&mut self) {
+        self.turn = self.turns.first(self.port.paused | self.capped);
+        (self.wants_wire, self.wants_grant) =
+            if self.grants_ahead { (NEVER, self.turn.0) } else { (self.turn.0, NEVER) };
+        if self.port.sendable() != 0 {
+            self.wants_wire = Time(0);
+        }
+    }
+}
+
+/// What sends one end's data.
+pub(in crate::engine) struct Qp {
+    pub(super) end: End,
+    /// The flow that it last sent of.
+    pub(super) flow: u32,
+    pub(super) nic: u16,
+    pub(super) lane: u8,
+    /// The bytes that its algorithm adds to a packet.
+    pub(super) header: u16,
+    pub(super) seat: Option<Seat>,
+    ledger: Ledger,
+    pacer: Pacer,
+    /// When it is listed to send, or `NEVER`.
+    turn: Time,
+    pub throttle: Throttle,
+    line_rate: Rate,
+    /// The lowest rate since `flow` began.
+    pub(super) lowest_rate: Rate,
+    /// When the `Algorithm` timer that counts is due.
+    timer_at: Time,
+    pub(super) source: Source,
+    /// When the last grant's data is fetched.
+    pub(super) fetched_at: Time,
+}
+
+impl Qp {
+    #[inline]
+    fn window(&self) -> u32 {
+        let Throttle { rate, window, window_follows_rate, .. } = self.throttle;
+        let window = window.0.min(u32::MAX.into()) as u32;
+        if !window_follows_rate || window == 0 {
+            return window;
+        }
+        ((f64::from(window) * rate.0 as i64 as f64 / self.line_rate.0 as i64 as f64) as u32).max(1)
+    }
+
+    /// Takes the rate that a QP of an external NIC is paced at.
+    pub fn note_rate(&mut self, rate: Rate) -> u32 {
+        self.throttle.rate = rate;
+        self.flow
+    }
+}
+
+impl Visit<'_, '_> {
+    #[cold]
+    pub(super) fn open(&mut self, end: End, flow: u32, source: Source) -> Box<Qp> {
+        let (plan, setup, settings) = (self.plan, self.plan.setup(), &self.plan.setup().flows[flow as usize]);
+        let (nic, plugin) = (plan.exit(end), setup.plugin(settings.control));
+        let line_rate = self.host.port(nic).rate;
+        let rate = if let Control::Fixed(rate) = settings.control { rate } else { line_rate };
+        let throttle =
+            Throttle { rate, window: settings.window, window_follows_rate: settings.window_follows_rate, timer: None };
+        let own_path = || {
+            plugin
+                .and_then(|_| IdlePath::between(plan.topology(), plan.tables(), settings.from, settings.to, setup.mtu))
+        };
+        let (round_trip, window) =
+            plan.longest_path.or_else(own_path).map_or((Time(0), Bytes(0)), |path| (path.round_trip, path.window));
+        let mut qp = Box::new(Qp {
+            end,
+            flow,
+            nic,
+            lane: setup.framing.lanes(settings.priority)[0],
+            header: plugin.map_or(0, |plugin| plugin.header(setup.framing)),
+            seat: None,
+            ledger: Ledger::new(setup.mtu, 0),
+            pacer: Pacer::new(setup.framing, rate),
+            turn: NEVER,
+            throttle,
+            line_rate,
+            lowest_rate: Rate(u64::MAX),
+            timer_at: NEVER,
+            source,
+            fetched_at: Time(0),
+        });
+        if !self.host.is_external {
+            qp.seat =
+                self.shared.laws.start(settings.control, &Path { line_rate, round_trip, window }, &mut qp.throttle);
+            self.obey_throttle(&mut qp);
+        }
+        qp
+    }
+
+    /// Takes a QP off the NIC.
+    pub(super) fn close(&mut self, qp: &Qp) {
+        if qp.turn != NEVER {
+            let nic = &mut self.host.nics[usize::from(qp.nic)];
+            nic.turns.remove(qp.lane, (qp.turn, qp.end));
+            nic.refresh();
+        }
+        if let Some(seat) = qp.seat {
+            self.shared.laws.of_seat(seat).stop(seat);
+        }
+    }
+
+    pub(super) fn nic_doorbell(&mut self, qp: &mut Qp, doorbell: Doorbell) {
+        qp.ledger.ring(doorbell);
+        self.wake(qp);
+    }
+
+    #[inline(always)]
+    pub(super) fn nic_report(&mut self, qp: &mut Qp, report: Report) {
+        qp.ledger.report(report);
+        match report.kind {
+            ReportKind::Unused => qp.pacer.refund(report.bytes),
+            ReportKind::Cancel => {
+                qp.pacer.refund(report.bytes + u32::from(qp.header) + self.plan.setup().pacer.packet_overhead)
+            }
+            _ => return self.wake(qp),
+        }
+        self.list(qp, self.host.now);
+    }
+
+    /// Lists a QP that had nothing that it might send, if it now has.
+    #[inline(always)]
+    fn wake(&mut self, qp: &mut Qp) {
+        if qp.turn == NEVER && qp.ledger.may_send() {
+            qp.pacer.resume(&self.plan.setup().pacer, self.host.now);
+            self.list(qp, self.host.now);
+        }
+    }
+
+    /// Enters, moves or removes the QP's turn. One that is due keeps its place.
+    #[inline]
+    fn list(&mut self, qp: &mut Qp, earliest: Time) {
+        let due = if qp.ledger.may_send() { qp.pacer.due() } else { NEVER };
+        let (nic, turn) = (&mut self.host.nics[usize::from(qp.nic)], due.max(earliest));
+        if qp.turn.max(due) <= self.host.now || turn == qp.turn {
+            return;
+        }
+        if qp.turn != NEVER {
+            nic.turns.remove(qp.lane, (qp.turn, qp.end));
+        }
+        if turn != NEVER {
+            nic.turns.insert(qp.lane, (turn, qp.end));
+        }
+        qp.turn = turn;
+        nic.refresh();
+    }
+
+    /// Calls a hook of the QP's algorithm, if it has one, and obeys the result.
+    #[inline(always)]
+    pub(super) fn consult<T>(
+        &mut self,
+        qp: &mut Qp,
+        hook: impl FnOnce(&mut dyn Law, Seat, &mut Throttle) -> T,
+    ) -> Option<T> {
+        let (seat, before) = (qp.seat?, qp.throttle);
+        let result = hook(self.shared.laws.of_seat(seat), seat, &mut qp.throttle);
+        if qp.throttle != before {
+            self.obey_throttle(qp);
+        }
+        Some(result)
+    }
+
+    fn obey_throttle(&mut self, qp: &mut Qp) {
+        let rate = qp.throttle.rate.max(LOWEST_RATE).min(qp.line_rate);
+        qp.throttle.rate = rate;
+        qp.pacer.set_rate(rate);
+        qp.ledger.window = qp.window();
+        if rate < qp.lowest_rate {
+            self.note_rate(qp);
+        }
+        self.arm(qp);
+        if qp.turn == NEVER { self.wake(qp) } else { self.list(qp, self.host.now) }
+    }
+
+    pub(super) fn note_rate(&mut self, qp: &mut Qp) {
+        qp.lowest_rate = qp.throttle.rate;
+        self.shared.records.note_rate(qp.flow, qp.lowest_rate);
+    }
+
+    #[inline]
+    fn arm(&mut self, qp: &mut Qp) {
+        if let Some(due) = qp.throttle.timer.filter(|due| *due < qp.timer_at) {
+            qp.timer_at = due.max(self.host.now + Time(1));
+            self.host.set_timer(qp.timer_at, Timer::Algorithm(qp.end));
+        }
+    }
+
+    pub(super) fn algorithm_timer(&mut self, qp: &mut Qp) {
+        let now = self.host.now;
+        if qp.timer_at == now {
+            qp.timer_at = NEVER;
+            if qp.throttle.timer.take_if(|due| *due <= now).is_some() {
+                self.consult(qp, |law, seat, throttle| law.on_timer(seat, now, throttle));
+            }
+            self.arm(qp);
+        }
+    }
+
+    /// Does what [`Nic::next_action`] has announced.
+    #[inline(always)]
+    pub(super) fn serve(&mut self, qps: &mut Qps, index: u16) {
+        let (now, nic) = (self.host.now, &mut self.host.nics[usize::from(index)]);
+        if nic.port.sendable() != 0 && nic.port.link.free_at <= now {
+            return self.send_queued(index);
+        }
+        let qp = qps[nic.turn.1.index()].as_deref_mut().expect("a listed QP is open");
+        let allowance = qp.ledger.grant(0).expect("a listed QP may send").allowance;
+        qp.pacer.book(&self.plan.setup().pacer, now, allowance + u32::from(qp.header));
+        nic.turns.remove(qp.lane, nic.turn);
+        // Its next turn is later than now, and so behind every QP that is already due.
+        qp.turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
+        if qp.turn != NEVER {
+            nic.turns.insert(qp.lane, (qp.turn, qp.end));
+        }
+        nic.refresh();
+        if nic.grants_ahead {
+            self.count_granted(index, qp.lane, Some(allowance), None);
+            let end = qp.end;
+            self.fetch(Some(qp), end, allowance);
+        } else if let Some(packet) = self.answer(qp, allowance) {
+            self.launch(index, packet);
+        }
+    }
+
+    fn send_queued(&mut self, index: u16) {
+        let packet = self.host.port_mut(index).pop().0.packet;
+        self.count_granted(index, packet.lane, None, (packet.kind == Kind::Data).then_some(packet.payload.into()));
+        self.launch(index, packet);
+    }
+
+    /// Takes the answer to a grant that was given ahead of the wire.
+    pub(super) fn nic_fetched(&mut self, end: End, allowance: u32, packet: Option<Packet>) {
+        let (index, lane) =
+            (self.plan.exit(end), self.plan.setup().framing.lanes(self.plan.first_flow(end).priority)[0]);
+        if let Some(packet) = packet {
+            self.host.port_mut(index).push(packet, 0);
+        }
+        self.count_granted(index, lane, packet.map(|packet| packet.payload.into()), Some(allowance));
+    }
+
+    /// Adds one payload to what is granted ahead, and takes another off.
+    fn count_granted(&mut self, index: u16, lane: u8, added: Option<u32>, removed: Option<u32>) {
+        let (nic, settings) = (&mut self.host.nics[usize::from(index)], &self.plan.setup().pacer);
+        let on_wire = |payload: Option<u32>| payload.map_or(0, |payload| payload + settings.packet_overhead);
+        let granted = &mut nic.granted[usize::from(lane)];
+        *granted = *granted + on_wire(added) - on_wire(removed);
+        nic.capped = nic.capped & !(1 << lane) | u16::from(*granted >= settings.grant_cap << 8) << lane;
+        nic.refresh();
+    }
+
+    /// Sends an ACK, a NAK or a CNP. Nothing goes before those, so they need no queue unless a pause holds them.
+    #[inline(always)]
+    pub(super) fn nic_control(&mut self, index: u16, packet: Packet) {
+        let port = self.host.port_mut(index);
+        if (port.paused | port.waiting) >> packet.lane & 1 != 0 && self.plan.setup().acks_pause {
+            port.push(packet, 0);
+        } else {
+            self.launch(index, packet);
+        }
+    }
+
+    /// Puts a packet on the wire as soon as that is free.
+    #[inline(always)]
+    fn launch(&mut self, index: u16, packet: Packet) {
+        let (now, link) = (self.host.now, &mut self.host.nics[usize::from(index)].port.link);
+        self.shared.records.counters.sent += 1;
+        self.shared.wires.transmit(link, now.max(link.free_at), packet);
+    }
+}

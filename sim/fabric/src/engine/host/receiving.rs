@@ -1,0 +1,162 @@
+//! The transport where requests arrive, and the NIC's notification point.
+
+use weir_model::frame::Opcode;
+use weir_model::nic::{ReportKind, Tick};
+use weir_model::units::{Bytes, Time};
+
+use super::sending::Source;
+use super::{Input, Qps, Timer, Visit};
+use crate::algorithm::{Delivery, Note};
+use crate::packet::{ECHO, End};
+use crate::transport::{Receipt, Responder, Responses};
+use crate::{Framing, Kind, Packet, Plan};
+
+/// A connection's responder, and the ACK that it is holding back.
+pub(super) struct Inlet {
+    responder: Responder,
+    nic: u16,
+    lane: u8,
+    ack_len: u16,
+    /// How many packets the ACK is for, and what it carries for them.
+    held: u32,
+    note: Note,
+    marks: u8,
+    due: Time,
+}
+
+impl Inlet {
+    pub fn new(plan: &Plan, end: End) -> Self {
+        let (framing, flow) = (plan.setup().framing, plan.first_flow(end));
+        let header = plan.setup().plugin(flow.control).map_or(0, |plugin| plugin.header(framing));
+        Self {
+            responder: Responder::new(plan, end),
+            nic: plan.exit(end),
+            lane: framing.lanes(flow.priority)[1],
+            ack_len: framing.frame_len(Opcode::ACKNOWLEDGE, 0, header),
+            held: 0,
+            note: Note::NONE,
+            marks: 0,
+            due: Time(0),
+        }
+    }
+
+    pub fn messages(&self) -> u32 {
+        self.responder.messages()
+    }
+}
+
+impl Visit<'_, '_> {
+    #[inline(always)]
+    pub(super) fn take_request(&mut self, qps: &mut Qps, packet: &Packet) {
+        let (end, now, setup) = (packet.to, self.host.now, self.plan.setup());
+        let inlet = &mut self.rest.inlets[end.connection()];
+        let (receipt, flow) = (inlet.responder.receive(self.plan, packet.opcode, packet.psn), inlet.responder.flow());
+        self.shared.records.counters.data_packets += u64::from(packet.opcode != Opcode::READ_REQUEST);
+        if let Some(law) = self.shared.laws.of_note(packet.note) {
+            let delivery = Delivery { now, payload: Bytes(packet.payload.into()), is_marked: packet.is_marked() };
+            law.on_receive(end.connection(), &delivery, packet.note);
+            self.shared.laws.discard(std::mem::replace(&mut inlet.note, packet.note));
+        }
+        let is_held = receipt == Receipt::Part && inlet.held + 1 < setup.ack_every;
+        if packet.is_marked() {
+            self.take_mark(end, flow);
+        }
+        match receipt {
+            _ if is_held => return self.hold_ack(end),
+            Receipt::Part | Receipt::Duplicate | Receipt::Whole { ends_flow: false } => {}
+            Receipt::Whole { ends_flow: true } => self.release_followers(flow),
+            Receipt::Read(_) | Receipt::Reread(_) => return self.respond(qps, end, flow, receipt),
+            Receipt::AfterGap { is_first } => {
+                self.shared.records.counters.out_of_order += 1;
+                if is_first {
+                    self.acknowledge(end, Kind::Nak);
+                }
+                return;
+            }
+        }
+        self.acknowledge(end, Kind::Ack);
+    }
+
+    /// Sends an ACK or a NAK for all that has come in order.
+    #[inline(always)]
+    fn acknowledge(&mut self, end: End, kind: Kind) {
+        let inlet = &mut self.rest.inlets[end.connection()];
+        let psn = inlet.responder.expected(self.plan).advanced(if kind == Kind::Ack { u32::MAX } else { 0 });
+        let (note, marks) = (std::mem::replace(&mut inlet.note, Note::NONE), std::mem::take(&mut inlet.marks));
+        inlet.held = 0;
+        let packet = Packet::new(kind, end.peer(), Opcode::ACKNOWLEDGE, inlet.ack_len);
+        let (packet, nic) =
+            (Packet { psn, detail: inlet.messages(), note, marks, lane: inlet.lane, ..packet }, inlet.nic);
+        if self.host.is_external {
+            return self.tell(Input::Ready { packet, grant: None });
+        }
+        self.shared.records.counters.naks_sent += u64::from(kind == Kind::Nak);
+        self.shared.records.counters.cnps_sent += u64::from(marks == ECHO);
+        self.nic_control(nic, packet);
+    }
+
+    fn hold_ack(&mut self, end: End) {
+        let inlet = &mut self.rest.inlets[end.connection()];
+        inlet.held += 1;
+        if inlet.held == 1 {
+            inlet.due = self.host.now + self.plan.setup().ack_delay;
+            self.host.set_timer(inlet.due, Timer::Ack(end));
+        }
+    }
+
+    pub(super) fn check_held_ack(&mut self, end: End) {
+        let inlet = &self.rest.inlets[end.connection()];
+        if inlet.held > 0 && inlet.due == self.host.now {
+            self.acknowledge(end, Kind::Ack);
+        }
+    }
+
+    /// Gives the NIC the data that a READ asks for.
+    #[cold]
+    fn respond(&mut self, qps: &mut Qps, end: End, flow: u32, receipt: Receipt) {
+        let plan = self.plan;
+        let qp =
+            qps[end.index()].get_or_insert_with(|| self.open(end, flow, Source::Responses(Responses::new(plan, end))));
+        match (receipt, &mut qp.source) {
+            (Receipt::Read(bytes), _) => self.ring(qp, bytes),
+            (Receipt::Reread(packet), Source::Responses(responses)) => {
+                let bytes = responses.rewind(plan, packet);
+                self.report(qp, ReportKind::Rewind, bytes);
+            }
+            _ => unreachable!("only READs draw responses, and only at a responder"),
+        }
+    }
+
+    /// A marked packet of `flow` has reached `end`.
+    #[inline(never)]
+    pub(super) fn take_mark(&mut self, end: End, flow: u32) {
+        let setup = self.plan.setup();
+        self.shared.records.flows[flow as usize].marks += 1;
+        if self.host.is_external
+            || setup.plugin(setup.flows[flow as usize].control).is_some_and(|plugin| !plugin.hears_cnps)
+        {
+            return;
+        }
+        // ns-3 has no READ, and so no ACK that could echo a response's mark.
+        if setup.framing == Framing::Ns3 && end.side() == 1 {
+            self.rest.inlets[end.connection()].marks = ECHO;
+        } else {
+            self.notify(end, true);
+        }
+    }
+
+    /// Sends the CNP that a mark draws, now or when the quiet time ends.
+    pub(super) fn notify(&mut self, end: End, marked: bool) {
+        let (setup, spacing) = (self.plan.setup(), &mut self.rest.spacings[end.index()]);
+        let was_owed = spacing.due().is_some();
+        if spacing.visit(&setup.notification, Tick::at(self.host.now), marked, true) {
+            self.shared.records.counters.cnps_sent += 1;
+            self.nic_control(
+                self.plan.exit(end),
+                Packet::new(Kind::Cnp, end.peer(), Opcode::CNP, setup.framing.frame_len(Opcode::CNP, 0, 0)),
+            );
+        } else if let (false, Some(due)) = (was_owed, spacing.due()) {
+            self.host.set_timer(due.time(), Timer::Cnp(end));
+        }
+    }
+}

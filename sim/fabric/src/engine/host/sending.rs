@@ -1,0 +1,276 @@
+//! The transport where data is sent: posting, answering grants, and taking ACKs, responses and timeouts.
+
+use rand::Rng;
+use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
+use weir_model::units::{Bytes, Time};
+
+use super::{Input, Qp, Qps, Timer, Visit};
+use crate::algorithm::{Ack, Note, Sent};
+use crate::packet::{ECHO, End};
+use crate::transport::{Requester, Response, Responses};
+use crate::{Failure, Kind, Packet, Plan};
+
+/// Where a QP's packets come from.
+#[allow(clippy::large_enum_variant, reason = "the large one is the usual one, and is on the hot path")]
+pub(super) enum Source {
+    Requests(Requester, Patience),
+    Responses(Responses),
+}
+
+/// A requester's timer.
+#[derive(Default)]
+pub(super) struct Patience {
+    /// When it times out, if it waits for an ACK then.
+    deadline: Time,
+    is_running: bool,
+    /// Timeouts since the last progress.
+    retries: u32,
+}
+
+impl Qp {
+    /// Its oldest flow that is not complete, and how much of that is acknowledged.
+    pub fn head(&self, plan: &Plan) -> Option<(u32, Bytes)> {
+        if let Source::Requests(requester, _) = &self.source { Some(requester.head(plan)) } else { None }
+    }
+}
+
+impl Visit<'_, '_> {
+    pub(super) fn start_flow(&mut self, qps: &mut Qps) {
+        let flows = &self.plan.setup().flows;
+        let Some(flow) = self.host.starts.pop() else { return };
+        if let Some(&next) = self.host.starts.last() {
+            self.host.set_timer(flows[next as usize].start, Timer::Start);
+        }
+        self.shared.records.note_due(&flows[flow as usize], self.host.now);
+        self.release(qps, flow);
+    }
+
+    /// One of the things that a flow waits for has happened.
+    pub(super) fn release(&mut self, qps: &mut Qps, flow: u32) {
+        self.rest.waits[flow as usize] -= 1;
+        if self.rest.waits[flow as usize] == 0 && self.shared.records.flows[flow as usize].failure.is_none() {
+            let (plan, end) = (self.plan, self.plan.requester_of(flow as usize));
+            let source = || Source::Requests(Requester::new(plan, end), Patience::default());
+            let qp = qps[end.index()].get_or_insert_with(|| self.open(end, plan.flows_of(end)[0], source()));
+            self.post(qp);
+        }
+    }
+
+    /// Releases the flows that this host posts once `done` is complete here.
+    pub(super) fn release_followers(&mut self, done: u32) {
+        let followers = &self.rest.followers;
+        let first = followers.partition_point(|(flow, _)| *flow < done);
+        for &(_, follower) in followers[first..].iter().take_while(|(flow, _)| *flow == done) {
+            if self.plan.setup().flows[follower as usize].hosts()[0] == self.host.node {
+                self.host.set_timer(self.host.now, Timer::Release(follower));
+            }
+        }
+    }
+
+    /// Rings the NIC for each message that is ready and that there is room for.
+    fn post(&mut self, qp: &mut Qp) {
+        while let Source::Requests(requester, _) = &mut qp.source
+            && let Some((bytes, started)) = requester.post(self.plan, |flow| self.rest.waits[flow as usize] == 0)
+        {
+            if let Some(flow) = started {
+                self.shared.records.note_posted(self.plan, flow, self.host.now);
+            }
+            self.ring(qp, bytes);
+        }
+    }
+
+    pub(super) fn ring(&mut self, qp: &mut Qp, bytes: u32) {
+        let mut doorbell = Doorbell::new(self.index_on_nic(qp.end), bytes);
+        doorbell.response = qp.end.side() == 1;
+        if self.host.is_external { self.tell(Input::Doorbell(doorbell)) } else { self.nic_doorbell(qp, doorbell) }
+    }
+
+    #[inline(always)]
+    pub(super) fn report(&mut self, qp: &mut Qp, kind: ReportKind, bytes: u32) {
+        if bytes == 0 {
+            return;
+        }
+        if self.host.is_external {
+            return self.report_outside(qp.end, kind, bytes);
+        }
+        let mut report = Report::new(0, kind, bytes);
+        report.response = qp.end.side() == 1;
+        self.nic_report(qp, report);
+    }
+
+    #[cold]
+    fn report_outside(&mut self, end: End, kind: ReportKind, bytes: u32) {
+        let mut report = Report::new(self.index_on_nic(end), kind, bytes);
+        report.response = end.side() == 1;
+        self.tell(Input::Report(report));
+    }
+
+    /// Takes a grant. Its QP may have failed since.
+    pub(super) fn fetch(&mut self, qp: Option<&mut Qp>, end: End, allowance: u32) {
+        let (least, most) = self.plan.setup().fetch_latency.clone().into_inner();
+        match qp {
+            Some(qp) if most > Time(0) => {
+                qp.fetched_at =
+                    qp.fetched_at.max(self.host.now + Time(self.host.random.random_range(least.0..=most.0)));
+                self.host.grants += 1;
+                self.host.set_timer(qp.fetched_at, Timer::Fetched(self.host.grants, end, allowance));
+            }
+            qp => self.fetched(qp, end, allowance),
+        }
+    }
+
+    pub(super) fn fetched(&mut self, qp: Option<&mut Qp>, end: End, allowance: u32) {
+        let (is_void, packet) = (qp.is_none(), qp.and_then(|qp| self.answer(qp, allowance)));
+        if !self.host.is_external {
+            self.nic_fetched(end, allowance, packet);
+        } else if is_void {
+            self.report_outside(end, ReportKind::Void, allowance);
+        } else if let Some(packet) = packet {
+            let mut grant = Grant::new(self.index_on_nic(end), allowance);
+            grant.response = end.side() == 1;
+            self.tell(Input::Ready { packet, grant: Some(grant) });
+        }
+    }
+
+    /// Answers a grant with a packet, and reports what that leaves of it. The packet is chosen only now, so that a
+    /// rewind during the fetch sends nothing stale.
+    #[inline(always)]
+    pub(super) fn answer(&mut self, qp: &mut Qp, allowance: u32) -> Option<Packet> {
+        let (now, setup) = (self.host.now, self.plan.setup());
+        let segment = match &mut qp.source {
+            Source::Requests(requester, patience) => {
+                if !requester.is_waiting() {
+                    patience.deadline = now + setup.timeout;
+                }
+                if !std::mem::replace(&mut patience.is_running, true) {
+                    self.host.set_timer(patience.deadline, Timer::Timeout(qp.end));
+                }
+                requester.send(self.plan, allowance)
+            }
+            Source::Responses(responses) => responses.send(self.plan, allowance),
+        };
+        let Some(segment) = segment else {
+            self.report(qp, ReportKind::Cancel, allowance);
+            return None;
+        };
+        if segment.flow != qp.flow || qp.lowest_rate > qp.throttle.rate {
+            qp.flow = segment.flow;
+            self.note_rate(qp);
+        }
+        if segment.is_retransmission {
+            self.shared.records.counters.retransmissions += 1;
+            self.shared.records.flows[segment.flow as usize].retransmissions += 1;
+        }
+        self.report(qp, ReportKind::Unused, segment.unused);
+        let sent = Sent { now, payload: Bytes(segment.payload.into()) };
+        let note = self.consult(qp, |law, seat, throttle| law.on_send(seat, &sent, throttle)).unwrap_or(Note::NONE);
+        let packet = Packet::new(
+            Kind::Data,
+            qp.end.peer(),
+            segment.opcode,
+            setup.framing.frame_len(segment.opcode, segment.payload, qp.header),
+        );
+        let detail = if segment.opcode.has_aeth() {
+            self.rest.inlets[qp.end.connection()].messages()
+        } else {
+            segment.message_len
+        };
+        Some(Packet { psn: segment.psn, detail, note, payload: segment.payload, lane: qp.lane, ..packet })
+    }
+
+    /// Takes anything but a request: an ACK, a NAK, a CNP or a READ's response.
+    #[inline(always)]
+    pub(super) fn take_reply(&mut self, place: &mut Option<Box<Qp>>, packet: &Packet) {
+        if (packet.kind != Kind::Ack) | (packet.marks != 0) {
+            self.take_signals(place.as_deref_mut(), packet);
+        }
+        let (plan, now) = (self.plan, self.host.now);
+        let Some(qp) = place.as_deref_mut() else { return self.shared.laws.discard(packet.note) };
+        let (Source::Requests(requester, patience), false) = (&mut qp.source, packet.kind == Kind::Cnp) else { return };
+        let (before, expected) = (requester.progress().0, packet.psn.advanced((packet.kind == Kind::Ack).into()));
+        let Some(mut bytes) = requester.acknowledge(plan, expected, |flow| self.complete(flow)) else {
+            return self.shared.laws.discard(packet.note);
+        };
+        let mut goes_back = packet.kind == Kind::Nak;
+        if packet.kind == Kind::Data {
+            match requester.take_response(plan, packet.psn, |flow| self.complete(flow)) {
+                Response::Next(requests) => bytes += requests,
+                Response::Stale => {}
+                Response::AfterGap { is_first } => {
+                    self.shared.records.counters.out_of_order += 1;
+                    goes_back = is_first;
+                }
+            }
+        }
+        let (acked, sent) = requester.progress();
+        let rewound = if goes_back { requester.rewind() } else { 0 };
+        if acked > before {
+            (patience.deadline, patience.retries) = (now + plan.setup().timeout, 0);
+            self.shared.records.last_progress = self.shared.records.last_progress.max(now);
+        }
+        let (may_post, is_done) = (requester.may_post(), requester.is_done());
+        if packet.note != Note::NONE {
+            self.consult(qp, |law, seat, throttle| law.on_ack(seat, &Ack { now, acked, sent }, packet.note, throttle));
+        }
+        self.report(qp, ReportKind::Acked, bytes);
+        self.report(qp, ReportKind::Rewind, rewound);
+        if may_post {
+            self.post(qp);
+        } else if is_done {
+            self.close(qp);
+            *place = None;
+        }
+    }
+
+    /// The congestion that a reply shows: it is or echoes a notification, or is a response that was marked.
+    #[inline(never)]
+    fn take_signals(&mut self, qp: Option<&mut Qp>, packet: &Packet) {
+        let last_flow = || *self.plan.flows_of(packet.to).last().expect("a connection has a flow");
+        if packet.kind == Kind::Data {
+            let flow = qp.and_then(|qp| qp.head(self.plan)).map_or_else(last_flow, |(flow, _)| flow);
+            self.shared.records.counters.data_packets += 1;
+            if packet.is_marked() {
+                self.take_mark(packet.to, flow);
+            }
+        } else if packet.kind == Kind::Cnp || packet.marks & ECHO != 0 {
+            self.shared.records.flows[qp.as_ref().map_or_else(last_flow, |qp| qp.flow) as usize].cnps += 1;
+            let now = self.host.now;
+            qp.and_then(|qp| self.consult(qp, |law, seat, throttle| law.on_cnp(seat, now, throttle)));
+        }
+    }
+
+    #[cold]
+    fn complete(&mut self, flow: u32) {
+        self.shared.records.note_finished(self.plan, flow, self.host.now);
+        self.release_followers(flow);
+    }
+
+    pub(super) fn check_timeout(&mut self, place: &mut Option<Box<Qp>>) {
+        let Some(qp) = place.as_deref_mut() else { return };
+        let Source::Requests(requester, patience) = &mut qp.source else { return };
+        patience.is_running = requester.is_waiting() && patience.deadline > self.host.now;
+        if patience.is_running {
+            return self.host.set_timer(patience.deadline, Timer::Timeout(qp.end));
+        } else if !requester.is_waiting() {
+            return;
+        }
+        let ((head, acked), records) = (requester.head(self.plan), &mut self.shared.records);
+        records.counters.timeouts += 1;
+        records.flows[head as usize].timeouts += 1;
+        if self.plan.setup().retries != Some(patience.retries) {
+            patience.retries = patience.retries.wrapping_add(1);
+            let bytes = requester.rewind();
+            return self.report(qp, ReportKind::Timeout, bytes);
+        }
+        records.flows[head as usize].acked = acked;
+        for &flow in self.plan.flows_of(qp.end).iter().skip_while(|&&flow| flow != head) {
+            let failure = if flow == head { Failure::RetriesExceeded } else { Failure::Flushed };
+            records.note_failed(self.plan, flow, failure, self.host.now);
+        }
+        if self.host.is_external {
+            self.report_outside(qp.end, ReportKind::Reset, 0);
+        }
+        self.close(qp);
+        *place = None;
+    }
+}

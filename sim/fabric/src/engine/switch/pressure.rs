@@ -1,0 +1,265 @@
+//! A switch whose buffer may matter: it charges each packet to its input, and sends and obeys PFC.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use weir_model::frame::{PRIORITIES, Pfc};
+use weir_model::switch::{Account, Admission, Allowance, Pool};
+use weir_model::units::{Bytes, Time};
+
+use super::routes::Routes;
+use super::{Batch, NEVER, Outputs, Queued, Shared};
+use crate::packet::{CONTROL_LANE, Pause};
+use crate::{DropCause, Kind, Packet, SwitchPlan};
+
+/// A pause asks for the longest time, and is renewed when half of that has passed.
+const PAUSE_QUANTA: u16 = u16::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Action {
+    EndPauses,
+    Renew,
+    Serve,
+}
+
+/// One port's share of the buffer, and what it has told its peer.
+#[derive(Clone)]
+struct Input<'a> {
+    allowance: &'a Allowance,
+    accounts: [Account; PRIORITIES],
+    /// A bit for each priority whose pause or resume the peer has yet to be told.
+    owed: u8,
+    /// When a pause last began or ended.
+    changed_at: Time,
+    renew_at: Time,
+    /// Whether the port has a `Serve` event.
+    is_scheduled: bool,
+}
+
+impl Input<'_> {
+    fn paused(&self) -> u8 {
+        self.accounts.iter().rfold(0, |paused, account| paused << 1 | u8::from(account.is_paused()))
+    }
+}
+
+pub(in crate::engine) struct Pressure<'a> {
+    pool: Pool,
+    inputs: Vec<Input<'a>>,
+    /// How many accounts are paused.
+    paused: usize,
+    events: BinaryHeap<Reverse<(Time, Action, u16)>>,
+}
+
+impl<'a> Pressure<'a> {
+    /// The accounts of a switch that has been calm, so that all it holds is within its thresholds.
+    pub(super) fn new(plan: &'a SwitchPlan, outputs: &Outputs) -> Self {
+        let input = |allowance| Input {
+            allowance,
+            accounts: Default::default(),
+            owed: 0,
+            changed_at: Time(0),
+            renew_at: NEVER,
+            is_scheduled: false,
+        };
+        let inputs = plan.ports.iter().map(|port| input(&port.allowance)).collect();
+        let mut pressure = Self { pool: plan.pool, inputs, paused: 0, events: BinaryHeap::new() };
+        for (output, port) in outputs.ports.iter().enumerate() {
+            for Queued { packet, ingress } in port.lanes[..PRIORITIES].iter().flat_map(|lane| &lane.packets) {
+                let Input { allowance, accounts, .. } = &mut pressure.inputs[usize::from(*ingress)];
+                accounts[usize::from(packet.lane)].admit(
+                    Bytes(packet.len.into()),
+                    plan.pool.size,
+                    allowance,
+                    &mut pressure.pool,
+                );
+            }
+            pressure.schedule(outputs, output, Time(0));
+        }
+        pressure
+    }
+
+    pub(super) fn has_pauses(&self, outputs: &Outputs) -> bool {
+        self.paused > 0
+            || outputs.ports.iter().zip(&self.inputs).any(|(port, input)| port.paused != 0 || input.owed != 0)
+    }
+
+    pub(super) fn run(
+        &mut self,
+        outputs: &mut Outputs,
+        routes: &mut Routes,
+        shared: &mut Shared,
+        batch: &Batch,
+        end: Time,
+    ) -> Time {
+        for (now, ingress, packet) in batch.arrivals() {
+            self.catch_up(outputs, shared, now);
+            if packet.kind == Kind::Pfc {
+                let end = shared.records.obey(
+                    now,
+                    outputs.node,
+                    ingress,
+                    &mut outputs.ports[usize::from(ingress)],
+                    packet.pause(),
+                );
+                self.events.extend(end.map(|end| Reverse((end, Action::EndPauses, ingress))));
+                self.schedule(outputs, ingress.into(), now);
+            } else if let Err(cause) = self.forward(outputs, routes, shared, now, Queued { packet: *packet, ingress }) {
+                shared.drop(packet, cause);
+            }
+        }
+        self.catch_up(outputs, shared, end)
+    }
+
+    /// Handles the events before `limit`, and returns the time of the next.
+    #[inline]
+    fn catch_up(&mut self, outputs: &mut Outputs, shared: &mut Shared, limit: Time) -> Time {
+        while let Some(&Reverse((now, action, port))) = self.events.peek() {
+            if now >= limit {
+                return now;
+            }
+            self.events.pop();
+            let port = usize::from(port);
+            let input = &mut self.inputs[port];
+            match action {
+                Action::EndPauses => outputs.ports[port].end_pauses(now),
+                Action::Renew if input.renew_at == now => input.owed |= input.paused(),
+                Action::Renew => {}
+                Action::Serve => {
+                    if input.owed != 0 {
+                        self.send_pfc(outputs, shared, port, now);
+                    } else if outputs.ports[port].sendable() != 0 {
+                        let (queued, left) = outputs.ports[port].pop();
+                        self.depart(outputs, shared, port, now, queued, left);
+                    }
+                    self.inputs[port].is_scheduled = false;
+                }
+            }
+            self.schedule(outputs, port, now);
+        }
+        NEVER
+    }
+
+    /// Has a port served as soon as its wire is free, if it has something to send.
+    #[inline]
+    fn schedule(&mut self, outputs: &Outputs, output: usize, now: Time) {
+        let (port, input) = (&outputs.ports[output], &mut self.inputs[output]);
+        if !input.is_scheduled && (port.sendable() != 0 || input.owed != 0) {
+            input.is_scheduled = true;
+            self.events.push(Reverse((port.link.free_at.max(now), Action::Serve, output as u16)));
+        }
+    }
+
+    #[inline]
+    fn forward(
+        &mut self,
+        outputs: &mut Outputs,
+        routes: &mut Routes,
+        shared: &mut Shared,
+        now: Time,
+        queued: Queued,
+    ) -> Result<(), DropCause> {
+        let Queued { packet, ingress } = queued;
+        let output = routes.output(&packet).ok_or(DropCause::NoRoute)?;
+        if packet.lane != CONTROL_LANE {
+            let (pool, Input { allowance, accounts, .. }) = (&mut self.pool, &mut self.inputs[usize::from(ingress)]);
+            let account = &mut accounts[usize::from(packet.lane)];
+            if account.admit(Bytes(packet.len.into()), pool.threshold(allowance), allowance, pool) == Admission::Dropped
+            {
+                return Err(if allowance.lossless { DropCause::HeadroomFull } else { DropCause::BufferFull });
+            }
+            if account.pause(pool.threshold(allowance), allowance) {
+                self.paused += 1;
+                self.announce(outputs, now, queued);
+            }
+        }
+        let port = &outputs.ports[output];
+        if !self.inputs[output].is_scheduled && port.link.free_at <= now && port.paused >> packet.lane & 1 == 0 {
+            self.depart(outputs, shared, output, now, queued, Bytes(0));
+        } else {
+            outputs.enqueue(output, packet, ingress);
+            self.schedule(outputs, output, now);
+        }
+        Ok(())
+    }
+
+    /// Sends a packet, and frees its share of the buffer.
+    #[inline]
+    fn depart(
+        &mut self,
+        outputs: &mut Outputs,
+        shared: &mut Shared,
+        output: usize,
+        now: Time,
+        queued: Queued,
+        left: Bytes,
+    ) {
+        let Queued { packet, ingress } = queued;
+        outputs.depart(shared, output, now, packet, left);
+        if packet.lane != CONTROL_LANE {
+            let Input { allowance, accounts, .. } = &mut self.inputs[usize::from(ingress)];
+            let account = &mut accounts[usize::from(packet.lane)];
+            account.release(Bytes(packet.len.into()), allowance, &mut self.pool);
+            if account.resume(self.pool.threshold(allowance), allowance) {
+                self.paused -= 1;
+                self.announce(outputs, now, queued);
+            }
+        }
+    }
+
+    /// The account of this packet has been paused or resumed.
+    #[cold]
+    fn announce(&mut self, outputs: &Outputs, now: Time, Queued { packet, ingress }: Queued) {
+        let input = &mut self.inputs[usize::from(ingress)];
+        (input.owed, input.changed_at) = (input.owed | 1 << packet.lane, now);
+        self.schedule(outputs, ingress.into(), now);
+    }
+
+    /// Tells the peer the present state of each priority that is owed a frame.
+    #[cold]
+    fn send_pfc(&mut self, outputs: &mut Outputs, shared: &mut Shared, index: usize, now: Time) {
+        let (port, input) = (&mut outputs.ports[index], &mut self.inputs[index]);
+        // Every pause in force is repeated, so that one timer serves them all.
+        let paused = input.paused();
+        let pause = Pause {
+            named: std::mem::take(&mut input.owed) | paused,
+            paused,
+            quanta: if paused == 0 { 0 } else { PAUSE_QUANTA },
+        };
+        if paused != 0 {
+            input.renew_at = now + Pfc::duration(PAUSE_QUANTA / 2, port.rate);
+            self.events.push(Reverse((input.renew_at, Action::Renew, index as u16)));
+        }
+        let (source, len) = (shared.plan.topology().lid(outputs.node), shared.plan.setup().framing.pfc_len());
+        shared.records.count_pfc(pause);
+        shared.wires.transmit(&mut port.link, now, Packet::pfc(source, len, pause));
+    }
+
+    /// The inputs, with a priority, that have been paused since before `settled` and would stay so if all left the
+    /// switch but the packets that are `stuck`.
+    pub fn held_by<'q>(&self, stuck: impl Iterator<Item = &'q Queued>, settled: Time) -> Vec<(u16, u8)> {
+        let mut kept = vec![[Bytes(0); PRIORITIES]; self.inputs.len()];
+        stuck.for_each(|queued| {
+            kept[usize::from(queued.ingress)][usize::from(queued.packet.lane)] += Bytes(queued.packet.len.into())
+        });
+        let (mut pool, mut inputs) = (self.pool, self.inputs.clone());
+        for (input, kept) in inputs.iter_mut().zip(&kept) {
+            for (account, kept) in input.accounts.iter_mut().zip(kept) {
+                account.release(account.total() - *kept, input.allowance, &mut pool);
+            }
+        }
+        let mut held = Vec::new();
+        for ((port, input), before) in
+            (0..).zip(&mut inputs).zip(&self.inputs).filter(|(_, input)| input.changed_at < settled)
+        {
+            for ((priority, account), before) in (0..).zip(&mut input.accounts).zip(before.accounts) {
+                // Only a departure can end a pause.
+                if account.is_paused()
+                    && (*account == before || !account.resume(pool.threshold(input.allowance), input.allowance))
+                {
+                    held.push((port, priority));
+                }
+            }
+        }
+        held
+    }
+}

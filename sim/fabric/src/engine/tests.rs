@@ -1,0 +1,155 @@
+//! Properties of runs over random fabrics and traffic.
+
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+use weir_model::switch::Ecn;
+use weir_model::units::{Bytes, Psn, Rate};
+use weir_routing::{Link, NodeKind, Topology};
+
+use super::*;
+use crate::algorithm::{Hpcc, Timely};
+use crate::{Control, Counters, Flow, Framing, Marking, Setup, Verb};
+
+const SEEDS: Range<u64> = 0..150;
+
+fn pick<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
+    choices[random.random_range(0..choices.len())]
+}
+
+/// Switches in a random tree or in two tiers, so that no PFC deadlock can form, with mixed and parallel links.
+fn topology(random: &mut Pcg32) -> Topology {
+    let mut topology = Topology::default();
+    let (hosts, leaves, spines) = (random.random_range(2..12), random.random_range(1..5), random.random_range(0..3));
+    let mut add = |count, kind| (0..count).map(|_| topology.add(kind).unwrap()).collect::<Vec<_>>();
+    let (hosts, leaves, spines) =
+        (add(hosts, NodeKind::Host), add(leaves, NodeKind::Switch), add(spines, NodeKind::Switch));
+    let mut links: Vec<_> = hosts.iter().map(|&host| (host, pick(random, &leaves))).collect();
+    links.extend(leaves.iter().flat_map(|&leaf| spines.iter().map(move |&spine| (leaf, spine))));
+    if spines.is_empty() {
+        links.extend((1..leaves.len()).map(|index| (leaves[index], pick(random, &leaves[..index]))));
+    }
+    links.push(pick(random, &links));
+    let least_delay = pick(random, &[0, 1000]);
+    for (one, other) in links {
+        let link =
+            Link::new(Rate::gbps(pick(random, &[10, 25, 100, 400])), Time::ns(random.random_range(least_delay..1500)));
+        topology.connect(one, other, link).unwrap();
+    }
+    topology
+}
+
+fn setup(seed: u64) -> Setup {
+    let random = &mut Pcg32::seed_from_u64(seed);
+    let mut setup = Setup::new(topology(random));
+    let hosts = setup.topology.hosts().count() as u32;
+    let plugins = [setup.add_algorithm("hpcc", Hpcc::default()), setup.add_algorithm("timely", Timely::default())];
+    let controls = [Control::None, Control::Dcqcn, Control::Fixed(Rate::gbps(5)), plugins[0], plugins[1]];
+    for label in 0..12 {
+        let poster = random.random_range(0..hosts);
+        let (poster, peer) = (NodeId(poster), NodeId((poster + random.random_range(1..hosts)) % hosts));
+        let mut flow = Flow::new(poster, peer, Bytes(0));
+        (flow.qp, flow.control, flow.priority) = (Some(label), pick(random, &controls), random.random_range(1..8));
+        (flow.window, flow.window_follows_rate) = (Bytes(random.random_range(0..3) * 20_000), random.random());
+        for _ in 0..random.random_range(1..5) {
+            let verbs = [Verb::Write, Verb::Send, Verb::Read];
+            flow.verb = pick(random, &verbs[..if plugins.contains(&flow.control) { 2 } else { 3 }]);
+            (flow.from, flow.to) = if flow.verb == Verb::Read { (peer, poster) } else { (poster, peer) };
+            flow.size = Bytes(random.random_range(0..300_000) >> pick(random, &[0, 0, 6, 18]));
+            flow.start = Time::ns(random.random_range(0..20_000));
+            let can_follow = |earlier: &Flow| earlier.to == poster && earlier.start <= flow.start;
+            flow.after = setup.flows.iter().position(can_follow).filter(|_| random.random()).map(|index| index as u32);
+            setup.flows.push(flow);
+        }
+    }
+    setup.switch.marking = Marking::All(Ecn::new(Bytes(10_000), Bytes(40_000), 0.5).unwrap());
+    (setup.seed, setup.switch.pfc) = (seed, random.random());
+    setup.switch.buffer = Bytes(if setup.switch.pfc { pick(random, &[1_800_000, 3_000_000]) } else { 200_000 });
+    setup.switch.shift = random.random_range(2..7);
+    (setup.mtu, setup.initial_psn) = (random.random_range(200..=4096), Psn::new(0xff_fff0));
+    (setup.timeout, setup.retries) = (Time::us(random.random_range(50..500)), None);
+    (setup.ack_every, setup.acks_pause) = (pick(random, &[1, 1, 4, 50]), random.random());
+    setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..2));
+    setup.framing = pick(random, &[Framing::Roce, Framing::Ns3]);
+    setup
+}
+
+#[test]
+fn every_flow_completes_packets_are_conserved_and_pfc_drops_nothing() {
+    let mut seen = [0; 4];
+    for seed in SEEDS {
+        let plan = Plan::new(setup(seed)).unwrap();
+        let outcome = Fabric::new(&plan).run();
+        let Counters { sent, delivered, in_flight, pause_frames, retransmissions, cnps_sent, .. } = outcome.counters;
+        assert_eq!(outcome.ending, Ending::Completed, "seed {seed}");
+        assert_eq!(sent, delivered + outcome.counters.drops() + in_flight, "seed {seed}");
+        assert!(!plan.setup().switch.pfc || outcome.counters.drops() == 0, "seed {seed}");
+        for (flow, result) in plan.setup().flows.iter().zip(&outcome.flows) {
+            assert!(result.acked == flow.size && result.finish > result.start && result.start >= Some(flow.start));
+            assert!(flow.after.is_none_or(|earlier| result.start > outcome.flows[earlier as usize].start));
+        }
+        let counts = [pause_frames, outcome.counters.drops(), retransmissions, cnps_sent];
+        seen.iter_mut().zip(counts).for_each(|(seen, count)| *seen += u32::from(count > 0));
+    }
+    assert!(seen.iter().all(|&runs| runs >= 20), "too few runs pause, drop, resend or mark: {seen:?}");
+}
+
+#[test]
+fn packets_are_conserved_at_whatever_time_a_run_stops() {
+    for seed in SEEDS {
+        let mut setup = setup(seed);
+        setup.stop = Time::ns(5000 + 300 * seed);
+        let counters = Fabric::new(&Plan::new(setup).unwrap()).run().counters;
+        assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
+    }
+}
+
+/// The shortcuts that make the engine fast must change nothing: not one packet's arrival, by a picosecond.
+#[test]
+fn neither_slicing_nor_calm_switches_change_the_results() {
+    for seed in SEEDS {
+        let plan = Plan::new(setup(seed)).unwrap();
+        let run = |prepare: fn(Fabric) -> Fabric| {
+            let (mut arrivals, mut pauses) = (Vec::new(), Vec::new());
+            let fabric = Fabric::new(&plan).observe(|time, packet| {
+                arrivals.push((time, Packet { note: crate::algorithm::Note::NONE, ..*packet }))
+            });
+            let outcome = prepare(fabric.observe_pfc(|event| pauses.push(*event))).run();
+            (outcome, arrivals, pauses)
+        };
+        let usual = run(|fabric| fabric);
+        assert!(usual.1.is_sorted_by_key(|(time, _)| *time) && usual.2.is_sorted_by_key(|event| event.time));
+        assert!(usual == run(|fabric| fabric), "seed {seed}, again");
+        let thin = (|fabric| fabric.sample((0..30_000).map(|step| Time(step * 7001)), |_| ())) as fn(Fabric) -> Fabric;
+        assert!(usual == run(thin), "seed {seed}, in thin slices");
+        let tense = run(|mut fabric| {
+            for node in &mut fabric.nodes {
+                if let Node::Switch(switch) = node {
+                    switch.never_calm();
+                }
+            }
+            fabric
+        });
+        assert!(usual == tense, "seed {seed}, with every switch keeping accounts");
+    }
+}
+
+#[test]
+fn no_feedback_is_kept_for_a_packet_that_is_gone() {
+    for seed in SEEDS {
+        let plan = Plan::new(setup(seed)).unwrap();
+        let mut fabric = Fabric::new(&plan);
+        fabric.advance(NEVER);
+        fabric.run_dry();
+        assert_eq!(fabric.shared.laws.notes_out(), 0, "seed {seed}");
+    }
+}
+
+impl Fabric<'_> {
+    /// Lets what is still on its way after the last flow arrive.
+    fn run_dry(&mut self) {
+        let deadline = self.now + Time::us(100_000);
+        while let Some(first) = Some(self.shared.wires.agenda.first()).filter(|first| *first < deadline) {
+            self.run_slice(first..first + self.lookahead);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The state of a run, as samplers and the outcome see it.
+
+use weir_model::units::{Bytes, Rate, Time};
+use weir_routing::NodeId;
+
+use super::{Fabric, Node};
+use crate::{Counters, Ending, FlowOutcome, Kind, Outcome, PortPause};
+
+/// A run that has done everything before one instant.
+///
+/// # Panics
+/// Its methods panic on a flow, node, port or priority that the fabric does not have.
+pub struct View<'f, 'a> {
+    pub(super) fabric: &'f Fabric<'a>,
+    pub(super) now: Time,
+}
+
+impl View<'_, '_> {
+    /// That instant.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// The totals so far. Packets in flight are counted only at the end.
+    pub fn counters(&self) -> &Counters {
+        &self.fabric.shared.records.counters
+    }
+
+    /// What has become of a flow so far.
+    pub fn flow(&self, flow: usize) -> FlowOutcome {
+        let Fabric { shared, connections, .. } = self.fabric;
+        let outcome = shared.records.flows[flow];
+        let qp = connections.qps[shared.plan.requester_of(flow).index()].as_ref();
+        match qp.and_then(|qp| qp.head(shared.plan)) {
+            Some((head, acked)) if head as usize == flow => FlowOutcome { acked, ..outcome },
+            _ => outcome,
+        }
+    }
+
+    /// The rate of the QP that sends a flow's data, from when the flow is posted until it ends.
+    pub fn rate(&self, flow: usize) -> Option<Rate> {
+        let Fabric { shared, connections, .. } = self.fabric;
+        let FlowOutcome { start: Some(_), finish: None, failure: None, .. } = shared.records.flows[flow] else {
+            return None;
+        };
+        connections.qps[shared.plan.source_of(flow).index()].as_ref().map(|qp| qp.throttle.rate)
+    }
+
+    /// The bytes of one priority that wait for a port of one of the model's switches. ACKs and CNPs that go first are
+    /// not among them.
+    pub fn queue(&self, node: NodeId, port: u16, priority: u8) -> Option<Bytes> {
+        let lane = self.fabric.shared.plan.setup().framing.lanes(priority)[0];
+        Some(self.fabric.switch(node)?.outputs.ports[usize::from(port)].lanes[usize::from(lane)].bytes)
+    }
+
+    /// Every port that has been paused, and for how long so far.
+    pub fn pauses(&self) -> Vec<PortPause> {
+        let topology = self.fabric.shared.plan.topology();
+        let ports =
+            topology.nodes().flat_map(|node| (0..topology.ports(node).len() as u16).map(move |port| (node, port)));
+        let pause = |(node, port): (NodeId, u16)| PortPause {
+            node,
+            port,
+            time: self.fabric.nodes[node.index()].port(port).pause_time(self.now),
+        };
+        ports.map(pause).filter(|pause| pause.time > Time(0)).collect()
+    }
+}
+
+impl Fabric<'_> {
+    pub(super) fn into_outcome(mut self) -> Outcome {
+        let (plan, view) = (self.shared.plan, View { fabric: &self, now: self.now });
+        let switches = || {
+            self.nodes
+                .iter()
+                .filter_map(|node| if let Node::Switch(switch) = node { Some(&switch.outputs) } else { None })
+        };
+        let lanes = switches().flat_map(|outputs| &outputs.ports).flat_map(|port| &port.lanes);
+        let untaken = self.shared.inputs.iter().filter_map(|(_, node, input)| match input {
+            super::Input::Arrival { packet, .. } if plan.topology().is_switch(*node) => Some(packet),
+            _ => None,
+        });
+        let travelling = self.shared.wires.packets().chain(untaken).filter(|packet| packet.kind != Kind::Pfc);
+        let in_flight = (travelling.count() + lanes.map(|lane| lane.packets.len()).sum::<usize>()) as u64;
+        let peaks =
+            switches().map(|outputs| outputs.peak).chain(self.external_peak).filter(|peak| peak.bytes > Bytes(0));
+        let (peak, pauses) = (peaks.min_by_key(|peak| std::cmp::Reverse(peak.bytes)), view.pauses());
+
+        let records = &mut self.shared.records;
+        for (flow, acked) in self.connections.qps.iter().flatten().filter_map(|qp| qp.head(plan)) {
+            records.flows[flow as usize].acked = acked;
+        }
+        let (ending, end) = self.ending.unwrap_or((Ending::Aborted, self.now));
+        let counters = Counters { in_flight, ..records.counters };
+        Outcome {
+            ending,
+            end,
+            flows: std::mem::take(&mut records.flows),
+            counters,
+            peak,
+            pauses,
+            deadlock: self.deadlock,
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What a setup must satisfy.
+
+use weir_model::frame::{CONTROL_PRIORITY, PRIORITIES};
+use weir_model::nic::MAX_QPS;
+use weir_model::registers::Group;
+use weir_model::units::{Bytes, Rate, Time};
+use weir_routing::{NodeId, Tables, Topology};
+
+use super::Error;
+use crate::algorithm::{MAX_HEADER, MAX_PLUGINS};
+use crate::{Control, Flow, Framing, Setup, Verb};
+
+pub(super) fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise()) }
+}
+
+pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
+    setup.dcqcn.writes()?;
+    setup.notification.writes()?;
+    setup.pacer.writes()?;
+    let Setup { mtu, timeout, fetch_latency, notification, dcqcn, .. } = setup;
+    let (second, minute) = (Time::us(1_000_000), Time::us(60_000_000));
+    let control = u32::from(CONTROL_PRIORITY);
+    let rules: [(bool, &str); _] = [
+        (
+            (1..=weir_model::frame::len::MAX_PAYLOAD as u32).contains(mtu),
+            "the MTU must be from 1 to 4096 bytes of payload",
+        ),
+        ((Time::us(1)..=minute).contains(timeout), "the timeout must be from 1 us to 60 s"),
+        (!fetch_latency.is_empty() && *fetch_latency.end() <= second, "the fetch latency must ascend, to at most 1 s"),
+        (setup.ack_every > 0, "ack_every must be at least 1"),
+        (setup.ack_every == 1 || setup.ack_delay < *timeout, "ack_delay must be less than the timeout"),
+        (
+            setup.stop < Setup::END_OF_TIME
+                || setup.flows.is_empty()
+                || setup.flows.iter().any(|flow| !flow.background),
+            "all flows are background flows, so the run needs a stop time",
+        ),
+        (setup.plugins.len() <= MAX_PLUGINS, "a run takes at most 14 added algorithms"),
+        (setup.stop <= Setup::END_OF_TIME, "the stop time must be within a day"),
+        (matches!(dcqcn.rpg_gd, 10 | 11), "rpg_gd must be 10 or 11"),
+        (dcqcn.rpg_min_dec_fac <= 100, "rpg_min_dec_fac is a percentage, so at most 100"),
+        (dcqcn.rpg_min_rate > 0, "rpg_min_rate must be at least 1 Mb/s"),
+        (
+            ![dcqcn.rpg_time_reset, dcqcn.dce_tcp_rtt, dcqcn.rate_reduce_monitor_period].contains(&0),
+            "rpg_time_reset, dce_tcp_rtt and rate_reduce_monitor_period must be at least 1 us",
+        ),
+        (setup.flows.len() < 1 << 28, "there must be fewer than 2^28 flows"),
+        (setup.pacer.grant_cap > 0, "grant_cap must not be 0"),
+        (setup.switch.shift < 16, "the threshold's shift must be under 16"),
+        (setup.switch.buffer <= Bytes(1 << 40), "a switch's buffer must be at most 1 TiB"),
+        (
+            notification.cnp_802p_prio == control
+                && notification.cnp_dscp == control << 3
+                && notification.cnp_tagged == 0,
+            "CNPs must be untagged and have DSCP 48, on priority 6",
+        ),
+        (setup.external.is_empty() || setup.framing == Framing::Roce, "hardware nodes need RoCE framing, not ns-3's"),
+    ];
+    rules.into_iter().try_for_each(|(holds, rule)| ensure(holds, || rule.into())).map_err(Error::Setting)?;
+    setup.plugins.iter().try_for_each(|plugin| {
+        let fits = ensure(plugin.header(setup.framing) <= MAX_HEADER, || {
+            format!("its header must be at most {MAX_HEADER} bytes")
+        });
+        fits.and_then(|()| plugin.check()).map_err(|why| Error::Setting(format!("{}: {why}", plugin.name)))
+    })
+}
+
+pub(super) fn flow(setup: &Setup, tables: &Tables, index: usize) -> Result<(), String> {
+    let (topology, flow) = (&setup.topology, &setup.flows[index]);
+    let Flow { from, to, priority, .. } = *flow;
+    for host in [from, to] {
+        topology.check(host).map_err(|error| error.to_string())?;
+        ensure(!topology.is_switch(host), || format!("node {host} is a switch, not a host"))?;
+    }
+    ensure(from != to, || format!("host {from} sends to itself"))?;
+    ensure(tables.path(topology, from, to).is_some(), || format!("no path leads from host {from} to host {to}"))?;
+    ensure(usize::from(priority) < PRIORITIES, || format!("its priority is {priority}, but must be from 0 to 7"))?;
+    ensure(flow.size <= Bytes(1 << 50), || "its size must be at most 2^50 bytes".into())?;
+    ensure(flow.start <= Setup::END_OF_TIME, || "it must start within a day".into())?;
+    ensure(flow.window.0 <= u32::MAX.into(), || "its window must be under 4 GiB".into())?;
+    order(setup, index)?;
+    if !setup.external.is_empty() {
+        beside_hardware(setup, flow)?;
+    }
+    if let Control::Plugin(_) = flow.control {
+        let plugin = setup.plugin(flow.control).ok_or("its algorithm was added to another setup")?;
+        ensure(flow.verb != Verb::Read || !plugin.hears_acks, || {
+            format!("{} steers by ACKs, and a READ's data draws none; use WRITE or SEND", plugin.name)
+        })?;
+    }
+    let Control::Fixed(rate) = flow.control else { return Ok(()) };
+    let line = topology.ports(from).iter().map(|port| port.link.rate).min().unwrap_or_default();
+    ensure(rate.0 > 0 && rate.0 % Rate::mbps(1).0 == 0 && rate <= line, || {
+        format!("its rate is {rate}, but must be a whole number of Mb/s, up to its link's {line}")
+    })
+}
+
+/// A flow waits only for an earlier one that its host learns of, so no flows wait for each other.
+fn order(setup: &Setup, index: usize) -> Result<(), String> {
+    let flow = &setup.flows[index];
+    ensure(!flow.background || flow.qp.is_none(), || "a background flow must have a QP of its own".into())?;
+    let Some(after) = flow.after else { return Ok(()) };
+    let earlier = setup.flows[..index].get(after as usize).filter(|earlier| earlier.start <= flow.start);
+    let earlier =
+        earlier.ok_or_else(|| format!("it waits for flow {after}, which must be listed earlier and start no later"))?;
+    ensure(!earlier.background, || format!("it waits for flow {after}, which is a background flow"))?;
+    let [host, _] = flow.hosts();
+    ensure(host == earlier.hosts()[0] || host == earlier.to, || {
+        format!("it waits for flow {after}, which its host, {host}, neither posts nor receives")
+    })
+}
+
+fn beside_hardware(setup: &Setup, flow: &Flow) -> Result<(), String> {
+    ensure(flow.priority != CONTROL_PRIORITY, || {
+        format!("its priority is {CONTROL_PRIORITY}, which hardware keeps for ACKs and CNPs")
+    })?;
+    ensure(setup.plugin(flow.control).is_none(), || {
+        format!("{} exists only in the model, so no node can be hardware", setup.control_name(flow.control))
+    })?;
+    ensure(!flow.window_follows_rate || flow.window == Bytes(0) || !setup.external.contains(&flow.from), || {
+        "its window follows its rate, which a hardware NIC's cannot".into()
+    })
+}
+
+pub(super) fn external(topology: &Topology, node: NodeId, qps: usize) -> Result<(), String> {
+    topology.check(node).map_err(|error| error.to_string())?;
+    let ports = topology.ports(node).len();
+    ensure(topology.is_switch(node) || ports == 1, || {
+        format!("a hardware NIC has one port, but this host has {ports}")
+    })?;
+    ensure(qps <= MAX_QPS, || format!("a hardware NIC holds at most {MAX_QPS} QPs, but this host has {qps}"))
+}

@@ -1,0 +1,111 @@
+//! A checked setup, and all that follows from it before the run: tables, QPs and each switch's settings.
+
+mod checks;
+mod connections;
+mod switches;
+
+use weir_model::registers::TooWide;
+use weir_model::units::Time;
+use weir_routing::{NodeId, Spread, Table, Tables, Topology};
+
+use self::connections::Connection;
+pub use self::connections::{QPN_BASE, Qp};
+pub use self::switches::{SwitchPlan, SwitchPort};
+use crate::packet::End;
+use crate::{Framing, IdlePath, RoundTrip, Setup};
+
+/// Why a setup cannot run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range, or at odds with another.
+    #[error("{0}")]
+    Setting(String),
+    /// A flow, counted from 0, cannot be carried.
+    #[error("flow {0}: {1}")]
+    Flow(usize, String),
+    /// A node cannot be built.
+    #[error("node {0}: {1}")]
+    Node(NodeId, String),
+    /// A parameter does not fit its register.
+    #[error(transparent)]
+    Register(#[from] TooWide),
+}
+
+/// A setup that can run.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    setup: Setup,
+    tables: Tables,
+    pub(crate) connections: Vec<Connection>,
+    /// The flows, connection by connection.
+    pub(crate) messages: Vec<u32>,
+    flow_connections: Vec<u32>,
+    /// For each node, the end that each of its QPs is.
+    pub(crate) ends: Vec<Vec<End>>,
+    /// What added algorithms are told in place of their own path.
+    pub(crate) longest_path: Option<IdlePath>,
+    switches: Vec<Option<SwitchPlan>>,
+}
+
+impl Plan {
+    /// Checks a setup and routes it.
+    pub fn new(mut setup: Setup) -> Result<Self, Error> {
+        setup.pacer.packet_overhead = setup.framing.overhead();
+        checks::settings(&setup)?;
+        let topology = &setup.topology;
+        let spread = if setup.framing == Framing::Ns3 { Spread::Neighbours } else { Spread::Ports };
+        let tables = Tables::shortest_paths(topology, spread);
+
+        for index in 0..setup.flows.len() {
+            checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;
+        }
+        let needs_longest = setup.round_trip == RoundTrip::Longest && !setup.plugins.is_empty();
+        let mut plan = Self {
+            connections: Vec::new(),
+            messages: Vec::new(),
+            flow_connections: Vec::new(),
+            ends: vec![Vec::new(); topology.nodes().len()],
+            longest_path: needs_longest.then(|| IdlePath::longest(topology, &tables, setup.mtu)).flatten(),
+            switches: switches::plan(&setup)?,
+            setup,
+            tables,
+        };
+        plan.connect()?;
+        for &node in &plan.setup.external {
+            let qps = plan.ends.get(node.index()).map_or(0, Vec::len);
+            checks::external(plan.topology(), node, qps).map_err(|why| Error::Node(node, why))?;
+        }
+        Ok(plan)
+    }
+
+    /// The setup.
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    /// The nodes and links.
+    pub fn topology(&self) -> &Topology {
+        &self.setup.topology
+    }
+
+    /// Every node's forwarding table.
+    pub fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    /// A switch's forwarding table.
+    pub fn table(&self, node: NodeId) -> &Table {
+        self.tables.of(node)
+    }
+
+    /// The node's settings, if it is a switch.
+    pub fn switch(&self, node: NodeId) -> Option<&SwitchPlan> {
+        self.switches[node.index()].as_ref()
+    }
+
+    /// When the first flow starts, or time 0 if there is none.
+    pub fn first_start(&self) -> Time {
+        self.setup.flows.iter().map(|flow| flow.start).min().unwrap_or_default()
+    }
+}

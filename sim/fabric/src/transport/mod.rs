@@ -1,0 +1,30 @@
+//! The reliable connection: SEND, WRITE and READ, with cumulative ACKs, NAKs and go-back-N.
+//!
+//! It knows nothing of rates or of time, so the same code serves the model's NIC and an external one. Packets are
+//! counted from the start of the connection, a READ by its responses; only the wire has sequence numbers that wrap.
+//! Byte counts are the NIC's, in which an empty message and a READ's request are one byte each.
+
+mod cursor;
+mod requester;
+mod responder;
+#[cfg(test)]
+mod tests;
+
+use weir_model::frame::Opcode;
+use weir_model::units::Psn;
+
+pub(crate) use self::requester::{Requester, Response};
+pub(crate) use self::responder::{Receipt, Responder, Responses};
+
+/// A packet that answers a grant.
+pub(crate) struct Segment {
+    pub flow: u32,
+    pub opcode: Opcode,
+    pub psn: Psn,
+    pub payload: u16,
+    /// The length that its RETH gives, or 0.
+    pub message_len: u32,
+    /// The bytes of its grant that it leaves unused.
+    pub unused: u32,
+    pub is_retransmission: bool,
+}

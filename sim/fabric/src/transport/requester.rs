@@ -1,0 +1,184 @@
+//! The end that posts messages.
+
+use weir_model::frame::Opcode;
+use weir_model::units::{Bytes, Psn};
+
+use super::Segment;
+use super::cursor::{Cursor, MESSAGE_PACKETS};
+use crate::packet::End;
+use crate::{Plan, Verb};
+
+/// What a READ's response is to the requester.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Response {
+    /// It is the next, and acknowledges this many bytes of requests.
+    Next(u32),
+    /// It has come before, or is about to be asked for again.
+    Stale,
+    /// It follows a gap, of which it is or is not the first sign.
+    AfterGap { is_first: bool },
+}
+
+/// `acked <= next <= posted`
+pub(crate) struct Requester {
+    next: Cursor,
+    acked: Cursor,
+    /// The bytes between the two.
+    in_flight: u32,
+    /// The furthest that `next` has been.
+    furthest: u64,
+    /// The responder has every request before this packet. `acked` follows, but passes a READ only with its data: an
+    /// ACK has a higher priority, so may overtake that.
+    confirmed: u64,
+    /// Whether `posted` is short of the connection's end.
+    has_more: bool,
+    has_seen_gap: bool,
+    last_place: u32,
+    posted: Cursor,
+}
+
+impl Requester {
+    pub fn new(plan: &Plan, end: End) -> Self {
+        let (start, last_place) = (Cursor::new(plan, end), plan.connections[end.connection()].messages.end - 1);
+        Self {
+            next: start,
+            acked: start,
+            in_flight: 0,
+            furthest: 0,
+            confirmed: 0,
+            has_more: true,
+            has_seen_gap: false,
+            last_place,
+            posted: start,
+        }
+    }
+
+    /// Whether there is a message to post, and room for it.
+    #[inline]
+    pub fn may_post(&self) -> bool {
+        self.has_more && self.posted.packet - self.acked.packet <= MESSAGE_PACKETS
+    }
+
+    /// Posts the next message if its flow `is_ready`. Returns the bytes to ring, and the flow if this is its start.
+    pub fn post(&mut self, plan: &Plan, is_ready: impl Fn(u32) -> bool) -> Option<(u32, Option<u32>)> {
+        if !self.may_post() {
+            return None;
+        }
+        let posted = &mut self.posted;
+        posted.enter(plan);
+        is_ready(posted.flow).then(|| {
+            let (end, started) = (posted.message_end(), posted.is_at_start().then_some(posted.flow));
+            let bytes = posted.requests_until(end) as u32;
+            posted.packet = end;
+            self.has_more = !posted.is_at_end() || posted.place < self.last_place;
+            (bytes, started)
+        })
+    }
+
+    /// The packet for a grant. There is none if a rewind has put a larger packet first.
+    #[inline]
+    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Option<Segment> {
+        let next = &mut self.next;
+        if next.packet == self.posted.packet {
+            return None;
+        }
+        next.enter(plan);
+        let (first, message_end) = (next.starts_message(), next.message_end());
+        let last = next.packet + 1 == message_end;
+        let (opcode, end, payload) = match next.verb {
+            Verb::Write => (Opcode::write(first, last), next.packet + 1, next.payload_until(next.packet + 1)),
+            Verb::Send => (Opcode::send(first, last), next.packet + 1, next.payload_until(next.packet + 1)),
+            Verb::Read => (Opcode::READ_REQUEST, message_end, 0),
+        };
+        let bytes = payload.max(1) as u32;
+        let segment = Segment {
+            flow: next.flow,
+            opcode,
+            psn: next.psn(plan),
+            payload: payload as u16,
+            message_len: if opcode.has_reth() { next.payload_until(message_end) as u32 } else { 0 },
+            unused: allowance.checked_sub(bytes)?,
+            is_retransmission: next.packet < self.furthest,
+        };
+        (next.packet, self.furthest) = (end, self.furthest.max(end));
+        self.in_flight += bytes;
+        Some(segment)
+    }
+
+    /// Learns that the peer has every request before `expected`. Returns the bytes newly acknowledged, or `None` if the
+    /// news is stale. What a rewind has returned to the NIC's backlog cannot be taken out again, so it is sent anyway.
+    #[inline]
+    pub fn acknowledge(&mut self, plan: &Plan, expected: Psn, complete: impl FnMut(u32)) -> Option<u32> {
+        let progress = u64::try_from(self.acked.distance_to(plan, expected)).ok()?;
+        self.confirmed = self.confirmed.max(self.acked.packet + progress);
+        Some(self.settle(plan, complete))
+    }
+
+    /// Takes a response, after [`Self::acknowledge`] has taken its sequence number.
+    pub fn take_response(&mut self, plan: &Plan, psn: Psn, mut complete: impl FnMut(u32)) -> Response {
+        match self.acked.distance_to(plan, psn) {
+            1.. => Response::AfterGap { is_first: !std::mem::replace(&mut self.has_seen_gap, true) },
+            0 if self.is_waiting() => {
+                self.has_seen_gap = false;
+                self.acked.enter(plan);
+                Response::Next(self.pass(self.acked.packet + 1, &mut complete) + self.settle(plan, complete))
+            }
+            _ => Response::Stale,
+        }
+    }
+
+    #[inline]
+    fn settle(&mut self, plan: &Plan, mut complete: impl FnMut(u32)) -> u32 {
+        let (limit, mut bytes) = (self.confirmed.min(self.next.packet), 0);
+        while self.acked.packet < limit {
+            self.acked.enter(plan);
+            if self.acked.verb == Verb::Read {
+                break;
+            }
+            bytes += self.pass(limit.min(self.acked.end), &mut complete);
+        }
+        bytes
+    }
+
+    #[inline]
+    fn pass(&mut self, packet: u64, mut complete: impl FnMut(u32)) -> u32 {
+        let bytes = self.acked.requests_until(packet) as u32;
+        self.acked.packet = packet;
+        self.in_flight -= bytes;
+        if self.acked.is_at_end() {
+            complete(self.acked.flow);
+        }
+        bytes
+    }
+
+    /// Goes back to the oldest unacknowledged packet, and returns the bytes to send again.
+    pub fn rewind(&mut self) -> u32 {
+        self.next = self.acked;
+        std::mem::take(&mut self.in_flight)
+    }
+
+    #[inline]
+    pub fn is_waiting(&self) -> bool {
+        self.acked.packet < self.next.packet
+    }
+
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.acked.is_at_end() && self.acked.place == self.last_place
+    }
+
+    /// How many packets are acknowledged, and how many sent.
+    #[inline]
+    pub fn progress(&self) -> (u64, u64) {
+        (self.acked.packet, self.next.packet)
+    }
+
+    /// The oldest flow that is not complete, or else the last, and how much of it is acknowledged.
+    pub fn head(&self, plan: &Plan) -> (u32, Bytes) {
+        let mut head = self.acked;
+        if !self.is_done() {
+            head.enter(plan);
+        }
+        (head.flow, Bytes(head.payload_before(head.packet)))
+    }
+}

@@ -1,0 +1,123 @@
+//! The end that receives requests, and sends what READs ask for.
+
+use weir_model::frame::Opcode;
+use weir_model::units::Psn;
+
+use super::Segment;
+use super::cursor::Cursor;
+use crate::packet::End;
+use crate::{Plan, Verb};
+
+/// What a [`Responder`] makes of a request.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Receipt {
+    /// It is the next, and more of its message follows.
+    Part,
+    /// It ends a message, and perhaps its flow.
+    Whole { ends_flow: bool },
+    /// It asks for this many bytes.
+    Read(u32),
+    /// It has come before.
+    Duplicate,
+    /// It asks again for the responses from this packet on.
+    Reread(u64),
+    /// It follows a gap. Only the first such draws a NAK.
+    AfterGap { is_first: bool },
+}
+
+pub(crate) struct Responder {
+    expected: Cursor,
+    messages: u32,
+    has_sent_nak: bool,
+}
+
+impl Responder {
+    pub fn new(plan: &Plan, end: End) -> Self {
+        Self { expected: Cursor::new(plan, end), messages: 0, has_sent_nak: false }
+    }
+
+    #[inline]
+    pub fn receive(&mut self, plan: &Plan, opcode: Opcode, psn: Psn) -> Receipt {
+        let (expected, is_read) = (&mut self.expected, opcode == Opcode::READ_REQUEST);
+        match expected.distance_to(plan, psn) {
+            0 => self.has_sent_nak = false,
+            1.. => return Receipt::AfterGap { is_first: !std::mem::replace(&mut self.has_sent_nak, true) },
+            back if is_read => return Receipt::Reread(expected.packet.saturating_add_signed(back)),
+            _ => return Receipt::Duplicate,
+        }
+        expected.enter(plan);
+        let end = expected.message_end();
+        if !is_read && expected.packet + 1 < end {
+            expected.packet += 1;
+            return Receipt::Part;
+        }
+        let bytes = expected.data_until(end) as u32;
+        (expected.packet, self.messages) = (end, self.messages + 1);
+        if is_read { Receipt::Read(bytes) } else { Receipt::Whole { ends_flow: expected.is_at_end() } }
+    }
+
+    /// The flow of the last request that came in order, or else the first.
+    pub fn flow(&self) -> u32 {
+        self.expected.flow
+    }
+
+    #[inline]
+    pub fn expected(&self, plan: &Plan) -> Psn {
+        self.expected.psn(plan)
+    }
+
+    /// How many messages are complete, as the 24 bits of an AETH.
+    #[inline]
+    pub fn messages(&self) -> u32 {
+        self.messages & 0xff_ffff
+    }
+}
+
+/// The responses to a connection's READs.
+pub(crate) struct Responses {
+    next: Cursor,
+    furthest: u64,
+    /// Whether the next answers a repeated request.
+    restarts: bool,
+}
+
+impl Responses {
+    pub fn new(plan: &Plan, end: End) -> Self {
+        Self { next: Cursor::new(plan, end), furthest: 0, restarts: false }
+    }
+
+    /// The packet for a grant, which only a request brings about. There is none if a rewind has put a larger one first.
+    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Option<Segment> {
+        let next = &mut self.next;
+        next.enter(plan);
+        while next.verb != Verb::Read {
+            next.packet = next.end;
+            next.enter(plan);
+        }
+        let end = next.packet + 1;
+        let unused = allowance.checked_sub(next.data_until(end) as u32)?;
+        let first = std::mem::take(&mut self.restarts) || next.starts_message();
+        let segment = Segment {
+            flow: next.flow,
+            opcode: Opcode::read_response(first, end == next.message_end()),
+            psn: next.psn(plan),
+            payload: next.payload_until(end) as u16,
+            message_len: 0,
+            unused,
+            is_retransmission: next.packet < self.furthest,
+        };
+        (next.packet, self.furthest) = (end, self.furthest.max(end));
+        Some(segment)
+    }
+
+    /// Goes back to `packet` if that has been sent, and returns the bytes to send again.
+    pub fn rewind(&mut self, plan: &Plan, packet: u64) -> u32 {
+        let mut bytes = 0;
+        while self.next.packet > packet {
+            let data = self.next.retreat(plan, packet);
+            bytes += if self.next.verb == Verb::Read { data } else { 0 };
+            self.restarts = true;
+        }
+        bytes as u32
+    }
+}
