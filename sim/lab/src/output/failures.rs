@@ -13,6 +13,8 @@ impl Results<'_> {
         }
         let why = match self.outcome().ending {
             Ending::Completed => return Vec::new(),
+            Ending::Failed => "a QP ran out of retries; is transport.timeout too short?".into(),
+            Ending::Deadlocked => "PFC has deadlocked".into(),
             Ending::Stalled(time) if self.summary.pause_frames == 0 && self.summary.timeouts > 0 => {
                 format!(
                     "none made progress for {time}, with {} timeouts; is transport.timeout too short?",
