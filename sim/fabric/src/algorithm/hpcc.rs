@@ -25,11 +25,24 @@ pub struct Hpcc {
     pub fast_react: bool,
     /// Whether its window shrinks with its rate. The window is the flow's, or else the bandwidth-delay product.
     pub window_follows_rate: bool,
+    /// Whether it keeps a rate for each hop and sends at the lowest, rather than one for whichever is busiest.
+    pub per_hop: bool,
+    /// Whether a hop without a queue is heard only once in a round trip.
+    pub sample_feedback: bool,
 }
 
 impl Default for Hpcc {
     fn default() -> Self {
-        Self { eta: 0.95, max_stage: 0, rate_ai: None, min_rate: None, fast_react: true, window_follows_rate: true }
+        Self {
+            eta: 0.95,
+            max_stage: 0,
+            rate_ai: None,
+            min_rate: None,
+            fast_react: true,
+            window_follows_rate: true,
+            per_hop: false,
+            sample_feedback: false,
+        }
     }
 }
 
@@ -49,17 +62,78 @@ type Telemetry = SmallVec<[Record; 5]>;
 /// One QP's state. Rates are in bits per second, and times in nanoseconds.
 pub struct Sender {
     previous: Telemetry,
-    /// The packets sent when `reference` was stored; 0 before the first ACK.
-    stored_at: u64,
+    /// The packets sent when this round trip began; 0 before the first ACK.
+    round_began: u64,
+    path: Estimate,
+    /// With `per_hop`, these stand in for `path`.
+    hops: Vec<Estimate>,
+    scales: Scales,
+}
+
+/// What is known of a path or of one hop.
+#[derive(Clone, Copy)]
+struct Estimate {
+    utilisation: f64,
+    /// The rate at the start of this round trip. Each ACK's rate is reckoned from it, so that cuts do not compound.
     reference: f64,
     stage: u32,
-    utilisation: f64,
+}
+
+struct Scales {
     per_round_trip: f64,
     /// One over the time that the window takes at the line rate.
     per_window_time: f32,
     step: f64,
     min_rate: f64,
     line_rate: f64,
+}
+
+/// A hop's utilisation between two packets.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    utilisation: f32,
+    interval: f32,
+}
+
+impl Record {
+    /// Moves on to a later record of the same hop.
+    #[inline]
+    fn advance(&mut self, next: &Self, scales: &Scales) -> Load {
+        let interval = next.ns.wrapping_sub(self.ns).max(1) as f32;
+        let sending = next.sent.wrapping_sub(self.sent) as f32 / interval;
+        let waiting = next.queue.min(self.queue) as f32 * scales.per_window_time;
+        *self = *next;
+        Load { utilisation: (sending + waiting) * next.byte_time, interval }
+    }
+}
+
+impl Hpcc {
+    /// Takes a load into an estimate, and returns the rate that it calls for.
+    #[inline]
+    fn steer(&self, estimate: &mut Estimate, load: Load, scales: &Scales, is_new_round: bool) -> f64 {
+        let weight = (f64::from(load.interval) * scales.per_round_trip).min(1.0);
+        estimate.utilisation += weight * (f64::from(load.utilisation) - estimate.utilisation);
+        let multiplies = estimate.stage >= self.max_stage || estimate.utilisation >= self.eta;
+        let base = if multiplies { estimate.reference * self.eta / estimate.utilisation } else { estimate.reference };
+        let rate = (base + scales.step).max(scales.min_rate).min(scales.line_rate);
+        if is_new_round {
+            (estimate.reference, estimate.stage) = (rate, if multiplies { 0 } else { estimate.stage + 1 });
+        }
+        rate
+    }
+
+    #[inline(never)]
+    fn steer_each_hop(&self, sender: &mut Sender, telemetry: &Telemetry, least_queue: u32, is_new_round: bool) -> f64 {
+        let Sender { previous, hops, scales, path, .. } = sender;
+        hops.resize(previous.len(), *path);
+        let rates = telemetry.iter().zip(previous).zip(hops).map(|((record, previous), hop)| {
+            if record.queue < least_queue {
+                return hop.reference;
+            }
+            self.steer(hop, previous.advance(record, scales), scales, is_new_round)
+        });
+        rates.fold(scales.line_rate, f64::min)
+    }
 }
 
 impl Algorithm for Hpcc {
@@ -83,18 +157,15 @@ impl Algorithm for Hpcc {
         throttle.window_follows_rate = self.window_follows_rate;
         let or_scaled = |rate: Option<Rate>, mbps| rate.unwrap_or(path.scaled(Rate::mbps(mbps))).0 as f64;
         let line_rate = path.line_rate.0 as f64;
-        Sender {
-            previous: Telemetry::new(),
-            stored_at: 0,
-            reference: line_rate,
-            stage: 0,
-            utilisation: 1.0,
+        let scales = Scales {
             per_round_trip: 1000.0 / path.round_trip.0.max(1) as f64,
             per_window_time: (line_rate / 8e9 / throttle.window.0 as f64) as f32,
             step: or_scaled(self.rate_ai, 40),
             min_rate: or_scaled(self.min_rate, 1000),
             line_rate,
-        }
+        };
+        let path = Estimate { utilisation: 1.0, reference: line_rate, stage: 0 };
+        Sender { previous: Telemetry::new(), round_began: 0, path, hops: Vec::new(), scales }
     }
 
     fn on_forward(&self, _: &mut (), hop: &Hop, telemetry: &mut Telemetry) {
@@ -107,34 +178,73 @@ impl Algorithm for Hpcc {
     }
 
     fn on_ack(&self, sender: &mut Sender, ack: &Ack, telemetry: &Telemetry, throttle: &mut Throttle) {
-        if sender.stored_at == 0 {
-            (sender.previous, sender.stored_at) = (telemetry.clone(), ack.sent);
+        if sender.round_began == 0 {
+            (sender.previous, sender.round_began) = (telemetry.clone(), ack.sent);
             return;
         }
-        let is_new_round = ack.acked > sender.stored_at;
-        if !is_new_round && !self.fast_react {
-            return;
-        }
-        let (mut busiest, mut its_interval) = (0.0, 0.0);
-        for (record, previous) in telemetry.iter().zip(&mut sender.previous) {
-            let interval = record.ns.wrapping_sub(previous.ns).max(1) as f32;
-            let sending = record.sent.wrapping_sub(previous.sent) as f32 / interval;
-            let waiting = record.queue.min(previous.queue) as f32 * sender.per_window_time;
-            let utilisation = (sending + waiting) * record.byte_time;
-            (busiest, its_interval) =
-                if utilisation > busiest { (utilisation, interval) } else { (busiest, its_interval) };
-            *previous = *record;
-        }
-        let weight = (f64::from(its_interval) * sender.per_round_trip).min(1.0);
-        sender.utilisation += weight * (f64::from(busiest) - sender.utilisation);
-
-        let multiplies = sender.stage >= self.max_stage || sender.utilisation >= self.eta;
-        let base = if multiplies { sender.reference * self.eta / sender.utilisation } else { sender.reference };
-        let rate = (base + sender.step).max(sender.min_rate).min(sender.line_rate);
-        throttle.rate = Rate(rate as i64 as u64);
+        let (is_new_round, mut least_queue) = (ack.acked > sender.round_began, 0);
         if is_new_round {
-            (sender.reference, sender.stored_at) = (rate, ack.sent);
-            sender.stage = if multiplies { 0 } else { sender.stage + 1 };
+            sender.round_began = ack.sent;
+        } else if !self.fast_react || self.sample_feedback && telemetry.iter().all(|record| record.queue == 0) {
+            return;
+        } else if self.sample_feedback {
+            least_queue = 1;
         }
+        let rate = if self.per_hop {
+            self.steer_each_hop(sender, telemetry, least_queue, is_new_round)
+        } else {
+            let mut busiest = Load::default();
+            for (record, previous) in telemetry.iter().zip(&mut sender.previous) {
+                if record.queue >= least_queue {
+                    let load = previous.advance(record, &sender.scales);
+                    busiest = if load.utilisation > busiest.utilisation { load } else { busiest };
+                }
+            }
+            self.steer(&mut sender.path, busiest, &sender.scales, is_new_round)
+        };
+        throttle.rate = Rate(rate as i64 as u64);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use weir_model::units::Time;
+
+    use super::*;
+
+    /// The rate in Gb/s after an ACK in each microsecond, all in one round trip of 10 us. Each of two hops of 100 Gb/s
+    /// has the given percentage of load, and no queue.
+    fn gbps(hpcc: Hpcc, loads: &[[u64; 2]]) -> f64 {
+        let path = Path { line_rate: Rate::gbps(100), round_trip: Time::us(10), window: Bytes(125_000) };
+        let mut throttle = Throttle { rate: path.line_rate, window: Bytes(0), window_follows_rate: false, timer: None };
+        let hpcc = Hpcc { rate_ai: Some(Rate(0)), ..hpcc };
+        let (mut sender, mut sent) = (hpcc.start(&path, &mut throttle), [Bytes(0); 2]);
+        for (loads, us) in [[0; 2]].iter().chain(loads).zip(1..) {
+            let (now, mut telemetry) = (Time::us(us), Telemetry::new());
+            for (sent, percent) in sent.iter_mut().zip(loads) {
+                sent.0 += 125 * percent;
+                hpcc.on_forward(
+                    &mut (),
+                    &Hop { now, rate: path.line_rate, sent: *sent, queue: Bytes(0) },
+                    &mut telemetry,
+                );
+            }
+            hpcc.on_ack(&mut sender, &Ack { now, acked: us, sent: 100 }, &telemetry, &mut throttle);
+        }
+        (throttle.rate.0 as f64 / 1e8).round() / 10.0
+    }
+
+    #[test]
+    fn hops_that_are_full_by_turns_look_full_unless_each_has_its_own_rate() {
+        let by_turns = [[100, 90], [90, 100]];
+        assert_eq!(gbps(Hpcc::default(), &by_turns), 95.0);
+        // The first hop's utilisation goes 1, 1, 0.99 and the second's 1, 0.99, 0.991.
+        assert_eq!(gbps(Hpcc { per_hop: true, ..Hpcc::default() }, &by_turns), 95.9);
+    }
+
+    #[test]
+    fn sampling_or_slow_reaction_waits_for_the_round_trips_end() {
+        assert_eq!(gbps(Hpcc { sample_feedback: true, ..Hpcc::default() }, &[[100, 100]]), 100.0);
+        assert_eq!(gbps(Hpcc { fast_react: false, ..Hpcc::default() }, &[[100, 100]]), 100.0);
     }
 }
