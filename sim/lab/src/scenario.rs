@@ -68,12 +68,14 @@ impl Scenario {
     fn read(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, String> {
         let mut warnings = Vec::new();
         let is_toml = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let (file, mut setup, is_newcomer) = if !is_toml && ns3::is_config(text) {
+        let (file, mut setup, algorithm, is_newcomer) = if !is_toml && ns3::is_config(text) {
             let (theirs, ours): (Vec<_>, Vec<_>) = overrides.set.iter().partition(|set| ns3::is_key(&set.key));
-            let file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>(), &overrides.registry)?;
-            let (setup, is_replaced) =
-                ns3::read(source, text, &theirs, overrides.cc.clone().or(file.algorithm()), &mut warnings)?;
-            (file, setup, is_replaced)
+            let mut file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>(), &overrides.registry)?;
+            let wanted = overrides.cc.clone().or(file.algorithm());
+            let input = ns3::read(source, text, &theirs, wanted, &overrides.registry, &mut warnings)?;
+            let is_replaced = input.parameters.is_none();
+            file.algorithms.fall_back_on(&input.algorithm, input.parameters.unwrap_or_default());
+            (file, input.setup, input.algorithm, is_replaced)
         } else {
             let hint = if is_toml || text.starts_with("version") {
                 ""
@@ -82,11 +84,12 @@ impl Scenario {
             };
             let file =
                 File::parse(text, &overrides.set, &overrides.registry).map_err(|error| format!("{hint}{error}"))?;
-            let is_replaced = overrides.cc.as_ref().is_some_and(|cc| *cc != file.algorithm().unwrap_or_default());
+            let own = file.algorithm().unwrap_or_default();
+            let algorithm = overrides.cc.clone().unwrap_or_else(|| own.clone());
+            let is_replaced = algorithm != own;
             let setup = file.base(&mut Folder::of(source, &mut warnings))?;
-            (file, setup, is_replaced)
+            (file, setup, algorithm, is_replaced)
         };
-        let algorithm = overrides.cc.clone().or(file.algorithm()).unwrap_or_default();
         file.apply(&mut setup, &algorithm, is_newcomer)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
         file.add_flows(&mut setup, &algorithm, &mut Folder::of(source, &mut warnings))?;

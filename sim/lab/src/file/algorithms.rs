@@ -21,12 +21,14 @@ impl Algorithms {
     /// Takes the registered algorithms' tables out of a scenario.
     pub fn take(document: &mut Value, registry: &Registry) -> Result<Self, String> {
         let mut tables = BTreeMap::new();
-        for name in registry.algorithms().map(|algorithm| algorithm.to_string()).filter(|name| registry.has(name)) {
-            match document.as_table_mut().and_then(|document| document.remove(&name)) {
-                Some(Value::Table(table)) => drop(tables.insert(name, table)),
-                Some(_) => return Err(format!("{name} must be a table of parameters; `cc = {name:?}` chooses it")),
-                None => {}
-            }
+        for name in registry.names() {
+            let Some(value) = document.as_table_mut().and_then(|document| document.remove(name)) else { continue };
+            let Value::Table(table) = value else {
+                return Err(format!("{name} must be a table of parameters; `cc = {name:?}` chooses the algorithm"));
+            };
+            // A mistake is reported even if no flow is under this algorithm.
+            drop(registry.configure(name, table.clone())?);
+            tables.insert(name.into(), table);
         }
         Ok(Self { registry: registry.clone(), tables, installed: RefCell::default() })
     }
@@ -34,6 +36,12 @@ impl Algorithms {
     /// Those that have a table.
     pub fn named(&self) -> impl Iterator<Item = &str> {
         self.tables.keys().map(String::as_str)
+    }
+
+    /// Gives an algorithm those of `parameters` that its table leaves out.
+    pub fn fall_back_on(&mut self, algorithm: &Algorithm, mut parameters: Table) {
+        parameters.extend(self.tables.remove(algorithm.name()).unwrap_or_default());
+        self.tables.insert(algorithm.to_string(), parameters);
     }
 
     /// What sets the rate of a flow under `algorithm`. Only `fixed` reads `rate`.
@@ -47,16 +55,11 @@ impl Algorithms {
             Algorithm::Registered(name) => {
                 let mut installed = self.installed.borrow_mut();
                 if !installed.contains_key(name) {
-                    installed.insert(name.clone(), self.install(name, setup)?);
+                    let add = self.registry.configure(name, self.tables.get(name).cloned().unwrap_or_default())?;
+                    installed.insert(name.clone(), add(name, setup));
                 }
                 Ok(installed[name])
             }
         }
-    }
-
-    fn install(&self, name: &str, setup: &mut Setup) -> Result<Control, String> {
-        let table = self.tables.get(name).cloned().unwrap_or_default();
-        self.registry.find(name)?(name, table, setup)
-            .map_err(|error| format!("{name}: {}", error.to_string().trim_end().replace('\n', " ")))
     }
 }

@@ -110,6 +110,12 @@ impl File {
         Ok(Self { algorithms, ..file.map_err(message)? })
     }
 
+    /// Whether scenarios have a key or a table of this name.
+    pub fn has_key(name: &str) -> bool {
+        let alone = toml::Table::from_iter([(name.into(), toml::Table::new().into())]);
+        !alone.try_into::<Self>().is_err_and(|error| error.message().starts_with(&format!("unknown field `{name}`")))
+    }
+
     /// A scenario of nothing but these keys.
     pub fn changes(assignments: &[Assignment], registry: &Registry) -> Result<Self, String> {
         let changes = |table: &&str| assignments.iter().any(|set| set.key.split('.').next() == Some(table));

@@ -1,43 +1,13 @@
-//! The keys of ns-3's config file, and what Weir does about each.
+//! The text of ns-3's config file.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use super::keys::is_known;
 use super::words::{Word, Words};
 use crate::Assignment;
 
-/// Keys that become settings.
-const HONOURED: &str = "TOPOLOGY_FILE FLOW_FILE CC_MODE PACKET_PAYLOAD_SIZE SIMULATOR_STOP_TIME ENABLE_QCN KMIN_MAP \
-    KMAX_MAP PMAX_MAP BUFFER_SIZE ALPHA_RESUME_INTERVAL RATE_DECREASE_INTERVAL RP_TIMER EWMA_GAIN FAST_RECOVERY_TIMES \
-    CLAMP_TARGET_RATE RATE_AI RATE_HAI MIN_RATE HAS_WIN VAR_WIN GLOBAL_T RATE_BOUND ACK_HIGH_PRIO ENABLE_PFC RANDOM_SEED \
-    PAUSE_TIME ENABLE_TRACE";
-
-/// Keys that name outputs, belong to other algorithms, or have no effect in ns-3 either.
-const IGNORED: &str = "TRACE_FILE TRACE_OUTPUT_FILE FCT_OUTPUT_FILE PFC_OUTPUT_FILE QLEN_MON_FILE QLEN_MON_START \
-    QLEN_MON_END DCTCP_RATE_AI FAST_REACT U_TARGET MI_THRESH INT_MULTI MULTI_RATE SAMPLE_FEEDBACK PINT_LOG_BASE PINT_PROB \
-    L2_CHUNK_SIZE USE_DYNAMIC_PFC_THRESHOLD DATA_RATE LINK_DELAY";
-
-/// Keys of which Weir models one value only, and why.
-const FIXED: [(&str, f64, &str); 6] = [
-    ("L2_ACK_INTERVAL", 1.0, "acknowledges every packet"),
-    ("L2_BACK_TO_ZERO", 0.0, "goes back to the lost packet"),
-    ("ERROR_RATE_PER_LINK", 0.0, "has links that lose no packets"),
-    ("LINK_DOWN", 0.0, "has links that never fail"),
-    ("LB_MODE", 0.0, "balances load by ECMP"),
-    ("ENABLE_IRN", 0.0, "recovers by go-back-N"),
-];
-
-fn is_known(key: &str) -> bool {
-    let fixed = FIXED.iter().map(|(key, ..)| *key);
-    HONOURED.split_whitespace().chain(IGNORED.split_whitespace()).chain(fixed).any(|known| known == key)
-}
-
-/// Whether text is written as ns-3's keys are.
-pub(crate) fn is_key(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_uppercase()) && !text.contains(|letter: char| letter.is_lowercase())
-}
-
-/// Each key's words. The last setting of a key wins.
+/// Each key's words. The last setting of a key wins, or of a rate in a map.
 pub(super) struct Config<'a>(BTreeMap<&'a str, Vec<Word<'a>>>);
 
 impl<'a> Config<'a> {
@@ -72,11 +42,6 @@ impl<'a> Config<'a> {
                 return Err(format!("--set {key}: {:?} is one word too many", word.text));
             }
         }
-        for (key, only, why) in FIXED {
-            if config.get(key)?.is_some_and(|value: f64| value != only) {
-                return Err(format!("{key} must be {only}: Weir {why}"));
-            }
-        }
         Ok(config)
     }
 
@@ -92,7 +57,11 @@ impl<'a> Config<'a> {
         if let Some(word) = values.iter().find(|word| is_known(word.text)) {
             return Err(format!("{key}: {}", word.unexpected("its value")));
         }
-        self.0.insert(key, values);
+        let words = self.0.entry(key).or_default();
+        if !key.ends_with("_MAP") {
+            words.clear();
+        }
+        words.extend(values);
         Ok(())
     }
 
@@ -120,7 +89,7 @@ impl<'a> Config<'a> {
 
     /// A value for each link rate.
     pub fn map<T: FromStr>(&self, key: &str) -> Result<BTreeMap<u64, T>, String> {
-        let pairs = self.0.get(key).ok_or_else(|| format!("{key} is missing"))?.chunks(2);
+        let pairs = self.0.get(key).into_iter().flat_map(|words| words.chunks(2));
         let pairs = pairs.map(|pair| Ok((pair[0].parse("a rate in bit/s")?, pair[1].parse("a number")?)));
         pairs.collect::<Result<_, String>>().map_err(|error| format!("{key}: {error}"))
     }

@@ -50,13 +50,10 @@ pub(crate) fn flows(text: &str) -> Result<(Vec<Flow>, Option<String>), String> {
     let has_port = first_record.is_none_or(|line| line.split_whitespace().count() != 5);
     let mut flows = Vec::new();
     for read in 0..count {
-        let Word { line, .. } = words.peek().ok_or_else(|| format!("it declares {count} flows, but has {read}"))?;
+        words.peek().ok_or_else(|| format!("it declares {count} flows, but has {read}"))?;
         let (from, to) = (words.read("a flow's source")?, words.read("a flow's destination")?);
         let mut flow = Flow::new(NodeId(from), NodeId(to), Bytes(0));
         flow.priority = words.read("a priority")?;
-        if flow.priority == 0 {
-            return Err(format!("line {line}: ns-3 exempts priority 0 from marking and PFC, which Weir cannot do"));
-        }
         if has_port {
             flow.dest_port = words.read("a destination port")?;
         }

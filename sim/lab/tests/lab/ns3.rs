@@ -1,6 +1,6 @@
 //! ns-3's files.
 
-use weir_fabric::Marking;
+use weir_fabric::{Marking, RoundTrip};
 use weir_model::switch::Ecn;
 
 use super::*;
@@ -36,9 +36,9 @@ fn settings_become_the_nics_and_the_switchs() {
 #[test]
 fn fct_txt_has_ns3s_addresses_ports_rounding_and_standalone_time() {
     let fct = output(&load(CONFIG, &sets("framing=ns3")).unwrap(), "fct.txt");
-    // The double nearest to 2.01 is below it. The packet and its ACK take 4 us and (1048 + 60) * (80 + 320) ps;
+    // The double nearest to 2.01 is below it. The packet and its ACK take 4 us and 83 + 335 + 19 + 4 ns;
     // the formula gives 4000 + 80 + 320 ns, and 1048 bytes at 25 Gb/s.
-    assert_eq!(fct.lines().last(), Some("0b000101 0b000301 10001 200 1000 2009999999 4443 4735"));
+    assert_eq!(fct.lines().last(), Some("0b000101 0b000301 10001 200 1000 2009999999 4441 4735"));
 }
 
 #[test]
@@ -62,6 +62,16 @@ fn what_is_skipped_draws_a_warning() {
         ("HAS_WIN 0", "HAS_WIN 0\nENABLE_TRACE 1", "ENABLE_TRACE"),
         ("BUFFER_SIZE", "BUFER_SIZE", "\"BUFER_SIZE\" (line 19)"),
         ("BUFFER_SIZE", "# BUFFER_SIZE", "no comments, so BUFFER_SIZE takes effect"),
+        ("L2_ACK_INTERVAL 1", "", "L2_ACK_INTERVAL is taken to be 1"),
+        ("L2_ACK_INTERVAL 1", "L2_ACK_INTERVAL 4000", "after a flow's first 4000 bytes"),
+        ("RP_TIMER 100", "RP_TIMER 100.5", "RP_TIMER is rounded down to 100 us"),
+        ("HAS_WIN 0", "QLEN_MON_FILE q.txt", "QLEN_MON_FILE"),
+        ("HAS_WIN 0", "USE_DYNAMIC_PFC_THRESHOLD 0", "always dynamic"),
+        ("HAS_WIN 0", "DATA_RATE 40Gbps", "DATA_RATE"),
+        ("HAS_WIN 0", "CC_MODE 3 INT_MULTI 16", "rounds telemetry to 2048 bytes"),
+        ("HAS_WIN 0", "LB_MODE 0 LOAD 50 CONWEAVE_TX_EXPIRY_TIME 300", "ignored: LOAD, CONWEAVE_TX_EXPIRY_TIME"),
+        ("2.01\n", "2.0\n", "flow 2 starts before the one above it"),
+        ("1 3 4 200", "1 3 0 200", "flow 2 has priority 0"),
     ] {
         let scenario = replaced(from, to).unwrap();
         assert!(matches!(scenario.warnings(), [only] if only.contains(warning)), "{:?}", scenario.warnings());
@@ -71,10 +81,14 @@ fn what_is_skipped_draws_a_warning() {
 #[test]
 fn what_would_change_the_result_is_refused_by_name() {
     for change in [
-        "CC_MODE=3",
+        "CC_MODE=2",
+        "CC_MODE=8",
+        "CC_MODE=10",
         "ERROR_RATE_PER_LINK=0.01",
         "L2_BACK_TO_ZERO=1",
-        "L2_ACK_INTERVAL=4000",
+        "L2_ACK_INTERVAL=0",
+        "L2_ACK_INTERVAL=1000000",
+        "SIMULATOR_STOP_TIME=soon",
         "RATE_BOUND=0",
         "LB_MODE=9",
         "ENABLE_IRN=1",
@@ -86,14 +100,15 @@ fn what_would_change_the_result_is_refused_by_name() {
     ] {
         assert_refused(load(CONFIG, &sets(change)), change.split_once('=').unwrap().0);
     }
-    assert_refused(load(CONFIG, &sets("HAS_WIN=1 VAR_WIN=1")), "VAR_WIN");
+    assert_refused(load(CONFIG, &sets("CC_MODE=3")), "HAS_WIN must be 1");
+    assert_refused(load(CONFIG, &sets("CC_MODE=3 HAS_WIN=1 U_TARGET=95")), "U_TARGET");
     for (from, to, cause) in [
         ("HAS_WIN 0", "LINK_DOWN 50 0 1", "LINK_DOWN"),
         ("CC_MODE 1", "CC_MODE", "expected its value"),
         ("1000ns 0", "1000ns 0.1", "error rate"),
         ("4 1 3", "4 1 4", "declares 4 links, but has 3"),
         ("0 3 25Gbps", "0 7 25Gbps", "line 5: there is no node 7"),
-        ("0 3 25Gbps", "0 3 40Gbps", "no ECN thresholds are given for its ports of 40 Gb/s"),
+        ("0 3 25Gbps", "0 3 40Gbps", "PMAX_MAP must each have 40000000000"),
         ("300000 2\n", "3e5 2\n", "line 2: expected a size in bytes"),
         ("flows.txt", "absent.txt", "FLOW_FILE: absent.txt"),
     ] {
@@ -105,6 +120,54 @@ fn what_would_change_the_result_is_refused_by_name() {
 fn a_window_is_the_largest_bandwidth_delay_product_or_the_flows_own() {
     assert_eq!(setup(CONFIG, &sets("HAS_WIN=1")).flows[0].window, Bytes(52_000));
     assert_eq!(setup(CONFIG, &sets("HAS_WIN=1 GLOBAL_T=0")).flows[0].window, Bytes(13_750));
+    let follows = |changes| setup(CONFIG, &sets(changes)).flows[0].window_follows_rate;
+    assert_eq!([follows("HAS_WIN=1"), follows("HAS_WIN=1 VAR_WIN=1 CC_MODE=7")], [false, true]);
+    assert_eq!(setup(CONFIG, &sets("CC_MODE=3 HAS_WIN=1 GLOBAL_T=0")).round_trip, RoundTrip::OwnPath);
+}
+
+#[test]
+fn cc_mode_names_the_algorithm_and_no_flow_gives_up() {
+    for (mode, name) in [(0, "none"), (1, "dcqcn"), (3, "hpcc"), (7, "timely")] {
+        let setup = setup(CONFIG, &sets(&format!("CC_MODE={mode} HAS_WIN=1")));
+        assert_eq!((setup.control_name(setup.flows[2].control), setup.retries), (name, None));
+    }
+}
+
+#[test]
+fn each_key_of_hpcc_and_timely_is_one_of_their_parameters_which_set_overrides() {
+    // A setup prints its algorithms' parameters.
+    let parameters = |changes: &str| format!("{:?}", setup(CONFIG, &sets(&format!("HAS_WIN=1 {changes}"))));
+    for (mode, theirs, ours) in [
+        (3, "U_TARGET=0.8", "hpcc.eta=0.8"),
+        (3, "MI_THRESH=2", "hpcc.max_stage=2"),
+        (3, "RATE_AI=7Mb/s", "hpcc.rate_ai=7Mbps"),
+        (3, "MIN_RATE=7Mb/s", "hpcc.min_rate=7Mbps"),
+        (3, "FAST_REACT=0", "hpcc.fast_react=false"),
+        (3, "VAR_WIN=1", "hpcc.window_follows_rate=true"),
+        (3, "MULTI_RATE=0", "hpcc.per_hop=false"),
+        (3, "SAMPLE_FEEDBACK=1", "hpcc.sample_feedback=true"),
+        (7, "RATE_AI=7Mb/s", "timely.rate_ai=7Mbps"),
+        (7, "RATE_HAI=7Mb/s", "timely.rate_hai=7Mbps"),
+        (7, "MIN_RATE=7Mb/s", "timely.min_rate=7Mbps"),
+    ] {
+        let [plain, theirs, ours] = ["", theirs, ours].map(|change| parameters(&format!("CC_MODE={mode} {change}")));
+        assert!(theirs == ours && theirs != plain, "{theirs}\n{ours}");
+    }
+}
+
+#[test]
+fn only_algorithms_that_heed_marks_need_thresholds_for_every_rate() {
+    let on_other_links = |mode| edited(|_, text| text.replace("25Gbps", "50Gbps").replace("HAS_WIN 0", mode));
+    assert!(on_other_links("CC_MODE 3").unwrap().warnings().is_empty());
+    assert_refused(on_other_links("CC_MODE 1"), "for the ports of 50 Gb/s");
+    let added = "KMIN_MAP 1 50000000000 40 KMAX_MAP 1 50000000000 160 PMAX_MAP 1 50000000000 0.2";
+    assert!(on_other_links(added).is_ok(), "a map that is given twice has the rates of both");
+}
+
+#[test]
+fn conweaves_run_outlasts_its_traffic_by_ten_seconds() {
+    let scenario = replaced("SIMULATOR_STOP_TIME 2.1", "FLOWGEN_STOP_TIME 2.5").unwrap();
+    assert_eq!(scenario.plan().setup().stop, Time::us(12_500_000));
 }
 
 #[test]
