@@ -9,15 +9,19 @@ use std::process::Command;
 use common::{summary, text, weir};
 
 #[test]
-fn the_manuals_scenario_and_commands_run() {
-    let (folder, manual) = (tempfile::tempdir().unwrap(), include_str!("../docs/scenarios.md"));
-    let scenario = manual.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    fs::write(folder.path().join("racks.toml"), scenario).unwrap();
-    let commands: Vec<_> = manual.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
-    assert!(!commands.is_empty());
-    for command in commands {
-        let output = weir(folder.path(), command);
-        assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), ""), "weir {command}");
+fn the_manuals_scenarios_and_commands_run() {
+    let pages =
+        [("racks.toml", include_str!("../docs/scenarios.md")), ("busy.toml", include_str!("../docs/traffic.md"))];
+    for (name, page) in pages {
+        let folder = tempfile::tempdir().unwrap();
+        let scenario = page.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+        fs::write(folder.path().join(name), scenario).unwrap();
+        let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
+        assert!(!commands.is_empty());
+        for command in commands {
+            let output = weir(folder.path(), command);
+            assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), ""), "weir {command}");
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use weir_fabric::Framing;
 use weir_routing::{NodeId, Topology};
 
-fn choose<T: Copy>(text: &str, what: &str, choices: &[(&str, T)]) -> Result<T, String> {
+pub(crate) fn choose<T: Copy>(text: &str, what: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
     choice.map(|(_, choice)| *choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();

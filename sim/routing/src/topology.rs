@@ -1,5 +1,6 @@
 //! Hosts, switches and the links between them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -178,6 +179,20 @@ impl Topology {
     /// The node's ports.
     pub fn ports(&self, node: NodeId) -> &[Port] {
         &self.nodes[node.index()].1
+    }
+
+    /// For each node, how many switches lie between it and the nearest host; 0 if it reaches none.
+    pub fn tiers(&self) -> Vec<usize> {
+        let mut tiers = vec![None; self.nodes().len()];
+        let (mut level, mut tier): (Vec<_>, _) = (self.hosts().collect(), 0);
+        while !level.is_empty() {
+            let peers = level.iter().flat_map(|&node| self.ports(node)).map(|port| port.peer);
+            let is_new = |peer: &NodeId| self.is_switch(*peer) && tiers[peer.index()].is_none();
+            level = peers.filter(is_new).collect::<BTreeSet<_>>().into_iter().collect();
+            level.iter().for_each(|node| tiers[node.index()] = Some(tier));
+            tier += 1;
+        }
+        tiers.into_iter().map(Option::unwrap_or_default).collect()
     }
 
     /// The node's LID: its number plus one, since LID 0 is reserved.

@@ -3,7 +3,7 @@
 use rand::{RngCore, SeedableRng};
 use weir_model::switch::{Allowance, Ecn, Pool, Random};
 use weir_model::units::{Bytes, Rate, Time};
-use weir_routing::{Link, NodeId, Topology};
+use weir_routing::{Link, NodeId};
 
 use super::Error;
 use crate::{Framing, Headroom, Marking, Setup};
@@ -45,25 +45,11 @@ impl SwitchPort {
 pub(super) fn plan(setup: &Setup) -> Result<Vec<Option<SwitchPlan>>, Error> {
     let topology = &setup.topology;
     let first_host = topology.hosts().find_map(|host| topology.ports(host).first()).map(|port| port.link.rate);
-    let switches = topology.nodes().zip(tiers(topology)).map(|(node, tier)| {
+    let switches = topology.nodes().zip(topology.tiers()).map(|(node, tier)| {
         let plan = topology.is_switch(node).then(|| plan_switch(setup, node, tier, first_host));
         plan.transpose().map_err(|why| Error::Node(node, why))
     });
     switches.collect()
-}
-
-/// How many switches lie between each switch and the nearest host; 0 if it reaches none.
-fn tiers(topology: &Topology) -> Vec<usize> {
-    let mut tiers = vec![None; topology.nodes().len()];
-    let (mut level, mut tier): (Vec<_>, _) = (topology.hosts().collect(), 0);
-    while !level.is_empty() {
-        let peers = level.iter().flat_map(|&node| topology.ports(node)).map(|port| port.peer);
-        let is_new = |peer: &NodeId| topology.is_switch(*peer) && tiers[peer.index()].is_none();
-        level = peers.filter(is_new).collect::<std::collections::BTreeSet<_>>().into_iter().collect();
-        level.iter().for_each(|node| tiers[node.index()] = Some(tier));
-        tier += 1;
-    }
-    tiers.into_iter().map(Option::unwrap_or_default).collect()
 }
 
 fn plan_switch(setup: &Setup, node: NodeId, tier: usize, first_host: Option<Rate>) -> Result<SwitchPlan, String> {

@@ -31,6 +31,12 @@ use crate::{Flow, Setup};
 /// The most flows that generators leave in a setup.
 pub const MAX_FLOWS: usize = 10_000_000;
 
+/// The size of a background flow that is to last as long as the run.
+pub const ENDLESS: Bytes = Bytes(1 << 50);
+
+/// Generators label their own QPs from here on, clear of any label that fits 16 bits.
+const FIRST_OWN_QP: u32 = 1 << 16;
+
 /// Why traffic cannot be generated.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

@@ -6,8 +6,8 @@ use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use weir_model::units::{Bytes, Time};
 
-use super::{Error, Generator, Sizes, require};
-use crate::Flow;
+use super::{Error, FIRST_OWN_QP, Generator, Sizes, require};
+use crate::{Flow, Verb};
 
 impl Generator<'_> {
     /// Poisson arrivals for `duration`, each to a random other host. Each sender's payload averages `load` times the
@@ -76,8 +76,8 @@ impl Generator<'_> {
         Ok(())
     }
 
-    /// Each sender sends `size` to one random other host. No receiver has two flows more than another, so with as many
-    /// receivers as senders each has one.
+    /// Each sender sends `size` to one random other host. The flows are dealt evenly, so with as many receivers as
+    /// senders each has one.
     pub fn permutation(mut self, size: Bytes) -> Result<(), Error> {
         self.check()?;
         self.check_room(self.senders.len())?;
@@ -111,6 +111,36 @@ impl Generator<'_> {
                     if to != from {
                         self.setup.flows.push(self.flow(from, to, size, start));
                     }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An all-reduce of `size` bytes on a ring of the senders, in their order. In each of 2(n - 1) steps every host sends
+    /// an n-th of the data to the next, on one QP, once it has received the step before. A round follows the last in the
+    /// same way.
+    pub fn ring_all_reduce(mut self, size: Bytes) -> Result<(), Error> {
+        self.receivers.clone_from(&self.senders);
+        self.check()?;
+        let Flow { verb, qp, background, .. } = self.like;
+        require(verb != Verb::Read, || {
+            "an all-reduce must write or send: a reader would not know when to post".into()
+        })?;
+        require(qp.is_none() && !background, || "an all-reduce has its own QPs, and cannot be background".into())?;
+        let (hosts, first) = (self.senders.len(), self.setup.flows.len());
+        let steps = 2 * (hosts - 1);
+        self.check_room(steps * hosts)?;
+        let qp = Some(FIRST_OWN_QP + first as u32);
+        for start in self.starts() {
+            for step in 0..steps {
+                let step_before = (self.setup.flows.len() > first).then(|| self.setup.flows.len() - hosts);
+                for (place, &from) in self.senders.iter().enumerate() {
+                    let chunk = ((place + 2 * hosts - step) % hosts) as u64;
+                    let size = Bytes(size.0 / hosts as u64 + u64::from(chunk < size.0 % hosts as u64));
+                    let after = step_before.map(|step| (step + (place + hosts - 1) % hosts) as u32);
+                    let flow = self.flow(from, self.senders[(place + 1) % hosts], size, start);
+                    self.setup.flows.push(Flow { qp, after, ..flow });
                 }
             }
         }

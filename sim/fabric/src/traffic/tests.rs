@@ -167,3 +167,21 @@ fn all_to_all_has_each_pair_once_and_begins_with_a_permutation() {
     assert_eq!((flows.len(), tally(&flows, |flow| (flow.from, flow.to)).len()), (56, 56));
     assert_eq!(tally(&flows[..8], |flow| flow.to).len(), 8);
 }
+
+#[test]
+fn an_all_reduce_passes_each_chunk_on_after_receiving_it() {
+    let flows = mixed(1, |mix| {
+        mix.generator().permutation(SIZE)?;
+        mix.generator().senders(nodes([5, 1, 3])).rounds(2, Time(0)).ring_all_reduce(Bytes(1001))
+    });
+    let ring = &flows[8..];
+    assert_eq!(tally(ring, |flow| (flow.from.0, flow.to.0)), [((5, 1), 8), ((1, 3), 8), ((3, 5), 8)].into());
+    assert_eq!(ring.iter().map(|flow| flow.size.0).sum::<u64>(), 2 * 4 * 1001);
+    assert!(ring.iter().all(|flow| flow.qp.is_some() && flow.qp == ring[0].qp));
+    assert!(ring[..3].iter().all(|flow| flow.after.is_none()));
+    for (index, flow) in ring.iter().enumerate().skip(3) {
+        let before = flow.after.unwrap() as usize - 8;
+        assert_eq!((before / 3 + 1, ring[before].to), (index / 3, flow.from));
+        assert!(ring[before].size == flow.size || index / 3 == 4, "only a new round begins with other data");
+    }
+}

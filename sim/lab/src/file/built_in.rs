@@ -7,5 +7,14 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 6] =
-    scenarios!["demo", "incast", "leaf-spine-32", "websearch-32", "hadoop-320", "fat-tree-8192"];
+pub(crate) const BUILT_IN: [(&str, &str); 9] = scenarios![
+    "demo",
+    "incast",
+    "leaf-spine-32",
+    "websearch-32",
+    "hadoop-320",
+    "fat-tree-8192",
+    "mix",
+    "all-reduce",
+    "ring-deadlock"
+];

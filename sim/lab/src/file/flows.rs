@@ -1,8 +1,10 @@
 //! A scenario's `[[flows]]` and `[[traffic]]`.
 
+use std::str::FromStr;
+
 use serde::Deserialize;
-use weir_fabric::traffic::{Generator, MAX_FLOWS, Mix, Sizes};
-use weir_fabric::{Flow, Setup};
+use weir_fabric::traffic::{ENDLESS, Generator, MAX_FLOWS, Mix, Sizes};
+use weir_fabric::{Flow, Setup, Verb};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
@@ -10,17 +12,31 @@ use super::keys::{Built, need, refuse_unused};
 use super::text::{Share, Text};
 use super::{File, Folder, cdf, plain, set};
 use crate::Algorithm;
-use crate::choices::Nodes;
+use crate::choices::{Nodes, choose};
 use crate::ns3::records;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Kind {
     Poisson,
     Incast,
     Permutation,
     AllToAll,
+    RingAllReduce,
+    Background,
     File,
+}
+
+/// A verb, in any case: RDMA's are usually written in capitals.
+#[derive(Clone, Copy)]
+pub(super) struct VerbName(pub Verb);
+
+impl FromStr for VerbName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        choose(text, "verb", &[("write", Verb::Write), ("send", Verb::Send), ("read", Verb::Read)]).map(Self)
+    }
 }
 
 /// One table of either array.
@@ -45,7 +61,11 @@ pub(super) struct Group {
     cc: Option<Text<Algorithm>>,
     rate: Option<Text<Rate>>,
     window: Option<Text<Bytes>>,
+    window_follows_rate: Option<bool>,
     priority: Option<u8>,
+    verb: Option<Text<VerbName>>,
+    qp: Option<u16>,
+    background: Option<bool>,
 }
 
 impl File {
@@ -77,11 +97,23 @@ impl File {
         set(&mut like.start, plain(&group.start));
         set(&mut like.window, plain(&group.window.or(self.window)));
         set(&mut like.priority, group.priority);
+        set(&mut like.window_follows_rate, group.window_follows_rate.or(self.window_follows_rate));
+        set(&mut like.verb, plain(&group.verb.or(self.verb)).map(|verb| verb.0));
+        like.qp = group.qp.map(u32::from);
+        like.background = group.is_background();
         Ok(like)
     }
 }
 
 impl Group {
+    fn is_background(&self) -> bool {
+        self.background.unwrap_or(self.kind == Some(Kind::Background))
+    }
+
+    fn size(&mut self) -> Built<Bytes> {
+        Ok(if self.size.is_none() && self.is_background() { ENDLESS } else { need!(self.size)?.0 })
+    }
+
     fn finish(self) -> Built<()> {
         Ok(refuse_unused!(self: hosts from to size count sizes load duration fan_in rounds period path)?)
     }
@@ -93,7 +125,7 @@ impl Group {
         }
         let (senders, receivers) = (need!(self.from)?.0, need!(self.to)?.0);
         let (pairs, count) = (senders.len().saturating_mul(receivers.len()), self.count.take().unwrap_or(1) as usize);
-        flow.size = need!(self.size)?.0;
+        flow.size = self.size()?;
         if count == 0 {
             return Err("`count` must be at least 1".into());
         }
@@ -111,7 +143,7 @@ impl Group {
     }
 
     fn generate(&mut self, generator: Generator, folder: &mut Folder) -> Built<()> {
-        Ok(match need!(self.kind)? {
+        Ok(match self.kind.ok_or("it needs `kind`")? {
             Kind::Poisson => {
                 let sizes = match (self.sizes.take(), self.size.take()) {
                     (Some(name), None) => cdf::named(&name, folder)?,
@@ -120,9 +152,13 @@ impl Group {
                 };
                 self.place(generator)?.poisson(&sizes, need!(self.load)?.0.0, need!(self.duration)?.0)
             }
-            Kind::Incast => self.place(generator)?.incast(self.fan_in.take(), need!(self.size)?.0),
-            Kind::Permutation => self.place(generator)?.permutation(need!(self.size)?.0),
-            Kind::AllToAll => self.place(generator)?.all_to_all(need!(self.size)?.0),
+            Kind::Incast => self.place(generator)?.incast(self.fan_in.take(), self.size()?),
+            Kind::Permutation | Kind::Background => self.place(generator)?.permutation(self.size()?),
+            Kind::AllToAll => self.place(generator)?.all_to_all(self.size()?),
+            Kind::RingAllReduce if self.from.is_some() || self.to.is_some() => {
+                return Err("a ring takes `hosts`, not `from` and `to`".into());
+            }
+            Kind::RingAllReduce => self.place(generator)?.ring_all_reduce(self.size()?),
             Kind::File => {
                 let mut flows = folder.read(&need!(self.path)?, records::flows)?;
                 flows.iter_mut().for_each(|flow| set(&mut flow.priority, self.priority));

@@ -13,13 +13,14 @@ mod text;
 mod topology;
 
 use serde::Deserialize;
-use weir_fabric::Setup;
+use weir_fabric::{RoundTrip, Setup};
 use weir_model::units::{Bytes, Psn, Rate, Time};
 
 use self::algorithms::Algorithms;
 pub(crate) use self::built_in::BUILT_IN;
 pub(crate) use self::folder::Folder;
-use self::text::{Span, Text};
+use self::text::{Limit, Span, Text};
+use crate::choices::choose;
 use crate::{Algorithm, Assignment, Placement, Registry, parse_framing};
 
 const VERSION: i64 = 1;
@@ -38,7 +39,9 @@ pub(crate) struct File {
     cc: Option<Text<Algorithm>>,
     rate: Option<Text<Rate>>,
     window: Option<Text<Bytes>>,
+    window_follows_rate: Option<bool>,
     priority: Option<u8>,
+    verb: Option<Text<flows::VerbName>>,
     topology: Option<topology::Shape>,
     #[serde(default)]
     switch: switch::Switch,
@@ -63,7 +66,11 @@ pub(crate) struct File {
 struct Transport {
     mtu: Option<u32>,
     timeout: Option<Text<Time>>,
+    retries: Option<Text<Limit>>,
+    ack_every: Option<u32>,
+    ack_delay: Option<Text<Time>>,
     fetch_latency: Option<Text<Span>>,
+    round_trip: Option<String>,
     initial_psn: Option<u32>,
 }
 
@@ -148,7 +155,14 @@ impl File {
         set(&mut setup.stop, plain(&self.stop));
         set(&mut setup.mtu, transport.mtu);
         set(&mut setup.timeout, plain(&transport.timeout));
+        set(&mut setup.retries, plain(&transport.retries).map(|limit| limit.0));
+        set(&mut setup.ack_every, transport.ack_every);
+        set(&mut setup.ack_delay, plain(&transport.ack_delay));
         set(&mut setup.fetch_latency, plain(&transport.fetch_latency).map(|span| span.0));
+        if let Some(name) = &transport.round_trip {
+            let choices = [("longest", RoundTrip::Longest), ("own-path", RoundTrip::OwnPath)];
+            setup.round_trip = choose(name, "round trip", &choices)?;
+        }
         if transport.initial_psn >= Some(1 << 24) {
             return Err("transport.initial_psn must fit 24 bits".into());
         }
@@ -168,7 +182,9 @@ impl File {
         for flow in &mut setup.flows {
             flow.control = control;
             set(&mut flow.window, plain(&self.window));
+            set(&mut flow.window_follows_rate, self.window_follows_rate);
             set(&mut flow.priority, self.priority);
+            set(&mut flow.verb, plain(&self.verb).map(|verb| verb.0));
         }
         Ok(())
     }

@@ -30,6 +30,7 @@ pub(super) struct Switch {
 #[serde(deny_unknown_fields)]
 struct Curve {
     rate: Option<Text<Rate>>,
+    tier: Option<usize>,
     kmin: Option<Text<Bytes>>,
     kmax: Option<Text<Bytes>>,
     pmax: Option<f64>,
@@ -50,7 +51,7 @@ impl Switch {
         if switch.marking == Marking::All(Ecn::OFF) && (self.ecn == Some(true) || has_curve) {
             return Err("ENABLE_QCN 0 turns marking off; change it with --set ENABLE_QCN=1".into());
         }
-        let common = Curve { rate: None, kmin: self.kmin, kmax: self.kmax, pmax: self.pmax };
+        let common = Curve { rate: None, tier: None, kmin: self.kmin, kmax: self.kmax, pmax: self.pmax };
         match &mut switch.marking {
             Marking::All(ecn) => common.adjust(ecn),
             Marking::ByRate(curves) => curves.iter_mut().try_for_each(|(_, ecn)| common.adjust(ecn)),
@@ -69,15 +70,27 @@ impl Curve {
     /// The curve of the ports that this one is for, set apart from the others'.
     fn select<'a>(&self, setup: &'a mut Setup) -> Result<&'a mut Ecn, String> {
         let (topology, marking) = (&setup.topology, &mut setup.switch.marking);
-        let rate = plain(&self.rate).ok_or("it needs a `rate`")?;
         if let Marking::All(ecn) = *marking {
-            let ports = topology.switches().flat_map(|switch| topology.ports(switch));
-            let rates: BTreeSet<_> = ports.map(|port| port.link.rate).collect();
-            *marking = Marking::ByRate(rates.into_iter().map(|rate| (rate, ecn)).collect());
+            *marking = if self.tier.is_some() {
+                Marking::ByTier(vec![ecn; topology.tiers().into_iter().max().unwrap_or_default() + 1])
+            } else {
+                let ports = topology.switches().flat_map(|switch| topology.ports(switch));
+                let rates: BTreeSet<_> = ports.map(|port| port.link.rate).collect();
+                Marking::ByRate(rates.into_iter().map(|rate| (rate, ecn)).collect())
+            };
         }
-        let Marking::ByRate(curves) = marking else { unreachable!("no reader makes another kind of marking") };
-        let curve = curves.iter_mut().find(|(of, _)| *of == rate);
-        curve.map(|(_, ecn)| ecn).ok_or_else(|| format!("no switch has a port of {rate}"))
+        match (marking, plain(&self.rate), self.tier) {
+            (_, None, None) | (_, Some(_), Some(_)) => Err("it needs either `rate` or `tier`".into()),
+            (Marking::ByRate(curves), Some(rate), _) => {
+                let curve = curves.iter_mut().find(|(of, _)| *of == rate);
+                curve.map(|(_, ecn)| ecn).ok_or_else(|| format!("no switch has a port of {rate}"))
+            }
+            (Marking::ByTier(curves), _, Some(tier)) => {
+                let last = curves.len() - 1;
+                curves.get_mut(tier).ok_or_else(|| format!("there is no tier {tier}: they run from 0 to {last}"))
+            }
+            _ => Err("curves go either all by rate, as ns-3's do, or all by tier".into()),
+        }
     }
 
     fn adjust(&self, ecn: &mut Ecn) -> Result<(), String> {

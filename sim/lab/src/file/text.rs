@@ -40,6 +40,19 @@ impl FromStr for Span {
     }
 }
 
+/// A count, or `unlimited`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limit(pub Option<u32>);
+
+impl FromStr for Limit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let count = (!text.trim().eq_ignore_ascii_case("unlimited")).then(|| text.trim().parse()).transpose();
+        count.map(Self).map_err(|_| format!("{text:?} is neither a count nor \"unlimited\""))
+    }
+}
+
 /// A fraction, or a percentage such as `30%`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Share(pub f64);

@@ -1,6 +1,6 @@
 //! Scenarios' topologies and generated traffic.
 
-use weir_fabric::Flow;
+use weir_fabric::{Ending, Fabric, Flow, RoundTrip, Verb};
 
 use super::*;
 
@@ -127,6 +127,56 @@ fn ports_of_one_rate_can_have_their_own_marking() {
 }
 
 #[test]
+fn switches_of_one_tier_can_have_their_own_marking() {
+    let text = scenario(&format!(r#"kind = "fat-tree", k = 2, {LINK}"#), &[r#"kind = "incast", size = 1"#]);
+    let scenario = parse(&text, "switch.kmin=1KB switch.curves=[{tier=1,kmin='2KB'}]").unwrap();
+    let kmin = |switch| scenario.plan().switch(NodeId(switch)).unwrap().ports[0].ecn.kmin.0;
+    assert_eq!([2, 3, 4, 5, 6].map(kmin), [1000, 1000, 2000, 2000, 1000]);
+}
+
+#[test]
+fn the_transports_keys_reach_the_setup_and_a_group_overrides_the_defaults() {
+    let text = scenario(STAR, &[r#"kind = "permutation", size = 5000, verb = "READ", window_follows_rate = false"#]);
+    let changes = "flows=[{from=0,to=1,size=5000,count=3,qp=1}] verb=send window_follows_rate=true \
+                   transport.ack_every=4 transport.ack_delay=3us transport.retries=unlimited";
+    let scenario = parse(&text, changes).unwrap();
+    let Setup { flows, ack_every, ack_delay, retries, .. } = scenario.plan().setup();
+    assert_eq!((*ack_every, *ack_delay, *retries), (4, Time::us(3), None));
+    let keys = |flow: &Flow| (flow.verb, flow.qp, flow.window_follows_rate);
+    assert_eq!([keys(&flows[2]), keys(&flows[3])], [(Verb::Send, Some(1), true), (Verb::Read, None, false)]);
+    assert!(scenario.plan().qps(NodeId(0)).len() == 3 && completes(&scenario));
+    let setup = setup("incast", &sets("transport.retries=2 transport.round_trip=own-path"));
+    assert_eq!((setup.retries, setup.round_trip), (Some(2), RoundTrip::OwnPath));
+}
+
+#[test]
+fn an_all_reduce_takes_as_long_as_its_steps_in_a_row() {
+    let scenario = parse(&scenario(STAR, &[r#"kind = "ring-all-reduce", size = 800"#]), "").unwrap();
+    let outcome = Fabric::new(scenario.plan()).run();
+    // Each of 14 steps crosses two links of 1 us, and the last one's ACK comes back.
+    let finish = outcome.flows.iter().map(|flow| flow.finish.unwrap()).max().unwrap();
+    assert!((Time::us(30)..Time::us(31)).contains(&finish), "{finish}");
+    assert!(completes(&load("all-reduce", &sets("traffic.0.size=1MB")).unwrap()));
+}
+
+#[test]
+fn background_flows_run_until_the_others_are_done() {
+    let scenario = load("mix", &Overrides::default()).unwrap();
+    let outcome = Fabric::new(scenario.plan()).run();
+    let flows = &scenario.plan().setup().flows;
+    assert_eq!(flows.iter().filter(|flow| flow.background).count(), 4);
+    assert!(flows.iter().zip(&outcome.flows).all(|(flow, outcome)| outcome.finish.is_none() == flow.background));
+    assert!(scenario.warnings().is_empty() && completes(&scenario));
+}
+
+#[test]
+fn the_ring_deadlocks_on_all_its_links_unless_congestion_is_controlled() {
+    let outcome = Fabric::new(load("ring-deadlock", &Overrides::default()).unwrap().plan()).run();
+    assert_eq!((outcome.ending, outcome.deadlock.unwrap().links.len()), (Ending::Deadlocked, 5));
+    assert!(completes(&load("ring-deadlock", &sets("cc=dcqcn")).unwrap()));
+}
+
+#[test]
 fn a_bad_topology_is_refused_with_its_cause() {
     for (keys, cause) in [
         (r#"kind = "mesh""#, "`fat-tree`, `torus`"),
@@ -164,6 +214,11 @@ fn bad_traffic_is_refused_with_its_cause() {
         (r#"kind = "permutation", size = 1, hosts = "0-3,2""#, "host 2 is listed twice"),
         (r#"kind = "all-to-all", size = 1, to = "0-65535""#, "node 8 is a switch"),
         (r#"kind = "all-to-all", size = 1, to = 9"#, "no node 9"),
+        (r#"kind = "ring-all-reduce", size = 1, from = "0-3""#, "takes `hosts`"),
+        (r#"kind = "ring-all-reduce", size = 1, hosts = 3"#, "two different hosts"),
+        (r#"kind = "ring-all-reduce", size = 1, verb = "read""#, "must write or send"),
+        (r#"kind = "ring-all-reduce", size = 1, qp = 1"#, "its own QPs"),
+        (r#"kind = "background""#, "needs a stop time"),
         (r#"kind = "poisson", load = 0.5, duration = "1ms""#, "either `sizes` or `size`"),
     ] {
         assert_refused(parse(&scenario(STAR, &[keys]), ""), cause);
@@ -177,6 +232,11 @@ fn bad_traffic_is_refused_with_its_cause() {
         ("traffic.0.duration=1000s", "at most 10000000 flows"),
         ("traffic.0.sizes=hadop", "neither a file nor one of websearch"),
         ("flows=[{kind='incast'}]", "belongs in [[traffic]]"),
+        ("verb=atomic", "write, send, read"),
+        ("transport.retries=-1", "neither a count nor"),
+        ("switch.curves=[{tier=2}]", "from 0 to 1"),
+        ("switch.curves=[{pmax=1}]", "either `rate` or `tier`"),
+        ("switch.curves=[{tier=1},{rate='100G'}]", "switch.curves.1: curves go either"),
         ("switch.curves=[{rate='40G'}]", "no switch has a port of 40 Gb/s"),
         ("switch.curves=[{rate='100G',kmin='2MB'}]", "switch.curves.0: kmin (2 MB) must be at most"),
     ] {
