@@ -81,6 +81,7 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
     let scenario = Scenario::load(&args.scenario, &args.changes.overrides(registry))?;
     scenario.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     let results = weir_lab::run(&scenario, &options)?;
+    results.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     // A reader that leaves early, as `head` does, must not change the verdict.
     let _ = writeln!(std::io::stdout(), "{results}Files       in {}", options.out.display());
     let failures = results.failures();

@@ -114,3 +114,27 @@ fn a_comparison_replaces_all_of_an_earlier_ones_files_and_no_others() {
     let files = ["dcqcn-1/summary.json", "none-2/notes.txt", "none-2/summary.json", "none-1", "dcqcn-2"];
     assert_eq!(files.map(|name| runs.join(name).exists()), [true, true, false, false, false]);
 }
+
+#[test]
+fn every_algorithm_gets_the_flows_that_the_seed_draws() {
+    let scenario = "version = 1
+        topology = { kind = 'star', hosts = 4, rate = '100G', delay = '1us' }
+        traffic = [{ kind = 'poisson', sizes = 'storage', load = 0.3, duration = '100us' }]";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("load.toml"), scenario).unwrap();
+    assert!(weir(folder.path(), "compare load.toml --cc dcqcn,hpcc --seeds 2").status.success());
+    let flows = |run: &str| {
+        let table = fs::read_to_string(folder.path().join("weir-out/runs").join(run).join("flows.csv")).unwrap();
+        // The hosts, the size and the start.
+        table.lines().map(|row| [1, 2, 5, 7].map(|at| row.split(',').nth(at).unwrap().to_owned())).collect::<Vec<_>>()
+    };
+    assert_eq!([flows("dcqcn-1"), flows("dcqcn-2")], [flows("hpcc-1"), flows("hpcc-2")]);
+    assert_ne!(flows("dcqcn-1"), flows("dcqcn-2"));
+}
+
+#[test]
+fn an_algorithm_that_no_flow_would_run_draws_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = weir(folder.path(), "compare demo --rtl none --cc none,hpcc --seeds 1 --set flows.0.cc=none");
+    assert_eq!(text(&output.stderr), "warning: no flow runs hpcc: each names an algorithm or a rate of its own\n");
+}

@@ -22,7 +22,9 @@ use std::path::{Path, PathBuf};
 
 pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
 pub use compare::{Comparison, Contender, Contest, Figure, Spread, Trial, compare};
-pub use output::{Measured, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
+pub use output::{
+    Deadlock, FailedFlow, Hop, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Status, Summary,
+};
 pub use registry::Registry;
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};

@@ -1,8 +1,8 @@
-//! A flow's time on an idle path, by ns-3's formula and in its whole nanoseconds.
+//! What a path allows when nothing else uses it.
 
 use weir_fabric::{Flow, IdlePath, Plan};
 
-/// How long a flow would take alone.
+/// How long a flow would take alone, by ns-3's formula and in its whole nanoseconds.
 pub(crate) fn standalone_ns(plan: &Plan, flow: &Flow) -> u64 {
     let setup = plan.setup();
     let path = IdlePath::between(plan.topology(), plan.tables(), flow.from, flow.to, setup.mtu);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use weir_cosim::Blueprint;
 use weir_fabric::{Fabric, Framing};
 
-use crate::output::Capture;
+use crate::output::{Capture, Meter, Series};
 use crate::{Backend, Error, Results, Scenario, hardware};
 
 /// How a run is made and what it records. Nothing here changes its results.
@@ -35,7 +35,8 @@ impl Options {
 }
 
 /// Every file that a run may write, but for its waves.
-const FILES: [&str; 5] = ["summary.json", "flows.csv", "fct.txt", "trace.txt", "frames.pcap"];
+const FILES: [&str; 8] =
+    ["summary.json", "flows.csv", "fct.txt", "queues.csv", "rates.csv", "pfc.txt", "trace.txt", "frames.pcap"];
 
 pub(crate) fn make_folder(out: &Path) -> Result<(), Error> {
     if out.is_file() {
@@ -81,7 +82,9 @@ pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>,
     make_folder(&options.out)?;
     clear(&options.out)?;
     let mut capture = options.pcap.then(|| Capture::create(plan, options.out.join("frames.pcap"))).transpose()?;
-    let mut fabric = Fabric::new(plan);
+    let mut series = Series::create(plan, scenario.measure(), &options.out)?;
+    let mut meter = Meter::new(plan, scenario.measure());
+    let mut fabric = series.watch(meter.watch(Fabric::new(plan)));
     if let Some(capture) = &mut capture {
         fabric = fabric.observe(|time, packet| capture.record(time, packet));
     }
@@ -91,7 +94,7 @@ pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>,
         (fabric.run(), None)
     };
     capture.map(Capture::finish).transpose()?;
-    let results = Results::new(scenario, outcome, rtl);
+    let results = Results::new(scenario, outcome, meter, rtl, series.finish()?);
     results.write(&options.out)?;
     Ok(results)
 }

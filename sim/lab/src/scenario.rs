@@ -103,7 +103,7 @@ impl Scenario {
         }
         let plan = Plan::new(setup).map_err(|error| error.to_string())?;
         warnings.extend(late_marking(&plan));
-        let measure = file.measure.resolve();
+        let measure = file.measure.resolve(&plan)?;
         Ok(Self { name: source.display().to_string(), description: file.description, plan, measure, warnings })
     }
 

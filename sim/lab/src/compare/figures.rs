@@ -72,7 +72,9 @@ impl Figure {
         let measured = &summary.measured;
         let count = |name: &str, label: &str, value: u64| Self::new(name, label, Some(value as f64), 1.0, 0);
         let mut figures = vec![
+            count("deadlock", "Deadlocks", summary.deadlock.is_some().into()).rare(),
             count("unfinished", "Unfinished flows", summary.unfinished as u64).rare(),
+            count("failed_flows", "Flows out of retries", summary.failed as u64).rare(),
             count("flows", "Flows measured", measured.all_sizes.flows as u64),
             Self::new("mean_fct_ns", "Mean completion (us)", measured.all_sizes.mean_fct_ns, 1e3, 1)
                 .needing(&measured.all_sizes),
@@ -82,6 +84,7 @@ impl Figure {
         figures.extend([
             Self::new("goodput_bps", "Goodput (Gb/s)", measured.goodput_bps.map(|bps| bps as f64), 1e9, 2),
             Self::new("jain_index", "Jain's index", measured.jain_index, 1.0, 3),
+            Self::new("pause_time_ns", "Pause time, all ports (us)", Some(measured.pause_time_ns as f64), 1e3, 1),
             count("pause_frames", "Pause frames", measured.pause_frames),
             count("drops", "Drops", measured.drops),
         ]);

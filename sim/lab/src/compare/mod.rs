@@ -55,6 +55,8 @@ pub struct Trial {
     pub folder: String,
     /// Its [failed checks](crate::Results::failures).
     pub failures: Vec<String>,
+    /// Its [warnings](crate::Results::warnings).
+    pub warnings: Vec<String>,
     /// Its totals.
     pub summary: Summary,
 }
@@ -112,13 +114,22 @@ pub fn compare(
         first_seed = scenario.plan().setup().seed;
         let new: Vec<_> = scenario.warnings().iter().filter(|warning| !warnings.contains(*warning)).cloned().collect();
         warnings.extend(new);
+        let setup = scenario.plan().setup();
+        if setup.flows.iter().all(|flow| setup.control_name(flow.control) != name) {
+            warnings.push(format!("no flow runs {name}: each names an algorithm or a rate of its own"));
+        }
     }
     let seeds: Vec<_> = (0..contest.seeds).map(|later| first_seed.wrapping_add(later)).collect();
 
     let trial = |(name, seed): (&String, u64)| {
         let (scenario, folder) = (load(name, Some(seed))?, format!("runs/{name}-{seed}"));
         let results = crate::run(&scenario, &Options { out: options.out.join(&folder), ..options.clone() })?;
-        Ok(Trial { folder, failures: results.failures(), summary: results.summary().clone() })
+        Ok(Trial {
+            folder,
+            failures: results.failures(),
+            warnings: results.warnings().into(),
+            summary: results.summary().clone(),
+        })
     };
     let runs: Vec<_> = names.iter().flat_map(|name| seeds.iter().map(move |&seed| (name, seed))).collect();
     let jobs = if contest.jobs == 0 { rayon::current_num_threads() } else { contest.jobs };
@@ -129,6 +140,9 @@ pub fn compare(
     let trials: Vec<Result<_, Error>> = pool.install(|| runs.into_par_iter().with_max_len(1).map(trial).collect());
     let trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
 
+    for Trial { folder, warnings: own, .. } in &trials {
+        warnings.extend(own.iter().map(|warning| format!("{folder}: {warning}")));
+    }
     let contender = |(cc, runs): (String, &[Trial])| Contender { cc, figures: Figure::over(runs), runs: runs.into() };
     let algorithms = names.into_iter().zip(trials.chunks(seeds.len())).map(contender).collect();
     let comparison =

@@ -1,40 +1,125 @@
 //! Why a run failed, with the flows and links at fault.
 
-use weir_fabric::Ending;
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+use weir_fabric::{Ending, Plan};
+use weir_routing::NodeId;
 
 use super::Results;
-use super::flows::Row;
+use super::flows::{Row, Status};
+
+/// The most flows that a message names.
+const NAMED: usize = 20;
+
+/// A port, and where it leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Hop {
+    /// The host or switch.
+    pub node: u32,
+    /// Its port, from 0.
+    pub port: u16,
+    /// The node at the other end.
+    pub peer: u32,
+}
+
+impl Hop {
+    pub(super) fn new(plan: &Plan, node: NodeId, port: u16) -> Self {
+        Self { node: node.0, port, peer: plan.topology().ports(node)[usize::from(port)].peer.0 }
+    }
+}
+
+/// Paused queues that wait for each other.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Deadlock {
+    /// Their priority.
+    pub priority: u8,
+    /// Their ports. Each leads to the next one's switch, and the last to the first's.
+    pub links: Vec<Hop>,
+}
+
+impl Display for Deadlock {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "PFC deadlock on priority {}: each of these links is paused until the next drains", self.priority)?;
+        let mut links = self.links.iter();
+        links.try_for_each(|Hop { node, port, peer }| write!(out, "\n  switch {node}, port {port} -> switch {peer}"))
+    }
+}
+
+/// A flow that ended in an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FailedFlow {
+    /// Its number.
+    pub flow: usize,
+    /// The host that its data comes from.
+    pub from: u32,
+    /// The host that its data goes to.
+    pub to: u32,
+    /// The error.
+    pub status: Status,
+}
 
 impl Results<'_> {
-    /// The checks that failed: a mismatch, or unfinished flows, the first twenty by name.
+    /// The checks that failed: a mismatch, a deadlock, flows that ended in an error, and other unfinished flows. The
+    /// first twenty flows of each kind are named.
     pub fn failures(&self) -> Vec<String> {
         if let Some(mismatch) = self.summary.rtl.as_ref().and_then(|rtl| rtl.mismatch.clone()) {
             return vec![mismatch];
         }
-        let why = match self.outcome().ending {
-            Ending::Completed => return Vec::new(),
-            Ending::Failed => "a QP ran out of retries; is transport.timeout too short?".into(),
-            Ending::Deadlocked => "PFC has deadlocked".into(),
-            Ending::Stalled(time) if self.summary.pause_frames == 0 && self.summary.timeouts > 0 => {
-                format!(
-                    "none made progress for {time}, with {} timeouts; is transport.timeout too short?",
-                    self.summary.timeouts
-                )
+        let deadlock = self.summary.deadlock.as_ref().map(Deadlock::to_string);
+        let (failed, unfinished) = (self.summary.failed, self.summary.unfinished);
+        let failed = (failed > 0).then(|| self.name_flows(&self.why_failed(), |row| row.status.is_error()));
+        let is_left = |row: &Row| row.is_unfinished() && !row.status.is_error();
+        let left = (unfinished > 0 && self.flows.rows().any(|row| is_left(&row)))
+            .then(|| self.name_flows(&format!("did not finish: {}", self.why_unfinished()), is_left));
+        [deadlock, failed, left].into_iter().flatten().collect()
+    }
+
+    fn why_failed(&self) -> String {
+        let setup = self.scenario.plan().setup();
+        let hint =
+            if self.summary.drops == 0 { "; nothing was dropped, so is transport.timeout too short?" } else { "" };
+        format!(
+            "failed: their QPs timed out after {} retries of {} each{hint}",
+            setup.retries.unwrap_or(0),
+            setup.timeout
+        )
+    }
+
+    fn why_unfinished(&self) -> String {
+        let (outcome, timeouts) = (self.outcome(), self.summary.timeouts);
+        match outcome.ending {
+            Ending::Deadlocked => format!("the deadlock ended the run at {}", outcome.end),
+            Ending::Failed => "they wait for a flow that failed".into(),
+            Ending::Stalled(time) if self.summary.pause_frames == 0 && timeouts > 0 => {
+                format!("none made progress for {time}, with {timeouts} timeouts; is transport.timeout too short?")
             }
             Ending::Stalled(time) => format!("none made progress for {time}, as in a PFC deadlock"),
-            _ => format!("the run was stopped at {}", self.outcome().end),
-        };
-        let unfinished = self.summary.flows - self.summary.completed;
-        let mut message = format!("{unfinished} of {} flows did not finish: {why}", self.summary.flows);
-        for Row { flow, from, to, acked_bytes, size_bytes, .. } in
-            self.flows.rows().filter(|row| row.fct_ns.is_none()).take(20)
+            _ => format!("the run was stopped at {}", outcome.end),
+        }
+    }
+
+    fn name_flows(&self, what: &str, is_meant: impl Fn(&Row) -> bool) -> String {
+        let count = self.flows.rows().filter(&is_meant).count();
+        let mut message = format!("{count} of {} flows {what}", self.summary.flows);
+        for Row { flow, from, to, acked_bytes, size_bytes, status, .. } in
+            self.flows.rows().filter(is_meant).take(NAMED)
         {
-            message +=
-                &format!("\n  flow {flow}, host {from} to {to}: {acked_bytes} of {size_bytes} bytes acknowledged");
+            let note = match status {
+                Status::Flushed => ", behind a message that failed",
+                Status::NotPosted => ", as it was never posted",
+                _ => "",
+            };
+            message += &format!(
+                "\n  flow {flow}, host {from} to {to}: {acked_bytes} of {size_bytes} bytes acknowledged{note}"
+            );
         }
-        if unfinished > 20 {
-            message += &format!("\n  and {} more, which have no fct_ns in flows.csv", unfinished - 20);
+        if count > NAMED {
+            message += &format!("\n  and {} more; see the status in flows.csv", count - NAMED);
         }
-        vec![message]
+        message
     }
 }

@@ -3,12 +3,35 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use weir_fabric::{Control, Framing, Outcome, Plan};
+use weir_fabric::{Failure, Framing, Outcome, Plan, Verb};
 use weir_routing::NodeId;
 
 use super::ns;
 use super::window::Window;
 use crate::paths::standalone_ns;
+
+/// How far a flow got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// To its end.
+    Completed,
+    /// It was under way when the run ended.
+    Running,
+    /// The run ended before its start, or before the flow that it waits for.
+    NotPosted,
+    /// It timed out more often than the retry limit allows.
+    RetriesExceeded,
+    /// An earlier message of its QP did.
+    Flushed,
+}
+
+impl Status {
+    pub(super) fn is_error(self) -> bool {
+        matches!(self, Self::RetriesExceeded | Self::Flushed)
+    }
+}
 
 /// A row of `flows.csv`.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -29,9 +52,19 @@ pub(super) struct Row<'a> {
     pub lowest_rate_bps: u64,
     pub retransmissions: u64,
     pub timeouts: u64,
+    pub verb: &'static str,
+    pub background: bool,
+    pub status: Status,
     pub measured: bool,
     pub measured_bytes: u64,
     pub goodput_bps: Option<u64>,
+}
+
+impl Row<'_> {
+    /// A background flow need not finish.
+    pub fn is_unfinished(&self) -> bool {
+        self.status != Status::Completed && !self.background
+    }
 }
 
 /// Makes rows as they are asked for: millions of them would take more memory than the fabric.
@@ -56,20 +89,17 @@ impl<'a> Flows<'a> {
     #[inline]
     pub fn row(&self, index: usize) -> Row<'a> {
         let (flow, outcome) = (&self.plan.setup().flows[index], &self.outcome.flows[index]);
-        let (fct_ns, standalone_ns) = (outcome.finish.map(|finish| ns(finish - flow.start)), self.standalone_ns[index]);
+        let start = outcome.start.unwrap_or(flow.start);
+        let (fct_ns, standalone_ns) = (outcome.finish.map(|finish| ns(finish - start)), self.standalone_ns[index]);
         Row {
             flow: index,
             from: flow.from.0,
             to: flow.to.0,
             priority: flow.priority,
-            cc: match flow.control {
-                Control::Dcqcn => "dcqcn",
-                Control::Fixed(_) => "fixed",
-                _ => "none",
-            },
+            cc: self.plan.setup().control_name(flow.control),
             size_bytes: flow.size.0,
             acked_bytes: outcome.acked.0,
-            start_ns: ns(flow.start),
+            start_ns: ns(start),
             fct_ns,
             standalone_ns,
             slowdown: fct_ns.map(|fct| (fct as f64 / standalone_ns as f64).max(1.0)),
@@ -78,9 +108,22 @@ impl<'a> Flows<'a> {
             lowest_rate_bps: outcome.lowest_rate.0,
             retransmissions: outcome.retransmissions,
             timeouts: outcome.timeouts,
-            measured: true,
-            measured_bytes: self.window.acked[index].0,
-            goodput_bps: self.window.goodput(index, flow.start, outcome.finish),
+            verb: match flow.verb {
+                Verb::Send => "send",
+                Verb::Read => "read",
+                _ => "write",
+            },
+            background: flow.background,
+            status: match outcome.failure {
+                Some(Failure::Flushed) => Status::Flushed,
+                Some(_) => Status::RetriesExceeded,
+                None if outcome.finish.is_some() => Status::Completed,
+                None if outcome.start.is_some() => Status::Running,
+                None => Status::NotPosted,
+            },
+            measured: !flow.background && self.window.includes(start),
+            measured_bytes: self.window.acked(index).0,
+            goodput_bps: outcome.start.and_then(|start| self.window.goodput(index, start, outcome.finish)),
         }
     }
 

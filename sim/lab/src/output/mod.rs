@@ -3,6 +3,7 @@
 mod capture;
 mod failures;
 mod flows;
+mod series;
 mod slowdown;
 mod summary;
 mod text;
@@ -15,13 +16,17 @@ use std::path::Path;
 use serde::Serialize;
 use weir_fabric::Outcome;
 use weir_model::units::{Bytes, Time};
+use weir_routing::NodeId;
 
 pub(crate) use self::capture::Capture;
+pub use self::failures::{Deadlock, FailedFlow, Hop};
 use self::flows::Flows;
+pub use self::flows::Status;
+pub(crate) use self::series::{Series, check_size};
 pub use self::slowdown::{SizeClass, Slowdown};
 pub use self::summary::{PeakQueue, Rtl, Summary};
-pub use self::window::Measured;
-use self::window::Window;
+pub(crate) use self::window::Meter;
+pub use self::window::{Measured, MostPaused};
 use crate::{Error, Scenario};
 
 /// The version of every file of results.
@@ -30,8 +35,20 @@ pub(crate) const VERSION: u32 = 1;
 /// What a scenario wants measured.
 #[derive(Clone, Debug)]
 pub(crate) struct Measure {
+    /// The window's start, on the run's clock.
+    pub from: Time,
+    /// Its end, if that is not the run's.
+    pub to: Option<Time>,
     /// Where one class of flow sizes ends and the next begins.
     pub sizes: Vec<Bytes>,
+    /// The time between samples.
+    pub every: Time,
+    /// The ports of `queues.csv`, in order.
+    pub queues: Vec<(NodeId, u16)>,
+    /// The flows of `rates.csv`, in order.
+    pub rates: Vec<u32>,
+    /// The ports of `pfc.txt`, in order.
+    pub pfc: Vec<(NodeId, u16)>,
 }
 
 /// What a run found. It prints as a report for people.
@@ -40,13 +57,32 @@ pub struct Results<'a> {
     scenario: &'a Scenario,
     flows: Flows<'a>,
     summary: Summary,
+    warnings: Vec<String>,
 }
 
 impl<'a> Results<'a> {
-    pub(crate) fn new(scenario: &'a Scenario, outcome: Outcome, rtl: Option<Rtl>) -> Self {
-        let window = Window::whole(scenario.plan(), &outcome);
+    pub(crate) fn new(
+        scenario: &'a Scenario,
+        outcome: Outcome,
+        meter: Meter,
+        rtl: Option<Rtl>,
+        mut warnings: Vec<String>,
+    ) -> Self {
+        let (window, measure) = (meter.finish(&outcome), scenario.measure());
         let flows = Flows::new(scenario.plan(), outcome, window);
-        Self { scenario, summary: Summary::new(&flows, scenario.measure(), rtl), flows }
+        let summary = Summary::new(&flows, measure, rtl);
+        if measure.from > scenario.plan().first_start() && measure.from >= flows.outcome.end {
+            let duration = Time::ns(summary.duration_ns);
+            warnings.push(format!(
+                "nothing was measured: the run ended {duration} after its first flow began, before measure.from"
+            ));
+        }
+        Self { scenario, flows, summary, warnings }
+    }
+
+    /// What could not be recorded as the scenario asked.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The totals.

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use weir_fabric::{DropCause, Outcome, Plan};
+use weir_fabric::{DropCause, Ending, Outcome, Plan};
 use weir_model::switch::Ecn;
 
-use super::flows::Flows;
-use super::{Measure, Measured, SizeClass, Slowdown, VERSION, ns};
+use super::flows::{Flows, Row};
+use super::{Deadlock, FailedFlow, Hop, Measure, Measured, SizeClass, Slowdown, VERSION, ns};
+
+/// The most failed flows that are listed. `flows.csv` has them all.
+const LISTED: usize = 1000;
 
 /// What the hardware did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -30,12 +33,9 @@ pub struct Rtl {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PeakQueue {
-    /// The switch.
-    pub switch: u32,
-    /// Its output port, from 0.
-    pub port: u16,
-    /// The node that the port leads to.
-    pub peer: u32,
+    /// The switch's port.
+    #[serde(flatten)]
+    pub hop: Hop,
     /// The queue above which some packets are marked, unless ECN is off.
     pub kmin_bytes: Option<u64>,
     /// The queue above which all are.
@@ -56,9 +56,7 @@ impl PeakQueue {
         let settings = &switch.ports[usize::from(port)];
         let ecn = (settings.ecn != Ecn::OFF).then_some(settings.ecn);
         Some(Self {
-            switch: node.0,
-            port,
-            peer: topology.ports(node)[usize::from(port)].peer.0,
+            hop: Hop::new(plan, node, port),
             kmin_bytes: ecn.map(|ecn| ecn.kmin.0),
             kmax_bytes: ecn.map(|ecn| ecn.kmax.0),
             input_limit_bytes: settings.limit(&switch.pool, 1).0,
@@ -74,9 +72,12 @@ impl PeakQueue {
 pub struct Summary {
     pub version: u32,
     pub seed: u64,
+    pub ending: &'static str,
     pub flows: usize,
     pub completed: usize,
+    pub background: usize,
     pub unfinished: usize,
+    pub failed: usize,
     pub duration_ns: u64,
     pub mean_fct_ns: Option<f64>,
     pub slowdown: Option<Slowdown>,
@@ -94,6 +95,8 @@ pub struct Summary {
     pub peak_queue_bytes: u64,
     pub peak_queue: Option<PeakQueue>,
     pub measured: Measured,
+    pub deadlock: Option<Deadlock>,
+    pub failed_flows: Vec<FailedFlow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rtl: Option<Rtl>,
 }
@@ -102,12 +105,23 @@ impl Summary {
     pub(super) fn new(flows: &Flows, measure: &Measure, rtl: Option<Rtl>) -> Self {
         let Flows { plan, outcome, .. } = flows;
         let (all, counters) = (SizeClass::of_all(flows.rows()), &outcome.counters);
+        let failed = flows.rows().filter(|row| row.status.is_error());
         Self {
             version: VERSION,
             seed: plan.setup().seed,
+            ending: match outcome.ending {
+                Ending::Completed => "completed",
+                Ending::Stopped => "stopped",
+                Ending::Stalled(_) => "stalled",
+                Ending::Failed => "failed",
+                Ending::Deadlocked => "deadlocked",
+                _ => "aborted",
+            },
             flows: all.flows,
             completed: all.completed,
-            unfinished: all.flows - all.completed,
+            background: plan.setup().flows.iter().filter(|flow| flow.background).count(),
+            unfinished: flows.rows().filter(Row::is_unfinished).count(),
+            failed: failed.clone().count(),
             duration_ns: ns(outcome.end).saturating_sub(ns(plan.first_start())),
             mean_fct_ns: all.mean_fct_ns,
             slowdown: all.slowdown,
@@ -120,11 +134,19 @@ impl Summary {
             drops: counters.drops(),
             drops_by_cause: DropCause::ALL.iter().map(|&cause| (cause.name(), counters.dropped(cause))).collect(),
             out_of_order: counters.out_of_order,
-            retransmissions: outcome.flows.iter().map(|flow| flow.retransmissions).sum(),
-            timeouts: outcome.flows.iter().map(|flow| flow.timeouts).sum(),
+            retransmissions: counters.retransmissions,
+            timeouts: counters.timeouts,
             peak_queue_bytes: outcome.peak.map_or(0, |peak| peak.bytes.0),
             peak_queue: PeakQueue::new(plan, outcome),
             measured: Measured::new(flows, measure),
+            deadlock: outcome.deadlock.as_ref().map(|deadlock| Deadlock {
+                priority: deadlock.priority,
+                links: deadlock.links.iter().map(|&(node, port)| Hop::new(plan, node, port)).collect(),
+            }),
+            failed_flows: failed
+                .take(LISTED)
+                .map(|Row { flow, from, to, status, .. }| FailedFlow { flow, from, to, status })
+                .collect(),
             rtl,
         }
     }

@@ -8,7 +8,7 @@ use weir_fabric::Framing;
 use weir_model::units::{Bytes, Rate, Time};
 
 use super::flows::Row;
-use super::{Measured, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
+use super::{Hop, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
 
 /// The most flows that are listed.
 const LISTED: usize = 16;
@@ -74,7 +74,8 @@ impl Results<'_> {
         let mut listed: Vec<_> = (0..self.summary.flows).collect();
         if listed.len() > LISTED {
             // The bits of positive numbers sort as the numbers do.
-            let rank = |row: Row| (Reverse(row.slowdown.unwrap_or(f64::INFINITY).to_bits()), row.flow);
+            let slowdown = |row: Row| if row.is_unfinished() { f64::INFINITY } else { row.slowdown.unwrap_or(0.0) };
+            let rank = |row: Row| (Reverse(slowdown(row).to_bits()), row.flow);
             let mut ranks: Vec<_> = self.flows.rows().map(rank).collect();
             let (worst, ..) = ranks.select_nth_unstable(LISTED);
             worst.sort_unstable();
@@ -85,10 +86,28 @@ impl Results<'_> {
             out,
             "  flow   from     to  control        size   completed in  slowdown   marks    CNPs   lowest rate"
         )?;
-        for Row { flow, from, to, cc, size_bytes, fct_ns, slowdown, marks, cnps, lowest_rate_bps, .. } in
-            listed.into_iter().map(|flow| self.flows.row(flow))
+        for Row {
+            flow,
+            from,
+            to,
+            cc,
+            size_bytes,
+            fct_ns,
+            slowdown,
+            marks,
+            cnps,
+            lowest_rate_bps,
+            status,
+            background,
+            ..
+        } in listed.into_iter().map(|flow| self.flows.row(flow))
         {
-            let time = fct_ns.map_or("unfinished".into(), |ns| Time::ns(ns).to_string());
+            let time = match fct_ns {
+                Some(ns) => Time::ns(ns).to_string(),
+                None if status.is_error() => "failed".into(),
+                None if background => "background".into(),
+                None => "unfinished".into(),
+            };
             let slowdown = slowdown.map_or(String::new(), |slowdown| format!("{slowdown:.2}"));
             let (size, rate) = (Bytes(size_bytes), Rate(lowest_rate_bps));
             writeln!(
@@ -100,9 +119,12 @@ impl Results<'_> {
     }
 
     fn sum_up_flows(&self, out: &mut Formatter) -> fmt::Result {
-        let Summary { flows, completed, duration_ns, mean_fct_ns, slowdown, .. } = self.summary;
+        let Summary { flows, completed, background, duration_ns, mean_fct_ns, slowdown, .. } = self.summary;
         let mean = mean_fct_ns.map_or(String::new(), |ns| format!("; they took {} on average", Time::ns(ns as u64)));
         line(out, "Flows", format_args!("{completed} of {flows} completed within {}{mean}", Time::ns(duration_ns)))?;
+        if background > 0 {
+            line(out, "", format_args!("{background} in the background, which the run does not wait for"))?;
+        }
         let Some(Slowdown { mean, p50, p99, .. }) = slowdown else { return Ok(()) };
         line(
             out,
@@ -142,10 +164,10 @@ impl Results<'_> {
     }
 
     fn sum_up_queue(&self, out: &mut Formatter) -> fmt::Result {
-        let Some(peak @ PeakQueue { switch, peer, .. }) = self.summary.peak_queue else { return Ok(()) };
+        let Some(peak @ PeakQueue { hop: Hop { node, peer, .. }, .. }) = self.summary.peak_queue else { return Ok(()) };
         match Bytes(self.summary.peak_queue_bytes) {
             Bytes(0) => line(out, "Peak queue", "0 B: no data waited in a switch")?,
-            bytes => line(out, "Peak queue", format_args!("{bytes}, in switch {switch} on the port to node {peer}"))?,
+            bytes => line(out, "Peak queue", format_args!("{bytes}, in switch {node} on the port to node {peer}"))?,
         }
         match peak.kmin_bytes.map(Bytes).zip(peak.kmax_bytes.map(Bytes)) {
             Some((kmin, kmax)) => {
@@ -159,11 +181,33 @@ impl Results<'_> {
     }
 
     fn sum_up_window(&self, out: &mut Formatter) -> fmt::Result {
-        let Measured { goodput_bps, jain_index, .. } = self.summary.measured;
-        let Some(goodput) = goodput_bps.map(Rate) else { return Ok(()) };
+        let (measured, measure) = (&self.summary.measured, self.scenario.measure());
+        let Measured { start_ns, end_ns, goodput_bps, jain_index, pause_time_ns, paused_ports, .. } = *measured;
+        let Some(goodput) = goodput_bps.map(Rate) else { return line(out, "Measured", "nothing: the window is empty") };
+        let first_start = self.scenario.plan().first_start();
+        let is_whole = measure.from == first_start && measure.to.is_none();
+        if is_whole {
+            line(out, "Measured", "over the whole run")?;
+        } else {
+            let [from, to] = [start_ns, end_ns].map(|time| Time::ns(time - super::ns(first_start)));
+            line(out, "Measured", format_args!("from {from} to {to} after the first flow's start"))?;
+        }
         let fairness =
             jain_index.map_or(String::new(), |index| format!("; Jain's index {index:.3} (1 is an even share)"));
-        line(out, "Goodput", format_args!("{goodput} in all{fairness}"))
+        line(out, "Goodput", format_args!("{goodput} in all{fairness}"))?;
+        match measured.most_paused {
+            Some(MostPaused { hop: Hop { node, peer, .. }, time_ns }) => {
+                let (total, ports) = (Time::ns(pause_time_ns), count(paused_ports, "port", "ports"));
+                let share = 100.0 * time_ns as f64 / (end_ns - start_ns).max(1) as f64;
+                let most = format!("the most was {share:.1}% of the time, from node {node} to {peer}");
+                line(out, "Pause time", format_args!("{total} over {ports}; {most}"))?;
+            }
+            None => line(out, "Pause time", "none")?,
+        }
+        if is_whole {
+            return Ok(());
+        }
+        line(out, "Drops", losses(&measured.drops_by_cause, measured.retransmissions, measured.timeouts))
     }
 
     fn list_sizes(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,37 +1,107 @@
 //! What happened within the measurement window.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use weir_fabric::{DropCause, Outcome, Plan};
+use weir_fabric::{Counters, DropCause, Fabric, Outcome, Plan, PortPause, View};
 use weir_model::units::{Bytes, Time};
+use weir_routing::NodeId;
 
 use super::flows::Flows;
-use super::{Measure, SizeClass, ns};
+use super::{Hop, Measure, SizeClass, ns};
 
-/// The span that was measured, and what each flow gained in it.
+/// The running totals at one instant.
+#[derive(Clone, Debug, Default)]
+struct Reading {
+    time: Time,
+    counters: Counters,
+    /// Each flow's; none before the first starts.
+    acked: Vec<Bytes>,
+    pauses: BTreeMap<(NodeId, u16), Time>,
+}
+
+impl Reading {
+    fn new(time: Time, counters: &Counters, acked: impl Iterator<Item = Bytes>, pauses: &[PortPause]) -> Self {
+        let pauses = pauses.iter().map(|pause| ((pause.node, pause.port), pause.time)).collect();
+        Self { time, counters: counters.clone(), acked: acked.collect(), pauses }
+    }
+}
+
+/// Takes readings at the window's edges, as far as the run gets.
+#[derive(Debug)]
+pub(crate) struct Meter<'a> {
+    plan: &'a Plan,
+    measure: &'a Measure,
+    readings: Vec<Reading>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(plan: &'a Plan, measure: &'a Measure) -> Self {
+        let at_rest =
+            (measure.from == plan.first_start()).then(|| Reading { time: measure.from, ..Reading::default() });
+        Self { plan, measure, readings: at_rest.into_iter().collect() }
+    }
+
+    pub fn watch<'f>(&'f mut self, fabric: Fabric<'f>) -> Fabric<'f> {
+        let edges = [self.measure.from].into_iter().chain(self.measure.to).skip(self.readings.len());
+        fabric.sample(edges, |view: &View| {
+            let acked = (0..self.plan.setup().flows.len()).map(|flow| view.flow(flow).acked);
+            self.readings.push(Reading::new(view.now(), view.counters(), acked, &view.pauses()));
+        })
+    }
+
+    /// The run's end stands for any edge that it did not reach.
+    pub(super) fn finish(self, outcome: &Outcome) -> Window {
+        let last = || {
+            Reading::new(outcome.end, &outcome.counters, outcome.flows.iter().map(|flow| flow.acked), &outcome.pauses)
+        };
+        let mut readings = self.readings.into_iter().filter(|reading| reading.time <= outcome.end);
+        let [opening, closing] = [(); 2].map(|()| readings.next().unwrap_or_else(last));
+        Window { from: self.measure.from, to: self.measure.to, opening, closing }
+    }
+}
+
+/// The span that was measured.
 #[derive(Clone, Debug)]
 pub(super) struct Window {
-    start: Time,
-    end: Time,
-    pub acked: Vec<Bytes>,
+    from: Time,
+    to: Option<Time>,
+    opening: Reading,
+    closing: Reading,
 }
 
 impl Window {
-    pub fn whole(plan: &Plan, outcome: &Outcome) -> Self {
-        let acked = outcome.flows.iter().map(|flow| flow.acked).collect();
-        Self { start: plan.first_start().min(outcome.end), end: outcome.end, acked }
+    /// Whether a flow that starts then belongs to it. One that the run's end kept from starting does.
+    pub fn includes(&self, start: Time) -> bool {
+        self.from <= start && self.to.is_none_or(|to| start < to)
+    }
+
+    /// What a flow had acknowledged within it.
+    pub fn acked(&self, flow: usize) -> Bytes {
+        self.closing.acked[flow] - self.opening.acked.get(flow).copied().unwrap_or_default()
     }
 
     /// A flow's goodput over the part of the window in which it ran, if there is one.
     pub fn goodput(&self, flow: usize, start: Time, finish: Option<Time>) -> Option<u64> {
-        let (start, end) = (start.max(self.start), finish.map_or(self.end, |finish| finish.min(self.end)));
-        bits_per_second(self.acked[flow], Time(end.0.saturating_sub(start.0)))
+        let (start, end) = (start.max(self.opening.time), finish.into_iter().fold(self.closing.time, Time::min));
+        bits_per_second(self.acked(flow), Time(end.0.saturating_sub(start.0)))
     }
 }
 
 pub(super) fn bits_per_second(bytes: Bytes, time: Time) -> Option<u64> {
     (time.0 > 0).then(|| (bytes.0 as f64 * 8e12 / time.0 as f64).round() as u64)
+}
+
+/// The port that was paused longest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct MostPaused {
+    /// Which it is.
+    #[serde(flatten)]
+    pub hop: Hop,
+    /// How long it was paused.
+    pub time_ns: u64,
 }
 
 /// The figures of the measurement window. The manual's page on results defines each.
@@ -45,6 +115,9 @@ pub struct Measured {
     pub by_size: Vec<SizeClass>,
     pub goodput_bps: Option<u64>,
     pub jain_index: Option<f64>,
+    pub pause_time_ns: u64,
+    pub paused_ports: usize,
+    pub most_paused: Option<MostPaused>,
     pub pause_frames: u64,
     pub drops: u64,
     pub drops_by_cause: BTreeMap<&'static str, u64>,
@@ -54,20 +127,35 @@ pub struct Measured {
 
 impl Measured {
     pub(super) fn new(flows: &Flows, measure: &Measure) -> Self {
-        let (Window { start, end, acked }, counters) = (&flows.window, &flows.outcome.counters);
+        let Window { opening, closing, .. } = &flows.window;
+        let within = |total: &dyn Fn(&Counters) -> u64| total(&closing.counters) - total(&opening.counters);
+        let pauses = closing
+            .pauses
+            .iter()
+            .map(|(port, &time)| (*port, time - opening.pauses.get(port).copied().unwrap_or_default()));
+        let pauses = pauses.filter(|(_, time)| *time > Time(0));
+        let most_paused = pauses.clone().min_by_key(|(_, time)| Reverse(*time));
         let measured = flows.rows().filter(|row| row.measured);
+        let acked = Bytes((0..closing.acked.len()).map(|flow| flows.window.acked(flow).0).sum());
         Self {
-            start_ns: ns(*start),
-            end_ns: ns(*end),
+            start_ns: ns(opening.time),
+            end_ns: ns(closing.time),
             all_sizes: SizeClass::of_all(measured.clone()),
             by_size: SizeClass::split(measured, &measure.sizes),
-            goodput_bps: bits_per_second(Bytes(acked.iter().map(|bytes| bytes.0).sum()), *end - *start),
+            goodput_bps: bits_per_second(acked, closing.time - opening.time),
             jain_index: jain_index(flows.rows().filter_map(|row| row.goodput_bps)),
-            pause_frames: counters.pause_frames,
-            drops: counters.drops(),
-            drops_by_cause: DropCause::ALL.iter().map(|&cause| (cause.name(), counters.dropped(cause))).collect(),
-            retransmissions: flows.rows().map(|row| row.retransmissions).sum(),
-            timeouts: flows.rows().map(|row| row.timeouts).sum(),
+            pause_time_ns: pauses.clone().map(|(_, time)| ns(time)).sum(),
+            paused_ports: pauses.count(),
+            most_paused: most_paused
+                .map(|((node, port), time)| MostPaused { hop: Hop::new(flows.plan, node, port), time_ns: ns(time) }),
+            pause_frames: within(&|counters| counters.pause_frames),
+            drops: within(&Counters::drops),
+            drops_by_cause: DropCause::ALL
+                .iter()
+                .map(|&cause| (cause.name(), within(&|counters| counters.dropped(cause))))
+                .collect(),
+            retransmissions: within(&|counters| counters.retransmissions),
+            timeouts: within(&|counters| counters.timeouts),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod ns3;
 mod registry;
+mod results;
 mod toml;
 mod traffic;
 
