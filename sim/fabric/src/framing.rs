@@ -80,6 +80,14 @@ impl Framing {
         }
     }
 
+    /// The seed with which a host chooses among its links. All of ns-3's have its hash library's.
+    pub(crate) const fn host_seed(self, host: NodeId) -> u32 {
+        match self {
+            Self::Roce => host.0,
+            Self::Ns3 => 0x8bad_f00d,
+        }
+    }
+
     /// The port that a packet takes among equal ones.
     pub(crate) fn choose(self, ports: &[u16], addresses: Addresses, seed: u32) -> Option<u16> {
         if ports.len() < 2 {

@@ -121,9 +121,9 @@ impl Plan {
         let hosts = self.first_flow(end).hosts();
         let (host, peer) = (hosts[end.side()], hosts[end.peer().side()]);
         let ports = self.tables.next_hops(self.topology(), host, peer);
-        self.setup
-            .framing
-            .choose(ports, self.addresses(end.peer(), Kind::Data), host.0)
+        let framing = self.setup.framing;
+        framing
+            .choose(ports, self.addresses(end.peer(), Kind::Data), framing.host_seed(host))
             .expect("the plan has found a path")
     }
 
