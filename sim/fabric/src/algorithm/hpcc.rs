@@ -29,6 +29,8 @@ pub struct Hpcc {
     pub per_hop: bool,
     /// Whether a hop without a queue is heard only once in a round trip.
     pub sample_feedback: bool,
+    /// Switches count bytes sent in units of 128 times this, and queues in units of 80 times this; 0 for exact counts.
+    pub telemetry_scale: u16,
 }
 
 impl Default for Hpcc {
@@ -42,6 +44,7 @@ impl Default for Hpcc {
             window_follows_rate: true,
             per_hop: false,
             sample_feedback: false,
+            telemetry_scale: 0,
         }
     }
 }
@@ -169,10 +172,15 @@ impl Algorithm for Hpcc {
     }
 
     fn on_forward(&self, _: &mut (), hop: &Hop, telemetry: &mut Telemetry) {
+        let (mut sent, mut queue) = (hop.sent.0, hop.queue.0.min(u32::MAX.into()) as u32);
+        if self.telemetry_scale > 0 {
+            sent -= sent % (128 * u64::from(self.telemetry_scale));
+            queue -= queue % (80 * u32::from(self.telemetry_scale));
+        }
         telemetry.push(Record {
             ns: (hop.now.0 / 1000) as u32,
-            sent: hop.sent.0 as u32,
-            queue: hop.queue.0.min(u32::MAX.into()) as u32,
+            sent: sent as u32,
+            queue,
             byte_time: 8e9 / hop.rate.0 as i64 as f32,
         });
     }
@@ -240,6 +248,12 @@ mod tests {
         assert_eq!(gbps(Hpcc::default(), &by_turns), 95.0);
         // The first hop's utilisation goes 1, 1, 0.99 and the second's 1, 0.99, 0.991.
         assert_eq!(gbps(Hpcc { per_hop: true, ..Hpcc::default() }, &by_turns), 95.9);
+    }
+
+    #[test]
+    fn coarse_telemetry_rounds_the_bytes_sent_down() {
+        // 12,500 bytes count as 6,400, which is a load of 0.512 for a tenth of the round trip.
+        assert_eq!(gbps(Hpcc { telemetry_scale: 50, ..Hpcc::default() }, &[[100, 100]]), 99.9);
     }
 
     #[test]

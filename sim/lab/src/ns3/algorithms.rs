@@ -56,6 +56,7 @@ pub(super) fn apply(
                 ("window_follows_rate", flag("VAR_WIN", false)?),
                 ("per_hop", flag("MULTI_RATE", true)?),
                 ("sample_feedback", flag("SAMPLE_FEEDBACK", false)?),
+                ("telemetry_scale", config.value("INT_MULTI", Some(1u16)).map(u32::from)?.into()),
             ]
         }
         "timely" => vec![
@@ -87,10 +88,8 @@ fn check_hpcc(config: &Config, setup: &Setup, warnings: &mut Vec<String>) -> Res
     if !config.flag("HAS_WIN", true)? {
         return Err("HAS_WIN must be 1 under HPCC, which divides by its window".into());
     }
-    // Finer units blur the load by less than a packet.
-    let unit = 128 * u64::from(config.value("INT_MULTI", Some(1u32))?);
-    if !(1..=setup.mtu.into()).contains(&unit) {
-        warnings.push(format!("INT_MULTI is ignored: ns-3 rounds telemetry to {unit} bytes, but Weir's is exact"));
+    if config.get("INT_MULTI")? == Some(0u16) {
+        return Err("INT_MULTI must be at least 1".into());
     }
     let (topology, coded) = (&setup.topology, [25, 50, 100, 200, 400].map(Rate::gbps));
     let mut rates = topology.switches().flat_map(|switch| topology.ports(switch)).map(|port| port.link.rate);

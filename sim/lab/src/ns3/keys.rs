@@ -56,7 +56,7 @@ pub(super) fn unheeded(config: &Config, stop: Time) -> Result<Vec<String>, Strin
     let monitors = has(&"QLEN_MON_FILE") && config.value("QLEN_MON_START", Some(2e9))? * 1000.0 < stop.0 as f64;
     let settings = [
         (config.flag("ENABLE_TRACE", false)?, "ENABLE_TRACE is ignored: --pcap captures packets"),
-        (monitors, "QLEN_MON_FILE is not written: measure.queues records queues"),
+        (monitors, "QLEN_MON_FILE is not written: `--set measure.queues=all` records queues"),
         (
             !config.flag("USE_DYNAMIC_PFC_THRESHOLD", true)?,
             "USE_DYNAMIC_PFC_THRESHOLD is ignored, as in ns-3: thresholds are always dynamic",

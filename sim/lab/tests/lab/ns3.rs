@@ -68,7 +68,6 @@ fn what_is_skipped_draws_a_warning() {
         ("HAS_WIN 0", "QLEN_MON_FILE q.txt", "QLEN_MON_FILE"),
         ("HAS_WIN 0", "USE_DYNAMIC_PFC_THRESHOLD 0", "always dynamic"),
         ("HAS_WIN 0", "DATA_RATE 40Gbps", "DATA_RATE"),
-        ("HAS_WIN 0", "CC_MODE 3 INT_MULTI 16", "rounds telemetry to 2048 bytes"),
         ("HAS_WIN 0", "LB_MODE 0 LOAD 50 CONWEAVE_TX_EXPIRY_TIME 300", "ignored: LOAD, CONWEAVE_TX_EXPIRY_TIME"),
         ("2.01\n", "2.0\n", "flow 2 starts before the one above it"),
         ("1 3 4 200", "1 3 0 200", "flow 2 has priority 0"),
@@ -146,6 +145,7 @@ fn each_key_of_hpcc_and_timely_is_one_of_their_parameters_which_set_overrides() 
         (3, "VAR_WIN=1", "hpcc.window_follows_rate=true"),
         (3, "MULTI_RATE=0", "hpcc.per_hop=false"),
         (3, "SAMPLE_FEEDBACK=1", "hpcc.sample_feedback=true"),
+        (3, "INT_MULTI=4", "hpcc.telemetry_scale=4"),
         (7, "RATE_AI=7Mb/s", "timely.rate_ai=7Mbps"),
         (7, "RATE_HAI=7Mb/s", "timely.rate_hai=7Mbps"),
         (7, "MIN_RATE=7Mb/s", "timely.min_rate=7Mbps"),
@@ -162,6 +162,12 @@ fn only_algorithms_that_heed_marks_need_thresholds_for_every_rate() {
     assert_refused(on_other_links("CC_MODE 1"), "for the ports of 50 Gb/s");
     let added = "KMIN_MAP 1 50000000000 40 KMAX_MAP 1 50000000000 160 PMAX_MAP 1 50000000000 0.2";
     assert!(on_other_links(added).is_ok(), "a map that is given twice has the rates of both");
+}
+
+#[test]
+fn hpcc_on_a_rate_that_ns3_cannot_encode_draws_a_warning() {
+    let scenario = edited(|_, text| text.replace("25Gbps", "40Gbps").replace("HAS_WIN 0", "CC_MODE 3")).unwrap();
+    assert!(matches!(scenario.warnings(), [only] if only.contains("no code for links of 40 Gb/s")));
 }
 
 #[test]
@@ -183,4 +189,22 @@ fn a_path_given_with_set_may_hold_spaces() {
     fs::write(&file, "1\n3 1 3 100 77 2\n").unwrap();
     overrides.set.push(format!("FLOW_FILE={}", file.path().display()).parse().unwrap());
     assert_eq!(setup(CONFIG, &overrides).flows[0].size, Bytes(77));
+}
+
+#[test]
+fn a_host_with_two_links_chooses_as_in_ns3() {
+    let scenario = edited(|name, text| match name {
+        "topology.txt" => {
+            "4 2 4 2 3  0 2 100Gbps 1us 0  1 2 100Gbps 1us 0  0 3 100Gbps 2us 0  1 3 100Gbps 2us 0".into()
+        }
+        "flows.txt" => (0..8).fold("8".into(), |text, flow| format!("{text}\n0 1 3 100 1000 2.000{flow}")),
+        _ => text,
+    });
+    let mut setup = scenario.unwrap().plan().setup().clone();
+    setup.framing = weir_lab::Framing::Ns3;
+    let plan = weir_fabric::Plan::new(setup).unwrap();
+    let outcome = weir_fabric::Fabric::new(&plan).run();
+    let ns = outcome.flows.iter().map(|flow| (flow.finish.unwrap() - flow.start.unwrap()).0 / 1000);
+    // From ns-3. Each tells which way the packet went and which way its ACK.
+    assert_eq!(ns.collect::<Vec<_>>(), [4174, 8174, 6174, 6174, 6174, 4174, 8174, 4174]);
 }
