@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::{NodeId, Table, Tables, Topology};
+use crate::tables::TableBuilder;
+use crate::{NodeId, Tables, Topology};
 
 /// What the members of an ECMP group are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,50 +20,71 @@ pub enum Spread {
 impl Tables {
     /// Routes to every host over all paths of fewest hops.
     pub fn shortest_paths(topology: &Topology, spread: Spread) -> Self {
-        let mut tables = vec![Table::default(); topology.nodes().len()];
+        let mut tables: Vec<_> = topology.nodes().map(|_| TableBuilder::default()).collect();
         let chooses = |&node: &NodeId| topology.is_switch(node) || topology.ports(node).len() > 1;
         let choosers: Vec<_> = topology.nodes().filter(chooses).collect();
+        // Every search reads all of these, so they are packed close.
+        let peers: Vec<Vec<_>> =
+            topology.nodes().map(|node| topology.ports(node).iter().map(|port| port.peer).collect()).collect();
 
         // Hosts with the same neighbours share every route but the last hop, so one search serves a whole rack.
-        let mut racks = BTreeMap::<Vec<NodeId>, Vec<NodeId>>::new();
+        let mut racks = BTreeMap::<&[NodeId], Vec<NodeId>>::new();
         for host in topology.hosts() {
-            racks.entry(topology.ports(host).iter().map(|port| port.peer).collect()).or_default().push(host);
+            racks.entry(&peers[host.index()]).or_default().push(host);
         }
+        let mut ports = Vec::new();
         for (neighbours, hosts) in racks {
-            let hops = hops_to(topology, &neighbours);
+            let hops = hops_to(topology, &peers, neighbours);
             for &node in &choosers {
-                let table = &mut tables[node.index()];
+                let (table, peers) = (&mut tables[node.index()], &peers[node.index()]);
                 if neighbours.contains(&node) {
                     for &host in &hosts {
-                        table.set([topology.lid(host)], &ports_to(topology, node, spread, |peer| peer == host));
+                        table.set([topology.lid(host)], ports_to(peers, spread, |peer| peer == host, &mut ports));
                     }
-                } else if let Some(least) = topology.ports(node).iter().filter_map(|port| hops[port.peer.index()]).min()
-                {
-                    let ports = ports_to(topology, node, spread, |peer| hops[peer.index()] == Some(least));
-                    table.set(hosts.iter().map(|&host| topology.lid(host)), &ports);
+                    continue;
+                }
+                let least = match hops[node.index()] {
+                    UNREACHED => peers.iter().map(|peer| hops[peer.index()]).min().unwrap_or(UNREACHED),
+                    own => own - 1,
+                };
+                if least != UNREACHED {
+                    let ports = ports_to(peers, spread, |peer| hops[peer.index()] == least, &mut ports);
+                    table.set(hosts.iter().map(|&host| topology.lid(host)), ports);
                 }
             }
         }
-        Self(tables)
+        Self(tables.into_iter().map(TableBuilder::finish).collect())
     }
 }
 
+/// The distance of a host, and of a switch that no path leads from.
+const UNREACHED: u16 = u16::MAX;
+
 /// Each switch's distance from the nearest switch among `targets`.
-fn hops_to(topology: &Topology, targets: &[NodeId]) -> Vec<Option<u32>> {
-    let mut hops = vec![None; topology.nodes().len()];
-    let mut frontier: VecDeque<_> = targets.iter().map(|&node| (node, 0)).collect();
-    while let Some((node, distance)) = frontier.pop_front() {
-        if topology.is_switch(node) && hops[node.index()].is_none() {
-            hops[node.index()] = Some(distance);
-            frontier.extend(topology.ports(node).iter().map(|port| (port.peer, distance + 1)));
+fn hops_to(topology: &Topology, peers: &[Vec<NodeId>], targets: &[NodeId]) -> Vec<u16> {
+    let mut hops = vec![UNREACHED; peers.len()];
+    let mut frontier = VecDeque::from([(targets, 0)]);
+    while let Some((nodes, distance)) = frontier.pop_front() {
+        for &node in nodes {
+            if hops[node.index()] == UNREACHED && topology.is_switch(node) {
+                hops[node.index()] = distance;
+                frontier.push_back((&peers[node.index()], distance + 1));
+            }
         }
     }
     hops
 }
 
-fn ports_to(topology: &Topology, node: NodeId, spread: Spread, wanted: impl Fn(NodeId) -> bool) -> Vec<u16> {
-    let peer = |port: u16| topology.ports(node)[usize::from(port)].peer;
-    let mut ports: Vec<_> = (0..topology.ports(node).len() as u16).filter(|&port| wanted(peer(port))).collect();
+/// Fills `ports` with those that lead to the wanted ones among a node's peers.
+fn ports_to<'a>(
+    peers: &[NodeId],
+    spread: Spread,
+    wanted: impl Fn(NodeId) -> bool,
+    ports: &'a mut Vec<u16>,
+) -> &'a [u16] {
+    let peer = |port: u16| peers[usize::from(port)];
+    ports.clear();
+    ports.extend((0..).zip(peers).filter(|(_, peer)| wanted(**peer)).map(|(port, _)| port));
     if spread == Spread::Neighbours {
         ports.sort_by_key(|&port| Reverse((peer(port), port)));
         ports.dedup_by_key(|port| peer(*port));

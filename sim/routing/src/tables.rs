@@ -1,5 +1,7 @@
 //! Linear forwarding tables.
 
+use std::collections::HashMap;
+
 use weir_model::frame::Lid;
 use weir_model::switch::Route;
 
@@ -32,16 +34,37 @@ impl Table {
         let known = (0..).zip(&self.entries).filter(|(_, entry)| **entry != 0);
         known.map(|(lid, &entry)| (Lid(lid), &self.routes[usize::from(entry)]))
     }
+}
 
-    pub(crate) fn set(&mut self, lids: impl IntoIterator<Item = Lid>, ports: &[u16]) {
-        let entry = self.routes.iter().position(|route| route.ports() == ports).unwrap_or_else(|| {
-            self.routes.push(Route::over(ports));
-            self.routes.len() - 1
-        });
-        for lid in lids.into_iter().map(|lid| usize::from(lid.0)) {
-            self.entries.resize(self.entries.len().max(lid + 1), 0);
-            self.entries[lid] = entry as u16;
+/// A table that is being filled.
+#[derive(Default)]
+pub(crate) struct TableBuilder {
+    table: Table,
+    /// The entry of each route. An irregular fabric's switch can have thousands.
+    entries: HashMap<Box<[u16]>, u16>,
+    last: u16,
+}
+
+impl TableBuilder {
+    pub fn set(&mut self, lids: impl IntoIterator<Item = Lid>, ports: &[u16]) {
+        let Table { entries, routes } = &mut self.table;
+        // In a tree, most destinations have the route of the one before.
+        if routes[usize::from(self.last)].ports() != ports {
+            self.last = self.entries.get(ports).copied().unwrap_or(routes.len() as u16);
+            if usize::from(self.last) == routes.len() {
+                routes.push(Route::over(ports));
+                self.entries.insert(ports.into(), self.last);
+            }
         }
+        for lid in lids.into_iter().map(|lid| usize::from(lid.0)) {
+            entries.resize(entries.len().max(lid + 1), 0);
+            entries[lid] = self.last;
+        }
+    }
+
+    pub fn finish(mut self) -> Table {
+        self.table.entries.shrink_to_fit();
+        self.table
     }
 }
 
