@@ -49,7 +49,8 @@ impl Framing {
     pub(crate) fn frame_len(self, opcode: Opcode, payload: u16, header: u16) -> u16 {
         match (self, opcode) {
             (Self::Roce, _) => {
-                (len::ROCE_OVERHEAD + opcode.extension_len()) as u16 + header + payload.next_multiple_of(4)
+                let headers = (len::ROCE_OVERHEAD + opcode.extension_len()) as u16 + header;
+                (headers + payload.next_multiple_of(4)).max(len::MIN_FRAME as u16)
             }
             (Self::Ns3, Opcode::ACKNOWLEDGE) => (46 + header).max(len::MIN_FRAME as u16),
             (Self::Ns3, _) => self.overhead() as u16 + header + payload,

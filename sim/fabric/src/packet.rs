@@ -84,7 +84,7 @@ pub(crate) struct Pause {
 impl Packet {
     /// A packet on the control lane, with no payload.
     #[inline]
-    pub(crate) fn new(kind: Kind, to: End, opcode: Opcode, len: u16) -> Self {
+    pub(crate) const fn new(kind: Kind, to: End, opcode: Opcode, len: u16) -> Self {
         Self {
             to,
             psn: Psn::new(0),

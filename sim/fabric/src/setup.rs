@@ -201,8 +201,8 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// The latest time that a run can reach: one day.
-    pub const END_OF_TIME: Time = Time::us(86_400_000_000);
+    /// The latest time that a run can reach: four hours.
+    pub const END_OF_TIME: Time = Time::us(14_400_000_000);
 
     /// A lossless RoCE fabric with no traffic, mlx5's defaults, 32 MiB buffers and marking from 400 KB to 1.6 MB.
     pub fn new(topology: Topology) -> Self {

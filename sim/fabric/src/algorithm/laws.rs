@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use slab::Slab;
-use weir_model::units::Time;
+use weir_model::units::{Bytes, Rate, Time};
 
 use super::dcqcn::ReactionPoint;
 use super::{Ack, Algorithm, Delivery, Hop, Path, Sent, Throttle};
@@ -44,12 +44,42 @@ impl Note {
 #[derive(Clone, Copy)]
 pub(crate) struct Seat(Handle);
 
-/// A data packet's passage through a switch port, which is numbered across the fabric.
+/// A data packet's passage through a switch's port.
 #[derive(Clone, Copy)]
-pub(crate) struct Departure {
-    pub note: Note,
-    pub port: u32,
-    pub hop: Hop,
+pub(crate) struct Passage {
+    note: Note,
+    now: Time,
+    sent: u64,
+    queue: u64,
+}
+
+/// The passages through one port that algorithms have yet to hear of.
+#[derive(Default)]
+pub(crate) struct Passages {
+    slots: Vec<Passage>,
+    count: usize,
+}
+
+impl Passages {
+    /// Adds a passage if it `counts`. Data and ACKs alternate at random, so a branch would cost more than the copy.
+    #[inline(always)]
+    pub fn add(&mut self, counts: bool, note: Note, now: Time, sent: u64, queue: u64) {
+        let passage = Passage { note, now, sent, queue };
+        match self.slots.get_mut(self.count) {
+            Some(slot) => *slot = passage,
+            None => self.slots.push(passage),
+        }
+        self.count += usize::from(counts);
+    }
+
+    /// Hands them to the algorithms. The port is numbered across the fabric.
+    #[inline]
+    pub fn flush(&mut self, laws: &mut Laws, port: usize, rate: Rate) {
+        let passages = &self.slots[..std::mem::take(&mut self.count)];
+        if laws.hear_switches {
+            laws.all[1..].iter_mut().for_each(|law| law.on_forward(port, rate, passages));
+        }
+    }
 }
 
 /// An algorithm in a setup.
@@ -58,12 +88,19 @@ pub(crate) struct Plugin {
     pub name: String,
     pub hears_acks: bool,
     pub hears_cnps: bool,
+    hears_switches: bool,
     parameters: Arc<dyn Parameters>,
 }
 
 impl Plugin {
     pub fn new<A: Algorithm>(name: String, algorithm: A) -> Self {
-        Self { name, hears_acks: A::HEARS_ACKS, hears_cnps: A::HEARS_CNPS, parameters: Arc::new(algorithm) }
+        Self {
+            name,
+            hears_acks: A::HEARS_ACKS,
+            hears_cnps: A::HEARS_CNPS,
+            hears_switches: A::HEARS_ACKS && A::HEARS_SWITCHES,
+            parameters: Arc::new(algorithm),
+        }
     }
 
     pub fn check(&self) -> Result<(), String> {
@@ -108,8 +145,8 @@ pub(crate) trait Law {
     fn start(&mut self, path: &Path, throttle: &mut Throttle) -> Seat;
     fn stop(&mut self, seat: Seat);
     fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> Note;
-    /// Takes those of the departures that are its own.
-    fn on_forward(&mut self, departures: &[Departure]);
+    /// Takes those of the passages that are its own.
+    fn on_forward(&mut self, port: usize, rate: Rate, passages: &[Passage]);
     fn on_receive(&mut self, connection: usize, delivery: &Delivery, note: Note);
     /// Also takes the note back.
     fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle);
@@ -153,13 +190,11 @@ impl<A: Algorithm> Law for Instance<A> {
         note
     }
 
-    fn on_forward(&mut self, departures: &[Departure]) {
-        for Departure { note, port, hop } in departures.iter().filter(|departure| departure.note.0.law() == self.law) {
-            if let (Some(port), Some(feedback)) =
-                (self.ports.get_mut(*port as usize), self.notes.get_mut(note.0.place()))
-            {
-                self.algorithm.on_forward(port, hop, feedback);
-            }
+    fn on_forward(&mut self, port: usize, rate: Rate, passages: &[Passage]) {
+        let (port, notes) = (&mut self.ports[port], &mut self.notes[..]);
+        for &Passage { note, now, sent, queue } in passages.iter().filter(|passage| passage.note.0.law() == self.law) {
+            let hop = Hop { now, rate, sent: Bytes(sent), queue: Bytes(queue) };
+            self.algorithm.on_forward(port, &hop, &mut notes[note.0.place()]);
         }
     }
 
@@ -192,13 +227,18 @@ impl<A: Algorithm> Law for Instance<A> {
 }
 
 /// DCQCN, and then the setup's added algorithms.
-pub(crate) struct Laws(Vec<Box<dyn Law>>);
+pub(crate) struct Laws {
+    all: Vec<Box<dyn Law>>,
+    pub hear_switches: bool,
+}
 
 impl Laws {
     pub fn new(plan: &Plan, ports: usize) -> Self {
         let dcqcn: &dyn Parameters = &ReactionPoint::new(plan.setup().dcqcn);
         let all = [dcqcn].into_iter().chain(plan.setup().plugins.iter().map(|plugin| &*plugin.parameters));
-        Self(all.zip(1..).map(|(parameters, law)| parameters.instance(law, plan.connections.len(), ports)).collect())
+        let all =
+            all.zip(1..).map(|(parameters, law)| parameters.instance(law, plan.connections.len(), ports)).collect();
+        Self { all, hear_switches: plan.setup().plugins.iter().any(|plugin| plugin.hears_switches) }
     }
 
     /// Seats a sender, unless its rate never changes.
@@ -208,17 +248,17 @@ impl Laws {
             Control::Dcqcn => 0,
             Control::Plugin(id) => 1 + id.0,
         };
-        Some(self.0[index].start(path, throttle))
+        Some(self.all[index].start(path, throttle))
     }
 
     #[inline]
     pub fn of_seat(&mut self, seat: Seat) -> &mut dyn Law {
-        &mut *self.0[seat.0.law() - 1]
+        &mut *self.all[seat.0.law() - 1]
     }
 
     #[inline]
     pub fn of_note(&mut self, note: Note) -> Option<&mut dyn Law> {
-        Some(&mut **self.0.get_mut(note.0.law().wrapping_sub(1))?)
+        Some(&mut **self.all.get_mut(note.0.law().wrapping_sub(1))?)
     }
 
     #[inline]
@@ -228,12 +268,8 @@ impl Laws {
         }
     }
 
-    pub fn on_forward(&mut self, departures: &[Departure]) {
-        self.0[1..].iter_mut().for_each(|law| law.on_forward(departures));
-    }
-
     #[cfg(test)]
     pub fn notes_out(&self) -> usize {
-        self.0.iter().map(|law| law.notes_out()).sum()
+        self.all.iter().map(|law| law.notes_out()).sum()
     }
 }

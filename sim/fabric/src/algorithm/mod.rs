@@ -10,7 +10,7 @@ use std::fmt::Debug;
 use weir_model::units::{Bytes, Rate, Time};
 
 pub use self::hpcc::Hpcc;
-pub(crate) use self::laws::{Departure, Law, Laws, MAX_PLUGINS, Note, Plugin, Seat};
+pub(crate) use self::laws::{Law, Laws, MAX_PLUGINS, Note, Passages, Plugin, Seat};
 pub use self::timely::Timely;
 use crate::Framing;
 
@@ -39,6 +39,8 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     /// Whether packets carry feedback. If not, `on_forward`, `on_receive` and `on_ack` are never called. If so, the
     /// algorithm cannot control a READ, whose data is not acknowledged.
     const HEARS_ACKS: bool = true;
+    /// Whether it has an [`Self::on_forward`]. A run is faster without.
+    const HEARS_SWITCHES: bool = true;
     /// Whether the receiver's NIC answers marks with CNPs, for [`Self::on_cnp`].
     const HEARS_CNPS: bool = false;
 

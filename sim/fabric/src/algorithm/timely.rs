@@ -57,6 +57,8 @@ impl Algorithm for Timely {
     /// When the packet was sent.
     type Feedback = Time;
 
+    const HEARS_SWITCHES: bool = false;
+
     fn check(&self) -> Result<(), String> {
         let sound = (0.0..=1.0).contains(&self.alpha) && (0.0..=1.0).contains(&self.beta);
         let rules = [

@@ -6,7 +6,7 @@ use weir_model::frame::PRIORITIES;
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
-use super::port::Queued;
+use super::arrival::Arrival;
 use super::switch::Switch;
 use super::{Fabric, Node};
 use crate::Deadlock;
@@ -45,8 +45,9 @@ impl<'a> Fabric<'a> {
         let mut path = vec![*stuck.first()?];
         loop {
             let (node, ingress, priority) = self.across(*path.last()?);
-            let is_fed =
-                |queue: &Queue| queue.2 == priority && self.packets(*queue).any(|queued| queued.ingress == ingress);
+            let is_fed = |queue: &Queue| {
+                queue.2 == priority && self.packets(*queue).any(|queued| queued.stamp.port() == ingress)
+            };
             let next = queues_of(stuck, node).find(is_fed)?;
             if let Some(start) = path.iter().position(|queue| *queue == next) {
                 return Some(Deadlock {
@@ -64,8 +65,8 @@ impl<'a> Fabric<'a> {
         (port.peer, port.peer_port, priority)
     }
 
-    fn packets(&self, (node, port, priority): Queue) -> impl Iterator<Item = &Queued> {
-        self.nodes[node.index()].port(port).lanes[usize::from(priority)].packets.iter()
+    fn packets(&self, (node, port, priority): Queue) -> impl Iterator<Item = &Arrival> {
+        self.nodes[node.index()].port(port).lanes[usize::from(priority)].packets.waiting().iter()
     }
 
     pub(super) fn switch(&self, node: NodeId) -> Option<&Switch<'a>> {

@@ -4,9 +4,10 @@ use weir_model::nic::{Doorbell, Grant, Report};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
+use super::arrival::{Arrival, Stamp};
 use super::port::Port;
-use super::wires::Batch;
-use super::{Fabric, NEVER, Node, Shared};
+
+use super::{Fabric, Node, Shared};
 use crate::{DropCause, Kind, Outcome, Packet, Peak};
 
 /// All the external nodes of a run, which share one clock. Their settings are in the [`Plan`](crate::Plan).
@@ -88,9 +89,10 @@ impl Boundary<'_, '_> {
         };
         if packet.kind == Kind::Pfc {
             shared.records.count_pfc(packet.pause());
+            shared.wires.announce_pfc(link);
         }
         let arrival = link.occupy(start.max(link.free_at), packet.len);
-        shared.wires.deliver(link, arrival.max(self.now), packet);
+        shared.wires.deliver(link, Arrival { stamp: arrival.max(Stamp::new(self.now, arrival.port())), packet });
         link.free_at
     }
 
@@ -125,14 +127,14 @@ impl Boundary<'_, '_> {
 }
 
 /// Passes what has reached an external switch on to it. Its pauses are followed here too, for the results.
-pub(super) fn hand_over(shared: &mut Shared, node: NodeId, ports: &mut [Port], batch: &Batch) -> Time {
-    for (now, port, &packet) in batch.arrivals() {
+pub(super) fn hand_over(shared: &mut Shared, node: NodeId, ports: &mut [Port], batch: &[Arrival]) {
+    for &Arrival { stamp, packet } in batch {
+        let (now, port) = (stamp.time(), stamp.port());
         if packet.kind == Kind::Pfc {
             shared.records.obey(now, node, port, &mut ports[usize::from(port)], packet.pause());
         }
         shared.inputs.push_back((now, node, Input::Arrival { port, packet }));
     }
-    NEVER
 }
 
 impl Fabric<'_> {

@@ -6,9 +6,11 @@
 //! it works, and nothing is allocated for a packet. How time is sliced has no effect on the results.
 
 mod agenda;
+mod arrival;
 mod deadlock;
 mod ending;
 mod external;
+mod fifo;
 mod host;
 mod port;
 mod records;
@@ -20,21 +22,21 @@ mod wires;
 
 use std::collections::VecDeque;
 use std::iter::Peekable;
-use std::ops::Range;
 
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
+use self::arrival::{Arrival, LONGEST_SLICE};
 use self::ending::Watch;
 pub use self::external::{Boundary, External, Input};
 use self::host::{Connections, Host};
 use self::port::Port;
 use self::records::Records;
-use self::switch::Switch;
+use self::switch::{Routed, Switch};
 pub use self::view::View;
-use self::wires::{Batch, LONGEST_SLICE, Transmitter, Wires};
-use crate::algorithm::{Departure, Laws};
-use crate::{Deadlock, DropCause, Ending, Outcome, Packet, Peak, PfcEvent, Plan};
+use self::wires::{Transmitter, Wires};
+use crate::algorithm::{Laws, Passages};
+use crate::{Deadlock, Ending, Outcome, Packet, Peak, PfcEvent, Plan};
 
 const NEVER: Time = Time(u64::MAX);
 
@@ -59,26 +61,12 @@ struct Shared<'a> {
     plan: &'a Plan,
     wires: Wires,
     laws: Laws,
-    /// What algorithms have yet to hear of the switch that is running.
-    departures: Vec<Departure>,
+    /// What algorithms have yet to hear of the port that is being served.
+    passages: Passages,
+    routed: Routed,
     /// What waits for the external nodes.
     inputs: VecDeque<(Time, NodeId, Input)>,
     records: Records,
-}
-
-impl Shared<'_> {
-    #[cold]
-    fn drop(&mut self, packet: &Packet, cause: DropCause) {
-        self.laws.discard(packet.note);
-        self.records.counters.drops[cause as usize] += 1;
-    }
-
-    fn flush_departures(&mut self) {
-        if !self.departures.is_empty() {
-            self.laws.on_forward(&self.departures);
-            self.departures.clear();
-        }
-    }
 }
 
 type Sampler<'a> = (Peekable<Box<dyn Iterator<Item = Time> + 'a>>, Box<dyn FnMut(&View) + 'a>);
@@ -104,7 +92,7 @@ pub struct Fabric<'a> {
     /// The longest slice.
     lookahead: Time,
     due: Vec<usize>,
-    batch: Batch,
+    batch: Vec<Arrival>,
     audience: Audience<'a>,
     watch: Watch,
     external_peak: Option<Peak>,
@@ -125,13 +113,10 @@ impl<'a> Fabric<'a> {
 
         let (mut wires, mut lookahead) = (Wires::new(node_count, port_count), LONGEST_SLICE);
         let mut port = |port: &weir_routing::Port| {
+            // No frame is shorter than a PFC frame.
             let wire = first_ports[port.peer.index()] + usize::from(port.peer_port);
-            let link = Transmitter::new(port.link, setup.framing, wire as u32, port.peer.0);
-            lookahead = lookahead.min(link.latency(setup.framing.pfc_len().min(setup.framing.frame_len(
-                Default::default(),
-                0,
-                0,
-            ))));
+            let link = Transmitter::new(port, setup.framing, wire as u32);
+            lookahead = lookahead.min(link.latency(setup.framing.pfc_len()));
             Port::new(link, port.link.rate)
         };
         let nodes = topology.nodes().zip(posted).zip(is_external).map(|((node, flows), is_external)| {
@@ -141,22 +126,32 @@ impl<'a> Fabric<'a> {
                 Some(switch) => Node::Switch(Switch::new(plan, node, switch, first_ports[node.index()] as u32, ports)),
                 None => {
                     let host = Host::new(plan, node, is_external, ports, flows);
-                    wires.agenda.wake(node.index(), host.next_timer());
+                    wires.agenda.wake(node.index(), host.next_timer);
                     Node::Host(host)
                 }
             }
         });
         let nodes = nodes.collect();
+        let routed =
+            vec![Default::default(); topology.switches().map(|node| topology.ports(node).len()).max().unwrap_or(0)];
         let (laws, records) = (Laws::new(plan, port_count), Records::new(plan));
         Self {
-            shared: Shared { plan, wires, laws, departures: Vec::new(), inputs: VecDeque::new(), records },
+            shared: Shared {
+                plan,
+                wires,
+                laws,
+                passages: Passages::default(),
+                routed,
+                inputs: VecDeque::new(),
+                records,
+            },
             nodes,
             first_ports,
             connections: Connections::new(plan),
             now: Time(0),
             lookahead,
             due: Vec::new(),
-            batch: Batch::default(),
+            batch: Vec::new(),
             audience: Audience::default(),
             watch: Watch::new(setup),
             external_peak: None,
@@ -204,24 +199,28 @@ impl<'a> Fabric<'a> {
             let halt = samples.fold(limit, Time::min).min(self.next_look(first)).max(self.now);
             self.now = halt.min(Time(first.0.saturating_add(self.lookahead.0)));
             if first < self.now {
-                self.run_slice(first..self.now);
+                self.run_slice(self.now);
             }
             self.look();
             self.take_samples();
         }
     }
 
-    fn run_slice(&mut self, slice: Range<Time>) {
+    fn run_slice(&mut self, end: Time) {
         let Self { shared, batch, .. } = self;
-        shared.wires.agenda.take(slice.end, &mut self.due);
+        shared.wires.agenda.take(end, &mut self.due);
         for index in self.due.drain(..) {
-            let next_arrival = shared.wires.gather(self.first_ports[index]..self.first_ports[index + 1], &slice, batch);
+            let ports = self.first_ports[index]..self.first_ports[index + 1];
             let next = match &mut self.nodes[index] {
-                Node::Host(host) => host.run(shared, &mut self.connections, batch, slice.end),
-                Node::Switch(switch) => switch.run(shared, batch, slice.end),
-                Node::ExternalSwitch(ports) => external::hand_over(shared, NodeId(index as u32), ports, batch),
+                Node::Host(host) => host.run(shared, &mut self.connections, ports, batch, end),
+                Node::Switch(switch) => switch.run(shared, batch, end),
+                Node::ExternalSwitch(own) => {
+                    let next = shared.wires.gather(ports, end, batch);
+                    external::hand_over(shared, NodeId(index as u32), own, batch);
+                    next
+                }
             };
-            shared.wires.agenda.wake(index, next.min(next_arrival));
+            shared.wires.agenda.wake(index, next);
         }
         if let (Some(observer), Some(log)) = (&mut self.audience.arrivals, &mut shared.records.arrivals) {
             log.sort_by_key(|(time, _)| *time);

@@ -1,29 +1,24 @@
 //! The sending side of a port: its lanes, whose turn it is, and obeying PFC.
 
-use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 
 use weir_model::frame::{PRIORITIES, Pfc};
 use weir_model::units::{Bytes, Rate, Time};
 
+use super::arrival::Arrival;
+use super::fifo::Fifo;
 use super::wires::Transmitter;
-use crate::Packet;
-use crate::packet::{CONTROL_LANE, Pause};
 
-/// A packet that waits, and in a switch the port that it came by.
-#[derive(Clone, Copy)]
-pub(super) struct Queued {
-    pub packet: Packet,
-    pub ingress: u16,
-}
+use crate::packet::{CONTROL_LANE, Pause};
 
 #[derive(Default)]
 pub(super) struct Lane {
-    pub packets: VecDeque<Queued>,
+    pub packets: Fifo<Arrival>,
     pub bytes: Bytes,
 }
 
-/// The fields are laid out in this order, so that a packet that does not wait touches one cache line.
-#[repr(C, align(64))]
+/// The fields are laid out in this order, so that a packet that does not wait touches few cache lines.
+#[repr(C)]
 pub(super) struct Port {
     pub link: Transmitter,
     pub rate: Rate,
@@ -32,8 +27,7 @@ pub(super) struct Port {
     /// A bit for each lane that the peer has paused.
     pub paused: u16,
     last_served: u8,
-    /// The bytes in all lanes.
-    pub queued: Bytes,
+
     pub lanes: [Lane; PRIORITIES + 1],
     paused_until: [Time; PRIORITIES],
     /// The time that it was paused before the last PFC frame, and when that came.
@@ -49,7 +43,7 @@ impl Port {
             waiting: 0,
             paused: 0,
             last_served: 0,
-            queued: Bytes(0),
+
             lanes: Default::default(),
             paused_until: Default::default(),
             pause_time: Time(0),
@@ -57,15 +51,12 @@ impl Port {
         }
     }
 
-    /// Returns the bytes now in the packet's lane.
     #[inline(always)]
-    pub fn push(&mut self, packet: Packet, ingress: u16) -> Bytes {
-        let lane = &mut self.lanes[usize::from(packet.lane)];
-        lane.packets.push_back(Queued { packet, ingress });
-        lane.bytes += Bytes(packet.len.into());
-        self.queued += Bytes(packet.len.into());
-        self.waiting |= 1 << packet.lane;
-        lane.bytes
+    pub fn push(&mut self, arrival: &Arrival) {
+        let lane = &mut self.lanes[usize::from(arrival.packet.lane)];
+        lane.bytes += Bytes(arrival.packet.len.into());
+        lane.packets.items.push(*arrival);
+        self.waiting |= 1 << arrival.packet.lane;
     }
 
     /// The lanes that wait and may go.
@@ -77,19 +68,24 @@ impl Port {
     /// Takes a packet of the control lane, or else of the next sendable priority in turn, of which there must be one.
     /// Also returns the bytes left in its lane.
     #[inline(always)]
-    pub fn pop(&mut self) -> (Queued, Bytes) {
+    pub fn pop(&mut self) -> (Arrival, Bytes) {
         let sendable = self.sendable();
         let next = self.last_served + 1;
         let in_turn = (next + (sendable as u8).rotate_right(next.into()).trailing_zeros() as u8) % 8;
-        let is_control = sendable >> CONTROL_LANE != 0;
-        let index = std::hint::select_unpredictable(is_control, CONTROL_LANE, in_turn);
-        self.last_served = std::hint::select_unpredictable(is_control, self.last_served, in_turn);
+        let index = select_unpredictable(sendable >> CONTROL_LANE != 0, CONTROL_LANE, in_turn);
+        self.note_turn(index);
         let lane = &mut self.lanes[usize::from(index)];
-        let queued = lane.packets.pop_front().expect("a sendable lane has a packet");
+        let queued = lane.packets.items[lane.packets.head];
+        lane.packets.keep_last(lane.packets.waiting().len() - 1);
         lane.bytes -= Bytes(queued.packet.len.into());
-        self.queued -= Bytes(queued.packet.len.into());
         self.waiting ^= u16::from(lane.packets.is_empty()) << index;
         (queued, lane.bytes)
+    }
+
+    /// A lane has sent a packet.
+    #[inline]
+    pub fn note_turn(&mut self, lane: u8) {
+        self.last_served = select_unpredictable(lane == CONTROL_LANE, self.last_served, lane);
     }
 
     /// Takes a PFC frame, and returns when its pauses run out. A new time replaces the running one, so a resume is a

@@ -5,8 +5,9 @@ use weir_model::units::{Rate, Time};
 use weir_routing::NodeId;
 
 use super::port::Port;
+use crate::algorithm::Laws;
 use crate::packet::Pause;
-use crate::{Counters, Failure, Flow, FlowOutcome, Packet, PfcEvent, Plan};
+use crate::{Counters, DropCause, Failure, Flow, FlowOutcome, Packet, PfcEvent, Plan};
 
 pub(super) struct Records {
     pub counters: Counters,
@@ -99,6 +100,12 @@ impl Records {
             }));
         }
         end
+    }
+
+    #[cold]
+    pub fn drop(&mut self, laws: &mut Laws, packet: &Packet, cause: DropCause) {
+        laws.discard(packet.note);
+        self.counters.drops[cause as usize] += 1;
     }
 
     pub fn count_pfc(&mut self, pause: Pause) {

@@ -1,5 +1,7 @@
 //! Properties of runs over random fabrics and traffic.
 
+use std::ops::Range;
+
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use weir_model::switch::Ecn;
@@ -44,11 +46,13 @@ fn setup(seed: u64) -> Setup {
     let hosts = setup.topology.hosts().count() as u32;
     let plugins = [setup.add_algorithm("hpcc", Hpcc::default()), setup.add_algorithm("timely", Timely::default())];
     let controls = [Control::None, Control::Dcqcn, Control::Fixed(Rate::gbps(5)), plugins[0], plugins[1]];
+    let priorities = if random.random() { 1..8 } else { 3..4 };
     for label in 0..12 {
         let poster = random.random_range(0..hosts);
         let (poster, peer) = (NodeId(poster), NodeId((poster + random.random_range(1..hosts)) % hosts));
         let mut flow = Flow::new(poster, peer, Bytes(0));
-        (flow.qp, flow.control, flow.priority) = (Some(label), pick(random, &controls), random.random_range(1..8));
+        (flow.qp, flow.control, flow.priority) =
+            (Some(label), pick(random, &controls), random.random_range(priorities.clone()));
         (flow.window, flow.window_follows_rate) = (Bytes(random.random_range(0..3) * 20_000), random.random());
         for _ in 0..random.random_range(1..5) {
             let verbs = [Verb::Write, Verb::Send, Verb::Read];
@@ -124,7 +128,7 @@ fn neither_slicing_nor_calm_switches_change_the_results() {
         let tense = run(|mut fabric| {
             for node in &mut fabric.nodes {
                 if let Node::Switch(switch) = node {
-                    switch.never_calm();
+                    switch.only_lane = None;
                 }
             }
             fabric
@@ -149,7 +153,7 @@ impl Fabric<'_> {
     fn run_dry(&mut self) {
         let deadline = self.now + Time::us(100_000);
         while let Some(first) = Some(self.shared.wires.agenda.first()).filter(|first| *first < deadline) {
-            self.run_slice(first..first + self.lookahead);
+            self.run_slice(first + self.lookahead);
         }
     }
 }

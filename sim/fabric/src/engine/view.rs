@@ -1,8 +1,10 @@
 //! The state of a run, as samplers and the outcome see it.
 
+use weir_model::frame::PRIORITIES;
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
+use super::switch::Outputs;
 use super::{Fabric, Node};
 use crate::{Counters, Ending, FlowOutcome, Kind, Outcome, PortPause};
 
@@ -81,9 +83,15 @@ impl Fabric<'_> {
             _ => None,
         });
         let travelling = self.shared.wires.packets().chain(untaken).filter(|packet| packet.kind != Kind::Pfc);
-        let in_flight = (travelling.count() + lanes.map(|lane| lane.packets.len()).sum::<usize>()) as u64;
-        let peaks =
-            switches().map(|outputs| outputs.peak).chain(self.external_peak).filter(|peak| peak.bytes > Bytes(0));
+        let in_flight = (travelling.count() + lanes.map(|lane| lane.packets.waiting().len()).sum::<usize>()) as u64;
+        let peak_of = |outputs: &Outputs| {
+            let mut peak = outputs.peak;
+            for (index, port) in outputs.ports.iter().enumerate() {
+                port.lanes[..PRIORITIES].iter().for_each(|lane| peak.note(index, lane.bytes));
+            }
+            peak
+        };
+        let peaks = switches().map(peak_of).chain(self.external_peak).filter(|peak| peak.bytes > Bytes(0));
         let (peak, pauses) = (peaks.min_by_key(|peak| std::cmp::Reverse(peak.bytes)), view.pauses());
 
         let records = &mut self.shared.records;

@@ -1,146 +1,126 @@
-//! The packets on the links, and the order in which a node takes those that reach it.
+//! Links, and the packets on them.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use weir_model::units::Time;
-use weir_routing::Link;
+use weir_routing::Port;
 
 use super::NEVER;
 use super::agenda::Agenda;
+use super::arrival::{Arrival, Stamp, append_in_order};
+use super::fifo::Fifo;
 use crate::{Framing, Packet};
 
-/// A slice of time is never longer, so that a time within it fits a [`Batch`]'s keys.
-pub(super) const LONGEST_SLICE: Time = Time(1 << 24);
-
 /// The sending side of a link.
+#[derive(Clone, Copy)]
 pub(super) struct Transmitter {
     /// When the packet last sent is wholly on the wire.
     pub free_at: Time,
     /// The bytes put on the wire so far.
     pub sent: u64,
-    /// Never 0, so that time passes between any cause and its effect at another node.
-    delay: Time,
+    /// The link's delay and the peer's port. The delay is never 0, so that time passes between a cause and its effect.
+    crossing: Stamp,
     /// In 2^-24 of `resolution`.
     byte_time: u64,
     /// The peer's port, numbered across the fabric, and the peer.
-    wire: u32,
-    peer: u32,
-    resolution: u16,
-    gap: u16,
+    pub wire: u32,
+    pub peer: u32,
+    resolution: u32,
+    gap: u32,
 }
 
 impl Transmitter {
-    pub fn new(link: Link, framing: Framing, wire: u32, peer: u32) -> Self {
+    pub fn new(port: &Port, framing: Framing, wire: u32) -> Self {
+        let (link, peer) = (port.link, port.peer.0);
         let byte_time =
             ((8_000_000_000_000 / u128::from(framing.resolution())) << 24).div_ceil(link.rate.0.into()) as u64;
-        let (resolution, gap) = (framing.resolution() as u16, framing.gap() as u16);
-        Self { free_at: Time(0), sent: 0, delay: link.delay.max(Time(1)), byte_time, wire, peer, resolution, gap }
+        let (resolution, gap) = (framing.resolution() as u32, framing.gap() as u32);
+        Self {
+            free_at: Time(0),
+            sent: 0,
+            crossing: Stamp::new(link.delay.max(Time(1)), port.peer_port),
+            byte_time,
+            wire,
+            peer,
+            resolution,
+            gap,
+        }
     }
 
     /// From a frame's first bit leaving to its last arriving.
-    pub fn latency(&self, len: u16) -> Time {
-        self.duration(len) + self.delay
-    }
-
-    #[inline]
-    fn duration(&self, len: u16) -> Time {
-        Time(((u64::from(len + self.gap) * self.byte_time) >> 24) * u64::from(self.resolution))
+    pub fn latency(mut self, len: u16) -> Time {
+        self.occupy(Time(0), len).time()
     }
 
     /// Takes the wire for a frame from `start`, and returns when it will have arrived.
-    #[inline]
-    pub fn occupy(&mut self, start: Time, len: u16) -> Time {
-        self.free_at = start + self.duration(len);
-        self.sent += u64::from(len + self.gap);
-        self.free_at + self.delay
+    #[inline(always)]
+    pub fn occupy(&mut self, start: Time, len: u16) -> Stamp {
+        let bytes = u64::from(u32::from(len) + self.gap);
+        self.free_at = start + Time(((bytes * self.byte_time) >> 24) * u64::from(self.resolution));
+        self.sent += bytes;
+        self.crossing.later(self.free_at)
     }
 }
 
-/// For each port of the fabric, what is on its way there and when it arrives.
+/// What is on its way to one port.
+pub(super) type Wire = Fifo<Arrival>;
+
 pub(super) struct Wires {
-    wires: Vec<VecDeque<(Time, Packet)>>,
+    pub wires: Vec<Wire>,
     pub agenda: Agenda,
+    /// For each node, the PFC frames on their way to it.
+    pub pfc_frames: Vec<u32>,
+    gathered: Vec<Arrival>,
 }
 
 impl Wires {
     pub fn new(nodes: usize, ports: usize) -> Self {
-        Self { wires: vec![VecDeque::new(); ports], agenda: Agenda::new(nodes) }
+        let wires = std::iter::repeat_with(Wire::default).take(ports).collect();
+        Self { wires, agenda: Agenda::new(nodes), pfc_frames: vec![0; nodes], gathered: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn of(&mut self, port: u32) -> &mut Wire {
+        &mut self.wires[port as usize]
+    }
+
+    /// Puts what reaches a node's `ports` before `end` into `batch`, in order, and returns when the next packet comes.
+    pub fn gather(&mut self, ports: Range<usize>, end: Time, batch: &mut Vec<Arrival>) -> Time {
+        let mut next = NEVER;
+        self.gathered.clear();
+        for wire in &mut self.wires[ports] {
+            let due = wire.waiting().iter().take_while(|arrival| arrival.stamp.time() < end).count();
+            self.gathered.extend_from_slice(&wire.waiting()[..due]);
+            wire.keep_last(wire.waiting().len() - due);
+            next = next.min(wire.waiting().first().map_or(NEVER, |arrival| arrival.stamp.time()));
+        }
+        batch.clear();
+        append_in_order(batch, &self.gathered, end);
+        next
     }
 
     /// Puts a packet on the wire from `start`, when the wire must be free.
     #[inline(always)]
     pub fn transmit(&mut self, from: &mut Transmitter, start: Time, packet: Packet) {
-        let arrival = from.occupy(start, packet.len);
-        self.deliver(from, arrival, packet);
+        let stamp = from.occupy(start, packet.len);
+        self.deliver(from, Arrival { stamp, packet });
     }
 
     #[inline(always)]
-    pub fn deliver(&mut self, from: &Transmitter, arrival: Time, packet: Packet) {
+    pub fn deliver(&mut self, from: &Transmitter, arrival: Arrival) {
         let wire = &mut self.wires[from.wire as usize];
         if wire.is_empty() {
-            self.agenda.wake(from.peer as usize, arrival);
+            self.agenda.wake(from.peer as usize, arrival.stamp.time());
         }
-        wire.push_back((arrival, packet));
+        wire.items.push(arrival);
     }
 
-    /// Moves what reaches a node's `ports` within `slice` into `batch`, and returns when the next packet comes.
-    pub fn gather(&mut self, ports: Range<usize>, slice: &Range<Time>, batch: &mut Batch) -> Time {
-        let mut next = NEVER;
-        batch.clear(slice.start);
-        for (port, wire) in (0..).zip(&mut self.wires[ports.clone()]) {
-            while let Some(&(time, packet)) = wire.front() {
-                if time >= slice.end {
-                    next = next.min(time);
-                    break;
-                }
-                batch.push(time, port, packet);
-                wire.pop_front();
-            }
-        }
-        if ports.len() > 1 {
-            batch.keys.sort_unstable();
-        }
-        next
+    /// Must go with every PFC frame.
+    pub fn announce_pfc(&mut self, from: &Transmitter) {
+        self.pfc_frames[from.peer as usize] += 1;
     }
 
     pub fn packets(&self) -> impl Iterator<Item = &Packet> {
-        self.wires.iter().flatten().map(|(_, packet)| packet)
+        self.wires.iter().flat_map(Wire::waiting).map(|arrival| &arrival.packet)
     }
 }
-
-/// What reaches one node in one slice of time, by time and then by port.
-#[derive(Default)]
-pub(super) struct Batch {
-    start: Time,
-    packets: Vec<Packet>,
-    /// From the top: 24 bits of time since the start, 30 of the place in `packets`, and 10 of the port.
-    keys: Vec<u64>,
-}
-
-impl Batch {
-    fn clear(&mut self, start: Time) {
-        self.start = start;
-        self.packets.clear();
-        self.keys.clear();
-    }
-
-    #[inline]
-    fn push(&mut self, time: Time, port: u64, packet: Packet) {
-        self.keys.push((time - self.start).0 << 40 | (self.packets.len() as u64) << 10 | port);
-        self.packets.push(packet);
-    }
-
-    /// The packets, in no order.
-    pub fn packets(&self) -> &[Packet] {
-        &self.packets
-    }
-
-    #[inline]
-    pub fn arrivals(&self) -> impl Iterator<Item = (Time, u16, &Packet)> {
-        let packet = |key: u64| &self.packets[(key >> 10) as usize % (1 << 30)];
-        self.keys.iter().map(move |&key| (self.start + Time(key >> 40), key as u16 % (1 << 10), packet(key)))
-    }
-}
-
-const _: () = assert!(weir_routing::Topology::MAX_PORTS <= 1 << 10);

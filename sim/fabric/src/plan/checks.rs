@@ -37,7 +37,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
             "all flows are background flows, so the run needs a stop time",
         ),
         (setup.plugins.len() <= MAX_PLUGINS, "a run takes at most 14 added algorithms"),
-        (setup.stop <= Setup::END_OF_TIME, "the stop time must be within a day"),
+        (setup.stop <= Setup::END_OF_TIME, "the stop time must be within four hours"),
         (matches!(dcqcn.rpg_gd, 10 | 11), "rpg_gd must be 10 or 11"),
         (dcqcn.rpg_min_dec_fac <= 100, "rpg_min_dec_fac is a percentage, so at most 100"),
         (dcqcn.rpg_min_rate > 0, "rpg_min_rate must be at least 1 Mb/s"),
@@ -77,7 +77,7 @@ pub(super) fn flow(setup: &Setup, tables: &Tables, index: usize) -> Result<(), S
     ensure(tables.path(topology, from, to).is_some(), || format!("no path leads from host {from} to host {to}"))?;
     ensure(usize::from(priority) < PRIORITIES, || format!("its priority is {priority}, but must be from 0 to 7"))?;
     ensure(flow.size <= Bytes(1 << 50), || "its size must be at most 2^50 bytes".into())?;
-    ensure(flow.start <= Setup::END_OF_TIME, || "it must start within a day".into())?;
+    ensure(flow.start <= Setup::END_OF_TIME, || "it must start within four hours".into())?;
     ensure(flow.window.0 <= u32::MAX.into(), || "its window must be under 4 GiB".into())?;
     order(setup, index)?;
     if !setup.external.is_empty() {

@@ -11,7 +11,7 @@ use weir_routing::{NodeId, Spread, Table, Tables, Topology};
 use self::connections::Connection;
 pub use self::connections::{QPN_BASE, Qp};
 pub use self::switches::{SwitchPlan, SwitchPort};
-use crate::packet::End;
+use crate::packet::{CONTROL_LANE, End};
 use crate::{Framing, IdlePath, RoundTrip, Setup};
 
 /// Why a setup cannot run.
@@ -45,6 +45,8 @@ pub struct Plan {
     pub(crate) ends: Vec<Vec<End>>,
     /// What added algorithms are told in place of their own path.
     pub(crate) longest_path: Option<IdlePath>,
+    /// The lane of all data, if that is one and the same, and not the control lane.
+    pub(crate) only_lane: Option<u8>,
     switches: Vec<Option<SwitchPlan>>,
 }
 
@@ -61,7 +63,10 @@ impl Plan {
             checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;
         }
         let needs_longest = setup.round_trip == RoundTrip::Longest && !setup.plugins.is_empty();
+        let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
+        let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {
+            only_lane,
             connections: Vec::new(),
             messages: Vec::new(),
             flow_connections: Vec::new(),

@@ -134,7 +134,9 @@ impl Generator<'_> {
     fn check_rounds(&self, duration: Time) -> Result<(), Error> {
         require(self.rounds > 0, || "it needs at least one round".into())?;
         let last = self.period.0.saturating_mul((self.rounds - 1).into()).saturating_add(self.like.start.0);
-        require(last.saturating_add(duration.0) <= Setup::END_OF_TIME.0, || "its flows must start within a day".into())
+        require(last.saturating_add(duration.0) <= Setup::END_OF_TIME.0, || {
+            "its flows must start within four hours".into()
+        })
     }
 
     /// Refuses rounds of this many flows if they would not fit.

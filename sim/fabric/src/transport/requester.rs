@@ -25,7 +25,9 @@ pub(crate) struct Requester {
     acked: Cursor,
     /// The bytes between the two.
     in_flight: u32,
-    /// The furthest that `next` has been.
+    /// Up to here, the packets from `next` on are full ones in the middle of a message.
+    middle_until: u64,
+    /// The furthest that `next` was before any rewind.
     furthest: u64,
     /// The responder has every request before this packet. `acked` follows, but passes a READ only with its data: an
     /// ACK has a higher priority, so may overtake that.
@@ -44,6 +46,7 @@ impl Requester {
             next: start,
             acked: start,
             in_flight: 0,
+            middle_until: 0,
             furthest: 0,
             confirmed: 0,
             has_more: true,
@@ -76,8 +79,21 @@ impl Requester {
     }
 
     /// The packet for a grant. There is none if a rewind has put a larger packet first.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, plan: &Plan, allowance: u32) -> Option<Segment> {
+        let next = &mut self.next;
+        if next.packet >= self.middle_until || allowance != plan.setup().mtu {
+            return self.send_any(plan, allowance);
+        }
+        let opcode = if next.verb == Verb::Write { Opcode::write(false, false) } else { Opcode::send(false, false) };
+        let (flow, psn, is_retransmission) = (next.flow, next.psn(plan), next.packet < self.furthest);
+        next.packet += 1;
+        self.in_flight += allowance;
+        Some(Segment { flow, opcode, psn, payload: allowance as u16, message_len: 0, unused: 0, is_retransmission })
+    }
+
+    #[inline(never)]
+    fn send_any(&mut self, plan: &Plan, allowance: u32) -> Option<Segment> {
         let next = &mut self.next;
         if next.packet == self.posted.packet {
             return None;
@@ -100,7 +116,7 @@ impl Requester {
             unused: allowance.checked_sub(bytes)?,
             is_retransmission: next.packet < self.furthest,
         };
-        (next.packet, self.furthest) = (end, self.furthest.max(end));
+        (next.packet, self.middle_until) = (end, message_end - 1);
         self.in_flight += bytes;
         Some(segment)
     }
@@ -153,6 +169,7 @@ impl Requester {
 
     /// Goes back to the oldest unacknowledged packet, and returns the bytes to send again.
     pub fn rewind(&mut self) -> u32 {
+        (self.furthest, self.middle_until) = (self.furthest.max(self.next.packet), 0);
         self.next = self.acked;
         std::mem::take(&mut self.in_flight)
     }

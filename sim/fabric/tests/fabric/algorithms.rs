@@ -1,1 +1,106 @@
-//! More.
+//! The hooks of added algorithms, and what the two baselines do with them.
+
+use std::sync::{Arc, Mutex};
+
+use weir_fabric::algorithm::{Ack, Algorithm, Delivery, Hop, Hpcc, Path, Sent, Throttle, Timely};
+use weir_fabric::{Framing, Verb};
+
+use super::*;
+
+fn under(mut setup: Setup, algorithm: impl Algorithm) -> Setup {
+    let control = setup.add_algorithm("added", algorithm);
+    setup.flows.iter_mut().for_each(|flow| flow.control = control);
+    setup
+}
+
+/// Writes down the way of each packet, and halves its rate once, by a timer.
+#[derive(Clone, Debug, Default)]
+struct Tracer(Arc<Mutex<Vec<String>>>);
+
+impl Algorithm for Tracer {
+    type Sender = ();
+    type Receiver = u32;
+    type Port = u32;
+    type Feedback = String;
+
+    fn header(&self, _: Framing) -> u16 {
+        12
+    }
+
+    fn start(&self, path: &Path, throttle: &mut Throttle) {
+        self.0.lock().unwrap().push(format!("round trip {}, window {}", path.round_trip.0, path.window.0));
+        throttle.timer = Some(Time::ns(10));
+    }
+
+    fn on_timer(&self, _: &mut (), _: Time, throttle: &mut Throttle) {
+        throttle.rate = Rate::gbps(50);
+    }
+
+    fn on_send(&self, _: &mut (), sent: &Sent, feedback: &mut String, _: &mut Throttle) {
+        *feedback += &format!("sent {}", sent.now.0);
+    }
+
+    fn on_forward(&self, count: &mut u32, hop: &Hop, feedback: &mut String) {
+        *count += 1;
+        *feedback += &format!(", forwarded {count} at {} after {}", hop.now.0, hop.sent.0);
+    }
+
+    fn on_receive(&self, count: &mut u32, delivery: &Delivery, feedback: &mut String) {
+        *count += 1;
+        *feedback += &format!(", received {count} at {}", delivery.now.0);
+    }
+
+    fn on_ack(&self, _: &mut (), ack: &Ack, feedback: &String, _: &mut Throttle) {
+        self.0.lock().unwrap().push(format!("{feedback}, acked {} of {} at {}", ack.acked, ack.sent, ack.now.0));
+    }
+}
+
+#[test]
+fn feedback_goes_from_the_sender_by_each_switch_to_the_receiver_and_back() {
+    let (tracer, mut setup) = (Tracer::default(), incast(1, 2 * 940));
+    // With its header a packet is 1000 bytes and takes 80 ns; an ACK takes 4 ns.
+    (setup.framing, setup.mtu) = (Framing::Ns3, 940);
+    complete(under(setup, tracer.clone()));
+    let expected = [
+        "round trip 4150000, window 51875",
+        "sent 0, forwarded 1 at 1080000 after 0, received 1 at 2160000, acked 1 of 2 at 4168000",
+        "sent 160000, forwarded 2 at 1240000 after 1000, received 2 at 2320000, acked 2 of 2 at 4328000",
+    ];
+    assert_eq!(*tracer.0.lock().unwrap(), expected);
+}
+
+#[test]
+fn hpcc_holds_its_bottleneck_at_eta_with_next_to_no_queue() {
+    let plan = Plan::new(under(incast(4, 5_000_000), Hpcc::default())).unwrap();
+    let (mut acked, mut longest) = (Vec::new(), Bytes(0));
+    let sampler = |view: &weir_fabric::View| {
+        acked.push((0..4).map(|flow| view.flow(flow).acked.0).sum::<u64>());
+        longest = longest.max(view.queue(NodeId(5), 0, 3).unwrap());
+    };
+    Fabric::new(&plan).sample((200..=1200).map(Time::us), sampler).run();
+    let utilisation = (acked[1000] - acked[0]) as f64 * (1024.0 + 82.0 + 42.0) / 1024.0 / 12_500_000.0;
+    assert!((0.93..0.97).contains(&utilisation) && longest < Bytes(6000), "{utilisation}, {longest}");
+}
+
+#[test]
+fn timely_leaves_a_short_round_trip_alone_and_cuts_at_a_long_one() {
+    assert_eq!(complete(under(incast(1, 5_000_000), Timely::default())).flows[0].lowest_rate, LINK.rate);
+    let outcome = complete(under(incast(4, 20_000_000), Timely::default()));
+    // Uncontrolled, the queue would grow until PFC held it at over 10 MB.
+    assert!(outcome.peak.unwrap().bytes < Bytes(4_000_000) && outcome.counters.pause_frames == 0, "{outcome:?}");
+    assert!(outcome.flows.iter().all(|flow| flow.lowest_rate < Rate::gbps(25) && flow.cnps == 0));
+}
+
+#[test]
+fn what_an_added_algorithm_cannot_do_is_refused_by_name() {
+    let refusal = |change: fn(&mut Setup)| {
+        let mut setup = under(incast(1, 1000), Hpcc::default());
+        change(&mut setup);
+        Plan::new(setup).unwrap_err().to_string()
+    };
+    assert!(refusal(|setup| setup.flows[0].verb = Verb::Read).contains("added steers by ACKs"));
+    assert!(refusal(|setup| setup.external = vec![NodeId(2)]).contains("added exists only in the model"));
+    let mut hpcc = Hpcc::default();
+    hpcc.eta = f64::NAN;
+    assert!(Plan::new(under(incast(1, 1000), hpcc)).unwrap_err().to_string().starts_with("added: eta must"));
+}

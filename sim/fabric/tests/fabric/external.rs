@@ -1,6 +1,6 @@
 //! The node interface, with simple external nodes that speak in wire bytes.
 
-use weir_fabric::{Boundary, DropCause, External, Input, Kind, Packet};
+use weir_fabric::{Boundary, DropCause, External, Input, Kind, Packet, Verb};
 use weir_model::frame::{CONTROL_DSCP, Frame, Lid, Path, Pfc, Roce};
 use weir_model::nic::pacer::Ledger;
 use weir_model::units::Psn;
@@ -15,8 +15,8 @@ struct Nodes<'a, D> {
     now: Time,
     steps: u64,
     drops: D,
-    /// The ledger of QP 0 of the one external host.
-    ledger: Ledger,
+    /// The ledger of QP 0 of hosts 0 and 1.
+    ledgers: [Ledger; 2],
     /// Frames to send from a node's port at a time, the first at the end.
     script: Vec<(Time, NodeId, u16, Frame)>,
     /// When each data packet reached an external switch, and its priority.
@@ -25,8 +25,8 @@ struct Nodes<'a, D> {
 }
 
 fn nodes<D: FnMut(&Packet) -> bool>(plan: &Plan, drops: D) -> Nodes<'_, D> {
-    let ledger = Ledger::new(plan.setup().mtu, 0);
-    Nodes { plan, now: plan.first_start(), steps: 0, drops, ledger, script: vec![], data: vec![], fails_at: None }
+    let ledgers = [Ledger::new(plan.setup().mtu, 0); 2];
+    Nodes { plan, now: plan.first_start(), steps: 0, drops, ledgers, script: vec![], data: vec![], fails_at: None }
 }
 
 impl<D: FnMut(&Packet) -> bool> External for Nodes<'_, D> {
@@ -56,12 +56,12 @@ impl<D: FnMut(&Packet) -> bool> External for Nodes<'_, D> {
                         fabric.transmit(node, port, time, self.plan.parse(&self.plan.frame(&packet).to_vec()).unwrap());
                     }
                 }
-                Input::Doorbell(doorbell) => self.ledger.ring(doorbell),
-                Input::Report(report) => self.ledger.report(report),
+                Input::Doorbell(doorbell) => self.ledgers[node.index()].ring(doorbell),
+                Input::Report(report) => self.ledgers[node.index()].report(report),
                 Input::Ready { packet, .. } => drop(fabric.transmit(node, 0, time, packet)),
                 _ => {}
             }
-            while let Some(grant) = self.ledger.grant(0) {
+            while let Some(grant) = self.ledgers.get_mut(node.index()).and_then(|ledger| ledger.grant(0)) {
                 fabric.grant(node, grant);
             }
         }
@@ -101,9 +101,12 @@ fn any_set_of_nodes_can_be_external_and_is_stepped_only_while_flows_run() {
 #[test]
 fn losing_any_one_or_two_packets_acks_or_naks_still_completes_the_message() {
     let mut naks_lost = 0;
-    for external in [&[2][..], &[0, 1, 2]] {
+    for (external, verb) in
+        [&[2][..], &[0, 1, 2]].into_iter().flat_map(|nodes| [(nodes, Verb::Write), (nodes, Verb::Read)])
+    {
         for (first, second) in (0..10).flat_map(|first| (first..20).map(move |second| (first, second))) {
             let mut setup = pair(4500, external);
+            setup.flows[0].verb = verb;
             setup.fetch_latency = Time(0)..=Time::us(first % 2 * 3);
             let (plan, mut seen) = (Plan::new(setup).unwrap(), 0..);
             let mut nodes = nodes(&plan, |packet| {
@@ -111,8 +114,10 @@ fn losing_any_one_or_two_packets_acks_or_naks_still_completes_the_message() {
                 naks_lost += u32::from(lose && packet.kind() == Kind::Nak);
                 lose
             });
-            assert!(finish(&mut nodes).counters.drops() > 0);
-            assert_eq!(nodes.ledger.backlog, 0);
+            let drops = finish(&mut nodes).counters.drops();
+            // A WRITE is ten packets with its ACKs, and a READ six.
+            assert!(drops > 0 || verb == Verb::Read && first >= 6);
+            assert!(nodes.ledgers.iter().all(|ledger| ledger.backlog == 0));
         }
     }
     assert!(naks_lost > 0);

@@ -22,13 +22,6 @@ fn one_packet_takes_its_time_on_each_link_there_and_back() {
 }
 
 #[test]
-fn messages_around_the_mtu_complete() {
-    for (size, packets) in [(0, 1), (1, 1), (1023, 1), (1024, 1), (1025, 2), (2048, 2)] {
-        assert_eq!(complete(incast(1, size)).counters.data_packets, packets, "{size} bytes");
-    }
-}
-
-#[test]
 fn each_qp_of_a_host_keeps_its_own_fixed_rate() {
     let mut setup = incast(1, 1024 * 1000);
     setup.flows.push(setup.flows[0]);

@@ -67,8 +67,8 @@ pub(crate) fn flows(text: &str) -> Result<(Vec<Flow>, Option<String>), String> {
 /// ns-3 rounds the exact value of the double down to a nanosecond, which is often one less than the digits say.
 pub(super) fn seconds(word: Word) -> Result<Time, String> {
     let seconds: f64 = word.parse("a time in seconds")?;
-    if !(0.0..=86_400.0).contains(&seconds) {
-        return Err(word.unexpected("a time from 0 to 86400 seconds"));
+    if !(0.0..=14_400.0).contains(&seconds) {
+        return Err(word.unexpected("a time from 0 to 14400 seconds"));
     }
     Ok(Time::ns(((((seconds * 2f64.powi(64)) as u128) * 1_000_000_000) >> 64) as u64))
 }

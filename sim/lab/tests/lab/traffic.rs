@@ -209,7 +209,7 @@ fn bad_traffic_is_refused_with_its_cause() {
         (r#"kind = "incast", size = 1, period = "1us""#, "needs `rounds`"),
         (r#"kind = "incast", size = 1, rounds = 0"#, "at least one round"),
         (r#"kind = "incast", size = 1, rounds = 4000000000"#, "at most 10000000 flows"),
-        (r#"kind = "incast", size = 1, rounds = 1000, period = "100000s""#, "within a day"),
+        (r#"kind = "incast", size = 1, rounds = 1000, period = "100000s""#, "within four hours"),
         (r#"kind = "permutation", size = 1, hosts = 3"#, "two different hosts"),
         (r#"kind = "permutation", size = 1, hosts = "0-3,2""#, "host 2 is listed twice"),
         (r#"kind = "all-to-all", size = 1, to = "0-65535""#, "node 8 is a switch"),

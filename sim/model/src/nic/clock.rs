@@ -8,11 +8,13 @@ pub struct Moment(pub u64);
 
 impl Moment {
     /// The last moment at or before `time`.
+    #[inline]
     pub const fn at(time: Time) -> Self {
         Self(time.0 / 15_625 * 4096 + time.0 % 15_625 * 4096 / 15_625)
     }
 
     /// The first picosecond that [`Self::at`] takes to this moment.
+    #[inline]
     pub const fn time(self) -> Time {
         Time(self.0 / 4096 * 15_625 + (self.0 % 4096 * 15_625).div_ceil(4096))
     }

@@ -227,6 +227,7 @@ impl ByteCounter {
     }
 
     /// Counts a grant, and returns whether the counter expired.
+    #[inline]
     pub fn count(&mut self, settings: &DcqcnSettings, allowance: u32) -> bool {
         self.0 += allowance;
         let expired = self.0 >> 6 >= settings.rpg_byte_reset;

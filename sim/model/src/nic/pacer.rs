@@ -26,12 +26,14 @@ impl Ledger {
     }
 
     /// Takes a doorbell.
+    #[inline]
     pub fn ring(&mut self, doorbell: Doorbell) {
         let waiting = if doorbell.response { &mut self.responses } else { &mut self.backlog };
         *waiting = waiting.wrapping_add(doorbell.bytes);
     }
 
     /// Takes a report.
+    #[inline]
     pub fn report(&mut self, Report { qp, kind, bytes, response }: Report) {
         match kind {
             ReportKind::Reset => return *self = Self { epoch: !self.epoch, ..Self::new(self.mtu, self.window) },
@@ -45,11 +47,13 @@ impl Ledger {
     }
 
     /// Whether only time stands between the QP and a grant.
+    #[inline]
     pub fn may_send(&self) -> bool {
         self.responses > 0 || self.backlog > 0 && (self.window == 0 || self.in_flight < self.window)
     }
 
     /// Gives the next grant, if there is one. Responses go first.
+    #[inline]
     pub fn grant(&mut self, qp: u16) -> Option<Grant> {
         if !self.may_send() {
             return None;
@@ -74,6 +78,7 @@ pub struct Pace {
 
 impl Pace {
     /// The pace of `rate`, or of 1 Mb/s if that is more. It is never slow, and at most 0.1% fast.
+    #[inline]
     pub fn of(rate: PacedRate) -> Self {
         let rate = rate.max(PacedRate::mbps(1)).0;
         let shift = rate.leading_zeros().saturating_sub(8);
@@ -81,6 +86,7 @@ impl Pace {
     }
 
     /// How long `wire_bytes` take.
+    #[inline]
     pub fn gap(self, wire_bytes: u32) -> Moment {
         Moment((u64::from(wire_bytes) * u64::from(self.mantissa)) << self.shift >> 14)
     }
@@ -105,11 +111,13 @@ impl Schedule {
     }
 
     /// When the next packet is due; moment 0 if nothing holds it back.
+    #[inline]
     pub fn due(&self) -> Moment {
         self.due
     }
 
     /// Books a packet that is granted `now`.
+    #[inline]
     pub fn book(&mut self, settings: &PacerSettings, now: Moment, allowance: u32) {
         let earliest = Moment(now.0.saturating_sub(u64::from(settings.pacer_slack) << 14));
         let start = if self.last.is_some() { self.due.max(earliest) } else { now };
@@ -117,6 +125,7 @@ impl Schedule {
     }
 
     /// Takes a new rate, which applies to the last packet too.
+    #[inline]
     pub fn set_rate(&mut self, rate: PacedRate) {
         self.pace = Pace::of(rate);
         if let Some((start, wire_bytes)) = self.last {
@@ -130,17 +139,20 @@ impl Schedule {
     }
 
     /// Forgets the last packet, so that the next is due at once and makes up no lateness.
+    #[inline]
     pub fn forget(&mut self) {
         (self.last, self.due) = (None, Moment(0));
     }
 
     /// Forgets a last packet whose gap ended more than `pacer_slack` ago, before the hardware's clock wraps past it.
+    #[inline]
     pub fn age(&mut self, settings: &PacerSettings, now: Moment) {
         if self.due.0 + (u64::from(settings.pacer_slack) << 14) < now.0 {
             self.forget();
         }
     }
 
+    #[inline]
     fn place(&mut self, start: Moment, wire_bytes: u32) {
         self.last = Some((start, wire_bytes));
         self.due = Moment(start.0 + self.pace.gap(wire_bytes).0);

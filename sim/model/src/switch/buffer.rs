@@ -50,6 +50,7 @@ impl Pool {
     /// How much of the pool one account may hold now.
     ///
     /// Accounts take the threshold as an argument because in hardware it is a few cycles old.
+    #[inline]
     pub fn threshold(&self, allowance: &Allowance) -> Bytes {
         Bytes(self.size.0.saturating_sub(self.used.0) >> allowance.shift)
     }
@@ -82,6 +83,7 @@ impl Account {
     }
 
     /// The bytes charged to the pool.
+    #[inline]
     pub fn shared(&self, allowance: &Allowance) -> Bytes {
         Bytes(self.held.0.saturating_sub(allowance.reserve.0))
     }
@@ -92,6 +94,7 @@ impl Account {
     }
 
     /// Charges an arriving frame.
+    #[inline]
     pub fn admit(&mut self, frame: Bytes, threshold: Bytes, allowance: &Allowance, pool: &mut Pool) -> Admission {
         if self.held + frame <= allowance.reserve + threshold {
             self.hold(self.held + frame, allowance, pool);
@@ -105,6 +108,7 @@ impl Account {
     }
 
     /// Frees admitted bytes, headroom first. Releasing two frames together equals releasing them in turn.
+    #[inline]
     pub fn release(&mut self, bytes: Bytes, allowance: &Allowance, pool: &mut Pool) {
         let from_headroom = bytes.min(self.headroom);
         self.headroom -= from_headroom;
@@ -112,6 +116,7 @@ impl Account {
     }
 
     /// Decides after an admitted arrival whether a pause begins.
+    #[inline]
     pub fn pause(&mut self, threshold: Bytes, allowance: &Allowance) -> bool {
         let full = self.headroom > Bytes(0) || self.shared(allowance) >= threshold;
         let begins = allowance.lossless && !self.paused && full;
@@ -120,6 +125,7 @@ impl Account {
     }
 
     /// Decides after a release whether a pause ends.
+    #[inline]
     pub fn resume(&mut self, threshold: Bytes, allowance: &Allowance) -> bool {
         let shared = self.shared(allowance);
         let drained = shared == Bytes(0) || shared + allowance.resume_offset <= threshold;
@@ -128,6 +134,7 @@ impl Account {
         ends
     }
 
+    #[inline]
     fn hold(&mut self, held: Bytes, allowance: &Allowance, pool: &mut Pool) {
         pool.used -= self.shared(allowance);
         self.held = held;

@@ -21,6 +21,7 @@ impl Random {
     }
 
     /// Takes a draw.
+    #[inline]
     pub fn draw(&mut self) -> u32 {
         let draw = self.0;
         self.0 ^= self.0 << 13;
@@ -56,6 +57,7 @@ impl Ecn {
     ///
     /// Half of the draw passes with probability `pmax`, and the other half picks a point between `kmin` and `kmax`
     /// that the queue must exceed. Together they give the ramp without a division.
+    #[inline]
     pub fn marks(&self, queue: Bytes, draw: u32) -> bool {
         let point = self.kmin + Bytes(((self.kmax - self.kmin).0 * u64::from(draw & 0xffff)) >> 16);
         queue > self.kmax || (draw >> 16 < self.pmax && queue > point)

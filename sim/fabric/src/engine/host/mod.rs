@@ -10,6 +10,7 @@ mod turns;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use rand::SeedableRng;
 use weir_model::nic::Grant;
@@ -19,8 +20,8 @@ use weir_routing::NodeId;
 use self::nic::Nic;
 pub(super) use self::nic::Qp;
 use self::receiving::Inlet;
+use super::arrival::Arrival;
 use super::port::Port;
-use super::wires::Batch;
 use super::{Input, NEVER, Shared};
 use crate::packet::End;
 use crate::{Kind, Packet, Plan};
@@ -47,6 +48,8 @@ pub(super) struct Host {
     /// The time of the last thing that it did.
     now: Time,
     nics: Vec<Nic>,
+    /// When the first of `timers` is due.
+    pub next_timer: Time,
     timers: BinaryHeap<Reverse<(Time, Timer)>>,
     /// The flows that it has yet to post, the first at the end.
     starts: Vec<u32>,
@@ -107,6 +110,7 @@ impl Host {
             node,
             is_external,
             now: Time(0),
+            next_timer: flows.last().map_or(NEVER, |&flow| start(flow)),
             nics: ports.into_iter().map(|port| Nic::new(port, *plan.setup().fetch_latency.end() > Time(0))).collect(),
             timers: flows.last().map(|&flow| Reverse((start(flow), Timer::Start))).into_iter().collect(),
             starts: flows,
@@ -123,26 +127,49 @@ impl Host {
         &mut self.nics[usize::from(index)].port
     }
 
-    #[inline]
-    pub fn next_timer(&self) -> Time {
-        self.timers.peek().map_or(NEVER, |Reverse((time, _))| *time)
-    }
-
     fn set_timer(&mut self, time: Time, timer: Timer) {
+        self.next_timer = self.next_timer.min(time);
         self.timers.push(Reverse((time, timer)));
     }
 
     /// Does all that falls before `end`, and returns when it next has something to do.
-    pub fn run(&mut self, shared: &mut Shared, connections: &mut Connections, batch: &Batch, end: Time) -> Time {
+    pub fn run(
+        &mut self,
+        shared: &mut Shared,
+        connections: &mut Connections,
+        ports: Range<usize>,
+        batch: &mut Vec<Arrival>,
+        end: Time,
+    ) -> Time {
+        if ports.len() != 1 {
+            let next_arrival = shared.wires.gather(ports, end, batch);
+            return self.visit(shared, connections, batch, end).0.min(next_arrival);
+        }
+        // One wire is in order as it is.
+        let mut wire = std::mem::take(&mut shared.wires.wires[ports.start]);
+        let (next, left) = self.visit(shared, connections, wire.waiting(), end);
+        wire.keep_last(left);
+        shared.wires.wires[ports.start] = wire;
+        next
+    }
+
+    /// Also returns how many of the arrivals are left for later.
+    #[inline(never)]
+    fn visit(
+        &mut self,
+        shared: &mut Shared,
+        connections: &mut Connections,
+        mut arrivals: &[Arrival],
+        end: Time,
+    ) -> (Time, usize) {
         let qps = &mut connections.qps[..];
         let mut visit = Visit { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
-        let mut arrivals = batch.arrivals();
         loop {
-            let arrival = arrivals.next();
-            let next = visit.catch_up(qps, arrival.map_or(end, |(time, ..)| time));
-            let Some((time, port, packet)) = arrival else { return next };
-            visit.host.now = time;
-            visit.arrive(qps, port, packet);
+            let time = arrivals.first().map_or(NEVER, |arrival| arrival.stamp.time());
+            let next = visit.catch_up(qps, time.min(end));
+            let (true, [arrival, rest @ ..]) = (time < end, arrivals) else { return (next.min(time), arrivals.len()) };
+            (visit.host.now, arrivals) = (time, rest);
+            visit.arrive(qps, arrival);
         }
     }
 
@@ -152,7 +179,7 @@ impl Host {
         self.now = now;
         let mut visit = Visit { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
         visit.fetch(connections.qps[end.index()].as_deref_mut(), end, grant.allowance);
-        shared.wires.agenda.wake(self.node.index(), self.next_timer());
+        shared.wires.agenda.wake(self.node.index(), self.next_timer);
     }
 }
 
@@ -161,10 +188,12 @@ impl Visit<'_, '_> {
     #[inline(always)]
     fn catch_up(&mut self, qps: &mut Qps, limit: Time) -> Time {
         loop {
-            let timer = self.host.next_timer();
-            let ports = self.host.nics.iter().map(Nic::next_action).zip(0..);
-            let (sending, port) = ports.min_by_key(|(time, _)| *time).unwrap_or((NEVER, 0));
-            let next = timer.min(sending).max(self.host.now);
+            let Host { next_timer: timer, now, ref nics, .. } = *self.host;
+            let (sending, port) = match &nics[..] {
+                [nic] => (nic.next_action(), 0),
+                nics => nics.iter().map(Nic::next_action).zip(0..).min().unwrap_or((NEVER, 0)),
+            };
+            let next = timer.min(sending).max(now);
             if next >= limit {
                 return next;
             }
@@ -176,6 +205,7 @@ impl Visit<'_, '_> {
     #[inline(never)]
     fn run_timer(&mut self, qps: &mut Qps) {
         let Some(Reverse((now, timer))) = self.host.timers.pop() else { return };
+        self.host.next_timer = self.host.timers.peek().map_or(NEVER, |Reverse((time, _))| *time);
         match timer {
             Timer::Start => self.start_flow(qps),
             Timer::Release(flow) => self.release(qps, flow),
@@ -192,22 +222,26 @@ impl Visit<'_, '_> {
     }
 
     #[inline(always)]
-    fn arrive(&mut self, qps: &mut Qps, port: u16, packet: &Packet) {
-        let (now, records) = (self.host.now, &mut self.shared.records);
-        if let Some(log) = &mut records.arrivals {
-            log.push((now, *packet));
-        }
-        if self.host.is_external {
-            self.tell(Input::Arrival { port, packet: *packet });
+    fn arrive(&mut self, qps: &mut Qps, Arrival { stamp, packet }: &Arrival) {
+        if self.host.is_external | self.shared.records.arrivals.is_some() {
+            self.show(stamp.port(), packet);
         }
         if packet.kind == Kind::Pfc {
-            return self.obey(port, packet);
+            return self.obey(stamp.port(), packet);
         }
         self.shared.records.counters.delivered += 1;
         if packet.kind == Kind::Data && packet.to.side() == 1 {
             self.take_request(qps, packet);
         } else {
             self.take_reply(&mut qps[packet.to.index()], packet);
+        }
+    }
+
+    #[cold]
+    fn show(&mut self, port: u16, packet: &Packet) {
+        self.shared.records.arrivals.iter_mut().for_each(|log| log.push((self.host.now, *packet)));
+        if self.host.is_external {
+            self.tell(Input::Arrival { port, packet: *packet });
         }
     }
 

@@ -7,9 +7,10 @@ use weir_model::units::{Bytes, Rate, Time};
 
 use super::pacer::Pacer;
 use super::sending::Source;
-use super::turns::Turns;
+use super::turns::{Turn, Turns};
 use super::{NEVER, Port, Qps, Timer, Visit};
 use crate::algorithm::{Law, Path, Seat, Throttle};
+use crate::engine::arrival::{Arrival, Stamp};
 use crate::packet::End;
 use crate::{Control, IdlePath, Kind, Packet};
 
@@ -20,7 +21,7 @@ const LOWEST_RATE: Rate = Rate::mbps(1);
 pub(super) struct Nic {
     pub port: Port,
     /// The first turn, as of the last [`Self::refresh`].
-    turn: (Time, End),
+    turn: Turn,
     /// From when something wants the wire, and when a grant is due that needs no wire yet.
     wants_wire: Time,
     wants_grant: Time,
@@ -38,7 +39,7 @@ impl Nic {
     pub fn new(port: Port, grants_ahead: bool) -> Self {
         Self {
             port,
-            turn: (NEVER, End(0)),
+            turn: Turn::NONE,
             wants_wire: NEVER,
             wants_grant: NEVER,
             grants_ahead,
@@ -58,7 +59,7 @@ impl Nic {
     pub fn refresh(&mut self) {
         self.turn = self.turns.first(self.port.paused | self.capped);
         (self.wants_wire, self.wants_grant) =
-            if self.grants_ahead { (NEVER, self.turn.0) } else { (self.turn.0, NEVER) };
+            if self.grants_ahead { (NEVER, self.turn.time()) } else { (self.turn.time(), NEVER) };
         if self.port.sendable() != 0 {
             self.wants_wire = Time(0);
         }
@@ -152,7 +153,7 @@ impl Visit<'_, '_> {
     pub(super) fn close(&mut self, qp: &Qp) {
         if qp.turn != NEVER {
             let nic = &mut self.host.nics[usize::from(qp.nic)];
-            nic.turns.remove(qp.lane, (qp.turn, qp.end));
+            nic.turns.shift(qp.lane, qp.end, qp.turn, NEVER);
             nic.refresh();
         }
         if let Some(seat) = qp.seat {
@@ -195,13 +196,7 @@ impl Visit<'_, '_> {
         if qp.turn.max(due) <= self.host.now || turn == qp.turn {
             return;
         }
-        if qp.turn != NEVER {
-            nic.turns.remove(qp.lane, (qp.turn, qp.end));
-        }
-        if turn != NEVER {
-            nic.turns.insert(qp.lane, (turn, qp.end));
-        }
-        qp.turn = turn;
+        nic.turns.shift(qp.lane, qp.end, std::mem::replace(&mut qp.turn, turn), turn);
         nic.refresh();
     }
 
@@ -263,15 +258,13 @@ impl Visit<'_, '_> {
         if nic.port.sendable() != 0 && nic.port.link.free_at <= now {
             return self.send_queued(index);
         }
-        let qp = qps[nic.turn.1.index()].as_deref_mut().expect("a listed QP is open");
+        let qp = qps[nic.turn.end().index()].as_deref_mut().expect("a listed QP is open");
         let allowance = qp.ledger.grant(0).expect("a listed QP may send").allowance;
         qp.pacer.book(&self.plan.setup().pacer, now, allowance + u32::from(qp.header));
-        nic.turns.remove(qp.lane, nic.turn);
+
         // Its next turn is later than now, and so behind every QP that is already due.
-        qp.turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
-        if qp.turn != NEVER {
-            nic.turns.insert(qp.lane, (qp.turn, qp.end));
-        }
+        let turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
+        nic.turns.shift(qp.lane, qp.end, std::mem::replace(&mut qp.turn, turn), turn);
         nic.refresh();
         if nic.grants_ahead {
             self.count_granted(index, qp.lane, Some(allowance), None);
@@ -293,7 +286,7 @@ impl Visit<'_, '_> {
         let (index, lane) =
             (self.plan.exit(end), self.plan.setup().framing.lanes(self.plan.first_flow(end).priority)[0]);
         if let Some(packet) = packet {
-            self.host.port_mut(index).push(packet, 0);
+            self.host.port_mut(index).push(&Arrival { stamp: Stamp::LAST, packet });
         }
         self.count_granted(index, lane, packet.map(|packet| packet.payload.into()), Some(allowance));
     }
@@ -313,7 +306,7 @@ impl Visit<'_, '_> {
     pub(super) fn nic_control(&mut self, index: u16, packet: Packet) {
         let port = self.host.port_mut(index);
         if (port.paused | port.waiting) >> packet.lane & 1 != 0 && self.plan.setup().acks_pause {
-            port.push(packet, 0);
+            port.push(&Arrival { stamp: Stamp::LAST, packet });
         } else {
             self.launch(index, packet);
         }

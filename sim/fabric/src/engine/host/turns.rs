@@ -1,52 +1,114 @@
 //! The order in which one port's QPs send.
 
-use std::collections::VecDeque;
-
 use weir_model::frame::PRIORITIES;
 use weir_model::units::Time;
 
 use crate::engine::NEVER;
 use crate::packet::End;
 
-/// For each lane, the QPs that may send, by when their turn comes. QPs that are due thus go round robin.
+/// A QP and when its turn comes, as one number that compares quickly.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn(u128);
+
+impl Turn {
+    pub const NONE: Self = Self::new(NEVER, End(0));
+
+    #[inline]
+    pub const fn new(time: Time, end: End) -> Self {
+        Self((time.0 as u128) << 64 | end.0 as u128)
+    }
+
+    #[inline]
+    pub fn time(self) -> Time {
+        Time((self.0 >> 64) as u64)
+    }
+
+    #[inline]
+    pub fn end(self) -> End {
+        End(self.0 as u32)
+    }
+}
+
+/// For each lane, the QPs that may send, in a binary heap by their turns. QPs that are due thus go round robin.
+///
+/// The standard heap cannot move an entry, as a change of rate must.
 #[derive(Default)]
 pub(super) struct Turns {
     /// A bit for each lane that is not empty.
     listed: u16,
-    lanes: [VecDeque<(Time, End)>; PRIORITIES + 1],
+    lanes: [Vec<Turn>; PRIORITIES + 1],
 }
 
 impl Turns {
-    #[inline]
-    pub fn insert(&mut self, lane: u8, turn: (Time, End)) {
-        let turns = &mut self.lanes[usize::from(lane)];
-        if turns.back().is_none_or(|last| *last < turn) {
-            turns.push_back(turn);
-        } else {
-            turns.insert(turns.partition_point(|other| *other < turn), turn);
+    /// Moves a QP's turn. `NEVER` stands for not being listed, and the two times must differ.
+    #[inline(always)]
+    pub fn shift(&mut self, lane: u8, end: End, from: Time, to: Time) {
+        let heap = &mut self.lanes[usize::from(lane)];
+        let mut turn = Turn::new(to, end);
+        if from == NEVER {
+            heap.push(turn);
+            self.listed |= 1 << lane;
+            let last = heap.len() - 1;
+            return settle(heap, last, turn);
         }
-        self.listed |= 1 << lane;
+        let place = heap.iter().position(|turn| turn.end() == end).expect("the QP is listed");
+        if to == NEVER {
+            turn = heap.pop().expect("the QP is listed");
+            self.listed ^= u16::from(heap.is_empty()) << lane;
+        }
+        if place < heap.len() {
+            settle(heap, place, turn);
+        }
     }
 
-    #[inline]
-    pub fn remove(&mut self, lane: u8, turn: (Time, End)) {
-        let turns = &mut self.lanes[usize::from(lane)];
-        if turns.front() == Some(&turn) {
-            turns.pop_front();
-        } else {
-            turns.remove(turns.partition_point(|other| *other < turn));
-        }
-        self.listed ^= u16::from(turns.is_empty()) << lane;
-    }
-
-    /// The first turn of any lane that is not `closed`, or one that never comes.
-    #[inline]
-    pub fn first(&self, closed: u16) -> (Time, End) {
-        let (mut open, mut first) = (self.listed & !closed, (NEVER, End(0)));
+    /// The first turn of any lane that is not `closed`.
+    #[inline(always)]
+    pub fn first(&self, closed: u16) -> Turn {
+        let (mut open, mut first) = (self.listed & !closed, Turn::NONE);
         while open != 0 {
             first = first.min(self.lanes[open.trailing_zeros() as usize][0]);
             open &= open - 1;
         }
         first
+    }
+}
+
+/// Puts `turn` into the heap, in place of the entry at `place`.
+#[inline(always)]
+fn settle(heap: &mut [Turn], mut place: usize, turn: Turn) {
+    while place > 0 && turn < heap[(place - 1) / 2] {
+        heap[place] = heap[(place - 1) / 2];
+        place = (place - 1) / 2;
+    }
+    while let Some(&left) = heap.get(2 * place + 1) {
+        let right = heap.get(2 * place + 2).copied().unwrap_or(left);
+        if turn < left.min(right) {
+            break;
+        }
+        heap[place] = left.min(right);
+        place = 2 * place + 1 + usize::from(right < left);
+    }
+    heap[place] = turn;
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn the_first_turn_is_the_earliest_of_the_open_lanes() {
+        let (mut random, mut turns, mut times) = (rand_pcg::Pcg32::seed_from_u64(1), Turns::default(), [NEVER; 40]);
+        for _ in 0..10_000 {
+            let qp = random.random_range(0..times.len());
+            let time = if random.random_ratio(1, 4) { NEVER } else { Time(random.random_range(0..50)) };
+            if time != times[qp] {
+                turns.shift(qp as u8 % 3, End(qp as u32), std::mem::replace(&mut times[qp], time), time);
+            }
+            let closed = random.random_range(0..8);
+            let open = (0..).zip(times).filter(|(qp, time)| closed >> (qp % 3) & 1 == 0 && *time != NEVER);
+            assert!(turns.first(closed) == open.map(|(qp, time)| Turn::new(time, End(qp))).min().unwrap_or(Turn::NONE));
+        }
     }
 }

@@ -8,7 +8,9 @@ use weir_model::switch::{Account, Admission, Allowance, Pool};
 use weir_model::units::{Bytes, Time};
 
 use super::routes::Routes;
-use super::{Batch, NEVER, Outputs, Queued, Shared};
+use super::{NEVER, Outputs, Shared};
+use crate::algorithm::Note;
+use crate::engine::arrival::Arrival;
 use crate::packet::{CONTROL_LANE, Pause};
 use crate::{DropCause, Kind, Packet, SwitchPlan};
 
@@ -64,8 +66,8 @@ impl<'a> Pressure<'a> {
         let inputs = plan.ports.iter().map(|port| input(&port.allowance)).collect();
         let mut pressure = Self { pool: plan.pool, inputs, paused: 0, events: BinaryHeap::new() };
         for (output, port) in outputs.ports.iter().enumerate() {
-            for Queued { packet, ingress } in port.lanes[..PRIORITIES].iter().flat_map(|lane| &lane.packets) {
-                let Input { allowance, accounts, .. } = &mut pressure.inputs[usize::from(*ingress)];
+            for Arrival { stamp, packet } in port.lanes[..PRIORITIES].iter().flat_map(|lane| lane.packets.waiting()) {
+                let Input { allowance, accounts, .. } = &mut pressure.inputs[usize::from(stamp.port())];
                 accounts[usize::from(packet.lane)].admit(
                     Bytes(packet.len.into()),
                     plan.pool.size,
@@ -88,12 +90,14 @@ impl<'a> Pressure<'a> {
         outputs: &mut Outputs,
         routes: &mut Routes,
         shared: &mut Shared,
-        batch: &Batch,
+        batch: &[Arrival],
         end: Time,
     ) -> Time {
-        for (now, ingress, packet) in batch.arrivals() {
+        for (index, arrival) in batch.iter().enumerate() {
+            let (now, ingress, packet) = (arrival.stamp.time(), arrival.stamp.port(), &arrival.packet);
             self.catch_up(outputs, shared, now);
             if packet.kind == Kind::Pfc {
+                shared.wires.pfc_frames[outputs.node.index()] -= 1;
                 let end = shared.records.obey(
                     now,
                     outputs.node,
@@ -103,8 +107,11 @@ impl<'a> Pressure<'a> {
                 );
                 self.events.extend(end.map(|end| Reverse((end, Action::EndPauses, ingress))));
                 self.schedule(outputs, ingress.into(), now);
-            } else if let Err(cause) = self.forward(outputs, routes, shared, now, Queued { packet: *packet, ingress }) {
-                shared.drop(packet, cause);
+                continue;
+            }
+            let is_alone = batch.get(index + 1).is_none_or(|next| next.stamp.time() > now);
+            if let Err(cause) = self.forward(outputs, routes, shared, arrival, is_alone) {
+                shared.records.drop(&mut shared.laws, packet, cause);
             }
         }
         self.catch_up(outputs, shared, end)
@@ -129,7 +136,7 @@ impl<'a> Pressure<'a> {
                         self.send_pfc(outputs, shared, port, now);
                     } else if outputs.ports[port].sendable() != 0 {
                         let (queued, left) = outputs.ports[port].pop();
-                        self.depart(outputs, shared, port, now, queued, left);
+                        self.depart(outputs, shared, port, now, &queued, left);
                     }
                     self.inputs[port].is_scheduled = false;
                 }
@@ -149,17 +156,18 @@ impl<'a> Pressure<'a> {
         }
     }
 
+    /// Routes and admits a packet. If no other comes at the same instant, it can take a free wire at once.
     #[inline]
     fn forward(
         &mut self,
         outputs: &mut Outputs,
         routes: &mut Routes,
         shared: &mut Shared,
-        now: Time,
-        queued: Queued,
+        queued: &Arrival,
+        is_alone: bool,
     ) -> Result<(), DropCause> {
-        let Queued { packet, ingress } = queued;
-        let output = routes.output(&packet).ok_or(DropCause::NoRoute)?;
+        let (now, ingress, packet) = (queued.stamp.time(), queued.stamp.port(), &queued.packet);
+        let output = routes.output(packet).ok_or(DropCause::NoRoute)?;
         if packet.lane != CONTROL_LANE {
             let (pool, Input { allowance, accounts, .. }) = (&mut self.pool, &mut self.inputs[usize::from(ingress)]);
             let account = &mut accounts[usize::from(packet.lane)];
@@ -172,17 +180,22 @@ impl<'a> Pressure<'a> {
                 self.announce(outputs, now, queued);
             }
         }
-        let port = &outputs.ports[output];
-        if !self.inputs[output].is_scheduled && port.link.free_at <= now && port.paused >> packet.lane & 1 == 0 {
+        let port = &mut outputs.ports[output];
+        if is_alone
+            && !self.inputs[output].is_scheduled
+            && port.link.free_at <= now
+            && port.paused >> packet.lane & 1 == 0
+        {
+            port.note_turn(packet.lane);
             self.depart(outputs, shared, output, now, queued, Bytes(0));
         } else {
-            outputs.enqueue(output, packet, ingress);
+            port.push(queued);
             self.schedule(outputs, output, now);
         }
         Ok(())
     }
 
-    /// Sends a packet, and frees its share of the buffer.
+    /// Marks and sends a packet that leaves `left` bytes in its lane, and frees its share of the buffer.
     #[inline]
     fn depart(
         &mut self,
@@ -190,12 +203,26 @@ impl<'a> Pressure<'a> {
         shared: &mut Shared,
         output: usize,
         now: Time,
-        queued: Queued,
+        queued: &Arrival,
         left: Bytes,
     ) {
-        let Queued { packet, ingress } = queued;
-        outputs.depart(shared, output, now, packet, left);
+        let (mut packet, ingress, port) = (queued.packet, queued.stamp.port(), &mut outputs.ports[output]);
+        if left > outputs.lowest_kmin && packet.kind == Kind::Data && packet.lane != CONTROL_LANE {
+            outputs.marking[output].apply(left, &mut packet);
+        }
+        if packet.note != Note::NONE && packet.kind == Kind::Data {
+            shared.passages.add(
+                true,
+                packet.note,
+                now,
+                port.link.sent,
+                port.lanes.iter().map(|lane| lane.bytes.0).sum(),
+            );
+            shared.passages.flush(&mut shared.laws, outputs.first_port as usize + output, port.rate);
+        }
+        shared.wires.transmit(&mut port.link, now, packet);
         if packet.lane != CONTROL_LANE {
+            outputs.peak.note(output, left);
             let Input { allowance, accounts, .. } = &mut self.inputs[usize::from(ingress)];
             let account = &mut accounts[usize::from(packet.lane)];
             account.release(Bytes(packet.len.into()), allowance, &mut self.pool);
@@ -208,7 +235,8 @@ impl<'a> Pressure<'a> {
 
     /// The account of this packet has been paused or resumed.
     #[cold]
-    fn announce(&mut self, outputs: &Outputs, now: Time, Queued { packet, ingress }: Queued) {
+    fn announce(&mut self, outputs: &Outputs, now: Time, Arrival { stamp, packet }: &Arrival) {
+        let ingress = stamp.port();
         let input = &mut self.inputs[usize::from(ingress)];
         (input.owed, input.changed_at) = (input.owed | 1 << packet.lane, now);
         self.schedule(outputs, ingress.into(), now);
@@ -231,15 +259,16 @@ impl<'a> Pressure<'a> {
         }
         let (source, len) = (shared.plan.topology().lid(outputs.node), shared.plan.setup().framing.pfc_len());
         shared.records.count_pfc(pause);
+        shared.wires.announce_pfc(&port.link);
         shared.wires.transmit(&mut port.link, now, Packet::pfc(source, len, pause));
     }
 
     /// The inputs, with a priority, that have been paused since before `settled` and would stay so if all left the
     /// switch but the packets that are `stuck`.
-    pub fn held_by<'q>(&self, stuck: impl Iterator<Item = &'q Queued>, settled: Time) -> Vec<(u16, u8)> {
+    pub fn held_by<'q>(&self, stuck: impl Iterator<Item = &'q Arrival>, settled: Time) -> Vec<(u16, u8)> {
         let mut kept = vec![[Bytes(0); PRIORITIES]; self.inputs.len()];
         stuck.for_each(|queued| {
-            kept[usize::from(queued.ingress)][usize::from(queued.packet.lane)] += Bytes(queued.packet.len.into())
+            kept[usize::from(queued.stamp.port())][usize::from(queued.packet.lane)] += Bytes(queued.packet.len.into())
         });
         let (mut pool, mut inputs) = (self.pool, self.inputs.clone());
         for (input, kept) in inputs.iter_mut().zip(&kept) {
