@@ -34,7 +34,7 @@ impl Keys {
         let (from, to) = (plain(&self.from).unwrap_or_default(), plain(&self.to));
         let every = plain(&self.every).unwrap_or(Time::us(10));
         if from.max(every).max(to.unwrap_or_default()) > Setup::END_OF_TIME {
-            return Err("measure.from, .to and .every must be within a day".into());
+            return Err("measure.from, .to and .every must be within four hours".into());
         }
         if let Some(to) = to.filter(|to| *to <= from) {
             return Err(format!("measure.to ({to}) must be after measure.from ({from})"));

@@ -231,7 +231,7 @@ fn bad_choices_are_refused_with_their_cause() {
         ("measure.form=1us", "form"),
         ("measure.from=2us measure.to=2us", "must be after measure.from"),
         ("measure.from=1ms stop=6ms", "past the stop time"),
-        ("measure.to=18000000s", "within a day"),
+        ("measure.to=18000000s", "within four hours"),
         ("measure.every=0", "at least 1"),
         ("measure.every=1.5ns", "whole number of ns"),
         ("measure.sizes=1MB,1KB", "must ascend"),
