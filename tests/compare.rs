@@ -138,3 +138,11 @@ fn an_algorithm_that_no_flow_would_run_draws_a_warning() {
     let output = weir(folder.path(), "compare demo --rtl none --cc none,hpcc --seeds 1 --set flows.0.cc=none");
     assert_eq!(text(&output.stderr), "warning: no flow runs hpcc: each names an algorithm or a rate of its own\n");
 }
+
+#[test]
+fn a_deadlock_under_one_algorithm_is_shown_and_fails_the_comparison() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = weir(folder.path(), "compare ring-deadlock --cc dcqcn,none --seeds 1");
+    assert_eq!((output.status.code(), cells(text(&output.stdout), "Deadlocks")), (Some(1), vec!["0", "1"]));
+    assert!(text(&output.stderr).contains("failed: none, seed 1: PFC deadlock on priority 3"), "{output:?}");
+}
