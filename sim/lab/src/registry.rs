@@ -60,7 +60,7 @@ impl Registry {
 fn read<A: algorithm::Algorithm + DeserializeOwned>(parameters: Table) -> Result<Configured, String> {
     let mut unknown = None;
     let algorithm: A = serde_ignored::deserialize(parameters, |key| unknown = Some(key.to_string()))
-        .map_err(|error| error.to_string().trim_end().replace('\n', " "))?;
+        .map_err(|error| error.to_string().trim_end().replace('\n', "; "))?;
     if let Some(key) = unknown {
         return Err(format!("unknown key `{key}`"));
     }

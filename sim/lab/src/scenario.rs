@@ -101,6 +101,9 @@ impl Scenario {
         if setup.framing == Framing::Ns3 && !setup.external.is_empty() {
             return Err("ns-3's framing is for the model only; add --rtl none".into());
         }
+        if matches!(algorithm, Algorithm::Registered(_)) && !setup.external.is_empty() {
+            return Err(format!("{algorithm} is for the model only; add --rtl none"));
+        }
         let plan = Plan::new(setup).map_err(|error| error.to_string())?;
         warnings.extend(late_marking(&plan));
         let measure = file.measure.resolve(&plan)?;

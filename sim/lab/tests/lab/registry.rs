@@ -78,6 +78,7 @@ fn mistakes_are_named_even_in_the_table_of_an_algorithm_that_does_not_run() {
         ("cc=hpcc,timely", "not the name of one algorithm"),
         ("reno.beta=1", "unknown field `reno`"),
         ("share.percents=1", "share: unknown key `percents`"),
+        ("rtl=nics", "share is for the model only; add --rtl none"),
         ("hpcc=1", "hpcc must be a table"),
         ("hpcc.target=0.9", "expected one of `eta`"),
         ("hpcc.eta=95", "hpcc: eta must be"),
