@@ -66,3 +66,14 @@ fn it_is_ns3s_cc_mode_8() {
     };
     assert!(queue("") < 200_000 && queue("--set MIN_RATE=25Gbps") > 1_500_000);
 }
+
+#[test]
+fn the_manuals_commands_run() {
+    let (page, out) = (include_str!("../../../docs/algorithms.md"), tempfile::tempdir().unwrap());
+    let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
+    assert!(!commands.is_empty());
+    for command in commands {
+        let [subcommand, scenario, flags] = command.splitn(3, ' ').collect::<Vec<_>>().try_into().unwrap();
+        weir(subcommand, scenario.as_ref(), flags, out.path());
+    }
+}
