@@ -120,7 +120,7 @@ pub struct FlowOutcome {
     pub lowest_rate: Rate,
 }
 
-/// The longest that any switch's queue of one priority was.
+/// The longest queue of one priority that a data packet left behind in any switch, or that remained at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Peak {

@@ -14,6 +14,7 @@ impl ReactionPoint {
         Self(Dcqcn::new(settings))
     }
 
+    #[inline(never)]
     fn react(&self, (state, bytes): &mut (State, ByteCounter), now: Time, event: Event, throttle: &mut Throttle) {
         let now = Tick::at(now);
         if self.0.advance(state, now) | self.0.visit(state, now, event) {

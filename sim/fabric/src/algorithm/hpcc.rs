@@ -171,6 +171,7 @@ impl Algorithm for Hpcc {
         Sender { previous: Telemetry::new(), round_began: 0, path, hops: Vec::new(), scales }
     }
 
+    #[inline]
     fn on_forward(&self, _: &mut (), hop: &Hop, telemetry: &mut Telemetry) {
         let (mut sent, mut queue) = (hop.sent.0, hop.queue.0.min(u32::MAX.into()) as u32);
         if self.telemetry_scale > 0 {
@@ -185,6 +186,7 @@ impl Algorithm for Hpcc {
         });
     }
 
+    #[inline]
     fn on_ack(&self, sender: &mut Sender, ack: &Ack, telemetry: &Telemetry, throttle: &mut Throttle) {
         if sender.round_began == 0 {
             (sender.previous, sender.round_began) = (telemetry.clone(), ack.sent);

@@ -14,7 +14,7 @@ use crate::{Control, Framing, Plan};
 pub(crate) const MAX_PLUGINS: usize = 14;
 
 /// An algorithm, counted from 1, and a place in one of its tables.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Handle(u32);
 
 impl Handle {
@@ -33,7 +33,7 @@ impl Handle {
 }
 
 /// Where a packet's feedback is kept. Whoever holds the last copy hands it back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note(Handle);
 
 impl Note {
@@ -45,41 +45,14 @@ impl Note {
 pub(crate) struct Seat(Handle);
 
 /// A data packet's passage through a switch's port.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Passage {
-    note: Note,
-    now: Time,
-    sent: u64,
-    queue: u64,
-}
-
-/// The passages through one port that algorithms have yet to hear of.
-#[derive(Default)]
-pub(crate) struct Passages {
-    slots: Vec<Passage>,
-    count: usize,
-}
-
-impl Passages {
-    /// Adds a passage if it `counts`. Data and ACKs alternate at random, so a branch would cost more than the copy.
-    #[inline(always)]
-    pub fn add(&mut self, counts: bool, note: Note, now: Time, sent: u64, queue: u64) {
-        let passage = Passage { note, now, sent, queue };
-        match self.slots.get_mut(self.count) {
-            Some(slot) => *slot = passage,
-            None => self.slots.push(passage),
-        }
-        self.count += usize::from(counts);
-    }
-
-    /// Hands them to the algorithms. The port is numbered across the fabric.
-    #[inline]
-    pub fn flush(&mut self, laws: &mut Laws, port: usize, rate: Rate) {
-        let passages = &self.slots[..std::mem::take(&mut self.count)];
-        if laws.hear_switches {
-            laws.all[1..].iter_mut().for_each(|law| law.on_forward(port, rate, passages));
-        }
-    }
+    pub note: Note,
+    /// For the switch to find the packet by.
+    pub slot: u32,
+    pub now: Time,
+    pub sent: u64,
+    pub queue: u64,
 }
 
 /// An algorithm in a setup.
@@ -140,18 +113,19 @@ impl<A: Algorithm> Parameters for A {
     }
 }
 
-/// [`Algorithm`]'s hooks, on state that is named by its place.
+/// [`Algorithm`]'s hooks, on state that is named by its place. A sender's say whether they have changed the throttle:
+/// here the compiler can see that most do not.
 pub(crate) trait Law {
     fn start(&mut self, path: &Path, throttle: &mut Throttle) -> Seat;
     fn stop(&mut self, seat: Seat);
-    fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> Note;
+    fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> (Note, bool);
     /// Takes those of the passages that are its own.
     fn on_forward(&mut self, port: usize, rate: Rate, passages: &[Passage]);
     fn on_receive(&mut self, connection: usize, delivery: &Delivery, note: Note);
     /// Also takes the note back.
-    fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle);
-    fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle);
-    fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle);
+    fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle) -> bool;
+    fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
+    fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn discard(&mut self, note: Note);
     #[cfg(test)]
     fn notes_out(&self) -> usize;
@@ -167,6 +141,13 @@ struct Instance<A: Algorithm> {
     free_notes: Vec<Note>,
 }
 
+#[inline(always)]
+fn changes(throttle: &mut Throttle, hook: impl FnOnce(&mut Throttle)) -> bool {
+    let before = *throttle;
+    hook(throttle);
+    *throttle != before
+}
+
 impl<A: Algorithm> Law for Instance<A> {
     fn start(&mut self, path: &Path, throttle: &mut Throttle) -> Seat {
         Seat(Handle::new(self.law, self.senders.insert(self.algorithm.start(path, throttle))))
@@ -176,23 +157,33 @@ impl<A: Algorithm> Law for Instance<A> {
         self.senders.remove(seat.0.place());
     }
 
-    fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> Note {
+    fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> (Note, bool) {
         let sender = &mut self.senders[seat.0.place()];
         if !A::HEARS_ACKS {
-            self.algorithm.on_send(sender, sent, &mut A::Feedback::default(), throttle);
-            return Note::NONE;
+            return (
+                Note::NONE,
+                changes(throttle, |throttle| {
+                    self.algorithm.on_send(sender, sent, &mut A::Feedback::default(), throttle)
+                }),
+            );
         }
         let note = self.free_notes.pop().unwrap_or_else(|| {
             self.notes.push(A::Feedback::default());
             Note(Handle::new(self.law, self.notes.len() - 1))
         });
-        self.algorithm.on_send(sender, sent, &mut self.notes[note.0.place()], throttle);
-        note
+        (
+            note,
+            changes(throttle, |throttle| {
+                self.algorithm.on_send(sender, sent, &mut self.notes[note.0.place()], throttle)
+            }),
+        )
     }
 
     fn on_forward(&mut self, port: usize, rate: Rate, passages: &[Passage]) {
         let (port, notes) = (&mut self.ports[port], &mut self.notes[..]);
-        for &Passage { note, now, sent, queue } in passages.iter().filter(|passage| passage.note.0.law() == self.law) {
+        for &Passage { note, now, sent, queue, .. } in
+            passages.iter().filter(|passage| passage.note.0.law() == self.law)
+        {
             let hop = Hop { now, rate, sent: Bytes(sent), queue: Bytes(queue) };
             self.algorithm.on_forward(port, &hop, &mut notes[note.0.place()]);
         }
@@ -202,17 +193,19 @@ impl<A: Algorithm> Law for Instance<A> {
         self.algorithm.on_receive(&mut self.receivers[connection], delivery, &mut self.notes[note.0.place()]);
     }
 
-    fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle) {
-        self.algorithm.on_ack(&mut self.senders[seat.0.place()], ack, &self.notes[note.0.place()], throttle);
+    fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle) -> bool {
+        let (sender, feedback) = (&mut self.senders[seat.0.place()], &self.notes[note.0.place()]);
+        let is_changed = changes(throttle, |throttle| self.algorithm.on_ack(sender, ack, feedback, throttle));
         self.discard(note);
+        is_changed
     }
 
-    fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) {
-        self.algorithm.on_cnp(&mut self.senders[seat.0.place()], now, throttle);
+    fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool {
+        changes(throttle, |throttle| self.algorithm.on_cnp(&mut self.senders[seat.0.place()], now, throttle))
     }
 
-    fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) {
-        self.algorithm.on_timer(&mut self.senders[seat.0.place()], now, throttle);
+    fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool {
+        changes(throttle, |throttle| self.algorithm.on_timer(&mut self.senders[seat.0.place()], now, throttle))
     }
 
     fn discard(&mut self, note: Note) {
@@ -259,6 +252,14 @@ impl Laws {
     #[inline]
     pub fn of_note(&mut self, note: Note) -> Option<&mut dyn Law> {
         Some(&mut **self.all.get_mut(note.0.law().wrapping_sub(1))?)
+    }
+
+    /// Tells of passages through a port, which is numbered across the fabric.
+    #[inline]
+    pub fn on_forward(&mut self, port: usize, rate: Rate, passages: &[Passage]) {
+        if self.hear_switches {
+            self.all[1..].iter_mut().for_each(|law| law.on_forward(port, rate, passages));
+        }
     }
 
     #[inline]

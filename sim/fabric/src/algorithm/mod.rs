@@ -10,7 +10,7 @@ use std::fmt::Debug;
 use weir_model::units::{Bytes, Rate, Time};
 
 pub use self::hpcc::Hpcc;
-pub(crate) use self::laws::{Law, Laws, MAX_PLUGINS, Note, Passages, Plugin, Seat};
+pub(crate) use self::laws::{Law, Laws, MAX_PLUGINS, Note, Passage, Plugin, Seat};
 pub use self::timely::Timely;
 use crate::Framing;
 

@@ -89,6 +89,7 @@ impl Algorithm for Timely {
         *sent_at = sent.now;
     }
 
+    #[inline]
     fn on_ack(&self, sender: &mut Sender, ack: &Ack, sent_at: &Time, throttle: &mut Throttle) {
         if sender.last.is_some_and(|(sent, _)| ack.acked <= sent) {
             return;

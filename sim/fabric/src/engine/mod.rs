@@ -14,6 +14,7 @@ mod fifo;
 mod host;
 mod port;
 mod records;
+mod sorter;
 mod switch;
 #[cfg(test)]
 mod tests;
@@ -26,16 +27,17 @@ use std::iter::Peekable;
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
-use self::arrival::{Arrival, LONGEST_SLICE};
 use self::ending::Watch;
 pub use self::external::{Boundary, External, Input};
+use self::fifo::Fifo;
 use self::host::{Connections, Host};
 use self::port::Port;
 use self::records::Records;
+use self::sorter::LONGEST_SLICE;
 use self::switch::{Routed, Switch};
 pub use self::view::View;
 use self::wires::{Transmitter, Wires};
-use crate::algorithm::{Laws, Passages};
+use crate::algorithm::{Laws, Passage};
 use crate::{Deadlock, Ending, Outcome, Packet, Peak, PfcEvent, Plan};
 
 const NEVER: Time = Time(u64::MAX);
@@ -62,7 +64,7 @@ struct Shared<'a> {
     wires: Wires,
     laws: Laws,
     /// What algorithms have yet to hear of the port that is being served.
-    passages: Passages,
+    passages: Vec<Passage>,
     routed: Routed,
     /// What waits for the external nodes.
     inputs: VecDeque<(Time, NodeId, Input)>,
@@ -92,7 +94,7 @@ pub struct Fabric<'a> {
     /// The longest slice.
     lookahead: Time,
     due: Vec<usize>,
-    batch: Vec<Arrival>,
+    batch: Fifo,
     audience: Audience<'a>,
     watch: Watch,
     external_peak: Option<Peak>,
@@ -136,22 +138,14 @@ impl<'a> Fabric<'a> {
             vec![Default::default(); topology.switches().map(|node| topology.ports(node).len()).max().unwrap_or(0)];
         let (laws, records) = (Laws::new(plan, port_count), Records::new(plan));
         Self {
-            shared: Shared {
-                plan,
-                wires,
-                laws,
-                passages: Passages::default(),
-                routed,
-                inputs: VecDeque::new(),
-                records,
-            },
+            shared: Shared { plan, wires, laws, passages: Vec::new(), routed, inputs: VecDeque::new(), records },
             nodes,
             first_ports,
             connections: Connections::new(plan),
             now: Time(0),
             lookahead,
             due: Vec::new(),
-            batch: Vec::new(),
+            batch: Fifo::default(),
             audience: Audience::default(),
             watch: Watch::new(setup),
             external_peak: None,
@@ -216,7 +210,7 @@ impl<'a> Fabric<'a> {
                 Node::Switch(switch) => switch.run(shared, batch, end),
                 Node::ExternalSwitch(own) => {
                     let next = shared.wires.gather(ports, end, batch);
-                    external::hand_over(shared, NodeId(index as u32), own, batch);
+                    external::hand_over(shared, NodeId(index as u32), own, batch.waiting());
                     next
                 }
             };

@@ -13,8 +13,17 @@ use crate::packet::{CONTROL_LANE, Pause};
 
 #[derive(Default)]
 pub(super) struct Lane {
-    pub packets: Fifo<Arrival>,
+    pub packets: Fifo,
     pub bytes: Bytes,
+}
+
+impl Lane {
+    /// Takes so many packets, of so many bytes.
+    #[inline(always)]
+    pub fn take(&mut self, (count, bytes): (usize, Bytes)) {
+        self.packets.take(count);
+        self.bytes -= bytes;
+    }
 }
 
 /// The fields are laid out in this order, so that a packet that does not wait touches few cache lines.
@@ -55,7 +64,7 @@ impl Port {
     pub fn push(&mut self, arrival: &Arrival) {
         let lane = &mut self.lanes[usize::from(arrival.packet.lane)];
         lane.bytes += Bytes(arrival.packet.len.into());
-        lane.packets.items.push(*arrival);
+        lane.packets.push(*arrival);
         self.waiting |= 1 << arrival.packet.lane;
     }
 
@@ -75,9 +84,8 @@ impl Port {
         let index = select_unpredictable(sendable >> CONTROL_LANE != 0, CONTROL_LANE, in_turn);
         self.note_turn(index);
         let lane = &mut self.lanes[usize::from(index)];
-        let queued = lane.packets.items[lane.packets.head];
-        lane.packets.keep_last(lane.packets.waiting().len() - 1);
-        lane.bytes -= Bytes(queued.packet.len.into());
+        let queued = lane.packets.waiting()[0];
+        lane.take((1, Bytes(queued.packet.len.into())));
         self.waiting ^= u16::from(lane.packets.is_empty()) << index;
         (queued, lane.bytes)
     }

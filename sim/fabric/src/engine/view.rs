@@ -83,7 +83,7 @@ impl Fabric<'_> {
             _ => None,
         });
         let travelling = self.shared.wires.packets().chain(untaken).filter(|packet| packet.kind != Kind::Pfc);
-        let in_flight = (travelling.count() + lanes.map(|lane| lane.packets.waiting().len()).sum::<usize>()) as u64;
+        let in_flight = (travelling.count() + lanes.map(|lane| lane.packets.len()).sum::<usize>()) as u64;
         let peak_of = |outputs: &Outputs| {
             let mut peak = outputs.peak;
             for (index, port) in outputs.ports.iter().enumerate() {

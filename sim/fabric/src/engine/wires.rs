@@ -7,8 +7,9 @@ use weir_routing::Port;
 
 use super::NEVER;
 use super::agenda::Agenda;
-use super::arrival::{Arrival, Stamp, append_in_order};
+use super::arrival::{Arrival, Stamp};
 use super::fifo::Fifo;
+use super::sorter::Sorter;
 use crate::{Framing, Packet};
 
 /// The sending side of a link.
@@ -62,40 +63,39 @@ impl Transmitter {
     }
 }
 
-/// What is on its way to one port.
-pub(super) type Wire = Fifo<Arrival>;
-
 pub(super) struct Wires {
-    pub wires: Vec<Wire>,
+    /// For each port of the fabric, what is on its way there.
+    pub wires: Vec<Fifo>,
     pub agenda: Agenda,
     /// For each node, the PFC frames on their way to it.
     pub pfc_frames: Vec<u32>,
-    gathered: Vec<Arrival>,
+    sorter: Sorter,
 }
 
 impl Wires {
     pub fn new(nodes: usize, ports: usize) -> Self {
-        let wires = std::iter::repeat_with(Wire::default).take(ports).collect();
-        Self { wires, agenda: Agenda::new(nodes), pfc_frames: vec![0; nodes], gathered: Vec::new() }
+        let wires = std::iter::repeat_with(Fifo::default).take(ports).collect();
+        Self { wires, agenda: Agenda::new(nodes), pfc_frames: vec![0; nodes], sorter: Sorter::default() }
     }
 
     #[inline(always)]
-    pub fn of(&mut self, port: u32) -> &mut Wire {
+    pub fn of(&mut self, port: u32) -> &mut Fifo {
         &mut self.wires[port as usize]
     }
 
     /// Puts what reaches a node's `ports` before `end` into `batch`, in order, and returns when the next packet comes.
-    pub fn gather(&mut self, ports: Range<usize>, end: Time, batch: &mut Vec<Arrival>) -> Time {
+    pub fn gather(&mut self, ports: Range<usize>, end: Time, batch: &mut Fifo) -> Time {
         let mut next = NEVER;
-        self.gathered.clear();
+
         for wire in &mut self.wires[ports] {
-            let due = wire.waiting().iter().take_while(|arrival| arrival.stamp.time() < end).count();
-            self.gathered.extend_from_slice(&wire.waiting()[..due]);
-            wire.keep_last(wire.waiting().len() - due);
+            let before = self.sorter.len();
+            let due = wire.waiting().iter().take_while(|arrival| arrival.stamp.time() < end);
+            due.for_each(|arrival| self.sorter.add(arrival, end));
+            wire.take(self.sorter.len() - before);
             next = next.min(wire.waiting().first().map_or(NEVER, |arrival| arrival.stamp.time()));
         }
-        batch.clear();
-        append_in_order(batch, &self.gathered, end);
+        batch.take(batch.len());
+        self.sorter.empty_into(batch);
         next
     }
 
@@ -112,7 +112,7 @@ impl Wires {
         if wire.is_empty() {
             self.agenda.wake(from.peer as usize, arrival.stamp.time());
         }
-        wire.items.push(arrival);
+        wire.push(arrival);
     }
 
     /// Must go with every PFC frame.
@@ -121,6 +121,6 @@ impl Wires {
     }
 
     pub fn packets(&self) -> impl Iterator<Item = &Packet> {
-        self.wires.iter().flat_map(Wire::waiting).map(|arrival| &arrival.packet)
+        self.wires.iter().flat_map(Fifo::waiting).map(|arrival| &arrival.packet)
     }
 }

@@ -127,7 +127,14 @@ impl Requester {
     pub fn acknowledge(&mut self, plan: &Plan, expected: Psn, complete: impl FnMut(u32)) -> Option<u32> {
         let progress = u64::try_from(self.acked.distance_to(plan, expected)).ok()?;
         self.confirmed = self.confirmed.max(self.acked.packet + progress);
-        Some(self.settle(plan, complete))
+        let limit = self.confirmed.min(self.next.packet);
+        if limit >= self.acked.end || self.acked.verb == Verb::Read {
+            return Some(self.settle(plan, complete));
+        }
+        // All but a flow's last packet are full.
+        let bytes = (limit - std::mem::replace(&mut self.acked.packet, limit)) as u32 * plan.setup().mtu;
+        self.in_flight -= bytes;
+        Some(bytes)
     }
 
     /// Takes a response, after [`Self::acknowledge`] has taken its sequence number.
@@ -143,7 +150,7 @@ impl Requester {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn settle(&mut self, plan: &Plan, mut complete: impl FnMut(u32)) -> u32 {
         let (limit, mut bytes) = (self.confirmed.min(self.next.packet), 0);
         while self.acked.packet < limit {

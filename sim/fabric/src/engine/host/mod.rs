@@ -21,6 +21,7 @@ use self::nic::Nic;
 pub(super) use self::nic::Qp;
 use self::receiving::Inlet;
 use super::arrival::Arrival;
+use super::fifo::Fifo;
 use super::port::Port;
 use super::{Input, NEVER, Shared};
 use crate::packet::End;
@@ -138,17 +139,17 @@ impl Host {
         shared: &mut Shared,
         connections: &mut Connections,
         ports: Range<usize>,
-        batch: &mut Vec<Arrival>,
+        batch: &mut Fifo,
         end: Time,
     ) -> Time {
         if ports.len() != 1 {
             let next_arrival = shared.wires.gather(ports, end, batch);
-            return self.visit(shared, connections, batch, end).0.min(next_arrival);
+            return self.visit(shared, connections, batch.waiting(), end).0.min(next_arrival);
         }
         // One wire is in order as it is.
         let mut wire = std::mem::take(&mut shared.wires.wires[ports.start]);
         let (next, left) = self.visit(shared, connections, wire.waiting(), end);
-        wire.keep_last(left);
+        wire.take(wire.len() - left);
         shared.wires.wires[ports.start] = wire;
         next
     }

@@ -99,7 +99,8 @@ impl Qp {
         if !window_follows_rate || window == 0 {
             return window;
         }
-        ((f64::from(window) * rate.0 as i64 as f64 / self.line_rate.0 as i64 as f64) as u32).max(1)
+        // The division need not wait for the rate. It is a hair long, so that the line rate gives the whole window.
+        ((f64::from(window) * 1.000_000_000_001 / self.line_rate.0 as i64 as f64 * rate.0 as i64 as f64) as u32).max(1)
     }
 
     /// Takes the rate that a QP of an external NIC is paced at.
@@ -189,7 +190,7 @@ impl Visit<'_, '_> {
     }
 
     /// Enters, moves or removes the QP's turn. One that is due keeps its place.
-    #[inline]
+    #[inline(always)]
     fn list(&mut self, qp: &mut Qp, earliest: Time) {
         let due = if qp.ledger.may_send() { qp.pacer.due() } else { NEVER };
         let (nic, turn) = (&mut self.host.nics[usize::from(qp.nic)], due.max(earliest));
@@ -202,17 +203,10 @@ impl Visit<'_, '_> {
 
     /// Calls a hook of the QP's algorithm, if it has one, and obeys the result.
     #[inline(always)]
-    pub(super) fn consult<T>(
-        &mut self,
-        qp: &mut Qp,
-        hook: impl FnOnce(&mut dyn Law, Seat, &mut Throttle) -> T,
-    ) -> Option<T> {
-        let (seat, before) = (qp.seat?, qp.throttle);
-        let result = hook(self.shared.laws.of_seat(seat), seat, &mut qp.throttle);
-        if qp.throttle != before {
+    pub(super) fn consult(&mut self, qp: &mut Qp, hook: impl FnOnce(&mut dyn Law, Seat, &mut Throttle) -> bool) {
+        if qp.seat.is_some_and(|seat| hook(self.shared.laws.of_seat(seat), seat, &mut qp.throttle)) {
             self.obey_throttle(qp);
         }
-        Some(result)
     }
 
     fn obey_throttle(&mut self, qp: &mut Qp) {

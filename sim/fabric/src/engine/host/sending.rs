@@ -163,7 +163,12 @@ impl Visit<'_, '_> {
         }
         self.report(qp, ReportKind::Unused, segment.unused);
         let sent = Sent { now, payload: Bytes(segment.payload.into()) };
-        let note = self.consult(qp, |law, seat, throttle| law.on_send(seat, &sent, throttle)).unwrap_or(Note::NONE);
+        let mut note = Note::NONE;
+        self.consult(qp, |law, seat, throttle| {
+            let is_changed;
+            (note, is_changed) = law.on_send(seat, &sent, throttle);
+            is_changed
+        });
         let packet = Packet::new(
             Kind::Data,
             qp.end.peer(),
@@ -235,7 +240,9 @@ impl Visit<'_, '_> {
         } else if packet.kind == Kind::Cnp || packet.marks & ECHO != 0 {
             self.shared.records.flows[qp.as_ref().map_or_else(last_flow, |qp| qp.flow) as usize].cnps += 1;
             let now = self.host.now;
-            qp.and_then(|qp| self.consult(qp, |law, seat, throttle| law.on_cnp(seat, now, throttle)));
+            if let Some(qp) = qp {
+                self.consult(qp, |law, seat, throttle| law.on_cnp(seat, now, throttle));
+            }
         }
     }
 

@@ -16,7 +16,7 @@ use weir_routing::NodeId;
 pub(super) use self::calm::Routed;
 use self::pressure::Pressure;
 use self::routes::Routes;
-use super::arrival::Arrival;
+use super::fifo::Fifo;
 use super::port::Port;
 use super::{NEVER, Shared};
 use crate::packet::CONGESTED;
@@ -35,6 +35,7 @@ pub(super) struct Switch<'a> {
     calm_limit: Bytes,
     /// The data that it held at the end of its last slice.
     held: Bytes,
+    longest_frame: Bytes,
     cooling: u32,
     pub pressure: Option<Box<Pressure<'a>>>,
 }
@@ -47,7 +48,6 @@ pub(super) struct Outputs {
     marking: Vec<Marking>,
     /// No port marks up to this length.
     lowest_kmin: Bytes,
-    longest_frame: Bytes,
     pub peak: Peak,
 }
 
@@ -80,7 +80,6 @@ impl<'a> Switch<'a> {
             ports,
             marking: plan.ports.iter().map(|port| Marking(port.ecn, port.random)).collect(),
             lowest_kmin: plan.ports.iter().map(|port| port.ecn.kmin).min().unwrap_or_default(),
-            longest_frame: fabric.setup().longest_frame(),
             peak: Peak { node, port: 0, bytes: Bytes(0) },
         };
         Self {
@@ -90,18 +89,19 @@ impl<'a> Switch<'a> {
             only_lane: fabric.only_lane,
             calm_limit: Bytes(plan.pool.size.0 / ((1 << shift) + 1)),
             held: Bytes(0),
+            longest_frame: fabric.setup().longest_frame(),
             cooling: 0,
             pressure: None,
         }
     }
 
     /// Does all that falls before `end`, and returns when it next has something to do.
-    pub fn run(&mut self, shared: &mut Shared, batch: &mut Vec<Arrival>, end: Time) -> Time {
+    pub fn run(&mut self, shared: &mut Shared, batch: &mut Fifo, end: Time) -> Time {
         let first = self.outputs.first_port as usize;
         let ports = first..first + self.outputs.ports.len();
         if let Some(lane) = self.only_lane {
-            let coming: usize = shared.wires.wires[ports.clone()].iter().map(|wire| wire.items.len() - wire.head).sum();
-            let may_fill = self.held.0 + coming as u64 * self.outputs.longest_frame.0 >= self.calm_limit.0;
+            let coming: usize = shared.wires.wires[ports.clone()].iter().map(Fifo::len).sum();
+            let may_fill = self.held.0 + coming as u64 * self.longest_frame.0 >= self.calm_limit.0;
             let has_pauses = || self.pressure.as_ref().is_some_and(|pressure| pressure.has_pauses(&self.outputs));
             if may_fill || shared.wires.pfc_frames[self.outputs.node.index()] > 0 || has_pauses() {
                 self.cooling = COOLING_SLICES;
@@ -116,7 +116,7 @@ impl<'a> Switch<'a> {
         }
         let next_arrival = shared.wires.gather(ports, end, batch);
         let pressure = self.pressure.get_or_insert_with(|| Box::new(Pressure::new(self.plan, &self.outputs)));
-        let next = pressure.run(&mut self.outputs, &mut self.routes, shared, batch, end);
+        let next = pressure.run(&mut self.outputs, &mut self.routes, shared, batch.waiting(), end);
         if let Some(lane) = self.only_lane {
             self.held = Bytes(self.outputs.ports.iter().map(|port| port.lanes[usize::from(lane)].bytes.0).sum());
         }

@@ -9,7 +9,7 @@ use weir_model::units::{Bytes, Time};
 
 use super::routes::Routes;
 use super::{NEVER, Outputs, Shared};
-use crate::algorithm::Note;
+use crate::algorithm::{Note, Passage};
 use crate::engine::arrival::Arrival;
 use crate::packet::{CONTROL_LANE, Pause};
 use crate::{DropCause, Kind, Packet, SwitchPlan};
@@ -207,22 +207,19 @@ impl<'a> Pressure<'a> {
         left: Bytes,
     ) {
         let (mut packet, ingress, port) = (queued.packet, queued.stamp.port(), &mut outputs.ports[output]);
-        if left > outputs.lowest_kmin && packet.kind == Kind::Data && packet.lane != CONTROL_LANE {
-            outputs.marking[output].apply(left, &mut packet);
+        if packet.kind == Kind::Data && packet.lane != CONTROL_LANE {
+            outputs.peak.note(output, left);
+            if left > outputs.lowest_kmin {
+                outputs.marking[output].apply(left, &mut packet);
+            }
         }
         if packet.note != Note::NONE && packet.kind == Kind::Data {
-            shared.passages.add(
-                true,
-                packet.note,
-                now,
-                port.link.sent,
-                port.lanes.iter().map(|lane| lane.bytes.0).sum(),
-            );
-            shared.passages.flush(&mut shared.laws, outputs.first_port as usize + output, port.rate);
+            let queue = port.lanes.iter().map(|lane| lane.bytes.0).sum();
+            let passage = Passage { note: packet.note, slot: 0, now, sent: port.link.sent, queue };
+            shared.laws.on_forward(outputs.first_port as usize + output, port.rate, &[passage]);
         }
         shared.wires.transmit(&mut port.link, now, packet);
         if packet.lane != CONTROL_LANE {
-            outputs.peak.note(output, left);
             let Input { allowance, accounts, .. } = &mut self.inputs[usize::from(ingress)];
             let account = &mut accounts[usize::from(packet.lane)];
             account.release(Bytes(packet.len.into()), allowance, &mut self.pool);

@@ -2,8 +2,7 @@
 
 use weir_routing::{NodeId, Table};
 
-use crate::packet::End;
-use crate::{Kind, Packet, Plan, SwitchPlan};
+use crate::{Packet, Plan, SwitchPlan};
 
 const CACHED_PER_PORT: usize = 64;
 
@@ -11,20 +10,26 @@ pub(super) struct Routes<'a> {
     plan: &'a Plan,
     table: &'a Table,
     hash_seed: u32,
-    cache: Vec<(End, u16)>,
+    /// A packet's [`key`] and its output. A CNP has a source port of its own, so a path of its own.
+    cache: Vec<(u32, u16)>,
+}
+
+#[inline(always)]
+fn key(packet: &Packet) -> u32 {
+    8 * packet.to.0 + packet.kind as u32
 }
 
 impl<'a> Routes<'a> {
     pub fn new(plan: &'a Plan, node: NodeId, switch: &SwitchPlan) -> Self {
         let size = (CACHED_PER_PORT * switch.ports.len()).min(2 * plan.connections.len()).next_power_of_two();
-        Self { plan, table: plan.table(node), hash_seed: switch.hash_seed, cache: vec![(End(u32::MAX), 0); size] }
+        Self { plan, table: plan.table(node), hash_seed: switch.hash_seed, cache: vec![(u32::MAX, 0); size] }
     }
 
     #[inline(always)]
     pub fn output(&mut self, packet: &Packet) -> Option<usize> {
         let place = packet.to.index() & (self.cache.len() - 1);
         match self.cache[place] {
-            (to, output) if to == packet.to && packet.kind != Kind::Cnp => Some(output.into()),
+            (cached, output) if cached == key(packet) => Some(output.into()),
             _ => self.look_up(packet, place),
         }
     }
@@ -34,10 +39,7 @@ impl<'a> Routes<'a> {
         let addresses = self.plan.addresses(packet.to, packet.kind);
         let output =
             self.plan.setup().framing.choose(self.table.route(addresses.dest).ports(), addresses, self.hash_seed)?;
-        // A CNP has a source port of its own, and so a path of its own.
-        if packet.kind != Kind::Cnp {
-            self.cache[place] = (packet.to, output);
-        }
+        self.cache[place] = (key(packet), output);
         Some(output.into())
     }
 }
