@@ -28,6 +28,24 @@ impl Fifo {
         self.head == self.tail
     }
 
+    /// Reads the memory of the first packets, and that which the next will go to. Safe Rust has no prefetch, but loads
+    /// that nothing waits for do as well.
+    #[inline(always)]
+    pub fn fetch_head(&self) -> u64 {
+        self.fetch(self.head, 6)
+    }
+
+    #[inline(always)]
+    pub fn fetch_tail(&self) -> u64 {
+        self.fetch(self.tail, 3)
+    }
+
+    #[inline(always)]
+    fn fetch(&self, from: usize, lines: usize) -> u64 {
+        let Some(last) = self.slots.len().checked_sub(1) else { return 0 };
+        (0..lines).fold(0, |sum, line| sum ^ self.slots[last.min(from + 2 * line)].stamp.time().0)
+    }
+
     /// The next `count` slots, of which [`Self::add`] adds those that have been filled.
     #[inline(always)]
     pub fn room(&mut self, count: usize) -> &mut [Arrival] {
@@ -70,7 +88,7 @@ impl Fifo {
         let (left, is_empty) = (self.len(), self.is_empty());
         (self.head, self.tail) =
             (select_unpredictable(is_empty, 0, self.head), select_unpredictable(is_empty, 0, self.tail));
-        if self.head >= 32 + left {
+        if self.head >= 8 + left {
             self.slots.copy_within(self.head..self.tail, 0);
             (self.head, self.tail) = (0, left);
         }

@@ -66,6 +66,8 @@ struct Shared<'a> {
     /// What algorithms have yet to hear of the port that is being served.
     passages: Vec<Passage>,
     routed: Routed,
+    /// Whether the fabric's queues are too many to stay in the cache from one slice to the next.
+    is_large: bool,
     /// What waits for the external nodes.
     inputs: VecDeque<(Time, NodeId, Input)>,
     records: Records,
@@ -113,16 +115,18 @@ impl<'a> Fabric<'a> {
         (0..).zip(&setup.flows).for_each(|(index, flow)| posted[flow.hosts()[0].index()].push(index));
         setup.external.iter().for_each(|node| is_external[node.index()] = true);
 
-        let (mut wires, mut lookahead) = (Wires::new(node_count, port_count), LONGEST_SLICE);
-        let mut port = |port: &weir_routing::Port| {
-            // No frame is shorter than a PFC frame.
-            let wire = first_ports[port.peer.index()] + usize::from(port.peer_port);
-            let link = Transmitter::new(port, setup.framing, wire as u32);
-            lookahead = lookahead.min(link.latency(setup.framing.pfc_len()));
-            Port::new(link, port.link.rate)
+        let link = |port: &weir_routing::Port| {
+            Transmitter::new(port, setup.framing, (first_ports[port.peer.index()] + usize::from(port.peer_port)) as u32)
+        };
+        // No frame is shorter than a PFC frame.
+        let (shortest, ports) = (setup.framing.pfc_len(), topology.nodes().flat_map(|node| topology.ports(node)));
+        let lookahead = ports.map(|port| link(port).latency(shortest)).fold(LONGEST_SLICE, Time::min);
+        let mut wires = Wires::new(node_count, port_count);
+        let port = |port: &weir_routing::Port| {
+            Port::new(link(port), port.link.rate, link(port).most_frames(shortest, lookahead))
         };
         let nodes = topology.nodes().zip(posted).zip(is_external).map(|((node, flows), is_external)| {
-            let ports = topology.ports(node).iter().map(&mut port).collect();
+            let ports = topology.ports(node).iter().map(port).collect();
             match plan.switch(node) {
                 Some(_) if is_external => Node::ExternalSwitch(ports),
                 Some(switch) => Node::Switch(Switch::new(plan, node, switch, first_ports[node.index()] as u32, ports)),
@@ -138,7 +142,16 @@ impl<'a> Fabric<'a> {
             vec![Default::default(); topology.switches().map(|node| topology.ports(node).len()).max().unwrap_or(0)];
         let (laws, records) = (Laws::new(plan, port_count), Records::new(plan));
         Self {
-            shared: Shared { plan, wires, laws, passages: Vec::new(), routed, inputs: VecDeque::new(), records },
+            shared: Shared {
+                plan,
+                wires,
+                laws,
+                passages: Vec::new(),
+                is_large: port_count > 1000,
+                routed,
+                inputs: VecDeque::new(),
+                records,
+            },
             nodes,
             first_ports,
             connections: Connections::new(plan),

@@ -31,6 +31,8 @@ impl Lane {
 pub(super) struct Port {
     pub link: Transmitter,
     pub rate: Rate,
+    /// The most packets that it can start in a slice.
+    pub burst: usize,
     /// A bit for each lane that is not empty.
     pub waiting: u16,
     /// A bit for each lane that the peer has paused.
@@ -45,10 +47,11 @@ pub(super) struct Port {
 }
 
 impl Port {
-    pub fn new(link: Transmitter, rate: Rate) -> Self {
+    pub fn new(link: Transmitter, rate: Rate, burst: usize) -> Self {
         Self {
             link,
             rate,
+            burst,
             waiting: 0,
             paused: 0,
             last_served: 0,

@@ -53,6 +53,12 @@ impl Transmitter {
         self.occupy(Time(0), len).time()
     }
 
+    /// How many frames of at least this length can start within `time`.
+    pub fn most_frames(mut self, len: u16, time: Time) -> usize {
+        self.occupy(Time(0), len);
+        time.0.checked_div(self.free_at.0).map_or(usize::MAX, |frames| frames as usize + 1)
+    }
+
     /// Takes the wire for a frame from `start`, and returns when it will have arrived.
     #[inline(always)]
     pub fn occupy(&mut self, start: Time, len: u16) -> Stamp {

@@ -27,17 +27,28 @@ pub(crate) enum Receipt {
 
 pub(crate) struct Responder {
     expected: Cursor,
+    /// Up to here, the packets expected are in the middle of a message.
+    middle_until: u64,
     messages: u32,
     has_sent_nak: bool,
 }
 
 impl Responder {
     pub fn new(plan: &Plan, end: End) -> Self {
-        Self { expected: Cursor::new(plan, end), messages: 0, has_sent_nak: false }
+        Self { expected: Cursor::new(plan, end), middle_until: 0, messages: 0, has_sent_nak: false }
     }
 
     #[inline]
     pub fn receive(&mut self, plan: &Plan, opcode: Opcode, psn: Psn) -> Receipt {
+        if psn == self.expected.psn(plan) && self.expected.packet < self.middle_until {
+            (self.expected.packet, self.has_sent_nak) = (self.expected.packet + 1, false);
+            return Receipt::Part;
+        }
+        self.receive_any(plan, opcode, psn)
+    }
+
+    #[inline(never)]
+    fn receive_any(&mut self, plan: &Plan, opcode: Opcode, psn: Psn) -> Receipt {
         let (expected, is_read) = (&mut self.expected, opcode == Opcode::READ_REQUEST);
         match expected.distance_to(plan, psn) {
             0 => self.has_sent_nak = false,
@@ -48,7 +59,7 @@ impl Responder {
         expected.enter(plan);
         let end = expected.message_end();
         if !is_read && expected.packet + 1 < end {
-            expected.packet += 1;
+            (expected.packet, self.middle_until) = (expected.packet + 1, end - 1);
             return Receipt::Part;
         }
         let bytes = expected.data_until(end) as u32;

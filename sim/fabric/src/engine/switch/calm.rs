@@ -1,11 +1,11 @@
 //! A switch whose outputs cannot affect each other. It routes all of a slice's packets, and then serves each output.
 
-use std::hint::select_unpredictable;
+use std::hint::{black_box, select_unpredictable};
 
 use weir_model::units::{Bytes, Time};
 
 use super::routes::Routes;
-use super::{NEVER, Outputs, Shared};
+use super::{NEVER, Outputs, Port, Shared};
 use crate::algorithm::Passage;
 use crate::engine::arrival::{Arrival, Stamp};
 use crate::engine::fifo::Fifo;
@@ -27,7 +27,17 @@ impl Outputs {
         lane: u8,
         end: Time,
     ) -> (Time, Bytes) {
+        if shared.is_large {
+            black_box(
+                shared.wires.wires[self.first_port as usize..][..self.ports.len()]
+                    .iter()
+                    .fold(0, |sum, wire| sum ^ wire.fetch_head()),
+            );
+        }
         let (mut next, mut held) = (self.route(routes, shared, end), Bytes(0));
+        if shared.is_large {
+            self.fetch(shared, lane);
+        }
         let Shared { wires, laws, passages, routed, .. } = shared;
         for (output, (port, [new_data, new_control])) in self.ports.iter_mut().zip(routed).enumerate() {
             if usize::from(port.waiting) | new_data.len() | new_control.len() == 0 {
@@ -42,7 +52,7 @@ impl Outputs {
                 control.bytes += new_control.empty_into(&mut control.packets);
             }
             let (wire, link) = (wires.of(port.link.wire), &mut port.link);
-            let (was_idle, most) = (wire.is_empty(), data.packets.len() + control.packets.len());
+            let (was_idle, most) = (wire.is_empty(), (data.packets.len() + control.packets.len()).min(port.burst));
             let slots = wire.room(most);
             let mut lanes = (&mut data.packets, has_control.then_some(&mut control.packets));
             // Below these lengths, no one asks how long the queue is.
@@ -78,6 +88,26 @@ impl Outputs {
         (next, held)
     }
 
+    /// Asks for the memory of all busy outputs at once, one step of indirection at a time, so that the waits overlap.
+    fn fetch<'a>(&'a self, shared: &'a Shared, lane: u8) {
+        let busy = || {
+            self.ports
+                .iter()
+                .zip(&shared.routed)
+                .filter(|(_, [data, control])| data.len() | control.len() != 0)
+                .map(|(port, _)| port)
+        };
+        let queues = |Port { lanes, link, .. }: &'a Port| {
+            [
+                &lanes[usize::from(lane)].packets,
+                &lanes[usize::from(CONTROL_LANE)].packets,
+                &shared.wires.wires[link.wire as usize],
+            ]
+        };
+        black_box(busy().flat_map(queues).fold(0, |sum, queue| sum ^ queue.len()));
+        black_box(busy().flat_map(queues).fold(0, |sum, queue| sum ^ queue.fetch_tail()));
+    }
+
     /// Takes the slice's packets off the wires, and returns when the next one comes.
     #[inline(never)]
     fn route(&self, routes: &mut Routes, shared: &mut Shared, end: Time) -> Time {
@@ -90,10 +120,8 @@ impl Outputs {
                     next = next.min(arrival.stamp);
                     break;
                 }
-                match routes.output(&arrival.packet) {
-                    Some(output) => {
-                        routed[2 * output + usize::from(arrival.packet.lane / CONTROL_LANE)].add(arrival, end)
-                    }
+                match routes.exit(&arrival.packet) {
+                    Some(exit) => routed[exit].add(arrival, end),
                     None => records.drop(laws, &arrival.packet, DropCause::NoRoute),
                 }
                 arrivals = rest;

@@ -2,6 +2,7 @@
 
 use weir_routing::{NodeId, Table};
 
+use crate::packet::CONTROL_LANE;
 use crate::{Packet, Plan, SwitchPlan};
 
 const CACHED_PER_PORT: usize = 64;
@@ -10,7 +11,7 @@ pub(super) struct Routes<'a> {
     plan: &'a Plan,
     table: &'a Table,
     hash_seed: u32,
-    /// A packet's [`key`] and its output. A CNP has a source port of its own, so a path of its own.
+    /// A packet's [`key`] and its exit. A CNP has a source port of its own, so a path of its own.
     cache: Vec<(u32, u16)>,
 }
 
@@ -27,19 +28,24 @@ impl<'a> Routes<'a> {
 
     #[inline(always)]
     pub fn output(&mut self, packet: &Packet) -> Option<usize> {
+        Some(self.exit(packet)? / 2)
+    }
+
+    /// Twice the packet's output, plus one if it takes the control lane.
+    #[inline(always)]
+    pub fn exit(&mut self, packet: &Packet) -> Option<usize> {
         let place = packet.to.index() & (self.cache.len() - 1);
-        match self.cache[place] {
-            (cached, output) if cached == key(packet) => Some(output.into()),
-            _ => self.look_up(packet, place),
+        if self.cache[place].0 != key(packet) {
+            self.cache[place] = (key(packet), self.look_up(packet)?);
         }
+        Some(self.cache[place].1.into())
     }
 
     #[cold]
-    fn look_up(&mut self, packet: &Packet, place: usize) -> Option<usize> {
+    fn look_up(&self, packet: &Packet) -> Option<u16> {
         let addresses = self.plan.addresses(packet.to, packet.kind);
         let output =
             self.plan.setup().framing.choose(self.table.route(addresses.dest).ports(), addresses, self.hash_seed)?;
-        self.cache[place] = (key(packet), output);
-        Some(output.into())
+        Some(2 * output + u16::from(packet.lane == CONTROL_LANE))
     }
 }
