@@ -45,6 +45,8 @@ impl Algorithm for Dctcp {
     /// Whether the packet was marked.
     type Feedback = bool;
 
+    const HEARS_SWITCHES: bool = false;
+
     fn check(&self) -> Result<(), String> {
         if self.gain > 0.0 && self.gain <= 1.0 { Ok(()) } else { Err("gain must be above 0 and at most 1".into()) }
     }

@@ -1,4 +1,4 @@
-//! Weir's event-driven RoCEv2 fabric.
+//! Weir's packet-level RoCEv2 fabric.
 //!
 //! A [`Setup`] is checked into a [`Plan`], which a [`Fabric`] runs to an [`Outcome`]. Any hosts and switches can be left
 //! to an [`External`] object, such as hardware in simulation.

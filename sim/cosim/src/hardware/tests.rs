@@ -1,5 +1,5 @@
 use rand::{Rng, SeedableRng};
-use weir_fabric::{Control, Flow, Marking, Setup};
+use weir_fabric::{Control, Flow, Marking, Setup, Verb};
 use weir_model::nic::{DcqcnSettings, NotificationSettings};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate};
@@ -86,6 +86,23 @@ fn a_paused_priority_holds_up_no_ack() {
 
 #[test]
 #[ignore = "needs Verilator"]
+fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() {
+    let mut setup = star(&[(1, 0, 1_000_000), (1, 2, 100_000)], &[1]);
+    // The first flow's ACKs would come too late, and the second starts as it fails.
+    let far = setup.topology.add(weir_routing::NodeKind::Host).unwrap();
+    setup.topology.connect(far, NodeId(4), Link::new(Rate::gbps(100), Time::us(100))).unwrap();
+    (setup.flows[0].to, setup.flows[1].start) = (far, Time::us(20));
+    (setup.timeout, setup.retries, setup.fetch_latency) = (Time::us(10), Some(1), Time::us(1)..=Time::us(1));
+    let plan = Plan::new(setup).unwrap();
+    let hardware = Blueprint::new(&plan, Backend::Verilator).unwrap().build().unwrap();
+    let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
+    assert_eq!((verdict.mismatch, outcome.ending), (None, Ending::Failed));
+    assert!(outcome.flows[0].failure.is_some() && outcome.flows[1].finish < Some(Time::us(40)), "{outcome:?}");
+    assert!(outcome.flows[1].finish.is_some());
+}
+
+#[test]
+#[ignore = "needs Verilator"]
 fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
     for seed in 0..40 {
         let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
@@ -98,8 +115,16 @@ fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
             (flow.start, flow.priority) = (Time::ns(random.random_range(0..5000)), random.random_range(2..5));
             flow.control = [Control::None, Control::Dcqcn, Control::Fixed(Rate::gbps(7))][random.random_range(0..3)];
             flow.window = Bytes(random.random_range(0..2) * random.random_range(1..20_000));
-            setup.flows.push(flow);
+            flow.qp = Some(setup.flows.len() as u32);
+            let (poster, peer) = (flow.from, flow.to);
+            for _ in 0..random.random_range(1..4) {
+                flow.verb = [Verb::Write, Verb::Send, Verb::Read][random.random_range(0..3)];
+                (flow.from, flow.to) = if flow.verb == Verb::Read { (peer, poster) } else { (poster, peer) };
+                setup.flows.push(flow);
+                flow.size = Bytes(flow.size.0 / 3);
+            }
         }
+        (setup.retries, setup.ack_every) = (None, random.random_range(1..4));
         if random.random() {
             (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
         }

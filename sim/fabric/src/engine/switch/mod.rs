@@ -5,9 +5,12 @@
 //! does everything in order of time. The results are the same either way: of the things that happen at one instant,
 //! arrivals come first, by port.
 
+mod burst;
 mod calm;
 mod pressure;
 mod routes;
+
+use std::ops::Range;
 
 use weir_model::switch::{Ecn, Random};
 use weir_model::units::{Bytes, Time};
@@ -49,6 +52,14 @@ pub(super) struct Outputs {
     /// No port marks up to this length.
     lowest_kmin: Bytes,
     pub peak: Peak,
+}
+
+impl Outputs {
+    /// Its ports, numbered across the fabric.
+    #[inline]
+    fn wires(&self) -> Range<usize> {
+        self.first_port as usize..self.first_port as usize + self.ports.len()
+    }
 }
 
 struct Marking(Ecn, Random);
@@ -97,8 +108,7 @@ impl<'a> Switch<'a> {
 
     /// Does all that falls before `end`, and returns when it next has something to do.
     pub fn run(&mut self, shared: &mut Shared, batch: &mut Fifo, end: Time) -> Time {
-        let first = self.outputs.first_port as usize;
-        let ports = first..first + self.outputs.ports.len();
+        let ports = self.outputs.wires();
         if let Some(lane) = self.only_lane {
             let coming: usize = shared.wires.wires[ports.clone()].iter().map(Fifo::len).sum();
             let may_fill = self.held.0 + coming as u64 * self.longest_frame.0 >= self.calm_limit.0;
