@@ -90,6 +90,11 @@ impl Scenario {
             let setup = file.base(&mut Folder::of(source, &mut warnings))?;
             (file, setup, algorithm, is_replaced)
         };
+        match (file.has_stray_rate(&algorithm), &overrides.cc) {
+            (true, None) => return Err("`rate` needs cc = \"fixed\"".into()),
+            (true, Some(_)) => warnings.push("`rate` applies only to flows under `fixed`".into()),
+            (false, _) => {}
+        }
         file.apply(&mut setup, &algorithm, is_newcomer)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
         file.add_flows(&mut setup, &algorithm, &mut Folder::of(source, &mut warnings))?;

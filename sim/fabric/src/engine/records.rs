@@ -20,7 +20,7 @@ pub(super) struct Records {
     pub has_failure: bool,
     /// When `early` or `active` last fell.
     pub last_end: Time,
-    /// When any flow was last posted or had something acknowledged.
+    /// When a flow was last posted, or one that the run waits for had something acknowledged.
     pub last_progress: Time,
     /// For observers, if there are any. Nodes take turns, so these are not yet in order of time.
     pub arrivals: Option<Vec<(Time, Packet)>>,

@@ -1,5 +1,7 @@
 //! The end that posts messages.
 
+use std::ops::Range;
+
 use weir_model::frame::Opcode;
 use weir_model::units::{Bytes, Psn};
 
@@ -32,16 +34,17 @@ pub(crate) struct Requester {
     /// The responder has every request before this packet. `acked` follows, but passes a READ only with its data: an
     /// ACK has a higher priority, so may overtake that.
     confirmed: u64,
-    /// Whether `posted` is short of the connection's end.
+    /// Whether `posted` is short of the flows that are ready.
     has_more: bool,
     has_seen_gap: bool,
-    last_place: u32,
+    /// The places, in [`Plan::messages`], of its flows that are not yet ready.
+    unready: Range<u32>,
     posted: Cursor,
 }
 
 impl Requester {
     pub fn new(plan: &Plan, end: End) -> Self {
-        let (start, last_place) = (Cursor::new(plan, end), plan.connections[end.connection()].messages.end - 1);
+        let (start, unready) = (Cursor::new(plan, end), plan.connections[end.connection()].messages.clone());
         Self {
             next: start,
             acked: start,
@@ -49,11 +52,19 @@ impl Requester {
             middle_until: 0,
             furthest: 0,
             confirmed: 0,
-            has_more: true,
+            has_more: false,
             has_seen_gap: false,
-            last_place,
+            unready,
             posted: start,
         }
+    }
+
+    /// Takes on the next flow if it `is_ready`, and returns it.
+    pub fn accept(&mut self, plan: &Plan, is_ready: impl Fn(u32) -> bool) -> Option<u32> {
+        let flow =
+            self.unready.clone().next().map(|place| plan.messages[place as usize]).filter(|&flow| is_ready(flow))?;
+        (self.unready.start, self.has_more) = (self.unready.start + 1, true);
+        Some(flow)
     }
 
     /// Whether there is a message to post, and room for it.
@@ -62,19 +73,16 @@ impl Requester {
         self.has_more && self.posted.packet - self.acked.packet <= MESSAGE_PACKETS
     }
 
-    /// Posts the next message if its flow `is_ready`. Returns the bytes to ring, and the flow if this is its start.
-    pub fn post(&mut self, plan: &Plan, is_ready: impl Fn(u32) -> bool) -> Option<(u32, Option<u32>)> {
-        if !self.may_post() {
-            return None;
-        }
-        let posted = &mut self.posted;
-        posted.enter(plan);
-        is_ready(posted.flow).then(|| {
-            let (end, started) = (posted.message_end(), posted.is_at_start().then_some(posted.flow));
+    /// Posts the next message if it may, and returns the bytes to ring.
+    pub fn post(&mut self, plan: &Plan) -> Option<u32> {
+        self.may_post().then(|| {
+            let posted = &mut self.posted;
+            posted.enter(plan);
+            let end = posted.message_end();
             let bytes = posted.requests_until(end) as u32;
             posted.packet = end;
-            self.has_more = !posted.is_at_end() || posted.place < self.last_place;
-            (bytes, started)
+            self.has_more = !posted.is_at_end() || posted.place + 1 < self.unready.start;
+            bytes
         })
     }
 
@@ -174,6 +182,13 @@ impl Requester {
         bytes
     }
 
+    /// The sequence number of an ACK that came after a rewind, if it covers what has been sent again since.
+    pub fn late_ack(&self, plan: &Plan) -> Option<Psn> {
+        let mut head = self.acked;
+        (self.is_waiting() && self.confirmed > head.packet).then(|| head.enter(plan))?;
+        (head.verb != Verb::Read).then(|| head.psn(plan))
+    }
+
     /// Goes back to the oldest unacknowledged packet, and returns the bytes to send again.
     pub fn rewind(&mut self) -> u32 {
         (self.furthest, self.middle_until) = (self.furthest.max(self.next.packet), 0);
@@ -188,7 +203,7 @@ impl Requester {
 
     #[inline]
     pub fn is_done(&self) -> bool {
-        self.acked.is_at_end() && self.acked.place == self.last_place
+        self.acked.is_at_end() && self.acked.place + 1 == self.unready.end
     }
 
     /// How many packets are acknowledged, and how many sent.

@@ -20,7 +20,8 @@ fn plan(mtu: u32, messages: &[(Verb, u64)]) -> Plan {
 }
 
 fn post_all(plan: &Plan, requester: &mut Requester) -> Vec<u32> {
-    std::iter::from_fn(|| requester.post(plan, |_| true)).map(|(bytes, _)| bytes).collect()
+    while requester.accept(plan, |_| true).is_some() {}
+    std::iter::from_fn(|| requester.post(plan)).collect()
 }
 
 #[test]

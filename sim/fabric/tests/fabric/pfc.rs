@@ -118,3 +118,17 @@ fn ecn_thresholds_go_by_rate_or_by_tier() {
     assert_eq!(kmins(Marking::ByTier(vec![curve(1), curve(2)])).unwrap(), [1, 1, 1, 1, 2, 2]);
     assert!(kmins(Marking::ByTier(vec![curve(1)])).unwrap_err().contains("its tier, 1"));
 }
+
+#[test]
+fn a_deadlock_is_found_while_another_priority_keeps_pausing_on_its_links() {
+    let mut setup = ring(2, 3);
+    setup.switch.buffer = Bytes(300_000);
+    let sink = setup.topology.add(NodeKind::Host).unwrap();
+    setup.topology.connect(sink, NodeId(6), Link::new(Rate::gbps(50), Time::us(1))).unwrap();
+    let mut other = Flow::new(NodeId(0), sink, Bytes(1 << 40));
+    (other.priority, other.control, other.background) = (4, Control::None, true);
+    setup.flows.push(other);
+    setup.stop = Time::us(2000);
+    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    assert_eq!((outcome.ending, outcome.deadlock.map(|deadlock| deadlock.priority)), (Ending::Deadlocked, Some(3)));
+}

@@ -182,3 +182,32 @@ fn flows_that_cannot_be_ordered_or_share_a_qp_are_refused() {
             .contains("shares a QP with flow 0")
     );
 }
+
+#[test]
+fn a_message_is_posted_at_its_time_however_much_its_qp_has_before_it() {
+    // Each is more than the NIC is told of at once.
+    let mut setup = incast(1, 300_000);
+    (setup.mtu, setup.flows[0].qp, setup.stop) = (1, Some(0), Time::us(10));
+    setup.flows = vec![setup.flows[0]; 3];
+    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    assert!(outcome.flows.iter().all(|flow| flow.start == Some(Time(0))));
+}
+
+#[test]
+fn an_ack_that_comes_after_the_timeout_still_counts() {
+    let mut setup = incast(1, 10_000);
+    (setup.timeout, setup.flows[0].control) = (Time::us(3), Control::Fixed(Rate::gbps(1)));
+    assert_eq!(complete(setup).counters.timeouts, 10);
+}
+
+#[test]
+fn background_flows_do_not_hide_a_stall() {
+    // The second flow's copies fill a slow link for longer than the run's patience, and the third waits behind them.
+    let mut setup = incast(1, 1 << 40);
+    (setup.flows[0].background, setup.flows[0].control) = (true, Control::Fixed(Rate::mbps(10)));
+    let far = setup.topology.add(weir_routing::NodeKind::Host).unwrap();
+    setup.topology.connect(far, NodeId(2), Link::new(Rate::mbps(1), Time::us(1))).unwrap();
+    setup.flows.extend([Flow::new(NodeId(1), far, Bytes(1024)); 2]);
+    (setup.timeout, setup.retries, setup.flows[2].start) = (Time::us(10), None, Time::us(1000));
+    assert!(matches!(Fabric::new(&Plan::new(setup).unwrap()).run().ending, Ending::Stalled(_)));
+}

@@ -146,6 +146,11 @@ impl File {
         plain(&self.rtl)
     }
 
+    /// Whether it gives a `rate` that this algorithm has no use for.
+    pub fn has_stray_rate(&self, algorithm: &Algorithm) -> bool {
+        self.rate.is_some() && *algorithm != Algorithm::Fixed
+    }
+
     /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none; see
     /// [`dcqcn::Dcqcn::apply`] for `is_newcomer`.
     pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), String> {
@@ -172,9 +177,6 @@ impl File {
         self.switch.apply(setup)?;
         self.dcqcn.apply(setup, is_newcomer && *algorithm == Algorithm::Dcqcn)?;
 
-        if self.rate.is_some() && *algorithm != Algorithm::Fixed && !is_newcomer {
-            return Err("`rate` needs cc = \"fixed\"".into());
-        }
         // A name is checked even if every flow has its own.
         let is_unused = setup.flows.is_empty() && *algorithm == Algorithm::Fixed;
         let control =

@@ -91,6 +91,7 @@ impl Results<'_> {
 
     fn why_unfinished(&self) -> String {
         let (outcome, timeouts) = (self.outcome(), self.summary.timeouts);
+        let first_start = self.scenario.plan().first_start();
         match outcome.ending {
             Ending::Deadlocked => format!("the deadlock ended the run at {}", outcome.end),
             Ending::Failed => "they wait for a flow that failed".into(),
@@ -98,6 +99,9 @@ impl Results<'_> {
                 format!("none made progress for {time}, with {timeouts} timeouts; is transport.timeout too short?")
             }
             Ending::Stalled(time) => format!("none made progress for {time}, as in a PFC deadlock"),
+            _ if outcome.end < first_start => {
+                format!("the run was stopped at {}, but the first starts at {first_start}", outcome.end)
+            }
             _ => format!("the run was stopped at {}", outcome.end),
         }
     }

@@ -69,6 +69,8 @@ impl Nic {
 /// What sends one end's data.
 pub(in crate::engine) struct Qp {
     pub(super) end: End,
+    /// Its index on its host.
+    index: u32,
     /// The flow that it last sent of.
     pub(super) flow: u32,
     pub(super) nic: u16,
@@ -127,6 +129,7 @@ impl Visit<'_, '_> {
             plan.longest_path.or_else(own_path).map_or((Time(0), Bytes(0)), |path| (path.round_trip, path.window));
         let mut qp = Box::new(Qp {
             end,
+            index: plan.connections[end.connection()].qps[end.side()],
             flow,
             nic,
             lane: setup.framing.lanes(settings.priority)[0],
@@ -154,7 +157,7 @@ impl Visit<'_, '_> {
     pub(super) fn close(&mut self, qp: &Qp) {
         if qp.turn != NEVER {
             let nic = &mut self.host.nics[usize::from(qp.nic)];
-            nic.turns.shift(qp.lane, qp.end, qp.turn, NEVER);
+            nic.turns.shift(qp.lane, qp.turn, Turn::new(NEVER, qp.end, qp.index));
             nic.refresh();
         }
         if let Some(seat) = qp.seat {
@@ -197,7 +200,7 @@ impl Visit<'_, '_> {
         if qp.turn.max(due) <= self.host.now || turn == qp.turn {
             return;
         }
-        nic.turns.shift(qp.lane, qp.end, std::mem::replace(&mut qp.turn, turn), turn);
+        nic.turns.shift(qp.lane, std::mem::replace(&mut qp.turn, turn), Turn::new(turn, qp.end, qp.index));
         nic.refresh();
     }
 
@@ -258,7 +261,7 @@ impl Visit<'_, '_> {
 
         // Its next turn is later than now, and so behind every QP that is already due.
         let turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
-        nic.turns.shift(qp.lane, qp.end, std::mem::replace(&mut qp.turn, turn), turn);
+        nic.turns.shift(qp.lane, std::mem::replace(&mut qp.turn, turn), Turn::new(turn, qp.end, qp.index));
         nic.refresh();
         if nic.grants_ahead {
             self.count_granted(index, qp.lane, Some(allowance), None);

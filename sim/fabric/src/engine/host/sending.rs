@@ -1,6 +1,7 @@
 //! The transport where data is sent: posting, answering grants, and taking ACKs, responses and timeouts.
 
 use rand::Rng;
+use weir_model::frame::Opcode;
 use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
 use weir_model::units::{Bytes, Time};
 
@@ -23,6 +24,8 @@ pub(super) struct Patience {
     /// When it times out, if it waits for an ACK then.
     deadline: Time,
     is_running: bool,
+    /// Whether its progress is the run's.
+    is_awaited: bool,
     /// Timeouts since the last progress.
     retries: u32,
 }
@@ -50,8 +53,14 @@ impl Visit<'_, '_> {
         self.rest.waits[flow as usize] -= 1;
         if self.rest.waits[flow as usize] == 0 && self.shared.records.flows[flow as usize].failure.is_none() {
             let (plan, end) = (self.plan, self.plan.requester_of(flow as usize));
-            let source = || Source::Requests(Requester::new(plan, end), Patience::default());
+            let is_awaited = !plan.setup().flows[flow as usize].background;
+            let source = || Source::Requests(Requester::new(plan, end), Patience { is_awaited, ..Patience::default() });
             let qp = qps[end.index()].get_or_insert_with(|| self.open(end, plan.flows_of(end)[0], source()));
+            while let Source::Requests(requester, _) = &mut qp.source
+                && let Some(flow) = requester.accept(plan, |flow| self.rest.waits[flow as usize] == 0)
+            {
+                self.shared.records.note_posted(plan, flow, self.host.now);
+            }
             self.post(qp);
         }
     }
@@ -70,11 +79,8 @@ impl Visit<'_, '_> {
     /// Rings the NIC for each message that is ready and that there is room for.
     fn post(&mut self, qp: &mut Qp) {
         while let Source::Requests(requester, _) = &mut qp.source
-            && let Some((bytes, started)) = requester.post(self.plan, |flow| self.rest.waits[flow as usize] == 0)
+            && let Some(bytes) = requester.post(self.plan)
         {
-            if let Some(flow) = started {
-                self.shared.records.note_posted(self.plan, flow, self.host.now);
-            }
             self.ring(qp, bytes);
         }
     }
@@ -211,7 +217,9 @@ impl Visit<'_, '_> {
         let rewound = if goes_back { requester.rewind() } else { 0 };
         if acked > before {
             (patience.deadline, patience.retries) = (now + plan.setup().timeout, 0);
-            self.shared.records.last_progress = self.shared.records.last_progress.max(now);
+            if patience.is_awaited {
+                self.shared.records.last_progress = self.shared.records.last_progress.max(now);
+            }
         }
         let (may_post, is_done) = (requester.may_post(), requester.is_done());
         if packet.note != Note::NONE {
@@ -260,6 +268,11 @@ impl Visit<'_, '_> {
             return self.host.set_timer(patience.deadline, Timer::Timeout(qp.end));
         } else if !requester.is_waiting() {
             return;
+        }
+        if let Some(psn) = requester.late_ack(self.plan) {
+            let ack = Packet { psn, ..Packet::new(Kind::Ack, qp.end, Opcode::ACKNOWLEDGE, 0) };
+            self.take_reply(place, &ack);
+            return self.check_timeout(place);
         }
         let ((head, acked), records) = (requester.head(self.plan), &mut self.shared.records);
         records.counters.timeouts += 1;

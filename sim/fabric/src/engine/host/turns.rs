@@ -6,16 +6,16 @@ use weir_model::units::Time;
 use crate::engine::NEVER;
 use crate::packet::End;
 
-/// A QP and when its turn comes, as one number that compares quickly.
+/// When a QP's turn comes, its end, and its index on its host, as one number that compares quickly.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Turn(u128);
 
 impl Turn {
-    pub const NONE: Self = Self::new(NEVER, End(0));
+    pub const NONE: Self = Self::new(NEVER, End(0), 0);
 
     #[inline]
-    pub const fn new(time: Time, end: End) -> Self {
-        Self((time.0 as u128) << 64 | end.0 as u128)
+    pub const fn new(time: Time, end: End, index: u32) -> Self {
+        Self((time.0 as u128) << 64 | (end.0 as u128) << 32 | index as u128)
     }
 
     #[inline]
@@ -25,7 +25,12 @@ impl Turn {
 
     #[inline]
     pub fn end(self) -> End {
-        End(self.0 as u32)
+        End((self.0 >> 32) as u32)
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as u32 as usize
     }
 }
 
@@ -37,27 +42,29 @@ pub(super) struct Turns {
     /// A bit for each lane that is not empty.
     listed: u16,
     lanes: [Vec<Turn>; PRIORITIES + 1],
+    /// By its index, where each listed QP is in its heap.
+    places: Vec<u32>,
 }
 
 impl Turns {
     /// Moves a QP's turn. `NEVER` stands for not being listed, and the two times must differ.
     #[inline(always)]
-    pub fn shift(&mut self, lane: u8, end: End, from: Time, to: Time) {
+    pub fn shift(&mut self, lane: u8, from: Time, mut turn: Turn) {
         let heap = &mut self.lanes[usize::from(lane)];
-        let mut turn = Turn::new(to, end);
-        if from == NEVER {
-            heap.push(turn);
+        let place = if from == NEVER {
+            self.places.resize(self.places.len().max(turn.index() + 1), 0);
             self.listed |= 1 << lane;
-            let last = heap.len() - 1;
-            return settle(heap, last, turn);
-        }
-        let place = heap.iter().position(|turn| turn.end() == end).expect("the QP is listed");
-        if to == NEVER {
+            heap.push(turn);
+            heap.len() - 1
+        } else {
+            self.places[turn.index()] as usize
+        };
+        if turn.time() == NEVER {
             turn = heap.pop().expect("the QP is listed");
             self.listed ^= u16::from(heap.is_empty()) << lane;
         }
         if place < heap.len() {
-            settle(heap, place, turn);
+            settle(heap, &mut self.places, place, turn);
         }
     }
 
@@ -75,9 +82,11 @@ impl Turns {
 
 /// Puts `turn` into the heap, in place of the entry at `place`.
 #[inline(always)]
-fn settle(heap: &mut [Turn], mut place: usize, turn: Turn) {
+fn settle(heap: &mut [Turn], places: &mut [u32], mut place: usize, turn: Turn) {
+    let mut put =
+        |heap: &mut [Turn], place: usize, turn: Turn| (heap[place], places[turn.index()]) = (turn, place as u32);
     while place > 0 && turn < heap[(place - 1) / 2] {
-        heap[place] = heap[(place - 1) / 2];
+        put(heap, place, heap[(place - 1) / 2]);
         place = (place - 1) / 2;
     }
     while let Some(&left) = heap.get(2 * place + 1) {
@@ -85,10 +94,10 @@ fn settle(heap: &mut [Turn], mut place: usize, turn: Turn) {
         if turn < left.min(right) {
             break;
         }
-        heap[place] = left.min(right);
+        put(heap, place, left.min(right));
         place = 2 * place + 1 + usize::from(right < left);
     }
-    heap[place] = turn;
+    put(heap, place, turn);
 }
 
 #[cfg(test)]
@@ -104,11 +113,17 @@ mod tests {
             let qp = random.random_range(0..times.len());
             let time = if random.random_ratio(1, 4) { NEVER } else { Time(random.random_range(0..50)) };
             if time != times[qp] {
-                turns.shift(qp as u8 % 3, End(qp as u32), std::mem::replace(&mut times[qp], time), time);
+                turns.shift(
+                    qp as u8 % 3,
+                    std::mem::replace(&mut times[qp], time),
+                    Turn::new(time, End(qp as u32), qp as u32),
+                );
             }
             let closed = random.random_range(0..8);
             let open = (0..).zip(times).filter(|(qp, time)| closed >> (qp % 3) & 1 == 0 && *time != NEVER);
-            assert!(turns.first(closed) == open.map(|(qp, time)| Turn::new(time, End(qp))).min().unwrap_or(Turn::NONE));
+            assert!(
+                turns.first(closed) == open.map(|(qp, time)| Turn::new(time, End(qp), qp)).min().unwrap_or(Turn::NONE)
+            );
         }
     }
 }

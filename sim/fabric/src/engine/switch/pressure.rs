@@ -31,8 +31,8 @@ struct Input<'a> {
     accounts: [Account; PRIORITIES],
     /// A bit for each priority whose pause or resume the peer has yet to be told.
     owed: u8,
-    /// When a pause last began or ended.
-    changed_at: Time,
+    /// When each priority's pause last began or ended.
+    changed_at: [Time; PRIORITIES],
     renew_at: Time,
     /// Whether the port has a `Serve` event.
     is_scheduled: bool,
@@ -59,7 +59,7 @@ impl<'a> Pressure<'a> {
             allowance,
             accounts: Default::default(),
             owed: 0,
-            changed_at: Time(0),
+            changed_at: Default::default(),
             renew_at: NEVER,
             is_scheduled: false,
         };
@@ -235,7 +235,7 @@ impl<'a> Pressure<'a> {
     fn announce(&mut self, outputs: &Outputs, now: Time, Arrival { stamp, packet }: &Arrival) {
         let ingress = stamp.port();
         let input = &mut self.inputs[usize::from(ingress)];
-        (input.owed, input.changed_at) = (input.owed | 1 << packet.lane, now);
+        (input.owed, input.changed_at[usize::from(packet.lane)]) = (input.owed | 1 << packet.lane, now);
         self.schedule(outputs, ingress.into(), now);
     }
 
@@ -274,12 +274,11 @@ impl<'a> Pressure<'a> {
             }
         }
         let mut held = Vec::new();
-        for ((port, input), before) in
-            (0..).zip(&mut inputs).zip(&self.inputs).filter(|(_, input)| input.changed_at < settled)
-        {
+        for ((port, input), before) in (0..).zip(&mut inputs).zip(&self.inputs) {
             for ((priority, account), before) in (0..).zip(&mut input.accounts).zip(before.accounts) {
                 // Only a departure can end a pause.
                 if account.is_paused()
+                    && input.changed_at[usize::from(priority)] < settled
                     && (*account == before || !account.resume(pool.threshold(input.allowance), input.allowance))
                 {
                     held.push((port, priority));
