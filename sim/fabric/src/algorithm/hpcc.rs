@@ -173,14 +173,14 @@ impl Algorithm for Hpcc {
 
     #[inline]
     fn on_forward(&self, _: &mut (), hop: &Hop, telemetry: &mut Telemetry) {
-        let (mut sent, mut queue) = (hop.sent.0, hop.queue.0.min(u32::MAX.into()) as u32);
+        let (mut sent, mut queue) = (hop.sent.0 as u32, hop.queue.0.min(u32::MAX.into()) as u32);
         if self.telemetry_scale > 0 {
-            sent -= sent % (128 * u64::from(self.telemetry_scale));
+            sent -= sent % (128 * u32::from(self.telemetry_scale));
             queue -= queue % (80 * u32::from(self.telemetry_scale));
         }
         telemetry.push(Record {
             ns: (hop.now.0 / 1000) as u32,
-            sent: sent as u32,
+            sent,
             queue,
             byte_time: 8e9 / hop.rate.0 as i64 as f32,
         });

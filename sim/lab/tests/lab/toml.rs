@@ -145,3 +145,13 @@ fn the_seed_alone_decides_the_results() {
     assert_eq!(flows("seed=5"), flows("seed=5"));
     assert_ne!(flows("seed=5"), flows("seed=6"));
 }
+
+#[test]
+fn a_rate_beside_a_chosen_algorithm_draws_a_warning_unless_that_is_fixed() {
+    for (cc, warns) in [("dcqcn", true), ("none", true), ("fixed", false)] {
+        let mut overrides = sets("rate=10G");
+        overrides.cc = Some(cc.parse().unwrap());
+        let scenario = load("demo", &overrides).unwrap();
+        assert_eq!(scenario.warnings().iter().any(|warning| warning.contains("only to flows under")), warns, "{cc}");
+    }
+}
