@@ -59,7 +59,11 @@ impl Fabric<'_> {
         if watch.closing.is_none() && watch.awaits_any && records.early + records.active == 0 {
             // Other nodes may already be a slice further. Letting all get there keeps the totals the same however time
             // was sliced. External nodes go by their own clock, and stop at once.
-            let halt = if setup.external.is_empty() { records.last_end + self.lookahead } else { self.now };
+            let halt = if setup.external.is_empty() {
+                records.last_end + self.shared.wires.agenda.reach
+            } else {
+                self.now.max(records.last_end + Time(1))
+            };
             watch.closing = Some((if watch.has_background { halt.min(setup.stop) } else { records.last_end }, halt));
         }
         let verdict = if records.has_failure { Ending::Failed } else { Ending::Completed };

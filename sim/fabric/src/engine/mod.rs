@@ -1,7 +1,7 @@
 //! The engine.
 //!
 //! Nothing that a node does can reach another in less than the shortest link's latency. So time advances in slices of
-//! that length, and within a slice each node works alone: it takes what its links deliver, in order, and puts what it
+//! that length or, as the [`agenda`] explains, of twice that, and within a slice each node works alone: it takes what its links deliver, in order, and puts what it
 //! sends on its peers' links. There is no queue of events for the whole fabric, a node's state stays in the cache while
 //! it works, and nothing is allocated for a packet. How time is sliced has no effect on the results.
 
@@ -27,6 +27,7 @@ use std::iter::Peekable;
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
+use self::agenda::{Agenda, Slice};
 use self::ending::Watch;
 pub use self::external::{Boundary, External, Input};
 use self::fifo::Fifo;
@@ -93,8 +94,7 @@ pub struct Fabric<'a> {
     connections: Connections,
     /// Everything before this is done.
     now: Time,
-    /// The longest slice.
-    lookahead: Time,
+
     due: Vec<usize>,
     batch: Fifo,
     audience: Audience<'a>,
@@ -120,11 +120,11 @@ impl<'a> Fabric<'a> {
         };
         // No frame is shorter than a PFC frame.
         let (shortest, ports) = (setup.framing.pfc_len(), topology.nodes().flat_map(|node| topology.ports(node)));
-        let lookahead = ports.map(|port| link(port).latency(shortest)).fold(LONGEST_SLICE, Time::min);
-        let mut wires = Wires::new(node_count, port_count);
-        let port = |port: &weir_routing::Port| {
-            Port::new(link(port), port.link.rate, link(port).most_frames(shortest, lookahead))
-        };
+        let latency = ports.map(|port| link(port).latency(shortest)).fold(Time(LONGEST_SLICE.0 / 2), Time::min);
+        let mut wires = Wires::new(Agenda::new(topology, latency), node_count, port_count);
+        let reach = wires.agenda.reach;
+        let port =
+            |port: &weir_routing::Port| Port::new(link(port), port.link.rate, link(port).most_frames(shortest, reach));
         let nodes = topology.nodes().zip(posted).zip(is_external).map(|((node, flows), is_external)| {
             let ports = topology.ports(node).iter().map(port).collect();
             match plan.switch(node) {
@@ -156,7 +156,6 @@ impl<'a> Fabric<'a> {
             first_ports,
             connections: Connections::new(plan),
             now: Time(0),
-            lookahead,
             due: Vec::new(),
             batch: Fifo::default(),
             audience: Audience::default(),
@@ -201,21 +200,24 @@ impl<'a> Fabric<'a> {
     /// Does everything before `limit`, unless the run ends first.
     fn advance(&mut self, limit: Time) {
         while self.now < limit && self.ending.is_none() {
-            let first = self.shared.wires.agenda.first();
+            let mut slice = self.shared.wires.agenda.next_slice();
             let samples = self.audience.samplers.iter_mut().filter_map(|(times, _)| times.peek().copied());
-            let halt = samples.fold(limit, Time::min).min(self.next_look(first)).max(self.now);
-            self.now = halt.min(Time(first.0.saturating_add(self.lookahead.0)));
-            if first < self.now {
-                self.run_slice(self.now);
+            let halt = samples.fold(limit, Time::min).min(self.next_look(slice.start)).max(self.now);
+            if slice.start < halt {
+                slice.end = slice.end.min(halt);
+                self.run_slice(&slice);
             }
+            self.now = halt.min(slice.start.max(self.now));
             self.look();
+            self.tell_observers();
             self.take_samples();
         }
     }
 
-    fn run_slice(&mut self, end: Time) {
+    fn run_slice(&mut self, slice: &Slice) {
+        let end = slice.end;
         let Self { shared, batch, .. } = self;
-        shared.wires.agenda.take(end, &mut self.due);
+        shared.wires.agenda.take(slice, &mut self.due);
         for index in self.due.drain(..) {
             let ports = self.first_ports[index]..self.first_ports[index + 1];
             let next = match &mut self.nodes[index] {
@@ -229,13 +231,20 @@ impl<'a> Fabric<'a> {
             };
             shared.wires.agenda.wake(index, next);
         }
-        if let (Some(observer), Some(log)) = (&mut self.audience.arrivals, &mut shared.records.arrivals) {
-            log.sort_by_key(|(time, _)| *time);
-            log.drain(..).for_each(|(time, packet)| observer(time, &packet));
+    }
+
+    /// Shows what has happened before now. Some nodes are further.
+    #[inline]
+    fn tell_observers(&mut self) {
+        let Records { arrivals, pfc, .. } = &mut self.shared.records;
+        if let (Some(observer), Some(log)) = (&mut self.audience.arrivals, arrivals) {
+            log.sort_by_key(|(time, node, _)| (*time, *node));
+            log.drain(..log.partition_point(|(time, ..)| *time < self.now))
+                .for_each(|(time, _, packet)| observer(time, &packet));
         }
-        if let (Some(observer), Some(log)) = (&mut self.audience.pfc, &mut shared.records.pfc) {
-            log.sort_by_key(|event| event.time);
-            log.drain(..).for_each(|event| observer(&event));
+        if let (Some(observer), Some(log)) = (&mut self.audience.pfc, pfc) {
+            log.sort_by_key(|event| (event.time, event.node));
+            log.drain(..log.partition_point(|event| event.time < self.now)).for_each(|event| observer(&event));
         }
     }
 

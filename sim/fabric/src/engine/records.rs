@@ -23,7 +23,7 @@ pub(super) struct Records {
     /// When a flow was last posted, or one that the run waits for had something acknowledged.
     pub last_progress: Time,
     /// For observers, if there are any. Nodes take turns, so these are not yet in order of time.
-    pub arrivals: Option<Vec<(Time, Packet)>>,
+    pub arrivals: Option<Vec<(Time, NodeId, Packet)>>,
     pub pfc: Option<Vec<PfcEvent>>,
 }
 

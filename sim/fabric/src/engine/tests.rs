@@ -31,6 +31,10 @@ fn topology(random: &mut Pcg32) -> Topology {
         links.extend((1..leaves.len()).map(|index| (leaves[index], pick(random, &leaves[..index]))));
     }
     links.push(pick(random, &links));
+    if let ([one, other], true) = (&spines[..], random.random()) {
+        // No shortest path takes this link, but it leaves the fabric without two sides.
+        links.push((*one, *other));
+    }
     let least_delay = pick(random, &[0, 1000]);
     for (one, other) in links {
         let link =
@@ -68,7 +72,7 @@ fn setup(seed: u64) -> Setup {
     setup.switch.marking = Marking::All(Ecn::new(Bytes(10_000), Bytes(40_000), 0.5).unwrap());
     (setup.seed, setup.switch.pfc) = (seed, random.random());
     setup.switch.buffer = Bytes(if setup.switch.pfc { pick(random, &[1_800_000, 3_000_000]) } else { 200_000 });
-    setup.switch.shift = random.random_range(2..7);
+    setup.switch.shift = random.random_range(2..9);
     (setup.mtu, setup.initial_psn) = (random.random_range(200..=4096), Psn::new(0xff_fff0));
     (setup.timeout, setup.retries) = (Time::us(random.random_range(50..500)), None);
     (setup.ack_every, setup.acks_pause) = (pick(random, &[1, 1, 4, 50]), random.random());
@@ -152,8 +156,8 @@ impl Fabric<'_> {
     /// Lets what is still on its way after the last flow arrive.
     fn run_dry(&mut self) {
         let deadline = self.now + Time::us(100_000);
-        while let Some(first) = Some(self.shared.wires.agenda.first()).filter(|first| *first < deadline) {
-            self.run_slice(first + self.lookahead);
+        while let Some(slice) = Some(self.shared.wires.agenda.next_slice()).filter(|slice| slice.start < deadline) {
+            self.run_slice(&slice);
         }
     }
 }

@@ -79,9 +79,9 @@ pub(super) struct Wires {
 }
 
 impl Wires {
-    pub fn new(nodes: usize, ports: usize) -> Self {
+    pub fn new(agenda: Agenda, nodes: usize, ports: usize) -> Self {
         let wires = std::iter::repeat_with(Fifo::default).take(ports).collect();
-        Self { wires, agenda: Agenda::new(nodes), pfc_frames: vec![0; nodes], sorter: Sorter::default() }
+        Self { wires, agenda, pfc_frames: vec![0; nodes], sorter: Sorter::default() }
     }
 
     #[inline(always)]

@@ -240,7 +240,7 @@ impl Visit<'_, '_> {
 
     #[cold]
     fn show(&mut self, port: u16, packet: &Packet) {
-        self.shared.records.arrivals.iter_mut().for_each(|log| log.push((self.host.now, *packet)));
+        self.shared.records.arrivals.iter_mut().for_each(|log| log.push((self.host.now, self.host.node, *packet)));
         if self.host.is_external {
             self.tell(Input::Arrival { port, packet: *packet });
         }
