@@ -46,9 +46,10 @@ impl Sorter {
     pub fn empty_into(&mut self, queue: &mut Fifo) -> Bytes {
         let places = queue.room(self.len());
         match self.len() {
-            0..=12 => self.rank::<12>(places),
-            13..=28 => self.rank::<28>(places),
-            29..=RANKED => self.rank::<RANKED>(places),
+            0..=8 => self.rank::<8>(places),
+ 9..=20 => self.rank::<20>(places),
+ 21..=32 => self.rank::<32>(places),
+ 33..=RANKED => self.rank::<RANKED>(places),
             _ => {
                 places.copy_from_slice(&self.arrivals);
                 places.sort_by_key(|arrival| arrival.stamp);
