@@ -104,3 +104,15 @@ fn what_an_added_algorithm_cannot_do_is_refused_by_name() {
     hpcc.eta = f64::NAN;
     assert!(Plan::new(under(incast(1, 1000), hpcc)).unwrap_err().to_string().starts_with("added: eta must"));
 }
+
+#[test]
+fn hpcc_sees_a_bottleneck_beyond_the_fifth_switch() {
+    let mut topology = Topology::unconnected(2, 8).unwrap();
+    let chain = [0, 2, 3, 4, 5, 6, 7, 8, 9].map(NodeId);
+    chain.windows(2).for_each(|pair| topology.connect(pair[0], pair[1], LINK).unwrap());
+    topology.connect(NodeId(9), NodeId(1), Link::new(Rate::gbps(25), Time::us(1))).unwrap();
+    let mut setup = Setup::new(topology);
+    setup.flows.push(Flow::new(NodeId(0), NodeId(1), Bytes(3_000_000)));
+    setup.flows[0].window = Bytes(250_000);
+    assert!(complete(under(setup, Hpcc::default())).flows[0].lowest_rate < Rate::gbps(25));
+}
