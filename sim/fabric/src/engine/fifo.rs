@@ -81,6 +81,14 @@ impl Fifo {
         &self.slots[self.head..=self.tail]
     }
 
+    /// Gives back most of the memory of a long queue that has drained.
+    #[inline]
+    pub fn trim(&mut self) {
+        if self.slots.len() > 512 + 4 * self.tail {
+            self.slots = self.slots[..self.tail].to_vec();
+        }
+    }
+
     /// Takes the first `count`. Their room is reused once that costs little beside taking them.
     #[inline]
     pub fn take(&mut self, count: usize) {

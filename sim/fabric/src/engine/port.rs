@@ -22,6 +22,7 @@ impl Lane {
     #[inline(always)]
     pub fn take(&mut self, (count, bytes): (usize, Bytes)) {
         self.packets.take(count);
+        self.packets.trim();
         self.bytes -= bytes;
     }
 }

@@ -47,9 +47,9 @@ impl Sorter {
         let places = queue.room(self.len());
         match self.len() {
             0..=8 => self.rank::<8>(places),
- 9..=20 => self.rank::<20>(places),
- 21..=32 => self.rank::<32>(places),
- 33..=RANKED => self.rank::<RANKED>(places),
+            9..=20 => self.rank::<20>(places),
+            21..=32 => self.rank::<32>(places),
+            33..=RANKED => self.rank::<RANKED>(places),
             _ => {
                 places.copy_from_slice(&self.arrivals);
                 places.sort_by_key(|arrival| arrival.stamp);
