@@ -6,7 +6,6 @@ use weir_routing::NodeId;
 
 use super::arrival::{Arrival, Stamp};
 use super::port::Port;
-
 use super::{Fabric, Node, Shared};
 use crate::{DropCause, Kind, Outcome, Packet, Peak};
 

@@ -1,9 +1,10 @@
 //! The engine.
 //!
 //! Nothing that a node does can reach another in less than the shortest link's latency. So time advances in slices of
-//! that length or, as the [`agenda`] explains, of twice that, and within a slice each node works alone: it takes what its links deliver, in order, and puts what it
-//! sends on its peers' links. There is no queue of events for the whole fabric, a node's state stays in the cache while
-//! it works, and nothing is allocated for a packet. How time is sliced has no effect on the results.
+//! that length or, as the [`agenda`] explains, of twice that. Within a slice each node works alone: it takes what its
+//! links deliver, in order, and puts what it sends on its peers' links. There is no queue of events for the whole fabric,
+//! a node's state stays in the cache while it works, and nothing is allocated for a packet. How time is sliced has no
+//! effect on the results.
 
 mod agenda;
 mod arrival;
@@ -94,7 +95,7 @@ pub struct Fabric<'a> {
     connections: Connections,
     /// Everything before this is done.
     now: Time,
-
+    /// The nodes of this slice, and the arrivals of the one that is running.
     due: Vec<usize>,
     batch: Fifo,
     audience: Audience<'a>,

@@ -8,7 +8,6 @@ use weir_model::units::{Bytes, Rate, Time};
 use super::arrival::Arrival;
 use super::fifo::Fifo;
 use super::wires::Transmitter;
-
 use crate::packet::{CONTROL_LANE, Pause};
 
 #[derive(Default)]
@@ -39,7 +38,6 @@ pub(super) struct Port {
     /// A bit for each lane that the peer has paused.
     pub paused: u16,
     last_served: u8,
-
     pub lanes: [Lane; PRIORITIES + 1],
     paused_until: [Time; PRIORITIES],
     /// The time that it was paused before the last PFC frame, and when that came.

@@ -92,7 +92,6 @@ impl Wires {
     /// Puts what reaches a node's `ports` before `end` into `batch`, in order, and returns when the next packet comes.
     pub fn gather(&mut self, ports: Range<usize>, end: Time, batch: &mut Fifo) -> Time {
         let mut next = NEVER;
-
         for wire in &mut self.wires[ports] {
             let before = self.sorter.len();
             let due = wire.waiting().iter().take_while(|arrival| arrival.stamp.time() < end);

@@ -7,12 +7,10 @@ use weir_model::units::{Bytes, Time};
 use super::burst::{Passages, measure, send};
 use super::routes::Routes;
 use super::{NEVER, Outputs, Port, Shared};
+use crate::DropCause;
 use crate::algorithm::Passage;
 use crate::engine::arrival::{Arrival, Stamp};
-
 use crate::engine::sorter::Sorter;
-
-use crate::DropCause;
 use crate::packet::CONTROL_LANE;
 
 /// For each output, what has come for its data lane and for its control lane. All switches use the same, in turn.
