@@ -52,8 +52,8 @@ impl Algorithm for Dctcp {
     }
 
     fn start(&self, path: &Path, _: &mut Throttle) -> Sender {
-        let or_scaled = |rate: Option<Rate>, mbps| rate.unwrap_or(path.scaled(Rate::mbps(mbps))).min(path.line_rate);
-        let (step, min_rate) = (or_scaled(self.rate_ai, 615), or_scaled(self.min_rate, 1000));
+        let step = path.rate_or_scaled(self.rate_ai, Rate::mbps(615));
+        let min_rate = path.rate_or_scaled(self.min_rate, Rate::mbps(1000));
         Sender { step, min_rate, alpha: 1.0, ..Sender::default() }
     }
 

@@ -253,6 +253,11 @@ impl Setup {
         Bytes(u64::from(self.mtu) + u64::from(header) + 128)
     }
 
+    /// The bytes that a control adds to each data packet and ACK.
+    pub(crate) fn header(&self, control: Control) -> u16 {
+        self.plugin(control).map_or(0, |plugin| plugin.header(self.framing))
+    }
+
     pub(crate) fn plugin(&self, control: Control) -> Option<&Plugin> {
         if let Control::Plugin(id) = control { self.plugins.get(id.0) } else { None }
     }

@@ -158,13 +158,12 @@ impl Algorithm for Hpcc {
             throttle.window = path.window.max(Bytes(1));
         }
         throttle.window_follows_rate = self.window_follows_rate;
-        let or_scaled = |rate: Option<Rate>, mbps| rate.unwrap_or(path.scaled(Rate::mbps(mbps))).0 as f64;
         let line_rate = path.line_rate.0 as f64;
         let scales = Scales {
             per_round_trip: 1000.0 / path.round_trip.0.max(1) as f64,
             per_window_time: (line_rate / 8e9 / throttle.window.0 as f64) as f32,
-            step: or_scaled(self.rate_ai, 40),
-            min_rate: or_scaled(self.min_rate, 1000),
+            step: path.rate_or_scaled(self.rate_ai, Rate::mbps(40)).0 as f64,
+            min_rate: path.rate_or_scaled(self.min_rate, Rate::mbps(1000)).0 as f64,
             line_rate,
         };
         let path = Estimate { utilisation: 1.0, reference: line_rate, stage: 0 };

@@ -103,9 +103,11 @@ pub struct Path {
 }
 
 impl Path {
-    /// A step that was chosen for links of 100 Gb/s, in proportion to this one's rate.
-    pub fn scaled(&self, step: Rate) -> Rate {
-        Rate((u128::from(step.0) * u128::from(self.line_rate.0) / u128::from(Rate::gbps(100).0)) as u64)
+    /// A parameter's rate, up to the line rate: the one `given`, or else a default that was chosen for links of
+    /// 100 Gb/s, in proportion to this one's rate.
+    pub fn rate_or_scaled(&self, given: Option<Rate>, default: Rate) -> Rate {
+        let scaled = u128::from(default.0) * u128::from(self.line_rate.0) / u128::from(Rate::gbps(100).0);
+        given.unwrap_or(Rate(scaled as u64)).min(self.line_rate)
     }
 }
 

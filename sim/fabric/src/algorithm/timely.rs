@@ -75,10 +75,12 @@ impl Algorithm for Timely {
     }
 
     fn start(&self, path: &Path, _: &mut Throttle) -> Sender {
-        let or_scaled = |rate: Option<Rate>, mbps| rate.unwrap_or(path.scaled(Rate::mbps(mbps))).min(path.line_rate);
         Sender {
-            steps: [or_scaled(self.rate_ai, 100), or_scaled(self.rate_hai, 500)],
-            min_rate: or_scaled(self.min_rate, 1000),
+            steps: [
+                path.rate_or_scaled(self.rate_ai, Rate::mbps(100)),
+                path.rate_or_scaled(self.rate_hai, Rate::mbps(500)),
+            ],
+            min_rate: path.rate_or_scaled(self.min_rate, Rate::mbps(1000)),
             last: None,
             difference: 0.0,
             increases: 0,

@@ -54,6 +54,13 @@ impl Nic {
         self.wants_wire.max(self.port.link.free_at).min(self.wants_grant)
     }
 
+    /// Gives a QP another turn, or with `NEVER` none.
+    #[inline(always)]
+    fn move_turn(&mut self, qp: &mut Qp, time: Time) {
+        self.turns.shift(qp.lane, std::mem::replace(&mut qp.turn, time), Turn::new(time, qp.end, qp.index));
+        self.refresh();
+    }
+
     /// Must follow any change to the turns, the lanes or the pauses.
     #[inline]
     pub fn refresh(&mut self) {
@@ -133,7 +140,7 @@ impl Visit<'_, '_> {
             flow,
             nic,
             lane: setup.framing.lanes(settings.priority)[0],
-            header: plugin.map_or(0, |plugin| plugin.header(setup.framing)),
+            header: setup.header(settings.control),
             seat: None,
             ledger: Ledger::new(setup.mtu, 0),
             pacer: Pacer::new(setup.framing, rate),
@@ -154,11 +161,9 @@ impl Visit<'_, '_> {
     }
 
     /// Takes a QP off the NIC.
-    pub(super) fn close(&mut self, qp: &Qp) {
+    pub(super) fn close(&mut self, qp: &mut Qp) {
         if qp.turn != NEVER {
-            let nic = &mut self.host.nics[usize::from(qp.nic)];
-            nic.turns.shift(qp.lane, qp.turn, Turn::new(NEVER, qp.end, qp.index));
-            nic.refresh();
+            self.host.nics[usize::from(qp.nic)].move_turn(qp, NEVER);
         }
         if let Some(seat) = qp.seat {
             self.shared.laws.of_seat(seat).stop(seat);
@@ -180,7 +185,7 @@ impl Visit<'_, '_> {
             }
             _ => return self.wake(qp),
         }
-        self.list(qp, self.host.now);
+        self.list(qp);
     }
 
     /// Lists a QP that had nothing that it might send, if it now has.
@@ -188,20 +193,19 @@ impl Visit<'_, '_> {
     fn wake(&mut self, qp: &mut Qp) {
         if qp.turn == NEVER && qp.ledger.may_send() {
             qp.pacer.resume(&self.plan.setup().pacer, self.host.now);
-            self.list(qp, self.host.now);
+            self.list(qp);
         }
     }
 
     /// Enters, moves or removes the QP's turn. One that is due keeps its place.
     #[inline(always)]
-    fn list(&mut self, qp: &mut Qp, earliest: Time) {
+    fn list(&mut self, qp: &mut Qp) {
         let due = if qp.ledger.may_send() { qp.pacer.due() } else { NEVER };
-        let (nic, turn) = (&mut self.host.nics[usize::from(qp.nic)], due.max(earliest));
+        let (nic, turn) = (&mut self.host.nics[usize::from(qp.nic)], due.max(self.host.now));
         if qp.turn.max(due) <= self.host.now || turn == qp.turn {
             return;
         }
-        nic.turns.shift(qp.lane, std::mem::replace(&mut qp.turn, turn), Turn::new(turn, qp.end, qp.index));
-        nic.refresh();
+        nic.move_turn(qp, turn);
     }
 
     /// Calls a hook of the QP's algorithm, if it has one, and obeys the result.
@@ -221,7 +225,7 @@ impl Visit<'_, '_> {
             self.note_rate(qp);
         }
         self.arm(qp);
-        if qp.turn == NEVER { self.wake(qp) } else { self.list(qp, self.host.now) }
+        if qp.turn == NEVER { self.wake(qp) } else { self.list(qp) }
     }
 
     pub(super) fn note_rate(&mut self, qp: &mut Qp) {
@@ -261,8 +265,7 @@ impl Visit<'_, '_> {
 
         // Its next turn is later than now, and so behind every QP that is already due.
         let turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
-        nic.turns.shift(qp.lane, std::mem::replace(&mut qp.turn, turn), Turn::new(turn, qp.end, qp.index));
-        nic.refresh();
+        nic.move_turn(qp, turn);
         if nic.grants_ahead {
             self.count_granted(index, qp.lane, Some(allowance), None);
             let end = qp.end;

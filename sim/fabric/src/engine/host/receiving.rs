@@ -27,7 +27,7 @@ pub(super) struct Inlet {
 impl Inlet {
     pub fn new(plan: &Plan, end: End) -> Self {
         let (framing, flow) = (plan.setup().framing, plan.first_flow(end));
-        let header = plan.setup().plugin(flow.control).map_or(0, |plugin| plugin.header(framing));
+        let header = plan.setup().header(flow.control);
         Self {
             responder: Responder::new(plan, end),
             nic: plan.exit(end),
