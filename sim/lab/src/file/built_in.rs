@@ -7,7 +7,7 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 9] = scenarios![
+pub(crate) const BUILT_IN: [(&str, &str); 10] = scenarios![
     "demo",
     "incast",
     "leaf-spine-32",
@@ -16,5 +16,6 @@ pub(crate) const BUILT_IN: [(&str, &str); 9] = scenarios![
     "fat-tree-8192",
     "mix",
     "all-reduce",
-    "ring-deadlock"
+    "ring-deadlock",
+    "lossy-incast"
 ];
