@@ -2,7 +2,7 @@
 
 use weir_model::frame::{Lid, Opcode, len};
 use weir_model::switch::{FlowKey, ecmp_hash, ecmp_member};
-use weir_routing::NodeId;
+use weir_routing::{NodeId, Spread};
 
 use crate::packet::CONTROL_LANE;
 
@@ -78,6 +78,14 @@ impl Framing {
         match self {
             Self::Roce => len::MIN_FRAME as u16,
             Self::Ns3 => 43,
+        }
+    }
+
+    /// What the members of an ECMP group are.
+    pub(crate) const fn spread(self) -> Spread {
+        match self {
+            Self::Roce => Spread::Ports,
+            Self::Ns3 => Spread::Neighbours,
         }
     }
 

@@ -17,6 +17,7 @@
 
 pub mod algorithm;
 mod engine;
+mod fault;
 mod framing;
 mod outcome;
 mod packet;
@@ -28,6 +29,7 @@ mod transport;
 mod wire;
 
 pub use engine::{Boundary, External, Fabric, Input, View};
+pub use fault::{ChosenLoss, Corruption, Fault, Links, Loss, Outage, Victim};
 pub use framing::Framing;
 pub use outcome::{Counters, Deadlock, DropCause, Ending, Failure, FlowOutcome, Outcome, Peak, PfcEvent, PortPause};
 pub use packet::{Kind, Packet};

@@ -21,7 +21,7 @@ pub enum Ending {
     Aborted,
 }
 
-/// Why a switch dropped a packet.
+/// Why a packet did not arrive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DropCause {
@@ -33,15 +33,33 @@ pub enum DropCause {
     NoRoute,
     /// An external node had a reason of its own.
     Other,
+    /// A link lost it at random.
+    Lost,
+    /// It arrived with a bad FCS.
+    Corrupted,
+    /// It was chosen to be lost.
+    Chosen,
+    /// It was on a link that was down.
+    LinkDown,
 }
 
 impl DropCause {
     /// Every cause.
-    pub const ALL: &[Self] = &[Self::BufferFull, Self::HeadroomFull, Self::NoRoute, Self::Other];
+    pub const ALL: &[Self] = &[
+        Self::BufferFull,
+        Self::HeadroomFull,
+        Self::NoRoute,
+        Self::Other,
+        Self::Lost,
+        Self::Corrupted,
+        Self::Chosen,
+        Self::LinkDown,
+    ];
 
     /// Its name in results.
     pub const fn name(self) -> &'static str {
-        ["buffer_full", "headroom_full", "no_route", "other"][self as usize]
+        ["buffer_full", "headroom_full", "no_route", "other", "random_loss", "corrupted", "chosen_loss", "link_down"]
+            [self as usize]
     }
 }
 
@@ -188,4 +206,6 @@ pub struct Outcome {
     pub pauses: Vec<PortPause>,
     /// The deadlock that ended it.
     pub deadlock: Option<Deadlock>,
+    /// For each of the setup's faults, the packets that it took.
+    pub fault_losses: Vec<u64>,
 }

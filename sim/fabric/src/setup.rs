@@ -163,9 +163,11 @@ pub struct Setup {
     pub topology: Topology,
     /// The traffic, in any order.
     pub flows: Vec<Flow>,
+    /// What goes wrong on links.
+    pub faults: Vec<crate::Fault>,
     /// What packets look like.
     pub framing: Framing,
-    /// Decides marks, fetch latencies and, in RoCE framing, ECMP.
+    /// Decides marks, random faults, fetch latencies and, in RoCE framing, ECMP.
     pub seed: u64,
     /// The switches.
     pub switch: SwitchSetup,
@@ -210,6 +212,7 @@ impl Setup {
         Self {
             topology,
             flows: Vec::new(),
+            faults: Vec::new(),
             framing: Framing::Roce,
             seed: 1,
             switch: SwitchSetup { buffer: Bytes(32 << 20), pfc: true, headroom: Headroom::Enough, shift: 3, marking },

@@ -20,12 +20,27 @@ pub enum Spread {
 impl Tables {
     /// Routes to every host over all paths of fewest hops.
     pub fn shortest_paths(topology: &Topology, spread: Spread) -> Self {
+        Self::shortest_paths_without(topology, spread, [])
+    }
+
+    /// The same over what is left when the links of the `dead` ports are taken out. Ports keep their numbers.
+    pub fn shortest_paths_without(
+        topology: &Topology,
+        spread: Spread,
+        dead: impl IntoIterator<Item = (NodeId, u16)>,
+    ) -> Self {
         let mut tables: Vec<_> = topology.nodes().map(|_| TableBuilder::default()).collect();
         let chooses = |&node: &NodeId| topology.is_switch(node) || topology.ports(node).len() > 1;
         let choosers: Vec<_> = topology.nodes().filter(chooses).collect();
         // Every search reads all of these, so they are packed close.
-        let peers: Vec<Vec<_>> =
+        let mut peers: Vec<Vec<_>> =
             topology.nodes().map(|node| topology.ports(node).iter().map(|port| port.peer).collect()).collect();
+        // A dead link's ports lead back to their own nodes, which no shortest path does.
+        for (node, index) in dead {
+            let port = topology.ports(node)[usize::from(index)];
+            peers[node.index()][usize::from(index)] = node;
+            peers[port.peer.index()][usize::from(port.peer_port)] = port.peer;
+        }
 
         // Hosts with the same neighbours share every route but the last hop, so one search serves a whole rack.
         let mut racks = BTreeMap::<&[NodeId], Vec<NodeId>>::new();
@@ -38,7 +53,7 @@ impl Tables {
             for &node in &choosers {
                 let (table, peers) = (&mut tables[node.index()], &peers[node.index()]);
                 if neighbours.contains(&node) {
-                    for &host in &hosts {
+                    for &host in hosts.iter().filter(|&&host| host != node) {
                         table.set([topology.lid(host)], ports_to(peers, spread, |peer| peer == host, &mut ports));
                     }
                     continue;
@@ -137,6 +152,20 @@ mod tests {
         assert_eq!(tables.next_hops(&topology, NodeId(0), NodeId(1)), [0, 1]);
         assert_eq!(tables.next_hops(&topology, NodeId(0), NodeId(3)), [1]);
         assert_eq!(hops(&topology, 2, 3), None);
+    }
+
+    #[test]
+    fn a_dead_link_is_avoided_both_ways_and_ports_keep_their_numbers() {
+        let topology = graph(2, 3, &[(0, 2), (1, 3), (2, 3), (2, 4), (4, 3)]);
+        let routes = |dead: &[(u32, u16)]| {
+            let dead = dead.iter().map(|&(node, port)| (NodeId(node), port));
+            let tables = Tables::shortest_paths_without(&topology, Spread::Ports, dead);
+            [(2, 1), (3, 0)].map(|(node, to)| tables.next_hops(&topology, NodeId(node), NodeId(to)).to_vec())
+        };
+        assert_eq!(routes(&[]), [[1], [1]]);
+        assert_eq!(routes(&[(2, 1)]), [[2], [2]]);
+        assert_eq!(routes(&[(2, 1), (4, 0)]), [[]; 2]);
+        assert_eq!(routes(&[(1, 0)]), [vec![], vec![1]]);
     }
 
     #[test]

@@ -24,8 +24,9 @@ pub(super) struct Host {
     /// A bit for each of those queues that is not empty.
     waiting: u8,
     last_served: u8,
-    /// Frames from the link.
+    /// Frames from the link, and those of them with a bad FCS.
     received: u32,
+    corrupted: u32,
     /// The transport's frames that the core has been given and has not sent.
     held: u64,
 }
@@ -33,7 +34,18 @@ pub(super) struct Host {
 impl Host {
     pub fn new(plan: &Plan, id: NodeId, name: &str, nic: NicNode) -> Self {
         let (judge, patience) = (Judge::new(name), patience(plan, id));
-        Self { id, nic, judge, patience, ready: Default::default(), waiting: 0, last_served: 0, received: 0, held: 0 }
+        Self {
+            id,
+            nic,
+            judge,
+            patience,
+            ready: Default::default(),
+            waiting: 0,
+            last_served: 0,
+            received: 0,
+            corrupted: 0,
+            held: 0,
+        }
     }
 
     /// Gives the core a frame that it has room for: an ACK if there is one, and otherwise the priorities take turns.
@@ -63,9 +75,11 @@ impl Node for Host {
 
     fn take(&mut self, input: Input, wires: &mut Wires) {
         match input {
-            Input::Arrival { packet, .. } => {
+            Input::Arrival { packet, .. } | Input::Corrupted { packet, .. } => {
+                let is_bad = matches!(input, Input::Corrupted { .. });
+                self.corrupted = self.corrupted.wrapping_add(is_bad.into());
                 self.received = self.received.wrapping_add(1);
-                self.nic.receive(wires.bytes_of(&packet), false);
+                self.nic.receive(wires.bytes_of(&packet), is_bad);
             }
             Input::Doorbell(doorbell) => self.nic.ring(doorbell),
             Input::Report(report) => self.nic.report(report),
@@ -123,6 +137,6 @@ impl Node for Host {
         judge.same("rx_frames", self.received, counted.rx_frames)?;
         let damaged = [counted.rx_errored, counted.rx_truncated, counted.rx_oversized, counted.rx_icrc_errors];
         let foreign = [counted.rx_not_roce, counted.rx_unknown_destination, counted.rx_unknown_qp];
-        judge.same("the counts of damaged and foreign frames", ([0; 4], [0; 3]), (damaged, foreign))
+        judge.same("the counts of damaged and foreign frames", ([self.corrupted, 0, 0, 0], [0; 3]), (damaged, foreign))
     }
 }

@@ -18,14 +18,24 @@ struct Tally {
     received: u64,
     sent: u64,
     dropped: u64,
+    /// Of those received, the ones with a bad FCS, and of those dropped, the ones that were dropped for it.
+    corrupted: u64,
+    errored: u64,
 }
 
 impl Tally {
     fn count(&mut self, event: Event) {
         match event {
             Event::Sent { frame, .. } => self.sent += u64::from(!matches!(Frame::parse(frame), Ok(Frame::Pfc(_)))),
-            Event::Dropped { .. } => self.dropped += 1,
+            Event::Dropped { fate, .. } => {
+                self.dropped += 1;
+                self.errored += u64::from(fate == Fate::Errored);
+            }
         }
+    }
+
+    fn held(&self) -> u64 {
+        self.received - self.sent - self.dropped
     }
 }
 
@@ -56,9 +66,13 @@ impl Node for Junction {
     }
 
     fn take(&mut self, input: Input, wires: &mut Wires) {
-        let Input::Arrival { port, packet } = input else { unreachable!("a switch has no use for {input:?}") };
+        let (Input::Arrival { port, packet } | Input::Corrupted { port, packet }) = input else {
+            unreachable!("a switch has no use for {input:?}")
+        };
+        let is_bad = matches!(input, Input::Corrupted { .. });
+        self.tally.corrupted += u64::from(is_bad);
         self.tally.received += u64::from(packet.kind() != Kind::Pfc);
-        self.switch.receive(port.into(), wires.bytes_of(&packet), false);
+        self.switch.receive(port.into(), wires.bytes_of(&packet), is_bad);
     }
 
     fn step(&mut self, fabric: &mut Boundary, wires: &mut Wires, trace: &mut Trace) -> Result<(), Error> {
@@ -76,6 +90,8 @@ impl Node for Junction {
                 },
                 Event::Dropped { fate: Fate::BufferFull, .. } => fabric.note_drop(self.overflow),
                 Event::Dropped { fate: Fate::Unroutable, .. } => fabric.note_drop(DropCause::NoRoute),
+                // The fabric counted it when it arrived.
+                Event::Dropped { fate: Fate::Errored, .. } => {}
                 Event::Dropped { .. } => fabric.note_drop(DropCause::Other),
             }
         })?;
@@ -92,15 +108,15 @@ impl Node for Junction {
     }
 
     fn packets_in_transit(&self) -> u64 {
-        self.tally.received - self.tally.sent - self.tally.dropped
+        self.tally.held() - (self.tally.corrupted - self.tally.errored)
     }
 
     fn audit(&mut self, drain: bool) -> Result<(), Error> {
         let mut quiet = 0;
-        while drain && self.packets_in_transit() > 0 && quiet < self.patience {
-            let before = self.packets_in_transit();
+        while drain && self.tally.held() > 0 && quiet < self.patience {
+            let before = self.tally.held();
             self.idle()?;
-            quiet = if self.packets_in_transit() == before { quiet + 1 } else { 0 };
+            quiet = if self.tally.held() == before { quiet + 1 } else { 0 };
         }
         let ports = self.switch.counters(&mut Trace::default(), |event| self.tally.count(event))?;
         if !drain {
@@ -111,6 +127,7 @@ impl Node for Junction {
         let sent = total(|port| port.tx_packets_phy.wrapping_sub(port.tx_pause_ctrl_phy));
         let dropped = total(|port| port.drops() as u32);
         self.judge.cycle = self.switch.cycles();
+        self.judge.same("rx_crc_errors_phy", self.tally.corrupted as u32, total(|port| port.rx_crc_errors_phy))?;
         self.judge.same("the packets counted as dropped", self.tally.dropped as u32, dropped)?;
         self.judge.same(
             "the packets counted as sent or dropped",

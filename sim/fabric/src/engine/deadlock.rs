@@ -17,7 +17,8 @@ type Queue = (NodeId, u16, u8);
 impl<'a> Fabric<'a> {
     /// Starts from every paused queue, and takes out those whose pause would end if all the others drained. What remains
     /// can never move. Pauses that began after `settled` may still be on their way, and are left for the next look.
-    pub(super) fn find_deadlock(&self, settled: Time) -> Option<Deadlock> {
+    /// So are those that an outage may end within `horizon`.
+    pub(super) fn find_deadlock(&self, settled: Time, horizon: Time) -> Option<Deadlock> {
         let mut stuck = BTreeSet::new();
         for (node, switch) in self.shared.plan.topology().nodes().filter_map(|node| Some((node, self.switch(node)?))) {
             for (index, port) in (0..).zip(&switch.outputs.ports) {
@@ -25,6 +26,7 @@ impl<'a> Fabric<'a> {
                 stuck.extend(held.map(|priority| (node, index, priority)));
             }
         }
+        stuck.retain(|&(node, port, _)| !self.pause_may_lapse(node, port, horizon));
         loop {
             let switches: BTreeSet<_> = stuck.iter().map(|(node, ..)| *node).collect();
             let mut held = BTreeSet::new();

@@ -85,11 +85,14 @@ impl Fabric<'_> {
             return;
         }
         if records.counters.pause_frames > 0 {
-            self.deadlock = self.find_deadlock(Time(self.now.0.saturating_sub(period.0)));
+            self.deadlock = self.find_deadlock(Time(self.now.0.saturating_sub(period.0)), patience);
         }
         if self.deadlock.is_some() {
             self.ending = Some((Ending::Deadlocked, self.now));
-        } else if records.active > 0 && self.now - records.last_progress >= patience {
+        } else if records.active > 0
+            && self.now - records.last_progress >= patience
+            && self.now - patience >= self.last_repair()
+        {
             self.ending = Some((Ending::Stalled(patience), self.now));
         }
     }

@@ -37,6 +37,14 @@ pub enum Input {
         /// What arrived.
         packet: Packet,
     },
+    /// The last bit of a packet has arrived, with a bad FCS. The fabric has counted it as dropped, and a host's
+    /// transport does not see it.
+    Corrupted {
+        /// The node's port.
+        port: u16,
+        /// What was sent.
+        packet: Packet,
+    },
     /// A host's transport has more to send.
     Doorbell(Doorbell),
     /// It tells what became of granted bytes.
@@ -147,6 +155,7 @@ impl Fabric<'_> {
         loop {
             let now = external.next_step();
             self.advance(now + Time(1));
+            self.order_inputs();
             if self.ending.is_some() {
                 return (self.into_outcome(), Ok(()));
             }

@@ -3,6 +3,8 @@
 
 use std::hint::select_unpredictable;
 
+use weir_model::units::Time;
+
 use super::arrival::Arrival;
 
 #[derive(Default)]
@@ -79,6 +81,22 @@ impl Fifo {
     pub fn ended(&mut self) -> &[Arrival] {
         self.room(1)[0] = Arrival::NONE;
         &self.slots[self.head..=self.tail]
+    }
+
+    /// Asks `keep` about each packet that arrives before `end`, in order, and takes out those that it refuses.
+    pub fn retain_before(&mut self, end: Time, mut keep: impl FnMut(&Arrival) -> bool) {
+        let (mut seen, mut kept) = (self.head, self.head);
+        while seen < self.tail && self.slots[seen].stamp.time() < end {
+            if keep(&self.slots[seen]) {
+                self.slots[kept] = self.slots[seen];
+                kept += 1;
+            }
+            seen += 1;
+        }
+        if kept < seen {
+            self.slots.copy_within(self.head..kept, self.head + seen - kept);
+            self.take(seen - kept);
+        }
     }
 
     /// Gives back most of the memory of a long queue that has drained.

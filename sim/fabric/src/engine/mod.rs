@@ -11,6 +11,7 @@ mod arrival;
 mod deadlock;
 mod ending;
 mod external;
+mod faults;
 mod fifo;
 mod host;
 mod port;
@@ -31,6 +32,7 @@ use weir_routing::NodeId;
 use self::agenda::{Agenda, Slice};
 use self::ending::Watch;
 pub use self::external::{Boundary, External, Input};
+use self::faults::Faults;
 use self::fifo::Fifo;
 use self::host::{Connections, Host};
 use self::port::Port;
@@ -100,6 +102,7 @@ pub struct Fabric<'a> {
     batch: Fifo,
     audience: Audience<'a>,
     watch: Watch,
+    faults: Faults,
     external_peak: Option<Peak>,
     deadlock: Option<Deadlock>,
     ending: Option<(Ending, Time)>,
@@ -161,6 +164,7 @@ impl<'a> Fabric<'a> {
             batch: Fifo::default(),
             audience: Audience::default(),
             watch: Watch::new(setup),
+            faults: Faults::new(plan),
             external_peak: None,
             deadlock: None,
             ending: None,
@@ -203,12 +207,16 @@ impl<'a> Fabric<'a> {
         while self.now < limit && self.ending.is_none() {
             let mut slice = self.shared.wires.agenda.next_slice();
             let samples = self.audience.samplers.iter_mut().filter_map(|(times, _)| times.peek().copied());
-            let halt = samples.fold(limit, Time::min).min(self.next_look(slice.start)).max(self.now);
+            let reroute = self.faults.next_reroute();
+            let halt = samples.fold(limit.min(reroute), Time::min).min(self.next_look(slice.start)).max(self.now);
             if slice.start < halt {
                 slice.end = slice.end.min(halt);
                 self.run_slice(&slice);
             }
             self.now = halt.min(slice.start.max(self.now));
+            if self.now == reroute {
+                self.reroute();
+            }
             self.look();
             self.tell_observers();
             self.take_samples();
@@ -217,8 +225,11 @@ impl<'a> Fabric<'a> {
 
     fn run_slice(&mut self, slice: &Slice) {
         let end = slice.end;
+        self.shared.wires.agenda.take(slice, &mut self.due);
+        if self.faults.are_any() {
+            self.strike(end);
+        }
         let Self { shared, batch, .. } = self;
-        shared.wires.agenda.take(slice, &mut self.due);
         for index in self.due.drain(..) {
             let ports = self.first_ports[index]..self.first_ports[index + 1];
             let next = match &mut self.nodes[index] {

@@ -10,7 +10,10 @@ use weir_routing::{Link, NodeKind, Topology};
 
 use super::*;
 use crate::algorithm::{Hpcc, Timely};
-use crate::{Control, Counters, Flow, Framing, Marking, Setup, Verb};
+use crate::{
+    ChosenLoss, Control, Corruption, Counters, DropCause, Fault, Flow, Framing, Links, Loss, Marking, Outage, Setup,
+    Verb, Victim,
+};
 
 const SEEDS: Range<u64> = 0..150;
 
@@ -81,6 +84,73 @@ fn setup(seed: u64) -> Setup {
     setup
 }
 
+/// The same with faults. Links come up again, so that every flow can complete, unless they are down `for_good`.
+fn faulty_setup(seed: u64, for_good: bool) -> Setup {
+    let (setup, random) = (setup(seed), &mut Pcg32::seed_from_u64(!seed));
+    let links = |random: &mut Pcg32| {
+        let node = NodeId(random.random_range(0..setup.topology.nodes().len() as u32));
+        let peer = pick(random, setup.topology.ports(node)).peer;
+        let both = Links::between(node, peer);
+        pick(random, &[both, both, Links::from_to(node, peer), Links { parallel: Some(0), ..both }])
+    };
+    let mut faults = vec![
+        Fault::Loss(Loss::new(Links::ALL, pick(random, &[0.0, 0.002]))),
+        Fault::Loss(Loss::new(links(random), 0.02)),
+        Fault::Corruption(Corruption::new(links(random), 1e-6)),
+        Fault::Chosen(ChosenLoss::new(random.random_range(0..12), pick(random, &[Victim::Data, Victim::Cnp]), 0)),
+    ];
+    for _ in 0..random.random_range(1..4) {
+        let mut outage = Outage::new(links(random), Time::ns(random.random_range(0..100_000)));
+        outage.up = (!for_good).then(|| outage.down + Time::ns(random.random_range(1..500_000)));
+        outage.reroute_after = pick(random, &[None, Some(Time(0)), Some(Time::ns(7777))]);
+        faults.push(Fault::Outage(outage));
+    }
+    Setup { faults, ..setup }
+}
+
+/// Each seed's setup, and for every other seed also the one with faults.
+fn setups() -> impl Iterator<Item = (u64, Setup)> {
+    let faulty = SEEDS.step_by(2).map(|seed| (seed, faulty_setup(seed, false)));
+    SEEDS.map(|seed| (seed, setup(seed))).chain(faulty)
+}
+
+#[test]
+fn every_flow_outlasts_faults_and_each_loss_is_counted_once() {
+    let causes = [DropCause::Lost, DropCause::Corrupted, DropCause::Chosen, DropCause::LinkDown];
+    let mut seen = [0; 4];
+    for seed in SEEDS {
+        let Outcome { ending, counters, fault_losses, .. } =
+            Fabric::new(&Plan::new(faulty_setup(seed, false)).unwrap()).run();
+        assert_eq!(ending, Ending::Completed, "seed {seed}");
+        assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
+        let counts = causes.map(|cause| counters.dropped(cause));
+        assert_eq!(counts.iter().sum::<u64>(), fault_losses.iter().sum(), "seed {seed}");
+        seen.iter_mut().zip(counts).for_each(|(seen, count)| *seen += u32::from(count > 0));
+    }
+    assert!(seen.iter().all(|&runs| runs >= 20), "too few runs lose packets to each cause: {seen:?}");
+}
+
+#[test]
+fn links_that_stay_down_end_a_run_in_an_error_or_a_reroute() {
+    let mut seen = [0; 3];
+    for seed in SEEDS {
+        let mut setup = faulty_setup(seed, true);
+        // Timeouts that are far apart keep a stall cheap.
+        (setup.retries, setup.timeout) =
+            if seed % 3 == 0 { (None, Time::us(10_000)) } else { (Some(7), setup.timeout) };
+        let plan = Plan::new(setup).unwrap();
+        let Outcome { ending, counters, .. } = Fabric::new(&plan).run();
+        assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
+        match (ending, plan.setup().retries) {
+            (Ending::Completed, _) => seen[0] += 1,
+            (Ending::Failed, Some(_)) => seen[1] += 1,
+            (Ending::Stalled(_), None) => seen[2] += 1,
+            other => panic!("seed {seed}: {other:?}"),
+        }
+    }
+    assert!(seen.iter().all(|&runs| runs >= 10), "too few runs complete, fail or stall: {seen:?}");
+}
+
 #[test]
 fn every_flow_completes_packets_are_conserved_and_pfc_drops_nothing() {
     let mut seen = [0; 4];
@@ -103,8 +173,7 @@ fn every_flow_completes_packets_are_conserved_and_pfc_drops_nothing() {
 
 #[test]
 fn packets_are_conserved_at_whatever_time_a_run_stops() {
-    for seed in SEEDS {
-        let mut setup = setup(seed);
+    for (seed, mut setup) in setups() {
         setup.stop = Time::ns(5000 + 300 * seed);
         let counters = Fabric::new(&Plan::new(setup).unwrap()).run().counters;
         assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
@@ -114,8 +183,8 @@ fn packets_are_conserved_at_whatever_time_a_run_stops() {
 /// The shortcuts that make the engine fast must change nothing: not one packet's arrival, by a picosecond.
 #[test]
 fn neither_slicing_nor_calm_switches_change_the_results() {
-    for seed in SEEDS {
-        let plan = Plan::new(setup(seed)).unwrap();
+    for (seed, setup) in setups() {
+        let plan = Plan::new(setup).unwrap();
         let run = |prepare: fn(Fabric) -> Fabric| {
             let (mut arrivals, mut pauses) = (Vec::new(), Vec::new());
             let fabric = Fabric::new(&plan).observe(|time, packet| {
@@ -143,8 +212,8 @@ fn neither_slicing_nor_calm_switches_change_the_results() {
 
 #[test]
 fn no_feedback_is_kept_for_a_packet_that_is_gone() {
-    for seed in SEEDS {
-        let plan = Plan::new(setup(seed)).unwrap();
+    for (seed, setup) in setups() {
+        let plan = Plan::new(setup).unwrap();
         let mut fabric = Fabric::new(&plan);
         fabric.advance(NEVER);
         fabric.run_dry();

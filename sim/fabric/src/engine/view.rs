@@ -108,6 +108,7 @@ impl Fabric<'_> {
             peak,
             pauses,
             deadlock: self.deadlock,
+            fault_losses: self.faults.losses,
         }
     }
 }

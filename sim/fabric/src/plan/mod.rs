@@ -2,17 +2,18 @@
 
 mod checks;
 mod connections;
+mod faults;
 mod switches;
 
 use weir_model::registers::TooWide;
 use weir_model::units::Time;
-use weir_routing::{NodeId, Spread, Table, Tables, Topology};
+use weir_routing::{NodeId, Table, Tables, Topology};
 
 use self::connections::Connection;
 pub use self::connections::{QPN_BASE, Qp};
 pub use self::switches::{SwitchPlan, SwitchPort};
 use crate::packet::{CONTROL_LANE, End};
-use crate::{Framing, IdlePath, RoundTrip, Setup};
+use crate::{IdlePath, RoundTrip, Setup};
 
 /// Why a setup cannot run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +25,9 @@ pub enum Error {
     /// A flow, counted from 0, cannot be carried.
     #[error("flow {0}: {1}")]
     Flow(usize, String),
+    /// A fault, counted from 0, cannot happen.
+    #[error("fault {0}: {1}")]
+    Fault(usize, String),
     /// A node cannot be built.
     #[error("node {0}: {1}")]
     Node(NodeId, String),
@@ -56,8 +60,7 @@ impl Plan {
         setup.pacer.packet_overhead = setup.framing.overhead();
         checks::settings(&setup)?;
         let topology = &setup.topology;
-        let spread = if setup.framing == Framing::Ns3 { Spread::Neighbours } else { Spread::Ports };
-        let tables = Tables::shortest_paths(topology, spread);
+        let tables = Tables::shortest_paths(topology, setup.framing.spread());
 
         for index in 0..setup.flows.len() {
             checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;
@@ -81,6 +84,7 @@ impl Plan {
             let qps = plan.ends.get(node.index()).map_or(0, Vec::len);
             checks::external(plan.topology(), node, qps).map_err(|why| Error::Node(node, why))?;
         }
+        plan.check_faults()?;
         Ok(plan)
     }
 
@@ -94,7 +98,7 @@ impl Plan {
         &self.setup.topology
     }
 
-    /// Every node's forwarding table.
+    /// Every node's forwarding table, before any reroute.
     pub fn tables(&self) -> &Tables {
         &self.tables
     }

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use weir_model::switch::{Ecn, Random};
 use weir_model::units::{Bytes, Time};
-use weir_routing::NodeId;
+use weir_routing::{NodeId, Table};
 
 pub(super) use self::calm::Routed;
 use self::pressure::Pressure;
@@ -104,6 +104,11 @@ impl<'a> Switch<'a> {
             cooling: 0,
             pressure: None,
         }
+    }
+
+    /// Replaces its forwarding table. Packets that are queued keep their outputs.
+    pub fn load(&mut self, table: Table) {
+        self.routes.load(table);
     }
 
     /// Does all that falls before `end`, and returns when it next has something to do.

@@ -1,15 +1,18 @@
 //! A switch's forwarding table, behind a cache of its answers: a connection's packets all go the same way.
 
+use std::borrow::Cow;
+
 use weir_routing::{NodeId, Table};
 
 use crate::packet::CONTROL_LANE;
 use crate::{Packet, Plan, SwitchPlan};
 
 const CACHED_PER_PORT: usize = 64;
+const UNKNOWN: (u32, u16) = (u32::MAX, 0);
 
 pub(super) struct Routes<'a> {
     plan: &'a Plan,
-    table: &'a Table,
+    table: Cow<'a, Table>,
     hash_seed: u32,
     /// A packet's [`key`] and its exit. A CNP has a source port of its own, so a path of its own.
     cache: Vec<(u32, u16)>,
@@ -23,7 +26,12 @@ fn key(packet: &Packet) -> u32 {
 impl<'a> Routes<'a> {
     pub fn new(plan: &'a Plan, node: NodeId, switch: &SwitchPlan) -> Self {
         let size = (CACHED_PER_PORT * switch.ports.len()).min(2 * plan.connections.len()).next_power_of_two();
-        Self { plan, table: plan.table(node), hash_seed: switch.hash_seed, cache: vec![(u32::MAX, 0); size] }
+        Self { plan, table: Cow::Borrowed(plan.table(node)), hash_seed: switch.hash_seed, cache: vec![UNKNOWN; size] }
+    }
+
+    pub fn load(&mut self, table: Table) {
+        self.table = Cow::Owned(table);
+        self.cache.fill(UNKNOWN);
     }
 
     #[inline(always)]

@@ -1,0 +1,113 @@
+//! What faults must satisfy, and the tables that outages lead to.
+
+use std::collections::{BTreeSet, HashSet};
+
+use weir_model::units::Time;
+use weir_routing::{Tables, Topology};
+
+use super::checks::ensure;
+use super::{Error, Plan};
+use crate::{ChosenLoss, Fault, Flow, Kind, Links, Outage, Setup, Verb, Victim};
+
+impl Plan {
+    pub(super) fn check_faults(&self) -> Result<(), Error> {
+        for (index, fault) in self.setup.faults.iter().enumerate() {
+            check(&self.setup, fault).map_err(|why| Error::Fault(index, why))?;
+        }
+        let external: Vec<_> = self.setup.external.iter().filter(|&&node| self.topology().is_switch(node)).collect();
+        for time in self.reroutes().into_iter().filter(|_| !external.is_empty()) {
+            let tables = self.tables_at(time);
+            if let Some(&&node) =
+                external.iter().find(|&&&node| !tables.of(node).entries().eq(self.table(node).entries()))
+            {
+                let why =
+                    format!("the reroute at {time} changes its table, which in a hardware switch is loaded only once");
+                return Err(Error::Node(node, why));
+            }
+        }
+        Ok(())
+    }
+
+    /// The outages, each with its place among the faults.
+    pub(crate) fn outages(&self) -> impl Iterator<Item = (usize, &Outage)> {
+        let faults = self.setup.faults.iter().enumerate();
+        faults.filter_map(|(index, fault)| if let Fault::Outage(outage) = fault { Some((index, outage)) } else { None })
+    }
+
+    /// When the switches get new tables.
+    pub(crate) fn reroutes(&self) -> BTreeSet<Time> {
+        let detours = self.outages().filter_map(|(_, outage)| outage.detour());
+        detours.flat_map(|detour| [detour.start, detour.end]).filter(|&time| time <= self.setup.stop).collect()
+    }
+
+    /// The tables that are in force at `time`.
+    pub(crate) fn tables_at(&self, time: Time) -> Tables {
+        let avoided = self.outages().filter(|(_, outage)| outage.detour().is_some_and(|span| span.contains(&time)));
+        let dead: HashSet<_> = avoided.flat_map(|(_, outage)| outage.links.receivers(self.topology())).collect();
+        Tables::shortest_paths_without(self.topology(), self.setup.framing.spread(), dead)
+    }
+
+    /// How many packets of its connection come before a flow's first.
+    pub(crate) fn packets_before(&self, flow: usize) -> u64 {
+        let earlier = self.flows_of(self.requester_of(flow)).iter().take_while(|&&other| other as usize != flow);
+        earlier.map(|&other| packets(&self.setup, &self.setup.flows[other as usize])).sum()
+    }
+}
+
+fn packets(setup: &Setup, flow: &Flow) -> u64 {
+    flow.size.0.div_ceil(setup.mtu.into()).max(1)
+}
+
+fn check(setup: &Setup, fault: &Fault) -> Result<(), String> {
+    fault.links().map_or(Ok(()), |links| check_links(&setup.topology, links))?;
+    let chance = |name, value: f64| {
+        ensure((0.0..=1.0).contains(&value), || format!("its {name} is {value}, but must be from 0 to 1"))
+    };
+    match fault {
+        Fault::Loss(loss) => {
+            ensure(!loss.kinds.is_empty(), || "it names no kind of packet".into())?;
+            ensure(!loss.kinds.contains(&Kind::Pfc), || "PFC frames are lost only on a link that is down".into())?;
+            chance("probability", loss.probability)
+        }
+        Fault::Corruption(corruption) => chance("bit error rate", corruption.bit_error_rate),
+        Fault::Chosen(chosen) => check_chosen(setup, chosen),
+        &Fault::Outage(Outage { down, up, reroute_after, .. }) => {
+            let latest = [up, reroute_after].into_iter().flatten().fold(down, Time::max);
+            ensure(latest <= Setup::END_OF_TIME, || "its times must be within four hours".into())?;
+            up.map_or(Ok(()), |up| {
+                ensure(up > down, || format!("the link is up again at {up}, which is not after it goes down at {down}"))
+            })
+        }
+    }
+}
+
+fn check_links(topology: &Topology, links: Links) -> Result<(), String> {
+    let Some([one, other]) = links.ends else {
+        return ensure(links == Links::ALL, || "a direction or a parallel link needs the link's two ends".into());
+    };
+    [one, other].into_iter().try_for_each(|node| topology.check(node)).map_err(|error| error.to_string())?;
+    let count = topology.ports(one).iter().filter(|port| port.peer == other).count();
+    ensure(count > 0, || {
+        let peers: BTreeSet<_> = topology.ports(one).iter().map(|port| port.peer).collect();
+        let mut names: Vec<_> = peers.iter().take(16).map(ToString::to_string).collect();
+        names.extend((peers.len() > names.len()).then(|| "...".into()));
+        let names = if names.is_empty() { "nothing".into() } else { names.join(", ") };
+        format!("no link joins nodes {one} and {other}; node {one} is joined to {names}")
+    })?;
+    let parallel = links.parallel.unwrap_or(0);
+    ensure(usize::from(parallel) < count, || {
+        format!("nodes {one} and {other} have no parallel link {parallel}: their last is {}", count - 1)
+    })
+}
+
+fn check_chosen(setup: &Setup, &ChosenLoss { flow: index, victim, packet, times }: &ChosenLoss) -> Result<(), String> {
+    let missing = || format!("there is no flow {index}: the run has {}, numbered from 0", setup.flows.len());
+    let flow = setup.flows.get(index).ok_or_else(missing)?;
+    let (last, is_read) = (packets(setup, flow) - 1, flow.verb == Verb::Read);
+    ensure(victim == Victim::Cnp || packet <= last, || {
+        format!("flow {index} has no packet {packet}: its packets are numbered from 0 to {last}")
+    })?;
+    ensure(victim != Victim::Request || is_read, || format!("flow {index} is no READ, so it has no request"))?;
+    ensure(victim != Victim::Ack || !is_read, || format!("flow {index} is a READ, whose data draws no ACK"))?;
+    ensure(times > 0, || "the packet must be lost at least once".into())
+}
