@@ -85,6 +85,18 @@ pub struct Counters {
     pub retransmissions: u64,
     /// How often a QP timed out.
     pub timeouts: u64,
+    /// How often that was after a timeout that its NIC had advised, and that was less than the full one.
+    pub adaptive_timeouts: u64,
+    /// How often a NAK sent a requester back.
+    pub naks_obeyed: u64,
+    /// How often a gap in a READ's responses did.
+    pub implied_naks: u64,
+    /// How often a receiver found a new gap, in requests or in responses.
+    pub gaps: u64,
+    /// Requests that had come before.
+    pub duplicates: u64,
+    /// How often slow restart lowered a rate.
+    pub slow_restarts: u64,
     /// PFC frames that pause a priority, or refresh its pause.
     pub pause_frames: u64,
     /// PFC frames that only resume.

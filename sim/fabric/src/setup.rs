@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use weir_model::nic::{DcqcnSettings, NotificationSettings, PacerSettings};
+use weir_model::nic::{DcqcnSettings, LossySettings, NotificationSettings, PacerSettings};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{NodeId, Topology};
@@ -179,11 +179,13 @@ pub struct Setup {
     pub notification: NotificationSettings,
     /// The pacer. Its `packet_overhead` is taken from the framing.
     pub pacer: PacerSettings,
+    /// What NICs do about lost packets. Its `adp_retrans_max` is taken from `timeout`.
+    pub lossy: LossySettings,
     /// How long the transport takes to answer a grant.
     pub fetch_latency: RangeInclusive<Time>,
-    /// How long a sender waits for progress before it sends again.
+    /// How long a sender waits for progress before it sends again, unless its NIC advises less.
     pub timeout: Time,
-    /// How many timeouts in a row a QP survives. One more fails its flows. `None` is no limit.
+    /// How many timeouts of that length in a row a QP survives. One more fails its flows. `None` is no limit.
     pub retries: Option<u32>,
     /// A receiver acknowledges this many packets at once, and a message's last without waiting.
     pub ack_every: u32,
@@ -220,6 +222,7 @@ impl Setup {
             dcqcn: DcqcnSettings::default(),
             notification: NotificationSettings::default(),
             pacer: PacerSettings::default(),
+            lossy: LossySettings::default(),
             fetch_latency: Time(0)..=Time(0),
             timeout: Time::us(10_000),
             retries: Some(7),

@@ -47,6 +47,10 @@ impl Algorithm for ReactionPoint {
         self.react(sender, now, Event::Cnp, throttle);
     }
 
+    fn on_loss(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {
+        self.react(sender, now, Event::Loss, throttle);
+    }
+
     fn on_timer(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {
         self.react(sender, now, Event::Timer, throttle);
     }

@@ -125,6 +125,7 @@ pub(crate) trait Law {
     /// Also takes the note back.
     fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle) -> bool;
     fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
+    fn on_loss(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn discard(&mut self, note: Note);
     #[cfg(test)]
@@ -202,6 +203,10 @@ impl<A: Algorithm> Law for Instance<A> {
 
     fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool {
         changes(throttle, |throttle| self.algorithm.on_cnp(&mut self.senders[seat.0.place()], now, throttle))
+    }
+
+    fn on_loss(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool {
+        changes(throttle, |throttle| self.algorithm.on_loss(&mut self.senders[seat.0.place()], now, throttle))
     }
 
     fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool {

@@ -72,6 +72,9 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     /// A CNP reaches the sender.
     fn on_cnp(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
 
+    /// The sender has found a packet lost, by a NAK or a timeout, and its NIC has slow restart on.
+    fn on_loss(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
+
     /// The time in [`Throttle::timer`] has come, and has been cleared.
     fn on_timer(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
 }

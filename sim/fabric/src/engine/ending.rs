@@ -23,7 +23,9 @@ impl Watch {
         let (topology, frame) = (&setup.topology, setup.longest_frame());
         let links = topology.nodes().flat_map(|node| topology.ports(node)).map(|port| port.link);
         let longest_hop = links.map(|link| link.delay + link.rate.time_for(frame)).max().unwrap_or_default();
-        let attempts = u64::from(setup.retries.unwrap_or(0).max(7)) + 2;
+        // Advised timeouts double until they reach the full one, so together they are shorter than two of those.
+        let attempts =
+            u64::from(setup.retries.unwrap_or(0).max(7)) + 2 * u64::from(setup.lossy.roce_adp_retrans_en) + 2;
         let retrying = attempts.saturating_mul((setup.timeout + *setup.fetch_latency.end()).0);
         Self {
             period: Time(4 * longest_hop.0).max(Time::us(100)),

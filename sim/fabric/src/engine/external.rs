@@ -120,6 +120,11 @@ impl Boundary<'_, '_> {
         }
     }
 
+    /// For the results: slow restart has lowered a QP's rate.
+    pub fn note_slow_restart(&mut self) {
+        self.fabric.shared.records.counters.slow_restarts += 1;
+    }
+
     /// For the results: one priority of a switch's output port has, or has had, `bytes` waiting.
     pub fn note_queue(&mut self, node: NodeId, port: u16, bytes: Bytes) {
         if self.fabric.external_peak.is_none_or(|peak| bytes > peak.bytes) {

@@ -18,6 +18,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
     setup.dcqcn.writes()?;
     setup.notification.writes()?;
     setup.pacer.writes()?;
+    setup.lossy.writes()?;
     let Setup { mtu, timeout, fetch_latency, notification, dcqcn, .. } = setup;
     let (second, minute) = (Time::us(1_000_000), Time::us(60_000_000));
     let control = u32::from(CONTROL_PRIORITY);

@@ -5,6 +5,7 @@ mod connections;
 mod faults;
 mod switches;
 
+use weir_model::nic::timeout::Timeout;
 use weir_model::registers::TooWide;
 use weir_model::units::Time;
 use weir_routing::{NodeId, Table, Tables, Topology};
@@ -58,6 +59,7 @@ impl Plan {
     /// Checks a setup and routes it.
     pub fn new(mut setup: Setup) -> Result<Self, Error> {
         setup.pacer.packet_overhead = setup.framing.overhead();
+        setup.lossy.adp_retrans_max = Timeout::at_least(setup.timeout).0.into();
         checks::settings(&setup)?;
         let topology = &setup.topology;
         let tables = Tables::shortest_paths(topology, setup.framing.spread());

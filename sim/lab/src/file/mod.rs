@@ -8,6 +8,7 @@ mod flows;
 mod folder;
 mod keys;
 mod measure;
+mod recovery;
 mod switch;
 mod text;
 mod topology;
@@ -49,6 +50,8 @@ pub(crate) struct File {
     transport: Transport,
     #[serde(default)]
     nic: Nic,
+    #[serde(default)]
+    recovery: recovery::Keys,
     #[serde(default)]
     pub measure: measure::Keys,
     #[serde(default)]
@@ -175,6 +178,7 @@ impl File {
         set(&mut setup.pacer.grant_cap, nic.grant_cap);
         set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
         self.switch.apply(setup)?;
+        self.recovery.apply(setup)?;
         self.dcqcn.apply(setup, is_newcomer && *algorithm == Algorithm::Dcqcn)?;
 
         // A name is checked even if every flow has its own.

@@ -17,6 +17,8 @@ pub enum Event {
     Bytes,
     /// A CNP came for it.
     Cnp,
+    /// Its transport has reported a rewind or a timeout, and slow restart is on.
+    Loss,
 }
 
 /// One QP's state.
@@ -29,8 +31,10 @@ pub struct State {
     pub target_rate: PacedRate,
     /// The estimate of congestion, in 1/65536.
     pub alpha: u16,
-    /// Whether the timers run: from the first CNP until the rate is back at its ceiling.
+    /// Whether the timers run: from the first CNP or loss until the rate is back at its ceiling.
     pub limited: bool,
+    /// Whether a loss has slowed it, and no increase has come since. Further losses then belong to the same congestion.
+    pub restarting: bool,
     ceiling: PacedRate,
     cnp_for_alpha: bool,
     cnp_for_cut: bool,
@@ -107,7 +111,8 @@ impl Dcqcn {
     /// a cut, which restarts the QP's [`ByteCounter`].
     pub fn visit(&self, state: &mut State, now: Tick, event: Event) -> bool {
         let cnp = event == Event::Cnp;
-        let first = cnp && !state.limited;
+        let restarts = event == Event::Loss && !state.restarting;
+        let first = (cnp || restarts) && !state.limited;
         if first {
             self.engage(state, now);
         } else if state.limited {
@@ -115,14 +120,15 @@ impl Dcqcn {
         } else {
             return false;
         }
-        let cut = if self.paper() {
-            cnp
-        } else {
-            expire(&mut state.cut_due, now, self.settings.rate_reduce_monitor_period) > 0
-                && std::mem::take(&mut state.cnp_for_cut)
-        };
+        let cut = restarts
+            | if self.paper() {
+                cnp
+            } else {
+                expire(&mut state.cut_due, now, self.settings.rate_reduce_monitor_period) > 0
+                    && std::mem::take(&mut state.cnp_for_cut)
+            };
         if cut {
-            self.cut(state, now);
+            self.cut(state, now, restarts);
         } else if event == Event::Bytes {
             state.byte_steps = state.byte_steps.saturating_add(1);
             self.increase(state);
@@ -169,7 +175,9 @@ impl Dcqcn {
         }
     }
 
-    fn cut(&self, state: &mut State, now: Tick) {
+    /// A cut that `restarts` the QP takes half of the rate, and half of the target too: the first increase goes halfway
+    /// back to that, and would otherwise overflow the buffer again.
+    fn cut(&self, state: &mut State, now: Tick, restarts: bool) {
         let settings = &self.settings;
         let increased = state.byte_steps > 0 || state.timer_steps > 0 && settings.clamp_tgt_rate_after_time_inc == 1;
         if self.paper() || settings.clamp_tgt_rate == 1 || increased {
@@ -177,9 +185,14 @@ impl Dcqcn {
         }
         // 41943 / 64 is a hundredth of 65535.94.
         let deepest = (100u32.saturating_sub(settings.rpg_min_dec_fac) * 41_943) >> 6;
-        let share = deepest.min(u32::from(state.alpha) >> u32::from(settings.rpg_gd > 10));
+        let share =
+            if restarts { 1 << 15 } else { deepest.min(u32::from(state.alpha) >> u32::from(settings.rpg_gd > 10)) };
         let left = state.rate.0 - ((u64::from(state.rate.0) * u64::from(share)) >> 16) as u32;
-        state.rate = PacedRate(left).max(PacedRate::mbps(settings.rpg_min_rate).min(state.rate));
+        let floor = PacedRate::mbps(settings.rpg_min_rate).min(state.rate);
+        state.rate = PacedRate(left).max(floor);
+        if restarts {
+            (state.target_rate, state.restarting) = (PacedRate(state.target_rate.0 / 2).max(floor), true);
+        }
         (state.timer_steps, state.byte_steps) = (0, 0);
         state.increase_due = now.after_us(settings.rpg_time_reset);
     }
@@ -199,7 +212,7 @@ impl Dcqcn {
         };
         state.target_rate = PacedRate(state.target_rate.0 + (step << 4)).min(state.ceiling);
         state.rate = PacedRate((state.rate.0 + state.target_rate.0).div_ceil(2));
-        state.limited = state.rate != state.ceiling || state.cnp_for_cut;
+        (state.limited, state.restarting) = (state.rate != state.ceiling || state.cnp_for_cut, false);
     }
 }
 

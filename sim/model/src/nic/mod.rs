@@ -5,6 +5,7 @@ pub mod dcqcn;
 pub mod notification;
 pub mod pacer;
 mod registers;
+pub mod timeout;
 mod transport;
 
 pub use clock::{Moment, PacedRate, Tick};

@@ -37,7 +37,7 @@ impl Ledger {
     pub fn report(&mut self, Report { qp, kind, bytes, response }: Report) {
         match kind {
             ReportKind::Reset => return *self = Self { epoch: !self.epoch, ..Self::new(self.mtu, self.window) },
-            ReportKind::Void => return,
+            ReportKind::Void | ReportKind::Gap => return,
             ReportKind::Acked => {}
             _ => self.ring(Doorbell { qp, bytes, response }),
         }
@@ -65,7 +65,7 @@ impl Ledger {
         if !response {
             self.in_flight = self.in_flight.wrapping_add(allowance);
         }
-        Some(Grant { qp, allowance, response, epoch: self.epoch })
+        Some(Grant { response, epoch: self.epoch, ..Grant::new(qp, allowance) })
     }
 }
 

@@ -172,6 +172,27 @@ nic_dcqcn_registers!(describe_registers);
 
 #[doc(hidden)]
 #[macro_export]
+macro_rules! nic_lossy_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// What the NIC does about lost packets.
+        settings LossySettings {
+            /// 1: a rewind or a timeout slows a QP that is under DCQCN.
+            roce_slow_restart_en @ 0x180: 1 = 0,
+            /// 1: a report of a gap draws a CNP, as a mark does.
+            cnp_on_out_of_sequence @ 0x184: 1 = 0,
+            /// 1: grants advise a retransmission timeout.
+            roce_adp_retrans_en @ 0x188: 1 = 0,
+            /// The shortest that they advise: 4.096 us times two to this power.
+            adp_retrans_min @ 0x18c: 5 = 4,
+            /// The longest, which should be the transport's own timeout.
+            adp_retrans_max @ 0x190: 5 = 12,
+        }
+    } };
+}
+nic_lossy_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
 macro_rules! nic_qp_registers {
     ($($then:tt)*) => { $($then)*! {
         /// One QP's set-up, which takes effect when `qp_load` is written.

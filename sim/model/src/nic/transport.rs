@@ -1,5 +1,7 @@
 //! What passes between a RoCE transport and the NIC. Bytes are payload bytes; an empty message counts as one.
 
+use super::timeout::Timeout;
+
 /// The transport has more to send. A QP's bytes rung and not yet acknowledged must stay under 2^32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,12 +33,14 @@ pub struct Grant {
     pub response: bool,
     /// Flips at each [`ReportKind::Reset`] of the QP, so that the transport can tell the grants that one has overtaken.
     pub epoch: bool,
+    /// How long the transport should now wait for progress before it sends again.
+    pub timeout: Timeout,
 }
 
 impl Grant {
     /// A grant for a request.
     pub const fn new(qp: u16, allowance: u32) -> Self {
-        Self { qp, allowance, response: false, epoch: false }
+        Self { qp, allowance, response: false, epoch: false, timeout: Timeout(0) }
     }
 }
 
@@ -58,6 +62,8 @@ pub enum ReportKind {
     Cancel = 5,
     /// A grant of these bytes carries no packet, because a reset has overtaken it.
     Void = 6,
+    /// The QP has received a packet that follows a gap. The bytes are ignored.
+    Gap = 7,
 }
 
 /// The transport tells what became of bytes that were granted.

@@ -6,6 +6,7 @@ mod nic;
 mod pacer;
 mod receiving;
 mod sending;
+mod timeouts;
 mod turns;
 
 use std::cmp::Reverse;
@@ -179,7 +180,9 @@ impl Host {
         let end = shared.plan.ends[self.node.index()][usize::from(grant.qp)];
         self.now = now;
         let mut visit = Visit { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
-        visit.fetch(connections.qps[end.index()].as_deref_mut(), end, grant.allowance);
+        let mut qp = connections.qps[end.index()].as_deref_mut();
+        qp.iter_mut().for_each(|qp| visit.take_advice(qp, grant.timeout));
+        visit.fetch(qp, end, grant.allowance);
         shared.wires.agenda.wake(self.node.index(), self.next_timer);
     }
 }

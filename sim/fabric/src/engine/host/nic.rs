@@ -2,7 +2,8 @@
 
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::pacer::Ledger;
-use weir_model::nic::{Doorbell, Report, ReportKind};
+use weir_model::nic::timeout::Advisor;
+use weir_model::nic::{Doorbell, Report, ReportKind, Tick};
 use weir_model::units::{Bytes, Rate, Time};
 
 use super::pacer::Pacer;
@@ -87,6 +88,7 @@ pub(in crate::engine) struct Qp {
     pub(super) seat: Option<Seat>,
     ledger: Ledger,
     pacer: Pacer,
+    advisor: Advisor,
     /// When it is listed to send, or `NEVER`.
     turn: Time,
     pub throttle: Throttle,
@@ -144,6 +146,7 @@ impl Visit<'_, '_> {
             seat: None,
             ledger: Ledger::new(setup.mtu, 0),
             pacer: Pacer::new(setup.framing, rate),
+            advisor: Advisor::default(),
             turn: NEVER,
             throttle,
             line_rate,
@@ -178,14 +181,29 @@ impl Visit<'_, '_> {
     #[inline(always)]
     pub(super) fn nic_report(&mut self, qp: &mut Qp, report: Report) {
         qp.ledger.report(report);
+        if self.plan.setup().lossy.roce_adp_retrans_en == 1 && !report.response {
+            qp.advisor.report(&self.plan.setup().lossy, Tick::at(self.host.now), report.kind, report.bytes);
+        }
         match report.kind {
             ReportKind::Unused => qp.pacer.refund(report.bytes),
             ReportKind::Cancel => {
                 qp.pacer.refund(report.bytes + u32::from(qp.header) + self.plan.setup().pacer.packet_overhead)
             }
+            ReportKind::Rewind | ReportKind::Timeout => return self.restart(qp),
             _ => return self.wake(qp),
         }
         self.list(qp);
+    }
+
+    #[cold]
+    fn restart(&mut self, qp: &mut Qp) {
+        if self.plan.setup().lossy.roce_slow_restart_en == 1 {
+            let now = self.host.now;
+            let before = qp.throttle.rate;
+            self.consult(qp, |law, seat, throttle| law.on_loss(seat, now, throttle));
+            self.shared.records.counters.slow_restarts += u64::from(qp.throttle.rate < before);
+        }
+        self.wake(qp);
     }
 
     /// Lists a QP that had nothing that it might send, if it now has.
@@ -266,7 +284,13 @@ impl Visit<'_, '_> {
         // Its next turn is later than now, and so behind every QP that is already due.
         let turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
         nic.move_turn(qp, turn);
-        if nic.grants_ahead {
+        let (grants_ahead, lossy) = (nic.grants_ahead, &self.plan.setup().lossy);
+        if lossy.roce_adp_retrans_en == 1 && qp.end.side() == 0 {
+            let advice = qp.advisor.advice(lossy);
+            qp.advisor.grant(Tick::at(now), allowance, qp.ledger.in_flight);
+            self.take_advice(qp, advice);
+        }
+        if grants_ahead {
             self.count_granted(index, qp.lane, Some(allowance), None);
             let end = qp.end;
             self.fetch(Some(qp), end, allowance);

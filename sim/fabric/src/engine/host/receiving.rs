@@ -63,12 +63,14 @@ impl Visit<'_, '_> {
         }
         match receipt {
             _ if is_held => return self.hold_ack(end),
-            Receipt::Part | Receipt::Duplicate | Receipt::Whole { ends_flow: false } => {}
+            Receipt::Part | Receipt::Whole { ends_flow: false } => {}
+            Receipt::Duplicate => self.shared.records.counters.duplicates += 1,
             Receipt::Whole { ends_flow: true } => self.release_followers(flow),
             Receipt::Read(_) | Receipt::Reread(_) => return self.respond(qps, end, flow, receipt),
             Receipt::AfterGap { is_first } => {
                 self.shared.records.counters.out_of_order += 1;
                 if is_first {
+                    self.take_gap(end, flow);
                     self.acknowledge(end, Kind::Nak);
                 }
                 return;
@@ -120,6 +122,7 @@ impl Visit<'_, '_> {
         match (receipt, &mut qp.source) {
             (Receipt::Read(bytes), _) => self.ring(qp, bytes),
             (Receipt::Reread(packet), Source::Responses(responses)) => {
+                self.shared.records.counters.duplicates += 1;
                 let bytes = responses.rewind(plan, packet);
                 self.report(qp, ReportKind::Rewind, bytes);
             }
@@ -130,11 +133,24 @@ impl Visit<'_, '_> {
     /// A marked packet of `flow` has reached `end`.
     #[inline(never)]
     pub(super) fn take_mark(&mut self, end: End, flow: u32) {
-        let setup = self.plan.setup();
         self.shared.records.flows[flow as usize].marks += 1;
-        if self.host.is_external
-            || setup.plugin(setup.flows[flow as usize].control).is_some_and(|plugin| !plugin.hears_cnps)
-        {
+        if !self.host.is_external {
+            self.signal_congestion(end, flow);
+        }
+    }
+
+    /// A packet of `flow` that is the first to follow a gap has reached `end`.
+    #[cold]
+    pub(super) fn take_gap(&mut self, end: End, flow: u32) {
+        self.shared.records.counters.gaps += 1;
+        if !self.host.is_external && self.plan.setup().lossy.cnp_on_out_of_sequence == 1 {
+            self.signal_congestion(end, flow);
+        }
+    }
+
+    fn signal_congestion(&mut self, end: End, flow: u32) {
+        let setup = self.plan.setup();
+        if setup.plugin(setup.flows[flow as usize].control).is_some_and(|plugin| !plugin.hears_cnps) {
             return;
         }
         // ns-3 has no READ, and so no ACK that could echo a response's mark.

@@ -1,33 +1,22 @@
-//! The transport where data is sent: posting, answering grants, and taking ACKs, responses and timeouts.
+//! The transport where data is sent: posting, answering grants, and taking ACKs and responses.
 
 use rand::Rng;
-use weir_model::frame::Opcode;
+
 use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
 use weir_model::units::{Bytes, Time};
 
-use super::{Input, Qp, Qps, Timer, Visit};
+use super::timeouts::Patience;
+use super::{Input, NEVER, Qp, Qps, Timer, Visit};
 use crate::algorithm::{Ack, Note, Sent};
 use crate::packet::{ECHO, End};
 use crate::transport::{Requester, Response, Responses};
-use crate::{Failure, Kind, Packet, Plan};
+use crate::{Kind, Packet, Plan};
 
 /// Where a QP's packets come from.
 #[allow(clippy::large_enum_variant, reason = "the large one is the usual one, and is on the hot path")]
 pub(super) enum Source {
     Requests(Requester, Patience),
     Responses(Responses),
-}
-
-/// A requester's timer.
-#[derive(Default)]
-pub(super) struct Patience {
-    /// When it times out, if it waits for an ACK then.
-    deadline: Time,
-    is_running: bool,
-    /// Whether its progress is the run's.
-    is_awaited: bool,
-    /// Timeouts since the last progress.
-    retries: u32,
 }
 
 impl Qp {
@@ -54,7 +43,7 @@ impl Visit<'_, '_> {
         if self.rest.waits[flow as usize] == 0 && self.shared.records.flows[flow as usize].failure.is_none() {
             let (plan, end) = (self.plan, self.plan.requester_of(flow as usize));
             let is_awaited = !plan.setup().flows[flow as usize].background;
-            let source = || Source::Requests(Requester::new(plan, end), Patience { is_awaited, ..Patience::default() });
+            let source = || Source::Requests(Requester::new(plan, end), Patience::new(plan, is_awaited));
             let qp = qps[end.index()].get_or_insert_with(|| self.open(end, plan.flows_of(end)[0], source()));
             while let Source::Requests(requester, _) = &mut qp.source
                 && let Some(flow) = requester.accept(plan, |flow| self.rest.waits[flow as usize] == 0)
@@ -105,7 +94,7 @@ impl Visit<'_, '_> {
     }
 
     #[cold]
-    fn report_outside(&mut self, end: End, kind: ReportKind, bytes: u32) {
+    pub(super) fn report_outside(&mut self, end: End, kind: ReportKind, bytes: u32) {
         let mut report = Report::new(self.index_on_nic(end), kind, bytes);
         report.response = end.side() == 1;
         self.tell(Input::Report(report));
@@ -146,10 +135,10 @@ impl Visit<'_, '_> {
         let segment = match &mut qp.source {
             Source::Requests(requester, patience) => {
                 if !requester.is_waiting() {
-                    patience.deadline = now + setup.timeout;
+                    patience.since = now;
                 }
-                if !std::mem::replace(&mut patience.is_running, true) {
-                    self.host.set_timer(patience.deadline, Timer::Timeout(qp.end));
+                if patience.timer_at == NEVER {
+                    patience.arm(self.host, qp.end);
                 }
                 requester.send(self.plan, allowance)
             }
@@ -210,13 +199,20 @@ impl Visit<'_, '_> {
                 Response::AfterGap { is_first } => {
                     self.shared.records.counters.out_of_order += 1;
                     goes_back = is_first;
+                    if is_first {
+                        self.take_gap(packet.to, requester.head(plan).0);
+                    }
                 }
             }
         }
         let (acked, sent) = requester.progress();
         let rewound = if goes_back { requester.rewind() } else { 0 };
+        if rewound > 0 {
+            let counters = &mut self.shared.records.counters;
+            *if packet.kind == Kind::Nak { &mut counters.naks_obeyed } else { &mut counters.implied_naks } += 1;
+        }
         if acked > before {
-            (patience.deadline, patience.retries) = (now + plan.setup().timeout, 0);
+            (patience.since, patience.retries) = (now, 0);
             if patience.is_awaited {
                 self.shared.records.last_progress = self.shared.records.last_progress.max(now);
             }
@@ -258,39 +254,5 @@ impl Visit<'_, '_> {
     fn complete(&mut self, flow: u32) {
         self.shared.records.note_finished(self.plan, flow, self.host.now);
         self.release_followers(flow);
-    }
-
-    pub(super) fn check_timeout(&mut self, place: &mut Option<Box<Qp>>) {
-        let Some(qp) = place.as_deref_mut() else { return };
-        let Source::Requests(requester, patience) = &mut qp.source else { return };
-        patience.is_running = requester.is_waiting() && patience.deadline > self.host.now;
-        if patience.is_running {
-            return self.host.set_timer(patience.deadline, Timer::Timeout(qp.end));
-        } else if !requester.is_waiting() {
-            return;
-        }
-        if let Some(psn) = requester.late_ack(self.plan) {
-            let ack = Packet { psn, ..Packet::new(Kind::Ack, qp.end, Opcode::ACKNOWLEDGE, 0) };
-            self.take_reply(place, &ack);
-            return self.check_timeout(place);
-        }
-        let ((head, acked), records) = (requester.head(self.plan), &mut self.shared.records);
-        records.counters.timeouts += 1;
-        records.flows[head as usize].timeouts += 1;
-        if self.plan.setup().retries != Some(patience.retries) {
-            patience.retries = patience.retries.wrapping_add(1);
-            let bytes = requester.rewind();
-            return self.report(qp, ReportKind::Timeout, bytes);
-        }
-        records.flows[head as usize].acked = acked;
-        for &flow in self.plan.flows_of(qp.end).iter().skip_while(|&&flow| flow != head) {
-            let failure = if flow == head { Failure::RetriesExceeded } else { Failure::Flushed };
-            records.note_failed(self.plan, flow, failure, self.host.now);
-        }
-        if self.host.is_external {
-            self.report_outside(qp.end, ReportKind::Reset, 0);
-        }
-        self.close(qp);
-        *place = None;
     }
 }

@@ -39,6 +39,29 @@ fn the_limiter_is_released_at_the_ceiling() {
     assert_eq!((state.rate, state.next_rate_change()), (PacedRate::mbps(40_000), None));
 }
 
+#[test]
+fn a_loss_halves_rate_and_target_once_until_the_next_increase() {
+    let (law, mut state) = (Dcqcn::new(DcqcnSettings::default()), State::new(PacedRate::mbps(40_000)));
+    let mut visit = |us, event| {
+        law.visit(&mut state, Tick(0).after_us(us), event);
+        (gbps(&state), state.target_rate.0 / 16_000)
+    };
+    assert_eq!([visit(0, Event::Loss), visit(100, Event::Loss)], [(20.0, 20); 2]);
+    assert_eq!(visit(300, Event::Timer), (20.0, 20));
+    assert_eq!(visit(301, Event::Loss), (10.0, 10));
+}
+
+#[test]
+fn losses_leave_the_minimum_rate() {
+    let law = Dcqcn::new(DcqcnSettings { rpg_min_rate: 1000, ..DcqcnSettings::default() });
+    let mut state = State::new(PacedRate::mbps(40_000));
+    for round in 0..20 {
+        law.advance(&mut state, Tick(0).after_us(400 * round));
+        law.visit(&mut state, Tick(0).after_us(400 * round), Event::Loss);
+    }
+    assert_eq!([state.rate, state.target_rate], [PacedRate::mbps(1000); 2]);
+}
+
 /// The published forms, in real numbers, stepped each microsecond.
 #[derive(Default)]
 struct Published {

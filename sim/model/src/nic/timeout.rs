@@ -1,0 +1,134 @@
+//! The retransmission timeout that the NIC advises, from the round trips that it sees between grants and reports.
+
+use super::{LossySettings, ReportKind, Tick};
+use crate::units::Time;
+
+/// A timeout as InfiniBand codes it, in five bits: 4.096 us times two to this power. 0 stands for none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timeout(pub u8);
+
+impl Timeout {
+    /// The shortest that is no less than `time`.
+    pub fn at_least(time: Time) -> Self {
+        Self(time.0.div_ceil(Time::ns(4096).0).next_power_of_two().ilog2().clamp(1, 31) as u8)
+    }
+
+    /// How long it is.
+    #[inline]
+    pub fn time(self) -> Option<Time> {
+        (self.0 > 0).then(|| Time(Time::ns(4096).0 << self.0.min(31)))
+    }
+}
+
+/// One QP's timeout, and the round trip that is being timed. READ responses have no part in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Advisor {
+    level: u8,
+    /// The bytes to be acknowledged until the present round trip ends; 0 between two.
+    ahead: u32,
+    /// The round trip after a timeout is not timed: its ACKs may be for either copy of a packet.
+    is_ambiguous: bool,
+    /// In us. One that wraps is taken for a short one, which lowers the timeout by one step at most.
+    started: u16,
+}
+
+impl Advisor {
+    /// What a grant advises now.
+    #[inline]
+    pub fn advice(&self, settings: &LossySettings) -> Timeout {
+        let level = u32::from(self.level).max(settings.adp_retrans_min).min(settings.adp_retrans_max);
+        Timeout(if settings.roce_adp_retrans_en == 1 { level as u8 } else { 0 })
+    }
+
+    /// Takes a grant, after which `in_flight` bytes are unacknowledged.
+    #[inline]
+    pub fn grant(&mut self, now: Tick, allowance: u32, in_flight: u32) {
+        // Bytes that were given back are never acknowledged, so an idle QP starts afresh.
+        if self.ahead == 0 || in_flight == allowance && !self.is_ambiguous {
+            *self = Self { ahead: in_flight, is_ambiguous: false, started: microseconds(now), ..*self };
+        }
+    }
+
+    /// Takes a report.
+    #[inline]
+    pub fn report(&mut self, settings: &LossySettings, now: Tick, kind: ReportKind, bytes: u32) {
+        match kind {
+            ReportKind::Acked => {
+                if (1..=bytes).contains(&self.ahead) && !self.is_ambiguous {
+                    // Two to four times the round trip. It rises at once, and falls by halves.
+                    let fitting = (microseconds(now).wrapping_sub(self.started) | 1).ilog2() as u8;
+                    self.level = fitting.max(self.level.saturating_sub(1));
+                }
+                self.ahead = self.ahead.saturating_sub(bytes);
+            }
+            ReportKind::Rewind => self.ahead = 0,
+            ReportKind::Timeout => {
+                let level = u32::from(self.advice(settings).0 + 1).min(settings.adp_retrans_max) as u8;
+                *self = Self { level, ahead: bytes, is_ambiguous: true, ..*self };
+            }
+            ReportKind::Reset => *self = Self::default(),
+            _ => {}
+        }
+    }
+}
+
+fn microseconds(now: Tick) -> u16 {
+    (now.0 >> 4) as u16
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settings() -> LossySettings {
+        LossySettings { roce_adp_retrans_en: 1, adp_retrans_min: 2, adp_retrans_max: 12, ..LossySettings::default() }
+    }
+
+    /// Sends one packet at `start` us, has it acknowledged `us` later, and returns the advice.
+    fn round_trip(advisor: &mut Advisor, start: u32, us: u32) -> u8 {
+        advisor.grant(Tick(0).after_us(start), 1000, 1000);
+        advisor.report(&settings(), Tick(0).after_us(start + us), ReportKind::Acked, 1000);
+        advisor.advice(&settings()).0
+    }
+
+    #[test]
+    fn the_advice_is_two_to_four_round_trips_also_across_the_wrap() {
+        for us in 4..8000 {
+            let timeout = Timeout(round_trip(&mut Advisor::default(), 65_000, us)).time().unwrap();
+            assert!((Time::ns(2048 * u64::from(us))..=Time::ns(4096 * u64::from(us))).contains(&timeout), "{us} us");
+        }
+    }
+
+    #[test]
+    fn it_rises_at_once_and_falls_by_halves_to_the_floor() {
+        let mut advisor = Advisor::default();
+        assert_eq!([1, 100, 1, 1, 20, 1, 1, 1].map(|us| round_trip(&mut advisor, 0, us)), [2, 6, 5, 4, 4, 3, 2, 2]);
+    }
+
+    #[test]
+    fn timeouts_double_it_up_to_the_ceiling_and_what_they_resend_is_not_timed() {
+        let mut advisor = Advisor::default();
+        for expected in (3..=12).chain([12]) {
+            advisor.report(&settings(), Tick(0), ReportKind::Timeout, 2000);
+            assert_eq!(advisor.advice(&settings()), Timeout(expected));
+        }
+        assert_eq!([(); 3].map(|()| round_trip(&mut advisor, 0, 1)), [12, 12, 11]);
+    }
+
+    #[test]
+    fn a_round_trip_ends_with_the_packet_that_began_it() {
+        let mut advisor = Advisor::default();
+        advisor.grant(Tick(0), 1000, 3000);
+        advisor.report(&settings(), Tick(0).after_us(1), ReportKind::Acked, 2000);
+        advisor.grant(Tick(0).after_us(2), 1000, 2000);
+        advisor.report(&settings(), Tick(0).after_us(70), ReportKind::Acked, 1000);
+        assert_eq!(advisor.advice(&settings()), Timeout(6));
+        assert_eq!(advisor.advice(&LossySettings::default()).time(), None);
+    }
+
+    #[test]
+    fn a_time_is_rounded_up_to_its_code() {
+        let codes = [1, 8192, 8193, 10_000_000].map(|ns| Timeout::at_least(Time::ns(ns)).0);
+        assert_eq!(codes, [1, 1, 2, 12]);
+    }
+}
