@@ -35,5 +35,5 @@ pub use outcome::{Counters, Deadlock, DropCause, Ending, Failure, FlowOutcome, O
 pub use packet::{Kind, Packet};
 pub use path::IdlePath;
 pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};
-pub use setup::{Control, Flow, Headroom, Marking, PluginId, RoundTrip, Setup, SwitchSetup, Verb};
+pub use setup::{Control, Flow, Headroom, Marking, PluginId, Recovery, RoundTrip, Setup, SwitchSetup, Verb};
 pub use wire::WireError;

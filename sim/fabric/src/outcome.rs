@@ -75,7 +75,7 @@ pub struct Counters {
     pub in_flight: u64,
     /// Packets of messages' data that reached a host, duplicates included.
     pub data_packets: u64,
-    /// Those that came after a gap, and were discarded.
+    /// Those that came after a gap. Go-back-N discards them.
     pub out_of_order: u64,
     /// CNPs that hosts sent; in ns-3's framing, ACKs that echo a mark.
     pub cnps_sent: u64,
@@ -87,9 +87,9 @@ pub struct Counters {
     pub timeouts: u64,
     /// How often that was after a timeout that its NIC had advised, and that was less than the full one.
     pub adaptive_timeouts: u64,
-    /// How often a NAK sent a requester back.
+    /// How often a NAK made a requester send again.
     pub naks_obeyed: u64,
-    /// How often a gap in a READ's responses did.
+    /// How often another reply did: a READ's response after a gap, or under selective repeat an ACK.
     pub implied_naks: u64,
     /// How often a receiver found a new gap, in requests or in responses.
     pub gaps: u64,

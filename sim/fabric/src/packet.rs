@@ -28,6 +28,7 @@ pub struct Packet {
     pub(crate) to: End,
     pub(crate) psn: Psn,
     /// The message's length where there is a RETH, the count of messages where there is an AETH, and a [`Pause`] in PFC.
+    /// In a NAK of selective repeat, the sequence number of the packet that drew it.
     pub(crate) detail: u32,
     pub(crate) note: Note,
     pub(crate) len: u16,
@@ -36,6 +37,9 @@ pub struct Packet {
     pub(crate) opcode: Opcode,
     pub(crate) lane: u8,
     pub(crate) marks: u8,
+    /// The flow and the offset that its payload was read from, for tests of what arrives.
+    #[cfg(test)]
+    pub(crate) origin: (u32, u64),
 }
 
 /// One end of a connection.
@@ -96,6 +100,8 @@ impl Packet {
             opcode,
             lane: CONTROL_LANE,
             marks: 0,
+            #[cfg(test)]
+            origin: (0, 0),
         }
     }
 

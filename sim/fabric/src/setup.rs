@@ -138,6 +138,17 @@ pub enum RoundTrip {
     OwnPath,
 }
 
+/// How a transport makes up for a lost packet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Recovery {
+    /// The receiver discards what follows a gap, and the sender sends all of that again.
+    #[default]
+    GoBackN,
+    /// The receiver keeps it, and only lost packets are sent again. A QP that carries a READ still goes back.
+    SelectiveRepeat,
+}
+
 /// What all switches have in common.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -179,6 +190,11 @@ pub struct Setup {
     pub notification: NotificationSettings,
     /// The pacer. Its `packet_overhead` is taken from the framing.
     pub pacer: PacerSettings,
+    /// What transports do about lost packets.
+    pub recovery: Recovery,
+    /// Under selective repeat, how far a QP may send beyond its oldest unacknowledged packet, in whole MTUs. `None` is
+    /// the bandwidth-delay product of the longest path, with the fetch latency and held ACKs.
+    pub selective_cap: Option<Bytes>,
     /// What NICs do about lost packets. Its `adp_retrans_max` is taken from `timeout`.
     pub lossy: LossySettings,
     /// How long the transport takes to answer a grant.
@@ -222,6 +238,8 @@ impl Setup {
             dcqcn: DcqcnSettings::default(),
             notification: NotificationSettings::default(),
             pacer: PacerSettings::default(),
+            recovery: Recovery::GoBackN,
+            selective_cap: None,
             lossy: LossySettings::default(),
             fetch_latency: Time(0)..=Time(0),
             timeout: Time::us(10_000),

@@ -8,6 +8,8 @@
 
 mod agenda;
 mod arrival;
+#[cfg(test)]
+mod content_tests;
 mod deadlock;
 mod ending;
 mod external;

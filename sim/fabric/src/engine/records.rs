@@ -25,6 +25,8 @@ pub(super) struct Records {
     /// For observers, if there are any. Nodes take turns, so these are not yet in order of time.
     pub arrivals: Option<Vec<(Time, NodeId, Packet)>>,
     pub pfc: Option<Vec<PfcEvent>>,
+    #[cfg(test)]
+    pub deliveries: Vec<(Time, Packet)>,
 }
 
 impl Records {
@@ -42,6 +44,8 @@ impl Records {
             last_progress: Time(0),
             arrivals: None,
             pfc: None,
+            #[cfg(test)]
+            deliveries: Vec::new(),
         }
     }
 
@@ -77,6 +81,13 @@ impl Records {
         if !plan.setup().flows[flow as usize].background {
             (self.active, self.last_end) = (self.active - 1, self.last_end.max(now));
         }
+    }
+
+    /// A transport has taken a packet as the next in order. Only tests keep these.
+    #[inline(always)]
+    pub fn note_delivered(&mut self, _now: Time, _packet: &Packet) {
+        #[cfg(test)]
+        self.deliveries.push((_now, *_packet));
     }
 
     pub fn note_rate(&mut self, flow: u32, rate: Rate) {

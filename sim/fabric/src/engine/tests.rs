@@ -11,8 +11,8 @@ use weir_routing::{Link, NodeKind, Topology};
 use super::*;
 use crate::algorithm::{Hpcc, Timely};
 use crate::{
-    ChosenLoss, Control, Corruption, Counters, DropCause, Fault, Flow, Framing, Links, Loss, Marking, Outage, Setup,
-    Verb, Victim,
+    ChosenLoss, Control, Corruption, Counters, DropCause, Fault, Flow, Framing, Links, Loss, Marking, Outage, Recovery,
+    Setup, Verb, Victim,
 };
 
 const SEEDS: Range<u64> = 0..150;
@@ -47,7 +47,7 @@ fn topology(random: &mut Pcg32) -> Topology {
     topology
 }
 
-fn setup(seed: u64) -> Setup {
+pub(super) fn setup(seed: u64) -> Setup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = Setup::new(topology(random));
     let hosts = setup.topology.hosts().count() as u32;
@@ -81,6 +81,15 @@ fn setup(seed: u64) -> Setup {
     (setup.ack_every, setup.acks_pause) = (pick(random, &[1, 1, 4, 50]), random.random());
     setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..2));
     setup.framing = pick(random, &[Framing::Roce, Framing::Ns3]);
+    if random.random_ratio(1, 4) {
+        setup.fetch_latency = Time::us(1)..=Time::us(1);
+    }
+    setup.recovery = pick(random, &[Recovery::GoBackN, Recovery::SelectiveRepeat]);
+    setup.selective_cap = pick(random, &[None, None, Some(Bytes(5000))]);
+    let lossy = &mut setup.lossy;
+    [lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en] =
+        [(); 3].map(|()| random.random_range(0..2));
+    lossy.adp_retrans_min = random.random_range(1..5);
     setup
 }
 

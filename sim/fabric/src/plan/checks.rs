@@ -29,6 +29,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
         ),
         ((Time::us(1)..=minute).contains(timeout), "the timeout must be from 1 us to 60 s"),
         (!fetch_latency.is_empty() && *fetch_latency.end() <= second, "the fetch latency must ascend, to at most 1 s"),
+        (setup.selective_cap != Some(Bytes(0)), "selective repeat's cap must not be 0"),
         (setup.ack_every > 0, "ack_every must be at least 1"),
         (setup.ack_every == 1 || setup.ack_delay < *timeout, "ack_delay must be less than the timeout"),
         (

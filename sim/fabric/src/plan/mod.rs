@@ -1,5 +1,6 @@
 //! A checked setup, and all that follows from it before the run: tables, QPs and each switch's settings.
 
+mod cap;
 mod checks;
 mod connections;
 mod faults;
@@ -50,6 +51,8 @@ pub struct Plan {
     pub(crate) ends: Vec<Vec<End>>,
     /// What added algorithms are told in place of their own path.
     pub(crate) longest_path: Option<IdlePath>,
+    /// Under selective repeat, the packets that a QP may send from its oldest unacknowledged one on.
+    cap: Option<u64>,
     /// The lane of all data, if that is one and the same, and not the control lane.
     pub(crate) only_lane: Option<u8>,
     switches: Vec<Option<SwitchPlan>>,
@@ -71,6 +74,7 @@ impl Plan {
         let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
         let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {
+            cap: cap::packets(&setup, &tables),
             only_lane,
             connections: Vec::new(),
             messages: Vec::new(),

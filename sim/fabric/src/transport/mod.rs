@@ -1,4 +1,4 @@
-//! The reliable connection: SEND, WRITE and READ, with cumulative ACKs, NAKs and go-back-N.
+//! The reliable connection: SEND, WRITE and READ, with cumulative ACKs, NAKs, and go-back-N or selective repeat.
 //!
 //! It knows nothing of rates or of time, so the same code serves the model's NIC and an external one. Packets are
 //! counted from the start of the connection, a READ by its responses; only the wire has sequence numbers that wrap.
@@ -7,6 +7,8 @@
 mod cursor;
 mod requester;
 mod responder;
+mod scoreboard;
+mod selective;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +19,7 @@ pub(crate) use self::requester::{Requester, Response};
 pub(crate) use self::responder::{Receipt, Responder, Responses};
 
 /// A packet that answers a grant.
+#[derive(Clone, Copy)]
 pub(crate) struct Segment {
     pub flow: u32,
     pub opcode: Opcode,
@@ -24,7 +27,25 @@ pub(crate) struct Segment {
     pub payload: u16,
     /// The length that its RETH gives, or 0.
     pub message_len: u32,
-    /// The bytes of its grant that it leaves unused.
-    pub unused: u32,
     pub is_retransmission: bool,
+    /// Where in its flow its payload is read from.
+    #[cfg(test)]
+    pub offset: u64,
+}
+
+impl Segment {
+    /// Its size in the NIC's count.
+    #[inline]
+    pub fn bytes(&self) -> u32 {
+        self.payload.max(1).into()
+    }
+}
+
+/// Why a grant gets no packet.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    /// The next packet is larger than the allowance.
+    TooSmall,
+    /// All is sent: what the grant was for has been acknowledged after all.
+    Needless,
 }

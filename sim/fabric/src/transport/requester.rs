@@ -5,8 +5,9 @@ use std::ops::Range;
 use weir_model::frame::Opcode;
 use weir_model::units::{Bytes, Psn};
 
-use super::Segment;
 use super::cursor::{Cursor, MESSAGE_PACKETS};
+use super::selective::Selective;
+use super::{Refusal, Segment};
 use crate::packet::End;
 use crate::{Plan, Verb};
 
@@ -27,7 +28,7 @@ pub(crate) struct Requester {
     acked: Cursor,
     /// The bytes between the two.
     in_flight: u32,
-    /// Up to here, the packets from `next` on are full ones in the middle of a message.
+    /// Up to here, the packets from `next` on are full ones in the middle of a message, and need no scoreboard.
     middle_until: u64,
     /// The furthest that `next` was before any rewind.
     furthest: u64,
@@ -40,6 +41,8 @@ pub(crate) struct Requester {
     /// The places, in [`Plan::messages`], of its flows that are not yet ready.
     unready: Range<u32>,
     posted: Cursor,
+    /// Under selective repeat, in which `next` never goes back.
+    selective: Option<Box<Selective>>,
 }
 
 impl Requester {
@@ -56,6 +59,7 @@ impl Requester {
             has_seen_gap: false,
             unready,
             posted: start,
+            selective: plan.cap(end).map(|cap| Box::new(Selective::new(start, cap))),
         }
     }
 
@@ -67,44 +71,67 @@ impl Requester {
         Some(flow)
     }
 
-    /// Whether there is a message to post, and room for it.
+    /// Whether [`Self::post`] may have something to do.
     #[inline]
     pub fn may_post(&self) -> bool {
+        self.has_room() || self.selective.as_ref().is_some_and(|selective| selective.rung.packet < self.posted.packet)
+    }
+
+    /// Whether there is a message to post, and room for it.
+    #[inline]
+    fn has_room(&self) -> bool {
         self.has_more && self.posted.packet - self.acked.packet <= MESSAGE_PACKETS
     }
 
-    /// Posts the next message if it may, and returns the bytes to ring.
+    /// The next bytes to ring, if there are any.
     pub fn post(&mut self, plan: &Plan) -> Option<u32> {
-        self.may_post().then(|| {
+        while self.has_room() {
             let posted = &mut self.posted;
             posted.enter(plan);
             let end = posted.message_end();
             let bytes = posted.requests_until(end) as u32;
             posted.packet = end;
             self.has_more = !posted.is_at_end() || posted.place + 1 < self.unready.start;
-            bytes
-        })
+            if self.selective.is_none() {
+                return Some(bytes);
+            }
+        }
+        Some(self.selective.as_mut()?.ring(plan, self.acked.packet, self.posted.packet)).filter(|bytes| *bytes > 0)
     }
 
-    /// The packet for a grant. There is none if a rewind has put a larger packet first.
+    /// The packet for a grant.
     #[inline(always)]
-    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Option<Segment> {
+    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
         let next = &mut self.next;
         if next.packet >= self.middle_until || allowance != plan.setup().mtu {
             return self.send_any(plan, allowance);
         }
-        let opcode = if next.verb == Verb::Write { Opcode::write(false, false) } else { Opcode::send(false, false) };
-        let (flow, psn, is_retransmission) = (next.flow, next.psn(plan), next.packet < self.furthest);
+        let segment = Segment {
+            flow: next.flow,
+            opcode: if next.verb == Verb::Write { Opcode::write(false, false) } else { Opcode::send(false, false) },
+            psn: next.psn(plan),
+            payload: allowance as u16,
+            message_len: 0,
+            is_retransmission: next.packet < self.furthest,
+            #[cfg(test)]
+            offset: next.payload_before(next.packet),
+        };
         next.packet += 1;
         self.in_flight += allowance;
-        Some(Segment { flow, opcode, psn, payload: allowance as u16, message_len: 0, unused: 0, is_retransmission })
+        Ok(segment)
     }
 
     #[inline(never)]
-    fn send_any(&mut self, plan: &Plan, allowance: u32) -> Option<Segment> {
+    fn send_any(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
+        let fits = |segment: Segment| if segment.bytes() <= allowance { Ok(segment) } else { Err(Refusal::TooSmall) };
+        if let Some(Selective { board, .. }) = self.selective.as_deref_mut()
+            && let Some(lost) = board.first_lost()
+        {
+            return fits(Segment { is_retransmission: true, ..lost }).inspect(|_| board.resend());
+        }
         let next = &mut self.next;
-        if next.packet == self.posted.packet {
-            return None;
+        if next.packet == self.selective.as_ref().map_or(self.posted.packet, |selective| selective.rung.packet) {
+            return Err(Refusal::Needless);
         }
         next.enter(plan);
         let (first, message_end) = (next.starts_message(), next.message_end());
@@ -114,19 +141,23 @@ impl Requester {
             Verb::Send => (Opcode::send(first, last), next.packet + 1, next.payload_until(next.packet + 1)),
             Verb::Read => (Opcode::READ_REQUEST, message_end, 0),
         };
-        let bytes = payload.max(1) as u32;
-        let segment = Segment {
+        let segment = fits(Segment {
             flow: next.flow,
             opcode,
             psn: next.psn(plan),
             payload: payload as u16,
             message_len: if opcode.has_reth() { next.payload_until(message_end) as u32 } else { 0 },
-            unused: allowance.checked_sub(bytes)?,
             is_retransmission: next.packet < self.furthest,
-        };
-        (next.packet, self.middle_until) = (end, message_end - 1);
-        self.in_flight += bytes;
-        Some(segment)
+            #[cfg(test)]
+            offset: next.payload_before(next.packet),
+        })?;
+        next.packet = end;
+        self.in_flight += segment.bytes();
+        match &mut self.selective {
+            Some(selective) => selective.board.add(segment),
+            None => self.middle_until = message_end - 1,
+        }
+        Ok(segment)
     }
 
     /// Learns that the peer has every request before `expected`. Returns the bytes newly acknowledged, or `None` if the
@@ -143,6 +174,13 @@ impl Requester {
         let bytes = (limit - std::mem::replace(&mut self.acked.packet, limit)) as u32 * plan.setup().mtu;
         self.in_flight -= bytes;
         Some(bytes)
+    }
+
+    /// Under selective repeat, takes the rest of a reply after [`Self::acknowledge`]. Returns the bytes that have arrived,
+    /// in place of that one's, and those that are lost.
+    #[inline]
+    pub fn acknowledge_selectively(&mut self, plan: &Plan, arrived: Option<Psn>) -> Option<(u32, u32)> {
+        Some(self.selective.as_mut()?.acknowledge(plan, &self.acked, arrived))
     }
 
     /// Takes a response, after [`Self::acknowledge`] has taken its sequence number.
@@ -189,16 +227,20 @@ impl Requester {
         (head.verb != Verb::Read).then(|| head.psn(plan))
     }
 
-    /// Goes back to the oldest unacknowledged packet, and returns the bytes to send again.
+    /// Gives up on all that is in flight, and returns the bytes to send again.
     pub fn rewind(&mut self) -> u32 {
+        if let Some(selective) = &mut self.selective {
+            return selective.board.time_out();
+        }
         (self.furthest, self.middle_until) = (self.furthest.max(self.next.packet), 0);
         self.next = self.acked;
         std::mem::take(&mut self.in_flight)
     }
 
+    /// Whether anything is in flight.
     #[inline]
     pub fn is_waiting(&self) -> bool {
-        self.acked.packet < self.next.packet
+        self.selective.as_ref().map_or(self.acked.packet < self.next.packet, |selective| selective.board.in_flight > 0)
     }
 
     #[inline]

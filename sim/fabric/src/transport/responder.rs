@@ -3,8 +3,8 @@
 use weir_model::frame::Opcode;
 use weir_model::units::Psn;
 
-use super::Segment;
 use super::cursor::Cursor;
+use super::{Refusal, Segment};
 use crate::packet::End;
 use crate::{Plan, Verb};
 
@@ -21,8 +21,8 @@ pub(crate) enum Receipt {
     Duplicate,
     /// It asks again for the responses from this packet on.
     Reread(u64),
-    /// It follows a gap. Only the first such draws a NAK.
-    AfterGap { is_first: bool },
+    /// It is this packet, and follows a gap. Under go-back-N only the first such draws a NAK.
+    AfterGap { packet: u64, is_first: bool },
 }
 
 pub(crate) struct Responder {
@@ -52,7 +52,10 @@ impl Responder {
         let (expected, is_read) = (&mut self.expected, opcode == Opcode::READ_REQUEST);
         match expected.distance_to(plan, psn) {
             0 => self.has_sent_nak = false,
-            1.. => return Receipt::AfterGap { is_first: !std::mem::replace(&mut self.has_sent_nak, true) },
+            ahead @ 1.. => {
+                let is_first = !std::mem::replace(&mut self.has_sent_nak, true);
+                return Receipt::AfterGap { packet: expected.packet + ahead as u64, is_first };
+            }
             back if is_read => return Receipt::Reread(expected.packet.saturating_add_signed(back)),
             _ => return Receipt::Duplicate,
         }
@@ -77,6 +80,11 @@ impl Responder {
         self.expected.psn(plan)
     }
 
+    /// How many packets have come in order.
+    pub fn packets(&self) -> u64 {
+        self.expected.packet
+    }
+
     /// How many messages are complete, as the 24 bits of an AETH.
     #[inline]
     pub fn messages(&self) -> u32 {
@@ -97,8 +105,8 @@ impl Responses {
         Self { next: Cursor::new(plan, end), furthest: 0, restarts: false }
     }
 
-    /// The packet for a grant, which only a request brings about. There is none if a rewind has put a larger one first.
-    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Option<Segment> {
+    /// The packet for a grant, which only a request brings about.
+    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
         let next = &mut self.next;
         next.enter(plan);
         while next.verb != Verb::Read {
@@ -106,7 +114,9 @@ impl Responses {
             next.enter(plan);
         }
         let end = next.packet + 1;
-        let unused = allowance.checked_sub(next.data_until(end) as u32)?;
+        if next.data_until(end) > allowance.into() {
+            return Err(Refusal::TooSmall);
+        }
         let first = std::mem::take(&mut self.restarts) || next.starts_message();
         let segment = Segment {
             flow: next.flow,
@@ -114,11 +124,12 @@ impl Responses {
             psn: next.psn(plan),
             payload: next.payload_until(end) as u16,
             message_len: 0,
-            unused,
             is_retransmission: next.packet < self.furthest,
+            #[cfg(test)]
+            offset: next.payload_before(next.packet),
         };
         (next.packet, self.furthest) = (end, self.furthest.max(end));
-        Some(segment)
+        Ok(segment)
     }
 
     /// Goes back to `packet` if that has been sent, and returns the bytes to send again.

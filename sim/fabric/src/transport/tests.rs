@@ -29,8 +29,9 @@ fn a_gap_draws_one_nak_and_a_duplicate_an_ack() {
     let plan = plan(1000, &[(Verb::Write, 10_000)]);
     let mut responder = Responder::new(&plan, END);
     let receipts = [0, 2, 3, 0, 1, 3].map(|index| responder.receive(&plan, Opcode::WRITE_MIDDLE, LAST.advanced(index)));
-    let [first, later] = [true, false].map(|is_first| move || Receipt::AfterGap { is_first });
-    assert_eq!(receipts, [Receipt::Part, first(), later(), Receipt::Duplicate, Receipt::Part, first()]);
+    let after_gap = |packet, is_first| Receipt::AfterGap { packet, is_first };
+    let (part, duplicate) = (|| Receipt::Part, Receipt::Duplicate);
+    assert_eq!(receipts, [part(), after_gap(2, true), after_gap(3, false), duplicate, part(), after_gap(3, true)]);
     assert_eq!(responder.expected(&plan), Psn::new(1));
 }
 
@@ -41,9 +42,9 @@ fn a_grant_that_a_rewind_overtakes_is_cancelled_or_partly_used() {
     assert_eq!(post_all(&plan, &mut requester), [1500]);
     requester.send(&plan, 1000).unwrap();
     assert_eq!(requester.rewind(), 1000);
-    assert!(requester.send(&plan, 500).is_none());
+    assert_eq!(requester.send(&plan, 500).err(), Some(Refusal::TooSmall));
     assert!(requester.send(&plan, 1000).unwrap().is_retransmission);
-    assert_eq!(requester.send(&plan, 1000).unwrap().unused, 500);
+    assert_eq!(requester.send(&plan, 1000).unwrap().bytes(), 500);
     assert_eq!(requester.acknowledge(&plan, LAST.advanced(2), drop), Some(1500));
     assert_eq!(requester.acknowledge(&plan, LAST.advanced(1), drop), None);
     assert!(requester.is_done());
@@ -54,7 +55,7 @@ fn a_read_takes_a_sequence_number_for_each_response_and_only_its_data_completes_
     let plan = plan(1000, &[(Verb::Send, 1001), (Verb::Read, 2500), (Verb::Write, 0)]);
     let (mut requester, mut done) = (Requester::new(&plan, END), Vec::new());
     assert_eq!(post_all(&plan, &mut requester), [1001, 1, 1]);
-    let sent: Vec<_> = std::iter::from_fn(|| requester.send(&plan, 1000))
+    let sent: Vec<_> = std::iter::from_fn(|| requester.send(&plan, 1000).ok())
         .map(|sent| (sent.opcode.0, sent.psn.since(LAST), sent.message_len))
         .collect();
     assert_eq!(sent, [(0x00, 0, 0), (0x02, 1, 0), (0x0c, 2, 2500), (0x0a, 5, 0)]);

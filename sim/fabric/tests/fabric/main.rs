@@ -4,6 +4,7 @@ mod algorithms;
 mod external;
 mod model;
 mod pfc;
+mod recovery;
 mod transport;
 
 use weir_fabric::{Counters, Ending, Fabric, Flow, Marking, Outcome, Plan, Setup};

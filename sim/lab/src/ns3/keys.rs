@@ -9,7 +9,7 @@ const HONOURED: &str = "TOPOLOGY_FILE FLOW_FILE CC_MODE PACKET_PAYLOAD_SIZE SIMU
     KMAX_MAP PMAX_MAP BUFFER_SIZE ALPHA_RESUME_INTERVAL RATE_DECREASE_INTERVAL RP_TIMER EWMA_GAIN FAST_RECOVERY_TIMES \
     CLAMP_TARGET_RATE RATE_AI RATE_HAI MIN_RATE DCTCP_RATE_AI HAS_WIN VAR_WIN GLOBAL_T FAST_REACT U_TARGET MI_THRESH \
     INT_MULTI MULTI_RATE SAMPLE_FEEDBACK RATE_BOUND ACK_HIGH_PRIO L2_ACK_INTERVAL PAUSE_TIME ENABLE_PFC RANDOM_SEED \
-    FLOWGEN_STOP_TIME";
+    FLOWGEN_STOP_TIME ENABLE_IRN";
 
 /// Keys that name outputs, or that matter only beside a setting that is refused or draws a warning.
 const IGNORED: &str = "FCT_OUTPUT_FILE PFC_OUTPUT_FILE TRACE_FILE TRACE_OUTPUT_FILE QLEN_MON_START QLEN_MON_END \
@@ -25,12 +25,11 @@ const CONWEAVE: &str = "FLOW_INPUT_FILE CNP_OUTPUT_FILE EST_ERROR_MON_FILE VOQ_M
     CONWEAVE_DEFAULT_VOQ_WAITING_TIME";
 
 /// Keys that must be 0, and why.
-const UNMODELLED: [(&str, &str); 5] = [
+const UNMODELLED: [(&str, &str); 4] = [
     ("L2_BACK_TO_ZERO", "goes back to the lost packet"),
     ("ERROR_RATE_PER_LINK", "has links that lose no packets"),
     ("LINK_DOWN", "has links that never fail"),
     ("LB_MODE", "balances load by ECMP"),
-    ("ENABLE_IRN", "recovers by go-back-N"),
 ];
 
 pub(super) fn is_known(key: &str) -> bool {

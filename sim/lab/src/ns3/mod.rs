@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use weir_fabric::{Headroom, Marking, Setup};
+use weir_fabric::{Headroom, Marking, Recovery, Setup};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Rate, Time};
 
@@ -98,6 +98,9 @@ fn transport(config: &Config, setup: &mut Setup, warnings: &mut Vec<String>) -> 
     setup.mtu = config.value("PACKET_PAYLOAD_SIZE", Some(1000))?;
     // ns-3 never times out. This is longer than any queue of its own, and still ends a flow that lost its tail.
     (setup.timeout, setup.retries) = (Time::us(100_000), None);
+    if config.flag("ENABLE_IRN", false)? {
+        setup.recovery = Recovery::SelectiveRepeat;
+    }
     setup.acks_pause = !config.flag("ACK_HIGH_PRIO", false)?;
     // The key is meant to space ACKs, but ns-3 resets its count at every packet, so it only delays the first.
     let key = "L2_ACK_INTERVAL";

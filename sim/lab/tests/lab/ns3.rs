@@ -90,7 +90,6 @@ fn what_would_change_the_result_is_refused_by_name() {
         "SIMULATOR_STOP_TIME=soon",
         "RATE_BOUND=0",
         "LB_MODE=9",
-        "ENABLE_IRN=1",
         "RP_TIMER=0.5",
         "EWMA_GAIN=0.004",
         "RATE_AI=fast",

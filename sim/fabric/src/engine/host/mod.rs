@@ -5,12 +5,13 @@
 mod nic;
 mod pacer;
 mod receiving;
+mod reordering;
 mod sending;
 mod timeouts;
 mod turns;
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
 use rand::SeedableRng;
@@ -26,7 +27,7 @@ use super::fifo::Fifo;
 use super::port::Port;
 use super::{Input, NEVER, Shared};
 use crate::packet::End;
-use crate::{Kind, Packet, Plan};
+use crate::{Kind, Packet, Plan, Recovery};
 
 /// Timers are never cancelled: one that was overtaken finds nothing to do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +71,8 @@ pub(super) struct Connections {
 struct Rest {
     /// For each connection.
     inlets: Vec<Inlet>,
+    /// For each connection under selective repeat, the requests that wait behind a gap, by their number.
+    early: Vec<BTreeMap<u64, Packet>>,
     /// For each end.
     spacings: Vec<weir_model::nic::notification::Spacing>,
     /// For each flow, how many things it waits for: its time, and perhaps another flow.
@@ -85,6 +88,7 @@ impl Connections {
         followers.sort_unstable();
         let rest = Rest {
             inlets: (0..count).map(|connection| Inlet::new(plan, End::requester(connection).peer())).collect(),
+            early: vec![BTreeMap::new(); if plan.setup().recovery == Recovery::GoBackN { 0 } else { count }],
             spacings: vec![Default::default(); 2 * count],
             waits: flows.iter().map(|flow| 1 + u8::from(flow.after.is_some())).collect(),
             followers,

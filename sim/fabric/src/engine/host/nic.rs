@@ -100,6 +100,8 @@ pub(in crate::engine) struct Qp {
     pub(super) source: Source,
     /// When the last grant's data is fetched.
     pub(super) fetched_at: Time,
+    /// The bytes of grants that were too small, until they are given back together.
+    pub(super) scraps: u32,
 }
 
 impl Qp {
@@ -154,6 +156,7 @@ impl Visit<'_, '_> {
             timer_at: NEVER,
             source,
             fetched_at: Time(0),
+            scraps: 0,
         });
         if !self.host.is_external {
             qp.seat =

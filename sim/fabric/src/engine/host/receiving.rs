@@ -2,7 +2,7 @@
 
 use weir_model::frame::Opcode;
 use weir_model::nic::{ReportKind, Tick};
-use weir_model::units::{Bytes, Time};
+use weir_model::units::{Bytes, Psn, Time};
 
 use super::sending::Source;
 use super::{Input, Qps, Timer, Visit};
@@ -13,7 +13,8 @@ use crate::{Framing, Kind, Packet, Plan};
 
 /// A connection's responder, and the ACK that it is holding back.
 pub(super) struct Inlet {
-    responder: Responder,
+    pub responder: Responder,
+    is_selective: bool,
     nic: u16,
     lane: u8,
     ack_len: u16,
@@ -30,6 +31,7 @@ impl Inlet {
         let header = plan.setup().header(flow.control);
         Self {
             responder: Responder::new(plan, end),
+            is_selective: plan.cap(end).is_some(),
             nic: plan.exit(end),
             lane: framing.lanes(flow.priority)[1],
             ack_len: framing.frame_len(Opcode::ACKNOWLEDGE, 0, header),
@@ -57,38 +59,57 @@ impl Visit<'_, '_> {
             law.on_receive(end.connection(), &delivery, packet.note);
             self.shared.laws.discard(std::mem::replace(&mut inlet.note, packet.note));
         }
-        let is_held = receipt == Receipt::Part && inlet.held + 1 < setup.ack_every;
+        let is_selective = inlet.is_selective;
+        let has_gap = is_selective && !self.rest.early[end.connection()].is_empty();
+        let is_held = receipt == Receipt::Part && inlet.held + 1 < setup.ack_every && !has_gap;
         if packet.is_marked() {
             self.take_mark(end, flow);
         }
         match receipt {
-            _ if is_held => return self.hold_ack(end),
-            Receipt::Part | Receipt::Whole { ends_flow: false } => {}
+            Receipt::Part | Receipt::Whole { .. } => self.shared.records.note_delivered(now, packet),
             Receipt::Duplicate => self.shared.records.counters.duplicates += 1,
-            Receipt::Whole { ends_flow: true } => self.release_followers(flow),
             Receipt::Read(_) | Receipt::Reread(_) => return self.respond(qps, end, flow, receipt),
-            Receipt::AfterGap { is_first } => {
+            Receipt::AfterGap { packet: number, .. } if is_selective => return self.keep_early(packet, number, flow),
+            Receipt::AfterGap { is_first, .. } => {
                 self.shared.records.counters.out_of_order += 1;
                 if is_first {
                     self.take_gap(end, flow);
-                    self.acknowledge(end, Kind::Nak);
+                    self.acknowledge(end, Kind::Nak, None);
                 }
                 return;
             }
         }
-        self.acknowledge(end, Kind::Ack);
+        if receipt == (Receipt::Whole { ends_flow: true }) {
+            self.release_followers(flow);
+        }
+        if is_held {
+            self.hold_ack(end);
+        } else if has_gap {
+            self.close_gap(end);
+        } else {
+            self.acknowledge(end, Kind::Ack, None);
+        }
     }
 
-    /// Sends an ACK or a NAK for all that has come in order.
+    /// Sends an ACK or a NAK for all that has come in order, which may name one more packet that has `arrived`.
     #[inline(always)]
-    fn acknowledge(&mut self, end: End, kind: Kind) {
+    pub(super) fn acknowledge(&mut self, end: End, kind: Kind, arrived: Option<Psn>) {
         let inlet = &mut self.rest.inlets[end.connection()];
         let psn = inlet.responder.expected(self.plan).advanced(if kind == Kind::Ack { u32::MAX } else { 0 });
         let (note, marks) = (std::mem::replace(&mut inlet.note, Note::NONE), std::mem::take(&mut inlet.marks));
         inlet.held = 0;
         let packet = Packet::new(kind, end.peer(), Opcode::ACKNOWLEDGE, inlet.ack_len);
-        let (packet, nic) =
-            (Packet { psn, detail: inlet.messages(), note, marks, lane: inlet.lane, ..packet }, inlet.nic);
+        let (packet, nic) = (
+            Packet {
+                psn,
+                detail: arrived.map_or(inlet.messages(), Psn::value),
+                note,
+                marks,
+                lane: inlet.lane,
+                ..packet
+            },
+            inlet.nic,
+        );
         if self.host.is_external {
             return self.tell(Input::Ready { packet, grant: None });
         }
@@ -109,7 +130,7 @@ impl Visit<'_, '_> {
     pub(super) fn check_held_ack(&mut self, end: End) {
         let inlet = &self.rest.inlets[end.connection()];
         if inlet.held > 0 && inlet.due == self.host.now {
-            self.acknowledge(end, Kind::Ack);
+            self.acknowledge(end, Kind::Ack, None);
         }
     }
 

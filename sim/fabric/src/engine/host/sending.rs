@@ -3,13 +3,13 @@
 use rand::Rng;
 
 use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
-use weir_model::units::{Bytes, Time};
+use weir_model::units::{Bytes, Psn, Time};
 
 use super::timeouts::Patience;
 use super::{Input, NEVER, Qp, Qps, Timer, Visit};
 use crate::algorithm::{Ack, Note, Sent};
 use crate::packet::{ECHO, End};
-use crate::transport::{Requester, Response, Responses};
+use crate::transport::{Refusal, Requester, Response, Responses};
 use crate::{Kind, Packet, Plan};
 
 /// Where a QP's packets come from.
@@ -144,10 +144,7 @@ impl Visit<'_, '_> {
             }
             Source::Responses(responses) => responses.send(self.plan, allowance),
         };
-        let Some(segment) = segment else {
-            self.report(qp, ReportKind::Cancel, allowance);
-            return None;
-        };
+        let Ok(segment) = segment.map_err(|refusal| self.refuse(qp, allowance, refusal)) else { return None };
         if segment.flow != qp.flow || qp.lowest_rate > qp.throttle.rate {
             qp.flow = segment.flow;
             self.note_rate(qp);
@@ -156,7 +153,8 @@ impl Visit<'_, '_> {
             self.shared.records.counters.retransmissions += 1;
             self.shared.records.flows[segment.flow as usize].retransmissions += 1;
         }
-        self.report(qp, ReportKind::Unused, segment.unused);
+        let unused = allowance - segment.bytes() + std::mem::take(&mut qp.scraps);
+        self.report(qp, ReportKind::Unused, unused);
         let sent = Sent { now, payload: Bytes(segment.payload.into()) };
         let mut note = Note::NONE;
         self.consult(qp, |law, seat, throttle| {
@@ -175,7 +173,26 @@ impl Visit<'_, '_> {
         } else {
             segment.message_len
         };
+        #[cfg(test)]
+        let packet = Packet { origin: (segment.flow, segment.offset), ..packet };
         Some(Packet { psn: segment.psn, detail, note, payload: segment.payload, lane: qp.lane, ..packet })
+    }
+
+    /// Answers a grant without a packet.
+    #[cold]
+    fn refuse(&mut self, qp: &mut Qp, allowance: u32, refusal: Refusal) {
+        let scraps = std::mem::take(&mut qp.scraps);
+        if refusal == Refusal::Needless {
+            self.report(qp, ReportKind::Void, allowance);
+            self.report(qp, ReportKind::Acked, allowance + scraps);
+        } else if qp.fetched_at > self.host.now && scraps + allowance < self.plan.setup().mtu {
+            // Given back one by one, small grants would be granted again one by one, and never add up to the packet.
+            self.report(qp, ReportKind::Void, allowance);
+            qp.scraps = scraps + allowance;
+        } else {
+            self.report(qp, ReportKind::Unused, scraps);
+            self.report(qp, ReportKind::Cancel, allowance);
+        }
     }
 
     /// Takes anything but a request: an ACK, a NAK, a CNP or a READ's response.
@@ -194,7 +211,10 @@ impl Visit<'_, '_> {
         let mut goes_back = packet.kind == Kind::Nak;
         if packet.kind == Kind::Data {
             match requester.take_response(plan, packet.psn, |flow| self.complete(flow)) {
-                Response::Next(requests) => bytes += requests,
+                Response::Next(requests) => {
+                    bytes += requests;
+                    self.shared.records.note_delivered(now, packet);
+                }
                 Response::Stale => {}
                 Response::AfterGap { is_first } => {
                     self.shared.records.counters.out_of_order += 1;
@@ -206,7 +226,15 @@ impl Visit<'_, '_> {
             }
         }
         let (acked, sent) = requester.progress();
-        let rewound = if goes_back { requester.rewind() } else { 0 };
+        let rewound;
+        (bytes, rewound) = match requester.acknowledge_selectively(plan, goes_back.then(|| Psn::new(packet.detail))) {
+            Some((0, lost)) => (0, lost),
+            Some(news) => {
+                patience.since = now;
+                news
+            }
+            None => (bytes, if goes_back { requester.rewind() } else { 0 }),
+        };
         if rewound > 0 {
             let counters = &mut self.shared.records.counters;
             *if packet.kind == Kind::Nak { &mut counters.naks_obeyed } else { &mut counters.implied_naks } += 1;

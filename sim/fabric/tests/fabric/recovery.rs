@@ -1,0 +1,159 @@
+//! Selective repeat, and what a NIC does about loss.
+
+use weir_fabric::{ChosenLoss, Control, Fault, Links, Loss, Outage, Recovery, Verb, Victim};
+
+use super::*;
+
+const KINDS: [Recovery; 2] = [Recovery::GoBackN, Recovery::SelectiveRepeat];
+
+/// One flow of this many packets, at the line rate, that loses some of them.
+fn losing(recovery: Recovery, packets: u64, lost: &[u64]) -> Setup {
+    let mut setup = incast(1, packets * 1024);
+    (setup.recovery, setup.flows[0].control) = (recovery, Control::None);
+    setup.faults = lost.iter().map(|&packet| Fault::Chosen(ChosenLoss::new(0, Victim::Data, packet))).collect();
+    setup
+}
+
+fn adaptive(mut setup: Setup) -> Setup {
+    setup.lossy.roce_adp_retrans_en = 1;
+    setup
+}
+
+#[test]
+fn selective_repeat_resends_only_what_is_lost_and_go_back_n_a_round_trip_of_packets() {
+    let [back, selective] = KINDS.map(|kind| complete(losing(kind, 1000, &[100, 101, 110, 500])).counters);
+    assert_eq!((selective.retransmissions, selective.gaps, selective.duplicates, selective.timeouts), (4, 3, 0, 0));
+    assert!((90..110).contains(&back.retransmissions), "{back:?}");
+    assert_eq!((back.gaps, back.naks_obeyed, back.timeouts), (2, 2, 0));
+}
+
+#[test]
+fn selective_repeat_finds_a_lost_retransmission_and_a_lost_tail_behind_one_without_a_timeout() {
+    let mut twice = losing(Recovery::SelectiveRepeat, 1000, &[]);
+    let mut loss = ChosenLoss::new(0, Victim::Data, 100);
+    loss.times = 2;
+    (twice.faults, twice.selective_cap) = (vec![Fault::Chosen(loss)], Some(Bytes(200_000)));
+    for (setup, resent) in [(twice, 2), (losing(Recovery::SelectiveRepeat, 10, &[2, 8, 9]), 3)] {
+        let counters = complete(setup).counters;
+        assert_eq!((counters.retransmissions, counters.timeouts), (resent, 0));
+    }
+}
+
+#[test]
+fn the_default_cap_costs_a_flow_alone_nothing() {
+    for (fetch_latency, ack_every) in [(0, 1), (2, 1), (0, 16)] {
+        let [back, selective] = KINDS.map(|kind| {
+            let mut setup = losing(kind, 2000, &[]);
+            (setup.fetch_latency, setup.ack_every) = (Time::us(fetch_latency)..=Time::us(fetch_latency), ack_every);
+            complete(setup).end
+        });
+        assert_eq!(selective, back, "{fetch_latency} us to fetch, an ACK for {ack_every}");
+    }
+}
+
+#[test]
+fn nothing_is_sent_beyond_the_cap_while_the_oldest_packet_is_missing() {
+    let mut setup = losing(Recovery::SelectiveRepeat, 1000, &[]);
+    let mut loss = ChosenLoss::new(0, Victim::Data, 0);
+    loss.times = 2;
+    (setup.faults, setup.selective_cap, setup.stop) =
+        (vec![Fault::Chosen(loss)], Some(Bytes(20 * 1024)), Time::us(500));
+    assert_eq!(Fabric::new(&Plan::new(setup).unwrap()).run().counters.out_of_order, 19);
+}
+
+#[test]
+fn selective_repeat_keeps_goodput_under_random_loss_that_go_back_n_does_not() {
+    let [back, selective] = KINDS.map(|kind| {
+        let mut setup = adaptive(losing(kind, 20_000, &[]));
+        setup.faults = vec![Fault::Loss(Loss::new(Links::from_to(NodeId(1), NodeId(2)), 0.01))];
+        setup.selective_cap = Some(Bytes(200_000));
+        complete(setup).end.0 as f64
+    });
+    let lossless = complete(losing(Recovery::GoBackN, 20_000, &[])).end.0 as f64;
+    assert!(lossless / selective > 0.97 && lossless / back < 0.7, "{lossless} {selective} {back}");
+}
+
+#[test]
+fn a_qp_that_carries_a_read_goes_back() {
+    let mut setup = losing(Recovery::SelectiveRepeat, 1000, &[100]);
+    setup.flows[0].verb = Verb::Read;
+    let counters = complete(setup).counters;
+    assert!(counters.retransmissions > 40 && counters.implied_naks == 1, "{counters:?}");
+}
+
+#[test]
+fn a_lost_last_packet_costs_the_advised_timeout_in_place_of_the_full_one() {
+    for kind in KINDS {
+        let (full, advised) = (complete(losing(kind, 10, &[9])), complete(adaptive(losing(kind, 10, &[9]))));
+        assert_eq!(full.end - advised.end, Time::us(10_000) - Time::ns(65_536));
+        assert_eq!(
+            [full, advised].map(|run| (run.counters.timeouts, run.counters.adaptive_timeouts)),
+            [(1, 0), (1, 1)]
+        );
+    }
+}
+
+#[test]
+fn the_timeout_grows_to_a_long_round_trip_and_then_fires_no_more() {
+    for kind in KINDS {
+        let timeouts = |packets| {
+            let mut setup = adaptive(losing(kind, packets, &[]));
+            setup.topology = Topology::star(2, Link::new(Rate::gbps(1), Time::us(100))).unwrap();
+            complete(setup).counters.timeouts
+        };
+        assert!((1..=3).contains(&timeouts(100)) && timeouts(5000) == timeouts(100), "{kind:?}");
+    }
+}
+
+#[test]
+fn advised_timeouts_use_up_no_retries() {
+    for kind in KINDS {
+        let mut setup = adaptive(losing(kind, 10, &[]));
+        setup.faults = vec![Fault::Outage(Outage::new(Links::ALL, Time(0)))];
+        let Outcome { ending, counters, .. } = Fabric::new(&Plan::new(setup).unwrap()).run();
+        assert_eq!((ending, counters.adaptive_timeouts, counters.timeouts), (Ending::Failed, 8, 8 + 8));
+    }
+}
+
+#[test]
+fn slow_restart_and_the_cnp_on_a_gap_each_slow_a_dcqcn_flow_only_when_on() {
+    let run = |control, slow_restart, cnp| {
+        let mut setup = losing(Recovery::GoBackN, 1000, &[100]);
+        setup.flows[0].control = control;
+        (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (slow_restart, cnp);
+        let Outcome { flows, counters, .. } = complete(setup);
+        (flows[0].lowest_rate.0 / Rate::gbps(1).0, counters.slow_restarts, counters.cnps_sent)
+    };
+    assert_eq!(run(Control::Dcqcn, 0, 0), (100, 0, 0));
+    assert_eq!(run(Control::Dcqcn, 1, 0), (50, 1, 0));
+    assert_eq!(run(Control::Dcqcn, 0, 1), (50, 0, 1));
+    assert_eq!(run(Control::None, 1, 1), (100, 0, 1));
+}
+
+#[test]
+fn a_window_of_the_buffers_share_prevents_an_incasts_losses() {
+    let drops = |window| {
+        let mut setup = incast(16, 500_000);
+        (setup.switch.pfc, setup.switch.buffer) = (false, Bytes(1 << 20));
+        setup.flows.iter_mut().for_each(|flow| (flow.control, flow.window) = (Control::None, Bytes(window)));
+        complete(adaptive(setup)).counters.drops()
+    };
+    assert!(drops(0) > 0 && drops(40_000) == 0);
+}
+
+/// Grants that are fetched together split the backlog at other places than the messages do.
+#[test]
+fn messages_of_any_sizes_share_a_qp_when_every_fetch_takes_equally_long() {
+    for (kind, verb) in KINDS.into_iter().flat_map(|kind| [(kind, Verb::Write), (kind, Verb::Read)]) {
+        for sizes in [&[500, 1024][..], &[1, 1, 1023, 700, 2000, 30, 1024], &[300; 40]] {
+            let mut setup = losing(kind, 0, &[]);
+            let mut flow = setup.flows.remove(0);
+            for &size in sizes {
+                (flow.qp, flow.verb, flow.size) = (Some(0), verb, Bytes(size));
+                setup.flows.push(flow);
+            }
+            (setup.fetch_latency, setup.stop) = (Time::us(1)..=Time::us(1), Time::us(100));
+            complete(setup);
+        }
+    }
+}
