@@ -111,6 +111,7 @@ impl Scenario {
         }
         let plan = Plan::new(setup).map_err(|error| error.to_string())?;
         warnings.extend(late_marking(&plan));
+        warnings.extend(file.recovery.warnings(plan.setup()));
         let measure = file.measure.resolve(&plan)?;
         Ok(Self { name: source.display().to_string(), description: file.description, plan, measure, warnings })
     }

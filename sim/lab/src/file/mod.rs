@@ -51,7 +51,7 @@ pub(crate) struct File {
     #[serde(default)]
     nic: Nic,
     #[serde(default)]
-    recovery: recovery::Keys,
+    pub recovery: recovery::Keys,
     #[serde(default)]
     pub measure: measure::Keys,
     #[serde(default)]

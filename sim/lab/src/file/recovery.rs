@@ -1,7 +1,7 @@
 //! `[recovery]`: what transports and NICs do about lost packets.
 
 use serde::Deserialize;
-use weir_fabric::{Recovery, Setup};
+use weir_fabric::{Recovery, Setup, Verb};
 use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Time};
 
@@ -11,7 +11,7 @@ use crate::choices::choose;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Keys {
+pub(crate) struct Keys {
     kind: Option<String>,
     cap: Option<Text<Bytes>>,
     slow_restart: Option<bool>,
@@ -34,5 +34,24 @@ impl Keys {
         lossy.roce_adp_retrans_en = self.adaptive_timeout.unwrap_or(drops || !setup.faults.is_empty()).into();
         set(&mut lossy.adp_retrans_min, plain(&self.min_timeout).map(|time| Timeout::at_least(time).0.into()));
         Ok(())
+    }
+
+    /// The settings that have no effect on this setup.
+    pub fn warnings(&self, setup: &Setup) -> impl Iterator<Item = String> {
+        let (is_selective, is_adaptive) = (setup.recovery != Recovery::GoBackN, setup.lossy.roce_adp_retrans_en == 1);
+        let has_read = || setup.flows.iter().any(|flow| flow.verb == Verb::Read);
+        let idle = [
+            (is_selective && has_read(), "a QP that carries a READ recovers by go-back-N, not by selective repeat"),
+            (
+                self.cap.is_some() && !is_selective,
+                "recovery.cap applies only to selective repeat; `window` limits any QP",
+            ),
+            (self.min_timeout.is_some() && !is_adaptive, "recovery.min_timeout needs recovery.adaptive_timeout"),
+            (
+                is_adaptive && plain(&self.min_timeout) >= Some(setup.timeout),
+                "recovery.min_timeout is no less than transport.timeout, so that is always the timeout",
+            ),
+        ];
+        idle.into_iter().filter(|(is_so, _)| *is_so).map(|(_, text)| text.into())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use weir_fabric::{DropCause, Ending, Outcome, Plan};
+use weir_fabric::{Counters, DropCause, Ending, Outcome, Plan};
 use weir_model::switch::Ecn;
 
 use super::flows::{Flows, Row};
@@ -92,6 +92,7 @@ pub struct Summary {
     pub out_of_order: u64,
     pub retransmissions: u64,
     pub timeouts: u64,
+    pub nic_counters: BTreeMap<&'static str, u64>,
     pub peak_queue_bytes: u64,
     pub peak_queue: Option<PeakQueue>,
     pub measured: Measured,
@@ -99,6 +100,21 @@ pub struct Summary {
     pub failed_flows: Vec<FailedFlow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rtl: Option<Rtl>,
+}
+
+/// The counters of loss and recovery under mlx5's names, summed over all hosts.
+fn nic_counters(plan: &Plan, counters: &Counters) -> BTreeMap<&'static str, u64> {
+    let full_timeouts = counters.timeouts - counters.adaptive_timeouts;
+    BTreeMap::from([
+        ("out_of_sequence", counters.gaps),
+        ("duplicate_request", counters.duplicates),
+        ("packet_seq_err", counters.naks_obeyed),
+        ("implied_nak_seq_err", counters.implied_naks),
+        ("local_ack_timeout_err", full_timeouts),
+        ("roce_adp_retrans", counters.adaptive_timeouts),
+        ("roce_adp_retrans_to", full_timeouts * u64::from(plan.setup().lossy.roce_adp_retrans_en)),
+        ("roce_slow_restart_trans", counters.slow_restarts),
+    ])
 }
 
 impl Summary {
@@ -136,6 +152,7 @@ impl Summary {
             out_of_order: counters.out_of_order,
             retransmissions: counters.retransmissions,
             timeouts: counters.timeouts,
+            nic_counters: nic_counters(plan, counters),
             peak_queue_bytes: outcome.peak.map_or(0, |peak| peak.bytes.0),
             peak_queue: PeakQueue::new(plan, outcome),
             measured: Measured::new(flows, measure),

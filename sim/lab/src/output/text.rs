@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use weir_fabric::Framing;
+use weir_fabric::{Framing, Recovery, Setup};
 use weir_model::units::{Bytes, Rate, Time};
 
 use super::flows::Row;
@@ -49,6 +49,9 @@ impl Results<'_> {
         let losses = if setup.switch.pfc { "PFC on" } else { "PFC off" };
         let framing = if setup.framing == Framing::Ns3 { "ns-3's packets" } else { "RoCEv2" };
         line(out, "Fabric", format_args!("{hosts}, {switches}, {framing}, {losses}, seed {}", setup.seed))?;
+        if let Some(text) = recovery(setup) {
+            line(out, "Recovery", text)?;
+        }
         let Some(Rtl { backend, cycles, checks, mismatches, .. }) = &self.summary.rtl else {
             return line(out, "Hardware", "none: every node is the software model");
         };
@@ -221,6 +224,20 @@ impl Results<'_> {
         }
         Ok(())
     }
+}
+
+/// How lost packets are made up for, unless none can be lost and nothing is chosen.
+fn recovery(setup: &Setup) -> Option<String> {
+    let features = [
+        (setup.lossy.roce_slow_restart_en, "slow restart"),
+        (setup.lossy.cnp_on_out_of_sequence, "a CNP on a gap"),
+        (setup.lossy.roce_adp_retrans_en, "an adaptive timeout"),
+    ];
+    let goes_back = setup.recovery == Recovery::GoBackN;
+    let mut parts = vec![if goes_back { "go-back-N" } else { "selective repeat" }];
+    parts.extend(features.into_iter().filter(|(is_on, _)| *is_on == 1).map(|(_, name)| name));
+    let matters = parts.len() > 1 || !goes_back || !setup.switch.pfc || !setup.faults.is_empty();
+    matters.then(|| parts.join(", "))
 }
 
 fn losses(drops_by_cause: &BTreeMap<&str, u64>, retransmissions: u64, timeouts: u64) -> String {

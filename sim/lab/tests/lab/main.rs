@@ -1,6 +1,7 @@
 //! Scenarios read and run through the library.
 
 mod ns3;
+mod recovery;
 mod registry;
 mod results;
 mod toml;

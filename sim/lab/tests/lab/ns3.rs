@@ -1,6 +1,6 @@
 //! ns-3's files.
 
-use weir_fabric::{Marking, RoundTrip};
+use weir_fabric::{Marking, Recovery, RoundTrip};
 use weir_model::switch::Ecn;
 
 use super::*;
@@ -173,6 +173,18 @@ fn hpcc_on_a_rate_that_ns3_cannot_encode_draws_a_warning() {
 fn conweaves_run_outlasts_its_traffic_by_ten_seconds() {
     let scenario = replaced("SIMULATOR_STOP_TIME 2.1", "FLOWGEN_STOP_TIME 2.5").unwrap();
     assert_eq!(scenario.plan().setup().stop, Time::us(12_500_000));
+}
+
+#[test]
+fn conweaves_keys_choose_pfc_and_selective_repeat() {
+    let chosen = |changes| {
+        let setup = setup(CONFIG, &sets(changes));
+        (setup.switch.pfc, setup.recovery, setup.lossy.roce_adp_retrans_en)
+    };
+    assert_eq!(chosen("ENABLE_PFC=1 ENABLE_IRN=0"), (true, Recovery::GoBackN, 0));
+    assert_eq!(chosen("ENABLE_PFC=0 ENABLE_IRN=0"), (false, Recovery::GoBackN, 1));
+    assert_eq!(chosen("ENABLE_PFC=0 ENABLE_IRN=1"), (false, Recovery::SelectiveRepeat, 1));
+    assert_eq!(chosen("ENABLE_PFC=1 ENABLE_IRN=1"), (true, Recovery::SelectiveRepeat, 0));
 }
 
 #[test]
