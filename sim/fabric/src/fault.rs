@@ -48,6 +48,19 @@ impl Fault {
     }
 }
 
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Loss(loss) => loss.fmt(out),
+            Self::Corruption(Corruption { links, bit_error_rate }) => {
+                write!(out, "a bit error rate of {bit_error_rate:e} on {links}")
+            }
+            Self::Chosen(chosen) => chosen.fmt(out),
+            Self::Outage(outage) => outage.fmt(out),
+        }
+    }
+}
+
 /// The links that a fault is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -118,6 +131,17 @@ impl Loss {
     }
 }
 
+impl fmt::Display for Loss {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let kinds =
+            Self::KINDS.iter().zip(["data", "ACKs", "NAKs", "CNPs"]).filter(|(kind, _)| self.kinds.contains(kind));
+        let names: Vec<_> = kinds.map(|(_, name)| name).collect();
+        let what = if names.len() == Self::KINDS.len() { "packets".into() } else { names.join(" and ") };
+        // Single precision hides the product's rounding.
+        write!(out, "loss of {}% of {what} on {}", (100.0 * self.probability) as f32, self.links)
+    }
+}
+
 /// Random bit errors. A frame with one arrives with a bad FCS, and its receiver discards it. PFC frames are spared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -173,6 +197,24 @@ impl ChosenLoss {
     }
 }
 
+impl fmt::Display for ChosenLoss {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let what = match self.victim {
+            Victim::Data => "packet",
+            Victim::Request => "the request for packet",
+            Victim::Ack => "the ACK of packet",
+            Victim::Nak => "the NAK for packet",
+            Victim::Cnp => "CNP",
+        };
+        write!(out, "loss of {what} {} of flow {}", self.packet, self.flow)?;
+        match (self.times, self.victim) {
+            (0 | 1, _) => Ok(()),
+            (times, Victim::Cnp) => write!(out, " and the next {}", times - 1),
+            (times, _) => write!(out, ", {times} times"),
+        }
+    }
+}
+
 /// A link that goes down. Its ends go on sending, and every frame that is on it while it is down is lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -203,5 +245,23 @@ impl Outage {
     pub(crate) fn detour(&self) -> Option<Range<Time>> {
         let delay = self.reroute_after.filter(|&delay| self.up.is_none_or(|up| self.down + delay < up))?;
         Some(self.down + delay..self.up.map_or(Time(u64::MAX), |up| up + delay))
+    }
+
+    pub(crate) fn is_avoided(&self, time: Time) -> bool {
+        self.detour().is_some_and(|detour| detour.contains(&time))
+    }
+
+    /// The times from which packets may get through again: it is up, or routes have changed.
+    pub(crate) fn repairs(&self) -> impl Iterator<Item = Time> + use<> {
+        let detour = self.detour().map(|detour| [Some(detour.start), self.up.and(Some(detour.end))]);
+        detour.into_iter().flatten().chain([self.up]).flatten()
+    }
+}
+
+impl fmt::Display for Outage {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} down at {}", self.links, self.down)?;
+        self.up.map_or(Ok(()), |up| write!(out, " until {up}"))?;
+        self.detour().map_or(Ok(()), |detour| write!(out, ", with a reroute at {}", detour.start))
     }
 }

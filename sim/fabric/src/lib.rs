@@ -31,7 +31,9 @@ mod wire;
 pub use engine::{Boundary, External, Fabric, Input, View};
 pub use fault::{ChosenLoss, Corruption, Fault, Links, Loss, Outage, Victim};
 pub use framing::Framing;
-pub use outcome::{Counters, Deadlock, DropCause, Ending, Failure, FlowOutcome, Outcome, Peak, PfcEvent, PortPause};
+pub use outcome::{
+    Counters, CutOff, Deadlock, DropCause, Ending, Failure, FlowOutcome, Outcome, Peak, PfcEvent, PortPause,
+};
 pub use packet::{Kind, Packet};
 pub use path::IdlePath;
 pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};

@@ -200,6 +200,18 @@ pub struct Deadlock {
     pub links: Vec<(NodeId, u16)>,
 }
 
+/// A flow that ran out of retries, or was under way at the end, with a link on its path or its ACKs' down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CutOff {
+    /// The flow, counted from 0.
+    pub flow: usize,
+    /// The nodes that the link joins.
+    pub link: [NodeId; 2],
+    /// The outage, by its place among the setup's faults.
+    pub fault: usize,
+}
+
 /// The results of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -220,4 +232,6 @@ pub struct Outcome {
     pub deadlock: Option<Deadlock>,
     /// For each of the setup's faults, the packets that it took.
     pub fault_losses: Vec<u64>,
+    /// The flows that a dead link kept from finishing, in order.
+    pub cut_off: Vec<CutOff>,
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use weir_fabric::{Control, Framing, Plan};
+use weir_fabric::{Control, Fault, Framing, Plan};
 use weir_model::switch::Ecn;
 
 use crate::file::{BUILT_IN, File, Folder};
@@ -112,6 +112,7 @@ impl Scenario {
         let plan = Plan::new(setup).map_err(|error| error.to_string())?;
         warnings.extend(late_marking(&plan));
         warnings.extend(file.recovery.warnings(plan.setup()));
+        warnings.extend(stranded_host(&plan));
         let measure = file.measure.resolve(&plan)?;
         Ok(Self { name: source.display().to_string(), description: file.description, plan, measure, warnings })
     }
@@ -154,4 +155,15 @@ fn late_marking(plan: &Plan) -> Option<String> {
             format!("{what} before ECN: switch {node} {does} an input that holds {limit}, but marks only above {kmin}")
         })
     })
+}
+
+/// The warning for a reroute around a link of a host that has another, to which its QPs might be expected to move.
+fn stranded_host(plan: &Plan) -> Option<String> {
+    let rerouted = plan.setup().faults.iter().filter_map(|fault| match fault {
+        Fault::Outage(outage) => outage.reroute_after.and(outage.links.ends),
+        _ => None,
+    });
+    let topology = plan.topology();
+    let host = rerouted.flatten().find(|&node| !topology.is_switch(node) && topology.ports(node).len() > 1)?;
+    Some(format!("only switches reroute: host {host} keeps each QP on its link, even while that is down"))
 }

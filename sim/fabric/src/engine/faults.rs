@@ -15,7 +15,7 @@ use super::arrival::Arrival;
 use super::wires::Transmitter;
 use super::{Fabric, Input, NEVER, Node, Shared};
 use crate::packet::End;
-use crate::{ChosenLoss, DropCause, Fault, Kind, Packet, Plan, Victim};
+use crate::{ChosenLoss, DropCause, Fault, Kind, Outage, Packet, Plan, Victim};
 
 const FCS_BYTES: u16 = 4;
 
@@ -222,9 +222,6 @@ impl Fabric<'_> {
     /// The last time, past or future, at which a link that has gone down by now is up again or routed anew.
     pub(super) fn last_repair(&self) -> Time {
         let begun = self.shared.plan.outages().map(|(_, outage)| outage).filter(|outage| outage.down <= self.now);
-        let repairs = begun.flat_map(|outage| {
-            [outage.up, outage.detour().map(|span| span.start), outage.detour().map(|span| span.end)]
-        });
-        repairs.flatten().filter(|&time| time != NEVER).max().unwrap_or_default()
+        begun.flat_map(Outage::repairs).max().unwrap_or_default()
     }
 }

@@ -18,6 +18,8 @@ pub(super) struct Records {
     /// The same as `active`, with background flows.
     pub posted: usize,
     pub has_failure: bool,
+    /// The flows that ran out of retries, and when.
+    pub gave_up: Vec<(usize, Time)>,
     /// When `early` or `active` last fell.
     pub last_end: Time,
     /// When a flow was last posted, or one that the run waits for had something acknowledged.
@@ -40,6 +42,7 @@ impl Records {
             active: 0,
             posted: 0,
             has_failure: false,
+            gave_up: Vec::new(),
             last_end: Time(0),
             last_progress: Time(0),
             arrivals: None,
@@ -71,6 +74,7 @@ impl Records {
 
     pub fn note_failed(&mut self, plan: &Plan, flow: u32, failure: Failure, now: Time) {
         (self.flows[flow as usize].failure, self.has_failure) = (Some(failure), true);
+        self.gave_up.extend((failure == Failure::RetriesExceeded).then_some((flow as usize, now)));
         if self.flows[flow as usize].start.is_some() {
             self.note_end(plan, flow, now);
         }

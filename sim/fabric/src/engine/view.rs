@@ -100,7 +100,14 @@ impl Fabric<'_> {
         }
         let (ending, end) = self.ending.unwrap_or((Ending::Aborted, self.now));
         let counters = Counters { in_flight, ..records.counters };
+        let under_way = records
+            .flows
+            .iter()
+            .enumerate()
+            .filter(|(_, flow)| flow.start.is_some() && flow.finish.is_none() && flow.failure.is_none());
+        let cut_off = plan.cut_off(under_way.map(|(flow, _)| (flow, end)).chain(records.gave_up.drain(..)));
         Outcome {
+            cut_off,
             ending,
             end,
             flows: std::mem::take(&mut records.flows),

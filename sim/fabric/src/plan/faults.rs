@@ -42,7 +42,7 @@ impl Plan {
 
     /// The tables that are in force at `time`.
     pub(crate) fn tables_at(&self, time: Time) -> Tables {
-        let avoided = self.outages().filter(|(_, outage)| outage.detour().is_some_and(|span| span.contains(&time)));
+        let avoided = self.outages().filter(|(_, outage)| outage.is_avoided(time));
         let dead: HashSet<_> = avoided.flat_map(|(_, outage)| outage.links.receivers(self.topology())).collect();
         Tables::shortest_paths_without(self.topology(), self.setup.framing.spread(), dead)
     }

@@ -3,6 +3,7 @@
 mod cap;
 mod checks;
 mod connections;
+mod cut_off;
 mod faults;
 mod switches;
 

@@ -2,7 +2,9 @@
 
 mod algorithms;
 mod external;
+mod faults;
 mod model;
+mod outages;
 mod pfc;
 mod recovery;
 mod transport;

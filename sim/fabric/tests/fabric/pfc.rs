@@ -5,14 +5,14 @@ use weir_routing::NodeKind;
 
 use super::*;
 
-fn uncontrolled(mut setup: Setup, buffer: u64) -> Setup {
+pub(super) fn uncontrolled(mut setup: Setup, buffer: u64) -> Setup {
     setup.flows.iter_mut().for_each(|flow| flow.control = Control::None);
     setup.switch.buffer = Bytes(buffer);
     setup
 }
 
 /// Five switches in a ring, whose hosts each send `hops` switches further on.
-fn ring(hops: usize, priority: u8) -> Setup {
+pub(super) fn ring(hops: usize, priority: u8) -> Setup {
     let mut topology = Topology::default();
     let mut add = |kind| [(); 5].map(|()| topology.add(kind).unwrap());
     let (hosts, ring) = (add(NodeKind::Host), add(NodeKind::Switch));

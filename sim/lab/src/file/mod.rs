@@ -4,6 +4,7 @@ mod algorithms;
 mod built_in;
 mod cdf;
 mod dcqcn;
+mod faults;
 mod flows;
 mod folder;
 mod keys;
@@ -62,6 +63,8 @@ pub(crate) struct File {
     flows: Vec<flows::Group>,
     #[serde(default)]
     traffic: Vec<flows::Group>,
+    #[serde(default)]
+    faults: Vec<faults::Keys>,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,6 +108,9 @@ impl File {
             Some(version) => return Err(format!("its version is {version}, but this Weir reads version {VERSION}")),
             None => return Err(format!("it must begin with `version = {VERSION}`")),
         }
+        if document.get("faults").is_some_and(toml::Value::is_table) {
+            return Err("faults are a list: write [[faults]] above each, or --set faults.0.KEY=VALUE".into());
+        }
         let algorithms = Algorithms::take(&mut document, registry)?;
         // Only errors from the text itself show their line.
         let file = if assignments.is_empty() {
@@ -138,7 +144,7 @@ impl File {
     /// The topology, with defaults for all else.
     pub fn base(&self, folder: &mut Folder) -> Result<Setup, String> {
         let shape = self.topology.as_ref().ok_or("it has no [topology]")?;
-        shape.build(folder).map(Setup::new).map_err(|error| format!("topology: {error}"))
+        shape.build(folder).map_err(|error| format!("topology: {error}"))
     }
 
     pub fn algorithm(&self) -> Option<Algorithm> {
@@ -158,6 +164,7 @@ impl File {
     /// [`dcqcn::Dcqcn::apply`] for `is_newcomer`.
     pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), String> {
         let Self { transport, nic, .. } = self;
+        faults::apply(&self.faults, setup)?;
         set(&mut setup.seed, self.seed);
         set(&mut setup.framing, self.framing.as_deref().map(parse_framing).transpose()?);
         set(&mut setup.stop, plain(&self.stop));

@@ -62,22 +62,29 @@ impl FromStr for Share {
 
     fn from_str(text: &str) -> Result<Self, String> {
         // Dividing by 100 would not always give the number that the fraction's digits do.
-        let number =
-            text.trim().strip_suffix('%').map_or(text.trim().into(), |percent| format!("{}e-2", percent.trim()));
-        number.parse().map(Self).map_err(|_| format!("{text:?} is not a share, such as 0.3 or \"30%\""))
+        let hundredth = |percent: &str| {
+            let (digits, exponent) = percent.split_once(['e', 'E']).unwrap_or((percent, "0"));
+            format!("{digits}e{}", i32::from(exponent.parse::<i16>().ok()?) - 2).parse().ok()
+        };
+        let share = text.trim().strip_suffix('%').map_or(text.trim().parse().ok(), |percent| hundredth(percent.trim()));
+        share.map(Self).ok_or_else(|| format!("{text:?} is not a share, such as 0.3 or \"30%\""))
     }
 }
 
-/// Sets a dotted key, in which a number picks an item of an array. A value that is not TOML is a string.
+/// Sets a dotted key, in which a number picks an item of an array, or the next number adds one. A value that is not TOML is a string.
 pub(super) fn assign(document: &mut Value, Assignment { key, value }: &Assignment) -> Result<(), String> {
     let mut place = document;
-    for part in key.split('.') {
+    let mut parts = key.split('.').peekable();
+    while let Some(part) = parts.next() {
+        let holds_items = parts.peek().is_some_and(|next| next.parse::<usize>().is_ok());
+        let empty = if holds_items { Value::Array(Vec::new()) } else { toml::Table::new().into() };
         place = match place {
-            Value::Table(table) => table.entry(part).or_insert_with(|| toml::Table::new().into()),
+            Value::Table(table) => table.entry(part).or_insert(empty),
             Value::Array(items) => {
                 let count = items.len();
+                items.extend((part.parse() == Ok(count)).then_some(empty));
                 let item = part.parse().ok().and_then(|index: usize| items.get_mut(index));
-                item.ok_or_else(|| format!("--set {key}: {part:?} must be the number of one of {count} items, from 0"))?
+                item.ok_or_else(|| format!("--set {key}: {part:?} must be the number of one of {count} items, from 0, or {count} to add one"))?
             }
             _ => return Err(format!("--set {key}: {part:?} follows a key that has no keys of its own")),
         };

@@ -1,6 +1,7 @@
 //! A scenario's `[topology]`.
 
 use serde::Deserialize;
+use weir_fabric::Setup;
 use weir_model::units::{Rate, Time};
 use weir_routing::{FatTree, Link, NodeId, Topology};
 
@@ -67,17 +68,18 @@ fn link(like: Link, rate: Option<Text<Rate>>, delay: Option<Text<Time>>) -> Link
 }
 
 impl Shape {
-    pub fn build(&self, folder: &mut Folder) -> Built<Topology> {
+    /// The topology and, if it is from a file, the losses of its links.
+    pub fn build(&self, folder: &mut Folder) -> Built<Setup> {
         let mut keys = self.clone();
-        let topology = keys.take(folder)?;
+        let setup = keys.take(folder)?;
         refuse_unused!(keys: rate delay uplink_rate uplink_delay core_rate core_delay hosts hosts_per_side hosts_per_leaf
             hosts_per_switch switches leaves spines k pods leaves_per_pod spines_per_pod cores dimensions degree seed
             links path)?;
-        Ok(topology)
+        Ok(setup)
     }
 
-    fn take(&mut self, folder: &mut Folder) -> Built<Topology> {
-        Ok(match self.kind {
+    fn take(&mut self, folder: &mut Folder) -> Built<Setup> {
+        Ok(Setup::new(match self.kind {
             Kind::Star => Topology::star(need!(self.hosts)?, self.edge()?)?,
             Kind::Dumbbell => {
                 let (edge, trunk) = self.edge_and_uplink()?;
@@ -110,8 +112,8 @@ impl Shape {
                 }
                 topology
             }
-            Kind::File => folder.read(&need!(self.path)?, records::topology)?,
-        })
+            Kind::File => return Ok(folder.read(&need!(self.path)?, |text| records::topology(text, 0.0))?),
+        }))
     }
 
     fn edge(&mut self) -> Result<Link, String> {

@@ -66,7 +66,11 @@ impl<'a> Config<'a> {
     }
 
     pub fn word(&self, key: &str) -> Option<Word<'a>> {
-        self.0.get(key)?.first().copied()
+        self.words(key).first().copied()
+    }
+
+    pub fn words(&self, key: &str) -> &[Word<'a>] {
+        self.0.get(key).map_or(&[], Vec::as_slice)
     }
 
     pub fn get<T: FromStr>(&self, key: &str) -> Result<Option<T>, String> {

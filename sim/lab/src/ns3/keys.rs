@@ -5,7 +5,8 @@ use weir_model::units::Time;
 use super::config::Config;
 
 /// Keys that become settings, under the algorithm that they belong to.
-const HONOURED: &str = "TOPOLOGY_FILE FLOW_FILE CC_MODE PACKET_PAYLOAD_SIZE SIMULATOR_STOP_TIME ENABLE_QCN KMIN_MAP \
+const HONOURED: &str = "TOPOLOGY_FILE FLOW_FILE ERROR_RATE_PER_LINK LINK_DOWN \
+    CC_MODE PACKET_PAYLOAD_SIZE SIMULATOR_STOP_TIME ENABLE_QCN KMIN_MAP \
     KMAX_MAP PMAX_MAP BUFFER_SIZE ALPHA_RESUME_INTERVAL RATE_DECREASE_INTERVAL RP_TIMER EWMA_GAIN FAST_RECOVERY_TIMES \
     CLAMP_TARGET_RATE RATE_AI RATE_HAI MIN_RATE DCTCP_RATE_AI HAS_WIN VAR_WIN GLOBAL_T FAST_REACT U_TARGET MI_THRESH \
     INT_MULTI MULTI_RATE SAMPLE_FEEDBACK RATE_BOUND ACK_HIGH_PRIO L2_ACK_INTERVAL PAUSE_TIME ENABLE_PFC RANDOM_SEED \
@@ -25,12 +26,8 @@ const CONWEAVE: &str = "FLOW_INPUT_FILE CNP_OUTPUT_FILE EST_ERROR_MON_FILE VOQ_M
     CONWEAVE_DEFAULT_VOQ_WAITING_TIME";
 
 /// Keys that must be 0, and why.
-const UNMODELLED: [(&str, &str); 4] = [
-    ("L2_BACK_TO_ZERO", "goes back to the lost packet"),
-    ("ERROR_RATE_PER_LINK", "has links that lose no packets"),
-    ("LINK_DOWN", "has links that never fail"),
-    ("LB_MODE", "balances load by ECMP"),
-];
+const UNMODELLED: [(&str, &str); 2] =
+    [("L2_BACK_TO_ZERO", "goes back to the lost packet"), ("LB_MODE", "balances load by ECMP")];
 
 pub(super) fn is_known(key: &str) -> bool {
     let listed = [HONOURED, IGNORED, UNHEEDED, CONWEAVE].into_iter().flat_map(str::split_whitespace);

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod config;
+mod faults;
 mod keys;
 pub(crate) mod records;
 mod words;
@@ -46,7 +47,9 @@ pub(crate) fn read(
     let own = algorithms::named(&config, registry)?;
     let algorithm = wanted.map_or_else(|| own.clone(), Ok)?;
 
-    let mut setup = Setup::new(named_file(&config, "TOPOLOGY_FILE", path, records::topology, warnings)?);
+    let error_rate = faults::usual_error_rate(&config)?;
+    let mut setup = named_file(&config, "TOPOLOGY_FILE", path, |text| records::topology(text, error_rate), warnings)?;
+    setup.faults.extend(faults::link_down(&config, &setup.topology).map_err(|why| format!("LINK_DOWN: {why}"))?);
     setup.flows = named_file(&config, "FLOW_FILE", path, records::flows, warnings)?;
     setup.seed = config.value("RANDOM_SEED", Some(setup.seed))?;
     setup.stop = stop(&config)?;
@@ -59,14 +62,12 @@ pub(crate) fn read(
     Ok(Input { parameters: parameters.transpose()?, setup, algorithm })
 }
 
-type Reader<T> = fn(&str) -> Result<(T, Option<String>), String>;
-
 /// Reads the file that a key names, from the working folder, the config's or the one above that.
 fn named_file<T>(
     config: &Config,
     key: &str,
     own: &Path,
-    read: Reader<T>,
+    read: impl FnOnce(&str) -> Result<(T, Option<String>), String>,
     warnings: &mut Vec<String>,
 ) -> Result<T, String> {
     let name: PathBuf = config.value(key, None)?;

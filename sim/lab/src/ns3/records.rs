@@ -1,13 +1,15 @@
 //! ns-3's topology and flow files. Each reader also returns its warning about surplus records.
 
-use weir_fabric::Flow;
+use weir_fabric::{Flow, Setup};
 use weir_model::units::{Bytes, Time};
 use weir_routing::{Link, NodeId, NodeKind, Topology};
 
+use super::faults;
 use super::words::{Word, Words};
 use crate::scenario::MAX_FLOWS;
 
-pub(crate) fn topology(text: &str) -> Result<(Topology, Option<String>), String> {
+/// A setup of the topology and its losses. A link whose error rate is 0 has the usual one.
+pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Option<String>), String> {
     let mut words = Words::new(text);
     let nodes: usize = words.read("the number of nodes")?;
     let switches: usize = words.read("the number of switches")?;
@@ -23,20 +25,22 @@ pub(crate) fn topology(text: &str) -> Result<(Topology, Option<String>), String>
     }
     let mut topology = Topology::default();
     kinds.into_iter().try_for_each(|kind| topology.add(kind).map(drop)).map_err(|error| error.to_string())?;
+    let mut error_rates = Vec::new();
     for read in 0..links {
         let Word { line, .. } = words.peek().ok_or_else(|| format!("it declares {links} links, but has {read}"))?;
         let (a, b) = (words.read("a link's first node")?, words.read("a link's second node")?);
         let rate = words.read("a rate, such as 100Gbps")?;
         let delay = words.word("a delay")?;
         let delay = format!("{}s", delay.text).parse().or_else(|_| delay.parse("a delay, such as 1000ns"))?;
-        if words.read::<f64>("an error rate")? != 0.0 {
-            return Err(format!("line {line}: the link's error rate is not 0, but Weir's links lose no packets"));
-        }
+        let error_rate = faults::error_rate(words.word("an error rate")?)?;
+        error_rates.push(([a, b].map(NodeId), if error_rate > 0.0 { error_rate } else { usual_error_rate }));
         topology
             .connect(NodeId(a), NodeId(b), Link::new(rate, delay))
             .map_err(|error| format!("line {line}: {error}"))?;
     }
-    Ok((topology, words.surplus(links, "links")))
+    let mut setup = Setup::new(topology);
+    setup.faults = faults::losses(&error_rates);
+    Ok((setup, words.surplus(links, "links")))
 }
 
 pub(crate) fn flows(text: &str) -> Result<(Vec<Flow>, Option<String>), String> {

@@ -6,8 +6,8 @@ use serde::Serialize;
 use weir_fabric::{Ending, Plan};
 use weir_routing::NodeId;
 
-use super::Results;
 use super::flows::{Row, Status};
+use super::{Results, faults};
 
 /// The most flows that a message names.
 const NAMED: usize = 20;
@@ -60,6 +60,9 @@ pub struct FailedFlow {
     pub to: u32,
     /// The error.
     pub status: Status,
+    /// The two nodes of the dead link that caused it, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dead_link: Option<[u32; 2]>,
 }
 
 impl Results<'_> {
@@ -92,9 +95,14 @@ impl Results<'_> {
     fn why_unfinished(&self) -> String {
         let (outcome, timeouts) = (self.outcome(), self.summary.timeouts);
         let first_start = self.scenario.plan().first_start();
+        let losses: u64 = outcome.fault_losses.iter().sum();
         match outcome.ending {
             Ending::Deadlocked => format!("the deadlock ended the run at {}", outcome.end),
             Ending::Failed => "they wait for a flow that failed".into(),
+            Ending::Stalled(time) if !outcome.cut_off.is_empty() => format!("none made progress for {time}"),
+            Ending::Stalled(time) if self.summary.pause_frames == 0 && losses > 0 => {
+                format!("none made progress for {time}, and faults took {losses} packets")
+            }
             Ending::Stalled(time) if self.summary.pause_frames == 0 && timeouts > 0 => {
                 format!("none made progress for {time}, with {timeouts} timeouts; is transport.timeout too short?")
             }
@@ -117,8 +125,9 @@ impl Results<'_> {
                 Status::NotPosted => ", as it was never posted",
                 _ => "",
             };
+            let dead_link = faults::blame(self.scenario.plan(), self.outcome(), flow).unwrap_or_default();
             message += &format!(
-                "\n  flow {flow}, host {from} to {to}: {acked_bytes} of {size_bytes} bytes acknowledged{note}"
+                "\n  flow {flow}, host {from} to {to}: {acked_bytes} of {size_bytes} bytes acknowledged{note}{dead_link}"
             );
         }
         if count > NAMED {

@@ -2,6 +2,7 @@
 
 mod capture;
 mod failures;
+mod faults;
 mod flows;
 mod series;
 mod slowdown;
@@ -77,10 +78,11 @@ impl<'a> Results<'a> {
                 "nothing was measured: the run ended {duration} after its first flow began, before measure.from"
             ));
         }
+        warnings.extend(faults::missed(scenario.plan(), &flows.outcome));
         Self { scenario, flows, summary, warnings }
     }
 
-    /// What could not be recorded as the scenario asked.
+    /// What did not happen, or could not be recorded, as the scenario asked.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

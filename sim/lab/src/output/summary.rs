@@ -7,7 +7,7 @@ use weir_fabric::{Counters, DropCause, Ending, Outcome, Plan};
 use weir_model::switch::Ecn;
 
 use super::flows::{Flows, Row};
-use super::{Deadlock, FailedFlow, Hop, Measure, Measured, SizeClass, Slowdown, VERSION, ns};
+use super::{Deadlock, FailedFlow, Hop, Measure, Measured, SizeClass, Slowdown, VERSION, faults, ns};
 
 /// The most failed flows that are listed. `flows.csv` has them all.
 const LISTED: usize = 1000;
@@ -89,6 +89,7 @@ pub struct Summary {
     pub pause_frames: u64,
     pub drops: u64,
     pub drops_by_cause: BTreeMap<&'static str, u64>,
+    pub fault_losses: Vec<u64>,
     pub out_of_order: u64,
     pub retransmissions: u64,
     pub timeouts: u64,
@@ -149,6 +150,7 @@ impl Summary {
             pause_frames: counters.pause_frames,
             drops: counters.drops(),
             drops_by_cause: DropCause::ALL.iter().map(|&cause| (cause.name(), counters.dropped(cause))).collect(),
+            fault_losses: outcome.fault_losses.clone(),
             out_of_order: counters.out_of_order,
             retransmissions: counters.retransmissions,
             timeouts: counters.timeouts,
@@ -162,7 +164,10 @@ impl Summary {
             }),
             failed_flows: failed
                 .take(LISTED)
-                .map(|Row { flow, from, to, status, .. }| FailedFlow { flow, from, to, status })
+                .map(|Row { flow, from, to, status, .. }| {
+                    let dead_link = faults::cut_off(outcome, flow).map(|cut_off| cut_off.link.map(|node| node.0));
+                    FailedFlow { flow, from, to, status, dead_link }
+                })
                 .collect(),
             rtl,
         }

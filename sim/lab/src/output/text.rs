@@ -52,6 +52,9 @@ impl Results<'_> {
         if let Some(text) = recovery(setup) {
             line(out, "Recovery", text)?;
         }
+        for (index, fault) in super::faults::lines(self.scenario.plan(), self.outcome()).iter().enumerate() {
+            line(out, if index == 0 { "Faults" } else { "" }, fault)?;
+        }
         let Some(Rtl { backend, cycles, checks, mismatches, .. }) = &self.summary.rtl else {
             return line(out, "Hardware", "none: every node is the software model");
         };

@@ -1,5 +1,6 @@
 //! Scenarios read and run through the library.
 
+mod faults;
 mod ns3;
 mod recovery;
 mod registry;

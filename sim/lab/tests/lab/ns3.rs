@@ -83,7 +83,7 @@ fn what_would_change_the_result_is_refused_by_name() {
         "CC_MODE=2",
         "CC_MODE=8",
         "CC_MODE=10",
-        "ERROR_RATE_PER_LINK=0.01",
+        "ERROR_RATE_PER_LINK=1.01",
         "L2_BACK_TO_ZERO=1",
         "L2_ACK_INTERVAL=0",
         "L2_ACK_INTERVAL=1000000",
@@ -101,9 +101,9 @@ fn what_would_change_the_result_is_refused_by_name() {
     assert_refused(load(CONFIG, &sets("CC_MODE=3")), "HAS_WIN must be 1");
     assert_refused(load(CONFIG, &sets("CC_MODE=3 HAS_WIN=1 U_TARGET=95")), "U_TARGET");
     for (from, to, cause) in [
-        ("HAS_WIN 0", "LINK_DOWN 50 0 1", "LINK_DOWN"),
+        ("HAS_WIN 0", "LINK_DOWN 50 2 1", "LINK_DOWN: no link joins nodes 2 and 1"),
         ("CC_MODE 1", "CC_MODE", "expected its value"),
-        ("1000ns 0", "1000ns 0.1", "error rate"),
+        ("1000ns 0", "1000ns 10", "line 4: expected an error rate from 0 to 1"),
         ("4 1 3", "4 1 4", "declares 4 links, but has 3"),
         ("0 3 25Gbps", "0 7 25Gbps", "line 5: there is no node 7"),
         ("0 3 25Gbps", "0 3 40Gbps", "PMAX_MAP must each have 40000000000"),
@@ -112,6 +112,52 @@ fn what_would_change_the_result_is_refused_by_name() {
     ] {
         assert_refused(replaced(from, to), cause);
     }
+}
+
+fn faults(scenario: Result<Scenario, String>) -> Vec<String> {
+    scenario.unwrap().plan().setup().faults.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn a_links_error_rate_is_its_own_or_else_the_configs() {
+    assert!(faults(replaced("HAS_WIN 0", "ERROR_RATE_PER_LINK 0.0000 LINK_DOWN 0 0 0")).is_empty());
+    assert_eq!(faults(replaced("HAS_WIN 0", "ERROR_RATE_PER_LINK 1e-3")), ["loss of 0.1% of packets on every link"]);
+    assert_eq!(faults(replaced("1000ns 0", "1000ns 0.07")), ["loss of 7% of packets on the link between 0 and 2"]);
+    let mixed = edited(|_, text| {
+        let parallel = text.replace("4 1 3", "4 1 4").replace("1000ns 0", "1000ns 0 2 0 100Gbps 1us 0.02");
+        parallel.replace("HAS_WIN 0", "ERROR_RATE_PER_LINK 0.01")
+    });
+    let expected = [
+        "loss of 1% of packets on the link between 0 and 1",
+        "loss of 1% of packets on parallel link 0 between 0 and 2",
+        "loss of 2% of packets on parallel link 1 between 2 and 0",
+        "loss of 1% of packets on the link between 0 and 3",
+    ];
+    assert_eq!(faults(mixed), expected);
+}
+
+#[test]
+fn link_down_counts_from_two_seconds_and_reroutes_at_once() {
+    let scenario = edited(|name, text| match name {
+        "topology.txt" => "6 3 6 0 4 5  0 1 100Gbps 1us 0  0 2 100Gbps 1us 0  4 3 100Gbps 1us 0  0 4 100Gbps 1us 0 \
+                           0 5 100Gbps 1us 0  5 4 100Gbps 1us 0"
+            .into(),
+        _ => text.replace("HAS_WIN 0", "LINK_DOWN 10 4 0"),
+    });
+    let plan = scenario.as_ref().unwrap().plan();
+    let outcome = weir_fabric::Fabric::new(plan).run();
+    assert!(outcome.ending == weir_fabric::Ending::Completed && outcome.fault_losses[0] > 0, "{outcome:?}");
+    let weir_fabric::Fault::Outage(outage) = plan.setup().faults[0] else { panic!("it is an outage") };
+    assert_eq!((outage.down, outage.up, outage.reroute_after), (Time::us(2_000_010), None, Some(Time(0))));
+}
+
+#[test]
+fn link_down_at_a_host_with_two_links_draws_a_warning() {
+    let scenario = edited(|_, text| {
+        let doubled = text.replace("4 1 3", "4 1 4").replace("1000ns 0", "1000ns 0 2 0 100Gbps 1us 0");
+        doubled.replace("HAS_WIN 0", "LINK_DOWN 10 0 2")
+    });
+    assert!(matches!(scenario.unwrap().warnings(), [only] if only.contains("host 2 keeps each QP on its link")));
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("switch.pmax=20", "from 0 to 1"),
         ("transport.mtu=0", "MTU"),
         ("transport.fetch_latency=2us..1us", "must ascend"),
-        ("flows.1.size=1", "one of 1 items"),
+        ("flows.2.size=1", "one of 1 items"),
         ("flows.0.to=4", "node 4 is a switch"),
         ("flows.0.to=9", "no node 9"),
         ("flows.0.from=0", "sends to itself"),

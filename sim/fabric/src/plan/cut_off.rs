@@ -1,0 +1,93 @@
+//! Which dead link kept a flow from finishing.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use weir_model::units::Time;
+use weir_routing::{NodeId, Tables};
+
+use super::Plan;
+use crate::packet::End;
+use crate::{CutOff, Kind, Outage};
+
+/// A node and one of its ports.
+type Place = (NodeId, u16);
+
+impl Plan {
+    /// Of flows that each gave up at a time, those whose path had a dead link then, or within the timeout before.
+    pub(crate) fn cut_off(&self, flows: impl Iterator<Item = (usize, Time)>) -> Vec<CutOff> {
+        let mut outages = HashMap::<_, Vec<_>>::new();
+        for (index, outage) in self.outages() {
+            for receiver in outage.links.receivers(self.topology()) {
+                outages.entry(receiver).or_default().push((index, outage));
+            }
+        }
+        if outages.is_empty() {
+            return Vec::new();
+        }
+        let mut search = Search { plan: self, outages, reroutes: self.reroutes(), tables: BTreeMap::new() };
+        let repairs: BTreeSet<_> = self.outages().flat_map(|(_, outage)| outage.repairs()).collect();
+        let found = flows.filter_map(|(flow, time)| {
+            let recent = repairs.range(Time(time.0.saturating_sub(self.setup.timeout.0).max(1))..=time.max(Time(1)));
+            let mut times = [time].into_iter().chain(recent.rev().map(|&repair| repair - Time(1)));
+            times.find_map(|time| search.dead_link(flow, time))
+        });
+        let mut found: Vec<_> = found.collect();
+        found.sort_unstable_by_key(|cut_off| cut_off.flow);
+        found
+    }
+
+    /// The ports by which an end's packets leave each node, and whether they arrive.
+    fn walk(&self, tables: &Tables, from: End) -> (Vec<Place>, bool) {
+        let addresses = self.addresses(from.peer(), Kind::Data);
+        let mut path = vec![(self.first_flow(from).hosts()[from.side()], self.exit(from))];
+        loop {
+            let (node, _) = self.far_end(path[path.len() - 1]);
+            let Some(switch) = self.switch(node) else { return (path, true) };
+            match self.setup.framing.choose(tables.of(node).route(addresses.dest).ports(), addresses, switch.hash_seed)
+            {
+                Some(port) => path.push((node, port)),
+                None => return (path, false),
+            }
+        }
+    }
+
+    fn far_end(&self, (node, port): Place) -> Place {
+        let port = self.topology().ports(node)[usize::from(port)];
+        (port.peer, port.peer_port)
+    }
+}
+
+struct Search<'a> {
+    plan: &'a Plan,
+    /// By the port that receives from their link, with their places among the faults.
+    outages: HashMap<Place, Vec<(usize, &'a Outage)>>,
+    reroutes: BTreeSet<Time>,
+    /// Those of the reroutes that have been needed so far.
+    tables: BTreeMap<Time, Tables>,
+}
+
+impl Search<'_> {
+    fn dead_link(&mut self, flow: usize, time: Time) -> Option<CutOff> {
+        let Self { plan, outages, .. } = self;
+        let tables = match self.reroutes.range(..=time).next_back() {
+            Some(&reroute) => self.tables.entry(reroute).or_insert_with(|| plan.tables_at(reroute)),
+            None => plan.tables(),
+        };
+        let find = |receiver: Place, is_meant: &dyn Fn(&Outage) -> bool| {
+            let &(fault, _) = outages.get(&receiver)?.iter().find(|(_, outage)| is_meant(outage))?;
+            Some(CutOff { flow, link: [plan.far_end(receiver).0, receiver.0], fault })
+        };
+        let source = plan.source_of(flow);
+        [source, source.peer()].into_iter().find_map(|from| {
+            let (path, arrives) = plan.walk(tables, from);
+            if arrives {
+                return path
+                    .into_iter()
+                    .find_map(|exit| find(plan.far_end(exit), &|outage| outage.overlaps(time, time)));
+            }
+            // No path is left, so the one that it had at first has a link that the switches avoid.
+            let mut ports = plan.walk(plan.tables(), from).0.into_iter().flat_map(|exit| [plan.far_end(exit), exit]);
+            ports.find_map(|port| find(port, &|outage| outage.is_avoided(time)))
+        })
+    }
+}
