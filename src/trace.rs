@@ -27,7 +27,8 @@ macro_rules! golden {
     };
 }
 
-const GOLDEN: [Golden; 4] = [golden!("demo", None), golden!("pfc"), golden!("lossy"), golden!("mixed")];
+const GOLDEN: [Golden; 5] =
+    [golden!("demo", None), golden!("pfc"), golden!("lossy"), golden!("small-lossy-incast"), golden!("mixed")];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -44,7 +45,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Check {
-    /// One golden trace (demo, pfc, lossy, mixed) rather than all; with --against, any scenario
+    /// One golden trace (demo, pfc, lossy, small-lossy-incast, mixed) rather than all; with --against, any scenario
     scenario: Option<PathBuf>,
     /// The stored trace that the scenario must give
     #[arg(long, value_name = "TRACE", requires = "scenario")]

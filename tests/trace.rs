@@ -68,6 +68,32 @@ fn go_back_n_crosses_the_wrap_of_sequence_numbers() {
 }
 
 #[test]
+fn a_small_lossy_incast_uses_every_cure_for_loss() {
+    let folder = golden("small-lossy-incast");
+    let cures = ["packet_seq_err", "out_of_sequence", "roce_slow_restart_trans", "roce_adp_retrans"];
+    let counters = &summary(folder.path())["nic_counters"];
+    assert!(cures.iter().all(|name| counters[name].as_u64() > Some(0)), "{counters}");
+    let [completed, drops, mismatches] = totals(&folder, ["completed", "drops_by_cause/buffer_full", "rtl/mismatches"]);
+    assert!(completed == 3 && drops > 0 && mismatches == 0);
+    let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
+    assert!(
+        ["switch4 drop", "on=gap", "on=loss", " timeout qp=0 advice="].iter().all(|decision| trace.contains(decision))
+    );
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn lockstep_holds_under_selective_repeat() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("small"), include_str!("golden/small-lossy-incast.toml")).unwrap();
+    let changes = "--set recovery.kind=selective-repeat --set recovery.cap=100KB --set flows.0.size=500KB";
+    let output = weir(folder.path(), &format!("run small --backend verilator {changes}"));
+    assert!(output.status.success(), "{output:?}");
+    let [completed, resent, mismatches] = totals(&folder, ["completed", "retransmissions", "rtl/mismatches"]);
+    assert!(completed == 3 && resent > 0 && mismatches == 0);
+}
+
+#[test]
 fn hardware_and_model_nodes_share_a_leaf_spine() {
     assert!(!totals(&golden("mixed"), ["marks", "cnps"]).contains(&0));
 }

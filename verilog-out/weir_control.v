@@ -50,6 +50,12 @@ module weir_control (
     input  wire events_tx_frames,
     input  wire events_tx_errored,
     input  wire events_tx_oversized,
+    input  wire events_out_of_sequence,
+    input  wire events_roce_slow_restart,
+    input  wire events_roce_slow_restart_trans,
+    input  wire events_roce_slow_restart_cnps,
+    input  wire events_roce_adp_retrans,
+    input  wire events_roce_adp_retrans_to,
     output wire [25:0] port_clock_period,
     output wire [16:0] port_line_rate,
     output wire [15:0] port_mac_high,
@@ -86,6 +92,11 @@ module weir_control (
     output wire dcqcn_clamp_tgt_rate,
     output wire dcqcn_clamp_tgt_rate_after_time_inc,
     output wire dcqcn_written,
+    output wire lossy_roce_slow_restart_en,
+    output wire lossy_cnp_on_out_of_sequence,
+    output wire lossy_roce_adp_retrans_en,
+    output wire [4:0] lossy_adp_retrans_min,
+    output wire [4:0] lossy_adp_retrans_max,
     output wire [2:0] staged_qp_algorithm,
     output wire [19:0] staged_qp_rate,
     output wire [23:0] staged_qp_window,
@@ -181,6 +192,12 @@ module weir_control (
     wire [16:0] dcqcn_file_values_rate_reduce_monitor_period;
     wire dcqcn_file_values_clamp_tgt_rate;
     wire dcqcn_file_values_clamp_tgt_rate_after_time_inc;
+    wire [31:0] lossy_file_read_data;
+    wire lossy_file_values_roce_slow_restart_en;
+    wire lossy_file_values_cnp_on_out_of_sequence;
+    wire lossy_file_values_roce_adp_retrans_en;
+    wire [4:0] lossy_file_values_adp_retrans_min;
+    wire [4:0] lossy_file_values_adp_retrans_max;
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
     wire [19:0] qp_file_values_qp_rate;
@@ -238,6 +255,11 @@ module weir_control (
     assign dcqcn_clamp_tgt_rate = dcqcn_file_values_clamp_tgt_rate;
     assign dcqcn_clamp_tgt_rate_after_time_inc = dcqcn_file_values_clamp_tgt_rate_after_time_inc;
     assign dcqcn_written = axi_lite_access_write && ((axi_lite_access_address & 20'hfffc0) == DCQCN_BASE);
+    assign lossy_roce_slow_restart_en = lossy_file_values_roce_slow_restart_en;
+    assign lossy_cnp_on_out_of_sequence = lossy_file_values_cnp_on_out_of_sequence;
+    assign lossy_roce_adp_retrans_en = lossy_file_values_roce_adp_retrans_en;
+    assign lossy_adp_retrans_min = lossy_file_values_adp_retrans_min;
+    assign lossy_adp_retrans_max = lossy_file_values_adp_retrans_max;
     assign staged_qp_algorithm = qp_file_values_qp_algorithm;
     assign staged_qp_rate = qp_file_values_qp_rate;
     assign staged_qp_window = qp_file_values_qp_window;
@@ -352,7 +374,7 @@ module weir_control (
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(status_file_read_data | port_file_read_data | pacer_file_read_data | notification_file_read_data |
-                dcqcn_file_read_data | qp_file_read_data | counter_file_read_data)
+                dcqcn_file_read_data | lossy_file_read_data | qp_file_read_data | counter_file_read_data)
     );
 
     weir_control_status_file u_status_file (
@@ -445,6 +467,21 @@ module weir_control (
         .values_clamp_tgt_rate_after_time_inc(dcqcn_file_values_clamp_tgt_rate_after_time_inc)
     );
 
+    weir_control_lossy_file u_lossy_file (
+        .clock(clock),
+        .reset(reset),
+        .access_read(axi_lite_access_read),
+        .access_write(axi_lite_access_write),
+        .access_address(axi_lite_access_address),
+        .access_data(axi_lite_access_data),
+        .read_data(lossy_file_read_data),
+        .values_roce_slow_restart_en(lossy_file_values_roce_slow_restart_en),
+        .values_cnp_on_out_of_sequence(lossy_file_values_cnp_on_out_of_sequence),
+        .values_roce_adp_retrans_en(lossy_file_values_roce_adp_retrans_en),
+        .values_adp_retrans_min(lossy_file_values_adp_retrans_min),
+        .values_adp_retrans_max(lossy_file_values_adp_retrans_max)
+    );
+
     weir_control_qp_file u_qp_file (
         .clock(clock),
         .reset(reset),
@@ -493,7 +530,13 @@ module weir_control (
         .events_packet_seq_err(events_packet_seq_err),
         .events_tx_frames(events_tx_frames),
         .events_tx_errored(events_tx_errored),
-        .events_tx_oversized(events_tx_oversized)
+        .events_tx_oversized(events_tx_oversized),
+        .events_out_of_sequence(events_out_of_sequence),
+        .events_roce_slow_restart(events_roce_slow_restart),
+        .events_roce_slow_restart_trans(events_roce_slow_restart_trans),
+        .events_roce_slow_restart_cnps(events_roce_slow_restart_cnps),
+        .events_roce_adp_retrans(events_roce_adp_retrans),
+        .events_roce_adp_retrans_to(events_roce_adp_retrans_to)
     );
 
 endmodule

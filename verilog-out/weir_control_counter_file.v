@@ -30,7 +30,13 @@ module weir_control_counter_file (
     input  wire events_packet_seq_err,
     input  wire events_tx_frames,
     input  wire events_tx_errored,
-    input  wire events_tx_oversized
+    input  wire events_tx_oversized,
+    input  wire events_out_of_sequence,
+    input  wire events_roce_slow_restart,
+    input  wire events_roce_slow_restart_trans,
+    input  wire events_roce_slow_restart_cnps,
+    input  wire events_roce_adp_retrans,
+    input  wire events_roce_adp_retrans_to
 );
 
     reg  pulses_rx_frames = 1'b0;
@@ -54,6 +60,12 @@ module weir_control_counter_file (
     reg  pulses_tx_frames = 1'b0;
     reg  pulses_tx_errored = 1'b0;
     reg  pulses_tx_oversized = 1'b0;
+    reg  pulses_out_of_sequence = 1'b0;
+    reg  pulses_roce_slow_restart = 1'b0;
+    reg  pulses_roce_slow_restart_trans = 1'b0;
+    reg  pulses_roce_slow_restart_cnps = 1'b0;
+    reg  pulses_roce_adp_retrans = 1'b0;
+    reg  pulses_roce_adp_retrans_to = 1'b0;
     reg  [31:0] picked_rx_frames = 32'd0;
     reg  [31:0] picked_rx_errored = 32'd0;
     reg  [31:0] picked_rx_truncated = 32'd0;
@@ -75,6 +87,12 @@ module weir_control_counter_file (
     reg  [31:0] picked_tx_frames = 32'd0;
     reg  [31:0] picked_tx_errored = 32'd0;
     reg  [31:0] picked_tx_oversized = 32'd0;
+    reg  [31:0] picked_out_of_sequence = 32'd0;
+    reg  [31:0] picked_roce_slow_restart = 32'd0;
+    reg  [31:0] picked_roce_slow_restart_trans = 32'd0;
+    reg  [31:0] picked_roce_slow_restart_cnps = 32'd0;
+    reg  [31:0] picked_roce_adp_retrans = 32'd0;
+    reg  [31:0] picked_roce_adp_retrans_to = 32'd0;
     reg  [31:0] rx_frames = 32'd0;
     reg  [31:0] rx_errored = 32'd0;
     reg  [31:0] rx_truncated = 32'd0;
@@ -96,6 +114,12 @@ module weir_control_counter_file (
     reg  [31:0] tx_frames = 32'd0;
     reg  [31:0] tx_errored = 32'd0;
     reg  [31:0] tx_oversized = 32'd0;
+    reg  [31:0] out_of_sequence = 32'd0;
+    reg  [31:0] roce_slow_restart = 32'd0;
+    reg  [31:0] roce_slow_restart_trans = 32'd0;
+    reg  [31:0] roce_slow_restart_cnps = 32'd0;
+    reg  [31:0] roce_adp_retrans = 32'd0;
+    reg  [31:0] roce_adp_retrans_to = 32'd0;
 
     always @* begin
         read_data = picked_rx_frames | picked_rx_errored;
@@ -118,6 +142,12 @@ module weir_control_counter_file (
         read_data = read_data | picked_tx_frames;
         read_data = read_data | picked_tx_errored;
         read_data = read_data | picked_tx_oversized;
+        read_data = read_data | picked_out_of_sequence;
+        read_data = read_data | picked_roce_slow_restart;
+        read_data = read_data | picked_roce_slow_restart_trans;
+        read_data = read_data | picked_roce_slow_restart_cnps;
+        read_data = read_data | picked_roce_adp_retrans;
+        read_data = read_data | picked_roce_adp_retrans_to;
     end
 
     always @(posedge clock) begin
@@ -226,6 +256,36 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
+        pulses_out_of_sequence <= events_out_of_sequence;
+        if (reset) pulses_out_of_sequence <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_roce_slow_restart <= events_roce_slow_restart;
+        if (reset) pulses_roce_slow_restart <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_roce_slow_restart_trans <= events_roce_slow_restart_trans;
+        if (reset) pulses_roce_slow_restart_trans <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_roce_slow_restart_cnps <= events_roce_slow_restart_cnps;
+        if (reset) pulses_roce_slow_restart_cnps <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_roce_adp_retrans <= events_roce_adp_retrans;
+        if (reset) pulses_roce_adp_retrans <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_roce_adp_retrans_to <= events_roce_adp_retrans_to;
+        if (reset) pulses_roce_adp_retrans_to <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         picked_rx_frames <= 32'd0;
         if (access_read && (access_address == 20'h300)) picked_rx_frames <= rx_frames;
     end
@@ -331,6 +391,36 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
+        picked_out_of_sequence <= 32'd0;
+        if (access_read && (access_address == 20'h354)) picked_out_of_sequence <= out_of_sequence;
+    end
+
+    always @(posedge clock) begin
+        picked_roce_slow_restart <= 32'd0;
+        if (access_read && (access_address == 20'h358)) picked_roce_slow_restart <= roce_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        picked_roce_slow_restart_trans <= 32'd0;
+        if (access_read && (access_address == 20'h35c)) picked_roce_slow_restart_trans <= roce_slow_restart_trans;
+    end
+
+    always @(posedge clock) begin
+        picked_roce_slow_restart_cnps <= 32'd0;
+        if (access_read && (access_address == 20'h360)) picked_roce_slow_restart_cnps <= roce_slow_restart_cnps;
+    end
+
+    always @(posedge clock) begin
+        picked_roce_adp_retrans <= 32'd0;
+        if (access_read && (access_address == 20'h364)) picked_roce_adp_retrans <= roce_adp_retrans;
+    end
+
+    always @(posedge clock) begin
+        picked_roce_adp_retrans_to <= 32'd0;
+        if (access_read && (access_address == 20'h368)) picked_roce_adp_retrans_to <= roce_adp_retrans_to;
+    end
+
+    always @(posedge clock) begin
         if (pulses_rx_frames) rx_frames <= rx_frames + 32'd1;
         if (reset) rx_frames <= 32'd0;
     end
@@ -433,6 +523,36 @@ module weir_control_counter_file (
     always @(posedge clock) begin
         if (pulses_tx_oversized) tx_oversized <= tx_oversized + 32'd1;
         if (reset) tx_oversized <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_out_of_sequence) out_of_sequence <= out_of_sequence + 32'd1;
+        if (reset) out_of_sequence <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_roce_slow_restart) roce_slow_restart <= roce_slow_restart + 32'd1;
+        if (reset) roce_slow_restart <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_roce_slow_restart_trans) roce_slow_restart_trans <= roce_slow_restart_trans + 32'd1;
+        if (reset) roce_slow_restart_trans <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_roce_slow_restart_cnps) roce_slow_restart_cnps <= roce_slow_restart_cnps + 32'd1;
+        if (reset) roce_slow_restart_cnps <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_roce_adp_retrans) roce_adp_retrans <= roce_adp_retrans + 32'd1;
+        if (reset) roce_adp_retrans <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_roce_adp_retrans_to) roce_adp_retrans_to <= roce_adp_retrans_to + 32'd1;
+        if (reset) roce_adp_retrans_to <= 32'd0;
     end
 
 endmodule

@@ -5,15 +5,15 @@
 module weir_grant_queue_entries (
     input  wire clock,
     input  wire [4:0] read_address,
-    output reg  [33:0] read_data,
+    output reg  [38:0] read_data,
     input  wire write,
     input  wire [4:0] write_address,
-    input  wire [33:0] write_data
+    input  wire [38:0] write_data
 );
 
-    reg [33:0] words [0:31];
+    reg [38:0] words [0:31];
     always @(posedge clock) if (write) words[write_address[4:0]] <= write_data;
-    wire [33:0] word = words[read_address[4:0]];
+    wire [38:0] word = words[read_address[4:0]];
     always @* read_data = word;
 
 endmodule

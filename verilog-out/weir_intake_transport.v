@@ -9,7 +9,8 @@ module weir_intake_transport (
     input  wire entry_report,
     input  wire [15:0] entry_report_qp,
     input  wire [31:0] entry_report_bytes,
-    input  wire [3:0] entry_report_user,
+    input  wire entry_report_response,
+    input  wire [3:0] entry_report_kind,
     input  wire entry_doorbell,
     input  wire [15:0] entry_doorbell_qp,
     input  wire [31:0] entry_doorbell_bytes,
@@ -18,7 +19,8 @@ module weir_intake_transport (
     output wire head_report,
     output wire [15:0] head_report_qp,
     output wire [31:0] head_report_bytes,
-    output wire [3:0] head_report_user,
+    output wire head_report_response,
+    output wire [3:0] head_report_kind,
     output wire head_doorbell,
     output wire [15:0] head_doorbell_qp,
     output wire [31:0] head_doorbell_bytes,
@@ -33,7 +35,8 @@ module weir_intake_transport (
     reg  front_report = 1'b0;
     reg  [15:0] front_report_qp = 16'd0;
     reg  [31:0] front_report_bytes = 32'd0;
-    reg  [3:0] front_report_user = 4'd0;
+    reg  front_report_response = 1'b0;
+    reg  [3:0] front_report_kind = 4'd0;
     reg  front_doorbell = 1'b0;
     reg  [15:0] front_doorbell_qp = 16'd0;
     reg  [31:0] front_doorbell_bytes = 32'd0;
@@ -43,7 +46,8 @@ module weir_intake_transport (
     wire entries_read_data_report;
     wire [15:0] entries_read_data_report_qp;
     wire [31:0] entries_read_data_report_bytes;
-    wire [3:0] entries_read_data_report_user;
+    wire entries_read_data_report_response;
+    wire [3:0] entries_read_data_report_kind;
     wire entries_read_data_doorbell;
     wire [15:0] entries_read_data_doorbell_qp;
     wire [31:0] entries_read_data_doorbell_bytes;
@@ -53,7 +57,8 @@ module weir_intake_transport (
     assign head_report = front_report;
     assign head_report_qp = front_report_qp;
     assign head_report_bytes = front_report_bytes;
-    assign head_report_user = front_report_user;
+    assign head_report_response = front_report_response;
+    assign head_report_kind = front_report_kind;
     assign head_doorbell = front_doorbell;
     assign head_doorbell_qp = front_doorbell_qp;
     assign head_doorbell_bytes = front_doorbell_bytes;
@@ -90,7 +95,11 @@ module weir_intake_transport (
     end
 
     always @(posedge clock) begin
-        if (advance) front_report_user <= entries_read_data_report_user;
+        if (advance) front_report_response <= entries_read_data_report_response;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_report_kind <= entries_read_data_report_kind;
     end
 
     always @(posedge clock) begin
@@ -118,12 +127,13 @@ module weir_intake_transport (
         .clock(clock),
         .read_address(read_at),
         .read_data({entries_read_data_doorbell_response, entries_read_data_doorbell_bytes,
-                entries_read_data_doorbell_qp, entries_read_data_doorbell, entries_read_data_report_user,
-                entries_read_data_report_bytes, entries_read_data_report_qp, entries_read_data_report}),
+                entries_read_data_doorbell_qp, entries_read_data_doorbell, entries_read_data_report_kind,
+                entries_read_data_report_response, entries_read_data_report_bytes, entries_read_data_report_qp,
+                entries_read_data_report}),
         .write(push),
         .write_address(write_at),
         .write_data({entry_doorbell_response, entry_doorbell_bytes, entry_doorbell_qp, entry_doorbell,
-                entry_report_user, entry_report_bytes, entry_report_qp, entry_report})
+                entry_report_kind, entry_report_response, entry_report_bytes, entry_report_qp, entry_report})
     );
 
 endmodule

@@ -125,6 +125,21 @@
 /* mlx5's variant: 1 counts the timer's increases for that, and 0 only the byte counter's. */
 #define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC 0x13cu
 
+/* 1: a rewind or a timeout slows a QP that is under DCQCN. */
+#define WEIR_NIC_ROCE_SLOW_RESTART_EN 0x180u
+
+/* 1: a report of a gap draws a CNP, as a mark does. */
+#define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE 0x184u
+
+/* 1: grants advise a retransmission timeout. */
+#define WEIR_NIC_ROCE_ADP_RETRANS_EN 0x188u
+
+/* The shortest that they advise: 4.096 us times two to this power. */
+#define WEIR_NIC_ADP_RETRANS_MIN 0x18cu
+
+/* The longest, which should be the transport's own timeout. */
+#define WEIR_NIC_ADP_RETRANS_MAX 0x190u
+
 /* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
 
@@ -152,7 +167,7 @@
 /* The peer's QP number. */
 #define WEIR_NIC_QP_PEER_QPN 0x220u
 
-/* Writing a QP's index gives it the settings above and restarts its control law. Its backlog stays. */
+/* Writing a QP's index gives it the settings above and restarts its control law and its advice. Its backlog stays. */
 #define WEIR_NIC_QP_LOAD 0x224u
 
 /* Frames received, good or not. */
@@ -188,7 +203,7 @@
 /* CNPs for a QP that is closed or not under DCQCN. */
 #define WEIR_NIC_RP_CNP_IGNORED 0x328u
 
-/* CNPs that came so soon after another for their QP, or its loading, that they counted as one. */
+/* CNPs that came so close to another, or to their QP's loss, reset or loading, that the two counted as one. */
 #define WEIR_NIC_RP_CNP_COALESCED 0x32cu
 
 /* Marked data packets. Those for a closed QP draw no CNP. */
@@ -203,7 +218,7 @@
 /* Doorbells and reports for a QP beyond `qp_count`, doorbells for a closed one, and unknown kinds of report. */
 #define WEIR_NIC_TRANSPORT_UNKNOWN_QP 0x33cu
 
-/* Timeouts that the transport reported. */
+/* Timeouts that the transport reported, other than those in `roce_adp_retrans`. */
 #define WEIR_NIC_LOCAL_ACK_TIMEOUT_ERR 0x340u
 
 /* Rewinds that the transport reported. */
@@ -217,5 +232,23 @@
 
 /* Frames from the transport that were dropped because they are longer than 4224 bytes. */
 #define WEIR_NIC_TX_OVERSIZED 0x350u
+
+/* Gaps that the transport reported. */
+#define WEIR_NIC_OUT_OF_SEQUENCE 0x354u
+
+/* Rewinds and timeouts that slow restart took to a QP under DCQCN. Those within 13 cycles count as one. */
+#define WEIR_NIC_ROCE_SLOW_RESTART 0x358u
+
+/* Those of them that began a slow restart. */
+#define WEIR_NIC_ROCE_SLOW_RESTART_TRANS 0x35cu
+
+/* CNPs that a gap drew. They count in `np_cnp_sent` too. */
+#define WEIR_NIC_ROCE_SLOW_RESTART_CNPS 0x360u
+
+/* Timeouts of requests while the advice was below `adp_retrans_max`. */
+#define WEIR_NIC_ROCE_ADP_RETRANS 0x364u
+
+/* Timeouts of requests while the advice was `adp_retrans_max`. */
+#define WEIR_NIC_ROCE_ADP_RETRANS_TO 0x368u
 
 #endif

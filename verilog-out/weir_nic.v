@@ -53,12 +53,12 @@ module weir_nic (
     output wire s_axis_report_tready,
     input  wire [15:0] s_axis_report_tid,
     input  wire [31:0] s_axis_report_tdata,
-    input  wire [3:0] s_axis_report_tuser,
+    input  wire [4:0] s_axis_report_tuser,
     output wire m_axis_grant_tvalid,
     input  wire m_axis_grant_tready,
     output wire [15:0] m_axis_grant_tid,
     output wire [15:0] m_axis_grant_tdata,
-    output wire [4:0] m_axis_grant_tuser,
+    output wire [9:0] m_axis_grant_tuser,
     input  wire [7:0] pause_req,
     output wire [7:0] tx_room,
     output wire [3:0] commit_frame_fate,
@@ -71,12 +71,14 @@ module weir_nic (
     output wire [1:0] commit_notification_event,
     output wire commit_notification_room,
     output wire commit_notification_sent,
+    output wire commit_notification_for_gap,
     output wire commit_law_valid,
     output wire [15:0] commit_law_qp,
     output wire [2:0] commit_law_event,
     output wire commit_law_superseded,
     output wire commit_law_dcqcn,
     output wire commit_law_cut,
+    output wire commit_law_slow_restart,
     output wire commit_law_update,
     output wire [23:0] commit_law_rate,
     output wire [23:0] commit_law_target_rate,
@@ -138,6 +140,11 @@ module weir_nic (
     wire control_dcqcn_clamp_tgt_rate;
     wire control_dcqcn_clamp_tgt_rate_after_time_inc;
     wire control_dcqcn_written;
+    wire control_lossy_roce_slow_restart_en;
+    wire control_lossy_cnp_on_out_of_sequence;
+    wire control_lossy_roce_adp_retrans_en;
+    wire [4:0] control_lossy_adp_retrans_min;
+    wire [4:0] control_lossy_adp_retrans_max;
     wire [2:0] control_staged_qp_algorithm;
     wire [19:0] control_staged_qp_rate;
     wire [23:0] control_staged_qp_window;
@@ -200,11 +207,13 @@ module weir_nic (
     wire [15:0] receiver_cnp_qp;
     wire receiver_mark_valid;
     wire [15:0] receiver_mark_qp;
+    wire notification_gap_taken;
     wire notification_commit_valid;
     wire [15:0] notification_commit_qp;
     wire [1:0] notification_commit_event;
     wire notification_commit_room;
     wire notification_commit_sent;
+    wire notification_commit_for_gap;
     wire reaction_feedback_taken;
     wire reaction_commit_valid;
     wire [15:0] reaction_commit_qp;
@@ -212,6 +221,7 @@ module weir_nic (
     wire reaction_commit_superseded;
     wire reaction_commit_dcqcn;
     wire reaction_commit_cut;
+    wire reaction_commit_slow_restart;
     wire reaction_commit_update;
     wire [23:0] reaction_commit_rate;
     wire [23:0] reaction_commit_target_rate;
@@ -222,13 +232,19 @@ module weir_nic (
     wire pacer_updates_pile_up;
     wire pacer_feedback_valid;
     wire [15:0] pacer_feedback_qp;
-    wire pacer_feedback_restart;
+    wire [2:0] pacer_feedback_event;
+    wire pacer_feedback_gap;
+    wire pacer_gap_valid;
+    wire [15:0] pacer_gap_qp;
+    wire pacer_expiry_valid;
+    wire pacer_expiry_below_ceiling;
+    wire pacer_expiry_at_ceiling;
     wire pacer_doorbells_tready;
     wire pacer_reports_tready;
     wire pacer_grants_tvalid;
     wire [15:0] pacer_grants_tid;
     wire [15:0] pacer_grants_tdata;
-    wire [4:0] pacer_grants_tuser;
+    wire [9:0] pacer_grants_tuser;
     wire pacer_commit_valid;
     wire [15:0] pacer_commit_qp;
     wire [3:0] pacer_commit_event;
@@ -293,6 +309,12 @@ module weir_nic (
     wire tally_events_tx_frames;
     wire tally_events_tx_errored;
     wire tally_events_tx_oversized;
+    wire tally_events_out_of_sequence;
+    wire tally_events_roce_slow_restart;
+    wire tally_events_roce_slow_restart_trans;
+    wire tally_events_roce_slow_restart_cnps;
+    wire tally_events_roce_adp_retrans;
+    wire tally_events_roce_adp_retrans_to;
 
     assign s_axil_awready = control_bus_awready;
     assign s_axil_wready = control_bus_wready;
@@ -329,12 +351,14 @@ module weir_nic (
     assign commit_notification_event = notification_commit_event;
     assign commit_notification_room = notification_commit_room;
     assign commit_notification_sent = notification_commit_sent;
+    assign commit_notification_for_gap = notification_commit_for_gap;
     assign commit_law_valid = reaction_commit_valid;
     assign commit_law_qp = reaction_commit_qp;
     assign commit_law_event = reaction_commit_event;
     assign commit_law_superseded = reaction_commit_superseded;
     assign commit_law_dcqcn = reaction_commit_dcqcn;
     assign commit_law_cut = reaction_commit_cut;
+    assign commit_law_slow_restart = reaction_commit_slow_restart;
     assign commit_law_update = reaction_commit_update;
     assign commit_law_rate = reaction_commit_rate;
     assign commit_law_target_rate = reaction_commit_target_rate;
@@ -397,6 +421,12 @@ module weir_nic (
         .events_tx_frames(tally_events_tx_frames),
         .events_tx_errored(tally_events_tx_errored),
         .events_tx_oversized(tally_events_tx_oversized),
+        .events_out_of_sequence(tally_events_out_of_sequence),
+        .events_roce_slow_restart(tally_events_roce_slow_restart),
+        .events_roce_slow_restart_trans(tally_events_roce_slow_restart_trans),
+        .events_roce_slow_restart_cnps(tally_events_roce_slow_restart_cnps),
+        .events_roce_adp_retrans(tally_events_roce_adp_retrans),
+        .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to),
         .port_clock_period(control_port_clock_period),
         .port_line_rate(control_port_line_rate),
         .port_mac_high(control_port_mac_high),
@@ -433,6 +463,11 @@ module weir_nic (
         .dcqcn_clamp_tgt_rate(control_dcqcn_clamp_tgt_rate),
         .dcqcn_clamp_tgt_rate_after_time_inc(control_dcqcn_clamp_tgt_rate_after_time_inc),
         .dcqcn_written(control_dcqcn_written),
+        .lossy_roce_slow_restart_en(control_lossy_roce_slow_restart_en),
+        .lossy_cnp_on_out_of_sequence(control_lossy_cnp_on_out_of_sequence),
+        .lossy_roce_adp_retrans_en(control_lossy_roce_adp_retrans_en),
+        .lossy_adp_retrans_min(control_lossy_adp_retrans_min),
+        .lossy_adp_retrans_max(control_lossy_adp_retrans_max),
         .staged_qp_algorithm(control_staged_qp_algorithm),
         .staged_qp_rate(control_staged_qp_rate),
         .staged_qp_window(control_staged_qp_window),
@@ -590,6 +625,9 @@ module weir_nic (
         .now(timebase_now_tick[19:0]),
         .mark_valid(receiver_mark_valid),
         .mark_qp(receiver_mark_qp),
+        .gap_valid(pacer_gap_valid),
+        .gap_qp(pacer_gap_qp),
+        .gap_taken(notification_gap_taken),
         .load_valid(control_load_valid),
         .load_qp(control_load_qp),
         .load_open(control_load_open),
@@ -603,7 +641,8 @@ module weir_nic (
         .commit_qp(notification_commit_qp),
         .commit_event(notification_commit_event),
         .commit_room(notification_commit_room),
-        .commit_sent(notification_commit_sent)
+        .commit_sent(notification_commit_sent),
+        .commit_for_gap(notification_commit_for_gap)
     );
 
     weir_reaction u_reaction (
@@ -645,7 +684,8 @@ module weir_nic (
         .load_priority(control_load_priority),
         .feedback_valid(pacer_feedback_valid),
         .feedback_qp(pacer_feedback_qp),
-        .feedback_restart(pacer_feedback_restart),
+        .feedback_event(pacer_feedback_event),
+        .feedback_gap(pacer_feedback_gap),
         .feedback_taken(reaction_feedback_taken),
         .hold(pacer_updates_pile_up),
         .commit_valid(reaction_commit_valid),
@@ -654,6 +694,7 @@ module weir_nic (
         .commit_superseded(reaction_commit_superseded),
         .commit_dcqcn(reaction_commit_dcqcn),
         .commit_cut(reaction_commit_cut),
+        .commit_slow_restart(reaction_commit_slow_restart),
         .commit_update(reaction_commit_update),
         .commit_rate(reaction_commit_rate),
         .commit_target_rate(reaction_commit_target_rate),
@@ -671,6 +712,11 @@ module weir_nic (
         .settings_packet_overhead(control_pacer_packet_overhead),
         .settings_grant_cap(control_pacer_grant_cap),
         .settings_pacer_slack(control_pacer_pacer_slack),
+        .lossy_roce_slow_restart_en(control_lossy_roce_slow_restart_en),
+        .lossy_cnp_on_out_of_sequence(control_lossy_cnp_on_out_of_sequence),
+        .lossy_roce_adp_retrans_en(control_lossy_roce_adp_retrans_en),
+        .lossy_adp_retrans_min(control_lossy_adp_retrans_min),
+        .lossy_adp_retrans_max(control_lossy_adp_retrans_max),
         .rpg_byte_reset(control_dcqcn_rpg_byte_reset),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
@@ -697,6 +743,7 @@ module weir_nic (
         .law_superseded(reaction_commit_superseded),
         .law_dcqcn(reaction_commit_dcqcn),
         .law_cut(reaction_commit_cut),
+        .law_slow_restart(reaction_commit_slow_restart),
         .law_update(reaction_commit_update),
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
@@ -704,8 +751,15 @@ module weir_nic (
         .updates_pile_up(pacer_updates_pile_up),
         .feedback_valid(pacer_feedback_valid),
         .feedback_qp(pacer_feedback_qp),
-        .feedback_restart(pacer_feedback_restart),
+        .feedback_event(pacer_feedback_event),
+        .feedback_gap(pacer_feedback_gap),
         .feedback_taken(reaction_feedback_taken),
+        .gap_valid(pacer_gap_valid),
+        .gap_qp(pacer_gap_qp),
+        .gap_taken(notification_gap_taken),
+        .expiry_valid(pacer_expiry_valid),
+        .expiry_below_ceiling(pacer_expiry_below_ceiling),
+        .expiry_at_ceiling(pacer_expiry_at_ceiling),
         .doorbells_tvalid(s_axis_doorbell_tvalid),
         .doorbells_tready(pacer_doorbells_tready),
         .doorbells_tid(s_axis_doorbell_tid),
@@ -872,6 +926,7 @@ module weir_nic (
         .law_superseded(reaction_commit_superseded),
         .law_dcqcn(reaction_commit_dcqcn),
         .law_cut(reaction_commit_cut),
+        .law_slow_restart(reaction_commit_slow_restart),
         .law_update(reaction_commit_update),
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
@@ -881,6 +936,7 @@ module weir_nic (
         .notification_event(notification_commit_event),
         .notification_room(notification_commit_room),
         .notification_sent(notification_commit_sent),
+        .notification_for_gap(notification_commit_for_gap),
         .pacer_valid(pacer_commit_valid),
         .pacer_qp(pacer_commit_qp),
         .pacer_event(pacer_commit_event),
@@ -888,6 +944,9 @@ module weir_nic (
         .pacer_may_send(pacer_commit_may_send),
         .pacer_paced(pacer_commit_paced),
         .pacer_due(pacer_commit_due),
+        .expiry_valid(pacer_expiry_valid),
+        .expiry_below_ceiling(pacer_expiry_below_ceiling),
+        .expiry_at_ceiling(pacer_expiry_at_ceiling),
         .handover_valid(frame_intake_handover_valid),
         .handover_priority(frame_intake_handover_priority),
         .handover_allowance(frame_intake_handover_allowance),
@@ -914,7 +973,13 @@ module weir_nic (
         .events_packet_seq_err(tally_events_packet_seq_err),
         .events_tx_frames(tally_events_tx_frames),
         .events_tx_errored(tally_events_tx_errored),
-        .events_tx_oversized(tally_events_tx_oversized)
+        .events_tx_oversized(tally_events_tx_oversized),
+        .events_out_of_sequence(tally_events_out_of_sequence),
+        .events_roce_slow_restart(tally_events_roce_slow_restart),
+        .events_roce_slow_restart_trans(tally_events_roce_slow_restart_trans),
+        .events_roce_slow_restart_cnps(tally_events_roce_slow_restart_cnps),
+        .events_roce_adp_retrans(tally_events_roce_adp_retrans),
+        .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to)
     );
 
 endmodule

@@ -19,6 +19,9 @@ module weir_notification (
     input  wire [19:0] now,
     input  wire mark_valid,
     input  wire [15:0] mark_qp,
+    input  wire gap_valid,
+    input  wire [15:0] gap_qp,
+    output wire gap_taken,
     input  wire load_valid,
     input  wire [15:0] load_qp,
     input  wire load_open,
@@ -32,9 +35,11 @@ module weir_notification (
     output wire [15:0] commit_qp,
     output wire [1:0] commit_event,
     output wire commit_room,
-    output wire commit_sent
+    output wire commit_sent,
+    output wire commit_for_gap
 );
 
+    localparam [1:0] NOTIFICATION_EVENT_GAP = 2'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
     localparam [1:0] NOTIFICATION_EVENT_MARK = 2'd1;
     localparam [1:0] NOTIFICATION_EVENT_TIMER = 2'd0;
@@ -54,7 +59,9 @@ module weir_notification (
     reg  [1:0] decided_event = 2'd0;
     reg  decided_room = 1'b0;
     reg  decided_sent = 1'b0;
-    wire marked;
+    reg  decided_for_gap = 1'b0;
+    wire signalled;
+    reg  for_gap;
     wire still_quiet;
     wire owed;
     wire send;
@@ -62,6 +69,7 @@ module weir_notification (
     wire spacings_current_open;
     wire spacings_current_quiet;
     wire spacings_current_owed;
+    wire spacings_current_for_gap;
     wire [19:0] spacings_current_quiet_until;
     reg  spacings_updated_open;
     reg  spacings_updated_quiet;
@@ -69,16 +77,24 @@ module weir_notification (
     reg  [19:0] spacings_updated_quiet_until;
     wire [19:0] term_0;
 
+    assign gap_taken = !mark_valid && !load_waits;
     assign commit_valid = decided_valid;
     assign commit_qp = decided_qp;
     assign commit_event = decided_event;
     assign commit_room = decided_room;
     assign commit_sent = decided_sent;
-    assign marked = deciding_event == NOTIFICATION_EVENT_MARK;
+    assign commit_for_gap = decided_for_gap;
+    assign signalled = (deciding_event == NOTIFICATION_EVENT_MARK) || (deciding_event == NOTIFICATION_EVENT_GAP);
     assign still_quiet = spacings_current_quiet && term_0[19];
-    assign owed = spacings_current_owed || (marked && spacings_current_open && (!still_quiet || settings_cnp_deferred));
+    assign owed = spacings_current_owed || (signalled && spacings_current_open && (!still_quiet ||
+            settings_cnp_deferred));
     assign send = owed && !still_quiet && room && deciding_valid && (deciding_event != NOTIFICATION_EVENT_LOAD);
     assign term_0 = now - spacings_current_quiet_until;
+
+    always @* begin
+        for_gap = spacings_current_for_gap;
+        if (deciding_valid && !spacings_current_owed) for_gap = deciding_event == NOTIFICATION_EVENT_GAP;
+    end
 
     always @* begin
         spacings_updated_open = spacings_current_open;
@@ -119,12 +135,14 @@ module weir_notification (
     always @(posedge clock) begin
         if (mark_valid) chosen_qp <= mark_qp;
         else if (load_waits) chosen_qp <= load_qp;
+        else if (gap_valid) chosen_qp <= gap_qp;
         else chosen_qp <= sweep_index;
     end
 
     always @(posedge clock) begin
         if (mark_valid) chosen_event <= NOTIFICATION_EVENT_MARK;
         else if (load_waits) chosen_event <= NOTIFICATION_EVENT_LOAD;
+        else if (gap_valid) chosen_event <= NOTIFICATION_EVENT_GAP;
         else chosen_event <= NOTIFICATION_EVENT_TIMER;
     end
 
@@ -162,12 +180,14 @@ module weir_notification (
         if (clear_active) decided_sent <= 1'b0;
     end
 
+    always @(posedge clock) decided_for_gap <= for_gap;
+
     weir_notification_sweep u_sweep (
         .clock(clock),
         .reset(clear_active),
         .last(sizing_last_in_use),
         .index_bits(sizing_last_qp),
-        .step(!mark_valid && !load_waits),
+        .step(gap_taken && !gap_valid),
         .index(sweep_index)
     );
 
@@ -180,11 +200,13 @@ module weir_notification (
         .current_open(spacings_current_open),
         .current_quiet(spacings_current_quiet),
         .current_owed(spacings_current_owed),
+        .current_for_gap(spacings_current_for_gap),
         .current_quiet_until(spacings_current_quiet_until),
         .write(deciding_valid),
         .updated_open(spacings_updated_open),
         .updated_quiet(spacings_updated_quiet),
         .updated_owed(spacings_updated_owed),
+        .updated_for_gap(for_gap),
         .updated_quiet_until(spacings_updated_quiet_until)
     );
 

@@ -11,11 +11,13 @@ module weir_notification_spacings (
     output wire current_open,
     output wire current_quiet,
     output wire current_owed,
+    output wire current_for_gap,
     output wire [19:0] current_quiet_until,
     input  wire write,
     input  wire updated_open,
     input  wire updated_quiet,
     input  wire updated_owed,
+    input  wire updated_for_gap,
     input  wire [19:0] updated_quiet_until
 );
 
@@ -27,20 +29,24 @@ module weir_notification_spacings (
     reg  entry_open = 1'b0;
     reg  entry_quiet = 1'b0;
     reg  entry_owed = 1'b0;
+    reg  entry_for_gap = 1'b0;
     reg  [19:0] entry_quiet_until = 20'd0;
     reg  written_open = 1'b0;
     reg  written_quiet = 1'b0;
     reg  written_owed = 1'b0;
+    reg  written_for_gap = 1'b0;
     reg  [19:0] written_quiet_until = 20'd0;
     wire entries_read_data_open;
     wire entries_read_data_quiet;
     wire entries_read_data_owed;
+    wire entries_read_data_for_gap;
     wire [19:0] entries_read_data_quiet_until;
     reg  [15:0] entries_write_address;
 
     assign current_open = entry_open;
     assign current_quiet = entry_quiet;
     assign current_owed = entry_owed;
+    assign current_for_gap = entry_for_gap;
     assign current_quiet_until = entry_quiet_until;
 
     always @* begin
@@ -95,6 +101,15 @@ module weir_notification_spacings (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
+            if (fetch_is_current) entry_for_gap <= updated_for_gap;
+            else if (fetch_was_written) entry_for_gap <= written_for_gap;
+            else entry_for_gap <= entries_read_data_for_gap;
+        end
+        if (clear_active) entry_for_gap <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
             if (fetch_is_current) entry_quiet_until <= updated_quiet_until;
             else if (fetch_was_written) entry_quiet_until <= written_quiet_until;
             else entry_quiet_until <= entries_read_data_quiet_until;
@@ -115,6 +130,10 @@ module weir_notification_spacings (
     end
 
     always @(posedge clock) begin
+        if (read) written_for_gap <= updated_for_gap;
+    end
+
+    always @(posedge clock) begin
         if (read) written_quiet_until <= updated_quiet_until;
     end
 
@@ -122,11 +141,11 @@ module weir_notification_spacings (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_quiet_until, entries_read_data_owed, entries_read_data_quiet,
-                entries_read_data_open}),
+        .read_data({entries_read_data_quiet_until, entries_read_data_for_gap, entries_read_data_owed,
+                entries_read_data_quiet, entries_read_data_open}),
         .write(write || clear_active),
         .write_address(entries_write_address),
-        .write_data({updated_quiet_until, updated_owed, updated_quiet, updated_open})
+        .write_data({updated_quiet_until, updated_for_gap, updated_owed, updated_quiet, updated_open})
     );
 
 endmodule

@@ -9,6 +9,11 @@ module weir_pacer (
     input  wire [7:0] settings_packet_overhead,
     input  wire [9:0] settings_grant_cap,
     input  wire [9:0] settings_pacer_slack,
+    input  wire lossy_roce_slow_restart_en,
+    input  wire lossy_cnp_on_out_of_sequence,
+    input  wire lossy_roce_adp_retrans_en,
+    input  wire [4:0] lossy_adp_retrans_min,
+    input  wire [4:0] lossy_adp_retrans_max,
     input  wire [19:0] rpg_byte_reset,
     input  wire [15:0] sizing_capacity,
     input  wire [15:0] sizing_last_qp,
@@ -35,6 +40,7 @@ module weir_pacer (
     input  wire law_superseded,
     input  wire law_dcqcn,
     input  wire law_cut,
+    input  wire law_slow_restart,
     input  wire law_update,
     input  wire [23:0] law_rate,
     input  wire [23:0] law_target_rate,
@@ -42,8 +48,15 @@ module weir_pacer (
     output wire updates_pile_up,
     output wire feedback_valid,
     output wire [15:0] feedback_qp,
-    output wire feedback_restart,
+    output wire [2:0] feedback_event,
+    output wire feedback_gap,
     input  wire feedback_taken,
+    output wire gap_valid,
+    output wire [15:0] gap_qp,
+    input  wire gap_taken,
+    output wire expiry_valid,
+    output wire expiry_below_ceiling,
+    output wire expiry_at_ceiling,
     input  wire doorbells_tvalid,
     output wire doorbells_tready,
     input  wire [15:0] doorbells_tid,
@@ -53,12 +66,12 @@ module weir_pacer (
     output wire reports_tready,
     input  wire [15:0] reports_tid,
     input  wire [31:0] reports_tdata,
-    input  wire [3:0] reports_tuser,
+    input  wire [4:0] reports_tuser,
     output wire grants_tvalid,
     input  wire grants_tready,
     output wire [15:0] grants_tid,
     output wire [15:0] grants_tdata,
-    output wire [4:0] grants_tuser,
+    output wire [9:0] grants_tuser,
     output wire commit_valid,
     output wire [15:0] commit_qp,
     output wire [3:0] commit_event,
@@ -102,8 +115,14 @@ module weir_pacer (
     wire ledger_outcome_granted;
     wire ledger_outcome_whole;
     wire ledger_outcome_may_send;
+    wire ledger_outcome_was_idle;
+    wire [31:0] ledger_outcome_in_flight;
     wire ledger_outcome_epoch;
     wire [2:0] ledger_outcome_priority;
+    wire [4:0] advisor_advice;
+    wire advisor_expiry_valid;
+    wire advisor_expiry_below_ceiling;
+    wire advisor_expiry_at_ceiling;
     wire meter_sized_valid;
     wire [15:0] meter_sized_qp;
     wire [3:0] meter_sized_event;
@@ -114,7 +133,8 @@ module weir_pacer (
     wire [13:0] meter_sized_wire_bytes;
     wire meter_feedback_valid;
     wire [15:0] meter_feedback_qp;
-    wire meter_feedback_restart;
+    wire [2:0] meter_feedback_event;
+    wire meter_feedback_gap;
     wire meter_upcoming_valid;
     wire [15:0] meter_upcoming_qp;
     wire [3:0] meter_upcoming_event;
@@ -161,18 +181,26 @@ module weir_pacer (
     wire grant_queue_valid;
     wire [15:0] grant_queue_head_qp;
     wire [12:0] grant_queue_head_allowance;
-    wire [4:0] grant_queue_head_user;
+    wire [9:0] grant_queue_head_user;
     wire [5:0] grant_queue_level;
     wire feedback_queue_valid;
     wire feedback_queue_head_valid;
     wire [15:0] feedback_queue_head_qp;
-    wire feedback_queue_head_restart;
+    wire [2:0] feedback_queue_head_event;
+    wire feedback_queue_head_gap;
+    reg  feedback_queue_pop;
     wire [5:0] feedback_queue_level;
 
     assign updates_pile_up = intake_updates_pile_up;
-    assign feedback_valid = feedback_queue_valid;
+    assign feedback_valid = feedback_queue_valid && !feedback_queue_head_gap;
     assign feedback_qp = feedback_queue_head_qp;
-    assign feedback_restart = feedback_queue_head_restart;
+    assign feedback_event = feedback_queue_head_event;
+    assign feedback_gap = feedback_queue_head_gap;
+    assign gap_valid = feedback_queue_valid && feedback_queue_head_gap;
+    assign gap_qp = feedback_queue_head_qp;
+    assign expiry_valid = advisor_expiry_valid;
+    assign expiry_below_ceiling = advisor_expiry_below_ceiling;
+    assign expiry_at_ceiling = advisor_expiry_at_ceiling;
     assign doorbells_tready = intake_doorbells_tready;
     assign reports_tready = intake_reports_tready;
     assign grants_tvalid = grant_queue_valid;
@@ -186,6 +214,11 @@ module weir_pacer (
     assign commit_may_send = schedule_commit_may_send;
     assign commit_paced = schedule_commit_paced;
     assign commit_due = schedule_commit_due;
+
+    always @* begin
+        feedback_queue_pop = feedback_taken;
+        if (feedback_queue_head_gap) feedback_queue_pop = gap_taken;
+    end
 
     always @(posedge clock) feedback_piles_up <= feedback_queue_level >= 6'd8;
 
@@ -203,6 +236,7 @@ module weir_pacer (
         .law_superseded(law_superseded),
         .law_dcqcn(law_dcqcn),
         .law_cut(law_cut),
+        .law_slow_restart(law_slow_restart),
         .law_update(law_update),
         .law_rate(law_rate),
         .law_target_rate(law_target_rate),
@@ -286,16 +320,22 @@ module weir_pacer (
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_was_idle(ledger_outcome_was_idle),
+        .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority)
     );
 
-    weir_pacer_meter u_meter (
+    weir_pacer_advisor u_advisor (
         .clock(clock),
         .clear_active(clear_active),
         .clear_address(clear_address),
-        .packet_overhead(settings_packet_overhead),
-        .rpg_byte_reset(rpg_byte_reset),
+        .settings_roce_slow_restart_en(lossy_roce_slow_restart_en),
+        .settings_cnp_on_out_of_sequence(lossy_cnp_on_out_of_sequence),
+        .settings_roce_adp_retrans_en(lossy_roce_adp_retrans_en),
+        .settings_adp_retrans_min(lossy_adp_retrans_min),
+        .settings_adp_retrans_max(lossy_adp_retrans_max),
+        .now(now[33:18]),
         .announced_valid(ledger_upcoming_valid),
         .announced_qp(ledger_upcoming_qp),
         .announced_event(ledger_upcoming_event),
@@ -313,6 +353,46 @@ module weir_pacer (
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_was_idle(ledger_outcome_was_idle),
+        .outcome_in_flight(ledger_outcome_in_flight),
+        .outcome_epoch(ledger_outcome_epoch),
+        .outcome_priority(ledger_outcome_priority),
+        .advice(advisor_advice),
+        .expiry_valid(advisor_expiry_valid),
+        .expiry_below_ceiling(advisor_expiry_below_ceiling),
+        .expiry_at_ceiling(advisor_expiry_at_ceiling)
+    );
+
+    weir_pacer_meter u_meter (
+        .clock(clock),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .packet_overhead(settings_packet_overhead),
+        .rpg_byte_reset(rpg_byte_reset),
+        .lossy_roce_slow_restart_en(lossy_roce_slow_restart_en),
+        .lossy_cnp_on_out_of_sequence(lossy_cnp_on_out_of_sequence),
+        .lossy_roce_adp_retrans_en(lossy_roce_adp_retrans_en),
+        .lossy_adp_retrans_min(lossy_adp_retrans_min),
+        .lossy_adp_retrans_max(lossy_adp_retrans_max),
+        .announced_valid(ledger_upcoming_valid),
+        .announced_qp(ledger_upcoming_qp),
+        .announced_event(ledger_upcoming_event),
+        .announced_bytes(ledger_upcoming_bytes),
+        .announced_response(ledger_upcoming_response),
+        .announced_mantissa(ledger_upcoming_mantissa),
+        .announced_shift(ledger_upcoming_shift),
+        .applied_valid(ledger_applied_valid),
+        .applied_qp(ledger_applied_qp),
+        .applied_event(ledger_applied_event),
+        .applied_bytes(ledger_applied_bytes),
+        .applied_response(ledger_applied_response),
+        .applied_mantissa(ledger_applied_mantissa),
+        .applied_shift(ledger_applied_shift),
+        .outcome_granted(ledger_outcome_granted),
+        .outcome_whole(ledger_outcome_whole),
+        .outcome_may_send(ledger_outcome_may_send),
+        .outcome_was_idle(ledger_outcome_was_idle),
+        .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .sized_valid(meter_sized_valid),
@@ -325,7 +405,8 @@ module weir_pacer (
         .sized_wire_bytes(meter_sized_wire_bytes),
         .feedback_valid(meter_feedback_valid),
         .feedback_qp(meter_feedback_qp),
-        .feedback_restart(meter_feedback_restart),
+        .feedback_event(meter_feedback_event),
+        .feedback_gap(meter_feedback_gap),
         .upcoming_valid(meter_upcoming_valid),
         .upcoming_qp(meter_upcoming_qp),
         .upcoming_event(meter_upcoming_event),
@@ -462,7 +543,7 @@ module weir_pacer (
         .push(ledger_outcome_granted),
         .entry_qp(ledger_applied_qp),
         .entry_allowance(ledger_applied_bytes[12:0]),
-        .entry_user({ledger_outcome_epoch, ledger_outcome_priority, ledger_applied_response}),
+        .entry_user({advisor_advice, ledger_outcome_epoch, ledger_outcome_priority, ledger_applied_response}),
         .valid(grant_queue_valid),
         .head_qp(grant_queue_head_qp),
         .head_allowance(grant_queue_head_allowance),
@@ -477,12 +558,14 @@ module weir_pacer (
         .push(meter_feedback_valid),
         .entry_valid(meter_feedback_valid),
         .entry_qp(meter_feedback_qp),
-        .entry_restart(meter_feedback_restart),
+        .entry_event(meter_feedback_event),
+        .entry_gap(meter_feedback_gap),
         .valid(feedback_queue_valid),
         .head_valid(feedback_queue_head_valid),
         .head_qp(feedback_queue_head_qp),
-        .head_restart(feedback_queue_head_restart),
-        .pop(feedback_taken),
+        .head_event(feedback_queue_head_event),
+        .head_gap(feedback_queue_head_gap),
+        .pop(feedback_queue_pop),
         .level(feedback_queue_level)
     );
 

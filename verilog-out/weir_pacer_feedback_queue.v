@@ -8,11 +8,13 @@ module weir_pacer_feedback_queue (
     input  wire push,
     input  wire entry_valid,
     input  wire [15:0] entry_qp,
-    input  wire entry_restart,
+    input  wire [2:0] entry_event,
+    input  wire entry_gap,
     output wire valid,
     output wire head_valid,
     output wire [15:0] head_qp,
-    output wire head_restart,
+    output wire [2:0] head_event,
+    output wire head_gap,
     input  wire pop,
     output wire [5:0] level
 );
@@ -22,17 +24,20 @@ module weir_pacer_feedback_queue (
     reg  [5:0] count = 6'd0;
     reg  front_valid = 1'b0;
     reg  [15:0] front_qp = 16'd0;
-    reg  front_restart = 1'b0;
+    reg  [2:0] front_event = 3'd0;
+    reg  front_gap = 1'b0;
     reg  filled = 1'b0;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
-    wire entries_read_data_restart;
+    wire [2:0] entries_read_data_event;
+    wire entries_read_data_gap;
 
     assign valid = filled;
     assign head_valid = front_valid;
     assign head_qp = front_qp;
-    assign head_restart = front_restart;
+    assign head_event = front_event;
+    assign head_gap = front_gap;
     assign level = count;
     assign advance = (|count) && (pop || !filled);
 
@@ -61,7 +66,11 @@ module weir_pacer_feedback_queue (
     end
 
     always @(posedge clock) begin
-        if (advance) front_restart <= entries_read_data_restart;
+        if (advance) front_event <= entries_read_data_event;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_gap <= entries_read_data_gap;
     end
 
     always @(posedge clock) begin
@@ -72,10 +81,10 @@ module weir_pacer_feedback_queue (
     weir_feedback_queue_entries u_entries (
         .clock(clock),
         .read_address(read_at),
-        .read_data({entries_read_data_restart, entries_read_data_qp, entries_read_data_valid}),
+        .read_data({entries_read_data_gap, entries_read_data_event, entries_read_data_qp, entries_read_data_valid}),
         .write(push),
         .write_address(write_at),
-        .write_data({entry_restart, entry_qp, entry_valid})
+        .write_data({entry_gap, entry_event, entry_qp, entry_valid})
     );
 
 endmodule

@@ -8,11 +8,11 @@ module weir_pacer_grant_queue (
     input  wire push,
     input  wire [15:0] entry_qp,
     input  wire [12:0] entry_allowance,
-    input  wire [4:0] entry_user,
+    input  wire [9:0] entry_user,
     output wire valid,
     output wire [15:0] head_qp,
     output wire [12:0] head_allowance,
-    output wire [4:0] head_user,
+    output wire [9:0] head_user,
     input  wire pop,
     output wire [5:0] level
 );
@@ -22,12 +22,12 @@ module weir_pacer_grant_queue (
     reg  [5:0] count = 6'd0;
     reg  [15:0] front_qp = 16'd0;
     reg  [12:0] front_allowance = 13'd0;
-    reg  [4:0] front_user = 5'd0;
+    reg  [9:0] front_user = 10'd0;
     reg  filled = 1'b0;
     wire advance;
     wire [15:0] entries_read_data_qp;
     wire [12:0] entries_read_data_allowance;
-    wire [4:0] entries_read_data_user;
+    wire [9:0] entries_read_data_user;
 
     assign valid = filled;
     assign head_qp = front_qp;

@@ -27,7 +27,7 @@ module weir_pacer_intake (
     output wire reports_tready,
     input  wire [15:0] reports_tid,
     input  wire [31:0] reports_tdata,
-    input  wire [3:0] reports_tuser,
+    input  wire [4:0] reports_tuser,
     input  wire hold,
     output wire event_valid,
     output wire [15:0] event_qp,
@@ -43,6 +43,7 @@ module weir_pacer_intake (
     localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
     localparam [3:0] PACER_EVENT_DOORBELL = 4'd6;
     localparam [3:0] PACER_EVENT_FIRST_TURN = 4'd1;
+    localparam [3:0] PACER_EVENT_GAP = 4'd15;
     localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
     localparam [3:0] PACER_EVENT_RESET = 4'd11;
     localparam [3:0] PACER_EVENT_REWIND = 4'd9;
@@ -76,7 +77,8 @@ module weir_pacer_intake (
     wire transport_head_report;
     wire [15:0] transport_head_report_qp;
     wire [31:0] transport_head_report_bytes;
-    wire [3:0] transport_head_report_user;
+    wire transport_head_report_response;
+    wire [3:0] transport_head_report_kind;
     wire transport_head_doorbell;
     wire [15:0] transport_head_doorbell_qp;
     wire [31:0] transport_head_doorbell_bytes;
@@ -137,13 +139,14 @@ module weir_pacer_intake (
         else if (updates_valid) chosen_event <= updates_head_event;
         else if (age) chosen_event <= PACER_EVENT_AGE;
         else if (report_next) begin
-            if ((transport_head_report_user & 4'd14) == 4'd0) chosen_event <= PACER_EVENT_ACKED;
-            else if ((transport_head_report_user & 4'd14) == 4'd2) chosen_event <= PACER_EVENT_REWIND;
-            else if ((transport_head_report_user & 4'd14) == 4'd4) chosen_event <= PACER_EVENT_TIMEOUT;
-            else if ((transport_head_report_user & 4'd14) == 4'd6) chosen_event <= PACER_EVENT_RESET;
-            else if ((transport_head_report_user & 4'd14) == 4'd8) chosen_event <= PACER_EVENT_UNUSED;
-            else if ((transport_head_report_user & 4'd14) == 4'd10) chosen_event <= PACER_EVENT_CANCEL;
-            else if ((transport_head_report_user & 4'd14) == 4'd12) chosen_event <= PACER_EVENT_VOID;
+            if (transport_head_report_kind == 4'd0) chosen_event <= PACER_EVENT_ACKED;
+            else if (transport_head_report_kind == 4'd1) chosen_event <= PACER_EVENT_REWIND;
+            else if (transport_head_report_kind == 4'd2) chosen_event <= PACER_EVENT_TIMEOUT;
+            else if (transport_head_report_kind == 4'd3) chosen_event <= PACER_EVENT_RESET;
+            else if (transport_head_report_kind == 4'd4) chosen_event <= PACER_EVENT_UNUSED;
+            else if (transport_head_report_kind == 4'd5) chosen_event <= PACER_EVENT_CANCEL;
+            else if (transport_head_report_kind == 4'd6) chosen_event <= PACER_EVENT_VOID;
+            else if (transport_head_report_kind == 4'd7) chosen_event <= PACER_EVENT_GAP;
             else chosen_event <= PACER_EVENT_REFUSED;
         end
         else chosen_event <= PACER_EVENT_DOORBELL;
@@ -157,7 +160,7 @@ module weir_pacer_intake (
     end
 
     always @(posedge clock) begin
-        if (report_next) chosen_response <= transport_head_report_user[0];
+        if (report_next) chosen_response <= transport_head_report_response;
         else chosen_response <= transport_head_doorbell_response;
     end
 
@@ -191,7 +194,8 @@ module weir_pacer_intake (
         .entry_report(reports_tvalid),
         .entry_report_qp(reports_tid),
         .entry_report_bytes(reports_tdata),
-        .entry_report_user(reports_tuser),
+        .entry_report_response(reports_tuser[0]),
+        .entry_report_kind(reports_tuser[4:1]),
         .entry_doorbell(doorbells_tvalid),
         .entry_doorbell_qp(doorbells_tid),
         .entry_doorbell_bytes(doorbells_tdata),
@@ -200,7 +204,8 @@ module weir_pacer_intake (
         .head_report(transport_head_report),
         .head_report_qp(transport_head_report_qp),
         .head_report_bytes(transport_head_report_bytes),
-        .head_report_user(transport_head_report_user),
+        .head_report_response(transport_head_report_response),
+        .head_report_kind(transport_head_report_kind),
         .head_doorbell(transport_head_doorbell),
         .head_doorbell_qp(transport_head_doorbell_qp),
         .head_doorbell_bytes(transport_head_doorbell_bytes),

@@ -38,6 +38,8 @@ module weir_pacer_ledger (
     output wire outcome_granted,
     output wire outcome_whole,
     output wire outcome_may_send,
+    output wire outcome_was_idle,
+    output wire [31:0] outcome_in_flight,
     output wire outcome_epoch,
     output wire [2:0] outcome_priority
 );
@@ -84,6 +86,8 @@ module weir_pacer_ledger (
     reg  result_granted = 1'b0;
     reg  result_whole = 1'b0;
     reg  result_may_send = 1'b0;
+    reg  result_was_idle = 1'b0;
+    reg  [31:0] result_in_flight = 32'd0;
     reg  result_epoch = 1'b0;
     reg  [2:0] result_priority = 3'd0;
     reg  balance_open = 1'b0;
@@ -135,6 +139,8 @@ module weir_pacer_ledger (
     assign outcome_whole = result_whole;
     assign outcome_may_send = balance_open && ((|balance_responses) || ((|balance_backlog) && (!(|balance_window) ||
             (balance_in_flight < {8'd0, balance_window}))));
+    assign outcome_was_idle = result_was_idle;
+    assign outcome_in_flight = balance_in_flight;
     assign outcome_epoch = result_epoch;
     assign outcome_priority = result_priority;
     assign backlog_left = {1'b0, accounts_current_backlog} + addend + {32'd0, orders_grant};
@@ -304,7 +310,6 @@ module weir_pacer_ledger (
     always @(posedge clock) begin
         done_bytes <= applying_bytes;
         if (applying_valid) begin
-            done_bytes <= applying_bytes & 32'h1fff;
             if (orders_grant && (|accounts_current_responses)) begin
                 done_bytes <= {19'd0, accounts_current_mtu};
                 if (responses_left[32]) done_bytes <= accounts_current_responses & 32'h1fff;
@@ -343,6 +348,12 @@ module weir_pacer_ledger (
     end
 
     always @(posedge clock) result_may_send <= result_may_send;
+
+    always @(posedge clock) begin
+        if (applying_valid) result_was_idle <= !(|accounts_current_in_flight);
+    end
+
+    always @(posedge clock) result_in_flight <= result_in_flight;
 
     always @(posedge clock) begin
         if (applying_valid) result_epoch <= accounts_current_epoch;

@@ -8,6 +8,11 @@ module weir_pacer_meter (
     input  wire [15:0] clear_address,
     input  wire [7:0] packet_overhead,
     input  wire [19:0] rpg_byte_reset,
+    input  wire lossy_roce_slow_restart_en,
+    input  wire lossy_cnp_on_out_of_sequence,
+    input  wire lossy_roce_adp_retrans_en,
+    input  wire [4:0] lossy_adp_retrans_min,
+    input  wire [4:0] lossy_adp_retrans_max,
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
     input  wire [3:0] announced_event,
@@ -25,6 +30,8 @@ module weir_pacer_meter (
     input  wire outcome_granted,
     input  wire outcome_whole,
     input  wire outcome_may_send,
+    input  wire outcome_was_idle,
+    input  wire [31:0] outcome_in_flight,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
     output wire sized_valid,
@@ -37,7 +44,8 @@ module weir_pacer_meter (
     output wire [13:0] sized_wire_bytes,
     output wire feedback_valid,
     output wire [15:0] feedback_qp,
-    output wire feedback_restart,
+    output wire [2:0] feedback_event,
+    output wire feedback_gap,
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
     output wire [3:0] upcoming_event,
@@ -57,12 +65,18 @@ module weir_pacer_meter (
     output wire [35:0] gap
 );
 
+    localparam [2:0] LAW_EVENT_BYTES = 3'd1;
+    localparam [2:0] LAW_EVENT_LOSS = 3'd3;
+    localparam [2:0] LAW_EVENT_RESTART = 3'd4;
     localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
     localparam [3:0] PACER_EVENT_CUT = 4'd3;
+    localparam [3:0] PACER_EVENT_GAP = 4'd15;
     localparam [3:0] PACER_EVENT_LOAD = 4'd4;
     localparam [3:0] PACER_EVENT_RATE = 4'd2;
     localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
     localparam [3:0] PACER_EVENT_RESET = 4'd11;
+    localparam [3:0] PACER_EVENT_REWIND = 4'd9;
+    localparam [3:0] PACER_EVENT_TIMEOUT = 4'd10;
     localparam [3:0] PACER_EVENT_UNUSED = 4'd12;
 
     reg  sizing_valid = 1'b0;
@@ -91,7 +105,8 @@ module weir_pacer_meter (
     reg  [13:0] shifted_wire_bytes = 14'd0;
     reg  fed_back_valid = 1'b0;
     reg  [15:0] fed_back_qp = 16'd0;
-    reg  fed_back_restart = 1'b0;
+    reg  [2:0] fed_back_event = 3'd0;
+    reg  fed_back_gap = 1'b0;
     reg  [15:0] mantissa = 16'd0;
     reg  [4:0] shift = 5'd0;
     reg  [4:0] later_shift = 5'd0;
@@ -121,7 +136,8 @@ module weir_pacer_meter (
     assign sized_wire_bytes = sizing_wire_bytes;
     assign feedback_valid = fed_back_valid;
     assign feedback_qp = fed_back_qp;
-    assign feedback_restart = fed_back_restart;
+    assign feedback_event = fed_back_event;
+    assign feedback_gap = fed_back_gap;
     assign upcoming_valid = multiplied_valid;
     assign upcoming_qp = multiplied_qp;
     assign upcoming_event = multiplied_event;
@@ -151,8 +167,13 @@ module weir_pacer_meter (
             if (!outcome_granted) begin
                 if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
-                                == PACER_EVENT_LOAD)) readings_updated_mantissa = applied_mantissa;
+                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
+                            if (!(applied_event == PACER_EVENT_GAP)) begin
+                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
+                                        (applied_event == PACER_EVENT_LOAD)) readings_updated_mantissa =
+                                        applied_mantissa;
+                            end
+                        end
                     end
                 end
             end
@@ -165,8 +186,12 @@ module weir_pacer_meter (
             if (!outcome_granted) begin
                 if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
-                                == PACER_EVENT_LOAD)) readings_updated_shift = applied_shift;
+                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
+                            if (!(applied_event == PACER_EVENT_GAP)) begin
+                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
+                                        (applied_event == PACER_EVENT_LOAD)) readings_updated_shift = applied_shift;
+                            end
+                        end
                     end
                 end
             end
@@ -192,9 +217,13 @@ module weir_pacer_meter (
                 if (refunded[27]) readings_updated_counted = 27'd0;
             end
             else if (applied_event == PACER_EVENT_RESET) readings_updated_counted = 27'd0;
-            else if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
-                    PACER_EVENT_LOAD)) begin
-                if (applied_event != PACER_EVENT_RATE) readings_updated_counted = 27'd0;
+            else if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
+                if (!(applied_event == PACER_EVENT_GAP)) begin
+                    if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
+                            PACER_EVENT_LOAD)) begin
+                        if (applied_event != PACER_EVENT_RATE) readings_updated_counted = 27'd0;
+                    end
+                end
             end
         end
     end
@@ -234,8 +263,13 @@ module weir_pacer_meter (
                     if (applied_event == PACER_EVENT_UNUSED) sizing_wire_bytes <= applied_bytes[13:0] & 14'h1fff;
                 end
                 else if (!(applied_event == PACER_EVENT_RESET)) begin
-                    if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
-                            PACER_EVENT_LOAD)) sizing_wire_bytes <= readings_current_last_wire_bytes;
+                    if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
+                        if (!(applied_event == PACER_EVENT_GAP)) begin
+                            if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
+                                    (applied_event == PACER_EVENT_LOAD)) sizing_wire_bytes <=
+                                    readings_current_last_wire_bytes;
+                        end
+                    end
                 end
             end
         end
@@ -287,6 +321,9 @@ module weir_pacer_meter (
             end
             else if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                 if (applied_event == PACER_EVENT_RESET) fed_back_valid <= 1'b1;
+                else if ((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))
+                        fed_back_valid <= lossy_roce_slow_restart_en;
+                else if (applied_event == PACER_EVENT_GAP) fed_back_valid <= lossy_cnp_on_out_of_sequence;
             end
         end
     end
@@ -296,7 +333,20 @@ module weir_pacer_meter (
     end
 
     always @(posedge clock) begin
-        if (applied_valid) fed_back_restart <= applied_event == PACER_EVENT_RESET;
+        if (applied_valid) begin
+            fed_back_event <= LAW_EVENT_BYTES;
+            if (!outcome_granted) begin
+                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
+                    if (applied_event == PACER_EVENT_RESET) fed_back_event <= LAW_EVENT_RESTART;
+                    else if ((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))
+                            fed_back_event <= LAW_EVENT_LOSS;
+                end
+            end
+        end
+    end
+
+    always @(posedge clock) begin
+        if (applied_valid) fed_back_gap <= applied_event == PACER_EVENT_GAP;
     end
 
     always @(posedge clock) begin
@@ -305,8 +355,12 @@ module weir_pacer_meter (
             if (!outcome_granted) begin
                 if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
-                                == PACER_EVENT_LOAD)) mantissa <= applied_mantissa;
+                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
+                            if (!(applied_event == PACER_EVENT_GAP)) begin
+                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
+                                        (applied_event == PACER_EVENT_LOAD)) mantissa <= applied_mantissa;
+                            end
+                        end
                     end
                 end
             end
@@ -319,8 +373,12 @@ module weir_pacer_meter (
             if (!outcome_granted) begin
                 if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                     if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
-                                == PACER_EVENT_LOAD)) shift <= applied_shift;
+                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
+                            if (!(applied_event == PACER_EVENT_GAP)) begin
+                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
+                                        (applied_event == PACER_EVENT_LOAD)) shift <= applied_shift;
+                            end
+                        end
                     end
                 end
             end

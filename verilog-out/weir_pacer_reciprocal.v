@@ -11,6 +11,7 @@ module weir_pacer_reciprocal (
     input  wire law_superseded,
     input  wire law_dcqcn,
     input  wire law_cut,
+    input  wire law_slow_restart,
     input  wire law_update,
     input  wire [23:0] law_rate,
     input  wire [23:0] law_target_rate,
@@ -22,7 +23,7 @@ module weir_pacer_reciprocal (
     output wire [4:0] update_shift
 );
 
-    localparam [2:0] LAW_EVENT_LOAD = 3'd4;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd5;
     localparam [3:0] PACER_EVENT_CUT = 4'd3;
     localparam [3:0] PACER_EVENT_LOAD = 4'd4;
     localparam [3:0] PACER_EVENT_RATE = 4'd2;

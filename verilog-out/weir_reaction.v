@@ -41,7 +41,8 @@ module weir_reaction (
     input  wire [2:0] load_priority,
     input  wire feedback_valid,
     input  wire [15:0] feedback_qp,
-    input  wire feedback_restart,
+    input  wire [2:0] feedback_event,
+    input  wire feedback_gap,
     output wire feedback_taken,
     input  wire hold,
     output wire commit_valid,
@@ -50,6 +51,7 @@ module weir_reaction (
     output wire commit_superseded,
     output wire commit_dcqcn,
     output wire commit_cut,
+    output wire commit_slow_restart,
     output wire commit_update,
     output wire [23:0] commit_rate,
     output wire [23:0] commit_target_rate,
@@ -61,10 +63,8 @@ module weir_reaction (
 );
 
     localparam [1:0] ACTION_CUT = 2'd1;
-    localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
-    localparam [2:0] LAW_EVENT_LOAD = 3'd4;
-    localparam [2:0] LAW_EVENT_RESTART = 3'd3;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd5;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
 
     reg  load_waits = 1'b0;
@@ -85,6 +85,7 @@ module weir_reaction (
     reg  committed_superseded = 1'b0;
     reg  committed_dcqcn = 1'b0;
     reg  committed_cut = 1'b0;
+    reg  committed_slow_restart = 1'b0;
     reg  committed_update = 1'b0;
     reg  [23:0] committed_rate = 24'd0;
     reg  [23:0] committed_target_rate = 24'd0;
@@ -102,6 +103,7 @@ module weir_reaction (
     wire [15:0] guard_finished_qp;
     wire states_read_data_dcqcn;
     wire states_read_data_limited;
+    wire states_read_data_restarting;
     wire states_read_data_cnp_for_alpha;
     wire states_read_data_cnp_for_cut;
     wire [19:0] states_read_data_ceiling;
@@ -116,6 +118,7 @@ module weir_reaction (
     reg  [15:0] states_write_address;
     wire timers_seen_dcqcn;
     wire timers_seen_limited;
+    wire timers_seen_restarting;
     wire timers_seen_cnp_for_alpha;
     wire timers_seen_cnp_for_cut;
     wire [19:0] timers_seen_ceiling;
@@ -130,9 +133,11 @@ module weir_reaction (
     wire timers_verdict_valid;
     wire [1:0] timers_verdict_action;
     wire timers_verdict_raises_alpha;
+    wire timers_verdict_slow_restart;
     wire [23:0] timers_verdict_rate_before;
     wire timers_timed_dcqcn;
     wire timers_timed_limited;
+    wire timers_timed_restarting;
     wire timers_timed_cnp_for_alpha;
     wire timers_timed_cnp_for_cut;
     wire [19:0] timers_timed_ceiling;
@@ -148,9 +153,11 @@ module weir_reaction (
     wire rates_done_valid;
     wire [1:0] rates_done_action;
     wire rates_done_raises_alpha;
+    wire rates_done_slow_restart;
     wire [23:0] rates_done_rate_before;
     wire rates_result_dcqcn;
     wire rates_result_limited;
+    wire rates_result_restarting;
     wire rates_result_cnp_for_alpha;
     wire rates_result_cnp_for_cut;
     wire [19:0] rates_result_ceiling;
@@ -170,6 +177,7 @@ module weir_reaction (
     assign commit_superseded = committed_superseded;
     assign commit_dcqcn = committed_dcqcn;
     assign commit_cut = committed_cut;
+    assign commit_slow_restart = committed_slow_restart;
     assign commit_update = committed_update;
     assign commit_rate = committed_rate;
     assign commit_target_rate = committed_target_rate;
@@ -200,10 +208,7 @@ module weir_reaction (
     always @(posedge clock) begin
         if (cnp_valid) chosen_event <= LAW_EVENT_CNP;
         else if (load_waits) chosen_event <= LAW_EVENT_LOAD;
-        else if (feedback_valid) begin
-            chosen_event <= LAW_EVENT_BYTES;
-            if (feedback_restart) chosen_event <= LAW_EVENT_RESTART;
-        end
+        else if (feedback_valid) chosen_event <= feedback_event;
         else chosen_event <= LAW_EVENT_TIMER;
     end
 
@@ -251,6 +256,10 @@ module weir_reaction (
 
     always @(posedge clock) begin
         if (stands) committed_cut <= rates_done_action == ACTION_CUT;
+    end
+
+    always @(posedge clock) begin
+        if (stands) committed_slow_restart <= rates_done_slow_restart;
     end
 
     always @(posedge clock) begin
@@ -305,14 +314,14 @@ module weir_reaction (
         .read_data({states_read_data_increase_due, states_read_data_cut_due, states_read_data_alpha_due,
                 states_read_data_byte_steps, states_read_data_timer_steps, states_read_data_alpha,
                 states_read_data_target_rate, states_read_data_rate, states_read_data_ceiling,
-                states_read_data_cnp_for_cut, states_read_data_cnp_for_alpha, states_read_data_limited,
-                states_read_data_dcqcn}),
+                states_read_data_cnp_for_cut, states_read_data_cnp_for_alpha, states_read_data_restarting,
+                states_read_data_limited, states_read_data_dcqcn}),
         .write(stands || clear_active),
         .write_address(states_write_address),
         .write_data({rates_result_increase_due, rates_result_cut_due, rates_result_alpha_due, rates_result_byte_steps,
                 rates_result_timer_steps, rates_result_alpha, rates_result_target_rate, rates_result_rate,
-                rates_result_ceiling, rates_result_cnp_for_cut, rates_result_cnp_for_alpha, rates_result_limited,
-                rates_result_dcqcn})
+                rates_result_ceiling, rates_result_cnp_for_cut, rates_result_cnp_for_alpha, rates_result_restarting,
+                rates_result_limited, rates_result_dcqcn})
     );
 
     weir_reaction_timers u_timers (
@@ -348,6 +357,7 @@ module weir_reaction (
         .event_(reading_event),
         .stored_dcqcn(states_read_data_dcqcn),
         .stored_limited(states_read_data_limited),
+        .stored_restarting(states_read_data_restarting),
         .stored_cnp_for_alpha(states_read_data_cnp_for_alpha),
         .stored_cnp_for_cut(states_read_data_cnp_for_cut),
         .stored_ceiling(states_read_data_ceiling),
@@ -361,6 +371,7 @@ module weir_reaction (
         .stored_increase_due(states_read_data_increase_due),
         .seen_dcqcn(timers_seen_dcqcn),
         .seen_limited(timers_seen_limited),
+        .seen_restarting(timers_seen_restarting),
         .seen_cnp_for_alpha(timers_seen_cnp_for_alpha),
         .seen_cnp_for_cut(timers_seen_cnp_for_cut),
         .seen_ceiling(timers_seen_ceiling),
@@ -375,9 +386,11 @@ module weir_reaction (
         .verdict_valid(timers_verdict_valid),
         .verdict_action(timers_verdict_action),
         .verdict_raises_alpha(timers_verdict_raises_alpha),
+        .verdict_slow_restart(timers_verdict_slow_restart),
         .verdict_rate_before(timers_verdict_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
+        .timed_restarting(timers_timed_restarting),
         .timed_cnp_for_alpha(timers_timed_cnp_for_alpha),
         .timed_cnp_for_cut(timers_timed_cnp_for_cut),
         .timed_ceiling(timers_timed_ceiling),
@@ -414,9 +427,11 @@ module weir_reaction (
         .verdict_valid(timers_verdict_valid),
         .verdict_action(timers_verdict_action),
         .verdict_raises_alpha(timers_verdict_raises_alpha),
+        .verdict_slow_restart(timers_verdict_slow_restart),
         .verdict_rate_before(timers_verdict_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
+        .timed_restarting(timers_timed_restarting),
         .timed_cnp_for_alpha(timers_timed_cnp_for_alpha),
         .timed_cnp_for_cut(timers_timed_cnp_for_cut),
         .timed_ceiling(timers_timed_ceiling),
@@ -431,9 +446,11 @@ module weir_reaction (
         .done_valid(rates_done_valid),
         .done_action(rates_done_action),
         .done_raises_alpha(rates_done_raises_alpha),
+        .done_slow_restart(rates_done_slow_restart),
         .done_rate_before(rates_done_rate_before),
         .result_dcqcn(rates_result_dcqcn),
         .result_limited(rates_result_limited),
+        .result_restarting(rates_result_restarting),
         .result_cnp_for_alpha(rates_result_cnp_for_alpha),
         .result_cnp_for_cut(rates_result_cnp_for_cut),
         .result_ceiling(rates_result_ceiling),

@@ -24,9 +24,11 @@ module weir_reaction_rates (
     input  wire verdict_valid,
     input  wire [1:0] verdict_action,
     input  wire verdict_raises_alpha,
+    input  wire verdict_slow_restart,
     input  wire [23:0] verdict_rate_before,
     input  wire timed_dcqcn,
     input  wire timed_limited,
+    input  wire timed_restarting,
     input  wire timed_cnp_for_alpha,
     input  wire timed_cnp_for_cut,
     input  wire [19:0] timed_ceiling,
@@ -41,9 +43,11 @@ module weir_reaction_rates (
     output wire done_valid,
     output wire [1:0] done_action,
     output wire done_raises_alpha,
+    output wire done_slow_restart,
     output wire [23:0] done_rate_before,
     output wire result_dcqcn,
     output reg  result_limited,
+    output wire result_restarting,
     output wire result_cnp_for_alpha,
     output wire result_cnp_for_cut,
     output wire [19:0] result_ceiling,
@@ -65,25 +69,31 @@ module weir_reaction_rates (
     reg  verdicts_0_valid = 1'b0;
     reg  [1:0] verdicts_0_action = 2'd0;
     reg  verdicts_0_raises_alpha = 1'b0;
+    reg  verdicts_0_slow_restart = 1'b0;
     reg  [23:0] verdicts_0_rate_before = 24'd0;
     reg  verdicts_1_valid = 1'b0;
     reg  [1:0] verdicts_1_action = 2'd0;
     reg  verdicts_1_raises_alpha = 1'b0;
+    reg  verdicts_1_slow_restart = 1'b0;
     reg  [23:0] verdicts_1_rate_before = 24'd0;
     reg  verdicts_2_valid = 1'b0;
     reg  [1:0] verdicts_2_action = 2'd0;
     reg  verdicts_2_raises_alpha = 1'b0;
+    reg  verdicts_2_slow_restart = 1'b0;
     reg  [23:0] verdicts_2_rate_before = 24'd0;
     reg  verdicts_3_valid = 1'b0;
     reg  [1:0] verdicts_3_action = 2'd0;
     reg  verdicts_3_raises_alpha = 1'b0;
+    reg  verdicts_3_slow_restart = 1'b0;
     reg  [23:0] verdicts_3_rate_before = 24'd0;
     reg  verdicts_4_valid = 1'b0;
     reg  [1:0] verdicts_4_action = 2'd0;
     reg  verdicts_4_raises_alpha = 1'b0;
+    reg  verdicts_4_slow_restart = 1'b0;
     reg  [23:0] verdicts_4_rate_before = 24'd0;
     reg  states_0_dcqcn = 1'b0;
     reg  states_0_limited = 1'b0;
+    reg  states_0_restarting = 1'b0;
     reg  states_0_cnp_for_alpha = 1'b0;
     reg  states_0_cnp_for_cut = 1'b0;
     reg  [19:0] states_0_ceiling = 20'd0;
@@ -97,6 +107,7 @@ module weir_reaction_rates (
     reg  [23:0] states_0_increase_due = 24'd0;
     reg  states_1_dcqcn = 1'b0;
     reg  states_1_limited = 1'b0;
+    reg  states_1_restarting = 1'b0;
     reg  states_1_cnp_for_alpha = 1'b0;
     reg  states_1_cnp_for_cut = 1'b0;
     reg  [19:0] states_1_ceiling = 20'd0;
@@ -110,6 +121,7 @@ module weir_reaction_rates (
     reg  [23:0] states_1_increase_due = 24'd0;
     reg  states_2_dcqcn = 1'b0;
     reg  states_2_limited = 1'b0;
+    reg  states_2_restarting = 1'b0;
     reg  states_2_cnp_for_alpha = 1'b0;
     reg  states_2_cnp_for_cut = 1'b0;
     reg  [19:0] states_2_ceiling = 20'd0;
@@ -123,6 +135,7 @@ module weir_reaction_rates (
     reg  [23:0] states_2_increase_due = 24'd0;
     reg  states_3_dcqcn = 1'b0;
     reg  states_3_limited = 1'b0;
+    reg  states_3_restarting = 1'b0;
     reg  states_3_cnp_for_alpha = 1'b0;
     reg  states_3_cnp_for_cut = 1'b0;
     reg  [19:0] states_3_ceiling = 20'd0;
@@ -136,6 +149,7 @@ module weir_reaction_rates (
     reg  [23:0] states_3_increase_due = 24'd0;
     reg  states_4_dcqcn = 1'b0;
     reg  states_4_limited = 1'b0;
+    reg  states_4_restarting = 1'b0;
     reg  states_4_cnp_for_alpha = 1'b0;
     reg  states_4_cnp_for_cut = 1'b0;
     reg  [19:0] states_4_ceiling = 20'd0;
@@ -168,8 +182,10 @@ module weir_reaction_rates (
     assign done_valid = verdicts_4_valid;
     assign done_action = verdicts_4_action;
     assign done_raises_alpha = verdicts_4_raises_alpha;
+    assign done_slow_restart = verdicts_4_slow_restart;
     assign done_rate_before = verdicts_4_rate_before;
     assign result_dcqcn = states_4_dcqcn;
+    assign result_restarting = states_4_restarting;
     assign result_cnp_for_alpha = states_4_cnp_for_alpha;
     assign result_cnp_for_cut = states_4_cnp_for_cut;
     assign result_ceiling = states_4_ceiling;
@@ -218,6 +234,8 @@ module weir_reaction_rates (
 
     always @(posedge clock) verdicts_0_raises_alpha <= verdict_raises_alpha;
 
+    always @(posedge clock) verdicts_0_slow_restart <= verdict_slow_restart;
+
     always @(posedge clock) verdicts_0_rate_before <= verdict_rate_before;
 
     always @(posedge clock) verdicts_1_valid <= verdicts_0_valid;
@@ -225,6 +243,8 @@ module weir_reaction_rates (
     always @(posedge clock) verdicts_1_action <= verdicts_0_action;
 
     always @(posedge clock) verdicts_1_raises_alpha <= verdicts_0_raises_alpha;
+
+    always @(posedge clock) verdicts_1_slow_restart <= verdicts_0_slow_restart;
 
     always @(posedge clock) verdicts_1_rate_before <= verdicts_0_rate_before;
 
@@ -234,6 +254,8 @@ module weir_reaction_rates (
 
     always @(posedge clock) verdicts_2_raises_alpha <= verdicts_1_raises_alpha;
 
+    always @(posedge clock) verdicts_2_slow_restart <= verdicts_1_slow_restart;
+
     always @(posedge clock) verdicts_2_rate_before <= verdicts_1_rate_before;
 
     always @(posedge clock) verdicts_3_valid <= verdicts_2_valid;
@@ -241,6 +263,8 @@ module weir_reaction_rates (
     always @(posedge clock) verdicts_3_action <= verdicts_2_action;
 
     always @(posedge clock) verdicts_3_raises_alpha <= verdicts_2_raises_alpha;
+
+    always @(posedge clock) verdicts_3_slow_restart <= verdicts_2_slow_restart;
 
     always @(posedge clock) verdicts_3_rate_before <= verdicts_2_rate_before;
 
@@ -250,6 +274,8 @@ module weir_reaction_rates (
 
     always @(posedge clock) verdicts_4_raises_alpha <= verdicts_3_raises_alpha;
 
+    always @(posedge clock) verdicts_4_slow_restart <= verdicts_3_slow_restart;
+
     always @(posedge clock) verdicts_4_rate_before <= verdicts_3_rate_before;
 
     always @(posedge clock) begin
@@ -258,6 +284,10 @@ module weir_reaction_rates (
 
     always @(posedge clock) begin
         if (verdict_valid) states_0_limited <= timed_limited;
+    end
+
+    always @(posedge clock) begin
+        if (verdict_valid) states_0_restarting <= timed_restarting;
     end
 
     always @(posedge clock) begin
@@ -313,6 +343,10 @@ module weir_reaction_rates (
     end
 
     always @(posedge clock) begin
+        if (verdicts_0_valid) states_1_restarting <= states_0_restarting;
+    end
+
+    always @(posedge clock) begin
         if (verdicts_0_valid) states_1_cnp_for_alpha <= states_0_cnp_for_alpha;
     end
 
@@ -362,6 +396,10 @@ module weir_reaction_rates (
 
     always @(posedge clock) begin
         if (verdicts_1_valid) states_2_limited <= states_1_limited;
+    end
+
+    always @(posedge clock) begin
+        if (verdicts_1_valid) states_2_restarting <= states_1_restarting;
     end
 
     always @(posedge clock) begin
@@ -420,6 +458,10 @@ module weir_reaction_rates (
     end
 
     always @(posedge clock) begin
+        if (verdicts_2_valid) states_3_restarting <= states_2_restarting;
+    end
+
+    always @(posedge clock) begin
         if (verdicts_2_valid) states_3_cnp_for_alpha <= states_2_cnp_for_alpha;
     end
 
@@ -441,11 +483,15 @@ module weir_reaction_rates (
 
     always @(posedge clock) begin
         if (verdicts_2_valid) states_3_target_rate <= states_2_target_rate;
-        if (!(verdicts_2_valid && (verdicts_2_action == ACTION_CUT))) begin
-            if (verdicts_2_valid && (verdicts_2_action == ACTION_INCREASE)) begin
-                states_3_target_rate <= {states_2_ceiling, 4'd0};
-                if (unbounded[29:4] < {6'd0, states_2_ceiling}) states_3_target_rate <= unbounded[23:0];
+        if (verdicts_2_valid && (verdicts_2_action == ACTION_CUT)) begin
+            if (verdicts_2_slow_restart) begin
+                states_3_target_rate <= states_2_target_rate >> 1;
+                if ((states_2_target_rate >> 1) < floor) states_3_target_rate <= floor;
             end
+        end
+        else if (verdicts_2_valid && (verdicts_2_action == ACTION_INCREASE)) begin
+            states_3_target_rate <= {states_2_ceiling, 4'd0};
+            if (unbounded[29:4] < {6'd0, states_2_ceiling}) states_3_target_rate <= unbounded[23:0];
         end
     end
 
@@ -481,6 +527,12 @@ module weir_reaction_rates (
     always @(posedge clock) begin
         if (verdicts_3_valid) states_4_limited <= states_3_limited;
         if (clear) states_4_limited <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (verdicts_3_valid) states_4_restarting <= states_3_restarting;
+        if (verdicts_3_valid && (verdicts_3_action == ACTION_INCREASE)) states_4_restarting <= 1'b0;
+        if (clear) states_4_restarting <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -543,6 +595,7 @@ module weir_reaction_rates (
         if (verdict_valid) begin
             step_share <= share;
             if (term_0[16]) step_share <= deepest_product[21:6];
+            if (verdict_slow_restart) step_share <= 16'h8000;
         end
     end
 

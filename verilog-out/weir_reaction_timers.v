@@ -35,6 +35,7 @@ module weir_reaction_timers (
     input  wire [2:0] event_,
     input  wire stored_dcqcn,
     input  wire stored_limited,
+    input  wire stored_restarting,
     input  wire stored_cnp_for_alpha,
     input  wire stored_cnp_for_cut,
     input  wire [19:0] stored_ceiling,
@@ -48,6 +49,7 @@ module weir_reaction_timers (
     input  wire [23:0] stored_increase_due,
     output wire seen_dcqcn,
     output wire seen_limited,
+    output wire seen_restarting,
     output wire seen_cnp_for_alpha,
     output wire seen_cnp_for_cut,
     output wire [19:0] seen_ceiling,
@@ -62,9 +64,11 @@ module weir_reaction_timers (
     output wire verdict_valid,
     output wire [1:0] verdict_action,
     output wire verdict_raises_alpha,
+    output wire verdict_slow_restart,
     output wire [23:0] verdict_rate_before,
     output wire timed_dcqcn,
     output wire timed_limited,
+    output wire timed_restarting,
     output wire timed_cnp_for_alpha,
     output wire timed_cnp_for_cut,
     output wire [19:0] timed_ceiling,
@@ -84,8 +88,9 @@ module weir_reaction_timers (
     localparam [1:0] ACTION_KEEP = 2'd0;
     localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
-    localparam [2:0] LAW_EVENT_LOAD = 3'd4;
-    localparam [2:0] LAW_EVENT_RESTART = 3'd3;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd5;
+    localparam [2:0] LAW_EVENT_LOSS = 3'd3;
+    localparam [2:0] LAW_EVENT_RESTART = 3'd4;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
 
     reg  [16:0] periods_alpha = 17'd0;
@@ -95,7 +100,8 @@ module weir_reaction_timers (
     reg  [2:0] findings_0_event = 3'd0;
     reg  [23:0] findings_0_now = 24'd0;
     reg  findings_0_cnp = 1'b0;
-    reg  findings_0_first_cnp = 1'b0;
+    reg  findings_0_slow_restart = 1'b0;
+    reg  findings_0_first = 1'b0;
     reg  findings_0_alpha_expired = 1'b0;
     reg  findings_0_cut_expired = 1'b0;
     reg  findings_0_increase_expired = 1'b0;
@@ -104,7 +110,8 @@ module weir_reaction_timers (
     reg  [2:0] findings_1_event = 3'd0;
     reg  [23:0] findings_1_now = 24'd0;
     reg  findings_1_cnp = 1'b0;
-    reg  findings_1_first_cnp = 1'b0;
+    reg  findings_1_slow_restart = 1'b0;
+    reg  findings_1_first = 1'b0;
     reg  findings_1_alpha_expired = 1'b0;
     reg  findings_1_cut_expired = 1'b0;
     reg  findings_1_increase_expired = 1'b0;
@@ -113,7 +120,8 @@ module weir_reaction_timers (
     reg  [2:0] findings_2_event = 3'd0;
     reg  [23:0] findings_2_now = 24'd0;
     reg  findings_2_cnp = 1'b0;
-    reg  findings_2_first_cnp = 1'b0;
+    reg  findings_2_slow_restart = 1'b0;
+    reg  findings_2_first = 1'b0;
     reg  findings_2_alpha_expired = 1'b0;
     reg  findings_2_cut_expired = 1'b0;
     reg  findings_2_increase_expired = 1'b0;
@@ -122,13 +130,15 @@ module weir_reaction_timers (
     reg  [2:0] findings_3_event = 3'd0;
     reg  [23:0] findings_3_now = 24'd0;
     reg  findings_3_cnp = 1'b0;
-    reg  findings_3_first_cnp = 1'b0;
+    reg  findings_3_slow_restart = 1'b0;
+    reg  findings_3_first = 1'b0;
     reg  findings_3_alpha_expired = 1'b0;
     reg  findings_3_cut_expired = 1'b0;
     reg  findings_3_increase_expired = 1'b0;
     reg  [23:0] findings_3_rate_before = 24'd0;
     reg  states_0_dcqcn = 1'b0;
     reg  states_0_limited = 1'b0;
+    reg  states_0_restarting = 1'b0;
     reg  states_0_cnp_for_alpha = 1'b0;
     reg  states_0_cnp_for_cut = 1'b0;
     reg  [19:0] states_0_ceiling = 20'd0;
@@ -142,6 +152,7 @@ module weir_reaction_timers (
     reg  [23:0] states_0_increase_due = 24'd0;
     reg  states_1_dcqcn = 1'b0;
     reg  states_1_limited = 1'b0;
+    reg  states_1_restarting = 1'b0;
     reg  states_1_cnp_for_alpha = 1'b0;
     reg  states_1_cnp_for_cut = 1'b0;
     reg  [19:0] states_1_ceiling = 20'd0;
@@ -155,6 +166,7 @@ module weir_reaction_timers (
     reg  [23:0] states_1_increase_due = 24'd0;
     reg  states_2_dcqcn = 1'b0;
     reg  states_2_limited = 1'b0;
+    reg  states_2_restarting = 1'b0;
     reg  states_2_cnp_for_alpha = 1'b0;
     reg  states_2_cnp_for_cut = 1'b0;
     reg  [19:0] states_2_ceiling = 20'd0;
@@ -168,6 +180,7 @@ module weir_reaction_timers (
     reg  [23:0] states_2_increase_due = 24'd0;
     reg  states_3_dcqcn = 1'b0;
     reg  states_3_limited = 1'b0;
+    reg  states_3_restarting = 1'b0;
     reg  states_3_cnp_for_alpha = 1'b0;
     reg  states_3_cnp_for_cut = 1'b0;
     reg  [19:0] states_3_ceiling = 20'd0;
@@ -181,6 +194,7 @@ module weir_reaction_timers (
     reg  [23:0] states_3_increase_due = 24'd0;
     reg  states_4_dcqcn = 1'b0;
     reg  states_4_limited = 1'b0;
+    reg  states_4_restarting = 1'b0;
     reg  states_4_cnp_for_alpha = 1'b0;
     reg  states_4_cnp_for_cut = 1'b0;
     reg  [19:0] states_4_ceiling = 20'd0;
@@ -194,6 +208,7 @@ module weir_reaction_timers (
     reg  [23:0] states_4_increase_due = 24'd0;
     reg  states_5_dcqcn = 1'b0;
     reg  states_5_limited = 1'b0;
+    reg  states_5_restarting = 1'b0;
     reg  states_5_cnp_for_alpha = 1'b0;
     reg  states_5_cnp_for_cut = 1'b0;
     reg  [19:0] states_5_ceiling = 20'd0;
@@ -208,10 +223,12 @@ module weir_reaction_timers (
     reg  verdicts_0_valid = 1'b0;
     reg  [1:0] verdicts_0_action = 2'd0;
     reg  verdicts_0_raises_alpha = 1'b0;
+    reg  verdicts_0_slow_restart = 1'b0;
     reg  [23:0] verdicts_0_rate_before = 24'd0;
     reg  verdicts_1_valid = 1'b0;
     reg  [1:0] verdicts_1_action = 2'd0;
     reg  verdicts_1_raises_alpha = 1'b0;
+    reg  verdicts_1_slow_restart = 1'b0;
     reg  [23:0] verdicts_1_rate_before = 24'd0;
     reg  decays = 1'b0;
     reg  [15:0] gain = 16'd0;
@@ -238,6 +255,7 @@ module weir_reaction_timers (
 
     assign seen_dcqcn = states_0_dcqcn;
     assign seen_limited = states_0_limited;
+    assign seen_restarting = states_0_restarting;
     assign seen_cnp_for_alpha = states_0_cnp_for_alpha;
     assign seen_cnp_for_cut = states_0_cnp_for_cut;
     assign seen_ceiling = states_0_ceiling;
@@ -252,9 +270,11 @@ module weir_reaction_timers (
     assign verdict_valid = verdicts_1_valid;
     assign verdict_action = verdicts_1_action;
     assign verdict_raises_alpha = verdicts_1_raises_alpha;
+    assign verdict_slow_restart = verdicts_1_slow_restart;
     assign verdict_rate_before = verdicts_1_rate_before;
     assign timed_dcqcn = states_5_dcqcn;
     assign timed_limited = states_5_limited;
+    assign timed_restarting = states_5_restarting;
     assign timed_cnp_for_alpha = states_5_cnp_for_alpha;
     assign timed_cnp_for_cut = states_5_cnp_for_cut;
     assign timed_ceiling = states_5_ceiling;
@@ -267,7 +287,8 @@ module weir_reaction_timers (
     assign timed_cut_due = states_5_cut_due;
     assign timed_increase_due = states_5_increase_due;
     assign filling = filler_fill_active;
-    assign cut = (settings_dcqcn_paper && findings_3_cnp) || (findings_3_cut_expired && states_3_cnp_for_cut);
+    assign cut = findings_3_slow_restart || (settings_dcqcn_paper && findings_3_cnp) || (findings_3_cut_expired &&
+            states_3_cnp_for_cut);
 
     always @(posedge clock) periods_alpha <= settings_dce_tcp_rtt + {16'd0, (settings_dce_tcp_rtt == 17'd0)};
 
@@ -286,7 +307,9 @@ module weir_reaction_timers (
 
     always @(posedge clock) findings_0_cnp <= findings_0_cnp;
 
-    always @(posedge clock) findings_0_first_cnp <= findings_0_first_cnp;
+    always @(posedge clock) findings_0_slow_restart <= findings_0_slow_restart;
+
+    always @(posedge clock) findings_0_first <= findings_0_first;
 
     always @(posedge clock) findings_0_alpha_expired <= findings_0_alpha_expired;
 
@@ -322,8 +345,15 @@ module weir_reaction_timers (
     end
 
     always @(posedge clock) begin
-        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) findings_1_first_cnp <=
-                findings_0_first_cnp;
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
+            findings_1_slow_restart <= findings_0_slow_restart;
+            findings_1_slow_restart <= (findings_0_event == LAW_EVENT_LOSS) && states_0_dcqcn && !states_0_restarting;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) findings_1_first <=
+                findings_0_first;
     end
 
     always @(posedge clock) begin
@@ -371,9 +401,14 @@ module weir_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired)) findings_2_slow_restart <= findings_1_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
                 increase_timer_expired)) begin
-            findings_2_first_cnp <= findings_1_first_cnp;
-            findings_2_first_cnp <= findings_1_cnp && !states_1_limited;
+            findings_2_first <= findings_1_first;
+            findings_2_first <= (findings_1_cnp || findings_1_slow_restart) && !states_1_limited;
         end
     end
 
@@ -424,7 +459,11 @@ module weir_reaction_timers (
     end
 
     always @(posedge clock) begin
-        if (findings_2_valid) findings_3_first_cnp <= findings_2_first_cnp;
+        if (findings_2_valid) findings_3_slow_restart <= findings_2_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) findings_3_first <= findings_2_first;
     end
 
     always @(posedge clock) begin
@@ -449,6 +488,10 @@ module weir_reaction_timers (
 
     always @(posedge clock) begin
         if (visiting) states_0_limited <= stored_limited;
+    end
+
+    always @(posedge clock) begin
+        if (visiting) states_0_restarting <= stored_restarting;
     end
 
     always @(posedge clock) begin
@@ -506,6 +549,14 @@ module weir_reaction_timers (
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             states_1_limited <= states_0_limited;
             if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART)) states_1_limited <=
+                    1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
+            states_1_restarting <= states_0_restarting;
+            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART)) states_1_restarting <=
                     1'b0;
         end
     end
@@ -578,6 +629,11 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
                 increase_timer_expired)) states_2_limited <= states_1_limited;
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired)) states_2_restarting <= states_1_restarting;
     end
 
     always @(posedge clock) begin
@@ -660,8 +716,12 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_2_valid) begin
             states_3_limited <= states_2_limited;
-            if (findings_2_first_cnp) states_3_limited <= 1'b1;
+            if (findings_2_first) states_3_limited <= 1'b1;
         end
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) states_3_restarting <= states_2_restarting;
     end
 
     always @(posedge clock) begin
@@ -679,7 +739,7 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_2_valid) begin
             states_3_rate <= states_2_rate;
-            if (findings_2_first_cnp) begin
+            if (findings_2_first) begin
                 if (!settings_dcqcn_paper && (|settings_rate_to_set_on_first_cnp) && ({3'd0,
                         settings_rate_to_set_on_first_cnp} < states_2_ceiling)) states_3_rate <= {3'd0,
                         settings_rate_to_set_on_first_cnp, 4'd0};
@@ -690,7 +750,7 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_2_valid) begin
             states_3_target_rate <= states_2_target_rate;
-            if (findings_2_first_cnp) begin
+            if (findings_2_first) begin
                 if (!settings_dcqcn_paper && (|settings_rate_to_set_on_first_cnp) && ({3'd0,
                         settings_rate_to_set_on_first_cnp} < states_2_ceiling)) states_3_target_rate <= {3'd0,
                         settings_rate_to_set_on_first_cnp, 4'd0};
@@ -701,7 +761,7 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_2_valid) begin
             states_3_alpha <= states_2_alpha;
-            if (findings_2_first_cnp) states_3_alpha <= {settings_initial_alpha_value, 6'd63};
+            if (findings_2_first) states_3_alpha <= {settings_initial_alpha_value, 6'd63};
         end
     end
 
@@ -735,8 +795,15 @@ module weir_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_3_valid) begin
+            states_4_restarting <= states_3_restarting;
+            if (cut) states_4_restarting <= states_3_restarting || findings_3_slow_restart;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_3_valid) begin
             states_4_cnp_for_alpha <= states_3_cnp_for_alpha;
-            if (findings_3_cnp && !settings_dcqcn_paper) states_4_cnp_for_alpha <= !findings_3_first_cnp;
+            if (findings_3_cnp && !settings_dcqcn_paper) states_4_cnp_for_alpha <= !findings_3_first;
             else states_4_cnp_for_alpha <= states_3_cnp_for_alpha && !findings_3_alpha_expired;
         end
     end
@@ -795,8 +862,8 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_3_valid) begin
             states_4_alpha_due <= states_3_alpha_due;
-            if (findings_3_first_cnp || (settings_dcqcn_paper && findings_3_cnp)) states_4_alpha_due <= findings_3_now
-                    + {3'd0, periods_alpha, 4'd0};
+            if (findings_3_first || (settings_dcqcn_paper && findings_3_cnp)) states_4_alpha_due <= findings_3_now +
+                    {3'd0, periods_alpha, 4'd0};
             else if (findings_3_alpha_expired) states_4_alpha_due <= states_3_alpha_due + {3'd0, alpha_timer_advance,
                     4'd0};
         end
@@ -805,7 +872,7 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_3_valid) begin
             states_4_cut_due <= states_3_cut_due;
-            if (findings_3_first_cnp) states_4_cut_due <= findings_3_now + {3'd0, periods_cut, 4'd0};
+            if (findings_3_first) states_4_cut_due <= findings_3_now + {3'd0, periods_cut, 4'd0};
             else if (findings_3_cut_expired) states_4_cut_due <= states_3_cut_due + {3'd0, cut_timer_advance, 4'd0};
         end
     end
@@ -813,7 +880,7 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_3_valid) begin
             states_4_increase_due <= states_3_increase_due;
-            if (findings_3_first_cnp || cut) states_4_increase_due <= findings_3_now + {3'd0, periods_increase, 4'd0};
+            if (findings_3_first || cut) states_4_increase_due <= findings_3_now + {3'd0, periods_increase, 4'd0};
             else if (findings_3_increase_expired) states_4_increase_due <= states_3_increase_due + {3'd0,
                     increase_timer_advance, 4'd0};
         end
@@ -825,6 +892,10 @@ module weir_reaction_timers (
 
     always @(posedge clock) begin
         if (verdicts_0_valid) states_5_limited <= states_4_limited;
+    end
+
+    always @(posedge clock) begin
+        if (verdicts_0_valid) states_5_restarting <= states_4_restarting;
     end
 
     always @(posedge clock) begin
@@ -890,6 +961,10 @@ module weir_reaction_timers (
     end
 
     always @(posedge clock) begin
+        if (findings_3_valid) verdicts_0_slow_restart <= findings_3_slow_restart;
+    end
+
+    always @(posedge clock) begin
         if (findings_3_valid) verdicts_0_rate_before <= findings_3_rate_before;
     end
 
@@ -904,6 +979,10 @@ module weir_reaction_timers (
 
     always @(posedge clock) begin
         if (verdicts_0_valid) verdicts_1_raises_alpha <= verdicts_0_raises_alpha;
+    end
+
+    always @(posedge clock) begin
+        if (verdicts_0_valid) verdicts_1_slow_restart <= verdicts_0_slow_restart;
     end
 
     always @(posedge clock) begin

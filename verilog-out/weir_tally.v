@@ -10,6 +10,7 @@ module weir_tally (
     input  wire law_superseded,
     input  wire law_dcqcn,
     input  wire law_cut,
+    input  wire law_slow_restart,
     input  wire law_update,
     input  wire [23:0] law_rate,
     input  wire [23:0] law_target_rate,
@@ -19,6 +20,7 @@ module weir_tally (
     input  wire [1:0] notification_event,
     input  wire notification_room,
     input  wire notification_sent,
+    input  wire notification_for_gap,
     input  wire pacer_valid,
     input  wire [15:0] pacer_qp,
     input  wire [3:0] pacer_event,
@@ -26,6 +28,9 @@ module weir_tally (
     input  wire pacer_may_send,
     input  wire pacer_paced,
     input  wire [35:0] pacer_due,
+    input  wire expiry_valid,
+    input  wire expiry_below_ceiling,
+    input  wire expiry_at_ceiling,
     input  wire handover_valid,
     input  wire [2:0] handover_priority,
     input  wire [12:0] handover_allowance,
@@ -52,7 +57,13 @@ module weir_tally (
     output wire events_packet_seq_err,
     output wire events_tx_frames,
     output wire events_tx_errored,
-    output wire events_tx_oversized
+    output wire events_tx_oversized,
+    output wire events_out_of_sequence,
+    output wire events_roce_slow_restart,
+    output wire events_roce_slow_restart_trans,
+    output wire events_roce_slow_restart_cnps,
+    output wire events_roce_adp_retrans,
+    output wire events_roce_adp_retrans_to
 );
 
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
@@ -65,13 +76,15 @@ module weir_tally (
     localparam [3:0] FATE_UNKNOWN_DESTINATION = 4'd7;
     localparam [3:0] FATE_UNKNOWN_QP = 4'd9;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
+    localparam [2:0] LAW_EVENT_LOSS = 3'd3;
     localparam [1:0] NOTIFICATION_EVENT_MARK = 2'd1;
+    localparam [3:0] PACER_EVENT_GAP = 4'd15;
     localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
     localparam [3:0] PACER_EVENT_REWIND = 4'd9;
-    localparam [3:0] PACER_EVENT_TIMEOUT = 4'd10;
 
     wire cnp;
     wire cnp_stands;
+    wire loss_stands;
 
     assign events_rx_frames = fate != FATE_NONE;
     assign events_rx_errored = fate == FATE_ERRORED;
@@ -89,13 +102,20 @@ module weir_tally (
     assign events_np_cnp_sent = notification_sent;
     assign events_grants = pacer_valid && pacer_granted;
     assign events_transport_unknown_qp = pacer_valid && (pacer_event == PACER_EVENT_REFUSED);
-    assign events_local_ack_timeout_err = pacer_valid && (pacer_event == PACER_EVENT_TIMEOUT);
+    assign events_local_ack_timeout_err = expiry_valid && !expiry_below_ceiling;
     assign events_packet_seq_err = pacer_valid && (pacer_event == PACER_EVENT_REWIND);
     assign events_tx_frames = frame_sent;
     assign events_tx_errored = handover_errored;
     assign events_tx_oversized = handover_oversized;
+    assign events_out_of_sequence = pacer_valid && (pacer_event == PACER_EVENT_GAP);
+    assign events_roce_slow_restart = loss_stands && law_dcqcn;
+    assign events_roce_slow_restart_trans = loss_stands && law_slow_restart;
+    assign events_roce_slow_restart_cnps = notification_sent && notification_for_gap;
+    assign events_roce_adp_retrans = expiry_below_ceiling;
+    assign events_roce_adp_retrans_to = expiry_at_ceiling;
     assign cnp = law_valid && (law_event == LAW_EVENT_CNP);
     assign cnp_stands = cnp && !law_superseded;
+    assign loss_stands = law_valid && (law_event == LAW_EVENT_LOSS) && !law_superseded;
 
 endmodule
 

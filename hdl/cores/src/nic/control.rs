@@ -1,7 +1,7 @@
 //! The registers, and the loading of QPs.
 
 use super::registers::{
-    DcqcnSettings, NicCounters, NicStatus, NotificationSettings, PacerSettings, PortSettings, QpSettings,
+    DcqcnSettings, LossySettings, NicCounters, NicStatus, NotificationSettings, PacerSettings, PortSettings, QpSettings,
 };
 use super::{Load, Sizing};
 use crate::common::{AxiLite, AxiLitePort, File, new_block};
@@ -31,6 +31,7 @@ new_block! {
         pub notification: Signal<Out, NotificationSettings>,
         pub dcqcn: Signal<Out, DcqcnSettings>,
         pub dcqcn_written: Signal<Out, bool>,
+        pub lossy: Signal<Out, LossySettings>,
         pub staged: Signal<Out, QpSettings>,
         pub sizing: Signal<Out, Sizing>,
         pub load: Signal<Out, Load>,
@@ -42,6 +43,7 @@ new_block! {
         pacer_file: File<PacerSettings>,
         notification_file: File<NotificationSettings>,
         dcqcn_file: File<DcqcnSettings>,
+        lossy_file: File<LossySettings>,
         qp_file: File<QpSettings>,
         counter_file: File<NicCounters>,
         in_use: DFF<Bits<16>>,
@@ -70,6 +72,7 @@ impl Logic for Control {
             pacer_file,
             notification_file,
             dcqcn_file,
+            lossy_file,
             qp_file,
             counter_file
         );
@@ -84,6 +87,7 @@ impl Logic for Control {
             | self.pacer_file.read_data.val()
             | self.notification_file.read_data.val()
             | self.dcqcn_file.read_data.val()
+            | self.lossy_file.read_data.val()
             | self.qp_file.read_data.val()
             | self.counter_file.read_data.val();
 
@@ -106,6 +110,9 @@ impl Logic for Control {
         self.dcqcn.next = self.dcqcn_file.values.val();
         self.dcqcn_written.next = self.axi_lite.access.val().write
             && (self.axi_lite.access.val().address & 0xf_ffc0) == self.dcqcn_base.val();
+        self.lossy_file.reset.next = self.reset.val();
+        self.lossy_file.access.next = self.axi_lite.access.val();
+        self.lossy.next = self.lossy_file.values.val();
         self.qp_file.reset.next = self.reset.val();
         self.qp_file.access.next = self.axi_lite.access.val();
         self.staged.next = self.qp_file.values.val();

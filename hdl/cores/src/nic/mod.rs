@@ -201,6 +201,7 @@ impl Logic for Nic {
         self.notification.sizing.next = self.control.sizing.val();
         self.notification.now.next = bit_cast::<20, 24>(self.timebase.now.val().tick);
         self.notification.mark.next = self.receiver.mark.val();
+        self.notification.gap.next = self.pacer.gap.val();
         self.notification.load.next = self.control.load.val();
         self.notification.room.next = self.cnp_builder.room.val();
 
@@ -221,6 +222,7 @@ impl Logic for Nic {
         GrantPort::link(&mut self.m_axis_grant, &mut self.pacer.grants);
         self.pacer.clear.next = self.clearer.clear.val();
         self.pacer.settings.next = self.control.pacer.val();
+        self.pacer.lossy.next = self.control.lossy.val();
         self.pacer.rpg_byte_reset.next = self.control.dcqcn.val().rpg_byte_reset;
         self.pacer.sizing.next = self.control.sizing.val();
         self.pacer.now.next = self.timebase.now.val().moment;
@@ -229,6 +231,7 @@ impl Logic for Nic {
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = self.reaction.commit.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
+        self.pacer.gap_taken.next = self.notification.gap_taken.val();
 
         self.cnp_builder.reset.next = self.clearer.clear.val().active;
         self.cnp_builder.port.next = self.control.port.val();
@@ -269,6 +272,7 @@ impl Logic for Nic {
         self.tally.law.next = self.reaction.commit.val();
         self.tally.notification.next = self.notification.commit.val();
         self.tally.pacer.next = self.pacer.commit.val();
+        self.tally.expiry.next = self.pacer.expiry.val();
         self.tally.handover.next = self.frame_intake.handover.val();
         self.tally.frame_sent.next = self.merge.sent.val();
     }

@@ -1,4 +1,4 @@
-//! The notification point: which marks draw a CNP. Its twin is `weir_model::nic::notification`.
+//! The notification point: which marks and gaps draw a CNP. Its twin is `weir_model::nic::notification`.
 
 use super::registers::NotificationSettings;
 use super::sweep::Sweep;
@@ -16,6 +16,8 @@ choice! {
         Mark,
         /// `qp_load` was written.
         Load,
+        /// The transport reported a gap.
+        Gap,
     }
 }
 
@@ -32,6 +34,8 @@ record! {
         room: bool,
         /// A CNP joined it.
         sent: bool,
+        /// A gap drew that CNP, and not a mark.
+        for_gap: bool,
     }
 
     struct Visit {
@@ -45,6 +49,7 @@ record! {
         /// `quiet_until` may be ahead. The sweep clears this before the time can wrap.
         quiet: bool,
         owed: bool,
+        for_gap: bool,
         quiet_until: Bits<20>,
     }
 }
@@ -53,7 +58,7 @@ new_block! {
     /// Keeps each QP's CNP spacing.
     ///
     /// A `commit` follows a `mark` by four cycles. It takes one in each cycle and never stalls: a CNP that finds no `room`
-    /// stays owed. Loads and the sweep use the free cycles.
+    /// stays owed. The free cycles go to a load, else a `gap`, else the sweep.
     pub(super) struct Notification(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -61,6 +66,8 @@ new_block! {
         pub sizing: Signal<In, Sizing>,
         pub now: Signal<In, Bits<20>>,
         pub mark: Signal<In, ForQp>,
+        pub gap: Signal<In, ForQp>,
+        pub gap_taken: Signal<Out, bool>,
         pub load: Signal<In, Load>,
         pub room: Signal<In, bool>,
         pub commit: Signal<Out, NotificationCommit>,
@@ -72,7 +79,8 @@ new_block! {
         deciding: DFF<Visit>,
         decided: DFF<NotificationCommit>,
         spacing: Signal<Local, Spacing>,
-        marked: Signal<Local, bool>,
+        signalled: Signal<Local, bool>,
+        for_gap: Signal<Local, bool>,
         still_quiet: Signal<Local, bool>,
         owed: Signal<Local, bool>,
         send: Signal<Local, bool>,
@@ -88,7 +96,8 @@ impl Logic for Notification {
         self.sweep.reset.next = self.clear.val().active;
         self.sweep.last.next = self.sizing.val().last_in_use;
         self.sweep.index_bits.next = self.sizing.val().last_qp;
-        self.sweep.step.next = !self.mark.val().valid && !self.load_waits.q.val();
+        self.gap_taken.next = !self.mark.val().valid && !self.load_waits.q.val();
+        self.sweep.step.next = self.gap_taken.val() && !self.gap.val().valid;
 
         self.chosen.d.next.valid = true;
         if self.mark.val().valid {
@@ -97,6 +106,9 @@ impl Logic for Notification {
         } else if self.load_waits.q.val() {
             self.chosen.d.next.qp = self.load.val().qp;
             self.chosen.d.next.event = NotificationEvent::Load;
+        } else if self.gap.val().valid {
+            self.chosen.d.next.qp = self.gap.val().qp;
+            self.chosen.d.next.event = NotificationEvent::Gap;
         } else {
             self.chosen.d.next.qp = self.sweep.index.val();
             self.chosen.d.next.event = NotificationEvent::Timer;
@@ -111,11 +123,16 @@ impl Logic for Notification {
         self.spacings.address.next = self.chosen.q.val().qp & self.sizing.val().last_qp;
         self.spacings.write.next = self.deciding.q.val().valid;
         self.spacing.next = self.spacings.current.val();
-        self.marked.next = self.deciding.q.val().event == NotificationEvent::Mark;
+        self.signalled.next = self.deciding.q.val().event == NotificationEvent::Mark
+            || self.deciding.q.val().event == NotificationEvent::Gap;
+        self.for_gap.next = self.spacing.val().for_gap;
+        if self.deciding.q.val().valid && !self.spacing.val().owed {
+            self.for_gap.next = self.deciding.q.val().event == NotificationEvent::Gap;
+        }
         self.still_quiet.next =
             self.spacing.val().quiet && (self.now.val() - self.spacing.val().quiet_until).get_bit(19);
         self.owed.next = self.spacing.val().owed
-            || (self.marked.val()
+            || (self.signalled.val()
                 && self.spacing.val().open
                 && (!self.still_quiet.val() || self.settings.val().cnp_deferred.any()));
         self.send.next = self.owed.val()
@@ -125,6 +142,7 @@ impl Logic for Notification {
             && self.deciding.q.val().event != NotificationEvent::Load;
 
         self.spacings.updated.next = self.spacing.val();
+        self.spacings.updated.next.for_gap = self.for_gap.val();
         if self.deciding.q.val().valid && self.deciding.q.val().event == NotificationEvent::Load {
             self.spacings.updated.next.open = self.load.val().open;
             self.spacings.updated.next.quiet = false;
@@ -145,6 +163,7 @@ impl Logic for Notification {
         self.decided.d.next.event = self.deciding.q.val().event;
         self.decided.d.next.room = self.room.val();
         self.decided.d.next.sent = self.send.val();
+        self.decided.d.next.for_gap = self.for_gap.val();
 
         if self.clear.val().active {
             self.load_waits.d.next = false;

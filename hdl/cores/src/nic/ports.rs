@@ -28,8 +28,8 @@ pub struct ReportPort {
     pub tid: Signal<In, Bits<16>>,
     /// The bytes.
     pub tdata: Signal<In, Bits<32>>,
-    /// Bit 0: they are READ responses. Bits 3:1: the `weir_model::nic::ReportKind`.
-    pub tuser: Signal<In, Bits<4>>,
+    /// Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
+    pub tuser: Signal<In, Bits<5>>,
 }
 
 /// The transport may send one packet.
@@ -44,7 +44,8 @@ pub struct GrantPort {
     /// The allowance.
     pub tdata: Signal<Out, Bits<16>>,
     /// Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
-    pub tuser: Signal<Out, Bits<5>>,
+    /// Bits 9:5: the advised `weir_model::nic::timeout::Timeout`.
+    pub tuser: Signal<Out, Bits<10>>,
 }
 
 /// Frames from the transport, which may have gaps.

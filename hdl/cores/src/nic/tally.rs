@@ -1,7 +1,7 @@
 //! Which counter each happening counts in.
 
 use super::notification::{NotificationCommit, NotificationEvent};
-use super::pacer::{PacerCommit, PacerEvent};
+use super::pacer::{Expiry, PacerCommit, PacerEvent};
 use super::reaction::{LawCommit, LawEvent};
 use super::receiver::Fate;
 use super::registers::NicCounters;
@@ -15,11 +15,13 @@ pub(super) struct Tally {
     pub law: Signal<In, LawCommit>,
     pub notification: Signal<In, NotificationCommit>,
     pub pacer: Signal<In, PacerCommit>,
+    pub expiry: Signal<In, Expiry>,
     pub handover: Signal<In, Handover>,
     pub frame_sent: Signal<In, bool>,
     pub events: Signal<Out, NicCounters>,
     cnp: Signal<Local, bool>,
     cnp_stands: Signal<Local, bool>,
+    loss_stands: Signal<Local, bool>,
 }
 
 impl Logic for Tally {
@@ -40,16 +42,23 @@ impl Logic for Tally {
         self.events.next.rp_cnp_coalesced = self.cnp.val() && self.law.val().superseded;
         self.events.next.rp_cnp_handled = self.cnp_stands.val() && self.law.val().dcqcn;
         self.events.next.rp_cnp_ignored = self.cnp_stands.val() && !self.law.val().dcqcn;
+        self.loss_stands.next =
+            self.law.val().valid && self.law.val().event == LawEvent::Loss && !self.law.val().superseded;
+        self.events.next.roce_slow_restart = self.loss_stands.val() && self.law.val().dcqcn;
+        self.events.next.roce_slow_restart_trans = self.loss_stands.val() && self.law.val().slow_restart;
 
         self.events.next.np_ecn_marked_roce_packets =
             self.notification.val().valid && self.notification.val().event == NotificationEvent::Mark;
         self.events.next.np_cnp_sent = self.notification.val().sent;
+        self.events.next.roce_slow_restart_cnps = self.notification.val().sent && self.notification.val().for_gap;
 
         self.events.next.grants = self.pacer.val().valid && self.pacer.val().granted;
         self.events.next.transport_unknown_qp = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Refused;
-        self.events.next.local_ack_timeout_err =
-            self.pacer.val().valid && self.pacer.val().event == PacerEvent::Timeout;
+        self.events.next.out_of_sequence = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Gap;
         self.events.next.packet_seq_err = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Rewind;
+        self.events.next.local_ack_timeout_err = self.expiry.val().valid && !self.expiry.val().below_ceiling;
+        self.events.next.roce_adp_retrans = self.expiry.val().below_ceiling;
+        self.events.next.roce_adp_retrans_to = self.expiry.val().at_ceiling;
 
         self.events.next.tx_frames = self.frame_sent.val();
         self.events.next.tx_errored = self.handover.val().errored;

@@ -87,7 +87,8 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
     });
     let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
     let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
-    (setup.pacer, setup.notification, setup.dcqcn) = (fabric.pacer, fabric.notification, fabric.dcqcn);
+    (setup.pacer, setup.notification) = (fabric.pacer, fabric.notification);
+    (setup.dcqcn, setup.lossy) = (fabric.dcqcn, fabric.lossy);
     let port = &mut setup.port;
     port.line_rate = (plan.topology().ports(host)[0].link.rate.0 / Rate::mbps(1).0) as u32;
     (port.mac_high, port.mac_low) = halves(lid.mac());

@@ -103,6 +103,9 @@ impl Node for Host {
         if let Some((qp, rate)) = step.rate {
             fabric.note_rate(self.id, qp, rate.rate());
         }
+        if step.is_slow_restart {
+            fabric.note_slow_restart();
+        }
         if let Some((frame, start)) = step.sent {
             let packet = wires.packet_of(frame, 0, &mut self.judge)?;
             self.held -= u64::from(packet.kind() != Kind::Cnp);

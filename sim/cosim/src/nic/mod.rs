@@ -9,7 +9,9 @@ pub use node::{NicNode, Step};
 use crate::Error;
 use weir_bench::{Design, inputs};
 use weir_cores::nic::Nic;
-use weir_model::nic::{DcqcnSettings, NotificationSettings, PacerSettings, PortSettings, QpSettings, Tick};
+use weir_model::nic::{
+    DcqcnSettings, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings, Tick,
+};
 use weir_model::units::Cycles;
 
 /// What a NIC's registers are loaded with.
@@ -24,6 +26,8 @@ pub struct NicSetup {
     pub notification: NotificationSettings,
     /// The reaction point.
     pub dcqcn: DcqcnSettings,
+    /// What it does about lost packets.
+    pub lossy: LossySettings,
     /// The QPs, each under its `qp_load`.
     pub qps: Vec<QpSettings>,
 }

@@ -7,7 +7,9 @@ use crate::mac::Mac;
 use crate::{Error, Trace};
 use std::collections::VecDeque;
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
-use weir_model::nic::{Doorbell, Grant, NicCounters, NicStatus, PacedRate, PortSettings, QpSettings, Report};
+use weir_model::nic::{
+    Doorbell, Grant, LossySettings, NicCounters, NicStatus, PacedRate, PortSettings, QpSettings, Report,
+};
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
 
@@ -21,6 +23,8 @@ pub struct Step<'a> {
     pub sent: Option<(&'a [u8], Cycles)>,
     /// A QP's new rate.
     pub rate: Option<(u16, PacedRate)>,
+    /// A loss has lowered that rate.
+    pub is_slow_restart: bool,
 }
 
 /// A running `weir_nic`, of which every cycle is checked against the model.
@@ -46,7 +50,11 @@ impl NicNode {
         if setup.port.line_rate == 0 || setup.port.clock_period == 0 {
             return Err(Error::Setting("line_rate and clock_period must not be 0".into()));
         }
-        let writes = [setup.port.writes()?, setup.dcqcn.writes()?, setup.pacer.writes()?, setup.notification.writes()?];
+        let mut writes =
+            [setup.port.writes()?, setup.dcqcn.writes()?, setup.pacer.writes()?, setup.notification.writes()?].concat();
+        if setup.lossy != LossySettings::default() {
+            writes.extend(setup.lossy.writes()?);
+        }
         let hertz = (1_000_000 << 32) / u64::from(setup.port.clock_period);
         let mut mac = Mac::new(&bench, "s_axis_rx", "m_axis_tx", Rate::mbps(setup.port.line_rate.into()), hertz)?;
         let mut frames = FrameSource::new(&bench, "s_axis_tx")?;
@@ -76,7 +84,7 @@ impl NicNode {
             return Err(Error::Setting(format!("{name} needs {wanted} QPs, but its core holds {capacity}")));
         }
         node.checker.set_capacity(capacity as usize);
-        for (address, value) in writes.concat() {
+        for (address, value) in writes {
             node.registers.queue_write(address, value);
         }
         setup.qps.iter().try_for_each(|qp| node.load(qp))?;
@@ -194,8 +202,9 @@ impl NicNode {
             checker.received();
         }
         let sent = crossed.sent.map(|(frame, start)| (frame.bytes.as_slice(), start));
-        let (grant, rate) = checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
-        Ok(Step { grant, sent, rate })
+        let (grant, update) = checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
+        let rate = update.map(|update| (update.qp, update.rate));
+        Ok(Step { grant, sent, rate, is_slow_restart: update.is_some_and(|update| update.is_slow_restart) })
     }
 
     /// Reads the counters and checks them against the model's. What the core sends meanwhile is checked and dropped.

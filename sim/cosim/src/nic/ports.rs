@@ -23,8 +23,8 @@ ports! {
     Beats { tvalid, tdata, tkeep, tlast, tuser }
     Handshake { tvalid, tready }
     FrameCommit { fate, qp, opcode, psn, syndrome }
-    NotificationCommit { valid, qp, event, room, sent }
-    LawCommit { valid, qp, event, superseded, dcqcn, cut, update, rate, target_rate, alpha }
+    NotificationCommit { valid, qp, event, room, sent, for_gap }
+    LawCommit { valid, qp, event, superseded, dcqcn, cut, slow_restart, update, rate, target_rate, alpha }
     PacerCommit { valid, qp, event, granted, may_send, paced, due }
 }
 

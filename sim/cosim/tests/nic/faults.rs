@@ -6,7 +6,7 @@ use crate::rig::*;
 use weir_bench::Design;
 use weir_cosim::nic::design;
 use weir_cosim::{Backend, Error};
-use weir_model::nic::{Algorithm, Doorbell};
+use weir_model::nic::{Algorithm, Doorbell, Report, ReportKind};
 
 struct Fault {
     name: &'static str,
@@ -21,7 +21,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-const FAULTS: [Fault; 13] = [
+const FAULTS: [Fault; 22] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -50,6 +50,30 @@ const FAULTS: [Fault; 13] = [
         "a CNP with a wrong ICRC",
         ["cnp_builder", "4'd8", "4'd9", "a frame: expected the next of a priority, or the CNP"],
     ),
+    fault(
+        "a loss that is not passed on",
+        ["meter", "applied_event == PACER_EVENT_REWIND", "1'b0", "the reaction point: expected (2, Loss)"],
+    ),
+    fault("a slow restart that takes a quarter", ["rates", "16'h8000", "16'h4000", "QP 2, rate"]),
+    fault("a slow restart at every loss", ["timers", "!states_0_restarting", "1'b1", "QP 2, rate"]),
+    fault("a gap that is not passed on", ["meter", "applied_event == PACER_EVENT_GAP", "1'b0", "a gap's QP"]),
+    fault("a gap that gives way to a mark", ["notification", "!mark_valid && !load_waits", "!load_waits", "a gap"]),
+    fault(
+        "a timeout that does not raise the advice",
+        ["advisor", "settings_adp_retrans_min + 5'd1", "5'd0", "a grant and its priority"],
+    ),
+    fault(
+        "a round trip that is timed too long",
+        ["advisor", "now - trips_current_started", "16'd999", "a grant and its priority"],
+    ),
+    fault(
+        "an early timeout that counts as a full one",
+        ["tally", "!expiry_below_ceiling", "1'b1", "local_ack_timeout_err"],
+    ),
+    fault(
+        "a gap's CNP that counts as a mark's",
+        ["tally", "notification_sent && notification_for_gap", "1'b0", "roce_slow_restart_cnps"],
+    ),
 ];
 
 fn plant(text: &str) -> String {
@@ -61,13 +85,14 @@ fn plant(text: &str) -> String {
     })
 }
 
-/// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, and then a QP that fills the link.
+/// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
+/// and then its losses, gaps among marks, and an ACK.
 fn run(design: &Design, fault: u32) -> Result<(), Error> {
     let mut setup = setup(3, Algorithm::Dcqcn, |qp| {
         (qp.qp_rate, qp.qp_window, qp.qp_priority) =
             [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5)][qp.qp_load as usize];
     });
-    setup.notification.cnp_vlan = fault;
+    (setup.notification.cnp_vlan, setup.lossy) = (fault, all_features());
     let mut rig = Rig::on(design.bench(Backend::Verilator)?, &setup)?;
     rig.latency = 400..=400;
     rig.backlog(0);
@@ -77,7 +102,15 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
         (0..2000).try_for_each(|_| rig.try_step())?;
     }
     rig.backlog(2);
-    (0..4000).try_for_each(|_| rig.try_step())
+    (0..4000).try_for_each(|_| rig.try_step())?;
+    for (kind, count) in
+        [(ReportKind::Acked, 1), (ReportKind::Timeout, 1), (ReportKind::Rewind, 1), (ReportKind::Gap, 8)]
+    {
+        (0..20).for_each(|_| rig.node.receive(&marked(1), false));
+        (0..count).for_each(|_| rig.node.report(Report::new(2, kind, 1024)));
+        (0..300).try_for_each(|_| rig.try_step())?;
+    }
+    rig.node.counters().map(drop)
 }
 
 #[test]

@@ -2,12 +2,20 @@
 
 use crate::rig::*;
 use weir_cosim::Backend;
-use weir_cosim::nic::{design, least_slack};
+use weir_cosim::nic::{NicSetup, design, least_slack};
 use weir_model::frame::{Opcode, len::WIRE_OVERHEAD};
-use weir_model::nic::{Algorithm, MAX_QPS};
+use weir_model::nic::{Algorithm, LossySettings, MAX_QPS};
 use weir_model::units::{Cycles, Time};
 
 on_each_backend!(takes_back_to_back_shortest_frames, one_qp_fills_the_link_with_256_byte_payloads);
+
+/// Measures with the features for lossy fabrics off, and then on. The slower back end runs only the latter.
+fn with_and_without_features(backend: Backend, mut setup: NicSetup, measure: impl Fn(Rig)) {
+    for lossy in [LossySettings::default(), all_features()].into_iter().skip(usize::from(backend == Backend::Native)) {
+        setup.lossy = lossy;
+        measure(Rig::new(backend, &setup));
+    }
+}
 
 fn per_second(count: usize, cycles: u64) -> f64 {
     count as f64 * Cycles::HERTZ as f64 / cycles as f64
@@ -21,7 +29,10 @@ fn sent_gbps(rig: &Rig, since: u64) -> f64 {
 }
 
 fn takes_back_to_back_shortest_frames(backend: Backend) {
-    let mut rig = Rig::new(backend, &setup(64, Algorithm::Dcqcn, |_| {}));
+    with_and_without_features(backend, setup(64, Algorithm::Dcqcn, |_| {}), receive_shortest_frames);
+}
+
+fn receive_shortest_frames(mut rig: Rig) {
     let (frames, start) = (1000, rig.now());
     for frame in (0..frames).map(|count| marked(count as u16 % 64)) {
         assert_eq!(frame.len(), 60, "64 bytes with the FCS");
@@ -40,9 +51,14 @@ fn takes_back_to_back_shortest_frames(backend: Backend) {
 }
 
 fn one_qp_fills_the_link_with_256_byte_payloads(backend: Backend) {
-    let mut rig = Rig::new(backend, &setup(1, Algorithm::Dcqcn, |qp| qp.qp_mtu = 256));
+    let length = if backend == Backend::Native { 5000 } else { 200_000 };
+    let setup = setup(1, Algorithm::Dcqcn, |qp| qp.qp_mtu = 256);
+    with_and_without_features(backend, setup, |rig| fill_the_link(rig, length));
+}
+
+fn fill_the_link(mut rig: Rig, length: u64) {
     rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
-    let (start, length) = (rig.now(), if backend == Backend::Native { 5000 } else { 200_000 });
+    let start = rig.now();
     rig.backlog(0);
     for _ in 0..length {
         let sent = rig.sent.len();
@@ -60,7 +76,10 @@ fn one_qp_fills_the_link_with_256_byte_payloads(backend: Backend) {
 fn grants_under_a_flood(mbps: u32) {
     let mut setup = setup(1024, Algorithm::Dcqcn, |qp| qp.qp_mtu = 2);
     (setup.dcqcn.rpg_min_rate, setup.dcqcn.rate_to_set_on_first_cnp, setup.pacer.packet_overhead) = (mbps, mbps, 84);
-    let mut rig = Rig::new(Backend::Verilator, &setup);
+    with_and_without_features(Backend::Verilator, setup, |rig| flood(rig, mbps));
+}
+
+fn flood(mut rig: Rig, mbps: u32) {
     rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
     (0..1024).for_each(|qp| rig.backlog(qp));
     while rig.node.report_backlog() > 0 {
@@ -126,16 +145,17 @@ fn paced_rates_are_within_a_percent() {
         (99_000, 4096),
         (100_000, 1024),
     ] {
-        let mut rig =
-            Rig::new(Backend::Verilator, &setup(1024, Algorithm::Fixed, |qp| (qp.qp_rate, qp.qp_mtu) = (mbps, mtu)));
-        let start = rig.now();
-        rig.backlog(1023);
-        while rig.sent.len() < 5 || rig.now() < start + 100_000 {
-            rig.step();
-        }
-        let error = sent_gbps(&rig, start) * 1000.0 / f64::from(mbps) - 1.0;
-        println!("{mbps} Mb/s: {:+.3}%", error * 100.0);
-        assert!(error.abs() < 0.01);
+        let setup = setup(1024, Algorithm::Fixed, |qp| (qp.qp_rate, qp.qp_mtu) = (mbps, mtu));
+        with_and_without_features(Backend::Verilator, setup, |mut rig| {
+            let start = rig.now();
+            rig.backlog(1023);
+            while rig.sent.len() < 5 || rig.now() < start + 100_000 {
+                rig.step();
+            }
+            let error = sent_gbps(&rig, start) * 1000.0 / f64::from(mbps) - 1.0;
+            println!("{mbps} Mb/s: {:+.3}%", error * 100.0);
+            assert!(error.abs() < 0.01);
+        });
     }
 }
 

@@ -4,5 +4,6 @@ mod behaviour;
 mod damage;
 mod faults;
 mod line_rate;
+mod lossy;
 mod random;
 mod rig;

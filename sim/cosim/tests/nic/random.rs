@@ -47,6 +47,10 @@ fn random_setup(seed: u64, qps: usize) -> NicSetup {
     dcqcn.rate_reduce_monitor_period = any_of(random, &[1, 2, 4]);
     (dcqcn.clamp_tgt_rate, dcqcn.clamp_tgt_rate_after_time_inc) =
         (random.random_range(0..2), random.random_range(0..2));
+    let lossy = &mut setup.lossy;
+    [lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en] =
+        [(); 3].map(|()| u32::from(seed < 4 || random.random_ratio(3, 4)));
+    (lossy.adp_retrans_min, lossy.adp_retrans_max) = (any_of(random, &[0, 0, 1, 4]), any_of(random, &[2, 12, 31]));
     setup
 }
 
@@ -75,12 +79,13 @@ fn random_frame(random: &mut Pcg32, qp: u16) -> Vec<u8> {
 fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Error> {
     let qps = setup.qps.len() as u16;
     rig.latency = 0..=200;
-    let (mut frames, mut messages, mut takes) = (1, 1, 1);
+    let (mut frames, mut messages, mut takes, mut losses) = (1, 1, 1, 1);
     for cycle in 0..cycles {
         let random = &mut rig.random;
         if cycle % 500 == 0 {
             frames = any_of(random, &[1, 10, 300, 3000]);
             messages = any_of(random, &[2, 30, 300]);
+            losses = any_of(random, &[1, 4, 40]);
             takes = any_of(random, &[1, 1, 1, 20]);
         }
         rig.node.take_grants(random.random_ratio(1, takes));
@@ -92,10 +97,15 @@ fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Er
             let (size, response) = (any_of(random, &[1, 300, 4096, 50_000]), random.random_ratio(1, 6));
             let (mut doorbell, mut report) = (Doorbell::new(qp, size), Report::new(qp, ReportKind::Acked, size));
             (doorbell.response, report.response) = (response, response);
-            report.kind = any_of(random, &[ReportKind::Rewind, ReportKind::Timeout, ReportKind::Reset]);
-            match random.random_range(0..40) {
+            report.kind = any_of(random, &[ReportKind::Rewind, ReportKind::Timeout, ReportKind::Gap]);
+            match random.random_range(0..50) {
                 0..16 => rig.node.ring(doorbell),
-                16 | 17 => rig.node.report(report),
+                16 => {
+                    report.kind = ReportKind::Reset;
+                    rig.node.report(report);
+                }
+                17 => rig.node.report(report),
+                36.. if random.random_ratio(1, losses) => rig.node.report(report),
                 18 => rig.node.send(
                     &bytes(incoming(Opcode::ACKNOWLEDGE, qp, cycle as u32)),
                     None,
@@ -106,6 +116,9 @@ fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Er
                     report = Report::new(grant.qp, kind, grant.allowance);
                     report.response = grant.response;
                     rig.node.report(report);
+                    if kind == ReportKind::Void && !grant.response && random.random() {
+                        rig.node.report(Report::new(grant.qp, ReportKind::Acked, grant.allowance));
+                    }
                     rig.fetching.extend((kind == ReportKind::Unused).then_some((0, grant)));
                 }
                 _ => rig.node.report(Report::new(qp, ReportKind::Acked, size)),
@@ -138,6 +151,8 @@ fn lockstep_holds_on_rust_hdls_simulator() {
     for seed in 0..2 {
         let counters = run(Backend::Native, seed, 6, 9000);
         assert!(counters.grants > 0 && counters.rp_cnp_handled > 0 && counters.np_cnp_sent > 0, "{counters:?}");
+        let lossy = [counters.roce_slow_restart_trans, counters.roce_slow_restart_cnps, counters.local_ack_timeout_err];
+        assert!(!lossy.contains(&0), "{counters:?}");
     }
 }
 
@@ -146,7 +161,9 @@ fn lockstep_holds_on_rust_hdls_simulator() {
 fn lockstep_holds_under_verilator() {
     let runs =
         (0..120).map(|seed| run(Backend::Verilator, seed, [1, 3, 8, 40, 300, 1024][seed as usize / 2 % 6], 40_000));
-    assert!(runs.map(|counters| counters.rp_cnp_coalesced).sum::<u32>() > 0);
+    let runs: Vec<_> = runs.collect();
+    let rare = |run: &NicCounters| [run.rp_cnp_coalesced, run.roce_adp_retrans, run.roce_adp_retrans_to];
+    assert!(runs.iter().any(|run| !rare(run).contains(&0)));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use weir_bench::{Bench, Design};
 use weir_cosim::nic::{NicNode, NicSetup, design};
 use weir_cosim::{Backend, Error, Trace};
 use weir_model::frame::{Bth, Ecn, Frame, Lid, Opcode, Path, Pfc, Roce};
-use weir_model::nic::{Algorithm, Doorbell, Grant, QpSettings, Report, ReportKind};
+use weir_model::nic::{Algorithm, Doorbell, Grant, LossySettings, QpSettings, Report, ReportKind};
 use weir_model::units::{Cycles, Psn, Time};
 
 pub static DESIGN: LazyLock<Design> = LazyLock::new(|| design(1024).unwrap());
@@ -58,6 +58,13 @@ pub fn setup(count: usize, algorithm: Algorithm, mut adjust: impl FnMut(&mut QpS
     setup.qps = (0..count).map(|index| qp(index, algorithm)).collect();
     setup.qps.iter_mut().for_each(&mut adjust);
     setup
+}
+
+/// Slow restart, the CNP on a gap and the adaptive timeout.
+pub fn all_features() -> LossySettings {
+    let mut lossy = LossySettings::default();
+    (lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en) = (1, 1, 1);
+    lossy
 }
 
 pub fn incoming(opcode: Opcode, qp: u16, psn: u32) -> Roce {

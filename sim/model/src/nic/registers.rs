@@ -26,6 +26,7 @@ pub fn registers() -> impl Iterator<Item = &'static Register> {
         PacerSettings::REGISTERS,
         NotificationSettings::REGISTERS,
         DcqcnSettings::REGISTERS,
+        LossySettings::REGISTERS,
         QpSettings::REGISTERS,
         NicCounters::REGISTERS,
     ]
@@ -215,7 +216,7 @@ macro_rules! nic_qp_registers {
             qp_peer_ip @ 0x21c: 32 = 0,
             /// The peer's QP number.
             qp_peer_qpn @ 0x220: 24 = 0,
-            /// Writing a QP's index gives it the settings above and restarts its control law. Its backlog stays.
+            /// Writing a QP's index gives it the settings above and restarts its control law and its advice. Its backlog stays.
             qp_load @ 0x224: 16 = 0,
         }
     } };
@@ -250,7 +251,7 @@ macro_rules! nic_counter_registers {
             rp_cnp_handled @ 0x324,
             /// CNPs for a QP that is closed or not under DCQCN.
             rp_cnp_ignored @ 0x328,
-            /// CNPs that came so soon after another for their QP, or its loading, that they counted as one.
+            /// CNPs that came so close to another, or to their QP's loss, reset or loading, that the two counted as one.
             rp_cnp_coalesced @ 0x32c,
             /// Marked data packets. Those for a closed QP draw no CNP.
             np_ecn_marked_roce_packets @ 0x330,
@@ -260,7 +261,7 @@ macro_rules! nic_counter_registers {
             grants @ 0x338,
             /// Doorbells and reports for a QP beyond `qp_count`, doorbells for a closed one, and unknown kinds of report.
             transport_unknown_qp @ 0x33c,
-            /// Timeouts that the transport reported.
+            /// Timeouts that the transport reported, other than those in `roce_adp_retrans`.
             local_ack_timeout_err @ 0x340,
             /// Rewinds that the transport reported.
             packet_seq_err @ 0x344,
@@ -270,6 +271,18 @@ macro_rules! nic_counter_registers {
             tx_errored @ 0x34c,
             /// Frames from the transport that were dropped because they are longer than 4224 bytes.
             tx_oversized @ 0x350,
+            /// Gaps that the transport reported.
+            out_of_sequence @ 0x354,
+            /// Rewinds and timeouts that slow restart took to a QP under DCQCN. Those within 13 cycles count as one.
+            roce_slow_restart @ 0x358,
+            /// Those of them that began a slow restart.
+            roce_slow_restart_trans @ 0x35c,
+            /// CNPs that a gap drew. They count in `np_cnp_sent` too.
+            roce_slow_restart_cnps @ 0x360,
+            /// Timeouts of requests while the advice was below `adp_retrans_max`.
+            roce_adp_retrans @ 0x364,
+            /// Timeouts of requests while the advice was `adp_retrans_max`.
+            roce_adp_retrans_to @ 0x368,
         }
     } };
 }

@@ -36,8 +36,12 @@ impl Advisor {
     /// What a grant advises now.
     #[inline]
     pub fn advice(&self, settings: &LossySettings) -> Timeout {
-        let level = u32::from(self.level).max(settings.adp_retrans_min).min(settings.adp_retrans_max);
-        Timeout(if settings.roce_adp_retrans_en == 1 { level as u8 } else { 0 })
+        Timeout(if settings.roce_adp_retrans_en == 1 { self.bounded(settings) as u8 } else { 0 })
+    }
+
+    #[inline]
+    fn bounded(&self, settings: &LossySettings) -> u32 {
+        u32::from(self.level).max(settings.adp_retrans_min).min(settings.adp_retrans_max)
     }
 
     /// Takes a grant, after which `in_flight` bytes are unacknowledged.
@@ -63,7 +67,7 @@ impl Advisor {
             }
             ReportKind::Rewind => self.ahead = 0,
             ReportKind::Timeout => {
-                let level = u32::from(self.advice(settings).0 + 1).min(settings.adp_retrans_max) as u8;
+                let level = (self.bounded(settings) + 1).min(settings.adp_retrans_max) as u8;
                 *self = Self { level, ahead: bytes, is_ambiguous: true, ..*self };
             }
             ReportKind::Reset => *self = Self::default(),

@@ -23,7 +23,8 @@ record! {
         report: bool,
         report_qp: Bits<16>,
         report_bytes: Bits<32>,
-        report_user: Bits<4>,
+        report_response: bool,
+        report_kind: Bits<4>,
         doorbell: bool,
         doorbell_qp: Bits<16>,
         doorbell_bytes: Bits<32>,
@@ -78,7 +79,8 @@ impl Logic for Intake {
         self.transport.entry.next.report = self.reports.tvalid.val();
         self.transport.entry.next.report_qp = self.reports.tid.val();
         self.transport.entry.next.report_bytes = self.reports.tdata.val();
-        self.transport.entry.next.report_user = self.reports.tuser.val();
+        self.transport.entry.next.report_response = self.reports.tuser.val().get_bit(0);
+        self.transport.entry.next.report_kind = self.reports.tuser.val().get_bits::<4>(1);
         self.transport.entry.next.doorbell = self.doorbells.tvalid.val();
         self.transport.entry.next.doorbell_qp = self.doorbells.tid.val();
         self.transport.entry.next.doorbell_bytes = self.doorbells.tdata.val();
@@ -119,7 +121,7 @@ impl Logic for Intake {
         self.chosen.d.next.shift = self.updates.head.val().shift;
         if self.report_next.val() {
             self.chosen.d.next.bytes = self.said.val().report_bytes;
-            self.chosen.d.next.response = self.said.val().report_user.get_bit(0);
+            self.chosen.d.next.response = self.said.val().report_response;
         } else {
             self.chosen.d.next.bytes = self.said.val().doorbell_bytes;
             self.chosen.d.next.response = self.said.val().doorbell_response;
@@ -138,20 +140,22 @@ impl Logic for Intake {
             self.chosen.d.next.event = PacerEvent::Age;
         } else if self.report_next.val() {
             self.chosen.d.next.qp = self.said.val().report_qp;
-            if (self.said.val().report_user & 0b1110) == 0b0000 {
+            if self.said.val().report_kind == 0 {
                 self.chosen.d.next.event = PacerEvent::Acked;
-            } else if (self.said.val().report_user & 0b1110) == 0b0010 {
+            } else if self.said.val().report_kind == 1 {
                 self.chosen.d.next.event = PacerEvent::Rewind;
-            } else if (self.said.val().report_user & 0b1110) == 0b0100 {
+            } else if self.said.val().report_kind == 2 {
                 self.chosen.d.next.event = PacerEvent::Timeout;
-            } else if (self.said.val().report_user & 0b1110) == 0b0110 {
+            } else if self.said.val().report_kind == 3 {
                 self.chosen.d.next.event = PacerEvent::Reset;
-            } else if (self.said.val().report_user & 0b1110) == 0b1000 {
+            } else if self.said.val().report_kind == 4 {
                 self.chosen.d.next.event = PacerEvent::Unused;
-            } else if (self.said.val().report_user & 0b1110) == 0b1010 {
+            } else if self.said.val().report_kind == 5 {
                 self.chosen.d.next.event = PacerEvent::Cancel;
-            } else if (self.said.val().report_user & 0b1110) == 0b1100 {
+            } else if self.said.val().report_kind == 6 {
                 self.chosen.d.next.event = PacerEvent::Void;
+            } else if self.said.val().report_kind == 7 {
+                self.chosen.d.next.event = PacerEvent::Gap;
             } else {
                 self.chosen.d.next.event = PacerEvent::Refused;
             }

@@ -35,6 +35,9 @@ record! {
         /// The allowance was a whole MTU.
         whole: bool,
         may_send: bool,
+        /// No request was in flight before it.
+        was_idle: bool,
+        in_flight: Bits<32>,
         epoch: bool,
         priority: Bits<3>,
     }
@@ -78,6 +81,7 @@ impl Logic for Ledger {
         self.upcoming.next = self.reading.q.val();
         self.applied.next = self.done.q.val();
         self.outcome.next = self.result.q.val();
+        self.outcome.next.in_flight = self.balance.q.val().in_flight;
         self.outcome.next.may_send = self.balance.q.val().open
             && (self.balance.q.val().responses.any()
                 || (self.balance.q.val().backlog.any()
@@ -126,7 +130,7 @@ impl Logic for Ledger {
         if self.applying.q.val().valid {
             self.result.d.next.priority = self.account.val().priority;
             self.result.d.next.epoch = self.account.val().epoch;
-            self.done.d.next.bytes = self.applying.q.val().bytes & 0x1fff;
+            self.result.d.next.was_idle = !self.account.val().in_flight.any();
             if self.orders.q.val().grant && self.account.val().responses.any() {
                 self.done.d.next.response = true;
                 self.done.d.next.bytes = bit_cast::<32, 13>(self.account.val().mtu);

@@ -1,8 +1,10 @@
-//! Bytes to time, and DCQCN's byte counter.
+//! Bytes to time, DCQCN's byte counter, and what the pacer tells other blocks.
 
 use super::ledger::Outcome;
 use super::{Event, Feedback, PacerEvent};
 use crate::common::{Clear, Multiplier, Table, new_block, record};
+use crate::nic::reaction::LawEvent;
+use crate::nic::registers::LossySettings;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -38,6 +40,7 @@ new_block! {
         pub clear: Signal<In, Clear>,
         pub packet_overhead: Signal<In, Bits<8>>,
         pub rpg_byte_reset: Signal<In, Bits<20>>,
+        pub lossy: Signal<In, LossySettings>,
         pub announced: Signal<In, Event>,
         pub applied: Signal<In, Event>,
         pub outcome: Signal<In, Outcome>,
@@ -99,7 +102,8 @@ impl Logic for Meter {
             self.mantissa.d.next = self.reading.val().mantissa;
             self.shift.d.next = self.reading.val().shift;
             self.fed_back.d.next.qp = self.applied.val().qp;
-            self.fed_back.d.next.restart = self.applied.val().event == PacerEvent::Reset;
+            self.fed_back.d.next.event = LawEvent::Bytes;
+            self.fed_back.d.next.gap = self.applied.val().event == PacerEvent::Gap;
             if self.outcome.val().granted {
                 self.readings.updated.next.last_wire_bytes = self.packet.val();
                 self.readings.updated.next.counted = self.counted.val();
@@ -121,6 +125,13 @@ impl Logic for Meter {
             } else if self.applied.val().event == PacerEvent::Reset {
                 self.readings.updated.next.counted = 0.into();
                 self.fed_back.d.next.valid = true;
+                self.fed_back.d.next.event = LawEvent::Restart;
+            } else if self.applied.val().event == PacerEvent::Rewind || self.applied.val().event == PacerEvent::Timeout
+            {
+                self.fed_back.d.next.valid = self.lossy.val().roce_slow_restart_en.any();
+                self.fed_back.d.next.event = LawEvent::Loss;
+            } else if self.applied.val().event == PacerEvent::Gap {
+                self.fed_back.d.next.valid = self.lossy.val().cnp_on_out_of_sequence.any();
             } else if self.applied.val().event == PacerEvent::Rate
                 || self.applied.val().event == PacerEvent::Cut
                 || self.applied.val().event == PacerEvent::Load

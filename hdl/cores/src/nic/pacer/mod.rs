@@ -3,12 +3,13 @@
 //! ```text
 //! rates --> reciprocal --> intake --> ledger --> meter --> schedule --> alarms --+
 //! doorbells, reports -------^ ^         |                      |                 |
-//!                             |         +--> grants            v                 |
+//!                             |         +--> advisor, grants   v                 |
 //!                             +------------------------- ready queues <----------+
 //! ```
 //!
 //! Each stage owns one table and changes an entry within a cycle, so any event may follow any other.
 
+mod advisor;
 mod alarms;
 mod caps;
 mod intake;
@@ -18,13 +19,14 @@ mod ready;
 mod reciprocal;
 mod schedule;
 
+pub(super) use advisor::Expiry;
 pub use schedule::PacerCommit;
 
 use super::ports::{DoorbellPort, GrantPort, ReportPort};
-use super::reaction::LawCommit;
-use super::registers::PacerSettings;
+use super::reaction::{LawCommit, LawEvent};
+use super::registers::{LossySettings, PacerSettings};
 use super::transmit::Handover;
-use super::{Load, Sizing};
+use super::{ForQp, Load, Sizing};
 use crate::common::{Clear, Fifo, choice, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -62,15 +64,18 @@ choice! {
         Cancel,
         /// See `weir_model::nic::ReportKind`.
         Void,
+        /// See `weir_model::nic::ReportKind`.
+        Gap,
     }
 }
 
 record! {
-    /// For the reaction point: a QP's byte counter expired, or the transport reset it.
+    /// An `event` for the reaction point, or else a `gap` for the notification point.
     pub(super) struct Feedback {
         valid: bool,
         qp: Bits<16>,
-        restart: bool,
+        event: LawEvent,
+        gap: bool,
     }
 
     struct Event {
@@ -86,7 +91,7 @@ record! {
     struct Grant {
         qp: Bits<16>,
         allowance: Bits<13>,
-        user: Bits<5>,
+        user: Bits<10>,
     }
 }
 
@@ -99,6 +104,7 @@ new_block! {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
         pub settings: Signal<In, PacerSettings>,
+        pub lossy: Signal<In, LossySettings>,
         pub rpg_byte_reset: Signal<In, Bits<20>>,
         pub sizing: Signal<In, Sizing>,
         pub now: Signal<In, Bits<36>>,
@@ -109,6 +115,9 @@ new_block! {
         pub updates_pile_up: Signal<Out, bool>,
         pub feedback: Signal<Out, Feedback>,
         pub feedback_taken: Signal<In, bool>,
+        pub gap: Signal<Out, ForQp>,
+        pub gap_taken: Signal<In, bool>,
+        pub expiry: Signal<Out, Expiry>,
         pub doorbells: DoorbellPort,
         pub reports: ReportPort,
         pub grants: GrantPort,
@@ -116,6 +125,7 @@ new_block! {
         reciprocal: reciprocal::Reciprocal = reciprocal::Reciprocal::build(),
         intake: intake::Intake = intake::Intake::build(),
         ledger: ledger::Ledger = ledger::Ledger::build(qps),
+        advisor: advisor::Advisor = advisor::Advisor::build(qps),
         meter: meter::Meter = meter::Meter::build(qps),
         schedule: schedule::Schedule = schedule::Schedule::build(qps),
         alarms: alarms::Alarms = alarms::Alarms::build(qps),
@@ -138,6 +148,7 @@ impl Logic for Pacer {
             reciprocal,
             intake,
             ledger,
+            advisor,
             meter,
             schedule,
             alarms,
@@ -164,7 +175,16 @@ impl Logic for Pacer {
         self.ledger.load.next = self.load.val();
         self.ledger.event.next = self.intake.event.val();
 
+        self.advisor.clear.next = self.clear.val();
+        self.advisor.settings.next = self.lossy.val();
+        self.advisor.now.next = self.now.val().get_bits::<16>(18);
+        self.advisor.announced.next = self.ledger.upcoming.val();
+        self.advisor.applied.next = self.ledger.applied.val();
+        self.advisor.outcome.next = self.ledger.outcome.val();
+        self.expiry.next = self.advisor.expiry.val();
+
         self.meter.clear.next = self.clear.val();
+        self.meter.lossy.next = self.lossy.val();
         self.meter.packet_overhead.next = self.settings.val().packet_overhead;
         self.meter.rpg_byte_reset.next = self.rpg_byte_reset.val();
         self.meter.announced.next = self.ledger.upcoming.val();
@@ -204,7 +224,8 @@ impl Logic for Pacer {
         self.grant_queue.push.next = self.ledger.outcome.val().granted;
         self.grant_queue.entry.next.qp = self.ledger.applied.val().qp;
         self.grant_queue.entry.next.allowance = bit_cast::<13, 32>(self.ledger.applied.val().bytes);
-        self.grant_queue.entry.next.user = (bit_cast::<5, 3>(self.ledger.outcome.val().priority) << 1)
+        self.grant_queue.entry.next.user = ((bit_cast::<10, 5>(self.advisor.advice.val()) << 5)
+            | (bit_cast::<10, 3>(self.ledger.outcome.val().priority) << 1))
             .replace_bit(0, self.ledger.applied.val().response)
             .replace_bit(4, self.ledger.outcome.val().epoch);
         self.grant_queue.pop.next = self.grants.tready.val();
@@ -217,8 +238,13 @@ impl Logic for Pacer {
         self.feedback_queue.push.next = self.meter.feedback.val().valid;
         self.feedback_queue.entry.next = self.meter.feedback.val();
         self.feedback_queue.pop.next = self.feedback_taken.val();
+        if self.feedback_queue.head.val().gap {
+            self.feedback_queue.pop.next = self.gap_taken.val();
+        }
         self.feedback.next = self.feedback_queue.head.val();
-        self.feedback.next.valid = self.feedback_queue.valid.val();
+        self.feedback.next.valid = self.feedback_queue.valid.val() && !self.feedback_queue.head.val().gap;
+        self.gap.next.valid = self.feedback_queue.valid.val() && self.feedback_queue.head.val().gap;
+        self.gap.next.qp = self.feedback_queue.head.val().qp;
         self.feedback_piles_up.d.next = self.feedback_queue.level.val() >= 8;
     }
 }

@@ -29,6 +29,8 @@ choice! {
         Bytes,
         /// A CNP came.
         Cnp,
+        /// The transport reported a rewind or a timeout, and slow restart is on.
+        Loss,
         /// The transport reset it.
         Restart,
         /// `qp_load` was written.
@@ -57,6 +59,8 @@ record! {
         dcqcn: bool,
         /// There was a cut.
         cut: bool,
+        /// That cut began a slow restart.
+        slow_restart: bool,
         /// The pacer is told: the rate changed, or there was a cut or a load.
         update: bool,
         /// The new rate, in 1/16 Mb/s.
@@ -84,6 +88,7 @@ record! {
     struct State {
         dcqcn: bool,
         limited: bool,
+        restarting: bool,
         cnp_for_alpha: bool,
         cnp_for_cut: bool,
         ceiling: Bits<20>,
@@ -101,6 +106,8 @@ record! {
         valid: bool,
         action: Action,
         raises_alpha: bool,
+        /// The cut halves the rate and the target.
+        slow_restart: bool,
         rate_before: Bits<24>,
     }
 }
@@ -140,7 +147,6 @@ new_block! {
         free: Signal<Local, bool>,
         finished: Signal<Local, Visit>,
         stands: Signal<Local, bool>,
-
     }
 }
 
@@ -170,10 +176,7 @@ impl Logic for Reaction {
             self.chosen.d.next.event = LawEvent::Load;
         } else if self.feedback.val().valid {
             self.chosen.d.next.qp = self.feedback.val().qp;
-            self.chosen.d.next.event = LawEvent::Bytes;
-            if self.feedback.val().restart {
-                self.chosen.d.next.event = LawEvent::Restart;
-            }
+            self.chosen.d.next.event = self.feedback.val().event;
         } else {
             self.chosen.d.next.qp = self.sweep.index.val();
             self.chosen.d.next.event = LawEvent::Timer;
@@ -221,6 +224,7 @@ impl Logic for Reaction {
         if self.stands.val() {
             self.committed.d.next.dcqcn = self.rates.result.val().dcqcn;
             self.committed.d.next.cut = self.rates.done.val().action == Action::Cut;
+            self.committed.d.next.slow_restart = self.rates.done.val().slow_restart;
             self.committed.d.next.update = self.rates.result.val().rate != self.rates.done.val().rate_before
                 || self.rates.done.val().action == Action::Cut
                 || self.finished.val().event == LawEvent::Load;

@@ -102,6 +102,9 @@ impl Logic for Rates {
             if (self.deepest.product.val().get_bits::<17>(6) - bit_cast::<17, 16>(self.share.val())).get_bit(16) {
                 self.step.d.next.share = self.deepest.product.val().get_bits::<16>(6);
             }
+            if self.verdict.val().slow_restart {
+                self.step.d.next.share = 0x8000.into();
+            }
             self.step.d.next.hyper = 0.into();
             if self.settings.val().dcqcn_paper.any() {
                 self.step.d.next.recovering = self.past_timer.val().get_bit(9) && self.past_bytes.val().get_bit(9);
@@ -167,6 +170,12 @@ impl Logic for Rates {
             if bit_cast::<24, 30>(self.unbounded.q.val()) < self.floor.q.val() {
                 self.states[3].d.next.rate = self.floor.q.val();
             }
+            if self.verdicts[2].q.val().slow_restart {
+                self.states[3].d.next.target_rate = self.states[2].q.val().target_rate >> 1;
+                if (self.states[2].q.val().target_rate >> 1) < self.floor.q.val() {
+                    self.states[3].d.next.target_rate = self.floor.q.val();
+                }
+            }
         } else if self.verdicts[2].q.val().valid && self.verdicts[2].q.val().action == Action::Increase {
             self.states[3].d.next.target_rate = bit_cast::<24, 20>(self.states[2].q.val().ceiling) << 4;
             if self.unbounded.q.val().get_bits::<26>(4) < bit_cast::<26, 20>(self.states[2].q.val().ceiling) {
@@ -179,6 +188,7 @@ impl Logic for Rates {
             self.states[4].d.next = self.states[3].q.val();
         }
         if self.verdicts[3].q.val().valid && self.verdicts[3].q.val().action == Action::Increase {
+            self.states[4].d.next.restarting = false;
             self.states[4].d.next.rate = (bit_cast::<25, 24>(self.states[3].q.val().rate)
                 - !bit_cast::<25, 24>(self.states[3].q.val().target_rate))
             .get_bits::<24>(1);

@@ -13,9 +13,11 @@ record! {
         valid: bool,
         event: LawEvent,
         now: Bits<24>,
-        /// A CNP for a QP under DCQCN, and the one that starts its timers.
+        /// A CNP for a QP under DCQCN, and a loss for one that is not yet restarting.
         cnp: bool,
-        first_cnp: bool,
+        slow_restart: bool,
+        /// Either starts its timers.
+        first: bool,
         alpha_expired: bool,
         cut_expired: bool,
         increase_expired: bool,
@@ -135,6 +137,9 @@ impl Logic for Timers {
             self.findings[1].d.next.rate_before = self.states[0].q.val().rate;
             self.findings[1].d.next.cnp =
                 self.findings[0].q.val().event == LawEvent::Cnp && self.states[0].q.val().dcqcn;
+            self.findings[1].d.next.slow_restart = self.findings[0].q.val().event == LawEvent::Loss
+                && self.states[0].q.val().dcqcn
+                && !self.states[0].q.val().restarting;
             self.states[1].d.next = self.states[0].q.val();
             if self.findings[0].q.val().event == LawEvent::Load {
                 self.states[1].d.next.dcqcn = self.load.val().dcqcn;
@@ -142,6 +147,7 @@ impl Logic for Timers {
             }
             if self.findings[0].q.val().event == LawEvent::Load || self.findings[0].q.val().event == LawEvent::Restart {
                 self.states[1].d.next.limited = false;
+                self.states[1].d.next.restarting = false;
                 self.states[1].d.next.alpha = 0.into();
             }
         }
@@ -157,7 +163,8 @@ impl Logic for Timers {
                 || self.increase_timer.expired.val())
         {
             self.findings[2].d.next = self.findings[1].q.val();
-            self.findings[2].d.next.first_cnp = self.findings[1].q.val().cnp && !self.states[1].q.val().limited;
+            self.findings[2].d.next.first = (self.findings[1].q.val().cnp || self.findings[1].q.val().slow_restart)
+                && !self.states[1].q.val().limited;
             self.findings[2].d.next.alpha_expired = self.alpha_timer.expired.val() && self.states[1].q.val().limited;
             self.findings[2].d.next.cut_expired = self.cut_timer.expired.val() && self.states[1].q.val().limited;
             self.findings[2].d.next.increase_expired =
@@ -173,12 +180,12 @@ impl Logic for Timers {
             }
         }
 
-        // Stage 3 has the tables' answers beside it, and the first CNP's state.
+        // Stage 3 has the tables' answers beside it, and the state at a first CNP or loss.
         self.findings[3].d.next.valid = false;
         if self.findings[2].q.val().valid {
             self.findings[3].d.next = self.findings[2].q.val();
             self.states[3].d.next = self.states[2].q.val();
-            if self.findings[2].q.val().first_cnp {
+            if self.findings[2].q.val().first {
                 self.states[3].d.next.limited = true;
                 self.states[3].d.next.alpha = (bit_cast::<16, 10>(self.settings.val().initial_alpha_value) << 6) | 63;
                 if !self.paper.val()
@@ -195,7 +202,8 @@ impl Logic for Timers {
         // Stage 4 holds the decision and the timers' next times.
         self.found.next = self.findings[3].q.val();
         self.state.next = self.states[3].q.val();
-        self.cut.next = (self.paper.val() && self.found.val().cnp)
+        self.cut.next = self.found.val().slow_restart
+            || (self.paper.val() && self.found.val().cnp)
             || (self.found.val().cut_expired && self.state.val().cnp_for_cut);
         self.decayed.a.next = self.state.val().alpha;
         self.decayed.b.next = self.decay_table.decay.val().kept;
@@ -203,6 +211,7 @@ impl Logic for Timers {
         if self.found.val().valid {
             self.verdicts[0].d.next.rate_before = self.found.val().rate_before;
             self.verdicts[0].d.next.raises_alpha = self.paper.val() && self.found.val().cnp;
+            self.verdicts[0].d.next.slow_restart = self.found.val().slow_restart;
             self.verdicts[0].d.next.action = Action::Keep;
             self.states[4].d.next = self.state.val();
             self.decays.d.next = self.found.val().alpha_expired;
@@ -211,21 +220,21 @@ impl Logic for Timers {
                 self.gain.d.next = self.decay_table.decay.val().gain;
             }
 
-            if self.found.val().first_cnp || (self.paper.val() && self.found.val().cnp) {
+            if self.found.val().first || (self.paper.val() && self.found.val().cnp) {
                 self.states[4].d.next.alpha_due =
                     self.found.val().now + (bit_cast::<24, 17>(self.periods.q.val().alpha) << 4);
             } else if self.found.val().alpha_expired {
                 self.states[4].d.next.alpha_due =
                     self.state.val().alpha_due + (bit_cast::<24, 17>(self.alpha_timer.advance.val()) << 4);
             }
-            if self.found.val().first_cnp {
+            if self.found.val().first {
                 self.states[4].d.next.cut_due =
                     self.found.val().now + (bit_cast::<24, 17>(self.periods.q.val().cut) << 4);
             } else if self.found.val().cut_expired {
                 self.states[4].d.next.cut_due =
                     self.state.val().cut_due + (bit_cast::<24, 17>(self.cut_timer.advance.val()) << 4);
             }
-            if self.found.val().first_cnp || self.cut.val() {
+            if self.found.val().first || self.cut.val() {
                 self.states[4].d.next.increase_due =
                     self.found.val().now + (bit_cast::<24, 17>(self.periods.q.val().increase) << 4);
             } else if self.found.val().increase_expired {
@@ -234,7 +243,7 @@ impl Logic for Timers {
             }
 
             if self.found.val().cnp && !self.paper.val() {
-                self.states[4].d.next.cnp_for_alpha = !self.found.val().first_cnp;
+                self.states[4].d.next.cnp_for_alpha = !self.found.val().first;
                 self.states[4].d.next.cnp_for_cut = true;
             } else {
                 self.states[4].d.next.cnp_for_alpha = self.state.val().cnp_for_alpha && !self.found.val().alpha_expired;
@@ -243,6 +252,7 @@ impl Logic for Timers {
 
             if self.cut.val() {
                 self.verdicts[0].d.next.action = Action::Cut;
+                self.states[4].d.next.restarting = self.state.val().restarting || self.found.val().slow_restart;
                 self.states[4].d.next.timer_steps = 0.into();
                 self.states[4].d.next.byte_steps = 0.into();
                 if self.paper.val()

@@ -1,6 +1,7 @@
 //! Each QP's rate.
 
-use super::owed::{Owed, Timed};
+use super::feedback::Feedback;
+use super::owed::Timed;
 use super::{Cycle, Of, PATIENCE, is_open};
 use crate::Error;
 use crate::nic::NicSetup;
@@ -20,14 +21,14 @@ const TIME_AGE: u64 = 11;
 /// Two visits of one QP meet if they are at most this many cycles apart.
 const MEETING: u64 = 13;
 
-const BLOCK: &str = "the reaction point";
-
 /// What the pacer must be told.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Update {
+pub(in crate::nic) struct Update {
     pub qp: u16,
     pub rate: PacedRate,
     pub cut: bool,
+    /// A loss has lowered the rate.
+    pub is_slow_restart: bool,
     pub load: Option<QpSettings>,
 }
 
@@ -46,12 +47,10 @@ pub(super) struct LawCheck {
     qps: Vec<Qp>,
     cnps: Timed<u16>,
     loads: VecDeque<QpSettings>,
-    feedback: Owed<(u16, LawEvent)>,
     /// Events that gave way to a later visit, which has yet to show.
     yielded: Vec<(u64, u16, LawEvent)>,
     /// The cycles that the sweep had to itself.
     free_cycles: u64,
-    last_feedback: u64,
 }
 
 impl LawCheck {
@@ -62,10 +61,8 @@ impl LawCheck {
             qps: Vec::new(),
             cnps: Timed::default(),
             loads: VecDeque::new(),
-            feedback: Owed::default(),
             yielded: Vec::new(),
             free_cycles: 0,
-            last_feedback: 0,
         })
     }
 
@@ -81,18 +78,14 @@ impl LawCheck {
         self.cnps.push(now + LATENCY, qp);
     }
 
-    pub fn will_hear(&mut self, qp: u16, event: LawEvent) {
-        self.feedback.push((qp, event));
-    }
-
-    /// The last cycle in which it took the pacer's feedback, for which the pacer may have waited.
-    pub fn last_feedback(&self) -> u64 {
-        self.last_feedback
-    }
-
     /// `pacer_is_busy` with new rates, for which all but CNPs and loads may have to wait.
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle, pacer_is_busy: bool) -> Result<Option<Update>, Error> {
+    pub fn check(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        pacer_is_busy: bool,
+    ) -> Result<Option<Update>, Error> {
         if cycle.now.is_multiple_of(PATIENCE) {
             self.audit(cycle)?;
         }
@@ -103,19 +96,22 @@ impl LawCheck {
             cycle.judge.same("the QP of a CNP", cnp, committed)?;
         } else if !pacer_is_busy && event.is_none_or(|event| event == LawEvent::Timer) {
             self.free_cycles += 1;
-            self.feedback.wait(cycle, BLOCK)?;
+            feedback.visits_wait(cycle)?;
         }
-        event.map_or(Ok(None), |event| self.check_visit(cycle, event))
+        event.map_or(Ok(None), |event| self.check_visit(cycle, feedback, event))
     }
 
-    fn check_visit(&mut self, cycle: &mut Cycle, event: LawEvent) -> Result<Option<Update>, Error> {
+    fn check_visit(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        event: LawEvent,
+    ) -> Result<Option<Update>, Error> {
         let (bench, commit) = (cycle.bench, &self.commit);
         let index = cycle.qp(commit.qp, self.qps.len())?;
         let qp = &mut self.qps[usize::from(index)];
-        if matches!(event, LawEvent::Bytes | LawEvent::Restart) {
-            let expected = self.feedback.take(cycle, BLOCK, (index, event))?;
-            cycle.judge.same("the pacer's feedback", expected, (index, event))?;
-            self.last_feedback = cycle.now;
+        if matches!(event, LawEvent::Bytes | LawEvent::Loss | LawEvent::Restart) {
+            feedback.take_visit(cycle, index, event)?;
         }
         if bench.get_bit(commit.superseded) {
             if !qp.last_visit.is_some_and(|(then, earlier)| cycle.now <= then + MEETING && earlier >= event) {
@@ -131,7 +127,7 @@ impl LawCheck {
         (qp.last_visit, qp.overdue_since) = (Some((cycle.now, event)), None);
 
         let now = cycle.clock.moment(cycle.now - TIME_AGE).tick();
-        let (before, mut load) = (qp.state.rate, None);
+        let (before, mut load) = (qp.state, None);
         let (cause, cut) = match event {
             LawEvent::Load => {
                 load = self.loads.pop_front();
@@ -151,22 +147,35 @@ impl LawCheck {
                 cycle.counters.rp_cnp_ignored += 1;
                 ("cnp", false)
             }
+            LawEvent::Loss if qp.dcqcn => {
+                cycle.counters.roce_slow_restart += 1;
+                ("loss", self.law.visit(&mut qp.state, now, Event::Loss))
+            }
+            LawEvent::Loss => ("loss", false),
             LawEvent::Bytes => ("bytes", self.law.visit(&mut qp.state, now, Event::Bytes)),
             _ => ("timer", self.law.visit(&mut qp.state, now, Event::Timer)),
         };
 
         let State { rate, target_rate, alpha, .. } = qp.state;
-        let update = rate != before || cut || load.is_some();
+        let slow_restart = qp.state.restarting && !before.restarting;
+        cycle.counters.roce_slow_restart_trans += u32::from(slow_restart);
+        let update = rate != before.rate || cut || load.is_some();
         cycle.judge.same(Of("rate in 1/16 Mb/s", index), rate.0.into(), bench.get(commit.rate))?;
         cycle.judge.same(Of("target rate in 1/16 Mb/s", index), target_rate.0.into(), bench.get(commit.target_rate))?;
         cycle.judge.same(Of("alpha", index), alpha.into(), bench.get(commit.alpha))?;
         let flags = [commit.dcqcn, commit.cut, commit.update].map(|port| bench.get_bit(port));
         cycle.judge.same(Of("whether it is under DCQCN, cut and updated", index), [qp.dcqcn, cut, update], flags)?;
-        if update || event == LawEvent::Cnp {
+        cycle.judge.same(
+            Of("whether a slow restart begins", index),
+            slow_restart,
+            bench.get_bit(commit.slow_restart),
+        )?;
+        if update || matches!(event, LawEvent::Cnp | LawEvent::Loss) {
             let (mbps, target) = (rate.0 >> 4, target_rate.0 >> 4);
             cycle.note(format_args!("rate qp={index} on={cause} mbps={mbps} target={target} alpha={alpha}"));
         }
-        Ok(update.then_some(Update { qp: index, rate, cut, load }))
+        let is_slow_restart = slow_restart && rate < before.rate;
+        Ok(update.then_some(Update { qp: index, rate, cut, is_slow_restart, load }))
     }
 
     /// An event may only give way to a visit that shows, and a due timer must be visited within a sweep.

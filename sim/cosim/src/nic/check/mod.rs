@@ -3,6 +3,7 @@
 //! Each part takes from its commit port only which event came when, and computes every value itself.
 
 mod clock;
+mod feedback;
 mod law;
 mod notification;
 mod owed;
@@ -17,7 +18,8 @@ use super::NicSetup;
 use crate::error::Judge;
 use crate::{Error, Trace};
 use clock::Clock;
-use law::LawCheck;
+use feedback::Feedback;
+use law::{LawCheck, Update};
 use notification::NotificationCheck;
 use pacer::PacerCheck;
 use pauses::Pauses;
@@ -25,7 +27,7 @@ use receive::{ReceiveCheck, Received};
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
-use weir_model::nic::{Algorithm, Grant, NicCounters, PacedRate, QpSettings};
+use weir_model::nic::{Algorithm, Grant, NicCounters, QpSettings};
 use weir_model::units::Cycles;
 
 /// The most cycles that anything may wait for a block that has nothing else to do.
@@ -86,6 +88,7 @@ pub(super) struct Checker {
     notification: NotificationCheck,
     law: LawCheck,
     pacer: PacerCheck,
+    feedback: Feedback,
     transmit: TransmitCheck,
 }
 
@@ -103,6 +106,7 @@ impl Checker {
             notification: NotificationCheck::new(bench)?,
             law: LawCheck::new(bench, setup)?,
             pacer: PacerCheck::new(bench)?,
+            feedback: Feedback::default(),
             transmit: TransmitCheck::new(bench)?,
         })
     }
@@ -169,24 +173,25 @@ impl Checker {
     /// Checks the cycle's outputs, and returns the grant and the new rate among them.
     #[inline]
     pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Decided, Error> {
-        let Self { judge, counters, setup, clock, .. } = self;
+        let Self { judge, counters, setup, clock, feedback, .. } = self;
         let cycle = &mut Cycle { now: judge.cycle.0, bench, clock, setup, judge, counters, trace };
         match self.receive.check(cycle)? {
             Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
             Some(Received::Mark(qp)) => self.notification.mark_came(cycle.now, qp),
             None => {}
         }
-        if let Some(cnp) = self.notification.check(cycle, self.transmit.unsent_cnps())? {
+        let pacer_is_busy = self.pacer.took_update(cycle.now);
+        if let Some(cnp) = self.notification.check(cycle, feedback, pacer_is_busy, self.transmit.unsent_cnps())? {
             self.transmit.will_notify(cnp);
         }
-        let update = self.law.check(cycle, self.pacer.took_update(cycle.now))?;
+        let update = self.law.check(cycle, feedback, pacer_is_busy)?;
         if let Some(update) = update {
             self.pacer.will_update(update);
         }
-        let grant = self.pacer.check(cycle, &self.pauses, &mut self.law, self.transmit.intake_is_stalled(bench))?;
+        let grant = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
         self.transmit.check(cycle, &self.pauses, sent)?;
-        Ok((grant, update.map(|update| (update.qp, update.rate))))
+        Ok((grant, update))
     }
 }
 
-type Decided = (Option<Grant>, Option<(u16, PacedRate)>);
+type Decided = (Option<Grant>, Option<Update>);

@@ -1,5 +1,6 @@
-//! Which marks draw a CNP.
+//! Which marks and gaps draw a CNP.
 
+use super::feedback::Feedback;
 use super::owed::Timed;
 use super::{Cycle, Of, PATIENCE, is_open};
 use crate::Error;
@@ -22,6 +23,8 @@ const QUEUE: usize = 24;
 struct Qp {
     settings: QpSettings,
     spacing: Spacing,
+    /// A gap drew the CNP that is owed.
+    for_gap: bool,
     /// The count of free cycles at which its CNP was first seen to be overdue.
     overdue_since: Option<u64>,
 }
@@ -61,9 +64,15 @@ impl NotificationCheck {
         self.marks.push(now + LATENCY, qp);
     }
 
-    /// Returns the CNP that the core now owes the wire.
+    /// Returns the CNP that the core now owes the wire. While `pacer_is_busy`, a gap may wait behind other feedback.
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle, unsent_cnps: usize) -> Result<Option<Roce>, Error> {
+    pub fn check(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        pacer_is_busy: bool,
+        unsent_cnps: usize,
+    ) -> Result<Option<Roce>, Error> {
         if unsent_cnps >= QUEUE {
             self.last_crowded = cycle.now;
         }
@@ -73,18 +82,33 @@ impl NotificationCheck {
         let mark = self.marks.due(cycle.now);
         if mark.is_none() && !cycle.bench.get_bit(self.commit.valid) {
             self.free_cycles += 1;
+            if !pacer_is_busy {
+                feedback.gaps_wait(cycle)?;
+            }
             return Ok(None);
         }
-        self.check_commit(cycle, mark)
+        self.check_commit(cycle, feedback, mark)
     }
 
-    fn check_commit(&mut self, cycle: &mut Cycle, mark: Option<u16>) -> Result<Option<Roce>, Error> {
+    fn check_commit(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        mark: Option<u16>,
+    ) -> Result<Option<Roce>, Error> {
         let bench = cycle.bench;
         let event: NotificationEvent = cycle.choice(self.commit.event)?;
         let marked = bench.get_bit(self.commit.valid) && event == NotificationEvent::Mark;
         cycle.judge.same("the QP of a mark", mark, marked.then(|| bench.get(self.commit.qp) as u16))?;
         let index = cycle.qp(self.commit.qp, self.qps.len())?;
         let qp = &mut self.qps[usize::from(index)];
+        let is_gap = event == NotificationEvent::Gap;
+        if is_gap {
+            feedback.take_gap(cycle, index)?;
+        }
+        if qp.spacing.due().is_none() {
+            qp.for_gap = is_gap;
+        }
         let room = bench.get_bit(self.commit.room);
         cycle.judge.holds(room || cycle.now <= self.last_crowded + 8, "the queue of CNPs", "room", "none")?;
 
@@ -95,7 +119,7 @@ impl NotificationCheck {
             *qp = Qp { settings: load.unwrap_or_default(), ..Qp::default() };
             false
         } else {
-            qp.spacing.visit(&cycle.setup.notification, now, marked && is_open(&qp.settings), room)
+            qp.spacing.visit(&cycle.setup.notification, now, (marked || is_gap) && is_open(&qp.settings), room)
         };
         cycle.judge.same(Of("whether a CNP is sent", index), send, bench.get_bit(self.commit.sent))?;
         cycle.counters.np_ecn_marked_roce_packets += u32::from(marked);
@@ -104,7 +128,9 @@ impl NotificationCheck {
         }
         qp.overdue_since = None;
         cycle.counters.np_cnp_sent += 1;
-        cycle.note(format_args!("notify qp={index}"));
+        cycle.judge.same(Of("whether a gap drew the CNP", index), qp.for_gap, bench.get_bit(self.commit.for_gap))?;
+        cycle.counters.roce_slow_restart_cnps += u32::from(qp.for_gap);
+        cycle.note(format_args!("notify qp={index}{}", if qp.for_gap { " on=gap" } else { "" }));
         Ok(Some(cnp(cycle.setup, &qp.settings)))
     }
 

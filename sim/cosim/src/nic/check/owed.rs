@@ -35,6 +35,11 @@ impl<T: Debug> Owed<T> {
             .ok_or_else(|| cycle.judge.mismatch(block, "no such event", format_args!("{committed:?}")))
     }
 
+    /// Something else has had to go first.
+    pub fn excuse(&mut self) {
+        self.passed_over = 0;
+    }
+
     /// Counts a cycle in which the block was free.
     #[inline]
     pub fn wait(&mut self, cycle: &mut Cycle, block: &str) -> Result<(), Error> {

@@ -164,7 +164,9 @@ impl Visit<'_, '_> {
     #[cold]
     pub(super) fn take_gap(&mut self, end: End, flow: u32) {
         self.shared.records.counters.gaps += 1;
-        if !self.host.is_external && self.plan.setup().lossy.cnp_on_out_of_sequence == 1 {
+        if self.host.is_external {
+            self.report_outside(end, ReportKind::Gap, 0);
+        } else if self.plan.setup().lossy.cnp_on_out_of_sequence == 1 {
             self.signal_congestion(end, flow);
         }
     }

@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::Grant;
+use weir_model::nic::timeout::Timeout;
 
 /// The most cycles from the grant that reaches a cap to the last that was already under way.
 const CAP_RESPONSE: u64 = 20;
@@ -38,10 +39,11 @@ impl GrantPort {
     pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Grant>, Error> {
         let (bench, mut taken) = (cycle.bench, None);
         if self.port.crossed(bench) {
-            let user = bench.get(self.port.tuser) as u8;
+            let user = bench.get(self.port.tuser);
             let mut grant = Grant::new(bench.get(self.port.tid) as u16, bench.get(self.port.tdata) as u32);
-            (grant.response, grant.epoch) = (user & 1 == 1, user >> 4 == 1);
-            self.seen.push_back((cycle.now, (grant, user >> 1 & 7)));
+            (grant.response, grant.epoch) = (user & 1 == 1, user >> 4 & 1 == 1);
+            grant.timeout = Timeout((user >> 5) as u8);
+            self.seen.push_back((cycle.now, (grant, user as u8 >> 1 & 7)));
             taken = Some(grant);
         }
         while let Some(&(then, grant)) = self.seen.front() {

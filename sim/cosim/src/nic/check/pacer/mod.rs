@@ -1,8 +1,10 @@
 //! Each QP's bytes and schedule, and the grants that follow from them.
 
+mod advice;
 mod grants;
 
-use super::law::{LawCheck, Update};
+use super::feedback::Feedback;
+use super::law::Update;
 use super::owed::Owed;
 use super::pauses::Pauses;
 use super::{Cycle, Of, PATIENCE, is_open};
@@ -10,6 +12,7 @@ use crate::Error;
 use crate::error::Judge;
 use crate::nic::NicSetup;
 use crate::nic::ports::PacerCommit;
+use advice::Advice;
 use grants::{Caps, GrantPort};
 use weir_bench::Bench;
 use weir_cores::nic::{LawEvent, PacerEvent};
@@ -50,6 +53,7 @@ struct Qp {
     ledger: Ledger,
     schedule: Schedule,
     bytes: ByteCounter,
+    advice: Advice,
     /// Its next packet has been due, so a later cut need not hold it back.
     cleared: bool,
     /// The packet after that was due too, at its last grant.
@@ -140,14 +144,14 @@ impl PacerCheck {
         &mut self,
         cycle: &mut Cycle,
         pauses: &Pauses,
-        law: &mut LawCheck,
+        feedback: &mut Feedback,
         intake_is_stalled: bool,
     ) -> Result<Option<Grant>, Error> {
         if cycle.bench.get_bit(self.commit.valid) {
-            self.check_commit(cycle, pauses, law)?;
+            self.check_commit(cycle, pauses, feedback)?;
         } else {
             self.updates.wait(cycle, BLOCK)?;
-            if cycle.now > law.last_feedback() + PATIENCE / 4 {
+            if cycle.now > feedback.last_taken() + PATIENCE / 4 {
                 self.said.wait(cycle, BLOCK)?;
             }
         }
@@ -155,12 +159,12 @@ impl PacerCheck {
             self.last_excuse = cycle.now;
         }
         if cycle.now.is_multiple_of(u64::from(cycle.setup.port.qp_count / 8).max(8)) {
-            self.audit(cycle, pauses, law.last_feedback())?;
+            self.audit(cycle, pauses, feedback.last_taken())?;
         }
         self.port.check(cycle)
     }
 
-    fn check_commit(&mut self, cycle: &mut Cycle, pauses: &Pauses, law: &mut LawCheck) -> Result<(), Error> {
+    fn check_commit(&mut self, cycle: &mut Cycle, pauses: &Pauses, feedback: &mut Feedback) -> Result<(), Error> {
         let bench = cycle.bench;
         let event: PacerEvent = cycle.choice(self.commit.event)?;
         // The core ages its QPs while the size of its tables is still being read.
@@ -175,20 +179,20 @@ impl PacerCheck {
         let could_send = self.qps.get(usize::from(index)).is_some_and(Qp::may_send);
         let mut granted = false;
         match event {
-            PacerEvent::Turn | PacerEvent::FirstTurn => granted = self.turn(cycle, pauses, law, event)?,
+            PacerEvent::Turn | PacerEvent::FirstTurn => granted = self.turn(cycle, pauses, feedback, event)?,
             PacerEvent::Rate | PacerEvent::Cut | PacerEvent::Load => self.update(cycle, index, event)?,
             PacerEvent::Age => {
                 cycle.qp(self.commit.qp, self.qps.len())?;
                 self.qps[usize::from(index)].schedule.age(&cycle.setup.pacer, now);
             }
-            _ => self.listen(cycle, law, index, event)?,
+            _ => self.listen(cycle, feedback, index, event)?,
         }
         if event == PacerEvent::Refused {
             return Ok(());
         }
 
         let qp = &mut self.qps[usize::from(index)];
-        let moved = !matches!(event, PacerEvent::Age | PacerEvent::Doorbell | PacerEvent::Acked);
+        let moved = !matches!(event, PacerEvent::Age | PacerEvent::Doorbell | PacerEvent::Acked | PacerEvent::Gap);
         if moved || !could_send {
             qp.last_change = cycle.now;
         }
@@ -203,13 +207,13 @@ impl PacerCheck {
         &mut self,
         cycle: &mut Cycle,
         pauses: &Pauses,
-        law: &mut LawCheck,
+        feedback: &mut Feedback,
         event: PacerEvent,
     ) -> Result<bool, Error> {
         let index = cycle.qp(self.commit.qp, self.qps.len())?;
         let (qp, setup) = (&mut self.qps[usize::from(index)], cycle.setup);
         self.last_excuse = cycle.now;
-        let Some(grant) = qp.open.then(|| qp.ledger.grant(index)).flatten() else { return Ok(false) };
+        let Some(mut grant) = qp.open.then(|| qp.ledger.grant(index)).flatten() else { return Ok(false) };
         let (subject, priority) = (Of("a grant", index), qp.priority);
         cycle.judge.holds(qp.cleared, subject, "none before it is due", "one")?;
         cycle.judge.holds(!pauses.forbids_grant(priority, cycle.now - TIME_AGE), subject, "none in a pause", "one")?;
@@ -223,13 +227,17 @@ impl PacerCheck {
         qp.second_cleared = further.due() <= cycle.clock.moment(cycle.now);
         (qp.overdue_since, qp.free_since) = (None, None);
         if qp.bytes.count(&setup.dcqcn, grant.allowance) {
-            law.will_hear(index, LawEvent::Bytes);
+            feedback.push_visit(index, LawEvent::Bytes);
         }
         self.caps.change(setup, cycle.now, priority, grant.allowance, true);
         self.grants[usize::from(priority)] += 1;
+        grant.timeout = qp.advice.grant(cycle, grant, qp.ledger.in_flight);
         self.port.expect(grant, priority);
         cycle.counters.grants += 1;
-        cycle.note(format_args!("grant qp={index} bytes={}", grant.allowance));
+        match grant.timeout.0 {
+            0 => cycle.note(format_args!("grant qp={index} bytes={}", grant.allowance)),
+            advice => cycle.note(format_args!("grant qp={index} bytes={} advice={advice}", grant.allowance)),
+        }
         Ok(true)
     }
 
@@ -248,6 +256,7 @@ impl PacerCheck {
             qp.bytes = ByteCounter::default();
         }
         if let Some(load) = update.load {
+            qp.advice = Advice::default();
             qp.schedule.forget();
             (qp.open, qp.priority) = (is_open(&load), load.qp_priority as u8);
             (qp.ledger.mtu, qp.ledger.window) = (load.qp_mtu, load.qp_window);
@@ -255,7 +264,13 @@ impl PacerCheck {
         Ok(())
     }
 
-    fn listen(&mut self, cycle: &mut Cycle, law: &mut LawCheck, index: u16, event: PacerEvent) -> Result<(), Error> {
+    fn listen(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        index: u16,
+        event: PacerEvent,
+    ) -> Result<(), Error> {
         let said = self.said.take(cycle, BLOCK, (index, event))?;
         let (Said::Doorbell(Doorbell { qp: named, .. }) | Said::Report(Report { qp: named, .. })) = said;
         let setup = cycle.setup;
@@ -267,10 +282,11 @@ impl PacerCheck {
             }
             (Some(qp), Said::Report(report)) => {
                 qp.ledger.report(report);
+                qp.advice.report(cycle, report);
                 if matches!(report.kind, ReportKind::Cancel | ReportKind::Void) {
                     self.caps.change(setup, cycle.now, qp.priority, report.bytes, false);
                 }
-                take_report(cycle, law, qp, report)
+                take_report(cycle, feedback, qp, report)
             }
             _ => {
                 cycle.counters.transport_unknown_qp += 1;
@@ -315,8 +331,11 @@ impl PacerCheck {
 }
 
 /// Applies what a report does beyond the ledger, and returns its event.
-fn take_report(cycle: &mut Cycle, law: &mut LawCheck, qp: &mut Qp, report: Report) -> PacerEvent {
+fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: Report) -> PacerEvent {
     let (settings, now) = (&cycle.setup.pacer, cycle.clock.moment(cycle.now - TIME_AGE));
+    if matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout) && cycle.setup.lossy.roce_slow_restart_en == 1 {
+        feedback.push_visit(report.qp, LawEvent::Loss);
+    }
     let mut refund = |wire_bytes| {
         qp.schedule.age(settings, now);
         qp.schedule.refund(wire_bytes);
@@ -328,14 +347,11 @@ fn take_report(cycle: &mut Cycle, law: &mut LawCheck, qp: &mut Qp, report: Repor
             cycle.counters.packet_seq_err += 1;
             PacerEvent::Rewind
         }
-        ReportKind::Timeout => {
-            cycle.counters.local_ack_timeout_err += 1;
-            PacerEvent::Timeout
-        }
+        ReportKind::Timeout => PacerEvent::Timeout,
         ReportKind::Reset => {
             qp.schedule.forget();
             qp.bytes = ByteCounter::default();
-            law.will_hear(report.qp, LawEvent::Restart);
+            feedback.push_visit(report.qp, LawEvent::Restart);
             PacerEvent::Reset
         }
         ReportKind::Unused => {
@@ -345,6 +361,14 @@ fn take_report(cycle: &mut Cycle, law: &mut LawCheck, qp: &mut Qp, report: Repor
         ReportKind::Cancel => {
             refund(report.bytes + settings.packet_overhead);
             PacerEvent::Cancel
+        }
+        ReportKind::Gap => {
+            if cycle.setup.lossy.cnp_on_out_of_sequence == 1 {
+                feedback.push_gap(report.qp);
+            }
+            cycle.counters.out_of_sequence += 1;
+            cycle.note(format_args!("gap qp={}", report.qp));
+            PacerEvent::Gap
         }
         _ => PacerEvent::Void,
     }
