@@ -3,6 +3,7 @@
 mod compare;
 mod export;
 mod run;
+mod study;
 mod synth;
 mod trace;
 
@@ -19,6 +20,8 @@ enum Command {
     Run(run::Args),
     /// Run the same flows under several algorithms and seeds, and print one table
     Compare(compare::Args),
+    /// Set a paper's claim beside what Weir measures, in tables and plots
+    Study(study::Args),
     /// Check and compare traces of the hardware's decisions
     #[command(subcommand)]
     Trace(trace::Command),
@@ -35,6 +38,7 @@ pub fn main(registry: &Registry) -> ExitCode {
     let result = match Command::parse() {
         Command::Run(args) => run::run(args, registry),
         Command::Compare(args) => compare::run(args, registry),
+        Command::Study(args) => study::run(args, registry),
         Command::Trace(command) => trace::run(command, registry),
         Command::Export(args) => export::run(args),
         Command::Synth(args) => synth::run(args),

@@ -7,6 +7,7 @@
 //! # Ok::<(), weir_lab::Error>(())
 //! ```
 
+mod batch;
 mod choices;
 mod compare;
 mod file;
@@ -14,9 +15,11 @@ mod hardware;
 mod ns3;
 mod output;
 mod paths;
+mod plot;
 mod registry;
 mod run;
 mod scenario;
+mod study;
 
 use std::path::{Path, PathBuf};
 
@@ -28,6 +31,7 @@ pub use output::{
 pub use registry::Registry;
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};
+pub use study::{Report, Study, StudyOptions};
 pub use weir_fabric::Framing;
 
 /// Why a run could not be made. A run that is made and fails a check says so in [`Results::failures`].

@@ -18,7 +18,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+    pub(crate) fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
         let (min, max) = (values.clone().reduce(f64::min)?, values.clone().reduce(f64::max)?);
         let mean = values.clone().sum::<f64>() / values.count() as f64;
         Some(Self { mean: mean.clamp(min, max), min, max })

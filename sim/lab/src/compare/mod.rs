@@ -7,15 +7,13 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::figures::{Figure, Spread};
+use crate::batch::{in_parallel, seeds};
 use crate::output::{VERSION, write_file, write_json};
 use crate::run::{clear, entries, make_folder, remove};
 use crate::{Error, Options, Overrides, Scenario, Summary};
-
-const MAX_SEEDS: u64 = 1000;
 
 /// What to compare.
 #[derive(Clone, Debug)]
@@ -97,9 +95,6 @@ pub fn compare(
     options: &Options,
 ) -> Result<Comparison, Error> {
     let names = contest.names()?;
-    if !(1..=MAX_SEEDS).contains(&contest.seeds) {
-        return Err(Error::Input(format!("--seeds is how many seeds to run, from 1 to {MAX_SEEDS}")));
-    }
     let load = |name: &str, seed: Option<u64>| {
         let mut overrides = overrides.clone();
         (overrides.cc, overrides.seed) = (Some(name.parse().map_err(Error::Input)?), seed);
@@ -119,7 +114,7 @@ pub fn compare(
             warnings.push(format!("no flow runs {name}: each names an algorithm or a rate of its own"));
         }
     }
-    let seeds: Vec<_> = (0..contest.seeds).map(|later| first_seed.wrapping_add(later)).collect();
+    let seeds = seeds(first_seed, contest.seeds)?;
 
     let trial = |(name, seed): (&String, u64)| {
         let (scenario, folder) = (load(name, Some(seed))?, format!("runs/{name}-{seed}"));
@@ -132,13 +127,8 @@ pub fn compare(
         })
     };
     let runs: Vec<_> = names.iter().flat_map(|name| seeds.iter().map(move |&seed| (name, seed))).collect();
-    let jobs = if contest.jobs == 0 { rayon::current_num_threads() } else { contest.jobs };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(runs.len())).build();
-    let pool = pool.map_err(|error| Error::Input(format!("{jobs} jobs cannot start: {error}")))?;
     prepare(&options.out)?;
-    // Every run is a task of its own, as some take far longer than others. All end, so the error is always the first's.
-    let trials: Vec<Result<_, Error>> = pool.install(|| runs.into_par_iter().with_max_len(1).map(trial).collect());
-    let trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let trials = in_parallel(contest.jobs, runs, trial)?;
 
     for Trial { folder, warnings: own, .. } in &trials {
         warnings.extend(own.iter().map(|warning| format!("{folder}: {warning}")));

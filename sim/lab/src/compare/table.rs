@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Comparison, Contender, Figure, Spread};
+use crate::batch::write_aligned;
 
 impl Display for Comparison {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -14,13 +15,7 @@ impl Display for Comparison {
             _ => writeln!(out, "Seed        {}", self.seeds[0])?,
         }
         writeln!(out)?;
-        let rows = self.rows();
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
-        let widths: Vec<_> = (0..=self.algorithms.len()).map(width).collect();
-        for row in &rows {
-            let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}")).collect();
-            writeln!(out, "{}", cells.join("   ").trim_end())?;
-        }
+        write_aligned(out, &self.rows())?;
         writeln!(out)
     }
 }

@@ -7,7 +7,7 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 10] = scenarios![
+pub(crate) const BUILT_IN: [(&str, &str); 12] = scenarios![
     "demo",
     "incast",
     "leaf-spine-32",
@@ -17,5 +17,7 @@ pub(crate) const BUILT_IN: [(&str, &str); 10] = scenarios![
     "mix",
     "all-reduce",
     "ring-deadlock",
-    "lossy-incast"
+    "lossy-incast",
+    "lossy-victim",
+    "lossy-websearch"
 ];

@@ -97,6 +97,11 @@ impl<'a> Results<'a> {
         &self.flows.outcome
     }
 
+    /// A flow's goodput within the window, as in `flows.csv`.
+    pub(crate) fn goodput_bps(&self, flow: usize) -> Option<u64> {
+        self.flows.row(flow).goodput_bps
+    }
+
     pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
         write_json(&folder.join("summary.json"), &self.summary)?;
         write_file(&folder.join("flows.csv"), |out| self.flows.write_csv(out))?;

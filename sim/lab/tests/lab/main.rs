@@ -1,6 +1,7 @@
 //! Scenarios read and run through the library.
 
 mod faults;
+mod lossy_claims;
 mod ns3;
 mod recovery;
 mod registry;

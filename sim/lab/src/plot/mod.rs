@@ -1,0 +1,68 @@
+//! Line plots, as plain data and as SVG.
+
+mod scale;
+mod svg;
+
+use serde::Serialize;
+
+use crate::Spread;
+
+/// Lines over two axes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Plot {
+    /// The stem of its file's name.
+    pub name: String,
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub lines: Vec<Line>,
+    pub levels: Vec<Level>,
+}
+
+/// An axis spans what is drawn against it. A linear one includes 0, and a logarithmic one leaves out all up to 0.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Axis {
+    /// The quantity and its unit.
+    pub label: String,
+    pub logarithmic: bool,
+    /// The values that are marked, and their names. If there are none, round numbers are.
+    pub ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    pub fn linear(label: &str) -> Self {
+        Self { label: label.into(), logarithmic: false, ticks: Vec::new() }
+    }
+
+    pub fn logarithmic(label: &str) -> Self {
+        Self { logarithmic: true, ..Self::linear(label) }
+    }
+
+    fn can_show(&self, value: f64) -> bool {
+        value.is_finite() && (value > 0.0 || !self.logarithmic)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Line {
+    pub label: String,
+    /// Lines of one family have the same colour and marker.
+    pub family: usize,
+    /// A dashed line also has hollow markers.
+    pub dashed: bool,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Point {
+    pub x: f64,
+    /// The line goes through the mean, and a whisker spans the extremes. It breaks at a point that has none.
+    pub y: Option<Spread>,
+}
+
+/// A value of y that is drawn across the plot, such as a threshold.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Level {
+    pub label: String,
+    pub y: f64,
+}

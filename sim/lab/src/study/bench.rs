@@ -1,0 +1,104 @@
+//! The runs of a study. Each is one that `weir run` makes too.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::StudyOptions;
+use super::evidence::{Cell, FLOWS_FAIL};
+use crate::batch::in_parallel;
+use crate::run::simulate;
+use crate::{Error, Overrides, Results, Scenario};
+
+/// A built-in scenario with some changes. It prints as its command, without the seed.
+#[derive(Clone, Debug)]
+pub(super) struct Case {
+    scenario: &'static str,
+    cc: Option<&'static str>,
+    assignments: Vec<String>,
+}
+
+impl Case {
+    pub fn new(scenario: &'static str) -> Self {
+        Self { scenario, cc: None, assignments: Vec::new() }
+    }
+
+    pub fn cc(&self, name: &'static str) -> Self {
+        Self { cc: Some(name), ..self.clone() }
+    }
+
+    /// Adds a `--set` for each word.
+    pub fn set(&self, assignments: &str) -> Self {
+        let mut case = self.clone();
+        case.assignments.extend(assignments.split_whitespace().map(String::from));
+        case
+    }
+}
+
+impl Display for Case {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "weir run {}", self.scenario)?;
+        self.cc.iter().try_for_each(|name| write!(out, " --cc {name}"))?;
+        self.assignments.iter().try_for_each(|assignment| write!(out, " --set {assignment}"))
+    }
+}
+
+/// What was kept of a case's run under each seed, or nothing if any of them [failed](Results::failures).
+#[derive(Clone, Debug)]
+pub(super) struct Runs<T>(Option<Vec<T>>);
+
+impl<T> Runs<T> {
+    pub fn cell(&self, figure: impl Fn(&T) -> Option<f64>) -> Cell {
+        let Some(runs) = &self.0 else { return Cell::without(FLOWS_FAIL) };
+        runs.iter().map(figure).collect::<Option<_>>().map_or_else(|| Cell::without("no flows"), Cell::of)
+    }
+}
+
+/// What a study works with.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bench<'a> {
+    pub options: &'a StudyOptions,
+    pub seeds: &'a [u64],
+}
+
+impl Bench<'_> {
+    pub fn load(&self, case: &Case, seed: u64) -> Result<Scenario, Error> {
+        let set = case.assignments.iter().map(|assignment| assignment.parse()).collect::<Result<_, _>>();
+        let overrides = Overrides {
+            cc: case.cc.map(str::parse).transpose().map_err(Error::Input)?,
+            seed: Some(seed),
+            set: set.map_err(Error::Input)?,
+            registry: self.options.registry.clone(),
+            ..Overrides::default()
+        };
+        Scenario::load(case.scenario.as_ref(), &overrides)
+    }
+
+    /// Runs each case under each seed, in the model.
+    pub fn run<T: Send>(&self, cases: &[Case], keep: impl Fn(&Results) -> T + Sync) -> Result<Vec<Runs<T>>, Error> {
+        let tasks: Vec<_> = cases.iter().flat_map(|case| self.seeds.iter().map(move |&seed| (case, seed))).collect();
+        if let Some(case) = cases.first() {
+            (self.options.on_runs)(case.scenario, tasks.len());
+        }
+        let runs = in_parallel(self.options.jobs, tasks, |(case, seed)| {
+            let scenario = self.load(case, seed)?;
+            let results = simulate(&scenario);
+            Ok(results.failures().is_empty().then(|| keep(&results)))
+        });
+        let mut runs = runs?.into_iter();
+        let mut next_case = || runs.by_ref().take(self.seeds.len()).collect::<Vec<_>>().into_iter().collect();
+        Ok(cases.iter().map(|_| Runs(next_case())).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_case_whose_flows_fail_has_no_figure_and_the_next_keeps_its_own() {
+        let bench = Bench { options: &StudyOptions::new(""), seeds: &[4, 5] };
+        let case = Case::new("incast").set("flows.0.size=10KB");
+        let runs = bench.run(&[case.set("stop=1us"), case], |results| results.summary().seed).unwrap();
+        let cells: Vec<_> = runs.iter().map(|runs| runs.cell(|&seed| Some(seed as f64))).collect();
+        assert_eq!(cells, [Cell::without(FLOWS_FAIL), Cell::of(vec![4.0, 5.0])]);
+    }
+}

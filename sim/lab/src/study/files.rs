@@ -1,0 +1,47 @@
+//! A study's files.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::Report;
+use super::evidence::Table;
+use super::text::Markdown;
+use crate::Error;
+use crate::output::{VERSION, write_file, write_json};
+
+impl Report {
+    /// Tables and plots bear the study's name, which keeps them apart from a run's files and another study's.
+    pub(super) fn file(&self, name: &str, extension: &str) -> String {
+        format!("{}-{name}.{extension}", self.study)
+    }
+
+    pub(super) fn write(&self, folder: &Path) -> Result<(), Error> {
+        for section in &self.evidence.sections {
+            for table in &section.tables {
+                write_file(&folder.join(self.file(&table.name, "csv")), |out| self.write_csv(table, out))?;
+            }
+            for plot in &section.plots {
+                write_file(&folder.join(self.file(&plot.name, "svg")), |out| out.write_all(plot.svg().as_bytes()))?;
+            }
+        }
+        write_file(&folder.join("study.md"), |out| write!(out, "{}", Markdown(self)))?;
+        write_json(&folder.join("study.json"), self)
+    }
+
+    /// A line for each cell and seed.
+    fn write_csv(&self, table: &Table, out: impl Write) -> io::Result<()> {
+        let mut sheet = csv::Writer::from_writer(out);
+        sheet.write_record(["version", "row", "column", "seed", "value", "missing", "command"])?;
+        for row in &table.rows {
+            for (column, cell) in table.columns.iter().zip(&row.cells) {
+                let flags = column.flags.as_ref().map_or(String::new(), |flags| format!(" {flags}"));
+                for (index, seed) in self.seeds.iter().enumerate() {
+                    let command = row.command.as_ref().map(|command| format!("{command}{flags} --seed {seed}"));
+                    let value = cell.values.get(index);
+                    sheet.serialize((VERSION, &row.label, &column.label, seed, value, cell.missing, command))?;
+                }
+            }
+        }
+        sheet.flush()
+    }
+}

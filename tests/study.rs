@@ -1,0 +1,147 @@
+//! `weir study`, as a user calls it.
+
+mod common;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use common::{summary, text, weir};
+use serde_json::Value;
+
+/// What a quick study prints, and its files by name.
+#[derive(PartialEq)]
+struct Study {
+    printed: String,
+    files: BTreeMap<String, String>,
+}
+
+static LOSSY: LazyLock<Study> = LazyLock::new(|| Study::make("lossy --quick --seed 7 --jobs 3"));
+
+impl Study {
+    fn make(arguments: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let output = weir(folder.path(), &format!("study {arguments}"));
+        assert!(output.status.success(), "{}", text(&output.stderr));
+        let files = fs::read_dir(folder.path().join("weir-out")).unwrap().map(Result::unwrap);
+        let files =
+            files.map(|file| (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap()));
+        Self { printed: text(&output.stdout).into(), files: files.collect() }
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.files["study.json"]).unwrap()
+    }
+
+    /// The value, the reason for its absence and the command that a table's file gives for a cell.
+    fn cell(&self, table: &str, row: &str, column: &str) -> (Option<f64>, String, String) {
+        let mut sheet = csv::Reader::from_reader(self.files[&format!("lossy-{table}.csv")].as_bytes());
+        let line = sheet.records().map(Result::unwrap).find(|line| (&line[1], &line[2]) == (row, column)).unwrap();
+        (line[4].parse().ok(), line[5].into(), line[6].into())
+    }
+}
+
+fn items<'a>(object: &'a Value, key: &str) -> &'a [Value] {
+    object[key].as_array().unwrap()
+}
+
+fn first_flows_gbps(folder: &Path) -> f64 {
+    let mut flows = csv::Reader::from_path(folder.join("weir-out/flows.csv")).unwrap();
+    let first: BTreeMap<String, String> = flows.deserialize().next().unwrap().unwrap();
+    first["goodput_bps"].parse::<f64>().unwrap() / 1e9
+}
+
+#[test]
+fn a_cells_command_gives_its_figure() {
+    let goodput: fn(&Path) -> f64 = |folder| summary(folder)["measured"]["goodput_bps"].as_f64().unwrap() / 1e9;
+    let drops = |folder: &Path| summary(folder)["drops"].as_f64().unwrap();
+    let slowdown = |folder: &Path| summary(folder)["slowdown"]["mean"].as_f64().unwrap();
+    let cells = [
+        ("incast-goodput", "PFC, DCQCN, go-back-N", "1 MiB", goodput),
+        ("incast-goodput", "Lossy, no control, selective repeat", "256 KiB", goodput),
+        ("ecn-incast-goodput", "Kmin 5 KB, Kmax 20 KB", "256 KiB", goodput),
+        ("features", "Lossy, without slow restart", "Drops", drops),
+        ("victim-goodput", "PFC, DCQCN, go-back-N", "1 MiB", first_flows_gbps),
+        ("victim-goodput", "Alone on the idle fabric", "32 MiB", first_flows_gbps),
+        ("near-victim-goodput", "Lossy, DCQCN, go-back-N", "1 MiB", first_flows_gbps),
+        ("websearch-slowdown", "Lossy, DCQCN, selective repeat", "256 KiB", slowdown),
+    ];
+    for (table, row, column, figure) in cells {
+        let ((value, _, command), folder) = (LOSSY.cell(table, row, column), tempfile::tempdir().unwrap());
+        assert!(weir(folder.path(), command.strip_prefix("weir ").unwrap()).status.success(), "{command}");
+        let (value, again) = (value.unwrap(), figure(folder.path()));
+        assert!(value > 0.0 && (again / value - 1.0).abs() < 1e-12, "{command} gives {again}, not {value}");
+    }
+}
+
+#[test]
+fn a_cell_says_so_where_pfc_has_no_room() {
+    let (value, missing, command) = LOSSY.cell("incast-goodput", "PFC, DCQCN, go-back-N", "256 KiB");
+    assert_eq!((value, missing.as_str()), (None, "no room"));
+    let refusal = weir(tempfile::tempdir().unwrap().path(), command.strip_prefix("weir ").unwrap());
+    assert!(text(&refusal.stderr).contains("reserves and headroom"));
+    assert!(LOSSY.printed.contains("no room") && LOSSY.printed.contains("Untested at 256 KiB (no room for PFC)."));
+}
+
+#[test]
+fn the_overview_and_the_findings_follow_from_the_tables() {
+    let value = |table, row: &str| LOSSY.cell(table, row, "1 MiB").0.unwrap();
+    let pair = |table| ["Lossy", "PFC"].map(|fabric| value(table, &format!("{fabric}, DCQCN, go-back-N")));
+    let ([lossy, lossless], [lossy_slowdown, lossless_slowdown]) = (pair("incast-goodput"), pair("websearch-slowdown"));
+    let kept = 100.0 * lossy / lossless;
+    assert_eq!(value("kept", "Incast, DCQCN, go-back-N"), kept);
+    assert_eq!(value("kept", "Web search, DCQCN, go-back-N"), 100.0 * lossless_slowdown / lossy_slowdown);
+
+    let finding = &LOSSY.json()["findings"][0];
+    assert_eq!(finding["verdict"], if kept >= 95.0 { "holds" } else { "fails" });
+    assert!(finding["result"].as_str().unwrap().contains(&format!("{kept:.1}% ({lossy:.1} of {lossless:.1} Gb/s)")));
+}
+
+#[test]
+fn the_page_joins_every_file_and_the_text_has_every_command() {
+    let (study, page) = (LOSSY.json(), &LOSSY.files["study.md"]);
+    assert_eq!([&study["version"], &study["seeds"][0]], [1, 7]);
+    assert!(page.contains(study["claim"].as_str().unwrap()) && page.contains("do not test the claim"));
+    let mut expected = vec!["study.json".to_owned(), "study.md".into()];
+    for section in items(&study, "sections") {
+        for (kind, extension) in [("tables", "csv"), ("plots", "svg")] {
+            for item in items(section, kind) {
+                let file = format!("lossy-{}.{extension}", item["name"].as_str().unwrap());
+                assert!(page.contains(&format!("]({file})")), "{file}");
+                expected.push(file);
+            }
+        }
+        let rows = items(section, "tables").iter().flat_map(|table| items(table, "rows"));
+        for command in rows.filter_map(|row| row["command"].as_str()) {
+            assert!([page, &LOSSY.printed].iter().all(|text| text.contains(&format!("  {command}\n"))), "{command}");
+        }
+    }
+    expected.sort();
+    assert!(LOSSY.files.keys().eq(&expected));
+}
+
+#[test]
+fn the_results_are_the_same_on_any_number_of_threads() {
+    assert!(Study::make("LOSSY --quick --seed 7 --jobs 1") == *LOSSY);
+}
+
+#[test]
+fn without_a_known_name_the_studies_are_listed_and_bad_flags_are_refused_before_any_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let listed = weir(folder.path(), "study");
+    assert!(listed.status.success() && text(&listed.stdout).contains("  lossy     Does RoCE keep"));
+    fs::write(folder.path().join("file"), "").unwrap();
+    let refusals = [
+        ("study lousy", "there is no study \"lousy\"; choose from\n  lossy "),
+        ("study lossy --seeds 0", "from 1 to 1000"),
+        ("study lossy --out file", "is a file, not a folder"),
+    ];
+    for (arguments, cause) in refusals {
+        let output = weir(folder.path(), arguments);
+        let message = text(&output.stderr);
+        assert_eq!(output.status.code(), Some(2));
+        assert!(message.starts_with("error: ") && message.contains(cause), "{message}");
+    }
+    assert!(!folder.path().join("weir-out").exists());
+}
