@@ -10,12 +10,17 @@ use common::{summary, text, weir};
 
 #[test]
 fn the_manuals_scenarios_and_commands_run() {
-    let pages =
-        [("racks.toml", include_str!("../docs/scenarios.md")), ("busy.toml", include_str!("../docs/traffic.md"))];
+    let pages = [
+        (Some("racks.toml"), include_str!("../docs/scenarios.md")),
+        (Some("busy.toml"), include_str!("../docs/traffic.md")),
+        (None, include_str!("../docs/lossy.md")),
+    ];
     for (name, page) in pages {
         let folder = tempfile::tempdir().unwrap();
-        let scenario = page.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-        fs::write(folder.path().join(name), scenario).unwrap();
+        if let Some(name) = name {
+            let scenario = page.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+            fs::write(folder.path().join(name), scenario).unwrap();
+        }
         let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
         assert!(!commands.is_empty());
         for command in commands {
