@@ -113,11 +113,13 @@ module weir_pacer_advisor (
                     end
                 end
             end
-            else if (!(request && (applied_event == PACER_EVENT_REWIND))) begin
-                if (request && (applied_event == PACER_EVENT_TIMEOUT)) trips_updated_level = doubled;
-                else if (applied_valid && ((applied_event == PACER_EVENT_RESET) || (applied_event ==
-                        PACER_EVENT_LOAD))) trips_updated_level = 5'd0;
+            else if (request && (applied_event == PACER_EVENT_REWIND)) begin
+                if (trips_current_ambiguous && (|trips_current_ahead) && (|trips_current_level)) trips_updated_level =
+                        trips_current_level - 5'd1;
             end
+            else if (request && (applied_event == PACER_EVENT_TIMEOUT)) trips_updated_level = doubled;
+            else if (applied_valid && ((applied_event == PACER_EVENT_RESET) || (applied_event == PACER_EVENT_LOAD)))
+                    trips_updated_level = 5'd0;
         end
     end
 

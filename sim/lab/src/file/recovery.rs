@@ -20,6 +20,12 @@ pub(crate) struct Keys {
     min_timeout: Option<Text<Time>>,
 }
 
+/// About the longest that a packet waits in one queue, if none is paused: dynamic thresholds leave part of a buffer free.
+fn longest_wait(Setup { topology, switch, .. }: &Setup) -> Time {
+    let rates = topology.switches().flat_map(|node| topology.ports(node)).map(|port| port.link.rate);
+    rates.min().map_or(Time(0), |slowest| slowest.time_for(Bytes(switch.buffer.0.min(1 << 32) / 2)))
+}
+
 impl Keys {
     /// What is not said follows from whether the fabric can lose packets, so the switches and the faults must be set first.
     pub fn apply(&self, setup: &mut Setup) -> Result<(), String> {
@@ -28,10 +34,13 @@ impl Keys {
             setup.recovery = choose(name, "kind of recovery", &choices)?;
         }
         setup.selective_cap = plain(&self.cap);
-        let (lossy, drops) = (&mut setup.lossy, !setup.switch.pfc);
+        let (wait, lossy, drops) = (longest_wait(setup), &mut setup.lossy, !setup.switch.pfc);
         lossy.roce_slow_restart_en = self.slow_restart.unwrap_or(drops).into();
         lossy.cnp_on_out_of_sequence = self.cnp_on_gap.unwrap_or(drops).into();
         lossy.roce_adp_retrans_en = self.adaptive_timeout.unwrap_or(drops || !setup.faults.is_empty()).into();
+        if drops {
+            lossy.adp_retrans_min = lossy.adp_retrans_min.max(Timeout::at_least(wait).0.into());
+        }
         set(&mut lossy.adp_retrans_min, plain(&self.min_timeout).map(|time| Timeout::at_least(time).0.into()));
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use weir_fabric::{Framing, Recovery, Setup};
+use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Rate, Time};
 
 use super::flows::Row;
@@ -231,10 +232,12 @@ impl Results<'_> {
 
 /// How lost packets are made up for, unless none can be lost and nothing is chosen.
 fn recovery(setup: &Setup) -> Option<String> {
+    let floor = Timeout(setup.lossy.adp_retrans_min as u8).time().unwrap_or_default().min(setup.timeout);
+    let adaptive = format!("a timeout that adapts from {floor} to {}", setup.timeout);
     let features = [
         (setup.lossy.roce_slow_restart_en, "slow restart"),
         (setup.lossy.cnp_on_out_of_sequence, "a CNP on a gap"),
-        (setup.lossy.roce_adp_retrans_en, "an adaptive timeout"),
+        (setup.lossy.roce_adp_retrans_en, &adaptive),
     ];
     let goes_back = setup.recovery == Recovery::GoBackN;
     let mut parts = vec![if goes_back { "go-back-N" } else { "selective repeat" }];

@@ -29,6 +29,13 @@ fn timeouts_are_rounded_up_to_what_the_nic_can_advise() {
 }
 
 #[test]
+fn without_pfc_the_timeouts_floor_covers_the_wait_in_half_a_buffer() {
+    let floor = |changes| setup("lossy-incast", &sets(changes)).lossy.adp_retrans_min;
+    assert_eq!(["switch.buffer=256KiB", "switch.buffer=32MiB", "topology.rate=25G"].map(floor), [4, 9, 6]);
+    assert_eq!(floor("switch.buffer=32MiB switch.pfc=true"), 4);
+}
+
+#[test]
 fn a_key_without_effect_draws_a_warning_and_a_wrong_one_is_refused() {
     for (changes, warning) in [
         ("recovery.kind=selective-repeat verb=read", "READ recovers by go-back-N"),
@@ -52,5 +59,5 @@ fn the_summary_counts_losses_under_mlx5s_names() {
     assert!(count("out_of_sequence") > 0 && count("roce_slow_restart_trans") >= 16);
     assert_eq!(count("packet_seq_err"), count("out_of_sequence"));
     assert_eq!(count("roce_adp_retrans") + count("local_ack_timeout_err"), summary.timeouts);
-    assert!(results.to_string().contains("go-back-N, slow restart, a CNP on a gap, an adaptive timeout"));
+    assert!(results.to_string().contains("go-back-N, slow restart, a CNP on a gap, a timeout that adapts"));
 }

@@ -65,7 +65,11 @@ impl Advisor {
                 }
                 self.ahead = self.ahead.saturating_sub(bytes);
             }
-            ReportKind::Rewind => self.ahead = 0,
+            ReportKind::Rewind => {
+                // A loss shows that the timeout before it was needed, and not too short.
+                let was_real = self.is_ambiguous && self.ahead > 0;
+                (self.level, self.ahead) = (self.level.saturating_sub(was_real.into()), 0);
+            }
             ReportKind::Timeout => {
                 let level = (self.bounded(settings) + 1).min(settings.adp_retrans_max) as u8;
                 *self = Self { level, ahead: bytes, is_ambiguous: true, ..*self };
@@ -117,6 +121,16 @@ mod tests {
             assert_eq!(advisor.advice(&settings()), Timeout(expected));
         }
         assert_eq!([(); 3].map(|()| round_trip(&mut advisor, 0, 1)), [12, 12, 11]);
+    }
+
+    #[test]
+    fn a_loss_after_a_timeout_takes_the_doubling_back() {
+        let mut advisor = Advisor::default();
+        let advice = [ReportKind::Timeout, ReportKind::Timeout, ReportKind::Rewind, ReportKind::Rewind].map(|kind| {
+            advisor.report(&settings(), Tick(0), kind, 2000);
+            advisor.advice(&settings()).0
+        });
+        assert_eq!(advice, [3, 4, 3, 3]);
     }
 
     #[test]

@@ -125,6 +125,9 @@ impl Logic for Advisor {
             }
         } else if self.request.val() && self.applied.val().event == PacerEvent::Rewind {
             self.trips.updated.next.ahead = 0.into();
+            if self.trip.val().ambiguous && self.trip.val().ahead.any() && self.trip.val().level.any() {
+                self.trips.updated.next.level = self.trip.val().level - 1;
+            }
         } else if self.request.val() && self.applied.val().event == PacerEvent::Timeout {
             self.trips.updated.next.level = self.doubled.val();
             self.trips.updated.next.ahead = self.applied.val().bytes;
