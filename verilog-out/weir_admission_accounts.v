@@ -18,6 +18,7 @@ module weir_admission_accounts (
     input  wire lossless,
     input  wire [31:0] threshold,
     input  wire arrives,
+    input  wire harmless,
     input  wire [31:0] bytes,
     input  wire [31:0] released,
     output wire fits,
@@ -27,6 +28,7 @@ module weir_admission_accounts (
 );
 
     reg  charge_arrives = 1'b0;
+    reg  charge_spared = 1'b0;
     reg  [31:0] charge_bytes = 32'd0;
     reg  [31:0] charge_refund = 32'd0;
     reg  [31:0] charge_net = 32'd0;
@@ -55,7 +57,7 @@ module weir_admission_accounts (
     assign fits = under_threshold || (lossless && !term_1[31]);
     assign shared = standing_shared;
     assign paused = pausing;
-    assign under_threshold = !term_0[31];
+    assign under_threshold = charge_spared || !term_0[31];
     assign admitted = charge_arrives && storable && fits;
     assign beyond_reserve = balance_held - {8'd0, settings_reserve};
     assign term_0 = charge_held_limit - balance_held;
@@ -79,6 +81,8 @@ module weir_admission_accounts (
         charge_arrives <= arrives;
         if (reset) charge_arrives <= 1'b0;
     end
+
+    always @(posedge clock) charge_spared <= harmless && !lossless;
 
     always @(posedge clock) charge_bytes <= bytes;
 

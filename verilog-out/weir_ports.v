@@ -115,7 +115,12 @@ module weir_ports (
     input  wire [4:0] departures_3_port,
     input  wire [2:0] departures_3_class,
     input  wire [14:0] departures_3_bytes,
-    input  wire [1:0] departures_3_beats
+    input  wire [1:0] departures_3_beats,
+    output wire [7:0] short_,
+    input  wire [7:0] shorts_0,
+    input  wire [7:0] shorts_1,
+    input  wire [7:0] shorts_2,
+    input  wire [7:0] shorts_3
 );
 
     localparam [3:0] FATE_BUFFER_FULL = 4'd7;
@@ -215,6 +220,7 @@ module weir_ports (
     wire scheduler_turn_known_last;
     wire scheduler_turn_length_known;
     wire ecn_marks;
+    wire [7:0] ecn_short;
     wire transmitter_room;
     wire transmitter_draws;
     wire transmitter_departure_valid;
@@ -276,6 +282,7 @@ module weir_ports (
     assign departure_class = transmitter_departure_class;
     assign departure_bytes = transmitter_departure_bytes;
     assign departure_beats = transmitter_departure_beats;
+    assign short_ = ecn_short;
 
     weir_parser u_parser (
         .clock(clock),
@@ -443,6 +450,10 @@ module weir_ports (
         .departures_3_class(departures_3_class),
         .departures_3_bytes(departures_3_bytes),
         .departures_3_beats(departures_3_beats),
+        .shorts_0(shorts_0),
+        .shorts_1(shorts_1),
+        .shorts_2(shorts_2),
+        .shorts_3(shorts_3),
         .decided_valid(admission_decided_valid),
         .decided_fate(admission_decided_fate),
         .decided_port(admission_decided_port),
@@ -582,7 +593,8 @@ module weir_ports (
         .departure_class(transmitter_departure_class),
         .departure_bytes(transmitter_departure_bytes),
         .departure_beats(transmitter_departure_beats),
-        .marks(ecn_marks)
+        .marks(ecn_marks),
+        .short_(ecn_short)
     );
 
     weir_ports_transmitter u_transmitter (

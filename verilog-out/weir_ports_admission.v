@@ -48,6 +48,10 @@ module weir_ports_admission (
     input  wire [2:0] departures_3_class,
     input  wire [14:0] departures_3_bytes,
     input  wire [1:0] departures_3_beats,
+    input  wire [7:0] shorts_0,
+    input  wire [7:0] shorts_1,
+    input  wire [7:0] shorts_2,
+    input  wire [7:0] shorts_3,
     output wire decided_valid,
     output wire [3:0] decided_fate,
     output wire [4:0] decided_port,
@@ -74,6 +78,7 @@ module weir_ports_admission (
     reg  [19:0] free_words_1 = 20'd0;
     reg  [19:0] free_words_2 = 20'd0;
     reg  [28:0] threshold = 29'd0;
+    reg  has_margin = 1'b0;
     reg  candidate_valid = 1'b0;
     reg  [3:0] candidate_fate = 4'd0;
     reg  [4:0] candidate_port = 5'd0;
@@ -91,6 +96,7 @@ module weir_ports_admission (
     reg  [7:0] verdict_final_beat = 8'd0;
     reg  [8:0] verdict_end = 9'd0;
     reg  [7:0] wanted = 8'd0;
+    reg  [7:0] short_;
     wire storable_0;
     wire storable_1;
     wire storable_2;
@@ -128,6 +134,14 @@ module weir_ports_admission (
     assign term_0 = {12'd0, candidate_final_beat} - free_words_0;
     assign term_1 = {12'd0, candidate_final_beat} - free_words_1;
     assign term_2 = {12'd0, candidate_final_beat} - free_words_2;
+
+    always @* begin
+        short_ = 8'd0;
+        if (routed_port == 5'd0) short_ = shorts_0;
+        if (routed_port == 5'd1) short_ = shorts_1;
+        if (routed_port == 5'd2) short_ = shorts_2;
+        if (routed_port == 5'd3) short_ = shorts_3;
+    end
 
     always @* begin
         paused = 8'd0;
@@ -171,6 +185,8 @@ module weir_ports_admission (
     end
 
     always @(posedge clock) threshold <= pool_free >> settings_threshold_shift;
+
+    always @(posedge clock) has_margin <= |pool_free[28:14];
 
     always @(posedge clock) begin
         candidate_valid <= routed_valid;
@@ -331,6 +347,7 @@ module weir_ports_admission (
         .lossless(lossless_0),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd1)),
+        .harmless(has_margin && short_[1]),
         .bytes({17'd0, routed_length}),
         .released({12'd0, departed_1_total_bytes}),
         .fits(accounts_0_fits),
@@ -355,6 +372,7 @@ module weir_ports_admission (
         .lossless(lossless_1),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd2)),
+        .harmless(has_margin && short_[2]),
         .bytes({17'd0, routed_length}),
         .released({12'd0, departed_2_total_bytes}),
         .fits(accounts_1_fits),

@@ -42,9 +42,11 @@ module weir_ports_ecn (
     input  wire [2:0] departure_class,
     input  wire [14:0] departure_bytes,
     input  wire [1:0] departure_beats,
-    output wire marks
+    output wire marks,
+    output wire [7:0] short_
 );
 
+    reg  [7:0] short_queues = 8'd0;
     reg  [31:0] queued_0 = 32'd0;
     reg  [31:0] queued_1 = 32'd0;
     reg  [31:0] seed = 32'd0;
@@ -56,6 +58,8 @@ module weir_ports_ecn (
     reg  test_under_pmax = 1'b0;
     reg  [31:0] test_point = 32'd0;
     reg  [2:0] test_class = 3'd0;
+    reg  [7:0] under_reserve;
+    wire [31:0] reserve;
     reg  [31:0] mixed;
     reg  [31:0] leaving_v2;
     reg  [31:0] leaving;
@@ -70,9 +74,17 @@ module weir_ports_ecn (
     wire [31:0] term_2;
 
     assign marks = term_1[31] || (test_under_pmax && term_2[31]);
+    assign short_ = short_queues;
+    assign reserve = {8'd0, settings_reserve};
     assign term_0 = {2'd0, random[31:16]} - {1'b0, settings_ecn_pmax};
     assign term_1 = {2'd0, settings_ecn_kmax} - queue;
     assign term_2 = test_point - queue;
+
+    always @* begin
+        under_reserve = 8'd0;
+        if (queued_0 < reserve) under_reserve = 8'd2;
+        if (queued_1 < reserve) under_reserve[2] = 1'b1;
+    end
 
     always @* begin
         mixed = random;
@@ -97,6 +109,8 @@ module weir_ports_ecn (
         if (test_class == 3'd0) queue = queued_0;
         if (test_class == 3'd1) queue = queued_1;
     end
+
+    always @(posedge clock) short_queues <= under_reserve;
 
     always @(posedge clock) begin
         queued_0 <= (queued_0 + {12'd0, arrived_0_total_bytes}) - leaving_v2;

@@ -74,7 +74,7 @@
 /* A bit for each priority on which PFC is sent and obeyed. A class with such a priority is lossless. */
 #define WEIR_SWITCH_PORT_PFC_ENABLE 0x004u
 
-/* The bytes that each class may hold without drawing on the pool. */
+/* The bytes that each class may hold without drawing on the pool. A queue for this port is short below that. */
 #define WEIR_SWITCH_PORT_RESERVE 0x008u
 
 /* The bytes that each lossless class may hold beyond the threshold. */

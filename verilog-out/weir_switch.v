@@ -173,6 +173,7 @@ module weir_switch (
     wire [2:0] ports_0_departure_class;
     wire [14:0] ports_0_departure_bytes;
     wire [1:0] ports_0_departure_beats;
+    wire [7:0] ports_0_short;
     wire ports_1_tx_tvalid;
     wire [511:0] ports_1_tx_tdata;
     wire [63:0] ports_1_tx_tkeep;
@@ -208,6 +209,7 @@ module weir_switch (
     wire [2:0] ports_1_departure_class;
     wire [14:0] ports_1_departure_bytes;
     wire [1:0] ports_1_departure_beats;
+    wire [7:0] ports_1_short;
     wire ports_2_tx_tvalid;
     wire [511:0] ports_2_tx_tdata;
     wire [63:0] ports_2_tx_tkeep;
@@ -243,6 +245,7 @@ module weir_switch (
     wire [2:0] ports_2_departure_class;
     wire [14:0] ports_2_departure_bytes;
     wire [1:0] ports_2_departure_beats;
+    wire [7:0] ports_2_short;
     wire ports_3_tx_tvalid;
     wire [511:0] ports_3_tx_tdata;
     wire [63:0] ports_3_tx_tkeep;
@@ -278,6 +281,7 @@ module weir_switch (
     wire [2:0] ports_3_departure_class;
     wire [14:0] ports_3_departure_bytes;
     wire [1:0] ports_3_departure_beats;
+    wire [7:0] ports_3_short;
     wire [31:0] pool_used;
     wire [28:0] pool_free;
     wire [511:0] crossbar_read_words_0_data;
@@ -525,7 +529,12 @@ module weir_switch (
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats)
+        .departures_3_beats(ports_3_departure_beats),
+        .short_(ports_0_short),
+        .shorts_0(ports_0_short),
+        .shorts_1(ports_1_short),
+        .shorts_2(ports_2_short),
+        .shorts_3(ports_3_short)
     );
 
     weir_ports u_ports_1 (
@@ -641,7 +650,12 @@ module weir_switch (
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats)
+        .departures_3_beats(ports_3_departure_beats),
+        .short_(ports_1_short),
+        .shorts_0(ports_0_short),
+        .shorts_1(ports_1_short),
+        .shorts_2(ports_2_short),
+        .shorts_3(ports_3_short)
     );
 
     weir_ports u_ports_2 (
@@ -757,7 +771,12 @@ module weir_switch (
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats)
+        .departures_3_beats(ports_3_departure_beats),
+        .short_(ports_2_short),
+        .shorts_0(ports_0_short),
+        .shorts_1(ports_1_short),
+        .shorts_2(ports_2_short),
+        .shorts_3(ports_3_short)
     );
 
     weir_ports u_ports_3 (
@@ -873,7 +892,12 @@ module weir_switch (
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats)
+        .departures_3_beats(ports_3_departure_beats),
+        .short_(ports_3_short),
+        .shorts_0(ports_0_short),
+        .shorts_1(ports_1_short),
+        .shorts_2(ports_2_short),
+        .shorts_3(ports_3_short)
     );
 
     weir_pool u_pool (

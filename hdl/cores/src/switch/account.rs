@@ -10,7 +10,9 @@ record! {
     /// bit 31 is a sign.
     struct Charge {
         arrives: bool,
-        bytes: Bits<32>,
+/// It is admitted whatever the threshold.
+spared: bool,
+bytes: Bits<32>,
         /// The balance's change without the frame, and with it.
         refund: Bits<32>,
         net: Bits<32>,
@@ -50,6 +52,8 @@ pub(super) struct Account {
     pub lossless: Signal<In, bool>,
     pub threshold: Signal<In, Bits<32>>,
     pub arrives: Signal<In, bool>,
+    /// Its queue is short, and the pool has room.
+    pub harmless: Signal<In, bool>,
     pub bytes: Signal<In, Bits<32>>,
     pub released: Signal<In, Bits<32>>,
     pub fits: Signal<Out, bool>,
@@ -75,6 +79,7 @@ impl Logic for Account {
         self.paused.next = self.pausing.q.val();
 
         self.charge.d.next.arrives = self.arrives.val();
+        self.charge.d.next.spared = self.harmless.val() && !self.lossless.val();
         self.charge.d.next.bytes = self.bytes.val();
         self.charge.d.next.refund = bits::<32>(0) - self.released.val();
         self.charge.d.next.net = self.bytes.val() - self.released.val();
@@ -82,7 +87,8 @@ impl Logic for Account {
             bit_cast::<32, 24>(self.settings.val().reserve) + self.threshold.val() - self.bytes.val();
         self.charge.d.next.headroom_limit = bit_cast::<32, 24>(self.settings.val().headroom) - self.bytes.val();
 
-        self.under_threshold.next = !(self.charge.q.val().held_limit - self.balance.q.val().held).get_bit(31);
+        self.under_threshold.next =
+            self.charge.q.val().spared || !(self.charge.q.val().held_limit - self.balance.q.val().held).get_bit(31);
         self.fits.next = self.under_threshold.val()
             || (self.lossless.val()
                 && !(self.charge.q.val().headroom_limit - self.balance.q.val().headroom).get_bit(31));

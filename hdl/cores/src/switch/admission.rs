@@ -23,6 +23,8 @@ pub(super) struct Admission {
     pub routed: Signal<In, Job>,
     /// The word that each output has read.
     pub departures: Vec<Signal<In, Transfer>>,
+    /// The classes whose queues are short at each output.
+    pub shorts: Vec<Signal<In, Bits<8>>>,
     pub decided: Signal<Out, Job>,
     /// What each data class holds of the pool.
     pub shares: Vec<Signal<Out, Bits<32>>>,
@@ -34,6 +36,8 @@ pub(super) struct Admission {
     free_words: Vec<DFF<Bits<20>>>,
     class_words: Vec<Constant<Bits<20>>>,
     threshold: DFF<Bits<29>>,
+    has_margin: DFF<bool>,
+    short: Signal<Local, Bits<8>>,
     candidate: DFF<Job>,
     verdict: DFF<Job>,
     wanted: DFF<Bits<8>>,
@@ -49,6 +53,7 @@ impl Admission {
         block! {
             priorities: several(classes + 1),
             departures: several(capacity.ports()),
+            shorts: several(capacity.ports()),
             shares: several(classes),
             departed: (0..=classes).map(|_| Tally::new(capacity.ports())).collect(),
             accounts: several(classes),
@@ -58,7 +63,7 @@ impl Admission {
             fits: several(classes + 1),
             storable: several(classes + 1),
             ..clock, reset, number, settings, pool_free, routed, decided, pausing, threshold, candidate, verdict, wanted,
-            freed, paused
+            freed, paused, has_margin, short
         }
     }
 }
@@ -66,10 +71,17 @@ impl Admission {
 impl Logic for Admission {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, threshold, candidate, verdict, wanted);
+        dff_setup!(self, clock, threshold, has_margin, candidate, verdict, wanted);
         self.decided.next = self.verdict.q.val();
         self.pausing.next = self.wanted.q.val();
         self.threshold.d.next = self.pool_free.val() >> self.settings.val().threshold_shift;
+        self.has_margin.d.next = self.pool_free.val().get_bits::<15>(14).any();
+        self.short.next = 0.into();
+        for port in 0..self.shorts.len() {
+            if self.routed.val().port.index() == port {
+                self.short.next = self.shorts[port].val();
+            }
+        }
         self.candidate.d.next = self.routed.val();
         self.verdict.d.next = self.candidate.q.val();
 
@@ -99,6 +111,7 @@ impl Logic for Admission {
             self.accounts[class - 1].arrives.next = self.routed.val().valid
                 && self.routed.val().fate == Fate::Forwarded
                 && self.routed.val().class.index() == class;
+            self.accounts[class - 1].harmless.next = self.has_margin.q.val() && self.short.val().get_bit(class);
             self.accounts[class - 1].bytes.next = bit_cast::<32, 15>(self.routed.val().length);
             self.accounts[class - 1].released.next = bit_cast::<32, 20>(self.freed.val().bytes);
             self.accounts[class - 1].storable.next = self.storable[class].val();

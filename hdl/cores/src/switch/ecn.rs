@@ -37,6 +37,11 @@ pub(super) struct Ecn {
     pub draws: Signal<In, bool>,
     pub departure: Signal<In, Transfer>,
     pub marks: Signal<Out, bool>,
+    /// A bit for each data class whose queue was under the reserve a cycle before.
+    pub short: Signal<Out, Bits<8>>,
+    short_queues: DFF<Bits<8>>,
+    under_reserve: Signal<Local, Bits<8>>,
+    reserve: Signal<Local, Bits<32>>,
     arrived: Vec<Tally>,
     queued: Vec<DFF<Bits<32>>>,
     seed: DFF<Bits<32>>,
@@ -58,7 +63,7 @@ impl Ecn {
             arrivals: several(capacity.ports()),
             arrived: (0..capacity.classes()).map(|_| Tally::new(capacity.ports())).collect(),
             queued: several(capacity.classes()),
-            ..clock, reset, number, settings, draws, departure, marks,
+            ..clock, reset, number, settings, draws, departure, marks, short, short_queues, under_reserve, reserve,
             seed, reseeds, random, span, scaled, draw, test, mixed, joining, leaving, queue
         }
     }
@@ -67,7 +72,7 @@ impl Ecn {
 impl Logic for Ecn {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, seed, reseeds, random, span, draw, test);
+        dff_setup!(self, clock, seed, reseeds, random, span, draw, test, short_queues);
         clock!(self, clock, scaled);
         self.span.d.next = self.settings.val().ecn_kmax - self.settings.val().ecn_kmin;
         self.scaled.a.next = self.span.q.val();
@@ -97,6 +102,8 @@ impl Logic for Ecn {
         }
 
         self.queue.next = self.queued[0].q.val();
+        self.under_reserve.next = 0.into();
+        self.reserve.next = bit_cast::<32, 24>(self.settings.val().reserve);
         for i in 0..self.queued.len() {
             self.arrived[i].clock.next = self.clock.val();
             self.arrived[i].reset.next = self.reset.val();
@@ -119,7 +126,12 @@ impl Logic for Ecn {
             if self.test.q.val().class.index() == i {
                 self.queue.next = self.queued[i].q.val();
             }
+            if self.queued[i].q.val() < self.reserve.val() {
+                self.under_reserve.next = self.under_reserve.val().replace_bit(i + 1, true);
+            }
         }
+        self.short_queues.d.next = self.under_reserve.val();
+        self.short.next = self.short_queues.q.val();
         self.marks.next = (bit_cast::<32, 30>(self.settings.val().ecn_kmax) - self.queue.val()).get_bit(31)
             || (self.test.q.val().under_pmax && (self.test.q.val().point - self.queue.val()).get_bit(31));
     }

@@ -124,6 +124,7 @@ impl Logic for Switch {
             for other in 0..self.ports.len() {
                 self.ports[i].arrivals[other].next = self.ports[other].arrival.val();
                 self.ports[i].departures[other].next = self.ports[other].departure.val();
+                self.ports[i].shorts[other].next = self.ports[other].short.val();
             }
         }
         self.control.read_data.next = self.read_data.val();

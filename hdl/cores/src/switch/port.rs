@@ -41,6 +41,8 @@ pub(super) struct Port {
     pub arrivals: Vec<Signal<In, Transfer>>,
     pub departure: Signal<Out, Transfer>,
     pub departures: Vec<Signal<In, Transfer>>,
+    pub short: Signal<Out, Bits<8>>,
+    pub shorts: Vec<Signal<In, Bits<8>>>,
     parser: Parser,
     staging: Staging,
     lookup: Lookup,
@@ -63,13 +65,14 @@ impl Port {
             shares: several(capacity.classes()),
             arrivals: several(capacity.ports()),
             departures: several(capacity.ports()),
+            shorts: several(capacity.ports()),
             staging: Staging::new(capacity),
             lookup: Lookup::new(capacity),
             admission: Admission::new(capacity),
             scheduler: Scheduler::new(capacity),
             ecn: Ecn::new(capacity),
             ..clock, reset, clear, number, rx, tx, commit, access, read_data, settings, table_write, pool_free,
-            write, write_word, read, read_word, arrival, departure,
+            write, write_word, read, read_word, arrival, departure, short,
             parser, timers, pauser, transmitter, registers, status, counters, job
         }
     }
@@ -87,6 +90,7 @@ impl Logic for Port {
         }
         for port in 0..self.arrivals.len() {
             self.admission.departures[port].next = self.departures[port].val();
+            self.admission.shorts[port].next = self.shorts[port].val();
             self.scheduler.arrivals[port].next = self.arrivals[port].val();
             self.ecn.arrivals[port].next = self.arrivals[port].val();
         }
@@ -145,6 +149,7 @@ impl Logic for Port {
         self.ecn.settings.next = self.registers.values.val();
         self.ecn.draws.next = self.transmitter.draws.val();
         self.ecn.departure.next = self.transmitter.departure.val();
+        self.short.next = self.ecn.short.val();
 
         self.transmitter.reset.next = self.reset.val();
         self.transmitter.settings.next = self.settings.val();

@@ -72,6 +72,7 @@ fn an_account_fills_pauses_overflows_and_resumes() {
             ecn_seed,
         },
         lossless,
+        harmless,
         threshold,
         arrives,
         bytes,

@@ -193,8 +193,11 @@ impl Checker {
         let (was, input) = (self.pool_of(ADMISSION_AGE), &mut self.inputs[port]);
         let Some((mut frame, summary)) = input.parsed.pop_front() else { return };
         frame.cycle = input.copy(self.judge.cycle.0, &frame);
-        let admitted = route(&self.settings, &summary)
-            .and_then(|(output, class)| input.admit(&frame, class, &was, &mut self.pool).map(|()| (output, class)));
+        let admitted = route(&self.settings, &summary).and_then(|(output, class)| {
+            let queue = self.outputs[output].known_length(class, self.judge.cycle.0);
+            let is_short = self.settings.ports[output].allowance.is_short(queue);
+            input.admit(&frame, class, is_short, &was, &mut self.pool).map(|()| (output, class))
+        });
         match admitted {
             Ok((output, class)) => {
                 input.decided = Some((Decision::Forward { port: output, class }, frame.len()));

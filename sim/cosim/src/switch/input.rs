@@ -71,12 +71,20 @@ impl Input {
         }
     }
 
-    /// Charges a routed frame, against the threshold of the pool as it `was`.
-    pub fn admit(&mut self, frame: &Held, class: usize, was: &Pool, pool: &mut Pool) -> Result<(), Fate> {
+    /// Charges a routed frame, against the threshold of the pool as it `was`. Its queue `is_short` or not.
+    pub fn admit(
+        &mut self,
+        frame: &Held,
+        class: usize,
+        is_short: bool,
+        was: &Pool,
+        pool: &mut Pool,
+    ) -> Result<(), Fate> {
         let Class { account, allowance, free_words, .. } = &mut self.classes[class];
         let (mut charged, mut drawn) = (*account, *pool);
         if class != 0
-            && charged.admit(frame.len(), was.threshold(allowance), allowance, &mut drawn) == Admission::Dropped
+            && charged.admit(frame.len(), was.threshold_towards(is_short, allowance), allowance, &mut drawn)
+                == Admission::Dropped
         {
             return Err(Fate::BufferFull);
         }

@@ -18,6 +18,8 @@ const QUEUE: u64 = 4;
 const REFILL: u64 = 2;
 /// From a beat's read to its offer on the stream.
 const TRANSMIT: u64 = 5;
+/// From a change in a queue's length to the first admission that sees it.
+const LENGTH_AGE: u64 = 5;
 /// The most beats that may be read and not yet sent.
 const UNDER_WAY: usize = 8;
 
@@ -27,8 +29,20 @@ struct Queue {
     bytes: Bytes,
     pausable: u8,
     refilled: u64,
+    /// Its last few lengths, and the cycle in which each came about.
+    recent: VecDeque<(u64, Bytes)>,
     /// How often in a row another data class was chosen while this one was ready.
     passed_over: usize,
+}
+
+impl Queue {
+    fn set_bytes(&mut self, now: u64, bytes: Bytes) {
+        while self.recent.get(1).is_some_and(|(since, _)| since + LENGTH_AGE <= now) {
+            self.recent.pop_front();
+        }
+        self.recent.push_back((now, bytes));
+        self.bytes = bytes;
+    }
 }
 
 /// What could be chosen in a cycle.
@@ -90,12 +104,18 @@ impl Output {
 
     pub fn enqueue(&mut self, class: usize, frame: Held) {
         let queue = &mut self.queues[class];
-        queue.bytes += frame.len();
+        queue.set_bytes(frame.cycle, queue.bytes + frame.len());
         queue.frames.push_back(frame);
         self.waiting += 1;
         if class != 0 {
             self.peak = self.peak.max(queue.bytes);
         }
+    }
+
+    /// A queue's length as an admission sees it `now`.
+    pub fn known_length(&self, class: usize, now: u64) -> Bytes {
+        let known = self.queues[class].recent.iter().rfind(|(since, _)| since + LENGTH_AGE <= now);
+        known.map_or(Bytes(0), |(_, bytes)| *bytes)
     }
 
     /// Checks one cycle, and gives the beat that is read in it.
@@ -198,13 +218,13 @@ impl Output {
             Some(pfc) => Read::Pfc(pfc),
             None if turn.begun => Read::Later { input, class },
             None => {
-                let queue = &mut self.queues[class].bytes;
-                *queue -= frame.len();
+                let queue = self.queues[class].bytes - frame.len();
+                self.queues[class].set_bytes(now, queue);
                 let ip = len::ETHERNET + if frame.tagged { len::VLAN } else { 0 };
                 let marked = class != 0
-                    && self.ecn.marks(*queue, self.random.draw())
+                    && self.ecn.marks(queue, self.random.draw())
                     && frame.bytes[ip..].first_chunk_mut().is_some_and(switch::mark);
-                Read::First { input, class, bytes: frame.len(), queue: *queue, marked }
+                Read::First { input, class, bytes: frame.len(), queue, marked }
             }
         };
         self.beats.push_back(now + TRANSMIT);

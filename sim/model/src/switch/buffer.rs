@@ -25,6 +25,12 @@ impl Allowance {
         Self { reserve: Bytes(4096), headroom, shift: 3, resume_offset: Bytes(3072), lossless: true }
     }
 
+    /// Whether one priority's queue for this port, as an output, is too short to be what fills the buffer.
+    #[inline]
+    pub fn is_short(&self, queue: Bytes) -> bool {
+        queue < self.reserve
+    }
+
     /// What the port keeps out of the pool.
     pub fn set_aside(&self) -> Bytes {
         if self.lossless { self.reserve + self.headroom } else { self.reserve }
@@ -41,6 +47,9 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// A frame is spared only while this much is free, which holds the longest.
+    pub const MARGIN: Bytes = Bytes(1 << 14);
+
     /// The empty pool that `ports` leave of `buffer`, or `None` if they set aside more than all of it.
     pub fn left_of<'a>(buffer: Bytes, ports: impl IntoIterator<Item = &'a Allowance>) -> Option<Self> {
         let size = ports.into_iter().try_fold(buffer.0, |left, port| left.checked_sub(port.set_aside().0))?;
@@ -53,6 +62,14 @@ impl Pool {
     #[inline]
     pub fn threshold(&self, allowance: &Allowance) -> Bytes {
         Bytes(self.size.0.saturating_sub(self.used.0) >> allowance.shift)
+    }
+
+    /// The threshold for one arriving frame. Without PFC there is none for a frame whose queue
+    /// [is short](Allowance::is_short): it would be dropped for another output's congestion.
+    #[inline]
+    pub fn threshold_towards(&self, is_short: bool, allowance: &Allowance) -> Bytes {
+        let is_spared = is_short && !allowance.lossless && self.used + Self::MARGIN <= self.size;
+        if is_spared { Bytes(1 << 60) } else { self.threshold(allowance) }
     }
 }
 
@@ -194,6 +211,20 @@ mod tests {
         assert!(account.resume(threshold, &allowance) && !account.is_paused());
         account.release(account.total(), &allowance, &mut pool);
         assert_eq!((account, pool.used), (Account::default(), Bytes(0)));
+    }
+
+    #[test]
+    fn only_a_lossy_frame_for_a_short_queue_passes_the_threshold_and_only_while_the_pool_has_room() {
+        let (lossy, mut pool) =
+            (Allowance { lossless: false, ..allowance() }, Pool { size: Bytes(116_384), used: Bytes(100_000) });
+        assert!(lossy.is_short(Bytes(4095)) && !lossy.is_short(Bytes(4096)));
+        assert!(pool.threshold_towards(true, &lossy) > pool.size);
+        assert_eq!(
+            [pool.threshold_towards(false, &lossy), pool.threshold_towards(true, &allowance())],
+            [Bytes(2048); 2]
+        );
+        pool.used += Bytes(1);
+        assert_eq!(pool.threshold_towards(true, &lossy), Bytes(2047));
     }
 
     #[test]

@@ -94,7 +94,7 @@ macro_rules! switch_port_setting_registers {
             line_rate @ 0x00: 17 = 100000,
             /// A bit for each priority on which PFC is sent and obeyed. A class with such a priority is lossless.
             pfc_enable @ 0x04: 8 = 8,
-            /// The bytes that each class may hold without drawing on the pool.
+            /// The bytes that each class may hold without drawing on the pool. A queue for this port is short below that.
             reserve @ 0x08: 24 = 4096,
             /// The bytes that each lossless class may hold beyond the threshold.
             headroom @ 0x0c: 24 = 16384,

@@ -134,11 +134,15 @@ impl Settings {
         let pool = self.pool()?.size.0;
         let max_frame = within("max_frame", self.max_frame.0, len::MIN_FRAME as u64..=16_320)?;
         let dense_frame = within("dense_frame", self.dense_frame.0, 1..=16_320)?;
-        let mut admitted = 0;
+        // Beyond the threshold, an input can fill every short queue, and is late to learn that it has.
+        let spared = self.ports.iter().map(|port| port.allowance.reserve.0.saturating_add(2 * max_frame));
+        let (spared, mut admitted) = (spared.fold(0, u64::saturating_add), 0);
         for Port { allowance, .. } in &self.ports {
             let shift = within("threshold_shift", allowance.shift.into(), 0..=7)?;
             let set_aside = within("reserve and headroom, in bytes,", allowance.set_aside().0, 0..=1 << 25)?;
-            admitted = admitted.max(set_aside + pool / ((1 << shift) + 1));
+
+            admitted = admitted
+                .max(set_aside + pool / ((1 << shift) + 1) + if allowance.lossless { 0 } else { spared.min(pool) });
         }
         // Each output may still be reading a frame that is no longer charged, and a late threshold lets in one more.
         let uncharged = (self.ports.len() as u64 + 1) * max_frame.div_ceil(WORD as u64);

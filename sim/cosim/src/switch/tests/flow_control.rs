@@ -78,6 +78,21 @@ fn a_control_frame_passes_a_long_queue_and_data_classes_take_turns() {
 }
 
 #[test]
+fn without_pfc_a_full_output_costs_no_other_a_frame() {
+    let mut settings = star(3, 60_000);
+    settings.ports.iter_mut().for_each(|port| port.allowance.lossless = false);
+    settings.ports[1].rate = Rate::gbps(10);
+    let mut rig = Rig::new(&settings, Backend::Native);
+    for _ in 0..25 {
+        rig.give(0, &frame(0, 1, DATA, 600), 2);
+        rig.give(0, &frame(0, 2, DATA, 900), 1);
+    }
+    rig.run(1500);
+    assert_eq!(rig.sent.iter().filter(|sent| sent.port == 2).count(), 25);
+    assert!(rig.drops.len() > 20);
+}
+
+#[test]
 fn a_paused_output_holds_up_no_other() {
     let mut rig = Rig::new(&star(3, 100_000), Backend::Native);
     rig.give(1, &pause(DATA, u16::MAX), 1);

@@ -4,6 +4,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 use weir_bench::Stimulus;
 use weir_model::frame::Vlan;
+use weir_model::switch::Pool;
 
 use super::*;
 
@@ -17,6 +18,7 @@ fn crowded(ports: usize, classes: u8, random: &mut Pcg64) -> Settings {
         port.ecn = Ecn::new(Bytes(random.random_range(0..500)), Bytes(random.random_range(500..5000)), 0.6).unwrap();
     }
     settings.buffer = Bytes(5000 * ports as u64);
+
     settings.routes.extend([Route::None, Route::over(&(0..ports as u16).collect::<Vec<_>>()), Route::over(&[1, 0])]);
     settings.classes = std::array::from_fn(|priority| priority as u8 % classes + 1);
     (settings.pfc_priorities, settings.pause_refresh, settings.ecmp_seed) = (0b0100_1010, 40, random.random());
@@ -51,7 +53,12 @@ fn small(ports: usize, classes: usize) -> Capacity {
 
 fn soak(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> Rig {
     let random = &mut Pcg64::seed_from_u64(seed);
-    let settings = crowded(ports, classes, random);
+    let mut settings = crowded(ports, classes, random);
+    if seed % 2 == 1 {
+        // This pool is at times above, and at times below, the margin for sparing frames. Its thresholds are as low.
+        settings.buffer += Pool::MARGIN;
+        settings.ports.iter_mut().for_each(|port| port.allowance.shift += 3);
+    }
     let mut rig = Rig::sized(&small(ports, classes.into()), &settings, backend);
     for cycle in 0..cycles {
         let busy = cycle % 1500 < 1100;

@@ -169,10 +169,12 @@ impl<'a> Pressure<'a> {
         let (now, ingress, packet) = (queued.stamp.time(), queued.stamp.port(), &queued.packet);
         let output = routes.output(packet).ok_or(DropCause::NoRoute)?;
         if packet.lane != CONTROL_LANE {
+            let is_short =
+                self.inputs[output].allowance.is_short(outputs.ports[output].lanes[usize::from(packet.lane)].bytes);
             let (pool, Input { allowance, accounts, .. }) = (&mut self.pool, &mut self.inputs[usize::from(ingress)]);
             let account = &mut accounts[usize::from(packet.lane)];
-            if account.admit(Bytes(packet.len.into()), pool.threshold(allowance), allowance, pool) == Admission::Dropped
-            {
+            let threshold = pool.threshold_towards(is_short, allowance);
+            if account.admit(Bytes(packet.len.into()), threshold, allowance, pool) == Admission::Dropped {
                 return Err(if allowance.lossless { DropCause::HeadroomFull } else { DropCause::BufferFull });
             }
             if account.pause(pool.threshold(allowance), allowance) {

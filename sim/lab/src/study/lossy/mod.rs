@@ -156,7 +156,8 @@ impl<'a> Lossy<'a> {
 
     fn victim(&mut self, workload: &Case) -> Result<(), Error> {
         let apart = self.sweep("victim", workload, &Hosts::ALL)?;
-        let near = self.sweep("near-victim", &workload.set("flows.0.to=9"), &Hosts::WITH_DCQCN)?;
+        let near =
+            self.sweep("near-victim", &workload.set("flows.0.to=9 traffic.0.from=1-3,10-11"), &Hosts::WITH_DCQCN)?;
         let (mut goodput, incasts, near) = (apart.table(VICTIM), apart.table(CULPRITS), near.table(VICTIM));
         let idle = vec![("Alone on the idle fabric".into(), workload.set("traffic.0.start=1s"))];
         let alone = Sweep::run(self.bench, "alone", self.buffers, idle)?.table(VICTIM).rows.remove(0);
@@ -164,6 +165,7 @@ impl<'a> Lossy<'a> {
         let tests = [
             ("Victim, DCQCN, go-back-N: PFC leaves it", Bound::AtMost(STALLED), Hosts::Dcqcn.lossless(&goodput)),
             ("Victim, DCQCN, go-back-N: without PFC it keeps", Bound::AtLeast(SPARED), Hosts::Dcqcn.lossy(&goodput)),
+            ("Near victim, DCQCN, go-back-N: PFC leaves it", Bound::AtMost(STALLED), Hosts::Dcqcn.lossless(&near)),
             ("Near victim, DCQCN, go-back-N: without PFC it keeps", Bound::AtLeast(SPARED), Hosts::Dcqcn.lossy(&near)),
         ];
         for (subject, bound, cells) in tests {
@@ -180,9 +182,9 @@ impl<'a> Lossy<'a> {
                       endless. It shares its rack's uplink with three of them, and no link of its path is \
                       oversubscribed. Every goodput is over the same interval, from 0 to the stop time.";
         self.section("Victim", method, vec![goodput, incasts], plots);
-        let method = "The same, but the victim's receiver is in the rack of the incasts' receiver. It enters the \
-                      congested switch by an input that they fill. A switch charges its buffer by input, so without \
-                      PFC it drops the victim's packets with theirs.";
+        let method = "The same, but the victim's receiver is in the rack of the incasts' receiver, in place of one of \
+                      their senders. It enters the congested switch by an input that they fill. PFC pauses that \
+                      whole input. Without PFC the switch spares the packets of a short queue.";
         let plots = vec![self.plot("A victim that shares the congested switch's input", &near)];
         self.section("Near victim", method, vec![near], plots);
         Ok(())
@@ -191,6 +193,7 @@ impl<'a> Lossy<'a> {
     fn timeouts(&mut self, workload: &Case) -> Result<(), Error> {
         let cases = [
             ("Adaptive, from the default floor", ""),
+            ("Adaptive, from 65 us", "recovery.min_timeout=65us"),
             ("Adaptive, from 500 us", "recovery.min_timeout=500us"),
             ("Fixed at 10 ms, beyond the run", "recovery.adaptive_timeout=false"),
         ];
