@@ -16,7 +16,7 @@ use crate::{Plan, Verb};
 pub(crate) enum Response {
     /// It is the next, and acknowledges this many bytes of requests.
     Next(u32),
-    /// It has come before, or is about to be asked for again.
+    /// It has come before.
     Stale,
     /// It follows a gap, of which it is or is not the first sign.
     AfterGap { is_first: bool },
@@ -191,6 +191,15 @@ impl Requester {
                 self.has_seen_gap = false;
                 self.acked.enter(plan);
                 Response::Next(self.pass(self.acked.packet + 1, &mut complete) + self.settle(plan, complete))
+            }
+            // The request is about to be sent again, for what is left. If nothing is, its grant will be needless.
+            0 => {
+                self.has_seen_gap = false;
+                self.acked.enter(plan);
+                self.in_flight += self.acked.requests_until(self.acked.packet + 1) as u32;
+                self.pass(self.acked.packet + 1, complete);
+                self.next = self.acked;
+                Response::Next(0)
             }
             _ => Response::Stale,
         }

@@ -71,7 +71,11 @@ impl Scoreboard {
 
     /// The same for all before `expected`, which it then forgets.
     pub fn advance(&mut self, expected: u64) -> u32 {
-        let bytes = (self.base..expected).map(|packet| self.note_arrival(packet)).sum();
+        let first = if expected > self.base { self.note_arrival(self.base) } else { 0 };
+        // Only that one was missing for sure. Any other may have been sent again after its NAK was lost.
+        let overtaken = self.overtaken;
+        let bytes = first + (self.base + 1..expected).map(|packet| self.note_arrival(packet)).sum::<u32>();
+        self.overtaken = overtaken;
         self.packets.drain(..(expected - self.base) as usize);
         self.base = expected;
         bytes

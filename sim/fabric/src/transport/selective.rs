@@ -22,7 +22,7 @@ impl Selective {
 
     /// The bytes to ring for what is posted and has come within the cap.
     pub fn ring(&mut self, plan: &Plan, acked: u64, posted: u64) -> u32 {
-        let (limit, mut bytes) = (posted.min(acked + self.cap), 0);
+        let (limit, mut bytes) = (posted.min(acked.saturating_add(self.cap)), 0);
         while self.rung.packet < limit {
             self.rung.enter(plan);
             let end = limit.min(self.rung.end);
