@@ -81,6 +81,21 @@ fn a_small_lossy_incast_uses_every_cure_for_loss() {
     );
 }
 
+/// Its trace is too long to store, so the snapshot has a checksum of each stretch. All its losses are in this time.
+#[test]
+#[ignore = "needs Verilator"]
+fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = weir(folder.path(), "run lossy-incast --rtl all --backend verilator --set stop=1ms");
+    assert_eq!(summary(folder.path())["ending"], "stopped", "{output:?}");
+    let [drops, mismatches] = totals(&folder, ["drops_by_cause/buffer_full", "rtl/mismatches"]);
+    assert!(drops > 2000 && mismatches == 0);
+    let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
+    let lines: Vec<_> = trace.split_inclusive('\n').collect();
+    let digest = |stretch: &[&str]| format!("{:08x} from {}", crc32fast::hash(stretch.concat().as_bytes()), stretch[0]);
+    insta::assert_snapshot!("lossy-incast", lines.chunks(1000).map(digest).collect::<String>());
+}
+
 #[test]
 #[ignore = "needs Verilator"]
 fn lockstep_holds_under_selective_repeat() {

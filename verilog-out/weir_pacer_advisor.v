@@ -50,6 +50,7 @@ module weir_pacer_advisor (
     reg  expired_below_ceiling = 1'b0;
     reg  expired_at_ceiling = 1'b0;
     reg  floor_is_ceiling = 1'b0;
+    reg  [4:0] doubled_floor = 5'd0;
     wire at_ceiling;
     reg  [4:0] doubled;
     wire [32:0] left;
@@ -83,7 +84,7 @@ module weir_pacer_advisor (
 
     always @* begin
         if (at_ceiling) doubled = settings_adp_retrans_max;
-        else if (trips_current_level < settings_adp_retrans_min) doubled = settings_adp_retrans_min + 5'd1;
+        else if (trips_current_level < settings_adp_retrans_min) doubled = doubled_floor;
         else doubled = trips_current_level + 5'd1;
     end
 
@@ -176,6 +177,8 @@ module weir_pacer_advisor (
     end
 
     always @(posedge clock) floor_is_ceiling <= settings_adp_retrans_min >= settings_adp_retrans_max;
+
+    always @(posedge clock) doubled_floor <= settings_adp_retrans_min + 5'd1;
 
     weir_advisor_trips u_trips (
         .clock(clock),

@@ -45,6 +45,7 @@ new_block! {
         trips: Table<Trip> = Table::new(qps),
         expired: DFF<Expiry>,
         floor_is_ceiling: DFF<bool>,
+        doubled_floor: DFF<Bits<5>>,
         trip: Signal<Local, Trip>,
         at_ceiling: Signal<Local, bool>,
         doubled: Signal<Local, Bits<5>>,
@@ -59,7 +60,7 @@ new_block! {
 impl Logic for Advisor {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, expired, floor_is_ceiling);
+        dff_setup!(self, clock, expired, floor_is_ceiling, doubled_floor);
         clock!(self, clock, trips);
         self.expiry.next = self.expired.q.val();
         self.trips.clear.next = self.clear.val();
@@ -70,6 +71,7 @@ impl Logic for Advisor {
         self.trips.updated.next = self.trip.val();
 
         self.floor_is_ceiling.d.next = self.settings.val().adp_retrans_min >= self.settings.val().adp_retrans_max;
+        self.doubled_floor.d.next = self.settings.val().adp_retrans_min + 1;
         self.at_ceiling.next =
             self.floor_is_ceiling.q.val() || self.trip.val().level >= self.settings.val().adp_retrans_max;
         if self.at_ceiling.val() {
@@ -77,7 +79,7 @@ impl Logic for Advisor {
             self.doubled.next = self.settings.val().adp_retrans_max;
         } else if self.trip.val().level < self.settings.val().adp_retrans_min {
             self.advice.next = self.settings.val().adp_retrans_min;
-            self.doubled.next = self.settings.val().adp_retrans_min + 1;
+            self.doubled.next = self.doubled_floor.q.val();
         } else {
             self.advice.next = self.trip.val().level;
             self.doubled.next = self.trip.val().level + 1;
