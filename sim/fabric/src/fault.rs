@@ -260,8 +260,8 @@ impl Outage {
 
 impl fmt::Display for Outage {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} down at {}", self.links, self.down)?;
-        self.up.map_or(Ok(()), |up| write!(out, " until {up}"))?;
-        self.detour().map_or(Ok(()), |detour| write!(out, ", with a reroute at {}", detour.start))
+        write!(out, "{} down at {:#}", self.links, self.down)?;
+        self.up.map_or(Ok(()), |up| write!(out, " until {up:#}"))?;
+        self.detour().map_or(Ok(()), |detour| write!(out, ", with a reroute at {:#}", detour.start))
     }
 }

@@ -195,13 +195,16 @@ pub struct Setup {
     /// Under selective repeat, how far a QP may send beyond its oldest unacknowledged packet, in whole MTUs. `None` is
     /// the bandwidth-delay product of the longest path, with the fetch latency and held ACKs.
     pub selective_cap: Option<Bytes>,
-    /// What NICs do about lost packets. Its `adp_retrans_max` is taken from `timeout`.
+    /// What NICs do about lost packets. Its `adp_retrans_min` and `_max` are taken from the two timeouts.
     pub lossy: LossySettings,
     /// How long the transport takes to answer a grant.
     pub fetch_latency: RangeInclusive<Time>,
     /// How long a sender waits for progress before it sends again, unless its NIC advises less.
     pub timeout: Time,
-    /// How many timeouts of that length in a row a QP survives. One more fails its flows. `None` is no limit.
+    /// The least that a NIC advises. `None` is twice the longest idle round trip plus the wait in half a buffer, and at
+    /// least 64 us.
+    pub min_timeout: Option<Time>,
+    /// How many timeouts of full length in a row a QP survives. One more fails its flows. `None` is no limit.
     pub retries: Option<u32>,
     /// A receiver acknowledges this many packets at once, and a message's last without waiting.
     pub ack_every: u32,
@@ -243,6 +246,7 @@ impl Setup {
             lossy: LossySettings::default(),
             fetch_latency: Time(0)..=Time(0),
             timeout: Time::us(10_000),
+            min_timeout: None,
             retries: Some(7),
             ack_every: 1,
             ack_delay: Time::us(2),

@@ -8,7 +8,7 @@ use weir_fabric::Framing;
 use weir_routing::{NodeId, Topology};
 
 pub(crate) fn choose<T: Copy>(text: &str, what: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
+    let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text.trim().replace(['_', ' '], "-")));
     choice.map(|(_, choice)| *choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
         format!("there is no {what} {text:?}; choose from {}", names.join(", "))

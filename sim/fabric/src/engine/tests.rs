@@ -89,7 +89,7 @@ pub(super) fn setup(seed: u64) -> Setup {
     let lossy = &mut setup.lossy;
     [lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en] =
         [(); 3].map(|()| random.random_range(0..2));
-    lossy.adp_retrans_min = random.random_range(1..5);
+    setup.min_timeout = Some(Time::us(4 << random.random_range(1..5u32)));
     setup
 }
 

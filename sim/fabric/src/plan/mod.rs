@@ -1,13 +1,12 @@
 //! A checked setup, and all that follows from it before the run: tables, QPs and each switch's settings.
 
-mod cap;
 mod checks;
 mod connections;
 mod cut_off;
 mod faults;
+mod recovery;
 mod switches;
 
-use weir_model::nic::timeout::Timeout;
 use weir_model::registers::TooWide;
 use weir_model::units::Time;
 use weir_routing::{NodeId, Table, Tables, Topology};
@@ -63,7 +62,7 @@ impl Plan {
     /// Checks a setup and routes it.
     pub fn new(mut setup: Setup) -> Result<Self, Error> {
         setup.pacer.packet_overhead = setup.framing.overhead();
-        setup.lossy.adp_retrans_max = Timeout::at_least(setup.timeout).0.into();
+
         checks::settings(&setup)?;
         let topology = &setup.topology;
         let tables = Tables::shortest_paths(topology, setup.framing.spread());
@@ -72,16 +71,20 @@ impl Plan {
             checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;
         }
         let needs_longest = setup.round_trip == RoundTrip::Longest && !setup.plugins.is_empty();
+        let longest = (needs_longest || recovery::needs_longest_path(&setup))
+            .then(|| IdlePath::longest(topology, &tables, setup.mtu))
+            .flatten();
+        setup.lossy = recovery::timeouts(&setup, longest);
         let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
         let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {
-            cap: cap::packets(&setup, &tables),
+            cap: recovery::cap(&setup, longest),
             only_lane,
             connections: Vec::new(),
             messages: Vec::new(),
             flow_connections: Vec::new(),
             ends: vec![Vec::new(); topology.nodes().len()],
-            longest_path: needs_longest.then(|| IdlePath::longest(topology, &tables, setup.mtu)).flatten(),
+            longest_path: longest.filter(|_| needs_longest),
             switches: switches::plan(&setup)?,
             setup,
             tables,

@@ -1,6 +1,6 @@
 //! Selective repeat, and what a NIC does about loss.
 
-use weir_fabric::{ChosenLoss, Control, Fault, Links, Loss, Outage, Recovery, Verb, Victim};
+use weir_fabric::{ChosenLoss, Control, Fault, Kind, Links, Loss, Outage, Recovery, Verb, Victim};
 
 use super::*;
 
@@ -15,7 +15,7 @@ fn losing(recovery: Recovery, packets: u64, lost: &[u64]) -> Setup {
 }
 
 fn adaptive(mut setup: Setup) -> Setup {
-    setup.lossy.roce_adp_retrans_en = 1;
+    (setup.lossy.roce_adp_retrans_en, setup.min_timeout) = (1, Some(Time::us(64)));
     setup
 }
 
@@ -71,6 +71,49 @@ fn selective_repeat_keeps_goodput_under_random_loss_that_go_back_n_does_not() {
     });
     let lossless = complete(losing(Recovery::GoBackN, 20_000, &[])).end.0 as f64;
     assert!(lossless / selective > 0.97 && lossless / back < 0.7, "{lossless} {selective} {back}");
+}
+
+#[test]
+fn a_lost_nak_costs_selective_repeat_one_packet_at_most() {
+    let mut setup = adaptive(losing(Recovery::SelectiveRepeat, 20_000, &[]));
+    setup.selective_cap = Some(Bytes(110_000));
+    let mut loss = Loss::new(Links::ALL, 0.01);
+    loss.kinds = vec![Kind::Data, Kind::Nak];
+    setup.faults = vec![Fault::Loss(loss)];
+    let counters = complete(setup).counters;
+    assert!(counters.duplicates > 50 && counters.retransmissions <= counters.drops(), "{counters:?}");
+}
+
+#[test]
+fn the_largest_cap_is_no_limit() {
+    let mut setup = losing(Recovery::SelectiveRepeat, 1, &[]);
+    (setup.mtu, setup.selective_cap, setup.flows[0].size) = (1, Some(Bytes(u64::MAX)), Bytes(600_000));
+    complete(setup);
+}
+
+#[test]
+fn the_default_floor_spares_a_flow_alone_any_timeout_on_a_long_path() {
+    for delay in [1, 20, 1000] {
+        let mut setup = losing(Recovery::GoBackN, 5000, &[]);
+        setup.topology = Topology::star(2, Link::new(Rate::gbps(100), Time::us(delay))).unwrap();
+        (setup.lossy.roce_adp_retrans_en, setup.switch.pfc, setup.switch.buffer) = (1, false, Bytes(1 << 20));
+        assert_eq!(complete(setup).counters.timeouts, 0, "{delay} us");
+    }
+}
+
+#[test]
+fn a_response_that_comes_between_a_timeout_and_its_request_counts() {
+    for sizes in [&[1][..], &[5000], &[1, 3000, 1]] {
+        let mut setup = losing(Recovery::GoBackN, 0, &[]);
+        setup.topology = Topology::star(2, Link::new(Rate::gbps(100), Time::us(10))).unwrap();
+        let mut flow = setup.flows.remove(0);
+        for &size in sizes {
+            (flow.qp, flow.verb, flow.size) = (Some(0), Verb::Read, Bytes(size));
+            setup.flows.push(flow);
+        }
+        (setup.timeout, setup.fetch_latency) = (Time::us(20), Time::us(1)..=Time::us(1));
+        assert!(complete(setup).end < Time::us(45), "{sizes:?}");
+    }
 }
 
 #[test]

@@ -96,7 +96,7 @@ impl FromStr for Trouble {
             ("chosen", Self::Chosen),
             ("link-down", Self::LinkDown),
         ];
-        choose(&text.trim().replace(['_', ' '], "-"), "kind of fault", &kinds)
+        choose(text, "kind of fault", &kinds)
     }
 }
 

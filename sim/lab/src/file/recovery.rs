@@ -1,12 +1,12 @@
 //! `[recovery]`: what transports and NICs do about lost packets.
 
 use serde::Deserialize;
-use weir_fabric::{Recovery, Setup, Verb};
-use weir_model::nic::timeout::Timeout;
+use weir_fabric::{Control, Recovery, Setup, Verb};
+
 use weir_model::units::{Bytes, Time};
 
+use super::plain;
 use super::text::Text;
-use super::{plain, set};
 use crate::choices::choose;
 
 #[derive(Default, Deserialize)]
@@ -20,12 +20,6 @@ pub(crate) struct Keys {
     min_timeout: Option<Text<Time>>,
 }
 
-/// About the longest that a packet waits in one queue, if none is paused: dynamic thresholds leave part of a buffer free.
-fn longest_wait(Setup { topology, switch, .. }: &Setup) -> Time {
-    let rates = topology.switches().flat_map(|node| topology.ports(node)).map(|port| port.link.rate);
-    rates.min().map_or(Time(0), |slowest| slowest.time_for(Bytes(switch.buffer.0.min(1 << 32) / 2)))
-}
-
 impl Keys {
     /// What is not said follows from whether the fabric can lose packets, so the switches and the faults must be set first.
     pub fn apply(&self, setup: &mut Setup) -> Result<(), String> {
@@ -33,15 +27,11 @@ impl Keys {
             let choices = [("go-back-n", Recovery::GoBackN), ("selective-repeat", Recovery::SelectiveRepeat)];
             setup.recovery = choose(name, "kind of recovery", &choices)?;
         }
-        setup.selective_cap = plain(&self.cap);
-        let (wait, lossy, drops) = (longest_wait(setup), &mut setup.lossy, !setup.switch.pfc);
+        (setup.selective_cap, setup.min_timeout) = (plain(&self.cap), plain(&self.min_timeout));
+        let (lossy, drops) = (&mut setup.lossy, !setup.switch.pfc);
         lossy.roce_slow_restart_en = self.slow_restart.unwrap_or(drops).into();
         lossy.cnp_on_out_of_sequence = self.cnp_on_gap.unwrap_or(drops).into();
         lossy.roce_adp_retrans_en = self.adaptive_timeout.unwrap_or(drops || !setup.faults.is_empty()).into();
-        if drops {
-            lossy.adp_retrans_min = lossy.adp_retrans_min.max(Timeout::at_least(wait).0.into());
-        }
-        set(&mut lossy.adp_retrans_min, plain(&self.min_timeout).map(|time| Timeout::at_least(time).0.into()));
         Ok(())
     }
 
@@ -57,8 +47,13 @@ impl Keys {
             ),
             (self.min_timeout.is_some() && !is_adaptive, "recovery.min_timeout needs recovery.adaptive_timeout"),
             (
-                is_adaptive && plain(&self.min_timeout) >= Some(setup.timeout),
-                "recovery.min_timeout is no less than transport.timeout, so that is always the timeout",
+                is_adaptive && self.min_timeout.is_some() && setup.lossy.adp_retrans_min == setup.lossy.adp_retrans_max,
+                "recovery.min_timeout, rounded up, is no less than transport.timeout, so that is always the timeout",
+            ),
+            (
+                [self.slow_restart, self.cnp_on_gap].contains(&Some(true))
+                    && !setup.flows.iter().any(|flow| flow.control == Control::Dcqcn),
+                "no flow is under DCQCN, the one built-in algorithm that slow restart and the CNP on a gap act on",
             ),
         ];
         idle.into_iter().filter(|(is_so, _)| *is_so).map(|(_, text)| text.into())

@@ -100,13 +100,14 @@ impl Results<'_> {
             Ending::Deadlocked => format!("the deadlock ended the run at {}", outcome.end),
             Ending::Failed => "they wait for a flow that failed".into(),
             Ending::Stalled(time) if !outcome.cut_off.is_empty() => format!("none made progress for {time}"),
-            Ending::Stalled(time) if self.summary.pause_frames == 0 && losses > 0 => {
-                format!("none made progress for {time}, and faults took {losses} packets")
+            Ending::Stalled(time) if self.summary.pause_frames > 0 => {
+                format!("none made progress for {time}, as in a PFC deadlock")
             }
-            Ending::Stalled(time) if self.summary.pause_frames == 0 && timeouts > 0 => {
-                format!("none made progress for {time}, with {timeouts} timeouts; is transport.timeout too short?")
+            Ending::Stalled(time) => {
+                let faults = if losses > 0 { format!(", and faults took {losses} packets") } else { String::new() };
+                let hint = if timeouts > self.summary.drops { "; is transport.timeout too short?" } else { "" };
+                format!("none made progress for {time}, with {timeouts} timeouts{faults}{hint}")
             }
-            Ending::Stalled(time) => format!("none made progress for {time}, as in a PFC deadlock"),
             _ if outcome.end < first_start => {
                 format!("the run was stopped at {}, but the first starts at {first_start}", outcome.end)
             }

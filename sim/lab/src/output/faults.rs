@@ -48,5 +48,5 @@ pub(super) fn cut_off(outcome: &Outcome, flow: usize) -> Option<&CutOff> {
 pub(super) fn blame(plan: &Plan, outcome: &Outcome, flow: usize) -> Option<String> {
     let &CutOff { link: [one, other], fault, .. } = cut_off(outcome, flow)?;
     let Fault::Outage(outage) = &plan.setup().faults[fault] else { return None };
-    Some(format!("; the link between {one} and {other} on its path went down at {}", outage.down))
+    Some(format!("; the link between {one} and {other} on its path went down at {:#}", outage.down))
 }

@@ -33,7 +33,9 @@ fn an_incast_drops_packets_yet_keeps_95_percent_of_the_goodput_that_pfc_gives() 
 #[test]
 fn a_victim_that_loses_half_of_its_goodput_to_pfc_keeps_90_percent_without_it() {
     // The second enters the congested switch by the input that the incasts fill.
-    for (seed, victim) in SEEDS.flat_map(|seed| [(seed, ""), (seed, "flows.0.to=9 traffic.0.from=1-3,10-11")]) {
+    for (seed, victim) in
+        SEEDS.into_iter().flat_map(|seed| [(seed, ""), (seed, "flows.0.to=9 traffic.0.from=1-3,10-11")])
+    {
         let [(idle, alone), (lossless, stalled), (lossy, spared)] = ["traffic.0.start=1s", "switch.pfc=true", ""]
             .map(|changes| run("lossy-victim", seed, &format!("{victim} {changes}")));
         assert_eq!([lossless.duration_ns, lossy.duration_ns], [idle.duration_ns; 2]);

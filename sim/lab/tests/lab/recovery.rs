@@ -22,17 +22,17 @@ fn the_features_follow_pfc_and_each_can_be_switched() {
 
 #[test]
 fn timeouts_are_rounded_up_to_what_the_nic_can_advise() {
-    let changes = "recovery.kind=Selective-Repeat recovery.cap=64KiB recovery.min_timeout=100us transport.timeout=1ms";
+    let changes = "recovery.kind=Selective_Repeat recovery.cap=64KiB recovery.min_timeout=100us transport.timeout=1ms";
     let Setup { recovery, selective_cap, lossy, .. } = setup("lossy-incast", &sets(changes));
     assert_eq!((recovery, selective_cap), (Recovery::SelectiveRepeat, Some(Bytes(65_536))));
     assert_eq!((lossy.adp_retrans_min, lossy.adp_retrans_max), (5, 8));
 }
 
 #[test]
-fn without_pfc_the_timeouts_floor_covers_the_wait_in_half_a_buffer() {
+fn the_timeouts_floor_covers_two_round_trips_and_the_wait_in_half_a_buffer() {
     let floor = |changes| setup("lossy-incast", &sets(changes)).lossy.adp_retrans_min;
     assert_eq!(["switch.buffer=256KiB", "switch.buffer=32MiB", "topology.rate=25G"].map(floor), [4, 9, 6]);
-    assert_eq!(floor("switch.buffer=32MiB switch.pfc=true"), 4);
+    assert_eq!(floor("topology.delay=100us"), 8);
 }
 
 #[test]
@@ -41,7 +41,8 @@ fn a_key_without_effect_draws_a_warning_and_a_wrong_one_is_refused() {
         ("recovery.kind=selective-repeat verb=read", "READ recovers by go-back-N"),
         ("recovery.cap=50KB", "only to selective repeat"),
         ("recovery.min_timeout=1ms recovery.adaptive_timeout=false", "needs recovery.adaptive_timeout"),
-        ("recovery.min_timeout=1s", "no less than transport.timeout"),
+        ("recovery.min_timeout=9ms", "no less than transport.timeout"),
+        ("recovery.slow_restart=true cc=none", "no flow is under DCQCN"),
     ] {
         let warnings = load("lossy-incast", &sets(changes)).unwrap().warnings().to_vec();
         assert!(warnings.len() == 1 && warnings[0].contains(warning), "{warnings:?}");

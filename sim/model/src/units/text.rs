@@ -153,9 +153,10 @@ impl FromStr for Bytes {
 }
 
 /// Prints in the largest unit that fits, with at most three decimals.
+/// With three decimals at most, or under `{:#}` with nine.
 fn show(value: u64, units: &[&str], out: &mut fmt::Formatter) -> fmt::Result {
     let power = (value.max(1).ilog10() as usize / 3).min(units.len() - 1);
-    let number = format!("{:.3}", value as f64 / 1000f64.powi(power as i32));
+    let number = format!("{:.*}", if out.alternate() { 9 } else { 3 }, value as f64 / 1000f64.powi(power as i32));
     out.pad(&format!("{} {}", number.trim_end_matches('0').trim_end_matches('.'), units[power]))
 }
 
@@ -195,6 +196,11 @@ mod tests {
         for text in ["4MiB", "4096 KiB", "4194304", "4.194304MB", "4194304 B"] {
             assert_eq!(text.parse(), Ok(Bytes(4 << 20)), "{text}");
         }
+    }
+
+    #[test]
+    fn a_time_can_be_shown_to_the_nanosecond() {
+        assert_eq!(format!("{0}, {0:#}", Time::us(2_000_020)), "2 s, 2.00002 s");
     }
 
     #[test]
