@@ -32,8 +32,10 @@ pub(super) fn timeouts(setup: &Setup, longest: Option<IdlePath>) -> LossySetting
     let wait = slowest.map_or(Time(0), |rate| rate.time_for(Bytes(switch.buffer.0.min(1 << 32) / 2)));
     let floor = setup.min_timeout.unwrap_or((round_trip + round_trip + wait).max(Time::us(64)));
     let mut lossy = setup.lossy;
-    [lossy.adp_retrans_min, lossy.adp_retrans_max] =
-        [floor.min(setup.timeout), setup.timeout].map(|time| Timeout::at_least(time).0.into());
+    lossy.adp_retrans_max = Timeout::at_least(setup.timeout).0.into();
+    if lossy.roce_adp_retrans_en == 1 {
+        lossy.adp_retrans_min = Timeout::at_least(floor.min(setup.timeout)).0.into();
+    }
     lossy
 }
 
