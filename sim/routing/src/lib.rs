@@ -1,10 +1,12 @@
 //! Topologies and forwarding tables for Weir.
 
+mod lids;
 mod shapes;
 mod shortest;
 mod tables;
 mod topology;
 
+pub use lids::{LidError, LidMap, Packing};
 pub use shapes::FatTree;
 pub use shortest::Spread;
 pub use tables::{Table, Tables};
