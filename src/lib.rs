@@ -2,6 +2,7 @@
 
 mod compare;
 mod export;
+mod route;
 mod run;
 mod study;
 mod synth;
@@ -22,6 +23,8 @@ enum Command {
     Compare(compare::Args),
     /// Set a paper's claim beside what Weir measures, in tables and plots
     Study(study::Args),
+    /// Write InfiniBand forwarding tables that cannot deadlock, or check any
+    Route(route::Args),
     /// Check and compare traces of the hardware's decisions
     #[command(subcommand)]
     Trace(trace::Command),
@@ -39,6 +42,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Run(args) => run::run(args, registry),
         Command::Compare(args) => compare::run(args, registry),
         Command::Study(args) => study::run(args, registry),
+        Command::Route(args) => route::run(args),
         Command::Trace(command) => trace::run(command, registry),
         Command::Export(args) => export::run(args),
         Command::Synth(args) => synth::run(args),

@@ -3,6 +3,7 @@
 mod lids;
 mod shapes;
 mod shortest;
+pub mod subnet;
 mod tables;
 mod topology;
 

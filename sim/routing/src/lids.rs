@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 /// The highest unicast LID.
-const LAST_LID: usize = 0xbfff;
+pub(crate) const LAST_LID: usize = 0xbfff;
 /// The most LIDs of one port: an LMC of 7.
 const WINDOW: usize = 128;
 /// Tables are written in blocks of this many entries.

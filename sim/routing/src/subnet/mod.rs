@@ -1,0 +1,113 @@
+//! InfiniBand subnets, and forwarding tables for them that cannot deadlock.
+//!
+//! Unlike a [`Topology`](crate::Topology), a subnet keeps its GUIDs, LIDs and port numbers, and has one port for each LID
+//! in its tables.
+
+mod addresses;
+mod discovery;
+mod lfts;
+#[cfg(test)]
+mod tests;
+mod updown;
+mod verdict;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+pub use self::lfts::Lfts;
+pub use self::updown::{Order, Rule};
+pub use self::verdict::Verdict;
+
+/// Why a subnet or its tables cannot be read or routed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error("line {0}: {1}")]
+    Line(usize, String),
+    #[error("it has no {0}")]
+    Missing(&'static str),
+    #[error("the fabric is disconnected: no cables lead from switch {0:?} to switch {1:?}")]
+    Disconnected(String, String),
+    #[error(transparent)]
+    Lids(#[from] crate::LidError),
+}
+
+/// What has LIDs: a switch's port 0, or the port of a host.
+#[derive(Clone, Debug)]
+struct Endpoint {
+    guid: u64,
+    name: String,
+    lids: Range<u16>,
+    /// The switch, and its port, by which packets reach it.
+    switch: usize,
+    port: u8,
+}
+
+/// One direction of a cable between two switches, or from one to itself.
+#[derive(Clone, Copy, Debug)]
+struct Channel {
+    from: usize,
+    port: u8,
+    to: usize,
+}
+
+/// A connected fabric of switches, and the hosts on them.
+#[derive(Clone, Debug)]
+pub struct Subnet {
+    /// In order of GUID.
+    switches: Vec<Endpoint>,
+    hosts: Vec<Endpoint>,
+    /// In order of switch and port.
+    channels: Vec<Channel>,
+    /// Where each switch's begin, and then their count.
+    first_channels: Vec<usize>,
+    /// The hosts on each switch.
+    senders: Vec<u64>,
+    reassigned: usize,
+}
+
+impl Subnet {
+    fn new(switches: Vec<Endpoint>, hosts: Vec<Endpoint>, mut channels: Vec<Channel>) -> Result<Self, Error> {
+        channels.sort_by_key(|channel| (channel.from, channel.port));
+        let first = |switch| channels.partition_point(|channel| channel.from < switch);
+        let (first_channels, mut senders) = ((0..=switches.len()).map(first).collect(), vec![0; switches.len()]);
+        hosts.iter().for_each(|host| senders[host.switch] += 1);
+        let mut subnet = Self { switches, hosts, channels, first_channels, senders, reassigned: 0 };
+        subnet.mend_lids()?;
+        let name = |switch: usize| subnet.switches[switch].name.clone();
+        subnet.switches.first().ok_or(Error::Missing("switch in the default form of ibnetdiscover's output"))?;
+        match subnet.distances([0]).iter().position(|&hops| hops == usize::MAX) {
+            Some(apart) => Err(Error::Disconnected(name(0), name(apart))),
+            None => Ok(subnet),
+        }
+    }
+
+    fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        self.hosts.iter().chain(&self.switches)
+    }
+
+    /// The numbers of the channels that leave a switch.
+    fn exits(&self, switch: usize) -> Range<usize> {
+        self.first_channels[switch]..self.first_channels[switch + 1]
+    }
+
+    fn neighbours(&self, switch: usize) -> impl Iterator<Item = usize> {
+        self.channels[self.exits(switch)].iter().map(|channel| channel.to)
+    }
+
+    /// Each switch's hops from the nearest of `sources`.
+    fn distances(&self, sources: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let (mut hops, mut frontier) = (vec![usize::MAX; self.switches.len()], VecDeque::from_iter(sources));
+        frontier.iter().for_each(|&source| hops[source] = 0);
+        while let Some(switch) = frontier.pop_front() {
+            for next in self.neighbours(switch) {
+                if hops[next] == usize::MAX {
+                    hops[next] = hops[switch] + 1;
+                    frontier.push_back(next);
+                }
+            }
+        }
+        hops
+    }
+}
