@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use weir_routing::subnet::{Lfts, Subnet, Verdict};
+use weir_routing::subnet::{Lfts, Rule, Subnet, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             (subnet.check(&Lfts::parse(&subnet, &read(path)?).with_context(|| path.display().to_string())?), None)
         }
         None => {
-            let (_, tables, verdict) = subnet.route();
+            let (_, tables, verdict) = subnet.route(Rule::Forced);
             (verdict, Some([("lfts.dump", tables.dump(&subnet)), ("guid2lid", subnet.guid2lid())]))
         }
     };

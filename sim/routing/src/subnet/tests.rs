@@ -53,7 +53,7 @@ fn the_forced_rule_is_sound_on_random_graphs_with_parallel_and_looped_cables_and
 fn a_leaf_spine_uses_every_spine_evenly() {
     let cables: Vec<_> = (0..4).flat_map(|leaf| (4..8).map(move |spine| (leaf, spine))).collect();
     let subnet = Subnet::discovered(&discovery(&[4, 4, 4, 4, 0, 0, 0, 0], &cables).replace("lmc 2", "lmc 0")).unwrap();
-    let (_, _, verdict) = subnet.route();
+    let (_, _, verdict) = subnet.route(Rule::Forced);
     assert!(verdict.is_sound() && verdict.max_load == 4 * 12 / 4, "{verdict:?}");
 }
 
@@ -75,7 +75,7 @@ fn the_checker_names_the_cycle_of_a_ring_and_counts_lost_routes() {
 #[test]
 fn tables_come_back_from_their_dump() {
     let subnet = random_subnet(3);
-    let (_, tables, _) = subnet.route();
+    let (_, tables, _) = subnet.route(Rule::Forced);
     assert_eq!(Lfts::parse(&subnet, &tables.dump(&subnet).replace('\n', "\r\n")), Ok(tables));
     assert!(Lfts::parse(&subnet, "Unicast lids [0-9] of switch guid 0xabc ('')").is_err());
 }

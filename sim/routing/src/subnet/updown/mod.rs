@@ -111,19 +111,21 @@ impl Subnet {
     }
 
     /// Tries orders of each kind, and keeps the sound tables with the least load on their busiest channel, and then the
-    /// fewest hops. A large fabric gets fewer roots.
-    pub fn route(&self) -> (Order, Lfts, Verdict) {
+    /// fewest hops. A large fabric gets fewer roots. The order is found under the forced rule, and then used with `rule`.
+    pub fn route(&self, rule: Rule) -> (Order, Lfts, Verdict) {
         let work = self.channels.len() * self.endpoints().map(|endpoint| endpoint.lids.len()).sum::<usize>();
         let count = (EFFORT / (2 * PASSES * work.max(1))).clamp(1, MOST_ROOTS.min(self.switches.len()));
         let roots = (0..count).map(|index| index * self.switches.len() / count);
         let orders = roots.flat_map(|root| [Order::BreadthFirst(root), Order::DepthFirst(root)]).chain([Order::Tiers]);
-        let candidates = orders.map(|order| {
-            let tables = self.up_down(order, Rule::Forced);
+        let judged = |order, rule| {
+            let tables = self.up_down(order, rule);
             let verdict = self.check(&tables);
             (order, tables, verdict)
-        });
+        };
+        let candidates = orders.map(|order| judged(order, Rule::Forced));
         // The bits of positive numbers sort as the numbers do.
         let rank = |verdict: &Verdict| (!verdict.is_sound(), verdict.max_load, verdict.mean_hops.to_bits());
-        candidates.min_by_key(|(.., verdict)| rank(verdict)).expect("there is a candidate")
+        let best = candidates.min_by_key(|(.., verdict)| rank(verdict)).expect("there is a candidate");
+        if rule == Rule::Forced { best } else { judged(best.0, rule) }
     }
 }
