@@ -21,8 +21,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let subnet = Subnet::discovered(&read(&args.topology)?).with_context(|| args.topology.display().to_string())?;
-    if let count @ 1.. = subnet.reassigned() {
+    let mut subnet = Subnet::parse(&read(&args.topology)?).with_context(|| args.topology.display().to_string())?;
+    if let count @ 1.. = subnet.mend_lids()? {
         eprintln!("note: {count} ports had no LIDs of their own, and got new ones");
     }
     let (verdict, files) = match &args.check {

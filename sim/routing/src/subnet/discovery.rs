@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Channel, Endpoint, Error, Subnet};
+use super::{Channel, Endpoint, Error, Rate, Subnet};
 
 /// A node's record: its first line, and the lines of its ports.
 struct Record<'a> {
@@ -73,6 +73,22 @@ fn lids(text: &str) -> Range<u16> {
     base..base + (1 << number("lmc").filter(|&lmc| lmc < 8).unwrap_or(0))
 }
 
+/// The nominal rate of a comment that ends as `4xSDR`.
+fn rate(comment: &str) -> Option<Rate> {
+    let (lanes, speed) = comment.split_whitespace().last()?.split_once('x')?;
+    let mbps = match speed {
+        "SDR" => 2_500,
+        "DDR" => 5_000,
+        "QDR" | "FDR10" => 10_000,
+        "FDR" => 14_000,
+        "EDR" => 25_000,
+        "HDR" => 50_000,
+        "NDR" => 100_000,
+        _ => return None,
+    };
+    Some(Rate::mbps(mbps * u64::from(lanes.parse::<u8>().ok()?)))
+}
+
 impl Record<'_> {
     /// Its name, which may hold quotes, and what follows that.
     fn description(&self) -> (String, &str) {
@@ -83,7 +99,7 @@ impl Record<'_> {
 
 impl Subnet {
     /// Reads the default form of `ibnetdiscover`'s output.
-    pub fn discovered(text: &str) -> Result<Self, Error> {
+    pub fn parse(text: &str) -> Result<Self, Error> {
         let records = records(text)?;
         let by_guid: BTreeMap<_, _> = records.iter().filter(|it| it.is_switch).map(|it| (it.guid, it)).collect();
         let guids: Vec<_> = by_guid.keys().copied().collect();
@@ -93,14 +109,14 @@ impl Subnet {
         let (mut switches, mut hosts, mut channels) = (Vec::new(), Vec::new(), Vec::new());
         for (from, record) in by_guid.values().enumerate() {
             let (name, rest) = record.description();
-            switches.push(Endpoint { guid: record.guid, name, lids: lids(rest), switch: from, port: 0 });
+            switches.push(Endpoint { guid: record.guid, name, lids: lids(rest), switch: from, port: 0, rate: None });
             for port in &record.ports {
                 let Some((peer, peer_port)) = port.peer else { continue };
                 let (to, back) = (place(port, peer)?, Some((record.guid, port.number)));
                 if !by_guid[&peer].ports.iter().any(|far| far.number == peer_port && far.peer == back) {
                     return Err(Error::Line(port.line, format!("switch {peer:#x} does not list this cable")));
                 }
-                channels.push(Channel { from, port: port.number, to });
+                channels.push(Channel { from, port: port.number, to, peer_port, rate: rate(port.comment) });
             }
         }
         for record in records.iter().filter(|record| !record.is_switch) {
@@ -109,9 +125,10 @@ impl Subnet {
                 let (guid, own) =
                     (line.guid.unwrap_or(record.guid), line.comment.split('"').next().unwrap_or_default());
                 let (name, switch) = (record.description().0, place(line, peer)?);
-                hosts.push(Endpoint { guid, name, lids: lids(own), switch, port });
+                hosts.push(Endpoint { guid, name, lids: lids(own), switch, port, rate: rate(line.comment) });
             }
         }
+        hosts.sort_by_key(|host| host.guid);
         Self::new(switches, hosts, channels)
     }
 }

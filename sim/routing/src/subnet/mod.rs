@@ -14,6 +14,8 @@ mod verdict;
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use weir_model::units::Rate;
+
 pub use self::lfts::Lfts;
 pub use self::updown::{Order, Rule};
 pub use self::verdict::Verdict;
@@ -29,6 +31,8 @@ pub enum Error {
     Missing(&'static str),
     #[error("the fabric is disconnected: no cables lead from switch {0:?} to switch {1:?}")]
     Disconnected(String, String),
+    #[error("there are {counts} counts of LIDs for {hosts} hosts")]
+    Counts { counts: usize, hosts: usize },
     #[error(transparent)]
     Lids(#[from] crate::LidError),
 }
@@ -38,10 +42,14 @@ pub enum Error {
 struct Endpoint {
     guid: u64,
     name: String,
+    /// They begin at 0 if it has none yet.
     lids: Range<u16>,
     /// The switch, and its port, by which packets reach it.
     switch: usize,
     port: u8,
+    /// That of a host's cable, if the file gives it.
+    #[allow(dead_code)]
+    rate: Option<Rate>,
 }
 
 /// One direction of a cable between two switches, or from one to itself.
@@ -50,6 +58,10 @@ struct Channel {
     from: usize,
     port: u8,
     to: usize,
+    #[allow(dead_code)]
+    peer_port: u8,
+    #[allow(dead_code)]
+    rate: Option<Rate>,
 }
 
 /// A connected fabric of switches, and the hosts on them.
@@ -57,6 +69,7 @@ struct Channel {
 pub struct Subnet {
     /// In order of GUID.
     switches: Vec<Endpoint>,
+    /// In order of GUID too.
     hosts: Vec<Endpoint>,
     /// In order of switch and port.
     channels: Vec<Channel>,
@@ -64,7 +77,6 @@ pub struct Subnet {
     first_channels: Vec<usize>,
     /// The hosts on each switch.
     senders: Vec<u64>,
-    reassigned: usize,
 }
 
 impl Subnet {
@@ -73,14 +85,18 @@ impl Subnet {
         let first = |switch| channels.partition_point(|channel| channel.from < switch);
         let (first_channels, mut senders) = ((0..=switches.len()).map(first).collect(), vec![0; switches.len()]);
         hosts.iter().for_each(|host| senders[host.switch] += 1);
-        let mut subnet = Self { switches, hosts, channels, first_channels, senders, reassigned: 0 };
-        subnet.mend_lids()?;
+        let subnet = Self { switches, hosts, channels, first_channels, senders };
         let name = |switch: usize| subnet.switches[switch].name.clone();
         subnet.switches.first().ok_or(Error::Missing("switch in the default form of ibnetdiscover's output"))?;
         match subnet.distances([0]).iter().position(|&hops| hops == usize::MAX) {
             Some(apart) => Err(Error::Disconnected(name(0), name(apart))),
             None => Ok(subnet),
         }
+    }
+
+    /// The number of hosts: of adapters' ports that are cabled to a switch.
+    pub fn host_count(&self) -> usize {
+        self.hosts.len()
     }
 
     fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {

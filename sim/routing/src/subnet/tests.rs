@@ -31,7 +31,7 @@ fn random_subnet(seed: u64) -> Subnet {
         cables.push((random.random_range(0..switches), random.random_range(0..switches)));
     }
     let hosts: Vec<_> = (0..switches).map(|_| random.random_range(0..2)).collect();
-    Subnet::discovered(&discovery(&hosts, &cables)).unwrap()
+    Subnet::parse(&discovery(&hosts, &cables)).unwrap()
 }
 
 #[test]
@@ -52,14 +52,14 @@ fn the_forced_rule_is_sound_on_random_graphs_with_parallel_and_looped_cables_and
 #[test]
 fn a_leaf_spine_uses_every_spine_evenly() {
     let cables: Vec<_> = (0..4).flat_map(|leaf| (4..8).map(move |spine| (leaf, spine))).collect();
-    let subnet = Subnet::discovered(&discovery(&[4, 4, 4, 4, 0, 0, 0, 0], &cables).replace("lmc 2", "lmc 0")).unwrap();
+    let subnet = Subnet::parse(&discovery(&[4, 4, 4, 4, 0, 0, 0, 0], &cables).replace("lmc 2", "lmc 0")).unwrap();
     let (_, _, verdict) = subnet.route(Rule::Forced);
     assert!(verdict.is_sound() && verdict.max_load == 4 * 12 / 4, "{verdict:?}");
 }
 
 #[test]
 fn the_checker_names_the_cycle_of_a_ring_and_counts_lost_routes() {
-    let subnet = Subnet::discovered(&discovery(&[1; 3], &[(0, 1), (1, 2), (2, 0)])).unwrap();
+    let subnet = Subnet::parse(&discovery(&[1; 3], &[(0, 1), (1, 2), (2, 0)])).unwrap();
     let mut clockwise = subnet.up_down(Order::BreadthFirst(0), Rule::Forced);
     for (switch, port) in [(0, 1), (1, 2), (2, 2)] {
         let others = subnet.hosts.iter().filter(|host| host.switch != switch);
@@ -84,18 +84,15 @@ fn tables_come_back_from_their_dump() {
 fn a_terminals_log_reads_as_the_clean_file() {
     let clean = discovery(&[1, 2], &[(0, 1), (1, 1)]);
     let log = format!("\u{feff}$ ibnetdiscover\r\n{}[root@head ~]# ", clean.replace('\t', "").replace('\n', "\r\n"));
-    assert_eq!(
-        format!("{:?}", Subnet::discovered(&log).unwrap()),
-        format!("{:?}", Subnet::discovered(&clean).unwrap())
-    );
+    assert_eq!(format!("{:?}", Subnet::parse(&log).unwrap()), format!("{:?}", Subnet::parse(&clean).unwrap()));
 }
 
 #[test]
 fn only_lids_that_are_missing_or_clash_are_reassigned() {
     let text = discovery(&[4], &[]).replace("lid 8 lmc", "lid 6 lmc").replace("lid 12 lmc", "lid 65535 lmc");
-    let subnet = Subnet::discovered(&text).unwrap();
+    let mut subnet = Subnet::parse(&text).unwrap();
+    assert_eq!(subnet.mend_lids(), Ok(2));
     assert_eq!(subnet.hosts.iter().map(|host| host.lids.clone()).collect::<Vec<_>>(), [4..8, 8..12, 12..16, 16..20]);
-    assert_eq!(subnet.reassigned(), 2);
 }
 
 #[test]
@@ -108,7 +105,7 @@ fn what_cannot_be_routed_is_refused_with_its_cause() {
         (whole.replacen("[1]\t\"S", "[7]\t\"S", 1), "line 2: switch 0x2 does not list this cable"),
         (whole.replacen("[1]\t\"S", "[255]\t\"S", 1), "line 2: expected a port"),
     ] {
-        let error = Subnet::discovered(&text).unwrap_err().to_string();
+        let error = Subnet::parse(&text).and_then(|mut subnet| subnet.mend_lids()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }
