@@ -28,7 +28,7 @@ pub mod traffic;
 mod transport;
 mod wire;
 
-pub use engine::{Boundary, External, Fabric, Input, View};
+pub use engine::{Boundary, External, Fabric, Holdings, Input, View};
 pub use fault::{ChosenLoss, Corruption, Fault, Links, Loss, Outage, Victim};
 pub use framing::Framing;
 pub use outcome::{

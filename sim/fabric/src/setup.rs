@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use weir_model::nic::{DcqcnSettings, LossySettings, NotificationSettings, PacerSettings};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
-use weir_routing::{NodeId, Topology};
+use weir_routing::{NodeId, Tables, Topology};
 
 use crate::Framing;
 use crate::algorithm::{Algorithm, Plugin};
@@ -172,6 +172,8 @@ pub struct SwitchSetup {
 pub struct Setup {
     /// The nodes and links.
     pub topology: Topology,
+    /// The forwarding tables. `None` is ECMP over all paths of fewest hops, which alone can be rerouted.
+    pub tables: Option<Tables>,
     /// The traffic, in any order.
     pub flows: Vec<Flow>,
     /// What goes wrong on links.
@@ -232,6 +234,7 @@ impl Setup {
         let marking = Marking::All(Ecn::new(Bytes(400_000), Bytes(1_600_000), 0.2).expect("the curve is valid"));
         Self {
             topology,
+            tables: None,
             flows: Vec::new(),
             faults: Vec::new(),
             framing: Framing::Roce,

@@ -20,6 +20,7 @@ mod registry;
 mod run;
 mod scenario;
 mod study;
+mod subnet;
 
 use std::path::{Path, PathBuf};
 
@@ -32,6 +33,7 @@ pub use registry::Registry;
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};
 pub use study::{Report, Study, StudyOptions};
+pub use subnet::read_subnet;
 pub use weir_fabric::Framing;
 
 /// Why a run could not be made. A run that is made and fails a check says so in [`Results::failures`].

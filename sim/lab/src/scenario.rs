@@ -66,7 +66,7 @@ impl Scenario {
     }
 
     fn read(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, String> {
-        let mut warnings = Vec::new();
+        let (mut warnings, mut subnet) = (Vec::new(), None);
         let is_toml = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let (file, mut setup, algorithm, is_newcomer) = if !is_toml && ns3::is_config(text) {
             let (theirs, ours): (Vec<_>, Vec<_>) = overrides.set.iter().partition(|set| ns3::is_key(&set.key));
@@ -87,7 +87,8 @@ impl Scenario {
             let own = file.algorithm().unwrap_or_default();
             let algorithm = overrides.cc.clone().unwrap_or_else(|| own.clone());
             let is_replaced = algorithm != own;
-            let setup = file.base(&mut Folder::of(source, &mut warnings))?;
+            let setup;
+            (setup, subnet) = file.base(&mut Folder::of(source, &mut warnings))?;
             (file, setup, algorithm, is_replaced)
         };
         match (file.has_stray_rate(&algorithm), &overrides.cc) {
@@ -96,6 +97,7 @@ impl Scenario {
             (false, _) => {}
         }
         file.apply(&mut setup, &algorithm, is_newcomer)?;
+        file.route(&mut setup, subnet, &mut Folder::of(source, &mut warnings))?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
         file.add_flows(&mut setup, &algorithm, &mut Folder::of(source, &mut warnings))?;
         setup.framing = overrides.framing.unwrap_or(setup.framing);

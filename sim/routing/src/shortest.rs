@@ -54,7 +54,7 @@ impl Tables {
                 let (table, peers) = (&mut tables[node.index()], &peers[node.index()]);
                 if neighbours.contains(&node) {
                     for &host in hosts.iter().filter(|&&host| host != node) {
-                        table.set([topology.lid(host)], ports_to(peers, spread, |peer| peer == host, &mut ports));
+                        table.set(topology.lids(host), ports_to(peers, spread, |peer| peer == host, &mut ports));
                     }
                     continue;
                 }
@@ -64,7 +64,7 @@ impl Tables {
                 };
                 if least != UNREACHED {
                     let ports = ports_to(peers, spread, |peer| hops[peer.index()] == least, &mut ports);
-                    table.set(hosts.iter().map(|&host| topology.lid(host)), ports);
+                    table.set(hosts.iter().flat_map(|&host| topology.lids(host)), ports);
                 }
             }
         }

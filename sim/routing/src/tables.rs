@@ -79,6 +79,14 @@ impl Tables {
         &self.0[node.index()]
     }
 
+    /// Whether there is a table for each node of `topology`, with only ports that the node has.
+    pub fn fit(&self, topology: &Topology) -> bool {
+        let has_ports = |(node, table): (NodeId, &Table)| {
+            table.routes.iter().flat_map(Route::ports).all(|&port| usize::from(port) < topology.ports(node).len())
+        };
+        self.0.len() == topology.nodes().len() && topology.nodes().zip(&self.0).all(has_ports)
+    }
+
     /// The ports by which `node` may send towards the host `to`.
     pub fn next_hops(&self, topology: &Topology, node: NodeId, to: NodeId) -> &[u16] {
         match topology.ports(node) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use weir_model::frame::Lid;
 use weir_model::units::{Rate, Time};
@@ -54,6 +54,13 @@ impl Link {
     pub const fn new(rate: Rate, delay: Time) -> Self {
         Self { rate, delay }
     }
+
+    fn check(self) -> Result<(), Error> {
+        if !Self::RATES.contains(&self.rate) {
+            return Err(Error::Rate(self.rate));
+        }
+        if self.delay > Self::MAX_DELAY { Err(Error::Delay(self.delay)) } else { Ok(()) }
+    }
 }
 
 /// One end of a link. A node's ports are numbered from 0, as its links were added.
@@ -77,7 +84,7 @@ pub enum Error {
     TooManyNodes,
     #[error("a fabric holds at most {} links", Topology::MAX_LINKS)]
     TooManyLinks,
-    #[error("a fabric holds at most {} routes, one in each switch for each host", Topology::MAX_ROUTES)]
+    #[error("a fabric holds at most {} routes, one in each switch for each host or LID", Topology::MAX_ROUTES)]
     TooManyRoutes,
     #[error("{0}")]
     Shape(&'static str),
@@ -98,7 +105,11 @@ pub enum Error {
 pub struct Topology {
     nodes: Vec<(NodeKind, Vec<Port>)>,
     hosts: usize,
-    links: usize,
+    /// Twice the links.
+    ends: usize,
+    lids: Vec<Range<u16>>,
+    /// The node of each LID, from LID 1 to the highest in use.
+    owners: Vec<Option<NodeId>>,
 }
 
 impl Topology {
@@ -111,9 +122,9 @@ impl Topology {
     /// The most entries in all switches' tables: hosts times switches.
     pub const MAX_ROUTES: usize = 250_000_000;
 
-    /// Adds a node without links.
+    /// Adds a node without links. It gets the LID after the highest in use, which at first is its number plus one.
     pub fn add(&mut self, kind: NodeKind) -> Result<NodeId, Error> {
-        if self.nodes.len() == Self::MAX_NODES {
+        if self.owners.len() == Self::MAX_NODES {
             return Err(Error::TooManyNodes);
         }
         let hosts = self.hosts + usize::from(kind == NodeKind::Host);
@@ -121,8 +132,27 @@ impl Topology {
             return Err(Error::TooManyRoutes);
         }
         self.hosts = hosts;
+        let (node, lid) = (NodeId(self.nodes.len() as u32), self.owners.len() as u16 + 1);
         self.nodes.push((kind, Vec::new()));
-        Ok(NodeId(self.nodes.len() as u32 - 1))
+        self.lids.push(lid..lid + 1);
+        self.owners.push(Some(node));
+        Ok(node)
+    }
+
+    /// Gives each node new LIDs.
+    pub(crate) fn set_lids(&mut self, lids: Vec<Range<u16>>) -> Result<(), Error> {
+        let top = lids.iter().map(|range| usize::from(range.end) - 1).max().unwrap_or(0);
+        if top * self.switches().count() > Self::MAX_ROUTES {
+            return Err(Error::TooManyRoutes);
+        }
+        let mut owners = vec![None; top.min(Self::MAX_NODES)];
+        for (node, range) in self.nodes().zip(&lids) {
+            let block = owners.get_mut(usize::from(range.start).wrapping_sub(1)..usize::from(range.end) - 1);
+            let free = block.filter(|block| block.iter().all(Option::is_none));
+            free.ok_or(Error::Shape("every node needs unicast LIDs of its own"))?.fill(Some(node));
+        }
+        (self.lids, self.owners) = (lids, owners);
+        Ok(())
     }
 
     /// Joins two nodes, on a new port of each.
@@ -135,18 +165,18 @@ impl Topology {
         if a == b {
             return Err(Error::Loop(a));
         }
-        if !Link::RATES.contains(&link.rate) {
-            return Err(Error::Rate(link.rate));
-        }
-        if link.delay > Link::MAX_DELAY {
-            return Err(Error::Delay(link.delay));
-        }
-        if self.links == Self::MAX_LINKS {
+        self.add_port(a, Port { peer: b, peer_port: b_port, link })?;
+        self.add_port(b, Port { peer: a, peer_port: a_port, link })
+    }
+
+    /// Adds one end of a link. The caller must add the other.
+    pub(crate) fn add_port(&mut self, node: NodeId, port: Port) -> Result<(), Error> {
+        port.link.check()?;
+        if self.ends == 2 * Self::MAX_LINKS {
             return Err(Error::TooManyLinks);
         }
-        self.links += 1;
-        self.nodes[a.index()].1.push(Port { peer: b, peer_port: b_port, link });
-        self.nodes[b.index()].1.push(Port { peer: a, peer_port: a_port, link });
+        self.ends += 1;
+        self.nodes[node.index()].1.push(port);
         Ok(())
     }
 
@@ -195,14 +225,19 @@ impl Topology {
         tiers.into_iter().map(Option::unwrap_or_default).collect()
     }
 
-    /// The node's LID: its number plus one, since LID 0 is reserved.
+    /// The node's first LID.
     pub fn lid(&self, node: NodeId) -> Lid {
-        Lid(node.0 as u16 + 1)
+        Lid(self.lids[node.index()].start)
+    }
+
+    /// All of its LIDs.
+    pub fn lids(&self, node: NodeId) -> impl ExactSizeIterator<Item = Lid> + use<> {
+        self.lids[node.index()].clone().map(Lid)
     }
 
     /// The node that has this LID.
     pub fn node_of(&self, lid: Lid) -> Option<NodeId> {
-        lid.0.checked_sub(1).map(|node| NodeId(node.into())).filter(|&node| self.check(node).is_ok())
+        *self.owners.get(usize::from(lid.0.checked_sub(1)?))?
     }
 }
 

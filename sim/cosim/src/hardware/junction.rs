@@ -1,6 +1,6 @@
 //! A hardware switch between its links.
 
-use weir_fabric::{Boundary, DropCause, Input, Kind, Plan};
+use weir_fabric::{Boundary, DropCause, Holdings, Input, Kind, Plan};
 use weir_model::frame::Frame;
 use weir_model::switch::registers::PortCounters;
 use weir_model::units::Cycles;
@@ -109,6 +109,10 @@ impl Node for Junction {
 
     fn packets_in_transit(&self) -> u64 {
         self.tally.held() - (self.tally.corrupted - self.tally.errored)
+    }
+
+    fn holdings(&self, wires: &Wires) -> Option<Holdings> {
+        Some(self.switch.holdings(|cycle| wires.time_of(cycle)))
     }
 
     fn audit(&mut self, drain: bool) -> Result<(), Error> {

@@ -22,7 +22,7 @@ use blueprint::Core;
 use host::Host;
 use junction::Junction;
 use weir_bench::Bench;
-use weir_fabric::{Boundary, Ending, External, Fabric, Input, Outcome, Plan};
+use weir_fabric::{Boundary, Ending, External, Fabric, Holdings, Input, Outcome, Plan};
 use weir_model::units::{Cycles, Time};
 use weir_routing::NodeId;
 use wires::Wires;
@@ -99,6 +99,11 @@ trait Node {
     /// The packets that it has taken from links and neither passed on nor dropped.
     fn packets_in_transit(&self) -> u64;
 
+    /// What it holds, if it is a switch.
+    fn holdings(&self, _wires: &Wires) -> Option<Holdings> {
+        None
+    }
+
     /// Checks its counters. With `drain`, it first runs until it holds no frame, and every frame must be accounted for.
     fn audit(&mut self, drain: bool) -> Result<(), Error>;
 }
@@ -173,6 +178,10 @@ impl External for Run<'_> {
         }
         self.cycle.0 += 1;
         if self.trace.text().len() >= TRACE_BUFFER_BYTES { self.store_trace() } else { Ok(()) }
+    }
+
+    fn holdings(&self, switch: NodeId) -> Option<Holdings> {
+        self.nodes[self.places[switch.index()]].1.holdings(&self.wires)
     }
 }
 

@@ -5,10 +5,11 @@
 
 use std::collections::VecDeque;
 
+use weir_fabric::Holdings;
 use weir_model::classify::{Kind, Verdict, classify};
 use weir_model::switch::registers::PortCounters;
 use weir_model::switch::{Capacity, Pool, Settings};
-use weir_model::units::{Bytes, Cycles};
+use weir_model::units::{Bytes, Cycles, Time};
 
 use super::Fate;
 use super::input::{ADMISSION, Class, Held, Input, route};
@@ -75,6 +76,27 @@ impl Checker {
 
     pub fn peak_queue(&self, port: usize) -> Bytes {
         self.outputs[port].peak
+    }
+
+    /// The accounts and queues of the lossless classes, each under its lowest priority.
+    pub fn holdings(&self, time_of: impl Fn(Cycles) -> Time) -> Holdings {
+        let mut holdings = Holdings::new(self.pool);
+        for ((port, input), output) in (0..).zip(&self.inputs).zip(&self.outputs) {
+            for (index, class) in input.classes.iter().enumerate().filter(|(_, class)| class.pausable != 0) {
+                let priority = class.pausable.trailing_zeros() as u8;
+                holdings.add_account(
+                    port,
+                    priority,
+                    class.account,
+                    class.allowance,
+                    input.turned_at.map_or(Time(0), &time_of),
+                );
+                output
+                    .frames(index)
+                    .for_each(|frame| holdings.add_queued(port, priority, frame.input as u16, frame.len()));
+            }
+        }
+        holdings
     }
 
     /// A port's MAC has been given a frame.
@@ -225,6 +247,7 @@ impl Checker {
         }
         self.changed &= !(1 << port);
         if turned {
+            input.turned_at = Some(self.judge.cycle);
             self.outputs[port].pauses.want(self.judge.cycle.0, input.pausing());
         }
     }

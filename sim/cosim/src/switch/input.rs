@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use weir_model::classify::{Kind, Summary, Verdict};
 use weir_model::switch::{Account, Admission, Allowance, Capacity, FlowKey, Pool, Settings, WORD};
-use weir_model::units::Bytes;
+use weir_model::units::{Bytes, Cycles};
 
 use super::Fate;
 use super::probe::Decision;
@@ -52,6 +52,8 @@ pub(super) struct Input {
     pub copying: VecDeque<(Held, usize, usize)>,
     copy_free: u64,
     pub classes: Vec<Class>,
+    /// When a pause of any class last began or ended.
+    pub turned_at: Option<Cycles>,
 }
 
 impl Input {
@@ -68,6 +70,7 @@ impl Input {
             copying: VecDeque::new(),
             copy_free: 0,
             classes: (0..=capacity.classes()).map(class).collect(),
+            turned_at: None,
         }
     }
 

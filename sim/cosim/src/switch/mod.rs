@@ -16,10 +16,11 @@ use checker::Checker;
 use probe::Probe;
 use weir_bench::{AxiLite, Bench, Design, Inputs, inputs};
 use weir_cores::switch::Switch;
+use weir_fabric::Holdings;
 use weir_model::registers::Group;
 use weir_model::switch::registers::{PortCounters, port_base};
 use weir_model::switch::{Capacity, Refusal, Settings};
-use weir_model::units::{Bytes, Cycles};
+use weir_model::units::{Bytes, Cycles, Time};
 
 use crate::mac::Mac;
 use crate::{Error, Trace};
@@ -108,6 +109,11 @@ impl SwitchNode {
     /// The most bytes that any data class of an output has had waiting.
     pub fn peak_queue(&self, port: usize) -> Bytes {
         self.checker.peak_queue(port)
+    }
+
+    /// Its accounts and queues, as the model has them.
+    pub(crate) fn holdings(&self, time_of: impl Fn(Cycles) -> Time) -> Holdings {
+        self.checker.holdings(time_of)
     }
 
     /// Gives a port a frame that has wholly arrived, which its MAC may have `flagged` as bad.

@@ -112,6 +112,11 @@ impl Output {
         }
     }
 
+    /// The frames that wait in a class.
+    pub fn frames(&self, class: usize) -> impl Iterator<Item = &Held> {
+        self.queues[class].frames.iter()
+    }
+
     /// A queue's length as an admission sees it `now`.
     pub fn known_length(&self, class: usize, now: u64) -> Bytes {
         let known = self.queues[class].recent.iter().rfind(|(since, _)| since + LENGTH_AGE <= now);

@@ -1,55 +1,50 @@
 //! Finds paused queues that wait for each other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use weir_model::frame::PRIORITIES;
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
-use super::arrival::Arrival;
-use super::switch::Switch;
-use super::{Fabric, Node};
+use super::holdings::Lane;
+use super::{Fabric, Holdings, Node};
 use crate::Deadlock;
 
 /// A switch, one of its ports and a priority.
 type Queue = (NodeId, u16, u8);
 
-impl<'a> Fabric<'a> {
+impl Fabric<'_> {
     /// Starts from every paused queue, and takes out those whose pause would end if all the others drained. What remains
     /// can never move. Pauses that began after `settled` may still be on their way, and are left for the next look.
     /// So are those that an outage may end within `horizon`.
     pub(super) fn find_deadlock(&self, settled: Time, horizon: Time) -> Option<Deadlock> {
+        let switches = self.shared.plan.topology().switches();
+        let holdings: BTreeMap<_, _> = switches.filter_map(|node| Some((node, self.holdings(node)?))).collect();
         let mut stuck = BTreeSet::new();
-        for (node, switch) in self.shared.plan.topology().nodes().filter_map(|node| Some((node, self.switch(node)?))) {
-            for (index, port) in (0..).zip(&switch.outputs.ports) {
-                let held = (0..PRIORITIES as u8).filter(|priority| (port.waiting & port.paused) >> priority & 1 != 0);
-                stuck.extend(held.map(|priority| (node, index, priority)));
-            }
+        for (&node, holdings) in &holdings {
+            let is_paused = |&(port, priority): &Lane| self.nodes[node.index()].port(port).paused >> priority & 1 != 0;
+            stuck.extend(holdings.queues().filter(is_paused).map(|(port, priority)| (node, port, priority)));
         }
         stuck.retain(|&(node, port, _)| !self.pause_may_lapse(node, port, horizon));
         loop {
             let switches: BTreeSet<_> = stuck.iter().map(|(node, ..)| *node).collect();
             let mut held = BTreeSet::new();
             for node in switches {
-                let packets = queues_of(&stuck, node).flat_map(|queue| self.packets(queue));
-                let inputs = self.switch(node)?.pressure.as_ref()?.held_by(packets, settled);
+                let inputs = holdings[&node].held_by(queues_of(&stuck, node).map(lane), settled);
                 held.extend(inputs.into_iter().map(|(port, priority)| self.across((node, port, priority))));
             }
             if stuck.is_subset(&held) {
-                return self.cycle_in(&stuck);
+                return self.cycle_in(&stuck, &holdings);
             }
             stuck.retain(|queue| held.contains(queue));
         }
     }
 
     /// Follows packets from queue to queue until one comes round again.
-    fn cycle_in(&self, stuck: &BTreeSet<Queue>) -> Option<Deadlock> {
+    fn cycle_in(&self, stuck: &BTreeSet<Queue>, holdings: &BTreeMap<NodeId, Holdings>) -> Option<Deadlock> {
         let mut path = vec![*stuck.first()?];
         loop {
             let (node, ingress, priority) = self.across(*path.last()?);
-            let is_fed = |queue: &Queue| {
-                queue.2 == priority && self.packets(*queue).any(|queued| queued.stamp.port() == ingress)
-            };
+            let is_fed = |queue: &Queue| queue.2 == priority && holdings[&node].is_fed(lane(*queue), ingress);
             let next = queues_of(stuck, node).find(is_fed)?;
             if let Some(start) = path.iter().position(|queue| *queue == next) {
                 return Some(Deadlock {
@@ -67,13 +62,17 @@ impl<'a> Fabric<'a> {
         (port.peer, port.peer_port, priority)
     }
 
-    fn packets(&self, (node, port, priority): Queue) -> impl Iterator<Item = &Arrival> {
-        self.nodes[node.index()].port(port).lanes[usize::from(priority)].packets.waiting().iter()
+    /// What a switch holds, unless none of it can be stuck.
+    fn holdings(&self, node: NodeId) -> Option<Holdings> {
+        match &self.nodes[node.index()] {
+            Node::Switch(switch) => switch.holdings(),
+            _ => self.external_holdings.get(&node).cloned(),
+        }
     }
+}
 
-    pub(super) fn switch(&self, node: NodeId) -> Option<&Switch<'a>> {
-        if let Node::Switch(switch) = &self.nodes[node.index()] { Some(switch) } else { None }
-    }
+fn lane((_, port, priority): Queue) -> Lane {
+    (port, priority)
 }
 
 fn queues_of(queues: &BTreeSet<Queue>, node: NodeId) -> impl Iterator<Item = Queue> {

@@ -37,6 +37,11 @@ impl Watch {
         }
     }
 
+    /// Whether it looks for trouble by `time`.
+    pub fn is_due(&self, time: Time) -> bool {
+        time >= self.next
+    }
+
     /// Samples are not taken after the outcome's end.
     pub fn last_sample(&self, now: Time) -> Time {
         self.closing.map_or(now, |(end, _)| end)
@@ -74,7 +79,7 @@ impl Fabric<'_> {
             _ if self.now > setup.stop => {
                 self.ending = Some((if watch.awaits_any { Ending::Stopped } else { verdict }, setup.stop))
             }
-            _ if self.now >= watch.next => self.look_for_trouble(),
+            _ if watch.is_due(self.now) => self.look_for_trouble(),
             _ => {}
         }
     }

@@ -6,7 +6,7 @@ use weir_routing::NodeId;
 
 use super::arrival::{Arrival, Stamp};
 use super::port::Port;
-use super::{Fabric, Node, Shared};
+use super::{Fabric, Holdings, Node, Shared};
 use crate::{DropCause, Kind, Outcome, Packet, Peak};
 
 /// All the external nodes of a run, which share one clock. Their settings are in the [`Plan`](crate::Plan).
@@ -24,6 +24,11 @@ pub trait External {
 
     /// Takes that step. The fabric has done everything up to its time.
     fn step(&mut self, fabric: &mut Boundary) -> Result<(), Self::Error>;
+
+    /// What one of its switches holds now. A deadlock through a switch that does not say shows only as a stall.
+    fn holdings(&self, _switch: NodeId) -> Option<Holdings> {
+        None
+    }
 }
 
 /// What the fabric has for an external node.
@@ -159,6 +164,11 @@ impl Fabric<'_> {
     pub fn run_with<E: External>(mut self, external: &mut E) -> (Outcome, Result<(), E::Error>) {
         loop {
             let now = external.next_step();
+            if self.watch.is_due(now + Time(1)) {
+                let plan = self.shared.plan;
+                let switches = plan.setup().external.iter().filter(|&&node| plan.topology().is_switch(node));
+                self.external_holdings = switches.filter_map(|&node| Some((node, external.holdings(node)?))).collect();
+            }
             self.advance(now + Time(1));
             self.order_inputs();
             if self.ending.is_some() {

@@ -15,6 +15,7 @@ mod ending;
 mod external;
 mod faults;
 mod fifo;
+mod holdings;
 mod host;
 mod port;
 mod records;
@@ -25,7 +26,7 @@ mod tests;
 mod view;
 mod wires;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::iter::Peekable;
 
 use weir_model::units::Time;
@@ -36,6 +37,7 @@ use self::ending::Watch;
 pub use self::external::{Boundary, External, Input};
 use self::faults::Faults;
 use self::fifo::Fifo;
+pub use self::holdings::Holdings;
 use self::host::{Connections, Host};
 use self::port::Port;
 use self::records::Records;
@@ -106,6 +108,8 @@ pub struct Fabric<'a> {
     watch: Watch,
     faults: Faults,
     external_peak: Option<Peak>,
+    /// As they were just before the last look for deadlocks.
+    external_holdings: BTreeMap<NodeId, Holdings>,
     deadlock: Option<Deadlock>,
     ending: Option<(Ending, Time)>,
 }
@@ -168,6 +172,7 @@ impl<'a> Fabric<'a> {
             watch: Watch::new(setup),
             faults: Faults::new(plan),
             external_peak: None,
+            external_holdings: BTreeMap::new(),
             deadlock: None,
             ending: None,
         }

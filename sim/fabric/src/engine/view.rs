@@ -52,7 +52,8 @@ impl View<'_, '_> {
     /// not among them.
     pub fn queue(&self, node: NodeId, port: u16, priority: u8) -> Option<Bytes> {
         let lane = self.fabric.shared.plan.setup().framing.lanes(priority)[0];
-        Some(self.fabric.switch(node)?.outputs.ports[usize::from(port)].lanes[usize::from(lane)].bytes)
+        let Node::Switch(switch) = &self.fabric.nodes[node.index()] else { return None };
+        Some(switch.outputs.ports[usize::from(port)].lanes[usize::from(lane)].bytes)
     }
 
     /// Every port that has been paused, and for how long so far.

@@ -48,6 +48,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
             "rpg_time_reset, dce_tcp_rtt and rate_reduce_monitor_period must be at least 1 us",
         ),
         (setup.flows.len() < 1 << 28, "there must be fewer than 2^28 flows"),
+        (setup.tables.as_ref().is_none_or(|tables| tables.fit(&setup.topology)), "the tables are another topology's"),
         (setup.pacer.grant_cap > 0, "grant_cap must not be 0"),
         (setup.switch.shift < 16, "the threshold's shift must be under 16"),
         (setup.switch.buffer <= Bytes(1 << 40), "a switch's buffer must be at most 1 TiB"),
@@ -130,6 +131,10 @@ pub(super) fn external(topology: &Topology, node: NodeId, qps: usize) -> Result<
     let ports = topology.ports(node).len();
     ensure(topology.is_switch(node) || ports == 1, || {
         format!("a hardware NIC has one port, but this host has {ports}")
+    })?;
+    let lids = topology.lids(node).len();
+    ensure(topology.is_switch(node) || lids == 1, || {
+        format!("a hardware NIC has one address, but this host has {lids} LIDs")
     })?;
     ensure(qps <= MAX_QPS, || format!("a hardware NIC holds at most {MAX_QPS} QPs, but this host has {qps}"))
 }

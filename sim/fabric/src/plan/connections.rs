@@ -21,7 +21,7 @@ pub const QPN_BASE: u32 = 0x100;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Qp {
-    /// The other end's host, from which its MAC and IP addresses follow.
+    /// The other end's LID, from which its MAC and IP addresses follow.
     pub peer: Lid,
     /// The other end's QP number on the wire.
     pub peer_qpn: u32,
@@ -72,7 +72,11 @@ impl Plan {
             let earlier = earlier_of_pair.entry(hosts).and_modify(|count| *count = count.wrapping_add(1)).or_default();
             let ns3_ports = [earlier.wrapping_add(10_000), flow.dest_port];
             let udp_ports = if self.setup.framing == Framing::Ns3 { ns3_ports } else { [0xc000 | new as u16; 2] };
-            let lids = hosts.map(|host| self.setup.topology.lid(host));
+            // A host's QPs take its LIDs in turn.
+            let lids = [0, 1].map(|side| {
+                let mut lids = self.setup.topology.lids(hosts[side]);
+                lids.nth(qps[side] as usize % lids.len()).expect("a host has a LID")
+            });
             self.connections.push(Connection { lids, qps, udp_ports, ns3_ports, messages: 0..0 });
         }
         self.messages = (0..flows.len() as u32).collect();

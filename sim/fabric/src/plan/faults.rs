@@ -72,6 +72,7 @@ fn check(setup: &Setup, fault: &Fault) -> Result<(), String> {
         Fault::Corruption(corruption) => chance("bit error rate", corruption.bit_error_rate),
         Fault::Chosen(chosen) => check_chosen(setup, chosen),
         &Fault::Outage(Outage { down, up, reroute_after, .. }) => {
+            ensure(reroute_after.is_none() || setup.tables.is_none(), || "only shortest paths can be rerouted".into())?;
             let latest = [up, reroute_after].into_iter().flatten().fold(down, Time::max);
             ensure(latest <= Setup::END_OF_TIME, || "its times must be within four hours".into())?;
             up.map_or(Ok(()), |up| {

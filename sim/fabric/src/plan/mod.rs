@@ -65,7 +65,7 @@ impl Plan {
 
         checks::settings(&setup)?;
         let topology = &setup.topology;
-        let tables = Tables::shortest_paths(topology, setup.framing.spread());
+        let tables = setup.tables.clone().unwrap_or_else(|| Tables::shortest_paths(topology, setup.framing.spread()));
 
         for index in 0..setup.flows.len() {
             checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;

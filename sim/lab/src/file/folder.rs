@@ -15,6 +15,10 @@ impl<'a> Folder<'a> {
         Self { path: scenario.parent().unwrap_or(scenario), warnings }
     }
 
+    pub(super) fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
     pub(super) fn locate(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }

@@ -10,6 +10,7 @@ mod folder;
 mod keys;
 mod measure;
 mod recovery;
+mod routing;
 mod switch;
 mod text;
 mod topology;
@@ -17,6 +18,7 @@ mod topology;
 use serde::Deserialize;
 use weir_fabric::{RoundTrip, Setup};
 use weir_model::units::{Bytes, Psn, Rate, Time};
+use weir_routing::subnet::Subnet;
 
 use self::algorithms::Algorithms;
 pub(crate) use self::built_in::BUILT_IN;
@@ -45,6 +47,8 @@ pub(crate) struct File {
     priority: Option<u8>,
     verb: Option<Text<flows::VerbName>>,
     topology: Option<topology::Shape>,
+    #[serde(default)]
+    routing: routing::Keys,
     #[serde(default)]
     switch: switch::Switch,
     #[serde(default)]
@@ -141,10 +145,15 @@ impl File {
         }
     }
 
-    /// The topology, with defaults for all else.
-    pub fn base(&self, folder: &mut Folder) -> Result<Setup, String> {
+    /// The topology, with defaults for all else, and the subnet that it is from.
+    pub fn base(&self, folder: &mut Folder) -> Result<(Setup, Option<Subnet>), String> {
         let shape = self.topology.as_ref().ok_or("it has no [topology]")?;
         shape.build(folder).map_err(|error| format!("topology: {error}"))
+    }
+
+    /// Gives `setup`, whose switches are set, its LIDs and tables.
+    pub fn route(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Result<(), String> {
+        self.routing.apply(setup, subnet, folder).map_err(|error| format!("routing: {error}"))
     }
 
     pub fn algorithm(&self) -> Option<Algorithm> {

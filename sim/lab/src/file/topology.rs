@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use weir_fabric::Setup;
 use weir_model::units::{Rate, Time};
-use weir_routing::{FatTree, Link, NodeId, Topology};
+use weir_routing::subnet::Subnet;
+use weir_routing::{FatTree, Link, NodeId, NodeKind, Topology};
 
 use super::Folder;
 use super::keys::{Built, need, refuse_unused};
@@ -68,18 +69,18 @@ fn link(like: Link, rate: Option<Text<Rate>>, delay: Option<Text<Time>>) -> Link
 }
 
 impl Shape {
-    /// The topology and, if it is from a file, the losses of its links.
-    pub fn build(&self, folder: &mut Folder) -> Built<Setup> {
+    /// The topology with the losses that one of ns-3's files gives its links, and the subnet of one of InfiniBand's.
+    pub fn build(&self, folder: &mut Folder) -> Built<(Setup, Option<Subnet>)> {
         let mut keys = self.clone();
-        let setup = keys.take(folder)?;
+        let built = keys.take(folder)?;
         refuse_unused!(keys: rate delay uplink_rate uplink_delay core_rate core_delay hosts hosts_per_side hosts_per_leaf
             hosts_per_switch switches leaves spines k pods leaves_per_pod spines_per_pod cores dimensions degree seed
             links path)?;
-        Ok(setup)
+        Ok(built)
     }
 
-    fn take(&mut self, folder: &mut Folder) -> Built<Setup> {
-        Ok(Setup::new(match self.kind {
+    fn take(&mut self, folder: &mut Folder) -> Built<(Setup, Option<Subnet>)> {
+        let topology = match self.kind {
             Kind::Star => Topology::star(need!(self.hosts)?, self.edge()?)?,
             Kind::Dumbbell => {
                 let (edge, trunk) = self.edge_and_uplink()?;
@@ -112,8 +113,25 @@ impl Shape {
                 }
                 topology
             }
-            Kind::File => return Ok(folder.read(&need!(self.path)?, |text| records::topology(text, 0.0))?),
-        }))
+            Kind::File => return Ok(folder.read(&need!(self.path)?, |text| self.read(text))?),
+        };
+        Ok((Setup::new(topology), None))
+    }
+
+    #[allow(clippy::type_complexity, reason = "what `build` gives, and a warning")]
+    fn read(&mut self, text: &str) -> Result<((Setup, Option<Subnet>), Option<String>), String> {
+        if records::is_topology(text) {
+            return records::topology(text, 0.0).map(|(setup, warning)| ((setup, None), warning));
+        }
+        let subnet = Subnet::parse(text).map_err(|error| error.to_string())?;
+        let edge =
+            (self.rate.take(), need!(self.delay).map_err(|_| "it has no delays, so the topology needs `delay`")?);
+        let uplink = (self.uplink_rate.take().or(edge.0), self.uplink_delay.take().unwrap_or(edge.1));
+        let topology = subnet.topology(|peer, own| {
+            let (rate, delay) = if peer == NodeKind::Host { edge } else { uplink };
+            Some(Link::new(rate.map(|rate| rate.0).or(own)?, delay.0))
+        });
+        Ok(((Setup::new(topology.map_err(|error| error.to_string())?), Some(subnet)), None))
     }
 
     fn edge(&mut self) -> Result<Link, String> {

@@ -8,6 +8,11 @@ use super::faults;
 use super::words::{Word, Words};
 use crate::scenario::MAX_FLOWS;
 
+/// Whether a topology file is ns-3's: whether it begins with a number, or is empty.
+pub(crate) fn is_topology(text: &str) -> bool {
+    Words::new(text).peek().is_none_or(|word| word.text.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 /// A setup of the topology and its losses. A link whose error rate is 0 has the usual one.
 pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Option<String>), String> {
     let mut words = Words::new(text);

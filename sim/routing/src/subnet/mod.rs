@@ -5,6 +5,7 @@
 
 mod addresses;
 mod discovery;
+mod fabric;
 mod lfts;
 #[cfg(test)]
 mod tests;
@@ -33,6 +34,10 @@ pub enum Error {
     Disconnected(String, String),
     #[error("there are {counts} counts of LIDs for {hosts} hosts")]
     Counts { counts: usize, hosts: usize },
+    #[error("{0}")]
+    Unfit(String),
+    #[error(transparent)]
+    Topology(#[from] crate::Error),
     #[error(transparent)]
     Lids(#[from] crate::LidError),
 }
@@ -48,7 +53,6 @@ struct Endpoint {
     switch: usize,
     port: u8,
     /// That of a host's cable, if the file gives it.
-    #[allow(dead_code)]
     rate: Option<Rate>,
 }
 
@@ -58,9 +62,7 @@ struct Channel {
     from: usize,
     port: u8,
     to: usize,
-    #[allow(dead_code)]
     peer_port: u8,
-    #[allow(dead_code)]
     rate: Option<Rate>,
 }
 

@@ -23,7 +23,7 @@ use super::fifo::Fifo;
 use super::port::Port;
 use super::{NEVER, Shared};
 use crate::packet::CONGESTED;
-use crate::{Packet, Peak, Plan, SwitchPlan};
+use crate::{Holdings, Packet, Peak, Plan, SwitchPlan};
 
 /// Building the accounts takes a walk through the queues, so they are kept for this many slices after the last need.
 const COOLING_SLICES: u32 = 32;
@@ -40,7 +40,7 @@ pub(super) struct Switch<'a> {
     held: Bytes,
     longest_frame: Bytes,
     cooling: u32,
-    pub pressure: Option<Box<Pressure<'a>>>,
+    pressure: Option<Box<Pressure<'a>>>,
 }
 
 pub(super) struct Outputs {
@@ -109,6 +109,11 @@ impl<'a> Switch<'a> {
     /// Replaces its forwarding table. Packets that are queued keep their outputs.
     pub fn load(&mut self, table: Table) {
         self.routes.load(table);
+    }
+
+    /// What it holds, unless it is calm.
+    pub fn holdings(&self) -> Option<Holdings> {
+        Some(self.pressure.as_ref()?.holdings(&self.outputs))
     }
 
     /// Does all that falls before `end`, and returns when it next has something to do.

@@ -12,7 +12,7 @@ use super::{NEVER, Outputs, Shared};
 use crate::algorithm::{Note, Passage};
 use crate::engine::arrival::Arrival;
 use crate::packet::{CONTROL_LANE, Pause};
-use crate::{DropCause, Kind, Packet, SwitchPlan};
+use crate::{DropCause, Holdings, Kind, Packet, SwitchPlan};
 
 /// A pause asks for the longest time, and is renewed when half of that has passed.
 const PAUSE_QUANTA: u16 = u16::MAX;
@@ -44,7 +44,7 @@ impl Input<'_> {
     }
 }
 
-pub(in crate::engine) struct Pressure<'a> {
+pub(super) struct Pressure<'a> {
     pool: Pool,
     inputs: Vec<Input<'a>>,
     /// How many accounts are paused.
@@ -262,31 +262,22 @@ impl<'a> Pressure<'a> {
         shared.wires.transmit(&mut port.link, now, Packet::pfc(source, len, pause));
     }
 
-    /// The inputs, with a priority, that have been paused since before `settled` and would stay so if all left the
-    /// switch but the packets that are `stuck`.
-    pub fn held_by<'q>(&self, stuck: impl Iterator<Item = &'q Arrival>, settled: Time) -> Vec<(u16, u8)> {
-        let mut kept = vec![[Bytes(0); PRIORITIES]; self.inputs.len()];
-        stuck.for_each(|queued| {
-            kept[usize::from(queued.stamp.port())][usize::from(queued.packet.lane)] += Bytes(queued.packet.len.into())
-        });
-        let (mut pool, mut inputs) = (self.pool, self.inputs.clone());
-        for (input, kept) in inputs.iter_mut().zip(&kept) {
-            for (account, kept) in input.accounts.iter_mut().zip(kept) {
-                account.release(account.total() - *kept, input.allowance, &mut pool);
-            }
-        }
-        let mut held = Vec::new();
-        for ((port, input), before) in (0..).zip(&mut inputs).zip(&self.inputs) {
-            for ((priority, account), before) in (0..).zip(&mut input.accounts).zip(before.accounts) {
-                // Only a departure can end a pause.
-                if account.is_paused()
-                    && input.changed_at[usize::from(priority)] < settled
-                    && (*account == before || !account.resume(pool.threshold(input.allowance), input.allowance))
+    /// Its accounts, and the queues that are paused.
+    pub(super) fn holdings(&self, outputs: &Outputs) -> Holdings {
+        let mut holdings = Holdings::new(self.pool);
+        for ((index, input), port) in (0..).zip(&self.inputs).zip(&outputs.ports) {
+            for ((priority, account), changed_at) in (0..).zip(input.accounts).zip(input.changed_at) {
+                if account != Account::default() {
+                    holdings.add_account(index, priority, account, *input.allowance, changed_at);
+                }
+                let is_paused = port.paused >> priority & 1 != 0;
+                for Arrival { stamp, packet } in
+                    port.lanes[usize::from(priority)].packets.waiting().iter().take_while(|_| is_paused)
                 {
-                    held.push((port, priority));
+                    holdings.add_queued(index, priority, stamp.port(), Bytes(packet.len.into()));
                 }
             }
         }
-        held
+        holdings
     }
 }

@@ -1,0 +1,117 @@
+//! A scenario's `[routing]`.
+
+use serde::Deserialize;
+use weir_fabric::Setup;
+use weir_routing::subnet::{Lfts, Order, Rule, Subnet, Verdict};
+use weir_routing::{NodeId, Packing, Topology};
+
+use super::Folder;
+use super::keys::{Built, need, refuse_unused};
+use crate::choices::choose;
+
+const MOST_LMC: u8 = 7;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    ShortestPaths,
+    UpDown,
+    File,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Keys {
+    kind: Option<String>,
+    order: Option<String>,
+    root: Option<u32>,
+    rule: Option<String>,
+    path: Option<String>,
+    lmc: Option<u8>,
+    lid_counts: Option<Vec<usize>>,
+    packing: Option<String>,
+}
+
+impl Keys {
+    /// Gives `setup` its LIDs and tables. The `subnet` is the one that its topology was read from, if any.
+    pub fn apply(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Built<()> {
+        let mut keys = self.clone();
+        keys.take(setup, subnet, folder)?;
+        Ok(refuse_unused!(keys: order root rule path)?)
+    }
+
+    fn take(&mut self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Built<()> {
+        let kinds = [("shortest-paths", Kind::ShortestPaths), ("up-down", Kind::UpDown), ("file", Kind::File)];
+        let kind = self.kind.as_ref().map_or(Ok(Kind::ShortestPaths), |name| choose(name, "kind", &kinds))?;
+        let (topology, counts) = (&mut setup.topology, self.counts());
+        let mut subnet = match subnet {
+            Some(subnet) => subnet,
+            None if kind == Kind::ShortestPaths && counts == Ok(None) => return Ok(()),
+            None => Subnet::of(topology)?,
+        };
+        if let Some((counts, packing)) = counts? {
+            let counts = if self.lmc.is_some() { counts.repeat(subnet.host_count()) } else { counts };
+            subnet.readdress(&counts, packing)?;
+        } else if let count @ 1.. = subnet.mend_lids()? {
+            if kind == Kind::File {
+                return Err(
+                    format!("{count} ports of the topology have no LIDs of their own, so no tables fit it").into()
+                );
+            }
+            folder.warn(format!("{count} ports had no LIDs of their own, and got new ones"));
+        }
+        subnet.address(topology)?;
+        let lfts = match kind {
+            Kind::ShortestPaths => return Ok(()),
+            Kind::UpDown => self.up_down(&subnet, topology)?,
+            Kind::File => folder.read(&need!(self.path)?, |text| {
+                Lfts::parse(&subnet, text).map(|lfts| (lfts, None)).map_err(|error| error.to_string())
+            })?,
+        };
+        match subnet.check(&lfts) {
+            Verdict { lost_routes: lost @ 1.., .. } => return Err(format!("the tables lose {lost} routes").into()),
+            verdict if !verdict.is_sound() && setup.switch.pfc => {
+                folder.warn("the tables can deadlock under PFC".into())
+            }
+            _ => {}
+        }
+        setup.tables = Some(subnet.tables(&lfts, topology)?);
+        Ok(())
+    }
+
+    /// The hosts' counts of LIDs, or the one that all have, if they are to get new ones.
+    fn counts(&self) -> Result<Option<(Vec<usize>, Packing)>, String> {
+        let counts = match (self.lmc, &self.lid_counts) {
+            (Some(_), Some(_)) => return Err("give `lmc` or `lid_counts`, not both".into()),
+            (Some(lmc @ ..=MOST_LMC), None) => vec![1 << lmc],
+            (Some(lmc), None) => return Err(format!("`lmc` is {lmc}, but must be from 0 to {MOST_LMC}")),
+            (None, Some(counts)) => counts.clone(),
+            (None, None) if self.packing.is_some() => return Err("`packing` needs `lmc` or `lid_counts`".into()),
+            (None, None) => return Ok(None),
+        };
+        let packings = [
+            ("arrival-order", Packing::ArrivalOrder),
+            ("sorted-blocks", Packing::SortedBlocks),
+            ("shared-windows", Packing::SharedWindows),
+        ];
+        let packing = self.packing.as_ref().map(|name| choose(name, "packing", &packings)).transpose()?;
+        Ok(Some((counts, packing.unwrap_or_default())))
+    }
+
+    fn up_down(&mut self, subnet: &Subnet, topology: &Topology) -> Result<Lfts, String> {
+        let rules = [("forced", Rule::Forced), ("uncorrected", Rule::Uncorrected)];
+        let rule = self.rule.take().map_or(Ok(Rule::Forced), |name| choose(&name, "rule", &rules))?;
+        let place = |root| topology.switches().position(|node| node == NodeId(root)).ok_or(root);
+        let root = self.root.map_or(Ok(0), place).map_err(|root| format!("the root, node {root}, is no switch"))?;
+        let orders = [
+            ("best", None),
+            ("breadth-first", Some(Order::BreadthFirst(root))),
+            ("depth-first", Some(Order::DepthFirst(root))),
+            ("tiers", Some(Order::Tiers)),
+        ];
+        let order = self.order.take().map_or(Ok(None), |name| choose(&name, "order", &orders))?;
+        if self.root.take().is_some() && order.is_none_or(|order| order == Order::Tiers) {
+            return Err("`root` needs a breadth-first or depth-first `order`".into());
+        }
+        Ok(order.map_or_else(|| subnet.route(rule).1, |order| subnet.up_down(order, rule)))
+    }
+}
