@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Lfts, Subnet};
+use super::{Endpoint, Lfts, Subnet};
 
 /// What tables do to traffic between hosts. Hops and load count one flow for each ordered pair, to its base LID.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,40 +16,43 @@ pub struct Verdict {
     pub mean_hops: f64,
     /// The flows on the busiest channel.
     pub max_load: u64,
+    /// The mean number of distinct paths by which a host reaches the LIDs of one on another switch, or 1 if there is none.
+    pub mean_paths: f64,
+    /// The pairs of a switch and a LID that do not arrive, other than those that hosts take to each other. Management
+    /// needs them, but hosts' traffic does not, so they leave tables sound.
+    pub lost_switch_routes: u64,
 }
 
 impl Verdict {
-    /// Whether every route arrives and none can deadlock.
+    /// Whether every route between hosts arrives and none can deadlock.
     pub fn is_sound(&self) -> bool {
         self.lost_routes == 0 && self.cycle.is_empty()
     }
 }
 
 impl Subnet {
-    /// Follows the tables from every switch that has hosts to every LID of a host.
+    /// Follows the tables from every switch to every LID.
     pub fn check(&self, tables: &Lfts) -> Verdict {
         let (mut loads, mut wants) = (vec![0; self.channels.len()], vec![BTreeSet::new(); self.channels.len()]);
-        let (mut lost_routes, mut delivered, mut path) = (0, 0, Vec::<usize>::new());
-        for (host, lid) in self.hosts.iter().flat_map(|host| host.lids.clone().map(move |lid| (host, lid))) {
-            for (source, &senders) in self.senders.iter().enumerate() {
-                let (flows, mut switch) = (senders - u64::from(source == host.switch), source);
-                if flows == 0 {
-                    continue;
-                }
-                path.clear();
-                while let Some(channel) = tables.port(switch, lid).and_then(|port| self.channel(switch, port)) {
-                    path.last().into_iter().for_each(|&held| _ = wants[held].insert(channel));
-                    if path.contains(&channel) {
-                        break;
+        let (mut lost_routes, mut delivered, mut distinct, mut pairs_apart) = (0, 0, 0, 0);
+        for host in &self.hosts {
+            for (source, flows) in (0..self.switches.len()).map(|it| (it, self.flows(it, host))).filter(|it| it.1 > 0) {
+                let mut paths = BTreeSet::new();
+                for lid in host.lids.clone() {
+                    let (path, arrives) = self.walk(tables, source, host, lid);
+                    path.windows(2).for_each(|turn| _ = wants[turn[0]].insert(turn[1]));
+                    if !arrives {
+                        lost_routes += flows;
+                        continue;
                     }
-                    path.push(channel);
-                    switch = self.channels[channel].to;
+                    if lid == host.lids.start {
+                        delivered += flows;
+                        path.iter().for_each(|&channel| loads[channel] += flows);
+                    }
+                    paths.insert(path);
                 }
-                if switch != host.switch || tables.port(switch, lid) != Some(host.port) {
-                    lost_routes += flows;
-                } else if lid == host.lids.start {
-                    delivered += flows;
-                    path.iter().for_each(|&channel| loads[channel] += flows);
+                if source != host.switch {
+                    (distinct, pairs_apart) = (distinct + flows * paths.len() as u64, pairs_apart + flows);
                 }
             }
         }
@@ -60,11 +63,44 @@ impl Subnet {
             cycle: cycle(&wants).into_iter().map(name).collect(),
             mean_hops: loads.iter().sum::<u64>() as f64 / delivered.max(1) as f64,
             max_load: loads.into_iter().max().unwrap_or(0),
+            mean_paths: if pairs_apart == 0 { 1.0 } else { distinct as f64 / pairs_apart as f64 },
+            lost_switch_routes: self.lost_switch_routes(tables),
         }
     }
 
-    fn channel(&self, switch: usize, port: u8) -> Option<usize> {
-        let exits = self.exits(switch);
+    /// The hosts on a switch that send to this one.
+    fn flows(&self, source: usize, host: &Endpoint) -> u64 {
+        self.senders[source] - u64::from(source == host.switch)
+    }
+
+    fn lost_switch_routes(&self, tables: &Lfts) -> u64 {
+        let lost = |source, port: &Endpoint| {
+            port.lids.clone().filter(|&lid| !self.walk(tables, source, port, lid).1).count() as u64
+        };
+        let lost_from = |source| {
+            let hosts = self.hosts.iter().filter(|host| self.flows(source, host) == 0);
+            hosts.chain(&self.switches).map(|port| lost(source, port)).sum::<u64>()
+        };
+        (0..self.switches.len()).map(lost_from).sum()
+    }
+
+    /// The channels from a switch towards a port's LID, up to the first that repeats, and whether they lead there.
+    fn walk(&self, tables: &Lfts, mut switch: usize, port: &Endpoint, lid: u16) -> (Vec<usize>, bool) {
+        let mut path = Vec::new();
+        while let Some(channel) = self.next_channel(tables, switch, lid) {
+            let repeats = path.contains(&channel);
+            path.push(channel);
+            if repeats {
+                return (path, false);
+            }
+            switch = self.channels[channel].to;
+        }
+        (path, switch == port.switch && tables.port(switch, lid) == Some(port.port))
+    }
+
+    /// The channel by which a switch sends to a LID, if it is to another switch.
+    pub(super) fn next_channel(&self, tables: &Lfts, switch: usize, lid: u16) -> Option<usize> {
+        let (exits, port) = (self.exits(switch), tables.port(switch, lid)?);
         Some(exits.start + self.channels[exits].binary_search_by_key(&port, |channel| channel.port).ok()?)
     }
 }

@@ -4,15 +4,14 @@
 //! once any route to a LID comes down into it, it is *forced*: its own route to that LID must go down too.
 
 mod order;
+mod router;
+mod search;
+#[cfg(test)]
+mod tests;
 
 pub use self::order::Order;
+use self::router::{Router, Tree};
 use super::{Endpoint, Lfts, Subnet, Verdict};
-
-/// Each LID is routed again so many times in all, against the load of all the others.
-const PASSES: usize = 3;
-/// The channels that a search may look at, summed over its LIDs and candidates.
-const EFFORT: usize = 100_000_000;
-const MOST_ROOTS: usize = 64;
 
 /// What a switch does for packets that have begun to descend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,109 +22,69 @@ pub enum Rule {
     Forced,
     /// It takes its own shortest legal path. That can deadlock.
     Uncorrected,
-}
-
-/// Hops, and then the squares of the loads along them.
-type Cost = (u32, u64);
-const UNREACHED: Cost = (u32::MAX, 0);
-
-struct Router<'a> {
-    subnet: &'a Subnet,
-    rule: Rule,
-    order: Vec<usize>,
-    ranks: Vec<usize>,
-    /// The flows on each channel.
-    loads: Vec<u64>,
-}
-
-/// The routes to one LID: each switch that has one and its channel, those that are furthest first.
-type Tree = Vec<(usize, usize)>;
-
-impl Router<'_> {
-    /// The cheapest channel from a switch, given the cost from its far end downwards or, if it may go up, at all.
-    fn best(&self, switch: usize, down: &[Cost], any: Option<&[Cost]>) -> Option<(Cost, usize)> {
-        let through = |channel: usize| {
-            let to = self.subnet.channels[channel].to;
-            let (hops, load) = if self.ranks[to] > self.ranks[switch] { down[to] } else { any?[to] };
-            (to != switch && hops != UNREACHED.0)
-                .then(|| ((hops + 1, load + (self.loads[channel] + 1).pow(2)), channel))
-        };
-        self.subnet.exits(switch).filter_map(through).min()
-    }
-
-    fn tree(&self, home: usize) -> Tree {
-        let mut down = vec![UNREACHED; self.order.len()];
-        down[home] = (0, 0);
-        for &switch in self.order[..self.ranks[home]].iter().rev() {
-            down[switch] = self.best(switch, &down, None).map_or(UNREACHED, |(cost, _)| cost);
-        }
-        let (mut any, mut is_forced, mut tree) = (down.clone(), vec![false; down.len()], Tree::new());
-        for &switch in self.order.iter().filter(|&&switch| switch != home) {
-            let Some((cost, channel)) = self.best(switch, &down, (!is_forced[switch]).then_some(&any)) else {
-                continue;
-            };
-            let next = self.subnet.channels[channel].to;
-            is_forced[next] |= self.rule == Rule::Forced && self.ranks[next] > self.ranks[switch];
-            any[switch] = cost;
-            tree.push((switch, channel));
-        }
-        tree.sort_by_key(|&(switch, _)| std::cmp::Reverse(any[switch]));
-        tree
-    }
-
-    /// Changes each channel's load by the flows that the tree puts on it.
-    fn weigh(&mut self, tree: &Tree, change: fn(u64, u64) -> u64) {
-        let mut flows = self.subnet.senders.clone();
-        for &(switch, channel) in tree {
-            self.loads[channel] = change(self.loads[channel], flows[switch]);
-            flows[self.subnet.channels[channel].to] += flows[switch];
-        }
-    }
+    /// It takes any shortest path, whatever the order. That can deadlock too, and is the baseline.
+    Unrestricted,
 }
 
 impl Subnet {
-    /// Tables of shortest legal paths under one order, with ties broken towards the least load.
+    /// Tables of shortest legal paths under one order. Among those, each LID of a port avoids the paths of its lower
+    /// ones, and then load.
     pub fn up_down(&self, order: Order, rule: Rule) -> Lfts {
-        let (order, mut ranks) = (self.order(order), vec![0; self.switches.len()]);
-        order.iter().enumerate().for_each(|(rank, &switch)| ranks[switch] = rank);
-        let mut router = Router { subnet: self, rule, order, ranks, loads: vec![0; self.channels.len()] };
-        let mut tables = Lfts::empty(self);
-        let mut enter = |endpoint: &Endpoint, lid, tree: &Tree| {
-            tables.set(endpoint.switch, lid, endpoint.port);
-            tree.iter().for_each(|&(switch, channel)| tables.set(switch, lid, self.channels[channel].port));
-        };
-        let lids = self.hosts.iter().flat_map(|host| host.lids.clone().map(move |lid| (host, lid, Tree::new())));
-        let mut routed: Vec<_> = lids.collect();
-        for _ in 0..PASSES {
-            for (host, _, tree) in &mut routed {
-                router.weigh(tree, u64::wrapping_sub);
-                *tree = router.tree(host.switch);
-                router.weigh(tree, u64::wrapping_add);
+        let order = self.order(order, &self.remoteness());
+        let (mut router, mut tables) = (Router::new(self, &order, rule), Lfts::empty(self));
+        let last = order[order.len() - 1];
+        // Most traffic goes to base LIDs, so each offset is balanced by itself.
+        for offset in 0..self.endpoints().map(|port| port.lids.len() as u16).max().unwrap_or(0) {
+            let has_offset = |port: &&Endpoint| usize::from(offset) < port.lids.len();
+            let hosts: Vec<_> = self.hosts.iter().filter(has_offset).collect();
+            for (host, tree) in hosts.iter().zip(router.layer(&hosts, offset, &tables)) {
+                self.enter(&mut tables, host, offset, &tree);
+                // A detour that hosts took to each other could close a cycle.
+                if self.serves_all_hosts(host, &tree) {
+                    self.add_detours(&mut tables, host, offset, last);
+                }
             }
-        }
-        routed.iter().for_each(|(host, lid, tree)| enter(host, *lid, tree));
-        for switch in &self.switches {
-            switch.lids.clone().for_each(|lid| enter(switch, lid, &router.tree(switch.switch)));
+            for switch in self.switches.iter().filter(has_offset) {
+                let tree = router.tree(switch, offset, &tables);
+                self.enter(&mut tables, switch, offset, &tree);
+                self.add_detours(&mut tables, switch, offset, last);
+            }
         }
         tables
     }
 
-    /// Tries orders of each kind, and keeps the sound tables with the least load on their busiest channel, and then the
-    /// fewest hops. A large fabric gets fewer roots. The order is found under the forced rule, and then used with `rule`.
+    /// Tries orders of each kind, and keeps one that leaves little load on the busiest channel. A large fabric gets
+    /// fewer roots. The order is found under the forced rule, and then used with `rule`.
     pub fn route(&self, rule: Rule) -> (Order, Lfts, Verdict) {
-        let work = self.channels.len() * self.endpoints().map(|endpoint| endpoint.lids.len()).sum::<usize>();
-        let count = (EFFORT / (2 * PASSES * work.max(1))).clamp(1, MOST_ROOTS.min(self.switches.len()));
-        let roots = (0..count).map(|index| index * self.switches.len() / count);
-        let orders = roots.flat_map(|root| [Order::BreadthFirst(root), Order::DepthFirst(root)]).chain([Order::Tiers]);
-        let judged = |order, rule| {
-            let tables = self.up_down(order, rule);
-            let verdict = self.check(&tables);
-            (order, tables, verdict)
-        };
-        let candidates = orders.map(|order| judged(order, Rule::Forced));
-        // The bits of positive numbers sort as the numbers do.
-        let rank = |verdict: &Verdict| (!verdict.is_sound(), verdict.max_load, verdict.mean_hops.to_bits());
-        let best = candidates.min_by_key(|(.., verdict)| rank(verdict)).expect("there is a candidate");
-        if rule == Rule::Forced { best } else { judged(best.0, rule) }
+        let order = self.best_order();
+        let tables = self.up_down(order, rule);
+        let verdict = self.check(&tables);
+        (order, tables, verdict)
+    }
+
+    fn serves_all_hosts(&self, port: &Endpoint, tree: &Tree) -> bool {
+        let served: u64 = tree.iter().map(|&(switch, _)| self.senders[switch]).sum();
+        served + self.senders[port.switch] == self.hosts.len() as u64
+    }
+
+    fn enter(&self, tables: &mut Lfts, port: &Endpoint, offset: u16, tree: &Tree) {
+        let lid = port.lids.start + offset;
+        tables.set(port.switch, lid, port.port);
+        tree.iter().for_each(|&(switch, channel)| tables.set(switch, lid, self.channels[channel].port));
+    }
+
+    /// Under several roots, some switches have no legal path to a LID. They send towards `pivot` until they meet one
+    /// that has, which keeps the forbidden turns together, or straight to the LID if `pivot` has none either.
+    fn add_detours(&self, tables: &mut Lfts, port: &Endpoint, offset: u16, pivot: usize) {
+        let lid = port.lids.start + offset;
+        let stranded: Vec<_> = (0..self.switches.len()).filter(|&it| tables.port(it, lid).is_none()).collect();
+        if stranded.is_empty() {
+            return;
+        }
+        let hops = self.distances([if stranded.contains(&pivot) { port.switch } else { pivot }]);
+        for switch in stranded {
+            let nearer = self.channels[self.exits(switch)].iter().find(|channel| hops[channel.to] < hops[switch]);
+            tables.set(switch, lid, nearer.expect("a subnet is connected").port);
+        }
     }
 }

@@ -13,19 +13,24 @@ pub enum Order {
     /// Along branches that begin at this switch and keep close to what they have visited.
     DepthFirst(usize),
     /// The furthest from any host first, so that all of a fat tree's top switches are roots. In other fabrics this may
-    /// leave hosts without a route.
+    /// leave hosts without a route. Only traffic between hosts is sure to be free of cycles.
     Tiers,
 }
 
 impl Subnet {
-    pub(super) fn order(&self, order: Order) -> Vec<usize> {
+    /// The sum of each switch's distances to the others.
+    pub(super) fn remoteness(&self) -> Vec<usize> {
+        (0..self.switches.len()).map(|switch| self.distances([switch]).iter().sum()).collect()
+    }
+
+    pub(super) fn order(&self, order: Order, remoteness: &[usize]) -> Vec<usize> {
         let mut switches: Vec<_> = (0..self.switches.len()).collect();
         match order {
             Order::BreadthFirst(root) => {
                 let hops = self.distances([root % switches.len()]);
                 switches.sort_by_key(|&switch| hops[switch]);
             }
-            Order::DepthFirst(start) => return self.branches(start % switches.len()),
+            Order::DepthFirst(start) => return self.branches(start % switches.len(), remoteness),
             Order::Tiers => {
                 let hops = self.distances(self.hosts.iter().map(|host| host.switch));
                 switches.sort_by_key(|&switch| Reverse(hops[switch]));
@@ -34,8 +39,7 @@ impl Subnet {
         switches
     }
 
-    fn branches(&self, start: usize) -> Vec<usize> {
-        let remoteness: Vec<usize> = (0..self.switches.len()).map(|it| self.distances([it]).iter().sum()).collect();
+    fn branches(&self, start: usize, remoteness: &[usize]) -> Vec<usize> {
         let mut is_visited = vec![false; self.switches.len()];
         is_visited[start] = true;
         let mut branch_from = |from: usize| -> Vec<usize> {
