@@ -14,7 +14,7 @@ pub struct Args {
     /// Make fewer and shorter runs, to try the study out
     #[arg(long)]
     quick: bool,
-    /// How many seeds to run, counting up from --seed [default: 3, or 1 with --quick]
+    /// How many seeds to run, counting up from --seed [default: the study's own, or 1 with --quick]
     #[arg(long, value_name = "N")]
     seeds: Option<u64>,
     /// The first seed

@@ -21,6 +21,19 @@ pub(super) struct Finding {
     pub result: String,
 }
 
+impl Finding {
+    /// From whether a statement held in each case, and that case's figures.
+    pub fn of(statement: String, cases: impl IntoIterator<Item = (bool, String)>) -> Self {
+        let cases: Vec<_> = cases.into_iter().collect();
+        let sentence = |(word, held)| {
+            let figures: Vec<_> = cases.iter().filter(|case| case.0 == held).map(|case| case.1.as_str()).collect();
+            (!figures.is_empty()).then(|| format!("{word} {}.", figures.join("; ")))
+        };
+        let sentences: Vec<_> = [("Holds", true), ("Fails", false)].into_iter().filter_map(sentence).collect();
+        Self { statement, verdict: Verdict::of(cases.iter().map(|case| case.0)), result: sentences.join(" ") }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Verdict {

@@ -6,6 +6,8 @@
 mod bench;
 mod evidence;
 mod files;
+mod lids;
+mod lines;
 mod lossy;
 mod text;
 
@@ -19,7 +21,7 @@ use crate::output::VERSION;
 use crate::run::make_folder;
 use crate::{Error, Registry, batch};
 
-static STUDIES: [Study; 1] = [lossy::STUDY];
+static STUDIES: [Study; 2] = [lossy::STUDY, lids::STUDY];
 
 /// A paper's claim, and the experiments that test it.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +30,8 @@ pub struct Study {
     question: &'static str,
     paper: &'static str,
     claim: &'static str,
+    /// How many it runs by default.
+    seeds: u64,
     gather: fn(&Bench) -> Result<Evidence, Error>,
 }
 
@@ -41,7 +45,7 @@ pub struct StudyOptions {
     pub quick: bool,
     /// The seed that the others count up from.
     pub first_seed: u64,
-    /// How many seeds it runs. The default is 3, or 1 if it is quick.
+    /// How many seeds it runs. The default is the study's own, or 1 if it is quick.
     pub seeds: Option<u64>,
     /// How many runs are made at a time; 0 for one on each core. It does not change the results.
     pub jobs: usize,
@@ -96,8 +100,8 @@ impl Study {
 
     /// Makes its experiments and writes its files. A claim that fails is a result, not an error.
     pub fn run(&self, options: &StudyOptions) -> Result<Report, Error> {
-        let Self { name, question, paper, claim, gather } = *self;
-        let seeds = batch::seeds(options.first_seed, options.seeds.unwrap_or(if options.quick { 1 } else { 3 }))?;
+        let Self { name, question, paper, claim, seeds, gather } = *self;
+        let seeds = batch::seeds(options.first_seed, options.seeds.unwrap_or(if options.quick { 1 } else { seeds }))?;
         make_folder(&options.out)?;
         let evidence = gather(&Bench { options, seeds: &seeds })?;
         let report =

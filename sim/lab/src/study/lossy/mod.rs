@@ -7,10 +7,11 @@ mod sweep;
 
 use self::judge::{Bound, judge};
 use self::measures::{CULPRITS, GOODPUT, LOSS, SHORT_TAIL, SLOWDOWN, TIMEOUTS, VICTIM};
-use self::sweep::{Buffer, Rows, Sweep, plot};
+use self::sweep::{Buffer, Sweep, plot};
 use super::Study;
 use super::bench::{Bench, Case};
 use super::evidence::{Cell, Evidence, Finding, Row, Section, Table, Verdict};
+use super::lines::Rows;
 use crate::Error;
 use crate::plot::{Axis, Level, Plot};
 
@@ -20,6 +21,7 @@ pub(super) const STUDY: Study = Study {
     paper: "Shpiner et al., RoCE Rocks without PFC, KBNets 2017, doi:10.1145/3098583.3098588",
     claim: "RoCEv2's congestion control throttles senders, so the fabric need not be lossless: loss stays small and \
             performance holds. The workloads and thresholds that test this here are Weir's own.",
+    seeds: 3,
     gather,
 };
 

@@ -4,9 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use weir_model::units::Bytes;
 
-use crate::plot::{Axis, Line, Plot, Point};
+use crate::plot::Plot;
 use crate::study::bench::{Bench, Case, Runs};
 use crate::study::evidence::{Cell, Column, Row, Table};
+use crate::study::lines::Rows;
 use crate::{Error, Results, Scenario, Summary};
 
 /// What stands in a cell if the ports' reserves and PFC's headroom take more than the whole buffer.
@@ -111,30 +112,7 @@ pub(super) fn columns(buffers: &[Buffer], decimals: usize) -> Vec<Column> {
     buffers.iter().map(|buffer| Column { label: buffer.to_string(), decimals, flags: flags(buffer) }).collect()
 }
 
-/// How a table's rows belong together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rows {
-    Apart,
-    /// Two by two, of which the first is dashed.
-    Paired,
-}
-
 /// A line for each row of a table whose columns are these buffers.
 pub(super) fn plot(title: &str, table: &Table, buffers: &[Buffer], rows: Rows) -> Plot {
-    let places = buffers.iter().map(|buffer| buffer.bytes().0 as f64);
-    let lines = table.rows.iter().enumerate().map(|(index, row)| Line {
-        label: row.label.clone(),
-        family: if rows == Rows::Paired { index / 2 } else { index },
-        dashed: rows == Rows::Paired && index % 2 == 0,
-        points: places.clone().zip(&row.cells).map(|(x, cell)| Point { x, y: cell.spread }).collect(),
-    });
-    let ticks = places.clone().zip(buffers.iter().map(Buffer::to_string)).collect();
-    Plot {
-        name: table.name.clone(),
-        title: title.into(),
-        x: Axis { ticks, ..Axis::logarithmic("Buffer of each switch") },
-        y: Axis::linear(&table.title),
-        lines: lines.collect(),
-        levels: Vec::new(),
-    }
+    table.plot(title, "Buffer of each switch", buffers.iter().map(|buffer| buffer.bytes().0 as f64), rows)
 }
