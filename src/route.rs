@@ -1,64 +1,197 @@
 //! `weir route`.
 
-use std::fs;
+mod report;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
-use anyhow::Context;
-use weir_routing::subnet::{Lfts, Rule, Subnet, Verdict};
+use anyhow::{Context, bail};
+use weir_lab::{read_subnet, read_text, write_file};
+use weir_routing::Packing;
+use weir_routing::subnet::{Lfts, Order, Rule, Subnet};
+
+/// The longest file of tables, in bytes.
+const MAX_TABLES: usize = 1 << 30;
+const RECORDS: &str = "subnet.topo";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The output of ibnetdiscover
+    /// The output of ibnetdiscover, with or without -p; a net file of ibsim; or a topology file of ns-3
     topology: PathBuf,
-    /// Check these tables, from opensm-lfts.dump or dump_fts, and write none
-    #[arg(long, value_name = "LFTS", conflicts_with = "out")]
+    /// Check these tables, from opensm-lfts.dump, dump_fts or ibroute, and write none
+    #[arg(long, value_name = "LFTS", conflicts_with_all = ["out", "order", "root", "rule"])]
     check: Option<PathBuf>,
-    /// The folder for lfts.dump and guid2lid
+    /// The folder for lfts.dump, guid2lid, subnet.topo, registers.txt and subnet.dot
     #[arg(long, value_name = "DIR", default_value = "weir-out")]
     out: PathBuf,
+    /// Give each host 2^N LIDs, 0 to 7
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=7))]
+    lmc: Option<u8>,
+    /// Rows of a host's name or port GUID and its count of LIDs; other hosts get one, or as --lmc says
+    #[arg(long, value_name = "FILE")]
+    lid_counts: Option<PathBuf>,
+    /// Give all ports new LIDs, placed in this way [default for new LIDs: sorted-blocks]
+    #[arg(long, value_name = "NAME")]
+    packing: Option<PackingName>,
+    /// The order of the switches, which says what is up
+    #[arg(long, value_name = "NAME", default_value = "best")]
+    order: OrderName,
+    /// The name or GUID of the switch where the order begins [default: the lowest GUID]
+    #[arg(long, value_name = "SWITCH")]
+    root: Option<String>,
+    /// What a switch does for packets that have begun to descend
+    #[arg(long, value_name = "NAME", default_value = "forced")]
+    rule: RuleName,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PackingName {
+    /// Aligned blocks, the largest first
+    SortedBlocks,
+    /// Aligned blocks, in order of GUID
+    ArrivalOrder,
+    /// Runs of exactly each count, which stock InfiniBand cannot use
+    SharedWindows,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum OrderName {
+    /// Try the others, and keep the one that loads its busiest channel least
+    Best,
+    /// By distance from the root
+    BreadthFirst,
+    /// Along branches from the root
+    DepthFirst,
+    /// By distance from the hosts, for fat trees
+    Tiers,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RuleName {
+    /// It sends them further down, which cannot deadlock
+    Forced,
+    /// It takes its own shortest legal path; the tables are written even if they can deadlock
+    Uncorrected,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut subnet = Subnet::parse(&read(&args.topology)?).with_context(|| args.topology.display().to_string())?;
-    if let count @ 1.. = subnet.mend_lids()? {
-        eprintln!("note: {count} ports had no LIDs of their own, and got new ones");
-    }
-    let (verdict, files) = match &args.check {
-        Some(path) => {
-            (subnet.check(&Lfts::parse(&subnet, &read(path)?).with_context(|| path.display().to_string())?), None)
-        }
-        None => {
-            let (_, tables, verdict) = subnet.route(Rule::Forced);
-            (verdict, Some([("lfts.dump", tables.dump(&subnet)), ("guid2lid", subnet.guid2lid())]))
-        }
+    let mut subnet = read_subnet(&args.topology)?;
+    let is_new = args.count_lids(&mut subnet)?;
+    let (report, is_sound) = match &args.check {
+        Some(path) => args.judge(&subnet, path, is_new)?,
+        None => args.route(subnet, is_new)?,
     };
-    let mut report = describe(&verdict);
-    if let Some(files) = files.filter(|_| verdict.is_sound()) {
-        fs::create_dir_all(&args.out).with_context(|| args.out.display().to_string())?;
-        for (name, text) in files {
-            let path = args.out.join(name);
-            fs::write(&path, text).with_context(|| path.display().to_string())?;
-        }
-        report += &format!("Files       in {}\n", args.out.display());
-    }
     // A reader that leaves early, as `head` does, is no error.
-    let _ = write!(std::io::stdout(), "{report}");
-    Ok(ExitCode::from(u8::from(!verdict.is_sound())))
+    let _ = write!(io::stdout(), "{report}");
+    Ok(ExitCode::from(u8::from(!is_sound)))
 }
 
-fn read(path: &Path) -> anyhow::Result<String> {
-    fs::read_to_string(path).with_context(|| path.display().to_string())
+fn named(path: &Path) -> impl FnOnce() -> String {
+    || path.display().to_string()
 }
 
-fn describe(Verdict { lost_routes, cycle, mean_hops, max_load, .. }: &Verdict) -> String {
-    let channels: Vec<_> =
-        cycle.iter().map(|(switch, port)| format!("\n            {switch:?}, port {port}")).collect();
-    let deadlock = if cycle.is_empty() { "impossible" } else { "possible: each of these waits for the next" };
-    format!(
-        "Routes      {lost_routes} lost\nDeadlock    {deadlock}{}\nHops        {mean_hops:.3} between switches, on average\n\
-         Load        {max_load} pairs of hosts on the busiest channel\n",
-        channels.concat()
-    )
+impl Args {
+    /// Gives the hosts the counts that the flags ask for, and returns whether that took new LIDs.
+    fn count_lids(&self, subnet: &mut Subnet) -> anyhow::Result<bool> {
+        let (hosts, each) = (subnet.host_count(), self.lmc.map(|lmc| 1 << lmc));
+        if self.lid_counts.is_none() && self.packing.is_none() && self.lmc.is_none_or(|lmc| subnet.try_lmc(lmc)) {
+            return Ok(false);
+        }
+        let counts = match (&self.lid_counts, each) {
+            (Some(path), _) => {
+                subnet.lid_counts(&read_text(path, Subnet::MAX_TEXT)?, each.unwrap_or(1)).with_context(named(path))?
+            }
+            (None, Some(each)) => vec![each; hosts],
+            (None, None) => subnet.lid_map().ranges()[..hosts].iter().map(|lids| lids.len()).collect(),
+        };
+        let packing = match self.packing {
+            Some(PackingName::SortedBlocks) | None => Packing::SortedBlocks,
+            Some(PackingName::ArrivalOrder) => Packing::ArrivalOrder,
+            Some(PackingName::SharedWindows) => {
+                eprintln!("warning: stock InfiniBand cannot use shared windows: a port's LMC covers other ports' LIDs");
+                Packing::SharedWindows
+            }
+        };
+        subnet.readdress(&counts, packing).with_context(named(&self.topology))?;
+        Ok(true)
+    }
+
+    fn judge(&self, subnet: &Subnet, path: &Path, is_new: bool) -> anyhow::Result<(String, bool)> {
+        if is_new {
+            eprintln!("note: the tables are judged against the new LIDs that the flags give, not the topology's own");
+        }
+        if let Err(cause) = subnet.verify_lids() {
+            let topology = self.topology.display();
+            bail!("{topology}: {cause}, so no tables can be judged; for Weir's own, use the {RECORDS} beside them");
+        }
+        let verdict = subnet.check(&Lfts::parse(subnet, &read_text(path, MAX_TABLES)?).with_context(named(path))?);
+        Ok((report::fabric(subnet) + &report::verdict(&verdict), verdict.is_sound()))
+    }
+
+    fn fixed_order(&self, subnet: &Subnet) -> anyhow::Result<Option<Order>> {
+        let root = self.root.as_ref().map(|root| subnet.find_switch(root.trim())).transpose().context("--root")?;
+        Ok(match (self.order, root) {
+            (OrderName::BreadthFirst, _) => Some(Order::BreadthFirst(root.unwrap_or(0))),
+            (OrderName::DepthFirst, _) => Some(Order::DepthFirst(root.unwrap_or(0))),
+            (_, Some(_)) => bail!("--root needs --order breadth-first or --order depth-first"),
+            (OrderName::Tiers, None) => Some(Order::Tiers),
+            (OrderName::Best, None) => None,
+        })
+    }
+
+    fn route(&self, mut subnet: Subnet, is_new: bool) -> anyhow::Result<(String, bool)> {
+        let fixed = self.fixed_order(&subnet)?;
+        if !is_new && let count @ 1.. = subnet.mend_lids().with_context(named(&self.topology))? {
+            let ports = report::counted(count, "port", "ports");
+            eprintln!("note: {ports} had LIDs that were missing, clashed or were misaligned, and got new ones");
+        }
+        if subnet.lmc().is_none() {
+            eprintln!("note: stock OpenSM has one LMC for the subnet, and these LIDs fit none, so it cannot load them");
+        }
+        let rule = match self.rule {
+            RuleName::Forced => Rule::Forced,
+            RuleName::Uncorrected => Rule::Uncorrected,
+        };
+        let under = |order| {
+            let tables = subnet.up_down(order, rule);
+            let verdict = subnet.check(&tables);
+            (order, tables, verdict)
+        };
+        let (order, tables, verdict) = fixed.map_or_else(|| subnet.route(rule), under);
+        let files = if verdict.is_sound() || rule == Rule::Uncorrected {
+            self.write(&subnet, order, &tables)?;
+            if !verdict.is_sound() {
+                eprintln!("warning: these tables fail the check, so load them into no real fabric");
+            }
+            format!("in {}", self.out.display())
+        } else {
+            "none, since the tables fail the check".into()
+        };
+        let (order, files) = (report::order(&subnet, order), report::row("Files", files));
+        Ok(([report::fabric(&subnet), order, report::verdict(&verdict), files].concat(), verdict.is_sound()))
+    }
+
+    fn write(&self, subnet: &Subnet, order: Order, tables: &Lfts) -> anyhow::Result<()> {
+        fs::create_dir_all(&self.out).with_context(named(&self.out))?;
+        let save = |name, text: String| write_file(&self.out.join(name), |file| file.write_all(text.as_bytes()));
+        let records = self.out.join(RECORDS);
+        if fs::canonicalize(&records).is_ok_and(|path| fs::canonicalize(&self.topology).is_ok_and(|it| it == path)) {
+            bail!("{} would be overwritten; give another --out", records.display());
+        }
+        save("lfts.dump", tables.dump(subnet))?;
+        save("guid2lid", subnet.guid2lid())?;
+        save("subnet.dot", subnet.picture(order))?;
+        // An earlier run's file must not stay beside these tables.
+        save(RECORDS, subnet.records().unwrap_or("# No LMC gives these ports their LIDs; see guid2lid.\n".into()))?;
+        let (registers, refused) = tables.registers(subnet);
+        if refused > 0 {
+            let switches = report::counted(refused, "switch", "switches");
+            eprintln!(
+                "note: registers.txt has no writes for {switches} with routes beyond the 32 ports of weir_switch"
+            );
+        }
+        Ok(save("registers.txt", registers)?)
+    }
 }

@@ -28,12 +28,13 @@ pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
 pub use compare::{Comparison, Contender, Contest, Figure, Spread, Trial, compare};
 pub use output::{
     Deadlock, FailedFlow, Hop, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Status, Summary,
+    write_file,
 };
 pub use registry::Registry;
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};
 pub use study::{Report, Study, StudyOptions};
-pub use subnet::read_subnet;
+pub use subnet::{read_subnet, read_text};
 pub use weir_fabric::Framing;
 
 /// Why a run could not be made. A run that is made and fails a check says so in [`Results::failures`].

@@ -3,10 +3,13 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use crate::Topology;
+
 /// The highest unicast LID.
-pub(crate) const LAST_LID: usize = 0xbfff;
-/// The most LIDs of one port: an LMC of 7.
-const WINDOW: usize = 128;
+pub(crate) const LAST_LID: usize = Topology::MAX_NODES;
+pub(crate) const MOST_LMC: u8 = 7;
+/// The most LIDs of one port.
+pub(crate) const WINDOW: usize = 1 << MOST_LMC;
 /// Tables are written in blocks of this many entries.
 const BLOCK: usize = 64;
 
@@ -37,7 +40,7 @@ pub enum LidError {
 
 /// Each port's LIDs.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LidMap(Vec<Range<u16>>);
+pub struct LidMap(pub(crate) Vec<Range<u16>>);
 
 impl LidMap {
     /// Gives each port as many LIDs as `counts` says.
@@ -45,11 +48,31 @@ impl LidMap {
         if let Some(port) = counts.iter().position(|count| !(1..=WINDOW).contains(count)) {
             return Err(LidError::Count { port, count: counts[port] });
         }
-        let mut ports: Vec<_> = (0..counts.len()).collect();
+        Self(counts.iter().map(|&count| 0..count as u16).collect()).filled(packing, vec![false; LAST_LID + 1])
+    }
+
+    /// The same but for new LIDs where they begin at 0, are misaligned or are an earlier port's. If those that stay leave no
+    /// room for the others, all are new.
+    pub(crate) fn mended(&self) -> Result<Self, LidError> {
+        let (mut map, mut is_taken) = (self.clone(), vec![false; LAST_LID + 1]);
+        for range in &mut map.0 {
+            let (base, size) = (usize::from(range.start), range.len().next_power_of_two());
+            match is_taken.get_mut(base..base + size) {
+                Some(block) if base != 0 && base % size == 0 && !block.contains(&true) => block.fill(true),
+                _ => *range = 0..range.len() as u16,
+            }
+        }
+        let (counts, packing): (Vec<_>, _) = (self.0.iter().map(Range::len).collect(), Packing::SortedBlocks);
+        map.filled(packing, is_taken).or_else(|_| Self::new(&counts, packing))
+    }
+
+    /// Moves each range that begins at 0 to LIDs that are not taken.
+    fn filled(self, packing: Packing, mut is_taken: Vec<bool>) -> Result<Self, LidError> {
+        let (counts, mut ranges): (Vec<_>, _) = (self.0.iter().map(Range::len).collect(), self.0);
+        let mut ports: Vec<_> = (0..counts.len()).filter(|&port| ranges[port].start == 0).collect();
         if packing != Packing::ArrivalOrder {
             ports.sort_by_key(|&port| Reverse(counts[port]));
         }
-        let (mut is_taken, mut ranges) = (vec![false; LAST_LID + 1], vec![0..0; counts.len()]);
         // What was too small for one port is so for the next of its size, so the search goes on from there.
         let (mut from, mut last_size) = (1, 0);
         for port in ports {
@@ -80,7 +103,7 @@ impl LidMap {
     /// The share of the LIDs up to the top that no port uses.
     pub fn fragmentation(&self) -> f64 {
         let used: usize = self.0.iter().map(Range::len).sum();
-        (usize::from(self.top()) - used) as f64 / f64::from(self.top().max(1))
+        usize::from(self.top()).saturating_sub(used) as f64 / f64::from(self.top().max(1))
     }
 
     /// The blocks of 64 entries in each switch's table.

@@ -117,9 +117,13 @@ fn create(path: &Path) -> Result<BufWriter<File>, Error> {
     Ok(BufWriter::with_capacity(1 << 16, File::create(path).map_err(Error::file(path))?))
 }
 
-pub(crate) fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<(), Error> {
-    let mut file = create(path)?;
-    write(&mut file).and_then(|()| file.flush()).map_err(Error::file(path))
+/// Writes a file whole or not at all: one that is there already stays as it is until the new one is complete.
+pub fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<(), Error> {
+    let mut partial = path.as_os_str().to_owned();
+    partial.push(format!(".{}.partial", std::process::id()));
+    let mut file = BufWriter::with_capacity(1 << 16, File::create(&partial).map_err(Error::file(path))?);
+    let written = write(&mut file).and_then(|()| file.flush()).and_then(|()| std::fs::rename(&partial, path));
+    written.inspect_err(|_| _ = std::fs::remove_file(&partial)).map_err(Error::file(path))
 }
 
 pub(crate) fn write_json(path: &Path, content: &impl Serialize) -> Result<(), Error> {

@@ -17,4 +17,4 @@ pub use buffer::{Account, Admission, Allowance, Pool};
 pub use capacity::{Capacity, Refusal, WORD};
 pub use ecn::{Ecn, Random, mark};
 pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
-pub use settings::{Port, Settings};
+pub use settings::{Port, Settings, forwarding_writes};

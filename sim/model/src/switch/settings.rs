@@ -113,7 +113,7 @@ impl Settings {
         let name = "the storage that threshold, reserve and headroom need, in 64-byte words,";
         within(name, self.class_words()?, 0..=capacity.region(1).len() as u64)?;
 
-        let mut writes = self.table_writes()?;
+        let mut writes = table_writes(&self.routes, self.ports.len())?;
         for port in 0..self.ports.len() {
             let own = self.port_registers(port)?.writes()?;
             writes.extend(own.into_iter().map(|(offset, value)| (port_base(port) + offset, value)));
@@ -147,29 +147,6 @@ impl Settings {
         // Each output may still be reading a frame that is no longer charged, and a late threshold lets in one more.
         let uncharged = (self.ports.len() as u64 + 1) * max_frame.div_ceil(WORD as u64);
         Ok((admitted * (dense_frame + WORD as u64 - 1) / dense_frame).div_ceil(WORD as u64) + uncharged)
-    }
-
-    fn table_writes(&self) -> Result<Vec<(u32, u32)>, Refusal> {
-        let (mut writes, mut groups, mut members) = (Vec::new(), HashMap::new(), Vec::new());
-        for (lid, route) in (0..).zip(&self.routes) {
-            let ports = route.ports();
-            let count = within(format_args!("the size of LID {lid}'s group"), ports.len() as u64, 0..=63)? as u32;
-            for &port in ports {
-                within(format_args!("LID {lid}'s port"), port.into(), 0..=self.ports.len().saturating_sub(1) as u64)?;
-            }
-            let first = match ports {
-                [] => 0,
-                [port] => u32::from(*port),
-                _ => *groups.entry(ports).or_insert_with(|| {
-                    members.extend(ports);
-                    (members.len() - ports.len()) as u32
-                }),
-            };
-            writes.push((ROUTE_BASE + 4 * lid, count << 16 | first));
-        }
-        within("the number of members in distinct ECMP groups", members.len() as u64, 0..=MEMBERS as u64)?;
-        writes.extend((0..).zip(members).map(|(index, port): (u32, u16)| (MEMBER_BASE + 4 * index, port.into())));
-        Ok(writes)
     }
 
     fn port_registers(&self, port: usize) -> Result<PortRegisters, Refusal> {
@@ -218,6 +195,38 @@ impl Settings {
             mac_high: u16::from_le_bytes([e, f]).into(),
         })
     }
+}
+
+/// The writes that load only the forwarding table, by LID, and then start forwarding. Other registers keep their values.
+pub fn forwarding_writes(routes: &[Route], capacity: &Capacity) -> Result<Vec<(u32, u32)>, Refusal> {
+    let lids = within("the number of LIDs", routes.len() as u64, 0..=capacity.lids() as u64)?;
+    let mut writes = table_writes(routes, capacity.ports())?;
+    let start = SwitchRegisters::REGISTERS.iter().find(|register| register.name == "lid_count");
+    writes.extend(start.map(|register| (register.offset, lids as u32)));
+    Ok(writes)
+}
+
+fn table_writes(routes: &[Route], port_count: usize) -> Result<Vec<(u32, u32)>, Refusal> {
+    let (mut writes, mut groups, mut members) = (Vec::new(), HashMap::new(), Vec::new());
+    for (lid, route) in (0..).zip(routes) {
+        let ports = route.ports();
+        let count = within(format_args!("the size of LID {lid}'s group"), ports.len() as u64, 0..=63)? as u32;
+        for &port in ports {
+            within(format_args!("LID {lid}'s port"), port.into(), 0..=port_count.saturating_sub(1) as u64)?;
+        }
+        let first = match ports {
+            [] => 0,
+            [port] => u32::from(*port),
+            _ => *groups.entry(ports).or_insert_with(|| {
+                members.extend(ports);
+                (members.len() - ports.len()) as u32
+            }),
+        };
+        writes.push((ROUTE_BASE + 4 * lid, count << 16 | first));
+    }
+    within("the number of members in distinct ECMP groups", members.len() as u64, 0..=MEMBERS as u64)?;
+    writes.extend((0..).zip(members).map(|(index, port): (u32, u16)| (MEMBER_BASE + 4 * index, port.into())));
+    Ok(writes)
 }
 
 #[cfg(test)]

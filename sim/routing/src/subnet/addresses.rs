@@ -1,30 +1,27 @@
 //! Gives every switch and host LIDs of its own, keeping those that it can.
 
+use std::ops::Range;
+
 use super::{Error, Subnet};
-use crate::lids::LAST_LID;
-use crate::{LidError, LidMap, Packing};
+use crate::lids::MOST_LMC;
+use crate::{LidMap, Packing};
 
 impl Subnet {
-    /// Of two ports that clash, the first keeps its LIDs. The others get the lowest aligned block that is free.
-    /// Returns how many those are.
+    /// The most entries in all tables together: the switches times the highest LID.
+    pub const MAX_ENTRIES: usize = 1 << 25;
+
+    /// The LIDs as they are: those of the hosts and then of the switches, each in order of GUID.
+    pub fn lid_map(&self) -> LidMap {
+        LidMap(self.endpoints().map(|endpoint| endpoint.lids.clone()).collect())
+    }
+
+    /// Gives new LIDs to the ports whose own are missing, clash or are misaligned, and returns how many those are. Of two
+    /// that clash, the first in [`Self::lid_map`] keeps its own.
     pub fn mend_lids(&mut self) -> Result<usize, Error> {
-        let needed = self.endpoints().map(|endpoint| endpoint.lids.len()).sum();
-        let mut is_taken = vec![false; LAST_LID + 1];
-        is_taken[0] = true;
-        let mut take = |base: usize, count: usize| {
-            let block = is_taken.get_mut(base..base + count).filter(|block| !block.contains(&true));
-            block.map(|block| block.fill(true)).is_some()
-        };
-        let mut homeless: Vec<_> = self.switches.iter_mut().chain(&mut self.hosts).collect();
-        homeless.retain(|endpoint| !take(endpoint.lids.start.into(), endpoint.lids.len()));
-        let reassigned = homeless.len();
-        for endpoint in homeless {
-            let count = endpoint.lids.len();
-            let base = (count..=LAST_LID).step_by(count).find(|&base| take(base, count));
-            let base = base.ok_or(LidError::Exhausted { needed })?;
-            endpoint.lids = base as u16..(base + count) as u16;
-        }
-        Ok(reassigned)
+        let old = self.lid_map();
+        let new = old.mended()?;
+        self.assign(&new)?;
+        Ok(old.ranges().iter().zip(new.ranges()).filter(|(old, new)| old != new).count())
     }
 
     /// Gives new LIDs to all: one to each switch, and to each host its count. Hosts are in order of GUID, and come first in
@@ -34,10 +31,39 @@ impl Subnet {
             return Err(Error::Counts { counts: host_counts.len(), hosts: self.hosts.len() });
         }
         let map = LidMap::new(&[host_counts, &vec![1; self.switches.len()]].concat(), packing)?;
-        for (endpoint, lids) in self.hosts.iter_mut().chain(&mut self.switches).zip(map.ranges()) {
-            endpoint.lids = lids.clone();
-        }
+        self.assign(&map)?;
         Ok(map)
+    }
+
+    /// Gives every host this LMC if all ports can keep their base LIDs under it, and returns whether they could.
+    pub fn try_lmc(&mut self, lmc: u8) -> bool {
+        let mut map = self.lid_map();
+        map.0[..self.hosts.len()].iter_mut().for_each(|lids| lids.end = lids.start + (1 << lmc.min(MOST_LMC)));
+        lmc <= MOST_LMC && map.mended().is_ok_and(|mended| mended == map) && self.assign(&map).is_ok()
+    }
+
+    /// The LMC that all hosts have, if there is one. Stock OpenSM can load no other subnet.
+    pub fn lmc(&self) -> Option<u8> {
+        let lmc = self.hosts.first().map_or(Some(0), |host| lmc(&host.lids))?;
+        self.hosts.iter().all(|host| self::lmc(&host.lids) == Some(lmc)).then_some(lmc)
+    }
+
+    /// Whether each host has LIDs that are its alone. Otherwise no tables can be judged.
+    pub fn verify_lids(&self) -> Result<(), Error> {
+        if let Some(host) = self.hosts.iter().find(|host| host.lids.start == 0) {
+            return Err(Error::NoLid(host.name.clone()));
+        }
+        let mut owners = vec![None; self.table_length()?];
+        for (place, endpoint) in self.endpoints().enumerate().filter(|(_, it)| it.lids.start != 0) {
+            for lid in endpoint.lids.clone() {
+                match owners[usize::from(lid)] {
+                    Some(owner) => return Err(Error::Clash(lid, String::clone(owner), endpoint.name.clone())),
+                    None if place < self.hosts.len() => owners[usize::from(lid)] = Some(&endpoint.name),
+                    None => {}
+                }
+            }
+        }
+        Ok(())
     }
 
     /// OpenSM's `guid2lid`, which gives every port the LIDs that the tables assume.
@@ -47,4 +73,29 @@ impl Subnet {
             .map(|it| format!("{:#018x} {:#06x} {:#06x}\n\n", it.guid, it.lids.start, it.lids.end - 1))
             .collect()
     }
+
+    fn table_length(&self) -> Result<usize, Error> {
+        let map = self.lid_map();
+        self.admit(&map).map(|()| usize::from(map.top()) + 1)
+    }
+
+    fn admit(&self, map: &LidMap) -> Result<(), Error> {
+        let (count, most) = (self.switches.len() * usize::from(map.top()), Self::MAX_ENTRIES);
+        let what = "entries of tables (switches times the highest LID)";
+        if count > most { Err(Error::Limit { what, count, most }) } else { Ok(()) }
+    }
+
+    fn assign(&mut self, map: &LidMap) -> Result<(), Error> {
+        self.admit(map)?;
+        for (endpoint, lids) in self.hosts.iter_mut().chain(&mut self.switches).zip(map.ranges()) {
+            endpoint.lids = lids.clone();
+        }
+        Ok(())
+    }
+}
+
+/// The LMC under which a port has exactly these LIDs.
+pub(super) fn lmc(lids: &Range<u16>) -> Option<u8> {
+    let count = lids.len();
+    (count.is_power_of_two() && usize::from(lids.start) % count == 0).then(|| count.ilog2() as u8)
 }

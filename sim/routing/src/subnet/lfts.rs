@@ -1,7 +1,9 @@
 //! Linear forwarding tables, and OpenSM's files of them.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
+use super::read::{hex, lines};
 use super::{Error, Subnet};
 
 const NO_ROUTE: u8 = u8::MAX;
@@ -27,21 +29,31 @@ impl Lfts {
 
     /// Reads OpenSM's `opensm-lfts.dump`, or the output of `dump_fts` or `ibroute`.
     pub fn parse(subnet: &Subnet, text: &str) -> Result<Self, Error> {
-        let (mut tables, mut switch) = (Self::empty(subnet), None);
-        for (number, line) in (1..).zip(text.lines()) {
-            let mut words = line.split_whitespace();
-            if line.contains("Unicast lids") {
-                let guid = words.skip_while(|word| *word != "guid").nth(1).unwrap_or_default();
-                let value = u64::from_str_radix(guid.trim_start_matches("0x"), 16).ok();
-                let place = value.and_then(|guid| subnet.switches.binary_search_by_key(&guid, |it| it.guid).ok());
-                switch = Some(place.ok_or_else(|| Error::Line(number, format!("no switch has the GUID {guid:?}")))?);
-            } else if let (Some(switch), Some(lid)) = (switch, words.next().and_then(|word| word.strip_prefix("0x"))) {
-                let entry = u16::from_str_radix(lid, 16).ok().zip(words.next().and_then(|port| port.parse().ok()));
-                let (lid, port) = entry.ok_or_else(|| Error::Line(number, "expected a LID and a port".into()))?;
+        let (mut tables, mut switch, mut header_lines) = (Self::empty(subnet), None, HashMap::new());
+        for (number, line) in lines(text) {
+            let (mut words, fault) = (line.split_whitespace(), |cause| Error::Line(number, cause));
+            let is_entry = line.starts_with("0x") || line.starts_with("0X");
+            if let (true, Some(switch)) = (is_entry, switch) {
+                let lid = words.next().and_then(hex).and_then(|lid| lid.try_into().ok());
+                let entry = lid.zip(words.next().and_then(|port| port.parse().ok()));
+                let (lid, port) = entry.ok_or_else(|| fault("expected a LID and a port".into()))?;
+                if tables.port(switch, lid).is_some_and(|earlier| earlier != port) {
+                    return Err(fault(format!("the table has another port for LID {lid:#06x} already")));
+                }
                 tables.set(switch, lid, port);
+            } else if line.contains("Unicast lids") {
+                let guid = words.skip_while(|word| *word != "guid").nth(1).unwrap_or_default();
+                let place = subnet.switch_with_guid(guid);
+                let place = place.ok_or_else(|| fault(format!("no switch has the GUID {guid:?}")))?;
+                if let Some(first) = header_lines.insert(place, number) {
+                    return Err(fault(format!("this switch has a table on line {first} too")));
+                }
+                switch = Some(place);
+            } else if line.contains("Multicast mlids") {
+                switch = None;
             }
         }
-        switch.map(|_| tables).ok_or(Error::Missing("line of \"Unicast lids\""))
+        if header_lines.is_empty() { Err(Error::Missing("line of \"Unicast lids\"")) } else { Ok(tables) }
     }
 
     /// The file that `opensm -R file` loads.

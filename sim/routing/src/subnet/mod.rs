@@ -4,13 +4,14 @@
 //! in its tables.
 
 mod addresses;
-mod discovery;
 mod fabric;
 mod lfts;
+mod read;
 #[cfg(test)]
 mod tests;
 mod updown;
 mod verdict;
+mod write;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -36,6 +37,16 @@ pub enum Error {
     Counts { counts: usize, hosts: usize },
     #[error("{0}")]
     Unfit(String),
+    #[error("it has {count} {what}, but the limit is {most}")]
+    Limit { what: &'static str, count: usize, most: usize },
+    #[error("host {0:?} has no LID")]
+    NoLid(String),
+    #[error("LID {0} belongs to both {1:?} and {2:?}")]
+    Clash(u16, String, String),
+    #[error("no switch has the name or GUID {0:?}")]
+    NoSwitch(String),
+    #[error("several switches are called {0:?}, so give the GUID of one, such as {1:#x}")]
+    Ambiguous(String, u64),
     #[error(transparent)]
     Topology(#[from] crate::Error),
     #[error(transparent)]
@@ -82,14 +93,20 @@ pub struct Subnet {
 }
 
 impl Subnet {
+    /// The most switches.
+    pub const MAX_SWITCHES: usize = 2048;
+
     fn new(switches: Vec<Endpoint>, hosts: Vec<Endpoint>, mut channels: Vec<Channel>) -> Result<Self, Error> {
+        if switches.len() > Self::MAX_SWITCHES {
+            return Err(Error::Limit { what: "switches", count: switches.len(), most: Self::MAX_SWITCHES });
+        }
         channels.sort_by_key(|channel| (channel.from, channel.port));
         let first = |switch| channels.partition_point(|channel| channel.from < switch);
         let (first_channels, mut senders) = ((0..=switches.len()).map(first).collect(), vec![0; switches.len()]);
         hosts.iter().for_each(|host| senders[host.switch] += 1);
         let subnet = Self { switches, hosts, channels, first_channels, senders };
         let name = |switch: usize| subnet.switches[switch].name.clone();
-        subnet.switches.first().ok_or(Error::Missing("switch in the default form of ibnetdiscover's output"))?;
+        subnet.switches.first().ok_or(Error::Missing("switch, as ibnetdiscover or ibsim would list one"))?;
         match subnet.distances([0]).iter().position(|&hops| hops == usize::MAX) {
             Some(apart) => Err(Error::Disconnected(name(0), name(apart))),
             None => Ok(subnet),
@@ -99,6 +116,31 @@ impl Subnet {
     /// The number of hosts: of adapters' ports that are cabled to a switch.
     pub fn host_count(&self) -> usize {
         self.hosts.len()
+    }
+
+    /// The number of switches.
+    pub fn switch_count(&self) -> usize {
+        self.switches.len()
+    }
+
+    /// The name and GUID of a switch, by its number in an [`Order`].
+    pub fn switch(&self, number: usize) -> (&str, u64) {
+        let switch = &self.switches[number % self.switches.len()];
+        (&switch.name, switch.guid)
+    }
+
+    /// The number, for an [`Order`], of the switch that has this name or hexadecimal GUID.
+    pub fn find_switch(&self, key: &str) -> Result<usize, Error> {
+        let mut named = self.switches.iter().filter(|switch| switch.name == key);
+        match (named.next(), named.next()) {
+            (Some(switch), None) => Ok(switch.switch),
+            (Some(switch), Some(_)) => Err(Error::Ambiguous(key.into(), switch.guid)),
+            (None, _) => self.switch_with_guid(key).ok_or_else(|| Error::NoSwitch(key.into())),
+        }
+    }
+
+    fn switch_with_guid(&self, guid: &str) -> Option<usize> {
+        self.switches.binary_search_by_key(&read::hex(guid)?, |switch| switch.guid).ok()
     }
 
     fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {

@@ -4,7 +4,7 @@ use rand_pcg::Pcg32;
 use super::*;
 
 /// What `ibnetdiscover` prints of these cables, with `hosts[n]` hosts of four LIDs on switch n.
-fn discovery(hosts: &[usize], cables: &[(usize, usize)]) -> String {
+pub(super) fn discovery(hosts: &[usize], cables: &[(usize, usize)]) -> String {
     let head =
         |it: usize| format!("Switch\t36 \"S-{:016x}\"\t# \"sw #{it}\" base port 0 lid {} lmc 0\n", it + 1, 900 + it);
     let (mut records, mut ports): (Vec<_>, _) = ((0..hosts.len()).map(head).collect(), vec![0; hosts.len()]);
@@ -102,7 +102,7 @@ fn what_cannot_be_routed_is_refused_with_its_cause() {
         (discovery(&[1, 1], &[]), "no cables lead from switch \"sw #0\" to switch \"sw #1\""),
         (String::new(), "it has no switch"),
         (discovery(&[200, 200], &[(0, 1)]).replace("lmc 2", "lmc 7"), "the ports need 51202 LIDs"),
-        (whole.replacen("[1]\t\"S", "[7]\t\"S", 1), "line 2: switch 0x2 does not list this cable"),
+        (whole.replacen("[1]\t\"S", "[7]\t\"S", 1), "line 2: \"S-0000000000000002\" does not list this cable"),
         (whole.replacen("[1]\t\"S", "[255]\t\"S", 1), "line 2: expected a port"),
     ] {
         let error = Subnet::parse(&text).and_then(|mut subnet| subnet.mend_lids()).unwrap_err().to_string();

@@ -19,11 +19,11 @@ pub enum Order {
 
 impl Subnet {
     /// The sum of each switch's distances to the others.
-    pub(super) fn remoteness(&self) -> Vec<usize> {
+    pub(in crate::subnet) fn remoteness(&self) -> Vec<usize> {
         (0..self.switches.len()).map(|switch| self.distances([switch]).iter().sum()).collect()
     }
 
-    pub(super) fn order(&self, order: Order, remoteness: &[usize]) -> Vec<usize> {
+    pub(in crate::subnet) fn order(&self, order: Order, remoteness: &[usize]) -> Vec<usize> {
         let mut switches: Vec<_> = (0..self.switches.len()).collect();
         match order {
             Order::BreadthFirst(root) => {

@@ -1,0 +1,7 @@
+//! Writes a routed subnet for other tools than OpenSM.
+
+mod picture;
+mod records;
+mod registers;
+#[cfg(test)]
+mod tests;
