@@ -41,7 +41,7 @@ impl Lfts {
                     return Err(fault(format!("the table has another port for LID {lid:#06x} already")));
                 }
                 tables.set(switch, lid, port);
-            } else if line.contains("Unicast lids") {
+            } else if line.contains("Unicast") && line.contains("lids") {
                 let guid = words.skip_while(|word| *word != "guid").nth(1).unwrap_or_default();
                 let place = subnet.switch_with_guid(guid);
                 let place = place.ok_or_else(|| fault(format!("no switch has the GUID {guid:?}")))?;
@@ -49,7 +49,7 @@ impl Lfts {
                     return Err(fault(format!("this switch has a table on line {first} too")));
                 }
                 switch = Some(place);
-            } else if line.contains("Multicast mlids") {
+            } else if line.contains("Multicast") && line.contains("mlids") {
                 switch = None;
             }
         }

@@ -77,6 +77,9 @@ fn tables_come_back_from_their_dump() {
     let subnet = random_subnet(3);
     let (_, tables, _) = subnet.route(Rule::Forced);
     assert_eq!(Lfts::parse(&subnet, &tables.dump(&subnet).replace('\n', "\r\n")), Ok(tables));
+    let pasted = subnet.route(Rule::Forced).1.dump(&subnet).replace(' ', "\u{a0}").replace('\n', "\r");
+    let with_multicast = pasted + "Multicast mlids [0xc000-0xc3ff] of switch Lid 9\n0xc000  x  x\n";
+    assert_eq!(Lfts::parse(&subnet, &with_multicast), Ok(subnet.route(Rule::Forced).1));
     assert!(Lfts::parse(&subnet, "Unicast lids [0-9] of switch guid 0xabc ('')").is_err());
 }
 

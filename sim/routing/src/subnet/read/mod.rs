@@ -59,9 +59,14 @@ impl Subnet {
     }
 }
 
-/// The lines of a text, trimmed and numbered.
+/// The lines of a text, numbered. Some spreadsheets end them with a carriage return alone.
+fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.trim_end_matches('\r').split('\r')))
+}
+
+/// The same, trimmed.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim))
+    rows(text).map(|(number, row)| (number, row.trim()))
 }
 
 /// A hexadecimal number, with or without `0x`.

@@ -10,6 +10,8 @@ use std::ops::Range;
 
 use super::{Error, Node, Port, hex, lids, lines, port_number, rate};
 
+const KINDS: [&str; 3] = ["SW", "CA", "RT"];
+
 /// The four words that name one end of a cable.
 struct End<'a> {
     is_switch: bool,
@@ -21,7 +23,7 @@ struct End<'a> {
 
 impl<'a> End<'a> {
     fn new(words: &[&'a str]) -> Option<Self> {
-        let &[kind @ ("SW" | "CA" | "RT"), lid, port, id, ..] = words else { return None };
+        let &[kind, lid, port, id, ..] = words else { return None };
         let lids = lids(lid.parse().ok()?, 0)?;
         Some(Self { is_switch: kind == "SW", lids, port: port_number(port)?, id, guid: hex(id)? })
     }
@@ -32,7 +34,7 @@ pub(super) fn read(text: &str) -> Result<Vec<Node<'_>>, Error> {
     for (line, text) in lines(text) {
         let (fields, names) = text.split_once('\'').unwrap_or((text, ""));
         let words: Vec<_> = fields.split_whitespace().collect();
-        if !matches!(words[..], ["SW" | "CA" | "RT", _, ..]) {
+        if words.len() < 2 || !KINDS.contains(&words[0]) {
             continue;
         }
         let malformed = || Error::Line(line, "expected SW or CA, a LID, a port from 1 to 254 and a GUID".into());
@@ -47,8 +49,8 @@ pub(super) fn read(text: &str) -> Result<Vec<Node<'_>>, Error> {
             return Err(Error::Line(line, format!("line {} gives {id} another kind or LID", nodes[place].line)));
         }
         // A port without a cable has no far end.
-        if let Some(dash) = words.iter().position(|word| *word == "-") {
-            let far = End::new(&words[dash + 1..]).ok_or_else(malformed)?;
+        if let Some(far) = (4..words.len()).find(|&index| KINDS.contains(&words[index])) {
+            let far = End::new(&words[far..]).ok_or_else(malformed)?;
             let rate = words.get(4).and_then(|width| rate(width.strip_suffix('x')?, words.get(5)?));
             nodes[place].ports.push(Port { line, number, guid, lids, peer: far.id, peer_port: far.port, rate });
         }

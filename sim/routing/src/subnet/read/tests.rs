@@ -155,18 +155,23 @@ fn counts_read_alike_as_typed_or_saved() {
         "# counts\n  TWIN = 2 # was 4\n\nnode: 5\n",
         "\u{feff}LID plan,,\r\nhost,count,\r\ntwin,2,\r\n,,\r\n\"node #7, lid 9\",5,\r\n",
         "\"guid\";\"lids\"\n\"0x100001\";\"2\"\n\"0000:0000:0010:0002\";\"2.0\"\n\"100004\";\"5\"",
+        "Count,rack,name,GUID\r2,7,twin,0x100001\r2,7,twin,0x100002\r5 # new,8,node,",
+        "guid\thost\tLID count\track\n\ttwin\t2\t7\n0x100004\t\t5\t",
         "0X0000000000100004\t5\ntwin\t2\ntwin\t2",
     ] {
         assert_eq!(subnet.lid_counts(text, 1), Ok(vec![2, 2, 5]), "{text}");
     }
     assert_eq!(subnet.lid_counts("0x100002 128", 4), Ok(vec![4, 128, 4]));
     for (text, cause) in [
-        ("twine 2 # a slip", "line 1: expected a host and a count, but no host is called \"twine\""),
-        ("twin 2\n1.00E+05,3", "line 2: expected a host and a count, but no host is called \"1.00E+05\""),
+        ("twine 2 # a slip", "line 1: expected a host and then a count, but no host is called \"twine\""),
+        ("twin 2\n1.00E+05,3", "line 2: expected a host and then a count, but no host is called \"1.00E+05\""),
         ("twin 129", "line 1: the count is \"129\", but a port has 1 to 128 LIDs"),
         ("twin,2.5", "the count is \"2.5\""),
         ("twin,\nnode,2", "the count is \"\""),
         ("twin 2\n0x100001 4", "line 2: line 1 gives \"twin\" another count"),
+        ("host,count,rack\ntwin,,7", "line 2: the count is \"\""),
+        ("host,rack,count\ntwin,7", "line 2: the count is \"\""),
+        ("host,lmc\ntwin,2", "line 1: expected counts of LIDs, not LMCs"),
         ("host,count", "it has no row"),
     ] {
         let error = subnet.lid_counts(text, 1).unwrap_err().to_string();
