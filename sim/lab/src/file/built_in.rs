@@ -7,7 +7,7 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 12] = scenarios![
+pub(crate) const BUILT_IN: [(&str, &str); 13] = scenarios![
     "demo",
     "incast",
     "leaf-spine-32",
@@ -17,6 +17,7 @@ pub(crate) const BUILT_IN: [(&str, &str); 12] = scenarios![
     "mix",
     "all-reduce",
     "ring-deadlock",
+    "updown-trap",
     "lossy-incast",
     "lossy-victim",
     "lossy-websearch"

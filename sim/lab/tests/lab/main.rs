@@ -6,6 +6,7 @@ mod ns3;
 mod recovery;
 mod registry;
 mod results;
+mod routing;
 mod toml;
 mod traffic;
 
