@@ -1,7 +1,11 @@
 //! The files that a scenario names.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use crate::read_text;
+
+/// The longest file, in bytes.
+const MAX_TEXT: usize = 1 << 30;
 
 /// A scenario's folder, and the warnings that its files draw.
 pub(crate) struct Folder<'a> {
@@ -31,7 +35,7 @@ impl<'a> Folder<'a> {
     ) -> Result<T, String> {
         let path = self.locate(name);
         let named = |text: String| format!("{}: {text}", path.display());
-        let text = fs::read_to_string(&path).map_err(|error| named(error.to_string()))?;
+        let text = read_text(&path, MAX_TEXT).map_err(|error| error.to_string())?;
         let (content, warnings) = reader(&text).map_err(named)?;
         self.warnings.extend(warnings.into_iter().map(named));
         Ok(content)

@@ -48,16 +48,18 @@ impl Keys {
             None if kind == Kind::ShortestPaths && counts == Ok(None) => return Ok(()),
             None => Subnet::of(topology)?,
         };
-        if let Some((counts, packing)) = counts? {
+        let keeps_lids =
+            |subnet: &mut Subnet| self.packing.is_none() && self.lmc.is_some_and(|lmc| subnet.try_lmc(lmc));
+        if let Some((counts, packing)) = counts?.filter(|_| !keeps_lids(&mut subnet)) {
             let counts = if self.lmc.is_some() { counts.repeat(subnet.host_count()) } else { counts };
             subnet.readdress(&counts, packing)?;
-        } else if let count @ 1.. = subnet.mend_lids()? {
+        } else {
             if kind == Kind::File {
-                return Err(
-                    format!("{count} ports of the topology have no LIDs of their own, so no tables fit it").into()
-                );
+                subnet.verify_lids()?;
             }
-            folder.warn(format!("{count} ports had no LIDs of their own, and got new ones"));
+            if let count @ 1.. = subnet.mend_lids()? {
+                folder.warn(format!("ports whose LIDs were missing, clashed or were misaligned got new ones: {count}"));
+            }
         }
         subnet.address(topology)?;
         let lfts = match kind {

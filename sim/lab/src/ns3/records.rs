@@ -8,9 +8,9 @@ use super::faults;
 use super::words::{Word, Words};
 use crate::scenario::MAX_FLOWS;
 
-/// Whether a topology file is ns-3's: whether it begins with a number, or is empty.
+/// Whether a topology file is ns-3's: whether it begins with a number.
 pub(crate) fn is_topology(text: &str) -> bool {
-    Words::new(text).peek().is_none_or(|word| word.text.bytes().all(|byte| byte.is_ascii_digit()))
+    Words::new(text).peek().is_some_and(|word| word.text.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// A setup of the topology and its losses. A link whose error rate is 0 has the usual one.

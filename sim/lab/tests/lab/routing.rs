@@ -71,7 +71,7 @@ fn routing_that_cannot_work_is_refused_by_name() {
     assert_refused(discovered(DISCOVERY, &lfts.replace("0x0029 007", "0x0029 004"), from_file), "lose 1 routes");
     assert_refused(
         discovered(&DISCOVERY.replace("lid 40 lmc", "lid 20 lmc"), &lfts, from_file),
-        "no LIDs of their own",
+        "LID 20 belongs to both",
     );
     assert_refused(discovered(&DISCOVERY.replace("4xEDR", ""), "", ""), "the rate of port 7 of \"left\" is not known");
     assert_refused(discovered(DISCOVERY, "", "rtl=nics"), "a hardware NIC has one address");
