@@ -36,7 +36,8 @@ impl Study {
 
     /// The value, the reason for its absence and the command that a table's file gives for a cell.
     fn cell(&self, table: &str, row: &str, column: &str) -> (Option<f64>, String, String) {
-        let mut sheet = csv::Reader::from_reader(self.files[&format!("lossy-{table}.csv")].as_bytes());
+        let file = format!("{}-{table}.csv", self.json()["study"].as_str().unwrap());
+        let mut sheet = csv::Reader::from_reader(self.files[&file].as_bytes());
         let line = sheet.records().map(Result::unwrap).find(|line| (&line[1], &line[2]) == (row, column)).unwrap();
         (line[4].parse().ok(), line[5].into(), line[6].into())
     }
@@ -144,4 +145,46 @@ fn without_a_known_name_the_studies_are_listed_and_bad_flags_are_refused_before_
         assert!(message.starts_with("error: ") && message.contains(cause), "{message}");
     }
     assert!(!folder.path().join("weir-out").exists());
+}
+
+#[test]
+fn uncorrected_tables_deadlock_and_forced_ones_carry_what_their_command_does() {
+    let study = Study::make("updown --quick --seed 2");
+    let value = |table, row| study.cell(table, row, "16 switches").0.unwrap();
+    for table in ["cyclic", "deadlocks"] {
+        assert_eq!([value(table, "shortest paths"), value(table, "depth-first, forced")], [100.0, 0.0]);
+    }
+    assert_eq!(value("cyclic", "depth-first, uncorrected"), 100.0);
+    assert!(value("hops", "shortest paths") < value("hops", "best, forced"));
+    assert!(value("load", "best, forced") < value("load", "breadth-first, forced"));
+    assert!(value("paused", "shortest paths") == 0.0 && value("unpaused", "shortest paths") > 0.0);
+    assert_eq!(study.json()["findings"][2]["verdict"], "holds");
+
+    for table in ["paused", "unpaused"] {
+        let ((value, _, command), folder) =
+            (study.cell(table, "best, forced", "8 switches"), tempfile::tempdir().unwrap());
+        assert!(command.contains("topology.seed=2 "), "{command}");
+        assert!(weir(folder.path(), command.strip_prefix("weir ").unwrap()).status.success(), "{command}");
+        let summary = summary(folder.path());
+        assert_eq!(value, summary["measured"]["goodput_bps"].as_f64().map(|bps| bps / 1e9 / 32.0), "{command}");
+        assert_eq!(summary["pause_frames"] == 0, table == "unpaused");
+    }
+}
+
+#[test]
+fn the_packings_waste_what_arithmetic_says_and_the_findings_name_where_the_claim_fails() {
+    let study = Study::make("lids --quick");
+    // 256 blocks of 8 follow LID 0's, and the last has 3 to spare.
+    let top = 8.0 * 257.0 - 4.0;
+    let waste = study.cell("mixes-waste", "Sorted blocks", "all 5").0.unwrap();
+    assert!((waste - 100.0 * (top - 5.0 * 256.0) / top).abs() < 1e-9, "{waste}");
+    assert_eq!(study.cell("mixes-blocks", "Sorted blocks", "all 5").0, Some(33.0));
+    let uniform =
+        ["Shared windows", "Sorted blocks", "Arrival order"].map(|row| study.cell("uniform-waste", row, "1 to 8").0);
+    assert!(uniform[0] < Some(1.0) && uniform[1] < Some(20.0) && uniform[2] > Some(20.0), "{uniform:?}");
+
+    let json = study.json();
+    let findings = items(&json, "findings");
+    assert!(findings.iter().map(|it| &it["verdict"]).eq(["holds", "holds_in_part", "holds_in_part"]));
+    assert!(findings[1]["result"].as_str().unwrap().contains("Fails for all 5 (37.6%)"));
 }

@@ -7,7 +7,7 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 13] = scenarios![
+pub(crate) const BUILT_IN: [(&str, &str); 14] = scenarios![
     "demo",
     "incast",
     "leaf-spine-32",
@@ -15,6 +15,7 @@ pub(crate) const BUILT_IN: [(&str, &str); 13] = scenarios![
     "hadoop-320",
     "fat-tree-8192",
     "mix",
+    "irregular",
     "all-reduce",
     "ring-deadlock",
     "updown-trap",

@@ -100,7 +100,8 @@ impl Keys {
     }
 
     fn up_down(&mut self, subnet: &Subnet, topology: &Topology) -> Result<Lfts, String> {
-        let rules = [("forced", Rule::Forced), ("uncorrected", Rule::Uncorrected)];
+        let rules =
+            [("forced", Rule::Forced), ("uncorrected", Rule::Uncorrected), ("unrestricted", Rule::Unrestricted)];
         let rule = self.rule.take().map_or(Ok(Rule::Forced), |name| choose(&name, "rule", &rules))?;
         let place = |root| topology.switches().position(|node| node == NodeId(root)).ok_or(root);
         let root = self.root.map_or(Ok(0), place).map_err(|root| format!("the root, node {root}, is no switch"))?;

@@ -102,6 +102,10 @@ impl<'a> Results<'a> {
         self.flows.row(flow).goodput_bps
     }
 
+    pub(crate) fn topology(&self) -> &weir_routing::Topology {
+        self.scenario.plan().topology()
+    }
+
     pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
         write_json(&folder.join("summary.json"), &self.summary)?;
         write_file(&folder.join("flows.csv"), |out| self.flows.write_csv(out))?;

@@ -8,6 +8,18 @@ use crate::batch::in_parallel;
 use crate::run::simulate;
 use crate::{Error, Overrides, Results, Scenario};
 
+/// The value of a key that follows the run's seed, as in `--seed N`.
+pub(super) const SEED: &str = "N";
+
+/// Assignments or a command, with the seed in the place of each [`SEED`].
+pub(super) fn seeded(text: &str, seed: u64) -> String {
+    let word = |word: &str| match word.split_once('=') {
+        Some((key, SEED)) => format!("{key}={seed}"),
+        _ => word.into(),
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
 /// A built-in scenario with some changes. It prints as its command, without the seed.
 #[derive(Clone, Debug)]
 pub(super) struct Case {
@@ -61,7 +73,7 @@ pub(super) struct Bench<'a> {
 
 impl Bench<'_> {
     pub fn load(&self, case: &Case, seed: u64) -> Result<Scenario, Error> {
-        let set = case.assignments.iter().map(|assignment| assignment.parse()).collect::<Result<_, _>>();
+        let set = case.assignments.iter().map(|assignment| seeded(assignment, seed).parse()).collect::<Result<_, _>>();
         let overrides = Overrides {
             cc: case.cc.map(str::parse).transpose().map_err(Error::Input)?,
             seed: Some(seed),
@@ -74,18 +86,23 @@ impl Bench<'_> {
 
     /// Runs each case under each seed, in the model.
     pub fn run<T: Send>(&self, cases: &[Case], keep: impl Fn(&Results) -> T + Sync) -> Result<Vec<Runs<T>>, Error> {
+        let runs = self.run_all(cases, |results| Ok(results.failures().is_empty().then(|| keep(results))))?;
+        Ok(runs.into_iter().map(|seeds| Runs(seeds.into_iter().collect())).collect())
+    }
+
+    /// The same, by case and seed, for a study that looks at failed runs too.
+    pub fn run_all<T: Send>(
+        &self,
+        cases: &[Case],
+        keep: impl Fn(&Results) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<Vec<T>>, Error> {
         let tasks: Vec<_> = cases.iter().flat_map(|case| self.seeds.iter().map(move |&seed| (case, seed))).collect();
         if let Some(case) = cases.first() {
             (self.options.on_runs)(case.scenario, tasks.len());
         }
-        let runs = in_parallel(self.options.jobs, tasks, |(case, seed)| {
-            let scenario = self.load(case, seed)?;
-            let results = simulate(&scenario);
-            Ok(results.failures().is_empty().then(|| keep(&results)))
-        });
+        let runs = in_parallel(self.options.jobs, tasks, |(case, seed)| keep(&simulate(&self.load(case, seed)?)));
         let mut runs = runs?.into_iter();
-        let mut next_case = || runs.by_ref().take(self.seeds.len()).collect::<Vec<_>>().into_iter().collect();
-        Ok(cases.iter().map(|_| Runs(next_case())).collect())
+        Ok(cases.iter().map(|_| runs.by_ref().take(self.seeds.len()).collect()).collect())
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::Report;
+use super::bench::seeded;
 use super::evidence::Table;
 use super::text::Markdown;
 use crate::Error;
@@ -36,7 +37,7 @@ impl Report {
             for (column, cell) in table.columns.iter().zip(&row.cells) {
                 let flags = column.flags.as_ref().map_or(String::new(), |flags| format!(" {flags}"));
                 for (index, seed) in self.seeds.iter().enumerate() {
-                    let command = row.command.as_ref().map(|command| format!("{command}{flags} --seed {seed}"));
+                    let command = row.command.as_ref().map(|it| format!("{}{flags} --seed {seed}", seeded(it, *seed)));
                     let value = cell.values.get(index);
                     sheet.serialize((VERSION, &row.label, &column.label, seed, value, cell.missing, command))?;
                 }

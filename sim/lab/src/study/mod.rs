@@ -10,6 +10,7 @@ mod lids;
 mod lines;
 mod lossy;
 mod text;
+mod updown;
 
 use std::path::PathBuf;
 
@@ -21,7 +22,7 @@ use crate::output::VERSION;
 use crate::run::make_folder;
 use crate::{Error, Registry, batch};
 
-static STUDIES: [Study; 2] = [lossy::STUDY, lids::STUDY];
+static STUDIES: [Study; 3] = [lossy::STUDY, updown::STUDY, lids::STUDY];
 
 /// A paper's claim, and the experiments that test it.
 #[derive(Clone, Copy, Debug)]
