@@ -123,7 +123,7 @@ pub struct Loss {
 
 impl Loss {
     /// The kinds that can be lost at random.
-    pub const KINDS: &[Kind] = &[Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp];
+    pub const KINDS: &[Kind] = &[Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp, Kind::Notice];
 
     /// Loss of packets of every kind.
     pub fn new(links: Links, probability: f64) -> Self {
@@ -133,8 +133,10 @@ impl Loss {
 
 impl fmt::Display for Loss {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let kinds =
-            Self::KINDS.iter().zip(["data", "ACKs", "NAKs", "CNPs"]).filter(|(kind, _)| self.kinds.contains(kind));
+        let kinds = Self::KINDS
+            .iter()
+            .zip(["data", "ACKs", "NAKs", "CNPs", "notices"])
+            .filter(|(kind, _)| self.kinds.contains(kind));
         let names: Vec<_> = kinds.map(|(_, name)| name).collect();
         let what = if names.len() == Self::KINDS.len() { "packets".into() } else { names.join(" and ") };
         // Single precision hides the product's rounding.

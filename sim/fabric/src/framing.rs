@@ -15,6 +15,13 @@ pub(crate) struct Addresses {
     pub dest_port: u16,
 }
 
+impl Addresses {
+    /// What the hardware hashes.
+    pub fn flow_key(self) -> FlowKey {
+        FlowKey { source: self.source.ip().into(), destination: self.dest.ip().into(), source_port: self.source_port }
+    }
+}
+
 /// The sizes of packets, their ECMP hash and the way that marks get back to the sender.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -104,10 +111,7 @@ impl Framing {
         }
         let Addresses { source, dest, source_port, dest_port } = addresses;
         Some(match self {
-            Self::Roce => {
-                let key = FlowKey { source: source.ip().into(), destination: dest.ip().into(), source_port };
-                ports[ecmp_member(ecmp_hash(key, seed), ports.len())]
-            }
+            Self::Roce => ports[ecmp_member(ecmp_hash(addresses.flow_key(), seed), ports.len())],
             Self::Ns3 => {
                 let address = |lid: Lid| Self::ns3_address(NodeId(u32::from(lid.0) - 1));
                 let key = [address(source), address(dest), u32::from(source_port) | u32::from(dest_port) << 16];

@@ -79,6 +79,8 @@ pub struct Counters {
     pub out_of_order: u64,
     /// CNPs that hosts sent; in ns-3's framing, ACKs that echo a mark.
     pub cnps_sent: u64,
+    /// Notices that switches sent, under ENCC. They count as sent too.
+    pub notices_sent: u64,
     /// NAKs that hosts sent.
     pub naks_sent: u64,
     /// Packets that hosts sent again.

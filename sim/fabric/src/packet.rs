@@ -1,6 +1,7 @@
 //! A packet as the fabric carries it: header fields, and no bytes.
 
-use weir_model::frame::{CONTROL_PRIORITY, Lid, Opcode, PRIORITIES};
+use weir_model::frame::{CONTROL_PRIORITY, Lid, Notice, Opcode, PRIORITIES, len};
+use weir_model::nic::PacedRate;
 use weir_model::units::Psn;
 
 use crate::algorithm::Note;
@@ -19,6 +20,8 @@ pub enum Kind {
     Cnp,
     /// Pauses or resumes priorities on one link.
     Pfc,
+    /// Tells the sender a switch's load, under ENCC.
+    Notice,
 }
 
 /// A packet. [`Plan::emit`](crate::Plan::emit) and [`Plan::parse`](crate::Plan::parse) convert it to and from bytes.
@@ -28,7 +31,8 @@ pub struct Packet {
     pub(crate) to: End,
     pub(crate) psn: Psn,
     /// The message's length where there is a RETH, the count of messages where there is an AETH, and a [`Pause`] in PFC.
-    /// In a NAK of selective repeat, the sequence number of the packet that drew it.
+    /// In a NAK of selective repeat, the sequence number of the packet that drew it. In a notice, the load; its share
+    /// is in `psn`.
     pub(crate) detail: u32,
     pub(crate) note: Note,
     pub(crate) len: u16,
@@ -112,6 +116,16 @@ impl Packet {
 
     pub(crate) fn pause(&self) -> Pause {
         Pause { named: self.detail as u8, paused: (self.detail >> 8) as u8, quanta: (self.detail >> 16) as u16 }
+    }
+
+    /// The notice for the sender at this end.
+    pub(crate) fn of_notice(to: End, notice: Notice) -> Self {
+        let (detail, psn) = (notice.load.into(), Psn::new(notice.share.0));
+        Self { detail, psn, ..Self::new(Kind::Notice, to, Opcode::NOTICE, (len::ROCE_OVERHEAD + len::CNP_BODY) as u16) }
+    }
+
+    pub(crate) fn notice(&self) -> Notice {
+        Notice::new(self.detail as u16, PacedRate(self.psn.value()))
     }
 
     /// What it is.

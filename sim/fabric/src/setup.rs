@@ -2,13 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use weir_model::nic::{DcqcnSettings, LossySettings, NotificationSettings, PacerSettings};
+use weir_model::nic::{DcqcnSettings, EnccSettings, LossySettings, NotificationSettings, PacerSettings};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{NodeId, Tables, Topology};
 
-use crate::Framing;
 use crate::algorithm::{Algorithm, Plugin};
+use crate::{Framing, IdlePath};
 
 /// What sets a QP's rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Control {
     /// DCQCN, with [`Setup::dcqcn`].
     #[default]
     Dcqcn,
+    /// ENCC, with [`Setup::encc`], and DCQCN where no switch sends notices. It sets the window too.
+    Encc,
     /// An algorithm that [`Setup::add_algorithm`] has added.
     Plugin(PluginId),
 }
@@ -190,6 +192,13 @@ pub struct Setup {
     pub dcqcn: DcqcnSettings,
     /// DCQCN's notification point.
     pub notification: NotificationSettings,
+    /// ENCC's senders. Their `encc_round_trip` is taken from the next.
+    pub encc: EnccSettings,
+    /// The round trip of ENCC, which is rounded up to 0.5 us. `None` is that of the longest path, with the fetch latency,
+    /// held ACKs and 0.5 us more.
+    pub encc_round_trip: Option<Time>,
+    /// The switches that send no notices.
+    pub silent: Vec<NodeId>,
     /// The pacer. Its `packet_overhead` is taken from the framing.
     pub pacer: PacerSettings,
     /// What transports do about lost packets.
@@ -243,6 +252,9 @@ impl Setup {
             mtu: 1024,
             dcqcn: DcqcnSettings::default(),
             notification: NotificationSettings::default(),
+            encc: EnccSettings::default(),
+            encc_round_trip: None,
+            silent: Vec::new(),
             pacer: PacerSettings::default(),
             recovery: Recovery::GoBackN,
             selective_cap: None,
@@ -268,14 +280,21 @@ impl Setup {
         Control::Plugin(PluginId(self.plugins.len() - 1))
     }
 
-    /// The name of a control: `none`, `fixed`, `dcqcn`, or the one that it was added under.
+    /// The name of a control: `none`, `fixed`, `dcqcn`, `encc`, or the one that it was added under.
     pub fn control_name(&self, control: Control) -> &str {
         match control {
             Control::None => "none",
             Control::Fixed(_) => "fixed",
             Control::Dcqcn => "dcqcn",
+            Control::Encc => "encc",
             Control::Plugin(id) => self.plugins.get(id.0).map_or("unknown", |plugin| &plugin.name),
         }
+    }
+
+    /// From a grant to its ACK on an idle path.
+    pub(crate) fn turnaround(&self, path: Option<IdlePath>) -> Time {
+        let held = if self.ack_every > 1 { self.ack_delay } else { Time(0) };
+        path.map_or(Time(0), |path| path.round_trip) + *self.fetch_latency.end() + held
     }
 
     /// No frame takes more than this on the wire.

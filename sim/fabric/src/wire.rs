@@ -1,6 +1,6 @@
 //! Packets to RoCEv2 frames and back.
 
-use weir_model::frame::{self, Aeth, Bth, Ecn, Frame, Lid, Mac, Opcode, Path, Pfc, Reth, Roce};
+use weir_model::frame::{self, Aeth, Bth, CONTROL_PRIORITY, Ecn, Frame, Lid, Mac, Opcode, Path, Pfc, Reth, Roce};
 
 use crate::framing::Addresses;
 use crate::packet::{End, Pause};
@@ -29,8 +29,12 @@ impl Plan {
             let quanta = std::array::from_fn(|priority| if paused >> priority & 1 != 0 { quanta } else { 0 });
             return Frame::Pfc(Pfc { source: Lid(packet.to.0 as u16).mac(), enable: named, quanta });
         }
-        let dest_qp = QPN_BASE + self.connections[packet.to.connection()].qps[packet.to.side()];
+        let dest_qp = self.qpn(packet.to);
         let Addresses { source, dest, source_port, .. } = self.addresses(packet.to, packet.kind);
+        if packet.kind == Kind::Notice {
+            let (forth, peer_qp) = (Path::between(dest, source, 0), self.qpn(packet.to.peer()));
+            return Frame::Roce(Roce::notice(forth, peer_qp, CONTROL_PRIORITY, packet.notice()));
+        }
         let path = Path { source_port, ..Path::between(source, dest, packet.priority() << 3) };
         let ack_request = packet.kind == Kind::Data && !packet.opcode.is_read_response();
         let mut roce = Roce::new(path, Bth { opcode: packet.opcode, dest_qp, ack_request, psn: packet.psn });
@@ -74,19 +78,33 @@ impl Plan {
             Opcode::ACKNOWLEDGE if roce.aeth.is_ack() => Kind::Ack,
             Opcode::ACKNOWLEDGE => Kind::Nak,
             Opcode::CNP => Kind::Cnp,
+            Opcode::NOTICE => Kind::Notice,
             _ => return Err(WireError::Unsupported("this opcode")),
         };
         if u32::from(roce.payload_len) > self.setup().mtu || path.vlan.is_some() {
             return Err(WireError::Unsupported("VLAN tags or payloads beyond its MTU"));
         }
-        let host = self.topology().node_of(Lid::of(path.dest_ip));
-        let to = host.and_then(|host| self.ends[host.index()].get(bth.dest_qp.wrapping_sub(QPN_BASE) as usize));
-        let side = usize::from(kind == Kind::Data && !bth.opcode.is_read_response());
-        let fits = |to: &&End| {
-            let Addresses { source, dest, .. } = self.addresses(**to, kind);
-            (source.ip(), dest.ip()) == (path.source_ip, path.dest_ip) && (kind == Kind::Cnp || to.side() == side)
+        let end = |ip, qpn: u32| {
+            let host = self.topology().node_of(Lid::of(ip))?;
+            self.ends[host.index()].get(qpn.wrapping_sub(QPN_BASE) as usize).copied()
         };
-        let to = *to.filter(fits).ok_or(WireError::UnknownConnection)?;
+        // A notice names the QP at the other end.
+        let is_notice = kind == Kind::Notice;
+        let to = if is_notice {
+            end(path.source_ip, bth.psn.value()).map(End::peer)
+        } else {
+            end(path.dest_ip, bth.dest_qp)
+        };
+        let side = usize::from(kind == Kind::Data && !bth.opcode.is_read_response());
+        let fits = |to: &End| {
+            let Addresses { source, dest, .. } = self.addresses(*to, kind);
+            (source.ip(), dest.ip()) == (path.source_ip, path.dest_ip)
+                && (kind == Kind::Cnp || is_notice || to.side() == side)
+        };
+        let to = to.filter(fits).ok_or(WireError::UnknownConnection)?;
+        if is_notice {
+            return Ok(Packet::of_notice(to, roce.notice));
+        }
         let mut packet = Packet::new(kind, to, bth.opcode, Framing::Roce.frame_len(bth.opcode, roce.payload_len, 0));
         (packet.psn, packet.payload) = (bth.psn, roce.payload_len);
         packet.detail = if bth.opcode.has_reth() { roce.reth.length } else { roce.aeth.messages };

@@ -42,6 +42,9 @@ impl Core {
             }
         }
         if !plan.topology().is_switch(node) {
+            if plan.qps(node).any(|qp| qp.algorithm == weir_model::nic::Algorithm::Encc) {
+                return Err(Error::Setting("the NIC core has no ENCC".into()));
+            }
             let setup = nic_setup(plan, node);
             setup.qps.iter().try_for_each(|qp| qp.writes().map(drop))?;
             let (slack, least) = (setup.pacer.pacer_slack, nic::least_slack(setup.qps.len().min(MAX_QPS)));
@@ -51,6 +54,9 @@ impl Core {
                 return Err(Error::Setting(why));
             }
             return Ok(Self::Nic(setup));
+        }
+        if plan.switch(node).is_some_and(|switch| switch.notice_priorities != 0) {
+            return Err(Error::Setting("the switch core sends no notices".into()));
         }
         let settings = switch::settings_of(plan, node)?;
         let capacity = settings.capacity()?;

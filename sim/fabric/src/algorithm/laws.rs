@@ -4,14 +4,19 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use slab::Slab;
+use weir_model::frame::Notice;
 use weir_model::units::{Bytes, Rate, Time};
 
 use super::dcqcn::ReactionPoint;
+use super::encc::Encc;
 use super::{Ack, Algorithm, Delivery, Hop, Path, Sent, Throttle};
 use crate::{Control, Framing, Plan};
 
-/// What a [`Note`]'s four bits can tell apart, less "none" and DCQCN.
-pub(crate) const MAX_PLUGINS: usize = 14;
+/// What a [`Note`]'s four bits can tell apart, less "none", DCQCN, ENCC and one to spare.
+pub(crate) const MAX_PLUGINS: usize = 12;
+
+/// The laws that come before the added ones.
+const OWN: usize = 2;
 
 /// An algorithm, counted from 1, and a place in one of its tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -125,6 +130,7 @@ pub(crate) trait Law {
     /// Also takes the note back.
     fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle) -> bool;
     fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
+    fn on_notice(&mut self, seat: Seat, notice: Notice, throttle: &mut Throttle) -> bool;
     fn on_loss(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn discard(&mut self, note: Note);
@@ -205,6 +211,10 @@ impl<A: Algorithm> Law for Instance<A> {
         changes(throttle, |throttle| self.algorithm.on_cnp(&mut self.senders[seat.0.place()], now, throttle))
     }
 
+    fn on_notice(&mut self, seat: Seat, notice: Notice, throttle: &mut Throttle) -> bool {
+        changes(throttle, |throttle| self.algorithm.on_notice(&mut self.senders[seat.0.place()], notice, throttle))
+    }
+
     fn on_loss(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool {
         changes(throttle, |throttle| self.algorithm.on_loss(&mut self.senders[seat.0.place()], now, throttle))
     }
@@ -224,7 +234,7 @@ impl<A: Algorithm> Law for Instance<A> {
     }
 }
 
-/// DCQCN, and then the setup's added algorithms.
+/// DCQCN, ENCC, and then the setup's added algorithms.
 pub(crate) struct Laws {
     all: Vec<Box<dyn Law>>,
     pub hear_switches: bool,
@@ -232,8 +242,11 @@ pub(crate) struct Laws {
 
 impl Laws {
     pub fn new(plan: &Plan, ports: usize) -> Self {
-        let dcqcn: &dyn Parameters = &ReactionPoint::new(plan.setup().dcqcn);
-        let all = [dcqcn].into_iter().chain(plan.setup().plugins.iter().map(|plugin| &*plugin.parameters));
+        let dcqcn = ReactionPoint::new(plan.setup().dcqcn);
+        let encc = Encc { settings: plan.setup().encc, dcqcn: dcqcn.clone() };
+        let all = [&dcqcn as &dyn Parameters, &encc]
+            .into_iter()
+            .chain(plan.setup().plugins.iter().map(|plugin| &*plugin.parameters));
         let all =
             all.zip(1..).map(|(parameters, law)| parameters.instance(law, plan.connections.len(), ports)).collect();
         Self { all, hear_switches: plan.setup().plugins.iter().any(|plugin| plugin.hears_switches) }
@@ -244,7 +257,8 @@ impl Laws {
         let index = match control {
             Control::None | Control::Fixed(_) => return None,
             Control::Dcqcn => 0,
-            Control::Plugin(id) => 1 + id.0,
+            Control::Encc => 1,
+            Control::Plugin(id) => OWN + id.0,
         };
         Some(self.all[index].start(path, throttle))
     }
@@ -263,7 +277,7 @@ impl Laws {
     #[inline]
     pub fn on_forward(&mut self, port: usize, rate: Rate, passages: &[Passage]) {
         if self.hear_switches {
-            self.all[1..].iter_mut().for_each(|law| law.on_forward(port, rate, passages));
+            self.all[OWN..].iter_mut().for_each(|law| law.on_forward(port, rate, passages));
         }
     }
 

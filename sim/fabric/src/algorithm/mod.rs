@@ -1,12 +1,14 @@
 //! Congestion control algorithms for the model: the trait that one implements, and two baselines.
 
 mod dcqcn;
+mod encc;
 mod hpcc;
 mod laws;
 mod timely;
 
 use std::fmt::Debug;
 
+use weir_model::frame::Notice;
 use weir_model::units::{Bytes, Rate, Time};
 
 pub use self::hpcc::Hpcc;
@@ -71,6 +73,9 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
 
     /// A CNP reaches the sender.
     fn on_cnp(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
+
+    /// A switch's notice reaches the sender. Switches send them only on the priorities of flows under ENCC.
+    fn on_notice(&self, sender: &mut Self::Sender, notice: Notice, throttle: &mut Throttle) {}
 
     /// The sender has found a packet lost, by a NAK or a timeout, and its NIC has slow restart on.
     fn on_loss(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}

@@ -137,6 +137,11 @@ impl Boundary<'_, '_> {
         }
     }
 
+    /// For the results: an external switch has made a notice. It then counts as sent.
+    pub fn note_notice(&mut self) {
+        self.fabric.shared.records.count_notice();
+    }
+
     /// For the results: an external node has dropped a packet.
     pub fn note_drop(&mut self, cause: DropCause) {
         self.fabric.shared.records.counters.drops[cause as usize] += 1;

@@ -123,6 +123,11 @@ impl Records {
         self.counters.drops[cause as usize] += 1;
     }
 
+    pub fn count_notice(&mut self) {
+        self.counters.sent += 1;
+        self.counters.notices_sent += 1;
+    }
+
     pub fn count_pfc(&mut self, pause: Pause) {
         *if pause.paused != 0 { &mut self.counters.pause_frames } else { &mut self.counters.resume_frames } += 1;
     }

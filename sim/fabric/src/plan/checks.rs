@@ -19,6 +19,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
     setup.notification.writes()?;
     setup.pacer.writes()?;
     setup.lossy.writes()?;
+    setup.encc.writes()?;
     let Setup { mtu, timeout, fetch_latency, notification, dcqcn, .. } = setup;
     let (second, minute) = (Time::us(1_000_000), Time::us(60_000_000));
     let control = u32::from(CONTROL_PRIORITY);
@@ -38,7 +39,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
                 || setup.flows.iter().any(|flow| !flow.background),
             "all flows are background flows, so the run needs a stop time",
         ),
-        (setup.plugins.len() <= MAX_PLUGINS, "a run takes at most 14 added algorithms"),
+        (setup.plugins.len() <= MAX_PLUGINS, "a run takes at most 12 added algorithms"),
         (setup.stop <= Setup::END_OF_TIME, "the stop time must be within four hours"),
         (matches!(dcqcn.rpg_gd, 10 | 11), "rpg_gd must be 10 or 11"),
         (dcqcn.rpg_min_dec_fac <= 100, "rpg_min_dec_fac is a percentage, so at most 100"),
@@ -49,6 +50,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
         ),
         (setup.flows.len() < 1 << 28, "there must be fewer than 2^28 flows"),
         (setup.tables.as_ref().is_none_or(|tables| tables.fit(&setup.topology)), "the tables are another topology's"),
+        (setup.encc.encc_quiet_rounds > 0, "encc_quiet_rounds must be at least 1"),
         (setup.pacer.grant_cap > 0, "grant_cap must not be 0"),
         (setup.switch.shift < 16, "the threshold's shift must be under 16"),
         (setup.switch.buffer <= Bytes(1 << 40), "a switch's buffer must be at most 1 TiB"),

@@ -115,9 +115,14 @@ impl Plan {
         Addresses {
             source: connection.lids[near],
             dest: connection.lids[far],
-            source_port: if kind == Kind::Cnp { 0 } else { connection.udp_ports[near] },
+            source_port: if matches!(kind, Kind::Cnp | Kind::Notice) { 0 } else { connection.udp_ports[near] },
             dest_port: connection.udp_ports[far],
         }
+    }
+
+    /// An end's QP number on the wire.
+    pub(crate) fn qpn(&self, end: End) -> u32 {
+        QPN_BASE + self.connections[end.connection()].qps[end.side()]
     }
 
     /// The port by which an end sends.
@@ -139,10 +144,11 @@ impl Plan {
                 Control::None | Control::Plugin(_) => (Algorithm::None, 0),
                 Control::Fixed(rate) => (Algorithm::Fixed, (rate.0 / Rate::mbps(1).0) as u32),
                 Control::Dcqcn => (Algorithm::Dcqcn, 0),
+                Control::Encc => (Algorithm::Encc, 0),
             };
             Qp {
                 peer: connection.lids[end.peer().side()],
-                peer_qpn: QPN_BASE + connection.qps[end.peer().side()],
+                peer_qpn: self.qpn(end.peer()),
                 priority: flow.priority,
                 mtu: self.setup.mtu,
                 window: flow.window.0 as u32,

@@ -3,10 +3,12 @@
 mod checks;
 mod connections;
 mod cut_off;
+mod encc;
 mod faults;
 mod recovery;
 mod switches;
 
+use weir_model::nic::Tick;
 use weir_model::registers::TooWide;
 use weir_model::units::Time;
 use weir_routing::{NodeId, Table, Tables, Topology};
@@ -53,7 +55,8 @@ pub struct Plan {
     pub(crate) longest_path: Option<IdlePath>,
     /// Under selective repeat, the packets that a QP may send from its oldest unacknowledged one on.
     cap: Option<u64>,
-    /// The lane of all data, if that is one and the same, and not the control lane.
+    /// The lane of all data, if that is one and the same, and not the control lane. Notices tie a switch's ports
+    /// together as several lanes do, so with ENCC there is none.
     pub(crate) only_lane: Option<u8>,
     switches: Vec<Option<SwitchPlan>>,
 }
@@ -71,15 +74,19 @@ impl Plan {
             checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;
         }
         let needs_longest = setup.round_trip == RoundTrip::Longest && !setup.plugins.is_empty();
-        let longest = (needs_longest || recovery::needs_longest_path(&setup))
+        let has_encc = encc::priorities(&setup) != 0;
+        let longest = (needs_longest || has_encc || recovery::needs_longest_path(&setup))
             .then(|| IdlePath::longest(topology, &tables, setup.mtu))
             .flatten();
         setup.lossy = recovery::timeouts(&setup, longest);
+        if has_encc {
+            setup.encc.encc_round_trip = encc::round_trip(&setup, longest).map_err(Error::Setting)?;
+        }
         let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
         let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {
             cap: recovery::cap(&setup, longest),
-            only_lane,
+            only_lane: only_lane.filter(|_| !has_encc),
             connections: Vec::new(),
             messages: Vec::new(),
             flow_connections: Vec::new(),
@@ -121,6 +128,11 @@ impl Plan {
     /// The node's settings, if it is a switch.
     pub fn switch(&self, node: NodeId) -> Option<&SwitchPlan> {
         self.switches[node.index()].as_ref()
+    }
+
+    /// The round trip that ENCC's senders and switches agree on.
+    pub fn encc_round_trip(&self) -> Tick {
+        Tick(self.setup.encc.encc_round_trip.into())
     }
 
     /// When the first flow starts, or time 0 if there is none.

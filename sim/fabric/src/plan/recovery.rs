@@ -25,8 +25,7 @@ pub(super) fn cap(setup: &Setup, longest: Option<IdlePath>) -> Option<u64> {
 /// The setup's registers, with the range of the advice.
 pub(super) fn timeouts(setup: &Setup, longest: Option<IdlePath>) -> LossySettings {
     let Setup { topology, switch, .. } = setup;
-    let held = if setup.ack_every > 1 { setup.ack_delay } else { Time(0) };
-    let round_trip = longest.map_or(Time(0), |path| path.round_trip) + *setup.fetch_latency.end() + held;
+    let round_trip = setup.turnaround(longest);
     // Dynamic thresholds keep a queue to about half of the buffer.
     let slowest = topology.switches().flat_map(|node| topology.ports(node)).map(|port| port.link.rate).min();
     let wait = slowest.map_or(Time(0), |rate| rate.time_for(Bytes(switch.buffer.0.min(1 << 32) / 2)));

@@ -1,6 +1,9 @@
 //! Each switch's settings.
 
 use rand::{RngCore, SeedableRng};
+use weir_model::frame::len;
+use weir_model::nic::Tick;
+use weir_model::switch::encc::Scale;
 use weir_model::switch::{Allowance, Ecn, Pool, Random};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::{Link, NodeId};
@@ -20,6 +23,8 @@ pub struct SwitchPort {
     pub ecn: Ecn,
     /// The random source for that.
     pub random: Random,
+    /// How it measures its load, under ENCC.
+    pub scale: Scale,
 }
 
 /// The settings of one switch.
@@ -32,6 +37,8 @@ pub struct SwitchPlan {
     pub pool: Pool,
     /// The seed of its ECMP hash.
     pub hash_seed: u32,
+    /// A bit for each priority whose packets draw notices.
+    pub notice_priorities: u8,
 }
 
 impl SwitchPort {
@@ -45,14 +52,21 @@ impl SwitchPort {
 pub(super) fn plan(setup: &Setup) -> Result<Vec<Option<SwitchPlan>>, Error> {
     let topology = &setup.topology;
     let first_host = topology.hosts().find_map(|host| topology.ports(host).first()).map(|port| port.link.rate);
+    let noticed = super::encc::priorities(setup);
     let switches = topology.nodes().zip(topology.tiers()).map(|(node, tier)| {
-        let plan = topology.is_switch(node).then(|| plan_switch(setup, node, tier, first_host));
+        let plan = topology.is_switch(node).then(|| plan_switch(setup, node, tier, first_host, noticed));
         plan.transpose().map_err(|why| Error::Node(node, why))
     });
     switches.collect()
 }
 
-fn plan_switch(setup: &Setup, node: NodeId, tier: usize, first_host: Option<Rate>) -> Result<SwitchPlan, String> {
+fn plan_switch(
+    setup: &Setup,
+    node: NodeId,
+    tier: usize,
+    first_host: Option<Rate>,
+    noticed: u8,
+) -> Result<SwitchPlan, String> {
     let switch = &setup.switch;
     let mut seeds = rand_pcg::Pcg64::seed_from_u64(setup.seed.rotate_left(16) ^ u64::from(node.0));
     let (marking_seed, hash_seed) = (seeds.next_u64(), seeds.next_u32());
@@ -81,12 +95,20 @@ fn plan_switch(setup: &Setup, node: NodeId, tier: usize, first_host: Option<Rate
                 *curves.get(tier).ok_or_else(|| format!("no ECN thresholds are given for its tier, {tier}"))?
             }
         };
-        Ok(SwitchPort { link: port.link, allowance, ecn, random: Random::new(marking_seed, index) })
+        let frame = Bytes(u64::from(setup.mtu) + len::ROCE_OVERHEAD as u64);
+        let scale = Scale::new(rate, Tick(setup.encc.encc_round_trip.into()), frame);
+        Ok(SwitchPort { link: port.link, scale, allowance, ecn, random: Random::new(marking_seed, index) })
     });
     let ports = ports.collect::<Result<Vec<_>, _>>()?;
     let pool = Pool::left_of(switch.buffer, ports.iter().map(|port| &port.allowance)).ok_or_else(|| {
         let needed = Bytes(ports.iter().map(|port| port.allowance.set_aside().0).sum());
         format!("its buffer of {} is less than the {needed} that its ports' reserves and headroom take", switch.buffer)
     })?;
-    Ok(SwitchPlan { ports, pool, hash_seed: if setup.framing == Framing::Ns3 { node.0 } else { hash_seed } })
+    let notice_priorities = if setup.silent.contains(&node) { 0 } else { noticed };
+    Ok(SwitchPlan {
+        ports,
+        pool,
+        notice_priorities,
+        hash_seed: if setup.framing == Framing::Ns3 { node.0 } else { hash_seed },
+    })
 }

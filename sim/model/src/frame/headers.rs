@@ -69,6 +69,8 @@ impl Opcode {
     pub const ACKNOWLEDGE: Self = Self(0x11);
     /// A congestion notification packet.
     pub const CNP: Self = Self(0x81);
+    /// ENCC's notice, in the range that InfiniBand leaves to manufacturers.
+    pub const NOTICE: Self = Self(0xe1);
 
     /// The opcode of a packet of an RDMA WRITE.
     pub const fn write(first: bool, last: bool) -> Self {
@@ -108,7 +110,7 @@ impl Opcode {
     /// The bytes between the BTH and the payload. Headers that are not parsed here count as payload.
     pub const fn extension_len(self) -> usize {
         match self {
-            Self::CNP => len::CNP_BODY,
+            Self::CNP | Self::NOTICE => len::CNP_BODY,
             _ if self.has_reth() => len::RETH,
             _ if self.has_aeth() => len::AETH,
             _ => 0,

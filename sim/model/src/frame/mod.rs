@@ -6,12 +6,14 @@
 mod address;
 mod checksum;
 mod headers;
+mod notice;
 mod pfc;
 mod roce;
 
 pub use address::{Lid, Mac};
 pub use checksum::{icrc_is_valid, ipv4_checksum, ipv4_checksum_is_valid, mark_congestion};
 pub use headers::{Aeth, Bth, Ecn, Opcode, Reth, Vlan};
+pub use notice::Notice;
 pub use pfc::Pfc;
 pub use roce::{Path, Roce};
 
@@ -51,7 +53,7 @@ pub mod len {
     pub const RETH: usize = 16;
     /// The ACK extended transport header.
     pub const AETH: usize = 4;
-    /// The reserved bytes that are a CNP's body.
+    /// The body of a CNP, which is reserved, or of a notice.
     pub const CNP_BODY: usize = 16;
     /// The invariant CRC.
     pub const ICRC: usize = 4;
@@ -83,7 +85,7 @@ pub enum Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Frame {
-    /// Data, an ACK, a NAK or a CNP.
+    /// Data, an ACK, a NAK, a CNP or a notice.
     Roce(Roce),
     /// A pause or a resume.
     Pfc(Pfc),

@@ -3,8 +3,10 @@
 use std::net::Ipv4Addr;
 
 use super::checksum::{icrc, refresh_ipv4_checksum};
-use super::{Aeth, Bth, Ecn, Error, Lid, Mac, Opcode, Reth, Vlan, array, be16, ipv4_start, len};
+use super::{Aeth, Bth, Ecn, Error, Lid, Mac, Notice, Opcode, Reth, Vlan, array, be16, ipv4_start, len};
 use super::{ETHERTYPE_IPV4, ETHERTYPE_VLAN, PROTOCOL_UDP, ROCE_PORT, TTL};
+
+use crate::units::Psn;
 
 const DONT_FRAGMENT: u8 = 0x40;
 const BTH: usize = len::IPV4 + len::UDP;
@@ -62,6 +64,8 @@ pub struct Roce {
     pub reth: Reth,
     /// On the wire only if the opcode has one.
     pub aeth: Aeth,
+    /// On the wire only in a notice.
+    pub notice: Notice,
     /// Payload bytes, without padding.
     pub payload_len: u16,
 }
@@ -69,12 +73,36 @@ pub struct Roce {
 impl Roce {
     /// An ECN-capable frame with no payload and extended headers of zeros.
     pub fn new(path: Path, bth: Bth) -> Self {
-        Self { path, ecn: Ecn::Capable0, bth, reth: Reth::default(), aeth: Aeth::default(), payload_len: 0 }
+        Self {
+            path,
+            ecn: Ecn::Capable0,
+            bth,
+            reth: Reth::default(),
+            aeth: Aeth::default(),
+            notice: Notice::default(),
+            payload_len: 0,
+        }
     }
 
     /// The CNP that slows QP `dest_qp`, laid out as a ConnectX lays it out: its UDP source port is 0, whatever `path` says.
     pub fn cnp(path: Path, dest_qp: u32) -> Self {
         Self::new(Path { source_port: 0, ..path }, Bth { opcode: Opcode::CNP, dest_qp, ..Bth::default() })
+    }
+
+    /// What a switch sends back for a data frame on `path` to QP `dest_qp`. It has that frame's addresses reversed, and its
+    /// QP number in the place of a sequence number. It goes to QP 0, which RoCE does not have, so other NICs discard it.
+    pub fn notice(path: Path, dest_qp: u32, control_priority: u8, notice: Notice) -> Self {
+        let back = Path {
+            source_mac: path.dest_mac,
+            dest_mac: path.source_mac,
+            vlan: path.vlan.map(|vlan| Vlan { priority: control_priority, ..vlan }),
+            dscp: control_priority << 3,
+            source_ip: path.dest_ip,
+            dest_ip: path.source_ip,
+            source_port: 0,
+        };
+        let bth = Bth { opcode: Opcode::NOTICE, psn: Psn::new(dest_qp), ..Bth::default() };
+        Self { ecn: Ecn::NotCapable, notice, ..Self::new(back, bth) }
     }
 
     /// The length of the frame, without FCS.
@@ -116,7 +144,8 @@ impl Roce {
         };
         let reth = if bth.opcode.has_reth() { Reth::parse(&ip[EXTENSION..]) } else { Reth::default() };
         let aeth = if bth.opcode.has_aeth() { Aeth::parse(&ip[EXTENSION..]) } else { Aeth::default() };
-        Ok(Self { path, ecn: Ecn::from_bits(ip[1]), bth, reth, aeth, payload_len })
+        let notice = if bth.opcode == Opcode::NOTICE { Notice::parse(&ip[EXTENSION..]) } else { Notice::default() };
+        Ok(Self { path, ecn: Ecn::from_bits(ip[1]), bth, reth, aeth, notice, payload_len })
     }
 
     /// Writes the frame at the start of `buffer` and returns its length.
@@ -154,6 +183,8 @@ impl Roce {
             self.reth.emit(&mut ip[EXTENSION..]);
         } else if self.bth.opcode.has_aeth() {
             self.aeth.emit(&mut ip[EXTENSION..]);
+        } else if self.bth.opcode == Opcode::NOTICE {
+            self.notice.emit(&mut ip[EXTENSION..]);
         }
         let (covered, trailer) = ip.split_at_mut(ip.len() - len::ICRC);
         trailer.copy_from_slice(&icrc(covered));

@@ -16,6 +16,8 @@ pub enum Algorithm {
     Fixed = 2,
     /// DCQCN, up to `qp_rate`.
     Dcqcn = 3,
+    /// ENCC, with DCQCN beside it, up to `qp_rate`. The law sets the window.
+    Encc = 4,
 }
 
 /// Every register of the NIC, by address.
@@ -191,6 +193,23 @@ macro_rules! nic_lossy_registers {
     } };
 }
 nic_lossy_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_encc_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// ENCC's sender.
+        settings EnccSettings {
+            /// The fabric's round trip, in 1/16 us: eight times the switches' `encc_step`. A QP's window is that at its rate.
+            encc_round_trip @ 0x1c0: 14 = 80,
+            /// A notice moves the rate this power of a half of the way to the fair share.
+            encc_pull_shift @ 0x1c4: 3 = 2,
+            /// After so many whole rounds without a notice, each doubles the rate.
+            encc_quiet_rounds @ 0x1c8: 4 = 3,
+        }
+    } };
+}
+nic_encc_registers!(describe_registers);
 
 #[doc(hidden)]
 #[macro_export]

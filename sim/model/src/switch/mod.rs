@@ -8,6 +8,7 @@
 mod buffer;
 mod capacity;
 mod ecn;
+pub mod encc;
 mod forwarding;
 pub mod registers;
 mod settings;

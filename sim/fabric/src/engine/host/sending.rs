@@ -195,7 +195,7 @@ impl Visit<'_, '_> {
         }
     }
 
-    /// Takes anything but a request: an ACK, a NAK, a CNP or a READ's response.
+    /// Takes anything but a request: an ACK, a NAK, a CNP, a notice or a READ's response.
     #[inline(always)]
     pub(super) fn take_reply(&mut self, place: &mut Option<Box<Qp>>, packet: &Packet) {
         if (packet.kind != Kind::Ack) | (packet.marks != 0) {
@@ -203,7 +203,8 @@ impl Visit<'_, '_> {
         }
         let (plan, now) = (self.plan, self.host.now);
         let Some(qp) = place.as_deref_mut() else { return self.shared.laws.discard(packet.note) };
-        let (Source::Requests(requester, patience), false) = (&mut qp.source, packet.kind == Kind::Cnp) else { return };
+        let is_signal = matches!(packet.kind, Kind::Cnp | Kind::Notice);
+        let (Source::Requests(requester, patience), false) = (&mut qp.source, is_signal) else { return };
         let (before, expected) = (requester.progress().0, packet.psn.advanced((packet.kind == Kind::Ack).into()));
         let Some(mut bytes) = requester.acknowledge(plan, expected, |flow| self.complete(flow)) else {
             return self.shared.laws.discard(packet.note);
@@ -269,6 +270,9 @@ impl Visit<'_, '_> {
             if packet.is_marked() {
                 self.take_mark(packet.to, flow);
             }
+        } else if packet.kind == Kind::Notice {
+            qp.into_iter()
+                .for_each(|qp| self.consult(qp, |law, seat, throttle| law.on_notice(seat, packet.notice(), throttle)));
         } else if packet.kind == Kind::Cnp || packet.marks & ECHO != 0 {
             self.shared.records.flows[qp.as_ref().map_or_else(last_flow, |qp| qp.flow) as usize].cnps += 1;
             let now = self.host.now;

@@ -7,6 +7,7 @@
 
 mod burst;
 mod calm;
+mod notices;
 mod pressure;
 mod routes;
 
@@ -17,6 +18,7 @@ use weir_model::units::{Bytes, Time};
 use weir_routing::{NodeId, Table};
 
 pub(super) use self::calm::Routed;
+use self::notices::Notices;
 use self::pressure::Pressure;
 use self::routes::Routes;
 use super::fifo::Fifo;
@@ -52,6 +54,8 @@ pub(super) struct Outputs {
     /// No port marks up to this length.
     lowest_kmin: Bytes,
     pub peak: Peak,
+    /// If it sends any. It is then never calm.
+    notices: Option<Notices>,
 }
 
 impl Outputs {
@@ -92,6 +96,7 @@ impl<'a> Switch<'a> {
             marking: plan.ports.iter().map(|port| Marking(port.ecn, port.random)).collect(),
             lowest_kmin: plan.ports.iter().map(|port| port.ecn.kmin).min().unwrap_or_default(),
             peak: Peak { node, port: 0, bytes: Bytes(0) },
+            notices: Notices::new(fabric, plan),
         };
         Self {
             plan,

@@ -181,6 +181,16 @@ impl<'a> Pressure<'a> {
                 self.paused += 1;
                 self.announce(outputs, now, queued);
             }
+            let queue = outputs.ports[output].lanes[usize::from(packet.lane)].bytes;
+            if let Some(notices) = &mut outputs.notices
+                && let Some(notice) = notices.admit(shared.plan, queued, output, queue)
+            {
+                // It goes back by the link that the packet came by.
+                outputs.ports[usize::from(ingress)]
+                    .push(&Arrival { packet: Packet::of_notice(packet.to.peer(), notice), ..*queued });
+                self.schedule(outputs, ingress.into(), now);
+                shared.records.count_notice();
+            }
         }
         let port = &mut outputs.ports[output];
         if is_alone
@@ -220,6 +230,7 @@ impl<'a> Pressure<'a> {
             let passage = Passage { note: packet.note, slot: 0, now, sent: port.link.sent, queue };
             shared.laws.on_forward(outputs.first_port as usize + output, port.rate, &[passage]);
         }
+        outputs.notices.iter_mut().for_each(|notices| notices.send(output, now, Bytes(packet.len.into())));
         shared.wires.transmit(&mut port.link, now, packet);
         if packet.lane != CONTROL_LANE {
             let Input { allowance, accounts, .. } = &mut self.inputs[usize::from(ingress)];
