@@ -31,13 +31,20 @@ pub enum Algorithm {
     /// DCQCN.
     #[default]
     Dcqcn,
+    /// ENCC.
+    Encc,
     /// One that a [`Registry`](crate::Registry) must have when the scenario is loaded.
     Registered(String),
 }
 
 impl Algorithm {
     /// Those that the NIC has.
-    pub(crate) const OWN: [Self; 3] = [Self::None, Self::Fixed, Self::Dcqcn];
+    pub(crate) const OWN: [Self; 4] = [Self::None, Self::Fixed, Self::Dcqcn, Self::Encc];
+
+    /// Whether it reads DCQCN's parameters.
+    pub(crate) fn has_dcqcn(&self) -> bool {
+        matches!(self, Self::Dcqcn | Self::Encc)
+    }
 
     /// Its name, in lower case.
     pub fn name(&self) -> &str {
@@ -45,6 +52,7 @@ impl Algorithm {
             Self::None => "none",
             Self::Fixed => "fixed",
             Self::Dcqcn => "dcqcn",
+            Self::Encc => "encc",
             Self::Registered(name) => name,
         }
     }

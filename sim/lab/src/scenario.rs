@@ -5,6 +5,7 @@ use std::path::Path;
 
 use weir_fabric::{Control, Fault, Framing, Plan};
 use weir_model::switch::Ecn;
+use weir_model::units::Bytes;
 
 use crate::file::{BUILT_IN, File, Folder};
 use crate::output::Measure;
@@ -73,7 +74,7 @@ impl Scenario {
             let mut file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>(), &overrides.registry)?;
             let wanted = overrides.cc.clone().or(file.algorithm());
             let input = ns3::read(source, text, &theirs, wanted, &overrides.registry, &mut warnings)?;
-            let is_replaced = input.parameters.is_none();
+            let is_replaced = input.parameters.is_none() && input.algorithm.has_dcqcn();
             file.algorithms.fall_back_on(&input.algorithm, input.parameters.unwrap_or_default());
             (file, input.setup, input.algorithm, is_replaced)
         } else {
@@ -86,7 +87,7 @@ impl Scenario {
                 File::parse(text, &overrides.set, &overrides.registry).map_err(|error| format!("{hint}{error}"))?;
             let own = file.algorithm().unwrap_or_default();
             let algorithm = overrides.cc.clone().unwrap_or_else(|| own.clone());
-            let is_replaced = algorithm != own;
+            let is_replaced = algorithm.has_dcqcn() && !own.has_dcqcn();
             let setup;
             (setup, subnet) = file.base(&mut Folder::of(source, &mut warnings))?;
             (file, setup, algorithm, is_replaced)
@@ -115,6 +116,7 @@ impl Scenario {
         warnings.extend(late_marking(&plan));
         warnings.extend(file.recovery.warnings(plan.setup()));
         warnings.extend(stranded_host(&plan));
+        warnings.extend(idle_window(&plan));
         let measure = file.measure.resolve(&plan)?;
         Ok(Self { name: source.display().to_string(), description: file.description, plan, measure, warnings })
     }
@@ -157,6 +159,12 @@ fn late_marking(plan: &Plan) -> Option<String> {
             format!("{what} before ECN: switch {node} {does} an input that holds {limit}, but marks only above {kmin}")
         })
     })
+}
+
+/// The warning for a flow whose window ENCC replaces.
+fn idle_window(plan: &Plan) -> Option<String> {
+    plan.setup().flows.iter().find(|flow| flow.control == Control::Encc && flow.window > Bytes(0))?;
+    Some("`window` does not apply under ENCC, which sets its own; see encc.round_trip".into())
 }
 
 /// The warning for a reroute around a link of a host that has another, to which its QPs might be expected to move.

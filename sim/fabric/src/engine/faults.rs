@@ -112,8 +112,12 @@ impl Faults {
 impl FaultyWire {
     /// Why a frame does not arrive intact, if it does not.
     fn judge(&mut self, plan: &Plan, &Arrival { stamp, packet }: &Arrival, losses: &mut [u64]) -> Option<DropCause> {
-        let is_pfc = packet.kind == Kind::Pfc;
-        if !is_pfc && self.streams.get_mut(&packet.to).is_some_and(|stream| stream.takes(plan, &packet, losses)) {
+        // Neither of these has a place in a sequence.
+        let (is_pfc, is_notice) = (packet.kind == Kind::Pfc, packet.kind == Kind::Notice);
+        if !is_pfc
+            && !is_notice
+            && self.streams.get_mut(&packet.to).is_some_and(|stream| stream.takes(plan, &packet, losses))
+        {
             return Some(DropCause::Chosen);
         }
         let (index, cause) = self.faults.iter().find_map(|&index| {

@@ -90,6 +90,10 @@ pub(super) fn setup(seed: u64) -> Setup {
     [lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en] =
         [(); 3].map(|()| random.random_range(0..2));
     setup.min_timeout = Some(Time::us(4 << random.random_range(1..5u32)));
+    if setup.framing == Framing::Roce && random.random() {
+        let is_replaced = |flow: &&mut Flow| matches!(flow.control, Control::None | Control::Fixed(_));
+        setup.flows.iter_mut().filter(is_replaced).for_each(|flow| flow.control = Control::Encc);
+    }
     setup
 }
 

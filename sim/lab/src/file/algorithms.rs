@@ -52,6 +52,7 @@ impl Algorithms {
                 rate.map(Control::Fixed).ok_or_else(|| "a fixed rate needs `rate`, as in rate=10Gbps".into())
             }
             Algorithm::Dcqcn => Ok(Control::Dcqcn),
+            Algorithm::Encc => Ok(Control::Encc),
             Algorithm::Registered(name) => {
                 let mut installed = self.installed.borrow_mut();
                 if !installed.contains_key(name) {

@@ -152,7 +152,13 @@ impl FromStr for Kinds {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let names = [("data", Kind::Data), ("ack", Kind::Ack), ("nak", Kind::Nak), ("cnp", Kind::Cnp)];
+        let names = [
+            ("data", Kind::Data),
+            ("ack", Kind::Ack),
+            ("nak", Kind::Nak),
+            ("cnp", Kind::Cnp),
+            ("notice", Kind::Notice),
+        ];
         let words = text.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|word| !word.is_empty());
         words.map(|word| choose(&plain_name(word), "kind of packet", &names)).collect::<Result<_, _>>().map(Self)
     }

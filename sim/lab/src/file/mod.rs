@@ -4,6 +4,7 @@ mod algorithms;
 mod built_in;
 mod cdf;
 mod dcqcn;
+mod encc;
 mod faults;
 mod flows;
 mod folder;
@@ -61,6 +62,8 @@ pub(crate) struct File {
     pub measure: measure::Keys,
     #[serde(default)]
     dcqcn: dcqcn::Dcqcn,
+    #[serde(default)]
+    encc: encc::Keys,
     #[serde(skip)]
     pub algorithms: Algorithms,
     #[serde(default)]
@@ -195,7 +198,8 @@ impl File {
         set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
         self.switch.apply(setup)?;
         self.recovery.apply(setup)?;
-        self.dcqcn.apply(setup, is_newcomer && *algorithm == Algorithm::Dcqcn)?;
+        self.dcqcn.apply(setup, is_newcomer)?;
+        self.encc.apply(setup);
 
         // A name is checked even if every flow has its own.
         let is_unused = setup.flows.is_empty() && *algorithm == Algorithm::Fixed;

@@ -52,8 +52,8 @@ impl Keys {
             ),
             (
                 [self.slow_restart, self.cnp_on_gap].contains(&Some(true))
-                    && !setup.flows.iter().any(|flow| flow.control == Control::Dcqcn),
-                "no flow is under DCQCN, the one built-in algorithm that slow restart and the CNP on a gap act on",
+                    && !setup.flows.iter().any(|flow| matches!(flow.control, Control::Dcqcn | Control::Encc)),
+                "no flow is under DCQCN or ENCC, the built-in algorithms that slow restart and the CNP on a gap act on",
             ),
         ];
         idle.into_iter().filter(|(is_so, _)| *is_so).map(|(_, text)| text.into())

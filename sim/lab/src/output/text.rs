@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use weir_fabric::{Framing, Recovery, Setup};
+use weir_fabric::{Control, Framing, Recovery, Setup};
 use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Rate, Time};
 
@@ -148,8 +148,11 @@ impl Results<'_> {
             "Marks",
             format_args!("{marks} of {data_packets} data packets met a long queue and were marked (ECN)"),
         )?;
-        let notices = if setup.framing == Framing::Ns3 { "ACKs echoed a mark" } else { "congestion notifications" };
-        line(out, "CNPs", format_args!("{cnps} {notices}, asking senders to slow down"))?;
+        let signals = if setup.framing == Framing::Ns3 { "ACKs echoed a mark" } else { "congestion notifications" };
+        line(out, "CNPs", format_args!("{cnps} {signals}, asking senders to slow down"))?;
+        if setup.flows.iter().any(|flow| flow.control == Control::Encc) {
+            line(out, "Notices", format_args!("{} from switches, telling senders their load", self.summary.notices))?;
+        }
         let slowed =
             self.flows.rows().filter(|row| !matches!(row.cc, "none" | "fixed") && row.acked_bytes > 0).map(|row| {
                 let line_rate = setup.topology.ports(setup.flows[row.flow].from)[0].link.rate;
