@@ -3,6 +3,7 @@
 mod axi;
 mod axi_lite;
 mod fifo;
+pub(crate) mod icrc;
 mod keep_counter;
 mod parser;
 mod pause_timers;

@@ -1,88 +1,15 @@
-//! The ICRC of a CNP, as parities of its bits.
+//! The check of a received CNP's ICRC.
 
+use crate::common::icrc::{Datagram, Parities, VARIANT, constant, effect, of};
 use crate::common::{Beat, new_block};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-
-/// A CNP from its IPv4 header to its ICRC.
-pub(super) type CnpDatagram = [u8; 60];
-
-/// TOS, TTL, both checksums and the BTH's congestion byte may change on the way, and count as all ones.
-const VARIANT: [usize; 7] = [1, 8, 10, 11, 26, 27, 32];
-
-/// The CRC-32 register after `bytes`.
-fn crc(register: u32, bytes: &[u8]) -> u32 {
-    let step = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
-    bytes.iter().fold(register, |crc, byte| (0..8).fold(crc ^ u32::from(*byte), step))
-}
-
-/// What one bit adds to the register, `bytes` after the start of its byte.
-fn effect(bit: usize, bytes: usize) -> u32 {
-    crc(crc(0, &[1 << bit]), &vec![0; bytes - 1])
-}
-
-fn constant<const N: usize>(bit: impl Fn(usize) -> bool) -> Constant<Bits<N>> {
-    Constant::new((0..N).fold(Bits::default(), |bits, index| bits.replace_bit(index, bit(index))))
-}
-
-/// The XOR of the effects of those of `N` bits that are set, one cycle after `enable`. A CRC is such a sum.
-#[derive(LogicBlock)]
-pub(super) struct Parities<const N: usize> {
-    pub clock: Signal<In, Clock>,
-    pub enable: Signal<In, bool>,
-    pub terms: Signal<In, Bits<N>>,
-    pub sum: Signal<Out, Bits<32>>,
-    parities: DFF<Bits<32>>,
-    fresh: Signal<Local, Bits<32>>,
-    taps: [Constant<Bits<N>>; 32],
-}
-
-impl<const N: usize> Parities<N> {
-    fn new(effect: impl Fn(usize) -> u32) -> Self {
-        let effects: Vec<u32> = (0..N).map(effect).collect();
-        Self {
-            clock: Signal::default(),
-            enable: Signal::default(),
-            terms: Signal::default(),
-            sum: Signal::default(),
-            parities: DFF::default(),
-            fresh: Signal::default(),
-            taps: std::array::from_fn(|output| constant(|input| effects[input] >> output & 1 == 1)),
-        }
-    }
-}
-
-impl<const N: usize> Logic for Parities<N> {
-    #[hdl_gen]
-    fn update(&mut self) {
-        dff_setup!(self, clock, parities);
-        self.sum.next = self.parities.q.val();
-        self.fresh.next = 0.into();
-        if self.enable.val() {
-            for i in 0..32 {
-                self.fresh.next = self.fresh.val().replace_bit(i, (self.terms.val() & self.taps[i].val()).xor());
-            }
-            self.parities.d.next = self.fresh.val();
-        }
-    }
-}
-
-/// One step of the register over four bytes, which are XORed into it first.
-pub(super) fn word_step() -> Parities<32> {
-    Parities::new(|bit| crc(1 << bit, &[0; 4]))
-}
-
-/// The ICRC of `datagram`.
-pub(super) fn of(mut datagram: CnpDatagram) -> u32 {
-    VARIANT.iter().for_each(|byte| datagram[*byte] = 0xff);
-    !crc(crc(!0, &[0xff; 8]), &datagram[..56])
-}
 
 /// Half of a datagram's bytes after its length and before its ICRC.
 const HALF: usize = 26;
 
 /// The bytes that the receiver compares with these values anyway, and that so need no parities.
-fn checked_elsewhere() -> CnpDatagram {
+fn checked_elsewhere() -> Datagram {
     let mut datagram = [0; 60];
     for (byte, value) in [(0, 0x45), (3, 60), (9, 17), (22, 0x12), (23, 0xb7), (28, 0x81)] {
         datagram[byte] = value;

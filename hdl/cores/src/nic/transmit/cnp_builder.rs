@@ -1,15 +1,15 @@
 //! CNPs, from a QP's index to beats.
 
 use super::Word;
+use crate::common::icrc::{self, Datagram, Parities};
 use crate::common::{Fifo, Ram, choice, new_block, record};
-use crate::nic::icrc::{self, CnpDatagram, Parities};
 use crate::nic::registers::{NotificationSettings, PortSettings, QpSettings};
 use crate::nic::{ForQp, Load};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 /// A CNP without its TOS, checksum, addresses, QP and ICRC.
-fn template() -> CnpDatagram {
+fn template() -> Datagram {
     let mut datagram = [0; 60];
     datagram[..10].copy_from_slice(&[0x45, 0, 0, 60, 0, 0, 0x40, 0, 64, 17]);
     datagram[20..33].copy_from_slice(&[0, 0, 0x12, 0xb7, 0, 40, 0, 0, 0x81, 0, 0xff, 0xff, 0x40]);

@@ -1,0 +1,78 @@
+//! The ICRC of a short control frame, as parities of its bits.
+
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// A CNP or a notice, from its IPv4 header to its ICRC.
+pub(crate) type Datagram = [u8; 60];
+
+/// TOS, TTL, both checksums and the BTH's congestion byte may change on the way, and count as all ones.
+pub(crate) const VARIANT: [usize; 7] = [1, 8, 10, 11, 26, 27, 32];
+
+/// The CRC-32 register after `bytes`.
+fn crc(register: u32, bytes: &[u8]) -> u32 {
+    let step = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
+    bytes.iter().fold(register, |crc, byte| (0..8).fold(crc ^ u32::from(*byte), step))
+}
+
+/// What one bit adds to the register, `bytes` after the start of its byte.
+pub(crate) fn effect(bit: usize, bytes: usize) -> u32 {
+    crc(crc(0, &[1 << bit]), &vec![0; bytes - 1])
+}
+
+pub(crate) fn constant<const N: usize>(bit: impl Fn(usize) -> bool) -> Constant<Bits<N>> {
+    Constant::new((0..N).fold(Bits::default(), |bits, index| bits.replace_bit(index, bit(index))))
+}
+
+/// The XOR of the effects of those of `N` bits that are set, one cycle after `enable`. A CRC is such a sum.
+#[derive(LogicBlock)]
+pub(crate) struct Parities<const N: usize> {
+    pub clock: Signal<In, Clock>,
+    pub enable: Signal<In, bool>,
+    pub terms: Signal<In, Bits<N>>,
+    pub sum: Signal<Out, Bits<32>>,
+    parities: DFF<Bits<32>>,
+    fresh: Signal<Local, Bits<32>>,
+    taps: [Constant<Bits<N>>; 32],
+}
+
+impl<const N: usize> Parities<N> {
+    pub fn new(effect: impl Fn(usize) -> u32) -> Self {
+        let effects: Vec<u32> = (0..N).map(effect).collect();
+        Self {
+            clock: Signal::default(),
+            enable: Signal::default(),
+            terms: Signal::default(),
+            sum: Signal::default(),
+            parities: DFF::default(),
+            fresh: Signal::default(),
+            taps: std::array::from_fn(|output| constant(|input| effects[input] >> output & 1 == 1)),
+        }
+    }
+}
+
+impl<const N: usize> Logic for Parities<N> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, parities);
+        self.sum.next = self.parities.q.val();
+        self.fresh.next = 0.into();
+        if self.enable.val() {
+            for i in 0..32 {
+                self.fresh.next = self.fresh.val().replace_bit(i, (self.terms.val() & self.taps[i].val()).xor());
+            }
+            self.parities.d.next = self.fresh.val();
+        }
+    }
+}
+
+/// One step of the register over four bytes, which are XORed into it first.
+pub(crate) fn word_step() -> Parities<32> {
+    Parities::new(|bit| crc(1 << bit, &[0; 4]))
+}
+
+/// The ICRC of `datagram`.
+pub(crate) fn of(mut datagram: Datagram) -> u32 {
+    VARIANT.iter().for_each(|byte| datagram[*byte] = 0xff);
+    !crc(crc(!0, &[0xff; 8]), &datagram[..56])
+}
