@@ -2,6 +2,7 @@
 
 mod clock;
 pub mod dcqcn;
+pub mod directory;
 pub mod encc;
 pub mod notification;
 pub mod pacer;

@@ -1,0 +1,146 @@
+//! The directory, which finds a QP by its peer. A switch sees only the far end of a connection, so a notice names that.
+//!
+//! It has two sides, each with a hash of its own and a bucket of [`WAYS`] slots for every four QPs. A peer goes into the
+//! emptier of its two buckets, and nothing is ever moved.
+
+use super::{MAX_QPS, QpSettings};
+
+/// The slots of a bucket.
+pub const WAYS: usize = 4;
+
+/// The bits of a hash, of which a smaller core than the largest takes the low ones.
+pub const HASH_BITS: usize = (MAX_QPS / WAYS).ilog2() as usize;
+
+/// The bits of a [`Peer`] whose parity is one `bit` of the hash of a `side`.
+///
+/// They are pseudo-random. With this seed, any aligned block of addresses times an aligned block of QP numbers fills one
+/// side evenly, in a core of any size.
+pub const fn taps(side: usize, bit: usize) -> u64 {
+    const SEED: usize = 7;
+    const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mixed = ((SEED + side * HASH_BITS + bit) as u64).wrapping_mul(GOLDEN);
+    (mixed ^ mixed >> 32).wrapping_mul(GOLDEN) >> 8
+}
+
+/// The far end of a connection: its IPv4 address above its QP number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Peer(u64);
+
+impl Peer {
+    /// QP `qpn`, of 24 bits, at the address `ip`.
+    pub const fn new(ip: u32, qpn: u32) -> Self {
+        Self((ip as u64) << 24 | qpn as u64)
+    }
+
+    /// The peer that a QP is loaded with.
+    pub const fn of(qp: &QpSettings) -> Self {
+        Self::new(qp.qp_peer_ip, qp.qp_peer_qpn)
+    }
+
+    /// Its low bits are the bucket on that `side`.
+    pub fn hash(self, side: usize) -> usize {
+        (0..HASH_BITS).map(|bit| ((self.0 & taps(side, bit)).count_ones() as usize & 1) << bit).sum()
+    }
+}
+
+/// Why a QP could not be listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Overflow {
+    /// There is no room.
+    #[error("both buckets of its peer's address and QP number are full")]
+    Full,
+    /// This QP is listed for the same peer.
+    #[error("QP {0} has the same peer address and QP number")]
+    Taken(u16),
+}
+
+/// The QPs that are listed.
+#[derive(Clone, Debug, Default)]
+pub struct Directory {
+    /// By bucket, then way, then side.
+    slots: Vec<Option<(Peer, u16)>>,
+    /// Each QP's slot.
+    places: Vec<Option<usize>>,
+}
+
+impl Directory {
+    /// The empty directory of a core that holds `qps` QPs, a power of two from 64.
+    pub fn new(qps: usize) -> Self {
+        Self { slots: vec![None; 2 * qps], places: vec![None; qps] }
+    }
+
+    /// The QP that is listed for `peer`.
+    pub fn find(&self, peer: Peer) -> Option<u16> {
+        self.slots_of(peer).find_map(|slot| self.slots[slot].filter(|(listed, _)| *listed == peer)).map(|(_, qp)| qp)
+    }
+
+    /// Takes a QP out, if it is listed.
+    pub fn remove(&mut self, qp: u16) {
+        if let Some(slot) = self.places[usize::from(qp)].take() {
+            self.slots[slot] = None;
+        }
+    }
+
+    /// Lists a QP, in place of any earlier entry of its own.
+    pub fn insert(&mut self, qp: u16, peer: Peer) -> Result<(), Overflow> {
+        self.remove(qp);
+        if let Some(other) = self.find(peer) {
+            return Err(Overflow::Taken(other));
+        }
+        let slot = self.slots_of(peer).find(|slot| self.slots[*slot].is_none()).ok_or(Overflow::Full)?;
+        (self.slots[slot], self.places[usize::from(qp)]) = (Some((peer, qp)), Some(slot));
+        Ok(())
+    }
+
+    /// The sides alternate, so the first free slot is in the emptier bucket.
+    fn slots_of(&self, peer: Peer) -> impl Iterator<Item = usize> + use<> {
+        let buckets = [0, 1].map(|side| peer.hash(side) % (self.places.len() / WAYS));
+        (0..2 * WAYS).map(move |slot| buckets[slot % 2] * 2 * WAYS + slot)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    fn holds_all(qps: usize, mut peer: impl FnMut(u32) -> Peer) -> bool {
+        let mut directory = Directory::new(qps);
+        (0..qps as u16).all(|qp| {
+            let peer = peer(qp.into());
+            directory.insert(qp, peer).is_ok() && directory.find(peer) == Some(qp)
+        })
+    }
+
+    #[test]
+    fn a_full_core_of_consecutive_peers_fits() {
+        for (qps, first_ip, first_qpn) in [(64, 0, 0), (1024, 0, 0), (1024, 0x0a00_0001, 0x123), (MAX_QPS, 0, 0)] {
+            for hosts in (0..=qps.ilog2()).map(|power| 1 << power) {
+                assert!(
+                    holds_all(qps, |qp| Peer::new(first_ip + qp % hosts, first_qpn + qp / hosts)),
+                    "{qps}, {hosts}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_full_core_of_random_peers_nearly_always_fits() {
+        let random = &mut rand_pcg::Pcg32::seed_from_u64(1);
+        let mut peer = |_| Peer::new(random.random(), random.random_range(0..1 << 24));
+        let overflows = (0..1000).filter(|_| !holds_all(1024, &mut peer)).count();
+        println!("{overflows} of 1000 overflow");
+        assert!(overflows <= 2);
+    }
+
+    #[test]
+    fn a_peer_has_one_qp_and_a_qp_one_peer() {
+        let (mut directory, [first, second]) = (Directory::new(64), [1, 2].map(|qpn| Peer::new(9, qpn)));
+        assert_eq!([directory.insert(3, first), directory.insert(4, first)], [Ok(()), Err(Overflow::Taken(3))]);
+        assert_eq!([directory.insert(3, second), directory.insert(4, first)], [Ok(()); 2]);
+        directory.remove(4);
+        assert_eq!([first, second].map(|peer| directory.find(peer)), [None, Some(3)]);
+    }
+}
