@@ -56,6 +56,9 @@ module weir_control (
     input  wire events_roce_slow_restart_cnps,
     input  wire events_roce_adp_retrans,
     input  wire events_roce_adp_retrans_to,
+    input  wire events_encc_notices_obeyed,
+    input  wire events_encc_notices_ignored,
+    input  wire events_encc_directory_overflows,
     output wire [25:0] port_clock_period,
     output wire [16:0] port_line_rate,
     output wire [15:0] port_mac_high,
@@ -97,6 +100,9 @@ module weir_control (
     output wire lossy_roce_adp_retrans_en,
     output wire [4:0] lossy_adp_retrans_min,
     output wire [4:0] lossy_adp_retrans_max,
+    output wire [13:0] encc_encc_round_trip,
+    output wire [2:0] encc_encc_pull_shift,
+    output wire [3:0] encc_encc_quiet_rounds,
     output wire [2:0] staged_qp_algorithm,
     output wire [19:0] staged_qp_rate,
     output wire [23:0] staged_qp_window,
@@ -115,12 +121,14 @@ module weir_control (
     output wire [15:0] load_qp,
     output wire load_open,
     output wire load_dcqcn,
+    output wire load_encc,
     output wire [19:0] load_rate,
     output wire [23:0] load_window,
     output wire [12:0] load_mtu,
     output wire [2:0] load_priority,
     input  wire pacer_loaded,
-    input  wire notification_loaded
+    input  wire notification_loaded,
+    input  wire directory_loaded
 );
 
     localparam [15:0] CAPACITY = 16'h400;
@@ -134,12 +142,14 @@ module weir_control (
     reg  [15:0] loading_qp = 16'd0;
     reg  loading_open = 1'b0;
     reg  loading_dcqcn = 1'b0;
+    reg  loading_encc = 1'b0;
     reg  [19:0] loading_rate = 20'd0;
     reg  [23:0] loading_window = 24'd0;
     reg  [12:0] loading_mtu = 13'd0;
     reg  [2:0] loading_priority = 3'd0;
     reg  pacer_owes = 1'b0;
     reg  notification_owes = 1'b0;
+    reg  directory_owes = 1'b0;
     wire axi_lite_port_awready;
     wire axi_lite_port_wready;
     wire [1:0] axi_lite_port_bresp;
@@ -198,6 +208,10 @@ module weir_control (
     wire lossy_file_values_roce_adp_retrans_en;
     wire [4:0] lossy_file_values_adp_retrans_min;
     wire [4:0] lossy_file_values_adp_retrans_max;
+    wire [31:0] encc_file_read_data;
+    wire [13:0] encc_file_values_encc_round_trip;
+    wire [2:0] encc_file_values_encc_pull_shift;
+    wire [3:0] encc_file_values_encc_quiet_rounds;
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
     wire [19:0] qp_file_values_qp_rate;
@@ -260,6 +274,9 @@ module weir_control (
     assign lossy_roce_adp_retrans_en = lossy_file_values_roce_adp_retrans_en;
     assign lossy_adp_retrans_min = lossy_file_values_adp_retrans_min;
     assign lossy_adp_retrans_max = lossy_file_values_adp_retrans_max;
+    assign encc_encc_round_trip = encc_file_values_encc_round_trip;
+    assign encc_encc_pull_shift = encc_file_values_encc_pull_shift;
+    assign encc_encc_quiet_rounds = encc_file_values_encc_quiet_rounds;
     assign staged_qp_algorithm = qp_file_values_qp_algorithm;
     assign staged_qp_rate = qp_file_values_qp_rate;
     assign staged_qp_window = qp_file_values_qp_window;
@@ -278,6 +295,7 @@ module weir_control (
     assign load_qp = loading_qp;
     assign load_open = loading_open;
     assign load_dcqcn = loading_dcqcn;
+    assign load_encc = loading_encc;
     assign load_rate = loading_rate;
     assign load_window = loading_window;
     assign load_mtu = loading_mtu;
@@ -310,11 +328,16 @@ module weir_control (
 
     always @(posedge clock) begin
         if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_open <= (|qp_file_values_qp_algorithm) &&
-                (qp_file_values_qp_algorithm < 3'd4) && (|qp_file_values_qp_mtu);
+                (qp_file_values_qp_algorithm < 3'd5) && (|qp_file_values_qp_mtu);
     end
 
     always @(posedge clock) begin
-        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_dcqcn <= (qp_file_values_qp_algorithm == 3'd3)
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_dcqcn <= ((qp_file_values_qp_algorithm ==
+                3'd3) || (qp_file_values_qp_algorithm == 3'd4)) && (|qp_file_values_qp_mtu);
+    end
+
+    always @(posedge clock) begin
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_encc <= (qp_file_values_qp_algorithm == 3'd4)
                 && (|qp_file_values_qp_mtu);
     end
 
@@ -348,6 +371,11 @@ module weir_control (
         if (notification_loaded || reset) notification_owes <= 1'b0;
     end
 
+    always @(posedge clock) begin
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) directory_owes <= 1'b1;
+        if (directory_loaded || reset) directory_owes <= 1'b0;
+    end
+
     weir_control_axi_lite u_axi_lite (
         .clock(clock),
         .reset(reset),
@@ -368,13 +396,14 @@ module weir_control (
         .port_rresp(axi_lite_port_rresp),
         .port_rvalid(axi_lite_port_rvalid),
         .port_rready(bus_rready),
-        .hold(clearing || load_written || pacer_owes || notification_owes),
+        .hold(clearing || load_written || pacer_owes || notification_owes || directory_owes),
         .access_read(axi_lite_access_read),
         .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(status_file_read_data | port_file_read_data | pacer_file_read_data | notification_file_read_data |
-                dcqcn_file_read_data | lossy_file_read_data | qp_file_read_data | counter_file_read_data)
+                dcqcn_file_read_data | lossy_file_read_data | encc_file_read_data | qp_file_read_data |
+                counter_file_read_data)
     );
 
     weir_control_status_file u_status_file (
@@ -482,6 +511,19 @@ module weir_control (
         .values_adp_retrans_max(lossy_file_values_adp_retrans_max)
     );
 
+    weir_control_encc_file u_encc_file (
+        .clock(clock),
+        .reset(reset),
+        .access_read(axi_lite_access_read),
+        .access_write(axi_lite_access_write),
+        .access_address(axi_lite_access_address),
+        .access_data(axi_lite_access_data),
+        .read_data(encc_file_read_data),
+        .values_encc_round_trip(encc_file_values_encc_round_trip),
+        .values_encc_pull_shift(encc_file_values_encc_pull_shift),
+        .values_encc_quiet_rounds(encc_file_values_encc_quiet_rounds)
+    );
+
     weir_control_qp_file u_qp_file (
         .clock(clock),
         .reset(reset),
@@ -536,7 +578,10 @@ module weir_control (
         .events_roce_slow_restart_trans(events_roce_slow_restart_trans),
         .events_roce_slow_restart_cnps(events_roce_slow_restart_cnps),
         .events_roce_adp_retrans(events_roce_adp_retrans),
-        .events_roce_adp_retrans_to(events_roce_adp_retrans_to)
+        .events_roce_adp_retrans_to(events_roce_adp_retrans_to),
+        .events_encc_notices_obeyed(events_encc_notices_obeyed),
+        .events_encc_notices_ignored(events_encc_notices_ignored),
+        .events_encc_directory_overflows(events_encc_directory_overflows)
     );
 
 endmodule

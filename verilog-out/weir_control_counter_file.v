@@ -36,7 +36,10 @@ module weir_control_counter_file (
     input  wire events_roce_slow_restart_trans,
     input  wire events_roce_slow_restart_cnps,
     input  wire events_roce_adp_retrans,
-    input  wire events_roce_adp_retrans_to
+    input  wire events_roce_adp_retrans_to,
+    input  wire events_encc_notices_obeyed,
+    input  wire events_encc_notices_ignored,
+    input  wire events_encc_directory_overflows
 );
 
     reg  pulses_rx_frames = 1'b0;
@@ -66,6 +69,9 @@ module weir_control_counter_file (
     reg  pulses_roce_slow_restart_cnps = 1'b0;
     reg  pulses_roce_adp_retrans = 1'b0;
     reg  pulses_roce_adp_retrans_to = 1'b0;
+    reg  pulses_encc_notices_obeyed = 1'b0;
+    reg  pulses_encc_notices_ignored = 1'b0;
+    reg  pulses_encc_directory_overflows = 1'b0;
     reg  [31:0] picked_rx_frames = 32'd0;
     reg  [31:0] picked_rx_errored = 32'd0;
     reg  [31:0] picked_rx_truncated = 32'd0;
@@ -93,6 +99,9 @@ module weir_control_counter_file (
     reg  [31:0] picked_roce_slow_restart_cnps = 32'd0;
     reg  [31:0] picked_roce_adp_retrans = 32'd0;
     reg  [31:0] picked_roce_adp_retrans_to = 32'd0;
+    reg  [31:0] picked_encc_notices_obeyed = 32'd0;
+    reg  [31:0] picked_encc_notices_ignored = 32'd0;
+    reg  [31:0] picked_encc_directory_overflows = 32'd0;
     reg  [31:0] rx_frames = 32'd0;
     reg  [31:0] rx_errored = 32'd0;
     reg  [31:0] rx_truncated = 32'd0;
@@ -120,6 +129,9 @@ module weir_control_counter_file (
     reg  [31:0] roce_slow_restart_cnps = 32'd0;
     reg  [31:0] roce_adp_retrans = 32'd0;
     reg  [31:0] roce_adp_retrans_to = 32'd0;
+    reg  [31:0] encc_notices_obeyed = 32'd0;
+    reg  [31:0] encc_notices_ignored = 32'd0;
+    reg  [31:0] encc_directory_overflows = 32'd0;
 
     always @* begin
         read_data = picked_rx_frames | picked_rx_errored;
@@ -148,6 +160,9 @@ module weir_control_counter_file (
         read_data = read_data | picked_roce_slow_restart_cnps;
         read_data = read_data | picked_roce_adp_retrans;
         read_data = read_data | picked_roce_adp_retrans_to;
+        read_data = read_data | picked_encc_notices_obeyed;
+        read_data = read_data | picked_encc_notices_ignored;
+        read_data = read_data | picked_encc_directory_overflows;
     end
 
     always @(posedge clock) begin
@@ -286,6 +301,21 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
+        pulses_encc_notices_obeyed <= events_encc_notices_obeyed;
+        if (reset) pulses_encc_notices_obeyed <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_encc_notices_ignored <= events_encc_notices_ignored;
+        if (reset) pulses_encc_notices_ignored <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_encc_directory_overflows <= events_encc_directory_overflows;
+        if (reset) pulses_encc_directory_overflows <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         picked_rx_frames <= 32'd0;
         if (access_read && (access_address == 20'h300)) picked_rx_frames <= rx_frames;
     end
@@ -421,6 +451,21 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
+        picked_encc_notices_obeyed <= 32'd0;
+        if (access_read && (access_address == 20'h36c)) picked_encc_notices_obeyed <= encc_notices_obeyed;
+    end
+
+    always @(posedge clock) begin
+        picked_encc_notices_ignored <= 32'd0;
+        if (access_read && (access_address == 20'h370)) picked_encc_notices_ignored <= encc_notices_ignored;
+    end
+
+    always @(posedge clock) begin
+        picked_encc_directory_overflows <= 32'd0;
+        if (access_read && (access_address == 20'h374)) picked_encc_directory_overflows <= encc_directory_overflows;
+    end
+
+    always @(posedge clock) begin
         if (pulses_rx_frames) rx_frames <= rx_frames + 32'd1;
         if (reset) rx_frames <= 32'd0;
     end
@@ -553,6 +598,21 @@ module weir_control_counter_file (
     always @(posedge clock) begin
         if (pulses_roce_adp_retrans_to) roce_adp_retrans_to <= roce_adp_retrans_to + 32'd1;
         if (reset) roce_adp_retrans_to <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_encc_notices_obeyed) encc_notices_obeyed <= encc_notices_obeyed + 32'd1;
+        if (reset) encc_notices_obeyed <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_encc_notices_ignored) encc_notices_ignored <= encc_notices_ignored + 32'd1;
+        if (reset) encc_notices_ignored <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_encc_directory_overflows) encc_directory_overflows <= encc_directory_overflows + 32'd1;
+        if (reset) encc_directory_overflows <= 32'd0;
     end
 
 endmodule

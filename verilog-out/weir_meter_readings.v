@@ -8,13 +8,13 @@ module weir_meter_readings (
     input  wire [15:0] clear_address,
     input  wire read,
     input  wire [15:0] address,
-    output wire [15:0] current_mantissa,
-    output wire [4:0] current_shift,
+    output wire [20:0] current_pace,
+    output wire [20:0] current_limit,
     output wire [13:0] current_last_wire_bytes,
     output wire [26:0] current_counted,
     input  wire write,
-    input  wire [15:0] updated_mantissa,
-    input  wire [4:0] updated_shift,
+    input  wire [20:0] updated_pace,
+    input  wire [20:0] updated_limit,
     input  wire [13:0] updated_last_wire_bytes,
     input  wire [26:0] updated_counted
 );
@@ -24,22 +24,22 @@ module weir_meter_readings (
     reg  fetch_is_current = 1'b0;
     reg  fetch_was_written = 1'b0;
     reg  [15:0] entry_address = 16'd0;
-    reg  [15:0] entry_mantissa = 16'd0;
-    reg  [4:0] entry_shift = 5'd0;
+    reg  [20:0] entry_pace = 21'd0;
+    reg  [20:0] entry_limit = 21'd0;
     reg  [13:0] entry_last_wire_bytes = 14'd0;
     reg  [26:0] entry_counted = 27'd0;
-    reg  [15:0] written_mantissa = 16'd0;
-    reg  [4:0] written_shift = 5'd0;
+    reg  [20:0] written_pace = 21'd0;
+    reg  [20:0] written_limit = 21'd0;
     reg  [13:0] written_last_wire_bytes = 14'd0;
     reg  [26:0] written_counted = 27'd0;
-    wire [15:0] entries_read_data_mantissa;
-    wire [4:0] entries_read_data_shift;
+    wire [20:0] entries_read_data_pace;
+    wire [20:0] entries_read_data_limit;
     wire [13:0] entries_read_data_last_wire_bytes;
     wire [26:0] entries_read_data_counted;
     reg  [15:0] entries_write_address;
 
-    assign current_mantissa = entry_mantissa;
-    assign current_shift = entry_shift;
+    assign current_pace = entry_pace;
+    assign current_limit = entry_limit;
     assign current_last_wire_bytes = entry_last_wire_bytes;
     assign current_counted = entry_counted;
 
@@ -68,20 +68,20 @@ module weir_meter_readings (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_current) entry_mantissa <= updated_mantissa;
-            else if (fetch_was_written) entry_mantissa <= written_mantissa;
-            else entry_mantissa <= entries_read_data_mantissa;
+            if (fetch_is_current) entry_pace <= updated_pace;
+            else if (fetch_was_written) entry_pace <= written_pace;
+            else entry_pace <= entries_read_data_pace;
         end
-        if (clear_active) entry_mantissa <= 16'd0;
+        if (clear_active) entry_pace <= 21'd0;
     end
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_current) entry_shift <= updated_shift;
-            else if (fetch_was_written) entry_shift <= written_shift;
-            else entry_shift <= entries_read_data_shift;
+            if (fetch_is_current) entry_limit <= updated_limit;
+            else if (fetch_was_written) entry_limit <= written_limit;
+            else entry_limit <= entries_read_data_limit;
         end
-        if (clear_active) entry_shift <= 5'd0;
+        if (clear_active) entry_limit <= 21'd0;
     end
 
     always @(posedge clock) begin
@@ -103,11 +103,11 @@ module weir_meter_readings (
     end
 
     always @(posedge clock) begin
-        if (read) written_mantissa <= updated_mantissa;
+        if (read) written_pace <= updated_pace;
     end
 
     always @(posedge clock) begin
-        if (read) written_shift <= updated_shift;
+        if (read) written_limit <= updated_limit;
     end
 
     always @(posedge clock) begin
@@ -122,11 +122,11 @@ module weir_meter_readings (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_counted, entries_read_data_last_wire_bytes, entries_read_data_shift,
-                entries_read_data_mantissa}),
+        .read_data({entries_read_data_counted, entries_read_data_last_wire_bytes, entries_read_data_limit,
+                entries_read_data_pace}),
         .write(write || clear_active),
         .write_address(entries_write_address),
-        .write_data({updated_counted, updated_last_wire_bytes, updated_shift, updated_mantissa})
+        .write_data({updated_counted, updated_last_wire_bytes, updated_limit, updated_pace})
     );
 
 endmodule

@@ -14,7 +14,7 @@
 /* A bit for each priority that is paused now. */
 #define WEIR_NIC_PAUSED 0x00cu
 
-/* The rate of QP `watch_qp`, in 1/16 Mb/s. */
+/* The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC it is DCQCN's alone. */
 #define WEIR_NIC_WATCH_RATE 0x010u
 
 /* DCQCN's alpha of QP `watch_qp`, in 1/65536. */
@@ -32,7 +32,7 @@
 /* The last four bytes of the MAC address. */
 #define WEIR_NIC_MAC_LOW 0x04cu
 
-/* The IPv4 address. CNPs and marks on frames to any other are not acted on. */
+/* The IPv4 address. CNPs, notices and marks on frames to any other are not acted on. */
 #define WEIR_NIC_IP_ADDRESS 0x050u
 
 /* The QP number on the wire of QP 0. */
@@ -140,13 +140,22 @@
 /* The longest, which should be the transport's own timeout. */
 #define WEIR_NIC_ADP_RETRANS_MAX 0x190u
 
-/* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. */
+/* The fabric's round trip, in 1/16 us: eight times the switches' `encc_step`. A QP's window is that at its rate. */
+#define WEIR_NIC_ENCC_ROUND_TRIP 0x1c0u
+
+/* A notice moves the rate this power of a half of the way to the fair share. */
+#define WEIR_NIC_ENCC_PULL_SHIFT 0x1c4u
+
+/* After so many whole rounds without a notice, each doubles the rate. */
+#define WEIR_NIC_ENCC_QUIET_ROUNDS 0x1c8u
+
+/* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, with DCQCN beside it. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
 
-/* The fixed rate, or DCQCN's highest, in Mb/s; 0 stands for the line rate. */
+/* The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate. */
 #define WEIR_NIC_QP_RATE 0x204u
 
-/* Requests get no grant while this many bytes are in flight; 0 for no window. */
+/* Requests get no grant while this many bytes are in flight; 0 for no window. ENCC sets its own. */
 #define WEIR_NIC_QP_WINDOW 0x208u
 
 /* The largest allowance, from 1 to 4096 bytes. */
@@ -191,7 +200,7 @@
 /* PFC frames. */
 #define WEIR_NIC_RX_PAUSE 0x318u
 
-/* CNPs with a wrong ICRC or length. */
+/* CNPs and notices with a wrong ICRC or length. */
 #define WEIR_NIC_RX_ICRC_ERRORS 0x31cu
 
 /* CNPs and marked data packets for a QP beyond `qp_count`. */
@@ -200,10 +209,10 @@
 /* CNPs that DCQCN acted on. */
 #define WEIR_NIC_RP_CNP_HANDLED 0x324u
 
-/* CNPs for a QP that is closed or not under DCQCN. */
+/* CNPs for a QP that is closed, not under DCQCN, or excused by a notice. */
 #define WEIR_NIC_RP_CNP_IGNORED 0x328u
 
-/* CNPs that came so close to another, or to their QP's loss, reset or loading, that the two counted as one. */
+/* CNPs that came so close to another, or to their QP's loss, notice, reset or loading, that the two counted as one. */
 #define WEIR_NIC_RP_CNP_COALESCED 0x32cu
 
 /* Marked data packets. Those for a closed QP draw no CNP. */
@@ -250,5 +259,14 @@
 
 /* Timeouts of requests while the advice was `adp_retrans_max`. */
 #define WEIR_NIC_ROCE_ADP_RETRANS_TO 0x368u
+
+/* Notices that ENCC acted on. */
+#define WEIR_NIC_ENCC_NOTICES_OBEYED 0x36cu
+
+/* Notices that name the peer of no QP in the directory. */
+#define WEIR_NIC_ENCC_NOTICES_IGNORED 0x370u
+
+/* Loads under ENCC that found the directory's buckets full, or their peer taken. Such a QP gets no notices. */
+#define WEIR_NIC_ENCC_DIRECTORY_OVERFLOWS 0x374u
 
 #endif

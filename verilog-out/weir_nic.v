@@ -83,6 +83,15 @@ module weir_nic (
     output wire [23:0] commit_law_rate,
     output wire [23:0] commit_law_target_rate,
     output wire [15:0] commit_law_alpha,
+    output wire [1:0] commit_directory,
+    output wire commit_encc_valid,
+    output wire [15:0] commit_encc_qp,
+    output wire [1:0] commit_encc_event,
+    output wire commit_encc_encc,
+    output wire commit_encc_update,
+    output wire commit_encc_is_bottleneck,
+    output wire commit_encc_excused,
+    output wire [23:0] commit_encc_rate,
     output wire commit_pacer_valid,
     output wire [15:0] commit_pacer_qp,
     output wire [3:0] commit_pacer_event,
@@ -92,6 +101,7 @@ module weir_nic (
     output wire [35:0] commit_pacer_due
 );
 
+    localparam [1:0] ENCC_EVENT_LOAD = 2'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
     localparam [3:0] PACER_EVENT_LOAD = 4'd4;
 
@@ -145,6 +155,9 @@ module weir_nic (
     wire control_lossy_roce_adp_retrans_en;
     wire [4:0] control_lossy_adp_retrans_min;
     wire [4:0] control_lossy_adp_retrans_max;
+    wire [13:0] control_encc_encc_round_trip;
+    wire [2:0] control_encc_encc_pull_shift;
+    wire [3:0] control_encc_encc_quiet_rounds;
     wire [2:0] control_staged_qp_algorithm;
     wire [19:0] control_staged_qp_rate;
     wire [23:0] control_staged_qp_window;
@@ -163,6 +176,7 @@ module weir_nic (
     wire [15:0] control_load_qp;
     wire control_load_open;
     wire control_load_dcqcn;
+    wire control_load_encc;
     wire [19:0] control_load_rate;
     wire [23:0] control_load_window;
     wire [12:0] control_load_mtu;
@@ -193,6 +207,8 @@ module weir_nic (
     wire [23:0] parser_summary_qpn;
     wire [23:0] parser_summary_psn;
     wire [7:0] parser_summary_syndrome;
+    wire [15:0] parser_notice_body_load;
+    wire [23:0] parser_notice_body_share;
     wire parser_pause_valid;
     wire [7:0] parser_pause_priorities;
     wire [127:0] parser_pause_times;
@@ -207,6 +223,11 @@ module weir_nic (
     wire [15:0] receiver_cnp_qp;
     wire receiver_mark_valid;
     wire [15:0] receiver_mark_qp;
+    wire receiver_notice_valid;
+    wire [31:0] receiver_notice_ip;
+    wire [23:0] receiver_notice_qpn;
+    wire [15:0] receiver_body_load;
+    wire [23:0] receiver_body_share;
     wire notification_gap_taken;
     wire notification_commit_valid;
     wire [15:0] notification_commit_qp;
@@ -229,6 +250,23 @@ module weir_nic (
     wire [23:0] reaction_watched_rate;
     wire [15:0] reaction_watched_alpha;
     wire reaction_filling;
+    wire directory_answer_valid;
+    wire directory_answer_found;
+    wire [15:0] directory_answer_qp;
+    wire directory_ended;
+    wire [1:0] directory_commit;
+    wire encc_round_taken;
+    wire encc_commit_valid;
+    wire [15:0] encc_commit_qp;
+    wire [1:0] encc_commit_event;
+    wire encc_commit_encc;
+    wire encc_commit_update;
+    wire encc_commit_is_bottleneck;
+    wire encc_commit_excused;
+    wire [23:0] encc_commit_rate;
+    wire pacer_round_valid;
+    wire [15:0] pacer_round_qp;
+    wire [1:0] pacer_round_event;
     wire pacer_updates_pile_up;
     wire pacer_feedback_valid;
     wire [15:0] pacer_feedback_qp;
@@ -315,6 +353,9 @@ module weir_nic (
     wire tally_events_roce_slow_restart_cnps;
     wire tally_events_roce_adp_retrans;
     wire tally_events_roce_adp_retrans_to;
+    wire tally_events_encc_notices_obeyed;
+    wire tally_events_encc_notices_ignored;
+    wire tally_events_encc_directory_overflows;
 
     assign s_axil_awready = control_bus_awready;
     assign s_axil_wready = control_bus_wready;
@@ -363,6 +404,15 @@ module weir_nic (
     assign commit_law_rate = reaction_commit_rate;
     assign commit_law_target_rate = reaction_commit_target_rate;
     assign commit_law_alpha = reaction_commit_alpha;
+    assign commit_directory = directory_commit;
+    assign commit_encc_valid = encc_commit_valid;
+    assign commit_encc_qp = encc_commit_qp;
+    assign commit_encc_event = encc_commit_event;
+    assign commit_encc_encc = encc_commit_encc;
+    assign commit_encc_update = encc_commit_update;
+    assign commit_encc_is_bottleneck = encc_commit_is_bottleneck;
+    assign commit_encc_excused = encc_commit_excused;
+    assign commit_encc_rate = encc_commit_rate;
     assign commit_pacer_valid = pacer_commit_valid;
     assign commit_pacer_qp = pacer_commit_qp;
     assign commit_pacer_event = pacer_commit_event;
@@ -427,6 +477,9 @@ module weir_nic (
         .events_roce_slow_restart_cnps(tally_events_roce_slow_restart_cnps),
         .events_roce_adp_retrans(tally_events_roce_adp_retrans),
         .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to),
+        .events_encc_notices_obeyed(tally_events_encc_notices_obeyed),
+        .events_encc_notices_ignored(tally_events_encc_notices_ignored),
+        .events_encc_directory_overflows(tally_events_encc_directory_overflows),
         .port_clock_period(control_port_clock_period),
         .port_line_rate(control_port_line_rate),
         .port_mac_high(control_port_mac_high),
@@ -468,6 +521,9 @@ module weir_nic (
         .lossy_roce_adp_retrans_en(control_lossy_roce_adp_retrans_en),
         .lossy_adp_retrans_min(control_lossy_adp_retrans_min),
         .lossy_adp_retrans_max(control_lossy_adp_retrans_max),
+        .encc_encc_round_trip(control_encc_encc_round_trip),
+        .encc_encc_pull_shift(control_encc_encc_pull_shift),
+        .encc_encc_quiet_rounds(control_encc_encc_quiet_rounds),
         .staged_qp_algorithm(control_staged_qp_algorithm),
         .staged_qp_rate(control_staged_qp_rate),
         .staged_qp_window(control_staged_qp_window),
@@ -486,12 +542,14 @@ module weir_nic (
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
         .load_priority(control_load_priority),
         .pacer_loaded(pacer_commit_valid && (pacer_commit_event == PACER_EVENT_LOAD)),
-        .notification_loaded(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD))
+        .notification_loaded(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD)),
+        .directory_loaded(directory_ended)
     );
 
     weir_clearer u_clearer (
@@ -540,6 +598,8 @@ module weir_nic (
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
+        .notice_body_load(parser_notice_body_load),
+        .notice_body_share(parser_notice_body_share),
         .pause_valid(parser_pause_valid),
         .pause_priorities(parser_pause_priorities),
         .pause_times(parser_pause_times)
@@ -597,6 +657,8 @@ module weir_nic (
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
+        .notice_body_load(parser_notice_body_load),
+        .notice_body_share(parser_notice_body_share),
         .commit_fate(receiver_commit_fate),
         .commit_qp(receiver_commit_qp),
         .commit_opcode(receiver_commit_opcode),
@@ -605,7 +667,12 @@ module weir_nic (
         .cnp_valid(receiver_cnp_valid),
         .cnp_qp(receiver_cnp_qp),
         .mark_valid(receiver_mark_valid),
-        .mark_qp(receiver_mark_qp)
+        .mark_qp(receiver_mark_qp),
+        .notice_valid(receiver_notice_valid),
+        .notice_ip(receiver_notice_ip),
+        .notice_qpn(receiver_notice_qpn),
+        .body_load(receiver_body_load),
+        .body_share(receiver_body_share)
     );
 
     weir_notification u_notification (
@@ -632,6 +699,7 @@ module weir_nic (
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -674,10 +742,19 @@ module weir_nic (
         .now(timebase_now_tick),
         .cnp_valid(receiver_cnp_valid),
         .cnp_qp(receiver_cnp_qp),
+        .encc_valid(encc_commit_valid),
+        .encc_qp(encc_commit_qp),
+        .encc_event(encc_commit_event),
+        .encc_encc(encc_commit_encc),
+        .encc_update(encc_commit_update),
+        .encc_is_bottleneck(encc_commit_is_bottleneck),
+        .encc_excused(encc_commit_excused),
+        .encc_rate(encc_commit_rate),
         .load_valid(control_load_valid),
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -705,6 +782,84 @@ module weir_nic (
         .filling(reaction_filling)
     );
 
+    weir_directory u_directory (
+        .clock(clock),
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
+        .sizing_in_use(control_sizing_in_use),
+        .sizing_last_in_use(control_sizing_last_in_use),
+        .query_valid(receiver_notice_valid),
+        .query_ip(receiver_notice_ip),
+        .query_qpn(receiver_notice_qpn),
+        .answer_valid(directory_answer_valid),
+        .answer_found(directory_answer_found),
+        .answer_qp(directory_answer_qp),
+        .load_valid(control_load_valid),
+        .load_qp(control_load_qp),
+        .load_open(control_load_open),
+        .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
+        .load_rate(control_load_rate),
+        .load_window(control_load_window),
+        .load_mtu(control_load_mtu),
+        .load_priority(control_load_priority),
+        .staged_qp_algorithm(control_staged_qp_algorithm),
+        .staged_qp_rate(control_staged_qp_rate),
+        .staged_qp_window(control_staged_qp_window),
+        .staged_qp_mtu(control_staged_qp_mtu),
+        .staged_qp_priority(control_staged_qp_priority),
+        .staged_qp_peer_mac_high(control_staged_qp_peer_mac_high),
+        .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
+        .staged_qp_peer_ip(control_staged_qp_peer_ip),
+        .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
+        .staged_qp_load(control_staged_qp_load),
+        .relist(encc_commit_valid && (encc_commit_event == ENCC_EVENT_LOAD)),
+        .ended(directory_ended),
+        .commit(directory_commit)
+    );
+
+    weir_encc u_encc (
+        .clock(clock),
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .settings_encc_round_trip(control_encc_encc_round_trip),
+        .settings_encc_pull_shift(control_encc_encc_pull_shift),
+        .settings_encc_quiet_rounds(control_encc_encc_quiet_rounds),
+        .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
+        .sizing_in_use(control_sizing_in_use),
+        .sizing_last_in_use(control_sizing_last_in_use),
+        .body_load(receiver_body_load),
+        .body_share(receiver_body_share),
+        .answer_valid(directory_answer_valid),
+        .answer_found(directory_answer_found),
+        .answer_qp(directory_answer_qp),
+        .load_valid(control_load_valid),
+        .load_qp(control_load_qp),
+        .load_open(control_load_open),
+        .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
+        .load_rate(control_load_rate),
+        .load_window(control_load_window),
+        .load_mtu(control_load_mtu),
+        .load_priority(control_load_priority),
+        .round_valid(pacer_round_valid),
+        .round_qp(pacer_round_qp),
+        .round_event(pacer_round_event),
+        .round_taken(encc_round_taken),
+        .hold(pacer_updates_pile_up),
+        .commit_valid(encc_commit_valid),
+        .commit_qp(encc_commit_qp),
+        .commit_event(encc_commit_event),
+        .commit_encc(encc_commit_encc),
+        .commit_update(encc_commit_update),
+        .commit_is_bottleneck(encc_commit_is_bottleneck),
+        .commit_excused(encc_commit_excused),
+        .commit_rate(encc_commit_rate)
+    );
+
     weir_pacer u_pacer (
         .clock(clock),
         .clear_active(clearer_clear_active),
@@ -727,6 +882,7 @@ module weir_nic (
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -748,6 +904,15 @@ module weir_nic (
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
+        .encc_round_trip(control_encc_encc_round_trip),
+        .limit_valid(encc_commit_update),
+        .limit_qp(encc_commit_qp),
+        .limit_rate(encc_commit_rate),
+        .limit_lifts_dcqcn(encc_commit_is_bottleneck),
+        .round_valid(pacer_round_valid),
+        .round_qp(pacer_round_qp),
+        .round_event(pacer_round_event),
+        .round_taken(encc_round_taken),
         .updates_pile_up(pacer_updates_pile_up),
         .feedback_valid(pacer_feedback_valid),
         .feedback_qp(pacer_feedback_qp),
@@ -817,6 +982,7 @@ module weir_nic (
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -847,6 +1013,7 @@ module weir_nic (
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -931,6 +1098,15 @@ module weir_nic (
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
+        .directory(directory_commit),
+        .encc_valid(encc_commit_valid),
+        .encc_qp(encc_commit_qp),
+        .encc_event(encc_commit_event),
+        .encc_encc(encc_commit_encc),
+        .encc_update(encc_commit_update),
+        .encc_is_bottleneck(encc_commit_is_bottleneck),
+        .encc_excused(encc_commit_excused),
+        .encc_rate(encc_commit_rate),
         .notification_valid(notification_commit_valid),
         .notification_qp(notification_commit_qp),
         .notification_event(notification_commit_event),
@@ -979,7 +1155,10 @@ module weir_nic (
         .events_roce_slow_restart_trans(tally_events_roce_slow_restart_trans),
         .events_roce_slow_restart_cnps(tally_events_roce_slow_restart_cnps),
         .events_roce_adp_retrans(tally_events_roce_adp_retrans),
-        .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to)
+        .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to),
+        .events_encc_notices_obeyed(tally_events_encc_notices_obeyed),
+        .events_encc_notices_ignored(tally_events_encc_notices_ignored),
+        .events_encc_directory_overflows(tally_events_encc_directory_overflows)
     );
 
 endmodule

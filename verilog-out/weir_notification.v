@@ -26,6 +26,7 @@ module weir_notification (
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
+    input  wire load_encc,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,

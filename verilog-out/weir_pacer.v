@@ -24,6 +24,7 @@ module weir_pacer (
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
+    input  wire load_encc,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -45,6 +46,15 @@ module weir_pacer (
     input  wire [23:0] law_rate,
     input  wire [23:0] law_target_rate,
     input  wire [15:0] law_alpha,
+    input  wire [13:0] encc_round_trip,
+    input  wire limit_valid,
+    input  wire [15:0] limit_qp,
+    input  wire [23:0] limit_rate,
+    input  wire limit_lifts_dcqcn,
+    output wire round_valid,
+    output wire [15:0] round_qp,
+    output wire [1:0] round_event,
+    input  wire round_taken,
     output wire updates_pile_up,
     output wire feedback_valid,
     output wire [15:0] feedback_qp,
@@ -81,13 +91,26 @@ module weir_pacer (
     output wire [35:0] commit_due
 );
 
+    localparam [2:0] LAW_EVENT_LOAD = 3'd6;
+    localparam [3:0] PACER_EVENT_CUT = 4'd3;
+    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
+    localparam [3:0] PACER_EVENT_RATE = 4'd2;
+
     reg  feedback_piles_up = 1'b0;
     reg  [7:0] allowed = 8'd0;
+    reg  [3:0] reciprocal_new_rate_event;
     wire reciprocal_update_valid;
     wire [15:0] reciprocal_update_qp;
     wire [3:0] reciprocal_update_event;
     wire [15:0] reciprocal_update_mantissa;
     wire [4:0] reciprocal_update_shift;
+    wire limiter_paced_valid;
+    wire [15:0] limiter_paced_qp;
+    wire [15:0] limiter_paced_mantissa;
+    wire [4:0] limiter_paced_shift;
+    wire [23:0] limiter_paced_window;
+    wire limiter_paced_lifts_dcqcn;
+    wire [3:0] limiter_claims;
     wire intake_updates_pile_up;
     wire intake_doorbells_tready;
     wire intake_reports_tready;
@@ -98,6 +121,8 @@ module weir_pacer (
     wire intake_event_response;
     wire [15:0] intake_event_mantissa;
     wire [4:0] intake_event_shift;
+    wire intake_event_is_limit;
+    wire intake_event_lifts_dcqcn;
     wire ledger_upcoming_valid;
     wire [15:0] ledger_upcoming_qp;
     wire [3:0] ledger_upcoming_event;
@@ -105,6 +130,8 @@ module weir_pacer (
     wire ledger_upcoming_response;
     wire [15:0] ledger_upcoming_mantissa;
     wire [4:0] ledger_upcoming_shift;
+    wire ledger_upcoming_is_limit;
+    wire ledger_upcoming_lifts_dcqcn;
     wire ledger_applied_valid;
     wire [15:0] ledger_applied_qp;
     wire [3:0] ledger_applied_event;
@@ -112,17 +139,23 @@ module weir_pacer (
     wire ledger_applied_response;
     wire [15:0] ledger_applied_mantissa;
     wire [4:0] ledger_applied_shift;
+    wire ledger_applied_is_limit;
+    wire ledger_applied_lifts_dcqcn;
     wire ledger_outcome_granted;
     wire ledger_outcome_whole;
     wire ledger_outcome_may_send;
     wire ledger_outcome_was_idle;
     wire [31:0] ledger_outcome_in_flight;
+    wire [23:0] ledger_outcome_window;
     wire ledger_outcome_epoch;
     wire [2:0] ledger_outcome_priority;
     wire [4:0] advisor_advice;
     wire advisor_expiry_valid;
     wire advisor_expiry_below_ceiling;
     wire advisor_expiry_at_ceiling;
+    wire rounds_round_valid;
+    wire [15:0] rounds_round_qp;
+    wire [1:0] rounds_round_event;
     wire meter_sized_valid;
     wire [15:0] meter_sized_qp;
     wire [3:0] meter_sized_event;
@@ -190,7 +223,15 @@ module weir_pacer (
     wire feedback_queue_head_gap;
     reg  feedback_queue_pop;
     wire [5:0] feedback_queue_level;
+    wire round_queue_valid;
+    wire round_queue_head_valid;
+    wire [15:0] round_queue_head_qp;
+    wire [1:0] round_queue_head_event;
+    wire [5:0] round_queue_level;
 
+    assign round_valid = round_queue_valid;
+    assign round_qp = round_queue_head_qp;
+    assign round_event = round_queue_head_event;
     assign updates_pile_up = intake_updates_pile_up;
     assign feedback_valid = feedback_queue_valid && !feedback_queue_head_gap;
     assign feedback_qp = feedback_queue_head_qp;
@@ -216,11 +257,17 @@ module weir_pacer (
     assign commit_due = schedule_commit_due;
 
     always @* begin
+        if (law_event == LAW_EVENT_LOAD) reciprocal_new_rate_event = PACER_EVENT_LOAD;
+        else if (law_cut) reciprocal_new_rate_event = PACER_EVENT_CUT;
+        else reciprocal_new_rate_event = PACER_EVENT_RATE;
+    end
+
+    always @* begin
         feedback_queue_pop = feedback_taken;
         if (feedback_queue_head_gap) feedback_queue_pop = gap_taken;
     end
 
-    always @(posedge clock) feedback_piles_up <= feedback_queue_level >= 6'd8;
+    always @(posedge clock) feedback_piles_up <= (feedback_queue_level >= 6'd8) || (round_queue_level >= 6'd8);
 
     always @(posedge clock) begin
         allowed <= caps_under_cap & ~paused;
@@ -230,22 +277,32 @@ module weir_pacer (
     weir_pacer_reciprocal u_reciprocal (
         .clock(clock),
         .reset(clear_active),
-        .law_valid(law_valid),
-        .law_qp(law_qp),
-        .law_event(law_event),
-        .law_superseded(law_superseded),
-        .law_dcqcn(law_dcqcn),
-        .law_cut(law_cut),
-        .law_slow_restart(law_slow_restart),
-        .law_update(law_update),
-        .law_rate(law_rate),
-        .law_target_rate(law_target_rate),
-        .law_alpha(law_alpha),
+        .new_rate_valid(law_update),
+        .new_rate_qp(law_qp),
+        .new_rate_event(reciprocal_new_rate_event),
+        .new_rate_rate(law_rate),
         .update_valid(reciprocal_update_valid),
         .update_qp(reciprocal_update_qp),
         .update_event(reciprocal_update_event),
         .update_mantissa(reciprocal_update_mantissa),
         .update_shift(reciprocal_update_shift)
+    );
+
+    weir_pacer_limiter u_limiter (
+        .clock(clock),
+        .reset(clear_active),
+        .round_trip(encc_round_trip),
+        .limit_valid(limit_valid),
+        .limit_qp(limit_qp),
+        .limit_rate(limit_rate),
+        .limit_lifts_dcqcn(limit_lifts_dcqcn),
+        .paced_valid(limiter_paced_valid),
+        .paced_qp(limiter_paced_qp),
+        .paced_mantissa(limiter_paced_mantissa),
+        .paced_shift(limiter_paced_shift),
+        .paced_window(limiter_paced_window),
+        .paced_lifts_dcqcn(limiter_paced_lifts_dcqcn),
+        .claims(limiter_claims)
     );
 
     weir_pacer_intake u_intake (
@@ -255,6 +312,12 @@ module weir_pacer (
         .sizing_last_qp(sizing_last_qp),
         .sizing_in_use(sizing_in_use),
         .sizing_last_in_use(sizing_last_in_use),
+        .limit_valid(limiter_paced_valid),
+        .limit_qp(limiter_paced_qp),
+        .limit_mantissa(limiter_paced_mantissa),
+        .limit_shift(limiter_paced_shift),
+        .limit_window(limiter_paced_window),
+        .limit_lifts_dcqcn(limiter_paced_lifts_dcqcn),
         .turn_valid(ready_turn_valid),
         .turn_qp(ready_turn_qp),
         .turn_first_of_two(ready_turn_first_of_two),
@@ -281,7 +344,9 @@ module weir_pacer (
         .event_bytes(intake_event_bytes),
         .event_response(intake_event_response),
         .event_mantissa(intake_event_mantissa),
-        .event_shift(intake_event_shift)
+        .event_shift(intake_event_shift),
+        .event_is_limit(intake_event_is_limit),
+        .event_lifts_dcqcn(intake_event_lifts_dcqcn)
     );
 
     weir_pacer_ledger u_ledger (
@@ -292,6 +357,7 @@ module weir_pacer (
         .load_qp(load_qp),
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
+        .load_encc(load_encc),
         .load_rate(load_rate),
         .load_window(load_window),
         .load_mtu(load_mtu),
@@ -303,6 +369,8 @@ module weir_pacer (
         .event_response(intake_event_response),
         .event_mantissa(intake_event_mantissa),
         .event_shift(intake_event_shift),
+        .event_is_limit(intake_event_is_limit),
+        .event_lifts_dcqcn(intake_event_lifts_dcqcn),
         .upcoming_valid(ledger_upcoming_valid),
         .upcoming_qp(ledger_upcoming_qp),
         .upcoming_event(ledger_upcoming_event),
@@ -310,6 +378,8 @@ module weir_pacer (
         .upcoming_response(ledger_upcoming_response),
         .upcoming_mantissa(ledger_upcoming_mantissa),
         .upcoming_shift(ledger_upcoming_shift),
+        .upcoming_is_limit(ledger_upcoming_is_limit),
+        .upcoming_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -317,11 +387,14 @@ module weir_pacer (
         .applied_response(ledger_applied_response),
         .applied_mantissa(ledger_applied_mantissa),
         .applied_shift(ledger_applied_shift),
+        .applied_is_limit(ledger_applied_is_limit),
+        .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
+        .outcome_window(ledger_outcome_window),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority)
     );
@@ -343,6 +416,8 @@ module weir_pacer (
         .announced_response(ledger_upcoming_response),
         .announced_mantissa(ledger_upcoming_mantissa),
         .announced_shift(ledger_upcoming_shift),
+        .announced_is_limit(ledger_upcoming_is_limit),
+        .announced_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -350,17 +425,64 @@ module weir_pacer (
         .applied_response(ledger_applied_response),
         .applied_mantissa(ledger_applied_mantissa),
         .applied_shift(ledger_applied_shift),
+        .applied_is_limit(ledger_applied_is_limit),
+        .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
+        .outcome_window(ledger_outcome_window),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .advice(advisor_advice),
         .expiry_valid(advisor_expiry_valid),
         .expiry_below_ceiling(advisor_expiry_below_ceiling),
         .expiry_at_ceiling(advisor_expiry_at_ceiling)
+    );
+
+    weir_pacer_rounds u_rounds (
+        .clock(clock),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .load_valid(load_valid),
+        .load_qp(load_qp),
+        .load_open(load_open),
+        .load_dcqcn(load_dcqcn),
+        .load_encc(load_encc),
+        .load_rate(load_rate),
+        .load_window(load_window),
+        .load_mtu(load_mtu),
+        .load_priority(load_priority),
+        .announced_valid(ledger_upcoming_valid),
+        .announced_qp(ledger_upcoming_qp),
+        .announced_event(ledger_upcoming_event),
+        .announced_bytes(ledger_upcoming_bytes),
+        .announced_response(ledger_upcoming_response),
+        .announced_mantissa(ledger_upcoming_mantissa),
+        .announced_shift(ledger_upcoming_shift),
+        .announced_is_limit(ledger_upcoming_is_limit),
+        .announced_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
+        .applied_valid(ledger_applied_valid),
+        .applied_qp(ledger_applied_qp),
+        .applied_event(ledger_applied_event),
+        .applied_bytes(ledger_applied_bytes),
+        .applied_response(ledger_applied_response),
+        .applied_mantissa(ledger_applied_mantissa),
+        .applied_shift(ledger_applied_shift),
+        .applied_is_limit(ledger_applied_is_limit),
+        .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
+        .outcome_granted(ledger_outcome_granted),
+        .outcome_whole(ledger_outcome_whole),
+        .outcome_may_send(ledger_outcome_may_send),
+        .outcome_was_idle(ledger_outcome_was_idle),
+        .outcome_in_flight(ledger_outcome_in_flight),
+        .outcome_window(ledger_outcome_window),
+        .outcome_epoch(ledger_outcome_epoch),
+        .outcome_priority(ledger_outcome_priority),
+        .round_valid(rounds_round_valid),
+        .round_qp(rounds_round_qp),
+        .round_event(rounds_round_event)
     );
 
     weir_pacer_meter u_meter (
@@ -374,6 +496,15 @@ module weir_pacer (
         .lossy_roce_adp_retrans_en(lossy_roce_adp_retrans_en),
         .lossy_adp_retrans_min(lossy_adp_retrans_min),
         .lossy_adp_retrans_max(lossy_adp_retrans_max),
+        .load_valid(load_valid),
+        .load_qp(load_qp),
+        .load_open(load_open),
+        .load_dcqcn(load_dcqcn),
+        .load_encc(load_encc),
+        .load_rate(load_rate),
+        .load_window(load_window),
+        .load_mtu(load_mtu),
+        .load_priority(load_priority),
         .announced_valid(ledger_upcoming_valid),
         .announced_qp(ledger_upcoming_qp),
         .announced_event(ledger_upcoming_event),
@@ -381,6 +512,8 @@ module weir_pacer (
         .announced_response(ledger_upcoming_response),
         .announced_mantissa(ledger_upcoming_mantissa),
         .announced_shift(ledger_upcoming_shift),
+        .announced_is_limit(ledger_upcoming_is_limit),
+        .announced_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -388,11 +521,14 @@ module weir_pacer (
         .applied_response(ledger_applied_response),
         .applied_mantissa(ledger_applied_mantissa),
         .applied_shift(ledger_applied_shift),
+        .applied_is_limit(ledger_applied_is_limit),
+        .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
+        .outcome_window(ledger_outcome_window),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .sized_valid(meter_sized_valid),
@@ -508,6 +644,7 @@ module weir_pacer (
         .woken_twice(alarms_woken_twice),
         .woken_taken(ready_woken_taken),
         .allowed(allowed),
+        .claims(limiter_claims),
         .queued(ready_queued),
         .turn_valid(ready_turn_valid),
         .turn_qp(ready_turn_qp),
@@ -567,6 +704,21 @@ module weir_pacer (
         .head_gap(feedback_queue_head_gap),
         .pop(feedback_queue_pop),
         .level(feedback_queue_level)
+    );
+
+    weir_pacer_round_queue u_round_queue (
+        .clock(clock),
+        .reset(clear_active),
+        .push(rounds_round_valid),
+        .entry_valid(rounds_round_valid),
+        .entry_qp(rounds_round_qp),
+        .entry_event(rounds_round_event),
+        .valid(round_queue_valid),
+        .head_valid(round_queue_head_valid),
+        .head_qp(round_queue_head_qp),
+        .head_event(round_queue_head_event),
+        .pop(round_taken),
+        .level(round_queue_level)
     );
 
 endmodule

@@ -9,6 +9,12 @@ module weir_pacer_intake (
     input  wire [15:0] sizing_last_qp,
     input  wire [15:0] sizing_in_use,
     input  wire [15:0] sizing_last_in_use,
+    input  wire limit_valid,
+    input  wire [15:0] limit_qp,
+    input  wire [15:0] limit_mantissa,
+    input  wire [4:0] limit_shift,
+    input  wire [23:0] limit_window,
+    input  wire limit_lifts_dcqcn,
     input  wire turn_valid,
     input  wire [15:0] turn_qp,
     input  wire turn_first_of_two,
@@ -35,7 +41,9 @@ module weir_pacer_intake (
     output wire [31:0] event_bytes,
     output wire event_response,
     output wire [15:0] event_mantissa,
-    output wire [4:0] event_shift
+    output wire [4:0] event_shift,
+    output wire event_is_limit,
+    output wire event_lifts_dcqcn
 );
 
     localparam [3:0] PACER_EVENT_ACKED = 4'd8;
@@ -44,6 +52,7 @@ module weir_pacer_intake (
     localparam [3:0] PACER_EVENT_DOORBELL = 4'd6;
     localparam [3:0] PACER_EVENT_FIRST_TURN = 4'd1;
     localparam [3:0] PACER_EVENT_GAP = 4'd15;
+    localparam [3:0] PACER_EVENT_RATE = 4'd2;
     localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
     localparam [3:0] PACER_EVENT_RESET = 4'd11;
     localparam [3:0] PACER_EVENT_REWIND = 4'd9;
@@ -63,6 +72,9 @@ module weir_pacer_intake (
     reg  chosen_response = 1'b0;
     reg  [15:0] chosen_mantissa = 16'd0;
     reg  [4:0] chosen_shift = 5'd0;
+    reg  chosen_is_limit = 1'b0;
+    reg  chosen_lifts_dcqcn = 1'b0;
+    wire claimed;
     wire age;
     wire listen;
     wire report_next;
@@ -96,8 +108,11 @@ module weir_pacer_intake (
     assign event_response = chosen_response;
     assign event_mantissa = chosen_mantissa;
     assign event_shift = chosen_shift;
-    assign age = !turn_valid && !updates_valid && since_ageing[7];
-    assign listen = transport_valid && !hold && !turn_valid && !updates_valid && !since_ageing[7];
+    assign event_is_limit = chosen_is_limit;
+    assign event_lifts_dcqcn = chosen_lifts_dcqcn;
+    assign claimed = limit_valid || turn_valid;
+    assign age = !claimed && !updates_valid && since_ageing[7];
+    assign listen = transport_valid && !hold && !claimed && !updates_valid && !since_ageing[7];
     assign report_next = transport_head_report && !report_taken;
 
     always @(posedge clock) begin
@@ -119,12 +134,13 @@ module weir_pacer_intake (
     end
 
     always @(posedge clock) begin
-        chosen_valid <= turn_valid || updates_valid || age || listen;
+        chosen_valid <= claimed || updates_valid || age || listen;
         if (reset) chosen_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (turn_valid) chosen_qp <= turn_qp;
+        if (limit_valid) chosen_qp <= limit_qp;
+        else if (turn_valid) chosen_qp <= turn_qp;
         else if (updates_valid) chosen_qp <= updates_head_qp;
         else if (age) chosen_qp <= ageing_index;
         else if (report_next) chosen_qp <= transport_head_report_qp;
@@ -132,7 +148,8 @@ module weir_pacer_intake (
     end
 
     always @(posedge clock) begin
-        if (turn_valid) begin
+        if (limit_valid) chosen_event <= PACER_EVENT_RATE;
+        else if (turn_valid) begin
             chosen_event <= PACER_EVENT_TURN;
             if (turn_first_of_two) chosen_event <= PACER_EVENT_FIRST_TURN;
         end
@@ -157,6 +174,7 @@ module weir_pacer_intake (
     always @(posedge clock) begin
         if (report_next) chosen_bytes <= transport_head_report_bytes;
         else chosen_bytes <= transport_head_doorbell_bytes;
+        if (limit_valid) chosen_bytes <= {8'd0, limit_window};
     end
 
     always @(posedge clock) begin
@@ -164,9 +182,19 @@ module weir_pacer_intake (
         else chosen_response <= transport_head_doorbell_response;
     end
 
-    always @(posedge clock) chosen_mantissa <= updates_head_mantissa;
+    always @(posedge clock) begin
+        chosen_mantissa <= updates_head_mantissa;
+        if (limit_valid) chosen_mantissa <= limit_mantissa;
+    end
 
-    always @(posedge clock) chosen_shift <= updates_head_shift;
+    always @(posedge clock) begin
+        chosen_shift <= updates_head_shift;
+        if (limit_valid) chosen_shift <= limit_shift;
+    end
+
+    always @(posedge clock) chosen_is_limit <= limit_valid;
+
+    always @(posedge clock) chosen_lifts_dcqcn <= limit_lifts_dcqcn;
 
     weir_intake_updates u_updates (
         .clock(clock),
@@ -183,7 +211,7 @@ module weir_pacer_intake (
         .head_event(updates_head_event),
         .head_mantissa(updates_head_mantissa),
         .head_shift(updates_head_shift),
-        .pop(!turn_valid),
+        .pop(!claimed),
         .level(updates_level)
     );
 

@@ -10,6 +10,7 @@ module weir_pacer_ledger (
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
+    input  wire load_encc,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -21,6 +22,8 @@ module weir_pacer_ledger (
     input  wire event_response,
     input  wire [15:0] event_mantissa,
     input  wire [4:0] event_shift,
+    input  wire event_is_limit,
+    input  wire event_lifts_dcqcn,
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
     output wire [3:0] upcoming_event,
@@ -28,6 +31,8 @@ module weir_pacer_ledger (
     output wire upcoming_response,
     output wire [15:0] upcoming_mantissa,
     output wire [4:0] upcoming_shift,
+    output wire upcoming_is_limit,
+    output wire upcoming_lifts_dcqcn,
     output wire applied_valid,
     output wire [15:0] applied_qp,
     output wire [3:0] applied_event,
@@ -35,11 +40,14 @@ module weir_pacer_ledger (
     output wire applied_response,
     output wire [15:0] applied_mantissa,
     output wire [4:0] applied_shift,
+    output wire applied_is_limit,
+    output wire applied_lifts_dcqcn,
     output wire outcome_granted,
     output wire outcome_whole,
     output wire outcome_may_send,
     output wire outcome_was_idle,
     output wire [31:0] outcome_in_flight,
+    output wire [23:0] outcome_window,
     output wire outcome_epoch,
     output wire [2:0] outcome_priority
 );
@@ -63,6 +71,8 @@ module weir_pacer_ledger (
     reg  reading_response = 1'b0;
     reg  [15:0] reading_mantissa = 16'd0;
     reg  [4:0] reading_shift = 5'd0;
+    reg  reading_is_limit = 1'b0;
+    reg  reading_lifts_dcqcn = 1'b0;
     reg  applying_valid = 1'b0;
     reg  [15:0] applying_qp = 16'd0;
     reg  [3:0] applying_event = 4'd0;
@@ -70,6 +80,8 @@ module weir_pacer_ledger (
     reg  applying_response = 1'b0;
     reg  [15:0] applying_mantissa = 16'd0;
     reg  [4:0] applying_shift = 5'd0;
+    reg  applying_is_limit = 1'b0;
+    reg  applying_lifts_dcqcn = 1'b0;
     reg  orders_grant = 1'b0;
     reg  orders_ring = 1'b0;
     reg  orders_give_back = 1'b0;
@@ -83,11 +95,14 @@ module weir_pacer_ledger (
     reg  done_response = 1'b0;
     reg  [15:0] done_mantissa = 16'd0;
     reg  [4:0] done_shift = 5'd0;
+    reg  done_is_limit = 1'b0;
+    reg  done_lifts_dcqcn = 1'b0;
     reg  result_granted = 1'b0;
     reg  result_whole = 1'b0;
     reg  result_may_send = 1'b0;
     reg  result_was_idle = 1'b0;
     reg  [31:0] result_in_flight = 32'd0;
+    reg  [23:0] result_window = 24'd0;
     reg  result_epoch = 1'b0;
     reg  [2:0] result_priority = 3'd0;
     reg  balance_open = 1'b0;
@@ -128,6 +143,8 @@ module weir_pacer_ledger (
     assign upcoming_response = reading_response;
     assign upcoming_mantissa = reading_mantissa;
     assign upcoming_shift = reading_shift;
+    assign upcoming_is_limit = reading_is_limit;
+    assign upcoming_lifts_dcqcn = reading_lifts_dcqcn;
     assign applied_valid = done_valid;
     assign applied_qp = done_qp;
     assign applied_event = done_event;
@@ -135,12 +152,15 @@ module weir_pacer_ledger (
     assign applied_response = done_response;
     assign applied_mantissa = done_mantissa;
     assign applied_shift = done_shift;
+    assign applied_is_limit = done_is_limit;
+    assign applied_lifts_dcqcn = done_lifts_dcqcn;
     assign outcome_granted = result_granted;
     assign outcome_whole = result_whole;
     assign outcome_may_send = balance_open && ((|balance_responses) || ((|balance_backlog) && (!(|balance_window) ||
             (balance_in_flight < {8'd0, balance_window}))));
     assign outcome_was_idle = result_was_idle;
     assign outcome_in_flight = balance_in_flight;
+    assign outcome_window = balance_window;
     assign outcome_epoch = result_epoch;
     assign outcome_priority = result_priority;
     assign backlog_left = {1'b0, accounts_current_backlog} + addend + {32'd0, orders_grant};
@@ -179,7 +199,8 @@ module weir_pacer_ledger (
     always @* begin
         updated_window = accounts_current_window;
         if (applying_valid) begin
-            if (orders_load) updated_window = load_window;
+            if (applying_is_limit) updated_window = applying_bytes[23:0];
+            else if (orders_load && !load_encc) updated_window = load_window;
         end
     end
 
@@ -260,6 +281,10 @@ module weir_pacer_ledger (
 
     always @(posedge clock) reading_shift <= event_shift;
 
+    always @(posedge clock) reading_is_limit <= event_is_limit;
+
+    always @(posedge clock) reading_lifts_dcqcn <= event_lifts_dcqcn;
+
     always @(posedge clock) begin
         applying_valid <= reading_valid;
         if (clear_active) applying_valid <= 1'b0;
@@ -276,6 +301,10 @@ module weir_pacer_ledger (
     always @(posedge clock) applying_mantissa <= reading_mantissa;
 
     always @(posedge clock) applying_shift <= reading_shift;
+
+    always @(posedge clock) applying_is_limit <= reading_is_limit;
+
+    always @(posedge clock) applying_lifts_dcqcn <= reading_lifts_dcqcn;
 
     always @(posedge clock) orders_grant <= (reading_event == PACER_EVENT_TURN) || (reading_event ==
             PACER_EVENT_FIRST_TURN);
@@ -330,6 +359,10 @@ module weir_pacer_ledger (
 
     always @(posedge clock) done_shift <= applying_shift;
 
+    always @(posedge clock) done_is_limit <= applying_is_limit;
+
+    always @(posedge clock) done_lifts_dcqcn <= applying_lifts_dcqcn;
+
     always @(posedge clock) begin
         result_granted <= 1'b0;
         if (applying_valid) begin
@@ -354,6 +387,8 @@ module weir_pacer_ledger (
     end
 
     always @(posedge clock) result_in_flight <= result_in_flight;
+
+    always @(posedge clock) result_window <= result_window;
 
     always @(posedge clock) begin
         if (applying_valid) result_epoch <= accounts_current_epoch;

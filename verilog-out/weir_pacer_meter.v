@@ -13,6 +13,15 @@ module weir_pacer_meter (
     input  wire lossy_roce_adp_retrans_en,
     input  wire [4:0] lossy_adp_retrans_min,
     input  wire [4:0] lossy_adp_retrans_max,
+    input  wire load_valid,
+    input  wire [15:0] load_qp,
+    input  wire load_open,
+    input  wire load_dcqcn,
+    input  wire load_encc,
+    input  wire [19:0] load_rate,
+    input  wire [23:0] load_window,
+    input  wire [12:0] load_mtu,
+    input  wire [2:0] load_priority,
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
     input  wire [3:0] announced_event,
@@ -20,6 +29,8 @@ module weir_pacer_meter (
     input  wire announced_response,
     input  wire [15:0] announced_mantissa,
     input  wire [4:0] announced_shift,
+    input  wire announced_is_limit,
+    input  wire announced_lifts_dcqcn,
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
     input  wire [3:0] applied_event,
@@ -27,11 +38,14 @@ module weir_pacer_meter (
     input  wire applied_response,
     input  wire [15:0] applied_mantissa,
     input  wire [4:0] applied_shift,
+    input  wire applied_is_limit,
+    input  wire applied_lifts_dcqcn,
     input  wire outcome_granted,
     input  wire outcome_whole,
     input  wire outcome_may_send,
     input  wire outcome_was_idle,
     input  wire [31:0] outcome_in_flight,
+    input  wire [23:0] outcome_window,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
     output wire sized_valid,
@@ -67,7 +81,7 @@ module weir_pacer_meter (
 
     localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_LOSS = 3'd3;
-    localparam [2:0] LAW_EVENT_RESTART = 3'd4;
+    localparam [2:0] LAW_EVENT_RESTART = 3'd5;
     localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
     localparam [3:0] PACER_EVENT_CUT = 4'd3;
     localparam [3:0] PACER_EVENT_GAP = 4'd15;
@@ -107,24 +121,27 @@ module weir_pacer_meter (
     reg  [15:0] fed_back_qp = 16'd0;
     reg  [2:0] fed_back_event = 3'd0;
     reg  fed_back_gap = 1'b0;
-    reg  [15:0] mantissa = 16'd0;
-    reg  [4:0] shift = 5'd0;
+    reg  [20:0] slower = 21'd0;
     reg  [4:0] later_shift = 5'd0;
     reg  [35:0] duration = 36'd0;
+    reg  [20:0] pace;
+    reg  [20:0] limit;
+    wire [20:0] new_pace;
     wire [13:0] packet;
     wire [26:0] counted;
     wire [27:0] refunded;
-    wire [15:0] readings_current_mantissa;
-    wire [4:0] readings_current_shift;
+    wire [20:0] readings_current_pace;
+    wire [20:0] readings_current_limit;
     wire [13:0] readings_current_last_wire_bytes;
     wire [26:0] readings_current_counted;
-    reg  [15:0] readings_updated_mantissa;
-    reg  [4:0] readings_updated_shift;
+    reg  [20:0] readings_updated_pace;
+    reg  [20:0] readings_updated_limit;
     reg  [13:0] readings_updated_last_wire_bytes;
     reg  [26:0] readings_updated_counted;
     wire [29:0] unshifted_product;
     wire [21:0] term_0;
-    wire [49:0] term_1;
+    wire [21:0] term_1;
+    wire [49:0] term_2;
 
     assign sized_valid = sizing_valid;
     assign sized_qp = sizing_qp;
@@ -155,47 +172,40 @@ module weir_pacer_meter (
     assign timed_priority = shifted_priority;
     assign timed_wire_bytes = shifted_wire_bytes;
     assign gap = duration;
+    assign new_pace = {applied_shift, applied_mantissa};
     assign packet = (applied_bytes[13:0] & 14'h1fff) + {6'd0, packet_overhead};
     assign counted = readings_current_counted + (applied_bytes[26:0] & 27'h1fff);
     assign refunded = {1'b0, readings_current_counted} - (applied_bytes[27:0] & 28'h1fff);
-    assign term_0 = {1'b0, counted[26:6]} - {2'd0, rpg_byte_reset};
-    assign term_1 = {20'd0, unshifted_product} << later_shift;
+    assign term_0 = {1'b0, pace} - {1'b0, limit};
+    assign term_1 = {1'b0, counted[26:6]} - {2'd0, rpg_byte_reset};
+    assign term_2 = {20'd0, unshifted_product} << later_shift;
 
     always @* begin
-        readings_updated_mantissa = readings_current_mantissa;
-        if (applied_valid) begin
-            if (!outcome_granted) begin
-                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
-                    if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
-                            if (!(applied_event == PACER_EVENT_GAP)) begin
-                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
-                                        (applied_event == PACER_EVENT_LOAD)) readings_updated_mantissa =
-                                        applied_mantissa;
-                            end
-                        end
-                    end
-                end
-            end
+        pace = readings_current_pace;
+        if (applied_is_limit) begin
+            if (applied_lifts_dcqcn) pace = 21'd0;
+        end
+        else if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
+                PACER_EVENT_LOAD)) pace = new_pace;
+    end
+
+    always @* begin
+        limit = readings_current_limit;
+        if (applied_is_limit) limit = new_pace;
+        else if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
+                PACER_EVENT_LOAD)) begin
+            if ((applied_event == PACER_EVENT_LOAD) && !load_encc) limit = 21'd0;
         end
     end
 
     always @* begin
-        readings_updated_shift = readings_current_shift;
-        if (applied_valid) begin
-            if (!outcome_granted) begin
-                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
-                    if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
-                            if (!(applied_event == PACER_EVENT_GAP)) begin
-                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
-                                        (applied_event == PACER_EVENT_LOAD)) readings_updated_shift = applied_shift;
-                            end
-                        end
-                    end
-                end
-            end
-        end
+        readings_updated_pace = readings_current_pace;
+        if (applied_valid) readings_updated_pace = pace;
+    end
+
+    always @* begin
+        readings_updated_limit = readings_current_limit;
+        if (applied_valid) readings_updated_limit = limit;
     end
 
     always @* begin
@@ -210,7 +220,7 @@ module weir_pacer_meter (
         if (applied_valid) begin
             if (outcome_granted) begin
                 readings_updated_counted = counted;
-                if (!term_0[21]) readings_updated_counted = 27'd0;
+                if (!term_1[21]) readings_updated_counted = 27'd0;
             end
             else if ((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL)) begin
                 readings_updated_counted = refunded[26:0];
@@ -317,7 +327,7 @@ module weir_pacer_meter (
         fed_back_valid <= 1'b0;
         if (applied_valid) begin
             if (outcome_granted) begin
-                if (!term_0[21]) fed_back_valid <= |rpg_byte_reset;
+                if (!term_1[21]) fed_back_valid <= |rpg_byte_reset;
             end
             else if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
                 if (applied_event == PACER_EVENT_RESET) fed_back_valid <= 1'b1;
@@ -351,44 +361,15 @@ module weir_pacer_meter (
 
     always @(posedge clock) begin
         if (applied_valid) begin
-            mantissa <= readings_current_mantissa;
-            if (!outcome_granted) begin
-                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
-                    if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
-                            if (!(applied_event == PACER_EVENT_GAP)) begin
-                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
-                                        (applied_event == PACER_EVENT_LOAD)) mantissa <= applied_mantissa;
-                            end
-                        end
-                    end
-                end
-            end
+            slower <= pace;
+            if (term_0[21]) slower <= limit;
         end
     end
 
-    always @(posedge clock) begin
-        if (applied_valid) begin
-            shift <= readings_current_shift;
-            if (!outcome_granted) begin
-                if (!((applied_event == PACER_EVENT_UNUSED) || (applied_event == PACER_EVENT_CANCEL))) begin
-                    if (!(applied_event == PACER_EVENT_RESET)) begin
-                        if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
-                            if (!(applied_event == PACER_EVENT_GAP)) begin
-                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
-                                        (applied_event == PACER_EVENT_LOAD)) shift <= applied_shift;
-                            end
-                        end
-                    end
-                end
-            end
-        end
-    end
-
-    always @(posedge clock) later_shift <= shift;
+    always @(posedge clock) later_shift <= slower[20:16];
 
     always @(posedge clock) begin
-        if (multiplied_valid) duration <= term_1[49:14];
+        if (multiplied_valid) duration <= term_2[49:14];
     end
 
     weir_meter_readings u_readings (
@@ -397,13 +378,13 @@ module weir_pacer_meter (
         .clear_address(clear_address),
         .read(announced_valid && (announced_event != PACER_EVENT_REFUSED)),
         .address(announced_qp),
-        .current_mantissa(readings_current_mantissa),
-        .current_shift(readings_current_shift),
+        .current_pace(readings_current_pace),
+        .current_limit(readings_current_limit),
         .current_last_wire_bytes(readings_current_last_wire_bytes),
         .current_counted(readings_current_counted),
         .write(applied_valid && (applied_event != PACER_EVENT_REFUSED)),
-        .updated_mantissa(readings_updated_mantissa),
-        .updated_shift(readings_updated_shift),
+        .updated_pace(readings_updated_pace),
+        .updated_limit(readings_updated_limit),
         .updated_last_wire_bytes(readings_updated_last_wire_bytes),
         .updated_counted(readings_updated_counted)
     );
@@ -411,7 +392,7 @@ module weir_pacer_meter (
     weir_meter_unshifted u_unshifted (
         .clock(clock),
         .a(sizing_wire_bytes),
-        .b(mantissa),
+        .b(slower[15:0]),
         .product(unshifted_product)
     );
 

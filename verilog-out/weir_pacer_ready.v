@@ -16,6 +16,7 @@ module weir_pacer_ready (
     input  wire woken_twice,
     output wire woken_taken,
     input  wire [7:0] allowed,
+    input  wire [3:0] claims,
     output wire [7:0] queued,
     output wire turn_valid,
     output wire [15:0] turn_qp,
@@ -35,6 +36,8 @@ module weir_pacer_ready (
     reg  [13:0] next_tail;
     wire move_tail;
     reg  [7:0] left;
+    wire pops;
+    wire twice;
     wire [15:0] tickets_read_data_qp;
     wire tickets_read_data_twice;
     wire [2:0] turns_pick;
@@ -46,10 +49,12 @@ module weir_pacer_ready (
 
     assign woken_taken = !returned_valid;
     assign queued = has_ticket;
-    assign turn_valid = popped || again;
+    assign turn_valid = (popped && !claims[0]) || again;
     assign turn_qp = tickets_read_data_qp;
-    assign turn_first_of_two = popped && tickets_read_data_twice;
+    assign turn_first_of_two = popped && twice;
     assign move_tail = pushed_valid || clear_active;
+    assign pops = !popping && (|(has_ticket & allowed)) && !(&claims[3:2]);
+    assign twice = tickets_read_data_twice && !(|claims[1:0]);
 
     always @* begin
         pushed_valid = woken_valid;
@@ -103,18 +108,18 @@ module weir_pacer_ready (
     end
 
     always @(posedge clock) begin
-        popping <= !popping && (|(has_ticket & allowed));
+        popping <= pops;
         if (clear_active) popping <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (!popping && (|(has_ticket & allowed))) priority_ <= turns_pick;
+        if (pops) priority_ <= turns_pick;
         if (clear_active) priority_ <= 3'd0;
     end
 
     always @(posedge clock) popped <= popping;
 
-    always @(posedge clock) again <= popped && tickets_read_data_twice;
+    always @(posedge clock) again <= popped && (twice || claims[0]);
 
     weir_ready_tickets u_tickets (
         .clock(clock),

@@ -5,28 +5,16 @@
 module weir_pacer_reciprocal (
     input  wire clock,
     input  wire reset,
-    input  wire law_valid,
-    input  wire [15:0] law_qp,
-    input  wire [2:0] law_event,
-    input  wire law_superseded,
-    input  wire law_dcqcn,
-    input  wire law_cut,
-    input  wire law_slow_restart,
-    input  wire law_update,
-    input  wire [23:0] law_rate,
-    input  wire [23:0] law_target_rate,
-    input  wire [15:0] law_alpha,
+    input  wire new_rate_valid,
+    input  wire [15:0] new_rate_qp,
+    input  wire [3:0] new_rate_event,
+    input  wire [23:0] new_rate_rate,
     output wire update_valid,
     output wire [15:0] update_qp,
     output wire [3:0] update_event,
     output wire [15:0] update_mantissa,
     output wire [4:0] update_shift
 );
-
-    localparam [2:0] LAW_EVENT_LOAD = 3'd5;
-    localparam [3:0] PACER_EVENT_CUT = 4'd3;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
-    localparam [3:0] PACER_EVENT_RATE = 4'd2;
 
     reg  measured_valid = 1'b0;
     reg  [15:0] measured_qp = 16'd0;
@@ -61,46 +49,42 @@ module weir_pacer_reciprocal (
     assign term_0 = rate << measured_shift;
 
     always @(posedge clock) begin
-        measured_valid <= law_update;
+        measured_valid <= new_rate_valid;
         if (reset) measured_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (law_update) measured_qp <= law_qp;
+        if (new_rate_valid) measured_qp <= new_rate_qp;
     end
 
     always @(posedge clock) begin
-        if (law_update) begin
-            if (law_event == LAW_EVENT_LOAD) measured_event <= PACER_EVENT_LOAD;
-            else if (law_cut) measured_event <= PACER_EVENT_CUT;
-            else measured_event <= PACER_EVENT_RATE;
-        end
+        if (new_rate_valid) measured_event <= new_rate_event;
     end
 
     always @(posedge clock) measured_mantissa <= measured_mantissa;
 
     always @(posedge clock) begin
-        if (law_update) begin
+        if (new_rate_valid) begin
             measured_shift <= 5'd19;
-            if (law_rate[5]) measured_shift <= 5'd18;
-            if (law_rate[6]) measured_shift <= 5'd17;
-            if (law_rate[7]) measured_shift <= 5'd16;
-            if (law_rate[8]) measured_shift <= 5'd15;
-            if (law_rate[9]) measured_shift <= 5'd14;
-            if (law_rate[10]) measured_shift <= 5'd13;
-            if (law_rate[11]) measured_shift <= 5'd12;
-            if (law_rate[12]) measured_shift <= 5'd11;
-            if (law_rate[13]) measured_shift <= 5'd10;
-            if (law_rate[14]) measured_shift <= 5'd9;
-            if (law_rate[15]) measured_shift <= 5'd8;
-            if (law_rate[16]) measured_shift <= 5'd7;
-            if (law_rate[17]) measured_shift <= 5'd6;
-            if (law_rate[18]) measured_shift <= 5'd5;
-            if (law_rate[19]) measured_shift <= 5'd4;
-            if (law_rate[20]) measured_shift <= 5'd3;
-            if (law_rate[21]) measured_shift <= 5'd2;
-            if (law_rate[22]) measured_shift <= 5'd1;
-            if (law_rate[23]) measured_shift <= 5'd0;
+            if (new_rate_rate[5]) measured_shift <= 5'd18;
+            if (new_rate_rate[6]) measured_shift <= 5'd17;
+            if (new_rate_rate[7]) measured_shift <= 5'd16;
+            if (new_rate_rate[8]) measured_shift <= 5'd15;
+            if (new_rate_rate[9]) measured_shift <= 5'd14;
+            if (new_rate_rate[10]) measured_shift <= 5'd13;
+            if (new_rate_rate[11]) measured_shift <= 5'd12;
+            if (new_rate_rate[12]) measured_shift <= 5'd11;
+            if (new_rate_rate[13]) measured_shift <= 5'd10;
+            if (new_rate_rate[14]) measured_shift <= 5'd9;
+            if (new_rate_rate[15]) measured_shift <= 5'd8;
+            if (new_rate_rate[16]) measured_shift <= 5'd7;
+            if (new_rate_rate[17]) measured_shift <= 5'd6;
+            if (new_rate_rate[18]) measured_shift <= 5'd5;
+            if (new_rate_rate[19]) measured_shift <= 5'd4;
+            if (new_rate_rate[20]) measured_shift <= 5'd3;
+            if (new_rate_rate[21]) measured_shift <= 5'd2;
+            if (new_rate_rate[22]) measured_shift <= 5'd1;
+            if (new_rate_rate[23]) measured_shift <= 5'd0;
         end
     end
 
@@ -144,9 +128,9 @@ module weir_pacer_reciprocal (
     always @(posedge clock) found_shift <= looking_shift;
 
     always @(posedge clock) begin
-        if (law_update) begin
-            rate <= law_rate;
-            if ((law_rate & 24'hfffff0) == 24'd0) rate <= 24'd16;
+        if (new_rate_valid) begin
+            rate <= new_rate_rate;
+            if ((new_rate_rate & 24'hfffff0) == 24'd0) rate <= 24'd16;
         end
     end
 

@@ -33,6 +33,8 @@ module weir_parser (
     output wire [23:0] summary_qpn,
     output wire [23:0] summary_psn,
     output wire [7:0] summary_syndrome,
+    output wire [15:0] notice_body_load,
+    output wire [23:0] notice_body_share,
     output wire pause_valid,
     output wire [7:0] pause_priorities,
     output wire [127:0] pause_times
@@ -65,7 +67,7 @@ module weir_parser (
     reg  [7:0] progress_full_beats = 8'd0;
     reg  [6:0] progress_last_bytes = 7'd0;
     reg  body_ended = 1'b0;
-    reg  [327:0] body_head = 328'd0;
+    reg  [367:0] body_head = 368'd0;
     reg  fields_valid = 1'b0;
     reg  [1:0] fields_verdict = 2'd0;
     reg  [1:0] fields_kind = 2'd0;
@@ -104,6 +106,9 @@ module weir_parser (
     reg  judged_pause_valid = 1'b0;
     reg  [7:0] judged_pause_priorities = 8'd0;
     reg  [127:0] judged_pause_times = 128'd0;
+    reg  [47:0] notice_bytes = 48'd0;
+    reg  [15:0] told_load = 16'd0;
+    reg  [23:0] told_share = 24'd0;
     reg  [17:0] ip_room = 18'd0;
     reg  [14:0] length;
     wire [17:0] after_ip;
@@ -132,6 +137,8 @@ module weir_parser (
     assign summary_qpn = judged_qpn;
     assign summary_psn = judged_psn;
     assign summary_syndrome = judged_syndrome;
+    assign notice_body_load = told_load;
+    assign notice_body_share = told_share;
     assign pause_valid = judged_pause_valid;
     assign pause_priorities = judged_pause_priorities;
     assign pause_times = judged_pause_times;
@@ -246,8 +253,8 @@ module weir_parser (
     always @(posedge clock) begin
         if (received_valid) begin
             if (!progress_inside) begin
-                if (received_tagged) body_head <= received_data[471:144];
-                else body_head <= received_data[439:112];
+                if (received_tagged) body_head <= received_data[511:144];
+                else body_head <= received_data[479:112];
             end
         end
     end
@@ -453,6 +460,19 @@ module weir_parser (
 
     always @(posedge clock) begin
         if (fields_valid) judged_pause_times <= pause_fields_times;
+    end
+
+    always @(posedge clock) begin
+        if (body_ended) notice_bytes <= body_head[367:320];
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) told_load <= (notice_bytes[15:0] << 8) | (notice_bytes[15:0] >> 8);
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) told_share <= (notice_bytes[47:24] << 16) | (notice_bytes[47:24] & 24'hff00) |
+                (notice_bytes[47:24] >> 16);
     end
 
     always @(posedge clock) begin

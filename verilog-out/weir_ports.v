@@ -154,6 +154,8 @@ module weir_ports (
     wire [23:0] parser_summary_qpn;
     wire [23:0] parser_summary_psn;
     wire [7:0] parser_summary_syndrome;
+    wire [15:0] parser_notice_body_load;
+    wire [23:0] parser_notice_body_share;
     wire parser_pause_valid;
     wire [7:0] parser_pause_priorities;
     wire [127:0] parser_pause_times;
@@ -315,6 +317,8 @@ module weir_ports (
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
+        .notice_body_load(parser_notice_body_load),
+        .notice_body_share(parser_notice_body_share),
         .pause_valid(parser_pause_valid),
         .pause_priorities(parser_pause_priorities),
         .pause_times(parser_pause_times)

@@ -31,10 +31,19 @@ module weir_reaction (
     input  wire [23:0] now,
     input  wire cnp_valid,
     input  wire [15:0] cnp_qp,
+    input  wire encc_valid,
+    input  wire [15:0] encc_qp,
+    input  wire [1:0] encc_event,
+    input  wire encc_encc,
+    input  wire encc_update,
+    input  wire encc_is_bottleneck,
+    input  wire encc_excused,
+    input  wire [23:0] encc_rate,
     input  wire load_valid,
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
+    input  wire load_encc,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -63,10 +72,14 @@ module weir_reaction (
 );
 
     localparam [1:0] ACTION_CUT = 2'd1;
+    localparam [1:0] ENCC_EVENT_LOAD = 2'd3;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
-    localparam [2:0] LAW_EVENT_LOAD = 3'd5;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd6;
+    localparam [2:0] LAW_EVENT_NOTICE = 3'd4;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
 
+    reg  notice_valid = 1'b0;
+    reg  [15:0] notice_qp = 16'd0;
     reg  load_waits = 1'b0;
     reg  chosen_valid = 1'b0;
     reg  chosen_superseded = 1'b0;
@@ -90,6 +103,7 @@ module weir_reaction (
     reg  [23:0] committed_rate = 24'd0;
     reg  [23:0] committed_target_rate = 24'd0;
     reg  [15:0] committed_alpha = 16'd0;
+    wire urgent;
     wire free;
     wire stands;
     wire [15:0] sweep_index;
@@ -116,6 +130,8 @@ module weir_reaction (
     wire [23:0] states_read_data_cut_due;
     wire [23:0] states_read_data_increase_due;
     reg  [15:0] states_write_address;
+    wire excuses_read_data;
+    reg  [15:0] excuses_write_address;
     wire timers_seen_dcqcn;
     wire timers_seen_limited;
     wire timers_seen_restarting;
@@ -134,6 +150,7 @@ module weir_reaction (
     wire [1:0] timers_verdict_action;
     wire timers_verdict_raises_alpha;
     wire timers_verdict_slow_restart;
+    wire timers_verdict_excused;
     wire [23:0] timers_verdict_rate_before;
     wire timers_timed_dcqcn;
     wire timers_timed_limited;
@@ -154,6 +171,7 @@ module weir_reaction (
     wire [1:0] rates_done_action;
     wire rates_done_raises_alpha;
     wire rates_done_slow_restart;
+    wire rates_done_excused;
     wire [23:0] rates_done_rate_before;
     wire rates_result_dcqcn;
     wire rates_result_limited;
@@ -185,7 +203,8 @@ module weir_reaction (
     assign watched_rate = watch_rate;
     assign watched_alpha = watch_alpha;
     assign filling = timers_filling;
-    assign free = !cnp_valid && !load_waits && !hold;
+    assign urgent = cnp_valid || notice_valid;
+    assign free = !urgent && !load_waits && !hold;
     assign stands = guard_finished_valid && !guard_finished_superseded && rates_done_valid;
 
     always @* begin
@@ -193,13 +212,27 @@ module weir_reaction (
         if (clear_active) states_write_address = clear_address;
     end
 
+    always @* begin
+        excuses_write_address = encc_qp;
+        if (clear_active) excuses_write_address = clear_address;
+    end
+
     always @(posedge clock) begin
-        load_waits <= load_valid || (load_waits && cnp_valid);
+        notice_valid <= encc_is_bottleneck || (notice_valid && cnp_valid);
+        if (clear_active) notice_valid <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (encc_is_bottleneck) notice_qp <= encc_qp;
+    end
+
+    always @(posedge clock) begin
+        load_waits <= load_valid || (load_waits && urgent);
         if (clear_active) load_waits <= 1'b0;
     end
 
     always @(posedge clock) begin
-        chosen_valid <= cnp_valid || load_waits || !hold;
+        chosen_valid <= urgent || load_waits || !hold;
         if (clear_active) chosen_valid <= 1'b0;
     end
 
@@ -207,6 +240,7 @@ module weir_reaction (
 
     always @(posedge clock) begin
         if (cnp_valid) chosen_event <= LAW_EVENT_CNP;
+        else if (notice_valid) chosen_event <= LAW_EVENT_NOTICE;
         else if (load_waits) chosen_event <= LAW_EVENT_LOAD;
         else if (feedback_valid) chosen_event <= feedback_event;
         else chosen_event <= LAW_EVENT_TIMER;
@@ -214,6 +248,7 @@ module weir_reaction (
 
     always @(posedge clock) begin
         if (cnp_valid) chosen_qp <= cnp_qp;
+        else if (notice_valid) chosen_qp <= notice_qp;
         else if (load_waits) chosen_qp <= load_qp;
         else if (feedback_valid) chosen_qp <= feedback_qp;
         else chosen_qp <= sweep_index;
@@ -251,7 +286,7 @@ module weir_reaction (
     always @(posedge clock) committed_superseded <= guard_finished_superseded;
 
     always @(posedge clock) begin
-        if (stands) committed_dcqcn <= rates_result_dcqcn;
+        if (stands) committed_dcqcn <= rates_result_dcqcn && !rates_done_excused;
     end
 
     always @(posedge clock) begin
@@ -324,6 +359,16 @@ module weir_reaction (
                 rates_result_limited, rates_result_dcqcn})
     );
 
+    weir_reaction_excuses u_excuses (
+        .clock(clock),
+        .read(guard_admitted_valid),
+        .read_address(guard_admitted_qp),
+        .read_data(excuses_read_data),
+        .write(clear_active || encc_encc || (encc_valid && (encc_event == ENCC_EVENT_LOAD))),
+        .write_address(excuses_write_address),
+        .write_data(encc_excused && !clear_active)
+    );
+
     weir_reaction_timers u_timers (
         .clock(clock),
         .reset(reset),
@@ -348,6 +393,7 @@ module weir_reaction (
         .load_qp(load_qp),
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
+        .load_encc(load_encc),
         .load_rate(load_rate),
         .load_window(load_window),
         .load_mtu(load_mtu),
@@ -369,6 +415,7 @@ module weir_reaction (
         .stored_alpha_due(states_read_data_alpha_due),
         .stored_cut_due(states_read_data_cut_due),
         .stored_increase_due(states_read_data_increase_due),
+        .excused(excuses_read_data),
         .seen_dcqcn(timers_seen_dcqcn),
         .seen_limited(timers_seen_limited),
         .seen_restarting(timers_seen_restarting),
@@ -387,6 +434,7 @@ module weir_reaction (
         .verdict_action(timers_verdict_action),
         .verdict_raises_alpha(timers_verdict_raises_alpha),
         .verdict_slow_restart(timers_verdict_slow_restart),
+        .verdict_excused(timers_verdict_excused),
         .verdict_rate_before(timers_verdict_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
@@ -428,6 +476,7 @@ module weir_reaction (
         .verdict_action(timers_verdict_action),
         .verdict_raises_alpha(timers_verdict_raises_alpha),
         .verdict_slow_restart(timers_verdict_slow_restart),
+        .verdict_excused(timers_verdict_excused),
         .verdict_rate_before(timers_verdict_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
@@ -447,6 +496,7 @@ module weir_reaction (
         .done_action(rates_done_action),
         .done_raises_alpha(rates_done_raises_alpha),
         .done_slow_restart(rates_done_slow_restart),
+        .done_excused(rates_done_excused),
         .done_rate_before(rates_done_rate_before),
         .result_dcqcn(rates_result_dcqcn),
         .result_limited(rates_result_limited),

@@ -25,6 +25,7 @@ module weir_reaction_rates (
     input  wire [1:0] verdict_action,
     input  wire verdict_raises_alpha,
     input  wire verdict_slow_restart,
+    input  wire verdict_excused,
     input  wire [23:0] verdict_rate_before,
     input  wire timed_dcqcn,
     input  wire timed_limited,
@@ -44,6 +45,7 @@ module weir_reaction_rates (
     output wire [1:0] done_action,
     output wire done_raises_alpha,
     output wire done_slow_restart,
+    output wire done_excused,
     output wire [23:0] done_rate_before,
     output wire result_dcqcn,
     output reg  result_limited,
@@ -70,26 +72,31 @@ module weir_reaction_rates (
     reg  [1:0] verdicts_0_action = 2'd0;
     reg  verdicts_0_raises_alpha = 1'b0;
     reg  verdicts_0_slow_restart = 1'b0;
+    reg  verdicts_0_excused = 1'b0;
     reg  [23:0] verdicts_0_rate_before = 24'd0;
     reg  verdicts_1_valid = 1'b0;
     reg  [1:0] verdicts_1_action = 2'd0;
     reg  verdicts_1_raises_alpha = 1'b0;
     reg  verdicts_1_slow_restart = 1'b0;
+    reg  verdicts_1_excused = 1'b0;
     reg  [23:0] verdicts_1_rate_before = 24'd0;
     reg  verdicts_2_valid = 1'b0;
     reg  [1:0] verdicts_2_action = 2'd0;
     reg  verdicts_2_raises_alpha = 1'b0;
     reg  verdicts_2_slow_restart = 1'b0;
+    reg  verdicts_2_excused = 1'b0;
     reg  [23:0] verdicts_2_rate_before = 24'd0;
     reg  verdicts_3_valid = 1'b0;
     reg  [1:0] verdicts_3_action = 2'd0;
     reg  verdicts_3_raises_alpha = 1'b0;
     reg  verdicts_3_slow_restart = 1'b0;
+    reg  verdicts_3_excused = 1'b0;
     reg  [23:0] verdicts_3_rate_before = 24'd0;
     reg  verdicts_4_valid = 1'b0;
     reg  [1:0] verdicts_4_action = 2'd0;
     reg  verdicts_4_raises_alpha = 1'b0;
     reg  verdicts_4_slow_restart = 1'b0;
+    reg  verdicts_4_excused = 1'b0;
     reg  [23:0] verdicts_4_rate_before = 24'd0;
     reg  states_0_dcqcn = 1'b0;
     reg  states_0_limited = 1'b0;
@@ -183,6 +190,7 @@ module weir_reaction_rates (
     assign done_action = verdicts_4_action;
     assign done_raises_alpha = verdicts_4_raises_alpha;
     assign done_slow_restart = verdicts_4_slow_restart;
+    assign done_excused = verdicts_4_excused;
     assign done_rate_before = verdicts_4_rate_before;
     assign result_dcqcn = states_4_dcqcn;
     assign result_restarting = states_4_restarting;
@@ -236,6 +244,8 @@ module weir_reaction_rates (
 
     always @(posedge clock) verdicts_0_slow_restart <= verdict_slow_restart;
 
+    always @(posedge clock) verdicts_0_excused <= verdict_excused;
+
     always @(posedge clock) verdicts_0_rate_before <= verdict_rate_before;
 
     always @(posedge clock) verdicts_1_valid <= verdicts_0_valid;
@@ -245,6 +255,8 @@ module weir_reaction_rates (
     always @(posedge clock) verdicts_1_raises_alpha <= verdicts_0_raises_alpha;
 
     always @(posedge clock) verdicts_1_slow_restart <= verdicts_0_slow_restart;
+
+    always @(posedge clock) verdicts_1_excused <= verdicts_0_excused;
 
     always @(posedge clock) verdicts_1_rate_before <= verdicts_0_rate_before;
 
@@ -256,6 +268,8 @@ module weir_reaction_rates (
 
     always @(posedge clock) verdicts_2_slow_restart <= verdicts_1_slow_restart;
 
+    always @(posedge clock) verdicts_2_excused <= verdicts_1_excused;
+
     always @(posedge clock) verdicts_2_rate_before <= verdicts_1_rate_before;
 
     always @(posedge clock) verdicts_3_valid <= verdicts_2_valid;
@@ -266,6 +280,8 @@ module weir_reaction_rates (
 
     always @(posedge clock) verdicts_3_slow_restart <= verdicts_2_slow_restart;
 
+    always @(posedge clock) verdicts_3_excused <= verdicts_2_excused;
+
     always @(posedge clock) verdicts_3_rate_before <= verdicts_2_rate_before;
 
     always @(posedge clock) verdicts_4_valid <= verdicts_3_valid;
@@ -275,6 +291,8 @@ module weir_reaction_rates (
     always @(posedge clock) verdicts_4_raises_alpha <= verdicts_3_raises_alpha;
 
     always @(posedge clock) verdicts_4_slow_restart <= verdicts_3_slow_restart;
+
+    always @(posedge clock) verdicts_4_excused <= verdicts_3_excused;
 
     always @(posedge clock) verdicts_4_rate_before <= verdicts_3_rate_before;
 

@@ -26,6 +26,7 @@ module weir_reaction_timers (
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
+    input  wire load_encc,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -47,6 +48,7 @@ module weir_reaction_timers (
     input  wire [23:0] stored_alpha_due,
     input  wire [23:0] stored_cut_due,
     input  wire [23:0] stored_increase_due,
+    input  wire excused,
     output wire seen_dcqcn,
     output wire seen_limited,
     output wire seen_restarting,
@@ -65,6 +67,7 @@ module weir_reaction_timers (
     output wire [1:0] verdict_action,
     output wire verdict_raises_alpha,
     output wire verdict_slow_restart,
+    output wire verdict_excused,
     output wire [23:0] verdict_rate_before,
     output wire timed_dcqcn,
     output wire timed_limited,
@@ -88,9 +91,10 @@ module weir_reaction_timers (
     localparam [1:0] ACTION_KEEP = 2'd0;
     localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
-    localparam [2:0] LAW_EVENT_LOAD = 3'd5;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd6;
     localparam [2:0] LAW_EVENT_LOSS = 3'd3;
-    localparam [2:0] LAW_EVENT_RESTART = 3'd4;
+    localparam [2:0] LAW_EVENT_NOTICE = 3'd4;
+    localparam [2:0] LAW_EVENT_RESTART = 3'd5;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
 
     reg  [16:0] periods_alpha = 17'd0;
@@ -99,6 +103,7 @@ module weir_reaction_timers (
     reg  findings_0_valid = 1'b0;
     reg  [2:0] findings_0_event = 3'd0;
     reg  [23:0] findings_0_now = 24'd0;
+    reg  findings_0_excused = 1'b0;
     reg  findings_0_cnp = 1'b0;
     reg  findings_0_slow_restart = 1'b0;
     reg  findings_0_first = 1'b0;
@@ -109,6 +114,7 @@ module weir_reaction_timers (
     reg  findings_1_valid = 1'b0;
     reg  [2:0] findings_1_event = 3'd0;
     reg  [23:0] findings_1_now = 24'd0;
+    reg  findings_1_excused = 1'b0;
     reg  findings_1_cnp = 1'b0;
     reg  findings_1_slow_restart = 1'b0;
     reg  findings_1_first = 1'b0;
@@ -119,6 +125,7 @@ module weir_reaction_timers (
     reg  findings_2_valid = 1'b0;
     reg  [2:0] findings_2_event = 3'd0;
     reg  [23:0] findings_2_now = 24'd0;
+    reg  findings_2_excused = 1'b0;
     reg  findings_2_cnp = 1'b0;
     reg  findings_2_slow_restart = 1'b0;
     reg  findings_2_first = 1'b0;
@@ -129,6 +136,7 @@ module weir_reaction_timers (
     reg  findings_3_valid = 1'b0;
     reg  [2:0] findings_3_event = 3'd0;
     reg  [23:0] findings_3_now = 24'd0;
+    reg  findings_3_excused = 1'b0;
     reg  findings_3_cnp = 1'b0;
     reg  findings_3_slow_restart = 1'b0;
     reg  findings_3_first = 1'b0;
@@ -224,11 +232,13 @@ module weir_reaction_timers (
     reg  [1:0] verdicts_0_action = 2'd0;
     reg  verdicts_0_raises_alpha = 1'b0;
     reg  verdicts_0_slow_restart = 1'b0;
+    reg  verdicts_0_excused = 1'b0;
     reg  [23:0] verdicts_0_rate_before = 24'd0;
     reg  verdicts_1_valid = 1'b0;
     reg  [1:0] verdicts_1_action = 2'd0;
     reg  verdicts_1_raises_alpha = 1'b0;
     reg  verdicts_1_slow_restart = 1'b0;
+    reg  verdicts_1_excused = 1'b0;
     reg  [23:0] verdicts_1_rate_before = 24'd0;
     reg  decays = 1'b0;
     reg  [15:0] gain = 16'd0;
@@ -271,6 +281,7 @@ module weir_reaction_timers (
     assign verdict_action = verdicts_1_action;
     assign verdict_raises_alpha = verdicts_1_raises_alpha;
     assign verdict_slow_restart = verdicts_1_slow_restart;
+    assign verdict_excused = verdicts_1_excused;
     assign verdict_rate_before = verdicts_1_rate_before;
     assign timed_dcqcn = states_5_dcqcn;
     assign timed_limited = states_5_limited;
@@ -305,6 +316,10 @@ module weir_reaction_timers (
 
     always @(posedge clock) findings_0_now <= findings_0_now;
 
+    always @(posedge clock) begin
+        if (visiting) findings_0_excused <= excused;
+    end
+
     always @(posedge clock) findings_0_cnp <= findings_0_cnp;
 
     always @(posedge clock) findings_0_slow_restart <= findings_0_slow_restart;
@@ -338,16 +353,22 @@ module weir_reaction_timers (
     end
 
     always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) findings_1_excused <=
+                findings_0_excused;
+    end
+
+    always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             findings_1_cnp <= findings_0_cnp;
-            findings_1_cnp <= (findings_0_event == LAW_EVENT_CNP) && states_0_dcqcn;
+            findings_1_cnp <= (findings_0_event == LAW_EVENT_CNP) && states_0_dcqcn && !findings_0_excused;
         end
     end
 
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             findings_1_slow_restart <= findings_0_slow_restart;
-            findings_1_slow_restart <= (findings_0_event == LAW_EVENT_LOSS) && states_0_dcqcn && !states_0_restarting;
+            findings_1_slow_restart <= (findings_0_event == LAW_EVENT_LOSS) && states_0_dcqcn && !findings_0_excused &&
+                    !states_0_restarting;
         end
     end
 
@@ -392,6 +413,11 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
                 increase_timer_expired)) findings_2_now <= findings_1_now;
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired)) findings_2_excused <= findings_1_excused;
     end
 
     always @(posedge clock) begin
@@ -452,6 +478,10 @@ module weir_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_2_valid) findings_3_now <= findings_2_now;
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) findings_3_excused <= findings_2_excused;
     end
 
     always @(posedge clock) begin
@@ -548,16 +578,16 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             states_1_limited <= states_0_limited;
-            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART)) states_1_limited <=
-                    1'b0;
+            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART) || (findings_0_event ==
+                    LAW_EVENT_NOTICE)) states_1_limited <= 1'b0;
         end
     end
 
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             states_1_restarting <= states_0_restarting;
-            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART)) states_1_restarting <=
-                    1'b0;
+            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART) || (findings_0_event ==
+                    LAW_EVENT_NOTICE)) states_1_restarting <= 1'b0;
         end
     end
 
@@ -591,8 +621,8 @@ module weir_reaction_timers (
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             states_1_alpha <= states_0_alpha;
-            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART)) states_1_alpha <=
-                    16'd0;
+            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART) || (findings_0_event ==
+                    LAW_EVENT_NOTICE)) states_1_alpha <= 16'd0;
         end
     end
 
@@ -965,6 +995,10 @@ module weir_reaction_timers (
     end
 
     always @(posedge clock) begin
+        if (findings_3_valid) verdicts_0_excused <= findings_3_excused;
+    end
+
+    always @(posedge clock) begin
         if (findings_3_valid) verdicts_0_rate_before <= findings_3_rate_before;
     end
 
@@ -983,6 +1017,10 @@ module weir_reaction_timers (
 
     always @(posedge clock) begin
         if (verdicts_0_valid) verdicts_1_slow_restart <= verdicts_0_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        if (verdicts_0_valid) verdicts_1_excused <= verdicts_0_excused;
     end
 
     always @(posedge clock) begin

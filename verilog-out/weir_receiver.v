@@ -41,6 +41,8 @@ module weir_receiver (
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
+    input  wire [15:0] notice_body_load,
+    input  wire [23:0] notice_body_share,
     output wire [3:0] commit_fate,
     output wire [23:0] commit_qp,
     output wire [7:0] commit_opcode,
@@ -49,7 +51,12 @@ module weir_receiver (
     output wire cnp_valid,
     output wire [15:0] cnp_qp,
     output wire mark_valid,
-    output wire [15:0] mark_qp
+    output wire [15:0] mark_qp,
+    output wire notice_valid,
+    output wire [31:0] notice_ip,
+    output wire [23:0] notice_qpn,
+    output wire [15:0] body_load,
+    output wire [23:0] body_share
 );
 
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
@@ -57,6 +64,7 @@ module weir_receiver (
     localparam [3:0] FATE_ERRORED = 4'd2;
     localparam [3:0] FATE_MARKED = 4'd11;
     localparam [3:0] FATE_NONE = 4'd0;
+    localparam [3:0] FATE_NOTICE = 4'd12;
     localparam [3:0] FATE_NOT_ROCE = 4'd5;
     localparam [3:0] FATE_OVERSIZED = 4'd3;
     localparam [3:0] FATE_PASSED = 4'd1;
@@ -66,6 +74,7 @@ module weir_receiver (
     localparam [3:0] FATE_UNKNOWN_QP = 4'd9;
     localparam [1:0] KIND_PAUSE = 2'd1;
     localparam [1:0] KIND_ROCE = 2'd3;
+    localparam [7:0] NOTICE_OPCODE = 8'he1;
     localparam [1:0] VERDICT_ERRORED = 2'd1;
     localparam [1:0] VERDICT_OVERSIZED = 2'd2;
     localparam [1:0] VERDICT_TRUNCATED = 2'd3;
@@ -80,6 +89,11 @@ module weir_receiver (
     reg  [7:0] placed_opcode = 8'd0;
     reg  [23:0] placed_psn = 24'd0;
     reg  [7:0] placed_syndrome = 8'd0;
+    reg  [31:0] source = 32'd0;
+    reg  [15:0] told_load = 16'd0;
+    reg  [23:0] told_share = 24'd0;
+    wire is_notice;
+    wire is_intact;
     wire icrc_check_good;
 
     assign commit_fate = placed_fate;
@@ -91,6 +105,13 @@ module weir_receiver (
     assign cnp_qp = placed_qp[15:0];
     assign mark_valid = placed_fate == FATE_MARKED;
     assign mark_qp = placed_qp[15:0];
+    assign notice_valid = sorted_fate == FATE_NOTICE;
+    assign notice_ip = source;
+    assign notice_qpn = sorted_psn;
+    assign body_load = told_load;
+    assign body_share = told_share;
+    assign is_notice = (summary_opcode == NOTICE_OPCODE) && !(|summary_qpn);
+    assign is_intact = (summary_ip_length == 16'd60) && icrc_check_good;
 
     always @(posedge clock) begin
         sorted_fate <= FATE_NONE;
@@ -101,9 +122,9 @@ module weir_receiver (
             else if (summary_kind == KIND_PAUSE) sorted_fate <= FATE_PAUSE;
             else if (summary_kind != KIND_ROCE) sorted_fate <= FATE_NOT_ROCE;
             else if (summary_destination != port_ip_address) sorted_fate <= FATE_UNKNOWN_DESTINATION;
-            else if ((summary_opcode == 8'h81) && (summary_ip_length == 16'd60) && icrc_check_good) sorted_fate <=
-                    FATE_CNP;
-            else if (summary_opcode == 8'h81) sorted_fate <= FATE_BAD_ICRC;
+            else if ((summary_opcode == 8'h81) && is_intact) sorted_fate <= FATE_CNP;
+            else if (is_notice && is_intact) sorted_fate <= FATE_NOTICE;
+            else if ((summary_opcode == 8'h81) || is_notice) sorted_fate <= FATE_BAD_ICRC;
             else if ((summary_ecn == 2'd3) && (summary_opcode != 8'd17)) sorted_fate <= FATE_MARKED;
             else sorted_fate <= FATE_PASSED;
         end
@@ -140,6 +161,18 @@ module weir_receiver (
     always @(posedge clock) placed_psn <= sorted_psn;
 
     always @(posedge clock) placed_syndrome <= sorted_syndrome;
+
+    always @(posedge clock) begin
+        if (summary_valid) source <= summary_source;
+    end
+
+    always @(posedge clock) begin
+        if (summary_valid) told_load <= notice_body_load;
+    end
+
+    always @(posedge clock) begin
+        if (summary_valid) told_share <= notice_body_share;
+    end
 
     weir_receiver_icrc_check u_icrc_check (
         .clock(clock),

@@ -15,6 +15,15 @@ module weir_tally (
     input  wire [23:0] law_rate,
     input  wire [23:0] law_target_rate,
     input  wire [15:0] law_alpha,
+    input  wire [1:0] directory,
+    input  wire encc_valid,
+    input  wire [15:0] encc_qp,
+    input  wire [1:0] encc_event,
+    input  wire encc_encc,
+    input  wire encc_update,
+    input  wire encc_is_bottleneck,
+    input  wire encc_excused,
+    input  wire [23:0] encc_rate,
     input  wire notification_valid,
     input  wire [15:0] notification_qp,
     input  wire [1:0] notification_event,
@@ -63,9 +72,14 @@ module weir_tally (
     output wire events_roce_slow_restart_trans,
     output wire events_roce_slow_restart_cnps,
     output wire events_roce_adp_retrans,
-    output wire events_roce_adp_retrans_to
+    output wire events_roce_adp_retrans_to,
+    output wire events_encc_notices_obeyed,
+    output wire events_encc_notices_ignored,
+    output wire events_encc_directory_overflows
 );
 
+    localparam [1:0] DIRECTORY_COMMIT_OVERFLOW = 2'd3;
+    localparam [1:0] ENCC_EVENT_NOTICE = 2'd0;
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
     localparam [3:0] FATE_ERRORED = 4'd2;
     localparam [3:0] FATE_NONE = 4'd0;
@@ -82,6 +96,7 @@ module weir_tally (
     localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
     localparam [3:0] PACER_EVENT_REWIND = 4'd9;
 
+    wire notice;
     wire cnp;
     wire cnp_stands;
     wire loss_stands;
@@ -113,6 +128,10 @@ module weir_tally (
     assign events_roce_slow_restart_cnps = notification_sent && notification_for_gap;
     assign events_roce_adp_retrans = expiry_below_ceiling;
     assign events_roce_adp_retrans_to = expiry_at_ceiling;
+    assign events_encc_notices_obeyed = notice && encc_encc;
+    assign events_encc_notices_ignored = notice && !encc_encc;
+    assign events_encc_directory_overflows = directory == DIRECTORY_COMMIT_OVERFLOW;
+    assign notice = encc_valid && (encc_event == ENCC_EVENT_NOTICE);
     assign cnp = law_valid && (law_event == LAW_EVENT_CNP);
     assign cnp_stands = cnp && !law_superseded;
     assign loss_stands = law_valid && (law_event == LAW_EVENT_LOSS) && !law_superseded;

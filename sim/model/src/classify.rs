@@ -1,5 +1,6 @@
 //! What both cores make of a received frame. The cores' `Parser` gives the same.
 
+use crate::frame::Notice;
 use crate::frame::len::MIN_FRAME;
 
 /// Whether a frame may be acted on. The first cause that applies is given.
@@ -65,6 +66,8 @@ pub struct Summary {
     pub psn: u32,
     /// The AETH's syndrome.
     pub syndrome: u8,
+    /// A notice's body.
+    pub notice: Notice,
     /// A PFC frame's time for each priority that it names.
     pub quanta: [Option<u16>; 8],
 }
@@ -114,6 +117,7 @@ pub fn classify(frame: &[u8], flagged: bool, max_frame: usize) -> Summary {
         qpn: field(33, 3),
         psn: field(37, 3),
         syndrome: body[40],
+        notice: Notice::parse(&body[40..]),
         quanta: std::array::from_fn(|priority| named(priority).then(|| field(4 + 2 * priority, 2) as u16)),
     }
 }

@@ -16,7 +16,7 @@ pub use axi::{AxiLitePort, RxPort, RxTap, TxPort};
 pub(crate) use axi_lite::{Access, AxiLite};
 pub(crate) use fifo::Fifo;
 pub(crate) use keep_counter::KeepCounter;
-pub(crate) use parser::{Beat, Kind, Parser, Pause, Summary, Verdict};
+pub(crate) use parser::{Beat, Kind, NoticeBody, Parser, Pause, Summary, Verdict};
 pub(crate) use pause_timers::PauseTimers;
 pub(crate) use primitives::{LutRam, Multiplier, Ram};
 pub(crate) use register_file::{Described, File, register_file};

@@ -34,10 +34,10 @@ record! {
         data: Bits<512>,
     }
 
-    /// The 41 bytes after the EtherType, byte 0 lowest, and whether the frame has just `ended`.
+    /// The 46 bytes after the EtherType, byte 0 lowest, and whether the frame has just `ended`.
     struct Datagram {
         ended: bool,
-        head: Bits<328>,
+        head: Bits<368>,
     }
 
     /// As `weir_model::classify::Summary`, with the frame's `length`, which stops growing past 16,320.
@@ -58,6 +58,12 @@ record! {
         qpn: Bits<24>,
         psn: Bits<24>,
         syndrome: Bits<8>,
+    }
+
+    /// As `weir_model::frame::Notice`. It means something only in a notice.
+    pub(crate) struct NoticeBody {
+        load: Bits<16>,
+        share: Bits<24>,
     }
 
     /// A good PFC frame: the priorities that it names, and their eight times as they are on the wire.
@@ -83,9 +89,9 @@ record! {
     }
 }
 
-/// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH and PFC; its twin is `weir_model::classify`.
+/// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`.
 ///
-/// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary` and `pause`
+/// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary`, `notice_body` and `pause`
 /// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its own.
 #[derive(LogicBlock, Default)]
 pub(crate) struct Parser {
@@ -95,6 +101,7 @@ pub(crate) struct Parser {
     pub max_frame: Signal<In, Bits<14>>,
     pub beat: Signal<Out, Beat>,
     pub summary: Signal<Out, Summary>,
+    pub notice_body: Signal<Out, NoticeBody>,
     pub pause: Signal<Out, Pause>,
     rx_is_first: DFF<bool>,
     received: DFF<Beat>,
@@ -104,7 +111,9 @@ pub(crate) struct Parser {
     pause_fields: DFF<Pause>,
     judged: DFF<Summary>,
     judged_pause: DFF<Pause>,
+    notice_bytes: DFF<Bits<48>>,
     keep_counter: KeepCounter,
+    told: DFF<NoticeBody>,
     /// The frame's length less its Ethernet header.
     ip_room: DFF<Bits<18>>,
     length: Signal<Local, Bits<15>>,
@@ -125,10 +134,13 @@ impl Logic for Parser {
             pause_fields,
             judged,
             judged_pause,
+            notice_bytes,
+            told,
             ip_room
         );
         self.beat.next = self.received.q.val();
         self.summary.next = self.judged.q.val();
+        self.notice_body.next = self.told.q.val();
         self.pause.next = self.judged_pause.q.val();
 
         // Constants here and below are in the wire's byte order, so 0x0081 is EtherType 0x8100.
@@ -161,11 +173,11 @@ impl Logic for Parser {
                 if self.received.q.val().tagged {
                     self.progress.d.next.tagged = true;
                     self.progress.d.next.is_ip = self.received.q.val().data.get_bits::<24>(128) == 0x45_0008;
-                    self.body.d.next.head = self.received.q.val().data.get_bits::<328>(144);
+                    self.body.d.next.head = self.received.q.val().data.get_bits::<368>(144);
                 } else {
                     self.progress.d.next.tagged = false;
                     self.progress.d.next.is_ip = self.received.q.val().data.get_bits::<24>(96) == 0x45_0008;
-                    self.body.d.next.head = self.received.q.val().data.get_bits::<328>(112);
+                    self.body.d.next.head = self.received.q.val().data.get_bits::<368>(112);
                 }
             } else if !self.progress.q.val().full_beats.all() {
                 self.progress.d.next.full_beats = self.progress.q.val().full_beats + 1;
@@ -213,6 +225,7 @@ impl Logic for Parser {
             self.fields.d.next.qpn = self.body.q.val().head.get_bits::<24>(264);
             self.fields.d.next.psn = self.body.q.val().head.get_bits::<24>(296);
             self.fields.d.next.syndrome = self.body.q.val().head.get_bits::<8>(320);
+            self.notice_bytes.d.next = self.body.q.val().head.get_bits::<48>(320);
             self.pause_fields.d.next.priorities = self.progress.q.val().pause_priorities;
             self.pause_fields.d.next.times = self.progress.q.val().pause_times;
         }
@@ -239,6 +252,11 @@ impl Logic for Parser {
                 (self.fields.q.val().qpn << 16) | (self.fields.q.val().qpn & 0xff00) | (self.fields.q.val().qpn >> 16);
             self.judged.d.next.psn =
                 (self.fields.q.val().psn << 16) | (self.fields.q.val().psn & 0xff00) | (self.fields.q.val().psn >> 16);
+            self.told.d.next.load =
+                (self.notice_bytes.q.val().get_bits::<16>(0) << 8) | (self.notice_bytes.q.val().get_bits::<16>(0) >> 8);
+            self.told.d.next.share = (self.notice_bytes.q.val().get_bits::<24>(24) << 16)
+                | (self.notice_bytes.q.val().get_bits::<24>(24) & 0xff00)
+                | (self.notice_bytes.q.val().get_bits::<24>(24) >> 16);
             self.judged_pause.d.next = self.pause_fields.q.val();
             if self.fields.q.val().verdict == Verdict::Errored {
                 self.judged.d.next.verdict = Verdict::Errored;

@@ -1,7 +1,8 @@
 //! The registers, and the loading of QPs.
 
 use super::registers::{
-    DcqcnSettings, LossySettings, NicCounters, NicStatus, NotificationSettings, PacerSettings, PortSettings, QpSettings,
+    DcqcnSettings, EnccSettings, LossySettings, NicCounters, NicStatus, NotificationSettings, PacerSettings,
+    PortSettings, QpSettings,
 };
 use super::{Load, Sizing};
 use crate::common::{AxiLite, AxiLitePort, File, new_block};
@@ -17,8 +18,8 @@ fn address(name: &str) -> Constant<Bits<20>> {
 new_block! {
     /// Holds the register files behind the AXI4-Lite port.
     ///
-    /// A write of `qp_load` raises `load.valid` for a cycle, and is answered once the pacer and the notification point
-    /// have both committed it; the rest of `load` holds until then. No write is taken while the tables are `clearing`.
+    /// A write of `qp_load` raises `load.valid` for a cycle, and is answered once the pacer, the notification point
+    /// and the directory have all committed it; the rest of `load` holds until then. No write is taken while the tables are `clearing`.
     pub(super) struct Control(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
@@ -32,11 +33,13 @@ new_block! {
         pub dcqcn: Signal<Out, DcqcnSettings>,
         pub dcqcn_written: Signal<Out, bool>,
         pub lossy: Signal<Out, LossySettings>,
+        pub encc: Signal<Out, EnccSettings>,
         pub staged: Signal<Out, QpSettings>,
         pub sizing: Signal<Out, Sizing>,
         pub load: Signal<Out, Load>,
         pub pacer_loaded: Signal<In, bool>,
         pub notification_loaded: Signal<In, bool>,
+        pub directory_loaded: Signal<In, bool>,
         axi_lite: AxiLite,
         status_file: File<NicStatus>,
         port_file: File<PortSettings>,
@@ -44,6 +47,7 @@ new_block! {
         notification_file: File<NotificationSettings>,
         dcqcn_file: File<DcqcnSettings>,
         lossy_file: File<LossySettings>,
+        encc_file: File<EnccSettings>,
         qp_file: File<QpSettings>,
         counter_file: File<NicCounters>,
         in_use: DFF<Bits<16>>,
@@ -52,6 +56,7 @@ new_block! {
         loading: DFF<Load>,
         pacer_owes: DFF<bool>,
         notification_owes: DFF<bool>,
+        directory_owes: DFF<bool>,
         qp: Signal<Local, QpSettings>,
         capacity: Constant<Bits<16>> = Constant::new(qps.to_bits()),
         qp_load: Constant<Bits<20>> = address("qp_load"),
@@ -62,7 +67,17 @@ new_block! {
 impl Logic for Control {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, in_use, last_in_use, load_written, loading, pacer_owes, notification_owes);
+        dff_setup!(
+            self,
+            clock,
+            in_use,
+            last_in_use,
+            load_written,
+            loading,
+            pacer_owes,
+            notification_owes,
+            directory_owes
+        );
         clock!(
             self,
             clock,
@@ -73,6 +88,7 @@ impl Logic for Control {
             notification_file,
             dcqcn_file,
             lossy_file,
+            encc_file,
             qp_file,
             counter_file
         );
@@ -81,13 +97,15 @@ impl Logic for Control {
         self.axi_lite.hold.next = self.clearing.val()
             || self.load_written.q.val()
             || self.pacer_owes.q.val()
-            || self.notification_owes.q.val();
+            || self.notification_owes.q.val()
+            || self.directory_owes.q.val();
         self.axi_lite.read_data.next = self.status_file.read_data.val()
             | self.port_file.read_data.val()
             | self.pacer_file.read_data.val()
             | self.notification_file.read_data.val()
             | self.dcqcn_file.read_data.val()
             | self.lossy_file.read_data.val()
+            | self.encc_file.read_data.val()
             | self.qp_file.read_data.val()
             | self.counter_file.read_data.val();
 
@@ -113,6 +131,9 @@ impl Logic for Control {
         self.lossy_file.reset.next = self.reset.val();
         self.lossy_file.access.next = self.axi_lite.access.val();
         self.lossy.next = self.lossy_file.values.val();
+        self.encc_file.reset.next = self.reset.val();
+        self.encc_file.access.next = self.axi_lite.access.val();
+        self.encc.next = self.encc_file.values.val();
         self.qp_file.reset.next = self.reset.val();
         self.qp_file.access.next = self.axi_lite.access.val();
         self.staged.next = self.qp_file.values.val();
@@ -139,8 +160,10 @@ impl Logic for Control {
             self.loading.d.next.valid = true;
             self.loading.d.next.qp = self.qp.val().qp_load;
             self.loading.d.next.open =
-                self.qp.val().qp_algorithm.any() && self.qp.val().qp_algorithm < 4 && self.qp.val().qp_mtu.any();
-            self.loading.d.next.dcqcn = self.qp.val().qp_algorithm == 3 && self.qp.val().qp_mtu.any();
+                self.qp.val().qp_algorithm.any() && self.qp.val().qp_algorithm < 5 && self.qp.val().qp_mtu.any();
+            self.loading.d.next.encc = self.qp.val().qp_algorithm == 4 && self.qp.val().qp_mtu.any();
+            self.loading.d.next.dcqcn =
+                (self.qp.val().qp_algorithm == 3 || self.qp.val().qp_algorithm == 4) && self.qp.val().qp_mtu.any();
             self.loading.d.next.rate = self.qp.val().qp_rate;
             if self.qp.val().qp_algorithm == 1 || !self.qp.val().qp_rate.any() {
                 self.loading.d.next.rate = bit_cast::<20, 17>(self.port_file.values.val().line_rate);
@@ -150,6 +173,10 @@ impl Logic for Control {
             self.loading.d.next.priority = self.qp.val().qp_priority;
             self.pacer_owes.d.next = true;
             self.notification_owes.d.next = true;
+            self.directory_owes.d.next = true;
+        }
+        if self.directory_loaded.val() || self.reset.val() {
+            self.directory_owes.d.next = false;
         }
         if self.pacer_loaded.val() || self.reset.val() {
             self.pacer_owes.d.next = false;

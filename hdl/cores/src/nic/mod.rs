@@ -4,12 +4,15 @@
 //! MAC rx --> parser --> receiver --> notification --> CNP builder -------------+
 //!              |           |                                                   v
 //!              |           +--> reaction --> pacer --> grants     lanes --> merge --> MAC tx
-//!              |                               ^          |         ^          ^
-//!              |          doorbells, reports --+- transport --> intake         |
-//!              +--> pause timers --------------+-------------------------------+
+//!              |           |         ^        ^ ^         |         ^          ^
+//!              |      directory --> ENCC -----+ |         |         |          |
+//!              |          doorbells, reports ---+ transport --> intake         |
+//!              +--> pause timers ---------------+------------------------------+
 //! ```
 
 mod control;
+mod directory;
+mod encc;
 mod icrc;
 mod notification;
 mod pacer;
@@ -22,6 +25,8 @@ mod tally;
 mod timebase;
 mod transmit;
 
+pub use directory::DirectoryCommit;
+pub use encc::{EnccCommit, EnccEvent};
 pub use notification::{NotificationCommit, NotificationEvent};
 pub use pacer::{PacerCommit, PacerEvent};
 pub use ports::{DoorbellPort, FramePort, GrantPort, ReportPort};
@@ -30,6 +35,8 @@ pub use receiver::{Fate, FrameCommit};
 
 use crate::common::{AxiLitePort, Clearer, Parser, PauseTimers, RxPort, RxTap, TxPort, new_block, record};
 use control::Control;
+use directory::Directory;
+use encc::Encc;
 use notification::Notification;
 use pacer::Pacer;
 use reaction::Reaction;
@@ -71,6 +78,8 @@ record! {
         qp: Bits<16>,
         open: bool,
         dcqcn: bool,
+        /// DCQCN runs beside it.
+        encc: bool,
         /// In Mb/s.
         rate: Bits<20>,
         window: Bits<24>,
@@ -112,6 +121,10 @@ new_block! {
         pub commit_notification: Signal<Out, NotificationCommit>,
         /// What the reaction point did.
         pub commit_law: Signal<Out, LawCommit>,
+        /// What the directory did.
+        pub commit_directory: Signal<Out, DirectoryCommit>,
+        /// What ENCC's sender did.
+        pub commit_encc: Signal<Out, EnccCommit>,
         /// What the pacer did.
         pub commit_pacer: Signal<Out, PacerCommit>,
         control: Control = Control::build(qps),
@@ -122,6 +135,8 @@ new_block! {
         receiver: Receiver = Receiver::build(),
         notification: Notification = Notification::build(qps),
         reaction: Reaction = Reaction::build(qps),
+        directory: Directory = Directory::build(qps),
+        encc: Encc = Encc::build(qps),
         pacer: Pacer = Pacer::build(qps),
         cnp_builder: CnpBuilder = CnpBuilder::build(qps),
         frame_intake: FrameIntake = FrameIntake::build(qps),
@@ -149,10 +164,12 @@ impl Logic for Nic {
     fn update(&mut self) {
         dff_setup!(self, clock, paused);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
-        clock!(self, clock, cnp_builder, frame_intake, lanes, merge);
+        clock!(self, clock, directory, encc, cnp_builder, frame_intake, lanes, merge);
         self.commit_frame.next = self.receiver.commit.val();
         self.commit_notification.next = self.notification.commit.val();
         self.commit_law.next = self.reaction.commit.val();
+        self.commit_directory.next = self.directory.commit.val();
+        self.commit_encc.next = self.encc.commit.val();
         self.commit_pacer.next = self.pacer.commit.val();
 
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
@@ -169,6 +186,7 @@ impl Logic for Nic {
             self.pacer.commit.val().valid && self.pacer.commit.val().event == PacerEvent::Load;
         self.control.notification_loaded.next =
             self.notification.commit.val().valid && self.notification.commit.val().event == NotificationEvent::Load;
+        self.control.directory_loaded.next = self.directory.ended.val();
         self.clearer.reset.next = self.reset.val();
         self.timebase.reset.next = self.reset.val();
         self.timebase.clock_period.next = self.control.port.val().clock_period;
@@ -195,6 +213,7 @@ impl Logic for Nic {
         self.receiver.sizing.next = self.control.sizing.val();
         self.receiver.beat.next = self.parser.beat.val();
         self.receiver.summary.next = self.parser.summary.val();
+        self.receiver.notice_body.next = self.parser.notice_body.val();
 
         self.notification.clear.next = self.clearer.clear.val();
         self.notification.settings.next = self.control.notification.val();
@@ -212,10 +231,28 @@ impl Logic for Nic {
         self.reaction.sizing.next = self.control.sizing.val();
         self.reaction.now.next = self.timebase.now.val().tick;
         self.reaction.cnp.next = self.receiver.cnp.val();
+        self.reaction.encc.next = self.encc.commit.val();
         self.reaction.load.next = self.control.load.val();
         self.reaction.feedback.next = self.pacer.feedback.val();
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
         self.reaction.watch_qp.next = self.control.port.val().watch_qp;
+
+        self.directory.clear.next = self.clearer.clear.val();
+        self.directory.sizing.next = self.control.sizing.val();
+        self.directory.query.next = self.receiver.notice.val();
+        self.directory.load.next = self.control.load.val();
+        self.directory.staged.next = self.control.staged.val();
+        // So a QP has its reference rate before a notice can find it.
+        self.directory.relist.next = self.encc.commit.val().valid && self.encc.commit.val().event == EnccEvent::Load;
+
+        self.encc.clear.next = self.clearer.clear.val();
+        self.encc.settings.next = self.control.encc.val();
+        self.encc.sizing.next = self.control.sizing.val();
+        self.encc.body.next = self.receiver.body.val();
+        self.encc.answer.next = self.directory.answer.val();
+        self.encc.load.next = self.control.load.val();
+        self.encc.round.next = self.pacer.round.val();
+        self.encc.hold.next = self.pacer.updates_pile_up.val();
 
         DoorbellPort::link(&mut self.s_axis_doorbell, &mut self.pacer.doorbells);
         ReportPort::link(&mut self.s_axis_report, &mut self.pacer.reports);
@@ -230,6 +267,12 @@ impl Logic for Nic {
         self.pacer.paused.next = self.paused.q.val();
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = self.reaction.commit.val();
+        self.pacer.encc_round_trip.next = self.control.encc.val().encc_round_trip;
+        self.pacer.limit.next.valid = self.encc.commit.val().update;
+        self.pacer.limit.next.qp = self.encc.commit.val().qp;
+        self.pacer.limit.next.rate = self.encc.commit.val().rate;
+        self.pacer.limit.next.lifts_dcqcn = self.encc.commit.val().is_bottleneck;
+        self.pacer.round_taken.next = self.encc.round_taken.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
         self.pacer.gap_taken.next = self.notification.gap_taken.val();
 
@@ -270,6 +313,8 @@ impl Logic for Nic {
 
         self.tally.fate.next = self.receiver.commit.val().fate;
         self.tally.law.next = self.reaction.commit.val();
+        self.tally.directory.next = self.directory.commit.val();
+        self.tally.encc.next = self.encc.commit.val();
         self.tally.notification.next = self.notification.commit.val();
         self.tally.pacer.next = self.pacer.commit.val();
         self.tally.expiry.next = self.pacer.expiry.val();

@@ -1,11 +1,13 @@
 //! Received frames to events for QPs.
 
+use super::directory::Query;
 use super::icrc::IcrcCheck;
 use super::registers::PortSettings;
 use super::{ForQp, Sizing};
-use crate::common::{Beat, Kind, Summary, Verdict, choice, new_block, record};
+use crate::common::{Beat, Kind, NoticeBody, Summary, Verdict, choice, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use weir_model::frame::Opcode;
 
 choice! {
     /// What became of a frame.
@@ -34,6 +36,8 @@ choice! {
         Cnp,
         /// It goes to the notification point.
         Marked,
+        /// It goes to the directory, and then to ENCC's sender.
+        Notice,
     }
 }
 
@@ -54,9 +58,10 @@ record! {
 }
 
 new_block! {
-    /// Sorts each frame, checks a CNP's ICRC, and maps QP numbers to indices.
+    /// Sorts each frame, checks the ICRC of a CNP or a notice, and maps QP numbers to indices.
     ///
-    /// Its outputs follow a `summary` by two cycles. It takes one in each cycle, and never stalls.
+    /// `notice` and its `body` follow a `summary` by one cycle, and the other outputs by two. It takes one in each cycle,
+    /// and never stalls.
     pub(super) struct Receiver() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
@@ -64,31 +69,47 @@ new_block! {
         pub sizing: Signal<In, Sizing>,
         pub beat: Signal<In, Beat>,
         pub summary: Signal<In, Summary>,
+        pub notice_body: Signal<In, NoticeBody>,
         pub commit: Signal<Out, FrameCommit>,
         pub cnp: Signal<Out, ForQp>,
         pub mark: Signal<Out, ForQp>,
+        pub notice: Signal<Out, Query>,
+        pub body: Signal<Out, NoticeBody>,
         icrc_check: IcrcCheck = IcrcCheck::build(),
         sorted: DFF<FrameCommit>,
         placed: DFF<FrameCommit>,
+        source: DFF<Bits<32>>,
+        told: DFF<NoticeBody>,
+        is_notice: Signal<Local, bool>,
+        is_intact: Signal<Local, bool>,
+        notice_opcode: Constant<Bits<8>> = Constant::new(Opcode::NOTICE.0.to_bits()),
     }
 }
 
 impl Logic for Receiver {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sorted, placed);
+        dff_setup!(self, clock, sorted, placed, source, told);
         clock!(self, clock, icrc_check);
         self.commit.next = self.placed.q.val();
         self.cnp.next.valid = self.placed.q.val().fate == Fate::Cnp;
         self.cnp.next.qp = bit_cast::<16, 24>(self.placed.q.val().qp);
         self.mark.next.valid = self.placed.q.val().fate == Fate::Marked;
         self.mark.next.qp = bit_cast::<16, 24>(self.placed.q.val().qp);
+        self.notice.next.valid = self.sorted.q.val().fate == Fate::Notice;
+        self.notice.next.ip = self.source.q.val();
+        self.notice.next.qpn = self.sorted.q.val().psn;
+        self.body.next = self.told.q.val();
 
         self.icrc_check.reset.next = self.reset.val();
         self.icrc_check.beat.next = self.beat.val();
 
+        self.is_notice.next = self.summary.val().opcode == self.notice_opcode.val() && !self.summary.val().qpn.any();
+        self.is_intact.next = self.summary.val().ip_length == 60 && self.icrc_check.good.val();
         self.sorted.d.next.fate = Fate::None;
         if self.summary.val().valid {
+            self.source.d.next = self.summary.val().source;
+            self.told.d.next = self.notice_body.val();
             self.sorted.d.next.qp = self.summary.val().qpn - self.port.val().qpn_base;
             self.sorted.d.next.opcode = self.summary.val().opcode;
             self.sorted.d.next.psn = self.summary.val().psn;
@@ -105,12 +126,11 @@ impl Logic for Receiver {
                 self.sorted.d.next.fate = Fate::NotRoce;
             } else if self.summary.val().destination != self.port.val().ip_address {
                 self.sorted.d.next.fate = Fate::UnknownDestination;
-            } else if self.summary.val().opcode == 0x81
-                && self.summary.val().ip_length == 60
-                && self.icrc_check.good.val()
-            {
+            } else if self.summary.val().opcode == 0x81 && self.is_intact.val() {
                 self.sorted.d.next.fate = Fate::Cnp;
-            } else if self.summary.val().opcode == 0x81 {
+            } else if self.is_notice.val() && self.is_intact.val() {
+                self.sorted.d.next.fate = Fate::Notice;
+            } else if self.summary.val().opcode == 0x81 || self.is_notice.val() {
                 self.sorted.d.next.fate = Fate::BadIcrc;
             } else if self.summary.val().ecn == 3 && self.summary.val().opcode != 0x11 {
                 self.sorted.d.next.fate = Fate::Marked;

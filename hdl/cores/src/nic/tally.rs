@@ -1,5 +1,7 @@
 //! Which counter each happening counts in.
 
+use super::directory::DirectoryCommit;
+use super::encc::{EnccCommit, EnccEvent};
 use super::notification::{NotificationCommit, NotificationEvent};
 use super::pacer::{Expiry, PacerCommit, PacerEvent};
 use super::reaction::{LawCommit, LawEvent};
@@ -13,12 +15,15 @@ use rust_hdl_core::prelude::*;
 pub(super) struct Tally {
     pub fate: Signal<In, Fate>,
     pub law: Signal<In, LawCommit>,
+    pub directory: Signal<In, DirectoryCommit>,
+    pub encc: Signal<In, EnccCommit>,
     pub notification: Signal<In, NotificationCommit>,
     pub pacer: Signal<In, PacerCommit>,
     pub expiry: Signal<In, Expiry>,
     pub handover: Signal<In, Handover>,
     pub frame_sent: Signal<In, bool>,
     pub events: Signal<Out, NicCounters>,
+    notice: Signal<Local, bool>,
     cnp: Signal<Local, bool>,
     cnp_stands: Signal<Local, bool>,
     loss_stands: Signal<Local, bool>,
@@ -46,6 +51,11 @@ impl Logic for Tally {
             self.law.val().valid && self.law.val().event == LawEvent::Loss && !self.law.val().superseded;
         self.events.next.roce_slow_restart = self.loss_stands.val() && self.law.val().dcqcn;
         self.events.next.roce_slow_restart_trans = self.loss_stands.val() && self.law.val().slow_restart;
+
+        self.notice.next = self.encc.val().valid && self.encc.val().event == EnccEvent::Notice;
+        self.events.next.encc_notices_obeyed = self.notice.val() && self.encc.val().encc;
+        self.events.next.encc_notices_ignored = self.notice.val() && !self.encc.val().encc;
+        self.events.next.encc_directory_overflows = self.directory.val() == DirectoryCommit::Overflow;
 
         self.events.next.np_ecn_marked_roce_packets =
             self.notification.val().valid && self.notification.val().event == NotificationEvent::Mark;

@@ -42,9 +42,6 @@ impl Core {
             }
         }
         if !plan.topology().is_switch(node) {
-            if plan.qps(node).any(|qp| qp.algorithm == weir_model::nic::Algorithm::Encc) {
-                return Err(Error::Setting("the NIC core has no ENCC".into()));
-            }
             let setup = nic_setup(plan, node);
             setup.qps.iter().try_for_each(|qp| qp.writes().map(drop))?;
             let (slack, least) = (setup.pacer.pacer_slack, nic::least_slack(setup.qps.len().min(MAX_QPS)));
@@ -53,6 +50,8 @@ impl Core {
                     format!("pacer_slack is {slack}, but its {} QPs need {least} to keep their rates", setup.qps.len());
                 return Err(Error::Setting(why));
             }
+            setup.encc.writes()?;
+            setup.check_directory(nic_capacity(&setup))?;
             return Ok(Self::Nic(setup));
         }
         if plan.switch(node).is_some_and(|switch| switch.notice_priorities != 0) {
@@ -66,7 +65,7 @@ impl Core {
 
     fn size(&self) -> Size {
         match self {
-            Self::Nic(setup) => Size::Nic(setup.qps.len().next_power_of_two().max(DEFAULT_QPS)),
+            Self::Nic(setup) => Size::Nic(nic_capacity(setup)),
             Self::Switch(capacity, _) => Size::Switch(*capacity),
         }
     }
@@ -78,6 +77,10 @@ impl Core {
             Self::Switch(..) => format!("switch{node}"),
         }
     }
+}
+
+fn nic_capacity(setup: &NicSetup) -> usize {
+    setup.qps.len().next_power_of_two().max(DEFAULT_QPS)
 }
 
 /// The settings under which hardware does what the fabric's own NIC would do at `host`.
@@ -94,7 +97,7 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
     let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
     let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
     (setup.pacer, setup.notification) = (fabric.pacer, fabric.notification);
-    (setup.dcqcn, setup.lossy) = (fabric.dcqcn, fabric.lossy);
+    (setup.dcqcn, setup.lossy, setup.encc) = (fabric.dcqcn, fabric.lossy, fabric.encc);
     let port = &mut setup.port;
     port.line_rate = (plan.topology().ports(host)[0].link.rate.0 / Rate::mbps(1).0) as u32;
     (port.mac_high, port.mac_low) = halves(lid.mac());

@@ -9,8 +9,9 @@ pub use node::{NicNode, Step};
 use crate::Error;
 use weir_bench::{Design, inputs};
 use weir_cores::nic::Nic;
+use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
-    DcqcnSettings, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings, Tick,
+    DcqcnSettings, EnccSettings, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings, Tick,
 };
 use weir_model::units::Cycles;
 
@@ -28,8 +29,25 @@ pub struct NicSetup {
     pub dcqcn: DcqcnSettings,
     /// What it does about lost packets.
     pub lossy: LossySettings,
+    /// ENCC's sender.
+    pub encc: EnccSettings,
     /// The QPs, each under its `qp_load`.
     pub qps: Vec<QpSettings>,
+}
+
+impl NicSetup {
+    /// Refuses QPs under ENCC that would get no notices in a core that holds `capacity`, which must have them all.
+    pub(crate) fn check_directory(&self, capacity: usize) -> Result<(), Error> {
+        let mut directory = Directory::new(capacity);
+        for (index, qp) in self.qps.iter().map(|qp| (qp.qp_load as u16, qp)) {
+            directory.remove(index);
+            if check::is_encc(qp) {
+                let overflow = |why| Error::Setting(format!("QP {index} overflows ENCC's directory: {why}"));
+                directory.insert(index, Peer::of(qp)).map_err(overflow)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The least `pacer_slack` at which a QP makes up the time that the scan of `qp_count` deadlines takes, at 322 MHz.

@@ -1,14 +1,14 @@
 //! One NIC, with a MAC on one side and queues from a transport on the other.
 
 use super::NicSetup;
-use super::check::{Checker, Said};
+use super::check::{Checker, Decided, Said};
 use super::ports::Messages;
 use crate::mac::Mac;
 use crate::{Error, Trace};
 use std::collections::VecDeque;
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
 use weir_model::nic::{
-    Doorbell, Grant, LossySettings, NicCounters, NicStatus, PacedRate, PortSettings, QpSettings, Report,
+    Doorbell, EnccSettings, Grant, LossySettings, NicCounters, NicStatus, PacedRate, PortSettings, QpSettings, Report,
 };
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
@@ -21,7 +21,7 @@ pub struct Step<'a> {
     pub grant: Option<Grant>,
     /// A frame that has left, and the cycle in which it began on the wire.
     pub sent: Option<(&'a [u8], Cycles)>,
-    /// A QP's new rate.
+    /// A QP, and the rate that it is now paced at.
     pub rate: Option<(u16, PacedRate)>,
     /// A loss has lowered that rate.
     pub is_slow_restart: bool,
@@ -55,6 +55,9 @@ impl NicNode {
         if setup.lossy != LossySettings::default() {
             writes.extend(setup.lossy.writes()?);
         }
+        if setup.encc != EnccSettings::default() {
+            writes.extend(setup.encc.writes()?);
+        }
         let hertz = (1_000_000 << 32) / u64::from(setup.port.clock_period);
         let mut mac = Mac::new(&bench, "s_axis_rx", "m_axis_tx", Rate::mbps(setup.port.line_rate.into()), hertz)?;
         let mut frames = FrameSource::new(&bench, "s_axis_tx")?;
@@ -83,6 +86,7 @@ impl NicNode {
         if wanted > capacity {
             return Err(Error::Setting(format!("{name} needs {wanted} QPs, but its core holds {capacity}")));
         }
+        setup.check_directory(capacity as usize)?;
         node.checker.set_capacity(capacity as usize);
         for (address, value) in writes {
             node.registers.queue_write(address, value);
@@ -105,6 +109,11 @@ impl NicNode {
     /// How many values and rules have been checked.
     pub fn checks(&self) -> u64 {
         self.checker.judge.checks
+    }
+
+    /// The longest that a notice has taken, from its last beat to the pacer's commit of its rate and window.
+    pub fn slowest_notice(&self) -> Option<Cycles> {
+        self.checker.slowest_notice()
     }
 
     /// Queues the register writes that load the QP `qp_load`.
@@ -202,9 +211,8 @@ impl NicNode {
             checker.received();
         }
         let sent = crossed.sent.map(|(frame, start)| (frame.bytes.as_slice(), start));
-        let (grant, update) = checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
-        let rate = update.map(|update| (update.qp, update.rate));
-        Ok(Step { grant, sent, rate, is_slow_restart: update.is_some_and(|update| update.is_slow_restart) })
+        let Decided { grant, rate, is_slow_restart } = checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
+        Ok(Step { grant, sent, rate, is_slow_restart })
     }
 
     /// Reads the counters and checks them against the model's. What the core sends meanwhile is checked and dropped.

@@ -25,6 +25,7 @@ ports! {
     FrameCommit { fate, qp, opcode, psn, syndrome }
     NotificationCommit { valid, qp, event, room, sent, for_gap }
     LawCommit { valid, qp, event, superseded, dcqcn, cut, slow_restart, update, rate, target_rate, alpha }
+    EnccCommit { valid, qp, event, encc, update, is_bottleneck, excused, rate }
     PacerCommit { valid, qp, event, granted, may_send, paced, due }
 }
 

@@ -2,25 +2,44 @@
 
 use crate::rig::*;
 use weir_cosim::Backend;
-use weir_model::frame::{Lid, Opcode, Path, Roce};
-use weir_model::nic::{Algorithm, DcqcnSettings, Doorbell, NicCounters};
+use weir_model::frame::{Lid, Notice, Opcode, Path, Roce, Vlan};
+use weir_model::nic::{Algorithm, DcqcnSettings, Doorbell, NicCounters, PacedRate};
 
 on_each_backend!(
     each_bad_frame_is_counted_and_changes_no_rate,
+    each_bad_notice_is_counted_and_changes_no_rate,
     any_flipped_bit_under_the_icrc_voids_a_cnp,
+    any_flipped_bit_under_the_icrc_voids_a_notice,
     a_bad_frame_from_the_transport_loses_only_itself,
     a_reset_in_mid_frame_does_no_harm,
 );
 
 /// Under the paper's variant any CNP that counts cuts the rate at once.
 fn touchy(backend: Backend) -> Rig {
-    let mut setup = setup(2, Algorithm::Dcqcn, |qp| qp.qp_algorithm *= 1 - qp.qp_load);
+    let mut setup = setup(2, Algorithm::Encc, |qp| qp.qp_algorithm *= 1 - qp.qp_load);
     setup.dcqcn = DcqcnSettings::paper();
     Rig::new(backend, &setup)
 }
 
 fn cuts(rig: &Rig) -> usize {
-    rig.trace.text().matches("rate qp=0").count()
+    ["rate qp=0", "notice qp=0"].map(|line| rig.trace.text().matches(line).count()).iter().sum()
+}
+
+/// It is no bottleneck's, so DCQCN has no part in it.
+const MILD: Notice = Notice::new(900, PacedRate(0));
+
+type Counter = fn(&NicCounters) -> u32;
+
+/// Each case is a frame, whether the MAC flags it, and where it must count.
+fn count_each(rig: &mut Rig, cases: &[(Vec<u8>, bool, Counter)]) {
+    let mut before = NicCounters::default();
+    for (case, (frame, flagged, counter)) in cases.iter().enumerate() {
+        rig.node.receive(frame, *flagged);
+        rig.run(frame.len() as u64 / 32 + 30);
+        let after = rig.node.counters().unwrap();
+        assert_eq!((counter(&after) - counter(&before), cuts(rig)), (1, 0), "case {case}");
+        before = after;
+    }
 }
 
 fn each_bad_frame_is_counted_and_changes_no_rate(backend: Backend) {
@@ -29,7 +48,6 @@ fn each_bad_frame_is_counted_and_changes_no_rate(backend: Backend) {
         frame[at] = value;
         frame
     };
-    type Counter = fn(&NicCounters) -> u32;
     let cases: [(Vec<u8>, bool, Counter); 13] = [
         (cnp(0), true, |counters| counters.rx_errored),
         (cnp(0)[..73].to_vec(), false, |counters| counters.rx_truncated),
@@ -48,25 +66,51 @@ fn each_bad_frame_is_counted_and_changes_no_rate(backend: Backend) {
         }),
     ];
     let mut rig = touchy(backend);
-    let mut before = NicCounters::default();
-    for (case, (frame, flagged, counter)) in cases.iter().enumerate() {
-        rig.node.receive(frame, *flagged);
-        rig.run(frame.len() as u64 / 32 + 30);
-        let after = rig.node.counters().unwrap();
-        assert_eq!((counter(&after) - counter(&before), cuts(&rig)), (1, 0), "case {case}");
-        before = after;
-    }
+    count_each(&mut rig, &cases);
     [1, 2, 0xffff].iter().for_each(|qp| rig.node.ring(Doorbell::new(*qp, 100)));
     rig.node.receive(&cnp(0), false);
     rig.run(40);
     assert_eq!((rig.node.counters().unwrap().transport_unknown_qp, rig.grants.len(), cuts(&rig)), (3, 0, 1));
 }
 
+fn each_bad_notice_is_counted_and_changes_no_rate(backend: Backend) {
+    let good = notice_from(&qp(0, Algorithm::Encc), MILD);
+    let changed = |change: fn(&mut Roce)| {
+        let mut roce = good;
+        change(&mut roce);
+        bytes(roce)
+    };
+    let cases: [(Vec<u8>, bool, Counter); 8] = [
+        (bytes(good), true, |counters| counters.rx_errored),
+        (bytes(good)[..73].to_vec(), false, |counters| counters.rx_truncated),
+        ([&bytes(good)[..70], &[0; 4]].concat(), false, |counters| counters.rx_icrc_errors),
+        (changed(|roce| roce.payload_len = 4), false, |counters| counters.rx_icrc_errors),
+        (changed(|roce| roce.path.dest_ip = Lid(9).ip()), false, |counters| counters.rx_unknown_destination),
+        (changed(|roce| roce.path.source_ip = Lid(9).ip()), false, |counters| counters.encc_notices_ignored),
+        (notice(1, MILD), false, |counters| counters.encc_notices_ignored),
+        // With a QP, the opcode is some other maker's.
+        (changed(|roce| roce.bth.dest_qp = QPN_BASE), false, |counters| counters.rx_frames),
+    ];
+    let mut rig = touchy(backend);
+    count_each(&mut rig, &cases);
+    rig.node.receive(&changed(|roce| roce.path.vlan = Some(Vlan { priority: 6, id: 9 })), false);
+    rig.run(40);
+    assert_eq!((rig.node.counters().unwrap().encc_notices_obeyed, cuts(&rig)), (1, 1));
+}
+
 fn any_flipped_bit_under_the_icrc_voids_a_cnp(backend: Backend) {
+    flip_each_bit(backend, &cnp(0));
+}
+
+fn any_flipped_bit_under_the_icrc_voids_a_notice(backend: Backend) {
+    flip_each_bit(backend, &notice(0, MILD));
+}
+
+fn flip_each_bit(backend: Backend, intact: &[u8]) {
     let mut rig = touchy(backend);
     let outside = [1, 8, 10, 11, 26, 27, 32].map(|byte| byte + 14);
     let flipped = |bit: usize| {
-        let mut frame = cnp(0);
+        let mut frame = intact.to_vec();
         frame[bit / 8] ^= 1 << (bit % 8);
         frame
     };

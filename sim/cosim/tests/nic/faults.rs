@@ -6,7 +6,8 @@ use crate::rig::*;
 use weir_bench::Design;
 use weir_cosim::nic::design;
 use weir_cosim::{Backend, Error};
-use weir_model::nic::{Algorithm, Doorbell, Report, ReportKind};
+use weir_model::frame::Notice;
+use weir_model::nic::{Algorithm, Doorbell, PacedRate, Report, ReportKind};
 
 struct Fault {
     name: &'static str,
@@ -21,7 +22,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-const FAULTS: [Fault; 22] = [
+const FAULTS: [Fault; 31] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -74,6 +75,33 @@ const FAULTS: [Fault; 22] = [
         "a gap's CNP that counts as a mark's",
         ["tally", "notification_sent && notification_for_gap", "1'b0", "roce_slow_restart_cnps"],
     ),
+    fault(
+        "a directory that ignores the address",
+        ["ways", "slot_peer == peer", "slot_peer[23:0] == peer[23:0]", "without a QP"],
+    ),
+    fault(
+        "a wrong pull to the share",
+        ["offers", "to_share >> encc_pull_shift", "to_share >> 1", "QP 3, ENCC's rate in"],
+    ),
+    fault(
+        "a limit that never comes",
+        ["pacer_intake", "limit_valid || turn_valid", "turn_valid", "QP 3, ENCC's rate and window"],
+    ),
+    fault(
+        "a window twice too wide",
+        ["limiter", "in_flight_product[34:11]", "in_flight_product[33:10]", "QP 3, whether"],
+    ),
+    fault("a limit that does not slow the QP", ["meter", "term_0[21]", "1'b0", "QP 3, next packet's time"]),
+    fault("a round that never ends", ["rounds", "!term_0[25]", "1'b0", "ENCC's sender: expected (3, Round)"]),
+    fault(
+        "a bottleneck that leaves DCQCN alone",
+        ["reaction", "encc_is_bottleneck || (notice_valid && cnp_valid)", "1'b0", "a notice restarts"],
+    ),
+    fault(
+        "an excuse that is lost",
+        ["reaction", "encc_excused && !clear_active", "1'b0", "QP 3, whether it is under DCQCN"],
+    ),
+    fault("a stranger's notice that is not counted", ["tally", "notice && !encc_encc", "1'b0", "encc_notices_ignored"]),
 ];
 
 fn plant(text: &str) -> String {
@@ -86,12 +114,13 @@ fn plant(text: &str) -> String {
 }
 
 /// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
-/// and then its losses, gaps among marks, and an ACK.
+/// and then its losses, gaps among marks, and an ACK. Last, a QP under ENCC gets strangers' notices, its own, and a CNP.
 fn run(design: &Design, fault: u32) -> Result<(), Error> {
-    let mut setup = setup(3, Algorithm::Dcqcn, |qp| {
+    let mut setup = setup(4, Algorithm::Dcqcn, |qp| {
         (qp.qp_rate, qp.qp_window, qp.qp_priority) =
-            [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5)][qp.qp_load as usize];
+            [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5), (0, 0, 1)][qp.qp_load as usize];
     });
+    setup.qps[3].qp_algorithm = Algorithm::Encc as u32;
     (setup.notification.cnp_vlan, setup.lossy) = (fault, all_features());
     let mut rig = Rig::on(design.bench(Backend::Verilator)?, &setup)?;
     rig.latency = 400..=400;
@@ -110,6 +139,17 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
         (0..count).for_each(|_| rig.node.report(Report::new(2, kind, 1024)));
         (0..300).try_for_each(|_| rig.try_step())?;
     }
+    let (told, mut stranger) = (Notice::new(4096, PacedRate::mbps(10_000)), setup.qps[3]);
+    for _ in 0..40 {
+        stranger.qp_peer_ip += 1;
+        rig.node.receive(&bytes(notice_from(&stranger, told)), false);
+    }
+    for frame in [notice(3, told), cnp(3)] {
+        rig.node.receive(&frame, false);
+        (0..200).try_for_each(|_| rig.try_step())?;
+    }
+    rig.backlog(3);
+    (0..3000).try_for_each(|_| rig.try_step())?;
     rig.node.counters().map(drop)
 }
 

@@ -3,11 +3,15 @@
 use crate::rig::*;
 use weir_cosim::Backend;
 use weir_cosim::nic::{NicSetup, design, least_slack};
-use weir_model::frame::{Opcode, len::WIRE_OVERHEAD};
-use weir_model::nic::{Algorithm, LossySettings, MAX_QPS};
+use weir_model::frame::{Notice, Opcode, len::WIRE_OVERHEAD};
+use weir_model::nic::{Algorithm, LossySettings, MAX_QPS, PacedRate};
 use weir_model::units::{Cycles, Time};
 
-on_each_backend!(takes_back_to_back_shortest_frames, one_qp_fills_the_link_with_256_byte_payloads);
+on_each_backend!(
+    takes_back_to_back_shortest_frames,
+    obeys_back_to_back_notices,
+    one_qp_fills_the_link_with_256_byte_payloads
+);
 
 /// Measures with the features for lossy fabrics off, and then on. The slower back end runs only the latter.
 fn with_and_without_features(backend: Backend, mut setup: NicSetup, measure: impl Fn(Rig)) {
@@ -32,22 +36,35 @@ fn takes_back_to_back_shortest_frames(backend: Backend) {
     with_and_without_features(backend, setup(64, Algorithm::Dcqcn, |_| {}), receive_shortest_frames);
 }
 
-fn receive_shortest_frames(mut rig: Rig) {
+/// Receives 1000 frames back to back, and returns how many that is a second.
+fn receive_all(rig: &mut Rig, frame: impl Fn(u16) -> Vec<u8>) -> f64 {
     let (frames, start) = (1000, rig.now());
-    for frame in (0..frames).map(|count| marked(count as u16 % 64)) {
-        assert_eq!(frame.len(), 60, "64 bytes with the FCS");
-        rig.node.receive(&frame, false);
-    }
+    (0..frames).for_each(|count| rig.node.receive(&frame(count as u16), false));
     while rig.node.receive_backlog() > 0 {
         rig.step();
     }
     let rate = per_second(frames - 1, rig.now() - 1 - start);
     println!("{:.1} M frames a second", rate / 1e6);
+    rate
+}
+
+fn receive_shortest_frames(mut rig: Rig) {
+    assert_eq!(marked(0).len(), 60, "64 bytes with the FCS");
+    let rate = receive_all(&mut rig, |count| marked(count % 64));
     assert!(rate > 148.7e6, "{rate}");
     let counters = rig.node.counters().unwrap();
     rig.run(600);
     assert_eq!((counters.rx_frames, counters.np_ecn_marked_roce_packets), (1000, 1000));
     assert!(rig.node.counters().unwrap().np_cnp_sent >= 64);
+}
+
+fn obeys_back_to_back_notices(backend: Backend) {
+    let mut rig = Rig::new(backend, &setup(8, Algorithm::Encc, |_| {}));
+    (0..8).for_each(|qp| rig.backlog(qp));
+    // Runs for one QP, each notice stricter than the last.
+    let rate = receive_all(&mut rig, |count| notice(count / 5 % 8, Notice::new(900 + count, PacedRate::mbps(5000))));
+    assert!(rate > 127.4e6, "{rate}");
+    assert_eq!((rig.node.counters().unwrap().encc_notices_obeyed, rig.node.slowest_notice()), (1000, Some(Cycles(31))));
 }
 
 fn one_qp_fills_the_link_with_256_byte_payloads(backend: Backend) {
@@ -79,6 +96,14 @@ fn grants_under_a_flood(mbps: u32) {
     with_and_without_features(Backend::Verilator, setup, |rig| flood(rig, mbps));
 }
 
+/// The grants from a cycle on, and the furthest that one of 1024 QPs is from its share of them.
+fn shares(rig: &Rig, since: u64) -> (usize, f64) {
+    let mut counts = [0; 1024];
+    rig.grants.iter().filter(|(cycle, _)| *cycle >= since).for_each(|(_, grant)| counts[usize::from(grant.qp)] += 1);
+    let total: usize = counts.iter().sum();
+    (total, counts.iter().map(|count| (*count as f64 * 1024.0 / total as f64 - 1.0).abs()).fold(0.0, f64::max))
+}
+
 fn flood(mut rig: Rig, mbps: u32) {
     rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
     (0..1024).for_each(|qp| rig.backlog(qp));
@@ -104,10 +129,7 @@ fn flood(mut rig: Rig, mbps: u32) {
     println!("at most {most_waiting} reports waited");
     assert!(most_waiting < 1024, "the reports keep up");
 
-    let mut counts = [0; 1024];
-    rig.grants.iter().filter(|(cycle, _)| *cycle >= settled).for_each(|(_, grant)| counts[usize::from(grant.qp)] += 1);
-    let total: usize = counts.iter().sum();
-    let worst = counts.iter().map(|count| (*count as f64 * 1024.0 / total as f64 - 1.0).abs()).fold(0.0, f64::max);
+    let (total, worst) = shares(&rig, settled);
     let (rate, received) = (per_second(total, length), per_second(frames as usize, length + 20_000));
     println!(
         "floor {mbps}: {:.1} M grants and {:.1} M frames a second, shares within {:.2}%",
@@ -130,6 +152,49 @@ fn a_thousand_qps_share_the_link_under_a_flood_of_acks_and_cnps() {
 #[ignore = "needs Verilator"]
 fn a_thousand_qps_are_each_paced_under_a_flood_of_acks_and_cnps() {
     grants_under_a_flood(90);
+}
+
+/// Each notice is a bottleneck's, and takes its QP to `mbps`. The transport acknowledges 16 packets at a time.
+#[test]
+#[ignore = "needs Verilator"]
+fn a_thousand_qps_are_granted_under_a_flood_of_notices() {
+    for (mbps, least) in [(1000, 140e6), (90, 133.9e6)] {
+        let mut setup = setup(1024, Algorithm::Encc, |qp| qp.qp_mtu = 2);
+        (setup.pacer.packet_overhead, setup.encc.encc_pull_shift) = (84, 0);
+        let mut rig = Rig::new(Backend::Verilator, &setup);
+        rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
+        (0..1024).for_each(|qp| rig.backlog(qp));
+        let (settled, length) = (rig.now() + 20_000, 600_000);
+        let (mut notices, mut unacknowledged) = (0u32, [0; 1024]);
+        while rig.now() < settled + length {
+            if rig.node.receive_backlog() < 2 {
+                rig.node
+                    .receive(&notice((notices * 389 % 1024) as u16, Notice::new(1024, PacedRate::mbps(mbps))), false);
+                notices += 1;
+            }
+            let granted = rig.grants.len();
+            rig.step();
+            if let Some(&(_, grant)) = rig.grants.get(granted) {
+                let bytes = &mut unacknowledged[usize::from(grant.qp)];
+                *bytes += grant.allowance;
+                if *bytes == 32 {
+                    rig.ack(grant.qp, std::mem::take(bytes));
+                }
+            }
+        }
+        let (total, worst) = shares(&rig, settled);
+        let (rate, received) = (per_second(total, length), per_second(notices as usize, length + 20_000));
+        let slowest = rig.node.slowest_notice().unwrap().0;
+        println!(
+            "share {mbps}: {:.1} M grants and {:.1} M notices a second, shares within {:.2}%, at most {slowest} cycles",
+            rate / 1e6,
+            received / 1e6,
+            worst * 100.0
+        );
+        assert!(rate >= least && received > 127.4e6 && worst < 0.01);
+        rig.run(40);
+        assert_eq!(rig.node.counters().unwrap().encc_notices_obeyed, notices);
+    }
 }
 
 #[test]

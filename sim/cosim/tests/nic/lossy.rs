@@ -33,11 +33,6 @@ fn report(rig: &mut Rig, qp: u16, kind: ReportKind, bytes: u32) {
     rig.run(60);
 }
 
-/// The trace's decisions of one kind, from their first field on.
-fn decisions<'a>(rig: &'a Rig, kind: &str) -> Vec<&'a str> {
-    rig.trace.text().lines().filter_map(|line| Some(line.split_once(&format!(" nic {kind} "))?.1)).collect()
-}
-
 /// Has one packet granted, and returns what its grant advised.
 fn send(rig: &mut Rig, response: bool) -> u8 {
     let mut doorbell = Doorbell::new(0, 100);
@@ -55,7 +50,7 @@ fn after_reset_losses_are_only_counted(backend: Backend) {
     let mut rig = Rig::new(backend, &setup(1, Algorithm::Dcqcn, |_| {}));
     assert_eq!(send(&mut rig, false), 0);
     [Rewind, Timeout, Gap].into_iter().for_each(|kind| report(&mut rig, 0, kind, 100));
-    assert!(decisions(&rig, "rate").is_empty() && last_advice(&mut rig) == 0);
+    assert!(rig.decisions("rate").is_empty() && last_advice(&mut rig) == 0);
     let mut expected = NicCounters::default();
     (expected.packet_seq_err, expected.local_ack_timeout_err, expected.out_of_sequence) = (1, 1, 1);
     (expected.grants, expected.tx_frames) = (3, 3);
@@ -72,7 +67,7 @@ fn a_loss_halves_the_rate_once_until_the_next_increase(backend: Backend) {
     of_responses.response = true;
     rig.node.report(of_responses);
     rig.run(60);
-    let rates: Vec<_> = decisions(&rig, "rate").iter().map(|rate| rate.split_once(" alpha").unwrap().0).collect();
+    let rates: Vec<_> = rig.decisions("rate").iter().map(|rate| rate.split_once(" alpha").unwrap().0).collect();
     let halved = "qp=0 on=loss mbps=50000 target=50000";
     assert_eq!(
         rates,
@@ -88,8 +83,8 @@ fn a_loss_outranks_a_cnp_and_a_reset_outranks_it(backend: Backend) {
     report(&mut rig, 0, Rewind, 0);
     rig.node.report(Report::new(1, Rewind, 0));
     report(&mut rig, 1, Reset, 0);
-    assert_eq!(decisions(&rig, "rate"), ["qp=0 on=loss mbps=50000 target=50000 alpha=65535"]);
-    assert_eq!(decisions(&rig, "coalesce"), ["qp=0"]);
+    assert_eq!(rig.decisions("rate"), ["qp=0 on=loss mbps=50000 target=50000 alpha=65535"]);
+    assert_eq!(rig.decisions("coalesce"), ["qp=0"]);
 }
 
 fn a_gap_draws_a_cnp_under_the_spacing_of_marks(backend: Backend) {
@@ -101,7 +96,7 @@ fn a_gap_draws_a_cnp_under_the_spacing_of_marks(backend: Backend) {
         rig.run(20);
         [0, 1].into_iter().for_each(|qp| report(&mut rig, qp, Gap, 0));
         rig.run(cycles(Time::us(1)));
-        assert_eq!((decisions(&rig, "notify").as_slice(), rig.sent.len()), (expected, expected.len()));
+        assert_eq!((rig.decisions("notify").as_slice(), rig.sent.len()), (expected, expected.len()));
         let counters = rig.node.counters().unwrap();
         assert_eq!((counters.out_of_sequence, counters.np_ecn_marked_roce_packets), (2, 1));
         assert_eq!(counters.roce_slow_restart_cnps, 1 + deferred);

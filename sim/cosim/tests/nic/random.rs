@@ -7,8 +7,8 @@ use rand_pcg::Pcg32;
 use weir_bench::Stimulus;
 use weir_cosim::nic::{NicSetup, design};
 use weir_cosim::{Backend, Error};
-use weir_model::frame::{Ecn, Opcode, Roce, Vlan};
-use weir_model::nic::{Algorithm, Doorbell, MAX_QPS, NicCounters, Report, ReportKind};
+use weir_model::frame::{Ecn, Notice, Opcode, Roce, Vlan};
+use weir_model::nic::{Algorithm, Doorbell, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
 
 fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
@@ -17,8 +17,8 @@ fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
 fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
-        qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 3, 3]);
-        qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000]);
+        qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 4, 4, 4]);
+        qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000, 1_048_575]);
         qp.qp_window = any_of(random, &[0, 0, 1, 5000]);
         qp.qp_mtu = any_of(random, &[4, 256, 1000, 4096]);
         qp.qp_priority = any_of(random, &[0, 3, 3, 3, 7]);
@@ -51,10 +51,18 @@ fn random_setup(seed: u64, qps: usize) -> NicSetup {
     [lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en] =
         [(); 3].map(|()| u32::from(seed < 4 || random.random_ratio(3, 4)));
     (lossy.adp_retrans_min, lossy.adp_retrans_max) = (any_of(random, &[0, 0, 1, 4]), any_of(random, &[2, 12, 31]));
+    let encc = &mut setup.encc;
+    (encc.encc_round_trip, encc.encc_pull_shift) = (any_of(random, &[0, 8, 80, 16_383]), random.random_range(0..8));
+    encc.encc_quiet_rounds = any_of(random, &[0, 1, 3, 15]);
     setup
 }
 
-fn random_frame(random: &mut Pcg32, qp: u16) -> Vec<u8> {
+/// Any number of `bits` bits, with as many small ones as large.
+fn any_size(random: &mut Pcg32, bits: u32) -> u32 {
+    random.random_range(0..1 << bits) >> random.random_range(0..bits)
+}
+
+fn random_frame(random: &mut Pcg32, qp: u16, notices: u32) -> Vec<u8> {
     let mut roce =
         incoming(any_of(random, &[Opcode::WRITE_ONLY, Opcode::ACKNOWLEDGE]), qp, 0xff_fffc + random.random_range(0..8));
     match random.random_range(0..16) {
@@ -63,6 +71,11 @@ fn random_frame(random: &mut Pcg32, qp: u16) -> Vec<u8> {
         5..10 => roce.ecn = Ecn::Congested,
         10 => roce.payload_len = random.random_range(0..600),
         _ => {}
+    }
+    if random.random_ratio(notices, 8) {
+        let loads = [any_size(random, 16), random.random_range(500..1100), 959, 960];
+        let told = Notice::new(any_of(random, &loads) as u16, PacedRate(any_size(random, 24)));
+        roce = notice_from(&crate::rig::qp(qp.into(), Algorithm::Encc), told);
     }
     roce.path.vlan = random.random_ratio(1, 4).then_some(Vlan { priority: 3, id: 7 });
     let mut frame = bytes(roce);
@@ -79,19 +92,20 @@ fn random_frame(random: &mut Pcg32, qp: u16) -> Vec<u8> {
 fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Error> {
     let qps = setup.qps.len() as u16;
     rig.latency = 0..=200;
-    let (mut frames, mut messages, mut takes, mut losses) = (1, 1, 1, 1);
+    let (mut frames, mut messages, mut takes, mut losses, mut notices) = (1, 1, 1, 1, 1);
     for cycle in 0..cycles {
         let random = &mut rig.random;
         if cycle % 500 == 0 {
             frames = any_of(random, &[1, 10, 300, 3000]);
             messages = any_of(random, &[2, 30, 300]);
             losses = any_of(random, &[1, 4, 40]);
+            notices = any_of(random, &[0, 1, 3, 7]);
             takes = any_of(random, &[1, 1, 1, 20]);
         }
         rig.node.take_grants(random.random_ratio(1, takes));
         let qp = random.random_range(0..=qps);
         if rig.node.receive_backlog() < 3 && random.random_ratio(1, frames) {
-            rig.node.receive(&random_frame(random, qp), random.random_ratio(1, 30));
+            rig.node.receive(&random_frame(random, qp, notices), random.random_ratio(1, 30));
         }
         if rig.node.report_backlog() < 3 && random.random_ratio(1, messages) {
             let (size, response) = (any_of(random, &[1, 300, 4096, 50_000]), random.random_ratio(1, 6));
@@ -129,7 +143,8 @@ fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Er
         }
         if random.random_ratio(1, 1500) {
             let mut changed = *setup.qps.choose(random).unwrap();
-            (changed.qp_algorithm, changed.qp_rate) = (random.random_range(0..5), any_of(random, &[0, 700]));
+            (changed.qp_algorithm, changed.qp_rate) = (random.random_range(0..6), any_of(random, &[0, 700]));
+            changed.qp_peer_qpn ^= u32::from(random.random_ratio(1, 4));
             rig.node.load(&changed)?;
         }
         rig.try_step()?;
@@ -152,7 +167,7 @@ fn lockstep_holds_on_rust_hdls_simulator() {
         let counters = run(Backend::Native, seed, 6, 9000);
         assert!(counters.grants > 0 && counters.rp_cnp_handled > 0 && counters.np_cnp_sent > 0, "{counters:?}");
         let lossy = [counters.roce_slow_restart_trans, counters.roce_slow_restart_cnps, counters.local_ack_timeout_err];
-        assert!(!lossy.contains(&0), "{counters:?}");
+        assert!(!lossy.contains(&0) && counters.encc_notices_obeyed > 0, "{counters:?}");
     }
 }
 
@@ -164,6 +179,8 @@ fn lockstep_holds_under_verilator() {
     let runs: Vec<_> = runs.collect();
     let rare = |run: &NicCounters| [run.rp_cnp_coalesced, run.roce_adp_retrans, run.roce_adp_retrans_to];
     assert!(runs.iter().any(|run| !rare(run).contains(&0)));
+    assert!(runs.iter().any(|run| run.encc_directory_overflows > 0));
+    assert!(runs.iter().map(|run| run.encc_notices_obeyed).sum::<u32>() > 10_000);
 }
 
 #[test]

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use weir_bench::{Bench, Design};
 use weir_cosim::nic::{NicNode, NicSetup, design};
 use weir_cosim::{Backend, Error, Trace};
-use weir_model::frame::{Bth, Ecn, Frame, Lid, Opcode, Path, Pfc, Roce};
-use weir_model::nic::{Algorithm, Doorbell, Grant, LossySettings, QpSettings, Report, ReportKind};
+use weir_model::frame::{Bth, Ecn, Frame, Lid, Notice, Opcode, Path, Pfc, Roce};
+use weir_model::nic::{Algorithm, Doorbell, Grant, LossySettings, PacedRate, QpSettings, Report, ReportKind};
 use weir_model::units::{Cycles, Psn, Time};
 
 pub static DESIGN: LazyLock<Design> = LazyLock::new(|| design(1024).unwrap());
@@ -80,6 +80,15 @@ pub fn cnp(qp: u16) -> Vec<u8> {
     bytes(Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE + u32::from(qp)))
 }
 
+/// What a switch sends back for a data frame of `qp`.
+pub fn notice_from(qp: &QpSettings, told: Notice) -> Roce {
+    Roce::notice(Path { dest_ip: qp.qp_peer_ip.into(), ..Path::between(OWN, PEER, 24) }, qp.qp_peer_qpn, 6, told)
+}
+
+pub fn notice(index: u16, told: Notice) -> Vec<u8> {
+    bytes(notice_from(&qp(index.into(), Algorithm::Encc), told))
+}
+
 /// A marked data frame of the least size.
 pub fn marked(qp: u16) -> Vec<u8> {
     bytes(Roce { ecn: Ecn::Congested, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) })
@@ -104,6 +113,8 @@ pub struct Rig {
     /// Each grant, and each frame sent with the cycle in which it began on the wire.
     pub grants: Vec<(u64, Grant)>,
     pub sent: Vec<(u64, Vec<u8>)>,
+    /// The last rate that each QP was given since the set-up.
+    pub rates: Vec<PacedRate>,
     /// The grants that wait for their data, and then for room in their priority.
     pub fetching: VecDeque<(u64, Grant)>,
     fetched: [VecDeque<Grant>; 8],
@@ -126,6 +137,7 @@ impl Rig {
             answers: true,
             grants: Vec::new(),
             sent: Vec::new(),
+            rates: vec![PacedRate(0); setup.qps.len()],
             fetching: VecDeque::new(),
             fetched: Default::default(),
             priorities: setup.qps.iter().map(|qp| qp.qp_priority as u8).collect(),
@@ -150,6 +162,9 @@ impl Rig {
         let now = self.now();
         let step = self.node.step(&mut self.trace)?;
         self.sent.extend(step.sent.map(|(frame, start)| (start.0, frame.to_vec())));
+        if let Some((qp, rate)) = step.rate.filter(|(qp, _)| usize::from(*qp) < self.rates.len()) {
+            self.rates[usize::from(qp)] = rate;
+        }
         if let Some(grant) = step.grant {
             self.grants.push((now, grant));
             self.fetching.push_back((now + self.random.random_range(self.latency.clone()), grant));
@@ -181,6 +196,11 @@ impl Rig {
 
     pub fn run(&mut self, cycles: u64) {
         (0..cycles).for_each(|_| self.step());
+    }
+
+    /// The trace's decisions of one kind, from their first field on.
+    pub fn decisions(&self, kind: &str) -> Vec<&str> {
+        self.trace.text().lines().filter_map(|line| Some(line.split_once(&format!(" nic {kind} "))?.1)).collect()
     }
 
     /// The cycles of one QP's grants.

@@ -29,6 +29,13 @@ pub struct State {
     excused: u8,
 }
 
+/// What one notice makes of a QP's reference rate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offer {
+    rate: PacedRate,
+    is_bottleneck: bool,
+}
+
 impl State {
     /// A QP that has had no notice, and sends at `ceiling`.
     pub fn new(ceiling: PacedRate) -> Self {
@@ -43,12 +50,23 @@ impl State {
     /// Takes a notice. Returns whether it is from a bottleneck: DCQCN must then be restarted.
     #[inline]
     pub fn notice(&mut self, settings: &EnccSettings, notice: Notice) -> bool {
+        self.accept(self.offer(settings, notice))
+    }
+
+    /// The first half of [`Self::notice`], which reads only the reference. The hardware takes some cycles over it.
+    #[inline]
+    pub fn offer(&self, settings: &EnccSettings, notice: Notice) -> Offer {
         let scaled = i64::from(over_load(self.reference, notice.load));
         let pulled = scaled + ((i64::from(notice.share.0) - scaled) >> settings.encc_pull_shift);
         // A hop that is not the bottleneck may have a large share, and its notice may come first.
-        let offer = PacedRate(pulled as u32).max(PacedRate::mbps(1)).min(self.doubled(self.reference));
-        self.rate = if std::mem::take(&mut self.quiet) == 0 { self.rate.min(offer) } else { offer };
-        let is_bottleneck = notice.load >= BOTTLENECK_LOAD;
+        let rate = PacedRate(pulled as u32).max(PacedRate::mbps(1)).min(PacedRate(2 * self.reference.0));
+        Offer { rate, is_bottleneck: notice.load >= BOTTLENECK_LOAD }
+    }
+
+    /// The second half.
+    #[inline]
+    pub fn accept(&mut self, Offer { rate, is_bottleneck }: Offer) -> bool {
+        self.rate = rate.min(if std::mem::take(&mut self.quiet) == 0 { self.rate } else { self.ceiling });
         if is_bottleneck {
             self.excused = EXCUSED_ROUNDS;
         }

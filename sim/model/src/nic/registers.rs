@@ -29,6 +29,7 @@ pub fn registers() -> impl Iterator<Item = &'static Register> {
         NotificationSettings::REGISTERS,
         DcqcnSettings::REGISTERS,
         LossySettings::REGISTERS,
+        EnccSettings::REGISTERS,
         QpSettings::REGISTERS,
         NicCounters::REGISTERS,
     ]
@@ -50,7 +51,7 @@ macro_rules! nic_status_registers {
             ready @ 0x008: 1,
             /// A bit for each priority that is paused now.
             paused @ 0x00c: 8,
-            /// The rate of QP `watch_qp`, in 1/16 Mb/s.
+            /// The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC it is DCQCN's alone.
             watch_rate @ 0x010: 24,
             /// DCQCN's alpha of QP `watch_qp`, in 1/65536.
             watch_alpha @ 0x014: 16,
@@ -73,7 +74,7 @@ macro_rules! nic_port_registers {
             mac_high @ 0x048: 16 = 0,
             /// The last four bytes of the MAC address.
             mac_low @ 0x04c: 32 = 0,
-            /// The IPv4 address. CNPs and marks on frames to any other are not acted on.
+            /// The IPv4 address. CNPs, notices and marks on frames to any other are not acted on.
             ip_address @ 0x050: 32 = 0,
             /// The QP number on the wire of QP 0.
             qpn_base @ 0x054: 24 = 0,
@@ -217,11 +218,11 @@ macro_rules! nic_qp_registers {
     ($($then:tt)*) => { $($then)*! {
         /// One QP's set-up, which takes effect when `qp_load` is written.
         settings QpSettings {
-            /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN.
+            /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, with DCQCN beside it.
             qp_algorithm @ 0x200: 3 = 0,
-            /// The fixed rate, or DCQCN's highest, in Mb/s; 0 stands for the line rate.
+            /// The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate.
             qp_rate @ 0x204: 20 = 0,
-            /// Requests get no grant while this many bytes are in flight; 0 for no window.
+            /// Requests get no grant while this many bytes are in flight; 0 for no window. ENCC sets its own.
             qp_window @ 0x208: 24 = 0,
             /// The largest allowance, from 1 to 4096 bytes.
             qp_mtu @ 0x20c: 13 = 1024,
@@ -262,15 +263,15 @@ macro_rules! nic_counter_registers {
             rx_unknown_destination @ 0x314,
             /// PFC frames.
             rx_pause @ 0x318,
-            /// CNPs with a wrong ICRC or length.
+            /// CNPs and notices with a wrong ICRC or length.
             rx_icrc_errors @ 0x31c,
             /// CNPs and marked data packets for a QP beyond `qp_count`.
             rx_unknown_qp @ 0x320,
             /// CNPs that DCQCN acted on.
             rp_cnp_handled @ 0x324,
-            /// CNPs for a QP that is closed or not under DCQCN.
+            /// CNPs for a QP that is closed, not under DCQCN, or excused by a notice.
             rp_cnp_ignored @ 0x328,
-            /// CNPs that came so close to another, or to their QP's loss, reset or loading, that the two counted as one.
+            /// CNPs that came so close to another, or to their QP's loss, notice, reset or loading, that the two counted as one.
             rp_cnp_coalesced @ 0x32c,
             /// Marked data packets. Those for a closed QP draw no CNP.
             np_ecn_marked_roce_packets @ 0x330,
@@ -302,6 +303,12 @@ macro_rules! nic_counter_registers {
             roce_adp_retrans @ 0x364,
             /// Timeouts of requests while the advice was `adp_retrans_max`.
             roce_adp_retrans_to @ 0x368,
+            /// Notices that ENCC acted on.
+            encc_notices_obeyed @ 0x36c,
+            /// Notices that name the peer of no QP in the directory.
+            encc_notices_ignored @ 0x370,
+            /// Loads under ENCC that found the directory's buckets full, or their peer taken. Such a QP gets no notices.
+            encc_directory_overflows @ 0x374,
         }
     } };
 }

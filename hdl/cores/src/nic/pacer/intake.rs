@@ -1,5 +1,6 @@
 //! The choice of the pacer's next event.
 
+use super::limiter::PacedLimit;
 use super::reciprocal::Update;
 use super::{Event, PacerEvent};
 use crate::common::{Fifo, new_block, record};
@@ -33,14 +34,16 @@ record! {
 }
 
 new_block! {
-    /// Gives each cycle to a turn, else a new pace, else ageing (once in 128 cycles), else a report, else a doorbell.
+    /// Gives each cycle to a limit or a turn, else a new pace, else ageing (once in 128 cycles), else a report, else a
+    /// doorbell.
     ///
-    /// `event` follows a `turn` by one cycle, and the others by three if nothing is ahead. Turns never wait; the
-    /// transport waits during `hold`. Up to 24 updates may come after `updates_pile_up` rises.
+    /// `event` follows a `limit` or a `turn`, which must not come together, by one cycle, and the others by three if
+    /// nothing is ahead. The transport waits during `hold`. Up to 24 updates may come after `updates_pile_up` rises.
     pub(super) struct Intake() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
         pub sizing: Signal<In, Sizing>,
+        pub limit: Signal<In, PacedLimit>,
         pub turn: Signal<In, Turn>,
         pub update: Signal<In, Update>,
         pub updates_pile_up: Signal<Out, bool>,
@@ -57,6 +60,7 @@ new_block! {
         since_ageing: DFF<Bits<8>>,
         chosen: DFF<Event>,
         said: Signal<Local, Said>,
+        claimed: Signal<Local, bool>,
         age: Signal<Local, bool>,
         listen: Signal<Local, bool>,
         report_next: Signal<Local, bool>,
@@ -89,10 +93,11 @@ impl Logic for Intake {
         self.updates.reset.next = self.reset.val();
         self.updates.push.next = self.update.val().valid;
         self.updates.entry.next = self.update.val();
-        self.updates.pop.next = !self.turn.val().valid;
+        self.claimed.next = self.limit.val().valid || self.turn.val().valid;
+        self.updates.pop.next = !self.claimed.val();
         self.piled_up.d.next = self.updates.level.val() >= 6;
 
-        self.age.next = !self.turn.val().valid && !self.updates.valid.val() && self.since_ageing.q.val().get_bit(7);
+        self.age.next = !self.claimed.val() && !self.updates.valid.val() && self.since_ageing.q.val().get_bit(7);
         self.ageing.reset.next = self.reset.val();
         self.ageing.last.next = self.sizing.val().last_qp;
         self.ageing.index_bits.next = self.sizing.val().last_qp;
@@ -106,7 +111,7 @@ impl Logic for Intake {
         self.said.next = self.transport.head.val();
         self.listen.next = self.transport.valid.val()
             && !self.hold.val()
-            && !self.turn.val().valid
+            && !self.claimed.val()
             && !self.updates.valid.val()
             && !self.since_ageing.q.val().get_bit(7);
         self.report_next.next = self.said.val().report && !self.report_taken.q.val();
@@ -116,7 +121,7 @@ impl Logic for Intake {
         }
 
         self.chosen.d.next.valid =
-            self.turn.val().valid || self.updates.valid.val() || self.age.val() || self.listen.val();
+            self.claimed.val() || self.updates.valid.val() || self.age.val() || self.listen.val();
         self.chosen.d.next.mantissa = self.updates.head.val().mantissa;
         self.chosen.d.next.shift = self.updates.head.val().shift;
         if self.report_next.val() {
@@ -126,7 +131,15 @@ impl Logic for Intake {
             self.chosen.d.next.bytes = self.said.val().doorbell_bytes;
             self.chosen.d.next.response = self.said.val().doorbell_response;
         }
-        if self.turn.val().valid {
+        self.chosen.d.next.is_limit = self.limit.val().valid;
+        self.chosen.d.next.lifts_dcqcn = self.limit.val().lifts_dcqcn;
+        if self.limit.val().valid {
+            self.chosen.d.next.qp = self.limit.val().qp;
+            self.chosen.d.next.event = PacerEvent::Rate;
+            self.chosen.d.next.bytes = bit_cast::<32, 24>(self.limit.val().window);
+            self.chosen.d.next.mantissa = self.limit.val().mantissa;
+            self.chosen.d.next.shift = self.limit.val().shift;
+        } else if self.turn.val().valid {
             self.chosen.d.next.qp = self.turn.val().qp;
             self.chosen.d.next.event = PacerEvent::Turn;
             if self.turn.val().first_of_two {

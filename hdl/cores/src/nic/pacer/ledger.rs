@@ -38,6 +38,7 @@ record! {
         /// No request was in flight before it.
         was_idle: bool,
         in_flight: Bits<32>,
+        window: Bits<24>,
         epoch: bool,
         priority: Bits<3>,
     }
@@ -82,6 +83,7 @@ impl Logic for Ledger {
         self.applied.next = self.done.q.val();
         self.outcome.next = self.result.q.val();
         self.outcome.next.in_flight = self.balance.q.val().in_flight;
+        self.outcome.next.window = self.balance.q.val().window;
         self.outcome.next.may_send = self.balance.q.val().open
             && (self.balance.q.val().responses.any()
                 || (self.balance.q.val().backlog.any()
@@ -189,8 +191,13 @@ impl Logic for Ledger {
                 self.updated.next.open = self.load.val().open;
                 self.updated.next.priority = self.load.val().priority;
                 self.updated.next.mtu = self.load.val().mtu;
-                self.updated.next.window = self.load.val().window;
                 self.result.d.next.priority = self.load.val().priority;
+            }
+            // The first limit of a QP under ENCC comes before its load does.
+            if self.applying.q.val().is_limit {
+                self.updated.next.window = bit_cast::<24, 32>(self.applying.q.val().bytes);
+            } else if self.orders.q.val().load && !self.load.val().encc {
+                self.updated.next.window = self.load.val().window;
             }
             self.balance.d.next = self.updated.val();
         }

@@ -3,6 +3,7 @@
 use super::ledger::Outcome;
 use super::{Event, Feedback, PacerEvent};
 use crate::common::{Clear, Multiplier, Table, new_block, record};
+use crate::nic::Load;
 use crate::nic::reaction::LawEvent;
 use crate::nic::registers::LossySettings;
 use rust_hdl_core::prelude::*;
@@ -10,8 +11,9 @@ use rust_hdl_widgets::prelude::*;
 
 record! {
     struct Reading {
-        mantissa: Bits<16>,
-        shift: Bits<5>,
+        /// The paces of DCQCN and of the limit, or 0 for none. Each is a shift above a mantissa, so the slower is the greater.
+        pace: Bits<21>,
+        limit: Bits<21>,
         last_wire_bytes: Bits<14>,
         /// Payload since the byte counter last restarted.
         counted: Bits<27>,
@@ -31,7 +33,8 @@ record! {
 }
 
 new_block! {
-    /// Finds the time of the bytes that an event books, gives back or, with a new pace, books again.
+    /// Finds the time of the bytes that an event books, gives back or, with a new pace, books again, at the slower of
+    /// the QP's two paces.
     ///
     /// `sized` and `feedback` follow `applied` by one cycle, `upcoming` by two, and `timed` and `gap` by three.
     /// `announced` is the event two cycles before it is `applied`. It never stalls.
@@ -41,6 +44,7 @@ new_block! {
         pub packet_overhead: Signal<In, Bits<8>>,
         pub rpg_byte_reset: Signal<In, Bits<20>>,
         pub lossy: Signal<In, LossySettings>,
+        pub load: Signal<In, Load>,
         pub announced: Signal<In, Event>,
         pub applied: Signal<In, Event>,
         pub outcome: Signal<In, Outcome>,
@@ -55,11 +59,13 @@ new_block! {
         multiplied: DFF<Metered>,
         shifted: DFF<Metered>,
         fed_back: DFF<Feedback>,
-        mantissa: DFF<Bits<16>>,
-        shift: DFF<Bits<5>>,
+        slower: DFF<Bits<21>>,
         later_shift: DFF<Bits<5>>,
         duration: DFF<Bits<36>>,
         reading: Signal<Local, Reading>,
+        pace: Signal<Local, Bits<21>>,
+        limit: Signal<Local, Bits<21>>,
+        new_pace: Signal<Local, Bits<21>>,
         packet: Signal<Local, Bits<14>>,
         counted: Signal<Local, Bits<27>>,
         refunded: Signal<Local, Bits<28>>,
@@ -69,7 +75,7 @@ new_block! {
 impl Logic for Meter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sizing, multiplied, shifted, fed_back, mantissa, shift, later_shift, duration);
+        dff_setup!(self, clock, sizing, multiplied, shifted, fed_back, slower, later_shift, duration);
         clock!(self, clock, readings, unshifted);
         self.sized.next = self.sizing.q.val();
         self.feedback.next = self.fed_back.q.val();
@@ -83,6 +89,25 @@ impl Logic for Meter {
         self.readings.write.next = self.applied.val().valid && self.applied.val().event != PacerEvent::Refused;
         self.reading.next = self.readings.current.val();
         self.readings.updated.next = self.reading.val();
+
+        self.pace.next = self.reading.val().pace;
+        self.limit.next = self.reading.val().limit;
+        self.new_pace.next =
+            (bit_cast::<21, 5>(self.applied.val().shift) << 16) | bit_cast::<21, 16>(self.applied.val().mantissa);
+        if self.applied.val().is_limit {
+            self.limit.next = self.new_pace.val();
+            if self.applied.val().lifts_dcqcn {
+                self.pace.next = 0.into();
+            }
+        } else if self.applied.val().event == PacerEvent::Rate
+            || self.applied.val().event == PacerEvent::Cut
+            || self.applied.val().event == PacerEvent::Load
+        {
+            self.pace.next = self.new_pace.val();
+            if self.applied.val().event == PacerEvent::Load && !self.load.val().encc {
+                self.limit.next = 0.into();
+            }
+        }
 
         self.packet.next =
             bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff) + bit_cast::<14, 8>(self.packet_overhead.val());
@@ -99,8 +124,12 @@ impl Logic for Meter {
             self.sizing.d.next.may_send = self.outcome.val().may_send;
             self.sizing.d.next.priority = self.outcome.val().priority;
             self.sizing.d.next.wire_bytes = self.packet.val();
-            self.mantissa.d.next = self.reading.val().mantissa;
-            self.shift.d.next = self.reading.val().shift;
+            self.readings.updated.next.pace = self.pace.val();
+            self.readings.updated.next.limit = self.limit.val();
+            self.slower.d.next = self.pace.val();
+            if (bit_cast::<22, 21>(self.pace.val()) - bit_cast::<22, 21>(self.limit.val())).get_bit(21) {
+                self.slower.d.next = self.limit.val();
+            }
             self.fed_back.d.next.qp = self.applied.val().qp;
             self.fed_back.d.next.event = LawEvent::Bytes;
             self.fed_back.d.next.gap = self.applied.val().event == PacerEvent::Gap;
@@ -136,10 +165,6 @@ impl Logic for Meter {
                 || self.applied.val().event == PacerEvent::Cut
                 || self.applied.val().event == PacerEvent::Load
             {
-                self.readings.updated.next.mantissa = self.applied.val().mantissa;
-                self.readings.updated.next.shift = self.applied.val().shift;
-                self.mantissa.d.next = self.applied.val().mantissa;
-                self.shift.d.next = self.applied.val().shift;
                 self.sizing.d.next.wire_bytes = self.reading.val().last_wire_bytes;
                 if self.applied.val().event != PacerEvent::Rate {
                     self.readings.updated.next.counted = 0.into();
@@ -148,9 +173,9 @@ impl Logic for Meter {
         }
 
         self.unshifted.a.next = self.sizing.q.val().wire_bytes;
-        self.unshifted.b.next = self.mantissa.q.val();
+        self.unshifted.b.next = self.slower.q.val().get_bits::<16>(0);
         self.multiplied.d.next = self.sizing.q.val();
-        self.later_shift.d.next = self.shift.q.val();
+        self.later_shift.d.next = self.slower.q.val().get_bits::<5>(16);
         self.shifted.d.next = self.multiplied.q.val();
         if self.multiplied.q.val().valid {
             self.duration.d.next =

@@ -1,9 +1,10 @@
 //! The pacer: doorbells and reports in, grants out.
 //!
 //! ```text
+//! limits --> limiter -------v
 //! rates --> reciprocal --> intake --> ledger --> meter --> schedule --> alarms --+
 //! doorbells, reports -------^ ^         |                      |                 |
-//!                             |         +--> advisor, grants   v                 |
+//!                             |   advisor, rounds, grants      v                 |
 //!                             +------------------------- ready queues <----------+
 //! ```
 //!
@@ -14,12 +15,16 @@ mod alarms;
 mod caps;
 mod intake;
 mod ledger;
+mod limiter;
 mod meter;
 mod ready;
 mod reciprocal;
+mod rounds;
 mod schedule;
 
 pub(super) use advisor::Expiry;
+pub(super) use limiter::Limit;
+pub(super) use rounds::Round;
 pub use schedule::PacerCommit;
 
 use super::ports::{DoorbellPort, GrantPort, ReportPort};
@@ -38,7 +43,7 @@ choice! {
         Turn,
         /// The same, and a second turn follows.
         FirstTurn,
-        /// Its rate changed.
+        /// Its rate changed: DCQCN's, or its limit and window.
         Rate,
         /// Its rate was cut.
         Cut,
@@ -86,6 +91,9 @@ record! {
         response: bool,
         mantissa: Bits<16>,
         shift: Bits<5>,
+        /// The new rate is a [`Limit`], and `bytes` its window.
+        is_limit: bool,
+        lifts_dcqcn: bool,
     }
 
     struct Grant {
@@ -99,7 +107,8 @@ new_block! {
     /// Grants each QP's packets at its rate and within its window, in turns when the link is short.
     ///
     /// It applies one event in each cycle, and gives a grant in at most every second. A priority gets none while it is
-    /// `paused` or at its cap, and none does while grants, rates or feedback pile up.
+    /// `paused` or at its cap, and none does while grants, rates, rounds or feedback pile up. A `limit` never waits,
+    /// and commits after 13 cycles.
     pub(super) struct Pacer(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -112,6 +121,10 @@ new_block! {
         pub paused: Signal<In, Bits<8>>,
         pub handover: Signal<In, Handover>,
         pub law: Signal<In, LawCommit>,
+        pub encc_round_trip: Signal<In, Bits<14>>,
+        pub limit: Signal<In, Limit>,
+        pub round: Signal<Out, Round>,
+        pub round_taken: Signal<In, bool>,
         pub updates_pile_up: Signal<Out, bool>,
         pub feedback: Signal<Out, Feedback>,
         pub feedback_taken: Signal<In, bool>,
@@ -123,9 +136,11 @@ new_block! {
         pub grants: GrantPort,
         pub commit: Signal<Out, PacerCommit>,
         reciprocal: reciprocal::Reciprocal = reciprocal::Reciprocal::build(),
+        limiter: limiter::Limiter = limiter::Limiter::build(),
         intake: intake::Intake = intake::Intake::build(),
         ledger: ledger::Ledger = ledger::Ledger::build(qps),
         advisor: advisor::Advisor = advisor::Advisor::build(qps),
+        rounds: rounds::Rounds = rounds::Rounds::build(qps),
         meter: meter::Meter = meter::Meter::build(qps),
         schedule: schedule::Schedule = schedule::Schedule::build(qps),
         alarms: alarms::Alarms = alarms::Alarms::build(qps),
@@ -133,6 +148,7 @@ new_block! {
         caps: caps::Caps,
         grant_queue: Fifo<Grant>,
         feedback_queue: Fifo<Feedback>,
+        round_queue: Fifo<Round>,
         feedback_piles_up: DFF<bool>,
         allowed: DFF<Bits<8>>,
     }
@@ -157,14 +173,29 @@ impl Logic for Pacer {
             grant_queue,
             feedback_queue
         );
+        clock!(self, clock, limiter, rounds, round_queue);
         self.commit.next = self.schedule.commit.val();
         self.updates_pile_up.next = self.intake.updates_pile_up.val();
 
         self.reciprocal.reset.next = self.clear.val().active;
-        self.reciprocal.law.next = self.law.val();
+        self.reciprocal.new_rate.next.valid = self.law.val().update;
+        self.reciprocal.new_rate.next.qp = self.law.val().qp;
+        self.reciprocal.new_rate.next.rate = self.law.val().rate;
+        if self.law.val().event == LawEvent::Load {
+            self.reciprocal.new_rate.next.event = PacerEvent::Load;
+        } else if self.law.val().cut {
+            self.reciprocal.new_rate.next.event = PacerEvent::Cut;
+        } else {
+            self.reciprocal.new_rate.next.event = PacerEvent::Rate;
+        }
+
+        self.limiter.reset.next = self.clear.val().active;
+        self.limiter.round_trip.next = self.encc_round_trip.val();
+        self.limiter.limit.next = self.limit.val();
 
         self.intake.reset.next = self.clear.val().active;
         self.intake.sizing.next = self.sizing.val();
+        self.intake.limit.next = self.limiter.paced.val();
         self.intake.turn.next = self.ready.turn.val();
         self.intake.update.next = self.reciprocal.update.val();
         self.intake.hold.next = self.feedback_piles_up.q.val();
@@ -183,7 +214,14 @@ impl Logic for Pacer {
         self.advisor.outcome.next = self.ledger.outcome.val();
         self.expiry.next = self.advisor.expiry.val();
 
+        self.rounds.clear.next = self.clear.val();
+        self.rounds.load.next = self.load.val();
+        self.rounds.announced.next = self.ledger.upcoming.val();
+        self.rounds.applied.next = self.ledger.applied.val();
+        self.rounds.outcome.next = self.ledger.outcome.val();
+
         self.meter.clear.next = self.clear.val();
+        self.meter.load.next = self.load.val();
         self.meter.lossy.next = self.lossy.val();
         self.meter.packet_overhead.next = self.settings.val().packet_overhead;
         self.meter.rpg_byte_reset.next = self.rpg_byte_reset.val();
@@ -209,6 +247,7 @@ impl Logic for Pacer {
         self.ready.clear.next = self.clear.val();
         self.ready.returned.next = self.schedule.ticket.val();
         self.ready.woken.next = self.alarms.woken.val();
+        self.ready.claims.next = self.limiter.claims.val();
         self.ready.allowed.next = self.allowed.q.val();
 
         self.caps.clear.next = self.clear.val();
@@ -245,6 +284,13 @@ impl Logic for Pacer {
         self.feedback.next.valid = self.feedback_queue.valid.val() && !self.feedback_queue.head.val().gap;
         self.gap.next.valid = self.feedback_queue.valid.val() && self.feedback_queue.head.val().gap;
         self.gap.next.qp = self.feedback_queue.head.val().qp;
-        self.feedback_piles_up.d.next = self.feedback_queue.level.val() >= 8;
+
+        self.round_queue.reset.next = self.clear.val().active;
+        self.round_queue.push.next = self.rounds.round.val().valid;
+        self.round_queue.entry.next = self.rounds.round.val();
+        self.round_queue.pop.next = self.round_taken.val();
+        self.round.next = self.round_queue.head.val();
+        self.round.next.valid = self.round_queue.valid.val();
+        self.feedback_piles_up.d.next = self.feedback_queue.level.val() >= 8 || self.round_queue.level.val() >= 8;
     }
 }

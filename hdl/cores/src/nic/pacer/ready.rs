@@ -26,6 +26,9 @@ new_block! {
     ///
     /// The `allowed` priorities give a ticket each in turn, one in two cycles. A `turn` follows its ticket by three
     /// cycles if nothing is ahead. `woken` waits while there is a `returned` ticket.
+    ///
+    /// No turn comes in a cycle that a limit `claims`. It takes the next, in which a second turn would have come, so
+    /// only claims of two cycles in a row hold up the ticket behind it.
     pub(super) struct ReadyQueues(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -33,6 +36,8 @@ new_block! {
         pub woken: Signal<In, Ticket>,
         pub woken_taken: Signal<Out, bool>,
         pub allowed: Signal<In, Bits<8>>,
+        /// Bit k is for k cycles from now.
+        pub claims: Signal<In, Bits<4>>,
         /// The priorities that have a ticket.
         pub queued: Signal<Out, Bits<8>>,
         pub turn: Signal<Out, Turn>,
@@ -52,6 +57,8 @@ new_block! {
         next_tail: Signal<Local, Bits<14>>,
         move_tail: Signal<Local, bool>,
         left: Signal<Local, Bits<8>>,
+        pops: Signal<Local, bool>,
+        twice: Signal<Local, bool>,
     }
 }
 
@@ -111,15 +118,19 @@ impl Logic for ReadyQueues {
         // The cycle of a pop chooses nothing, so each choice sees the queues as they are.
         self.turns.requests.next = self.has_ticket.q.val() & self.allowed.val();
         self.turns.last.next = self.priority.q.val();
-        self.popping.d.next = !self.popping.q.val() && (self.has_ticket.q.val() & self.allowed.val()).any();
-        if !self.popping.q.val() && (self.has_ticket.q.val() & self.allowed.val()).any() {
+        self.pops.next = !self.popping.q.val()
+            && (self.has_ticket.q.val() & self.allowed.val()).any()
+            && !self.claims.val().get_bits::<2>(2).all();
+        self.popping.d.next = self.pops.val();
+        if self.pops.val() {
             self.priority.d.next = self.turns.pick.val();
         }
         self.popped.d.next = self.popping.q.val();
-        self.again.d.next = self.popped.q.val() && self.tickets.read_data.val().twice;
-        self.turn.next.valid = self.popped.q.val() || self.again.q.val();
+        self.twice.next = self.tickets.read_data.val().twice && !self.claims.val().get_bits::<2>(0).any();
+        self.again.d.next = self.popped.q.val() && (self.twice.val() || self.claims.val().get_bit(0));
+        self.turn.next.valid = (self.popped.q.val() && !self.claims.val().get_bit(0)) || self.again.q.val();
         self.turn.next.qp = self.tickets.read_data.val().qp;
-        self.turn.next.first_of_two = self.popped.q.val() && self.tickets.read_data.val().twice;
+        self.turn.next.first_of_two = self.popped.q.val() && self.twice.val();
 
         if self.clear.val().active {
             self.has_ticket.d.next = 0.into();

@@ -2,11 +2,17 @@
 
 use super::PacerEvent;
 use crate::common::{new_block, record};
-use crate::nic::reaction::{LawCommit, LawEvent};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 record! {
+    pub(super) struct NewRate {
+        valid: bool,
+        qp: Bits<16>,
+        event: PacerEvent,
+        rate: Bits<24>,
+    }
+
     /// A QP's new pace: a gap is bytes x `mantissa` x 2^(`shift` - 14).
     pub(super) struct Update {
         valid: bool,
@@ -18,11 +24,11 @@ record! {
 }
 
 new_block! {
-    /// Normalises a rate and looks its top ten bits up. `update` follows `law` by four cycles; it never stalls.
+    /// Normalises a rate and looks its top ten bits up. `update` follows `new_rate` by four cycles; it never stalls.
     pub(super) struct Reciprocal() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
-        pub law: Signal<In, LawCommit>,
+        pub new_rate: Signal<In, NewRate>,
         pub update: Signal<Out, Update>,
         mantissas: SyncROM<Bits<16>, 10> = (1025..=2048).map(|top: u64| bits((1 << 26) / top)).into(),
         measured: DFF<Update>,
@@ -41,24 +47,18 @@ impl Logic for Reciprocal {
         clock!(self, clock, mantissas);
         self.update.next = self.found.q.val();
 
-        self.measured.d.next.valid = self.law.val().update;
-        if self.law.val().update {
-            self.measured.d.next.qp = self.law.val().qp;
-            if self.law.val().event == LawEvent::Load {
-                self.measured.d.next.event = PacerEvent::Load;
-            } else if self.law.val().cut {
-                self.measured.d.next.event = PacerEvent::Cut;
-            } else {
-                self.measured.d.next.event = PacerEvent::Rate;
-            }
+        self.measured.d.next.valid = self.new_rate.val().valid;
+        if self.new_rate.val().valid {
+            self.measured.d.next.qp = self.new_rate.val().qp;
+            self.measured.d.next.event = self.new_rate.val().event;
             self.measured.d.next.shift = 19.into();
             for i in 5..24 {
-                if self.law.val().rate.get_bit(i) {
+                if self.new_rate.val().rate.get_bit(i) {
                     self.measured.d.next.shift = (23 - i).to_bits();
                 }
             }
-            self.rate.d.next = self.law.val().rate;
-            if (self.law.val().rate & 0xff_fff0) == 0 {
+            self.rate.d.next = self.new_rate.val().rate;
+            if (self.new_rate.val().rate & 0xff_fff0) == 0 {
                 self.rate.d.next = 16.into();
             }
         }

@@ -1,7 +1,7 @@
 //! The reaction point: each QP's rate. Its twin is `weir_model::nic::dcqcn`.
 //!
 //! ```text
-//! CNP, load, pacer's feedback, sweep --> guard --> state RAM --> timers --> rates --> state RAM, commit
+//! CNP, notice, load, feedback, sweep --> guard --> state RAM --> timers --> rates --> state RAM, commit
 //! ```
 
 mod guard;
@@ -9,6 +9,7 @@ mod periods;
 mod rates;
 mod timers;
 
+use super::encc::{EnccCommit, EnccEvent};
 use super::pacer::Feedback;
 use super::registers::DcqcnSettings;
 use super::sweep::Sweep;
@@ -31,6 +32,8 @@ choice! {
         Cnp,
         /// The transport reported a rewind or a timeout, and slow restart is on.
         Loss,
+        /// A bottleneck's notice came, which restarts the law.
+        Notice,
         /// The transport reset it.
         Restart,
         /// `qp_load` was written.
@@ -55,7 +58,7 @@ record! {
         event: LawEvent,
         /// The event gave way to another for its QP, and the fields below mean nothing.
         superseded: bool,
-        /// The QP is under DCQCN.
+        /// The QP is under DCQCN, and no notice excuses it.
         dcqcn: bool,
         /// There was a cut.
         cut: bool,
@@ -108,14 +111,17 @@ record! {
         raises_alpha: bool,
         /// The cut halves the rate and the target.
         slow_restart: bool,
+        excused: bool,
         rate_before: Bits<24>,
     }
 }
 
 new_block! {
-    /// Visits one QP in each cycle: for a CNP, else a load, else the pacer's feedback, else the next in turn.
+    /// Visits one QP in each cycle: for a CNP, else a bottleneck's notice, else a load, else the pacer's feedback, else
+    /// the next in turn.
     ///
-    /// A `commit` follows a `cnp` by 16 cycles. CNPs are never held up; feedback and the sweep wait during `hold`.
+    /// A `commit` follows a `cnp` by 16 cycles. CNPs are never held up, and a notice by one cycle at most; feedback
+    /// and the sweep wait during `hold`.
     pub(super) struct Reaction(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
@@ -125,6 +131,7 @@ new_block! {
         pub sizing: Signal<In, Sizing>,
         pub now: Signal<In, Bits<24>>,
         pub cnp: Signal<In, ForQp>,
+        pub encc: Signal<In, EnccCommit>,
         pub load: Signal<In, Load>,
         pub feedback: Signal<In, Feedback>,
         pub feedback_taken: Signal<Out, bool>,
@@ -136,14 +143,17 @@ new_block! {
         sweep: Sweep,
         guard: Guard,
         states: Ram<State, 16> = Ram::new(qps),
+        excuses: Ram<bool, 16> = Ram::new(qps),
         timers: Timers = Timers::build(),
         rates: Rates = Rates::build(),
+        notice: DFF<ForQp>,
         load_waits: DFF<bool>,
         chosen: DFF<Visit>,
         reading: DFF<Visit>,
         watching: DFF<bool>,
         watch: DFF<Watched>,
         committed: DFF<LawCommit>,
+        urgent: Signal<Local, bool>,
         free: Signal<Local, bool>,
         finished: Signal<Local, Visit>,
         stands: Signal<Local, bool>,
@@ -153,24 +163,33 @@ new_block! {
 impl Logic for Reaction {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, load_waits, chosen, reading, watching, watch, committed);
-        clock!(self, clock, sweep, guard, states, timers, rates);
+        dff_setup!(self, clock, notice, load_waits, chosen, reading, watching, watch, committed);
+        clock!(self, clock, sweep, guard, states, excuses, timers, rates);
         self.commit.next = self.committed.q.val();
         self.watched.next = self.watch.q.val();
         self.filling.next = self.timers.filling.val();
 
-        self.free.next = !self.cnp.val().valid && !self.load_waits.q.val() && !self.hold.val();
+        // CNPs take two beats, as notices do, so a notice that gives way to one is gone before the next.
+        self.notice.d.next.valid = self.encc.val().is_bottleneck || (self.notice.q.val().valid && self.cnp.val().valid);
+        if self.encc.val().is_bottleneck {
+            self.notice.d.next.qp = self.encc.val().qp;
+        }
+        self.urgent.next = self.cnp.val().valid || self.notice.q.val().valid;
+        self.free.next = !self.urgent.val() && !self.load_waits.q.val() && !self.hold.val();
         self.feedback_taken.next = self.free.val();
         self.sweep.reset.next = self.clear.val().active;
         self.sweep.last.next = self.sizing.val().last_in_use;
         self.sweep.index_bits.next = self.sizing.val().last_qp;
         self.sweep.step.next = self.free.val() && !self.feedback.val().valid;
-        self.load_waits.d.next = self.load.val().valid || (self.load_waits.q.val() && self.cnp.val().valid);
-        self.chosen.d.next.valid = self.cnp.val().valid || self.load_waits.q.val() || !self.hold.val();
+        self.load_waits.d.next = self.load.val().valid || (self.load_waits.q.val() && self.urgent.val());
+        self.chosen.d.next.valid = self.urgent.val() || self.load_waits.q.val() || !self.hold.val();
         self.chosen.d.next.superseded = false;
         if self.cnp.val().valid {
             self.chosen.d.next.qp = self.cnp.val().qp;
             self.chosen.d.next.event = LawEvent::Cnp;
+        } else if self.notice.q.val().valid {
+            self.chosen.d.next.qp = self.notice.q.val().qp;
+            self.chosen.d.next.event = LawEvent::Notice;
         } else if self.load_waits.q.val() {
             self.chosen.d.next.qp = self.load.val().qp;
             self.chosen.d.next.event = LawEvent::Load;
@@ -188,6 +207,13 @@ impl Logic for Reaction {
         self.states.read.next = self.guard.admitted.val().valid && !self.guard.admitted.val().superseded;
         self.states.read_address.next = self.guard.admitted.val().qp;
         self.reading.d.next = self.guard.admitted.val();
+        self.excuses.read.next = self.guard.admitted.val().valid;
+        self.excuses.read_address.next = self.guard.admitted.val().qp;
+        self.excuses.write.next = self.clear.val().active
+            || self.encc.val().encc
+            || (self.encc.val().valid && self.encc.val().event == EnccEvent::Load);
+        self.excuses.write_address.next = self.encc.val().qp;
+        self.excuses.write_data.next = self.encc.val().excused && !self.clear.val().active;
 
         self.timers.reset.next = self.reset.val();
         self.timers.settings.next = self.settings.val();
@@ -197,6 +223,7 @@ impl Logic for Reaction {
         self.timers.visiting.next = self.reading.q.val().valid && !self.reading.q.val().superseded;
         self.timers.event.next = self.reading.q.val().event;
         self.timers.stored.next = self.states.read_data.val();
+        self.timers.excused.next = self.excuses.read_data.val();
         self.rates.clear.next = self.clear.val().active;
         self.rates.settings.next = self.settings.val();
         self.rates.verdict.next = self.timers.verdict.val();
@@ -222,7 +249,7 @@ impl Logic for Reaction {
         self.committed.d.next.superseded = self.finished.val().superseded;
         self.committed.d.next.update = false;
         if self.stands.val() {
-            self.committed.d.next.dcqcn = self.rates.result.val().dcqcn;
+            self.committed.d.next.dcqcn = self.rates.result.val().dcqcn && !self.rates.done.val().excused;
             self.committed.d.next.cut = self.rates.done.val().action == Action::Cut;
             self.committed.d.next.slow_restart = self.rates.done.val().slow_restart;
             self.committed.d.next.update = self.rates.result.val().rate != self.rates.done.val().rate_before
@@ -235,7 +262,9 @@ impl Logic for Reaction {
 
         if self.clear.val().active {
             self.states.write_address.next = self.clear.val().address;
+            self.excuses.write_address.next = self.clear.val().address;
 
+            self.notice.d.next.valid = false;
             self.load_waits.d.next = false;
             self.chosen.d.next.valid = false;
             self.watch.d.next.rate = 0.into();

@@ -13,6 +13,7 @@ record! {
         valid: bool,
         event: LawEvent,
         now: Bits<24>,
+        excused: bool,
         /// A CNP for a QP under DCQCN, and a loss for one that is not yet restarting.
         cnp: bool,
         slow_restart: bool,
@@ -47,6 +48,8 @@ new_block! {
         pub visiting: Signal<In, bool>,
         pub event: Signal<In, LawEvent>,
         pub stored: Signal<In, State>,
+        /// With `stored`: CNPs and losses do not count.
+        pub excused: Signal<In, bool>,
         /// The state as it was read, one cycle after `stored`.
         pub seen: Signal<Out, State>,
         pub verdict: Signal<Out, Verdict>,
@@ -114,6 +117,7 @@ impl Logic for Timers {
         self.findings[0].d.next.valid = self.visiting.val();
         if self.visiting.val() {
             self.findings[0].d.next.event = self.event.val();
+            self.findings[0].d.next.excused = self.excused.val();
             self.states[0].d.next = self.stored.val();
         }
 
@@ -135,17 +139,22 @@ impl Logic for Timers {
             self.findings[1].d.next = self.findings[0].q.val();
             self.findings[1].d.next.now = self.now.val();
             self.findings[1].d.next.rate_before = self.states[0].q.val().rate;
-            self.findings[1].d.next.cnp =
-                self.findings[0].q.val().event == LawEvent::Cnp && self.states[0].q.val().dcqcn;
+            self.findings[1].d.next.cnp = self.findings[0].q.val().event == LawEvent::Cnp
+                && self.states[0].q.val().dcqcn
+                && !self.findings[0].q.val().excused;
             self.findings[1].d.next.slow_restart = self.findings[0].q.val().event == LawEvent::Loss
                 && self.states[0].q.val().dcqcn
+                && !self.findings[0].q.val().excused
                 && !self.states[0].q.val().restarting;
             self.states[1].d.next = self.states[0].q.val();
             if self.findings[0].q.val().event == LawEvent::Load {
                 self.states[1].d.next.dcqcn = self.load.val().dcqcn;
                 self.states[1].d.next.ceiling = self.load.val().rate;
             }
-            if self.findings[0].q.val().event == LawEvent::Load || self.findings[0].q.val().event == LawEvent::Restart {
+            if self.findings[0].q.val().event == LawEvent::Load
+                || self.findings[0].q.val().event == LawEvent::Restart
+                || self.findings[0].q.val().event == LawEvent::Notice
+            {
                 self.states[1].d.next.limited = false;
                 self.states[1].d.next.restarting = false;
                 self.states[1].d.next.alpha = 0.into();
@@ -209,6 +218,7 @@ impl Logic for Timers {
         self.decayed.b.next = self.decay_table.decay.val().kept;
         self.verdicts[0].d.next.valid = self.found.val().valid;
         if self.found.val().valid {
+            self.verdicts[0].d.next.excused = self.found.val().excused;
             self.verdicts[0].d.next.rate_before = self.found.val().rate_before;
             self.verdicts[0].d.next.raises_alpha = self.paper.val() && self.found.val().cnp;
             self.verdicts[0].d.next.slow_restart = self.found.val().slow_restart;

@@ -1,18 +1,20 @@
-//! What the pacer has to tell the reaction point and the notification point.
+//! What the pacer has to tell the reaction point, the notification point and ENCC's sender.
 
 use super::Cycle;
 use super::owed::Owed;
 use crate::Error;
-use weir_cores::nic::LawEvent;
+use weir_cores::nic::{EnccEvent, LawEvent};
 
 const REACTION: &str = "the reaction point";
 const NOTIFICATION: &str = "the notification point";
+const ENCC: &str = "ENCC's sender";
 
-/// In the core both kinds wait in one queue, so either may hold the other up.
+/// In the core visits and gaps wait in one queue, so either may hold the other up. Rounds have their own.
 #[derive(Default)]
 pub(super) struct Feedback {
     visits: Owed<(u16, LawEvent)>,
     gaps: Owed<u16>,
+    rounds: Owed<(u16, EnccEvent)>,
     last_taken: u64,
 }
 
@@ -23,6 +25,10 @@ impl Feedback {
 
     pub fn push_gap(&mut self, qp: u16) {
         self.gaps.push(qp);
+    }
+
+    pub fn push_round(&mut self, qp: u16, event: EnccEvent) {
+        self.rounds.push((qp, event));
     }
 
     /// The last cycle in which something was taken, for which the pacer may have waited.
@@ -42,6 +48,18 @@ impl Feedback {
         self.visits.excuse();
         let expected = self.gaps.take(cycle, NOTIFICATION, qp)?;
         cycle.judge.same("the QP of a gap", expected, qp)
+    }
+
+    pub fn take_round(&mut self, cycle: &mut Cycle, qp: u16, event: EnccEvent) -> Result<(), Error> {
+        self.last_taken = cycle.now;
+        let expected = self.rounds.take(cycle, ENCC, (qp, event))?;
+        cycle.judge.same("the end of a round, or a reset", expected, (qp, event))
+    }
+
+    /// Counts a cycle in which ENCC's sender was free.
+    #[inline]
+    pub fn rounds_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        self.rounds.wait(cycle, ENCC)
     }
 
     /// Counts a cycle in which the reaction point was free.

@@ -1,8 +1,8 @@
-//! Each QP's rate.
+//! Each QP's rate under DCQCN.
 
 use super::feedback::Feedback;
 use super::owed::Timed;
-use super::{Cycle, Of, PATIENCE, is_open};
+use super::{Cycle, Of, PATIENCE, ceiling, is_encc, is_open};
 use crate::Error;
 use crate::nic::NicSetup;
 use crate::nic::ports::LawCommit;
@@ -18,12 +18,16 @@ const LATENCY: u64 = 16;
 /// From the cycle in which a visit reads the time to its commit.
 const TIME_AGE: u64 = 11;
 
+/// From the commit of ENCC's sender to the first visit's that sees its excuse, and to that of a bottleneck's restart.
+const TO_EXCUSE: u64 = 14;
+const TO_RESTART: u64 = 17;
+
 /// Two visits of one QP meet if they are at most this many cycles apart.
 const MEETING: u64 = 13;
 
 /// What the pacer must be told.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::nic) struct Update {
+pub(super) struct Update {
     pub qp: u16,
     pub rate: PacedRate,
     pub cut: bool,
@@ -35,6 +39,7 @@ pub(in crate::nic) struct Update {
 #[derive(Clone, Default)]
 struct Qp {
     dcqcn: bool,
+    excused: bool,
     state: State,
     last_visit: Option<(u64, LawEvent)>,
     /// The count of free cycles at which a timer was first seen to be overdue.
@@ -46,6 +51,8 @@ pub(super) struct LawCheck {
     law: Dcqcn,
     qps: Vec<Qp>,
     cnps: Timed<u16>,
+    excuses: Timed<(u16, bool)>,
+    restarts: Timed<u16>,
     loads: VecDeque<QpSettings>,
     /// Events that gave way to a later visit, which has yet to show.
     yielded: Vec<(u64, u16, LawEvent)>,
@@ -60,6 +67,8 @@ impl LawCheck {
             law: Dcqcn::new(setup.dcqcn),
             qps: Vec::new(),
             cnps: Timed::default(),
+            excuses: Timed::default(),
+            restarts: Timed::default(),
             loads: VecDeque::new(),
             yielded: Vec::new(),
             free_cycles: 0,
@@ -78,7 +87,16 @@ impl LawCheck {
         self.cnps.push(now + LATENCY, qp);
     }
 
-    /// `pacer_is_busy` with new rates, for which all but CNPs and loads may have to wait.
+    pub fn excuse(&mut self, now: u64, qp: u16, excused: bool) {
+        self.excuses.push(now + TO_EXCUSE, (qp, excused));
+    }
+
+    /// A bottleneck's notice has committed.
+    pub fn bottleneck_came(&mut self, now: u64, qp: u16) {
+        self.restarts.push(now + TO_RESTART, qp);
+    }
+
+    /// `pacer_is_busy` with new rates, for which all but CNPs, notices and loads may have to wait.
     #[inline]
     pub fn check(
         &mut self,
@@ -89,11 +107,20 @@ impl LawCheck {
         if cycle.now.is_multiple_of(PATIENCE) {
             self.audit(cycle)?;
         }
+        if let Some((qp, excused)) = self.excuses.due(cycle.now) {
+            self.qps[usize::from(qp)].excused = excused;
+        }
         let cnp = self.cnps.due(cycle.now);
+        if cnp.is_some() {
+            self.restarts.put_off(cycle.now);
+        }
+        let restart = self.restarts.due(cycle.now);
         let event = if cycle.bench.get_bit(self.commit.valid) { Some(cycle.choice(self.commit.event)?) } else { None };
+        let qp_of = |wanted| (event == Some(wanted)).then(|| cycle.bench.get(self.commit.qp) as u16);
         if cnp.is_some() || event == Some(LawEvent::Cnp) {
-            let committed = (event == Some(LawEvent::Cnp)).then(|| cycle.bench.get(self.commit.qp) as u16);
-            cycle.judge.same("the QP of a CNP", cnp, committed)?;
+            cycle.judge.same("the QP of a CNP", cnp, qp_of(LawEvent::Cnp))?;
+        } else if restart.is_some() || event == Some(LawEvent::Notice) {
+            cycle.judge.same("the QP whose DCQCN a notice restarts", restart, qp_of(LawEvent::Notice))?;
         } else if !pacer_is_busy && event.is_none_or(|event| event == LawEvent::Timer) {
             self.free_cycles += 1;
             feedback.visits_wait(cycle)?;
@@ -135,11 +162,11 @@ impl LawCheck {
                 qp.load(cycle.setup, &load.unwrap_or_default());
                 ("load", false)
             }
-            LawEvent::Restart => {
+            LawEvent::Restart | LawEvent::Notice => {
                 qp.state = qp.state.restarted();
-                ("reset", false)
+                (if event == LawEvent::Notice { "notice" } else { "reset" }, false)
             }
-            LawEvent::Cnp if qp.dcqcn => {
+            LawEvent::Cnp if qp.hears() => {
                 cycle.counters.rp_cnp_handled += 1;
                 ("cnp", self.law.visit(&mut qp.state, now, Event::Cnp))
             }
@@ -147,7 +174,7 @@ impl LawCheck {
                 cycle.counters.rp_cnp_ignored += 1;
                 ("cnp", false)
             }
-            LawEvent::Loss if qp.dcqcn => {
+            LawEvent::Loss if qp.hears() => {
                 cycle.counters.roce_slow_restart += 1;
                 ("loss", self.law.visit(&mut qp.state, now, Event::Loss))
             }
@@ -164,7 +191,7 @@ impl LawCheck {
         cycle.judge.same(Of("target rate in 1/16 Mb/s", index), target_rate.0.into(), bench.get(commit.target_rate))?;
         cycle.judge.same(Of("alpha", index), alpha.into(), bench.get(commit.alpha))?;
         let flags = [commit.dcqcn, commit.cut, commit.update].map(|port| bench.get_bit(port));
-        cycle.judge.same(Of("whether it is under DCQCN, cut and updated", index), [qp.dcqcn, cut, update], flags)?;
+        cycle.judge.same(Of("whether it is under DCQCN, cut and updated", index), [qp.hears(), cut, update], flags)?;
         cycle.judge.same(
             Of("whether a slow restart begins", index),
             slow_restart,
@@ -203,8 +230,12 @@ impl LawCheck {
 
 impl Qp {
     fn load(&mut self, setup: &NicSetup, settings: &QpSettings) {
-        let uncontrolled = settings.qp_algorithm == Algorithm::None as u32 || settings.qp_rate == 0;
-        self.state = State::new(PacedRate::mbps(if uncontrolled { setup.port.line_rate } else { settings.qp_rate }));
-        self.dcqcn = is_open(settings) && settings.qp_algorithm == Algorithm::Dcqcn as u32;
+        self.state = State::new(ceiling(setup, settings));
+        self.dcqcn = is_open(settings) && settings.qp_algorithm == Algorithm::Dcqcn as u32 || is_encc(settings);
+    }
+
+    /// Whether CNPs and losses count.
+    fn hears(&self) -> bool {
+        self.dcqcn && !self.excused
     }
 }

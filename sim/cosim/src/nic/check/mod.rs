@@ -3,6 +3,8 @@
 //! Each part takes from its commit port only which event came when, and computes every value itself.
 
 mod clock;
+mod directory;
+mod encc;
 mod feedback;
 mod law;
 mod notification;
@@ -18,8 +20,10 @@ use super::NicSetup;
 use crate::error::Judge;
 use crate::{Error, Trace};
 use clock::Clock;
+use directory::DirectoryCheck;
+use encc::{EnccCheck, Noticed};
 use feedback::Feedback;
-use law::{LawCheck, Update};
+use law::LawCheck;
 use notification::NotificationCheck;
 use pacer::PacerCheck;
 use pauses::Pauses;
@@ -27,7 +31,7 @@ use receive::{ReceiveCheck, Received};
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
-use weir_model::nic::{Algorithm, Grant, NicCounters, QpSettings};
+use weir_model::nic::{Algorithm, Grant, NicCounters, PacedRate, QpSettings};
 use weir_model::units::Cycles;
 
 /// The most cycles that anything may wait for a block that has nothing else to do.
@@ -74,7 +78,17 @@ impl fmt::Display for Of {
 }
 
 fn is_open(qp: &QpSettings) -> bool {
-    (Algorithm::None as u32..=Algorithm::Dcqcn as u32).contains(&qp.qp_algorithm) && qp.qp_mtu > 0
+    (Algorithm::None as u32..=Algorithm::Encc as u32).contains(&qp.qp_algorithm) && qp.qp_mtu > 0
+}
+
+pub(super) fn is_encc(qp: &QpSettings) -> bool {
+    is_open(qp) && qp.qp_algorithm == Algorithm::Encc as u32
+}
+
+/// The rate that a QP starts at.
+fn ceiling(setup: &NicSetup, qp: &QpSettings) -> PacedRate {
+    let uncontrolled = qp.qp_algorithm == Algorithm::None as u32 || qp.qp_rate == 0;
+    PacedRate::mbps(if uncontrolled { setup.port.line_rate } else { qp.qp_rate })
 }
 
 pub(super) struct Checker {
@@ -87,6 +101,8 @@ pub(super) struct Checker {
     receive: ReceiveCheck,
     notification: NotificationCheck,
     law: LawCheck,
+    directory: DirectoryCheck,
+    encc: EnccCheck,
     pacer: PacerCheck,
     feedback: Feedback,
     transmit: TransmitCheck,
@@ -105,6 +121,8 @@ impl Checker {
             receive: ReceiveCheck::new(bench)?,
             notification: NotificationCheck::new(bench)?,
             law: LawCheck::new(bench, setup)?,
+            directory: DirectoryCheck::new(bench)?,
+            encc: EnccCheck::new(bench)?,
             pacer: PacerCheck::new(bench)?,
             feedback: Feedback::default(),
             transmit: TransmitCheck::new(bench)?,
@@ -114,7 +132,13 @@ impl Checker {
     pub fn set_capacity(&mut self, qps: usize) {
         self.notification.set_capacity(qps);
         self.law.set_capacity(qps);
+        self.directory.set_capacity(qps);
+        self.encc.set_capacity(qps);
         self.pacer.set_capacity(qps);
+    }
+
+    pub fn slowest_notice(&self) -> Option<Cycles> {
+        self.pacer.slowest_notice.map(Cycles)
     }
 
     /// Expects a load, and returns what the registers held before it.
@@ -122,6 +146,7 @@ impl Checker {
         if (qp.qp_load as usize) < self.pacer.capacity() {
             self.notification.will_load(qp);
             self.law.will_load(qp);
+            self.encc.will_load(qp);
         }
         std::mem::replace(&mut self.staged, qp)
     }
@@ -175,23 +200,50 @@ impl Checker {
     pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Decided, Error> {
         let Self { judge, counters, setup, clock, feedback, .. } = self;
         let cycle = &mut Cycle { now: judge.cycle.0, bench, clock, setup, judge, counters, trace };
+        self.directory.check(cycle)?;
         match self.receive.check(cycle)? {
             Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
             Some(Received::Mark(qp)) => self.notification.mark_came(cycle.now, qp),
+            Some(Received::Notice { peer, notice, last_beat }) => {
+                let qp = self.directory.find(cycle.now, peer);
+                self.encc.notice_came(cycle.now, Noticed { notice, qp, last_beat });
+            }
             None => {}
         }
         let pacer_is_busy = self.pacer.took_update(cycle.now);
-        if let Some(cnp) = self.notification.check(cycle, feedback, pacer_is_busy, self.transmit.unsent_cnps())? {
-            self.transmit.will_notify(cnp);
+        if let Some(notified) = self.notification.check(cycle, feedback, pacer_is_busy, self.transmit.unsent_cnps())? {
+            self.transmit.will_notify(notified);
         }
         let update = self.law.check(cycle, feedback, pacer_is_busy)?;
         if let Some(update) = update {
             self.pacer.will_update(update);
         }
-        let grant = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
+        let effects = self.encc.check(cycle, feedback, pacer_is_busy)?;
+        if let Some(load) = &effects.load {
+            self.directory.will_load(load);
+        }
+        if let Some((qp, excused)) = effects.excuse {
+            self.law.excuse(cycle.now, qp, excused);
+        }
+        if let Some(limit) = effects.limit {
+            self.pacer.will_limit(cycle.now, limit);
+            if limit.lifts_dcqcn {
+                self.law.bottleneck_came(cycle.now, limit.qp);
+            }
+        }
+        let decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
         self.transmit.check(cycle, &self.pauses, sent)?;
-        Ok((grant, update))
+        Ok(decided)
     }
 }
 
-type Decided = (Option<Grant>, Option<Update>);
+/// What the pacer gave in one cycle.
+#[derive(Default)]
+pub(super) struct Decided {
+    /// The grant that the transport took.
+    pub grant: Option<Grant>,
+    /// A QP, and the rate that it is now paced at.
+    pub rate: Option<(u16, PacedRate)>,
+    /// A loss has lowered that rate.
+    pub is_slow_restart: bool,
+}

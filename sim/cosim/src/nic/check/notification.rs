@@ -29,6 +29,14 @@ struct Qp {
     overdue_since: Option<u64>,
 }
 
+/// What a commit means for the wire.
+pub(super) enum Notified {
+    /// The core owes this CNP of a QP.
+    Owes(u16, Roce),
+    /// A QP is loaded, and this is its CNP from now on.
+    Loaded(u16, Roce),
+}
+
 pub(super) struct NotificationCheck {
     commit: NotificationCommit,
     qps: Vec<Qp>,
@@ -64,7 +72,7 @@ impl NotificationCheck {
         self.marks.push(now + LATENCY, qp);
     }
 
-    /// Returns the CNP that the core now owes the wire. While `pacer_is_busy`, a gap may wait behind other feedback.
+    /// While `pacer_is_busy`, a gap may wait behind other feedback.
     #[inline]
     pub fn check(
         &mut self,
@@ -72,7 +80,7 @@ impl NotificationCheck {
         feedback: &mut Feedback,
         pacer_is_busy: bool,
         unsent_cnps: usize,
-    ) -> Result<Option<Roce>, Error> {
+    ) -> Result<Option<Notified>, Error> {
         if unsent_cnps >= QUEUE {
             self.last_crowded = cycle.now;
         }
@@ -95,7 +103,7 @@ impl NotificationCheck {
         cycle: &mut Cycle,
         feedback: &mut Feedback,
         mark: Option<u16>,
-    ) -> Result<Option<Roce>, Error> {
+    ) -> Result<Option<Notified>, Error> {
         let bench = cycle.bench;
         let event: NotificationEvent = cycle.choice(self.commit.event)?;
         let marked = bench.get_bit(self.commit.valid) && event == NotificationEvent::Mark;
@@ -124,14 +132,15 @@ impl NotificationCheck {
         cycle.judge.same(Of("whether a CNP is sent", index), send, bench.get_bit(self.commit.sent))?;
         cycle.counters.np_ecn_marked_roce_packets += u32::from(marked);
         if !send {
-            return Ok(None);
+            let is_load = event == NotificationEvent::Load;
+            return Ok(is_load.then(|| Notified::Loaded(index, cnp(cycle.setup, &qp.settings))));
         }
         qp.overdue_since = None;
         cycle.counters.np_cnp_sent += 1;
         cycle.judge.same(Of("whether a gap drew the CNP", index), qp.for_gap, bench.get_bit(self.commit.for_gap))?;
         cycle.counters.roce_slow_restart_cnps += u32::from(qp.for_gap);
         cycle.note(format_args!("notify qp={index}{}", if qp.for_gap { " on=gap" } else { "" }));
-        Ok(Some(cnp(cycle.setup, &qp.settings)))
+        Ok(Some(Notified::Owes(index, cnp(cycle.setup, &qp.settings))))
     }
 
     /// A CNP that is owed must go within one sweep of free cycles.

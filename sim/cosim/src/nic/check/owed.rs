@@ -64,6 +64,13 @@ impl<T> Timed<T> {
         self.0.push_back((cycle, event));
     }
 
+    /// An event that is due in this cycle takes the next.
+    pub fn put_off(&mut self, now: u64) {
+        if let Some((cycle, _)) = self.0.front_mut().filter(|(cycle, _)| *cycle == now) {
+            *cycle += 1;
+        }
+    }
+
     /// The event that must commit in this cycle.
     #[inline]
     pub fn due(&mut self, now: u64) -> Option<T> {

@@ -9,7 +9,8 @@ use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::Fate;
 use weir_model::classify::{Kind, Summary, Verdict, classify};
-use weir_model::frame::{Ecn, Opcode, PRIORITIES, icrc_is_valid};
+use weir_model::frame::{Ecn, Notice, Opcode, PRIORITIES, icrc_is_valid};
+use weir_model::nic::directory::Peer;
 
 /// From a frame's last beat to its commit.
 const LATENCY: u64 = 6;
@@ -17,6 +18,7 @@ const LATENCY: u64 = 6;
 pub(super) enum Received {
     Cnp(u16),
     Mark(u16),
+    Notice { peer: Peer, notice: Notice, last_beat: u64 },
 }
 
 struct Expected {
@@ -50,6 +52,7 @@ impl ReceiveCheck {
         let summary = classify(frame, flagged, setup.port.max_frame as usize);
         let qp = summary.qpn.wrapping_sub(setup.port.qpn_base) & 0xff_ffff;
         let known = |fate| if qp < setup.port.qp_count { fate } else { Fate::UnknownQp };
+        let is_intact = || summary.ip_length == 60 && icrc_is_valid(frame);
         let fate = match (summary.verdict, summary.kind, Opcode(summary.opcode)) {
             (Verdict::Errored, ..) => Fate::Errored,
             (Verdict::Oversized, ..) => Fate::Oversized,
@@ -57,8 +60,10 @@ impl ReceiveCheck {
             (_, Kind::Pause, _) => Fate::Pause,
             (_, kind, _) if kind != Kind::Roce => Fate::NotRoce,
             _ if summary.destination != setup.port.ip_address => Fate::UnknownDestination,
-            (.., Opcode::CNP) if summary.ip_length == 60 && icrc_is_valid(frame) => known(Fate::Cnp),
+            (.., Opcode::CNP) if is_intact() => known(Fate::Cnp),
             (.., Opcode::CNP) => Fate::BadIcrc,
+            (.., Opcode::NOTICE) if summary.qpn == 0 && is_intact() => Fate::Notice,
+            (.., Opcode::NOTICE) if summary.qpn == 0 => Fate::BadIcrc,
             (.., opcode) if summary.ecn == Ecn::Congested as u8 && opcode != Opcode::ACKNOWLEDGE => known(Fate::Marked),
             _ => Fate::Passed,
         };
@@ -116,6 +121,10 @@ impl ReceiveCheck {
             Fate::UnknownQp => (&mut counters.rx_unknown_qp, "unknown-qp"),
             Fate::Cnp => return Ok(Some(Received::Cnp(qp as u16))),
             Fate::Marked => return Ok(Some(Received::Mark(qp as u16))),
+            Fate::Notice => {
+                let (peer, last_beat) = (Peer::new(summary.source, summary.psn), cycle.now - LATENCY);
+                return Ok(Some(Received::Notice { peer, notice: summary.notice, last_beat }));
+            }
             Fate::Pause => {
                 counters.rx_pause += 1;
                 for (priority, quanta) in summary.quanta.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! The frames that leave.
 
 use super::Cycle;
+use super::notification::Notified;
 use super::pauses::Pauses;
 use crate::Error;
 use crate::nic::ports::Handshake;
@@ -39,7 +40,8 @@ pub(super) struct TransmitCheck {
     lanes: [VecDeque<Vec<u8>>; PRIORITIES],
     /// A bit for each lane that holds a frame.
     waiting: u8,
-    cnps: VecDeque<Roce>,
+    /// Each CNP's QP and its possible frames: one that waits while its QP is loaded may go to either peer.
+    cnps: VecDeque<(u16, Vec<Roce>)>,
     spare_buffers: Vec<Vec<u8>>,
     start: Option<Start>,
     moving_cycles: u64,
@@ -84,8 +86,13 @@ impl TransmitCheck {
         !bench.get_bit(self.intake.tready) && self.waiting != 0
     }
 
-    pub fn will_notify(&mut self, cnp: Roce) {
-        self.cnps.push_back(cnp);
+    pub fn will_notify(&mut self, notified: Notified) {
+        match notified {
+            Notified::Owes(qp, cnp) => self.cnps.push_back((qp, vec![cnp])),
+            Notified::Loaded(qp, cnp) => {
+                self.cnps.iter_mut().filter(|(owed, _)| *owed == qp).for_each(|(_, frames)| frames.push(cnp));
+            }
+        }
     }
 
     pub fn will_send(&mut self, frame: &[u8], priority: u8, allowance: Option<u32>, flagged: bool) {
@@ -162,8 +169,14 @@ impl TransmitCheck {
         };
         let Some(priority) = self.lanes.iter().position(is_next) else {
             let mut buffer = [0; 128];
-            let expected = self.cnps.pop_front().map(|cnp| cnp.emit(&mut buffer));
-            let (cnp, bytes) = (&buffer[..expected.unwrap_or(0)], &frame[..frame.len().min(128)]);
+            let mut length = 0;
+            for cnp in self.cnps.pop_front().map(|(_, frames)| frames).unwrap_or_default() {
+                length = cnp.emit(&mut buffer);
+                if buffer[..length] == *frame {
+                    break;
+                }
+            }
+            let (cnp, bytes) = (&buffer[..length], &frame[..frame.len().min(128)]);
             let expected = format_args!("the next of a priority, or the CNP {cnp:02x?}");
             cycle.judge.holds(
                 cnp == frame,

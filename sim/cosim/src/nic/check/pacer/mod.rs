@@ -3,11 +3,12 @@
 mod advice;
 mod grants;
 
+use super::encc::Limit;
 use super::feedback::Feedback;
 use super::law::Update;
-use super::owed::Owed;
+use super::owed::{Owed, Timed};
 use super::pauses::Pauses;
-use super::{Cycle, Of, PATIENCE, is_open};
+use super::{Cycle, Decided, Of, PATIENCE, is_encc, is_open};
 use crate::Error;
 use crate::error::Judge;
 use crate::nic::NicSetup;
@@ -15,17 +16,24 @@ use crate::nic::ports::PacerCommit;
 use advice::Advice;
 use grants::{Caps, GrantPort};
 use weir_bench::Bench;
-use weir_cores::nic::{LawEvent, PacerEvent};
+use weir_cores::nic::{EnccEvent, LawEvent, PacerEvent};
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::dcqcn::ByteCounter;
+use weir_model::nic::encc::RoundCounter;
 use weir_model::nic::pacer::{Ledger, Schedule};
-use weir_model::nic::{Doorbell, Grant, Moment, Report, ReportKind};
+use weir_model::nic::{Doorbell, Moment, PacedRate, Report, ReportKind};
 
 /// From the cycle in which an event reads the time, and in which a grant shows on an idle port, to its commit.
 const TIME_AGE: u64 = 3;
 
 /// How many cycles after a commit a ticket may still be woken for the deadline that the commit replaced.
 const WAKE_RACE: u64 = 14;
+
+/// From the commit of ENCC's sender to that of its limit here.
+const LIMIT_LATENCY: u64 = 13;
+
+/// The most cycles from a notice's last beat to that commit, at which its rate and its window hold.
+const NOTICE_BOUND: u64 = 32;
 
 const BLOCK: &str = "the pacer";
 
@@ -52,7 +60,12 @@ struct Qp {
     priority: u8,
     ledger: Ledger,
     schedule: Schedule,
+    /// The rates of DCQCN and of ENCC, of which the lower holds.
+    rate: Option<PacedRate>,
+    limit: Option<PacedRate>,
     bytes: ByteCounter,
+    /// Only a QP under ENCC has one.
+    round: Option<RoundCounter>,
     advice: Advice,
     /// Its next packet has been due, so a later cut need not hold it back.
     cleared: bool,
@@ -69,15 +82,29 @@ impl Qp {
     fn may_send(&self) -> bool {
         self.open && self.ledger.may_send()
     }
+
+    fn lower_rate(&self) -> Option<PacedRate> {
+        self.rate.into_iter().chain(self.limit).min()
+    }
+
+    /// Must follow each change of either rate, and returns the one that holds.
+    fn settle(&mut self) -> PacedRate {
+        let rate = self.lower_rate().expect("a law has just given a rate");
+        self.schedule.set_rate(rate);
+        rate
+    }
 }
 
 pub(super) struct PacerCheck {
+    /// The most cycles that a notice has taken, from its last beat to its commit here.
+    pub slowest_notice: Option<u64>,
     commit: PacerCommit,
     port: GrantPort,
     caps: Caps,
     qps: Vec<Qp>,
     said: Owed<Said>,
     updates: Owed<Update>,
+    limits: Timed<Limit>,
     grants: [u64; PRIORITIES],
     deaf_cycles: u64,
     last_update: u64,
@@ -88,12 +115,14 @@ pub(super) struct PacerCheck {
 impl PacerCheck {
     pub fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self {
+            slowest_notice: None,
             commit: PacerCommit::new(bench, "commit_pacer")?,
             port: GrantPort::new(bench)?,
             caps: Caps::default(),
             qps: Vec::new(),
             said: Owed::default(),
             updates: Owed::default(),
+            limits: Timed::default(),
             grants: [0; PRIORITIES],
             deaf_cycles: 0,
             last_update: 0,
@@ -128,6 +157,10 @@ impl PacerCheck {
         self.updates.push(update);
     }
 
+    pub fn will_limit(&mut self, now: u64, limit: Limit) {
+        self.limits.push(now + LIMIT_LATENCY, limit);
+    }
+
     /// Whether it has just taken a new rate, so that more may have piled up.
     pub fn took_update(&self, now: u64) -> bool {
         now <= self.last_update + 4
@@ -138,7 +171,6 @@ impl PacerCheck {
         self.caps.change(setup, now, priority, allowance, false);
     }
 
-    /// Returns the grant that the transport took.
     #[inline]
     pub fn check(
         &mut self,
@@ -146,9 +178,12 @@ impl PacerCheck {
         pauses: &Pauses,
         feedback: &mut Feedback,
         intake_is_stalled: bool,
-    ) -> Result<Option<Grant>, Error> {
+    ) -> Result<Decided, Error> {
+        let (limit, mut decided) = (self.limits.due(cycle.now), Decided::default());
         if cycle.bench.get_bit(self.commit.valid) {
-            self.check_commit(cycle, pauses, feedback)?;
+            self.check_commit(cycle, pauses, feedback, limit, &mut decided)?;
+        } else if let Some(limit) = limit {
+            return Err(cycle.judge.mismatch(Of("ENCC's rate and window", limit.qp), "them in the pacer", "nothing"));
         } else {
             self.updates.wait(cycle, BLOCK)?;
             if cycle.now > feedback.last_taken() + PATIENCE / 4 {
@@ -161,10 +196,17 @@ impl PacerCheck {
         if cycle.now.is_multiple_of(u64::from(cycle.setup.port.qp_count / 8).max(8)) {
             self.audit(cycle, pauses, feedback.last_taken())?;
         }
-        self.port.check(cycle)
+        Ok(Decided { grant: self.port.check(cycle)?, ..decided })
     }
 
-    fn check_commit(&mut self, cycle: &mut Cycle, pauses: &Pauses, feedback: &mut Feedback) -> Result<(), Error> {
+    fn check_commit(
+        &mut self,
+        cycle: &mut Cycle,
+        pauses: &Pauses,
+        feedback: &mut Feedback,
+        limit: Option<Limit>,
+        decided: &mut Decided,
+    ) -> Result<(), Error> {
         let bench = cycle.bench;
         let event: PacerEvent = cycle.choice(self.commit.event)?;
         // The core ages its QPs while the size of its tables is still being read.
@@ -178,10 +220,13 @@ impl PacerCheck {
         }
         let could_send = self.qps.get(usize::from(index)).is_some_and(Qp::may_send);
         let mut granted = false;
-        match event {
-            PacerEvent::Turn | PacerEvent::FirstTurn => granted = self.turn(cycle, pauses, feedback, event)?,
-            PacerEvent::Rate | PacerEvent::Cut | PacerEvent::Load => self.update(cycle, index, event)?,
-            PacerEvent::Age => {
+        match (event, limit) {
+            (_, Some(limit)) => decided.rate = Some((index, self.limit(cycle, index, event, limit)?)),
+            (PacerEvent::Turn | PacerEvent::FirstTurn, _) => granted = self.turn(cycle, pauses, feedback, event)?,
+            (PacerEvent::Rate | PacerEvent::Cut | PacerEvent::Load, _) => {
+                *decided = self.update(cycle, index, event)?
+            }
+            (PacerEvent::Age, _) => {
                 cycle.qp(self.commit.qp, self.qps.len())?;
                 self.qps[usize::from(index)].schedule.age(&cycle.setup.pacer, now);
             }
@@ -229,6 +274,9 @@ impl PacerCheck {
         if qp.bytes.count(&setup.dcqcn, grant.allowance) {
             feedback.push_visit(index, LawEvent::Bytes);
         }
+        if qp.round.as_mut().is_some_and(|round| round.count(qp.ledger.window, grant.allowance)) {
+            feedback.push_round(index, EnccEvent::Round);
+        }
         self.caps.change(setup, cycle.now, priority, grant.allowance, true);
         self.grants[usize::from(priority)] += 1;
         grant.timeout = qp.advice.grant(cycle, grant, qp.ledger.in_flight);
@@ -241,7 +289,26 @@ impl PacerCheck {
         Ok(true)
     }
 
-    fn update(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent) -> Result<(), Error> {
+    /// Returns the rate that holds.
+    fn limit(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent, limit: Limit) -> Result<PacedRate, Error> {
+        let subject = Of("ENCC's rate and window", limit.qp);
+        cycle.judge.same(subject, (limit.qp, PacerEvent::Rate), (index, event))?;
+        if let Some(took) = limit.noticed_at.map(|then| cycle.now - then) {
+            let expected = format_args!("them within {NOTICE_BOUND} cycles of the notice");
+            cycle.judge.holds(took <= NOTICE_BOUND, subject, expected, took)?;
+            self.slowest_notice = self.slowest_notice.max(Some(took));
+        }
+        self.last_excuse = cycle.now;
+        if !self.updates.is_empty() {
+            self.last_update = cycle.now;
+        }
+        let qp = &mut self.qps[usize::from(index)];
+        (qp.limit, qp.ledger.window) = (Some(limit.rate), limit.window);
+        qp.rate = qp.rate.filter(|_| !limit.lifts_dcqcn);
+        Ok(qp.settle())
+    }
+
+    fn update(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent) -> Result<Decided, Error> {
         let update = self.updates.take(cycle, BLOCK, (index, event))?;
         let expected = match update {
             Update { load: Some(_), .. } => PacerEvent::Load,
@@ -251,7 +318,7 @@ impl PacerCheck {
         cycle.judge.same("a new rate", (update.qp, expected), (index, event))?;
         (self.last_update, self.last_excuse) = (cycle.now, cycle.now);
         let qp = &mut self.qps[usize::from(index)];
-        qp.schedule.set_rate(update.rate);
+        let before = qp.lower_rate();
         if event != PacerEvent::Rate {
             qp.bytes = ByteCounter::default();
         }
@@ -259,9 +326,20 @@ impl PacerCheck {
             qp.advice = Advice::default();
             qp.schedule.forget();
             (qp.open, qp.priority) = (is_open(&load), load.qp_priority as u8);
-            (qp.ledger.mtu, qp.ledger.window) = (load.qp_mtu, load.qp_window);
+            (qp.ledger.mtu, qp.round) = (load.qp_mtu, is_encc(&load).then(RoundCounter::default));
+            if is_encc(&load) {
+                cycle.judge.holds(qp.limit.is_some(), Of("a load", index), "ENCC's rate before it", "none")?;
+            } else {
+                (qp.limit, qp.ledger.window) = (None, load.qp_window);
+            }
         }
-        Ok(())
+        qp.rate = Some(update.rate);
+        let rate = qp.settle();
+        Ok(Decided {
+            grant: None,
+            rate: Some((index, rate)),
+            is_slow_restart: update.is_slow_restart && Some(rate) < before,
+        })
     }
 
     fn listen(
@@ -352,6 +430,10 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
             qp.schedule.forget();
             qp.bytes = ByteCounter::default();
             feedback.push_visit(report.qp, LawEvent::Restart);
+            if let Some(round) = &mut qp.round {
+                *round = RoundCounter::default();
+                feedback.push_round(report.qp, EnccEvent::Restart);
+            }
             PacerEvent::Reset
         }
         ReportKind::Unused => {
