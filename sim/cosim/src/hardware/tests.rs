@@ -67,6 +67,20 @@ fn no_cycle_is_spent_waiting_for_a_late_first_flow() {
 
 #[test]
 #[ignore = "needs Verilator"]
+fn an_incast_under_encc_takes_as_long_on_hardware_nics_as_in_the_model() {
+    let [model, hardware] = [&[][..], &[0, 1, 2, 3]].map(|nics| {
+        let mut setup = star(&[(1, 0, 500_000), (2, 0, 500_000), (3, 0, 500_000)], nics);
+        setup.flows.iter_mut().for_each(|flow| flow.control = Control::Encc);
+        setup.encc_round_trip = Some(Time::us(3));
+        let (outcome, _) = complete(setup, Backend::Verilator);
+        assert!(outcome.counters.notices_sent > 20, "{:?}", outcome.counters);
+        outcome.flows.iter().map(|flow| flow.finish.unwrap().0 as f64).sum::<f64>()
+    });
+    assert!((hardware / model - 1.0).abs() < 0.03, "{hardware} and {model}");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
 fn a_paused_priority_holds_up_no_ack() {
     // Host 1 is paused for long stretches behind a slow crowd at host 0, and meanwhile acknowledges each packet of host 2.
     let mut flows = vec![(2, 1, 40_000), (3, 0, 2_000_000)];
@@ -113,7 +127,8 @@ fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
             let size = random.random_range(0..40_000) >> random.random_range(0..8);
             let mut flow = Flow::new(NodeId(from), NodeId((from + step) % 4), Bytes(size));
             (flow.start, flow.priority) = (Time::ns(random.random_range(0..5000)), random.random_range(2..5));
-            flow.control = [Control::None, Control::Dcqcn, Control::Fixed(Rate::gbps(7))][random.random_range(0..3)];
+            flow.control = [Control::None, Control::Dcqcn, Control::Encc, Control::Fixed(Rate::gbps(7))]
+                [random.random_range(0..4)];
             flow.window = Bytes(random.random_range(0..2) * random.random_range(1..20_000));
             flow.qp = Some(setup.flows.len() as u32);
             let (poster, peer) = (flow.from, flow.to);
