@@ -19,7 +19,9 @@ module weir_control_registers (
     output wire [28:0] values_pool_size,
     output wire [15:0] values_pause_refresh,
     output wire [31:0] values_mac_low,
-    output wire [15:0] values_mac_high
+    output wire [15:0] values_mac_high,
+    output wire [7:0] values_notice_priorities,
+    output wire [10:0] values_encc_step
 );
 
     reg  [25:0] stored_clock_period = 26'd0;
@@ -32,6 +34,8 @@ module weir_control_registers (
     reg  [15:0] stored_pause_refresh = 16'd0;
     reg  [31:0] stored_mac_low = 32'd0;
     reg  [15:0] stored_mac_high = 16'd0;
+    reg  [7:0] stored_notice_priorities = 8'd0;
+    reg  [10:0] stored_encc_step = 11'd0;
     reg  [25:0] picked_clock_period = 26'd0;
     reg  [13:0] picked_max_frame = 14'd0;
     reg  [16:0] picked_lid_count = 17'd0;
@@ -42,6 +46,8 @@ module weir_control_registers (
     reg  [15:0] picked_pause_refresh = 16'd0;
     reg  [31:0] picked_mac_low = 32'd0;
     reg  [15:0] picked_mac_high = 16'd0;
+    reg  [7:0] picked_notice_priorities = 8'd0;
+    reg  [10:0] picked_encc_step = 11'd0;
 
     assign values_clock_period = stored_clock_period;
     assign values_max_frame = stored_max_frame;
@@ -53,6 +59,8 @@ module weir_control_registers (
     assign values_pause_refresh = stored_pause_refresh;
     assign values_mac_low = stored_mac_low;
     assign values_mac_high = stored_mac_high;
+    assign values_notice_priorities = stored_notice_priorities;
+    assign values_encc_step = stored_encc_step;
 
     always @* begin
         read_data = {6'd0, picked_clock_period};
@@ -65,6 +73,8 @@ module weir_control_registers (
         read_data = read_data | {16'd0, picked_pause_refresh};
         read_data = read_data | picked_mac_low;
         read_data = read_data | {16'd0, picked_mac_high};
+        read_data = read_data | {24'd0, picked_notice_priorities};
+        read_data = read_data | {21'd0, picked_encc_step};
     end
 
     always @(posedge clock) begin
@@ -138,6 +148,20 @@ module weir_control_registers (
     end
 
     always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'h128) stored_notice_priorities <= access_data[7:0];
+        end
+        if (reset) stored_notice_priorities <= 8'd0;
+    end
+
+    always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'h12c) stored_encc_step <= access_data[10:0];
+        end
+        if (reset) stored_encc_step <= 11'd10;
+    end
+
+    always @(posedge clock) begin
         picked_clock_period <= 26'd0;
         if (access_read && (access_address == 20'h100)) picked_clock_period <= stored_clock_period;
     end
@@ -185,6 +209,16 @@ module weir_control_registers (
     always @(posedge clock) begin
         picked_mac_high <= 16'd0;
         if (access_read && (access_address == 20'h124)) picked_mac_high <= stored_mac_high;
+    end
+
+    always @(posedge clock) begin
+        picked_notice_priorities <= 8'd0;
+        if (access_read && (access_address == 20'h128)) picked_notice_priorities <= stored_notice_priorities;
+    end
+
+    always @(posedge clock) begin
+        picked_encc_step <= 11'd0;
+        if (access_read && (access_address == 20'h12c)) picked_encc_step <= stored_encc_step;
     end
 
 endmodule

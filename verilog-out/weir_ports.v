@@ -22,8 +22,11 @@ module weir_ports (
     output wire [3:0] commit_rx_fate,
     output wire [4:0] commit_rx_port,
     output wire [2:0] commit_rx_class,
+    output wire commit_notice_begun,
+    output wire commit_notice_dropped,
     output wire commit_tx_valid,
     output wire commit_tx_pause,
+    output wire commit_tx_notice,
     output wire [4:0] commit_tx_input,
     output wire [2:0] commit_tx_class,
     input  wire access_read,
@@ -41,6 +44,8 @@ module weir_ports (
     input  wire [15:0] settings_pause_refresh,
     input  wire [31:0] settings_mac_low,
     input  wire [15:0] settings_mac_high,
+    input  wire [7:0] settings_notice_priorities,
+    input  wire [10:0] settings_encc_step,
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
@@ -120,7 +125,58 @@ module weir_ports (
     input  wire [7:0] shorts_0,
     input  wire [7:0] shorts_1,
     input  wire [7:0] shorts_2,
-    input  wire [7:0] shorts_3
+    input  wire [7:0] shorts_3,
+    input  wire slot_clear_active,
+    input  wire [15:0] slot_clear_address,
+    input  wire steps_off,
+    input  wire steps_ends,
+    input  wire [13:0] steps_now,
+    input  wire [2:0] steps_turn,
+    output wire find_valid,
+    output wire [4:0] find_port,
+    output wire [2:0] find_class,
+    output wire [14:0] find_bytes,
+    output wire [1:0] find_beats,
+    input  wire finds_0_valid,
+    input  wire [4:0] finds_0_port,
+    input  wire [2:0] finds_0_class,
+    input  wire [14:0] finds_0_bytes,
+    input  wire [1:0] finds_0_beats,
+    input  wire finds_1_valid,
+    input  wire [4:0] finds_1_port,
+    input  wire [2:0] finds_1_class,
+    input  wire [14:0] finds_1_bytes,
+    input  wire [1:0] finds_1_beats,
+    input  wire finds_2_valid,
+    input  wire [4:0] finds_2_port,
+    input  wire [2:0] finds_2_class,
+    input  wire [14:0] finds_2_bytes,
+    input  wire [1:0] finds_2_beats,
+    input  wire finds_3_valid,
+    input  wire [4:0] finds_3_port,
+    input  wire [2:0] finds_3_class,
+    input  wire [14:0] finds_3_bytes,
+    input  wire [1:0] finds_3_beats,
+    output wire [9:0] reading_elapsed,
+    output wire [23:0] reading_share,
+    input  wire [9:0] readings_0_elapsed,
+    input  wire [23:0] readings_0_share,
+    input  wire [9:0] readings_1_elapsed,
+    input  wire [23:0] readings_1_share,
+    input  wire [9:0] readings_2_elapsed,
+    input  wire [23:0] readings_2_share,
+    input  wire [9:0] readings_3_elapsed,
+    input  wire [23:0] readings_3_share,
+    output wire [15:0] loads_0,
+    output wire [15:0] loads_1,
+    input  wire [15:0] all_loads_0,
+    input  wire [15:0] all_loads_1,
+    input  wire [15:0] all_loads_2,
+    input  wire [15:0] all_loads_3,
+    input  wire [15:0] all_loads_4,
+    input  wire [15:0] all_loads_5,
+    input  wire [15:0] all_loads_6,
+    input  wire [15:0] all_loads_7
 );
 
     localparam [3:0] FATE_BUFFER_FULL = 4'd7;
@@ -181,6 +237,7 @@ module weir_ports (
     wire [14:0] lookup_job_length;
     wire [7:0] lookup_job_final_beat;
     wire [8:0] lookup_job_end;
+    wire [15:0] lookup_flow_hash;
     wire admission_decided_valid;
     wire [3:0] admission_decided_fate;
     wire [4:0] admission_decided_port;
@@ -194,10 +251,10 @@ module weir_ports (
     wire [7:0] admission_pausing;
     wire [7:0] timers_paused;
     wire timers_quantum;
-    wire pauser_notice_valid;
-    wire [7:0] pauser_notice_named;
-    wire [7:0] pauser_notice_paused;
-    wire scheduler_notice_taken;
+    wire pauser_pfc_valid;
+    wire [7:0] pauser_pfc_named;
+    wire [7:0] pauser_pfc_paused;
+    wire scheduler_pfc_taken;
     wire scheduler_read_valid;
     wire [4:0] scheduler_read_port;
     wire [18:0] scheduler_read_address;
@@ -206,16 +263,18 @@ module weir_ports (
     wire scheduler_slot_last;
     wire [4:0] scheduler_slot_input;
     wire [2:0] scheduler_slot_class;
-    wire scheduler_slot_notice_valid;
-    wire [7:0] scheduler_slot_notice_named;
-    wire [7:0] scheduler_slot_notice_paused;
+    wire scheduler_slot_pfc_valid;
+    wire [7:0] scheduler_slot_pfc_named;
+    wire [7:0] scheduler_slot_pfc_paused;
+    wire scheduler_slot_notice;
     wire scheduler_turn_fresh;
     wire scheduler_turn_valid;
     wire [4:0] scheduler_turn_input;
     wire [2:0] scheduler_turn_class;
-    wire scheduler_turn_notice_valid;
-    wire [7:0] scheduler_turn_notice_named;
-    wire [7:0] scheduler_turn_notice_paused;
+    wire scheduler_turn_pfc_valid;
+    wire [7:0] scheduler_turn_pfc_named;
+    wire [7:0] scheduler_turn_pfc_paused;
+    wire scheduler_turn_notice;
     wire [7:0] scheduler_turn_beat;
     wire scheduler_turn_first;
     wire scheduler_turn_two_beats;
@@ -223,6 +282,8 @@ module weir_ports (
     wire scheduler_turn_length_known;
     wire ecn_marks;
     wire [7:0] ecn_short;
+    wire [31:0] ecn_lengths_0;
+    wire [31:0] ecn_lengths_1;
     wire transmitter_room;
     wire transmitter_draws;
     wire transmitter_departure_valid;
@@ -230,11 +291,49 @@ module weir_ports (
     wire [2:0] transmitter_departure_class;
     wire [14:0] transmitter_departure_bytes;
     wire [1:0] transmitter_departure_beats;
+    wire [14:0] transmitter_started;
     wire transmitter_marked;
     wire transmitter_tx_tvalid;
     wire [511:0] transmitter_tx_tdata;
     wire [63:0] transmitter_tx_tkeep;
     wire transmitter_tx_tlast;
+    wire [9:0] gauge_reading_elapsed;
+    wire [23:0] gauge_reading_share;
+    wire [15:0] gauge_loads_0;
+    wire [15:0] gauge_loads_1;
+    wire watcher_find_valid;
+    wire [4:0] watcher_find_port;
+    wire [2:0] watcher_find_class;
+    wire [14:0] watcher_find_bytes;
+    wire [1:0] watcher_find_beats;
+    wire watcher_due_valid;
+    wire [15:0] watcher_due_load;
+    wire [23:0] watcher_due_share;
+    wire [47:0] headers_origin_link_dest_mac;
+    wire [47:0] headers_origin_link_source_mac;
+    wire headers_origin_link_tagged;
+    wire [15:0] headers_origin_link_tag;
+    wire [31:0] headers_origin_source;
+    wire [31:0] headers_origin_destination;
+    wire [23:0] headers_origin_qpn;
+    wire builder_begun;
+    wire builder_dropped;
+    wire builder_built;
+    wire [47:0] builder_notice_link_dest_mac;
+    wire [47:0] builder_notice_link_source_mac;
+    wire builder_notice_link_tagged;
+    wire [15:0] builder_notice_link_tag;
+    wire [2:0] builder_notice_priority;
+    wire [15:0] builder_notice_sum;
+    wire [63:0] builder_notice_addresses;
+    wire [71:0] builder_notice_body;
+    wire [31:0] builder_notice_icrc;
+    wire outbox_room;
+    wire outbox_waiting;
+    wire [511:0] outbox_word_data;
+    wire [7:0] outbox_word_final_beat;
+    wire [14:0] outbox_word_length;
+    wire outbox_word_tagged;
     wire [31:0] registers_read_data;
     wire [16:0] registers_values_line_rate;
     wire [7:0] registers_values_pfc_enable;
@@ -246,6 +345,9 @@ module weir_ports (
     wire [29:0] registers_values_ecn_kmax;
     wire [16:0] registers_values_ecn_pmax;
     wire [31:0] registers_values_ecn_seed;
+    wire [23:0] registers_values_encc_rate;
+    wire [23:0] registers_values_encc_byte_load;
+    wire [11:0] registers_values_encc_crowd;
     wire [31:0] status_read_data;
     wire [31:0] counters_read_data;
 
@@ -257,8 +359,11 @@ module weir_ports (
     assign commit_rx_fate = admission_decided_fate;
     assign commit_rx_port = admission_decided_port;
     assign commit_rx_class = admission_decided_class;
+    assign commit_notice_begun = builder_begun;
+    assign commit_notice_dropped = builder_dropped;
     assign commit_tx_valid = scheduler_turn_fresh;
-    assign commit_tx_pause = scheduler_turn_notice_valid;
+    assign commit_tx_pause = scheduler_turn_pfc_valid;
+    assign commit_tx_notice = scheduler_turn_notice;
     assign commit_tx_input = scheduler_turn_input;
     assign commit_tx_class = scheduler_turn_class;
     assign read_data = registers_read_data | status_read_data | counters_read_data;
@@ -285,6 +390,15 @@ module weir_ports (
     assign departure_bytes = transmitter_departure_bytes;
     assign departure_beats = transmitter_departure_beats;
     assign short_ = ecn_short;
+    assign find_valid = watcher_find_valid;
+    assign find_port = watcher_find_port;
+    assign find_class = watcher_find_class;
+    assign find_bytes = watcher_find_bytes;
+    assign find_beats = watcher_find_beats;
+    assign reading_elapsed = gauge_reading_elapsed;
+    assign reading_share = gauge_reading_share;
+    assign loads_0 = gauge_loads_0;
+    assign loads_1 = gauge_loads_1;
 
     weir_parser u_parser (
         .clock(clock),
@@ -372,6 +486,8 @@ module weir_ports (
         .settings_pause_refresh(settings_pause_refresh),
         .settings_mac_low(settings_mac_low),
         .settings_mac_high(settings_mac_high),
+        .settings_notice_priorities(settings_notice_priorities),
+        .settings_encc_step(settings_encc_step),
         .priorities_0(priorities_0),
         .priorities_1(priorities_1),
         .priorities_2(priorities_2),
@@ -405,7 +521,8 @@ module weir_ports (
         .job_tagged(lookup_job_tagged),
         .job_length(lookup_job_length),
         .job_final_beat(lookup_job_final_beat),
-        .job_end(lookup_job_end)
+        .job_end(lookup_job_end),
+        .flow_hash(lookup_flow_hash)
     );
 
     weir_ports_admission u_admission (
@@ -422,6 +539,9 @@ module weir_ports (
         .settings_ecn_kmax(registers_values_ecn_kmax),
         .settings_ecn_pmax(registers_values_ecn_pmax),
         .settings_ecn_seed(registers_values_ecn_seed),
+        .settings_encc_rate(registers_values_encc_rate),
+        .settings_encc_byte_load(registers_values_encc_byte_load),
+        .settings_encc_crowd(registers_values_encc_crowd),
         .priorities_0(priorities_0),
         .priorities_1(priorities_1),
         .priorities_2(priorities_2),
@@ -490,10 +610,10 @@ module weir_ports (
         .refresh(settings_pause_refresh),
         .quantum(timers_quantum),
         .pausing(admission_pausing),
-        .notice_valid(pauser_notice_valid),
-        .notice_named(pauser_notice_named),
-        .notice_paused(pauser_notice_paused),
-        .taken(scheduler_notice_taken)
+        .pfc_valid(pauser_pfc_valid),
+        .pfc_named(pauser_pfc_named),
+        .pfc_paused(pauser_pfc_paused),
+        .taken(scheduler_pfc_taken)
     );
 
     weir_ports_scheduler u_scheduler (
@@ -526,10 +646,11 @@ module weir_ports (
         .arrivals_3_class(arrivals_3_class),
         .arrivals_3_bytes(arrivals_3_bytes),
         .arrivals_3_beats(arrivals_3_beats),
-        .notice_valid(pauser_notice_valid),
-        .notice_named(pauser_notice_named),
-        .notice_paused(pauser_notice_paused),
-        .notice_taken(scheduler_notice_taken),
+        .pfc_valid(pauser_pfc_valid),
+        .pfc_named(pauser_pfc_named),
+        .pfc_paused(pauser_pfc_paused),
+        .pfc_taken(scheduler_pfc_taken),
+        .notice_waiting(outbox_waiting),
         .room(transmitter_room),
         .final_beat(read_word_final_beat),
         .read_valid(scheduler_read_valid),
@@ -540,16 +661,18 @@ module weir_ports (
         .slot_last(scheduler_slot_last),
         .slot_input(scheduler_slot_input),
         .slot_class(scheduler_slot_class),
-        .slot_notice_valid(scheduler_slot_notice_valid),
-        .slot_notice_named(scheduler_slot_notice_named),
-        .slot_notice_paused(scheduler_slot_notice_paused),
+        .slot_pfc_valid(scheduler_slot_pfc_valid),
+        .slot_pfc_named(scheduler_slot_pfc_named),
+        .slot_pfc_paused(scheduler_slot_pfc_paused),
+        .slot_notice(scheduler_slot_notice),
         .turn_fresh(scheduler_turn_fresh),
         .turn_valid(scheduler_turn_valid),
         .turn_input(scheduler_turn_input),
         .turn_class(scheduler_turn_class),
-        .turn_notice_valid(scheduler_turn_notice_valid),
-        .turn_notice_named(scheduler_turn_notice_named),
-        .turn_notice_paused(scheduler_turn_notice_paused),
+        .turn_pfc_valid(scheduler_turn_pfc_valid),
+        .turn_pfc_named(scheduler_turn_pfc_named),
+        .turn_pfc_paused(scheduler_turn_pfc_paused),
+        .turn_notice(scheduler_turn_notice),
         .turn_beat(scheduler_turn_beat),
         .turn_first(scheduler_turn_first),
         .turn_two_beats(scheduler_turn_two_beats),
@@ -571,6 +694,9 @@ module weir_ports (
         .settings_ecn_kmax(registers_values_ecn_kmax),
         .settings_ecn_pmax(registers_values_ecn_pmax),
         .settings_ecn_seed(registers_values_ecn_seed),
+        .settings_encc_rate(registers_values_encc_rate),
+        .settings_encc_byte_load(registers_values_encc_byte_load),
+        .settings_encc_crowd(registers_values_encc_crowd),
         .arrivals_0_valid(arrivals_0_valid),
         .arrivals_0_port(arrivals_0_port),
         .arrivals_0_class(arrivals_0_class),
@@ -598,7 +724,9 @@ module weir_ports (
         .departure_bytes(transmitter_departure_bytes),
         .departure_beats(transmitter_departure_beats),
         .marks(ecn_marks),
-        .short_(ecn_short)
+        .short_(ecn_short),
+        .lengths_0(ecn_lengths_0),
+        .lengths_1(ecn_lengths_1)
     );
 
     weir_ports_transmitter u_transmitter (
@@ -614,25 +742,33 @@ module weir_ports (
         .settings_pause_refresh(settings_pause_refresh),
         .settings_mac_low(settings_mac_low),
         .settings_mac_high(settings_mac_high),
+        .settings_notice_priorities(settings_notice_priorities),
+        .settings_encc_step(settings_encc_step),
         .room(transmitter_room),
         .slot_valid(scheduler_slot_valid),
         .slot_first(scheduler_slot_first),
         .slot_last(scheduler_slot_last),
         .slot_input(scheduler_slot_input),
         .slot_class(scheduler_slot_class),
-        .slot_notice_valid(scheduler_slot_notice_valid),
-        .slot_notice_named(scheduler_slot_notice_named),
-        .slot_notice_paused(scheduler_slot_notice_paused),
+        .slot_pfc_valid(scheduler_slot_pfc_valid),
+        .slot_pfc_named(scheduler_slot_pfc_named),
+        .slot_pfc_paused(scheduler_slot_pfc_paused),
+        .slot_notice(scheduler_slot_notice),
         .draws(transmitter_draws),
         .word_data(read_word_data),
         .word_final_beat(read_word_final_beat),
         .word_length(read_word_length),
         .word_tagged(read_word_tagged),
+        .notice_data(outbox_word_data),
+        .notice_final_beat(outbox_word_final_beat),
+        .notice_length(outbox_word_length),
+        .notice_tagged(outbox_word_tagged),
         .departure_valid(transmitter_departure_valid),
         .departure_port(transmitter_departure_port),
         .departure_class(transmitter_departure_class),
         .departure_bytes(transmitter_departure_bytes),
         .departure_beats(transmitter_departure_beats),
+        .started(transmitter_started),
         .marks(ecn_marks),
         .marked(transmitter_marked),
         .tx_tvalid(transmitter_tx_tvalid),
@@ -640,6 +776,209 @@ module weir_ports (
         .tx_tdata(transmitter_tx_tdata),
         .tx_tkeep(transmitter_tx_tkeep),
         .tx_tlast(transmitter_tx_tlast)
+    );
+
+    weir_ports_gauge u_gauge (
+        .clock(clock),
+        .number(number),
+        .settings_line_rate(registers_values_line_rate),
+        .settings_pfc_enable(registers_values_pfc_enable),
+        .settings_reserve(registers_values_reserve),
+        .settings_headroom(registers_values_headroom),
+        .settings_threshold_shift(registers_values_threshold_shift),
+        .settings_resume_offset(registers_values_resume_offset),
+        .settings_ecn_kmin(registers_values_ecn_kmin),
+        .settings_ecn_kmax(registers_values_ecn_kmax),
+        .settings_ecn_pmax(registers_values_ecn_pmax),
+        .settings_ecn_seed(registers_values_ecn_seed),
+        .settings_encc_rate(registers_values_encc_rate),
+        .settings_encc_byte_load(registers_values_encc_byte_load),
+        .settings_encc_crowd(registers_values_encc_crowd),
+        .steps_off(steps_off),
+        .steps_ends(steps_ends),
+        .steps_now(steps_now),
+        .steps_turn(steps_turn),
+        .finds_0_valid(finds_0_valid),
+        .finds_0_port(finds_0_port),
+        .finds_0_class(finds_0_class),
+        .finds_0_bytes(finds_0_bytes),
+        .finds_0_beats(finds_0_beats),
+        .finds_1_valid(finds_1_valid),
+        .finds_1_port(finds_1_port),
+        .finds_1_class(finds_1_class),
+        .finds_1_bytes(finds_1_bytes),
+        .finds_1_beats(finds_1_beats),
+        .finds_2_valid(finds_2_valid),
+        .finds_2_port(finds_2_port),
+        .finds_2_class(finds_2_class),
+        .finds_2_bytes(finds_2_bytes),
+        .finds_2_beats(finds_2_beats),
+        .finds_3_valid(finds_3_valid),
+        .finds_3_port(finds_3_port),
+        .finds_3_class(finds_3_class),
+        .finds_3_bytes(finds_3_bytes),
+        .finds_3_beats(finds_3_beats),
+        .sent(transmitter_started),
+        .queues_0(ecn_lengths_0),
+        .queues_1(ecn_lengths_1),
+        .reading_elapsed(gauge_reading_elapsed),
+        .reading_share(gauge_reading_share),
+        .loads_0(gauge_loads_0),
+        .loads_1(gauge_loads_1)
+    );
+
+    weir_ports_watcher u_watcher (
+        .clock(clock),
+        .clear_active(slot_clear_active),
+        .clear_address(slot_clear_address),
+        .steps_off(steps_off),
+        .steps_ends(steps_ends),
+        .steps_now(steps_now),
+        .steps_turn(steps_turn),
+        .priorities(settings_notice_priorities),
+        .summary_valid(parser_summary_valid),
+        .summary_verdict(parser_summary_verdict),
+        .summary_kind(parser_summary_kind),
+        .summary_length(parser_summary_length),
+        .summary_tagged(parser_summary_tagged),
+        .summary_priority(parser_summary_priority),
+        .summary_ecn(parser_summary_ecn),
+        .summary_ip_length(parser_summary_ip_length),
+        .summary_source(parser_summary_source),
+        .summary_destination(parser_summary_destination),
+        .summary_source_port(parser_summary_source_port),
+        .summary_destination_port(parser_summary_destination_port),
+        .summary_opcode(parser_summary_opcode),
+        .summary_qpn(parser_summary_qpn),
+        .summary_psn(parser_summary_psn),
+        .summary_syndrome(parser_summary_syndrome),
+        .hash(lookup_flow_hash),
+        .decided_valid(admission_decided_valid),
+        .decided_fate(admission_decided_fate),
+        .decided_port(admission_decided_port),
+        .decided_class(admission_decided_class),
+        .decided_tagged(admission_decided_tagged),
+        .decided_length(admission_decided_length),
+        .decided_final_beat(admission_decided_final_beat),
+        .decided_end(admission_decided_end),
+        .readings_0_elapsed(readings_0_elapsed),
+        .readings_0_share(readings_0_share),
+        .readings_1_elapsed(readings_1_elapsed),
+        .readings_1_share(readings_1_share),
+        .readings_2_elapsed(readings_2_elapsed),
+        .readings_2_share(readings_2_share),
+        .readings_3_elapsed(readings_3_elapsed),
+        .readings_3_share(readings_3_share),
+        .loads_0(all_loads_0),
+        .loads_1(all_loads_1),
+        .loads_2(all_loads_2),
+        .loads_3(all_loads_3),
+        .loads_4(all_loads_4),
+        .loads_5(all_loads_5),
+        .loads_6(all_loads_6),
+        .loads_7(all_loads_7),
+        .find_valid(watcher_find_valid),
+        .find_port(watcher_find_port),
+        .find_class(watcher_find_class),
+        .find_bytes(watcher_find_bytes),
+        .find_beats(watcher_find_beats),
+        .due_valid(watcher_due_valid),
+        .due_load(watcher_due_load),
+        .due_share(watcher_due_share)
+    );
+
+    weir_ports_headers u_headers (
+        .clock(clock),
+        .reset(reset),
+        .beat_valid(parser_beat_valid),
+        .beat_last(parser_beat_last),
+        .beat_flagged(parser_beat_flagged),
+        .beat_tagged(parser_beat_tagged),
+        .beat_keep(parser_beat_keep),
+        .beat_data(parser_beat_data),
+        .summary_valid(parser_summary_valid),
+        .summary_verdict(parser_summary_verdict),
+        .summary_kind(parser_summary_kind),
+        .summary_length(parser_summary_length),
+        .summary_tagged(parser_summary_tagged),
+        .summary_priority(parser_summary_priority),
+        .summary_ecn(parser_summary_ecn),
+        .summary_ip_length(parser_summary_ip_length),
+        .summary_source(parser_summary_source),
+        .summary_destination(parser_summary_destination),
+        .summary_source_port(parser_summary_source_port),
+        .summary_destination_port(parser_summary_destination_port),
+        .summary_opcode(parser_summary_opcode),
+        .summary_qpn(parser_summary_qpn),
+        .summary_psn(parser_summary_psn),
+        .summary_syndrome(parser_summary_syndrome),
+        .decided(admission_decided_valid),
+        .origin_link_dest_mac(headers_origin_link_dest_mac),
+        .origin_link_source_mac(headers_origin_link_source_mac),
+        .origin_link_tagged(headers_origin_link_tagged),
+        .origin_link_tag(headers_origin_link_tag),
+        .origin_source(headers_origin_source),
+        .origin_destination(headers_origin_destination),
+        .origin_qpn(headers_origin_qpn)
+    );
+
+    weir_ports_builder u_builder (
+        .clock(clock),
+        .reset(reset),
+        .control_priority(settings_control_priority),
+        .due_valid(watcher_due_valid),
+        .due_load(watcher_due_load),
+        .due_share(watcher_due_share),
+        .origin_link_dest_mac(headers_origin_link_dest_mac),
+        .origin_link_source_mac(headers_origin_link_source_mac),
+        .origin_link_tagged(headers_origin_link_tagged),
+        .origin_link_tag(headers_origin_link_tag),
+        .origin_source(headers_origin_source),
+        .origin_destination(headers_origin_destination),
+        .origin_qpn(headers_origin_qpn),
+        .room(outbox_room),
+        .begun(builder_begun),
+        .dropped(builder_dropped),
+        .built(builder_built),
+        .notice_link_dest_mac(builder_notice_link_dest_mac),
+        .notice_link_source_mac(builder_notice_link_source_mac),
+        .notice_link_tagged(builder_notice_link_tagged),
+        .notice_link_tag(builder_notice_link_tag),
+        .notice_priority(builder_notice_priority),
+        .notice_sum(builder_notice_sum),
+        .notice_addresses(builder_notice_addresses),
+        .notice_body(builder_notice_body),
+        .notice_icrc(builder_notice_icrc)
+    );
+
+    weir_ports_outbox u_outbox (
+        .clock(clock),
+        .reset(reset),
+        .built(builder_built),
+        .notice_link_dest_mac(builder_notice_link_dest_mac),
+        .notice_link_source_mac(builder_notice_link_source_mac),
+        .notice_link_tagged(builder_notice_link_tagged),
+        .notice_link_tag(builder_notice_link_tag),
+        .notice_priority(builder_notice_priority),
+        .notice_sum(builder_notice_sum),
+        .notice_addresses(builder_notice_addresses),
+        .notice_body(builder_notice_body),
+        .notice_icrc(builder_notice_icrc),
+        .room(outbox_room),
+        .waiting(outbox_waiting),
+        .slot_valid(scheduler_slot_valid),
+        .slot_first(scheduler_slot_first),
+        .slot_last(scheduler_slot_last),
+        .slot_input(scheduler_slot_input),
+        .slot_class(scheduler_slot_class),
+        .slot_pfc_valid(scheduler_slot_pfc_valid),
+        .slot_pfc_named(scheduler_slot_pfc_named),
+        .slot_pfc_paused(scheduler_slot_pfc_paused),
+        .slot_notice(scheduler_slot_notice),
+        .word_data(outbox_word_data),
+        .word_final_beat(outbox_word_final_beat),
+        .word_length(outbox_word_length),
+        .word_tagged(outbox_word_tagged)
     );
 
     weir_ports_registers u_registers (
@@ -659,7 +998,10 @@ module weir_ports (
         .values_ecn_kmin(registers_values_ecn_kmin),
         .values_ecn_kmax(registers_values_ecn_kmax),
         .values_ecn_pmax(registers_values_ecn_pmax),
-        .values_ecn_seed(registers_values_ecn_seed)
+        .values_ecn_seed(registers_values_ecn_seed),
+        .values_encc_rate(registers_values_encc_rate),
+        .values_encc_byte_load(registers_values_encc_byte_load),
+        .values_encc_crowd(registers_values_encc_crowd)
     );
 
     weir_ports_status u_status (
@@ -691,8 +1033,10 @@ module weir_ports (
         .events_rx_discards_phy(admission_decided_valid && (admission_decided_fate == FATE_BUFFER_FULL)),
         .events_rx_storage_discards(admission_decided_valid && (admission_decided_fate == FATE_STORAGE_FULL)),
         .events_tx_packets_phy(scheduler_turn_fresh),
-        .events_tx_pause_ctrl_phy(scheduler_turn_fresh && scheduler_turn_notice_valid),
-        .events_tx_ecn_marked(transmitter_marked)
+        .events_tx_pause_ctrl_phy(scheduler_turn_fresh && scheduler_turn_pfc_valid),
+        .events_tx_ecn_marked(transmitter_marked),
+        .events_tx_notices(scheduler_turn_fresh && scheduler_turn_notice),
+        .events_tx_notice_discards(builder_dropped)
     );
 
 endmodule

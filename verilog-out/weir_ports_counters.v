@@ -21,7 +21,9 @@ module weir_ports_counters (
     input  wire events_rx_storage_discards,
     input  wire events_tx_packets_phy,
     input  wire events_tx_pause_ctrl_phy,
-    input  wire events_tx_ecn_marked
+    input  wire events_tx_ecn_marked,
+    input  wire events_tx_notices,
+    input  wire events_tx_notice_discards
 );
 
     reg  pulses_rx_packets_phy = 1'b0;
@@ -36,6 +38,8 @@ module weir_ports_counters (
     reg  pulses_tx_packets_phy = 1'b0;
     reg  pulses_tx_pause_ctrl_phy = 1'b0;
     reg  pulses_tx_ecn_marked = 1'b0;
+    reg  pulses_tx_notices = 1'b0;
+    reg  pulses_tx_notice_discards = 1'b0;
     reg  [31:0] picked_rx_packets_phy = 32'd0;
     reg  [31:0] picked_rx_pause_ctrl_phy = 32'd0;
     reg  [31:0] picked_rx_crc_errors_phy = 32'd0;
@@ -48,6 +52,8 @@ module weir_ports_counters (
     reg  [31:0] picked_tx_packets_phy = 32'd0;
     reg  [31:0] picked_tx_pause_ctrl_phy = 32'd0;
     reg  [31:0] picked_tx_ecn_marked = 32'd0;
+    reg  [31:0] picked_tx_notices = 32'd0;
+    reg  [31:0] picked_tx_notice_discards = 32'd0;
     reg  [31:0] rx_packets_phy = 32'd0;
     reg  [31:0] rx_pause_ctrl_phy = 32'd0;
     reg  [31:0] rx_crc_errors_phy = 32'd0;
@@ -60,6 +66,8 @@ module weir_ports_counters (
     reg  [31:0] tx_packets_phy = 32'd0;
     reg  [31:0] tx_pause_ctrl_phy = 32'd0;
     reg  [31:0] tx_ecn_marked = 32'd0;
+    reg  [31:0] tx_notices = 32'd0;
+    reg  [31:0] tx_notice_discards = 32'd0;
 
     always @* begin
         read_data = picked_rx_packets_phy | picked_rx_pause_ctrl_phy;
@@ -73,6 +81,8 @@ module weir_ports_counters (
         read_data = read_data | picked_tx_packets_phy;
         read_data = read_data | picked_tx_pause_ctrl_phy;
         read_data = read_data | picked_tx_ecn_marked;
+        read_data = read_data | picked_tx_notices;
+        read_data = read_data | picked_tx_notice_discards;
     end
 
     always @(posedge clock) begin
@@ -136,6 +146,16 @@ module weir_ports_counters (
     end
 
     always @(posedge clock) begin
+        pulses_tx_notices <= events_tx_notices;
+        if (reset) pulses_tx_notices <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_tx_notice_discards <= events_tx_notice_discards;
+        if (reset) pulses_tx_notice_discards <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         picked_rx_packets_phy <= 32'd0;
         if (access_read && (access_address == 20'h80)) picked_rx_packets_phy <= rx_packets_phy;
     end
@@ -196,6 +216,16 @@ module weir_ports_counters (
     end
 
     always @(posedge clock) begin
+        picked_tx_notices <= 32'd0;
+        if (access_read && (access_address == 20'hb0)) picked_tx_notices <= tx_notices;
+    end
+
+    always @(posedge clock) begin
+        picked_tx_notice_discards <= 32'd0;
+        if (access_read && (access_address == 20'hb4)) picked_tx_notice_discards <= tx_notice_discards;
+    end
+
+    always @(posedge clock) begin
         if (pulses_rx_packets_phy) rx_packets_phy <= rx_packets_phy + 32'd1;
         if (reset) rx_packets_phy <= 32'd0;
     end
@@ -253,6 +283,16 @@ module weir_ports_counters (
     always @(posedge clock) begin
         if (pulses_tx_ecn_marked) tx_ecn_marked <= tx_ecn_marked + 32'd1;
         if (reset) tx_ecn_marked <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_tx_notices) tx_notices <= tx_notices + 32'd1;
+        if (reset) tx_notices <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_tx_notice_discards) tx_notice_discards <= tx_notice_discards + 32'd1;
+        if (reset) tx_notice_discards <= 32'd0;
     end
 
 endmodule

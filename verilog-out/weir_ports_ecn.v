@@ -16,6 +16,9 @@ module weir_ports_ecn (
     input  wire [29:0] settings_ecn_kmax,
     input  wire [16:0] settings_ecn_pmax,
     input  wire [31:0] settings_ecn_seed,
+    input  wire [23:0] settings_encc_rate,
+    input  wire [23:0] settings_encc_byte_load,
+    input  wire [11:0] settings_encc_crowd,
     input  wire arrivals_0_valid,
     input  wire [4:0] arrivals_0_port,
     input  wire [2:0] arrivals_0_class,
@@ -43,7 +46,9 @@ module weir_ports_ecn (
     input  wire [14:0] departure_bytes,
     input  wire [1:0] departure_beats,
     output wire marks,
-    output wire [7:0] short_
+    output wire [7:0] short_,
+    output wire [31:0] lengths_0,
+    output wire [31:0] lengths_1
 );
 
     reg  [7:0] short_queues = 8'd0;
@@ -75,6 +80,8 @@ module weir_ports_ecn (
 
     assign marks = term_1[31] || (test_under_pmax && term_2[31]);
     assign short_ = short_queues;
+    assign lengths_0 = queued_0;
+    assign lengths_1 = queued_1;
     assign reserve = {8'd0, settings_reserve};
     assign term_0 = {2'd0, random[31:16]} - {1'b0, settings_ecn_pmax};
     assign term_1 = {2'd0, settings_ecn_kmax} - queue;

@@ -15,6 +15,8 @@ module weir_ports_lookup (
     input  wire [15:0] settings_pause_refresh,
     input  wire [31:0] settings_mac_low,
     input  wire [15:0] settings_mac_high,
+    input  wire [7:0] settings_notice_priorities,
+    input  wire [10:0] settings_encc_step,
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
@@ -48,7 +50,8 @@ module weir_ports_lookup (
     output wire job_tagged,
     output wire [14:0] job_length,
     output wire [7:0] job_final_beat,
-    output wire [8:0] job_end
+    output wire [8:0] job_end,
+    output wire [15:0] flow_hash
 );
 
     localparam [3:0] FATE_ERRORED = 4'd2;
@@ -111,6 +114,7 @@ module weir_ports_lookup (
     assign job_length = routed_length;
     assign job_final_beat = routed_final_beat;
     assign job_end = routed_end;
+    assign flow_hash = hash_hash;
     assign lid = summary_destination[15:0];
     assign term_0 = {2'd0, lid} - {1'b0, settings_lid_count};
     assign term_1 = {1'b0, port} - PORTS;

@@ -8,9 +8,9 @@ module weir_ports_pauser (
     input  wire [15:0] refresh,
     input  wire quantum,
     input  wire [7:0] pausing,
-    output wire notice_valid,
-    output wire [7:0] notice_named,
-    output wire [7:0] notice_paused,
+    output wire pfc_valid,
+    output wire [7:0] pfc_named,
+    output wire [7:0] pfc_paused,
     input  wire taken
 );
 
@@ -20,9 +20,9 @@ module weir_ports_pauser (
     reg  [7:0] told = 8'd0;
     reg  [15:0] quanta_left = 16'd0;
 
-    assign notice_valid = due_valid;
-    assign notice_named = due_named;
-    assign notice_paused = due_paused;
+    assign pfc_valid = due_valid;
+    assign pfc_named = due_named;
+    assign pfc_paused = due_paused;
 
     always @(posedge clock) begin
         due_valid <= (pausing != told) || ((|told) && !(|quanta_left));

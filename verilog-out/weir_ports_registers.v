@@ -19,7 +19,10 @@ module weir_ports_registers (
     output wire [29:0] values_ecn_kmin,
     output wire [29:0] values_ecn_kmax,
     output wire [16:0] values_ecn_pmax,
-    output wire [31:0] values_ecn_seed
+    output wire [31:0] values_ecn_seed,
+    output wire [23:0] values_encc_rate,
+    output wire [23:0] values_encc_byte_load,
+    output wire [11:0] values_encc_crowd
 );
 
     reg  [16:0] stored_line_rate = 17'd0;
@@ -32,6 +35,9 @@ module weir_ports_registers (
     reg  [29:0] stored_ecn_kmax = 30'd0;
     reg  [16:0] stored_ecn_pmax = 17'd0;
     reg  [31:0] stored_ecn_seed = 32'd0;
+    reg  [23:0] stored_encc_rate = 24'd0;
+    reg  [23:0] stored_encc_byte_load = 24'd0;
+    reg  [11:0] stored_encc_crowd = 12'd0;
     reg  [16:0] picked_line_rate = 17'd0;
     reg  [7:0] picked_pfc_enable = 8'd0;
     reg  [23:0] picked_reserve = 24'd0;
@@ -42,6 +48,9 @@ module weir_ports_registers (
     reg  [29:0] picked_ecn_kmax = 30'd0;
     reg  [16:0] picked_ecn_pmax = 17'd0;
     reg  [31:0] picked_ecn_seed = 32'd0;
+    reg  [23:0] picked_encc_rate = 24'd0;
+    reg  [23:0] picked_encc_byte_load = 24'd0;
+    reg  [11:0] picked_encc_crowd = 12'd0;
 
     assign values_line_rate = stored_line_rate;
     assign values_pfc_enable = stored_pfc_enable;
@@ -53,6 +62,9 @@ module weir_ports_registers (
     assign values_ecn_kmax = stored_ecn_kmax;
     assign values_ecn_pmax = stored_ecn_pmax;
     assign values_ecn_seed = stored_ecn_seed;
+    assign values_encc_rate = stored_encc_rate;
+    assign values_encc_byte_load = stored_encc_byte_load;
+    assign values_encc_crowd = stored_encc_crowd;
 
     always @* begin
         read_data = {15'd0, picked_line_rate};
@@ -65,6 +77,9 @@ module weir_ports_registers (
         read_data = read_data | {2'd0, picked_ecn_kmax};
         read_data = read_data | {15'd0, picked_ecn_pmax};
         read_data = read_data | picked_ecn_seed;
+        read_data = read_data | {8'd0, picked_encc_rate};
+        read_data = read_data | {8'd0, picked_encc_byte_load};
+        read_data = read_data | {20'd0, picked_encc_crowd};
     end
 
     always @(posedge clock) begin
@@ -138,6 +153,27 @@ module weir_ports_registers (
     end
 
     always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'd40) stored_encc_rate <= access_data[23:0];
+        end
+        if (reset) stored_encc_rate <= 24'h186a00;
+    end
+
+    always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'd44) stored_encc_byte_load <= access_data[23:0];
+        end
+        if (reset) stored_encc_byte_load <= 24'h431bd;
+    end
+
+    always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'd48) stored_encc_crowd <= access_data[11:0];
+        end
+        if (reset) stored_encc_crowd <= 12'd28;
+    end
+
+    always @(posedge clock) begin
         picked_line_rate <= 17'd0;
         if (access_read && (access_address == 20'd0)) picked_line_rate <= stored_line_rate;
     end
@@ -185,6 +221,21 @@ module weir_ports_registers (
     always @(posedge clock) begin
         picked_ecn_seed <= 32'd0;
         if (access_read && (access_address == 20'd36)) picked_ecn_seed <= stored_ecn_seed;
+    end
+
+    always @(posedge clock) begin
+        picked_encc_rate <= 24'd0;
+        if (access_read && (access_address == 20'd40)) picked_encc_rate <= stored_encc_rate;
+    end
+
+    always @(posedge clock) begin
+        picked_encc_byte_load <= 24'd0;
+        if (access_read && (access_address == 20'd44)) picked_encc_byte_load <= stored_encc_byte_load;
+    end
+
+    always @(posedge clock) begin
+        picked_encc_crowd <= 12'd0;
+        if (access_read && (access_address == 20'd48)) picked_encc_crowd <= stored_encc_crowd;
     end
 
 endmodule

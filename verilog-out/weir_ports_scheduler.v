@@ -32,10 +32,11 @@ module weir_ports_scheduler (
     input  wire [2:0] arrivals_3_class,
     input  wire [14:0] arrivals_3_bytes,
     input  wire [1:0] arrivals_3_beats,
-    input  wire notice_valid,
-    input  wire [7:0] notice_named,
-    input  wire [7:0] notice_paused,
-    output wire notice_taken,
+    input  wire pfc_valid,
+    input  wire [7:0] pfc_named,
+    input  wire [7:0] pfc_paused,
+    output wire pfc_taken,
+    input  wire notice_waiting,
     input  wire room,
     input  wire [7:0] final_beat,
     output wire read_valid,
@@ -46,16 +47,18 @@ module weir_ports_scheduler (
     output wire slot_last,
     output wire [4:0] slot_input,
     output wire [2:0] slot_class,
-    output wire slot_notice_valid,
-    output wire [7:0] slot_notice_named,
-    output wire [7:0] slot_notice_paused,
+    output wire slot_pfc_valid,
+    output wire [7:0] slot_pfc_named,
+    output wire [7:0] slot_pfc_paused,
+    output wire slot_notice,
     output wire turn_fresh,
     output wire turn_valid,
     output wire [4:0] turn_input,
     output wire [2:0] turn_class,
-    output wire turn_notice_valid,
-    output wire [7:0] turn_notice_named,
-    output wire [7:0] turn_notice_paused,
+    output wire turn_pfc_valid,
+    output wire [7:0] turn_pfc_named,
+    output wire [7:0] turn_pfc_paused,
+    output wire turn_notice,
     output wire [7:0] turn_beat,
     output wire turn_first,
     output wire turn_two_beats,
@@ -69,9 +72,10 @@ module weir_ports_scheduler (
     reg  current_valid = 1'b0;
     reg  [4:0] current_input = 5'd0;
     reg  [2:0] current_class = 3'd0;
-    reg  current_notice_valid = 1'b0;
-    reg  [7:0] current_notice_named = 8'd0;
-    reg  [7:0] current_notice_paused = 8'd0;
+    reg  current_pfc_valid = 1'b0;
+    reg  [7:0] current_pfc_named = 8'd0;
+    reg  [7:0] current_pfc_paused = 8'd0;
+    reg  current_notice = 1'b0;
     reg  [7:0] current_beat = 8'd0;
     reg  current_first = 1'b0;
     reg  current_two_beats = 1'b0;
@@ -81,6 +85,7 @@ module weir_ports_scheduler (
     reg  [7:0] ready;
     reg  [7:0] choice;
     wire chooses;
+    wire own;
     wire queues_0_head_valid;
     wire [4:0] queues_0_head_input;
     wire [1:0] queues_0_head_beats;
@@ -92,8 +97,8 @@ module weir_ports_scheduler (
     wire [1:0] queues_2_head_beats;
     wire [18:0] cursors_address;
 
-    assign notice_taken = chooses && notice_valid;
-    assign read_valid = slot_valid && !current_notice_valid;
+    assign pfc_taken = chooses && pfc_valid;
+    assign read_valid = slot_valid && !current_pfc_valid && !current_notice;
     assign read_port = current_input;
     assign read_address = cursors_address;
     assign slot_valid = current_valid && room;
@@ -101,22 +106,25 @@ module weir_ports_scheduler (
     assign slot_last = current_known_last || (current_length_known && (current_beat == final_beat));
     assign slot_input = current_input;
     assign slot_class = current_class;
-    assign slot_notice_valid = current_notice_valid;
-    assign slot_notice_named = current_notice_named;
-    assign slot_notice_paused = current_notice_paused;
+    assign slot_pfc_valid = current_pfc_valid;
+    assign slot_pfc_named = current_pfc_named;
+    assign slot_pfc_paused = current_pfc_paused;
+    assign slot_notice = current_notice;
     assign turn_fresh = current_fresh;
     assign turn_valid = current_valid;
     assign turn_input = current_input;
     assign turn_class = current_class;
-    assign turn_notice_valid = current_notice_valid;
-    assign turn_notice_named = current_notice_named;
-    assign turn_notice_paused = current_notice_paused;
+    assign turn_pfc_valid = current_pfc_valid;
+    assign turn_pfc_named = current_pfc_named;
+    assign turn_pfc_paused = current_pfc_paused;
+    assign turn_notice = current_notice;
     assign turn_beat = current_beat;
     assign turn_first = current_first;
     assign turn_two_beats = current_two_beats;
     assign turn_known_last = current_known_last;
     assign turn_length_known = current_length_known;
     assign chooses = room && (!current_valid || slot_last);
+    assign own = pfc_valid || notice_waiting;
 
     always @* begin
         ready = 8'd0;
@@ -130,7 +138,7 @@ module weir_ports_scheduler (
         if (queues_2_head_valid && !blocked_1) choice = 8'd4;
         if (ready[1] && behind[1]) choice = 8'd2;
         if (ready[2] && behind[2]) choice = 8'd4;
-        if (notice_valid) choice = 8'd0;
+        if (own) choice = 8'd0;
         else if (queues_0_head_valid) choice = 8'd1;
     end
 
@@ -140,12 +148,12 @@ module weir_ports_scheduler (
 
     always @(posedge clock) begin
         current_fresh <= 1'b0;
-        if (chooses) current_fresh <= notice_valid || (|choice);
+        if (chooses) current_fresh <= own || (|choice);
         if (reset) current_fresh <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (chooses) current_valid <= notice_valid || (|choice);
+        if (chooses) current_valid <= own || (|choice);
         if (reset) current_valid <= 1'b0;
     end
 
@@ -168,15 +176,19 @@ module weir_ports_scheduler (
     end
 
     always @(posedge clock) begin
-        if (chooses) current_notice_valid <= notice_valid;
+        if (chooses) current_pfc_valid <= pfc_valid;
     end
 
     always @(posedge clock) begin
-        if (chooses) current_notice_named <= notice_named;
+        if (chooses) current_pfc_named <= pfc_named;
     end
 
     always @(posedge clock) begin
-        if (chooses) current_notice_paused <= notice_paused;
+        if (chooses) current_pfc_paused <= pfc_paused;
+    end
+
+    always @(posedge clock) begin
+        if (chooses) current_notice <= notice_waiting && !pfc_valid;
     end
 
     always @(posedge clock) begin
@@ -191,7 +203,7 @@ module weir_ports_scheduler (
 
     always @(posedge clock) begin
         if (chooses) begin
-            current_two_beats <= 1'b0;
+            current_two_beats <= !pfc_valid;
             if (choice[0]) current_two_beats <= queues_0_head_beats == 2'd2;
             if (choice[1]) current_two_beats <= queues_1_head_beats == 2'd2;
             if (choice[2]) current_two_beats <= queues_2_head_beats == 2'd2;
@@ -201,7 +213,7 @@ module weir_ports_scheduler (
     always @(posedge clock) begin
         if (slot_valid) current_known_last <= current_two_beats;
         if (chooses) begin
-            current_known_last <= 1'b1;
+            current_known_last <= pfc_valid;
             if (choice[0]) current_known_last <= queues_0_head_beats == 2'd1;
             if (choice[1]) current_known_last <= queues_1_head_beats == 2'd1;
             if (choice[2]) current_known_last <= queues_2_head_beats == 2'd1;

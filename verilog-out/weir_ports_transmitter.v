@@ -15,25 +15,33 @@ module weir_ports_transmitter (
     input  wire [15:0] settings_pause_refresh,
     input  wire [31:0] settings_mac_low,
     input  wire [15:0] settings_mac_high,
+    input  wire [7:0] settings_notice_priorities,
+    input  wire [10:0] settings_encc_step,
     output wire room,
     input  wire slot_valid,
     input  wire slot_first,
     input  wire slot_last,
     input  wire [4:0] slot_input,
     input  wire [2:0] slot_class,
-    input  wire slot_notice_valid,
-    input  wire [7:0] slot_notice_named,
-    input  wire [7:0] slot_notice_paused,
+    input  wire slot_pfc_valid,
+    input  wire [7:0] slot_pfc_named,
+    input  wire [7:0] slot_pfc_paused,
+    input  wire slot_notice,
     output wire draws,
     input  wire [511:0] word_data,
     input  wire [7:0] word_final_beat,
     input  wire [14:0] word_length,
     input  wire word_tagged,
+    input  wire [511:0] notice_data,
+    input  wire [7:0] notice_final_beat,
+    input  wire [14:0] notice_length,
+    input  wire notice_tagged,
     output wire departure_valid,
     output wire [4:0] departure_port,
     output wire [2:0] departure_class,
     output reg  [14:0] departure_bytes,
     output wire [1:0] departure_beats,
+    output wire [14:0] started,
     input  wire marks,
     output wire marked,
     output wire tx_tvalid,
@@ -44,6 +52,7 @@ module weir_ports_transmitter (
 );
 
     localparam [63:0] ALL_BYTES = 64'hffffffffffffffff;
+    localparam [14:0] OVERHEAD = 15'd24;
     localparam [271:0] PAUSE_HEADER = 272'h1010888000000000000010000c28001;
 
     reg  reading_valid = 1'b0;
@@ -51,17 +60,19 @@ module weir_ports_transmitter (
     reg  reading_last = 1'b0;
     reg  [4:0] reading_input = 5'd0;
     reg  [2:0] reading_class = 3'd0;
-    reg  reading_notice_valid = 1'b0;
-    reg  [7:0] reading_notice_named = 8'd0;
-    reg  [7:0] reading_notice_paused = 8'd0;
+    reg  reading_pfc_valid = 1'b0;
+    reg  [7:0] reading_pfc_named = 8'd0;
+    reg  [7:0] reading_pfc_paused = 8'd0;
+    reg  reading_notice = 1'b0;
     reg  fetched_valid = 1'b0;
     reg  fetched_first = 1'b0;
     reg  fetched_last = 1'b0;
     reg  [4:0] fetched_input = 5'd0;
     reg  [2:0] fetched_class = 3'd0;
-    reg  fetched_notice_valid = 1'b0;
-    reg  [7:0] fetched_notice_named = 8'd0;
-    reg  [7:0] fetched_notice_paused = 8'd0;
+    reg  fetched_pfc_valid = 1'b0;
+    reg  [7:0] fetched_pfc_named = 8'd0;
+    reg  [7:0] fetched_pfc_paused = 8'd0;
+    reg  fetched_notice = 1'b0;
     reg  [511:0] beat_data = 512'd0;
     reg  [63:0] beat_keep = 64'd0;
     reg  beat_last = 1'b0;
@@ -71,6 +82,8 @@ module weir_ports_transmitter (
     reg  [1:0] patch_ecn = 2'd0;
     reg  [15:0] patch_checksum = 16'd0;
     reg  [3:0] under_way = 4'd0;
+    reg  [14:0] wire_bytes = 15'd0;
+    reg  [14:0] length;
     reg  [271:0] pause_frame;
     reg  [1:0] ecn;
     reg  [15:0] checksum;
@@ -86,10 +99,11 @@ module weir_ports_transmitter (
 
     assign room = !under_way[3];
     assign draws = reading_valid && reading_first && (|reading_class);
-    assign departure_valid = fetched_valid && !fetched_notice_valid;
+    assign departure_valid = fetched_valid && !fetched_pfc_valid && !fetched_notice;
     assign departure_port = fetched_input;
     assign departure_class = fetched_class;
     assign departure_beats = 2'd0;
+    assign started = wire_bytes;
     assign marked = patch_markable && marks;
     assign tx_tvalid = beats_valid;
     assign tx_tdata = beats_head_data;
@@ -103,25 +117,32 @@ module weir_ports_transmitter (
     end
 
     always @* begin
+        length = word_length;
+        if (fetched_valid && !fetched_pfc_valid) begin
+            if (fetched_notice) length = notice_length;
+        end
+    end
+
+    always @* begin
         pause_frame = PAUSE_HEADER;
-        if (!departure_valid) begin
+        if (!(fetched_valid && !fetched_pfc_valid)) begin
             if (fetched_valid) begin
-                pause_frame = {128'd0, fetched_notice_named, 40'h1010888, settings_mac_high, settings_mac_low,
+                pause_frame = {128'd0, fetched_pfc_named, 40'h1010888, settings_mac_high, settings_mac_low,
                         48'h10000c28001};
-                if (fetched_notice_paused[0]) pause_frame = pause_frame | 272'hffff000000000000000000000000000000000000;
-                if (fetched_notice_paused[1]) pause_frame = pause_frame |
+                if (fetched_pfc_paused[0]) pause_frame = pause_frame | 272'hffff000000000000000000000000000000000000;
+                if (fetched_pfc_paused[1]) pause_frame = pause_frame |
                         272'hffff0000000000000000000000000000000000000000;
-                if (fetched_notice_paused[2]) pause_frame = pause_frame |
+                if (fetched_pfc_paused[2]) pause_frame = pause_frame |
                         272'hffff00000000000000000000000000000000000000000000;
-                if (fetched_notice_paused[3]) pause_frame = pause_frame |
+                if (fetched_pfc_paused[3]) pause_frame = pause_frame |
                         272'hffff000000000000000000000000000000000000000000000000;
-                if (fetched_notice_paused[4]) pause_frame = pause_frame |
+                if (fetched_pfc_paused[4]) pause_frame = pause_frame |
                         272'hffff0000000000000000000000000000000000000000000000000000;
-                if (fetched_notice_paused[5]) pause_frame = pause_frame |
+                if (fetched_pfc_paused[5]) pause_frame = pause_frame |
                         272'hffff00000000000000000000000000000000000000000000000000000000;
-                if (fetched_notice_paused[6]) pause_frame = pause_frame |
+                if (fetched_pfc_paused[6]) pause_frame = pause_frame |
                         272'hffff000000000000000000000000000000000000000000000000000000000000;
-                if (fetched_notice_paused[7]) pause_frame = pause_frame |
+                if (fetched_pfc_paused[7]) pause_frame = pause_frame |
                         272'hffff0000000000000000000000000000000000000000000000000000000000000000;
             end
         end
@@ -176,11 +197,13 @@ module weir_ports_transmitter (
 
     always @(posedge clock) reading_class <= slot_class;
 
-    always @(posedge clock) reading_notice_valid <= slot_notice_valid;
+    always @(posedge clock) reading_pfc_valid <= slot_pfc_valid;
 
-    always @(posedge clock) reading_notice_named <= slot_notice_named;
+    always @(posedge clock) reading_pfc_named <= slot_pfc_named;
 
-    always @(posedge clock) reading_notice_paused <= slot_notice_paused;
+    always @(posedge clock) reading_pfc_paused <= slot_pfc_paused;
+
+    always @(posedge clock) reading_notice <= slot_notice;
 
     always @(posedge clock) begin
         fetched_valid <= reading_valid;
@@ -195,27 +218,32 @@ module weir_ports_transmitter (
 
     always @(posedge clock) fetched_class <= reading_class;
 
-    always @(posedge clock) fetched_notice_valid <= reading_notice_valid;
+    always @(posedge clock) fetched_pfc_valid <= reading_pfc_valid;
 
-    always @(posedge clock) fetched_notice_named <= reading_notice_named;
+    always @(posedge clock) fetched_pfc_named <= reading_pfc_named;
 
-    always @(posedge clock) fetched_notice_paused <= reading_notice_paused;
+    always @(posedge clock) fetched_pfc_paused <= reading_pfc_paused;
+
+    always @(posedge clock) fetched_notice <= reading_notice;
 
     always @(posedge clock) begin
-        if (departure_valid) beat_data <= word_data;
+        if (fetched_valid && !fetched_pfc_valid) begin
+            beat_data <= word_data;
+            if (fetched_notice) beat_data <= notice_data;
+        end
         else if (fetched_valid) beat_data <= {240'd0, pause_frame};
     end
 
     always @(posedge clock) begin
-        if (departure_valid) begin
+        if (fetched_valid && !fetched_pfc_valid) begin
             beat_keep <= ALL_BYTES;
-            if (fetched_last && (|(word_length & 15'd63))) beat_keep <= ~(ALL_BYTES << word_length[5:0]);
+            if (fetched_last && (|(length & 15'd63))) beat_keep <= ~(ALL_BYTES << length[5:0]);
         end
         else if (fetched_valid) beat_keep <= 64'hfffffffffffffff;
     end
 
     always @(posedge clock) begin
-        if (departure_valid) beat_last <= fetched_last;
+        if (fetched_valid && !fetched_pfc_valid) beat_last <= fetched_last;
         else if (fetched_valid) beat_last <= 1'b1;
     end
 
@@ -247,6 +275,13 @@ module weir_ports_transmitter (
         if (slot_valid && !sent) under_way <= under_way + 4'd1;
         else if (sent && !slot_valid) under_way <= under_way - 4'd1;
         if (reset) under_way <= 4'd0;
+    end
+
+    always @(posedge clock) begin
+        wire_bytes <= 15'd0;
+        if (fetched_valid && !fetched_pfc_valid) begin
+            if (fetched_first) wire_bytes <= length + OVERHEAD;
+        end
     end
 
     weir_transmitter_beats u_beats (

@@ -62,6 +62,12 @@
 /* Bytes 4 and 5 of that address. */
 #define WEIR_SWITCH_MAC_HIGH 0x124u
 
+/* A bit for each priority whose frames draw ENCC's notices. 0 turns ENCC off. */
+#define WEIR_SWITCH_NOTICE_PRIORITIES 0x128u
+
+/* An eighth of ENCC's round trip, in 1/16 us. */
+#define WEIR_SWITCH_ENCC_STEP 0x12cu
+
 #endif
 
 /* Made by `weir export`. */
@@ -98,6 +104,15 @@
 /* A new value restarts the random source from it. It must not be 0. */
 #define WEIR_SWITCH_PORT_ECN_SEED 0x024u
 
+/* The rate that this port's flows share, in 1/16 Mb/s. */
+#define WEIR_SWITCH_PORT_ENCC_RATE 0x028u
+
+/* The load of one byte: 2^34 over the bytes that the link carries in a round trip. */
+#define WEIR_SWITCH_PORT_ENCC_BYTE_LOAD 0x02cu
+
+/* Half the data frames that the link carries in a round trip. With more flows it measures over several. */
+#define WEIR_SWITCH_PORT_ENCC_CROWD 0x030u
+
 /* A bit for each priority that the neighbour has paused. */
 #define WEIR_SWITCH_PORT_PAUSED 0x040u
 
@@ -131,7 +146,7 @@
 /* Frames dropped because their class had no storage left. */
 #define WEIR_SWITCH_PORT_RX_STORAGE_DISCARDS 0x0a0u
 
-/* Frames sent, PFC frames among them. */
+/* Frames sent, PFC frames and notices among them. */
 #define WEIR_SWITCH_PORT_TX_PACKETS_PHY 0x0a4u
 
 /* PFC frames sent. */
@@ -139,5 +154,11 @@
 
 /* Frames whose ECN bits this port changed to CE. */
 #define WEIR_SWITCH_PORT_TX_ECN_MARKED 0x0acu
+
+/* Notices that this port made and sent. */
+#define WEIR_SWITCH_PORT_TX_NOTICES 0x0b0u
+
+/* Notices that it dropped, because it was building another or eight were waiting. */
+#define WEIR_SWITCH_PORT_TX_NOTICE_DISCARDS 0x0b4u
 
 #endif

@@ -66,32 +66,44 @@ module weir_switch (
     output wire [3:0] commit_0_rx_fate,
     output wire [4:0] commit_0_rx_port,
     output wire [2:0] commit_0_rx_class,
+    output wire commit_0_notice_begun,
+    output wire commit_0_notice_dropped,
     output wire commit_0_tx_valid,
     output wire commit_0_tx_pause,
+    output wire commit_0_tx_notice,
     output wire [4:0] commit_0_tx_input,
     output wire [2:0] commit_0_tx_class,
     output wire commit_1_rx_valid,
     output wire [3:0] commit_1_rx_fate,
     output wire [4:0] commit_1_rx_port,
     output wire [2:0] commit_1_rx_class,
+    output wire commit_1_notice_begun,
+    output wire commit_1_notice_dropped,
     output wire commit_1_tx_valid,
     output wire commit_1_tx_pause,
+    output wire commit_1_tx_notice,
     output wire [4:0] commit_1_tx_input,
     output wire [2:0] commit_1_tx_class,
     output wire commit_2_rx_valid,
     output wire [3:0] commit_2_rx_fate,
     output wire [4:0] commit_2_rx_port,
     output wire [2:0] commit_2_rx_class,
+    output wire commit_2_notice_begun,
+    output wire commit_2_notice_dropped,
     output wire commit_2_tx_valid,
     output wire commit_2_tx_pause,
+    output wire commit_2_tx_notice,
     output wire [4:0] commit_2_tx_input,
     output wire [2:0] commit_2_tx_class,
     output wire commit_3_rx_valid,
     output wire [3:0] commit_3_rx_fate,
     output wire [4:0] commit_3_rx_port,
     output wire [2:0] commit_3_rx_class,
+    output wire commit_3_notice_begun,
+    output wire commit_3_notice_dropped,
     output wire commit_3_tx_valid,
     output wire commit_3_tx_pause,
+    output wire commit_3_tx_notice,
     output wire [4:0] commit_3_tx_input,
     output wire [2:0] commit_3_tx_class
 );
@@ -130,6 +142,8 @@ module weir_switch (
     wire [15:0] control_settings_pause_refresh;
     wire [31:0] control_settings_mac_low;
     wire [15:0] control_settings_mac_high;
+    wire [7:0] control_settings_notice_priorities;
+    wire [10:0] control_settings_encc_step;
     wire [7:0] control_priorities_0;
     wire [7:0] control_priorities_1;
     wire [7:0] control_priorities_2;
@@ -138,6 +152,12 @@ module weir_switch (
     wire [15:0] control_table_write_index;
     wire [5:0] control_table_write_count;
     wire [9:0] control_table_write_first;
+    wire control_slot_clear_active;
+    wire [15:0] control_slot_clear_address;
+    wire control_steps_off;
+    wire control_steps_ends;
+    wire [13:0] control_steps_now;
+    wire [2:0] control_steps_turn;
     wire ports_0_tx_tvalid;
     wire [511:0] ports_0_tx_tdata;
     wire [63:0] ports_0_tx_tkeep;
@@ -146,8 +166,11 @@ module weir_switch (
     wire [3:0] ports_0_commit_rx_fate;
     wire [4:0] ports_0_commit_rx_port;
     wire [2:0] ports_0_commit_rx_class;
+    wire ports_0_commit_notice_begun;
+    wire ports_0_commit_notice_dropped;
     wire ports_0_commit_tx_valid;
     wire ports_0_commit_tx_pause;
+    wire ports_0_commit_tx_notice;
     wire [4:0] ports_0_commit_tx_input;
     wire [2:0] ports_0_commit_tx_class;
     wire [31:0] ports_0_read_data;
@@ -174,6 +197,15 @@ module weir_switch (
     wire [14:0] ports_0_departure_bytes;
     wire [1:0] ports_0_departure_beats;
     wire [7:0] ports_0_short;
+    wire ports_0_find_valid;
+    wire [4:0] ports_0_find_port;
+    wire [2:0] ports_0_find_class;
+    wire [14:0] ports_0_find_bytes;
+    wire [1:0] ports_0_find_beats;
+    wire [9:0] ports_0_reading_elapsed;
+    wire [23:0] ports_0_reading_share;
+    wire [15:0] ports_0_loads_0;
+    wire [15:0] ports_0_loads_1;
     wire ports_1_tx_tvalid;
     wire [511:0] ports_1_tx_tdata;
     wire [63:0] ports_1_tx_tkeep;
@@ -182,8 +214,11 @@ module weir_switch (
     wire [3:0] ports_1_commit_rx_fate;
     wire [4:0] ports_1_commit_rx_port;
     wire [2:0] ports_1_commit_rx_class;
+    wire ports_1_commit_notice_begun;
+    wire ports_1_commit_notice_dropped;
     wire ports_1_commit_tx_valid;
     wire ports_1_commit_tx_pause;
+    wire ports_1_commit_tx_notice;
     wire [4:0] ports_1_commit_tx_input;
     wire [2:0] ports_1_commit_tx_class;
     wire [31:0] ports_1_read_data;
@@ -210,6 +245,15 @@ module weir_switch (
     wire [14:0] ports_1_departure_bytes;
     wire [1:0] ports_1_departure_beats;
     wire [7:0] ports_1_short;
+    wire ports_1_find_valid;
+    wire [4:0] ports_1_find_port;
+    wire [2:0] ports_1_find_class;
+    wire [14:0] ports_1_find_bytes;
+    wire [1:0] ports_1_find_beats;
+    wire [9:0] ports_1_reading_elapsed;
+    wire [23:0] ports_1_reading_share;
+    wire [15:0] ports_1_loads_0;
+    wire [15:0] ports_1_loads_1;
     wire ports_2_tx_tvalid;
     wire [511:0] ports_2_tx_tdata;
     wire [63:0] ports_2_tx_tkeep;
@@ -218,8 +262,11 @@ module weir_switch (
     wire [3:0] ports_2_commit_rx_fate;
     wire [4:0] ports_2_commit_rx_port;
     wire [2:0] ports_2_commit_rx_class;
+    wire ports_2_commit_notice_begun;
+    wire ports_2_commit_notice_dropped;
     wire ports_2_commit_tx_valid;
     wire ports_2_commit_tx_pause;
+    wire ports_2_commit_tx_notice;
     wire [4:0] ports_2_commit_tx_input;
     wire [2:0] ports_2_commit_tx_class;
     wire [31:0] ports_2_read_data;
@@ -246,6 +293,15 @@ module weir_switch (
     wire [14:0] ports_2_departure_bytes;
     wire [1:0] ports_2_departure_beats;
     wire [7:0] ports_2_short;
+    wire ports_2_find_valid;
+    wire [4:0] ports_2_find_port;
+    wire [2:0] ports_2_find_class;
+    wire [14:0] ports_2_find_bytes;
+    wire [1:0] ports_2_find_beats;
+    wire [9:0] ports_2_reading_elapsed;
+    wire [23:0] ports_2_reading_share;
+    wire [15:0] ports_2_loads_0;
+    wire [15:0] ports_2_loads_1;
     wire ports_3_tx_tvalid;
     wire [511:0] ports_3_tx_tdata;
     wire [63:0] ports_3_tx_tkeep;
@@ -254,8 +310,11 @@ module weir_switch (
     wire [3:0] ports_3_commit_rx_fate;
     wire [4:0] ports_3_commit_rx_port;
     wire [2:0] ports_3_commit_rx_class;
+    wire ports_3_commit_notice_begun;
+    wire ports_3_commit_notice_dropped;
     wire ports_3_commit_tx_valid;
     wire ports_3_commit_tx_pause;
+    wire ports_3_commit_tx_notice;
     wire [4:0] ports_3_commit_tx_input;
     wire [2:0] ports_3_commit_tx_class;
     wire [31:0] ports_3_read_data;
@@ -282,6 +341,15 @@ module weir_switch (
     wire [14:0] ports_3_departure_bytes;
     wire [1:0] ports_3_departure_beats;
     wire [7:0] ports_3_short;
+    wire ports_3_find_valid;
+    wire [4:0] ports_3_find_port;
+    wire [2:0] ports_3_find_class;
+    wire [14:0] ports_3_find_bytes;
+    wire [1:0] ports_3_find_beats;
+    wire [9:0] ports_3_reading_elapsed;
+    wire [23:0] ports_3_reading_share;
+    wire [15:0] ports_3_loads_0;
+    wire [15:0] ports_3_loads_1;
     wire [31:0] pool_used;
     wire [28:0] pool_free;
     wire [511:0] crossbar_read_words_0_data;
@@ -329,32 +397,44 @@ module weir_switch (
     assign commit_0_rx_fate = ports_0_commit_rx_fate;
     assign commit_0_rx_port = ports_0_commit_rx_port;
     assign commit_0_rx_class = ports_0_commit_rx_class;
+    assign commit_0_notice_begun = ports_0_commit_notice_begun;
+    assign commit_0_notice_dropped = ports_0_commit_notice_dropped;
     assign commit_0_tx_valid = ports_0_commit_tx_valid;
     assign commit_0_tx_pause = ports_0_commit_tx_pause;
+    assign commit_0_tx_notice = ports_0_commit_tx_notice;
     assign commit_0_tx_input = ports_0_commit_tx_input;
     assign commit_0_tx_class = ports_0_commit_tx_class;
     assign commit_1_rx_valid = ports_1_commit_rx_valid;
     assign commit_1_rx_fate = ports_1_commit_rx_fate;
     assign commit_1_rx_port = ports_1_commit_rx_port;
     assign commit_1_rx_class = ports_1_commit_rx_class;
+    assign commit_1_notice_begun = ports_1_commit_notice_begun;
+    assign commit_1_notice_dropped = ports_1_commit_notice_dropped;
     assign commit_1_tx_valid = ports_1_commit_tx_valid;
     assign commit_1_tx_pause = ports_1_commit_tx_pause;
+    assign commit_1_tx_notice = ports_1_commit_tx_notice;
     assign commit_1_tx_input = ports_1_commit_tx_input;
     assign commit_1_tx_class = ports_1_commit_tx_class;
     assign commit_2_rx_valid = ports_2_commit_rx_valid;
     assign commit_2_rx_fate = ports_2_commit_rx_fate;
     assign commit_2_rx_port = ports_2_commit_rx_port;
     assign commit_2_rx_class = ports_2_commit_rx_class;
+    assign commit_2_notice_begun = ports_2_commit_notice_begun;
+    assign commit_2_notice_dropped = ports_2_commit_notice_dropped;
     assign commit_2_tx_valid = ports_2_commit_tx_valid;
     assign commit_2_tx_pause = ports_2_commit_tx_pause;
+    assign commit_2_tx_notice = ports_2_commit_tx_notice;
     assign commit_2_tx_input = ports_2_commit_tx_input;
     assign commit_2_tx_class = ports_2_commit_tx_class;
     assign commit_3_rx_valid = ports_3_commit_rx_valid;
     assign commit_3_rx_fate = ports_3_commit_rx_fate;
     assign commit_3_rx_port = ports_3_commit_rx_port;
     assign commit_3_rx_class = ports_3_commit_rx_class;
+    assign commit_3_notice_begun = ports_3_commit_notice_begun;
+    assign commit_3_notice_dropped = ports_3_commit_notice_dropped;
     assign commit_3_tx_valid = ports_3_commit_tx_valid;
     assign commit_3_tx_pause = ports_3_commit_tx_pause;
+    assign commit_3_tx_notice = ports_3_commit_tx_notice;
     assign commit_3_tx_input = ports_3_commit_tx_input;
     assign commit_3_tx_class = ports_3_commit_tx_class;
     assign access_address_v2 = control_access_address ^ BASES_0;
@@ -406,6 +486,8 @@ module weir_switch (
         .settings_pause_refresh(control_settings_pause_refresh),
         .settings_mac_low(control_settings_mac_low),
         .settings_mac_high(control_settings_mac_high),
+        .settings_notice_priorities(control_settings_notice_priorities),
+        .settings_encc_step(control_settings_encc_step),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -413,7 +495,13 @@ module weir_switch (
         .table_write_member(control_table_write_member),
         .table_write_index(control_table_write_index),
         .table_write_count(control_table_write_count),
-        .table_write_first(control_table_write_first)
+        .table_write_first(control_table_write_first),
+        .slot_clear_active(control_slot_clear_active),
+        .slot_clear_address(control_slot_clear_address),
+        .steps_off(control_steps_off),
+        .steps_ends(control_steps_ends),
+        .steps_now(control_steps_now),
+        .steps_turn(control_steps_turn)
     );
 
     weir_ports u_ports_0 (
@@ -436,8 +524,11 @@ module weir_switch (
         .commit_rx_fate(ports_0_commit_rx_fate),
         .commit_rx_port(ports_0_commit_rx_port),
         .commit_rx_class(ports_0_commit_rx_class),
+        .commit_notice_begun(ports_0_commit_notice_begun),
+        .commit_notice_dropped(ports_0_commit_notice_dropped),
         .commit_tx_valid(ports_0_commit_tx_valid),
         .commit_tx_pause(ports_0_commit_tx_pause),
+        .commit_tx_notice(ports_0_commit_tx_notice),
         .commit_tx_input(ports_0_commit_tx_input),
         .commit_tx_class(ports_0_commit_tx_class),
         .access_read(control_access_read),
@@ -455,6 +546,8 @@ module weir_switch (
         .settings_pause_refresh(control_settings_pause_refresh),
         .settings_mac_low(control_settings_mac_low),
         .settings_mac_high(control_settings_mac_high),
+        .settings_notice_priorities(control_settings_notice_priorities),
+        .settings_encc_step(control_settings_encc_step),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -534,7 +627,58 @@ module weir_switch (
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
-        .shorts_3(ports_3_short)
+        .shorts_3(ports_3_short),
+        .slot_clear_active(control_slot_clear_active),
+        .slot_clear_address(control_slot_clear_address),
+        .steps_off(control_steps_off),
+        .steps_ends(control_steps_ends),
+        .steps_now(control_steps_now),
+        .steps_turn(control_steps_turn),
+        .find_valid(ports_0_find_valid),
+        .find_port(ports_0_find_port),
+        .find_class(ports_0_find_class),
+        .find_bytes(ports_0_find_bytes),
+        .find_beats(ports_0_find_beats),
+        .finds_0_valid(ports_0_find_valid),
+        .finds_0_port(ports_0_find_port),
+        .finds_0_class(ports_0_find_class),
+        .finds_0_bytes(ports_0_find_bytes),
+        .finds_0_beats(ports_0_find_beats),
+        .finds_1_valid(ports_1_find_valid),
+        .finds_1_port(ports_1_find_port),
+        .finds_1_class(ports_1_find_class),
+        .finds_1_bytes(ports_1_find_bytes),
+        .finds_1_beats(ports_1_find_beats),
+        .finds_2_valid(ports_2_find_valid),
+        .finds_2_port(ports_2_find_port),
+        .finds_2_class(ports_2_find_class),
+        .finds_2_bytes(ports_2_find_bytes),
+        .finds_2_beats(ports_2_find_beats),
+        .finds_3_valid(ports_3_find_valid),
+        .finds_3_port(ports_3_find_port),
+        .finds_3_class(ports_3_find_class),
+        .finds_3_bytes(ports_3_find_bytes),
+        .finds_3_beats(ports_3_find_beats),
+        .reading_elapsed(ports_0_reading_elapsed),
+        .reading_share(ports_0_reading_share),
+        .readings_0_elapsed(ports_0_reading_elapsed),
+        .readings_0_share(ports_0_reading_share),
+        .readings_1_elapsed(ports_1_reading_elapsed),
+        .readings_1_share(ports_1_reading_share),
+        .readings_2_elapsed(ports_2_reading_elapsed),
+        .readings_2_share(ports_2_reading_share),
+        .readings_3_elapsed(ports_3_reading_elapsed),
+        .readings_3_share(ports_3_reading_share),
+        .loads_0(ports_0_loads_0),
+        .loads_1(ports_0_loads_1),
+        .all_loads_0(ports_0_loads_0),
+        .all_loads_1(ports_1_loads_0),
+        .all_loads_2(ports_2_loads_0),
+        .all_loads_3(ports_3_loads_0),
+        .all_loads_4(ports_0_loads_1),
+        .all_loads_5(ports_1_loads_1),
+        .all_loads_6(ports_2_loads_1),
+        .all_loads_7(ports_3_loads_1)
     );
 
     weir_ports u_ports_1 (
@@ -557,8 +701,11 @@ module weir_switch (
         .commit_rx_fate(ports_1_commit_rx_fate),
         .commit_rx_port(ports_1_commit_rx_port),
         .commit_rx_class(ports_1_commit_rx_class),
+        .commit_notice_begun(ports_1_commit_notice_begun),
+        .commit_notice_dropped(ports_1_commit_notice_dropped),
         .commit_tx_valid(ports_1_commit_tx_valid),
         .commit_tx_pause(ports_1_commit_tx_pause),
+        .commit_tx_notice(ports_1_commit_tx_notice),
         .commit_tx_input(ports_1_commit_tx_input),
         .commit_tx_class(ports_1_commit_tx_class),
         .access_read(control_access_read),
@@ -576,6 +723,8 @@ module weir_switch (
         .settings_pause_refresh(control_settings_pause_refresh),
         .settings_mac_low(control_settings_mac_low),
         .settings_mac_high(control_settings_mac_high),
+        .settings_notice_priorities(control_settings_notice_priorities),
+        .settings_encc_step(control_settings_encc_step),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -655,7 +804,58 @@ module weir_switch (
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
-        .shorts_3(ports_3_short)
+        .shorts_3(ports_3_short),
+        .slot_clear_active(control_slot_clear_active),
+        .slot_clear_address(control_slot_clear_address),
+        .steps_off(control_steps_off),
+        .steps_ends(control_steps_ends),
+        .steps_now(control_steps_now),
+        .steps_turn(control_steps_turn),
+        .find_valid(ports_1_find_valid),
+        .find_port(ports_1_find_port),
+        .find_class(ports_1_find_class),
+        .find_bytes(ports_1_find_bytes),
+        .find_beats(ports_1_find_beats),
+        .finds_0_valid(ports_0_find_valid),
+        .finds_0_port(ports_0_find_port),
+        .finds_0_class(ports_0_find_class),
+        .finds_0_bytes(ports_0_find_bytes),
+        .finds_0_beats(ports_0_find_beats),
+        .finds_1_valid(ports_1_find_valid),
+        .finds_1_port(ports_1_find_port),
+        .finds_1_class(ports_1_find_class),
+        .finds_1_bytes(ports_1_find_bytes),
+        .finds_1_beats(ports_1_find_beats),
+        .finds_2_valid(ports_2_find_valid),
+        .finds_2_port(ports_2_find_port),
+        .finds_2_class(ports_2_find_class),
+        .finds_2_bytes(ports_2_find_bytes),
+        .finds_2_beats(ports_2_find_beats),
+        .finds_3_valid(ports_3_find_valid),
+        .finds_3_port(ports_3_find_port),
+        .finds_3_class(ports_3_find_class),
+        .finds_3_bytes(ports_3_find_bytes),
+        .finds_3_beats(ports_3_find_beats),
+        .reading_elapsed(ports_1_reading_elapsed),
+        .reading_share(ports_1_reading_share),
+        .readings_0_elapsed(ports_0_reading_elapsed),
+        .readings_0_share(ports_0_reading_share),
+        .readings_1_elapsed(ports_1_reading_elapsed),
+        .readings_1_share(ports_1_reading_share),
+        .readings_2_elapsed(ports_2_reading_elapsed),
+        .readings_2_share(ports_2_reading_share),
+        .readings_3_elapsed(ports_3_reading_elapsed),
+        .readings_3_share(ports_3_reading_share),
+        .loads_0(ports_1_loads_0),
+        .loads_1(ports_1_loads_1),
+        .all_loads_0(ports_0_loads_0),
+        .all_loads_1(ports_1_loads_0),
+        .all_loads_2(ports_2_loads_0),
+        .all_loads_3(ports_3_loads_0),
+        .all_loads_4(ports_0_loads_1),
+        .all_loads_5(ports_1_loads_1),
+        .all_loads_6(ports_2_loads_1),
+        .all_loads_7(ports_3_loads_1)
     );
 
     weir_ports u_ports_2 (
@@ -678,8 +878,11 @@ module weir_switch (
         .commit_rx_fate(ports_2_commit_rx_fate),
         .commit_rx_port(ports_2_commit_rx_port),
         .commit_rx_class(ports_2_commit_rx_class),
+        .commit_notice_begun(ports_2_commit_notice_begun),
+        .commit_notice_dropped(ports_2_commit_notice_dropped),
         .commit_tx_valid(ports_2_commit_tx_valid),
         .commit_tx_pause(ports_2_commit_tx_pause),
+        .commit_tx_notice(ports_2_commit_tx_notice),
         .commit_tx_input(ports_2_commit_tx_input),
         .commit_tx_class(ports_2_commit_tx_class),
         .access_read(control_access_read),
@@ -697,6 +900,8 @@ module weir_switch (
         .settings_pause_refresh(control_settings_pause_refresh),
         .settings_mac_low(control_settings_mac_low),
         .settings_mac_high(control_settings_mac_high),
+        .settings_notice_priorities(control_settings_notice_priorities),
+        .settings_encc_step(control_settings_encc_step),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -776,7 +981,58 @@ module weir_switch (
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
-        .shorts_3(ports_3_short)
+        .shorts_3(ports_3_short),
+        .slot_clear_active(control_slot_clear_active),
+        .slot_clear_address(control_slot_clear_address),
+        .steps_off(control_steps_off),
+        .steps_ends(control_steps_ends),
+        .steps_now(control_steps_now),
+        .steps_turn(control_steps_turn),
+        .find_valid(ports_2_find_valid),
+        .find_port(ports_2_find_port),
+        .find_class(ports_2_find_class),
+        .find_bytes(ports_2_find_bytes),
+        .find_beats(ports_2_find_beats),
+        .finds_0_valid(ports_0_find_valid),
+        .finds_0_port(ports_0_find_port),
+        .finds_0_class(ports_0_find_class),
+        .finds_0_bytes(ports_0_find_bytes),
+        .finds_0_beats(ports_0_find_beats),
+        .finds_1_valid(ports_1_find_valid),
+        .finds_1_port(ports_1_find_port),
+        .finds_1_class(ports_1_find_class),
+        .finds_1_bytes(ports_1_find_bytes),
+        .finds_1_beats(ports_1_find_beats),
+        .finds_2_valid(ports_2_find_valid),
+        .finds_2_port(ports_2_find_port),
+        .finds_2_class(ports_2_find_class),
+        .finds_2_bytes(ports_2_find_bytes),
+        .finds_2_beats(ports_2_find_beats),
+        .finds_3_valid(ports_3_find_valid),
+        .finds_3_port(ports_3_find_port),
+        .finds_3_class(ports_3_find_class),
+        .finds_3_bytes(ports_3_find_bytes),
+        .finds_3_beats(ports_3_find_beats),
+        .reading_elapsed(ports_2_reading_elapsed),
+        .reading_share(ports_2_reading_share),
+        .readings_0_elapsed(ports_0_reading_elapsed),
+        .readings_0_share(ports_0_reading_share),
+        .readings_1_elapsed(ports_1_reading_elapsed),
+        .readings_1_share(ports_1_reading_share),
+        .readings_2_elapsed(ports_2_reading_elapsed),
+        .readings_2_share(ports_2_reading_share),
+        .readings_3_elapsed(ports_3_reading_elapsed),
+        .readings_3_share(ports_3_reading_share),
+        .loads_0(ports_2_loads_0),
+        .loads_1(ports_2_loads_1),
+        .all_loads_0(ports_0_loads_0),
+        .all_loads_1(ports_1_loads_0),
+        .all_loads_2(ports_2_loads_0),
+        .all_loads_3(ports_3_loads_0),
+        .all_loads_4(ports_0_loads_1),
+        .all_loads_5(ports_1_loads_1),
+        .all_loads_6(ports_2_loads_1),
+        .all_loads_7(ports_3_loads_1)
     );
 
     weir_ports u_ports_3 (
@@ -799,8 +1055,11 @@ module weir_switch (
         .commit_rx_fate(ports_3_commit_rx_fate),
         .commit_rx_port(ports_3_commit_rx_port),
         .commit_rx_class(ports_3_commit_rx_class),
+        .commit_notice_begun(ports_3_commit_notice_begun),
+        .commit_notice_dropped(ports_3_commit_notice_dropped),
         .commit_tx_valid(ports_3_commit_tx_valid),
         .commit_tx_pause(ports_3_commit_tx_pause),
+        .commit_tx_notice(ports_3_commit_tx_notice),
         .commit_tx_input(ports_3_commit_tx_input),
         .commit_tx_class(ports_3_commit_tx_class),
         .access_read(control_access_read),
@@ -818,6 +1077,8 @@ module weir_switch (
         .settings_pause_refresh(control_settings_pause_refresh),
         .settings_mac_low(control_settings_mac_low),
         .settings_mac_high(control_settings_mac_high),
+        .settings_notice_priorities(control_settings_notice_priorities),
+        .settings_encc_step(control_settings_encc_step),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -897,7 +1158,58 @@ module weir_switch (
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
-        .shorts_3(ports_3_short)
+        .shorts_3(ports_3_short),
+        .slot_clear_active(control_slot_clear_active),
+        .slot_clear_address(control_slot_clear_address),
+        .steps_off(control_steps_off),
+        .steps_ends(control_steps_ends),
+        .steps_now(control_steps_now),
+        .steps_turn(control_steps_turn),
+        .find_valid(ports_3_find_valid),
+        .find_port(ports_3_find_port),
+        .find_class(ports_3_find_class),
+        .find_bytes(ports_3_find_bytes),
+        .find_beats(ports_3_find_beats),
+        .finds_0_valid(ports_0_find_valid),
+        .finds_0_port(ports_0_find_port),
+        .finds_0_class(ports_0_find_class),
+        .finds_0_bytes(ports_0_find_bytes),
+        .finds_0_beats(ports_0_find_beats),
+        .finds_1_valid(ports_1_find_valid),
+        .finds_1_port(ports_1_find_port),
+        .finds_1_class(ports_1_find_class),
+        .finds_1_bytes(ports_1_find_bytes),
+        .finds_1_beats(ports_1_find_beats),
+        .finds_2_valid(ports_2_find_valid),
+        .finds_2_port(ports_2_find_port),
+        .finds_2_class(ports_2_find_class),
+        .finds_2_bytes(ports_2_find_bytes),
+        .finds_2_beats(ports_2_find_beats),
+        .finds_3_valid(ports_3_find_valid),
+        .finds_3_port(ports_3_find_port),
+        .finds_3_class(ports_3_find_class),
+        .finds_3_bytes(ports_3_find_bytes),
+        .finds_3_beats(ports_3_find_beats),
+        .reading_elapsed(ports_3_reading_elapsed),
+        .reading_share(ports_3_reading_share),
+        .readings_0_elapsed(ports_0_reading_elapsed),
+        .readings_0_share(ports_0_reading_share),
+        .readings_1_elapsed(ports_1_reading_elapsed),
+        .readings_1_share(ports_1_reading_share),
+        .readings_2_elapsed(ports_2_reading_elapsed),
+        .readings_2_share(ports_2_reading_share),
+        .readings_3_elapsed(ports_3_reading_elapsed),
+        .readings_3_share(ports_3_reading_share),
+        .loads_0(ports_3_loads_0),
+        .loads_1(ports_3_loads_1),
+        .all_loads_0(ports_0_loads_0),
+        .all_loads_1(ports_1_loads_0),
+        .all_loads_2(ports_2_loads_0),
+        .all_loads_3(ports_3_loads_0),
+        .all_loads_4(ports_0_loads_1),
+        .all_loads_5(ports_1_loads_1),
+        .all_loads_6(ports_2_loads_1),
+        .all_loads_7(ports_3_loads_1)
     );
 
     weir_pool u_pool (

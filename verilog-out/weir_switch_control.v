@@ -40,6 +40,8 @@ module weir_switch_control (
     output wire [15:0] settings_pause_refresh,
     output wire [31:0] settings_mac_low,
     output wire [15:0] settings_mac_high,
+    output wire [7:0] settings_notice_priorities,
+    output wire [10:0] settings_encc_step,
     output wire [7:0] priorities_0,
     output wire [7:0] priorities_1,
     output wire [7:0] priorities_2,
@@ -47,7 +49,13 @@ module weir_switch_control (
     output wire table_write_member,
     output wire [15:0] table_write_index,
     output wire [5:0] table_write_count,
-    output wire [9:0] table_write_first
+    output wire [9:0] table_write_first,
+    output wire slot_clear_active,
+    output wire [15:0] slot_clear_address,
+    output wire steps_off,
+    output wire steps_ends,
+    output wire [13:0] steps_now,
+    output wire [2:0] steps_turn
 );
 
     localparam [19:0] MEMBER_BASE = 20'h4000;
@@ -80,6 +88,12 @@ module weir_switch_control (
     reg  [2:0] mapped_v18;
     reg  [2:0] mapped_v21;
     reg  [2:0] mapped;
+    wire stepper_clear_active;
+    wire [15:0] stepper_clear_address;
+    wire stepper_steps_off;
+    wire stepper_steps_ends;
+    wire [13:0] stepper_steps_now;
+    wire [2:0] stepper_steps_turn;
     wire server_port_awready;
     wire server_port_wready;
     wire [1:0] server_port_bresp;
@@ -105,6 +119,8 @@ module weir_switch_control (
     wire [15:0] registers_values_pause_refresh;
     wire [31:0] registers_values_mac_low;
     wire [15:0] registers_values_mac_high;
+    wire [7:0] registers_values_notice_priorities;
+    wire [10:0] registers_values_encc_step;
     wire [31:0] status_read_data;
 
     assign bus_awready = server_port_awready;
@@ -131,6 +147,8 @@ module weir_switch_control (
     assign settings_pause_refresh = registers_values_pause_refresh;
     assign settings_mac_low = registers_values_mac_low;
     assign settings_mac_high = registers_values_mac_high;
+    assign settings_notice_priorities = registers_values_notice_priorities;
+    assign settings_encc_step = registers_values_encc_step;
     assign priorities_0 = classes_0;
     assign priorities_1 = classes_1;
     assign priorities_2 = classes_2;
@@ -139,6 +157,12 @@ module weir_switch_control (
     assign table_write_index = written_index;
     assign table_write_count = written_count;
     assign table_write_first = written_first;
+    assign slot_clear_active = stepper_clear_active;
+    assign slot_clear_address = stepper_clear_address;
+    assign steps_off = stepper_steps_off;
+    assign steps_ends = stepper_steps_ends;
+    assign steps_now = stepper_steps_now;
+    assign steps_turn = stepper_steps_turn;
 
     always @* begin
         members_0 = {7'd0, (mapped_v3 == 3'd0)};
@@ -305,6 +329,29 @@ module weir_switch_control (
 
     always @(posedge clock) classes_2 <= members_2;
 
+    weir_control_stepper u_stepper (
+        .clock(clock),
+        .reset(reset),
+        .settings_clock_period(registers_values_clock_period),
+        .settings_max_frame(registers_values_max_frame),
+        .settings_lid_count(registers_values_lid_count),
+        .settings_ecmp_seed(registers_values_ecmp_seed),
+        .settings_control_priority(registers_values_control_priority),
+        .settings_class_map(registers_values_class_map),
+        .settings_pool_size(registers_values_pool_size),
+        .settings_pause_refresh(registers_values_pause_refresh),
+        .settings_mac_low(registers_values_mac_low),
+        .settings_mac_high(registers_values_mac_high),
+        .settings_notice_priorities(registers_values_notice_priorities),
+        .settings_encc_step(registers_values_encc_step),
+        .clear_active(stepper_clear_active),
+        .clear_address(stepper_clear_address),
+        .steps_off(stepper_steps_off),
+        .steps_ends(stepper_steps_ends),
+        .steps_now(stepper_steps_now),
+        .steps_turn(stepper_steps_turn)
+    );
+
     weir_control_axi_lite u_server (
         .clock(clock),
         .reset(reset),
@@ -325,7 +372,7 @@ module weir_switch_control (
         .port_rresp(server_port_rresp),
         .port_rvalid(server_port_rvalid),
         .port_rready(bus_rready),
-        .hold(clearer_clear_active),
+        .hold(clearer_clear_active || (stepper_clear_active && (|registers_values_notice_priorities))),
         .access_read(server_access_read),
         .access_write(server_access_write),
         .access_address(server_access_address),
@@ -357,7 +404,9 @@ module weir_switch_control (
         .values_pool_size(registers_values_pool_size),
         .values_pause_refresh(registers_values_pause_refresh),
         .values_mac_low(registers_values_mac_low),
-        .values_mac_high(registers_values_mac_high)
+        .values_mac_high(registers_values_mac_high),
+        .values_notice_priorities(registers_values_notice_priorities),
+        .values_encc_step(registers_values_encc_step)
     );
 
     weir_control_status u_status (

@@ -1,6 +1,7 @@
 //! The registers that all ports share.
 
 use super::cursors::Cursors;
+use super::encc::{Stepper, Steps};
 use super::records::{SwitchRegisters, SwitchStatus, TableWrite, block, several};
 use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File};
 use rust_hdl_core::prelude::*;
@@ -10,7 +11,8 @@ use weir_model::switch::registers::{MEMBER_BASE, ROUTE_BASE};
 
 /// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
 ///
-/// Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0.
+/// Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0. Once a priority
+/// draws notices they wait for `slot_clear` too.
 #[derive(LogicBlock)]
 pub(super) struct Control {
     pub clock: Signal<In, Clock>,
@@ -25,6 +27,9 @@ pub(super) struct Control {
     /// The priorities of each class.
     pub priorities: Vec<Signal<Out, Bits<8>>>,
     pub table_write: Signal<Out, TableWrite>,
+    pub slot_clear: Signal<Out, Clear>,
+    pub steps: Signal<Out, Steps>,
+    stepper: Stepper,
     server: AxiLite,
     clearer: Clearer,
     registers: File<SwitchRegisters>,
@@ -43,6 +48,7 @@ impl Control {
     pub fn new(capacity: &Capacity) -> Self {
         block! {
             priorities: several(capacity.classes() + 1),
+            stepper: Stepper::build(capacity.classes()),
             clearer: Clearer::new(Cursors::entries(capacity)),
             classes: several(capacity.classes() + 1),
             members: several(capacity.classes() + 1),
@@ -56,7 +62,7 @@ impl Control {
             }),
             route_base: Constant::new(ROUTE_BASE.to_bits()),
             member_base: Constant::new(MEMBER_BASE.to_bits()),
-            ..clock, reset, bus, access, read_data, pool_used, clear, settings, table_write,
+            ..clock, reset, bus, access, read_data, pool_used, clear, settings, table_write, slot_clear, steps,
             server, registers, status, written, digit, mapped
         }
     }
@@ -66,12 +72,17 @@ impl Logic for Control {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, written);
-        clock!(self, clock, server, clearer, registers, status);
+        clock!(self, clock, stepper, server, clearer, registers, status);
         AxiLitePort::link(&mut self.bus, &mut self.server.port);
         self.clearer.reset.next = self.reset.val();
         self.clear.next = self.clearer.clear.val();
         self.server.reset.next = self.reset.val();
-        self.server.hold.next = self.clear.val().active;
+        self.stepper.reset.next = self.reset.val();
+        self.stepper.settings.next = self.registers.values.val();
+        self.slot_clear.next = self.stepper.clear.val();
+        self.steps.next = self.stepper.steps.val();
+        self.server.hold.next = self.clear.val().active
+            || (self.slot_clear.val().active && self.registers.values.val().notice_priorities.any());
         self.server.read_data.next =
             self.read_data.val() | self.registers.read_data.val() | self.status.read_data.val();
         self.access.next = self.server.access.val();

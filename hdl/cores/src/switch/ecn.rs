@@ -39,6 +39,8 @@ pub(super) struct Ecn {
     pub marks: Signal<Out, bool>,
     /// A bit for each data class whose queue was under the reserve a cycle before.
     pub short: Signal<Out, Bits<8>>,
+    /// The bytes that wait in each data class.
+    pub lengths: Vec<Signal<Out, Bits<32>>>,
     short_queues: DFF<Bits<8>>,
     under_reserve: Signal<Local, Bits<8>>,
     reserve: Signal<Local, Bits<32>>,
@@ -62,6 +64,7 @@ impl Ecn {
         block! {
             arrivals: several(capacity.ports()),
             arrived: (0..capacity.classes()).map(|_| Tally::new(capacity.ports())).collect(),
+            lengths: several(capacity.classes()),
             queued: several(capacity.classes()),
             ..clock, reset, number, settings, draws, departure, marks, short, short_queues, under_reserve, reserve,
             seed, reseeds, random, span, scaled, draw, test, mixed, joining, leaving, queue
@@ -117,6 +120,7 @@ impl Logic for Ecn {
             if self.departure.val().valid && self.departure.val().class.index() == i + 1 {
                 self.leaving.next = bit_cast::<32, 15>(self.departure.val().bytes);
             }
+            self.lengths[i].next = self.queued[i].q.val();
             self.queued[i].clock.next = self.clock.val();
             self.queued[i].d.next =
                 self.queued[i].q.val() + bit_cast::<32, 20>(self.joining.val().bytes) - self.leaving.val();

@@ -29,6 +29,8 @@ pub(super) struct Lookup {
     pub summary: Signal<In, Summary>,
     pub extent: Signal<In, Extent>,
     pub job: Signal<Out, Job>,
+    /// The ECMP hash, three cycles after the summary.
+    pub flow_hash: Signal<Out, Bits<16>>,
     routes: Ram<Route, 16>,
     members: Ram<Bits<10>, 10>,
     hash: EcmpHash,
@@ -52,7 +54,7 @@ impl Lookup {
             waiting: Delay::new(5),
             last_lid: Constant::new((capacity.lids() - 1).to_bits()),
             ports: Constant::new(capacity.ports().to_bits()),
-            ..clock, reset, settings, table_write, summary, extent, job, hash, member, route, routed, port, lid
+            ..clock, reset, settings, table_write, summary, extent, job, flow_hash, hash, member, route, routed, port, lid
         }
     }
 }
@@ -121,6 +123,7 @@ impl Logic for Lookup {
             self.route[i].clock.next = self.clock.val();
             self.route[i].d.next = self.route[i - 1].q.val();
         }
+        self.flow_hash.next = self.hash.hash.val();
         self.member.a.next = self.hash.hash.val();
         self.member.b.next = self.route[1].q.val().count;
         self.members.read.next = (self.route[2].q.val().count & 0x3e).any();

@@ -1,4 +1,4 @@
-//! `weir_switch`: forwards frames by LID, with a shared buffer, ECN marking and PFC.
+//! `weir_switch`: forwards frames by LID, with a shared buffer, ECN marking, PFC and ENCC's notices.
 //!
 //! ```text
 //! rx -> parser -> lookup -> admission -+- pauser -------------+
@@ -16,6 +16,7 @@ mod cursors;
 mod delay;
 mod ecmp_hash;
 mod ecn;
+mod encc;
 mod lookup;
 mod order_queue;
 mod pauser;
@@ -104,6 +105,8 @@ impl Logic for Switch {
             self.ports[i].clear.next = self.control.clear.val();
             self.ports[i].settings.next = self.control.settings.val();
             self.ports[i].table_write.next = self.control.table_write.val();
+            self.ports[i].slot_clear.next = self.control.slot_clear.val();
+            self.ports[i].steps.next = self.control.steps.val();
             self.access.next = self.control.access.val();
             self.access.next.address = self.control.access.val().address ^ self.bases[i].val();
             self.ports[i].access.next = self.access.val();
@@ -125,6 +128,12 @@ impl Logic for Switch {
                 self.ports[i].arrivals[other].next = self.ports[other].arrival.val();
                 self.ports[i].departures[other].next = self.ports[other].departure.val();
                 self.ports[i].shorts[other].next = self.ports[other].short.val();
+                self.ports[i].finds[other].next = self.ports[other].find.val();
+                self.ports[i].readings[other].next = self.ports[other].reading.val();
+                for class in 1..self.control.priorities.len() {
+                    self.ports[i].all_loads[(class - 1) * self.commit.len() + other].next =
+                        self.ports[other].loads[class - 1].val();
+                }
             }
         }
         self.control.read_data.next = self.read_data.val();

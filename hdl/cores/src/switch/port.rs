@@ -2,6 +2,7 @@
 
 use super::admission::Admission;
 use super::ecn::Ecn;
+use super::encc::{Builder, Gauge, Headers, Outbox, Reading, Steps, Watcher};
 use super::lookup::Lookup;
 use super::pauser::Pauser;
 use super::records::{
@@ -43,6 +44,15 @@ pub(super) struct Port {
     pub departures: Vec<Signal<In, Transfer>>,
     pub short: Signal<Out, Bits<8>>,
     pub shorts: Vec<Signal<In, Bits<8>>>,
+    pub slot_clear: Signal<In, Clear>,
+    pub steps: Signal<In, Steps>,
+    pub find: Signal<Out, Transfer>,
+    pub finds: Vec<Signal<In, Transfer>>,
+    pub reading: Signal<Out, Reading>,
+    pub readings: Vec<Signal<In, Reading>>,
+    pub loads: Vec<Signal<Out, Bits<16>>>,
+    /// By data class, then by output.
+    pub all_loads: Vec<Signal<In, Bits<16>>>,
     parser: Parser,
     staging: Staging,
     lookup: Lookup,
@@ -52,6 +62,11 @@ pub(super) struct Port {
     scheduler: Scheduler,
     ecn: Ecn,
     transmitter: Transmitter,
+    gauge: Gauge,
+    watcher: Watcher,
+    headers: Headers,
+    builder: Builder,
+    outbox: Outbox,
     registers: File<PortRegisters>,
     status: File<PortStatus>,
     counters: File<PortCounters>,
@@ -66,13 +81,22 @@ impl Port {
             arrivals: several(capacity.ports()),
             departures: several(capacity.ports()),
             shorts: several(capacity.ports()),
+            finds: several(capacity.ports()),
+            readings: several(capacity.ports()),
+            loads: several(capacity.classes()),
+            all_loads: several(capacity.classes() * capacity.ports()),
             staging: Staging::new(capacity),
             lookup: Lookup::new(capacity),
             admission: Admission::new(capacity),
             scheduler: Scheduler::new(capacity),
             ecn: Ecn::new(capacity),
+            gauge: Gauge::build(capacity),
+            watcher: Watcher::build(capacity),
+            headers: Headers::build(),
+            builder: Builder::build(),
+            outbox: Outbox::build(),
             ..clock, reset, clear, number, rx, tx, commit, access, read_data, settings, table_write, pool_free,
-            write, write_word, read, read_word, arrival, departure, short,
+            write, write_word, read, read_word, arrival, departure, short, slot_clear, steps, find, reading,
             parser, timers, pauser, transmitter, registers, status, counters, job
         }
     }
@@ -82,7 +106,7 @@ impl Logic for Port {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, parser, staging, lookup, admission, timers, pauser, scheduler, ecn, transmitter);
-        clock!(self, clock, registers, status, counters);
+        clock!(self, clock, gauge, watcher, headers, builder, outbox, registers, status, counters);
         for class in 0..self.priorities.len() {
             self.lookup.priorities[class].next = self.priorities[class].val();
             self.admission.priorities[class].next = self.priorities[class].val();
@@ -93,6 +117,8 @@ impl Logic for Port {
             self.admission.shorts[port].next = self.shorts[port].val();
             self.scheduler.arrivals[port].next = self.arrivals[port].val();
             self.ecn.arrivals[port].next = self.arrivals[port].val();
+            self.gauge.finds[port].next = self.finds[port].val();
+            self.watcher.readings[port].next = self.readings[port].val();
         }
 
         RxPort::link(&mut self.rx, &mut self.parser.rx);
@@ -133,13 +159,14 @@ impl Logic for Port {
         self.pauser.refresh.next = self.settings.val().pause_refresh;
         self.pauser.quantum.next = self.timers.quantum.val();
         self.pauser.pausing.next = self.admission.pausing.val();
-        self.pauser.taken.next = self.scheduler.notice_taken.val();
+        self.pauser.taken.next = self.scheduler.pfc_taken.val();
 
         self.scheduler.reset.next = self.reset.val();
         self.scheduler.clear.next = self.clear.val();
         self.scheduler.number.next = self.number.val();
         self.scheduler.paused.next = self.timers.paused.val();
-        self.scheduler.notice.next = self.pauser.notice.val();
+        self.scheduler.pfc.next = self.pauser.pfc.val();
+        self.scheduler.notice_waiting.next = self.outbox.waiting.val();
         self.scheduler.room.next = self.transmitter.room.val();
         self.scheduler.final_beat.next = self.read_word.val().final_beat;
         self.read.next = self.scheduler.read.val();
@@ -155,16 +182,57 @@ impl Logic for Port {
         self.transmitter.settings.next = self.settings.val();
         self.transmitter.slot.next = self.scheduler.slot.val();
         self.transmitter.word.next = self.read_word.val();
+        self.transmitter.notice.next = self.outbox.word.val();
         self.transmitter.marks.next = self.ecn.marks.val();
         self.departure.next = self.transmitter.departure.val();
         TxPort::link(&mut self.tx, &mut self.transmitter.tx);
+
+        self.gauge.number.next = self.number.val();
+        self.gauge.settings.next = self.registers.values.val();
+        self.gauge.steps.next = self.steps.val();
+        self.gauge.sent.next = self.transmitter.started.val();
+        self.reading.next = self.gauge.reading.val();
+        for class in 0..self.loads.len() {
+            self.gauge.queues[class].next = self.ecn.lengths[class].val();
+            self.loads[class].next = self.gauge.loads[class].val();
+        }
+
+        self.watcher.clear.next = self.slot_clear.val();
+        self.watcher.steps.next = self.steps.val();
+        self.watcher.priorities.next = self.settings.val().notice_priorities;
+        self.watcher.summary.next = self.parser.summary.val();
+        self.watcher.hash.next = self.lookup.flow_hash.val();
+        self.watcher.decided.next = self.job.val();
+        for queue in 0..self.all_loads.len() {
+            self.watcher.loads[queue].next = self.all_loads[queue].val();
+        }
+        self.find.next = self.watcher.find.val();
+
+        self.headers.reset.next = self.reset.val();
+        self.headers.beat.next = self.parser.beat.val();
+        self.headers.summary.next = self.parser.summary.val();
+        self.headers.decided.next = self.job.val().valid;
+
+        self.builder.reset.next = self.reset.val();
+        self.builder.control_priority.next = self.settings.val().control_priority;
+        self.builder.due.next = self.watcher.due.val();
+        self.builder.origin.next = self.headers.origin.val();
+        self.builder.room.next = self.outbox.room.val();
+
+        self.outbox.reset.next = self.reset.val();
+        self.outbox.built.next = self.builder.built.val();
+        self.outbox.notice.next = self.builder.notice.val();
+        self.outbox.slot.next = self.scheduler.slot.val();
 
         self.commit.rx_valid.next = self.job.val().valid;
         self.commit.rx_fate.next = self.job.val().fate;
         self.commit.rx_port.next = self.job.val().port;
         self.commit.rx_class.next = self.job.val().class;
+        self.commit.notice_begun.next = self.builder.begun.val();
+        self.commit.notice_dropped.next = self.builder.dropped.val();
         self.commit.tx_valid.next = self.scheduler.turn.val().fresh;
-        self.commit.tx_pause.next = self.scheduler.turn.val().notice.valid;
+        self.commit.tx_pause.next = self.scheduler.turn.val().pfc.valid;
+        self.commit.tx_notice.next = self.scheduler.turn.val().notice;
         self.commit.tx_input.next = self.scheduler.turn.val().input;
         self.commit.tx_class.next = self.scheduler.turn.val().class;
 
@@ -188,8 +256,10 @@ impl Logic for Port {
             self.job.val().valid && self.job.val().fate == Fate::StorageFull;
         self.counters.events.next.tx_packets_phy = self.scheduler.turn.val().fresh;
         self.counters.events.next.tx_pause_ctrl_phy =
-            self.scheduler.turn.val().fresh && self.scheduler.turn.val().notice.valid;
+            self.scheduler.turn.val().fresh && self.scheduler.turn.val().pfc.valid;
         self.counters.events.next.tx_ecn_marked = self.transmitter.marked.val();
+        self.counters.events.next.tx_notices = self.scheduler.turn.val().fresh && self.scheduler.turn.val().notice;
+        self.counters.events.next.tx_notice_discards = self.builder.dropped.val();
         self.read_data.next =
             self.registers.read_data.val() | self.status.read_data.val() | self.counters.read_data.val();
     }

@@ -83,7 +83,7 @@ record! {
     }
 
     /// A PFC frame to send.
-    pub(super) struct Notice {
+    pub(super) struct Pfc {
         valid: bool,
         named: Bits<8>,
         /// The named priorities that pause; the others resume.
@@ -98,7 +98,9 @@ record! {
         input: Bits<5>,
         class: Bits<3>,
         /// Valid if the beat is a PFC frame, not a stored word.
-        notice: Notice,
+        pfc: Pfc,
+        /// It is a notice's, not a stored word.
+        notice: bool,
     }
 
     /// A write to every port's copy of the forwarding table or of the groups' members.
@@ -122,10 +124,16 @@ pub struct CommitPort {
     pub rx_port: Signal<Out, Bits<5>>,
     /// Its class, if it is forwarded.
     pub rx_class: Signal<Out, Bits<3>>,
+    /// The frame whose fate was settled two cycles before draws a notice.
+    pub notice_begun: Signal<Out, bool>,
+    /// It would, but the notice is dropped.
+    pub notice_dropped: Signal<Out, bool>,
     /// A frame is chosen to be sent.
     pub tx_valid: Signal<Out, bool>,
     /// It is a PFC frame.
     pub tx_pause: Signal<Out, bool>,
+    /// It is a notice of this port's.
+    pub tx_notice: Signal<Out, bool>,
     /// Otherwise, the port that it came from.
     pub tx_input: Signal<Out, Bits<5>>,
     /// And its class.

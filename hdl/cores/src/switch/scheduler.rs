@@ -2,7 +2,7 @@
 
 use super::cursors::Cursors;
 use super::order_queue::{Head, OrderQueue};
-use super::records::{Notice, Place, Slot, Transfer, block, several};
+use super::records::{Pfc, Place, Slot, Transfer, block, several};
 use crate::common::{Clear, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -17,7 +17,8 @@ record! {
         valid: bool,
         input: Bits<5>,
         class: Bits<3>,
-        notice: Notice,
+        pfc: Pfc,
+        notice: bool,
         beat: Bits<8>,
         first: bool,
         two_beats: bool,
@@ -26,7 +27,8 @@ record! {
     }
 }
 
-/// Sends a PFC frame if one is due, else a control frame, else a frame of each data class in turn that is not paused.
+/// Sends a PFC frame if one is due, else a notice, else a control frame, else a frame of each data class in turn that is
+/// not paused.
 ///
 /// While there is `room` it gives a `slot` in each cycle, and chooses the next frame during the last slot of the one
 /// before. One class can start a frame in every second cycle.
@@ -42,8 +44,9 @@ pub(super) struct Scheduler {
     pub paused: Signal<In, Bits<8>>,
     /// The frame that each input has queued.
     pub arrivals: Vec<Signal<In, Transfer>>,
-    pub notice: Signal<In, Notice>,
-    pub notice_taken: Signal<Out, bool>,
+    pub pfc: Signal<In, Pfc>,
+    pub pfc_taken: Signal<Out, bool>,
+    pub notice_waiting: Signal<In, bool>,
     pub room: Signal<In, bool>,
     /// From the word read last.
     pub final_beat: Signal<In, Bits<8>>,
@@ -60,6 +63,8 @@ pub(super) struct Scheduler {
     ready: Signal<Local, Bits<8>>,
     choice: Signal<Local, Bits<8>>,
     chooses: Signal<Local, bool>,
+    /// A frame that the port makes itself goes next.
+    own: Signal<Local, bool>,
 }
 
 impl Scheduler {
@@ -71,8 +76,8 @@ impl Scheduler {
             queues: (0..=classes).map(|class| OrderQueue::new(ports, capacity.region(class).len())).collect(),
             blocked: several(classes),
             cursors: Cursors::new(capacity),
-            ..clock, reset, clear, number, paused, notice, notice_taken, room, final_beat, read, slot, turn,
-            current, behind, head, ready, choice, chooses
+            ..clock, reset, clear, number, paused, pfc, pfc_taken, notice_waiting, room, final_beat, read, slot, turn,
+            current, behind, head, ready, choice, chooses, own
         }
     }
 }
@@ -90,8 +95,9 @@ impl Logic for Scheduler {
             || (self.turn.val().length_known && self.turn.val().beat == self.final_beat.val());
         self.slot.next.input = self.turn.val().input;
         self.slot.next.class = self.turn.val().class;
+        self.slot.next.pfc = self.turn.val().pfc;
         self.slot.next.notice = self.turn.val().notice;
-        self.read.next.valid = self.slot.val().valid && !self.turn.val().notice.valid;
+        self.read.next.valid = self.slot.val().valid && !self.turn.val().pfc.valid && !self.turn.val().notice;
         self.read.next.port = self.turn.val().input;
         self.read.next.address = self.cursors.address.val();
         self.cursors.clear.next = self.clear.val();
@@ -123,24 +129,26 @@ impl Logic for Scheduler {
                 self.choice.next = bits::<8>(0).replace_bit(class, true);
             }
         }
-        if self.notice.val().valid {
+        self.own.next = self.pfc.val().valid || self.notice_waiting.val();
+        if self.own.val() {
             self.choice.next = 0.into();
         } else if self.queues[0].head.val().valid {
             self.choice.next = 1.into();
         }
 
         self.chooses.next = self.room.val() && (!self.turn.val().valid || self.slot.val().last);
-        self.notice_taken.next = self.chooses.val() && self.notice.val().valid;
+        self.pfc_taken.next = self.chooses.val() && self.pfc.val().valid;
         if self.chooses.val() {
-            self.current.d.next.fresh = self.notice.val().valid || self.choice.val().any();
-            self.current.d.next.valid = self.notice.val().valid || self.choice.val().any();
-            self.current.d.next.notice = self.notice.val();
+            self.current.d.next.fresh = self.own.val() || self.choice.val().any();
+            self.current.d.next.valid = self.own.val() || self.choice.val().any();
+            self.current.d.next.pfc = self.pfc.val();
+            self.current.d.next.notice = self.notice_waiting.val() && !self.pfc.val().valid;
             self.current.d.next.input = 0.into();
             self.current.d.next.class = 0.into();
             self.current.d.next.beat = 0.into();
             self.current.d.next.first = true;
-            self.current.d.next.two_beats = false;
-            self.current.d.next.known_last = true;
+            self.current.d.next.two_beats = !self.pfc.val().valid;
+            self.current.d.next.known_last = self.pfc.val().valid;
             self.current.d.next.length_known = false;
             for class in 0..self.queues.len() {
                 self.head.next = self.queues[class].head.val();

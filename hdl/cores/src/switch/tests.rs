@@ -70,6 +70,9 @@ fn an_account_fills_pauses_overflows_and_resumes() {
             ecn_kmax,
             ecn_pmax,
             ecn_seed,
+            encc_rate,
+            encc_byte_load,
+            encc_crowd,
         },
         lossless,
         harmless,
@@ -136,5 +139,5 @@ fn a_pauser_tells_of_changes_and_repeats_a_pause() {
         taken=0
         ";
     let design = Design::new("pauser", Pauser::default, inputs!(clock, reset, refresh, quantum, pausing, taken));
-    insta::assert_snapshot!(play(&design.unwrap(), &["notice_valid", "notice_named", "notice_paused"], script));
+    insta::assert_snapshot!(play(&design.unwrap(), &["pfc_valid", "pfc_named", "pfc_paused"], script));
 }

@@ -4,6 +4,7 @@ use super::records::{Slot, SwitchRegisters, Transfer, Word, block};
 use crate::common::{Fifo, TxPort, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use weir_model::frame::len::WIRE_OVERHEAD;
 
 record! {
     struct Outgoing {
@@ -24,7 +25,7 @@ record! {
 
 /// Builds PFC frames, applies marks, and absorbs the MAC's back-pressure.
 ///
-/// A `slot`'s `word` must come two cycles after it, and `marks` three; the beat is offered after five. There is `room`
+/// A `slot`'s `word`, or its `notice`, must come two cycles after it, and `marks` three; the beat is offered after five. There is `room`
 /// while fewer than eight beats are under way, which is enough for a frame to have no gap, and little for a control frame
 /// to wait behind.
 #[derive(LogicBlock)]
@@ -37,7 +38,10 @@ pub(super) struct Transmitter {
     /// The slot of the cycle before began a data frame.
     pub draws: Signal<Out, bool>,
     pub word: Signal<In, Word>,
+    pub notice: Signal<In, Word>,
     pub departure: Signal<Out, Transfer>,
+    /// The bytes on the wire of the frame, other than PFC, whose first slot was three cycles before; or 0.
+    pub started: Signal<Out, Bits<15>>,
     pub marks: Signal<In, bool>,
     /// A frame's ECN bits are changed.
     pub marked: Signal<Out, bool>,
@@ -48,6 +52,8 @@ pub(super) struct Transmitter {
     patch: DFF<Patch>,
     beats: Fifo<Outgoing>,
     under_way: DFF<Bits<4>>,
+    wire_bytes: DFF<Bits<15>>,
+    length: Signal<Local, Bits<15>>,
     pause_frame: Signal<Local, Bits<272>>,
     ecn: Signal<Local, Bits<2>>,
     checksum: Signal<Local, Bits<16>>,
@@ -56,6 +62,7 @@ pub(super) struct Transmitter {
     /// The destination, EtherType and opcode of a PFC frame.
     pause_header: Constant<Bits<272>>,
     all_bytes: Constant<Bits<64>>,
+    overhead: Constant<Bits<15>>,
 }
 
 impl Default for Transmitter {
@@ -63,8 +70,9 @@ impl Default for Transmitter {
         block! {
             pause_header: Constant::new(bits::<272>(0x0100_00c2_8001) | (bits::<272>(0x0101_0888) << 96)),
             all_bytes: Constant::new(Bits::mask()),
-            ..clock, reset, settings, room, slot, draws, word, departure, marks, marked, tx,
-            reading, fetched, beat, patch, beats, under_way, pause_frame, ecn, checksum, adjusted, sent
+            overhead: Constant::new(WIRE_OVERHEAD.to_bits()),
+            ..clock, reset, settings, room, slot, draws, word, notice, departure, started, marks, marked, tx,
+            reading, fetched, beat, patch, beats, under_way, wire_bytes, length, pause_frame, ecn, checksum, adjusted, sent
         }
     }
 }
@@ -72,13 +80,14 @@ impl Default for Transmitter {
 impl Logic for Transmitter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, fetched, beat, patch, under_way);
+        dff_setup!(self, clock, reading, fetched, beat, patch, under_way, wire_bytes);
         clock!(self, clock, beats);
         self.reading.d.next = self.slot.val();
         self.fetched.d.next = self.reading.q.val();
         self.draws.next = self.reading.q.val().valid && self.reading.q.val().first && self.reading.q.val().class.any();
 
-        self.departure.next.valid = self.fetched.q.val().valid && !self.fetched.q.val().notice.valid;
+        self.departure.next.valid =
+            self.fetched.q.val().valid && !self.fetched.q.val().pfc.valid && !self.fetched.q.val().notice;
         self.departure.next.port = self.fetched.q.val().input;
         self.departure.next.class = self.fetched.q.val().class;
         self.departure.next.beats = 0.into();
@@ -90,20 +99,30 @@ impl Logic for Transmitter {
         self.patch.d.next.valid = self.fetched.q.val().valid;
         self.patch.d.next.markable = false;
         self.pause_frame.next = self.pause_header.val();
-        if self.departure.val().valid {
+        self.started.next = self.wire_bytes.q.val();
+        self.wire_bytes.d.next = 0.into();
+        self.length.next = self.word.val().length;
+        if self.fetched.q.val().valid && !self.fetched.q.val().pfc.valid {
             self.beat.d.next.last = self.fetched.q.val().last;
             self.beat.d.next.data = self.word.val().data;
+            if self.fetched.q.val().notice {
+                self.beat.d.next.data = self.notice.val().data;
+                self.length.next = self.notice.val().length;
+            }
+            if self.fetched.q.val().first {
+                self.wire_bytes.d.next = self.length.val() + self.overhead.val();
+            }
             self.beat.d.next.keep = self.all_bytes.val();
-            if self.fetched.q.val().last && (self.word.val().length & 63).any() {
-                self.beat.d.next.keep = !(self.all_bytes.val() << bit_cast::<6, 15>(self.word.val().length));
+            if self.fetched.q.val().last && (self.length.val() & 63).any() {
+                self.beat.d.next.keep = !(self.all_bytes.val() << bit_cast::<6, 15>(self.length.val()));
             }
         } else if self.fetched.q.val().valid {
             self.pause_frame.next = self.pause_frame.val()
                 | (bit_cast::<272, 32>(self.settings.val().mac_low) << 48)
                 | (bit_cast::<272, 16>(self.settings.val().mac_high) << 80)
-                | (bit_cast::<272, 8>(self.fetched.q.val().notice.named) << 136);
+                | (bit_cast::<272, 8>(self.fetched.q.val().pfc.named) << 136);
             for priority in 0..8 {
-                if self.fetched.q.val().notice.paused.get_bit(priority) {
+                if self.fetched.q.val().pfc.paused.get_bit(priority) {
                     self.pause_frame.next =
                         self.pause_frame.val() | (bits::<272>(0xffff) << (144 + 16 * priority).to_bits::<9>());
                 }

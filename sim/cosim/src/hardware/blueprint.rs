@@ -54,9 +54,6 @@ impl Core {
             setup.check_directory(nic_capacity(&setup))?;
             return Ok(Self::Nic(setup));
         }
-        if plan.switch(node).is_some_and(|switch| switch.notice_priorities != 0) {
-            return Err(Error::Setting("the switch core sends no notices".into()));
-        }
         let settings = switch::settings_of(plan, node)?;
         let capacity = settings.capacity()?;
         settings.writes(&capacity)?;

@@ -16,6 +16,8 @@ use crate::{Error, Trace};
 #[derive(Default)]
 struct Tally {
     received: u64,
+    /// The notices that the core has made.
+    made: u64,
     sent: u64,
     dropped: u64,
     /// Of those received, the ones with a bad FCS, and of those dropped, the ones that were dropped for it.
@@ -27,6 +29,7 @@ impl Tally {
     fn count(&mut self, event: Event) {
         match event {
             Event::Sent { frame, .. } => self.sent += u64::from(!matches!(Frame::parse(frame), Ok(Frame::Pfc(_)))),
+            Event::Noticed { .. } => self.made += 1,
             Event::Dropped { fate, .. } => {
                 self.dropped += 1;
                 self.errored += u64::from(fate == Fate::Errored);
@@ -35,7 +38,7 @@ impl Tally {
     }
 
     fn held(&self) -> u64 {
-        self.received - self.sent - self.dropped
+        self.received + self.made - self.sent - self.dropped
     }
 }
 
@@ -88,6 +91,7 @@ impl Node for Junction {
                     }
                     Err(error) => drop(fault.get_or_insert(error)),
                 },
+                Event::Noticed { .. } => fabric.note_notice(),
                 Event::Dropped { fate: Fate::BufferFull, .. } => fabric.note_drop(self.overflow),
                 Event::Dropped { fate: Fate::Unroutable, .. } => fabric.note_drop(DropCause::NoRoute),
                 // The fabric counted it when it arrived.
@@ -135,7 +139,7 @@ impl Node for Junction {
         self.judge.same("the packets counted as dropped", self.tally.dropped as u32, dropped)?;
         self.judge.same(
             "the packets counted as sent or dropped",
-            self.tally.received as u32,
+            (self.tally.received + self.tally.made) as u32,
             sent.wrapping_add(dropped),
         )
     }

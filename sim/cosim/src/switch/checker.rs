@@ -7,14 +7,17 @@ use std::collections::VecDeque;
 
 use weir_fabric::Holdings;
 use weir_model::classify::{Kind, Verdict, classify};
+use weir_model::frame::{Lid, Notice, Roce};
 use weir_model::switch::registers::PortCounters;
 use weir_model::switch::{Capacity, Pool, Settings};
 use weir_model::units::{Bytes, Cycles, Time};
 
-use super::Fate;
+use super::encc::Encc;
 use super::input::{ADMISSION, Class, Held, Input, route};
-use super::output::{Output, Read};
-use super::probe::{Decision, Sending};
+use super::notices::DUE;
+use super::output::{GAUGED_LENGTH_AGE, LENGTH_AGE, Output, Read};
+use super::probe::{Decision, NoticeFate, Receiving, Sending};
+use super::{Event, Fate};
 use crate::error::Judge;
 use crate::{Error, Trace};
 
@@ -46,6 +49,7 @@ pub(super) struct Checker {
     settings: Settings,
     inputs: Vec<Input>,
     outputs: Vec<Output>,
+    encc: Option<Encc>,
     pool: Pool,
     /// The pool at the start of each recent cycle.
     history: [Pool; 8],
@@ -57,7 +61,8 @@ pub(super) struct Checker {
 }
 
 impl Checker {
-    pub fn new(name: &str, capacity: &Capacity, settings: &Settings) -> Result<Self, Error> {
+    /// The model of a switch that forwards from the cycle `start`.
+    pub fn new(name: &str, capacity: &Capacity, settings: &Settings, start: Cycles) -> Result<Self, Error> {
         let (ports, pool) = (settings.ports.len(), settings.pool()?);
         Ok(Self {
             judge: Judge::new(name),
@@ -65,6 +70,7 @@ impl Checker {
             settings: settings.clone(),
             inputs: (0..ports).map(|port| Input::new(capacity, settings, port)).collect(),
             outputs: (0..ports).map(|port| Output::new(capacity, settings, port)).collect(),
+            encc: Encc::new(capacity, settings, start.0),
             pool,
             history: [pool; 8],
             departures: VecDeque::new(),
@@ -117,7 +123,7 @@ impl Checker {
         self.inputs[port].parsed.push_back((frame, summary));
     }
 
-    /// Starts a cycle. Check every input next, and then every output.
+    /// Starts a cycle. Check every input next, then every output, and then [`end`](Self::end) it.
     #[inline]
     pub fn begin(&mut self, now: Cycles) {
         self.judge.cycle = now;
@@ -134,20 +140,37 @@ impl Checker {
         }
     }
 
-    /// Checks an input's commit and takes its step. Gives the cause if it dropped a frame.
+    #[inline]
+    pub fn end(&mut self) {
+        let now = self.judge.cycle.0;
+        if let Some(encc) = &mut self.encc {
+            encc.end(now, |output, class| self.outputs[output].known_length(class, now, GAUGED_LENGTH_AGE));
+        }
+    }
+
+    /// Checks an input's commits and takes its step.
     #[inline]
     pub fn check_input(
         &mut self,
         port: usize,
-        seen: Option<Decision>,
+        seen: Receiving,
         trace: &mut Trace,
-    ) -> Result<Option<Fate>, Error> {
-        let (now, mut dropped) = (self.judge.cycle.0, None);
+        report: &mut impl FnMut(Event),
+    ) -> Result<(), Error> {
+        let now = self.judge.cycle.0;
         let expected = self.inputs[port].decided.take();
-        if expected.is_some() || seen.is_some() {
+        if expected.is_some() || seen.decision.is_some() {
             let subject = format_args!("port {port}, the received frame's fate");
-            self.judge.same(subject, expected.map(|(decision, _)| decision), seen)?;
-            dropped = expected.and_then(|(decision, bytes)| self.record(port, decision, bytes, trace));
+            self.judge.same(subject, expected.map(|(decision, _)| decision), seen.decision)?;
+            if let Some(fate) = expected.and_then(|(decision, bytes)| self.record(port, decision, bytes, trace)) {
+                report(Event::Dropped { port, fate });
+            }
+            if let Some((Decision::Forward { port: output, class }, _)) = expected {
+                self.sight(port, output, class);
+            }
+        }
+        if seen.notice.is_some() || !self.inputs[port].due.is_empty() {
+            self.check_notice(port, seen.notice, trace, report)?;
         }
         if self.inputs[port].parsed.front().is_some_and(|(frame, _)| frame.cycle == now) {
             self.decide(port);
@@ -161,7 +184,7 @@ impl Checker {
         {
             self.outputs[output].enqueue(class, frame);
         }
-        Ok(dropped)
+        Ok(())
     }
 
     /// Checks an output's commit and `tvalid`, and takes its step.
@@ -170,6 +193,9 @@ impl Checker {
         let Some(read) = self.outputs[port].step(&mut self.judge, seen, &mut self.spare)? else { return Ok(()) };
         let (Judge { cycle, node, .. }, counters) = (&self.judge, &mut self.counters[port]);
         let due = cycle.0 + RELEASE;
+        if let (Some(encc), Read::First { bytes, .. } | Read::Notice(bytes)) = (&mut self.encc, &read) {
+            encc.send(cycle.0, port, *bytes);
+        }
         match read {
             Read::Later { input, class } => self.departures.push_back(Departure { due, input, class, bytes: Bytes(0) }),
             Read::First { input, class, bytes, queue, marked } => {
@@ -181,6 +207,11 @@ impl Checker {
                 let (verb, Bytes(bytes), Bytes(queue)) = (if marked { "mark" } else { "send" }, bytes, queue);
                 let line = format_args!("{verb} port={port} bytes={bytes} from={input} class={class} queue={queue}");
                 trace.line(*cycle, node, line);
+            }
+            Read::Notice(_) => {
+                count(&mut counters.tx_packets_phy);
+                count(&mut counters.tx_notices);
+                trace.line(*cycle, node, format_args!("send port={port} notice"));
             }
             Read::Pfc(pfc) => {
                 count(&mut counters.tx_packets_phy);
@@ -196,7 +227,7 @@ impl Checker {
 
     /// Checks every byte of a frame whose last beat has left.
     pub fn check_frame(&mut self, port: usize, sent: &[u8]) -> Result<(), Error> {
-        let expected = self.outputs[port].leaving.pop_front().map(|frame| frame.bytes).unwrap_or_default();
+        let expected = self.outputs[port].leaving.pop_front().map(|(_, frame)| frame.bytes).unwrap_or_default();
         self.judge.same(format_args!("port {port}, the sent frame's length"), expected.len(), sent.len())?;
         if expected != sent {
             for (at, (expected, sent)) in expected.iter().zip(sent).enumerate() {
@@ -214,9 +245,10 @@ impl Checker {
     fn decide(&mut self, port: usize) {
         let (was, input) = (self.pool_of(ADMISSION_AGE), &mut self.inputs[port]);
         let Some((mut frame, summary)) = input.parsed.pop_front() else { return };
+        input.summary = summary;
         frame.cycle = input.copy(self.judge.cycle.0, &frame);
         let admitted = route(&self.settings, &summary).and_then(|(output, class)| {
-            let queue = self.outputs[output].known_length(class, self.judge.cycle.0);
+            let queue = self.outputs[output].known_length(class, self.judge.cycle.0, LENGTH_AGE);
             let is_short = self.settings.ports[output].allowance.is_short(queue);
             input.admit(&frame, class, is_short, &was, &mut self.pool).map(|()| (output, class))
         });
@@ -232,6 +264,47 @@ impl Checker {
                 self.spare.push(frame.bytes);
             }
         }
+    }
+
+    /// Shows ENCC the frame that was admitted in the cycle before.
+    fn sight(&mut self, port: usize, output: usize, class: usize) {
+        let (now, Input { copying, summary, due, .. }) = (self.judge.cycle.0, &mut self.inputs[port]);
+        let (Some(encc), Some((frame, ..))) = (&mut self.encc, copying.back()) else { return };
+        let last_beat = now - ADMISSION - 1;
+        due.extend(
+            encc.sight(now, port, (output, class), summary, &frame.bytes).map(|notice| (last_beat + DUE, notice)),
+        );
+    }
+
+    /// Checks, counts and traces what becomes of the notice that is due now, if one is.
+    fn check_notice(
+        &mut self,
+        port: usize,
+        seen: Option<NoticeFate>,
+        trace: &mut Trace,
+        report: &mut impl FnMut(Event),
+    ) -> Result<(), Error> {
+        let (cycle, due) = (self.judge.cycle, &mut self.inputs[port].due);
+        let notice = due.front().filter(|(due, _)| *due == cycle.0).map(|(_, notice)| *notice);
+        let begun = notice.map(|notice| self.outputs[port].notices.begin(cycle.0, notice));
+        let expected = begun.map(|begun| if begun { NoticeFate::Begun } else { NoticeFate::Dropped });
+        self.judge.same(format_args!("port {port}, the notice"), expected, seen)?;
+        let Some(Roce { path, bth, notice: Notice { load, share, .. }, .. }) = notice else { return Ok(()) };
+        due.pop_front();
+        let verb = if begun == Some(true) {
+            report(Event::Noticed { port });
+            "notice"
+        } else {
+            count(&mut self.counters[port].tx_notice_discards);
+            "surplus"
+        };
+        let (Lid(lid), qpn, mbps) = (Lid::of(path.dest_ip), bth.psn.value(), share.0 >> 4);
+        trace.line(
+            cycle,
+            &self.judge.node,
+            format_args!("{verb} port={port} lid={lid} qpn={qpn} load={load} mbps={mbps}"),
+        );
+        Ok(())
     }
 
     /// After a cycle's admission: its releases, and then the pause decisions.

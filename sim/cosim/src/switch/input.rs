@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use weir_model::classify::{Kind, Summary, Verdict};
+use weir_model::frame::Roce;
 use weir_model::switch::{Account, Admission, Allowance, Capacity, FlowKey, Pool, Settings, WORD};
 use weir_model::units::{Bytes, Cycles};
 
@@ -21,7 +22,7 @@ pub(super) struct Held {
     pub bytes: Vec<u8>,
     pub input: usize,
     pub tagged: bool,
-    /// The cycle of its next step, and once it is queued, that of its arrival there.
+    /// The cycle of its next step, once it is queued, that of its arrival there; and then that of its choice.
     pub cycle: u64,
 }
 
@@ -48,6 +49,10 @@ pub(super) struct Input {
     pub parsed: VecDeque<(Held, Summary)>,
     /// What the hardware must commit in the next cycle, and the frame's length.
     pub decided: Option<(Decision, Bytes)>,
+    /// The headers of that frame.
+    pub summary: Summary,
+    /// The notices that the law has called for, and the cycle in which each is begun or dropped.
+    pub due: VecDeque<(u64, Roce)>,
     /// Admitted frames, with their output and class.
     pub copying: VecDeque<(Held, usize, usize)>,
     copy_free: u64,
@@ -67,6 +72,8 @@ impl Input {
             coming: VecDeque::new(),
             parsed: VecDeque::new(),
             decided: None,
+            summary: Summary::default(),
+            due: VecDeque::new(),
             copying: VecDeque::new(),
             copy_free: 0,
             classes: (0..=capacity.classes()).map(class).collect(),

@@ -1,7 +1,9 @@
 //! `weir_switch` on a bench, with a MAC on each port, in lockstep with the model.
 
 mod checker;
+mod encc;
 mod input;
+mod notices;
 mod output;
 mod pauses;
 mod plan;
@@ -66,6 +68,11 @@ pub enum Event<'a> {
         /// The cause.
         fate: Fate,
     },
+    /// A notice was begun, which will be [`Sent`](Self::Sent).
+    Noticed {
+        /// It leaves by this port.
+        port: usize,
+    },
 }
 
 /// One hardware switch, every decision of which is checked.
@@ -85,6 +92,8 @@ impl SwitchNode {
         let mut bus = AxiLite::new(&bench, "s_axil")?;
         bench.reset()?;
         writes.into_iter().try_for_each(|(address, value)| bus.write(&mut bench, address, value))?;
+        // The last write took effect in the cycle of its answer.
+        let start = Cycles(bench.cycles() - 1);
         bench.run(SETTLING_CYCLES)?;
 
         let (mut macs, mut probes) = (Vec::new(), Vec::new());
@@ -93,7 +102,7 @@ impl SwitchNode {
             macs.push(Mac::new(&bench, &rx, &tx, port.rate, settings.clock_hertz)?);
             probes.push(Probe::new(&bench, index)?);
         }
-        Ok(Self { bench, bus, macs, probes, checker: Checker::new(name, capacity, settings)? })
+        Ok(Self { bench, bus, macs, probes, checker: Checker::new(name, capacity, settings, start)? })
     }
 
     /// The number of the next cycle, counted from the reset.
@@ -130,9 +139,7 @@ impl SwitchNode {
 
         self.checker.begin(now);
         for (port, probe) in self.probes.iter().enumerate() {
-            if let Some(fate) = self.checker.check_input(port, probe.received(&self.bench), trace)? {
-                report(Event::Dropped { port, fate });
-            }
+            self.checker.check_input(port, probe.receiving(&self.bench), trace, &mut report)?;
         }
         for (port, (mac, probe)) in self.macs.iter_mut().zip(&self.probes).enumerate() {
             self.checker.check_output(port, probe.sending(&self.bench, mac.is_ready()), trace)?;
@@ -145,6 +152,7 @@ impl SwitchNode {
                 report(Event::Sent { port, frame: &frame.bytes, start });
             }
         }
+        self.checker.end();
         Ok(())
     }
 

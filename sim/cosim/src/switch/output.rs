@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
-use weir_model::frame::{Pfc, len};
+use weir_model::frame::{Frame, Pfc, len};
 use weir_model::switch::{self, Capacity, Ecn, Random, Settings};
 use weir_model::units::Bytes;
 
 use super::input::Held;
+use super::notices::Notices;
 use super::pauses::{Pauses, Window};
 use super::probe::{Choice, Sending};
 use crate::Error;
@@ -18,8 +19,9 @@ const QUEUE: u64 = 4;
 const REFILL: u64 = 2;
 /// From a beat's read to its offer on the stream.
 const TRANSMIT: u64 = 5;
-/// From a change in a queue's length to the first admission that sees it.
-const LENGTH_AGE: u64 = 5;
+/// From a change in a queue's length to the first admission that sees it, and to the first turn of a gauge.
+pub(super) const LENGTH_AGE: u64 = 5;
+pub(super) const GAUGED_LENGTH_AGE: u64 = 3;
 /// The most beats that may be read and not yet sent.
 const UNDER_WAY: usize = 8;
 
@@ -49,20 +51,21 @@ impl Queue {
 #[derive(Clone, Copy, Default)]
 struct Offer {
     pfc: Window<bool>,
+    notice: bool,
     /// A bit for each class.
     classes: Window<u8>,
 }
 
-/// A beat that is read.
+/// A beat that is read, unless it is a notice's second.
 pub(super) enum Read {
     Pfc(Pfc),
+    Notice(Bytes),
     First { input: usize, class: usize, bytes: Bytes, queue: Bytes, marked: bool },
     Later { input: usize, class: usize },
 }
 
 /// The frame being read.
 struct Turn {
-    class: usize,
     beats_left: usize,
     begun: bool,
     pfc: Option<Pfc>,
@@ -71,6 +74,7 @@ struct Turn {
 pub(super) struct Output {
     port: usize,
     pub pauses: Pauses,
+    pub notices: Notices,
     pub peak: Bytes,
     ecn: Ecn,
     random: Random,
@@ -81,7 +85,7 @@ pub(super) struct Output {
     /// When each beat under way is first offered.
     beats: VecDeque<u64>,
     /// Frames chosen and not yet sent.
-    pub leaving: VecDeque<Held>,
+    pub leaving: VecDeque<(Choice, Held)>,
 }
 
 impl Output {
@@ -90,6 +94,7 @@ impl Output {
         Self {
             port,
             pauses: Pauses::new(settings, port),
+            notices: Notices::default(),
             peak: Bytes(0),
             ecn: settings.ports[port].ecn,
             random: settings.ports[port].random,
@@ -117,9 +122,9 @@ impl Output {
         self.queues[class].frames.iter()
     }
 
-    /// A queue's length as an admission sees it `now`.
-    pub fn known_length(&self, class: usize, now: u64) -> Bytes {
-        let known = self.queues[class].recent.iter().rfind(|(since, _)| since + LENGTH_AGE <= now);
+    /// A queue's length as it is seen `now`, when changes take `age` cycles to show.
+    pub fn known_length(&self, class: usize, now: u64, age: u64) -> Bytes {
+        let known = self.queues[class].recent.iter().rfind(|(since, _)| since + age <= now);
         known.map_or(Bytes(0), |(_, bytes)| *bytes)
     }
 
@@ -129,8 +134,11 @@ impl Output {
         let (now, port) = (judge.cycle.0, self.port);
         match seen.choice {
             Some(Choice::Pfc) => self.choose_pfc(judge, spare.pop().unwrap_or_default())?,
+            Some(Choice::Notice) => self.choose_notice(judge)?,
             Some(Choice::Frame { input, class }) => self.choose_frame(judge, input, class)?,
-            None if self.offer.pfc.must || self.offer.classes.must != 0 => return Err(self.wrong_choice(judge, None)),
+            None if self.offer.pfc.must || self.offer.notice || self.offer.classes.must != 0 => {
+                return Err(self.wrong_choice(judge, None));
+            }
             None => {}
         }
         self.pauses.advance(now);
@@ -140,6 +148,8 @@ impl Output {
         self.offer = if room && self.turn.is_none() { self.offer(now) } else { Offer::default() };
 
         let offered = self.beats.front().is_some_and(|&from| from <= now);
+        let on_the_stream = self.leaving.front().filter(|_| seen.tvalid).map(|(choice, frame)| (*choice, frame.cycle));
+        self.notices.check_deadlines(judge, port, on_the_stream)?;
         if offered || seen.tvalid {
             judge.same(format_args!("port {port}, tvalid"), offered, seen.tvalid)?;
             if seen.tready {
@@ -151,7 +161,8 @@ impl Output {
 
     #[inline]
     fn offer(&self, now: u64) -> Offer {
-        let mut offer = Offer { pfc: self.pauses.due(now), classes: Window::default() };
+        let mut offer =
+            Offer { pfc: self.pauses.due(now), notice: self.notices.is_ready(now), classes: Window::default() };
         if self.waiting > 0 {
             for (class, queue) in self.queues.iter().enumerate() {
                 if queue.frames.front().is_some_and(|frame| now >= (frame.cycle + QUEUE).max(queue.refilled)) {
@@ -172,15 +183,28 @@ impl Output {
         let pfc = self.pauses.send(judge.cycle.0 - 1);
         bytes.resize(len::MIN_FRAME, 0);
         pfc.emit(&mut bytes);
-        self.leaving.push_back(Held { bytes, input: self.port, tagged: false, cycle: 0 });
-        self.turn = Some(Turn { class: 0, beats_left: 1, begun: false, pfc: Some(pfc) });
+        self.start(Choice::Pfc, Held { bytes, input: self.port, tagged: false, cycle: judge.cycle.0 - 1 }, Some(pfc));
         Ok(())
+    }
+
+    fn choose_notice(&mut self, judge: &mut Judge) -> Result<(), Error> {
+        let chosen = (self.offer.notice && !self.offer.pfc.must).then(|| self.notices.choose()).flatten();
+        let (cycle, notice) = chosen.ok_or_else(|| self.wrong_choice(judge, Some(Choice::Notice)))?;
+        judge.checks += 1;
+        let (bytes, tagged) = (Frame::Roce(notice).to_vec(), notice.path.vlan.is_some());
+        self.start(Choice::Notice, Held { bytes, input: self.port, tagged, cycle }, None);
+        Ok(())
+    }
+
+    fn start(&mut self, choice: Choice, frame: Held, pfc: Option<Pfc>) {
+        self.turn = Some(Turn { beats_left: frame.words(), begun: false, pfc });
+        self.leaving.push_back((choice, frame));
     }
 
     /// The hardware's order counts only among data classes, and among frames that arrived together.
     fn choose_frame(&mut self, judge: &mut Judge, input: usize, class: usize) -> Result<(), Error> {
-        let Offer { pfc, classes } = self.offer;
-        let allowed = classes.may >> class & 1 == 1 && !pfc.must && (class == 0 || classes.must & 1 == 0);
+        let Offer { pfc, notice, classes } = self.offer;
+        let allowed = classes.may >> class & 1 == 1 && !pfc.must && !notice && (class == 0 || classes.must & 1 == 0);
         let frame = allowed.then(|| &mut self.queues[class].frames).and_then(|frames| {
             let mut oldest = frames.iter().take_while(|frame| frame.cycle == frames[0].cycle);
             let place = oldest.position(|frame| frame.input == input)?;
@@ -190,8 +214,7 @@ impl Output {
         judge.checks += 1;
         self.waiting -= 1;
         self.queues[class].refilled = judge.cycle.0 - 1 + REFILL;
-        self.turn = Some(Turn { class, beats_left: frame.words(), begun: false, pfc: None });
-        self.leaving.push_back(frame);
+        self.start(Choice::Frame { input, class }, Held { cycle: judge.cycle.0 - 1, ..frame }, None);
 
         let (port, data_classes) = (self.port, self.queues.len() - 1);
         for (other, queue) in self.queues.iter_mut().enumerate().skip(1).filter(|_| class != 0) {
@@ -205,10 +228,11 @@ impl Output {
 
     #[cold]
     fn wrong_choice(&self, judge: &Judge, actual: Option<Choice>) -> Error {
-        let Offer { pfc, classes } = self.offer;
+        let Offer { pfc, notice, classes } = self.offer;
         let class = classes.must.trailing_zeros() as usize;
         let expected = match self.queues.get(class).and_then(|queue| queue.frames.front()) {
             _ if pfc.must => Some(Choice::Pfc),
+            _ if notice => Some(Choice::Notice),
             frame => frame.map(|frame| Choice::Frame { input: frame.input, class }),
         };
         let subject = format_args!("port {}, the frame to send", self.port);
@@ -217,24 +241,28 @@ impl Output {
 
     #[inline]
     fn read(&mut self, now: u64) -> Option<Read> {
-        let (turn, frame) = (self.turn.as_mut()?, self.leaving.back_mut()?);
-        let (input, class) = (frame.input, turn.class);
-        let read = match turn.pfc {
-            Some(pfc) => Read::Pfc(pfc),
-            None if turn.begun => Read::Later { input, class },
-            None => {
+        let (turn, (choice, frame)) = (self.turn.as_mut()?, self.leaving.back_mut()?);
+        let read = match *choice {
+            Choice::Pfc => turn.pfc.map(Read::Pfc),
+            Choice::Notice if turn.begun => None,
+            Choice::Notice => {
+                self.notices.read();
+                Some(Read::Notice(frame.len()))
+            }
+            Choice::Frame { input, class } if turn.begun => Some(Read::Later { input, class }),
+            Choice::Frame { input, class } => {
                 let queue = self.queues[class].bytes - frame.len();
                 self.queues[class].set_bytes(now, queue);
                 let ip = len::ETHERNET + if frame.tagged { len::VLAN } else { 0 };
                 let marked = class != 0
                     && self.ecn.marks(queue, self.random.draw())
                     && frame.bytes[ip..].first_chunk_mut().is_some_and(switch::mark);
-                Read::First { input, class, bytes: frame.len(), queue, marked }
+                Some(Read::First { input, class, bytes: frame.len(), queue, marked })
             }
         };
         self.beats.push_back(now + TRANSMIT);
         (turn.begun, turn.beats_left) = (true, turn.beats_left - 1);
         self.turn.take_if(|turn| turn.beats_left == 0);
-        Some(read)
+        read
     }
 }

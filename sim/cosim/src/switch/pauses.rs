@@ -10,7 +10,7 @@ use weir_model::switch::Settings;
 /// From a PFC frame's last beat to the first choice that it governs.
 const RESPONSE: u64 = 7;
 /// From the arrival or release that starts or ends a pause, to the first choice that can send it.
-const NOTICE: u64 = 5;
+const REQUEST: u64 = 5;
 
 /// Whether something must happen now, and whether it may.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +57,7 @@ impl Pauses {
 
     /// The port's accounts now want these priorities paused.
     pub fn want(&mut self, now: u64, priorities: u8) {
-        self.changes.push_back((now + NOTICE, priorities));
+        self.changes.push_back((now + REQUEST, priorities));
     }
 
     /// Applies what has come due. Call it in each cycle, after [`Self::send`].

@@ -23,6 +23,10 @@ pub fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
 
     let mut settings = Settings::new(ports.collect(), routes, setup.switch.buffer);
     settings.ecmp_seed = switch.hash_seed;
+    if switch.notice_priorities != 0 {
+        (settings.notice_priorities, settings.encc_round_trip) = (switch.notice_priorities, plan.encc_round_trip());
+        settings.ports.iter_mut().zip(&switch.ports).for_each(|(port, planned)| port.scale = planned.scale);
+    }
     settings.mac = plan.topology().lid(node).mac();
     settings.pfc_priorities = setup.flows.iter().fold(0, |used, flow| used | 1 << flow.priority);
     let used = (0..PRIORITIES).filter(|priority| settings.pfc_priorities >> priority & 1 == 1);

@@ -26,10 +26,26 @@ pub(super) enum Decision {
     Undefined(u64),
 }
 
+/// What became of a notice that was due.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum NoticeFate {
+    Begun,
+    Dropped,
+    Both,
+}
+
+/// An input in one cycle.
+#[derive(Clone, Copy)]
+pub(super) struct Receiving {
+    pub decision: Option<Decision>,
+    pub notice: Option<NoticeFate>,
+}
+
 /// What an output chose to send.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Choice {
     Pfc,
+    Notice,
     Frame { input: usize, class: usize },
 }
 
@@ -44,7 +60,8 @@ pub(super) struct Sending {
 
 pub(super) struct Probe {
     rx: [Port; 4],
-    tx: [Port; 4],
+    notice: [Port; 2],
+    tx: [Port; 5],
     tvalid: Port,
 }
 
@@ -53,28 +70,37 @@ impl Probe {
         let find = |name| bench.port(&format!("commit_{port}_{name}"));
         Ok(Self {
             rx: [find("rx_valid")?, find("rx_fate")?, find("rx_port")?, find("rx_class")?],
-            tx: [find("tx_valid")?, find("tx_pause")?, find("tx_input")?, find("tx_class")?],
+            notice: [find("notice_begun")?, find("notice_dropped")?],
+            tx: [find("tx_valid")?, find("tx_pause")?, find("tx_notice")?, find("tx_input")?, find("tx_class")?],
             tvalid: bench.port(&format!("m_axis_tx_{port}_tvalid"))?,
         })
     }
 
     #[inline]
-    pub fn received(&self, bench: &Bench) -> Option<Decision> {
+    pub fn receiving(&self, bench: &Bench) -> Receiving {
         let [valid, fate, port, class] = self.rx;
-        bench.get_bit(valid).then(|| match FATES.get(bench.get(fate) as usize) {
+        let decision = bench.get_bit(valid).then(|| match FATES.get(bench.get(fate) as usize) {
             Some(Fate::Forwarded) => {
                 Decision::Forward { port: bench.get(port) as usize, class: bench.get(class) as usize }
             }
             Some(&fate) => Decision::End(fate),
             None => Decision::Undefined(bench.get(fate)),
-        })
+        });
+        let notice = match self.notice.map(|port| bench.get_bit(port)) {
+            [false, false] => None,
+            [true, false] => Some(NoticeFate::Begun),
+            [false, true] => Some(NoticeFate::Dropped),
+            [true, true] => Some(NoticeFate::Both),
+        };
+        Receiving { decision, notice }
     }
 
     #[inline]
     pub fn sending(&self, bench: &Bench, tready: bool) -> Sending {
-        let [valid, pause, input, class] = self.tx;
+        let [valid, pause, notice, input, class] = self.tx;
         let choice = bench.get_bit(valid).then(|| match bench.get_bit(pause) {
             true => Choice::Pfc,
+            false if bench.get_bit(notice) => Choice::Notice,
             false => Choice::Frame { input: bench.get(input) as usize, class: bench.get(class) as usize },
         });
         Sending { choice, tvalid: bench.get_bit(self.tvalid), tready }

@@ -22,6 +22,9 @@ pub const TOP_LEVEL: u32 = 7;
 /// The most bytes that count towards a load.
 pub const MOST_BYTES: u64 = (1 << 27) - 1;
 
+/// The core begins no notice at a port where this many wait.
+pub const MOST_WAITING: usize = 8;
+
 /// What an output's gauge knows of its link.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

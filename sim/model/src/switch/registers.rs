@@ -79,6 +79,10 @@ macro_rules! switch_setting_registers {
             mac_low @ 0x120: 32 = 2,
             /// Bytes 4 and 5 of that address.
             mac_high @ 0x124: 16 = 0,
+            /// A bit for each priority whose frames draw ENCC's notices. 0 turns ENCC off.
+            notice_priorities @ 0x128: 8 = 0,
+            /// An eighth of ENCC's round trip, in 1/16 us.
+            encc_step @ 0x12c: 11 = 10,
         }
     } };
 }
@@ -110,6 +114,12 @@ macro_rules! switch_port_setting_registers {
             ecn_pmax @ 0x20: 17 = 655,
             /// A new value restarts the random source from it. It must not be 0.
             ecn_seed @ 0x24: 32 = 1,
+            /// The rate that this port's flows share, in 1/16 Mb/s.
+            encc_rate @ 0x28: 24 = 1600000,
+            /// The load of one byte: 2^34 over the bytes that the link carries in a round trip.
+            encc_byte_load @ 0x2c: 24 = 274877,
+            /// Half the data frames that the link carries in a round trip. With more flows it measures over several.
+            encc_crowd @ 0x30: 12 = 28,
         }
     } };
 }
@@ -154,12 +164,16 @@ macro_rules! switch_port_counter_registers {
             rx_discards_phy @ 0x9c,
             /// Frames dropped because their class had no storage left.
             rx_storage_discards @ 0xa0,
-            /// Frames sent, PFC frames among them.
+            /// Frames sent, PFC frames and notices among them.
             tx_packets_phy @ 0xa4,
             /// PFC frames sent.
             tx_pause_ctrl_phy @ 0xa8,
             /// Frames whose ECN bits this port changed to CE.
             tx_ecn_marked @ 0xac,
+            /// Notices that this port made and sent.
+            tx_notices @ 0xb0,
+            /// Notices that it dropped, because it was building another or eight were waiting.
+            tx_notice_discards @ 0xb4,
         }
     } };
 }

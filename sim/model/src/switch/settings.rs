@@ -3,11 +3,16 @@
 use std::collections::HashMap;
 
 use super::capacity::within;
+use super::encc::{STEPS, Scale};
 use super::registers::{MEMBER_BASE, MEMBERS, PortRegisters, ROUTE_BASE, SwitchRegisters, port_base};
 use super::{Allowance, CONTROL_PRIORITY, Capacity, Ecn, Pool, Random, Refusal, Route, WORD};
 use crate::frame::{Mac, PRIORITIES, len};
+use crate::nic::Tick;
 use crate::registers::Group;
 use crate::units::{Bytes, Cycles, Rate};
+
+/// ENCC's round trip until another is set: 5 us.
+const ROUND_TRIP: Tick = Tick(80);
 
 /// The settings of one port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,12 +26,20 @@ pub struct Port {
     pub ecn: Ecn,
     /// The random source for that.
     pub random: Random,
+    /// How it measures its load, under ENCC.
+    pub scale: Scale,
 }
 
 impl Port {
-    /// A port with these settings.
+    /// A port with these settings, and a scale for 1 KiB packets and the default round trip.
     pub fn new(rate: Rate, allowance: Allowance, ecn: Ecn, random: Random) -> Self {
-        Self { rate, allowance, ecn, random }
+        Self {
+            rate,
+            allowance,
+            ecn,
+            random,
+            scale: Scale::new(rate, ROUND_TRIP, Bytes(1024 + len::ROCE_OVERHEAD as u64)),
+        }
     }
 }
 
@@ -50,6 +63,10 @@ pub struct Settings {
     pub pfc_priorities: u8,
     /// The quanta after which a pause is sent again.
     pub pause_refresh: u16,
+    /// A bit for each priority whose frames draw ENCC's notices.
+    pub notice_priorities: u8,
+    /// ENCC's round trip, in whole steps. Each port's scale must be for the same.
+    pub encc_round_trip: Tick,
     /// The longest frame accepted.
     pub max_frame: Bytes,
     /// Storage must hold all that admission allows, in frames of at least this length. Frames fill whole words, so the
@@ -62,7 +79,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// A switch with one data class, and PFC on priority 3.
+    /// A switch with one data class, PFC on priority 3, and no notices.
     pub fn new(ports: Vec<Port>, routes: Vec<Route>, buffer: Bytes) -> Self {
         Self {
             ports,
@@ -73,6 +90,8 @@ impl Settings {
             classes: [1; PRIORITIES],
             pfc_priorities: 1 << 3,
             pause_refresh: 0x7fff,
+            notice_priorities: 0,
+            encc_round_trip: ROUND_TRIP,
             max_frame: Bytes(len::MAX_FRAME as u64),
             dense_frame: Bytes(WORD as u64 + 1),
             mac: Mac([2, 0, 0, 0, 0, 0]),
@@ -91,6 +110,11 @@ impl Settings {
         members.map(|priority| 1 << priority).sum::<u8>() & self.pfc_enable(port)
     }
 
+    /// The clock's period as the core counts it, in 2^-32 us.
+    pub fn clock_period(&self) -> u64 {
+        ((1_000_000 << 32) + self.clock_hertz / 2) / self.clock_hertz.max(1)
+    }
+
     /// The empty pool.
     pub fn pool(&self) -> Result<Pool, Refusal> {
         let set_aside = self.ports.iter().map(|port| port.allowance.set_aside().0).fold(0, u64::saturating_add);
@@ -107,6 +131,7 @@ impl Settings {
     }
 
     /// The (address, value) writes that load a switch of this capacity after a reset. The last one starts forwarding.
+    /// ENCC's registers are left as they are while no priority draws notices.
     pub fn writes(&self, capacity: &Capacity) -> Result<Vec<(u32, u32)>, Refusal> {
         within("the number of ports set", self.ports.len() as u64, 0..=capacity.ports() as u64)?;
         within("the number of LIDs", self.routes.len() as u64, 0..=capacity.lids() as u64)?;
@@ -115,14 +140,21 @@ impl Settings {
 
         let mut writes = table_writes(&self.routes, self.ports.len())?;
         for port in 0..self.ports.len() {
-            let own = self.port_registers(port)?.writes()?;
+            let own = self.needed_writes(&self.port_registers(port)?)?;
             writes.extend(own.into_iter().map(|(offset, value)| (port_base(port) + offset, value)));
         }
-        let mut shared = self.switch_registers(capacity)?.writes()?;
+        let mut shared = self.needed_writes(&self.switch_registers(capacity)?)?;
         let starts = SwitchRegisters::REGISTERS.iter().position(|register| register.name == "lid_count");
         shared.rotate_left(starts.map_or(0, |index| index + 1));
         writes.extend(shared);
         Ok(writes)
+    }
+
+    fn needed_writes<G: Group>(&self, group: &G) -> Result<Vec<(u32, u32)>, Refusal> {
+        let is_needed =
+            |name: &str| self.notice_priorities != 0 || !name.starts_with("encc_") && name != "notice_priorities";
+        let writes = G::REGISTERS.iter().zip(group.writes()?);
+        Ok(writes.filter(|(register, _)| is_needed(register.name)).map(|(_, write)| write).collect())
     }
 
     fn pfc_enable(&self, port: usize) -> u8 {
@@ -150,7 +182,7 @@ impl Settings {
     }
 
     fn port_registers(&self, port: usize) -> Result<PortRegisters, Refusal> {
-        let Port { rate, allowance, ecn, random } = self.ports[port];
+        let Port { rate, allowance, ecn, random, scale } = self.ports[port];
         // A quantum, 512 bits, must last longer than a cycle.
         let fastest = Rate::gbps(100).0.min(self.clock_hertz.saturating_mul(511));
         let rate = within(format_args!("the rate of port {port}, in b/s,"), rate.0, Rate::gbps(1).0..=fastest)?;
@@ -171,19 +203,25 @@ impl Settings {
             ecn_kmax: bytes("ecn_kmax", kmax, 30)?,
             ecn_pmax: ecn.pmax,
             ecn_seed: random.state(),
+            encc_rate: scale.rate.0,
+            encc_byte_load: scale.byte_load,
+            encc_crowd: scale.crowd.into(),
         })
     }
 
     fn switch_registers(&self, capacity: &Capacity) -> Result<SwitchRegisters, Refusal> {
-        let hertz = within("the clock, in Hz,", self.clock_hertz, 100_000_000..=1_000_000_000)?;
+        within("the clock, in Hz,", self.clock_hertz, 100_000_000..=1_000_000_000)?;
         let mut class_map = 0;
         for (priority, class) in self.classes.into_iter().enumerate() {
             within(format_args!("the class of priority {priority}"), class.into(), 1..=capacity.classes() as u64)?;
             class_map |= u32::from(class) << (4 * priority);
         }
+        let (Tick(round_trip), steps) = (self.encc_round_trip, u64::from(STEPS));
+        let step = within("ENCC's round trip, in 1/16 us,", round_trip, steps..=2047 * steps)? / steps;
+        within("what ENCC's round trip has beyond whole steps, in 1/16 us,", round_trip % steps, 0..=0)?;
         let [a, b, c, d, e, f] = self.mac.0;
         Ok(SwitchRegisters {
-            clock_period: (((1_000_000 << 32) + hertz / 2) / hertz) as u32,
+            clock_period: self.clock_period() as u32,
             max_frame: self.max_frame.0 as u32,
             lid_count: self.routes.len() as u32,
             ecmp_seed: self.ecmp_seed,
@@ -193,6 +231,8 @@ impl Settings {
             pause_refresh: within("pause_refresh", self.pause_refresh.into(), 16..=0xffff)? as u32,
             mac_low: u32::from_le_bytes([a, b, c, d]),
             mac_high: u16::from_le_bytes([e, f]).into(),
+            notice_priorities: self.notice_priorities.into(),
+            encc_step: step as u32,
         })
     }
 }
@@ -257,6 +297,13 @@ mod tests {
         assert!(refusal(|settings| settings.routes.resize(1025, Route::None)).starts_with("the number of LIDs"));
         assert!(refusal(|settings| settings.classes[5] = 3).starts_with("the class of priority 5 is 3"));
         assert!(refusal(|settings| settings.control_priority = 8).starts_with("control_priority is 8"));
+        assert!(
+            refusal(|settings| settings.encc_round_trip = Tick(0)).starts_with("ENCC's round trip, in 1/16 us, is 0")
+        );
+        assert!(
+            refusal(|settings| settings.encc_round_trip = Tick(83)).contains("beyond whole steps, in 1/16 us, is 3")
+        );
+        assert!(refusal(|settings| settings.ports[1].scale.crowd = 4096).starts_with("encc_crowd is 4096"));
         assert!(star(33, 4 << 20).capacity().unwrap_err().to_string().starts_with("the number of ports is 33"));
     }
 
@@ -278,5 +325,13 @@ mod tests {
         assert_eq!(values, [0x2_0000, 0x3_0002, 0x2_0000, 0x1_0003, 1, 2, 0, 2, 3]);
         assert_eq!(writes.last(), Some(&(0x108, 4)));
         assert!(writes.contains(&(0x100, SwitchRegisters::default().clock_period)));
+    }
+
+    #[test]
+    fn the_registers_of_encc_start_as_the_settings_do() {
+        let (settings, reset) = (star(2, 200_000), PortRegisters::default());
+        let scale = |port: PortRegisters| [port.encc_rate, port.encc_byte_load, port.encc_crowd];
+        assert_eq!(scale(settings.port_registers(0).unwrap()), scale(reset));
+        assert_eq!(settings.encc_round_trip.0, (SwitchRegisters::default().encc_step * STEPS).into());
     }
 }

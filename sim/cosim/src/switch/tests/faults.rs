@@ -30,7 +30,7 @@ fn caught(address: u32, value: u32) -> (u64, String) {
     (after, text.strip_prefix(&format!("mismatch at cycle {}, s0, ", mismatch.cycle.0)).unwrap().into())
 }
 
-fn port_register(port: usize, name: &str) -> u32 {
+pub(super) fn port_register(port: usize, name: &str) -> u32 {
     let mut registers = weir_model::switch::registers::port_registers();
     port_base(port) + registers.find(|register| register.name == name).unwrap().offset
 }

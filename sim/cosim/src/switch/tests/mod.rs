@@ -3,10 +3,13 @@
 mod faults;
 mod flow_control;
 mod forwarding;
+mod notices;
 mod random;
 
 use weir_bench::Backend;
 use weir_model::frame::{Bth, Frame, Lid, Mac, Opcode, Path, Pfc, Roce, len};
+use weir_model::nic::Tick;
+use weir_model::switch::encc::Scale;
 use weir_model::switch::{Allowance, Ecn, Port, Random, Route};
 use weir_model::units::{Rate, Time};
 
@@ -22,6 +25,15 @@ fn star(ports: usize, pool: u64) -> Settings {
     let port = |index| Port::new(Rate::gbps(100), allowance, Ecn::OFF, Random::new(1, index));
     let buffer = Bytes(pool + ports as u64 * allowance.set_aside().0);
     Settings::new((0..ports).map(port).collect(), (0..ports as u16).map(Route::Port).collect(), buffer)
+}
+
+/// Turns ENCC on for these priorities, with a round trip of so many half microseconds.
+fn with_notices(mut settings: Settings, priorities: u8, step: u64) -> Settings {
+    (settings.notice_priorities, settings.encc_round_trip) = (priorities, Tick(8 * step));
+    for port in &mut settings.ports {
+        port.scale = Scale::new(port.rate, settings.encc_round_trip, Bytes(1082));
+    }
+    settings
 }
 
 /// The headers of a frame whose length is `bytes` rounded up to 2 more than a multiple of 4.
@@ -93,6 +105,7 @@ impl Rig {
                     self.sent.push(Sent { port, start: start.0, bytes: frame.into() })
                 }
                 Event::Dropped { fate, .. } => self.drops.push(fate),
+                Event::Noticed { .. } => {}
             })
         })
     }
@@ -110,7 +123,7 @@ impl Rig {
         let counters = self.node.counters(&mut self.trace, |event| panic!("still busy: {event:?}")).unwrap();
         let sum = |of: fn(&PortCounters) -> u64| counters.iter().map(of).sum::<u64>();
         let came = sum(|port| (port.rx_packets_phy - port.rx_pause_ctrl_phy).into());
-        let left = sum(|port| (port.tx_packets_phy - port.tx_pause_ctrl_phy).into());
+        let left = sum(|port| (port.tx_packets_phy - port.tx_pause_ctrl_phy - port.tx_notices).into());
         assert_eq!(came, left + sum(PortCounters::drops));
         assert_eq!(sum(|port| port.tx_packets_phy.into()), self.sent.len() as u64);
         counters

@@ -34,11 +34,17 @@ fn any_frame(from: usize, lids: usize, random: &mut Pcg64) -> Vec<u8> {
     let mut roce =
         roce(from, random.random_range(0..=lids), random.random_range(0..8), random.random_range(60..longest));
     roce.ecn = weir_model::frame::Ecn::from_bits(random.random());
-    roce.path.source_port = random.random();
+    // Half the frames belong to a few flows, two to a slot.
+    (roce.path.source_port, roce.bth.dest_qp) =
+        if random.random() { random.random() } else { (0, random.random_range(0..2) << 10) };
+    if random.random_ratio(1, 10) {
+        roce.bth.opcode = [Opcode::ACKNOWLEDGE, Opcode::CNP, Opcode::NOTICE][random.random_range(0..3)];
+    }
     roce.path.vlan = random.random_bool(0.3).then(|| Vlan::from_bits(random.random()));
     let mut frame = Frame::Roce(roce).to_vec();
     frame.resize(frame.len() + random.random_range(0..4), 0);
-    random.fill(&mut frame[50..]);
+    random.fill(&mut frame[..12]);
+    random.fill(&mut frame[54..]);
     match random.random_range(0..30) {
         0 => frame.truncate(random.random_range(0..frame.len())),
         1 | 2 => frame[random.random_range(12..40)] = random.random(),
@@ -59,6 +65,11 @@ fn soak(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> 
         settings.buffer += Pool::MARGIN;
         settings.ports.iter_mut().for_each(|port| port.allowance.shift += 3);
     }
+    if seed > 0 {
+        // So short a round trip makes for many notices, and for periods of several round trips.
+        settings = with_notices(settings, 0b1101_1111, seed);
+        settings.clock_hertz = if seed == 3 { 200_000_000 } else { Cycles::HERTZ };
+    }
     let mut rig = Rig::sized(&small(ports, classes.into()), &settings, backend);
     for cycle in 0..cycles {
         let busy = cycle % 1500 < 1100;
@@ -77,6 +88,7 @@ fn soak(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> 
     assert!(
         seen(|port| port.tx_ecn_marked) && seen(|port| port.tx_pause_ctrl_phy) && seen(|port| port.rx_discards_phy)
     );
+    assert_eq!([seen(|port| port.tx_notices), seen(|port| port.tx_notice_discards)], [seed > 0; 2]);
     rig
 }
 

@@ -1,0 +1,70 @@
+//! ENCC's time.
+
+use super::Steps;
+use crate::common::{Clear, Clearer, new_block};
+use crate::switch::records::SwitchRegisters;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use weir_model::switch::encc::{FIRST_STEP, SLOTS};
+
+new_block! {
+    /// Ends a step every `encc_step` sixteenths of a microsecond, and clears the inputs' slots after a reset.
+    ///
+    /// ENCC is on, and its time runs, from the cycle after the slots are clear, a priority draws notices and forwarding
+    /// has started. A step must last six cycles, as it does from 100 MHz up.
+    pub(in crate::switch) struct Stepper(classes: usize) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub settings: Signal<In, SwitchRegisters>,
+        pub clear: Signal<Out, Clear>,
+        pub steps: Signal<Out, Steps>,
+        clearer: Clearer = Clearer::new(SLOTS),
+        time: DFF<Steps>,
+        /// The fraction of a sixteenth that has passed, below a carry.
+        phase: DFF<Bits<29>>,
+        /// The number of this sixteenth in its step, from 1.
+        tick: DFF<Bits<12>>,
+        first_step: Constant<Bits<14>> = Constant::new(FIRST_STEP.to_bits()),
+        last_turn: Constant<Bits<3>> = Constant::new((classes - 1).to_bits()),
+    }
+}
+
+impl Logic for Stepper {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, time, phase, tick);
+        clock!(self, clock, clearer);
+        self.clearer.reset.next = self.reset.val();
+        self.clear.next = self.clearer.clear.val();
+        self.steps.next = self.time.q.val();
+
+        self.time.d.next.off = self.clear.val().active
+            || !self.settings.val().notice_priorities.any()
+            || !self.settings.val().lid_count.any();
+        self.time.d.next.ends = false;
+        if !self.steps.val().off {
+            self.phase.d.next =
+                (self.phase.q.val() & 0xfff_ffff) + bit_cast::<29, 26>(self.settings.val().clock_period);
+            if self.phase.q.val().get_bit(28) {
+                self.tick.d.next = self.tick.q.val() + 1;
+                if !(self.tick.q.val() - bit_cast::<12, 11>(self.settings.val().encc_step)).get_bit(11) {
+                    self.tick.d.next = 1.into();
+                    self.time.d.next.ends = true;
+                }
+            }
+            self.time.d.next.turn = self.steps.val().turn + 1;
+        } else {
+            self.phase.d.next = 0.into();
+            self.tick.d.next = 1.into();
+        }
+        if self.steps.val().off || self.steps.val().turn == self.last_turn.val() {
+            self.time.d.next.turn = 0.into();
+        }
+        if self.steps.val().ends {
+            self.time.d.next.now = self.steps.val().now + 1;
+        }
+        if self.clear.val().active {
+            self.time.d.next.now = self.first_step.val();
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The model of ENCC's measurements: the steps, each output's gauge, each input's slots, and which frames draw a notice.
+//!
+//! The law runs here without delay. The hardware's pipelines show only in how old a load and a share are.
+
+use std::collections::VecDeque;
+
+use weir_model::classify::{Kind, Summary};
+use weir_model::frame::{Mac, Notice, Opcode, Path, Roce, Vlan};
+use weir_model::nic::Tick;
+use weir_model::switch::encc::{FIRST_STEP, Gauge, SLOTS, STEPS, Scale, Slot, place};
+use weir_model::switch::{Capacity, FlowKey, Settings, ecmp_hash};
+use weir_model::units::Bytes;
+
+/// From a frame's first read to its output's gauge.
+const SEND: u64 = 3;
+/// How old the gauge is from which a class's turn works out a load.
+const GAUGE_AGE: u64 = 5;
+/// From that turn to the first frame that sees the load.
+const LOAD_AGE: u64 = 5;
+/// How old the gauge is whose share a frame sees.
+const SHARE_AGE: u64 = 9;
+/// More cycles than any of these ages, with a turn for each class.
+const HISTORY: u64 = 16;
+
+struct Meter {
+    scale: Scale,
+    gauge: Gauge,
+    /// The gauge at the end of each recent cycle, and the load of the class whose turn it was.
+    history: [(Gauge, u16); HISTORY as usize],
+}
+
+impl Meter {
+    fn at(&self, cycle: u64) -> &(Gauge, u16) {
+        &self.history[(cycle % HISTORY) as usize]
+    }
+}
+
+pub(super) struct Encc {
+    priorities: u8,
+    control_priority: u8,
+    hash_seed: u32,
+    classes: u64,
+    /// The first cycle of the first step.
+    origin: u64,
+    /// The length of a cycle and of a step, in 2^-32 us.
+    cycle_time: u128,
+    step_time: u128,
+    /// The steps that have ended.
+    steps: u64,
+    outputs: Vec<Meter>,
+    inputs: Vec<Vec<Slot>>,
+    /// Frames that have started: when the gauge learns of each, and its output and length.
+    sending: VecDeque<(u64, usize, Bytes)>,
+}
+
+impl Encc {
+    /// That of a switch that sends notices, and whose time runs from the cycle `origin`.
+    pub fn new(capacity: &Capacity, settings: &Settings, origin: u64) -> Option<Self> {
+        let meter = |scale| Meter { scale, gauge: Gauge::default(), history: Default::default() };
+        let Tick(round_trip) = settings.encc_round_trip;
+        (settings.notice_priorities != 0).then(|| Self {
+            priorities: settings.notice_priorities,
+            control_priority: settings.control_priority,
+            hash_seed: settings.ecmp_seed,
+            classes: capacity.classes() as u64,
+            origin,
+            cycle_time: settings.clock_period().into(),
+            step_time: u128::from(round_trip / u64::from(STEPS)) << 28,
+            steps: 0,
+            outputs: settings.ports.iter().map(|port| meter(port.scale)).collect(),
+            inputs: vec![vec![Slot::default(); SLOTS]; settings.ports.len()],
+            sending: VecDeque::new(),
+        })
+    }
+
+    /// Takes a frame whose admission is committed `now`, and gives the notice that it draws.
+    pub fn sight(
+        &mut self,
+        now: u64,
+        input: usize,
+        (output, class): (usize, usize),
+        summary: &Summary,
+        frame: &[u8],
+    ) -> Option<Roce> {
+        let is_data = summary.kind == Kind::Roce && summary.opcode < 0x80 && summary.opcode != Opcode::ACKNOWLEDGE.0;
+        if !is_data || class == 0 || self.priorities >> summary.priority & 1 == 0 {
+            return None;
+        }
+        let meter = &mut self.outputs[output];
+        let latest = now - LOAD_AGE;
+        let (_, load) = *meter.at(latest - (latest - self.origin - (class as u64 - 1)) % self.classes);
+        let share = meter.at(now - SHARE_AGE).0.share(&meter.scale);
+
+        let key =
+            FlowKey { source: summary.source, destination: summary.destination, source_port: summary.source_port };
+        let (index, tag) = place(ecmp_hash(key, self.hash_seed), summary.qpn);
+        let sighting = self.inputs[input][index].sight(tag, FIRST_STEP + self.steps, meter.gauge.elapsed(), load);
+        if sighting.is_new {
+            meter.gauge.count();
+        }
+        let notice = Notice::new(load, share);
+        sighting.is_told.then(|| Roce::notice(path_of(summary, frame), summary.qpn, self.control_priority, notice))
+    }
+
+    /// An output reads the first beat of a frame other than PFC.
+    pub fn send(&mut self, now: u64, output: usize, frame: Bytes) {
+        self.sending.push_back((now + SEND, output, frame));
+    }
+
+    /// Ends a cycle, in which the gauges see `queue(output, class)`.
+    pub fn end(&mut self, now: u64, queue: impl Fn(usize, usize) -> Bytes) {
+        while let Some(&(_, output, frame)) = self.sending.front().filter(|(due, ..)| *due == now) {
+            self.sending.pop_front();
+            self.outputs[output].gauge.send(frame);
+        }
+        let steps = (u128::from(now - self.origin - 1) * self.cycle_time / self.step_time) as u64;
+        let ended = steps - std::mem::replace(&mut self.steps, steps);
+        let class = ((now - self.origin) % self.classes) as usize + 1;
+        for (output, meter) in self.outputs.iter_mut().enumerate() {
+            meter.gauge.advance(&meter.scale, ended);
+            let load = meter.at(now - GAUGE_AGE).0.load(&meter.scale, queue(output, class));
+            meter.history[(now % HISTORY) as usize] = (meter.gauge, load);
+        }
+    }
+}
+
+/// What a notice needs of a frame's path. The frame may be too short for its opcode, and so fail [`Roce::parse`].
+fn path_of(summary: &Summary, frame: &[u8]) -> Path {
+    let mac = |at: usize| Mac(std::array::from_fn(|byte| frame[at + byte]));
+    Path {
+        dest_mac: mac(0),
+        source_mac: mac(6),
+        vlan: summary.tagged.then(|| Vlan::from_bits(u16::from_be_bytes([frame[14], frame[15]]))),
+        dscp: summary.priority << 3,
+        source_ip: summary.source.into(),
+        dest_ip: summary.destination.into(),
+        source_port: summary.source_port,
+    }
+}
