@@ -41,6 +41,13 @@ impl Study {
         let line = sheet.records().map(Result::unwrap).find(|line| (&line[1], &line[2]) == (row, column)).unwrap();
         (line[4].parse().ok(), line[5].into(), line[6].into())
     }
+
+    fn check_command(&self, table: &str, row: &str, column: &str, figure: fn(&Path) -> f64) {
+        let ((value, _, command), folder) = (self.cell(table, row, column), tempfile::tempdir().unwrap());
+        assert!(weir(folder.path(), command.strip_prefix("weir ").unwrap()).status.success(), "{command}");
+        let (value, again) = (value.unwrap(), figure(folder.path()));
+        assert!(value > 0.0 && (again / value - 1.0).abs() < 1e-12, "{command} gives {again}, not {value}");
+    }
 }
 
 fn items<'a>(object: &'a Value, key: &str) -> &'a [Value] {
@@ -68,12 +75,7 @@ fn a_cells_command_gives_its_figure() {
         ("near-victim-goodput", "Lossy, DCQCN, go-back-N", "1 MiB", first_flows_gbps),
         ("websearch-slowdown", "Lossy, DCQCN, selective repeat", "256 KiB", slowdown),
     ];
-    for (table, row, column, figure) in cells {
-        let ((value, _, command), folder) = (LOSSY.cell(table, row, column), tempfile::tempdir().unwrap());
-        assert!(weir(folder.path(), command.strip_prefix("weir ").unwrap()).status.success(), "{command}");
-        let (value, again) = (value.unwrap(), figure(folder.path()));
-        assert!(value > 0.0 && (again / value - 1.0).abs() < 1e-12, "{command} gives {again}, not {value}");
-    }
+    cells.into_iter().for_each(|(table, row, column, figure)| LOSSY.check_command(table, row, column, figure));
 }
 
 #[test]
@@ -187,4 +189,21 @@ fn the_packings_waste_what_arithmetic_says_and_the_findings_name_where_the_claim
     let findings = items(&json, "findings");
     assert!(findings.iter().map(|it| &it["verdict"]).eq(["holds", "holds_in_part", "holds_in_part"]));
     assert!(findings[1]["result"].as_str().unwrap().contains("Fails for all 5 (37.6%)"));
+}
+
+#[test]
+fn enccs_figures_are_those_of_their_commands_and_its_gain_is_the_largest_in_the_tables() {
+    let study = Study::make("encc --quick");
+    let slowdown: fn(&Path) -> f64 = |folder| summary(folder)["slowdown"]["mean"].as_f64().unwrap();
+    let cells =
+        [("websearch", "ENCC, no notices", "Mean", slowdown), ("disturbed", "ENCC", "Every 250 us", first_flows_gbps)];
+    cells.into_iter().for_each(|(table, row, column, figure)| study.check_command(table, row, column, figure));
+
+    let long = |row| {
+        let disturbed = [250, 500, 1000, 4000].map(|us| study.cell("disturbed", row, &format!("Every {us} us")));
+        disturbed.into_iter().chain([study.cell("bottlenecks", row, "The long flow (Gb/s)")]).map(|it| it.0.unwrap())
+    };
+    let gain = long("ENCC").zip(long("DCQCN")).map(|(own, other)| own / other).fold(0.0, f64::max);
+    let finding = &study.json()["findings"][0];
+    assert!(finding["result"].as_str().unwrap().contains(&format!("against DCQCN ({gain:.1} times")), "{finding}");
 }

@@ -76,13 +76,6 @@ pub(crate) fn check<'a>(scenario: &'a Scenario, options: &Options) -> Result<Opt
     has_hardware.then(|| hardware::blueprint(plan, options)).transpose()
 }
 
-/// Runs a scenario that has no hardware, and writes nothing.
-pub(crate) fn simulate(scenario: &Scenario) -> Results<'_> {
-    let mut meter = Meter::new(scenario.plan(), scenario.measure());
-    let outcome = meter.watch(Fabric::new(scenario.plan())).run();
-    Results::new(scenario, outcome, meter, None, Vec::new())
-}
-
 /// Runs a scenario and writes its files.
 pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
     let (plan, blueprint) = (scenario.plan(), check(scenario, options)?);

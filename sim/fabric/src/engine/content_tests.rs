@@ -32,7 +32,8 @@ fn check(recovery: Recovery) {
     for seed in 0..100 {
         let mut setup = tests::setup(seed);
         setup.recovery = recovery;
-        let lose = |&kind| Fault::Loss(Loss { kinds: vec![kind], ..Loss::new(Links::ALL, 0.01) });
+        let chance = |kind| if matches!(kind, Kind::Data | Kind::Ack | Kind::Nak | Kind::Cnp) { 0.01 } else { 0.1 };
+        let lose = |&kind| Fault::Loss(Loss { kinds: vec![kind], ..Loss::new(Links::ALL, chance(kind)) });
         setup.faults = Loss::KINDS.iter().map(lose).collect();
         let plan = Plan::new(setup).unwrap();
         let mut fabric = Fabric::new(&plan);

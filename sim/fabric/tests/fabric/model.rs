@@ -122,7 +122,8 @@ fn the_stop_time_leaves_flows_unfinished() {
 
 #[test]
 fn every_packet_survives_the_trip_through_bytes() {
-    let mut setup = incast(4, 200_001);
+    let mut setup = incast(5, 200_001);
+    setup.flows[4].control = Control::Encc;
     mark_above(&mut setup, 5000);
     (setup.switch.buffer, setup.switch.headroom, setup.timeout) =
         (Bytes(200_000), Headroom::Fixed(Bytes(2000)), Time::us(50));
@@ -136,5 +137,7 @@ fn every_packet_survives_the_trip_through_bytes() {
         kinds.push(packet.kind());
     };
     Fabric::new(&plan).observe(observer).run();
-    assert!([Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp, Kind::Pfc].iter().all(|kind| kinds.contains(kind)));
+    assert!(
+        [Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp, Kind::Pfc, Kind::Notice].iter().all(|kind| kinds.contains(kind))
+    );
 }

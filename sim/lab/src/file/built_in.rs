@@ -7,7 +7,7 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 14] = scenarios![
+pub(crate) const BUILT_IN: [(&str, &str); 17] = scenarios![
     "demo",
     "incast",
     "leaf-spine-32",
@@ -21,5 +21,8 @@ pub(crate) const BUILT_IN: [(&str, &str); 14] = scenarios![
     "updown-trap",
     "lossy-incast",
     "lossy-victim",
-    "lossy-websearch"
+    "lossy-websearch",
+    "long-flows",
+    "parking-lot",
+    "disturbed"
 ];

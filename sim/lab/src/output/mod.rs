@@ -26,8 +26,8 @@ pub use self::flows::Status;
 pub(crate) use self::series::{Series, check_size};
 pub use self::slowdown::{SizeClass, Slowdown};
 pub use self::summary::{PeakQueue, Rtl, Summary};
-pub(crate) use self::window::Meter;
 pub use self::window::{Measured, MostPaused};
+pub(crate) use self::window::{Meter, jain_index};
 use crate::{Error, Scenario};
 
 /// The version of every file of results.
@@ -102,8 +102,8 @@ impl<'a> Results<'a> {
         self.flows.row(flow).goodput_bps
     }
 
-    pub(crate) fn topology(&self) -> &weir_routing::Topology {
-        self.scenario.plan().topology()
+    pub(crate) fn setup(&self) -> &weir_fabric::Setup {
+        self.scenario.plan().setup()
     }
 
     pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {

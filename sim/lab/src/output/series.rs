@@ -42,6 +42,15 @@ pub(crate) fn check_size(plan: &Plan, measure: &Measure) -> Result<(), String> {
     Ok(())
 }
 
+impl Measure {
+    /// When samples are taken: one more time than fit a file, so that its sheet knows that it was cut.
+    pub fn times(&self, plan: &Plan) -> impl Iterator<Item = Time> + Clone + use<> {
+        let (Time(from), Time(every), last) = (self.from, self.every, self.to.unwrap_or(plan.setup().stop));
+        let times = (0..=MAX_ROWS).map(move |sample| Time(from.saturating_add(sample.saturating_mul(every))));
+        times.take_while(move |&time| time <= last)
+    }
+}
+
 /// Those that carry data.
 fn priorities(plan: &Plan) -> BTreeSet<u8> {
     let mut priorities = BTreeSet::new();
@@ -110,10 +119,7 @@ impl<'a> Series<'a> {
 
     pub fn watch<'f>(&'f mut self, mut fabric: Fabric<'f>) -> Fabric<'f> {
         let (plan, measure) = (self.plan, self.measure);
-        // One more than fit, so that the sheet knows that it was cut.
-        let times =
-            (0..=MAX_ROWS).map(|sample| Time(measure.from.0.saturating_add(sample.saturating_mul(measure.every.0))));
-        let times = times.take_while(|&time| time <= measure.to.unwrap_or(plan.setup().stop));
+        let times = measure.times(plan);
         if let Some(sheet) = &mut self.queues {
             let priorities = priorities(plan);
             fabric = fabric.sample(times.clone(), move |view| record_queues(sheet, plan, measure, &priorities, view));

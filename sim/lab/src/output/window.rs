@@ -160,7 +160,7 @@ impl Measured {
     }
 }
 
-fn jain_index(rates: impl Iterator<Item = u64>) -> Option<f64> {
+pub(crate) fn jain_index(rates: impl Iterator<Item = u64>) -> Option<f64> {
     let add = |(count, sum, squares), rate: f64| (count + 1.0, sum + rate, squares + rate * rate);
     let (count, sum, squares): (f64, f64, f64) = rates.map(|rate| rate as f64).fold((0.0, 0.0, 0.0), add);
     (sum > 0.0).then(|| (sum * sum / (count * squares)).min(1.0))

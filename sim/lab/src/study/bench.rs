@@ -2,10 +2,14 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use weir_fabric::Fabric;
+
 use super::StudyOptions;
 use super::evidence::{Cell, FLOWS_FAIL};
+use super::grid::Measure;
+use super::samples::Samples;
 use crate::batch::in_parallel;
-use crate::run::simulate;
+use crate::output::Meter;
 use crate::{Error, Overrides, Results, Scenario};
 
 /// The value of a key that follows the run's seed, as in `--seed N`.
@@ -58,9 +62,9 @@ impl Display for Case {
 pub(super) struct Runs<T>(Option<Vec<T>>);
 
 impl<T> Runs<T> {
-    pub fn cell(&self, figure: impl Fn(&T) -> Option<f64>) -> Cell {
+    pub fn measure(&self, measure: &Measure<T>) -> Cell {
         let Some(runs) = &self.0 else { return Cell::without(FLOWS_FAIL) };
-        runs.iter().map(figure).collect::<Option<_>>().map_or_else(|| Cell::without("no flows"), Cell::of)
+        runs.iter().map(measure.of).collect::<Option<_>>().map_or_else(|| Cell::without(measure.missing), Cell::of)
     }
 }
 
@@ -72,6 +76,11 @@ pub(super) struct Bench<'a> {
 }
 
 impl Bench<'_> {
+    /// One value for the whole study, and another for a quick one.
+    pub fn either<T>(&self, whole: T, quick: T) -> T {
+        if self.options.quick { quick } else { whole }
+    }
+
     pub fn load(&self, case: &Case, seed: u64) -> Result<Scenario, Error> {
         let set = case.assignments.iter().map(|assignment| seeded(assignment, seed).parse()).collect::<Result<_, _>>();
         let overrides = Overrides {
@@ -84,9 +93,14 @@ impl Bench<'_> {
         Scenario::load(case.scenario.as_ref(), &overrides)
     }
 
-    /// Runs each case under each seed, in the model.
-    pub fn run<T: Send>(&self, cases: &[Case], keep: impl Fn(&Results) -> T + Sync) -> Result<Vec<Runs<T>>, Error> {
-        let runs = self.run_all(cases, |results| Ok(results.failures().is_empty().then(|| keep(results))))?;
+    /// Runs each case under each seed, in the model. A case that measures queues or rates has samples of them.
+    pub fn run<T: Send>(
+        &self,
+        cases: &[Case],
+        keep: impl Fn(&Results, &Samples) -> T + Sync,
+    ) -> Result<Vec<Runs<T>>, Error> {
+        let runs =
+            self.run_all(cases, |results, samples| Ok(results.failures().is_empty().then(|| keep(results, samples))))?;
         Ok(runs.into_iter().map(|seeds| Runs(seeds.into_iter().collect())).collect())
     }
 
@@ -94,13 +108,18 @@ impl Bench<'_> {
     pub fn run_all<T: Send>(
         &self,
         cases: &[Case],
-        keep: impl Fn(&Results) -> Result<T, Error> + Sync,
+        keep: impl Fn(&Results, &Samples) -> Result<T, Error> + Sync,
     ) -> Result<Vec<Vec<T>>, Error> {
         let tasks: Vec<_> = cases.iter().flat_map(|case| self.seeds.iter().map(move |&seed| (case, seed))).collect();
         if let Some(case) = cases.first() {
             (self.options.on_runs)(case.scenario, tasks.len());
         }
-        let runs = in_parallel(self.options.jobs, tasks, |(case, seed)| keep(&simulate(&self.load(case, seed)?)));
+        let runs = in_parallel(self.options.jobs, tasks, |(case, seed)| {
+            let (scenario, mut samples) = (self.load(case, seed)?, Samples::default());
+            let mut meter = Meter::new(scenario.plan(), scenario.measure());
+            let outcome = samples.watch(&scenario, meter.watch(Fabric::new(scenario.plan()))).run();
+            keep(&Results::new(&scenario, outcome, meter, None, Vec::new()), &samples)
+        });
         let mut runs = runs?.into_iter();
         Ok(cases.iter().map(|_| runs.by_ref().take(self.seeds.len()).collect()).collect())
     }
@@ -114,8 +133,9 @@ mod tests {
     fn a_case_whose_flows_fail_has_no_figure_and_the_next_keeps_its_own() {
         let bench = Bench { options: &StudyOptions::new(""), seeds: &[4, 5] };
         let case = Case::new("incast").set("flows.0.size=10KB");
-        let runs = bench.run(&[case.set("stop=1us"), case], |results| results.summary().seed).unwrap();
-        let cells: Vec<_> = runs.iter().map(|runs| runs.cell(|&seed| Some(seed as f64))).collect();
+        let runs = bench.run(&[case.set("stop=1us"), case], |results, _| results.summary().seed).unwrap();
+        let cells: Vec<_> =
+            runs.iter().map(|runs| runs.measure(&Measure::new("", 0, |&seed| Some(seed as f64)))).collect();
         assert_eq!(cells, [Cell::without(FLOWS_FAIL), Cell::of(vec![4.0, 5.0])]);
     }
 }

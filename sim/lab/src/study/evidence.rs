@@ -11,6 +11,12 @@ pub(super) struct Evidence {
     pub sections: Vec<Section>,
 }
 
+impl Evidence {
+    pub fn section(&mut self, title: &str, method: &str, tables: Vec<Table>, plots: Vec<Plot>) {
+        self.sections.push(Section { title: title.into(), method: method.into(), tables, plots });
+    }
+}
+
 /// A statement that the study tested.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(super) struct Finding {
@@ -75,6 +81,13 @@ pub(super) struct Table {
     pub rows: Vec<Row>,
 }
 
+impl Table {
+    /// The cells of a row that it must have.
+    pub fn row(&self, label: &str) -> &[Cell] {
+        &self.rows.iter().find(|row| row.label == label).expect("a study asks only for rows that it has made").cells
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(super) struct Column {
     pub label: String,
@@ -82,6 +95,13 @@ pub(super) struct Column {
     pub decimals: usize,
     /// What it adds to a row's command.
     pub flags: Option<String>,
+}
+
+impl Column {
+    /// One that adds a `--set` for each word.
+    pub fn setting(label: String, decimals: usize, assignments: &str) -> Self {
+        Self { label, decimals, flags: Some(format!("--set {}", assignments.replace(' ', " --set "))) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -117,6 +137,19 @@ impl Cell {
 
     pub fn mean(&self) -> Option<f64> {
         self.spread.map(|spread| spread.mean)
+    }
+
+    /// Whether it has a value under every seed, and none is lower.
+    pub fn is_at_least(&self, least: f64) -> bool {
+        self.spread.is_some_and(|spread| spread.min >= least)
+    }
+
+    pub fn is_at_most(&self, most: f64) -> bool {
+        self.spread.is_some_and(|spread| spread.max <= most)
+    }
+
+    pub fn percent_of(&self, whole: &Self) -> Self {
+        self.against(whole, |part, whole| 100.0 * part / whole)
     }
 
     /// Joins it with a baseline, seed by seed. If both are missing, the baseline's reason is the one given.

@@ -4,11 +4,15 @@
 //! of the fabric or in any other way, and neither prints nor writes.
 
 mod bench;
+mod encc;
 mod evidence;
 mod files;
+mod grid;
 mod lids;
 mod lines;
 mod lossy;
+mod receiver;
+mod samples;
 mod text;
 mod updown;
 
@@ -22,7 +26,7 @@ use crate::output::VERSION;
 use crate::run::make_folder;
 use crate::{Error, Registry, batch};
 
-static STUDIES: [Study; 3] = [lossy::STUDY, updown::STUDY, lids::STUDY];
+static STUDIES: [Study; 4] = [lossy::STUDY, encc::STUDY, updown::STUDY, lids::STUDY];
 
 /// A paper's claim, and the experiments that test it.
 #[derive(Clone, Copy, Debug)]

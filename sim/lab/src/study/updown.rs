@@ -67,12 +67,12 @@ struct Trial {
 
 fn goodput(results: &Results) -> Option<f64> {
     let bps = results.summary().measured.goodput_bps.filter(|_| results.failures().is_empty())?;
-    Some(bps as f64 / 1e9 / results.topology().hosts().count() as f64)
+    Some(bps as f64 / 1e9 / results.setup().topology.hosts().count() as f64)
 }
 
 impl Trial {
     fn of(method: &Method, results: &Results) -> Result<Self, Error> {
-        let subnet = Subnet::of(results.topology()).map_err(|error| Error::Input(error.to_string()))?;
+        let subnet = Subnet::of(&results.setup().topology).map_err(|error| Error::Input(error.to_string()))?;
         let lfts = method.order.map_or_else(|| subnet.route(method.rule).1, |it| subnet.up_down(it, method.rule));
         let deadlocks = results.summary().deadlock.is_some();
         Ok(Self { tables: subnet.check(&lfts), deadlocks, goodput: goodput(results), unpaused_goodput: None })
@@ -100,9 +100,9 @@ impl<'a> Trials<'a> {
     fn run(bench: &Bench, methods: &'a [Method], sizes: &'a [u32]) -> Result<Self, Error> {
         let trials = methods.iter().map(|method| {
             let cases: Vec<_> = sizes.iter().map(|&switches| method.case.set(&resize(switches))).collect();
-            let mut trials = bench.run_all(&cases, |results| Trial::of(method, results))?;
+            let mut trials = bench.run_all(&cases, |results, _| Trial::of(method, results))?;
             let deep: Vec<_> = cases.iter().map(|case| case.set(DEEP_BUFFER)).collect();
-            let unpaused = bench.run_all(&deep, |results| Ok(goodput(results)))?.concat();
+            let unpaused = bench.run_all(&deep, |results, _| Ok(goodput(results)))?.concat();
             trials.iter_mut().flatten().zip(unpaused).for_each(|(trial, goodput)| trial.unpaused_goodput = goodput);
             Ok(trials)
         });
@@ -116,11 +116,10 @@ impl<'a> Trials<'a> {
             command: Some(method.case.to_string()),
             cells: sizes.iter().map(|seeds| Cell::of(seeds.iter().map(figure).collect())).collect(),
         });
-        let columns = self.sizes.iter().map(|&switches| Column {
-            label: format!("{switches} switches"),
-            decimals,
-            flags: Some(format!("--set {}", resize(switches).replace(' ', " --set "))),
-        });
+        let columns = self
+            .sizes
+            .iter()
+            .map(|&switches| Column::setting(format!("{switches} switches"), decimals, &resize(switches)));
         Table { name: name.into(), title: title.into(), columns: columns.collect(), rows: rows.collect() }
     }
 

@@ -5,7 +5,8 @@ use super::measures::{DROPS, GOODPUT, RESENT, TIMEOUTS};
 use super::sweep::Run;
 use crate::Error;
 use crate::study::bench::{Bench, Case};
-use crate::study::evidence::{Column, Row, Section, Table};
+use crate::study::evidence::Section;
+use crate::study::grid::Grid;
 
 /// Each one's key under `recovery`, and its name.
 const FEATURES: [(&str, &str); 3] = [
@@ -34,19 +35,10 @@ pub(super) fn section(bench: &Bench, incast: &Case) -> Result<Section, Error> {
         ("PFC, with all three".into(), format!("switch.pfc=true {}", all(true, None))),
         ("PFC, with only a window".into(), format!("switch.pfc=true {WINDOW}")),
     ]);
-    let cases: Vec<_> = changes.iter().map(|(_, change)| incast.set(change)).collect();
-    let measures = [GOODPUT, DROPS, RESENT, TIMEOUTS];
-    let rows = changes.into_iter().zip(&cases).zip(bench.run(&cases, Run::of)?).map(|(((label, _), case), runs)| Row {
-        label,
-        command: Some(case.to_string()),
-        cells: measures.map(|measure| runs.cell(measure.of)).into(),
-    });
-    let table = Table {
-        name: "features".into(),
-        title: format!("The incast at {USUAL}, under DCQCN and go-back-N"),
-        columns: measures.map(|it| Column { label: it.label.into(), decimals: it.decimals, flags: None }).into(),
-        rows: rows.collect(),
-    };
+    let cases = changes.into_iter().map(|(label, change)| (label, incast.set(&change))).collect();
+    let title = format!("The incast at {USUAL}, under DCQCN and go-back-N");
+    let measures = [GOODPUT, DROPS, RESENT, TIMEOUTS].map(|(_, measure)| measure);
+    let table = Grid::list(bench, cases, Run::of)?.by_measure("features", &title, &measures);
     let method = "Slow restart, the CNP on a gap and the adaptive timeout are on by default without PFC, and off with \
                   it. The window is one bandwidth-delay product for each QP.";
     Ok(Section { title: "The NIC's features".into(), method: method.into(), tables: vec![table], plots: Vec::new() })

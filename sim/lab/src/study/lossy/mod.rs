@@ -10,7 +10,7 @@ use self::measures::{CULPRITS, GOODPUT, LOSS, SHORT_TAIL, SLOWDOWN, TIMEOUTS, VI
 use self::sweep::{Buffer, Sweep, plot};
 use super::Study;
 use super::bench::{Bench, Case};
-use super::evidence::{Cell, Evidence, Finding, Row, Section, Table, Verdict};
+use super::evidence::{Cell, Evidence, Finding, Row, Table, Verdict};
 use super::lines::Rows;
 use crate::Error;
 use crate::plot::{Axis, Level, Plot};
@@ -86,7 +86,7 @@ impl Hosts {
 }
 
 fn percent(parts: &[Cell], wholes: &[Cell]) -> Vec<Cell> {
-    parts.iter().zip(wholes).map(|(part, whole)| part.against(whole, |part, whole| 100.0 * part / whole)).collect()
+    parts.iter().zip(wholes).map(|(part, whole)| part.percent_of(whole)).collect()
 }
 
 /// The study as far as it has got.
@@ -130,7 +130,7 @@ impl<'a> Lossy<'a> {
                       PFC runs with its own defaults. \"No room\" means that its headroom exceeds the buffer, and \
                       \"flows fail\" that some did not finish under one seed or more.";
         let plots = vec![self.plot("Incast: goodput", &goodput), self.plot("Incast: loss", &loss)];
-        self.section("Incast", method, vec![goodput, loss], plots);
+        self.evidence.section("Incast", method, vec![goodput, loss], plots);
         Ok(())
     }
 
@@ -183,12 +183,12 @@ impl<'a> Lossy<'a> {
         let method = "Every 500 us, six hosts write 800 KB each to one, on new QPs. The victim is flow 0, which is \
                       endless. It shares its rack's uplink with three of them, and no link of its path is \
                       oversubscribed. Every goodput is over the same interval, from 0 to the stop time.";
-        self.section("Victim", method, vec![goodput, incasts], plots);
+        self.evidence.section("Victim", method, vec![goodput, incasts], plots);
         let method = "The same, but the victim's receiver is in the rack of the incasts' receiver, in place of one of \
                       their senders. It enters the congested switch by an input that they fill. PFC pauses that \
                       whole input. Without PFC the switch spares the packets of a short queue.";
         let plots = vec![self.plot("A victim that shares the congested switch's input", &near)];
-        self.section("Near victim", method, vec![near], plots);
+        self.evidence.section("Near victim", method, vec![near], plots);
         Ok(())
     }
 
@@ -205,7 +205,7 @@ impl<'a> Lossy<'a> {
         let plots = vec![plot("Repeated incasts without PFC, by timeout", &tables[0], self.buffers, Rows::Apart)];
         let method = "The victim's scenario without PFC, under DCQCN and go-back-N. A short timeout mends the loss of \
                       a message's end soon, but sends packets again that only wait in a long queue.";
-        self.section("The timeout", method, tables.into(), plots);
+        self.evidence.section("The timeout", method, tables.into(), plots);
         Ok(())
     }
 
@@ -227,7 +227,7 @@ impl<'a> Lossy<'a> {
             vec![logarithmic("Web search: all flows", &slowdown), logarithmic("Web search: short flows", &tail)];
         let method = "Poisson arrivals at 50% load on a leaf-spine of 32 hosts. A flow's slowdown is its completion \
                       time over what it would take alone.";
-        self.section("Web search", method, vec![slowdown, tail, loss], plots);
+        self.evidence.section("Web search", method, vec![slowdown, tail, loss], plots);
         Ok(())
     }
 
@@ -247,7 +247,7 @@ impl<'a> Lossy<'a> {
         }
         let method = "Without PFC, under DCQCN and go-back-N. Every other table has a Kmin of 100 KB and a Kmax of \
                       400 KB.";
-        self.section("ECN's thresholds", method, tables, plots);
+        self.evidence.section("ECN's thresholds", method, tables, plots);
         Ok(())
     }
 
@@ -259,7 +259,7 @@ impl<'a> Lossy<'a> {
         plot.levels.push(Level { label: format!("{KEPT}%: the claim holds above this"), y: KEPT });
         let method = "Each lossy run against the run with PFC that has the same hosts, buffer and seed, under DCQCN. \
                       Performance is the incasts' goodput, and for web search 1 over the mean slowdown.";
-        self.section("Overview", method, vec![table], vec![plot]);
+        self.evidence.section("Overview", method, vec![table], vec![plot]);
         self.evidence.sections.rotate_right(1);
         self.evidence
     }
@@ -289,9 +289,5 @@ impl<'a> Lossy<'a> {
 
     fn plot(&self, title: &str, table: &Table) -> Plot {
         plot(title, table, self.buffers, Rows::Paired)
-    }
-
-    fn section(&mut self, title: &str, method: &str, tables: Vec<Table>, plots: Vec<Plot>) {
-        self.evidence.sections.push(Section { title: title.into(), method: method.into(), tables, plots });
     }
 }

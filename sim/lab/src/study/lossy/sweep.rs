@@ -7,7 +7,9 @@ use weir_model::units::Bytes;
 use crate::plot::Plot;
 use crate::study::bench::{Bench, Case, Runs};
 use crate::study::evidence::{Cell, Column, Row, Table};
+use crate::study::grid::Measure;
 use crate::study::lines::Rows;
+use crate::study::samples::Samples;
 use crate::{Error, Results, Scenario, Summary};
 
 /// What stands in a cell if the ports' reserves and PFC's headroom take more than the whole buffer.
@@ -42,21 +44,13 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn of(results: &Results) -> Self {
+    pub fn of(results: &Results, _: &Samples) -> Self {
         Self { summary: results.summary().clone(), first_flow_bps: results.goodput_bps(0) }
     }
 }
 
-/// Something that is measured of a run.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Measure {
-    /// Its part of a file's name.
-    pub name: &'static str,
-    /// With its unit.
-    pub label: &'static str,
-    pub decimals: usize,
-    pub of: fn(&Run) -> Option<f64>,
-}
+/// Something that is measured of a run, after its part of a file's name.
+pub(super) type Named = (&'static str, Measure<Run>);
 
 /// Labelled cases of one workload, each at every buffer that has room for it.
 pub(super) struct Sweep<'a> {
@@ -84,15 +78,15 @@ impl<'a> Sweep<'a> {
     }
 
     /// A row for each case, and a column for each buffer.
-    pub fn table(&self, measure: Measure) -> Table {
-        let cell = |runs: &Option<Runs<_>>| runs.as_ref().map_or(Cell::without(NO_ROOM), |runs| runs.cell(measure.of));
+    pub fn table(&self, (name, measure): Named) -> Table {
+        let cell = |runs: &Option<Runs<_>>| runs.as_ref().map_or(Cell::without(NO_ROOM), |runs| runs.measure(&measure));
         let rows = self.cases.iter().zip(self.runs.chunks(self.buffers.len())).map(|((label, case), runs)| Row {
             label: label.clone(),
             command: Some(case.to_string()),
             cells: runs.iter().map(cell).collect(),
         });
         Table {
-            name: format!("{}-{}", self.name, measure.name),
+            name: format!("{}-{name}", self.name),
             title: measure.label.into(),
             columns: columns(self.buffers, measure.decimals),
             rows: rows.collect(),
@@ -108,8 +102,7 @@ fn least_buffer(scenario: &Scenario) -> Bytes {
 }
 
 pub(super) fn columns(buffers: &[Buffer], decimals: usize) -> Vec<Column> {
-    let flags = |buffer: &Buffer| Some(format!("--set {}", buffer.assignment()));
-    buffers.iter().map(|buffer| Column { label: buffer.to_string(), decimals, flags: flags(buffer) }).collect()
+    buffers.iter().map(|buffer| Column::setting(buffer.to_string(), decimals, &buffer.assignment())).collect()
 }
 
 /// A line for each row of a table whose columns are these buffers.
