@@ -27,8 +27,14 @@ macro_rules! golden {
     };
 }
 
-const GOLDEN: [Golden; 5] =
-    [golden!("demo", None), golden!("pfc"), golden!("lossy"), golden!("small-lossy-incast"), golden!("mixed")];
+const GOLDEN: [Golden; 6] = [
+    golden!("demo", None),
+    golden!("pfc"),
+    golden!("lossy"),
+    golden!("small-lossy-incast"),
+    golden!("mixed"),
+    golden!("encc"),
+];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -45,7 +51,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Check {
-    /// One golden trace (demo, pfc, lossy, small-lossy-incast, mixed) rather than all; with --against, any scenario
+    /// One golden trace (demo, pfc, lossy, small-lossy-incast, mixed, encc) rather than all; with --against, any scenario
     scenario: Option<PathBuf>,
     /// The stored trace that the scenario must give
     #[arg(long, value_name = "TRACE", requires = "scenario")]

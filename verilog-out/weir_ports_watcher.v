@@ -153,8 +153,9 @@ module weir_ports_watcher (
     always @* begin
         slots_updated_told = slots_current_told;
         if (sight_valid) begin
-            if (((|(sight_load >> 10)) || (sight_load[9] && (|(sight_load & 16'h1ff)))) && (is_other || (|((sight_now -
-                    slots_current_told) >> 3)))) slots_updated_told = sight_now;
+            if ((((|(sight_load >> 10)) || (sight_load[9] && (|(sight_load & 16'h1ff)))) && (is_other || (|((sight_now
+                    - slots_current_told) >> 3)))) || (((|(sight_load >> 11)) || (sight_load[10] && (|(sight_load &
+                    16'h380)))) && (sight_now != slots_current_told))) slots_updated_told = sight_now;
         end
     end
 
@@ -224,8 +225,9 @@ module weir_ports_watcher (
     always @(posedge clock) begin
         told_valid <= 1'b0;
         if (sight_valid) begin
-            if (((|(sight_load >> 10)) || (sight_load[9] && (|(sight_load & 16'h1ff)))) && (is_other || (|((sight_now -
-                    slots_current_told) >> 3)))) told_valid <= 1'b1;
+            if ((((|(sight_load >> 10)) || (sight_load[9] && (|(sight_load & 16'h1ff)))) && (is_other || (|((sight_now
+                    - slots_current_told) >> 3)))) || (((|(sight_load >> 11)) || (sight_load[10] && (|(sight_load &
+                    16'h380)))) && (sight_now != slots_current_told))) told_valid <= 1'b1;
         end
         if (clear_active || steps_off) told_valid <= 1'b0;
     end

@@ -22,6 +22,9 @@ pub const TOP_LEVEL: u32 = 7;
 /// The most bytes that count towards a load.
 pub const MOST_BYTES: u64 = (1 << 27) - 1;
 
+/// From this load on a queue is growing, and a flow is told in every step.
+const OVERLOAD: u16 = Notice::FULL_LOAD / 8 * 9;
+
 /// The core begins no notice at a port where this many wait.
 pub const MOST_WAITING: usize = 8;
 
@@ -163,8 +166,8 @@ pub struct Sighting {
 impl Slot {
     /// Takes a packet that is admitted in the step `now`, to an output with that [`Gauge::elapsed`] and [`Gauge::load`].
     ///
-    /// A flow is told once in a round trip. Flows that share a slot are told whenever they alternate: silence would mean
-    /// an idle path to them.
+    /// A flow is told once in a round trip, or under overload once in a step. Flows that share a slot are told whenever
+    /// they alternate: silence would mean an idle path to them.
     #[inline]
     pub fn sight(&mut self, tag: u8, now: u64, elapsed: u16, load: u16) -> Sighting {
         const MASK: u16 = (1 << STAMP_BITS) - 1;
@@ -172,7 +175,8 @@ impl Slot {
         let age = |stamp: u16| now.wrapping_sub(stamp) & MASK;
         let (is_first, is_other) = (age(self.seen) > elapsed, tag != self.tag);
         let is_new = is_first || is_other && !self.is_shared;
-        let is_told = load > Notice::HALF_LOAD && (is_other || u32::from(age(self.told)) >= STEPS);
+        let spacing = if load >= OVERLOAD { 1 } else { STEPS };
+        let is_told = load > Notice::HALF_LOAD && (is_other || u32::from(age(self.told)) >= spacing);
         let told = if is_told { now } else { self.told };
         *self = Self { tag, seen: now, told, is_shared: !is_first && (self.is_shared || is_other) };
         Sighting { is_new, is_told }
@@ -220,6 +224,15 @@ mod tests {
     #[test]
     fn a_flow_is_told_once_in_a_round_trip_and_only_above_half_load() {
         assert_eq!([carry(1, 7).1, carry(7, 7).1, carry(1, 3).1], [100, 700, 0]);
+    }
+
+    #[test]
+    fn under_overload_it_is_told_once_in_a_step() {
+        let notices = |load| {
+            let mut slot = Slot::default();
+            (0..32).filter(|frame| slot.sight(0, FIRST_STEP + frame / 2, 0, load).is_told).count()
+        };
+        assert_eq!([notices(1151), notices(1152)], [2, 16]);
     }
 
     #[test]

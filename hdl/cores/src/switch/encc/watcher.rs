@@ -149,10 +149,13 @@ impl Logic for Watcher {
             self.slots.updated.next.seen = self.sight.q.val().now;
             self.slots.updated.next.is_shared =
                 !self.is_first.val() && (self.is_other.val() || self.slots.current.val().is_shared);
-            // Over half load, 512, and a round trip, 8 steps, since the last notice.
-            if ((self.sight.q.val().load >> 10).any()
+            // Over half load, 512, and a round trip, 8 steps, since the last notice. From 1152, one step is enough.
+            if (((self.sight.q.val().load >> 10).any()
                 || (self.sight.q.val().load.get_bit(9) && (self.sight.q.val().load & 0x1ff).any()))
-                && (self.is_other.val() || ((self.sight.q.val().now - self.slots.current.val().told) >> 3).any())
+                && (self.is_other.val() || ((self.sight.q.val().now - self.slots.current.val().told) >> 3).any()))
+                || (((self.sight.q.val().load >> 11).any()
+                    || (self.sight.q.val().load.get_bit(10) && (self.sight.q.val().load & 0x380).any()))
+                    && self.sight.q.val().now != self.slots.current.val().told)
             {
                 self.told.d.next.valid = true;
                 self.slots.updated.next.told = self.sight.q.val().now;
