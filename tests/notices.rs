@@ -1,4 +1,4 @@
-//! ENCC with hardware switches, against the model's.
+//! ENCC on hardware, against the model.
 
 mod common;
 
@@ -30,29 +30,31 @@ to = 3
 size = "500KB"
 "#;
 
-fn hardware_switches_do_as_the_models(scenario: &str) {
+/// Holds the mean completion time within 3% of the model's, and returns the notices over the model's.
+fn compare(scenario: &str, rtl: &str) -> f64 {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("leaf-spine.toml"), LEAF_SPINE).unwrap();
-    let [model, hardware] = ["none", "switches"].map(|rtl| {
+    let [model, hardware] = ["none", rtl].map(|rtl| {
         let output = weir(folder.path(), &format!("run {scenario} --cc encc --rtl {rtl} --backend verilator"));
         assert!(output.status.success(), "{}", text(&output.stderr));
-        let flows = std::fs::read_to_string(folder.path().join("weir-out/flows.csv")).unwrap();
-        let column = flows.split(',').position(|name| name == "fct_ns").unwrap();
-        let times = flows.lines().skip(1).map(|row| row.split(',').nth(column).unwrap().parse::<f64>().unwrap());
-        (times.sum::<f64>(), summary(folder.path())["notices"].as_f64().unwrap())
+        summary(folder.path())
     });
-    assert!((hardware.0 / model.0 - 1.0).abs() < 0.03, "the times' sums are {} and {} ns", model.0, hardware.0);
-    assert!((hardware.1 / model.1 - 1.0).abs() < 0.1, "{} and {} notices", model.1, hardware.1);
+    let [time, notices] =
+        ["mean_fct_ns", "notices"].map(|key| hardware[key].as_f64().unwrap() / model[key].as_f64().unwrap());
+    assert!((time - 1.0).abs() < 0.03, "{time} times the model's");
+    notices
 }
 
 #[test]
 #[ignore = "needs Verilator"]
-fn an_incast_takes_as_long_as_in_the_model() {
-    hardware_switches_do_as_the_models("incast");
+fn an_incast_takes_as_long_and_draws_as_many_notices_as_in_the_model() {
+    let notices = compare("incast", "all");
+    assert!((notices - 1.0).abs() < 0.1, "{notices}");
 }
 
 #[test]
 #[ignore = "needs Verilator"]
 fn flows_across_a_leaf_spine_take_as_long_as_in_the_model() {
-    hardware_switches_do_as_the_models("leaf-spine.toml");
+    let notices = ["switches", "all"].map(|rtl| compare("leaf-spine.toml", rtl));
+    assert!((notices[0] - 1.0).abs() < 0.1 && notices[1] > 0.0, "{notices:?}");
 }

@@ -122,21 +122,6 @@ fn notices_slow_two_flows_before_any_mark() {
 
 #[test]
 #[ignore = "needs Verilator"]
-fn a_leaf_spine_of_hardware_takes_as_long_under_encc_as_the_model() {
-    let [model, hardware] = ["none", "all"].map(|rtl| {
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("small"), include_str!("golden/mixed.toml")).unwrap();
-        let changes = "--set topology.delay=1us --set flows.0.size=1MB --set flows.1.size=250KB";
-        let output = weir(folder.path(), &format!("run small --cc encc --rtl {rtl} --backend verilator {changes}"));
-        assert!(output.status.success() && totals(&folder, ["notices"]) > [100], "{output:?}");
-        summary(folder.path())["mean_fct_ns"].as_f64().unwrap()
-    });
-    println!("{hardware} ns on hardware, and {model} in the model");
-    assert!((hardware / model - 1.0).abs() < 0.03);
-}
-
-#[test]
-#[ignore = "needs Verilator"]
 fn verilator_gives_the_fallbacks_golden_traces_byte_for_byte() {
     let folder = tempfile::tempdir().unwrap();
     let output = weir(folder.path(), "trace check --backend verilator --out new");

@@ -1,5 +1,6 @@
 //! From a name or a file to a plan that can run.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -117,6 +118,7 @@ impl Scenario {
         warnings.extend(file.recovery.warnings(plan.setup()));
         warnings.extend(stranded_host(&plan));
         warnings.extend(idle_window(&plan));
+        warnings.extend(starved_encc(&plan));
         let measure = file.measure.resolve(&plan)?;
         Ok(Self { name: source.display().to_string(), description: file.description, plan, measure, warnings })
     }
@@ -165,6 +167,17 @@ fn late_marking(plan: &Plan) -> Option<String> {
 fn idle_window(plan: &Plan) -> Option<String> {
     plan.setup().flows.iter().find(|flow| flow.control == Control::Encc && flow.window > Bytes(0))?;
     Some("`window` does not apply under ENCC, which sets its own; see encc.round_trip".into())
+}
+
+/// The warning for ENCC in the queues of an algorithm that lets them grow.
+fn starved_encc(plan: &Plan) -> Option<String> {
+    let flows = &plan.setup().flows;
+    let own: BTreeSet<_> =
+        flows.iter().filter(|flow| flow.control == Control::Encc).map(|flow| flow.priority).collect();
+    let mut others = flows.iter().filter(|flow| !matches!(flow.control, Control::Encc | Control::Fixed(_)));
+    let other = others.find(|flow| own.contains(&flow.priority))?;
+    let (priority, name) = (other.priority, plan.setup().control_name(other.control));
+    Some(format!("encc shares priority {priority} with {name}, whose queues can starve it; give it its own"))
 }
 
 /// The warning for a reroute around a link of a host that has another, to which its QPs might be expected to move.

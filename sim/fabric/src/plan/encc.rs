@@ -26,6 +26,7 @@ pub(super) fn round_trip(setup: &Setup, longest: Option<IdlePath>) -> Result<u32
     }
     let slowest = topology.switches().flat_map(|node| topology.ports(node)).map(|port| port.link.rate).min();
     let least = slowest.map_or(Time(0), |rate| rate.time_for(Scale::LEAST_CAPACITY));
+    ensure(least <= LONGEST, || "ENCC needs links of at least 17 Mb/s".into())?;
     let time = setup.encc_round_trip.unwrap_or((setup.turnaround(longest) + MARGIN).max(least));
     ensure((least.max(Time(1))..=LONGEST).contains(&time), || {
         format!(

@@ -106,9 +106,10 @@ impl Subnet {
         hosts.iter().for_each(|host| senders[host.switch] += 1);
         let subnet = Self { switches, hosts, channels, first_channels, senders };
         let name = |switch: usize| subnet.switches[switch].name.clone();
-        subnet.switches.first().ok_or(Error::Missing("switch, as ibnetdiscover or ibsim would list one"))?;
+        subnet.switches.first().ok_or(Error::Missing("switch, as ibnetdiscover or ibsim would list one in UTF-8"))?;
         match subnet.distances([0]).iter().position(|&hops| hops == usize::MAX) {
             Some(apart) => Err(Error::Disconnected(name(0), name(apart))),
+            None if subnet.hosts.is_empty() && subnet.channels.is_empty() => Err(Error::Missing("cable")),
             None => Ok(subnet),
         }
     }

@@ -30,7 +30,9 @@ fn random_subnet(seed: u64) -> Subnet {
     for _ in 0..random.random_range(0..switches + 2) {
         cables.push((random.random_range(0..switches), random.random_range(0..switches)));
     }
-    let hosts: Vec<_> = (0..switches).map(|_| random.random_range(0..2)).collect();
+    // A fabric needs a cable.
+    let least_hosts = if cables.is_empty() { 1 } else { 0 };
+    let hosts: Vec<_> = (0..switches).map(|_| random.random_range(least_hosts..2)).collect();
     Subnet::parse(&discovery(&hosts, &cables)).unwrap()
 }
 
@@ -104,6 +106,7 @@ fn what_cannot_be_routed_is_refused_with_its_cause() {
     for (text, cause) in [
         (discovery(&[1, 1], &[]), "no cables lead from switch \"sw #0\" to switch \"sw #1\""),
         (String::new(), "it has no switch"),
+        (discovery(&[0], &[]), "it has no cable"),
         (discovery(&[200, 200], &[(0, 1)]).replace("lmc 2", "lmc 7"), "the ports need 51202 LIDs"),
         (whole.replacen("[1]\t\"S", "[7]\t\"S", 1), "line 2: \"S-0000000000000002\" does not list this cable"),
         (whole.replacen("[1]\t\"S", "[255]\t\"S", 1), "line 2: expected a port"),
