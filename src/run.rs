@@ -32,7 +32,7 @@ pub struct Args {
 // The flags that change a scenario.
 #[derive(clap::Args)]
 pub struct Changes {
-    /// The congestion control: none, fixed, dcqcn, encc, timely, hpcc or another registered name
+    /// The congestion control: none, fixed, dcqcn, encc, dart, timely, hpcc or another registered name
     #[arg(long, value_name = "NAME")]
     cc: Option<Algorithm>,
     #[command(flatten)]

@@ -123,7 +123,7 @@ pub struct Loss {
 
 impl Loss {
     /// The kinds that can be lost at random.
-    pub const KINDS: &[Kind] = &[Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp, Kind::Notice];
+    pub const KINDS: &[Kind] = &[Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp, Kind::Notice, Kind::Count];
 
     /// Loss of packets of every kind.
     pub fn new(links: Links, probability: f64) -> Self {
@@ -135,7 +135,7 @@ impl fmt::Display for Loss {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let kinds = Self::KINDS
             .iter()
-            .zip(["data", "ACKs", "NAKs", "CNPs", "notices"])
+            .zip(["data", "ACKs", "NAKs", "CNPs", "notices", "counts"])
             .filter(|(kind, _)| self.kinds.contains(kind));
         let names: Vec<_> = kinds.map(|(_, name)| name).collect();
         let what = if names.len() == Self::KINDS.len() { "packets".into() } else { names.join(" and ") };

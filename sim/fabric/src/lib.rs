@@ -16,6 +16,7 @@
 //! ```
 
 pub mod algorithm;
+mod dart;
 mod engine;
 mod fault;
 mod framing;
@@ -28,6 +29,7 @@ pub mod traffic;
 mod transport;
 mod wire;
 
+pub use dart::{Apportioning, Deflection};
 pub use engine::{Boundary, External, Fabric, Holdings, Input, View};
 pub use fault::{ChosenLoss, Corruption, Fault, Links, Loss, Outage, Victim};
 pub use framing::Framing;

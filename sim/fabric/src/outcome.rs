@@ -81,6 +81,14 @@ pub struct Counters {
     pub cnps_sent: u64,
     /// Notices that switches sent, under ENCC. They count as sent too.
     pub notices_sent: u64,
+    /// Counts that receivers sent, under Dart.
+    pub counts_sent: u64,
+    /// Marks that drew no CNP there, because the congestion was taken for the receiver's own.
+    pub marks_withheld: u64,
+    /// How often a receiver found congestion in the network, and left it to DCQCN.
+    pub fallbacks: u64,
+    /// How often a switch deflected a message.
+    pub deflections: u64,
     /// NAKs that hosts sent.
     pub naks_sent: u64,
     /// Packets that hosts sent again.

@@ -1,6 +1,6 @@
 //! A packet as the fabric carries it: header fields, and no bytes.
 
-use weir_model::frame::{CONTROL_PRIORITY, Lid, Notice, Opcode, PRIORITIES, len};
+use weir_model::frame::{CONTROL_PRIORITY, Count, Lid, Notice, Opcode, PRIORITIES, len};
 use weir_model::nic::PacedRate;
 use weir_model::units::Psn;
 
@@ -22,6 +22,8 @@ pub enum Kind {
     Pfc,
     /// Tells the sender a switch's load, under ENCC.
     Notice,
+    /// Tells the sender its share of the receiver, under Dart.
+    Count,
 }
 
 /// A packet. [`Plan::emit`](crate::Plan::emit) and [`Plan::parse`](crate::Plan::parse) convert it to and from bytes.
@@ -31,8 +33,8 @@ pub struct Packet {
     pub(crate) to: End,
     pub(crate) psn: Psn,
     /// The message's length where there is a RETH, the count of messages where there is an AETH, and a [`Pause`] in PFC.
-    /// In a NAK of selective repeat, the sequence number of the packet that drew it. In a notice, the load; its share
-    /// is in `psn`.
+    /// In a NAK of selective repeat, the sequence number of the packet that drew it. In a notice the load, and in a count
+    /// the senders; the share of either is in `psn`.
     pub(crate) detail: u32,
     pub(crate) note: Note,
     pub(crate) len: u16,
@@ -80,6 +82,8 @@ pub(crate) const CONTROL_LANE: u8 = PRIORITIES as u8;
 pub(crate) const CONGESTED: u8 = 1;
 /// In ns-3's framing: the packet that this answers was marked.
 pub(crate) const ECHO: u8 = 2;
+/// The bits of `marks` from this one up count its tokens.
+pub(crate) const TOKEN: u8 = 4;
 
 /// What a PFC frame says. `named` and `paused` have a bit for each priority.
 #[derive(Clone, Copy)]
@@ -126,6 +130,24 @@ impl Packet {
 
     pub(crate) fn notice(&self) -> Notice {
         Notice::new(self.detail as u16, PacedRate(self.psn.value()))
+    }
+
+    /// The count for the sender at this end.
+    pub(crate) fn of_count(to: End, count: Count) -> Self {
+        Self {
+            kind: Kind::Count,
+            opcode: Opcode::COUNT,
+            ..Self::of_notice(to, Notice::new(count.senders, count.share))
+        }
+    }
+
+    pub(crate) fn count(&self) -> Count {
+        Count::new(self.detail as u16, self.notice().share)
+    }
+
+    /// How many more times it may be deflected.
+    pub fn tokens(&self) -> u8 {
+        self.marks / TOKEN
     }
 
     /// What it is.

@@ -8,7 +8,7 @@ use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{NodeId, Tables, Topology};
 
 use crate::algorithm::{Algorithm, Plugin};
-use crate::{Framing, IdlePath};
+use crate::{Apportioning, Deflection, Framing, IdlePath};
 
 /// What sets a QP's rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +23,8 @@ pub enum Control {
     Dcqcn,
     /// ENCC, with [`Setup::encc`], and DCQCN where no switch sends notices. It sets the window too.
     Encc,
+    /// Dart, with [`Setup::dart`], and DCQCN where the congestion is in the network. It sets the window too.
+    Dart,
     /// An algorithm that [`Setup::add_algorithm`] has added.
     Plugin(PluginId),
 }
@@ -76,6 +78,8 @@ pub struct Flow {
     pub background: bool,
     /// Its window shrinks in proportion to its rate, as with ns-3's `VAR_WIN`.
     pub window_follows_rate: bool,
+    /// Flows with the same label and receiver are an announced incast: its first packet tells the receiver of them all.
+    pub announced: Option<u32>,
 }
 
 impl Flow {
@@ -95,6 +99,7 @@ impl Flow {
             after: None,
             background: false,
             window_follows_rate: false,
+            announced: None,
         }
     }
 
@@ -199,6 +204,10 @@ pub struct Setup {
     pub encc_round_trip: Option<Time>,
     /// The switches that send no notices.
     pub silent: Vec<NodeId>,
+    /// Dart's NICs.
+    pub dart: Apportioning,
+    /// Dart's switches, which can also serve other algorithms.
+    pub deflection: Deflection,
     /// The pacer. Its `packet_overhead` is taken from the framing.
     pub pacer: PacerSettings,
     /// What transports do about lost packets.
@@ -255,6 +264,8 @@ impl Setup {
             encc: EnccSettings::default(),
             encc_round_trip: None,
             silent: Vec::new(),
+            dart: Apportioning::default(),
+            deflection: Deflection::default(),
             pacer: PacerSettings::default(),
             recovery: Recovery::GoBackN,
             selective_cap: None,
@@ -280,13 +291,14 @@ impl Setup {
         Control::Plugin(PluginId(self.plugins.len() - 1))
     }
 
-    /// The name of a control: `none`, `fixed`, `dcqcn`, `encc`, or the one that it was added under.
+    /// The name of a control: `none`, `fixed`, `dcqcn`, `encc`, `dart`, or the one that it was added under.
     pub fn control_name(&self, control: Control) -> &str {
         match control {
             Control::None => "none",
             Control::Fixed(_) => "fixed",
             Control::Dcqcn => "dcqcn",
             Control::Encc => "encc",
+            Control::Dart => "dart",
             Control::Plugin(id) => self.plugins.get(id.0).map_or("unknown", |plugin| &plugin.name),
         }
     }
@@ -295,6 +307,11 @@ impl Setup {
     pub(crate) fn turnaround(&self, path: Option<IdlePath>) -> Time {
         let held = if self.ack_every > 1 { self.ack_delay } else { Time(0) };
         path.map_or(Time(0), |path| path.round_trip) + *self.fetch_latency.end() + held
+    }
+
+    /// The same, with what the cores' pipelines and an ACK's time on the wire add.
+    pub(crate) fn hardware_turnaround(&self, path: Option<IdlePath>) -> Time {
+        self.turnaround(path) + Time::ns(500)
     }
 
     /// No frame takes more than this on the wire.

@@ -3,7 +3,7 @@
 use weir_model::frame::{self, Aeth, Bth, CONTROL_PRIORITY, Ecn, Frame, Lid, Mac, Opcode, Path, Pfc, Reth, Roce};
 
 use crate::framing::Addresses;
-use crate::packet::{End, Pause};
+use crate::packet::{End, Pause, TOKEN};
 use crate::{Framing, Kind, Packet, Plan, QPN_BASE};
 
 /// Why bytes are no packet of this fabric.
@@ -29,15 +29,17 @@ impl Plan {
             let quanta = std::array::from_fn(|priority| if paused >> priority & 1 != 0 { quanta } else { 0 });
             return Frame::Pfc(Pfc { source: Lid(packet.to.0 as u16).mac(), enable: named, quanta });
         }
-        let dest_qp = self.qpn(packet.to);
+
         let Addresses { source, dest, source_port, .. } = self.addresses(packet.to, packet.kind);
         if packet.kind == Kind::Notice {
             let (forth, peer_qp) = (Path::between(dest, source, 0), self.qpn(packet.to.peer()));
             return Frame::Roce(Roce::notice(forth, peer_qp, CONTROL_PRIORITY, packet.notice()));
         }
         let path = Path { source_port, ..Path::between(source, dest, packet.priority() << 3) };
-        let ack_request = packet.kind == Kind::Data && !packet.opcode.is_read_response();
-        let mut roce = Roce::new(path, Bth { opcode: packet.opcode, dest_qp, ack_request, psn: packet.psn });
+        if packet.kind == Kind::Count {
+            return Frame::Roce(Roce::count(path, self.qpn(packet.to.peer()), packet.count()));
+        }
+        let mut roce = Roce::new(path, self.bth(packet));
         if packet.opcode.has_reth() {
             roce.reth = Reth { length: packet.detail, ..Reth::default() };
         } else if packet.opcode.has_aeth() {
@@ -46,6 +48,18 @@ impl Plan {
         }
         let ecn = if packet.is_marked() { Ecn::Congested } else { Ecn::Capable0 };
         Frame::Roce(Roce { ecn, payload_len: packet.payload, ..roce })
+    }
+
+    /// The transport header of anything but a notice, a count or a PFC frame.
+    pub(crate) fn bth(&self, packet: &Packet) -> Bth {
+        let ack_request = packet.kind == Kind::Data && !packet.opcode.is_read_response();
+        Bth {
+            opcode: packet.opcode,
+            dest_qp: self.qpn(packet.to),
+            ack_request,
+            psn: packet.psn,
+            tokens: packet.tokens(),
+        }
     }
 
     /// Where a packet is going. It must be of this plan, and no PFC frame.
@@ -79,6 +93,7 @@ impl Plan {
             Opcode::ACKNOWLEDGE => Kind::Nak,
             Opcode::CNP => Kind::Cnp,
             Opcode::NOTICE => Kind::Notice,
+            Opcode::COUNT => Kind::Count,
             _ => return Err(WireError::Unsupported("this opcode")),
         };
         if u32::from(roce.payload_len) > self.setup().mtu || path.vlan.is_some() {
@@ -88,9 +103,8 @@ impl Plan {
             let host = self.topology().node_of(Lid::of(ip))?;
             self.ends[host.index()].get(qpn.wrapping_sub(QPN_BASE) as usize).copied()
         };
-        // A notice names the QP at the other end.
-        let is_notice = kind == Kind::Notice;
-        let to = if is_notice {
+        let names_peer = matches!(kind, Kind::Notice | Kind::Count);
+        let to = if names_peer {
             end(path.source_ip, bth.psn.value()).map(End::peer)
         } else {
             end(path.dest_ip, bth.dest_qp)
@@ -99,17 +113,19 @@ impl Plan {
         let fits = |to: &End| {
             let Addresses { source, dest, .. } = self.addresses(*to, kind);
             (source.ip(), dest.ip()) == (path.source_ip, path.dest_ip)
-                && (kind == Kind::Cnp || is_notice || to.side() == side)
+                && (kind == Kind::Cnp || names_peer || to.side() == side)
         };
         let to = to.filter(fits).ok_or(WireError::UnknownConnection)?;
-        if is_notice {
-            return Ok(Packet::of_notice(to, roce.notice));
+        match kind {
+            Kind::Notice => return Ok(Packet::of_notice(to, roce.notice)),
+            Kind::Count => return Ok(Packet::of_count(to, roce.count)),
+            _ => {}
         }
         let mut packet = Packet::new(kind, to, bth.opcode, Framing::Roce.frame_len(bth.opcode, roce.payload_len, 0));
         (packet.psn, packet.payload) = (bth.psn, roce.payload_len);
         packet.detail = if bth.opcode.has_reth() { roce.reth.length } else { roce.aeth.messages };
         if kind == Kind::Data {
-            packet.lane = path.priority();
+            (packet.lane, packet.marks) = (path.priority(), bth.tokens * TOKEN);
         }
         Ok(if roce.ecn == Ecn::Congested { packet.marked() } else { packet })
     }

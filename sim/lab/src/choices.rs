@@ -33,17 +33,19 @@ pub enum Algorithm {
     Dcqcn,
     /// ENCC.
     Encc,
+    /// Dart.
+    Dart,
     /// One that a [`Registry`](crate::Registry) must have when the scenario is loaded.
     Registered(String),
 }
 
 impl Algorithm {
     /// Those that the NIC has.
-    pub(crate) const OWN: [Self; 4] = [Self::None, Self::Fixed, Self::Dcqcn, Self::Encc];
+    pub(crate) const OWN: [Self; 5] = [Self::None, Self::Fixed, Self::Dcqcn, Self::Encc, Self::Dart];
 
     /// Whether it reads DCQCN's parameters.
     pub(crate) fn has_dcqcn(&self) -> bool {
-        matches!(self, Self::Dcqcn | Self::Encc)
+        matches!(self, Self::Dcqcn | Self::Encc | Self::Dart)
     }
 
     /// Its name, in lower case.
@@ -53,6 +55,7 @@ impl Algorithm {
             Self::Fixed => "fixed",
             Self::Dcqcn => "dcqcn",
             Self::Encc => "encc",
+            Self::Dart => "dart",
             Self::Registered(name) => name,
         }
     }

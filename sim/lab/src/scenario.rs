@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use weir_fabric::{Control, Fault, Framing, Plan};
+use weir_fabric::{Control, Fault, Flow, Framing, Plan};
 use weir_model::switch::Ecn;
 use weir_model::units::Bytes;
 
@@ -163,10 +163,11 @@ fn late_marking(plan: &Plan) -> Option<String> {
     })
 }
 
-/// The warning for a flow whose window ENCC replaces.
+/// The warning for a flow whose window its algorithm replaces.
 fn idle_window(plan: &Plan) -> Option<String> {
-    plan.setup().flows.iter().find(|flow| flow.control == Control::Encc && flow.window > Bytes(0))?;
-    Some("`window` does not apply under ENCC, which sets its own; see encc.round_trip".into())
+    let is_idle = |flow: &&Flow| matches!(flow.control, Control::Encc | Control::Dart) && flow.window > Bytes(0);
+    let name = plan.setup().control_name(plan.setup().flows.iter().find(is_idle)?.control);
+    Some(format!("`window` does not apply under {name}, which sets its own; see {name}.round_trip"))
 }
 
 /// The warning for ENCC in the queues of an algorithm that lets them grow.

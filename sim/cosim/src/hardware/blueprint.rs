@@ -42,6 +42,9 @@ impl Core {
             }
         }
         if !plan.topology().is_switch(node) {
+            if plan.qps(node).any(|qp| qp.algorithm == weir_model::nic::Algorithm::Dart) {
+                return Err(Error::Setting("the NIC core has no Dart; add --rtl none".into()));
+            }
             let setup = nic_setup(plan, node);
             setup.qps.iter().try_for_each(|qp| qp.writes().map(drop))?;
             let (slack, least) = (setup.pacer.pacer_slack, nic::least_slack(setup.qps.len().min(MAX_QPS)));
@@ -53,6 +56,9 @@ impl Core {
             setup.encc.writes()?;
             setup.check_directory(nic_capacity(&setup))?;
             return Ok(Self::Nic(setup));
+        }
+        if plan.deflects() {
+            return Err(Error::Setting("the switch core does not deflect; set deflection.enabled=false".into()));
         }
         let settings = switch::settings_of(plan, node)?;
         let capacity = settings.capacity()?;

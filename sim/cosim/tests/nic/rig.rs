@@ -68,7 +68,7 @@ pub fn all_features() -> LossySettings {
 }
 
 pub fn incoming(opcode: Opcode, qp: u16, psn: u32) -> Roce {
-    let bth = Bth { opcode, dest_qp: QPN_BASE + u32::from(qp), ack_request: false, psn: Psn::new(psn) };
+    let bth = Bth { opcode, dest_qp: QPN_BASE + u32::from(qp), psn: Psn::new(psn), ..Bth::default() };
     Roce::new(Path::between(PEER, OWN, 24), bth)
 }
 

@@ -4,19 +4,20 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use slab::Slab;
-use weir_model::frame::Notice;
+use weir_model::frame::{Count, Notice};
 use weir_model::units::{Bytes, Rate, Time};
 
+use super::dart::Dart;
 use super::dcqcn::ReactionPoint;
 use super::encc::Encc;
 use super::{Ack, Algorithm, Delivery, Hop, Path, Sent, Throttle};
 use crate::{Control, Framing, Plan};
 
-/// What a [`Note`]'s four bits can tell apart, less "none", DCQCN, ENCC and one to spare.
+/// What a [`Note`]'s four bits can tell apart, less "none", DCQCN, ENCC and Dart.
 pub(crate) const MAX_PLUGINS: usize = 12;
 
 /// The laws that come before the added ones.
-const OWN: usize = 2;
+const OWN: usize = 3;
 
 /// An algorithm, counted from 1, and a place in one of its tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -131,6 +132,7 @@ pub(crate) trait Law {
     fn on_ack(&mut self, seat: Seat, ack: &Ack, note: Note, throttle: &mut Throttle) -> bool;
     fn on_cnp(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn on_notice(&mut self, seat: Seat, notice: Notice, throttle: &mut Throttle) -> bool;
+    fn on_count(&mut self, seat: Seat, count: Count, throttle: &mut Throttle) -> bool;
     fn on_loss(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn on_timer(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool;
     fn discard(&mut self, note: Note);
@@ -215,6 +217,10 @@ impl<A: Algorithm> Law for Instance<A> {
         changes(throttle, |throttle| self.algorithm.on_notice(&mut self.senders[seat.0.place()], notice, throttle))
     }
 
+    fn on_count(&mut self, seat: Seat, count: Count, throttle: &mut Throttle) -> bool {
+        changes(throttle, |throttle| self.algorithm.on_count(&mut self.senders[seat.0.place()], count, throttle))
+    }
+
     fn on_loss(&mut self, seat: Seat, now: Time, throttle: &mut Throttle) -> bool {
         changes(throttle, |throttle| self.algorithm.on_loss(&mut self.senders[seat.0.place()], now, throttle))
     }
@@ -234,7 +240,7 @@ impl<A: Algorithm> Law for Instance<A> {
     }
 }
 
-/// DCQCN, ENCC, and then the setup's added algorithms.
+/// DCQCN, ENCC, Dart, and then the setup's added algorithms.
 pub(crate) struct Laws {
     all: Vec<Box<dyn Law>>,
     pub hear_switches: bool,
@@ -244,7 +250,8 @@ impl Laws {
     pub fn new(plan: &Plan, ports: usize) -> Self {
         let dcqcn = ReactionPoint::new(plan.setup().dcqcn);
         let encc = Encc { settings: plan.setup().encc, dcqcn: dcqcn.clone() };
-        let all = [&dcqcn as &dyn Parameters, &encc]
+        let dart = Dart { round_trip: plan.dart_round_trip(), dcqcn: dcqcn.clone() };
+        let all = [&dcqcn as &dyn Parameters, &encc, &dart]
             .into_iter()
             .chain(plan.setup().plugins.iter().map(|plugin| &*plugin.parameters));
         let all =
@@ -258,6 +265,7 @@ impl Laws {
             Control::None | Control::Fixed(_) => return None,
             Control::Dcqcn => 0,
             Control::Encc => 1,
+            Control::Dart => 2,
             Control::Plugin(id) => OWN + id.0,
         };
         Some(self.all[index].start(path, throttle))

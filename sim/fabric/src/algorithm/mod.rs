@@ -1,5 +1,6 @@
 //! Congestion control algorithms for the model: the trait that one implements, and two baselines.
 
+mod dart;
 mod dcqcn;
 mod encc;
 mod hpcc;
@@ -8,7 +9,7 @@ mod timely;
 
 use std::fmt::Debug;
 
-use weir_model::frame::Notice;
+use weir_model::frame::{Count, Notice};
 use weir_model::units::{Bytes, Rate, Time};
 
 pub use self::hpcc::Hpcc;
@@ -76,6 +77,10 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
 
     /// A switch's notice reaches the sender. Switches send them only on the priorities of flows under ENCC.
     fn on_notice(&self, sender: &mut Self::Sender, notice: Notice, throttle: &mut Throttle) {}
+
+    /// A receiver's count reaches the sender. Only QPs under Dart get them.
+    #[doc(hidden)]
+    fn on_count(&self, sender: &mut Self::Sender, count: Count, throttle: &mut Throttle) {}
 
     /// The sender has found a packet lost, by a NAK or a timeout, and its NIC has slow restart on.
     fn on_loss(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}

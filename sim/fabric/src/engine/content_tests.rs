@@ -53,7 +53,7 @@ fn check(recovery: Recovery) {
         assert!(received.values().all(Vec::is_empty), "seed {seed}: a message came twice");
         losses.iter_mut().zip(&outcome.fault_losses).for_each(|(sum, lost)| *sum += lost);
     }
-    assert_eq!(Loss::KINDS, [Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp, Kind::Notice]);
+    assert_eq!(Loss::KINDS, [Kind::Data, Kind::Ack, Kind::Nak, Kind::Cnp, Kind::Notice, Kind::Count]);
     assert!(losses.iter().all(|&lost| lost >= 100), "too few packets of a kind were lost: {losses:?}");
 }
 

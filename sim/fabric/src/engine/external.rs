@@ -94,6 +94,7 @@ impl Boundary<'_, '_> {
                 let counters = &mut shared.records.counters;
                 counters.sent += u64::from(packet.kind != Kind::Pfc);
                 counters.cnps_sent += u64::from(packet.kind == Kind::Cnp);
+                counters.counts_sent += u64::from(packet.kind == Kind::Count);
                 counters.naks_sent += u64::from(packet.kind == Kind::Nak);
                 &mut host.port_mut(port).link
             }
@@ -140,6 +141,21 @@ impl Boundary<'_, '_> {
     /// For the results: an external switch has made a notice. It then counts as sent.
     pub fn note_notice(&mut self) {
         self.fabric.shared.records.count_notice();
+    }
+
+    /// For the results: an external switch has deflected a message.
+    pub fn note_deflection(&mut self) {
+        self.fabric.shared.records.counters.deflections += 1;
+    }
+
+    /// For the results: an external NIC has taken a mark for its own congestion, and sent no CNP.
+    pub fn note_withheld_mark(&mut self) {
+        self.fabric.shared.records.counters.marks_withheld += 1;
+    }
+
+    /// For the results: an external NIC has found congestion in the network.
+    pub fn note_fallback(&mut self) {
+        self.fabric.shared.records.counters.fallbacks += 1;
     }
 
     /// For the results: an external node has dropped a packet.

@@ -112,11 +112,9 @@ impl Faults {
 impl FaultyWire {
     /// Why a frame does not arrive intact, if it does not.
     fn judge(&mut self, plan: &Plan, &Arrival { stamp, packet }: &Arrival, losses: &mut [u64]) -> Option<DropCause> {
-        // Neither of these has a place in a sequence.
-        let (is_pfc, is_notice) = (packet.kind == Kind::Pfc, packet.kind == Kind::Notice);
-        if !is_pfc
-            && !is_notice
-            && self.streams.get_mut(&packet.to).is_some_and(|stream| stream.takes(plan, &packet, losses))
+        let is_pfc = packet.kind == Kind::Pfc;
+        let is_in_sequence = !matches!(packet.kind, Kind::Pfc | Kind::Notice | Kind::Count);
+        if is_in_sequence && self.streams.get_mut(&packet.to).is_some_and(|stream| stream.takes(plan, &packet, losses))
         {
             return Some(DropCause::Chosen);
         }

@@ -94,6 +94,10 @@ pub(super) fn setup(seed: u64) -> Setup {
         let is_replaced = |flow: &&mut Flow| matches!(flow.control, Control::None | Control::Fixed(_));
         setup.flows.iter_mut().filter(is_replaced).for_each(|flow| flow.control = Control::Encc);
     }
+    if setup.framing == Framing::Roce && random.random() {
+        let flows = setup.flows.iter_mut().filter(|flow| flow.control == Control::Dcqcn);
+        flows.for_each(|flow| (flow.control, flow.announced) = (Control::Dart, random.random::<bool>().then_some(0)));
+    }
     setup
 }
 

@@ -25,6 +25,8 @@ pub struct Qp {
     pub peer: Lid,
     /// The other end's QP number on the wire.
     pub peer_qpn: u32,
+    /// A number for the other end's host, from 0, that is the same for all of this host's QPs to it.
+    pub peer_index: u16,
     /// The priority of its data.
     pub priority: u8,
     /// The largest allowance.
@@ -115,14 +117,24 @@ impl Plan {
         Addresses {
             source: connection.lids[near],
             dest: connection.lids[far],
-            source_port: if matches!(kind, Kind::Cnp | Kind::Notice) { 0 } else { connection.udp_ports[near] },
+            source_port: if matches!(kind, Kind::Cnp | Kind::Notice | Kind::Count) {
+                0
+            } else {
+                connection.udp_ports[near]
+            },
             dest_port: connection.udp_ports[far],
         }
     }
 
     /// An end's QP number on the wire.
     pub(crate) fn qpn(&self, end: End) -> u32 {
-        QPN_BASE + self.connections[end.connection()].qps[end.side()]
+        QPN_BASE + self.qp_index(end)
+    }
+
+    /// Its index on its host.
+    #[inline]
+    pub(crate) fn qp_index(&self, end: End) -> u32 {
+        self.connections[end.connection()].qps[end.side()]
     }
 
     /// The port by which an end sends.
@@ -138,17 +150,21 @@ impl Plan {
 
     /// A host's QPs, by index.
     pub fn qps(&self, host: NodeId) -> impl ExactSizeIterator<Item = Qp> {
-        self.ends[host.index()].iter().map(|&end| {
+        let mut peers = HashMap::new();
+        self.ends[host.index()].iter().map(move |&end| {
             let (flow, connection) = (self.first_flow(end), &self.connections[end.connection()]);
             let (algorithm, mbps) = match flow.control {
                 Control::None | Control::Plugin(_) => (Algorithm::None, 0),
                 Control::Fixed(rate) => (Algorithm::Fixed, (rate.0 / Rate::mbps(1).0) as u32),
                 Control::Dcqcn => (Algorithm::Dcqcn, 0),
                 Control::Encc => (Algorithm::Encc, 0),
+                Control::Dart => (Algorithm::Dart, 0),
             };
+            let next_index = peers.len() as u16;
             Qp {
                 peer: connection.lids[end.peer().side()],
                 peer_qpn: self.qpn(end.peer()),
+                peer_index: *peers.entry(flow.hosts()[end.peer().side()]).or_insert(next_index),
                 priority: flow.priority,
                 mtu: self.setup.mtu,
                 window: flow.window.0 as u32,

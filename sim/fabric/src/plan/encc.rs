@@ -7,8 +7,6 @@ use weir_model::units::Time;
 use super::checks::ensure;
 use crate::{Control, Framing, IdlePath, Setup};
 
-/// What the cores' pipelines and an ACK's time on the wire add to an idle path.
-const MARGIN: Time = Time::ns(500);
 const LONGEST: Time = Time::us(1000);
 
 /// A bit for each priority that has a flow under ENCC.
@@ -27,7 +25,7 @@ pub(super) fn round_trip(setup: &Setup, longest: Option<IdlePath>) -> Result<u32
     let slowest = topology.switches().flat_map(|node| topology.ports(node)).map(|port| port.link.rate).min();
     let least = slowest.map_or(Time(0), |rate| rate.time_for(Scale::LEAST_CAPACITY));
     ensure(least <= LONGEST, || "ENCC needs links of at least 17 Mb/s".into())?;
-    let time = setup.encc_round_trip.unwrap_or((setup.turnaround(longest) + MARGIN).max(least));
+    let time = setup.encc_round_trip.unwrap_or(setup.hardware_turnaround(longest).max(least));
     ensure((least.max(Time(1))..=LONGEST).contains(&time), || {
         format!(
             "ENCC's round trip is {time}, but must be from {least}, in which its slowest link carries 2 KiB, to {LONGEST}"

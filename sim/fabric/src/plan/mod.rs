@@ -3,21 +3,22 @@
 mod checks;
 mod connections;
 mod cut_off;
+mod dart;
 mod encc;
 mod faults;
 mod recovery;
 mod switches;
 
-use weir_model::nic::Tick;
+use weir_model::nic::{DartSettings, Tick};
 use weir_model::registers::TooWide;
-use weir_model::units::Time;
+use weir_model::units::{Rate, Time};
 use weir_routing::{NodeId, Table, Tables, Topology};
 
 use self::connections::Connection;
 pub use self::connections::{QPN_BASE, Qp};
 pub use self::switches::{SwitchPlan, SwitchPort};
 use crate::packet::{CONTROL_LANE, End};
-use crate::{IdlePath, RoundTrip, Setup};
+use crate::{Control, IdlePath, RoundTrip, Setup};
 
 /// Why a setup cannot run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -55,10 +56,13 @@ pub struct Plan {
     pub(crate) longest_path: Option<IdlePath>,
     /// Under selective repeat, the packets that a QP may send from its oldest unacknowledged one on.
     cap: Option<u64>,
-    /// The lane of all data, if that is one and the same, and not the control lane. Notices tie a switch's ports
-    /// together as several lanes do, so with ENCC there is none.
+    /// The lane of all data, if that is one and the same, and not the control lane. Notices and detours tie a switch's ports
+    /// together as several lanes do, so with those there is none.
     pub(crate) only_lane: Option<u8>,
     switches: Vec<Option<SwitchPlan>>,
+    /// If a flow is under Dart, the settings for each rate of hosts' links.
+    dart: Vec<(Rate, DartSettings)>,
+    deflects: bool,
 }
 
 impl Plan {
@@ -75,18 +79,23 @@ impl Plan {
         }
         let needs_longest = setup.round_trip == RoundTrip::Longest && !setup.plugins.is_empty();
         let has_encc = encc::priorities(&setup) != 0;
-        let longest = (needs_longest || has_encc || recovery::needs_longest_path(&setup))
+        let has_dart = setup.flows.iter().any(|flow| flow.control == Control::Dart);
+        let longest = (needs_longest || has_encc || has_dart || recovery::needs_longest_path(&setup))
             .then(|| IdlePath::longest(topology, &tables, setup.mtu))
             .flatten();
         setup.lossy = recovery::timeouts(&setup, longest);
         if has_encc {
             setup.encc.encc_round_trip = encc::round_trip(&setup, longest).map_err(Error::Setting)?;
         }
+        let dart = if has_dart { dart::settings(&setup, longest).map_err(Error::Setting)? } else { Vec::new() };
+        let deflects = dart::deflects(&setup).map_err(Error::Setting)?;
         let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
         let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {
             cap: recovery::cap(&setup, longest),
-            only_lane: only_lane.filter(|_| !has_encc),
+            only_lane: only_lane.filter(|_| !has_encc && !deflects),
+            dart,
+            deflects,
             connections: Vec::new(),
             messages: Vec::new(),
             flow_connections: Vec::new(),
@@ -133,6 +142,21 @@ impl Plan {
     /// The round trip that ENCC's senders and switches agree on.
     pub fn encc_round_trip(&self) -> Tick {
         Tick(self.setup.encc.encc_round_trip.into())
+    }
+
+    /// Dart's registers for a host's link of this rate, if any flow is under Dart.
+    pub fn dart(&self, line_rate: Rate) -> Option<DartSettings> {
+        self.dart.iter().find(|(rate, _)| *rate == line_rate).map(|(_, settings)| *settings)
+    }
+
+    /// The one of those that is the same for all rates.
+    pub(crate) fn dart_round_trip(&self) -> u32 {
+        self.dart.first().map_or(0, |(_, settings)| settings.dart_round_trip)
+    }
+
+    /// Whether any message may be deflected.
+    pub fn deflects(&self) -> bool {
+        self.deflects
     }
 
     /// When the first flow starts, or time 0 if there is none.

@@ -25,6 +25,8 @@ pub struct SwitchPort {
     pub random: Random,
     /// How it measures its load, under ENCC.
     pub scale: Scale,
+    /// Short messages go round a queue for it that is longer than this.
+    pub deflection_threshold: Bytes,
 }
 
 /// The settings of one switch.
@@ -97,7 +99,15 @@ fn plan_switch(
         };
         let frame = Bytes(u64::from(setup.mtu) + len::ROCE_OVERHEAD as u64);
         let scale = Scale::new(rate, Tick(setup.encc.encc_round_trip.into()), frame);
-        Ok(SwitchPort { link: port.link, scale, allowance, ecn, random: Random::new(marking_seed, index) })
+        let deflection_threshold = setup.deflection.threshold.unwrap_or(Bytes(15_000.min(ecn.kmin.0 / 3 * 2)));
+        Ok(SwitchPort {
+            link: port.link,
+            scale,
+            deflection_threshold,
+            allowance,
+            ecn,
+            random: Random::new(marking_seed, index),
+        })
     });
     let ports = ports.collect::<Result<Vec<_>, _>>()?;
     let pool = Pool::left_of(switch.buffer, ports.iter().map(|port| &port.allowance)).ok_or_else(|| {

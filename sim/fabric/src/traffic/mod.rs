@@ -68,6 +68,8 @@ impl Mix {
             receivers: hosts,
             rounds: 1,
             period: Time(0),
+            stagger: Time(0),
+            is_announced: false,
         }
     }
 }
@@ -83,6 +85,8 @@ pub struct Generator<'a> {
     receivers: Vec<NodeId>,
     rounds: u32,
     period: Time,
+    stagger: Time,
+    is_announced: bool,
 }
 
 impl Generator<'_> {
@@ -104,6 +108,16 @@ impl Generator<'_> {
     /// The pattern occurs this many times, `period` apart, and is drawn anew each time.
     pub fn rounds(self, rounds: u32, period: Time) -> Self {
         Self { rounds, period, ..self }
+    }
+
+    /// In an incast, each sender starts this long after the one before.
+    pub fn stagger(self, stagger: Time) -> Self {
+        Self { stagger, ..self }
+    }
+
+    /// Whether each incast is [announced](Flow::announced) to its receiver.
+    pub fn announced(self, is_announced: bool) -> Self {
+        Self { is_announced, ..self }
     }
 
     /// A list of more hosts than there are nodes has already shown its fault.

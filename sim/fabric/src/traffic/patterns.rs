@@ -63,14 +63,17 @@ impl Generator<'_> {
             format!("the fan-in is {count}, but must be from 1 to the {most} senders that a receiver can have")
         })?;
         self.check_room(count)?;
+        self.check_rounds(Time(self.stagger.0.saturating_mul(count as u64)))?;
         let mut random = self.random("incast", &[count as u64, size.0]);
         let mut senders = self.senders.clone();
         for start in self.starts() {
             let to = *self.receivers.choose(&mut random).expect("there are receivers");
             // One to spare, in case the receiver is drawn.
             let (drawn, _) = senders.partial_shuffle(&mut random, count + 1);
-            for &from in drawn.iter().filter(|&&from| from != to).take(count) {
-                self.setup.flows.push(self.flow(from, to, size, start));
+            let announced = self.is_announced.then_some(self.setup.flows.len() as u32);
+            for (&from, place) in drawn.iter().filter(|&&from| from != to).zip(0..count as u64) {
+                let flow = self.flow(from, to, size, start + Time(self.stagger.0 * place));
+                self.setup.flows.push(Flow { announced, ..flow });
             }
         }
         Ok(())

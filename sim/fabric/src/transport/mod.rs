@@ -28,6 +28,8 @@ pub(crate) struct Segment {
     /// The length that its RETH gives, or 0.
     pub message_len: u32,
     pub is_retransmission: bool,
+    /// Whether switches may deflect it.
+    pub has_tokens: bool,
     /// Where in its flow its payload is read from.
     #[cfg(test)]
     pub offset: u64,

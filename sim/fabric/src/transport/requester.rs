@@ -38,6 +38,10 @@ pub(crate) struct Requester {
     /// Whether `posted` is short of the flows that are ready.
     has_more: bool,
     has_seen_gap: bool,
+    /// A message that may be deflected ends here. Nothing follows it until it is acknowledged, so nothing overtakes it.
+    alone_until: u64,
+    /// Its packets still get tokens. They do not after a rewind, which would mix them with packets that have none.
+    has_tokens: bool,
     /// The places, in [`Plan::messages`], of its flows that are not yet ready.
     unready: Range<u32>,
     posted: Cursor,
@@ -57,6 +61,8 @@ impl Requester {
             confirmed: 0,
             has_more: false,
             has_seen_gap: false,
+            alone_until: 0,
+            has_tokens: false,
             unready,
             posted: start,
             selective: plan.cap(end).map(|cap| Box::new(Selective::new(start, cap))),
@@ -80,18 +86,26 @@ impl Requester {
     /// Whether there is a message to post, and room for it.
     #[inline]
     fn has_room(&self) -> bool {
-        self.has_more && self.posted.packet - self.acked.packet <= MESSAGE_PACKETS
+        self.has_more
+            && self.posted.packet - self.acked.packet <= MESSAGE_PACKETS
+            && self.acked.packet >= self.alone_until
     }
 
     /// The next bytes to ring, if there are any.
     pub fn post(&mut self, plan: &Plan) -> Option<u32> {
         while self.has_room() {
             let posted = &mut self.posted;
+            let is_idle = posted.packet == self.acked.packet;
             posted.enter(plan);
             let end = posted.message_end();
             let bytes = posted.requests_until(end) as u32;
             posted.packet = end;
             self.has_more = !posted.is_at_end() || posted.place + 1 < self.unready.start;
+            self.has_tokens = plan.deflects()
+                && is_idle
+                && !self.has_more
+                && plan.setup().may_deflect(&plan.setup().flows[posted.flow as usize]);
+            self.alone_until = if self.has_tokens { end } else { 0 };
             if self.selective.is_none() {
                 return Some(bytes);
             }
@@ -113,6 +127,7 @@ impl Requester {
             payload: allowance as u16,
             message_len: 0,
             is_retransmission: next.packet < self.furthest,
+            has_tokens: self.has_tokens,
             #[cfg(test)]
             offset: next.payload_before(next.packet),
         };
@@ -127,7 +142,7 @@ impl Requester {
         if let Some(Selective { board, .. }) = self.selective.as_deref_mut()
             && let Some(lost) = board.first_lost()
         {
-            return fits(Segment { is_retransmission: true, ..lost }).inspect(|_| board.resend());
+            return fits(Segment { is_retransmission: true, has_tokens: false, ..lost }).inspect(|_| board.resend());
         }
         let next = &mut self.next;
         if next.packet == self.selective.as_ref().map_or(self.posted.packet, |selective| selective.rung.packet) {
@@ -148,6 +163,7 @@ impl Requester {
             payload: payload as u16,
             message_len: if opcode.has_reth() { next.payload_until(message_end) as u32 } else { 0 },
             is_retransmission: next.packet < self.furthest,
+            has_tokens: self.has_tokens,
             #[cfg(test)]
             offset: next.payload_before(next.packet),
         })?;
@@ -238,6 +254,7 @@ impl Requester {
 
     /// Gives up on all that is in flight, and returns the bytes to send again.
     pub fn rewind(&mut self) -> u32 {
+        self.has_tokens = false;
         if let Some(selective) = &mut self.selective {
             return selective.board.time_out();
         }

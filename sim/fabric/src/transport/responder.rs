@@ -125,6 +125,7 @@ impl Responses {
             payload: next.payload_until(end) as u16,
             message_len: 0,
             is_retransmission: next.packet < self.furthest,
+            has_tokens: false,
             #[cfg(test)]
             offset: next.payload_before(next.packet),
         };

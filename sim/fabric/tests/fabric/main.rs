@@ -1,6 +1,8 @@
 //! Whole runs of the fabric.
 
 mod algorithms;
+mod dart;
+mod deflection;
 mod external;
 mod faults;
 mod model;

@@ -53,6 +53,7 @@ impl Algorithms {
             }
             Algorithm::Dcqcn => Ok(Control::Dcqcn),
             Algorithm::Encc => Ok(Control::Encc),
+            Algorithm::Dart => Ok(Control::Dart),
             Algorithm::Registered(name) => {
                 let mut installed = self.installed.borrow_mut();
                 if !installed.contains_key(name) {

@@ -7,7 +7,7 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 17] = scenarios![
+pub(crate) const BUILT_IN: [(&str, &str); 21] = scenarios![
     "demo",
     "incast",
     "leaf-spine-32",
@@ -24,5 +24,9 @@ pub(crate) const BUILT_IN: [(&str, &str); 17] = scenarios![
     "lossy-websearch",
     "long-flows",
     "parking-lot",
-    "disturbed"
+    "disturbed",
+    "staggered",
+    "dart-clos",
+    "dart-local",
+    "dart-spread"
 ];

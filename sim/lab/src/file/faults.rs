@@ -158,6 +158,7 @@ impl FromStr for Kinds {
             ("nak", Kind::Nak),
             ("cnp", Kind::Cnp),
             ("notice", Kind::Notice),
+            ("count", Kind::Count),
         ];
         let words = text.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|word| !word.is_empty());
         words.map(|word| choose(&plain_name(word), "kind of packet", &names)).collect::<Result<_, _>>().map(Self)

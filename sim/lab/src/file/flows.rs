@@ -53,6 +53,8 @@ pub(super) struct Group {
     load: Option<Text<Share>>,
     duration: Option<Text<Time>>,
     fan_in: Option<u32>,
+    stagger: Option<Text<Time>>,
+    announced: Option<bool>,
     rounds: Option<u32>,
     period: Option<Text<Time>>,
     path: Option<String>,
@@ -115,7 +117,9 @@ impl Group {
     }
 
     fn finish(self) -> Built<()> {
-        Ok(refuse_unused!(self: hosts from to size count sizes load duration fan_in rounds period path)?)
+        Ok(
+            refuse_unused!(self: hosts from to size count sizes load duration fan_in stagger announced rounds period path)?,
+        )
     }
 
     /// `count` flows from each of some hosts to each of some others.
@@ -152,7 +156,10 @@ impl Group {
                 };
                 self.place(generator)?.poisson(&sizes, need!(self.load)?.0.0, need!(self.duration)?.0)
             }
-            Kind::Incast => self.place(generator)?.incast(self.fan_in.take(), self.size()?),
+            Kind::Incast => {
+                let generator = self.place(generator)?.stagger(plain(&self.stagger.take()).unwrap_or_default());
+                generator.announced(self.announced.take() == Some(true)).incast(self.fan_in.take(), self.size()?)
+            }
             Kind::Permutation | Kind::Background => self.place(generator)?.permutation(self.size()?),
             Kind::AllToAll => self.place(generator)?.all_to_all(self.size()?),
             Kind::RingAllReduce if self.from.is_some() || self.to.is_some() => {

@@ -3,6 +3,7 @@
 mod algorithms;
 mod built_in;
 mod cdf;
+mod dart;
 mod dcqcn;
 mod encc;
 mod faults;
@@ -64,6 +65,10 @@ pub(crate) struct File {
     dcqcn: dcqcn::Dcqcn,
     #[serde(default)]
     encc: encc::Keys,
+    #[serde(default)]
+    dart: dart::Apportioning,
+    #[serde(default)]
+    deflection: dart::Deflection,
     #[serde(skip)]
     pub algorithms: Algorithms,
     #[serde(default)]
@@ -200,6 +205,8 @@ impl File {
         self.recovery.apply(setup)?;
         self.dcqcn.apply(setup, is_newcomer)?;
         self.encc.apply(setup);
+        self.dart.apply(setup);
+        self.deflection.apply(setup);
 
         // A name is checked even if every flow has its own.
         let is_unused = setup.flows.is_empty() && *algorithm == Algorithm::Fixed;

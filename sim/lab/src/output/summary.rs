@@ -87,6 +87,14 @@ pub struct Summary {
     pub marks: u64,
     pub cnps: u64,
     pub notices: u64,
+    /// Counts that receivers sent, under Dart.
+    pub counts: u64,
+    /// Marks that drew no CNP there, because the congestion was taken for the receiver's own.
+    pub marks_withheld: u64,
+    /// How often a receiver found congestion in the network, and left it to DCQCN.
+    pub fallbacks: u64,
+    /// How often a switch deflected a message.
+    pub deflections: u64,
     pub pause_frames: u64,
     pub drops: u64,
     pub drops_by_cause: BTreeMap<&'static str, u64>,
@@ -149,6 +157,10 @@ impl Summary {
             marks: outcome.flows.iter().map(|flow| flow.marks).sum(),
             cnps: counters.cnps_sent,
             notices: counters.notices_sent,
+            counts: counters.counts_sent,
+            marks_withheld: counters.marks_withheld,
+            fallbacks: counters.fallbacks,
+            deflections: counters.deflections,
             pause_frames: counters.pause_frames,
             drops: counters.drops(),
             drops_by_cause: DropCause::ALL.iter().map(|&cause| (cause.name(), counters.dropped(cause))).collect(),

@@ -140,6 +140,23 @@ impl Results<'_> {
         )
     }
 
+    fn sum_up_dart(&self, out: &mut Formatter) -> fmt::Result {
+        let (Summary { counts, marks_withheld, fallbacks, deflections, .. }, plan) =
+            (&self.summary, self.scenario.plan());
+        if plan.setup().flows.iter().any(|flow| flow.control == Control::Dart) {
+            line(out, "Counts", format_args!("{counts} from receivers, telling senders their share"))?;
+            line(
+                out,
+                "",
+                format_args!("{marks_withheld} marks drew no CNP; receivers fell back on DCQCN {fallbacks} times"),
+            )?;
+        }
+        if plan.deflects() {
+            line(out, "Detours", format_args!("a short message was deflected round a long queue {deflections} times"))?;
+        }
+        Ok(())
+    }
+
     fn sum_up_congestion(&self, out: &mut Formatter) -> fmt::Result {
         let Summary { data_packets, marks, cnps, pause_frames, retransmissions, timeouts, .. } = self.summary;
         let setup = self.scenario.plan().setup();
@@ -153,6 +170,7 @@ impl Results<'_> {
         if setup.flows.iter().any(|flow| flow.control == Control::Encc) {
             line(out, "Notices", format_args!("{} from switches, telling senders their load", self.summary.notices))?;
         }
+        self.sum_up_dart(out)?;
         let slowed =
             self.flows.rows().filter(|row| !matches!(row.cc, "none" | "fixed") && row.acked_bytes > 0).map(|row| {
                 let line_rate = setup.topology.ports(setup.flows[row.flow].from)[0].link.rate;

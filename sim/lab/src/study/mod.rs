@@ -4,6 +4,7 @@
 //! of the fabric or in any other way, and neither prints nor writes.
 
 mod bench;
+mod dart;
 mod encc;
 mod evidence;
 mod files;
@@ -26,7 +27,7 @@ use crate::output::VERSION;
 use crate::run::make_folder;
 use crate::{Error, Registry, batch};
 
-static STUDIES: [Study; 4] = [lossy::STUDY, encc::STUDY, updown::STUDY, lids::STUDY];
+static STUDIES: [Study; 5] = [lossy::STUDY, encc::STUDY, dart::STUDY, updown::STUDY, lids::STUDY];
 
 /// A paper's claim, and the experiments that test it.
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,9 @@ use super::grid::Measure;
 use super::samples::Samples;
 use crate::Results;
 
+/// The bandwidth-delay product of two hosts on one switch, at 100 Gb/s and with links of 1 us.
+pub(super) const BDP_KB: f64 = 52.5;
+
 pub(super) struct Receiver {
     busy: f64,
     notices: f64,
@@ -12,6 +15,7 @@ pub(super) struct Receiver {
     pauses: u64,
     /// In KB.
     peak: f64,
+    median_queue: Option<f64>,
     tail_queue: Option<f64>,
 }
 
@@ -27,6 +31,7 @@ impl Receiver {
             ends: ends.clone().reduce(f64::min).zip(ends.reduce(f64::max)),
             pauses: summary.measured.pause_frames,
             peak: summary.peak_queue_bytes as f64 / 1e3,
+            median_queue: samples.queue(50).map(|queue| queue.0 as f64 / 1e3),
             tail_queue: samples.queue(99).map(|queue| queue.0 as f64 / 1e3),
         }
     }
@@ -39,4 +44,5 @@ pub(super) const SPREAD: Measure<Receiver> =
 pub(super) const LAST_END: Measure<Receiver> = Measure::new("Last end (us)", 0, |it| Some(it.ends?.1));
 pub(super) const PAUSES: Measure<Receiver> = Measure::new("Pause frames", 0, |it| Some(it.pauses as f64));
 pub(super) const PEAK: Measure<Receiver> = Measure::new("Peak queue (KB)", 0, |it| Some(it.peak));
+pub(super) const MEDIAN_QUEUE: Measure<Receiver> = Measure::new("Median queue (KB)", 1, |it| it.median_queue);
 pub(super) const TAIL_QUEUE: Measure<Receiver> = Measure::new("p99 queue (KB)", 0, |it| it.tail_queue);

@@ -71,6 +71,8 @@ impl Opcode {
     pub const CNP: Self = Self(0x81);
     /// ENCC's notice, in the range that InfiniBand leaves to manufacturers.
     pub const NOTICE: Self = Self(0xe1);
+    /// Dart's count, in the same range.
+    pub const COUNT: Self = Self(0xe2);
 
     /// The opcode of a packet of an RDMA WRITE.
     pub const fn write(first: bool, last: bool) -> Self {
@@ -97,6 +99,21 @@ impl Opcode {
         matches!(self.0, 0x0d..=0x10)
     }
 
+    /// Whether it carries part of a SEND, a WRITE or a READ's response, on a reliable connection.
+    pub const fn is_part_of_message(self) -> bool {
+        matches!(self.0, 0x00..=0x0b | 0x0d..=0x10 | 0x16 | 0x17)
+    }
+
+    /// Whether that is the first part, or the only one.
+    pub const fn starts_message(self) -> bool {
+        matches!(self.0, 0x00 | 0x04..=0x06 | 0x0a | 0x0b | 0x0d | 0x10 | 0x17)
+    }
+
+    /// Whether that is the last part, or the only one.
+    pub const fn ends_message(self) -> bool {
+        matches!(self.0, 0x02..=0x05 | 0x08..=0x0b | 0x0f | 0x10 | 0x16 | 0x17)
+    }
+
     /// Whether a [`Reth`] follows the BTH.
     pub const fn has_reth(self) -> bool {
         matches!(self.0, 0x06 | 0x0a..=0x0c)
@@ -110,7 +127,7 @@ impl Opcode {
     /// The bytes between the BTH and the payload. Headers that are not parsed here count as payload.
     pub const fn extension_len(self) -> usize {
         match self {
-            Self::CNP | Self::NOTICE => len::CNP_BODY,
+            Self::CNP | Self::NOTICE | Self::COUNT => len::CNP_BODY,
             _ if self.has_reth() => len::RETH,
             _ if self.has_aeth() => len::AETH,
             _ => 0,
@@ -129,9 +146,15 @@ pub struct Bth {
     pub ack_request: bool,
     /// The sequence number.
     pub psn: Psn,
+    /// How many more times switches may deflect the packet. They are the low three bits of byte 4, which are reserved
+    /// and outside the ICRC.
+    pub tokens: u8,
 }
 
 impl Bth {
+    /// The most tokens that a packet can have.
+    pub const MOST_TOKENS: u8 = 7;
+
     /// The header and its pad count.
     pub(super) fn parse(bytes: &[u8]) -> (Self, usize) {
         let bth = Self {
@@ -139,6 +162,7 @@ impl Bth {
             dest_qp: be32(bytes, 4) & 0xff_ffff,
             ack_request: bytes[8] & 0x80 != 0,
             psn: Psn::new(be32(bytes, 8)),
+            tokens: bytes[4] & Self::MOST_TOKENS,
         };
         (bth, usize::from(bytes[1] >> 4 & 3))
     }
@@ -147,6 +171,7 @@ impl Bth {
         let becn = u32::from(self.opcode == Opcode::CNP) << 30;
         bytes[..4].copy_from_slice(&[self.opcode.0, (pad as u8) << 4, 0xff, 0xff]);
         bytes[4..8].copy_from_slice(&(becn | self.dest_qp & 0xff_ffff).to_be_bytes());
+        bytes[4] |= self.tokens & Self::MOST_TOKENS;
         bytes[8..12].copy_from_slice(&(u32::from(self.ack_request) << 31 | self.psn.value()).to_be_bytes());
     }
 }

@@ -5,6 +5,7 @@
 
 mod address;
 mod checksum;
+mod count;
 mod headers;
 mod notice;
 mod pfc;
@@ -12,6 +13,7 @@ mod roce;
 
 pub use address::{Lid, Mac};
 pub use checksum::{icrc_is_valid, ipv4_checksum, ipv4_checksum_is_valid, mark_congestion};
+pub use count::Count;
 pub use headers::{Aeth, Bth, Ecn, Opcode, Reth, Vlan};
 pub use notice::Notice;
 pub use pfc::Pfc;

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 
 use super::checksum::{icrc, refresh_ipv4_checksum};
-use super::{Aeth, Bth, Ecn, Error, Lid, Mac, Notice, Opcode, Reth, Vlan, array, be16, ipv4_start, len};
+use super::{Aeth, Bth, Count, Ecn, Error, Lid, Mac, Notice, Opcode, Reth, Vlan, array, be16, ipv4_start, len};
 use super::{ETHERTYPE_IPV4, ETHERTYPE_VLAN, PROTOCOL_UDP, ROCE_PORT, TTL};
 
 use crate::units::Psn;
@@ -66,6 +66,8 @@ pub struct Roce {
     pub aeth: Aeth,
     /// On the wire only in a notice.
     pub notice: Notice,
+    /// On the wire only in a count.
+    pub count: Count,
     /// Payload bytes, without padding.
     pub payload_len: u16,
 }
@@ -80,6 +82,7 @@ impl Roce {
             reth: Reth::default(),
             aeth: Aeth::default(),
             notice: Notice::default(),
+            count: Count::default(),
             payload_len: 0,
         }
     }
@@ -103,6 +106,12 @@ impl Roce {
         };
         let bth = Bth { opcode: Opcode::NOTICE, psn: Psn::new(dest_qp), ..Bth::default() };
         Self { ecn: Ecn::NotCapable, notice, ..Self::new(back, bth) }
+    }
+
+    /// What a receiver sends the peer of its QP `own_qp`. It is addressed as a [notice](Self::notice) is.
+    pub fn count(path: Path, own_qp: u32, count: Count) -> Self {
+        let bth = Bth { opcode: Opcode::COUNT, psn: Psn::new(own_qp), ..Bth::default() };
+        Self { count, ..Self::new(Path { source_port: 0, ..path }, bth) }
     }
 
     /// The length of the frame, without FCS.
@@ -145,7 +154,8 @@ impl Roce {
         let reth = if bth.opcode.has_reth() { Reth::parse(&ip[EXTENSION..]) } else { Reth::default() };
         let aeth = if bth.opcode.has_aeth() { Aeth::parse(&ip[EXTENSION..]) } else { Aeth::default() };
         let notice = if bth.opcode == Opcode::NOTICE { Notice::parse(&ip[EXTENSION..]) } else { Notice::default() };
-        Ok(Self { path, ecn: Ecn::from_bits(ip[1]), bth, reth, aeth, notice, payload_len })
+        let count = if bth.opcode == Opcode::COUNT { Count::parse(&ip[EXTENSION..]) } else { Count::default() };
+        Ok(Self { path, ecn: Ecn::from_bits(ip[1]), bth, reth, aeth, notice, count, payload_len })
     }
 
     /// Writes the frame at the start of `buffer` and returns its length.
@@ -185,6 +195,8 @@ impl Roce {
             self.aeth.emit(&mut ip[EXTENSION..]);
         } else if self.bth.opcode == Opcode::NOTICE {
             self.notice.emit(&mut ip[EXTENSION..]);
+        } else if self.bth.opcode == Opcode::COUNT {
+            self.count.emit(&mut ip[EXTENSION..]);
         }
         let (covered, trailer) = ip.split_at_mut(ip.len() - len::ICRC);
         trailer.copy_from_slice(&icrc(covered));

@@ -10,7 +10,8 @@ fn hex(frame: Frame) -> String {
 
 fn write(payload_len: u16, vlan: Option<Vlan>) -> Roce {
     let path = Path { vlan, source_port: 0xc001, ..Path::between(Lid(1), Lid(0x102), 24) };
-    let bth = Bth { opcode: Opcode::WRITE_ONLY, dest_qp: 0x123, ack_request: true, psn: Psn::new(0xff_fffe) };
+    let bth =
+        Bth { opcode: Opcode::WRITE_ONLY, dest_qp: 0x123, ack_request: true, psn: Psn::new(0xff_fffe), tokens: 0 };
     Roce { reth: Reth { address: 0x1000, key: 9, length: payload_len.into() }, payload_len, ..Roce::new(path, bth) }
 }
 

@@ -10,8 +10,6 @@ use crate::frame::Notice;
 pub const BOTTLENECK_LOAD: u16 = Notice::FULL_LOAD / 16 * 15;
 /// It does so until this many rounds have ended.
 pub const EXCUSED_ROUNDS: u8 = 3;
-/// The largest window.
-pub const MOST_WINDOW: u32 = (1 << 24) - 1;
 /// The most rounds without a notice that a QP counts.
 pub const MOST_QUIET: u8 = 15;
 
@@ -92,7 +90,7 @@ impl State {
     /// The payload that may be in flight: a round trip at its rate. It is never 0, so one packet always may be.
     #[inline]
     pub fn window(&self, settings: &EnccSettings) -> u32 {
-        ((u64::from(self.rate.0) * u64::from(settings.encc_round_trip)) >> 11).min(MOST_WINDOW.into()) as u32 | 1
+        self.rate.window(settings.encc_round_trip)
     }
 
     fn doubled(&self, rate: PacedRate) -> PacedRate {

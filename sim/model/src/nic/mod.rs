@@ -1,6 +1,7 @@
 //! The NIC's laws, in the fixed point that the hardware uses.
 
 mod clock;
+pub mod dart;
 pub mod dcqcn;
 pub mod directory;
 pub mod encc;

@@ -18,6 +18,8 @@ pub enum Algorithm {
     Dcqcn = 3,
     /// ENCC, with DCQCN beside it, up to `qp_rate`. The law sets the window.
     Encc = 4,
+    /// Dart, with DCQCN beside it, up to `qp_rate`. The share sets the window.
+    Dart = 5,
 }
 
 /// Every register of the NIC, by address.
@@ -211,6 +213,35 @@ macro_rules! nic_encc_registers {
     } };
 }
 nic_encc_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_dart_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// Dart's sender and receiver.
+        settings DartSettings {
+            /// The fabric's round trip, in 1/16 us. A QP's window is that at its share.
+            dart_round_trip @ 0x280: 14 = 80,
+            /// How long a sender's QP still counts after its message's last packet, in 1/16 us.
+            dart_linger @ 0x284: 19 = 10,
+            /// How long it counts after any other packet, or after it is expected, in 1/16 us.
+            dart_ageing @ 0x288: 19 = 163840,
+            /// The least time between two counts for one QP, in 1/16 us.
+            dart_spacing @ 0x28c: 19 = 40,
+            /// After this long, in 1/16 us, a packet draws a count even if that is unchanged.
+            dart_refresh @ 0x290: 19 = 640,
+            /// Shares add up to the line rate, less that shifted right by this.
+            dart_drain_shift @ 0x294: 5 = 6,
+            /// How long after a mark the link is watched, in 1/16 us.
+            dart_probe @ 0x298: 19 = 23,
+            /// The link is full if so many bytes on the wire come in that time.
+            dart_full_bytes @ 0x29c: 24 = 15722,
+            /// How long after the last mark there is no congestion, in 1/16 us.
+            dart_hold @ 0x2a0: 19 = 640,
+        }
+    } };
+}
+nic_dart_registers!(describe_registers);
 
 #[doc(hidden)]
 #[macro_export]

@@ -64,6 +64,8 @@ pub enum ReportKind {
     Void = 6,
     /// The QP has received a packet that follows a gap. The bytes are ignored.
     Gap = 7,
+    /// A message is about to come for the QP, which counts among Dart's senders from now. The bytes are ignored.
+    Expect = 8,
 }
 
 /// The transport tells what became of bytes that were granted.

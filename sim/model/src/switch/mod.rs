@@ -7,6 +7,7 @@
 
 mod buffer;
 mod capacity;
+pub mod deflection;
 mod ecn;
 pub mod encc;
 mod forwarding;

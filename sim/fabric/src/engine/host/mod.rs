@@ -2,6 +2,7 @@
 //!
 //! The two speak only through doorbells, grants, reports and ready packets.
 
+mod apportioning;
 mod nic;
 mod pacer;
 mod receiving;
@@ -15,10 +16,12 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
 use rand::SeedableRng;
+use weir_model::frame::Count;
 use weir_model::nic::Grant;
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
+use self::apportioning::Apportioner;
 use self::nic::Nic;
 pub(super) use self::nic::Qp;
 use self::receiving::Inlet;
@@ -27,7 +30,7 @@ use super::fifo::Fifo;
 use super::port::Port;
 use super::{Input, NEVER, Shared};
 use crate::packet::End;
-use crate::{Kind, Packet, Plan, Recovery};
+use crate::{Control, Kind, Packet, Plan, Recovery};
 
 /// Timers are never cancelled: one that was overtaken finds nothing to do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +46,8 @@ enum Timer {
     Algorithm(End),
     Cnp(End),
     Ack(End),
+    /// Dart's senders at this port are visited.
+    Sweep(u16),
 }
 
 pub(super) struct Host {
@@ -51,6 +56,10 @@ pub(super) struct Host {
     /// The time of the last thing that it did.
     now: Time,
     nics: Vec<Nic>,
+    /// One for each of those, unless no QP of the model's NIC is under Dart.
+    apportioners: Vec<Apportioner>,
+    /// Under Dart, the port of the last packet.
+    last_port: u16,
     /// When the first of `timers` is due.
     pub next_timer: Time,
     timers: BinaryHeap<Reverse<(Time, Timer)>>,
@@ -79,6 +88,10 @@ struct Rest {
     waits: Vec<u8>,
     /// A flow, and one that waits for it, in ascending order.
     followers: Vec<(u32, u32)>,
+    /// The last count for each end that has yet to send.
+    counts: BTreeMap<End, Count>,
+    /// The flows of each announced incast that has yet to arrive, by its receiver and label.
+    announced: BTreeMap<(NodeId, u32), Vec<u32>>,
 }
 
 impl Connections {
@@ -86,7 +99,13 @@ impl Connections {
         let (flows, count) = (&plan.setup().flows, plan.connections.len());
         let mut followers: Vec<_> = (0..).zip(flows).filter_map(|(index, flow)| Some((flow.after?, index))).collect();
         followers.sort_unstable();
+        let mut announced = BTreeMap::<_, Vec<_>>::new();
+        for (index, flow) in (0..).zip(flows).filter(|(_, flow)| flow.control == Control::Dart) {
+            flow.announced.into_iter().for_each(|label| announced.entry((flow.to, label)).or_default().push(index));
+        }
         let rest = Rest {
+            counts: BTreeMap::new(),
+            announced,
             inlets: (0..count).map(|connection| Inlet::new(plan, End::requester(connection).peer())).collect(),
             early: vec![BTreeMap::new(); if plan.setup().recovery == Recovery::GoBackN { 0 } else { count }],
             spacings: vec![Default::default(); 2 * count],
@@ -117,6 +136,12 @@ impl Host {
             is_external,
             now: Time(0),
             next_timer: flows.last().map_or(NEVER, |&flow| start(flow)),
+            apportioners: ports
+                .iter()
+                .filter(|_| !is_external)
+                .filter_map(|port| Apportioner::new(plan, node, port.rate))
+                .collect(),
+            last_port: 0,
             nics: ports.into_iter().map(|port| Nic::new(port, *plan.setup().fetch_latency.end() > Time(0))).collect(),
             timers: flows.last().map(|&flow| Reverse((start(flow), Timer::Start))).into_iter().collect(),
             starts: flows,
@@ -226,6 +251,7 @@ impl Visit<'_, '_> {
             Timer::Algorithm(end) => qps[end.index()].iter_mut().for_each(|qp| self.algorithm_timer(qp)),
             Timer::Cnp(end) => self.notify(end, false),
             Timer::Ack(end) => self.check_held_ack(end),
+            Timer::Sweep(port) => self.sweep(port),
         }
     }
 
@@ -233,6 +259,9 @@ impl Visit<'_, '_> {
     fn arrive(&mut self, qps: &mut Qps, Arrival { stamp, packet }: &Arrival) {
         if self.host.is_external | self.shared.records.arrivals.is_some() {
             self.show(stamp.port(), packet);
+        }
+        if !self.host.apportioners.is_empty() {
+            self.apportion(stamp.port(), packet);
         }
         if packet.kind == Kind::Pfc {
             return self.obey(stamp.port(), packet);
@@ -269,6 +298,6 @@ impl Visit<'_, '_> {
 
     /// An end's index on its NIC. Only external NICs read it, and theirs fit 16 bits.
     fn index_on_nic(&self, end: End) -> u16 {
-        self.plan.connections[end.connection()].qps[end.side()] as u16
+        self.plan.qp_index(end) as u16
     }
 }

@@ -140,7 +140,7 @@ impl Visit<'_, '_> {
             plan.longest_path.or_else(own_path).map_or((Time(0), Bytes(0)), |path| (path.round_trip, path.window));
         let mut qp = Box::new(Qp {
             end,
-            index: plan.connections[end.connection()].qps[end.side()],
+            index: plan.qp_index(end),
             flow,
             nic,
             lane: setup.framing.lanes(settings.priority)[0],
@@ -162,6 +162,9 @@ impl Visit<'_, '_> {
             qp.seat =
                 self.shared.laws.start(settings.control, &Path { line_rate, round_trip, window }, &mut qp.throttle);
             self.obey_throttle(&mut qp);
+            if let Some(count) = self.rest.counts.remove(&end) {
+                self.consult(&mut qp, |law, seat, throttle| law.on_count(seat, count, throttle));
+            }
         }
         qp
     }

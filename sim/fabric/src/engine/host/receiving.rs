@@ -65,6 +65,7 @@ impl Visit<'_, '_> {
         if packet.is_marked() {
             self.take_mark(end, flow);
         }
+        self.look_ahead(flow);
         match receipt {
             Receipt::Part | Receipt::Whole { .. } => self.shared.records.note_delivered(now, packet),
             Receipt::Duplicate => self.shared.records.counters.duplicates += 1,
@@ -155,7 +156,9 @@ impl Visit<'_, '_> {
     #[inline(never)]
     pub(super) fn take_mark(&mut self, end: End, flow: u32) {
         self.shared.records.flows[flow as usize].marks += 1;
-        if !self.host.is_external {
+        if self.withholds_mark(end) {
+            self.shared.records.counters.marks_withheld += 1;
+        } else if !self.host.is_external {
             self.signal_congestion(end, flow);
         }
     }

@@ -8,7 +8,7 @@ use weir_model::units::{Bytes, Psn, Time};
 use super::timeouts::Patience;
 use super::{Input, NEVER, Qp, Qps, Timer, Visit};
 use crate::algorithm::{Ack, Note, Sent};
-use crate::packet::{ECHO, End};
+use crate::packet::{ECHO, End, TOKEN};
 use crate::transport::{Refusal, Requester, Response, Responses};
 use crate::{Kind, Packet, Plan};
 
@@ -175,7 +175,8 @@ impl Visit<'_, '_> {
         };
         #[cfg(test)]
         let packet = Packet { origin: (segment.flow, segment.offset), ..packet };
-        Some(Packet { psn: segment.psn, detail, note, payload: segment.payload, lane: qp.lane, ..packet })
+        let marks = if segment.has_tokens { setup.deflection.tokens * TOKEN } else { 0 };
+        Some(Packet { psn: segment.psn, marks, detail, note, payload: segment.payload, lane: qp.lane, ..packet })
     }
 
     /// Answers a grant without a packet.
@@ -195,7 +196,7 @@ impl Visit<'_, '_> {
         }
     }
 
-    /// Takes anything but a request: an ACK, a NAK, a CNP, a notice or a READ's response.
+    /// Takes anything but a request: an ACK, a NAK, a CNP, a notice, a count or a READ's response.
     #[inline(always)]
     pub(super) fn take_reply(&mut self, place: &mut Option<Box<Qp>>, packet: &Packet) {
         if (packet.kind != Kind::Ack) | (packet.marks != 0) {
@@ -203,7 +204,7 @@ impl Visit<'_, '_> {
         }
         let (plan, now) = (self.plan, self.host.now);
         let Some(qp) = place.as_deref_mut() else { return self.shared.laws.discard(packet.note) };
-        let is_signal = matches!(packet.kind, Kind::Cnp | Kind::Notice);
+        let is_signal = matches!(packet.kind, Kind::Cnp | Kind::Notice | Kind::Count);
         let (Source::Requests(requester, patience), false) = (&mut qp.source, is_signal) else { return };
         let (before, expected) = (requester.progress().0, packet.psn.advanced((packet.kind == Kind::Ack).into()));
         let Some(mut bytes) = requester.acknowledge(plan, expected, |flow| self.complete(flow)) else {
@@ -269,6 +270,13 @@ impl Visit<'_, '_> {
             self.shared.records.counters.data_packets += 1;
             if packet.is_marked() {
                 self.take_mark(packet.to, flow);
+            }
+            self.look_ahead(flow);
+        } else if packet.kind == Kind::Count {
+            match qp {
+                Some(qp) => self.consult(qp, |law, seat, throttle| law.on_count(seat, packet.count(), throttle)),
+                None if self.shared.records.flows[last_flow() as usize].finish.is_some() => {}
+                None => _ = self.rest.counts.insert(packet.to, packet.count()),
             }
         } else if packet.kind == Kind::Notice {
             qp.into_iter()

@@ -7,6 +7,7 @@
 
 mod burst;
 mod calm;
+mod detours;
 mod notices;
 mod pressure;
 mod routes;
@@ -18,6 +19,7 @@ use weir_model::units::{Bytes, Time};
 use weir_routing::{NodeId, Table};
 
 pub(super) use self::calm::Routed;
+use self::detours::Detours;
 use self::notices::Notices;
 use self::pressure::Pressure;
 use self::routes::Routes;
@@ -56,6 +58,8 @@ pub(super) struct Outputs {
     pub peak: Peak,
     /// If it sends any. It is then never calm.
     notices: Option<Notices>,
+    /// The same for deflection.
+    detours: Option<Detours>,
 }
 
 impl Outputs {
@@ -97,6 +101,7 @@ impl<'a> Switch<'a> {
             lowest_kmin: plan.ports.iter().map(|port| port.ecn.kmin).min().unwrap_or_default(),
             peak: Peak { node, port: 0, bytes: Bytes(0) },
             notices: Notices::new(fabric, plan),
+            detours: Detours::new(fabric, plan),
         };
         Self {
             plan,

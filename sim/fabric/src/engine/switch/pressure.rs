@@ -11,7 +11,7 @@ use super::routes::Routes;
 use super::{NEVER, Outputs, Shared};
 use crate::algorithm::{Note, Passage};
 use crate::engine::arrival::Arrival;
-use crate::packet::{CONTROL_LANE, Pause};
+use crate::packet::{CONTROL_LANE, Pause, TOKEN};
 use crate::{DropCause, Holdings, Kind, Packet, SwitchPlan};
 
 /// A pause asks for the longest time, and is renewed when half of that has passed.
@@ -166,8 +166,14 @@ impl<'a> Pressure<'a> {
         queued: &Arrival,
         is_alone: bool,
     ) -> Result<(), DropCause> {
-        let (now, ingress, packet) = (queued.stamp.time(), queued.stamp.port(), &queued.packet);
-        let output = routes.output(packet).ok_or(DropCause::NoRoute)?;
+        let (mut queued, mut output) = (*queued, routes.output(&queued.packet).ok_or(DropCause::NoRoute)?);
+        if let Some(detours) = &mut outputs.detours
+            && let Some(detour) = detours.route(shared.plan, routes, &outputs.ports, &queued, output)
+        {
+            (output, queued.packet.marks) = (detour.port.into(), queued.packet.marks - TOKEN);
+            shared.records.counters.deflections += u64::from(detour.is_new);
+        }
+        let (now, ingress, packet, queued) = (queued.stamp.time(), queued.stamp.port(), &queued.packet, &queued);
         if packet.lane != CONTROL_LANE {
             let is_short =
                 self.inputs[output].allowance.is_short(outputs.ports[output].lanes[usize::from(packet.lane)].bytes);

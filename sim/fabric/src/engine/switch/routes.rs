@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use weir_model::frame::Lid;
 use weir_routing::{NodeId, Table};
 
 use crate::packet::CONTROL_LANE;
@@ -34,6 +35,11 @@ impl<'a> Routes<'a> {
         self.cache.fill(UNKNOWN);
     }
 
+    /// Every port that a packet for `dest` may take.
+    pub fn ports(&self, dest: Lid) -> &[u16] {
+        self.table.route(dest).ports()
+    }
+
     #[inline(always)]
     pub fn output(&mut self, packet: &Packet) -> Option<usize> {
         Some(self.exit(packet)? / 2)
@@ -52,8 +58,7 @@ impl<'a> Routes<'a> {
     #[cold]
     fn look_up(&self, packet: &Packet) -> Option<u16> {
         let addresses = self.plan.addresses(packet.to, packet.kind);
-        let output =
-            self.plan.setup().framing.choose(self.table.route(addresses.dest).ports(), addresses, self.hash_seed)?;
+        let output = self.plan.setup().framing.choose(self.ports(addresses.dest), addresses, self.hash_seed)?;
         Some(2 * output + u16::from(packet.lane == CONTROL_LANE))
     }
 }

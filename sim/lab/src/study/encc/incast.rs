@@ -1,11 +1,11 @@
 //! Many senders and one receiver: 16 that end, and 1000 that do not.
 
-use super::{BDP, DCQCN, ENCC, Encc, ROUND_TRIP, SILENT, long_flows};
+use super::{DCQCN, ENCC, Encc, ROUND_TRIP, SILENT, long_flows};
 use crate::Error;
 use crate::study::bench::Case;
 use crate::study::evidence::Finding;
 use crate::study::grid::Grid;
-use crate::study::receiver::{BUSY, LAST_END, NOTICES, PAUSES, PEAK, Receiver, SPREAD, TAIL_QUEUE};
+use crate::study::receiver::{BDP_KB, BUSY, LAST_END, NOTICES, PAUSES, PEAK, Receiver, SPREAD, TAIL_QUEUE};
 
 const LOSSY: &str = "ENCC, 10% of notices lost";
 
@@ -50,7 +50,7 @@ impl Encc<'_> {
             Grid::list(self.bench, cases, Receiver::of)?.by_measure("crowd", "1000 to 1", &[BUSY, TAIL_QUEUE, PAUSES]);
         let cases = [ENCC, LOSSY].map(|label| {
             let [busy, queue] = [0, 1].map(|column| &table.row(label)[column]);
-            let holds = busy.is_at_least(90.0) && queue.is_at_most(2.0 * BDP / 1e3);
+            let holds = busy.is_at_least(90.0) && queue.is_at_most(2.0 * BDP_KB);
             (holds, format!("for {label} ({}%, {} KB)", busy.show(1), queue.show(0)))
         });
         let statement = "With 1000 senders, the link stays 90% busy and the p99 queue under two bandwidth-delay \

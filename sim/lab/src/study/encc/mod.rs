@@ -33,9 +33,8 @@ const SILENT: &str = "ENCC, no notices";
 /// Each one's label and name.
 const ALGORITHMS: [(&str, &str); 4] = [(ENCC, "encc"), (DCQCN, "dcqcn"), ("TIMELY", "timely"), (HPCC, "hpcc")];
 
-/// The idle round trip of two hosts on one switch, and its bytes at 100 Gb/s.
+/// The idle round trip of two hosts on one switch.
 const ROUND_TRIP: &str = "4200ns";
-const BDP: f64 = 52_500.0;
 
 /// The study as far as it has got.
 struct Encc<'a> {

@@ -1,0 +1,71 @@
+//! What Dart's settings follow from: the round trip, each link's rate, and which flows' messages get tokens.
+
+use weir_model::frame::Bth;
+use weir_model::nic::{DartSettings, Tick};
+use weir_model::registers::Group;
+use weir_model::units::{Bytes, Rate, Time};
+
+use super::checks::ensure;
+use crate::{Apportioning, Control, Flow, Framing, IdlePath, Setup, Verb};
+
+const PROBED_PACKETS: u64 = 16;
+const LONGEST: Time = Time::us(32_000);
+
+/// The registers of a NIC of each rate that a host has.
+pub(super) fn settings(setup: &Setup, longest: Option<IdlePath>) -> Result<Vec<(Rate, DartSettings)>, String> {
+    let topology = &setup.topology;
+    ensure(setup.framing == Framing::Roce, || "Dart needs RoCE framing, not ns-3's".into())?;
+    let mut rates: Vec<_> = topology.hosts().flat_map(|host| topology.ports(host)).map(|port| port.link.rate).collect();
+    rates.sort_unstable();
+    rates.dedup();
+    let round_trip = setup.dart.round_trip.unwrap_or(setup.hardware_turnaround(longest));
+    ensure((Time(1)..=Time::us(1000)).contains(&round_trip), || {
+        format!("Dart's round trip is {round_trip}, but must be above 0 and at most 1 ms")
+    })?;
+    rates.into_iter().map(|rate| Ok((rate, registers(setup, round_trip, rate)?))).collect()
+}
+
+fn registers(setup: &Setup, round_trip: Time, rate: Rate) -> Result<DartSettings, String> {
+    let Apportioning { linger, ageing, spacing, refresh, probe, full, hold, drain_shift, .. } = setup.dart;
+    let ticks = |name: &str, given: Option<Time>, default: Time| {
+        let time = given.unwrap_or(default.min(LONGEST));
+        ensure(time <= LONGEST, || format!("Dart's {name} is {time}, but must be at most {LONGEST}"))?;
+        Ok::<_, String>(time.0.div_ceil(Tick(1).time().0) as u32)
+    };
+    let eighths = |eighths: u64| Time(round_trip.0 * eighths / 8);
+    let packet = Bytes((setup.mtu + setup.framing.overhead()).into());
+    let mut settings = DartSettings::default();
+    settings.dart_round_trip = ticks("round trip", None, round_trip)?;
+    settings.dart_linger = ticks("linger", linger, eighths(1))?;
+    settings.dart_ageing = ticks("ageing", ageing, eighths(8 * 2048))?;
+    settings.dart_spacing = ticks("spacing", spacing, eighths(4))?;
+    settings.dart_refresh = ticks("refresh", refresh, eighths(8 * 8))?;
+    settings.dart_hold = ticks("hold", hold, eighths(8 * 8))?;
+    settings.dart_probe = ticks("probe", probe, rate.time_for(Bytes(PROBED_PACKETS * packet.0)))?;
+    settings.dart_drain_shift = drain_shift;
+    let probed_bytes = rate.0 as f64 * Tick(settings.dart_probe.into()).time().0 as f64 / 8e12;
+    settings.dart_full_bytes = (full * probed_bytes) as u32;
+    ensure((0.0..=1.0).contains(&full), || format!("Dart's `full` is {full}, but must be from 0 to 1"))?;
+    ensure(drain_shift > 0, || "dart_drain_shift must be at least 1".into())?;
+    ensure(settings.dart_probe > 0 && settings.dart_ageing > 0, || "Dart's probe and ageing must not be 0".into())?;
+    settings.writes().map_err(|error| error.to_string())?;
+    Ok(settings)
+}
+
+/// Whether any message may get tokens.
+pub(super) fn deflects(setup: &Setup) -> Result<bool, String> {
+    let deflection = &setup.deflection;
+    ensure((1..=Bth::MOST_TOKENS).contains(&deflection.tokens), || "a message must get from 1 to 7 tokens".into())?;
+    ensure(deflection.ageing >= Time::us(1), || "deflection's ageing must be at least 1 us".into())?;
+    let deflects = setup.flows.iter().any(|flow| setup.may_deflect(flow));
+    ensure(!deflects || setup.framing == Framing::Roce, || "deflection needs RoCE framing, not ns-3's".into())?;
+    Ok(deflects)
+}
+
+impl Setup {
+    /// Whether a flow's message gets tokens if it is alone on its QP.
+    pub(crate) fn may_deflect(&self, flow: &Flow) -> bool {
+        let is_enabled = self.deflection.enabled.unwrap_or(flow.control == Control::Dart);
+        is_enabled && flow.size <= self.deflection.short && flow.verb != Verb::Read
+    }
+}

@@ -1,0 +1,18 @@
+//! Dart's direct apportioning: a receiver counts its senders, and tells each QP its share.
+//!
+//! A QP under Dart is under [DCQCN](super::dcqcn) too, and is paced at the lower of that rate and its share. Its window
+//! is a round trip at its share. The receiver's [`Judge`] says which of the two is to act.
+
+mod judge;
+mod senders;
+
+pub use self::judge::{Congestion, Judge};
+pub use self::senders::{Census, Event, Senders};
+use super::PacedRate;
+use crate::frame::Count;
+
+/// The rate that a count allows a QP whose highest is `ceiling`.
+#[inline]
+pub fn allowed(count: Count, ceiling: PacedRate) -> PacedRate {
+    count.share.max(PacedRate::mbps(1)).min(ceiling)
+}

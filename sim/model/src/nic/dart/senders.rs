@@ -1,0 +1,206 @@
+//! The set of hosts that send to a receiver, and when each of their QPs is told of it.
+
+use super::Congestion;
+use crate::frame::{Count, Opcode};
+use crate::nic::{DartSettings, PacedRate, Tick};
+
+/// Why the set looks at a QP.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// In turn.
+    Timer,
+    /// A packet has come, and more of its message follows.
+    Part,
+    /// A message's last packet has come.
+    End,
+    /// The transport expects a message.
+    Expect,
+}
+
+impl Event {
+    /// That of a packet, if it is part of a message.
+    #[inline]
+    pub fn of(opcode: Opcode) -> Option<Self> {
+        opcode.is_part_of_message().then(|| if opcode.ends_message() { Self::End } else { Self::Part })
+    }
+}
+
+/// What a QP shares its receiver with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Census {
+    /// The hosts in the set.
+    pub hosts: u16,
+    /// The QPs of its own host in the set.
+    pub qps: u16,
+}
+
+impl Census {
+    const ALONE: Self = Self { hosts: 1, qps: 1 };
+
+    /// What is sent for it. Shares of a whole link would never drain a queue, so together they are a little less.
+    pub fn count(self, settings: &DartSettings, line_rate: PacedRate) -> Count {
+        let spare = if self == Self::ALONE { 0 } else { line_rate.0 >> settings.dart_drain_shift };
+        Count::new(self.hosts, PacedRate((line_rate.0 - spare) / (u32::from(self.hosts) * u32::from(self.qps))))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Entry {
+    /// Its `qp_peer_index`, if it is under Dart.
+    peer: Option<u16>,
+    /// It is in the set until a visit from then on.
+    until: Option<Tick>,
+    /// What it was last told since it joined, and when.
+    told: Option<(Census, Tick)>,
+}
+
+/// The set. A QP is in it while a message is under way, and a host while any of its QPs is.
+///
+/// Nothing here is counted by message, so repeated and lost packets cannot corrupt it.
+#[derive(Clone, Debug)]
+pub struct Senders {
+    entries: Vec<Entry>,
+    /// For each peer, its QPs in the set.
+    qps: Vec<u16>,
+    hosts: u16,
+}
+
+impl Senders {
+    /// An empty set for so many QPs, and as many peers.
+    pub fn new(qps: usize) -> Self {
+        Self { entries: vec![Entry::default(); qps], qps: vec![0; qps], hosts: 0 }
+    }
+
+    /// Takes a QP out of the set, and gives it a peer if it is under Dart.
+    pub fn load(&mut self, qp: usize, peer: Option<u16>) {
+        self.set_until(qp, None);
+        self.entries[qp].peer = peer;
+    }
+
+    /// The hosts in the set.
+    pub fn hosts(&self) -> u16 {
+        self.hosts
+    }
+
+    /// Whether a QP is under Dart.
+    #[inline]
+    pub fn has_peer(&self, qp: usize) -> bool {
+        self.entries[qp].peer.is_some()
+    }
+
+    /// When a visit will take a QP out of the set, if it is in it.
+    #[inline]
+    pub fn until(&self, qp: usize) -> Option<Tick> {
+        self.entries[qp].until
+    }
+
+    /// Applies an event, and returns what the QP is due to be told. It stays due until it is [told](Self::told).
+    ///
+    /// News is due once `dart_spacing` has passed. A packet makes old news due after `dart_refresh`, in case it was lost.
+    #[inline]
+    pub fn visit(
+        &mut self,
+        settings: &DartSettings,
+        now: Tick,
+        qp: usize,
+        event: Event,
+        congestion: Congestion,
+    ) -> Option<Census> {
+        let Entry { peer, until, told } = self.entries[qp];
+        let until = match event {
+            Event::Timer => until.filter(|until| now < *until),
+            Event::Part | Event::Expect => Some(now.after(settings.dart_ageing)),
+            Event::End => Some(now.after(settings.dart_linger)),
+        };
+        self.set_until(qp, until);
+        let census = Census { hosts: self.hosts, qps: self.qps[usize::from(until.and(peer)?)] };
+        let census = if congestion == Congestion::InNetwork { Census::ALONE } else { census };
+        let is_due = |(last, at): (Census, Tick)| {
+            last != census && now >= at.after(settings.dart_spacing)
+                || event != Event::Timer && now >= at.after(settings.dart_refresh)
+        };
+        told.is_none_or(is_due).then_some(census)
+    }
+
+    /// A count is on its way to a QP.
+    pub fn told(&mut self, now: Tick, qp: usize, census: Census) {
+        self.entries[qp].told = Some((census, now));
+    }
+
+    #[inline]
+    fn set_until(&mut self, qp: usize, until: Option<Tick>) {
+        let entry = &mut self.entries[qp];
+        let Some(peer) = entry.peer else { return };
+        if std::mem::replace(&mut entry.until, until).is_some() == until.is_some() {
+            return;
+        }
+        let qps = &mut self.qps[usize::from(peer)];
+        if until.is_some() {
+            (self.hosts, *qps) = (self.hosts + u16::from(*qps == 0), *qps + 1);
+        } else {
+            (self.hosts, *qps, entry.told) = (self.hosts - u16::from(*qps == 1), *qps - 1, None);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// QPs 0 and 1 are one host's, 2 is another's, and 3 is not under Dart.
+    fn set() -> impl FnMut(u64, usize, Event) -> Option<(u16, u16)> {
+        let mut senders = Senders::new(4);
+        [0, 0, 3].into_iter().enumerate().for_each(|(qp, peer)| senders.load(qp, Some(peer)));
+        let settings = DartSettings {
+            dart_linger: 5,
+            dart_spacing: 10,
+            dart_refresh: 100,
+            dart_ageing: 1000,
+            ..Default::default()
+        };
+        move |now, qp, event| {
+            let census = senders.visit(&settings, Tick(now), qp, event, Congestion::None)?;
+            senders.told(Tick(now), qp, census);
+            Some((census.hosts, census.qps))
+        }
+    }
+
+    #[test]
+    fn hosts_count_once_and_news_waits_for_the_spacing() {
+        let mut visit = set();
+        let joined = [0, 1, 2, 3].map(|qp| visit(0, qp, Event::Part));
+        assert_eq!(joined, [Some((1, 1)), Some((1, 2)), Some((2, 1)), None]);
+        assert_eq!([9, 10, 20].map(|now| visit(now, 0, Event::Timer)), [None, Some((2, 2)), None]);
+    }
+
+    #[test]
+    fn a_qp_leaves_soon_after_its_message_or_else_when_it_has_aged() {
+        for (event, leaves) in [(Event::End, 25), (Event::Part, 1020), (Event::Expect, 1020)] {
+            let mut visit = set();
+            visit(20, 2, event);
+            assert_eq!(visit(20, 0, Event::Part), Some((2, 1)));
+            visit(leaves - 1, 2, Event::Timer);
+            assert_eq!(visit(leaves - 1, 1, Event::End), Some((2, 2)));
+            visit(leaves, 2, Event::Timer);
+            assert_eq!(visit(leaves + 10, 0, Event::Part), Some((1, 2)));
+        }
+    }
+
+    #[test]
+    fn only_a_packet_repeats_old_news() {
+        let mut visit = set();
+        let visits = [(0, Event::Part), (99, Event::Part), (100, Event::Timer), (100, Event::Part)];
+        assert_eq!(visits.map(|(now, event)| visit(now, 0, event).is_some()), [true, false, false, true]);
+    }
+
+    #[test]
+    fn shares_add_up_to_a_little_under_the_line_rate() {
+        for (hosts, qps) in (1..=1024).flat_map(|hosts| [(hosts, 1), (hosts, 10)]) {
+            let count = Census { hosts, qps }.count(&DartSettings::default(), PacedRate::mbps(100_000));
+            let whole = count.share.rate().0 as f64 * f64::from(hosts) * f64::from(qps) / 1e11;
+            assert!(count.senders == hosts && (0.978..=1.0).contains(&whole), "{hosts} and {qps}: {whole}");
+        }
+    }
+}
