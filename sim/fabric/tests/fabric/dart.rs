@@ -20,9 +20,12 @@ fn endless(senders: u32, stop: Time) -> Setup {
     setup
 }
 
-/// Each flow's rate and acknowledged bytes at regular times, and when its first and last packets arrived.
+/// A flow's rate and acknowledged bytes.
+type Progress = (Option<Rate>, Bytes);
+
+/// Each flow's progress at regular times, and when its first and last packets arrived.
 struct Record {
-    samples: Vec<(Time, Vec<(Option<Rate>, Bytes)>)>,
+    samples: Vec<(Time, Vec<Progress>)>,
     arrivals: Vec<(Time, Time)>,
     round_trip: Time,
 }

@@ -11,21 +11,22 @@ use super::*;
 fn crowded(seed: u64) -> Setup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let (edge, uplink) = (Link::new(Rate::gbps(100), Time::ns(100)), Link::new(Rate::gbps(25), Time::ns(200)));
-    let spines = random.random_range(2..7);
-    let topology = match seed % 4 {
-        0 => Topology::fat_tree(FatTree::k_ary(4).unwrap(), edge, uplink, uplink),
-        _ => Topology::leaf_spine(random.random_range(2..5), spines, spines, edge, uplink),
+    // A rack has as many uplinks as hosts.
+    let (rack, topology) = match (seed % 4, random.random_range(3..9)) {
+        (0, _) => (2, Topology::fat_tree(FatTree::k_ary(4).unwrap(), edge, uplink, uplink)),
+        (_, rack) => (rack, Topology::leaf_spine(random.random_range(2..5), rack, rack, edge, uplink)),
     };
     let mut setup = Setup::new(topology.unwrap());
     let hosts = setup.topology.hosts().count() as u32;
     let control = [Control::Dart, Control::Dart, Control::None][random.random_range(0..3)];
-    // Each host offers most of what an uplink carries.
-    let longest_gap = random.random_range(220_000..320_000);
-    for label in 0..200 * hosts {
+    // Each host offers most of what an uplink carries, all of it to other racks. With more, few queues are short.
+    let longest_gap = random.random_range(48_000..70_000);
+    for label in 0..50 * hosts {
         let from = random.random_range(0..hosts);
-        let mut flow = Flow::new(NodeId(from), NodeId((from + random.random_range(1..hosts)) % hosts), Bytes(0));
+        let to = (from / rack * rack + random.random_range(rack..hosts)) % hosts;
+        let mut flow = Flow::new(NodeId(from), NodeId(to), Bytes(0));
         (flow.control, flow.qp, flow.priority) = (control, Some(label), if label % 8 == 0 { 4 } else { 3 });
-        for _ in 0..10 {
+        for _ in 0..30 {
             let longest = if random.random_ratio(1, 50) { 20_000 } else { 1500 };
             flow.size = Bytes(random.random_range(0..longest));
             flow.start += Time::ns(random.random_range(0..longest_gap));
@@ -34,7 +35,7 @@ fn crowded(seed: u64) -> Setup {
         }
     }
     mark_above(&mut setup, 20_000);
-    (setup.seed, setup.mtu, setup.switch.buffer) = (seed, 512, Bytes(150_000));
+    (setup.seed, setup.mtu, setup.switch.buffer) = (seed, 512, Bytes(50_000 + 20_000 * u64::from(rack)));
     let deflection = &mut setup.deflection;
     (deflection.enabled, deflection.short) = (Some(true), Bytes(4000));
     (deflection.tokens, deflection.entries) = (random.random_range(1..4), [1, 2, 8][random.random_range(0..3)]);
@@ -67,9 +68,10 @@ fn check(setup: Setup) -> Counters {
 fn check_until(least_messages: u64) {
     let (mut seed, mut messages, mut pauses) = (0, 0, 0);
     while messages < least_messages {
-        let counters = check(crowded(seed));
+        let setup = crowded(seed);
+        let (most_detours, counters) = (choices(seed).min(setup.deflection.tokens), check(setup));
         assert!(counters.deflections > 0);
-        messages += counters.deflections / u64::from(choices(seed));
+        messages += counters.deflections / u64::from(most_detours);
         (seed, pauses) = (seed + 1, pauses + counters.pause_frames);
     }
     println!("at least {messages} deflected messages and {pauses} pauses in {seed} fabrics");
@@ -82,14 +84,14 @@ fn deflected_messages_arrive_in_order_under_pauses() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes most of a minute"]
 fn so_do_a_million() {
     check_until(1_000_000);
 }
 
 #[test]
 fn tables_fill_up() {
-    let deflections = [0, 1, 8].map(|entries| {
+    let deflections = [0, 1, 2, 8].map(|entries| {
         let mut setup = crowded(1);
         setup.deflection.entries = entries;
         check(setup).deflections
