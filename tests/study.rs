@@ -207,3 +207,24 @@ fn enccs_figures_are_those_of_their_commands_and_its_gain_is_the_largest_in_the_
     let finding = &study.json()["findings"][0];
     assert!(finding["result"].as_str().unwrap().contains(&format!("against DCQCN ({gain:.1} times")), "{finding}");
 }
+
+#[test]
+fn darts_figures_are_those_of_their_commands_and_its_gain_is_the_largest_in_the_tables() {
+    let study = Study::make("dart --quick");
+    let deflections: fn(&Path) -> f64 = |folder| summary(folder)["deflections"].as_f64().unwrap();
+    let fallbacks = |folder: &Path| summary(folder)["fallbacks"].as_f64().unwrap();
+    let cells = [
+        ("local-actions", "IOFD alone", "Deflections", deflections),
+        ("spread-actions", "Dart", "Fallbacks", fallbacks),
+        ("local", "DASR alone", "A long flow (Gb/s)", first_flows_gbps),
+    ];
+    cells.into_iter().for_each(|(table, row, column, figure)| study.check_command(table, row, column, figure));
+    assert_eq!(study.cell("local-actions", "DASR alone", "Deflections").0, Some(0.0));
+
+    let tail = |row, load| study.cell("clos-tail", row, load).0.unwrap();
+    // The last of 16 messages of 8 KB waits 102 us for their payload, and its round trip takes 40 us.
+    assert!((142.0..tail("DCQCN", "40%")).contains(&tail("Incasts alone", "40%")));
+    let changes = ["20%", "40%"].map(|load| 100.0 * (tail("Dart", load) / tail("DCQCN", load) - 1.0));
+    let (change, finding) = (changes[0].min(changes[1]), &study.json()["findings"][0]);
+    assert!(finding["result"].as_str().unwrap().contains(&format!("against DCQCN ({change:+.0}%,")), "{finding}");
+}

@@ -38,7 +38,8 @@ fn contenders(workload: &Case) -> Vec<(String, Case)> {
 
 fn gather(bench: &Bench) -> Result<Evidence, Error> {
     let mut evidence = Evidence::default();
-    for experiment in [clos::loads, kinds::at_receiver, kinds::look_ahead, kinds::local, kinds::spread] {
+    for experiment in [clos::loads, clos::settings, kinds::at_receiver, kinds::look_ahead, kinds::local, kinds::spread]
+    {
         experiment(bench, &mut evidence)?;
     }
     Ok(evidence)
