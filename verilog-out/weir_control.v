@@ -29,6 +29,8 @@ module weir_control (
     input  wire [7:0] status_paused,
     input  wire [23:0] status_watch_rate,
     input  wire [15:0] status_watch_alpha,
+    input  wire [14:0] status_dart_senders,
+    input  wire [1:0] status_dart_congestion,
     input  wire events_rx_frames,
     input  wire events_rx_errored,
     input  wire events_rx_truncated,
@@ -58,7 +60,12 @@ module weir_control (
     input  wire events_roce_adp_retrans_to,
     input  wire events_encc_notices_obeyed,
     input  wire events_encc_notices_ignored,
-    input  wire events_encc_directory_overflows,
+    input  wire events_directory_overflows,
+    input  wire events_dart_counts_obeyed,
+    input  wire events_dart_counts_ignored,
+    input  wire events_dart_counts_sent,
+    input  wire events_dart_marks_withheld,
+    input  wire events_dart_fallbacks,
     output wire [25:0] port_clock_period,
     output wire [16:0] port_line_rate,
     output wire [15:0] port_mac_high,
@@ -103,6 +110,15 @@ module weir_control (
     output wire [13:0] encc_encc_round_trip,
     output wire [2:0] encc_encc_pull_shift,
     output wire [3:0] encc_encc_quiet_rounds,
+    output wire [13:0] dart_dart_round_trip,
+    output wire [18:0] dart_dart_linger,
+    output wire [18:0] dart_dart_ageing,
+    output wire [18:0] dart_dart_spacing,
+    output wire [18:0] dart_dart_refresh,
+    output wire [4:0] dart_dart_drain_shift,
+    output wire [18:0] dart_dart_probe,
+    output wire [23:0] dart_dart_full_bytes,
+    output wire [18:0] dart_dart_hold,
     output wire [2:0] staged_qp_algorithm,
     output wire [19:0] staged_qp_rate,
     output wire [23:0] staged_qp_window,
@@ -112,6 +128,7 @@ module weir_control (
     output wire [31:0] staged_qp_peer_mac_low,
     output wire [31:0] staged_qp_peer_ip,
     output wire [23:0] staged_qp_peer_qpn,
+    output wire [13:0] staged_qp_peer_index,
     output wire [15:0] staged_qp_load,
     output wire [15:0] sizing_capacity,
     output wire [15:0] sizing_last_qp,
@@ -122,18 +139,22 @@ module weir_control (
     output wire load_open,
     output wire load_dcqcn,
     output wire load_encc,
+    output wire load_dart,
+    output wire load_limited,
+    output wire [13:0] load_peer_index,
     output wire [19:0] load_rate,
     output wire [23:0] load_window,
     output wire [12:0] load_mtu,
     output wire [2:0] load_priority,
     input  wire pacer_loaded,
     input  wire notification_loaded,
-    input  wire directory_loaded
+    input  wire directory_loaded,
+    input  wire senders_loaded
 );
 
     localparam [15:0] CAPACITY = 16'h400;
     localparam [19:0] DCQCN_BASE = 20'h100;
-    localparam [19:0] QP_LOAD = 20'h224;
+    localparam [19:0] QP_LOAD = 20'h27c;
 
     reg  [15:0] in_use = 16'd0;
     reg  [15:0] last_in_use = 16'd0;
@@ -143,6 +164,9 @@ module weir_control (
     reg  loading_open = 1'b0;
     reg  loading_dcqcn = 1'b0;
     reg  loading_encc = 1'b0;
+    reg  loading_dart = 1'b0;
+    reg  loading_limited = 1'b0;
+    reg  [13:0] loading_peer_index = 14'd0;
     reg  [19:0] loading_rate = 20'd0;
     reg  [23:0] loading_window = 24'd0;
     reg  [12:0] loading_mtu = 13'd0;
@@ -150,6 +174,8 @@ module weir_control (
     reg  pacer_owes = 1'b0;
     reg  notification_owes = 1'b0;
     reg  directory_owes = 1'b0;
+    reg  senders_owe = 1'b0;
+    reg  [2:0] algorithm;
     wire axi_lite_port_awready;
     wire axi_lite_port_wready;
     wire [1:0] axi_lite_port_bresp;
@@ -212,6 +238,16 @@ module weir_control (
     wire [13:0] encc_file_values_encc_round_trip;
     wire [2:0] encc_file_values_encc_pull_shift;
     wire [3:0] encc_file_values_encc_quiet_rounds;
+    wire [31:0] dart_file_read_data;
+    wire [13:0] dart_file_values_dart_round_trip;
+    wire [18:0] dart_file_values_dart_linger;
+    wire [18:0] dart_file_values_dart_ageing;
+    wire [18:0] dart_file_values_dart_spacing;
+    wire [18:0] dart_file_values_dart_refresh;
+    wire [4:0] dart_file_values_dart_drain_shift;
+    wire [18:0] dart_file_values_dart_probe;
+    wire [23:0] dart_file_values_dart_full_bytes;
+    wire [18:0] dart_file_values_dart_hold;
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
     wire [19:0] qp_file_values_qp_rate;
@@ -222,6 +258,7 @@ module weir_control (
     wire [31:0] qp_file_values_qp_peer_mac_low;
     wire [31:0] qp_file_values_qp_peer_ip;
     wire [23:0] qp_file_values_qp_peer_qpn;
+    wire [13:0] qp_file_values_qp_peer_index;
     wire [15:0] qp_file_values_qp_load;
     wire [31:0] counter_file_read_data;
 
@@ -277,6 +314,15 @@ module weir_control (
     assign encc_encc_round_trip = encc_file_values_encc_round_trip;
     assign encc_encc_pull_shift = encc_file_values_encc_pull_shift;
     assign encc_encc_quiet_rounds = encc_file_values_encc_quiet_rounds;
+    assign dart_dart_round_trip = dart_file_values_dart_round_trip;
+    assign dart_dart_linger = dart_file_values_dart_linger;
+    assign dart_dart_ageing = dart_file_values_dart_ageing;
+    assign dart_dart_spacing = dart_file_values_dart_spacing;
+    assign dart_dart_refresh = dart_file_values_dart_refresh;
+    assign dart_dart_drain_shift = dart_file_values_dart_drain_shift;
+    assign dart_dart_probe = dart_file_values_dart_probe;
+    assign dart_dart_full_bytes = dart_file_values_dart_full_bytes;
+    assign dart_dart_hold = dart_file_values_dart_hold;
     assign staged_qp_algorithm = qp_file_values_qp_algorithm;
     assign staged_qp_rate = qp_file_values_qp_rate;
     assign staged_qp_window = qp_file_values_qp_window;
@@ -286,6 +332,7 @@ module weir_control (
     assign staged_qp_peer_mac_low = qp_file_values_qp_peer_mac_low;
     assign staged_qp_peer_ip = qp_file_values_qp_peer_ip;
     assign staged_qp_peer_qpn = qp_file_values_qp_peer_qpn;
+    assign staged_qp_peer_index = qp_file_values_qp_peer_index;
     assign staged_qp_load = qp_file_values_qp_load;
     assign sizing_capacity = CAPACITY;
     assign sizing_last_qp = 16'h3ff;
@@ -296,10 +343,18 @@ module weir_control (
     assign load_open = loading_open;
     assign load_dcqcn = loading_dcqcn;
     assign load_encc = loading_encc;
+    assign load_dart = loading_dart;
+    assign load_limited = loading_limited;
+    assign load_peer_index = loading_peer_index;
     assign load_rate = loading_rate;
     assign load_window = loading_window;
     assign load_mtu = loading_mtu;
     assign load_priority = loading_priority;
+
+    always @* begin
+        algorithm = 3'd0;
+        if (|qp_file_values_qp_mtu) algorithm = qp_file_values_qp_algorithm;
+    end
 
     always @(posedge clock) begin
         in_use <= CAPACITY;
@@ -327,18 +382,29 @@ module weir_control (
     end
 
     always @(posedge clock) begin
-        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_open <= (|qp_file_values_qp_algorithm) &&
-                (qp_file_values_qp_algorithm < 3'd5) && (|qp_file_values_qp_mtu);
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_open <= (|algorithm) && (algorithm < 3'd6);
     end
 
     always @(posedge clock) begin
-        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_dcqcn <= ((qp_file_values_qp_algorithm ==
-                3'd3) || (qp_file_values_qp_algorithm == 3'd4)) && (|qp_file_values_qp_mtu);
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_dcqcn <= (algorithm == 3'd3) || (algorithm ==
+                3'd4) || (algorithm == 3'd5);
     end
 
     always @(posedge clock) begin
-        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_encc <= (qp_file_values_qp_algorithm == 3'd4)
-                && (|qp_file_values_qp_mtu);
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_encc <= algorithm == 3'd4;
+    end
+
+    always @(posedge clock) begin
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_dart <= algorithm == 3'd5;
+    end
+
+    always @(posedge clock) begin
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_limited <= (algorithm == 3'd4) || (algorithm
+                == 3'd5);
+    end
+
+    always @(posedge clock) begin
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) loading_peer_index <= qp_file_values_qp_peer_index;
     end
 
     always @(posedge clock) begin
@@ -376,6 +442,11 @@ module weir_control (
         if (directory_loaded || reset) directory_owes <= 1'b0;
     end
 
+    always @(posedge clock) begin
+        if (load_written && (qp_file_values_qp_load < CAPACITY)) senders_owe <= 1'b1;
+        if (senders_loaded || reset) senders_owe <= 1'b0;
+    end
+
     weir_control_axi_lite u_axi_lite (
         .clock(clock),
         .reset(reset),
@@ -396,14 +467,14 @@ module weir_control (
         .port_rresp(axi_lite_port_rresp),
         .port_rvalid(axi_lite_port_rvalid),
         .port_rready(bus_rready),
-        .hold(clearing || load_written || pacer_owes || notification_owes || directory_owes),
+        .hold(clearing || load_written || pacer_owes || notification_owes || directory_owes || senders_owe),
         .access_read(axi_lite_access_read),
         .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(status_file_read_data | port_file_read_data | pacer_file_read_data | notification_file_read_data |
-                dcqcn_file_read_data | lossy_file_read_data | encc_file_read_data | qp_file_read_data |
-                counter_file_read_data)
+                dcqcn_file_read_data | lossy_file_read_data | encc_file_read_data | dart_file_read_data |
+                qp_file_read_data | counter_file_read_data)
     );
 
     weir_control_status_file u_status_file (
@@ -418,7 +489,9 @@ module weir_control (
         .values_ready(status_ready),
         .values_paused(status_paused),
         .values_watch_rate(status_watch_rate),
-        .values_watch_alpha(status_watch_alpha)
+        .values_watch_alpha(status_watch_alpha),
+        .values_dart_senders(status_dart_senders),
+        .values_dart_congestion(status_dart_congestion)
     );
 
     weir_control_port_file u_port_file (
@@ -524,6 +597,25 @@ module weir_control (
         .values_encc_quiet_rounds(encc_file_values_encc_quiet_rounds)
     );
 
+    weir_control_dart_file u_dart_file (
+        .clock(clock),
+        .reset(reset),
+        .access_read(axi_lite_access_read),
+        .access_write(axi_lite_access_write),
+        .access_address(axi_lite_access_address),
+        .access_data(axi_lite_access_data),
+        .read_data(dart_file_read_data),
+        .values_dart_round_trip(dart_file_values_dart_round_trip),
+        .values_dart_linger(dart_file_values_dart_linger),
+        .values_dart_ageing(dart_file_values_dart_ageing),
+        .values_dart_spacing(dart_file_values_dart_spacing),
+        .values_dart_refresh(dart_file_values_dart_refresh),
+        .values_dart_drain_shift(dart_file_values_dart_drain_shift),
+        .values_dart_probe(dart_file_values_dart_probe),
+        .values_dart_full_bytes(dart_file_values_dart_full_bytes),
+        .values_dart_hold(dart_file_values_dart_hold)
+    );
+
     weir_control_qp_file u_qp_file (
         .clock(clock),
         .reset(reset),
@@ -541,6 +633,7 @@ module weir_control (
         .values_qp_peer_mac_low(qp_file_values_qp_peer_mac_low),
         .values_qp_peer_ip(qp_file_values_qp_peer_ip),
         .values_qp_peer_qpn(qp_file_values_qp_peer_qpn),
+        .values_qp_peer_index(qp_file_values_qp_peer_index),
         .values_qp_load(qp_file_values_qp_load)
     );
 
@@ -581,7 +674,12 @@ module weir_control (
         .events_roce_adp_retrans_to(events_roce_adp_retrans_to),
         .events_encc_notices_obeyed(events_encc_notices_obeyed),
         .events_encc_notices_ignored(events_encc_notices_ignored),
-        .events_encc_directory_overflows(events_encc_directory_overflows)
+        .events_directory_overflows(events_directory_overflows),
+        .events_dart_counts_obeyed(events_dart_counts_obeyed),
+        .events_dart_counts_ignored(events_dart_counts_ignored),
+        .events_dart_counts_sent(events_dart_counts_sent),
+        .events_dart_marks_withheld(events_dart_marks_withheld),
+        .events_dart_fallbacks(events_dart_fallbacks)
     );
 
 endmodule

@@ -39,7 +39,12 @@ module weir_control_counter_file (
     input  wire events_roce_adp_retrans_to,
     input  wire events_encc_notices_obeyed,
     input  wire events_encc_notices_ignored,
-    input  wire events_encc_directory_overflows
+    input  wire events_directory_overflows,
+    input  wire events_dart_counts_obeyed,
+    input  wire events_dart_counts_ignored,
+    input  wire events_dart_counts_sent,
+    input  wire events_dart_marks_withheld,
+    input  wire events_dart_fallbacks
 );
 
     reg  pulses_rx_frames = 1'b0;
@@ -71,7 +76,12 @@ module weir_control_counter_file (
     reg  pulses_roce_adp_retrans_to = 1'b0;
     reg  pulses_encc_notices_obeyed = 1'b0;
     reg  pulses_encc_notices_ignored = 1'b0;
-    reg  pulses_encc_directory_overflows = 1'b0;
+    reg  pulses_directory_overflows = 1'b0;
+    reg  pulses_dart_counts_obeyed = 1'b0;
+    reg  pulses_dart_counts_ignored = 1'b0;
+    reg  pulses_dart_counts_sent = 1'b0;
+    reg  pulses_dart_marks_withheld = 1'b0;
+    reg  pulses_dart_fallbacks = 1'b0;
     reg  [31:0] picked_rx_frames = 32'd0;
     reg  [31:0] picked_rx_errored = 32'd0;
     reg  [31:0] picked_rx_truncated = 32'd0;
@@ -101,7 +111,12 @@ module weir_control_counter_file (
     reg  [31:0] picked_roce_adp_retrans_to = 32'd0;
     reg  [31:0] picked_encc_notices_obeyed = 32'd0;
     reg  [31:0] picked_encc_notices_ignored = 32'd0;
-    reg  [31:0] picked_encc_directory_overflows = 32'd0;
+    reg  [31:0] picked_directory_overflows = 32'd0;
+    reg  [31:0] picked_dart_counts_obeyed = 32'd0;
+    reg  [31:0] picked_dart_counts_ignored = 32'd0;
+    reg  [31:0] picked_dart_counts_sent = 32'd0;
+    reg  [31:0] picked_dart_marks_withheld = 32'd0;
+    reg  [31:0] picked_dart_fallbacks = 32'd0;
     reg  [31:0] rx_frames = 32'd0;
     reg  [31:0] rx_errored = 32'd0;
     reg  [31:0] rx_truncated = 32'd0;
@@ -131,7 +146,12 @@ module weir_control_counter_file (
     reg  [31:0] roce_adp_retrans_to = 32'd0;
     reg  [31:0] encc_notices_obeyed = 32'd0;
     reg  [31:0] encc_notices_ignored = 32'd0;
-    reg  [31:0] encc_directory_overflows = 32'd0;
+    reg  [31:0] directory_overflows = 32'd0;
+    reg  [31:0] dart_counts_obeyed = 32'd0;
+    reg  [31:0] dart_counts_ignored = 32'd0;
+    reg  [31:0] dart_counts_sent = 32'd0;
+    reg  [31:0] dart_marks_withheld = 32'd0;
+    reg  [31:0] dart_fallbacks = 32'd0;
 
     always @* begin
         read_data = picked_rx_frames | picked_rx_errored;
@@ -162,7 +182,12 @@ module weir_control_counter_file (
         read_data = read_data | picked_roce_adp_retrans_to;
         read_data = read_data | picked_encc_notices_obeyed;
         read_data = read_data | picked_encc_notices_ignored;
-        read_data = read_data | picked_encc_directory_overflows;
+        read_data = read_data | picked_directory_overflows;
+        read_data = read_data | picked_dart_counts_obeyed;
+        read_data = read_data | picked_dart_counts_ignored;
+        read_data = read_data | picked_dart_counts_sent;
+        read_data = read_data | picked_dart_marks_withheld;
+        read_data = read_data | picked_dart_fallbacks;
     end
 
     always @(posedge clock) begin
@@ -311,8 +336,33 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
-        pulses_encc_directory_overflows <= events_encc_directory_overflows;
-        if (reset) pulses_encc_directory_overflows <= 1'b0;
+        pulses_directory_overflows <= events_directory_overflows;
+        if (reset) pulses_directory_overflows <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_dart_counts_obeyed <= events_dart_counts_obeyed;
+        if (reset) pulses_dart_counts_obeyed <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_dart_counts_ignored <= events_dart_counts_ignored;
+        if (reset) pulses_dart_counts_ignored <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_dart_counts_sent <= events_dart_counts_sent;
+        if (reset) pulses_dart_counts_sent <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_dart_marks_withheld <= events_dart_marks_withheld;
+        if (reset) pulses_dart_marks_withheld <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_dart_fallbacks <= events_dart_fallbacks;
+        if (reset) pulses_dart_fallbacks <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -461,8 +511,33 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
-        picked_encc_directory_overflows <= 32'd0;
-        if (access_read && (access_address == 20'h374)) picked_encc_directory_overflows <= encc_directory_overflows;
+        picked_directory_overflows <= 32'd0;
+        if (access_read && (access_address == 20'h374)) picked_directory_overflows <= directory_overflows;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_counts_obeyed <= 32'd0;
+        if (access_read && (access_address == 20'h378)) picked_dart_counts_obeyed <= dart_counts_obeyed;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_counts_ignored <= 32'd0;
+        if (access_read && (access_address == 20'h37c)) picked_dart_counts_ignored <= dart_counts_ignored;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_counts_sent <= 32'd0;
+        if (access_read && (access_address == 20'h380)) picked_dart_counts_sent <= dart_counts_sent;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_marks_withheld <= 32'd0;
+        if (access_read && (access_address == 20'h384)) picked_dart_marks_withheld <= dart_marks_withheld;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_fallbacks <= 32'd0;
+        if (access_read && (access_address == 20'h388)) picked_dart_fallbacks <= dart_fallbacks;
     end
 
     always @(posedge clock) begin
@@ -611,8 +686,33 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
-        if (pulses_encc_directory_overflows) encc_directory_overflows <= encc_directory_overflows + 32'd1;
-        if (reset) encc_directory_overflows <= 32'd0;
+        if (pulses_directory_overflows) directory_overflows <= directory_overflows + 32'd1;
+        if (reset) directory_overflows <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_dart_counts_obeyed) dart_counts_obeyed <= dart_counts_obeyed + 32'd1;
+        if (reset) dart_counts_obeyed <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_dart_counts_ignored) dart_counts_ignored <= dart_counts_ignored + 32'd1;
+        if (reset) dart_counts_ignored <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_dart_counts_sent) dart_counts_sent <= dart_counts_sent + 32'd1;
+        if (reset) dart_counts_sent <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_dart_marks_withheld) dart_marks_withheld <= dart_marks_withheld + 32'd1;
+        if (reset) dart_marks_withheld <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_dart_fallbacks) dart_fallbacks <= dart_fallbacks + 32'd1;
+        if (reset) dart_fallbacks <= 32'd0;
     end
 
 endmodule

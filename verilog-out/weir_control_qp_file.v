@@ -19,6 +19,7 @@ module weir_control_qp_file (
     output wire [31:0] values_qp_peer_mac_low,
     output wire [31:0] values_qp_peer_ip,
     output wire [23:0] values_qp_peer_qpn,
+    output wire [13:0] values_qp_peer_index,
     output wire [15:0] values_qp_load
 );
 
@@ -31,6 +32,7 @@ module weir_control_qp_file (
     reg  [31:0] stored_qp_peer_mac_low = 32'd0;
     reg  [31:0] stored_qp_peer_ip = 32'd0;
     reg  [23:0] stored_qp_peer_qpn = 24'd0;
+    reg  [13:0] stored_qp_peer_index = 14'd0;
     reg  [15:0] stored_qp_load = 16'd0;
     reg  [2:0] picked_qp_algorithm = 3'd0;
     reg  [19:0] picked_qp_rate = 20'd0;
@@ -41,6 +43,7 @@ module weir_control_qp_file (
     reg  [31:0] picked_qp_peer_mac_low = 32'd0;
     reg  [31:0] picked_qp_peer_ip = 32'd0;
     reg  [23:0] picked_qp_peer_qpn = 24'd0;
+    reg  [13:0] picked_qp_peer_index = 14'd0;
     reg  [15:0] picked_qp_load = 16'd0;
 
     assign values_qp_algorithm = stored_qp_algorithm;
@@ -52,6 +55,7 @@ module weir_control_qp_file (
     assign values_qp_peer_mac_low = stored_qp_peer_mac_low;
     assign values_qp_peer_ip = stored_qp_peer_ip;
     assign values_qp_peer_qpn = stored_qp_peer_qpn;
+    assign values_qp_peer_index = stored_qp_peer_index;
     assign values_qp_load = stored_qp_load;
 
     always @* begin
@@ -64,6 +68,7 @@ module weir_control_qp_file (
         read_data = read_data | picked_qp_peer_mac_low;
         read_data = read_data | picked_qp_peer_ip;
         read_data = read_data | {8'd0, picked_qp_peer_qpn};
+        read_data = read_data | {18'd0, picked_qp_peer_index};
         read_data = read_data | {16'd0, picked_qp_load};
     end
 
@@ -132,7 +137,14 @@ module weir_control_qp_file (
 
     always @(posedge clock) begin
         if (access_write) begin
-            if (access_address == 20'h224) stored_qp_load <= access_data[15:0];
+            if (access_address == 20'h224) stored_qp_peer_index <= access_data[13:0];
+        end
+        if (reset) stored_qp_peer_index <= 14'd0;
+    end
+
+    always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'h27c) stored_qp_load <= access_data[15:0];
         end
         if (reset) stored_qp_load <= 16'd0;
     end
@@ -183,8 +195,13 @@ module weir_control_qp_file (
     end
 
     always @(posedge clock) begin
+        picked_qp_peer_index <= 14'd0;
+        if (access_read && (access_address == 20'h224)) picked_qp_peer_index <= stored_qp_peer_index;
+    end
+
+    always @(posedge clock) begin
         picked_qp_load <= 16'd0;
-        if (access_read && (access_address == 20'h224)) picked_qp_load <= stored_qp_load;
+        if (access_read && (access_address == 20'h27c)) picked_qp_load <= stored_qp_load;
     end
 
 endmodule

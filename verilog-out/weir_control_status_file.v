@@ -14,7 +14,9 @@ module weir_control_status_file (
     input  wire values_ready,
     input  wire [7:0] values_paused,
     input  wire [23:0] values_watch_rate,
-    input  wire [15:0] values_watch_alpha
+    input  wire [15:0] values_watch_alpha,
+    input  wire [14:0] values_dart_senders,
+    input  wire [1:0] values_dart_congestion
 );
 
     reg  [31:0] picked_identity = 32'd0;
@@ -23,6 +25,8 @@ module weir_control_status_file (
     reg  [7:0] picked_paused = 8'd0;
     reg  [23:0] picked_watch_rate = 24'd0;
     reg  [15:0] picked_watch_alpha = 16'd0;
+    reg  [14:0] picked_dart_senders = 15'd0;
+    reg  [1:0] picked_dart_congestion = 2'd0;
 
     always @* begin
         read_data = picked_identity | {17'd0, picked_qp_capacity};
@@ -30,6 +34,8 @@ module weir_control_status_file (
         read_data = read_data | {24'd0, picked_paused};
         read_data = read_data | {8'd0, picked_watch_rate};
         read_data = read_data | {16'd0, picked_watch_alpha};
+        read_data = read_data | {17'd0, picked_dart_senders};
+        read_data = read_data | {30'd0, picked_dart_congestion};
     end
 
     always @(posedge clock) begin
@@ -60,6 +66,16 @@ module weir_control_status_file (
     always @(posedge clock) begin
         picked_watch_alpha <= 16'd0;
         if (access_read && (access_address == 20'd20)) picked_watch_alpha <= values_watch_alpha;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_senders <= 15'd0;
+        if (access_read && (access_address == 20'd24)) picked_dart_senders <= values_dart_senders;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_congestion <= 2'd0;
+        if (access_read && (access_address == 20'd28)) picked_dart_congestion <= values_dart_congestion;
     end
 
 endmodule

@@ -21,6 +21,9 @@ module weir_directory (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -34,6 +37,7 @@ module weir_directory (
     input  wire [31:0] staged_qp_peer_mac_low,
     input  wire [31:0] staged_qp_peer_ip,
     input  wire [23:0] staged_qp_peer_qpn,
+    input  wire [13:0] staged_qp_peer_index,
     input  wire [15:0] staged_qp_load,
     input  wire relist,
     output wire ended,
@@ -143,7 +147,7 @@ module weir_directory (
     assign answer_valid = answered_valid;
     assign answer_found = answered_found;
     assign answer_qp = answered_qp;
-    assign ended = writes && ((step == STEP_INSERT) || !load_encc);
+    assign ended = writes && ((step == STEP_INSERT) || !load_limited);
     assign commit = committed;
     assign loaded_used = (step == STEP_INSERT) && !clear_active;
     assign loaded_peer = {staged_qp_peer_ip, staged_qp_peer_qpn};

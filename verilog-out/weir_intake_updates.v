@@ -8,13 +8,13 @@ module weir_intake_updates (
     input  wire push,
     input  wire entry_valid,
     input  wire [15:0] entry_qp,
-    input  wire [3:0] entry_event,
+    input  wire [4:0] entry_event,
     input  wire [15:0] entry_mantissa,
     input  wire [4:0] entry_shift,
     output wire valid,
     output wire head_valid,
     output wire [15:0] head_qp,
-    output wire [3:0] head_event,
+    output wire [4:0] head_event,
     output wire [15:0] head_mantissa,
     output wire [4:0] head_shift,
     input  wire pop,
@@ -26,14 +26,14 @@ module weir_intake_updates (
     reg  [5:0] count = 6'd0;
     reg  front_valid = 1'b0;
     reg  [15:0] front_qp = 16'd0;
-    reg  [3:0] front_event = 4'd0;
+    reg  [4:0] front_event = 5'd0;
     reg  [15:0] front_mantissa = 16'd0;
     reg  [4:0] front_shift = 5'd0;
     reg  filled = 1'b0;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
-    wire [3:0] entries_read_data_event;
+    wire [4:0] entries_read_data_event;
     wire [15:0] entries_read_data_mantissa;
     wire [4:0] entries_read_data_shift;
 

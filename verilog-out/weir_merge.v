@@ -16,12 +16,12 @@ module weir_merge (
     input  wire [511:0] fetched_data,
     input  wire [63:0] fetched_keep,
     input  wire fetched_last,
-    input  wire cnp_offered,
-    output wire cnp_taken,
-    input  wire [511:0] cnp_word_data,
-    input  wire [63:0] cnp_word_keep,
-    input  wire cnp_word_last,
-    output wire cnp_pop,
+    input  wire built_offered,
+    output wire built_taken,
+    input  wire [511:0] built_word_data,
+    input  wire [63:0] built_word_keep,
+    input  wire built_word_last,
+    output wire built_pop,
     output wire tx_tvalid,
     input  wire tx_tready,
     output wire [511:0] tx_tdata,
@@ -32,14 +32,14 @@ module weir_merge (
 
     reg  [2:0] last_turn = 3'd0;
     reg  candidate_valid = 1'b0;
-    reg  candidate_cnp = 1'b0;
+    reg  candidate_built = 1'b0;
     reg  [2:0] candidate_lane = 3'd0;
     reg  current_valid = 1'b0;
-    reg  current_cnp = 1'b0;
+    reg  current_built = 1'b0;
     reg  [2:0] current_lane = 3'd0;
-    reg  cnp_begun = 1'b0;
+    reg  built_begun = 1'b0;
     reg  arriving_valid = 1'b0;
-    reg  arriving_cnp = 1'b0;
+    reg  arriving_built = 1'b0;
     reg  [2:0] arriving_lane = 3'd0;
     reg  offered = 1'b0;
     reg  [511:0] beat_data = 512'd0;
@@ -50,12 +50,12 @@ module weir_merge (
     wire start;
     wire [2:0] turns_pick;
 
-    assign claim = start && !candidate_cnp;
+    assign claim = start && !candidate_built;
     assign claim_lane = candidate_lane;
-    assign fetch = advance && current_valid && !current_cnp;
+    assign fetch = advance && current_valid && !current_built;
     assign fetch_lane = current_lane;
-    assign cnp_taken = start && candidate_cnp;
-    assign cnp_pop = advance && arriving_valid && arriving_cnp;
+    assign built_taken = start && candidate_built;
+    assign built_pop = advance && arriving_valid && arriving_built;
     assign tx_tvalid = offered;
     assign tx_tdata = beat_data;
     assign tx_tkeep = beat_keep;
@@ -66,7 +66,7 @@ module weir_merge (
 
     always @* begin
         if (!current_valid) between_frames = 1'b1;
-        else if (current_cnp) between_frames = cnp_begun;
+        else if (current_built) between_frames = built_begun;
         else between_frames = fetch_is_last;
     end
 
@@ -76,11 +76,11 @@ module weir_merge (
     end
 
     always @(posedge clock) begin
-        candidate_valid <= !start && (cnp_offered || (|(waiting & ~paused)));
+        candidate_valid <= !start && (built_offered || (|(waiting & ~paused)));
         if (reset) candidate_valid <= 1'b0;
     end
 
-    always @(posedge clock) candidate_cnp <= cnp_offered;
+    always @(posedge clock) candidate_built <= built_offered;
 
     always @(posedge clock) begin
         candidate_lane <= turns_pick;
@@ -96,7 +96,7 @@ module weir_merge (
 
     always @(posedge clock) begin
         if (advance) begin
-            if (between_frames) current_cnp <= candidate_cnp;
+            if (between_frames) current_built <= candidate_built;
         end
     end
 
@@ -107,7 +107,7 @@ module weir_merge (
     end
 
     always @(posedge clock) begin
-        if (advance) cnp_begun <= !between_frames;
+        if (advance) built_begun <= !between_frames;
     end
 
     always @(posedge clock) begin
@@ -116,7 +116,7 @@ module weir_merge (
     end
 
     always @(posedge clock) begin
-        if (advance) arriving_cnp <= current_cnp;
+        if (advance) arriving_built <= current_built;
     end
 
     always @(posedge clock) begin
@@ -130,21 +130,21 @@ module weir_merge (
 
     always @(posedge clock) begin
         if (advance) begin
-            if (arriving_valid && arriving_cnp) beat_data <= cnp_word_data;
+            if (arriving_valid && arriving_built) beat_data <= built_word_data;
             else if (arriving_valid) beat_data <= fetched_data;
         end
     end
 
     always @(posedge clock) begin
         if (advance) begin
-            if (arriving_valid && arriving_cnp) beat_keep <= cnp_word_keep;
+            if (arriving_valid && arriving_built) beat_keep <= built_word_keep;
             else if (arriving_valid) beat_keep <= fetched_keep;
         end
     end
 
     always @(posedge clock) begin
         if (advance) begin
-            if (arriving_valid && arriving_cnp) beat_last <= cnp_word_last;
+            if (arriving_valid && arriving_built) beat_last <= built_word_last;
             else if (arriving_valid) beat_last <= fetched_last;
         end
     end

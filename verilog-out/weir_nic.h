@@ -14,11 +14,17 @@
 /* A bit for each priority that is paused now. */
 #define WEIR_NIC_PAUSED 0x00cu
 
-/* The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC it is DCQCN's alone. */
+/* The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC and Dart it is DCQCN's alone. */
 #define WEIR_NIC_WATCH_RATE 0x010u
 
 /* DCQCN's alpha of QP `watch_qp`, in 1/65536. */
 #define WEIR_NIC_WATCH_ALPHA 0x014u
+
+/* The hosts in Dart's set of senders. */
+#define WEIR_NIC_DART_SENDERS 0x018u
+
+/* 0: no congestion. 1: congestion at this receiver. 2: congestion in the network. */
+#define WEIR_NIC_DART_CONGESTION 0x01cu
 
 /* The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz. */
 #define WEIR_NIC_CLOCK_PERIOD 0x040u
@@ -32,7 +38,7 @@
 /* The last four bytes of the MAC address. */
 #define WEIR_NIC_MAC_LOW 0x04cu
 
-/* The IPv4 address. CNPs, notices and marks on frames to any other are not acted on. */
+/* The IPv4 address. CNPs, notices, counts and marks on frames to any other are not acted on. */
 #define WEIR_NIC_IP_ADDRESS 0x050u
 
 /* The QP number on the wire of QP 0. */
@@ -65,13 +71,13 @@
 /* 1: a mark within that time draws a CNP at its end, as in the paper. 0: it draws none. */
 #define WEIR_NIC_CNP_DEFERRED 0x0c4u
 
-/* The DSCP of CNPs. */
+/* The DSCP of CNPs and counts. */
 #define WEIR_NIC_CNP_DSCP 0x0c8u
 
-/* The control priority: that of CNPs and of frames without a grant. It goes first and is never paused. */
+/* The control priority: that of CNPs, counts and frames without a grant. It goes first and is never paused. */
 #define WEIR_NIC_CNP_802P_PRIO 0x0ccu
 
-/* 1: CNPs carry a VLAN tag. */
+/* 1: CNPs and counts carry a VLAN tag. */
 #define WEIR_NIC_CNP_TAGGED 0x0d0u
 
 /* The VLAN in that tag. */
@@ -149,13 +155,13 @@
 /* After so many whole rounds without a notice, each doubles the rate. */
 #define WEIR_NIC_ENCC_QUIET_ROUNDS 0x1c8u
 
-/* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, with DCQCN beside it. */
+/* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
 
 /* The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate. */
 #define WEIR_NIC_QP_RATE 0x204u
 
-/* Requests get no grant while this many bytes are in flight; 0 for no window. ENCC sets its own. */
+/* Requests get no grant while this many bytes are in flight; 0 for no window. ENCC and Dart set their own. */
 #define WEIR_NIC_QP_WINDOW 0x208u
 
 /* The largest allowance, from 1 to 4096 bytes. */
@@ -164,7 +170,7 @@
 /* The priority. Change it only while the QP has no backlog and no grant. */
 #define WEIR_NIC_QP_PRIORITY 0x210u
 
-/* The first two bytes of the MAC address that the QP's CNPs go to. */
+/* The first two bytes of the MAC address that the QP's CNPs and counts go to. */
 #define WEIR_NIC_QP_PEER_MAC_HIGH 0x214u
 
 /* Its last four bytes. */
@@ -176,8 +182,38 @@
 /* The peer's QP number. */
 #define WEIR_NIC_QP_PEER_QPN 0x220u
 
+/* Under Dart, a number below `qp_capacity` for the peer's host: the same for all QPs to it, and for no others. */
+#define WEIR_NIC_QP_PEER_INDEX 0x224u
+
 /* Writing a QP's index gives it the settings above and restarts its control law and its advice. Its backlog stays. */
-#define WEIR_NIC_QP_LOAD 0x224u
+#define WEIR_NIC_QP_LOAD 0x27cu
+
+/* The fabric's round trip, in 1/16 us. A QP's window is that at its share. */
+#define WEIR_NIC_DART_ROUND_TRIP 0x280u
+
+/* How long a sender's QP still counts after its message's last packet, in 1/16 us. */
+#define WEIR_NIC_DART_LINGER 0x284u
+
+/* How long it counts after any other packet, or after it is expected, in 1/16 us. */
+#define WEIR_NIC_DART_AGEING 0x288u
+
+/* The least time between two counts for one QP, in 1/16 us. */
+#define WEIR_NIC_DART_SPACING 0x28cu
+
+/* After this long, in 1/16 us, a packet draws a count even if that is unchanged. */
+#define WEIR_NIC_DART_REFRESH 0x290u
+
+/* Shares add up to the line rate, less that shifted right by this. */
+#define WEIR_NIC_DART_DRAIN_SHIFT 0x294u
+
+/* How long after a mark the link is watched, in 1/16 us. */
+#define WEIR_NIC_DART_PROBE 0x298u
+
+/* The link is full if so many bytes on the wire come in that time. */
+#define WEIR_NIC_DART_FULL_BYTES 0x29cu
+
+/* How long after the last mark there is no congestion, in 1/16 us. */
+#define WEIR_NIC_DART_HOLD 0x2a0u
 
 /* Frames received, good or not. */
 #define WEIR_NIC_RX_FRAMES 0x300u
@@ -200,7 +236,7 @@
 /* PFC frames. */
 #define WEIR_NIC_RX_PAUSE 0x318u
 
-/* CNPs and notices with a wrong ICRC or length. */
+/* CNPs, notices and counts with a wrong ICRC or length. */
 #define WEIR_NIC_RX_ICRC_ERRORS 0x31cu
 
 /* CNPs and marked data packets for a QP beyond `qp_count`. */
@@ -233,7 +269,7 @@
 /* Rewinds that the transport reported. */
 #define WEIR_NIC_PACKET_SEQ_ERR 0x344u
 
-/* Frames sent to the MAC, CNPs included. */
+/* Frames sent to the MAC, CNPs and counts included. */
 #define WEIR_NIC_TX_FRAMES 0x348u
 
 /* Frames from the transport that were dropped because it flagged them as bad. */
@@ -263,10 +299,25 @@
 /* Notices that ENCC acted on. */
 #define WEIR_NIC_ENCC_NOTICES_OBEYED 0x36cu
 
-/* Notices that name the peer of no QP in the directory. */
+/* Notices that name the peer of no QP under ENCC. */
 #define WEIR_NIC_ENCC_NOTICES_IGNORED 0x370u
 
-/* Loads under ENCC that found the directory's buckets full, or their peer taken. Such a QP gets no notices. */
-#define WEIR_NIC_ENCC_DIRECTORY_OVERFLOWS 0x374u
+/* Loads under ENCC or Dart that found the directory's buckets full, or their peer taken. Such a QP hears nothing. */
+#define WEIR_NIC_DIRECTORY_OVERFLOWS 0x374u
+
+/* Counts that gave a QP its share. */
+#define WEIR_NIC_DART_COUNTS_OBEYED 0x378u
+
+/* Counts that name the peer of no QP under Dart. */
+#define WEIR_NIC_DART_COUNTS_IGNORED 0x37cu
+
+/* Counts made. */
+#define WEIR_NIC_DART_COUNTS_SENT 0x380u
+
+/* Marks that drew no CNP, because the congestion is at this receiver. */
+#define WEIR_NIC_DART_MARKS_WITHHELD 0x384u
+
+/* The times that `dart_congestion` has become 2. */
+#define WEIR_NIC_DART_FALLBACKS 0x388u
 
 #endif

@@ -70,6 +70,7 @@ module weir_nic (
     output wire [15:0] commit_notification_qp,
     output wire [1:0] commit_notification_event,
     output wire commit_notification_room,
+    output wire commit_notification_withheld,
     output wire commit_notification_sent,
     output wire commit_notification_for_gap,
     output wire commit_law_valid,
@@ -84,26 +85,38 @@ module weir_nic (
     output wire [23:0] commit_law_target_rate,
     output wire [15:0] commit_law_alpha,
     output wire [1:0] commit_directory,
-    output wire commit_encc_valid,
-    output wire [15:0] commit_encc_qp,
-    output wire [1:0] commit_encc_event,
-    output wire commit_encc_encc,
-    output wire commit_encc_update,
-    output wire commit_encc_is_bottleneck,
-    output wire commit_encc_excused,
-    output wire [23:0] commit_encc_rate,
+    output wire commit_limits_valid,
+    output wire [15:0] commit_limits_qp,
+    output wire [2:0] commit_limits_event,
+    output wire commit_limits_encc,
+    output wire commit_limits_update,
+    output wire commit_limits_is_bottleneck,
+    output wire commit_limits_excused,
+    output wire [23:0] commit_limits_rate,
+    output wire [1:0] commit_congestion,
+    output wire commit_senders_valid,
+    output wire [15:0] commit_senders_qp,
+    output wire [2:0] commit_senders_event,
+    output wire commit_senders_is_member,
+    output wire commit_senders_room,
+    output wire commit_senders_sent,
+    output wire [14:0] commit_senders_hosts,
+    output wire [14:0] commit_senders_qps,
     output wire commit_pacer_valid,
     output wire [15:0] commit_pacer_qp,
-    output wire [3:0] commit_pacer_event,
+    output wire [4:0] commit_pacer_event,
     output wire commit_pacer_granted,
     output wire commit_pacer_may_send,
     output wire commit_pacer_paced,
     output wire [35:0] commit_pacer_due
 );
 
-    localparam [1:0] ENCC_EVENT_LOAD = 2'd3;
+    localparam [1:0] CONGESTION_AT_RECEIVER = 2'd1;
+    localparam [1:0] CONGESTION_IN_NETWORK = 2'd2;
+    localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
+    localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [2:0] SENDERS_EVENT_LOAD = 3'd4;
 
     reg  [7:0] paused = 8'd0;
     wire control_bus_awready;
@@ -114,6 +127,7 @@ module weir_nic (
     wire [31:0] control_bus_rdata;
     wire [1:0] control_bus_rresp;
     wire control_bus_rvalid;
+    reg  [1:0] control_status_dart_congestion;
     wire [25:0] control_port_clock_period;
     wire [16:0] control_port_line_rate;
     wire [15:0] control_port_mac_high;
@@ -158,6 +172,15 @@ module weir_nic (
     wire [13:0] control_encc_encc_round_trip;
     wire [2:0] control_encc_encc_pull_shift;
     wire [3:0] control_encc_encc_quiet_rounds;
+    wire [13:0] control_dart_dart_round_trip;
+    wire [18:0] control_dart_dart_linger;
+    wire [18:0] control_dart_dart_ageing;
+    wire [18:0] control_dart_dart_spacing;
+    wire [18:0] control_dart_dart_refresh;
+    wire [4:0] control_dart_dart_drain_shift;
+    wire [18:0] control_dart_dart_probe;
+    wire [23:0] control_dart_dart_full_bytes;
+    wire [18:0] control_dart_dart_hold;
     wire [2:0] control_staged_qp_algorithm;
     wire [19:0] control_staged_qp_rate;
     wire [23:0] control_staged_qp_window;
@@ -167,6 +190,7 @@ module weir_nic (
     wire [31:0] control_staged_qp_peer_mac_low;
     wire [31:0] control_staged_qp_peer_ip;
     wire [23:0] control_staged_qp_peer_qpn;
+    wire [13:0] control_staged_qp_peer_index;
     wire [15:0] control_staged_qp_load;
     wire [15:0] control_sizing_capacity;
     wire [15:0] control_sizing_last_qp;
@@ -177,6 +201,9 @@ module weir_nic (
     wire control_load_open;
     wire control_load_dcqcn;
     wire control_load_encc;
+    wire control_load_dart;
+    wire control_load_limited;
+    wire [13:0] control_load_peer_index;
     wire [19:0] control_load_rate;
     wire [23:0] control_load_window;
     wire [12:0] control_load_mtu;
@@ -223,16 +250,24 @@ module weir_nic (
     wire [15:0] receiver_cnp_qp;
     wire receiver_mark_valid;
     wire [15:0] receiver_mark_qp;
-    wire receiver_notice_valid;
-    wire [31:0] receiver_notice_ip;
-    wire [23:0] receiver_notice_qpn;
+    wire receiver_query_valid;
+    wire [31:0] receiver_query_ip;
+    wire [23:0] receiver_query_qpn;
+    wire receiver_body_is_count;
     wire [15:0] receiver_body_load;
     wire [23:0] receiver_body_share;
+    wire receiver_arrival_valid;
+    wire receiver_arrival_marked;
+    wire [14:0] receiver_arrival_wire_bytes;
+    wire receiver_part_valid;
+    wire [15:0] receiver_part_qp;
+    wire receiver_part_ends_message;
     wire notification_gap_taken;
     wire notification_commit_valid;
     wire [15:0] notification_commit_qp;
     wire [1:0] notification_commit_event;
     wire notification_commit_room;
+    wire notification_commit_withheld;
     wire notification_commit_sent;
     wire notification_commit_for_gap;
     wire reaction_feedback_taken;
@@ -255,25 +290,49 @@ module weir_nic (
     wire [15:0] directory_answer_qp;
     wire directory_ended;
     wire [1:0] directory_commit;
-    wire encc_round_taken;
-    wire encc_commit_valid;
-    wire [15:0] encc_commit_qp;
-    wire [1:0] encc_commit_event;
-    wire encc_commit_encc;
-    wire encc_commit_update;
-    wire encc_commit_is_bottleneck;
-    wire encc_commit_excused;
-    wire [23:0] encc_commit_rate;
+    wire limits_round_taken;
+    wire limits_commit_valid;
+    wire [15:0] limits_commit_qp;
+    wire [2:0] limits_commit_event;
+    wire limits_commit_encc;
+    wire limits_commit_update;
+    wire limits_commit_is_bottleneck;
+    wire limits_commit_excused;
+    wire [23:0] limits_commit_rate;
+    wire limits_limit_valid;
+    wire [15:0] limits_limit_qp;
+    wire [23:0] limits_limit_rate;
+    wire [13:0] limits_limit_round_trip;
+    wire limits_limit_lifts_dcqcn;
+    wire dart_expected_taken;
+    wire [1:0] dart_congestion;
+    wire dart_fell_back;
+    wire [14:0] dart_hosts;
+    wire dart_commit_valid;
+    wire [15:0] dart_commit_qp;
+    wire [2:0] dart_commit_event;
+    wire dart_commit_is_member;
+    wire dart_commit_room;
+    wire dart_commit_sent;
+    wire [14:0] dart_commit_hosts;
+    wire [14:0] dart_commit_qps;
+    wire dart_count_valid;
+    wire [15:0] dart_count_qp;
+    wire [14:0] dart_count_senders;
+    wire [20:0] dart_count_share;
     wire pacer_round_valid;
     wire [15:0] pacer_round_qp;
-    wire [1:0] pacer_round_event;
+    wire [2:0] pacer_round_event;
     wire pacer_updates_pile_up;
     wire pacer_feedback_valid;
     wire [15:0] pacer_feedback_qp;
     wire [2:0] pacer_feedback_event;
     wire pacer_feedback_gap;
+    wire pacer_feedback_expected;
     wire pacer_gap_valid;
     wire [15:0] pacer_gap_qp;
+    wire pacer_expected_valid;
+    wire [15:0] pacer_expected_qp;
     wire pacer_expiry_valid;
     wire pacer_expiry_below_ceiling;
     wire pacer_expiry_at_ceiling;
@@ -285,16 +344,17 @@ module weir_nic (
     wire [9:0] pacer_grants_tuser;
     wire pacer_commit_valid;
     wire [15:0] pacer_commit_qp;
-    wire [3:0] pacer_commit_event;
+    wire [4:0] pacer_commit_event;
     wire pacer_commit_granted;
     wire pacer_commit_may_send;
     wire pacer_commit_paced;
     wire [35:0] pacer_commit_due;
-    wire cnp_builder_room;
-    wire cnp_builder_offered;
-    wire [511:0] cnp_builder_word_data;
-    wire [63:0] cnp_builder_word_keep;
-    wire cnp_builder_word_last;
+    wire control_builder_room;
+    wire control_builder_count_taken;
+    wire control_builder_offered;
+    wire [511:0] control_builder_word_data;
+    wire [63:0] control_builder_word_keep;
+    wire control_builder_word_last;
     wire frame_intake_frames_tready;
     wire [511:0] frame_intake_word_data;
     wire [63:0] frame_intake_word_keep;
@@ -319,8 +379,8 @@ module weir_nic (
     wire [2:0] merge_claim_lane;
     wire merge_fetch;
     wire [2:0] merge_fetch_lane;
-    wire merge_cnp_taken;
-    wire merge_cnp_pop;
+    wire merge_built_taken;
+    wire merge_built_pop;
     wire merge_tx_tvalid;
     wire [511:0] merge_tx_tdata;
     wire [63:0] merge_tx_tkeep;
@@ -355,7 +415,12 @@ module weir_nic (
     wire tally_events_roce_adp_retrans_to;
     wire tally_events_encc_notices_obeyed;
     wire tally_events_encc_notices_ignored;
-    wire tally_events_encc_directory_overflows;
+    wire tally_events_directory_overflows;
+    wire tally_events_dart_counts_obeyed;
+    wire tally_events_dart_counts_ignored;
+    wire tally_events_dart_counts_sent;
+    wire tally_events_dart_marks_withheld;
+    wire tally_events_dart_fallbacks;
 
     assign s_axil_awready = control_bus_awready;
     assign s_axil_wready = control_bus_wready;
@@ -391,6 +456,7 @@ module weir_nic (
     assign commit_notification_qp = notification_commit_qp;
     assign commit_notification_event = notification_commit_event;
     assign commit_notification_room = notification_commit_room;
+    assign commit_notification_withheld = notification_commit_withheld;
     assign commit_notification_sent = notification_commit_sent;
     assign commit_notification_for_gap = notification_commit_for_gap;
     assign commit_law_valid = reaction_commit_valid;
@@ -405,14 +471,23 @@ module weir_nic (
     assign commit_law_target_rate = reaction_commit_target_rate;
     assign commit_law_alpha = reaction_commit_alpha;
     assign commit_directory = directory_commit;
-    assign commit_encc_valid = encc_commit_valid;
-    assign commit_encc_qp = encc_commit_qp;
-    assign commit_encc_event = encc_commit_event;
-    assign commit_encc_encc = encc_commit_encc;
-    assign commit_encc_update = encc_commit_update;
-    assign commit_encc_is_bottleneck = encc_commit_is_bottleneck;
-    assign commit_encc_excused = encc_commit_excused;
-    assign commit_encc_rate = encc_commit_rate;
+    assign commit_limits_valid = limits_commit_valid;
+    assign commit_limits_qp = limits_commit_qp;
+    assign commit_limits_event = limits_commit_event;
+    assign commit_limits_encc = limits_commit_encc;
+    assign commit_limits_update = limits_commit_update;
+    assign commit_limits_is_bottleneck = limits_commit_is_bottleneck;
+    assign commit_limits_excused = limits_commit_excused;
+    assign commit_limits_rate = limits_commit_rate;
+    assign commit_congestion = dart_congestion;
+    assign commit_senders_valid = dart_commit_valid;
+    assign commit_senders_qp = dart_commit_qp;
+    assign commit_senders_event = dart_commit_event;
+    assign commit_senders_is_member = dart_commit_is_member;
+    assign commit_senders_room = dart_commit_room;
+    assign commit_senders_sent = dart_commit_sent;
+    assign commit_senders_hosts = dart_commit_hosts;
+    assign commit_senders_qps = dart_commit_qps;
     assign commit_pacer_valid = pacer_commit_valid;
     assign commit_pacer_qp = pacer_commit_qp;
     assign commit_pacer_event = pacer_commit_event;
@@ -420,6 +495,12 @@ module weir_nic (
     assign commit_pacer_may_send = pacer_commit_may_send;
     assign commit_pacer_paced = pacer_commit_paced;
     assign commit_pacer_due = pacer_commit_due;
+
+    always @* begin
+        control_status_dart_congestion = 2'd0;
+        if (dart_congestion == CONGESTION_AT_RECEIVER) control_status_dart_congestion = 2'd1;
+        else if (dart_congestion == CONGESTION_IN_NETWORK) control_status_dart_congestion = 2'd2;
+    end
 
     always @(posedge clock) paused <= (pause_timers_paused | pause_req) & ~(8'd1 << control_notification_cnp_802p_prio);
 
@@ -450,6 +531,8 @@ module weir_nic (
         .status_paused(paused),
         .status_watch_rate(reaction_watched_rate),
         .status_watch_alpha(reaction_watched_alpha),
+        .status_dart_senders(dart_hosts),
+        .status_dart_congestion(control_status_dart_congestion),
         .events_rx_frames(tally_events_rx_frames),
         .events_rx_errored(tally_events_rx_errored),
         .events_rx_truncated(tally_events_rx_truncated),
@@ -479,7 +562,12 @@ module weir_nic (
         .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to),
         .events_encc_notices_obeyed(tally_events_encc_notices_obeyed),
         .events_encc_notices_ignored(tally_events_encc_notices_ignored),
-        .events_encc_directory_overflows(tally_events_encc_directory_overflows),
+        .events_directory_overflows(tally_events_directory_overflows),
+        .events_dart_counts_obeyed(tally_events_dart_counts_obeyed),
+        .events_dart_counts_ignored(tally_events_dart_counts_ignored),
+        .events_dart_counts_sent(tally_events_dart_counts_sent),
+        .events_dart_marks_withheld(tally_events_dart_marks_withheld),
+        .events_dart_fallbacks(tally_events_dart_fallbacks),
         .port_clock_period(control_port_clock_period),
         .port_line_rate(control_port_line_rate),
         .port_mac_high(control_port_mac_high),
@@ -524,6 +612,15 @@ module weir_nic (
         .encc_encc_round_trip(control_encc_encc_round_trip),
         .encc_encc_pull_shift(control_encc_encc_pull_shift),
         .encc_encc_quiet_rounds(control_encc_encc_quiet_rounds),
+        .dart_dart_round_trip(control_dart_dart_round_trip),
+        .dart_dart_linger(control_dart_dart_linger),
+        .dart_dart_ageing(control_dart_dart_ageing),
+        .dart_dart_spacing(control_dart_dart_spacing),
+        .dart_dart_refresh(control_dart_dart_refresh),
+        .dart_dart_drain_shift(control_dart_dart_drain_shift),
+        .dart_dart_probe(control_dart_dart_probe),
+        .dart_dart_full_bytes(control_dart_dart_full_bytes),
+        .dart_dart_hold(control_dart_dart_hold),
         .staged_qp_algorithm(control_staged_qp_algorithm),
         .staged_qp_rate(control_staged_qp_rate),
         .staged_qp_window(control_staged_qp_window),
@@ -533,6 +630,7 @@ module weir_nic (
         .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
         .staged_qp_peer_ip(control_staged_qp_peer_ip),
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
+        .staged_qp_peer_index(control_staged_qp_peer_index),
         .staged_qp_load(control_staged_qp_load),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
@@ -543,13 +641,17 @@ module weir_nic (
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
         .load_priority(control_load_priority),
         .pacer_loaded(pacer_commit_valid && (pacer_commit_event == PACER_EVENT_LOAD)),
         .notification_loaded(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD)),
-        .directory_loaded(directory_ended)
+        .directory_loaded(directory_ended),
+        .senders_loaded(dart_commit_valid && (dart_commit_event == SENDERS_EVENT_LOAD))
     );
 
     weir_clearer u_clearer (
@@ -668,11 +770,18 @@ module weir_nic (
         .cnp_qp(receiver_cnp_qp),
         .mark_valid(receiver_mark_valid),
         .mark_qp(receiver_mark_qp),
-        .notice_valid(receiver_notice_valid),
-        .notice_ip(receiver_notice_ip),
-        .notice_qpn(receiver_notice_qpn),
+        .query_valid(receiver_query_valid),
+        .query_ip(receiver_query_ip),
+        .query_qpn(receiver_query_qpn),
+        .body_is_count(receiver_body_is_count),
         .body_load(receiver_body_load),
-        .body_share(receiver_body_share)
+        .body_share(receiver_body_share),
+        .arrival_valid(receiver_arrival_valid),
+        .arrival_marked(receiver_arrival_marked),
+        .arrival_wire_bytes(receiver_arrival_wire_bytes),
+        .part_valid(receiver_part_valid),
+        .part_qp(receiver_part_qp),
+        .part_ends_message(receiver_part_ends_message)
     );
 
     weir_notification u_notification (
@@ -692,6 +801,7 @@ module weir_nic (
         .now(timebase_now_tick[19:0]),
         .mark_valid(receiver_mark_valid),
         .mark_qp(receiver_mark_qp),
+        .in_network(dart_congestion == CONGESTION_IN_NETWORK),
         .gap_valid(pacer_gap_valid),
         .gap_qp(pacer_gap_qp),
         .gap_taken(notification_gap_taken),
@@ -700,15 +810,19 @@ module weir_nic (
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
         .load_priority(control_load_priority),
-        .room(cnp_builder_room),
+        .room(control_builder_room),
         .commit_valid(notification_commit_valid),
         .commit_qp(notification_commit_qp),
         .commit_event(notification_commit_event),
         .commit_room(notification_commit_room),
+        .commit_withheld(notification_commit_withheld),
         .commit_sent(notification_commit_sent),
         .commit_for_gap(notification_commit_for_gap)
     );
@@ -742,19 +856,22 @@ module weir_nic (
         .now(timebase_now_tick),
         .cnp_valid(receiver_cnp_valid),
         .cnp_qp(receiver_cnp_qp),
-        .encc_valid(encc_commit_valid),
-        .encc_qp(encc_commit_qp),
-        .encc_event(encc_commit_event),
-        .encc_encc(encc_commit_encc),
-        .encc_update(encc_commit_update),
-        .encc_is_bottleneck(encc_commit_is_bottleneck),
-        .encc_excused(encc_commit_excused),
-        .encc_rate(encc_commit_rate),
+        .limits_valid(limits_commit_valid),
+        .limits_qp(limits_commit_qp),
+        .limits_event(limits_commit_event),
+        .limits_encc(limits_commit_encc),
+        .limits_update(limits_commit_update),
+        .limits_is_bottleneck(limits_commit_is_bottleneck),
+        .limits_excused(limits_commit_excused),
+        .limits_rate(limits_commit_rate),
         .load_valid(control_load_valid),
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -763,6 +880,7 @@ module weir_nic (
         .feedback_qp(pacer_feedback_qp),
         .feedback_event(pacer_feedback_event),
         .feedback_gap(pacer_feedback_gap),
+        .feedback_expected(pacer_feedback_expected),
         .feedback_taken(reaction_feedback_taken),
         .hold(pacer_updates_pile_up),
         .commit_valid(reaction_commit_valid),
@@ -790,9 +908,9 @@ module weir_nic (
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
-        .query_valid(receiver_notice_valid),
-        .query_ip(receiver_notice_ip),
-        .query_qpn(receiver_notice_qpn),
+        .query_valid(receiver_query_valid),
+        .query_ip(receiver_query_ip),
+        .query_qpn(receiver_query_qpn),
         .answer_valid(directory_answer_valid),
         .answer_found(directory_answer_found),
         .answer_qp(directory_answer_qp),
@@ -801,6 +919,9 @@ module weir_nic (
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -814,23 +935,26 @@ module weir_nic (
         .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
         .staged_qp_peer_ip(control_staged_qp_peer_ip),
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
+        .staged_qp_peer_index(control_staged_qp_peer_index),
         .staged_qp_load(control_staged_qp_load),
-        .relist(encc_commit_valid && (encc_commit_event == ENCC_EVENT_LOAD)),
+        .relist(limits_commit_valid && (limits_commit_event == LIMITS_EVENT_LOAD)),
         .ended(directory_ended),
         .commit(directory_commit)
     );
 
-    weir_encc u_encc (
+    weir_limits u_limits (
         .clock(clock),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address),
         .settings_encc_round_trip(control_encc_encc_round_trip),
         .settings_encc_pull_shift(control_encc_encc_pull_shift),
         .settings_encc_quiet_rounds(control_encc_encc_quiet_rounds),
+        .dart_round_trip(control_dart_dart_round_trip),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
+        .body_is_count(receiver_body_is_count),
         .body_load(receiver_body_load),
         .body_share(receiver_body_share),
         .answer_valid(directory_answer_valid),
@@ -841,6 +965,9 @@ module weir_nic (
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -848,16 +975,79 @@ module weir_nic (
         .round_valid(pacer_round_valid),
         .round_qp(pacer_round_qp),
         .round_event(pacer_round_event),
-        .round_taken(encc_round_taken),
+        .round_taken(limits_round_taken),
         .hold(pacer_updates_pile_up),
-        .commit_valid(encc_commit_valid),
-        .commit_qp(encc_commit_qp),
-        .commit_event(encc_commit_event),
-        .commit_encc(encc_commit_encc),
-        .commit_update(encc_commit_update),
-        .commit_is_bottleneck(encc_commit_is_bottleneck),
-        .commit_excused(encc_commit_excused),
-        .commit_rate(encc_commit_rate)
+        .commit_valid(limits_commit_valid),
+        .commit_qp(limits_commit_qp),
+        .commit_event(limits_commit_event),
+        .commit_encc(limits_commit_encc),
+        .commit_update(limits_commit_update),
+        .commit_is_bottleneck(limits_commit_is_bottleneck),
+        .commit_excused(limits_commit_excused),
+        .commit_rate(limits_commit_rate),
+        .limit_valid(limits_limit_valid),
+        .limit_qp(limits_limit_qp),
+        .limit_rate(limits_limit_rate),
+        .limit_round_trip(limits_limit_round_trip),
+        .limit_lifts_dcqcn(limits_limit_lifts_dcqcn)
+    );
+
+    weir_dart u_dart (
+        .clock(clock),
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .settings_dart_round_trip(control_dart_dart_round_trip),
+        .settings_dart_linger(control_dart_dart_linger),
+        .settings_dart_ageing(control_dart_dart_ageing),
+        .settings_dart_spacing(control_dart_dart_spacing),
+        .settings_dart_refresh(control_dart_dart_refresh),
+        .settings_dart_drain_shift(control_dart_dart_drain_shift),
+        .settings_dart_probe(control_dart_dart_probe),
+        .settings_dart_full_bytes(control_dart_dart_full_bytes),
+        .settings_dart_hold(control_dart_dart_hold),
+        .line_rate(control_port_line_rate),
+        .sizing_capacity(control_sizing_capacity),
+        .sizing_last_qp(control_sizing_last_qp),
+        .sizing_in_use(control_sizing_in_use),
+        .sizing_last_in_use(control_sizing_last_in_use),
+        .now(timebase_now_tick[20:0]),
+        .arrival_valid(receiver_arrival_valid),
+        .arrival_marked(receiver_arrival_marked),
+        .arrival_wire_bytes(receiver_arrival_wire_bytes),
+        .part_valid(receiver_part_valid),
+        .part_qp(receiver_part_qp),
+        .part_ends_message(receiver_part_ends_message),
+        .expected_valid(pacer_expected_valid),
+        .expected_qp(pacer_expected_qp),
+        .expected_taken(dart_expected_taken),
+        .load_valid(control_load_valid),
+        .load_qp(control_load_qp),
+        .load_open(control_load_open),
+        .load_dcqcn(control_load_dcqcn),
+        .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
+        .load_rate(control_load_rate),
+        .load_window(control_load_window),
+        .load_mtu(control_load_mtu),
+        .load_priority(control_load_priority),
+        .congestion(dart_congestion),
+        .fell_back(dart_fell_back),
+        .hosts(dart_hosts),
+        .commit_valid(dart_commit_valid),
+        .commit_qp(dart_commit_qp),
+        .commit_event(dart_commit_event),
+        .commit_is_member(dart_commit_is_member),
+        .commit_room(dart_commit_room),
+        .commit_sent(dart_commit_sent),
+        .commit_hosts(dart_commit_hosts),
+        .commit_qps(dart_commit_qps),
+        .count_valid(dart_count_valid),
+        .count_qp(dart_count_qp),
+        .count_senders(dart_count_senders),
+        .count_share(dart_count_share),
+        .count_taken(control_builder_count_taken)
     );
 
     weir_pacer u_pacer (
@@ -883,6 +1073,9 @@ module weir_nic (
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -904,24 +1097,28 @@ module weir_nic (
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
-        .encc_round_trip(control_encc_encc_round_trip),
-        .limit_valid(encc_commit_update),
-        .limit_qp(encc_commit_qp),
-        .limit_rate(encc_commit_rate),
-        .limit_lifts_dcqcn(encc_commit_is_bottleneck),
+        .limit_valid(limits_limit_valid),
+        .limit_qp(limits_limit_qp),
+        .limit_rate(limits_limit_rate),
+        .limit_round_trip(limits_limit_round_trip),
+        .limit_lifts_dcqcn(limits_limit_lifts_dcqcn),
         .round_valid(pacer_round_valid),
         .round_qp(pacer_round_qp),
         .round_event(pacer_round_event),
-        .round_taken(encc_round_taken),
+        .round_taken(limits_round_taken),
         .updates_pile_up(pacer_updates_pile_up),
         .feedback_valid(pacer_feedback_valid),
         .feedback_qp(pacer_feedback_qp),
         .feedback_event(pacer_feedback_event),
         .feedback_gap(pacer_feedback_gap),
+        .feedback_expected(pacer_feedback_expected),
         .feedback_taken(reaction_feedback_taken),
         .gap_valid(pacer_gap_valid),
         .gap_qp(pacer_gap_qp),
         .gap_taken(notification_gap_taken),
+        .expected_valid(pacer_expected_valid),
+        .expected_qp(pacer_expected_qp),
+        .expected_taken(dart_expected_taken),
         .expiry_valid(pacer_expiry_valid),
         .expiry_below_ceiling(pacer_expiry_below_ceiling),
         .expiry_at_ceiling(pacer_expiry_at_ceiling),
@@ -949,7 +1146,7 @@ module weir_nic (
         .commit_due(pacer_commit_due)
     );
 
-    weir_cnp_builder u_cnp_builder (
+    weir_control_builder u_control_builder (
         .clock(clock),
         .reset(clearer_clear_active),
         .port_clock_period(control_port_clock_period),
@@ -977,25 +1174,34 @@ module weir_nic (
         .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
         .staged_qp_peer_ip(control_staged_qp_peer_ip),
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
+        .staged_qp_peer_index(control_staged_qp_peer_index),
         .staged_qp_load(control_staged_qp_load),
         .load_valid(control_load_valid),
         .load_qp(control_load_qp),
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
         .load_priority(control_load_priority),
         .request_valid(notification_commit_sent),
         .request_qp(notification_commit_qp),
-        .room(cnp_builder_room),
-        .offered(cnp_builder_offered),
-        .taken(merge_cnp_taken),
-        .word_data(cnp_builder_word_data),
-        .word_keep(cnp_builder_word_keep),
-        .word_last(cnp_builder_word_last),
-        .pop(merge_cnp_pop)
+        .room(control_builder_room),
+        .count_valid(dart_count_valid),
+        .count_qp(dart_count_qp),
+        .count_senders(dart_count_senders),
+        .count_share(dart_count_share),
+        .count_taken(control_builder_count_taken),
+        .offered(control_builder_offered),
+        .taken(merge_built_taken),
+        .word_data(control_builder_word_data),
+        .word_keep(control_builder_word_keep),
+        .word_last(control_builder_word_last),
+        .pop(merge_built_pop)
     );
 
     weir_frame_intake u_frame_intake (
@@ -1014,6 +1220,9 @@ module weir_nic (
         .load_open(control_load_open),
         .load_dcqcn(control_load_dcqcn),
         .load_encc(control_load_encc),
+        .load_dart(control_load_dart),
+        .load_limited(control_load_limited),
+        .load_peer_index(control_load_peer_index),
         .load_rate(control_load_rate),
         .load_window(control_load_window),
         .load_mtu(control_load_mtu),
@@ -1071,12 +1280,12 @@ module weir_nic (
         .fetched_data(lanes_fetched_data),
         .fetched_keep(lanes_fetched_keep),
         .fetched_last(lanes_fetched_last),
-        .cnp_offered(cnp_builder_offered),
-        .cnp_taken(merge_cnp_taken),
-        .cnp_word_data(cnp_builder_word_data),
-        .cnp_word_keep(cnp_builder_word_keep),
-        .cnp_word_last(cnp_builder_word_last),
-        .cnp_pop(merge_cnp_pop),
+        .built_offered(control_builder_offered),
+        .built_taken(merge_built_taken),
+        .built_word_data(control_builder_word_data),
+        .built_word_keep(control_builder_word_keep),
+        .built_word_last(control_builder_word_last),
+        .built_pop(merge_built_pop),
         .tx_tvalid(merge_tx_tvalid),
         .tx_tready(m_axis_tx_tready),
         .tx_tdata(merge_tx_tdata),
@@ -1099,20 +1308,30 @@ module weir_nic (
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
         .directory(directory_commit),
-        .encc_valid(encc_commit_valid),
-        .encc_qp(encc_commit_qp),
-        .encc_event(encc_commit_event),
-        .encc_encc(encc_commit_encc),
-        .encc_update(encc_commit_update),
-        .encc_is_bottleneck(encc_commit_is_bottleneck),
-        .encc_excused(encc_commit_excused),
-        .encc_rate(encc_commit_rate),
+        .limits_valid(limits_commit_valid),
+        .limits_qp(limits_commit_qp),
+        .limits_event(limits_commit_event),
+        .limits_encc(limits_commit_encc),
+        .limits_update(limits_commit_update),
+        .limits_is_bottleneck(limits_commit_is_bottleneck),
+        .limits_excused(limits_commit_excused),
+        .limits_rate(limits_commit_rate),
         .notification_valid(notification_commit_valid),
         .notification_qp(notification_commit_qp),
         .notification_event(notification_commit_event),
         .notification_room(notification_commit_room),
+        .notification_withheld(notification_commit_withheld),
         .notification_sent(notification_commit_sent),
         .notification_for_gap(notification_commit_for_gap),
+        .senders_valid(dart_commit_valid),
+        .senders_qp(dart_commit_qp),
+        .senders_event(dart_commit_event),
+        .senders_is_member(dart_commit_is_member),
+        .senders_room(dart_commit_room),
+        .senders_sent(dart_commit_sent),
+        .senders_hosts(dart_commit_hosts),
+        .senders_qps(dart_commit_qps),
+        .fell_back(dart_fell_back),
         .pacer_valid(pacer_commit_valid),
         .pacer_qp(pacer_commit_qp),
         .pacer_event(pacer_commit_event),
@@ -1158,7 +1377,12 @@ module weir_nic (
         .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to),
         .events_encc_notices_obeyed(tally_events_encc_notices_obeyed),
         .events_encc_notices_ignored(tally_events_encc_notices_ignored),
-        .events_encc_directory_overflows(tally_events_encc_directory_overflows)
+        .events_directory_overflows(tally_events_directory_overflows),
+        .events_dart_counts_obeyed(tally_events_dart_counts_obeyed),
+        .events_dart_counts_ignored(tally_events_dart_counts_ignored),
+        .events_dart_counts_sent(tally_events_dart_counts_sent),
+        .events_dart_marks_withheld(tally_events_dart_marks_withheld),
+        .events_dart_fallbacks(tally_events_dart_fallbacks)
     );
 
 endmodule

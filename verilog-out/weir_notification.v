@@ -19,6 +19,7 @@ module weir_notification (
     input  wire [19:0] now,
     input  wire mark_valid,
     input  wire [15:0] mark_qp,
+    input  wire in_network,
     input  wire gap_valid,
     input  wire [15:0] gap_qp,
     output wire gap_taken,
@@ -27,6 +28,9 @@ module weir_notification (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -36,6 +40,7 @@ module weir_notification (
     output wire [15:0] commit_qp,
     output wire [1:0] commit_event,
     output wire commit_room,
+    output wire commit_withheld,
     output wire commit_sent,
     output wire commit_for_gap
 );
@@ -49,18 +54,23 @@ module weir_notification (
     reg  chosen_valid = 1'b0;
     reg  [15:0] chosen_qp = 16'd0;
     reg  [1:0] chosen_event = 2'd0;
+    reg  chosen_in_network = 1'b0;
     reg  reading_valid = 1'b0;
     reg  [15:0] reading_qp = 16'd0;
     reg  [1:0] reading_event = 2'd0;
+    reg  reading_in_network = 1'b0;
     reg  deciding_valid = 1'b0;
     reg  [15:0] deciding_qp = 16'd0;
     reg  [1:0] deciding_event = 2'd0;
+    reg  deciding_in_network = 1'b0;
     reg  decided_valid = 1'b0;
     reg  [15:0] decided_qp = 16'd0;
     reg  [1:0] decided_event = 2'd0;
     reg  decided_room = 1'b0;
+    reg  decided_withheld = 1'b0;
     reg  decided_sent = 1'b0;
     reg  decided_for_gap = 1'b0;
+    wire withheld;
     wire signalled;
     reg  for_gap;
     wire still_quiet;
@@ -68,11 +78,13 @@ module weir_notification (
     wire send;
     wire [15:0] sweep_index;
     wire spacings_current_open;
+    wire spacings_current_dart;
     wire spacings_current_quiet;
     wire spacings_current_owed;
     wire spacings_current_for_gap;
     wire [19:0] spacings_current_quiet_until;
     reg  spacings_updated_open;
+    reg  spacings_updated_dart;
     reg  spacings_updated_quiet;
     reg  spacings_updated_owed;
     reg  [19:0] spacings_updated_quiet_until;
@@ -83,9 +95,12 @@ module weir_notification (
     assign commit_qp = decided_qp;
     assign commit_event = decided_event;
     assign commit_room = decided_room;
+    assign commit_withheld = decided_withheld;
     assign commit_sent = decided_sent;
     assign commit_for_gap = decided_for_gap;
-    assign signalled = (deciding_event == NOTIFICATION_EVENT_MARK) || (deciding_event == NOTIFICATION_EVENT_GAP);
+    assign withheld = (deciding_event == NOTIFICATION_EVENT_MARK) && spacings_current_dart && !deciding_in_network;
+    assign signalled = ((deciding_event == NOTIFICATION_EVENT_MARK) && !withheld) || (deciding_event ==
+            NOTIFICATION_EVENT_GAP);
     assign still_quiet = spacings_current_quiet && term_0[19];
     assign owed = spacings_current_owed || (signalled && spacings_current_open && (!still_quiet ||
             settings_cnp_deferred));
@@ -100,6 +115,11 @@ module weir_notification (
     always @* begin
         spacings_updated_open = spacings_current_open;
         if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_open = load_open;
+    end
+
+    always @* begin
+        spacings_updated_dart = spacings_current_dart;
+        if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_dart = load_dart;
     end
 
     always @* begin
@@ -147,6 +167,8 @@ module weir_notification (
         else chosen_event <= NOTIFICATION_EVENT_TIMER;
     end
 
+    always @(posedge clock) chosen_in_network <= chosen_in_network;
+
     always @(posedge clock) begin
         reading_valid <= chosen_valid;
         if (clear_active) reading_valid <= 1'b0;
@@ -156,6 +178,8 @@ module weir_notification (
 
     always @(posedge clock) reading_event <= chosen_event;
 
+    always @(posedge clock) reading_in_network <= in_network;
+
     always @(posedge clock) begin
         deciding_valid <= reading_valid;
         if (clear_active) deciding_valid <= 1'b0;
@@ -164,6 +188,8 @@ module weir_notification (
     always @(posedge clock) deciding_qp <= reading_qp;
 
     always @(posedge clock) deciding_event <= reading_event;
+
+    always @(posedge clock) deciding_in_network <= reading_in_network;
 
     always @(posedge clock) begin
         decided_valid <= send || (deciding_valid && (deciding_event != NOTIFICATION_EVENT_TIMER));
@@ -175,6 +201,8 @@ module weir_notification (
     always @(posedge clock) decided_event <= deciding_event;
 
     always @(posedge clock) decided_room <= room;
+
+    always @(posedge clock) decided_withheld <= withheld;
 
     always @(posedge clock) begin
         decided_sent <= send;
@@ -199,12 +227,14 @@ module weir_notification (
         .read(chosen_valid),
         .address(chosen_qp & sizing_last_qp),
         .current_open(spacings_current_open),
+        .current_dart(spacings_current_dart),
         .current_quiet(spacings_current_quiet),
         .current_owed(spacings_current_owed),
         .current_for_gap(spacings_current_for_gap),
         .current_quiet_until(spacings_current_quiet_until),
         .write(deciding_valid),
         .updated_open(spacings_updated_open),
+        .updated_dart(spacings_updated_dart),
         .updated_quiet(spacings_updated_quiet),
         .updated_owed(spacings_updated_owed),
         .updated_for_gap(for_gap),

@@ -9,12 +9,14 @@ module weir_notification_spacings (
     input  wire read,
     input  wire [15:0] address,
     output wire current_open,
+    output wire current_dart,
     output wire current_quiet,
     output wire current_owed,
     output wire current_for_gap,
     output wire [19:0] current_quiet_until,
     input  wire write,
     input  wire updated_open,
+    input  wire updated_dart,
     input  wire updated_quiet,
     input  wire updated_owed,
     input  wire updated_for_gap,
@@ -27,16 +29,19 @@ module weir_notification_spacings (
     reg  fetch_was_written = 1'b0;
     reg  [15:0] entry_address = 16'd0;
     reg  entry_open = 1'b0;
+    reg  entry_dart = 1'b0;
     reg  entry_quiet = 1'b0;
     reg  entry_owed = 1'b0;
     reg  entry_for_gap = 1'b0;
     reg  [19:0] entry_quiet_until = 20'd0;
     reg  written_open = 1'b0;
+    reg  written_dart = 1'b0;
     reg  written_quiet = 1'b0;
     reg  written_owed = 1'b0;
     reg  written_for_gap = 1'b0;
     reg  [19:0] written_quiet_until = 20'd0;
     wire entries_read_data_open;
+    wire entries_read_data_dart;
     wire entries_read_data_quiet;
     wire entries_read_data_owed;
     wire entries_read_data_for_gap;
@@ -44,6 +49,7 @@ module weir_notification_spacings (
     reg  [15:0] entries_write_address;
 
     assign current_open = entry_open;
+    assign current_dart = entry_dart;
     assign current_quiet = entry_quiet;
     assign current_owed = entry_owed;
     assign current_for_gap = entry_for_gap;
@@ -79,6 +85,15 @@ module weir_notification_spacings (
             else entry_open <= entries_read_data_open;
         end
         if (clear_active) entry_open <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_current) entry_dart <= updated_dart;
+            else if (fetch_was_written) entry_dart <= written_dart;
+            else entry_dart <= entries_read_data_dart;
+        end
+        if (clear_active) entry_dart <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -122,6 +137,10 @@ module weir_notification_spacings (
     end
 
     always @(posedge clock) begin
+        if (read) written_dart <= updated_dart;
+    end
+
+    always @(posedge clock) begin
         if (read) written_quiet <= updated_quiet;
     end
 
@@ -142,10 +161,10 @@ module weir_notification_spacings (
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_quiet_until, entries_read_data_for_gap, entries_read_data_owed,
-                entries_read_data_quiet, entries_read_data_open}),
+                entries_read_data_quiet, entries_read_data_dart, entries_read_data_open}),
         .write(write || clear_active),
         .write_address(entries_write_address),
-        .write_data({updated_quiet_until, updated_for_gap, updated_owed, updated_quiet, updated_open})
+        .write_data({updated_quiet_until, updated_for_gap, updated_owed, updated_quiet, updated_dart, updated_open})
     );
 
 endmodule

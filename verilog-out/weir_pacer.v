@@ -25,6 +25,9 @@ module weir_pacer (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -46,24 +49,28 @@ module weir_pacer (
     input  wire [23:0] law_rate,
     input  wire [23:0] law_target_rate,
     input  wire [15:0] law_alpha,
-    input  wire [13:0] encc_round_trip,
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
     input  wire [23:0] limit_rate,
+    input  wire [13:0] limit_round_trip,
     input  wire limit_lifts_dcqcn,
     output wire round_valid,
     output wire [15:0] round_qp,
-    output wire [1:0] round_event,
+    output wire [2:0] round_event,
     input  wire round_taken,
     output wire updates_pile_up,
     output wire feedback_valid,
     output wire [15:0] feedback_qp,
     output wire [2:0] feedback_event,
     output wire feedback_gap,
+    output wire feedback_expected,
     input  wire feedback_taken,
     output wire gap_valid,
     output wire [15:0] gap_qp,
     input  wire gap_taken,
+    output wire expected_valid,
+    output wire [15:0] expected_qp,
+    input  wire expected_taken,
     output wire expiry_valid,
     output wire expiry_below_ceiling,
     output wire expiry_at_ceiling,
@@ -84,7 +91,7 @@ module weir_pacer (
     output wire [9:0] grants_tuser,
     output wire commit_valid,
     output wire [15:0] commit_qp,
-    output wire [3:0] commit_event,
+    output wire [4:0] commit_event,
     output wire commit_granted,
     output wire commit_may_send,
     output wire commit_paced,
@@ -92,16 +99,16 @@ module weir_pacer (
 );
 
     localparam [2:0] LAW_EVENT_LOAD = 3'd6;
-    localparam [3:0] PACER_EVENT_CUT = 4'd3;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
-    localparam [3:0] PACER_EVENT_RATE = 4'd2;
+    localparam [4:0] PACER_EVENT_CUT = 5'd3;
+    localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [4:0] PACER_EVENT_RATE = 5'd2;
 
     reg  feedback_piles_up = 1'b0;
     reg  [7:0] allowed = 8'd0;
-    reg  [3:0] reciprocal_new_rate_event;
+    reg  [4:0] reciprocal_new_rate_event;
     wire reciprocal_update_valid;
     wire [15:0] reciprocal_update_qp;
-    wire [3:0] reciprocal_update_event;
+    wire [4:0] reciprocal_update_event;
     wire [15:0] reciprocal_update_mantissa;
     wire [4:0] reciprocal_update_shift;
     wire limiter_paced_valid;
@@ -116,7 +123,7 @@ module weir_pacer (
     wire intake_reports_tready;
     wire intake_event_valid;
     wire [15:0] intake_event_qp;
-    wire [3:0] intake_event_event;
+    wire [4:0] intake_event_event;
     wire [31:0] intake_event_bytes;
     wire intake_event_response;
     wire [15:0] intake_event_mantissa;
@@ -125,7 +132,7 @@ module weir_pacer (
     wire intake_event_lifts_dcqcn;
     wire ledger_upcoming_valid;
     wire [15:0] ledger_upcoming_qp;
-    wire [3:0] ledger_upcoming_event;
+    wire [4:0] ledger_upcoming_event;
     wire [31:0] ledger_upcoming_bytes;
     wire ledger_upcoming_response;
     wire [15:0] ledger_upcoming_mantissa;
@@ -134,7 +141,7 @@ module weir_pacer (
     wire ledger_upcoming_lifts_dcqcn;
     wire ledger_applied_valid;
     wire [15:0] ledger_applied_qp;
-    wire [3:0] ledger_applied_event;
+    wire [4:0] ledger_applied_event;
     wire [31:0] ledger_applied_bytes;
     wire ledger_applied_response;
     wire [15:0] ledger_applied_mantissa;
@@ -155,10 +162,10 @@ module weir_pacer (
     wire advisor_expiry_at_ceiling;
     wire rounds_round_valid;
     wire [15:0] rounds_round_qp;
-    wire [1:0] rounds_round_event;
+    wire [2:0] rounds_round_event;
     wire meter_sized_valid;
     wire [15:0] meter_sized_qp;
-    wire [3:0] meter_sized_event;
+    wire [4:0] meter_sized_event;
     wire meter_sized_granted;
     wire meter_sized_whole;
     wire meter_sized_may_send;
@@ -168,9 +175,10 @@ module weir_pacer (
     wire [15:0] meter_feedback_qp;
     wire [2:0] meter_feedback_event;
     wire meter_feedback_gap;
+    wire meter_feedback_expected;
     wire meter_upcoming_valid;
     wire [15:0] meter_upcoming_qp;
-    wire [3:0] meter_upcoming_event;
+    wire [4:0] meter_upcoming_event;
     wire meter_upcoming_granted;
     wire meter_upcoming_whole;
     wire meter_upcoming_may_send;
@@ -178,7 +186,7 @@ module weir_pacer (
     wire [13:0] meter_upcoming_wire_bytes;
     wire meter_timed_valid;
     wire [15:0] meter_timed_qp;
-    wire [3:0] meter_timed_event;
+    wire [4:0] meter_timed_event;
     wire meter_timed_granted;
     wire meter_timed_whole;
     wire meter_timed_may_send;
@@ -196,7 +204,7 @@ module weir_pacer (
     wire [22:0] schedule_alarm_deadline;
     wire schedule_commit_valid;
     wire [15:0] schedule_commit_qp;
-    wire [3:0] schedule_commit_event;
+    wire [4:0] schedule_commit_event;
     wire schedule_commit_granted;
     wire schedule_commit_may_send;
     wire schedule_commit_paced;
@@ -221,24 +229,28 @@ module weir_pacer (
     wire [15:0] feedback_queue_head_qp;
     wire [2:0] feedback_queue_head_event;
     wire feedback_queue_head_gap;
+    wire feedback_queue_head_expected;
     reg  feedback_queue_pop;
     wire [5:0] feedback_queue_level;
     wire round_queue_valid;
     wire round_queue_head_valid;
     wire [15:0] round_queue_head_qp;
-    wire [1:0] round_queue_head_event;
+    wire [2:0] round_queue_head_event;
     wire [5:0] round_queue_level;
 
     assign round_valid = round_queue_valid;
     assign round_qp = round_queue_head_qp;
     assign round_event = round_queue_head_event;
     assign updates_pile_up = intake_updates_pile_up;
-    assign feedback_valid = feedback_queue_valid && !feedback_queue_head_gap;
+    assign feedback_valid = feedback_queue_valid && !feedback_queue_head_gap && !feedback_queue_head_expected;
     assign feedback_qp = feedback_queue_head_qp;
     assign feedback_event = feedback_queue_head_event;
     assign feedback_gap = feedback_queue_head_gap;
+    assign feedback_expected = feedback_queue_head_expected;
     assign gap_valid = feedback_queue_valid && feedback_queue_head_gap;
     assign gap_qp = feedback_queue_head_qp;
+    assign expected_valid = feedback_queue_valid && feedback_queue_head_expected;
+    assign expected_qp = feedback_queue_head_qp;
     assign expiry_valid = advisor_expiry_valid;
     assign expiry_below_ceiling = advisor_expiry_below_ceiling;
     assign expiry_at_ceiling = advisor_expiry_at_ceiling;
@@ -265,6 +277,7 @@ module weir_pacer (
     always @* begin
         feedback_queue_pop = feedback_taken;
         if (feedback_queue_head_gap) feedback_queue_pop = gap_taken;
+        else if (feedback_queue_head_expected) feedback_queue_pop = expected_taken;
     end
 
     always @(posedge clock) feedback_piles_up <= (feedback_queue_level >= 6'd8) || (round_queue_level >= 6'd8);
@@ -291,10 +304,10 @@ module weir_pacer (
     weir_pacer_limiter u_limiter (
         .clock(clock),
         .reset(clear_active),
-        .round_trip(encc_round_trip),
         .limit_valid(limit_valid),
         .limit_qp(limit_qp),
         .limit_rate(limit_rate),
+        .limit_round_trip(limit_round_trip),
         .limit_lifts_dcqcn(limit_lifts_dcqcn),
         .paced_valid(limiter_paced_valid),
         .paced_qp(limiter_paced_qp),
@@ -358,6 +371,9 @@ module weir_pacer (
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
         .load_encc(load_encc),
+        .load_dart(load_dart),
+        .load_limited(load_limited),
+        .load_peer_index(load_peer_index),
         .load_rate(load_rate),
         .load_window(load_window),
         .load_mtu(load_mtu),
@@ -450,6 +466,9 @@ module weir_pacer (
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
         .load_encc(load_encc),
+        .load_dart(load_dart),
+        .load_limited(load_limited),
+        .load_peer_index(load_peer_index),
         .load_rate(load_rate),
         .load_window(load_window),
         .load_mtu(load_mtu),
@@ -501,6 +520,9 @@ module weir_pacer (
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
         .load_encc(load_encc),
+        .load_dart(load_dart),
+        .load_limited(load_limited),
+        .load_peer_index(load_peer_index),
         .load_rate(load_rate),
         .load_window(load_window),
         .load_mtu(load_mtu),
@@ -543,6 +565,7 @@ module weir_pacer (
         .feedback_qp(meter_feedback_qp),
         .feedback_event(meter_feedback_event),
         .feedback_gap(meter_feedback_gap),
+        .feedback_expected(meter_feedback_expected),
         .upcoming_valid(meter_upcoming_valid),
         .upcoming_qp(meter_upcoming_qp),
         .upcoming_event(meter_upcoming_event),
@@ -697,11 +720,13 @@ module weir_pacer (
         .entry_qp(meter_feedback_qp),
         .entry_event(meter_feedback_event),
         .entry_gap(meter_feedback_gap),
+        .entry_expected(meter_feedback_expected),
         .valid(feedback_queue_valid),
         .head_valid(feedback_queue_head_valid),
         .head_qp(feedback_queue_head_qp),
         .head_event(feedback_queue_head_event),
         .head_gap(feedback_queue_head_gap),
+        .head_expected(feedback_queue_head_expected),
         .pop(feedback_queue_pop),
         .level(feedback_queue_level)
     );

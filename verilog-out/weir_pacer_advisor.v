@@ -14,7 +14,7 @@ module weir_pacer_advisor (
     input  wire [15:0] now,
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
-    input  wire [3:0] announced_event,
+    input  wire [4:0] announced_event,
     input  wire [31:0] announced_bytes,
     input  wire announced_response,
     input  wire [15:0] announced_mantissa,
@@ -23,7 +23,7 @@ module weir_pacer_advisor (
     input  wire announced_lifts_dcqcn,
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
-    input  wire [3:0] applied_event,
+    input  wire [4:0] applied_event,
     input  wire [31:0] applied_bytes,
     input  wire applied_response,
     input  wire [15:0] applied_mantissa,
@@ -44,12 +44,12 @@ module weir_pacer_advisor (
     output wire expiry_at_ceiling
 );
 
-    localparam [3:0] PACER_EVENT_ACKED = 4'd8;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
-    localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
-    localparam [3:0] PACER_EVENT_RESET = 4'd11;
-    localparam [3:0] PACER_EVENT_REWIND = 4'd9;
-    localparam [3:0] PACER_EVENT_TIMEOUT = 4'd10;
+    localparam [4:0] PACER_EVENT_ACKED = 5'd8;
+    localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
+    localparam [4:0] PACER_EVENT_RESET = 5'd11;
+    localparam [4:0] PACER_EVENT_REWIND = 5'd9;
+    localparam [4:0] PACER_EVENT_TIMEOUT = 5'd10;
 
     reg  expired_valid = 1'b0;
     reg  expired_below_ceiling = 1'b0;

@@ -11,7 +11,7 @@ module weir_pacer_caps (
     input  wire [9:0] settings_pacer_slack,
     input  wire sized_valid,
     input  wire [15:0] sized_qp,
-    input  wire [3:0] sized_event,
+    input  wire [4:0] sized_event,
     input  wire sized_granted,
     input  wire sized_whole,
     input  wire sized_may_send,
@@ -25,8 +25,8 @@ module weir_pacer_caps (
     output wire [7:0] under_cap
 );
 
-    localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
-    localparam [3:0] PACER_EVENT_VOID = 4'd14;
+    localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
+    localparam [4:0] PACER_EVENT_VOID = 5'd14;
 
     reg  by_pacer_valid = 1'b0;
     reg  [2:0] by_pacer_priority = 3'd0;

@@ -20,7 +20,7 @@ module weir_pacer_intake (
     input  wire turn_first_of_two,
     input  wire update_valid,
     input  wire [15:0] update_qp,
-    input  wire [3:0] update_event,
+    input  wire [4:0] update_event,
     input  wire [15:0] update_mantissa,
     input  wire [4:0] update_shift,
     output wire updates_pile_up,
@@ -37,7 +37,7 @@ module weir_pacer_intake (
     input  wire hold,
     output wire event_valid,
     output wire [15:0] event_qp,
-    output wire [3:0] event_event,
+    output wire [4:0] event_event,
     output wire [31:0] event_bytes,
     output wire event_response,
     output wire [15:0] event_mantissa,
@@ -46,20 +46,21 @@ module weir_pacer_intake (
     output wire event_lifts_dcqcn
 );
 
-    localparam [3:0] PACER_EVENT_ACKED = 4'd8;
-    localparam [3:0] PACER_EVENT_AGE = 4'd5;
-    localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
-    localparam [3:0] PACER_EVENT_DOORBELL = 4'd6;
-    localparam [3:0] PACER_EVENT_FIRST_TURN = 4'd1;
-    localparam [3:0] PACER_EVENT_GAP = 4'd15;
-    localparam [3:0] PACER_EVENT_RATE = 4'd2;
-    localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
-    localparam [3:0] PACER_EVENT_RESET = 4'd11;
-    localparam [3:0] PACER_EVENT_REWIND = 4'd9;
-    localparam [3:0] PACER_EVENT_TIMEOUT = 4'd10;
-    localparam [3:0] PACER_EVENT_TURN = 4'd0;
-    localparam [3:0] PACER_EVENT_UNUSED = 4'd12;
-    localparam [3:0] PACER_EVENT_VOID = 4'd14;
+    localparam [4:0] PACER_EVENT_ACKED = 5'd8;
+    localparam [4:0] PACER_EVENT_AGE = 5'd5;
+    localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
+    localparam [4:0] PACER_EVENT_DOORBELL = 5'd6;
+    localparam [4:0] PACER_EVENT_EXPECT = 5'd16;
+    localparam [4:0] PACER_EVENT_FIRST_TURN = 5'd1;
+    localparam [4:0] PACER_EVENT_GAP = 5'd15;
+    localparam [4:0] PACER_EVENT_RATE = 5'd2;
+    localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
+    localparam [4:0] PACER_EVENT_RESET = 5'd11;
+    localparam [4:0] PACER_EVENT_REWIND = 5'd9;
+    localparam [4:0] PACER_EVENT_TIMEOUT = 5'd10;
+    localparam [4:0] PACER_EVENT_TURN = 5'd0;
+    localparam [4:0] PACER_EVENT_UNUSED = 5'd12;
+    localparam [4:0] PACER_EVENT_VOID = 5'd14;
 
     reg  ready = 1'b0;
     reg  piled_up = 1'b0;
@@ -67,7 +68,7 @@ module weir_pacer_intake (
     reg  [7:0] since_ageing = 8'd0;
     reg  chosen_valid = 1'b0;
     reg  [15:0] chosen_qp = 16'd0;
-    reg  [3:0] chosen_event = 4'd0;
+    reg  [4:0] chosen_event = 5'd0;
     reg  [31:0] chosen_bytes = 32'd0;
     reg  chosen_response = 1'b0;
     reg  [15:0] chosen_mantissa = 16'd0;
@@ -81,7 +82,7 @@ module weir_pacer_intake (
     wire updates_valid;
     wire updates_head_valid;
     wire [15:0] updates_head_qp;
-    wire [3:0] updates_head_event;
+    wire [4:0] updates_head_event;
     wire [15:0] updates_head_mantissa;
     wire [4:0] updates_head_shift;
     wire [5:0] updates_level;
@@ -164,6 +165,7 @@ module weir_pacer_intake (
             else if (transport_head_report_kind == 4'd5) chosen_event <= PACER_EVENT_CANCEL;
             else if (transport_head_report_kind == 4'd6) chosen_event <= PACER_EVENT_VOID;
             else if (transport_head_report_kind == 4'd7) chosen_event <= PACER_EVENT_GAP;
+            else if (transport_head_report_kind == 4'd8) chosen_event <= PACER_EVENT_EXPECT;
             else chosen_event <= PACER_EVENT_REFUSED;
         end
         else chosen_event <= PACER_EVENT_DOORBELL;

@@ -11,13 +11,16 @@ module weir_pacer_ledger (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire event_valid,
     input  wire [15:0] event_qp,
-    input  wire [3:0] event_event,
+    input  wire [4:0] event_event,
     input  wire [31:0] event_bytes,
     input  wire event_response,
     input  wire [15:0] event_mantissa,
@@ -26,7 +29,7 @@ module weir_pacer_ledger (
     input  wire event_lifts_dcqcn,
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
-    output wire [3:0] upcoming_event,
+    output wire [4:0] upcoming_event,
     output wire [31:0] upcoming_bytes,
     output wire upcoming_response,
     output wire [15:0] upcoming_mantissa,
@@ -35,7 +38,7 @@ module weir_pacer_ledger (
     output wire upcoming_lifts_dcqcn,
     output wire applied_valid,
     output wire [15:0] applied_qp,
-    output wire [3:0] applied_event,
+    output wire [4:0] applied_event,
     output wire [31:0] applied_bytes,
     output wire applied_response,
     output wire [15:0] applied_mantissa,
@@ -52,21 +55,21 @@ module weir_pacer_ledger (
     output wire [2:0] outcome_priority
 );
 
-    localparam [3:0] PACER_EVENT_ACKED = 4'd8;
-    localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
-    localparam [3:0] PACER_EVENT_DOORBELL = 4'd6;
-    localparam [3:0] PACER_EVENT_FIRST_TURN = 4'd1;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
-    localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
-    localparam [3:0] PACER_EVENT_RESET = 4'd11;
-    localparam [3:0] PACER_EVENT_REWIND = 4'd9;
-    localparam [3:0] PACER_EVENT_TIMEOUT = 4'd10;
-    localparam [3:0] PACER_EVENT_TURN = 4'd0;
-    localparam [3:0] PACER_EVENT_UNUSED = 4'd12;
+    localparam [4:0] PACER_EVENT_ACKED = 5'd8;
+    localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
+    localparam [4:0] PACER_EVENT_DOORBELL = 5'd6;
+    localparam [4:0] PACER_EVENT_FIRST_TURN = 5'd1;
+    localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
+    localparam [4:0] PACER_EVENT_RESET = 5'd11;
+    localparam [4:0] PACER_EVENT_REWIND = 5'd9;
+    localparam [4:0] PACER_EVENT_TIMEOUT = 5'd10;
+    localparam [4:0] PACER_EVENT_TURN = 5'd0;
+    localparam [4:0] PACER_EVENT_UNUSED = 5'd12;
 
     reg  reading_valid = 1'b0;
     reg  [15:0] reading_qp = 16'd0;
-    reg  [3:0] reading_event = 4'd0;
+    reg  [4:0] reading_event = 5'd0;
     reg  [31:0] reading_bytes = 32'd0;
     reg  reading_response = 1'b0;
     reg  [15:0] reading_mantissa = 16'd0;
@@ -75,7 +78,7 @@ module weir_pacer_ledger (
     reg  reading_lifts_dcqcn = 1'b0;
     reg  applying_valid = 1'b0;
     reg  [15:0] applying_qp = 16'd0;
-    reg  [3:0] applying_event = 4'd0;
+    reg  [4:0] applying_event = 5'd0;
     reg  [31:0] applying_bytes = 32'd0;
     reg  applying_response = 1'b0;
     reg  [15:0] applying_mantissa = 16'd0;
@@ -90,7 +93,7 @@ module weir_pacer_ledger (
     reg  orders_load = 1'b0;
     reg  done_valid = 1'b0;
     reg  [15:0] done_qp = 16'd0;
-    reg  [3:0] done_event = 4'd0;
+    reg  [4:0] done_event = 5'd0;
     reg  [31:0] done_bytes = 32'd0;
     reg  done_response = 1'b0;
     reg  [15:0] done_mantissa = 16'd0;
@@ -200,7 +203,7 @@ module weir_pacer_ledger (
         updated_window = accounts_current_window;
         if (applying_valid) begin
             if (applying_is_limit) updated_window = applying_bytes[23:0];
-            else if (orders_load && !load_encc) updated_window = load_window;
+            else if (orders_load && !load_limited) updated_window = load_window;
         end
     end
 

@@ -5,10 +5,10 @@
 module weir_pacer_limiter (
     input  wire clock,
     input  wire reset,
-    input  wire [13:0] round_trip,
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
     input  wire [23:0] limit_rate,
+    input  wire [13:0] limit_round_trip,
     input  wire limit_lifts_dcqcn,
     output wire paced_valid,
     output wire [15:0] paced_qp,
@@ -19,7 +19,7 @@ module weir_pacer_limiter (
     output wire [3:0] claims
 );
 
-    localparam [3:0] PACER_EVENT_RATE = 4'd2;
+    localparam [4:0] PACER_EVENT_RATE = 5'd2;
 
     reg  [3:0] coming = 4'd0;
     reg  [3:0] lifting = 4'd0;
@@ -28,7 +28,7 @@ module weir_pacer_limiter (
     reg  [23:0] windows_2 = 24'd0;
     wire reciprocal_update_valid;
     wire [15:0] reciprocal_update_qp;
-    wire [3:0] reciprocal_update_event;
+    wire [4:0] reciprocal_update_event;
     wire [15:0] reciprocal_update_mantissa;
     wire [4:0] reciprocal_update_shift;
     wire [37:0] in_flight_product;
@@ -71,7 +71,7 @@ module weir_pacer_limiter (
     weir_limiter_in_flight u_in_flight (
         .clock(clock),
         .a(limit_rate),
-        .b(round_trip),
+        .b(limit_round_trip),
         .product(in_flight_product)
     );
 

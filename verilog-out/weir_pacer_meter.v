@@ -18,13 +18,16 @@ module weir_pacer_meter (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
-    input  wire [3:0] announced_event,
+    input  wire [4:0] announced_event,
     input  wire [31:0] announced_bytes,
     input  wire announced_response,
     input  wire [15:0] announced_mantissa,
@@ -33,7 +36,7 @@ module weir_pacer_meter (
     input  wire announced_lifts_dcqcn,
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
-    input  wire [3:0] applied_event,
+    input  wire [4:0] applied_event,
     input  wire [31:0] applied_bytes,
     input  wire applied_response,
     input  wire [15:0] applied_mantissa,
@@ -50,7 +53,7 @@ module weir_pacer_meter (
     input  wire [2:0] outcome_priority,
     output wire sized_valid,
     output wire [15:0] sized_qp,
-    output wire [3:0] sized_event,
+    output wire [4:0] sized_event,
     output wire sized_granted,
     output wire sized_whole,
     output wire sized_may_send,
@@ -60,9 +63,10 @@ module weir_pacer_meter (
     output wire [15:0] feedback_qp,
     output wire [2:0] feedback_event,
     output wire feedback_gap,
+    output wire feedback_expected,
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
-    output wire [3:0] upcoming_event,
+    output wire [4:0] upcoming_event,
     output wire upcoming_granted,
     output wire upcoming_whole,
     output wire upcoming_may_send,
@@ -70,7 +74,7 @@ module weir_pacer_meter (
     output wire [13:0] upcoming_wire_bytes,
     output wire timed_valid,
     output wire [15:0] timed_qp,
-    output wire [3:0] timed_event,
+    output wire [4:0] timed_event,
     output wire timed_granted,
     output wire timed_whole,
     output wire timed_may_send,
@@ -82,20 +86,21 @@ module weir_pacer_meter (
     localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_LOSS = 3'd3;
     localparam [2:0] LAW_EVENT_RESTART = 3'd5;
-    localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
-    localparam [3:0] PACER_EVENT_CUT = 4'd3;
-    localparam [3:0] PACER_EVENT_GAP = 4'd15;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
-    localparam [3:0] PACER_EVENT_RATE = 4'd2;
-    localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
-    localparam [3:0] PACER_EVENT_RESET = 4'd11;
-    localparam [3:0] PACER_EVENT_REWIND = 4'd9;
-    localparam [3:0] PACER_EVENT_TIMEOUT = 4'd10;
-    localparam [3:0] PACER_EVENT_UNUSED = 4'd12;
+    localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
+    localparam [4:0] PACER_EVENT_CUT = 5'd3;
+    localparam [4:0] PACER_EVENT_EXPECT = 5'd16;
+    localparam [4:0] PACER_EVENT_GAP = 5'd15;
+    localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [4:0] PACER_EVENT_RATE = 5'd2;
+    localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
+    localparam [4:0] PACER_EVENT_RESET = 5'd11;
+    localparam [4:0] PACER_EVENT_REWIND = 5'd9;
+    localparam [4:0] PACER_EVENT_TIMEOUT = 5'd10;
+    localparam [4:0] PACER_EVENT_UNUSED = 5'd12;
 
     reg  sizing_valid = 1'b0;
     reg  [15:0] sizing_qp = 16'd0;
-    reg  [3:0] sizing_event = 4'd0;
+    reg  [4:0] sizing_event = 5'd0;
     reg  sizing_granted = 1'b0;
     reg  sizing_whole = 1'b0;
     reg  sizing_may_send = 1'b0;
@@ -103,7 +108,7 @@ module weir_pacer_meter (
     reg  [13:0] sizing_wire_bytes = 14'd0;
     reg  multiplied_valid = 1'b0;
     reg  [15:0] multiplied_qp = 16'd0;
-    reg  [3:0] multiplied_event = 4'd0;
+    reg  [4:0] multiplied_event = 5'd0;
     reg  multiplied_granted = 1'b0;
     reg  multiplied_whole = 1'b0;
     reg  multiplied_may_send = 1'b0;
@@ -111,7 +116,7 @@ module weir_pacer_meter (
     reg  [13:0] multiplied_wire_bytes = 14'd0;
     reg  shifted_valid = 1'b0;
     reg  [15:0] shifted_qp = 16'd0;
-    reg  [3:0] shifted_event = 4'd0;
+    reg  [4:0] shifted_event = 5'd0;
     reg  shifted_granted = 1'b0;
     reg  shifted_whole = 1'b0;
     reg  shifted_may_send = 1'b0;
@@ -121,6 +126,7 @@ module weir_pacer_meter (
     reg  [15:0] fed_back_qp = 16'd0;
     reg  [2:0] fed_back_event = 3'd0;
     reg  fed_back_gap = 1'b0;
+    reg  fed_back_expected = 1'b0;
     reg  [20:0] slower = 21'd0;
     reg  [4:0] later_shift = 5'd0;
     reg  [35:0] duration = 36'd0;
@@ -155,6 +161,7 @@ module weir_pacer_meter (
     assign feedback_qp = fed_back_qp;
     assign feedback_event = fed_back_event;
     assign feedback_gap = fed_back_gap;
+    assign feedback_expected = fed_back_expected;
     assign upcoming_valid = multiplied_valid;
     assign upcoming_qp = multiplied_qp;
     assign upcoming_event = multiplied_event;
@@ -194,7 +201,7 @@ module weir_pacer_meter (
         if (applied_is_limit) limit = new_pace;
         else if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
                 PACER_EVENT_LOAD)) begin
-            if ((applied_event == PACER_EVENT_LOAD) && !load_encc) limit = 21'd0;
+            if ((applied_event == PACER_EVENT_LOAD) && !load_limited) limit = 21'd0;
         end
     end
 
@@ -229,9 +236,11 @@ module weir_pacer_meter (
             else if (applied_event == PACER_EVENT_RESET) readings_updated_counted = 27'd0;
             else if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
                 if (!(applied_event == PACER_EVENT_GAP)) begin
-                    if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event ==
-                            PACER_EVENT_LOAD)) begin
-                        if (applied_event != PACER_EVENT_RATE) readings_updated_counted = 27'd0;
+                    if (!(applied_event == PACER_EVENT_EXPECT)) begin
+                        if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) || (applied_event
+                                == PACER_EVENT_LOAD)) begin
+                            if (applied_event != PACER_EVENT_RATE) readings_updated_counted = 27'd0;
+                        end
                     end
                 end
             end
@@ -275,9 +284,11 @@ module weir_pacer_meter (
                 else if (!(applied_event == PACER_EVENT_RESET)) begin
                     if (!((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))) begin
                         if (!(applied_event == PACER_EVENT_GAP)) begin
-                            if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
-                                    (applied_event == PACER_EVENT_LOAD)) sizing_wire_bytes <=
-                                    readings_current_last_wire_bytes;
+                            if (!(applied_event == PACER_EVENT_EXPECT)) begin
+                                if ((applied_event == PACER_EVENT_RATE) || (applied_event == PACER_EVENT_CUT) ||
+                                        (applied_event == PACER_EVENT_LOAD)) sizing_wire_bytes <=
+                                        readings_current_last_wire_bytes;
+                            end
                         end
                     end
                 end
@@ -334,6 +345,7 @@ module weir_pacer_meter (
                 else if ((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT))
                         fed_back_valid <= lossy_roce_slow_restart_en;
                 else if (applied_event == PACER_EVENT_GAP) fed_back_valid <= lossy_cnp_on_out_of_sequence;
+                else if (applied_event == PACER_EVENT_EXPECT) fed_back_valid <= 1'b1;
             end
         end
     end
@@ -357,6 +369,10 @@ module weir_pacer_meter (
 
     always @(posedge clock) begin
         if (applied_valid) fed_back_gap <= applied_event == PACER_EVENT_GAP;
+    end
+
+    always @(posedge clock) begin
+        if (applied_valid) fed_back_expected <= applied_event == PACER_EVENT_EXPECT;
     end
 
     always @(posedge clock) begin

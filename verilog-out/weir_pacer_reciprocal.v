@@ -7,33 +7,33 @@ module weir_pacer_reciprocal (
     input  wire reset,
     input  wire new_rate_valid,
     input  wire [15:0] new_rate_qp,
-    input  wire [3:0] new_rate_event,
+    input  wire [4:0] new_rate_event,
     input  wire [23:0] new_rate_rate,
     output wire update_valid,
     output wire [15:0] update_qp,
-    output wire [3:0] update_event,
+    output wire [4:0] update_event,
     output wire [15:0] update_mantissa,
     output wire [4:0] update_shift
 );
 
     reg  measured_valid = 1'b0;
     reg  [15:0] measured_qp = 16'd0;
-    reg  [3:0] measured_event = 4'd0;
+    reg  [4:0] measured_event = 5'd0;
     reg  [15:0] measured_mantissa = 16'd0;
     reg  [4:0] measured_shift = 5'd0;
     reg  normalised_valid = 1'b0;
     reg  [15:0] normalised_qp = 16'd0;
-    reg  [3:0] normalised_event = 4'd0;
+    reg  [4:0] normalised_event = 5'd0;
     reg  [15:0] normalised_mantissa = 16'd0;
     reg  [4:0] normalised_shift = 5'd0;
     reg  looking_valid = 1'b0;
     reg  [15:0] looking_qp = 16'd0;
-    reg  [3:0] looking_event = 4'd0;
+    reg  [4:0] looking_event = 5'd0;
     reg  [15:0] looking_mantissa = 16'd0;
     reg  [4:0] looking_shift = 5'd0;
     reg  found_valid = 1'b0;
     reg  [15:0] found_qp = 16'd0;
-    reg  [3:0] found_event = 4'd0;
+    reg  [4:0] found_event = 5'd0;
     reg  [15:0] found_mantissa = 16'd0;
     reg  [4:0] found_shift = 5'd0;
     reg  [23:0] rate = 24'd0;

@@ -8,11 +8,11 @@ module weir_pacer_round_queue (
     input  wire push,
     input  wire entry_valid,
     input  wire [15:0] entry_qp,
-    input  wire [1:0] entry_event,
+    input  wire [2:0] entry_event,
     output wire valid,
     output wire head_valid,
     output wire [15:0] head_qp,
-    output wire [1:0] head_event,
+    output wire [2:0] head_event,
     input  wire pop,
     output wire [5:0] level
 );
@@ -22,12 +22,12 @@ module weir_pacer_round_queue (
     reg  [5:0] count = 6'd0;
     reg  front_valid = 1'b0;
     reg  [15:0] front_qp = 16'd0;
-    reg  [1:0] front_event = 2'd0;
+    reg  [2:0] front_event = 3'd0;
     reg  filled = 1'b0;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
-    wire [1:0] entries_read_data_event;
+    wire [2:0] entries_read_data_event;
 
     assign valid = filled;
     assign head_valid = front_valid;

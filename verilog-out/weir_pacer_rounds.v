@@ -11,13 +11,16 @@ module weir_pacer_rounds (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
-    input  wire [3:0] announced_event,
+    input  wire [4:0] announced_event,
     input  wire [31:0] announced_bytes,
     input  wire announced_response,
     input  wire [15:0] announced_mantissa,
@@ -26,7 +29,7 @@ module weir_pacer_rounds (
     input  wire announced_lifts_dcqcn,
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
-    input  wire [3:0] applied_event,
+    input  wire [4:0] applied_event,
     input  wire [31:0] applied_bytes,
     input  wire applied_response,
     input  wire [15:0] applied_mantissa,
@@ -43,18 +46,18 @@ module weir_pacer_rounds (
     input  wire [2:0] outcome_priority,
     output wire round_valid,
     output wire [15:0] round_qp,
-    output wire [1:0] round_event
+    output wire [2:0] round_event
 );
 
-    localparam [1:0] ENCC_EVENT_RESTART = 2'd2;
-    localparam [1:0] ENCC_EVENT_ROUND = 2'd1;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
-    localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
-    localparam [3:0] PACER_EVENT_RESET = 4'd11;
+    localparam [2:0] LIMITS_EVENT_RESTART = 3'd2;
+    localparam [2:0] LIMITS_EVENT_ROUND = 3'd1;
+    localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
+    localparam [4:0] PACER_EVENT_RESET = 5'd11;
 
     reg  ended_valid = 1'b0;
     reg  [15:0] ended_qp = 16'd0;
-    reg  [1:0] ended_event = 2'd0;
+    reg  [2:0] ended_event = 3'd0;
     wire [25:0] sum;
     wire counts_current_encc;
     wire [23:0] counts_current_granted;
@@ -98,9 +101,9 @@ module weir_pacer_rounds (
     always @(posedge clock) ended_qp <= applied_qp;
 
     always @(posedge clock) begin
-        ended_event <= ENCC_EVENT_ROUND;
+        ended_event <= LIMITS_EVENT_ROUND;
         if (!(applied_valid && outcome_granted)) begin
-            if (applied_valid && (applied_event == PACER_EVENT_RESET)) ended_event <= ENCC_EVENT_RESTART;
+            if (applied_valid && (applied_event == PACER_EVENT_RESET)) ended_event <= LIMITS_EVENT_RESTART;
         end
     end
 

@@ -10,7 +10,7 @@ module weir_pacer_schedule (
     input  wire [35:0] now,
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
-    input  wire [3:0] announced_event,
+    input  wire [4:0] announced_event,
     input  wire announced_granted,
     input  wire announced_whole,
     input  wire announced_may_send,
@@ -18,7 +18,7 @@ module weir_pacer_schedule (
     input  wire [13:0] announced_wire_bytes,
     input  wire upcoming_valid,
     input  wire [15:0] upcoming_qp,
-    input  wire [3:0] upcoming_event,
+    input  wire [4:0] upcoming_event,
     input  wire upcoming_granted,
     input  wire upcoming_whole,
     input  wire upcoming_may_send,
@@ -26,7 +26,7 @@ module weir_pacer_schedule (
     input  wire [13:0] upcoming_wire_bytes,
     input  wire timed_valid,
     input  wire [15:0] timed_qp,
-    input  wire [3:0] timed_event,
+    input  wire [4:0] timed_event,
     input  wire timed_granted,
     input  wire timed_whole,
     input  wire timed_may_send,
@@ -45,28 +45,28 @@ module weir_pacer_schedule (
     output wire [22:0] alarm_deadline,
     output wire commit_valid,
     output wire [15:0] commit_qp,
-    output wire [3:0] commit_event,
+    output wire [4:0] commit_event,
     output wire commit_granted,
     output wire commit_may_send,
     output wire commit_paced,
     output wire [35:0] commit_due
 );
 
-    localparam [3:0] PACER_EVENT_AGE = 4'd5;
-    localparam [3:0] PACER_EVENT_CANCEL = 4'd13;
-    localparam [3:0] PACER_EVENT_CUT = 4'd3;
-    localparam [3:0] PACER_EVENT_LOAD = 4'd4;
-    localparam [3:0] PACER_EVENT_RATE = 4'd2;
-    localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
-    localparam [3:0] PACER_EVENT_RESET = 4'd11;
-    localparam [3:0] PACER_EVENT_TURN = 4'd0;
-    localparam [3:0] PACER_EVENT_UNUSED = 4'd12;
+    localparam [4:0] PACER_EVENT_AGE = 5'd5;
+    localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
+    localparam [4:0] PACER_EVENT_CUT = 5'd3;
+    localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [4:0] PACER_EVENT_RATE = 5'd2;
+    localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
+    localparam [4:0] PACER_EVENT_RESET = 5'd11;
+    localparam [4:0] PACER_EVENT_TURN = 5'd0;
+    localparam [4:0] PACER_EVENT_UNUSED = 5'd12;
 
     reg  [35:0] present = 36'd0;
     reg  [35:0] earliest = 36'd0;
     reg  booked_valid = 1'b0;
     reg  [15:0] booked_qp = 16'd0;
-    reg  [3:0] booked_event = 4'd0;
+    reg  [4:0] booked_event = 5'd0;
     reg  booked_granted = 1'b0;
     reg  booked_whole = 1'b0;
     reg  booked_may_send = 1'b0;
@@ -87,7 +87,7 @@ module weir_pacer_schedule (
     reg  [22:0] set_deadline = 23'd0;
     reg  committed_valid = 1'b0;
     reg  [15:0] committed_qp = 16'd0;
-    reg  [3:0] committed_event = 4'd0;
+    reg  [4:0] committed_event = 5'd0;
     reg  committed_granted = 1'b0;
     reg  committed_may_send = 1'b0;
     reg  committed_paced = 1'b0;

@@ -185,7 +185,7 @@ module weir_ports_builder (
         if (word[7]) parts_2 <= body[95:64];
     end
 
-    weir_cnp_builder_icrc u_icrc (
+    weir_control_builder_icrc u_icrc (
         .clock(clock),
         .enable(busy),
         .terms(icrc_terms),

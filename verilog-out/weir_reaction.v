@@ -31,19 +31,22 @@ module weir_reaction (
     input  wire [23:0] now,
     input  wire cnp_valid,
     input  wire [15:0] cnp_qp,
-    input  wire encc_valid,
-    input  wire [15:0] encc_qp,
-    input  wire [1:0] encc_event,
-    input  wire encc_encc,
-    input  wire encc_update,
-    input  wire encc_is_bottleneck,
-    input  wire encc_excused,
-    input  wire [23:0] encc_rate,
+    input  wire limits_valid,
+    input  wire [15:0] limits_qp,
+    input  wire [2:0] limits_event,
+    input  wire limits_encc,
+    input  wire limits_update,
+    input  wire limits_is_bottleneck,
+    input  wire limits_excused,
+    input  wire [23:0] limits_rate,
     input  wire load_valid,
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -52,6 +55,7 @@ module weir_reaction (
     input  wire [15:0] feedback_qp,
     input  wire [2:0] feedback_event,
     input  wire feedback_gap,
+    input  wire feedback_expected,
     output wire feedback_taken,
     input  wire hold,
     output wire commit_valid,
@@ -72,11 +76,11 @@ module weir_reaction (
 );
 
     localparam [1:0] ACTION_CUT = 2'd1;
-    localparam [1:0] ENCC_EVENT_LOAD = 2'd3;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
     localparam [2:0] LAW_EVENT_LOAD = 3'd6;
     localparam [2:0] LAW_EVENT_NOTICE = 3'd4;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
+    localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
 
     reg  notice_valid = 1'b0;
     reg  [15:0] notice_qp = 16'd0;
@@ -213,17 +217,17 @@ module weir_reaction (
     end
 
     always @* begin
-        excuses_write_address = encc_qp;
+        excuses_write_address = limits_qp;
         if (clear_active) excuses_write_address = clear_address;
     end
 
     always @(posedge clock) begin
-        notice_valid <= encc_is_bottleneck || (notice_valid && cnp_valid);
+        notice_valid <= limits_is_bottleneck || (notice_valid && cnp_valid);
         if (clear_active) notice_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (encc_is_bottleneck) notice_qp <= encc_qp;
+        if (limits_is_bottleneck) notice_qp <= limits_qp;
     end
 
     always @(posedge clock) begin
@@ -364,9 +368,9 @@ module weir_reaction (
         .read(guard_admitted_valid),
         .read_address(guard_admitted_qp),
         .read_data(excuses_read_data),
-        .write(clear_active || encc_encc || (encc_valid && (encc_event == ENCC_EVENT_LOAD))),
+        .write(clear_active || limits_encc || (limits_valid && (limits_event == LIMITS_EVENT_LOAD))),
         .write_address(excuses_write_address),
-        .write_data(encc_excused && !clear_active)
+        .write_data(limits_excused && !clear_active)
     );
 
     weir_reaction_timers u_timers (
@@ -394,6 +398,9 @@ module weir_reaction (
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
         .load_encc(load_encc),
+        .load_dart(load_dart),
+        .load_limited(load_limited),
+        .load_peer_index(load_peer_index),
         .load_rate(load_rate),
         .load_window(load_window),
         .load_mtu(load_mtu),

@@ -52,15 +52,25 @@ module weir_receiver (
     output wire [15:0] cnp_qp,
     output wire mark_valid,
     output wire [15:0] mark_qp,
-    output wire notice_valid,
-    output wire [31:0] notice_ip,
-    output wire [23:0] notice_qpn,
+    output wire query_valid,
+    output wire [31:0] query_ip,
+    output wire [23:0] query_qpn,
+    output wire body_is_count,
     output wire [15:0] body_load,
-    output wire [23:0] body_share
+    output wire [23:0] body_share,
+    output wire arrival_valid,
+    output wire arrival_marked,
+    output wire [14:0] arrival_wire_bytes,
+    output wire part_valid,
+    output wire [15:0] part_qp,
+    output wire part_ends_message
 );
 
+    localparam [7:0] COUNT_OPCODE = 8'he2;
+    localparam [31:0] ENDS = 32'hc18f3c;
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
     localparam [3:0] FATE_CNP = 4'd10;
+    localparam [3:0] FATE_COUNT = 4'd13;
     localparam [3:0] FATE_ERRORED = 4'd2;
     localparam [3:0] FATE_MARKED = 4'd11;
     localparam [3:0] FATE_NONE = 4'd0;
@@ -75,9 +85,12 @@ module weir_receiver (
     localparam [1:0] KIND_PAUSE = 2'd1;
     localparam [1:0] KIND_ROCE = 2'd3;
     localparam [7:0] NOTICE_OPCODE = 8'he1;
+    localparam [31:0] PARTS = 32'hc1efff;
     localparam [1:0] VERDICT_ERRORED = 2'd1;
+    localparam [1:0] VERDICT_GOOD = 2'd0;
     localparam [1:0] VERDICT_OVERSIZED = 2'd2;
     localparam [1:0] VERDICT_TRUNCATED = 2'd3;
+    localparam [14:0] WIRE_OVERHEAD = 15'd24;
 
     reg  [3:0] sorted_fate = 4'd0;
     reg  [23:0] sorted_qp = 24'd0;
@@ -92,9 +105,22 @@ module weir_receiver (
     reg  [31:0] source = 32'd0;
     reg  [15:0] told_load = 16'd0;
     reg  [23:0] told_share = 24'd0;
+    reg  measured_valid = 1'b0;
+    reg  measured_marked = 1'b0;
+    reg  [14:0] measured_wire_bytes = 15'd0;
+    reg  arrived_valid = 1'b0;
+    reg  arrived_marked = 1'b0;
+    reg  [14:0] arrived_wire_bytes = 15'd0;
+    reg  parted_valid = 1'b0;
+    reg  [15:0] parted_qp = 16'd0;
+    reg  parted_ends_message = 1'b0;
     wire is_notice;
+    wire is_count;
+    wire is_known;
     wire is_intact;
     wire icrc_check_good;
+    wire [31:0] term_0;
+    wire [31:0] term_1;
 
     assign commit_fate = placed_fate;
     assign commit_qp = placed_qp;
@@ -105,13 +131,24 @@ module weir_receiver (
     assign cnp_qp = placed_qp[15:0];
     assign mark_valid = placed_fate == FATE_MARKED;
     assign mark_qp = placed_qp[15:0];
-    assign notice_valid = sorted_fate == FATE_NOTICE;
-    assign notice_ip = source;
-    assign notice_qpn = sorted_psn;
+    assign query_valid = (sorted_fate == FATE_NOTICE) || (sorted_fate == FATE_COUNT);
+    assign query_ip = source;
+    assign query_qpn = sorted_psn;
+    assign body_is_count = sorted_fate == FATE_COUNT;
     assign body_load = told_load;
     assign body_share = told_share;
+    assign arrival_valid = arrived_valid;
+    assign arrival_marked = arrived_marked;
+    assign arrival_wire_bytes = arrived_wire_bytes;
+    assign part_valid = parted_valid;
+    assign part_qp = parted_qp;
+    assign part_ends_message = parted_ends_message;
     assign is_notice = (summary_opcode == NOTICE_OPCODE) && !(|summary_qpn);
+    assign is_count = (summary_opcode == COUNT_OPCODE) && !(|summary_qpn);
+    assign is_known = sorted_qp < {8'd0, sizing_in_use};
     assign is_intact = (summary_ip_length == 16'd60) && icrc_check_good;
+    assign term_0 = PARTS;
+    assign term_1 = ENDS;
 
     always @(posedge clock) begin
         sorted_fate <= FATE_NONE;
@@ -124,7 +161,8 @@ module weir_receiver (
             else if (summary_destination != port_ip_address) sorted_fate <= FATE_UNKNOWN_DESTINATION;
             else if ((summary_opcode == 8'h81) && is_intact) sorted_fate <= FATE_CNP;
             else if (is_notice && is_intact) sorted_fate <= FATE_NOTICE;
-            else if ((summary_opcode == 8'h81) || is_notice) sorted_fate <= FATE_BAD_ICRC;
+            else if (is_count && is_intact) sorted_fate <= FATE_COUNT;
+            else if ((summary_opcode == 8'h81) || is_notice || is_count) sorted_fate <= FATE_BAD_ICRC;
             else if ((summary_ecn == 2'd3) && (summary_opcode != 8'd17)) sorted_fate <= FATE_MARKED;
             else sorted_fate <= FATE_PASSED;
         end
@@ -149,8 +187,7 @@ module weir_receiver (
 
     always @(posedge clock) begin
         placed_fate <= sorted_fate;
-        if ((sorted_qp >= {8'd0, sizing_in_use}) && ((sorted_fate == FATE_CNP) || (sorted_fate == FATE_MARKED)))
-                placed_fate <= FATE_UNKNOWN_QP;
+        if (!is_known && ((sorted_fate == FATE_CNP) || (sorted_fate == FATE_MARKED))) placed_fate <= FATE_UNKNOWN_QP;
         if (reset) placed_fate <= FATE_NONE;
     end
 
@@ -173,6 +210,27 @@ module weir_receiver (
     always @(posedge clock) begin
         if (summary_valid) told_share <= notice_body_share;
     end
+
+    always @(posedge clock) measured_valid <= summary_valid && (summary_verdict == VERDICT_GOOD);
+
+    always @(posedge clock) measured_marked <= measured_marked;
+
+    always @(posedge clock) begin
+        if (summary_valid) measured_wire_bytes <= summary_length + WIRE_OVERHEAD;
+    end
+
+    always @(posedge clock) arrived_valid <= measured_valid;
+
+    always @(posedge clock) arrived_marked <= is_known && (sorted_fate == FATE_MARKED);
+
+    always @(posedge clock) arrived_wire_bytes <= measured_wire_bytes;
+
+    always @(posedge clock) parted_valid <= is_known && ((sorted_fate == FATE_PASSED) || (sorted_fate == FATE_MARKED))
+            && !(|sorted_opcode[7:5]) && term_0[sorted_opcode[4:0]];
+
+    always @(posedge clock) parted_qp <= sorted_qp[15:0];
+
+    always @(posedge clock) parted_ends_message <= term_1[sorted_opcode[4:0]];
 
     weir_receiver_icrc_check u_icrc_check (
         .clock(clock),

@@ -49,8 +49,8 @@ module weir_receiver_icrc_check (
         if (beat_valid) begin
             awaits_second <= 1'b0;
             if (!awaits_second) begin
-                if (!inside_ && !beat_last && ((beat_tagged && ((beat_data[375:368] & 8'h9f) == 8'h81)) ||
-                        (!beat_tagged && ((beat_data[343:336] & 8'h9f) == 8'h81)))) awaits_second <= 1'b1;
+                if (!inside_ && !beat_last && ((beat_tagged && ((beat_data[375:368] & 8'h9c) == 8'h80)) ||
+                        (!beat_tagged && ((beat_data[343:336] & 8'h9c) == 8'h80)))) awaits_second <= 1'b1;
             end
         end
         if (reset) awaits_second <= 1'b0;
@@ -84,8 +84,8 @@ module weir_receiver_icrc_check (
         holding <= 2'd0;
         if (beat_valid) begin
             if (awaits_second) holding <= 2'd2;
-            else if (!inside_ && !beat_last && ((beat_tagged && ((beat_data[375:368] & 8'h9f) == 8'h81)) ||
-                    (!beat_tagged && ((beat_data[343:336] & 8'h9f) == 8'h81)))) holding <= 2'd1;
+            else if (!inside_ && !beat_last && ((beat_tagged && ((beat_data[375:368] & 8'h9c) == 8'h80)) ||
+                    (!beat_tagged && ((beat_data[343:336] & 8'h9c) == 8'h80)))) holding <= 2'd1;
         end
     end
 

@@ -5,15 +5,15 @@
 module weir_requests_entries (
     input  wire clock,
     input  wire [4:0] read_address,
-    output reg  [15:0] read_data,
+    output reg  [45:0] read_data,
     input  wire write,
     input  wire [4:0] write_address,
-    input  wire [15:0] write_data
+    input  wire [45:0] write_data
 );
 
-    reg [15:0] words [0:31];
+    reg [45:0] words [0:31];
     always @(posedge clock) if (write) words[write_address[4:0]] <= write_data;
-    wire [15:0] word = words[read_address[4:0]];
+    wire [45:0] word = words[read_address[4:0]];
     always @* read_data = word;
 
 endmodule

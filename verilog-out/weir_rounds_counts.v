@@ -80,7 +80,7 @@ module weir_rounds_counts (
         if (read) written_granted <= updated_granted;
     end
 
-    weir_counts_entries u_entries (
+    weir_spacings_entries u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),

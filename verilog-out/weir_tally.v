@@ -16,23 +16,33 @@ module weir_tally (
     input  wire [23:0] law_target_rate,
     input  wire [15:0] law_alpha,
     input  wire [1:0] directory,
-    input  wire encc_valid,
-    input  wire [15:0] encc_qp,
-    input  wire [1:0] encc_event,
-    input  wire encc_encc,
-    input  wire encc_update,
-    input  wire encc_is_bottleneck,
-    input  wire encc_excused,
-    input  wire [23:0] encc_rate,
+    input  wire limits_valid,
+    input  wire [15:0] limits_qp,
+    input  wire [2:0] limits_event,
+    input  wire limits_encc,
+    input  wire limits_update,
+    input  wire limits_is_bottleneck,
+    input  wire limits_excused,
+    input  wire [23:0] limits_rate,
     input  wire notification_valid,
     input  wire [15:0] notification_qp,
     input  wire [1:0] notification_event,
     input  wire notification_room,
+    input  wire notification_withheld,
     input  wire notification_sent,
     input  wire notification_for_gap,
+    input  wire senders_valid,
+    input  wire [15:0] senders_qp,
+    input  wire [2:0] senders_event,
+    input  wire senders_is_member,
+    input  wire senders_room,
+    input  wire senders_sent,
+    input  wire [14:0] senders_hosts,
+    input  wire [14:0] senders_qps,
+    input  wire fell_back,
     input  wire pacer_valid,
     input  wire [15:0] pacer_qp,
-    input  wire [3:0] pacer_event,
+    input  wire [4:0] pacer_event,
     input  wire pacer_granted,
     input  wire pacer_may_send,
     input  wire pacer_paced,
@@ -75,11 +85,15 @@ module weir_tally (
     output wire events_roce_adp_retrans_to,
     output wire events_encc_notices_obeyed,
     output wire events_encc_notices_ignored,
-    output wire events_encc_directory_overflows
+    output wire events_directory_overflows,
+    output wire events_dart_counts_obeyed,
+    output wire events_dart_counts_ignored,
+    output wire events_dart_counts_sent,
+    output wire events_dart_marks_withheld,
+    output wire events_dart_fallbacks
 );
 
     localparam [1:0] DIRECTORY_COMMIT_OVERFLOW = 2'd3;
-    localparam [1:0] ENCC_EVENT_NOTICE = 2'd0;
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
     localparam [3:0] FATE_ERRORED = 4'd2;
     localparam [3:0] FATE_NONE = 4'd0;
@@ -91,12 +105,15 @@ module weir_tally (
     localparam [3:0] FATE_UNKNOWN_QP = 4'd9;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
     localparam [2:0] LAW_EVENT_LOSS = 3'd3;
+    localparam [2:0] LIMITS_EVENT_COUNT = 3'd4;
+    localparam [2:0] LIMITS_EVENT_NOTICE = 3'd0;
     localparam [1:0] NOTIFICATION_EVENT_MARK = 2'd1;
-    localparam [3:0] PACER_EVENT_GAP = 4'd15;
-    localparam [3:0] PACER_EVENT_REFUSED = 4'd7;
-    localparam [3:0] PACER_EVENT_REWIND = 4'd9;
+    localparam [4:0] PACER_EVENT_GAP = 5'd15;
+    localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
+    localparam [4:0] PACER_EVENT_REWIND = 5'd9;
 
     wire notice;
+    wire count;
     wire cnp;
     wire cnp_stands;
     wire loss_stands;
@@ -128,10 +145,16 @@ module weir_tally (
     assign events_roce_slow_restart_cnps = notification_sent && notification_for_gap;
     assign events_roce_adp_retrans = expiry_below_ceiling;
     assign events_roce_adp_retrans_to = expiry_at_ceiling;
-    assign events_encc_notices_obeyed = notice && encc_encc;
-    assign events_encc_notices_ignored = notice && !encc_encc;
-    assign events_encc_directory_overflows = directory == DIRECTORY_COMMIT_OVERFLOW;
-    assign notice = encc_valid && (encc_event == ENCC_EVENT_NOTICE);
+    assign events_encc_notices_obeyed = notice && limits_encc;
+    assign events_encc_notices_ignored = notice && !limits_encc;
+    assign events_directory_overflows = directory == DIRECTORY_COMMIT_OVERFLOW;
+    assign events_dart_counts_obeyed = count && limits_update;
+    assign events_dart_counts_ignored = count && !limits_update;
+    assign events_dart_counts_sent = senders_sent;
+    assign events_dart_marks_withheld = notification_valid && notification_withheld;
+    assign events_dart_fallbacks = fell_back;
+    assign notice = limits_valid && (limits_event == LIMITS_EVENT_NOTICE);
+    assign count = limits_valid && (limits_event == LIMITS_EVENT_COUNT);
     assign cnp = law_valid && (law_event == LAW_EVENT_CNP);
     assign cnp_stands = cnp && !law_superseded;
     assign loss_stands = law_valid && (law_event == LAW_EVENT_LOSS) && !law_superseded;

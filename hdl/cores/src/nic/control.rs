@@ -1,8 +1,8 @@
 //! The registers, and the loading of QPs.
 
 use super::registers::{
-    DcqcnSettings, EnccSettings, LossySettings, NicCounters, NicStatus, NotificationSettings, PacerSettings,
-    PortSettings, QpSettings,
+    DartSettings, DcqcnSettings, EnccSettings, LossySettings, NicCounters, NicStatus, NotificationSettings,
+    PacerSettings, PortSettings, QpSettings,
 };
 use super::{Load, Sizing};
 use crate::common::{AxiLite, AxiLitePort, File, new_block};
@@ -18,8 +18,9 @@ fn address(name: &str) -> Constant<Bits<20>> {
 new_block! {
     /// Holds the register files behind the AXI4-Lite port.
     ///
-    /// A write of `qp_load` raises `load.valid` for a cycle, and is answered once the pacer, the notification point
-    /// and the directory have all committed it; the rest of `load` holds until then. No write is taken while the tables are `clearing`.
+    /// A write of `qp_load` raises `load.valid` for a cycle, and is answered once the pacer, the notification point, the
+    /// directory and Dart's receiver have all committed it; the rest of `load` holds until then.
+    /// No write is taken while the tables are `clearing`.
     pub(super) struct Control(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
@@ -34,12 +35,14 @@ new_block! {
         pub dcqcn_written: Signal<Out, bool>,
         pub lossy: Signal<Out, LossySettings>,
         pub encc: Signal<Out, EnccSettings>,
+        pub dart: Signal<Out, DartSettings>,
         pub staged: Signal<Out, QpSettings>,
         pub sizing: Signal<Out, Sizing>,
         pub load: Signal<Out, Load>,
         pub pacer_loaded: Signal<In, bool>,
         pub notification_loaded: Signal<In, bool>,
         pub directory_loaded: Signal<In, bool>,
+        pub senders_loaded: Signal<In, bool>,
         axi_lite: AxiLite,
         status_file: File<NicStatus>,
         port_file: File<PortSettings>,
@@ -48,6 +51,7 @@ new_block! {
         dcqcn_file: File<DcqcnSettings>,
         lossy_file: File<LossySettings>,
         encc_file: File<EnccSettings>,
+        dart_file: File<DartSettings>,
         qp_file: File<QpSettings>,
         counter_file: File<NicCounters>,
         in_use: DFF<Bits<16>>,
@@ -57,7 +61,9 @@ new_block! {
         pacer_owes: DFF<bool>,
         notification_owes: DFF<bool>,
         directory_owes: DFF<bool>,
+        senders_owe: DFF<bool>,
         qp: Signal<Local, QpSettings>,
+        algorithm: Signal<Local, Bits<3>>,
         capacity: Constant<Bits<16>> = Constant::new(qps.to_bits()),
         qp_load: Constant<Bits<20>> = address("qp_load"),
         dcqcn_base: Constant<Bits<20>> = address("dcqcn_paper"),
@@ -76,7 +82,8 @@ impl Logic for Control {
             loading,
             pacer_owes,
             notification_owes,
-            directory_owes
+            directory_owes,
+            senders_owe
         );
         clock!(
             self,
@@ -89,6 +96,7 @@ impl Logic for Control {
             dcqcn_file,
             lossy_file,
             encc_file,
+            dart_file,
             qp_file,
             counter_file
         );
@@ -98,7 +106,8 @@ impl Logic for Control {
             || self.load_written.q.val()
             || self.pacer_owes.q.val()
             || self.notification_owes.q.val()
-            || self.directory_owes.q.val();
+            || self.directory_owes.q.val()
+            || self.senders_owe.q.val();
         self.axi_lite.read_data.next = self.status_file.read_data.val()
             | self.port_file.read_data.val()
             | self.pacer_file.read_data.val()
@@ -106,6 +115,7 @@ impl Logic for Control {
             | self.dcqcn_file.read_data.val()
             | self.lossy_file.read_data.val()
             | self.encc_file.read_data.val()
+            | self.dart_file.read_data.val()
             | self.qp_file.read_data.val()
             | self.counter_file.read_data.val();
 
@@ -134,6 +144,9 @@ impl Logic for Control {
         self.encc_file.reset.next = self.reset.val();
         self.encc_file.access.next = self.axi_lite.access.val();
         self.encc.next = self.encc_file.values.val();
+        self.dart_file.reset.next = self.reset.val();
+        self.dart_file.access.next = self.axi_lite.access.val();
+        self.dart.next = self.dart_file.values.val();
         self.qp_file.reset.next = self.reset.val();
         self.qp_file.access.next = self.axi_lite.access.val();
         self.staged.next = self.qp_file.values.val();
@@ -152,6 +165,10 @@ impl Logic for Control {
         }
 
         self.qp.next = self.qp_file.values.val();
+        self.algorithm.next = 0.into();
+        if self.qp.val().qp_mtu.any() {
+            self.algorithm.next = self.qp.val().qp_algorithm;
+        }
         self.load.next = self.loading.q.val();
         self.load_written.d.next =
             self.axi_lite.access.val().write && self.axi_lite.access.val().address == self.qp_load.val();
@@ -159,11 +176,13 @@ impl Logic for Control {
         if self.load_written.q.val() && self.qp.val().qp_load < self.capacity.val() {
             self.loading.d.next.valid = true;
             self.loading.d.next.qp = self.qp.val().qp_load;
-            self.loading.d.next.open =
-                self.qp.val().qp_algorithm.any() && self.qp.val().qp_algorithm < 5 && self.qp.val().qp_mtu.any();
-            self.loading.d.next.encc = self.qp.val().qp_algorithm == 4 && self.qp.val().qp_mtu.any();
+            self.loading.d.next.open = self.algorithm.val().any() && self.algorithm.val() < 6;
             self.loading.d.next.dcqcn =
-                (self.qp.val().qp_algorithm == 3 || self.qp.val().qp_algorithm == 4) && self.qp.val().qp_mtu.any();
+                self.algorithm.val() == 3 || self.algorithm.val() == 4 || self.algorithm.val() == 5;
+            self.loading.d.next.encc = self.algorithm.val() == 4;
+            self.loading.d.next.dart = self.algorithm.val() == 5;
+            self.loading.d.next.limited = self.algorithm.val() == 4 || self.algorithm.val() == 5;
+            self.loading.d.next.peer_index = self.qp.val().qp_peer_index;
             self.loading.d.next.rate = self.qp.val().qp_rate;
             if self.qp.val().qp_algorithm == 1 || !self.qp.val().qp_rate.any() {
                 self.loading.d.next.rate = bit_cast::<20, 17>(self.port_file.values.val().line_rate);
@@ -174,6 +193,10 @@ impl Logic for Control {
             self.pacer_owes.d.next = true;
             self.notification_owes.d.next = true;
             self.directory_owes.d.next = true;
+            self.senders_owe.d.next = true;
+        }
+        if self.senders_loaded.val() || self.reset.val() {
+            self.senders_owe.d.next = false;
         }
         if self.directory_loaded.val() || self.reset.val() {
             self.directory_owes.d.next = false;

@@ -14,7 +14,7 @@ choice! {
         None,
         /// It dropped the QP's entry, if there was one. Every load does that first.
         Removed,
-        /// It listed the QP, which is under ENCC.
+        /// It listed the QP, which is under ENCC or Dart.
         Listed,
         /// It could not: there is no room, or another QP has the same peer.
         Overflow,
@@ -253,7 +253,7 @@ impl Logic for Directory {
 
         self.writes.next =
             !self.halfway.val() && (self.step.q.val() == Step::Remove || self.step.q.val() == Step::Insert);
-        self.ended.next = self.writes.val() && (self.step.q.val() == Step::Insert || !self.load.val().encc);
+        self.ended.next = self.writes.val() && (self.step.q.val() == Step::Insert || !self.load.val().limited);
         self.committed.d.next = DirectoryCommit::None;
         match self.step.q.val() {
             Step::Idle => {

@@ -1,4 +1,4 @@
-//! The check of the ICRC of a received CNP or notice.
+//! The check of the ICRC of a received CNP, notice or count.
 
 use crate::common::icrc::{Datagram, Parities, VARIANT, constant, effect, of};
 use crate::common::{Beat, new_block};
@@ -28,8 +28,8 @@ fn part<const N: usize>(start: usize) -> Parities<N> {
 }
 
 new_block! {
-    /// Checks the ICRC of each frame whose opcode may be a CNP's or a notice's: they differ in two bits. Each has two
-    /// beats, so one set of parities takes bytes 4 to 29 of its datagram, and then bytes 30 to 55.
+    /// Checks the ICRC of each frame whose opcode may be a CNP's, a notice's or a count's: they differ in four bits.
+    /// Each has two beats, so one set of parities takes bytes 4 to 29 of its datagram, and then bytes 30 to 55.
     ///
     /// `good` follows the second `beat` by three cycles, and holds for two. It never stalls.
     pub(super) struct IcrcCheck() {
@@ -73,8 +73,8 @@ impl Logic for IcrcCheck {
                 self.holding.d.next = 2.into();
             } else if !self.inside.q.val()
                 && !self.beat.val().last
-                && ((self.beat.val().tagged && (self.beat.val().data.get_bits::<8>(368) & 0x9f) == 0x81)
-                    || (!self.beat.val().tagged && (self.beat.val().data.get_bits::<8>(336) & 0x9f) == 0x81))
+                && ((self.beat.val().tagged && (self.beat.val().data.get_bits::<8>(368) & 0x9c) == 0x80)
+                    || (!self.beat.val().tagged && (self.beat.val().data.get_bits::<8>(336) & 0x9c) == 0x80))
             {
                 self.awaits_second.d.next = true;
                 self.holding.d.next = 1.into();

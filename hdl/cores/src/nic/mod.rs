@@ -1,19 +1,22 @@
 //! `weir_nic`: congestion control between a RoCE transport and a MAC.
 //!
 //! ```text
-//! MAC rx --> parser --> receiver --> notification --> CNP builder -------------+
+//!                          +--> Dart's receiver ------+
+//!                          |         v                v
+//! MAC rx --> parser --> receiver --> notification --> control builder ---------+
 //!              |           |                                                   v
 //!              |           +--> reaction --> pacer --> grants     lanes --> merge --> MAC tx
 //!              |           |         ^        ^ ^         |         ^          ^
-//!              |      directory --> ENCC -----+ |         |         |          |
+//!              |      directory --> limits ---+ |         |         |          |
 //!              |          doorbells, reports ---+ transport --> intake         |
 //!              +--> pause timers ---------------+------------------------------+
 //! ```
 
 mod control;
+mod dart;
 mod directory;
-mod encc;
 mod icrc;
+mod limits;
 mod notification;
 mod pacer;
 mod ports;
@@ -25,8 +28,9 @@ mod tally;
 mod timebase;
 mod transmit;
 
+pub use dart::{Congestion, SendersCommit, SendersEvent};
 pub use directory::DirectoryCommit;
-pub use encc::{EnccCommit, EnccEvent};
+pub use limits::{LimitsCommit, LimitsEvent};
 pub use notification::{NotificationCommit, NotificationEvent};
 pub use pacer::{PacerCommit, PacerEvent};
 pub use ports::{DoorbellPort, FramePort, GrantPort, ReportPort};
@@ -35,8 +39,9 @@ pub use receiver::{Fate, FrameCommit};
 
 use crate::common::{AxiLitePort, Clearer, Parser, PauseTimers, RxPort, RxTap, TxPort, new_block, record};
 use control::Control;
+use dart::Dart;
 use directory::Directory;
-use encc::Encc;
+use limits::Limits;
 use notification::Notification;
 use pacer::Pacer;
 use reaction::Reaction;
@@ -45,7 +50,7 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use tally::Tally;
 use timebase::Timebase;
-use transmit::{CnpBuilder, FrameIntake, Lanes, Merge};
+use transmit::{ControlBuilder, FrameIntake, Lanes, Merge};
 use weir_model::nic::MAX_QPS;
 
 /// The number of QPs in the default export.
@@ -78,8 +83,12 @@ record! {
         qp: Bits<16>,
         open: bool,
         dcqcn: bool,
-        /// DCQCN runs beside it.
-        encc: bool,
+        /// DCQCN runs beside either.
+encc: bool,
+dart: bool,
+/// One of those two gives it a limit.
+limited: bool,
+peer_index: Bits<14>,
         /// In Mb/s.
         rate: Bits<20>,
         window: Bits<24>,
@@ -123,8 +132,12 @@ new_block! {
         pub commit_law: Signal<Out, LawCommit>,
         /// What the directory did.
         pub commit_directory: Signal<Out, DirectoryCommit>,
-        /// What ENCC's sender did.
-        pub commit_encc: Signal<Out, EnccCommit>,
+        /// What notices and counts did to a QP's limit.
+        pub commit_limits: Signal<Out, LimitsCommit>,
+        /// The state of Dart's receiver.
+        pub commit_congestion: Signal<Out, Congestion>,
+        /// What that did with its set of senders.
+        pub commit_senders: Signal<Out, SendersCommit>,
         /// What the pacer did.
         pub commit_pacer: Signal<Out, PacerCommit>,
         control: Control = Control::build(qps),
@@ -136,9 +149,10 @@ new_block! {
         notification: Notification = Notification::build(qps),
         reaction: Reaction = Reaction::build(qps),
         directory: Directory = Directory::build(qps),
-        encc: Encc = Encc::build(qps),
+        limits: Limits = Limits::build(qps),
+        dart: Dart = Dart::build(qps),
         pacer: Pacer = Pacer::build(qps),
-        cnp_builder: CnpBuilder = CnpBuilder::build(qps),
+        control_builder: ControlBuilder = ControlBuilder::build(qps),
         frame_intake: FrameIntake = FrameIntake::build(qps),
         lanes: Lanes = Lanes::build(),
         merge: Merge,
@@ -164,12 +178,14 @@ impl Logic for Nic {
     fn update(&mut self) {
         dff_setup!(self, clock, paused);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
-        clock!(self, clock, directory, encc, cnp_builder, frame_intake, lanes, merge);
+        clock!(self, clock, directory, limits, dart, control_builder, frame_intake, lanes, merge);
         self.commit_frame.next = self.receiver.commit.val();
         self.commit_notification.next = self.notification.commit.val();
         self.commit_law.next = self.reaction.commit.val();
         self.commit_directory.next = self.directory.commit.val();
-        self.commit_encc.next = self.encc.commit.val();
+        self.commit_limits.next = self.limits.commit.val();
+        self.commit_congestion.next = self.dart.congestion.val();
+        self.commit_senders.next = self.dart.commit.val();
         self.commit_pacer.next = self.pacer.commit.val();
 
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
@@ -181,11 +197,20 @@ impl Logic for Nic {
         self.control.status.next.paused = self.paused.q.val();
         self.control.status.next.watch_rate = self.reaction.watched.val().rate;
         self.control.status.next.watch_alpha = self.reaction.watched.val().alpha;
+        self.control.status.next.dart_senders = self.dart.hosts.val();
+        self.control.status.next.dart_congestion = 0.into();
+        if self.dart.congestion.val() == Congestion::AtReceiver {
+            self.control.status.next.dart_congestion = 1.into();
+        } else if self.dart.congestion.val() == Congestion::InNetwork {
+            self.control.status.next.dart_congestion = 2.into();
+        }
         self.control.events.next = self.tally.events.val();
         self.control.pacer_loaded.next =
             self.pacer.commit.val().valid && self.pacer.commit.val().event == PacerEvent::Load;
         self.control.notification_loaded.next =
             self.notification.commit.val().valid && self.notification.commit.val().event == NotificationEvent::Load;
+        self.control.senders_loaded.next =
+            self.dart.commit.val().valid && self.dart.commit.val().event == SendersEvent::Load;
         self.control.directory_loaded.next = self.directory.ended.val();
         self.clearer.reset.next = self.reset.val();
         self.timebase.reset.next = self.reset.val();
@@ -220,9 +245,10 @@ impl Logic for Nic {
         self.notification.sizing.next = self.control.sizing.val();
         self.notification.now.next = bit_cast::<20, 24>(self.timebase.now.val().tick);
         self.notification.mark.next = self.receiver.mark.val();
+        self.notification.in_network.next = self.dart.congestion.val() == Congestion::InNetwork;
         self.notification.gap.next = self.pacer.gap.val();
         self.notification.load.next = self.control.load.val();
-        self.notification.room.next = self.cnp_builder.room.val();
+        self.notification.room.next = self.control_builder.room.val();
 
         self.reaction.reset.next = self.reset.val();
         self.reaction.clear.next = self.clearer.clear.val();
@@ -231,7 +257,7 @@ impl Logic for Nic {
         self.reaction.sizing.next = self.control.sizing.val();
         self.reaction.now.next = self.timebase.now.val().tick;
         self.reaction.cnp.next = self.receiver.cnp.val();
-        self.reaction.encc.next = self.encc.commit.val();
+        self.reaction.limits.next = self.limits.commit.val();
         self.reaction.load.next = self.control.load.val();
         self.reaction.feedback.next = self.pacer.feedback.val();
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
@@ -239,20 +265,33 @@ impl Logic for Nic {
 
         self.directory.clear.next = self.clearer.clear.val();
         self.directory.sizing.next = self.control.sizing.val();
-        self.directory.query.next = self.receiver.notice.val();
+        self.directory.query.next = self.receiver.query.val();
         self.directory.load.next = self.control.load.val();
         self.directory.staged.next = self.control.staged.val();
         // So a QP has its reference rate before a notice can find it.
-        self.directory.relist.next = self.encc.commit.val().valid && self.encc.commit.val().event == EnccEvent::Load;
+        self.directory.relist.next =
+            self.limits.commit.val().valid && self.limits.commit.val().event == LimitsEvent::Load;
 
-        self.encc.clear.next = self.clearer.clear.val();
-        self.encc.settings.next = self.control.encc.val();
-        self.encc.sizing.next = self.control.sizing.val();
-        self.encc.body.next = self.receiver.body.val();
-        self.encc.answer.next = self.directory.answer.val();
-        self.encc.load.next = self.control.load.val();
-        self.encc.round.next = self.pacer.round.val();
-        self.encc.hold.next = self.pacer.updates_pile_up.val();
+        self.limits.clear.next = self.clearer.clear.val();
+        self.limits.settings.next = self.control.encc.val();
+        self.limits.dart_round_trip.next = self.control.dart.val().dart_round_trip;
+        self.limits.sizing.next = self.control.sizing.val();
+        self.limits.body.next = self.receiver.body.val();
+        self.limits.answer.next = self.directory.answer.val();
+        self.limits.load.next = self.control.load.val();
+        self.limits.round.next = self.pacer.round.val();
+        self.limits.hold.next = self.pacer.updates_pile_up.val();
+
+        self.dart.clear.next = self.clearer.clear.val();
+        self.dart.settings.next = self.control.dart.val();
+        self.dart.line_rate.next = self.control.port.val().line_rate;
+        self.dart.sizing.next = self.control.sizing.val();
+        self.dart.now.next = bit_cast::<21, 24>(self.timebase.now.val().tick);
+        self.dart.arrival.next = self.receiver.arrival.val();
+        self.dart.part.next = self.receiver.part.val();
+        self.dart.expected.next = self.pacer.expected.val();
+        self.dart.load.next = self.control.load.val();
+        self.dart.count_taken.next = self.control_builder.count_taken.val();
 
         DoorbellPort::link(&mut self.s_axis_doorbell, &mut self.pacer.doorbells);
         ReportPort::link(&mut self.s_axis_report, &mut self.pacer.reports);
@@ -267,24 +306,22 @@ impl Logic for Nic {
         self.pacer.paused.next = self.paused.q.val();
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = self.reaction.commit.val();
-        self.pacer.encc_round_trip.next = self.control.encc.val().encc_round_trip;
-        self.pacer.limit.next.valid = self.encc.commit.val().update;
-        self.pacer.limit.next.qp = self.encc.commit.val().qp;
-        self.pacer.limit.next.rate = self.encc.commit.val().rate;
-        self.pacer.limit.next.lifts_dcqcn = self.encc.commit.val().is_bottleneck;
-        self.pacer.round_taken.next = self.encc.round_taken.val();
+        self.pacer.limit.next = self.limits.limit.val();
+        self.pacer.round_taken.next = self.limits.round_taken.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
+        self.pacer.expected_taken.next = self.dart.expected_taken.val();
         self.pacer.gap_taken.next = self.notification.gap_taken.val();
 
-        self.cnp_builder.reset.next = self.clearer.clear.val().active;
-        self.cnp_builder.port.next = self.control.port.val();
-        self.cnp_builder.settings.next = self.control.notification.val();
-        self.cnp_builder.staged.next = self.control.staged.val();
-        self.cnp_builder.load.next = self.control.load.val();
-        self.cnp_builder.request.next.valid = self.notification.commit.val().sent;
-        self.cnp_builder.request.next.qp = self.notification.commit.val().qp;
-        self.cnp_builder.taken.next = self.merge.cnp_taken.val();
-        self.cnp_builder.pop.next = self.merge.cnp_pop.val();
+        self.control_builder.reset.next = self.clearer.clear.val().active;
+        self.control_builder.port.next = self.control.port.val();
+        self.control_builder.settings.next = self.control.notification.val();
+        self.control_builder.staged.next = self.control.staged.val();
+        self.control_builder.load.next = self.control.load.val();
+        self.control_builder.request.next.valid = self.notification.commit.val().sent;
+        self.control_builder.request.next.qp = self.notification.commit.val().qp;
+        self.control_builder.count.next = self.dart.count.val();
+        self.control_builder.taken.next = self.merge.built_taken.val();
+        self.control_builder.pop.next = self.merge.built_pop.val();
 
         FramePort::link(&mut self.s_axis_tx, &mut self.frame_intake.frames);
         self.frame_intake.clear.next = self.clearer.clear.val();
@@ -308,14 +345,16 @@ impl Logic for Nic {
         self.merge.waiting.next = self.lanes.waiting.val();
         self.merge.fetch_is_last.next = self.lanes.fetch_is_last.val();
         self.merge.fetched.next = self.lanes.fetched.val();
-        self.merge.cnp_offered.next = self.cnp_builder.offered.val();
-        self.merge.cnp_word.next = self.cnp_builder.word.val();
+        self.merge.built_offered.next = self.control_builder.offered.val();
+        self.merge.built_word.next = self.control_builder.word.val();
 
         self.tally.fate.next = self.receiver.commit.val().fate;
         self.tally.law.next = self.reaction.commit.val();
         self.tally.directory.next = self.directory.commit.val();
-        self.tally.encc.next = self.encc.commit.val();
+        self.tally.limits.next = self.limits.commit.val();
         self.tally.notification.next = self.notification.commit.val();
+        self.tally.senders.next = self.dart.commit.val();
+        self.tally.fell_back.next = self.dart.fell_back.val();
         self.tally.pacer.next = self.pacer.commit.val();
         self.tally.expiry.next = self.pacer.expiry.val();
         self.tally.handover.next = self.frame_intake.handover.val();

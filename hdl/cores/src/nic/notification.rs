@@ -32,6 +32,8 @@ record! {
         event: NotificationEvent,
         /// The queue of CNPs had room.
         room: bool,
+        /// The mark is the receiver's own, under Dart, and counts for nothing.
+        withheld: bool,
         /// A CNP joined it.
         sent: bool,
         /// A gap drew that CNP, and not a mark.
@@ -42,10 +44,12 @@ record! {
         valid: bool,
         qp: Bits<16>,
         event: NotificationEvent,
+        in_network: bool,
     }
 
     struct Spacing {
         open: bool,
+        dart: bool,
         /// `quiet_until` may be ahead. The sweep clears this before the time can wrap.
         quiet: bool,
         owed: bool,
@@ -66,6 +70,8 @@ new_block! {
         pub sizing: Signal<In, Sizing>,
         pub now: Signal<In, Bits<20>>,
         pub mark: Signal<In, ForQp>,
+        /// What Dart's judge makes of a mark, in the cycle after it.
+        pub in_network: Signal<In, bool>,
         pub gap: Signal<In, ForQp>,
         pub gap_taken: Signal<Out, bool>,
         pub load: Signal<In, Load>,
@@ -79,6 +85,7 @@ new_block! {
         deciding: DFF<Visit>,
         decided: DFF<NotificationCommit>,
         spacing: Signal<Local, Spacing>,
+        withheld: Signal<Local, bool>,
         signalled: Signal<Local, bool>,
         for_gap: Signal<Local, bool>,
         still_quiet: Signal<Local, bool>,
@@ -116,6 +123,7 @@ impl Logic for Notification {
         self.load_waits.d.next = self.load.val().valid || (self.load_waits.q.val() && self.mark.val().valid);
         self.reading.d.next = self.chosen.q.val();
         self.reading.d.next.qp = self.chosen.q.val().qp & self.sizing.val().last_qp;
+        self.reading.d.next.in_network = self.in_network.val();
         self.deciding.d.next = self.reading.q.val();
 
         self.spacings.clear.next = self.clear.val();
@@ -123,7 +131,10 @@ impl Logic for Notification {
         self.spacings.address.next = self.chosen.q.val().qp & self.sizing.val().last_qp;
         self.spacings.write.next = self.deciding.q.val().valid;
         self.spacing.next = self.spacings.current.val();
-        self.signalled.next = self.deciding.q.val().event == NotificationEvent::Mark
+        self.withheld.next = self.deciding.q.val().event == NotificationEvent::Mark
+            && self.spacing.val().dart
+            && !self.deciding.q.val().in_network;
+        self.signalled.next = (self.deciding.q.val().event == NotificationEvent::Mark && !self.withheld.val())
             || self.deciding.q.val().event == NotificationEvent::Gap;
         self.for_gap.next = self.spacing.val().for_gap;
         if self.deciding.q.val().valid && !self.spacing.val().owed {
@@ -144,6 +155,7 @@ impl Logic for Notification {
         self.spacings.updated.next = self.spacing.val();
         self.spacings.updated.next.for_gap = self.for_gap.val();
         if self.deciding.q.val().valid && self.deciding.q.val().event == NotificationEvent::Load {
+            self.spacings.updated.next.dart = self.load.val().dart;
             self.spacings.updated.next.open = self.load.val().open;
             self.spacings.updated.next.quiet = false;
             self.spacings.updated.next.owed = false;
@@ -161,6 +173,7 @@ impl Logic for Notification {
             self.send.val() || (self.deciding.q.val().valid && self.deciding.q.val().event != NotificationEvent::Timer);
         self.decided.d.next.qp = self.deciding.q.val().qp;
         self.decided.d.next.event = self.deciding.q.val().event;
+        self.decided.d.next.withheld = self.withheld.val();
         self.decided.d.next.room = self.room.val();
         self.decided.d.next.sent = self.send.val();
         self.decided.d.next.for_gap = self.for_gap.val();

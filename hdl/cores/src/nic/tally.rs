@@ -1,7 +1,8 @@
 //! Which counter each happening counts in.
 
+use super::dart::SendersCommit;
 use super::directory::DirectoryCommit;
-use super::encc::{EnccCommit, EnccEvent};
+use super::limits::{LimitsCommit, LimitsEvent};
 use super::notification::{NotificationCommit, NotificationEvent};
 use super::pacer::{Expiry, PacerCommit, PacerEvent};
 use super::reaction::{LawCommit, LawEvent};
@@ -16,14 +17,17 @@ pub(super) struct Tally {
     pub fate: Signal<In, Fate>,
     pub law: Signal<In, LawCommit>,
     pub directory: Signal<In, DirectoryCommit>,
-    pub encc: Signal<In, EnccCommit>,
+    pub limits: Signal<In, LimitsCommit>,
     pub notification: Signal<In, NotificationCommit>,
+    pub senders: Signal<In, SendersCommit>,
+    pub fell_back: Signal<In, bool>,
     pub pacer: Signal<In, PacerCommit>,
     pub expiry: Signal<In, Expiry>,
     pub handover: Signal<In, Handover>,
     pub frame_sent: Signal<In, bool>,
     pub events: Signal<Out, NicCounters>,
     notice: Signal<Local, bool>,
+    count: Signal<Local, bool>,
     cnp: Signal<Local, bool>,
     cnp_stands: Signal<Local, bool>,
     loss_stands: Signal<Local, bool>,
@@ -52,10 +56,16 @@ impl Logic for Tally {
         self.events.next.roce_slow_restart = self.loss_stands.val() && self.law.val().dcqcn;
         self.events.next.roce_slow_restart_trans = self.loss_stands.val() && self.law.val().slow_restart;
 
-        self.notice.next = self.encc.val().valid && self.encc.val().event == EnccEvent::Notice;
-        self.events.next.encc_notices_obeyed = self.notice.val() && self.encc.val().encc;
-        self.events.next.encc_notices_ignored = self.notice.val() && !self.encc.val().encc;
-        self.events.next.encc_directory_overflows = self.directory.val() == DirectoryCommit::Overflow;
+        self.notice.next = self.limits.val().valid && self.limits.val().event == LimitsEvent::Notice;
+        self.events.next.encc_notices_obeyed = self.notice.val() && self.limits.val().encc;
+        self.events.next.encc_notices_ignored = self.notice.val() && !self.limits.val().encc;
+        self.count.next = self.limits.val().valid && self.limits.val().event == LimitsEvent::Count;
+        self.events.next.dart_counts_obeyed = self.count.val() && self.limits.val().update;
+        self.events.next.dart_counts_ignored = self.count.val() && !self.limits.val().update;
+        self.events.next.dart_counts_sent = self.senders.val().sent;
+        self.events.next.dart_marks_withheld = self.notification.val().valid && self.notification.val().withheld;
+        self.events.next.dart_fallbacks = self.fell_back.val();
+        self.events.next.directory_overflows = self.directory.val() == DirectoryCommit::Overflow;
 
         self.events.next.np_ecn_marked_roce_packets =
             self.notification.val().valid && self.notification.val().event == NotificationEvent::Mark;

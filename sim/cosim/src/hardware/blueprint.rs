@@ -42,9 +42,6 @@ impl Core {
             }
         }
         if !plan.topology().is_switch(node) {
-            if plan.qps(node).any(|qp| qp.algorithm == weir_model::nic::Algorithm::Dart) {
-                return Err(Error::Setting("the NIC core has no Dart; add --rtl none".into()));
-            }
             let setup = nic_setup(plan, node);
             setup.qps.iter().try_for_each(|qp| qp.writes().map(drop))?;
             let (slack, least) = (setup.pacer.pacer_slack, nic::least_slack(setup.qps.len().min(MAX_QPS)));
@@ -54,7 +51,7 @@ impl Core {
                 return Err(Error::Setting(why));
             }
             setup.encc.writes()?;
-            setup.check_directory(nic_capacity(&setup))?;
+            setup.check_peers(nic_capacity(&setup))?;
             return Ok(Self::Nic(setup));
         }
         if plan.deflects() {
@@ -95,14 +92,17 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
         (settings.qp_window, settings.qp_mtu, settings.qp_priority) = (qp.window, qp.mtu, qp.priority.into());
         (settings.qp_peer_mac_high, settings.qp_peer_mac_low) = halves(qp.peer.mac());
         (settings.qp_peer_ip, settings.qp_peer_qpn) = (qp.peer.ip().into(), qp.peer_qpn);
+        settings.qp_peer_index = qp.peer_index.into();
         settings
     });
     let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
     let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
     (setup.pacer, setup.notification) = (fabric.pacer, fabric.notification);
     (setup.dcqcn, setup.lossy, setup.encc) = (fabric.dcqcn, fabric.lossy, fabric.encc);
+    let rate = plan.topology().ports(host)[0].link.rate;
+    setup.dart = plan.dart(rate).unwrap_or_default();
     let port = &mut setup.port;
-    port.line_rate = (plan.topology().ports(host)[0].link.rate.0 / Rate::mbps(1).0) as u32;
+    port.line_rate = (rate.0 / Rate::mbps(1).0) as u32;
     (port.mac_high, port.mac_low) = halves(lid.mac());
     (port.ip_address, port.qpn_base, port.qp_count) = (lid.ip().into(), QPN_BASE, setup.qps.len() as u32);
     setup

@@ -106,9 +106,15 @@ impl Node for Host {
         if step.is_slow_restart {
             fabric.note_slow_restart();
         }
+        if step.withheld_mark {
+            fabric.note_withheld_mark();
+        }
+        if step.fell_back {
+            fabric.note_fallback();
+        }
         if let Some((frame, start)) = step.sent {
             let packet = wires.packet_of(frame, 0, &mut self.judge)?;
-            self.held -= u64::from(packet.kind() != Kind::Cnp);
+            self.held -= u64::from(!matches!(packet.kind(), Kind::Cnp | Kind::Count));
             fabric.transmit(self.id, 0, wires.time_of(start), packet);
         }
         Ok(())
@@ -116,8 +122,8 @@ impl Node for Host {
 
     fn idle(&mut self) -> Result<(), Error> {
         if let Some((frame, _)) = self.nic.step(&mut Trace::default())?.sent {
-            let is_cnp = matches!(Frame::parse(frame), Ok(Frame::Roce(roce)) if roce.bth.opcode == Opcode::CNP);
-            self.held -= u64::from(!is_cnp);
+            let is_own = matches!(Frame::parse(frame), Ok(Frame::Roce(roce)) if matches!(roce.bth.opcode, Opcode::CNP | Opcode::COUNT));
+            self.held -= u64::from(!is_own);
         }
         Ok(())
     }

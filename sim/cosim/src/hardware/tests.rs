@@ -127,8 +127,8 @@ fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
             let size = random.random_range(0..40_000) >> random.random_range(0..8);
             let mut flow = Flow::new(NodeId(from), NodeId((from + step) % 4), Bytes(size));
             (flow.start, flow.priority) = (Time::ns(random.random_range(0..5000)), random.random_range(2..5));
-            flow.control = [Control::None, Control::Dcqcn, Control::Encc, Control::Fixed(Rate::gbps(7))]
-                [random.random_range(0..4)];
+            flow.control = [Control::None, Control::Dcqcn, Control::Encc, Control::Dart, Control::Fixed(Rate::gbps(7))]
+                [random.random_range(0..5)];
             flow.window = Bytes(random.random_range(0..2) * random.random_range(1..20_000));
             flow.qp = Some(setup.flows.len() as u32);
             let (poster, peer) = (flow.from, flow.to);

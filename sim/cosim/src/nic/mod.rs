@@ -11,7 +11,8 @@ use weir_bench::{Design, inputs};
 use weir_cores::nic::Nic;
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
-    DcqcnSettings, EnccSettings, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings, Tick,
+    Algorithm, DartSettings, DcqcnSettings, EnccSettings, LossySettings, NotificationSettings, PacerSettings,
+    PortSettings, QpSettings, Tick,
 };
 use weir_model::units::Cycles;
 
@@ -31,18 +32,27 @@ pub struct NicSetup {
     pub lossy: LossySettings,
     /// ENCC's sender.
     pub encc: EnccSettings,
+    /// Dart's sender and receiver.
+    pub dart: DartSettings,
     /// The QPs, each under its `qp_load`.
     pub qps: Vec<QpSettings>,
 }
 
 impl NicSetup {
-    /// Refuses QPs under ENCC that would get no notices in a core that holds `capacity`, which must have them all.
-    pub(crate) fn check_directory(&self, capacity: usize) -> Result<(), Error> {
+    /// Refuses QPs that would get no notices or counts, or be miscounted, in a core that holds `capacity`, which must
+    /// have them all.
+    pub(crate) fn check_peers(&self, capacity: usize) -> Result<(), Error> {
         let mut directory = Directory::new(capacity);
         for (index, qp) in self.qps.iter().map(|qp| (qp.qp_load as u16, qp)) {
             directory.remove(index);
-            if check::is_encc(qp) {
-                let overflow = |why| Error::Setting(format!("QP {index} overflows ENCC's directory: {why}"));
+            if check::is_under(Algorithm::Dart, qp) && qp.qp_peer_index as usize >= capacity {
+                let peer = qp.qp_peer_index;
+                return Err(Error::Setting(format!(
+                    "qp_peer_index of QP {index} is {peer}, but must be below {capacity}"
+                )));
+            }
+            if check::is_limited(qp) {
+                let overflow = |why| Error::Setting(format!("QP {index} overflows the directory: {why}"));
                 directory.insert(index, Peer::of(qp)).map_err(overflow)?;
             }
         }

@@ -8,7 +8,8 @@ use crate::{Error, Trace};
 use std::collections::VecDeque;
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
 use weir_model::nic::{
-    Doorbell, EnccSettings, Grant, LossySettings, NicCounters, NicStatus, PacedRate, PortSettings, QpSettings, Report,
+    DartSettings, Doorbell, EnccSettings, Grant, LossySettings, NicCounters, NicStatus, PacedRate, PortSettings,
+    QpSettings, Report,
 };
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
@@ -25,6 +26,10 @@ pub struct Step<'a> {
     pub rate: Option<(u16, PacedRate)>,
     /// A loss has lowered that rate.
     pub is_slow_restart: bool,
+    /// Dart's receiver has taken a mark for its own congestion.
+    pub withheld_mark: bool,
+    /// It has found congestion in the network.
+    pub fell_back: bool,
 }
 
 /// A running `weir_nic`, of which every cycle is checked against the model.
@@ -58,6 +63,9 @@ impl NicNode {
         if setup.encc != EnccSettings::default() {
             writes.extend(setup.encc.writes()?);
         }
+        if setup.dart != DartSettings::default() {
+            writes.extend(setup.dart.writes()?);
+        }
         let hertz = (1_000_000 << 32) / u64::from(setup.port.clock_period);
         let mut mac = Mac::new(&bench, "s_axis_rx", "m_axis_tx", Rate::mbps(setup.port.line_rate.into()), hertz)?;
         let mut frames = FrameSource::new(&bench, "s_axis_tx")?;
@@ -86,7 +94,7 @@ impl NicNode {
         if wanted > capacity {
             return Err(Error::Setting(format!("{name} needs {wanted} QPs, but its core holds {capacity}")));
         }
-        setup.check_directory(capacity as usize)?;
+        setup.check_peers(capacity as usize)?;
         node.checker.set_capacity(capacity as usize);
         for (address, value) in writes {
             node.registers.queue_write(address, value);
@@ -111,7 +119,7 @@ impl NicNode {
         self.checker.judge.checks
     }
 
-    /// The longest that a notice has taken, from its last beat to the pacer's commit of its rate and window.
+    /// The longest that a notice or a count has taken, from its last beat to the pacer's commit of its rate and window.
     pub fn slowest_notice(&self) -> Option<Cycles> {
         self.checker.slowest_notice()
     }
@@ -211,8 +219,9 @@ impl NicNode {
             checker.received();
         }
         let sent = crossed.sent.map(|(frame, start)| (frame.bytes.as_slice(), start));
-        let Decided { grant, rate, is_slow_restart } = checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
-        Ok(Step { grant, sent, rate, is_slow_restart })
+        let Decided { grant, rate, is_slow_restart, withheld_mark, fell_back } =
+            checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
+        Ok(Step { grant, sent, rate, is_slow_restart, withheld_mark, fell_back })
     }
 
     /// Reads the counters and checks them against the model's. What the core sends meanwhile is checked and dropped.

@@ -23,9 +23,10 @@ ports! {
     Beats { tvalid, tdata, tkeep, tlast, tuser }
     Handshake { tvalid, tready }
     FrameCommit { fate, qp, opcode, psn, syndrome }
-    NotificationCommit { valid, qp, event, room, sent, for_gap }
+    NotificationCommit { valid, qp, event, room, withheld, sent, for_gap }
     LawCommit { valid, qp, event, superseded, dcqcn, cut, slow_restart, update, rate, target_rate, alpha }
-    EnccCommit { valid, qp, event, encc, update, is_bottleneck, excused, rate }
+    LimitsCommit { valid, qp, event, encc, update, is_bottleneck, excused, rate }
+    SendersCommit { valid, qp, event, is_member, room, sent, hosts, qps }
     PacerCommit { valid, qp, event, granted, may_send, paced, due }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 use weir_cosim::Backend;
-use weir_model::frame::{Lid, Notice, Opcode, Path, Roce, Vlan};
+use weir_model::frame::{Count, Lid, Notice, Opcode, Path, Roce, Vlan};
 use weir_model::nic::{Algorithm, DcqcnSettings, Doorbell, NicCounters, PacedRate};
 
 on_each_backend!(
@@ -10,19 +10,24 @@ on_each_backend!(
     each_bad_notice_is_counted_and_changes_no_rate,
     any_flipped_bit_under_the_icrc_voids_a_cnp,
     any_flipped_bit_under_the_icrc_voids_a_notice,
+    any_flipped_bit_under_the_icrc_voids_a_count,
     a_bad_frame_from_the_transport_loses_only_itself,
     a_reset_in_mid_frame_does_no_harm,
 );
 
 /// Under the paper's variant any CNP that counts cuts the rate at once.
 fn touchy(backend: Backend) -> Rig {
-    let mut setup = setup(2, Algorithm::Encc, |qp| qp.qp_algorithm *= 1 - qp.qp_load);
+    touchy_under(backend, Algorithm::Encc)
+}
+
+fn touchy_under(backend: Backend, algorithm: Algorithm) -> Rig {
+    let mut setup = setup(2, algorithm, |qp| qp.qp_algorithm *= 1 - qp.qp_load);
     setup.dcqcn = DcqcnSettings::paper();
     Rig::new(backend, &setup)
 }
 
 fn cuts(rig: &Rig) -> usize {
-    ["rate qp=0", "notice qp=0"].map(|line| rig.trace.text().matches(line).count()).iter().sum()
+    ["rate qp=0", "notice qp=0", "count qp=0"].map(|line| rig.trace.text().matches(line).count()).iter().sum()
 }
 
 /// It is no bottleneck's, so DCQCN has no part in it.
@@ -99,15 +104,18 @@ fn each_bad_notice_is_counted_and_changes_no_rate(backend: Backend) {
 }
 
 fn any_flipped_bit_under_the_icrc_voids_a_cnp(backend: Backend) {
-    flip_each_bit(backend, &cnp(0));
+    flip_each_bit(touchy(backend), &cnp(0));
 }
 
 fn any_flipped_bit_under_the_icrc_voids_a_notice(backend: Backend) {
-    flip_each_bit(backend, &notice(0, MILD));
+    flip_each_bit(touchy(backend), &notice(0, MILD));
 }
 
-fn flip_each_bit(backend: Backend, intact: &[u8]) {
-    let mut rig = touchy(backend);
+fn any_flipped_bit_under_the_icrc_voids_a_count(backend: Backend) {
+    flip_each_bit(touchy_under(backend, Algorithm::Dart), &count(0, Count::new(2, PacedRate::mbps(9000))));
+}
+
+fn flip_each_bit(mut rig: Rig, intact: &[u8]) {
     let outside = [1, 8, 10, 11, 26, 27, 32].map(|byte| byte + 14);
     let flipped = |bit: usize| {
         let mut frame = intact.to_vec();

@@ -95,13 +95,13 @@ fn an_overflow_is_counted_and_harms_no_other_qp(backend: Backend) {
     let (qps, mut twin) = (setup.qps.clone(), setup.qps[0]);
     setup.qps[8].qp_algorithm = Algorithm::Dcqcn as u32;
     let mut rig = Rig::new(backend, &setup);
-    assert_eq!(load(&mut rig, &qps[8]).encc_directory_overflows, 1);
+    assert_eq!(load(&mut rig, &qps[8]).directory_overflows, 1);
     let listed: Vec<_> = qps.iter().map(|qp| obeyed_by(&mut rig, qp)).collect();
     assert_eq!(listed, (0..9).map(|qp| (qp < 8).then_some(qp)).collect::<Vec<_>>());
 
     // QP 5 leaves its slot, and is refused the peer of QP 0.
     twin.qp_load = 5;
-    assert_eq!([twin, qps[8]].map(|qp| load(&mut rig, &qp).encc_directory_overflows), [2, 2]);
+    assert_eq!([twin, qps[8]].map(|qp| load(&mut rig, &qp).directory_overflows), [2, 2]);
     assert_eq!([0, 5, 8].map(|qp| obeyed_by(&mut rig, &qps[qp])), [Some(0), None, Some(8)]);
 }
 
@@ -109,10 +109,10 @@ fn an_overflow_is_counted_and_harms_no_other_qp(backend: Backend) {
 fn a_setup_that_overflows_the_directory_is_refused_by_name() {
     let refusal =
         |setup| NicNode::new(DESIGN.bench(Backend::Native).unwrap(), "nic", &setup).err().unwrap().to_string();
-    assert!(refusal(crowded()).starts_with("QP 8 overflows ENCC's directory: both buckets"));
+    assert!(refusal(crowded()).starts_with("QP 8 overflows the directory: both buckets"));
     assert_eq!(
         refusal(setup(2, Algorithm::Encc, |qp| qp.qp_peer_qpn = 7)),
-        "QP 1 overflows ENCC's directory: QP 0 has the same peer address and QP number"
+        "QP 1 overflows the directory: QP 0 has the same peer address and QP number"
     );
 }
 

@@ -6,7 +6,7 @@ use crate::rig::*;
 use weir_bench::Design;
 use weir_cosim::nic::design;
 use weir_cosim::{Backend, Error};
-use weir_model::frame::Notice;
+use weir_model::frame::{Count, Notice, Opcode};
 use weir_model::nic::{Algorithm, Doorbell, PacedRate, Report, ReportKind};
 
 struct Fault {
@@ -22,7 +22,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-const FAULTS: [Fault; 31] = [
+const FAULTS: [Fault; 40] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -49,7 +49,7 @@ const FAULTS: [Fault; 31] = [
     fault("a timer that is never visited", ["reaction", "!hold", "1'b0", "QP 0, a due timer"]),
     fault(
         "a CNP with a wrong ICRC",
-        ["cnp_builder", "4'd8", "4'd9", "a frame: expected the next of a priority, or the CNP"],
+        ["control_builder", "icrc_word == 4'd7", "1'b0", "a frame: expected the next of a priority, or the CNP"],
     ),
     fault(
         "a loss that is not passed on",
@@ -81,11 +81,11 @@ const FAULTS: [Fault; 31] = [
     ),
     fault(
         "a wrong pull to the share",
-        ["offers", "to_share >> encc_pull_shift", "to_share >> 1", "QP 3, ENCC's rate in"],
+        ["offers", "to_share >> encc_pull_shift", "to_share >> 1", "QP 3, its limit in"],
     ),
     fault(
         "a limit that never comes",
-        ["pacer_intake", "limit_valid || turn_valid", "turn_valid", "QP 3, ENCC's rate and window"],
+        ["pacer_intake", "limit_valid || turn_valid", "turn_valid", "QP 3, its limit and window"],
     ),
     fault(
         "a window twice too wide",
@@ -95,13 +95,31 @@ const FAULTS: [Fault; 31] = [
     fault("a round that never ends", ["rounds", "!term_0[25]", "1'b0", "ENCC's sender: expected (3, Round)"]),
     fault(
         "a bottleneck that leaves DCQCN alone",
-        ["reaction", "encc_is_bottleneck || (notice_valid && cnp_valid)", "1'b0", "a notice restarts"],
+        ["reaction", "limits_is_bottleneck || (notice_valid && cnp_valid)", "1'b0", "a notice restarts"],
     ),
     fault(
         "an excuse that is lost",
-        ["reaction", "encc_excused && !clear_active", "1'b0", "QP 3, whether it is under DCQCN"],
+        ["reaction", "limits_excused && !clear_active", "1'b0", "QP 3, whether it is under DCQCN"],
     ),
-    fault("a stranger's notice that is not counted", ["tally", "notice && !encc_encc", "1'b0", "encc_notices_ignored"]),
+    fault(
+        "a stranger's notice that is not counted",
+        ["tally", "notice && !limits_encc", "1'b0", "encc_notices_ignored"],
+    ),
+    fault("a count whose share is lost", ["offers", "{1'b0, terms_4_share}", "25'd0", "QP 4, its limit in"]),
+    fault(
+        "a share that cannot rise",
+        ["limits", "(|states_current_quiet) || states_current_dart", "|states_current_quiet", "QP 4, its limit in"],
+    ),
+    fault("a host that counts for each QP", ["census", "peers_current[0] == leaves", "1'b1", "QP 5, the hosts"]),
+    fault("a sender that never leaves", ["members", "term_0[20]", "1'b1", "QP 4, whether it is in the set"]),
+    fault("a set that is never swept", ["dart", "|census_in_set", "1'b0", "QP 4, a sender in the set"]),
+    fault("a share that is not divided to the end", ["shares", "5'd20", "5'd19", "or the count"]),
+    fault("an expected QP that is not passed on", ["meter", "applied_event == PACER_EVENT_EXPECT", "1'b0", "Expect"]),
+    fault("a link that always looks full", ["judge", "term_1[25]", "1'b0", "where the congestion is"]),
+    fault(
+        "a mark that is not withheld",
+        ["notification", "!deciding_in_network", "1'b0", "QP 4, whether a mark is withheld"],
+    ),
 ];
 
 fn plant(text: &str) -> String {
@@ -114,13 +132,15 @@ fn plant(text: &str) -> String {
 }
 
 /// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
-/// and then its losses, gaps among marks, and an ACK. Last, a QP under ENCC gets strangers' notices, its own, and a CNP.
+/// and then its losses, gaps among marks, and an ACK. Then a QP under ENCC gets strangers' notices, its own, and a CNP.
+/// Last, two QPs of one host under Dart get counts, a mark, and the end of a message.
 fn run(design: &Design, fault: u32) -> Result<(), Error> {
-    let mut setup = setup(4, Algorithm::Dcqcn, |qp| {
+    let mut setup = setup(6, Algorithm::Dcqcn, |qp| {
         (qp.qp_rate, qp.qp_window, qp.qp_priority) =
-            [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5), (0, 0, 1)][qp.qp_load as usize];
+            [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5), (0, 0, 1)][qp.qp_load.min(3) as usize];
     });
     setup.qps[3].qp_algorithm = Algorithm::Encc as u32;
+    setup.qps[4..].iter_mut().for_each(|qp| qp.qp_algorithm = Algorithm::Dart as u32);
     (setup.notification.cnp_vlan, setup.lossy) = (fault, all_features());
     let mut rig = Rig::on(design.bench(Backend::Verilator)?, &setup)?;
     rig.latency = 400..=400;
@@ -150,6 +170,18 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
     }
     rig.backlog(3);
     (0..3000).try_for_each(|_| rig.try_step())?;
+    for frame in [
+        count(4, Count::new(3, PacedRate::mbps(6000))),
+        count(4, Count::new(2, PacedRate::mbps(9000))),
+        marked(4),
+        marked(5),
+        bytes(incoming(Opcode::WRITE_LAST, 4, 0)),
+    ] {
+        rig.node.receive(&frame, false);
+        (0..600).try_for_each(|_| rig.try_step())?;
+    }
+    rig.node.report(Report::new(4, ReportKind::Expect, 0));
+    (0..200).try_for_each(|_| rig.try_step())?;
     rig.node.counters().map(drop)
 }
 

@@ -3,13 +3,14 @@
 use crate::rig::*;
 use weir_cosim::Backend;
 use weir_cosim::nic::{NicSetup, design, least_slack};
-use weir_model::frame::{Notice, Opcode, len::WIRE_OVERHEAD};
+use weir_model::frame::{Count, Notice, Opcode, len::WIRE_OVERHEAD};
 use weir_model::nic::{Algorithm, LossySettings, MAX_QPS, PacedRate};
 use weir_model::units::{Cycles, Time};
 
 on_each_backend!(
     takes_back_to_back_shortest_frames,
     obeys_back_to_back_notices,
+    obeys_back_to_back_counts,
     one_qp_fills_the_link_with_256_byte_payloads
 );
 
@@ -34,6 +35,9 @@ fn sent_gbps(rig: &Rig, since: u64) -> f64 {
 
 fn takes_back_to_back_shortest_frames(backend: Backend) {
     with_and_without_features(backend, setup(64, Algorithm::Dcqcn, |_| {}), receive_shortest_frames);
+    let mut rig = Rig::new(backend, &setup(64, Algorithm::Dart, |qp| qp.qp_peer_index = qp.qp_load));
+    assert!(receive_all(&mut rig, |count| marked(count % 64)) > 148.7e6);
+    assert_eq!((rig.node.counters().unwrap().dart_marks_withheld, rig.decisions("join").len()), (1000, 64));
 }
 
 /// Receives 1000 frames back to back, and returns how many that is a second.
@@ -65,6 +69,14 @@ fn obeys_back_to_back_notices(backend: Backend) {
     let rate = receive_all(&mut rig, |count| notice(count / 5 % 8, Notice::new(900 + count, PacedRate::mbps(5000))));
     assert!(rate > 127.4e6, "{rate}");
     assert_eq!((rig.node.counters().unwrap().encc_notices_obeyed, rig.node.slowest_notice()), (1000, Some(Cycles(31))));
+}
+
+fn obeys_back_to_back_counts(backend: Backend) {
+    let mut rig = Rig::new(backend, &setup(8, Algorithm::Dart, |_| {}));
+    (0..8).for_each(|qp| rig.backlog(qp));
+    let rate = receive_all(&mut rig, |n| count(n / 5 % 8, Count::new(n, PacedRate::mbps(5000 + u32::from(n)))));
+    assert!(rate > 127.4e6, "{rate}");
+    assert_eq!((rig.node.counters().unwrap().dart_counts_obeyed, rig.node.slowest_notice()), (1000, Some(Cycles(31))));
 }
 
 fn one_qp_fills_the_link_with_256_byte_payloads(backend: Backend) {

@@ -193,12 +193,12 @@ fn unknown_kinds_of_report_are_refused(backend: Backend) {
     let mut bench = Rig::new(backend, &lossy(1, Algorithm::Dcqcn)).node.into_bench();
     let [valid, user] = ["tvalid", "tuser"].map(|name| bench.port(&format!("s_axis_report_{name}")).unwrap());
     for cycle in 0..60 {
-        bench.set_bit(valid, cycle < 8);
-        bench.set(user, (8 + cycle % 8) << 1);
+        bench.set_bit(valid, cycle < 7);
+        bench.set(user, (9 + cycle % 7) << 1);
         bench.tick().unwrap();
     }
     let mut registers = AxiLite::new(&bench, "s_axil").unwrap();
     let mut expected = NicCounters::default();
-    expected.transport_unknown_qp = 8;
+    expected.transport_unknown_qp = 7;
     assert_eq!(NicCounters::read(|register| registers.read(&mut bench, register.offset)).unwrap(), expected);
 }

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod damage;
+mod dart;
 mod encc;
 mod faults;
 mod line_rate;

@@ -7,7 +7,7 @@ use rand_pcg::Pcg32;
 use weir_bench::Stimulus;
 use weir_cosim::nic::{NicSetup, design};
 use weir_cosim::{Backend, Error};
-use weir_model::frame::{Ecn, Notice, Opcode, Roce, Vlan};
+use weir_model::frame::{Count, Ecn, Notice, Opcode, Roce, Vlan};
 use weir_model::nic::{Algorithm, Doorbell, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
 
 fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
@@ -17,7 +17,8 @@ fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
 fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
-        qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 4, 4, 4]);
+        qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5]);
+        qp.qp_peer_index = random.random_range(0..qps.div_ceil(2) as u32);
         qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000, 1_048_575]);
         qp.qp_window = any_of(random, &[0, 0, 1, 5000]);
         qp.qp_mtu = any_of(random, &[4, 256, 1000, 4096]);
@@ -54,6 +55,12 @@ fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let encc = &mut setup.encc;
     (encc.encc_round_trip, encc.encc_pull_shift) = (any_of(random, &[0, 8, 80, 16_383]), random.random_range(0..8));
     encc.encc_quiet_rounds = any_of(random, &[0, 1, 3, 15]);
+    let dart = &mut setup.dart;
+    (dart.dart_round_trip, dart.dart_drain_shift) =
+        (any_of(random, &[0, 20, 16_383]), any_of(random, &[0, 1, 6, 6, 31]));
+    [dart.dart_linger, dart.dart_ageing, dart.dart_spacing, dart.dart_refresh, dart.dart_probe, dart.dart_hold] =
+        [(); 6].map(|()| any_of(random, &[0, 1, 5, 5, 40, 40, 300, 524_287]));
+    dart.dart_full_bytes = any_of(random, &[0, 84, 1000, 20_000]);
     setup
 }
 
@@ -63,8 +70,8 @@ fn any_size(random: &mut Pcg32, bits: u32) -> u32 {
 }
 
 fn random_frame(random: &mut Pcg32, qp: u16, notices: u32) -> Vec<u8> {
-    let mut roce =
-        incoming(any_of(random, &[Opcode::WRITE_ONLY, Opcode::ACKNOWLEDGE]), qp, 0xff_fffc + random.random_range(0..8));
+    let opcodes = [Opcode::WRITE_ONLY, Opcode::ACKNOWLEDGE, Opcode(random.random_range(0..0x24))];
+    let mut roce = incoming(any_of(random, &opcodes), qp, 0xff_fffc + random.random_range(0..8));
     match random.random_range(0..16) {
         0 => return pfc(any_of(random, &[0, 3, 6]), any_of(random, &[0, 0, 1, 30, 200])),
         1..5 => roce = Roce::cnp(roce.path, roce.bth.dest_qp),
@@ -76,6 +83,9 @@ fn random_frame(random: &mut Pcg32, qp: u16, notices: u32) -> Vec<u8> {
         let loads = [any_size(random, 16), random.random_range(500..1100), 959, 960];
         let told = Notice::new(any_of(random, &loads) as u16, PacedRate(any_size(random, 24)));
         roce = notice_from(&crate::rig::qp(qp.into(), Algorithm::Encc), told);
+        if random.random_ratio(1, 3) {
+            roce = count_for(qp, Count::new(told.load, told.share));
+        }
     }
     roce.path.vlan = random.random_ratio(1, 4).then_some(Vlan { priority: 3, id: 7 });
     let mut frame = bytes(roce);
@@ -111,7 +121,8 @@ fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Er
             let (size, response) = (any_of(random, &[1, 300, 4096, 50_000]), random.random_ratio(1, 6));
             let (mut doorbell, mut report) = (Doorbell::new(qp, size), Report::new(qp, ReportKind::Acked, size));
             (doorbell.response, report.response) = (response, response);
-            report.kind = any_of(random, &[ReportKind::Rewind, ReportKind::Timeout, ReportKind::Gap]);
+            report.kind =
+                any_of(random, &[ReportKind::Rewind, ReportKind::Timeout, ReportKind::Gap, ReportKind::Expect]);
             match random.random_range(0..50) {
                 0..16 => rig.node.ring(doorbell),
                 16 => {
@@ -143,7 +154,8 @@ fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Er
         }
         if random.random_ratio(1, 1500) {
             let mut changed = *setup.qps.choose(random).unwrap();
-            (changed.qp_algorithm, changed.qp_rate) = (random.random_range(0..6), any_of(random, &[0, 700]));
+            (changed.qp_algorithm, changed.qp_rate) = (random.random_range(0..7), any_of(random, &[0, 700]));
+            changed.qp_peer_index ^= u32::from(random.random_ratio(1, 4));
             changed.qp_peer_qpn ^= u32::from(random.random_ratio(1, 4));
             rig.node.load(&changed)?;
         }
@@ -179,8 +191,12 @@ fn lockstep_holds_under_verilator() {
     let runs: Vec<_> = runs.collect();
     let rare = |run: &NicCounters| [run.rp_cnp_coalesced, run.roce_adp_retrans, run.roce_adp_retrans_to];
     assert!(runs.iter().any(|run| !rare(run).contains(&0)));
-    assert!(runs.iter().any(|run| run.encc_directory_overflows > 0));
-    assert!(runs.iter().map(|run| run.encc_notices_obeyed).sum::<u32>() > 10_000);
+    assert!(runs.iter().any(|run| run.directory_overflows > 0));
+    let total = |counter: fn(&NicCounters) -> u32| runs.iter().map(counter).sum::<u32>();
+    let told =
+        [total(|run| run.encc_notices_obeyed), total(|run| run.dart_counts_obeyed), total(|run| run.dart_counts_sent)];
+    assert!(told[0] > 10_000 && told[1] > 5000 && told[2] > 10_000, "{told:?}");
+    assert!(total(|run| run.dart_marks_withheld) > 1000 && total(|run| run.dart_fallbacks) > 100);
 }
 
 #[test]
@@ -219,8 +235,8 @@ fn every_block_is_the_same_on_both_back_ends() {
 fn every_block_is_the_same_on_both_back_ends_under_noise() {
     Stimulus::new(1)
         .shape("reset", |_, cycle| u64::from(cycle == 0))
-        .shape("s_axil_awaddr", |random, _| random.random_range(0..0x90) * 4)
-        .shape("s_axil_araddr", |random, _| random.random_range(0..0xe0) * 4)
+        .shape("s_axil_awaddr", |random, _| random.random_range(0..0xb0) * 4)
+        .shape("s_axil_araddr", |random, _| random.random_range(0..0xe4) * 4)
         .shape("s_axil_wstrb", |_, _| 15)
         .shape("s_axis_doorbell_tid", |random, _| random.random_range(0..8))
         .shape("s_axis_report_tid", |random, _| random.random_range(0..8))

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use weir_bench::{Bench, Design};
 use weir_cosim::nic::{NicNode, NicSetup, design};
 use weir_cosim::{Backend, Error, Trace};
-use weir_model::frame::{Bth, Ecn, Frame, Lid, Notice, Opcode, Path, Pfc, Roce};
+use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Notice, Opcode, Path, Pfc, Roce};
 use weir_model::nic::{Algorithm, Doorbell, Grant, LossySettings, PacedRate, QpSettings, Report, ReportKind};
 use weir_model::units::{Cycles, Psn, Time};
 
@@ -87,6 +87,15 @@ pub fn notice_from(qp: &QpSettings, told: Notice) -> Roce {
 
 pub fn notice(index: u16, told: Notice) -> Vec<u8> {
     bytes(notice_from(&qp(index.into(), Algorithm::Encc), told))
+}
+
+/// What the peer of a QP tells it.
+pub fn count_for(index: u16, told: Count) -> Roce {
+    Roce::count(Path::between(PEER, OWN, 48), qp(index.into(), Algorithm::Dart).qp_peer_qpn, told)
+}
+
+pub fn count(index: u16, told: Count) -> Vec<u8> {
+    bytes(count_for(index, told))
 }
 
 /// A marked data frame of the least size.

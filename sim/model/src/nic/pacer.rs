@@ -37,7 +37,7 @@ impl Ledger {
     pub fn report(&mut self, Report { qp, kind, bytes, response }: Report) {
         match kind {
             ReportKind::Reset => return *self = Self { epoch: !self.epoch, ..Self::new(self.mtu, self.window) },
-            ReportKind::Void | ReportKind::Gap => return,
+            ReportKind::Void | ReportKind::Gap | ReportKind::Expect => return,
             ReportKind::Acked => {}
             _ => self.ring(Doorbell { qp, bytes, response }),
         }

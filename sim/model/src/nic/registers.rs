@@ -33,6 +33,7 @@ pub fn registers() -> impl Iterator<Item = &'static Register> {
         LossySettings::REGISTERS,
         EnccSettings::REGISTERS,
         QpSettings::REGISTERS,
+        DartSettings::REGISTERS,
         NicCounters::REGISTERS,
     ]
     .into_iter()
@@ -53,10 +54,14 @@ macro_rules! nic_status_registers {
             ready @ 0x008: 1,
             /// A bit for each priority that is paused now.
             paused @ 0x00c: 8,
-            /// The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC it is DCQCN's alone.
+            /// The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC and Dart it is DCQCN's alone.
             watch_rate @ 0x010: 24,
             /// DCQCN's alpha of QP `watch_qp`, in 1/65536.
             watch_alpha @ 0x014: 16,
+            /// The hosts in Dart's set of senders.
+            dart_senders @ 0x018: 15,
+            /// 0: no congestion. 1: congestion at this receiver. 2: congestion in the network.
+            dart_congestion @ 0x01c: 2,
         }
     } };
 }
@@ -76,7 +81,7 @@ macro_rules! nic_port_registers {
             mac_high @ 0x048: 16 = 0,
             /// The last four bytes of the MAC address.
             mac_low @ 0x04c: 32 = 0,
-            /// The IPv4 address. CNPs, notices and marks on frames to any other are not acted on.
+            /// The IPv4 address. CNPs, notices, counts and marks on frames to any other are not acted on.
             ip_address @ 0x050: 32 = 0,
             /// The QP number on the wire of QP 0.
             qpn_base @ 0x054: 24 = 0,
@@ -120,11 +125,11 @@ macro_rules! nic_notification_registers {
             min_time_between_cnps @ 0x0c0: 12 = 4,
             /// 1: a mark within that time draws a CNP at its end, as in the paper. 0: it draws none.
             cnp_deferred @ 0x0c4: 1 = 0,
-            /// The DSCP of CNPs.
+            /// The DSCP of CNPs and counts.
             cnp_dscp @ 0x0c8: 6 = 48,
-            /// The control priority: that of CNPs and of frames without a grant. It goes first and is never paused.
+            /// The control priority: that of CNPs, counts and frames without a grant. It goes first and is never paused.
             cnp_802p_prio @ 0x0cc: 3 = 6,
-            /// 1: CNPs carry a VLAN tag.
+            /// 1: CNPs and counts carry a VLAN tag.
             cnp_tagged @ 0x0d0: 1 = 0,
             /// The VLAN in that tag.
             cnp_vlan @ 0x0d4: 12 = 0,
@@ -249,17 +254,17 @@ macro_rules! nic_qp_registers {
     ($($then:tt)*) => { $($then)*! {
         /// One QP's set-up, which takes effect when `qp_load` is written.
         settings QpSettings {
-            /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, with DCQCN beside it.
+            /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it.
             qp_algorithm @ 0x200: 3 = 0,
             /// The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate.
             qp_rate @ 0x204: 20 = 0,
-            /// Requests get no grant while this many bytes are in flight; 0 for no window. ENCC sets its own.
+            /// Requests get no grant while this many bytes are in flight; 0 for no window. ENCC and Dart set their own.
             qp_window @ 0x208: 24 = 0,
             /// The largest allowance, from 1 to 4096 bytes.
             qp_mtu @ 0x20c: 13 = 1024,
             /// The priority. Change it only while the QP has no backlog and no grant.
             qp_priority @ 0x210: 3 = 3,
-            /// The first two bytes of the MAC address that the QP's CNPs go to.
+            /// The first two bytes of the MAC address that the QP's CNPs and counts go to.
             qp_peer_mac_high @ 0x214: 16 = 0,
             /// Its last four bytes.
             qp_peer_mac_low @ 0x218: 32 = 0,
@@ -267,8 +272,10 @@ macro_rules! nic_qp_registers {
             qp_peer_ip @ 0x21c: 32 = 0,
             /// The peer's QP number.
             qp_peer_qpn @ 0x220: 24 = 0,
+            /// Under Dart, a number below `qp_capacity` for the peer's host: the same for all QPs to it, and for no others.
+            qp_peer_index @ 0x224: 14 = 0,
             /// Writing a QP's index gives it the settings above and restarts its control law and its advice. Its backlog stays.
-            qp_load @ 0x224: 16 = 0,
+            qp_load @ 0x27c: 16 = 0,
         }
     } };
 }
@@ -294,7 +301,7 @@ macro_rules! nic_counter_registers {
             rx_unknown_destination @ 0x314,
             /// PFC frames.
             rx_pause @ 0x318,
-            /// CNPs and notices with a wrong ICRC or length.
+            /// CNPs, notices and counts with a wrong ICRC or length.
             rx_icrc_errors @ 0x31c,
             /// CNPs and marked data packets for a QP beyond `qp_count`.
             rx_unknown_qp @ 0x320,
@@ -316,7 +323,7 @@ macro_rules! nic_counter_registers {
             local_ack_timeout_err @ 0x340,
             /// Rewinds that the transport reported.
             packet_seq_err @ 0x344,
-            /// Frames sent to the MAC, CNPs included.
+            /// Frames sent to the MAC, CNPs and counts included.
             tx_frames @ 0x348,
             /// Frames from the transport that were dropped because it flagged them as bad.
             tx_errored @ 0x34c,
@@ -336,10 +343,20 @@ macro_rules! nic_counter_registers {
             roce_adp_retrans_to @ 0x368,
             /// Notices that ENCC acted on.
             encc_notices_obeyed @ 0x36c,
-            /// Notices that name the peer of no QP in the directory.
+            /// Notices that name the peer of no QP under ENCC.
             encc_notices_ignored @ 0x370,
-            /// Loads under ENCC that found the directory's buckets full, or their peer taken. Such a QP gets no notices.
-            encc_directory_overflows @ 0x374,
+            /// Loads under ENCC or Dart that found the directory's buckets full, or their peer taken. Such a QP hears nothing.
+            directory_overflows @ 0x374,
+            /// Counts that gave a QP its share.
+            dart_counts_obeyed @ 0x378,
+            /// Counts that name the peer of no QP under Dart.
+            dart_counts_ignored @ 0x37c,
+            /// Counts made.
+            dart_counts_sent @ 0x380,
+            /// Marks that drew no CNP, because the congestion is at this receiver.
+            dart_marks_withheld @ 0x384,
+            /// The times that `dart_congestion` has become 2.
+            dart_fallbacks @ 0x388,
         }
     } };
 }

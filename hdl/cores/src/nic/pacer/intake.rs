@@ -169,6 +169,8 @@ impl Logic for Intake {
                 self.chosen.d.next.event = PacerEvent::Void;
             } else if self.said.val().report_kind == 7 {
                 self.chosen.d.next.event = PacerEvent::Gap;
+            } else if self.said.val().report_kind == 8 {
+                self.chosen.d.next.event = PacerEvent::Expect;
             } else {
                 self.chosen.d.next.event = PacerEvent::Refused;
             }

@@ -193,10 +193,10 @@ impl Logic for Ledger {
                 self.updated.next.mtu = self.load.val().mtu;
                 self.result.d.next.priority = self.load.val().priority;
             }
-            // The first limit of a QP under ENCC comes before its load does.
+            // The first limit of a QP comes before its load does.
             if self.applying.q.val().is_limit {
                 self.updated.next.window = bit_cast::<24, 32>(self.applying.q.val().bytes);
-            } else if self.orders.q.val().load && !self.load.val().encc {
+            } else if self.orders.q.val().load && !self.load.val().limited {
                 self.updated.next.window = self.load.val().window;
             }
             self.balance.d.next = self.updated.val();

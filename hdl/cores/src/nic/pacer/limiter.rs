@@ -1,4 +1,4 @@
-//! A rate from the law beside DCQCN to a pace and a window. The window's twin is `weir_model::nic::encc::State::window`.
+//! A rate from the law beside DCQCN to a pace and a window. The window's twin is `weir_model::nic::PacedRate::window`.
 
 use super::PacerEvent;
 use super::reciprocal::Reciprocal;
@@ -12,6 +12,8 @@ record! {
         valid: bool,
         qp: Bits<16>,
         rate: Bits<24>,
+        /// In 1/16 us.
+        round_trip: Bits<14>,
         /// DCQCN is being restarted, so its rate holds no longer.
         lifts_dcqcn: bool,
     }
@@ -31,8 +33,6 @@ new_block! {
     pub(super) struct Limiter() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
-        /// In 1/16 us.
-        pub round_trip: Signal<In, Bits<14>>,
         pub limit: Signal<In, Limit>,
         pub paced: Signal<Out, PacedLimit>,
         /// Bit k: `paced` is valid k cycles from now.
@@ -67,7 +67,7 @@ impl Logic for Limiter {
         self.lifting.d.next = (self.lifting.q.val() >> 1).replace_bit(3, self.limit.val().lifts_dcqcn);
 
         self.in_flight.a.next = self.limit.val().rate;
-        self.in_flight.b.next = self.round_trip.val();
+        self.in_flight.b.next = self.limit.val().round_trip;
         for i in 0..3 {
             self.windows[i].clock.next = self.clock.val();
         }

@@ -104,7 +104,7 @@ impl Logic for Meter {
             || self.applied.val().event == PacerEvent::Load
         {
             self.pace.next = self.new_pace.val();
-            if self.applied.val().event == PacerEvent::Load && !self.load.val().encc {
+            if self.applied.val().event == PacerEvent::Load && !self.load.val().limited {
                 self.limit.next = 0.into();
             }
         }
@@ -133,6 +133,7 @@ impl Logic for Meter {
             self.fed_back.d.next.qp = self.applied.val().qp;
             self.fed_back.d.next.event = LawEvent::Bytes;
             self.fed_back.d.next.gap = self.applied.val().event == PacerEvent::Gap;
+            self.fed_back.d.next.expected = self.applied.val().event == PacerEvent::Expect;
             if self.outcome.val().granted {
                 self.readings.updated.next.last_wire_bytes = self.packet.val();
                 self.readings.updated.next.counted = self.counted.val();
@@ -161,6 +162,8 @@ impl Logic for Meter {
                 self.fed_back.d.next.event = LawEvent::Loss;
             } else if self.applied.val().event == PacerEvent::Gap {
                 self.fed_back.d.next.valid = self.lossy.val().cnp_on_out_of_sequence.any();
+            } else if self.applied.val().event == PacerEvent::Expect {
+                self.fed_back.d.next.valid = true;
             } else if self.applied.val().event == PacerEvent::Rate
                 || self.applied.val().event == PacerEvent::Cut
                 || self.applied.val().event == PacerEvent::Load

@@ -71,16 +71,19 @@ choice! {
         Void,
         /// See `weir_model::nic::ReportKind`.
         Gap,
+        /// See `weir_model::nic::ReportKind`.
+        Expect,
     }
 }
 
 record! {
-    /// An `event` for the reaction point, or else a `gap` for the notification point.
+    /// An `event` for the reaction point, or else a `gap` for the notification point, or an `expected` QP for Dart.
     pub(super) struct Feedback {
         valid: bool,
         qp: Bits<16>,
         event: LawEvent,
         gap: bool,
+        expected: bool,
     }
 
     struct Event {
@@ -121,7 +124,6 @@ new_block! {
         pub paused: Signal<In, Bits<8>>,
         pub handover: Signal<In, Handover>,
         pub law: Signal<In, LawCommit>,
-        pub encc_round_trip: Signal<In, Bits<14>>,
         pub limit: Signal<In, Limit>,
         pub round: Signal<Out, Round>,
         pub round_taken: Signal<In, bool>,
@@ -130,6 +132,8 @@ new_block! {
         pub feedback_taken: Signal<In, bool>,
         pub gap: Signal<Out, ForQp>,
         pub gap_taken: Signal<In, bool>,
+        pub expected: Signal<Out, ForQp>,
+        pub expected_taken: Signal<In, bool>,
         pub expiry: Signal<Out, Expiry>,
         pub doorbells: DoorbellPort,
         pub reports: ReportPort,
@@ -190,7 +194,6 @@ impl Logic for Pacer {
         }
 
         self.limiter.reset.next = self.clear.val().active;
-        self.limiter.round_trip.next = self.encc_round_trip.val();
         self.limiter.limit.next = self.limit.val();
 
         self.intake.reset.next = self.clear.val().active;
@@ -279,11 +282,17 @@ impl Logic for Pacer {
         self.feedback_queue.pop.next = self.feedback_taken.val();
         if self.feedback_queue.head.val().gap {
             self.feedback_queue.pop.next = self.gap_taken.val();
+        } else if self.feedback_queue.head.val().expected {
+            self.feedback_queue.pop.next = self.expected_taken.val();
         }
         self.feedback.next = self.feedback_queue.head.val();
-        self.feedback.next.valid = self.feedback_queue.valid.val() && !self.feedback_queue.head.val().gap;
+        self.feedback.next.valid = self.feedback_queue.valid.val()
+            && !self.feedback_queue.head.val().gap
+            && !self.feedback_queue.head.val().expected;
         self.gap.next.valid = self.feedback_queue.valid.val() && self.feedback_queue.head.val().gap;
         self.gap.next.qp = self.feedback_queue.head.val().qp;
+        self.expected.next.valid = self.feedback_queue.valid.val() && self.feedback_queue.head.val().expected;
+        self.expected.next.qp = self.feedback_queue.head.val().qp;
 
         self.round_queue.reset.next = self.clear.val().active;
         self.round_queue.push.next = self.rounds.round.val().valid;

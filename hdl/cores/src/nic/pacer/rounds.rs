@@ -4,7 +4,7 @@ use super::ledger::Outcome;
 use super::{Event, PacerEvent};
 use crate::common::{Clear, Table, new_block, record};
 use crate::nic::Load;
-use crate::nic::encc::EnccEvent;
+use crate::nic::limits::LimitsEvent;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -13,7 +13,7 @@ record! {
     pub(in crate::nic) struct Round {
         valid: bool,
         qp: Bits<16>,
-        event: EnccEvent,
+        event: LimitsEvent,
     }
 
     struct Count {
@@ -56,7 +56,7 @@ impl Logic for Rounds {
             + bit_cast::<26, 32>(self.applied.val().bytes & 0x1fff);
         self.ended.d.next.valid = false;
         self.ended.d.next.qp = self.applied.val().qp;
-        self.ended.d.next.event = EnccEvent::Round;
+        self.ended.d.next.event = LimitsEvent::Round;
         if self.applied.val().valid && self.outcome.val().granted {
             self.counts.updated.next.granted = bit_cast::<24, 26>(self.sum.val());
             if !(self.sum.val() - bit_cast::<26, 24>(self.outcome.val().window)).get_bit(25) {
@@ -66,7 +66,7 @@ impl Logic for Rounds {
         } else if self.applied.val().valid && self.applied.val().event == PacerEvent::Reset {
             self.counts.updated.next.granted = 0.into();
             self.ended.d.next.valid = self.counts.current.val().encc;
-            self.ended.d.next.event = EnccEvent::Restart;
+            self.ended.d.next.event = LimitsEvent::Restart;
         } else if self.applied.val().valid && self.applied.val().event == PacerEvent::Load {
             self.counts.updated.next.granted = 0.into();
             self.counts.updated.next.encc = self.load.val().encc;

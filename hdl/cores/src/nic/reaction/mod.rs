@@ -9,7 +9,7 @@ mod periods;
 mod rates;
 mod timers;
 
-use super::encc::{EnccCommit, EnccEvent};
+use super::limits::{LimitsCommit, LimitsEvent};
 use super::pacer::Feedback;
 use super::registers::DcqcnSettings;
 use super::sweep::Sweep;
@@ -131,7 +131,7 @@ new_block! {
         pub sizing: Signal<In, Sizing>,
         pub now: Signal<In, Bits<24>>,
         pub cnp: Signal<In, ForQp>,
-        pub encc: Signal<In, EnccCommit>,
+        pub limits: Signal<In, LimitsCommit>,
         pub load: Signal<In, Load>,
         pub feedback: Signal<In, Feedback>,
         pub feedback_taken: Signal<Out, bool>,
@@ -170,9 +170,10 @@ impl Logic for Reaction {
         self.filling.next = self.timers.filling.val();
 
         // CNPs take two beats, as notices do, so a notice that gives way to one is gone before the next.
-        self.notice.d.next.valid = self.encc.val().is_bottleneck || (self.notice.q.val().valid && self.cnp.val().valid);
-        if self.encc.val().is_bottleneck {
-            self.notice.d.next.qp = self.encc.val().qp;
+        self.notice.d.next.valid =
+            self.limits.val().is_bottleneck || (self.notice.q.val().valid && self.cnp.val().valid);
+        if self.limits.val().is_bottleneck {
+            self.notice.d.next.qp = self.limits.val().qp;
         }
         self.urgent.next = self.cnp.val().valid || self.notice.q.val().valid;
         self.free.next = !self.urgent.val() && !self.load_waits.q.val() && !self.hold.val();
@@ -210,10 +211,10 @@ impl Logic for Reaction {
         self.excuses.read.next = self.guard.admitted.val().valid;
         self.excuses.read_address.next = self.guard.admitted.val().qp;
         self.excuses.write.next = self.clear.val().active
-            || self.encc.val().encc
-            || (self.encc.val().valid && self.encc.val().event == EnccEvent::Load);
-        self.excuses.write_address.next = self.encc.val().qp;
-        self.excuses.write_data.next = self.encc.val().excused && !self.clear.val().active;
+            || self.limits.val().encc
+            || (self.limits.val().valid && self.limits.val().event == LimitsEvent::Load);
+        self.excuses.write_address.next = self.limits.val().qp;
+        self.excuses.write_data.next = self.limits.val().excused && !self.clear.val().active;
 
         self.timers.reset.next = self.reset.val();
         self.timers.settings.next = self.settings.val();

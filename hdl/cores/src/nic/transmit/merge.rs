@@ -1,4 +1,4 @@
-//! Lanes and CNPs to the MAC.
+//! Lanes and built frames to the MAC.
 
 use super::Word;
 use crate::common::{RoundRobin, TxPort, record};
@@ -9,12 +9,12 @@ record! {
     /// Where a frame comes from.
     struct Source {
         valid: bool,
-        cnp: bool,
+        built: bool,
         lane: Bits<3>,
     }
 }
 
-/// Sends CNPs first, then the control priority, then the other priorities that are not paused, a frame each in turn.
+/// Sends CNPs and counts first, then the control priority, then the other priorities that are not paused, a frame each in turn.
 ///
 /// A waiting frame's first beat is at the MAC four cycles later. Frames of two beats or more follow each other without
 /// a gap, and those of one beat at every second cycle. The whole pipeline stands still while the MAC holds up a beat.
@@ -31,10 +31,10 @@ pub(in crate::nic) struct Merge {
     pub fetch_lane: Signal<Out, Bits<3>>,
     pub fetch_is_last: Signal<In, bool>,
     pub fetched: Signal<In, Word>,
-    pub cnp_offered: Signal<In, bool>,
-    pub cnp_taken: Signal<Out, bool>,
-    pub cnp_word: Signal<In, Word>,
-    pub cnp_pop: Signal<Out, bool>,
+    pub built_offered: Signal<In, bool>,
+    pub built_taken: Signal<Out, bool>,
+    pub built_word: Signal<In, Word>,
+    pub built_pop: Signal<Out, bool>,
     pub tx: TxPort,
     /// The MAC takes a frame's last beat.
     pub sent: Signal<Out, bool>,
@@ -43,7 +43,7 @@ pub(in crate::nic) struct Merge {
     /// Chosen anew in each cycle, so that it is never older than the last pause.
     candidate: DFF<Source>,
     current: DFF<Source>,
-    cnp_begun: DFF<bool>,
+    built_begun: DFF<bool>,
     arriving: DFF<Source>,
     offered: DFF<bool>,
     beat: DFF<Word>,
@@ -55,7 +55,7 @@ pub(in crate::nic) struct Merge {
 impl Logic for Merge {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, last_turn, candidate, current, cnp_begun, arriving, offered, beat);
+        dff_setup!(self, clock, last_turn, candidate, current, built_begun, arriving, offered, beat);
         self.tx.tvalid.next = self.offered.q.val();
         self.tx.tdata.next = self.beat.q.val().data;
         self.tx.tkeep.next = self.beat.q.val().keep;
@@ -65,24 +65,24 @@ impl Logic for Merge {
         self.advance.next = self.tx.tready.val() || !self.offered.q.val();
         if !self.current.q.val().valid {
             self.between_frames.next = true;
-        } else if self.current.q.val().cnp {
-            self.between_frames.next = self.cnp_begun.q.val();
+        } else if self.current.q.val().built {
+            self.between_frames.next = self.built_begun.q.val();
         } else {
             self.between_frames.next = self.fetch_is_last.val();
         }
         self.start.next = self.advance.val() && self.between_frames.val() && self.candidate.q.val().valid;
-        self.claim.next = self.start.val() && !self.candidate.q.val().cnp;
+        self.claim.next = self.start.val() && !self.candidate.q.val().built;
         self.claim_lane.next = self.candidate.q.val().lane;
-        self.cnp_taken.next = self.start.val() && self.candidate.q.val().cnp;
-        self.fetch.next = self.advance.val() && self.current.q.val().valid && !self.current.q.val().cnp;
+        self.built_taken.next = self.start.val() && self.candidate.q.val().built;
+        self.fetch.next = self.advance.val() && self.current.q.val().valid && !self.current.q.val().built;
         self.fetch_lane.next = self.current.q.val().lane;
-        self.cnp_pop.next = self.advance.val() && self.arriving.q.val().valid && self.arriving.q.val().cnp;
+        self.built_pop.next = self.advance.val() && self.arriving.q.val().valid && self.arriving.q.val().built;
 
         self.turns.requests.next = self.waiting.val() & !self.paused.val();
         self.turns.last.next = self.last_turn.q.val();
         self.candidate.d.next.valid =
-            !self.start.val() && (self.cnp_offered.val() || (self.waiting.val() & !self.paused.val()).any());
-        self.candidate.d.next.cnp = self.cnp_offered.val();
+            !self.start.val() && (self.built_offered.val() || (self.waiting.val() & !self.paused.val()).any());
+        self.candidate.d.next.built = self.built_offered.val();
         self.candidate.d.next.lane = self.turns.pick.val();
         if self.waiting.val().get_bit(self.control_priority.val().index()) {
             self.candidate.d.next.lane = self.control_priority.val();
@@ -92,14 +92,14 @@ impl Logic for Merge {
         }
 
         if self.advance.val() {
-            self.cnp_begun.d.next = !self.between_frames.val();
+            self.built_begun.d.next = !self.between_frames.val();
             if self.between_frames.val() {
                 self.current.d.next = self.candidate.q.val();
             }
             self.arriving.d.next = self.current.q.val();
             self.offered.d.next = self.arriving.q.val().valid;
-            if self.arriving.q.val().valid && self.arriving.q.val().cnp {
-                self.beat.d.next = self.cnp_word.val();
+            if self.arriving.q.val().valid && self.arriving.q.val().built {
+                self.beat.d.next = self.built_word.val();
             } else if self.arriving.q.val().valid {
                 self.beat.d.next = self.fetched.val();
             }

@@ -2,15 +2,15 @@
 //!
 //! ```text
 //! transport --> intake --> a lane for each priority --> merge --> MAC
-//!                           requests --> CNP builder ----^
+//!                   CNPs, counts --> control builder ----^
 //! ```
 
-mod cnp_builder;
+mod control_builder;
 mod intake;
 mod lanes;
 mod merge;
 
-pub(super) use cnp_builder::CnpBuilder;
+pub(super) use control_builder::ControlBuilder;
 pub(super) use intake::{FrameIntake, Handover};
 pub(super) use lanes::Lanes;
 pub(super) use merge::Merge;

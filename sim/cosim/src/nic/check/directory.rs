@@ -1,7 +1,7 @@
-//! Which QP a notice is for.
+//! Which QP a notice or a count is for.
 
 use super::owed::Owed;
-use super::{Cycle, is_encc};
+use super::{Cycle, is_limited};
 use crate::Error;
 use weir_bench::{Bench, Port};
 use weir_cores::nic::DirectoryCommit;
@@ -36,7 +36,7 @@ impl DirectoryCheck {
 
     pub fn will_load(&mut self, qp: &QpSettings) {
         self.changes.push(Change::Remove(qp.qp_load as u16));
-        if is_encc(qp) {
+        if is_limited(qp) {
             self.changes.push(Change::Insert(qp.qp_load as u16, Peer::of(qp)));
         }
     }
@@ -60,7 +60,7 @@ impl DirectoryCheck {
             }
             Change::Insert(qp, peer) if self.directory.insert(qp, peer).is_ok() => DirectoryCommit::Listed,
             Change::Insert(qp, _) => {
-                cycle.counters.encc_directory_overflows += 1;
+                cycle.counters.directory_overflows += 1;
                 cycle.note(format_args!("overflow qp={qp}"));
                 DirectoryCommit::Overflow
             }

@@ -1,20 +1,22 @@
-//! What the pacer has to tell the reaction point, the notification point and ENCC's sender.
+//! What the pacer has to tell the reaction point, the notification point, ENCC's sender and Dart's receiver.
 
 use super::Cycle;
 use super::owed::Owed;
 use crate::Error;
-use weir_cores::nic::{EnccEvent, LawEvent};
+use weir_cores::nic::{LawEvent, LimitsEvent};
 
 const REACTION: &str = "the reaction point";
 const NOTIFICATION: &str = "the notification point";
+const DART: &str = "Dart's receiver, an expected QP";
 const ENCC: &str = "ENCC's sender";
 
-/// In the core visits and gaps wait in one queue, so either may hold the other up. Rounds have their own.
+/// In the core visits, gaps and expected QPs wait in one queue, so each may hold the others up. Rounds have their own.
 #[derive(Default)]
 pub(super) struct Feedback {
     visits: Owed<(u16, LawEvent)>,
     gaps: Owed<u16>,
-    rounds: Owed<(u16, EnccEvent)>,
+    expected: Owed<u16>,
+    rounds: Owed<(u16, LimitsEvent)>,
     last_taken: u64,
 }
 
@@ -27,7 +29,11 @@ impl Feedback {
         self.gaps.push(qp);
     }
 
-    pub fn push_round(&mut self, qp: u16, event: EnccEvent) {
+    pub fn push_expected(&mut self, qp: u16) {
+        self.expected.push(qp);
+    }
+
+    pub fn push_round(&mut self, qp: u16, event: LimitsEvent) {
         self.rounds.push((qp, event));
     }
 
@@ -37,20 +43,31 @@ impl Feedback {
     }
 
     pub fn take_visit(&mut self, cycle: &mut Cycle, qp: u16, event: LawEvent) -> Result<(), Error> {
-        self.last_taken = cycle.now;
-        self.gaps.excuse();
+        self.move_up(cycle.now);
         let expected = self.visits.take(cycle, REACTION, (qp, event))?;
         cycle.judge.same("the pacer's feedback", expected, (qp, event))
     }
 
     pub fn take_gap(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
-        self.last_taken = cycle.now;
-        self.visits.excuse();
+        self.move_up(cycle.now);
         let expected = self.gaps.take(cycle, NOTIFICATION, qp)?;
         cycle.judge.same("the QP of a gap", expected, qp)
     }
 
-    pub fn take_round(&mut self, cycle: &mut Cycle, qp: u16, event: EnccEvent) -> Result<(), Error> {
+    pub fn take_expected(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
+        self.move_up(cycle.now);
+        let expected = self.expected.take(cycle, DART, qp)?;
+        cycle.judge.same(DART, expected, qp)
+    }
+
+    fn move_up(&mut self, now: u64) {
+        self.last_taken = now;
+        self.visits.excuse();
+        self.gaps.excuse();
+        self.expected.excuse();
+    }
+
+    pub fn take_round(&mut self, cycle: &mut Cycle, qp: u16, event: LimitsEvent) -> Result<(), Error> {
         self.last_taken = cycle.now;
         let expected = self.rounds.take(cycle, ENCC, (qp, event))?;
         cycle.judge.same("the end of a round, or a reset", expected, (qp, event))
@@ -60,6 +77,12 @@ impl Feedback {
     #[inline]
     pub fn rounds_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         self.rounds.wait(cycle, ENCC)
+    }
+
+    /// Counts a cycle in which Dart's receiver was free, and nothing held the reaction point up.
+    #[inline]
+    pub fn expected_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        self.expected.wait(cycle, DART)
     }
 
     /// Counts a cycle in which the reaction point was free.

@@ -2,7 +2,7 @@
 
 use super::feedback::Feedback;
 use super::owed::Timed;
-use super::{Cycle, Of, PATIENCE, ceiling, is_encc, is_open};
+use super::{Cycle, Of, PATIENCE, ceiling, is_limited, is_under};
 use crate::Error;
 use crate::nic::NicSetup;
 use crate::nic::ports::LawCommit;
@@ -231,7 +231,7 @@ impl LawCheck {
 impl Qp {
     fn load(&mut self, setup: &NicSetup, settings: &QpSettings) {
         self.state = State::new(ceiling(setup, settings));
-        self.dcqcn = is_open(settings) && settings.qp_algorithm == Algorithm::Dcqcn as u32 || is_encc(settings);
+        self.dcqcn = is_under(Algorithm::Dcqcn, settings) || is_limited(settings);
     }
 
     /// Whether CNPs and losses count.

@@ -3,16 +3,18 @@
 //! Each part takes from its commit port only which event came when, and computes every value itself.
 
 mod clock;
+mod dart;
 mod directory;
-mod encc;
 mod feedback;
 mod law;
+mod limits;
 mod notification;
 mod owed;
 mod pacer;
 mod pauses;
 mod receive;
 mod transmit;
+mod unsent;
 
 pub(super) use pacer::Said;
 
@@ -20,14 +22,15 @@ use super::NicSetup;
 use crate::error::Judge;
 use crate::{Error, Trace};
 use clock::Clock;
+use dart::DartCheck;
 use directory::DirectoryCheck;
-use encc::{EnccCheck, Noticed};
 use feedback::Feedback;
 use law::LawCheck;
+use limits::{LimitsCheck, Noticed};
 use notification::NotificationCheck;
 use pacer::PacerCheck;
 use pauses::Pauses;
-use receive::{ReceiveCheck, Received};
+use receive::{Arrival, ReceiveCheck, Received};
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
@@ -78,11 +81,16 @@ impl fmt::Display for Of {
 }
 
 fn is_open(qp: &QpSettings) -> bool {
-    (Algorithm::None as u32..=Algorithm::Encc as u32).contains(&qp.qp_algorithm) && qp.qp_mtu > 0
+    (Algorithm::None as u32..=Algorithm::Dart as u32).contains(&qp.qp_algorithm) && qp.qp_mtu > 0
 }
 
-pub(super) fn is_encc(qp: &QpSettings) -> bool {
-    is_open(qp) && qp.qp_algorithm == Algorithm::Encc as u32
+pub(super) fn is_under(algorithm: Algorithm, qp: &QpSettings) -> bool {
+    is_open(qp) && qp.qp_algorithm == algorithm as u32
+}
+
+/// Whether it has a law beside DCQCN.
+pub(super) fn is_limited(qp: &QpSettings) -> bool {
+    is_under(Algorithm::Encc, qp) || is_under(Algorithm::Dart, qp)
 }
 
 /// The rate that a QP starts at.
@@ -102,7 +110,8 @@ pub(super) struct Checker {
     notification: NotificationCheck,
     law: LawCheck,
     directory: DirectoryCheck,
-    encc: EnccCheck,
+    limits: LimitsCheck,
+    dart: DartCheck,
     pacer: PacerCheck,
     feedback: Feedback,
     transmit: TransmitCheck,
@@ -122,7 +131,8 @@ impl Checker {
             notification: NotificationCheck::new(bench)?,
             law: LawCheck::new(bench, setup)?,
             directory: DirectoryCheck::new(bench)?,
-            encc: EnccCheck::new(bench)?,
+            limits: LimitsCheck::new(bench)?,
+            dart: DartCheck::new(bench)?,
             pacer: PacerCheck::new(bench)?,
             feedback: Feedback::default(),
             transmit: TransmitCheck::new(bench)?,
@@ -133,7 +143,8 @@ impl Checker {
         self.notification.set_capacity(qps);
         self.law.set_capacity(qps);
         self.directory.set_capacity(qps);
-        self.encc.set_capacity(qps);
+        self.limits.set_capacity(qps);
+        self.dart.set_capacity(qps);
         self.pacer.set_capacity(qps);
     }
 
@@ -146,7 +157,8 @@ impl Checker {
         if (qp.qp_load as usize) < self.pacer.capacity() {
             self.notification.will_load(qp);
             self.law.will_load(qp);
-            self.encc.will_load(qp);
+            self.limits.will_load(qp);
+            self.dart.will_load(qp);
         }
         std::mem::replace(&mut self.staged, qp)
     }
@@ -201,24 +213,34 @@ impl Checker {
         let Self { judge, counters, setup, clock, feedback, .. } = self;
         let cycle = &mut Cycle { now: judge.cycle.0, bench, clock, setup, judge, counters, trace };
         self.directory.check(cycle)?;
-        match self.receive.check(cycle)? {
+        let arrival = self.receive.check(cycle)?;
+        let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
+        let fell_back = self.dart.judge(cycle, arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival))))?;
+        let Arrival { received, part, .. } = arrival.unwrap_or_default();
+        if let Some((qp, event)) = part {
+            self.dart.part_came(cycle.now, qp, event);
+        }
+        match received {
             Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
-            Some(Received::Mark(qp)) => self.notification.mark_came(cycle.now, qp),
-            Some(Received::Notice { peer, notice, last_beat }) => {
+            Some(Received::Mark(qp)) => self.notification.mark_came(cycle.now, qp, self.dart.is_in_network()),
+            Some(Received::Told { peer, told, last_beat }) => {
                 let qp = self.directory.find(cycle.now, peer);
-                self.encc.notice_came(cycle.now, Noticed { notice, qp, last_beat });
+                self.limits.came(cycle.now, Noticed { told, qp, last_beat });
             }
             None => {}
         }
-        let pacer_is_busy = self.pacer.took_update(cycle.now);
-        if let Some(notified) = self.notification.check(cycle, feedback, pacer_is_busy, self.transmit.unsent_cnps())? {
-            self.transmit.will_notify(notified);
+        let (pacer_is_busy, withheld) = (self.pacer.took_update(cycle.now), cycle.counters.dart_marks_withheld);
+        if let Some(notified) = self.notification.check(cycle, feedback, pacer_is_busy, self.transmit.cnps.len())? {
+            self.transmit.cnps.take(notified);
+        }
+        if let Some(notified) = self.dart.check(cycle, feedback, pacer_is_busy, self.transmit.counts.len())? {
+            self.transmit.counts.take(notified);
         }
         let update = self.law.check(cycle, feedback, pacer_is_busy)?;
         if let Some(update) = update {
             self.pacer.will_update(update);
         }
-        let effects = self.encc.check(cycle, feedback, pacer_is_busy)?;
+        let effects = self.limits.check(cycle, feedback, pacer_is_busy)?;
         if let Some(load) = &effects.load {
             self.directory.will_load(load);
         }
@@ -233,11 +255,11 @@ impl Checker {
         }
         let decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
         self.transmit.check(cycle, &self.pauses, sent)?;
-        Ok(decided)
+        Ok(Decided { fell_back, withheld_mark: cycle.counters.dart_marks_withheld != withheld, ..decided })
     }
 }
 
-/// What the pacer gave in one cycle.
+/// What the core gave in one cycle.
 #[derive(Default)]
 pub(super) struct Decided {
     /// The grant that the transport took.
@@ -246,4 +268,6 @@ pub(super) struct Decided {
     pub rate: Option<(u16, PacedRate)>,
     /// A loss has lowered that rate.
     pub is_slow_restart: bool,
+    pub withheld_mark: bool,
+    pub fell_back: bool,
 }

@@ -2,16 +2,16 @@
 
 use super::feedback::Feedback;
 use super::owed::Timed;
-use super::{Cycle, Of, PATIENCE, is_open};
+use super::unsent::{Notified, control_path};
+use super::{Cycle, Of, PATIENCE, is_open, is_under};
 use crate::Error;
-use crate::nic::NicSetup;
 use crate::nic::ports::NotificationCommit;
 use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::NotificationEvent;
-use weir_model::frame::{Lid, Mac, Path, Roce, Vlan};
-use weir_model::nic::QpSettings;
+use weir_model::frame::Roce;
 use weir_model::nic::notification::Spacing;
+use weir_model::nic::{Algorithm, QpSettings};
 
 /// From a marked frame's commit to the notification point's.
 const LATENCY: u64 = 4;
@@ -29,18 +29,11 @@ struct Qp {
     overdue_since: Option<u64>,
 }
 
-/// What a commit means for the wire.
-pub(super) enum Notified {
-    /// The core owes this CNP of a QP.
-    Owes(u16, Roce),
-    /// A QP is loaded, and this is its CNP from now on.
-    Loaded(u16, Roce),
-}
-
 pub(super) struct NotificationCheck {
     commit: NotificationCommit,
     qps: Vec<Qp>,
-    marks: Timed<u16>,
+    /// Each with whether Dart's judge blames the network.
+    marks: Timed<(u16, bool)>,
     loads: VecDeque<QpSettings>,
     /// The cycles in which the sweep could have sent a CNP.
     free_cycles: u64,
@@ -68,8 +61,8 @@ impl NotificationCheck {
         self.loads.push_back(qp);
     }
 
-    pub fn mark_came(&mut self, now: u64, qp: u16) {
-        self.marks.push(now + LATENCY, qp);
+    pub fn mark_came(&mut self, now: u64, qp: u16, in_network: bool) {
+        self.marks.push(now + LATENCY, (qp, in_network));
     }
 
     /// While `pacer_is_busy`, a gap may wait behind other feedback.
@@ -102,12 +95,16 @@ impl NotificationCheck {
         &mut self,
         cycle: &mut Cycle,
         feedback: &mut Feedback,
-        mark: Option<u16>,
+        mark: Option<(u16, bool)>,
     ) -> Result<Option<Notified>, Error> {
         let bench = cycle.bench;
         let event: NotificationEvent = cycle.choice(self.commit.event)?;
         let marked = bench.get_bit(self.commit.valid) && event == NotificationEvent::Mark;
-        cycle.judge.same("the QP of a mark", mark, marked.then(|| bench.get(self.commit.qp) as u16))?;
+        cycle.judge.same(
+            "the QP of a mark",
+            mark.map(|(qp, _)| qp),
+            marked.then(|| bench.get(self.commit.qp) as u16),
+        )?;
         let index = cycle.qp(self.commit.qp, self.qps.len())?;
         let qp = &mut self.qps[usize::from(index)];
         let is_gap = event == NotificationEvent::Gap;
@@ -120,6 +117,13 @@ impl NotificationCheck {
         let room = bench.get_bit(self.commit.room);
         cycle.judge.holds(room || cycle.now <= self.last_crowded + 8, "the queue of CNPs", "room", "none")?;
 
+        let withheld = mark.is_some_and(|(_, in_network)| !in_network) && is_under(Algorithm::Dart, &qp.settings);
+        cycle.judge.same(Of("whether a mark is withheld", index), withheld, bench.get_bit(self.commit.withheld))?;
+        if withheld {
+            cycle.counters.dart_marks_withheld += 1;
+            cycle.note(format_args!("withhold qp={index}"));
+        }
+
         let now = cycle.clock.moment(cycle.now - 1).tick();
         let send = if event == NotificationEvent::Load {
             let load = self.loads.pop_front();
@@ -127,20 +131,25 @@ impl NotificationCheck {
             *qp = Qp { settings: load.unwrap_or_default(), ..Qp::default() };
             false
         } else {
-            qp.spacing.visit(&cycle.setup.notification, now, (marked || is_gap) && is_open(&qp.settings), room)
+            qp.spacing.visit(
+                &cycle.setup.notification,
+                now,
+                (marked && !withheld || is_gap) && is_open(&qp.settings),
+                room,
+            )
         };
         cycle.judge.same(Of("whether a CNP is sent", index), send, bench.get_bit(self.commit.sent))?;
         cycle.counters.np_ecn_marked_roce_packets += u32::from(marked);
         if !send {
             let is_load = event == NotificationEvent::Load;
-            return Ok(is_load.then(|| Notified::Loaded(index, cnp(cycle.setup, &qp.settings))));
+            return Ok(is_load.then(|| Notified::loaded(cycle.setup, &qp.settings)));
         }
         qp.overdue_since = None;
         cycle.counters.np_cnp_sent += 1;
         cycle.judge.same(Of("whether a gap drew the CNP", index), qp.for_gap, bench.get_bit(self.commit.for_gap))?;
         cycle.counters.roce_slow_restart_cnps += u32::from(qp.for_gap);
         cycle.note(format_args!("notify qp={index}{}", if qp.for_gap { " on=gap" } else { "" }));
-        Ok(Some(Notified::Owes(index, cnp(cycle.setup, &qp.settings))))
+        Ok(Some(Notified::Owes(index, Roce::cnp(control_path(cycle.setup, &qp.settings), qp.settings.qp_peer_qpn))))
     }
 
     /// A CNP that is owed must go within one sweep of free cycles.
@@ -163,18 +172,4 @@ impl NotificationCheck {
         }
         Ok(())
     }
-}
-
-fn cnp(setup: &NicSetup, qp: &QpSettings) -> Roce {
-    let mac = |high: u32, low: u32| {
-        let [_, _, bytes @ ..] = (u64::from(high) << 32 | u64::from(low)).to_be_bytes();
-        Mac(bytes)
-    };
-    let settings = &setup.notification;
-    let mut path = Path::between(Lid(0), Lid(0), settings.cnp_dscp as u8);
-    (path.source_mac, path.source_ip) = (mac(setup.port.mac_high, setup.port.mac_low), setup.port.ip_address.into());
-    (path.dest_mac, path.dest_ip) = (mac(qp.qp_peer_mac_high, qp.qp_peer_mac_low), qp.qp_peer_ip.into());
-    path.vlan = (settings.cnp_tagged == 1)
-        .then_some(Vlan { priority: settings.cnp_802p_prio as u8, id: settings.cnp_vlan as u16 });
-    Roce::cnp(path, qp.qp_peer_qpn)
 }

@@ -1,6 +1,7 @@
 //! What becomes of each received frame.
 
 use super::Cycle;
+use super::limits::Told;
 use super::owed::Timed;
 use crate::Error;
 use crate::nic::NicSetup;
@@ -9,7 +10,8 @@ use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::Fate;
 use weir_model::classify::{Kind, Summary, Verdict, classify};
-use weir_model::frame::{Ecn, Notice, Opcode, PRIORITIES, icrc_is_valid};
+use weir_model::frame::{Count, Ecn, Opcode, PRIORITIES, icrc_is_valid};
+use weir_model::nic::dart::Event;
 use weir_model::nic::directory::Peer;
 
 /// From a frame's last beat to its commit.
@@ -18,13 +20,23 @@ const LATENCY: u64 = 6;
 pub(super) enum Received {
     Cnp(u16),
     Mark(u16),
-    Notice { peer: Peer, notice: Notice, last_beat: u64 },
+    Told { peer: Peer, told: Told, last_beat: u64 },
+}
+
+/// A good frame.
+#[derive(Default)]
+pub(super) struct Arrival {
+    pub bytes: u32,
+    pub received: Option<Received>,
+    /// The QP of whose message it is a part.
+    pub part: Option<(u16, Event)>,
 }
 
 struct Expected {
     fate: Fate,
     qp: u32,
     summary: Summary,
+    bytes: u32,
 }
 
 pub(super) struct ReceiveCheck {
@@ -63,11 +75,12 @@ impl ReceiveCheck {
             (.., Opcode::CNP) if is_intact() => known(Fate::Cnp),
             (.., Opcode::CNP) => Fate::BadIcrc,
             (.., Opcode::NOTICE) if summary.qpn == 0 && is_intact() => Fate::Notice,
-            (.., Opcode::NOTICE) if summary.qpn == 0 => Fate::BadIcrc,
+            (.., Opcode::COUNT) if summary.qpn == 0 && is_intact() => Fate::Count,
+            (.., Opcode::NOTICE | Opcode::COUNT) if summary.qpn == 0 => Fate::BadIcrc,
             (.., opcode) if summary.ecn == Ecn::Congested as u8 && opcode != Opcode::ACKNOWLEDGE => known(Fate::Marked),
             _ => Fate::Passed,
         };
-        self.arriving.push_back(Expected { fate, qp, summary });
+        self.arriving.push_back(Expected { fate, qp, summary, bytes: frame.len() as u32 });
     }
 
     /// Notes a frame's last beat, and returns its times if it is a PFC frame.
@@ -79,14 +92,14 @@ impl ReceiveCheck {
     }
 
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Received>, Error> {
+    pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
         let bench = cycle.bench;
         if self.last_beat.is_some() || bench.get_bit(self.tap.tvalid) {
             cycle.judge.same("the beat passed to the transport", &self.last_beat, &self.tap.beat(bench))?;
         }
         self.last_beat = self.input.beat(bench);
 
-        let Some(Expected { fate, qp, summary }) = self.parsing.due(cycle.now) else {
+        let Some(Expected { fate, qp, summary, bytes }) = self.parsing.due(cycle.now) else {
             let fate: Fate = cycle.choice(self.commit.fate)?;
             return if fate == Fate::None {
                 Ok(None)
@@ -109,33 +122,42 @@ impl ReceiveCheck {
             )?;
         }
 
-        let counters = &mut *cycle.counters;
-        counters.rx_frames += 1;
-        let (counter, cause) = match fate {
-            Fate::Errored => (&mut counters.rx_errored, "errored"),
-            Fate::Oversized => (&mut counters.rx_oversized, "oversized"),
-            Fate::Truncated => (&mut counters.rx_truncated, "truncated"),
-            Fate::NotRoce => (&mut counters.rx_not_roce, "not-roce"),
-            Fate::UnknownDestination => (&mut counters.rx_unknown_destination, "unknown-destination"),
-            Fate::BadIcrc => (&mut counters.rx_icrc_errors, "bad-icrc"),
-            Fate::UnknownQp => (&mut counters.rx_unknown_qp, "unknown-qp"),
-            Fate::Cnp => return Ok(Some(Received::Cnp(qp as u16))),
-            Fate::Marked => return Ok(Some(Received::Mark(qp as u16))),
-            Fate::Notice => {
-                let (peer, last_beat) = (Peer::new(summary.source, summary.psn), cycle.now - LATENCY);
-                return Ok(Some(Received::Notice { peer, notice: summary.notice, last_beat }));
-            }
-            Fate::Pause => {
-                counters.rx_pause += 1;
-                for (priority, quanta) in summary.quanta.iter().enumerate() {
-                    quanta.inspect(|quanta| cycle.note(format_args!("paused priority={priority} quanta={quanta}")));
-                }
-                return Ok(None);
-            }
-            _ => return Ok(None),
-        };
-        *counter += 1;
-        cycle.note(format_args!("ignore {cause}"));
-        Ok(None)
+        let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && qp < cycle.setup.port.qp_count;
+        let part = Event::of(Opcode(summary.opcode)).filter(|_| is_for_qp).map(|event| (qp as u16, event));
+        let received = sort(cycle, fate, qp as u16, &summary);
+        Ok((summary.verdict == Verdict::Good).then_some(Arrival { bytes, received, part }))
     }
+}
+
+/// Counts a frame, and returns what it says of congestion.
+fn sort(cycle: &mut Cycle, fate: Fate, qp: u16, summary: &Summary) -> Option<Received> {
+    let (peer, last_beat, notice) = (Peer::new(summary.source, summary.psn), cycle.now - LATENCY, summary.notice);
+    let counters = &mut *cycle.counters;
+    counters.rx_frames += 1;
+    let (counter, cause) = match fate {
+        Fate::Errored => (&mut counters.rx_errored, "errored"),
+        Fate::Oversized => (&mut counters.rx_oversized, "oversized"),
+        Fate::Truncated => (&mut counters.rx_truncated, "truncated"),
+        Fate::NotRoce => (&mut counters.rx_not_roce, "not-roce"),
+        Fate::UnknownDestination => (&mut counters.rx_unknown_destination, "unknown-destination"),
+        Fate::BadIcrc => (&mut counters.rx_icrc_errors, "bad-icrc"),
+        Fate::UnknownQp => (&mut counters.rx_unknown_qp, "unknown-qp"),
+        Fate::Cnp => return Some(Received::Cnp(qp)),
+        Fate::Marked => return Some(Received::Mark(qp)),
+        Fate::Notice => return Some(Received::Told { peer, told: Told::Notice(notice), last_beat }),
+        Fate::Count => {
+            return Some(Received::Told { peer, told: Told::Count(Count::new(notice.load, notice.share)), last_beat });
+        }
+        Fate::Pause => {
+            counters.rx_pause += 1;
+            for (priority, quanta) in summary.quanta.iter().enumerate() {
+                quanta.inspect(|quanta| cycle.note(format_args!("paused priority={priority} quanta={quanta}")));
+            }
+            return None;
+        }
+        _ => return None,
+    };
+    *counter += 1;
+    cycle.note(format_args!("ignore {cause}"));
+    None
 }

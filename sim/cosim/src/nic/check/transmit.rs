@@ -1,18 +1,22 @@
 //! The frames that leave.
 
 use super::Cycle;
-use super::notification::Notified;
 use super::pauses::Pauses;
+use super::unsent::Unsent;
 use crate::Error;
 use crate::nic::ports::Handshake;
 use std::collections::VecDeque;
 use weir_bench::{Bench, Port};
+use weir_model::classify::classify;
 use weir_model::frame::len::MIN_FRAME;
-use weir_model::frame::{PRIORITIES, Roce};
+use weir_model::frame::{Opcode, PRIORITIES};
 use weir_model::nic::{MAX_FRAME, NicCounters};
 
 /// The most cycles for which the port may idle while a frame can go, or a control frame may be passed over.
 const START: u64 = 24;
+
+/// The cycles that the division of a count may take, once it is the next.
+const DIVISION: u64 = 26;
 
 /// The fewest beats of whole frames in a lane that is full: the rest can be of the frame that is coming in.
 const FULL: usize = 50;
@@ -40,8 +44,10 @@ pub(super) struct TransmitCheck {
     lanes: [VecDeque<Vec<u8>>; PRIORITIES],
     /// A bit for each lane that holds a frame.
     waiting: u8,
-    /// Each CNP's QP and its possible frames: one that waits while its QP is loaded may go to either peer.
-    cnps: VecDeque<(u16, Vec<Roce>)>,
+    pub cnps: Unsent,
+    pub counts: Unsent,
+    /// For how long the first of those has been the next.
+    dividing: u64,
     spare_buffers: Vec<Vec<u8>>,
     start: Option<Start>,
     moving_cycles: u64,
@@ -61,7 +67,9 @@ impl TransmitCheck {
             offered: VecDeque::new(),
             lanes: Default::default(),
             waiting: 0,
-            cnps: VecDeque::new(),
+            cnps: Unsent::default(),
+            counts: Unsent::default(),
+            dividing: 0,
             spare_buffers: Vec::new(),
             start: None,
             moving_cycles: 0,
@@ -77,22 +85,9 @@ impl TransmitCheck {
         self.moving_cycles
     }
 
-    pub fn unsent_cnps(&self) -> usize {
-        self.cnps.len()
-    }
-
     /// Whether frames wait behind one whose lane is full.
     pub fn intake_is_stalled(&self, bench: &Bench) -> bool {
         !bench.get_bit(self.intake.tready) && self.waiting != 0
-    }
-
-    pub fn will_notify(&mut self, notified: Notified) {
-        match notified {
-            Notified::Owes(qp, cnp) => self.cnps.push_back((qp, vec![cnp])),
-            Notified::Loaded(qp, cnp) => {
-                self.cnps.iter_mut().filter(|(owed, _)| *owed == qp).for_each(|(_, frames)| frames.push(cnp));
-            }
-        }
     }
 
     pub fn will_send(&mut self, frame: &[u8], priority: u8, allowance: Option<u32>, flagged: bool) {
@@ -124,13 +119,16 @@ impl TransmitCheck {
         if bench.get_bit(self.intake.tvalid) {
             self.check_intake(cycle)?;
         }
-        if !offering && self.waiting == 0 && self.cnps.is_empty() {
+        if !offering && self.waiting == 0 && self.cnps.is_empty() && self.counts.is_empty() {
             return Ok(());
         }
 
         // A frame's last beat may still be held in the intake, behind a full lane.
         let waiting = if self.intake_is_stalled(bench) { 0 } else { self.waiting };
-        let control_waits = !self.cnps.is_empty() || waiting >> cycle.setup.notification.cnp_802p_prio & 1 == 1;
+        self.dividing += u64::from(!self.counts.is_empty());
+        let control_waits = !self.cnps.is_empty()
+            || self.dividing > DIVISION
+            || waiting >> cycle.setup.notification.cnp_802p_prio & 1 == 1;
         self.control_waited = if control_waits { self.control_waited + u64::from(moving) } else { 0 };
         if offering {
             self.idle_cycles = 0;
@@ -168,24 +166,22 @@ impl TransmitCheck {
             lane.front().is_some_and(|next| frame.len() == next.len().max(MIN_FRAME) && frame.starts_with(next))
         };
         let Some(priority) = self.lanes.iter().position(is_next) else {
-            let mut buffer = [0; 128];
-            let mut length = 0;
-            for cnp in self.cnps.pop_front().map(|(_, frames)| frames).unwrap_or_default() {
-                length = cnp.emit(&mut buffer);
-                if buffer[..length] == *frame {
-                    break;
-                }
-            }
-            let (cnp, bytes) = (&buffer[..length], &frame[..frame.len().min(128)]);
-            let expected = format_args!("the next of a priority, or the CNP {cnp:02x?}");
+            let (name, owed) = if classify(frame, false, MAX_FRAME).opcode == Opcode::COUNT.0 {
+                self.dividing = 0;
+                ("count", self.counts.pop_as(frame))
+            } else {
+                ("CNP", self.cnps.pop_as(frame))
+            };
+            let (expected, bytes) =
+                (format_args!("the next of a priority, or the {name} {owed:02x?}"), &frame[..frame.len().min(128)]);
             cycle.judge.holds(
-                cnp == frame,
+                owed == frame,
                 "a frame",
                 expected,
                 format_args!("{} bytes, {bytes:02x?}", frame.len()),
             )?;
             self.control_waited = 0;
-            cycle.note(format_args!("send cnp"));
+            cycle.note(format_args!("send {}", name.to_lowercase()));
             return Ok(());
         };
         self.spare_buffers.extend(self.lanes[priority].pop_front());

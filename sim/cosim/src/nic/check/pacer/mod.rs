@@ -3,12 +3,12 @@
 mod advice;
 mod grants;
 
-use super::encc::Limit;
 use super::feedback::Feedback;
 use super::law::Update;
+use super::limits::Limit;
 use super::owed::{Owed, Timed};
 use super::pauses::Pauses;
-use super::{Cycle, Decided, Of, PATIENCE, is_encc, is_open};
+use super::{Cycle, Decided, Of, PATIENCE, is_limited, is_open, is_under};
 use crate::Error;
 use crate::error::Judge;
 use crate::nic::NicSetup;
@@ -16,12 +16,12 @@ use crate::nic::ports::PacerCommit;
 use advice::Advice;
 use grants::{Caps, GrantPort};
 use weir_bench::Bench;
-use weir_cores::nic::{EnccEvent, LawEvent, PacerEvent};
+use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::dcqcn::ByteCounter;
 use weir_model::nic::encc::RoundCounter;
 use weir_model::nic::pacer::{Ledger, Schedule};
-use weir_model::nic::{Doorbell, Moment, PacedRate, Report, ReportKind};
+use weir_model::nic::{Algorithm, Doorbell, Moment, PacedRate, Report, ReportKind};
 
 /// From the cycle in which an event reads the time, and in which a grant shows on an idle port, to its commit.
 const TIME_AGE: u64 = 3;
@@ -29,10 +29,10 @@ const TIME_AGE: u64 = 3;
 /// How many cycles after a commit a ticket may still be woken for the deadline that the commit replaced.
 const WAKE_RACE: u64 = 14;
 
-/// From the commit of ENCC's sender to that of its limit here.
+/// From a limit's own commit to its commit here.
 const LIMIT_LATENCY: u64 = 13;
 
-/// The most cycles from a notice's last beat to that commit, at which its rate and its window hold.
+/// The most cycles from a notice's or a count's last beat to that commit, at which its rate and its window hold.
 const NOTICE_BOUND: u64 = 32;
 
 const BLOCK: &str = "the pacer";
@@ -60,7 +60,7 @@ struct Qp {
     priority: u8,
     ledger: Ledger,
     schedule: Schedule,
-    /// The rates of DCQCN and of ENCC, of which the lower holds.
+    /// The rates of DCQCN and of the law beside it, of which the lower holds.
     rate: Option<PacedRate>,
     limit: Option<PacedRate>,
     bytes: ByteCounter,
@@ -183,7 +183,7 @@ impl PacerCheck {
         if cycle.bench.get_bit(self.commit.valid) {
             self.check_commit(cycle, pauses, feedback, limit, &mut decided)?;
         } else if let Some(limit) = limit {
-            return Err(cycle.judge.mismatch(Of("ENCC's rate and window", limit.qp), "them in the pacer", "nothing"));
+            return Err(cycle.judge.mismatch(Of("its limit and window", limit.qp), "them in the pacer", "nothing"));
         } else {
             self.updates.wait(cycle, BLOCK)?;
             if cycle.now > feedback.last_taken() + PATIENCE / 4 {
@@ -237,7 +237,10 @@ impl PacerCheck {
         }
 
         let qp = &mut self.qps[usize::from(index)];
-        let moved = !matches!(event, PacerEvent::Age | PacerEvent::Doorbell | PacerEvent::Acked | PacerEvent::Gap);
+        let moved = !matches!(
+            event,
+            PacerEvent::Age | PacerEvent::Doorbell | PacerEvent::Acked | PacerEvent::Gap | PacerEvent::Expect
+        );
         if moved || !could_send {
             qp.last_change = cycle.now;
         }
@@ -275,7 +278,7 @@ impl PacerCheck {
             feedback.push_visit(index, LawEvent::Bytes);
         }
         if qp.round.as_mut().is_some_and(|round| round.count(qp.ledger.window, grant.allowance)) {
-            feedback.push_round(index, EnccEvent::Round);
+            feedback.push_round(index, LimitsEvent::Round);
         }
         self.caps.change(setup, cycle.now, priority, grant.allowance, true);
         self.grants[usize::from(priority)] += 1;
@@ -291,7 +294,7 @@ impl PacerCheck {
 
     /// Returns the rate that holds.
     fn limit(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent, limit: Limit) -> Result<PacedRate, Error> {
-        let subject = Of("ENCC's rate and window", limit.qp);
+        let subject = Of("its limit and window", limit.qp);
         cycle.judge.same(subject, (limit.qp, PacerEvent::Rate), (index, event))?;
         if let Some(took) = limit.noticed_at.map(|then| cycle.now - then) {
             let expected = format_args!("them within {NOTICE_BOUND} cycles of the notice");
@@ -326,20 +329,17 @@ impl PacerCheck {
             qp.advice = Advice::default();
             qp.schedule.forget();
             (qp.open, qp.priority) = (is_open(&load), load.qp_priority as u8);
-            (qp.ledger.mtu, qp.round) = (load.qp_mtu, is_encc(&load).then(RoundCounter::default));
-            if is_encc(&load) {
-                cycle.judge.holds(qp.limit.is_some(), Of("a load", index), "ENCC's rate before it", "none")?;
+            (qp.ledger.mtu, qp.round) = (load.qp_mtu, is_under(Algorithm::Encc, &load).then(RoundCounter::default));
+            if is_limited(&load) {
+                cycle.judge.holds(qp.limit.is_some(), Of("a load", index), "a limit before it", "none")?;
             } else {
                 (qp.limit, qp.ledger.window) = (None, load.qp_window);
             }
         }
         qp.rate = Some(update.rate);
         let rate = qp.settle();
-        Ok(Decided {
-            grant: None,
-            rate: Some((index, rate)),
-            is_slow_restart: update.is_slow_restart && Some(rate) < before,
-        })
+        let is_slow_restart = update.is_slow_restart && Some(rate) < before;
+        Ok(Decided { rate: Some((index, rate)), is_slow_restart, ..Decided::default() })
     }
 
     fn listen(
@@ -432,7 +432,7 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
             feedback.push_visit(report.qp, LawEvent::Restart);
             if let Some(round) = &mut qp.round {
                 *round = RoundCounter::default();
-                feedback.push_round(report.qp, EnccEvent::Restart);
+                feedback.push_round(report.qp, LimitsEvent::Restart);
             }
             PacerEvent::Reset
         }
@@ -451,6 +451,10 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
             cycle.counters.out_of_sequence += 1;
             cycle.note(format_args!("gap qp={}", report.qp));
             PacerEvent::Gap
+        }
+        ReportKind::Expect => {
+            feedback.push_expected(report.qp);
+            PacerEvent::Expect
         }
         _ => PacerEvent::Void,
     }

@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_cnp_builder (
+module weir_control_builder (
     input  wire clock,
     input  wire reset,
     input  wire [25:0] port_clock_period,
@@ -30,12 +30,16 @@ module weir_cnp_builder (
     input  wire [31:0] staged_qp_peer_mac_low,
     input  wire [31:0] staged_qp_peer_ip,
     input  wire [23:0] staged_qp_peer_qpn,
+    input  wire [13:0] staged_qp_peer_index,
     input  wire [15:0] staged_qp_load,
     input  wire load_valid,
     input  wire [15:0] load_qp,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
@@ -43,6 +47,11 @@ module weir_cnp_builder (
     input  wire request_valid,
     input  wire [15:0] request_qp,
     output wire room,
+    input  wire count_valid,
+    input  wire [15:0] count_qp,
+    input  wire [14:0] count_senders,
+    input  wire [20:0] count_share,
+    output wire count_taken,
     output wire offered,
     input  wire taken,
     output reg  [511:0] word_data,
@@ -57,31 +66,39 @@ module weir_cnp_builder (
     localparam [2:0] STEP_SECOND_BEAT = 3'd4;
     localparam [2:0] STEP_SUM = 3'd2;
     localparam [31:0] TEMPLATE_ICRC = 32'hb5bc5c86;
+    localparam [31:0] TO_COUNT = 32'd99;
 
     reg  [3:0] icrc_word = 4'd0;
+    reg  [31:0] icrc_term = 32'd0;
     reg  store = 1'b0;
     reg  has_room = 1'b0;
     reg  [2:0] step = 3'd0;
     reg  waiting = 1'b0;
+    reg  is_count = 1'b0;
     reg  [47:0] peer_mac = 48'd0;
     reg  [31:0] peer_ip = 32'd0;
     reg  [23:0] peer_qpn = 24'd0;
+    reg  [47:0] body = 48'd0;
     reg  [16:0] sum = 17'd0;
     reg  [15:0] addend = 16'd0;
     reg  [7:0] tos = 8'd0;
     reg  tagged_ = 1'b0;
     reg  [15:0] tag = 16'd0;
-    wire [623:0] datagram;
+    wire [23:0] share;
+    wire [15:0] senders;
+    reg  [623:0] datagram;
     reg  [623:0] frame;
     wire requests_valid;
     wire [15:0] requests_head;
     wire [5:0] requests_level;
+    reg  [23:0] own_qpn;
     wire [47:0] own_endpoint_mac;
     wire [31:0] own_endpoint_ip;
     wire [23:0] own_endpoint_qpn;
     wire [47:0] loaded_endpoint_mac;
     wire [31:0] loaded_endpoint_ip;
     wire [23:0] loaded_endpoint_qpn;
+    reg  [15:0] peers_read_address;
     wire [47:0] peers_read_data_mac;
     wire [31:0] peers_read_data_ip;
     wire [23:0] peers_read_data_qpn;
@@ -89,10 +106,11 @@ module weir_cnp_builder (
     wire [31:0] icrc_sum;
 
     assign room = has_room;
+    assign count_taken = (step == STEP_FETCH) && is_count;
     assign offered = waiting;
     assign word_last = step == STEP_SECOND_BEAT;
-    assign datagram = {144'd0, (icrc_sum ^ TEMPLATE_ICRC), 160'd0, peer_qpn, 104'h40ffff008100002800b7120000, peer_ip,
-            own_endpoint_ip, ~sum[15:0], 64'h1140004000003c00, tos, 8'd69};
+    assign share = {3'd0, count_share};
+    assign senders = {1'b0, count_senders};
 
     always @* begin
         if (step != STEP_SECOND_BEAT) word_data = frame[511:0];
@@ -108,16 +126,32 @@ module weir_cnp_builder (
     end
 
     always @* begin
+        datagram = {144'd0, (icrc_sum ^ TEMPLATE_ICRC), 80'd0, body, own_endpoint_qpn, 8'd0, peer_qpn,
+                104'h40ffff008100002800b7120000, peer_ip, own_endpoint_ip, ~sum[15:0], 64'h1140004000003c00, tos,
+                8'd69};
+        if (is_count) datagram = {datagram[623:263], 1'b0, datagram[261:0]} ^
+                624'h6300000000000000000000000000000000000000000000000000000000;
+    end
+
+    always @* begin
         if (tagged_) frame = {datagram[575:0], 16'd8, tag, 16'h81};
         else frame = {datagram[607:0], 16'd8};
         frame = {frame[527:0], own_endpoint_mac, peer_mac};
     end
 
     always @* begin
-        icrc_terms = icrc_sum;
+        own_qpn = 24'd0;
+        if (is_count) own_qpn = port_qpn_base + {8'd0, count_qp};
+    end
+
+    always @* begin
+        peers_read_address = requests_head;
+        if (count_valid) peers_read_address = count_qp;
+    end
+
+    always @* begin
+        icrc_terms = icrc_sum ^ icrc_term;
         if (icrc_word == 4'd3) icrc_terms = own_endpoint_ip;
-        else if (icrc_word == 4'd4) icrc_terms = icrc_sum ^ peer_ip;
-        else if (icrc_word == 4'd8) icrc_terms = icrc_sum ^ {peer_qpn, 8'd0};
     end
 
     always @(posedge clock) begin
@@ -131,6 +165,16 @@ module weir_cnp_builder (
     end
 
     always @(posedge clock) begin
+        icrc_term <= 32'd0;
+        if (icrc_word == 4'd3) icrc_term <= peer_ip;
+        else if ((icrc_word == 4'd6) && is_count) icrc_term <= TO_COUNT;
+        else if (icrc_word == 4'd7) icrc_term <= {peer_qpn, 8'd0};
+        else if (icrc_word == 4'd8) icrc_term <= {own_endpoint_qpn, 8'd0};
+        else if (icrc_word == 4'd9) icrc_term <= body[31:0];
+        else if (icrc_word == 4'd10) icrc_term <= {16'd0, body[47:32]};
+    end
+
+    always @(posedge clock) begin
         store <= load_valid;
         if (reset) store <= 1'b0;
     end
@@ -140,7 +184,7 @@ module weir_cnp_builder (
     always @(posedge clock) begin
         case (step)
             STEP_IDLE: begin
-                if (requests_valid) step <= STEP_FETCH;
+                if (requests_valid || count_valid) step <= STEP_FETCH;
             end
             STEP_FETCH: step <= STEP_SUM;
             STEP_SUM: begin
@@ -169,6 +213,13 @@ module weir_cnp_builder (
 
     always @(posedge clock) begin
         case (step)
+            STEP_IDLE: is_count <= count_valid;
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
             STEP_FETCH: peer_mac <= peers_read_data_mac;
             default: ;
         endcase
@@ -183,7 +234,21 @@ module weir_cnp_builder (
 
     always @(posedge clock) begin
         case (step)
-            STEP_FETCH: peer_qpn <= peers_read_data_qpn;
+            STEP_FETCH: begin
+                peer_qpn <= peers_read_data_qpn;
+                if (is_count) peer_qpn <= 24'd0;
+            end
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_FETCH: begin
+                body <= 48'd0;
+                if (is_count) body <= {((share << 16) | (share & 24'hff00) | (share >> 16)), 8'd0, ((senders << 8) |
+                        (senders >> 8))};
+            end
             default: ;
         endcase
     end
@@ -232,30 +297,30 @@ module weir_cnp_builder (
         endcase
     end
 
-    weir_cnp_builder_requests u_requests (
+    weir_control_builder_requests u_requests (
         .clock(clock),
         .reset(reset),
         .push(request_valid),
         .entry(request_qp),
         .valid(requests_valid),
         .head(requests_head),
-        .pop(step == STEP_IDLE),
+        .pop((step == STEP_IDLE) && !count_valid),
         .level(requests_level)
     );
 
-    weir_cnp_builder_own u_own (
+    weir_control_builder_own u_own (
         .clock(clock),
         .enable(step == STEP_FETCH),
         .mac_high(port_mac_high),
         .mac_low(port_mac_low),
         .ip(port_ip_address),
-        .qpn(24'd0),
+        .qpn(own_qpn),
         .endpoint_mac(own_endpoint_mac),
         .endpoint_ip(own_endpoint_ip),
         .endpoint_qpn(own_endpoint_qpn)
     );
 
-    weir_cnp_builder_own u_loaded (
+    weir_control_builder_own u_loaded (
         .clock(clock),
         .enable(load_valid),
         .mac_high(staged_qp_peer_mac_high),
@@ -267,17 +332,17 @@ module weir_cnp_builder (
         .endpoint_qpn(loaded_endpoint_qpn)
     );
 
-    weir_cnp_builder_peers u_peers (
+    weir_control_builder_peers u_peers (
         .clock(clock),
-        .read(requests_valid && (step == STEP_IDLE)),
-        .read_address(requests_head),
+        .read((requests_valid || count_valid) && (step == STEP_IDLE)),
+        .read_address(peers_read_address),
         .read_data({peers_read_data_qpn, peers_read_data_ip, peers_read_data_mac}),
         .write(store),
         .write_address(load_qp),
         .write_data({loaded_endpoint_qpn, loaded_endpoint_ip, loaded_endpoint_mac})
     );
 
-    weir_cnp_builder_icrc u_icrc (
+    weir_control_builder_icrc u_icrc (
         .clock(clock),
         .enable(|icrc_word),
         .terms(icrc_terms),

@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_cnp_builder_requests (
+module weir_control_builder_requests (
     input  wire clock,
     input  wire reset,
     input  wire push,
@@ -51,7 +51,7 @@ module weir_cnp_builder_requests (
         if (reset) filled <= 1'b0;
     end
 
-    weir_requests_entries u_entries (
+    weir_requests_entries_2 u_entries (
         .clock(clock),
         .read_address(read_at),
         .read_data(entries_read_data),

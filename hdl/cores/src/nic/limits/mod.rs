@@ -1,25 +1,29 @@
-//! ENCC's sender: each QP's rate from notices. Its twin is `weir_model::nic::encc`.
+//! Each QP's limit: its rate under the law beside DCQCN. The twin of `weir_model::nic::encc`, and of `dart::allowed`.
 //!
 //! ```text
-//! notice, directory's answer --> offers --+
-//! load, pacer's rounds and resets --------+--> states --> commit --> pacer, reaction point
+//! notice or count, directory's answer --> offers --+
+//! load, pacer's rounds and resets -----------------+--> states --> commit --> pacer, reaction point
 //! ```
+//!
+//! A count is taken as a notice that offers its share and is the first of its round.
 
 mod offers;
 
+pub(super) use offers::Body;
+
 use super::directory::Answer;
-use super::pacer::Round;
+use super::pacer::{Limit, Round};
 use super::registers::EnccSettings;
 use super::{Load, Sizing};
-use crate::common::{Clear, NoticeBody, Table, choice, new_block, record};
+use crate::common::{Clear, Table, choice, new_block, record};
 use offers::Offers;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::nic::encc::{EXCUSED_ROUNDS, MOST_QUIET};
 
 choice! {
-    /// Why ENCC's sender looks at a QP.
-    pub enum EnccEvent {
+    /// Why a QP's limit is looked at.
+    pub enum LimitsEvent {
         /// A notice came.
         Notice,
         /// The QP has been granted a window.
@@ -28,21 +32,24 @@ choice! {
         Restart,
         /// `qp_load` was written.
         Load,
+        /// A count came.
+        Count,
     }
 }
 
 record! {
-    /// What ENCC's sender did in the cycle before.
-    pub struct EnccCommit {
+    /// What became of a QP's limit in the cycle before.
+    pub struct LimitsCommit {
         /// It took an event.
         valid: bool,
-        /// For which QP. That means nothing for a notice whose peer is not in the directory.
+        /// For which QP. That means nothing for a peer that is not in the directory.
         qp: Bits<16>,
         /// Which event.
-        event: EnccEvent,
-        /// There is such a QP, and it is under ENCC. Otherwise the flags below are 0, and the rate means nothing.
+        event: LimitsEvent,
+        /// There is such a QP, it is under ENCC, and the event is no count.
         encc: bool,
-        /// The pacer is told: after every event but a round that leaves the rate alone.
+        /// The pacer is told: under ENCC after every such event but a round that leaves the rate alone, and under Dart
+        /// after a count or a load. Without one of these two flags the rest mean nothing.
         update: bool,
         /// The notice is a bottleneck's, and restarts DCQCN.
         is_bottleneck: bool,
@@ -55,6 +62,7 @@ record! {
     /// As the model's, with the QP's algorithm and without the reference. `ceiling` is in Mb/s.
     struct State {
         encc: bool,
+        dart: bool,
         ceiling: Bits<20>,
         rate: Bits<24>,
         quiet: Bits<4>,
@@ -66,36 +74,40 @@ record! {
         /// It has a QP.
         found: bool,
         qp: Bits<16>,
-        event: EnccEvent,
+        event: LimitsEvent,
     }
 }
 
 new_block! {
-    /// Applies one event in each cycle: a notice, else a load, else the pacer's `round`. It changes a QP's state within
+    /// Applies one event in each cycle: a notice or a count, else a load, else the pacer's `round`. It changes a QP's state within
     /// a cycle, so any event may follow any other, and none is lost.
     ///
-    /// A `commit` follows the directory's `answer` by seven cycles, and `body` comes six before that answer. Notices are
-    /// never held up; rounds wait during `hold`.
-    pub(super) struct Encc(qps: usize) {
+    /// A `commit` follows the directory's `answer` by seven cycles, and `body` comes six before that answer. `limit`
+    /// comes with it. Notices and counts are never held up; rounds wait during `hold`.
+    pub(super) struct Limits(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
         pub settings: Signal<In, EnccSettings>,
+        pub dart_round_trip: Signal<In, Bits<14>>,
         pub sizing: Signal<In, Sizing>,
-        pub body: Signal<In, NoticeBody>,
+        pub body: Signal<In, Body>,
         pub answer: Signal<In, Answer>,
         pub load: Signal<In, Load>,
         pub round: Signal<In, Round>,
         pub round_taken: Signal<Out, bool>,
         pub hold: Signal<In, bool>,
-        pub commit: Signal<Out, EnccCommit>,
+        pub commit: Signal<Out, LimitsCommit>,
+        pub limit: Signal<Out, Limit>,
         offers: Offers = Offers::build(qps),
         states: Table<State> = Table::new(qps),
         load_waits: DFF<bool>,
         chosen: DFF<Visit>,
         reading: DFF<Visit>,
         applying: DFF<Visit>,
-        committed: DFF<EnccCommit>,
+        committed: DFF<LimitsCommit>,
+        round_trip: DFF<Bits<14>>,
         notice: Signal<Local, Answer>,
+        from_ceiling: Signal<Local, bool>,
         state: Signal<Local, State>,
         updated: Signal<Local, State>,
         ceiling: Signal<Local, Bits<24>>,
@@ -107,12 +119,17 @@ new_block! {
     }
 }
 
-impl Logic for Encc {
+impl Logic for Limits {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, load_waits, chosen, reading, applying, committed);
+        dff_setup!(self, clock, load_waits, chosen, reading, applying, committed, round_trip);
         clock!(self, clock, offers, states);
         self.commit.next = self.committed.q.val();
+        self.limit.next.valid = self.committed.q.val().update;
+        self.limit.next.qp = self.committed.q.val().qp;
+        self.limit.next.rate = self.committed.q.val().rate;
+        self.limit.next.round_trip = self.round_trip.q.val();
+        self.limit.next.lifts_dcqcn = self.committed.q.val().is_bottleneck;
         self.offers.encc_pull_shift.next = self.settings.val().encc_pull_shift;
         self.offers.law.next = self.committed.q.val();
         self.offers.body.next = self.body.val();
@@ -126,10 +143,13 @@ impl Logic for Encc {
         self.chosen.d.next.found = !self.notice.val().valid || self.notice.val().found;
         if self.notice.val().valid {
             self.chosen.d.next.qp = self.notice.val().qp;
-            self.chosen.d.next.event = EnccEvent::Notice;
+            self.chosen.d.next.event = LimitsEvent::Notice;
+            if self.offers.announces_count.val() {
+                self.chosen.d.next.event = LimitsEvent::Count;
+            }
         } else if self.load_waits.q.val() {
             self.chosen.d.next.qp = self.load.val().qp & self.sizing.val().last_qp;
-            self.chosen.d.next.event = EnccEvent::Load;
+            self.chosen.d.next.event = LimitsEvent::Load;
         } else if self.round.val().valid {
             self.chosen.d.next.qp = self.round.val().qp;
             self.chosen.d.next.event = self.round.val().event;
@@ -143,6 +163,7 @@ impl Logic for Encc {
         self.state.next = self.states.current.val();
         self.updated.next = self.state.val();
         self.ceiling.next = bit_cast::<24, 20>(self.state.val().ceiling) << 4;
+        self.from_ceiling.next = self.state.val().quiet.any() || self.state.val().dart;
         self.offer.next = bit_cast::<26, 25>(self.offers.offer.val().rate);
         self.doubled.next = bit_cast::<26, 24>(self.state.val().rate) << 1;
 
@@ -155,18 +176,25 @@ impl Logic for Encc {
             self.committed.d.next.qp = self.applying.q.val().qp;
             self.committed.d.next.event = self.applying.q.val().event;
         }
-        if self.applying.q.val().valid && self.applying.q.val().found {
-            if self.applying.q.val().event == EnccEvent::Load {
+        if self.applying.q.val().valid
+            && self.applying.q.val().found
+            && (self.state.val().dart || self.applying.q.val().event != LimitsEvent::Count)
+        {
+            if self.applying.q.val().event == LimitsEvent::Load {
                 self.updated.next.encc = self.load.val().encc;
+                self.updated.next.dart = self.load.val().dart;
                 self.updated.next.ceiling = self.load.val().rate;
             }
-            self.committed.d.next.update = self.updated.val().encc;
-            if self.applying.q.val().event == EnccEvent::Notice {
-                if self.state.val().quiet.any() {
+            self.committed.d.next.update = self.updated.val().encc
+                || (self.updated.val().dart
+                    && (self.applying.q.val().event == LimitsEvent::Load
+                        || self.applying.q.val().event == LimitsEvent::Count));
+            if self.applying.q.val().event == LimitsEvent::Notice || self.applying.q.val().event == LimitsEvent::Count {
+                if self.from_ceiling.val() {
                     self.updated.next.rate = self.ceiling.val();
                 }
                 if (self.offer.val() - bit_cast::<26, 24>(self.state.val().rate)).get_bit(25)
-                    || (self.state.val().quiet.any()
+                    || (self.from_ceiling.val()
                         && (self.offer.val() - bit_cast::<26, 24>(self.ceiling.val())).get_bit(25))
                 {
                     self.updated.next.rate = bit_cast::<24, 26>(self.offer.val());
@@ -176,7 +204,7 @@ impl Logic for Encc {
                     self.updated.next.excused = self.excused_rounds.val();
                     self.committed.d.next.is_bottleneck = self.state.val().encc;
                 }
-            } else if self.applying.q.val().event == EnccEvent::Round {
+            } else if self.applying.q.val().event == LimitsEvent::Round {
                 self.committed.d.next.update = false;
                 if self.state.val().quiet >= self.settings.val().encc_quiet_rounds {
                     self.updated.next.rate = self.ceiling.val();
@@ -199,6 +227,10 @@ impl Logic for Encc {
             self.committed.d.next.encc = self.updated.val().encc;
             self.committed.d.next.excused = self.updated.val().encc && self.updated.val().excused.any();
             self.committed.d.next.rate = self.updated.val().rate;
+        }
+        self.round_trip.d.next = self.settings.val().encc_round_trip;
+        if self.updated.val().dart {
+            self.round_trip.d.next = self.dart_round_trip.val();
         }
         self.states.write.next = self.applying.q.val().valid;
         self.states.updated.next = self.updated.val();

@@ -2,19 +2,21 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_encc_states (
+module weir_limits_states (
     input  wire clock,
     input  wire clear_active,
     input  wire [15:0] clear_address,
     input  wire read,
     input  wire [15:0] address,
     output wire current_encc,
+    output wire current_dart,
     output wire [19:0] current_ceiling,
     output wire [23:0] current_rate,
     output wire [3:0] current_quiet,
     output wire [1:0] current_excused,
     input  wire write,
     input  wire updated_encc,
+    input  wire updated_dart,
     input  wire [19:0] updated_ceiling,
     input  wire [23:0] updated_rate,
     input  wire [3:0] updated_quiet,
@@ -27,16 +29,19 @@ module weir_encc_states (
     reg  fetch_was_written = 1'b0;
     reg  [15:0] entry_address = 16'd0;
     reg  entry_encc = 1'b0;
+    reg  entry_dart = 1'b0;
     reg  [19:0] entry_ceiling = 20'd0;
     reg  [23:0] entry_rate = 24'd0;
     reg  [3:0] entry_quiet = 4'd0;
     reg  [1:0] entry_excused = 2'd0;
     reg  written_encc = 1'b0;
+    reg  written_dart = 1'b0;
     reg  [19:0] written_ceiling = 20'd0;
     reg  [23:0] written_rate = 24'd0;
     reg  [3:0] written_quiet = 4'd0;
     reg  [1:0] written_excused = 2'd0;
     wire entries_read_data_encc;
+    wire entries_read_data_dart;
     wire [19:0] entries_read_data_ceiling;
     wire [23:0] entries_read_data_rate;
     wire [3:0] entries_read_data_quiet;
@@ -44,6 +49,7 @@ module weir_encc_states (
     reg  [15:0] entries_write_address;
 
     assign current_encc = entry_encc;
+    assign current_dart = entry_dart;
     assign current_ceiling = entry_ceiling;
     assign current_rate = entry_rate;
     assign current_quiet = entry_quiet;
@@ -79,6 +85,15 @@ module weir_encc_states (
             else entry_encc <= entries_read_data_encc;
         end
         if (clear_active) entry_encc <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_current) entry_dart <= updated_dart;
+            else if (fetch_was_written) entry_dart <= written_dart;
+            else entry_dart <= entries_read_data_dart;
+        end
+        if (clear_active) entry_dart <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -122,6 +137,10 @@ module weir_encc_states (
     end
 
     always @(posedge clock) begin
+        if (read) written_dart <= updated_dart;
+    end
+
+    always @(posedge clock) begin
         if (read) written_ceiling <= updated_ceiling;
     end
 
@@ -142,10 +161,10 @@ module weir_encc_states (
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_excused, entries_read_data_quiet, entries_read_data_rate,
-                entries_read_data_ceiling, entries_read_data_encc}),
+                entries_read_data_ceiling, entries_read_data_dart, entries_read_data_encc}),
         .write(write || clear_active),
         .write_address(entries_write_address),
-        .write_data({updated_excused, updated_quiet, updated_rate, updated_ceiling, updated_encc})
+        .write_data({updated_excused, updated_quiet, updated_rate, updated_ceiling, updated_dart, updated_encc})
     );
 
 endmodule

@@ -2,17 +2,18 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_encc_offers (
+module weir_limits_offers (
     input  wire clock,
     input  wire [2:0] encc_pull_shift,
     input  wire law_valid,
     input  wire [15:0] law_qp,
-    input  wire [1:0] law_event,
+    input  wire [2:0] law_event,
     input  wire law_encc,
     input  wire law_update,
     input  wire law_is_bottleneck,
     input  wire law_excused,
     input  wire [23:0] law_rate,
+    input  wire body_is_count,
     input  wire [15:0] body_load,
     input  wire [23:0] body_share,
     input  wire answer_valid,
@@ -21,23 +22,30 @@ module weir_encc_offers (
     output wire announced_valid,
     output wire announced_found,
     output wire [15:0] announced_qp,
+    output wire announces_count,
     output wire [24:0] offer_rate,
     output wire offer_is_bottleneck
 );
 
     localparam [15:0] BOTTLENECK_LOAD = 16'h3c0;
-    localparam [1:0] ENCC_EVENT_NOTICE = 2'd0;
+    localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
+    localparam [2:0] LIMITS_EVENT_NOTICE = 3'd0;
 
+    reg  bodies_0_is_count = 1'b0;
     reg  [15:0] bodies_0_load = 16'd0;
     reg  [23:0] bodies_0_share = 24'd0;
+    reg  bodies_1_is_count = 1'b0;
     reg  [15:0] bodies_1_load = 16'd0;
     reg  [23:0] bodies_1_share = 24'd0;
+    reg  bodies_2_is_count = 1'b0;
     reg  [15:0] bodies_2_load = 16'd0;
     reg  [23:0] bodies_2_share = 24'd0;
+    reg  bodies_3_is_count = 1'b0;
     reg  [15:0] bodies_3_load = 16'd0;
     reg  [23:0] bodies_3_share = 24'd0;
     reg  terms_0_valid = 1'b0;
     reg  terms_0_found = 1'b0;
+    reg  terms_0_is_count = 1'b0;
     reg  [15:0] terms_0_qp = 16'd0;
     reg  [23:0] terms_0_share = 24'd0;
     reg  [2:0] terms_0_exponent = 3'd0;
@@ -45,6 +53,7 @@ module weir_encc_offers (
     reg  [23:0] terms_0_reference = 24'd0;
     reg  terms_1_valid = 1'b0;
     reg  terms_1_found = 1'b0;
+    reg  terms_1_is_count = 1'b0;
     reg  [15:0] terms_1_qp = 16'd0;
     reg  [23:0] terms_1_share = 24'd0;
     reg  [2:0] terms_1_exponent = 3'd0;
@@ -52,6 +61,7 @@ module weir_encc_offers (
     reg  [23:0] terms_1_reference = 24'd0;
     reg  terms_2_valid = 1'b0;
     reg  terms_2_found = 1'b0;
+    reg  terms_2_is_count = 1'b0;
     reg  [15:0] terms_2_qp = 16'd0;
     reg  [23:0] terms_2_share = 24'd0;
     reg  [2:0] terms_2_exponent = 3'd0;
@@ -59,6 +69,7 @@ module weir_encc_offers (
     reg  [23:0] terms_2_reference = 24'd0;
     reg  terms_3_valid = 1'b0;
     reg  terms_3_found = 1'b0;
+    reg  terms_3_is_count = 1'b0;
     reg  [15:0] terms_3_qp = 16'd0;
     reg  [23:0] terms_3_share = 24'd0;
     reg  [2:0] terms_3_exponent = 3'd0;
@@ -66,6 +77,7 @@ module weir_encc_offers (
     reg  [23:0] terms_3_reference = 24'd0;
     reg  terms_4_valid = 1'b0;
     reg  terms_4_found = 1'b0;
+    reg  terms_4_is_count = 1'b0;
     reg  [15:0] terms_4_qp = 16'd0;
     reg  [23:0] terms_4_share = 24'd0;
     reg  [2:0] terms_4_exponent = 3'd0;
@@ -73,6 +85,7 @@ module weir_encc_offers (
     reg  [23:0] terms_4_reference = 24'd0;
     reg  terms_5_valid = 1'b0;
     reg  terms_5_found = 1'b0;
+    reg  terms_5_is_count = 1'b0;
     reg  [15:0] terms_5_qp = 16'd0;
     reg  [23:0] terms_5_share = 24'd0;
     reg  [2:0] terms_5_exponent = 3'd0;
@@ -80,6 +93,7 @@ module weir_encc_offers (
     reg  [23:0] terms_5_reference = 24'd0;
     reg  terms_6_valid = 1'b0;
     reg  terms_6_found = 1'b0;
+    reg  terms_6_is_count = 1'b0;
     reg  [15:0] terms_6_qp = 16'd0;
     reg  [23:0] terms_6_share = 24'd0;
     reg  [2:0] terms_6_exponent = 3'd0;
@@ -104,6 +118,7 @@ module weir_encc_offers (
     assign announced_valid = terms_4_valid;
     assign announced_found = terms_4_found;
     assign announced_qp = terms_4_qp;
+    assign announces_count = terms_4_is_count;
     assign offer_rate = offered_rate;
     assign offer_is_bottleneck = offered_is_bottleneck;
     assign quotient = over_load_product[38:14] >> terms_4_exponent;
@@ -111,17 +126,25 @@ module weir_encc_offers (
     assign term_0 = {load, 1'b0} >> terms_0_exponent;
     assign term_1 = to_share >> encc_pull_shift;
 
+    always @(posedge clock) bodies_0_is_count <= body_is_count;
+
     always @(posedge clock) bodies_0_load <= body_load;
 
     always @(posedge clock) bodies_0_share <= body_share;
+
+    always @(posedge clock) bodies_1_is_count <= bodies_0_is_count;
 
     always @(posedge clock) bodies_1_load <= bodies_0_load;
 
     always @(posedge clock) bodies_1_share <= bodies_0_share;
 
+    always @(posedge clock) bodies_2_is_count <= bodies_1_is_count;
+
     always @(posedge clock) bodies_2_load <= bodies_1_load;
 
     always @(posedge clock) bodies_2_share <= bodies_1_share;
+
+    always @(posedge clock) bodies_3_is_count <= bodies_2_is_count;
 
     always @(posedge clock) bodies_3_load <= bodies_2_load;
 
@@ -130,6 +153,8 @@ module weir_encc_offers (
     always @(posedge clock) terms_0_valid <= terms_0_valid;
 
     always @(posedge clock) terms_0_found <= terms_0_found;
+
+    always @(posedge clock) terms_0_is_count <= bodies_3_is_count;
 
     always @(posedge clock) terms_0_qp <= terms_0_qp;
 
@@ -154,6 +179,8 @@ module weir_encc_offers (
 
     always @(posedge clock) terms_1_found <= terms_0_found;
 
+    always @(posedge clock) terms_1_is_count <= terms_0_is_count;
+
     always @(posedge clock) terms_1_qp <= terms_0_qp;
 
     always @(posedge clock) terms_1_share <= terms_0_share;
@@ -167,6 +194,8 @@ module weir_encc_offers (
     always @(posedge clock) terms_2_valid <= answer_valid;
 
     always @(posedge clock) terms_2_found <= answer_found;
+
+    always @(posedge clock) terms_2_is_count <= terms_1_is_count;
 
     always @(posedge clock) terms_2_qp <= answer_qp;
 
@@ -182,6 +211,8 @@ module weir_encc_offers (
 
     always @(posedge clock) terms_3_found <= terms_2_found;
 
+    always @(posedge clock) terms_3_is_count <= terms_2_is_count;
+
     always @(posedge clock) terms_3_qp <= terms_2_qp;
 
     always @(posedge clock) terms_3_share <= terms_2_share;
@@ -195,6 +226,8 @@ module weir_encc_offers (
     always @(posedge clock) terms_4_valid <= terms_3_valid;
 
     always @(posedge clock) terms_4_found <= terms_3_found;
+
+    always @(posedge clock) terms_4_is_count <= terms_3_is_count;
 
     always @(posedge clock) terms_4_qp <= terms_3_qp;
 
@@ -210,6 +243,8 @@ module weir_encc_offers (
 
     always @(posedge clock) terms_5_found <= terms_4_found;
 
+    always @(posedge clock) terms_5_is_count <= terms_4_is_count;
+
     always @(posedge clock) terms_5_qp <= terms_4_qp;
 
     always @(posedge clock) terms_5_share <= terms_4_share;
@@ -223,6 +258,8 @@ module weir_encc_offers (
     always @(posedge clock) terms_6_valid <= terms_5_valid;
 
     always @(posedge clock) terms_6_found <= terms_5_found;
+
+    always @(posedge clock) terms_6_is_count <= terms_5_is_count;
 
     always @(posedge clock) terms_6_qp <= terms_5_qp;
 
@@ -249,26 +286,32 @@ module weir_encc_offers (
 
     always @(posedge clock) factor <= reciprocals_data;
 
-    always @(posedge clock) scaled <= quotient;
+    always @(posedge clock) begin
+        scaled <= quotient;
+        if (terms_4_is_count) scaled <= {1'b0, terms_4_share};
+    end
 
-    always @(posedge clock) to_share <= {8'd0, terms_4_share} - {7'd0, quotient};
+    always @(posedge clock) begin
+        to_share <= {8'd0, terms_4_share} - {7'd0, quotient};
+        if (terms_4_is_count) to_share <= 32'd0;
+    end
 
     always @(posedge clock) pulled <= scaled + term_1[24:0];
 
     always @(posedge clock) begin
         offered_rate <= pulled;
-        if (doubled < pulled) offered_rate <= doubled;
+        if (!terms_6_is_count && (doubled < pulled)) offered_rate <= doubled;
         else if (!(|pulled[24:4])) offered_rate <= 25'd16;
     end
 
     always @(posedge clock) offered_is_bottleneck <= terms_6_is_bottleneck;
 
-    weir_spacings_entries u_references (
+    weir_offers_references u_references (
         .clock(clock),
         .read(answer_valid && answer_found),
         .read_address(answer_qp),
         .read_data(references_read_data),
-        .write(law_encc && (law_event != ENCC_EVENT_NOTICE)),
+        .write((law_encc && (law_event != LIMITS_EVENT_NOTICE)) || (law_update && (law_event == LIMITS_EVENT_LOAD))),
         .write_address(law_qp),
         .write_data(law_rate)
     );

@@ -2,17 +2,19 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_encc (
+module weir_limits (
     input  wire clock,
     input  wire clear_active,
     input  wire [15:0] clear_address,
     input  wire [13:0] settings_encc_round_trip,
     input  wire [2:0] settings_encc_pull_shift,
     input  wire [3:0] settings_encc_quiet_rounds,
+    input  wire [13:0] dart_round_trip,
     input  wire [15:0] sizing_capacity,
     input  wire [15:0] sizing_last_qp,
     input  wire [15:0] sizing_in_use,
     input  wire [15:0] sizing_last_in_use,
+    input  wire body_is_count,
     input  wire [15:0] body_load,
     input  wire [23:0] body_share,
     input  wire answer_valid,
@@ -23,53 +25,65 @@ module weir_encc (
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
     input  wire [12:0] load_mtu,
     input  wire [2:0] load_priority,
     input  wire round_valid,
     input  wire [15:0] round_qp,
-    input  wire [1:0] round_event,
+    input  wire [2:0] round_event,
     output wire round_taken,
     input  wire hold,
     output wire commit_valid,
     output wire [15:0] commit_qp,
-    output wire [1:0] commit_event,
+    output wire [2:0] commit_event,
     output wire commit_encc,
     output wire commit_update,
     output wire commit_is_bottleneck,
     output wire commit_excused,
-    output wire [23:0] commit_rate
+    output wire [23:0] commit_rate,
+    output wire limit_valid,
+    output wire [15:0] limit_qp,
+    output wire [23:0] limit_rate,
+    output wire [13:0] limit_round_trip,
+    output wire limit_lifts_dcqcn
 );
 
-    localparam [1:0] ENCC_EVENT_LOAD = 2'd3;
-    localparam [1:0] ENCC_EVENT_NOTICE = 2'd0;
-    localparam [1:0] ENCC_EVENT_ROUND = 2'd1;
     localparam [1:0] EXCUSED_ROUNDS = 2'd3;
+    localparam [2:0] LIMITS_EVENT_COUNT = 3'd4;
+    localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
+    localparam [2:0] LIMITS_EVENT_NOTICE = 3'd0;
+    localparam [2:0] LIMITS_EVENT_ROUND = 3'd1;
     localparam [3:0] MOST_QUIET = 4'd15;
 
     reg  load_waits = 1'b0;
     reg  chosen_valid = 1'b0;
     reg  chosen_found = 1'b0;
     reg  [15:0] chosen_qp = 16'd0;
-    reg  [1:0] chosen_event = 2'd0;
+    reg  [2:0] chosen_event = 3'd0;
     reg  reading_valid = 1'b0;
     reg  reading_found = 1'b0;
     reg  [15:0] reading_qp = 16'd0;
-    reg  [1:0] reading_event = 2'd0;
+    reg  [2:0] reading_event = 3'd0;
     reg  applying_valid = 1'b0;
     reg  applying_found = 1'b0;
     reg  [15:0] applying_qp = 16'd0;
-    reg  [1:0] applying_event = 2'd0;
+    reg  [2:0] applying_event = 3'd0;
     reg  committed_valid = 1'b0;
     reg  [15:0] committed_qp = 16'd0;
-    reg  [1:0] committed_event = 2'd0;
+    reg  [2:0] committed_event = 3'd0;
     reg  committed_encc = 1'b0;
     reg  committed_update = 1'b0;
     reg  committed_is_bottleneck = 1'b0;
     reg  committed_excused = 1'b0;
     reg  [23:0] committed_rate = 24'd0;
+    reg  [13:0] round_trip = 14'd0;
+    wire from_ceiling;
     reg  updated_encc;
+    reg  updated_dart;
     reg  [19:0] updated_ceiling;
     reg  [23:0] updated_rate;
     reg  [3:0] updated_quiet;
@@ -80,9 +94,11 @@ module weir_encc (
     wire offers_announced_valid;
     wire offers_announced_found;
     wire [15:0] offers_announced_qp;
+    wire offers_announces_count;
     wire [24:0] offers_offer_rate;
     wire offers_offer_is_bottleneck;
     wire states_current_encc;
+    wire states_current_dart;
     wire [19:0] states_current_ceiling;
     wire [23:0] states_current_rate;
     wire [3:0] states_current_quiet;
@@ -100,6 +116,12 @@ module weir_encc (
     assign commit_is_bottleneck = committed_is_bottleneck;
     assign commit_excused = committed_excused;
     assign commit_rate = committed_rate;
+    assign limit_valid = committed_update;
+    assign limit_qp = committed_qp;
+    assign limit_rate = committed_rate;
+    assign limit_round_trip = round_trip;
+    assign limit_lifts_dcqcn = committed_is_bottleneck;
+    assign from_ceiling = (|states_current_quiet) || states_current_dart;
     assign ceiling = {states_current_ceiling, 4'd0};
     assign offer = {1'b0, offers_offer_rate};
     assign doubled = {1'b0, states_current_rate, 1'b0};
@@ -109,26 +131,33 @@ module weir_encc (
 
     always @* begin
         updated_encc = states_current_encc;
-        if (applying_valid && applying_found) begin
-            if (applying_event == ENCC_EVENT_LOAD) updated_encc = load_encc;
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if (applying_event == LIMITS_EVENT_LOAD) updated_encc = load_encc;
+        end
+    end
+
+    always @* begin
+        updated_dart = states_current_dart;
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if (applying_event == LIMITS_EVENT_LOAD) updated_dart = load_dart;
         end
     end
 
     always @* begin
         updated_ceiling = states_current_ceiling;
-        if (applying_valid && applying_found) begin
-            if (applying_event == ENCC_EVENT_LOAD) updated_ceiling = load_rate;
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if (applying_event == LIMITS_EVENT_LOAD) updated_ceiling = load_rate;
         end
     end
 
     always @* begin
         updated_rate = states_current_rate;
-        if (applying_valid && applying_found) begin
-            if (applying_event == ENCC_EVENT_NOTICE) begin
-                if (|states_current_quiet) updated_rate = ceiling;
-                if (term_0[25] || ((|states_current_quiet) && term_1[25])) updated_rate = offer[23:0];
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) begin
+                if (from_ceiling) updated_rate = ceiling;
+                if (term_0[25] || (from_ceiling && term_1[25])) updated_rate = offer[23:0];
             end
-            else if (applying_event == ENCC_EVENT_ROUND) begin
+            else if (applying_event == LIMITS_EVENT_ROUND) begin
                 if (states_current_quiet >= settings_encc_quiet_rounds) begin
                     updated_rate = ceiling;
                     if (term_2[25]) updated_rate = doubled[23:0];
@@ -140,9 +169,9 @@ module weir_encc (
 
     always @* begin
         updated_quiet = states_current_quiet;
-        if (applying_valid && applying_found) begin
-            if (applying_event == ENCC_EVENT_NOTICE) updated_quiet = 4'd0;
-            else if (applying_event == ENCC_EVENT_ROUND) begin
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) updated_quiet = 4'd0;
+            else if (applying_event == LIMITS_EVENT_ROUND) begin
                 if (states_current_quiet != MOST_QUIET) updated_quiet = states_current_quiet + 4'd1;
             end
             else updated_quiet = MOST_QUIET;
@@ -151,11 +180,11 @@ module weir_encc (
 
     always @* begin
         updated_excused = states_current_excused;
-        if (applying_valid && applying_found) begin
-            if (applying_event == ENCC_EVENT_NOTICE) begin
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) begin
                 if (offers_offer_is_bottleneck) updated_excused = EXCUSED_ROUNDS;
             end
-            else if (applying_event == ENCC_EVENT_ROUND) begin
+            else if (applying_event == LIMITS_EVENT_ROUND) begin
                 if (|states_current_excused) updated_excused = states_current_excused - 2'd1;
             end
             else updated_excused = 2'd0;
@@ -181,8 +210,11 @@ module weir_encc (
     end
 
     always @(posedge clock) begin
-        if (offers_announced_valid) chosen_event <= ENCC_EVENT_NOTICE;
-        else if (load_waits) chosen_event <= ENCC_EVENT_LOAD;
+        if (offers_announced_valid) begin
+            chosen_event <= LIMITS_EVENT_NOTICE;
+            if (offers_announces_count) chosen_event <= LIMITS_EVENT_COUNT;
+        end
+        else if (load_waits) chosen_event <= LIMITS_EVENT_LOAD;
         else if (round_valid) chosen_event <= round_event;
     end
 
@@ -223,15 +255,17 @@ module weir_encc (
 
     always @(posedge clock) begin
         committed_encc <= 1'b0;
-        if (applying_valid && applying_found) committed_encc <= updated_encc;
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT)))
+                committed_encc <= updated_encc;
     end
 
     always @(posedge clock) begin
         committed_update <= 1'b0;
-        if (applying_valid && applying_found) begin
-            committed_update <= updated_encc;
-            if (!(applying_event == ENCC_EVENT_NOTICE)) begin
-                if (applying_event == ENCC_EVENT_ROUND) begin
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            committed_update <= updated_encc || (updated_dart && ((applying_event == LIMITS_EVENT_LOAD) ||
+                    (applying_event == LIMITS_EVENT_COUNT)));
+            if (!((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT))) begin
+                if (applying_event == LIMITS_EVENT_ROUND) begin
                     committed_update <= 1'b0;
                     if (states_current_quiet >= settings_encc_quiet_rounds) committed_update <= states_current_encc &&
                             (states_current_rate != ceiling);
@@ -242,8 +276,8 @@ module weir_encc (
 
     always @(posedge clock) begin
         committed_is_bottleneck <= 1'b0;
-        if (applying_valid && applying_found) begin
-            if (applying_event == ENCC_EVENT_NOTICE) begin
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) begin
                 if (offers_offer_is_bottleneck) committed_is_bottleneck <= states_current_encc;
             end
         end
@@ -251,14 +285,21 @@ module weir_encc (
 
     always @(posedge clock) begin
         committed_excused <= 1'b0;
-        if (applying_valid && applying_found) committed_excused <= updated_encc && (|updated_excused);
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT)))
+                committed_excused <= updated_encc && (|updated_excused);
     end
 
     always @(posedge clock) begin
-        if (applying_valid && applying_found) committed_rate <= updated_rate;
+        if (applying_valid && applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT)))
+                committed_rate <= updated_rate;
     end
 
-    weir_encc_offers u_offers (
+    always @(posedge clock) begin
+        round_trip <= settings_encc_round_trip;
+        if (updated_dart) round_trip <= dart_round_trip;
+    end
+
+    weir_limits_offers u_offers (
         .clock(clock),
         .encc_pull_shift(settings_encc_pull_shift),
         .law_valid(committed_valid),
@@ -269,6 +310,7 @@ module weir_encc (
         .law_is_bottleneck(committed_is_bottleneck),
         .law_excused(committed_excused),
         .law_rate(committed_rate),
+        .body_is_count(body_is_count),
         .body_load(body_load),
         .body_share(body_share),
         .answer_valid(answer_valid),
@@ -277,23 +319,26 @@ module weir_encc (
         .announced_valid(offers_announced_valid),
         .announced_found(offers_announced_found),
         .announced_qp(offers_announced_qp),
+        .announces_count(offers_announces_count),
         .offer_rate(offers_offer_rate),
         .offer_is_bottleneck(offers_offer_is_bottleneck)
     );
 
-    weir_encc_states u_states (
+    weir_limits_states u_states (
         .clock(clock),
         .clear_active(clear_active),
         .clear_address(clear_address),
         .read(chosen_valid),
         .address(chosen_qp),
         .current_encc(states_current_encc),
+        .current_dart(states_current_dart),
         .current_ceiling(states_current_ceiling),
         .current_rate(states_current_rate),
         .current_quiet(states_current_quiet),
         .current_excused(states_current_excused),
         .write(applying_valid),
         .updated_encc(updated_encc),
+        .updated_dart(updated_dart),
         .updated_ceiling(updated_ceiling),
         .updated_rate(updated_rate),
         .updated_quiet(updated_quiet),

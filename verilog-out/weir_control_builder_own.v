@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_cnp_builder_own (
+module weir_control_builder_own (
     input  wire clock,
     input  wire enable,
     input  wire [15:0] mac_high,

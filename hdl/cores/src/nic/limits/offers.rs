@@ -1,13 +1,20 @@
-//! The rate that a notice offers. The twin of `weir_model::nic::encc::State::offer`.
+//! The rate that a notice or a count offers. The twin of `weir_model::nic::encc::State::offer`.
 
-use super::{EnccCommit, EnccEvent};
-use crate::common::{Multiplier, NoticeBody, Ram, new_block, record};
+use super::{LimitsCommit, LimitsEvent};
+use crate::common::{Multiplier, Ram, new_block, record};
 use crate::nic::directory::Answer;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::nic::encc::{BOTTLENECK_LOAD, reciprocal};
 
 record! {
+    /// Of a notice, or of a count.
+    pub(in crate::nic) struct Body {
+        is_count: bool,
+        load: Bits<16>,
+        share: Bits<24>,
+    }
+
     pub(super) struct Offer {
         rate: Bits<25>,
         is_bottleneck: bool,
@@ -17,6 +24,7 @@ record! {
     struct Terms {
         valid: bool,
         found: bool,
+        is_count: bool,
         qp: Bits<16>,
         share: Bits<24>,
         exponent: Bits<3>,
@@ -27,21 +35,23 @@ record! {
 
 new_block! {
     /// Divides a QP's reference rate by the load, and pulls that towards the share. It takes each reference from `law`.
+    /// A count offers its share.
     ///
     /// `body` comes six cycles before the directory's `answer`. `announced` follows that by three cycles, and `offer` by
     /// six. It never stalls.
     pub(super) struct Offers(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub encc_pull_shift: Signal<In, Bits<3>>,
-        pub law: Signal<In, EnccCommit>,
-        pub body: Signal<In, NoticeBody>,
+        pub law: Signal<In, LimitsCommit>,
+        pub body: Signal<In, Body>,
         pub answer: Signal<In, Answer>,
         pub announced: Signal<Out, Answer>,
+        pub announces_count: Signal<Out, bool>,
         pub offer: Signal<Out, Offer>,
         references: Ram<Bits<24>, 16> = Ram::new(qps),
         reciprocals: SyncROM<Bits<16>, 10> = (1024..2048).map(|top| bits(reciprocal(top).into())).into(),
         over_load: Multiplier<24, 16, 40>,
-        bodies: [DFF<NoticeBody>; 4],
+        bodies: [DFF<Body>; 4],
         terms: [DFF<Terms>; 7],
         load: DFF<Bits<16>>,
         top_bits: DFF<Bits<10>>,
@@ -51,7 +61,7 @@ new_block! {
         to_share: DFF<Bits<32>>,
         pulled: DFF<Bits<25>>,
         offered: DFF<Offer>,
-        told: Signal<Local, NoticeBody>,
+        told: Signal<Local, Body>,
         quotient: Signal<Local, Bits<25>>,
         doubled: Signal<Local, Bits<25>>,
         bottleneck_load: Constant<Bits<16>> = Constant::new(BOTTLENECK_LOAD.to_bits()),
@@ -66,8 +76,11 @@ impl Logic for Offers {
         self.announced.next.valid = self.terms[4].q.val().valid;
         self.announced.next.found = self.terms[4].q.val().found;
         self.announced.next.qp = self.terms[4].q.val().qp;
+        self.announces_count.next = self.terms[4].q.val().is_count;
         self.offer.next = self.offered.q.val();
-        self.references.write.next = self.law.val().encc && self.law.val().event != EnccEvent::Notice;
+        // A QP under Dart has one too, as it may come under ENCC while a notice is here.
+        self.references.write.next = (self.law.val().encc && self.law.val().event != LimitsEvent::Notice)
+            || (self.law.val().update && self.law.val().event == LimitsEvent::Load);
         self.references.write_address.next = self.law.val().qp;
         self.references.write_data.next = self.law.val().rate;
 
@@ -85,6 +98,7 @@ impl Logic for Offers {
         }
 
         // Stages 0 to 3 find the load's reciprocal, and the QP's reference.
+        self.terms[0].d.next.is_count = self.told.val().is_count;
         self.terms[0].d.next.share = self.told.val().share;
         self.terms[0].d.next.is_bottleneck = self.told.val().load >= self.bottleneck_load.val();
         self.terms[0].d.next.exponent = 0.into();
@@ -113,13 +127,17 @@ impl Logic for Offers {
         self.scaled.d.next = self.quotient.val();
         self.to_share.d.next =
             bit_cast::<32, 24>(self.terms[4].q.val().share) - bit_cast::<32, 25>(self.quotient.val());
+        if self.terms[4].q.val().is_count {
+            self.scaled.d.next = bit_cast::<25, 24>(self.terms[4].q.val().share);
+            self.to_share.d.next = 0.into();
+        }
         self.pulled.d.next =
             self.scaled.q.val() + bit_cast::<25, 32>(self.to_share.q.val() >> self.encc_pull_shift.val());
 
         self.doubled.next = bit_cast::<25, 24>(self.terms[6].q.val().reference) << 1;
         self.offered.d.next.is_bottleneck = self.terms[6].q.val().is_bottleneck;
         self.offered.d.next.rate = self.pulled.q.val();
-        if self.doubled.val() < self.pulled.q.val() {
+        if !self.terms[6].q.val().is_count && self.doubled.val() < self.pulled.q.val() {
             self.offered.d.next.rate = self.doubled.val();
         } else if !self.pulled.q.val().get_bits::<21>(4).any() {
             self.offered.d.next.rate = 16.into();

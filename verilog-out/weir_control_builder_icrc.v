@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_cnp_builder_icrc (
+module weir_control_builder_icrc (
     input  wire clock,
     input  wire enable,
     input  wire [31:0] terms,

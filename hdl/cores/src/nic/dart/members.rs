@@ -1,0 +1,139 @@
+//! Which QPs have a message under way.
+
+use super::{SendersEvent, Visit};
+use crate::common::{Clear, Table, new_block, record};
+use crate::nic::registers::DartSettings;
+use crate::nic::sweep::Sweep;
+use crate::nic::{ForQp, Load, Sizing};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+record! {
+    /// A packet of a SEND, a WRITE or a READ's response.
+    pub(in crate::nic) struct Part {
+        valid: bool,
+        qp: Bits<16>,
+        ends_message: bool,
+    }
+
+    struct Entry {
+        dart: bool,
+        peer: Bits<14>,
+        is_member: bool,
+        until: Bits<21>,
+    }
+}
+
+new_block! {
+    /// Visits one QP in each cycle: for a `part`, else a load, else one that is `expected`, else the next in turn while
+    /// the set `has_any`.
+    ///
+    /// `visit` and its `peer` follow a `part` by four cycles. A timer's visit shows only for a member. It never
+    /// stalls a `part`.
+    pub(super) struct Members(qps: usize) {
+        pub clock: Signal<In, Clock>,
+        pub clear: Signal<In, Clear>,
+        pub settings: Signal<In, DartSettings>,
+        pub sizing: Signal<In, Sizing>,
+        pub now: Signal<In, Bits<21>>,
+        pub part: Signal<In, Part>,
+        pub load: Signal<In, Load>,
+        pub expected: Signal<In, ForQp>,
+        pub expected_taken: Signal<Out, bool>,
+        pub has_any: Signal<In, bool>,
+        pub visit: Signal<Out, Visit>,
+        /// For a load, the one that the QP had before.
+        pub peer: Signal<Out, Bits<16>>,
+        sweep: Sweep,
+        entries: Table<Entry> = Table::new(qps),
+        load_waits: DFF<bool>,
+        chosen: DFF<Visit>,
+        reading: DFF<Visit>,
+        applying: DFF<Visit>,
+        applied: DFF<Visit>,
+        until: DFF<Bits<21>>,
+        applied_peer: DFF<Bits<14>>,
+        stay: Signal<Local, Bits<19>>,
+        entry: Signal<Local, Entry>,
+        updated: Signal<Local, Entry>,
+    }
+}
+
+impl Logic for Members {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, load_waits, chosen, reading, applying, applied, until, applied_peer);
+        clock!(self, clock, sweep, entries);
+        self.visit.next = self.applied.q.val();
+        self.peer.next = bit_cast::<16, 14>(self.applied_peer.q.val()) & self.sizing.val().last_qp;
+        self.expected_taken.next = !self.part.val().valid && !self.load_waits.q.val();
+        self.sweep.reset.next = self.clear.val().active;
+        self.sweep.last.next = self.sizing.val().last_in_use;
+        self.sweep.index_bits.next = self.sizing.val().last_qp;
+        self.sweep.step.next = self.expected_taken.val() && !self.expected.val().valid && self.has_any.val();
+
+        self.load_waits.d.next = self.load.val().valid || (self.load_waits.q.val() && self.part.val().valid);
+        self.chosen.d.next.valid = !self.expected_taken.val() || self.expected.val().valid || self.has_any.val();
+        if self.part.val().valid {
+            self.chosen.d.next.qp = self.part.val().qp;
+            self.chosen.d.next.event = SendersEvent::Part;
+            if self.part.val().ends_message {
+                self.chosen.d.next.event = SendersEvent::End;
+            }
+        } else if self.load_waits.q.val() {
+            self.chosen.d.next.qp = self.load.val().qp;
+            self.chosen.d.next.event = SendersEvent::Load;
+        } else if self.expected.val().valid {
+            self.chosen.d.next.qp = self.expected.val().qp;
+            self.chosen.d.next.event = SendersEvent::Expect;
+        } else {
+            self.chosen.d.next.qp = self.sweep.index.val();
+            self.chosen.d.next.event = SendersEvent::Timer;
+        }
+        self.entries.clear.next = self.clear.val();
+        self.entries.read.next = self.chosen.q.val().valid;
+        self.entries.address.next = self.chosen.q.val().qp & self.sizing.val().last_qp;
+        self.reading.d.next = self.chosen.q.val();
+        self.reading.d.next.qp = self.chosen.q.val().qp & self.sizing.val().last_qp;
+
+        self.applying.d.next.valid = false;
+        self.stay.next = self.settings.val().dart_ageing;
+        if self.reading.q.val().event == SendersEvent::End {
+            self.stay.next = self.settings.val().dart_linger;
+        }
+        if self.reading.q.val().valid {
+            self.applying.d.next = self.reading.q.val();
+            self.applying.d.next.now = self.now.val();
+            self.until.d.next = self.now.val() + bit_cast::<21, 19>(self.stay.val());
+        }
+
+        self.entry.next = self.entries.current.val();
+        self.updated.next = self.entry.val();
+        self.applied.d.next = self.applying.q.val();
+        if self.applying.q.val().valid && self.applying.q.val().event == SendersEvent::Timer {
+            self.updated.next.is_member =
+                self.entry.val().is_member && (self.applying.q.val().now - self.entry.val().until).get_bit(20);
+            self.applied.d.next.valid = self.entry.val().is_member;
+        } else if self.applying.q.val().valid && self.applying.q.val().event == SendersEvent::Load {
+            self.updated.next.dart = self.load.val().dart;
+            self.updated.next.peer = self.load.val().peer_index & bit_cast::<14, 16>(self.sizing.val().last_qp);
+            self.updated.next.is_member = false;
+        } else if self.applying.q.val().valid {
+            self.updated.next.is_member = self.entry.val().dart;
+            self.updated.next.until = self.until.q.val();
+        }
+        self.entries.write.next = self.applying.q.val().valid;
+        self.entries.updated.next = self.updated.val();
+        self.applied.d.next.was_member = self.entry.val().is_member;
+        self.applied.d.next.is_member = self.updated.val().is_member;
+        self.applied_peer.d.next = self.entry.val().peer;
+
+        if self.clear.val().active {
+            self.load_waits.d.next = false;
+            self.chosen.d.next.valid = false;
+            self.reading.d.next.valid = false;
+            self.applying.d.next.valid = false;
+            self.applied.d.next.valid = false;
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Dart's receiver: its state, its set of senders, and the counts that it owes.
+
+use super::feedback::Feedback;
+use super::owed::{Owed, Timed};
+use super::unsent::{Notified, control_path};
+use super::{Cycle, Of, PATIENCE, is_under};
+use crate::Error;
+use crate::nic::ports::SendersCommit;
+use weir_bench::{Bench, Port};
+use weir_cores::nic::SendersEvent;
+use weir_model::frame::Roce;
+use weir_model::nic::dart::{Census, Congestion, Event, Judge, Senders};
+use weir_model::nic::{Algorithm, PacedRate, QpSettings};
+
+/// From a packet's frame commit to its commit here.
+const LATENCY: u64 = 8;
+
+/// From the cycles in which a visit reads the time, and in which the judge has its last word on it, to its commit.
+const TIME_AGE: u64 = 6;
+const VERDICT_AGE: u64 = 3;
+
+/// The queue of counts has room while it holds fewer.
+const QUEUE: usize = 24;
+
+const BLOCK: &str = "Dart's receiver";
+
+pub(super) struct DartCheck {
+    commit: SendersCommit,
+    state: Port,
+    judge: Judge,
+    congestion: Congestion,
+    /// Its changes on their way to the visits, and what those see.
+    verdicts: Timed<Congestion>,
+    seen: Congestion,
+    senders: Senders,
+    qps: Vec<QpSettings>,
+    /// The judge works under any algorithm, but only Dart heeds it.
+    is_in_use: bool,
+    parts: Timed<(u16, SendersEvent)>,
+    loads: Owed<QpSettings>,
+    /// The cycles that the sweep had to itself, and their count at each QP's last visit.
+    free_cycles: u64,
+    visited: Vec<u64>,
+    last_crowded: u64,
+}
+
+impl DartCheck {
+    pub fn new(bench: &Bench) -> Result<Self, Error> {
+        Ok(Self {
+            commit: SendersCommit::new(bench, "commit_senders")?,
+            state: bench.port("commit_congestion")?,
+            judge: Judge::default(),
+            congestion: Congestion::None,
+            verdicts: Timed::default(),
+            seen: Congestion::None,
+            senders: Senders::new(0),
+            qps: Vec::new(),
+            is_in_use: false,
+            parts: Timed::default(),
+            loads: Owed::default(),
+            free_cycles: 0,
+            visited: Vec::new(),
+            last_crowded: 0,
+        })
+    }
+
+    pub fn set_capacity(&mut self, qps: usize) {
+        (self.senders, self.qps, self.visited) = (Senders::new(qps), vec![QpSettings::default(); qps], vec![0; qps]);
+    }
+
+    pub fn will_load(&mut self, qp: QpSettings) {
+        self.is_in_use |= is_under(Algorithm::Dart, &qp);
+        self.loads.push(qp);
+    }
+
+    pub fn part_came(&mut self, now: u64, qp: u16, event: Event) {
+        self.parts.push(now + LATENCY, (qp, if event == Event::End { SendersEvent::End } else { SendersEvent::Part }));
+    }
+
+    pub fn is_in_network(&self) -> bool {
+        self.congestion == Congestion::InNetwork
+    }
+
+    /// Takes the length of the good frame that commits now, if one does, and whether it is marked. Returns whether Dart
+    /// has just fallen back on DCQCN.
+    #[inline]
+    pub fn judge(&mut self, cycle: &mut Cycle, frame: Option<(u32, bool)>) -> Result<bool, Error> {
+        let (settings, now, state) =
+            (&cycle.setup.dart, cycle.clock.moment(cycle.now).tick(), cycle.bench.get(self.state));
+        if state != 0 || self.congestion != Congestion::None {
+            cycle.judge.same("where the congestion is", self.congestion as u64, state)?;
+        }
+        let congestion = match frame {
+            Some((bytes, is_marked)) => self.judge.frame(settings, now, bytes, is_marked),
+            None => self.judge.at(settings, now),
+        };
+        if std::mem::replace(&mut self.congestion, congestion) == congestion {
+            return Ok(false);
+        }
+        self.verdicts.push(cycle.now + VERDICT_AGE, congestion);
+        cycle.counters.dart_fallbacks += u32::from(self.is_in_network());
+        if self.is_in_use {
+            cycle.note(format_args!("congestion at={}", ["none", "receiver", "network"][congestion as usize]));
+        }
+        Ok(self.is_in_use && self.is_in_network())
+    }
+
+    /// While `pacer_is_busy`, an expected QP may wait behind other feedback.
+    #[inline]
+    pub fn check(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        pacer_is_busy: bool,
+        unsent_counts: usize,
+    ) -> Result<Option<Notified>, Error> {
+        self.seen = self.verdicts.due(cycle.now).unwrap_or(self.seen);
+        if unsent_counts >= QUEUE {
+            self.last_crowded = cycle.now;
+        }
+        if cycle.now.is_multiple_of(4 * PATIENCE) && self.senders.hosts() > 0 {
+            self.audit(cycle)?;
+        }
+        let part = self.parts.due(cycle.now);
+        let event = if cycle.bench.get_bit(self.commit.valid) { Some(cycle.choice(self.commit.event)?) } else { None };
+        if part.is_some() || matches!(event, Some(SendersEvent::Part | SendersEvent::End)) {
+            let committed = event.map(|event| (cycle.bench.get(self.commit.qp) as u16, event));
+            cycle.judge.same("the QP of a packet, and whether it ends a message", part, committed)?;
+        } else if event.is_none_or(|event| event == SendersEvent::Timer) {
+            self.free_cycles += 1;
+            if !pacer_is_busy {
+                feedback.expected_wait(cycle)?;
+            }
+        }
+        event.map_or(Ok(None), |event| self.check_visit(cycle, feedback, event))
+    }
+
+    fn check_visit(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        event: SendersEvent,
+    ) -> Result<Option<Notified>, Error> {
+        let (bench, setup) = (cycle.bench, cycle.setup);
+        let index = cycle.qp(self.commit.qp, self.qps.len())?;
+        let (qp, now) = (usize::from(index), cycle.clock.moment(cycle.now - TIME_AGE).tick());
+        let was_member = self.senders.until(qp).is_some();
+        let mut visit = |event| self.senders.visit(&setup.dart, now, qp, event, self.seen);
+        let due = match event {
+            SendersEvent::Timer => visit(Event::Timer),
+            SendersEvent::Part => visit(Event::Part),
+            SendersEvent::End => visit(Event::End),
+            SendersEvent::Expect => feedback.take_expected(cycle, index).map(|()| visit(Event::Expect))?,
+            _ => self.load(cycle, index).map(|()| None)?,
+        };
+        let (is_member, room) = (self.senders.until(qp).is_some(), bench.get_bit(self.commit.room));
+        cycle.judge.holds(room || cycle.now <= self.last_crowded + 8, "the queue of counts", "room", "none")?;
+        let told = due.filter(|_| room);
+        let flags = [self.commit.is_member, self.commit.sent].map(|port| bench.get_bit(port));
+        cycle.judge.same(Of("whether it is in the set and is told", index), [is_member, told.is_some()], flags)?;
+        self.visited[qp] = self.free_cycles;
+        if is_member != was_member {
+            let (change, senders) = (if is_member { "join" } else { "leave" }, self.senders.hosts());
+            cycle.note(format_args!("{change} qp={index} senders={senders}"));
+        }
+
+        let Some(census @ Census { hosts, qps, .. }) = told else {
+            return Ok((event == SendersEvent::Load).then(|| Notified::loaded(setup, &self.qps[qp])));
+        };
+        let counted = [self.commit.hosts, self.commit.qps].map(|port| bench.get(port) as u16);
+        cycle.judge.same(Of("the hosts, and the QPs of its own", index), [hosts, qps], counted)?;
+        let count = census.count(&setup.dart, PacedRate::mbps(setup.port.line_rate));
+        let frame = Roce::count(control_path(setup, &self.qps[qp]), setup.port.qpn_base + u32::from(index), count);
+        self.senders.told(now, qp, census);
+        cycle.counters.dart_counts_sent += 1;
+        cycle.note(format_args!("tell qp={index} senders={hosts} qps={qps} mbps={}", count.share.0 >> 4));
+        Ok(Some(Notified::Owes(index, frame)))
+    }
+
+    fn load(&mut self, cycle: &mut Cycle, index: u16) -> Result<(), Error> {
+        let load = self.loads.take(cycle, BLOCK, (index, SendersEvent::Load))?;
+        let peer = is_under(Algorithm::Dart, &load).then(|| (load.qp_peer_index as usize % self.qps.len()) as u16);
+        self.senders.load(index.into(), peer);
+        self.qps[usize::from(index)] = load;
+        cycle.judge.same("the QP of a load", load.qp_load, index.into())
+    }
+
+    /// Each QP in the set must be visited within a sweep.
+    fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        let in_use = cycle.setup.port.qp_count as usize;
+        (0..in_use).filter(|qp| self.senders.until(*qp).is_some()).try_for_each(|qp| {
+            let is_recent = self.free_cycles - self.visited[qp] <= in_use as u64 + PATIENCE;
+            cycle.judge.holds(is_recent, Of("a sender in the set", qp as u16), "a visit", "none")
+        })
+    }
+}

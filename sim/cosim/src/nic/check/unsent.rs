@@ -1,0 +1,67 @@
+//! The CNPs or the counts that the core owes the wire.
+
+use crate::nic::NicSetup;
+use std::collections::VecDeque;
+use weir_model::frame::{Frame, Lid, Mac, Opcode, Path, Roce, Vlan};
+use weir_model::nic::QpSettings;
+
+/// What a commit means for the wire.
+pub(super) enum Notified {
+    /// The core owes this frame to a QP's peer.
+    Owes(u16, Roce),
+    /// A QP is loaded: its frames take this path from now on, and its CNPs have this QP number.
+    Loaded(u16, Path, u32),
+}
+
+/// Each frame's QP and its possible forms, in order: one that waits while its QP is loaded may go to either peer.
+#[derive(Default)]
+pub(super) struct Unsent(VecDeque<(u16, Vec<Roce>)>);
+
+impl Unsent {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn take(&mut self, notified: Notified) {
+        match notified {
+            Notified::Owes(qp, frame) => self.0.push_back((qp, vec![frame])),
+            Notified::Loaded(qp, path, peer_qpn) => {
+                for (_, forms) in self.0.iter_mut().filter(|(owed, _)| *owed == qp) {
+                    let is_cnp = forms[0].bth.opcode == Opcode::CNP;
+                    forms.push(if is_cnp { Roce::cnp(path, peer_qpn) } else { Roce { path, ..forms[0] } });
+                }
+            }
+        }
+    }
+
+    /// Takes the next off, and returns the form of it that is `frame`, or else its last.
+    pub fn pop_as(&mut self, frame: &[u8]) -> Vec<u8> {
+        let forms = self.0.pop_front().into_iter().flat_map(|(_, forms)| forms).map(|form| Frame::Roce(form).to_vec());
+        forms.reduce(|earlier, later| if earlier == frame { earlier } else { later }).unwrap_or_default()
+    }
+}
+
+impl Notified {
+    pub fn loaded(setup: &NicSetup, qp: &QpSettings) -> Self {
+        Self::Loaded(qp.qp_load as u16, control_path(setup, qp), qp.qp_peer_qpn)
+    }
+}
+
+/// The way of a QP's CNPs and counts.
+pub(super) fn control_path(setup: &NicSetup, qp: &QpSettings) -> Path {
+    let mac = |high: u32, low: u32| {
+        let [_, _, bytes @ ..] = (u64::from(high) << 32 | u64::from(low)).to_be_bytes();
+        Mac(bytes)
+    };
+    let settings = &setup.notification;
+    let mut path = Path { source_port: 0, ..Path::between(Lid(0), Lid(0), settings.cnp_dscp as u8) };
+    (path.source_mac, path.source_ip) = (mac(setup.port.mac_high, setup.port.mac_low), setup.port.ip_address.into());
+    (path.dest_mac, path.dest_ip) = (mac(qp.qp_peer_mac_high, qp.qp_peer_mac_low), qp.qp_peer_ip.into());
+    path.vlan = (settings.cnp_tagged == 1)
+        .then_some(Vlan { priority: settings.cnp_802p_prio as u8, id: settings.cnp_vlan as u16 });
+    path
+}

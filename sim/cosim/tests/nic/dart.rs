@@ -1,0 +1,150 @@
+//! What the core does under Dart.
+
+use crate::rig::*;
+use weir_cosim::Backend;
+use weir_cosim::nic::{NicNode, NicSetup};
+use weir_model::frame::{Count, Ecn, Frame, Notice, Opcode, Roce};
+use weir_model::nic::{Algorithm, DcqcnSettings, NicStatus, PacedRate, Report, ReportKind};
+use weir_model::units::{Cycles, Time};
+
+on_each_backend!(
+    a_count_sets_the_share_and_the_window_in_31_cycles,
+    counts_and_notices_reach_only_qps_of_their_own_law,
+    hosts_count_once_and_are_told_when_one_leaves,
+    a_dead_sender_ages_out_and_a_packet_repeats_a_count,
+    expected_senders_are_told_before_they_send,
+    marks_draw_cnps_only_if_the_link_has_room,
+);
+
+fn dart(peers: &[u32]) -> NicSetup {
+    let mut setup = setup(peers.len(), Algorithm::Dart, |qp| qp.qp_peer_index = peers[qp.qp_load as usize]);
+    (setup.dcqcn, setup.dart.dart_spacing, setup.dart.dart_linger) = (DcqcnSettings::paper(), 4, 2);
+    setup
+}
+
+fn receive(rig: &mut Rig, frames: &[Vec<u8>], cycles: u64) {
+    frames.iter().for_each(|frame| rig.node.receive(frame, false));
+    rig.run(cycles);
+}
+
+fn packet(opcode: Opcode, qp: u16) -> Vec<u8> {
+    bytes(incoming(opcode, qp, 0))
+}
+
+/// The QP of each count on the wire, with its senders and its share in Mb/s.
+fn counts(rig: &Rig) -> impl Iterator<Item = (usize, (u16, u32))> {
+    rig.sent.iter().filter_map(|(_, frame)| match Frame::parse(frame) {
+        Ok(Frame::Roce(Roce { bth, count, .. })) if bth.opcode == Opcode::COUNT => {
+            Some(((bth.psn.value() - QPN_BASE) as usize, (count.senders, count.share.0 >> 4)))
+        }
+        _ => None,
+    })
+}
+
+/// The last of those for each QP.
+fn told(rig: &Rig) -> Vec<(u16, u32)> {
+    let mut last = vec![(0, 0); rig.rates.len()];
+    counts(rig).for_each(|(qp, count)| last[qp] = count);
+    last
+}
+
+fn a_count_sets_the_share_and_the_window_in_31_cycles(backend: Backend) {
+    let mut rig = Rig::new(backend, &dart(&[0]));
+    let share = |mbps| count(0, Count::new(4, PacedRate::mbps(mbps)));
+    let rates = [share(0), share(400_000), share(80_000), cnp(0), share(25_000)].map(|frame| {
+        receive(&mut rig, &[frame], 70);
+        rig.rates[0].0 >> 4
+    });
+    assert_eq!((rates, rig.node.slowest_notice()), ([1, 100_000, 80_000, 50_001, 25_000], Some(Cycles(31))));
+    rig.node.report(Report::new(0, ReportKind::Reset, 0));
+    rig.backlog(0);
+    rig.run(cycles(Time::us(7)));
+    assert_eq!(rig.grants_of(0).len(), 16, "5 us at 25 Gb/s are 15.3 packets");
+}
+
+fn counts_and_notices_reach_only_qps_of_their_own_law(backend: Backend) {
+    let mut setup = dart(&[0, 0, 0]);
+    (setup.qps[1].qp_algorithm, setup.qps[2].qp_algorithm) = (Algorithm::Encc as u32, Algorithm::Dcqcn as u32);
+    let (mut rig, share) = (Rig::new(backend, &setup), PacedRate::mbps(1000));
+    let mut damaged = count(0, Count::new(2, share));
+    damaged[59] ^= 1;
+    let frames =
+        [damaged, notice(0, Notice::new(4096, share)), count(1, Count::new(2, share)), count(2, Count::default())];
+    receive(&mut rig, &frames, 90);
+    receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 1), packet(Opcode::ACKNOWLEDGE, 0), packet(Opcode(0x0c), 0)], 90);
+    let counters = rig.node.counters().unwrap();
+    assert_eq!([counters.rx_icrc_errors, counters.encc_notices_ignored, counters.dart_counts_ignored], [1, 1, 2]);
+    assert!(rig.sent.is_empty() && rig.rates == [PacedRate(0); 3]);
+}
+
+fn hosts_count_once_and_are_told_when_one_leaves(backend: Backend) {
+    let mut rig = Rig::new(backend, &dart(&[5, 5, 5, 63]));
+    receive(&mut rig, &[0, 1, 2, 3].map(|qp| packet(Opcode::WRITE_FIRST, qp)), 300);
+    assert_eq!(told(&rig), [(2, 16_406), (2, 16_406), (2, 16_406), (2, 49_218)]);
+    receive(&mut rig, &[packet(Opcode::WRITE_LAST, 3)], 300);
+    assert_eq!(told(&rig)[..3], [(1, 32_812); 3]);
+    rig.node.load(&qp(1, Algorithm::Closed)).unwrap();
+    receive(&mut rig, &[packet(Opcode::WRITE_LAST, 2)], 300);
+    assert_eq!((told(&rig)[0], rig.node.read::<NicStatus>().unwrap().dart_senders), ((1, 100_000), 1));
+}
+
+fn a_dead_sender_ages_out_and_a_packet_repeats_a_count(backend: Backend) {
+    let mut setup = dart(&[0, 1]);
+    (setup.dart.dart_ageing, setup.dart.dart_refresh) = (64, 24);
+    let mut rig = Rig::new(backend, &setup);
+    receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 1)], 0);
+    (0..5).for_each(|_| receive(&mut rig, &[packet(Opcode::WRITE_MIDDLE, 0)], cycles(Time::ns(900))));
+    let senders: Vec<_> = counts(&rig).filter(|(qp, _)| *qp == 0).map(|(_, (senders, _))| senders).collect();
+    assert_eq!(senders, [2, 2, 2, 1], "at 0, 1.8, 3.6 and 4 us");
+}
+
+fn expected_senders_are_told_before_they_send(backend: Backend) {
+    let mut rig = Rig::new(backend, &dart(&[0, 1, 2]));
+    (0..3).for_each(|qp| rig.node.report(Report::new(qp, ReportKind::Expect, 0)));
+    rig.run(300);
+    assert_eq!(told(&rig), [(3, 32_812); 3]);
+}
+
+fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {
+    let mut setup = dart(&[0, 1]);
+    setup.dart.dart_hold = 30;
+    let mut rig = Rig::new(backend, &setup);
+    let marked = |qp| bytes(Roce { ecn: Ecn::Congested, payload_len: 1024, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) });
+    receive(&mut rig, &(0..40).map(|n| marked(n % 2)).collect::<Vec<_>>(), 40 * 28);
+    assert_eq!((rig.decisions("notify").len(), told(&rig)), (0, vec![(2, 49_218); 2]));
+    (0..20).for_each(|n| receive(&mut rig, &[marked(n % 2)], 50));
+    assert_eq!((rig.decisions("notify").len(), told(&rig)), (2, vec![(1, 100_000); 2]));
+    rig.run(900);
+    assert_eq!(told(&rig), [(2, 49_218); 2]);
+    assert_eq!(rig.decisions("congestion"), ["at=receiver", "at=network", "at=none"]);
+    let counters = rig.node.counters().unwrap();
+    assert!(counters.dart_marks_withheld >= 40 && counters.dart_fallbacks == 1, "{counters:?}");
+}
+
+/// Two packets of 1024 bytes take 177 ns. The 7 us are for `dart_spacing`, `dart_linger` and a sweep of all 1024 QPs.
+#[test]
+#[ignore = "needs Verilator"]
+fn up_to_1024_hosts_are_told_within_two_packet_times_each() {
+    for hosts in [2, 3, 16, 100, 512, 1024] {
+        let mut setup = setup(hosts, Algorithm::Dart, |qp| qp.qp_peer_index = qp.qp_load);
+        setup.port.qp_count = 1024;
+        let mut rig = Rig::new(Backend::Verilator, &setup);
+        for (opcode, from, left) in [(Opcode::WRITE_FIRST, 0, hosts), (Opcode::WRITE_LAST, hosts / 2, hosts / 2)] {
+            (from..hosts).for_each(|qp| rig.node.receive(&packet(opcode, qp as u16), false));
+            while rig.node.receive_backlog() > 0 {
+                rig.step();
+            }
+            let seen = rig.now();
+            rig.run(cycles(Time::ns(7000 + 177 * hosts as u64)));
+            let mbps = if left == 1 { 100_000 } else { 100_000 * 63 / 64 / left as u32 };
+            assert_eq!(told(&rig)[..left], vec![(left as u16, mbps); left]);
+            println!("{left} of {hosts}: {}", Cycles(rig.sent.last().unwrap().0.saturating_sub(seen)).time());
+        }
+    }
+}
+
+#[test]
+fn a_peer_index_beyond_the_core_is_refused_by_name() {
+    let refusal = NicNode::new(DESIGN.bench(Backend::Native).unwrap(), "nic", &dart(&[0, 1024])).err().unwrap();
+    assert_eq!(refusal.to_string(), "qp_peer_index of QP 1 is 1024, but must be below 1024");
+}
