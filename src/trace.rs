@@ -27,13 +27,14 @@ macro_rules! golden {
     };
 }
 
-const GOLDEN: [Golden; 6] = [
+const GOLDEN: [Golden; 7] = [
     golden!("demo", None),
     golden!("pfc"),
     golden!("lossy"),
     golden!("small-lossy-incast"),
     golden!("mixed"),
     golden!("encc"),
+    golden!("dart"),
 ];
 
 #[derive(clap::Subcommand)]

@@ -81,6 +81,16 @@ fn a_small_lossy_incast_uses_every_cure_for_loss() {
     );
 }
 
+#[test]
+fn under_dart_every_mechanism_acts() {
+    let folder = golden("dart");
+    assert!(!totals(&folder, ["counts", "marks_withheld", "fallbacks", "cnps", "deflections"]).contains(&0));
+    let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
+    let decisions =
+        ["nic0 join", "nic0 leave", "nic0 withhold", "nic0 congestion at=network", "nic2 count", "switch5 deflect"];
+    assert!(decisions.iter().all(|decision| trace.contains(decision)));
+}
+
 /// Its trace is too long to store, so the snapshot has a checksum of each stretch. All its losses are in this time.
 #[test]
 #[ignore = "needs Verilator"]

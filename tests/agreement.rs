@@ -1,0 +1,105 @@
+//! ENCC and Dart on hardware, against the model.
+
+mod common;
+
+use common::{summary, text, weir};
+
+/// Three senders share one receiver, two of them from across the spines, and one flow runs against them.
+const LEAF_SPINE: &str = r#"
+version = 1
+
+[topology]
+kind = "leaf-spine"
+leaves = 2
+hosts_per_leaf = 2
+spines = 2
+rate = "100Gbps"
+delay = "1us"
+
+[switch]
+buffer = "1MiB"
+
+[[flows]]
+from = "1-3"
+to = 0
+size = "1MB"
+
+[[flows]]
+from = 0
+to = 3
+size = "500KB"
+"#;
+
+/// A long flow fills one of two slow uplinks, and short messages cross both.
+const DETOURS: &str = r#"
+version = 1
+
+[topology]
+kind = "leaf-spine"
+leaves = 2
+hosts_per_leaf = 2
+spines = 2
+rate = "100Gbps"
+uplink_rate = "40Gbps"
+delay = "1us"
+
+[switch]
+buffer = "1MiB"
+
+[[flows]]
+from = 0
+to = 2
+size = "1MB"
+
+[[traffic]]
+kind = "poisson"
+from = 1
+to = "2-3"
+size = "8KB"
+load = 0.15
+duration = "200us"
+"#;
+
+/// Holds the mean completion time within `tolerance` of the model's, and returns a total of the summary over the model's.
+fn compare(run: &str, rtl: &str, tolerance: f64, total: &str) -> f64 {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("leaf-spine.toml"), LEAF_SPINE).unwrap();
+    std::fs::write(folder.path().join("detours.toml"), DETOURS).unwrap();
+    let [model, hardware] = ["none", rtl].map(|rtl| {
+        let output = weir(folder.path(), &format!("run {run} --rtl {rtl} --backend verilator"));
+        assert!(output.status.success(), "{}", text(&output.stderr));
+        summary(folder.path())
+    });
+    let [time, total] =
+        ["mean_fct_ns", total].map(|key| hardware[key].as_f64().unwrap() / model[key].as_f64().unwrap());
+    assert!((time - 1.0).abs() < tolerance, "{time} times the model's");
+    total
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn an_incast_takes_as_long_and_draws_as_many_notices_as_in_the_model() {
+    let notices = compare("incast --cc encc", "all", 0.03, "notices");
+    assert!((notices - 1.0).abs() < 0.1, "{notices}");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn flows_across_a_leaf_spine_take_as_long_as_in_the_model() {
+    let notices = ["switches", "all"].map(|rtl| compare("leaf-spine.toml --cc encc", rtl, 0.03, "notices"));
+    assert!((notices[0] - 1.0).abs() < 0.1 && notices[1] > 0.0, "{notices:?}");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn an_incast_under_dart_takes_as_long_and_draws_as_many_counts_as_in_the_model() {
+    let counts = compare("incast --cc dart", "all", 0.05, "counts");
+    assert!((counts - 1.0).abs() < 0.1, "{counts}");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn deflected_messages_take_as_long_as_in_the_model() {
+    let deflections = compare("detours.toml --cc dart", "all", 0.05, "deflections");
+    assert!((deflections - 1.0).abs() < 0.2, "{deflections}");
+}
