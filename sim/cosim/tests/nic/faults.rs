@@ -141,7 +141,7 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
     });
     setup.qps[3].qp_algorithm = Algorithm::Encc as u32;
     setup.qps[4..].iter_mut().for_each(|qp| qp.qp_algorithm = Algorithm::Dart as u32);
-    (setup.notification.cnp_vlan, setup.lossy) = (fault, all_features());
+    (setup.notification.cnp_vlan, setup.lossy, setup.dart.dart_hold) = (fault, all_features(), 25);
     let mut rig = Rig::on(design.bench(Backend::Verilator)?, &setup)?;
     rig.latency = 400..=400;
     rig.backlog(0);
@@ -174,7 +174,7 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
         count(4, Count::new(3, PacedRate::mbps(6000))),
         count(4, Count::new(2, PacedRate::mbps(9000))),
         marked(4),
-        marked(5),
+        bytes(incoming(Opcode::WRITE_FIRST, 5, 0)),
         bytes(incoming(Opcode::WRITE_LAST, 4, 0)),
     ] {
         rig.node.receive(&frame, false);
