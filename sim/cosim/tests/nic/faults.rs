@@ -114,7 +114,10 @@ const FAULTS: [Fault; 40] = [
     fault("a sender that never leaves", ["members", "term_0[20]", "1'b1", "QP 4, whether it is in the set"]),
     fault("a set that is never swept", ["dart", "|census_in_set", "1'b0", "QP 4, a sender in the set"]),
     fault("a share that is not divided to the end", ["shares", "5'd20", "5'd19", "or the count"]),
-    fault("an expected QP that is not passed on", ["meter", "applied_event == PACER_EVENT_EXPECT", "1'b0", "Expect"]),
+    fault(
+        "an expected QP that is not passed on",
+        ["meter", "applied_event == PACER_EVENT_EXPECT", "1'b0", "an expected QP"],
+    ),
     fault("a link that always looks full", ["judge", "term_1[25]", "1'b0", "where the congestion is"]),
     fault(
         "a mark that is not withheld",
