@@ -53,6 +53,7 @@ fn switch_header() -> String {
         ("port_base", switch::PORT_BASE, "The address of port 0's registers."),
         ("port_stride", switch::PORT_STRIDE, "The distance from one port's registers to the next's."),
         ("member_base", switch::MEMBER_BASE, "The address of the ECMP groups' members, a word each."),
+        ("group_base", switch::GROUP_BASE, "The address of the groups' sets of ports, a word for each first member."),
         ("route_base", switch::ROUTE_BASE, "The address of the forwarding table, a word for each LID."),
     ];
     c_header(SWITCH, &tables, switch::registers()) + "\n" + &c_header("weir_switch_port", &[], switch::port_registers())

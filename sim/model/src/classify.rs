@@ -1,7 +1,7 @@
 //! What both cores make of a received frame. The cores' `Parser` gives the same.
 
-use crate::frame::Notice;
 use crate::frame::len::MIN_FRAME;
+use crate::frame::{Bth, Notice};
 
 /// Whether a frame may be acted on. The first cause that applies is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +60,8 @@ pub struct Summary {
     pub destination_port: u16,
     /// The BTH's opcode.
     pub opcode: u8,
+    /// The BTH's [tokens](crate::frame::Bth::tokens).
+    pub tokens: u8,
     /// The BTH's destination QP.
     pub qpn: u32,
     /// The BTH's sequence number.
@@ -114,6 +116,7 @@ pub fn classify(frame: &[u8], flagged: bool, max_frame: usize) -> Summary {
         source_port: field(20, 2) as u16,
         destination_port: field(22, 2) as u16,
         opcode: body[28],
+        tokens: body[32] & Bth::MOST_TOKENS,
         qpn: field(33, 3),
         psn: field(37, 3),
         syndrome: body[40],

@@ -55,6 +55,7 @@ record! {
         source_port: Bits<16>,
         destination_port: Bits<16>,
         opcode: Bits<8>,
+        tokens: Bits<3>,
         qpn: Bits<24>,
         psn: Bits<24>,
         syndrome: Bits<8>,
@@ -222,6 +223,7 @@ impl Logic for Parser {
             self.fields.d.next.source_port = self.body.q.val().head.get_bits::<16>(160);
             self.fields.d.next.destination_port = self.body.q.val().head.get_bits::<16>(176);
             self.fields.d.next.opcode = self.body.q.val().head.get_bits::<8>(224);
+            self.fields.d.next.tokens = self.body.q.val().head.get_bits::<3>(256);
             self.fields.d.next.qpn = self.body.q.val().head.get_bits::<24>(264);
             self.fields.d.next.psn = self.body.q.val().head.get_bits::<24>(296);
             self.fields.d.next.syndrome = self.body.q.val().head.get_bits::<8>(320);

@@ -1,5 +1,6 @@
 //! The registers that all ports share.
 
+use super::ageing::Ageing;
 use super::cursors::Cursors;
 use super::encc::{Stepper, Steps};
 use super::records::{SwitchRegisters, SwitchStatus, TableWrite, block, several};
@@ -7,7 +8,7 @@ use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
-use weir_model::switch::registers::{MEMBER_BASE, ROUTE_BASE};
+use weir_model::switch::registers::{GROUP_BASE, MEMBER_BASE, ROUTE_BASE};
 
 /// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
 ///
@@ -29,7 +30,10 @@ pub(super) struct Control {
     pub table_write: Signal<Out, TableWrite>,
     pub slot_clear: Signal<Out, Clear>,
     pub steps: Signal<Out, Steps>,
+    /// This is the last cycle of a period of deflection's ageing time.
+    pub period_ends: Signal<Out, bool>,
     stepper: Stepper,
+    ageing: Ageing,
     server: AxiLite,
     clearer: Clearer,
     registers: File<SwitchRegisters>,
@@ -42,6 +46,7 @@ pub(super) struct Control {
     sizes: Constant<SwitchStatus>,
     route_base: Constant<Bits<20>>,
     member_base: Constant<Bits<20>>,
+    group_base: Constant<Bits<20>>,
 }
 
 impl Control {
@@ -62,8 +67,9 @@ impl Control {
             }),
             route_base: Constant::new(ROUTE_BASE.to_bits()),
             member_base: Constant::new(MEMBER_BASE.to_bits()),
+            group_base: Constant::new(GROUP_BASE.to_bits()),
             ..clock, reset, bus, access, read_data, pool_used, clear, settings, table_write, slot_clear, steps,
-            server, registers, status, written, digit, mapped
+            period_ends, ageing, server, registers, status, written, digit, mapped
         }
     }
 }
@@ -72,7 +78,7 @@ impl Logic for Control {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, written);
-        clock!(self, clock, stepper, server, clearer, registers, status);
+        clock!(self, clock, stepper, ageing, server, clearer, registers, status);
         AxiLitePort::link(&mut self.bus, &mut self.server.port);
         self.clearer.reset.next = self.reset.val();
         self.clear.next = self.clearer.clear.val();
@@ -81,6 +87,8 @@ impl Logic for Control {
         self.stepper.settings.next = self.registers.values.val();
         self.slot_clear.next = self.stepper.clear.val();
         self.steps.next = self.stepper.steps.val();
+        self.ageing.settings.next = self.registers.values.val();
+        self.period_ends.next = self.ageing.period_ends.val();
         self.server.hold.next = self.clear.val().active
             || (self.slot_clear.val().active && self.registers.values.val().notice_priorities.any());
         self.server.read_data.next =
@@ -96,12 +104,13 @@ impl Logic for Control {
         self.table_write.next = self.written.q.val();
         self.written.d.next.route = false;
         self.written.d.next.member = false;
+        self.written.d.next.group = false;
         if self.access.val().write {
             self.written.d.next.route = (self.access.val().address & 0xc_0003) == self.route_base.val();
             self.written.d.next.member = (self.access.val().address & 0xf_f003) == self.member_base.val();
+            self.written.d.next.group = (self.access.val().address & 0xf_f003) == self.group_base.val();
             self.written.d.next.index = self.access.val().address.get_bits::<16>(2);
-            self.written.d.next.count = self.access.val().data.get_bits::<6>(16);
-            self.written.d.next.first = bit_cast::<10, 32>(self.access.val().data);
+            self.written.d.next.data = self.access.val().data;
         }
 
         for class in 0..self.classes.len() {

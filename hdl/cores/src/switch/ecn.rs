@@ -39,11 +39,16 @@ pub(super) struct Ecn {
     pub marks: Signal<Out, bool>,
     /// A bit for each data class whose queue was under the reserve a cycle before.
     pub short: Signal<Out, Bits<8>>,
+    /// And for each whose queue was above the threshold for deflection.
+    pub long: Signal<Out, Bits<8>>,
     /// The bytes that wait in each data class.
     pub lengths: Vec<Signal<Out, Bits<32>>>,
     short_queues: DFF<Bits<8>>,
     under_reserve: Signal<Local, Bits<8>>,
     reserve: Signal<Local, Bits<32>>,
+    long_queues: DFF<Bits<8>>,
+    over_threshold: Signal<Local, Bits<8>>,
+    threshold: Signal<Local, Bits<32>>,
     arrived: Vec<Tally>,
     queued: Vec<DFF<Bits<32>>>,
     seed: DFF<Bits<32>>,
@@ -67,6 +72,7 @@ impl Ecn {
             lengths: several(capacity.classes()),
             queued: several(capacity.classes()),
             ..clock, reset, number, settings, draws, departure, marks, short, short_queues, under_reserve, reserve,
+            long, long_queues, over_threshold, threshold,
             seed, reseeds, random, span, scaled, draw, test, mixed, joining, leaving, queue
         }
     }
@@ -75,7 +81,7 @@ impl Ecn {
 impl Logic for Ecn {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, seed, reseeds, random, span, draw, test, short_queues);
+        dff_setup!(self, clock, seed, reseeds, random, span, draw, test, short_queues, long_queues);
         clock!(self, clock, scaled);
         self.span.d.next = self.settings.val().ecn_kmax - self.settings.val().ecn_kmin;
         self.scaled.a.next = self.span.q.val();
@@ -107,6 +113,8 @@ impl Logic for Ecn {
         self.queue.next = self.queued[0].q.val();
         self.under_reserve.next = 0.into();
         self.reserve.next = bit_cast::<32, 24>(self.settings.val().reserve);
+        self.over_threshold.next = 0.into();
+        self.threshold.next = bit_cast::<32, 30>(self.settings.val().deflection_threshold);
         for i in 0..self.queued.len() {
             self.arrived[i].clock.next = self.clock.val();
             self.arrived[i].reset.next = self.reset.val();
@@ -133,9 +141,14 @@ impl Logic for Ecn {
             if self.queued[i].q.val() < self.reserve.val() {
                 self.under_reserve.next = self.under_reserve.val().replace_bit(i + 1, true);
             }
+            if self.queued[i].q.val() > self.threshold.val() {
+                self.over_threshold.next = self.over_threshold.val().replace_bit(i + 1, true);
+            }
         }
         self.short_queues.d.next = self.under_reserve.val();
         self.short.next = self.short_queues.q.val();
+        self.long_queues.d.next = self.over_threshold.val();
+        self.long.next = self.long_queues.q.val();
         self.marks.next = (bit_cast::<32, 30>(self.settings.val().ecn_kmax) - self.queue.val()).get_bit(31)
             || (self.test.q.val().under_pmax && (self.test.q.val().point - self.queue.val()).get_bit(31));
     }

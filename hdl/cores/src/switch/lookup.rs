@@ -2,7 +2,7 @@
 
 use super::delay::Delay;
 use super::ecmp_hash::EcmpHash;
-use super::records::{Extent, Fate, Job, SwitchRegisters, TableWrite, block, several};
+use super::records::{Detour, Extent, Fate, Job, Prospect, SwitchRegisters, TableWrite, block, several};
 use crate::common::{Kind, Multiplier, Ram, Summary, Verdict, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -31,8 +31,13 @@ pub(super) struct Lookup {
     pub job: Signal<Out, Job>,
     /// The ECMP hash, three cycles after the summary.
     pub flow_hash: Signal<Out, Bits<16>>,
+    /// Five cycles after the summary.
+    pub prospect: Signal<Out, Prospect>,
     routes: Ram<Route, 16>,
     members: Ram<Bits<10>, 10>,
+    /// A bit for each port of a group, at the index of its first member.
+    groups: Ram<Bits<32>, 10>,
+    group: DFF<Bits<32>>,
     hash: EcmpHash,
     member: Multiplier<16, 6, 22>,
     /// The entry, two to five cycles after its summary.
@@ -43,6 +48,7 @@ pub(super) struct Lookup {
     lid: Signal<Local, Bits<16>>,
     last_lid: Constant<Bits<16>>,
     ports: Constant<Bits<11>>,
+    all_ports: Constant<Bits<32>>,
 }
 
 impl Lookup {
@@ -51,10 +57,13 @@ impl Lookup {
             priorities: several(capacity.classes() + 1),
             routes: Ram::new(capacity.lids()),
             members: Ram::new(MEMBERS),
+            groups: Ram::new(MEMBERS),
             waiting: Delay::new(5),
             last_lid: Constant::new((capacity.lids() - 1).to_bits()),
             ports: Constant::new(capacity.ports().to_bits()),
-            ..clock, reset, settings, table_write, summary, extent, job, flow_hash, hash, member, route, routed, port, lid
+            all_ports: Constant::new(bits((1 << capacity.ports()) - 1)),
+            ..clock, reset, settings, table_write, summary, extent, job, flow_hash, prospect,
+            group, hash, member, route, routed, port, lid
         }
     }
 }
@@ -62,17 +71,20 @@ impl Lookup {
 impl Logic for Lookup {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, routed, port);
-        clock!(self, clock, routes, members, hash, member, waiting);
+        dff_setup!(self, clock, group, routed, port);
+        clock!(self, clock, routes, members, groups, hash, member, waiting);
         self.waiting.reset.next = self.reset.val();
         self.routes.write.next =
             self.table_write.val().route && !(self.table_write.val().index & !self.last_lid.val()).any();
         self.routes.write_address.next = self.table_write.val().index;
-        self.routes.write_data.next.count = self.table_write.val().count;
-        self.routes.write_data.next.first = self.table_write.val().first;
+        self.routes.write_data.next.count = self.table_write.val().data.get_bits::<6>(16);
+        self.routes.write_data.next.first = bit_cast::<10, 32>(self.table_write.val().data);
         self.members.write.next = self.table_write.val().member;
         self.members.write_address.next = bit_cast::<10, 16>(self.table_write.val().index);
-        self.members.write_data.next = self.table_write.val().first;
+        self.members.write_data.next = bit_cast::<10, 32>(self.table_write.val().data);
+        self.groups.write.next = self.table_write.val().group;
+        self.groups.write_address.next = bit_cast::<10, 16>(self.table_write.val().index);
+        self.groups.write_data.next = self.table_write.val().data;
 
         // Judge the frame, read its entry and start its hash.
         self.lid.next = bit_cast::<16, 32>(self.summary.val().destination);
@@ -87,6 +99,7 @@ impl Logic for Lookup {
             self.hash.source_port.next = self.summary.val().source_port;
         }
         self.waiting.early.next.valid = self.summary.val().valid;
+        self.waiting.early.next.detour = Detour::Untaken;
         self.waiting.early.next.port = 0.into();
         self.waiting.early.next.tagged = self.summary.val().tagged;
         self.waiting.early.next.length = self.summary.val().length;
@@ -116,7 +129,7 @@ impl Logic for Lookup {
             self.waiting.early.next.fate = Fate::Forwarded;
         }
 
-        // Scale the hash to the group, and read that member.
+        // Scale the hash to the group, and read that member and the group's ports.
         self.route[0].clock.next = self.clock.val();
         self.route[0].d.next = self.routes.read_data.val();
         for i in 1..4 {
@@ -128,10 +141,16 @@ impl Logic for Lookup {
         self.member.b.next = self.route[1].q.val().count;
         self.members.read.next = (self.route[2].q.val().count & 0x3e).any();
         self.members.read_address.next = 0.into();
+        self.groups.read.next = (self.route[1].q.val().count & 0x3e).any();
+        self.groups.read_address.next = self.route[1].q.val().first;
+        self.group.d.next = 0.into();
         if (self.route[2].q.val().count & 0x3e).any() {
             self.members.read_address.next =
                 self.route[2].q.val().first + bit_cast::<10, 6>(self.member.product.val().get_bits::<6>(16));
+            self.group.d.next = self.groups.read_data.val() & self.all_ports.val();
         }
+        self.prospect.next.class = self.waiting.late.val().class;
+        self.prospect.next.ports = self.group.q.val();
 
         self.routed.d.next = self.waiting.late.val();
         self.port.d.next = 0.into();

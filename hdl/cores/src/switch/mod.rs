@@ -1,18 +1,21 @@
-//! `weir_switch`: forwards frames by LID, with a shared buffer, ECN marking, PFC and ENCC's notices.
+//! `weir_switch`: forwards frames by LID, with a shared buffer, ECN marking, PFC, ENCC's notices and Dart's
+//! deflection.
 //!
 //! ```text
-//! rx -> parser -> lookup -> admission -+- pauser -------------+
-//!         |                     |      |                      v
-//!         +-----> staging <-----+      pool      order -> scheduler -> ecn
-//!                    |                           queues       |         |
-//!                    +--------> crossbar of stores -----------+-> transmitter -> tx
+//! rx -> parser -> lookup -> deflector -> admission -+- pauser -------------+
+//!         |                                  |      |                      v
+//!         +-----> staging <------------------+      pool      order -> scheduler -> ecn
+//!                    |                                        queues       |         |
+//!                    +---------------------> crossbar of stores -----------+-> transmitter -> tx
 //! ```
 
 mod account;
 mod admission;
+mod ageing;
 mod control;
 mod crossbar;
 mod cursors;
+mod deflector;
 mod delay;
 mod ecmp_hash;
 mod ecn;
@@ -30,7 +33,7 @@ mod tally;
 mod tests;
 mod transmitter;
 
-pub use records::{CommitPort, Fate};
+pub use records::{CommitPort, Detour, Fate};
 
 use crate::common::{Access, AxiLitePort, RxPort, TxPort};
 use control::Control;
@@ -107,6 +110,7 @@ impl Logic for Switch {
             self.ports[i].table_write.next = self.control.table_write.val();
             self.ports[i].slot_clear.next = self.control.slot_clear.val();
             self.ports[i].steps.next = self.control.steps.val();
+            self.ports[i].period_ends.next = self.control.period_ends.val();
             self.access.next = self.control.access.val();
             self.access.next.address = self.control.access.val().address ^ self.bases[i].val();
             self.ports[i].access.next = self.access.val();
@@ -128,6 +132,7 @@ impl Logic for Switch {
                 self.ports[i].arrivals[other].next = self.ports[other].arrival.val();
                 self.ports[i].departures[other].next = self.ports[other].departure.val();
                 self.ports[i].shorts[other].next = self.ports[other].short.val();
+                self.ports[i].longs[other].next = self.ports[other].long.val();
                 self.ports[i].finds[other].next = self.ports[other].find.val();
                 self.ports[i].readings[other].next = self.ports[other].reading.val();
                 for class in 1..self.control.priorities.len() {

@@ -1,13 +1,14 @@
 //! One port: its receive side, its transmit side and its registers. It only wires.
 
 use super::admission::Admission;
+use super::deflector::Deflector;
 use super::ecn::Ecn;
 use super::encc::{Builder, Gauge, Headers, Outbox, Reading, Steps, Watcher};
 use super::lookup::Lookup;
 use super::pauser::Pauser;
 use super::records::{
-    CommitPort, Fate, Job, Place, PortCounters, PortRegisters, PortStatus, SwitchRegisters, TableWrite, Transfer, Word,
-    block, several,
+    CommitPort, Detour, Fate, Job, Place, PortCounters, PortRegisters, PortStatus, SwitchRegisters, TableWrite,
+    Transfer, Word, block, several,
 };
 use super::scheduler::Scheduler;
 use super::staging::Staging;
@@ -44,6 +45,9 @@ pub(super) struct Port {
     pub departures: Vec<Signal<In, Transfer>>,
     pub short: Signal<Out, Bits<8>>,
     pub shorts: Vec<Signal<In, Bits<8>>>,
+    pub long: Signal<Out, Bits<8>>,
+    pub longs: Vec<Signal<In, Bits<8>>>,
+    pub period_ends: Signal<In, bool>,
     pub slot_clear: Signal<In, Clear>,
     pub steps: Signal<In, Steps>,
     pub find: Signal<Out, Transfer>,
@@ -56,6 +60,7 @@ pub(super) struct Port {
     parser: Parser,
     staging: Staging,
     lookup: Lookup,
+    deflector: Deflector,
     admission: Admission,
     timers: PauseTimers,
     pauser: Pauser,
@@ -81,12 +86,14 @@ impl Port {
             arrivals: several(capacity.ports()),
             departures: several(capacity.ports()),
             shorts: several(capacity.ports()),
+            longs: several(capacity.ports()),
             finds: several(capacity.ports()),
             readings: several(capacity.ports()),
             loads: several(capacity.classes()),
             all_loads: several(capacity.classes() * capacity.ports()),
             staging: Staging::new(capacity),
             lookup: Lookup::new(capacity),
+            deflector: Deflector::build(capacity),
             admission: Admission::new(capacity),
             scheduler: Scheduler::new(capacity),
             ecn: Ecn::new(capacity),
@@ -96,8 +103,8 @@ impl Port {
             builder: Builder::build(),
             outbox: Outbox::build(),
             ..clock, reset, clear, number, rx, tx, commit, access, read_data, settings, table_write, pool_free,
-            write, write_word, read, read_word, arrival, departure, short, slot_clear, steps, find, reading,
-            parser, timers, pauser, transmitter, registers, status, counters, job
+            write, write_word, read, read_word, arrival, departure, short, long, period_ends, slot_clear, steps, find,
+            reading, parser, timers, pauser, transmitter, registers, status, counters, job
         }
     }
 }
@@ -106,7 +113,7 @@ impl Logic for Port {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, parser, staging, lookup, admission, timers, pauser, scheduler, ecn, transmitter);
-        clock!(self, clock, gauge, watcher, headers, builder, outbox, registers, status, counters);
+        clock!(self, clock, deflector, gauge, watcher, headers, builder, outbox, registers, status, counters);
         for class in 0..self.priorities.len() {
             self.lookup.priorities[class].next = self.priorities[class].val();
             self.admission.priorities[class].next = self.priorities[class].val();
@@ -115,6 +122,7 @@ impl Logic for Port {
         for port in 0..self.arrivals.len() {
             self.admission.departures[port].next = self.departures[port].val();
             self.admission.shorts[port].next = self.shorts[port].val();
+            self.deflector.longs[port].next = self.longs[port].val();
             self.scheduler.arrivals[port].next = self.arrivals[port].val();
             self.ecn.arrivals[port].next = self.arrivals[port].val();
             self.gauge.finds[port].next = self.finds[port].val();
@@ -131,11 +139,18 @@ impl Logic for Port {
         self.lookup.summary.next = self.parser.summary.val();
         self.lookup.extent.next = self.staging.extent.val();
 
+        self.deflector.reset.next = self.reset.val();
+        self.deflector.room.next = self.settings.val().deflection_entries;
+        self.deflector.period_ends.next = self.period_ends.val();
+        self.deflector.summary.next = self.parser.summary.val();
+        self.deflector.prospect.next = self.lookup.prospect.val();
+        self.deflector.routed.next = self.lookup.job.val();
+
         self.admission.reset.next = self.reset.val();
         self.admission.number.next = self.number.val();
         self.admission.settings.next = self.registers.values.val();
         self.admission.pool_free.next = self.pool_free.val();
-        self.admission.routed.next = self.lookup.job.val();
+        self.admission.routed.next = self.deflector.steered.val();
         self.job.next = self.admission.decided.val();
         for class in 0..self.shares.len() {
             self.shares[class].next = self.admission.shares[class].val();
@@ -177,6 +192,7 @@ impl Logic for Port {
         self.ecn.draws.next = self.transmitter.draws.val();
         self.ecn.departure.next = self.transmitter.departure.val();
         self.short.next = self.ecn.short.val();
+        self.long.next = self.ecn.long.val();
 
         self.transmitter.reset.next = self.reset.val();
         self.transmitter.settings.next = self.settings.val();
@@ -228,6 +244,7 @@ impl Logic for Port {
         self.commit.rx_fate.next = self.job.val().fate;
         self.commit.rx_port.next = self.job.val().port;
         self.commit.rx_class.next = self.job.val().class;
+        self.commit.rx_detour.next = self.job.val().detour;
         self.commit.notice_begun.next = self.builder.begun.val();
         self.commit.notice_dropped.next = self.builder.dropped.val();
         self.commit.tx_valid.next = self.scheduler.turn.val().fresh;
@@ -260,6 +277,10 @@ impl Logic for Port {
         self.counters.events.next.tx_ecn_marked = self.transmitter.marked.val();
         self.counters.events.next.tx_notices = self.scheduler.turn.val().fresh && self.scheduler.turn.val().notice;
         self.counters.events.next.tx_notice_discards = self.builder.dropped.val();
+        self.counters.events.next.rx_deflected_messages =
+            self.job.val().valid && self.job.val().detour == Detour::Begun;
+        self.counters.events.next.rx_deflected_packets =
+            self.job.val().valid && self.job.val().detour != Detour::Untaken;
         self.read_data.next =
             self.registers.read_data.val() | self.status.read_data.val() | self.counters.read_data.val();
     }

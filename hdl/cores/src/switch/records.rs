@@ -32,6 +32,16 @@ choice! {
         /// Its class has no storage left.
         StorageFull,
     }
+
+    /// Whether a received frame is deflected.
+    pub enum Detour {
+        /// It takes the port that the hash gives.
+        Untaken,
+        /// It is its message's first packet, and is sent another way.
+        Begun,
+        /// It follows such a packet.
+        Followed,
+    }
 }
 
 record! {
@@ -47,12 +57,19 @@ record! {
     pub(super) struct Job {
         valid: bool,
         fate: Fate,
+        detour: Detour,
         port: Bits<5>,
         class: Bits<3>,
         tagged: bool,
         length: Bits<15>,
         final_beat: Bits<8>,
         end: Bits<9>,
+    }
+
+    /// What a frame may choose from: its class, and a bit for each port of its route if that is a group.
+    pub(super) struct Prospect {
+        class: Bits<3>,
+        ports: Bits<32>,
     }
 
     /// A beat in a store, with what the output must know of its frame.
@@ -103,13 +120,13 @@ record! {
         notice: bool,
     }
 
-    /// A write to every port's copy of the forwarding table or of the groups' members.
+    /// A write to every port's copy of the forwarding table, of the groups' members or of their sets of ports.
     pub(super) struct TableWrite {
         route: bool,
         member: bool,
+        group: bool,
         index: Bits<16>,
-        count: Bits<6>,
-        first: Bits<10>,
+        data: Bits<32>,
     }
 }
 
@@ -124,6 +141,8 @@ pub struct CommitPort {
     pub rx_port: Signal<Out, Bits<5>>,
     /// Its class, if it is forwarded.
     pub rx_class: Signal<Out, Bits<3>>,
+    /// Whether it is deflected, forwarded or not.
+    pub rx_detour: Signal<Out, Detour>,
     /// The frame whose fate was settled two cycles before draws a notice.
     pub notice_begun: Signal<Out, bool>,
     /// It would, but the notice is dropped.

@@ -2,7 +2,7 @@
 
 use super::cursors::Cursors;
 use super::delay::Delay;
-use super::records::{Extent, Fate, Job, Place, Transfer, Word, block};
+use super::records::{Detour, Extent, Fate, Job, Place, Transfer, Word, block};
 use crate::common::{Beat, Clear, Ram, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -25,7 +25,7 @@ record! {
 }
 
 /// A ring of 512 beats. Every frame goes in; once it is `decided`, it is read out at a word a cycle, and written to its
-/// output's store if it is forwarded.
+/// output's store if it is forwarded. A deflected frame loses its token there.
 ///
 /// The ring cannot overflow: it keeps at most 256 beats of a frame, and is read as fast as it is written. `extent` follows
 /// a last `beat` by three cycles, to meet the parser's summary. The first word and `arrival` follow `decided` by three
@@ -55,6 +55,7 @@ pub(super) struct Staging {
     data: DFF<Bits<512>>,
     keeps: Signal<Local, bool>,
     fetches: Signal<Local, bool>,
+    tokens: Signal<Local, Bits<3>>,
 }
 
 impl Staging {
@@ -65,7 +66,7 @@ impl Staging {
             extents: Delay::new(3),
             cursors: Cursors::new(capacity),
             ..clock, reset, clear, beat, extent, decided, write, word, arrival,
-            beats, write_at, decided_to, read_at, progress, job, data, keeps, fetches
+            beats, write_at, decided_to, read_at, progress, job, data, keeps, fetches, tokens
         }
     }
 }
@@ -135,6 +136,19 @@ impl Logic for Staging {
         self.word.next.length = self.job.q.val().length;
         self.word.next.final_beat = self.job.q.val().final_beat;
         self.word.next.data = self.data.q.val();
+        self.tokens.next = 0.into();
+        if self.progress.q.val().first && self.job.q.val().detour != Detour::Untaken {
+            // They are in byte 46, or 50 behind a tag.
+            if self.job.q.val().tagged {
+                self.tokens.next = self.data.q.val().get_bits::<3>(400);
+                self.word.next.data =
+                    self.data.q.val() ^ (bit_cast::<512, 3>(self.tokens.val() ^ (self.tokens.val() - 1)) << 400);
+            } else {
+                self.tokens.next = self.data.q.val().get_bits::<3>(368);
+                self.word.next.data =
+                    self.data.q.val() ^ (bit_cast::<512, 3>(self.tokens.val() ^ (self.tokens.val() - 1)) << 368);
+            }
+        }
         self.arrival.next.valid = self.progress.q.val().first;
         self.arrival.next.port = self.job.q.val().port;
         self.arrival.next.class = self.job.q.val().class;

@@ -73,6 +73,7 @@ fn an_account_fills_pauses_overflows_and_resumes() {
             encc_rate,
             encc_byte_load,
             encc_crowd,
+            deflection_threshold,
         },
         lossless,
         harmless,

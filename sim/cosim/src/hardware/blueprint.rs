@@ -54,9 +54,6 @@ impl Core {
             setup.check_peers(nic_capacity(&setup))?;
             return Ok(Self::Nic(setup));
         }
-        if plan.deflects() {
-            return Err(Error::Setting("the switch core does not deflect; set deflection.enabled=false".into()));
-        }
         let settings = switch::settings_of(plan, node)?;
         let capacity = settings.capacity()?;
         settings.writes(&capacity)?;

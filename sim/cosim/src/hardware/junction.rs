@@ -30,6 +30,7 @@ impl Tally {
         match event {
             Event::Sent { frame, .. } => self.sent += u64::from(!matches!(Frame::parse(frame), Ok(Frame::Pfc(_)))),
             Event::Noticed { .. } => self.made += 1,
+            Event::Deflected { .. } => {}
             Event::Dropped { fate, .. } => {
                 self.dropped += 1;
                 self.errored += u64::from(fate == Fate::Errored);
@@ -92,6 +93,7 @@ impl Node for Junction {
                     Err(error) => drop(fault.get_or_insert(error)),
                 },
                 Event::Noticed { .. } => fabric.note_notice(),
+                Event::Deflected { .. } => fabric.note_deflection(),
                 Event::Dropped { fate: Fate::BufferFull, .. } => fabric.note_drop(self.overflow),
                 Event::Dropped { fate: Fate::Unroutable, .. } => fabric.note_drop(DropCause::NoRoute),
                 // The fabric counted it when it arrived.

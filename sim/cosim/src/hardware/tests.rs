@@ -1,3 +1,5 @@
+mod deflection;
+
 use rand::{Rng, SeedableRng};
 use weir_fabric::{Control, Flow, Marking, Setup, Verb};
 use weir_model::nic::{DcqcnSettings, NotificationSettings};

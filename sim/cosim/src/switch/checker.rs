@@ -12,12 +12,13 @@ use weir_model::switch::registers::PortCounters;
 use weir_model::switch::{Capacity, Pool, Settings};
 use weir_model::units::{Bytes, Cycles, Time};
 
+use super::deflection::Deflection;
 use super::encc::Encc;
 use super::input::{ADMISSION, Class, Held, Input, route};
 use super::notices::DUE;
 use super::output::{GAUGED_LENGTH_AGE, LENGTH_AGE, Output, Read};
 use super::probe::{Decision, NoticeFate, Receiving, Sending};
-use super::{Event, Fate};
+use super::{Detour, Event, Fate};
 use crate::error::Judge;
 use crate::{Error, Trace};
 
@@ -50,6 +51,7 @@ pub(super) struct Checker {
     inputs: Vec<Input>,
     outputs: Vec<Output>,
     encc: Option<Encc>,
+    deflection: Option<Deflection>,
     pool: Pool,
     /// The pool at the start of each recent cycle.
     history: [Pool; 8],
@@ -71,6 +73,7 @@ impl Checker {
             inputs: (0..ports).map(|port| Input::new(capacity, settings, port)).collect(),
             outputs: (0..ports).map(|port| Output::new(capacity, settings, port)).collect(),
             encc: Encc::new(capacity, settings, start.0),
+            deflection: Deflection::new(settings, start.0),
             pool,
             history: [pool; 8],
             departures: VecDeque::new(),
@@ -162,6 +165,9 @@ impl Checker {
         if expected.is_some() || seen.decision.is_some() {
             let subject = format_args!("port {port}, the received frame's fate");
             self.judge.same(subject, expected.map(|(decision, _)| decision), seen.decision)?;
+            if self.deflection.is_some() || seen.detour != Ok(Detour::Untaken) {
+                self.check_detour(port, seen.detour, trace, report)?;
+            }
             if let Some(fate) = expected.and_then(|(decision, bytes)| self.record(port, decision, bytes, trace)) {
                 report(Event::Dropped { port, fate });
             }
@@ -247,7 +253,13 @@ impl Checker {
         let Some((mut frame, summary)) = input.parsed.pop_front() else { return };
         input.summary = summary;
         frame.cycle = input.copy(self.judge.cycle.0, &frame);
-        let admitted = route(&self.settings, &summary).and_then(|(output, class)| {
+        let admitted = route(&self.settings, &summary).and_then(|(usual, class)| {
+            let detour = self.deflection.as_mut().and_then(|deflection| {
+                let switch = (&self.settings, &self.outputs[..]);
+                deflection.steer(self.judge.cycle.0, switch, (&mut frame, &summary), (usual, class))
+            });
+            input.detour = detour.map(|detour| (usual, detour));
+            let output = detour.map_or(usual, |detour| detour.port.into());
             let queue = self.outputs[output].known_length(class, self.judge.cycle.0, LENGTH_AGE);
             let is_short = self.settings.ports[output].allowance.is_short(queue);
             input.admit(&frame, class, is_short, &was, &mut self.pool).map(|()| (output, class))
@@ -264,6 +276,32 @@ impl Checker {
                 self.spare.push(frame.bytes);
             }
         }
+    }
+
+    /// Checks, counts and traces the detour of the frame that was decided in the cycle before, or that it has none.
+    fn check_detour(
+        &mut self,
+        port: usize,
+        seen: Result<Detour, u64>,
+        trace: &mut Trace,
+        report: &mut impl FnMut(Event),
+    ) -> Result<(), Error> {
+        let (input, counters) = (&mut self.inputs[port], &mut self.counters[port]);
+        let taken = input.detour.take();
+        let expected =
+            taken.map_or(Detour::Untaken, |(_, detour)| if detour.is_new { Detour::Begun } else { Detour::Followed });
+        self.judge.same(format_args!("port {port}, the received frame's detour"), Ok(expected), seen)?;
+        let Some((usual, detour)) = taken else { return Ok(()) };
+        count(&mut counters.rx_deflected_packets);
+        if detour.is_new {
+            count(&mut counters.rx_deflected_messages);
+            report(Event::Deflected { port });
+        }
+        let verb = if detour.is_new { "deflect" } else { "follow" };
+        let (lid, qpn, to) = (input.summary.destination as u16, input.summary.qpn, detour.port);
+        let line = format_args!("{verb} port={port} lid={lid} qpn={qpn} usual={usual} to={to}");
+        trace.line(self.judge.cycle, &self.judge.node, line);
+        Ok(())
     }
 
     /// Shows ENCC the frame that was admitted in the cycle before.

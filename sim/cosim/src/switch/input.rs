@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use weir_model::classify::{Kind, Summary, Verdict};
 use weir_model::frame::Roce;
+use weir_model::switch::deflection::Detour;
 use weir_model::switch::{Account, Admission, Allowance, Capacity, FlowKey, Pool, Settings, WORD};
 use weir_model::units::{Bytes, Cycles};
 
@@ -51,6 +52,8 @@ pub(super) struct Input {
     pub decided: Option<(Decision, Bytes)>,
     /// The headers of that frame.
     pub summary: Summary,
+    /// Its usual output and its detour, if it is deflected.
+    pub detour: Option<(usize, Detour)>,
     /// The notices that the law has called for, and the cycle in which each is begun or dropped.
     pub due: VecDeque<(u64, Roce)>,
     /// Admitted frames, with their output and class.
@@ -73,6 +76,7 @@ impl Input {
             parsed: VecDeque::new(),
             decided: None,
             summary: Summary::default(),
+            detour: None,
             due: VecDeque::new(),
             copying: VecDeque::new(),
             copy_free: 0,

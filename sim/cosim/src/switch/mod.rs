@@ -1,6 +1,7 @@
 //! `weir_switch` on a bench, with a MAC on each port, in lockstep with the model.
 
 mod checker;
+mod deflection;
 mod encc;
 mod input;
 mod notices;
@@ -17,7 +18,7 @@ pub use weir_cores::switch::Fate;
 use checker::Checker;
 use probe::Probe;
 use weir_bench::{AxiLite, Bench, Design, Inputs, inputs};
-use weir_cores::switch::Switch;
+use weir_cores::switch::{Detour, Switch};
 use weir_fabric::Holdings;
 use weir_model::registers::Group;
 use weir_model::switch::registers::{PortCounters, port_base};
@@ -67,6 +68,11 @@ pub enum Event<'a> {
         port: usize,
         /// The cause.
         fate: Fate,
+    },
+    /// A message was deflected, at its first packet.
+    Deflected {
+        /// It came in by this port.
+        port: usize,
     },
     /// A notice was begun, which will be [`Sent`](Self::Sent).
     Noticed {

@@ -19,8 +19,10 @@ const QUEUE: u64 = 4;
 const REFILL: u64 = 2;
 /// From a beat's read to its offer on the stream.
 const TRANSMIT: u64 = 5;
-/// From a change in a queue's length to the first admission that sees it, and to the first turn of a gauge.
+/// From a change in a queue's length to the first admission that sees it, to that of the first frame whose detour does,
+/// and to the first turn of a gauge.
 pub(super) const LENGTH_AGE: u64 = 5;
+pub(super) const DEFLECTING_LENGTH_AGE: u64 = 6;
 pub(super) const GAUGED_LENGTH_AGE: u64 = 3;
 /// The most beats that may be read and not yet sent.
 const UNDER_WAY: usize = 8;
@@ -39,7 +41,7 @@ struct Queue {
 
 impl Queue {
     fn set_bytes(&mut self, now: u64, bytes: Bytes) {
-        while self.recent.get(1).is_some_and(|(since, _)| since + LENGTH_AGE <= now) {
+        while self.recent.get(1).is_some_and(|(since, _)| since + DEFLECTING_LENGTH_AGE <= now) {
             self.recent.pop_front();
         }
         self.recent.push_back((now, bytes));

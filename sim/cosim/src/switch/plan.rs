@@ -27,6 +27,12 @@ pub fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
         (settings.notice_priorities, settings.encc_round_trip) = (switch.notice_priorities, plan.encc_round_trip());
         settings.ports.iter_mut().zip(&switch.ports).for_each(|(port, planned)| port.scale = planned.scale);
     }
+    if plan.deflects() {
+        (settings.deflection_entries, settings.deflection_ageing) = (setup.deflection.entries, setup.deflection.ageing);
+        for (port, planned) in settings.ports.iter_mut().zip(&switch.ports) {
+            port.deflection_threshold = Some(planned.deflection_threshold);
+        }
+    }
     settings.mac = plan.topology().lid(node).mac();
     settings.pfc_priorities = setup.flows.iter().fold(0, |used, flow| used | 1 << flow.priority);
     let used = (0..PRIORITIES).filter(|priority| settings.pfc_priorities >> priority & 1 == 1);

@@ -2,7 +2,7 @@
 
 use weir_bench::{Bench, Port};
 
-use super::Fate;
+use super::{Detour, Fate};
 use crate::Error;
 
 /// In the order of their numbers on the commit port.
@@ -38,6 +38,8 @@ pub(super) enum NoticeFate {
 #[derive(Clone, Copy)]
 pub(super) struct Receiving {
     pub decision: Option<Decision>,
+    /// That frame's detour, or a number that stands for none of them.
+    pub detour: Result<Detour, u64>,
     pub notice: Option<NoticeFate>,
 }
 
@@ -59,7 +61,7 @@ pub(super) struct Sending {
 }
 
 pub(super) struct Probe {
-    rx: [Port; 4],
+    rx: [Port; 5],
     notice: [Port; 2],
     tx: [Port; 5],
     tvalid: Port,
@@ -69,7 +71,7 @@ impl Probe {
     pub fn new(bench: &Bench, port: usize) -> Result<Self, Error> {
         let find = |name| bench.port(&format!("commit_{port}_{name}"));
         Ok(Self {
-            rx: [find("rx_valid")?, find("rx_fate")?, find("rx_port")?, find("rx_class")?],
+            rx: [find("rx_valid")?, find("rx_fate")?, find("rx_port")?, find("rx_class")?, find("rx_detour")?],
             notice: [find("notice_begun")?, find("notice_dropped")?],
             tx: [find("tx_valid")?, find("tx_pause")?, find("tx_notice")?, find("tx_input")?, find("tx_class")?],
             tvalid: bench.port(&format!("m_axis_tx_{port}_tvalid"))?,
@@ -78,7 +80,7 @@ impl Probe {
 
     #[inline]
     pub fn receiving(&self, bench: &Bench) -> Receiving {
-        let [valid, fate, port, class] = self.rx;
+        let [valid, fate, port, class, detour] = self.rx;
         let decision = bench.get_bit(valid).then(|| match FATES.get(bench.get(fate) as usize) {
             Some(Fate::Forwarded) => {
                 Decision::Forward { port: bench.get(port) as usize, class: bench.get(class) as usize }
@@ -92,7 +94,8 @@ impl Probe {
             [false, true] => Some(NoticeFate::Dropped),
             [true, true] => Some(NoticeFate::Both),
         };
-        Receiving { decision, notice }
+        let detour = decision.map_or(Ok(Detour::Untaken), |_| bench.get(detour).try_into());
+        Receiving { decision, detour, notice }
     }
 
     #[inline]

@@ -11,6 +11,9 @@ pub const PORT_STRIDE: u32 = 0x100;
 pub const MEMBER_BASE: u32 = 0x4000;
 /// How many members all groups may have together.
 pub const MEMBERS: usize = 1024;
+/// Where the groups' sets of ports start, which detours keep to: a word at the index of each group's first member, with a
+/// bit for each of its ports.
+pub const GROUP_BASE: u32 = 0x5000;
 /// Where the forwarding table starts: a word for each LID. Bits 21:16 count its ports, and bits 9:0 are the port itself
 /// or, for a group, the index of the first member.
 pub const ROUTE_BASE: u32 = 0x4_0000;
@@ -83,6 +86,10 @@ macro_rules! switch_setting_registers {
             notice_priorities @ 0x128: 8 = 0,
             /// An eighth of ENCC's round trip, in 1/16 us.
             encc_step @ 0x12c: 11 = 10,
+            /// The messages that an input may have under way on a detour. More than 8 means 8.
+            deflection_entries @ 0x130: 4 = 8,
+            /// A period, in cycles. A detour is forgotten once a whole period has had no packet of its message.
+            deflection_ageing @ 0x134: 32 = 3222657,
         }
     } };
 }
@@ -120,6 +127,8 @@ macro_rules! switch_port_setting_registers {
             encc_byte_load @ 0x2c: 24 = 274877,
             /// Half the data frames that the link carries in a round trip. With more flows it measures over several.
             encc_crowd @ 0x30: 12 = 28,
+            /// Messages are deflected round a queue for this port of more than this many bytes. All ones turns that off.
+            deflection_threshold @ 0x34: 30 = 0x3fffffff,
         }
     } };
 }
@@ -174,6 +183,10 @@ macro_rules! switch_port_counter_registers {
             tx_notices @ 0xb0,
             /// Notices that it dropped, because it was building another or eight were waiting.
             tx_notice_discards @ 0xb4,
+            /// Messages that came in by this port and were deflected.
+            rx_deflected_messages @ 0xb8,
+            /// Their packets, whether admitted or not.
+            rx_deflected_packets @ 0xbc,
         }
     } };
 }

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use super::capacity::within;
+use super::deflection::ENTRIES;
 use super::encc::{STEPS, Scale};
-use super::registers::{MEMBER_BASE, MEMBERS, PortRegisters, ROUTE_BASE, SwitchRegisters, port_base};
+use super::registers::{GROUP_BASE, MEMBER_BASE, MEMBERS, PortRegisters, ROUTE_BASE, SwitchRegisters, port_base};
 use super::{Allowance, CONTROL_PRIORITY, Capacity, Ecn, Pool, Random, Refusal, Route, WORD};
 use crate::frame::{Mac, PRIORITIES, len};
 use crate::nic::Tick;
 use crate::registers::Group;
-use crate::units::{Bytes, Cycles, Rate};
+use crate::units::{Bytes, Cycles, Rate, Time};
 
 /// ENCC's round trip until another is set: 5 us.
 const ROUND_TRIP: Tick = Tick(80);
@@ -28,10 +29,13 @@ pub struct Port {
     pub random: Random,
     /// How it measures its load, under ENCC.
     pub scale: Scale,
+    /// The queue for it above which messages are deflected, if they are.
+    pub deflection_threshold: Option<Bytes>,
 }
 
 impl Port {
-    /// A port with these settings, and a scale for 1 KiB packets and the default round trip.
+    /// A port with these settings, and a scale for 1 KiB packets and the default round trip. Nothing is deflected
+    /// from it.
     pub fn new(rate: Rate, allowance: Allowance, ecn: Ecn, random: Random) -> Self {
         Self {
             rate,
@@ -39,6 +43,7 @@ impl Port {
             ecn,
             random,
             scale: Scale::new(rate, ROUND_TRIP, Bytes(1024 + len::ROCE_OVERHEAD as u64)),
+            deflection_threshold: None,
         }
     }
 }
@@ -67,6 +72,10 @@ pub struct Settings {
     pub notice_priorities: u8,
     /// ENCC's round trip, in whole steps. Each port's scale must be for the same.
     pub encc_round_trip: Tick,
+    /// The messages that an input may have under way on a detour.
+    pub deflection_entries: usize,
+    /// A detour is forgotten after one to two times this without a packet.
+    pub deflection_ageing: Time,
     /// The longest frame accepted.
     pub max_frame: Bytes,
     /// Storage must hold all that admission allows, in frames of at least this length. Frames fill whole words, so the
@@ -92,6 +101,8 @@ impl Settings {
             pause_refresh: 0x7fff,
             notice_priorities: 0,
             encc_round_trip: ROUND_TRIP,
+            deflection_entries: ENTRIES,
+            deflection_ageing: Time::us(10_000),
             max_frame: Bytes(len::MAX_FRAME as u64),
             dense_frame: Bytes(WORD as u64 + 1),
             mac: Mac([2, 0, 0, 0, 0, 0]),
@@ -115,6 +126,17 @@ impl Settings {
         ((1_000_000 << 32) + self.clock_hertz / 2) / self.clock_hertz.max(1)
     }
 
+    /// Whether any port has a threshold for deflection.
+    pub fn deflects(&self) -> bool {
+        self.ports.iter().any(|port| port.deflection_threshold.is_some())
+    }
+
+    /// Deflection's ageing time as the core counts it.
+    pub fn ageing_cycles(&self) -> Cycles {
+        let cycles = (u128::from(self.deflection_ageing.0) * u128::from(self.clock_hertz)).div_ceil(1_000_000_000_000);
+        Cycles(cycles.try_into().unwrap_or(u64::MAX))
+    }
+
     /// The empty pool.
     pub fn pool(&self) -> Result<Pool, Refusal> {
         let set_aside = self.ports.iter().map(|port| port.allowance.set_aside().0).fold(0, u64::saturating_add);
@@ -131,7 +153,7 @@ impl Settings {
     }
 
     /// The (address, value) writes that load a switch of this capacity after a reset. The last one starts forwarding.
-    /// ENCC's registers are left as they are while no priority draws notices.
+    /// The registers of ENCC and of deflection are left as they are while those are off.
     pub fn writes(&self, capacity: &Capacity) -> Result<Vec<(u32, u32)>, Refusal> {
         within("the number of ports set", self.ports.len() as u64, 0..=capacity.ports() as u64)?;
         within("the number of LIDs", self.routes.len() as u64, 0..=capacity.lids() as u64)?;
@@ -151,8 +173,11 @@ impl Settings {
     }
 
     fn needed_writes<G: Group>(&self, group: &G) -> Result<Vec<(u32, u32)>, Refusal> {
-        let is_needed =
-            |name: &str| self.notice_priorities != 0 || !name.starts_with("encc_") && name != "notice_priorities";
+        let is_needed = |name: &str| match name.split('_').next() {
+            Some("encc" | "notice") => self.notice_priorities != 0,
+            Some("deflection") => self.deflects(),
+            _ => true,
+        };
         let writes = G::REGISTERS.iter().zip(group.writes()?);
         Ok(writes.filter(|(register, _)| is_needed(register.name)).map(|(_, write)| write).collect())
     }
@@ -182,7 +207,7 @@ impl Settings {
     }
 
     fn port_registers(&self, port: usize) -> Result<PortRegisters, Refusal> {
-        let Port { rate, allowance, ecn, random, scale } = self.ports[port];
+        let Port { rate, allowance, ecn, random, scale, deflection_threshold } = self.ports[port];
         // A quantum, 512 bits, must last longer than a cycle.
         let fastest = Rate::gbps(100).0.min(self.clock_hertz.saturating_mul(511));
         let rate = within(format_args!("the rate of port {port}, in b/s,"), rate.0, Rate::gbps(1).0..=fastest)?;
@@ -206,6 +231,7 @@ impl Settings {
             encc_rate: scale.rate.0,
             encc_byte_load: scale.byte_load,
             encc_crowd: scale.crowd.into(),
+            deflection_threshold: bytes("deflection threshold", deflection_threshold.unwrap_or(unreachable), 30)?,
         })
     }
 
@@ -219,6 +245,8 @@ impl Settings {
         let (Tick(round_trip), steps) = (self.encc_round_trip, u64::from(STEPS));
         let step = within("ENCC's round trip, in 1/16 us,", round_trip, steps..=2047 * steps)? / steps;
         within("what ENCC's round trip has beyond whole steps, in 1/16 us,", round_trip % steps, 0..=0)?;
+        let entries = within("deflection.entries", self.deflection_entries as u64, 0..=ENTRIES as u64)?;
+        let ageing = within("deflection.ageing, in cycles,", self.ageing_cycles().0, 1..=u32::MAX.into())?;
         let [a, b, c, d, e, f] = self.mac.0;
         Ok(SwitchRegisters {
             clock_period: self.clock_period() as u32,
@@ -233,6 +261,8 @@ impl Settings {
             mac_high: u16::from_le_bytes([e, f]).into(),
             notice_priorities: self.notice_priorities.into(),
             encc_step: step as u32,
+            deflection_entries: entries as u32,
+            deflection_ageing: ageing as u32,
         })
     }
 }
@@ -247,7 +277,7 @@ pub fn forwarding_writes(routes: &[Route], capacity: &Capacity) -> Result<Vec<(u
 }
 
 fn table_writes(routes: &[Route], port_count: usize) -> Result<Vec<(u32, u32)>, Refusal> {
-    let (mut writes, mut groups, mut members) = (Vec::new(), HashMap::new(), Vec::new());
+    let (mut writes, mut groups, mut members, mut sets) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
     for (lid, route) in (0..).zip(routes) {
         let ports = route.ports();
         let count = within(format_args!("the size of LID {lid}'s group"), ports.len() as u64, 0..=63)? as u32;
@@ -258,21 +288,23 @@ fn table_writes(routes: &[Route], port_count: usize) -> Result<Vec<(u32, u32)>, 
             [] => 0,
             [port] => u32::from(*port),
             _ => *groups.entry(ports).or_insert_with(|| {
+                let first = members.len() as u32;
                 members.extend(ports);
-                (members.len() - ports.len()) as u32
+                sets.push((GROUP_BASE + 4 * first, ports.iter().fold(0, |set, port| set | 1 << port)));
+                first
             }),
         };
         writes.push((ROUTE_BASE + 4 * lid, count << 16 | first));
     }
     within("the number of members in distinct ECMP groups", members.len() as u64, 0..=MEMBERS as u64)?;
     writes.extend((0..).zip(members).map(|(index, port): (u32, u16)| (MEMBER_BASE + 4 * index, port.into())));
+    writes.extend(sets);
     Ok(writes)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::Time;
 
     fn star(ports: u16, buffer: u64) -> Settings {
         let rate = Rate::gbps(100);
@@ -304,6 +336,14 @@ mod tests {
             refusal(|settings| settings.encc_round_trip = Tick(83)).contains("beyond whole steps, in 1/16 us, is 3")
         );
         assert!(refusal(|settings| settings.ports[1].scale.crowd = 4096).starts_with("encc_crowd is 4096"));
+        assert!(refusal(|settings| settings.deflection_entries = 9).starts_with("deflection.entries is 9"));
+        for ageing in [Time(0), Time::us(14_000_000), Time(u64::MAX)] {
+            assert!(
+                refusal(|settings| settings.deflection_ageing = ageing).starts_with("deflection.ageing, in cycles")
+            );
+        }
+        let too_deep = |settings: &mut Settings| settings.ports[3].deflection_threshold = Some(Bytes(1 << 30));
+        assert!(refusal(too_deep).starts_with("the deflection threshold of port 3"));
         assert!(star(33, 4 << 20).capacity().unwrap_err().to_string().starts_with("the number of ports is 33"));
     }
 
@@ -321,17 +361,23 @@ mod tests {
         let mut settings = star(4, 200_000);
         settings.routes = vec![Route::over(&[1, 2]), Route::over(&[0, 2, 3]), Route::over(&[1, 2]), Route::Port(3)];
         let writes = settings.writes(&Capacity::default()).unwrap();
-        let values: Vec<_> = writes.iter().map(|&(_, value)| value).take(9).collect();
-        assert_eq!(values, [0x2_0000, 0x3_0002, 0x2_0000, 0x1_0003, 1, 2, 0, 2, 3]);
+        let values: Vec<_> = writes.iter().map(|&(_, value)| value).take(11).collect();
+        assert_eq!(values, [0x2_0000, 0x3_0002, 0x2_0000, 0x1_0003, 1, 2, 0, 2, 3, 0b0110, 0b1101]);
+        assert_eq!([writes[9].0, writes[10].0], [GROUP_BASE, GROUP_BASE + 8]);
         assert_eq!(writes.last(), Some(&(0x108, 4)));
         assert!(writes.contains(&(0x100, SwitchRegisters::default().clock_period)));
     }
 
     #[test]
-    fn the_registers_of_encc_start_as_the_settings_do() {
+    fn the_registers_of_encc_and_deflection_start_as_the_settings_do() {
         let (settings, reset) = (star(2, 200_000), PortRegisters::default());
-        let scale = |port: PortRegisters| [port.encc_rate, port.encc_byte_load, port.encc_crowd];
-        assert_eq!(scale(settings.port_registers(0).unwrap()), scale(reset));
-        assert_eq!(settings.encc_round_trip.0, (SwitchRegisters::default().encc_step * STEPS).into());
+        let own =
+            |port: PortRegisters| [port.encc_rate, port.encc_byte_load, port.encc_crowd, port.deflection_threshold];
+        assert_eq!(own(settings.port_registers(0).unwrap()), own(reset));
+        let shared = |all: SwitchRegisters| [all.encc_step, all.deflection_entries, all.deflection_ageing];
+        assert_eq!(
+            shared(settings.switch_registers(&Capacity::default()).unwrap()),
+            shared(SwitchRegisters::default())
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! The switch under the checker. What runs on rust-hdl's simulator is short; the long runs need Verilator.
 
+mod deflection;
 mod faults;
 mod flow_control;
 mod forwarding;
@@ -98,6 +99,10 @@ impl Rig {
         (0..copies).for_each(|_| self.node.receive(port, frame, false));
     }
 
+    fn give_roce(&mut self, port: usize, roce: Roce) {
+        self.give(port, &Frame::Roce(roce).to_vec(), 1);
+    }
+
     fn try_run(&mut self, cycles: u64) -> Result<(), Error> {
         (0..cycles).try_for_each(|_| {
             self.node.step(&mut self.trace, |event| match event {
@@ -105,7 +110,7 @@ impl Rig {
                     self.sent.push(Sent { port, start: start.0, bytes: frame.into() })
                 }
                 Event::Dropped { fate, .. } => self.drops.push(fate),
-                Event::Noticed { .. } => {}
+                Event::Noticed { .. } | Event::Deflected { .. } => {}
             })
         })
     }
@@ -127,6 +132,12 @@ impl Rig {
         assert_eq!(came, left + sum(PortCounters::drops));
         assert_eq!(sum(|port| port.tx_packets_phy.into()), self.sent.len() as u64);
         counters
+    }
+
+    /// The cycles and the rest of the trace's lines that start with `words`.
+    fn lines(&self, words: &str) -> Vec<(u64, &str)> {
+        let lines = self.trace.text().lines().filter_map(|line| line.split_once(" s0 "));
+        lines.filter_map(|(cycle, line)| Some((cycle.parse().unwrap(), line.strip_prefix(words)?))).collect()
     }
 
     /// The priority of each RoCE frame that left.

@@ -15,21 +15,11 @@ fn flow(from: usize, to: usize, qp: u32, bytes: usize) -> Roce {
 }
 
 impl Rig {
-    fn give_roce(&mut self, port: usize, roce: Roce) {
-        self.give(port, &Frame::Roce(roce).to_vec(), 1);
-    }
-
     /// The notices that left by a port, and the cycle in which each began.
     fn notices(&self, port: usize) -> Vec<(u64, Roce)> {
         let left = self.sent.iter().filter(|sent| sent.port == port);
         left.filter_map(|sent| Some((sent.start, sent.roce().filter(|roce| roce.bth.opcode == Opcode::NOTICE)?)))
             .collect()
-    }
-
-    /// The cycles and the rest of the trace's lines that start with `words`.
-    fn lines(&self, words: &str) -> Vec<(u64, &str)> {
-        let lines = self.trace.text().lines().filter_map(|line| line.split_once(" s0 "));
-        lines.filter_map(|(cycle, line)| Some((cycle.parse().unwrap(), line.strip_prefix(words)?))).collect()
     }
 }
 

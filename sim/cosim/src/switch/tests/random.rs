@@ -37,6 +37,7 @@ fn any_frame(from: usize, lids: usize, random: &mut Pcg64) -> Vec<u8> {
     // Half the frames belong to a few flows, two to a slot.
     (roce.path.source_port, roce.bth.dest_qp) =
         if random.random() { random.random() } else { (0, random.random_range(0..2) << 10) };
+    (roce.bth.opcode, roce.bth.tokens) = (Opcode(random.random_range(0..0x24)), random.random_range(0..8));
     if random.random_ratio(1, 10) {
         roce.bth.opcode = [Opcode::ACKNOWLEDGE, Opcode::CNP, Opcode::NOTICE][random.random_range(0..3)];
     }
@@ -70,6 +71,12 @@ fn soak(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> 
         settings = with_notices(settings, 0b1101_1111, seed);
         settings.clock_hertz = if seed == 3 { 200_000_000 } else { Cycles::HERTZ };
     }
+    if seed != 2 {
+        for port in &mut settings.ports {
+            port.deflection_threshold = Some(Bytes(random.random_range(0..500)));
+        }
+        (settings.deflection_entries, settings.deflection_ageing) = (random.random_range(1..4), Time::ns(900));
+    }
     let mut rig = Rig::sized(&small(ports, classes.into()), &settings, backend);
     for cycle in 0..cycles {
         let busy = cycle % 1500 < 1100;
@@ -89,6 +96,7 @@ fn soak(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> 
         seen(|port| port.tx_ecn_marked) && seen(|port| port.tx_pause_ctrl_phy) && seen(|port| port.rx_discards_phy)
     );
     assert_eq!([seen(|port| port.tx_notices), seen(|port| port.tx_notice_discards)], [seed > 0; 2]);
+    assert_eq!(seen(|port| port.rx_deflected_messages), seed != 2);
     rig
 }
 
@@ -108,8 +116,8 @@ fn random_traffic_keeps_in_lockstep_at_any_size() {
 #[test]
 #[ignore = "needs Verilator"]
 fn every_block_is_the_same_on_both_back_ends_under_random_traffic() {
-    let both = soak(3, 2, 4000, Backend::Both, 2);
-    assert_eq!(both.trace.text(), soak(3, 2, 4000, Backend::Native, 2).trace.text());
+    let both = soak(3, 2, 4000, Backend::Both, 3);
+    assert_eq!(both.trace.text(), soak(3, 2, 4000, Backend::Native, 3).trace.text());
 }
 
 #[test]

@@ -1,0 +1,55 @@
+//! The model of deflection: each input's table, and the byte that a detour changes.
+
+use weir_model::classify::{Kind, Summary};
+use weir_model::frame::{Bth, Lid, Opcode, len};
+use weir_model::switch::Settings;
+use weir_model::switch::deflection::{Deflector, Detour};
+
+use super::input::Held;
+use super::output::{DEFLECTING_LENGTH_AGE, Output};
+
+/// Where an untagged frame has its tokens.
+const TOKENS_AT: usize = len::ETHERNET + 32;
+
+pub(super) struct Deflection {
+    /// The first cycle of the first period.
+    origin: u64,
+    period: u64,
+    inputs: Vec<Deflector>,
+}
+
+impl Deflection {
+    /// That of a switch that deflects, and whose time runs from the cycle `origin`.
+    pub fn new(settings: &Settings, origin: u64) -> Option<Self> {
+        settings.deflects().then(|| Self {
+            origin,
+            period: settings.ageing_cycles().0,
+            inputs: vec![Deflector::new(settings.deflection_entries); settings.ports.len()],
+        })
+    }
+
+    /// The way that a routed frame takes in the place of its `usual` output, if it is deflected; it then loses a token.
+    /// Its admission is `now`, a cycle after this choice.
+    pub fn steer(
+        &mut self,
+        now: u64,
+        (settings, outputs): (&Settings, &[Output]),
+        (frame, summary): (&mut Held, &Summary),
+        (usual, class): (usize, usize),
+    ) -> Option<Detour> {
+        if summary.kind != Kind::Roce {
+            return None;
+        }
+        let is_long = |port: u16| {
+            let queue = outputs[usize::from(port)].known_length(class, now, DEFLECTING_LENGTH_AGE);
+            class != 0 && settings.ports[usize::from(port)].deflection_threshold.is_some_and(|most| queue > most)
+        };
+        let bth =
+            Bth { opcode: Opcode(summary.opcode), dest_qp: summary.qpn, tokens: summary.tokens, ..Bth::default() };
+        let (dest, period) = (Lid(summary.destination as u16), (now - 1 - self.origin) / self.period);
+        let ports = settings.routes[usize::from(dest.0)].ports();
+        let detour = self.inputs[frame.input].route(period, (dest, &bth), usual as u16, ports, is_long)?;
+        frame.bytes[TOKENS_AT + if frame.tagged { len::VLAN } else { 0 }] -= 1;
+        Some(detour)
+    }
+}
