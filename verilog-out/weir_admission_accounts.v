@@ -18,6 +18,7 @@ module weir_admission_accounts (
     input  wire [23:0] settings_encc_rate,
     input  wire [23:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
+    input  wire [29:0] settings_deflection_threshold,
     input  wire lossless,
     input  wire [31:0] threshold,
     input  wire arrives,

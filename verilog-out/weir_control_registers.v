@@ -21,7 +21,9 @@ module weir_control_registers (
     output wire [31:0] values_mac_low,
     output wire [15:0] values_mac_high,
     output wire [7:0] values_notice_priorities,
-    output wire [10:0] values_encc_step
+    output wire [10:0] values_encc_step,
+    output wire [3:0] values_deflection_entries,
+    output wire [31:0] values_deflection_ageing
 );
 
     reg  [25:0] stored_clock_period = 26'd0;
@@ -36,6 +38,8 @@ module weir_control_registers (
     reg  [15:0] stored_mac_high = 16'd0;
     reg  [7:0] stored_notice_priorities = 8'd0;
     reg  [10:0] stored_encc_step = 11'd0;
+    reg  [3:0] stored_deflection_entries = 4'd0;
+    reg  [31:0] stored_deflection_ageing = 32'd0;
     reg  [25:0] picked_clock_period = 26'd0;
     reg  [13:0] picked_max_frame = 14'd0;
     reg  [16:0] picked_lid_count = 17'd0;
@@ -48,6 +52,8 @@ module weir_control_registers (
     reg  [15:0] picked_mac_high = 16'd0;
     reg  [7:0] picked_notice_priorities = 8'd0;
     reg  [10:0] picked_encc_step = 11'd0;
+    reg  [3:0] picked_deflection_entries = 4'd0;
+    reg  [31:0] picked_deflection_ageing = 32'd0;
 
     assign values_clock_period = stored_clock_period;
     assign values_max_frame = stored_max_frame;
@@ -61,6 +67,8 @@ module weir_control_registers (
     assign values_mac_high = stored_mac_high;
     assign values_notice_priorities = stored_notice_priorities;
     assign values_encc_step = stored_encc_step;
+    assign values_deflection_entries = stored_deflection_entries;
+    assign values_deflection_ageing = stored_deflection_ageing;
 
     always @* begin
         read_data = {6'd0, picked_clock_period};
@@ -75,6 +83,8 @@ module weir_control_registers (
         read_data = read_data | {16'd0, picked_mac_high};
         read_data = read_data | {24'd0, picked_notice_priorities};
         read_data = read_data | {21'd0, picked_encc_step};
+        read_data = read_data | {28'd0, picked_deflection_entries};
+        read_data = read_data | picked_deflection_ageing;
     end
 
     always @(posedge clock) begin
@@ -162,6 +172,20 @@ module weir_control_registers (
     end
 
     always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'h130) stored_deflection_entries <= access_data[3:0];
+        end
+        if (reset) stored_deflection_entries <= 4'd8;
+    end
+
+    always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'h134) stored_deflection_ageing <= access_data;
+        end
+        if (reset) stored_deflection_ageing <= 32'h312c81;
+    end
+
+    always @(posedge clock) begin
         picked_clock_period <= 26'd0;
         if (access_read && (access_address == 20'h100)) picked_clock_period <= stored_clock_period;
     end
@@ -219,6 +243,16 @@ module weir_control_registers (
     always @(posedge clock) begin
         picked_encc_step <= 11'd0;
         if (access_read && (access_address == 20'h12c)) picked_encc_step <= stored_encc_step;
+    end
+
+    always @(posedge clock) begin
+        picked_deflection_entries <= 4'd0;
+        if (access_read && (access_address == 20'h130)) picked_deflection_entries <= stored_deflection_entries;
+    end
+
+    always @(posedge clock) begin
+        picked_deflection_ageing <= 32'd0;
+        if (access_read && (access_address == 20'h134)) picked_deflection_ageing <= stored_deflection_ageing;
     end
 
 endmodule

@@ -17,6 +17,8 @@ module weir_control_stepper (
     input  wire [15:0] settings_mac_high,
     input  wire [7:0] settings_notice_priorities,
     input  wire [10:0] settings_encc_step,
+    input  wire [3:0] settings_deflection_entries,
+    input  wire [31:0] settings_deflection_ageing,
     output wire clear_active,
     output wire [15:0] clear_address,
     output wire steps_off,

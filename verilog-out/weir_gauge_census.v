@@ -18,6 +18,7 @@ module weir_gauge_census (
     input  wire [23:0] settings_encc_rate,
     input  wire [23:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
+    input  wire [29:0] settings_deflection_threshold,
     input  wire steps_off,
     input  wire steps_ends,
     input  wire [13:0] steps_now,

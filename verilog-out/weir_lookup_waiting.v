@@ -7,6 +7,7 @@ module weir_lookup_waiting (
     input  wire reset,
     input  wire early_valid,
     input  wire [3:0] early_fate,
+    input  wire [1:0] early_detour,
     input  wire [4:0] early_port,
     input  wire [2:0] early_class,
     input  wire early_tagged,
@@ -15,6 +16,7 @@ module weir_lookup_waiting (
     input  wire [8:0] early_end,
     output wire late_valid,
     output wire [3:0] late_fate,
+    output wire [1:0] late_detour,
     output wire [4:0] late_port,
     output wire [2:0] late_class,
     output wire late_tagged,
@@ -25,6 +27,7 @@ module weir_lookup_waiting (
 
     reg  stages_0_valid = 1'b0;
     reg  [3:0] stages_0_fate = 4'd0;
+    reg  [1:0] stages_0_detour = 2'd0;
     reg  [4:0] stages_0_port = 5'd0;
     reg  [2:0] stages_0_class = 3'd0;
     reg  stages_0_tagged = 1'b0;
@@ -33,6 +36,7 @@ module weir_lookup_waiting (
     reg  [8:0] stages_0_end = 9'd0;
     reg  stages_1_valid = 1'b0;
     reg  [3:0] stages_1_fate = 4'd0;
+    reg  [1:0] stages_1_detour = 2'd0;
     reg  [4:0] stages_1_port = 5'd0;
     reg  [2:0] stages_1_class = 3'd0;
     reg  stages_1_tagged = 1'b0;
@@ -41,6 +45,7 @@ module weir_lookup_waiting (
     reg  [8:0] stages_1_end = 9'd0;
     reg  stages_2_valid = 1'b0;
     reg  [3:0] stages_2_fate = 4'd0;
+    reg  [1:0] stages_2_detour = 2'd0;
     reg  [4:0] stages_2_port = 5'd0;
     reg  [2:0] stages_2_class = 3'd0;
     reg  stages_2_tagged = 1'b0;
@@ -49,6 +54,7 @@ module weir_lookup_waiting (
     reg  [8:0] stages_2_end = 9'd0;
     reg  stages_3_valid = 1'b0;
     reg  [3:0] stages_3_fate = 4'd0;
+    reg  [1:0] stages_3_detour = 2'd0;
     reg  [4:0] stages_3_port = 5'd0;
     reg  [2:0] stages_3_class = 3'd0;
     reg  stages_3_tagged = 1'b0;
@@ -57,6 +63,7 @@ module weir_lookup_waiting (
     reg  [8:0] stages_3_end = 9'd0;
     reg  stages_4_valid = 1'b0;
     reg  [3:0] stages_4_fate = 4'd0;
+    reg  [1:0] stages_4_detour = 2'd0;
     reg  [4:0] stages_4_port = 5'd0;
     reg  [2:0] stages_4_class = 3'd0;
     reg  stages_4_tagged = 1'b0;
@@ -66,6 +73,7 @@ module weir_lookup_waiting (
 
     assign late_valid = stages_4_valid;
     assign late_fate = stages_4_fate;
+    assign late_detour = stages_4_detour;
     assign late_port = stages_4_port;
     assign late_class = stages_4_class;
     assign late_tagged = stages_4_tagged;
@@ -81,6 +89,11 @@ module weir_lookup_waiting (
     always @(posedge clock) begin
         stages_0_fate <= early_fate;
         if (reset) stages_0_fate <= 4'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_0_detour <= early_detour;
+        if (reset) stages_0_detour <= 2'd0;
     end
 
     always @(posedge clock) begin
@@ -124,6 +137,11 @@ module weir_lookup_waiting (
     end
 
     always @(posedge clock) begin
+        stages_1_detour <= stages_0_detour;
+        if (reset) stages_1_detour <= 2'd0;
+    end
+
+    always @(posedge clock) begin
         stages_1_port <= stages_0_port;
         if (reset) stages_1_port <= 5'd0;
     end
@@ -161,6 +179,11 @@ module weir_lookup_waiting (
     always @(posedge clock) begin
         stages_2_fate <= stages_1_fate;
         if (reset) stages_2_fate <= 4'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_2_detour <= stages_1_detour;
+        if (reset) stages_2_detour <= 2'd0;
     end
 
     always @(posedge clock) begin
@@ -204,6 +227,11 @@ module weir_lookup_waiting (
     end
 
     always @(posedge clock) begin
+        stages_3_detour <= stages_2_detour;
+        if (reset) stages_3_detour <= 2'd0;
+    end
+
+    always @(posedge clock) begin
         stages_3_port <= stages_2_port;
         if (reset) stages_3_port <= 5'd0;
     end
@@ -241,6 +269,11 @@ module weir_lookup_waiting (
     always @(posedge clock) begin
         stages_4_fate <= stages_3_fate;
         if (reset) stages_4_fate <= 4'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_4_detour <= stages_3_detour;
+        if (reset) stages_4_detour <= 2'd0;
     end
 
     always @(posedge clock) begin

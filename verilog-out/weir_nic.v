@@ -231,6 +231,7 @@ module weir_nic (
     wire [15:0] parser_summary_source_port;
     wire [15:0] parser_summary_destination_port;
     wire [7:0] parser_summary_opcode;
+    wire [2:0] parser_summary_tokens;
     wire [23:0] parser_summary_qpn;
     wire [23:0] parser_summary_psn;
     wire [7:0] parser_summary_syndrome;
@@ -697,6 +698,7 @@ module weir_nic (
         .summary_source_port(parser_summary_source_port),
         .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
@@ -756,6 +758,7 @@ module weir_nic (
         .summary_source_port(parser_summary_source_port),
         .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),

@@ -30,6 +30,7 @@ module weir_parser (
     output wire [15:0] summary_source_port,
     output wire [15:0] summary_destination_port,
     output wire [7:0] summary_opcode,
+    output wire [2:0] summary_tokens,
     output wire [23:0] summary_qpn,
     output wire [23:0] summary_psn,
     output wire [7:0] summary_syndrome,
@@ -81,6 +82,7 @@ module weir_parser (
     reg  [15:0] fields_source_port = 16'd0;
     reg  [15:0] fields_destination_port = 16'd0;
     reg  [7:0] fields_opcode = 8'd0;
+    reg  [2:0] fields_tokens = 3'd0;
     reg  [23:0] fields_qpn = 24'd0;
     reg  [23:0] fields_psn = 24'd0;
     reg  [7:0] fields_syndrome = 8'd0;
@@ -100,6 +102,7 @@ module weir_parser (
     reg  [15:0] judged_source_port = 16'd0;
     reg  [15:0] judged_destination_port = 16'd0;
     reg  [7:0] judged_opcode = 8'd0;
+    reg  [2:0] judged_tokens = 3'd0;
     reg  [23:0] judged_qpn = 24'd0;
     reg  [23:0] judged_psn = 24'd0;
     reg  [7:0] judged_syndrome = 8'd0;
@@ -134,6 +137,7 @@ module weir_parser (
     assign summary_source_port = judged_source_port;
     assign summary_destination_port = judged_destination_port;
     assign summary_opcode = judged_opcode;
+    assign summary_tokens = judged_tokens;
     assign summary_qpn = judged_qpn;
     assign summary_psn = judged_psn;
     assign summary_syndrome = judged_syndrome;
@@ -325,6 +329,10 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
+        if (body_ended) fields_tokens <= body_head[258:256];
+    end
+
+    always @(posedge clock) begin
         if (body_ended) fields_qpn <= body_head[287:264];
     end
 
@@ -419,6 +427,10 @@ module weir_parser (
 
     always @(posedge clock) begin
         if (fields_valid) judged_opcode <= fields_opcode;
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) judged_tokens <= fields_tokens;
     end
 
     always @(posedge clock) begin

@@ -22,6 +22,7 @@ module weir_ports (
     output wire [3:0] commit_rx_fate,
     output wire [4:0] commit_rx_port,
     output wire [2:0] commit_rx_class,
+    output wire [1:0] commit_rx_detour,
     output wire commit_notice_begun,
     output wire commit_notice_dropped,
     output wire commit_tx_valid,
@@ -46,14 +47,16 @@ module weir_ports (
     input  wire [15:0] settings_mac_high,
     input  wire [7:0] settings_notice_priorities,
     input  wire [10:0] settings_encc_step,
+    input  wire [3:0] settings_deflection_entries,
+    input  wire [31:0] settings_deflection_ageing,
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
     input  wire table_write_route,
     input  wire table_write_member,
+    input  wire table_write_group,
     input  wire [15:0] table_write_index,
-    input  wire [5:0] table_write_count,
-    input  wire [9:0] table_write_first,
+    input  wire [31:0] table_write_data,
     output wire [31:0] shares_0,
     output wire [31:0] shares_1,
     input  wire [28:0] pool_free,
@@ -126,6 +129,12 @@ module weir_ports (
     input  wire [7:0] shorts_1,
     input  wire [7:0] shorts_2,
     input  wire [7:0] shorts_3,
+    output wire [7:0] long_,
+    input  wire [7:0] longs_0,
+    input  wire [7:0] longs_1,
+    input  wire [7:0] longs_2,
+    input  wire [7:0] longs_3,
+    input  wire period_ends,
     input  wire slot_clear_active,
     input  wire [15:0] slot_clear_address,
     input  wire steps_off,
@@ -179,6 +188,8 @@ module weir_ports (
     input  wire [15:0] all_loads_7
 );
 
+    localparam [1:0] DETOUR_BEGUN = 2'd1;
+    localparam [1:0] DETOUR_UNTAKEN = 2'd0;
     localparam [3:0] FATE_BUFFER_FULL = 4'd7;
     localparam [3:0] FATE_ERRORED = 4'd2;
     localparam [3:0] FATE_NOT_IP = 4'd5;
@@ -207,6 +218,7 @@ module weir_ports (
     wire [15:0] parser_summary_source_port;
     wire [15:0] parser_summary_destination_port;
     wire [7:0] parser_summary_opcode;
+    wire [2:0] parser_summary_tokens;
     wire [23:0] parser_summary_qpn;
     wire [23:0] parser_summary_psn;
     wire [7:0] parser_summary_syndrome;
@@ -231,6 +243,7 @@ module weir_ports (
     wire [1:0] staging_arrival_beats;
     wire lookup_job_valid;
     wire [3:0] lookup_job_fate;
+    wire [1:0] lookup_job_detour;
     wire [4:0] lookup_job_port;
     wire [2:0] lookup_job_class;
     wire lookup_job_tagged;
@@ -238,8 +251,20 @@ module weir_ports (
     wire [7:0] lookup_job_final_beat;
     wire [8:0] lookup_job_end;
     wire [15:0] lookup_flow_hash;
+    wire [2:0] lookup_prospect_class;
+    wire [31:0] lookup_prospect_ports;
+    wire deflector_steered_valid;
+    wire [3:0] deflector_steered_fate;
+    wire [1:0] deflector_steered_detour;
+    wire [4:0] deflector_steered_port;
+    wire [2:0] deflector_steered_class;
+    wire deflector_steered_tagged;
+    wire [14:0] deflector_steered_length;
+    wire [7:0] deflector_steered_final_beat;
+    wire [8:0] deflector_steered_end;
     wire admission_decided_valid;
     wire [3:0] admission_decided_fate;
+    wire [1:0] admission_decided_detour;
     wire [4:0] admission_decided_port;
     wire [2:0] admission_decided_class;
     wire admission_decided_tagged;
@@ -282,6 +307,7 @@ module weir_ports (
     wire scheduler_turn_length_known;
     wire ecn_marks;
     wire [7:0] ecn_short;
+    wire [7:0] ecn_long;
     wire [31:0] ecn_lengths_0;
     wire [31:0] ecn_lengths_1;
     wire transmitter_room;
@@ -348,6 +374,7 @@ module weir_ports (
     wire [23:0] registers_values_encc_rate;
     wire [23:0] registers_values_encc_byte_load;
     wire [11:0] registers_values_encc_crowd;
+    wire [29:0] registers_values_deflection_threshold;
     wire [31:0] status_read_data;
     wire [31:0] counters_read_data;
 
@@ -359,6 +386,7 @@ module weir_ports (
     assign commit_rx_fate = admission_decided_fate;
     assign commit_rx_port = admission_decided_port;
     assign commit_rx_class = admission_decided_class;
+    assign commit_rx_detour = admission_decided_detour;
     assign commit_notice_begun = builder_begun;
     assign commit_notice_dropped = builder_dropped;
     assign commit_tx_valid = scheduler_turn_fresh;
@@ -390,6 +418,7 @@ module weir_ports (
     assign departure_bytes = transmitter_departure_bytes;
     assign departure_beats = transmitter_departure_beats;
     assign short_ = ecn_short;
+    assign long_ = ecn_long;
     assign find_valid = watcher_find_valid;
     assign find_port = watcher_find_port;
     assign find_class = watcher_find_class;
@@ -428,6 +457,7 @@ module weir_ports (
         .summary_source_port(parser_summary_source_port),
         .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
@@ -453,6 +483,7 @@ module weir_ports (
         .extent_end(staging_extent_end),
         .decided_valid(admission_decided_valid),
         .decided_fate(admission_decided_fate),
+        .decided_detour(admission_decided_detour),
         .decided_port(admission_decided_port),
         .decided_class(admission_decided_class),
         .decided_tagged(admission_decided_tagged),
@@ -488,14 +519,16 @@ module weir_ports (
         .settings_mac_high(settings_mac_high),
         .settings_notice_priorities(settings_notice_priorities),
         .settings_encc_step(settings_encc_step),
+        .settings_deflection_entries(settings_deflection_entries),
+        .settings_deflection_ageing(settings_deflection_ageing),
         .priorities_0(priorities_0),
         .priorities_1(priorities_1),
         .priorities_2(priorities_2),
         .table_write_route(table_write_route),
         .table_write_member(table_write_member),
+        .table_write_group(table_write_group),
         .table_write_index(table_write_index),
-        .table_write_count(table_write_count),
-        .table_write_first(table_write_first),
+        .table_write_data(table_write_data),
         .summary_valid(parser_summary_valid),
         .summary_verdict(parser_summary_verdict),
         .summary_kind(parser_summary_kind),
@@ -509,6 +542,7 @@ module weir_ports (
         .summary_source_port(parser_summary_source_port),
         .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
@@ -516,13 +550,64 @@ module weir_ports (
         .extent_end(staging_extent_end),
         .job_valid(lookup_job_valid),
         .job_fate(lookup_job_fate),
+        .job_detour(lookup_job_detour),
         .job_port(lookup_job_port),
         .job_class(lookup_job_class),
         .job_tagged(lookup_job_tagged),
         .job_length(lookup_job_length),
         .job_final_beat(lookup_job_final_beat),
         .job_end(lookup_job_end),
-        .flow_hash(lookup_flow_hash)
+        .flow_hash(lookup_flow_hash),
+        .prospect_class(lookup_prospect_class),
+        .prospect_ports(lookup_prospect_ports)
+    );
+
+    weir_ports_deflector u_deflector (
+        .clock(clock),
+        .reset(reset),
+        .room(settings_deflection_entries),
+        .period_ends(period_ends),
+        .longs_0(longs_0),
+        .longs_1(longs_1),
+        .longs_2(longs_2),
+        .longs_3(longs_3),
+        .summary_valid(parser_summary_valid),
+        .summary_verdict(parser_summary_verdict),
+        .summary_kind(parser_summary_kind),
+        .summary_length(parser_summary_length),
+        .summary_tagged(parser_summary_tagged),
+        .summary_priority(parser_summary_priority),
+        .summary_ecn(parser_summary_ecn),
+        .summary_ip_length(parser_summary_ip_length),
+        .summary_source(parser_summary_source),
+        .summary_destination(parser_summary_destination),
+        .summary_source_port(parser_summary_source_port),
+        .summary_destination_port(parser_summary_destination_port),
+        .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
+        .summary_qpn(parser_summary_qpn),
+        .summary_psn(parser_summary_psn),
+        .summary_syndrome(parser_summary_syndrome),
+        .prospect_class(lookup_prospect_class),
+        .prospect_ports(lookup_prospect_ports),
+        .routed_valid(lookup_job_valid),
+        .routed_fate(lookup_job_fate),
+        .routed_detour(lookup_job_detour),
+        .routed_port(lookup_job_port),
+        .routed_class(lookup_job_class),
+        .routed_tagged(lookup_job_tagged),
+        .routed_length(lookup_job_length),
+        .routed_final_beat(lookup_job_final_beat),
+        .routed_end(lookup_job_end),
+        .steered_valid(deflector_steered_valid),
+        .steered_fate(deflector_steered_fate),
+        .steered_detour(deflector_steered_detour),
+        .steered_port(deflector_steered_port),
+        .steered_class(deflector_steered_class),
+        .steered_tagged(deflector_steered_tagged),
+        .steered_length(deflector_steered_length),
+        .steered_final_beat(deflector_steered_final_beat),
+        .steered_end(deflector_steered_end)
     );
 
     weir_ports_admission u_admission (
@@ -542,18 +627,20 @@ module weir_ports (
         .settings_encc_rate(registers_values_encc_rate),
         .settings_encc_byte_load(registers_values_encc_byte_load),
         .settings_encc_crowd(registers_values_encc_crowd),
+        .settings_deflection_threshold(registers_values_deflection_threshold),
         .priorities_0(priorities_0),
         .priorities_1(priorities_1),
         .priorities_2(priorities_2),
         .pool_free(pool_free),
-        .routed_valid(lookup_job_valid),
-        .routed_fate(lookup_job_fate),
-        .routed_port(lookup_job_port),
-        .routed_class(lookup_job_class),
-        .routed_tagged(lookup_job_tagged),
-        .routed_length(lookup_job_length),
-        .routed_final_beat(lookup_job_final_beat),
-        .routed_end(lookup_job_end),
+        .routed_valid(deflector_steered_valid),
+        .routed_fate(deflector_steered_fate),
+        .routed_detour(deflector_steered_detour),
+        .routed_port(deflector_steered_port),
+        .routed_class(deflector_steered_class),
+        .routed_tagged(deflector_steered_tagged),
+        .routed_length(deflector_steered_length),
+        .routed_final_beat(deflector_steered_final_beat),
+        .routed_end(deflector_steered_end),
         .departures_0_valid(departures_0_valid),
         .departures_0_port(departures_0_port),
         .departures_0_class(departures_0_class),
@@ -580,6 +667,7 @@ module weir_ports (
         .shorts_3(shorts_3),
         .decided_valid(admission_decided_valid),
         .decided_fate(admission_decided_fate),
+        .decided_detour(admission_decided_detour),
         .decided_port(admission_decided_port),
         .decided_class(admission_decided_class),
         .decided_tagged(admission_decided_tagged),
@@ -697,6 +785,7 @@ module weir_ports (
         .settings_encc_rate(registers_values_encc_rate),
         .settings_encc_byte_load(registers_values_encc_byte_load),
         .settings_encc_crowd(registers_values_encc_crowd),
+        .settings_deflection_threshold(registers_values_deflection_threshold),
         .arrivals_0_valid(arrivals_0_valid),
         .arrivals_0_port(arrivals_0_port),
         .arrivals_0_class(arrivals_0_class),
@@ -725,6 +814,7 @@ module weir_ports (
         .departure_beats(transmitter_departure_beats),
         .marks(ecn_marks),
         .short_(ecn_short),
+        .long_(ecn_long),
         .lengths_0(ecn_lengths_0),
         .lengths_1(ecn_lengths_1)
     );
@@ -744,6 +834,8 @@ module weir_ports (
         .settings_mac_high(settings_mac_high),
         .settings_notice_priorities(settings_notice_priorities),
         .settings_encc_step(settings_encc_step),
+        .settings_deflection_entries(settings_deflection_entries),
+        .settings_deflection_ageing(settings_deflection_ageing),
         .room(transmitter_room),
         .slot_valid(scheduler_slot_valid),
         .slot_first(scheduler_slot_first),
@@ -794,6 +886,7 @@ module weir_ports (
         .settings_encc_rate(registers_values_encc_rate),
         .settings_encc_byte_load(registers_values_encc_byte_load),
         .settings_encc_crowd(registers_values_encc_crowd),
+        .settings_deflection_threshold(registers_values_deflection_threshold),
         .steps_off(steps_off),
         .steps_ends(steps_ends),
         .steps_now(steps_now),
@@ -849,12 +942,14 @@ module weir_ports (
         .summary_source_port(parser_summary_source_port),
         .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
         .hash(lookup_flow_hash),
         .decided_valid(admission_decided_valid),
         .decided_fate(admission_decided_fate),
+        .decided_detour(admission_decided_detour),
         .decided_port(admission_decided_port),
         .decided_class(admission_decided_class),
         .decided_tagged(admission_decided_tagged),
@@ -909,6 +1004,7 @@ module weir_ports (
         .summary_source_port(parser_summary_source_port),
         .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
@@ -1001,7 +1097,8 @@ module weir_ports (
         .values_ecn_seed(registers_values_ecn_seed),
         .values_encc_rate(registers_values_encc_rate),
         .values_encc_byte_load(registers_values_encc_byte_load),
-        .values_encc_crowd(registers_values_encc_crowd)
+        .values_encc_crowd(registers_values_encc_crowd),
+        .values_deflection_threshold(registers_values_deflection_threshold)
     );
 
     weir_ports_status u_status (
@@ -1036,7 +1133,9 @@ module weir_ports (
         .events_tx_pause_ctrl_phy(scheduler_turn_fresh && scheduler_turn_pfc_valid),
         .events_tx_ecn_marked(transmitter_marked),
         .events_tx_notices(scheduler_turn_fresh && scheduler_turn_notice),
-        .events_tx_notice_discards(builder_dropped)
+        .events_tx_notice_discards(builder_dropped),
+        .events_rx_deflected_messages(admission_decided_valid && (admission_decided_detour == DETOUR_BEGUN)),
+        .events_rx_deflected_packets(admission_decided_valid && (admission_decided_detour != DETOUR_UNTAKEN))
     );
 
 endmodule

@@ -19,12 +19,14 @@ module weir_ports_admission (
     input  wire [23:0] settings_encc_rate,
     input  wire [23:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
+    input  wire [29:0] settings_deflection_threshold,
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
     input  wire [28:0] pool_free,
     input  wire routed_valid,
     input  wire [3:0] routed_fate,
+    input  wire [1:0] routed_detour,
     input  wire [4:0] routed_port,
     input  wire [2:0] routed_class,
     input  wire routed_tagged,
@@ -57,6 +59,7 @@ module weir_ports_admission (
     input  wire [7:0] shorts_3,
     output wire decided_valid,
     output wire [3:0] decided_fate,
+    output wire [1:0] decided_detour,
     output wire [4:0] decided_port,
     output wire [2:0] decided_class,
     output wire decided_tagged,
@@ -84,6 +87,7 @@ module weir_ports_admission (
     reg  has_margin = 1'b0;
     reg  candidate_valid = 1'b0;
     reg  [3:0] candidate_fate = 4'd0;
+    reg  [1:0] candidate_detour = 2'd0;
     reg  [4:0] candidate_port = 5'd0;
     reg  [2:0] candidate_class = 3'd0;
     reg  candidate_tagged = 1'b0;
@@ -92,6 +96,7 @@ module weir_ports_admission (
     reg  [8:0] candidate_end = 9'd0;
     reg  verdict_valid = 1'b0;
     reg  [3:0] verdict_fate = 4'd0;
+    reg  [1:0] verdict_detour = 2'd0;
     reg  [4:0] verdict_port = 5'd0;
     reg  [2:0] verdict_class = 3'd0;
     reg  verdict_tagged = 1'b0;
@@ -122,6 +127,7 @@ module weir_ports_admission (
 
     assign decided_valid = verdict_valid;
     assign decided_fate = verdict_fate;
+    assign decided_detour = verdict_detour;
     assign decided_port = verdict_port;
     assign decided_class = verdict_class;
     assign decided_tagged = verdict_tagged;
@@ -198,6 +204,8 @@ module weir_ports_admission (
 
     always @(posedge clock) candidate_fate <= routed_fate;
 
+    always @(posedge clock) candidate_detour <= routed_detour;
+
     always @(posedge clock) candidate_port <= routed_port;
 
     always @(posedge clock) candidate_class <= routed_class;
@@ -229,6 +237,8 @@ module weir_ports_admission (
             else if (!storable_2) verdict_fate <= FATE_STORAGE_FULL;
         end
     end
+
+    always @(posedge clock) verdict_detour <= candidate_detour;
 
     always @(posedge clock) verdict_port <= candidate_port;
 
@@ -350,6 +360,7 @@ module weir_ports_admission (
         .settings_encc_rate(settings_encc_rate),
         .settings_encc_byte_load(settings_encc_byte_load),
         .settings_encc_crowd(settings_encc_crowd),
+        .settings_deflection_threshold(settings_deflection_threshold),
         .lossless(lossless_0),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd1)),
@@ -378,6 +389,7 @@ module weir_ports_admission (
         .settings_encc_rate(settings_encc_rate),
         .settings_encc_byte_load(settings_encc_byte_load),
         .settings_encc_crowd(settings_encc_crowd),
+        .settings_deflection_threshold(settings_deflection_threshold),
         .lossless(lossless_1),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd2)),

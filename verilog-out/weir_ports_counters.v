@@ -23,7 +23,9 @@ module weir_ports_counters (
     input  wire events_tx_pause_ctrl_phy,
     input  wire events_tx_ecn_marked,
     input  wire events_tx_notices,
-    input  wire events_tx_notice_discards
+    input  wire events_tx_notice_discards,
+    input  wire events_rx_deflected_messages,
+    input  wire events_rx_deflected_packets
 );
 
     reg  pulses_rx_packets_phy = 1'b0;
@@ -40,6 +42,8 @@ module weir_ports_counters (
     reg  pulses_tx_ecn_marked = 1'b0;
     reg  pulses_tx_notices = 1'b0;
     reg  pulses_tx_notice_discards = 1'b0;
+    reg  pulses_rx_deflected_messages = 1'b0;
+    reg  pulses_rx_deflected_packets = 1'b0;
     reg  [31:0] picked_rx_packets_phy = 32'd0;
     reg  [31:0] picked_rx_pause_ctrl_phy = 32'd0;
     reg  [31:0] picked_rx_crc_errors_phy = 32'd0;
@@ -54,6 +58,8 @@ module weir_ports_counters (
     reg  [31:0] picked_tx_ecn_marked = 32'd0;
     reg  [31:0] picked_tx_notices = 32'd0;
     reg  [31:0] picked_tx_notice_discards = 32'd0;
+    reg  [31:0] picked_rx_deflected_messages = 32'd0;
+    reg  [31:0] picked_rx_deflected_packets = 32'd0;
     reg  [31:0] rx_packets_phy = 32'd0;
     reg  [31:0] rx_pause_ctrl_phy = 32'd0;
     reg  [31:0] rx_crc_errors_phy = 32'd0;
@@ -68,6 +74,8 @@ module weir_ports_counters (
     reg  [31:0] tx_ecn_marked = 32'd0;
     reg  [31:0] tx_notices = 32'd0;
     reg  [31:0] tx_notice_discards = 32'd0;
+    reg  [31:0] rx_deflected_messages = 32'd0;
+    reg  [31:0] rx_deflected_packets = 32'd0;
 
     always @* begin
         read_data = picked_rx_packets_phy | picked_rx_pause_ctrl_phy;
@@ -83,6 +91,8 @@ module weir_ports_counters (
         read_data = read_data | picked_tx_ecn_marked;
         read_data = read_data | picked_tx_notices;
         read_data = read_data | picked_tx_notice_discards;
+        read_data = read_data | picked_rx_deflected_messages;
+        read_data = read_data | picked_rx_deflected_packets;
     end
 
     always @(posedge clock) begin
@@ -156,6 +166,16 @@ module weir_ports_counters (
     end
 
     always @(posedge clock) begin
+        pulses_rx_deflected_messages <= events_rx_deflected_messages;
+        if (reset) pulses_rx_deflected_messages <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_rx_deflected_packets <= events_rx_deflected_packets;
+        if (reset) pulses_rx_deflected_packets <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         picked_rx_packets_phy <= 32'd0;
         if (access_read && (access_address == 20'h80)) picked_rx_packets_phy <= rx_packets_phy;
     end
@@ -226,6 +246,16 @@ module weir_ports_counters (
     end
 
     always @(posedge clock) begin
+        picked_rx_deflected_messages <= 32'd0;
+        if (access_read && (access_address == 20'hb8)) picked_rx_deflected_messages <= rx_deflected_messages;
+    end
+
+    always @(posedge clock) begin
+        picked_rx_deflected_packets <= 32'd0;
+        if (access_read && (access_address == 20'hbc)) picked_rx_deflected_packets <= rx_deflected_packets;
+    end
+
+    always @(posedge clock) begin
         if (pulses_rx_packets_phy) rx_packets_phy <= rx_packets_phy + 32'd1;
         if (reset) rx_packets_phy <= 32'd0;
     end
@@ -293,6 +323,16 @@ module weir_ports_counters (
     always @(posedge clock) begin
         if (pulses_tx_notice_discards) tx_notice_discards <= tx_notice_discards + 32'd1;
         if (reset) tx_notice_discards <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_rx_deflected_messages) rx_deflected_messages <= rx_deflected_messages + 32'd1;
+        if (reset) rx_deflected_messages <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_rx_deflected_packets) rx_deflected_packets <= rx_deflected_packets + 32'd1;
+        if (reset) rx_deflected_packets <= 32'd0;
     end
 
 endmodule

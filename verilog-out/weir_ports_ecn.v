@@ -19,6 +19,7 @@ module weir_ports_ecn (
     input  wire [23:0] settings_encc_rate,
     input  wire [23:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
+    input  wire [29:0] settings_deflection_threshold,
     input  wire arrivals_0_valid,
     input  wire [4:0] arrivals_0_port,
     input  wire [2:0] arrivals_0_class,
@@ -47,11 +48,13 @@ module weir_ports_ecn (
     input  wire [1:0] departure_beats,
     output wire marks,
     output wire [7:0] short_,
+    output wire [7:0] long_,
     output wire [31:0] lengths_0,
     output wire [31:0] lengths_1
 );
 
     reg  [7:0] short_queues = 8'd0;
+    reg  [7:0] long_queues = 8'd0;
     reg  [31:0] queued_0 = 32'd0;
     reg  [31:0] queued_1 = 32'd0;
     reg  [31:0] seed = 32'd0;
@@ -65,6 +68,8 @@ module weir_ports_ecn (
     reg  [2:0] test_class = 3'd0;
     reg  [7:0] under_reserve;
     wire [31:0] reserve;
+    reg  [7:0] over_threshold;
+    wire [31:0] threshold;
     reg  [31:0] mixed;
     reg  [31:0] leaving_v2;
     reg  [31:0] leaving;
@@ -80,9 +85,11 @@ module weir_ports_ecn (
 
     assign marks = term_1[31] || (test_under_pmax && term_2[31]);
     assign short_ = short_queues;
+    assign long_ = long_queues;
     assign lengths_0 = queued_0;
     assign lengths_1 = queued_1;
     assign reserve = {8'd0, settings_reserve};
+    assign threshold = {2'd0, settings_deflection_threshold};
     assign term_0 = {2'd0, random[31:16]} - {1'b0, settings_ecn_pmax};
     assign term_1 = {2'd0, settings_ecn_kmax} - queue;
     assign term_2 = test_point - queue;
@@ -91,6 +98,12 @@ module weir_ports_ecn (
         under_reserve = 8'd0;
         if (queued_0 < reserve) under_reserve = 8'd2;
         if (queued_1 < reserve) under_reserve[2] = 1'b1;
+    end
+
+    always @* begin
+        over_threshold = 8'd0;
+        if (queued_0 > threshold) over_threshold = 8'd2;
+        if (queued_1 > threshold) over_threshold[2] = 1'b1;
     end
 
     always @* begin
@@ -118,6 +131,8 @@ module weir_ports_ecn (
     end
 
     always @(posedge clock) short_queues <= under_reserve;
+
+    always @(posedge clock) long_queues <= over_threshold;
 
     always @(posedge clock) begin
         queued_0 <= (queued_0 + {12'd0, arrived_0_total_bytes}) - leaving_v2;

@@ -24,6 +24,7 @@ module weir_ports_headers (
     input  wire [15:0] summary_source_port,
     input  wire [15:0] summary_destination_port,
     input  wire [7:0] summary_opcode,
+    input  wire [2:0] summary_tokens,
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,

@@ -17,14 +17,16 @@ module weir_ports_lookup (
     input  wire [15:0] settings_mac_high,
     input  wire [7:0] settings_notice_priorities,
     input  wire [10:0] settings_encc_step,
+    input  wire [3:0] settings_deflection_entries,
+    input  wire [31:0] settings_deflection_ageing,
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
     input  wire table_write_route,
     input  wire table_write_member,
+    input  wire table_write_group,
     input  wire [15:0] table_write_index,
-    input  wire [5:0] table_write_count,
-    input  wire [9:0] table_write_first,
+    input  wire [31:0] table_write_data,
     input  wire summary_valid,
     input  wire [1:0] summary_verdict,
     input  wire [1:0] summary_kind,
@@ -38,6 +40,7 @@ module weir_ports_lookup (
     input  wire [15:0] summary_source_port,
     input  wire [15:0] summary_destination_port,
     input  wire [7:0] summary_opcode,
+    input  wire [2:0] summary_tokens,
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
@@ -45,15 +48,20 @@ module weir_ports_lookup (
     input  wire [8:0] extent_end,
     output wire job_valid,
     output reg  [3:0] job_fate,
+    output wire [1:0] job_detour,
     output wire [4:0] job_port,
     output wire [2:0] job_class,
     output wire job_tagged,
     output wire [14:0] job_length,
     output wire [7:0] job_final_beat,
     output wire [8:0] job_end,
-    output wire [15:0] flow_hash
+    output wire [15:0] flow_hash,
+    output wire [2:0] prospect_class,
+    output wire [31:0] prospect_ports
 );
 
+    localparam [31:0] ALL_PORTS = 32'd15;
+    localparam [1:0] DETOUR_UNTAKEN = 2'd0;
     localparam [3:0] FATE_ERRORED = 4'd2;
     localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [3:0] FATE_NOT_IP = 4'd5;
@@ -69,6 +77,7 @@ module weir_ports_lookup (
     localparam [1:0] VERDICT_OVERSIZED = 2'd2;
     localparam [1:0] VERDICT_TRUNCATED = 2'd3;
 
+    reg  [31:0] group = 32'd0;
     reg  [5:0] route_0_count = 6'd0;
     reg  [9:0] route_0_first = 10'd0;
     reg  [5:0] route_1_count = 6'd0;
@@ -79,6 +88,7 @@ module weir_ports_lookup (
     reg  [9:0] route_3_first = 10'd0;
     reg  routed_valid = 1'b0;
     reg  [3:0] routed_fate = 4'd0;
+    reg  [1:0] routed_detour = 2'd0;
     reg  [4:0] routed_port = 5'd0;
     reg  [2:0] routed_class = 3'd0;
     reg  routed_tagged = 1'b0;
@@ -91,6 +101,7 @@ module weir_ports_lookup (
     wire [9:0] routes_read_data_first;
     reg  [9:0] members_read_address;
     wire [9:0] members_read_data;
+    wire [31:0] groups_read_data;
     reg  [15:0] hash_source_port;
     wire [15:0] hash_hash;
     wire [21:0] member_product;
@@ -98,6 +109,7 @@ module weir_ports_lookup (
     reg  [2:0] waiting_early_class;
     wire waiting_late_valid;
     wire [3:0] waiting_late_fate;
+    wire [1:0] waiting_late_detour;
     wire [4:0] waiting_late_port;
     wire [2:0] waiting_late_class;
     wire waiting_late_tagged;
@@ -108,6 +120,7 @@ module weir_ports_lookup (
     wire [10:0] term_1;
 
     assign job_valid = routed_valid;
+    assign job_detour = routed_detour;
     assign job_port = port[4:0];
     assign job_class = routed_class;
     assign job_tagged = routed_tagged;
@@ -115,6 +128,8 @@ module weir_ports_lookup (
     assign job_final_beat = routed_final_beat;
     assign job_end = routed_end;
     assign flow_hash = hash_hash;
+    assign prospect_class = waiting_late_class;
+    assign prospect_ports = group;
     assign lid = summary_destination[15:0];
     assign term_0 = {2'd0, lid} - {1'b0, settings_lid_count};
     assign term_1 = {1'b0, port} - PORTS;
@@ -150,6 +165,11 @@ module weir_ports_lookup (
         if (priorities_2[summary_priority]) waiting_early_class = 3'd2;
     end
 
+    always @(posedge clock) begin
+        group <= 32'd0;
+        if (|(route_2_count & 6'd62)) group <= groups_read_data & ALL_PORTS;
+    end
+
     always @(posedge clock) route_0_count <= routes_read_data_count;
 
     always @(posedge clock) route_0_first <= routes_read_data_first;
@@ -177,6 +197,8 @@ module weir_ports_lookup (
             if (route_3_count == 6'd0) routed_fate <= FATE_UNROUTABLE;
         end
     end
+
+    always @(posedge clock) routed_detour <= waiting_late_detour;
 
     always @(posedge clock) routed_port <= waiting_late_port;
 
@@ -207,7 +229,7 @@ module weir_ports_lookup (
         .read_data({routes_read_data_first, routes_read_data_count}),
         .write(table_write_route && !(|(table_write_index & 16'hfc00))),
         .write_address(table_write_index),
-        .write_data({table_write_first, table_write_count})
+        .write_data({table_write_data[9:0], table_write_data[21:16]})
     );
 
     weir_lookup_members u_members (
@@ -217,7 +239,17 @@ module weir_ports_lookup (
         .read_data(members_read_data),
         .write(table_write_member),
         .write_address(table_write_index[9:0]),
-        .write_data(table_write_first)
+        .write_data(table_write_data[9:0])
+    );
+
+    weir_lookup_groups u_groups (
+        .clock(clock),
+        .read(|(route_1_count & 6'd62)),
+        .read_address(route_1_first),
+        .read_data(groups_read_data),
+        .write(table_write_group),
+        .write_address(table_write_index[9:0]),
+        .write_data(table_write_data)
     );
 
     weir_lookup_hash u_hash (
@@ -242,6 +274,7 @@ module weir_ports_lookup (
         .reset(reset),
         .early_valid(summary_valid),
         .early_fate(waiting_early_fate),
+        .early_detour(DETOUR_UNTAKEN),
         .early_port(5'd0),
         .early_class(waiting_early_class),
         .early_tagged(summary_tagged),
@@ -250,6 +283,7 @@ module weir_ports_lookup (
         .early_end(extent_end),
         .late_valid(waiting_late_valid),
         .late_fate(waiting_late_fate),
+        .late_detour(waiting_late_detour),
         .late_port(waiting_late_port),
         .late_class(waiting_late_class),
         .late_tagged(waiting_late_tagged),

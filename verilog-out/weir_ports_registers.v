@@ -22,7 +22,8 @@ module weir_ports_registers (
     output wire [31:0] values_ecn_seed,
     output wire [23:0] values_encc_rate,
     output wire [23:0] values_encc_byte_load,
-    output wire [11:0] values_encc_crowd
+    output wire [11:0] values_encc_crowd,
+    output wire [29:0] values_deflection_threshold
 );
 
     reg  [16:0] stored_line_rate = 17'd0;
@@ -38,6 +39,7 @@ module weir_ports_registers (
     reg  [23:0] stored_encc_rate = 24'd0;
     reg  [23:0] stored_encc_byte_load = 24'd0;
     reg  [11:0] stored_encc_crowd = 12'd0;
+    reg  [29:0] stored_deflection_threshold = 30'd0;
     reg  [16:0] picked_line_rate = 17'd0;
     reg  [7:0] picked_pfc_enable = 8'd0;
     reg  [23:0] picked_reserve = 24'd0;
@@ -51,6 +53,7 @@ module weir_ports_registers (
     reg  [23:0] picked_encc_rate = 24'd0;
     reg  [23:0] picked_encc_byte_load = 24'd0;
     reg  [11:0] picked_encc_crowd = 12'd0;
+    reg  [29:0] picked_deflection_threshold = 30'd0;
 
     assign values_line_rate = stored_line_rate;
     assign values_pfc_enable = stored_pfc_enable;
@@ -65,6 +68,7 @@ module weir_ports_registers (
     assign values_encc_rate = stored_encc_rate;
     assign values_encc_byte_load = stored_encc_byte_load;
     assign values_encc_crowd = stored_encc_crowd;
+    assign values_deflection_threshold = stored_deflection_threshold;
 
     always @* begin
         read_data = {15'd0, picked_line_rate};
@@ -80,6 +84,7 @@ module weir_ports_registers (
         read_data = read_data | {8'd0, picked_encc_rate};
         read_data = read_data | {8'd0, picked_encc_byte_load};
         read_data = read_data | {20'd0, picked_encc_crowd};
+        read_data = read_data | {2'd0, picked_deflection_threshold};
     end
 
     always @(posedge clock) begin
@@ -174,6 +179,13 @@ module weir_ports_registers (
     end
 
     always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'd52) stored_deflection_threshold <= access_data[29:0];
+        end
+        if (reset) stored_deflection_threshold <= 30'h3fffffff;
+    end
+
+    always @(posedge clock) begin
         picked_line_rate <= 17'd0;
         if (access_read && (access_address == 20'd0)) picked_line_rate <= stored_line_rate;
     end
@@ -236,6 +248,11 @@ module weir_ports_registers (
     always @(posedge clock) begin
         picked_encc_crowd <= 12'd0;
         if (access_read && (access_address == 20'd48)) picked_encc_crowd <= stored_encc_crowd;
+    end
+
+    always @(posedge clock) begin
+        picked_deflection_threshold <= 30'd0;
+        if (access_read && (access_address == 20'd52)) picked_deflection_threshold <= stored_deflection_threshold;
     end
 
 endmodule

@@ -17,6 +17,7 @@ module weir_ports_staging (
     output wire [8:0] extent_end,
     input  wire decided_valid,
     input  wire [3:0] decided_fate,
+    input  wire [1:0] decided_detour,
     input  wire [4:0] decided_port,
     input  wire [2:0] decided_class,
     input  wire decided_tagged,
@@ -26,7 +27,7 @@ module weir_ports_staging (
     output wire write_valid,
     output wire [4:0] write_port,
     output wire [18:0] write_address,
-    output wire [511:0] word_data,
+    output reg  [511:0] word_data,
     output wire [7:0] word_final_beat,
     output wire [14:0] word_length,
     output wire word_tagged,
@@ -37,6 +38,7 @@ module weir_ports_staging (
     output reg  [1:0] arrival_beats
 );
 
+    localparam [1:0] DETOUR_UNTAKEN = 2'd0;
     localparam [3:0] FATE_FORWARDED = 4'd0;
 
     reg  [7:0] beats = 8'd0;
@@ -49,6 +51,7 @@ module weir_ports_staging (
     reg  progress_first = 1'b0;
     reg  job_valid = 1'b0;
     reg  [3:0] job_fate = 4'd0;
+    reg  [1:0] job_detour = 2'd0;
     reg  [4:0] job_port = 5'd0;
     reg  [2:0] job_class = 3'd0;
     reg  job_tagged = 1'b0;
@@ -58,10 +61,13 @@ module weir_ports_staging (
     reg  [511:0] data = 512'd0;
     wire keeps;
     wire fetches;
+    reg  [2:0] tokens_v2;
+    reg  [2:0] tokens;
     wire [511:0] ring_read_data_data;
     wire ring_read_data_last;
     wire jobs_read_data_valid;
     wire [3:0] jobs_read_data_fate;
+    wire [1:0] jobs_read_data_detour;
     wire [4:0] jobs_read_data_port;
     wire [2:0] jobs_read_data_class;
     wire jobs_read_data_tagged;
@@ -77,7 +83,6 @@ module weir_ports_staging (
     assign write_valid = progress_valid;
     assign write_port = job_port;
     assign write_address = cursors_address;
-    assign word_data = data;
     assign word_final_beat = job_final_beat;
     assign word_length = job_length;
     assign word_tagged = job_tagged;
@@ -89,9 +94,31 @@ module weir_ports_staging (
     assign fetches = read_at != decided_to;
 
     always @* begin
+        word_data = data;
+        if (progress_first && (job_detour != DETOUR_UNTAKEN)) begin
+            if (job_tagged) word_data = data ^ {109'd0, (tokens_v2 ^ (tokens_v2 - 3'd1)), 400'd0};
+            else word_data = data ^ {141'd0, (tokens ^ (tokens - 3'd1)), 368'd0};
+        end
+    end
+
+    always @* begin
         arrival_beats = 2'd3;
         if (job_final_beat == 8'd0) arrival_beats = 2'd1;
         else if (job_final_beat == 8'd1) arrival_beats = 2'd2;
+    end
+
+    always @* begin
+        tokens_v2 = 3'd0;
+        if (progress_first && (job_detour != DETOUR_UNTAKEN)) begin
+            if (job_tagged) tokens_v2 = data[402:400];
+        end
+    end
+
+    always @* begin
+        tokens = tokens_v2;
+        if (progress_first && (job_detour != DETOUR_UNTAKEN)) begin
+            if (!job_tagged) tokens = data[370:368];
+        end
     end
 
     always @(posedge clock) begin
@@ -158,6 +185,12 @@ module weir_ports_staging (
 
     always @(posedge clock) begin
         if (progress_fetched) begin
+            if (!progress_inside) job_detour <= jobs_read_data_detour;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (progress_fetched) begin
             if (!progress_inside) job_port <= jobs_read_data_port;
         end
     end
@@ -211,11 +244,12 @@ module weir_ports_staging (
         .read(fetches),
         .read_address(read_at),
         .read_data({jobs_read_data_end, jobs_read_data_final_beat, jobs_read_data_length, jobs_read_data_tagged,
-                jobs_read_data_class, jobs_read_data_port, jobs_read_data_fate, jobs_read_data_valid}),
+                jobs_read_data_class, jobs_read_data_port, jobs_read_data_detour, jobs_read_data_fate,
+                jobs_read_data_valid}),
         .write(decided_valid),
         .write_address(decided_to),
         .write_data({decided_end, decided_final_beat, decided_length, decided_tagged, decided_class, decided_port,
-                decided_fate, decided_valid})
+                decided_detour, decided_fate, decided_valid})
     );
 
     weir_staging_extents u_extents (

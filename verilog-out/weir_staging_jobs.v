@@ -6,13 +6,13 @@ module weir_staging_jobs (
     input  wire clock,
     input  wire read,
     input  wire [8:0] read_address,
-    output reg  [45:0] read_data,
+    output reg  [47:0] read_data,
     input  wire write,
     input  wire [8:0] write_address,
-    input  wire [45:0] write_data
+    input  wire [47:0] write_data
 );
 
-    (* ram_style = "block" *) reg [45:0] words [0:511];
+    (* ram_style = "block" *) reg [47:0] words [0:511];
     always @(posedge clock) if (write) words[write_address[8:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[8:0]];
 

@@ -11,6 +11,9 @@
 /* The address of the ECMP groups' members, a word each. */
 #define WEIR_SWITCH_MEMBER_BASE 0x4000u
 
+/* The address of the groups' sets of ports, a word for each first member. */
+#define WEIR_SWITCH_GROUP_BASE 0x5000u
+
 /* The address of the forwarding table, a word for each LID. */
 #define WEIR_SWITCH_ROUTE_BASE 0x40000u
 
@@ -68,6 +71,12 @@
 /* An eighth of ENCC's round trip, in 1/16 us. */
 #define WEIR_SWITCH_ENCC_STEP 0x12cu
 
+/* The messages that an input may have under way on a detour. More than 8 means 8. */
+#define WEIR_SWITCH_DEFLECTION_ENTRIES 0x130u
+
+/* A period, in cycles. A detour is forgotten once a whole period has had no packet of its message. */
+#define WEIR_SWITCH_DEFLECTION_AGEING 0x134u
+
 #endif
 
 /* Made by `weir export`. */
@@ -112,6 +121,9 @@
 
 /* Half the data frames that the link carries in a round trip. With more flows it measures over several. */
 #define WEIR_SWITCH_PORT_ENCC_CROWD 0x030u
+
+/* Messages are deflected round a queue for this port of more than this many bytes. All ones turns that off. */
+#define WEIR_SWITCH_PORT_DEFLECTION_THRESHOLD 0x034u
 
 /* A bit for each priority that the neighbour has paused. */
 #define WEIR_SWITCH_PORT_PAUSED 0x040u
@@ -160,5 +172,11 @@
 
 /* Notices that it dropped, because it was building another or eight were waiting. */
 #define WEIR_SWITCH_PORT_TX_NOTICE_DISCARDS 0x0b4u
+
+/* Messages that came in by this port and were deflected. */
+#define WEIR_SWITCH_PORT_RX_DEFLECTED_MESSAGES 0x0b8u
+
+/* Their packets, whether admitted or not. */
+#define WEIR_SWITCH_PORT_RX_DEFLECTED_PACKETS 0x0bcu
 
 #endif

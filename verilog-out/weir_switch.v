@@ -66,6 +66,7 @@ module weir_switch (
     output wire [3:0] commit_0_rx_fate,
     output wire [4:0] commit_0_rx_port,
     output wire [2:0] commit_0_rx_class,
+    output wire [1:0] commit_0_rx_detour,
     output wire commit_0_notice_begun,
     output wire commit_0_notice_dropped,
     output wire commit_0_tx_valid,
@@ -77,6 +78,7 @@ module weir_switch (
     output wire [3:0] commit_1_rx_fate,
     output wire [4:0] commit_1_rx_port,
     output wire [2:0] commit_1_rx_class,
+    output wire [1:0] commit_1_rx_detour,
     output wire commit_1_notice_begun,
     output wire commit_1_notice_dropped,
     output wire commit_1_tx_valid,
@@ -88,6 +90,7 @@ module weir_switch (
     output wire [3:0] commit_2_rx_fate,
     output wire [4:0] commit_2_rx_port,
     output wire [2:0] commit_2_rx_class,
+    output wire [1:0] commit_2_rx_detour,
     output wire commit_2_notice_begun,
     output wire commit_2_notice_dropped,
     output wire commit_2_tx_valid,
@@ -99,6 +102,7 @@ module weir_switch (
     output wire [3:0] commit_3_rx_fate,
     output wire [4:0] commit_3_rx_port,
     output wire [2:0] commit_3_rx_class,
+    output wire [1:0] commit_3_rx_detour,
     output wire commit_3_notice_begun,
     output wire commit_3_notice_dropped,
     output wire commit_3_tx_valid,
@@ -144,20 +148,23 @@ module weir_switch (
     wire [15:0] control_settings_mac_high;
     wire [7:0] control_settings_notice_priorities;
     wire [10:0] control_settings_encc_step;
+    wire [3:0] control_settings_deflection_entries;
+    wire [31:0] control_settings_deflection_ageing;
     wire [7:0] control_priorities_0;
     wire [7:0] control_priorities_1;
     wire [7:0] control_priorities_2;
     wire control_table_write_route;
     wire control_table_write_member;
+    wire control_table_write_group;
     wire [15:0] control_table_write_index;
-    wire [5:0] control_table_write_count;
-    wire [9:0] control_table_write_first;
+    wire [31:0] control_table_write_data;
     wire control_slot_clear_active;
     wire [15:0] control_slot_clear_address;
     wire control_steps_off;
     wire control_steps_ends;
     wire [13:0] control_steps_now;
     wire [2:0] control_steps_turn;
+    wire control_period_ends;
     wire ports_0_tx_tvalid;
     wire [511:0] ports_0_tx_tdata;
     wire [63:0] ports_0_tx_tkeep;
@@ -166,6 +173,7 @@ module weir_switch (
     wire [3:0] ports_0_commit_rx_fate;
     wire [4:0] ports_0_commit_rx_port;
     wire [2:0] ports_0_commit_rx_class;
+    wire [1:0] ports_0_commit_rx_detour;
     wire ports_0_commit_notice_begun;
     wire ports_0_commit_notice_dropped;
     wire ports_0_commit_tx_valid;
@@ -197,6 +205,7 @@ module weir_switch (
     wire [14:0] ports_0_departure_bytes;
     wire [1:0] ports_0_departure_beats;
     wire [7:0] ports_0_short;
+    wire [7:0] ports_0_long;
     wire ports_0_find_valid;
     wire [4:0] ports_0_find_port;
     wire [2:0] ports_0_find_class;
@@ -214,6 +223,7 @@ module weir_switch (
     wire [3:0] ports_1_commit_rx_fate;
     wire [4:0] ports_1_commit_rx_port;
     wire [2:0] ports_1_commit_rx_class;
+    wire [1:0] ports_1_commit_rx_detour;
     wire ports_1_commit_notice_begun;
     wire ports_1_commit_notice_dropped;
     wire ports_1_commit_tx_valid;
@@ -245,6 +255,7 @@ module weir_switch (
     wire [14:0] ports_1_departure_bytes;
     wire [1:0] ports_1_departure_beats;
     wire [7:0] ports_1_short;
+    wire [7:0] ports_1_long;
     wire ports_1_find_valid;
     wire [4:0] ports_1_find_port;
     wire [2:0] ports_1_find_class;
@@ -262,6 +273,7 @@ module weir_switch (
     wire [3:0] ports_2_commit_rx_fate;
     wire [4:0] ports_2_commit_rx_port;
     wire [2:0] ports_2_commit_rx_class;
+    wire [1:0] ports_2_commit_rx_detour;
     wire ports_2_commit_notice_begun;
     wire ports_2_commit_notice_dropped;
     wire ports_2_commit_tx_valid;
@@ -293,6 +305,7 @@ module weir_switch (
     wire [14:0] ports_2_departure_bytes;
     wire [1:0] ports_2_departure_beats;
     wire [7:0] ports_2_short;
+    wire [7:0] ports_2_long;
     wire ports_2_find_valid;
     wire [4:0] ports_2_find_port;
     wire [2:0] ports_2_find_class;
@@ -310,6 +323,7 @@ module weir_switch (
     wire [3:0] ports_3_commit_rx_fate;
     wire [4:0] ports_3_commit_rx_port;
     wire [2:0] ports_3_commit_rx_class;
+    wire [1:0] ports_3_commit_rx_detour;
     wire ports_3_commit_notice_begun;
     wire ports_3_commit_notice_dropped;
     wire ports_3_commit_tx_valid;
@@ -341,6 +355,7 @@ module weir_switch (
     wire [14:0] ports_3_departure_bytes;
     wire [1:0] ports_3_departure_beats;
     wire [7:0] ports_3_short;
+    wire [7:0] ports_3_long;
     wire ports_3_find_valid;
     wire [4:0] ports_3_find_port;
     wire [2:0] ports_3_find_class;
@@ -397,6 +412,7 @@ module weir_switch (
     assign commit_0_rx_fate = ports_0_commit_rx_fate;
     assign commit_0_rx_port = ports_0_commit_rx_port;
     assign commit_0_rx_class = ports_0_commit_rx_class;
+    assign commit_0_rx_detour = ports_0_commit_rx_detour;
     assign commit_0_notice_begun = ports_0_commit_notice_begun;
     assign commit_0_notice_dropped = ports_0_commit_notice_dropped;
     assign commit_0_tx_valid = ports_0_commit_tx_valid;
@@ -408,6 +424,7 @@ module weir_switch (
     assign commit_1_rx_fate = ports_1_commit_rx_fate;
     assign commit_1_rx_port = ports_1_commit_rx_port;
     assign commit_1_rx_class = ports_1_commit_rx_class;
+    assign commit_1_rx_detour = ports_1_commit_rx_detour;
     assign commit_1_notice_begun = ports_1_commit_notice_begun;
     assign commit_1_notice_dropped = ports_1_commit_notice_dropped;
     assign commit_1_tx_valid = ports_1_commit_tx_valid;
@@ -419,6 +436,7 @@ module weir_switch (
     assign commit_2_rx_fate = ports_2_commit_rx_fate;
     assign commit_2_rx_port = ports_2_commit_rx_port;
     assign commit_2_rx_class = ports_2_commit_rx_class;
+    assign commit_2_rx_detour = ports_2_commit_rx_detour;
     assign commit_2_notice_begun = ports_2_commit_notice_begun;
     assign commit_2_notice_dropped = ports_2_commit_notice_dropped;
     assign commit_2_tx_valid = ports_2_commit_tx_valid;
@@ -430,6 +448,7 @@ module weir_switch (
     assign commit_3_rx_fate = ports_3_commit_rx_fate;
     assign commit_3_rx_port = ports_3_commit_rx_port;
     assign commit_3_rx_class = ports_3_commit_rx_class;
+    assign commit_3_rx_detour = ports_3_commit_rx_detour;
     assign commit_3_notice_begun = ports_3_commit_notice_begun;
     assign commit_3_notice_dropped = ports_3_commit_notice_dropped;
     assign commit_3_tx_valid = ports_3_commit_tx_valid;
@@ -488,20 +507,23 @@ module weir_switch (
         .settings_mac_high(control_settings_mac_high),
         .settings_notice_priorities(control_settings_notice_priorities),
         .settings_encc_step(control_settings_encc_step),
+        .settings_deflection_entries(control_settings_deflection_entries),
+        .settings_deflection_ageing(control_settings_deflection_ageing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
         .table_write_route(control_table_write_route),
         .table_write_member(control_table_write_member),
+        .table_write_group(control_table_write_group),
         .table_write_index(control_table_write_index),
-        .table_write_count(control_table_write_count),
-        .table_write_first(control_table_write_first),
+        .table_write_data(control_table_write_data),
         .slot_clear_active(control_slot_clear_active),
         .slot_clear_address(control_slot_clear_address),
         .steps_off(control_steps_off),
         .steps_ends(control_steps_ends),
         .steps_now(control_steps_now),
-        .steps_turn(control_steps_turn)
+        .steps_turn(control_steps_turn),
+        .period_ends(control_period_ends)
     );
 
     weir_ports u_ports_0 (
@@ -524,6 +546,7 @@ module weir_switch (
         .commit_rx_fate(ports_0_commit_rx_fate),
         .commit_rx_port(ports_0_commit_rx_port),
         .commit_rx_class(ports_0_commit_rx_class),
+        .commit_rx_detour(ports_0_commit_rx_detour),
         .commit_notice_begun(ports_0_commit_notice_begun),
         .commit_notice_dropped(ports_0_commit_notice_dropped),
         .commit_tx_valid(ports_0_commit_tx_valid),
@@ -548,14 +571,16 @@ module weir_switch (
         .settings_mac_high(control_settings_mac_high),
         .settings_notice_priorities(control_settings_notice_priorities),
         .settings_encc_step(control_settings_encc_step),
+        .settings_deflection_entries(control_settings_deflection_entries),
+        .settings_deflection_ageing(control_settings_deflection_ageing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
         .table_write_route(control_table_write_route),
         .table_write_member(control_table_write_member),
+        .table_write_group(control_table_write_group),
         .table_write_index(control_table_write_index),
-        .table_write_count(control_table_write_count),
-        .table_write_first(control_table_write_first),
+        .table_write_data(control_table_write_data),
         .shares_0(ports_0_shares_0),
         .shares_1(ports_0_shares_1),
         .pool_free(pool_free),
@@ -628,6 +653,12 @@ module weir_switch (
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
         .shorts_3(ports_3_short),
+        .long_(ports_0_long),
+        .longs_0(ports_0_long),
+        .longs_1(ports_1_long),
+        .longs_2(ports_2_long),
+        .longs_3(ports_3_long),
+        .period_ends(control_period_ends),
         .slot_clear_active(control_slot_clear_active),
         .slot_clear_address(control_slot_clear_address),
         .steps_off(control_steps_off),
@@ -701,6 +732,7 @@ module weir_switch (
         .commit_rx_fate(ports_1_commit_rx_fate),
         .commit_rx_port(ports_1_commit_rx_port),
         .commit_rx_class(ports_1_commit_rx_class),
+        .commit_rx_detour(ports_1_commit_rx_detour),
         .commit_notice_begun(ports_1_commit_notice_begun),
         .commit_notice_dropped(ports_1_commit_notice_dropped),
         .commit_tx_valid(ports_1_commit_tx_valid),
@@ -725,14 +757,16 @@ module weir_switch (
         .settings_mac_high(control_settings_mac_high),
         .settings_notice_priorities(control_settings_notice_priorities),
         .settings_encc_step(control_settings_encc_step),
+        .settings_deflection_entries(control_settings_deflection_entries),
+        .settings_deflection_ageing(control_settings_deflection_ageing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
         .table_write_route(control_table_write_route),
         .table_write_member(control_table_write_member),
+        .table_write_group(control_table_write_group),
         .table_write_index(control_table_write_index),
-        .table_write_count(control_table_write_count),
-        .table_write_first(control_table_write_first),
+        .table_write_data(control_table_write_data),
         .shares_0(ports_1_shares_0),
         .shares_1(ports_1_shares_1),
         .pool_free(pool_free),
@@ -805,6 +839,12 @@ module weir_switch (
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
         .shorts_3(ports_3_short),
+        .long_(ports_1_long),
+        .longs_0(ports_0_long),
+        .longs_1(ports_1_long),
+        .longs_2(ports_2_long),
+        .longs_3(ports_3_long),
+        .period_ends(control_period_ends),
         .slot_clear_active(control_slot_clear_active),
         .slot_clear_address(control_slot_clear_address),
         .steps_off(control_steps_off),
@@ -878,6 +918,7 @@ module weir_switch (
         .commit_rx_fate(ports_2_commit_rx_fate),
         .commit_rx_port(ports_2_commit_rx_port),
         .commit_rx_class(ports_2_commit_rx_class),
+        .commit_rx_detour(ports_2_commit_rx_detour),
         .commit_notice_begun(ports_2_commit_notice_begun),
         .commit_notice_dropped(ports_2_commit_notice_dropped),
         .commit_tx_valid(ports_2_commit_tx_valid),
@@ -902,14 +943,16 @@ module weir_switch (
         .settings_mac_high(control_settings_mac_high),
         .settings_notice_priorities(control_settings_notice_priorities),
         .settings_encc_step(control_settings_encc_step),
+        .settings_deflection_entries(control_settings_deflection_entries),
+        .settings_deflection_ageing(control_settings_deflection_ageing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
         .table_write_route(control_table_write_route),
         .table_write_member(control_table_write_member),
+        .table_write_group(control_table_write_group),
         .table_write_index(control_table_write_index),
-        .table_write_count(control_table_write_count),
-        .table_write_first(control_table_write_first),
+        .table_write_data(control_table_write_data),
         .shares_0(ports_2_shares_0),
         .shares_1(ports_2_shares_1),
         .pool_free(pool_free),
@@ -982,6 +1025,12 @@ module weir_switch (
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
         .shorts_3(ports_3_short),
+        .long_(ports_2_long),
+        .longs_0(ports_0_long),
+        .longs_1(ports_1_long),
+        .longs_2(ports_2_long),
+        .longs_3(ports_3_long),
+        .period_ends(control_period_ends),
         .slot_clear_active(control_slot_clear_active),
         .slot_clear_address(control_slot_clear_address),
         .steps_off(control_steps_off),
@@ -1055,6 +1104,7 @@ module weir_switch (
         .commit_rx_fate(ports_3_commit_rx_fate),
         .commit_rx_port(ports_3_commit_rx_port),
         .commit_rx_class(ports_3_commit_rx_class),
+        .commit_rx_detour(ports_3_commit_rx_detour),
         .commit_notice_begun(ports_3_commit_notice_begun),
         .commit_notice_dropped(ports_3_commit_notice_dropped),
         .commit_tx_valid(ports_3_commit_tx_valid),
@@ -1079,14 +1129,16 @@ module weir_switch (
         .settings_mac_high(control_settings_mac_high),
         .settings_notice_priorities(control_settings_notice_priorities),
         .settings_encc_step(control_settings_encc_step),
+        .settings_deflection_entries(control_settings_deflection_entries),
+        .settings_deflection_ageing(control_settings_deflection_ageing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
         .table_write_route(control_table_write_route),
         .table_write_member(control_table_write_member),
+        .table_write_group(control_table_write_group),
         .table_write_index(control_table_write_index),
-        .table_write_count(control_table_write_count),
-        .table_write_first(control_table_write_first),
+        .table_write_data(control_table_write_data),
         .shares_0(ports_3_shares_0),
         .shares_1(ports_3_shares_1),
         .pool_free(pool_free),
@@ -1159,6 +1211,12 @@ module weir_switch (
         .shorts_1(ports_1_short),
         .shorts_2(ports_2_short),
         .shorts_3(ports_3_short),
+        .long_(ports_3_long),
+        .longs_0(ports_0_long),
+        .longs_1(ports_1_long),
+        .longs_2(ports_2_long),
+        .longs_3(ports_3_long),
+        .period_ends(control_period_ends),
         .slot_clear_active(control_slot_clear_active),
         .slot_clear_address(control_slot_clear_address),
         .steps_off(control_steps_off),

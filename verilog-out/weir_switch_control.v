@@ -42,30 +42,34 @@ module weir_switch_control (
     output wire [15:0] settings_mac_high,
     output wire [7:0] settings_notice_priorities,
     output wire [10:0] settings_encc_step,
+    output wire [3:0] settings_deflection_entries,
+    output wire [31:0] settings_deflection_ageing,
     output wire [7:0] priorities_0,
     output wire [7:0] priorities_1,
     output wire [7:0] priorities_2,
     output wire table_write_route,
     output wire table_write_member,
+    output wire table_write_group,
     output wire [15:0] table_write_index,
-    output wire [5:0] table_write_count,
-    output wire [9:0] table_write_first,
+    output wire [31:0] table_write_data,
     output wire slot_clear_active,
     output wire [15:0] slot_clear_address,
     output wire steps_off,
     output wire steps_ends,
     output wire [13:0] steps_now,
-    output wire [2:0] steps_turn
+    output wire [2:0] steps_turn,
+    output wire period_ends
 );
 
+    localparam [19:0] GROUP_BASE = 20'h5000;
     localparam [19:0] MEMBER_BASE = 20'h4000;
     localparam [19:0] ROUTE_BASE = 20'h40000;
 
     reg  written_route = 1'b0;
     reg  written_member = 1'b0;
+    reg  written_group = 1'b0;
     reg  [15:0] written_index = 16'd0;
-    reg  [5:0] written_count = 6'd0;
-    reg  [9:0] written_first = 10'd0;
+    reg  [31:0] written_data = 32'd0;
     reg  [7:0] classes_0 = 8'd0;
     reg  [7:0] classes_1 = 8'd0;
     reg  [7:0] classes_2 = 8'd0;
@@ -94,6 +98,7 @@ module weir_switch_control (
     wire stepper_steps_ends;
     wire [13:0] stepper_steps_now;
     wire [2:0] stepper_steps_turn;
+    wire ageing_period_ends;
     wire server_port_awready;
     wire server_port_wready;
     wire [1:0] server_port_bresp;
@@ -121,6 +126,8 @@ module weir_switch_control (
     wire [15:0] registers_values_mac_high;
     wire [7:0] registers_values_notice_priorities;
     wire [10:0] registers_values_encc_step;
+    wire [3:0] registers_values_deflection_entries;
+    wire [31:0] registers_values_deflection_ageing;
     wire [31:0] status_read_data;
 
     assign bus_awready = server_port_awready;
@@ -149,20 +156,23 @@ module weir_switch_control (
     assign settings_mac_high = registers_values_mac_high;
     assign settings_notice_priorities = registers_values_notice_priorities;
     assign settings_encc_step = registers_values_encc_step;
+    assign settings_deflection_entries = registers_values_deflection_entries;
+    assign settings_deflection_ageing = registers_values_deflection_ageing;
     assign priorities_0 = classes_0;
     assign priorities_1 = classes_1;
     assign priorities_2 = classes_2;
     assign table_write_route = written_route;
     assign table_write_member = written_member;
+    assign table_write_group = written_group;
     assign table_write_index = written_index;
-    assign table_write_count = written_count;
-    assign table_write_first = written_first;
+    assign table_write_data = written_data;
     assign slot_clear_active = stepper_clear_active;
     assign slot_clear_address = stepper_clear_address;
     assign steps_off = stepper_steps_off;
     assign steps_ends = stepper_steps_ends;
     assign steps_now = stepper_steps_now;
     assign steps_turn = stepper_steps_turn;
+    assign period_ends = ageing_period_ends;
 
     always @* begin
         members_0 = {7'd0, (mapped_v3 == 3'd0)};
@@ -312,15 +322,16 @@ module weir_switch_control (
     end
 
     always @(posedge clock) begin
+        written_group <= 1'b0;
+        if (server_access_write) written_group <= (server_access_address & 20'hff003) == GROUP_BASE;
+    end
+
+    always @(posedge clock) begin
         if (server_access_write) written_index <= server_access_address[17:2];
     end
 
     always @(posedge clock) begin
-        if (server_access_write) written_count <= server_access_data[21:16];
-    end
-
-    always @(posedge clock) begin
-        if (server_access_write) written_first <= server_access_data[9:0];
+        if (server_access_write) written_data <= server_access_data;
     end
 
     always @(posedge clock) classes_0 <= members_0;
@@ -344,12 +355,33 @@ module weir_switch_control (
         .settings_mac_high(registers_values_mac_high),
         .settings_notice_priorities(registers_values_notice_priorities),
         .settings_encc_step(registers_values_encc_step),
+        .settings_deflection_entries(registers_values_deflection_entries),
+        .settings_deflection_ageing(registers_values_deflection_ageing),
         .clear_active(stepper_clear_active),
         .clear_address(stepper_clear_address),
         .steps_off(stepper_steps_off),
         .steps_ends(stepper_steps_ends),
         .steps_now(stepper_steps_now),
         .steps_turn(stepper_steps_turn)
+    );
+
+    weir_control_ageing u_ageing (
+        .clock(clock),
+        .settings_clock_period(registers_values_clock_period),
+        .settings_max_frame(registers_values_max_frame),
+        .settings_lid_count(registers_values_lid_count),
+        .settings_ecmp_seed(registers_values_ecmp_seed),
+        .settings_control_priority(registers_values_control_priority),
+        .settings_class_map(registers_values_class_map),
+        .settings_pool_size(registers_values_pool_size),
+        .settings_pause_refresh(registers_values_pause_refresh),
+        .settings_mac_low(registers_values_mac_low),
+        .settings_mac_high(registers_values_mac_high),
+        .settings_notice_priorities(registers_values_notice_priorities),
+        .settings_encc_step(registers_values_encc_step),
+        .settings_deflection_entries(registers_values_deflection_entries),
+        .settings_deflection_ageing(registers_values_deflection_ageing),
+        .period_ends(ageing_period_ends)
     );
 
     weir_control_axi_lite u_server (
@@ -406,7 +438,9 @@ module weir_switch_control (
         .values_mac_low(registers_values_mac_low),
         .values_mac_high(registers_values_mac_high),
         .values_notice_priorities(registers_values_notice_priorities),
-        .values_encc_step(registers_values_encc_step)
+        .values_encc_step(registers_values_encc_step),
+        .values_deflection_entries(registers_values_deflection_entries),
+        .values_deflection_ageing(registers_values_deflection_ageing)
     );
 
     weir_control_status u_status (

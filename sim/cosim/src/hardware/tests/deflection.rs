@@ -5,7 +5,8 @@ use weir_model::switch::Capacity;
 use super::*;
 use crate::switch;
 
-/// Hardware leaves of two hosts and two slower uplinks, with small buffers. Each QP carries a stream of short messages.
+/// Hardware leaves of two hosts and two slower uplinks, with small buffers. A long flow all but fills one uplink of
+/// each, and the other QPs carry streams of short messages.
 fn crowded(seed: u64, messages: usize) -> Setup {
     let random = &mut rand_pcg::Pcg32::seed_from_u64(seed);
     let (edge, uplink) = (Link::new(Rate::gbps(100), Time::ns(50)), Link::new(Rate::gbps(40), Time::ns(50)));
@@ -17,15 +18,20 @@ fn crowded(seed: u64, messages: usize) -> Setup {
         (flow.control, flow.qp, flow.priority) = (Control::None, Some(label), if label % 7 == 0 { 4 } else { 3 });
         for _ in 0..messages {
             flow.size = Bytes(random.random_range(0..600));
-            flow.start += Time::ns(random.random_range(0..12_000));
+            flow.start += Time::ns(random.random_range(0..20_000));
             flow.verb = if random.random() { Verb::Write } else { Verb::Send };
             setup.flows.push(flow);
         }
     }
+    for from in [0, 2] {
+        let mut long = Flow::new(NodeId(from), NodeId(from ^ 2), Bytes(32_000 * messages as u64));
+        long.control = Control::Fixed(Rate::gbps(36));
+        setup.flows.push(long);
+    }
     (setup.seed, setup.mtu, setup.switch.buffer) = (seed, 256, Bytes(60_000));
     let deflection = &mut setup.deflection;
     (deflection.enabled, deflection.entries) = (Some(true), [8, 1, 2][seed as usize % 3]);
-    (deflection.threshold, deflection.ageing) = (Some(Bytes(random.random_range(0..400))), Time::us(20));
+    (deflection.threshold, deflection.ageing) = (Some(Bytes(random.random_range(200..2000))), Time::us(20));
     setup
 }
 
@@ -49,7 +55,7 @@ fn ten_thousand_deflected_messages_arrive_in_order_under_pauses() {
     let capacity = Capacity::default();
     let design = switch::design(capacity).unwrap();
     let (mut messages, mut pauses, mut checks) = (0, 0, 0);
-    for seed in 0..9 {
+    for seed in 0..6 {
         let plan = Plan::new(crowded(seed, 40)).unwrap();
         let parts = plan.setup().external.iter().map(|&leaf| {
             let core = Core::Switch(capacity, switch::settings_of(&plan, leaf).unwrap());

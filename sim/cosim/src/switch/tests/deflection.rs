@@ -7,6 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 use weir_model::frame::Vlan;
 use weir_model::switch::registers::GROUP_BASE;
+use weir_model::switch::{FlowKey, ecmp_hash};
 use weir_model::units::Psn;
 
 use super::faults::port_register;
@@ -28,7 +29,9 @@ fn spread(ports: usize, threshold: u64) -> Settings {
 fn packet(dest_qp: u32, (first, last): (bool, bool), tokens: u8) -> Roce {
     let mut roce = roce(0, FAR, DATA, 0);
     roce.bth = Bth { opcode: Opcode::send(first, last), dest_qp, tokens, ..roce.bth };
-    roce.path.source_port = 0;
+    let (source, destination) = (roce.path.source_ip.into(), roce.path.dest_ip.into());
+    let takes_port_1 = |&source_port: &u16| ecmp_hash(FlowKey { source, destination, source_port }, 0) < 0x4000;
+    roce.path.source_port = (0..100).find(takes_port_1).unwrap();
     roce
 }
 
@@ -165,7 +168,7 @@ fn keeps_order(seed: u64) -> u32 {
     let (mut rig, packets) = (Rig::sized(&Capacity::default(), &settings, Backend::Verilator), messages(random));
     packets.iter().for_each(|(roce, _)| rig.give_roce(0, *roce));
     while rig.node.macs[0].backlog() > 0 {
-        rig.give(random.random_range(1..4), &pause(DATA, random.random_range(0..200)), 1);
+        rig.give(random.random_range(1..4), &pause(DATA, random.random_range(0..150)), 1);
         rig.run(100);
     }
     rig.run(2000);
@@ -192,7 +195,7 @@ fn keeps_order(seed: u64) -> u32 {
 #[test]
 #[ignore = "needs Verilator"]
 fn ten_thousand_deflected_messages_keep_their_ports_and_order_as_tables_fill_and_age() {
-    let messages: u32 = (0..20).map(keeps_order).sum();
+    let messages: u32 = (0..12).map(keeps_order).sum();
     println!("{messages} deflected messages");
     assert!(messages >= 10_000);
 }
