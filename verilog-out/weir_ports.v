@@ -251,6 +251,7 @@ module weir_ports (
     wire [7:0] lookup_job_final_beat;
     wire [8:0] lookup_job_end;
     wire [15:0] lookup_flow_hash;
+    wire lookup_prospect_valid;
     wire [2:0] lookup_prospect_class;
     wire [31:0] lookup_prospect_ports;
     wire deflector_steered_valid;
@@ -558,6 +559,7 @@ module weir_ports (
         .job_final_beat(lookup_job_final_beat),
         .job_end(lookup_job_end),
         .flow_hash(lookup_flow_hash),
+        .prospect_valid(lookup_prospect_valid),
         .prospect_class(lookup_prospect_class),
         .prospect_ports(lookup_prospect_ports)
     );
@@ -588,6 +590,7 @@ module weir_ports (
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
+        .prospect_valid(lookup_prospect_valid),
         .prospect_class(lookup_prospect_class),
         .prospect_ports(lookup_prospect_ports),
         .routed_valid(lookup_job_valid),
@@ -641,6 +644,7 @@ module weir_ports (
         .routed_length(deflector_steered_length),
         .routed_final_beat(deflector_steered_final_beat),
         .routed_end(deflector_steered_end),
+        .usual(lookup_job_port),
         .departures_0_valid(departures_0_valid),
         .departures_0_port(departures_0_port),
         .departures_0_class(departures_0_class),

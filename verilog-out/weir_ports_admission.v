@@ -33,6 +33,7 @@ module weir_ports_admission (
     input  wire [14:0] routed_length,
     input  wire [7:0] routed_final_beat,
     input  wire [8:0] routed_end,
+    input  wire [4:0] usual,
     input  wire departures_0_valid,
     input  wire [4:0] departures_0_port,
     input  wire [2:0] departures_0_class,
@@ -74,6 +75,7 @@ module weir_ports_admission (
     localparam [19:0] CLASS_WORDS_0 = 20'h100;
     localparam [19:0] CLASS_WORDS_1 = 20'h780;
     localparam [19:0] CLASS_WORDS_2 = 20'h780;
+    localparam [1:0] DETOUR_UNTAKEN = 2'd0;
     localparam [3:0] FATE_BUFFER_FULL = 4'd7;
     localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [3:0] FATE_STORAGE_FULL = 4'd8;
@@ -146,10 +148,10 @@ module weir_ports_admission (
 
     always @* begin
         short_ = 8'd0;
-        if (routed_port == 5'd0) short_ = shorts_0;
-        if (routed_port == 5'd1) short_ = shorts_1;
-        if (routed_port == 5'd2) short_ = shorts_2;
-        if (routed_port == 5'd3) short_ = shorts_3;
+        if (usual == 5'd0) short_ = shorts_0;
+        if (usual == 5'd1) short_ = shorts_1;
+        if (usual == 5'd2) short_ = shorts_2;
+        if (usual == 5'd3) short_ = shorts_3;
     end
 
     always @* begin
@@ -364,7 +366,7 @@ module weir_ports_admission (
         .lossless(lossless_0),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd1)),
-        .harmless(has_margin && short_[1]),
+        .harmless(has_margin && short_[1] && (routed_detour == DETOUR_UNTAKEN)),
         .bytes({17'd0, routed_length}),
         .released({12'd0, departed_1_total_bytes}),
         .fits(accounts_0_fits),
@@ -393,7 +395,7 @@ module weir_ports_admission (
         .lossless(lossless_1),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd2)),
-        .harmless(has_margin && short_[2]),
+        .harmless(has_margin && short_[2] && (routed_detour == DETOUR_UNTAKEN)),
         .bytes({17'd0, routed_length}),
         .released({12'd0, departed_2_total_bytes}),
         .fits(accounts_1_fits),

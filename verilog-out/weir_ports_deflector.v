@@ -28,6 +28,7 @@ module weir_ports_deflector (
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
+    input  wire prospect_valid,
     input  wire [2:0] prospect_class,
     input  wire [31:0] prospect_ports,
     input  wire routed_valid,
@@ -56,7 +57,6 @@ module weir_ports_deflector (
     localparam [4:0] DOWNWARDS_1 = 5'd2;
     localparam [4:0] DOWNWARDS_2 = 5'd1;
     localparam [4:0] DOWNWARDS_3 = 5'd0;
-    localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [31:0] FIRSTS = 32'h800c71;
     localparam [1:0] KIND_ROCE = 2'd3;
     localparam [31:0] LASTS = 32'hc00f3c;
@@ -68,6 +68,9 @@ module weir_ports_deflector (
     reg  packet_has_tokens = 1'b0;
     reg  [15:0] packet_lid = 16'd0;
     reg  [23:0] packet_qpn = 24'd0;
+    reg  survey_counts = 1'b0;
+    reg  survey_may_begin = 1'b0;
+    reg  survey_may_follow = 1'b0;
     reg  [7:0] survey_matches = 8'd0;
     reg  [31:0] survey_long = 32'd0;
     reg  [31:0] survey_open = 32'd0;
@@ -154,11 +157,10 @@ module weir_ports_deflector (
     assign steered_final_beat = routed_final_beat;
     assign steered_end = routed_end;
     assign opcode = summary_opcode[4:0];
-    assign counts = routed_valid && (routed_fate == FATE_FORWARDED) && packet_is_part;
+    assign counts = prospect_valid && routing_late_is_part;
     assign known = survey_matches & live;
-    assign begins = counts && packet_has_tokens && packet_starts && survey_long[routed_port] && (|survey_open) &&
-            (packet_ends || (|(known | (usable & ~live))));
-    assign follows = counts && packet_has_tokens && !packet_starts && (|known);
+    assign begins = survey_may_begin && survey_long[routed_port] && (packet_ends || (|(known | (usable & ~live))));
+    assign follows = survey_may_follow && (|known);
     assign term_0 = PARTS;
     assign term_1 = FIRSTS;
     assign term_2 = LASTS;
@@ -322,7 +324,7 @@ module weir_ports_deflector (
 
     always @* begin
         mask = live;
-        if (counts) mask = live & ~known;
+        if (survey_counts) mask = live & ~known;
         if (period_ends) mask = mask & ~idle;
     end
 
@@ -388,6 +390,15 @@ module weir_ports_deflector (
     always @(posedge clock) packet_lid <= routing_late_lid;
 
     always @(posedge clock) packet_qpn <= routing_late_qpn;
+
+    always @(posedge clock) survey_counts <= counts;
+
+    always @(posedge clock) begin
+        survey_may_begin <= counts && routing_late_has_tokens && routing_late_starts && (|(prospect_ports & ~long_));
+        if (reset) survey_may_begin <= 1'b0;
+    end
+
+    always @(posedge clock) survey_may_follow <= counts && routing_late_has_tokens && !routing_late_starts;
 
     always @(posedge clock) survey_matches <= mask_v10;
 

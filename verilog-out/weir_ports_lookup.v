@@ -56,6 +56,7 @@ module weir_ports_lookup (
     output wire [7:0] job_final_beat,
     output wire [8:0] job_end,
     output wire [15:0] flow_hash,
+    output wire prospect_valid,
     output wire [2:0] prospect_class,
     output wire [31:0] prospect_ports
 );
@@ -128,6 +129,7 @@ module weir_ports_lookup (
     assign job_final_beat = routed_final_beat;
     assign job_end = routed_end;
     assign flow_hash = hash_hash;
+    assign prospect_valid = waiting_late_valid && (waiting_late_fate == FATE_FORWARDED) && (|route_3_count);
     assign prospect_class = waiting_late_class;
     assign prospect_ports = group;
     assign lid = summary_destination[15:0];

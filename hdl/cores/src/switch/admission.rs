@@ -1,7 +1,7 @@
 //! Whether an input keeps a frame, and whom it pauses.
 
 use super::account::Account;
-use super::records::{Fate, Job, PortRegisters, Transfer, block, several};
+use super::records::{Detour, Fate, Job, PortRegisters, Transfer, block, several};
 use super::tally::{Amount, Tally};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -21,6 +21,8 @@ pub(super) struct Admission {
     pub priorities: Vec<Signal<In, Bits<8>>>,
     pub pool_free: Signal<In, Bits<29>>,
     pub routed: Signal<In, Job>,
+    /// Its port unless it is deflected. A detour is known too late in the cycle to look at its queue.
+    pub usual: Signal<In, Bits<5>>,
     /// The word that each output has read.
     pub departures: Vec<Signal<In, Transfer>>,
     /// The classes whose queues are short at each output.
@@ -62,7 +64,7 @@ impl Admission {
             class_words: (0..=classes).map(|class| Constant::new(capacity.region(class).len().to_bits())).collect(),
             fits: several(classes + 1),
             storable: several(classes + 1),
-            ..clock, reset, number, settings, pool_free, routed, decided, pausing, threshold, candidate, verdict, wanted,
+            ..clock, reset, number, settings, pool_free, routed, usual, decided, pausing, threshold, candidate, verdict, wanted,
             freed, paused, has_margin, short
         }
     }
@@ -78,7 +80,7 @@ impl Logic for Admission {
         self.has_margin.d.next = self.pool_free.val().get_bits::<15>(14).any();
         self.short.next = 0.into();
         for port in 0..self.shorts.len() {
-            if self.routed.val().port.index() == port {
+            if self.usual.val().index() == port {
                 self.short.next = self.shorts[port].val();
             }
         }
@@ -111,7 +113,9 @@ impl Logic for Admission {
             self.accounts[class - 1].arrives.next = self.routed.val().valid
                 && self.routed.val().fate == Fate::Forwarded
                 && self.routed.val().class.index() == class;
-            self.accounts[class - 1].harmless.next = self.has_margin.q.val() && self.short.val().get_bit(class);
+            self.accounts[class - 1].harmless.next = self.has_margin.q.val()
+                && self.short.val().get_bit(class)
+                && self.routed.val().detour == Detour::Untaken;
             self.accounts[class - 1].bytes.next = bit_cast::<32, 15>(self.routed.val().length);
             self.accounts[class - 1].released.next = bit_cast::<32, 20>(self.freed.val().bytes);
             self.accounts[class - 1].storable.next = self.storable[class].val();

@@ -1,7 +1,7 @@
 //! Dart's in-order deflection.
 
 use super::delay::Delay;
-use super::records::{Detour, Fate, Job, Prospect, several};
+use super::records::{Detour, Job, Prospect, several};
 use crate::common::{Kind, Summary, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -29,6 +29,11 @@ record! {
 
     /// What is looked up for a packet in the cycle before its turn.
     struct Survey {
+        /// It is a routed part of a SEND or a WRITE.
+        counts: bool,
+        /// It also has a token, and is a first packet with a way round, or a later one.
+        may_begin: bool,
+        may_follow: bool,
         /// The entries that name its QP, live or not.
         matches: Bits<ENTRIES>,
         /// The ports whose queue of its class is long.
@@ -129,6 +134,14 @@ impl Logic for Deflector {
         }
         self.survey.d.next.long = self.long.val();
         self.survey.d.next.open = self.prospect.val().ports & !self.long.val();
+        self.counts.next = self.prospect.val().valid && self.routing.late.val().is_part;
+        self.survey.d.next.counts = self.counts.val();
+        self.survey.d.next.may_begin = self.counts.val()
+            && self.routing.late.val().has_tokens
+            && self.routing.late.val().starts
+            && (self.prospect.val().ports & !self.long.val()).any();
+        self.survey.d.next.may_follow =
+            self.counts.val() && self.routing.late.val().has_tokens && !self.routing.late.val().starts;
         for i in 0..self.entries.len() {
             self.mask.next = self.mask.val().replace_bit(i, self.room.val() > i.to_bits::<4>());
         }
@@ -160,18 +173,10 @@ impl Logic for Deflector {
         }
 
         // Decide.
-        self.counts.next =
-            self.routed.val().valid && self.routed.val().fate == Fate::Forwarded && self.packet.q.val().is_part;
-        self.begins.next = self.counts.val()
-            && self.packet.q.val().has_tokens
-            && self.packet.q.val().starts
+        self.begins.next = self.survey.q.val().may_begin
             && self.survey.q.val().long.get_bit(self.routed.val().port.index())
-            && self.survey.q.val().open.any()
             && (self.packet.q.val().ends || (self.known.val() | (self.usable.q.val() & !self.live.q.val())).any());
-        self.follows.next = self.counts.val()
-            && self.packet.q.val().has_tokens
-            && !self.packet.q.val().starts
-            && self.known.val().any();
+        self.follows.next = self.survey.q.val().may_follow && self.known.val().any();
         self.steered.next = self.routed.val();
         if self.begins.val() {
             self.steered.next.detour = Detour::Begun;
@@ -191,7 +196,7 @@ impl Logic for Deflector {
             }
         }
         self.mask.next = self.live.q.val();
-        if self.counts.val() {
+        if self.survey.q.val().counts {
             self.mask.next = self.mask.val() & !self.known.val();
         }
         self.idle.d.next = self.idle.q.val() & !self.kept.val();
@@ -214,6 +219,7 @@ impl Logic for Deflector {
         }
 
         if self.reset.val() {
+            self.survey.d.next.may_begin = false;
             self.live.d.next = 0.into();
             self.ahead.d.next = !bits::<32>(1);
         }

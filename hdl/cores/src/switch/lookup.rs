@@ -149,6 +149,9 @@ impl Logic for Lookup {
                 self.route[2].q.val().first + bit_cast::<10, 6>(self.member.product.val().get_bits::<6>(16));
             self.group.d.next = self.groups.read_data.val() & self.all_ports.val();
         }
+        self.prospect.next.valid = self.waiting.late.val().valid
+            && self.waiting.late.val().fate == Fate::Forwarded
+            && self.route[3].q.val().count.any();
         self.prospect.next.class = self.waiting.late.val().class;
         self.prospect.next.ports = self.group.q.val();
 

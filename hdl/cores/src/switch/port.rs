@@ -151,6 +151,7 @@ impl Logic for Port {
         self.admission.settings.next = self.registers.values.val();
         self.admission.pool_free.next = self.pool_free.val();
         self.admission.routed.next = self.deflector.steered.val();
+        self.admission.usual.next = self.lookup.job.val().port;
         self.job.next = self.admission.decided.val();
         for class in 0..self.shares.len() {
             self.shares[class].next = self.admission.shares[class].val();

@@ -66,9 +66,12 @@ record! {
         end: Bits<9>,
     }
 
-    /// What a frame may choose from: its class, and a bit for each port of its route if that is a group.
+    /// What a frame may choose from.
     pub(super) struct Prospect {
+        /// It is good, and its LID is known.
+        valid: bool,
         class: Bits<3>,
+        /// A bit for each port of its route, if that is a group.
         ports: Bits<32>,
     }
 

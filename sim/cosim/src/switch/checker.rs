@@ -261,7 +261,7 @@ impl Checker {
             input.detour = detour.map(|detour| (usual, detour));
             let output = detour.map_or(usual, |detour| detour.port.into());
             let queue = self.outputs[output].known_length(class, self.judge.cycle.0, LENGTH_AGE);
-            let is_short = self.settings.ports[output].allowance.is_short(queue);
+            let is_short = detour.is_none() && self.settings.ports[output].allowance.is_short(queue);
             input.admit(&frame, class, is_short, &was, &mut self.pool).map(|()| (output, class))
         });
         match admitted {

@@ -195,7 +195,7 @@ fn keeps_order(seed: u64) -> u32 {
 #[test]
 #[ignore = "needs Verilator"]
 fn ten_thousand_deflected_messages_keep_their_ports_and_order_as_tables_fill_and_age() {
-    let messages: u32 = (0..12).map(keeps_order).sum();
+    let messages: u32 = (0..18).map(keeps_order).sum();
     println!("{messages} deflected messages");
     assert!(messages >= 10_000);
 }

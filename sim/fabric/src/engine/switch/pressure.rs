@@ -167,16 +167,18 @@ impl<'a> Pressure<'a> {
         is_alone: bool,
     ) -> Result<(), DropCause> {
         let (mut queued, mut output) = (*queued, routes.output(&queued.packet).ok_or(DropCause::NoRoute)?);
+        let mut may_be_spared = true;
         if let Some(detours) = &mut outputs.detours
             && let Some(detour) = detours.route(shared.plan, routes, &outputs.ports, &queued, output)
         {
             (output, queued.packet.marks) = (detour.port.into(), queued.packet.marks - TOKEN);
             shared.records.counters.deflections += u64::from(detour.is_new);
+            may_be_spared = false;
         }
         let (now, ingress, packet, queued) = (queued.stamp.time(), queued.stamp.port(), &queued.packet, &queued);
         if packet.lane != CONTROL_LANE {
-            let is_short =
-                self.inputs[output].allowance.is_short(outputs.ports[output].lanes[usize::from(packet.lane)].bytes);
+            let is_short = may_be_spared
+                && self.inputs[output].allowance.is_short(outputs.ports[output].lanes[usize::from(packet.lane)].bytes);
             let (pool, Input { allowance, accounts, .. }) = (&mut self.pool, &mut self.inputs[usize::from(ingress)]);
             let account = &mut accounts[usize::from(packet.lane)];
             let threshold = pool.threshold_towards(is_short, allowance);
