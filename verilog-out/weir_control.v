@@ -119,6 +119,7 @@ module weir_control (
     output wire [18:0] dart_dart_probe,
     output wire [23:0] dart_dart_full_bytes,
     output wire [18:0] dart_dart_hold,
+    output wire [13:0] dart_dart_spacing_per_qp,
     output wire [2:0] staged_qp_algorithm,
     output wire [19:0] staged_qp_rate,
     output wire [23:0] staged_qp_window,
@@ -248,6 +249,7 @@ module weir_control (
     wire [18:0] dart_file_values_dart_probe;
     wire [23:0] dart_file_values_dart_full_bytes;
     wire [18:0] dart_file_values_dart_hold;
+    wire [13:0] dart_file_values_dart_spacing_per_qp;
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
     wire [19:0] qp_file_values_qp_rate;
@@ -323,6 +325,7 @@ module weir_control (
     assign dart_dart_probe = dart_file_values_dart_probe;
     assign dart_dart_full_bytes = dart_file_values_dart_full_bytes;
     assign dart_dart_hold = dart_file_values_dart_hold;
+    assign dart_dart_spacing_per_qp = dart_file_values_dart_spacing_per_qp;
     assign staged_qp_algorithm = qp_file_values_qp_algorithm;
     assign staged_qp_rate = qp_file_values_qp_rate;
     assign staged_qp_window = qp_file_values_qp_window;
@@ -613,7 +616,8 @@ module weir_control (
         .values_dart_drain_shift(dart_file_values_dart_drain_shift),
         .values_dart_probe(dart_file_values_dart_probe),
         .values_dart_full_bytes(dart_file_values_dart_full_bytes),
-        .values_dart_hold(dart_file_values_dart_hold)
+        .values_dart_hold(dart_file_values_dart_hold),
+        .values_dart_spacing_per_qp(dart_file_values_dart_spacing_per_qp)
     );
 
     weir_control_qp_file u_qp_file (

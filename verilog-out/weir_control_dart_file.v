@@ -18,7 +18,8 @@ module weir_control_dart_file (
     output wire [4:0] values_dart_drain_shift,
     output wire [18:0] values_dart_probe,
     output wire [23:0] values_dart_full_bytes,
-    output wire [18:0] values_dart_hold
+    output wire [18:0] values_dart_hold,
+    output wire [13:0] values_dart_spacing_per_qp
 );
 
     reg  [13:0] stored_dart_round_trip = 14'd0;
@@ -30,6 +31,7 @@ module weir_control_dart_file (
     reg  [18:0] stored_dart_probe = 19'd0;
     reg  [23:0] stored_dart_full_bytes = 24'd0;
     reg  [18:0] stored_dart_hold = 19'd0;
+    reg  [13:0] stored_dart_spacing_per_qp = 14'd0;
     reg  [13:0] picked_dart_round_trip = 14'd0;
     reg  [18:0] picked_dart_linger = 19'd0;
     reg  [18:0] picked_dart_ageing = 19'd0;
@@ -39,6 +41,7 @@ module weir_control_dart_file (
     reg  [18:0] picked_dart_probe = 19'd0;
     reg  [23:0] picked_dart_full_bytes = 24'd0;
     reg  [18:0] picked_dart_hold = 19'd0;
+    reg  [13:0] picked_dart_spacing_per_qp = 14'd0;
 
     assign values_dart_round_trip = stored_dart_round_trip;
     assign values_dart_linger = stored_dart_linger;
@@ -49,6 +52,7 @@ module weir_control_dart_file (
     assign values_dart_probe = stored_dart_probe;
     assign values_dart_full_bytes = stored_dart_full_bytes;
     assign values_dart_hold = stored_dart_hold;
+    assign values_dart_spacing_per_qp = stored_dart_spacing_per_qp;
 
     always @* begin
         read_data = {18'd0, picked_dart_round_trip};
@@ -60,6 +64,7 @@ module weir_control_dart_file (
         read_data = read_data | {13'd0, picked_dart_probe};
         read_data = read_data | {8'd0, picked_dart_full_bytes};
         read_data = read_data | {13'd0, picked_dart_hold};
+        read_data = read_data | {18'd0, picked_dart_spacing_per_qp};
     end
 
     always @(posedge clock) begin
@@ -126,6 +131,13 @@ module weir_control_dart_file (
     end
 
     always @(posedge clock) begin
+        if (access_write) begin
+            if (access_address == 20'h2a4) stored_dart_spacing_per_qp <= access_data[13:0];
+        end
+        if (reset) stored_dart_spacing_per_qp <= 14'd23;
+    end
+
+    always @(posedge clock) begin
         picked_dart_round_trip <= 14'd0;
         if (access_read && (access_address == 20'h280)) picked_dart_round_trip <= stored_dart_round_trip;
     end
@@ -168,6 +180,11 @@ module weir_control_dart_file (
     always @(posedge clock) begin
         picked_dart_hold <= 19'd0;
         if (access_read && (access_address == 20'h2a0)) picked_dart_hold <= stored_dart_hold;
+    end
+
+    always @(posedge clock) begin
+        picked_dart_spacing_per_qp <= 14'd0;
+        if (access_read && (access_address == 20'h2a4)) picked_dart_spacing_per_qp <= stored_dart_spacing_per_qp;
     end
 
 endmodule

@@ -15,6 +15,7 @@ module weir_dart (
     input  wire [18:0] settings_dart_probe,
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
+    input  wire [13:0] settings_dart_spacing_per_qp,
     input  wire [16:0] line_rate,
     input  wire [15:0] sizing_capacity,
     input  wire [15:0] sizing_last_qp,
@@ -27,6 +28,8 @@ module weir_dart (
     input  wire part_valid,
     input  wire [15:0] part_qp,
     input  wire part_ends_message,
+    input  wire part_is_response,
+    input  wire [23:0] part_psn,
     input  wire expected_valid,
     input  wire [15:0] expected_qp,
     output wire expected_taken,
@@ -47,7 +50,7 @@ module weir_dart (
     output wire [14:0] hosts,
     output wire commit_valid,
     output wire [15:0] commit_qp,
-    output wire [2:0] commit_event,
+    output wire [1:0] commit_event,
     output wire commit_is_member,
     output wire commit_room,
     output wire commit_sent,
@@ -67,23 +70,24 @@ module weir_dart (
     wire members_expected_taken;
     wire members_visit_valid;
     wire [15:0] members_visit_qp;
-    wire [2:0] members_visit_event;
+    wire [1:0] members_visit_event;
     wire [20:0] members_visit_now;
     wire members_visit_was_member;
     wire members_visit_is_member;
     wire [15:0] members_peer;
     wire census_upcoming_valid;
     wire [15:0] census_upcoming_qp;
-    wire [2:0] census_upcoming_event;
+    wire [1:0] census_upcoming_event;
     wire [20:0] census_upcoming_now;
     wire census_upcoming_was_member;
     wire census_upcoming_is_member;
+    wire [14:0] census_members;
     wire [14:0] census_company_hosts;
     wire [14:0] census_company_qps;
     wire [14:0] census_in_set;
     wire herald_commit_valid;
     wire [15:0] herald_commit_qp;
-    wire [2:0] herald_commit_event;
+    wire [1:0] herald_commit_event;
     wire herald_commit_is_member;
     wire herald_commit_room;
     wire herald_commit_sent;
@@ -124,6 +128,7 @@ module weir_dart (
         .settings_dart_probe(settings_dart_probe),
         .settings_dart_full_bytes(settings_dart_full_bytes),
         .settings_dart_hold(settings_dart_hold),
+        .settings_dart_spacing_per_qp(settings_dart_spacing_per_qp),
         .now(now),
         .arrival_valid(arrival_valid),
         .arrival_marked(arrival_marked),
@@ -145,6 +150,7 @@ module weir_dart (
         .settings_dart_probe(settings_dart_probe),
         .settings_dart_full_bytes(settings_dart_full_bytes),
         .settings_dart_hold(settings_dart_hold),
+        .settings_dart_spacing_per_qp(settings_dart_spacing_per_qp),
         .sizing_capacity(sizing_capacity),
         .sizing_last_qp(sizing_last_qp),
         .sizing_in_use(sizing_in_use),
@@ -153,6 +159,8 @@ module weir_dart (
         .part_valid(part_valid),
         .part_qp(part_qp),
         .part_ends_message(part_ends_message),
+        .part_is_response(part_is_response),
+        .part_psn(part_psn),
         .load_valid(load_valid),
         .load_qp(load_qp),
         .load_open(load_open),
@@ -196,6 +204,7 @@ module weir_dart (
         .upcoming_now(census_upcoming_now),
         .upcoming_was_member(census_upcoming_was_member),
         .upcoming_is_member(census_upcoming_is_member),
+        .members(census_members),
         .company_hosts(census_company_hosts),
         .company_qps(census_company_qps),
         .in_set(census_in_set)
@@ -214,12 +223,14 @@ module weir_dart (
         .settings_dart_probe(settings_dart_probe),
         .settings_dart_full_bytes(settings_dart_full_bytes),
         .settings_dart_hold(settings_dart_hold),
+        .settings_dart_spacing_per_qp(settings_dart_spacing_per_qp),
         .announced_valid(census_upcoming_valid),
         .announced_qp(census_upcoming_qp),
         .announced_event(census_upcoming_event),
         .announced_now(census_upcoming_now),
         .announced_was_member(census_upcoming_was_member),
         .announced_is_member(census_upcoming_is_member),
+        .members(census_members),
         .company_hosts(census_company_hosts),
         .company_qps(census_company_qps),
         .room(shares_room),

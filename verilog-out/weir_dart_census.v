@@ -8,7 +8,7 @@ module weir_dart_census (
     input  wire [15:0] clear_address,
     input  wire visit_valid,
     input  wire [15:0] visit_qp,
-    input  wire [2:0] visit_event,
+    input  wire [1:0] visit_event,
     input  wire [20:0] visit_now,
     input  wire visit_was_member,
     input  wire visit_is_member,
@@ -16,10 +16,11 @@ module weir_dart_census (
     input  wire alone,
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
-    output wire [2:0] upcoming_event,
+    output wire [1:0] upcoming_event,
     output wire [20:0] upcoming_now,
     output wire upcoming_was_member,
     output wire upcoming_is_member,
+    output wire [14:0] members,
     output wire [14:0] company_hosts,
     output wire [14:0] company_qps,
     output wire [14:0] in_set
@@ -29,10 +30,11 @@ module weir_dart_census (
 
     reg  reading_valid = 1'b0;
     reg  [15:0] reading_qp = 16'd0;
-    reg  [2:0] reading_event = 3'd0;
+    reg  [1:0] reading_event = 2'd0;
     reg  [20:0] reading_now = 21'd0;
     reg  reading_was_member = 1'b0;
     reg  reading_is_member = 1'b0;
+    reg  [14:0] all_qps = 15'd0;
     reg  joins = 1'b0;
     reg  leaves = 1'b0;
     reg  [14:0] hosts = 15'd0;
@@ -49,6 +51,7 @@ module weir_dart_census (
     assign upcoming_now = reading_now;
     assign upcoming_was_member = reading_was_member;
     assign upcoming_is_member = reading_is_member;
+    assign members = all_qps;
     assign company_hosts = counted_hosts;
     assign company_qps = counted_qps;
     assign in_set = hosts;
@@ -79,6 +82,12 @@ module weir_dart_census (
     always @(posedge clock) reading_was_member <= visit_was_member;
 
     always @(posedge clock) reading_is_member <= visit_is_member;
+
+    always @(posedge clock) begin
+        if (visit_valid && visit_is_member && !visit_was_member) all_qps <= (all_qps + 15'd1) & COUNT_BITS;
+        else if (visit_valid && visit_was_member && !visit_is_member) all_qps <= (all_qps - 15'd1) & COUNT_BITS;
+        if (clear_active) all_qps <= 15'd0;
+    end
 
     always @(posedge clock) begin
         joins <= reading_valid && reading_is_member && !reading_was_member;

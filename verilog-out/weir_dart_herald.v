@@ -15,18 +15,20 @@ module weir_dart_herald (
     input  wire [18:0] settings_dart_probe,
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
+    input  wire [13:0] settings_dart_spacing_per_qp,
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
-    input  wire [2:0] announced_event,
+    input  wire [1:0] announced_event,
     input  wire [20:0] announced_now,
     input  wire announced_was_member,
     input  wire announced_is_member,
+    input  wire [14:0] members,
     input  wire [14:0] company_hosts,
     input  wire [14:0] company_qps,
     input  wire room,
     output wire commit_valid,
     output wire [15:0] commit_qp,
-    output wire [2:0] commit_event,
+    output wire [1:0] commit_event,
     output wire commit_is_member,
     output wire commit_room,
     output wire commit_sent,
@@ -34,30 +36,32 @@ module weir_dart_herald (
     output wire [14:0] commit_qps
 );
 
-    localparam [2:0] SENDERS_EVENT_TIMER = 3'd0;
+    localparam [1:0] SENDERS_EVENT_TIMER = 2'd0;
 
     reg  reading_valid = 1'b0;
     reg  [15:0] reading_qp = 16'd0;
-    reg  [2:0] reading_event = 3'd0;
+    reg  [1:0] reading_event = 2'd0;
     reg  [20:0] reading_now = 21'd0;
     reg  reading_was_member = 1'b0;
     reg  reading_is_member = 1'b0;
     reg  deciding_valid = 1'b0;
     reg  [15:0] deciding_qp = 16'd0;
-    reg  [2:0] deciding_event = 3'd0;
+    reg  [1:0] deciding_event = 2'd0;
     reg  [20:0] deciding_now = 21'd0;
     reg  deciding_was_member = 1'b0;
     reg  deciding_is_member = 1'b0;
     reg  [20:0] spaced_by = 21'd0;
+    reg  [20:0] uncrowded_by = 21'd0;
     reg  [20:0] stale_by = 21'd0;
     reg  decided_valid = 1'b0;
     reg  [15:0] decided_qp = 16'd0;
-    reg  [2:0] decided_event = 3'd0;
+    reg  [1:0] decided_event = 2'd0;
     reg  decided_is_member = 1'b0;
     reg  decided_room = 1'b0;
     reg  decided_sent = 1'b0;
     reg  [14:0] decided_hosts = 15'd0;
     reg  [14:0] decided_qps = 15'd0;
+    reg  [18:0] crowded;
     wire is_news;
     wire send;
     wire told_current_valid;
@@ -68,8 +72,10 @@ module weir_dart_herald (
     reg  [14:0] told_updated_hosts;
     reg  [14:0] told_updated_qps;
     reg  [20:0] told_updated_at;
+    wire [28:0] crowding_product;
     wire [20:0] term_0;
     wire [20:0] term_1;
+    wire [20:0] term_2;
 
     assign commit_valid = decided_valid;
     assign commit_qp = decided_qp;
@@ -80,10 +86,16 @@ module weir_dart_herald (
     assign commit_hosts = decided_hosts;
     assign commit_qps = decided_qps;
     assign is_news = (told_current_hosts != company_hosts) || (told_current_qps != company_qps);
-    assign send = deciding_valid && deciding_is_member && room && (!told_current_valid || (is_news && !term_0[20]) ||
-            ((deciding_event != SENDERS_EVENT_TIMER) && !term_1[20]));
+    assign send = deciding_valid && deciding_is_member && room && (!told_current_valid || (is_news && !term_0[20] &&
+            !term_1[20]) || ((deciding_event != SENDERS_EVENT_TIMER) && !term_2[20]));
     assign term_0 = spaced_by - told_current_at;
-    assign term_1 = stale_by - told_current_at;
+    assign term_1 = uncrowded_by - told_current_at;
+    assign term_2 = stale_by - told_current_at;
+
+    always @* begin
+        crowded = crowding_product[22:4];
+        if (|crowding_product[28:23]) crowded = 19'h7ffff;
+    end
 
     always @* begin
         told_updated_valid = told_current_valid;
@@ -138,6 +150,8 @@ module weir_dart_herald (
 
     always @(posedge clock) spaced_by <= reading_now - {2'd0, settings_dart_spacing};
 
+    always @(posedge clock) uncrowded_by <= reading_now - {2'd0, crowded};
+
     always @(posedge clock) stale_by <= reading_now - {2'd0, settings_dart_refresh};
 
     always @(posedge clock) begin
@@ -177,6 +191,13 @@ module weir_dart_herald (
         .updated_hosts(told_updated_hosts),
         .updated_qps(told_updated_qps),
         .updated_at(told_updated_at)
+    );
+
+    weir_herald_crowding u_crowding (
+        .clock(clock),
+        .a(members),
+        .b(settings_dart_spacing_per_qp),
+        .product(crowding_product)
     );
 
 endmodule

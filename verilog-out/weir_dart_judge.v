@@ -14,6 +14,7 @@ module weir_dart_judge (
     input  wire [18:0] settings_dart_probe,
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
+    input  wire [13:0] settings_dart_spacing_per_qp,
     input  wire [20:0] now,
     input  wire arrival_valid,
     input  wire arrival_marked,

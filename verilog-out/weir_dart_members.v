@@ -15,6 +15,7 @@ module weir_dart_members (
     input  wire [18:0] settings_dart_probe,
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
+    input  wire [13:0] settings_dart_spacing_per_qp,
     input  wire [15:0] sizing_capacity,
     input  wire [15:0] sizing_last_qp,
     input  wire [15:0] sizing_in_use,
@@ -23,6 +24,8 @@ module weir_dart_members (
     input  wire part_valid,
     input  wire [15:0] part_qp,
     input  wire part_ends_message,
+    input  wire part_is_response,
+    input  wire [23:0] part_psn,
     input  wire load_valid,
     input  wire [15:0] load_qp,
     input  wire load_open,
@@ -41,57 +44,79 @@ module weir_dart_members (
     input  wire has_any,
     output wire visit_valid,
     output wire [15:0] visit_qp,
-    output wire [2:0] visit_event,
+    output wire [1:0] visit_event,
     output wire [20:0] visit_now,
     output wire visit_was_member,
     output wire visit_is_member,
     output wire [15:0] peer
 );
 
-    localparam [2:0] SENDERS_EVENT_END = 3'd2;
-    localparam [2:0] SENDERS_EVENT_EXPECT = 3'd3;
-    localparam [2:0] SENDERS_EVENT_LOAD = 3'd4;
-    localparam [2:0] SENDERS_EVENT_PART = 3'd1;
-    localparam [2:0] SENDERS_EVENT_TIMER = 3'd0;
+    localparam [1:0] SENDERS_EVENT_EXPECT = 2'd2;
+    localparam [1:0] SENDERS_EVENT_LOAD = 2'd3;
+    localparam [1:0] SENDERS_EVENT_PACKET = 2'd1;
+    localparam [1:0] SENDERS_EVENT_TIMER = 2'd0;
 
     reg  load_waits = 1'b0;
     reg  chosen_valid = 1'b0;
     reg  [15:0] chosen_qp = 16'd0;
-    reg  [2:0] chosen_event = 3'd0;
+    reg  [1:0] chosen_event = 2'd0;
     reg  [20:0] chosen_now = 21'd0;
     reg  chosen_was_member = 1'b0;
     reg  chosen_is_member = 1'b0;
     reg  reading_valid = 1'b0;
     reg  [15:0] reading_qp = 16'd0;
-    reg  [2:0] reading_event = 3'd0;
+    reg  [1:0] reading_event = 2'd0;
     reg  [20:0] reading_now = 21'd0;
     reg  reading_was_member = 1'b0;
     reg  reading_is_member = 1'b0;
     reg  applying_valid = 1'b0;
     reg  [15:0] applying_qp = 16'd0;
-    reg  [2:0] applying_event = 3'd0;
+    reg  [1:0] applying_event = 2'd0;
     reg  [20:0] applying_now = 21'd0;
     reg  applying_was_member = 1'b0;
     reg  applying_is_member = 1'b0;
     reg  applied_valid = 1'b0;
     reg  [15:0] applied_qp = 16'd0;
-    reg  [2:0] applied_event = 3'd0;
+    reg  [1:0] applied_event = 2'd0;
     reg  [20:0] applied_now = 21'd0;
     reg  applied_was_member = 1'b0;
     reg  applied_is_member = 1'b0;
-    reg  [20:0] until_ = 21'd0;
+    reg  parts_0_valid = 1'b0;
+    reg  [15:0] parts_0_qp = 16'd0;
+    reg  parts_0_ends_message = 1'b0;
+    reg  parts_0_is_response = 1'b0;
+    reg  [23:0] parts_0_psn = 24'd0;
+    reg  parts_1_valid = 1'b0;
+    reg  [15:0] parts_1_qp = 16'd0;
+    reg  parts_1_ends_message = 1'b0;
+    reg  parts_1_is_response = 1'b0;
+    reg  [23:0] parts_1_psn = 24'd0;
+    reg  parts_2_valid = 1'b0;
+    reg  [15:0] parts_2_qp = 16'd0;
+    reg  parts_2_ends_message = 1'b0;
+    reg  parts_2_is_response = 1'b0;
+    reg  [23:0] parts_2_psn = 24'd0;
+    reg  [20:0] lingered_by = 21'd0;
+    reg  [20:0] aged_by = 21'd0;
     reg  [13:0] applied_peer = 14'd0;
-    reg  [18:0] stay;
+    wire is_repeat;
     reg  updated_dart;
     reg  [13:0] updated_peer;
     reg  updated_is_member;
     reg  [20:0] updated_until;
+    reg  updated_ended;
+    reg  updated_was_response;
+    reg  [23:0] updated_last_psn;
     wire [15:0] sweep_index;
     wire entries_current_dart;
     wire [13:0] entries_current_peer;
     wire entries_current_is_member;
     wire [20:0] entries_current_until;
-    wire [20:0] term_0;
+    wire entries_current_ended;
+    wire entries_current_was_response;
+    wire [23:0] entries_current_last_psn;
+    wire [23:0] term_0;
+    wire [20:0] term_1;
 
     assign expected_taken = !part_valid && !load_waits;
     assign visit_valid = applied_valid;
@@ -101,12 +126,10 @@ module weir_dart_members (
     assign visit_was_member = applied_was_member;
     assign visit_is_member = applied_is_member;
     assign peer = {2'd0, applied_peer} & sizing_last_qp;
-    assign term_0 = applying_now - entries_current_until;
-
-    always @* begin
-        stay = settings_dart_ageing;
-        if (reading_event == SENDERS_EVENT_END) stay = settings_dart_linger;
-    end
+    assign is_repeat = entries_current_ended && (entries_current_was_response == parts_2_is_response) &&
+            !(|term_0[23:16]);
+    assign term_0 = entries_current_last_psn - parts_2_psn;
+    assign term_1 = applying_now - entries_current_until;
 
     always @* begin
         updated_dart = entries_current_dart;
@@ -126,7 +149,7 @@ module weir_dart_members (
     always @* begin
         updated_is_member = entries_current_is_member;
         if (applying_valid && (applying_event == SENDERS_EVENT_TIMER)) updated_is_member = entries_current_is_member &&
-                term_0[20];
+                term_1[20];
         else if (applying_valid && (applying_event == SENDERS_EVENT_LOAD)) updated_is_member = 1'b0;
         else if (applying_valid) updated_is_member = entries_current_dart;
     end
@@ -135,7 +158,42 @@ module weir_dart_members (
         updated_until = entries_current_until;
         if (!(applying_valid && (applying_event == SENDERS_EVENT_TIMER))) begin
             if (!(applying_valid && (applying_event == SENDERS_EVENT_LOAD))) begin
-                if (applying_valid) updated_until = until_;
+                if (applying_valid) begin
+                    updated_until = aged_by;
+                    if (parts_2_valid && (is_repeat || parts_2_ends_message)) updated_until = lingered_by;
+                end
+            end
+        end
+    end
+
+    always @* begin
+        updated_ended = entries_current_ended;
+        if (!(applying_valid && (applying_event == SENDERS_EVENT_TIMER))) begin
+            if (applying_valid && (applying_event == SENDERS_EVENT_LOAD)) updated_ended = 1'b0;
+            else if (applying_valid) begin
+                if (parts_2_valid && !is_repeat) updated_ended = parts_2_ends_message;
+            end
+        end
+    end
+
+    always @* begin
+        updated_was_response = entries_current_was_response;
+        if (!(applying_valid && (applying_event == SENDERS_EVENT_TIMER))) begin
+            if (!(applying_valid && (applying_event == SENDERS_EVENT_LOAD))) begin
+                if (applying_valid) begin
+                    if (parts_2_valid && !is_repeat) updated_was_response = parts_2_is_response;
+                end
+            end
+        end
+    end
+
+    always @* begin
+        updated_last_psn = entries_current_last_psn;
+        if (!(applying_valid && (applying_event == SENDERS_EVENT_TIMER))) begin
+            if (!(applying_valid && (applying_event == SENDERS_EVENT_LOAD))) begin
+                if (applying_valid) begin
+                    if (parts_2_valid && !is_repeat) updated_last_psn = parts_2_psn;
+                end
             end
         end
     end
@@ -158,10 +216,7 @@ module weir_dart_members (
     end
 
     always @(posedge clock) begin
-        if (part_valid) begin
-            chosen_event <= SENDERS_EVENT_PART;
-            if (part_ends_message) chosen_event <= SENDERS_EVENT_END;
-        end
+        if (part_valid) chosen_event <= SENDERS_EVENT_PACKET;
         else if (load_waits) chosen_event <= SENDERS_EVENT_LOAD;
         else if (expected_valid) chosen_event <= SENDERS_EVENT_EXPECT;
         else chosen_event <= SENDERS_EVENT_TIMER;
@@ -233,8 +288,42 @@ module weir_dart_members (
 
     always @(posedge clock) applied_is_member <= updated_is_member;
 
+    always @(posedge clock) parts_0_valid <= part_valid;
+
+    always @(posedge clock) parts_0_qp <= part_qp;
+
+    always @(posedge clock) parts_0_ends_message <= part_ends_message;
+
+    always @(posedge clock) parts_0_is_response <= part_is_response;
+
+    always @(posedge clock) parts_0_psn <= part_psn;
+
+    always @(posedge clock) parts_1_valid <= parts_0_valid;
+
+    always @(posedge clock) parts_1_qp <= parts_0_qp;
+
+    always @(posedge clock) parts_1_ends_message <= parts_0_ends_message;
+
+    always @(posedge clock) parts_1_is_response <= parts_0_is_response;
+
+    always @(posedge clock) parts_1_psn <= parts_0_psn;
+
+    always @(posedge clock) parts_2_valid <= parts_1_valid;
+
+    always @(posedge clock) parts_2_qp <= parts_1_qp;
+
+    always @(posedge clock) parts_2_ends_message <= parts_1_ends_message;
+
+    always @(posedge clock) parts_2_is_response <= parts_1_is_response;
+
+    always @(posedge clock) parts_2_psn <= parts_1_psn;
+
     always @(posedge clock) begin
-        if (reading_valid) until_ <= now + {2'd0, stay};
+        if (reading_valid) lingered_by <= now + {2'd0, settings_dart_linger};
+    end
+
+    always @(posedge clock) begin
+        if (reading_valid) aged_by <= now + {2'd0, settings_dart_ageing};
     end
 
     always @(posedge clock) applied_peer <= entries_current_peer;
@@ -258,11 +347,17 @@ module weir_dart_members (
         .current_peer(entries_current_peer),
         .current_is_member(entries_current_is_member),
         .current_until(entries_current_until),
+        .current_ended(entries_current_ended),
+        .current_was_response(entries_current_was_response),
+        .current_last_psn(entries_current_last_psn),
         .write(applying_valid),
         .updated_dart(updated_dart),
         .updated_peer(updated_peer),
         .updated_is_member(updated_is_member),
-        .updated_until(updated_until)
+        .updated_until(updated_until),
+        .updated_ended(updated_ended),
+        .updated_was_response(updated_was_response),
+        .updated_last_psn(updated_last_psn)
     );
 
 endmodule

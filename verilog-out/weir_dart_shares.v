@@ -9,7 +9,7 @@ module weir_dart_shares (
     input  wire [4:0] dart_drain_shift,
     input  wire decided_valid,
     input  wire [15:0] decided_qp,
-    input  wire [2:0] decided_event,
+    input  wire [1:0] decided_event,
     input  wire decided_is_member,
     input  wire decided_room,
     input  wire decided_sent,

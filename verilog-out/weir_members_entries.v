@@ -12,11 +12,17 @@ module weir_members_entries (
     output wire [13:0] current_peer,
     output wire current_is_member,
     output wire [20:0] current_until,
+    output wire current_ended,
+    output wire current_was_response,
+    output wire [23:0] current_last_psn,
     input  wire write,
     input  wire updated_dart,
     input  wire [13:0] updated_peer,
     input  wire updated_is_member,
-    input  wire [20:0] updated_until
+    input  wire [20:0] updated_until,
+    input  wire updated_ended,
+    input  wire updated_was_response,
+    input  wire [23:0] updated_last_psn
 );
 
     reg  fetch_valid = 1'b0;
@@ -28,20 +34,32 @@ module weir_members_entries (
     reg  [13:0] entry_peer = 14'd0;
     reg  entry_is_member = 1'b0;
     reg  [20:0] entry_until = 21'd0;
+    reg  entry_ended = 1'b0;
+    reg  entry_was_response = 1'b0;
+    reg  [23:0] entry_last_psn = 24'd0;
     reg  written_dart = 1'b0;
     reg  [13:0] written_peer = 14'd0;
     reg  written_is_member = 1'b0;
     reg  [20:0] written_until = 21'd0;
+    reg  written_ended = 1'b0;
+    reg  written_was_response = 1'b0;
+    reg  [23:0] written_last_psn = 24'd0;
     wire entries_read_data_dart;
     wire [13:0] entries_read_data_peer;
     wire entries_read_data_is_member;
     wire [20:0] entries_read_data_until;
+    wire entries_read_data_ended;
+    wire entries_read_data_was_response;
+    wire [23:0] entries_read_data_last_psn;
     reg  [15:0] entries_write_address;
 
     assign current_dart = entry_dart;
     assign current_peer = entry_peer;
     assign current_is_member = entry_is_member;
     assign current_until = entry_until;
+    assign current_ended = entry_ended;
+    assign current_was_response = entry_was_response;
+    assign current_last_psn = entry_last_psn;
 
     always @* begin
         entries_write_address = entry_address;
@@ -103,6 +121,33 @@ module weir_members_entries (
     end
 
     always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_current) entry_ended <= updated_ended;
+            else if (fetch_was_written) entry_ended <= written_ended;
+            else entry_ended <= entries_read_data_ended;
+        end
+        if (clear_active) entry_ended <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_current) entry_was_response <= updated_was_response;
+            else if (fetch_was_written) entry_was_response <= written_was_response;
+            else entry_was_response <= entries_read_data_was_response;
+        end
+        if (clear_active) entry_was_response <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_current) entry_last_psn <= updated_last_psn;
+            else if (fetch_was_written) entry_last_psn <= written_last_psn;
+            else entry_last_psn <= entries_read_data_last_psn;
+        end
+        if (clear_active) entry_last_psn <= 24'd0;
+    end
+
+    always @(posedge clock) begin
         if (read) written_dart <= updated_dart;
     end
 
@@ -118,15 +163,28 @@ module weir_members_entries (
         if (read) written_until <= updated_until;
     end
 
+    always @(posedge clock) begin
+        if (read) written_ended <= updated_ended;
+    end
+
+    always @(posedge clock) begin
+        if (read) written_was_response <= updated_was_response;
+    end
+
+    always @(posedge clock) begin
+        if (read) written_last_psn <= updated_last_psn;
+    end
+
     weir_entries_entries u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_until, entries_read_data_is_member, entries_read_data_peer,
-                entries_read_data_dart}),
+        .read_data({entries_read_data_last_psn, entries_read_data_was_response, entries_read_data_ended,
+                entries_read_data_until, entries_read_data_is_member, entries_read_data_peer, entries_read_data_dart}),
         .write(write || clear_active),
         .write_address(entries_write_address),
-        .write_data({updated_until, updated_is_member, updated_peer, updated_dart})
+        .write_data({updated_last_psn, updated_was_response, updated_ended, updated_until, updated_is_member,
+                updated_peer, updated_dart})
     );
 
 endmodule

@@ -215,6 +215,9 @@
 /* How long after the last mark there is no congestion, in 1/16 us. */
 #define WEIR_NIC_DART_HOLD 0x2a0u
 
+/* The time between two counts for one QP is also at least this, in 1/256 us, for each QP in the set. */
+#define WEIR_NIC_DART_SPACING_PER_QP 0x2a4u
+
 /* Frames received, good or not. */
 #define WEIR_NIC_RX_FRAMES 0x300u
 

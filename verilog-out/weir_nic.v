@@ -96,7 +96,7 @@ module weir_nic (
     output wire [1:0] commit_congestion,
     output wire commit_senders_valid,
     output wire [15:0] commit_senders_qp,
-    output wire [2:0] commit_senders_event,
+    output wire [1:0] commit_senders_event,
     output wire commit_senders_is_member,
     output wire commit_senders_room,
     output wire commit_senders_sent,
@@ -116,7 +116,7 @@ module weir_nic (
     localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
-    localparam [2:0] SENDERS_EVENT_LOAD = 3'd4;
+    localparam [1:0] SENDERS_EVENT_LOAD = 2'd3;
 
     reg  [7:0] paused = 8'd0;
     wire control_bus_awready;
@@ -181,6 +181,7 @@ module weir_nic (
     wire [18:0] control_dart_dart_probe;
     wire [23:0] control_dart_dart_full_bytes;
     wire [18:0] control_dart_dart_hold;
+    wire [13:0] control_dart_dart_spacing_per_qp;
     wire [2:0] control_staged_qp_algorithm;
     wire [19:0] control_staged_qp_rate;
     wire [23:0] control_staged_qp_window;
@@ -263,6 +264,8 @@ module weir_nic (
     wire receiver_part_valid;
     wire [15:0] receiver_part_qp;
     wire receiver_part_ends_message;
+    wire receiver_part_is_response;
+    wire [23:0] receiver_part_psn;
     wire notification_gap_taken;
     wire notification_commit_valid;
     wire [15:0] notification_commit_qp;
@@ -311,7 +314,7 @@ module weir_nic (
     wire [14:0] dart_hosts;
     wire dart_commit_valid;
     wire [15:0] dart_commit_qp;
-    wire [2:0] dart_commit_event;
+    wire [1:0] dart_commit_event;
     wire dart_commit_is_member;
     wire dart_commit_room;
     wire dart_commit_sent;
@@ -622,6 +625,7 @@ module weir_nic (
         .dart_dart_probe(control_dart_dart_probe),
         .dart_dart_full_bytes(control_dart_dart_full_bytes),
         .dart_dart_hold(control_dart_dart_hold),
+        .dart_dart_spacing_per_qp(control_dart_dart_spacing_per_qp),
         .staged_qp_algorithm(control_staged_qp_algorithm),
         .staged_qp_rate(control_staged_qp_rate),
         .staged_qp_window(control_staged_qp_window),
@@ -784,7 +788,9 @@ module weir_nic (
         .arrival_wire_bytes(receiver_arrival_wire_bytes),
         .part_valid(receiver_part_valid),
         .part_qp(receiver_part_qp),
-        .part_ends_message(receiver_part_ends_message)
+        .part_ends_message(receiver_part_ends_message),
+        .part_is_response(receiver_part_is_response),
+        .part_psn(receiver_part_psn)
     );
 
     weir_notification u_notification (
@@ -1008,6 +1014,7 @@ module weir_nic (
         .settings_dart_probe(control_dart_dart_probe),
         .settings_dart_full_bytes(control_dart_dart_full_bytes),
         .settings_dart_hold(control_dart_dart_hold),
+        .settings_dart_spacing_per_qp(control_dart_dart_spacing_per_qp),
         .line_rate(control_port_line_rate),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
@@ -1020,6 +1027,8 @@ module weir_nic (
         .part_valid(receiver_part_valid),
         .part_qp(receiver_part_qp),
         .part_ends_message(receiver_part_ends_message),
+        .part_is_response(receiver_part_is_response),
+        .part_psn(receiver_part_psn),
         .expected_valid(pacer_expected_valid),
         .expected_qp(pacer_expected_qp),
         .expected_taken(dart_expected_taken),

@@ -64,7 +64,9 @@ module weir_receiver (
     output wire [14:0] arrival_wire_bytes,
     output wire part_valid,
     output wire [15:0] part_qp,
-    output wire part_ends_message
+    output wire part_ends_message,
+    output wire part_is_response,
+    output wire [23:0] part_psn
 );
 
     localparam [7:0] COUNT_OPCODE = 8'he2;
@@ -87,6 +89,7 @@ module weir_receiver (
     localparam [1:0] KIND_ROCE = 2'd3;
     localparam [7:0] NOTICE_OPCODE = 8'he1;
     localparam [31:0] PARTS = 32'hc1efff;
+    localparam [31:0] RESPONSES = 32'h1e000;
     localparam [1:0] VERDICT_ERRORED = 2'd1;
     localparam [1:0] VERDICT_GOOD = 2'd0;
     localparam [1:0] VERDICT_OVERSIZED = 2'd2;
@@ -115,6 +118,8 @@ module weir_receiver (
     reg  parted_valid = 1'b0;
     reg  [15:0] parted_qp = 16'd0;
     reg  parted_ends_message = 1'b0;
+    reg  parted_is_response = 1'b0;
+    reg  [23:0] parted_psn = 24'd0;
     wire is_notice;
     wire is_count;
     wire is_known;
@@ -122,6 +127,7 @@ module weir_receiver (
     wire icrc_check_good;
     wire [31:0] term_0;
     wire [31:0] term_1;
+    wire [31:0] term_2;
 
     assign commit_fate = placed_fate;
     assign commit_qp = placed_qp;
@@ -144,12 +150,15 @@ module weir_receiver (
     assign part_valid = parted_valid;
     assign part_qp = parted_qp;
     assign part_ends_message = parted_ends_message;
+    assign part_is_response = parted_is_response;
+    assign part_psn = parted_psn;
     assign is_notice = (summary_opcode == NOTICE_OPCODE) && !(|summary_qpn);
     assign is_count = (summary_opcode == COUNT_OPCODE) && !(|summary_qpn);
     assign is_known = sorted_qp < {8'd0, sizing_in_use};
     assign is_intact = (summary_ip_length == 16'd60) && icrc_check_good;
     assign term_0 = PARTS;
-    assign term_1 = ENDS;
+    assign term_1 = RESPONSES;
+    assign term_2 = ENDS;
 
     always @(posedge clock) begin
         sorted_fate <= FATE_NONE;
@@ -231,7 +240,11 @@ module weir_receiver (
 
     always @(posedge clock) parted_qp <= sorted_qp[15:0];
 
-    always @(posedge clock) parted_ends_message <= term_1[sorted_opcode[4:0]];
+    always @(posedge clock) parted_ends_message <= term_2[sorted_opcode[4:0]];
+
+    always @(posedge clock) parted_is_response <= term_1[sorted_opcode[4:0]];
+
+    always @(posedge clock) parted_psn <= sorted_psn;
 
     weir_receiver_icrc_check u_icrc_check (
         .clock(clock),

@@ -33,7 +33,7 @@ module weir_tally (
     input  wire notification_for_gap,
     input  wire senders_valid,
     input  wire [15:0] senders_qp,
-    input  wire [2:0] senders_event,
+    input  wire [1:0] senders_event,
     input  wire senders_is_member,
     input  wire senders_room,
     input  wire senders_sent,

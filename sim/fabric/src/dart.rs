@@ -16,6 +16,8 @@ pub struct Apportioning {
     pub ageing: Option<Time>,
     /// The least time between two counts for one QP. `None` is half the round trip.
     pub spacing: Option<Time>,
+    /// That time is also at least this for each QP in the set. `None` is the time of a full packet on the link.
+    pub spacing_per_qp: Option<Time>,
     /// After this long a packet draws a count, even an unchanged one. `None` is 8 round trips.
     pub refresh: Option<Time>,
     /// How long after a mark a receiver watches its link. `None` is the time of 16 full packets on it.
@@ -30,8 +32,8 @@ pub struct Apportioning {
 
 impl Default for Apportioning {
     fn default() -> Self {
-        let [round_trip, linger, ageing, spacing, refresh, probe, hold] = [None; _];
-        Self { round_trip, linger, ageing, spacing, refresh, probe, full: 0.875, hold, drain_shift: 6 }
+        let [round_trip, linger, ageing, spacing, spacing_per_qp, refresh, probe, hold] = [None; _];
+        Self { round_trip, linger, ageing, spacing, spacing_per_qp, refresh, probe, full: 0.875, hold, drain_shift: 6 }
     }
 }
 

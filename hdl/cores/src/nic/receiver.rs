@@ -96,9 +96,10 @@ new_block! {
         notice_opcode: Constant<Bits<8>> = Constant::new(Opcode::NOTICE.0.to_bits()),
         count_opcode: Constant<Bits<8>> = Constant::new(Opcode::COUNT.0.to_bits()),
         wire_overhead: Constant<Bits<15>> = Constant::new(len::WIRE_OVERHEAD.to_bits()),
-        /// A bit for each opcode of a SEND, a WRITE or a READ's response, and for those of them that end one.
+        /// A bit for each opcode of a SEND, a WRITE or a READ's response; for those that end one; for responses.
         parts: Constant<Bits<32>> = Constant::new(bits(0x00c1_efff)),
         ends: Constant<Bits<32>> = Constant::new(bits(0x00c1_8f3c)),
+        responses: Constant<Bits<32>> = Constant::new(bits(0x0001_e000)),
     }
 }
 
@@ -176,6 +177,9 @@ impl Logic for Receiver {
             && !self.sorted.q.val().opcode.get_bits::<3>(5).any()
             && self.parts.val().get_bit(self.sorted.q.val().opcode.get_bits::<5>(0).index());
         self.parted.d.next.qp = bit_cast::<16, 24>(self.sorted.q.val().qp);
+        self.parted.d.next.psn = self.sorted.q.val().psn;
+        self.parted.d.next.is_response =
+            self.responses.val().get_bit(self.sorted.q.val().opcode.get_bits::<5>(0).index());
         self.parted.d.next.ends_message = self.ends.val().get_bit(self.sorted.q.val().opcode.get_bits::<5>(0).index());
         if self.reset.val() {
             self.sorted.d.next.fate = Fate::None;

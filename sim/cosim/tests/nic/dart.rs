@@ -13,6 +13,7 @@ on_each_backend!(
     hosts_count_once_and_are_told_when_one_leaves,
     a_dead_sender_ages_out_and_a_packet_repeats_a_count,
     expected_senders_are_told_before_they_send,
+    a_packet_that_is_sent_again_after_the_end_does_not_keep_its_qp,
     marks_draw_cnps_only_if_the_link_has_room,
 );
 
@@ -103,6 +104,17 @@ fn expected_senders_are_told_before_they_send(backend: Backend) {
     (0..3).for_each(|qp| rig.node.report(Report::new(qp, ReportKind::Expect, 0)));
     rig.run(300);
     assert_eq!(told(&rig), [(3, 32_812); 3]);
+}
+
+fn a_packet_that_is_sent_again_after_the_end_does_not_keep_its_qp(backend: Backend) {
+    let mut rig = Rig::new(backend, &dart(&[0]));
+    let (middle, response) = (Opcode::WRITE_MIDDLE, Opcode::read_response(false, false));
+    let senders = [(Opcode::WRITE_LAST, 1), (middle, 0xff_ffff), (middle, 2), (Opcode::WRITE_LAST, 3), (response, 2)]
+        .map(|(opcode, psn)| {
+            receive(&mut rig, &[bytes(incoming(opcode, 0, psn))], 100);
+            rig.node.read::<NicStatus>().unwrap().dart_senders
+        });
+    assert_eq!(senders, [0, 0, 1, 0, 1]);
 }
 
 fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {

@@ -111,7 +111,7 @@ const FAULTS: [Fault; 40] = [
         ["limits", "(|states_current_quiet) || states_current_dart", "|states_current_quiet", "QP 4, its limit in"],
     ),
     fault("a host that counts for each QP", ["census", "peers_current[0] == leaves", "1'b1", "QP 5, the hosts"]),
-    fault("a sender that never leaves", ["members", "term_0[20]", "1'b1", "QP 4, whether it is in the set"]),
+    fault("a sender that never leaves", ["members", "term_1[20]", "1'b1", "QP 4, whether it is in the set"]),
     fault("a set that is never swept", ["dart", "|census_in_set", "1'b0", "QP 4, a sender in the set"]),
     fault("a share that is not divided to the end", ["shares", "5'd20", "5'd19", "or the count"]),
     fault(

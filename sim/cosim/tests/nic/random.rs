@@ -60,6 +60,7 @@ fn random_setup(seed: u64, qps: usize) -> NicSetup {
         (any_of(random, &[0, 20, 16_383]), any_of(random, &[0, 1, 6, 6, 31]));
     [dart.dart_linger, dart.dart_ageing, dart.dart_spacing, dart.dart_refresh, dart.dart_probe, dart.dart_hold] =
         [(); 6].map(|()| any_of(random, &[0, 1, 5, 5, 40, 40, 300, 524_287]));
+    dart.dart_spacing_per_qp = any_of(random, &[0, 0, 23, 300, 16_383]);
     dart.dart_full_bytes = any_of(random, &[0, 84, 1000, 20_000]);
     setup
 }

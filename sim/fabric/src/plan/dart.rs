@@ -5,11 +5,14 @@ use weir_model::nic::{DartSettings, Tick};
 use weir_model::registers::Group;
 use weir_model::units::{Bytes, Rate, Time};
 
+use weir_routing::Tables;
+
 use super::checks::ensure;
 use crate::{Apportioning, Control, Flow, Framing, IdlePath, Setup, Verb};
 
 const PROBED_PACKETS: u64 = 16;
 const LONGEST: Time = Time::us(32_000);
+const LONGEST_PER_QP: Time = Time::us(63);
 
 /// The registers of a NIC of each rate that a host has.
 pub(super) fn settings(setup: &Setup, longest: Option<IdlePath>) -> Result<Vec<(Rate, DartSettings)>, String> {
@@ -26,7 +29,8 @@ pub(super) fn settings(setup: &Setup, longest: Option<IdlePath>) -> Result<Vec<(
 }
 
 fn registers(setup: &Setup, round_trip: Time, rate: Rate) -> Result<DartSettings, String> {
-    let Apportioning { linger, ageing, spacing, refresh, probe, full, hold, drain_shift, .. } = setup.dart;
+    let Apportioning { linger, ageing, spacing, spacing_per_qp, refresh, probe, full, hold, drain_shift, .. } =
+        setup.dart;
     let ticks = |name: &str, given: Option<Time>, default: Time| {
         let time = given.unwrap_or(default.min(LONGEST));
         ensure(time <= LONGEST, || format!("Dart's {name} is {time}, but must be at most {LONGEST}"))?;
@@ -42,6 +46,11 @@ fn registers(setup: &Setup, round_trip: Time, rate: Rate) -> Result<DartSettings
     settings.dart_refresh = ticks("refresh", refresh, eighths(8 * 8))?;
     settings.dart_hold = ticks("hold", hold, eighths(8 * 8))?;
     settings.dart_probe = ticks("probe", probe, rate.time_for(Bytes(PROBED_PACKETS * packet.0)))?;
+    let per_qp = spacing_per_qp.unwrap_or(rate.time_for(packet).min(LONGEST_PER_QP));
+    ensure(per_qp <= LONGEST_PER_QP, || {
+        format!("Dart's spacing_per_qp is {per_qp}, but must be at most {LONGEST_PER_QP}")
+    })?;
+    settings.dart_spacing_per_qp = (256 * per_qp.0).div_ceil(Time::us(1).0) as u32;
     settings.dart_drain_shift = drain_shift;
     let probed_bytes = rate.0 as f64 * Tick(settings.dart_probe.into()).time().0 as f64 / 8e12;
     settings.dart_full_bytes = (full * probed_bytes) as u32;
@@ -53,19 +62,23 @@ fn registers(setup: &Setup, round_trip: Time, rate: Rate) -> Result<DartSettings
 }
 
 /// Whether any message may get tokens.
-pub(super) fn deflects(setup: &Setup) -> Result<bool, String> {
+pub(super) fn deflects(setup: &Setup, tables: &Tables) -> Result<bool, String> {
     let deflection = &setup.deflection;
     ensure((1..=Bth::MOST_TOKENS).contains(&deflection.tokens), || "a message must get from 1 to 7 tokens".into())?;
     ensure(deflection.ageing >= Time::us(1), || "deflection's ageing must be at least 1 us".into())?;
-    let deflects = setup.flows.iter().any(|flow| setup.may_deflect(flow));
+    let deflects = setup.flows.iter().any(|flow| setup.may_deflect(tables, flow));
     ensure(!deflects || setup.framing == Framing::Roce, || "deflection needs RoCE framing, not ns-3's".into())?;
     Ok(deflects)
 }
 
 impl Setup {
-    /// Whether a flow's message gets tokens if it is alone on its QP.
-    pub(crate) fn may_deflect(&self, flow: &Flow) -> bool {
+    /// Whether a flow's message gets tokens if it is alone on its QP. Tokens hold up the next message, so one
+    /// whose path has no fork gets none.
+    pub(crate) fn may_deflect(&self, tables: &Tables, flow: &Flow) -> bool {
         let is_enabled = self.deflection.enabled.unwrap_or(flow.control == Control::Dart);
-        is_enabled && flow.size <= self.deflection.short && flow.verb != Verb::Read
+        let forks = |node| node != flow.to && tables.next_hops(&self.topology, node, flow.to).len() > 1;
+        let has_fork =
+            || tables.path(&self.topology, flow.from, flow.to).into_iter().flatten().any(|port| forks(port.peer));
+        is_enabled && flow.size <= self.deflection.short && flow.verb != Verb::Read && has_fork()
     }
 }

@@ -88,7 +88,7 @@ impl Plan {
             setup.encc.encc_round_trip = encc::round_trip(&setup, longest).map_err(Error::Setting)?;
         }
         let dart = if has_dart { dart::settings(&setup, longest).map_err(Error::Setting)? } else { Vec::new() };
-        let deflects = dart::deflects(&setup).map_err(Error::Setting)?;
+        let deflects = dart::deflects(&setup, &tables).map_err(Error::Setting)?;
         let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
         let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {

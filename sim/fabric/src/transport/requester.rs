@@ -104,7 +104,7 @@ impl Requester {
             self.has_tokens = plan.deflects()
                 && is_idle
                 && !self.has_more
-                && plan.setup().may_deflect(&plan.setup().flows[posted.flow as usize]);
+                && plan.setup().may_deflect(plan.tables(), &plan.setup().flows[posted.flow as usize]);
             self.alone_until = if self.has_tokens { end } else { 0 };
             if self.selective.is_none() {
                 return Some(bytes);

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use weir_fabric::traffic::ENDLESS;
-use weir_fabric::{Control, Fault, IdlePath, Kind, Links, Loss, Outage, Packet, View};
+use weir_fabric::{ChosenLoss, Control, Fault, IdlePath, Kind, Links, Loss, Outage, Packet, Recovery, Victim, View};
 use weir_model::frame::Frame;
 
 use super::*;
@@ -131,8 +131,45 @@ fn lost_counts_are_made_up_for() {
 }
 
 #[test]
+fn a_lost_packet_of_a_short_message_does_not_slow_the_others() {
+    for (recovery, packet) in
+        [Recovery::SelectiveRepeat, Recovery::GoBackN].into_iter().flat_map(|it| [(it, 0), (it, 3)])
+    {
+        let mut setup = endless(2, Time::us(500));
+        (setup.flows[1].size, setup.recovery) = (Bytes(8000), recovery);
+        setup.faults.push(Fault::Chosen(ChosenLoss::new(1, Victim::Data, packet)));
+        let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+        assert!(outcome.flows[1].finish.is_some() && outcome.flows[0].acked > Bytes(5_500_000), "{outcome:?}");
+    }
+}
+
+#[test]
+fn senders_that_come_and_go_among_hundreds_of_qps_leave_the_link_to_data() {
+    let mut setup = endless(32, Time::us(2000));
+    let long = setup.flows.clone();
+    (setup.flows, setup.seed) = (long[..16].repeat(32), 1);
+    for (n, flow) in (0..1500).zip(long[16..].iter().cycle()) {
+        let mut short = *flow;
+        (short.size, short.start) = (Bytes(1000), Time::ns(1300 * n + n * n % 1100));
+        setup.flows.push(short);
+    }
+    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    let (counts, packets) = (outcome.counters.counts_sent, Time::us(2000).0 / PACKET.0);
+    let acked: u64 = outcome.flows.iter().map(|flow| flow.acked.0).sum();
+    assert!(counts < 2 * packets && acked > 1024 * packets * 95 / 100, "{counts} counts and {acked} bytes");
+}
+
+#[test]
+fn a_message_whose_path_has_no_fork_gets_no_tokens() {
+    let mut setup = incast(2, 3000);
+    setup.deflection.enabled = Some(true);
+    assert!(!Plan::new(setup).unwrap().deflects());
+}
+
+#[test]
 fn counts_and_tokens_survive_the_trip_through_bytes() {
     let mut setup = incast(2, 3000);
+    setup.topology = Topology::leaf_spine(3, 1, 2, LINK, LINK).unwrap();
     setup.flows.iter_mut().for_each(|flow| flow.control = Control::Dart);
     let (plan, seen) = (Plan::new(setup).unwrap(), Cell::new([0; 2]));
     let observe = |_, packet: &Packet| {

@@ -14,6 +14,7 @@ pub(super) struct Apportioning {
     linger: Option<Text<Time>>,
     ageing: Option<Text<Time>>,
     spacing: Option<Text<Time>>,
+    spacing_per_qp: Option<Text<Time>>,
     refresh: Option<Text<Time>>,
     probe: Option<Text<Time>>,
     full: Option<Text<Share>>,
@@ -26,6 +27,7 @@ impl Apportioning {
         [dart.round_trip, dart.linger, dart.ageing, dart.spacing, dart.refresh, dart.probe, dart.hold] =
             [&self.round_trip, &self.linger, &self.ageing, &self.spacing, &self.refresh, &self.probe, &self.hold]
                 .map(plain);
+        dart.spacing_per_qp = plain(&self.spacing_per_qp);
         set(&mut dart.full, plain(&self.full).map(|share| share.0));
         set(&mut dart.drain_shift, self.drain_shift);
     }

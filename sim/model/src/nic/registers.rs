@@ -243,6 +243,8 @@ macro_rules! nic_dart_registers {
             dart_full_bytes @ 0x29c: 24 = 15722,
             /// How long after the last mark there is no congestion, in 1/16 us.
             dart_hold @ 0x2a0: 19 = 640,
+            /// The time between two counts for one QP is also at least this, in 1/256 us, for each QP in the set.
+            dart_spacing_per_qp @ 0x2a4: 14 = 23,
         }
     } };
 }

@@ -25,11 +25,14 @@ new_block! {
         pub peer: Signal<In, Bits<16>>,
         pub alone: Signal<In, bool>,
         pub upcoming: Signal<Out, Visit>,
+        /// The QPs in the set, after `upcoming`.
+        pub members: Signal<Out, Bits<15>>,
         pub company: Signal<Out, Company>,
         /// The hosts in the set.
         pub in_set: Signal<Out, Bits<15>>,
         peers: Table<Bits<15>> = Table::new(qps),
         reading: DFF<Visit>,
+        all_qps: DFF<Bits<15>>,
         joins: DFF<bool>,
         leaves: DFF<bool>,
         hosts: DFF<Bits<15>>,
@@ -45,9 +48,10 @@ new_block! {
 impl Logic for Census {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, joins, leaves, hosts, counted);
+        dff_setup!(self, clock, reading, all_qps, joins, leaves, hosts, counted);
         clock!(self, clock, peers);
         self.upcoming.next = self.reading.q.val();
+        self.members.next = self.all_qps.q.val();
         self.in_set.next = self.hosts.q.val();
         self.company.next = self.counted.q.val();
 
@@ -55,6 +59,11 @@ impl Logic for Census {
         self.peers.read.next = self.visit.val().valid;
         self.peers.address.next = self.peer.val();
         self.reading.d.next = self.visit.val();
+        if self.visit.val().valid && self.visit.val().is_member && !self.visit.val().was_member {
+            self.all_qps.d.next = (self.all_qps.q.val() + 1) & self.count_bits.val();
+        } else if self.visit.val().valid && self.visit.val().was_member && !self.visit.val().is_member {
+            self.all_qps.d.next = (self.all_qps.q.val() - 1) & self.count_bits.val();
+        }
         self.joins.d.next =
             self.reading.q.val().valid && self.reading.q.val().is_member && !self.reading.q.val().was_member;
         self.leaves.d.next =
@@ -88,6 +97,7 @@ impl Logic for Census {
             self.joins.d.next = false;
             self.leaves.d.next = false;
             self.hosts.d.next = 0.into();
+            self.all_qps.d.next = 0.into();
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::census::Company;
 use super::{SendersEvent, Visit};
-use crate::common::{Clear, Table, new_block, record};
+use crate::common::{Clear, Multiplier, Table, new_block, record};
 use crate::nic::registers::DartSettings;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -38,7 +38,8 @@ record! {
 }
 
 new_block! {
-    /// Sends news once `dart_spacing` has passed, and old news for a packet after `dart_refresh`.
+    /// Sends news once `dart_spacing` has passed, and `dart_spacing_per_qp` for all `members`,
+    /// and old news for a packet after `dart_refresh`.
     ///
     /// `announced` is a visit two cycles before its `company`, which its `commit` follows by one. It never stalls.
     pub(super) struct Herald(qps: usize) {
@@ -46,17 +47,21 @@ new_block! {
         pub clear: Signal<In, Clear>,
         pub settings: Signal<In, DartSettings>,
         pub announced: Signal<In, Visit>,
+        pub members: Signal<In, Bits<15>>,
         pub company: Signal<In, Company>,
         pub room: Signal<In, bool>,
         pub commit: Signal<Out, SendersCommit>,
         told: Table<Told> = Table::new(qps),
+        crowding: Multiplier<15, 14, 29>,
         reading: DFF<Visit>,
         deciding: DFF<Visit>,
         /// A count from then or earlier is old enough to be followed, or repeated.
         spaced_by: DFF<Bits<21>>,
+        uncrowded_by: DFF<Bits<21>>,
         stale_by: DFF<Bits<21>>,
         decided: DFF<SendersCommit>,
         last: Signal<Local, Told>,
+        crowded: Signal<Local, Bits<19>>,
         is_news: Signal<Local, bool>,
         send: Signal<Local, bool>,
     }
@@ -65,8 +70,8 @@ new_block! {
 impl Logic for Herald {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, deciding, spaced_by, stale_by, decided);
-        clock!(self, clock, told);
+        dff_setup!(self, clock, reading, deciding, spaced_by, uncrowded_by, stale_by, decided);
+        clock!(self, clock, told, crowding);
         self.commit.next = self.decided.q.val();
         self.told.clear.next = self.clear.val();
         self.told.read.next = self.announced.val().valid;
@@ -74,6 +79,13 @@ impl Logic for Herald {
         self.reading.d.next = self.announced.val();
         self.deciding.d.next = self.reading.q.val();
         self.spaced_by.d.next = self.reading.q.val().now - bit_cast::<21, 19>(self.settings.val().dart_spacing);
+        self.crowding.a.next = self.members.val();
+        self.crowding.b.next = self.settings.val().dart_spacing_per_qp;
+        self.crowded.next = self.crowding.product.val().get_bits::<19>(4);
+        if self.crowding.product.val().get_bits::<6>(23).any() {
+            self.crowded.next = 0x7_ffff.into();
+        }
+        self.uncrowded_by.d.next = self.reading.q.val().now - bit_cast::<21, 19>(self.crowded.val());
         self.stale_by.d.next = self.reading.q.val().now - bit_cast::<21, 19>(self.settings.val().dart_refresh);
 
         self.last.next = self.told.current.val();
@@ -83,7 +95,9 @@ impl Logic for Herald {
             && self.deciding.q.val().is_member
             && self.room.val()
             && (!self.last.val().valid
-                || (self.is_news.val() && !(self.spaced_by.q.val() - self.last.val().at).get_bit(20))
+                || (self.is_news.val()
+                    && !(self.spaced_by.q.val() - self.last.val().at).get_bit(20)
+                    && !(self.uncrowded_by.q.val() - self.last.val().at).get_bit(20))
                 || (self.deciding.q.val().event != SendersEvent::Timer
                     && !(self.stale_by.q.val() - self.last.val().at).get_bit(20)));
         self.told.write.next = self.deciding.q.val().valid;

@@ -14,6 +14,8 @@ record! {
         valid: bool,
         qp: Bits<16>,
         ends_message: bool,
+        is_response: bool,
+        psn: Bits<24>,
     }
 
     struct Entry {
@@ -21,6 +23,10 @@ record! {
         peer: Bits<14>,
         is_member: bool,
         until: Bits<21>,
+        /// Its newest packet ended a message, and was this one.
+        ended: bool,
+        was_response: bool,
+        last_psn: Bits<24>,
     }
 }
 
@@ -51,9 +57,13 @@ new_block! {
         reading: DFF<Visit>,
         applying: DFF<Visit>,
         applied: DFF<Visit>,
-        until: DFF<Bits<21>>,
+        /// The packets of `chosen`, `reading` and `applying`.
+        parts: [DFF<Part>; 3],
+        lingered_by: DFF<Bits<21>>,
+        aged_by: DFF<Bits<21>>,
         applied_peer: DFF<Bits<14>>,
-        stay: Signal<Local, Bits<19>>,
+        packet: Signal<Local, Part>,
+        is_repeat: Signal<Local, bool>,
         entry: Signal<Local, Entry>,
         updated: Signal<Local, Entry>,
     }
@@ -62,7 +72,7 @@ new_block! {
 impl Logic for Members {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, load_waits, chosen, reading, applying, applied, until, applied_peer);
+        dff_setup!(self, clock, load_waits, chosen, reading, applying, applied, lingered_by, aged_by, applied_peer);
         clock!(self, clock, sweep, entries);
         self.visit.next = self.applied.q.val();
         self.peer.next = bit_cast::<16, 14>(self.applied_peer.q.val()) & self.sizing.val().last_qp;
@@ -76,10 +86,7 @@ impl Logic for Members {
         self.chosen.d.next.valid = !self.expected_taken.val() || self.expected.val().valid || self.has_any.val();
         if self.part.val().valid {
             self.chosen.d.next.qp = self.part.val().qp;
-            self.chosen.d.next.event = SendersEvent::Part;
-            if self.part.val().ends_message {
-                self.chosen.d.next.event = SendersEvent::End;
-            }
+            self.chosen.d.next.event = SendersEvent::Packet;
         } else if self.load_waits.q.val() {
             self.chosen.d.next.qp = self.load.val().qp;
             self.chosen.d.next.event = SendersEvent::Load;
@@ -97,18 +104,24 @@ impl Logic for Members {
         self.reading.d.next.qp = self.chosen.q.val().qp & self.sizing.val().last_qp;
 
         self.applying.d.next.valid = false;
-        self.stay.next = self.settings.val().dart_ageing;
-        if self.reading.q.val().event == SendersEvent::End {
-            self.stay.next = self.settings.val().dart_linger;
-        }
         if self.reading.q.val().valid {
             self.applying.d.next = self.reading.q.val();
             self.applying.d.next.now = self.now.val();
-            self.until.d.next = self.now.val() + bit_cast::<21, 19>(self.stay.val());
+            self.lingered_by.d.next = self.now.val() + bit_cast::<21, 19>(self.settings.val().dart_linger);
+            self.aged_by.d.next = self.now.val() + bit_cast::<21, 19>(self.settings.val().dart_ageing);
+        }
+        self.packet.next = self.part.val();
+        for i in 0..3 {
+            self.parts[i].clock.next = self.clock.val();
+            self.parts[i].d.next = self.packet.val();
+            self.packet.next = self.parts[i].q.val();
         }
 
         self.entry.next = self.entries.current.val();
         self.updated.next = self.entry.val();
+        self.is_repeat.next = self.entry.val().ended
+            && self.entry.val().was_response == self.packet.val().is_response
+            && !(self.entry.val().last_psn - self.packet.val().psn).get_bits::<8>(16).any();
         self.applied.d.next = self.applying.q.val();
         if self.applying.q.val().valid && self.applying.q.val().event == SendersEvent::Timer {
             self.updated.next.is_member =
@@ -118,9 +131,18 @@ impl Logic for Members {
             self.updated.next.dart = self.load.val().dart;
             self.updated.next.peer = self.load.val().peer_index & bit_cast::<14, 16>(self.sizing.val().last_qp);
             self.updated.next.is_member = false;
+            self.updated.next.ended = false;
         } else if self.applying.q.val().valid {
             self.updated.next.is_member = self.entry.val().dart;
-            self.updated.next.until = self.until.q.val();
+            self.updated.next.until = self.aged_by.q.val();
+            if self.packet.val().valid && (self.is_repeat.val() || self.packet.val().ends_message) {
+                self.updated.next.until = self.lingered_by.q.val();
+            }
+            if self.packet.val().valid && !self.is_repeat.val() {
+                self.updated.next.ended = self.packet.val().ends_message;
+                self.updated.next.was_response = self.packet.val().is_response;
+                self.updated.next.last_psn = self.packet.val().psn;
+            }
         }
         self.entries.write.next = self.applying.q.val().valid;
         self.entries.updated.next = self.updated.val();

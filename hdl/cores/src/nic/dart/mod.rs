@@ -30,10 +30,8 @@ choice! {
     pub enum SendersEvent {
         /// In turn.
         Timer,
-        /// A packet has come, and more of its message follows.
-        Part,
-        /// A message's last packet has come.
-        End,
+        /// Part of a message has come.
+        Packet,
         /// The transport expects a message.
         Expect,
         /// `qp_load` was written.
@@ -118,6 +116,7 @@ impl Logic for Dart {
         self.herald.clear.next = self.clear.val();
         self.herald.settings.next = self.settings.val();
         self.herald.announced.next = self.census.upcoming.val();
+        self.herald.members.next = self.census.members.val();
         self.herald.company.next = self.census.company.val();
         self.herald.room.next = self.shares.room.val();
 

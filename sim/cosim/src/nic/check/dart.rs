@@ -36,7 +36,7 @@ pub(super) struct DartCheck {
     qps: Vec<QpSettings>,
     /// The judge works under any algorithm, but only Dart heeds it.
     is_in_use: bool,
-    parts: Timed<(u16, SendersEvent)>,
+    parts: Timed<(u16, Event)>,
     loads: Owed<QpSettings>,
     /// The cycles that the sweep had to itself, and their count at each QP's last visit.
     free_cycles: u64,
@@ -74,7 +74,7 @@ impl DartCheck {
     }
 
     pub fn part_came(&mut self, now: u64, qp: u16, event: Event) {
-        self.parts.push(now + LATENCY, (qp, if event == Event::End { SendersEvent::End } else { SendersEvent::Part }));
+        self.parts.push(now + LATENCY, (qp, event));
     }
 
     pub fn is_in_network(&self) -> bool {
@@ -123,16 +123,16 @@ impl DartCheck {
         }
         let part = self.parts.due(cycle.now);
         let event = if cycle.bench.get_bit(self.commit.valid) { Some(cycle.choice(self.commit.event)?) } else { None };
-        if part.is_some() || matches!(event, Some(SendersEvent::Part | SendersEvent::End)) {
+        if part.is_some() || event == Some(SendersEvent::Packet) {
             let committed = event.map(|event| (cycle.bench.get(self.commit.qp) as u16, event));
-            cycle.judge.same("the QP of a packet, and whether it ends a message", part, committed)?;
+            cycle.judge.same("the QP of a packet", part.map(|(qp, _)| (qp, SendersEvent::Packet)), committed)?;
         } else if event.is_none_or(|event| event == SendersEvent::Timer) {
             self.free_cycles += 1;
             if !pacer_is_busy {
                 feedback.expected_wait(cycle)?;
             }
         }
-        event.map_or(Ok(None), |event| self.check_visit(cycle, feedback, event))
+        event.map_or(Ok(None), |event| self.check_visit(cycle, feedback, event, part.map(|(_, packet)| packet)))
     }
 
     fn check_visit(
@@ -140,6 +140,7 @@ impl DartCheck {
         cycle: &mut Cycle,
         feedback: &mut Feedback,
         event: SendersEvent,
+        packet: Option<Event>,
     ) -> Result<Option<Notified>, Error> {
         let (bench, setup) = (cycle.bench, cycle.setup);
         let index = cycle.qp(self.commit.qp, self.qps.len())?;
@@ -148,8 +149,7 @@ impl DartCheck {
         let mut visit = |event| self.senders.visit(&setup.dart, now, qp, event, self.seen);
         let due = match event {
             SendersEvent::Timer => visit(Event::Timer),
-            SendersEvent::Part => visit(Event::Part),
-            SendersEvent::End => visit(Event::End),
+            SendersEvent::Packet => packet.and_then(visit),
             SendersEvent::Expect => feedback.take_expected(cycle, index).map(|()| visit(Event::Expect))?,
             _ => self.load(cycle, index).map(|()| None)?,
         };

@@ -13,6 +13,7 @@ use weir_model::classify::{Kind, Summary, Verdict, classify};
 use weir_model::frame::{Count, Ecn, Opcode, PRIORITIES, icrc_is_valid};
 use weir_model::nic::dart::Event;
 use weir_model::nic::directory::Peer;
+use weir_model::units::Psn;
 
 /// From a frame's last beat to its commit.
 const LATENCY: u64 = 6;
@@ -123,7 +124,9 @@ impl ReceiveCheck {
         }
 
         let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && qp < cycle.setup.port.qp_count;
-        let part = Event::of(Opcode(summary.opcode)).filter(|_| is_for_qp).map(|event| (qp as u16, event));
+        let part = Event::of(Opcode(summary.opcode), Psn::new(summary.psn))
+            .filter(|_| is_for_qp)
+            .map(|event| (qp as u16, event));
         let received = sort(cycle, fate, qp as u16, &summary);
         Ok((summary.verdict == Verdict::Good).then_some(Arrival { bytes, received, part }))
     }

@@ -48,7 +48,7 @@ impl Visit<'_, '_> {
         let congestion = dart.judge.frame(&dart.settings, Tick::at(self.host.now), packet.len.into(), is_marked);
         self.shared.records.counters.fallbacks += u64::from(dart.enter(congestion));
         self.host.last_port = port;
-        if let Some(event) = Event::of(packet.opcode).filter(|_| packet.kind == Kind::Data) {
+        if let Some(event) = Event::of(packet.opcode, packet.psn).filter(|_| packet.kind == Kind::Data) {
             self.admit(port, packet.to, event);
         }
     }

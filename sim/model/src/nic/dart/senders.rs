@@ -3,6 +3,13 @@
 use super::Congestion;
 use crate::frame::{Count, Opcode};
 use crate::nic::{DartSettings, PacedRate, Tick};
+use crate::units::Psn;
+
+/// A packet repeats part of a message that has ended if it is fewer than this many before that end.
+const REPEATS: i32 = 1 << 16;
+
+/// What a register of Dart's times can hold.
+const LONGEST_SPACING: u64 = (1 << 19) - 1;
 
 /// Why the set looks at a QP.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,10 +17,8 @@ use crate::nic::{DartSettings, PacedRate, Tick};
 pub enum Event {
     /// In turn.
     Timer,
-    /// A packet has come, and more of its message follows.
-    Part,
-    /// A message's last packet has come.
-    End,
+    /// Part of a message has come.
+    Packet(Opcode, Psn),
     /// The transport expects a message.
     Expect,
 }
@@ -21,8 +26,8 @@ pub enum Event {
 impl Event {
     /// That of a packet, if it is part of a message.
     #[inline]
-    pub fn of(opcode: Opcode) -> Option<Self> {
-        opcode.is_part_of_message().then(|| if opcode.ends_message() { Self::End } else { Self::Part })
+    pub fn of(opcode: Opcode, psn: Psn) -> Option<Self> {
+        opcode.is_part_of_message().then_some(Self::Packet(opcode, psn))
     }
 }
 
@@ -54,29 +59,42 @@ struct Entry {
     until: Option<Tick>,
     /// What it was last told since it joined, and when.
     told: Option<(Census, Tick)>,
+    /// Its newest packet, if that ended a message: whether it is a READ's response, whose numbers run apart, and its own.
+    ended: Option<(bool, Psn)>,
+}
+
+impl Entry {
+    /// Takes a packet, and returns whether more are to come. One that fills a gap after the end promises none.
+    #[inline]
+    fn goes_on(&mut self, opcode: Opcode, psn: Psn) -> bool {
+        let is_response = opcode.is_read_response();
+        if !self.ended.is_some_and(|(kind, end)| kind == is_response && (0..REPEATS).contains(&end.since(psn))) {
+            self.ended = opcode.ends_message().then_some((is_response, psn));
+        }
+        self.ended.is_none()
+    }
 }
 
 /// The set. A QP is in it while a message is under way, and a host while any of its QPs is.
-///
-/// Nothing here is counted by message, so repeated and lost packets cannot corrupt it.
 #[derive(Clone, Debug)]
 pub struct Senders {
     entries: Vec<Entry>,
     /// For each peer, its QPs in the set.
     qps: Vec<u16>,
     hosts: u16,
+    members: u16,
 }
 
 impl Senders {
     /// An empty set for so many QPs, and as many peers.
     pub fn new(qps: usize) -> Self {
-        Self { entries: vec![Entry::default(); qps], qps: vec![0; qps], hosts: 0 }
+        Self { entries: vec![Entry::default(); qps], qps: vec![0; qps], hosts: 0, members: 0 }
     }
 
     /// Takes a QP out of the set, and gives it a peer if it is under Dart.
     pub fn load(&mut self, qp: usize, peer: Option<u16>) {
         self.set_until(qp, None);
-        self.entries[qp].peer = peer;
+        self.entries[qp] = Entry { peer, ..Entry::default() };
     }
 
     /// The hosts in the set.
@@ -98,7 +116,8 @@ impl Senders {
 
     /// Applies an event, and returns what the QP is due to be told. It stays due until it is [told](Self::told).
     ///
-    /// News is due once `dart_spacing` has passed. A packet makes old news due after `dart_refresh`, in case it was lost.
+    /// News is due once the spacing has passed, which grows with the set so that counts cannot fill the link. A packet
+    /// makes old news due after `dart_refresh`, in case it was lost.
     #[inline]
     pub fn visit(
         &mut self,
@@ -108,17 +127,20 @@ impl Senders {
         event: Event,
         congestion: Congestion,
     ) -> Option<Census> {
-        let Entry { peer, until, told } = self.entries[qp];
+        let Entry { peer, until, told, .. } = self.entries[qp];
         let until = match event {
             Event::Timer => until.filter(|until| now < *until),
-            Event::Part | Event::Expect => Some(now.after(settings.dart_ageing)),
-            Event::End => Some(now.after(settings.dart_linger)),
+            Event::Packet(opcode, psn) if !self.entries[qp].goes_on(opcode, psn) => {
+                Some(now.after(settings.dart_linger))
+            }
+            _ => Some(now.after(settings.dart_ageing)),
         };
         self.set_until(qp, until);
         let census = Census { hosts: self.hosts, qps: self.qps[usize::from(until.and(peer)?)] };
         let census = if congestion == Congestion::InNetwork { Census::ALONE } else { census };
+        let crowded = ((u64::from(self.members) * u64::from(settings.dart_spacing_per_qp)) >> 4).min(LONGEST_SPACING);
         let is_due = |(last, at): (Census, Tick)| {
-            last != census && now >= at.after(settings.dart_spacing)
+            last != census && now >= at.after(settings.dart_spacing.max(crowded as u32))
                 || event != Event::Timer && now >= at.after(settings.dart_refresh)
         };
         told.is_none_or(is_due).then_some(census)
@@ -139,7 +161,9 @@ impl Senders {
         let qps = &mut self.qps[usize::from(peer)];
         if until.is_some() {
             (self.hosts, *qps) = (self.hosts + u16::from(*qps == 0), *qps + 1);
+            self.members += 1;
         } else {
+            self.members -= 1;
             (self.hosts, *qps, entry.told) = (self.hosts - u16::from(*qps == 1), *qps - 1, None);
         }
     }
@@ -149,6 +173,9 @@ impl Senders {
 mod tests {
     use super::*;
 
+    const PART: Event = Event::Packet(Opcode::WRITE_MIDDLE, Psn::new(9));
+    const END: Event = Event::Packet(Opcode::WRITE_LAST, Psn::new(8));
+
     /// QPs 0 and 1 are one host's, 2 is another's, and 3 is not under Dart.
     fn set() -> impl FnMut(u64, usize, Event) -> Option<(u16, u16)> {
         let mut senders = Senders::new(4);
@@ -156,6 +183,7 @@ mod tests {
         let settings = DartSettings {
             dart_linger: 5,
             dart_spacing: 10,
+            dart_spacing_per_qp: 64,
             dart_refresh: 100,
             dart_ageing: 1000,
             ..Default::default()
@@ -170,28 +198,46 @@ mod tests {
     #[test]
     fn hosts_count_once_and_news_waits_for_the_spacing() {
         let mut visit = set();
-        let joined = [0, 1, 2, 3].map(|qp| visit(0, qp, Event::Part));
+        let joined = [0, 1, 2, 3].map(|qp| visit(0, qp, PART));
         assert_eq!(joined, [Some((1, 1)), Some((1, 2)), Some((2, 1)), None]);
-        assert_eq!([9, 10, 20].map(|now| visit(now, 0, Event::Timer)), [None, Some((2, 2)), None]);
+        assert_eq!(
+            [11, 12, 30].map(|now| visit(now, 0, Event::Timer)),
+            [None, Some((2, 2)), None],
+            "three QPs make it 12"
+        );
     }
 
     #[test]
     fn a_qp_leaves_soon_after_its_message_or_else_when_it_has_aged() {
-        for (event, leaves) in [(Event::End, 25), (Event::Part, 1020), (Event::Expect, 1020)] {
+        for (event, leaves) in [(END, 25), (PART, 1020), (Event::Expect, 1020)] {
             let mut visit = set();
             visit(20, 2, event);
-            assert_eq!(visit(20, 0, Event::Part), Some((2, 1)));
+            assert_eq!(visit(20, 0, PART), Some((2, 1)));
             visit(leaves - 1, 2, Event::Timer);
-            assert_eq!(visit(leaves - 1, 1, Event::End), Some((2, 2)));
+            assert_eq!(visit(leaves - 1, 1, END), Some((2, 2)));
             visit(leaves, 2, Event::Timer);
-            assert_eq!(visit(leaves + 10, 0, Event::Part), Some((1, 2)));
+            assert_eq!(visit(leaves + 10, 0, PART), Some((1, 2)));
+        }
+    }
+
+    #[test]
+    fn a_packet_that_is_sent_again_after_the_end_does_not_keep_its_qp() {
+        let response = Opcode::read_response(false, false);
+        let write = Opcode::WRITE_MIDDLE;
+        for (opcode, psn, stays) in
+            [(write, 7, false), (Opcode::WRITE_FIRST, 0xff_fff0, false), (write, 9, true), (response, 7, true)]
+        {
+            let mut visit = set();
+            [END, Event::Packet(opcode, Psn::new(psn))].into_iter().for_each(|event| _ = visit(0, 2, event));
+            visit(5, 2, Event::Timer);
+            assert_eq!(visit(5, 0, PART), Some((1 + u16::from(stays), 1)), "{opcode:?} {psn}");
         }
     }
 
     #[test]
     fn only_a_packet_repeats_old_news() {
         let mut visit = set();
-        let visits = [(0, Event::Part), (99, Event::Part), (100, Event::Timer), (100, Event::Part)];
+        let visits = [(0, PART), (99, PART), (100, Event::Timer), (100, PART)];
         assert_eq!(visits.map(|(now, event)| visit(now, 0, event).is_some()), [true, false, false, true]);
     }
 
