@@ -67,6 +67,7 @@ module weir_ports_watcher (
     localparam [7:0] ACKNOWLEDGE = 8'd17;
     localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [1:0] KIND_ROCE = 2'd3;
+    localparam [7:0] QUEUES_0 = 8'd32;
     localparam [7:0] QUEUES_1 = 8'd33;
     localparam [7:0] QUEUES_2 = 8'd34;
     localparam [7:0] QUEUES_3 = 8'd35;
@@ -93,8 +94,25 @@ module weir_ports_watcher (
     reg  [15:0] told_load = 16'd0;
     reg  [23:0] told_share = 24'd0;
     wire [7:0] queue;
+    reg  [9:0] reading_elapsed_v3;
+    reg  [9:0] reading_elapsed_v5;
+    reg  [9:0] reading_elapsed_v7;
     reg  [9:0] reading_elapsed;
+    reg  [23:0] reading_share_v3;
+    reg  [23:0] reading_share_v5;
+    reg  [23:0] reading_share_v7;
     reg  [23:0] reading_share;
+    reg  [9:0] chosen_elapsed;
+    reg  [23:0] chosen_share;
+    reg  [15:0] term_v3;
+    reg  [15:0] term_v5;
+    reg  [15:0] term_v7;
+    reg  [15:0] term_v9;
+    reg  [15:0] term_v11;
+    reg  [15:0] term_v13;
+    reg  [15:0] term_v15;
+    reg  [15:0] term;
+    reg  [15:0] load;
     wire is_first;
     wire is_other;
     wire hashing_late_valid;
@@ -125,20 +143,164 @@ module weir_ports_watcher (
     assign term_0 = {5'd0, sight_elapsed} - {1'b0, (sight_now - slots_current_seen)};
 
     always @* begin
-        reading_elapsed = readings_0_elapsed;
+        reading_elapsed_v3 = readings_0_elapsed;
         if (fetching_valid) begin
-            if (decided_port == 5'd1) reading_elapsed = readings_1_elapsed;
-            if (decided_port == 5'd2) reading_elapsed = readings_2_elapsed;
-            if (decided_port == 5'd3) reading_elapsed = readings_3_elapsed;
+            reading_elapsed_v3 = readings_0_elapsed;
+            if (decided_port != 5'd0) reading_elapsed_v3 = 10'd0;
         end
     end
 
     always @* begin
-        reading_share = readings_0_share;
+        reading_elapsed_v5 = reading_elapsed_v3;
         if (fetching_valid) begin
-            if (decided_port == 5'd1) reading_share = readings_1_share;
-            if (decided_port == 5'd2) reading_share = readings_2_share;
-            if (decided_port == 5'd3) reading_share = readings_3_share;
+            reading_elapsed_v5 = readings_1_elapsed;
+            if (decided_port != 5'd1) reading_elapsed_v5 = 10'd0;
+        end
+    end
+
+    always @* begin
+        reading_elapsed_v7 = reading_elapsed_v5;
+        if (fetching_valid) begin
+            reading_elapsed_v7 = readings_2_elapsed;
+            if (decided_port != 5'd2) reading_elapsed_v7 = 10'd0;
+        end
+    end
+
+    always @* begin
+        reading_elapsed = reading_elapsed_v7;
+        if (fetching_valid) begin
+            reading_elapsed = readings_3_elapsed;
+            if (decided_port != 5'd3) reading_elapsed = 10'd0;
+        end
+    end
+
+    always @* begin
+        reading_share_v3 = readings_0_share;
+        if (fetching_valid) begin
+            reading_share_v3 = readings_0_share;
+            if (decided_port != 5'd0) reading_share_v3 = 24'd0;
+        end
+    end
+
+    always @* begin
+        reading_share_v5 = reading_share_v3;
+        if (fetching_valid) begin
+            reading_share_v5 = readings_1_share;
+            if (decided_port != 5'd1) reading_share_v5 = 24'd0;
+        end
+    end
+
+    always @* begin
+        reading_share_v7 = reading_share_v5;
+        if (fetching_valid) begin
+            reading_share_v7 = readings_2_share;
+            if (decided_port != 5'd2) reading_share_v7 = 24'd0;
+        end
+    end
+
+    always @* begin
+        reading_share = reading_share_v7;
+        if (fetching_valid) begin
+            reading_share = readings_3_share;
+            if (decided_port != 5'd3) reading_share = 24'd0;
+        end
+    end
+
+    always @* begin
+        chosen_elapsed = 10'd0;
+        if (fetching_valid) begin
+            chosen_elapsed = reading_elapsed_v3;
+            chosen_elapsed = reading_elapsed_v3 | reading_elapsed_v5;
+            chosen_elapsed = chosen_elapsed | reading_elapsed_v7;
+            chosen_elapsed = chosen_elapsed | reading_elapsed;
+        end
+    end
+
+    always @* begin
+        chosen_share = 24'd0;
+        if (fetching_valid) begin
+            chosen_share = reading_share_v3;
+            chosen_share = reading_share_v3 | reading_share_v5;
+            chosen_share = chosen_share | reading_share_v7;
+            chosen_share = chosen_share | reading_share;
+        end
+    end
+
+    always @* begin
+        term_v3 = 16'd0;
+        if (fetching_valid) begin
+            term_v3 = 16'd0;
+            if (queue == QUEUES_0) term_v3 = loads_0;
+        end
+    end
+
+    always @* begin
+        term_v5 = term_v3;
+        if (fetching_valid) begin
+            term_v5 = 16'd0;
+            if (queue == QUEUES_1) term_v5 = loads_1;
+        end
+    end
+
+    always @* begin
+        term_v7 = term_v5;
+        if (fetching_valid) begin
+            term_v7 = 16'd0;
+            if (queue == QUEUES_2) term_v7 = loads_2;
+        end
+    end
+
+    always @* begin
+        term_v9 = term_v7;
+        if (fetching_valid) begin
+            term_v9 = 16'd0;
+            if (queue == QUEUES_3) term_v9 = loads_3;
+        end
+    end
+
+    always @* begin
+        term_v11 = term_v9;
+        if (fetching_valid) begin
+            term_v11 = 16'd0;
+            if (queue == QUEUES_4) term_v11 = loads_4;
+        end
+    end
+
+    always @* begin
+        term_v13 = term_v11;
+        if (fetching_valid) begin
+            term_v13 = 16'd0;
+            if (queue == QUEUES_5) term_v13 = loads_5;
+        end
+    end
+
+    always @* begin
+        term_v15 = term_v13;
+        if (fetching_valid) begin
+            term_v15 = 16'd0;
+            if (queue == QUEUES_6) term_v15 = loads_6;
+        end
+    end
+
+    always @* begin
+        term = term_v15;
+        if (fetching_valid) begin
+            term = 16'd0;
+            if (queue == QUEUES_7) term = loads_7;
+        end
+    end
+
+    always @* begin
+        load = 16'd0;
+        if (fetching_valid) begin
+            load = term_v3;
+            load = term_v3 | term_v5;
+            load = load | term_v7;
+            load = load | term_v9;
+            load = load | term_v11;
+            load = load | term_v13;
+            load = load | term_v15;
+            load = load | term;
         end
     end
 
@@ -191,24 +353,15 @@ module weir_ports_watcher (
     end
 
     always @(posedge clock) begin
-        if (fetching_valid) sight_elapsed <= reading_elapsed;
+        if (fetching_valid) sight_elapsed <= chosen_elapsed;
     end
 
     always @(posedge clock) begin
-        if (fetching_valid) begin
-            sight_load <= loads_0;
-            if (queue == QUEUES_1) sight_load <= loads_1;
-            if (queue == QUEUES_2) sight_load <= loads_2;
-            if (queue == QUEUES_3) sight_load <= loads_3;
-            if (queue == QUEUES_4) sight_load <= loads_4;
-            if (queue == QUEUES_5) sight_load <= loads_5;
-            if (queue == QUEUES_6) sight_load <= loads_6;
-            if (queue == QUEUES_7) sight_load <= loads_7;
-        end
+        if (fetching_valid) sight_load <= load;
     end
 
     always @(posedge clock) begin
-        if (fetching_valid) sight_share <= reading_share;
+        if (fetching_valid) sight_share <= chosen_share;
     end
 
     always @(posedge clock) begin

@@ -72,6 +72,9 @@ new_block! {
         acknowledge: Constant<Bits<8>> = Constant::new(Opcode::ACKNOWLEDGE.0.to_bits()),
         queue: Signal<Local, Bits<8>>,
         reading: Signal<Local, Reading>,
+        chosen: Signal<Local, Reading>,
+        term: Signal<Local, Bits<16>>,
+        load: Signal<Local, Bits<16>>,
         is_first: Signal<Local, bool>,
         is_other: Signal<Local, bool>,
     }
@@ -101,30 +104,40 @@ impl Logic for Watcher {
         self.slots.address.next = self.admitting.late.val().key & 0x3ff;
         self.fetching.d.next = self.admitting.late.val();
 
-        // Read the output.
+        // Read the output. Selecting by OR makes a tree, where a chain of multiplexers would grow with the ports.
         self.sight.d.next.valid = self.fetching.q.val().valid
             && self.decided.val().valid
             && self.decided.val().fate == Fate::Forwarded
             && self.decided.val().class.any();
         self.reading.next = self.readings[0].val();
+        self.chosen.next.elapsed = 0.into();
+        self.chosen.next.share = 0.into();
+        self.load.next = 0.into();
+        self.term.next = 0.into();
         self.queue.next = (bit_cast::<8, 3>(self.decided.val().class) << 5) | bit_cast::<8, 5>(self.decided.val().port);
         if self.fetching.q.val().valid {
-            for i in 1..self.readings.len() {
-                if self.decided.val().port.index() == i {
-                    self.reading.next = self.readings[i].val();
+            for i in 0..self.readings.len() {
+                self.reading.next = self.readings[i].val();
+                if self.decided.val().port.index() != i {
+                    self.reading.next.elapsed = 0.into();
+                    self.reading.next.share = 0.into();
                 }
+                self.chosen.next.elapsed = self.chosen.val().elapsed | self.reading.val().elapsed;
+                self.chosen.next.share = self.chosen.val().share | self.reading.val().share;
             }
-            self.sight.d.next.load = self.loads[0].val();
-            for i in 1..self.loads.len() {
+            for i in 0..self.loads.len() {
+                self.term.next = 0.into();
                 if self.queue.val() == self.queues[i].val() {
-                    self.sight.d.next.load = self.loads[i].val();
+                    self.term.next = self.loads[i].val();
                 }
+                self.load.next = self.load.val() | self.term.val();
             }
+            self.sight.d.next.load = self.load.val();
             self.sight.d.next.port = self.decided.val().port;
             self.sight.d.next.tag = self.fetching.q.val().key.get_bits::<6>(10);
             self.sight.d.next.now = self.steps.val().now;
-            self.sight.d.next.elapsed = self.reading.val().elapsed;
-            self.sight.d.next.share = self.reading.val().share;
+            self.sight.d.next.elapsed = self.chosen.val().elapsed;
+            self.sight.d.next.share = self.chosen.val().share;
         }
 
         // Decide.
