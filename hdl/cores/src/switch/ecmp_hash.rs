@@ -6,17 +6,15 @@ use rust_hdl_widgets::prelude::*;
 
 record! {
     struct Mix {
-        valid: bool,
         left: Bits<16>,
         right: Bits<16>,
     }
 }
 
-/// `weir_model::switch::ecmp_hash`, two rounds a cycle. `hash` follows `valid` by three cycles; it never stalls.
+/// `weir_model::switch::ecmp_hash`, two rounds a cycle. `hash` follows its inputs by three cycles; it never stalls.
 #[derive(LogicBlock, Default)]
 pub(super) struct EcmpHash {
     pub clock: Signal<In, Clock>,
-    pub valid: Signal<In, bool>,
     pub source: Signal<In, Bits<16>>,
     pub destination: Signal<In, Bits<16>>,
     pub source_port: Signal<In, Bits<16>>,
@@ -35,19 +33,19 @@ impl Logic for EcmpHash {
         for round in 2..6 {
             self.words[round].next = 0.into();
         }
-        self.mix.next.valid = self.valid.val();
-        self.mix.next.left = 0.into();
+        self.mix.next.left = self.source_port.val() ^ self.seed.val().get_bits::<16>(16);
         self.mix.next.right = self.source.val();
-        if self.valid.val() {
-            self.mix.next.left = self.source_port.val() ^ self.seed.val().get_bits::<16>(16);
-        }
         for stage in 0..3 {
             self.stages[stage].clock.next = self.clock.val();
-            if self.mix.val().valid {
-                for round in 0..2 {
-                    self.mix.next.left = (((self.mix.val().left >> 7) | (self.mix.val().left << 9))
-                        + self.mix.val().right)
-                        ^ self.words[2 * stage + round].val();
+            for round in 0..2 {
+                // The first stage is the deepest, so it leaves the end of its second round to the next.
+                if 2 * stage + round == 2 {
+                    self.mix.next.right =
+                        ((self.mix.val().right << 2) | (self.mix.val().right >> 14)) ^ self.mix.val().left;
+                }
+                self.mix.next.left = (((self.mix.val().left >> 7) | (self.mix.val().left << 9)) + self.mix.val().right)
+                    ^ self.words[2 * stage + round].val();
+                if 2 * stage + round != 1 {
                     self.mix.next.right =
                         ((self.mix.val().right << 2) | (self.mix.val().right >> 14)) ^ self.mix.val().left;
                 }

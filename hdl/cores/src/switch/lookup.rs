@@ -90,7 +90,6 @@ impl Logic for Lookup {
         self.lid.next = bit_cast::<16, 32>(self.summary.val().destination);
         self.routes.read.next = self.summary.val().valid;
         self.routes.read_address.next = self.lid.val();
-        self.hash.valid.next = self.summary.val().valid;
         self.hash.seed.next = self.settings.val().ecmp_seed;
         self.hash.source.next = bit_cast::<16, 32>(self.summary.val().source);
         self.hash.destination.next = self.lid.val();

@@ -36,16 +36,16 @@ fn play(design: &Design, outputs: &[&str], script: &str) -> String {
 
 #[test]
 fn the_hash_is_the_models_for_a_new_flow_in_each_cycle() {
-    let design = Design::new("hash", EcmpHash::default, inputs!(clock, valid, source, destination, source_port, seed));
+    let design = Design::new("hash", EcmpHash::default, inputs!(clock, source, destination, source_port, seed));
     let mut bench = design.unwrap().bench(Backend::Native).unwrap();
-    let [valid, source, destination, source_port, seed_port, hash] =
-        ["valid", "source", "destination", "source_port", "seed", "hash"].map(|name| bench.port(name).unwrap());
+    let [source, destination, source_port, seed_port, hash] =
+        ["source", "destination", "source_port", "seed", "hash"].map(|name| bench.port(name).unwrap());
     let (mut random, mut expected) = (Pcg64::seed_from_u64(1), Vec::new());
     for cycle in 0..2000 {
         let key = FlowKey { source: random.random(), destination: random.random(), source_port: random.random() };
         let seed = random.random();
-        let values = [1, key.source, key.destination, key.source_port.into(), seed];
-        for (port, value) in [valid, source, destination, source_port, seed_port].into_iter().zip(values) {
+        let values = [key.source, key.destination, key.source_port.into(), seed];
+        for (port, value) in [source, destination, source_port, seed_port].into_iter().zip(values) {
             bench.set(port, value.into());
         }
         bench.tick().unwrap();
