@@ -4,7 +4,6 @@
 
 module weir_lookup_hash (
     input  wire clock,
-    input  wire valid,
     input  wire [15:0] source,
     input  wire [15:0] destination,
     input  wire [15:0] source_port,
@@ -12,108 +11,54 @@ module weir_lookup_hash (
     output wire [15:0] hash
 );
 
-    reg  stages_0_valid = 1'b0;
     reg  [15:0] stages_0_left = 16'd0;
     reg  [15:0] stages_0_right = 16'd0;
-    reg  stages_1_valid = 1'b0;
     reg  [15:0] stages_1_left = 16'd0;
     reg  [15:0] stages_1_right = 16'd0;
-    reg  stages_2_valid = 1'b0;
     reg  [15:0] stages_2_left = 16'd0;
     reg  [15:0] stages_2_right = 16'd0;
-    reg  [15:0] mix_left_v3;
-    reg  [15:0] mix_left_v4;
-    reg  [15:0] mix_left_v6;
-    reg  [15:0] mix_left_v7;
-    reg  [15:0] mix_left_v9;
-    reg  [15:0] mix_left_v10;
-    reg  [15:0] mix_right_v2;
-    reg  [15:0] mix_right_v3;
-    reg  [15:0] mix_right_v5;
-    reg  [15:0] mix_right_v6;
-    reg  [15:0] mix_right_v8;
-    reg  [15:0] mix_right_v9;
+    reg  [15:0] mix_left_v2;
+    wire [15:0] mix_left_v3;
+    wire [15:0] mix_left_v5;
+    wire [15:0] mix_left_v6;
+    wire [15:0] mix_left_v8;
+    wire [15:0] mix_left_v9;
+    wire [15:0] mix_right_v2;
+    wire [15:0] mix_right_v4;
+    wire [15:0] mix_right_v5;
+    wire [15:0] mix_right_v6;
+    wire [15:0] mix_right_v8;
+    wire [15:0] mix_right_v9;
     wire [15:0] words_1;
 
     assign hash = stages_2_right;
+    assign mix_left_v3 = (((mix_left_v2 >> 7) | (mix_left_v2 << 9)) + mix_right_v2) ^ words_1;
+    assign mix_left_v5 = ((stages_0_left >> 7) | (stages_0_left << 9)) + mix_right_v4;
+    assign mix_left_v6 = ((mix_left_v5 >> 7) | (mix_left_v5 << 9)) + mix_right_v5;
+    assign mix_left_v8 = ((stages_1_left >> 7) | (stages_1_left << 9)) + stages_1_right;
+    assign mix_left_v9 = ((mix_left_v8 >> 7) | (mix_left_v8 << 9)) + mix_right_v8;
+    assign mix_right_v2 = ((source << 2) | (source >> 14)) ^ mix_left_v2;
+    assign mix_right_v4 = ((stages_0_right << 2) | (stages_0_right >> 14)) ^ stages_0_left;
+    assign mix_right_v5 = ((mix_right_v4 << 2) | (mix_right_v4 >> 14)) ^ mix_left_v5;
+    assign mix_right_v6 = ((mix_right_v5 << 2) | (mix_right_v5 >> 14)) ^ mix_left_v6;
+    assign mix_right_v8 = ((stages_1_right << 2) | (stages_1_right >> 14)) ^ mix_left_v8;
+    assign mix_right_v9 = ((mix_right_v8 << 2) | (mix_right_v8 >> 14)) ^ mix_left_v9;
     assign words_1 = seed[15:0];
 
     always @* begin
-        mix_left_v3 = 16'd0;
-        if (valid) mix_left_v3 = source_port ^ seed[31:16];
-        if (valid) mix_left_v3 = (((mix_left_v3 >> 7) | (mix_left_v3 << 9)) + source) ^ destination;
+        mix_left_v2 = source_port ^ seed[31:16];
+        mix_left_v2 = (((mix_left_v2 >> 7) | (mix_left_v2 << 9)) + source) ^ destination;
     end
 
-    always @* begin
-        mix_left_v4 = mix_left_v3;
-        if (valid) mix_left_v4 = (((mix_left_v3 >> 7) | (mix_left_v3 << 9)) + mix_right_v2) ^ words_1;
-    end
+    always @(posedge clock) stages_0_left <= mix_left_v3;
 
-    always @* begin
-        mix_left_v6 = stages_0_left;
-        if (stages_0_valid) mix_left_v6 = ((stages_0_left >> 7) | (stages_0_left << 9)) + stages_0_right;
-    end
+    always @(posedge clock) stages_0_right <= mix_right_v2;
 
-    always @* begin
-        mix_left_v7 = mix_left_v6;
-        if (stages_0_valid) mix_left_v7 = ((mix_left_v6 >> 7) | (mix_left_v6 << 9)) + mix_right_v5;
-    end
-
-    always @* begin
-        mix_left_v9 = stages_1_left;
-        if (stages_1_valid) mix_left_v9 = ((stages_1_left >> 7) | (stages_1_left << 9)) + stages_1_right;
-    end
-
-    always @* begin
-        mix_left_v10 = mix_left_v9;
-        if (stages_1_valid) mix_left_v10 = ((mix_left_v9 >> 7) | (mix_left_v9 << 9)) + mix_right_v8;
-    end
-
-    always @* begin
-        mix_right_v2 = source;
-        if (valid) mix_right_v2 = ((source << 2) | (source >> 14)) ^ mix_left_v3;
-    end
-
-    always @* begin
-        mix_right_v3 = mix_right_v2;
-        if (valid) mix_right_v3 = ((mix_right_v2 << 2) | (mix_right_v2 >> 14)) ^ mix_left_v4;
-    end
-
-    always @* begin
-        mix_right_v5 = stages_0_right;
-        if (stages_0_valid) mix_right_v5 = ((stages_0_right << 2) | (stages_0_right >> 14)) ^ mix_left_v6;
-    end
-
-    always @* begin
-        mix_right_v6 = mix_right_v5;
-        if (stages_0_valid) mix_right_v6 = ((mix_right_v5 << 2) | (mix_right_v5 >> 14)) ^ mix_left_v7;
-    end
-
-    always @* begin
-        mix_right_v8 = stages_1_right;
-        if (stages_1_valid) mix_right_v8 = ((stages_1_right << 2) | (stages_1_right >> 14)) ^ mix_left_v9;
-    end
-
-    always @* begin
-        mix_right_v9 = mix_right_v8;
-        if (stages_1_valid) mix_right_v9 = ((mix_right_v8 << 2) | (mix_right_v8 >> 14)) ^ mix_left_v10;
-    end
-
-    always @(posedge clock) stages_0_valid <= valid;
-
-    always @(posedge clock) stages_0_left <= mix_left_v4;
-
-    always @(posedge clock) stages_0_right <= mix_right_v3;
-
-    always @(posedge clock) stages_1_valid <= stages_0_valid;
-
-    always @(posedge clock) stages_1_left <= mix_left_v7;
+    always @(posedge clock) stages_1_left <= mix_left_v6;
 
     always @(posedge clock) stages_1_right <= mix_right_v6;
 
-    always @(posedge clock) stages_2_valid <= stages_1_valid;
-
-    always @(posedge clock) stages_2_left <= mix_left_v10;
+    always @(posedge clock) stages_2_left <= mix_left_v9;
 
     always @(posedge clock) stages_2_right <= mix_right_v9;
 

@@ -256,7 +256,6 @@ module weir_ports_lookup (
 
     weir_lookup_hash u_hash (
         .clock(clock),
-        .valid(summary_valid),
         .source(summary_source[15:0]),
         .destination(lid),
         .source_port(hash_source_port),
