@@ -1,0 +1,21 @@
+"""What the bench reads of an export: a top's ports, and its C header."""
+
+import os
+import re
+from pathlib import Path
+
+FOLDER = Path(os.environ.get("WEIR_EXPORT", Path(__file__).parents[3] / "verilog-out")).resolve()
+
+
+def ports(top: str, direction: str) -> list[str]:
+    verilog = (FOLDER / f"{top}.v").read_text()
+    names = re.findall(rf"^\s*{direction}\s+(?:wire|reg)\s+(?:\[\d+:0\]\s+)?(\w+)", verilog, re.MULTILINE)
+    assert names, f"{top}.v declares no {direction}"
+    return names
+
+
+def addresses(top: str) -> dict[str, int]:
+    """The header's constants, under the manual's names: WEIR_NIC_QP_LOAD is `qp_load`."""
+    header = (FOLDER / f"{top}.h").read_text()
+    constants = re.findall(rf"^#define {top.upper()}_(\w+) (0x[0-9a-f]+)u$", header, re.MULTILINE)
+    return {name.lower(): int(value, 16) for name, value in constants}
