@@ -1,10 +1,9 @@
 """What the bench reads of an export: a top's ports, and its C header."""
 
-import os
 import re
 from pathlib import Path
 
-FOLDER = Path(os.environ.get("WEIR_EXPORT", Path(__file__).parents[3] / "verilog-out")).resolve()
+FOLDER = Path(__file__).resolve().parents[3] / "verilog-out"
 
 
 def ports(top: str, direction: str) -> list[str]:
