@@ -1,0 +1,4 @@
+# Alveo U280: keeps the NIC core in the die of the card's 100G MACs.
+create_pblock beside_mac
+add_cells_to_pblock [get_pblocks beside_mac] -top
+resize_pblock [get_pblocks beside_mac] -add SLR2

@@ -1,0 +1,53 @@
+# Runs constraints/vivado.tcl against stand-ins for Vivado's commands. That checks its own logic, and that the constraints
+# name ports which the cores have. It cannot show that Vivado accepts them.
+
+package require tcltest
+namespace import tcltest::*
+
+set root [file dirname [file dirname [file normalize [info script]]]]
+file mkdir [file join $root target]
+configure -tmpdir [file join $root target]
+
+foreach command {
+    read_verilog synth_design opt_design place_design phys_opt_design route_design write_checkpoint report_utilization
+    report_timing_summary get_timing_paths get_clocks get_pblocks create_clock set_max_delay set_false_path create_pblock
+    add_cells_to_pblock resize_pblock
+} {
+    proc $command {args} "set ::called($command) \$args"
+}
+
+proc read_xdc {-mode mode files} { source [lindex $files 0] }
+
+proc get_property {name path} { return $::slack_given }
+
+proc get_ports {args} {
+    set header [lindex [split [viewFile $::top.v $::verilog] {;}] 0]
+    if {[llength $args] == 1 && ![string match "* $args,*" $header]} { error "$::top has no port $args" }
+}
+
+proc vivado {card top slack} {
+    array unset ::called
+    set ::argv [list $card $top [file join $::root verilog-out] [makeDirectory vivado]]
+    set ::slack_given $slack
+    uplevel #0 [list source [file join $::root constraints vivado.tcl]]
+}
+
+foreach {card die} {u250 SLR2 u280 SLR2 u55c SLR1} {
+    test nic-$card {the NIC is built for the card's part, beside its MAC} -body {
+        vivado $card weir_nic 0.1
+        list [lindex $called(synth_design) end] [lindex $called(resize_pblock) end]
+    } -match glob -output * -result "xc$card-* $die"
+}
+
+test switch {the switch may take every die} -body {
+    vivado u250 weir_switch 0.1
+    list [info exists called(route_design)] [info exists called(create_pblock)]
+} -match glob -output * -result {1 0}
+
+test slack {missed timing fails} -body { vivado u250 weir_nic -0.1 } -returnCodes error -match glob -output * -result {*misses setup*}
+test card {an unknown card is refused} -body { vivado u50 weir_nic 0 } -returnCodes error -match glob -result {*u250, u280, u55c}
+test top {an unknown top is refused} -body { vivado u250 weir_x 0 } -returnCodes error -match glob -result {*has no weir_x.v}
+
+set failed $tcltest::numTests(Failed)
+cleanupTests
+exit [expr {$failed > 0}]
