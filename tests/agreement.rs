@@ -100,6 +100,10 @@ fn an_incast_under_dart_takes_as_long_and_draws_as_many_counts_as_in_the_model()
 #[test]
 #[ignore = "needs Verilator"]
 fn deflected_messages_take_as_long_as_in_the_model() {
-    let deflections = compare("detours.toml --cc dart", "all", 0.05, "deflections");
-    assert!((deflections - 1.0).abs() < 0.2, "{deflections}");
+    let twice = "--set flows.0.size=2MB --set traffic.0.size=16KB --set traffic.0.duration=400us";
+    // The cores add 0.8 us to each message, which for those of 8 KB is just over 5%.
+    for (changes, tolerance) in [(twice, 0.05), ("--seed 1", 0.06)] {
+        let deflections = compare(&format!("detours.toml --cc dart {changes}"), "all", tolerance, "deflections");
+        assert!((deflections - 1.0).abs() < 0.2, "{deflections}");
+    }
 }
