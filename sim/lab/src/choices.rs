@@ -15,9 +15,20 @@ pub(crate) fn choose<T: Copy>(text: &str, what: &str, choices: &[(&str, T)]) -> 
     })
 }
 
+const FRAMINGS: [(&str, Framing); 2] = [("roce", Framing::Roce), ("ns3", Framing::Ns3)];
+
+/// The name that [`choose`] reads as `chosen`.
+pub(crate) fn name_of<T: PartialEq>(chosen: T, choices: &[(&'static str, T)]) -> &'static str {
+    choices.iter().find(|(_, choice)| *choice == chosen).map_or("", |(name, _)| name)
+}
+
+pub(crate) fn framing_name(framing: Framing) -> &'static str {
+    name_of(framing, &FRAMINGS)
+}
+
 /// Reads `roce` or `ns3`.
 pub fn parse_framing(text: &str) -> Result<Framing, String> {
-    choose(text, "framing", &[("roce", Framing::Roce), ("ns3", Framing::Ns3)])
+    choose(text, "framing", &FRAMINGS)
 }
 
 /// A congestion control algorithm, by name.
@@ -125,6 +136,16 @@ impl Nodes {
     }
 }
 
+impl fmt::Display for Nodes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let show = |range: &RangeInclusive<u16>| match (range.start(), range.end()) {
+            (first, last) if first == last => first.to_string(),
+            (first, last) => format!("{first}-{last}"),
+        };
+        f.pad(&self.0.iter().map(show).collect::<Vec<_>>().join(","))
+    }
+}
+
 impl FromStr for Nodes {
     type Err = String;
 
@@ -147,10 +168,23 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// Whether NICs and whether switches are hardware.
+    const KINDS: [(&str, (bool, bool)); 4] =
+        [("none", (false, false)), ("all", (true, true)), ("nics", (true, false)), ("switches", (false, true))];
+
     pub(crate) fn nodes(&self, topology: &Topology) -> Vec<NodeId> {
         let by_kind = topology.nodes().filter(|&node| if topology.is_switch(node) { self.switches } else { self.nics });
         let nodes: std::collections::BTreeSet<_> = by_kind.chain(self.listed.iter().flat_map(Nodes::iter)).collect();
         nodes.into_iter().collect()
+    }
+}
+
+impl fmt::Display for Placement {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.listed {
+            Some(nodes) => nodes.fmt(f),
+            None => f.pad(name_of((self.nics, self.switches), &Self::KINDS)),
+        }
     }
 }
 
@@ -161,9 +195,8 @@ impl FromStr for Placement {
         if text.trim().starts_with(|first: char| first.is_ascii_digit()) {
             return Ok(Self { listed: Some(text.parse()?), ..Self::default() });
         }
-        let kinds =
-            [("none", (false, false)), ("all", (true, true)), ("nics", (true, false)), ("switches", (false, true))];
-        let (nics, switches) = choose(text, "set of nodes", &kinds).map_err(|error| error + ", or node numbers")?;
+        let (nics, switches) =
+            choose(text, "set of nodes", &Self::KINDS).map_err(|error| error + ", or node numbers")?;
         Ok(Self { nics, switches, listed: None })
     }
 }
@@ -173,6 +206,12 @@ impl FromStr for Placement {
 pub struct Assignment {
     pub(crate) key: String,
     pub(crate) value: String,
+}
+
+impl fmt::Display for Assignment {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}={}", self.key, self.value)
+    }
 }
 
 impl FromStr for Assignment {

@@ -1,18 +1,21 @@
 //! From a name or a file to a plan that can run.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use weir_fabric::{Control, Fault, Flow, Framing, Plan};
 use weir_model::switch::Ecn;
 use weir_model::units::Bytes;
 
+use crate::choices::framing_name;
 use crate::file::{BUILT_IN, File, Folder};
 use crate::output::Measure;
-use crate::{Algorithm, Assignment, Error, Placement, Registry, ns3};
+use crate::{Algorithm, Assignment, Error, Placement, Registry, ns3, read_text};
 
 pub(crate) const MAX_FLOWS: usize = weir_fabric::traffic::MAX_FLOWS;
+
+/// The longest scenario or config, in bytes.
+const MAX_TEXT: usize = 16 << 20;
 
 /// What the command line changes in a scenario.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +35,20 @@ pub struct Overrides {
     pub registry: Registry,
 }
 
+impl Overrides {
+    /// The words of the flags of `weir run` that give these, unquoted.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let chosen = [
+            ("--cc", self.cc.as_ref().map(Algorithm::to_string)),
+            ("--rtl", self.rtl.as_ref().map(Placement::to_string)),
+            ("--framing", self.framing.map(|framing| framing_name(framing).into())),
+            ("--seed", self.seed.map(|seed| seed.to_string())),
+        ];
+        let flags = chosen.into_iter().chain(self.set.iter().map(|set| ("--set", Some(set.to_string()))));
+        flags.filter_map(|(flag, value)| Some([flag.into(), value?])).flatten().collect()
+    }
+}
+
 /// A scenario that has been read and checked.
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -40,6 +57,9 @@ pub struct Scenario {
     plan: Plan,
     measure: Measure,
     warnings: Vec<String>,
+    overrides: Overrides,
+    inputs: Vec<(PathBuf, u32)>,
+    resolved: String,
 }
 
 impl Scenario {
@@ -52,14 +72,16 @@ impl Scenario {
     pub fn load(source: &Path, overrides: &Overrides) -> Result<Self, Error> {
         let name = source.display();
         let text = match BUILT_IN.iter().find(|(name, _)| source.as_os_str() == *name) {
-            Some((_, text)) => (*text).to_owned(),
-            None if source.exists() => fs::read_to_string(source).map_err(Error::file(source))?,
+            Some((_, text)) => return Self::parse(source, text, overrides),
+            None if source.exists() => read_text(source, MAX_TEXT)?,
             None => {
                 let names = Self::built_in().collect::<Vec<_>>().join(", ");
                 return Err(Error::Input(format!("{name} is neither a file nor a built-in scenario ({names})")));
             }
         };
-        Self::parse(source, &text, overrides)
+        let mut scenario = Self::parse(source, &text, overrides)?;
+        scenario.inputs.insert(0, (source.into(), crc32fast::hash(text.as_bytes())));
+        Ok(scenario)
     }
 
     /// Reads `text` as if it were the file `source`.
@@ -68,13 +90,14 @@ impl Scenario {
     }
 
     fn read(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, String> {
-        let (mut warnings, mut subnet) = (Vec::new(), None);
+        let (mut folder, mut subnet) = (Folder::of(source), None);
         let is_toml = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let (file, mut setup, algorithm, is_newcomer) = if !is_toml && ns3::is_config(text) {
+        let is_config = !is_toml && ns3::is_config(text);
+        let (file, mut setup, algorithm, is_newcomer) = if is_config {
             let (theirs, ours): (Vec<_>, Vec<_>) = overrides.set.iter().partition(|set| ns3::is_key(&set.key));
             let mut file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>(), &overrides.registry)?;
             let wanted = overrides.cc.clone().or(file.algorithm());
-            let input = ns3::read(source, text, &theirs, wanted, &overrides.registry, &mut warnings)?;
+            let input = ns3::read(text, &theirs, wanted, &overrides.registry, &mut folder)?;
             let is_replaced = input.parameters.is_none() && input.algorithm.has_dcqcn();
             file.algorithms.fall_back_on(&input.algorithm, input.parameters.unwrap_or_default());
             (file, input.setup, input.algorithm, is_replaced)
@@ -90,20 +113,21 @@ impl Scenario {
             let algorithm = overrides.cc.clone().unwrap_or_else(|| own.clone());
             let is_replaced = algorithm.has_dcqcn() && !own.has_dcqcn();
             let setup;
-            (setup, subnet) = file.base(&mut Folder::of(source, &mut warnings))?;
+            (setup, subnet) = file.base(&mut folder)?;
             (file, setup, algorithm, is_replaced)
         };
         match (file.has_stray_rate(&algorithm), &overrides.cc) {
             (true, None) => return Err("`rate` needs cc = \"fixed\"".into()),
-            (true, Some(_)) => warnings.push("`rate` applies only to flows under `fixed`".into()),
+            (true, Some(_)) => folder.warn("`rate` applies only to flows under `fixed`".into()),
             (false, _) => {}
         }
         file.apply(&mut setup, &algorithm, is_newcomer)?;
-        file.route(&mut setup, subnet, &mut Folder::of(source, &mut warnings))?;
+        file.route(&mut setup, subnet, &mut folder)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
-        file.add_flows(&mut setup, &algorithm, &mut Folder::of(source, &mut warnings))?;
+        file.add_flows(&mut setup, &algorithm, &mut folder)?;
         setup.framing = overrides.framing.unwrap_or(setup.framing);
-        setup.external = overrides.rtl.clone().or(file.placement()).unwrap_or_default().nodes(&setup.topology);
+        let placement = overrides.rtl.clone().or(file.placement()).unwrap_or_default();
+        setup.external = placement.nodes(&setup.topology);
         if setup.flows.is_empty() {
             return Err("it has no flows".into());
         }
@@ -113,6 +137,8 @@ impl Scenario {
         if matches!(algorithm, Algorithm::Registered(_)) && !setup.external.is_empty() {
             return Err(format!("{algorithm} is for the model only; add --rtl none"));
         }
+        let resolved = if is_config { text.into() } else { file.resolved(&setup, &algorithm, &placement) };
+        let Folder { inputs, mut warnings, .. } = folder;
         let plan = Plan::new(setup).map_err(|error| error.to_string())?;
         warnings.extend(late_marking(&plan));
         warnings.extend(file.recovery.warnings(plan.setup()));
@@ -120,7 +146,8 @@ impl Scenario {
         warnings.extend(idle_window(&plan));
         warnings.extend(starved_encc(&plan));
         let measure = file.measure.resolve(&plan)?;
-        Ok(Self { name: source.display().to_string(), description: file.description, plan, measure, warnings })
+        let (name, overrides) = (source.display().to_string(), overrides.clone());
+        Ok(Self { name, description: file.description, plan, measure, warnings, overrides, inputs, resolved })
     }
 
     /// Its name or path.
@@ -136,6 +163,20 @@ impl Scenario {
     /// The fabric and its traffic.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// Its TOML with every override folded in, which gives the same run from the same folder. Of ns-3's config, the text.
+    pub fn resolved(&self) -> &str {
+        &self.resolved
+    }
+
+    pub(crate) fn overrides(&self) -> &Overrides {
+        &self.overrides
+    }
+
+    /// Every file that was read, with the CRC-32 of its text.
+    pub(crate) fn inputs(&self) -> &[(PathBuf, u32)] {
+        &self.inputs
     }
 
     pub(crate) fn measure(&self) -> &Measure {

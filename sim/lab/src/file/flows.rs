@@ -108,6 +108,10 @@ impl File {
 }
 
 impl Group {
+    pub fn is_fixed(&self) -> bool {
+        plain(&self.cc) == Some(Algorithm::Fixed) && self.rate.is_none()
+    }
+
     fn is_background(&self) -> bool {
         self.background.unwrap_or(self.kind == Some(Kind::Background))
     }

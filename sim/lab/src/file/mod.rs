@@ -12,6 +12,7 @@ mod folder;
 mod keys;
 mod measure;
 mod recovery;
+mod resolved;
 mod routing;
 mod switch;
 mod text;
@@ -38,7 +39,7 @@ pub(crate) struct File {
     _version: i64,
     #[serde(default)]
     pub description: String,
-    seed: Option<u64>,
+    seed: Option<Text<u64>>,
     framing: Option<String>,
     rtl: Option<Text<Placement>>,
     stop: Option<Text<Time>>,
@@ -71,6 +72,8 @@ pub(crate) struct File {
     deflection: dart::Deflection,
     #[serde(skip)]
     pub algorithms: Algorithms,
+    #[serde(skip)]
+    written: toml::Table,
     #[serde(default)]
     flows: Vec<flows::Group>,
     #[serde(default)]
@@ -123,6 +126,7 @@ impl File {
         if document.get("faults").is_some_and(toml::Value::is_table) {
             return Err("faults are a list: write [[faults]] above each, or --set faults.0.KEY=VALUE".into());
         }
+        let written = document.as_table().cloned().unwrap_or_default();
         let algorithms = Algorithms::take(&mut document, registry)?;
         // Only errors from the text itself show their line.
         let file = if assignments.is_empty() {
@@ -135,7 +139,7 @@ impl File {
         } else {
             document.try_into()
         };
-        Ok(Self { algorithms, ..file.map_err(message)? })
+        Ok(Self { algorithms, written, ..file.map_err(message)? })
     }
 
     /// Whether scenarios have a key or a table of this name.
@@ -174,7 +178,9 @@ impl File {
 
     /// Whether it gives a `rate` that this algorithm has no use for.
     pub fn has_stray_rate(&self, algorithm: &Algorithm) -> bool {
-        self.rate.is_some() && *algorithm != Algorithm::Fixed
+        self.rate.is_some()
+            && *algorithm != Algorithm::Fixed
+            && !self.flows.iter().chain(&self.traffic).any(flows::Group::is_fixed)
     }
 
     /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none; see
@@ -182,7 +188,7 @@ impl File {
     pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), String> {
         let Self { transport, nic, .. } = self;
         faults::apply(&self.faults, setup)?;
-        set(&mut setup.seed, self.seed);
+        set(&mut setup.seed, plain(&self.seed));
         set(&mut setup.framing, self.framing.as_deref().map(parse_framing).transpose()?);
         set(&mut setup.stop, plain(&self.stop));
         set(&mut setup.mtu, transport.mtu);

@@ -9,7 +9,7 @@ mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use weir_fabric::{Headroom, Marking, Recovery, Setup};
 use weir_model::switch::Ecn;
@@ -17,6 +17,7 @@ use weir_model::units::{Bytes, Rate, Time};
 
 use self::config::Config;
 pub(crate) use self::keys::is_key;
+use crate::file::Folder;
 use crate::{Algorithm, Assignment, Registry};
 
 /// What a config and its files say.
@@ -35,22 +36,22 @@ pub(crate) fn is_config(text: &str) -> bool {
 /// Reads a config and the files that it names. If `wanted` is another algorithm than the config's, the config's
 /// parameters and window are left out.
 pub(crate) fn read(
-    path: &Path,
     text: &str,
     assignments: &[&Assignment],
     wanted: Option<Algorithm>,
     registry: &Registry,
-    warnings: &mut Vec<String>,
+    folder: &mut Folder,
 ) -> Result<Input, String> {
-    let config = Config::parse(text, assignments, warnings)?;
+    let config = Config::parse(text, assignments, &mut folder.warnings)?;
     keys::refuse_unmodelled(&config)?;
     let own = algorithms::named(&config, registry)?;
     let algorithm = wanted.map_or_else(|| own.clone(), Ok)?;
 
     let error_rate = faults::usual_error_rate(&config)?;
-    let mut setup = named_file(&config, "TOPOLOGY_FILE", path, |text| records::topology(text, error_rate), warnings)?;
+    let mut setup = named_file(&config, "TOPOLOGY_FILE", folder, |text| records::topology(text, error_rate))?;
     setup.faults.extend(faults::link_down(&config, &setup.topology).map_err(|why| format!("LINK_DOWN: {why}"))?);
-    setup.flows = named_file(&config, "FLOW_FILE", path, records::flows, warnings)?;
+    setup.flows = named_file(&config, "FLOW_FILE", folder, records::flows)?;
+    let warnings = &mut folder.warnings;
     setup.seed = config.value("RANDOM_SEED", Some(setup.seed))?;
     setup.stop = stop(&config)?;
     transport(&config, &mut setup, warnings)?;
@@ -66,26 +67,21 @@ pub(crate) fn read(
 fn named_file<T>(
     config: &Config,
     key: &str,
-    own: &Path,
+    folder: &mut Folder,
     read: impl FnOnce(&str) -> Result<(T, Option<String>), String>,
-    warnings: &mut Vec<String>,
 ) -> Result<T, String> {
     let name: PathBuf = config.value(key, None)?;
-    let folder = own.parent().unwrap_or(own);
-    let found =
-        [name.clone(), folder.join(&name), folder.join("..").join(&name)].map(|path| path.is_file().then_some(path));
+    let found = [name.clone(), folder.locate(&name), folder.locate("..").join(&name)]
+        .map(|path| path.is_file().then_some(path));
     if let [Some(here), Some(beside), _] = &found
         && fs::canonicalize(here).ok() != fs::canonicalize(beside).ok()
     {
-        warnings.push(format!("{key} is read from the working folder, as in ns-3, and not from {}", beside.display()));
+        folder.warn(format!("{key} is read from the working folder, as in ns-3, and not from {}", beside.display()));
     }
     let path = found.into_iter().flatten().next();
     let path = path
         .ok_or_else(|| format!("{key}: {} is neither in the working folder nor beside the config", name.display()))?;
-    let text = fs::read_to_string(&path).map_err(|error| error.to_string());
-    let (value, warning) = text.and_then(|text| read(&text)).map_err(|error| format!("{}: {error}", path.display()))?;
-    warnings.extend(warning.map(|warning| format!("{}: {warning}", path.display())));
-    Ok(value)
+    folder.read_path(path, read)
 }
 
 /// ConWeave's configs say only when their traffic ends, and give it ten more seconds.

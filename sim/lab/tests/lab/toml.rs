@@ -167,3 +167,20 @@ fn a_rate_beside_a_chosen_algorithm_draws_a_warning_unless_that_is_fixed() {
         assert_eq!(scenario.warnings().iter().any(|warning| warning.contains("only to flows under")), warns, "{cc}");
     }
 }
+
+#[test]
+fn the_resolved_scenario_gives_the_same_flows_without_a_flag() {
+    for (changes, cc) in [
+        ("cc=none", "dcqcn"),
+        ("cc=fixed rate=10G dcqcn.variant=paper", "dart"),
+        ("switch.pfc=false switch.buffer=1MiB hpcc.eta=0.9", "hpcc"),
+        ("flows.0.cc=fixed rate=5G", "timely"),
+    ] {
+        let mut overrides = sets(&format!("flows.0.size=200KB {changes}"));
+        (overrides.cc, overrides.seed) = (Some(cc.parse().unwrap()), Some(u64::MAX));
+        let scenario = load("incast", &overrides).unwrap();
+        let again = read(scenario.resolved()).unwrap();
+        assert_eq!(output(&again, "flows.csv"), output(&scenario, "flows.csv"), "{}", scenario.resolved());
+        assert_eq!(again.resolved(), scenario.resolved());
+    }
+}
