@@ -7,6 +7,7 @@ use rust_hdl_core::prelude::*;
 
 /// Frames from a MAC, which cannot be held up.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct RxPort {
     /// There is a beat.
     pub tvalid: Signal<In, bool>,
@@ -22,6 +23,7 @@ pub struct RxPort {
 
 /// Frames from a MAC, passed on.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct RxTap {
     /// There is a beat.
     pub tvalid: Signal<Out, bool>,
@@ -37,6 +39,7 @@ pub struct RxTap {
 
 /// Frames to a MAC, with no gap inside a frame.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct TxPort {
     /// There is a beat.
     pub tvalid: Signal<Out, bool>,
@@ -52,6 +55,7 @@ pub struct TxPort {
 
 /// An AXI4-Lite subordinate with 32-bit data. The signals are the standard's.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct AxiLitePort {
     pub awaddr: Signal<In, Bits<20>>,
     pub awvalid: Signal<In, bool>,
@@ -74,6 +78,7 @@ pub struct AxiLitePort {
 
 /// The other end of an [`AxiLitePort`].
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct AxiLiteManager {
     pub awaddr: Signal<Out, Bits<20>>,
     pub awvalid: Signal<Out, bool>,

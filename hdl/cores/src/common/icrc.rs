@@ -3,9 +3,6 @@
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// A CNP or a notice, from its IPv4 header to its ICRC.
-pub(crate) type Datagram = [u8; 60];
-
 /// The bits of a datagram's byte that may change on the way, and count as ones: the traffic class, the flow label, the
 /// hop limit, the checksums and the BTH's congestion byte.
 pub(crate) fn variant_bits(datagram: &[u8], byte: usize) -> u8 {

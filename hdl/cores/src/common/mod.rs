@@ -3,6 +3,7 @@
 mod axi;
 mod axi_lite;
 mod crossing;
+mod declare;
 mod fifo;
 pub(crate) mod icrc;
 mod keep_counter;
@@ -14,11 +15,13 @@ mod primitives;
 mod register_file;
 mod round_robin;
 mod table;
+pub(crate) mod templates;
 mod wide_multiplier;
 
 pub use axi::{AxiLiteManager, AxiLitePort, RxPort, RxTap, TxPort};
 pub(crate) use axi_lite::{Access, AxiLite};
 pub use crossing::AxiLiteCrossing;
+pub(crate) use declare::{choice, new_block, record, several};
 pub(crate) use fifo::Fifo;
 pub(crate) use keep_counter::KeepCounter;
 pub(crate) use optional::Optional;
@@ -29,60 +32,3 @@ pub(crate) use register_file::{Described, File, register_file};
 pub(crate) use round_robin::RoundRobin;
 pub(crate) use table::{Clear, Clearer, Table};
 pub(crate) use wide_multiplier::WideMultiplier;
-
-/// Declares a struct of signals: a pipeline stage, a table's entry or a message between blocks.
-macro_rules! record {
-    ($($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* })*) => {$(
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
-        #[non_exhaustive]
-        $visibility struct $name {
-            $($(#[$doc])* pub $field: $kind,)*
-        }
-    )*};
-}
-pub(crate) use record;
-
-/// Declares an enum that a signal can carry. Its first variant is the default, and the variants count from 0.
-macro_rules! choice {
-    ($($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident,)* })*) => {$(
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, LogicState)]
-        #[non_exhaustive]
-        $visibility enum $name {
-            $($(#[$doc])* $variant,)*
-        }
-
-        impl TryFrom<u64> for $name {
-            type Error = u64;
-
-            /// The variant that this number stands for on a port.
-            fn try_from(number: u64) -> Result<Self, u64> {
-                [$(Self::$variant),*].get(number as usize).copied().ok_or(number)
-            }
-        }
-    )*};
-}
-pub(crate) use choice;
-
-/// Declares a block and its `build`, which takes the arguments after the name. A field without `= value` is its default.
-macro_rules! new_block {
-    ($(#[$meta:meta])* $visibility:vis struct $name:ident($($argument:ident: $argument_kind:ty),*) {
-        $($(#[$doc:meta])* $field_visibility:vis $field:ident: $kind:ty $(= $value:expr)?,)*
-    }) => {
-        $(#[$meta])*
-        #[derive(LogicBlock)]
-        $visibility struct $name {
-            $($(#[$doc])* $field_visibility $field: $kind,)*
-        }
-
-        impl $name {
-            pub(crate) fn build($($argument: $argument_kind),*) -> Self {
-                Self { $($field: $crate::common::new_block!(@value $($value)?),)* }
-            }
-        }
-    };
-    (@value) => { Default::default() };
-    (@value $value:expr) => { $value };
-}
-pub(crate) use new_block;

@@ -92,7 +92,8 @@ record! {
 /// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`.
 ///
 /// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary`, `notice_body` and `pause`
-/// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its own.
+/// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its
+/// own.
 #[derive(LogicBlock, Default)]
 pub(crate) struct Parser {
     pub clock: Signal<In, Clock>,

@@ -1,6 +1,6 @@
 //! State in RAM that can be updated in every cycle.
 
-use super::{Ram, record};
+use super::{Ram, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -12,31 +12,18 @@ record! {
     }
 }
 
-/// Is `active` during reset, and then for one cycle at each address.
-///
-/// Each large block has its own, since one walk could not reach the whole core within a cycle.
-#[derive(LogicBlock)]
-pub(crate) struct Clearer {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub clear: Signal<Out, Clear>,
-    walk: DFF<Clear>,
-    /// The walk starts two steps early, so that a block's pipeline is zero by address 0.
-    first: Constant<Bits<16>>,
-    last: Constant<Bits<16>>,
-}
-
-impl Clearer {
-    /// A walk over `depth` addresses, at most 32,768.
-    pub fn new(depth: usize) -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            clear: Signal::default(),
-            walk: DFF::default(),
-            first: Constant::new(bits(0xfffe)),
-            last: Constant::new((depth - 1).to_bits()),
-        }
+new_block! {
+    /// Is `active` during reset, and then for one cycle at each of `depth` addresses, at most 32,768.
+    ///
+    /// Each large block has its own, since one walk could not reach the whole core within a cycle.
+    pub(crate) struct Clearer(depth: usize) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub clear: Signal<Out, Clear>,
+        walk: DFF<Clear>,
+        /// The walk starts two steps early, so that a block's pipeline is zero by address 0.
+        first: Constant<Bits<16>> = Constant::new(bits(0xfffe)),
+        last: Constant<Bits<16>> = Constant::new((depth - 1).to_bits()),
     }
 }
 
@@ -57,30 +44,31 @@ impl Logic for Clearer {
     }
 }
 
-/// A table whose entries are read, changed and written back at one a cycle, in any order of addresses.
-///
-/// The entry at the `address` of a `read` in cycle t is `current` in t + 2, with all earlier writes forwarded, and a
-/// `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`.
-/// Addresses must be below the depth. It never stalls.
-#[derive(LogicBlock)]
-pub(crate) struct Table<T: Synth> {
-    pub clock: Signal<In, Clock>,
-    pub clear: Signal<In, Clear>,
-    pub read: Signal<In, bool>,
-    pub address: Signal<In, Bits<16>>,
-    pub current: Signal<Out, T>,
-    pub write: Signal<In, bool>,
-    pub updated: Signal<In, T>,
-    entries: Ram<T, 16>,
-    fetch: DFF<Fetch>,
-    entry_address: DFF<Bits<16>>,
-    entry: DFF<T>,
-    /// A write takes a cycle of its own, so that the way to the RAM is no part of the user's path.
-    writing: DFF<bool>,
-    written_address: DFF<Bits<16>>,
-    written: DFF<T>,
-    stored: DFF<T>,
-    zero: Constant<T>,
+new_block! {
+    /// A table whose entries are read, changed and written back at one a cycle, in any order of addresses.
+    ///
+    /// The entry at the `address` of a `read` in cycle t is `current` in t + 2, with all earlier writes forwarded, and
+    /// a `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`. Addresses
+    /// must be below `depth`. It never stalls.
+    pub(crate) struct Table<T: Synth>(depth: usize) {
+        pub clock: Signal<In, Clock>,
+        pub clear: Signal<In, Clear>,
+        pub read: Signal<In, bool>,
+        pub address: Signal<In, Bits<16>>,
+        pub current: Signal<Out, T>,
+        pub write: Signal<In, bool>,
+        pub updated: Signal<In, T>,
+        entries: Ram<T, 16> = Ram::without_collisions(depth),
+        fetch: DFF<Fetch>,
+        entry_address: DFF<Bits<16>>,
+        entry: DFF<T>,
+        /// A write takes a cycle of its own, so that the way to the RAM is no part of the user's path.
+        writing: DFF<bool>,
+        written_address: DFF<Bits<16>>,
+        written: DFF<T>,
+        stored: DFF<T>,
+        zero: Constant<T> = Constant::new(T::default()),
+    }
 }
 
 record! {
@@ -90,30 +78,6 @@ record! {
         /// Where its newest value is: in `updated`, `written`, `stored` or the RAM. Two bits make that choice one LUT.
         is_recent: bool,
         is_newer: bool,
-    }
-}
-
-impl<T: Synth> Table<T> {
-    /// A table of `depth` entries.
-    pub fn new(depth: usize) -> Self {
-        Self {
-            clock: Signal::default(),
-            clear: Signal::default(),
-            read: Signal::default(),
-            address: Signal::default(),
-            current: Signal::default(),
-            write: Signal::default(),
-            updated: Signal::default(),
-            entries: Ram::without_collisions(depth),
-            fetch: DFF::default(),
-            entry_address: DFF::default(),
-            entry: DFF::default(),
-            writing: DFF::default(),
-            written_address: DFF::default(),
-            written: DFF::default(),
-            stored: DFF::default(),
-            zero: Constant::new(T::default()),
-        }
     }
 }
 

@@ -18,9 +18,9 @@ fn address(name: &str) -> Constant<Bits<20>> {
 new_block! {
     /// Holds the register files behind the AXI4-Lite port.
     ///
-    /// A write of `qp_load` raises `load.valid` for a cycle, and is answered once the pacer, the notification point, the
-    /// directory and Dart's receiver have all committed it; the rest of `load` holds until then.
-    /// No write is taken while the tables are `clearing`, and no load starts during `hold_loads`.
+    /// A write of `qp_load` raises `load.valid` for a cycle, and is answered once the pacer, the notification point,
+    /// the directory and Dart's receiver have all committed it; the rest of `load` holds until then. No write is taken
+    /// while the tables are `clearing`, and no load starts during `hold_loads`.
     pub(super) struct Control(qps: usize, algorithms: Algorithms) {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,

@@ -128,7 +128,7 @@ new_block! {
         pub relist: Signal<In, bool>,
         pub ended: Signal<Out, bool>,
         pub commit: Signal<Out, DirectoryCommit>,
-        clearer: Clearer = Clearer::new(qps),
+        clearer: Clearer = Clearer::build(qps),
         ways: [Way; WAYS] = std::array::from_fn(|_| Way::build(2 * qps / WAYS)),
         places: Ram<Place, 16> = Ram::new(qps),
         /// While the row is read, while it is on its way, and while it is compared.

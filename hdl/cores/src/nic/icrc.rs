@@ -3,8 +3,8 @@
 //! A datagram that ends in its right ICRC leaves the same remainder as any other of its length. So nothing is aligned:
 //! the bytes that count are summed where they lie, and each of the four layouts has its own remainder.
 
-use super::templates::{ipv4_cnp, ipv6_cnp};
 use crate::common::icrc::{Parities, constant, effect, variant_bits};
+use crate::common::templates::{ipv4_cnp, ipv6_cnp};
 use crate::common::{Beat, new_block};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;

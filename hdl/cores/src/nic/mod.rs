@@ -26,7 +26,6 @@ mod receiver;
 mod registers;
 mod sweep;
 mod tally;
-mod templates;
 mod timebase;
 mod transmit;
 
@@ -143,14 +142,15 @@ new_block! {
         /// What the pacer did.
         pub commit_pacer: Signal<Out, PacerCommit>,
         control: Control = Control::build(qps, algorithms),
-        clearer: Clearer = Clearer::new(qps),
+        clearer: Clearer = Clearer::build(qps),
         timebase: Timebase = Timebase::build(),
         /// The same time, where the pacer is.
         pacer_timebase: Timebase = Timebase::build(),
         parser: Parser,
         pause_timers: PauseTimers,
         receiver: Receiver = Receiver::build(),
-        notification: Optional<Notification> = Optional::new(algorithms.has(Algorithm::Dcqcn), Notification::build(qps)),
+        notification: Optional<Notification> =
+            Optional::new(algorithms.has(Algorithm::Dcqcn), Notification::build(qps)),
         reaction: Reaction = Reaction::build(qps, algorithms.has(Algorithm::Dcqcn)),
         directory: Optional<Directory> = Optional::new(algorithms.has_limits(), Directory::build(qps)),
         limits: Optional<Limits> = Optional::new(algorithms.has_limits(), Limits::build(qps, algorithms)),
@@ -176,11 +176,6 @@ impl Nic {
     /// Whether a core can be built with room for `qps` QPs.
     pub fn check(qps: usize) -> Result<(), BadQpCount> {
         if qps.is_power_of_two() && (64..=MAX_QPS).contains(&qps) { Ok(()) } else { Err(BadQpCount(qps)) }
-    }
-
-    /// A core with room for `qps` QPs, and every algorithm.
-    pub fn new(qps: usize) -> Result<Self, BadQpCount> {
-        Self::with_algorithms(qps, Algorithms::default())
     }
 
     /// A core with room for `qps` QPs, which has logic for `algorithms` alone.
@@ -272,7 +267,6 @@ impl Logic for Nic {
         self.notification.room.next = self.control_builder.room.val();
 
         self.reaction.reset.next = self.reset.val();
-
         self.reaction.settings.next = self.control.dcqcn.val();
         self.reaction.settings_written.next = self.control.dcqcn_written.val();
         self.reaction.sizing.next = self.control.sizing.val();
@@ -328,7 +322,6 @@ impl Logic for Nic {
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = self.reaction.commit.val();
         self.pacer.limit.next = self.limits.limit.val();
-
         self.pacer.round_taken.next = self.limits.round_taken.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
         self.pacer.expected_taken.next = self.lacks_dart.val() || self.dart.expected_taken.val();

@@ -61,8 +61,8 @@ record! {
 new_block! {
     /// Keeps each QP's CNP spacing.
     ///
-    /// A `commit` follows a `mark` by four cycles. It takes one in each cycle and never stalls: a CNP that finds no `room`
-    /// stays owed. The free cycles go to a load, else a `gap`, else the sweep.
+    /// A `commit` follows a `mark` by four cycles. It takes one in each cycle and never stalls: a CNP that finds no
+    /// `room` stays owed. The free cycles go to a load, else a `gap`, else the sweep.
     pub(super) struct Notification(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
@@ -77,9 +77,9 @@ new_block! {
         pub load: Signal<In, Load>,
         pub room: Signal<In, bool>,
         pub commit: Signal<Out, NotificationCommit>,
-        clearer: Clearer = Clearer::new(qps),
+        clearer: Clearer = Clearer::build(qps),
         sweep: Sweep,
-        spacings: Table<Spacing> = Table::new(qps),
+        spacings: Table<Spacing> = Table::build(qps),
         load_waits: DFF<bool>,
         chosen: DFF<Visit>,
         reading: DFF<Visit>,

@@ -4,6 +4,7 @@ use rust_hdl_core::prelude::*;
 
 /// The transport has more to send.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct DoorbellPort {
     /// There is a doorbell.
     pub tvalid: Signal<In, bool>,
@@ -19,6 +20,7 @@ pub struct DoorbellPort {
 
 /// The transport tells what became of bytes that were granted.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct ReportPort {
     /// There is a report.
     pub tvalid: Signal<In, bool>,
@@ -34,6 +36,7 @@ pub struct ReportPort {
 
 /// The transport may send one packet.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct GrantPort {
     /// There is a grant.
     pub tvalid: Signal<Out, bool>,
@@ -50,6 +53,7 @@ pub struct GrantPort {
 
 /// Frames from the transport, which may have gaps.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct FramePort {
     /// There is a beat.
     pub tvalid: Signal<In, bool>,

@@ -83,8 +83,8 @@ record! {
 new_block! {
     /// Sorts each frame, checks the ICRC of a CNP, a notice or a count, and maps QP numbers to indices.
     ///
-    /// `query` and its `body` follow a `summary` by one cycle, and the other outputs by two. It takes one in each cycle,
-    /// and never stalls.
+    /// `query` and its `body` follow a `summary` by one cycle, and the other outputs by two. It takes one in each
+    /// cycle, and never stalls.
     pub(super) struct Receiver() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,

@@ -1,6 +1,6 @@
 //! The bytes of one input and data class.
 
-use super::records::PortRegisters;
+use super::registers::PortRegisters;
 use crate::common::record;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -10,9 +10,9 @@ record! {
     /// bit 31 is a sign.
     struct Charge {
         arrives: bool,
-/// It is admitted whatever the threshold.
-spared: bool,
-bytes: Bits<32>,
+        /// It is admitted whatever the threshold.
+        spared: bool,
+        bytes: Bits<32>,
         /// The balance's change without the frame, and with it.
         refund: Bits<32>,
         net: Bits<32>,
@@ -42,8 +42,8 @@ bytes: Bits<32>,
 
 /// `weir_model::switch::Account`. In each cycle it admits a frame and then releases bytes; it never stalls.
 ///
-/// `fits` answers an arrival in the next cycle, in which the frame is charged if it is `storable`. `shared` follows that
-/// cycle by two and `paused` by three.
+/// `fits` answers an arrival in the next cycle, in which the frame is charged if it is `storable`. `shared` follows
+/// that cycle by two and `paused` by three.
 #[derive(LogicBlock, Default)]
 pub(super) struct Account {
     pub clock: Signal<In, Clock>,

@@ -1,72 +1,55 @@
 //! Whether an input keeps a frame, and whom it pauses.
 
 use super::account::Account;
-use super::records::{Detour, Fate, Job, PortRegisters, Transfer, block, several};
+use super::records::{Detour, Fate, Job, Transfer};
+use super::registers::PortRegisters;
 use super::tally::{Amount, Tally};
+use crate::common::{new_block, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
 
-/// Charges each routed frame to its class: its bytes to an [`Account`], unless it is a control frame, and its words to
-/// the class's storage. Words are counted over all outputs together, so no single store can overflow.
-///
-/// `decided` follows `routed` by two cycles; it takes a frame in each cycle and never stalls.
-#[derive(LogicBlock)]
-pub(super) struct Admission {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub number: Signal<In, Bits<5>>,
-    pub settings: Signal<In, PortRegisters>,
-    /// The priorities of each class.
-    pub priorities: Vec<Signal<In, Bits<8>>>,
-    pub pool_free: Signal<In, Bits<29>>,
-    pub routed: Signal<In, Job>,
-    /// Its port unless it is deflected. A detour is known too late in the cycle to look at its queue.
-    pub usual: Signal<In, Bits<5>>,
-    /// The word that each output has read.
-    pub departures: Vec<Signal<In, Transfer>>,
-    /// The classes whose queues are short at each output.
-    pub shorts: Vec<Signal<In, Bits<8>>>,
-    pub decided: Signal<Out, Job>,
-    /// What each data class holds of the pool.
-    pub shares: Vec<Signal<Out, Bits<32>>>,
-    /// The priorities that the neighbour should pause.
-    pub pausing: Signal<Out, Bits<8>>,
-    departed: Vec<Tally>,
-    accounts: Vec<Account>,
-    lossless: Vec<DFF<bool>>,
-    free_words: Vec<DFF<Bits<20>>>,
-    class_words: Vec<Constant<Bits<20>>>,
-    threshold: DFF<Bits<29>>,
-    has_margin: DFF<bool>,
-    short: Signal<Local, Bits<8>>,
-    candidate: DFF<Job>,
-    verdict: DFF<Job>,
-    wanted: DFF<Bits<8>>,
-    fits: Vec<Signal<Local, bool>>,
-    storable: Vec<Signal<Local, bool>>,
-    freed: Signal<Local, Amount>,
-    paused: Signal<Local, Bits<8>>,
-}
-
-impl Admission {
-    pub fn new(capacity: &Capacity) -> Self {
-        let classes = capacity.classes();
-        block! {
-            priorities: several(classes + 1),
-            departures: several(capacity.ports()),
-            shorts: several(capacity.ports()),
-            shares: several(classes),
-            departed: (0..=classes).map(|_| Tally::new(capacity.ports())).collect(),
-            accounts: several(classes),
-            lossless: several(classes),
-            free_words: several(classes + 1),
-            class_words: (0..=classes).map(|class| Constant::new(capacity.region(class).len().to_bits())).collect(),
-            fits: several(classes + 1),
-            storable: several(classes + 1),
-            ..clock, reset, number, settings, pool_free, routed, usual, decided, pausing, threshold, candidate, verdict, wanted,
-            freed, paused, has_margin, short
-        }
+new_block! {
+    /// Charges each routed frame to its class: its bytes to an [`Account`], unless it is a control frame, and its words
+    /// to the class's storage. Words are counted over all outputs together, so no single store can overflow.
+    ///
+    /// `decided` follows `routed` by two cycles; it takes a frame in each cycle and never stalls.
+    pub(super) struct Admission(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub number: Signal<In, Bits<5>>,
+        pub settings: Signal<In, PortRegisters>,
+        /// The priorities of each class.
+        pub priorities: Vec<Signal<In, Bits<8>>> = several(capacity.classes() + 1),
+        pub pool_free: Signal<In, Bits<29>>,
+        pub routed: Signal<In, Job>,
+        /// Its port unless it is deflected. A detour is known too late in the cycle to look at its queue.
+        pub usual: Signal<In, Bits<5>>,
+        /// The word that each output has read.
+        pub departures: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        /// The classes whose queues are short at each output.
+        pub shorts: Vec<Signal<In, Bits<8>>> = several(capacity.ports()),
+        pub decided: Signal<Out, Job>,
+        /// What each data class holds of the pool.
+        pub shares: Vec<Signal<Out, Bits<32>>> = several(capacity.classes()),
+        /// The priorities that the neighbour should pause.
+        pub pausing: Signal<Out, Bits<8>>,
+        departed: Vec<Tally> = (0..=capacity.classes()).map(|_| Tally::build(capacity.ports())).collect(),
+        accounts: Vec<Account> = several(capacity.classes()),
+        lossless: Vec<DFF<bool>> = several(capacity.classes()),
+        free_words: Vec<DFF<Bits<20>>> = several(capacity.classes() + 1),
+        class_words: Vec<Constant<Bits<20>>> =
+            (0..=capacity.classes()).map(|class| Constant::new(capacity.region(class).len().to_bits())).collect(),
+        threshold: DFF<Bits<29>>,
+        has_margin: DFF<bool>,
+        short: Signal<Local, Bits<8>>,
+        candidate: DFF<Job>,
+        verdict: DFF<Job>,
+        wanted: DFF<Bits<8>>,
+        fits: Vec<Signal<Local, bool>> = several(capacity.classes() + 1),
+        storable: Vec<Signal<Local, bool>> = several(capacity.classes() + 1),
+        freed: Signal<Local, Amount>,
+        paused: Signal<Local, Bits<8>>,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The time by which deflectors' entries age.
 
-use super::records::SwitchRegisters;
+use super::registers::SwitchRegisters;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 

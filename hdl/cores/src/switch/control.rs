@@ -3,74 +3,58 @@
 use super::ageing::Ageing;
 use super::cursors::Cursors;
 use super::encc::{Stepper, Steps};
-use super::records::{SwitchRegisters, SwitchStatus, TableWrite, block, several};
-use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File};
+use super::records::TableWrite;
+use super::registers::{SwitchRegisters, SwitchStatus};
+use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File, new_block, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::{GROUP_BASE, MEMBER_BASE, ROUTE_BASE};
 
-/// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
-///
-/// Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0. Once a priority
-/// draws notices they wait for `slot_clear` too.
-#[derive(LogicBlock)]
-pub(super) struct Control {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub bus: AxiLitePort,
-    pub access: Signal<Out, Access>,
-    /// The ports' answers, joined by OR.
-    pub read_data: Signal<In, Bits<32>>,
-    pub pool_used: Signal<In, Bits<32>>,
-    pub clear: Signal<Out, Clear>,
-    pub settings: Signal<Out, SwitchRegisters>,
-    /// The priorities of each class.
-    pub priorities: Vec<Signal<Out, Bits<8>>>,
-    pub table_write: Signal<Out, TableWrite>,
-    pub slot_clear: Signal<Out, Clear>,
-    pub steps: Signal<Out, Steps>,
-    /// This is the last cycle of a period of deflection's ageing time.
-    pub period_ends: Signal<Out, bool>,
-    stepper: Stepper,
-    ageing: Ageing,
-    server: AxiLite,
-    clearer: Clearer,
-    registers: File<SwitchRegisters>,
-    status: File<SwitchStatus>,
-    written: DFF<TableWrite>,
-    classes: Vec<DFF<Bits<8>>>,
-    members: Vec<Signal<Local, Bits<8>>>,
-    digit: Signal<Local, Bits<4>>,
-    mapped: Signal<Local, Bits<3>>,
-    sizes: Constant<SwitchStatus>,
-    route_base: Constant<Bits<20>>,
-    member_base: Constant<Bits<20>>,
-    group_base: Constant<Bits<20>>,
-}
-
-impl Control {
-    pub fn new(capacity: &Capacity) -> Self {
-        block! {
-            priorities: several(capacity.classes() + 1),
-            stepper: Stepper::build(capacity.classes()),
-            clearer: Clearer::new(Cursors::entries(capacity)),
-            classes: several(capacity.classes() + 1),
-            members: several(capacity.classes() + 1),
-            sizes: Constant::new(SwitchStatus {
-                identity: bits(0x5753_0001),
-                port_count: capacity.ports().to_bits(),
-                class_count: capacity.classes().to_bits(),
-                class_words: capacity.region(1).len().to_bits(),
-                lid_capacity: capacity.lids().to_bits(),
-                pool_used: bits(0),
-            }),
-            route_base: Constant::new(ROUTE_BASE.to_bits()),
-            member_base: Constant::new(MEMBER_BASE.to_bits()),
-            group_base: Constant::new(GROUP_BASE.to_bits()),
-            ..clock, reset, bus, access, read_data, pool_used, clear, settings, table_write, slot_clear, steps,
-            period_ends, ageing, server, registers, status, written, digit, mapped
-        }
+new_block! {
+    /// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
+    ///
+    /// Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0. Once a
+    /// priority draws notices they wait for `slot_clear` too.
+    pub(super) struct Control(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub bus: AxiLitePort,
+        pub access: Signal<Out, Access>,
+        /// The ports' answers, joined by OR.
+        pub read_data: Signal<In, Bits<32>>,
+        pub pool_used: Signal<In, Bits<32>>,
+        pub clear: Signal<Out, Clear>,
+        pub settings: Signal<Out, SwitchRegisters>,
+        /// The priorities of each class.
+        pub priorities: Vec<Signal<Out, Bits<8>>> = several(capacity.classes() + 1),
+        pub table_write: Signal<Out, TableWrite>,
+        pub slot_clear: Signal<Out, Clear>,
+        pub steps: Signal<Out, Steps>,
+        /// This is the last cycle of a period of deflection's ageing time.
+        pub period_ends: Signal<Out, bool>,
+        stepper: Stepper = Stepper::build(capacity.classes()),
+        ageing: Ageing,
+        server: AxiLite,
+        clearer: Clearer = Clearer::build(Cursors::entries(capacity)),
+        registers: File<SwitchRegisters>,
+        status: File<SwitchStatus>,
+        written: DFF<TableWrite>,
+        classes: Vec<DFF<Bits<8>>> = several(capacity.classes() + 1),
+        members: Vec<Signal<Local, Bits<8>>> = several(capacity.classes() + 1),
+        digit: Signal<Local, Bits<4>>,
+        mapped: Signal<Local, Bits<3>>,
+        sizes: Constant<SwitchStatus> = Constant::new(SwitchStatus {
+            identity: bits(0x5753_0001),
+            port_count: capacity.ports().to_bits(),
+            class_count: capacity.classes().to_bits(),
+            class_words: capacity.region(1).len().to_bits(),
+            lid_capacity: capacity.lids().to_bits(),
+            pool_used: bits(0),
+        }),
+        route_base: Constant<Bits<20>> = Constant::new(ROUTE_BASE.to_bits()),
+        member_base: Constant<Bits<20>> = Constant::new(MEMBER_BASE.to_bits()),
+        group_base: Constant<Bits<20>> = Constant::new(GROUP_BASE.to_bits()),
     }
 }
 

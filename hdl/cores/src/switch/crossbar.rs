@@ -1,44 +1,31 @@
 //! The frames' storage.
 
-use super::records::{Place, Word, block, several};
-use crate::common::Ram;
+use super::records::{Place, Word};
+use crate::common::{Ram, new_block, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
 
-/// A store for each pair of an input and an output, so that every port can write a word and read one in each cycle.
-///
-/// A word is in `read_words` two cycles after its read, and stays until the next one.
-#[derive(LogicBlock)]
-pub(super) struct Crossbar {
-    pub clock: Signal<In, Clock>,
-    /// By input.
-    pub writes: Vec<Signal<In, Place>>,
-    pub write_words: Vec<Signal<In, Word>>,
-    /// By output.
-    pub reads: Vec<Signal<In, Place>>,
-    pub read_words: Vec<Signal<Out, Word>>,
-    /// By output, then by input.
-    stores: Vec<Vec<Ram<Word, 19>>>,
-    reading: Vec<DFF<Place>>,
-    fetched: Vec<DFF<Word>>,
-    write: Signal<Local, Place>,
-    read: Signal<Local, Place>,
-}
-
-impl Crossbar {
-    pub fn new(capacity: &Capacity) -> Self {
-        let ports = capacity.ports();
-        block! {
-            writes: several(ports),
-            write_words: several(ports),
-            reads: several(ports),
-            read_words: several(ports),
-            stores: (0..ports).map(|_| (0..ports).map(|_| Ram::new(capacity.store_words())).collect()).collect(),
-            reading: several(ports),
-            fetched: several(ports),
-            ..clock, write, read
-        }
+new_block! {
+    /// A store for each pair of an input and an output, so that every port can write a word and read one in each cycle.
+    ///
+    /// A word is in `read_words` two cycles after its read, and stays until the next one.
+    pub(super) struct Crossbar(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        /// By input.
+        pub writes: Vec<Signal<In, Place>> = several(capacity.ports()),
+        pub write_words: Vec<Signal<In, Word>> = several(capacity.ports()),
+        /// By output.
+        pub reads: Vec<Signal<In, Place>> = several(capacity.ports()),
+        pub read_words: Vec<Signal<Out, Word>> = several(capacity.ports()),
+        /// By output, then by input.
+        stores: Vec<Vec<Ram<Word, 19>>> = (0..capacity.ports())
+            .map(|_| (0..capacity.ports()).map(|_| Ram::new(capacity.store_words())).collect())
+            .collect(),
+        reading: Vec<DFF<Place>> = several(capacity.ports()),
+        fetched: Vec<DFF<Word>> = several(capacity.ports()),
+        write: Signal<Local, Place>,
+        read: Signal<Local, Place>,
     }
 }
 

@@ -1,38 +1,36 @@
 //! Where a port stands in each of its stores.
 
-use super::records::block;
-use crate::common::{Clear, LutRam};
+use crate::common::{Clear, LutRam, new_block};
 use rust_hdl_core::prelude::*;
+use std::ops::Range;
 use weir_model::switch::Capacity;
 
-/// An address for each other port and class, which runs round the class's region. An input writes, and an output reads,
-/// at `address`, which follows `port` and `class` without a clock.
-#[derive(LogicBlock)]
-pub(super) struct Cursors {
-    pub clock: Signal<In, Clock>,
-    pub clear: Signal<In, Clear>,
-    pub port: Signal<In, Bits<5>>,
-    pub class: Signal<In, Bits<3>>,
-    pub advance: Signal<In, bool>,
-    pub address: Signal<Out, Bits<19>>,
-    addresses: LutRam<Bits<19>, 8>,
-    entry: Signal<Local, Bits<8>>,
-    first: [Constant<Bits<19>>; 8],
-    last: [Constant<Bits<19>>; 8],
-    used_bits: Constant<Bits<19>>,
+new_block! {
+    /// An address for each other port and class, which runs round the class's region. An input writes, and an output
+    /// reads, at `address`, which follows `port` and `class` without a clock.
+    pub(super) struct Cursors(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub clear: Signal<In, Clear>,
+        pub port: Signal<In, Bits<5>>,
+        pub class: Signal<In, Bits<3>>,
+        pub advance: Signal<In, bool>,
+        pub address: Signal<Out, Bits<19>>,
+        addresses: LutRam<Bits<19>, 8>,
+        entry: Signal<Local, Bits<8>>,
+        first: [Constant<Bits<19>>; 8] =
+            std::array::from_fn(|class| Constant::new(region(capacity, class).start.to_bits())),
+        last: [Constant<Bits<19>>; 8] =
+            std::array::from_fn(|class| Constant::new((region(capacity, class).end - 1).to_bits())),
+        used_bits: Constant<Bits<19>> = Constant::new((capacity.store_words() - 1).to_bits()),
+    }
+}
+
+/// A class that does not exist has the last one's.
+fn region(capacity: &Capacity, class: usize) -> Range<usize> {
+    capacity.region(class.min(capacity.classes()))
 }
 
 impl Cursors {
-    pub fn new(capacity: &Capacity) -> Self {
-        let region = |class: usize| capacity.region(class.min(capacity.classes()));
-        block! {
-            first: std::array::from_fn(|class| Constant::new(region(class).start.to_bits())),
-            last: std::array::from_fn(|class| Constant::new((region(class).end - 1).to_bits())),
-            used_bits: Constant::new((capacity.store_words() - 1).to_bits()),
-            ..clock, clear, port, class, advance, address, addresses, entry
-        }
-    }
-
     /// How many addresses `clear` must walk over.
     pub fn entries(capacity: &Capacity) -> usize {
         8 * capacity.ports()

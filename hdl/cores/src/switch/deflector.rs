@@ -1,9 +1,9 @@
 //! Dart's in-order deflection.
 
 use super::delay::Delay;
-use super::records::{Detour, Job, Prospect, several};
+use super::records::{Detour, Job, Prospect};
 use crate::common::opcodes::{FIRSTS, LASTS, PARTS, RESPONSES};
-use crate::common::{Kind, Summary, new_block, record};
+use crate::common::{Kind, Summary, new_block, record, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
@@ -62,7 +62,7 @@ new_block! {
         pub prospect: Signal<In, Prospect>,
         pub routed: Signal<In, Job>,
         pub steered: Signal<Out, Job>,
-        routing: Delay<Packet> = Delay::new(5),
+        routing: Delay<Packet> = Delay::build(5),
         packet: DFF<Packet>,
         survey: DFF<Survey>,
         entries: [DFF<Entry>; ENTRIES],

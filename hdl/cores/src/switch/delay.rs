@@ -1,23 +1,18 @@
 //! A delay line.
 
-use super::records::{block, several};
+use crate::common::{new_block, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Gives `early` back as `late` a fixed number of cycles later. A reset fills it with defaults.
-#[derive(LogicBlock)]
-pub(super) struct Delay<T: Synth> {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub early: Signal<In, T>,
-    pub late: Signal<Out, T>,
-    stages: Vec<DFF<T>>,
-    empty: Constant<T>,
-}
-
-impl<T: Synth> Delay<T> {
-    pub fn new(cycles: usize) -> Self {
-        block! { stages: several(cycles), empty: Constant::new(T::default()), ..clock, reset, early, late }
+new_block! {
+    /// Gives `early` back as `late` a fixed number of cycles later. A reset fills it with defaults.
+    pub(super) struct Delay<T: Synth>(cycles: usize) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub early: Signal<In, T>,
+        pub late: Signal<Out, T>,
+        stages: Vec<DFF<T>> = several(cycles),
+        empty: Constant<T> = Constant::new(T::default()),
     }
 }
 

@@ -1,8 +1,9 @@
 //! The marking decision.
 
-use super::records::{PortRegisters, Transfer, block, several};
+use super::records::Transfer;
+use super::registers::PortRegisters;
 use super::tally::{Amount, Tally};
-use crate::common::{Multiplier, record};
+use crate::common::{Multiplier, new_block, record, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
@@ -22,59 +23,46 @@ record! {
     }
 }
 
-/// `weir_model::switch::Ecn` and `Random`, with the length of each of an output's data queues.
-///
-/// A data frame `draws` in one cycle, is the `departure` in the next, and `marks` answers in the one after, from the queue
-/// that it leaves behind. That holds every arrival up to the cycle before the draw. It never stalls.
-#[derive(LogicBlock)]
-pub(super) struct Ecn {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub number: Signal<In, Bits<5>>,
-    pub settings: Signal<In, PortRegisters>,
-    /// The frame that each input has queued.
-    pub arrivals: Vec<Signal<In, Transfer>>,
-    pub draws: Signal<In, bool>,
-    pub departure: Signal<In, Transfer>,
-    pub marks: Signal<Out, bool>,
-    /// A bit for each data class whose queue was under the reserve a cycle before.
-    pub short: Signal<Out, Bits<8>>,
-    /// And for each whose queue was above the threshold for deflection.
-    pub long: Signal<Out, Bits<8>>,
-    /// The bytes that wait in each data class.
-    pub lengths: Vec<Signal<Out, Bits<32>>>,
-    short_queues: DFF<Bits<8>>,
-    under_reserve: Signal<Local, Bits<8>>,
-    reserve: Signal<Local, Bits<32>>,
-    long_queues: DFF<Bits<8>>,
-    over_threshold: Signal<Local, Bits<8>>,
-    threshold: Signal<Local, Bits<32>>,
-    arrived: Vec<Tally>,
-    queued: Vec<DFF<Bits<32>>>,
-    seed: DFF<Bits<32>>,
-    reseeds: DFF<bool>,
-    random: DFF<Bits<32>>,
-    span: DFF<Bits<30>>,
-    scaled: Multiplier<30, 16, 46>,
-    draw: DFF<Draw>,
-    test: DFF<Test>,
-    mixed: Signal<Local, Bits<32>>,
-    joining: Signal<Local, Amount>,
-    leaving: Signal<Local, Bits<32>>,
-    queue: Signal<Local, Bits<32>>,
-}
-
-impl Ecn {
-    pub fn new(capacity: &Capacity) -> Self {
-        block! {
-            arrivals: several(capacity.ports()),
-            arrived: (0..capacity.classes()).map(|_| Tally::new(capacity.ports())).collect(),
-            lengths: several(capacity.classes()),
-            queued: several(capacity.classes()),
-            ..clock, reset, number, settings, draws, departure, marks, short, short_queues, under_reserve, reserve,
-            long, long_queues, over_threshold, threshold,
-            seed, reseeds, random, span, scaled, draw, test, mixed, joining, leaving, queue
-        }
+new_block! {
+    /// `weir_model::switch::Ecn` and `Random`, with the length of each of an output's data queues.
+    ///
+    /// A data frame `draws` in one cycle, is the `departure` in the next, and `marks` answers in the one after, from
+    /// the queue that it leaves behind. That holds every arrival up to the cycle before the draw. It never stalls.
+    pub(super) struct Ecn(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub number: Signal<In, Bits<5>>,
+        pub settings: Signal<In, PortRegisters>,
+        /// The frame that each input has queued.
+        pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        pub draws: Signal<In, bool>,
+        pub departure: Signal<In, Transfer>,
+        pub marks: Signal<Out, bool>,
+        /// A bit for each data class whose queue was under the reserve a cycle before.
+        pub short: Signal<Out, Bits<8>>,
+        /// And for each whose queue was above the threshold for deflection.
+        pub long: Signal<Out, Bits<8>>,
+        /// The bytes that wait in each data class.
+        pub lengths: Vec<Signal<Out, Bits<32>>> = several(capacity.classes()),
+        short_queues: DFF<Bits<8>>,
+        under_reserve: Signal<Local, Bits<8>>,
+        reserve: Signal<Local, Bits<32>>,
+        long_queues: DFF<Bits<8>>,
+        over_threshold: Signal<Local, Bits<8>>,
+        threshold: Signal<Local, Bits<32>>,
+        arrived: Vec<Tally> = (0..capacity.classes()).map(|_| Tally::build(capacity.ports())).collect(),
+        queued: Vec<DFF<Bits<32>>> = several(capacity.classes()),
+        seed: DFF<Bits<32>>,
+        reseeds: DFF<bool>,
+        random: DFF<Bits<32>>,
+        span: DFF<Bits<30>>,
+        scaled: Multiplier<30, 16, 46>,
+        draw: DFF<Draw>,
+        test: DFF<Test>,
+        mixed: Signal<Local, Bits<32>>,
+        joining: Signal<Local, Amount>,
+        leaving: Signal<Local, Bits<32>>,
+        queue: Signal<Local, Bits<32>>,
     }
 }
 

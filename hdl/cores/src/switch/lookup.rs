@@ -2,8 +2,9 @@
 
 use super::delay::Delay;
 use super::ecmp_hash::EcmpHash;
-use super::records::{Detour, Extent, Fate, Job, Prospect, SwitchRegisters, TableWrite, block, several};
-use crate::common::{Kind, Multiplier, Ram, Summary, Verdict, record};
+use super::records::{Detour, Extent, Fate, Job, Prospect, TableWrite};
+use super::registers::SwitchRegisters;
+use crate::common::{Kind, Multiplier, Ram, Summary, Verdict, new_block, record, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
@@ -17,54 +18,39 @@ record! {
     }
 }
 
-/// One input's forwarding table. `job` follows `summary` by six cycles; it takes a frame in each cycle and never stalls.
-#[derive(LogicBlock)]
-pub(super) struct Lookup {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub settings: Signal<In, SwitchRegisters>,
-    /// The priorities of each class.
-    pub priorities: Vec<Signal<In, Bits<8>>>,
-    pub table_write: Signal<In, TableWrite>,
-    pub summary: Signal<In, Summary>,
-    pub extent: Signal<In, Extent>,
-    pub job: Signal<Out, Job>,
-    /// The ECMP hash, three cycles after the summary.
-    pub flow_hash: Signal<Out, Bits<16>>,
-    /// Five cycles after the summary.
-    pub prospect: Signal<Out, Prospect>,
-    routes: Ram<Route, 16>,
-    members: Ram<Bits<10>, 10>,
-    /// A bit for each port of a group, at the index of its first member.
-    groups: Ram<Bits<32>, 10>,
-    group: DFF<Bits<32>>,
-    hash: EcmpHash,
-    member: Multiplier<16, 6, 22>,
-    /// The entry, two to five cycles after its summary.
-    route: [DFF<Route>; 4],
-    waiting: Delay<Job>,
-    routed: DFF<Job>,
-    port: DFF<Bits<10>>,
-    lid: Signal<Local, Bits<16>>,
-    last_lid: Constant<Bits<16>>,
-    ports: Constant<Bits<11>>,
-    all_ports: Constant<Bits<32>>,
-}
-
-impl Lookup {
-    pub fn new(capacity: &Capacity) -> Self {
-        block! {
-            priorities: several(capacity.classes() + 1),
-            routes: Ram::new(capacity.lids()),
-            members: Ram::new(MEMBERS),
-            groups: Ram::new(MEMBERS),
-            waiting: Delay::new(5),
-            last_lid: Constant::new((capacity.lids() - 1).to_bits()),
-            ports: Constant::new(capacity.ports().to_bits()),
-            all_ports: Constant::new(bits((1 << capacity.ports()) - 1)),
-            ..clock, reset, settings, table_write, summary, extent, job, flow_hash, prospect,
-            group, hash, member, route, routed, port, lid
-        }
+new_block! {
+    /// One input's forwarding table. `job` follows `summary` by six cycles; it takes a frame in each cycle and never
+    /// stalls.
+    pub(super) struct Lookup(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub settings: Signal<In, SwitchRegisters>,
+        /// The priorities of each class.
+        pub priorities: Vec<Signal<In, Bits<8>>> = several(capacity.classes() + 1),
+        pub table_write: Signal<In, TableWrite>,
+        pub summary: Signal<In, Summary>,
+        pub extent: Signal<In, Extent>,
+        pub job: Signal<Out, Job>,
+        /// The ECMP hash, three cycles after the summary.
+        pub flow_hash: Signal<Out, Bits<16>>,
+        /// Five cycles after the summary.
+        pub prospect: Signal<Out, Prospect>,
+        routes: Ram<Route, 16> = Ram::new(capacity.lids()),
+        members: Ram<Bits<10>, 10> = Ram::new(MEMBERS),
+        /// A bit for each port of a group, at the index of its first member.
+        groups: Ram<Bits<32>, 10> = Ram::new(MEMBERS),
+        group: DFF<Bits<32>>,
+        hash: EcmpHash,
+        member: Multiplier<16, 6, 22>,
+        /// The entry, two to five cycles after its summary.
+        route: [DFF<Route>; 4],
+        waiting: Delay<Job> = Delay::build(5),
+        routed: DFF<Job>,
+        port: DFF<Bits<10>>,
+        lid: Signal<Local, Bits<16>>,
+        last_lid: Constant<Bits<16>> = Constant::new((capacity.lids() - 1).to_bits()),
+        ports: Constant<Bits<11>> = Constant::new(capacity.ports().to_bits()),
+        all_ports: Constant<Bits<32>> = Constant::new(bits((1 << capacity.ports()) - 1)),
     }
 }
 

@@ -26,6 +26,7 @@ mod pauser;
 mod pool;
 mod port;
 mod records;
+mod registers;
 mod scheduler;
 mod staging;
 mod tally;
@@ -35,56 +36,46 @@ mod transmitter;
 
 pub use records::{CommitPort, Detour, Fate};
 
-use crate::common::{Access, AxiLitePort, RxPort, TxPort};
+use crate::common::{Access, AxiLitePort, RxPort, TxPort, new_block, several};
 use control::Control;
 use crossbar::Crossbar;
 use pool::Pool;
 use port::Port;
-use records::{block, several};
 use rust_hdl_core::prelude::*;
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::port_base;
 
-/// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its last
-/// beat came in. Every port takes a beat in each cycle and never stalls.
-#[derive(LogicBlock)]
-pub struct Switch {
-    /// The one clock.
-    pub clock: Signal<In, Clock>,
-    /// Synchronous. It empties the queues and restores every register.
-    pub reset: Signal<In, bool>,
-    /// The registers and tables.
-    pub s_axil: AxiLitePort,
-    /// Each port's frames in.
-    pub s_axis_rx: Vec<RxPort>,
-    /// Each port's frames out.
-    pub m_axis_tx: Vec<TxPort>,
-    /// Each port's decisions.
-    pub commit: Vec<CommitPort>,
-    control: Control,
-    ports: Vec<Port>,
-    pool: Pool,
-    crossbar: Crossbar,
-    bases: Vec<Constant<Bits<20>>>,
-    access: Signal<Local, Access>,
-    read_data: Signal<Local, Bits<32>>,
+new_block! {
+    /// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its
+    /// last beat came in. Every port takes a beat in each cycle and never stalls.
+    pub struct Switch(capacity: &Capacity) {
+        /// The one clock.
+        pub clock: Signal<In, Clock>,
+        /// Synchronous. It empties the queues and restores every register.
+        pub reset: Signal<In, bool>,
+        /// The registers and tables.
+        pub s_axil: AxiLitePort,
+        /// Each port's frames in.
+        pub s_axis_rx: Vec<RxPort> = several(capacity.ports()),
+        /// Each port's frames out.
+        pub m_axis_tx: Vec<TxPort> = several(capacity.ports()),
+        /// Each port's decisions.
+        pub commit: Vec<CommitPort> = several(capacity.ports()),
+        control: Control = Control::build(capacity),
+        ports: Vec<Port> = (0..capacity.ports()).map(|_| Port::build(capacity)).collect(),
+        pool: Pool = Pool::build(capacity.ports() * capacity.classes()),
+        crossbar: Crossbar = Crossbar::build(capacity),
+        bases: Vec<Constant<Bits<20>>> =
+            (0..capacity.ports()).map(|port| Constant::new(port_base(port).to_bits())).collect(),
+        access: Signal<Local, Access>,
+        read_data: Signal<Local, Bits<32>>,
+    }
 }
 
 impl Switch {
     /// A switch of the given sizes.
     pub fn new(capacity: &Capacity) -> Self {
-        let ports = capacity.ports();
-        block! {
-            s_axis_rx: several(ports),
-            m_axis_tx: several(ports),
-            commit: several(ports),
-            control: Control::new(capacity),
-            ports: (0..ports).map(|_| Port::new(capacity)).collect(),
-            pool: Pool::new(ports * capacity.classes()),
-            crossbar: Crossbar::new(capacity),
-            bases: (0..ports).map(|port| Constant::new(port_base(port).to_bits())).collect(),
-            ..clock, reset, s_axil, access, read_data
-        }
+        Self::build(capacity)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The order in which frames came to one output and class.
 
-use super::records::{Transfer, block, several};
-use crate::common::{Ram, record};
+use super::records::Transfer;
+use crate::common::{Ram, new_block, record, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -20,45 +20,35 @@ record! {
     }
 }
 
-/// Takes a frame from every input in each cycle, and gives them back oldest first; of those that came together, the
-/// highest input's is first.
-///
-/// A frame is the `head` four cycles after its arrival, or two after the `pop` before it. Each stage is refilled only once
-/// it is empty, which keeps `pop` out of the paths behind it.
-#[derive(LogicBlock)]
-pub(super) struct OrderQueue {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub port: Signal<In, Bits<5>>,
-    pub class: Signal<In, Bits<3>>,
-    pub arrivals: Vec<Signal<In, Transfer>>,
-    pub head: Signal<Out, Head>,
-    pub pop: Signal<In, bool>,
-    entries: Ram<Arrivals, 24>,
-    write_at: DFF<Bits<24>>,
-    read_at: DFF<Bits<24>>,
-    fetched: DFF<bool>,
-    oldest: DFF<Arrivals>,
-    front: DFF<Head>,
-    arrival: Signal<Local, Transfer>,
-    arrived: Signal<Local, Arrivals>,
-    ours: Signal<Local, Bits<32>>,
-    waiting: Signal<Local, Bits<32>>,
-    chosen: Signal<Local, Bits<32>>,
-    fetches: Signal<Local, bool>,
-    inputs: Constant<Bits<32>>,
-}
-
-impl OrderQueue {
-    /// A queue behind `ports` inputs that each hold at most `frames`.
-    pub fn new(ports: usize, frames: usize) -> Self {
-        block! {
-            arrivals: several(ports),
-            entries: Ram::new(ports * frames),
-            inputs: Constant::new(bits((1 << ports) - 1)),
-            ..clock, reset, port, class, head, pop, write_at, read_at, fetched, oldest, front,
-            arrival, arrived, ours, waiting, chosen, fetches
-        }
+new_block! {
+    /// Takes a frame from every input in each cycle, and gives them back oldest first; of those that came together, the
+    /// highest input's is first.
+    ///
+    /// A frame is the `head` four cycles after its arrival, or two after the `pop` before it. Each stage is refilled
+    /// only once it is empty, which keeps `pop` out of the paths behind it.
+    ///
+    /// It has room for `ports` inputs that each hold at most `frames`.
+    pub(super) struct OrderQueue(ports: usize, frames: usize) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub port: Signal<In, Bits<5>>,
+        pub class: Signal<In, Bits<3>>,
+        pub arrivals: Vec<Signal<In, Transfer>> = several(ports),
+        pub head: Signal<Out, Head>,
+        pub pop: Signal<In, bool>,
+        entries: Ram<Arrivals, 24> = Ram::new(ports * frames),
+        write_at: DFF<Bits<24>>,
+        read_at: DFF<Bits<24>>,
+        fetched: DFF<bool>,
+        oldest: DFF<Arrivals>,
+        front: DFF<Head>,
+        arrival: Signal<Local, Transfer>,
+        arrived: Signal<Local, Arrivals>,
+        ours: Signal<Local, Bits<32>>,
+        waiting: Signal<Local, Bits<32>>,
+        chosen: Signal<Local, Bits<32>>,
+        fetches: Signal<Local, bool>,
+        inputs: Constant<Bits<32>> = Constant::new(bits((1 << ports) - 1)),
     }
 }
 

@@ -1,33 +1,23 @@
 //! The shared pool.
 
-use super::records::{block, several};
+use crate::common::{new_block, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Sums every account's use of the pool, four at a time. `used` follows `shares` by two cycles and `free` by three.
-#[derive(LogicBlock)]
-pub(super) struct Pool {
-    pub clock: Signal<In, Clock>,
-    pub size: Signal<In, Bits<29>>,
-    pub shares: Vec<Signal<In, Bits<32>>>,
-    pub used: Signal<Out, Bits<32>>,
-    pub free: Signal<Out, Bits<29>>,
-    parts: Vec<DFF<Bits<32>>>,
-    total: DFF<Bits<32>>,
-    left: DFF<Bits<29>>,
-    sums: Vec<Signal<Local, Bits<32>>>,
-    sum: Signal<Local, Bits<32>>,
-    difference: Signal<Local, Bits<32>>,
-}
-
-impl Pool {
-    pub fn new(accounts: usize) -> Self {
-        block! {
-            shares: several(accounts),
-            parts: several(accounts.div_ceil(4)),
-            sums: several(accounts.div_ceil(4)),
-            ..clock, size, used, free, total, left, sum, difference
-        }
+new_block! {
+    /// Sums every account's use of the pool, four at a time. `used` follows `shares` by two cycles and `free` by three.
+    pub(super) struct Pool(accounts: usize) {
+        pub clock: Signal<In, Clock>,
+        pub size: Signal<In, Bits<29>>,
+        pub shares: Vec<Signal<In, Bits<32>>> = several(accounts),
+        pub used: Signal<Out, Bits<32>>,
+        pub free: Signal<Out, Bits<29>>,
+        parts: Vec<DFF<Bits<32>>> = several(accounts.div_ceil(4)),
+        total: DFF<Bits<32>>,
+        left: DFF<Bits<29>>,
+        sums: Vec<Signal<Local, Bits<32>>> = several(accounts.div_ceil(4)),
+        sum: Signal<Local, Bits<32>>,
+        difference: Signal<Local, Bits<32>>,
     }
 }
 

@@ -1,4 +1,4 @@
-//! One port: its receive side, its transmit side and its registers. It only wires.
+//! One port: its receive side, its transmit side and its registers. It only wires and counts.
 
 use super::admission::Admission;
 use super::deflector::Deflector;
@@ -6,106 +6,74 @@ use super::ecn::Ecn;
 use super::encc::{Builder, Gauge, Headers, Outbox, Reading, Steps, Watcher};
 use super::lookup::Lookup;
 use super::pauser::Pauser;
-use super::records::{
-    CommitPort, Detour, Fate, Job, Place, PortCounters, PortRegisters, PortStatus, SwitchRegisters, TableWrite,
-    Transfer, Word, block, several,
-};
+use super::records::{CommitPort, Detour, Fate, Job, Place, TableWrite, Transfer, Word};
+use super::registers::{PortCounters, PortRegisters, PortStatus, SwitchRegisters};
 use super::scheduler::Scheduler;
 use super::staging::Staging;
 use super::transmitter::Transmitter;
-use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort};
+use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort, new_block, several};
 use rust_hdl_core::prelude::*;
 use weir_model::switch::Capacity;
 
-/// All that a port has of its own. Its `number` is an input, so that every port is the same module.
-#[derive(LogicBlock)]
-pub(super) struct Port {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub clear: Signal<In, Clear>,
-    pub number: Signal<In, Bits<5>>,
-    pub rx: RxPort,
-    pub tx: TxPort,
-    pub commit: CommitPort,
-    /// With addresses that count from the port's base.
-    pub access: Signal<In, Access>,
-    pub read_data: Signal<Out, Bits<32>>,
-    pub settings: Signal<In, SwitchRegisters>,
-    pub priorities: Vec<Signal<In, Bits<8>>>,
-    pub table_write: Signal<In, TableWrite>,
-    pub shares: Vec<Signal<Out, Bits<32>>>,
-    pub pool_free: Signal<In, Bits<29>>,
-    pub write: Signal<Out, Place>,
-    pub write_word: Signal<Out, Word>,
-    pub read: Signal<Out, Place>,
-    pub read_word: Signal<In, Word>,
-    pub arrival: Signal<Out, Transfer>,
-    pub arrivals: Vec<Signal<In, Transfer>>,
-    pub departure: Signal<Out, Transfer>,
-    pub departures: Vec<Signal<In, Transfer>>,
-    pub short: Signal<Out, Bits<8>>,
-    pub shorts: Vec<Signal<In, Bits<8>>>,
-    pub long: Signal<Out, Bits<8>>,
-    pub longs: Vec<Signal<In, Bits<8>>>,
-    pub period_ends: Signal<In, bool>,
-    pub slot_clear: Signal<In, Clear>,
-    pub steps: Signal<In, Steps>,
-    pub find: Signal<Out, Transfer>,
-    pub finds: Vec<Signal<In, Transfer>>,
-    pub reading: Signal<Out, Reading>,
-    pub readings: Vec<Signal<In, Reading>>,
-    pub loads: Vec<Signal<Out, Bits<16>>>,
-    /// By data class, then by output.
-    pub all_loads: Vec<Signal<In, Bits<16>>>,
-    parser: Parser,
-    staging: Staging,
-    lookup: Lookup,
-    deflector: Deflector,
-    admission: Admission,
-    timers: PauseTimers,
-    pauser: Pauser,
-    scheduler: Scheduler,
-    ecn: Ecn,
-    transmitter: Transmitter,
-    gauge: Gauge,
-    watcher: Watcher,
-    headers: Headers,
-    builder: Builder,
-    outbox: Outbox,
-    registers: File<PortRegisters>,
-    status: File<PortStatus>,
-    counters: File<PortCounters>,
-    job: Signal<Local, Job>,
-}
-
-impl Port {
-    pub fn new(capacity: &Capacity) -> Self {
-        block! {
-            priorities: several(capacity.classes() + 1),
-            shares: several(capacity.classes()),
-            arrivals: several(capacity.ports()),
-            departures: several(capacity.ports()),
-            shorts: several(capacity.ports()),
-            longs: several(capacity.ports()),
-            finds: several(capacity.ports()),
-            readings: several(capacity.ports()),
-            loads: several(capacity.classes()),
-            all_loads: several(capacity.classes() * capacity.ports()),
-            staging: Staging::new(capacity),
-            lookup: Lookup::new(capacity),
-            deflector: Deflector::build(capacity),
-            admission: Admission::new(capacity),
-            scheduler: Scheduler::new(capacity),
-            ecn: Ecn::new(capacity),
-            gauge: Gauge::build(capacity),
-            watcher: Watcher::build(capacity),
-            headers: Headers::build(),
-            builder: Builder::build(),
-            outbox: Outbox::build(),
-            ..clock, reset, clear, number, rx, tx, commit, access, read_data, settings, table_write, pool_free,
-            write, write_word, read, read_word, arrival, departure, short, long, period_ends, slot_clear, steps, find,
-            reading, parser, timers, pauser, transmitter, registers, status, counters, job
-        }
+new_block! {
+    /// All that a port has of its own. Its `number` is an input, so that every port is the same module.
+    pub(super) struct Port(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub clear: Signal<In, Clear>,
+        pub number: Signal<In, Bits<5>>,
+        pub rx: RxPort,
+        pub tx: TxPort,
+        pub commit: CommitPort,
+        /// With addresses that count from the port's base.
+        pub access: Signal<In, Access>,
+        pub read_data: Signal<Out, Bits<32>>,
+        pub settings: Signal<In, SwitchRegisters>,
+        pub priorities: Vec<Signal<In, Bits<8>>> = several(capacity.classes() + 1),
+        pub table_write: Signal<In, TableWrite>,
+        pub shares: Vec<Signal<Out, Bits<32>>> = several(capacity.classes()),
+        pub pool_free: Signal<In, Bits<29>>,
+        pub write: Signal<Out, Place>,
+        pub write_word: Signal<Out, Word>,
+        pub read: Signal<Out, Place>,
+        pub read_word: Signal<In, Word>,
+        pub arrival: Signal<Out, Transfer>,
+        pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        pub departure: Signal<Out, Transfer>,
+        pub departures: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        pub short: Signal<Out, Bits<8>>,
+        pub shorts: Vec<Signal<In, Bits<8>>> = several(capacity.ports()),
+        pub long: Signal<Out, Bits<8>>,
+        pub longs: Vec<Signal<In, Bits<8>>> = several(capacity.ports()),
+        pub period_ends: Signal<In, bool>,
+        pub slot_clear: Signal<In, Clear>,
+        pub steps: Signal<In, Steps>,
+        pub find: Signal<Out, Transfer>,
+        pub finds: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        pub reading: Signal<Out, Reading>,
+        pub readings: Vec<Signal<In, Reading>> = several(capacity.ports()),
+        pub loads: Vec<Signal<Out, Bits<16>>> = several(capacity.classes()),
+        /// By data class, then by output.
+        pub all_loads: Vec<Signal<In, Bits<16>>> = several(capacity.classes() * capacity.ports()),
+        parser: Parser,
+        staging: Staging = Staging::build(capacity),
+        lookup: Lookup = Lookup::build(capacity),
+        deflector: Deflector = Deflector::build(capacity),
+        admission: Admission = Admission::build(capacity),
+        timers: PauseTimers,
+        pauser: Pauser,
+        scheduler: Scheduler = Scheduler::build(capacity),
+        ecn: Ecn = Ecn::build(capacity),
+        transmitter: Transmitter = Transmitter::build(),
+        gauge: Gauge = Gauge::build(capacity),
+        watcher: Watcher = Watcher::build(capacity),
+        headers: Headers = Headers::build(),
+        builder: Builder = Builder::build(),
+        outbox: Outbox = Outbox::build(),
+        registers: File<PortRegisters>,
+        status: File<PortStatus>,
+        counters: File<PortCounters>,
+        job: Signal<Local, Job>,
     }
 }
 

@@ -1,14 +1,7 @@
-//! What the switch's blocks say to one another, and its registers as records.
+//! What the switch's blocks say to one another.
 
-use crate::common::{choice, record, register_file};
+use crate::common::{choice, record};
 use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
-
-weir_model::switch_status_registers!(register_file);
-weir_model::switch_setting_registers!(register_file);
-weir_model::switch_port_setting_registers!(register_file);
-weir_model::switch_port_status_registers!(register_file);
-weir_model::switch_port_counter_registers!(register_file);
 
 choice! {
     /// What becomes of a received frame. The first cause that applies is given.
@@ -133,8 +126,10 @@ record! {
     }
 }
 
-/// Each decision of one port, in the cycle after it is taken. Leave it unconnected unless you check or trace the switch.
+/// Each decision of one port, in the cycle after it is taken. Leave it unconnected unless you check or trace the
+/// switch.
 #[derive(LogicInterface, Default)]
+#[non_exhaustive]
 pub struct CommitPort {
     /// A received frame's fate is settled.
     pub rx_valid: Signal<Out, bool>,
@@ -161,16 +156,3 @@ pub struct CommitPort {
     /// And its class.
     pub tx_class: Signal<Out, Bits<3>>,
 }
-
-/// `count` blocks or signals as they are by default.
-pub(super) fn several<T: Default>(count: usize) -> Vec<T> {
-    (0..count).map(|_| T::default()).collect()
-}
-
-/// A block whose named fields are as given, and whose `..` fields are as they are by default.
-macro_rules! block {
-    ($($field:ident: $value:expr,)* .. $($plain:ident),* $(,)?) => {
-        Self { $($field: $value,)* $($plain: Default::default(),)* }
-    };
-}
-pub(super) use block;

@@ -2,8 +2,8 @@
 
 use super::cursors::Cursors;
 use super::order_queue::{Head, OrderQueue};
-use super::records::{Pfc, Place, Slot, Transfer, block, several};
-use crate::common::{Clear, record};
+use super::records::{Pfc, Place, Slot, Transfer};
+use crate::common::{Clear, new_block, record, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
@@ -27,58 +27,46 @@ record! {
     }
 }
 
-/// Sends a PFC frame if one is due, else a notice, else a control frame, else a frame of each data class in turn that is
-/// not paused.
-///
-/// While there is `room` it gives a `slot` in each cycle, and chooses the next frame during the last slot of the one
-/// before. One class can start a frame in every second cycle.
-#[derive(LogicBlock)]
-pub(super) struct Scheduler {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub clear: Signal<In, Clear>,
-    pub number: Signal<In, Bits<5>>,
-    /// The priorities of each class.
-    pub priorities: Vec<Signal<In, Bits<8>>>,
-    /// The priorities that the neighbour has paused.
-    pub paused: Signal<In, Bits<8>>,
-    /// The frame that each input has queued.
-    pub arrivals: Vec<Signal<In, Transfer>>,
-    pub pfc: Signal<In, Pfc>,
-    pub pfc_taken: Signal<Out, bool>,
-    pub notice_waiting: Signal<In, bool>,
-    pub room: Signal<In, bool>,
-    /// From the word read last.
-    pub final_beat: Signal<In, Bits<8>>,
-    pub read: Signal<Out, Place>,
-    pub slot: Signal<Out, Slot>,
-    pub turn: Signal<Out, Turn>,
-    queues: Vec<OrderQueue>,
-    blocked: Vec<DFF<bool>>,
-    cursors: Cursors,
-    current: DFF<Turn>,
-    /// The data classes below the one served last, which go before the others.
-    behind: DFF<Bits<8>>,
-    head: Signal<Local, Head>,
-    ready: Signal<Local, Bits<8>>,
-    choice: Signal<Local, Bits<8>>,
-    chooses: Signal<Local, bool>,
-    /// A frame that the port makes itself goes next.
-    own: Signal<Local, bool>,
-}
-
-impl Scheduler {
-    pub fn new(capacity: &Capacity) -> Self {
-        let (ports, classes) = (capacity.ports(), capacity.classes());
-        block! {
-            priorities: several(classes + 1),
-            arrivals: several(ports),
-            queues: (0..=classes).map(|class| OrderQueue::new(ports, capacity.region(class).len())).collect(),
-            blocked: several(classes),
-            cursors: Cursors::new(capacity),
-            ..clock, reset, clear, number, paused, pfc, pfc_taken, notice_waiting, room, final_beat, read, slot, turn,
-            current, behind, head, ready, choice, chooses, own
-        }
+new_block! {
+    /// Sends a PFC frame if one is due, else a notice, else a control frame, else a frame of each data class in turn
+    /// that is not paused.
+    ///
+    /// While there is `room` it gives a `slot` in each cycle, and chooses the next frame during the last slot of the
+    /// one before. One class can start a frame in every second cycle.
+    pub(super) struct Scheduler(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub clear: Signal<In, Clear>,
+        pub number: Signal<In, Bits<5>>,
+        /// The priorities of each class.
+        pub priorities: Vec<Signal<In, Bits<8>>> = several(capacity.classes() + 1),
+        /// The priorities that the neighbour has paused.
+        pub paused: Signal<In, Bits<8>>,
+        /// The frame that each input has queued.
+        pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        pub pfc: Signal<In, Pfc>,
+        pub pfc_taken: Signal<Out, bool>,
+        pub notice_waiting: Signal<In, bool>,
+        pub room: Signal<In, bool>,
+        /// From the word read last.
+        pub final_beat: Signal<In, Bits<8>>,
+        pub read: Signal<Out, Place>,
+        pub slot: Signal<Out, Slot>,
+        pub turn: Signal<Out, Turn>,
+        queues: Vec<OrderQueue> = (0..=capacity.classes())
+            .map(|class| OrderQueue::build(capacity.ports(), capacity.region(class).len()))
+            .collect(),
+        blocked: Vec<DFF<bool>> = several(capacity.classes()),
+        cursors: Cursors = Cursors::build(capacity),
+        current: DFF<Turn>,
+        /// The data classes below the one served last, which go before the others.
+        behind: DFF<Bits<8>>,
+        head: Signal<Local, Head>,
+        ready: Signal<Local, Bits<8>>,
+        choice: Signal<Local, Bits<8>>,
+        chooses: Signal<Local, bool>,
+        /// A frame that the port makes itself goes next.
+        own: Signal<Local, bool>,
     }
 }
 

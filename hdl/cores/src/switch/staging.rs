@@ -2,8 +2,8 @@
 
 use super::cursors::Cursors;
 use super::delay::Delay;
-use super::records::{Detour, Extent, Fate, Job, Place, Transfer, Word, block};
-use crate::common::{Beat, Clear, Ram, record};
+use super::records::{Detour, Extent, Fate, Job, Place, Transfer, Word};
+use crate::common::{Beat, Clear, Ram, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
@@ -24,50 +24,38 @@ record! {
     }
 }
 
-/// A ring of 512 beats. Every frame goes in; once it is `decided`, it is read out at a word a cycle, and written to its
-/// output's store if it is forwarded. A deflected frame loses its token there.
-///
-/// The ring cannot overflow: it keeps at most 256 beats of a frame, and is read as fast as it is written. `extent` follows
-/// a last `beat` by three cycles, to meet the parser's summary. The first word and `arrival` follow `decided` by three
-/// cycles, or wait for the frames before.
-#[derive(LogicBlock)]
-pub(super) struct Staging {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub clear: Signal<In, Clear>,
-    pub beat: Signal<In, Beat>,
-    pub extent: Signal<Out, Extent>,
-    pub decided: Signal<In, Job>,
-    pub write: Signal<Out, Place>,
-    pub word: Signal<Out, Word>,
-    pub arrival: Signal<Out, Transfer>,
-    ring: Ram<Staged, 9>,
-    /// Each frame's job, at the address of its first beat.
-    jobs: Ram<Job, 9>,
-    extents: Delay<Extent>,
-    cursors: Cursors,
-    beats: DFF<Bits<8>>,
-    write_at: DFF<Bits<9>>,
-    decided_to: DFF<Bits<9>>,
-    read_at: DFF<Bits<9>>,
-    progress: DFF<Progress>,
-    job: DFF<Job>,
-    data: DFF<Bits<512>>,
-    keeps: Signal<Local, bool>,
-    fetches: Signal<Local, bool>,
-    tokens: Signal<Local, Bits<3>>,
-}
-
-impl Staging {
-    pub fn new(capacity: &Capacity) -> Self {
-        block! {
-            ring: Ram::new(512),
-            jobs: Ram::new(512),
-            extents: Delay::new(3),
-            cursors: Cursors::new(capacity),
-            ..clock, reset, clear, beat, extent, decided, write, word, arrival,
-            beats, write_at, decided_to, read_at, progress, job, data, keeps, fetches, tokens
-        }
+new_block! {
+    /// A ring of 512 beats. Every frame goes in; once it is `decided`, it is read out at a word a cycle, and written to
+    /// its output's store if it is forwarded. A deflected frame loses its token there.
+    ///
+    /// The ring cannot overflow: it keeps at most 256 beats of a frame, and is read as fast as it is written. `extent`
+    /// follows a last `beat` by three cycles, to meet the parser's summary. The first word and `arrival` follow
+    /// `decided` by three cycles, or wait for the frames before.
+    pub(super) struct Staging(capacity: &Capacity) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub clear: Signal<In, Clear>,
+        pub beat: Signal<In, Beat>,
+        pub extent: Signal<Out, Extent>,
+        pub decided: Signal<In, Job>,
+        pub write: Signal<Out, Place>,
+        pub word: Signal<Out, Word>,
+        pub arrival: Signal<Out, Transfer>,
+        ring: Ram<Staged, 9> = Ram::new(512),
+        /// Each frame's job, at the address of its first beat.
+        jobs: Ram<Job, 9> = Ram::new(512),
+        extents: Delay<Extent> = Delay::build(3),
+        cursors: Cursors = Cursors::build(capacity),
+        beats: DFF<Bits<8>>,
+        write_at: DFF<Bits<9>>,
+        decided_to: DFF<Bits<9>>,
+        read_at: DFF<Bits<9>>,
+        progress: DFF<Progress>,
+        job: DFF<Job>,
+        data: DFF<Bits<512>>,
+        keeps: Signal<Local, bool>,
+        fetches: Signal<Local, bool>,
+        tokens: Signal<Local, Bits<3>>,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Adds up what all ports do to one queue in a cycle.
 
-use super::records::{Transfer, block, several};
-use crate::common::record;
+use super::records::Transfer;
+use crate::common::{new_block, record, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -13,31 +13,21 @@ record! {
     }
 }
 
-/// Sums the `transfers` that name one port and class, four ports at a time. `total` follows them by two cycles.
-#[derive(LogicBlock)]
-pub(super) struct Tally {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub port: Signal<In, Bits<5>>,
-    pub class: Signal<In, Bits<3>>,
-    pub transfers: Vec<Signal<In, Transfer>>,
-    pub total: Signal<Out, Amount>,
-    parts: Vec<DFF<Amount>>,
-    whole: DFF<Amount>,
-    term: Signal<Local, Amount>,
-    transfer: Signal<Local, Transfer>,
-    sum: Signal<Local, Amount>,
-    nothing: Constant<Amount>,
-}
-
-impl Tally {
-    pub fn new(ports: usize) -> Self {
-        block! {
-            transfers: several(ports),
-            parts: several(ports.div_ceil(4)),
-            nothing: Constant::new(Amount::default()),
-            ..clock, reset, port, class, total, whole, transfer, term, sum
-        }
+new_block! {
+    /// Sums the `transfers` that name one port and class, four ports at a time. `total` follows them by two cycles.
+    pub(super) struct Tally(ports: usize) {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub port: Signal<In, Bits<5>>,
+        pub class: Signal<In, Bits<3>>,
+        pub transfers: Vec<Signal<In, Transfer>> = several(ports),
+        pub total: Signal<Out, Amount>,
+        parts: Vec<DFF<Amount>> = several(ports.div_ceil(4)),
+        whole: DFF<Amount>,
+        term: Signal<Local, Amount>,
+        transfer: Signal<Local, Transfer>,
+        sum: Signal<Local, Amount>,
+        nothing: Constant<Amount> = Constant::new(Amount::default()),
     }
 }
 

@@ -121,7 +121,7 @@ fn an_order_queue_gives_frames_back_oldest_first() {
         pop=0
 
         ";
-    let design = Design::new("order", || OrderQueue::new(2, 4), inputs).unwrap();
+    let design = Design::new("order", || OrderQueue::build(2, 4), inputs).unwrap();
     insta::assert_snapshot!(play(&design, &["head_valid", "head_input", "head_beats"], script));
 }
 

@@ -1,7 +1,8 @@
 //! From stored words to the transmit stream.
 
-use super::records::{Slot, SwitchRegisters, Transfer, Word, block};
-use crate::common::{Fifo, TxPort, record};
+use super::records::{Slot, Transfer, Word};
+use super::registers::SwitchRegisters;
+use crate::common::{Fifo, TxPort, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::frame::len::WIRE_OVERHEAD;
@@ -23,57 +24,47 @@ record! {
     }
 }
 
-/// Builds PFC frames, applies marks, and absorbs the MAC's back-pressure.
-///
-/// A `slot`'s `word`, or its `notice`, must come two cycles after it, and `marks` three; the beat is offered after five. There is `room`
-/// while fewer than eight beats are under way, which is enough for a frame to have no gap, and little for a control frame
-/// to wait behind.
-#[derive(LogicBlock)]
-pub(super) struct Transmitter {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub settings: Signal<In, SwitchRegisters>,
-    pub room: Signal<Out, bool>,
-    pub slot: Signal<In, Slot>,
-    /// The slot of the cycle before began a data frame.
-    pub draws: Signal<Out, bool>,
-    pub word: Signal<In, Word>,
-    pub notice: Signal<In, Word>,
-    pub departure: Signal<Out, Transfer>,
-    /// The bytes on the wire of the frame, other than PFC, whose first slot was three cycles before; or 0.
-    pub started: Signal<Out, Bits<15>>,
-    pub marks: Signal<In, bool>,
-    /// A frame's ECN bits are changed.
-    pub marked: Signal<Out, bool>,
-    pub tx: TxPort,
-    reading: DFF<Slot>,
-    fetched: DFF<Slot>,
-    beat: DFF<Outgoing>,
-    patch: DFF<Patch>,
-    beats: Fifo<Outgoing>,
-    under_way: DFF<Bits<4>>,
-    wire_bytes: DFF<Bits<15>>,
-    length: Signal<Local, Bits<15>>,
-    pause_frame: Signal<Local, Bits<272>>,
-    ecn: Signal<Local, Bits<2>>,
-    checksum: Signal<Local, Bits<16>>,
-    adjusted: Signal<Local, Bits<17>>,
-    sent: Signal<Local, bool>,
-    /// The destination, EtherType and opcode of a PFC frame.
-    pause_header: Constant<Bits<272>>,
-    all_bytes: Constant<Bits<64>>,
-    overhead: Constant<Bits<15>>,
-}
-
-impl Default for Transmitter {
-    fn default() -> Self {
-        block! {
-            pause_header: Constant::new(bits::<272>(0x0100_00c2_8001) | (bits::<272>(0x0101_0888) << 96)),
-            all_bytes: Constant::new(Bits::mask()),
-            overhead: Constant::new(WIRE_OVERHEAD.to_bits()),
-            ..clock, reset, settings, room, slot, draws, word, notice, departure, started, marks, marked, tx,
-            reading, fetched, beat, patch, beats, under_way, wire_bytes, length, pause_frame, ecn, checksum, adjusted, sent
-        }
+new_block! {
+    /// Builds PFC frames, applies marks, and absorbs the MAC's back-pressure.
+    ///
+    /// A `slot`'s `word`, or its `notice`, must come two cycles after it, and `marks` three; the beat is offered after
+    /// five. There is `room` while fewer than eight beats are under way, which is enough for a frame to have no gap,
+    /// and little for a control frame to wait behind.
+    pub(super) struct Transmitter() {
+        pub clock: Signal<In, Clock>,
+        pub reset: Signal<In, bool>,
+        pub settings: Signal<In, SwitchRegisters>,
+        pub room: Signal<Out, bool>,
+        pub slot: Signal<In, Slot>,
+        /// The slot of the cycle before began a data frame.
+        pub draws: Signal<Out, bool>,
+        pub word: Signal<In, Word>,
+        pub notice: Signal<In, Word>,
+        pub departure: Signal<Out, Transfer>,
+        /// The bytes on the wire of the frame, other than PFC, whose first slot was three cycles before; or 0.
+        pub started: Signal<Out, Bits<15>>,
+        pub marks: Signal<In, bool>,
+        /// A frame's ECN bits are changed.
+        pub marked: Signal<Out, bool>,
+        pub tx: TxPort,
+        reading: DFF<Slot>,
+        fetched: DFF<Slot>,
+        beat: DFF<Outgoing>,
+        patch: DFF<Patch>,
+        beats: Fifo<Outgoing>,
+        under_way: DFF<Bits<4>>,
+        wire_bytes: DFF<Bits<15>>,
+        length: Signal<Local, Bits<15>>,
+        pause_frame: Signal<Local, Bits<272>>,
+        ecn: Signal<Local, Bits<2>>,
+        checksum: Signal<Local, Bits<16>>,
+        adjusted: Signal<Local, Bits<17>>,
+        sent: Signal<Local, bool>,
+        /// The destination, EtherType and opcode of a PFC frame.
+        pause_header: Constant<Bits<272>> =
+            Constant::new(bits::<272>(0x0100_00c2_8001) | (bits::<272>(0x0101_0888) << 96)),
+        all_bytes: Constant<Bits<64>> = Constant::new(Bits::mask()),
+        overhead: Constant<Bits<15>> = Constant::new(WIRE_OVERHEAD.to_bits()),
     }
 }
 
@@ -138,8 +129,8 @@ impl Logic for Transmitter {
             self.beat.d.next.keep = self.all_bytes.val() >> 4;
         }
 
-        // CE is 3, so a mark adds the complement of the ECN bits to the header, and takes it off the checksum, whose bytes
-        // are swapped here. In ones' complement a borrow is taken off again.
+        // CE is 3, so a mark adds the complement of the ECN bits to the header, and takes it off the checksum, whose
+        // bytes are swapped here. In ones' complement a borrow is taken off again.
         self.ecn.next = 0.into();
         self.checksum.next = 0.into();
         self.adjusted.next = 0.into();

@@ -30,7 +30,7 @@ new_block! {
         pub company: Signal<Out, Company>,
         /// The hosts in the set.
         pub in_set: Signal<Out, Bits<15>>,
-        peers: Table<Bits<15>> = Table::new(qps),
+        peers: Table<Bits<15>> = Table::build(qps),
         reading: DFF<Visit>,
         all_qps: DFF<Bits<15>>,
         joins: DFF<bool>,

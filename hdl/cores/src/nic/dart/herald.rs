@@ -51,7 +51,7 @@ new_block! {
         pub company: Signal<In, Company>,
         pub room: Signal<In, bool>,
         pub commit: Signal<Out, SendersCommit>,
-        told: Table<Told> = Table::new(qps),
+        told: Table<Told> = Table::build(qps),
         crowding: Multiplier<15, 14, 29>,
         reading: DFF<Visit>,
         deciding: DFF<Visit>,

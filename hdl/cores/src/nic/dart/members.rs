@@ -53,7 +53,7 @@ new_block! {
         /// For a load, the one that the QP had before.
         pub peer: Signal<Out, Bits<16>>,
         sweep: Sweep,
-        entries: Table<Entry> = Table::new(qps),
+        entries: Table<Entry> = Table::build(qps),
         load_waits: DFF<bool>,
         chosen: DFF<Visit>,
         reading: DFF<Visit>,

@@ -6,7 +6,8 @@
 //! packets, expected QPs --> members --> census --> herald --> shares --> control builder
 //! ```
 //!
-//! Each of the three in the middle owns one table and changes an entry within a cycle, so any event may follow any other.
+//! Each of the three in the middle owns one table and changes an entry within a cycle, so any event may follow any
+//! other.
 
 mod census;
 mod herald;
@@ -75,7 +76,7 @@ new_block! {
         pub commit: Signal<Out, SendersCommit>,
         pub count: Signal<Out, Count>,
         pub count_taken: Signal<In, bool>,
-        clearer: Clearer = Clearer::new(qps),
+        clearer: Clearer = Clearer::build(qps),
         judge: judge::Judge,
         members: members::Members = members::Members::build(qps),
         census: census::Census = census::Census::build(qps),

@@ -80,8 +80,8 @@ record! {
 }
 
 new_block! {
-    /// Applies one event in each cycle: a notice or a count, else a load, else the pacer's `round`. It changes a QP's state within
-    /// a cycle, so any event may follow any other, and none is lost.
+    /// Applies one event in each cycle: a notice or a count, else a load, else the pacer's `round`. It changes a QP's
+    /// state within a cycle, so any event may follow any other, and none is lost.
     ///
     /// A `commit` follows the directory's `answer` by eight cycles, and `body` comes six before that answer. `limit`
     /// comes with it. Notices and counts are never held up; rounds wait during `hold`.
@@ -99,9 +99,9 @@ new_block! {
         pub hold: Signal<In, bool>,
         pub commit: Signal<Out, LimitsCommit>,
         pub limit: Signal<Out, Limit>,
-        clearer: Clearer = Clearer::new(qps),
+        clearer: Clearer = Clearer::build(qps),
         offers: Offers = Offers::build(qps, algorithms.has(Algorithm::Encc)),
-        states: Table<State> = Table::new(qps),
+        states: Table<State> = Table::build(qps),
         load_waits: DFF<bool>,
         chosen: DFF<Visit>,
         reading: DFF<Visit>,

@@ -5,7 +5,7 @@ use crate::common::{Optional, Ram, WideMultiplier, new_block, record};
 use crate::nic::directory::Answer;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-use weir_model::nic::encc::{BOTTLENECK_LOAD, reciprocal};
+use weir_model::nic::encc::BOTTLENECK_LOAD;
 
 record! {
     /// Of a notice, or of a count.
@@ -50,7 +50,7 @@ new_block! {
         pub offer: Signal<Out, Offer>,
         references: Optional<Ram<Bits<24>, 16>> = Optional::new(has_encc, Ram::new(qps)),
         reciprocals: Optional<SyncROM<Bits<16>, 10>> =
-            Optional::new(has_encc, (1024..2048).map(|top| bits(reciprocal(top).into())).into()),
+            Optional::new(has_encc, (1024..2048).map(|top: u64| bits((1 << 25) / top)).into()),
         over_load: Optional<WideMultiplier> = Optional::new(has_encc, WideMultiplier::default()),
         bodies: [DFF<Body>; 4],
         terms: [DFF<Terms>; 8],

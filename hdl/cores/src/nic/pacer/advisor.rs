@@ -50,8 +50,8 @@ record! {
 new_block! {
     /// Times one round trip of each QP at a time, from a grant to the report that acknowledges its bytes.
     ///
-    /// `advice` follows `applied` by one cycle, and is that of its QP before the event; `expiry` follows by two. `announced`
-    /// and `upcoming` are the event two cycles and one before it is `applied`. It never stalls.
+    /// `advice` follows `applied` by one cycle, and is that of its QP before the event; `expiry` follows by two.
+    /// `announced` and `upcoming` are the event two cycles and one before it is `applied`. It never stalls.
     pub(super) struct Advisor(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -64,8 +64,8 @@ new_block! {
         pub outcome: Signal<In, Outcome>,
         pub advice: Signal<Out, Bits<5>>,
         pub expiry: Signal<Out, Expiry>,
-        trips: Table<Trip> = Table::new(qps),
-        levels: Table<Bits<5>> = Table::new(qps),
+        trips: Table<Trip> = Table::build(qps),
+        levels: Table<Bits<5>> = Table::build(qps),
         orders: DFF<Orders>,
         found: DFF<Finding>,
         expired: DFF<Expiry>,

@@ -40,8 +40,8 @@ fn rows(qps: usize) -> usize {
 new_block! {
     /// Wakes each ticket once, within one scan of its deadline: a cycle for each 32 QPs in use, rounded up to 8.
     ///
-    /// `woken` follows the scan by seven cycles, at one a cycle within a row, and holds until it is `taken`. The scan stands still
-    /// while tickets pile up.
+    /// `woken` follows the scan by seven cycles, at one a cycle within a row, and holds until it is `taken`. The scan
+    /// stands still while tickets pile up.
     pub(super) struct Alarms(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -77,8 +77,8 @@ new_block! {
         rest: Signal<Local, Bits<32>>,
         column: Signal<Local, Bits<16>>,
         /// For each bit of a column's number, the columns that have it.
-        has_bit: [Constant<Bits<32>>; 5] =
-            [0xaaaa_aaaa, 0xcccc_cccc, 0xf0f0_f0f0, 0xff00_ff00, 0xffff_0000].map(|columns| Constant::new(bits(columns))),
+        has_bit: [Constant<Bits<32>>; 5] = [0xaaaa_aaaa, 0xcccc_cccc, 0xf0f0_f0f0, 0xff00_ff00, 0xffff_0000]
+            .map(|columns| Constant::new(bits(columns))),
     }
 }
 

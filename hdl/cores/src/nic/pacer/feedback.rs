@@ -27,6 +27,8 @@ record! {
 }
 
 new_block! {
+    /// Runs each QP's byte counter, and picks out the reports that other blocks act on.
+    ///
     /// `feedback` follows `applied` by two cycles. `upcoming` is the event one cycle before that. It never stalls.
     pub(super) struct Informer(qps: usize) {
         pub clock: Signal<In, Clock>,

@@ -64,7 +64,7 @@ new_block! {
         pub upcoming: Signal<Out, Event>,
         pub applied: Signal<Out, Event>,
         pub outcome: Signal<Out, Outcome>,
-        accounts: Table<Account> = Table::new(qps),
+        accounts: Table<Account> = Table::build(qps),
         reading: DFF<Event>,
         applying: DFF<Event>,
         orders: DFF<Orders>,

@@ -20,8 +20,8 @@ record! {
 }
 
 new_block! {
-    /// A `limit` is `announced` after four cycles, in which turns make way for it. Its `window` follows that by three and
-    /// its `pace` by four, which is when the ledger and the meter get to it. It never stalls.
+    /// A `limit` is `announced` after four cycles, in which turns make way for it. Its `window` follows that by three
+    /// and its `pace` by four, which is when the ledger and the meter get to it. It never stalls.
     pub(super) struct Limiter() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,

@@ -10,7 +10,8 @@ use rust_hdl_widgets::prelude::*;
 
 record! {
     struct Reading {
-        /// The paces of DCQCN and of the limit, or 0 for none. Each is a shift above a mantissa, so the slower is the greater.
+        /// The paces of DCQCN and of the limit, or 0 for none. Each is a shift above a mantissa, so the slower is the
+        /// greater.
         pace: Bits<21>,
         limit: Bits<21>,
         last_wire_bytes: Bits<14>,
@@ -46,8 +47,8 @@ new_block! {
     /// Finds the time of the bytes that an event books, gives back or, with a new pace, books again, at the slower of
     /// the QP's two paces.
     ///
-    /// `sized` follows `applied` by one cycle, `upcoming` by two, and `timed` and `gap` by three; other events' `gap` is 0.
-    /// `announced` and `imminent` are the event two cycles and one before it is `applied`. It never stalls.
+    /// `sized` follows `applied` by one cycle, `upcoming` by two, and `timed` and `gap` by three; other events' `gap`
+    /// is 0. `announced` and `imminent` are the event two cycles and one before it is `applied`. It never stalls.
     pub(super) struct Meter(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -63,7 +64,7 @@ new_block! {
         pub upcoming: Signal<Out, Metered>,
         pub timed: Signal<Out, Metered>,
         pub gap: Signal<Out, Bits<36>>,
-        readings: Table<Reading> = Table::new(qps),
+        readings: Table<Reading> = Table::build(qps),
         unshifted: Multiplier<14, 16, 30>,
         sizing: DFF<Metered>,
         multiplied: DFF<Metered>,

@@ -59,23 +59,15 @@ choice! {
         Doorbell,
         /// A doorbell or report for an unknown QP, or a report of an unknown kind.
         Refused,
-        /// A report, as are the rest.
+        /// A report, as are the rest: `weir_model::nic::ReportKind` says what each means.
         Acked,
-        /// See `weir_model::nic::ReportKind`.
         Rewind,
-        /// See `weir_model::nic::ReportKind`.
         Timeout,
-        /// See `weir_model::nic::ReportKind`.
         Reset,
-        /// See `weir_model::nic::ReportKind`.
         Unused,
-        /// See `weir_model::nic::ReportKind`.
         Cancel,
-        /// See `weir_model::nic::ReportKind`.
         Void,
-        /// See `weir_model::nic::ReportKind`.
         Gap,
-        /// See `weir_model::nic::ReportKind`.
         Expect,
     }
 }
@@ -134,9 +126,9 @@ new_block! {
         pub reports: ReportPort,
         pub grants: GrantPort,
         pub commit: Signal<Out, PacerCommit>,
-        clearer: Clearer = Clearer::new(qps),
-        time_clearer: Clearer = Clearer::new(qps),
-        ticket_clearer: Clearer = Clearer::new(qps),
+        clearer: Clearer = Clearer::build(qps),
+        time_clearer: Clearer = Clearer::build(qps),
+        ticket_clearer: Clearer = Clearer::build(qps),
         reciprocal: reciprocal::Reciprocal = reciprocal::Reciprocal::build(),
         limiter: Optional<limiter::Limiter> = Optional::new(algorithms.has_limits(), limiter::Limiter::build()),
         intake: intake::Intake = intake::Intake::build(),

@@ -26,7 +26,7 @@ new_block! {
         pub effect: Signal<In, Effect>,
         pub quota: Signal<In, Bits<26>>,
         pub reached: Signal<Out, bool>,
-        counts: Table<Bits<26>> = Table::new(qps),
+        counts: Table<Bits<26>> = Table::build(qps),
         counting: DFF<bool>,
         orders: DFF<Effect>,
         /// Both are signed. Working them out ahead leaves one adder on each path from a count to the next.

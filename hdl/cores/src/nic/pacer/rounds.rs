@@ -4,7 +4,6 @@ use super::ledger::Outcome;
 use super::quota::Quota;
 use super::{Event, PacerEvent};
 use crate::common::{Clear, new_block, record};
-
 use crate::nic::limits::LimitsEvent;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;

@@ -61,8 +61,8 @@ new_block! {
         pub ticket: Signal<Out, Ticket>,
         pub alarm: Signal<Out, Alarm>,
         pub commit: Signal<Out, PacerCommit>,
-        bookings: Table<Booking> = Table::new(qps),
-        whereabouts: Table<Whereabouts> = Table::new(qps),
+        bookings: Table<Booking> = Table::build(qps),
+        whereabouts: Table<Whereabouts> = Table::build(qps),
         present: DFF<Bits<36>>,
         earliest: DFF<Bits<36>>,
         ages: DFF<bool>,
@@ -158,8 +158,8 @@ impl Logic for Schedule {
             self.whereabouts.updated.next.has_ticket = self.holds_ticket.val() || self.booked.q.val().may_send;
             self.whereabouts.updated.next.toggle = self.toggle.val();
 
-            // A ticket takes longer to come round than a short packet to leave, so a lone QP that is behind gets two turns.
-            // That takes a gap under 4 us, and it may miss a lateness beyond that.
+            // A ticket takes longer to come round than a short packet to leave, so a lone QP that is behind gets two
+            // turns. That takes a gap under 4 us, and it may miss a lateness beyond that.
             self.readied.d.next.qp = self.booked.q.val().qp;
             self.readied.d.next.priority = self.booked.q.val().priority;
             self.readied.d.next.twice = self.booked.q.val().granted

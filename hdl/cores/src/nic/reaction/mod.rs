@@ -139,7 +139,7 @@ new_block! {
         pub watch_qp: Signal<In, Bits<14>>,
         pub watched: Signal<Out, Watched>,
         pub filling: Signal<Out, bool>,
-        clearer: Clearer = Clearer::new(qps),
+        clearer: Clearer = Clearer::build(qps),
         sweep: Sweep,
         guard: Guard,
         states: Optional<Ram<State, 16>> = Optional::new(has_dcqcn, Ram::without_collisions(qps)),

@@ -18,8 +18,8 @@ record! {
 }
 
 new_block! {
-    /// Carries out a [`Verdict`]. `done` and `result` follow `verdict` and `timed` by five cycles. It takes one in each cycle,
-    /// and never stalls.
+    /// Carries out a [`Verdict`]. `done` and `result` follow `verdict` and `timed` by five cycles. It takes one in each
+    /// cycle, and never stalls.
     pub(super) struct Rates() {
         pub clock: Signal<In, Clock>,
         /// Makes `result` the state of a closed QP.

@@ -2,10 +2,10 @@
 
 use super::Word;
 use crate::common::icrc::{self, Parities};
+use crate::common::templates::{ipv4_cnp, ipv6_cnp};
 use crate::common::{Fifo, Ram, new_block, record};
 use crate::nic::dart::Count;
 use crate::nic::registers::{NotificationSettings, PortSettings, QpSettings};
-use crate::nic::templates::{ipv4_cnp, ipv6_cnp};
 use crate::nic::{ForQp, Load};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;

@@ -31,7 +31,8 @@ new_block! {
     /// Finds each frame's priority, pads it to 60 bytes, and has a bad or oversized one discarded.
     ///
     /// A beat is placed two cycles after it is taken, at one a cycle. After a beat for a lane that is `full`, it takes
-    /// no more until that is no longer so. The two on their way are placed all the same, so no stall has to reach their bits.
+    /// no more until that is no longer so. The two on their way are placed all the same, so no stall has to reach their
+    /// bits.
     pub(in crate::nic) struct FrameIntake(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,

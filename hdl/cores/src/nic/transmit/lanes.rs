@@ -104,8 +104,8 @@ impl Logic for Lane {
 new_block! {
     /// A queue of frames for each priority, all in one RAM, so that a paused priority holds up no other.
     ///
-    /// A frame is `waiting` from the cycle after its last beat is placed. Its first beat is `fetched` three cycles after
-    /// its `claim`, and the others follow. Only cycles with `advance` count.
+    /// A frame is `waiting` from the cycle after its last beat is placed. Its first beat is `fetched` three cycles
+    /// after its `claim`, and the others follow. Only cycles with `advance` count.
     pub(in crate::nic) struct Lanes() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,

@@ -14,7 +14,8 @@ record! {
     }
 }
 
-/// Sends CNPs and counts first, then the control priority, then the other priorities that are not paused, a frame each in turn.
+/// Sends CNPs and counts first, then the control priority, then the other priorities that are not paused, a frame each
+/// in turn.
 ///
 /// A waiting frame's first beat is at the MAC five cycles later. Frames of two beats or more follow each other without
 /// a gap, and those of one beat at every second cycle. The whole pipeline stands still while the MAC holds up a beat.

@@ -9,8 +9,8 @@ use rust_hdl_widgets::prelude::*;
 new_block! {
     /// Builds one notice at a time, a word of its ICRC in each cycle.
     ///
-    /// A `notice` is `built` 12 cycles after it is `due`, and the next may be due in that cycle. It never stalls: one that
-    /// is due sooner, or while there is no `room`, is `dropped`.
+    /// A `notice` is `built` 12 cycles after it is `due`, and the next may be due in that cycle. It never stalls: one
+    /// that is due sooner, or while there is no `room`, is `dropped`.
     pub(in crate::switch) struct Builder() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,

@@ -1,8 +1,9 @@
 //! An output's flows, and the period over which it measures.
 
 use super::{Reading, Steps};
-use crate::common::{Multiplier, new_block};
-use crate::switch::records::{PortRegisters, Transfer, several};
+use crate::common::{Multiplier, new_block, several};
+use crate::switch::records::Transfer;
+use crate::switch::registers::PortRegisters;
 use crate::switch::tally::Tally;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -11,8 +12,9 @@ use weir_model::switch::encc::MOST_FLOWS;
 new_block! {
     /// The flows, the level and the share of `weir_model::switch::encc::Gauge`. It never stalls.
     ///
-    /// A flow that an input finds at the end of a period reaches the count four cycles later, so the count is closed that
-    /// much later too. `level` changes six cycles after the period's last, and the share follows the count by four.
+    /// A flow that an input finds at the end of a period reaches the count four cycles later, so the count is closed
+    /// that much later too. `level` changes six cycles after the period's last, and the share follows the count by
+    /// four.
     pub(super) struct Census(ports: usize) {
         pub clock: Signal<In, Clock>,
         pub number: Signal<In, Bits<5>>,
@@ -22,7 +24,7 @@ new_block! {
         pub finds: Vec<Signal<In, Transfer>> = several(ports),
         pub reading: Signal<Out, Reading>,
         pub level: Signal<Out, Bits<3>>,
-        found: Tally = Tally::new(ports),
+        found: Tally = Tally::build(ports),
         elapsed: DFF<Bits<10>>,
         /// Bit n says that a period ended n + 1 cycles ago.
         ended: DFF<Bits<5>>,

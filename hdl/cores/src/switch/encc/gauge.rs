@@ -2,9 +2,10 @@
 
 use super::census::Census;
 use super::{Reading, Steps};
-use crate::common::{Multiplier, new_block};
+use crate::common::{Multiplier, new_block, several};
 use crate::switch::delay::Delay;
-use crate::switch::records::{PortRegisters, Transfer, several};
+use crate::switch::records::Transfer;
+use crate::switch::registers::PortRegisters;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::{Capacity, WORD};
@@ -34,7 +35,7 @@ new_block! {
         gap: DFF<Bits<43>>,
         change: DFF<Bits<33>>,
         /// The average moves in the cycle after the level does, so that a load never mixes the old with the new.
-        averages: Delay<bool> = Delay::new(6),
+        averages: Delay<bool> = Delay::build(6),
         average: DFF<Bits<33>>,
         queue: DFF<Bits<31>>,
         to_drain: DFF<Bits<31>>,
@@ -42,7 +43,7 @@ new_block! {
         /// The product of `bytes`, in two parts that each fit one DSP slice.
         low: Multiplier<24, 17, 41>,
         high: Multiplier<24, 10, 34>,
-        turn: Delay<Bits<3>> = Delay::new(4),
+        turn: Delay<Bits<3>> = Delay::build(4),
         latest: Vec<DFF<Bits<16>>> = several(capacity.classes()),
         /// The bits that a queue's length can have.
         used_bits: Constant<Bits<31>> =

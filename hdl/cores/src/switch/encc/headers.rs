@@ -21,7 +21,7 @@ new_block! {
         inside: DFF<bool>,
         link: DFF<Link>,
         /// It meets the summary.
-        parsing: Delay<Link> = Delay::new(2),
+        parsing: Delay<Link> = Delay::build(2),
         ring: Ram<Origin, 9> = Ram::new(512),
         /// At most nine frames lie between the two.
         write_at: DFF<Bits<4>>,

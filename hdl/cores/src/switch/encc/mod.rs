@@ -82,12 +82,3 @@ record! {
         icrc: Bits<32>,
     }
 }
-
-/// A notice without its TOS, checksum, addresses, body and ICRC.
-fn template() -> crate::common::icrc::Datagram {
-    use weir_model::frame::{Opcode, PROTOCOL_UDP, TTL};
-    let mut datagram = [0; 60];
-    datagram[..10].copy_from_slice(&[0x45, 0, 0, 60, 0, 0, 0x40, 0, TTL, PROTOCOL_UDP]);
-    datagram[22..32].copy_from_slice(&[0x12, 0xb7, 0, 40, 0, 0, Opcode::NOTICE.0, 0, 0xff, 0xff]);
-    datagram
-}

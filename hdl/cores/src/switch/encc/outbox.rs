@@ -1,7 +1,7 @@
 //! The notices that wait for their port, and their beats.
 
-use super::{Notice, template};
-use crate::common::{Ram, icrc, new_block};
+use super::Notice;
+use crate::common::{Ram, icrc, new_block, templates};
 use crate::switch::records::{Slot, Word};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -33,9 +33,9 @@ new_block! {
         reads: Signal<Local, bool>,
         /// The frame from its EtherType on, without the ICRC.
         rest: Signal<Local, Bits<512>>,
-        template_icrc: Constant<Bits<32>> = Constant::new(icrc::of(template()).to_bits()),
+        template_icrc: Constant<Bits<32>> = Constant::new(icrc::of(templates::notice()).to_bits()),
         template: Constant<Bits<512>> = Constant::new(
-            [&[8, 0], &template()[..]].concat().iter().rfold(bits(0), |rest, byte| (rest << 8) | u64::from(*byte)),
+            [8, 0].into_iter().chain(templates::notice()).rfold(bits(0), |rest, byte| (rest << 8) | u64::from(byte)),
         ),
     }
 }

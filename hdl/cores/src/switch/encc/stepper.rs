@@ -2,7 +2,7 @@
 
 use super::Steps;
 use crate::common::{Clear, Clearer, new_block};
-use crate::switch::records::SwitchRegisters;
+use crate::switch::registers::SwitchRegisters;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::encc::{FIRST_STEP, SLOTS};
@@ -18,7 +18,7 @@ new_block! {
         pub settings: Signal<In, SwitchRegisters>,
         pub clear: Signal<Out, Clear>,
         pub steps: Signal<Out, Steps>,
-        clearer: Clearer = Clearer::new(SLOTS),
+        clearer: Clearer = Clearer::build(SLOTS),
         time: DFF<Steps>,
         /// The fraction of a sixteenth that has passed, below a carry.
         phase: DFF<Bits<29>>,

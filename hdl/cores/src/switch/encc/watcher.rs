@@ -1,9 +1,9 @@
 //! Which of an input's frames draw a notice.
 
 use super::{Due, Reading, Steps};
-use crate::common::{Clear, Kind, Summary, Table, new_block, record};
+use crate::common::{Clear, Kind, Summary, Table, new_block, record, several};
 use crate::switch::delay::Delay;
-use crate::switch::records::{Fate, Job, Transfer, several};
+use crate::switch::records::{Fate, Job, Transfer};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::frame::Opcode;
@@ -58,10 +58,10 @@ new_block! {
         /// A flow that is new in its output's period.
         pub find: Signal<Out, Transfer>,
         pub due: Signal<Out, Due>,
-        hashing: Delay<Flow> = Delay::new(3),
-        admitting: Delay<Flow> = Delay::new(4),
+        hashing: Delay<Flow> = Delay::build(3),
+        admitting: Delay<Flow> = Delay::build(4),
         fetching: DFF<Flow>,
-        slots: Table<FlowSlot> = Table::new(SLOTS),
+        slots: Table<FlowSlot> = Table::build(SLOTS),
         sight: DFF<Sight>,
         found: DFF<Transfer>,
         told: DFF<Due>,
