@@ -3,7 +3,8 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 use crate::frame::len::{self, MIN_FRAME};
-use crate::frame::{Bth, Notice};
+use crate::frame::{Bth, ETHERTYPE_IPV4, ETHERTYPE_IPV6, ETHERTYPE_MAC_CONTROL, ETHERTYPE_VLAN};
+use crate::frame::{Notice, PROTOCOL_UDP, Pfc, ROCE_PORT};
 
 /// Whether a frame may be acted on. The first cause that applies is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,8 +61,6 @@ pub struct Summary {
     pub ipv6: Option<[Ipv6Addr; 2]>,
     /// The UDP source port.
     pub source_port: u16,
-    /// The UDP destination port.
-    pub destination_port: u16,
     /// The BTH's opcode.
     pub opcode: u8,
     /// The BTH's [tokens](crate::frame::Bth::tokens).
@@ -90,6 +89,20 @@ impl Summary {
         let header = if self.ipv6.is_some() { 0 } else { len::IPV4 };
         usize::from(self.ip_length) == header + len::UDP + len::BTH + len::CNP_BODY + len::ICRC
     }
+
+    /// The fields from the UDP header on, which the two versions of IP share.
+    fn of_transport(udp: &[u8]) -> Self {
+        let bth = &udp[len::UDP..];
+        Self {
+            source_port: number(&udp[..2]) as u16,
+            opcode: bth[0],
+            tokens: bth[4] & Bth::MOST_TOKENS,
+            qpn: number(&bth[5..8]),
+            psn: number(&bth[9..12]),
+            syndrome: bth[len::BTH],
+            ..Self::default()
+        }
+    }
 }
 
 /// The start of `frame`, with zeros where it has ended.
@@ -108,11 +121,11 @@ pub fn classify_dual_stack(frame: &[u8], flagged: bool, max_frame: usize) -> Sum
     let summary = classify(frame, flagged, max_frame);
     let (start, beats) = (if summary.tagged { 18 } else { 14 }, head::<80>(frame));
     let body = &beats[start..];
-    if beats[start - 2..start] != [0x86, 0xdd] || body[0] >> 4 != 6 {
+    if beats[start - 2..start] != ETHERTYPE_IPV6.to_be_bytes() || body[0] >> 4 != 6 {
         return summary;
     }
     let field = |at: usize, bytes: usize| number(&body[at..at + bytes]);
-    let kind = if body[6] == 17 && field(42, 2) == 4791 { Kind::Roce } else { Kind::Ip };
+    let kind = if body[6] == PROTOCOL_UDP && field(42, 2) == u32::from(ROCE_PORT) { Kind::Roce } else { Kind::Ip };
     let (class, payload) = ((field(0, 2) >> 4) as u8, field(4, 2) as usize);
     let cut_short = frame.len() < start + len::IPV6 + payload || kind == Kind::Roce && payload < 24;
     Summary {
@@ -123,29 +136,25 @@ pub fn classify_dual_stack(frame: &[u8], flagged: bool, max_frame: usize) -> Sum
         ecn: class & 3,
         ip_length: payload as u16,
         ipv6: Some([8, 24].map(|at| head::<16>(&body[at..]).into())),
-        source_port: field(40, 2) as u16,
-        destination_port: field(42, 2) as u16,
-        opcode: body[48],
-        tokens: body[52] & Bth::MOST_TOKENS,
-        qpn: field(53, 3),
-        psn: field(57, 3),
-        syndrome: body[60],
-        ..Summary::default()
+        ..Summary::of_transport(&body[len::IPV6..])
     }
 }
 
 /// Classifies `frame`, which has no FCS and which the MAC may have `flagged` as bad.
 pub fn classify(frame: &[u8], flagged: bool, max_frame: usize) -> Summary {
     let beat = head::<64>(frame);
-    let tagged = beat[12..14] == [0x81, 0];
+    let tagged = beat[12..14] == ETHERTYPE_VLAN.to_be_bytes();
     let start = if tagged { 18 } else { 14 };
     let (ethertype, body) = (&beat[start - 2..start], &beat[start..]);
     let field = |at: usize, bytes: usize| number(&body[at..at + bytes]);
 
-    let kind = if ethertype == [8, 0] && body[0] == 0x45 {
+    let kind = if ethertype == ETHERTYPE_IPV4.to_be_bytes() && body[0] == 0x45 {
         let whole = field(6, 2) & 0x3fff == 0;
-        if whole && body[9] == 17 && field(22, 2) == 4791 { Kind::Roce } else { Kind::Ip }
-    } else if beat[..6] == [1, 0x80, 0xc2, 0, 0, 1] && beat[12..16] == [0x88, 8, 1, 1] {
+        if whole && body[9] == PROTOCOL_UDP && field(22, 2) == u32::from(ROCE_PORT) { Kind::Roce } else { Kind::Ip }
+    } else if beat[..6] == Pfc::DESTINATION.0
+        && beat[12..14] == ETHERTYPE_MAC_CONTROL.to_be_bytes()
+        && beat[14..16] == Pfc::OPCODE.to_be_bytes()
+    {
         Kind::Pause
     } else {
         Kind::Other
@@ -171,15 +180,8 @@ pub fn classify(frame: &[u8], flagged: bool, max_frame: usize) -> Summary {
         ip_length: ip_length as u16,
         source: field(12, 4),
         destination: field(16, 4),
-        ipv6: None,
-        source_port: field(20, 2) as u16,
-        destination_port: field(22, 2) as u16,
-        opcode: body[28],
-        tokens: body[32] & Bth::MOST_TOKENS,
-        qpn: field(33, 3),
-        psn: field(37, 3),
-        syndrome: body[40],
         notice: Notice::parse(&body[40..]),
         quanta: std::array::from_fn(|priority| named(priority).then(|| field(4 + 2 * priority, 2) as u16)),
+        ..Summary::of_transport(&body[len::IPV4..])
     }
 }

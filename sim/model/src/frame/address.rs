@@ -32,13 +32,6 @@ impl Lid {
     }
 }
 
-impl fmt::Display for Mac {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let [a, b, c, d, e, f] = self.0;
-        write!(out, "{a:02x}:{b:02x}:{c:02x}:{d:02x}:{e:02x}:{f:02x}")
-    }
-}
-
 impl fmt::Display for Lid {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(out)

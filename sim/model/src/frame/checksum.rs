@@ -1,14 +1,10 @@
 //! The IPv4 checksum and the invariant CRC.
 
-use super::{Ecn, be16, datagram, ip_header_len, ip_start, is_ipv6, len};
+use super::{be16, datagram, ip_header_len, ip_start, is_ipv6, len};
 
 const TOS: usize = 1;
 const CHECKSUM: usize = 10;
 const UDP_AND_BTH: usize = len::UDP + len::BTH;
-
-fn ipv4_start(frame: &[u8]) -> Option<usize> {
-    ip_start(frame).ok().filter(|start| !is_ipv6(&frame[*start..]))
-}
 
 /// The checksum that belongs in an IPv4 header, whatever its checksum field holds now.
 pub fn ipv4_checksum(header: &[u8]) -> u16 {
@@ -25,19 +21,7 @@ pub(super) fn refresh_ipv4_checksum(header: &mut [u8]) {
 
 /// Whether the frame is IPv4 and carries the checksum that a fresh computation gives.
 pub fn ipv4_checksum_is_valid(frame: &[u8]) -> bool {
-    ipv4_start(frame).is_some_and(|ip| ipv4_checksum(&frame[ip..]) == be16(frame, ip + CHECKSUM))
-}
-
-/// Marks an ECN-capable IPv4 frame as having met congestion, and tells whether it was one. Its ICRC stays right.
-pub fn mark_congestion(frame: &mut [u8]) -> bool {
-    match ipv4_start(frame) {
-        Some(ip) if Ecn::from_bits(frame[ip + TOS]).is_capable() => {
-            frame[ip + TOS] |= Ecn::Congested as u8;
-            refresh_ipv4_checksum(&mut frame[ip..]);
-            true
-        }
-        _ => false,
-    }
+    ip_start(frame).map(|start| &frame[start..]).is_ok_and(|ip| !is_ipv6(ip) && ipv4_checksum(ip) == be16(ip, CHECKSUM))
 }
 
 /// The ICRC of a datagram that ends just before it.

@@ -19,7 +19,7 @@ impl Vlan {
     }
 
     /// The tag control information.
-    pub const fn bits(self) -> u16 {
+    pub(super) const fn bits(self) -> u16 {
         (self.priority as u16) << 13 | self.id & 0xfff
     }
 }
@@ -100,7 +100,7 @@ impl Opcode {
     }
 
     /// Whether it carries part of a SEND, a WRITE or a READ's response, on a reliable connection.
-    pub const fn is_part_of_message(self) -> bool {
+    pub(crate) const fn is_part_of_message(self) -> bool {
         matches!(self.0, 0x00..=0x0b | 0x0d..=0x10 | 0x16 | 0x17)
     }
 

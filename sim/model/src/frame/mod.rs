@@ -1,7 +1,8 @@
 //! Frames as they are on the wire: RoCEv2 over IPv4 or IPv6, and priority flow control.
 //!
 //! A frame runs from the Ethernet destination address to the last byte before the FCS, as a MAC presents it. Nothing
-//! here allocates. IPv4 options, IPv6 extension headers, fragments and RoCE v1 are not supported, and parse as [`Error::NotRoce`].
+//! here allocates. IPv4 options, IPv6 extension headers, fragments and RoCE v1 are not supported, and parse as
+//! [`Error::NotRoce`].
 
 mod address;
 mod checksum;
@@ -12,7 +13,7 @@ mod pfc;
 mod roce;
 
 pub use address::{Lid, Mac};
-pub use checksum::{icrc_is_valid, ipv4_checksum, ipv4_checksum_is_valid, mark_congestion};
+pub use checksum::{icrc_is_valid, ipv4_checksum, ipv4_checksum_is_valid};
 pub use count::Count;
 pub use headers::{Aeth, Bth, Ecn, Opcode, Reth, Vlan};
 pub use notice::Notice;
@@ -24,9 +25,9 @@ pub const ETHERTYPE_IPV4: u16 = 0x0800;
 /// The EtherType of IPv6.
 pub const ETHERTYPE_IPV6: u16 = 0x86dd;
 /// The EtherType that announces a VLAN tag.
-pub const ETHERTYPE_VLAN: u16 = 0x8100;
+pub(crate) const ETHERTYPE_VLAN: u16 = 0x8100;
 /// The EtherType of MAC control frames, PFC among them.
-pub const ETHERTYPE_MAC_CONTROL: u16 = 0x8808;
+pub(crate) const ETHERTYPE_MAC_CONTROL: u16 = 0x8808;
 /// The IP protocol number of UDP.
 pub const PROTOCOL_UDP: u8 = 17;
 /// The UDP destination port of RoCEv2.
@@ -56,7 +57,7 @@ pub mod len {
     /// The base transport header.
     pub const BTH: usize = 12;
     /// The RDMA extended transport header.
-    pub const RETH: usize = 16;
+    pub(crate) const RETH: usize = 16;
     /// The ACK extended transport header.
     pub const AETH: usize = 4;
     /// The body of a CNP, which is reserved, or of a notice.

@@ -7,7 +7,7 @@ use crate::nic::PacedRate;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Notice {
-    /// What the output has sent in a round trip plus its queue, over what it can send in one.
+    /// What the output has sent in a round trip plus its queue, over what it can send in one, in 1/1024.
     pub load: u16,
     /// The output's rate over its flows.
     pub share: PacedRate,
@@ -15,9 +15,9 @@ pub struct Notice {
 
 impl Notice {
     /// The load of an output that is always busy, and has no queue.
-    pub const FULL_LOAD: u16 = 1024;
+    pub(crate) const FULL_LOAD: u16 = 1024;
     /// No notice is sent up to this load.
-    pub const HALF_LOAD: u16 = Self::FULL_LOAD / 2;
+    pub(crate) const HALF_LOAD: u16 = Self::FULL_LOAD / 2;
 
     /// A notice of these values. A share has 24 bits.
     pub const fn new(load: u16, share: PacedRate) -> Self {

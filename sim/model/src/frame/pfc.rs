@@ -19,11 +19,11 @@ pub struct Pfc {
 
 impl Pfc {
     /// Where every PFC frame is addressed.
-    pub const DESTINATION: Mac = Mac([0x01, 0x80, 0xc2, 0, 0, 0x01]);
+    pub(crate) const DESTINATION: Mac = Mac([0x01, 0x80, 0xc2, 0, 0, 0x01]);
     /// The MAC control opcode.
-    pub const OPCODE: u16 = 0x0101;
+    pub(crate) const OPCODE: u16 = 0x0101;
     /// A quantum is the time that this many bytes take on the link.
-    pub const QUANTUM: Bytes = Bytes(64);
+    const QUANTUM: Bytes = Bytes(64);
 
     /// A frame about one priority.
     pub fn new(source: Mac, priority: u8, quanta: u16) -> Self {

@@ -6,7 +6,6 @@ use super::checksum::{icrc, refresh_ipv4_checksum};
 use super::{Aeth, Bth, Count, Ecn, Error, Lid, Mac, Notice, Opcode, Reth, Vlan};
 use super::{ETHERTYPE_IPV4, ETHERTYPE_IPV6, ETHERTYPE_VLAN, PROTOCOL_UDP, ROCE_PORT, TTL};
 use super::{array, be16, datagram, ip_header_len, ip_start, is_ipv6, len};
-
 use crate::units::Psn;
 
 const DONT_FRAGMENT: u8 = 0x40;
@@ -120,13 +119,15 @@ impl Roce {
         }
     }
 
-    /// The CNP that slows QP `dest_qp`, laid out as a ConnectX lays it out: its UDP source port is 0, whatever `path` says.
+    /// The CNP that slows QP `dest_qp`, laid out as a ConnectX lays it out: its UDP source port is 0, whatever `path`
+    /// says.
     pub fn cnp(path: Path, dest_qp: u32) -> Self {
         Self::new(Path { source_port: 0, ..path }, Bth { opcode: Opcode::CNP, dest_qp, ..Bth::default() })
     }
 
-    /// What a switch sends back for a data frame on `path` to QP `dest_qp`. It has that frame's addresses reversed, and its
-    /// QP number in the place of a sequence number. It goes to QP 0, which RoCE does not have, so other NICs discard it.
+    /// What a switch sends back for a data frame on `path` to QP `dest_qp`. It has that frame's addresses reversed, and
+    /// its QP number in the place of a sequence number. It goes to QP 0, which RoCE does not have, so other NICs
+    /// discard it.
     pub fn notice(path: Path, dest_qp: u32, control_priority: u8, notice: Notice) -> Self {
         let back = Path {
             source_mac: path.dest_mac,

@@ -66,18 +66,6 @@ fn every_prefix_of_a_frame_is_truncated() {
     }
 }
 
-#[test]
-fn marking_gives_a_freshly_computed_checksum_for_every_value_of_it() {
-    for lid in 0..=u16::MAX {
-        let mut roce = write(0, None);
-        roce.path.dest_ip = Lid(lid).ip().into();
-        let mut frame = Frame::Roce(roce).to_vec();
-        assert!(mark_congestion(&mut frame));
-        assert_eq!(frame, Frame::Roce(Roce { ecn: Ecn::Congested, ..roce }).to_vec());
-    }
-    assert!(!mark_congestion(&mut Frame::Roce(Roce { ecn: Ecn::NotCapable, ..write(0, None) }).to_vec()));
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

@@ -41,12 +41,12 @@ impl Tick {
     }
 
     /// The tick so many later.
-    pub const fn after(self, ticks: u32) -> Self {
+    pub(crate) const fn after(self, ticks: u32) -> Self {
         Self(self.0 + ticks as u64)
     }
 
     /// The tick `us` microseconds later.
-    pub const fn after_us(self, us: u32) -> Self {
+    pub(crate) const fn after_us(self, us: u32) -> Self {
         Self(self.0 + 16 * us as u64)
     }
 }
@@ -66,8 +66,8 @@ impl PacedRate {
         Self((rate.0 / 62_500) as u32)
     }
 
-    /// The payload that may be in flight at this rate, for a round trip of so many ticks. It has 24 bits and is never 0,
-    /// so one packet always may be.
+    /// The payload that may be in flight at this rate, for a round trip of so many ticks. It has 24 bits and is never
+    /// 0, so one packet always may be.
     #[inline]
     pub fn window(self, round_trip: u32) -> u32 {
         ((u64::from(self.0) * u64::from(round_trip)) >> 11).min(0xff_ffff) as u32 | 1

@@ -5,7 +5,7 @@
 use super::{DcqcnSettings, PacedRate, Tick};
 
 /// The most lateness of a timer, in us, that one visit makes up.
-pub const CATCH_UP: usize = 255;
+const CATCH_UP: usize = 255;
 
 /// Why a QP is visited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The directory, which finds a QP by its peer. A switch sees only the far end of a connection, so a notice names that.
 //!
-//! It has two sides, each with a hash of its own and a bucket of [`WAYS`] slots for every four QPs. A peer goes into the
-//! emptier of its two buckets, and nothing is ever moved.
+//! It has two sides, each with a hash of its own and a bucket of [`WAYS`] slots for every four QPs. A peer goes into
+//! the emptier of its two buckets, and nothing is ever moved.
 
 use super::{MAX_QPS, QpSettings};
 
@@ -13,8 +13,8 @@ pub const HASH_BITS: usize = (MAX_QPS / WAYS).ilog2() as usize;
 
 /// The bits of a [`Peer`] whose parity is one `bit` of the hash of a `side`.
 ///
-/// They are pseudo-random. With this seed, any aligned block of addresses times an aligned block of QP numbers fills one
-/// side evenly, in a core of any size.
+/// They are pseudo-random. With this seed, any aligned block of addresses times an aligned block of QP numbers fills
+/// one side evenly, in a core of any size.
 pub const fn taps(side: usize, bit: usize) -> u64 {
     const SEED: usize = 7;
     const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;

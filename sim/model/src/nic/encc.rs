@@ -107,7 +107,7 @@ fn over_load(rate: PacedRate, load: u16) -> u32 {
 }
 
 /// One over a number from 1024 to 2047, in 2^-25.
-pub const fn reciprocal(top_bits: u32) -> u32 {
+const fn reciprocal(top_bits: u32) -> u32 {
     (1 << 25) / top_bits
 }
 

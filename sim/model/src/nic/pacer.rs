@@ -71,7 +71,7 @@ impl Ledger {
 
 /// The reciprocal of a rate, so that a gap takes a multiplication and no division.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pace {
+struct Pace {
     mantissa: u16,
     shift: u8,
 }
@@ -79,7 +79,7 @@ pub struct Pace {
 impl Pace {
     /// The pace of `rate`, or of 1 Mb/s if that is more. It is never slow, and at most 0.1% fast.
     #[inline]
-    pub fn of(rate: PacedRate) -> Self {
+    fn of(rate: PacedRate) -> Self {
         let rate = rate.max(PacedRate::mbps(1)).0;
         let shift = rate.leading_zeros().saturating_sub(8);
         Self { mantissa: ((1 << 26) / ((rate << shift >> 13) + 1)) as u16, shift: shift as u8 }
@@ -87,7 +87,7 @@ impl Pace {
 
     /// How long `wire_bytes` take.
     #[inline]
-    pub fn gap(self, wire_bytes: u32) -> Moment {
+    fn gap(self, wire_bytes: u32) -> Moment {
         Moment((u64::from(wire_bytes) * u64::from(self.mantissa)) << self.shift >> 14)
     }
 }
@@ -133,7 +133,8 @@ impl Schedule {
         }
     }
 
-    /// Gives back the time of `wire_bytes` that were booked and not sent, unless the rate changes before the next packet.
+    /// Gives back the time of `wire_bytes` that were booked and not sent, unless the rate changes before the next
+    /// packet.
     pub fn refund(&mut self, wire_bytes: u32) {
         self.due.0 = self.due.0.saturating_sub(self.pace.gap(wire_bytes).0);
     }

@@ -42,7 +42,7 @@ impl Allowance {
 pub struct Pool {
     /// Its size: the buffer less what every port sets aside.
     pub size: Bytes,
-    /// The sum of every account's [`Account::shared`].
+    /// The sum of what every [`Account`] holds beyond its reserve, headroom aside.
     pub used: Bytes,
 }
 
@@ -75,6 +75,7 @@ impl Pool {
 
 /// Where an arriving frame is charged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Admission {
     /// To the reserve and then the pool.
     Shared,
@@ -101,7 +102,7 @@ impl Account {
 
     /// The bytes charged to the pool.
     #[inline]
-    pub fn shared(&self, allowance: &Allowance) -> Bytes {
+    fn shared(&self, allowance: &Allowance) -> Bytes {
         Bytes(self.held.0.saturating_sub(allowance.reserve.0))
     }
 

@@ -91,8 +91,8 @@ mod tests {
     const LAST: Opcode = Opcode::WRITE_LAST;
     const ONLY: Opcode = Opcode::WRITE_ONLY;
 
-    /// A table of two entries, for a route of ports 1 to 4 whose usual one is 2. It takes the period, the QP, the opcode,
-    /// the tokens and the ports with long queues.
+    /// A table of two entries, for a route of ports 1 to 4 whose usual one is 2. It takes the period, the QP, the
+    /// opcode, the tokens and the ports with long queues.
     fn table() -> impl FnMut(u64, u32, Opcode, u8, &[u16]) -> Option<u16> {
         let mut deflector = Deflector::new(2);
         move |period, dest_qp, opcode, tokens, long| {

@@ -16,7 +16,7 @@ impl Random {
     }
 
     /// The next draw, which is also what the port's seed register takes.
-    pub fn state(self) -> u32 {
+    pub(super) fn state(self) -> u32 {
         self.0
     }
 

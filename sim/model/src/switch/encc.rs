@@ -12,7 +12,7 @@ pub const STEPS: u32 = 8;
 /// The slots of an input.
 pub const SLOTS: usize = 1024;
 /// The bits of a step's number that a slot keeps.
-pub const STAMP_BITS: u32 = 14;
+const STAMP_BITS: u32 = 14;
 /// The number of the first step, which is as far as can be from that in an empty slot.
 pub const FIRST_STEP: u64 = 1 << (STAMP_BITS - 1);
 /// The most flows that an output counts.
@@ -20,7 +20,7 @@ pub const MOST_FLOWS: u16 = 4095;
 /// The most doublings of the time over which an output measures.
 pub const TOP_LEVEL: u32 = 7;
 /// The most bytes that count towards a load.
-pub const MOST_BYTES: u64 = (1 << 27) - 1;
+const MOST_BYTES: u64 = (1 << 27) - 1;
 
 /// From this load on a queue is growing, and a flow is told in every step.
 const OVERLOAD: u16 = Notice::FULL_LOAD / 8 * 9;
@@ -117,7 +117,8 @@ impl Gauge {
         self.elapsed
     }
 
-    /// The load for a packet that finds `queue` in its class. A queue is to be drained in half a period, or a round trip.
+    /// The load for a packet that finds `queue` in its class. A queue is to be drained in half a period, or a round
+    /// trip.
     #[inline]
     pub fn load(&self, scale: &Scale, queue: Bytes) -> u16 {
         let bytes = MOST_BYTES.min((self.average >> 8) + (queue.0 >> self.level.saturating_sub(1)));
@@ -131,7 +132,7 @@ impl Gauge {
 }
 
 /// One over a number of flows, in 2^-18. No flow counts as one.
-pub const fn reciprocal(flows: u16) -> u32 {
+const fn reciprocal(flows: u16) -> u32 {
     ((1 << 18) - 1) / if flows == 0 { 1 } else { flows as u32 }
 }
 
@@ -164,7 +165,8 @@ pub struct Sighting {
 }
 
 impl Slot {
-    /// Takes a packet that is admitted in the step `now`, to an output with that [`Gauge::elapsed`] and [`Gauge::load`].
+    /// Takes a packet that is admitted in the step `now`, to an output with that [`Gauge::elapsed`] and
+    /// [`Gauge::load`].
     ///
     /// A flow is told once in a round trip, or under overload once in a step. Flows that share a slot are told whenever
     /// they alternate: silence would mean an idle path to them.
@@ -192,7 +194,8 @@ mod tests {
         Scale::new(Rate::gbps(100), Tick(80), Bytes(1082))
     }
 
-    /// A gauge after `flows` have taken turns, with so many frames in each step. Also gives the notices of the last 800.
+    /// A gauge after `flows` have taken turns, with so many frames in each step. Also gives the notices of the last
+    /// 800.
     fn carry(flows: usize, frames: usize) -> (Gauge, usize) {
         let (mut gauge, mut slots, mut notices) = (Gauge::default(), vec![Slot::default(); flows], 0);
         for step in 0..4000 {

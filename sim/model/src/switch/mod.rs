@@ -13,10 +13,11 @@ pub mod encc;
 mod forwarding;
 pub mod registers;
 mod settings;
+mod tables;
 
-pub use crate::frame::CONTROL_PRIORITY;
 pub use buffer::{Account, Admission, Allowance, Pool};
 pub use capacity::{Capacity, Refusal, WORD};
 pub use ecn::{Ecn, Random, mark};
 pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
-pub use settings::{Port, Settings, forwarding_writes};
+pub use settings::{Port, Settings};
+pub use tables::forwarding_writes;

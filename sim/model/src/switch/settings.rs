@@ -1,13 +1,12 @@
 //! A switch's settings in plain units, and the register writes that load them.
 
-use std::collections::HashMap;
-
 use super::capacity::within;
 use super::deflection::ENTRIES;
 use super::encc::{STEPS, Scale};
-use super::registers::{GROUP_BASE, MEMBER_BASE, MEMBERS, PortRegisters, ROUTE_BASE, SwitchRegisters, port_base};
-use super::{Allowance, CONTROL_PRIORITY, Capacity, Ecn, Pool, Random, Refusal, Route, WORD};
-use crate::frame::{Mac, PRIORITIES, len};
+use super::registers::{PortRegisters, SwitchRegisters, port_base};
+use super::tables::table_writes;
+use super::{Allowance, Capacity, Ecn, Pool, Random, Refusal, Route, WORD};
+use crate::frame::{CONTROL_PRIORITY, Mac, PRIORITIES, len};
 use crate::nic::Tick;
 use crate::registers::Group;
 use crate::units::{Bytes, Cycles, Rate, Time};
@@ -197,9 +196,8 @@ impl Settings {
         for Port { allowance, .. } in &self.ports {
             let shift = within("threshold_shift", allowance.shift.into(), 0..=7)?;
             let set_aside = within("reserve and headroom, in bytes,", allowance.set_aside().0, 0..=1 << 25)?;
-
-            admitted = admitted
-                .max(set_aside + pool / ((1 << shift) + 1) + if allowance.lossless { 0 } else { spared.min(pool) });
+            let beyond = if allowance.lossless { 0 } else { spared.min(pool) };
+            admitted = admitted.max(set_aside + pool / ((1 << shift) + 1) + beyond);
         }
         // Each output may still be reading a frame that is no longer charged, and a late threshold lets in one more.
         let uncharged = (self.ports.len() as u64 + 1) * max_frame.div_ceil(WORD as u64);
@@ -267,44 +265,10 @@ impl Settings {
     }
 }
 
-/// The writes that load only the forwarding table, by LID, and then start forwarding. Other registers keep their values.
-pub fn forwarding_writes(routes: &[Route], capacity: &Capacity) -> Result<Vec<(u32, u32)>, Refusal> {
-    let lids = within("the number of LIDs", routes.len() as u64, 0..=capacity.lids() as u64)?;
-    let mut writes = table_writes(routes, capacity.ports())?;
-    let start = SwitchRegisters::REGISTERS.iter().find(|register| register.name == "lid_count");
-    writes.extend(start.map(|register| (register.offset, lids as u32)));
-    Ok(writes)
-}
-
-fn table_writes(routes: &[Route], port_count: usize) -> Result<Vec<(u32, u32)>, Refusal> {
-    let (mut writes, mut groups, mut members, mut sets) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
-    for (lid, route) in (0..).zip(routes) {
-        let ports = route.ports();
-        let count = within(format_args!("the size of LID {lid}'s group"), ports.len() as u64, 0..=63)? as u32;
-        for &port in ports {
-            within(format_args!("LID {lid}'s port"), port.into(), 0..=port_count.saturating_sub(1) as u64)?;
-        }
-        let first = match ports {
-            [] => 0,
-            [port] => u32::from(*port),
-            _ => *groups.entry(ports).or_insert_with(|| {
-                let first = members.len() as u32;
-                members.extend(ports);
-                sets.push((GROUP_BASE + 4 * first, ports.iter().fold(0, |set, port| set | 1 << port)));
-                first
-            }),
-        };
-        writes.push((ROUTE_BASE + 4 * lid, count << 16 | first));
-    }
-    within("the number of members in distinct ECMP groups", members.len() as u64, 0..=MEMBERS as u64)?;
-    writes.extend((0..).zip(members).map(|(index, port): (u32, u16)| (MEMBER_BASE + 4 * index, port.into())));
-    writes.extend(sets);
-    Ok(writes)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::switch::registers::GROUP_BASE;
 
     fn star(ports: u16, buffer: u64) -> Settings {
         let rate = Rate::gbps(100);

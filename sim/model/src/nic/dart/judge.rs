@@ -5,6 +5,7 @@ use crate::nic::{DartSettings, Tick};
 
 /// A receiver's state. The numbers are those of the `dart_congestion` register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Congestion {
     /// No marks come.
     #[default]
@@ -15,7 +16,8 @@ pub enum Congestion {
     InNetwork = 2,
 }
 
-/// Judges a mark by what follows it. A mark from the last hop leaves a queue behind, which keeps the link full for a while.
+/// Judges a mark by what follows it. A mark from the last hop leaves a queue behind, which keeps the link full for a
+/// while.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Judge {
     congestion: Congestion,

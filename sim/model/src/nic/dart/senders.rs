@@ -59,7 +59,8 @@ struct Entry {
     until: Option<Tick>,
     /// What it was last told since it joined, and when.
     told: Option<(Census, Tick)>,
-    /// Its newest packet, if that ended a message: whether it is a READ's response, whose numbers run apart, and its own.
+    /// Its newest packet, if that ended a message: whether it is a READ's response, whose numbers run apart, and its
+    /// own.
     ended: Option<(bool, Psn)>,
 }
 
