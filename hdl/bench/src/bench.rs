@@ -64,23 +64,12 @@ pub struct Bench {
     values: Values,
     pub(crate) ports: Arc<Ports>,
     cycles: u64,
-    /// A cycle's closing edge is given at the start of the next step, so that each cycle takes one evaluation.
-    edge_is_due: bool,
     recording: Option<Box<Recording>>,
 }
 
 impl Bench {
     pub(crate) fn new(engine: Engine, values: Values, ports: Arc<Ports>) -> Self {
-        Self { engine, values, ports, cycles: 0, edge_is_due: false, recording: None }
-    }
-
-    /// What runs this bench.
-    pub fn backend(&self) -> Backend {
-        match self.engine {
-            Engine::Native(_) => Backend::Native,
-            Engine::Verilator(_) => Backend::Verilator,
-            Engine::Both(..) => Backend::Both,
-        }
+        Self { engine, values, ports, cycles: 0, recording: None }
     }
 
     /// The handle of the port with this Verilog name. Look it up once, and keep it.
@@ -143,11 +132,10 @@ impl Bench {
     /// Runs one clock cycle.
     #[inline]
     pub fn tick(&mut self) -> Result<(), Error> {
-        self.settle()?;
+        self.step()?;
         if let Some(recording) = &mut self.recording {
             recording.add(&self.values);
         }
-        self.edge_is_due = true;
         self.cycles += 1;
         Ok(())
     }
@@ -166,10 +154,10 @@ impl Bench {
         Ok(())
     }
 
-    /// Shows the outputs that the next tick would give with the present inputs, without using up the cycle.
+    /// A cycle's closing edge is given at the start of the next step, so that each cycle takes one evaluation.
     #[inline]
-    pub fn settle(&mut self) -> Result<(), Error> {
-        let edge = std::mem::take(&mut self.edge_is_due);
+    fn step(&mut self) -> Result<(), Error> {
+        let edge = self.cycles > 0;
         match &mut self.engine {
             Engine::Verilator(model) => Ok(model.step(edge, &mut self.values)?),
             Engine::Native(native) => native.step(edge, &mut self.values, self.cycles),

@@ -1,44 +1,19 @@
 //! A block, exported once, from which benches are made.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rust_hdl_core::prelude::Block;
 use verilator_bindgen::{Build, Layout, Library, Model, Port, WaveFormat};
 use weir_export::{Direction, Export, Module};
 
-use crate::Error;
 use crate::bench::{Backend, Bench, Engine};
 use crate::inputs::{Inputs, Pass};
 use crate::native::{Driven, Native};
+use crate::{Error, Waves};
 
 /// A block is built on the stack, in several copies, before it can be boxed. Pages that stay untouched cost nothing.
 const BUILD_STACK_BYTES: usize = 512 << 20;
-
-/// A wave file to write.
-#[derive(Clone, Debug)]
-pub struct Waves {
-    pub(crate) path: PathBuf,
-    pub(crate) period: u64,
-}
-
-impl Waves {
-    /// Waves in FST if `path` ends in `.fst`, which takes Verilator, and otherwise in VCD.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), period: 1000 }
-    }
-
-    /// Sets the length of a cycle in picoseconds. The default is 1000.
-    pub fn period(self, picoseconds: u64) -> Self {
-        Self { period: picoseconds.max(2), ..self }
-    }
-
-    fn format(&self) -> WaveFormat {
-        let is_fst = self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("fst"));
-        if is_fst { WaveFormat::Fst } else { WaveFormat::Vcd }
-    }
-}
 
 /// A design's ports. Each but the clocks has a handle.
 pub(crate) struct Ports {
@@ -61,7 +36,7 @@ impl Ports {
 pub struct Design {
     make: Box<dyn Fn() -> Box<dyn Driven> + Send + Sync>,
     export: Export,
-    pub(crate) ports: Arc<Ports>,
+    ports: Arc<Ports>,
     layout: Layout,
     /// `layout`, followed by the ports of nested blocks.
     nested_layout: Layout,
@@ -120,11 +95,6 @@ impl Design {
     /// Passes each module's text through `edit` before Verilator gets it, so that a test can plant a fault.
     pub fn edit_verilog(self, edit: fn(&str) -> String) -> Self {
         Self { edit, ..self }
-    }
-
-    /// The handle of the port with this Verilog name, good for every bench of this design.
-    pub fn port(&self, name: &str) -> Result<Port, Error> {
-        self.ports.find(name)
     }
 
     /// The design's Verilog.

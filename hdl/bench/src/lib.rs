@@ -42,18 +42,20 @@ mod inputs;
 mod native;
 mod recording;
 mod stimulus;
+mod waves;
 
 use std::path::PathBuf;
 
 pub use axi::{AxiLite, Beat, Completion, FrameSink, FrameSource, Queued, Received};
 pub use bench::{Backend, Bench};
-pub use design::{Design, Waves};
+pub use design::Design;
 #[doc(hidden)]
 pub use inputs::reach;
 pub use inputs::{Input, Inputs, one_of};
 pub use recording::Recording;
 pub use stimulus::Stimulus;
 pub use verilator_bindgen::{Port, time_inside as time_inside_verilator};
+pub use waves::Waves;
 
 /// Why a bench could not be made or run.
 #[derive(Debug, thiserror::Error)]

@@ -1,18 +1,13 @@
 //! The back end that runs on rust-hdl's simulator.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
-use std::sync::mpsc;
 
 use rust_hdl_core::prelude::*;
-use rust_hdl_core::vcd_probe::VCDProbe;
 use verilator_bindgen::{Port, Values};
 
 use crate::Error;
-use crate::design::Waves;
 use crate::inputs::{ClockDrive, Inputs, Pass};
+use crate::waves::{VcdWriter, Waves};
 
 /// Each step carries a change across one block boundary, so only a loop needs this many.
 const MOST_STEPS: usize = 1000;
@@ -51,7 +46,7 @@ pub struct Native {
     sources: Vec<(Port, usize)>,
     /// In the order that a probe meets them.
     taps: Vec<Tap>,
-    recorder: Option<Recorder>,
+    vcd: Option<VcdWriter>,
 }
 
 impl Native {
@@ -64,13 +59,13 @@ impl Native {
     ) -> Result<Self, Error> {
         let mut finder = TapFinder { path: Vec::new(), wanted, taps: Vec::new() };
         driven.block().accept("", &mut finder);
-        let recorder = waves.map(|waves| Recorder::new(waves, driven.block())).transpose()?;
-        Ok(Self { driven, sources, taps: finder.taps, recorder })
+        let vcd = waves.map(|waves| VcdWriter::new(waves, driven.block())).transpose()?;
+        Ok(Self { driven, sources, taps: finder.taps, vcd })
     }
 
     /// As `verilator_bindgen::Model::step`.
     pub fn step(&mut self, edge: bool, values: &mut Values, cycle: u64) -> Result<(), Error> {
-        let stays_high = self.recorder.is_some();
+        let stays_high = self.vcd.is_some();
         self.settle(ClockDrive { edge, stays_high }, values, cycle)?;
         self.driven.block().accept("", &mut Sampler { taps: &self.taps, values, bits: Vec::new() });
         if stays_high {
@@ -84,7 +79,7 @@ impl Native {
         if !self.driven.settle() {
             return Err(Error::Unsettled { cycle });
         }
-        self.recorder.as_mut().map_or(Ok(()), |recorder| recorder.record(self.driven.block()))
+        self.vcd.as_mut().map_or(Ok(()), |vcd| vcd.write(self.driven.block()))
     }
 }
 
@@ -162,50 +157,5 @@ fn flatten(value: &VCDValue, shape: &TypeDescriptor, bits: &mut Vec<bool>) {
             values.iter().zip(fields).for_each(|(value, field)| flatten(value, &field.kind, bits));
         }
         _ => unreachable!("`Synth` gives a value and a descriptor of one shape"),
-    }
-}
-
-/// Writes a VCD file, a half cycle at a time.
-struct Recorder {
-    probe: Option<VCDProbe<Reporting>>,
-    failures: mpsc::Receiver<io::Error>,
-    path: PathBuf,
-    period: u64,
-    half_cycles: u64,
-}
-
-impl Recorder {
-    fn new(waves: &Waves, block: &dyn Block) -> Result<Self, Error> {
-        let path = waves.path.clone();
-        let file = File::create(&path).map_err(|cause| Error::File { path: path.clone(), cause })?;
-        let (report, failures) = mpsc::channel();
-        let probe = Some(write_vcd_header(Reporting(BufWriter::new(file), report), block));
-        Ok(Self { probe, failures, path, period: waves.period, half_cycles: 0 })
-    }
-
-    fn record(&mut self, block: &dyn Block) -> Result<(), Error> {
-        let mut written = Ok(());
-        self.probe = self.probe.take().map(|mut probe| {
-            written = probe.timestamp(self.half_cycles * self.period / 2);
-            write_vcd_change(probe, block)
-        });
-        self.half_cycles += 1;
-        self.failures.try_recv().map_or(written, Err).map_err(|cause| Error::File { path: self.path.clone(), cause })
-    }
-}
-
-/// Passes write errors on by a channel, since rust-hdl would panic on them.
-struct Reporting(BufWriter<File>, mpsc::Sender<io::Error>);
-
-impl Write for Reporting {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if let Err(failure) = self.0.write_all(bytes) {
-            let _ = self.1.send(failure);
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }

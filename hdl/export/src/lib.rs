@@ -13,10 +13,12 @@ mod expr;
 mod lower;
 mod names;
 mod netlist;
+mod ports;
 mod print;
 mod synth;
 mod tree;
 
-pub use design::{Direction, Export, Field, Module, Port, Top};
+pub use design::{Export, Module};
 pub use error::{Error, Refusal};
+pub use ports::{Direction, Field, Port, Top};
 pub use synth::{Area, Depth, LogicPath, Route, RouteStep};

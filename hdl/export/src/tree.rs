@@ -42,6 +42,11 @@ impl Scope {
         self.signals.iter().filter(|signal| signal.kind.is_parameter())
     }
 
+    /// The children that stay modules.
+    pub fn instances(&self) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(|child| child.register_init().is_none())
+    }
+
     /// Whether the block brings its own Verilog, whose ports are therefore not split into fields.
     pub fn is_primitive(&self) -> bool {
         matches!(self.hdl, Verilog::Custom(_))

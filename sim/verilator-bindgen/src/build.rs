@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use crate::cache::Cache;
 use crate::model::Library;
 use crate::ports::Layout;
-use crate::{Error, shim};
+use crate::{Error, folder_from, shim};
 
 /// Unset memory reads as zero, and a port that the layout omits is an error.
 const VERILATOR_FLAGS: &str = "--cc --exe --prefix Vharness -o model.so -O3 --x-assign 0 --x-initial 0 \
@@ -53,15 +53,14 @@ pub struct Build<'a> {
     sources: Vec<&'a str>,
     waves: Option<WaveFormat>,
     coverage: Option<PathBuf>,
-    cache: Option<&'a Path>,
     on_compile: fn(&str),
 }
 
 impl<'a> Build<'a> {
     /// Starts a build of the module `top`, all of whose ports `layout` lists.
     pub fn new(top: &'a str, layout: &'a Layout) -> Self {
-        let coverage = std::env::var_os(COVERAGE_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        Self { top, layout, sources: Vec::new(), waves: None, coverage, cache: None, on_compile: |_| () }
+        let coverage = folder_from(COVERAGE_VARIABLE);
+        Self { top, layout, sources: Vec::new(), waves: None, coverage, on_compile: |_| () }
     }
 
     /// Adds the text of a Verilog file.
@@ -83,19 +82,14 @@ impl<'a> Build<'a> {
         self
     }
 
-    /// Keeps built files in `folder`, rather than in `$VERILATOR_BINDGEN_CACHE` or the user's cache folder.
-    pub fn cache(mut self, folder: &'a Path) -> Self {
-        self.cache = Some(folder);
-        self
-    }
-
     /// Calls `notify` with the top's name if the cache lacks the library, before the wait for the compiler.
     pub fn on_compile(mut self, notify: fn(&str)) -> Self {
         self.on_compile = notify;
         self
     }
 
-    /// Loads the library, building it first unless the cache has it.
+    /// Loads the library, building it first unless the cache has it. That is in `$VERILATOR_BINDGEN_CACHE`, or else
+    /// under the user's cache folder.
     pub fn load(self) -> Result<Library, Error> {
         let mut ports = self.layout.inputs.iter().chain(&self.layout.outputs).chain(&self.layout.probes);
         if let Some((name, _)) = ports.find(|(_, port)| port.width() == 0) {
@@ -108,7 +102,7 @@ impl<'a> Build<'a> {
         ];
         let flags = self.flags();
         let toolchain = (verilator_version()?, std::env::consts::ARCH, &flags, MAKE_FLAGS);
-        let cache = Cache::open(self.cache)?;
+        let cache = Cache::open()?;
         // Make cannot work in a path with spaces, which a user's cache folder may have.
         let scratch = tempfile::tempdir().map_err(Error::file(std::env::temp_dir()))?;
         let library = cache.get("model.so", (toolchain, &files), || {

@@ -2,9 +2,9 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::Error;
+use crate::{Error, folder_from};
 
 const FOLDER_VARIABLE: &str = "VERILATOR_BINDGEN_CACHE";
 
@@ -13,12 +13,8 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn open(chosen: Option<&Path>) -> Result<Self, Error> {
-        let from_environment =
-            || std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let folder = chosen
-            .map(PathBuf::from)
-            .or_else(from_environment)
+    pub fn open() -> Result<Self, Error> {
+        let folder = folder_from(FOLDER_VARIABLE)
             .or_else(|| Some(dirs::cache_dir()?.join("verilator-bindgen")))
             .ok_or_else(|| Error::Usage(format!("this user has no cache folder; set {FOLDER_VARIABLE}")))?;
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
@@ -67,7 +63,7 @@ mod tests {
                 fs::write(folder.path().join(content), content).unwrap();
                 Ok(folder.path().join(content))
             };
-            let file = Cache::open(Some(folder.path())).unwrap().get("model.so", content, make).unwrap();
+            let file = Cache { folder: folder.path().into() }.get("model.so", content, make).unwrap();
             assert_eq!(fs::read_to_string(file).unwrap(), content);
         };
         std::thread::scope(|scope| {

@@ -9,14 +9,10 @@
 //! let mut layout = Layout::new();
 //! layout.clock("clock");
 //! let (d, q) = (layout.input("d", 8), layout.output("q", 8));
-//! let source = "module delay(input clock, input [7:0] d, output reg [7:0] q); always @(posedge clock) q <= d; endmodule";
-//! let mut model = Build::new("delay", &layout).source(source).load()?.model(None)?;
-//! let mut values = layout.values();
-//! values.set(d, 7);
-//! model.step(false, &mut values)?;
-//! model.step(true, &mut values)?;
-//! assert_eq!(values.get(q), 7);
-//! # Ok::<(), verilator_bindgen::Error>(())
+//! let source = "module delay(input clock, input [7:0] d, output reg [7:0] q); always @(posedge clock) q <= d;
+//! endmodule"; let mut model = Build::new("delay", &layout).source(source).load()?.model(None)?; let mut values =
+//! layout.values(); values.set(d, 7); model.step(false, &mut values)?; model.step(true, &mut values)?;
+//! assert_eq!(values.get(q), 7); # Ok::<(), verilator_bindgen::Error>(())
 //! ```
 
 mod build;
@@ -69,4 +65,9 @@ impl Error {
     fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         |cause| Self::File { path: path.into(), cause }
     }
+}
+
+/// The folder that an environment variable names, unless it is unset or empty.
+fn folder_from(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }

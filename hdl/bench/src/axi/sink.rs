@@ -15,8 +15,6 @@ pub struct Received {
     pub user: u64,
     /// The cycle of its first beat.
     pub first_cycle: u64,
-    /// The cycle of its last beat.
-    pub last_cycle: u64,
 }
 
 /// Reads a 512-bit AXI4-Stream output. `tready`, `tid` and `tuser` are used if the block has them.
@@ -50,11 +48,6 @@ impl FrameSink {
         self.in_frame
     }
 
-    /// Forgets a frame half received, as a reset would.
-    pub fn clear(&mut self) {
-        (self.in_frame, self.stalled) = (false, false);
-    }
-
     /// Before a tick: sets `tready`.
     #[inline]
     pub fn drive(&self, bench: &mut Bench, ready: bool) {
@@ -85,10 +78,10 @@ impl FrameSink {
             let beat = if last { "the last beat" } else { "a beat before the last" };
             return Err(protocol_error(bench, &self.prefix, format!("tkeep is {keep:#x} on {beat}")));
         }
-        let (frame, cycle) = (&mut self.frame, bench.cycles().saturating_sub(1));
+        let frame = &mut self.frame;
         if !self.in_frame {
             frame.bytes.clear();
-            frame.first_cycle = cycle;
+            frame.first_cycle = bench.cycles().saturating_sub(1);
         }
         frame.bytes.extend_from_slice(&bench.get_bytes::<BEAT_BYTES>(self.stream.data));
         self.in_frame = !last;
@@ -97,7 +90,6 @@ impl FrameSink {
         }
         frame.bytes.truncate(frame.bytes.len() - (BEAT_BYTES - kept));
         [frame.id, frame.user] = [self.stream.id, self.stream.user].map(|port| port.map_or(0, |port| bench.get(port)));
-        frame.last_cycle = cycle;
         Ok(Some(frame))
     }
 }

@@ -15,7 +15,6 @@ pub struct Queued {
     id: u64,
     user: u64,
     bad: bool,
-    gap: u64,
 }
 
 impl Queued {
@@ -36,20 +35,12 @@ impl Queued {
         self.bad = bad;
         self
     }
-
-    /// Leaves so many idle cycles before the frame.
-    pub fn gap(&mut self, cycles: u64) -> &mut Self {
-        self.gap = cycles;
-        self
-    }
 }
 
 /// A beat that a block took.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Beat {
-    /// It began a frame.
-    pub first: bool,
     /// It ended a frame.
     pub last: bool,
 }
@@ -93,12 +84,6 @@ impl FrameSource {
         self.queue.is_empty()
     }
 
-    /// Drops every frame, even one half sent, as a reset would.
-    pub fn clear(&mut self) {
-        self.queue.clear();
-        (self.sent, self.offered) = (0, None);
-    }
-
     /// Before a tick: offers the next beat, if there is one.
     #[inline]
     pub fn drive(&mut self, bench: &mut Bench) {
@@ -127,12 +112,8 @@ impl FrameSource {
     }
 
     #[inline]
-    fn offer(&mut self, bench: &mut Bench) -> Option<Beat> {
-        let frame = self.queue.front_mut()?;
-        if frame.gap > 0 {
-            frame.gap -= 1;
-            return None;
-        }
+    fn offer(&self, bench: &mut Bench) -> Option<Beat> {
+        let frame = self.queue.front()?;
         let rest = &frame.bytes[self.sent..];
         let last = rest.len() <= BEAT_BYTES;
         if let Some(whole) = rest.first_chunk::<BEAT_BYTES>() {
@@ -151,6 +132,6 @@ impl FrameSource {
         if let Some(user) = self.stream.user {
             bench.set(user, frame.user | u64::from(frame.bad && last));
         }
-        Some(Beat { first: self.sent == 0, last })
+        Some(Beat { last })
     }
 }

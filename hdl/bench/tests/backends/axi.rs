@@ -61,13 +61,13 @@ fn frames_of_every_length_survive_back_pressure() {
 }
 
 #[test]
-fn frames_keep_their_gaps_and_side_bands() {
+fn frames_keep_their_side_bands() {
     let fill = |source: &mut FrameSource| {
         source.push(&[1; 65]).id(9).user(2);
-        source.push(&[2; 64]).gap(3).bad(true);
+        source.push(&[2; 64]).bad(true);
     };
-    let seen: Vec<_> = carry(fill, |_| true).iter().map(|f| (f.first_cycle, f.last_cycle, f.id, f.user)).collect();
-    assert_eq!(seen, [(0, 1, 9, 2), (5, 5, 0, 1)]);
+    let seen: Vec<_> = carry(fill, |_| true).iter().map(|f| (f.first_cycle, f.id, f.user)).collect();
+    assert_eq!(seen, [(0, 9, 2), (2, 0, 1)]);
 }
 
 /// The sink's complaint about a run of cycles, each given as `tvalid`, `tready`, `tkeep` and `tlast`.

@@ -328,7 +328,6 @@ fn a_value_leaves_two_registers_two_ticks_after_it_enters() {
     bench.set(valid, 1);
     let seen = [11, 12, 13, 14].map(|value| {
         bench.set(data, value);
-        bench.settle().unwrap();
         bench.tick().unwrap();
         bench.get(out)
     });
@@ -345,7 +344,7 @@ fn every_nested_port_agrees_under_random_input() {
 #[ignore = "needs Verilator"]
 fn a_primitive_runs_as_a_top_with_its_ports_packed() {
     let design = Design::new("weir_swap", Swap::default, inputs!(pair { low, high })).unwrap();
-    assert_eq!(design.port("pair").unwrap().width(), 16);
+    assert_eq!(design.bench(Backend::Native).unwrap().port("pair").unwrap().width(), 16);
     Stimulus::new(1).compare(&design, 100).unwrap();
 }
 
@@ -365,7 +364,7 @@ fn waves(backend: Backend, name: &str) -> Vec<u8> {
         let mut stimulus = Stimulus::new(2);
         [(); 10].map(|()| {
             stimulus.drive(bench).and_then(|()| bench.tick()).unwrap();
-            bench.get(design.port("time_wide").unwrap())
+            bench.get(bench.port("time_wide").unwrap())
         })
     });
     assert_eq!(traced_outputs, plain_outputs, "writing waves changes no value");

@@ -84,7 +84,8 @@ fn an_input_left_out_of_the_list_is_named() {
 
 #[test]
 fn an_unknown_port_is_answered_with_those_that_exist() {
-    assert_eq!(design().port("b").unwrap_err().to_string(), "weir_outer has no port `b`; it has a, ring, y");
+    let bench = design().bench(Backend::Native).unwrap();
+    assert_eq!(bench.port("b").unwrap_err().to_string(), "weir_outer has no port `b`; it has a, ring, y");
 }
 
 #[test]
