@@ -8,7 +8,7 @@ use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{NodeId, Tables, Topology};
 
 use crate::algorithm::{Algorithm, Plugin};
-use crate::{Apportioning, Deflection, Framing, IdlePath};
+use crate::{Apportioning, Deflection, Fault, Framing, IdlePath};
 
 /// What sets a QP's rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,6 +83,9 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// The largest size.
+    pub(crate) const MAX_SIZE: Bytes = Bytes(1 << 50);
+
     /// A WRITE under DCQCN that starts at time 0, on priority 3 and without a window.
     pub fn new(from: NodeId, to: NodeId, size: Bytes) -> Self {
         Self {
@@ -101,6 +104,12 @@ impl Flow {
             window_follows_rate: false,
             announced: None,
         }
+    }
+
+    /// The packets that its data takes, each with up to `mtu` bytes of payload. An empty message takes one.
+    #[inline]
+    pub fn packets(&self, mtu: u32) -> u64 {
+        self.size.0.div_ceil(mtu.into()).max(1)
     }
 
     /// The host that posts it, and then the other.
@@ -184,7 +193,7 @@ pub struct Setup {
     /// The traffic, in any order.
     pub flows: Vec<Flow>,
     /// What goes wrong on links.
-    pub faults: Vec<crate::Fault>,
+    pub faults: Vec<Fault>,
     /// What packets look like.
     pub framing: Framing,
     /// Decides marks, random faults, fetch latencies and, in RoCE framing, ECMP.
@@ -301,6 +310,17 @@ impl Setup {
             Control::Dart => "dart",
             Control::Plugin(id) => self.plugins.get(id.0).map_or("unknown", |plugin| &plugin.name),
         }
+    }
+
+    /// Refuses a node that is no host.
+    pub(crate) fn check_host(&self, node: NodeId) -> Result<(), String> {
+        self.topology.check(node).map_err(|error| error.to_string())?;
+        if self.topology.is_switch(node) { Err(format!("node {node} is a switch, not a host")) } else { Ok(()) }
+    }
+
+    /// The lowest rate of any switch's port.
+    pub(crate) fn slowest_switch_port(&self) -> Option<Rate> {
+        self.topology.switches().flat_map(|node| self.topology.ports(node)).map(|port| port.link.rate).min()
     }
 
     /// From a grant to its ACK on an idle path.

@@ -52,7 +52,7 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
         Ok(())
     }
 
-    /// The bytes that its feedback adds to each data packet and ACK.
+    /// The bytes that its feedback adds to each data packet and ACK, up to [`MAX_HEADER`].
     fn header(&self, framing: Framing) -> u16 {
         0
     }
@@ -78,7 +78,7 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     /// A switch's notice reaches the sender. Switches send them only on the priorities of flows under ENCC.
     fn on_notice(&self, sender: &mut Self::Sender, notice: Notice, throttle: &mut Throttle) {}
 
-    /// A receiver's count reaches the sender. Only QPs under Dart get them.
+    /// A receiver's count reaches the sender. It is hidden because only QPs under Dart get them, never an added algorithm.
     #[doc(hidden)]
     fn on_count(&self, sender: &mut Self::Sender, count: Count, throttle: &mut Throttle) {}
 

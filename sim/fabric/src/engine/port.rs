@@ -54,7 +54,6 @@ impl Port {
             waiting: 0,
             paused: 0,
             last_served: 0,
-
             lanes: Default::default(),
             paused_until: Default::default(),
             pause_time: Time(0),

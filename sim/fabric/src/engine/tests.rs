@@ -131,6 +131,11 @@ fn setups() -> impl Iterator<Item = (u64, Setup)> {
     SEEDS.map(|seed| (seed, setup(seed))).chain(faulty)
 }
 
+#[track_caller]
+fn assert_conserved(counters: &Counters, seed: u64) {
+    assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
+}
+
 #[test]
 fn every_flow_outlasts_faults_and_each_loss_is_counted_once() {
     let causes = [DropCause::Lost, DropCause::Corrupted, DropCause::Chosen, DropCause::LinkDown];
@@ -139,7 +144,7 @@ fn every_flow_outlasts_faults_and_each_loss_is_counted_once() {
         let Outcome { ending, counters, fault_losses, .. } =
             Fabric::new(&Plan::new(faulty_setup(seed, false)).unwrap()).run();
         assert_eq!(ending, Ending::Completed, "seed {seed}");
-        assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
+        assert_conserved(&counters, seed);
         let counts = causes.map(|cause| counters.dropped(cause));
         assert_eq!(counts.iter().sum::<u64>(), fault_losses.iter().sum(), "seed {seed}");
         seen.iter_mut().zip(counts).for_each(|(seen, count)| *seen += u32::from(count > 0));
@@ -157,7 +162,7 @@ fn links_that_stay_down_end_a_run_in_an_error_or_a_reroute() {
             if seed % 3 == 0 { (None, Time::us(10_000)) } else { (Some(7), setup.timeout) };
         let plan = Plan::new(setup).unwrap();
         let Outcome { ending, counters, .. } = Fabric::new(&plan).run();
-        assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
+        assert_conserved(&counters, seed);
         match (ending, plan.setup().retries) {
             (Ending::Completed, _) => seen[0] += 1,
             (Ending::Failed, Some(_)) => seen[1] += 1,
@@ -174,9 +179,9 @@ fn every_flow_completes_packets_are_conserved_and_pfc_drops_nothing() {
     for seed in SEEDS {
         let plan = Plan::new(setup(seed)).unwrap();
         let outcome = Fabric::new(&plan).run();
-        let Counters { sent, delivered, in_flight, pause_frames, retransmissions, cnps_sent, .. } = outcome.counters;
+        let Counters { pause_frames, retransmissions, cnps_sent, .. } = outcome.counters;
         assert_eq!(outcome.ending, Ending::Completed, "seed {seed}");
-        assert_eq!(sent, delivered + outcome.counters.drops() + in_flight, "seed {seed}");
+        assert_conserved(&outcome.counters, seed);
         assert!(!plan.setup().switch.pfc || outcome.counters.drops() == 0, "seed {seed}");
         for (flow, result) in plan.setup().flows.iter().zip(&outcome.flows) {
             assert!(result.acked == flow.size && result.finish > result.start && result.start >= Some(flow.start));
@@ -193,7 +198,7 @@ fn packets_are_conserved_at_whatever_time_a_run_stops() {
     for (seed, mut setup) in setups() {
         setup.stop = Time::ns(5000 + 300 * seed);
         let counters = Fabric::new(&Plan::new(setup).unwrap()).run().counters;
-        assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight, "seed {seed}");
+        assert_conserved(&counters, seed);
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a setup must satisfy.
 
-use weir_model::frame::{CONTROL_PRIORITY, PRIORITIES};
+use weir_model::frame::{CONTROL_PRIORITY, PRIORITIES, len};
 use weir_model::nic::MAX_QPS;
 use weir_model::registers::Group;
 use weir_model::units::{Bytes, Rate, Time};
@@ -24,10 +24,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
     let (second, minute) = (Time::us(1_000_000), Time::us(60_000_000));
     let control = u32::from(CONTROL_PRIORITY);
     let rules: [(bool, &str); _] = [
-        (
-            (1..=weir_model::frame::len::MAX_PAYLOAD as u32).contains(mtu),
-            "the MTU must be from 1 to 4096 bytes of payload",
-        ),
+        ((1..=len::MAX_PAYLOAD as u32).contains(mtu), "the MTU must be from 1 to 4096 bytes of payload"),
         ((Time::us(1)..=minute).contains(timeout), "the timeout must be from 1 us to 60 s"),
         (!fetch_latency.is_empty() && *fetch_latency.end() <= second, "the fetch latency must ascend, to at most 1 s"),
         (setup.selective_cap != Some(Bytes(0)), "selective repeat's cap must not be 0"),
@@ -74,14 +71,11 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
 pub(super) fn flow(setup: &Setup, tables: &Tables, index: usize) -> Result<(), String> {
     let (topology, flow) = (&setup.topology, &setup.flows[index]);
     let Flow { from, to, priority, .. } = *flow;
-    for host in [from, to] {
-        topology.check(host).map_err(|error| error.to_string())?;
-        ensure(!topology.is_switch(host), || format!("node {host} is a switch, not a host"))?;
-    }
+    [from, to].into_iter().try_for_each(|host| setup.check_host(host))?;
     ensure(from != to, || format!("host {from} sends to itself"))?;
     ensure(tables.path(topology, from, to).is_some(), || format!("no path leads from host {from} to host {to}"))?;
     ensure(usize::from(priority) < PRIORITIES, || format!("its priority is {priority}, but must be from 0 to 7"))?;
-    ensure(flow.size <= Bytes(1 << 50), || "its size must be at most 2^50 bytes".into())?;
+    ensure(flow.size <= Flow::MAX_SIZE, || "its size must be at most 2^50 bytes".into())?;
     ensure(flow.start <= Setup::END_OF_TIME, || "it must start within four hours".into())?;
     ensure(flow.window.0 <= u32::MAX.into(), || "its window must be under 4 GiB".into())?;
     order(setup, index)?;

@@ -4,7 +4,6 @@ use weir_model::frame::Bth;
 use weir_model::nic::{DartSettings, Tick};
 use weir_model::registers::Group;
 use weir_model::units::{Bytes, Rate, Time};
-
 use weir_routing::Tables;
 
 use super::checks::ensure;

@@ -22,8 +22,7 @@ pub(super) fn round_trip(setup: &Setup, longest: Option<IdlePath>) -> Result<u32
         let is_switch = topology.check(node).is_ok() && topology.is_switch(node);
         ensure(is_switch, || format!("node {node} is to send no notices, but is no switch"))?;
     }
-    let slowest = topology.switches().flat_map(|node| topology.ports(node)).map(|port| port.link.rate).min();
-    let least = slowest.map_or(Time(0), |rate| rate.time_for(Scale::LEAST_CAPACITY));
+    let least = setup.slowest_switch_port().map_or(Time(0), |rate| rate.time_for(Scale::LEAST_CAPACITY));
     ensure(least <= LONGEST, || "ENCC needs links of at least 17 Mb/s".into())?;
     let time = setup.encc_round_trip.unwrap_or(setup.hardware_turnaround(longest).max(least));
     ensure((least.max(Time(1))..=LONGEST).contains(&time), || {

@@ -7,7 +7,7 @@ use weir_routing::{Tables, Topology};
 
 use super::checks::ensure;
 use super::{Error, Plan};
-use crate::{ChosenLoss, Fault, Flow, Kind, Links, Outage, Setup, Verb, Victim};
+use crate::{ChosenLoss, Fault, Kind, Links, Outage, Setup, Verb, Victim};
 
 impl Plan {
     pub(super) fn check_faults(&self) -> Result<(), Error> {
@@ -50,12 +50,8 @@ impl Plan {
     /// How many packets of its connection come before a flow's first.
     pub(crate) fn packets_before(&self, flow: usize) -> u64 {
         let earlier = self.flows_of(self.requester_of(flow)).iter().take_while(|&&other| other as usize != flow);
-        earlier.map(|&other| packets(&self.setup, &self.setup.flows[other as usize])).sum()
+        earlier.map(|&other| self.setup.flows[other as usize].packets(self.setup.mtu)).sum()
     }
-}
-
-fn packets(setup: &Setup, flow: &Flow) -> u64 {
-    flow.size.0.div_ceil(setup.mtu.into()).max(1)
 }
 
 fn check(setup: &Setup, fault: &Fault) -> Result<(), String> {
@@ -104,7 +100,7 @@ fn check_links(topology: &Topology, links: Links) -> Result<(), String> {
 fn check_chosen(setup: &Setup, &ChosenLoss { flow: index, victim, packet, times }: &ChosenLoss) -> Result<(), String> {
     let missing = || format!("there is no flow {index}: the run has {}, numbered from 0", setup.flows.len());
     let flow = setup.flows.get(index).ok_or_else(missing)?;
-    let (last, is_read) = (packets(setup, flow) - 1, flow.verb == Verb::Read);
+    let (last, is_read) = (flow.packets(setup.mtu) - 1, flow.verb == Verb::Read);
     ensure(victim == Victim::Cnp || packet <= last, || {
         format!("flow {index} has no packet {packet}: its packets are numbered from 0 to {last}")
     })?;

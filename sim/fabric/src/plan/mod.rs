@@ -69,7 +69,6 @@ impl Plan {
     /// Checks a setup and routes it.
     pub fn new(mut setup: Setup) -> Result<Self, Error> {
         setup.pacer.packet_overhead = setup.framing.overhead();
-
         checks::settings(&setup)?;
         let topology = &setup.topology;
         let tables = setup.tables.clone().unwrap_or_else(|| Tables::shortest_paths(topology, setup.framing.spread()));

@@ -24,11 +24,11 @@ pub(super) fn cap(setup: &Setup, longest: Option<IdlePath>) -> Option<u64> {
 
 /// The setup's registers, with the range of the advice.
 pub(super) fn timeouts(setup: &Setup, longest: Option<IdlePath>) -> LossySettings {
-    let Setup { topology, switch, .. } = setup;
     let round_trip = setup.turnaround(longest);
     // Dynamic thresholds keep a queue to about half of the buffer.
-    let slowest = topology.switches().flat_map(|node| topology.ports(node)).map(|port| port.link.rate).min();
-    let wait = slowest.map_or(Time(0), |rate| rate.time_for(Bytes(switch.buffer.0.min(1 << 32) / 2)));
+    let wait = setup
+        .slowest_switch_port()
+        .map_or(Time(0), |rate| rate.time_for(Bytes(setup.switch.buffer.0.min(1 << 32) / 2)));
     let floor = setup.min_timeout.unwrap_or((round_trip + round_trip + wait).max(Time::us(64)));
     let mut lossy = setup.lossy;
     lossy.adp_retrans_max = Timeout::at_least(setup.timeout).0.into();

@@ -32,7 +32,7 @@ use crate::{Flow, Setup};
 pub const MAX_FLOWS: usize = 10_000_000;
 
 /// The size of a background flow that is to last as long as the run.
-pub const ENDLESS: Bytes = Bytes(1 << 50);
+pub const ENDLESS: Bytes = Flow::MAX_SIZE;
 
 /// Generators label their own QPs from here on, clear of any label that fits 16 bits.
 const FIRST_OWN_QP: u32 = 1 << 16;
@@ -131,8 +131,7 @@ impl Generator<'_> {
         for hosts in [&self.senders, &self.receivers] {
             let mut seen = HashSet::new();
             for &host in hosts {
-                topology.check(host).map_err(|error| Error(error.to_string()))?;
-                require(!topology.is_switch(host), || format!("node {host} is a switch, not a host"))?;
+                self.setup.check_host(host).map_err(Error)?;
                 require(!topology.ports(host).is_empty(), || format!("host {host} has no link"))?;
                 require(seen.insert(host), || format!("host {host} is listed twice"))?;
             }

@@ -7,6 +7,7 @@ use rand::Rng;
 use weir_model::units::Bytes;
 
 use super::{Error, require};
+use crate::Flow;
 
 /// Shares are whole parts of this, so that percentages and fractions give the same distribution.
 const WHOLE: u64 = 1_000_000_000_000;
@@ -27,7 +28,7 @@ impl Sizes {
         require([1.0, 100.0].iter().any(|whole| (last / whole - 1.0).abs() < 1e-6), || {
             format!("its shares end at {last}, but must be cumulative and end at 100 or at 1")
         })?;
-        require(most <= Bytes(1 << 50), || "its sizes must be at most 2^50 bytes".into())?;
+        require(most <= Flow::MAX_SIZE, || "its sizes must be at most 2^50 bytes".into())?;
         require(most > Bytes(0), || "its sizes must not all be 0".into())?;
         let points = [&[(least, 0.0)], points].concat();
         for (&(size, share), &(next_size, next_share)) in points.iter().zip(&points[1..]) {

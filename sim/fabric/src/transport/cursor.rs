@@ -33,7 +33,7 @@ impl Cursor {
     fn at(plan: &Plan, place: u32, first: u64) -> Self {
         let (index, mtu) = (plan.messages[place as usize], plan.setup().mtu);
         let flow = &plan.setup().flows[index as usize];
-        let end = first + flow.size.0.div_ceil(mtu.into()).max(1);
+        let end = first + flow.packets(mtu);
         Self { packet: first, first, end, size: flow.size.0, flow: index, place, mtu: mtu as u16, verb: flow.verb }
     }
 

@@ -100,7 +100,7 @@ fn from_2_to_512_senders_have_their_shares_within_two_round_trips_and_2n_packets
 fn a_host_with_ten_qps_gets_what_a_host_with_one_does() {
     let mut setup = endless(2, Time::us(2000));
     setup.flows.extend([setup.flows[1]; 9]);
-    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    let outcome = run(setup);
     let (one, ten) = (outcome.flows[0].acked.0, outcome.flows[1..].iter().map(|flow| flow.acked.0).sum::<u64>());
     println!("one QP: {one} bytes; ten: {ten}");
     assert!(one > 11_000_000 && (ten as f64 / one as f64 - 1.0).abs() < 0.01);
@@ -138,7 +138,7 @@ fn a_lost_packet_of_a_short_message_does_not_slow_the_others() {
         let mut setup = endless(2, Time::us(500));
         (setup.flows[1].size, setup.recovery) = (Bytes(8000), recovery);
         setup.faults.push(Fault::Chosen(ChosenLoss::new(1, Victim::Data, packet)));
-        let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+        let outcome = run(setup);
         assert!(outcome.flows[1].finish.is_some() && outcome.flows[0].acked > Bytes(5_500_000), "{outcome:?}");
     }
 }
@@ -153,7 +153,7 @@ fn senders_that_come_and_go_among_hundreds_of_qps_leave_the_link_to_data() {
         (short.size, short.start) = (Bytes(1000), Time::ns(1300 * n + n * n % 1100));
         setup.flows.push(short);
     }
-    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    let outcome = run(setup);
     let (counts, packets) = (outcome.counters.counts_sent, Time::us(2000).0 / PACKET.0);
     let acked: u64 = outcome.flows.iter().map(|flow| flow.acked.0).sum();
     assert!(counts < 2 * packets && acked > 1024 * packets * 95 / 100, "{counts} counts and {acked} bytes");

@@ -29,7 +29,14 @@ fn mark_above(setup: &mut Setup, bytes: u64) {
     setup.switch.marking = Marking::All(Ecn::new(Bytes(bytes), Bytes(bytes), 1.0).unwrap());
 }
 
-/// Runs the model, and checks what holds for every run that completes.
+/// Runs the model, and checks what holds however a run ends.
+fn run(setup: Setup) -> Outcome {
+    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    check_conserved(&outcome.counters);
+    outcome
+}
+
+/// The same for a run that must complete.
 fn complete(setup: Setup) -> Outcome {
     let plan = Plan::new(setup).unwrap();
     let outcome = Fabric::new(&plan).run();
@@ -43,6 +50,9 @@ fn check_complete(plan: &Plan, outcome: &Outcome) {
         assert!(result.finish > result.start && result.start >= Some(flow.start));
         assert_eq!(result.acked, flow.size);
     }
-    let Counters { sent, delivered, in_flight, .. } = outcome.counters;
-    assert_eq!(sent, delivered + outcome.counters.drops() + in_flight);
+    check_conserved(&outcome.counters);
+}
+
+fn check_conserved(counters: &Counters) {
+    assert_eq!(counters.sent, counters.delivered + counters.drops() + counters.in_flight);
 }

@@ -116,7 +116,7 @@ fn dcqcn_keeps_the_queue_shorter_than_no_control_does() {
 fn the_stop_time_leaves_flows_unfinished() {
     let mut setup = incast(1, 1_000_000);
     setup.stop = Time::us(20);
-    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    let outcome = run(setup);
     assert_eq!((outcome.ending, outcome.end, outcome.flows[0].finish), (Ending::Stopped, Time::us(20), None));
 }
 

@@ -19,13 +19,6 @@ fn racks(faults: impl IntoIterator<Item = Fault>) -> Setup {
     uncontrolled(setup, 400_000)
 }
 
-fn run(setup: Setup) -> Outcome {
-    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
-    let Counters { sent, delivered, in_flight, .. } = outcome.counters;
-    assert_eq!(sent, delivered + outcome.counters.drops() + in_flight);
-    outcome
-}
-
 /// Checks that the flows that did not finish, and no others, are put down to one link.
 #[track_caller]
 fn assert_cut_off(outcome: &Outcome, link: [u32; 2]) {

@@ -129,6 +129,6 @@ fn a_deadlock_is_found_while_another_priority_keeps_pausing_on_its_links() {
     (other.priority, other.control, other.background) = (4, Control::None, true);
     setup.flows.push(other);
     setup.stop = Time::us(2000);
-    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    let outcome = run(setup);
     assert_eq!((outcome.ending, outcome.deadlock.map(|deadlock| deadlock.priority)), (Ending::Deadlocked, Some(3)));
 }

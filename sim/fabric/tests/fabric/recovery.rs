@@ -58,7 +58,7 @@ fn nothing_is_sent_beyond_the_cap_while_the_oldest_packet_is_missing() {
     loss.times = 2;
     (setup.faults, setup.selective_cap, setup.stop) =
         (vec![Fault::Chosen(loss)], Some(Bytes(20 * 1024)), Time::us(500));
-    assert_eq!(Fabric::new(&Plan::new(setup).unwrap()).run().counters.out_of_order, 19);
+    assert_eq!(run(setup).counters.out_of_order, 19);
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn advised_timeouts_use_up_no_retries() {
     for kind in KINDS {
         let mut setup = adaptive(losing(kind, 10, &[]));
         setup.faults = vec![Fault::Outage(Outage::new(Links::ALL, Time(0)))];
-        let Outcome { ending, counters, .. } = Fabric::new(&Plan::new(setup).unwrap()).run();
+        let Outcome { ending, counters, .. } = run(setup);
         assert_eq!((ending, counters.adaptive_timeouts, counters.timeouts), (Ending::Failed, 8, 8 + 8));
     }
 }

@@ -133,7 +133,7 @@ fn a_qp_that_runs_out_of_retries_fails_its_flows_and_no_others() {
     setup.flows = vec![doomed, doomed, dependent, Flow::new(NodeId(0), NodeId(1), Bytes(1))];
     (setup.timeout, setup.retries) = (Time::us(100), Some(3));
 
-    let outcome = Fabric::new(&Plan::new(setup.clone()).unwrap()).run();
+    let outcome = run(setup.clone());
     assert_eq!((outcome.ending, outcome.end, outcome.counters.timeouts), (Ending::Failed, Time::us(400), 4));
     let fates: Vec<_> =
         outcome.flows.iter().map(|flow| (flow.failure, flow.start.is_some(), flow.finish.is_some())).collect();
@@ -162,7 +162,7 @@ fn a_run_does_not_wait_for_background_flows() {
     setup.flows.pop();
     assert!(Plan::new(setup.clone()).unwrap_err().to_string().contains("stop time"));
     setup.stop = Time::us(50);
-    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    let outcome = run(setup);
     assert_eq!((outcome.ending, outcome.end), (Ending::Completed, Time::us(50)));
 }
 
@@ -189,7 +189,7 @@ fn a_message_is_posted_at_its_time_however_much_its_qp_has_before_it() {
     let mut setup = incast(1, 300_000);
     (setup.mtu, setup.flows[0].qp, setup.stop) = (1, Some(0), Time::us(10));
     setup.flows = vec![setup.flows[0]; 3];
-    let outcome = Fabric::new(&Plan::new(setup).unwrap()).run();
+    let outcome = run(setup);
     assert!(outcome.flows.iter().all(|flow| flow.start == Some(Time(0))));
 }
 
@@ -209,5 +209,5 @@ fn background_flows_do_not_hide_a_stall() {
     setup.topology.connect(far, NodeId(2), Link::new(Rate::mbps(1), Time::us(1))).unwrap();
     setup.flows.extend([Flow::new(NodeId(1), far, Bytes(1024)); 2]);
     (setup.timeout, setup.retries, setup.flows[2].start) = (Time::us(10), None, Time::us(1000));
-    assert!(matches!(Fabric::new(&Plan::new(setup).unwrap()).run().ending, Ending::Stalled(_)));
+    assert!(matches!(run(setup).ending, Ending::Stalled(_)));
 }

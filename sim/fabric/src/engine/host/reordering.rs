@@ -11,9 +11,10 @@ impl Visit<'_, '_> {
     pub(super) fn keep_early(&mut self, packet: &Packet, number: u64, flow: u32) {
         let early = &mut self.rest.early[packet.to.connection()];
         let is_new_gap = early.last_key_value().is_none_or(|(last, _)| last + 1 < number);
-        let counters = &mut self.shared.records.counters;
-        *if early.insert(number, *packet).is_some() { &mut counters.duplicates } else { &mut counters.out_of_order } +=
-            1;
+        match early.insert(number, *packet) {
+            Some(_) => self.shared.records.counters.duplicates += 1,
+            None => self.shared.records.counters.out_of_order += 1,
+        }
         if is_new_gap {
             self.take_gap(packet.to, flow);
         }

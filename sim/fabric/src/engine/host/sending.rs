@@ -1,7 +1,6 @@
 //! The transport where data is sent: posting, answering grants, and taking ACKs and responses.
 
 use rand::Rng;
-
 use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
 use weir_model::units::{Bytes, Psn, Time};
 
