@@ -113,15 +113,12 @@ mod tests {
     use weir_model::units::{Rate, Time};
 
     use super::*;
-    use crate::{Link, NodeKind};
+    use crate::Link;
 
     const LINK: Link = Link::new(Rate::gbps(100), Time::us(1));
 
     fn graph(hosts: u32, switches: u32, links: &[(u32, u32)]) -> Topology {
-        let mut topology = Topology::default();
-        for node in 0..hosts + switches {
-            topology.add(if node < hosts { NodeKind::Host } else { NodeKind::Switch }).unwrap();
-        }
+        let mut topology = Topology::unconnected(hosts, switches).unwrap();
         links.iter().for_each(|&(a, b)| topology.connect(NodeId(a), NodeId(b), LINK).unwrap());
         topology
     }

@@ -46,9 +46,9 @@ pub struct Link {
 
 impl Link {
     /// The rates that a link may have.
-    pub const RATES: RangeInclusive<Rate> = Rate::mbps(1)..=Rate::gbps(1000);
+    const RATES: RangeInclusive<Rate> = Rate::mbps(1)..=Rate::gbps(1000);
     /// The longest delay.
-    pub const MAX_DELAY: Time = Time::us(1_000_000);
+    const MAX_DELAY: Time = Time::us(1_000_000);
 
     /// A link of this rate and one-way delay.
     pub const fn new(rate: Rate, delay: Time) -> Self {
@@ -118,9 +118,9 @@ impl Topology {
     /// The most ports on one node.
     pub const MAX_PORTS: usize = 1024;
     /// The most links.
-    pub const MAX_LINKS: usize = 250_000;
+    const MAX_LINKS: usize = 250_000;
     /// The most entries in all switches' tables: hosts times switches.
-    pub const MAX_ROUTES: usize = 250_000_000;
+    const MAX_ROUTES: usize = 250_000_000;
 
     /// Adds a node without links. It gets the LID after the highest in use, which at first is its number plus one.
     pub fn add(&mut self, kind: NodeKind) -> Result<NodeId, Error> {

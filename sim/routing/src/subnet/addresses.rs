@@ -8,7 +8,7 @@ use crate::{LidMap, Packing};
 
 impl Subnet {
     /// The most entries in all tables together: the switches times the highest LID.
-    pub const MAX_ENTRIES: usize = 1 << 25;
+    const MAX_ENTRIES: usize = 1 << 25;
 
     /// The LIDs as they are: those of the hosts and then of the switches, each in order of GUID.
     pub fn lid_map(&self) -> LidMap {
@@ -53,7 +53,9 @@ impl Subnet {
         if let Some(host) = self.hosts.iter().find(|host| host.lids.start == 0) {
             return Err(Error::NoLid(host.name.clone()));
         }
-        let mut owners = vec![None; self.table_length()?];
+        let map = self.lid_map();
+        self.admit(&map)?;
+        let mut owners = vec![None; usize::from(map.top()) + 1];
         for (place, endpoint) in self.endpoints().enumerate().filter(|(_, it)| it.lids.start != 0) {
             for lid in endpoint.lids.clone() {
                 match owners[usize::from(lid)] {
@@ -74,11 +76,7 @@ impl Subnet {
             .collect()
     }
 
-    fn table_length(&self) -> Result<usize, Error> {
-        let map = self.lid_map();
-        self.admit(&map).map(|()| usize::from(map.top()) + 1)
-    }
-
+    /// Refuses LIDs that would make the tables too large.
     fn admit(&self, map: &LidMap) -> Result<(), Error> {
         let (count, most) = (self.switches.len() * usize::from(map.top()), Self::MAX_ENTRIES);
         let what = "entries of tables (switches times the highest LID)";

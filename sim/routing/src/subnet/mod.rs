@@ -94,7 +94,7 @@ pub struct Subnet {
 
 impl Subnet {
     /// The most switches.
-    pub const MAX_SWITCHES: usize = 2048;
+    const MAX_SWITCHES: usize = 2048;
 
     fn new(switches: Vec<Endpoint>, hosts: Vec<Endpoint>, mut channels: Vec<Channel>) -> Result<Self, Error> {
         if switches.len() > Self::MAX_SWITCHES {
