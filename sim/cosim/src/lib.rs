@@ -9,8 +9,9 @@ mod soak;
 pub mod switch;
 pub mod tour;
 pub mod trace;
+mod wait;
 
 pub use error::{Error, Mismatch};
 pub use hardware::{Blueprint, Hardware, Verdict};
 pub use trace::Trace;
-pub use weir_bench::{Backend, Waves};
+pub use weir_bench::Backend;

@@ -4,10 +4,10 @@ use std::fmt::Debug;
 
 use rayon::prelude::*;
 
-use super::Error;
+use super::{Error, wait};
 
 /// The most cycles that a core may take to come to rest, or to serve what it is then given.
-pub const PATIENCE: u64 = 100_000;
+const PATIENCE: u64 = 100_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -40,13 +40,7 @@ pub trait Soak: Sized {
     fn step(&mut self) -> Result<(), Fault>;
 
     fn until(&mut self, what: &'static str, has_come: impl Fn(&Self) -> bool) -> Result<(), Fault> {
-        for _ in 0..PATIENCE {
-            if has_come(self) {
-                return Ok(());
-            }
-            self.step()?;
-        }
-        Err(Fault::Hang(what))
+        wait::until(self, PATIENCE, Self::step, has_come)?.then_some(()).ok_or(Fault::Hang(what))
     }
 }
 

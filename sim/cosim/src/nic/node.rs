@@ -1,7 +1,7 @@
 //! One NIC, with a MAC on one side and queues from a transport on the other.
 
 use super::NicSetup;
-use super::check::{Checker, Decided, Said, algorithm_of};
+use super::check::{Checker, Said, algorithm_of};
 use super::ports::{FrameCommit, Messages, Parsed};
 use crate::mac::Mac;
 use crate::{Error, Trace};
@@ -15,7 +15,7 @@ use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
 
 /// What a NIC gave in one cycle.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Step<'a> {
     /// A grant for the transport.
@@ -127,11 +127,6 @@ impl NicNode {
         self.checker.judge.checks
     }
 
-    /// The longest that a notice or a count has taken, from its last beat to the pacer's commit of its rate and window.
-    pub fn slowest_notice(&self) -> Option<Cycles> {
-        self.checker.slowest_notice()
-    }
-
     /// Queues the register writes that load the QP `qp_load`.
     pub fn load(&mut self, qp: &QpSettings) -> Result<(), Error> {
         let (writes, staged) = (qp.writes()?, self.checker.stage(*qp).values());
@@ -142,16 +137,6 @@ impl NicNode {
             }
         }
         Ok(())
-    }
-
-    /// Queues a register write that the model does not follow, and so holds to have no effect.
-    pub fn write_unmodelled(&mut self, address: u32, value: u32) {
-        self.registers.queue_write(address, value);
-    }
-
-    /// Whether the core has taken every access, frame, doorbell and report that was queued.
-    pub fn has_taken_all(&self) -> bool {
-        self.registers.is_idle() && self.mac.backlog() == 0 && self.frames.is_empty() && self.unsaid.is_empty()
     }
 
     /// Queues a frame from the wire, which the MAC may have `flagged` as bad.
@@ -202,16 +187,6 @@ impl NicNode {
         self.bench.set_bit(self.grants.tready, ready);
     }
 
-    /// Sets whether the MAC refuses beats that the wire has room for.
-    pub fn stall_mac(&mut self, is_stalled: bool) {
-        self.mac.is_stalled = is_stalled;
-    }
-
-    /// Sets whether the transport holds its next beat back, even inside a frame.
-    pub fn stall_transport(&mut self, is_stalled: bool) {
-        self.transport_is_stalled = is_stalled;
-    }
-
     /// Sets `pause_req`.
     pub fn request_pause(&mut self, priorities: u8) {
         self.bench.set(self.pause_req, priorities.into());
@@ -256,9 +231,7 @@ impl NicNode {
             checker.received();
         }
         let sent = crossed.sent.map(|(frame, start)| (frame.bytes.as_slice(), start));
-        let Decided { grant, rate, is_slow_restart, withheld_mark, fell_back } =
-            checker.end(bench, sent.map(|(frame, _)| frame), trace)?;
-        Ok(Step { grant, sent, rate, is_slow_restart, withheld_mark, fell_back })
+        Ok(Step { sent, ..checker.end(bench, sent.map(|(frame, _)| frame), trace)? })
     }
 
     /// Reads the counters and checks them against the model's. What the core sends meanwhile is checked and dropped.
@@ -292,5 +265,34 @@ impl NicNode {
     fn idle(&mut self, cycles: u64) -> Result<(), Error> {
         let mut trace = Trace::default();
         (0..cycles).try_for_each(|_| self.step(&mut trace).map(drop))
+    }
+}
+
+/// For the core's own tests, and no part of the library's interface.
+#[doc(hidden)]
+impl NicNode {
+    /// Queues a register write that the model does not follow, and so holds to have no effect.
+    pub fn write_unmodelled(&mut self, address: u32, value: u32) {
+        self.registers.queue_write(address, value);
+    }
+
+    /// Sets whether the MAC refuses beats that the wire has room for.
+    pub fn stall_mac(&mut self, is_stalled: bool) {
+        self.mac.is_stalled = is_stalled;
+    }
+
+    /// Sets whether the transport holds its next beat back, even inside a frame.
+    pub fn stall_transport(&mut self, is_stalled: bool) {
+        self.transport_is_stalled = is_stalled;
+    }
+
+    /// Whether the core has taken every access, frame, doorbell and report that was queued.
+    pub fn has_taken_all(&self) -> bool {
+        self.registers.is_idle() && self.mac.backlog() == 0 && self.frames.is_empty() && self.unsaid.is_empty()
+    }
+
+    /// The longest that a notice or a count has taken, from its last beat to the pacer's commit of its rate and window.
+    pub fn slowest_notice(&self) -> Option<Cycles> {
+        self.checker.slowest_notice()
     }
 }

@@ -40,9 +40,9 @@ pub fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
         settings.classes[priority] = class;
     }
 
-    let sizes = || setup.flows.iter().map(|flow| u128::from(flow.size.0));
-    let frames: u128 = sizes().map(|size| size.div_ceil(setup.mtu.into()).max(1)).sum();
-    let mean_payload = sizes().sum::<u128>().checked_div(frames).unwrap_or(0);
+    let payload: u128 = setup.flows.iter().map(|flow| u128::from(flow.size.0)).sum();
+    let frames: u128 = setup.flows.iter().map(|flow| u128::from(flow.packets(setup.mtu))).sum();
+    let mean_payload = payload.checked_div(frames).unwrap_or(0);
     settings.dense_frame = settings.dense_frame.max(Bytes(mean_payload as u64 + len::ROCE_OVERHEAD as u64));
     Ok(settings)
 }

@@ -5,19 +5,6 @@ use weir_bench::{Bench, Port};
 use super::{Detour, Fate};
 use crate::Error;
 
-/// In the order of their numbers on the commit port.
-const FATES: [Fate; 9] = [
-    Fate::Forwarded,
-    Fate::Pause,
-    Fate::Errored,
-    Fate::Oversized,
-    Fate::Truncated,
-    Fate::NotIp,
-    Fate::Unroutable,
-    Fate::BufferFull,
-    Fate::StorageFull,
-];
-
 /// What became of a received frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Decision {
@@ -81,12 +68,12 @@ impl Probe {
     #[inline]
     pub fn receiving(&self, bench: &Bench) -> Receiving {
         let [valid, fate, port, class, detour] = self.rx;
-        let decision = bench.get_bit(valid).then(|| match FATES.get(bench.get(fate) as usize) {
-            Some(Fate::Forwarded) => {
+        let decision = bench.get_bit(valid).then(|| match Fate::try_from(bench.get(fate)) {
+            Ok(Fate::Forwarded) => {
                 Decision::Forward { port: bench.get(port) as usize, class: bench.get(class) as usize }
             }
-            Some(&fate) => Decision::End(fate),
-            None => Decision::Undefined(bench.get(fate)),
+            Ok(fate) => Decision::End(fate),
+            Err(number) => Decision::Undefined(number),
         });
         let notice = match self.notice.map(|port| bench.get_bit(port)) {
             [false, false] => None,

@@ -12,7 +12,7 @@ use weir_bench::Recording;
 use weir_model::frame::{Frame, Roce, len};
 use weir_model::switch::Random;
 
-use crate::Error;
+use crate::{Error, wait};
 
 /// The most cycles that a tour waits for one thing.
 const PATIENCE: u64 = 4000;
@@ -30,13 +30,7 @@ trait Guide: Sized {
     fn step(&mut self) -> Result<(), Error>;
 
     fn until(&mut self, what: &'static str, has_come: impl Fn(&Self) -> bool) -> Result<(), Error> {
-        for _ in 0..PATIENCE {
-            if has_come(self) {
-                return Ok(());
-            }
-            self.step()?;
-        }
-        Err(Error::Stalled(what))
+        wait::until(self, PATIENCE, Self::step, has_come)?.then_some(()).ok_or(Error::Stalled(what))
     }
 }
 

@@ -134,7 +134,7 @@ fn any_flipped_bit_under_the_icrc_voids_a_cnp(backend: Backend) {
 }
 
 fn any_flipped_bit_under_the_icrc_voids_an_ipv6_cnp(backend: Backend) {
-    let cnp = over_ipv6(Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE));
+    let cnp = over_ipv6(cnp_for(0));
     for vlan in [None, Some(Vlan::default())] {
         let frame = bytes(Roce { path: Path { vlan, ..cnp.path }, ..cnp });
         // Of byte 0, the low half is the traffic class's.

@@ -3,7 +3,7 @@
 use crate::rig::*;
 use weir_cosim::Backend;
 use weir_cosim::nic::{NicNode, NicSetup};
-use weir_model::frame::{Count, Ecn, Frame, Notice, Opcode, Roce};
+use weir_model::frame::{Count, Frame, Notice, Opcode, Roce};
 use weir_model::nic::{Algorithm, DcqcnSettings, NicStatus, PacedRate, Report, ReportKind};
 use weir_model::units::{Cycles, Time};
 
@@ -121,7 +121,7 @@ fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {
     let mut setup = dart(&[0, 1]);
     setup.dart.dart_hold = 30;
     let mut rig = Rig::new(backend, &setup);
-    let marked = |qp| bytes(Roce { ecn: Ecn::Congested, payload_len: 1024, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) });
+    let marked = |qp| bytes(Roce { payload_len: 1024, ..mark(qp) });
     receive(&mut rig, &(0..40).map(|n| marked(n % 2)).collect::<Vec<_>>(), 40 * 28);
     assert_eq!((rig.decisions("notify").len(), told(&rig)), (0, vec![(2, 49_218); 2]));
     (0..20).for_each(|n| receive(&mut rig, &[marked(n % 2)], 50));
@@ -143,9 +143,7 @@ fn up_to_1024_hosts_are_told_within_two_packet_times_each() {
         let mut rig = Rig::new(Backend::Verilator, &setup);
         for (opcode, from, left) in [(Opcode::WRITE_FIRST, 0, hosts), (Opcode::WRITE_LAST, hosts / 2, hosts / 2)] {
             (from..hosts).for_each(|qp| rig.node.receive(&packet(opcode, qp as u16), false));
-            while rig.node.receive_backlog() > 0 {
-                rig.step();
-            }
+            rig.run_until_received();
             let seen = rig.now();
             rig.run(cycles(Time::ns(7000 + 177 * hosts as u64)));
             let mbps = if left == 1 { 100_000 } else { 100_000 * 63 / 64 / left as u32 };

@@ -6,7 +6,7 @@ use crate::rig::*;
 use weir_bench::Design;
 use weir_cosim::nic::design;
 use weir_cosim::{Backend, Error};
-use weir_model::frame::{Count, Ecn, Notice, Opcode, Roce};
+use weir_model::frame::{Count, Notice, Opcode};
 use weir_model::nic::{Algorithm, Doorbell, PacedRate, Report, ReportKind};
 
 struct Fault {
@@ -161,16 +161,16 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
     rig.node.ring(Doorbell::new(1, 3000));
     for frame in [cnp(0), marked(1), pfc(3, 800)] {
         rig.node.receive(&frame, false);
-        (0..2000).try_for_each(|_| rig.try_step())?;
+        rig.try_run(2000)?;
     }
     rig.backlog(2);
-    (0..4000).try_for_each(|_| rig.try_step())?;
+    rig.try_run(4000)?;
     for (kind, count) in
         [(ReportKind::Acked, 1), (ReportKind::Timeout, 1), (ReportKind::Rewind, 1), (ReportKind::Gap, 8)]
     {
         (0..20).for_each(|_| rig.node.receive(&marked(1), false));
         (0..count).for_each(|_| rig.node.report(Report::new(2, kind, 1024)));
-        (0..300).try_for_each(|_| rig.try_step())?;
+        rig.try_run(300)?;
     }
     let (told, mut stranger) = (Notice::new(4096, PacedRate::mbps(10_000)), setup.qps[3]);
     for _ in 0..40 {
@@ -179,10 +179,10 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
     }
     for frame in [notice(3, told), cnp(3)] {
         rig.node.receive(&frame, false);
-        (0..200).try_for_each(|_| rig.try_step())?;
+        rig.try_run(200)?;
     }
     rig.backlog(3);
-    (0..3000).try_for_each(|_| rig.try_step())?;
+    rig.try_run(3000)?;
     for frame in [
         count(4, Count::new(3, PacedRate::mbps(6000))),
         count(4, Count::new(2, PacedRate::mbps(9000))),
@@ -191,13 +191,13 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
         bytes(incoming(Opcode::WRITE_LAST, 4, 0)),
     ] {
         rig.node.receive(&frame, false);
-        (0..600).try_for_each(|_| rig.try_step())?;
+        rig.try_run(600)?;
     }
     rig.node.report(Report::new(4, ReportKind::Expect, 0));
-    (0..200).try_for_each(|_| rig.try_step())?;
-    rig.node.receive(&bytes(over_ipv6(Roce { ecn: Ecn::Congested, ..incoming(Opcode::WRITE_MIDDLE, 6, 0) })), false);
+    rig.try_run(200)?;
+    rig.node.receive(&bytes(over_ipv6(mark(6))), false);
     rig.node.receive(&[&ipv6_cnp(6)[..90], &[0; 4]].concat(), false);
-    (0..200).try_for_each(|_| rig.try_step())?;
+    rig.try_run(200)?;
     rig.node.counters().map(drop)
 }
 

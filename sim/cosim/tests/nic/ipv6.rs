@@ -3,7 +3,7 @@
 use crate::rig::*;
 use weir_cosim::Backend;
 use weir_cosim::nic::NicSetup;
-use weir_model::frame::{Count, Ecn, Notice, Opcode, Path, Roce, Vlan};
+use weir_model::frame::{Count, Notice, Opcode, Path, Roce, Vlan};
 use weir_model::nic::{Algorithm, PacedRate};
 
 on_each_backend!(
@@ -17,10 +17,6 @@ fn dual_stack(count: usize, algorithm: Algorithm) -> NicSetup {
     let mut setup = setup(count, algorithm, |_| {});
     setup.qps[1..].iter_mut().for_each(|qp| qp.set_peer_address(PEER_IPV6));
     setup
-}
-
-fn mark(qp: u16) -> Roce {
-    Roce { ecn: Ecn::Congested, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) }
 }
 
 fn a_mark_draws_a_cnp_of_its_peers_version(backend: Backend) {
@@ -48,7 +44,7 @@ fn takes_cnps_of_each_layout_at_a_beat_a_cycle(backend: Backend) {
     // Each layout follows each, whole and damaged, and now and then a frame of one beat.
     for pair in 0..64u16 {
         for (qp, layout) in [(pair % 32, pair % 8), (32 + pair % 32, pair / 8)] {
-            let mut cnp = Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE + u32::from(qp));
+            let mut cnp = cnp_for(qp);
             cnp.path.vlan = (layout & 1 == 1).then_some(Vlan { priority: 6, id: 9 });
             let mut frame = bytes(if layout & 2 == 2 { over_ipv6(cnp) } else { cnp });
             *frame.last_mut().unwrap() ^= layout as u8 & 4;
@@ -60,9 +56,7 @@ fn takes_cnps_of_each_layout_at_a_beat_a_cycle(backend: Backend) {
             beats += 1;
         }
     }
-    while rig.node.receive_backlog() > 0 {
-        rig.step();
-    }
+    rig.run_until_received();
     assert_eq!(rig.now() - start, beats);
     rig.run(30);
     let counters = rig.node.counters().unwrap();

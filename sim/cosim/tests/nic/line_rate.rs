@@ -44,9 +44,7 @@ fn takes_back_to_back_shortest_frames(backend: Backend) {
 fn receive_all(rig: &mut Rig, frame: impl Fn(u16) -> Vec<u8>) -> f64 {
     let (frames, start) = (1000, rig.now());
     (0..frames).for_each(|count| rig.node.receive(&frame(count as u16), false));
-    while rig.node.receive_backlog() > 0 {
-        rig.step();
-    }
+    rig.run_until_received();
     let rate = per_second(frames - 1, rig.now() - 1 - start);
     println!("{:.1} M frames a second", rate / 1e6);
     rate

@@ -13,5 +13,7 @@ mod rig;
 #[path = "../../src/soak.rs"]
 mod soak;
 mod soaking;
+#[path = "../../src/wait.rs"]
+mod wait;
 
 use weir_cosim::Error;

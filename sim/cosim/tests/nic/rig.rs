@@ -80,8 +80,12 @@ pub fn bytes(roce: Roce) -> Vec<u8> {
     Frame::Roce(roce).to_vec()
 }
 
+pub fn cnp_for(qp: u16) -> Roce {
+    Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE + u32::from(qp))
+}
+
 pub fn cnp(qp: u16) -> Vec<u8> {
-    bytes(Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE + u32::from(qp)))
+    bytes(cnp_for(qp))
 }
 
 /// The same frame from the peer, between the IPv6 addresses.
@@ -90,7 +94,7 @@ pub fn over_ipv6(roce: Roce) -> Roce {
 }
 
 pub fn ipv6_cnp(qp: u16) -> Vec<u8> {
-    bytes(over_ipv6(Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE + u32::from(qp))))
+    bytes(over_ipv6(cnp_for(qp)))
 }
 
 /// What a switch sends back for a data frame of `qp`.
@@ -117,8 +121,12 @@ pub fn count(index: u16, told: Count) -> Vec<u8> {
 }
 
 /// A marked data frame of the least size.
+pub fn mark(qp: u16) -> Roce {
+    Roce { ecn: Ecn::Congested, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) }
+}
+
 pub fn marked(qp: u16) -> Vec<u8> {
-    bytes(Roce { ecn: Ecn::Congested, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) })
+    bytes(mark(qp))
 }
 
 pub fn pfc(priority: u8, quanta: u16) -> Vec<u8> {
@@ -223,12 +231,23 @@ impl Rig {
         Ok(())
     }
 
+    pub fn try_run(&mut self, cycles: u64) -> Result<(), Error> {
+        (0..cycles).try_for_each(|_| self.try_step())
+    }
+
     pub fn step(&mut self) {
         self.try_step().unwrap_or_else(|error| panic!("{error}"));
     }
 
     pub fn run(&mut self, cycles: u64) {
         (0..cycles).for_each(|_| self.step());
+    }
+
+    /// Runs until the core has taken the last frame from the wire.
+    pub fn run_until_received(&mut self) {
+        while self.node.receive_backlog() > 0 {
+            self.step();
+        }
     }
 
     /// The trace's decisions of one kind, from their first field on.

@@ -2,7 +2,7 @@
 
 use super::feedback::Feedback;
 use super::owed::{Owed, Timed};
-use super::unsent::{Notified, control_path};
+use super::unsent::{Crowding, Notified, control_path};
 use super::{Cycle, Of, PATIENCE, is_under};
 use crate::Error;
 use crate::nic::ports::SendersCommit;
@@ -18,9 +18,6 @@ const LATENCY: u64 = 8;
 /// From the cycles in which a visit reads the time, and in which the judge has its last word on it, to its commit.
 const TIME_AGE: u64 = 6;
 const VERDICT_AGE: u64 = 3;
-
-/// The queue of counts has room while it holds fewer.
-const QUEUE: usize = 24;
 
 const BLOCK: &str = "Dart's receiver";
 
@@ -41,7 +38,7 @@ pub(super) struct DartCheck {
     /// The cycles that the sweep had to itself, and their count at each QP's last visit.
     free_cycles: u64,
     visited: Vec<u64>,
-    last_crowded: u64,
+    crowding: Crowding,
 }
 
 impl DartCheck {
@@ -60,7 +57,7 @@ impl DartCheck {
             loads: Owed::default(),
             free_cycles: 0,
             visited: Vec::new(),
-            last_crowded: 0,
+            crowding: Crowding::default(),
         })
     }
 
@@ -115,14 +112,12 @@ impl DartCheck {
         unsent_counts: usize,
     ) -> Result<Option<Notified>, Error> {
         self.seen = self.verdicts.due(cycle.now).unwrap_or(self.seen);
-        if unsent_counts >= QUEUE {
-            self.last_crowded = cycle.now;
-        }
+        self.crowding.note(cycle.now, unsent_counts);
         if cycle.now.is_multiple_of(4 * PATIENCE) && self.senders.hosts() > 0 {
             self.audit(cycle)?;
         }
         let part = self.parts.due(cycle.now);
-        let event = if cycle.bench.get_bit(self.commit.valid) { Some(cycle.choice(self.commit.event)?) } else { None };
+        let event = cycle.event(self.commit.valid, self.commit.event)?;
         if part.is_some() || event == Some(SendersEvent::Packet) {
             let committed = event.map(|event| (cycle.bench.get(self.commit.qp) as u16, event));
             cycle.judge.same("the QP of a packet", part.map(|(qp, _)| (qp, SendersEvent::Packet)), committed)?;
@@ -153,8 +148,8 @@ impl DartCheck {
             SendersEvent::Expect => feedback.take_expected(cycle, index).map(|()| visit(Event::Expect))?,
             _ => self.load(cycle, index).map(|()| None)?,
         };
-        let (is_member, room) = (self.senders.until(qp).is_some(), bench.get_bit(self.commit.room));
-        cycle.judge.holds(room || cycle.now <= self.last_crowded + 8, "the queue of counts", "room", "none")?;
+        let is_member = self.senders.until(qp).is_some();
+        let room = self.crowding.room(cycle, self.commit.room, "the queue of counts")?;
         let told = due.filter(|_| room);
         let flags = [self.commit.is_member, self.commit.sent].map(|port| bench.get_bit(port));
         cycle.judge.same(Of("whether it is in the set and is told", index), [is_member, told.is_some()], flags)?;
@@ -189,8 +184,7 @@ impl DartCheck {
     fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         let in_use = cycle.setup.port.qp_count as usize;
         (0..in_use).filter(|qp| self.senders.until(*qp).is_some()).try_for_each(|qp| {
-            let is_recent = self.free_cycles - self.visited[qp] <= in_use as u64 + PATIENCE;
-            cycle.judge.holds(is_recent, Of("a sender in the set", qp as u16), "a visit", "none")
+            cycle.within_a_sweep(self.free_cycles - self.visited[qp], Of("a sender in the set", qp as u16), "a visit")
         })
     }
 }

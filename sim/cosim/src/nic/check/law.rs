@@ -1,12 +1,11 @@
 //! Each QP's rate under DCQCN.
 
 use super::feedback::Feedback;
-use super::owed::Timed;
+use super::owed::{Loads, Timed};
 use super::{Cycle, Of, PATIENCE, ceiling, is_limited, is_under};
 use crate::Error;
 use crate::nic::NicSetup;
 use crate::nic::ports::LawCommit;
-use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::LawEvent;
 use weir_model::nic::dcqcn::{Dcqcn, Event, State};
@@ -53,7 +52,7 @@ pub(super) struct LawCheck {
     cnps: Timed<u16>,
     excuses: Timed<(u16, bool)>,
     restarts: Timed<u16>,
-    loads: VecDeque<QpSettings>,
+    loads: Loads,
     /// Events that gave way to a later visit, which has yet to show.
     yielded: Vec<(u64, u16, LawEvent)>,
     /// The cycles that the sweep had to itself.
@@ -69,7 +68,7 @@ impl LawCheck {
             cnps: Timed::default(),
             excuses: Timed::default(),
             restarts: Timed::default(),
-            loads: VecDeque::new(),
+            loads: Loads::default(),
             yielded: Vec::new(),
             free_cycles: 0,
         })
@@ -80,7 +79,7 @@ impl LawCheck {
     }
 
     pub fn will_load(&mut self, qp: QpSettings) {
-        self.loads.push_back(qp);
+        self.loads.push(qp);
     }
 
     pub fn cnp_came(&mut self, now: u64, qp: u16) {
@@ -115,7 +114,7 @@ impl LawCheck {
             self.restarts.put_off(cycle.now);
         }
         let restart = self.restarts.due(cycle.now);
-        let event = if cycle.bench.get_bit(self.commit.valid) { Some(cycle.choice(self.commit.event)?) } else { None };
+        let event = cycle.event(self.commit.valid, self.commit.event)?;
         let qp_of = |wanted| (event == Some(wanted)).then(|| cycle.bench.get(self.commit.qp) as u16);
         if cnp.is_some() || event == Some(LawEvent::Cnp) {
             cycle.judge.same("the QP of a CNP", cnp, qp_of(LawEvent::Cnp))?;
@@ -157,9 +156,8 @@ impl LawCheck {
         let (before, mut load) = (qp.state, None);
         let (cause, cut) = match event {
             LawEvent::Load => {
-                load = self.loads.pop_front();
-                cycle.judge.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
-                qp.load(cycle, &load.unwrap_or_default());
+                let settings = load.insert(self.loads.take(cycle, index)?);
+                qp.load(cycle, settings);
                 ("load", false)
             }
             LawEvent::Restart | LawEvent::Notice => {
@@ -225,12 +223,7 @@ impl LawCheck {
         for (index, qp) in self.qps.iter_mut().take(in_use).enumerate() {
             if self.law.next_timer(&qp.state).is_some_and(|due| due <= now) {
                 let waited = self.free_cycles - *qp.overdue_since.get_or_insert(self.free_cycles);
-                cycle.judge.holds(
-                    waited <= in_use as u64 + PATIENCE,
-                    Of("a due timer", index as u16),
-                    "a visit",
-                    "none",
-                )?;
+                cycle.within_a_sweep(waited, Of("a due timer", index as u16), "a visit")?;
             }
         }
         Ok(())

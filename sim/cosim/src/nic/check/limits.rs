@@ -1,11 +1,10 @@
 //! Each QP's limit: its rate under ENCC or Dart.
 
 use super::feedback::Feedback;
-use super::owed::Timed;
+use super::owed::{Loads, Timed};
 use super::{Cycle, Of, ceiling, is_limited, is_under};
 use crate::Error;
 use crate::nic::ports::LimitsCommit;
-use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::LimitsEvent;
 use weir_model::frame::{Count, Notice};
@@ -63,7 +62,7 @@ pub(super) struct LimitsCheck {
     qps: Vec<Option<Qp>>,
     found: Timed<Noticed>,
     offered: Timed<(Noticed, Option<Offer>)>,
-    loads: VecDeque<QpSettings>,
+    loads: Loads,
 }
 
 impl LimitsCheck {
@@ -73,7 +72,7 @@ impl LimitsCheck {
             qps: Vec::new(),
             found: Timed::default(),
             offered: Timed::default(),
-            loads: VecDeque::new(),
+            loads: Loads::default(),
         })
     }
 
@@ -82,7 +81,7 @@ impl LimitsCheck {
     }
 
     pub fn will_load(&mut self, qp: QpSettings) {
-        self.loads.push_back(qp);
+        self.loads.push(qp);
     }
 
     pub fn came(&mut self, now: u64, noticed: Noticed) {
@@ -100,7 +99,7 @@ impl LimitsCheck {
             self.offered.push(cycle.now + FROM_REFERENCE, (noticed, offer));
         }
         let notice = self.offered.due(cycle.now);
-        let event = if cycle.bench.get_bit(self.commit.valid) { Some(cycle.choice(self.commit.event)?) } else { None };
+        let event = cycle.event(self.commit.valid, self.commit.event)?;
         let due = notice.map(|(noticed, _)| match noticed.told {
             Told::Notice(_) => LimitsEvent::Notice,
             Told::Count(_) => LimitsEvent::Count,
@@ -126,13 +125,12 @@ impl LimitsCheck {
             Some((Noticed { qp: Some(qp), .. }, _)) => cycle.judge.same("the QP of a notice or a count", qp, index)?,
             Some(_) => {}
             None if event == LimitsEvent::Load => {
-                let load = self.loads.pop_front();
-                cycle.judge.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
-                self.qps[usize::from(index)] = load.filter(is_limited).map(|load| Qp {
+                let load = self.loads.take(cycle, index)?;
+                self.qps[usize::from(index)] = is_limited(&load).then(|| Qp {
                     state: State::new(ceiling(cycle.setup, &load)),
                     is_dart: is_under(Algorithm::Dart, &load),
                 });
-                (effects.load, effects.excuse) = (load, Some((index, false)));
+                (effects.load, effects.excuse) = (Some(load), Some((index, false)));
             }
             None => feedback.take_round(cycle, index, event)?,
         }

@@ -18,7 +18,7 @@ mod unsent;
 
 pub(super) use pacer::Said;
 
-use super::NicSetup;
+use super::{NicSetup, Step};
 use crate::error::Judge;
 use crate::{Error, Trace};
 use clock::Clock;
@@ -61,6 +61,17 @@ impl Cycle<'_> {
     fn choice<T: TryFrom<u64>>(&self, port: Port) -> Result<T, Error> {
         let number = self.bench.get(port);
         T::try_from(number).map_err(|_| self.judge.mismatch("a commit port", "a known event", number))
+    }
+
+    /// The event that a commit port has in this cycle, if it has one.
+    #[inline]
+    fn event<T: TryFrom<u64>>(&self, valid: Port, event: Port) -> Result<Option<T>, Error> {
+        self.bench.get_bit(valid).then(|| self.choice(event)).transpose()
+    }
+
+    /// Checks that something which has `waited` so many of its block's free cycles is still within one sweep of the QPs.
+    fn within_a_sweep(&mut self, waited: u64, subject: Of, expected: &str) -> Result<(), Error> {
+        self.judge.holds(waited <= u64::from(self.setup.port.qp_count) + PATIENCE, subject, expected, "none")
     }
 
     /// The QP on a port, which must be one of `count`.
@@ -223,9 +234,9 @@ impl Checker {
         }
     }
 
-    /// Checks the cycle's outputs, and returns the grant and the new rate among them.
+    /// Checks the cycle's outputs, and returns all of them but the frame that was `sent`.
     #[inline]
-    pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Decided, Error> {
+    pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Step<'static>, Error> {
         let Self { judge, counters, setup, clock, feedback, .. } = self;
         let algorithms = self.algorithms;
         let (has_dcqcn, has_dart) = (algorithms.has(Algorithm::Dcqcn), algorithms.has(Algorithm::Dart));
@@ -284,19 +295,6 @@ impl Checker {
         }
         let decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
         self.transmit.check(cycle, &self.pauses, sent)?;
-        Ok(Decided { fell_back, withheld_mark: cycle.counters.dart_marks_withheld != withheld, ..decided })
+        Ok(Step { fell_back, withheld_mark: cycle.counters.dart_marks_withheld != withheld, ..decided })
     }
-}
-
-/// What the core gave in one cycle.
-#[derive(Default)]
-pub(super) struct Decided {
-    /// The grant that the transport took.
-    pub grant: Option<Grant>,
-    /// A QP, and the rate that it is now paced at.
-    pub rate: Option<(u16, PacedRate)>,
-    /// A loss has lowered that rate.
-    pub is_slow_restart: bool,
-    pub withheld_mark: bool,
-    pub fell_back: bool,
 }

@@ -1,12 +1,11 @@
 //! Which marks and gaps draw a CNP.
 
 use super::feedback::Feedback;
-use super::owed::Timed;
-use super::unsent::{Notified, control_path};
+use super::owed::{Loads, Timed};
+use super::unsent::{Crowding, Notified, control_path};
 use super::{Cycle, Of, PATIENCE, is_open, is_under};
 use crate::Error;
 use crate::nic::ports::NotificationCommit;
-use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::NotificationEvent;
 use weir_model::frame::Roce;
@@ -15,9 +14,6 @@ use weir_model::nic::{Algorithm, QpSettings};
 
 /// From a marked frame's commit to the notification point's.
 const LATENCY: u64 = 4;
-
-/// The queue of CNPs has room while it holds fewer.
-const QUEUE: usize = 24;
 
 #[derive(Clone, Default)]
 struct Qp {
@@ -34,10 +30,10 @@ pub(super) struct NotificationCheck {
     qps: Vec<Qp>,
     /// Each with whether Dart's judge blames the network.
     marks: Timed<(u16, bool)>,
-    loads: VecDeque<QpSettings>,
+    loads: Loads,
     /// The cycles in which the sweep could have sent a CNP.
     free_cycles: u64,
-    last_crowded: u64,
+    crowding: Crowding,
 }
 
 impl NotificationCheck {
@@ -47,9 +43,9 @@ impl NotificationCheck {
             commit,
             qps: Vec::new(),
             marks: Timed::default(),
-            loads: VecDeque::new(),
+            loads: Loads::default(),
             free_cycles: 0,
-            last_crowded: 0,
+            crowding: Crowding::default(),
         })
     }
 
@@ -58,7 +54,7 @@ impl NotificationCheck {
     }
 
     pub fn will_load(&mut self, qp: QpSettings) {
-        self.loads.push_back(qp);
+        self.loads.push(qp);
     }
 
     pub fn mark_came(&mut self, now: u64, qp: u16, in_network: bool) {
@@ -74,9 +70,7 @@ impl NotificationCheck {
         pacer_is_busy: bool,
         unsent_cnps: usize,
     ) -> Result<Option<Notified>, Error> {
-        if unsent_cnps >= QUEUE {
-            self.last_crowded = cycle.now;
-        }
+        self.crowding.note(cycle.now, unsent_cnps);
         if cycle.now.is_multiple_of(4 * PATIENCE) {
             self.audit(cycle)?;
         }
@@ -114,8 +108,7 @@ impl NotificationCheck {
         if qp.spacing.due().is_none() {
             qp.for_gap = is_gap;
         }
-        let room = bench.get_bit(self.commit.room);
-        cycle.judge.holds(room || cycle.now <= self.last_crowded + 8, "the queue of CNPs", "room", "none")?;
+        let room = self.crowding.room(cycle, self.commit.room, "the queue of CNPs")?;
 
         let withheld = mark.is_some_and(|(_, in_network)| !in_network) && is_under(Algorithm::Dart, &qp.settings);
         cycle.judge.same(Of("whether a mark is withheld", index), withheld, bench.get_bit(self.commit.withheld))?;
@@ -126,9 +119,7 @@ impl NotificationCheck {
 
         let now = cycle.clock.moment(cycle.now - 1).tick();
         let send = if event == NotificationEvent::Load {
-            let load = self.loads.pop_front();
-            cycle.judge.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
-            *qp = Qp { settings: load.unwrap_or_default(), ..Qp::default() };
+            *qp = Qp { settings: self.loads.take(cycle, index)?, ..Qp::default() };
             false
         } else {
             qp.spacing.visit(
@@ -155,7 +146,7 @@ impl NotificationCheck {
     /// A CNP that is owed must go within one sweep of free cycles.
     fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         let in_use = cycle.setup.port.qp_count as usize;
-        let crowded = cycle.now < self.last_crowded + 8 * PATIENCE;
+        let crowded = cycle.now < self.crowding.last() + 8 * PATIENCE;
         let now = cycle.clock.moment(cycle.now).tick();
         for (index, qp) in self.qps.iter_mut().take(in_use).enumerate() {
             if crowded || qp.spacing.due().is_none_or(|due| due > now) {
@@ -163,12 +154,7 @@ impl NotificationCheck {
                 continue;
             }
             let waited = self.free_cycles - *qp.overdue_since.get_or_insert(self.free_cycles);
-            cycle.judge.holds(
-                waited <= in_use as u64 + PATIENCE,
-                Of("an owed CNP", index as u16),
-                "it sent",
-                "none",
-            )?;
+            cycle.within_a_sweep(waited, Of("an owed CNP", index as u16), "it sent")?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::{Cycle, PATIENCE};
 use crate::Error;
 use std::collections::VecDeque;
 use std::fmt::Debug;
+use weir_model::nic::QpSettings;
 
 /// Events that wait for a block's free cycles.
 pub(super) struct Owed<T> {
@@ -75,5 +76,22 @@ impl<T> Timed<T> {
     #[inline]
     pub fn due(&mut self, now: u64) -> Option<T> {
         if self.0.front()?.0 == now { self.0.pop_front().map(|(_, event)| event) } else { None }
+    }
+}
+
+/// The QPs that software has loaded.
+#[derive(Default)]
+pub(super) struct Loads(VecDeque<QpSettings>);
+
+impl Loads {
+    pub fn push(&mut self, qp: QpSettings) {
+        self.0.push_back(qp);
+    }
+
+    /// The next, which the hardware says is of the QP `index`.
+    pub fn take(&mut self, cycle: &mut Cycle, index: u16) -> Result<QpSettings, Error> {
+        let load = self.0.pop_front();
+        cycle.judge.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
+        Ok(load.expect("the check has found one"))
     }
 }

@@ -1,9 +1,18 @@
 //! The CNPs or the counts that the core owes the wire.
 
+use super::Cycle;
+use crate::Error;
 use crate::nic::NicSetup;
 use std::collections::VecDeque;
+use weir_bench::Port;
 use weir_model::frame::{Frame, Lid, Mac, Opcode, Path, Roce, Vlan};
 use weir_model::nic::QpSettings;
+
+/// The queue of CNPs, and that of counts, has room while it holds fewer.
+const QUEUE: usize = 24;
+
+/// The most cycles for which a commit may still find none after that.
+const ROOM_AGE: u64 = 8;
 
 /// What a commit means for the wire.
 pub(super) enum Notified {
@@ -47,6 +56,32 @@ impl Unsent {
     pub fn pop_as(&mut self, frame: &[u8]) -> Vec<u8> {
         let forms = self.0.pop_front().into_iter().flat_map(|(_, forms)| forms).map(|form| Frame::Roce(form).to_vec());
         forms.reduce(|earlier, later| if earlier == frame { earlier } else { later }).unwrap_or_default()
+    }
+}
+
+/// When one of those queues was last full.
+#[derive(Default)]
+pub(super) struct Crowding {
+    last: u64,
+}
+
+impl Crowding {
+    #[inline]
+    pub fn note(&mut self, now: u64, unsent: usize) {
+        if unsent >= QUEUE {
+            self.last = now;
+        }
+    }
+
+    pub fn last(&self) -> u64 {
+        self.last
+    }
+
+    /// Whether a commit found room. The cycle in which a frame leaves its queue is the hardware's choice, so this is
+    /// read from `port`, and may be false only just after the model's queue was full.
+    pub fn room(&self, cycle: &mut Cycle, port: Port, queue: &str) -> Result<bool, Error> {
+        let room = cycle.bench.get_bit(port);
+        cycle.judge.holds(room || cycle.now <= self.last + ROOM_AGE, queue, "room", "none").map(|()| room)
     }
 }
 

@@ -8,11 +8,11 @@ use super::law::Update;
 use super::limits::Limit;
 use super::owed::{Owed, Timed};
 use super::pauses::Pauses;
-use super::{Cycle, Decided, Of, PATIENCE, is_limited, is_open, is_under};
+use super::{Cycle, Of, PATIENCE, is_limited, is_open, is_under};
 use crate::Error;
 use crate::error::Judge;
-use crate::nic::NicSetup;
 use crate::nic::ports::PacerCommit;
+use crate::nic::{NicSetup, Step};
 use advice::Advice;
 use grants::{Caps, GrantPort};
 use weir_bench::Bench;
@@ -179,8 +179,8 @@ impl PacerCheck {
         pauses: &Pauses,
         feedback: &mut Feedback,
         intake_is_stalled: bool,
-    ) -> Result<Decided, Error> {
-        let (limit, mut decided) = (self.limits.due(cycle.now), Decided::default());
+    ) -> Result<Step<'static>, Error> {
+        let (limit, mut decided) = (self.limits.due(cycle.now), Step::default());
         if cycle.bench.get_bit(self.commit.valid) {
             self.check_commit(cycle, pauses, feedback, limit, &mut decided)?;
         } else if let Some(limit) = limit {
@@ -197,7 +197,7 @@ impl PacerCheck {
         if cycle.now.is_multiple_of(u64::from(cycle.setup.port.qp_count / 8).max(8)) {
             self.audit(cycle, pauses, feedback.last_taken())?;
         }
-        Ok(Decided { grant: self.port.check(cycle)?, ..decided })
+        Ok(Step { grant: self.port.check(cycle)?, ..decided })
     }
 
     fn check_commit(
@@ -206,7 +206,7 @@ impl PacerCheck {
         pauses: &Pauses,
         feedback: &mut Feedback,
         limit: Option<Limit>,
-        decided: &mut Decided,
+        decided: &mut Step,
     ) -> Result<(), Error> {
         let bench = cycle.bench;
         let event: PacerEvent = cycle.choice(self.commit.event)?;
@@ -312,7 +312,7 @@ impl PacerCheck {
         Ok(qp.settle())
     }
 
-    fn update(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent) -> Result<Decided, Error> {
+    fn update(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent) -> Result<Step<'static>, Error> {
         let update = self.updates.take(cycle, BLOCK, (index, event))?;
         let expected = match update {
             Update { load: Some(_), .. } => PacerEvent::Load,
@@ -340,7 +340,7 @@ impl PacerCheck {
         qp.rate = Some(update.rate);
         let rate = qp.settle();
         let is_slow_restart = update.is_slow_restart && Some(rate) < before;
-        Ok(Decided { rate: Some((index, rate)), is_slow_restart, ..Decided::default() })
+        Ok(Step { rate: Some((index, rate)), is_slow_restart, ..Step::default() })
     }
 
     fn listen(
