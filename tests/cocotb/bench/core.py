@@ -76,11 +76,8 @@ class Core:
     async def cycles(self, count: int) -> None:
         await ClockCycles(self.dut.clock, count)
 
-    async def settle(self) -> None:
-        await self.cycles(SETTLING_CYCLES)
-
     async def expect_silence(self) -> None:
         """Expects that no output has carried anything that the test has not taken, and that none is about to."""
-        await self.settle()
+        await self.cycles(SETTLING_CYCLES)
         busy = [prefix for prefix, sink in self.sinks.items() if not sink.empty()]
         assert not busy, f"unexpected output on {', '.join(busy)}"

@@ -66,12 +66,11 @@ def data(
     psn: int = 0,
     payload: int = 64,
     opcode: Opcode = Opcode.SEND_ONLY,
-    priority: int = DATA_PRIORITY,
     ecn: Ecn = Ecn.ECT_0,
     tokens: int = 0,
 ) -> bytes:
     transport = BTH(opcode=opcode, dqpn=qpn, psn=psn, resv6=tokens) / random.Random(psn).randbytes(payload)
-    return roce(source, destination, transport, priority, ecn, udp_source=0xC000)
+    return roce(source, destination, transport, DATA_PRIORITY, ecn, udp_source=0xC000)
 
 
 def control(source: Host, destination: Host, transport: Packet, ecn: Ecn = Ecn.ECT_0) -> bytes:

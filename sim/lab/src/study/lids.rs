@@ -125,7 +125,7 @@ fn wastes_under(most: f64, subject: &str, when: &str, cells: &[(&str, &Cell)]) -
 }
 
 fn gather(bench: &Bench) -> Result<Evidence, Error> {
-    let draws = if bench.options.quick { 3 } else { 50 };
+    let draws = bench.either(50, 3);
     let uniform = tables(bench, "uniform", &UNIFORM_TO.map(Counts::Uniform), draws)?;
     let mixes = tables(bench, "mixes", &MIXES, draws)?;
 

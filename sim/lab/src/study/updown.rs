@@ -226,7 +226,7 @@ impl<'a> Trials<'a> {
 }
 
 fn gather(bench: &Bench) -> Result<Evidence, Error> {
-    let (methods, sizes): (_, &[u32]) = (methods(), if bench.options.quick { &[8, 16] } else { &[8, 16, 32, 64] });
+    let (methods, sizes) = (methods(), bench.either(&[8, 16, 32, 64][..], &[8, 16]));
     let trials = Trials::run(bench, &methods, sizes)?;
     Ok(Evidence { findings: trials.findings(), sections: vec![trials.tables(), trials.unpaused(), trials.paused()] })
 }

@@ -1,5 +1,7 @@
 //! What is measured of a run with long flows in the background and short messages over them.
 
+use weir_fabric::Flow;
+
 use crate::study::evidence::Cell;
 use crate::study::grid::Measure;
 use crate::study::samples::Samples;
@@ -16,8 +18,7 @@ pub(super) struct Run {
 impl Run {
     pub fn of(results: &Results, _: &Samples) -> Self {
         let (summary, flows) = (results.summary().clone(), &results.setup().flows);
-        let is_measured =
-            |flow: &weir_fabric::Flow| !flow.background && flow.start.0 / 1000 >= summary.measured.start_ns;
+        let is_measured = |flow: &Flow| !flow.background && flow.start.0 / 1000 >= summary.measured.start_ns;
         let short = flows.iter().zip(&results.outcome().flows).filter(|(flow, _)| is_measured(flow));
         let mut latencies: Vec<_> = short.filter_map(|(_, it)| Some((it.finish? - it.start?).0 as f64 / 1e6)).collect();
         latencies.sort_unstable_by(f64::total_cmp);

@@ -66,7 +66,7 @@ fn gather(bench: &Bench) -> Result<Evidence, Error> {
     study.reaction()?;
     study.incast()?;
     study.crowd()?;
-    study.fairness(if bench.options.quick { &[2, 16] } else { &[1, 2, 4, 8, 16, 64, 256] })?;
+    study.fairness(bench.either(&[1, 2, 4, 8, 16, 64, 256][..], &[2, 16]))?;
     study.throughput()?;
     study.web_search()?;
     study.hadoop()?;

@@ -99,10 +99,9 @@ struct Lossy<'a> {
 }
 
 fn gather(bench: &Bench) -> Result<Evidence, Error> {
-    let quick = bench.options.quick;
-    let kib: &[u64] = if quick { &[256, 1024, 32_768] } else { &[256, 512, 1024, 2048, 4096, 8192, 16_384, 32_768] };
+    let kib = bench.either(&[256, 512, 1024, 2048, 4096, 8192, 16_384, 32_768][..], &[256, 1024, 32_768]);
     let buffers: Vec<_> = kib.iter().copied().map(Buffer).collect();
-    let workload = |name, shortened| Case::new(name).set(if quick { shortened } else { "" });
+    let workload = |name, shortened| Case::new(name).set(bench.either("", shortened));
     let incast = workload("lossy-incast", "flows.0.size=250KB");
     let victim = workload("lossy-victim", "stop=500us");
     let web_search = workload("lossy-websearch", "traffic.0.duration=100us");

@@ -20,7 +20,7 @@ pub(super) const NO_ROOM: &str = "no room";
 pub(super) struct Buffer(pub u64);
 
 impl Buffer {
-    pub fn assignment(self) -> String {
+    fn assignment(self) -> String {
         format!("switch.buffer={self}").replace(' ', "")
     }
 
