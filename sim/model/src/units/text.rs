@@ -14,7 +14,14 @@ use super::{Bytes, Rate, Time};
 pub struct ParseError {
     text: String,
     what: &'static str,
-    why: &'static str,
+    why: String,
+}
+
+/// Why a unit has no worth.
+enum Doubt {
+    Unknown,
+    /// It may be either of these two units.
+    BytesOrBits([String; 2]),
 }
 
 /// Reads a number and a unit. `scale` gives a unit's worth in thousandths of the result, which is rounded down.
@@ -22,9 +29,9 @@ fn parse(
     text: &str,
     what: &'static str,
     hint: &'static str,
-    scale: fn(&str) -> Option<u128>,
+    scale: fn(&str) -> Result<u128, Doubt>,
 ) -> Result<u64, ParseError> {
-    let error = |why| ParseError { text: text.into(), what, why };
+    let error = |why: &str| ParseError { text: text.into(), what, why: why.into() };
     let trimmed = text.trim();
     let (number, unit) =
         trimmed.split_at(trimmed.rfind(|c: char| c.is_ascii_digit() || c == '.').map_or(0, |at| at + 1));
@@ -37,11 +44,15 @@ fn parse(
     let number = number.replace('_', "");
     let (decimal, exponent) = number.split_once(['e', 'E']).unwrap_or((&number, "0"));
     let (whole, fraction) = decimal.split_once('.').unwrap_or((decimal, ""));
-    let (Ok(digits), Ok(exponent), Some(scale)) =
-        (format!("{whole}{fraction}").parse::<u128>(), exponent.parse::<i16>(), scale(unit.trim_start()))
-    else {
+    let (Ok(digits), Ok(exponent)) = (format!("{whole}{fraction}").parse::<u128>(), exponent.parse::<i16>()) else {
         return Err(error(hint));
     };
+    let scale = scale(&unit.split_whitespace().collect::<String>()).map_err(|doubt| match doubt {
+        Doubt::Unknown => error(hint),
+        Doubt::BytesOrBits([bytes, bits]) => {
+            error(&format!("it may be bytes or bits; write {number}{bytes} or {number}{bits}"))
+        }
+    })?;
     let exponent = i64::from(exponent) - fraction.len() as i64 - 3;
     let power = u32::try_from(exponent.abs()).ok().and_then(|exponent| 10u128.checked_pow(exponent));
     let value = digits.checked_mul(scale).and_then(|value| match exponent {
@@ -51,13 +62,28 @@ fn parse(
     value.and_then(|value| value.try_into().ok()).ok_or_else(|| error("it is too large"))
 }
 
-/// Splits a decimal or binary prefix off a unit.
-fn prefix(unit: &str) -> (u128, &str) {
-    let Some(index) = unit.chars().next().and_then(|letter| "kmgt".find(letter.to_ascii_lowercase())) else {
-        return (1, unit);
-    };
-    let (base, rest) = unit[1..].strip_prefix('i').map_or((1000u128, &unit[1..]), |rest| (1024, rest));
-    (base.pow(index as u32 + 1), rest)
+/// A unit of data, taken apart: `Gi`, and then `B/s`.
+struct DataUnit<'a> {
+    prefix: &'a str,
+    factor: u128,
+    rest: &'a str,
+}
+
+impl<'a> DataUnit<'a> {
+    fn of(unit: &'a str) -> Self {
+        const PREFIXES: [&str; 4] = ["kilo ki k", "mega mi m", "giga gig gi g", "tera ti t"];
+        let mut names = (1..).zip(PREFIXES).flat_map(|(power, names)| names.split(' ').map(move |name| (power, name)));
+        let found = names.find_map(|(power, name)| {
+            let (prefix, rest) = unit.split_at_checked(name.len())?;
+            let base: u128 = if name.ends_with('i') { 1024 } else { 1000 };
+            prefix.eq_ignore_ascii_case(name).then(|| Self { prefix, factor: base.pow(power), rest })
+        });
+        found.unwrap_or(Self { prefix: "", factor: 1, rest: unit })
+    }
+
+    fn either(&self, bytes: &str, bits: &str) -> Doubt {
+        Doubt::BytesOrBits([bytes, bits].map(|unit| format!("{}{unit}", self.prefix)))
+    }
 }
 
 /// Reads a quantity from its text. A bare number goes the same way, to be taken or refused as its digits would be.
@@ -99,16 +125,20 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let scale = |unit: &str| {
-            let power = match unit {
-                "s" | "sec" => 5,
-                "ms" | "msec" => 4,
-                "us" | "usec" | "µs" | "μs" => 3,
-                "ns" | "nsec" => 2,
-                "ps" => 1,
-                "fs" => 0,
-                _ => return None,
-            };
-            Some(1000u128.pow(power))
+            let unit = unit.to_lowercase();
+            let second = 1000u128.pow(5);
+            let part = ["seconds", "second", "secs", "sec", "s"].iter().find_map(|name| unit.strip_suffix(name));
+            Ok(match (part, unit.as_str()) {
+                (_, "h" | "hr" | "hour" | "hours") => 3600 * second,
+                (_, "min" | "mins" | "minute" | "minutes") => 60 * second,
+                (Some(""), _) => second,
+                (Some("m" | "milli"), _) => 1000u128.pow(4),
+                (Some("u" | "µ" | "μ" | "micro"), _) => 1000u128.pow(3),
+                (Some("n" | "nano"), _) => 1000u128.pow(2),
+                (Some("p" | "pico"), _) => 1000,
+                (Some("f" | "femto"), _) => 1,
+                _ => return Err(Doubt::Unknown),
+            })
         };
         if text.trim() == "0" {
             return Ok(Self(0));
@@ -121,11 +151,23 @@ impl FromStr for Rate {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let scale = |unit: &str| match prefix(unit) {
-            (1, "") => None,
-            (factor, "" | "bps" | "b/s" | "bit/s" | "bit" | "b") => Some(1000 * factor),
-            (factor, "Bps" | "B/s") => Some(8000 * factor),
-            _ => None,
+        let scale = |unit: &str| {
+            let unit = DataUnit::of(unit);
+            let rest = unit.rest.to_ascii_lowercase();
+            let per_second = ["ps", "/s", "/sec", "/second", "persecond"].iter().find_map(|it| rest.strip_suffix(it));
+            let bits = match (unit.rest, per_second.unwrap_or(&rest)) {
+                ("", _) if unit.factor == 1 => return Err(Doubt::Unknown),
+                ("Bps" | "B/s" | "B/sec", _) => 8,
+                (_, "byte" | "bytes") if per_second.is_some() => 8,
+                // Capitals throughout say nothing, but bps is bits by custom.
+                (written, "b") if written.starts_with('B') && written != "BPS" => {
+                    return Err(unit.either("B/s", "bps"));
+                }
+                (_, "b" | "bit" | "bits") | ("", _) => 1,
+                (_, "e" | "be") if unit.factor > 1 => 1,
+                _ => return Err(Doubt::Unknown),
+            };
+            Ok(1000 * bits * unit.factor)
         };
         parse(text, "a rate", "write a number and a unit, as in 100Gbps or 40Mb/s", scale).map(Self)
     }
@@ -135,25 +177,29 @@ impl FromStr for Bytes {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let scale = |unit: &str| match prefix(unit) {
-            (1, "" | "bytes") => Some(1000),
-            (factor, "B") => Some(1000 * factor),
-            _ => None,
+        let scale = |unit: &str| {
+            let unit = DataUnit::of(unit);
+            match unit.rest.to_ascii_lowercase().as_str() {
+                // Whoever writes 4Mb tells capitals apart.
+                "b" if unit.rest == "b" && unit.prefix.starts_with(char::is_uppercase) => Err(unit.either("B", "bit")),
+                "" | "b" | "byte" | "bytes" => Ok(1000 * unit.factor),
+                "bit" | "bits" => Ok(125 * unit.factor),
+                _ => Err(Doubt::Unknown),
+            }
         };
-        if text.trim().trim_end_matches(['B', ' ']).parse::<f64>().is_ok_and(|bytes| bytes > 0.0 && bytes.fract() > 0.0)
-        {
-            return Err(ParseError {
-                text: text.into(),
-                what: "a size",
-                why: "it is no whole number of bytes; is a unit missing?",
-            });
+        let error = |why: &str| Err(ParseError { text: text.into(), what: "a size", why: why.into() });
+        let lower = text.trim().to_ascii_lowercase();
+        let bare = ["bytes", "byte", "b"].iter().find_map(|unit| lower.strip_suffix(unit)).unwrap_or(&lower).trim();
+        match bare.parse::<f64>() {
+            Ok(1.0..1000.0) if bare.ends_with(".000") => return error("write thousands without a point"),
+            Ok(bytes) if bytes.fract() > 0.0 => return error("it is no whole number of bytes; is a unit missing?"),
+            _ => {}
         }
         parse(text, "a size", "write a number and B, KB, MB, GB (powers of 1000) or KiB, MiB, GiB", scale).map(Self)
     }
 }
 
-/// Prints in the largest unit that fits, with at most three decimals.
-/// With three decimals at most, or under `{:#}` with nine.
+/// Prints in the largest unit that fits, with three decimals at most, or under `{:#}` with nine.
 fn show(value: u64, units: &[&str], out: &mut fmt::Formatter) -> fmt::Result {
     let power = (value.max(1).ilog10() as usize / 3).min(units.len() - 1);
     let number = format!("{:.*}", if out.alternate() { 9 } else { 3 }, value as f64 / 1000f64.powi(power as i32));
@@ -199,17 +245,41 @@ mod tests {
     }
 
     #[test]
+    fn units_are_read_in_any_case_and_in_words() {
+        for text in ["1.5 US", "1.5uS", "1.5 microseconds", "1500 nsecs", "0.0015 Milli Seconds", "2.5e-8min"] {
+            assert_eq!(text.parse(), Ok(Time::ns(1500)), "{text}");
+        }
+        for unit in "GBPS|GbE|GBE|GE|GigE|gig|g|gb/s|GBit/s|Gbits/sec|gigabits per second".split('|') {
+            assert_eq!(format!("100 {unit}").parse(), Ok(Rate::gbps(100)), "{unit}");
+        }
+        for text in ["1GBps", "1 GB/sec", "1 gbyte/s", "1000 MEGABYTES/S"] {
+            assert_eq!(text.parse(), Ok(Rate::gbps(8)), "{text}");
+        }
+        for text in ["64kb", "64K", "64 kB", "0.064m", "64 Kilobytes", "512Kbit", "64000b", "62.5kib", "62.5 KIB"] {
+            assert_eq!(text.parse(), Ok(Bytes(64_000)), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_may_be_bits_or_bytes_is_shown_both_ways() {
+        assert!("4 Mb".parse::<Bytes>().unwrap_err().to_string().ends_with("write 4MB or 4Mbit"));
+        for text in ["100GB", "100 GB/S"] {
+            assert!(text.parse::<Rate>().unwrap_err().to_string().ends_with("write 100GB/s or 100Gbps"));
+        }
+    }
+
+    #[test]
     fn a_time_can_be_shown_to_the_nanosecond() {
         assert_eq!(format!("{0}, {0:#}", Time::us(2_000_020)), "2 s, 2.00002 s");
     }
 
     #[test]
     fn what_is_ambiguous_or_out_of_range_is_refused() {
-        for text in ["5", "", "us", "1,5us", "-1us", "1e30s", "1.2.3us", "1 hour", "NaNs"] {
+        for text in ["5", "", "us", "1,5us", "-1us", "1e30s", "1.2.3us", "1 m", "1uss", "NaNs"] {
             assert!(text.parse::<Time>().is_err(), "{text}");
         }
         assert!("100".parse::<Rate>().is_err());
-        for text in ["4Mb", "4M", "1,000", "1 000"] {
+        for text in ["4Mbps", "1,000", "1.000", "1 000", "1.5", "2.5 bytes"] {
             assert!(text.parse::<Bytes>().is_err(), "{text}");
         }
     }
