@@ -7,20 +7,9 @@ use std::str::FromStr;
 use weir_fabric::Framing;
 use weir_routing::{NodeId, Topology};
 
-pub(crate) fn choose<T: Copy>(text: &str, what: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text.trim().replace(['_', ' '], "-")));
-    choice.map(|(_, choice)| *choice).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        format!("there is no {what} {text:?}; choose from {}", names.join(", "))
-    })
-}
+use crate::names::{choose, name_of, same};
 
 const FRAMINGS: [(&str, Framing); 2] = [("roce", Framing::Roce), ("ns3", Framing::Ns3)];
-
-/// The name that [`choose`] reads as `chosen`.
-pub(crate) fn name_of<T: PartialEq>(chosen: T, choices: &[(&'static str, T)]) -> &'static str {
-    choices.iter().find(|(_, choice)| *choice == chosen).map_or("", |(name, _)| name)
-}
 
 pub(crate) fn framing_name(framing: Framing) -> &'static str {
     name_of(framing, &FRAMINGS)
@@ -87,7 +76,7 @@ impl FromStr for Algorithm {
         if !is_word || !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
             return Err(format!("{text:?} is not the name of one algorithm, such as dcqcn"));
         }
-        Ok(Self::OWN.into_iter().find(|own| own.name() == name).unwrap_or(Self::Registered(name)))
+        Ok(Self::OWN.into_iter().find(|own| same(own.name(), &name)).unwrap_or(Self::Registered(name)))
     }
 }
 
@@ -127,6 +116,9 @@ impl FromStr for Backend {
 pub(crate) struct Nodes(Vec<RangeInclusive<u16>>);
 
 impl Nodes {
+    /// More than any fabric has, so that a short text cannot stand for billions.
+    const MOST: usize = 1 << 16;
+
     pub fn iter(&self) -> impl Iterator<Item = NodeId> {
         self.0.iter().cloned().flatten().map(|node| NodeId(node.into()))
     }
@@ -151,11 +143,15 @@ impl FromStr for Nodes {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let range = |part: &str| {
-            let (first, last) = part.split_once('-').unwrap_or((part, part));
+            let (first, last) = part.split_once(['-', '–']).unwrap_or((part, part));
             Some(first.trim().parse().ok()?..=last.trim().parse().ok()?).filter(|range| !range.is_empty())
         };
         let ranges = text.split(',').map(range).collect::<Option<_>>();
-        ranges.map(Self).ok_or_else(|| format!("{text:?} is not a list of nodes, such as 0,4,8-15"))
+        let nodes = ranges.map(Self).ok_or_else(|| format!("{text:?} is not a list of nodes, such as 0,4,8-15"))?;
+        if nodes.len() > Self::MOST {
+            return Err(format!("a list has at most {} nodes", Self::MOST));
+        }
+        Ok(nodes)
     }
 }
 

@@ -7,11 +7,14 @@
 //! # Ok::<(), weir_lab::Error>(())
 //! ```
 
+mod advice;
 mod batch;
 mod choices;
 mod compare;
 mod file;
 mod hardware;
+mod input;
+mod names;
 mod ns3;
 mod output;
 mod paths;
@@ -27,6 +30,7 @@ use std::path::{Path, PathBuf};
 
 pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
 pub use compare::{Comparison, Contender, Contest, Figure, Spread, Trial, compare};
+pub use input::read_text;
 pub use output::{
     Deadlock, FailedFlow, Hop, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Status, Summary,
     write_file,
@@ -36,7 +40,7 @@ pub use replay::{Replay, ReplayLog, ReplayOptions};
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};
 pub use study::{Report, Study, StudyOptions};
-pub use subnet::{read_subnet, read_text};
+pub use subnet::read_subnet;
 pub use weir_fabric::Framing;
 
 /// Why a run could not be made. A run that is made and fails a check says so in [`Results::failures`].

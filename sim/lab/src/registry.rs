@@ -7,13 +7,14 @@ use toml::Table;
 use weir_fabric::algorithm::{self, Hpcc, Timely};
 use weir_fabric::{Control, Setup};
 
-use crate::file::File;
+use crate::file::{File, Mistake, lenient};
+use crate::names::find;
 use crate::{Algorithm, Error};
 
 /// An algorithm with its parameters, ready to be added to a setup under a name.
 pub(crate) type Configured = Box<dyn FnOnce(&str, &mut Setup) -> Control>;
 
-type Reader = fn(Table) -> Result<Configured, String>;
+type Reader = fn(Table) -> Result<Configured, Mistake>;
 
 /// The algorithms that scenarios can name beside the NIC's own. The default has `timely` and `hpcc`.
 #[derive(Clone, Debug)]
@@ -47,23 +48,21 @@ impl Registry {
         self.0.keys().map(String::as_str)
     }
 
-    pub(crate) fn configure(&self, name: &str, parameters: Table) -> Result<Configured, String> {
-        let read = self.0.get(name).ok_or_else(|| {
-            let names: Vec<_> = self.algorithms().map(|algorithm| algorithm.to_string()).collect();
-            format!("there is no algorithm {name:?}; choose from {}", names.join(", "))
-        })?;
-        read(parameters).map_err(|why| format!("{name}: {why}"))
+    /// The algorithm as it was registered, however it is spelt.
+    pub(crate) fn find(&self, algorithm: &Algorithm) -> Result<Algorithm, String> {
+        let all: Vec<_> = self.algorithms().collect();
+        find(algorithm.name(), "algorithm", all.iter().map(Algorithm::name))?.parse()
+    }
+
+    /// `name` is one of [`Self::names`].
+    pub(crate) fn configure(&self, name: &str, parameters: Table) -> Result<Configured, Mistake> {
+        self.0[name](parameters).map_err(|mistake| mistake.within(name))
     }
 }
 
 /// Unknown keys are refused even if `A` would skip them.
-fn read<A: algorithm::Algorithm + DeserializeOwned>(parameters: Table) -> Result<Configured, String> {
-    let mut unknown = None;
-    let algorithm: A = serde_ignored::deserialize(parameters, |key| unknown = Some(key.to_string()))
-        .map_err(|error| error.to_string().trim_end().replace('\n', "; "))?;
-    if let Some(key) = unknown {
-        return Err(format!("unknown key `{key}`"));
-    }
-    algorithm.check()?;
+fn read<A: algorithm::Algorithm + DeserializeOwned>(parameters: Table) -> Result<Configured, Mistake> {
+    let algorithm: A = lenient::read(&parameters.into())?;
+    algorithm.check().map_err(Mistake::anywhere)?;
     Ok(Box::new(|name, setup| setup.add_algorithm(name, algorithm)))
 }

@@ -1,18 +1,14 @@
 //! From a name or a file to a plan that can run.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use weir_fabric::{Control, Fault, Flow, Framing, Plan};
-use weir_model::switch::Ecn;
-use weir_model::units::Bytes;
+use weir_fabric::{Framing, Plan, Setup};
 
 use crate::choices::framing_name;
-use crate::file::{BUILT_IN, File, Folder};
+use crate::file::{BUILT_IN, Document, File, Folder, Mistake};
+use crate::names::{same, suggestion};
 use crate::output::Measure;
-use crate::{Algorithm, Assignment, Error, Placement, Registry, ns3, read_text};
-
-pub(crate) const MAX_FLOWS: usize = weir_fabric::traffic::MAX_FLOWS;
+use crate::{Algorithm, Assignment, Error, Placement, Registry, advice, ns3, read_text};
 
 /// The longest scenario or config, in bytes.
 const MAX_TEXT: usize = 16 << 20;
@@ -70,15 +66,19 @@ impl Scenario {
 
     /// Reads a built-in scenario, a TOML file or one of ns-3's config files.
     pub fn load(source: &Path, overrides: &Overrides) -> Result<Self, Error> {
-        let name = source.display();
-        let text = match BUILT_IN.iter().find(|(name, _)| source.as_os_str() == *name) {
-            Some((_, text)) => return Self::parse(source, text, overrides),
-            None if source.exists() => read_text(source, MAX_TEXT)?,
-            None => {
-                let names = Self::built_in().collect::<Vec<_>>().join(", ");
-                return Err(Error::Input(format!("{name} is neither a file nor a built-in scenario ({names})")));
-            }
-        };
+        let name = source.to_string_lossy();
+        // A file is hidden only by a name in its own spelling.
+        let is_named = |own: &str| own == name || same(own, &name) && !source.is_file();
+        if let Some((own, text)) = BUILT_IN.iter().find(|(own, _)| is_named(own)) {
+            return Self::parse(own.as_ref(), text, overrides);
+        }
+        if !source.exists() {
+            let (hint, names) = (suggestion(&name, Self::built_in()), Self::built_in().collect::<Vec<_>>().join(", "));
+            return Err(Error::Input(format!(
+                "{name} is neither a file nor a built-in scenario{hint}; choose from {names}"
+            )));
+        }
+        let text = read_text(source, MAX_TEXT)?;
         let mut scenario = Self::parse(source, &text, overrides)?;
         scenario.inputs.insert(0, (source.into(), crc32fast::hash(text.as_bytes())));
         Ok(scenario)
@@ -86,65 +86,68 @@ impl Scenario {
 
     /// Reads `text` as if it were the file `source`.
     pub fn parse(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, Error> {
-        Self::read(source, text, overrides).map_err(|why| Error::Input(format!("{}: {why}", source.display())))
+        // A message may quote a word of any length.
+        Self::read(source, text, overrides).map_err(|why| Error::Input(format!("{}: {why:.2000}", source.display())))
     }
 
     fn read(source: &Path, text: &str, overrides: &Overrides) -> Result<Self, String> {
-        let (mut folder, mut subnet) = (Folder::of(source), None);
         let is_toml = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let is_config = !is_toml && ns3::is_config(text);
-        let (file, mut setup, algorithm, is_newcomer) = if is_config {
-            let (theirs, ours): (Vec<_>, Vec<_>) = overrides.set.iter().partition(|set| ns3::is_key(&set.key));
-            let mut file = File::changes(&ours.into_iter().cloned().collect::<Vec<_>>(), &overrides.registry)?;
-            let wanted = overrides.cc.clone().or(file.algorithm());
-            let input = ns3::read(text, &theirs, wanted, &overrides.registry, &mut folder)?;
+        let (theirs, ours): (Vec<_>, Vec<_>) =
+            overrides.set.iter().cloned().partition(|set| is_config && ns3::is_key(&set.key));
+        let is_foreign = !is_toml && !is_config && !text.contains("version");
+        let hint = if is_foreign { "it names no TOPOLOGY_FILE, so it is read as TOML: " } else { "" };
+        let document =
+            Document::parse(if is_config { "" } else { text }, &ours).map_err(|why| format!("{hint}{why}"))?;
+        let config = is_config.then_some((text, theirs.as_slice()));
+        Self::build(source, &document, config, overrides).map_err(|why| format!("{hint}{}", document.locate(why)))
+    }
+
+    /// With ns-3's `config` and the changes to its keys, `document` has only the other changes.
+    fn build(
+        source: &Path,
+        document: &Document,
+        config: Option<(&str, &[Assignment])>,
+        overrides: &Overrides,
+    ) -> Result<Self, Mistake> {
+        let (registry, mut folder) = (&overrides.registry, Folder::of(source));
+        let mut file =
+            if config.is_some() { File::changes(document, registry) } else { File::read(document, registry) }?;
+        let wanted = match &overrides.cc {
+            Some(flag) => Some(registry.find(flag).map_err(|why| format!("--cc: {why}"))?),
+            None => file.algorithm().map(|own| registry.find(&own)).transpose().map_err(Mistake::at("cc"))?,
+        };
+        let (mut setup, subnet, algorithm, is_newcomer, mut origins) = if let Some((text, changes)) = config {
+            let input = ns3::read(text, changes, wanted, registry, &mut folder)?;
             let is_replaced = input.parameters.is_none() && input.algorithm.has_dcqcn();
             file.algorithms.fall_back_on(&input.algorithm, input.parameters.unwrap_or_default());
-            (file, input.setup, input.algorithm, is_replaced)
+            (input.setup, None, input.algorithm, is_replaced, vec![input.origin])
         } else {
-            let hint = if is_toml || text.starts_with("version") {
-                ""
-            } else {
-                "it names no TOPOLOGY_FILE, so it is read as TOML: "
-            };
-            let file =
-                File::parse(text, &overrides.set, &overrides.registry).map_err(|error| format!("{hint}{error}"))?;
-            let own = file.algorithm().unwrap_or_default();
-            let algorithm = overrides.cc.clone().unwrap_or_else(|| own.clone());
-            let is_replaced = algorithm.has_dcqcn() && !own.has_dcqcn();
-            let setup;
-            (setup, subnet) = file.base(&mut folder)?;
-            (file, setup, algorithm, is_replaced)
+            let ((setup, subnet), algorithm) = (file.base(&mut folder)?, wanted.unwrap_or_default());
+            let is_replaced = algorithm.has_dcqcn() && !file.algorithm().unwrap_or_default().has_dcqcn();
+            (setup, subnet, algorithm, is_replaced, Vec::new())
         };
         match (file.has_stray_rate(&algorithm), &overrides.cc) {
-            (true, None) => return Err("`rate` needs cc = \"fixed\"".into()),
+            (true, None) => return Err(Mistake::at("rate")("it needs cc = \"fixed\"")),
             (true, Some(_)) => folder.warn("`rate` applies only to flows under `fixed`".into()),
             (false, _) => {}
         }
         file.apply(&mut setup, &algorithm, is_newcomer)?;
         file.route(&mut setup, subnet, &mut folder)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
-        file.add_flows(&mut setup, &algorithm, &mut folder)?;
+        origins.extend(file.add_flows(&mut setup, &algorithm, &mut folder)?);
         setup.framing = overrides.framing.unwrap_or(setup.framing);
         let placement = overrides.rtl.clone().or(file.placement()).unwrap_or_default();
         setup.external = placement.nodes(&setup.topology);
-        if setup.flows.is_empty() {
-            return Err("it has no flows".into());
-        }
-        if setup.framing == Framing::Ns3 && !setup.external.is_empty() {
-            return Err("ns-3's framing is for the model only; add --rtl none".into());
-        }
-        if matches!(algorithm, Algorithm::Registered(_)) && !setup.external.is_empty() {
-            return Err(format!("{algorithm} is for the model only; add --rtl none"));
-        }
-        let resolved = if is_config { text.into() } else { file.resolved(&setup, &algorithm, &placement) };
+        check(&setup, &algorithm)?;
+        let resolved = match config {
+            Some((text, _)) => text.into(),
+            None => file.resolved(document, &setup, &algorithm, &placement),
+        };
+        let plan = Plan::new(setup).map_err(|error| file.blame(error, &origins))?;
         let Folder { inputs, mut warnings, .. } = folder;
-        let plan = Plan::new(setup).map_err(|error| error.to_string())?;
-        warnings.extend(late_marking(&plan));
         warnings.extend(file.recovery.warnings(plan.setup()));
-        warnings.extend(stranded_host(&plan));
-        warnings.extend(idle_window(&plan));
-        warnings.extend(starved_encc(&plan));
+        warnings.extend(advice::on(&plan));
         let measure = file.measure.resolve(&plan)?;
         let (name, overrides) = (source.display().to_string(), overrides.clone());
         Ok(Self { name, description: file.description, plan, measure, warnings, overrides, inputs, resolved })
@@ -189,46 +192,12 @@ impl Scenario {
     }
 }
 
-/// The warning for a switch on which one input can reach its limit before the queue that it feeds is marked.
-fn late_marking(plan: &Plan) -> Option<String> {
-    plan.setup().flows.iter().find(|flow| flow.control == Control::Dcqcn)?;
-    plan.topology().switches().find_map(|node| {
-        let switch = plan.switch(node)?;
-        let limit = switch.ports.iter().map(|port| port.limit(&switch.pool, 1)).min()?;
-        let kmin = switch.ports.iter().filter(|port| port.ecn != Ecn::OFF).map(|port| port.ecn.kmin).max()?;
-        let (what, does) =
-            if plan.setup().switch.pfc { ("PFC can fire", "pauses") } else { ("drops can begin", "drops from") };
-        (limit <= kmin).then(|| {
-            format!("{what} before ECN: switch {node} {does} an input that holds {limit}, but marks only above {kmin}")
-        })
-    })
-}
-
-/// The warning for a flow whose window its algorithm replaces.
-fn idle_window(plan: &Plan) -> Option<String> {
-    let is_idle = |flow: &&Flow| matches!(flow.control, Control::Encc | Control::Dart) && flow.window > Bytes(0);
-    let name = plan.setup().control_name(plan.setup().flows.iter().find(is_idle)?.control);
-    Some(format!("`window` does not apply under {name}, which sets its own; see {name}.round_trip"))
-}
-
-/// The warning for ENCC in the queues of an algorithm that lets them grow.
-fn starved_encc(plan: &Plan) -> Option<String> {
-    let flows = &plan.setup().flows;
-    let own: BTreeSet<_> =
-        flows.iter().filter(|flow| flow.control == Control::Encc).map(|flow| flow.priority).collect();
-    let mut others = flows.iter().filter(|flow| !matches!(flow.control, Control::Encc | Control::Fixed(_)));
-    let other = others.find(|flow| own.contains(&flow.priority))?;
-    let (priority, name) = (other.priority, plan.setup().control_name(other.control));
-    Some(format!("encc shares priority {priority} with {name}, whose queues can starve it; give it its own"))
-}
-
-/// The warning for a reroute around a link of a host that has another, to which its QPs might be expected to move.
-fn stranded_host(plan: &Plan) -> Option<String> {
-    let rerouted = plan.setup().faults.iter().filter_map(|fault| match fault {
-        Fault::Outage(outage) => outage.reroute_after.and(outage.links.ends),
-        _ => None,
-    });
-    let topology = plan.topology();
-    let host = rerouted.flatten().find(|&node| !topology.is_switch(node) && topology.ports(node).len() > 1)?;
-    Some(format!("only switches reroute: host {host} keeps each QP on its link, even while that is down"))
+/// What a plan would take, or refuse without saying which flag helps.
+fn check(setup: &Setup, algorithm: &Algorithm) -> Result<(), String> {
+    match (setup.flows.is_empty(), setup.external.is_empty(), setup.framing, algorithm) {
+        (true, ..) => Err("it has no flows".into()),
+        (_, false, Framing::Ns3, _) => Err("ns-3's framing is for the model only; add --rtl none".into()),
+        (_, false, _, Algorithm::Registered(_)) => Err(format!("{algorithm} is for the model only; add --rtl none")),
+        _ => Ok(()),
+    }
 }

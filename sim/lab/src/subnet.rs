@@ -1,23 +1,11 @@
 //! Topology files of either family: ns-3's, and InfiniBand's.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use weir_routing::subnet::Subnet;
 
-use crate::Error;
 use crate::ns3::records;
-
-/// Reads a file or a pipe of at most `most` bytes. What is not UTF-8, as in a node's name, becomes U+FFFD.
-pub fn read_text(path: &Path, most: usize) -> Result<String, Error> {
-    let (file, mut bytes) = (File::open(path).map_err(Error::file(path))?, Vec::new());
-    let stated = file.metadata().map_or(0, |metadata| metadata.len());
-    if stated > most as u64 || file.take(most as u64 + 1).read_to_end(&mut bytes).map_err(Error::file(path))? > most {
-        return Err(Error::Input(format!("{}: it is longer than the limit of {most} bytes", path.display())));
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
+use crate::{Error, read_text};
 
 /// Reads what `ibnetdiscover` prints, one of ibsim's net files, or a topology file of ns-3.
 pub fn read_subnet(path: &Path) -> Result<Subnet, Error> {

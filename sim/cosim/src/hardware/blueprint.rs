@@ -15,9 +15,6 @@ use super::Hardware;
 use crate::nic::{self, NicSetup};
 use crate::{Error, switch};
 
-/// The QPs of the default export, which a NIC has unless its host needs more.
-const DEFAULT_QPS: usize = 1024;
-
 /// One node's core, and what its registers are loaded with.
 #[derive(Clone)]
 pub(super) enum Core {
@@ -51,7 +48,7 @@ impl Core {
                 return Err(Error::Setting(why));
             }
             setup.encc.writes()?;
-            setup.check_peers(nic_capacity(&setup))?;
+            setup.check_peers(nic::capacity(setup.qps.len()))?;
             return Ok(Self::Nic(setup));
         }
         let settings = switch::settings_of(plan, node)?;
@@ -62,7 +59,7 @@ impl Core {
 
     fn size(&self) -> Size {
         match self {
-            Self::Nic(setup) => Size::Nic(nic_capacity(setup)),
+            Self::Nic(setup) => Size::Nic(nic::capacity(setup.qps.len())),
             Self::Switch(capacity, _) => Size::Switch(*capacity),
         }
     }
@@ -74,10 +71,6 @@ impl Core {
             Self::Switch(..) => format!("switch{node}"),
         }
     }
-}
-
-fn nic_capacity(setup: &NicSetup) -> usize {
-    setup.qps.len().next_power_of_two().max(DEFAULT_QPS)
 }
 
 /// The settings under which hardware does what the fabric's own NIC would do at `host`.

@@ -10,7 +10,7 @@ pub use weir_cores::nic::Fate;
 
 use crate::Error;
 use weir_bench::{Design, inputs};
-use weir_cores::nic::Nic;
+use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
     Algorithm, Algorithms, DartSettings, DcqcnSettings, EnccSettings, LossySettings, NotificationSettings,
@@ -66,6 +66,11 @@ impl NicSetup {
 pub fn least_slack(qp_count: usize) -> u32 {
     let cycles = qp_count.div_ceil(256) as u64 * 8 + 32;
     Tick::at(Cycles(cycles).time()).0 as u32 + 1
+}
+
+/// The room that a core is given for `qps` QPs: that of the default export, unless they need more.
+pub fn capacity(qps: usize) -> usize {
+    qps.next_power_of_two().max(DEFAULT_QPS)
 }
 
 /// The core with room for `qps` QPs, ready to be put on benches.

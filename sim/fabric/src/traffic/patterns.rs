@@ -150,13 +150,14 @@ impl Generator<'_> {
         Ok(())
     }
 
-    /// Flows with the hosts, sizes, priorities and ports of these, whose starts count from the generator's.
+    /// Flows with the hosts, sizes, priorities, ports, verbs and `background` of these. Their starts count from its own.
     pub fn replay(self, flows: &[Flow]) -> Result<(), Error> {
         self.check_rounds(flows.iter().map(|flow| flow.start).max().unwrap_or_default())?;
         self.check_room(flows.len())?;
         for first in self.starts() {
-            for &Flow { from, to, size, start, priority, dest_port, .. } in flows {
-                self.setup.flows.push(Flow { priority, dest_port, ..self.flow(from, to, size, first + start) });
+            for &Flow { from, to, size, start, priority, dest_port, verb, background, .. } in flows {
+                let like = self.flow(from, to, size, first + start);
+                self.setup.flows.push(Flow { priority, dest_port, verb, background, ..like });
             }
         }
         Ok(())

@@ -8,7 +8,6 @@ use super::text::{Share, Text};
 use super::{plain, set};
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Apportioning {
     round_trip: Option<Text<Time>>,
     linger: Option<Text<Time>>,
@@ -34,7 +33,6 @@ impl Apportioning {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Deflection {
     enabled: Option<bool>,
     short: Option<Text<Bytes>>,

@@ -6,33 +6,51 @@ use std::convert::Infallible;
 use serde::Deserialize;
 use weir_fabric::Setup;
 use weir_model::nic::{DcqcnSettings, NotificationSettings};
-use weir_model::registers::Group;
-use weir_model::units::Rate;
+use weir_model::registers::{Group, Register};
+use weir_model::units::{Bytes, Rate, Time};
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Variant {
-    Mlx5,
-    Paper,
-}
+use super::text::Text;
+use super::{Mistake, number};
+use crate::names::{choose, find, name_of, truth};
+
+const VARIANT: &str = "variant";
+/// Each with its value of `dcqcn_paper`.
+const VARIANTS: [(&str, u32); 2] = [("mlx5", 0), ("paper", 1)];
 
 #[derive(Default, Deserialize)]
-pub(super) struct Dcqcn {
-    variant: Option<Variant>,
-    #[serde(flatten)]
-    parameters: BTreeMap<String, toml::Value>,
+pub(super) struct Dcqcn(BTreeMap<String, Text<String>>);
+
+/// The registers that are keys, with their values.
+pub(super) fn parameters(setup: &Setup) -> impl Iterator<Item = (&'static Register, u32)> + use<> {
+    let reaction = DcqcnSettings::REGISTERS.iter().zip(setup.dcqcn.values());
+    let notification = NotificationSettings::REGISTERS[..2].iter().zip(setup.notification.values());
+    reaction.chain(notification).filter(|(register, _)| register.name != "dcqcn_paper").collect::<Vec<_>>().into_iter()
+}
+
+pub(super) fn variant(setup: &Setup) -> &'static str {
+    name_of(setup.dcqcn.dcqcn_paper, &VARIANTS)
 }
 
 impl Dcqcn {
     /// With `is_newcomer`, DCQCN replaces the scenario's algorithm, and its steps are scaled to the hosts' rate.
-    pub fn apply(&self, setup: &mut Setup, is_newcomer: bool) -> Result<(), String> {
-        let is_paper = setup.dcqcn.dcqcn_paper == 1;
-        if is_newcomer || self.variant.is_some_and(|variant| matches!(variant, Variant::Paper) != is_paper) {
+    pub fn apply(&self, setup: &mut Setup, is_newcomer: bool) -> Result<(), Mistake> {
+        let registers: Vec<_> = parameters(setup).map(|(register, _)| register).collect();
+        let names = [VARIANT].into_iter().chain(registers.iter().map(|register| register.name));
+        let mut values = BTreeMap::new();
+        for (key, Text(text)) in &self.0 {
+            let read = find(key, "key", names.clone()).and_then(|name| {
+                let register = registers.iter().find(|register| register.name == name);
+                Ok((name, register.map_or_else(|| choose(text, name, &VARIANTS), |register| value(register, text))?))
+            });
+            values.extend([read.map_err(Mistake::at(format!("dcqcn.{key}")))?]);
+        }
+        let variant = values.get(VARIANT).copied();
+        if is_newcomer || variant.is_some_and(|variant| variant != setup.dcqcn.dcqcn_paper) {
             // Each variant's steps were chosen for links of some rate.
             let chosen_for;
-            (setup.dcqcn, setup.notification, chosen_for) = match self.variant.unwrap_or(Variant::Mlx5) {
-                Variant::Mlx5 => (DcqcnSettings::default(), NotificationSettings::default(), Rate::gbps(25)),
-                Variant::Paper => (DcqcnSettings::paper(), NotificationSettings::paper(), Rate::gbps(40)),
+            (setup.dcqcn, setup.notification, chosen_for) = match variant {
+                Some(1) => (DcqcnSettings::paper(), NotificationSettings::paper(), Rate::gbps(40)),
+                _ => (DcqcnSettings::default(), NotificationSettings::default(), Rate::gbps(25)),
             };
             let first_port = setup.topology.hosts().find_map(|host| setup.topology.ports(host).first());
             if let (true, Some(port)) = (is_newcomer, first_port) {
@@ -41,25 +59,26 @@ impl Dcqcn {
                 }
             }
         }
-        let mut values = BTreeMap::new();
-        for (name, value) in &self.parameters {
-            let registers = DcqcnSettings::REGISTERS.iter().chain(&NotificationSettings::REGISTERS[..2]);
-            let mut settable = registers.filter(|register| register.name != "dcqcn_paper");
-            let names: Vec<_> = settable.clone().map(|register| register.name).collect();
-            let register = settable.find(|register| register.name == name);
-            let register = register
-                .ok_or_else(|| format!("unknown key dcqcn.{name}; choose from variant, {}", names.join(", ")))?;
-            let number =
-                value.as_integer().or(value.as_bool().map(i64::from)).and_then(|number| number.try_into().ok());
-            let number = number.filter(|number| *number <= register.max()).ok_or_else(|| {
-                format!("dcqcn.{name} is {value}, but must be a whole number up to {}.{}", register.max(), register.doc)
-            })?;
-            values.insert(register.name, number);
-        }
         overlay(&mut setup.dcqcn, &values);
         overlay(&mut setup.notification, &values);
         Ok(())
     }
+}
+
+/// A number in the register's unit, or a quantity that is a whole number of those.
+fn value(register: &Register, text: &str) -> Result<u32, String> {
+    let has = |unit| register.doc.contains(unit);
+    let units = |amount: u64, unit: u64| amount.is_multiple_of(unit).then_some(i128::from(amount / unit));
+    let number = number::whole(text).or_else(|| match register.bits {
+        1 => truth(text).ok().map(i128::from),
+        _ if has("in us") => units(text.parse::<Time>().ok()?.0, Time::us(1).0),
+        _ if has("in Mb/s") => units(text.parse::<Rate>().ok()?.0, Rate::mbps(1).0),
+        _ if has("in units of 64 bytes") => units(text.parse::<Bytes>().ok()?.0, 64),
+        _ if has("percentage") => number::whole(text.trim().strip_suffix('%')?),
+        _ => None,
+    });
+    let number = number.and_then(|number| number.try_into().ok()).filter(|number| *number <= register.max());
+    number.ok_or_else(|| format!("it is {text}, but must be a whole number up to {}.{}", register.max(), register.doc))
 }
 
 fn overlay<G: Group>(group: &mut G, values: &BTreeMap<&str, u32>) {

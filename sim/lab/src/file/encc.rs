@@ -9,7 +9,6 @@ use super::{plain, set};
 use crate::choices::Nodes;
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Keys {
     round_trip: Option<Text<Time>>,
     pull_shift: Option<u32>,

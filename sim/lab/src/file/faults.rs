@@ -9,8 +9,8 @@ use weir_routing::NodeId;
 
 use super::keys::{Built, need, refuse_unused};
 use super::text::{Share, Text};
-use super::{plain, set};
-use crate::choices::choose;
+use super::{Mistake, plain, set};
+use crate::names::choose;
 
 #[derive(Clone, Copy)]
 enum Trouble {
@@ -22,7 +22,6 @@ enum Trouble {
 
 /// The keys of all kinds. A kind takes those that it reads, and any that are left are refused.
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Keys {
     kind: Option<Text<Trouble>>,
     link: Option<Text<LinkName>>,
@@ -40,9 +39,9 @@ pub(super) struct Keys {
 }
 
 /// Puts these faults before those that came with the topology, so that they keep their numbers.
-pub(super) fn apply(listed: &[Keys], setup: &mut Setup) -> Result<(), String> {
+pub(super) fn apply(listed: &[Keys], setup: &mut Setup) -> Result<(), Mistake> {
     let built =
-        listed.iter().enumerate().map(|(index, keys)| keys.build().map_err(|why| format!("faults.{index}: {why}")));
+        listed.iter().enumerate().map(|(index, keys)| keys.build().map_err(Mistake::at(format!("faults.{index}"))));
     setup.faults.splice(..0, built.collect::<Result<Vec<_>, _>>()?);
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! A scenario's `[[flows]]` and `[[traffic]]`.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Deserialize;
@@ -10,9 +11,10 @@ use weir_routing::NodeId;
 
 use super::keys::{Built, need, refuse_unused};
 use super::text::{Share, Text};
-use super::{File, Folder, cdf, plain, set};
+use super::{File, Folder, Mistake, Origin, cdf, plain, set, sheet};
 use crate::Algorithm;
-use crate::choices::{Nodes, choose};
+use crate::choices::Nodes;
+use crate::names::choose;
 use crate::ns3::records;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -41,7 +43,6 @@ impl FromStr for VerbName {
 
 /// One table of either array.
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Group {
     kind: Option<Kind>,
     hosts: Option<Text<Nodes>>,
@@ -72,19 +73,27 @@ pub(super) struct Group {
 
 impl File {
     /// Adds the file's flows, once the seed is final. `algorithm` is that of flows that name none.
-    pub fn add_flows(&self, setup: &mut Setup, algorithm: &Algorithm, folder: &mut Folder) -> Result<(), String> {
-        let mut mix = Mix::default();
+    pub fn add_flows(
+        &self,
+        setup: &mut Setup,
+        algorithm: &Algorithm,
+        folder: &mut Folder,
+    ) -> Result<Vec<Origin>, Mistake> {
+        let (mut mix, mut origins) = (Mix::default(), Vec::new());
         for (array, groups) in [("flows", &self.flows), ("traffic", &self.traffic)] {
             for (index, group) in groups.iter().enumerate() {
-                let mut keys = Group { priority: group.priority.or(self.priority), ..group.clone() };
+                let (first, key) = (setup.flows.len(), format!("{array}.{index}"));
+                let (priority, verb) = (group.priority.or(self.priority), group.verb.or(self.verb));
+                let mut keys = Group { priority, verb, ..group.clone() };
                 let added = self.like(&keys, algorithm, setup).and_then(|like| match array {
-                    "flows" => keys.pairs(like, &mut setup.flows),
+                    "flows" => keys.pairs(like, &mut setup.flows).map(|()| None),
                     _ => keys.generate(mix.generator(setup).like(like), folder),
                 });
-                added.and_then(|()| keys.finish()).map_err(|error| format!("{array}.{index}: {error}"))?;
+                let file = added.and_then(|file| keys.finish().map(|()| file)).map_err(Mistake::at(&key))?;
+                origins.push(Origin { first, key: Some(key), file });
             }
         }
-        Ok(())
+        Ok(origins)
     }
 
     /// What all flows of a group have in common.
@@ -100,7 +109,7 @@ impl File {
         set(&mut like.window, plain(&group.window.or(self.window)));
         set(&mut like.priority, group.priority);
         set(&mut like.window_follows_rate, group.window_follows_rate.or(self.window_follows_rate));
-        set(&mut like.verb, plain(&group.verb.or(self.verb)).map(|verb| verb.0));
+        set(&mut like.verb, plain(&group.verb).map(|verb| verb.0));
         like.qp = group.qp.map(u32::from);
         like.background = group.is_background();
         Ok(like)
@@ -108,6 +117,7 @@ impl File {
 }
 
 impl Group {
+    /// Whether it takes the scenario's `rate`.
     pub fn is_fixed(&self) -> bool {
         plain(&self.cc) == Some(Algorithm::Fixed) && self.rate.is_none()
     }
@@ -150,8 +160,9 @@ impl Group {
         Ok(())
     }
 
-    fn generate(&mut self, generator: Generator, folder: &mut Folder) -> Built<()> {
-        Ok(match self.kind.ok_or("it needs `kind`")? {
+    /// Returns the file that lists the flows, if one does, and the line of each.
+    fn generate(&mut self, generator: Generator, folder: &mut Folder) -> Built<Option<(PathBuf, Vec<u32>)>> {
+        match self.kind.ok_or("it needs `kind`")? {
             Kind::Poisson => {
                 let sizes = match (self.sizes.take(), self.size.take()) {
                     (Some(name), None) => cdf::named(&name, folder)?,
@@ -170,15 +181,25 @@ impl Group {
                 return Err("a ring takes `hosts`, not `from` and `to`".into());
             }
             Kind::RingAllReduce => self.place(generator)?.ring_all_reduce(self.size()?),
-            Kind::File => {
-                let mut flows = folder.read(&need!(self.path)?, records::flows)?;
-                flows.iter_mut().for_each(|flow| set(&mut flow.priority, self.priority));
-                // Without a `start`, flows keep their own times.
-                let first = self.start.and(flows.iter().map(|flow| flow.start).min()).unwrap_or_default();
-                flows.iter_mut().for_each(|flow| flow.start -= first);
-                generator.replay(&flows)
-            }
-        }?)
+            Kind::File => return self.replay(generator, folder).map(Some),
+        }?;
+        Ok(None)
+    }
+
+    fn replay(&mut self, generator: Generator, folder: &mut Folder) -> Built<(PathBuf, Vec<u32>)> {
+        let name = need!(self.path)?;
+        let read = |text: &str| if records::is_flows(text) { records::flows(text) } else { sheet::flows(text) };
+        let mut listing = folder.read(&name, read)?;
+        // Without a `start`, flows keep their own times.
+        let first = self.start.and(listing.flows.iter().map(|flow| flow.start).min()).unwrap_or_default();
+        for flow in &mut listing.flows {
+            flow.start -= first;
+            set(&mut flow.priority, self.priority);
+            set(&mut flow.verb, plain(&self.verb).map(|verb| verb.0));
+            set(&mut flow.background, self.background);
+        }
+        generator.replay(&listing.flows)?;
+        Ok((folder.locate(name), listing.lines))
     }
 
     /// Gives a generator its hosts and rounds.

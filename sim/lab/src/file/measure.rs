@@ -9,15 +9,14 @@ use weir_fabric::{Plan, Setup};
 use weir_model::units::{Bytes, Time};
 use weir_routing::{NodeId, Topology};
 
-use super::plain;
 use super::text::Text;
+use super::{Mistake, plain};
 use crate::output::{Measure, check_size};
 
 /// More would not fit a table.
 const MAX_EDGES: usize = 100;
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Keys {
     from: Option<Text<Time>>,
     to: Option<Text<Time>>,
@@ -29,26 +28,26 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    pub fn resolve(&self, plan: &Plan) -> Result<Measure, String> {
+    pub fn resolve(&self, plan: &Plan) -> Result<Measure, Mistake> {
         let (setup, first_start) = (plan.setup(), plan.first_start());
         let (from, to) = (plain(&self.from).unwrap_or_default(), plain(&self.to));
         let every = plain(&self.every).unwrap_or(Time::us(10));
         if from.max(every).max(to.unwrap_or_default()) > Setup::END_OF_TIME {
-            return Err("measure.from, .to and .every must be within four hours".into());
+            return Err(Mistake::at("measure")("measure.from, .to and .every must be within four hours"));
         }
         if let Some(to) = to.filter(|to| *to <= from) {
-            return Err(format!("measure.to ({to}) must be after measure.from ({from})"));
+            return Err(Mistake::at("measure.to")(format!("{to} must be after measure.from ({from})")));
         }
         if from > Time(0) && first_start + from >= setup.stop {
-            return Err(format!(
-                "measure.from ({from}) counts from the first flow's start ({first_start}), so it is past the stop time ({})",
+            return Err(Mistake::at("measure.from")(format!(
+                "{from} counts from the first flow's start ({first_start}), so it is past the stop time ({})",
                 setup.stop
-            ));
+            )));
         }
         if every == Time(0) || !every.0.is_multiple_of(Time::ns(1).0) {
-            return Err(format!("measure.every ({every}) must be a whole number of ns, at least 1"));
+            return Err(Mistake::at("measure.every")(format!("{every} must be a whole number of ns, at least 1")));
         }
-        let named = |key: &'static str| move |why| format!("measure.{key}: {why}");
+        let named = |key: &str| Mistake::at(format!("measure.{key}"));
         let everywhere = List(vec![Ports { nodes: Numbers::All, peers: Numbers::All }]);
         let measure = Measure {
             from: first_start + from,
@@ -59,7 +58,7 @@ impl Keys {
             rates: plain(&self.rates).map_or(Ok(Vec::new()), |list| list.flows(setup)).map_err(named("rates"))?,
             pfc: plain(&self.pfc).unwrap_or(everywhere).ports(&setup.topology, false).map_err(named("pfc"))?,
         };
-        check_size(plan, &measure).map(|()| measure)
+        check_size(plan, &measure).map(|()| measure).map_err(Mistake::at("measure"))
     }
 }
 

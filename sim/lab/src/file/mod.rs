@@ -5,15 +5,21 @@ mod built_in;
 mod cdf;
 mod dart;
 mod dcqcn;
+mod document;
 mod encc;
 mod faults;
 mod flows;
 mod folder;
 mod keys;
+pub(crate) mod lenient;
 mod measure;
+mod mistake;
+mod number;
+mod origins;
 mod recovery;
 mod resolved;
 mod routing;
+mod sheet;
 mod switch;
 mod text;
 mod topology;
@@ -25,21 +31,24 @@ use weir_routing::subnet::Subnet;
 
 use self::algorithms::Algorithms;
 pub(crate) use self::built_in::BUILT_IN;
+pub(crate) use self::document::Document;
 pub(crate) use self::folder::Folder;
+pub(crate) use self::mistake::Mistake;
+pub(crate) use self::origins::{Listing, Origin};
 use self::text::{Limit, Span, Text};
-use crate::choices::choose;
-use crate::{Algorithm, Assignment, Placement, Registry, parse_framing};
+use crate::names::choose;
+use crate::{Algorithm, Placement, Registry, parse_framing};
 
 const VERSION: i64 = 1;
+const ROUND_TRIPS: [(&str, RoundTrip); 2] = [("longest", RoundTrip::Longest), ("own-path", RoundTrip::OwnPath)];
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct File {
     #[serde(rename = "version")]
-    _version: i64,
+    _version: Option<i64>,
     #[serde(default)]
     pub description: String,
-    seed: Option<Text<u64>>,
+    seed: Option<u64>,
     framing: Option<String>,
     rtl: Option<Text<Placement>>,
     stop: Option<Text<Time>>,
@@ -72,8 +81,6 @@ pub(crate) struct File {
     deflection: dart::Deflection,
     #[serde(skip)]
     pub algorithms: Algorithms,
-    #[serde(skip)]
-    written: toml::Table,
     #[serde(default)]
     flows: Vec<flows::Group>,
     #[serde(default)]
@@ -83,9 +90,8 @@ pub(crate) struct File {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Transport {
-    mtu: Option<u32>,
+    mtu: Option<Text<Bytes>>,
     timeout: Option<Text<Time>>,
     retries: Option<Text<Limit>>,
     ack_every: Option<u32>,
@@ -96,7 +102,6 @@ struct Transport {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Nic {
     grant_cap: Option<u32>,
     pacer_slack: Option<u32>,
@@ -113,59 +118,56 @@ fn plain<T: Clone>(text: &Option<Text<T>>) -> Option<T> {
 }
 
 impl File {
-    /// Reads a scenario with some keys changed.
-    pub fn parse(text: &str, assignments: &[Assignment], registry: &Registry) -> Result<Self, String> {
-        let message = |error: toml::de::Error| error.to_string().trim_end().to_owned();
-        let mut document: toml::Value = toml::from_str(text).map_err(message)?;
-        assignments.iter().try_for_each(|assignment| text::assign(&mut document, assignment))?;
-        match document.get("version") {
-            Some(toml::Value::Integer(VERSION)) => {}
-            Some(version) => return Err(format!("its version is {version}, but this Weir reads version {VERSION}")),
-            None => return Err(format!("it must begin with `version = {VERSION}`")),
+    /// Reads a scenario of its own, which must state its version.
+    pub fn read(document: &Document, registry: &Registry) -> Result<Self, Mistake> {
+        let version = document::get(&document.root, "version");
+        let version = version.ok_or_else(|| format!("it must begin with `version = {VERSION}`"))?;
+        if lenient::read(version).ok() != Some(VERSION) {
+            return Err(Mistake::at("version")(format!("it is {version}, but this Weir reads version {VERSION}")));
         }
-        if document.get("faults").is_some_and(toml::Value::is_table) {
-            return Err("faults are a list: write [[faults]] above each, or --set faults.0.KEY=VALUE".into());
+        Self::keys(document, registry)
+    }
+
+    /// Reads changes to ns-3's files.
+    pub fn changes(document: &Document, registry: &Registry) -> Result<Self, Mistake> {
+        let is_set = |table: &&str| document::get(&document.root, table).is_some();
+        match ["topology", "flows", "traffic"].into_iter().find(is_set) {
+            Some(table) => Err(format!("--set cannot change the {table} of ns-3's files").into()),
+            None => Self::keys(document, registry),
         }
-        let written = document.as_table().cloned().unwrap_or_default();
-        let algorithms = Algorithms::take(&mut document, registry)?;
-        // Only errors from the text itself show their line.
-        let file = if assignments.is_empty() {
-            let mut spanned = toml::de::DeTable::parse(text).map_err(message)?;
-            algorithms.named().for_each(|name| drop(spanned.get_mut().remove(name)));
-            Self::deserialize(toml::Deserializer::from(spanned)).map_err(|mut error| {
-                error.set_input(Some(text));
-                error
-            })
-        } else {
-            document.try_into()
-        };
-        Ok(Self { algorithms, written, ..file.map_err(message)? })
+    }
+
+    fn keys(document: &Document, registry: &Registry) -> Result<Self, Mistake> {
+        let file = lenient::read_beside(&document.root, &registry.names().collect::<Vec<_>>())?;
+        Ok(Self { algorithms: Algorithms::read(document, registry)?, ..file })
     }
 
     /// Whether scenarios have a key or a table of this name.
     pub fn has_key(name: &str) -> bool {
         let alone = toml::Table::from_iter([(name.into(), toml::Table::new().into())]);
-        !alone.try_into::<Self>().is_err_and(|error| error.message().starts_with(&format!("unknown field `{name}`")))
-    }
-
-    /// A scenario of nothing but these keys.
-    pub fn changes(assignments: &[Assignment], registry: &Registry) -> Result<Self, String> {
-        let changes = |table: &&str| assignments.iter().any(|set| set.key.split('.').next() == Some(table));
-        match ["topology", "flows", "traffic"].into_iter().find(changes) {
-            Some(table) => Err(format!("--set cannot change the {table} of ns-3's files")),
-            None => Self::parse(&format!("version = {VERSION}"), assignments, registry),
-        }
+        !lenient::read::<Self>(&alone.into()).is_err_and(|mistake| mistake.why.starts_with("there is no key"))
     }
 
     /// The topology, with defaults for all else, and the subnet that it is from.
-    pub fn base(&self, folder: &mut Folder) -> Result<(Setup, Option<Subnet>), String> {
-        let shape = self.topology.as_ref().ok_or("it has no [topology]")?;
-        shape.build(folder).map_err(|error| format!("topology: {error}"))
+    pub fn base(&self, folder: &mut Folder) -> Result<(Setup, Option<Subnet>), Mistake> {
+        let shape = self.topology.as_ref().ok_or("it has no [topology]".to_owned())?;
+        shape.build(folder).map_err(Mistake::at("topology"))
     }
 
     /// Gives `setup`, whose switches are set, its LIDs and tables.
-    pub fn route(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Result<(), String> {
-        self.routing.apply(setup, subnet, folder).map_err(|error| format!("routing: {error}"))
+    pub fn route(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Result<(), Mistake> {
+        self.routing.apply(setup, subnet, folder).map_err(Mistake::at("routing"))
+    }
+
+    /// Says where the scenario has what the fabric refuses.
+    pub fn blame(&self, error: weir_fabric::Error, origins: &[Origin]) -> Mistake {
+        match error {
+            weir_fabric::Error::Flow(flow, _) => Origin::blame(origins, flow, error.to_string()),
+            weir_fabric::Error::Fault(fault, why) if fault < self.faults.len() => {
+                Mistake::at(format!("faults.{fault}"))(why)
+            }
+            _ => Mistake::anywhere(error),
+        }
     }
 
     pub fn algorithm(&self) -> Option<Algorithm> {
@@ -185,30 +187,32 @@ impl File {
 
     /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none; see
     /// [`dcqcn::Dcqcn::apply`] for `is_newcomer`.
-    pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), String> {
+    pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), Mistake> {
         let Self { transport, nic, .. } = self;
         faults::apply(&self.faults, setup)?;
-        set(&mut setup.seed, plain(&self.seed));
-        set(&mut setup.framing, self.framing.as_deref().map(parse_framing).transpose()?);
+        set(&mut setup.seed, self.seed);
+        set(
+            &mut setup.framing,
+            self.framing.as_deref().map(parse_framing).transpose().map_err(Mistake::at("framing"))?,
+        );
         set(&mut setup.stop, plain(&self.stop));
-        set(&mut setup.mtu, transport.mtu);
+        set(&mut setup.mtu, plain(&transport.mtu).map(|mtu| mtu.0.try_into().unwrap_or(u32::MAX)));
         set(&mut setup.timeout, plain(&transport.timeout));
         set(&mut setup.retries, plain(&transport.retries).map(|limit| limit.0));
         set(&mut setup.ack_every, transport.ack_every);
         set(&mut setup.ack_delay, plain(&transport.ack_delay));
         set(&mut setup.fetch_latency, plain(&transport.fetch_latency).map(|span| span.0));
         if let Some(name) = &transport.round_trip {
-            let choices = [("longest", RoundTrip::Longest), ("own-path", RoundTrip::OwnPath)];
-            setup.round_trip = choose(name, "round trip", &choices)?;
+            setup.round_trip = choose(name, "round trip", &ROUND_TRIPS).map_err(Mistake::at("transport.round_trip"))?;
         }
         if transport.initial_psn >= Some(1 << 24) {
-            return Err("transport.initial_psn must fit 24 bits".into());
+            return Err(Mistake::at("transport.initial_psn")("it must fit 24 bits"));
         }
         set(&mut setup.initial_psn, transport.initial_psn.map(Psn::new));
         set(&mut setup.pacer.grant_cap, nic.grant_cap);
         set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
         self.switch.apply(setup)?;
-        self.recovery.apply(setup)?;
+        self.recovery.apply(setup).map_err(Mistake::at("recovery"))?;
         self.dcqcn.apply(setup, is_newcomer)?;
         self.encc.apply(setup);
         self.dart.apply(setup);
@@ -217,7 +221,8 @@ impl File {
         // A name is checked even if every flow has its own.
         let is_unused = setup.flows.is_empty() && *algorithm == Algorithm::Fixed;
         let control =
-            self.algorithms.control(if is_unused { &Algorithm::None } else { algorithm }, plain(&self.rate), setup)?;
+            self.algorithms.control(if is_unused { &Algorithm::None } else { algorithm }, plain(&self.rate), setup);
+        let control = control.map_err(Mistake::anywhere)?;
         for flow in &mut setup.flows {
             flow.control = control;
             set(&mut flow.window, plain(&self.window));

@@ -2,15 +2,16 @@
 
 use serde::Deserialize;
 use weir_fabric::{Control, Recovery, Setup, Verb};
-
 use weir_model::units::{Bytes, Time};
 
 use super::plain;
 use super::text::Text;
-use crate::choices::choose;
+use crate::names::choose;
+
+pub(super) const KINDS: [(&str, Recovery); 2] =
+    [("go-back-n", Recovery::GoBackN), ("selective-repeat", Recovery::SelectiveRepeat)];
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Keys {
     kind: Option<String>,
     cap: Option<Text<Bytes>>,
@@ -24,8 +25,7 @@ impl Keys {
     /// What is not said follows from whether the fabric can lose packets, so the switches and the faults must be set first.
     pub fn apply(&self, setup: &mut Setup) -> Result<(), String> {
         if let Some(name) = &self.kind {
-            let choices = [("go-back-n", Recovery::GoBackN), ("selective-repeat", Recovery::SelectiveRepeat)];
-            setup.recovery = choose(name, "kind of recovery", &choices)?;
+            setup.recovery = choose(name, "kind of recovery", &KINDS)?;
         }
         (setup.selective_cap, setup.min_timeout) = (plain(&self.cap), plain(&self.min_timeout));
         let (lossy, drops) = (&mut setup.lossy, !setup.switch.pfc);

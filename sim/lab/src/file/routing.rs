@@ -7,7 +7,7 @@ use weir_routing::{NodeId, Packing, Topology};
 
 use super::Folder;
 use super::keys::{Built, need, refuse_unused};
-use crate::choices::choose;
+use crate::names::choose;
 
 const MOST_LMC: u8 = 7;
 
@@ -19,7 +19,6 @@ enum Kind {
 }
 
 #[derive(Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Keys {
     kind: Option<String>,
     order: Option<String>,

@@ -8,10 +8,9 @@ use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Rate};
 
 use super::text::Text;
-use super::{plain, set};
+use super::{Mistake, plain, set};
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Switch {
     buffer: Option<Text<Bytes>>,
     pfc: Option<bool>,
@@ -27,7 +26,6 @@ pub(super) struct Switch {
 
 /// How the marking of some ports differs from the rest.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Curve {
     rate: Option<Text<Rate>>,
     tier: Option<usize>,
@@ -37,7 +35,7 @@ struct Curve {
 }
 
 impl Switch {
-    pub fn apply(&self, setup: &mut Setup) -> Result<(), String> {
+    pub fn apply(&self, setup: &mut Setup) -> Result<(), Mistake> {
         let switch = &mut setup.switch;
         set(&mut switch.buffer, plain(&self.buffer));
         set(&mut switch.pfc, self.pfc);
@@ -49,7 +47,7 @@ impl Switch {
         }
         let has_curve = self.kmin.or(self.kmax).is_some() || self.pmax.is_some() || !self.curves.is_empty();
         if switch.marking == Marking::All(Ecn::OFF) && (self.ecn == Some(true) || has_curve) {
-            return Err("ENABLE_QCN 0 turns marking off; change it with --set ENABLE_QCN=1".into());
+            return Err("ENABLE_QCN 0 turns marking off; change it with --set ENABLE_QCN=1".to_owned().into());
         }
         let common = Curve { rate: None, tier: None, kmin: self.kmin, kmax: self.kmax, pmax: self.pmax };
         match &mut switch.marking {
@@ -57,10 +55,10 @@ impl Switch {
             Marking::ByRate(curves) => curves.iter_mut().try_for_each(|(_, ecn)| common.adjust(ecn)),
             _ => unreachable!("no reader makes another kind of marking"),
         }
-        .map_err(|error| format!("switch: {error}"))?;
+        .map_err(Mistake::at("switch"))?;
         for (index, curve) in self.curves.iter().enumerate() {
             let ecn = curve.select(setup);
-            ecn.and_then(|ecn| curve.adjust(ecn)).map_err(|error| format!("switch.curves.{index}: {error}"))?;
+            ecn.and_then(|ecn| curve.adjust(ecn)).map_err(Mistake::at(format!("switch.curves.{index}")))?;
         }
         Ok(())
     }
@@ -102,7 +100,7 @@ impl Curve {
             } else if (0.0..=1.0).contains(&pmax) {
                 format!("kmax ({kmax}) must be under 4 GiB")
             } else {
-                format!("pmax ({pmax}) must be from 0 to 1")
+                format!("pmax ({pmax}) must be from 0 to 1, or a percentage such as \"20%\"")
             }
         })?;
         Ok(())

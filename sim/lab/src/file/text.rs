@@ -1,4 +1,4 @@
-//! Values that a scenario gives as text, and changes to a scenario's keys.
+//! Values that a scenario gives as text.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Value;
 use weir_model::units::{ParseError, Time};
 
-use crate::Assignment;
+use super::lenient::text;
 
 /// A value read by its `FromStr`. A number is read as its digits, and an array as its items with commas between.
 #[derive(Clone, Copy, Debug)]
@@ -16,13 +16,6 @@ pub(super) struct Text<T>(pub T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Text<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        fn text(value: &Value) -> String {
-            match value {
-                Value::String(text) => text.clone(),
-                Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
-                other => other.to_string(),
-            }
-        }
         text(&Value::deserialize(deserializer)?).parse().map(Self).map_err(serde::de::Error::custom)
     }
 }
@@ -67,28 +60,6 @@ impl FromStr for Share {
             format!("{digits}e{}", i32::from(exponent.parse::<i16>().ok()?) - 2).parse().ok()
         };
         let share = text.trim().strip_suffix('%').map_or(text.trim().parse().ok(), |percent| hundredth(percent.trim()));
-        share.map(Self).ok_or_else(|| format!("{text:?} is not a share, such as 0.3 or \"30%\""))
+        share.map(Self).ok_or_else(|| format!("{text:?} is not a share or a number, such as 0.3 or \"30%\""))
     }
-}
-
-/// Sets a dotted key, in which a number picks an item of an array, or the next number adds one. A value that is not TOML is a string.
-pub(super) fn assign(document: &mut Value, Assignment { key, value }: &Assignment) -> Result<(), String> {
-    let mut place = document;
-    let mut parts = key.split('.').peekable();
-    while let Some(part) = parts.next() {
-        let holds_items = parts.peek().is_some_and(|next| next.parse::<usize>().is_ok());
-        let empty = if holds_items { Value::Array(Vec::new()) } else { toml::Table::new().into() };
-        place = match place {
-            Value::Table(table) => table.entry(part).or_insert(empty),
-            Value::Array(items) => {
-                let count = items.len();
-                items.extend((part.parse() == Ok(count)).then_some(empty));
-                let item = part.parse().ok().and_then(|index: usize| items.get_mut(index));
-                item.ok_or_else(|| format!("--set {key}: {part:?} must be the number of one of {count} items, from 0, or {count} to add one"))?
-            }
-            _ => return Err(format!("--set {key}: {part:?} follows a key that has no keys of its own")),
-        };
-    }
-    *place = value.parse().unwrap_or_else(|_| value.as_str().into());
-    Ok(())
 }

@@ -26,7 +26,6 @@ enum Kind {
 
 /// The keys of all kinds. A kind takes those that it reads, and any that are left are refused.
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Shape {
     kind: Kind,
     rate: Option<Text<Rate>>,
@@ -55,7 +54,6 @@ pub(super) struct Shape {
 }
 
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Cable {
     a: u32,
     b: u32,
@@ -108,8 +106,10 @@ impl Shape {
             Kind::Links => {
                 let usual = self.edge()?;
                 let mut topology = Topology::unconnected(need!(self.hosts)?, need!(self.switches)?)?;
-                for cable in need!(self.links)? {
-                    topology.connect(NodeId(cable.a), NodeId(cable.b), link(usual, cable.rate, cable.delay))?;
+                for (index, cable) in need!(self.links)?.into_iter().enumerate() {
+                    let joined =
+                        topology.connect(NodeId(cable.a), NodeId(cable.b), link(usual, cable.rate, cable.delay));
+                    joined.map_err(|why| format!("links.{index}: {why}"))?;
                 }
                 topology
             }

@@ -42,7 +42,7 @@ pub(super) fn apply(
         return Err("RATE_BOUND must be 1: Weir always paces a flow at its rate; --cc none turns control off".into());
     }
     setup.round_trip = if config.value("GLOBAL_T", Some(1u32))? == 1 { RoundTrip::Longest } else { RoundTrip::OwnPath };
-    let rate = |key, default| config.value::<Rate>(key, default).map(|rate| Value::from(format!("{}bps", rate.0)));
+    let rate = |key, default| config.rate(key, default).map(|rate| Value::from(format!("{}bps", rate.0)));
     let flag = |key, default| config.flag(key, default).map(Value::from);
     let parameters = match algorithm.name() {
         "hpcc" => {
@@ -107,7 +107,7 @@ fn dcqcn(config: &Config, setup: &mut Setup, warnings: &mut Vec<String>) -> Resu
         whole if f64::from(whole) == value => Ok(whole),
         _ => Err(format!("{key} must be a whole number of {unit}, as in the hardware")),
     };
-    let mbps = |key, default| whole(key, config.value::<Rate>(key, default)?.0 as f64 / 1e6, "Mb/s");
+    let mbps = |key, default| whole(key, config.rate(key, default)?.0 as f64 / 1e6, "Mb/s");
     let mut us = |key, default| {
         let us: f64 = config.value(key, default)?;
         if !(1.0..1e9).contains(&us) {

@@ -18,8 +18,7 @@ pub(super) fn error_rate(word: Word) -> Result<f64, String> {
 }
 
 pub(super) fn usual_error_rate(config: &Config) -> Result<f64, String> {
-    let key = "ERROR_RATE_PER_LINK";
-    config.word(key).map_or(Ok(0.0), error_rate).map_err(|why| format!("{key}: {why}"))
+    Ok(config.with("ERROR_RATE_PER_LINK", error_rate)?.unwrap_or(0.0))
 }
 
 /// The faults of a topology, given the ends and the error rate of each of its links in order.

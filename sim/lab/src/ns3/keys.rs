@@ -1,8 +1,12 @@
 //! Every key of ns-3's config file and of ConWeave's, and what is said of those that Weir does not follow.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use weir_model::units::Time;
 
 use super::config::Config;
+use crate::file::File;
 
 /// Keys that become settings, under the algorithm that they belong to.
 const HONOURED: &str = "TOPOLOGY_FILE FLOW_FILE ERROR_RATE_PER_LINK LINK_DOWN \
@@ -29,14 +33,21 @@ const CONWEAVE: &str = "FLOW_INPUT_FILE CNP_OUTPUT_FILE EST_ERROR_MON_FILE VOQ_M
 const UNMODELLED: [(&str, &str); 2] =
     [("L2_BACK_TO_ZERO", "goes back to the lost packet"), ("LB_MODE", "balances load by ECMP")];
 
-pub(super) fn is_known(key: &str) -> bool {
+pub(super) static KEYS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     let listed = [HONOURED, IGNORED, UNHEEDED, CONWEAVE].into_iter().flat_map(str::split_whitespace);
-    listed.chain(UNMODELLED.map(|(key, _)| key)).any(|known| known == key)
+    listed.chain(UNMODELLED.map(|(key, _)| key)).collect()
+});
+
+/// The key that `text` is, in any letter case and with `-` for `_`.
+pub(super) fn known(text: &str) -> Option<&'static str> {
+    KEYS.get(text.to_ascii_uppercase().replace('-', "_").as_str()).copied()
 }
 
-/// Whether text is written as ns-3's keys are.
+/// Whether a key of `--set` is meant for the config: it is one of its keys, or is written as they are.
 pub(crate) fn is_key(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_uppercase()) && !text.contains(|letter: char| letter.is_lowercase())
+    let is_alike =
+        text.contains(|it: char| it.is_ascii_uppercase()) && !text.contains(|it: char| it.is_lowercase() || it == '.');
+    known(text).is_some() || is_alike && !File::has_key(text)
 }
 
 pub(super) fn refuse_unmodelled(config: &Config) -> Result<(), String> {

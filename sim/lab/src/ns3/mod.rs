@@ -17,59 +17,69 @@ use weir_model::units::{Bytes, Rate, Time};
 
 use self::config::Config;
 pub(crate) use self::keys::is_key;
-use crate::file::Folder;
+use crate::file::{Folder, Listing, Origin};
 use crate::{Algorithm, Assignment, Registry};
 
 /// What a config and its files say.
 pub(crate) struct Input {
     pub setup: Setup,
     pub algorithm: Algorithm,
+    pub origin: Origin,
     /// The table of a registered algorithm. It is absent if another algorithm has replaced the config's.
     pub parameters: Option<toml::Table>,
 }
 
 /// Whether a file is one of ns-3's configs.
 pub(crate) fn is_config(text: &str) -> bool {
-    text.contains("TOPOLOGY_FILE")
+    let is_named = |line: &str| line.split_whitespace().next().and_then(keys::known) == Some("TOPOLOGY_FILE");
+    text.contains("TOPOLOGY_FILE") || text.lines().any(is_named)
 }
 
 /// Reads a config and the files that it names. If `wanted` is another algorithm than the config's, the config's
 /// parameters and window are left out.
 pub(crate) fn read(
     text: &str,
-    assignments: &[&Assignment],
+    assignments: &[Assignment],
     wanted: Option<Algorithm>,
     registry: &Registry,
     folder: &mut Folder,
 ) -> Result<Input, String> {
     let config = Config::parse(text, assignments, &mut folder.warnings)?;
-    keys::refuse_unmodelled(&config)?;
-    let own = algorithms::named(&config, registry)?;
-    let algorithm = wanted.map_or_else(|| own.clone(), Ok)?;
-
-    let error_rate = faults::usual_error_rate(&config)?;
-    let mut setup = named_file(&config, "TOPOLOGY_FILE", folder, |text| records::topology(text, error_rate))?;
-    setup.faults.extend(faults::link_down(&config, &setup.topology).map_err(|why| format!("LINK_DOWN: {why}"))?);
-    setup.flows = named_file(&config, "FLOW_FILE", folder, records::flows)?;
-    let warnings = &mut folder.warnings;
-    setup.seed = config.value("RANDOM_SEED", Some(setup.seed))?;
-    setup.stop = stop(&config)?;
-    transport(&config, &mut setup, warnings)?;
-    switches(&config, &mut setup, algorithms::ignores_marks(&algorithm))?;
-    warnings.extend(keys::unheeded(&config, setup.stop)?);
-    warnings.extend(odd_flows(&setup));
-    let parameters =
-        own.is_ok_and(|own| own == algorithm).then(|| algorithms::apply(&config, &algorithm, &mut setup, warnings));
-    Ok(Input { parameters: parameters.transpose()?, setup, algorithm })
+    build(&config, wanted, registry, folder).map_err(|why| config.locate(why))
 }
 
-/// Reads the file that a key names, from the working folder, the config's or the one above that.
-fn named_file<T>(
+fn build(
     config: &Config,
-    key: &str,
+    wanted: Option<Algorithm>,
+    registry: &Registry,
     folder: &mut Folder,
-    read: impl FnOnce(&str) -> Result<(T, Option<String>), String>,
-) -> Result<T, String> {
+) -> Result<Input, String> {
+    keys::refuse_unmodelled(config)?;
+    let own = algorithms::named(config, registry)?;
+    let algorithm = wanted.map_or_else(|| own.clone(), Ok)?;
+
+    let error_rate = faults::usual_error_rate(config)?;
+    let path = named_file(config, "TOPOLOGY_FILE", folder)?;
+    let mut setup = folder.read_path(path, |text| records::topology(text, error_rate))?;
+    setup.faults.extend(faults::link_down(config, &setup.topology).map_err(|why| format!("LINK_DOWN: {why}"))?);
+    let path = named_file(config, "FLOW_FILE", folder)?;
+    let Listing { flows, lines } = folder.read_path(path.clone(), records::flows)?;
+    setup.flows = flows;
+    let origin = Origin { first: 0, key: None, file: Some((path, lines)) };
+    let warnings = &mut folder.warnings;
+    setup.seed = config.value("RANDOM_SEED", Some(setup.seed))?;
+    setup.stop = stop(config)?;
+    transport(config, &mut setup, warnings)?;
+    switches(config, &mut setup, algorithms::ignores_marks(&algorithm))?;
+    warnings.extend(keys::unheeded(config, setup.stop)?);
+    warnings.extend(odd_flows(&setup));
+    let parameters =
+        own.is_ok_and(|own| own == algorithm).then(|| algorithms::apply(config, &algorithm, &mut setup, warnings));
+    Ok(Input { parameters: parameters.transpose()?, setup, algorithm, origin })
+}
+
+/// The file that a key names, in the working folder, the config's or the one above that.
+fn named_file(config: &Config, key: &str, folder: &mut Folder) -> Result<PathBuf, String> {
     let name: PathBuf = config.value(key, None)?;
     let found = [name.clone(), folder.locate(&name), folder.locate("..").join(&name)]
         .map(|path| path.is_file().then_some(path));
@@ -79,14 +89,12 @@ fn named_file<T>(
         folder.warn(format!("{key} is read from the working folder, as in ns-3, and not from {}", beside.display()));
     }
     let path = found.into_iter().flatten().next();
-    let path = path
-        .ok_or_else(|| format!("{key}: {} is neither in the working folder nor beside the config", name.display()))?;
-    folder.read_path(path, read)
+    path.ok_or_else(|| format!("{key}: {} is neither in the working folder nor beside the config", name.display()))
 }
 
 /// ConWeave's configs say only when their traffic ends, and give it ten more seconds.
 fn stop(config: &Config) -> Result<Time, String> {
-    let time = |key| config.word(key).map(records::seconds).transpose().map_err(|error| format!("{key}: {error}"));
+    let time = |key| config.with(key, records::seconds);
     let after_traffic = time("FLOWGEN_STOP_TIME")?.map(|end| end + Time::us(10_000_000));
     Ok(time("SIMULATOR_STOP_TIME")?.or(after_traffic).unwrap_or(Time::us(3_010_000)))
 }

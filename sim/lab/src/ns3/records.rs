@@ -1,16 +1,23 @@
 //! ns-3's topology and flow files. Each reader also returns its warning about surplus records.
 
+use weir_fabric::traffic::MAX_FLOWS;
 use weir_fabric::{Flow, Setup};
 use weir_model::units::{Bytes, Time};
 use weir_routing::{Link, NodeId, NodeKind, Topology};
 
 use super::faults;
 use super::words::{Word, Words};
-use crate::scenario::MAX_FLOWS;
+use crate::file::Listing;
 
 /// Whether a topology file is ns-3's: whether it begins with a number.
 pub(crate) fn is_topology(text: &str) -> bool {
     Words::new(text).peek().is_some_and(|word| word.text.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// Whether a flow file is ns-3's: whether it begins with a count, and is no title such as `2024 flows`.
+pub(crate) fn is_flows(text: &str) -> bool {
+    let mut words = Words::new(text);
+    words.read::<u128>("a count").is_ok() && words.peek().is_none_or(|word| word.text.parse::<i128>().is_ok())
 }
 
 /// A setup of the topology and its losses. A link whose error rate is 0 has the usual one.
@@ -24,8 +31,9 @@ pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Opti
     }
     let mut kinds = vec![NodeKind::Host; nodes];
     for _ in 0..switches {
-        let switch: usize = words.read("a switch's number")?;
-        *kinds.get_mut(switch).ok_or_else(|| format!("switch {switch} is not among the {nodes} nodes"))? =
+        let word = words.word("a switch's number")?;
+        let kind = kinds.get_mut(word.parse::<usize>("a switch's number")?);
+        *kind.ok_or_else(|| word.placed(format!("switch {} is not among the {nodes} nodes", word.text)))? =
             NodeKind::Switch;
     }
     let mut topology = Topology::default();
@@ -34,9 +42,11 @@ pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Opti
     for read in 0..links {
         let Word { line, .. } = words.peek().ok_or_else(|| format!("it declares {links} links, but has {read}"))?;
         let (a, b) = (words.read("a link's first node")?, words.read("a link's second node")?);
-        let rate = words.read("a rate, such as 100Gbps")?;
+        let rate = words.word("a rate")?.quantity()?;
         let delay = words.word("a delay")?;
-        let delay = format!("{}s", delay.text).parse().or_else(|_| delay.parse("a delay, such as 1000ns"))?;
+        // To ns-3, a bare number is seconds.
+        let unit = if delay.text.parse::<f64>().is_ok() { "s" } else { "" };
+        let delay = Word { text: &format!("{}{unit}", delay.text), ..delay }.quantity()?;
         let error_rate = faults::error_rate(words.word("an error rate")?)?;
         error_rates.push(([a, b].map(NodeId), if error_rate > 0.0 { error_rate } else { usual_error_rate }));
         topology
@@ -48,34 +58,38 @@ pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Opti
     Ok((setup, words.surplus(links, "links")))
 }
 
-pub(crate) fn flows(text: &str) -> Result<(Vec<Flow>, Option<String>), String> {
+pub(crate) fn flows(text: &str) -> Result<(Listing, Option<String>), String> {
     let mut words = Words::new(text);
     let count: usize = words.read("the number of flows")?;
     if count > MAX_FLOWS {
         return Err(format!("it declares {count} flows, but a scenario holds at most {MAX_FLOWS}"));
     }
     // ConWeave's files have no destination port.
-    let first_record = words.peek().and_then(|word| text.lines().nth(word.line - 1));
-    let has_port = first_record.is_none_or(|line| line.split_whitespace().count() != 5);
-    let mut flows = Vec::new();
+    let has_port = words.peek().is_none_or(|first| Words::new(text).count_on(first.line) != 5);
+    let mut flows = Listing::default();
     for read in 0..count {
-        words.peek().ok_or_else(|| format!("it declares {count} flows, but has {read}"))?;
+        let Word { line, .. } = words.peek().ok_or_else(|| format!("it declares {count} flows, but has {read}"))?;
         let (from, to) = (words.read("a flow's source")?, words.read("a flow's destination")?);
         let mut flow = Flow::new(NodeId(from), NodeId(to), Bytes(0));
         flow.priority = words.read("a priority")?;
         if has_port {
             flow.dest_port = words.read("a destination port")?;
         }
-        flow.size = Bytes(words.read("a size in bytes")?);
+        let size = words.word("a size")?;
+        let has_unit = size.text.ends_with(char::is_alphabetic);
+        flow.size = if has_unit { size.quantity()? } else { Bytes(size.parse("a size in bytes")?) };
         flow.start = seconds(words.word("a start time")?)?;
-        flows.push(flow);
+        flows.push(flow, line);
     }
     Ok((flows, words.surplus(count, "flows")))
 }
 
 /// ns-3 rounds the exact value of the double down to a nanosecond, which is often one less than the digits say.
 pub(super) fn seconds(word: Word) -> Result<Time, String> {
-    let seconds: f64 = word.parse("a time in seconds")?;
+    let Ok(seconds) = word.text.parse::<f64>() else {
+        let time = Some(word.quantity()?).filter(|time| *time <= Setup::END_OF_TIME);
+        return time.ok_or_else(|| word.unexpected("a time within four hours"));
+    };
     if !(0.0..=14_400.0).contains(&seconds) {
         return Err(word.unexpected("a time from 0 to 14400 seconds"));
     }

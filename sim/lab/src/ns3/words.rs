@@ -1,7 +1,12 @@
 //! ns-3's files are words between white space; line breaks mean nothing.
 
+use std::fmt::Display;
 use std::iter::Peekable;
 use std::str::FromStr;
+
+use weir_model::units::ParseError;
+
+use crate::input::lines;
 
 /// A word, with its line for messages; 0 if it is from the command line.
 #[derive(Clone, Copy, Debug)]
@@ -15,9 +20,16 @@ impl Word<'_> {
         self.text.parse().map_err(|_| self.unexpected(what))
     }
 
+    pub fn quantity<T: FromStr<Err = ParseError>>(&self) -> Result<T, String> {
+        self.text.parse().map_err(|why| self.placed(why))
+    }
+
     pub fn unexpected(&self, what: &str) -> String {
-        let place = if self.line == 0 { String::new() } else { format!("line {}: ", self.line) };
-        format!("{place}expected {what}, but found {:?}", self.text)
+        self.placed(format_args!("expected {what}, but found {:?}", self.text))
+    }
+
+    pub fn placed(&self, why: impl Display) -> String {
+        if self.line == 0 { why.to_string() } else { format!("line {}: {why}", self.line) }
     }
 }
 
@@ -25,14 +37,13 @@ pub(super) struct Words<'a>(Peekable<Box<dyn Iterator<Item = Word<'a>> + 'a>>);
 
 impl<'a> Words<'a> {
     pub fn new(text: &'a str) -> Self {
-        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
-        let words = lines.flat_map(|(text, line)| text.split_whitespace().map(move |text| Word { text, line }));
+        let words = lines(text).flat_map(|(text, line)| text.split_whitespace().map(move |text| Word { text, line }));
         Self::of(Box::new(words))
     }
 
-    /// The words of a value on the command line, where a path may hold spaces.
-    pub fn given(value: &'a str, is_path: bool) -> Self {
-        let words = value.split(move |letter: char| letter.is_whitespace() && !is_path).filter(|text| !text.is_empty());
+    /// The words of a value on the command line, where a lone value, such as a path, may hold spaces.
+    pub fn given(value: &'a str, is_lone: bool) -> Self {
+        let words = value.split(move |letter: char| letter.is_whitespace() && !is_lone).filter(|text| !text.is_empty());
         Self::of(Box::new(words.map(|text| Word { text, line: 0 })))
     }
 
@@ -50,6 +61,11 @@ impl<'a> Words<'a> {
 
     pub fn read<T: FromStr>(&mut self, what: &str) -> Result<T, String> {
         self.word(what)?.parse(what)
+    }
+
+    /// How many words a line has.
+    pub fn count_on(self, line: usize) -> usize {
+        self.0.take_while(|word| word.line <= line).filter(|word| word.line == line).count()
     }
 
     /// The warning for records beyond the declared count. Prose draws none.

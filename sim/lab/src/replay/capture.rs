@@ -1,7 +1,5 @@
 //! pcap and pcapng files, to their records.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,9 +9,12 @@ use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionOption
 use pcap_file::pcapng::{Block, PcapNgParseError, PcapNgParser};
 
 use crate::Error;
+use crate::input::read_bytes;
 
 /// The longest file, in MiB.
-const MOST_MIB: u64 = 256;
+const MOST_MIB: usize = 256;
+/// More than such a file holds of the shortest Ethernet frames. Empty records would take many times its memory.
+const MOST_RECORDS: usize = 4_000_000;
 
 /// A frame as it was captured.
 pub(super) struct Record {
@@ -38,12 +39,8 @@ pub(super) struct Capture {
 impl Capture {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let refuse = |why: String| Error::Input(format!("{}: {why}", path.display()));
-        let (file, most, mut bytes) = (File::open(path).map_err(Error::file(path))?, MOST_MIB << 20, Vec::new());
-        let stated = file.metadata().map_err(Error::file(path))?.len();
-        // A pipe states no length.
-        if stated > most || file.take(most + 1).read_to_end(&mut bytes).map_err(Error::file(path))? as u64 > most {
-            return Err(refuse(format!("it is larger than {MOST_MIB} MiB; `editcap -c 10000` splits it")));
-        }
+        let too_large = || refuse(format!("it is larger than {MOST_MIB} MiB; `editcap -c 10000` splits it"));
+        let bytes = read_bytes(path, MOST_MIB << 20)?.ok_or_else(too_large)?;
         let mut capture = Self::default();
         let outcome = match bytes[..] {
             [] => Err("it is empty".into()),
@@ -56,9 +53,19 @@ impl Capture {
         outcome.map(|()| capture).map_err(refuse)
     }
 
-    fn add(&mut self, time: Duration, (link, has_fcs): (DataLink, bool), bytes: &[u8], length: u32) {
+    fn add(
+        &mut self,
+        time: Duration,
+        (link, has_fcs): (DataLink, bool),
+        bytes: &[u8],
+        length: u32,
+    ) -> Result<(), String> {
+        if self.records.len() == MOST_RECORDS {
+            return Err(format!("it has more than {MOST_RECORDS} frames; `editcap -c 10000` splits it"));
+        }
         let (number, length) = (self.records.len() + 1, bytes.len().max(length as usize));
         self.records.push(Record { number, time, link, has_fcs, bytes: bytes.into(), length });
+        Ok(())
     }
 
     fn damaged(&self, cause: impl std::error::Error) -> String {
@@ -79,7 +86,12 @@ impl Capture {
                         PcapTsResolution::MicroSecond => Duration::from_micros(packet.ts_frac.into()),
                         PcapTsResolution::NanoSecond => Duration::from_nanos(packet.ts_frac.into()),
                     };
-                    self.add(Duration::from_secs(packet.ts_sec.into()) + fraction, link, &packet.data, packet.orig_len);
+                    self.add(
+                        Duration::from_secs(packet.ts_sec.into()) + fraction,
+                        link,
+                        &packet.data,
+                        packet.orig_len,
+                    )?;
                     rest = after;
                 }
                 Err(PcapParseError::IncompleteBuffer(..)) => self.is_cut_short = true,
@@ -109,7 +121,7 @@ impl Capture {
             };
             let interface = parser.interfaces().get(interface).ok_or("a frame names an interface that it lacks")?;
             let has_fcs = interface.options.iter().any(|option| matches!(option, IfFcsLen(1..)));
-            self.add(time, (interface.linktype, has_fcs), &bytes, length);
+            self.add(time, (interface.linktype, has_fcs), &bytes, length)?;
         }
         Ok(())
     }

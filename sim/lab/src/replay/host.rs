@@ -4,49 +4,51 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::IpAddr;
 
-use weir_cosim::nic::NicSetup;
+use serde::Serialize;
+use weir_cosim::nic::{NicSetup, capacity};
 use weir_model::classify::Summary;
 use weir_model::frame::{Ecn, Mac, Opcode};
 use weir_model::nic::{Algorithm, MAX_QPS, QpSettings};
 
-use super::capture::Record;
 use super::restore::Restored;
 
 /// QPs 0 and 1 are for management, and have no congestion control.
 const FIRST_QPN: u32 = 2;
 
-/// The QPs of the default export, which is the smallest core that a replay uses.
-const LEAST_CAPACITY: usize = 1024;
-
 /// What learning needs of a whole RoCEv2 frame.
 pub(super) struct Seen {
-    summary: Summary,
+    pub summary: Summary,
     macs: [Mac; 2],
     vlan: Option<u32>,
 }
 
 impl Seen {
-    pub fn of(record: &Record) -> Option<Self> {
-        let frame = Restored::of(record)?;
+    pub fn of(frame: &Restored) -> Option<Self> {
         let summary = frame.roce()?;
         let vlan = summary.tagged.then(|| u32::from_be_bytes([0, 0, frame.bytes[14] & 0xf, frame.bytes[15]]));
         Some(Self { summary, macs: frame.macs(), vlan })
     }
 }
 
+#[derive(Serialize)]
 pub(super) struct Qp {
+    #[serde(rename = "qp")]
     pub number: u32,
     pub peer: IpAddr,
+    #[serde(skip)]
     peer_mac: Mac,
     /// No frame has both numbers, so it may be unknown.
+    #[serde(rename = "peer_qp")]
     pub peer_qpn: Option<u32>,
 }
 
+#[derive(Serialize)]
 pub(super) struct Host {
     /// At most one of each version.
     pub addresses: Vec<IpAddr>,
     /// The other addresses that receive RoCEv2, the likeliest first.
     pub others: Vec<IpAddr>,
+    #[serde(skip)]
     mac: Mac,
     vlan: Option<u32>,
     /// By number.
@@ -54,7 +56,7 @@ pub(super) struct Host {
 }
 
 /// Each address that receives, with its first frame: by CNPs and marks, then by frames, then by that frame's place.
-fn receivers(frames: &[Seen]) -> Vec<(IpAddr, &Seen)> {
+fn receivers<'a>(frames: &[&'a Seen]) -> Vec<(IpAddr, &'a Seen)> {
     let mut tallies = HashMap::new();
     for (place, Seen { summary, .. }) in frames.iter().enumerate() {
         let (signals, all, _) = tallies.entry(summary.addresses()[1]).or_insert((0, 0, Reverse(place)));
@@ -63,7 +65,7 @@ fn receivers(frames: &[Seen]) -> Vec<(IpAddr, &Seen)> {
     }
     let mut ranked: Vec<_> = tallies.into_iter().collect();
     ranked.sort_by_key(|(_, tally)| Reverse(*tally));
-    ranked.into_iter().map(|(address, (.., Reverse(place)))| (address, &frames[place])).collect()
+    ranked.into_iter().map(|(address, (.., Reverse(place)))| (address, frames[place])).collect()
 }
 
 /// The first few, for a message.
@@ -75,7 +77,7 @@ pub(super) fn some_of(addresses: &[IpAddr]) -> String {
 
 impl Host {
     /// The host with the `wanted` addresses, or else the likeliest. There must be a frame.
-    pub fn learn(frames: &[Seen], wanted: &[IpAddr]) -> Result<Self, String> {
+    pub fn learn(frames: &[&Seen], wanted: &[IpAddr]) -> Result<Self, String> {
         let ranked = receivers(frames);
         let all: Vec<_> = ranked.iter().map(|(address, _)| *address).collect();
         if let Some(absent) = wanted.iter().find(|address| !all.contains(address)) {
@@ -103,7 +105,7 @@ impl Host {
     }
 
     pub fn capacity(&self) -> usize {
-        self.qps.len().next_power_of_two().max(LEAST_CAPACITY)
+        capacity(self.qps.len())
     }
 
     fn base(&self) -> u32 {
@@ -130,15 +132,10 @@ impl Host {
         renumbered.map_or((self.base() + index) & 0xff_ffff, |qp| qp.number)
     }
 
-    /// Gives a frame for one of the QPs the number that it has in the core.
-    pub fn admit(&self, frame: &mut Restored) {
-        let Some(summary) = frame.roce().filter(|summary| self.addresses.contains(&summary.addresses()[1])) else {
-            return;
-        };
-        let in_core = self.place_of(summary.qpn).map(|place| self.base() + self.index(place));
-        if let Some(qpn) = in_core.filter(|qpn| *qpn != summary.qpn) {
-            frame.renumber(&summary, qpn);
-        }
+    /// The number in the core of the QP that a frame is for, if the capture has another.
+    pub fn new_number(&self, summary: &Summary) -> Option<u32> {
+        let place = self.place_of(summary.qpn).filter(|_| self.addresses.contains(&summary.addresses()[1]))?;
+        Some(self.base() + self.index(place)).filter(|qpn| *qpn != summary.qpn)
     }
 
     /// Every QP is under DCQCN, with mlx5's defaults.
@@ -165,7 +162,7 @@ impl Host {
 }
 
 /// An answer has its request's sequence number, which pairs their QPs. So does being the only two between their hosts.
-fn learn_qps(frames: &[Seen], own: &[IpAddr]) -> Vec<Qp> {
+fn learn_qps(frames: &[&Seen], own: &[IpAddr]) -> Vec<Qp> {
     let mut qps = BTreeMap::new();
     let (mut requests, mut pairs) = (HashMap::new(), HashMap::new());
     let mut numbers: HashMap<(IpAddr, bool), BTreeSet<u32>> = HashMap::new();

@@ -5,35 +5,81 @@ use std::fmt::{self, Display, Formatter};
 use std::net::IpAddr;
 use std::time::Duration;
 
+use serde::Serialize;
 use weir_cosim::nic::{Fate, Parsed};
 use weir_model::classify::classify_dual_stack;
 use weir_model::frame::Opcode;
 use weir_model::nic::{MAX_FRAME, NicCounters, PacedRate};
-use weir_model::units::Cycles;
 
 use super::capture::Record;
-use super::host::some_of;
+use super::host::{Host, some_of};
 use super::restore::Restored;
 use super::{Replay, counted};
 use crate::batch::write_aligned;
 
 type Row = Vec<String>;
 
-/// What the core parsed and sent in a replay, and the rates that it set.
+/// What the core parsed and sent in a replay, and the rates that it set. Times count from the capture's first frame.
+#[derive(Serialize)]
 pub struct ReplayLog<'a> {
+    #[serde(skip)]
     replay: &'a Replay,
-    frames: Vec<Row>,
-    cnps: Vec<Row>,
+    #[serde(flatten)]
+    host: &'a Host,
+    frames: Vec<Frame>,
+    cnps_sent: Vec<Cnp>,
     /// By the QP's number in the capture.
-    rates: BTreeMap<u32, Vec<(Duration, PacedRate)>>,
-    pub(super) counters: NicCounters,
-    pub(super) cycles: Cycles,
+    rates: BTreeMap<u32, Vec<RateChange>>,
+    cnps_obeyed: usize,
+    marks: usize,
+    backend: String,
+    pub(super) cycles: u64,
     pub(super) checks: u64,
     pub(super) mismatch: Option<String>,
+    warnings: &'a [String],
 }
 
-fn micros(time: Duration) -> String {
-    format!("{}.{:03}", time.as_micros(), time.subsec_nanos() % 1000)
+#[derive(Serialize)]
+struct Frame {
+    frame: usize,
+    time_ns: u64,
+    bytes: usize,
+    roce: Option<Roce>,
+    fate: &'static str,
+    changed: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Roce {
+    source: IpAddr,
+    destination: IpAddr,
+    ecn: u8,
+    opcode: u8,
+    qp: u32,
+    psn: u32,
+    syndrome: Option<u8>,
+}
+
+#[derive(Serialize)]
+struct Cnp {
+    time_ns: u64,
+    bytes: usize,
+    destination: IpAddr,
+    qp: u32,
+}
+
+#[derive(Clone, Serialize)]
+struct RateChange {
+    time_ns: u64,
+    rate_bps: u64,
+}
+
+fn nanos(time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
+}
+
+fn micros(ns: u64) -> String {
+    format!("{}.{:03}", ns / 1000, ns % 1000)
 }
 
 fn qpn(number: u32) -> String {
@@ -60,10 +106,22 @@ fn fate_word(fate: Fate) -> &'static str {
 
 impl<'a> ReplayLog<'a> {
     pub(super) fn new(replay: &'a Replay) -> Self {
-        let start = vec![(Duration::ZERO, PacedRate::of(replay.options.line_rate))];
-        let rates = replay.host.qps.iter().map(|qp| (qp.number, start.clone())).collect();
-        let (frames, cnps, counters) = Default::default();
-        Self { replay, frames, cnps, rates, counters, cycles: Cycles(0), checks: 0, mismatch: None }
+        let Replay { host, options, backend, warnings, .. } = replay;
+        let start = vec![RateChange { time_ns: 0, rate_bps: PacedRate::of(options.line_rate).rate().0 }];
+        Self {
+            replay,
+            host,
+            frames: Vec::new(),
+            cnps_sent: Vec::new(),
+            rates: host.qps.iter().map(|qp| (qp.number, start.clone())).collect(),
+            cnps_obeyed: 0,
+            marks: 0,
+            backend: backend.to_string(),
+            cycles: 0,
+            checks: 0,
+            mismatch: None,
+            warnings,
+        }
     }
 
     /// Where the hardware first differed from the model, if it did.
@@ -72,33 +130,57 @@ impl<'a> ReplayLog<'a> {
     }
 
     pub(super) fn parsed(&mut self, record: &Record, frame: &Restored, parsed: Parsed) {
-        let time = micros(record.time.saturating_sub(self.replay.origin));
-        let mut row = vec![record.number.to_string(), time, frame.bytes.len().to_string()];
-        let none = || "-".to_string();
-        if let Some(summary) = frame.roce() {
-            let number = self.replay.host.number_of(parsed.qp, parsed.fate != Fate::UnknownDestination);
-            let syndrome = Opcode(parsed.opcode).has_aeth().then(|| format!("{:#04x}", parsed.syndrome));
-            row.extend(summary.addresses().map(|address| address.to_string()));
-            row.extend([summary.ecn.to_string(), format!("{:#04x}", parsed.opcode), qpn(number)]);
-            row.extend([parsed.psn.to_string(), syndrome.unwrap_or_else(none)]);
-        } else {
-            row.extend([(); 7].map(|()| none()));
-        }
-        let changes: Vec<_> = frame.changes.iter().map(|change| change.words().0).collect();
-        row.extend([fate_word(parsed.fate).into(), if changes.is_empty() { none() } else { changes.join(",") }]);
-        self.frames.push(row);
+        let roce = frame.roce().map(|summary| {
+            let ([source, destination], Parsed { opcode, psn, .. }) = (summary.addresses(), parsed);
+            let qp = self.host.number_of(parsed.qp, parsed.fate != Fate::UnknownDestination);
+            let syndrome = Opcode(opcode).has_aeth().then_some(parsed.syndrome);
+            Roce { source, destination, ecn: summary.ecn, opcode, qp, psn, syndrome }
+        });
+        self.frames.push(Frame {
+            frame: record.number,
+            time_ns: nanos(record.time.saturating_sub(self.replay.origin)),
+            bytes: frame.bytes.len(),
+            roce,
+            fate: fate_word(parsed.fate),
+            changed: frame.changes.iter().map(|change| change.words().0).collect(),
+        });
     }
 
     pub(super) fn sent(&mut self, time: Duration, frame: &[u8]) {
         let cnp = classify_dual_stack(frame, false, MAX_FRAME);
-        self.cnps.push(vec![micros(time), frame.len().to_string(), cnp.addresses()[1].to_string(), qpn(cnp.qpn)]);
+        self.cnps_sent.push(Cnp {
+            time_ns: nanos(time),
+            bytes: frame.len(),
+            destination: cnp.addresses()[1],
+            qp: cnp.qpn,
+        });
     }
 
     pub(super) fn paced(&mut self, time: Duration, index: u16, rate: PacedRate) {
-        let history = self.rates.entry(self.replay.host.number_of(index.into(), true)).or_default();
-        if history.last().is_none_or(|(_, last)| *last != rate) {
-            history.push((time, rate));
+        let history = self.rates.entry(self.host.number_of(index.into(), true)).or_default();
+        if history.last().is_none_or(|last| last.rate_bps != rate.rate().0) {
+            history.push(RateChange { time_ns: nanos(time), rate_bps: rate.rate().0 });
         }
+    }
+
+    pub(super) fn counted(&mut self, counters: NicCounters) {
+        self.cnps_obeyed = (counters.rp_cnp_handled + counters.rp_cnp_coalesced) as usize;
+        self.marks = counters.np_ecn_marked_roce_packets as usize;
+    }
+}
+
+impl Frame {
+    fn row(&self) -> Row {
+        let none = || "-".to_string();
+        let mut row = vec![self.frame.to_string(), micros(self.time_ns), self.bytes.to_string()];
+        if let Some(Roce { source, destination, ecn, opcode, qp, psn, syndrome }) = self.roce {
+            row.extend([source.to_string(), destination.to_string(), ecn.to_string(), format!("{opcode:#04x}")]);
+            row.extend([qpn(qp), psn.to_string(), syndrome.map_or_else(none, |syndrome| format!("{syndrome:#04x}"))]);
+        } else {
+            row.extend([(); 7].map(|()| none()));
+        }
+        row.extend([self.fate.into(), if self.changed.is_empty() { none() } else { self.changed.join(",") }]);
+        row
     }
 }
 
@@ -124,20 +206,19 @@ impl Display for ReplayLog<'_> {
         let qps = host.qps.iter().map(|qp| vec![qpn(qp.number), qp.peer.to_string(), peer_qpn(qp.peer_qpn)]);
         table(out, "QPs", "qp peer peer_qp", qps)?;
         let heads = "frame time_us bytes source destination ecn opcode qp psn syndrome fate changed";
-        table(out, "Frames", heads, self.frames.iter().cloned())?;
-        table(out, "CNPs sent", "time_us bytes destination qp", self.cnps.iter().cloned())?;
+        table(out, "Frames", heads, self.frames.iter().map(Frame::row))?;
+        let cnp =
+            |cnp: &Cnp| vec![micros(cnp.time_ns), cnp.bytes.to_string(), cnp.destination.to_string(), qpn(cnp.qp)];
+        table(out, "CNPs sent", "time_us bytes destination qp", self.cnps_sent.iter().map(cnp))?;
         let rates = self.rates.iter().flat_map(|(number, history)| {
-            let mbps = |rate: &PacedRate| format!("{:.1}", rate.rate().0 as f64 / 1e6);
-            history.iter().map(move |(time, rate)| vec![qpn(*number), micros(*time), mbps(rate)])
+            history.iter().map(|it| vec![qpn(*number), micros(it.time_ns), format!("{:.1}", it.rate_bps as f64 / 1e6)])
         });
         table(out, "Rates", "qp time_us mbps", rates)?;
 
-        let NicCounters { rp_cnp_handled, rp_cnp_coalesced, np_ecn_marked_roce_packets: marks, .. } = self.counters;
-        let (frames, cnps) = (counted(self.frames.len(), "frame"), (rp_cnp_handled + rp_cnp_coalesced) as usize);
-        let (cnps, marks, sent) =
-            (counted(cnps, "CNP"), counted(marks as usize, "mark"), counted(self.cnps.len(), "CNP"));
+        let (frames, cnps) = (counted(self.frames.len(), "frame"), counted(self.cnps_obeyed, "CNP"));
+        let (marks, sent) = (counted(self.marks, "mark"), counted(self.cnps_sent.len(), "CNP"));
         writeln!(out, "\nReplayed    {frames}: {cnps} obeyed, {marks}, {sent} sent")?;
         let verdict = if self.mismatch.is_some() { "a mismatch" } else { "no mismatch" };
-        writeln!(out, "Hardware    {} cycles on {backend}, {} checks, {verdict}", self.cycles.0, self.checks)
+        writeln!(out, "Hardware    {} cycles on {backend}, {} checks, {verdict}", self.cycles, self.checks)
     }
 }

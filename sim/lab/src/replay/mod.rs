@@ -23,7 +23,7 @@ use crate::{Backend, Error};
 use capture::{Capture, Record};
 use host::{Host, Seen};
 pub use log::ReplayLog;
-use restore::Restored;
+use restore::{Change, Restored};
 
 /// The core's last CNP has left this long after the last frame.
 const SETTLING: Time = Time::us(3);
@@ -44,12 +44,22 @@ pub struct ReplayOptions {
     pub backend: Backend,
     /// Called with a core's name before Verilator compiles it.
     pub on_compile: fn(&str),
+    /// Called with the frames that the core has parsed, and the frames in all.
+    pub on_progress: fn(u64, u64),
 }
 
 impl Default for ReplayOptions {
     fn default() -> Self {
         let (line_rate, max_gap) = (Rate::gbps(100), Time::us(100));
-        Self { nic: Vec::new(), line_rate, max_gap, max_time: None, backend: Backend::Auto, on_compile: |_| () }
+        Self {
+            nic: Vec::new(),
+            line_rate,
+            max_gap,
+            max_time: None,
+            backend: Backend::Auto,
+            on_compile: |_| (),
+            on_progress: |_, _| (),
+        }
     }
 }
 
@@ -65,6 +75,23 @@ pub struct Replay {
     /// The simulated time at which the run ends.
     end: Time,
     warnings: Vec<String>,
+}
+
+/// What planning needs of a record's frame. The frame itself is restored again when it is due: filled up, a capture
+/// of headers alone would take hundreds of times its size.
+struct Outline {
+    record: Record,
+    length: usize,
+    changes: Vec<Change>,
+    seen: Option<Box<Seen>>,
+}
+
+impl Outline {
+    /// The error is a record of another kind of link.
+    fn of(record: Record) -> Result<Self, Record> {
+        let Some(frame) = Restored::of(&record) else { return Err(record) };
+        Ok(Self { record, length: frame.bytes.len(), seen: Seen::of(&frame).map(Box::new), changes: frame.changes })
+    }
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -85,37 +112,39 @@ impl Replay {
         let Capture { records, is_cut_short } = Capture::read(path)?;
         let cut_short = is_cut_short.then(|| format!("the file ends in the middle of frame {}", records.len() + 1));
         let origin = records.first().map_or(Duration::ZERO, |record| record.time);
-        let (records, foreign): (Vec<_>, Vec<_>) = records.into_iter().partition(|it| Restored::of(it).is_some());
+        let mut foreign = Vec::new();
+        let outline = |record| Outline::of(record).map_err(|record| foreign.push(record)).ok();
+        let outlines: Vec<_> = records.into_iter().filter_map(outline).collect();
         let foreign = foreign.first().map(|Record { link, number, .. }| {
             let frames = counted(foreign.len(), "frame");
             format!("{frames} left out, from frame {number} on: its link type is {link:?}, and it is no Ethernet frame")
         });
         let warnings: Vec<_> = cut_short.into_iter().chain(foreign).collect();
 
-        let seen: Vec<_> = records.iter().filter_map(Seen::of).collect();
+        let seen: Vec<_> = outlines.iter().filter_map(|outline| outline.seen.as_deref()).collect();
         if seen.is_empty() {
-            let snapped = records.iter().any(|record| record.length > record.bytes.len());
+            let snapped = outlines.iter().any(|Outline { record, .. }| record.length > record.bytes.len());
             let snapped =
                 snapped.then(|| "frames are cut by the snap length, so capture 128 bytes or more".to_string());
-            let none = format!("it has {}, and no whole one of RoCEv2", counted(records.len(), "Ethernet frame"));
+            let none = format!("it has {}, and no whole one of RoCEv2", counted(outlines.len(), "Ethernet frame"));
             return Err(refuse([none].into_iter().chain(warnings).chain(snapped).collect::<Vec<_>>().join("; ")));
         }
         let host = Host::learn(&seen, &options.nic).map_err(refuse)?;
         let backend = options.backend.resolve();
         let mut replay = Self { options, backend, host, origin, schedule: Vec::new(), end: Time(0), warnings };
-        replay.plan(records);
+        replay.plan(outlines);
         Ok(replay)
     }
 
     /// Gives each record its time, and warns of all that will differ from the capture.
-    fn plan(&mut self, records: Vec<Record>) {
+    fn plan(&mut self, outlines: Vec<Outline>) {
         let ReplayOptions { line_rate, max_gap, max_time, .. } = self.options;
         let is_native = self.backend == weir_cosim::Backend::Native;
         let max_time = max_time.unwrap_or(Time::us(if is_native { 1000 } else { 100_000 }));
-        let (total, mut latest) = (records.len(), records[0].time);
+        let (total, mut latest) = (outlines.len(), outlines[0].record.time);
         let (mut due, mut link_free, mut shortened, mut changes) = (Time(0), Time(0), 0, BTreeMap::new());
         let (mut backwards, mut most_late) = (0, Time(0));
-        for record in records {
+        for Outline { record, length, changes: own, seen } in outlines {
             let gap = Time(u64::try_from(record.time.saturating_sub(latest).as_nanos() * 1000).unwrap_or(u64::MAX));
             due += gap.min(max_gap);
             let start = due.max(link_free);
@@ -127,9 +156,9 @@ impl Replay {
             shortened += usize::from(gap > max_gap);
             backwards += usize::from(record.time < latest);
             (latest, most_late) = (latest.max(record.time), most_late.max(start - due));
-            let frame = self.frame(&record);
-            frame.changes.iter().for_each(|change| *changes.entry(*change).or_insert(0) += 1);
-            link_free = start + line_rate.time_for(Bytes((frame.bytes.len() + WIRE_OVERHEAD) as u64));
+            let renumbered = seen.and_then(|seen| self.host.new_number(&seen.summary)).map(|_| Change::Renumbered);
+            own.into_iter().chain(renumbered).for_each(|change| *changes.entry(change).or_insert(0) += 1);
+            link_free = start + line_rate.time_for(Bytes((length + WIRE_OVERHEAD) as u64));
             self.schedule.push((start, record));
         }
         self.end = (link_free + max_gap).min(max_time).max(link_free + SETTLING);
@@ -152,7 +181,11 @@ impl Replay {
 
     fn frame(&self, record: &Record) -> Restored {
         let mut frame = Restored::of(record).expect("other links' records were left out");
-        self.host.admit(&mut frame);
+        if let Some(summary) = frame.roce()
+            && let Some(qpn) = self.host.new_number(&summary)
+        {
+            frame.renumber(&summary, qpn);
+        }
         frame
     }
 
@@ -169,7 +202,7 @@ impl Replay {
         let mut log = ReplayLog::new(self);
         let played = NicNode::new(bench, "nic", &self.host.setup(line_mbps)).and_then(|mut node| {
             let played = self.play(&mut node, &mut log);
-            (log.cycles, log.checks) = (node.cycle(), node.checks());
+            (log.cycles, log.checks) = (node.cycle().0, node.checks());
             played
         });
         match played {
@@ -193,7 +226,7 @@ impl Replay {
                 unparsed.push_back((record, frame));
             }
             if now > self.end && unparsed.is_empty() {
-                return node.counters().map(|counters| log.counters = counters);
+                return node.counters().map(|counters| log.counted(counters));
             }
             let time = latest.1 + Duration::from_nanos((now - latest.0).0 / 1000);
             let step = node.step(&mut trace)?;
@@ -203,6 +236,8 @@ impl Replay {
             if let Some(parsed) = node.parsed() {
                 let (record, frame) = unparsed.pop_front().expect("lockstep allows no commit without a frame");
                 log.parsed(record, &frame, parsed);
+                let total = self.schedule.len();
+                (self.options.on_progress)((total - coming.len() - unparsed.len()) as u64, total as u64);
             }
         }
     }

@@ -79,7 +79,7 @@ fn mistakes_are_refused_with_their_cause() {
             "kind = 'loss', probability = 0.1, link = '4-5'",
             "no link joins nodes 4 and 5; node 4 is joined to 0, 1, 6, 7",
         ),
-        ("kind = 'loss', probability = 0.1, link = '4-8'", "fault 0: there is no node 8"),
+        ("kind = 'loss', probability = 0.1, link = '4-8'", "line 3: faults.0: there is no node 8"),
         ("kind = 'loss', probability = 0.1, link = '4-6', parallel = 1", "no parallel link 1"),
         ("kind = 'loss', probability = 0.1, parallel = 0", "needs the link's two ends"),
         ("kind = 'corruption', probability = 0.1", "it needs `bit_error_rate`"),

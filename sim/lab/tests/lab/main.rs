@@ -1,12 +1,15 @@
 //! Scenarios read and run through the library.
 
 mod faults;
+mod fuzz;
 mod lossy_claims;
 mod ns3;
 mod recovery;
 mod registry;
 mod results;
 mod routing;
+mod sheet;
+mod spelling;
 mod toml;
 mod traffic;
 

@@ -265,3 +265,39 @@ fn a_host_with_two_links_chooses_as_in_ns3() {
     // From ns-3. Each tells which way the packet went and which way its ACK.
     assert_eq!(ns.collect::<Vec<_>>(), [4174, 8174, 6174, 6174, 6174, 4174, 8174, 4174]);
 }
+
+#[test]
+fn keys_and_units_may_be_written_as_people_do() {
+    let meaning = |scenario: Result<Scenario, String>| format!("{:?}", scenario.unwrap().plan().setup());
+    for (from, to) in [
+        ("BUFFER_SIZE", "Buffer-Size"),
+        ("TOPOLOGY_FILE", "topology_file"),
+        ("HAS_WIN 0", "HAS_WIN No"),
+        ("25000000000", "25GbE"),
+        ("300000 2\n", "300KB 2s\n"),
+        ("\n", "\r"),
+    ] {
+        assert_eq!(meaning(replaced(from, to)), meaning(edited(|_, text| text)), "{to}");
+    }
+    let changed = setup(CONFIG, &sets("buffer_size=2 SEED=5"));
+    assert_eq!((changed.switch.buffer, changed.seed), (Bytes(2 << 20), 5));
+}
+
+#[test]
+fn a_mistake_has_its_line_or_its_flag_and_the_nearest_key() {
+    assert_refused(replaced("BUFFER_SIZE 8", "PAUSE_TIME 0"), "config.txt: line 19: PAUSE_TIME must be");
+    assert_refused(replaced("1 3 4 200", "1 9 4 200"), "flows.txt: line 4: flow 2: there is no node 9");
+    assert_refused(replaced("0 3 25Gbps", "0 3 25GB"), "topology.txt: line 5: \"25GB\" is not a rate: it may be bytes");
+    assert_refused(load(CONFIG, &sets("PAUSE_TIME=0")), "config.txt: --set PAUSE_TIME must be");
+    assert_refused(load(CONFIG, &sets("BUFER_SIZE=1")), "(did you mean \"BUFFER_SIZE\"?)");
+    assert!(replaced("BUFFER", "BUFER").unwrap().warnings()[0].ends_with("(did you mean \"BUFFER_SIZE\"?)"));
+}
+
+#[test]
+fn a_header_that_claims_a_billion_records_is_refused() {
+    let with = |file: &str, text: &str| edited(|name, own| if name == file { text.into() } else { own });
+    assert_refused(with("flows.txt", "1000000000\n"), "at most 10000000");
+    assert_refused(with("topology.txt", "1000000000 1 3\n"), "at most 49151 nodes");
+    assert_refused(with("topology.txt", "4 1 1000000000\n0"), "1000000000 links, but has 0");
+    assert_refused(with("topology.txt", "4 1000000000 3\n0"), "ends where a switch's number is expected");
+}

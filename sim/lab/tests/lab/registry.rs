@@ -76,15 +76,15 @@ fn mistakes_are_named_even_in_the_table_of_an_algorithm_that_does_not_run() {
         ("cc=reno", "none, fixed, dcqcn, encc, dart, hpcc, share, timely"),
         ("flows.1.cc=reno", "there is no algorithm \"reno\""),
         ("cc=hpcc,timely", "not the name of one algorithm"),
-        ("reno.beta=1", "unknown field `reno`"),
-        ("share.percents=1", "share: unknown key `percents`"),
+        ("reno.beta=1", "there is no key \"reno\""),
+        ("share.percents=1", "(did you mean \"percent\"?)"),
         ("rtl=nics", "share is for the model only; add --rtl none"),
         ("hpcc=1", "hpcc must be a table"),
-        ("hpcc.target=0.9", "expected one of `eta`"),
-        ("hpcc.eta=95", "hpcc: eta must be"),
-        ("hpcc.eta=nan", "hpcc: eta must be"),
-        ("timely.t_low=fast", "in `t_low`"),
-        ("timely.rate_ai=40", "in `rate_ai`"),
+        ("hpcc.target=0.9", "choose from eta"),
+        ("hpcc.eta=95", "eta must be"),
+        ("hpcc.eta=nan", "eta must be"),
+        ("timely.t_low=fast", "t_low=fast: \"fast\" is not a time"),
+        ("timely.rate_ai=40", "rate_ai=40: \"40\" is not a rate"),
     ] {
         assert_refused(parse(PAIRS, change), cause);
     }

@@ -88,7 +88,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("switch.bufer=1MB", "bufer"),
         ("topology.spines=2", "spines"),
         ("dcqcn.rpg_ai=1", "rpg_ai_rate"),
-        ("dcqcn.rpg_time_reset=55us", "in us"),
+        ("dcqcn.rpg_time_reset=5.5us", "in us"),
         ("dcqcn.dce_tcp_g=1024", "up to 1023"),
         ("dcqcn.rpg_gd=3", "10 or 11"),
         ("topology.delay=5", "1.5us"),

@@ -179,7 +179,7 @@ fn the_ring_deadlocks_on_all_its_links_unless_congestion_is_controlled() {
 #[test]
 fn a_bad_topology_is_refused_with_its_cause() {
     for (keys, cause) in [
-        (r#"kind = "mesh""#, "`fat-tree`, `torus`"),
+        (r#"kind = "mesh""#, "fat-tree, torus"),
         (r#"kind = "star""#, "topology: it needs `hosts`"),
         (r#"kind = "star", hosts = 2, k = 4"#, "`k` does not apply"),
         (r#"kind = "dumbbell", hosts_per_side = 0"#, "without hosts"),

@@ -1,0 +1,55 @@
+//! Warnings of settings that can run, but work against each other.
+
+use std::collections::BTreeSet;
+
+use weir_fabric::{Control, Fault, Flow, Plan};
+use weir_model::switch::Ecn;
+use weir_model::units::Bytes;
+
+pub(crate) fn on(plan: &Plan) -> impl Iterator<Item = String> {
+    [late_marking, stranded_host, idle_window, starved_encc].into_iter().filter_map(|warning| warning(plan))
+}
+
+/// The warning for a switch on which one input can reach its limit before the queue that it feeds is marked.
+fn late_marking(plan: &Plan) -> Option<String> {
+    plan.setup().flows.iter().find(|flow| flow.control == Control::Dcqcn)?;
+    plan.topology().switches().find_map(|node| {
+        let switch = plan.switch(node)?;
+        let limit = switch.ports.iter().map(|port| port.limit(&switch.pool, 1)).min()?;
+        let kmin = switch.ports.iter().filter(|port| port.ecn != Ecn::OFF).map(|port| port.ecn.kmin).max()?;
+        let (what, does) =
+            if plan.setup().switch.pfc { ("PFC can fire", "pauses") } else { ("drops can begin", "drops from") };
+        (limit <= kmin).then(|| {
+            format!("{what} before ECN: switch {node} {does} an input that holds {limit}, but marks only above {kmin}")
+        })
+    })
+}
+
+/// The warning for a flow whose window its algorithm replaces.
+fn idle_window(plan: &Plan) -> Option<String> {
+    let is_idle = |flow: &&Flow| matches!(flow.control, Control::Encc | Control::Dart) && flow.window > Bytes(0);
+    let name = plan.setup().control_name(plan.setup().flows.iter().find(is_idle)?.control);
+    Some(format!("`window` does not apply under {name}, which sets its own; see {name}.round_trip"))
+}
+
+/// The warning for ENCC in the queues of an algorithm that lets them grow.
+fn starved_encc(plan: &Plan) -> Option<String> {
+    let flows = &plan.setup().flows;
+    let own: BTreeSet<_> =
+        flows.iter().filter(|flow| flow.control == Control::Encc).map(|flow| flow.priority).collect();
+    let mut others = flows.iter().filter(|flow| !matches!(flow.control, Control::Encc | Control::Fixed(_)));
+    let other = others.find(|flow| own.contains(&flow.priority))?;
+    let (priority, name) = (other.priority, plan.setup().control_name(other.control));
+    Some(format!("encc shares priority {priority} with {name}, whose queues can starve it; give it its own"))
+}
+
+/// The warning for a reroute around a link of a host that has another, to which its QPs might be expected to move.
+fn stranded_host(plan: &Plan) -> Option<String> {
+    let rerouted = plan.setup().faults.iter().filter_map(|fault| match fault {
+        Fault::Outage(outage) => outage.reroute_after.and(outage.links.ends),
+        _ => None,
+    });
+    let topology = plan.topology();
+    let host = rerouted.flatten().find(|&node| !topology.is_switch(node) && topology.ports(node).len() > 1)?;
+    Some(format!("only switches reroute: host {host} keeps each QP on its link, even while that is down"))
+}
