@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use toml::de::{DeTable, DeValue};
-use toml::{Table, Value};
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+use toml::{Spanned, Table, Value};
 
 use super::Mistake;
 use crate::Assignment;
@@ -20,11 +21,12 @@ pub(crate) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str, assignments: &'a [Assignment]) -> Result<Self, String> {
-        let root = Value::Table(text.parse().map_err(|error| syntax(text, &error))?);
+        let table = DeTable::parse(text).map(|table| Spanned::new(table.span(), DeValue::Table(table.into_inner())));
+        let root = table.and_then(plain).map_err(|error| syntax(text, &error))?;
         let mut document = Self { text, assignments, root };
         for Assignment { key, value } in assignments {
             let place = entry(&mut document.root, key).map_err(|why| format!("--set {key:.100}: {why}"))?;
-            *place = value.parse().unwrap_or_else(|_| value.as_str().into());
+            *place = DeValue::parse(value).and_then(plain).unwrap_or_else(|_| value.as_str().into());
         }
         refuse_twins(&document.root).map_err(|mistake| document.locate(mistake))?;
         Ok(document)
@@ -80,6 +82,24 @@ impl<'a> Document<'a> {
             (value, start) = (inner.get_ref(), Some(span.start));
         }
         start.map(|start| line_at(self.text, start))
+    }
+}
+
+/// A value without its places in the text.
+fn plain(mut value: Spanned<DeValue>) -> Result<Value, toml::de::Error> {
+    keep_thousands(value.get_mut());
+    Value::deserialize(ValueDeserializer::from(value))
+}
+
+/// To TOML `1.000` is 1, but to its author it may be a thousand. As text it is refused where it could be either.
+fn keep_thousands(value: &mut DeValue) {
+    match value {
+        DeValue::Float(float) if float.as_str().ends_with(".000") => {
+            *value = DeValue::String(float.as_str().to_owned().into())
+        }
+        DeValue::Array(items) => items.iter_mut().for_each(|item| keep_thousands(item.get_mut())),
+        DeValue::Table(table) => table.iter_mut().for_each(|(_, inner)| keep_thousands(inner.get_mut())),
+        _ => {}
     }
 }
 
@@ -159,6 +179,7 @@ fn syntax(text: &str, error: &toml::de::Error) -> String {
         (Some('\r'), _) => "its lines end in CR alone; save it with LF or CRLF".into(),
         (Some(space), _) => format!("it has the character {}; write a plain space", space.escape_unicode()),
         (_, Some((key, value))) => format!("this value needs straight quotes: write {key} = {}", Value::from(value)),
+        _ if before.contains('\\') => "a path with backslashes needs single quotes, as in 'C:\\data'".into(),
         _ => format!("{}, in `{:.80}`", error.message(), line.trim()),
     };
     format!("line {}: {why}", line_at(text, offset))

@@ -121,9 +121,13 @@ const FLOWS: &str = "[[flows]]\nfrom = '0-1'\nto = 3\nsize = '9KB'\nstart = '1us
 fn parse(text: &str, overrides: &Overrides) -> bool {
     let parse = |text, overrides| Scenario::parse("a.toml".as_ref(), text, overrides);
     let Ok(scenario) = parse(text, overrides) else { return false };
-    let again = parse(scenario.resolved(), &Overrides::default()).unwrap();
-    let [setup, its] = [&scenario, &again].map(|scenario| scenario.plan().setup());
-    assert!(setup.flows == its.flows && setup.switch == its.switch && setup.timeout == its.timeout);
+    let setup = scenario.plan().setup();
+    // Millions of flows are allowed, and are not worth holding twice.
+    if setup.flows.len() < 100_000 {
+        let again = parse(scenario.resolved(), &Overrides::default()).unwrap();
+        let its = again.plan().setup();
+        assert!(setup.flows == its.flows && setup.switch == its.switch && setup.timeout == its.timeout);
+    }
     true
 }
 

@@ -99,6 +99,8 @@ fn a_mistake_has_its_line_whatever_else_is_set() {
         ("\"1500ns\"", "“1 us”", r#"line 10: this value needs straight quotes: write delay = "1 us""#),
         ("pfc = ", "pfc =\u{a0}", r"line 13: it has the character \u{a0}"),
         ("\n", "\r", "line 1: its lines end in CR alone"),
+        ("64000", "64.000", r#"line 31: flows.0.size: "64.000" is not a size"#),
+        ("\"hpcc\"", r#""C:\Users""#, "line 37: a path with backslashes needs single quotes"),
         ("true", "True", r#"line 13: this value needs straight quotes: write pfc = "True""#),
         ("64000", "\"64Kb\"", r#"line 31: flows.0.size: "64Kb" is not a size: it may be bytes or bits"#),
         ("spines = 1", "spines = \"1.000\"", r#"line 8: topology.spines: "1.000" is not a whole number"#),
@@ -123,6 +125,7 @@ fn a_mistake_in_a_flag_names_the_flag() {
         ("swich.pfc=no", r#"--set swich.pfc=no: swich: there is no key "swich" (did you mean "switch"?)"#),
         ("transport.mtu=9000", "--set transport.mtu=9000: the MTU must be"),
         ("flows.1.to=9", "line 33, --set flows.1.to=9: flows.1: flow 1: there is no node 9"),
+        ("flows.0.count=2.000", r#"--set flows.0.count=2.000: "2.000" is not a whole number"#),
         ("switch..pfc=1", "--set switch..pfc: write a key as in"),
     ] {
         assert_begins(parse(PLAIN, change), message);
