@@ -1,6 +1,5 @@
 //! What stops a co-simulation.
 
-use std::fmt::{Debug, Display};
 use weir_model::units::Cycles;
 
 /// Why hardware could not be set up or run.
@@ -45,54 +44,4 @@ pub struct Mismatch {
     pub expected: String,
     /// What the hardware gave.
     pub actual: String,
-}
-
-/// One node's checks: it counts them, and words the first that fails.
-#[derive(Debug)]
-pub(crate) struct Judge {
-    pub node: String,
-    /// The cycle whose outputs are being checked.
-    pub cycle: Cycles,
-    pub checks: u64,
-}
-
-impl Judge {
-    pub fn new(node: impl Into<String>) -> Self {
-        Self { node: node.into(), cycle: Cycles(0), checks: 0 }
-    }
-
-    /// Checks that two values are equal.
-    #[inline]
-    pub fn same<T: PartialEq + Debug>(&mut self, subject: impl Display, expected: T, actual: T) -> Result<(), Error> {
-        self.checks += 1;
-        if expected == actual {
-            Ok(())
-        } else {
-            Err(self.mismatch(subject, format!("{expected:?}"), format!("{actual:?}")))
-        }
-    }
-
-    /// Checks a rule; `expected` and `actual` word its breach.
-    #[inline]
-    pub fn holds(
-        &mut self,
-        rule: bool,
-        subject: impl Display,
-        expected: impl Display,
-        actual: impl Display,
-    ) -> Result<(), Error> {
-        self.checks += 1;
-        if rule { Ok(()) } else { Err(self.mismatch(subject, expected, actual)) }
-    }
-
-    #[cold]
-    pub fn mismatch(&self, subject: impl Display, expected: impl Display, actual: impl Display) -> Error {
-        Error::Mismatch(Box::new(Mismatch {
-            cycle: self.cycle,
-            node: self.node.clone(),
-            subject: subject.to_string(),
-            expected: expected.to_string(),
-            actual: actual.to_string(),
-        }))
-    }
 }

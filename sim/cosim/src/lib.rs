@@ -2,6 +2,7 @@
 
 mod error;
 mod hardware;
+mod judge;
 mod mac;
 pub mod nic;
 #[cfg(test)]

@@ -238,6 +238,8 @@ pub struct Outcome {
     pub peak: Option<Peak>,
     /// Every port that was ever paused.
     pub pauses: Vec<PortPause>,
+    /// The bytes that each port put on the wire, node by node.
+    pub sent: Vec<Bytes>,
     /// The deadlock that ended it.
     pub deadlock: Option<Deadlock>,
     /// For each of the setup's faults, the packets that it took.

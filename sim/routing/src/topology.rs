@@ -211,6 +211,11 @@ impl Topology {
         &self.nodes[node.index()].1
     }
 
+    /// Every port, node by node.
+    pub fn all_ports(&self) -> impl Iterator<Item = (NodeId, u16)> {
+        self.nodes().flat_map(|node| (0..self.ports(node).len() as u16).map(move |port| (node, port)))
+    }
+
     /// For each node, how many switches lie between it and the nearest host; 0 if it reaches none.
     pub fn tiers(&self) -> Vec<usize> {
         let mut tiers = vec![None; self.nodes().len()];

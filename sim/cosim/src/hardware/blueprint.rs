@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use weir_bench::{Backend, Design, Waves};
 use weir_fabric::{Plan, QPN_BASE};
-use weir_model::frame::Mac;
 use weir_model::nic::{MAX_QPS, QpSettings};
 use weir_model::registers::Group;
 use weir_model::switch::{Capacity, Settings};
@@ -75,12 +74,11 @@ impl Core {
 
 /// The settings under which hardware does what the fabric's own NIC would do at `host`.
 fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
-    let halves = |Mac([a, b, c, d, e, f])| (u32::from_be_bytes([0, 0, a, b]), u32::from_be_bytes([c, d, e, f]));
     let qps = (0..).zip(plan.qps(host)).map(|(index, qp)| {
         let mut settings = QpSettings::default();
         (settings.qp_load, settings.qp_algorithm, settings.qp_rate) = (index, qp.algorithm as u32, qp.mbps);
         (settings.qp_window, settings.qp_mtu, settings.qp_priority) = (qp.window, qp.mtu, qp.priority.into());
-        (settings.qp_peer_mac_high, settings.qp_peer_mac_low) = halves(qp.peer.mac());
+        (settings.qp_peer_mac_high, settings.qp_peer_mac_low) = qp.peer.mac().halves();
         (settings.qp_peer_ip, settings.qp_peer_qpn) = (qp.peer.ip().into(), qp.peer_qpn);
         settings.qp_peer_index = qp.peer_index.into();
         settings
@@ -93,7 +91,7 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
     setup.dart = plan.dart(rate).unwrap_or_default();
     let port = &mut setup.port;
     port.line_rate = (rate.0 / Rate::mbps(1).0) as u32;
-    (port.mac_high, port.mac_low) = halves(lid.mac());
+    (port.mac_high, port.mac_low) = lid.mac().halves();
     (port.ip_address, port.qpn_base, port.qp_count) = (lid.ip().into(), QPN_BASE, setup.qps.len() as u32);
     setup
 }

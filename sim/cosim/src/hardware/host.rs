@@ -10,7 +10,7 @@ use weir_routing::NodeId;
 
 use super::Node;
 use super::wires::{Wires, patience};
-use crate::error::Judge;
+use crate::judge::Judge;
 use crate::nic::NicNode;
 use crate::{Error, Trace};
 
@@ -83,7 +83,7 @@ impl Node for Host {
             }
             Input::Doorbell(doorbell) => self.nic.ring(doorbell),
             Input::Report(report) => self.nic.report(report),
-            Input::Ready { packet, grant } => {
+            Input::Ready { packet, grant, .. } => {
                 self.waiting |= 1 << packet.priority();
                 self.ready[usize::from(packet.priority())].push_back((packet, grant));
             }

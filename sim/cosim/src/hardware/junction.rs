@@ -3,12 +3,12 @@
 use weir_fabric::{Boundary, DropCause, Holdings, Input, Kind, Plan};
 use weir_model::frame::Frame;
 use weir_model::switch::registers::PortCounters;
-use weir_model::units::Cycles;
+use weir_model::units::{Bytes, Cycles};
 use weir_routing::NodeId;
 
 use super::Node;
 use super::wires::{Wires, patience};
-use crate::error::Judge;
+use crate::judge::Judge;
 use crate::switch::{Event, Fate, SwitchNode};
 use crate::{Error, Trace};
 
@@ -62,7 +62,7 @@ impl Junction {
 
 impl Node for Junction {
     fn cycle(&self) -> Cycles {
-        self.switch.cycles()
+        self.switch.cycle()
     }
 
     fn checks(&self) -> u64 {
@@ -70,7 +70,7 @@ impl Node for Junction {
     }
 
     fn take(&mut self, input: Input, wires: &mut Wires) {
-        let (Input::Arrival { port, packet } | Input::Corrupted { port, packet }) = input else {
+        let (Input::Arrival { port, packet, .. } | Input::Corrupted { port, packet, .. }) = input else {
             unreachable!("a switch has no use for {input:?}")
         };
         let is_bad = matches!(input, Input::Corrupted { .. });
@@ -80,7 +80,7 @@ impl Node for Junction {
     }
 
     fn step(&mut self, fabric: &mut Boundary, wires: &mut Wires, trace: &mut Trace) -> Result<(), Error> {
-        self.judge.cycle = self.switch.cycles();
+        self.judge.cycle = self.switch.cycle();
         let (mut senders, mut fault) = (0u32, None);
         self.switch.step(trace, |event| {
             self.tally.count(event);
@@ -121,6 +121,10 @@ impl Node for Junction {
         Some(self.switch.holdings(|cycle| wires.time_of(cycle)))
     }
 
+    fn longest_queue(&self, port: u16) -> Bytes {
+        self.switch.longest_queue(port.into())
+    }
+
     fn audit(&mut self, drain: bool) -> Result<(), Error> {
         let mut quiet = 0;
         while drain && self.tally.held() > 0 && quiet < self.patience {
@@ -136,7 +140,7 @@ impl Node for Junction {
         let total = |count: fn(&PortCounters) -> u32| ports.iter().map(count).fold(0, u32::wrapping_add);
         let sent = total(|port| port.tx_packets_phy.wrapping_sub(port.tx_pause_ctrl_phy));
         let dropped = total(|port| port.drops() as u32);
-        self.judge.cycle = self.switch.cycles();
+        self.judge.cycle = self.switch.cycle();
         self.judge.same("rx_crc_errors_phy", self.tally.corrupted as u32, total(|port| port.rx_crc_errors_phy))?;
         self.judge.same("the packets counted as dropped", self.tally.dropped as u32, dropped)?;
         self.judge.same(

@@ -23,11 +23,11 @@ use host::Host;
 use junction::Junction;
 use weir_bench::Bench;
 use weir_fabric::{Boundary, Ending, External, Fabric, Holdings, Input, Outcome, Plan};
-use weir_model::units::{Cycles, Time};
+use weir_model::units::{Bytes, Cycles, Time};
 use weir_routing::NodeId;
 use wires::Wires;
 
-use crate::error::Judge;
+use crate::judge::Judge;
 use crate::nic::NicNode;
 use crate::switch::SwitchNode;
 use crate::{Error, Mismatch, Trace};
@@ -102,6 +102,11 @@ trait Node {
     /// What it holds, if it is a switch.
     fn holdings(&self, _wires: &Wires) -> Option<Holdings> {
         None
+    }
+
+    /// The longest queue of data at a port, if it is a switch.
+    fn longest_queue(&self, _port: u16) -> Bytes {
+        Bytes(0)
     }
 
     /// Checks its counters. With `drain`, it first runs until it holds no frame, and every frame must be accounted for.
@@ -182,6 +187,10 @@ impl External for Run<'_> {
 
     fn holdings(&self, switch: NodeId) -> Option<Holdings> {
         self.nodes[self.places[switch.index()]].1.holdings(&self.wires)
+    }
+
+    fn longest_queue(&self, switch: NodeId, port: u16) -> Bytes {
+        self.nodes[self.places[switch.index()]].1.longest_queue(port)
     }
 }
 

@@ -6,7 +6,7 @@ use weir_model::units::{Cycles, Time};
 use weir_routing::NodeId;
 
 use crate::Error;
-use crate::error::Judge;
+use crate::judge::Judge;
 
 pub(super) struct Wires<'a> {
     pub plan: &'a Plan,

@@ -19,7 +19,7 @@ use super::notices::DUE;
 use super::output::{GAUGED_LENGTH_AGE, LENGTH_AGE, Output, Read};
 use super::probe::{Decision, NoticeFate, Receiving, Sending};
 use super::{Detour, Event, Fate};
-use crate::error::Judge;
+use crate::judge::Judge;
 use crate::{Error, Trace};
 
 /// How old the pool is, in cycles, that an admission sees.
@@ -81,6 +81,10 @@ impl Checker {
             changed: 0,
             spare: Vec::new(),
         })
+    }
+
+    pub fn longest_queue(&self, port: usize) -> Bytes {
+        self.outputs[port].longest_queue()
     }
 
     pub fn peak_queue(&self, port: usize) -> Bytes {

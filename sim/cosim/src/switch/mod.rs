@@ -12,7 +12,7 @@ mod probe;
 #[cfg(test)]
 mod tests;
 
-pub use plan::settings_of;
+pub(crate) use plan::settings_of;
 pub use weir_cores::switch::Fate;
 
 use checker::Checker;
@@ -117,13 +117,18 @@ impl SwitchNode {
     }
 
     /// The number of the next cycle, counted from the reset.
-    pub fn cycles(&self) -> Cycles {
+    pub fn cycle(&self) -> Cycles {
         Cycles(self.bench.cycles())
     }
 
     /// How many checks have passed.
     pub fn checks(&self) -> u64 {
         self.checker.judge.checks
+    }
+
+    /// The most bytes that any data class of an output has waiting now.
+    pub(crate) fn longest_queue(&self, port: usize) -> Bytes {
+        self.checker.longest_queue(port)
     }
 
     /// The most bytes that any data class of an output has had waiting.
@@ -144,7 +149,7 @@ impl SwitchNode {
 
     /// Runs and checks one cycle.
     pub fn step(&mut self, trace: &mut Trace, mut report: impl FnMut(Event)) -> Result<(), Error> {
-        let now = self.cycles();
+        let now = self.cycle();
         self.macs.iter_mut().for_each(|mac| mac.drive(&mut self.bench));
         self.bench.tick()?;
 

@@ -7,7 +7,7 @@ use weir_model::switch::encc::MOST_WAITING;
 
 use super::probe::Choice;
 use crate::Error;
-use crate::error::Judge;
+use crate::judge::Judge;
 
 /// From a frame's last beat to the cycle in which its notice is begun or dropped.
 pub(super) const DUE: u64 = 14;

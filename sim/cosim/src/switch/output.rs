@@ -11,7 +11,7 @@ use super::notices::Notices;
 use super::pauses::{Pauses, Window};
 use super::probe::{Choice, Sending};
 use crate::Error;
-use crate::error::Judge;
+use crate::judge::Judge;
 
 /// From a frame's arrival in an empty queue to the first choice that can take it.
 const QUEUE: u64 = 4;
@@ -117,6 +117,11 @@ impl Output {
         if class != 0 {
             self.peak = self.peak.max(queue.bytes);
         }
+    }
+
+    /// Of its data classes.
+    pub fn longest_queue(&self) -> Bytes {
+        self.queues[1..].iter().map(|queue| queue.bytes).max().unwrap_or_default()
     }
 
     /// The frames that wait in a class.

@@ -119,8 +119,8 @@ impl Hosts {
             let roce = self.packet(0, BUSY, DATA);
             self.give(0, roce, false);
             // One frame at a time, so that the headroom suffices.
-            let next = self.node.cycles().0 + self.settings.max_frame.0 / 32;
-            self.until("the next frame's turn", |hosts| hosts.node.cycles().0 >= next)?;
+            let next = self.node.cycle().0 + self.settings.max_frame.0 / 32;
+            self.until("the next frame's turn", |hosts| hosts.node.cycle().0 >= next)?;
         }
         let ports = self.settings.ports.len();
         if self.settings.routes.len() > ports {

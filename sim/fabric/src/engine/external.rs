@@ -29,6 +29,11 @@ pub trait External {
     fn holdings(&self, _switch: NodeId) -> Option<Holdings> {
         None
     }
+
+    /// For samplers: the longest queue of data at a port of one of its switches.
+    fn longest_queue(&self, _switch: NodeId, _port: u16) -> Bytes {
+        Bytes(0)
+    }
 }
 
 /// What the fabric has for an external node.
@@ -36,6 +41,7 @@ pub trait External {
 #[non_exhaustive]
 pub enum Input {
     /// The last bit of a packet or PFC frame has arrived.
+    #[non_exhaustive]
     Arrival {
         /// The node's port.
         port: u16,
@@ -44,6 +50,7 @@ pub enum Input {
     },
     /// The last bit of a packet has arrived, with a bad FCS. The fabric has counted it as dropped, and a host's
     /// transport does not see it.
+    #[non_exhaustive]
     Corrupted {
         /// The node's port.
         port: u16,
@@ -55,6 +62,7 @@ pub enum Input {
     /// It tells what became of granted bytes.
     Report(Report),
     /// It has a packet for the wire.
+    #[non_exhaustive]
     Ready {
         /// The packet.
         packet: Packet,
@@ -183,12 +191,20 @@ impl Fabric<'_> {
 
     /// Runs with external nodes until the flows end. A step that fails ends the run at once, with the outcome so far.
     pub fn run_with<E: External>(mut self, external: &mut E) -> (Outcome, Result<(), E::Error>) {
+        let plan = self.shared.plan;
+        let switches = plan.setup().external.iter().copied().filter(|&node| plan.topology().is_switch(node));
         loop {
             let now = external.next_step();
             if self.watch.is_due(now + Time(1)) {
-                let plan = self.shared.plan;
-                let switches = plan.setup().external.iter().filter(|&&node| plan.topology().is_switch(node));
-                self.external_holdings = switches.filter_map(|&node| Some((node, external.holdings(node)?))).collect();
+                self.external_holdings =
+                    switches.clone().filter_map(|node| Some((node, external.holdings(node)?))).collect();
+            }
+            if self.next_sample() <= now + Time(1) {
+                let ports = switches
+                    .clone()
+                    .flat_map(|node| (0..plan.topology().ports(node).len() as u16).map(move |port| (node, port)));
+                self.external_queues =
+                    ports.map(|(node, port)| ((node, port), external.longest_queue(node, port))).collect();
             }
             self.advance(now + Time(1));
             self.order_inputs();

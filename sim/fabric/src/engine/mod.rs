@@ -29,7 +29,7 @@ mod wires;
 use std::collections::{BTreeMap, VecDeque};
 use std::iter::Peekable;
 
-use weir_model::units::Time;
+use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
 
 use self::agenda::{Agenda, Slice};
@@ -110,6 +110,8 @@ pub struct Fabric<'a> {
     external_peak: Option<Peak>,
     /// As they were just before the last look for deadlocks.
     external_holdings: BTreeMap<NodeId, Holdings>,
+    /// As they were just before the last sample.
+    external_queues: BTreeMap<(NodeId, u16), Bytes>,
     deadlock: Option<Deadlock>,
     ending: Option<(Ending, Time)>,
 }
@@ -173,6 +175,7 @@ impl<'a> Fabric<'a> {
             faults: Faults::new(plan),
             external_peak: None,
             external_holdings: BTreeMap::new(),
+            external_queues: BTreeMap::new(),
             deadlock: None,
             ending: None,
         }
@@ -213,9 +216,9 @@ impl<'a> Fabric<'a> {
     fn advance(&mut self, limit: Time) {
         while self.now < limit && self.ending.is_none() {
             let mut slice = self.shared.wires.agenda.next_slice();
-            let samples = self.audience.samplers.iter_mut().filter_map(|(times, _)| times.peek().copied());
+
             let reroute = self.faults.next_reroute();
-            let halt = samples.fold(limit.min(reroute), Time::min).min(self.next_look(slice.start)).max(self.now);
+            let halt = self.next_sample().min(limit).min(reroute).min(self.next_look(slice.start)).max(self.now);
             if slice.start < halt {
                 slice.end = slice.end.min(halt);
                 self.run_slice(&slice);
@@ -265,6 +268,11 @@ impl<'a> Fabric<'a> {
             log.sort_by_key(|event| (event.time, event.node));
             log.drain(..log.partition_point(|event| event.time < self.now)).for_each(|event| observer(&event));
         }
+    }
+
+    #[inline]
+    fn next_sample(&mut self) -> Time {
+        self.audience.samplers.iter_mut().filter_map(|(times, _)| times.peek().copied()).fold(NEVER, Time::min)
     }
 
     fn take_samples(&mut self) {

@@ -4,6 +4,7 @@ use weir_model::frame::PRIORITIES;
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
+use super::port::Port;
 use super::switch::Outputs;
 use super::{Fabric, Node};
 use crate::{Counters, Ending, FlowOutcome, Kind, Outcome, PortPause};
@@ -56,17 +57,30 @@ impl View<'_, '_> {
         Some(switch.outputs.ports[usize::from(port)].lanes[usize::from(lane)].bytes)
     }
 
+    /// The longest queue of data at a port of a switch, or 0 at a host's. An external switch's is as of its last step.
+    pub fn longest_queue(&self, node: NodeId, port: u16) -> Bytes {
+        let Node::Switch(switch) = &self.fabric.nodes[node.index()] else {
+            return self.fabric.external_queues.get(&(node, port)).copied().unwrap_or_default();
+        };
+        let lanes = switch.only_lane.map_or(0..PRIORITIES, |lane| lane.into()..usize::from(lane) + 1);
+        switch.outputs.ports[usize::from(port)].lanes[lanes].iter().map(|lane| lane.bytes).max().unwrap_or_default()
+    }
+
+    /// The bytes that a port has put on the wire so far, with headers and the gaps between frames.
+    pub fn sent(&self, node: NodeId, port: u16) -> Bytes {
+        let Port { link, rate, .. } = self.fabric.nodes[node.index()].port(port);
+        let to_go = u128::from(link.free_at.0.saturating_sub(self.now.0)) * u128::from(rate.0) / 8_000_000_000_000;
+        Bytes(link.sent.saturating_sub(to_go as u64))
+    }
+
     /// Every port that has been paused, and for how long so far.
     pub fn pauses(&self) -> Vec<PortPause> {
-        let topology = self.fabric.shared.plan.topology();
-        let ports =
-            topology.nodes().flat_map(|node| (0..topology.ports(node).len() as u16).map(move |port| (node, port)));
         let pause = |(node, port): (NodeId, u16)| PortPause {
             node,
             port,
             time: self.fabric.nodes[node.index()].port(port).pause_time(self.now),
         };
-        ports.map(pause).filter(|pause| pause.time > Time(0)).collect()
+        self.fabric.shared.plan.topology().all_ports().map(pause).filter(|pause| pause.time > Time(0)).collect()
     }
 }
 
@@ -95,6 +109,8 @@ impl Fabric<'_> {
         let peaks = switches().map(peak_of).chain(self.external_peak).filter(|peak| peak.bytes > Bytes(0));
         let (peak, pauses) = (peaks.min_by_key(|peak| std::cmp::Reverse(peak.bytes)), view.pauses());
 
+        let sent = plan.topology().all_ports().map(|(node, port)| view.sent(node, port)).collect();
+
         let records = &mut self.shared.records;
         for (flow, acked) in self.connections.qps.iter().flatten().filter_map(|qp| qp.head(plan)) {
             records.flows[flow as usize].acked = acked;
@@ -115,6 +131,7 @@ impl Fabric<'_> {
             counters,
             peak,
             pauses,
+            sent,
             deadlock: self.deadlock,
             fault_losses: self.faults.losses,
         }

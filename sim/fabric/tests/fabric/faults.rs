@@ -102,7 +102,7 @@ impl External for SlowSwitch {
     fn step(&mut self, fabric: &mut Boundary) -> Result<(), ()> {
         while let Some((time, node, input)) = fabric.next_input() {
             self.1.push((time, matches!(input, Input::Corrupted { .. })));
-            if let Input::Arrival { port, packet } = input {
+            if let Input::Arrival { port, packet, .. } = input {
                 fabric.transmit(node, 1 - port, time, packet);
             }
         }

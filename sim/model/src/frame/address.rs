@@ -7,6 +7,14 @@ use std::net::{IpAddr, Ipv4Addr};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mac(pub [u8; 6]);
 
+impl Mac {
+    /// Its first two bytes and its last four, as a pair of registers holds them.
+    pub const fn halves(self) -> (u32, u32) {
+        let Self([a, b, low @ ..]) = self;
+        (u32::from_be_bytes([0, 0, a, b]), u32::from_be_bytes(low))
+    }
+}
+
 /// A local identifier: the number by which forwarding tables know a destination.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lid(pub u16);

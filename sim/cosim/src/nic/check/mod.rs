@@ -19,7 +19,7 @@ mod unsent;
 pub(super) use pacer::Said;
 
 use super::{NicSetup, Step};
-use crate::error::Judge;
+use crate::judge::Judge;
 use crate::{Error, Trace};
 use clock::Clock;
 use dart::DartCheck;

@@ -93,7 +93,7 @@ impl Rig {
     }
 
     fn now(&self) -> u64 {
-        self.node.cycles().0
+        self.node.cycle().0
     }
 
     fn give(&mut self, port: usize, frame: &[u8], copies: usize) {

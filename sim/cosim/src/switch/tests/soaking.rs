@@ -41,7 +41,7 @@ impl Soak for Soaked {
     }
 
     fn tally(&self) -> Tally {
-        Tally { cycles: self.node.cycles().0, frames: self.frames, checks: self.node.checks() }
+        Tally { cycles: self.node.cycle().0, frames: self.frames, checks: self.node.checks() }
     }
 
     fn spell(&mut self) -> Result<(), Fault> {

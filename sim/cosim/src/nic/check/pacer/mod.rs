@@ -10,7 +10,7 @@ use super::owed::{Owed, Timed};
 use super::pauses::Pauses;
 use super::{Cycle, Of, PATIENCE, is_limited, is_open, is_under};
 use crate::Error;
-use crate::error::Judge;
+use crate::judge::Judge;
 use crate::nic::ports::PacerCommit;
 use crate::nic::{NicSetup, Step};
 use advice::Advice;
