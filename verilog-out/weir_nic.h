@@ -33,7 +33,7 @@
 /* The number of QPs that this export holds. */
 #define WEIR_NIC_QP_CAPACITY 0x004u
 
-/* 1 once the tables are cleared after reset, and rebuilt after a change of a DCQCN period or gain. */
+/* 1 once the tables are cleared after reset, and rebuilt after a write to a DCQCN register. */
 #define WEIR_NIC_READY 0x008u
 
 /* A bit for each priority that is paused now. */

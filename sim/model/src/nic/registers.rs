@@ -31,7 +31,7 @@ macro_rules! nic_status_registers {
             identity @ 0x000: 32,
             /// The number of QPs that this export holds.
             qp_capacity @ 0x004: 15,
-            /// 1 once the tables are cleared after reset, and rebuilt after a change of a DCQCN period or gain.
+            /// 1 once the tables are cleared after reset, and rebuilt after a write to a DCQCN register.
             ready @ 0x008: 1,
             /// A bit for each priority that is paused now.
             paused @ 0x00c: 8,

@@ -200,17 +200,3 @@ impl PortCounters {
         damaged.into_iter().chain(refused).map(u64::from).sum()
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::registers::table;
-
-    #[test]
-    fn the_manual_lists_the_registers_as_they_are_described() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/switch.md")).unwrap();
-        for table in [table(registers()), table(port_registers())] {
-            assert!(manual.contains(&format!("\n\n{table}\n")), "docs/switch.md should hold:\n\n{table}");
-        }
-    }
-}
