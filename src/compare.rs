@@ -1,13 +1,12 @@
 //! `weir compare`.
 
-use std::io::Write;
-use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use weir_lab::{Backend, Contest, Options, Registry};
+use weir_lab::{Contest, Registry};
 
-use crate::run::{CommonChanges, announce_compilation};
+use crate::flags::{Batch, CommonChanges, Simulator, files};
+use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,27 +20,19 @@ pub struct Args {
     seeds: u64,
     #[command(flatten)]
     changes: CommonChanges,
-    /// What simulates the hardware: auto, verilator or native
-    #[arg(long, value_name = "NAME", default_value = "auto")]
-    backend: Backend,
-    /// How many runs to make at a time [default: one on each core]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
-    /// The folder for the results
-    #[arg(long, value_name = "DIR", default_value = "weir-out")]
-    out: PathBuf,
+    #[command(flatten)]
+    simulator: Simulator,
+    #[command(flatten)]
+    batch: Batch,
 }
 
-pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
-    let (mut contest, mut options) = (Contest::new(args.cc), Options::new(args.out));
-    (contest.seeds, contest.jobs) = (args.seeds, args.jobs.map_or(0, NonZero::get));
-    (options.backend, options.on_compile) = (args.backend, announce_compilation);
+pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    let (mut contest, options) = (Contest::new(args.cc), args.simulator.options(&args.batch.out));
+    (contest.seeds, contest.jobs) = (args.seeds, args.batch.jobs());
 
+    terminal::begin("Comparing");
     let comparison = weir_lab::compare(&args.scenario, &args.changes.overrides(registry), &contest, &options)?;
-    comparison.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-    // A reader that leaves early, as `head` does, must not change the verdict.
-    let _ = writeln!(std::io::stdout(), "{comparison}Files       in {}", options.out.display());
-    let failures = comparison.failures();
-    failures.iter().for_each(|failure| eprintln!("failed: {failure}"));
-    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    terminal::warn(&comparison.warnings);
+    terminal.print(format_args!("{comparison}{}", files(&options.out)), &comparison)?;
+    Ok(terminal::verdict(&comparison.failures()))
 }

@@ -1,58 +1,131 @@
 //! The `weir` command as a library, for programs that bring algorithms of their own.
 
 mod compare;
+mod doctor;
 mod export;
+mod flags;
+mod list;
+mod new;
 mod replay;
 mod route;
 mod run;
 mod study;
+mod sweep;
 mod synth;
+mod terminal;
 mod trace;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 pub use weir_lab::Registry;
+
+use crate::terminal::Terminal;
+
+/// The status of a process that Ctrl-C has ended.
+const INTERRUPTED: i32 = 130;
+
+macro_rules! examples {
+    ($($line:literal),+) => {
+        concat!("Examples:", $("\n  ", $line),+)
+    };
+}
 
 /// Congestion control for RoCEv2 as hardware: simulate it in a fabric, export it as Verilog
 #[derive(Parser)]
-#[command(name = "weir", version)]
+#[command(name = "weir", version, after_help = examples!("weir run demo", "weir new my-fabric.toml", "weir help sweep"))]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    terminal: Terminal,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
+    /// Write a commented scenario to start from
+    #[command(after_help = examples!("weir new racks.toml", "weir new my-incast.toml --from incast"))]
+    New(new::Args),
+    /// Show the built-in scenarios, the algorithms and the studies
+    #[command(after_help = examples!("weir list --json"))]
+    List,
     /// Simulate a scenario, with any of its NICs and switches as hardware
+    #[command(after_help = examples!("weir run incast --cc hpcc --set switch.buffer=8MiB", "weir run demo --rtl nics --pcap"))]
     Run(run::Args),
     /// Run the same flows under several algorithms and seeds, and print one table
+    #[command(after_help = examples!("weir compare incast --cc dcqcn,encc,hpcc --seeds 5"))]
     Compare(compare::Args),
+    /// Run every combination of some keys' values and seeds, into one CSV
+    #[command(after_help = examples!(
+        "weir sweep incast --vary cc=dcqcn,encc --vary switch.buffer=2MiB,8MiB",
+        "weir sweep incast --vary switch.kmin:switch.kmax=25KB:100KB,100KB:400KB",
+        "weir sweep incast --vary switch.pmax=0.01,0.2,1 --seeds 100 --slurm 10"
+    ))]
+    Sweep(sweep::Args),
     /// Set a paper's claim beside what Weir measures, in tables and plots
+    #[command(after_help = examples!("weir study lids --quick"))]
     Study(study::Args),
     /// Write InfiniBand forwarding tables that cannot deadlock, or check any
+    #[command(after_help = examples!("weir route ring.net", "weir route weir-out/subnet.topo --check weir-out/lfts.dump"))]
     Route(route::Args),
     /// Check and compare traces of the hardware's decisions
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("weir trace check demo"))]
     Trace(trace::Command),
     /// Run a capture through the hardware NIC, and print what it parses, sends and does to each QP's rate
+    #[command(after_help = examples!("weir replay weir-out/frames.pcap --nic 10.0.0.2"))]
     Replay(replay::Args),
     /// Write both cores as Verilog
+    #[command(after_help = examples!("weir export --core nic --qps 4096 --algorithms dcqcn --no-tb --out rtl"))]
     Export(export::Args),
     /// Synthesize the cores with Yosys, and print their area and depth of logic
+    #[command(after_help = examples!("weir synth --core nic --qps 64 --algorithms none --depth-only"))]
     Synth(synth::Args),
+    /// Show which outside tools were found, and how to install the rest
+    #[command(after_help = examples!("weir doctor"))]
+    Doctor,
+    /// Print a script that completes weir's words in a shell
+    #[command(after_help = examples!("source <(weir completions bash)"))]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Does what the process's arguments ask, with the algorithms of `registry`.
 ///
 /// The status is 0 when done, 1 if a check failed, and 2 on bad input or a missing tool.
 pub fn main(registry: &Registry) -> ExitCode {
-    let result = match Command::parse() {
-        Command::Run(args) => run::run(args, registry),
-        Command::Compare(args) => compare::run(args, registry),
-        Command::Study(args) => study::run(args, registry),
-        Command::Route(args) => route::run(args),
-        Command::Trace(command) => trace::run(command, registry),
-        Command::Replay(args) => replay::run(args),
-        Command::Export(args) => export::run(args),
-        Command::Synth(args) => synth::run(args),
+    let Cli { command, terminal } = Cli::parse();
+    // A program that has a handler of its own keeps it.
+    let _ = ctrlc::set_handler(|| {
+        terminal::clear_progress();
+        weir_lab::exit_cleanly(INTERRUPTED)
+    });
+    let result = match command {
+        Command::New(args) => new::run(args, terminal),
+        Command::List => list::run(registry, terminal),
+        Command::Run(args) => run::run(args, registry, terminal),
+        Command::Compare(args) => compare::run(args, registry, terminal),
+        Command::Sweep(args) => sweep::run(args, registry, terminal),
+        Command::Study(args) => study::run(args, registry, terminal),
+        Command::Route(args) => route::run(args, terminal),
+        Command::Trace(command) => trace::run(command, registry, terminal),
+        Command::Replay(args) => replay::run(args, terminal),
+        Command::Export(args) => export::run(args, terminal),
+        Command::Synth(args) => synth::run(args, terminal),
+        Command::Doctor => doctor::run(terminal),
+        Command::Completions { shell } => complete(shell),
     };
+    terminal::clear_progress();
     result.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        terminal::say("error", format_args!("{error:#}"));
         ExitCode::from(2)
     })
+}
+
+fn complete(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "weir", &mut script);
+    terminal::print(String::from_utf8(script)?).map(|()| ExitCode::SUCCESS)
 }

@@ -1,12 +1,14 @@
 //! `weir replay`.
 
-use std::io::{BufWriter, Write};
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use weir_lab::{Backend, Replay, ReplayOptions};
+use weir_lab::{Replay, ReplayOptions};
 use weir_model::units::{Rate, Time};
+
+use crate::flags::Simulator;
+use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,22 +26,20 @@ pub struct Args {
     /// Leave out the frames after this much simulated time [default: 100ms, or 1ms on the native back end]
     #[arg(long, value_name = "TIME")]
     max_time: Option<Time>,
-    /// What simulates the hardware: auto, verilator or native
-    #[arg(long, value_name = "NAME", default_value = "auto")]
-    backend: Backend,
+    #[command(flatten)]
+    simulator: Simulator,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let mut options = ReplayOptions::default();
-    (options.nic, options.line_rate, options.backend) = (args.nic, args.line_rate, args.backend);
+    (options.nic, options.line_rate, options.backend) = (args.nic, args.line_rate, args.simulator.backend);
     (options.max_gap, options.max_time) = (args.max_gap, args.max_time);
-    options.on_compile = crate::run::announce_compilation;
+    (options.on_compile, options.on_progress) = (terminal::announce_compilation, terminal::progress);
 
+    terminal::begin("Replaying");
     let replay = Replay::load(&args.capture, options)?;
-    replay.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    terminal::warn(replay.warnings());
     let log = replay.run()?;
-    // A reader that leaves early, as `head` does, must not change the verdict.
-    let _ = write!(BufWriter::new(std::io::stdout()), "{log}");
-    log.mismatch().inspect(|mismatch| eprintln!("failed: {mismatch}"));
-    Ok(if log.mismatch().is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    terminal.print(&log, &log)?;
+    Ok(terminal::verdict(log.mismatch().map(|mismatch| mismatch.to_string()).as_slice()))
 }

@@ -2,15 +2,17 @@
 
 mod report;
 
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, io};
 
 use anyhow::{Context, bail};
-use weir_lab::{read_subnet, read_text, write_file};
+use serde_json::json;
+use weir_lab::{Staging, read_subnet, read_text};
 use weir_routing::Packing;
-use weir_routing::subnet::{Lfts, Order, Rule, Subnet};
+use weir_routing::subnet::{Lfts, Order, Rule, Subnet, Verdict};
+
+use crate::terminal::{self, Terminal};
 
 /// The longest file of tables, in bytes.
 const MAX_TABLES: usize = 1 << 30;
@@ -76,16 +78,21 @@ enum RuleName {
     Uncorrected,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    terminal::begin("Routing");
     let mut subnet = read_subnet(&args.topology)?;
     let is_new = args.count_lids(&mut subnet)?;
-    let (report, is_sound) = match &args.check {
+    let (report, verdict) = match &args.check {
         Some(path) => args.judge(&subnet, path, is_new)?,
         None => args.route(subnet, is_new)?,
     };
-    // A reader that leaves early, as `head` does, is no error.
-    let _ = write!(io::stdout(), "{report}");
-    Ok(ExitCode::from(u8::from(!is_sound)))
+    let Verdict { lost_routes, lost_switch_routes, cycle, mean_hops, mean_paths, max_load, .. } = &verdict;
+    let json = json!({
+        "sound": verdict.is_sound(), "lost_routes": lost_routes, "lost_switch_routes": lost_switch_routes,
+        "cycle": cycle, "mean_hops": mean_hops, "mean_paths": mean_paths, "max_load": max_load,
+    });
+    terminal.print(report, &json)?;
+    Ok(ExitCode::from(u8::from(!verdict.is_sound())))
 }
 
 fn named(path: &Path) -> impl FnOnce() -> String {
@@ -110,7 +117,10 @@ impl Args {
             Some(PackingName::SortedBlocks) | None => Packing::SortedBlocks,
             Some(PackingName::ArrivalOrder) => Packing::ArrivalOrder,
             Some(PackingName::SharedWindows) => {
-                eprintln!("warning: stock InfiniBand cannot use shared windows: a port's LMC covers other ports' LIDs");
+                terminal::say(
+                    "warning",
+                    "stock InfiniBand cannot use shared windows: a port's LMC covers other ports' LIDs",
+                );
                 Packing::SharedWindows
             }
         };
@@ -118,16 +128,19 @@ impl Args {
         Ok(true)
     }
 
-    fn judge(&self, subnet: &Subnet, path: &Path, is_new: bool) -> anyhow::Result<(String, bool)> {
+    fn judge(&self, subnet: &Subnet, path: &Path, is_new: bool) -> anyhow::Result<(String, Verdict)> {
         if is_new {
-            eprintln!("note: the tables are judged against the new LIDs that the flags give, not the topology's own");
+            terminal::say(
+                "note",
+                "the tables are judged against the new LIDs that the flags give, not the topology's own",
+            );
         }
         if let Err(cause) = subnet.verify_lids() {
             let topology = self.topology.display();
             bail!("{topology}: {cause}, so no tables can be judged; for Weir's own, use the {RECORDS} beside them");
         }
         let verdict = subnet.check(&Lfts::parse(subnet, &read_text(path, MAX_TABLES)?).with_context(named(path))?);
-        Ok((report::fabric(subnet) + &report::verdict(&verdict), verdict.is_sound()))
+        Ok((report::fabric(subnet) + &report::verdict(&verdict), verdict))
     }
 
     fn fixed_order(&self, subnet: &Subnet) -> anyhow::Result<Option<Order>> {
@@ -141,14 +154,20 @@ impl Args {
         })
     }
 
-    fn route(&self, mut subnet: Subnet, is_new: bool) -> anyhow::Result<(String, bool)> {
+    fn route(&self, mut subnet: Subnet, is_new: bool) -> anyhow::Result<(String, Verdict)> {
         let fixed = self.fixed_order(&subnet)?;
         if !is_new && let count @ 1.. = subnet.mend_lids().with_context(named(&self.topology))? {
             let ports = report::counted(count, "port", "ports");
-            eprintln!("note: {ports} had LIDs that were missing, clashed or were misaligned, and got new ones");
+            terminal::say(
+                "note",
+                format!("{ports} had LIDs that were missing, clashed or were misaligned, and got new ones"),
+            );
         }
         if subnet.lmc().is_none() {
-            eprintln!("note: stock OpenSM has one LMC for the subnet, and these LIDs fit none, so it cannot load them");
+            terminal::say(
+                "note",
+                "stock OpenSM has one LMC for the subnet, and these LIDs fit none, so it cannot load them",
+            );
         }
         let rule = match self.rule {
             RuleName::Forced => Rule::Forced,
@@ -163,19 +182,19 @@ impl Args {
         let files = if verdict.is_sound() || rule == Rule::Uncorrected {
             self.write(&subnet, order, &tables)?;
             if !verdict.is_sound() {
-                eprintln!("warning: these tables fail the check, so load them into no real fabric");
+                terminal::say("warning", "these tables fail the check, so load them into no real fabric");
             }
             format!("in {}", self.out.display())
         } else {
             "none, since the tables fail the check".into()
         };
         let (order, files) = (report::order(&subnet, order), report::row("Files", files));
-        Ok(([report::fabric(&subnet), order, report::verdict(&verdict), files].concat(), verdict.is_sound()))
+        Ok(([report::fabric(&subnet), order, report::verdict(&verdict), files].concat(), verdict))
     }
 
     fn write(&self, subnet: &Subnet, order: Order, tables: &Lfts) -> anyhow::Result<()> {
-        fs::create_dir_all(&self.out).with_context(named(&self.out))?;
-        let save = |name, text: String| write_file(&self.out.join(name), |file| file.write_all(text.as_bytes()));
+        let staging = Staging::new(&self.out)?;
+        let save = |name, text: String| staging.write(name, &text);
         let records = self.out.join(RECORDS);
         if fs::canonicalize(&records).is_ok_and(|path| fs::canonicalize(&self.topology).is_ok_and(|it| it == path)) {
             bail!("{} would be overwritten; give another --out", records.display());
@@ -188,10 +207,12 @@ impl Args {
         let (registers, refused) = tables.registers(subnet);
         if refused > 0 {
             let switches = report::counted(refused, "switch", "switches");
-            eprintln!(
-                "note: registers.txt has no writes for {switches} with routes beyond the 32 ports of weir_switch"
+            terminal::say(
+                "note",
+                format!("registers.txt has no writes for {switches} with routes beyond the 32 ports of weir_switch"),
             );
         }
-        Ok(save("registers.txt", registers)?)
+        save("registers.txt", registers)?;
+        Ok(staging.publish([])?)
     }
 }

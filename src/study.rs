@@ -1,11 +1,13 @@
 //! `weir study`.
 
-use std::io::Write;
-use std::num::NonZero;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use weir_lab::{Registry, Study, StudyOptions};
+
+use crate::flags::{Batch, files};
+use crate::list;
+use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,33 +22,22 @@ pub struct Args {
     /// The first seed
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// How many runs to make at a time [default: one on each core]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
-    /// The folder for the results
-    #[arg(long, value_name = "DIR", default_value = "weir-out")]
-    out: PathBuf,
+    #[command(flatten)]
+    batch: Batch,
 }
 
-pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
-    let text = match &args.name {
-        None => format!("Name a study:\n{}", list()),
-        Some(name) => {
-            let study = Study::named(name);
-            let study = study.ok_or_else(|| anyhow::anyhow!("there is no study {name:?}; choose from\n{}", list()))?;
-            let mut options = StudyOptions::new(&args.out);
-            (options.quick, options.first_seed, options.seeds) = (args.quick, args.seed, args.seeds);
-            (options.jobs, options.registry) = (args.jobs.map_or(0, NonZero::get), registry.clone());
-            options.on_runs = |scenario, runs| eprintln!("note: making {runs} runs of {scenario}");
-            format!("{}Files       in {}; study.md joins them", study.run(&options)?, args.out.display())
-        }
+pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    let (studies, listed) = list::studies();
+    let Some(name) = &args.name else {
+        return terminal.print(format_args!("Name a study:\n{studies}"), &listed).map(|()| ExitCode::SUCCESS);
     };
-    // A reader that leaves early, as `head` does, is no error.
-    let _ = writeln!(std::io::stdout(), "{text}");
-    Ok(ExitCode::SUCCESS)
-}
-
-fn list() -> String {
-    let lines: Vec<_> = Study::all().map(|study| format!("  {:<10}{}", study.name(), study.question())).collect();
-    lines.join("\n")
+    let study = Study::named(name);
+    let study = study.with_context(|| format!("there is no study {name:?}; choose from\n{}", studies.trim_end()))?;
+    let mut options = StudyOptions::new(&args.batch.out);
+    (options.quick, options.first_seed, options.seeds) = (args.quick, args.seed, args.seeds);
+    (options.jobs, options.registry) = (args.batch.jobs(), registry.clone());
+    options.on_runs = |scenario, runs| terminal::begin(format!("Making {runs} runs of {scenario}"));
+    options.on_progress = terminal::progress;
+    let report = study.run(&options)?;
+    terminal.print(format_args!("{report}{}", files(&options.out)), &report).map(|()| ExitCode::SUCCESS)
 }

@@ -1,14 +1,16 @@
 //! `weir synth`.
 
 use std::fmt::Write as _;
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, ensure};
+use serde_json::{Value, json};
 use weir_export::{Export, Route};
 
 use crate::export::Sizes;
+use crate::terminal::{self, Terminal};
 
 const ECP5_FLOW: [(&str, &str); 2] = [
     ("route.sh", include_str!("../constraints/ecp5/route.sh")),
@@ -34,31 +36,34 @@ pub struct Args {
     seed: u32,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let export = args.sizes.export()?;
     let cores: Vec<_> = args.sizes.cores().collect();
     ensure!(args.route.is_none() || cores.len() == 1, "--route takes one core: add --core nic");
+    let (mut text, mut results) = (String::new(), Vec::new());
     for core in cores {
         let (top, size) = (core.top(), args.sizes.of(core));
-        let (part, figures) = if let Some(results) = &args.route {
-            eprintln!("placing and routing {top} with Yosys and nextpnr, which takes about a quarter of an hour");
-            ("an ECP5-85F, speed grade 8", routed(&export, top, results, args.seed)?)
+        let (part, (figures, json)) = if let Some(folder) = &args.route {
+            terminal::begin(format!("Placing and routing {top}, which takes about a quarter of an hour"));
+            ("an ECP5-85F, speed grade 8", routed(&export, top, folder, args.seed)?)
         } else {
-            eprintln!("synthesizing {top} with Yosys, which takes minutes");
+            terminal::begin(format!("Synthesizing {top} with Yosys, which takes minutes"));
             ("UltraScale+", figures(&export, top, &args)?)
         };
-        let _ = writeln!(std::io::stdout(), "{top}, {size}, on {part}\n{figures}");
+        writeln!(text, "{top}, {size}, on {part}\n{figures}")?;
+        results.push(json!({ "top": top, "size": size, "part": part, "figures": json }));
     }
-    Ok(ExitCode::SUCCESS)
+    terminal.print(text, &results).map(|()| ExitCode::SUCCESS)
 }
 
-fn figures(export: &Export, top: &str, args: &Args) -> anyhow::Result<String> {
+fn figures(export: &Export, top: &str, args: &Args) -> anyhow::Result<(String, Value)> {
     let (mut area, mut text) = (None, String::new());
     let depth = std::thread::scope(|scope| {
         scope.spawn(|| area = (!args.depth_only).then(|| export.area(top)));
         export.depth(top)
     })?;
-    if let Some(area) = area.transpose()? {
+    let area = area.transpose()?;
+    if let Some(area) = &area {
         writeln!(text, "  LUTs          {} ({} as RAM or shift registers)", area.luts, area.memory_luts)?;
         writeln!(text, "  Flip-flops    {}", area.flip_flops)?;
         writeln!(text, "  Block RAMs    {} of 36 kb", area.block_rams)?;
@@ -68,10 +73,10 @@ fn figures(export: &Export, top: &str, args: &Args) -> anyhow::Result<String> {
     for path in depth.paths.iter().take(args.paths) {
         writeln!(text, "    {}: {path}", path.levels.len())?;
     }
-    Ok(text)
+    Ok((text, json!({ "area": area, "levels": depth.levels })))
 }
 
-fn routed(export: &Export, top: &str, results: &Path, seed: u32) -> anyhow::Result<String> {
+fn routed(export: &Export, top: &str, results: &Path, seed: u32) -> anyhow::Result<(String, Value)> {
     let folder = tempfile::tempdir()?;
     let verilog = folder.path().join("verilog");
     export.write(&verilog)?;
@@ -90,5 +95,5 @@ fn routed(export: &Export, top: &str, results: &Path, seed: u32) -> anyhow::Resu
     for step in &route.critical_path {
         writeln!(text, "    {:5.2} ns  {}", step.nanoseconds, step.name)?;
     }
-    Ok(text)
+    Ok((text, json!(route)))
 }

@@ -1,14 +1,15 @@
 //! `weir trace`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
+use serde::Serialize;
 use weir_cosim::trace::{Comparison, Reader};
-use weir_lab::{Backend, Options, Registry, Scenario};
+use weir_lab::{Registry, Scenario};
 
-use crate::run::{Changes, announce_compilation};
+use crate::flags::{Changes, Simulator};
+use crate::terminal::{self, Terminal};
 
 /// A scenario and the trace that it must give.
 struct Golden {
@@ -59,27 +60,46 @@ pub struct Check {
     against: Option<PathBuf>,
     #[command(flatten)]
     changes: Changes,
-    /// What simulates the hardware: auto, verilator or native
-    #[arg(long, value_name = "NAME", default_value = "auto")]
-    backend: Backend,
+    #[command(flatten)]
+    simulator: Simulator,
     /// Keep the new runs' files, in a folder for each under DIR
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
-pub fn run(command: Command, registry: &Registry) -> anyhow::Result<ExitCode> {
-    let agree = match command {
+/// How two traces compare.
+#[derive(Serialize)]
+struct Verdict {
+    agree: bool,
+    /// For people.
+    message: String,
+}
+
+impl Verdict {
+    fn new(subject: &str, comparison: &Comparison) -> Self {
+        match comparison {
+            Comparison::Same { decisions } => {
+                Self { agree: true, message: format!("{subject}all {decisions} decisions agree") }
+            }
+            Comparison::Different(difference) => Self { agree: false, message: format!("{subject}{difference}") },
+        }
+    }
+}
+
+pub fn run(command: Command, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    let verdicts = match command {
         Command::Check(check) => check.run(registry)?,
-        Command::Diff { a, b } => report("", &Reader::open(&a)?.compare(Reader::open(&b)?)?),
+        Command::Diff { a, b } => vec![Verdict::new("", &Reader::open(&a)?.compare(Reader::open(&b)?)?)],
     };
-    Ok(if agree { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    terminal.print(verdicts.iter().map(|verdict| verdict.message.clone() + "\n").collect::<String>(), &verdicts)?;
+    Ok(ExitCode::from(u8::from(verdicts.iter().any(|verdict| !verdict.agree))))
 }
 
 impl Check {
-    fn run(&self, registry: &Registry) -> anyhow::Result<bool> {
+    fn run(&self, registry: &Registry) -> anyhow::Result<Vec<Verdict>> {
         let overrides = self.changes.overrides(registry);
         if let (Some(source), Some(stored)) = (&self.scenario, &self.against) {
-            return self.rerun(&Scenario::load(source, &overrides)?, Reader::open(stored)?);
+            return Ok(vec![self.rerun(&Scenario::load(source, &overrides)?, Reader::open(stored)?)?]);
         }
         let is_chosen = |golden: &&Golden| self.scenario.as_ref().is_none_or(|name| name.as_os_str() == golden.name);
         let chosen: Vec<_> = GOLDEN.iter().filter(is_chosen).collect();
@@ -87,18 +107,19 @@ impl Check {
             let names = GOLDEN.map(|golden| golden.name).join(", ");
             bail!("{} has no golden trace; choose from {names}, or name your own with --against", name.display());
         }
-        chosen.into_iter().try_fold(true, |agree, Golden { name, scenario, snapshot }| {
+        let verdicts = chosen.into_iter().map(|Golden { name, scenario, snapshot }| {
             let scenario = match scenario {
                 Some(text) => Scenario::parse(name.as_ref(), text, &overrides)?,
                 None => Scenario::load(name.as_ref(), &overrides)?,
             };
             // A snapshot's text follows a header between two lines of dashes.
             let trace = snapshot.splitn(3, "---").last().unwrap_or_default().trim_start();
-            Ok(self.rerun(&scenario, Reader::new("the golden trace", trace.as_bytes())?)? && agree)
-        })
+            self.rerun(&scenario, Reader::new("the golden trace", trace.as_bytes())?)
+        });
+        verdicts.collect()
     }
 
-    fn rerun(&self, scenario: &Scenario, stored: Reader) -> anyhow::Result<bool> {
+    fn rerun(&self, scenario: &Scenario, stored: Reader) -> anyhow::Result<Verdict> {
         let name = scenario.name();
         ensure!(
             !scenario.plan().setup().external.is_empty(),
@@ -106,8 +127,7 @@ impl Check {
         );
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let folder = Path::new(name).file_stem().unwrap_or_default();
-        let mut options = Options::new(self.out.as_deref().unwrap_or(scratch.path()).join(folder));
-        (options.backend, options.on_compile) = (self.backend, announce_compilation);
+        let options = self.simulator.options(&self.out.as_deref().unwrap_or(scratch.path()).join(folder));
         let path = options.out.join("trace.txt");
         let is_stored = |stored: &PathBuf| {
             stored.canonicalize().is_ok_and(|stored| path.canonicalize().is_ok_and(|new| new == stored))
@@ -118,21 +138,13 @@ impl Check {
             path.display()
         );
 
+        terminal::begin(format!("Running {name}"));
         let rtl = weir_lab::run(scenario, &options)?.summary().rtl.clone().unwrap_or_default();
         if let Some(mismatch) = &rtl.mismatch {
-            eprintln!("failed: {name}: {mismatch}");
+            terminal::say("failed", format_args!("{name}: {mismatch}"));
         }
         let comparison = stored.compare(Reader::open(&path)?.called("the new run"))?;
-        Ok(report(&format!("{name}, on the {} back end: ", rtl.backend), &comparison) && rtl.mismatch.is_none())
+        let verdict = Verdict::new(&format!("{name}, on the {} back end: ", rtl.backend), &comparison);
+        Ok(Verdict { agree: verdict.agree && rtl.mismatch.is_none(), ..verdict })
     }
-}
-
-/// Prints a comparison, and says whether the traces agree.
-fn report(subject: &str, comparison: &Comparison) -> bool {
-    // A reader that leaves early, as `head` does, must not change the verdict.
-    let _ = match comparison {
-        Comparison::Same { decisions } => writeln!(std::io::stdout(), "{subject}all {decisions} decisions agree"),
-        Comparison::Different(difference) => writeln!(std::io::stdout(), "{subject}{difference}"),
-    };
-    matches!(comparison, Comparison::Same { .. })
 }

@@ -6,12 +6,15 @@ mod header;
 mod sizes;
 mod test_benches;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use serde_json::json;
 use weir_cores::common::AxiLiteCrossing;
 use weir_export::Export;
+use weir_lab::Staging;
+
+use crate::terminal::{self, Terminal};
 
 pub use sizes::{Core, Sizes};
 
@@ -49,7 +52,8 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    terminal::begin("Exporting");
     let (sizes, export) = (&args.sizes, args.modules()?);
     let mut files = vec![fusesoc::core_file(&args, &export)];
     for core in sizes.cores() {
@@ -62,8 +66,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         files.extend(test_benches::record(sizes)?);
     }
 
-    let count = export.write(&args.out)?.len() + files.len();
-    folder::replace(&args.out, &files)?;
-    let _ = writeln!(std::io::stdout(), "{}: {count} files in {}", sizes.summary(), args.out.display());
+    let staging = Staging::new(&args.out)?;
+    let count = export.write(staging.path())?.len() + files.len();
+    files.iter().try_for_each(|file| staging.write(&file.path, &file.text))?;
+    staging.publish(folder::earlier_files(&args.out).chain(Export::files_in(&args.out)))?;
+    let (cores, out) = (sizes.summary(), args.out.to_string_lossy());
+    terminal.print(
+        format_args!("{cores}: {count} files in {out}\n"),
+        &json!({ "cores": cores, "files": count, "out": out }),
+    )?;
     Ok(ExitCode::SUCCESS)
 }

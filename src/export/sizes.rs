@@ -9,6 +9,8 @@ use weir_model::nic::{Algorithm, Algorithms};
 use weir_model::switch::{Capacity, WORD};
 use weir_model::units::Bytes;
 
+use crate::terminal;
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Core {
     Nic,
@@ -128,8 +130,11 @@ impl Sizes {
             });
             if core == Core::Switch && capacity.is_for_simulation_only() {
                 let (ports, kib) = (self.ports, self.input_buffer.0 >> 10);
-                eprintln!(
-                    "warning: {ports} ports with {kib}KiB an input outgrow real FPGAs, so the switch is for simulation only"
+                terminal::say(
+                    "warning",
+                    format!(
+                        "{ports} ports with {kib}KiB an input outgrow real FPGAs, so the switch is for simulation only"
+                    ),
                 );
             }
         }

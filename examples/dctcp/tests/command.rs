@@ -68,12 +68,10 @@ fn it_is_ns3s_cc_mode_8() {
 }
 
 #[test]
-fn the_manuals_commands_run() {
-    let (page, out) = (include_str!("../../../docs/algorithms.md"), tempfile::tempdir().unwrap());
-    let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
-    assert!(!commands.is_empty());
-    for command in commands {
-        let [subcommand, scenario, flags] = command.splitn(3, ' ').collect::<Vec<_>>().try_into().unwrap();
-        weir(subcommand, scenario.as_ref(), flags, out.path());
-    }
+fn the_manuals_command_ranks_it_beside_dcqcn() {
+    let (page, out) = (include_str!("../../../docs/own-algorithm.md"), tempfile::tempdir().unwrap());
+    let command = page.lines().find_map(|line| line.strip_prefix("    cargo run --release -p weir-dctcp -- ")).unwrap();
+    let [subcommand, scenario, flags] = command.splitn(3, ' ').collect::<Vec<_>>().try_into().unwrap();
+    let scenario = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(scenario);
+    assert!(weir(subcommand, &scenario, flags, out.path()).contains("with dctcp"));
 }

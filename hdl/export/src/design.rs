@@ -71,13 +71,16 @@ impl Export {
         for (file, module) in files.iter().zip(&self.modules) {
             fs::write(file, &module.text).map_err(Error::file(file))?;
         }
-        for entry in fs::read_dir(folder).map_err(Error::file(folder))? {
-            let file = entry.map_err(Error::file(folder))?.path();
-            if !files.contains(&file) && is_generated(&file) {
-                fs::remove_file(&file).map_err(Error::file(&file))?;
-            }
+        for file in Self::files_in(folder).filter(|file| !files.contains(file)) {
+            fs::remove_file(&file).map_err(Error::file(&file))?;
         }
         Ok(files)
+    }
+
+    /// The files in `folder` that some export wrote.
+    pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|file| is_generated(file))
     }
 
     fn take_top_name(&mut self, name: &str) -> Result<(), Error> {

@@ -1,10 +1,13 @@
 //! Runs in which some nodes are hardware.
 
-use std::fs::{self, File};
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
 
 use weir_cosim::Blueprint;
 use weir_fabric::{Fabric, Outcome, Plan};
 
+use crate::staging::create;
 use crate::{Error, Options, Rtl};
 
 /// The hardware that `plan` asks for, unless it cannot be had. Nothing is built or written yet.
@@ -13,19 +16,26 @@ pub(crate) fn blueprint<'a>(plan: &'a Plan, options: &Options) -> Result<Bluepri
     Ok(if options.waves { blueprint.waves(options.out.join("waves"), options.vcd) } else { blueprint })
 }
 
-/// Runs `fabric` with that hardware, and writes the hardware's own files to `options.out`. A mismatch is no error here:
-/// it goes in [`Rtl::mismatch`].
-pub(crate) fn run(blueprint: &Blueprint, fabric: Fabric, options: &Options) -> Result<(Outcome, Rtl), Error> {
+/// Runs `fabric` with that hardware, and writes its decisions to `trace`. A mismatch is no error here: it goes in
+/// [`Rtl::mismatch`].
+pub(crate) fn run(
+    plan: &Plan,
+    fabric: Fabric,
+    options: &Options,
+    trace: Option<&Path>,
+) -> Result<(Outcome, Rtl), Error> {
+    let blueprint = blueprint(plan, options)?;
     if options.waves {
         let folder = options.out.join("waves");
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
     }
-    let (hardware, path) = (blueprint.build()?, options.out.join("trace.txt"));
-    let mut trace = File::create(&path).map_err(Error::file(&path))?;
-    let (outcome, verdict) = hardware.run(fabric, &mut trace).map_err(|error| match error {
-        weir_cosim::Error::Trace(cause) => Error::file(&path)(cause),
+    let (hardware, path) = (blueprint.build()?, trace.unwrap_or(&options.out));
+    let mut sink: Box<dyn Write> = if trace.is_some() { Box::new(create(path)?) } else { Box::new(io::sink()) };
+    let (outcome, verdict) = hardware.run(fabric, &mut sink).map_err(|error| match error {
+        weir_cosim::Error::Trace(cause) => Error::file(path)(cause),
         error => error.into(),
     })?;
+    sink.flush().map_err(Error::file(path))?;
     let rtl = Rtl {
         backend: blueprint.backend().to_string(),
         cycles: verdict.cycles.0,

@@ -17,30 +17,38 @@ mod input;
 mod names;
 mod ns3;
 mod output;
+mod page;
 mod paths;
 mod plot;
+mod portrait;
 mod registry;
 mod replay;
 mod run;
 mod scenario;
+mod staging;
 mod study;
 mod subnet;
+mod sweep;
 
 use std::path::{Path, PathBuf};
 
+pub use batch::shell_line;
 pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
 pub use compare::{Comparison, Contender, Contest, Figure, Spread, Trial, compare};
+pub use file::BuiltIn;
 pub use input::read_text;
 pub use output::{
-    Deadlock, FailedFlow, Hop, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Status, Summary,
-    write_file,
+    Deadlock, FailedFlow, Hop, LinkLoad, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Status,
+    Summary,
 };
 pub use registry::Registry;
 pub use replay::{Replay, ReplayLog, ReplayOptions};
 pub use run::{Options, run};
 pub use scenario::{Overrides, Scenario};
+pub use staging::{Staging, exit_cleanly};
 pub use study::{Report, Study, StudyOptions};
 pub use subnet::read_subnet;
+pub use sweep::{Sweep, Swept, Variation};
 pub use weir_fabric::Framing;
 
 /// Why a run could not be made. A run that is made and fails a check says so in [`Results::failures`].

@@ -7,7 +7,7 @@ pub(crate) fn standalone_ns(plan: &Plan, flow: &Flow) -> u64 {
     let setup = plan.setup();
     let path = IdlePath::between(plan.topology(), plan.tables(), flow.from, flow.to, setup.mtu);
     let path = path.expect("the plan has found a path");
-    let bytes = flow.size.0 + flow.size.0.div_ceil(setup.mtu.into()).max(1) * u64::from(setup.framing.overhead());
+    let bytes = flow.size.0 + flow.packets(setup.mtu) * u64::from(setup.framing.overhead());
     let sending = u128::from(bytes) * 8_000_000_000 / u128::from(path.bottleneck.0);
     (path.round_trip.0 / 1000).saturating_add(sending.try_into().unwrap_or(u64::MAX)).max(1)
 }

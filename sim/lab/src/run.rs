@@ -1,13 +1,14 @@
 //! One run of a scenario.
 
-use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use weir_cosim::Blueprint;
-use weir_fabric::{Fabric, Framing};
+use weir_fabric::{Fabric, Framing, Outcome, Plan};
 
-use crate::output::{Capture, Meter, Series};
-use crate::{Backend, Error, Results, Scenario, hardware};
+use crate::output::{Capture, Meter, Series, Timeline, progress};
+use crate::portrait::Portrait;
+use crate::staging::{entries, write_file};
+use crate::{Backend, Error, Results, Rtl, Scenario, Staging, hardware, page};
 
 /// How a run is made and what it records. Nothing here changes its results.
 #[derive(Clone, Debug)]
@@ -25,76 +26,107 @@ pub struct Options {
     pub vcd: bool,
     /// Called with a core's name before Verilator compiles it, which can take minutes.
     pub on_compile: fn(&str),
+    /// Called now and then with how much is done, and of how much: of one run, or of the runs of a comparison or sweep.
+    pub on_progress: fn(u64, u64),
 }
 
 impl Options {
     /// Writes the usual files to `out`.
     pub fn new(out: impl Into<PathBuf>) -> Self {
-        Self { out: out.into(), backend: Backend::Auto, pcap: false, waves: false, vcd: false, on_compile: |_| () }
+        Self {
+            out: out.into(),
+            backend: Backend::Auto,
+            pcap: false,
+            waves: false,
+            vcd: false,
+            on_compile: |_| (),
+            on_progress: |_, _| (),
+        }
     }
 }
 
 /// Every file that a run may write, but for its waves.
-const FILES: [&str; 8] =
-    ["summary.json", "flows.csv", "fct.txt", "queues.csv", "rates.csv", "pfc.txt", "trace.txt", "frames.pcap"];
+const FILES: [&str; 9] = [
+    "summary.json",
+    "flows.csv",
+    "fct.txt",
+    "queues.csv",
+    "rates.csv",
+    "pfc.txt",
+    "trace.txt",
+    "frames.pcap",
+    page::FILE,
+];
 
-pub(crate) fn make_folder(out: &Path) -> Result<(), Error> {
-    if out.is_file() {
-        return Err(Error::Input(format!("--out {} is a file, not a folder", out.display())));
-    }
-    fs::create_dir_all(out).map_err(Error::file(out))
-}
-
-/// What a folder holds, if it exists.
-pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-pub(crate) fn remove(files: impl Iterator<Item = PathBuf>) -> Result<(), Error> {
-    files.filter(|file| file.is_file()).try_for_each(|file| fs::remove_file(&file).map_err(Error::file(&file)))
-}
-
-/// Removes an earlier run's files, and no others.
-pub(crate) fn clear(out: &Path) -> Result<(), Error> {
+/// The files that an earlier run may have left in a folder.
+pub(crate) fn earlier_files(out: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_waves = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         (name.starts_with("nic") || name.starts_with("switch")) && (name.ends_with(".fst") || name.ends_with(".vcd"))
     };
-    remove(entries(&out.join("waves")).filter(is_waves).chain(FILES.map(|name| out.join(name))))
+    entries(&out.join("waves")).filter(is_waves).chain(FILES.map(|name| out.join(name)))
 }
 
-/// Refuses a run that cannot be made, before anything is written. Gives the hardware that it needs, if any.
-pub(crate) fn check<'a>(scenario: &'a Scenario, options: &Options) -> Result<Option<Blueprint<'a>>, Error> {
+/// Refuses a run that cannot be made, before anything is written.
+pub(crate) fn check(scenario: &Scenario, options: &Options) -> Result<(), Error> {
     let plan = scenario.plan();
-    let has_hardware = !plan.setup().external.is_empty();
     if options.pcap && plan.setup().framing != Framing::Roce {
         return Err(Error::Input("--pcap needs --framing roce: ns-3's packets are not real frames".into()));
     }
-    if options.waves && !has_hardware {
+    if options.waves && !has_hardware(plan) {
         return Err(Error::Input("--waves needs hardware nodes; choose some with --rtl".into()));
     }
-    has_hardware.then(|| hardware::blueprint(plan, options)).transpose()
+    has_hardware(plan).then(|| hardware::blueprint(plan, options)).transpose().map(drop)
 }
 
-/// Runs a scenario and writes its files.
+fn has_hardware(plan: &Plan) -> bool {
+    !plan.setup().external.is_empty()
+}
+
+/// Runs a scenario and writes its files. An earlier run's stay until all of them are complete.
 pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
-    let (plan, blueprint) = (scenario.plan(), check(scenario, options)?);
-    make_folder(&options.out)?;
-    clear(&options.out)?;
-    let mut capture = options.pcap.then(|| Capture::create(plan, options.out.join("frames.pcap"))).transpose()?;
-    let mut series = Series::create(plan, scenario.measure(), &options.out)?;
-    let mut meter = Meter::new(plan, scenario.measure());
-    let mut fabric = series.watch(meter.watch(Fabric::new(plan)));
+    check(scenario, options)?;
+    let staging = Staging::new(&options.out)?;
+    let (results, _) = record(scenario, &Options { out: staging.path().into(), ..options.clone() })?;
+    staging.publish(earlier_files(&options.out))?;
+    Ok(results)
+}
+
+/// Runs a scenario, and writes its files straight to `options.out`.
+pub(crate) fn record<'a>(scenario: &'a Scenario, options: &Options) -> Result<(Results<'a>, Portrait), Error> {
+    let (plan, measure, out) = (scenario.plan(), scenario.measure(), &options.out);
+    let mut capture = options.pcap.then(|| Capture::create(plan, out.join("frames.pcap"))).transpose()?;
+    let (mut series, mut meter) = (Series::create(plan, measure, out)?, Meter::new(plan, measure));
+    let mut timeline = Timeline::new(plan, measure);
+    let fabric = progress::watch(plan, options.on_progress, Fabric::new(plan));
+    let mut fabric = timeline.watch(plan, measure, series.watch(meter.watch(fabric)));
     if let Some(capture) = &mut capture {
         fabric = fabric.observe(|time, packet| capture.record(time, packet));
     }
-    let (outcome, rtl) = if let Some(blueprint) = blueprint {
-        hardware::run(&blueprint, fabric, options).map(|(outcome, rtl)| (outcome, Some(rtl)))?
-    } else {
-        (fabric.run(), None)
-    };
+    let (outcome, rtl) = simulate(plan, fabric, options, Some(&out.join("trace.txt")))?;
     capture.map(Capture::finish).transpose()?;
     let results = Results::new(scenario, outcome, meter, rtl, series.finish()?);
-    results.write(&options.out)?;
-    Ok(results)
+    let portrait = Portrait::new(&results, &timeline);
+    results.write(out)?;
+    write_file(&out.join(page::FILE), |file| file.write_all(portrait.page.html().as_bytes()))?;
+    Ok((results, portrait))
+}
+
+/// Runs a scenario for its figures alone.
+pub(crate) fn measure<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
+    let mut meter = Meter::new(scenario.plan(), scenario.measure());
+    let (outcome, rtl) = simulate(scenario.plan(), meter.watch(Fabric::new(scenario.plan())), options, None)?;
+    Ok(Results::new(scenario, outcome, meter, rtl, Vec::new()))
+}
+
+fn simulate(
+    plan: &Plan,
+    fabric: Fabric,
+    options: &Options,
+    trace: Option<&Path>,
+) -> Result<(Outcome, Option<Rtl>), Error> {
+    if !has_hardware(plan) {
+        return Ok((fabric.run(), None));
+    }
+    hardware::run(plan, fabric, options, trace).map(|(outcome, rtl)| (outcome, Some(rtl)))
 }

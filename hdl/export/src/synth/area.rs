@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::RESULT_FILE;
 use crate::{Error, Export};
 
 /// What a design takes on an UltraScale+ part, by Yosys's mapping.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Area {
     /// All LUTs, with those used as RAM or shift registers.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::json::{Module, Netlist, read};
 use crate::Error;
 
 /// What nextpnr made of a design with one clock.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Route {
     /// The fastest clock that its paths between registers allow, in MHz.
@@ -21,7 +21,7 @@ pub struct Route {
 }
 
 /// A place on a routed path.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct RouteStep {
     /// The fields that lead to it from the top block, such as `pacer.ledger.orders_grant`.

@@ -68,7 +68,8 @@ impl Figure {
         figures
     }
 
-    fn of(summary: &Summary) -> Vec<Self> {
+    /// Every figure of one run.
+    pub(crate) fn of(summary: &Summary) -> Vec<Self> {
         let measured = &summary.measured;
         let count = |name: &str, label: &str, value: u64| Self::new(name, label, Some(value as f64), 1.0, 0);
         let mut figures = vec![
@@ -84,6 +85,7 @@ impl Figure {
         figures.extend([
             Self::new("goodput_bps", "Goodput (Gb/s)", measured.goodput_bps.map(|bps| bps as f64), 1e9, 2),
             Self::new("jain_index", "Jain's index", measured.jain_index, 1.0, 3),
+            Self::new("busiest_link_load", "Busiest link (%)", measured.busiest_link.map(|link| link.load), 0.01, 1),
             Self::new("pause_time_ns", "Pause time, all ports (us)", Some(measured.pause_time_ns as f64), 1e3, 1),
             count("pause_frames", "Pause frames", measured.pause_frames),
             count("drops", "Drops", measured.drops),
@@ -99,11 +101,21 @@ impl Figure {
         figures
     }
 
-    fn slowdowns(class: &SizeClass) -> [Self; 3] {
+    pub(super) fn slowdown_name(statistic: &str, class: &SizeClass) -> String {
         let from = if class.from_bytes > 0 { format!("_from_{}", class.from_bytes) } else { String::new() };
         let under = class.under_bytes.map_or(String::new(), |bytes| format!("_under_{bytes}"));
+        format!("slowdown_{statistic}{from}{under}")
+    }
+
+    /// Its spread, in the unit of its label.
+    pub(crate) fn spread_in_unit(&self) -> Option<Spread> {
+        let (Spread { mean, min, max }, unit) = (self.spread?, self.style.unit);
+        Some(Spread { mean: mean / unit, min: min / unit, max: max / unit })
+    }
+
+    fn slowdowns(class: &SizeClass) -> [Self; 3] {
         let figure = |name: &str, label: &str, pick: fn(Slowdown) -> f64| {
-            Self::new(&format!("slowdown_{name}{from}{under}"), label, class.slowdown.map(pick), 1.0, 2).needing(class)
+            Self::new(&Self::slowdown_name(name, class), label, class.slowdown.map(pick), 1.0, 2).needing(class)
         };
         [
             figure("mean", &format!("Slowdown, {class}: mean"), |slowdown| slowdown.mean),

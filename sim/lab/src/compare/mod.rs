@@ -1,19 +1,22 @@
 //! The same flows under several algorithms, over several seeds.
 
 mod figures;
-mod table;
+pub(crate) mod findings;
+mod page;
+pub(crate) mod table;
 
-use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::figures::{Figure, Spread};
-use crate::batch::{in_parallel, seeds};
-use crate::output::{VERSION, write_file, write_json};
-use crate::run::{clear, entries, make_folder, remove};
-use crate::{Error, Options, Overrides, Scenario, Summary};
+use crate::batch::{Tally, command, in_parallel, seeds};
+use crate::output::VERSION;
+use crate::page::Section;
+use crate::run::{earlier_files, record};
+use crate::staging::{entries, write_file, write_json};
+use crate::{Error, Options, Overrides, Results, Scenario, Staging, Summary};
 
 /// What to compare.
 #[derive(Clone, Debug)]
@@ -45,11 +48,12 @@ impl Contest {
     }
 }
 
-/// One run of a comparison.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// One run of a comparison or a sweep.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trial {
-    /// Where its files are, within the comparison's folder.
+    /// Where its files are, within the comparison's folder. A sweep's runs have none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub folder: String,
     /// Its [failed checks](crate::Results::failures).
     pub failures: Vec<String>,
@@ -57,6 +61,17 @@ pub struct Trial {
     pub warnings: Vec<String>,
     /// Its totals.
     pub summary: Summary,
+}
+
+impl Trial {
+    pub(crate) fn of(folder: String, results: &Results) -> Self {
+        Self {
+            folder,
+            failures: results.failures(),
+            warnings: results.warnings().into(),
+            summary: results.summary().clone(),
+        }
+    }
 }
 
 /// How one algorithm did.
@@ -69,6 +84,20 @@ pub struct Contender {
     pub figures: Vec<Figure>,
     /// Its runs, by seed.
     pub runs: Vec<Trial>,
+}
+
+impl Contender {
+    pub(crate) fn new(cc: String, runs: Vec<Trial>) -> Self {
+        Self { cc, figures: Figure::over(&runs), runs }
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.runs.iter().any(|trial| !trial.failures.is_empty())
+    }
+
+    pub(crate) fn figure(&self, name: &str) -> Option<&Figure> {
+        self.figures.iter().find(|figure| figure.name == name)
+    }
 }
 
 /// What a comparison found: the content of `compare.json`. It prints as a table for people.
@@ -116,45 +145,42 @@ pub fn compare(
     }
     let seeds = seeds(first_seed, contest.seeds)?;
 
-    let trial = |(name, seed): (&String, u64)| {
-        let (scenario, folder) = (load(name, Some(seed))?, format!("runs/{name}-{seed}"));
-        let results = crate::run(&scenario, &Options { out: options.out.join(&folder), ..options.clone() })?;
-        Ok(Trial {
-            folder,
-            failures: results.failures(),
-            warnings: results.warnings().into(),
-            summary: results.summary().clone(),
-        })
-    };
     let runs: Vec<_> = names.iter().flat_map(|name| seeds.iter().map(move |&seed| (name, seed))).collect();
-    prepare(&options.out)?;
-    let trials = in_parallel(contest.jobs, runs, trial)?;
+    let (staging, tally) = (Staging::new(&options.out)?, Tally::new(runs.len(), options.on_progress));
+    let trials = in_parallel(contest.jobs, runs, |(name, seed)| {
+        let (scenario, folder) = (load(name, Some(seed))?, format!("runs/{name}-{seed}"));
+        let options = Options { out: staging.path().join(&folder), on_progress: |_, _| (), ..options.clone() };
+        let (results, portrait) = tally.after(record(&scenario, &options))?;
+        Ok((Trial::of(folder, &results), (seed == seeds[0]).then_some(portrait)))
+    })?;
+    let (trials, portraits): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
+    let own = ["--cc".into(), names.join(","), "--seeds".into(), seeds.len().to_string()];
+    let flags = Overrides { cc: None, ..overrides.clone() }.flags().into_iter().chain(own).collect();
+    let reproduction = Section::reproduction(&command("compare", &source.to_string_lossy(), flags))
+        .text("Each algorithm's own run, above, ends with its scenario as resolved.");
 
     for Trial { folder, warnings: own, .. } in &trials {
         warnings.extend(own.iter().map(|warning| format!("{folder}: {warning}")));
     }
-    let contender = |(cc, runs): (String, &[Trial])| Contender { cc, figures: Figure::over(runs), runs: runs.into() };
+    let contender = |(cc, runs): (String, &[Trial])| Contender::new(cc, runs.into());
     let algorithms = names.into_iter().zip(trials.chunks(seeds.len())).map(contender).collect();
     let comparison =
         Comparison { version: VERSION, scenario: source.display().to_string(), seeds, warnings, algorithms };
-    write_json(&options.out.join("compare.json"), &comparison)?;
-    write_file(&options.out.join("compare.csv"), |out| comparison.write_csv(out))?;
+    write_json(&staging.path().join("compare.json"), &comparison)?;
+    write_file(&staging.path().join("compare.csv"), |out| comparison.write_csv(out))?;
+    staging
+        .write(crate::page::FILE, &comparison.page(portraits.into_iter().flatten().collect(), reproduction).html())?;
+    staging.publish(earlier_runs(&options.out))?;
     Ok(comparison)
 }
 
-/// Makes the folder, and removes an earlier comparison's files.
-fn prepare(out: &Path) -> Result<(), Error> {
-    make_folder(out)?;
+/// The files of an earlier comparison's runs.
+fn earlier_runs(out: &Path) -> impl Iterator<Item = PathBuf> {
     let is_ours = |folder: &Path| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         name.rsplit_once('-').is_some_and(|(_, seed)| seed.parse::<u64>().is_ok())
     };
-    for folder in entries(&out.join("runs")).filter(|folder| is_ours(folder)) {
-        clear(&folder)?;
-        // A folder that holds anything else stays.
-        let _ = fs::remove_dir(folder);
-    }
-    remove(["compare.json", "compare.csv"].into_iter().map(|name| out.join(name)))
+    entries(&out.join("runs")).filter(move |folder| is_ours(folder)).flat_map(|folder| earlier_files(&folder))
 }
 
 impl Comparison {

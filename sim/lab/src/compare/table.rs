@@ -2,38 +2,43 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Comparison, Contender, Figure, Spread};
-use crate::batch::write_aligned;
+use super::{Comparison, Contender, Figure, Spread, findings};
+use crate::batch::{write_aligned, write_findings};
 
 impl Display for Comparison {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "Scenario    {}", self.scenario)?;
-        match self.seeds[..] {
-            [first, .., last] => {
-                writeln!(out, "Seeds       {first} to {last}: their mean, with (least..greatest) where they differ")?;
-            }
-            _ => writeln!(out, "Seed        {}", self.seeds[0])?,
-        }
-        writeln!(out)?;
+        writeln!(out, "Scenario    {}\n{}\n", self.scenario, self.caption())?;
         write_aligned(out, &self.rows())?;
-        writeln!(out)
+        writeln!(out)?;
+        write_findings(out, &findings::of(&self.algorithms))
+    }
+}
+
+pub(crate) fn seeds(seeds: &[u64]) -> String {
+    match seeds {
+        [first, .., last] => format!("Figures are the mean of seeds {first} to {last}."),
+        _ => format!("Figures are those of seed {}.", seeds[0]),
     }
 }
 
 impl Comparison {
-    fn rows(&self) -> Vec<Vec<String>> {
+    pub(super) fn caption(&self) -> String {
+        seeds(&self.seeds) + if self.seeds.len() > 1 { " Brackets hold the least and the greatest." } else { "" }
+    }
+
+    pub(super) fn rows(&self) -> Vec<Vec<String>> {
         let row = |label: &str, cell: &dyn Fn(&Contender) -> String| {
             [label.to_owned()].into_iter().chain(self.algorithms.iter().map(cell)).collect::<Vec<_>>()
         };
         let mut rows = vec![row("", &|contender| contender.cc.clone())];
-        if self.trials().any(|(_, trial)| !trial.failures.is_empty()) {
+        if self.algorithms.iter().any(Contender::has_failed) {
             rows.push(row("FAILED runs", &|Contender { runs, .. }| {
                 format!("{} of {}", runs.iter().filter(|trial| !trial.failures.is_empty()).count(), runs.len())
             }));
         }
         for (index, figure) in self.algorithms[0].figures.iter().enumerate() {
             if self.algorithms.iter().any(|contender| has_news(&contender.figures[index])) {
-                rows.push(row(&figure.style.label, &|contender| cell(&contender.figures[index])));
+                rows.push(row(&figure.style.label, &|contender| contender.figures[index].cell()));
             }
         }
         rows
@@ -44,14 +49,26 @@ fn has_news(figure: &Figure) -> bool {
     figure.unfinished || figure.spread.is_some_and(|spread| spread.max > 0.0 || !figure.style.is_rare)
 }
 
-fn cell(figure: &Figure) -> String {
-    let Some(Spread { mean, min, max }) = figure.spread else {
-        return if figure.unfinished { "unfinished" } else { "-" }.into();
-    };
-    let show = |value: f64, decimals: usize| format!("{:.decimals$}", value / figure.style.unit);
-    let decimals = figure.style.decimals;
-    let (least, greatest) = (show(min, decimals), show(max, decimals));
-    // One drop in three runs must not read as none.
-    let mean_decimals = if decimals == 0 && mean < figure.style.unit { 2 } else { decimals };
-    if least == greatest { least } else { format!("{} ({least}..{greatest})", show(mean, mean_decimals)) }
+impl Figure {
+    /// A value in the unit of its label.
+    pub(super) fn show(&self, value: f64) -> String {
+        let value = value / self.style.unit;
+        // One drop in three runs must not read as none.
+        let decimals = if self.style.decimals == 0 && value > 0.0 && value < 1.0 { 2 } else { self.style.decimals };
+        format!("{value:.decimals$}")
+    }
+
+    /// Its mean, or why it has none.
+    pub(crate) fn mean_cell(&self) -> String {
+        self.spread
+            .map_or_else(|| if self.unfinished { "unfinished" } else { "-" }.into(), |spread| self.show(spread.mean))
+    }
+
+    /// The same, with the least and the greatest where they differ.
+    fn cell(&self) -> String {
+        match self.spread.map(|Spread { min, max, .. }| [self.show(min), self.show(max)]) {
+            Some([least, greatest]) if least != greatest => format!("{} ({least}..{greatest})", self.mean_cell()),
+            _ => self.mean_cell(),
+        }
+    }
 }

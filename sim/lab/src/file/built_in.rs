@@ -30,3 +30,26 @@ pub(crate) const BUILT_IN: [(&str, &str); 21] = scenarios![
     "dart-local",
     "dart-spread"
 ];
+
+/// A scenario that needs no file.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct BuiltIn {
+    /// What `weir run` knows it by.
+    pub name: &'static str,
+    /// What it says of itself.
+    pub description: String,
+    /// Its TOML.
+    #[serde(skip)]
+    pub text: &'static str,
+}
+
+impl BuiltIn {
+    /// Every one. None is loaded for this.
+    pub fn all() -> impl Iterator<Item = Self> {
+        BUILT_IN.into_iter().map(|(name, text)| {
+            let keys: toml::Table = text.parse().expect("a built-in scenario is TOML");
+            Self { name, description: keys["description"].as_str().unwrap_or_default().into(), text }
+        })
+    }
+}

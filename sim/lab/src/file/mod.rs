@@ -31,6 +31,7 @@ use weir_routing::subnet::Subnet;
 
 use self::algorithms::Algorithms;
 pub(crate) use self::built_in::BUILT_IN;
+pub use self::built_in::BuiltIn;
 pub(crate) use self::document::Document;
 pub(crate) use self::folder::Folder;
 pub(crate) use self::mistake::Mistake;

@@ -5,12 +5,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pcap_file::pcap::{PcapHeader, PcapPacket, PcapTsResolution, PcapWriter};
+use pcap_file::pcap::{PcapHeader, PcapPacket, PcapTsResolution, PcapWriteError, PcapWriter};
 use weir_fabric::{Packet, Plan};
 use weir_model::frame::len;
 use weir_model::units::Time;
 
 use crate::Error;
+use crate::staging::create;
 
 /// Writes whole frames, stamped with the nanosecond of their last bit.
 pub(crate) struct Capture<'a> {
@@ -23,7 +24,7 @@ pub(crate) struct Capture<'a> {
 
 impl<'a> Capture<'a> {
     pub fn create(plan: &'a Plan, path: PathBuf) -> Result<Self, Error> {
-        let file = BufWriter::with_capacity(1 << 20, File::create(&path).map_err(Error::file(&path))?);
+        let file = create(&path)?;
         let header = PcapHeader { ts_resolution: PcapTsResolution::NanoSecond, ..PcapHeader::default() };
         let writer = PcapWriter::with_header(file, header).map_err(io::Error::other);
         Ok(Self { plan, path, writer, frame: vec![0; len::MAX_FRAME] })
@@ -33,8 +34,7 @@ impl<'a> Capture<'a> {
         let Ok(writer) = &mut self.writer else { return };
         let length = self.plan.emit(packet, &mut self.frame);
         let packet = PcapPacket::new(Duration::from_nanos(time.0 / 1000), length as u32, &self.frame[..length]);
-        let written =
-            packet.map_err(io::Error::other).and_then(|packet| writer.write_packet(&packet).map_err(io::Error::other));
+        let written = packet.map_err(io::Error::other).and_then(|packet| writer.write_packet(&packet).map_err(cause));
         if let Err(error) = written {
             self.writer = Err(error);
         }
@@ -42,5 +42,13 @@ impl<'a> Capture<'a> {
 
     pub fn finish(self) -> Result<(), Error> {
         self.writer.and_then(|writer| writer.into_inner().flush()).map_err(Error::file(&self.path))
+    }
+}
+
+/// pcap-file's own message would hide a full disk.
+fn cause(error: PcapWriteError) -> io::Error {
+    match error {
+        PcapWriteError::Io(cause) | PcapWriteError::FieldWriteFailed(_, cause) => cause,
+        error => io::Error::other(error),
     }
 }

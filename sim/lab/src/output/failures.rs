@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use weir_fabric::{Ending, Plan};
 use weir_routing::NodeId;
 
@@ -13,7 +13,7 @@ use super::{Results, faults};
 const NAMED: usize = 20;
 
 /// A port, and where it leads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hop {
     /// The host or switch.
@@ -31,7 +31,7 @@ impl Hop {
 }
 
 /// Paused queues that wait for each other.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Deadlock {
     /// Their priority.
@@ -49,7 +49,7 @@ impl Display for Deadlock {
 }
 
 /// A flow that ended in an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FailedFlow {
     /// Its number.

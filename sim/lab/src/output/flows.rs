@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use weir_fabric::{Failure, Framing, Outcome, Plan, Verb};
 use weir_routing::NodeId;
 
@@ -11,7 +11,7 @@ use super::window::Window;
 use crate::paths::standalone_ns;
 
 /// How far a flow got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {

@@ -4,17 +4,16 @@ mod capture;
 mod failures;
 mod faults;
 mod flows;
+pub(crate) mod progress;
 mod series;
 mod slowdown;
 mod summary;
 mod text;
+mod timeline;
 mod window;
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use serde::Serialize;
 use weir_fabric::Outcome;
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
@@ -26,8 +25,11 @@ pub use self::flows::Status;
 pub(crate) use self::series::{Series, check_size};
 pub use self::slowdown::{SizeClass, Slowdown};
 pub use self::summary::{PeakQueue, Rtl, Summary};
-pub use self::window::{Measured, MostPaused};
+pub(crate) use self::text::{count, losses};
+pub(crate) use self::timeline::{Moment, Timeline};
+pub use self::window::{LinkLoad, Measured, MostPaused};
 pub(crate) use self::window::{Meter, jain_index};
+use crate::staging::{write_file, write_json};
 use crate::{Error, Scenario};
 
 /// The version of every file of results.
@@ -102,6 +104,20 @@ impl<'a> Results<'a> {
         self.flows.row(flow).goodput_bps
     }
 
+    /// The size and slowdown of each flow in the window's classes.
+    pub(crate) fn measured_flows(&self) -> impl Iterator<Item = (Bytes, Option<f64>)> {
+        self.flows.rows().filter(|row| row.measured).map(|row| (Bytes(row.size_bytes), row.slowdown))
+    }
+
+    /// Every port's load within the window.
+    pub(crate) fn loads(&self) -> impl Iterator<Item = LinkLoad> {
+        self.flows.window.loads(self.scenario.plan())
+    }
+
+    pub(crate) fn scenario(&self) -> &Scenario {
+        self.scenario
+    }
+
     pub(crate) fn setup(&self) -> &weir_fabric::Setup {
         self.scenario.plan().setup()
     }
@@ -115,24 +131,4 @@ impl<'a> Results<'a> {
 
 fn ns(time: Time) -> u64 {
     time.0 / 1000
-}
-
-fn create(path: &Path) -> Result<BufWriter<File>, Error> {
-    Ok(BufWriter::with_capacity(1 << 16, File::create(path).map_err(Error::file(path))?))
-}
-
-/// Writes a file whole or not at all: one that is there already stays as it is until the new one is complete.
-pub fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<(), Error> {
-    let mut partial = path.as_os_str().to_owned();
-    partial.push(format!(".{}.partial", std::process::id()));
-    let mut file = BufWriter::with_capacity(1 << 16, File::create(&partial).map_err(Error::file(path))?);
-    let written = write(&mut file).and_then(|()| file.flush()).and_then(|()| std::fs::rename(&partial, path));
-    written.inspect_err(|_| _ = std::fs::remove_file(&partial)).map_err(Error::file(path))
-}
-
-pub(crate) fn write_json(path: &Path, content: &impl Serialize) -> Result<(), Error> {
-    write_file(path, |out| {
-        serde_json::to_writer_pretty(&mut *out, content)?;
-        writeln!(out)
-    })
 }

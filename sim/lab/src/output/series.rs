@@ -10,9 +10,10 @@ use weir_fabric::{Fabric, PfcEvent, Plan, View};
 use weir_model::units::{Bytes, Time};
 
 use super::window::bits_per_second;
-use super::{Measure, create, ns};
+use super::{Measure, ns};
 use crate::Error;
 use crate::paths::standalone_ns;
+use crate::staging::create;
 
 /// The most rows in a file, and the most samples: about half a gigabyte.
 const MAX_ROWS: u64 = 20_000_000;

@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use weir_model::units::Bytes;
 
 use super::flows::Row;
 
 /// How many times longer the completed flows took than each would alone, counting less than 1 as 1.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Slowdown {
     /// The mean.
@@ -31,7 +31,7 @@ impl Slowdown {
 }
 
 /// The flows within a range of sizes. It prints as that range.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SizeClass {
     /// The least size in the class.

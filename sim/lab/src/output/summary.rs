@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use weir_fabric::{Counters, DropCause, Ending, Outcome, Plan};
 use weir_model::switch::Ecn;
 
@@ -13,7 +13,7 @@ use super::{Deadlock, FailedFlow, Hop, Measure, Measured, SizeClass, Slowdown, V
 const LISTED: usize = 1000;
 
 /// What the hardware did.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rtl {
     /// The back end that ran.
@@ -30,7 +30,7 @@ pub struct Rtl {
 }
 
 /// Where the longest queue was, and the thresholds that held there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PeakQueue {
     /// The switch's port.
@@ -65,14 +65,14 @@ impl PeakQueue {
     }
 }
 
-/// The content of `summary.json`. The manual's page on results defines each field.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// The content of `summary.json`. The manual's page on output defines each field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the file")]
 pub struct Summary {
     pub version: u32,
     pub seed: u64,
-    pub ending: &'static str,
+    pub ending: String,
     pub flows: usize,
     pub completed: usize,
     pub background: usize,
@@ -97,12 +97,12 @@ pub struct Summary {
     pub deflections: u64,
     pub pause_frames: u64,
     pub drops: u64,
-    pub drops_by_cause: BTreeMap<&'static str, u64>,
+    pub drops_by_cause: BTreeMap<String, u64>,
     pub fault_losses: Vec<u64>,
     pub out_of_order: u64,
     pub retransmissions: u64,
     pub timeouts: u64,
-    pub nic_counters: BTreeMap<&'static str, u64>,
+    pub nic_counters: BTreeMap<String, u64>,
     pub peak_queue_bytes: u64,
     pub peak_queue: Option<PeakQueue>,
     pub measured: Measured,
@@ -113,9 +113,9 @@ pub struct Summary {
 }
 
 /// The counters of loss and recovery under mlx5's names, summed over all hosts.
-fn nic_counters(plan: &Plan, counters: &Counters) -> BTreeMap<&'static str, u64> {
+fn nic_counters(plan: &Plan, counters: &Counters) -> BTreeMap<String, u64> {
     let full_timeouts = counters.timeouts - counters.adaptive_timeouts;
-    BTreeMap::from([
+    let counts = [
         ("out_of_sequence", counters.gaps),
         ("duplicate_request", counters.duplicates),
         ("packet_seq_err", counters.naks_obeyed),
@@ -124,7 +124,8 @@ fn nic_counters(plan: &Plan, counters: &Counters) -> BTreeMap<&'static str, u64>
         ("roce_adp_retrans", counters.adaptive_timeouts),
         ("roce_adp_retrans_to", full_timeouts * u64::from(plan.setup().lossy.roce_adp_retrans_en)),
         ("roce_slow_restart_trans", counters.slow_restarts),
-    ])
+    ];
+    counts.into_iter().map(|(name, count)| (name.into(), count)).collect()
 }
 
 impl Summary {
@@ -142,7 +143,8 @@ impl Summary {
                 Ending::Failed => "failed",
                 Ending::Deadlocked => "deadlocked",
                 _ => "aborted",
-            },
+            }
+            .into(),
             flows: all.flows,
             completed: all.completed,
             background: plan.setup().flows.iter().filter(|flow| flow.background).count(),
@@ -163,7 +165,10 @@ impl Summary {
             deflections: counters.deflections,
             pause_frames: counters.pause_frames,
             drops: counters.drops(),
-            drops_by_cause: DropCause::ALL.iter().map(|&cause| (cause.name(), counters.dropped(cause))).collect(),
+            drops_by_cause: DropCause::ALL
+                .iter()
+                .map(|&cause| (cause.name().into(), counters.dropped(cause)))
+                .collect(),
             fault_losses: outcome.fault_losses.clone(),
             out_of_order: counters.out_of_order,
             retransmissions: counters.retransmissions,

@@ -9,12 +9,13 @@ use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Rate, Time};
 
 use super::flows::Row;
-use super::{Hop, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
+use super::{Hop, LinkLoad, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
+use crate::batch::write_aligned;
 
 /// The most flows that are listed.
 const LISTED: usize = 16;
 
-fn count(number: usize, one: &str, many: &str) -> String {
+pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
 }
 
@@ -33,40 +34,57 @@ impl Display for Results<'_> {
         self.sum_up_queue(out)?;
         writeln!(out)?;
         self.sum_up_window(out)?;
-        self.list_sizes(out)?;
+        write_aligned(out, &self.size_table())?;
         writeln!(out)
     }
 }
 
 impl Results<'_> {
+    pub(crate) fn fabric(&self) -> String {
+        let setup = self.setup();
+        let hosts = count(setup.topology.hosts().count(), "host", "hosts");
+        let switches = count(setup.topology.switches().count(), "switch", "switches");
+        let losses = if setup.switch.pfc { "PFC on" } else { "PFC off" };
+        let framing = if setup.framing == Framing::Ns3 { "ns-3's packets" } else { "RoCEv2" };
+        format!("{hosts}, {switches}, {framing}, {losses}, seed {}", setup.seed)
+    }
+
+    pub(crate) fn hardware(&self) -> String {
+        let Some(Rtl { backend, cycles, .. }) = &self.summary.rtl else {
+            return "none: every node is the software model".into();
+        };
+        let Setup { external, topology, .. } = self.setup();
+        let switches = external.iter().filter(|node| topology.is_switch(**node)).count();
+        let (nics, switches) = (count(external.len() - switches, "NIC", "NICs"), count(switches, "switch", "switches"));
+        format!("{nics} and {switches}, run for {cycles} cycles on the {backend} back end")
+    }
+
+    /// The heads, and a row for each class of sizes.
+    pub(crate) fn size_table(&self) -> Vec<Vec<String>> {
+        let heads = ["Slowdown by size", "flows", "completed", "mean", "median", "p95", "p99"].map(String::from).into();
+        let row = |class @ SizeClass { flows, completed, slowdown, .. }: &SizeClass| {
+            let figures = slowdown.map(|it| [it.mean, it.p50, it.p95, it.p99].map(|value| format!("{value:.2}")));
+            let counts = [format!("  {class}"), flows.to_string(), completed.to_string()];
+            counts.into_iter().chain(figures.unwrap_or_default()).collect()
+        };
+        [heads].into_iter().chain(self.summary.measured.by_size.iter().map(row)).collect()
+    }
+
     fn introduce(&self, out: &mut Formatter) -> fmt::Result {
         let (name, setup) = (self.scenario.name(), self.scenario.plan().setup());
         match self.scenario.description() {
             "" => line(out, "Scenario", name)?,
             description => line(out, "Scenario", format_args!("{name}: {description}"))?,
         }
-        let hosts = count(setup.topology.hosts().count(), "host", "hosts");
-        let switches = count(setup.topology.switches().count(), "switch", "switches");
-        let losses = if setup.switch.pfc { "PFC on" } else { "PFC off" };
-        let framing = if setup.framing == Framing::Ns3 { "ns-3's packets" } else { "RoCEv2" };
-        line(out, "Fabric", format_args!("{hosts}, {switches}, {framing}, {losses}, seed {}", setup.seed))?;
+        line(out, "Fabric", self.fabric())?;
         if let Some(text) = recovery(setup) {
             line(out, "Recovery", text)?;
         }
         for (index, fault) in super::faults::lines(self.scenario.plan(), self.outcome()).iter().enumerate() {
             line(out, if index == 0 { "Faults" } else { "" }, fault)?;
         }
-        let Some(Rtl { backend, cycles, checks, mismatches, .. }) = &self.summary.rtl else {
-            return line(out, "Hardware", "none: every node is the software model");
-        };
-        let switches = setup.external.iter().filter(|node| setup.topology.is_switch(**node)).count();
-        let (nics, switches) =
-            (count(setup.external.len() - switches, "NIC", "NICs"), count(switches, "switch", "switches"));
-        line(
-            out,
-            "Hardware",
-            format_args!("{nics} and {switches}, run for {cycles} cycles on the {backend} back end"),
-        )?;
+        line(out, "Hardware", self.hardware())?;
+        let Some(Rtl { checks, mismatches, .. }) = &self.summary.rtl else { return Ok(()) };
         line(
             out,
             "",
@@ -223,6 +241,13 @@ impl Results<'_> {
         let fairness =
             jain_index.map_or(String::new(), |index| format!("; Jain's index {index:.3} (1 is an even share)"));
         line(out, "Goodput", format_args!("{goodput} in all{fairness}"))?;
+        if let Some(LinkLoad { hop: Hop { node, peer, .. }, load }) = measured.busiest_link {
+            line(
+                out,
+                "Busiest",
+                format_args!("the link from node {node} to {peer}, {:.1}% of the time", 100.0 * load),
+            )?;
+        }
         match measured.most_paused {
             Some(MostPaused { hop: Hop { node, peer, .. }, time_ns }) => {
                 let (total, ports) = (Time::ns(pause_time_ns), count(paused_ports, "port", "ports"));
@@ -236,18 +261,6 @@ impl Results<'_> {
             return Ok(());
         }
         line(out, "Drops", losses(&measured.drops_by_cause, measured.retransmissions, measured.timeouts))
-    }
-
-    fn list_sizes(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "Slowdown by size          flows  completed     mean   median      p95      p99")?;
-        for class @ SizeClass { flows, completed, slowdown, .. } in &self.summary.measured.by_size {
-            write!(out, "  {class:<20} {flows:>8} {completed:>10}")?;
-            if let Some(Slowdown { mean, p50, p95, p99 }) = slowdown {
-                write!(out, " {mean:>8.2} {p50:>8.2} {p95:>8.2} {p99:>8.2}")?;
-            }
-            writeln!(out)?;
-        }
-        Ok(())
     }
 }
 
@@ -267,7 +280,7 @@ fn recovery(setup: &Setup) -> Option<String> {
     matters.then(|| parts.join(", "))
 }
 
-fn losses(drops_by_cause: &BTreeMap<&str, u64>, retransmissions: u64, timeouts: u64) -> String {
+pub(crate) fn losses(drops_by_cause: &BTreeMap<String, u64>, retransmissions: u64, timeouts: u64) -> String {
     let drops: u64 = drops_by_cause.values().sum();
     let causes = drops_by_cause.iter().filter(|(_, drops)| **drops > 0);
     let causes: Vec<_> = causes.map(|(cause, drops)| format!("{drops} {}", cause.replace('_', " "))).collect();

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use weir_fabric::{Counters, DropCause, Fabric, Outcome, Plan, PortPause, View};
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
@@ -19,12 +19,20 @@ struct Reading {
     /// Each flow's; none before the first starts.
     acked: Vec<Bytes>,
     pauses: BTreeMap<(NodeId, u16), Time>,
+    /// Each port's, likewise.
+    sent: Vec<Bytes>,
 }
 
 impl Reading {
-    fn new(time: Time, counters: &Counters, acked: impl Iterator<Item = Bytes>, pauses: &[PortPause]) -> Self {
+    fn new(
+        time: Time,
+        counters: &Counters,
+        acked: impl Iterator<Item = Bytes>,
+        pauses: &[PortPause],
+        sent: Vec<Bytes>,
+    ) -> Self {
         let pauses = pauses.iter().map(|pause| ((pause.node, pause.port), pause.time)).collect();
-        Self { time, counters: counters.clone(), acked: acked.collect(), pauses }
+        Self { time, counters: counters.clone(), acked: acked.collect(), pauses, sent }
     }
 }
 
@@ -47,14 +55,16 @@ impl<'a> Meter<'a> {
         let edges = [self.measure.from].into_iter().chain(self.measure.to).skip(self.readings.len());
         fabric.sample(edges, |view: &View| {
             let acked = (0..self.plan.setup().flows.len()).map(|flow| view.flow(flow).acked);
-            self.readings.push(Reading::new(view.now(), view.counters(), acked, &view.pauses()));
+            let sent = self.plan.topology().all_ports().map(|(node, port)| view.sent(node, port)).collect();
+            self.readings.push(Reading::new(view.now(), view.counters(), acked, &view.pauses(), sent));
         })
     }
 
     /// The run's end stands for any edge that it did not reach.
     pub(super) fn finish(self, outcome: &Outcome) -> Window {
         let last = || {
-            Reading::new(outcome.end, &outcome.counters, outcome.flows.iter().map(|flow| flow.acked), &outcome.pauses)
+            let acked = outcome.flows.iter().map(|flow| flow.acked);
+            Reading::new(outcome.end, &outcome.counters, acked, &outcome.pauses, outcome.sent.clone())
         };
         let mut readings = self.readings.into_iter().filter(|reading| reading.time <= outcome.end);
         let [opening, closing] = [(); 2].map(|()| readings.next().unwrap_or_else(last));
@@ -82,6 +92,17 @@ impl Window {
         self.closing.acked[flow] - self.opening.acked.get(flow).copied().unwrap_or_default()
     }
 
+    /// Every port's, unless the window is empty.
+    pub fn loads(&self, plan: &Plan) -> impl Iterator<Item = LinkLoad> {
+        let Self { opening, closing, .. } = self;
+        plan.topology().all_ports().enumerate().filter_map(move |(index, (node, port))| {
+            let bytes = closing.sent[index].0.saturating_sub(opening.sent.get(index).map_or(0, |sent| sent.0));
+            let rate = plan.topology().ports(node)[usize::from(port)].link.rate;
+            let load = bits_per_second(Bytes(bytes), closing.time - opening.time)? as f64 / rate.0 as f64;
+            Some(LinkLoad { hop: Hop::new(plan, node, port), load: load.min(1.0) })
+        })
+    }
+
     /// A flow's goodput over the part of the window in which it ran, if there is one.
     pub fn goodput(&self, flow: usize, start: Time, finish: Option<Time>) -> Option<u64> {
         let (start, end) = (start.max(self.opening.time), finish.into_iter().fold(self.closing.time, Time::min));
@@ -94,7 +115,7 @@ pub(super) fn bits_per_second(bytes: Bytes, time: Time) -> Option<u64> {
 }
 
 /// The port that was paused longest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MostPaused {
     /// Which it is.
@@ -104,8 +125,19 @@ pub struct MostPaused {
     pub time_ns: u64,
 }
 
-/// The figures of the measurement window. The manual's page on results defines each.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// How busy a port was.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LinkLoad {
+    /// Which it is.
+    #[serde(flatten)]
+    pub hop: Hop,
+    /// The share of the time in which it sent, from 0 to 1.
+    pub load: f64,
+}
+
+/// The figures of the measurement window. The manual's page on output defines each.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the file")]
 pub struct Measured {
@@ -115,12 +147,13 @@ pub struct Measured {
     pub by_size: Vec<SizeClass>,
     pub goodput_bps: Option<u64>,
     pub jain_index: Option<f64>,
+    pub busiest_link: Option<LinkLoad>,
     pub pause_time_ns: u64,
     pub paused_ports: usize,
     pub most_paused: Option<MostPaused>,
     pub pause_frames: u64,
     pub drops: u64,
-    pub drops_by_cause: BTreeMap<&'static str, u64>,
+    pub drops_by_cause: BTreeMap<String, u64>,
     pub retransmissions: u64,
     pub timeouts: u64,
 }
@@ -144,6 +177,7 @@ impl Measured {
             by_size: SizeClass::split(measured, &measure.sizes),
             goodput_bps: bits_per_second(acked, closing.time - opening.time),
             jain_index: jain_index(flows.rows().filter_map(|row| row.goodput_bps)),
+            busiest_link: flows.window.loads(flows.plan).min_by(|a, b| b.load.total_cmp(&a.load)),
             pause_time_ns: pauses.clone().map(|(_, time)| ns(time)).sum(),
             paused_ports: pauses.count(),
             most_paused: most_paused
@@ -152,7 +186,7 @@ impl Measured {
             drops: within(&Counters::drops),
             drops_by_cause: DropCause::ALL
                 .iter()
-                .map(|&cause| (cause.name(), within(&|counters| counters.dropped(cause))))
+                .map(|&cause| (cause.name().into(), within(&|counters| counters.dropped(cause))))
                 .collect(),
             retransmissions: within(&|counters| counters.retransmissions),
             timeouts: within(&|counters| counters.timeouts),

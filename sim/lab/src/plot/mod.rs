@@ -19,6 +19,13 @@ pub(crate) struct Plot {
     pub levels: Vec<Level>,
 }
 
+impl Plot {
+    /// One that has no file of its own, and no levels.
+    pub fn new(title: &str, x: Axis, y: Axis, lines: Vec<Line>) -> Self {
+        Self { name: String::new(), title: title.into(), x, y, lines, levels: Vec::new() }
+    }
+}
+
 /// An axis spans what is drawn against it. A linear one includes 0, and a logarithmic one leaves out all up to 0.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Axis {
@@ -51,6 +58,14 @@ pub(crate) struct Line {
     /// A dashed line also has hollow markers.
     pub dashed: bool,
     pub points: Vec<Point>,
+}
+
+impl Line {
+    /// A solid one without whiskers.
+    pub fn through(label: &str, family: usize, points: &[(f64, Option<f64>)]) -> Self {
+        let points = points.iter().map(|&(x, y)| Point { x, y: Spread::of(y.into_iter()) }).collect();
+        Self { label: label.into(), family, dashed: false, points }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

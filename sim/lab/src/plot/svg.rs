@@ -57,7 +57,8 @@ impl Pen {
     }
 
     fn of_level(index: usize) -> Self {
-        Self { stroke: BLACK.stroke_width(1), dashes: Some((2 + 8 * index as u32, 3)), marker: None }
+        let colour = [6, 2, 3, 1][index % 4];
+        Self { stroke: COLOURS[colour].stroke_width(2), dashes: Some((2 + 4 * index as u32, 4)), marker: None }
     }
 
     fn join(self, area: &Area, pixels: Vec<Pixel>) -> Drawn {

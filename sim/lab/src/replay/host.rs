@@ -140,19 +140,18 @@ impl Host {
 
     /// Every QP is under DCQCN, with mlx5's defaults.
     pub fn setup(&self, line_mbps: u32) -> NicSetup {
-        let registers = |Mac([a, b, low @ ..])| (u32::from_be_bytes([0, 0, a, b]), u32::from_be_bytes(low));
         let mut setup = NicSetup::default();
         for (place, qp) in self.qps.iter().enumerate() {
             let mut settings = QpSettings::default();
             (settings.qp_load, settings.qp_algorithm) = (self.index(place), Algorithm::Dcqcn as u32);
-            (settings.qp_peer_mac_high, settings.qp_peer_mac_low) = registers(qp.peer_mac);
+            (settings.qp_peer_mac_high, settings.qp_peer_mac_low) = Mac::halves(qp.peer_mac);
             settings.qp_peer_qpn = qp.peer_qpn.unwrap_or(0);
             settings.set_peer_address(qp.peer);
             setup.qps.push(settings);
         }
         let port = &mut setup.port;
         self.addresses.iter().for_each(|address| port.set_address(*address));
-        (port.mac_high, port.mac_low) = registers(self.mac);
+        (port.mac_high, port.mac_low) = Mac::halves(self.mac);
         (port.line_rate, port.qpn_base) = (line_mbps, self.base());
         port.qp_count = setup.qps.last().map_or(0, |qp| qp.qp_load + 1);
         (setup.notification.cnp_tagged, setup.notification.cnp_vlan) =

@@ -8,7 +8,7 @@ use super::StudyOptions;
 use super::evidence::{Cell, FLOWS_FAIL};
 use super::grid::Measure;
 use super::samples::Samples;
-use crate::batch::in_parallel;
+use crate::batch::{Tally, in_parallel};
 use crate::output::Meter;
 use crate::{Error, Overrides, Results, Scenario};
 
@@ -114,11 +114,12 @@ impl Bench<'_> {
         if let Some(case) = cases.first() {
             (self.options.on_runs)(case.scenario, tasks.len());
         }
+        let tally = Tally::new(tasks.len(), self.options.on_progress);
         let runs = in_parallel(self.options.jobs, tasks, |(case, seed)| {
             let (scenario, mut samples) = (self.load(case, seed)?, Samples::default());
             let mut meter = Meter::new(scenario.plan(), scenario.measure());
             let outcome = samples.watch(&scenario, meter.watch(Fabric::new(scenario.plan()))).run();
-            keep(&Results::new(&scenario, outcome, meter, None, Vec::new()), &samples)
+            tally.after(keep(&Results::new(&scenario, outcome, meter, None, Vec::new()), &samples))
         });
         let mut runs = runs?.into_iter();
         Ok(cases.iter().map(|_| runs.by_ref().take(self.seeds.len()).collect()).collect())

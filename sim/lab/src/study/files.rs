@@ -1,14 +1,14 @@
 //! A study's files.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use super::Report;
 use super::bench::seeded;
 use super::evidence::Table;
 use super::text::Markdown;
-use crate::Error;
-use crate::output::{VERSION, write_file, write_json};
+use crate::output::VERSION;
+use crate::staging::{write_file, write_json};
+use crate::{Error, Staging, page};
 
 impl Report {
     /// Tables and plots bear the study's name, which keeps them apart from a run's files and another study's.
@@ -16,16 +16,18 @@ impl Report {
         format!("{}-{name}.{extension}", self.study)
     }
 
-    pub(super) fn write(&self, folder: &Path) -> Result<(), Error> {
+    pub(super) fn write(&self, staging: &Staging) -> Result<(), Error> {
+        let folder = staging.path();
         for section in &self.evidence.sections {
             for table in &section.tables {
                 write_file(&folder.join(self.file(&table.name, "csv")), |out| self.write_csv(table, out))?;
             }
             for plot in &section.plots {
-                write_file(&folder.join(self.file(&plot.name, "svg")), |out| out.write_all(plot.svg().as_bytes()))?;
+                staging.write(&self.file(&plot.name, "svg"), &plot.svg())?;
             }
         }
-        write_file(&folder.join("study.md"), |out| write!(out, "{}", Markdown(self)))?;
+        staging.write("study.md", &Markdown(self).to_string())?;
+        staging.write(page::FILE, &self.page().html())?;
         write_json(&folder.join("study.json"), self)
     }
 

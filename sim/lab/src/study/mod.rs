@@ -12,6 +12,7 @@ mod grid;
 mod lids;
 mod lines;
 mod lossy;
+mod page;
 mod receiver;
 mod samples;
 mod text;
@@ -24,8 +25,8 @@ use serde::Serialize;
 use self::bench::Bench;
 use self::evidence::Evidence;
 use crate::output::VERSION;
-use crate::run::make_folder;
-use crate::{Error, Registry, batch};
+
+use crate::{Error, Registry, Staging, batch, names};
 
 static STUDIES: [Study; 5] = [lossy::STUDY, encc::STUDY, dart::STUDY, updown::STUDY, lids::STUDY];
 
@@ -59,13 +60,24 @@ pub struct StudyOptions {
     pub registry: Registry,
     /// Called with a scenario's name and a number of runs, before they are made.
     pub on_runs: fn(&str, usize),
+    /// Called with how many of those are made, and their number.
+    pub on_progress: fn(u64, u64),
 }
 
 impl StudyOptions {
     /// The whole study from seed 1, on all cores.
     pub fn new(out: impl Into<PathBuf>) -> Self {
         let (out, registry) = (out.into(), Registry::default());
-        Self { out, quick: false, first_seed: 1, seeds: None, jobs: 0, registry, on_runs: |_, _| () }
+        Self {
+            out,
+            quick: false,
+            first_seed: 1,
+            seeds: None,
+            jobs: 0,
+            registry,
+            on_runs: |_, _| (),
+            on_progress: |_, _| (),
+        }
     }
 }
 
@@ -91,7 +103,7 @@ impl Study {
 
     /// The study of that name, in any case.
     pub fn named(name: &str) -> Option<&'static Self> {
-        Self::all().find(|study| study.name.eq_ignore_ascii_case(name.trim()))
+        Self::all().find(|study| names::same(study.name, name))
     }
 
     /// Its name, in lower case.
@@ -108,11 +120,12 @@ impl Study {
     pub fn run(&self, options: &StudyOptions) -> Result<Report, Error> {
         let Self { name, question, paper, claim, seeds, gather } = *self;
         let seeds = batch::seeds(options.first_seed, options.seeds.unwrap_or(if options.quick { 1 } else { seeds }))?;
-        make_folder(&options.out)?;
+        let staging = Staging::new(&options.out)?;
         let evidence = gather(&Bench { options, seeds: &seeds })?;
         let report =
             Report { version: VERSION, study: name, question, paper, claim, quick: options.quick, seeds, evidence };
-        report.write(&options.out)?;
+        report.write(&staging)?;
+        staging.publish([])?;
         Ok(report)
     }
 }

@@ -4,11 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::Report;
 use super::evidence::{Finding, Section, Table, Verdict};
-use crate::batch::write_aligned;
-
-/// The width of plain text, and of its headings on the left.
-const WIDTH: usize = 120;
-const INDENT: usize = 12;
+use crate::batch::{WIDTH, paragraph, write_aligned};
 
 impl Display for Report {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -32,12 +28,6 @@ impl Display for Report {
         }
         writeln!(out)
     }
-}
-
-fn paragraph(out: &mut Formatter, heading: &str, text: &str) -> fmt::Result {
-    let (first, others) = (format!("{heading:<INDENT$}"), " ".repeat(INDENT));
-    let layout = textwrap::Options::new(WIDTH).initial_indent(&first).subsequent_indent(&others);
-    writeln!(out, "{}", textwrap::fill(text, layout))
 }
 
 /// A report as `study.md`.
@@ -76,7 +66,7 @@ fn write_markdown(out: &mut Formatter, rows: &[Vec<String>]) -> fmt::Result {
 }
 
 impl Report {
-    fn preamble(&self) -> Vec<(&'static str, String)> {
+    pub(super) fn preamble(&self) -> Vec<(&'static str, String)> {
         let seeds = match self.seeds[..] {
             [first, .., last] => format!("{first} to {last}. Figures are their mean, and whiskers their extremes."),
             _ => self.seeds[0].to_string(),
@@ -88,7 +78,7 @@ impl Report {
 }
 
 impl Verdict {
-    fn word(self) -> &'static str {
+    pub(super) fn word(self) -> &'static str {
         match self {
             Self::Holds => "Holds",
             Self::HoldsInPart => "In part",
@@ -100,7 +90,7 @@ impl Verdict {
 
 impl Section {
     /// How to make its runs again, and the commands of its rows, each once.
-    fn commands(&self) -> Option<(String, Vec<&str>)> {
+    pub(super) fn commands(&self) -> Option<(String, Vec<&str>)> {
         let mut commands = Vec::new();
         for command in self.tables.iter().flat_map(|table| &table.rows).filter_map(|row| row.command.as_deref()) {
             if !commands.contains(&command) {
@@ -115,7 +105,7 @@ impl Section {
 
 impl Table {
     /// Its heads, and then its rows.
-    fn text(&self) -> Vec<Vec<String>> {
+    pub(super) fn text(&self) -> Vec<Vec<String>> {
         let heads = [String::new()].into_iter().chain(self.columns.iter().map(|column| column.label.clone()));
         let rows = self.rows.iter().map(|row| {
             let cells = row.cells.iter().zip(&self.columns).map(|(cell, column)| cell.show(column.decimals));

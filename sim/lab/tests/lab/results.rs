@@ -275,7 +275,7 @@ fn a_deadlock_is_reported_with_its_cycle_of_links() {
 fn flows_that_run_out_of_retries_are_named() {
     // No ACK can be back within eight timeouts of 1 us.
     let run = Run::new(TOGETHER, "transport.timeout=1us topology.delay=10us flows.0.size=1");
-    assert_eq!((run.summary.ending, run.summary.failed, run.summary.unfinished), ("failed", 2, 2));
+    assert_eq!((&*run.summary.ending, run.summary.failed, run.summary.unfinished), ("failed", 2, 2));
     assert_eq!(run.column("flows.csv", "status"), ["retries_exceeded"; 2]);
     let json: serde_json::Value = serde_json::from_str(&run.file("summary.json")).unwrap();
     assert_eq!(
@@ -290,7 +290,7 @@ fn flows_that_run_out_of_retries_are_named() {
 fn a_stop_tells_running_flows_from_those_never_posted() {
     let run = Run::new(APART, "stop=5.2ms flows.0.size=1KB");
     assert_eq!(run.column("flows.csv", "status"), ["completed", "running", "not_posted"]);
-    assert_eq!((run.summary.ending, run.summary.unfinished, run.summary.measured.all_sizes.flows), ("stopped", 2, 3));
+    assert_eq!((&*run.summary.ending, run.summary.unfinished, run.summary.measured.all_sizes.flows), ("stopped", 2, 3));
     assert!(run.failures[0].contains("flow 2, host 4 to 5: 0 of 116800 bytes acknowledged, as it was never posted"));
 }
 

@@ -1,12 +1,9 @@
 //! `weir compare`, as a user calls it.
 
-#[allow(dead_code, reason = "a comparison has no summary.json of its own")]
-mod common;
-
 use std::fs;
 use std::path::Path;
 
-use common::{text, weir};
+use crate::common::{text, weir};
 use serde_json::Value;
 
 fn json(path: impl AsRef<Path>) -> Value {

@@ -1,13 +1,10 @@
 //! `weir replay`, on captures that are written here.
 
-#[expect(dead_code, reason = "a replay writes no summary")]
-mod common;
-
 use std::fs;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use common::{text, weir};
+use crate::common::{text, weir};
 use pcap_file::pcap::{PcapHeader, PcapPacket, PcapTsResolution, PcapWriter};
 use pcap_file::pcapng::PcapNgWriter;
 use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
@@ -16,7 +13,7 @@ use pcap_file::{DataLink, Endianness};
 use weir_model::frame::{Bth, Ecn, Frame, Lid, Opcode, Path, Roce};
 use weir_model::units::Psn;
 
-const PAGE: &str = include_str!("../docs/replay.md");
+const PAGE: &str = include_str!("../../docs/replay.md");
 
 /// A frame's time in microseconds, its captured bytes, and its length.
 type Record = (u64, Vec<u8>, usize);
@@ -222,14 +219,7 @@ fn what_cannot_be_replayed_is_refused_by_name() {
 
 #[test]
 #[ignore = "needs Verilator"]
-fn the_pages_commands_run_and_both_back_ends_agree() {
-    let folder = tempfile::tempdir().unwrap();
-    let commands: Vec<_> = PAGE.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
-    assert!(!commands.is_empty());
-    for command in commands {
-        let output = weir(folder.path(), command);
-        assert_eq!(output.status.code(), Some(0), "weir {command}: {}", text(&output.stderr));
-    }
+fn both_back_ends_agree() {
     let file = pcap(&conversation());
     assert_eq!(findings(&call(&file, "--backend verilator --max-gap 5us").1), findings(&replay(&file, "").0));
 }

@@ -1,15 +1,12 @@
 //! `weir route`, as a user calls it.
 
-#[allow(dead_code, reason = "routing writes no summary")]
-mod common;
-
 use std::fs;
 use std::process::Command;
 
-use common::{text, weir};
+use crate::common::{text, weir};
 
-const MANUAL: &str = include_str!("../docs/routing.md");
-const RING: &str = include_str!("fabrics/ring.net");
+const MANUAL: &str = include_str!("../../docs/routing.md");
+const RING: &str = include_str!("../fabrics/ring.net");
 
 /// Two switches with a host each, the second of which has no LID yet.
 const PAIR: &str = r#"
@@ -76,7 +73,7 @@ fn net(switches: usize, cables: &[(usize, usize)], hosts: impl IntoIterator<Item
 fn the_manuals_commands_succeed_and_the_first_prints_what_it_shows() {
     let folder = Folder::with("");
     folder.write("tests/fabrics/ring.net", RING);
-    folder.write("tests/fabrics/counts.csv", include_str!("fabrics/counts.csv"));
+    folder.write("tests/fabrics/counts.csv", include_str!("../fabrics/counts.csv"));
     let commands = MANUAL.lines().filter_map(|line| line.strip_prefix("    weir route "));
     let printed: Vec<_> = commands.map(|arguments| folder.route(arguments, 0)).collect();
     assert!(MANUAL.contains(&format!("```text\n{}```", printed[0])), "{}", printed[0]);
@@ -101,7 +98,7 @@ fn lids_are_kept_where_they_can_be_and_tables_are_never_judged_against_invented_
 #[test]
 fn each_packing_is_reported_with_what_cannot_load_it() {
     let folder = Folder::with(RING);
-    folder.write("counts", include_str!("fabrics/counts.csv"));
+    folder.write("counts", include_str!("../fabrics/counts.csv"));
     // The ports need 23 LIDs in all.
     for (packing, lids) in [
         ("arrival-order", "up to 37, no common LMC, 37.8% fragmentation, 1 block"),

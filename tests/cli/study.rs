@@ -1,13 +1,11 @@
 //! `weir study`, as a user calls it.
 
-mod common;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use common::{summary, text, weir};
+use crate::common::{summary, text, weir};
 use serde_json::Value;
 
 /// What a quick study prints, and its files by name.
@@ -106,7 +104,7 @@ fn the_page_joins_every_file_and_the_text_has_every_command() {
     let (study, page) = (LOSSY.json(), &LOSSY.files["study.md"]);
     assert_eq!([&study["version"], &study["seeds"][0]], [1, 7]);
     assert!(page.contains(study["claim"].as_str().unwrap()) && page.contains("do not test the claim"));
-    let mut expected = vec!["study.json".to_owned(), "study.md".into()];
+    let mut expected = vec!["study.json".to_owned(), "study.md".into(), "report.html".into()];
     for section in items(&study, "sections") {
         for (kind, extension) in [("tables", "csv"), ("plots", "svg")] {
             for item in items(section, kind) {
@@ -133,7 +131,7 @@ fn the_results_are_the_same_on_any_number_of_threads() {
 fn without_a_known_name_the_studies_are_listed_and_bad_flags_are_refused_before_any_run() {
     let folder = tempfile::tempdir().unwrap();
     let listed = weir(folder.path(), "study");
-    assert!(listed.status.success() && text(&listed.stdout).contains("  lossy     Does RoCE keep"));
+    assert!(listed.status.success() && text(&listed.stdout).contains("  lossy            Does RoCE keep"));
     fs::write(folder.path().join("file"), "").unwrap();
     let refusals = [
         ("study lousy", "there is no study \"lousy\"; choose from\n  lossy "),

@@ -1,11 +1,9 @@
 //! The golden traces of whole scenarios, and `weir trace`.
 
-mod common;
-
 use std::fs;
 use std::path::Path;
 
-use common::{summary, text, weir};
+use crate::common::{summary, text, weir};
 use pcap_file::pcap::PcapReader;
 use tempfile::TempDir;
 use weir_model::frame::{Frame, Opcode, Roce};
@@ -20,7 +18,7 @@ fn golden(name: &str) -> TempDir {
     let output = weir(folder.path(), &format!("run {name} --backend native --pcap"));
     assert!(output.status.success() && text(&output.stdout).contains("on the native back end"), "{output:?}");
     let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
-    insta::with_settings!({ snapshot_path => "golden", prepend_module_to_snapshot => false, omit_expression => true }, {
+    insta::with_settings!({ snapshot_path => "../golden", prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, trace);
     });
     folder
@@ -110,7 +108,7 @@ fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {
 #[ignore = "needs Verilator"]
 fn lockstep_holds_under_selective_repeat() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("small"), include_str!("golden/small-lossy-incast.toml")).unwrap();
+    fs::write(folder.path().join("small"), include_str!("../golden/small-lossy-incast.toml")).unwrap();
     let changes = "--set recovery.kind=selective-repeat --set recovery.cap=100KB --set flows.0.size=500KB";
     let output = weir(folder.path(), &format!("run small --backend verilator {changes}"));
     assert!(output.status.success(), "{output:?}");

@@ -1,8 +1,6 @@
 //! ENCC and Dart on hardware, against the model.
 
-mod common;
-
-use common::{summary, text, weir};
+use crate::common::{summary, text, weir};
 
 /// Three senders share one receiver, two of them from across the spines, and one flow runs against them.
 const LEAF_SPINE: &str = r#"

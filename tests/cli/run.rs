@@ -1,49 +1,10 @@
 //! `weir run`, as a user calls it.
 
-mod common;
-
 use std::collections::HashSet;
 use std::fs;
 use std::process::Command;
 
-use common::{summary, text, weir};
-
-#[test]
-fn the_manuals_scenarios_and_commands_run() {
-    let pages = [
-        (Some("racks.toml"), include_str!("../docs/scenarios.md")),
-        (Some("busy.toml"), include_str!("../docs/traffic.md")),
-        (None, include_str!("../docs/lossy.md")),
-    ];
-    for (name, page) in pages {
-        let folder = tempfile::tempdir().unwrap();
-        if let Some(name) = name {
-            let scenario = page.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-            fs::write(folder.path().join(name), scenario).unwrap();
-        }
-        let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
-        assert!(!commands.is_empty());
-        for command in commands {
-            let output = weir(folder.path(), command);
-            assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), ""), "weir {command}");
-        }
-    }
-}
-
-#[test]
-#[ignore = "needs Verilator"]
-fn the_commands_of_the_readme_and_the_page_on_cosimulation_run() {
-    let (folder, page) = (tempfile::tempdir().unwrap(), include_str!("../docs/cosimulation.md"));
-    let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("    weir ")).collect();
-    assert!(!commands.is_empty());
-    // `weir synth` takes minutes, so it is left out.
-    let readme = include_str!("../README.md").lines().filter_map(|line| line.strip_prefix("weir "));
-    for line in commands.into_iter().chain(readme.filter(|command| !command.starts_with("synth"))) {
-        let (command, remark) = line.split_once('#').unwrap_or((line, ""));
-        let output = weir(folder.path(), command);
-        assert_eq!(output.status.code(), Some(remark.contains("exits with 1").into()), "weir {line}: {output:?}");
-    }
-}
+use crate::common::{summary, text, weir};
 
 #[test]
 fn what_the_hardware_cannot_honour_is_refused_by_name() {
@@ -178,7 +139,7 @@ fn check_capture(nodes: &str) {
 #[test]
 fn the_example_victim_is_stalled_by_pauses_and_spared_by_dcqcn() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("victim.toml"), include_str!("../scenarios/victim.toml")).unwrap();
+    fs::write(folder.path().join("victim.toml"), include_str!("../../scenarios/victim.toml")).unwrap();
     let victims_time = |cc: &str| -> u64 {
         assert!(weir(folder.path(), &format!("run victim.toml --cc {cc}")).status.success());
         let flows = fs::read_to_string(folder.path().join("weir-out/flows.csv")).unwrap();

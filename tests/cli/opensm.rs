@@ -1,15 +1,12 @@
 //! The real OpenSM loads what `weir route` writes into a fabric that ibsim simulates.
 
-#[allow(dead_code, reason = "routing writes no summary")]
-mod common;
-
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use common::{text, weir};
+use crate::common::{text, weir};
 
 /// An ibsim on abstract sockets whose name is its alone.
 struct Simulator<'a> {
@@ -82,7 +79,7 @@ fn entries(dump: &str) -> BTreeSet<(&str, &str, &str)> {
 
 fn routed(flags: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("ring.net"), include_str!("fabrics/ring.net")).unwrap();
+    fs::write(folder.path().join("ring.net"), include_str!("../fabrics/ring.net")).unwrap();
     let output = weir(folder.path(), &format!("route ring.net --out . {flags}"));
     assert!(output.status.success(), "{output:?}");
     folder

@@ -1,13 +1,11 @@
 //! Faults, from the command line.
 
-mod common;
-
 use std::fs;
 
-use common::{summary, text, weir};
+use crate::common::{summary, text, weir};
 use tempfile::TempDir;
 
-const PAGE: &str = include_str!("../docs/faults.md");
+const PAGE: &str = include_str!("../../docs/faults.md");
 
 /// A folder with the manual's scenario.
 fn folder() -> TempDir {

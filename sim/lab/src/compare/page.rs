@@ -1,0 +1,30 @@
+//! A comparison's report.
+
+use super::{Comparison, findings};
+use crate::page::{Finding, Page, Section};
+use crate::portrait::{Curves, Portrait};
+
+impl Comparison {
+    /// `portraits` has each algorithm's run under the first seed.
+    pub(super) fn page(&self, portraits: Vec<Portrait>, reproduction: Section) -> Page {
+        let names = self.algorithms.iter().map(|contender| contender.cc.as_str());
+        let curves: Vec<_> = names.clone().zip(portraits.iter().map(|portrait| &portrait.curves)).collect();
+        let plots = Section::new(&format!("Under seed {}", self.seeds[0]))
+            .plot(&Curves::slowdowns(&curves))
+            .plot(&Curves::queues(&curves))
+            .plot(&Curves::throughputs(&curves));
+        let runs = Section::new("Each algorithm's own run").text("With its rates, thresholds, pauses and topology.");
+        let runs = names.clone().zip(portraits).fold(runs, |runs, (name, portrait)| {
+            runs.page(Page { title: format!("{name}, seed {}", self.seeds[0]), ..portrait.page })
+        });
+        let mut findings = findings::of(&self.algorithms);
+        findings.push(findings::lockstep(&self.algorithms));
+        findings.extend(Finding::warnings(&self.warnings));
+        Page {
+            title: format!("{}: {}", self.scenario, names.collect::<Vec<_>>().join(", ")),
+            subtitle: self.caption(),
+            findings,
+            sections: vec![plots, Section::new("Figures").table(self.rows()), runs, reproduction],
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! What a run shows, and why, in a few sentences.
+
+use weir_model::units::{Bytes, Time};
+use weir_routing::NodeId;
+
+use crate::output::{count, losses};
+use crate::page::{Finding, NO_HARDWARE, Tone};
+use crate::{Hop, LinkLoad, MostPaused, Results, Rtl, Slowdown};
+
+pub(super) fn of(results: &Results) -> Vec<Finding> {
+    let failures = results.failures().into_iter().map(|failure| Finding::new("Failed", Tone::Bad, failure));
+    let warnings = Finding::warnings(results.scenario().warnings().iter().chain(results.warnings()));
+    let [flows, pauses, drops, lockstep] = [flows, pauses, drops, lockstep].map(|finding| Some(finding(results)));
+    let findings = [flows, bottleneck(results), marks(results), pauses, drops, lockstep];
+    failures.chain(findings.into_iter().flatten()).chain(warnings).collect()
+}
+
+pub(super) fn node(results: &Results, node: u32) -> String {
+    format!("{} {node}", if results.setup().topology.is_switch(NodeId(node)) { "switch" } else { "host" })
+}
+
+pub(super) fn link(results: &Results, hop: Hop) -> String {
+    format!("{} to {}", node(results, hop.node), node(results, hop.peer))
+}
+
+fn flows(results: &Results) -> Finding {
+    let summary = results.summary();
+    let (flows, duration) = (count(summary.flows, "flow", "flows"), Time::ns(summary.duration_ns));
+    let mut text = format!("{} of {flows} completed within {duration}.", summary.completed);
+    if let Some(Slowdown { mean, p99, .. }) = summary.slowdown {
+        text += &format!(" They took {mean:.2} times as long as alone, and {p99:.2} at the 99th percentile.");
+    }
+    if summary.background > 0 {
+        text += &format!(" The run does not wait for the {} in the background.", summary.background);
+    }
+    Finding::new("Flows", if summary.unfinished == 0 { Tone::Good } else { Tone::Bad }, text)
+}
+
+fn bottleneck(results: &Results) -> Option<Finding> {
+    let summary = results.summary();
+    let rate = |hop: Hop| results.setup().topology.ports(NodeId(hop.node))[usize::from(hop.port)].link.rate;
+    let LinkLoad { hop, load } = summary.measured.busiest_link?;
+    let mut text =
+        format!("The busiest link is from {}, at {:.0}% of its {}.", link(results, hop), 100.0 * load, rate(hop));
+    text += &match (Bytes(summary.peak_queue_bytes), summary.peak_queue) {
+        (bytes @ Bytes(1..), Some(peak)) => {
+            let place = if peak.hop == hop { "there too".into() } else { format!("from {}", link(results, peak.hop)) };
+            format!(" The longest queue was {place}: {bytes}, which takes {} to send.", rate(peak.hop).time_for(bytes))
+        }
+        _ => " No data waited in a switch.".into(),
+    };
+    Some(Finding::new("Bottleneck", Tone::Plain, text))
+}
+
+fn marks(results: &Results) -> Option<Finding> {
+    let summary = results.summary();
+    let (marks, packets, peak) = (summary.marks, summary.data_packets, Bytes(summary.peak_queue_bytes));
+    let text = match summary.peak_queue?.kmin_bytes.map(Bytes) {
+        _ if marks > 0 => format!("ECN marked {marks} of {packets} data packets, which drew {} CNPs.", summary.cnps),
+        None => "Nothing was marked: ECN is off.".into(),
+        Some(kmin) if peak <= kmin => format!("Nothing was marked: the longest queue stayed within Kmin, {kmin}."),
+        Some(kmin) => format!("No marked packet arrived, though the longest queue passed Kmin, {kmin}."),
+    };
+    Some(Finding::new("Marks", Tone::Plain, text))
+}
+
+/// Why no input of a switch reached its limit, at which the switch does `what`.
+fn below_limit(results: &Results, what: &str) -> String {
+    let summary = results.summary();
+    let Some(thresholds) = summary.peak_queue else { return "there is no switch.".into() };
+    let (peak, alone) = (Bytes(summary.peak_queue_bytes), Bytes(thresholds.input_limit_bytes));
+    if peak < alone {
+        format!("the longest queue, {peak}, stayed under the {alone} at which {what} an input that fills alone.")
+    } else {
+        format!(
+            "the longest queue, {peak}, was spread over inputs, and {what} each only by its own part, of up to {alone}."
+        )
+    }
+}
+
+fn pauses(results: &Results) -> Finding {
+    let (summary, measured) = (results.summary(), &results.summary().measured);
+    let (tone, text) = match (summary.pause_frames, measured.most_paused) {
+        _ if !results.setup().switch.pfc => (Tone::Plain, "Nothing paused: PFC is off.".into()),
+        (0, _) => (Tone::Good, format!("Nothing paused: {}", below_limit(results, "PFC pauses"))),
+        (frames, None) => (Tone::Doubtful, format!("PFC sent {frames} pauses, but none held in the window measured.")),
+        (frames, Some(MostPaused { hop, time_ns })) => {
+            let share = 100.0 * time_ns as f64 / (measured.end_ns - measured.start_ns).max(1) as f64;
+            let (ports, link) = (count(measured.paused_ports, "link", "links"), link(results, hop));
+            let most = format!("That from {link} stood still the longest, {share:.1}% of the time.");
+            (
+                Tone::Doubtful,
+                format!("Inputs filled their share of a buffer, so PFC sent {frames} pauses, to {ports}. {most}"),
+            )
+        }
+    };
+    Finding::new("Pauses", tone, text)
+}
+
+fn drops(results: &Results) -> Finding {
+    let summary = results.summary();
+    let (tone, text) = match (summary.drops, summary.retransmissions) {
+        (0, 0) if !results.setup().switch.pfc => {
+            (Tone::Good, format!("Nothing was dropped: {}", below_limit(results, "the switch drops from")))
+        }
+        (0, 0) => (Tone::Good, "Nothing was dropped.".into()),
+        _ => {
+            (Tone::Doubtful, format!("{}.", losses(&summary.drops_by_cause, summary.retransmissions, summary.timeouts)))
+        }
+    };
+    Finding::new("Drops", tone, text)
+}
+
+fn lockstep(results: &Results) -> Finding {
+    let (tone, text) = match &results.summary().rtl {
+        None => (Tone::Plain, NO_HARDWARE.into()),
+        Some(Rtl { mismatches: 0, checks, .. }) => {
+            (Tone::Good, format!("The hardware agreed with the model in all {checks} checks: {}.", results.hardware()))
+        }
+        Some(_) => (Tone::Bad, format!("The hardware differed from the model: {}.", results.hardware())),
+    };
+    Finding::new("Lockstep", tone, text)
+}

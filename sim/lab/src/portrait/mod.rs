@@ -1,0 +1,51 @@
+//! One run, as its report shows it.
+
+mod findings;
+mod map;
+mod plots;
+
+pub(crate) use self::plots::Curves;
+use crate::Results;
+use crate::batch::command;
+use crate::output::{Timeline, count};
+use crate::page::{Page, Section, shortened};
+
+/// A run's page, and the curves that a comparison sets beside other runs'.
+#[derive(Clone, Debug)]
+pub(crate) struct Portrait {
+    pub page: Page,
+    pub curves: Curves,
+}
+
+impl Portrait {
+    pub fn new(results: &Results, timeline: &Timeline) -> Self {
+        let (scenario, curves) = (results.scenario(), Curves::new(results, timeline));
+        let mut queues = Section::new("Queues");
+        if let Some(plot) = plots::queue(results, timeline) {
+            queues = queues.plot(&plot).text(
+                "ECN marks by the length of this queue. PFC, or without it the dropping, goes by what each input of \
+                 the switch holds. Its two levels are those of one input that fills this queue alone, and of all others \
+                 filling it together.",
+            );
+        }
+        let sections = vec![
+            Section::new("Slowdown")
+                .text("A flow's slowdown is its completion time over what it would take alone.")
+                .plot(&curves.slowdown_plot())
+                .table(results.size_table()),
+            Section::new("Rates")
+                .plot(&plots::rates(results, timeline))
+                .plot(&Curves::throughputs(&[("All hosts", &curves)])),
+            queues,
+            Section::new("Pauses and drops").plot(&plots::losses(timeline)),
+            map::section(results),
+            Section::reproduction(&command("run", scenario.name(), scenario.overrides().flags()))
+                .text("The scenario, as resolved:")
+                .code(scenario.resolved()),
+        ];
+        let flows = count(results.summary().flows, "flow", "flows");
+        let subtitle = format!("{}\n{flows}, {}", shortened(scenario.description()), results.fabric());
+        let (title, subtitle) = (scenario.name().into(), subtitle.trim_start().into());
+        Self { page: Page { title, subtitle, findings: findings::of(results), sections }, curves }
+    }
+}

@@ -1,0 +1,63 @@
+//! A sweep's report.
+
+use itertools::Itertools;
+
+use super::Swept;
+use super::table::FIGURES;
+use crate::Spread;
+use crate::batch::command;
+use crate::compare::findings;
+use crate::page::{Finding, Page, Section};
+use crate::plot::{Axis, Line, Plot, Point};
+
+const ROWS: usize = 500;
+/// As many as a plot has colours.
+const LINES: usize = 7;
+const TICKS: usize = 7;
+
+impl Swept<'_> {
+    pub(super) fn page(&self) -> Page {
+        let (sweep, mut findings) = (self.sweep, findings::of(&self.ranking));
+        findings.push(findings::lockstep(&self.ranking));
+        findings.extend(Finding::warnings(&self.warnings()));
+        let mut figures = Section::new("Figures").text(&self.caption(ROWS)).table(self.rows(ROWS));
+        if let Some(command) = self.closer_look() {
+            figures =
+                figures.text("This gives the first row's own report, with its queues and topology:").code(&command);
+        }
+        let mut sections = vec![figures];
+        let plots: Vec<_> = FIGURES.iter().filter_map(|(name, label)| self.plot(name, label)).collect();
+        if !plots.is_empty() {
+            let text =
+                format!("Whiskers span the seeds. Of more than {LINES} lines, those with the best rows are drawn.");
+            sections.push(plots.iter().fold(Section::new("Plots").text(&text), Section::plot));
+        }
+        let arguments = sweep.arguments();
+        let again = Section::reproduction(&command("sweep", &arguments[0], arguments[1..].into()));
+        sections.push(again.text("The scenario of its first point, as resolved:").code(sweep.sample.resolved()));
+        let keys = sweep.variations.iter().flat_map(|variation| &variation.keys).map(String::as_str).chain(["seeds"]);
+        let subtitle = format!("{} runs, over {}", sweep.points(), keys.format(", "));
+        Page { title: format!("A sweep of {}", sweep.sample.name()), subtitle, findings, sections }
+    }
+
+    /// A figure over the last variation's steps, with a line for each combination of the others. None if it is always 0.
+    fn plot(&self, name: &str, label: &str) -> Option<Plot> {
+        let (last, others) = self.sweep.variations.split_last()?;
+        let count = last.steps.len();
+        let mut spreads = vec![None; self.sweep.combinations.len()];
+        for (&number, contender) in self.numbers.iter().zip(&self.ranking) {
+            spreads[number] = contender.figure(name).and_then(|figure| figure.spread_in_unit());
+        }
+        spreads.iter().flatten().find(|spread: &&Spread| spread.max > 0.0)?;
+        let line = |(family, group): (usize, usize)| {
+            let steps = &self.sweep.combinations[group * count][..others.len()];
+            let points = spreads[group * count..][..count].iter().enumerate().map(|(x, &y)| Point { x: x as f64, y });
+            let label = if others.is_empty() { label.into() } else { self.sweep.label(steps) };
+            Line { label, family, dashed: false, points: points.step_by(count.div_ceil(500)).collect() }
+        };
+        let groups = self.numbers.iter().map(|number| number / count).unique().take(LINES).sorted();
+        let ticks = last.steps.iter().enumerate().map(|(x, values)| (x as f64, values.join(":")));
+        let x = Axis { ticks: ticks.step_by(count.div_ceil(TICKS)).collect(), ..Axis::linear(&last.keys.join(":")) };
+        Some(Plot::new(label, x, Axis::linear(label), groups.enumerate().map(line).collect()))
+    }
+}

@@ -1,0 +1,83 @@
+//! The finished points of sweeps, each in a file of its own, so that any number of processes can add to them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use crate::output::VERSION;
+use crate::staging::write_json;
+use crate::{Error, Staging, Trial};
+
+/// One run, and all that it depends on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Point {
+    version: u32,
+    /// The release that made it.
+    pub weir: String,
+    pub command: String,
+    /// The files that it read, each with its CRC-32.
+    inputs: Vec<(PathBuf, u32)>,
+    #[serde(flatten)]
+    pub trial: Trial,
+}
+
+impl Point {
+    pub fn new(command: String, inputs: &[(PathBuf, u32)], trial: Trial) -> Self {
+        Self { version: VERSION, weir: env!("CARGO_PKG_VERSION").into(), command, inputs: inputs.into(), trial }
+    }
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+pub(super) struct Store {
+    folder: PathBuf,
+    /// Those of the files that have been looked at.
+    checksums: Mutex<BTreeMap<PathBuf, Option<u32>>>,
+}
+
+impl Store {
+    pub fn new(out: &Path) -> Self {
+        Self { folder: out.join("points"), checksums: Default::default() }
+    }
+
+    fn name(command: &str) -> String {
+        format!("{}.json", sha1_smol::Sha1::from(command).digest())
+    }
+
+    /// The point that `command` gave, unless it is missing or damaged, or its files have changed since.
+    pub fn find(&self, command: &str) -> Result<Option<Point>, Error> {
+        let path = self.folder.join(Self::name(command));
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.map_err(Error::file(&path))?,
+        };
+        if let Ok(Versioned { version }) = serde_json::from_slice(&bytes)
+            && version > VERSION
+        {
+            let path = path.display();
+            return Err(Error::Input(format!(
+                "{path}: its version is {version}, but this Weir reads version {VERSION}"
+            )));
+        }
+        let is_current = |(file, then): &(PathBuf, u32)| self.checksum(file) == Some(*then);
+        Ok(serde_json::from_slice(&bytes).ok().filter(|point: &Point| point.inputs.iter().all(is_current)))
+    }
+
+    pub fn add(&self, point: &Point) -> Result<(), Error> {
+        let staging = Staging::new(&self.folder)?;
+        write_json(&staging.path().join(Self::name(&point.command)), point)?;
+        staging.publish([])
+    }
+
+    fn checksum(&self, file: &Path) -> Option<u32> {
+        let mut checksums = self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = || crate::read_text(file, usize::MAX / 2).ok().map(|text| crc32fast::hash(text.as_bytes()));
+        *checksums.entry(file.into()).or_insert_with(read)
+    }
+}

@@ -1,0 +1,92 @@
+//! The flags that several subcommands share.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use weir_lab::{Algorithm, Assignment, Backend, Framing, Options, Overrides, Placement, Registry};
+
+use crate::terminal;
+
+// The flags that change a scenario.
+#[derive(clap::Args)]
+pub struct Changes {
+    /// The congestion control: none, fixed, dcqcn, encc, dart, timely, hpcc or another registered name
+    #[arg(long, value_name = "NAME")]
+    cc: Option<Algorithm>,
+    #[command(flatten)]
+    common: CommonChanges,
+}
+
+// Those that `compare` takes too.
+#[derive(clap::Args)]
+pub struct CommonChanges {
+    /// The nodes that are hardware: none, all, nics, switches, or numbers such as 0,4,8-15
+    #[arg(long, value_name = "NODES")]
+    rtl: Option<Placement>,
+    /// The packets: roce, or ns3 to compare with that simulator
+    #[arg(long, value_name = "NAME", value_parser = weir_lab::parse_framing)]
+    framing: Option<Framing>,
+    /// The seed of traffic, ECN marks, ECMP and fetch latencies
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Change a key of the scenario, such as switch.buffer=4MiB; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Assignment>,
+}
+
+impl Changes {
+    pub fn overrides(&self, registry: &Registry) -> Overrides {
+        let mut overrides = self.common.overrides(registry);
+        overrides.cc = self.cc.clone();
+        overrides
+    }
+}
+
+impl CommonChanges {
+    pub fn overrides(&self, registry: &Registry) -> Overrides {
+        let mut overrides = Overrides::default();
+        (overrides.rtl, overrides.framing) = (self.rtl.clone(), self.framing);
+        (overrides.seed, overrides.set, overrides.registry) = (self.seed, self.set.clone(), registry.clone());
+        overrides
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Simulator {
+    /// What simulates the hardware: auto, verilator or native
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    pub backend: Backend,
+}
+
+impl Simulator {
+    /// Those of runs that the terminal follows.
+    pub fn options(&self, out: &Path) -> Options {
+        let mut options = Options::new(out);
+        options.backend = self.backend;
+        (options.on_compile, options.on_progress) = (terminal::announce_compilation, terminal::progress);
+        options
+    }
+}
+
+// The flags of many runs.
+#[derive(clap::Args)]
+pub struct Batch {
+    /// How many runs to make at a time [default: one on each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", default_value = "weir-out")]
+    pub out: PathBuf,
+}
+
+impl Batch {
+    /// 0 stands for one on each core.
+    pub fn jobs(&self) -> usize {
+        self.jobs.map_or(0, NonZero::get)
+    }
+}
+
+/// The last line of a result.
+pub fn files(out: &Path) -> String {
+    format!("Files       in {}; open {}\n", out.display(), out.join("report.html").display())
+}

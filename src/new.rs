@@ -1,0 +1,40 @@
+//! `weir new`.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use clap::builder::PossibleValuesParser;
+use serde_json::json;
+use weir_lab::{BuiltIn, shell_line};
+
+use crate::terminal::Terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file to write, which must not exist
+    #[arg(default_value = "scenario.toml")]
+    file: PathBuf,
+    /// Copy this built-in scenario instead
+    #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(BuiltIn::all().map(|scenario| scenario.name)))]
+    from: Option<String>,
+}
+
+pub fn run(Args { mut file, from }: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    let built_in = from.and_then(|name| BuiltIn::all().find(|scenario| scenario.name.eq_ignore_ascii_case(&name)));
+    let text = built_in.map_or(include_str!("new.toml"), |scenario| scenario.text);
+    // Without one, its name could be a built-in scenario's.
+    if file.extension().is_none() {
+        file.set_extension("toml");
+    }
+    let name = file.to_string_lossy();
+    ensure!(!file.exists(), "{name} exists already; name another file");
+    let written = File::create_new(&file).with_context(|| name.to_string())?.write_all(text.as_bytes());
+    written.inspect_err(|_| _ = fs::remove_file(&file)).with_context(|| name.to_string())?;
+    let next = shell_line(["weir", "run", &name]);
+    terminal.print(format_args!("Wrote {name}. Edit it, and then:\n  {next}\n"), &json!({ "file": name }))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,22 @@
+//! The whole product, as a user calls it. It is one program so that its tests share the cores.
+
+mod agreement;
+mod common;
+mod compare;
+mod docs;
+mod export;
+mod faults;
+mod habits;
+mod kernels;
+mod manual;
+mod mismatch;
+mod opensm;
+mod replay;
+mod report;
+mod route;
+mod run;
+mod slurm;
+mod study;
+mod sweep;
+mod test_benches;
+mod trace;
