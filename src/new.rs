@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use clap::builder::PossibleValuesParser;
+
 use serde_json::json;
 use weir_lab::{BuiltIn, shell_line};
 
@@ -18,14 +18,12 @@ pub struct Args {
     #[arg(default_value = "scenario.toml")]
     file: PathBuf,
     /// Copy this built-in scenario instead
-    #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(BuiltIn::all().map(|scenario| scenario.name)))]
-    from: Option<String>,
+    #[arg(long, value_name = "NAME", value_parser = BuiltIn::named)]
+    from: Option<BuiltIn>,
 }
 
 pub fn run(Args { mut file, from }: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
-    let built_in = from.and_then(|name| BuiltIn::all().find(|scenario| scenario.name.eq_ignore_ascii_case(&name)));
-    let text = built_in.map_or(include_str!("new.toml"), |scenario| scenario.text);
+    let text = from.map_or(include_str!("new.toml"), |scenario| scenario.text);
     // Without one, its name could be a built-in scenario's.
     if file.extension().is_none() {
         file.set_extension("toml");

@@ -70,7 +70,7 @@ pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Resul
         let script = slurm::write(&sweep, tasks, &options)?;
         let submit = shell_line(["sbatch", &script.to_string_lossy()]);
         let text = format!(
-            "{points} runs in {tasks} tasks. Submit them, with any flags that your cluster needs:\n  {submit}\n"
+            "Wrote a job array of size {tasks}. Submit it, with any flags that your cluster needs:\n  {submit}\n"
         );
         terminal.print(text, &json!({ "script": script.to_string_lossy(), "points": points, "tasks": tasks }))?;
         return Ok(ExitCode::SUCCESS);
@@ -78,13 +78,14 @@ pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Resul
 
     let Shard { number, count } = args.shard.unwrap_or(Shard { number: 1, count: 1 });
     let made = if args.gather { 0 } else { sweep.run(args.batch.jobs(), |point| point % count == number - 1)? };
-    let swept = sweep.gather()?;
-    let pending = swept.pending();
-    if args.shard.is_some() && pending > 0 {
-        let text = format!("Share {number} of {count} made {made} runs; {pending} of all {points} are still to come\n");
-        terminal.print(text, &json!({ "made": made, "pending": pending, "points": points }))?;
+    if args.shard.is_some() && !sweep.is_complete()? {
+        let text = format!(
+            "Share {number} of {count} is done, with {made} of {points} runs made now; others are still to come\n"
+        );
+        terminal.print(text, &json!({ "made": made, "points": points }))?;
         return Ok(ExitCode::SUCCESS);
     }
+    let swept = sweep.gather()?;
     swept.write()?;
     terminal::warn(&swept.warnings());
     terminal.print(format_args!("{swept}Runs        {made} of {points} made now\n{}", files(&options.out)), &swept)?;
@@ -92,6 +93,7 @@ pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Resul
     if let more @ 1.. = failures.len().saturating_sub(NAMED) {
         failures.splice(NAMED.., [format!("and {more} more; see the status in sweep.csv")]);
     }
-    failures.extend((pending > 0 && !args.gather).then(|| "a file changed during the sweep; run it again".into()));
+    failures
+        .extend((swept.pending() > 0 && !args.gather).then(|| "a file changed during the sweep; run it again".into()));
     Ok(terminal::verdict(&failures))
 }

@@ -10,7 +10,7 @@ use crate::common::{WEIR, printed, shell, signal, start, summary, text, tree, wa
 #[test]
 fn a_new_scenario_runs_and_its_comments_show_the_defaults() {
     let folder = tempfile::tempdir().unwrap();
-    printed(folder.path(), "weir new racks");
+    printed(folder.path(), "weir new racks; weir new lossy --from Lossy_Incast");
     let original = fs::read_to_string(folder.path().join("racks.toml")).unwrap();
     let is_key = |line: &&str| line.split_whitespace().nth(1) == Some("=");
     let keys = original.lines().map(|line| line.strip_prefix("# ").filter(is_key).unwrap_or(line));
@@ -99,6 +99,14 @@ fn ctrl_c_leaves_the_earlier_results_as_they_were() {
 }
 
 #[test]
+fn ctrl_c_leaves_nothing_even_while_folders_are_being_made() {
+    let folder = tempfile::tempdir().unwrap();
+    let child = start(folder.path(), "compare incast --cc none,dcqcn,hpcc --seeds 1000 --set flows.0.size=1KB");
+    wait_until("it writes", || tree(folder.path()).len() > 100);
+    assert_eq!((signal(child, "INT"), tree(&folder.path().join("weir-out")).len()), (Some(130), 0));
+}
+
+#[test]
 fn a_failed_write_leaves_the_earlier_results_as_they_were() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("ring.net"), include_str!("../fabrics/ring.net")).unwrap();
@@ -107,6 +115,7 @@ fn a_failed_write_leaves_the_earlier_results_as_they_were() {
         ("run incast --pcap", "--seed 2", 200),
         ("compare incast --cc none --seeds 1", "--seed 2", 8),
         ("sweep incast --seeds 1", "--seed 2", 1),
+        ("sweep incast --seeds 2", "--gather", 2),
         ("study lids --quick", "--seed 2", 8),
         ("route ring.net", "--lmc 4", 1),
         ("export --core nic --no-tb", "--qps 64", 8),

@@ -37,5 +37,5 @@ fn a_mismatch_exits_with_1_and_leaves_the_results_up_to_its_cycle() {
     let (cycle, what) = mismatch.strip_prefix("mismatch at cycle ").unwrap().split_once(", ").unwrap();
     assert_eq!(what, "nic1, the QP of a CNP: expected Some(0), but the hardware gave None");
     let last_traced: u64 = read("trace.txt").lines().last().unwrap().split(' ').next().unwrap().parse().unwrap();
-    assert!(last_traced <= cycle.parse().unwrap());
+    assert!(last_traced <= cycle.parse::<u64>().unwrap());
 }

@@ -20,14 +20,22 @@ fn finding(report: &str, label: &str) -> String {
 #[test]
 fn its_findings_say_what_happened_and_why() {
     let folder = tempfile::tempdir().unwrap();
+    let dumbbell =
+        "version = 1\ncc = 'none'\nswitch.buffer = '8MiB'\nflows = [{ from = '0-3', to = 4, size = '600KB' }]
+        topology = { kind = 'dumbbell', hosts_per_side = 4, rate = '100G', uplink_rate = '400G', delay = '1us' }";
+    let fast_uplink = "dumbbell.toml";
+    fs::write(folder.path().join(fast_uplink), dumbbell).unwrap();
     for (run, label, said) in [
         ("incast", "Bottleneck", "The busiest link is from switch 17 to host 0, at 91% of its 100 Gb/s"),
         ("incast", "Pauses", "pauses, to 16 links"),
         ("incast --set flows.0.from=1", "Bottleneck", "at 95% of its 100 Gb/s"),
         ("incast --set flows.0.from=1", "Marks", "Nothing was marked: the longest queue stayed within Kmin, 100 KB"),
         ("incast --set switch.ecn=false", "Marks", "ECN is off"),
-        ("incast --set switch.buffer=64MiB", "Pauses", "stayed under the"),
+        ("incast --set switch.buffer=64MiB", "Pauses", "stayed under what one input"),
         ("incast --cc encc", "Pauses", "was spread over inputs"),
+        (fast_uplink, "Pauses", "only an input that itself holds 904.19 KB to 2.704 MB, by its rate"),
+        ("incast --set flows.0.from=1 --set flows.0.rate=10G", "Bottleneck", "there is no bottleneck"),
+        ("incast --set measure.to=100us", "Bottleneck", "The longest queue of the whole run"),
         ("lossy-incast", "Pauses", "Nothing paused: PFC is off"),
         ("lossy-incast", "Drops", "buffer full"),
         ("ring-deadlock", "Failed", "PFC deadlock on priority 3"),
@@ -35,10 +43,22 @@ fn its_findings_say_what_happened_and_why() {
         ("incast --set measure.from=1s", "Warning", "nothing was measured"),
         ("demo --rtl 1 --backend native --set flows.0.size=64", "Lockstep", "agreed with the model in all"),
     ] {
-        assert!(weir(folder.path(), &format!("run {run}")).status.code() < Some(2), "{run}");
+        assert!(matches!(weir(folder.path(), &format!("run {run}")).status.code(), Some(0 | 1)), "{run}");
         let finding = finding(&report(folder.path()), label);
         assert!(finding.contains(said), "{run}: {finding}");
     }
+}
+
+#[test]
+fn a_comparison_names_no_winner_of_a_tie() {
+    let folder = tempfile::tempdir().unwrap();
+    let compare = |flags: &str| {
+        printed(folder.path(), &format!("weir compare incast --seeds 1 --set flows.0.size=20KB {flags}"));
+        report(folder.path())
+    };
+    assert!(finding(&compare("--cc none,DC_QCN,hpcc"), "All flows").contains("with none or dcqcn"));
+    let tied = compare("--cc none,dcqcn");
+    assert!(finding(&tied, "All flows").ends_with("with each.") && !tied.contains("<dt>Why"));
 }
 
 #[test]

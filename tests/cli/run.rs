@@ -156,8 +156,23 @@ fn a_run_replaces_all_of_an_earlier_ones_files_and_no_others() {
     let files =
         ["trace.txt", "frames.pcap", "waves/nic0.fst", "waves/mine.fst", "notes.txt"].map(|name| out.join(name));
     files.iter().for_each(|file| fs::write(file, "").unwrap());
-    assert!(weir(folder.path(), "run demo --rtl none").status.success());
-    assert_eq!(files.map(|file| file.exists()), [false, false, false, true, true]);
+    let left = || {
+        assert!(weir(folder.path(), "run demo --rtl none").status.success());
+        files.each_ref().map(|file| file.exists())
+    };
+    assert_eq!(left(), [true; 5], "no run has been here");
+    assert_eq!(left(), [true, false, false, true, true], "that is no trace of Weir's");
+    fs::write(&files[0], "weir-trace 1\n").unwrap();
+    assert!(!left()[0]);
+}
+
+#[test]
+fn a_run_does_not_replace_its_own_input() {
+    let (folder, flows) = (tempfile::tempdir().unwrap(), "from,to,size\n1,0,1KB\n");
+    fs::write(folder.path().join("flows.csv"), flows).unwrap();
+    let output = weir(folder.path(), "run incast --set traffic.0.kind=file --set traffic.0.path=flows.csv --out .");
+    assert!(output.status.code() == Some(2) && text(&output.stderr).contains("would replace flows.csv"), "{output:?}");
+    assert_eq!(fs::read_to_string(folder.path().join("flows.csv")).unwrap(), flows);
 }
 
 #[test]

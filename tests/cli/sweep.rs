@@ -77,7 +77,16 @@ fn only_points_that_are_new_damaged_or_from_other_files_are_made_again() {
     fs::write(&points(folder.path())[0], "{").unwrap();
     check("--vary cc=none --seeds 2", "1 of 2");
     check("--vary cc=none,dcqcn --seeds 3", "4 of 6");
+    check("--vary stop=1s,2s --vary priority=1,2 --seeds 1 --out order", "4 of 4");
+    assert!(
+        printed(folder.path(), "weir sweep ./load.toml --vary priority=1,2 --vary stop=1s,2s --seeds 1 --out order")
+            .contains(" 0 of 4 made")
+    );
+
     fs::write(folder.path().join("sizes.txt"), "0 0\n5000 100").unwrap();
+    let before = tree(folder.path());
+    assert_eq!(weir(folder.path(), "sweep load.toml --vary cc=none,dcqcn --gather").status.code(), Some(2));
+    assert!(tree(folder.path()) == before, "the earlier results are not replaced by none");
     check("--vary cc=none,dcqcn --seeds 3", "6 of 6");
 
     fs::write(&points(folder.path())[0], r#"{ "version": 2 }"#).unwrap();
@@ -85,17 +94,36 @@ fn only_points_that_are_new_damaged_or_from_other_files_are_made_again() {
     assert!(output.status.code() == Some(2) && text(&output.stderr).contains("its version is 2"), "{output:?}");
 }
 
+/// The sample is a deadlocked run's, with the fields that it lacked filled in.
 #[test]
 fn a_point_of_the_first_format_opens_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    let stored = folder.path().join("weir-out/points/7d030ed07c2e54323c2c0ac2274c1a8ec749a0e4.json");
-    fs::create_dir_all(stored.parent().unwrap()).unwrap();
-    fs::write(stored, include_str!("stored/point-1.json")).unwrap();
-    printed(folder.path(), "weir sweep incast --vary switch.buffer=2MiB --seeds 1 --gather");
-    let point: serde_json::Value = serde_json::from_str(include_str!("stored/point-1.json")).unwrap();
+    let (folder, point) = (tempfile::tempdir().unwrap(), include_str!("stored/point-1.json"));
+    fs::write(folder.path().join("ring.toml"), include_str!("stored/scenario-1.toml")).unwrap();
+    fs::create_dir_all(folder.path().join("weir-out/points")).unwrap();
+    fs::write(folder.path().join("weir-out/points/b7621ce6d0e16d40f2c6533811a762a8ed3486fe.json"), point).unwrap();
+    assert_eq!(
+        weir(folder.path(), "sweep ring.toml --vary transport.mtu=1024 --seeds 1 --gather").status.code(),
+        Some(1)
+    );
     let row = &rows(folder.path())[0];
-    assert_eq!(row["slowdown_p99"].parse().ok(), point["summary"]["slowdown"]["p99"].as_f64());
-    assert_eq!([&row["status"], &row["weir"]], ["ok", "0.1.0"]);
+    assert_eq!(["status", "deadlock", "weir"].map(|name| &*row[name]), ["failed", "1", "0.1.0"]);
+
+    let stored = &serde_json::from_str::<serde_json::Value>(point).unwrap()["summary"];
+    let read = serde_json::to_value(serde_json::from_value::<weir_lab::Summary>(stored.clone()).unwrap()).unwrap();
+    stored.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(&read[name], value, "{name}"));
+}
+
+#[test]
+fn it_warns_of_any_points_settings_and_of_a_key_without_effect() {
+    let folder = tempfile::tempdir().unwrap();
+    let output =
+        weir(folder.path(), &format!("{SMALL} --vary hpcc.eta=0.5,0.9 --vary switch.kmin=1KB,400KB --seeds 1"));
+    let warnings: Vec<_> = text(&output.stderr).lines().collect();
+    assert!(warnings.len() == 2 && warnings[0] == "warning: varying hpcc.eta changed no result", "{warnings:?}");
+    assert!(
+        warnings[1].contains("PFC can fire before ECN") && warnings[1].ends_with("(first with eta=0.5 kmin=400KB)")
+    );
+    assert!(column(folder.path(), "message")[3].contains("PFC can fire before ECN"));
 }
 
 #[test]
@@ -130,6 +158,7 @@ fn a_value_that_can_never_run_is_refused_before_any_run_starts() {
         ("--vary switch.buffer=4MiB,big", "\"big\""),
         ("--vary cc=none --vary CC=dcqcn", "twice"),
         ("--vary seed=1,2", "--seeds"),
+        ("--vary RANDOM_SEED=1,2", "--seeds"),
         (
             "--vary stop=1s,2s,3s,4s,5s,6s,7s,8s,9s,10s,11s --vary priority=0,1,2,3,4,5,6,7,8,9 --seeds 1000",
             "at most 100000",

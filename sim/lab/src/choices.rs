@@ -94,6 +94,8 @@ pub enum Backend {
 }
 
 impl Backend {
+    const NAMES: [(&str, Self); 3] = [("auto", Self::Auto), ("verilator", Self::Verilator), ("native", Self::Native)];
+
     pub(crate) fn resolve(self) -> weir_cosim::Backend {
         match self {
             Self::Auto => weir_cosim::Backend::detect(),
@@ -107,7 +109,13 @@ impl FromStr for Backend {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        choose(text, "back end", &[("auto", Self::Auto), ("verilator", Self::Verilator), ("native", Self::Native)])
+        choose(text, "back end", &Self::NAMES)
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(name_of(*self, &Self::NAMES))
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use weir_cosim::Blueprint;
 use weir_fabric::{Fabric, Outcome, Plan};
 
-use crate::staging::create;
+use crate::staging::{create, finish};
 use crate::{Error, Options, Rtl};
 
 /// The hardware that `plan` asks for, unless it cannot be had. Nothing is built or written yet.
@@ -30,12 +30,13 @@ pub(crate) fn run(
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
     }
     let (hardware, path) = (blueprint.build()?, trace.unwrap_or(&options.out));
-    let mut sink: Box<dyn Write> = if trace.is_some() { Box::new(create(path)?) } else { Box::new(io::sink()) };
-    let (outcome, verdict) = hardware.run(fabric, &mut sink).map_err(|error| match error {
+    let (mut file, mut nowhere) = (trace.map(create).transpose()?, io::sink());
+    let sink: &mut dyn Write = if let Some(file) = &mut file { file } else { &mut nowhere };
+    let (outcome, verdict) = hardware.run(fabric, sink).map_err(|error| match error {
         weir_cosim::Error::Trace(cause) => Error::file(path)(cause),
         error => error.into(),
     })?;
-    sink.flush().map_err(Error::file(path))?;
+    file.map_or(Ok(()), finish).map_err(Error::file(path))?;
     let rtl = Rtl {
         backend: blueprint.backend().to_string(),
         cycles: verdict.cycles.0,

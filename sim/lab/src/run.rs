@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use weir_cosim::trace::Reader;
 use weir_fabric::{Fabric, Framing, Outcome, Plan};
 
 use crate::output::{Capture, Meter, Series, Timeline, progress};
@@ -58,13 +59,16 @@ const FILES: [&str; 9] = [
     page::FILE,
 ];
 
-/// The files that an earlier run may have left in a folder.
+/// The files that an earlier run left in a folder, if there was one.
 pub(crate) fn earlier_files(out: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_waves = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         (name.starts_with("nic") || name.starts_with("switch")) && (name.ends_with(".fst") || name.ends_with(".vcd"))
     };
-    entries(&out.join("waves")).filter(is_waves).chain(FILES.map(|name| out.join(name)))
+    // ns-3's users have an input of the trace's name.
+    let is_own = |file: &PathBuf| !file.ends_with("trace.txt") || Reader::open(file).is_ok();
+    let files = entries(&out.join("waves")).filter(is_waves).chain(FILES.map(|name| out.join(name))).filter(is_own);
+    out.join("summary.json").exists().then_some(files).into_iter().flatten()
 }
 
 /// Refuses a run that cannot be made, before anything is written.
@@ -86,6 +90,14 @@ fn has_hardware(plan: &Plan) -> bool {
 /// Runs a scenario and writes its files. An earlier run's stay until all of them are complete.
 pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
     check(scenario, options)?;
+    let outputs: Vec<_> = FILES.iter().filter_map(|name| options.out.join(name).canonicalize().ok()).collect();
+    let is_output = |input: &&PathBuf| input.canonicalize().is_ok_and(|input| outputs.contains(&input));
+    if let Some(input) = scenario.inputs().iter().map(|(input, _)| input).find(is_output) {
+        return Err(Error::Input(format!(
+            "the results would replace {}, an input; give another --out",
+            input.display()
+        )));
+    }
     let staging = Staging::new(&options.out)?;
     let (results, _) = record(scenario, &Options { out: staging.path().into(), ..options.clone() })?;
     staging.publish(earlier_files(&options.out))?;

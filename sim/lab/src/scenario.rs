@@ -59,8 +59,7 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// The names of the built-in scenarios.
-    pub fn built_in() -> impl Iterator<Item = &'static str> {
+    fn built_in() -> impl Iterator<Item = &'static str> {
         BUILT_IN.into_iter().map(|(name, _)| name)
     }
 

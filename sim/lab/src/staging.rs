@@ -101,13 +101,20 @@ pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// A new file, in a folder that is made if it is missing.
 pub(crate) fn create(path: &Path) -> Result<BufWriter<File>, Error> {
+    // Nothing new may appear in a folder that is being removed.
+    let _uninterrupted = unfinished();
     let file = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
     Ok(BufWriter::with_capacity(1 << 16, file.map_err(Error::file(path))?))
 }
 
+/// A network file system may tell of a full disk only now.
+pub(crate) fn finish(mut file: BufWriter<File>) -> io::Result<()> {
+    file.flush().and_then(|()| file.get_ref().sync_data())
+}
+
 pub(crate) fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<(), Error> {
     let mut file = create(path)?;
-    write(&mut file).and_then(|()| file.flush()).map_err(Error::file(path))
+    write(&mut file).and_then(|()| finish(file)).map_err(Error::file(path))
 }
 
 pub(crate) fn write_json(path: &Path, content: &impl Serialize) -> Result<(), Error> {

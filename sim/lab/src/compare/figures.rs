@@ -57,9 +57,12 @@ impl Figure {
     pub(super) fn over(trials: &[Trial]) -> Vec<Self> {
         let mut figures = Self::of(&trials[0].summary);
         for trial in &trials[1..] {
-            for (figure, next) in figures.iter_mut().zip(Self::of(&trial.summary)) {
-                figure.values.extend(next.values);
-                figure.unfinished |= next.unfinished;
+            // Runs that different releases stored need not have the same figures.
+            let next = Self::of(&trial.summary);
+            for figure in &mut figures {
+                let next = next.iter().find(|next| next.name == figure.name);
+                figure.values.push(next.and_then(|next| next.values[0]));
+                figure.unfinished |= next.is_some_and(|next| next.unfinished);
             }
         }
         for figure in figures.iter_mut().filter(|figure| !figure.unfinished) {

@@ -1,5 +1,7 @@
 //! Which of several choices did best, and what sets it apart.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
 
 use super::{Contender, Figure, Spread};
@@ -29,14 +31,14 @@ pub(crate) fn of(contenders: &[Contender]) -> Vec<Finding> {
     let mut questions = vec![("All flows", "The mean slowdown".into(), "slowdown_mean".into())];
     if let [short, .., long] = classes[..] {
         let [tail, mean] = [("p99", short), ("mean", long)].map(|(name, class)| Figure::slowdown_name(name, class));
-        questions.push(("Short flows", format!("The 99th percentile of the slowdown {short}"), tail));
-        questions.push(("Long flows", format!("The mean slowdown {long}"), mean));
+        questions.push(("Short flows", format!("The 99th percentile of the slowdown ({short})"), tail));
+        questions.push(("Long flows", format!("The mean slowdown ({long})"), mean));
     }
     questions.push(("Goodput", "Goodput in Gb/s".into(), "goodput_bps".into()));
     for (label, what, name) in questions {
         let mut entries = ranked(&sound, &name);
         if name == "goodput_bps" {
-            entries.reverse();
+            entries.sort_by(|a, b| b.2.mean.total_cmp(&a.2.mean));
         }
         findings.extend(standing(&what, &entries).map(|text| Finding::new(label, Tone::Plain, text)));
     }
@@ -54,22 +56,32 @@ fn ranked<'a>(contenders: &[&'a Contender], name: &str) -> Vec<Entry<'a>> {
     contenders.iter().filter_map(entry).sorted_by(|a, b| a.2.mean.total_cmp(&b.2.mean)).collect()
 }
 
-fn standing(what: &str, entries: &[Entry]) -> Option<String> {
-    let show = |(name, figure, spread): &Entry| format!("{} with {name}", figure.show(spread.mean));
-    let [best, next, ..] = entries else { return entries.first().map(|only| format!("{what} is {}.", show(only))) };
-    let value = |(_, figure, spread): &Entry| figure.show(spread.mean);
-    if entries.iter().map(value).all_equal() {
-        return Some(format!("{what} is {} with each.", value(best)));
+/// Its mean, as far as it is shown. Choices that look the same are tied.
+fn value((_, figure, spread): &Entry) -> String {
+    figure.show(spread.mean)
+}
+
+fn names<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    match names.len() {
+        ..=NAMED => names.format(" or ").to_string(),
+        count => format!("{} or {} others", names.take(1).format(""), count - 1),
     }
-    let (others, last) = (&entries[1..], &entries[entries.len() - 1]);
-    let others = if entries.len() > NAMED {
-        format!("Then {}, and at worst {}", show(next), show(last))
-    } else {
-        format!("Then {}", others.iter().map(show).join(", "))
+}
+
+fn standing(what: &str, entries: &[Entry]) -> Option<String> {
+    let ranks: Vec<_> = entries.chunk_by(|a, b| value(a) == value(b)).collect();
+    let show = |tied: &&[Entry]| format!("{} with {}", value(&tied[0]), names(tied.iter().map(|entry| entry.0)));
+    let (best, others) = ranks.split_first()?;
+    let others = match others {
+        [] if best.len() > 1 => return Some(format!("{what} is {} with each.", value(&best[0]))),
+        [] => return Some(format!("{what} is {}.", show(best))),
+        [next, .., last] if entries.len() > NAMED => format!("{}, and at worst {}", show(next), show(last)),
+        others => others.iter().map(show).join(", "),
     };
-    let overlap = best.2.min < best.2.max && best.2.min <= next.2.max && next.2.min <= best.2.max;
+    let (first, second) = (best[0].2, ranks[1][0].2);
+    let overlap = first.min < first.max && first.min <= second.max && second.min <= first.max;
     let doubt = if overlap { " The seeds' ranges of the first two overlap." } else { "" };
-    Some(format!("{what} is best at {}. {others}.{doubt}", show(best)))
+    Some(format!("{what} is best at {}. Then {others}.{doubt}", show(best)))
 }
 
 /// The best of the choices that neither pause nor drop, if the best of all does.
@@ -78,32 +90,29 @@ fn gentlest(contenders: &[&Contender]) -> Option<String> {
         contender.runs.iter().all(|trial| trial.summary.pause_frames + trial.summary.drops == 0)
     };
     let gentle: Vec<_> = contenders.iter().copied().filter(is_gentle).collect();
-    let (name, figure, spread) = *ranked(&gentle, "slowdown_mean").first()?;
-    let text = format!(
-        "Of those that neither pause nor drop, the mean slowdown is best at {} with {name}.",
-        figure.show(spread.mean)
-    );
-    (name != ranked(contenders, "slowdown_mean")[0].0).then_some(text)
+    let (all, gentle) = (ranked(contenders, "slowdown_mean"), ranked(&gentle, "slowdown_mean"));
+    let best = gentle.first().filter(|best| value(best) != value(&all[0]))?;
+    Some(format!("Of those that neither pause nor drop, the mean slowdown is best at {} with {}.", value(best), best.0))
 }
 
-/// What else differs between the choices with the least and the greatest mean slowdown.
+/// What speaks for the choice with the least mean slowdown, against that with the greatest.
 fn contrast(contenders: &[&Contender]) -> Option<String> {
     let entries = ranked(contenders, "slowdown_mean");
-    let [(best, ..), .., (worst, ..)] = entries[..] else { return None };
+    let (best, worst) = entries.first().zip(entries.last()).filter(|(best, worst)| value(best) != value(worst))?;
     let causes = [
-        ("peak_queue_bytes", "the longest queue is", " KB"),
-        ("busiest_link_load", "the busiest link's load is", "%"),
-        ("pause_time_ns", "links are paused for", " us"),
-        ("drops", "drops number", ""),
+        ("peak_queue_bytes", Ordering::Less, "the longest queue is", " KB"),
+        ("busiest_link_load", Ordering::Greater, "the busiest link's load is", "%"),
+        ("pause_time_ns", Ordering::Less, "links are paused for", " us"),
+        ("drops", Ordering::Less, "drops number", ""),
     ];
-    let difference = |(name, what, unit): (&str, &str, &str)| {
+    let difference = |(name, better, what, unit): (&str, Ordering, &str, &str)| {
         let entries = ranked(contenders, name);
-        let value = |of: &str| entries.iter().find(|entry| entry.0 == of).map(|(_, it, spread)| it.show(spread.mean));
-        let (own, other) = (value(best)?, value(worst)?);
-        (own != other).then(|| format!("{what} {own}{unit} against {other}{unit}"))
+        let [own, other] = [best, worst].map(|choice| entries.iter().find(|entry| entry.0 == choice.0));
+        let (own, other) = own.zip(other).filter(|(own, other)| own.2.mean.total_cmp(&other.2.mean) == better)?;
+        (value(own) != value(other)).then(|| format!("{what} {}{unit} against {}{unit}", value(own), value(other)))
     };
     let differences = causes.into_iter().filter_map(difference).join("; ");
-    (!differences.is_empty()).then(|| format!("With {best} against {worst}, {differences}."))
+    (!differences.is_empty()).then(|| format!("With {} against {}, {differences}.", best.0, worst.0))
 }
 
 pub(crate) fn lockstep(contenders: &[Contender]) -> Finding {

@@ -11,12 +11,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::figures::{Figure, Spread};
-use crate::batch::{Tally, command, in_parallel, seeds};
+use crate::batch::{Tally, in_parallel, seeds};
 use crate::output::VERSION;
 use crate::page::Section;
 use crate::run::{earlier_files, record};
+use crate::shell::command;
 use crate::staging::{entries, write_file, write_json};
-use crate::{Error, Options, Overrides, Results, Scenario, Staging, Summary};
+use crate::{Error, Options, Overrides, Registry, Results, Scenario, Staging, Summary};
 
 /// What to compare.
 #[derive(Clone, Debug)]
@@ -37,8 +38,9 @@ impl Contest {
     }
 
     /// The names as results spell them.
-    fn names(&self) -> Result<Vec<String>, Error> {
-        let names: Vec<_> = self.algorithms.iter().map(|name| name.trim().to_ascii_lowercase()).collect();
+    fn names(&self, registry: &Registry) -> Result<Vec<String>, Error> {
+        let names = self.algorithms.iter().map(|name| Ok(registry.find(&name.parse()?)?.to_string()));
+        let names: Vec<_> = names.collect::<Result<_, String>>().map_err(Error::Input)?;
         let repeated = names.iter().enumerate().find(|(index, name)| names[..*index].contains(name));
         match repeated {
             Some((_, name)) => Err(Error::Input(format!("--cc names {name:?} twice"))),
@@ -123,7 +125,7 @@ pub fn compare(
     contest: &Contest,
     options: &Options,
 ) -> Result<Comparison, Error> {
-    let names = contest.names()?;
+    let names = contest.names(&overrides.registry)?;
     let load = |name: &str, seed: Option<u64>| {
         let mut overrides = overrides.clone();
         (overrides.cc, overrides.seed) = (Some(name.parse().map_err(Error::Input)?), seed);

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Comparison, Contender, Figure, Spread, findings};
-use crate::batch::{write_aligned, write_findings};
+use crate::layout::{write_aligned, write_findings};
 
 impl Display for Comparison {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -45,6 +45,12 @@ pub struct BuiltIn {
 }
 
 impl BuiltIn {
+    /// The one of that name, however it is spelt.
+    pub fn named(name: &str) -> Result<Self, String> {
+        let name = crate::names::find(name, "built-in scenario", BUILT_IN.iter().map(|(name, _)| *name))?;
+        Ok(Self::all().find(|scenario| scenario.name == name).expect("it is one of them"))
+    }
+
     /// Every one. None is loaded for this.
     pub fn all() -> impl Iterator<Item = Self> {
         BUILT_IN.into_iter().map(|(name, text)| {

@@ -1,7 +1,7 @@
 //! `frames.pcap`.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use weir_model::frame::len;
 use weir_model::units::Time;
 
 use crate::Error;
-use crate::staging::create;
+use crate::staging::{create, finish};
 
 /// Writes whole frames, stamped with the nanosecond of their last bit.
 pub(crate) struct Capture<'a> {
@@ -41,7 +41,7 @@ impl<'a> Capture<'a> {
     }
 
     pub fn finish(self) -> Result<(), Error> {
-        self.writer.and_then(|writer| writer.into_inner().flush()).map_err(Error::file(&self.path))
+        self.writer.and_then(|writer| finish(writer.into_inner())).map_err(Error::file(&self.path))
     }
 }
 

@@ -25,7 +25,7 @@ pub use self::flows::Status;
 pub(crate) use self::series::{Series, check_size};
 pub use self::slowdown::{SizeClass, Slowdown};
 pub use self::summary::{PeakQueue, Rtl, Summary};
-pub(crate) use self::text::{count, losses};
+pub(crate) use self::text::losses;
 pub(crate) use self::timeline::{Moment, Timeline};
 pub use self::window::{LinkLoad, Measured, MostPaused};
 pub(crate) use self::window::{Meter, jain_index};
@@ -112,6 +112,12 @@ impl<'a> Results<'a> {
     /// Every port's load within the window.
     pub(crate) fn loads(&self) -> impl Iterator<Item = LinkLoad> {
         self.flows.window.loads(self.scenario.plan())
+    }
+
+    /// Whether the measurement window is the whole run.
+    pub(crate) fn is_measured_whole(&self) -> bool {
+        let measure = self.scenario.measure();
+        measure.from == self.scenario.plan().first_start() && measure.to.is_none()
     }
 
     pub(crate) fn scenario(&self) -> &Scenario {

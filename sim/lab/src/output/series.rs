@@ -13,7 +13,7 @@ use super::window::bits_per_second;
 use super::{Measure, ns};
 use crate::Error;
 use crate::paths::standalone_ns;
-use crate::staging::create;
+use crate::staging::{create, finish};
 
 /// The most rows in a file, and the most samples: about half a gigabyte.
 const MAX_ROWS: u64 = 20_000_000;
@@ -90,7 +90,7 @@ impl Sheet {
 
     /// Gives a warning if the file was cut short.
     fn finish(self) -> Result<Option<String>, Error> {
-        self.writer.and_then(|mut writer| writer.flush()).map_err(Error::file(&self.path))?;
+        self.writer.and_then(finish).map_err(Error::file(&self.path))?;
         let name = self.path.file_name().unwrap_or_default().display();
         Ok(self.cut_at.map(|time| format!("{name} ends before {time}, at the limit of {MAX_ROWS} rows")))
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use weir_fabric::{Counters, DropCause, Ending, Outcome, Plan};
 use weir_model::switch::Ecn;
+use weir_model::units::Bytes;
 
 use super::flows::{Flows, Row};
 use super::{Deadlock, FailedFlow, Hop, Measure, Measured, SizeClass, Slowdown, VERSION, faults, ns};
@@ -40,10 +41,12 @@ pub struct PeakQueue {
     pub kmin_bytes: Option<u64>,
     /// The queue above which all are.
     pub kmax_bytes: Option<u64>,
-    /// What an input of that switch holds when it is paused, or drops, if it fills alone.
+    /// The least that another port of that switch holds when it is paused, or drops, if it fills alone.
     pub input_limit_bytes: u64,
-    /// The same if all inputs fill together.
-    pub shared_input_limit_bytes: u64,
+    /// The most, which is more if their rates differ.
+    pub greatest_input_limit_bytes: u64,
+    /// What they hold in all by then, if they fill together.
+    pub all_inputs_limit_bytes: u64,
 }
 
 impl PeakQueue {
@@ -55,13 +58,27 @@ impl PeakQueue {
         let switch = plan.switch(node)?;
         let settings = &switch.ports[usize::from(port)];
         let ecn = (settings.ecn != Ecn::OFF).then_some(settings.ecn);
+        let others = switch.ports.iter().enumerate().filter(|(index, _)| *index != usize::from(port)).map(|(_, it)| it);
+        let alone = others.clone().map(|input| input.limit(&switch.pool, 1).0);
+        // Each holds its share of what is still free.
+        let shares: f64 = others.clone().map(|input| 1.0 / (1u64 << input.allowance.shift) as f64).sum();
+        let reserved: u64 = others.map(|input| input.allowance.reserve.0).sum();
         Some(Self {
             hop: Hop::new(plan, node, port),
             kmin_bytes: ecn.map(|ecn| ecn.kmin.0),
             kmax_bytes: ecn.map(|ecn| ecn.kmax.0),
-            input_limit_bytes: settings.limit(&switch.pool, 1).0,
-            shared_input_limit_bytes: settings.limit(&switch.pool, switch.ports.len() as u64).0,
+            input_limit_bytes: alone.clone().min()?,
+            greatest_input_limit_bytes: alone.max()?,
+            all_inputs_limit_bytes: reserved + (switch.pool.size.0 as f64 * shares / (1.0 + shares)) as u64,
         })
+    }
+
+    /// What one input may hold alone, in words.
+    pub(crate) fn input_limits(&self) -> String {
+        match [self.input_limit_bytes, self.greatest_input_limit_bytes].map(Bytes) {
+            [least, most] if least < most => format!("{least} to {most}, by its rate"),
+            [only, _] => only.to_string(),
+        }
     }
 }
 

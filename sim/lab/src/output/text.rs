@@ -10,14 +10,10 @@ use weir_model::units::{Bytes, Rate, Time};
 
 use super::flows::Row;
 use super::{Hop, LinkLoad, Measured, MostPaused, PeakQueue, Results, Rtl, SizeClass, Slowdown, Summary};
-use crate::batch::write_aligned;
+use crate::layout::{count, write_aligned};
 
 /// The most flows that are listed.
 const LISTED: usize = 16;
-
-pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
-}
 
 fn line(out: &mut Formatter, label: &str, text: impl Display) -> fmt::Result {
     writeln!(out, "{label:<12}{text}")
@@ -222,16 +218,23 @@ impl Results<'_> {
             None => line(out, "", "ECN is off")?,
         }
         let acts = if self.scenario.plan().setup().switch.pfc { "PFC pauses" } else { "the switch drops from" };
-        let (alone, together) = (Bytes(peak.input_limit_bytes), Bytes(peak.shared_input_limit_bytes));
-        line(out, "", format_args!("{acts} an input that holds {alone}, or {together} if all inputs fill together"))
+        let all = Bytes(peak.all_inputs_limit_bytes);
+        line(
+            out,
+            "",
+            format_args!(
+                "{acts} an input that holds {}; together they can fill this queue to {all}",
+                peak.input_limits()
+            ),
+        )
     }
 
     fn sum_up_window(&self, out: &mut Formatter) -> fmt::Result {
-        let (measured, measure) = (&self.summary.measured, self.scenario.measure());
+        let measured = &self.summary.measured;
         let Measured { start_ns, end_ns, goodput_bps, jain_index, pause_time_ns, paused_ports, .. } = *measured;
         let Some(goodput) = goodput_bps.map(Rate) else { return line(out, "Measured", "nothing: the window is empty") };
         let first_start = self.scenario.plan().first_start();
-        let is_whole = measure.from == first_start && measure.to.is_none();
+        let is_whole = self.is_measured_whole();
         if is_whole {
             line(out, "Measured", "over the whole run")?;
         } else {

@@ -8,14 +8,13 @@ use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
 use super::{Hop, Measure};
+use crate::plot::MOST_LINES;
 
 /// A timeline keeps up to twice this many samples. When it is full it forgets every other, and goes on at half the pace.
 const SAMPLES: u64 = 150;
 const SHORTEST_STEP: Time = Time::ns(20);
 /// Which queue will matter is known only at the end, so each sample keeps this many of the longest.
 const QUEUES: usize = 32;
-/// As many as a plot has colours.
-const FLOWS: usize = 7;
 
 /// The fabric at one instant.
 #[derive(Clone, Debug)]
@@ -56,10 +55,11 @@ impl Timeline {
     pub fn new(plan: &Plan, measure: &Measure) -> Self {
         let flows = &plan.setup().flows;
         let flows = match &measure.rates[..] {
-            [] => {
-                (0..flows.len()).k_smallest_by_key(FLOWS, |&flow| (Reverse(flows[flow].size), flow)).sorted().collect()
-            }
-            chosen => chosen.iter().take(FLOWS).map(|&flow| flow as usize).collect(),
+            [] => (0..flows.len())
+                .k_smallest_by_key(MOST_LINES, |&flow| (Reverse(flows[flow].size), flow))
+                .sorted()
+                .collect(),
+            chosen => chosen.iter().take(MOST_LINES).map(|&flow| flow as usize).collect(),
         };
         Self { flows, moments: Vec::new() }
     }

@@ -4,6 +4,7 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 
 use crate::plot::Plot;
+use crate::{Scenario, ns3};
 
 pub(crate) const FILE: &str = "report.html";
 pub(crate) const NO_HARDWARE: &str = "No hardware ran: every node is the software model.";
@@ -74,6 +75,12 @@ impl Section {
     pub fn reproduction(command: &str) -> Self {
         let version = concat!("With Weir ", env!("CARGO_PKG_VERSION"), ", this gives the same results:");
         Self::new("To reproduce").text(version).code(command)
+    }
+
+    pub fn scenario(self, scenario: &Scenario) -> Self {
+        let is_config = ns3::is_config(scenario.resolved());
+        let label = if is_config { "The config, which those flags change:" } else { "The scenario, as resolved:" };
+        self.text(label).code(scenario.resolved())
     }
 
     pub fn text(self, text: &str) -> Self {

@@ -7,6 +7,9 @@ use serde::Serialize;
 
 use crate::Spread;
 
+/// More lines than this share colours.
+pub(crate) const MOST_LINES: usize = 7;
+
 /// Lines over two axes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Plot {

@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::scale::Scale;
-use super::{Line, Plot};
+use super::{Line, MOST_LINES, Plot};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
@@ -17,7 +17,7 @@ const LEGEND_ROW: u32 = 22;
 const FONT: &str = "sans-serif";
 
 /// Okabe and Ito's colours, which stay apart under each kind of colour blindness, without the faint yellow.
-const COLOURS: [RGBColor; 7] = [
+const COLOURS: [RGBColor; MOST_LINES] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
@@ -57,7 +57,7 @@ impl Pen {
     }
 
     fn of_level(index: usize) -> Self {
-        let colour = [6, 2, 3, 1][index % 4];
+        let colour = [6, 2, 3, 1, 5][index % 5];
         Self { stroke: COLOURS[colour].stroke_width(2), dashes: Some((2 + 4 * index as u32, 4)), marker: None }
     }
 

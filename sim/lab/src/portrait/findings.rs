@@ -1,11 +1,16 @@
 //! What a run shows, and why, in a few sentences.
 
+use weir_fabric::Framing;
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
 
-use crate::output::{count, losses};
+use crate::layout::count;
+use crate::output::losses;
 use crate::page::{Finding, NO_HARDWARE, Tone};
 use crate::{Hop, LinkLoad, MostPaused, Results, Rtl, Slowdown};
+
+/// A link with less load than this is no bottleneck, unless data waited.
+const BUSY: f64 = 0.8;
 
 pub(super) fn of(results: &Results) -> Vec<Finding> {
     let failures = results.failures().into_iter().map(|failure| Finding::new("Failed", Tone::Bad, failure));
@@ -23,12 +28,21 @@ pub(super) fn link(results: &Results, hop: Hop) -> String {
     format!("{} to {}", node(results, hop.node), node(results, hop.peer))
 }
 
+/// What tells a figure of the measurement window from one of the whole run, if the two differ.
+fn spans(results: &Results) -> [&'static str; 2] {
+    if results.is_measured_whole() { ["", ""] } else { [" in the window measured", " of the whole run"] }
+}
+
 fn flows(results: &Results) -> Finding {
     let summary = results.summary();
     let (flows, duration) = (count(summary.flows, "flow", "flows"), Time::ns(summary.duration_ns));
     let mut text = format!("{} of {flows} completed within {duration}.", summary.completed);
-    if let Some(Slowdown { mean, p99, .. }) = summary.slowdown {
-        text += &format!(" They took {mean:.2} times as long as alone, and {p99:.2} at the 99th percentile.");
+    // The flows that did not finish are the slowest, so a figure of the others would flatter the run.
+    let (class, [window, _]) = (summary.measured.all_sizes, spans(results));
+    if let Some(Slowdown { mean, p99, .. }) = class.slowdown.filter(|_| class.completed == class.flows) {
+        text += &format!(
+            " A flow{window} took {mean:.2} times as long as alone on average, and {p99:.2} at the 99th percentile."
+        );
     }
     if summary.background > 0 {
         text += &format!(" The run does not wait for the {} in the background.", summary.background);
@@ -40,13 +54,21 @@ fn bottleneck(results: &Results) -> Option<Finding> {
     let summary = results.summary();
     let rate = |hop: Hop| results.setup().topology.ports(NodeId(hop.node))[usize::from(hop.port)].link.rate;
     let LinkLoad { hop, load } = summary.measured.busiest_link?;
+    let ([window, whole], percent) = (spans(results), 100.0 * load);
     let mut text =
-        format!("The busiest link is from {}, at {:.0}% of its {}.", link(results, hop), 100.0 * load, rate(hop));
+        format!("The busiest link{window} is from {}, at {percent:.0}% of its {}.", link(results, hop), rate(hop));
     text += &match (Bytes(summary.peak_queue_bytes), summary.peak_queue) {
         (bytes @ Bytes(1..), Some(peak)) => {
             let place = if peak.hop == hop { "there too".into() } else { format!("from {}", link(results, peak.hop)) };
-            format!(" The longest queue was {place}: {bytes}, which takes {} to send.", rate(peak.hop).time_for(bytes))
+            format!(
+                " The longest queue{whole} was {place}: {bytes}, which takes {} to send.",
+                rate(peak.hop).time_for(bytes)
+            )
         }
+        _ if results.setup().framing == Framing::Ns3 && results.setup().flows.iter().any(|flow| flow.priority == 0) => {
+            " ns-3's framing neither measures, marks nor pauses the queues of priority 0.".into()
+        }
+        _ if load < BUSY => " No data waited in a switch, so there is no bottleneck.".into(),
         _ => " No data waited in a switch.".into(),
     };
     Some(Finding::new("Bottleneck", Tone::Plain, text))
@@ -68,13 +90,17 @@ fn marks(results: &Results) -> Option<Finding> {
 fn below_limit(results: &Results, what: &str) -> String {
     let summary = results.summary();
     let Some(thresholds) = summary.peak_queue else { return "there is no switch.".into() };
-    let (peak, alone) = (Bytes(summary.peak_queue_bytes), Bytes(thresholds.input_limit_bytes));
-    if peak < alone {
-        format!("the longest queue, {peak}, stayed under the {alone} at which {what} an input that fills alone.")
-    } else {
-        format!(
-            "the longest queue, {peak}, was spread over inputs, and {what} each only by its own part, of up to {alone}."
-        )
+    let (peak, limits) = (Bytes(summary.peak_queue_bytes), thresholds.input_limits());
+    match peak.0 {
+        bytes if bytes < thresholds.input_limit_bytes => {
+            format!("the longest queue, {peak}, stayed under what one input must hold before {what} it: {limits}.")
+        }
+        bytes if bytes > thresholds.greatest_input_limit_bytes => {
+            format!(
+                "the longest queue, {peak}, was spread over inputs, and {what} only one that itself holds {limits}."
+            )
+        }
+        _ => format!("the longest queue was {peak}, and {what} only an input that itself holds {limits}."),
     }
 }
 
@@ -104,9 +130,10 @@ fn drops(results: &Results) -> Finding {
             (Tone::Good, format!("Nothing was dropped: {}", below_limit(results, "the switch drops from")))
         }
         (0, 0) => (Tone::Good, "Nothing was dropped.".into()),
-        _ => {
-            (Tone::Doubtful, format!("{}.", losses(&summary.drops_by_cause, summary.retransmissions, summary.timeouts)))
-        }
+        _ => (
+            Tone::Doubtful,
+            format!("Packets dropped: {}.", losses(&summary.drops_by_cause, summary.retransmissions, summary.timeouts)),
+        ),
     };
     Finding::new("Drops", tone, text)
 }

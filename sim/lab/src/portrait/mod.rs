@@ -6,9 +6,10 @@ mod plots;
 
 pub(crate) use self::plots::Curves;
 use crate::Results;
-use crate::batch::command;
-use crate::output::{Timeline, count};
+use crate::layout::count;
+use crate::output::Timeline;
 use crate::page::{Page, Section, shortened};
+use crate::shell::command;
 
 /// A run's page, and the curves that a comparison sets beside other runs'.
 #[derive(Clone, Debug)]
@@ -24,7 +25,7 @@ impl Portrait {
         if let Some(plot) = plots::queue(results, timeline) {
             queues = queues.plot(&plot).text(
                 "ECN marks by the length of this queue. PFC, or without it the dropping, goes by what each input of \
-                 the switch holds. Its two levels are those of one input that fills this queue alone, and of all others \
+                 the switch holds. Its levels are those of one input that fills this queue alone, and of all others \
                  filling it together.",
             );
         }
@@ -39,9 +40,7 @@ impl Portrait {
             queues,
             Section::new("Pauses and drops").plot(&plots::losses(timeline)),
             map::section(results),
-            Section::reproduction(&command("run", scenario.name(), scenario.overrides().flags()))
-                .text("The scenario, as resolved:")
-                .code(scenario.resolved()),
+            Section::reproduction(&command("run", scenario.name(), scenario.overrides().flags())).scenario(scenario),
         ];
         let flows = count(results.summary().flows, "flow", "flows");
         let subtitle = format!("{}\n{flows}, {}", shortened(scenario.description()), results.fabric());

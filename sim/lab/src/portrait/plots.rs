@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use weir_model::units::{Bytes, Time};
-use weir_routing::NodeId;
 
 use super::findings::link;
 use crate::Results;
@@ -136,15 +135,14 @@ pub(super) fn rates(results: &Results, timeline: &Timeline) -> Plot {
 /// The queue that grew longest, against the thresholds there.
 pub(super) fn queue(results: &Results, timeline: &Timeline) -> Option<Plot> {
     let (peak, plan) = (results.summary().peak_queue?, results.scenario().plan());
-    let switch = plan.switch(NodeId(peak.hop.node))?;
-    let others = (switch.ports.len() as u64 - 1).max(1);
-    let together = others * switch.ports[usize::from(peak.hop.port)].limit(&switch.pool, others).0;
+    let fastest = Some(peak.greatest_input_limit_bytes).filter(|&most| most > peak.input_limit_bytes);
     let limit = if plan.setup().switch.pfc { "PFC" } else { "Drops" };
     let thresholds = [
         ("ECN's Kmin".into(), peak.kmin_bytes),
         ("ECN's Kmax".into(), peak.kmax_bytes),
         (format!("{limit}, from one input"), Some(peak.input_limit_bytes)),
-        (format!("{limit}, from all inputs"), Some(together)),
+        (format!("{limit}, from all inputs"), Some(peak.all_inputs_limit_bytes)),
+        (format!("{limit}, from the fastest input"), fastest),
     ];
     let level = |(name, bytes): (String, Option<u64>)| {
         bytes.map(Bytes).map(|bytes| Level { label: format!("{name}: {bytes}"), y: kb(bytes) })

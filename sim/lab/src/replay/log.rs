@@ -11,11 +11,11 @@ use weir_model::classify::classify_dual_stack;
 use weir_model::frame::Opcode;
 use weir_model::nic::{MAX_FRAME, NicCounters, PacedRate};
 
+use super::Replay;
 use super::capture::Record;
 use super::host::{Host, some_of};
 use super::restore::Restored;
-use super::{Replay, counted};
-use crate::batch::write_aligned;
+use crate::layout::{self, write_aligned};
 
 type Row = Vec<String>;
 
@@ -215,8 +215,10 @@ impl Display for ReplayLog<'_> {
         });
         table(out, "Rates", "qp time_us mbps", rates)?;
 
-        let (frames, cnps) = (counted(self.frames.len(), "frame"), counted(self.cnps_obeyed, "CNP"));
-        let (marks, sent) = (counted(self.marks, "mark"), counted(self.cnps_sent.len(), "CNP"));
+        let (frames, cnps) =
+            (layout::count(self.frames.len(), "frame", "frames"), layout::count(self.cnps_obeyed, "CNP", "CNPs"));
+        let (marks, sent) =
+            (layout::count(self.marks, "mark", "marks"), layout::count(self.cnps_sent.len(), "CNP", "CNPs"));
         writeln!(out, "\nReplayed    {frames}: {cnps} obeyed, {marks}, {sent} sent")?;
         let verdict = if self.mismatch.is_some() { "a mismatch" } else { "no mismatch" };
         writeln!(out, "Hardware    {} cycles on {backend}, {} checks, {verdict}", self.cycles, self.checks)

@@ -19,7 +19,7 @@ use weir_cosim::nic::{NicNode, design};
 use weir_model::frame::len::WIRE_OVERHEAD;
 use weir_model::units::{Bytes, Rate, Time};
 
-use crate::{Backend, Error};
+use crate::{Backend, Error, layout};
 use capture::{Capture, Record};
 use host::{Host, Seen};
 pub use log::ReplayLog;
@@ -94,10 +94,6 @@ impl Outline {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 impl Replay {
     /// Reads a pcap or pcapng file, and learns the NIC and its QPs from it.
     pub fn load(path: &Path, options: ReplayOptions) -> Result<Self, Error> {
@@ -116,7 +112,7 @@ impl Replay {
         let outline = |record| Outline::of(record).map_err(|record| foreign.push(record)).ok();
         let outlines: Vec<_> = records.into_iter().filter_map(outline).collect();
         let foreign = foreign.first().map(|Record { link, number, .. }| {
-            let frames = counted(foreign.len(), "frame");
+            let frames = layout::count(foreign.len(), "frame", "frames");
             format!("{frames} left out, from frame {number} on: its link type is {link:?}, and it is no Ethernet frame")
         });
         let warnings: Vec<_> = cut_short.into_iter().chain(foreign).collect();
@@ -126,7 +122,10 @@ impl Replay {
             let snapped = outlines.iter().any(|Outline { record, .. }| record.length > record.bytes.len());
             let snapped =
                 snapped.then(|| "frames are cut by the snap length, so capture 128 bytes or more".to_string());
-            let none = format!("it has {}, and no whole one of RoCEv2", counted(outlines.len(), "Ethernet frame"));
+            let none = format!(
+                "it has {}, and no whole one of RoCEv2",
+                layout::count(outlines.len(), "Ethernet frame", "Ethernet frames")
+            );
             return Err(refuse([none].into_iter().chain(warnings).chain(snapped).collect::<Vec<_>>().join("; ")));
         }
         let host = Host::learn(&seen, &options.nic).map_err(refuse)?;
@@ -149,7 +148,7 @@ impl Replay {
             due += gap.min(max_gap);
             let start = due.max(link_free);
             if start > max_time {
-                let (left, first) = (counted(total - self.schedule.len(), "frame"), record.number);
+                let (left, first) = (layout::count(total - self.schedule.len(), "frame", "frames"), record.number);
                 self.warnings.push(format!("{left} left out, from frame {first} on: --max-time is {max_time}"));
                 break;
             }
@@ -164,14 +163,14 @@ impl Replay {
         self.end = (link_free + max_gap).min(max_time).max(link_free + SETTLING);
         for (change, count) in changes {
             let (word, meaning) = change.words();
-            self.warnings.push(format!("{} marked `{word}`: {meaning}", counted(count, "frame")));
+            self.warnings.push(format!("{} marked `{word}`: {meaning}", layout::count(count, "frame", "frames")));
         }
         if shortened > 0 {
-            let gaps = counted(shortened, "gap");
+            let gaps = layout::count(shortened, "gap", "gaps");
             self.warnings.push(format!("{gaps} cut to {max_gap}, so rates have less time to recover; see --max-gap"));
         }
         if backwards > 0 {
-            let frames = counted(backwards, "frame");
+            let frames = layout::count(backwards, "frame", "frames");
             self.warnings.push(format!("{frames} stamped before an earlier one, and replayed in the file's order"));
         }
         if most_late > Time::us(1) {

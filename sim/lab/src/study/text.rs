@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::Report;
 use super::evidence::{Finding, Section, Table, Verdict};
-use crate::batch::{WIDTH, paragraph, write_aligned};
+use crate::layout::{WIDTH, paragraph, write_aligned};
 
 impl Display for Report {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

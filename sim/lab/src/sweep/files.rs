@@ -39,7 +39,11 @@ impl Swept<'_> {
             let (status, message, weir) = match fate {
                 Fate::Made(made) => {
                     let failure = made.trial.failures.first().and_then(|failure| failure.lines().next());
-                    (if failure.is_some() { "failed" } else { "ok" }, failure, Some(&made.weir))
+                    (
+                        if failure.is_some() { "failed" } else { "ok" },
+                        failure.or(made.trial.warnings.first().map(String::as_str)),
+                        Some(&made.weir),
+                    )
                 }
                 Fate::Refused(why) => ("refused", Some(why.as_str()), None),
                 Fate::Pending => ("pending", None, None),
@@ -49,7 +53,7 @@ impl Swept<'_> {
                 |name: &String| own.iter().find(|figure| figure.name == *name).and_then(|figure| figure.values[0]);
             let mut row = vec![json!(VERSION)];
             row.extend(values.map(|value| json!(value)).chain([json!(seed), json!(status)]));
-            row.extend(names.iter().map(|name| json!(figure(name))));
+            row.extend(names.iter().map(|name| figure(name).map_or(Value::Null, number)));
             row.extend([json!(message), json!(sweep.command(point)), json!(weir)]);
             row
         });
@@ -62,13 +66,18 @@ impl Swept<'_> {
         for row in rows {
             table.write_record(row.iter().map(|cell| match cell {
                 Value::String(text) => as_text(text),
-                Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+
                 Value::Null => String::new(),
                 other => other.to_string(),
             }))?;
         }
         table.flush()
     }
+}
+
+/// Counts have no decimal point.
+fn number(value: f64) -> Value {
+    if value.fract() == 0.0 { json!(value as u64) } else { json!(value) }
 }
 
 /// Keeps a spreadsheet from taking a user's text for a formula.

@@ -7,14 +7,15 @@ mod table;
 mod variation;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
 
 use self::store::{Point, Store};
 pub use self::table::Swept;
 pub use self::variation::Variation;
-use crate::batch::{Tally, command, in_parallel, seeds};
+use crate::batch::{Tally, in_parallel, seeds};
+use crate::shell::{command, operand};
 use crate::{Error, Options, Overrides, Scenario, Trial, names, run};
 
 const MAX_POINTS: usize = 100_000;
@@ -31,7 +32,6 @@ pub struct Sweep {
     options: Options,
     /// The first scenario that can run.
     sample: Scenario,
-    warnings: Vec<String>,
 }
 
 /// What became of a combination under one seed.
@@ -52,6 +52,9 @@ impl Sweep {
         seed_count: u64,
         options: &Options,
     ) -> Result<Self, Error> {
+        if source.to_str().is_none() {
+            return Err(Error::Input(format!("{}: a sweep's files can hold only names in UTF-8", source.display())));
+        }
         let keys = variations.iter().flat_map(|variation| &variation.keys);
         if let Some(key) = keys.duplicates_by(|key| names::folded(key).collect::<String>()).next() {
             return Err(Error::Input(format!("{key} is varied twice")));
@@ -64,7 +67,7 @@ impl Sweep {
         let combinations: Vec<Vec<_>> = counts.map(|count| 0..count).multi_cartesian_product().collect();
 
         let load = |steps: &[usize]| load(source, &changed(overrides, &variations, steps)?, options);
-        let (mut proven, mut sample, mut warnings) = (BTreeSet::new(), None, Vec::new());
+        let (mut proven, mut sample) = (BTreeSet::new(), None);
         for (axis, variation) in variations.iter().enumerate() {
             for step in 0..variation.steps.len() {
                 if proven.contains(&(axis, step)) {
@@ -74,7 +77,7 @@ impl Sweep {
                 let loaded = candidates.map(|steps| load(steps).map(|scenario| (steps, scenario)));
                 let (steps, scenario) = loaded.find_or_first(Result::is_ok).expect("each step is in a combination")?;
                 proven.extend(steps.iter().copied().enumerate());
-                warnings.extend(scenario.warnings().iter().cloned());
+
                 sample.get_or_insert(scenario);
             }
         }
@@ -84,7 +87,7 @@ impl Sweep {
             overrides: overrides.clone(),
             seeds: seeds(sample.plan().setup().seed, seed_count)?,
             options: options.clone(),
-            warnings: sample.warnings().iter().cloned().chain(warnings).unique().collect(),
+
             variations,
             combinations,
             sample,
@@ -100,7 +103,7 @@ impl Sweep {
     pub fn arguments(&self) -> Vec<String> {
         let varied = self.variations.iter().flat_map(|variation| ["--vary".into(), variation.to_string()]);
         let seeds = ["--seeds".into(), self.seeds.len().to_string()];
-        [self.sample.name().into()].into_iter().chain(self.overrides.flags()).chain(varied).chain(seeds).collect()
+        [operand(self.sample.name())].into_iter().chain(self.overrides.flags()).chain(varied).chain(seeds).collect()
     }
 
     /// Makes the points that `is_mine` takes by their number from 0, `jobs` at a time or one on each core if that is 0.
@@ -113,32 +116,58 @@ impl Sweep {
         Ok(made.into_iter().filter(|is_new| *is_new).count())
     }
 
-    /// What is stored of it so far.
+    /// Whether every point is stored, but for those that are refused.
+    pub fn is_complete(&self) -> Result<bool, Error> {
+        self.fates().flatten_ok().process_results(|mut fates| fates.all(|fate| !matches!(fate, Fate::Pending)))
+    }
+
+    /// What is stored of it so far, unless that is nothing.
     pub fn gather(&self) -> Result<Swept<'_>, Error> {
-        let store = Store::new(&self.options.out);
-        let mut fates = Vec::new();
-        for (combination, steps) in self.combinations.iter().enumerate() {
-            let numbers = (0..self.seeds.len()).map(|seed| combination * self.seeds.len() + seed);
-            let points: Vec<_> = numbers.map(|point| store.find(&self.command(point))).try_collect()?;
-            let refusal = || load(&self.source, &changed(&self.overrides, &self.variations, steps)?, &self.options);
-            let missing = match points.iter().all(Option::is_none).then(refusal) {
-                Some(Err(error)) => Fate::Refused(error.to_string()),
-                _ => Fate::Pending,
-            };
-            fates.extend(points.into_iter().map(|point| point.map_or(missing.clone(), |it| Fate::Made(Box::new(it)))));
+        let fates: Vec<_> = self.fates().flatten_ok().try_collect()?;
+        if !fates.iter().any(|fate| matches!(fate, Fate::Made(_))) {
+            let out = self.options.out.display();
+            return Err(Error::Input(format!(
+                "{out} holds no point of this sweep that was made from its files as they are now"
+            )));
         }
         Ok(Swept::new(self, fates))
     }
 
+    /// By combination, and then by seed.
+    fn fates(&self) -> impl Iterator<Item = Result<Vec<Fate>, Error>> {
+        let store = Store::new(&self.options.out);
+        (0..self.points()).step_by(self.seeds.len()).map(move |first| {
+            let numbers = first..first + self.seeds.len();
+            let points: Vec<_> = numbers.map(|point| store.find(&self.identity(point))).try_collect()?;
+            let missing = match points.iter().all(Option::is_none).then(|| self.load(first)) {
+                Some(Err(error)) => Fate::Refused(error.to_string()),
+                _ => Fate::Pending,
+            };
+            Ok(points.into_iter().map(|point| point.map_or(missing.clone(), |it| Fate::Made(Box::new(it)))).collect())
+        })
+    }
+
     fn make(&self, store: &Store, point: usize) -> Result<bool, Error> {
-        let command = self.command(point);
-        if store.find(&command)?.is_some() {
+        let identity = self.identity(point);
+        if store.find(&identity)?.is_some() {
             return Ok(false);
         }
         // `gather` tells of values that do not go together.
-        let Ok(scenario) = load(&self.source, &self.overrides_of(point), &self.options) else { return Ok(false) };
-        let trial = Trial::of(String::new(), &run::measure(&scenario, &self.options)?);
-        store.add(&Point::new(command, scenario.inputs(), trial)).map(|()| true)
+        let Ok(scenario) = self.load(point) else { return Ok(false) };
+        let mut trial = Trial::of(String::new(), &run::measure(&scenario, &self.options)?);
+        trial.warnings.splice(..0, scenario.warnings().iter().cloned());
+        store.add(&identity, &Point::new(self.command(point), scenario.inputs(), trial)).map(|()| true)
+    }
+
+    fn load(&self, point: usize) -> Result<Scenario, Error> {
+        load(&self.source, &self.overrides_of(point), &self.options)
+    }
+
+    /// The arguments of a point's run, the same for `./a.toml` and `a.toml`.
+    fn identity(&self, point: usize) -> Vec<String> {
+        let path: PathBuf =
+            Path::new(self.sample.name()).components().filter(|part| *part != Component::CurDir).collect();
+        [path.display().to_string()].into_iter().chain(self.overrides_of(point).flags()).collect()
     }
 
     fn overrides_of(&self, point: usize) -> Overrides {
@@ -156,7 +185,7 @@ impl Sweep {
             "cc" => value.clone(),
             _ => format!("{}={value}", if are_apart { last(key) } else { key.clone() }),
         };
-        pairs.map(word).join(" ")
+        if steps.is_empty() { "the scenario as it is".into() } else { pairs.map(word).join(" ") }
     }
 
     /// The `weir run` that makes a point.
@@ -166,10 +195,12 @@ impl Sweep {
 }
 
 fn changed(overrides: &Overrides, variations: &[Variation], steps: &[usize]) -> Result<Overrides, Error> {
-    let mut overrides = overrides.clone();
+    let (fixed, mut overrides) = (overrides.set.len(), overrides.clone());
     for (variation, &step) in variations.iter().zip(steps) {
         variation.apply(step, &mut overrides).map_err(|why| Error::Input(format!("--vary {variation}: {why}")))?;
     }
+    // A point stays the same one when the variations come in another order.
+    overrides.set[fixed..].sort_by(|a, b| a.key.cmp(&b.key));
     Ok(overrides)
 }
 

@@ -5,14 +5,13 @@ use itertools::Itertools;
 use super::Swept;
 use super::table::FIGURES;
 use crate::Spread;
-use crate::batch::command;
 use crate::compare::findings;
 use crate::page::{Finding, Page, Section};
-use crate::plot::{Axis, Line, Plot, Point};
+use crate::plot::{Axis, Line, MOST_LINES, Plot, Point};
+use crate::shell::command;
 
 const ROWS: usize = 500;
-/// As many as a plot has colours.
-const LINES: usize = 7;
+
 const TICKS: usize = 7;
 
 impl Swept<'_> {
@@ -28,13 +27,14 @@ impl Swept<'_> {
         let mut sections = vec![figures];
         let plots: Vec<_> = FIGURES.iter().filter_map(|(name, label)| self.plot(name, label)).collect();
         if !plots.is_empty() {
-            let text =
-                format!("Whiskers span the seeds. Of more than {LINES} lines, those with the best rows are drawn.");
+            let text = format!(
+                "Whiskers span the seeds, and failed runs leave gaps. Of more than {MOST_LINES} lines, those with the best rows are drawn."
+            );
             sections.push(plots.iter().fold(Section::new("Plots").text(&text), Section::plot));
         }
         let arguments = sweep.arguments();
         let again = Section::reproduction(&command("sweep", &arguments[0], arguments[1..].into()));
-        sections.push(again.text("The scenario of its first point, as resolved:").code(sweep.sample.resolved()));
+        sections.push(again.text("What follows is its first point.").scenario(&sweep.sample));
         let keys = sweep.variations.iter().flat_map(|variation| &variation.keys).map(String::as_str).chain(["seeds"]);
         let subtitle = format!("{} runs, over {}", sweep.points(), keys.format(", "));
         Page { title: format!("A sweep of {}", sweep.sample.name()), subtitle, findings, sections }
@@ -45,7 +45,7 @@ impl Swept<'_> {
         let (last, others) = self.sweep.variations.split_last()?;
         let count = last.steps.len();
         let mut spreads = vec![None; self.sweep.combinations.len()];
-        for (&number, contender) in self.numbers.iter().zip(&self.ranking) {
+        for (&number, contender) in self.numbers.iter().zip(&self.ranking).filter(|(_, it)| !it.has_failed()) {
             spreads[number] = contender.figure(name).and_then(|figure| figure.spread_in_unit());
         }
         spreads.iter().flatten().find(|spread: &&Spread| spread.max > 0.0)?;
@@ -55,7 +55,7 @@ impl Swept<'_> {
             let label = if others.is_empty() { label.into() } else { self.sweep.label(steps) };
             Line { label, family, dashed: false, points: points.step_by(count.div_ceil(500)).collect() }
         };
-        let groups = self.numbers.iter().map(|number| number / count).unique().take(LINES).sorted();
+        let groups = self.numbers.iter().map(|number| number / count).unique().take(MOST_LINES).sorted();
         let ticks = last.steps.iter().enumerate().map(|(x, values)| (x as f64, values.join(":")));
         let x = Axis { ticks: ticks.step_by(count.div_ceil(TICKS)).collect(), ..Axis::linear(&last.keys.join(":")) };
         Some(Plot::new(label, x, Axis::linear(label), groups.enumerate().map(line).collect()))

@@ -46,13 +46,14 @@ impl Store {
         Self { folder: out.join("points"), checksums: Default::default() }
     }
 
-    fn name(command: &str) -> String {
-        format!("{}.json", sha1_smol::Sha1::from(command).digest())
+    /// A point is known by the arguments of its run. Stored sweeps depend on this name.
+    fn name(arguments: &[String]) -> String {
+        format!("{}.json", sha1_smol::Sha1::from(arguments.join("\0")).digest())
     }
 
-    /// The point that `command` gave, unless it is missing or damaged, or its files have changed since.
-    pub fn find(&self, command: &str) -> Result<Option<Point>, Error> {
-        let path = self.folder.join(Self::name(command));
+    /// The point of these arguments, unless it is missing or damaged, or its files have changed since.
+    pub fn find(&self, arguments: &[String]) -> Result<Option<Point>, Error> {
+        let path = self.folder.join(Self::name(arguments));
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             bytes => bytes.map_err(Error::file(&path))?,
@@ -69,9 +70,9 @@ impl Store {
         Ok(serde_json::from_slice(&bytes).ok().filter(|point: &Point| point.inputs.iter().all(is_current)))
     }
 
-    pub fn add(&self, point: &Point) -> Result<(), Error> {
+    pub fn add(&self, arguments: &[String], point: &Point) -> Result<(), Error> {
         let staging = Staging::new(&self.folder)?;
-        write_json(&staging.path().join(Self::name(&point.command)), point)?;
+        write_json(&staging.path().join(Self::name(arguments)), point)?;
         staging.publish([])
     }
 

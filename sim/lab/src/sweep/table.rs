@@ -1,13 +1,14 @@
 //! What a sweep found, for people.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
+use super::store::Point;
 use super::{Fate, Sweep};
-use crate::batch::{write_aligned, write_findings};
 use crate::compare::{self, findings};
-
+use crate::layout::{write_aligned, write_findings};
 use crate::{Contender, Figure};
 
 /// The figures that tables and plots show. `sweep.csv` has all.
@@ -27,7 +28,7 @@ pub struct Swept<'a> {
     pub(super) sweep: &'a Sweep,
     /// By combination, and then by seed.
     pub(super) fates: Vec<Fate>,
-    /// The combinations that are made under every seed, the least mean slowdown first, and the number of each.
+    /// The combinations that are made under every seed, the best first, and the number of each.
     pub(super) ranking: Vec<Contender>,
     pub(super) numbers: Vec<usize>,
 }
@@ -37,15 +38,19 @@ impl<'a> Swept<'a> {
         let contender = |(number, fates): (usize, &[Fate])| {
             let trial = |fate: &Fate| if let Fate::Made(point) = fate { Some(point.trial.clone()) } else { None };
             let runs: Vec<_> = fates.iter().map(trial).collect::<Option<_>>()?;
-            let label = Some(sweep.label(&sweep.combinations[number])).filter(|label| !label.is_empty());
-            Some((number, Contender::new(label.unwrap_or_else(|| "the scenario as it is".into()), runs)))
+            Some((number, Contender::new(sweep.label(&sweep.combinations[number]), runs)))
         };
-        let slowdown = |contender: &Contender| {
-            let spread = contender.figure("slowdown_mean").and_then(|figure| figure.spread);
-            spread.filter(|_| !contender.has_failed()).map_or(f64::INFINITY, |spread| spread.mean)
+        let rank = |contender: &Contender| {
+            let mean = |name| contender.figure(name).and_then(|figure| figure.spread).map(|spread| spread.mean);
+            (
+                contender.has_failed(),
+                mean("slowdown_mean").unwrap_or(f64::MAX),
+                -mean("goodput_bps").unwrap_or_default(),
+            )
         };
         let contenders = fates.chunks(sweep.seeds.len()).enumerate().filter_map(contender);
-        let (numbers, ranking) = contenders.sorted_by(|a, b| slowdown(&a.1).total_cmp(&slowdown(&b.1))).unzip();
+        let (numbers, ranking) =
+            contenders.sorted_by(|a, b| rank(&a.1).partial_cmp(&rank(&b.1)).unwrap_or(Ordering::Equal)).unzip();
         Self { sweep, fates, ranking, numbers }
     }
 
@@ -54,9 +59,22 @@ impl<'a> Swept<'a> {
         self.fates.iter().filter(|fate| matches!(fate, Fate::Pending)).count()
     }
 
+    fn made(&self, point: usize) -> Option<&Point> {
+        if let Fate::Made(point) = &self.fates[point] { Some(point) } else { None }
+    }
+
+    /// Whether all steps of a variation gave the same results, wherever they can be compared.
+    fn is_idle(&self, axis: usize) -> bool {
+        let Sweep { variations, combinations, seeds, .. } = self.sweep;
+        let stride = seeds.len() * variations[axis + 1..].iter().map(|it| it.steps.len()).product::<usize>();
+        let later = (0..self.fates.len()).filter(|point| combinations[point / seeds.len()][axis] > 0);
+        let pairs = later.filter_map(|point| self.made(point).zip(self.made(point - stride)));
+        pairs.map(|(own, before)| own.trial.summary == before.trial.summary).all_equal_value() == Ok(true)
+    }
+
     /// The first failed check of each point that has one, after its command.
     pub fn failures(&self) -> Vec<String> {
-        let points = self.fates.iter().filter_map(|fate| if let Fate::Made(point) = fate { Some(point) } else { None });
+        let points = (0..self.fates.len()).filter_map(|point| self.made(point));
         let failure = |failure: &String| failure.lines().next().unwrap_or_default().to_owned();
         points.filter_map(|it| Some(format!("{}: {}", it.command, failure(it.trial.failures.first()?)))).collect()
     }
@@ -67,13 +85,28 @@ impl<'a> Swept<'a> {
             self.fates.iter().filter_map(|fate| if let Fate::Refused(why) = fate { Some(why) } else { None });
         let (count, points) = (refusals.clone().count(), self.fates.len());
         let refused = refusals.take(1).map(|why| format!("{count} of {points} points were refused; the first: {why}"));
-        let pending = (self.pending() > 0).then(|| format!("{} of {points} points are not made yet", self.pending()));
-        self.sweep.warnings.iter().cloned().chain(refused).chain(pending).collect()
+        let pending = Some(self.pending()).filter(|&count| count > 0).map(|count| {
+            format!(
+                "{count} of {points} points are not made yet, or are damaged, or were made from files that have changed"
+            )
+        });
+        let idle = self.sweep.variations.iter().enumerate().filter(|(axis, _)| self.is_idle(*axis));
+        let idle = idle.map(|(_, variation)| format!("varying {} changed no result", variation.keys.join(" and ")));
+        let own = (0..points)
+            .filter_map(|point| Some((point, self.made(point)?)))
+            .flat_map(|(point, made)| made.trial.warnings.iter().map(move |warning| (point, warning)));
+        let own = own.unique_by(|(_, warning)| *warning).take(PRINTED).map(|(point, warning)| {
+            format!(
+                "{warning} (first with {})",
+                self.sweep.label(&self.sweep.combinations[point / self.sweep.seeds.len()])
+            )
+        });
+        refused.chain(pending).chain(idle).chain(own).collect()
     }
 
     /// The command for the best combination's own report.
     pub(super) fn closer_look(&self) -> Option<String> {
-        self.numbers.first().map(|best| self.sweep.command(best * self.sweep.seeds.len()))
+        self.numbers.first().map(|best| self.sweep.command(best * self.sweep.seeds.len()) + " --out first-row")
     }
 
     /// The heads, and then at most so many of the best combinations.
@@ -89,7 +122,10 @@ impl<'a> Swept<'a> {
 
     pub(super) fn caption(&self, most: usize) -> String {
         let (shown, all) = (self.ranking.len().min(most), self.sweep.combinations.len());
-        format!("{shown} of {all} combinations, by their mean slowdown. {}", compare::table::seeds(&self.sweep.seeds))
+        format!(
+            "{shown} of {all} combinations, by mean slowdown and then goodput. {}",
+            compare::table::seeds(&self.sweep.seeds)
+        )
     }
 }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use crate::{Assignment, Overrides};
+use crate::{Assignment, Overrides, names};
 
 /// A key of a scenario and its values, `KEY=A,B,C`; or keys that change together, `KEY:KEY=A:A,B:B`. A value that has
 /// commas stands in double quotes.
@@ -52,11 +52,11 @@ impl Variation {
     /// Changes a scenario to one of the steps. The keys that have flags are set as those would, and so replace them.
     pub(super) fn apply(&self, step: usize, overrides: &mut Overrides) -> Result<(), String> {
         for (key, value) in self.keys.iter().zip(&self.steps[step]) {
-            match key.to_ascii_lowercase().as_str() {
+            match names::folded(key).collect::<String>().as_str() {
                 "cc" => overrides.cc = Some(value.parse()?),
                 "rtl" => overrides.rtl = Some(value.parse()?),
                 "framing" => overrides.framing = Some(crate::parse_framing(value)?),
-                "seed" => return Err("--seeds and --seed choose the seeds".into()),
+                "seed" | "randomseed" => return Err("--seeds and --seed choose the seeds".into()),
                 _ => overrides.set.push(format!("{key}={value}").parse::<Assignment>()?),
             }
         }
