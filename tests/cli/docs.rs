@@ -12,10 +12,9 @@ use crate::manual::pages;
 const SHORTENED: [(&str, &str); 1] = [("weir study", "--quick")];
 
 /// Commands that begin so are not run here, for these reasons.
-const LEFT_OUT: [(&str, &str); 13] = [
+const LEFT_OUT: [(&str, &str); 12] = [
     ("cargo install", "scripts/test-install runs it"),
     ("cargo run --release -p weir-dctcp", "the example's own tests run it"),
-    ("cargo test", "it is running"),
     ("scripts/", "they run these tests, or are their long forms"),
     ("sbatch", "slurm.rs runs it"),
     ("fusesoc", "tests/cocotb runs it"),
