@@ -50,6 +50,14 @@ fn its_findings_say_what_happened_and_why() {
 }
 
 #[test]
+fn a_plot_without_a_point_gives_way_to_words() {
+    let folder = tempfile::tempdir().unwrap();
+    weir(folder.path(), "run ring-deadlock");
+    assert_eq!(report(folder.path()).matches("nothing to plot").count(), 1);
+    assert!(report(folder.path()).contains("all of 10 MB: nothing to plot."));
+}
+
+#[test]
 fn a_comparison_names_no_winner_of_a_tie() {
     let folder = tempfile::tempdir().unwrap();
     let compare = |flags: &str| {

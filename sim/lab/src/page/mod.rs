@@ -92,7 +92,7 @@ impl Section {
     }
 
     pub fn plot(self, plot: &Plot) -> Self {
-        self.svg(plot.svg())
+        if plot.is_empty() { self.text(&format!("{}: nothing to plot.", plot.title)) } else { self.svg(plot.svg()) }
     }
 
     /// A picture whose text is already escaped.

@@ -27,6 +27,10 @@ impl Plot {
     pub fn new(title: &str, x: Axis, y: Axis, lines: Vec<Line>) -> Self {
         Self { name: String::new(), title: title.into(), x, y, lines, levels: Vec::new() }
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.iter().flat_map(|line| &line.points).all(|point| point.y.is_none())
+    }
 }
 
 /// An axis spans what is drawn against it. A linear one includes 0, and a logarithmic one leaves out all up to 0.
