@@ -9,10 +9,14 @@
 //! let mut layout = Layout::new();
 //! layout.clock("clock");
 //! let (d, q) = (layout.input("d", 8), layout.output("q", 8));
-//! let source = "module delay(input clock, input [7:0] d, output reg [7:0] q); always @(posedge clock) q <= d;
-//! endmodule"; let mut model = Build::new("delay", &layout).source(source).load()?.model(None)?; let mut values =
-//! layout.values(); values.set(d, 7); model.step(false, &mut values)?; model.step(true, &mut values)?;
-//! assert_eq!(values.get(q), 7); # Ok::<(), verilator_bindgen::Error>(())
+//! let source = "module delay(input clock, input [7:0] d, output reg [7:0] q); always @(posedge clock) q <= d; endmodule";
+//! let mut model = Build::new("delay", &layout).source(source).load()?.model(None)?;
+//! let mut values = layout.values();
+//! values.set(d, 7);
+//! model.step(false, &mut values)?;
+//! model.step(true, &mut values)?;
+//! assert_eq!(values.get(q), 7);
+//! # Ok::<(), verilator_bindgen::Error>(())
 //! ```
 
 mod build;
