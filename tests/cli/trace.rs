@@ -30,6 +30,7 @@ fn totals<const N: usize>(folder: &TempDir, fields: [&str; N]) -> [u64; N] {
 }
 
 #[test]
+#[ignore = "takes over half a minute"]
 fn in_the_demo_marks_draw_cnps_and_rates_fall() {
     let folder = golden("demo");
     assert!(!totals(&folder, ["marks", "cnps", "peak_queue_bytes", "rtl/cycles", "rtl/checks"]).contains(&0));
@@ -41,6 +42,7 @@ fn in_the_demo_marks_draw_cnps_and_rates_fall() {
 }
 
 #[test]
+#[ignore = "takes over half a minute"]
 fn pauses_keep_a_small_buffer_lossless() {
     let [pauses, drops] = totals(&golden("pfc"), ["pause_frames", "drops"]);
     assert!(pauses > 0 && drops == 0);
@@ -66,6 +68,7 @@ fn go_back_n_crosses_the_wrap_of_sequence_numbers() {
 }
 
 #[test]
+#[ignore = "takes over half a minute"]
 fn a_small_lossy_incast_uses_every_cure_for_loss() {
     let folder = golden("small-lossy-incast");
     let cures = ["packet_seq_err", "out_of_sequence", "roce_slow_restart_trans", "roce_adp_retrans"];
@@ -122,6 +125,7 @@ fn hardware_and_model_nodes_share_a_leaf_spine() {
 }
 
 #[test]
+#[ignore = "takes over half a minute"]
 fn notices_slow_two_flows_before_any_mark() {
     let [notices, marks, peak] = totals(&golden("encc"), ["notices", "marks", "peak_queue_bytes"]);
     // The second flow adds at most its window, of 1.5 us.

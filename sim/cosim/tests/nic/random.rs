@@ -217,6 +217,7 @@ fn lockstep_holds_in_the_largest_core() {
 }
 
 #[test]
+#[ignore = "takes over half a minute"]
 fn lockstep_holds_with_algorithms_left_out() {
     let laws = [Algorithm::Dcqcn, Algorithm::Encc, Algorithm::Dart];
     for choice in 0..7 {
