@@ -1,4 +1,4 @@
-//! Runs Verilator and the C++ compiler.
+//! Turns Verilog into a library, through the cache.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,15 +8,14 @@ use std::sync::OnceLock;
 use crate::cache::Cache;
 use crate::model::Library;
 use crate::ports::Layout;
+use crate::tools::{MAKE_FLAGS, make, make_in_units, run};
 use crate::{Error, folder_from, shim};
 
 /// Unset memory reads as zero, and a port that the layout omits is an error.
 const VERILATOR_FLAGS: &str = "--cc --exe --prefix Vharness -o model.so -O3 --x-assign 0 --x-initial 0 \
     --timescale 1ps/1ps --output-split 30000 --output-split-cfuncs 2000 -Wno-fatal -Werror-PINMISSING -LDFLAGS -shared";
 const COMPILER_FLAGS: &str = "-fPIC -fvisibility=hidden -fno-stack-protector -DVL_USER_FATAL -DVL_USER_FINISH";
-const MAKE_FLAGS: [&str; 3] = ["OPT_FAST=-O2", "OPT_SLOW=-O0", "OPT_GLOBAL=-O2"];
 const COVERAGE_VARIABLE: &str = "VERILATOR_BINDGEN_COVERAGE";
-const LINES_OF_OUTPUT_SHOWN: usize = 30;
 
 /// A format of wave files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +23,7 @@ const LINES_OF_OUTPUT_SHOWN: usize = 30;
 pub enum WaveFormat {
     /// Value change dump, as text.
     Vcd,
-    /// GTKWave's compressed format. Building it needs zlib's headers.
+    /// GTKWave's compressed format. Building it needs zlib's headers, and LZ4's with a recent Verilator.
     Fst,
 }
 
@@ -115,10 +114,10 @@ impl<'a> Build<'a> {
             let objects = scratch.path().join("obj_dir");
             // Verilator's run-time library takes longer to compile than a small design, and is the same for all.
             for name in self.runtime_objects() {
-                let cached = cache.get(name, toolchain, || make(&objects, name))?;
+                let cached = cache.get(name, toolchain, || make(&objects, name, &[]))?;
                 fs::read(&cached).and_then(|code| fs::write(objects.join(name), code)).map_err(Error::file(cached))?;
             }
-            make(&objects, "model.so")
+            make_in_units(&objects, "model.so")
         })?;
         Library::open(&library, self.layout.words, self.waves.is_some(), self.coverage)
     }
@@ -142,25 +141,4 @@ impl<'a> Build<'a> {
         let coverage = self.coverage.is_some().then_some("verilated_cov.o");
         ["verilated.o", "verilated_threads.o"].into_iter().chain(waves).chain(coverage)
     }
-}
-
-fn make(folder: &Path, target: &str) -> Result<PathBuf, Error> {
-    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut make = Command::new("make");
-    run(make.current_dir(folder).args(["-s", "-f", "Vharness.mk", &format!("-j{jobs}"), target]).args(MAKE_FLAGS))?;
-    Ok(folder.join(target))
-}
-
-fn run(command: &mut Command) -> Result<String, Error> {
-    let tool = command.get_program().to_string_lossy().into_owned();
-    let problem = match command.output() {
-        Ok(output) if output.status.success() => return Ok(String::from_utf8_lossy(&output.stdout).into()),
-        Ok(output) => {
-            let errors = String::from_utf8_lossy(&output.stderr);
-            let lines: Vec<_> = errors.lines().collect();
-            format!("failed:\n{}", lines[lines.len().saturating_sub(LINES_OF_OUTPUT_SHOWN)..].join("\n"))
-        }
-        Err(error) => format!("cannot be run; is it installed? ({error})"),
-    };
-    Err(Error::Tool { tool, problem })
 }

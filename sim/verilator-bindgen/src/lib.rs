@@ -26,6 +26,7 @@ mod model;
 mod ports;
 mod shim;
 mod stopwatch;
+mod tools;
 
 use std::path::PathBuf;
 
