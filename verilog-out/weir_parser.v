@@ -28,7 +28,6 @@ module weir_parser (
     output wire [31:0] summary_source,
     output wire [31:0] summary_destination,
     output wire [15:0] summary_source_port,
-    output wire [15:0] summary_destination_port,
     output wire [7:0] summary_opcode,
     output wire [2:0] summary_tokens,
     output wire [23:0] summary_qpn,
@@ -80,7 +79,6 @@ module weir_parser (
     reg  [31:0] fields_source;
     reg  [31:0] fields_destination;
     reg  [15:0] fields_source_port;
-    reg  [15:0] fields_destination_port;
     reg  [7:0] fields_opcode;
     reg  [2:0] fields_tokens;
     reg  [23:0] fields_qpn;
@@ -100,7 +98,6 @@ module weir_parser (
     reg  [31:0] judged_source;
     reg  [31:0] judged_destination;
     reg  [15:0] judged_source_port;
-    reg  [15:0] judged_destination_port;
     reg  [7:0] judged_opcode;
     reg  [2:0] judged_tokens;
     reg  [23:0] judged_qpn;
@@ -139,7 +136,6 @@ module weir_parser (
     assign summary_source = judged_source;
     assign summary_destination = judged_destination;
     assign summary_source_port = judged_source_port;
-    assign summary_destination_port = judged_destination_port;
     assign summary_opcode = judged_opcode;
     assign summary_tokens = judged_tokens;
     assign summary_qpn = judged_qpn;
@@ -313,10 +309,6 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_destination_port <= body_head[191:176];
-    end
-
-    always @(posedge clock) begin
         if (body_ended) fields_opcode <= body_head[231:224];
     end
 
@@ -406,13 +398,6 @@ module weir_parser (
         if (fields_valid) begin
             judged_source_port <= fields_source_port;
             judged_source_port <= (fields_source_port << 8) | (fields_source_port >> 8);
-        end
-    end
-
-    always @(posedge clock) begin
-        if (fields_valid) begin
-            judged_destination_port <= fields_destination_port;
-            judged_destination_port <= (fields_destination_port << 8) | (fields_destination_port >> 8);
         end
     end
 
@@ -527,7 +512,6 @@ module weir_parser (
     initial fields_source = 32'd0;
     initial fields_destination = 32'd0;
     initial fields_source_port = 16'd0;
-    initial fields_destination_port = 16'd0;
     initial fields_opcode = 8'd0;
     initial fields_tokens = 3'd0;
     initial fields_qpn = 24'd0;
@@ -547,7 +531,6 @@ module weir_parser (
     initial judged_source = 32'd0;
     initial judged_destination = 32'd0;
     initial judged_source_port = 16'd0;
-    initial judged_destination_port = 16'd0;
     initial judged_opcode = 8'd0;
     initial judged_tokens = 3'd0;
     initial judged_qpn = 24'd0;

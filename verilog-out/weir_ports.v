@@ -216,7 +216,6 @@ module weir_ports (
     wire [31:0] parser_summary_source;
     wire [31:0] parser_summary_destination;
     wire [15:0] parser_summary_source_port;
-    wire [15:0] parser_summary_destination_port;
     wire [7:0] parser_summary_opcode;
     wire [2:0] parser_summary_tokens;
     wire [23:0] parser_summary_qpn;
@@ -456,7 +455,6 @@ module weir_ports (
         .summary_source(parser_summary_source),
         .summary_destination(parser_summary_destination),
         .summary_source_port(parser_summary_source_port),
-        .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
         .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
@@ -541,7 +539,6 @@ module weir_ports (
         .summary_source(parser_summary_source),
         .summary_destination(parser_summary_destination),
         .summary_source_port(parser_summary_source_port),
-        .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
         .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
@@ -584,7 +581,6 @@ module weir_ports (
         .summary_source(parser_summary_source),
         .summary_destination(parser_summary_destination),
         .summary_source_port(parser_summary_source_port),
-        .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
         .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
@@ -944,7 +940,6 @@ module weir_ports (
         .summary_source(parser_summary_source),
         .summary_destination(parser_summary_destination),
         .summary_source_port(parser_summary_source_port),
-        .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
         .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),
@@ -1006,7 +1001,6 @@ module weir_ports (
         .summary_source(parser_summary_source),
         .summary_destination(parser_summary_destination),
         .summary_source_port(parser_summary_source_port),
-        .summary_destination_port(parser_summary_destination_port),
         .summary_opcode(parser_summary_opcode),
         .summary_tokens(parser_summary_tokens),
         .summary_qpn(parser_summary_qpn),

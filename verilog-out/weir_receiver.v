@@ -40,7 +40,6 @@ module weir_receiver (
     input  wire [31:0] summary_source,
     input  wire [31:0] summary_destination,
     input  wire [15:0] summary_source_port,
-    input  wire [15:0] summary_destination_port,
     input  wire [7:0] summary_opcode,
     input  wire [2:0] summary_tokens,
     input  wire [23:0] summary_qpn,

@@ -53,7 +53,6 @@ record! {
         source: Bits<32>,
         destination: Bits<32>,
         source_port: Bits<16>,
-        destination_port: Bits<16>,
         opcode: Bits<8>,
         tokens: Bits<3>,
         qpn: Bits<24>,
@@ -238,7 +237,6 @@ impl Logic for Parser {
             self.fields.d.next.source = self.body.q.val().head.get_bits::<32>(96);
             self.fields.d.next.destination = self.body.q.val().head.get_bits::<32>(128);
             self.fields.d.next.source_port = self.body.q.val().head.get_bits::<16>(160);
-            self.fields.d.next.destination_port = self.body.q.val().head.get_bits::<16>(176);
             self.fields.d.next.opcode = self.body.q.val().head.get_bits::<8>(224);
             self.fields.d.next.tokens = self.body.q.val().head.get_bits::<3>(256);
             self.fields.d.next.qpn = self.body.q.val().head.get_bits::<24>(264);
@@ -265,8 +263,6 @@ impl Logic for Parser {
                 | (self.fields.q.val().destination >> 24);
             self.judged.d.next.source_port =
                 (self.fields.q.val().source_port << 8) | (self.fields.q.val().source_port >> 8);
-            self.judged.d.next.destination_port =
-                (self.fields.q.val().destination_port << 8) | (self.fields.q.val().destination_port >> 8);
             self.judged.d.next.qpn =
                 (self.fields.q.val().qpn << 16) | (self.fields.q.val().qpn & 0xff00) | (self.fields.q.val().qpn >> 16);
             self.judged.d.next.psn =
