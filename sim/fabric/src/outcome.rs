@@ -29,7 +29,7 @@ pub enum DropCause {
     BufferFull,
     /// With PFC, more arrived after a pause than the headroom holds.
     HeadroomFull,
-    /// The table has no route to its destination.
+    /// The table has no route to its destination, or a reroute left it where it could have deadlocked.
     NoRoute,
     /// An external node had a reason of its own.
     Other,

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use weir_model::nic::{DcqcnSettings, EnccSettings, LossySettings, NotificationSettings, PacerSettings};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
-use weir_routing::{NodeId, Tables, Topology};
+use weir_routing::{NodeId, Routing, Tables, Topology};
 
 use crate::algorithm::{Algorithm, Plugin};
 use crate::{Apportioning, Deflection, Fault, Framing, IdlePath};
@@ -188,8 +188,10 @@ pub struct SwitchSetup {
 pub struct Setup {
     /// The nodes and links.
     pub topology: Topology,
-    /// The forwarding tables. `None` is ECMP over all paths of fewest hops, which alone can be rerouted.
+    /// The forwarding tables. `None` leaves them to `routing`.
     pub tables: Option<Tables>,
+    /// How tables are made if none are given, and while a reroute avoids a link.
+    pub routing: Routing,
     /// The traffic, in any order.
     pub flows: Vec<Flow>,
     /// What goes wrong on links.
@@ -262,6 +264,7 @@ impl Setup {
         Self {
             topology,
             tables: None,
+            routing: Routing::default(),
             flows: Vec::new(),
             faults: Vec::new(),
             framing: Framing::Roce,
@@ -310,6 +313,15 @@ impl Setup {
             Control::Dart => "dart",
             Control::Plugin(id) => self.plugins.get(id.0).map_or("unknown", |plugin| &plugin.name),
         }
+    }
+
+    /// The hosts that send or receive, in ascending order.
+    pub(crate) fn active_hosts(&self) -> Vec<NodeId> {
+        let mut is_active = vec![false; self.topology.nodes().len()];
+        for node in self.flows.iter().flat_map(|flow| [flow.from, flow.to]) {
+            is_active.get_mut(node.index()).into_iter().for_each(|it| *it = true);
+        }
+        self.topology.hosts().filter(|host| is_active[host.index()]).collect()
     }
 
     /// Refuses a node that is no host.

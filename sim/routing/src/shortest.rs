@@ -1,110 +1,32 @@
 //! Shortest-path ECMP.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use crate::graph::{Graph, Paths};
+use crate::{NodeId, Spread, Tables, Topology};
 
-use crate::tables::TableBuilder;
-use crate::{NodeId, Tables, Topology};
+/// Each node's fewest hops to a rack.
+struct Shortest(Vec<u16>);
 
-/// What the members of an ECMP group are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Spread {
-    /// Every port on a shortest path, in ascending order.
-    #[default]
-    Ports,
-    /// As in ns-3's RDMA simulator: the last port to each such neighbour, the highest node first.
-    Neighbours,
+impl Paths for Shortest {
+    fn hops(&self) -> &[u16] {
+        &self.0
+    }
+
+    fn allows(&self, _: NodeId, _: NodeId) -> bool {
+        true
+    }
+}
+
+impl Graph<'_> {
+    pub fn shortest_paths(&self, spread: Spread) -> Tables {
+        self.tables(spread, |neighbours| Shortest(self.hops_to(neighbours)))
+    }
 }
 
 impl Tables {
     /// Routes to every host over all paths of fewest hops.
     pub fn shortest_paths(topology: &Topology, spread: Spread) -> Self {
-        Self::shortest_paths_without(topology, spread, [])
+        Graph::new(topology, []).shortest_paths(spread)
     }
-
-    /// The same over what is left when the links of the `dead` ports are taken out. Ports keep their numbers.
-    pub fn shortest_paths_without(
-        topology: &Topology,
-        spread: Spread,
-        dead: impl IntoIterator<Item = (NodeId, u16)>,
-    ) -> Self {
-        let mut tables: Vec<_> = topology.nodes().map(|_| TableBuilder::default()).collect();
-        let chooses = |&node: &NodeId| topology.is_switch(node) || topology.ports(node).len() > 1;
-        let choosers: Vec<_> = topology.nodes().filter(chooses).collect();
-        // Every search reads all of these, so they are packed close.
-        let mut peers: Vec<Vec<_>> =
-            topology.nodes().map(|node| topology.ports(node).iter().map(|port| port.peer).collect()).collect();
-        // A dead link's ports lead back to their own nodes, which no shortest path does.
-        for (node, index) in dead {
-            let port = topology.ports(node)[usize::from(index)];
-            peers[node.index()][usize::from(index)] = node;
-            peers[port.peer.index()][usize::from(port.peer_port)] = port.peer;
-        }
-
-        // Hosts with the same neighbours share every route but the last hop, so one search serves a whole rack.
-        let mut racks = BTreeMap::<&[NodeId], Vec<NodeId>>::new();
-        for host in topology.hosts() {
-            racks.entry(&peers[host.index()]).or_default().push(host);
-        }
-        let mut ports = Vec::new();
-        for (neighbours, hosts) in racks {
-            let hops = hops_to(topology, &peers, neighbours);
-            for &node in &choosers {
-                let (table, peers) = (&mut tables[node.index()], &peers[node.index()]);
-                if neighbours.contains(&node) {
-                    for &host in hosts.iter().filter(|&&host| host != node) {
-                        table.set(topology.lids(host), ports_to(peers, spread, |peer| peer == host, &mut ports));
-                    }
-                    continue;
-                }
-                let least = match hops[node.index()] {
-                    UNREACHED => peers.iter().map(|peer| hops[peer.index()]).min().unwrap_or(UNREACHED),
-                    own => own - 1,
-                };
-                if least != UNREACHED {
-                    let ports = ports_to(peers, spread, |peer| hops[peer.index()] == least, &mut ports);
-                    table.set(hosts.iter().flat_map(|&host| topology.lids(host)), ports);
-                }
-            }
-        }
-        Self(tables.into_iter().map(TableBuilder::finish).collect())
-    }
-}
-
-/// The distance of a host, and of a switch that no path leads from.
-const UNREACHED: u16 = u16::MAX;
-
-/// Each switch's distance from the nearest switch among `targets`.
-fn hops_to(topology: &Topology, peers: &[Vec<NodeId>], targets: &[NodeId]) -> Vec<u16> {
-    let mut hops = vec![UNREACHED; peers.len()];
-    let mut frontier = VecDeque::from([(targets, 0)]);
-    while let Some((nodes, distance)) = frontier.pop_front() {
-        for &node in nodes {
-            if hops[node.index()] == UNREACHED && topology.is_switch(node) {
-                hops[node.index()] = distance;
-                frontier.push_back((&peers[node.index()], distance + 1));
-            }
-        }
-    }
-    hops
-}
-
-/// Fills `ports` with those that lead to the wanted ones among a node's peers.
-fn ports_to<'a>(
-    peers: &[NodeId],
-    spread: Spread,
-    wanted: impl Fn(NodeId) -> bool,
-    ports: &'a mut Vec<u16>,
-) -> &'a [u16] {
-    let peer = |port: u16| peers[usize::from(port)];
-    ports.clear();
-    ports.extend((0..).zip(peers).filter(|(_, peer)| wanted(**peer)).map(|(port, _)| port));
-    if spread == Spread::Neighbours {
-        ports.sort_by_key(|&port| Reverse((peer(port), port)));
-        ports.dedup_by_key(|port| peer(*port));
-    }
-    ports
 }
 
 #[cfg(test)]
@@ -156,7 +78,7 @@ mod tests {
         let topology = graph(2, 3, &[(0, 2), (1, 3), (2, 3), (2, 4), (4, 3)]);
         let routes = |dead: &[(u32, u16)]| {
             let dead = dead.iter().map(|&(node, port)| (NodeId(node), port));
-            let tables = Tables::shortest_paths_without(&topology, Spread::Ports, dead);
+            let tables = Graph::new(&topology, dead).shortest_paths(Spread::Ports);
             [(2, 1), (3, 0)].map(|(node, to)| tables.next_hops(&topology, NodeId(node), NodeId(to)).to_vec())
         };
         assert_eq!(routes(&[]), [[1], [1]]);

@@ -201,6 +201,11 @@ impl Topology {
         self.nodes().filter(|&node| self.is_switch(node))
     }
 
+    /// The nodes that have a table: switches, and hosts with several ports.
+    pub(crate) fn choosers(&self) -> impl Iterator<Item = NodeId> {
+        self.nodes().filter(|&node| self.is_switch(node) || self.ports(node).len() > 1)
+    }
+
     /// Whether the node forwards.
     pub fn is_switch(&self, node: NodeId) -> bool {
         self.nodes[node.index()].0 == NodeKind::Switch

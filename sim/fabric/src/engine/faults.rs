@@ -26,7 +26,7 @@ pub(super) struct Faults {
     /// For each fault, the packets that it has taken.
     pub losses: Vec<u64>,
     /// Those that are still to come.
-    reroutes: BTreeSet<Time>,
+    pub reroutes: BTreeSet<Time>,
     /// Whether external nodes' inputs have been added out of order.
     has_shown_corruption: bool,
 }
@@ -196,18 +196,6 @@ impl Fabric<'_> {
     pub(super) fn order_inputs(&mut self) {
         if std::mem::take(&mut self.faults.has_shown_corruption) {
             self.shared.inputs.make_contiguous().sort_by_key(|(time, ..)| *time);
-        }
-    }
-
-    /// Gives the switches the tables of the next reroute, whose time all nodes have reached.
-    #[cold]
-    pub(super) fn reroute(&mut self) {
-        let Some(time) = self.faults.reroutes.pop_first() else { return };
-        let tables = self.shared.plan.tables_at(time);
-        for (id, node) in self.shared.plan.topology().nodes().zip(&mut self.nodes) {
-            if let Node::Switch(switch) = node {
-                switch.load(tables.of(id).clone());
-            }
         }
     }
 

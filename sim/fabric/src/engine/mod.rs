@@ -19,6 +19,7 @@ mod holdings;
 mod host;
 mod port;
 mod records;
+mod reroute;
 mod sorter;
 mod switch;
 #[cfg(test)]

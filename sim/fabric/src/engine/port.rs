@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use weir_model::frame::{PRIORITIES, Pfc};
 use weir_model::units::{Bytes, Rate, Time};
 
+use super::NEVER;
 use super::arrival::Arrival;
 use super::fifo::Fifo;
 use super::wires::Transmitter;
@@ -67,6 +68,23 @@ impl Port {
         lane.bytes += Bytes(arrival.packet.len.into());
         lane.packets.push(*arrival);
         self.waiting |= 1 << arrival.packet.lane;
+    }
+
+    /// Takes the `chosen` packets out of the priorities' lanes.
+    pub fn extract(&mut self, mut chosen: impl FnMut(&Arrival) -> bool) -> Vec<Arrival> {
+        let mut taken = Vec::new();
+        for (index, Lane { packets, bytes }) in self.lanes[..PRIORITIES].iter_mut().enumerate() {
+            packets.retain_before(NEVER, |queued| {
+                let is_chosen = chosen(queued);
+                if is_chosen {
+                    *bytes -= Bytes(queued.packet.len.into());
+                    taken.push(*queued);
+                }
+                !is_chosen
+            });
+            self.waiting &= !(u16::from(packets.is_empty()) << index);
+        }
+        taken
     }
 
     /// The lanes that wait and may go.

@@ -44,7 +44,11 @@ impl Plan {
     pub(crate) fn tables_at(&self, time: Time) -> Tables {
         let avoided = self.outages().filter(|(_, outage)| outage.is_avoided(time));
         let dead: HashSet<_> = avoided.flat_map(|(_, outage)| outage.links.receivers(self.topology())).collect();
-        Tables::shortest_paths_without(self.topology(), self.setup.framing.spread(), dead)
+        if dead.is_empty() {
+            return self.tables.clone();
+        }
+        let Setup { topology, routing, framing, .. } = &self.setup;
+        routing.reroute(topology, framing.spread(), &self.setup.active_hosts(), &self.tables, dead)
     }
 
     /// How many packets of its connection come before a flow's first.
@@ -68,7 +72,6 @@ fn check(setup: &Setup, fault: &Fault) -> Result<(), String> {
         Fault::Corruption(corruption) => chance("bit error rate", corruption.bit_error_rate),
         Fault::Chosen(chosen) => check_chosen(setup, chosen),
         &Fault::Outage(Outage { down, up, reroute_after, .. }) => {
-            ensure(reroute_after.is_none() || setup.tables.is_none(), || "only shortest paths can be rerouted".into())?;
             let latest = [up, reroute_after].into_iter().flatten().fold(down, Time::max);
             ensure(latest <= Setup::END_OF_TIME, || "its times must be within four hours".into())?;
             up.map_or(Ok(()), |up| {

@@ -71,7 +71,8 @@ impl Plan {
         setup.pacer.packet_overhead = setup.framing.overhead();
         checks::settings(&setup)?;
         let topology = &setup.topology;
-        let tables = setup.tables.clone().unwrap_or_else(|| Tables::shortest_paths(topology, setup.framing.spread()));
+        let route = || setup.routing.tables(topology, setup.framing.spread(), &setup.active_hosts());
+        let tables = setup.tables.clone().unwrap_or_else(route);
 
         for index in 0..setup.flows.len() {
             checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;

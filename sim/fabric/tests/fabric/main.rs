@@ -9,6 +9,7 @@ mod model;
 mod outages;
 mod pfc;
 mod recovery;
+mod routing;
 mod transport;
 
 use weir_fabric::{Counters, Ending, Fabric, Flow, Marking, Outcome, Plan, Setup};

@@ -1,7 +1,7 @@
 //! Priorities, pauses and deadlocks.
 
 use weir_fabric::{Control, Framing};
-use weir_routing::NodeKind;
+use weir_routing::{NodeKind, Routing};
 
 use super::*;
 
@@ -21,6 +21,7 @@ pub(super) fn ring(hops: usize, priority: u8) -> Setup {
         topology.connect(ring[at], ring[(at + 1) % 5], LINK).unwrap();
     }
     let mut setup = Setup::new(topology);
+    setup.routing = Routing::ShortestPaths;
     setup.flows = (0..5).map(|at| Flow::new(hosts[at], hosts[(at + hops) % 5], Bytes(10_000_000))).collect();
     setup.flows.iter_mut().for_each(|flow| flow.priority = priority);
     uncontrolled(setup, 200_000)

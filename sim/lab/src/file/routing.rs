@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use weir_fabric::Setup;
 use weir_routing::subnet::{Lfts, Order, Rule, Subnet, Verdict};
-use weir_routing::{NodeId, Packing, Topology};
+use weir_routing::{NodeId, Packing, Routing, Topology};
 
 use super::Folder;
 use super::keys::{Built, need, refuse_unused};
@@ -11,9 +11,16 @@ use crate::names::choose;
 
 const MOST_LMC: u8 = 7;
 
+const KINDS: [(&str, Kind); 4] = [
+    ("deadlock-free", Kind::Ecmp(Routing::DeadlockFree)),
+    ("shortest-paths", Kind::Ecmp(Routing::ShortestPaths)),
+    ("up-down", Kind::UpDown),
+    ("file", Kind::File),
+];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    ShortestPaths,
+    Ecmp(Routing),
     UpDown,
     File,
 }
@@ -39,12 +46,12 @@ impl Keys {
     }
 
     fn take(&mut self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Built<()> {
-        let kinds = [("shortest-paths", Kind::ShortestPaths), ("up-down", Kind::UpDown), ("file", Kind::File)];
-        let kind = self.kind.as_ref().map_or(Ok(Kind::ShortestPaths), |name| choose(name, "kind", &kinds))?;
+        let kind = self.kind.as_ref().map_or(Ok(Kind::Ecmp(setup.routing)), |name| choose(name, "kind", &KINDS))?;
+        setup.routing = if let Kind::Ecmp(routing) = kind { routing } else { Routing::DeadlockFree };
         let (topology, counts) = (&mut setup.topology, self.counts());
         let mut subnet = match subnet {
             Some(subnet) => subnet,
-            None if kind == Kind::ShortestPaths && counts == Ok(None) => return Ok(()),
+            None if matches!(kind, Kind::Ecmp(_)) && counts == Ok(None) => return Ok(()),
             None => Subnet::of(topology)?,
         };
         let keeps_lids =
@@ -62,7 +69,7 @@ impl Keys {
         }
         subnet.address(topology)?;
         let lfts = match kind {
-            Kind::ShortestPaths => return Ok(()),
+            Kind::Ecmp(_) => return Ok(()),
             Kind::UpDown => self.up_down(&subnet, topology)?,
             Kind::File => folder.read(&need!(self.path)?, |text| {
                 Lfts::parse(&subnet, text).map(|lfts| (lfts, None)).map_err(|error| error.to_string())

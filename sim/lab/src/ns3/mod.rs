@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use weir_fabric::{Headroom, Marking, Recovery, Setup};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Rate, Time};
+use weir_routing::Routing;
 
 use self::config::Config;
 pub(crate) use self::keys::is_key;
@@ -64,7 +65,7 @@ fn build(
     setup.faults.extend(faults::link_down(config, &setup.topology).map_err(|why| format!("LINK_DOWN: {why}"))?);
     let path = named_file(config, "FLOW_FILE", folder)?;
     let Listing { flows, lines } = folder.read_path(path.clone(), records::flows)?;
-    setup.flows = flows;
+    (setup.flows, setup.routing) = (flows, Routing::ShortestPaths);
     let origin = Origin { first: 0, key: None, file: Some((path, lines)) };
     let warnings = &mut folder.warnings;
     setup.seed = config.value("RANDOM_SEED", Some(setup.seed))?;

@@ -256,7 +256,7 @@ fn a_deadlock_is_reported_with_its_cycle_of_links() {
     let flows = (0..5).map(|at| format!("{{ from = {at}, to = {}, size = '10MB' }},", (at + 2) % 5));
     let (links, flows) = (links.collect::<String>(), flows.collect::<String>());
     let ring = format!(
-        "version = 1\ncc = 'none'\nswitch.buffer = '200KB'\nflows = [{flows}]
+        "version = 1\ncc = 'none'\nrouting.kind = 'shortest-paths'\nswitch.buffer = '200KB'\nflows = [{flows}]
         topology = {{ kind = 'links', hosts = 5, switches = 5, rate = '100G', delay = '1us', links = [{links}] }}"
     );
     let run = Run::of(&Scenario::parse("ring.toml".as_ref(), &ring, &Overrides::default()).unwrap());

@@ -82,10 +82,15 @@ fn routing_that_cannot_work_is_refused_by_name() {
         ("routing.lmc=8", "from 0 to 7"),
         ("routing.lid_counts=[1,2]", "2 counts of LIDs for 7 hosts"),
         ("routing.packing=sorted-blocks", "`packing` needs"),
-        ("faults.0.kind=link-down faults.0.link=7-8 faults.0.at=1us faults.0.reroute_after=1us", "only shortest paths"),
     ] {
         assert_refused(load("updown-trap", &sets(assignments)), cause);
     }
+}
+
+#[test]
+fn the_ring_completes_under_the_default_routing() {
+    let scenario = load("ring-deadlock", &sets("routing.kind=deadlock-free")).unwrap();
+    assert_eq!(Fabric::new(scenario.plan()).run().ending, Ending::Completed);
 }
 
 /// The switches of the cycle that ended the run, or none if it completed.
@@ -102,6 +107,8 @@ fn trap(assignments: &str) -> BTreeSet<u32> {
 fn uncorrected_tables_deadlock_where_corrected_ones_complete() {
     assert_eq!(trap("routing.rule=uncorrected"), BTreeSet::from_iter(7..=11));
     assert_eq!(trap(""), BTreeSet::new());
+    let outage = "faults.0.kind=link-down faults.0.link=7-8 faults.0.at=20us faults.0.reroute_after=1us";
+    assert_eq!(trap(outage), BTreeSet::new());
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Endpoint, Lfts, Subnet};
+use crate::cycle::cycle;
 
 /// What tables do to traffic between hosts. Hops and load count one flow for each ordered pair, to its base LID.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -102,28 +103,5 @@ impl Subnet {
     pub(super) fn next_channel(&self, tables: &Lfts, switch: usize, lid: u16) -> Option<usize> {
         let (exits, port) = (self.exits(switch), tables.port(switch, lid)?);
         Some(exits.start + self.channels[exits].binary_search_by_key(&port, |channel| channel.port).ok()?)
-    }
-}
-
-/// A cycle among channels that each want some others, by a search in depth.
-fn cycle(wants: &[BTreeSet<usize>]) -> Vec<usize> {
-    let (mut is_seen, mut is_open) = (vec![false; wants.len()], vec![false; wants.len()]);
-    let (mut roots, mut path) = (0..wants.len(), Vec::<(usize, std::collections::btree_set::Iter<usize>)>::new());
-    loop {
-        let next = path.last_mut().map_or_else(|| roots.next(), |(_, wanted)| wanted.next().copied());
-        match next {
-            Some(next) if is_open[next] => {
-                return path.iter().map(|(it, _)| *it).skip_while(|&it| it != next).collect();
-            }
-            Some(next) if is_seen[next] => {}
-            Some(next) => {
-                (is_seen[next], is_open[next]) = (true, true);
-                path.push((next, wants[next].iter()));
-            }
-            None => match path.pop() {
-                Some((done, _)) => is_open[done] = false,
-                None => return Vec::new(),
-            },
-        }
     }
 }

@@ -44,6 +44,8 @@ impl Detours {
             outputs[usize::from(port)].lanes[usize::from(packet.lane)].bytes > self.thresholds[usize::from(port)]
         };
         let (dest, period) = (plan.destination(packet), stamp.time().0 / self.ageing.0);
-        deflector.route(period, (dest, &plan.bth(packet)), usual as u16, routes.ports(dest), is_long)
+        let detour = deflector.route(period, (dest, &plan.bth(packet)), usual as u16, routes.ports(dest), is_long);
+        // A reroute may have taken its port out of the route since the message began.
+        detour.filter(|detour| routes.ports(dest).contains(&detour.port))
     }
 }

@@ -23,6 +23,7 @@ use self::detours::Detours;
 use self::notices::Notices;
 use self::pressure::Pressure;
 use self::routes::Routes;
+use super::arrival::Arrival;
 use super::fifo::Fifo;
 use super::port::Port;
 use super::{NEVER, Shared};
@@ -119,6 +120,18 @@ impl<'a> Switch<'a> {
     /// Replaces its forwarding table. Packets that are queued keep their outputs.
     pub fn load(&mut self, table: Table) {
         self.routes.load(table);
+    }
+
+    /// Asks `keep` about each queued packet and its output, and frees those that it refuses. Returns whether there were any.
+    pub fn retain(&mut self, now: Time, mut keep: impl FnMut(u16, &Arrival) -> bool) -> bool {
+        let mut refused = Vec::new();
+        for (output, port) in (0..).zip(&mut self.outputs.ports) {
+            refused.extend(port.extract(|queued| !keep(output, queued)));
+        }
+        if let Some(pressure) = &mut self.pressure {
+            refused.iter().for_each(|queued| pressure.release(&self.outputs, now, queued));
+        }
+        !refused.is_empty()
     }
 
     /// What it holds, unless it is calm.

@@ -226,7 +226,7 @@ impl<'a> Pressure<'a> {
         queued: &Arrival,
         left: Bytes,
     ) {
-        let (mut packet, ingress, port) = (queued.packet, queued.stamp.port(), &mut outputs.ports[output]);
+        let (mut packet, port) = (queued.packet, &mut outputs.ports[output]);
         if packet.kind == Kind::Data && packet.lane != CONTROL_LANE {
             outputs.peak.note(output, left);
             if left > outputs.lowest_kmin {
@@ -241,13 +241,19 @@ impl<'a> Pressure<'a> {
         outputs.notices.iter_mut().for_each(|notices| notices.send(output, now, Bytes(packet.len.into())));
         shared.wires.transmit(&mut port.link, now, packet);
         if packet.lane != CONTROL_LANE {
-            let Input { allowance, accounts, .. } = &mut self.inputs[usize::from(ingress)];
-            let account = &mut accounts[usize::from(packet.lane)];
-            account.release(Bytes(packet.len.into()), allowance, &mut self.pool);
-            if account.resume(self.pool.threshold(allowance), allowance) {
-                self.paused -= 1;
-                self.announce(outputs, now, queued);
-            }
+            self.release(outputs, now, queued);
+        }
+    }
+
+    /// Frees a packet's share of the buffer.
+    #[inline]
+    pub(super) fn release(&mut self, outputs: &Outputs, now: Time, queued @ Arrival { stamp, packet }: &Arrival) {
+        let Input { allowance, accounts, .. } = &mut self.inputs[usize::from(stamp.port())];
+        let account = &mut accounts[usize::from(packet.lane)];
+        account.release(Bytes(packet.len.into()), allowance, &mut self.pool);
+        if account.resume(self.pool.threshold(allowance), allowance) {
+            self.paused -= 1;
+            self.announce(outputs, now, queued);
         }
     }
 
