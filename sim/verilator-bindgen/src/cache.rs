@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::{Error, folder_from};
 
@@ -21,30 +21,42 @@ impl Cache {
         Ok(Self { folder })
     }
 
-    /// The file `name` for these `inputs`. If it is missing, one process calls `make` while the others wait, and the
-    /// file that `make` returns is copied in.
+    /// The file `name` for these `inputs`. If it is missing or damaged, one process calls `make` while the others wait,
+    /// and the file that `make` returns is copied in.
     pub fn get(
         &self,
         name: &str,
         inputs: impl Hash,
         make: impl FnOnce() -> Result<PathBuf, Error>,
     ) -> Result<PathBuf, Error> {
-        let mut hasher = DefaultHasher::new();
-        inputs.hash(&mut hasher);
-        let file = self.folder.join(format!("{:016x}-{name}", hasher.finish()));
-        if file.exists() {
+        let file = self.folder.join(format!("{}-{name}", digest(inputs)));
+        if is_whole(&file) {
             return Ok(file);
         }
         let lock_path = file.with_extension("lock");
         let lock = File::create(&lock_path).map_err(Error::file(&lock_path))?;
         lock.lock().map_err(Error::file(&lock_path))?;
-        if !file.exists() {
+        if !is_whole(&file) {
             // The rename means that no reader, and no crash, ever sees half a file.
             let (made, partial) = (make()?, file.with_extension("partial"));
+            let sum = digest(fs::read(&made).map_err(Error::file(&made))?);
             fs::copy(made, &partial).and_then(|_| fs::rename(&partial, &file)).map_err(Error::file(&file))?;
+            fs::write(file.with_extension("sum"), sum).map_err(Error::file(&file))?;
         }
         Ok(file)
     }
+}
+
+fn digest(content: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    content.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// A power cut or a full disk can shorten a file or zero its blocks, and loading such code crashes the process.
+fn is_whole(file: &Path) -> bool {
+    let sum = fs::read_to_string(file.with_extension("sum"));
+    sum.is_ok_and(|sum| fs::read(file).is_ok_and(|content| digest(content) == sum))
 }
 
 #[cfg(test)]
@@ -72,5 +84,18 @@ mod tests {
             }
         });
         assert_eq!(builds.into_inner(), 2);
+    }
+
+    #[test]
+    fn a_damaged_file_is_built_anew() {
+        let (folder, code) = (tempfile::tempdir().unwrap(), [7; 9000]);
+        let (cache, made) = (Cache { folder: folder.path().into() }, folder.path().join("made"));
+        fs::write(&made, code).unwrap();
+        let get = || cache.get("model.so", "design", || Ok(made.clone())).unwrap();
+        for damaged in [&code[..4096], &[], &[&code[..4096], &[0; 4096], &code[8192..]].concat()] {
+            fs::write(get(), damaged).unwrap();
+            assert_eq!(fs::read(get()).unwrap(), code);
+        }
+        cache.get("model.so", "design", || panic!("a whole file is kept")).unwrap();
     }
 }
