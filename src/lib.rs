@@ -9,6 +9,7 @@ mod new;
 mod replay;
 mod route;
 mod run;
+mod signals;
 mod study;
 mod sweep;
 mod synth;
@@ -21,9 +22,6 @@ use clap::{CommandFactory, Parser};
 pub use weir_lab::Registry;
 
 use crate::terminal::Terminal;
-
-/// The status of a process that Ctrl-C has ended.
-const INTERRUPTED: i32 = 130;
 
 macro_rules! examples {
     ($($line:literal),+) => {
@@ -97,11 +95,7 @@ enum Command {
 /// The status is 0 when done, 1 if a check failed, and 2 on bad input or a missing tool.
 pub fn main(registry: &Registry) -> ExitCode {
     let Cli { command, terminal } = Cli::parse();
-    // A program that has a handler of its own keeps it.
-    let _ = ctrlc::set_handler(|| {
-        terminal::clear_progress();
-        weir_lab::exit_cleanly(INTERRUPTED)
-    });
+    signals::clean_up_on_any();
     let result = match command {
         Command::New(args) => new::run(args, terminal),
         Command::List => list::run(registry, terminal),

@@ -2,13 +2,12 @@
 
 mod report;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use serde_json::json;
-use weir_lab::{Staging, read_subnet, read_text};
+use weir_lab::{Claim, Maker, Staging, read_subnet, read_text};
 use weir_routing::Packing;
 use weir_routing::subnet::{Lfts, Order, Rule, Subnet, Verdict};
 
@@ -17,6 +16,7 @@ use crate::terminal::{self, Terminal};
 /// The longest file of tables, in bytes.
 const MAX_TABLES: usize = 1 << 30;
 const RECORDS: &str = "subnet.topo";
+const FILES: [&str; 5] = ["lfts.dump", "guid2lid", "subnet.dot", RECORDS, "registers.txt"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -156,6 +156,8 @@ impl Args {
 
     fn route(&self, mut subnet: Subnet, is_new: bool) -> anyhow::Result<(String, Verdict)> {
         let fixed = self.fixed_order(&subnet)?;
+        let inputs = [&self.topology].into_iter().chain(&self.lid_counts);
+        let staging = Staging::new(&self.out, Claim::new(Maker::Route, FILES).reading(inputs))?;
         if !is_new && let count @ 1.. = subnet.mend_lids().with_context(named(&self.topology))? {
             let ports = report::counted(count, "port", "ports");
             terminal::say(
@@ -180,7 +182,7 @@ impl Args {
         };
         let (order, tables, verdict) = fixed.map_or_else(|| subnet.route(rule), under);
         let files = if verdict.is_sound() || rule == Rule::Uncorrected {
-            self.write(&subnet, order, &tables)?;
+            Self::write(staging, &subnet, order, &tables)?;
             if !verdict.is_sound() {
                 terminal::say("warning", "these tables fail the check, so load them into no real fabric");
             }
@@ -192,13 +194,8 @@ impl Args {
         Ok(([report::fabric(&subnet), order, report::verdict(&verdict), files].concat(), verdict))
     }
 
-    fn write(&self, subnet: &Subnet, order: Order, tables: &Lfts) -> anyhow::Result<()> {
-        let staging = Staging::new(&self.out)?;
+    fn write(staging: Staging, subnet: &Subnet, order: Order, tables: &Lfts) -> anyhow::Result<()> {
         let save = |name, text: String| staging.write(name, &text);
-        let records = self.out.join(RECORDS);
-        if fs::canonicalize(&records).is_ok_and(|path| fs::canonicalize(&self.topology).is_ok_and(|it| it == path)) {
-            bail!("{} would be overwritten; give another --out", records.display());
-        }
         save("lfts.dump", tables.dump(subnet))?;
         save("guid2lid", subnet.guid2lid())?;
         save("subnet.dot", subnet.picture(order))?;
@@ -213,6 +210,6 @@ impl Args {
             );
         }
         save("registers.txt", registers)?;
-        Ok(staging.publish([])?)
+        Ok(staging.publish()?)
     }
 }

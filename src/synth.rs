@@ -8,6 +8,7 @@ use std::process::{Command, ExitCode, Stdio};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use weir_export::{Export, Route};
+use weir_lab::{Claim, Maker, Staging};
 
 use crate::export::Sizes;
 use crate::terminal::{self, Terminal};
@@ -16,6 +17,10 @@ const ECP5_FLOW: [(&str, &str); 2] = [
     ("route.sh", include_str!("../constraints/ecp5/route.sh")),
     ("comparisons.v", include_str!("../constraints/ecp5/comparisons.v")),
 ];
+
+/// What the flow leaves.
+const ROUTED: [&str; 7] =
+    ["design.v", "comparisons.v", "synth.ys", "yosys.log", "netlist.json", "nextpnr.log", "report.json"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,13 +82,18 @@ fn figures(export: &Export, top: &str, args: &Args) -> anyhow::Result<(String, V
 }
 
 fn routed(export: &Export, top: &str, results: &Path, seed: u32) -> anyhow::Result<(String, Value)> {
+    let staging = Staging::new(results, Claim::new(Maker::Synth, ROUTED))?;
     let folder = tempfile::tempdir()?;
     let verilog = folder.path().join("verilog");
     export.write(&verilog)?;
     ECP5_FLOW.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
     let mut flow = Command::new("sh");
-    flow.arg(folder.path().join("route.sh")).arg(top).arg(verilog).arg(std::path::absolute(results)?);
+    flow.arg(folder.path().join("route.sh")).arg(top).arg(verilog).arg(std::path::absolute(staging.path())?);
     let status = flow.arg(seed.to_string()).stdout(Stdio::null()).status().context("cannot run sh")?;
+    // The logs tell why a tool failed, but one that is missing leaves none.
+    if staging.path().join("yosys.log").exists() {
+        staging.publish()?;
+    }
     ensure!(status.success(), "{top} was not routed ({status})");
 
     let route = Route::read(top, &results.join("netlist.json"), &results.join("report.json"))?;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 use weir_cosim::trace::{Comparison, Reader};
-use weir_lab::{Registry, Scenario};
+use weir_lab::{Options, Registry, Scenario};
 
 use crate::flags::{Changes, Simulator};
 use crate::terminal::{self, Terminal};
@@ -107,16 +107,26 @@ impl Check {
             let names = GOLDEN.map(|golden| golden.name).join(", ");
             bail!("{} has no golden trace; choose from {names}, or name your own with --against", name.display());
         }
-        let verdicts = chosen.into_iter().map(|Golden { name, scenario, snapshot }| {
-            let scenario = match scenario {
-                Some(text) => Scenario::parse(name.as_ref(), text, &overrides)?,
-                None => Scenario::load(name.as_ref(), &overrides)?,
-            };
+        let load = |Golden { name, scenario, .. }: &&Golden| match scenario {
+            Some(text) => Scenario::parse(name.as_ref(), text, &overrides),
+            None => Scenario::load(name.as_ref(), &overrides),
+        };
+        let scenarios: Vec<_> = chosen.iter().map(load).collect::<Result<_, _>>()?;
+        if let Some(out) = &self.out {
+            scenarios.iter().try_for_each(|scenario| weir_lab::check_folder(scenario, &self.options(scenario, out)))?;
+        }
+        let verdicts = chosen.iter().zip(&scenarios).map(|(golden, scenario)| {
             // A snapshot's text follows a header between two lines of dashes.
-            let trace = snapshot.splitn(3, "---").last().unwrap_or_default().trim_start();
-            self.rerun(&scenario, Reader::new("the golden trace", trace.as_bytes())?)
+            let trace = golden.snapshot.splitn(3, "---").last().unwrap_or_default().trim_start();
+            self.rerun(scenario, Reader::new("the golden trace", trace.as_bytes())?)
         });
         verdicts.collect()
+    }
+
+    fn options(&self, scenario: &Scenario, out: &Path) -> Options {
+        let mut options = self.simulator.options(&out.join(Path::new(scenario.name()).file_stem().unwrap_or_default()));
+        options.inputs.extend(self.against.clone());
+        options
     }
 
     fn rerun(&self, scenario: &Scenario, stored: Reader) -> anyhow::Result<Verdict> {
@@ -126,17 +136,8 @@ impl Check {
             "{name} has no hardware to trace; choose some with --rtl"
         );
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let folder = Path::new(name).file_stem().unwrap_or_default();
-        let options = self.simulator.options(&self.out.as_deref().unwrap_or(scratch.path()).join(folder));
+        let options = self.options(scenario, self.out.as_deref().unwrap_or(scratch.path()));
         let path = options.out.join("trace.txt");
-        let is_stored = |stored: &PathBuf| {
-            stored.canonicalize().is_ok_and(|stored| path.canonicalize().is_ok_and(|new| new == stored))
-        };
-        ensure!(
-            !self.against.as_ref().is_some_and(is_stored),
-            "--out would overwrite the stored trace, {}",
-            path.display()
-        );
 
         terminal::begin(format!("Running {name}"));
         let rtl = weir_lab::run(scenario, &options)?.summary().rtl.clone().unwrap_or_default();

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use serde_json::json;
 use weir_cores::common::AxiLiteCrossing;
 use weir_export::Export;
-use weir_lab::Staging;
+use weir_lab::{Claim, Maker, Staging};
 
 use crate::terminal::{self, Terminal};
 
@@ -28,7 +28,7 @@ pub struct Args {
     /// Leave out the test benches, which take most of the time
     #[arg(long)]
     no_tb: bool,
-    /// The folder for the export. Files that an earlier export left there are replaced
+    /// The folder for the export. Files that an earlier export left there are replaced, unless they have been edited
     #[arg(long, value_name = "DIR", default_value = "verilog-out")]
     out: PathBuf,
 }
@@ -55,6 +55,7 @@ impl Args {
 pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     terminal::begin("Exporting");
     let (sizes, export) = (&args.sizes, args.modules()?);
+    let staging = Staging::new(&args.out, Claim::new(Maker::Export, [""; 0]))?;
     let mut files = vec![fusesoc::core_file(&args, &export)];
     for core in sizes.cores() {
         files.push(match core {
@@ -66,10 +67,11 @@ pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
         files.extend(test_benches::record(sizes)?);
     }
 
-    let staging = Staging::new(&args.out)?;
     let count = export.write(staging.path())?.len() + files.len();
     files.iter().try_for_each(|file| staging.write(&file.path, &file.text))?;
-    staging.publish(folder::earlier_files(&args.out).chain(Export::files_in(&args.out)))?;
+    // Checked by their content, so that a merge of two exports in version control does not stand in the way of the next.
+    staging.check()?;
+    staging.publish()?;
     let (cores, out) = (sizes.summary(), args.out.to_string_lossy());
     terminal.print(
         format_args!("{cores}: {count} files in {out}\n"),

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use weir_lab::{Options, Staging, Sweep, shell_line};
+use weir_lab::{Options, Sweep, shell_line};
 
 use crate::terminal;
 
@@ -34,8 +34,8 @@ cd {folder} || exit 2
 exec {command} --shard "$SLURM_ARRAY_TASK_ID/{tasks}" --jobs "${{SLURM_CPUS_PER_TASK:-1}}"
 "#
     );
-    let staging = Staging::new(&options.out)?;
+    let staging = sweep.stage(&[FILE])?;
     staging.write(FILE, &script)?;
-    staging.publish([])?;
+    staging.publish()?;
     Ok(options.out.join(FILE))
 }

@@ -6,6 +6,7 @@ mod compare;
 mod docs;
 mod export;
 mod faults;
+mod folders;
 mod habits;
 mod kernels;
 mod manual;

@@ -92,7 +92,7 @@ fn lids_are_kept_where_they_can_be_and_tables_are_never_judged_against_invented_
     assert_has(folder.route("subnet.topo --check lfts.dump", 1), &[" 1 lost"]);
     folder.write("twice", folder.read("lfts.dump").repeat(2));
     assert_has(folder.route("subnet.topo --check twice", 2), &["this switch has a table on line 1 too"]);
-    assert_has(folder.route("subnet.topo --out .", 2), &["would be overwritten"]);
+    assert_has(folder.route("subnet.topo --out .", 2), &["subnet.topo, an input"]);
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn what_cannot_be_routed_gets_a_message_and_no_files() {
 fn a_file_that_cannot_be_replaced_leaves_nothing_half_written() {
     let folder = Folder::with(RING);
     folder.write("out/lfts.dump/mine", "kept");
-    assert_has(folder.route("fabric --out out", 2), &["out/lfts.dump: "]);
+    assert_has(folder.route("fabric --out out", 2), &["would replace out/lfts.dump"]);
     assert_eq!(fs::read_dir(folder.0.path().join("out")).unwrap().count(), 1);
 }
 

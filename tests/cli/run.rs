@@ -149,24 +149,6 @@ fn the_example_victim_is_stalled_by_pauses_and_spared_by_dcqcn() {
 }
 
 #[test]
-fn a_run_replaces_all_of_an_earlier_ones_files_and_no_others() {
-    let folder = tempfile::tempdir().unwrap();
-    let out = folder.path().join("weir-out");
-    fs::create_dir_all(out.join("waves")).unwrap();
-    let files =
-        ["trace.txt", "frames.pcap", "waves/nic0.fst", "waves/mine.fst", "notes.txt"].map(|name| out.join(name));
-    files.iter().for_each(|file| fs::write(file, "").unwrap());
-    let left = || {
-        assert!(weir(folder.path(), "run demo --rtl none").status.success());
-        files.each_ref().map(|file| file.exists())
-    };
-    assert_eq!(left(), [true; 5], "no run has been here");
-    assert_eq!(left(), [true, false, false, true, true], "that is no trace of Weir's");
-    fs::write(&files[0], "weir-trace 1\n").unwrap();
-    assert!(!left()[0]);
-}
-
-#[test]
 fn a_run_does_not_replace_its_own_input() {
     let (folder, flows) = (tempfile::tempdir().unwrap(), "from,to,size\n1,0,1KB\n");
     fs::write(folder.path().join("flows.csv"), flows).unwrap();

@@ -104,7 +104,7 @@ fn the_page_joins_every_file_and_the_text_has_every_command() {
     let (study, page) = (LOSSY.json(), &LOSSY.files["study.md"]);
     assert_eq!([&study["version"], &study["seeds"][0]], [1, 7]);
     assert!(page.contains(study["claim"].as_str().unwrap()) && page.contains("do not test the claim"));
-    let mut expected = vec!["study.json".to_owned(), "study.md".into(), "report.html".into()];
+    let mut expected = vec!["study.json".to_owned(), "study.md".into(), "report.html".into(), ".weir-files".into()];
     for section in items(&study, "sections") {
         for (kind, extension) in [("tables", "csv"), ("plots", "svg")] {
             for item in items(section, kind) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::common::{printed, signal, start, summary, text, tree, wait_until, weir};
+use crate::common::{printed, shell, signal, start, summary, text, tree, wait_until, weir};
 
 const SMALL: &str = "sweep incast --set flows.0.size=100KB";
 
@@ -176,4 +176,26 @@ fn a_spreadsheet_takes_no_value_for_a_formula() {
     let folder = tempfile::tempdir().unwrap();
     printed(folder.path(), &format!(r#"weir {SMALL} --seeds 1 --vary 'description==1+1,@SUM(A1),-x,"a,b"'"#));
     assert_eq!(column(folder.path(), "description"), ["'=1+1", "'@SUM(A1)", "'-x", "a,b"]);
+}
+
+#[test]
+fn another_builds_points_open_but_are_made_anew_before_they_are_ranked_with_this_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let sweep = format!("{SMALL} --vary cc=none,hpcc --seeds 1");
+    let run = |line: String| shell(folder.path(), &line);
+    printed(folder.path(), &format!("cp \"$(command -v weir)\" other; echo changed >>other; ./other {sweep}"));
+    let (before, gathered) = (rows(folder.path()), run(format!("weir {sweep} --gather")));
+    assert!(text(&gathered.stderr).contains("from another build") && rows(folder.path()) == before, "{gathered:?}");
+
+    assert!(printed(folder.path(), &format!("weir {sweep} --shard 1/2")).contains("others are still to come"));
+    let gathered = run(format!("weir {sweep} --gather"));
+    assert!(
+        text(&gathered.stderr).contains("1 of 2 points are not ranked") && !text(&gathered.stdout).contains("hpcc")
+    );
+    assert_eq!(column(folder.path(), "status"), ["ok", "outdated"]);
+    assert_eq!(column(folder.path(), "slowdown_mean")[1], before[1]["slowdown_mean"]);
+
+    for made in [" 1 of 2 made now", " 0 of 2 made now"] {
+        assert!(printed(folder.path(), &format!("weir {sweep}")).contains(made) && rows(folder.path()) == before);
+    }
 }

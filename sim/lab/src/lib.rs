@@ -44,10 +44,10 @@ pub use output::{
 };
 pub use registry::Registry;
 pub use replay::{Replay, ReplayLog, ReplayOptions};
-pub use run::{Options, run};
+pub use run::{Options, check_folder, run};
 pub use scenario::{Overrides, Scenario};
 pub use shell::shell_line;
-pub use staging::{Staging, exit_cleanly};
+pub use staging::{Claim, Maker, Staging, exit_cleanly};
 pub use study::{Report, Study, StudyOptions};
 pub use subnet::read_subnet;
 pub use sweep::{Sweep, Swept, Variation};

@@ -3,13 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use weir_cosim::trace::Reader;
 use weir_fabric::{Fabric, Framing, Outcome, Plan};
 
 use crate::output::{Capture, Meter, Series, Timeline, progress};
 use crate::portrait::Portrait;
-use crate::staging::{entries, write_file};
-use crate::{Backend, Error, Results, Rtl, Scenario, Staging, hardware, page};
+use crate::staging::write_file;
+use crate::{Backend, Claim, Error, Maker, Results, Rtl, Scenario, Staging, hardware, page};
 
 /// How a run is made and what it records. Nothing here changes its results.
 #[derive(Clone, Debug)]
@@ -17,6 +16,8 @@ use crate::{Backend, Error, Results, Rtl, Scenario, Staging, hardware, page};
 pub struct Options {
     /// The folder for its files.
     pub out: PathBuf,
+    /// Files beside the scenario's own that the caller reads, and that the results must not replace.
+    pub inputs: Vec<PathBuf>,
     /// What simulates hardware nodes.
     pub backend: Backend,
     /// Whether to write `frames.pcap`.
@@ -36,6 +37,7 @@ impl Options {
     pub fn new(out: impl Into<PathBuf>) -> Self {
         Self {
             out: out.into(),
+            inputs: Vec::new(),
             backend: Backend::Auto,
             pcap: false,
             waves: false,
@@ -46,29 +48,33 @@ impl Options {
     }
 }
 
-/// Every file that a run may write, but for its waves.
-const FILES: [&str; 9] = [
-    "summary.json",
-    "flows.csv",
-    "fct.txt",
-    "queues.csv",
-    "rates.csv",
-    "pfc.txt",
-    "trace.txt",
-    "frames.pcap",
-    page::FILE,
-];
+/// The files that a run writes.
+pub(crate) fn files(scenario: &Scenario, options: &Options) -> Vec<String> {
+    let (plan, measure) = (scenario.plan(), scenario.measure());
+    let chosen = [
+        ("queues.csv", !measure.queues.is_empty()),
+        ("rates.csv", !measure.rates.is_empty()),
+        ("pfc.txt", !measure.pfc.is_empty()),
+        ("trace.txt", has_hardware(plan)),
+        ("frames.pcap", options.pcap),
+    ];
+    let chosen = chosen.into_iter().filter_map(|(name, is_written)| is_written.then_some(name));
+    let waves = plan.setup().external.iter().filter(|_| options.waves).map(|&node| {
+        let format =
+            if options.vcd || options.backend.resolve() == weir_cosim::Backend::Native { "vcd" } else { "fst" };
+        format!("waves/{}{node}.{format}", if plan.topology().is_switch(node) { "switch" } else { "nic" })
+    });
+    ["summary.json", "flows.csv", "fct.txt", page::FILE]
+        .into_iter()
+        .chain(chosen)
+        .map(String::from)
+        .chain(waves)
+        .collect()
+}
 
-/// The files that an earlier run left in a folder, if there was one.
-pub(crate) fn earlier_files(out: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let is_waves = |file: &PathBuf| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        (name.starts_with("nic") || name.starts_with("switch")) && (name.ends_with(".fst") || name.ends_with(".vcd"))
-    };
-    // ns-3's users have an input of the trace's name.
-    let is_own = |file: &PathBuf| !file.ends_with("trace.txt") || Reader::open(file).is_ok();
-    let files = entries(&out.join("waves")).filter(is_waves).chain(FILES.map(|name| out.join(name))).filter(is_own);
-    out.join("summary.json").exists().then_some(files).into_iter().flatten()
+/// The files that it reads.
+pub(crate) fn inputs<'a>(scenario: &'a Scenario, options: &'a Options) -> impl Iterator<Item = PathBuf> {
+    scenario.inputs().iter().map(|(input, _)| input).chain(&options.inputs).cloned()
 }
 
 /// Refuses a run that cannot be made, before anything is written.
@@ -87,20 +93,21 @@ fn has_hardware(plan: &Plan) -> bool {
     !plan.setup().external.is_empty()
 }
 
+fn stage(scenario: &Scenario, options: &Options) -> Result<Staging, Error> {
+    check(scenario, options)?;
+    Staging::new(&options.out, Claim::new(Maker::Run, files(scenario, options)).reading(inputs(scenario, options)))
+}
+
+/// Refuses what [`run`] would refuse before it starts, such as a folder with other files in the results' way.
+pub fn check_folder(scenario: &Scenario, options: &Options) -> Result<(), Error> {
+    stage(scenario, options).map(drop)
+}
+
 /// Runs a scenario and writes its files. An earlier run's stay until all of them are complete.
 pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
-    check(scenario, options)?;
-    let outputs: Vec<_> = FILES.iter().filter_map(|name| options.out.join(name).canonicalize().ok()).collect();
-    let is_output = |input: &&PathBuf| input.canonicalize().is_ok_and(|input| outputs.contains(&input));
-    if let Some(input) = scenario.inputs().iter().map(|(input, _)| input).find(is_output) {
-        return Err(Error::Input(format!(
-            "the results would replace {}, an input; give another --out",
-            input.display()
-        )));
-    }
-    let staging = Staging::new(&options.out)?;
+    let staging = stage(scenario, options)?;
     let (results, _) = record(scenario, &Options { out: staging.path().into(), ..options.clone() })?;
-    staging.publish(earlier_files(&options.out))?;
+    staging.publish()?;
     Ok(results)
 }
 

@@ -6,18 +6,22 @@ mod page;
 pub(crate) mod table;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::figures::{Figure, Spread};
 use crate::batch::{Tally, in_parallel, seeds};
 use crate::output::VERSION;
 use crate::page::Section;
-use crate::run::{earlier_files, record};
+use crate::run::{self, record};
 use crate::shell::command;
-use crate::staging::{entries, write_file, write_json};
-use crate::{Error, Options, Overrides, Registry, Results, Scenario, Staging, Summary};
+use crate::staging::{write_file, write_json};
+use crate::{Claim, Error, Maker, Options, Overrides, Registry, Results, Scenario, Staging, Summary};
+
+const JSON: &str = "compare.json";
+const CSV: &str = "compare.csv";
 
 /// What to compare.
 #[derive(Clone, Debug)]
@@ -133,10 +137,12 @@ pub fn compare(
     };
 
     // A scenario can be large, so these are only checked, and each run loads its own.
-    let (mut first_seed, mut warnings) = (0, Vec::new());
+    let (mut first_seed, mut warnings, mut inputs, mut files) = (0, Vec::new(), Vec::new(), Vec::new());
     for name in &names {
         let scenario = load(name, overrides.seed)?;
-        crate::run::check(&scenario, options)?;
+        run::check(&scenario, options)?;
+        inputs.extend(run::inputs(&scenario, options));
+        files = run::files(&scenario, options);
         first_seed = scenario.plan().setup().seed;
         let new: Vec<_> = scenario.warnings().iter().filter(|warning| !warnings.contains(*warning)).cloned().collect();
         warnings.extend(new);
@@ -148,9 +154,14 @@ pub fn compare(
     let seeds = seeds(first_seed, contest.seeds)?;
 
     let runs: Vec<_> = names.iter().flat_map(|name| seeds.iter().map(move |&seed| (name, seed))).collect();
-    let (staging, tally) = (Staging::new(&options.out)?, Tally::new(runs.len(), options.on_progress));
+    let folder = |name: &str, seed: u64| format!("runs/{name}-{seed}");
+    let files =
+        runs.iter().cartesian_product(&files).map(|((name, seed), file)| format!("{}/{file}", folder(name, *seed)));
+    let claim = Claim::new(Maker::Compare, [JSON, CSV, crate::page::FILE].map(String::from).into_iter().chain(files));
+    let (staging, tally) =
+        (Staging::new(&options.out, claim.reading(inputs))?, Tally::new(runs.len(), options.on_progress));
     let trials = in_parallel(contest.jobs, runs, |(name, seed)| {
-        let (scenario, folder) = (load(name, Some(seed))?, format!("runs/{name}-{seed}"));
+        let (scenario, folder) = (load(name, Some(seed))?, folder(name, seed));
         let options = Options { out: staging.path().join(&folder), on_progress: |_, _| (), ..options.clone() };
         let (results, portrait) = tally.after(record(&scenario, &options))?;
         Ok((Trial::of(folder, &results), (seed == seeds[0]).then_some(portrait)))
@@ -168,21 +179,12 @@ pub fn compare(
     let algorithms = names.into_iter().zip(trials.chunks(seeds.len())).map(contender).collect();
     let comparison =
         Comparison { version: VERSION, scenario: source.display().to_string(), seeds, warnings, algorithms };
-    write_json(&staging.path().join("compare.json"), &comparison)?;
-    write_file(&staging.path().join("compare.csv"), |out| comparison.write_csv(out))?;
+    write_json(&staging.path().join(JSON), &comparison)?;
+    write_file(&staging.path().join(CSV), |out| comparison.write_csv(out))?;
     staging
         .write(crate::page::FILE, &comparison.page(portraits.into_iter().flatten().collect(), reproduction).html())?;
-    staging.publish(earlier_runs(&options.out))?;
+    staging.publish()?;
     Ok(comparison)
-}
-
-/// The files of an earlier comparison's runs.
-fn earlier_runs(out: &Path) -> impl Iterator<Item = PathBuf> {
-    let is_ours = |folder: &Path| {
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        name.rsplit_once('-').is_some_and(|(_, seed)| seed.parse::<u64>().is_ok())
-    };
-    entries(&out.join("runs")).filter(move |folder| is_ours(folder)).flat_map(|folder| earlier_files(&folder))
 }
 
 impl Comparison {

@@ -2,18 +2,43 @@
 
 use std::io::{self, Write};
 
-use super::Report;
 use super::bench::seeded;
 use super::evidence::Table;
 use super::text::Markdown;
+use super::{Report, Study, StudyOptions};
 use crate::output::VERSION;
-use crate::staging::{write_file, write_json};
-use crate::{Error, Staging, page};
+use crate::staging::{names_in, write_file, write_json};
+use crate::{Claim, Error, Maker, Staging, page};
+
+const JSON: &str = "study.json";
+const MARKDOWN: &str = "study.md";
+
+impl Study {
+    /// Only the experiments know their tables' names. So if the folder has a stranger among this study's, the quick form
+    /// tells whether it is in the way.
+    pub(super) fn stage(&self, options: &StudyOptions) -> Result<Staging, Error> {
+        let stage = |tables: Vec<String>| {
+            let own = [JSON, MARKDOWN, page::FILE].map(String::from);
+            Staging::new(&options.out, Claim::new(Maker::Study, own.into_iter().chain(tables)))
+        };
+        let alike = names_in(&options.out).filter(|name| name.starts_with(&format!("{}-", self.name)));
+        stage(alike.collect()).or_else(|_| {
+            let quick = StudyOptions { quick: true, on_runs: |_, _| (), on_progress: |_, _| (), ..options.clone() };
+            stage(self.report(&quick, vec![options.first_seed])?.tables_and_plots())
+        })
+    }
+}
 
 impl Report {
     /// Tables and plots bear the study's name, which keeps them apart from a run's files and another study's.
     pub(super) fn file(&self, name: &str, extension: &str) -> String {
         format!("{}-{name}.{extension}", self.study)
+    }
+
+    fn tables_and_plots(&self) -> Vec<String> {
+        let sections = self.evidence.sections.iter();
+        let tables = sections.clone().flat_map(|section| &section.tables).map(|table| self.file(&table.name, "csv"));
+        tables.chain(sections.flat_map(|section| &section.plots).map(|plot| self.file(&plot.name, "svg"))).collect()
     }
 
     pub(super) fn write(&self, staging: &Staging) -> Result<(), Error> {
@@ -26,9 +51,9 @@ impl Report {
                 staging.write(&self.file(&plot.name, "svg"), &plot.svg())?;
             }
         }
-        staging.write("study.md", &Markdown(self).to_string())?;
+        staging.write(MARKDOWN, &Markdown(self).to_string())?;
         staging.write(page::FILE, &self.page().html())?;
-        write_json(&folder.join("study.json"), self)
+        write_json(&folder.join(JSON), self)
     }
 
     /// A line for each cell and seed.

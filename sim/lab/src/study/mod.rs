@@ -26,7 +26,7 @@ use self::bench::Bench;
 use self::evidence::Evidence;
 use crate::output::VERSION;
 
-use crate::{Error, Registry, Staging, batch, names};
+use crate::{Error, Registry, batch, names};
 
 static STUDIES: [Study; 5] = [lossy::STUDY, encc::STUDY, dart::STUDY, updown::STUDY, lids::STUDY];
 
@@ -118,14 +118,18 @@ impl Study {
 
     /// Makes its experiments and writes its files. A claim that fails is a result, not an error.
     pub fn run(&self, options: &StudyOptions) -> Result<Report, Error> {
-        let Self { name, question, paper, claim, seeds, gather } = *self;
-        let seeds = batch::seeds(options.first_seed, options.seeds.unwrap_or(if options.quick { 1 } else { seeds }))?;
-        let staging = Staging::new(&options.out)?;
-        let evidence = gather(&Bench { options, seeds: &seeds })?;
-        let report =
-            Report { version: VERSION, study: name, question, paper, claim, quick: options.quick, seeds, evidence };
+        let seeds = options.seeds.unwrap_or(if options.quick { 1 } else { self.seeds });
+        let seeds = batch::seeds(options.first_seed, seeds)?;
+        let staging = self.stage(options)?;
+        let report = self.report(options, seeds)?;
         report.write(&staging)?;
-        staging.publish([])?;
+        staging.publish()?;
         Ok(report)
+    }
+
+    fn report(&self, options: &StudyOptions, seeds: Vec<u64>) -> Result<Report, Error> {
+        let Self { name, question, paper, claim, gather, .. } = *self;
+        let evidence = gather(&Bench { options, seeds: &seeds })?;
+        Ok(Report { version: VERSION, study: name, question, paper, claim, quick: options.quick, seeds, evidence })
     }
 }

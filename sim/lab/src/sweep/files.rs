@@ -9,19 +9,21 @@ use serde_json::{Value, json};
 use super::{Fate, Swept};
 use crate::output::VERSION;
 use crate::staging::write_file;
-use crate::{Error, Figure, Staging, page};
+use crate::{Error, Figure, page};
+
+pub(super) const CSV: &str = "sweep.csv";
 
 impl Swept<'_> {
     /// Writes `sweep.csv` and the report.
     pub fn write(&self) -> Result<(), Error> {
-        let staging = Staging::new(&self.sweep.options.out)?;
-        write_file(&staging.path().join("sweep.csv"), |out| self.write_csv(out))?;
+        let staging = self.sweep.stage(&[])?;
+        write_file(&staging.path().join(CSV), |out| self.write_csv(out))?;
         staging.write(page::FILE, &self.page().html())?;
-        staging.publish([])
+        staging.publish()
     }
 
     fn figures(fate: &Fate) -> Vec<Figure> {
-        if let Fate::Made(point) = fate { Figure::of(&point.trial.summary) } else { Vec::new() }
+        fate.point().map_or(Vec::new(), |point| Figure::of(&point.trial.summary))
     }
 
     /// The heads, and a row for each point. Points may differ in their figures, as in their classes of size.
@@ -45,6 +47,7 @@ impl Swept<'_> {
                         Some(&made.weir),
                     )
                 }
+                Fate::Outdated(made) => ("outdated", Some("another build made it"), Some(&made.weir)),
                 Fate::Refused(why) => ("refused", Some(why.as_str()), None),
                 Fate::Pending => ("pending", None, None),
             };

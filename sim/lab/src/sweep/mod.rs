@@ -8,6 +8,7 @@ mod variation;
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -16,11 +17,12 @@ pub use self::table::Swept;
 pub use self::variation::Variation;
 use crate::batch::{Tally, in_parallel, seeds};
 use crate::shell::{command, operand};
-use crate::{Error, Options, Overrides, Scenario, Trial, names, run};
+use crate::{Claim, Error, Maker, Options, Overrides, Scenario, Staging, Trial, names, run};
 
 const MAX_POINTS: usize = 100_000;
 
-/// A sweep that has been checked, and can be run whole or in shares.
+/// A sweep that has been checked, and can be run whole or in shares. While it lives, only the same sweep can write to its
+/// folder.
 #[derive(Clone, Debug)]
 pub struct Sweep {
     source: PathBuf,
@@ -32,15 +34,27 @@ pub struct Sweep {
     options: Options,
     /// The first scenario that can run.
     sample: Scenario,
+    build: String,
+    inputs: BTreeSet<PathBuf>,
+    /// Keeps others out between its steps.
+    _hold: Option<Arc<Staging>>,
 }
 
 /// What became of a combination under one seed.
 #[derive(Clone, Debug)]
 enum Fate {
     Made(Box<Point>),
+    /// It is from another build than the points that are ranked.
+    Outdated(Box<Point>),
     /// Its values do not go together.
     Refused(String),
     Pending,
+}
+
+impl Fate {
+    fn point(&self) -> Option<&Point> {
+        if let Self::Made(point) | Self::Outdated(point) = self { Some(point) } else { None }
+    }
 }
 
 impl Sweep {
@@ -67,7 +81,7 @@ impl Sweep {
         let combinations: Vec<Vec<_>> = counts.map(|count| 0..count).multi_cartesian_product().collect();
 
         let load = |steps: &[usize]| load(source, &changed(overrides, &variations, steps)?, options);
-        let (mut proven, mut sample) = (BTreeSet::new(), None);
+        let (mut proven, mut sample, mut inputs) = (BTreeSet::new(), None, BTreeSet::new());
         for (axis, variation) in variations.iter().enumerate() {
             for step in 0..variation.steps.len() {
                 if proven.contains(&(axis, step)) {
@@ -77,21 +91,32 @@ impl Sweep {
                 let loaded = candidates.map(|steps| load(steps).map(|scenario| (steps, scenario)));
                 let (steps, scenario) = loaded.find_or_first(Result::is_ok).expect("each step is in a combination")?;
                 proven.extend(steps.iter().copied().enumerate());
-
+                inputs.extend(run::inputs(&scenario, options));
                 sample.get_or_insert(scenario);
             }
         }
         let sample = sample.map_or_else(|| load(&[]), Ok)?;
-        Ok(Self {
+        inputs.extend(run::inputs(&sample, options));
+        let sweep = Self {
             source: source.into(),
             overrides: overrides.clone(),
             seeds: seeds(sample.plan().setup().seed, seed_count)?,
             options: options.clone(),
-
+            build: store::this_build()?,
+            _hold: None,
             variations,
             combinations,
             sample,
-        })
+            inputs,
+        };
+        Ok(Self { _hold: Some(Arc::new(sweep.stage(&[])?)), ..sweep })
+    }
+
+    /// A place to write its results and these files. All shares of it can have one at once.
+    pub fn stage(&self, others: &[&str]) -> Result<Staging, Error> {
+        let team = [self.build.clone()].into_iter().chain(self.arguments()).join("\n");
+        let claim = Claim::new(Maker::Sweep, [files::CSV, crate::page::FILE].iter().chain(others).copied());
+        Staging::new(&self.options.out, claim.reading(&self.inputs).shared(team, store::FOLDER))
     }
 
     /// How many runs it has.
@@ -107,28 +132,39 @@ impl Sweep {
     }
 
     /// Makes the points that `is_mine` takes by their number from 0, `jobs` at a time or one on each core if that is 0.
-    /// Each is stored as it ends, and one that is stored already is not made again. Returns how many were made.
+    /// Each is stored as it ends, and one that this build has stored is not made again. Returns how many were made.
     pub fn run(&self, jobs: usize, is_mine: impl Fn(usize) -> bool) -> Result<usize, Error> {
-        let store = Store::new(&self.options.out);
+        let (store, staging) = (Store::new(&self.options.out), self.stage(&[])?);
         let points: Vec<_> = (0..self.points()).filter(|&point| is_mine(point)).collect();
         let tally = Tally::new(points.len(), self.options.on_progress);
-        let made = in_parallel(jobs, points, |point| tally.after(self.make(&store, point)))?;
+        let made = in_parallel(jobs, points, |point| tally.after(self.make(&store, &staging, point)))?;
         Ok(made.into_iter().filter(|is_new| *is_new).count())
     }
 
-    /// Whether every point is stored, but for those that are refused.
+    /// Whether this build has stored every point, but for those that are refused.
     pub fn is_complete(&self) -> Result<bool, Error> {
-        self.fates().flatten_ok().process_results(|mut fates| fates.all(|fate| !matches!(fate, Fate::Pending)))
+        let is_done = |fate: Fate| matches!(fate, Fate::Made(_) | Fate::Refused(_));
+        self.fates().flatten_ok().process_results(|mut fates| fates.all(is_done))
     }
 
-    /// What is stored of it so far, unless that is nothing.
+    /// What is stored of it so far, unless that is nothing. One build's points are ranked: this one's if it has made any,
+    /// and otherwise those of the build that has made most.
     pub fn gather(&self) -> Result<Swept<'_>, Error> {
-        let fates: Vec<_> = self.fates().flatten_ok().try_collect()?;
-        if !fates.iter().any(|fate| matches!(fate, Fate::Made(_))) {
+        let mut fates: Vec<_> = self.fates().flatten_ok().try_collect()?;
+        let builds = fates.iter().filter_map(Fate::point).map(|point| point.build.clone()).counts();
+        let rank = |(build, count): &(String, usize)| (*build == self.build, *count, build.clone());
+        let Some((build, _)) = builds.into_iter().max_by_key(rank) else {
             let out = self.options.out.display();
             return Err(Error::Input(format!(
                 "{out} holds no point of this sweep that was made from its files as they are now"
             )));
+        };
+        for fate in &mut fates {
+            if let Fate::Outdated(point) = fate
+                && point.build == build
+            {
+                *fate = Fate::Made(point.clone());
+            }
         }
         Ok(Swept::new(self, fates))
     }
@@ -139,24 +175,30 @@ impl Sweep {
         (0..self.points()).step_by(self.seeds.len()).map(move |first| {
             let numbers = first..first + self.seeds.len();
             let points: Vec<_> = numbers.map(|point| store.find(&self.identity(point))).try_collect()?;
-            let missing = match points.iter().all(Option::is_none).then(|| self.load(first)) {
-                Some(Err(error)) => Fate::Refused(error.to_string()),
-                _ => Fate::Pending,
+            let is_current = |point: &Point| point.build == self.build;
+            // This build may refuse what another has run.
+            let refusal = if points.iter().flatten().any(is_current) { None } else { self.load(first).err() };
+            let fate = |point: Option<Point>| match (point, &refusal) {
+                (_, Some(error)) => Fate::Refused(error.to_string()),
+                (Some(point), _) if is_current(&point) => Fate::Made(point.into()),
+                (Some(point), _) => Fate::Outdated(point.into()),
+                (None, _) => Fate::Pending,
             };
-            Ok(points.into_iter().map(|point| point.map_or(missing.clone(), |it| Fate::Made(Box::new(it)))).collect())
+            Ok(points.into_iter().map(fate).collect())
         })
     }
 
-    fn make(&self, store: &Store, point: usize) -> Result<bool, Error> {
+    fn make(&self, store: &Store, staging: &Staging, point: usize) -> Result<bool, Error> {
         let identity = self.identity(point);
-        if store.find(&identity)?.is_some() {
+        if store.find(&identity)?.is_some_and(|stored| stored.build == self.build) {
             return Ok(false);
         }
         // `gather` tells of values that do not go together.
         let Ok(scenario) = self.load(point) else { return Ok(false) };
         let mut trial = Trial::of(String::new(), &run::measure(&scenario, &self.options)?);
         trial.warnings.splice(..0, scenario.warnings().iter().cloned());
-        store.add(&identity, &Point::new(self.command(point), scenario.inputs(), trial)).map(|()| true)
+        let made = Point::new(self.build.clone(), self.command(point), scenario.inputs(), trial);
+        Store::add(staging, &identity, &made).map(|()| true)
     }
 
     fn load(&self, point: usize) -> Result<Scenario, Error> {

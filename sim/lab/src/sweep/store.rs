@@ -3,13 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::{fs, io};
+use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
 use crate::output::VERSION;
-use crate::staging::write_json;
+use crate::staging::Checksum;
 use crate::{Error, Staging, Trial};
+
+pub(super) const FOLDER: &str = "points";
+
+/// What tells this program from any other, be it another release or the same with a change to a user's algorithm.
+pub(super) fn this_build() -> Result<String, Error> {
+    let program = env::current_exe().map_err(Error::file("this program".as_ref()))?;
+    Ok(Checksum::of(&program).map_err(Error::file(&program))?.to_string())
+}
 
 /// One run, and all that it depends on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,6 +25,9 @@ pub(super) struct Point {
     version: u32,
     /// The release that made it.
     pub weir: String,
+    /// The program that made it, as [`this_build`] gives it. Weir 0.1.0 did not say.
+    #[serde(default)]
+    pub build: String,
     pub command: String,
     /// The files that it read, each with its CRC-32.
     inputs: Vec<(PathBuf, u32)>,
@@ -25,8 +36,8 @@ pub(super) struct Point {
 }
 
 impl Point {
-    pub fn new(command: String, inputs: &[(PathBuf, u32)], trial: Trial) -> Self {
-        Self { version: VERSION, weir: env!("CARGO_PKG_VERSION").into(), command, inputs: inputs.into(), trial }
+    pub fn new(build: String, command: String, inputs: &[(PathBuf, u32)], trial: Trial) -> Self {
+        Self { version: VERSION, weir: env!("CARGO_PKG_VERSION").into(), build, command, inputs: inputs.into(), trial }
     }
 }
 
@@ -43,7 +54,7 @@ pub(super) struct Store {
 
 impl Store {
     pub fn new(out: &Path) -> Self {
-        Self { folder: out.join("points"), checksums: Default::default() }
+        Self { folder: out.join(FOLDER), checksums: Default::default() }
     }
 
     /// A point is known by the arguments of its run. Stored sweeps depend on this name.
@@ -70,10 +81,8 @@ impl Store {
         Ok(serde_json::from_slice(&bytes).ok().filter(|point: &Point| point.inputs.iter().all(is_current)))
     }
 
-    pub fn add(&self, arguments: &[String], point: &Point) -> Result<(), Error> {
-        let staging = Staging::new(&self.folder)?;
-        write_json(&staging.path().join(Self::name(arguments)), point)?;
-        staging.publish([])
+    pub fn add(staging: &Staging, arguments: &[String], point: &Point) -> Result<(), Error> {
+        staging.store(&format!("{FOLDER}/{}", Self::name(arguments)), point)
     }
 
     fn checksum(&self, file: &Path) -> Option<u32> {

@@ -56,7 +56,7 @@ impl<'a> Swept<'a> {
 
     /// How many points are still to be made.
     pub fn pending(&self) -> usize {
-        self.fates.iter().filter(|fate| matches!(fate, Fate::Pending)).count()
+        self.fates.iter().filter(|fate| matches!(fate, Fate::Pending | Fate::Outdated(_))).count()
     }
 
     fn made(&self, point: usize) -> Option<&Point> {
@@ -85,7 +85,15 @@ impl<'a> Swept<'a> {
             self.fates.iter().filter_map(|fate| if let Fate::Refused(why) = fate { Some(why) } else { None });
         let (count, points) = (refusals.clone().count(), self.fates.len());
         let refused = refusals.take(1).map(|why| format!("{count} of {points} points were refused; the first: {why}"));
-        let pending = Some(self.pending()).filter(|&count| count > 0).map(|count| {
+        let outdated = self.fates.iter().filter(|fate| matches!(fate, Fate::Outdated(_))).count();
+        let is_foreign = (0..points).filter_map(|point| self.made(point)).any(|made| made.build != self.sweep.build);
+        let anew = "run the sweep without --gather to make them anew";
+        let builds = [
+            is_foreign.then(|| format!("the points that are ranked are from another build of this program; {anew}")),
+            (outdated > 0)
+                .then(|| format!("{outdated} of {points} points are not ranked, as another build made them; {anew}")),
+        ];
+        let pending = Some(self.pending() - outdated).filter(|&count| count > 0).map(|count| {
             format!(
                 "{count} of {points} points are not made yet, or are damaged, or were made from files that have changed"
             )
@@ -101,7 +109,7 @@ impl<'a> Swept<'a> {
                 self.sweep.label(&self.sweep.combinations[point / self.sweep.seeds.len()])
             )
         });
-        refused.chain(pending).chain(idle).chain(own).collect()
+        refused.chain(builds.into_iter().flatten()).chain(pending).chain(idle).chain(own).collect()
     }
 
     /// The command for the best combination's own report.
