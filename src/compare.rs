@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use weir_lab::{Contest, Registry};
 
-use crate::flags::{Batch, CommonChanges, Simulator, files};
+use crate::flags::{Batch, CommonChanges, Ranking, Simulator, files};
 use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
@@ -19,6 +19,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 3)]
     seeds: u64,
     #[command(flatten)]
+    ranking: Ranking,
+    #[command(flatten)]
     changes: CommonChanges,
     #[command(flatten)]
     simulator: Simulator,
@@ -28,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let (mut contest, options) = (Contest::new(args.cc), args.simulator.options(&args.batch.out));
-    (contest.seeds, contest.jobs) = (args.seeds, args.batch.jobs());
+    (contest.seeds, contest.jobs, contest.criteria) = (args.seeds, args.batch.jobs(), args.ranking.criteria());
 
     terminal::begin("Comparing");
     let comparison = weir_lab::compare(&args.scenario, &args.changes.overrides(registry), &contest, &options)?;

@@ -3,7 +3,9 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use weir_lab::{Algorithm, Assignment, Backend, Framing, Options, Overrides, Placement, Registry};
+use weir_lab::{
+    Algorithm, Assignment, Backend, Criteria, Framing, Options, Overrides, Placement, Registry, Requirement,
+};
 
 use crate::terminal;
 
@@ -83,6 +85,25 @@ impl Batch {
     /// 0 stands for one on each core.
     pub fn jobs(&self) -> usize {
         self.jobs.map_or(0, NonZero::get)
+    }
+}
+
+// The flags that say which of many runs is best.
+#[derive(clap::Args)]
+pub struct Ranking {
+    /// The figure that decides, as the CSV file names it, such as last_completion_ns [default: slowdown_mean]
+    #[arg(long, value_name = "FIGURE")]
+    rank_by: Option<String>,
+    /// Rank only what meets this under every seed, such as 'pause_frames<=0'; may be repeated
+    #[arg(long, value_name = "BOUND")]
+    require: Vec<Requirement>,
+}
+
+impl Ranking {
+    pub fn criteria(self) -> Criteria {
+        let mut criteria = Criteria::default();
+        (criteria.rank_by, criteria.require) = (self.rank_by, self.require);
+        criteria
     }
 }
 

@@ -51,7 +51,10 @@ enum Command {
     #[command(after_help = examples!("weir run incast --cc hpcc --set switch.buffer=8MiB", "weir run demo --rtl nics --pcap"))]
     Run(run::Args),
     /// Run the same flows under several algorithms and seeds, and print one table
-    #[command(after_help = examples!("weir compare incast --cc dcqcn,encc,hpcc --seeds 5"))]
+    #[command(after_help = examples!(
+        "weir compare incast --cc dcqcn,encc,hpcc --seeds 5",
+        "weir compare incast --cc dcqcn,encc,hpcc --rank-by last_completion_ns --require 'drops<=0'"
+    ))]
     Compare(compare::Args),
     /// Run every combination of some keys' values and seeds, into one CSV
     #[command(after_help = examples!(

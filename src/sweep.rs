@@ -10,7 +10,7 @@ use std::str::FromStr;
 use serde_json::json;
 use weir_lab::{Registry, Sweep, Variation, shell_line};
 
-use crate::flags::{Batch, Changes, Simulator, files};
+use crate::flags::{Batch, Changes, Ranking, Simulator, files};
 use crate::terminal::{self, Terminal};
 
 /// The most failed points that are named.
@@ -26,6 +26,8 @@ pub struct Args {
     /// How many seeds to run, counting up from --seed or the scenario's
     #[arg(long, value_name = "N", default_value_t = 3)]
     seeds: u64,
+    #[command(flatten)]
+    ranking: Ranking,
     #[command(flatten)]
     changes: Changes,
     #[command(flatten)]
@@ -63,7 +65,8 @@ impl FromStr for Shard {
 pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     terminal::begin("Sweeping");
     let (overrides, options) = (args.changes.overrides(registry), args.simulator.options(&args.batch.out));
-    let sweep = Sweep::new(&args.scenario, &overrides, args.vary, args.seeds, &options)?;
+    let sweep =
+        Sweep::new(&args.scenario, &overrides, args.vary, args.seeds, &options)?.ranked(&args.ranking.criteria())?;
     let points = sweep.points();
     if let Some(tasks) = args.slurm {
         let tasks = tasks.get().min(points);

@@ -12,6 +12,7 @@ mod kernels;
 mod manual;
 mod mismatch;
 mod opensm;
+mod ranking;
 mod replay;
 mod report;
 mod route;

@@ -115,14 +115,22 @@ fn a_million_flows_fit_in_five_megabytes() {
 fn open(folder: &Path) -> String {
     let browser = tempfile::tempdir().unwrap();
     fs::copy(folder.join("weir-out/report.html"), browser.path().join("report.html")).unwrap();
-    // It will not start its sandbox as root.
-    let line = "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-        --disable-component-update --disable-sync $([ $EUID = 0 ] && echo --no-sandbox) --user-data-dir=profile \
-        --enable-logging=stderr --window-size=940,4000 --screenshot=page.png --dump-dom \"file://$PWD/report.html\"";
-    let output = shell(browser.path(), line);
-    assert!(output.status.success() && !text(&output.stderr).contains("CONSOLE"), "{}", text(&output.stderr));
+    let page = chromium(browser.path(), 940);
     let screenshot = fs::metadata(browser.path().join("page.png")).unwrap().len();
     assert!(screenshot > 100_000, "a screenshot of {screenshot} bytes is nearly blank");
+    page
+}
+
+/// Draws a folder's `report.html` to `page.png`, in a window of that width, and returns the page as parsed.
+pub fn chromium(folder: &Path, width: u32) -> String {
+    // It will not start its sandbox as root.
+    let line = format!(
+        "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+        --disable-component-update --disable-sync $([ $EUID = 0 ] && echo --no-sandbox) --user-data-dir=profile \
+        --enable-logging=stderr --window-size={width},4000 --screenshot=page.png --dump-dom \"file://$PWD/report.html\""
+    );
+    let output = shell(folder, &line);
+    assert!(output.status.success() && !text(&output.stderr).contains("CONSOLE"), "{}", text(&output.stderr));
     text(&output.stdout).into()
 }
 
@@ -137,7 +145,7 @@ fn chromium_draws_each_kind_of_report_and_takes_names_as_text() {
     for (command, pictures, shown) in [
         (format!("run {scenario}"), 6, &[&run[..], &["agreed with the model", "switch 4 to host 0"]].concat()),
         (format!("compare {scenario} --rtl none --cc dcqcn,hpcc"), 15, &[&run[..], &["is best at"]].concat()),
-        (format!("sweep '<b>.toml' --rtl none --vary 'description={MARKUP},b'"), 4, &vec!["Mean slowdown"]),
+        (format!("sweep '<b>.toml' --rtl none --vary 'description={MARKUP},b'"), 5, &vec!["Mean slowdown"]),
         ("study lids --quick".into(), 1, &vec!["Claim", "weir study lids --quick"]),
     ] {
         printed(folder.path(), &format!("weir {command}"));

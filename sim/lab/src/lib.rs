@@ -35,7 +35,7 @@ mod sweep;
 use std::path::{Path, PathBuf};
 
 pub use choices::{Algorithm, Assignment, Backend, Placement, parse_framing};
-pub use compare::{Comparison, Contender, Contest, Figure, Spread, Trial, compare};
+pub use compare::{Comparison, Contender, Contest, Criteria, Figure, Rank, Requirement, Spread, Trial, compare};
 pub use file::BuiltIn;
 pub use input::read_text;
 pub use output::{

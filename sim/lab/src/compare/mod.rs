@@ -1,8 +1,11 @@
 //! The same flows under several algorithms, over several seeds.
 
+pub(crate) mod columns;
+mod criteria;
 mod figures;
 pub(crate) mod findings;
 mod page;
+pub(crate) mod ranking;
 pub(crate) mod table;
 
 use std::io::{self, Write};
@@ -11,7 +14,9 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+pub use self::criteria::{Criteria, Requirement};
 pub use self::figures::{Figure, Spread};
+pub use self::ranking::Rank;
 use crate::batch::{Tally, in_parallel, seeds};
 use crate::output::VERSION;
 use crate::page::Section;
@@ -33,12 +38,19 @@ pub struct Contest {
     pub seeds: u64,
     /// How many runs are made at a time; 0 for one on each core. It does not change the results.
     pub jobs: usize,
+    /// How they are ranked.
+    pub criteria: Criteria,
 }
 
 impl Contest {
     /// Three seeds, on all cores.
     pub fn new(algorithms: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { algorithms: algorithms.into_iter().map(Into::into).collect(), seeds: 3, jobs: 0 }
+        Self {
+            algorithms: algorithms.into_iter().map(Into::into).collect(),
+            seeds: 3,
+            jobs: 0,
+            criteria: Criteria::default(),
+        }
     }
 
     /// The names as results spell them.
@@ -86,6 +98,8 @@ impl Trial {
 pub struct Contender {
     /// Its name.
     pub cc: String,
+    /// Where it stands among the others.
+    pub rank: Rank,
     /// Its figures over all seeds. Every contender has the same ones, in the same order.
     pub figures: Vec<Figure>,
     /// Its runs, by seed.
@@ -94,7 +108,7 @@ pub struct Contender {
 
 impl Contender {
     pub(crate) fn new(cc: String, runs: Vec<Trial>) -> Self {
-        Self { cc, figures: Figure::over(&runs), runs }
+        Self { cc, rank: Rank::NoFigure, figures: Figure::over(&runs), runs }
     }
 
     pub(crate) fn has_failed(&self) -> bool {
@@ -103,6 +117,10 @@ impl Contender {
 
     pub(crate) fn figure(&self, name: &str) -> Option<&Figure> {
         self.figures.iter().find(|figure| figure.name == name)
+    }
+
+    fn mean(&self, name: &str) -> Option<f64> {
+        Some(self.figure(name)?.spread?.mean)
     }
 }
 
@@ -120,6 +138,8 @@ pub struct Comparison {
     pub warnings: Vec<String>,
     /// The algorithms, in the order given.
     pub algorithms: Vec<Contender>,
+    #[serde(skip)]
+    criteria: Criteria,
 }
 
 /// Runs a scenario under each algorithm and seed. Each run's files go in a folder under `runs/` in `options.out`.
@@ -138,11 +158,12 @@ pub fn compare(
 
     // A scenario can be large, so these are only checked, and each run loads its own.
     let (mut first_seed, mut warnings, mut inputs, mut files) = (0, Vec::new(), Vec::new(), Vec::new());
+    let mut criteria = Criteria::default();
     for name in &names {
         let scenario = load(name, overrides.seed)?;
         run::check(&scenario, options)?;
         inputs.extend(run::inputs(&scenario, options));
-        files = run::files(&scenario, options);
+        (files, criteria) = (run::files(&scenario, options), contest.criteria.resolve(&[&scenario.measure().sizes])?);
         first_seed = scenario.plan().setup().seed;
         let new: Vec<_> = scenario.warnings().iter().filter(|warning| !warnings.contains(*warning)).cloned().collect();
         warnings.extend(new);
@@ -168,7 +189,8 @@ pub fn compare(
     })?;
     let (trials, portraits): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
     let own = ["--cc".into(), names.join(","), "--seeds".into(), seeds.len().to_string()];
-    let flags = Overrides { cc: None, ..overrides.clone() }.flags().into_iter().chain(own).collect();
+    let flags =
+        Overrides { cc: None, ..overrides.clone() }.flags().into_iter().chain(own).chain(criteria.flags()).collect();
     let reproduction = Section::reproduction(&command("compare", &source.to_string_lossy(), flags))
         .text("Each algorithm's own run, above, ends with its scenario as resolved.");
 
@@ -176,9 +198,10 @@ pub fn compare(
         warnings.extend(own.iter().map(|warning| format!("{folder}: {warning}")));
     }
     let contender = |(cc, runs): (String, &[Trial])| Contender::new(cc, runs.into());
-    let algorithms = names.into_iter().zip(trials.chunks(seeds.len())).map(contender).collect();
+    let mut algorithms = names.into_iter().zip(trials.chunks(seeds.len())).map(contender).collect_vec();
+    ranking::rank(&mut algorithms, &criteria);
     let comparison =
-        Comparison { version: VERSION, scenario: source.display().to_string(), seeds, warnings, algorithms };
+        Comparison { version: VERSION, scenario: source.display().to_string(), seeds, warnings, algorithms, criteria };
     write_json(&staging.path().join(JSON), &comparison)?;
     write_file(&staging.path().join(CSV), |out| comparison.write_csv(out))?;
     staging
@@ -188,12 +211,12 @@ pub fn compare(
 }
 
 impl Comparison {
-    /// The checks that failed in any run, each with its algorithm and seed.
+    /// The checks that failed in any run, each with its algorithm and seed; and whether the requirements left none.
     pub fn failures(&self) -> Vec<String> {
         let failures = self.trials().flat_map(|(cc, trial)| {
             trial.failures.iter().map(move |failure| format!("{cc}, seed {}: {failure}", trial.summary.seed))
         });
-        failures.collect()
+        failures.chain(ranking::failure(&self.algorithms, &self.criteria)).collect()
     }
 
     fn trials(&self) -> impl Iterator<Item = (&str, &Trial)> {
@@ -204,13 +227,14 @@ impl Comparison {
     fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let mut table = csv::Writer::from_writer(out);
         let names = self.algorithms[0].figures.iter().map(|figure| figure.name.as_str());
-        table.write_record(["version", "cc", "seed", "failed"].into_iter().chain(names))?;
-        for Contender { cc, figures, runs } in &self.algorithms {
+        table.write_record(["version", "cc", "seed", "failed"].into_iter().chain(names).chain(["rank"]))?;
+        for Contender { cc, rank, figures, runs } in &self.algorithms {
             for (index, Trial { summary, failures, .. }) in runs.iter().enumerate() {
                 let run =
                     [VERSION.to_string(), cc.clone(), summary.seed.to_string(), (!failures.is_empty()).to_string()];
                 let values = figures.iter().map(|figure| figure.values[index].map(|value| value.to_string()));
-                table.write_record(run.into_iter().chain(values.map(Option::unwrap_or_default)))?;
+                table
+                    .write_record(run.into_iter().chain(values.map(Option::unwrap_or_default)).chain([rank.word()]))?;
             }
         }
         table.flush()

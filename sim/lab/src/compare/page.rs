@@ -1,8 +1,11 @@
 //! A comparison's report.
 
-use super::{Comparison, findings};
+use super::{Comparison, columns, findings};
 use crate::page::{Finding, Page, Section};
 use crate::portrait::{Curves, Portrait};
+
+/// The most algorithms in one table.
+const COLUMNS: usize = 7;
 
 impl Comparison {
     /// `portraits` has each algorithm's run under the first seed.
@@ -17,14 +20,19 @@ impl Comparison {
         let runs = names.clone().zip(portraits).fold(runs, |runs, (name, portrait)| {
             runs.page(Page { title: format!("{name}, seed {}", self.seeds[0]), ..portrait.page })
         });
-        let mut findings = findings::of(&self.algorithms);
+        let mut findings = findings::of(&self.algorithms, &self.criteria);
         findings.push(findings::lockstep(&self.algorithms));
         findings.extend(Finding::warnings(&self.warnings));
         Page {
             title: format!("{}: {}", self.scenario, names.collect::<Vec<_>>().join(", ")),
-            subtitle: self.caption(),
+            subtitle: self.caption(true),
             findings,
-            sections: vec![plots, Section::new("Figures").table(self.rows()), runs, reproduction],
+            sections: vec![
+                plots,
+                columns::add(Section::new("Figures"), &self.rows(Some('\n')), COLUMNS),
+                runs,
+                reproduction,
+            ],
         }
     }
 }

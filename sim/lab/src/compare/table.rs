@@ -2,15 +2,17 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Comparison, Contender, Figure, Spread, findings};
-use crate::layout::{write_aligned, write_findings};
+use super::{Comparison, Contender, Figure, Spread, columns, findings, ranking};
+use crate::layout::write_findings;
 
 impl Display for Comparison {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "Scenario    {}\n{}\n", self.scenario, self.caption())?;
-        write_aligned(out, &self.rows())?;
+        // Means side by side say more than ranges in several blocks.
+        let ranges = Some(' ').filter(|&gap| columns::fits(&self.rows(Some(gap))));
+        writeln!(out, "Scenario    {}\n{}\n", self.scenario, self.caption(ranges.is_some()))?;
+        columns::write(out, &self.rows(ranges))?;
         writeln!(out)?;
-        write_findings(out, &findings::of(&self.algorithms))
+        write_findings(out, &findings::of(&self.algorithms, &self.criteria))
     }
 }
 
@@ -22,23 +24,33 @@ pub(crate) fn seeds(seeds: &[u64]) -> String {
 }
 
 impl Comparison {
-    pub(super) fn caption(&self) -> String {
-        seeds(&self.seeds) + if self.seeds.len() > 1 { " Brackets hold the least and the greatest." } else { "" }
+    pub(super) fn caption(&self, has_ranges: bool) -> String {
+        seeds(&self.seeds)
+            + match (self.seeds.len(), has_ranges) {
+                (1, _) => "",
+                (_, true) => " Brackets hold the least and the greatest.",
+                (_, false) => " The report has the least and the greatest too.",
+            }
     }
 
-    pub(super) fn rows(&self) -> Vec<Vec<String>> {
+    /// `gap` is what stands between a mean and its range, if that is shown.
+    pub(super) fn rows(&self, gap: Option<char>) -> Vec<Vec<String>> {
         let row = |label: &str, cell: &dyn Fn(&Contender) -> String| {
             [label.to_owned()].into_iter().chain(self.algorithms.iter().map(cell)).collect::<Vec<_>>()
         };
         let mut rows = vec![row("", &|contender| contender.cc.clone())];
+        let measure = self.algorithms[0].figure(ranking::measure(&self.algorithms, &self.criteria));
+        let heading = format!("Rank by {}", measure.map(Figure::phrase).unwrap_or_default());
+        rows.push(row(&heading, &|contender| contender.rank.cell()));
         if self.algorithms.iter().any(Contender::has_failed) {
             rows.push(row("FAILED runs", &|Contender { runs, .. }| {
                 format!("{} of {}", runs.iter().filter(|trial| !trial.failures.is_empty()).count(), runs.len())
             }));
         }
         for (index, figure) in self.algorithms[0].figures.iter().enumerate() {
-            if self.algorithms.iter().any(|contender| has_news(&contender.figures[index])) {
-                rows.push(row(&figure.style.label, &|contender| contender.figures[index].cell()));
+            let is_asked_for = self.criteria.figures().any(|name| name == figure.name);
+            if is_asked_for || self.algorithms.iter().any(|contender| has_news(&contender.figures[index])) {
+                rows.push(row(&figure.style.label, &|contender| contender.figures[index].cell(gap)));
             }
         }
         rows
@@ -65,10 +77,19 @@ impl Figure {
     }
 
     /// The same, with the least and the greatest where they differ.
-    fn cell(&self) -> String {
-        match self.spread.map(|Spread { min, max, .. }| [self.show(min), self.show(max)]) {
-            Some([least, greatest]) if least != greatest => format!("{} ({least}..{greatest})", self.mean_cell()),
+    fn cell(&self, gap: Option<char>) -> String {
+        match self.spread.map(|Spread { min, max, .. }| [self.show(min), self.show(max)]).zip(gap) {
+            Some(([least, greatest], gap)) if least != greatest => {
+                format!("{}{gap}({least}..{greatest})", self.mean_cell())
+            }
             _ => self.mean_cell(),
         }
+    }
+
+    /// Its title within a sentence, without its unit.
+    pub(crate) fn phrase(&self) -> String {
+        let title = self.title().split(" (").next().unwrap_or_default();
+        let (first, rest) = title.split_at(usize::from(!title.starts_with("Jain")));
+        first.to_lowercase() + rest
     }
 }

@@ -54,6 +54,11 @@ impl SizeClass {
         Self::split(rows, &[])[0]
     }
 
+    /// The classes of a run without flows.
+    pub(crate) fn empty(edges: &[Bytes]) -> Vec<Self> {
+        Self::split([].into_iter(), edges)
+    }
+
     /// A class below the first edge, and one from each edge.
     pub(super) fn split<'a>(rows: impl Iterator<Item = Row<'a>>, edges: &[Bytes]) -> Vec<Self> {
         let mut classes = vec![(0, 0.0, Vec::new()); edges.len() + 1];

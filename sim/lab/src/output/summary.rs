@@ -96,6 +96,7 @@ pub struct Summary {
     pub unfinished: usize,
     pub failed: usize,
     pub duration_ns: u64,
+    pub last_completion_ns: Option<u64>,
     pub mean_fct_ns: Option<f64>,
     pub slowdown: Option<Slowdown>,
     pub packets_sent: u64,
@@ -168,6 +169,10 @@ impl Summary {
             unfinished: flows.rows().filter(Row::is_unfinished).count(),
             failed: failed.clone().count(),
             duration_ns: ns(outcome.end).saturating_sub(ns(plan.first_start())),
+            last_completion_ns: (outcome.flows.iter().zip(&plan.setup().flows))
+                .filter_map(|(outcome, flow)| outcome.finish.filter(|_| !flow.background))
+                .max()
+                .map(|last| ns(last).saturating_sub(ns(plan.first_start()))),
             mean_fct_ns: all.mean_fct_ns,
             slowdown: all.slowdown,
             packets_sent: counters.sent,

@@ -54,7 +54,7 @@ enum Block {
     Code(String),
     /// The one thing that is not escaped.
     Svg(String),
-    /// The first row has the heads.
+    /// The first row has the heads. A cell's later lines are in small print.
     Table(Vec<Vec<String>>),
     /// One that is folded away.
     Page(Page),

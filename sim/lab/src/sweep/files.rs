@@ -1,5 +1,6 @@
 //! `sweep.csv`, and the same rows as JSON.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use itertools::Itertools;
@@ -31,9 +32,11 @@ impl Swept<'_> {
         let sweep = self.sweep;
         let names: Vec<_> = self.fates.iter().flat_map(Self::figures).map(|figure| figure.name).unique().collect();
         let keys = sweep.variations.iter().flat_map(|variation| variation.keys.clone());
-        let [first, middle, last] = [&["version"][..], &["seed", "status"], &["message", "command", "weir"]]
+        let [first, middle, last] = [&["version"][..], &["seed", "status"], &["rank", "message", "command", "weir"]]
             .map(|heads| heads.iter().map(|&head| head.to_owned()));
         let heads = first.chain(keys).chain(middle).chain(names.clone()).chain(last).collect();
+        let ranks: BTreeMap<_, _> =
+            self.numbers.iter().zip(&self.ranking).map(|(&number, it)| (number, it.rank)).collect();
         let rows = self.fates.iter().enumerate().map(move |(point, fate)| {
             let (steps, seed) =
                 (&sweep.combinations[point / sweep.seeds.len()], sweep.seeds[point % sweep.seeds.len()]);
@@ -57,7 +60,12 @@ impl Swept<'_> {
             let mut row = vec![json!(VERSION)];
             row.extend(values.map(|value| json!(value)).chain([json!(seed), json!(status)]));
             row.extend(names.iter().map(|name| figure(name).map_or(Value::Null, number)));
-            row.extend([json!(message), json!(sweep.command(point)), json!(weir)]);
+            row.extend([
+                json!(ranks.get(&(point / sweep.seeds.len()))),
+                json!(message),
+                json!(sweep.command(point)),
+                json!(weir),
+            ]);
             row
         });
         (heads, rows)

@@ -11,13 +11,14 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use weir_model::units::Bytes;
 
 use self::store::{Point, Store};
 pub use self::table::Swept;
 pub use self::variation::Variation;
 use crate::batch::{Tally, in_parallel, seeds};
 use crate::shell::{command, operand};
-use crate::{Claim, Error, Maker, Options, Overrides, Scenario, Staging, Trial, names, run};
+use crate::{Claim, Criteria, Error, Maker, Options, Overrides, Scenario, Staging, Trial, names, run};
 
 const MAX_POINTS: usize = 100_000;
 
@@ -34,6 +35,9 @@ pub struct Sweep {
     options: Options,
     /// The first scenario that can run.
     sample: Scenario,
+    criteria: Criteria,
+    /// Each set of edges that its classes of size have.
+    class_edges: BTreeSet<Vec<Bytes>>,
     build: String,
     inputs: BTreeSet<PathBuf>,
     /// Keeps others out between its steps.
@@ -82,6 +86,11 @@ impl Sweep {
 
         let load = |steps: &[usize]| load(source, &changed(overrides, &variations, steps)?, options);
         let (mut proven, mut sample, mut inputs) = (BTreeSet::new(), None, BTreeSet::new());
+        let mut class_edges = BTreeSet::new();
+        let mut note = |scenario: &Scenario| {
+            inputs.extend(run::inputs(scenario, options));
+            class_edges.insert(scenario.measure().sizes.clone());
+        };
         for (axis, variation) in variations.iter().enumerate() {
             for step in 0..variation.steps.len() {
                 if proven.contains(&(axis, step)) {
@@ -91,12 +100,12 @@ impl Sweep {
                 let loaded = candidates.map(|steps| load(steps).map(|scenario| (steps, scenario)));
                 let (steps, scenario) = loaded.find_or_first(Result::is_ok).expect("each step is in a combination")?;
                 proven.extend(steps.iter().copied().enumerate());
-                inputs.extend(run::inputs(&scenario, options));
+                note(&scenario);
                 sample.get_or_insert(scenario);
             }
         }
         let sample = sample.map_or_else(|| load(&[]), Ok)?;
-        inputs.extend(run::inputs(&sample, options));
+        note(&sample);
         let sweep = Self {
             source: source.into(),
             overrides: overrides.clone(),
@@ -104,6 +113,8 @@ impl Sweep {
             options: options.clone(),
             build: store::this_build()?,
             _hold: None,
+            criteria: Criteria::default(),
+            class_edges,
             variations,
             combinations,
             sample,
@@ -112,9 +123,14 @@ impl Sweep {
         Ok(Self { _hold: Some(Arc::new(sweep.stage(&[])?)), ..sweep })
     }
 
+    /// The same, ranked in another way. Its points stay the same ones.
+    pub fn ranked(self, criteria: &Criteria) -> Result<Self, Error> {
+        Ok(Self { criteria: criteria.resolve(&self.class_edges.iter().map(Vec::as_slice).collect_vec())?, ..self })
+    }
+
     /// A place to write its results and these files. All shares of it can have one at once.
     pub fn stage(&self, others: &[&str]) -> Result<Staging, Error> {
-        let team = [self.build.clone()].into_iter().chain(self.arguments()).join("\n");
+        let team = [self.build.clone()].into_iter().chain(self.arguments_of_runs()).join("\n");
         let claim = Claim::new(Maker::Sweep, [files::CSV, crate::page::FILE].iter().chain(others).copied());
         Staging::new(&self.options.out, claim.reading(&self.inputs).shared(team, store::FOLDER))
     }
@@ -126,6 +142,10 @@ impl Sweep {
 
     /// The words after `weir sweep` that give it, without `--out`.
     pub fn arguments(&self) -> Vec<String> {
+        self.arguments_of_runs().into_iter().chain(self.criteria.flags()).collect()
+    }
+
+    fn arguments_of_runs(&self) -> Vec<String> {
         let varied = self.variations.iter().flat_map(|variation| ["--vary".into(), variation.to_string()]);
         let seeds = ["--seeds".into(), self.seeds.len().to_string()];
         [operand(self.sample.name())].into_iter().chain(self.overrides.flags()).chain(varied).chain(seeds).collect()

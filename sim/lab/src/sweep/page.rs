@@ -3,32 +3,31 @@
 use itertools::Itertools;
 
 use super::Swept;
-use super::table::FIGURES;
 use crate::Spread;
-use crate::compare::findings;
+use crate::compare::{columns, findings};
 use crate::page::{Finding, Page, Section};
 use crate::plot::{Axis, Line, MOST_LINES, Plot, Point};
 use crate::shell::command;
 
 const ROWS: usize = 500;
-
+const COLUMNS: usize = 10;
 const TICKS: usize = 7;
 
 impl Swept<'_> {
     pub(super) fn page(&self) -> Page {
-        let (sweep, mut findings) = (self.sweep, findings::of(&self.ranking));
+        let (sweep, mut findings) = (self.sweep, findings::of(&self.ranking, &self.sweep.criteria));
         findings.push(findings::lockstep(&self.ranking));
         findings.extend(Finding::warnings(&self.warnings()));
-        let mut figures = Section::new("Figures").text(&self.caption(ROWS)).table(self.rows(ROWS));
+        let mut figures = columns::add(Section::new("Figures").text(&self.caption(ROWS)), &self.rows(ROWS), COLUMNS);
         if let Some(command) = self.closer_look() {
             figures =
                 figures.text("This gives the first row's own report, with its queues and topology:").code(&command);
         }
         let mut sections = vec![figures];
-        let plots: Vec<_> = FIGURES.iter().filter_map(|(name, label)| self.plot(name, label)).collect();
+        let plots: Vec<_> = self.figures_shown().iter().filter_map(|(name, label)| self.plot(name, label)).collect();
         if !plots.is_empty() {
             let text = format!(
-                "Whiskers span the seeds, and failed runs leave gaps. Of more than {MOST_LINES} lines, those with the best rows are drawn."
+                "Whiskers span the seeds, and failed runs leave gaps. Of more than {MOST_LINES} lines, those with the first rows are drawn."
             );
             sections.push(plots.iter().fold(Section::new("Plots").text(&text), Section::plot));
         }

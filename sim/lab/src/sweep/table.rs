@@ -1,25 +1,18 @@
 //! What a sweep found, for people.
 
-use std::cmp::Ordering;
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
 use super::store::Point;
 use super::{Fate, Sweep};
-use crate::compare::{self, findings};
-use crate::layout::{write_aligned, write_findings};
+use crate::compare::{self, columns, findings, ranking};
+use crate::layout::write_findings;
 use crate::{Contender, Figure};
 
-/// The figures that tables and plots show. `sweep.csv` has all.
-pub(super) const FIGURES: [(&str, &str); 6] = [
-    ("slowdown_mean", "Mean slowdown"),
-    ("slowdown_p99", "p99 slowdown"),
-    ("goodput_bps", "Goodput (Gb/s)"),
-    ("peak_queue_bytes", "Peak queue (KB)"),
-    ("pause_frames", "Pause frames"),
-    ("drops", "Drops"),
-];
+/// The figures that tables and plots always show. `sweep.csv` has all.
+const FIGURES: [&str; 7] =
+    ["slowdown_mean", "slowdown_p99", "last_completion_ns", "goodput_bps", "peak_queue_bytes", "pause_frames", "drops"];
 const PRINTED: usize = 20;
 
 /// The points of a sweep, as far as they are made. It prints as a table for people.
@@ -40,17 +33,11 @@ impl<'a> Swept<'a> {
             let runs: Vec<_> = fates.iter().map(trial).collect::<Option<_>>()?;
             Some((number, Contender::new(sweep.label(&sweep.combinations[number]), runs)))
         };
-        let rank = |contender: &Contender| {
-            let mean = |name| contender.figure(name).and_then(|figure| figure.spread).map(|spread| spread.mean);
-            (
-                contender.has_failed(),
-                mean("slowdown_mean").unwrap_or(f64::MAX),
-                -mean("goodput_bps").unwrap_or_default(),
-            )
-        };
-        let contenders = fates.chunks(sweep.seeds.len()).enumerate().filter_map(contender);
-        let (numbers, ranking) =
-            contenders.sorted_by(|a, b| rank(&a.1).partial_cmp(&rank(&b.1)).unwrap_or(Ordering::Equal)).unzip();
+        let (numbers, mut contenders): (Vec<_>, Vec<_>) =
+            fates.chunks(sweep.seeds.len()).enumerate().filter_map(contender).unzip();
+        let order = ranking::rank(&mut contenders, &sweep.criteria);
+        let mut entries = numbers.into_iter().zip(contenders).map(Some).collect_vec();
+        let (numbers, ranking) = order.into_iter().filter_map(|index| entries[index].take()).unzip();
         Self { sweep, fates, ranking, numbers }
     }
 
@@ -72,11 +59,12 @@ impl<'a> Swept<'a> {
         pairs.map(|(own, before)| own.trial.summary == before.trial.summary).all_equal_value() == Ok(true)
     }
 
-    /// The first failed check of each point that has one, after its command.
+    /// Whether the requirements left no combination; and the first failed check of each point that has one, after its command.
     pub fn failures(&self) -> Vec<String> {
         let points = (0..self.fates.len()).filter_map(|point| self.made(point));
         let failure = |failure: &String| failure.lines().next().unwrap_or_default().to_owned();
-        points.filter_map(|it| Some(format!("{}: {}", it.command, failure(it.trial.failures.first()?)))).collect()
+        let own = points.filter_map(|it| Some(format!("{}: {}", it.command, failure(it.trial.failures.first()?))));
+        ranking::failure(&self.ranking, &self.sweep.criteria).into_iter().chain(own).collect()
     }
 
     /// What the scenario's author should know, and which points are missing.
@@ -112,37 +100,47 @@ impl<'a> Swept<'a> {
         refused.chain(builds.into_iter().flatten()).chain(pending).chain(idle).chain(own).collect()
     }
 
-    /// The command for the best combination's own report.
+    /// The command for the first row's own report.
     pub(super) fn closer_look(&self) -> Option<String> {
         self.numbers.first().map(|best| self.sweep.command(best * self.sweep.seeds.len()) + " --out first-row")
     }
 
-    /// The heads, and then at most so many of the best combinations.
+    /// That figure of the first combination that has it.
+    fn figure(&self, name: &str) -> Option<&Figure> {
+        self.ranking.iter().find_map(|contender| contender.figure(name))
+    }
+
+    /// The name and the title of the usual figures, and of those that the criteria name.
+    pub(super) fn figures_shown(&self) -> Vec<(&str, &str)> {
+        let names = FIGURES.into_iter().chain(self.sweep.criteria.figures()).unique();
+        names.filter_map(|name| Some((name, self.figure(name)?.title()))).collect()
+    }
+
+    /// The heads, and then at most so many of the first combinations.
     pub(super) fn rows(&self, most: usize) -> Vec<Vec<String>> {
-        let heads = [""].into_iter().chain(FIGURES.map(|(_, label)| label)).map(String::from).collect();
+        let figures = self.figures_shown();
+        let heads = [""].into_iter().chain(figures.iter().map(|(_, title)| *title)).chain(["Rank"]).map(String::from);
         let row = |contender: &Contender| {
-            let label = format!("{}{}", contender.cc, if contender.has_failed() { " (FAILED)" } else { "" });
-            let cells = FIGURES.map(|(name, _)| contender.figure(name).map(Figure::mean_cell).unwrap_or_default());
-            [label].into_iter().chain(cells).collect()
+            let cells = figures.iter().map(|(name, _)| contender.figure(name).map_or("-".into(), Figure::mean_cell));
+            [contender.cc.clone()].into_iter().chain(cells).chain([contender.rank.cell()]).collect()
         };
-        [heads].into_iter().chain(self.ranking.iter().take(most).map(row)).collect()
+        [heads.collect()].into_iter().chain(self.ranking.iter().take(most).map(row)).collect()
     }
 
     pub(super) fn caption(&self, most: usize) -> String {
         let (shown, all) = (self.ranking.len().min(most), self.sweep.combinations.len());
-        format!(
-            "{shown} of {all} combinations, by mean slowdown and then goodput. {}",
-            compare::table::seeds(&self.sweep.seeds)
-        )
+        let measure = self.figure(ranking::measure(&self.ranking, &self.sweep.criteria));
+        let order = measure.map_or(String::new(), |figure| format!(", by {}", figure.phrase()));
+        format!("{shown} of {all} combinations{order}. {}", compare::table::seeds(&self.sweep.seeds))
     }
 }
 
 impl Display for Swept<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "Scenario    {}\n{}\n", self.sweep.sample.name(), self.caption(PRINTED))?;
-        write_aligned(out, &self.rows(PRINTED))?;
+        columns::write(out, &self.rows(PRINTED))?;
         writeln!(out)?;
-        write_findings(out, &findings::of(&self.ranking))?;
+        write_findings(out, &findings::of(&self.ranking, &self.sweep.criteria))?;
         self.closer_look().map_or(Ok(()), |command| writeln!(out, "First row   {command}"))
     }
 }
