@@ -63,14 +63,17 @@ pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
             Core::Switch => header::switch(&sizes.capacity()?),
         });
     }
-    if !args.no_tb {
-        files.extend(test_benches::record(sizes)?);
-    }
-
-    let count = export.write(staging.path())?.len() + files.len();
-    files.iter().try_for_each(|file| staging.write(&file.path, &file.text))?;
+    let mut count = export.write(staging.path())?.len();
     // Checked by their content, so that a merge of two exports in version control does not stand in the way of the next.
-    staging.check()?;
+    let mut add = |files: Vec<folder::File>| {
+        count += files.len();
+        files.iter().try_for_each(|file| staging.write(&file.path, &file.text))?;
+        staging.check()
+    };
+    add(files)?;
+    if !args.no_tb {
+        add(test_benches::record(sizes)?)?;
+    }
     staging.publish()?;
     let (cores, out) = (sizes.summary(), args.out.to_string_lossy());
     terminal.print(

@@ -78,7 +78,7 @@ impl Export {
     }
 
     /// The files in `folder` that some export wrote.
-    pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         entries.map(|entry| entry.path()).filter(|file| is_generated(file))
     }

@@ -8,7 +8,7 @@ use super::{Contender, Criteria, Figure};
 pub(super) const SLOWDOWN: &str = "slowdown_mean";
 pub(super) const GOODPUT: &str = "goodput_bps";
 
-/// Where a choice stands, the best first. In JSON it is its place, or the reason why it has none.
+/// Where a choice stands. In JSON it is its place, or the reason why it has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

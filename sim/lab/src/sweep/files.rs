@@ -77,7 +77,6 @@ impl Swept<'_> {
         for row in rows {
             table.write_record(row.iter().map(|cell| match cell {
                 Value::String(text) => as_text(text),
-
                 Value::Null => String::new(),
                 other => other.to_string(),
             }))?;
