@@ -166,12 +166,9 @@ module weir_control (
 
     localparam [7:0] ALGORITHMS = 8'd63;
     localparam [15:0] CAPACITY = 16'h400;
-    localparam [19:0] DCQCN_BASE = 20'h100;
-    localparam [19:0] QP_LOAD = 20'h27c;
 
     reg  [15:0] in_use;
     reg  [15:0] last_in_use;
-    reg  dcqcn_is_written;
     reg  load_waits;
     reg  load_starts;
     reg  loading_valid;
@@ -202,7 +199,6 @@ module weir_control (
     wire [1:0] axi_lite_port_rresp;
     wire axi_lite_port_rvalid;
     wire axi_lite_access_writes_next;
-    wire axi_lite_access_write;
     wire [19:0] axi_lite_access_address;
     wire [31:0] axi_lite_access_data;
     wire [31:0] status_file_read_data;
@@ -221,10 +217,31 @@ module weir_control (
     wire [31:0] port_file_values_ipv6_address_1;
     wire [31:0] port_file_values_ipv6_address_2;
     wire [31:0] port_file_values_ipv6_address_3;
+    wire port_file_written_clock_period;
+    wire port_file_written_line_rate;
+    wire port_file_written_mac_high;
+    wire port_file_written_mac_low;
+    wire port_file_written_ip_address;
+    wire port_file_written_qpn_base;
+    wire port_file_written_qp_count;
+    wire port_file_written_max_frame;
+    wire port_file_written_pfc_enable;
+    wire port_file_written_watch_qp;
+    wire port_file_written_ipv6_address_0;
+    wire port_file_written_ipv6_address_1;
+    wire port_file_written_ipv6_address_2;
+    wire port_file_written_ipv6_address_3;
+    wire port_file_is_written;
+    wire port_file_taken;
     wire [31:0] pacer_file_read_data;
     wire [7:0] pacer_file_values_packet_overhead;
     wire [9:0] pacer_file_values_grant_cap;
     wire [9:0] pacer_file_values_pacer_slack;
+    wire pacer_file_written_packet_overhead;
+    wire pacer_file_written_grant_cap;
+    wire pacer_file_written_pacer_slack;
+    wire pacer_file_is_written;
+    wire pacer_file_taken;
     wire [31:0] notification_file_read_data;
     wire [11:0] notification_file_values_min_time_between_cnps;
     wire notification_file_values_cnp_deferred;
@@ -232,6 +249,14 @@ module weir_control (
     wire [2:0] notification_file_values_cnp_802p_prio;
     wire notification_file_values_cnp_tagged;
     wire [11:0] notification_file_values_cnp_vlan;
+    wire notification_file_written_min_time_between_cnps;
+    wire notification_file_written_cnp_deferred;
+    wire notification_file_written_cnp_dscp;
+    wire notification_file_written_cnp_802p_prio;
+    wire notification_file_written_cnp_tagged;
+    wire notification_file_written_cnp_vlan;
+    wire notification_file_is_written;
+    wire notification_file_taken;
     wire [31:0] dcqcn_file_read_data;
     wire dcqcn_file_values_dcqcn_paper;
     wire [16:0] dcqcn_file_values_rpg_time_reset;
@@ -249,16 +274,46 @@ module weir_control (
     wire [16:0] dcqcn_file_values_rate_reduce_monitor_period;
     wire dcqcn_file_values_clamp_tgt_rate;
     wire dcqcn_file_values_clamp_tgt_rate_after_time_inc;
+    wire dcqcn_file_written_dcqcn_paper;
+    wire dcqcn_file_written_rpg_time_reset;
+    wire dcqcn_file_written_rpg_byte_reset;
+    wire dcqcn_file_written_rpg_threshold;
+    wire dcqcn_file_written_rpg_ai_rate;
+    wire dcqcn_file_written_rpg_hai_rate;
+    wire dcqcn_file_written_rpg_gd;
+    wire dcqcn_file_written_rpg_min_dec_fac;
+    wire dcqcn_file_written_rpg_min_rate;
+    wire dcqcn_file_written_dce_tcp_g;
+    wire dcqcn_file_written_dce_tcp_rtt;
+    wire dcqcn_file_written_initial_alpha_value;
+    wire dcqcn_file_written_rate_to_set_on_first_cnp;
+    wire dcqcn_file_written_rate_reduce_monitor_period;
+    wire dcqcn_file_written_clamp_tgt_rate;
+    wire dcqcn_file_written_clamp_tgt_rate_after_time_inc;
+    wire dcqcn_file_is_written;
+    wire dcqcn_file_taken;
     wire [31:0] lossy_file_read_data;
     wire lossy_file_values_roce_slow_restart_en;
     wire lossy_file_values_cnp_on_out_of_sequence;
     wire lossy_file_values_roce_adp_retrans_en;
     wire [4:0] lossy_file_values_adp_retrans_min;
     wire [4:0] lossy_file_values_adp_retrans_max;
+    wire lossy_file_written_roce_slow_restart_en;
+    wire lossy_file_written_cnp_on_out_of_sequence;
+    wire lossy_file_written_roce_adp_retrans_en;
+    wire lossy_file_written_adp_retrans_min;
+    wire lossy_file_written_adp_retrans_max;
+    wire lossy_file_is_written;
+    wire lossy_file_taken;
     wire [31:0] encc_file_read_data;
     wire [13:0] encc_file_values_encc_round_trip;
     wire [2:0] encc_file_values_encc_pull_shift;
     wire [3:0] encc_file_values_encc_quiet_rounds;
+    wire encc_file_written_encc_round_trip;
+    wire encc_file_written_encc_pull_shift;
+    wire encc_file_written_encc_quiet_rounds;
+    wire encc_file_is_written;
+    wire encc_file_taken;
     wire [31:0] dart_file_read_data;
     wire [13:0] dart_file_values_dart_round_trip;
     wire [18:0] dart_file_values_dart_linger;
@@ -270,6 +325,18 @@ module weir_control (
     wire [23:0] dart_file_values_dart_full_bytes;
     wire [18:0] dart_file_values_dart_hold;
     wire [13:0] dart_file_values_dart_spacing_per_qp;
+    wire dart_file_written_dart_round_trip;
+    wire dart_file_written_dart_linger;
+    wire dart_file_written_dart_ageing;
+    wire dart_file_written_dart_spacing;
+    wire dart_file_written_dart_refresh;
+    wire dart_file_written_dart_drain_shift;
+    wire dart_file_written_dart_probe;
+    wire dart_file_written_dart_full_bytes;
+    wire dart_file_written_dart_hold;
+    wire dart_file_written_dart_spacing_per_qp;
+    wire dart_file_is_written;
+    wire dart_file_taken;
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
     wire [19:0] qp_file_values_qp_rate;
@@ -287,6 +354,24 @@ module weir_control (
     wire [31:0] qp_file_values_qp_peer_ipv6_2;
     wire [31:0] qp_file_values_qp_peer_ipv6_3;
     wire [15:0] qp_file_values_qp_load;
+    wire qp_file_written_qp_algorithm;
+    wire qp_file_written_qp_rate;
+    wire qp_file_written_qp_window;
+    wire qp_file_written_qp_mtu;
+    wire qp_file_written_qp_priority;
+    wire qp_file_written_qp_peer_mac_high;
+    wire qp_file_written_qp_peer_mac_low;
+    wire qp_file_written_qp_peer_ip;
+    wire qp_file_written_qp_peer_qpn;
+    wire qp_file_written_qp_peer_index;
+    wire qp_file_written_qp_ipv6;
+    wire qp_file_written_qp_peer_ipv6_0;
+    wire qp_file_written_qp_peer_ipv6_1;
+    wire qp_file_written_qp_peer_ipv6_2;
+    wire qp_file_written_qp_peer_ipv6_3;
+    wire qp_file_written_qp_load;
+    wire qp_file_is_written;
+    wire qp_file_taken;
     wire [31:0] counter_file_read_data;
     wire [7:0] term_0;
 
@@ -337,7 +422,7 @@ module weir_control (
     assign dcqcn_rate_reduce_monitor_period = dcqcn_file_values_rate_reduce_monitor_period;
     assign dcqcn_clamp_tgt_rate = dcqcn_file_values_clamp_tgt_rate;
     assign dcqcn_clamp_tgt_rate_after_time_inc = dcqcn_file_values_clamp_tgt_rate_after_time_inc;
-    assign dcqcn_written = dcqcn_is_written;
+    assign dcqcn_written = dcqcn_file_is_written;
     assign lossy_roce_slow_restart_en = lossy_file_values_roce_slow_restart_en;
     assign lossy_cnp_on_out_of_sequence = lossy_file_values_cnp_on_out_of_sequence;
     assign lossy_roce_adp_retrans_en = lossy_file_values_roce_adp_retrans_en;
@@ -388,7 +473,7 @@ module weir_control (
     assign load_window = loading_window;
     assign load_mtu = loading_mtu;
     assign load_priority = loading_priority;
-    assign load_is_due = load_waits || (axi_lite_access_write && (axi_lite_access_address == QP_LOAD));
+    assign load_is_due = load_waits || qp_file_written_qp_load;
     assign term_0 = ALGORITHMS;
 
     always @* begin
@@ -413,9 +498,6 @@ module weir_control (
         last_in_use <= 16'd0;
         if (|in_use) last_in_use <= (in_use - 16'd1) & 16'h3ff;
     end
-
-    always @(posedge clock) dcqcn_is_written <= axi_lite_access_writes_next && ((axi_lite_access_address & 20'hfffc0)
-            == DCQCN_BASE);
 
     always @(posedge clock) begin
         load_waits <= load_is_due && hold_loads;
@@ -526,18 +608,18 @@ module weir_control (
         .hold(clearing || load_waits || load_starts || pacer_owes || notification_owes || directory_owes ||
                 senders_owe),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(status_file_read_data | port_file_read_data | pacer_file_read_data | notification_file_read_data |
                 dcqcn_file_read_data | lossy_file_read_data | encc_file_read_data | dart_file_read_data |
-                qp_file_read_data | counter_file_read_data)
+                qp_file_read_data | counter_file_read_data),
+        .taken(port_file_taken || pacer_file_taken || notification_file_taken || dcqcn_file_taken || lossy_file_taken
+                || encc_file_taken || dart_file_taken || qp_file_taken)
     );
 
     weir_control_status_file u_status_file (
         .clock(clock),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(status_file_read_data),
@@ -556,7 +638,6 @@ module weir_control (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(port_file_read_data),
@@ -573,27 +654,46 @@ module weir_control (
         .values_ipv6_address_0(port_file_values_ipv6_address_0),
         .values_ipv6_address_1(port_file_values_ipv6_address_1),
         .values_ipv6_address_2(port_file_values_ipv6_address_2),
-        .values_ipv6_address_3(port_file_values_ipv6_address_3)
+        .values_ipv6_address_3(port_file_values_ipv6_address_3),
+        .written_clock_period(port_file_written_clock_period),
+        .written_line_rate(port_file_written_line_rate),
+        .written_mac_high(port_file_written_mac_high),
+        .written_mac_low(port_file_written_mac_low),
+        .written_ip_address(port_file_written_ip_address),
+        .written_qpn_base(port_file_written_qpn_base),
+        .written_qp_count(port_file_written_qp_count),
+        .written_max_frame(port_file_written_max_frame),
+        .written_pfc_enable(port_file_written_pfc_enable),
+        .written_watch_qp(port_file_written_watch_qp),
+        .written_ipv6_address_0(port_file_written_ipv6_address_0),
+        .written_ipv6_address_1(port_file_written_ipv6_address_1),
+        .written_ipv6_address_2(port_file_written_ipv6_address_2),
+        .written_ipv6_address_3(port_file_written_ipv6_address_3),
+        .is_written(port_file_is_written),
+        .taken(port_file_taken)
     );
 
     weir_control_pacer_file u_pacer_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(pacer_file_read_data),
         .values_packet_overhead(pacer_file_values_packet_overhead),
         .values_grant_cap(pacer_file_values_grant_cap),
-        .values_pacer_slack(pacer_file_values_pacer_slack)
+        .values_pacer_slack(pacer_file_values_pacer_slack),
+        .written_packet_overhead(pacer_file_written_packet_overhead),
+        .written_grant_cap(pacer_file_written_grant_cap),
+        .written_pacer_slack(pacer_file_written_pacer_slack),
+        .is_written(pacer_file_is_written),
+        .taken(pacer_file_taken)
     );
 
     weir_control_notification_file u_notification_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(notification_file_read_data),
@@ -602,14 +702,21 @@ module weir_control (
         .values_cnp_dscp(notification_file_values_cnp_dscp),
         .values_cnp_802p_prio(notification_file_values_cnp_802p_prio),
         .values_cnp_tagged(notification_file_values_cnp_tagged),
-        .values_cnp_vlan(notification_file_values_cnp_vlan)
+        .values_cnp_vlan(notification_file_values_cnp_vlan),
+        .written_min_time_between_cnps(notification_file_written_min_time_between_cnps),
+        .written_cnp_deferred(notification_file_written_cnp_deferred),
+        .written_cnp_dscp(notification_file_written_cnp_dscp),
+        .written_cnp_802p_prio(notification_file_written_cnp_802p_prio),
+        .written_cnp_tagged(notification_file_written_cnp_tagged),
+        .written_cnp_vlan(notification_file_written_cnp_vlan),
+        .is_written(notification_file_is_written),
+        .taken(notification_file_taken)
     );
 
     weir_control_dcqcn_file u_dcqcn_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(dcqcn_file_read_data),
@@ -628,14 +735,31 @@ module weir_control (
         .values_rate_to_set_on_first_cnp(dcqcn_file_values_rate_to_set_on_first_cnp),
         .values_rate_reduce_monitor_period(dcqcn_file_values_rate_reduce_monitor_period),
         .values_clamp_tgt_rate(dcqcn_file_values_clamp_tgt_rate),
-        .values_clamp_tgt_rate_after_time_inc(dcqcn_file_values_clamp_tgt_rate_after_time_inc)
+        .values_clamp_tgt_rate_after_time_inc(dcqcn_file_values_clamp_tgt_rate_after_time_inc),
+        .written_dcqcn_paper(dcqcn_file_written_dcqcn_paper),
+        .written_rpg_time_reset(dcqcn_file_written_rpg_time_reset),
+        .written_rpg_byte_reset(dcqcn_file_written_rpg_byte_reset),
+        .written_rpg_threshold(dcqcn_file_written_rpg_threshold),
+        .written_rpg_ai_rate(dcqcn_file_written_rpg_ai_rate),
+        .written_rpg_hai_rate(dcqcn_file_written_rpg_hai_rate),
+        .written_rpg_gd(dcqcn_file_written_rpg_gd),
+        .written_rpg_min_dec_fac(dcqcn_file_written_rpg_min_dec_fac),
+        .written_rpg_min_rate(dcqcn_file_written_rpg_min_rate),
+        .written_dce_tcp_g(dcqcn_file_written_dce_tcp_g),
+        .written_dce_tcp_rtt(dcqcn_file_written_dce_tcp_rtt),
+        .written_initial_alpha_value(dcqcn_file_written_initial_alpha_value),
+        .written_rate_to_set_on_first_cnp(dcqcn_file_written_rate_to_set_on_first_cnp),
+        .written_rate_reduce_monitor_period(dcqcn_file_written_rate_reduce_monitor_period),
+        .written_clamp_tgt_rate(dcqcn_file_written_clamp_tgt_rate),
+        .written_clamp_tgt_rate_after_time_inc(dcqcn_file_written_clamp_tgt_rate_after_time_inc),
+        .is_written(dcqcn_file_is_written),
+        .taken(dcqcn_file_taken)
     );
 
     weir_control_lossy_file u_lossy_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(lossy_file_read_data),
@@ -643,27 +767,37 @@ module weir_control (
         .values_cnp_on_out_of_sequence(lossy_file_values_cnp_on_out_of_sequence),
         .values_roce_adp_retrans_en(lossy_file_values_roce_adp_retrans_en),
         .values_adp_retrans_min(lossy_file_values_adp_retrans_min),
-        .values_adp_retrans_max(lossy_file_values_adp_retrans_max)
+        .values_adp_retrans_max(lossy_file_values_adp_retrans_max),
+        .written_roce_slow_restart_en(lossy_file_written_roce_slow_restart_en),
+        .written_cnp_on_out_of_sequence(lossy_file_written_cnp_on_out_of_sequence),
+        .written_roce_adp_retrans_en(lossy_file_written_roce_adp_retrans_en),
+        .written_adp_retrans_min(lossy_file_written_adp_retrans_min),
+        .written_adp_retrans_max(lossy_file_written_adp_retrans_max),
+        .is_written(lossy_file_is_written),
+        .taken(lossy_file_taken)
     );
 
     weir_control_encc_file u_encc_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(encc_file_read_data),
         .values_encc_round_trip(encc_file_values_encc_round_trip),
         .values_encc_pull_shift(encc_file_values_encc_pull_shift),
-        .values_encc_quiet_rounds(encc_file_values_encc_quiet_rounds)
+        .values_encc_quiet_rounds(encc_file_values_encc_quiet_rounds),
+        .written_encc_round_trip(encc_file_written_encc_round_trip),
+        .written_encc_pull_shift(encc_file_written_encc_pull_shift),
+        .written_encc_quiet_rounds(encc_file_written_encc_quiet_rounds),
+        .is_written(encc_file_is_written),
+        .taken(encc_file_taken)
     );
 
     weir_control_dart_file u_dart_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(dart_file_read_data),
@@ -676,14 +810,25 @@ module weir_control (
         .values_dart_probe(dart_file_values_dart_probe),
         .values_dart_full_bytes(dart_file_values_dart_full_bytes),
         .values_dart_hold(dart_file_values_dart_hold),
-        .values_dart_spacing_per_qp(dart_file_values_dart_spacing_per_qp)
+        .values_dart_spacing_per_qp(dart_file_values_dart_spacing_per_qp),
+        .written_dart_round_trip(dart_file_written_dart_round_trip),
+        .written_dart_linger(dart_file_written_dart_linger),
+        .written_dart_ageing(dart_file_written_dart_ageing),
+        .written_dart_spacing(dart_file_written_dart_spacing),
+        .written_dart_refresh(dart_file_written_dart_refresh),
+        .written_dart_drain_shift(dart_file_written_dart_drain_shift),
+        .written_dart_probe(dart_file_written_dart_probe),
+        .written_dart_full_bytes(dart_file_written_dart_full_bytes),
+        .written_dart_hold(dart_file_written_dart_hold),
+        .written_dart_spacing_per_qp(dart_file_written_dart_spacing_per_qp),
+        .is_written(dart_file_is_written),
+        .taken(dart_file_taken)
     );
 
     weir_control_qp_file u_qp_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(qp_file_read_data),
@@ -702,14 +847,31 @@ module weir_control (
         .values_qp_peer_ipv6_1(qp_file_values_qp_peer_ipv6_1),
         .values_qp_peer_ipv6_2(qp_file_values_qp_peer_ipv6_2),
         .values_qp_peer_ipv6_3(qp_file_values_qp_peer_ipv6_3),
-        .values_qp_load(qp_file_values_qp_load)
+        .values_qp_load(qp_file_values_qp_load),
+        .written_qp_algorithm(qp_file_written_qp_algorithm),
+        .written_qp_rate(qp_file_written_qp_rate),
+        .written_qp_window(qp_file_written_qp_window),
+        .written_qp_mtu(qp_file_written_qp_mtu),
+        .written_qp_priority(qp_file_written_qp_priority),
+        .written_qp_peer_mac_high(qp_file_written_qp_peer_mac_high),
+        .written_qp_peer_mac_low(qp_file_written_qp_peer_mac_low),
+        .written_qp_peer_ip(qp_file_written_qp_peer_ip),
+        .written_qp_peer_qpn(qp_file_written_qp_peer_qpn),
+        .written_qp_peer_index(qp_file_written_qp_peer_index),
+        .written_qp_ipv6(qp_file_written_qp_ipv6),
+        .written_qp_peer_ipv6_0(qp_file_written_qp_peer_ipv6_0),
+        .written_qp_peer_ipv6_1(qp_file_written_qp_peer_ipv6_1),
+        .written_qp_peer_ipv6_2(qp_file_written_qp_peer_ipv6_2),
+        .written_qp_peer_ipv6_3(qp_file_written_qp_peer_ipv6_3),
+        .written_qp_load(qp_file_written_qp_load),
+        .is_written(qp_file_is_written),
+        .taken(qp_file_taken)
     );
 
     weir_control_counter_file u_counter_file (
         .clock(clock),
         .reset(reset),
         .access_writes_next(axi_lite_access_writes_next),
-        .access_write(axi_lite_access_write),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(counter_file_read_data),
@@ -752,7 +914,6 @@ module weir_control (
 
     initial in_use = 16'd0;
     initial last_in_use = 16'd0;
-    initial dcqcn_is_written = 1'b0;
     initial load_waits = 1'b0;
     initial load_starts = 1'b0;
     initial loading_valid = 1'b0;

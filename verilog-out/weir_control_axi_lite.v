@@ -24,10 +24,10 @@ module weir_control_axi_lite (
     input  wire port_rready,
     input  wire hold,
     output wire access_writes_next,
-    output wire access_write,
     output wire [19:0] access_address,
     output wire [31:0] access_data,
-    input  wire [31:0] read_data
+    input  wire [31:0] read_data,
+    input  wire taken
 );
 
     localparam [3:0] STEP_ANSWER_READ = 4'd8;
@@ -42,7 +42,6 @@ module weir_control_axi_lite (
 
     reg  [3:0] step;
     reg  current_writes_next;
-    reg  current_write;
     reg  [19:0] current_address;
     reg  [31:0] current_data;
     reg  [31:0] answer;
@@ -57,7 +56,6 @@ module weir_control_axi_lite (
     assign port_rresp = 2'd0;
     assign port_rvalid = step == STEP_ANSWER_READ;
     assign access_writes_next = current_writes_next;
-    assign access_write = current_write;
     assign access_address = current_address;
     assign access_data = current_data;
 
@@ -103,11 +101,6 @@ module weir_control_axi_lite (
     end
 
     always @(posedge clock) begin
-        current_write <= current_writes_next;
-        if (reset) current_write <= 1'b0;
-    end
-
-    always @(posedge clock) begin
         case (step)
             STEP_IDLE: begin
                 if (port_awvalid && port_wvalid && !hold && !(port_arvalid && wrote_last)) current_address <=
@@ -120,7 +113,9 @@ module weir_control_axi_lite (
 
     always @(posedge clock) begin
         case (step)
-            STEP_TAKE_WRITE: current_data <= port_wdata;
+            STEP_IDLE: begin
+                if (port_awvalid && port_wvalid && !hold && !(port_arvalid && wrote_last)) current_data <= port_wdata;
+            end
             default: ;
         endcase
     end
@@ -134,7 +129,10 @@ module weir_control_axi_lite (
 
     always @(posedge clock) begin
         case (step)
-            STEP_TAKE_WRITE: refused <= !current_writes_next;
+            STEP_TAKE_WRITE: refused <= 1'b1;
+            STEP_SETTLE: begin
+                if (taken) refused <= 1'b0;
+            end
             default: ;
         endcase
     end
@@ -149,7 +147,6 @@ module weir_control_axi_lite (
 
     initial step = 4'd0;
     initial current_writes_next = 1'b0;
-    initial current_write = 1'b0;
     initial current_address = 20'd0;
     initial current_data = 32'd0;
     initial answer = 32'd0;

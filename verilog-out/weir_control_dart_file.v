@@ -6,7 +6,6 @@ module weir_control_dart_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -19,7 +18,19 @@ module weir_control_dart_file (
     output wire [18:0] values_dart_probe,
     output wire [23:0] values_dart_full_bytes,
     output wire [18:0] values_dart_hold,
-    output wire [13:0] values_dart_spacing_per_qp
+    output wire [13:0] values_dart_spacing_per_qp,
+    output wire written_dart_round_trip,
+    output wire written_dart_linger,
+    output wire written_dart_ageing,
+    output wire written_dart_spacing,
+    output wire written_dart_refresh,
+    output wire written_dart_drain_shift,
+    output wire written_dart_probe,
+    output wire written_dart_full_bytes,
+    output wire written_dart_hold,
+    output wire written_dart_spacing_per_qp,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [13:0] stored_dart_round_trip;
@@ -32,16 +43,27 @@ module weir_control_dart_file (
     reg  [23:0] stored_dart_full_bytes;
     reg  [18:0] stored_dart_hold;
     reg  [13:0] stored_dart_spacing_per_qp;
-    reg  written_dart_round_trip;
-    reg  written_dart_linger;
-    reg  written_dart_ageing;
-    reg  written_dart_spacing;
-    reg  written_dart_refresh;
-    reg  written_dart_drain_shift;
-    reg  written_dart_probe;
-    reg  written_dart_full_bytes;
-    reg  written_dart_hold;
-    reg  written_dart_spacing_per_qp;
+    reg  aimed_at_dart_round_trip;
+    reg  aimed_at_dart_linger;
+    reg  aimed_at_dart_ageing;
+    reg  aimed_at_dart_spacing;
+    reg  aimed_at_dart_refresh;
+    reg  aimed_at_dart_drain_shift;
+    reg  aimed_at_dart_probe;
+    reg  aimed_at_dart_full_bytes;
+    reg  aimed_at_dart_hold;
+    reg  aimed_at_dart_spacing_per_qp;
+    reg  fits_dart_round_trip;
+    reg  fits_dart_linger;
+    reg  fits_dart_ageing;
+    reg  fits_dart_spacing;
+    reg  fits_dart_refresh;
+    reg  fits_dart_drain_shift;
+    reg  fits_dart_probe;
+    reg  fits_dart_full_bytes;
+    reg  fits_dart_hold;
+    reg  fits_dart_spacing_per_qp;
+    reg  was_written;
     reg  passed_over_dart_round_trip;
     reg  passed_over_dart_linger;
     reg  passed_over_dart_ageing;
@@ -73,6 +95,17 @@ module weir_control_dart_file (
     assign values_dart_full_bytes = stored_dart_full_bytes;
     assign values_dart_hold = stored_dart_hold;
     assign values_dart_spacing_per_qp = stored_dart_spacing_per_qp;
+    assign written_dart_round_trip = aimed_at_dart_round_trip && fits_dart_round_trip;
+    assign written_dart_linger = aimed_at_dart_linger && fits_dart_linger;
+    assign written_dart_ageing = aimed_at_dart_ageing && fits_dart_ageing;
+    assign written_dart_spacing = aimed_at_dart_spacing && fits_dart_spacing;
+    assign written_dart_refresh = aimed_at_dart_refresh && fits_dart_refresh;
+    assign written_dart_drain_shift = aimed_at_dart_drain_shift && fits_dart_drain_shift;
+    assign written_dart_probe = aimed_at_dart_probe && fits_dart_probe;
+    assign written_dart_full_bytes = aimed_at_dart_full_bytes && fits_dart_full_bytes;
+    assign written_dart_hold = aimed_at_dart_hold && fits_dart_hold;
+    assign written_dart_spacing_per_qp = aimed_at_dart_spacing_per_qp && fits_dart_spacing_per_qp;
+    assign taken = was_written;
 
     always @* begin
         read_data = {18'd0, picked_dart_round_trip};
@@ -87,105 +120,191 @@ module weir_control_dart_file (
         read_data = read_data | {18'd0, picked_dart_spacing_per_qp};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_dart_round_trip && fits_dart_round_trip) is_written = 1'b1;
+        if (aimed_at_dart_linger && fits_dart_linger) is_written = 1'b1;
+        if (aimed_at_dart_ageing && fits_dart_ageing) is_written = 1'b1;
+        if (aimed_at_dart_spacing && fits_dart_spacing) is_written = 1'b1;
+        if (aimed_at_dart_refresh && fits_dart_refresh) is_written = 1'b1;
+        if (aimed_at_dart_drain_shift && fits_dart_drain_shift) is_written = 1'b1;
+        if (aimed_at_dart_probe && fits_dart_probe) is_written = 1'b1;
+        if (aimed_at_dart_full_bytes && fits_dart_full_bytes) is_written = 1'b1;
+        if (aimed_at_dart_hold && fits_dart_hold) is_written = 1'b1;
+        if (aimed_at_dart_spacing_per_qp && fits_dart_spacing_per_qp) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_dart_round_trip) stored_dart_round_trip <= access_data[13:0];
+        if (aimed_at_dart_round_trip && fits_dart_round_trip) stored_dart_round_trip <= access_data[13:0];
         if (reset) stored_dart_round_trip <= 14'd80;
     end
 
     always @(posedge clock) begin
-        if (written_dart_linger) stored_dart_linger <= access_data[18:0];
+        if (aimed_at_dart_linger && fits_dart_linger) stored_dart_linger <= access_data[18:0];
         if (reset) stored_dart_linger <= 19'd10;
     end
 
     always @(posedge clock) begin
-        if (written_dart_ageing) stored_dart_ageing <= access_data[18:0];
+        if (aimed_at_dart_ageing && fits_dart_ageing) stored_dart_ageing <= access_data[18:0];
         if (reset) stored_dart_ageing <= 19'h28000;
     end
 
     always @(posedge clock) begin
-        if (written_dart_spacing) stored_dart_spacing <= access_data[18:0];
+        if (aimed_at_dart_spacing && fits_dart_spacing) stored_dart_spacing <= access_data[18:0];
         if (reset) stored_dart_spacing <= 19'd40;
     end
 
     always @(posedge clock) begin
-        if (written_dart_refresh) stored_dart_refresh <= access_data[18:0];
+        if (aimed_at_dart_refresh && fits_dart_refresh) stored_dart_refresh <= access_data[18:0];
         if (reset) stored_dart_refresh <= 19'h280;
     end
 
     always @(posedge clock) begin
-        if (written_dart_drain_shift) stored_dart_drain_shift <= access_data[4:0];
+        if (aimed_at_dart_drain_shift && fits_dart_drain_shift) stored_dart_drain_shift <= access_data[4:0];
         if (reset) stored_dart_drain_shift <= 5'd6;
     end
 
     always @(posedge clock) begin
-        if (written_dart_probe) stored_dart_probe <= access_data[18:0];
+        if (aimed_at_dart_probe && fits_dart_probe) stored_dart_probe <= access_data[18:0];
         if (reset) stored_dart_probe <= 19'd23;
     end
 
     always @(posedge clock) begin
-        if (written_dart_full_bytes) stored_dart_full_bytes <= access_data[23:0];
+        if (aimed_at_dart_full_bytes && fits_dart_full_bytes) stored_dart_full_bytes <= access_data[23:0];
         if (reset) stored_dart_full_bytes <= 24'h3d6a;
     end
 
     always @(posedge clock) begin
-        if (written_dart_hold) stored_dart_hold <= access_data[18:0];
+        if (aimed_at_dart_hold && fits_dart_hold) stored_dart_hold <= access_data[18:0];
         if (reset) stored_dart_hold <= 19'h280;
     end
 
     always @(posedge clock) begin
-        if (written_dart_spacing_per_qp) stored_dart_spacing_per_qp <= access_data[13:0];
+        if (aimed_at_dart_spacing_per_qp && fits_dart_spacing_per_qp) stored_dart_spacing_per_qp <= access_data[13:0];
         if (reset) stored_dart_spacing_per_qp <= 14'd23;
     end
 
     always @(posedge clock) begin
-        written_dart_round_trip <= access_writes_next && (access_address == 20'h280);
-        if (reset) written_dart_round_trip <= 1'b0;
+        aimed_at_dart_round_trip <= access_writes_next && (access_address == 20'h280);
+        if (reset) aimed_at_dart_round_trip <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_linger <= access_writes_next && (access_address == 20'h284);
-        if (reset) written_dart_linger <= 1'b0;
+        aimed_at_dart_linger <= access_writes_next && (access_address == 20'h284);
+        if (reset) aimed_at_dart_linger <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_ageing <= access_writes_next && (access_address == 20'h288);
-        if (reset) written_dart_ageing <= 1'b0;
+        aimed_at_dart_ageing <= access_writes_next && (access_address == 20'h288);
+        if (reset) aimed_at_dart_ageing <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_spacing <= access_writes_next && (access_address == 20'h28c);
-        if (reset) written_dart_spacing <= 1'b0;
+        aimed_at_dart_spacing <= access_writes_next && (access_address == 20'h28c);
+        if (reset) aimed_at_dart_spacing <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_refresh <= access_writes_next && (access_address == 20'h290);
-        if (reset) written_dart_refresh <= 1'b0;
+        aimed_at_dart_refresh <= access_writes_next && (access_address == 20'h290);
+        if (reset) aimed_at_dart_refresh <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_drain_shift <= access_writes_next && (access_address == 20'h294);
-        if (reset) written_dart_drain_shift <= 1'b0;
+        aimed_at_dart_drain_shift <= access_writes_next && (access_address == 20'h294);
+        if (reset) aimed_at_dart_drain_shift <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_probe <= access_writes_next && (access_address == 20'h298);
-        if (reset) written_dart_probe <= 1'b0;
+        aimed_at_dart_probe <= access_writes_next && (access_address == 20'h298);
+        if (reset) aimed_at_dart_probe <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_full_bytes <= access_writes_next && (access_address == 20'h29c);
-        if (reset) written_dart_full_bytes <= 1'b0;
+        aimed_at_dart_full_bytes <= access_writes_next && (access_address == 20'h29c);
+        if (reset) aimed_at_dart_full_bytes <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_hold <= access_writes_next && (access_address == 20'h2a0);
-        if (reset) written_dart_hold <= 1'b0;
+        aimed_at_dart_hold <= access_writes_next && (access_address == 20'h2a0);
+        if (reset) aimed_at_dart_hold <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dart_spacing_per_qp <= access_writes_next && (access_address == 20'h2a4);
-        if (reset) written_dart_spacing_per_qp <= 1'b0;
+        aimed_at_dart_spacing_per_qp <= access_writes_next && (access_address == 20'h2a4);
+        if (reset) aimed_at_dart_spacing_per_qp <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_round_trip <= 1'b1;
+            if (|{14'd0, access_data[31:14]}) fits_dart_round_trip <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_linger <= 1'b1;
+            if (|{19'd0, access_data[31:19]}) fits_dart_linger <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_ageing <= 1'b1;
+            if (|{19'd0, access_data[31:19]}) fits_dart_ageing <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_spacing <= 1'b1;
+            if (|{19'd0, access_data[31:19]}) fits_dart_spacing <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_refresh <= 1'b1;
+            if (|{19'd0, access_data[31:19]}) fits_dart_refresh <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_drain_shift <= 1'b1;
+            if (|{5'd0, access_data[31:5]}) fits_dart_drain_shift <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_probe <= 1'b1;
+            if (|{19'd0, access_data[31:19]}) fits_dart_probe <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_full_bytes <= 1'b1;
+            if (|{24'd0, access_data[31:24]}) fits_dart_full_bytes <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_hold <= 1'b1;
+            if (|{19'd0, access_data[31:19]}) fits_dart_hold <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_spacing_per_qp <= 1'b1;
+            if (|{14'd0, access_data[31:14]}) fits_dart_spacing_per_qp <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_dart_round_trip <= access_address != 20'h280;
 
@@ -267,16 +386,27 @@ module weir_control_dart_file (
     initial stored_dart_full_bytes = 24'd0;
     initial stored_dart_hold = 19'd0;
     initial stored_dart_spacing_per_qp = 14'd0;
-    initial written_dart_round_trip = 1'b0;
-    initial written_dart_linger = 1'b0;
-    initial written_dart_ageing = 1'b0;
-    initial written_dart_spacing = 1'b0;
-    initial written_dart_refresh = 1'b0;
-    initial written_dart_drain_shift = 1'b0;
-    initial written_dart_probe = 1'b0;
-    initial written_dart_full_bytes = 1'b0;
-    initial written_dart_hold = 1'b0;
-    initial written_dart_spacing_per_qp = 1'b0;
+    initial aimed_at_dart_round_trip = 1'b0;
+    initial aimed_at_dart_linger = 1'b0;
+    initial aimed_at_dart_ageing = 1'b0;
+    initial aimed_at_dart_spacing = 1'b0;
+    initial aimed_at_dart_refresh = 1'b0;
+    initial aimed_at_dart_drain_shift = 1'b0;
+    initial aimed_at_dart_probe = 1'b0;
+    initial aimed_at_dart_full_bytes = 1'b0;
+    initial aimed_at_dart_hold = 1'b0;
+    initial aimed_at_dart_spacing_per_qp = 1'b0;
+    initial fits_dart_round_trip = 1'b0;
+    initial fits_dart_linger = 1'b0;
+    initial fits_dart_ageing = 1'b0;
+    initial fits_dart_spacing = 1'b0;
+    initial fits_dart_refresh = 1'b0;
+    initial fits_dart_drain_shift = 1'b0;
+    initial fits_dart_probe = 1'b0;
+    initial fits_dart_full_bytes = 1'b0;
+    initial fits_dart_hold = 1'b0;
+    initial fits_dart_spacing_per_qp = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_dart_round_trip = 1'b0;
     initial passed_over_dart_linger = 1'b0;
     initial passed_over_dart_ageing = 1'b0;

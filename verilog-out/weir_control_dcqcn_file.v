@@ -6,7 +6,6 @@ module weir_control_dcqcn_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -25,7 +24,25 @@ module weir_control_dcqcn_file (
     output wire [16:0] values_rate_to_set_on_first_cnp,
     output wire [16:0] values_rate_reduce_monitor_period,
     output wire values_clamp_tgt_rate,
-    output wire values_clamp_tgt_rate_after_time_inc
+    output wire values_clamp_tgt_rate_after_time_inc,
+    output wire written_dcqcn_paper,
+    output wire written_rpg_time_reset,
+    output wire written_rpg_byte_reset,
+    output wire written_rpg_threshold,
+    output wire written_rpg_ai_rate,
+    output wire written_rpg_hai_rate,
+    output wire written_rpg_gd,
+    output wire written_rpg_min_dec_fac,
+    output wire written_rpg_min_rate,
+    output wire written_dce_tcp_g,
+    output wire written_dce_tcp_rtt,
+    output wire written_initial_alpha_value,
+    output wire written_rate_to_set_on_first_cnp,
+    output wire written_rate_reduce_monitor_period,
+    output wire written_clamp_tgt_rate,
+    output wire written_clamp_tgt_rate_after_time_inc,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  stored_dcqcn_paper;
@@ -44,22 +61,39 @@ module weir_control_dcqcn_file (
     reg  [16:0] stored_rate_reduce_monitor_period;
     reg  stored_clamp_tgt_rate;
     reg  stored_clamp_tgt_rate_after_time_inc;
-    reg  written_dcqcn_paper;
-    reg  written_rpg_time_reset;
-    reg  written_rpg_byte_reset;
-    reg  written_rpg_threshold;
-    reg  written_rpg_ai_rate;
-    reg  written_rpg_hai_rate;
-    reg  written_rpg_gd;
-    reg  written_rpg_min_dec_fac;
-    reg  written_rpg_min_rate;
-    reg  written_dce_tcp_g;
-    reg  written_dce_tcp_rtt;
-    reg  written_initial_alpha_value;
-    reg  written_rate_to_set_on_first_cnp;
-    reg  written_rate_reduce_monitor_period;
-    reg  written_clamp_tgt_rate;
-    reg  written_clamp_tgt_rate_after_time_inc;
+    reg  aimed_at_dcqcn_paper;
+    reg  aimed_at_rpg_time_reset;
+    reg  aimed_at_rpg_byte_reset;
+    reg  aimed_at_rpg_threshold;
+    reg  aimed_at_rpg_ai_rate;
+    reg  aimed_at_rpg_hai_rate;
+    reg  aimed_at_rpg_gd;
+    reg  aimed_at_rpg_min_dec_fac;
+    reg  aimed_at_rpg_min_rate;
+    reg  aimed_at_dce_tcp_g;
+    reg  aimed_at_dce_tcp_rtt;
+    reg  aimed_at_initial_alpha_value;
+    reg  aimed_at_rate_to_set_on_first_cnp;
+    reg  aimed_at_rate_reduce_monitor_period;
+    reg  aimed_at_clamp_tgt_rate;
+    reg  aimed_at_clamp_tgt_rate_after_time_inc;
+    reg  fits_dcqcn_paper;
+    reg  fits_rpg_time_reset;
+    reg  fits_rpg_byte_reset;
+    reg  fits_rpg_threshold;
+    reg  fits_rpg_ai_rate;
+    reg  fits_rpg_hai_rate;
+    reg  fits_rpg_gd;
+    reg  fits_rpg_min_dec_fac;
+    reg  fits_rpg_min_rate;
+    reg  fits_dce_tcp_g;
+    reg  fits_dce_tcp_rtt;
+    reg  fits_initial_alpha_value;
+    reg  fits_rate_to_set_on_first_cnp;
+    reg  fits_rate_reduce_monitor_period;
+    reg  fits_clamp_tgt_rate;
+    reg  fits_clamp_tgt_rate_after_time_inc;
+    reg  was_written;
     reg  passed_over_dcqcn_paper;
     reg  passed_over_rpg_time_reset;
     reg  passed_over_rpg_byte_reset;
@@ -109,6 +143,24 @@ module weir_control_dcqcn_file (
     assign values_rate_reduce_monitor_period = stored_rate_reduce_monitor_period;
     assign values_clamp_tgt_rate = stored_clamp_tgt_rate;
     assign values_clamp_tgt_rate_after_time_inc = stored_clamp_tgt_rate_after_time_inc;
+    assign written_dcqcn_paper = aimed_at_dcqcn_paper && fits_dcqcn_paper;
+    assign written_rpg_time_reset = aimed_at_rpg_time_reset && fits_rpg_time_reset;
+    assign written_rpg_byte_reset = aimed_at_rpg_byte_reset && fits_rpg_byte_reset;
+    assign written_rpg_threshold = aimed_at_rpg_threshold && fits_rpg_threshold;
+    assign written_rpg_ai_rate = aimed_at_rpg_ai_rate && fits_rpg_ai_rate;
+    assign written_rpg_hai_rate = aimed_at_rpg_hai_rate && fits_rpg_hai_rate;
+    assign written_rpg_gd = aimed_at_rpg_gd && fits_rpg_gd;
+    assign written_rpg_min_dec_fac = aimed_at_rpg_min_dec_fac && fits_rpg_min_dec_fac;
+    assign written_rpg_min_rate = aimed_at_rpg_min_rate && fits_rpg_min_rate;
+    assign written_dce_tcp_g = aimed_at_dce_tcp_g && fits_dce_tcp_g;
+    assign written_dce_tcp_rtt = aimed_at_dce_tcp_rtt && fits_dce_tcp_rtt;
+    assign written_initial_alpha_value = aimed_at_initial_alpha_value && fits_initial_alpha_value;
+    assign written_rate_to_set_on_first_cnp = aimed_at_rate_to_set_on_first_cnp && fits_rate_to_set_on_first_cnp;
+    assign written_rate_reduce_monitor_period = aimed_at_rate_reduce_monitor_period && fits_rate_reduce_monitor_period;
+    assign written_clamp_tgt_rate = aimed_at_clamp_tgt_rate && fits_clamp_tgt_rate;
+    assign written_clamp_tgt_rate_after_time_inc = aimed_at_clamp_tgt_rate_after_time_inc &&
+            fits_clamp_tgt_rate_after_time_inc;
+    assign taken = was_written;
 
     always @* begin
         read_data = {31'd0, picked_dcqcn_paper};
@@ -129,165 +181,302 @@ module weir_control_dcqcn_file (
         read_data = read_data | {31'd0, picked_clamp_tgt_rate_after_time_inc};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_dcqcn_paper && fits_dcqcn_paper) is_written = 1'b1;
+        if (aimed_at_rpg_time_reset && fits_rpg_time_reset) is_written = 1'b1;
+        if (aimed_at_rpg_byte_reset && fits_rpg_byte_reset) is_written = 1'b1;
+        if (aimed_at_rpg_threshold && fits_rpg_threshold) is_written = 1'b1;
+        if (aimed_at_rpg_ai_rate && fits_rpg_ai_rate) is_written = 1'b1;
+        if (aimed_at_rpg_hai_rate && fits_rpg_hai_rate) is_written = 1'b1;
+        if (aimed_at_rpg_gd && fits_rpg_gd) is_written = 1'b1;
+        if (aimed_at_rpg_min_dec_fac && fits_rpg_min_dec_fac) is_written = 1'b1;
+        if (aimed_at_rpg_min_rate && fits_rpg_min_rate) is_written = 1'b1;
+        if (aimed_at_dce_tcp_g && fits_dce_tcp_g) is_written = 1'b1;
+        if (aimed_at_dce_tcp_rtt && fits_dce_tcp_rtt) is_written = 1'b1;
+        if (aimed_at_initial_alpha_value && fits_initial_alpha_value) is_written = 1'b1;
+        if (aimed_at_rate_to_set_on_first_cnp && fits_rate_to_set_on_first_cnp) is_written = 1'b1;
+        if (aimed_at_rate_reduce_monitor_period && fits_rate_reduce_monitor_period) is_written = 1'b1;
+        if (aimed_at_clamp_tgt_rate && fits_clamp_tgt_rate) is_written = 1'b1;
+        if (aimed_at_clamp_tgt_rate_after_time_inc && fits_clamp_tgt_rate_after_time_inc) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_dcqcn_paper) stored_dcqcn_paper <= access_data[0];
+        if (aimed_at_dcqcn_paper && fits_dcqcn_paper) stored_dcqcn_paper <= access_data[0];
         if (reset) stored_dcqcn_paper <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_time_reset) stored_rpg_time_reset <= access_data[16:0];
+        if (aimed_at_rpg_time_reset && fits_rpg_time_reset) stored_rpg_time_reset <= access_data[16:0];
         if (reset) stored_rpg_time_reset <= 17'h12c;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_byte_reset) stored_rpg_byte_reset <= access_data[19:0];
+        if (aimed_at_rpg_byte_reset && fits_rpg_byte_reset) stored_rpg_byte_reset <= access_data[19:0];
         if (reset) stored_rpg_byte_reset <= 20'h7fff;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_threshold) stored_rpg_threshold <= access_data[4:0];
+        if (aimed_at_rpg_threshold && fits_rpg_threshold) stored_rpg_threshold <= access_data[4:0];
         if (reset) stored_rpg_threshold <= 5'd1;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_ai_rate) stored_rpg_ai_rate <= access_data[16:0];
+        if (aimed_at_rpg_ai_rate && fits_rpg_ai_rate) stored_rpg_ai_rate <= access_data[16:0];
         if (reset) stored_rpg_ai_rate <= 17'd5;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_hai_rate) stored_rpg_hai_rate <= access_data[16:0];
+        if (aimed_at_rpg_hai_rate && fits_rpg_hai_rate) stored_rpg_hai_rate <= access_data[16:0];
         if (reset) stored_rpg_hai_rate <= 17'd50;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_gd) stored_rpg_gd <= access_data[3:0];
+        if (aimed_at_rpg_gd && fits_rpg_gd) stored_rpg_gd <= access_data[3:0];
         if (reset) stored_rpg_gd <= 4'd11;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_min_dec_fac) stored_rpg_min_dec_fac <= access_data[6:0];
+        if (aimed_at_rpg_min_dec_fac && fits_rpg_min_dec_fac) stored_rpg_min_dec_fac <= access_data[6:0];
         if (reset) stored_rpg_min_dec_fac <= 7'd50;
     end
 
     always @(posedge clock) begin
-        if (written_rpg_min_rate) stored_rpg_min_rate <= access_data[16:0];
+        if (aimed_at_rpg_min_rate && fits_rpg_min_rate) stored_rpg_min_rate <= access_data[16:0];
         if (reset) stored_rpg_min_rate <= 17'd1;
     end
 
     always @(posedge clock) begin
-        if (written_dce_tcp_g) stored_dce_tcp_g <= access_data[9:0];
+        if (aimed_at_dce_tcp_g && fits_dce_tcp_g) stored_dce_tcp_g <= access_data[9:0];
         if (reset) stored_dce_tcp_g <= 10'h3fb;
     end
 
     always @(posedge clock) begin
-        if (written_dce_tcp_rtt) stored_dce_tcp_rtt <= access_data[16:0];
+        if (aimed_at_dce_tcp_rtt && fits_dce_tcp_rtt) stored_dce_tcp_rtt <= access_data[16:0];
         if (reset) stored_dce_tcp_rtt <= 17'd1;
     end
 
     always @(posedge clock) begin
-        if (written_initial_alpha_value) stored_initial_alpha_value <= access_data[9:0];
+        if (aimed_at_initial_alpha_value && fits_initial_alpha_value) stored_initial_alpha_value <= access_data[9:0];
         if (reset) stored_initial_alpha_value <= 10'h3ff;
     end
 
     always @(posedge clock) begin
-        if (written_rate_to_set_on_first_cnp) stored_rate_to_set_on_first_cnp <= access_data[16:0];
+        if (aimed_at_rate_to_set_on_first_cnp && fits_rate_to_set_on_first_cnp) stored_rate_to_set_on_first_cnp <=
+                access_data[16:0];
         if (reset) stored_rate_to_set_on_first_cnp <= 17'd0;
     end
 
     always @(posedge clock) begin
-        if (written_rate_reduce_monitor_period) stored_rate_reduce_monitor_period <= access_data[16:0];
+        if (aimed_at_rate_reduce_monitor_period && fits_rate_reduce_monitor_period) stored_rate_reduce_monitor_period
+                <= access_data[16:0];
         if (reset) stored_rate_reduce_monitor_period <= 17'd4;
     end
 
     always @(posedge clock) begin
-        if (written_clamp_tgt_rate) stored_clamp_tgt_rate <= access_data[0];
+        if (aimed_at_clamp_tgt_rate && fits_clamp_tgt_rate) stored_clamp_tgt_rate <= access_data[0];
         if (reset) stored_clamp_tgt_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_clamp_tgt_rate_after_time_inc) stored_clamp_tgt_rate_after_time_inc <= access_data[0];
+        if (aimed_at_clamp_tgt_rate_after_time_inc && fits_clamp_tgt_rate_after_time_inc)
+                stored_clamp_tgt_rate_after_time_inc <= access_data[0];
         if (reset) stored_clamp_tgt_rate_after_time_inc <= 1'b1;
     end
 
     always @(posedge clock) begin
-        written_dcqcn_paper <= access_writes_next && (access_address == 20'h100);
-        if (reset) written_dcqcn_paper <= 1'b0;
+        aimed_at_dcqcn_paper <= access_writes_next && (access_address == 20'h100);
+        if (reset) aimed_at_dcqcn_paper <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_time_reset <= access_writes_next && (access_address == 20'h104);
-        if (reset) written_rpg_time_reset <= 1'b0;
+        aimed_at_rpg_time_reset <= access_writes_next && (access_address == 20'h104);
+        if (reset) aimed_at_rpg_time_reset <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_byte_reset <= access_writes_next && (access_address == 20'h108);
-        if (reset) written_rpg_byte_reset <= 1'b0;
+        aimed_at_rpg_byte_reset <= access_writes_next && (access_address == 20'h108);
+        if (reset) aimed_at_rpg_byte_reset <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_threshold <= access_writes_next && (access_address == 20'h10c);
-        if (reset) written_rpg_threshold <= 1'b0;
+        aimed_at_rpg_threshold <= access_writes_next && (access_address == 20'h10c);
+        if (reset) aimed_at_rpg_threshold <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_ai_rate <= access_writes_next && (access_address == 20'h110);
-        if (reset) written_rpg_ai_rate <= 1'b0;
+        aimed_at_rpg_ai_rate <= access_writes_next && (access_address == 20'h110);
+        if (reset) aimed_at_rpg_ai_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_hai_rate <= access_writes_next && (access_address == 20'h114);
-        if (reset) written_rpg_hai_rate <= 1'b0;
+        aimed_at_rpg_hai_rate <= access_writes_next && (access_address == 20'h114);
+        if (reset) aimed_at_rpg_hai_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_gd <= access_writes_next && (access_address == 20'h118);
-        if (reset) written_rpg_gd <= 1'b0;
+        aimed_at_rpg_gd <= access_writes_next && (access_address == 20'h118);
+        if (reset) aimed_at_rpg_gd <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_min_dec_fac <= access_writes_next && (access_address == 20'h11c);
-        if (reset) written_rpg_min_dec_fac <= 1'b0;
+        aimed_at_rpg_min_dec_fac <= access_writes_next && (access_address == 20'h11c);
+        if (reset) aimed_at_rpg_min_dec_fac <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rpg_min_rate <= access_writes_next && (access_address == 20'h120);
-        if (reset) written_rpg_min_rate <= 1'b0;
+        aimed_at_rpg_min_rate <= access_writes_next && (access_address == 20'h120);
+        if (reset) aimed_at_rpg_min_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dce_tcp_g <= access_writes_next && (access_address == 20'h124);
-        if (reset) written_dce_tcp_g <= 1'b0;
+        aimed_at_dce_tcp_g <= access_writes_next && (access_address == 20'h124);
+        if (reset) aimed_at_dce_tcp_g <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_dce_tcp_rtt <= access_writes_next && (access_address == 20'h128);
-        if (reset) written_dce_tcp_rtt <= 1'b0;
+        aimed_at_dce_tcp_rtt <= access_writes_next && (access_address == 20'h128);
+        if (reset) aimed_at_dce_tcp_rtt <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_initial_alpha_value <= access_writes_next && (access_address == 20'h12c);
-        if (reset) written_initial_alpha_value <= 1'b0;
+        aimed_at_initial_alpha_value <= access_writes_next && (access_address == 20'h12c);
+        if (reset) aimed_at_initial_alpha_value <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rate_to_set_on_first_cnp <= access_writes_next && (access_address == 20'h130);
-        if (reset) written_rate_to_set_on_first_cnp <= 1'b0;
+        aimed_at_rate_to_set_on_first_cnp <= access_writes_next && (access_address == 20'h130);
+        if (reset) aimed_at_rate_to_set_on_first_cnp <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_rate_reduce_monitor_period <= access_writes_next && (access_address == 20'h134);
-        if (reset) written_rate_reduce_monitor_period <= 1'b0;
+        aimed_at_rate_reduce_monitor_period <= access_writes_next && (access_address == 20'h134);
+        if (reset) aimed_at_rate_reduce_monitor_period <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_clamp_tgt_rate <= access_writes_next && (access_address == 20'h138);
-        if (reset) written_clamp_tgt_rate <= 1'b0;
+        aimed_at_clamp_tgt_rate <= access_writes_next && (access_address == 20'h138);
+        if (reset) aimed_at_clamp_tgt_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_clamp_tgt_rate_after_time_inc <= access_writes_next && (access_address == 20'h13c);
-        if (reset) written_clamp_tgt_rate_after_time_inc <= 1'b0;
+        aimed_at_clamp_tgt_rate_after_time_inc <= access_writes_next && (access_address == 20'h13c);
+        if (reset) aimed_at_clamp_tgt_rate_after_time_inc <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dcqcn_paper <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_dcqcn_paper <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_time_reset <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_rpg_time_reset <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_byte_reset <= 1'b1;
+            if (|{20'd0, access_data[31:20]}) fits_rpg_byte_reset <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_threshold <= 1'b1;
+            if (|{5'd0, access_data[31:5]}) fits_rpg_threshold <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_ai_rate <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_rpg_ai_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_hai_rate <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_rpg_hai_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_gd <= 1'b1;
+            if (|{4'd0, access_data[31:4]}) fits_rpg_gd <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_min_dec_fac <= 1'b1;
+            if (|{7'd0, access_data[31:7]}) fits_rpg_min_dec_fac <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rpg_min_rate <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_rpg_min_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dce_tcp_g <= 1'b1;
+            if (|{10'd0, access_data[31:10]}) fits_dce_tcp_g <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dce_tcp_rtt <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_dce_tcp_rtt <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_initial_alpha_value <= 1'b1;
+            if (|{10'd0, access_data[31:10]}) fits_initial_alpha_value <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rate_to_set_on_first_cnp <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_rate_to_set_on_first_cnp <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_rate_reduce_monitor_period <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_rate_reduce_monitor_period <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_clamp_tgt_rate <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_clamp_tgt_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_clamp_tgt_rate_after_time_inc <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_clamp_tgt_rate_after_time_inc <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_dcqcn_paper <= access_address != 20'h100;
 
@@ -417,22 +606,39 @@ module weir_control_dcqcn_file (
     initial stored_rate_reduce_monitor_period = 17'd0;
     initial stored_clamp_tgt_rate = 1'b0;
     initial stored_clamp_tgt_rate_after_time_inc = 1'b0;
-    initial written_dcqcn_paper = 1'b0;
-    initial written_rpg_time_reset = 1'b0;
-    initial written_rpg_byte_reset = 1'b0;
-    initial written_rpg_threshold = 1'b0;
-    initial written_rpg_ai_rate = 1'b0;
-    initial written_rpg_hai_rate = 1'b0;
-    initial written_rpg_gd = 1'b0;
-    initial written_rpg_min_dec_fac = 1'b0;
-    initial written_rpg_min_rate = 1'b0;
-    initial written_dce_tcp_g = 1'b0;
-    initial written_dce_tcp_rtt = 1'b0;
-    initial written_initial_alpha_value = 1'b0;
-    initial written_rate_to_set_on_first_cnp = 1'b0;
-    initial written_rate_reduce_monitor_period = 1'b0;
-    initial written_clamp_tgt_rate = 1'b0;
-    initial written_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial aimed_at_dcqcn_paper = 1'b0;
+    initial aimed_at_rpg_time_reset = 1'b0;
+    initial aimed_at_rpg_byte_reset = 1'b0;
+    initial aimed_at_rpg_threshold = 1'b0;
+    initial aimed_at_rpg_ai_rate = 1'b0;
+    initial aimed_at_rpg_hai_rate = 1'b0;
+    initial aimed_at_rpg_gd = 1'b0;
+    initial aimed_at_rpg_min_dec_fac = 1'b0;
+    initial aimed_at_rpg_min_rate = 1'b0;
+    initial aimed_at_dce_tcp_g = 1'b0;
+    initial aimed_at_dce_tcp_rtt = 1'b0;
+    initial aimed_at_initial_alpha_value = 1'b0;
+    initial aimed_at_rate_to_set_on_first_cnp = 1'b0;
+    initial aimed_at_rate_reduce_monitor_period = 1'b0;
+    initial aimed_at_clamp_tgt_rate = 1'b0;
+    initial aimed_at_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial fits_dcqcn_paper = 1'b0;
+    initial fits_rpg_time_reset = 1'b0;
+    initial fits_rpg_byte_reset = 1'b0;
+    initial fits_rpg_threshold = 1'b0;
+    initial fits_rpg_ai_rate = 1'b0;
+    initial fits_rpg_hai_rate = 1'b0;
+    initial fits_rpg_gd = 1'b0;
+    initial fits_rpg_min_dec_fac = 1'b0;
+    initial fits_rpg_min_rate = 1'b0;
+    initial fits_dce_tcp_g = 1'b0;
+    initial fits_dce_tcp_rtt = 1'b0;
+    initial fits_initial_alpha_value = 1'b0;
+    initial fits_rate_to_set_on_first_cnp = 1'b0;
+    initial fits_rate_reduce_monitor_period = 1'b0;
+    initial fits_clamp_tgt_rate = 1'b0;
+    initial fits_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_dcqcn_paper = 1'b0;
     initial passed_over_rpg_time_reset = 1'b0;
     initial passed_over_rpg_byte_reset = 1'b0;

@@ -6,21 +6,29 @@ module weir_control_encc_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
     output wire [13:0] values_encc_round_trip,
     output wire [2:0] values_encc_pull_shift,
-    output wire [3:0] values_encc_quiet_rounds
+    output wire [3:0] values_encc_quiet_rounds,
+    output wire written_encc_round_trip,
+    output wire written_encc_pull_shift,
+    output wire written_encc_quiet_rounds,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [13:0] stored_encc_round_trip;
     reg  [2:0] stored_encc_pull_shift;
     reg  [3:0] stored_encc_quiet_rounds;
-    reg  written_encc_round_trip;
-    reg  written_encc_pull_shift;
-    reg  written_encc_quiet_rounds;
+    reg  aimed_at_encc_round_trip;
+    reg  aimed_at_encc_pull_shift;
+    reg  aimed_at_encc_quiet_rounds;
+    reg  fits_encc_round_trip;
+    reg  fits_encc_pull_shift;
+    reg  fits_encc_quiet_rounds;
+    reg  was_written;
     reg  passed_over_encc_round_trip;
     reg  passed_over_encc_pull_shift;
     reg  passed_over_encc_quiet_rounds;
@@ -31,6 +39,10 @@ module weir_control_encc_file (
     assign values_encc_round_trip = stored_encc_round_trip;
     assign values_encc_pull_shift = stored_encc_pull_shift;
     assign values_encc_quiet_rounds = stored_encc_quiet_rounds;
+    assign written_encc_round_trip = aimed_at_encc_round_trip && fits_encc_round_trip;
+    assign written_encc_pull_shift = aimed_at_encc_pull_shift && fits_encc_pull_shift;
+    assign written_encc_quiet_rounds = aimed_at_encc_quiet_rounds && fits_encc_quiet_rounds;
+    assign taken = was_written;
 
     always @* begin
         read_data = {18'd0, picked_encc_round_trip};
@@ -38,35 +50,65 @@ module weir_control_encc_file (
         read_data = read_data | {28'd0, picked_encc_quiet_rounds};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_encc_round_trip && fits_encc_round_trip) is_written = 1'b1;
+        if (aimed_at_encc_pull_shift && fits_encc_pull_shift) is_written = 1'b1;
+        if (aimed_at_encc_quiet_rounds && fits_encc_quiet_rounds) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_encc_round_trip) stored_encc_round_trip <= access_data[13:0];
+        if (aimed_at_encc_round_trip && fits_encc_round_trip) stored_encc_round_trip <= access_data[13:0];
         if (reset) stored_encc_round_trip <= 14'd80;
     end
 
     always @(posedge clock) begin
-        if (written_encc_pull_shift) stored_encc_pull_shift <= access_data[2:0];
+        if (aimed_at_encc_pull_shift && fits_encc_pull_shift) stored_encc_pull_shift <= access_data[2:0];
         if (reset) stored_encc_pull_shift <= 3'd2;
     end
 
     always @(posedge clock) begin
-        if (written_encc_quiet_rounds) stored_encc_quiet_rounds <= access_data[3:0];
+        if (aimed_at_encc_quiet_rounds && fits_encc_quiet_rounds) stored_encc_quiet_rounds <= access_data[3:0];
         if (reset) stored_encc_quiet_rounds <= 4'd3;
     end
 
     always @(posedge clock) begin
-        written_encc_round_trip <= access_writes_next && (access_address == 20'h1c0);
-        if (reset) written_encc_round_trip <= 1'b0;
+        aimed_at_encc_round_trip <= access_writes_next && (access_address == 20'h1c0);
+        if (reset) aimed_at_encc_round_trip <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_encc_pull_shift <= access_writes_next && (access_address == 20'h1c4);
-        if (reset) written_encc_pull_shift <= 1'b0;
+        aimed_at_encc_pull_shift <= access_writes_next && (access_address == 20'h1c4);
+        if (reset) aimed_at_encc_pull_shift <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_encc_quiet_rounds <= access_writes_next && (access_address == 20'h1c8);
-        if (reset) written_encc_quiet_rounds <= 1'b0;
+        aimed_at_encc_quiet_rounds <= access_writes_next && (access_address == 20'h1c8);
+        if (reset) aimed_at_encc_quiet_rounds <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_round_trip <= 1'b1;
+            if (|{14'd0, access_data[31:14]}) fits_encc_round_trip <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_pull_shift <= 1'b1;
+            if (|{3'd0, access_data[31:3]}) fits_encc_pull_shift <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_quiet_rounds <= 1'b1;
+            if (|{4'd0, access_data[31:4]}) fits_encc_quiet_rounds <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_encc_round_trip <= access_address != 20'h1c0;
 
@@ -92,9 +134,13 @@ module weir_control_encc_file (
     initial stored_encc_round_trip = 14'd0;
     initial stored_encc_pull_shift = 3'd0;
     initial stored_encc_quiet_rounds = 4'd0;
-    initial written_encc_round_trip = 1'b0;
-    initial written_encc_pull_shift = 1'b0;
-    initial written_encc_quiet_rounds = 1'b0;
+    initial aimed_at_encc_round_trip = 1'b0;
+    initial aimed_at_encc_pull_shift = 1'b0;
+    initial aimed_at_encc_quiet_rounds = 1'b0;
+    initial fits_encc_round_trip = 1'b0;
+    initial fits_encc_pull_shift = 1'b0;
+    initial fits_encc_quiet_rounds = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_encc_round_trip = 1'b0;
     initial passed_over_encc_pull_shift = 1'b0;
     initial passed_over_encc_quiet_rounds = 1'b0;

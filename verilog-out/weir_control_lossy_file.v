@@ -6,7 +6,6 @@ module weir_control_lossy_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -14,7 +13,14 @@ module weir_control_lossy_file (
     output wire values_cnp_on_out_of_sequence,
     output wire values_roce_adp_retrans_en,
     output wire [4:0] values_adp_retrans_min,
-    output wire [4:0] values_adp_retrans_max
+    output wire [4:0] values_adp_retrans_max,
+    output wire written_roce_slow_restart_en,
+    output wire written_cnp_on_out_of_sequence,
+    output wire written_roce_adp_retrans_en,
+    output wire written_adp_retrans_min,
+    output wire written_adp_retrans_max,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  stored_roce_slow_restart_en;
@@ -22,11 +28,17 @@ module weir_control_lossy_file (
     reg  stored_roce_adp_retrans_en;
     reg  [4:0] stored_adp_retrans_min;
     reg  [4:0] stored_adp_retrans_max;
-    reg  written_roce_slow_restart_en;
-    reg  written_cnp_on_out_of_sequence;
-    reg  written_roce_adp_retrans_en;
-    reg  written_adp_retrans_min;
-    reg  written_adp_retrans_max;
+    reg  aimed_at_roce_slow_restart_en;
+    reg  aimed_at_cnp_on_out_of_sequence;
+    reg  aimed_at_roce_adp_retrans_en;
+    reg  aimed_at_adp_retrans_min;
+    reg  aimed_at_adp_retrans_max;
+    reg  fits_roce_slow_restart_en;
+    reg  fits_cnp_on_out_of_sequence;
+    reg  fits_roce_adp_retrans_en;
+    reg  fits_adp_retrans_min;
+    reg  fits_adp_retrans_max;
+    reg  was_written;
     reg  passed_over_roce_slow_restart_en;
     reg  passed_over_cnp_on_out_of_sequence;
     reg  passed_over_roce_adp_retrans_en;
@@ -43,6 +55,12 @@ module weir_control_lossy_file (
     assign values_roce_adp_retrans_en = stored_roce_adp_retrans_en;
     assign values_adp_retrans_min = stored_adp_retrans_min;
     assign values_adp_retrans_max = stored_adp_retrans_max;
+    assign written_roce_slow_restart_en = aimed_at_roce_slow_restart_en && fits_roce_slow_restart_en;
+    assign written_cnp_on_out_of_sequence = aimed_at_cnp_on_out_of_sequence && fits_cnp_on_out_of_sequence;
+    assign written_roce_adp_retrans_en = aimed_at_roce_adp_retrans_en && fits_roce_adp_retrans_en;
+    assign written_adp_retrans_min = aimed_at_adp_retrans_min && fits_adp_retrans_min;
+    assign written_adp_retrans_max = aimed_at_adp_retrans_max && fits_adp_retrans_max;
+    assign taken = was_written;
 
     always @* begin
         read_data = {31'd0, picked_roce_slow_restart_en};
@@ -52,55 +70,102 @@ module weir_control_lossy_file (
         read_data = read_data | {27'd0, picked_adp_retrans_max};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_roce_slow_restart_en && fits_roce_slow_restart_en) is_written = 1'b1;
+        if (aimed_at_cnp_on_out_of_sequence && fits_cnp_on_out_of_sequence) is_written = 1'b1;
+        if (aimed_at_roce_adp_retrans_en && fits_roce_adp_retrans_en) is_written = 1'b1;
+        if (aimed_at_adp_retrans_min && fits_adp_retrans_min) is_written = 1'b1;
+        if (aimed_at_adp_retrans_max && fits_adp_retrans_max) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_roce_slow_restart_en) stored_roce_slow_restart_en <= access_data[0];
+        if (aimed_at_roce_slow_restart_en && fits_roce_slow_restart_en) stored_roce_slow_restart_en <= access_data[0];
         if (reset) stored_roce_slow_restart_en <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_cnp_on_out_of_sequence) stored_cnp_on_out_of_sequence <= access_data[0];
+        if (aimed_at_cnp_on_out_of_sequence && fits_cnp_on_out_of_sequence) stored_cnp_on_out_of_sequence <=
+                access_data[0];
         if (reset) stored_cnp_on_out_of_sequence <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_roce_adp_retrans_en) stored_roce_adp_retrans_en <= access_data[0];
+        if (aimed_at_roce_adp_retrans_en && fits_roce_adp_retrans_en) stored_roce_adp_retrans_en <= access_data[0];
         if (reset) stored_roce_adp_retrans_en <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_adp_retrans_min) stored_adp_retrans_min <= access_data[4:0];
+        if (aimed_at_adp_retrans_min && fits_adp_retrans_min) stored_adp_retrans_min <= access_data[4:0];
         if (reset) stored_adp_retrans_min <= 5'd4;
     end
 
     always @(posedge clock) begin
-        if (written_adp_retrans_max) stored_adp_retrans_max <= access_data[4:0];
+        if (aimed_at_adp_retrans_max && fits_adp_retrans_max) stored_adp_retrans_max <= access_data[4:0];
         if (reset) stored_adp_retrans_max <= 5'd12;
     end
 
     always @(posedge clock) begin
-        written_roce_slow_restart_en <= access_writes_next && (access_address == 20'h180);
-        if (reset) written_roce_slow_restart_en <= 1'b0;
+        aimed_at_roce_slow_restart_en <= access_writes_next && (access_address == 20'h180);
+        if (reset) aimed_at_roce_slow_restart_en <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_cnp_on_out_of_sequence <= access_writes_next && (access_address == 20'h184);
-        if (reset) written_cnp_on_out_of_sequence <= 1'b0;
+        aimed_at_cnp_on_out_of_sequence <= access_writes_next && (access_address == 20'h184);
+        if (reset) aimed_at_cnp_on_out_of_sequence <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_roce_adp_retrans_en <= access_writes_next && (access_address == 20'h188);
-        if (reset) written_roce_adp_retrans_en <= 1'b0;
+        aimed_at_roce_adp_retrans_en <= access_writes_next && (access_address == 20'h188);
+        if (reset) aimed_at_roce_adp_retrans_en <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_adp_retrans_min <= access_writes_next && (access_address == 20'h18c);
-        if (reset) written_adp_retrans_min <= 1'b0;
+        aimed_at_adp_retrans_min <= access_writes_next && (access_address == 20'h18c);
+        if (reset) aimed_at_adp_retrans_min <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_adp_retrans_max <= access_writes_next && (access_address == 20'h190);
-        if (reset) written_adp_retrans_max <= 1'b0;
+        aimed_at_adp_retrans_max <= access_writes_next && (access_address == 20'h190);
+        if (reset) aimed_at_adp_retrans_max <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_roce_slow_restart_en <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_roce_slow_restart_en <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_cnp_on_out_of_sequence <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_cnp_on_out_of_sequence <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_roce_adp_retrans_en <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_roce_adp_retrans_en <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_adp_retrans_min <= 1'b1;
+            if (|{5'd0, access_data[31:5]}) fits_adp_retrans_min <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_adp_retrans_max <= 1'b1;
+            if (|{5'd0, access_data[31:5]}) fits_adp_retrans_max <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_roce_slow_restart_en <= access_address != 20'h180;
 
@@ -142,11 +207,17 @@ module weir_control_lossy_file (
     initial stored_roce_adp_retrans_en = 1'b0;
     initial stored_adp_retrans_min = 5'd0;
     initial stored_adp_retrans_max = 5'd0;
-    initial written_roce_slow_restart_en = 1'b0;
-    initial written_cnp_on_out_of_sequence = 1'b0;
-    initial written_roce_adp_retrans_en = 1'b0;
-    initial written_adp_retrans_min = 1'b0;
-    initial written_adp_retrans_max = 1'b0;
+    initial aimed_at_roce_slow_restart_en = 1'b0;
+    initial aimed_at_cnp_on_out_of_sequence = 1'b0;
+    initial aimed_at_roce_adp_retrans_en = 1'b0;
+    initial aimed_at_adp_retrans_min = 1'b0;
+    initial aimed_at_adp_retrans_max = 1'b0;
+    initial fits_roce_slow_restart_en = 1'b0;
+    initial fits_cnp_on_out_of_sequence = 1'b0;
+    initial fits_roce_adp_retrans_en = 1'b0;
+    initial fits_adp_retrans_min = 1'b0;
+    initial fits_adp_retrans_max = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_roce_slow_restart_en = 1'b0;
     initial passed_over_cnp_on_out_of_sequence = 1'b0;
     initial passed_over_roce_adp_retrans_en = 1'b0;

@@ -6,7 +6,6 @@ module weir_control_notification_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -15,7 +14,15 @@ module weir_control_notification_file (
     output wire [5:0] values_cnp_dscp,
     output wire [2:0] values_cnp_802p_prio,
     output wire values_cnp_tagged,
-    output wire [11:0] values_cnp_vlan
+    output wire [11:0] values_cnp_vlan,
+    output wire written_min_time_between_cnps,
+    output wire written_cnp_deferred,
+    output wire written_cnp_dscp,
+    output wire written_cnp_802p_prio,
+    output wire written_cnp_tagged,
+    output wire written_cnp_vlan,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [11:0] stored_min_time_between_cnps;
@@ -24,12 +31,19 @@ module weir_control_notification_file (
     reg  [2:0] stored_cnp_802p_prio;
     reg  stored_cnp_tagged;
     reg  [11:0] stored_cnp_vlan;
-    reg  written_min_time_between_cnps;
-    reg  written_cnp_deferred;
-    reg  written_cnp_dscp;
-    reg  written_cnp_802p_prio;
-    reg  written_cnp_tagged;
-    reg  written_cnp_vlan;
+    reg  aimed_at_min_time_between_cnps;
+    reg  aimed_at_cnp_deferred;
+    reg  aimed_at_cnp_dscp;
+    reg  aimed_at_cnp_802p_prio;
+    reg  aimed_at_cnp_tagged;
+    reg  aimed_at_cnp_vlan;
+    reg  fits_min_time_between_cnps;
+    reg  fits_cnp_deferred;
+    reg  fits_cnp_dscp;
+    reg  fits_cnp_802p_prio;
+    reg  fits_cnp_tagged;
+    reg  fits_cnp_vlan;
+    reg  was_written;
     reg  passed_over_min_time_between_cnps;
     reg  passed_over_cnp_deferred;
     reg  passed_over_cnp_dscp;
@@ -49,6 +63,13 @@ module weir_control_notification_file (
     assign values_cnp_802p_prio = stored_cnp_802p_prio;
     assign values_cnp_tagged = stored_cnp_tagged;
     assign values_cnp_vlan = stored_cnp_vlan;
+    assign written_min_time_between_cnps = aimed_at_min_time_between_cnps && fits_min_time_between_cnps;
+    assign written_cnp_deferred = aimed_at_cnp_deferred && fits_cnp_deferred;
+    assign written_cnp_dscp = aimed_at_cnp_dscp && fits_cnp_dscp;
+    assign written_cnp_802p_prio = aimed_at_cnp_802p_prio && fits_cnp_802p_prio;
+    assign written_cnp_tagged = aimed_at_cnp_tagged && fits_cnp_tagged;
+    assign written_cnp_vlan = aimed_at_cnp_vlan && fits_cnp_vlan;
+    assign taken = was_written;
 
     always @* begin
         read_data = {20'd0, picked_min_time_between_cnps};
@@ -59,65 +80,120 @@ module weir_control_notification_file (
         read_data = read_data | {20'd0, picked_cnp_vlan};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_min_time_between_cnps && fits_min_time_between_cnps) is_written = 1'b1;
+        if (aimed_at_cnp_deferred && fits_cnp_deferred) is_written = 1'b1;
+        if (aimed_at_cnp_dscp && fits_cnp_dscp) is_written = 1'b1;
+        if (aimed_at_cnp_802p_prio && fits_cnp_802p_prio) is_written = 1'b1;
+        if (aimed_at_cnp_tagged && fits_cnp_tagged) is_written = 1'b1;
+        if (aimed_at_cnp_vlan && fits_cnp_vlan) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_min_time_between_cnps) stored_min_time_between_cnps <= access_data[11:0];
+        if (aimed_at_min_time_between_cnps && fits_min_time_between_cnps) stored_min_time_between_cnps <=
+                access_data[11:0];
         if (reset) stored_min_time_between_cnps <= 12'd4;
     end
 
     always @(posedge clock) begin
-        if (written_cnp_deferred) stored_cnp_deferred <= access_data[0];
+        if (aimed_at_cnp_deferred && fits_cnp_deferred) stored_cnp_deferred <= access_data[0];
         if (reset) stored_cnp_deferred <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_cnp_dscp) stored_cnp_dscp <= access_data[5:0];
+        if (aimed_at_cnp_dscp && fits_cnp_dscp) stored_cnp_dscp <= access_data[5:0];
         if (reset) stored_cnp_dscp <= 6'd48;
     end
 
     always @(posedge clock) begin
-        if (written_cnp_802p_prio) stored_cnp_802p_prio <= access_data[2:0];
+        if (aimed_at_cnp_802p_prio && fits_cnp_802p_prio) stored_cnp_802p_prio <= access_data[2:0];
         if (reset) stored_cnp_802p_prio <= 3'd6;
     end
 
     always @(posedge clock) begin
-        if (written_cnp_tagged) stored_cnp_tagged <= access_data[0];
+        if (aimed_at_cnp_tagged && fits_cnp_tagged) stored_cnp_tagged <= access_data[0];
         if (reset) stored_cnp_tagged <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_cnp_vlan) stored_cnp_vlan <= access_data[11:0];
+        if (aimed_at_cnp_vlan && fits_cnp_vlan) stored_cnp_vlan <= access_data[11:0];
         if (reset) stored_cnp_vlan <= 12'd0;
     end
 
     always @(posedge clock) begin
-        written_min_time_between_cnps <= access_writes_next && (access_address == 20'hc0);
-        if (reset) written_min_time_between_cnps <= 1'b0;
+        aimed_at_min_time_between_cnps <= access_writes_next && (access_address == 20'hc0);
+        if (reset) aimed_at_min_time_between_cnps <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_cnp_deferred <= access_writes_next && (access_address == 20'hc4);
-        if (reset) written_cnp_deferred <= 1'b0;
+        aimed_at_cnp_deferred <= access_writes_next && (access_address == 20'hc4);
+        if (reset) aimed_at_cnp_deferred <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_cnp_dscp <= access_writes_next && (access_address == 20'hc8);
-        if (reset) written_cnp_dscp <= 1'b0;
+        aimed_at_cnp_dscp <= access_writes_next && (access_address == 20'hc8);
+        if (reset) aimed_at_cnp_dscp <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_cnp_802p_prio <= access_writes_next && (access_address == 20'hcc);
-        if (reset) written_cnp_802p_prio <= 1'b0;
+        aimed_at_cnp_802p_prio <= access_writes_next && (access_address == 20'hcc);
+        if (reset) aimed_at_cnp_802p_prio <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_cnp_tagged <= access_writes_next && (access_address == 20'hd0);
-        if (reset) written_cnp_tagged <= 1'b0;
+        aimed_at_cnp_tagged <= access_writes_next && (access_address == 20'hd0);
+        if (reset) aimed_at_cnp_tagged <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_cnp_vlan <= access_writes_next && (access_address == 20'hd4);
-        if (reset) written_cnp_vlan <= 1'b0;
+        aimed_at_cnp_vlan <= access_writes_next && (access_address == 20'hd4);
+        if (reset) aimed_at_cnp_vlan <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_min_time_between_cnps <= 1'b1;
+            if (|{12'd0, access_data[31:12]}) fits_min_time_between_cnps <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_cnp_deferred <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_cnp_deferred <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_cnp_dscp <= 1'b1;
+            if (|{6'd0, access_data[31:6]}) fits_cnp_dscp <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_cnp_802p_prio <= 1'b1;
+            if (|{3'd0, access_data[31:3]}) fits_cnp_802p_prio <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_cnp_tagged <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_cnp_tagged <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_cnp_vlan <= 1'b1;
+            if (|{12'd0, access_data[31:12]}) fits_cnp_vlan <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_min_time_between_cnps <= access_address != 20'hc0;
 
@@ -167,12 +243,19 @@ module weir_control_notification_file (
     initial stored_cnp_802p_prio = 3'd0;
     initial stored_cnp_tagged = 1'b0;
     initial stored_cnp_vlan = 12'd0;
-    initial written_min_time_between_cnps = 1'b0;
-    initial written_cnp_deferred = 1'b0;
-    initial written_cnp_dscp = 1'b0;
-    initial written_cnp_802p_prio = 1'b0;
-    initial written_cnp_tagged = 1'b0;
-    initial written_cnp_vlan = 1'b0;
+    initial aimed_at_min_time_between_cnps = 1'b0;
+    initial aimed_at_cnp_deferred = 1'b0;
+    initial aimed_at_cnp_dscp = 1'b0;
+    initial aimed_at_cnp_802p_prio = 1'b0;
+    initial aimed_at_cnp_tagged = 1'b0;
+    initial aimed_at_cnp_vlan = 1'b0;
+    initial fits_min_time_between_cnps = 1'b0;
+    initial fits_cnp_deferred = 1'b0;
+    initial fits_cnp_dscp = 1'b0;
+    initial fits_cnp_802p_prio = 1'b0;
+    initial fits_cnp_tagged = 1'b0;
+    initial fits_cnp_vlan = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_min_time_between_cnps = 1'b0;
     initial passed_over_cnp_deferred = 1'b0;
     initial passed_over_cnp_dscp = 1'b0;

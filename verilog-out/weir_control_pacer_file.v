@@ -6,21 +6,29 @@ module weir_control_pacer_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
     output wire [7:0] values_packet_overhead,
     output wire [9:0] values_grant_cap,
-    output wire [9:0] values_pacer_slack
+    output wire [9:0] values_pacer_slack,
+    output wire written_packet_overhead,
+    output wire written_grant_cap,
+    output wire written_pacer_slack,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [7:0] stored_packet_overhead;
     reg  [9:0] stored_grant_cap;
     reg  [9:0] stored_pacer_slack;
-    reg  written_packet_overhead;
-    reg  written_grant_cap;
-    reg  written_pacer_slack;
+    reg  aimed_at_packet_overhead;
+    reg  aimed_at_grant_cap;
+    reg  aimed_at_pacer_slack;
+    reg  fits_packet_overhead;
+    reg  fits_grant_cap;
+    reg  fits_pacer_slack;
+    reg  was_written;
     reg  passed_over_packet_overhead;
     reg  passed_over_grant_cap;
     reg  passed_over_pacer_slack;
@@ -31,6 +39,10 @@ module weir_control_pacer_file (
     assign values_packet_overhead = stored_packet_overhead;
     assign values_grant_cap = stored_grant_cap;
     assign values_pacer_slack = stored_pacer_slack;
+    assign written_packet_overhead = aimed_at_packet_overhead && fits_packet_overhead;
+    assign written_grant_cap = aimed_at_grant_cap && fits_grant_cap;
+    assign written_pacer_slack = aimed_at_pacer_slack && fits_pacer_slack;
+    assign taken = was_written;
 
     always @* begin
         read_data = {24'd0, picked_packet_overhead};
@@ -38,35 +50,65 @@ module weir_control_pacer_file (
         read_data = read_data | {22'd0, picked_pacer_slack};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_packet_overhead && fits_packet_overhead) is_written = 1'b1;
+        if (aimed_at_grant_cap && fits_grant_cap) is_written = 1'b1;
+        if (aimed_at_pacer_slack && fits_pacer_slack) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_packet_overhead) stored_packet_overhead <= access_data[7:0];
+        if (aimed_at_packet_overhead && fits_packet_overhead) stored_packet_overhead <= access_data[7:0];
         if (reset) stored_packet_overhead <= 8'd82;
     end
 
     always @(posedge clock) begin
-        if (written_grant_cap) stored_grant_cap <= access_data[9:0];
+        if (aimed_at_grant_cap && fits_grant_cap) stored_grant_cap <= access_data[9:0];
         if (reset) stored_grant_cap <= 10'h80;
     end
 
     always @(posedge clock) begin
-        if (written_pacer_slack) stored_pacer_slack <= access_data[9:0];
+        if (aimed_at_pacer_slack && fits_pacer_slack) stored_pacer_slack <= access_data[9:0];
         if (reset) stored_pacer_slack <= 10'd8;
     end
 
     always @(posedge clock) begin
-        written_packet_overhead <= access_writes_next && (access_address == 20'h80);
-        if (reset) written_packet_overhead <= 1'b0;
+        aimed_at_packet_overhead <= access_writes_next && (access_address == 20'h80);
+        if (reset) aimed_at_packet_overhead <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_grant_cap <= access_writes_next && (access_address == 20'h84);
-        if (reset) written_grant_cap <= 1'b0;
+        aimed_at_grant_cap <= access_writes_next && (access_address == 20'h84);
+        if (reset) aimed_at_grant_cap <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_pacer_slack <= access_writes_next && (access_address == 20'h88);
-        if (reset) written_pacer_slack <= 1'b0;
+        aimed_at_pacer_slack <= access_writes_next && (access_address == 20'h88);
+        if (reset) aimed_at_pacer_slack <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_packet_overhead <= 1'b1;
+            if (|{8'd0, access_data[31:8]}) fits_packet_overhead <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_grant_cap <= 1'b1;
+            if (|{10'd0, access_data[31:10]}) fits_grant_cap <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_pacer_slack <= 1'b1;
+            if (|{10'd0, access_data[31:10]}) fits_pacer_slack <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_packet_overhead <= access_address != 20'h80;
 
@@ -92,9 +134,13 @@ module weir_control_pacer_file (
     initial stored_packet_overhead = 8'd0;
     initial stored_grant_cap = 10'd0;
     initial stored_pacer_slack = 10'd0;
-    initial written_packet_overhead = 1'b0;
-    initial written_grant_cap = 1'b0;
-    initial written_pacer_slack = 1'b0;
+    initial aimed_at_packet_overhead = 1'b0;
+    initial aimed_at_grant_cap = 1'b0;
+    initial aimed_at_pacer_slack = 1'b0;
+    initial fits_packet_overhead = 1'b0;
+    initial fits_grant_cap = 1'b0;
+    initial fits_pacer_slack = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_packet_overhead = 1'b0;
     initial passed_over_grant_cap = 1'b0;
     initial passed_over_pacer_slack = 1'b0;

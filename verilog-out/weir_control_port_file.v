@@ -6,7 +6,6 @@ module weir_control_port_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -23,7 +22,23 @@ module weir_control_port_file (
     output wire [31:0] values_ipv6_address_0,
     output wire [31:0] values_ipv6_address_1,
     output wire [31:0] values_ipv6_address_2,
-    output wire [31:0] values_ipv6_address_3
+    output wire [31:0] values_ipv6_address_3,
+    output wire written_clock_period,
+    output wire written_line_rate,
+    output wire written_mac_high,
+    output wire written_mac_low,
+    output wire written_ip_address,
+    output wire written_qpn_base,
+    output wire written_qp_count,
+    output wire written_max_frame,
+    output wire written_pfc_enable,
+    output wire written_watch_qp,
+    output wire written_ipv6_address_0,
+    output wire written_ipv6_address_1,
+    output wire written_ipv6_address_2,
+    output wire written_ipv6_address_3,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [25:0] stored_clock_period;
@@ -40,20 +55,35 @@ module weir_control_port_file (
     reg  [31:0] stored_ipv6_address_1;
     reg  [31:0] stored_ipv6_address_2;
     reg  [31:0] stored_ipv6_address_3;
-    reg  written_clock_period;
-    reg  written_line_rate;
-    reg  written_mac_high;
-    reg  written_mac_low;
-    reg  written_ip_address;
-    reg  written_qpn_base;
-    reg  written_qp_count;
-    reg  written_max_frame;
-    reg  written_pfc_enable;
-    reg  written_watch_qp;
-    reg  written_ipv6_address_0;
-    reg  written_ipv6_address_1;
-    reg  written_ipv6_address_2;
-    reg  written_ipv6_address_3;
+    reg  aimed_at_clock_period;
+    reg  aimed_at_line_rate;
+    reg  aimed_at_mac_high;
+    reg  aimed_at_mac_low;
+    reg  aimed_at_ip_address;
+    reg  aimed_at_qpn_base;
+    reg  aimed_at_qp_count;
+    reg  aimed_at_max_frame;
+    reg  aimed_at_pfc_enable;
+    reg  aimed_at_watch_qp;
+    reg  aimed_at_ipv6_address_0;
+    reg  aimed_at_ipv6_address_1;
+    reg  aimed_at_ipv6_address_2;
+    reg  aimed_at_ipv6_address_3;
+    reg  fits_clock_period;
+    reg  fits_line_rate;
+    reg  fits_mac_high;
+    reg  fits_mac_low;
+    reg  fits_ip_address;
+    reg  fits_qpn_base;
+    reg  fits_qp_count;
+    reg  fits_max_frame;
+    reg  fits_pfc_enable;
+    reg  fits_watch_qp;
+    reg  fits_ipv6_address_0;
+    reg  fits_ipv6_address_1;
+    reg  fits_ipv6_address_2;
+    reg  fits_ipv6_address_3;
+    reg  was_written;
     reg  passed_over_clock_period;
     reg  passed_over_line_rate;
     reg  passed_over_mac_high;
@@ -97,6 +127,21 @@ module weir_control_port_file (
     assign values_ipv6_address_1 = stored_ipv6_address_1;
     assign values_ipv6_address_2 = stored_ipv6_address_2;
     assign values_ipv6_address_3 = stored_ipv6_address_3;
+    assign written_clock_period = aimed_at_clock_period && fits_clock_period;
+    assign written_line_rate = aimed_at_line_rate && fits_line_rate;
+    assign written_mac_high = aimed_at_mac_high && fits_mac_high;
+    assign written_mac_low = aimed_at_mac_low && fits_mac_low;
+    assign written_ip_address = aimed_at_ip_address && fits_ip_address;
+    assign written_qpn_base = aimed_at_qpn_base && fits_qpn_base;
+    assign written_qp_count = aimed_at_qp_count && fits_qp_count;
+    assign written_max_frame = aimed_at_max_frame && fits_max_frame;
+    assign written_pfc_enable = aimed_at_pfc_enable && fits_pfc_enable;
+    assign written_watch_qp = aimed_at_watch_qp && fits_watch_qp;
+    assign written_ipv6_address_0 = aimed_at_ipv6_address_0 && fits_ipv6_address_0;
+    assign written_ipv6_address_1 = aimed_at_ipv6_address_1 && fits_ipv6_address_1;
+    assign written_ipv6_address_2 = aimed_at_ipv6_address_2 && fits_ipv6_address_2;
+    assign written_ipv6_address_3 = aimed_at_ipv6_address_3 && fits_ipv6_address_3;
+    assign taken = was_written;
 
     always @* begin
         read_data = {6'd0, picked_clock_period};
@@ -115,145 +160,245 @@ module weir_control_port_file (
         read_data = read_data | picked_ipv6_address_3;
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_clock_period && fits_clock_period) is_written = 1'b1;
+        if (aimed_at_line_rate && fits_line_rate) is_written = 1'b1;
+        if (aimed_at_mac_high && fits_mac_high) is_written = 1'b1;
+        if (aimed_at_mac_low && fits_mac_low) is_written = 1'b1;
+        if (aimed_at_ip_address && fits_ip_address) is_written = 1'b1;
+        if (aimed_at_qpn_base && fits_qpn_base) is_written = 1'b1;
+        if (aimed_at_qp_count && fits_qp_count) is_written = 1'b1;
+        if (aimed_at_max_frame && fits_max_frame) is_written = 1'b1;
+        if (aimed_at_pfc_enable && fits_pfc_enable) is_written = 1'b1;
+        if (aimed_at_watch_qp && fits_watch_qp) is_written = 1'b1;
+        if (aimed_at_ipv6_address_0 && fits_ipv6_address_0) is_written = 1'b1;
+        if (aimed_at_ipv6_address_1 && fits_ipv6_address_1) is_written = 1'b1;
+        if (aimed_at_ipv6_address_2 && fits_ipv6_address_2) is_written = 1'b1;
+        if (aimed_at_ipv6_address_3 && fits_ipv6_address_3) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_clock_period) stored_clock_period <= access_data[25:0];
+        if (aimed_at_clock_period && fits_clock_period) stored_clock_period <= access_data[25:0];
         if (reset) stored_clock_period <= 26'hcb5c36;
     end
 
     always @(posedge clock) begin
-        if (written_line_rate) stored_line_rate <= access_data[16:0];
+        if (aimed_at_line_rate && fits_line_rate) stored_line_rate <= access_data[16:0];
         if (reset) stored_line_rate <= 17'h186a0;
     end
 
     always @(posedge clock) begin
-        if (written_mac_high) stored_mac_high <= access_data[15:0];
+        if (aimed_at_mac_high && fits_mac_high) stored_mac_high <= access_data[15:0];
         if (reset) stored_mac_high <= 16'd0;
     end
 
     always @(posedge clock) begin
-        if (written_mac_low) stored_mac_low <= access_data;
+        if (aimed_at_mac_low && fits_mac_low) stored_mac_low <= access_data;
         if (reset) stored_mac_low <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_ip_address) stored_ip_address <= access_data;
+        if (aimed_at_ip_address && fits_ip_address) stored_ip_address <= access_data;
         if (reset) stored_ip_address <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qpn_base) stored_qpn_base <= access_data[23:0];
+        if (aimed_at_qpn_base && fits_qpn_base) stored_qpn_base <= access_data[23:0];
         if (reset) stored_qpn_base <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_count) stored_qp_count <= access_data[14:0];
+        if (aimed_at_qp_count && fits_qp_count) stored_qp_count <= access_data[14:0];
         if (reset) stored_qp_count <= 15'd0;
     end
 
     always @(posedge clock) begin
-        if (written_max_frame) stored_max_frame <= access_data[13:0];
+        if (aimed_at_max_frame && fits_max_frame) stored_max_frame <= access_data[13:0];
         if (reset) stored_max_frame <= 14'h1080;
     end
 
     always @(posedge clock) begin
-        if (written_pfc_enable) stored_pfc_enable <= access_data[7:0];
+        if (aimed_at_pfc_enable && fits_pfc_enable) stored_pfc_enable <= access_data[7:0];
         if (reset) stored_pfc_enable <= 8'hff;
     end
 
     always @(posedge clock) begin
-        if (written_watch_qp) stored_watch_qp <= access_data[13:0];
+        if (aimed_at_watch_qp && fits_watch_qp) stored_watch_qp <= access_data[13:0];
         if (reset) stored_watch_qp <= 14'd0;
     end
 
     always @(posedge clock) begin
-        if (written_ipv6_address_0) stored_ipv6_address_0 <= access_data;
+        if (aimed_at_ipv6_address_0 && fits_ipv6_address_0) stored_ipv6_address_0 <= access_data;
         if (reset) stored_ipv6_address_0 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_ipv6_address_1) stored_ipv6_address_1 <= access_data;
+        if (aimed_at_ipv6_address_1 && fits_ipv6_address_1) stored_ipv6_address_1 <= access_data;
         if (reset) stored_ipv6_address_1 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_ipv6_address_2) stored_ipv6_address_2 <= access_data;
+        if (aimed_at_ipv6_address_2 && fits_ipv6_address_2) stored_ipv6_address_2 <= access_data;
         if (reset) stored_ipv6_address_2 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_ipv6_address_3) stored_ipv6_address_3 <= access_data;
+        if (aimed_at_ipv6_address_3 && fits_ipv6_address_3) stored_ipv6_address_3 <= access_data;
         if (reset) stored_ipv6_address_3 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        written_clock_period <= access_writes_next && (access_address == 20'd64);
-        if (reset) written_clock_period <= 1'b0;
+        aimed_at_clock_period <= access_writes_next && (access_address == 20'd64);
+        if (reset) aimed_at_clock_period <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_line_rate <= access_writes_next && (access_address == 20'd68);
-        if (reset) written_line_rate <= 1'b0;
+        aimed_at_line_rate <= access_writes_next && (access_address == 20'd68);
+        if (reset) aimed_at_line_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_mac_high <= access_writes_next && (access_address == 20'd72);
-        if (reset) written_mac_high <= 1'b0;
+        aimed_at_mac_high <= access_writes_next && (access_address == 20'd72);
+        if (reset) aimed_at_mac_high <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_mac_low <= access_writes_next && (access_address == 20'd76);
-        if (reset) written_mac_low <= 1'b0;
+        aimed_at_mac_low <= access_writes_next && (access_address == 20'd76);
+        if (reset) aimed_at_mac_low <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ip_address <= access_writes_next && (access_address == 20'd80);
-        if (reset) written_ip_address <= 1'b0;
+        aimed_at_ip_address <= access_writes_next && (access_address == 20'd80);
+        if (reset) aimed_at_ip_address <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qpn_base <= access_writes_next && (access_address == 20'd84);
-        if (reset) written_qpn_base <= 1'b0;
+        aimed_at_qpn_base <= access_writes_next && (access_address == 20'd84);
+        if (reset) aimed_at_qpn_base <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_count <= access_writes_next && (access_address == 20'd88);
-        if (reset) written_qp_count <= 1'b0;
+        aimed_at_qp_count <= access_writes_next && (access_address == 20'd88);
+        if (reset) aimed_at_qp_count <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_max_frame <= access_writes_next && (access_address == 20'd92);
-        if (reset) written_max_frame <= 1'b0;
+        aimed_at_max_frame <= access_writes_next && (access_address == 20'd92);
+        if (reset) aimed_at_max_frame <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_pfc_enable <= access_writes_next && (access_address == 20'd96);
-        if (reset) written_pfc_enable <= 1'b0;
+        aimed_at_pfc_enable <= access_writes_next && (access_address == 20'd96);
+        if (reset) aimed_at_pfc_enable <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_watch_qp <= access_writes_next && (access_address == 20'd100);
-        if (reset) written_watch_qp <= 1'b0;
+        aimed_at_watch_qp <= access_writes_next && (access_address == 20'd100);
+        if (reset) aimed_at_watch_qp <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ipv6_address_0 <= access_writes_next && (access_address == 20'd112);
-        if (reset) written_ipv6_address_0 <= 1'b0;
+        aimed_at_ipv6_address_0 <= access_writes_next && (access_address == 20'd112);
+        if (reset) aimed_at_ipv6_address_0 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ipv6_address_1 <= access_writes_next && (access_address == 20'd116);
-        if (reset) written_ipv6_address_1 <= 1'b0;
+        aimed_at_ipv6_address_1 <= access_writes_next && (access_address == 20'd116);
+        if (reset) aimed_at_ipv6_address_1 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ipv6_address_2 <= access_writes_next && (access_address == 20'd120);
-        if (reset) written_ipv6_address_2 <= 1'b0;
+        aimed_at_ipv6_address_2 <= access_writes_next && (access_address == 20'd120);
+        if (reset) aimed_at_ipv6_address_2 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ipv6_address_3 <= access_writes_next && (access_address == 20'd124);
-        if (reset) written_ipv6_address_3 <= 1'b0;
+        aimed_at_ipv6_address_3 <= access_writes_next && (access_address == 20'd124);
+        if (reset) aimed_at_ipv6_address_3 <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_clock_period <= 1'b1;
+            if (|{26'd0, access_data[31:26]}) fits_clock_period <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_line_rate <= 1'b1;
+            if (|{17'd0, access_data[31:17]}) fits_line_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_mac_high <= 1'b1;
+            if (|{16'd0, access_data[31:16]}) fits_mac_high <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_mac_low <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_ip_address <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qpn_base <= 1'b1;
+            if (|{24'd0, access_data[31:24]}) fits_qpn_base <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_count <= 1'b1;
+            if (|{15'd0, access_data[31:15]}) fits_qp_count <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_max_frame <= 1'b1;
+            if (|{14'd0, access_data[31:14]}) fits_max_frame <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_pfc_enable <= 1'b1;
+            if (|{8'd0, access_data[31:8]}) fits_pfc_enable <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_watch_qp <= 1'b1;
+            if (|{14'd0, access_data[31:14]}) fits_watch_qp <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_ipv6_address_0 <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_ipv6_address_1 <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_ipv6_address_2 <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_ipv6_address_3 <= 1'b1;
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_clock_period <= access_address != 20'd64;
 
@@ -367,20 +512,35 @@ module weir_control_port_file (
     initial stored_ipv6_address_1 = 32'd0;
     initial stored_ipv6_address_2 = 32'd0;
     initial stored_ipv6_address_3 = 32'd0;
-    initial written_clock_period = 1'b0;
-    initial written_line_rate = 1'b0;
-    initial written_mac_high = 1'b0;
-    initial written_mac_low = 1'b0;
-    initial written_ip_address = 1'b0;
-    initial written_qpn_base = 1'b0;
-    initial written_qp_count = 1'b0;
-    initial written_max_frame = 1'b0;
-    initial written_pfc_enable = 1'b0;
-    initial written_watch_qp = 1'b0;
-    initial written_ipv6_address_0 = 1'b0;
-    initial written_ipv6_address_1 = 1'b0;
-    initial written_ipv6_address_2 = 1'b0;
-    initial written_ipv6_address_3 = 1'b0;
+    initial aimed_at_clock_period = 1'b0;
+    initial aimed_at_line_rate = 1'b0;
+    initial aimed_at_mac_high = 1'b0;
+    initial aimed_at_mac_low = 1'b0;
+    initial aimed_at_ip_address = 1'b0;
+    initial aimed_at_qpn_base = 1'b0;
+    initial aimed_at_qp_count = 1'b0;
+    initial aimed_at_max_frame = 1'b0;
+    initial aimed_at_pfc_enable = 1'b0;
+    initial aimed_at_watch_qp = 1'b0;
+    initial aimed_at_ipv6_address_0 = 1'b0;
+    initial aimed_at_ipv6_address_1 = 1'b0;
+    initial aimed_at_ipv6_address_2 = 1'b0;
+    initial aimed_at_ipv6_address_3 = 1'b0;
+    initial fits_clock_period = 1'b0;
+    initial fits_line_rate = 1'b0;
+    initial fits_mac_high = 1'b0;
+    initial fits_mac_low = 1'b0;
+    initial fits_ip_address = 1'b0;
+    initial fits_qpn_base = 1'b0;
+    initial fits_qp_count = 1'b0;
+    initial fits_max_frame = 1'b0;
+    initial fits_pfc_enable = 1'b0;
+    initial fits_watch_qp = 1'b0;
+    initial fits_ipv6_address_0 = 1'b0;
+    initial fits_ipv6_address_1 = 1'b0;
+    initial fits_ipv6_address_2 = 1'b0;
+    initial fits_ipv6_address_3 = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_clock_period = 1'b0;
     initial passed_over_line_rate = 1'b0;
     initial passed_over_mac_high = 1'b0;

@@ -6,7 +6,6 @@ module weir_control_qp_file (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -25,7 +24,25 @@ module weir_control_qp_file (
     output wire [31:0] values_qp_peer_ipv6_1,
     output wire [31:0] values_qp_peer_ipv6_2,
     output wire [31:0] values_qp_peer_ipv6_3,
-    output wire [15:0] values_qp_load
+    output wire [15:0] values_qp_load,
+    output wire written_qp_algorithm,
+    output wire written_qp_rate,
+    output wire written_qp_window,
+    output wire written_qp_mtu,
+    output wire written_qp_priority,
+    output wire written_qp_peer_mac_high,
+    output wire written_qp_peer_mac_low,
+    output wire written_qp_peer_ip,
+    output wire written_qp_peer_qpn,
+    output wire written_qp_peer_index,
+    output wire written_qp_ipv6,
+    output wire written_qp_peer_ipv6_0,
+    output wire written_qp_peer_ipv6_1,
+    output wire written_qp_peer_ipv6_2,
+    output wire written_qp_peer_ipv6_3,
+    output wire written_qp_load,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [2:0] stored_qp_algorithm;
@@ -44,22 +61,39 @@ module weir_control_qp_file (
     reg  [31:0] stored_qp_peer_ipv6_2;
     reg  [31:0] stored_qp_peer_ipv6_3;
     reg  [15:0] stored_qp_load;
-    reg  written_qp_algorithm;
-    reg  written_qp_rate;
-    reg  written_qp_window;
-    reg  written_qp_mtu;
-    reg  written_qp_priority;
-    reg  written_qp_peer_mac_high;
-    reg  written_qp_peer_mac_low;
-    reg  written_qp_peer_ip;
-    reg  written_qp_peer_qpn;
-    reg  written_qp_peer_index;
-    reg  written_qp_ipv6;
-    reg  written_qp_peer_ipv6_0;
-    reg  written_qp_peer_ipv6_1;
-    reg  written_qp_peer_ipv6_2;
-    reg  written_qp_peer_ipv6_3;
-    reg  written_qp_load;
+    reg  aimed_at_qp_algorithm;
+    reg  aimed_at_qp_rate;
+    reg  aimed_at_qp_window;
+    reg  aimed_at_qp_mtu;
+    reg  aimed_at_qp_priority;
+    reg  aimed_at_qp_peer_mac_high;
+    reg  aimed_at_qp_peer_mac_low;
+    reg  aimed_at_qp_peer_ip;
+    reg  aimed_at_qp_peer_qpn;
+    reg  aimed_at_qp_peer_index;
+    reg  aimed_at_qp_ipv6;
+    reg  aimed_at_qp_peer_ipv6_0;
+    reg  aimed_at_qp_peer_ipv6_1;
+    reg  aimed_at_qp_peer_ipv6_2;
+    reg  aimed_at_qp_peer_ipv6_3;
+    reg  aimed_at_qp_load;
+    reg  fits_qp_algorithm;
+    reg  fits_qp_rate;
+    reg  fits_qp_window;
+    reg  fits_qp_mtu;
+    reg  fits_qp_priority;
+    reg  fits_qp_peer_mac_high;
+    reg  fits_qp_peer_mac_low;
+    reg  fits_qp_peer_ip;
+    reg  fits_qp_peer_qpn;
+    reg  fits_qp_peer_index;
+    reg  fits_qp_ipv6;
+    reg  fits_qp_peer_ipv6_0;
+    reg  fits_qp_peer_ipv6_1;
+    reg  fits_qp_peer_ipv6_2;
+    reg  fits_qp_peer_ipv6_3;
+    reg  fits_qp_load;
+    reg  was_written;
     reg  passed_over_qp_algorithm;
     reg  passed_over_qp_rate;
     reg  passed_over_qp_window;
@@ -109,6 +143,23 @@ module weir_control_qp_file (
     assign values_qp_peer_ipv6_2 = stored_qp_peer_ipv6_2;
     assign values_qp_peer_ipv6_3 = stored_qp_peer_ipv6_3;
     assign values_qp_load = stored_qp_load;
+    assign written_qp_algorithm = aimed_at_qp_algorithm && fits_qp_algorithm;
+    assign written_qp_rate = aimed_at_qp_rate && fits_qp_rate;
+    assign written_qp_window = aimed_at_qp_window && fits_qp_window;
+    assign written_qp_mtu = aimed_at_qp_mtu && fits_qp_mtu;
+    assign written_qp_priority = aimed_at_qp_priority && fits_qp_priority;
+    assign written_qp_peer_mac_high = aimed_at_qp_peer_mac_high && fits_qp_peer_mac_high;
+    assign written_qp_peer_mac_low = aimed_at_qp_peer_mac_low && fits_qp_peer_mac_low;
+    assign written_qp_peer_ip = aimed_at_qp_peer_ip && fits_qp_peer_ip;
+    assign written_qp_peer_qpn = aimed_at_qp_peer_qpn && fits_qp_peer_qpn;
+    assign written_qp_peer_index = aimed_at_qp_peer_index && fits_qp_peer_index;
+    assign written_qp_ipv6 = aimed_at_qp_ipv6 && fits_qp_ipv6;
+    assign written_qp_peer_ipv6_0 = aimed_at_qp_peer_ipv6_0 && fits_qp_peer_ipv6_0;
+    assign written_qp_peer_ipv6_1 = aimed_at_qp_peer_ipv6_1 && fits_qp_peer_ipv6_1;
+    assign written_qp_peer_ipv6_2 = aimed_at_qp_peer_ipv6_2 && fits_qp_peer_ipv6_2;
+    assign written_qp_peer_ipv6_3 = aimed_at_qp_peer_ipv6_3 && fits_qp_peer_ipv6_3;
+    assign written_qp_load = aimed_at_qp_load && fits_qp_load;
+    assign taken = was_written;
 
     always @* begin
         read_data = {29'd0, picked_qp_algorithm};
@@ -129,165 +180,281 @@ module weir_control_qp_file (
         read_data = read_data | {16'd0, picked_qp_load};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_qp_algorithm && fits_qp_algorithm) is_written = 1'b1;
+        if (aimed_at_qp_rate && fits_qp_rate) is_written = 1'b1;
+        if (aimed_at_qp_window && fits_qp_window) is_written = 1'b1;
+        if (aimed_at_qp_mtu && fits_qp_mtu) is_written = 1'b1;
+        if (aimed_at_qp_priority && fits_qp_priority) is_written = 1'b1;
+        if (aimed_at_qp_peer_mac_high && fits_qp_peer_mac_high) is_written = 1'b1;
+        if (aimed_at_qp_peer_mac_low && fits_qp_peer_mac_low) is_written = 1'b1;
+        if (aimed_at_qp_peer_ip && fits_qp_peer_ip) is_written = 1'b1;
+        if (aimed_at_qp_peer_qpn && fits_qp_peer_qpn) is_written = 1'b1;
+        if (aimed_at_qp_peer_index && fits_qp_peer_index) is_written = 1'b1;
+        if (aimed_at_qp_ipv6 && fits_qp_ipv6) is_written = 1'b1;
+        if (aimed_at_qp_peer_ipv6_0 && fits_qp_peer_ipv6_0) is_written = 1'b1;
+        if (aimed_at_qp_peer_ipv6_1 && fits_qp_peer_ipv6_1) is_written = 1'b1;
+        if (aimed_at_qp_peer_ipv6_2 && fits_qp_peer_ipv6_2) is_written = 1'b1;
+        if (aimed_at_qp_peer_ipv6_3 && fits_qp_peer_ipv6_3) is_written = 1'b1;
+        if (aimed_at_qp_load && fits_qp_load) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_qp_algorithm) stored_qp_algorithm <= access_data[2:0];
+        if (aimed_at_qp_algorithm && fits_qp_algorithm) stored_qp_algorithm <= access_data[2:0];
         if (reset) stored_qp_algorithm <= 3'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_rate) stored_qp_rate <= access_data[19:0];
+        if (aimed_at_qp_rate && fits_qp_rate) stored_qp_rate <= access_data[19:0];
         if (reset) stored_qp_rate <= 20'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_window) stored_qp_window <= access_data[23:0];
+        if (aimed_at_qp_window && fits_qp_window) stored_qp_window <= access_data[23:0];
         if (reset) stored_qp_window <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_mtu) stored_qp_mtu <= access_data[12:0];
+        if (aimed_at_qp_mtu && fits_qp_mtu) stored_qp_mtu <= access_data[12:0];
         if (reset) stored_qp_mtu <= 13'h400;
     end
 
     always @(posedge clock) begin
-        if (written_qp_priority) stored_qp_priority <= access_data[2:0];
+        if (aimed_at_qp_priority && fits_qp_priority) stored_qp_priority <= access_data[2:0];
         if (reset) stored_qp_priority <= 3'd3;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_mac_high) stored_qp_peer_mac_high <= access_data[15:0];
+        if (aimed_at_qp_peer_mac_high && fits_qp_peer_mac_high) stored_qp_peer_mac_high <= access_data[15:0];
         if (reset) stored_qp_peer_mac_high <= 16'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_mac_low) stored_qp_peer_mac_low <= access_data;
+        if (aimed_at_qp_peer_mac_low && fits_qp_peer_mac_low) stored_qp_peer_mac_low <= access_data;
         if (reset) stored_qp_peer_mac_low <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_ip) stored_qp_peer_ip <= access_data;
+        if (aimed_at_qp_peer_ip && fits_qp_peer_ip) stored_qp_peer_ip <= access_data;
         if (reset) stored_qp_peer_ip <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_qpn) stored_qp_peer_qpn <= access_data[23:0];
+        if (aimed_at_qp_peer_qpn && fits_qp_peer_qpn) stored_qp_peer_qpn <= access_data[23:0];
         if (reset) stored_qp_peer_qpn <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_index) stored_qp_peer_index <= access_data[13:0];
+        if (aimed_at_qp_peer_index && fits_qp_peer_index) stored_qp_peer_index <= access_data[13:0];
         if (reset) stored_qp_peer_index <= 14'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_ipv6) stored_qp_ipv6 <= access_data[0];
+        if (aimed_at_qp_ipv6 && fits_qp_ipv6) stored_qp_ipv6 <= access_data[0];
         if (reset) stored_qp_ipv6 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_ipv6_0) stored_qp_peer_ipv6_0 <= access_data;
+        if (aimed_at_qp_peer_ipv6_0 && fits_qp_peer_ipv6_0) stored_qp_peer_ipv6_0 <= access_data;
         if (reset) stored_qp_peer_ipv6_0 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_ipv6_1) stored_qp_peer_ipv6_1 <= access_data;
+        if (aimed_at_qp_peer_ipv6_1 && fits_qp_peer_ipv6_1) stored_qp_peer_ipv6_1 <= access_data;
         if (reset) stored_qp_peer_ipv6_1 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_ipv6_2) stored_qp_peer_ipv6_2 <= access_data;
+        if (aimed_at_qp_peer_ipv6_2 && fits_qp_peer_ipv6_2) stored_qp_peer_ipv6_2 <= access_data;
         if (reset) stored_qp_peer_ipv6_2 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_peer_ipv6_3) stored_qp_peer_ipv6_3 <= access_data;
+        if (aimed_at_qp_peer_ipv6_3 && fits_qp_peer_ipv6_3) stored_qp_peer_ipv6_3 <= access_data;
         if (reset) stored_qp_peer_ipv6_3 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_qp_load) stored_qp_load <= access_data[15:0];
+        if (aimed_at_qp_load && fits_qp_load) stored_qp_load <= access_data[15:0];
         if (reset) stored_qp_load <= 16'd0;
     end
 
     always @(posedge clock) begin
-        written_qp_algorithm <= access_writes_next && (access_address == 20'h200);
-        if (reset) written_qp_algorithm <= 1'b0;
+        aimed_at_qp_algorithm <= access_writes_next && (access_address == 20'h200);
+        if (reset) aimed_at_qp_algorithm <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_rate <= access_writes_next && (access_address == 20'h204);
-        if (reset) written_qp_rate <= 1'b0;
+        aimed_at_qp_rate <= access_writes_next && (access_address == 20'h204);
+        if (reset) aimed_at_qp_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_window <= access_writes_next && (access_address == 20'h208);
-        if (reset) written_qp_window <= 1'b0;
+        aimed_at_qp_window <= access_writes_next && (access_address == 20'h208);
+        if (reset) aimed_at_qp_window <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_mtu <= access_writes_next && (access_address == 20'h20c);
-        if (reset) written_qp_mtu <= 1'b0;
+        aimed_at_qp_mtu <= access_writes_next && (access_address == 20'h20c);
+        if (reset) aimed_at_qp_mtu <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_priority <= access_writes_next && (access_address == 20'h210);
-        if (reset) written_qp_priority <= 1'b0;
+        aimed_at_qp_priority <= access_writes_next && (access_address == 20'h210);
+        if (reset) aimed_at_qp_priority <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_mac_high <= access_writes_next && (access_address == 20'h214);
-        if (reset) written_qp_peer_mac_high <= 1'b0;
+        aimed_at_qp_peer_mac_high <= access_writes_next && (access_address == 20'h214);
+        if (reset) aimed_at_qp_peer_mac_high <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_mac_low <= access_writes_next && (access_address == 20'h218);
-        if (reset) written_qp_peer_mac_low <= 1'b0;
+        aimed_at_qp_peer_mac_low <= access_writes_next && (access_address == 20'h218);
+        if (reset) aimed_at_qp_peer_mac_low <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_ip <= access_writes_next && (access_address == 20'h21c);
-        if (reset) written_qp_peer_ip <= 1'b0;
+        aimed_at_qp_peer_ip <= access_writes_next && (access_address == 20'h21c);
+        if (reset) aimed_at_qp_peer_ip <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_qpn <= access_writes_next && (access_address == 20'h220);
-        if (reset) written_qp_peer_qpn <= 1'b0;
+        aimed_at_qp_peer_qpn <= access_writes_next && (access_address == 20'h220);
+        if (reset) aimed_at_qp_peer_qpn <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_index <= access_writes_next && (access_address == 20'h224);
-        if (reset) written_qp_peer_index <= 1'b0;
+        aimed_at_qp_peer_index <= access_writes_next && (access_address == 20'h224);
+        if (reset) aimed_at_qp_peer_index <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_ipv6 <= access_writes_next && (access_address == 20'h228);
-        if (reset) written_qp_ipv6 <= 1'b0;
+        aimed_at_qp_ipv6 <= access_writes_next && (access_address == 20'h228);
+        if (reset) aimed_at_qp_ipv6 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_ipv6_0 <= access_writes_next && (access_address == 20'h230);
-        if (reset) written_qp_peer_ipv6_0 <= 1'b0;
+        aimed_at_qp_peer_ipv6_0 <= access_writes_next && (access_address == 20'h230);
+        if (reset) aimed_at_qp_peer_ipv6_0 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_ipv6_1 <= access_writes_next && (access_address == 20'h234);
-        if (reset) written_qp_peer_ipv6_1 <= 1'b0;
+        aimed_at_qp_peer_ipv6_1 <= access_writes_next && (access_address == 20'h234);
+        if (reset) aimed_at_qp_peer_ipv6_1 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_ipv6_2 <= access_writes_next && (access_address == 20'h238);
-        if (reset) written_qp_peer_ipv6_2 <= 1'b0;
+        aimed_at_qp_peer_ipv6_2 <= access_writes_next && (access_address == 20'h238);
+        if (reset) aimed_at_qp_peer_ipv6_2 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_peer_ipv6_3 <= access_writes_next && (access_address == 20'h23c);
-        if (reset) written_qp_peer_ipv6_3 <= 1'b0;
+        aimed_at_qp_peer_ipv6_3 <= access_writes_next && (access_address == 20'h23c);
+        if (reset) aimed_at_qp_peer_ipv6_3 <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_qp_load <= access_writes_next && (access_address == 20'h27c);
-        if (reset) written_qp_load <= 1'b0;
+        aimed_at_qp_load <= access_writes_next && (access_address == 20'h27c);
+        if (reset) aimed_at_qp_load <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_algorithm <= 1'b1;
+            if (|{3'd0, access_data[31:3]}) fits_qp_algorithm <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_rate <= 1'b1;
+            if (|{20'd0, access_data[31:20]}) fits_qp_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_window <= 1'b1;
+            if (|{24'd0, access_data[31:24]}) fits_qp_window <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_mtu <= 1'b1;
+            if (|{13'd0, access_data[31:13]}) fits_qp_mtu <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_priority <= 1'b1;
+            if (|{3'd0, access_data[31:3]}) fits_qp_priority <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_peer_mac_high <= 1'b1;
+            if (|{16'd0, access_data[31:16]}) fits_qp_peer_mac_high <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_qp_peer_mac_low <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_qp_peer_ip <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_peer_qpn <= 1'b1;
+            if (|{24'd0, access_data[31:24]}) fits_qp_peer_qpn <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_peer_index <= 1'b1;
+            if (|{14'd0, access_data[31:14]}) fits_qp_peer_index <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_ipv6 <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_qp_ipv6 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_qp_peer_ipv6_0 <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_qp_peer_ipv6_1 <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_qp_peer_ipv6_2 <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_qp_peer_ipv6_3 <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_load <= 1'b1;
+            if (|{16'd0, access_data[31:16]}) fits_qp_load <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_qp_algorithm <= access_address != 20'h200;
 
@@ -417,22 +584,39 @@ module weir_control_qp_file (
     initial stored_qp_peer_ipv6_2 = 32'd0;
     initial stored_qp_peer_ipv6_3 = 32'd0;
     initial stored_qp_load = 16'd0;
-    initial written_qp_algorithm = 1'b0;
-    initial written_qp_rate = 1'b0;
-    initial written_qp_window = 1'b0;
-    initial written_qp_mtu = 1'b0;
-    initial written_qp_priority = 1'b0;
-    initial written_qp_peer_mac_high = 1'b0;
-    initial written_qp_peer_mac_low = 1'b0;
-    initial written_qp_peer_ip = 1'b0;
-    initial written_qp_peer_qpn = 1'b0;
-    initial written_qp_peer_index = 1'b0;
-    initial written_qp_ipv6 = 1'b0;
-    initial written_qp_peer_ipv6_0 = 1'b0;
-    initial written_qp_peer_ipv6_1 = 1'b0;
-    initial written_qp_peer_ipv6_2 = 1'b0;
-    initial written_qp_peer_ipv6_3 = 1'b0;
-    initial written_qp_load = 1'b0;
+    initial aimed_at_qp_algorithm = 1'b0;
+    initial aimed_at_qp_rate = 1'b0;
+    initial aimed_at_qp_window = 1'b0;
+    initial aimed_at_qp_mtu = 1'b0;
+    initial aimed_at_qp_priority = 1'b0;
+    initial aimed_at_qp_peer_mac_high = 1'b0;
+    initial aimed_at_qp_peer_mac_low = 1'b0;
+    initial aimed_at_qp_peer_ip = 1'b0;
+    initial aimed_at_qp_peer_qpn = 1'b0;
+    initial aimed_at_qp_peer_index = 1'b0;
+    initial aimed_at_qp_ipv6 = 1'b0;
+    initial aimed_at_qp_peer_ipv6_0 = 1'b0;
+    initial aimed_at_qp_peer_ipv6_1 = 1'b0;
+    initial aimed_at_qp_peer_ipv6_2 = 1'b0;
+    initial aimed_at_qp_peer_ipv6_3 = 1'b0;
+    initial aimed_at_qp_load = 1'b0;
+    initial fits_qp_algorithm = 1'b0;
+    initial fits_qp_rate = 1'b0;
+    initial fits_qp_window = 1'b0;
+    initial fits_qp_mtu = 1'b0;
+    initial fits_qp_priority = 1'b0;
+    initial fits_qp_peer_mac_high = 1'b0;
+    initial fits_qp_peer_mac_low = 1'b0;
+    initial fits_qp_peer_ip = 1'b0;
+    initial fits_qp_peer_qpn = 1'b0;
+    initial fits_qp_peer_index = 1'b0;
+    initial fits_qp_ipv6 = 1'b0;
+    initial fits_qp_peer_ipv6_0 = 1'b0;
+    initial fits_qp_peer_ipv6_1 = 1'b0;
+    initial fits_qp_peer_ipv6_2 = 1'b0;
+    initial fits_qp_peer_ipv6_3 = 1'b0;
+    initial fits_qp_load = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_qp_algorithm = 1'b0;
     initial passed_over_qp_rate = 1'b0;
     initial passed_over_qp_window = 1'b0;

@@ -6,7 +6,6 @@ module weir_control_registers (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -23,7 +22,23 @@ module weir_control_registers (
     output wire [7:0] values_notice_priorities,
     output wire [10:0] values_encc_step,
     output wire [3:0] values_deflection_entries,
-    output wire [31:0] values_deflection_ageing
+    output wire [31:0] values_deflection_ageing,
+    output wire written_clock_period,
+    output wire written_max_frame,
+    output wire written_lid_count,
+    output wire written_ecmp_seed,
+    output wire written_control_priority,
+    output wire written_class_map,
+    output wire written_pool_size,
+    output wire written_pause_refresh,
+    output wire written_mac_high,
+    output wire written_mac_low,
+    output wire written_notice_priorities,
+    output wire written_encc_step,
+    output wire written_deflection_entries,
+    output wire written_deflection_ageing,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [25:0] stored_clock_period;
@@ -40,20 +55,35 @@ module weir_control_registers (
     reg  [10:0] stored_encc_step;
     reg  [3:0] stored_deflection_entries;
     reg  [31:0] stored_deflection_ageing;
-    reg  written_clock_period;
-    reg  written_max_frame;
-    reg  written_lid_count;
-    reg  written_ecmp_seed;
-    reg  written_control_priority;
-    reg  written_class_map;
-    reg  written_pool_size;
-    reg  written_pause_refresh;
-    reg  written_mac_high;
-    reg  written_mac_low;
-    reg  written_notice_priorities;
-    reg  written_encc_step;
-    reg  written_deflection_entries;
-    reg  written_deflection_ageing;
+    reg  aimed_at_clock_period;
+    reg  aimed_at_max_frame;
+    reg  aimed_at_lid_count;
+    reg  aimed_at_ecmp_seed;
+    reg  aimed_at_control_priority;
+    reg  aimed_at_class_map;
+    reg  aimed_at_pool_size;
+    reg  aimed_at_pause_refresh;
+    reg  aimed_at_mac_high;
+    reg  aimed_at_mac_low;
+    reg  aimed_at_notice_priorities;
+    reg  aimed_at_encc_step;
+    reg  aimed_at_deflection_entries;
+    reg  aimed_at_deflection_ageing;
+    reg  fits_clock_period;
+    reg  fits_max_frame;
+    reg  fits_lid_count;
+    reg  fits_ecmp_seed;
+    reg  fits_control_priority;
+    reg  fits_class_map;
+    reg  fits_pool_size;
+    reg  fits_pause_refresh;
+    reg  fits_mac_high;
+    reg  fits_mac_low;
+    reg  fits_notice_priorities;
+    reg  fits_encc_step;
+    reg  fits_deflection_entries;
+    reg  fits_deflection_ageing;
+    reg  was_written;
     reg  passed_over_clock_period;
     reg  passed_over_max_frame;
     reg  passed_over_lid_count;
@@ -97,6 +127,21 @@ module weir_control_registers (
     assign values_encc_step = stored_encc_step;
     assign values_deflection_entries = stored_deflection_entries;
     assign values_deflection_ageing = stored_deflection_ageing;
+    assign written_clock_period = aimed_at_clock_period && fits_clock_period;
+    assign written_max_frame = aimed_at_max_frame && fits_max_frame;
+    assign written_lid_count = aimed_at_lid_count && fits_lid_count;
+    assign written_ecmp_seed = aimed_at_ecmp_seed && fits_ecmp_seed;
+    assign written_control_priority = aimed_at_control_priority && fits_control_priority;
+    assign written_class_map = aimed_at_class_map && fits_class_map;
+    assign written_pool_size = aimed_at_pool_size && fits_pool_size;
+    assign written_pause_refresh = aimed_at_pause_refresh && fits_pause_refresh;
+    assign written_mac_high = aimed_at_mac_high && fits_mac_high;
+    assign written_mac_low = aimed_at_mac_low && fits_mac_low;
+    assign written_notice_priorities = aimed_at_notice_priorities && fits_notice_priorities;
+    assign written_encc_step = aimed_at_encc_step && fits_encc_step;
+    assign written_deflection_entries = aimed_at_deflection_entries && fits_deflection_entries;
+    assign written_deflection_ageing = aimed_at_deflection_ageing && fits_deflection_ageing;
+    assign taken = was_written;
 
     always @* begin
         read_data = {6'd0, picked_clock_period};
@@ -115,145 +160,265 @@ module weir_control_registers (
         read_data = read_data | picked_deflection_ageing;
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_clock_period && fits_clock_period) is_written = 1'b1;
+        if (aimed_at_max_frame && fits_max_frame) is_written = 1'b1;
+        if (aimed_at_lid_count && fits_lid_count) is_written = 1'b1;
+        if (aimed_at_ecmp_seed && fits_ecmp_seed) is_written = 1'b1;
+        if (aimed_at_control_priority && fits_control_priority) is_written = 1'b1;
+        if (aimed_at_class_map && fits_class_map) is_written = 1'b1;
+        if (aimed_at_pool_size && fits_pool_size) is_written = 1'b1;
+        if (aimed_at_pause_refresh && fits_pause_refresh) is_written = 1'b1;
+        if (aimed_at_mac_high && fits_mac_high) is_written = 1'b1;
+        if (aimed_at_mac_low && fits_mac_low) is_written = 1'b1;
+        if (aimed_at_notice_priorities && fits_notice_priorities) is_written = 1'b1;
+        if (aimed_at_encc_step && fits_encc_step) is_written = 1'b1;
+        if (aimed_at_deflection_entries && fits_deflection_entries) is_written = 1'b1;
+        if (aimed_at_deflection_ageing && fits_deflection_ageing) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_clock_period) stored_clock_period <= access_data[25:0];
+        if (aimed_at_clock_period && fits_clock_period) stored_clock_period <= access_data[25:0];
         if (reset) stored_clock_period <= 26'hcb5c36;
     end
 
     always @(posedge clock) begin
-        if (written_max_frame) stored_max_frame <= access_data[13:0];
-        if (reset) stored_max_frame <= 14'h104e;
+        if (aimed_at_max_frame && fits_max_frame) stored_max_frame <= access_data[13:0];
+        if (reset) stored_max_frame <= 14'h1080;
     end
 
     always @(posedge clock) begin
-        if (written_lid_count) stored_lid_count <= access_data[16:0];
+        if (aimed_at_lid_count && fits_lid_count) stored_lid_count <= access_data[16:0];
         if (reset) stored_lid_count <= 17'd0;
     end
 
     always @(posedge clock) begin
-        if (written_ecmp_seed) stored_ecmp_seed <= access_data;
+        if (aimed_at_ecmp_seed && fits_ecmp_seed) stored_ecmp_seed <= access_data;
         if (reset) stored_ecmp_seed <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_control_priority) stored_control_priority <= access_data[2:0];
+        if (aimed_at_control_priority && fits_control_priority) stored_control_priority <= access_data[2:0];
         if (reset) stored_control_priority <= 3'd6;
     end
 
     always @(posedge clock) begin
-        if (written_class_map) stored_class_map <= access_data;
+        if (aimed_at_class_map && fits_class_map) stored_class_map <= access_data;
         if (reset) stored_class_map <= 32'h11112111;
     end
 
     always @(posedge clock) begin
-        if (written_pool_size) stored_pool_size <= access_data[28:0];
-        if (reset) stored_pool_size <= 29'h2c000;
+        if (aimed_at_pool_size && fits_pool_size) stored_pool_size <= access_data[28:0];
+        if (reset) stored_pool_size <= 29'h1dd90;
     end
 
     always @(posedge clock) begin
-        if (written_pause_refresh) stored_pause_refresh <= access_data[15:0];
+        if (aimed_at_pause_refresh && fits_pause_refresh) stored_pause_refresh <= access_data[15:0];
         if (reset) stored_pause_refresh <= 16'h7fff;
     end
 
     always @(posedge clock) begin
-        if (written_mac_high) stored_mac_high <= access_data[15:0];
+        if (aimed_at_mac_high && fits_mac_high) stored_mac_high <= access_data[15:0];
         if (reset) stored_mac_high <= 16'h200;
     end
 
     always @(posedge clock) begin
-        if (written_mac_low) stored_mac_low <= access_data;
+        if (aimed_at_mac_low && fits_mac_low) stored_mac_low <= access_data;
         if (reset) stored_mac_low <= 32'd0;
     end
 
     always @(posedge clock) begin
-        if (written_notice_priorities) stored_notice_priorities <= access_data[7:0];
+        if (aimed_at_notice_priorities && fits_notice_priorities) stored_notice_priorities <= access_data[7:0];
         if (reset) stored_notice_priorities <= 8'd0;
     end
 
     always @(posedge clock) begin
-        if (written_encc_step) stored_encc_step <= access_data[10:0];
+        if (aimed_at_encc_step && fits_encc_step) stored_encc_step <= access_data[10:0];
         if (reset) stored_encc_step <= 11'd10;
     end
 
     always @(posedge clock) begin
-        if (written_deflection_entries) stored_deflection_entries <= access_data[3:0];
+        if (aimed_at_deflection_entries && fits_deflection_entries) stored_deflection_entries <= access_data[3:0];
         if (reset) stored_deflection_entries <= 4'd8;
     end
 
     always @(posedge clock) begin
-        if (written_deflection_ageing) stored_deflection_ageing <= access_data;
+        if (aimed_at_deflection_ageing && fits_deflection_ageing) stored_deflection_ageing <= access_data;
         if (reset) stored_deflection_ageing <= 32'h312c81;
     end
 
     always @(posedge clock) begin
-        written_clock_period <= access_writes_next && (access_address == 20'h100);
-        if (reset) written_clock_period <= 1'b0;
+        aimed_at_clock_period <= access_writes_next && (access_address == 20'h100);
+        if (reset) aimed_at_clock_period <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_max_frame <= access_writes_next && (access_address == 20'h104);
-        if (reset) written_max_frame <= 1'b0;
+        aimed_at_max_frame <= access_writes_next && (access_address == 20'h104);
+        if (reset) aimed_at_max_frame <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_lid_count <= access_writes_next && (access_address == 20'h108);
-        if (reset) written_lid_count <= 1'b0;
+        aimed_at_lid_count <= access_writes_next && (access_address == 20'h108);
+        if (reset) aimed_at_lid_count <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ecmp_seed <= access_writes_next && (access_address == 20'h10c);
-        if (reset) written_ecmp_seed <= 1'b0;
+        aimed_at_ecmp_seed <= access_writes_next && (access_address == 20'h10c);
+        if (reset) aimed_at_ecmp_seed <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_control_priority <= access_writes_next && (access_address == 20'h110);
-        if (reset) written_control_priority <= 1'b0;
+        aimed_at_control_priority <= access_writes_next && (access_address == 20'h110);
+        if (reset) aimed_at_control_priority <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_class_map <= access_writes_next && (access_address == 20'h114);
-        if (reset) written_class_map <= 1'b0;
+        aimed_at_class_map <= access_writes_next && (access_address == 20'h114);
+        if (reset) aimed_at_class_map <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_pool_size <= access_writes_next && (access_address == 20'h118);
-        if (reset) written_pool_size <= 1'b0;
+        aimed_at_pool_size <= access_writes_next && (access_address == 20'h118);
+        if (reset) aimed_at_pool_size <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_pause_refresh <= access_writes_next && (access_address == 20'h11c);
-        if (reset) written_pause_refresh <= 1'b0;
+        aimed_at_pause_refresh <= access_writes_next && (access_address == 20'h11c);
+        if (reset) aimed_at_pause_refresh <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_mac_high <= access_writes_next && (access_address == 20'h120);
-        if (reset) written_mac_high <= 1'b0;
+        aimed_at_mac_high <= access_writes_next && (access_address == 20'h120);
+        if (reset) aimed_at_mac_high <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_mac_low <= access_writes_next && (access_address == 20'h124);
-        if (reset) written_mac_low <= 1'b0;
+        aimed_at_mac_low <= access_writes_next && (access_address == 20'h124);
+        if (reset) aimed_at_mac_low <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_notice_priorities <= access_writes_next && (access_address == 20'h128);
-        if (reset) written_notice_priorities <= 1'b0;
+        aimed_at_notice_priorities <= access_writes_next && (access_address == 20'h128);
+        if (reset) aimed_at_notice_priorities <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_encc_step <= access_writes_next && (access_address == 20'h12c);
-        if (reset) written_encc_step <= 1'b0;
+        aimed_at_encc_step <= access_writes_next && (access_address == 20'h12c);
+        if (reset) aimed_at_encc_step <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_deflection_entries <= access_writes_next && (access_address == 20'h130);
-        if (reset) written_deflection_entries <= 1'b0;
+        aimed_at_deflection_entries <= access_writes_next && (access_address == 20'h130);
+        if (reset) aimed_at_deflection_entries <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_deflection_ageing <= access_writes_next && (access_address == 20'h134);
-        if (reset) written_deflection_ageing <= 1'b0;
+        aimed_at_deflection_ageing <= access_writes_next && (access_address == 20'h134);
+        if (reset) aimed_at_deflection_ageing <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_clock_period <= 1'b1;
+            if ((access_data[25:0] < 26'h418937) || (|{26'd0, access_data[31:26]})) fits_clock_period <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_max_frame <= 1'b1;
+            if ((access_data[13:0] < 14'd60) || (access_data[13:0] > 14'h3fc0) || (|{14'd0, access_data[31:14]}))
+                    fits_max_frame <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_lid_count <= 1'b1;
+            if ((access_data[16:0] > 17'h400) || (|{17'd0, access_data[31:17]})) fits_lid_count <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_ecmp_seed <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_control_priority <= 1'b1;
+            if (|{3'd0, access_data[31:3]}) fits_control_priority <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_class_map <= 1'b1;
+            if (access_data[3:0] > 4'd2) fits_class_map <= 1'b0;
+            if (access_data[7:4] > 4'd2) fits_class_map <= 1'b0;
+            if (access_data[11:8] > 4'd2) fits_class_map <= 1'b0;
+            if (access_data[15:12] > 4'd2) fits_class_map <= 1'b0;
+            if (access_data[19:16] > 4'd2) fits_class_map <= 1'b0;
+            if (access_data[23:20] > 4'd2) fits_class_map <= 1'b0;
+            if (access_data[27:24] > 4'd2) fits_class_map <= 1'b0;
+            if (access_data[31:28] > 4'd2) fits_class_map <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_pool_size <= 1'b1;
+            if (|{29'd0, access_data[31:29]}) fits_pool_size <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_pause_refresh <= 1'b1;
+            if ((access_data[15:0] < 16'd16) || (|{16'd0, access_data[31:16]})) fits_pause_refresh <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_mac_high <= 1'b1;
+            if (|{16'd0, access_data[31:16]}) fits_mac_high <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) fits_mac_low <= 1'b1;
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_notice_priorities <= 1'b1;
+            if (|{8'd0, access_data[31:8]}) fits_notice_priorities <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_step <= 1'b1;
+            if ((access_data[10:0] < 11'd1) || (|{11'd0, access_data[31:11]})) fits_encc_step <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_deflection_entries <= 1'b1;
+            if ((access_data[3:0] > 4'd8) || (|{4'd0, access_data[31:4]})) fits_deflection_entries <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_deflection_ageing <= 1'b1;
+            if (access_data < 32'd1) fits_deflection_ageing <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_clock_period <= access_address != 20'h100;
 
@@ -367,20 +532,35 @@ module weir_control_registers (
     initial stored_encc_step = 11'd0;
     initial stored_deflection_entries = 4'd0;
     initial stored_deflection_ageing = 32'd0;
-    initial written_clock_period = 1'b0;
-    initial written_max_frame = 1'b0;
-    initial written_lid_count = 1'b0;
-    initial written_ecmp_seed = 1'b0;
-    initial written_control_priority = 1'b0;
-    initial written_class_map = 1'b0;
-    initial written_pool_size = 1'b0;
-    initial written_pause_refresh = 1'b0;
-    initial written_mac_high = 1'b0;
-    initial written_mac_low = 1'b0;
-    initial written_notice_priorities = 1'b0;
-    initial written_encc_step = 1'b0;
-    initial written_deflection_entries = 1'b0;
-    initial written_deflection_ageing = 1'b0;
+    initial aimed_at_clock_period = 1'b0;
+    initial aimed_at_max_frame = 1'b0;
+    initial aimed_at_lid_count = 1'b0;
+    initial aimed_at_ecmp_seed = 1'b0;
+    initial aimed_at_control_priority = 1'b0;
+    initial aimed_at_class_map = 1'b0;
+    initial aimed_at_pool_size = 1'b0;
+    initial aimed_at_pause_refresh = 1'b0;
+    initial aimed_at_mac_high = 1'b0;
+    initial aimed_at_mac_low = 1'b0;
+    initial aimed_at_notice_priorities = 1'b0;
+    initial aimed_at_encc_step = 1'b0;
+    initial aimed_at_deflection_entries = 1'b0;
+    initial aimed_at_deflection_ageing = 1'b0;
+    initial fits_clock_period = 1'b0;
+    initial fits_max_frame = 1'b0;
+    initial fits_lid_count = 1'b0;
+    initial fits_ecmp_seed = 1'b0;
+    initial fits_control_priority = 1'b0;
+    initial fits_class_map = 1'b0;
+    initial fits_pool_size = 1'b0;
+    initial fits_pause_refresh = 1'b0;
+    initial fits_mac_high = 1'b0;
+    initial fits_mac_low = 1'b0;
+    initial fits_notice_priorities = 1'b0;
+    initial fits_encc_step = 1'b0;
+    initial fits_deflection_entries = 1'b0;
+    initial fits_deflection_ageing = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_clock_period = 1'b0;
     initial passed_over_max_frame = 1'b0;
     initial passed_over_lid_count = 1'b0;

@@ -56,222 +56,441 @@
 
 /* The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz. */
 #define WEIR_NIC_CLOCK_PERIOD 0x040u
+#define WEIR_NIC_CLOCK_PERIOD_RESET_VALUE 13327414u
+#define WEIR_NIC_CLOCK_PERIOD_LEAST 0u
+#define WEIR_NIC_CLOCK_PERIOD_MOST 67108863u
 
 /* The link's rate in Mb/s. */
 #define WEIR_NIC_LINE_RATE 0x044u
+#define WEIR_NIC_LINE_RATE_RESET_VALUE 100000u
+#define WEIR_NIC_LINE_RATE_LEAST 0u
+#define WEIR_NIC_LINE_RATE_MOST 131071u
 
 /* The first two bytes of the MAC address. */
 #define WEIR_NIC_MAC_HIGH 0x048u
+#define WEIR_NIC_MAC_HIGH_RESET_VALUE 0u
+#define WEIR_NIC_MAC_HIGH_LEAST 0u
+#define WEIR_NIC_MAC_HIGH_MOST 65535u
 
 /* The last four bytes of the MAC address. */
 #define WEIR_NIC_MAC_LOW 0x04cu
+#define WEIR_NIC_MAC_LOW_RESET_VALUE 0u
+#define WEIR_NIC_MAC_LOW_LEAST 0u
+#define WEIR_NIC_MAC_LOW_MOST 4294967295u
 
 /* The IPv4 address. CNPs, notices, counts and marks on frames to any other are not acted on. */
 #define WEIR_NIC_IP_ADDRESS 0x050u
+#define WEIR_NIC_IP_ADDRESS_RESET_VALUE 0u
+#define WEIR_NIC_IP_ADDRESS_LEAST 0u
+#define WEIR_NIC_IP_ADDRESS_MOST 4294967295u
 
 /* The QP number on the wire of QP 0. */
 #define WEIR_NIC_QPN_BASE 0x054u
+#define WEIR_NIC_QPN_BASE_RESET_VALUE 0u
+#define WEIR_NIC_QPN_BASE_LEAST 0u
+#define WEIR_NIC_QPN_BASE_MOST 16777215u
 
 /* QPs from 0 up to this count are in use. The fewer, the more often each one's timers are visited. */
 #define WEIR_NIC_QP_COUNT 0x058u
+#define WEIR_NIC_QP_COUNT_RESET_VALUE 0u
+#define WEIR_NIC_QP_COUNT_LEAST 0u
+#define WEIR_NIC_QP_COUNT_MOST 32767u
 
 /* A received frame longer than this, without FCS, is oversized. */
 #define WEIR_NIC_MAX_FRAME 0x05cu
+#define WEIR_NIC_MAX_FRAME_RESET_VALUE 4224u
+#define WEIR_NIC_MAX_FRAME_LEAST 0u
+#define WEIR_NIC_MAX_FRAME_MOST 16383u
 
 /* A bit for each priority that obeys PFC frames. `pause_req` is always obeyed. */
 #define WEIR_NIC_PFC_ENABLE 0x060u
+#define WEIR_NIC_PFC_ENABLE_RESET_VALUE 255u
+#define WEIR_NIC_PFC_ENABLE_LEAST 0u
+#define WEIR_NIC_PFC_ENABLE_MOST 255u
 
 /* The QP that `watch_rate` and `watch_alpha` show, from its next visit on. */
 #define WEIR_NIC_WATCH_QP 0x064u
+#define WEIR_NIC_WATCH_QP_RESET_VALUE 0u
+#define WEIR_NIC_WATCH_QP_LEAST 0u
+#define WEIR_NIC_WATCH_QP_MOST 16383u
 
 /* The first four bytes of the IPv6 address. CNPs and marks on IPv6 frames to any other are not acted on. */
 #define WEIR_NIC_IPV6_ADDRESS_0 0x070u
+#define WEIR_NIC_IPV6_ADDRESS_0_RESET_VALUE 0u
+#define WEIR_NIC_IPV6_ADDRESS_0_LEAST 0u
+#define WEIR_NIC_IPV6_ADDRESS_0_MOST 4294967295u
 
 /* Its next four. */
 #define WEIR_NIC_IPV6_ADDRESS_1 0x074u
+#define WEIR_NIC_IPV6_ADDRESS_1_RESET_VALUE 0u
+#define WEIR_NIC_IPV6_ADDRESS_1_LEAST 0u
+#define WEIR_NIC_IPV6_ADDRESS_1_MOST 4294967295u
 
 /* Its next four. */
 #define WEIR_NIC_IPV6_ADDRESS_2 0x078u
+#define WEIR_NIC_IPV6_ADDRESS_2_RESET_VALUE 0u
+#define WEIR_NIC_IPV6_ADDRESS_2_LEAST 0u
+#define WEIR_NIC_IPV6_ADDRESS_2_MOST 4294967295u
 
 /* Its last four. */
 #define WEIR_NIC_IPV6_ADDRESS_3 0x07cu
+#define WEIR_NIC_IPV6_ADDRESS_3_RESET_VALUE 0u
+#define WEIR_NIC_IPV6_ADDRESS_3_LEAST 0u
+#define WEIR_NIC_IPV6_ADDRESS_3_MOST 4294967295u
 
 /* The bytes on the wire that a packet adds to its payload: headers, ICRC, FCS, preamble and gap. */
 #define WEIR_NIC_PACKET_OVERHEAD 0x080u
+#define WEIR_NIC_PACKET_OVERHEAD_RESET_VALUE 82u
+#define WEIR_NIC_PACKET_OVERHEAD_LEAST 0u
+#define WEIR_NIC_PACKET_OVERHEAD_MOST 255u
 
 /* A priority gets no grant while this much on the wire, in units of 256 bytes, is granted and not answered. */
 #define WEIR_NIC_GRANT_CAP 0x084u
+#define WEIR_NIC_GRANT_CAP_RESET_VALUE 128u
+#define WEIR_NIC_GRANT_CAP_LEAST 0u
+#define WEIR_NIC_GRANT_CAP_MOST 1023u
 
 /* How much lateness a QP may make up, in 1/16 us. */
 #define WEIR_NIC_PACER_SLACK 0x088u
+#define WEIR_NIC_PACER_SLACK_RESET_VALUE 8u
+#define WEIR_NIC_PACER_SLACK_LEAST 0u
+#define WEIR_NIC_PACER_SLACK_MOST 1023u
 
 /* The least time between two CNPs for one QP, in us. */
 #define WEIR_NIC_MIN_TIME_BETWEEN_CNPS 0x0c0u
+#define WEIR_NIC_MIN_TIME_BETWEEN_CNPS_RESET_VALUE 4u
+#define WEIR_NIC_MIN_TIME_BETWEEN_CNPS_LEAST 0u
+#define WEIR_NIC_MIN_TIME_BETWEEN_CNPS_MOST 4095u
 
 /* 1: a mark within that time draws a CNP at its end, as in the paper. 0: it draws none. */
 #define WEIR_NIC_CNP_DEFERRED 0x0c4u
+#define WEIR_NIC_CNP_DEFERRED_RESET_VALUE 0u
+#define WEIR_NIC_CNP_DEFERRED_LEAST 0u
+#define WEIR_NIC_CNP_DEFERRED_MOST 1u
 
 /* The DSCP of CNPs and counts. */
 #define WEIR_NIC_CNP_DSCP 0x0c8u
+#define WEIR_NIC_CNP_DSCP_RESET_VALUE 48u
+#define WEIR_NIC_CNP_DSCP_LEAST 0u
+#define WEIR_NIC_CNP_DSCP_MOST 63u
 
 /* The control priority: that of CNPs, counts and frames without a grant. It goes first and is never paused. */
 #define WEIR_NIC_CNP_802P_PRIO 0x0ccu
+#define WEIR_NIC_CNP_802P_PRIO_RESET_VALUE 6u
+#define WEIR_NIC_CNP_802P_PRIO_LEAST 0u
+#define WEIR_NIC_CNP_802P_PRIO_MOST 7u
 
 /* 1: CNPs and counts carry a VLAN tag. */
 #define WEIR_NIC_CNP_TAGGED 0x0d0u
+#define WEIR_NIC_CNP_TAGGED_RESET_VALUE 0u
+#define WEIR_NIC_CNP_TAGGED_LEAST 0u
+#define WEIR_NIC_CNP_TAGGED_MOST 1u
 
 /* The VLAN in that tag. */
 #define WEIR_NIC_CNP_VLAN 0x0d4u
+#define WEIR_NIC_CNP_VLAN_RESET_VALUE 0u
+#define WEIR_NIC_CNP_VLAN_LEAST 0u
+#define WEIR_NIC_CNP_VLAN_MOST 4095u
 
 /* 0: mlx5's variant. 1: the paper's. */
 #define WEIR_NIC_DCQCN_PAPER 0x100u
+#define WEIR_NIC_DCQCN_PAPER_RESET_VALUE 0u
+#define WEIR_NIC_DCQCN_PAPER_LEAST 0u
+#define WEIR_NIC_DCQCN_PAPER_MOST 1u
 
 /* The time between rate increases, in us. */
 #define WEIR_NIC_RPG_TIME_RESET 0x104u
+#define WEIR_NIC_RPG_TIME_RESET_RESET_VALUE 300u
+#define WEIR_NIC_RPG_TIME_RESET_LEAST 0u
+#define WEIR_NIC_RPG_TIME_RESET_MOST 131071u
 
 /* The payload between rate increases, in units of 64 bytes; 0 turns the byte counter off. */
 #define WEIR_NIC_RPG_BYTE_RESET 0x108u
+#define WEIR_NIC_RPG_BYTE_RESET_RESET_VALUE 32767u
+#define WEIR_NIC_RPG_BYTE_RESET_LEAST 0u
+#define WEIR_NIC_RPG_BYTE_RESET_MOST 1048575u
 
 /* The number of fast-recovery steps. */
 #define WEIR_NIC_RPG_THRESHOLD 0x10cu
+#define WEIR_NIC_RPG_THRESHOLD_RESET_VALUE 1u
+#define WEIR_NIC_RPG_THRESHOLD_LEAST 0u
+#define WEIR_NIC_RPG_THRESHOLD_MOST 31u
 
 /* The additive step, in Mb/s. */
 #define WEIR_NIC_RPG_AI_RATE 0x110u
+#define WEIR_NIC_RPG_AI_RATE_RESET_VALUE 5u
+#define WEIR_NIC_RPG_AI_RATE_LEAST 0u
+#define WEIR_NIC_RPG_AI_RATE_MOST 131071u
 
 /* The hyper-increase step, in Mb/s. */
 #define WEIR_NIC_RPG_HAI_RATE 0x114u
+#define WEIR_NIC_RPG_HAI_RATE_RESET_VALUE 50u
+#define WEIR_NIC_RPG_HAI_RATE_LEAST 0u
+#define WEIR_NIC_RPG_HAI_RATE_MOST 131071u
 
 /* 11: a cut takes alpha/2 of the rate. 10: it takes alpha. */
 #define WEIR_NIC_RPG_GD 0x118u
+#define WEIR_NIC_RPG_GD_RESET_VALUE 11u
+#define WEIR_NIC_RPG_GD_LEAST 0u
+#define WEIR_NIC_RPG_GD_MOST 15u
 
 /* The percentage of the rate that one cut leaves at least. */
 #define WEIR_NIC_RPG_MIN_DEC_FAC 0x11cu
+#define WEIR_NIC_RPG_MIN_DEC_FAC_RESET_VALUE 50u
+#define WEIR_NIC_RPG_MIN_DEC_FAC_LEAST 0u
+#define WEIR_NIC_RPG_MIN_DEC_FAC_MOST 127u
 
 /* The lowest rate that a cut leaves, in Mb/s. */
 #define WEIR_NIC_RPG_MIN_RATE 0x120u
+#define WEIR_NIC_RPG_MIN_RATE_RESET_VALUE 1u
+#define WEIR_NIC_RPG_MIN_RATE_LEAST 0u
+#define WEIR_NIC_RPG_MIN_RATE_MOST 131071u
 
 /* The share of alpha that one period keeps, in 1/1024: the paper's 1 - g. */
 #define WEIR_NIC_DCE_TCP_G 0x124u
+#define WEIR_NIC_DCE_TCP_G_RESET_VALUE 1019u
+#define WEIR_NIC_DCE_TCP_G_LEAST 0u
+#define WEIR_NIC_DCE_TCP_G_MOST 1023u
 
 /* Alpha's period, in us. */
 #define WEIR_NIC_DCE_TCP_RTT 0x128u
+#define WEIR_NIC_DCE_TCP_RTT_RESET_VALUE 1u
+#define WEIR_NIC_DCE_TCP_RTT_LEAST 0u
+#define WEIR_NIC_DCE_TCP_RTT_MOST 131071u
 
 /* Alpha at the first CNP, in 1/1024; 1023 stands for 1. */
 #define WEIR_NIC_INITIAL_ALPHA_VALUE 0x12cu
+#define WEIR_NIC_INITIAL_ALPHA_VALUE_RESET_VALUE 1023u
+#define WEIR_NIC_INITIAL_ALPHA_VALUE_LEAST 0u
+#define WEIR_NIC_INITIAL_ALPHA_VALUE_MOST 1023u
 
 /* mlx5's variant: the first CNP lowers the rate to this, in Mb/s; 0 leaves it. */
 #define WEIR_NIC_RATE_TO_SET_ON_FIRST_CNP 0x130u
+#define WEIR_NIC_RATE_TO_SET_ON_FIRST_CNP_RESET_VALUE 0u
+#define WEIR_NIC_RATE_TO_SET_ON_FIRST_CNP_LEAST 0u
+#define WEIR_NIC_RATE_TO_SET_ON_FIRST_CNP_MOST 131071u
 
 /* mlx5's variant: the period of cuts, in us. */
 #define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD 0x134u
+#define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD_RESET_VALUE 4u
+#define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD_LEAST 0u
+#define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD_MOST 131071u
 
 /* mlx5's variant: 1 sets the target to the rate at every cut, and 0 only if an increase came before it. */
 #define WEIR_NIC_CLAMP_TGT_RATE 0x138u
+#define WEIR_NIC_CLAMP_TGT_RATE_RESET_VALUE 0u
+#define WEIR_NIC_CLAMP_TGT_RATE_LEAST 0u
+#define WEIR_NIC_CLAMP_TGT_RATE_MOST 1u
 
 /* mlx5's variant: 1 counts the timer's increases for that, and 0 only the byte counter's. */
 #define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC 0x13cu
+#define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC_RESET_VALUE 1u
+#define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC_LEAST 0u
+#define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC_MOST 1u
 
 /* 1: a rewind or a timeout slows a QP that is under DCQCN. */
 #define WEIR_NIC_ROCE_SLOW_RESTART_EN 0x180u
+#define WEIR_NIC_ROCE_SLOW_RESTART_EN_RESET_VALUE 0u
+#define WEIR_NIC_ROCE_SLOW_RESTART_EN_LEAST 0u
+#define WEIR_NIC_ROCE_SLOW_RESTART_EN_MOST 1u
 
 /* 1: a report of a gap draws a CNP, as a mark does. */
 #define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE 0x184u
+#define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE_RESET_VALUE 0u
+#define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE_LEAST 0u
+#define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE_MOST 1u
 
 /* 1: grants advise a retransmission timeout. */
 #define WEIR_NIC_ROCE_ADP_RETRANS_EN 0x188u
+#define WEIR_NIC_ROCE_ADP_RETRANS_EN_RESET_VALUE 0u
+#define WEIR_NIC_ROCE_ADP_RETRANS_EN_LEAST 0u
+#define WEIR_NIC_ROCE_ADP_RETRANS_EN_MOST 1u
 
 /* The shortest that they advise: 4.096 us times two to this power. */
 #define WEIR_NIC_ADP_RETRANS_MIN 0x18cu
+#define WEIR_NIC_ADP_RETRANS_MIN_RESET_VALUE 4u
+#define WEIR_NIC_ADP_RETRANS_MIN_LEAST 0u
+#define WEIR_NIC_ADP_RETRANS_MIN_MOST 31u
 
 /* The longest, which should be the transport's own timeout. */
 #define WEIR_NIC_ADP_RETRANS_MAX 0x190u
+#define WEIR_NIC_ADP_RETRANS_MAX_RESET_VALUE 12u
+#define WEIR_NIC_ADP_RETRANS_MAX_LEAST 0u
+#define WEIR_NIC_ADP_RETRANS_MAX_MOST 31u
 
 /* The fabric's round trip, in 1/16 us: eight times the switches' `encc_step`. A QP's window is that at its rate. */
 #define WEIR_NIC_ENCC_ROUND_TRIP 0x1c0u
+#define WEIR_NIC_ENCC_ROUND_TRIP_RESET_VALUE 80u
+#define WEIR_NIC_ENCC_ROUND_TRIP_LEAST 0u
+#define WEIR_NIC_ENCC_ROUND_TRIP_MOST 16383u
 
 /* A notice moves the rate this power of a half of the way to the fair share. */
 #define WEIR_NIC_ENCC_PULL_SHIFT 0x1c4u
+#define WEIR_NIC_ENCC_PULL_SHIFT_RESET_VALUE 2u
+#define WEIR_NIC_ENCC_PULL_SHIFT_LEAST 0u
+#define WEIR_NIC_ENCC_PULL_SHIFT_MOST 7u
 
 /* After so many whole rounds without a notice, each doubles the rate. */
 #define WEIR_NIC_ENCC_QUIET_ROUNDS 0x1c8u
+#define WEIR_NIC_ENCC_QUIET_ROUNDS_RESET_VALUE 3u
+#define WEIR_NIC_ENCC_QUIET_ROUNDS_LEAST 0u
+#define WEIR_NIC_ENCC_QUIET_ROUNDS_MOST 15u
 
 /* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
+#define WEIR_NIC_QP_ALGORITHM_RESET_VALUE 0u
+#define WEIR_NIC_QP_ALGORITHM_LEAST 0u
+#define WEIR_NIC_QP_ALGORITHM_MOST 7u
 
 /* The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate. */
 #define WEIR_NIC_QP_RATE 0x204u
+#define WEIR_NIC_QP_RATE_RESET_VALUE 0u
+#define WEIR_NIC_QP_RATE_LEAST 0u
+#define WEIR_NIC_QP_RATE_MOST 1048575u
 
 /* Requests get no grant while this many bytes are in flight; 0 for no window. ENCC and Dart set their own. */
 #define WEIR_NIC_QP_WINDOW 0x208u
+#define WEIR_NIC_QP_WINDOW_RESET_VALUE 0u
+#define WEIR_NIC_QP_WINDOW_LEAST 0u
+#define WEIR_NIC_QP_WINDOW_MOST 16777215u
 
 /* The largest allowance, from 1 to 4096 bytes. */
 #define WEIR_NIC_QP_MTU 0x20cu
+#define WEIR_NIC_QP_MTU_RESET_VALUE 1024u
+#define WEIR_NIC_QP_MTU_LEAST 0u
+#define WEIR_NIC_QP_MTU_MOST 8191u
 
 /* The priority. Change it only while the QP has no backlog and no grant. */
 #define WEIR_NIC_QP_PRIORITY 0x210u
+#define WEIR_NIC_QP_PRIORITY_RESET_VALUE 3u
+#define WEIR_NIC_QP_PRIORITY_LEAST 0u
+#define WEIR_NIC_QP_PRIORITY_MOST 7u
 
 /* The first two bytes of the MAC address that the QP's CNPs and counts go to. */
 #define WEIR_NIC_QP_PEER_MAC_HIGH 0x214u
+#define WEIR_NIC_QP_PEER_MAC_HIGH_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_MAC_HIGH_LEAST 0u
+#define WEIR_NIC_QP_PEER_MAC_HIGH_MOST 65535u
 
 /* Its last four bytes. */
 #define WEIR_NIC_QP_PEER_MAC_LOW 0x218u
+#define WEIR_NIC_QP_PEER_MAC_LOW_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_MAC_LOW_LEAST 0u
+#define WEIR_NIC_QP_PEER_MAC_LOW_MOST 4294967295u
 
 /* The peer's IPv4 address. */
 #define WEIR_NIC_QP_PEER_IP 0x21cu
+#define WEIR_NIC_QP_PEER_IP_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_IP_LEAST 0u
+#define WEIR_NIC_QP_PEER_IP_MOST 4294967295u
 
 /* The peer's QP number. */
 #define WEIR_NIC_QP_PEER_QPN 0x220u
+#define WEIR_NIC_QP_PEER_QPN_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_QPN_LEAST 0u
+#define WEIR_NIC_QP_PEER_QPN_MOST 16777215u
 
 /* Under Dart, a number below `qp_capacity` for the peer's host: the same for all QPs to it, and for no others. */
 #define WEIR_NIC_QP_PEER_INDEX 0x224u
+#define WEIR_NIC_QP_PEER_INDEX_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_INDEX_LEAST 0u
+#define WEIR_NIC_QP_PEER_INDEX_MOST 16383u
 
 /* 1: the QP's CNPs go over IPv6, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN. */
 #define WEIR_NIC_QP_IPV6 0x228u
+#define WEIR_NIC_QP_IPV6_RESET_VALUE 0u
+#define WEIR_NIC_QP_IPV6_LEAST 0u
+#define WEIR_NIC_QP_IPV6_MOST 1u
 
 /* The first four bytes of the peer's IPv6 address. */
 #define WEIR_NIC_QP_PEER_IPV6_0 0x230u
+#define WEIR_NIC_QP_PEER_IPV6_0_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_IPV6_0_LEAST 0u
+#define WEIR_NIC_QP_PEER_IPV6_0_MOST 4294967295u
 
 /* Its next four. */
 #define WEIR_NIC_QP_PEER_IPV6_1 0x234u
+#define WEIR_NIC_QP_PEER_IPV6_1_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_IPV6_1_LEAST 0u
+#define WEIR_NIC_QP_PEER_IPV6_1_MOST 4294967295u
 
 /* Its next four. */
 #define WEIR_NIC_QP_PEER_IPV6_2 0x238u
+#define WEIR_NIC_QP_PEER_IPV6_2_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_IPV6_2_LEAST 0u
+#define WEIR_NIC_QP_PEER_IPV6_2_MOST 4294967295u
 
 /* Its last four. */
 #define WEIR_NIC_QP_PEER_IPV6_3 0x23cu
+#define WEIR_NIC_QP_PEER_IPV6_3_RESET_VALUE 0u
+#define WEIR_NIC_QP_PEER_IPV6_3_LEAST 0u
+#define WEIR_NIC_QP_PEER_IPV6_3_MOST 4294967295u
 
 /* Writing a QP's index gives it the settings above and restarts its control law and its advice. Its backlog stays. */
 #define WEIR_NIC_QP_LOAD 0x27cu
+#define WEIR_NIC_QP_LOAD_RESET_VALUE 0u
+#define WEIR_NIC_QP_LOAD_LEAST 0u
+#define WEIR_NIC_QP_LOAD_MOST 65535u
 
 /* The fabric's round trip, in 1/16 us. A QP's window is that at its share. */
 #define WEIR_NIC_DART_ROUND_TRIP 0x280u
+#define WEIR_NIC_DART_ROUND_TRIP_RESET_VALUE 80u
+#define WEIR_NIC_DART_ROUND_TRIP_LEAST 0u
+#define WEIR_NIC_DART_ROUND_TRIP_MOST 16383u
 
 /* How long a sender's QP still counts after its message's last packet, in 1/16 us. */
 #define WEIR_NIC_DART_LINGER 0x284u
+#define WEIR_NIC_DART_LINGER_RESET_VALUE 10u
+#define WEIR_NIC_DART_LINGER_LEAST 0u
+#define WEIR_NIC_DART_LINGER_MOST 524287u
 
 /* How long it counts after any other packet, or after it is expected, in 1/16 us. */
 #define WEIR_NIC_DART_AGEING 0x288u
+#define WEIR_NIC_DART_AGEING_RESET_VALUE 163840u
+#define WEIR_NIC_DART_AGEING_LEAST 0u
+#define WEIR_NIC_DART_AGEING_MOST 524287u
 
 /* The least time between two counts for one QP, in 1/16 us. */
 #define WEIR_NIC_DART_SPACING 0x28cu
+#define WEIR_NIC_DART_SPACING_RESET_VALUE 40u
+#define WEIR_NIC_DART_SPACING_LEAST 0u
+#define WEIR_NIC_DART_SPACING_MOST 524287u
 
 /* After this long, in 1/16 us, a packet draws a count even if that is unchanged. */
 #define WEIR_NIC_DART_REFRESH 0x290u
+#define WEIR_NIC_DART_REFRESH_RESET_VALUE 640u
+#define WEIR_NIC_DART_REFRESH_LEAST 0u
+#define WEIR_NIC_DART_REFRESH_MOST 524287u
 
 /* Shares add up to the line rate, less that shifted right by this. */
 #define WEIR_NIC_DART_DRAIN_SHIFT 0x294u
+#define WEIR_NIC_DART_DRAIN_SHIFT_RESET_VALUE 6u
+#define WEIR_NIC_DART_DRAIN_SHIFT_LEAST 0u
+#define WEIR_NIC_DART_DRAIN_SHIFT_MOST 31u
 
 /* How long after a mark the link is watched, in 1/16 us. */
 #define WEIR_NIC_DART_PROBE 0x298u
+#define WEIR_NIC_DART_PROBE_RESET_VALUE 23u
+#define WEIR_NIC_DART_PROBE_LEAST 0u
+#define WEIR_NIC_DART_PROBE_MOST 524287u
 
 /* The link is full if so many bytes on the wire come in that time. */
 #define WEIR_NIC_DART_FULL_BYTES 0x29cu
+#define WEIR_NIC_DART_FULL_BYTES_RESET_VALUE 15722u
+#define WEIR_NIC_DART_FULL_BYTES_LEAST 0u
+#define WEIR_NIC_DART_FULL_BYTES_MOST 16777215u
 
 /* How long after the last mark there is no congestion, in 1/16 us. */
 #define WEIR_NIC_DART_HOLD 0x2a0u
+#define WEIR_NIC_DART_HOLD_RESET_VALUE 640u
+#define WEIR_NIC_DART_HOLD_LEAST 0u
+#define WEIR_NIC_DART_HOLD_MOST 524287u
 
 /* The time between two counts for one QP is also at least this, in 1/256 us, for each QP in the set. */
 #define WEIR_NIC_DART_SPACING_PER_QP 0x2a4u
+#define WEIR_NIC_DART_SPACING_PER_QP_RESET_VALUE 23u
+#define WEIR_NIC_DART_SPACING_PER_QP_LEAST 0u
+#define WEIR_NIC_DART_SPACING_PER_QP_MOST 16383u
 
 /* Frames received, good or not. */
 #define WEIR_NIC_RX_FRAMES 0x300u

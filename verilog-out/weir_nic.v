@@ -119,7 +119,9 @@ module weir_nic (
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
     localparam [1:0] SENDERS_EVENT_LOAD = 2'd3;
 
+    reg  clocked;
     reg  [7:0] paused;
+    wire in_reset;
     wire control_bus_awready;
     wire control_bus_wready;
     wire [1:0] control_bus_bresp;
@@ -507,6 +509,7 @@ module weir_nic (
     assign commit_pacer_may_send = pacer_commit_may_send;
     assign commit_pacer_paced = pacer_commit_paced;
     assign commit_pacer_due = pacer_commit_due;
+    assign in_reset = reset || !clocked;
 
     always @* begin
         control_status_dart_congestion = 2'd0;
@@ -514,11 +517,13 @@ module weir_nic (
         else if (dart_congestion == CONGESTION_IN_NETWORK) control_status_dart_congestion = 2'd2;
     end
 
+    always @(posedge clock) clocked <= 1'b1;
+
     always @(posedge clock) paused <= (pause_timers_paused | pause_req) & ~(8'd1 << control_notification_cnp_802p_prio);
 
     weir_control u_control (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .bus_awaddr(s_axil_awaddr),
         .bus_awvalid(s_axil_awvalid),
         .bus_awready(control_bus_awready),
@@ -680,14 +685,14 @@ module weir_nic (
 
     weir_clearer u_clearer (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address)
     );
 
     weir_timebase u_timebase (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clock_period(control_port_clock_period),
         .now_moment(timebase_now_moment),
         .now_tick(timebase_now_tick)
@@ -695,7 +700,7 @@ module weir_nic (
 
     weir_timebase u_pacer_timebase (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clock_period(control_port_clock_period),
         .now_moment(pacer_timebase_now_moment),
         .now_tick(pacer_timebase_now_tick)
@@ -703,7 +708,7 @@ module weir_nic (
 
     weir_parser u_parser (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .rx_tvalid(s_axis_rx_tvalid),
         .rx_tdata(s_axis_rx_tdata),
         .rx_tkeep(s_axis_rx_tkeep),
@@ -741,7 +746,7 @@ module weir_nic (
 
     weir_pause_timers u_pause_timers (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clock_period(control_port_clock_period),
         .line_rate(control_port_line_rate),
         .enabled(control_port_pfc_enable),
@@ -754,7 +759,7 @@ module weir_nic (
 
     weir_receiver u_receiver (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .port_clock_period(control_port_clock_period),
         .port_line_rate(control_port_line_rate),
         .port_mac_high(control_port_mac_high),
@@ -824,7 +829,7 @@ module weir_nic (
 
     weir_notification u_notification (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .settings_min_time_between_cnps(control_notification_min_time_between_cnps),
         .settings_cnp_deferred(control_notification_cnp_deferred),
         .settings_cnp_dscp(control_notification_cnp_dscp),
@@ -866,7 +871,7 @@ module weir_nic (
 
     weir_reaction u_reaction (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .settings_dcqcn_paper(control_dcqcn_dcqcn_paper),
         .settings_rpg_time_reset(control_dcqcn_rpg_time_reset),
         .settings_rpg_byte_reset(control_dcqcn_rpg_byte_reset),
@@ -935,7 +940,7 @@ module weir_nic (
 
     weir_directory u_directory (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
@@ -981,7 +986,7 @@ module weir_nic (
 
     weir_limits u_limits (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .settings_encc_round_trip(control_encc_encc_round_trip),
         .settings_encc_pull_shift(control_encc_encc_pull_shift),
         .settings_encc_quiet_rounds(control_encc_encc_quiet_rounds),
@@ -1030,7 +1035,7 @@ module weir_nic (
 
     weir_dart u_dart (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .settings_dart_round_trip(control_dart_dart_round_trip),
         .settings_dart_linger(control_dart_dart_linger),
         .settings_dart_ageing(control_dart_dart_ageing),
@@ -1090,7 +1095,7 @@ module weir_nic (
 
     weir_pacer u_pacer (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .settings_packet_overhead(control_pacer_packet_overhead),
         .settings_grant_cap(control_pacer_grant_cap),
         .settings_pacer_slack(control_pacer_pacer_slack),
@@ -1427,6 +1432,7 @@ module weir_nic (
         .events_dart_fallbacks(tally_events_dart_fallbacks)
     );
 
+    initial clocked = 1'b0;
     initial paused = 8'd0;
 
 endmodule

@@ -31,10 +31,10 @@ module weir_ports (
     output wire [4:0] commit_tx_input,
     output wire [2:0] commit_tx_class,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output wire [31:0] read_data,
+    output wire taken,
     input  wire [25:0] settings_clock_period,
     input  wire [13:0] settings_max_frame,
     input  wire [16:0] settings_lid_count,
@@ -375,6 +375,22 @@ module weir_ports (
     wire [23:0] registers_values_encc_byte_load;
     wire [11:0] registers_values_encc_crowd;
     wire [29:0] registers_values_deflection_threshold;
+    wire registers_written_line_rate;
+    wire registers_written_pfc_enable;
+    wire registers_written_reserve;
+    wire registers_written_headroom;
+    wire registers_written_threshold_shift;
+    wire registers_written_resume_offset;
+    wire registers_written_ecn_kmin;
+    wire registers_written_ecn_kmax;
+    wire registers_written_ecn_pmax;
+    wire registers_written_ecn_seed;
+    wire registers_written_encc_rate;
+    wire registers_written_encc_byte_load;
+    wire registers_written_encc_crowd;
+    wire registers_written_deflection_threshold;
+    wire registers_is_written;
+    wire registers_taken;
     wire [31:0] status_read_data;
     wire [31:0] counters_read_data;
 
@@ -395,6 +411,7 @@ module weir_ports (
     assign commit_tx_input = scheduler_turn_input;
     assign commit_tx_class = scheduler_turn_class;
     assign read_data = registers_read_data | status_read_data | counters_read_data;
+    assign taken = registers_taken;
     assign shares_0 = admission_shares_0;
     assign shares_1 = admission_shares_1;
     assign write_valid = staging_write_valid;
@@ -1079,7 +1096,6 @@ module weir_ports (
         .clock(clock),
         .reset(reset),
         .access_writes_next(access_writes_next),
-        .access_write(access_write),
         .access_address(access_address),
         .access_data(access_data),
         .read_data(registers_read_data),
@@ -1096,13 +1112,28 @@ module weir_ports (
         .values_encc_rate(registers_values_encc_rate),
         .values_encc_byte_load(registers_values_encc_byte_load),
         .values_encc_crowd(registers_values_encc_crowd),
-        .values_deflection_threshold(registers_values_deflection_threshold)
+        .values_deflection_threshold(registers_values_deflection_threshold),
+        .written_line_rate(registers_written_line_rate),
+        .written_pfc_enable(registers_written_pfc_enable),
+        .written_reserve(registers_written_reserve),
+        .written_headroom(registers_written_headroom),
+        .written_threshold_shift(registers_written_threshold_shift),
+        .written_resume_offset(registers_written_resume_offset),
+        .written_ecn_kmin(registers_written_ecn_kmin),
+        .written_ecn_kmax(registers_written_ecn_kmax),
+        .written_ecn_pmax(registers_written_ecn_pmax),
+        .written_ecn_seed(registers_written_ecn_seed),
+        .written_encc_rate(registers_written_encc_rate),
+        .written_encc_byte_load(registers_written_encc_byte_load),
+        .written_encc_crowd(registers_written_encc_crowd),
+        .written_deflection_threshold(registers_written_deflection_threshold),
+        .is_written(registers_is_written),
+        .taken(registers_taken)
     );
 
     weir_ports_status u_status (
         .clock(clock),
         .access_writes_next(access_writes_next),
-        .access_write(access_write),
         .access_address(access_address),
         .access_data(access_data),
         .read_data(status_read_data),
@@ -1114,7 +1145,6 @@ module weir_ports (
         .clock(clock),
         .reset(reset),
         .access_writes_next(access_writes_next),
-        .access_write(access_write),
         .access_address(access_address),
         .access_data(access_data),
         .read_data(counters_read_data),

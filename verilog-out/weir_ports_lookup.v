@@ -228,7 +228,7 @@ module weir_ports_lookup (
         .read(summary_valid),
         .read_address(lid),
         .read_data({routes_read_data_first, routes_read_data_count}),
-        .write(table_write_route && !(|(table_write_index & 16'hfc00))),
+        .write(table_write_route),
         .write_address(table_write_index),
         .write_data({table_write_data[9:0], table_write_data[21:16]})
     );

@@ -6,7 +6,6 @@ module weir_ports_registers (
     input  wire clock,
     input  wire reset,
     input  wire access_writes_next,
-    input  wire access_write,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
@@ -23,7 +22,23 @@ module weir_ports_registers (
     output wire [23:0] values_encc_rate,
     output wire [23:0] values_encc_byte_load,
     output wire [11:0] values_encc_crowd,
-    output wire [29:0] values_deflection_threshold
+    output wire [29:0] values_deflection_threshold,
+    output wire written_line_rate,
+    output wire written_pfc_enable,
+    output wire written_reserve,
+    output wire written_headroom,
+    output wire written_threshold_shift,
+    output wire written_resume_offset,
+    output wire written_ecn_kmin,
+    output wire written_ecn_kmax,
+    output wire written_ecn_pmax,
+    output wire written_ecn_seed,
+    output wire written_encc_rate,
+    output wire written_encc_byte_load,
+    output wire written_encc_crowd,
+    output wire written_deflection_threshold,
+    output reg  is_written,
+    output wire taken
 );
 
     reg  [16:0] stored_line_rate;
@@ -40,20 +55,35 @@ module weir_ports_registers (
     reg  [23:0] stored_encc_byte_load;
     reg  [11:0] stored_encc_crowd;
     reg  [29:0] stored_deflection_threshold;
-    reg  written_line_rate;
-    reg  written_pfc_enable;
-    reg  written_reserve;
-    reg  written_headroom;
-    reg  written_threshold_shift;
-    reg  written_resume_offset;
-    reg  written_ecn_kmin;
-    reg  written_ecn_kmax;
-    reg  written_ecn_pmax;
-    reg  written_ecn_seed;
-    reg  written_encc_rate;
-    reg  written_encc_byte_load;
-    reg  written_encc_crowd;
-    reg  written_deflection_threshold;
+    reg  aimed_at_line_rate;
+    reg  aimed_at_pfc_enable;
+    reg  aimed_at_reserve;
+    reg  aimed_at_headroom;
+    reg  aimed_at_threshold_shift;
+    reg  aimed_at_resume_offset;
+    reg  aimed_at_ecn_kmin;
+    reg  aimed_at_ecn_kmax;
+    reg  aimed_at_ecn_pmax;
+    reg  aimed_at_ecn_seed;
+    reg  aimed_at_encc_rate;
+    reg  aimed_at_encc_byte_load;
+    reg  aimed_at_encc_crowd;
+    reg  aimed_at_deflection_threshold;
+    reg  fits_line_rate;
+    reg  fits_pfc_enable;
+    reg  fits_reserve;
+    reg  fits_headroom;
+    reg  fits_threshold_shift;
+    reg  fits_resume_offset;
+    reg  fits_ecn_kmin;
+    reg  fits_ecn_kmax;
+    reg  fits_ecn_pmax;
+    reg  fits_ecn_seed;
+    reg  fits_encc_rate;
+    reg  fits_encc_byte_load;
+    reg  fits_encc_crowd;
+    reg  fits_deflection_threshold;
+    reg  was_written;
     reg  passed_over_line_rate;
     reg  passed_over_pfc_enable;
     reg  passed_over_reserve;
@@ -97,6 +127,21 @@ module weir_ports_registers (
     assign values_encc_byte_load = stored_encc_byte_load;
     assign values_encc_crowd = stored_encc_crowd;
     assign values_deflection_threshold = stored_deflection_threshold;
+    assign written_line_rate = aimed_at_line_rate && fits_line_rate;
+    assign written_pfc_enable = aimed_at_pfc_enable && fits_pfc_enable;
+    assign written_reserve = aimed_at_reserve && fits_reserve;
+    assign written_headroom = aimed_at_headroom && fits_headroom;
+    assign written_threshold_shift = aimed_at_threshold_shift && fits_threshold_shift;
+    assign written_resume_offset = aimed_at_resume_offset && fits_resume_offset;
+    assign written_ecn_kmin = aimed_at_ecn_kmin && fits_ecn_kmin;
+    assign written_ecn_kmax = aimed_at_ecn_kmax && fits_ecn_kmax;
+    assign written_ecn_pmax = aimed_at_ecn_pmax && fits_ecn_pmax;
+    assign written_ecn_seed = aimed_at_ecn_seed && fits_ecn_seed;
+    assign written_encc_rate = aimed_at_encc_rate && fits_encc_rate;
+    assign written_encc_byte_load = aimed_at_encc_byte_load && fits_encc_byte_load;
+    assign written_encc_crowd = aimed_at_encc_crowd && fits_encc_crowd;
+    assign written_deflection_threshold = aimed_at_deflection_threshold && fits_deflection_threshold;
+    assign taken = was_written;
 
     always @* begin
         read_data = {15'd0, picked_line_rate};
@@ -115,145 +160,266 @@ module weir_ports_registers (
         read_data = read_data | {2'd0, picked_deflection_threshold};
     end
 
+    always @* begin
+        is_written = 1'b0;
+        if (aimed_at_line_rate && fits_line_rate) is_written = 1'b1;
+        if (aimed_at_pfc_enable && fits_pfc_enable) is_written = 1'b1;
+        if (aimed_at_reserve && fits_reserve) is_written = 1'b1;
+        if (aimed_at_headroom && fits_headroom) is_written = 1'b1;
+        if (aimed_at_threshold_shift && fits_threshold_shift) is_written = 1'b1;
+        if (aimed_at_resume_offset && fits_resume_offset) is_written = 1'b1;
+        if (aimed_at_ecn_kmin && fits_ecn_kmin) is_written = 1'b1;
+        if (aimed_at_ecn_kmax && fits_ecn_kmax) is_written = 1'b1;
+        if (aimed_at_ecn_pmax && fits_ecn_pmax) is_written = 1'b1;
+        if (aimed_at_ecn_seed && fits_ecn_seed) is_written = 1'b1;
+        if (aimed_at_encc_rate && fits_encc_rate) is_written = 1'b1;
+        if (aimed_at_encc_byte_load && fits_encc_byte_load) is_written = 1'b1;
+        if (aimed_at_encc_crowd && fits_encc_crowd) is_written = 1'b1;
+        if (aimed_at_deflection_threshold && fits_deflection_threshold) is_written = 1'b1;
+    end
+
     always @(posedge clock) begin
-        if (written_line_rate) stored_line_rate <= access_data[16:0];
+        if (aimed_at_line_rate && fits_line_rate) stored_line_rate <= access_data[16:0];
         if (reset) stored_line_rate <= 17'h186a0;
     end
 
     always @(posedge clock) begin
-        if (written_pfc_enable) stored_pfc_enable <= access_data[7:0];
+        if (aimed_at_pfc_enable && fits_pfc_enable) stored_pfc_enable <= access_data[7:0];
         if (reset) stored_pfc_enable <= 8'd8;
     end
 
     always @(posedge clock) begin
-        if (written_reserve) stored_reserve <= access_data[23:0];
+        if (aimed_at_reserve && fits_reserve) stored_reserve <= access_data[23:0];
         if (reset) stored_reserve <= 24'h1000;
     end
 
     always @(posedge clock) begin
-        if (written_headroom) stored_headroom <= access_data[23:0];
-        if (reset) stored_headroom <= 24'h4000;
+        if (aimed_at_headroom && fits_headroom) stored_headroom <= access_data[23:0];
+        if (reset) stored_headroom <= 24'hcb5a;
     end
 
     always @(posedge clock) begin
-        if (written_threshold_shift) stored_threshold_shift <= access_data[2:0];
+        if (aimed_at_threshold_shift && fits_threshold_shift) stored_threshold_shift <= access_data[2:0];
         if (reset) stored_threshold_shift <= 3'd3;
     end
 
     always @(posedge clock) begin
-        if (written_resume_offset) stored_resume_offset <= access_data[23:0];
+        if (aimed_at_resume_offset && fits_resume_offset) stored_resume_offset <= access_data[23:0];
         if (reset) stored_resume_offset <= 24'hc00;
     end
 
     always @(posedge clock) begin
-        if (written_ecn_kmin) stored_ecn_kmin <= access_data[29:0];
+        if (aimed_at_ecn_kmin && fits_ecn_kmin) stored_ecn_kmin <= access_data[29:0];
         if (reset) stored_ecn_kmin <= 30'h1388;
     end
 
     always @(posedge clock) begin
-        if (written_ecn_kmax) stored_ecn_kmax <= access_data[29:0];
-        if (reset) stored_ecn_kmax <= 30'h30d40;
+        if (aimed_at_ecn_kmax && fits_ecn_kmax) stored_ecn_kmax <= access_data[29:0];
+        if (reset) stored_ecn_kmax <= 30'h3510;
     end
 
     always @(posedge clock) begin
-        if (written_ecn_pmax) stored_ecn_pmax <= access_data[16:0];
+        if (aimed_at_ecn_pmax && fits_ecn_pmax) stored_ecn_pmax <= access_data[16:0];
         if (reset) stored_ecn_pmax <= 17'h28f;
     end
 
     always @(posedge clock) begin
-        if (written_ecn_seed) stored_ecn_seed <= access_data;
+        if (aimed_at_ecn_seed && fits_ecn_seed) stored_ecn_seed <= access_data;
         if (reset) stored_ecn_seed <= 32'd1;
     end
 
     always @(posedge clock) begin
-        if (written_encc_rate) stored_encc_rate <= access_data[23:0];
+        if (aimed_at_encc_rate && fits_encc_rate) stored_encc_rate <= access_data[23:0];
         if (reset) stored_encc_rate <= 24'h186a00;
     end
 
     always @(posedge clock) begin
-        if (written_encc_byte_load) stored_encc_byte_load <= access_data[23:0];
+        if (aimed_at_encc_byte_load && fits_encc_byte_load) stored_encc_byte_load <= access_data[23:0];
         if (reset) stored_encc_byte_load <= 24'h431bd;
     end
 
     always @(posedge clock) begin
-        if (written_encc_crowd) stored_encc_crowd <= access_data[11:0];
+        if (aimed_at_encc_crowd && fits_encc_crowd) stored_encc_crowd <= access_data[11:0];
         if (reset) stored_encc_crowd <= 12'd28;
     end
 
     always @(posedge clock) begin
-        if (written_deflection_threshold) stored_deflection_threshold <= access_data[29:0];
+        if (aimed_at_deflection_threshold && fits_deflection_threshold) stored_deflection_threshold <=
+                access_data[29:0];
         if (reset) stored_deflection_threshold <= 30'h3fffffff;
     end
 
     always @(posedge clock) begin
-        written_line_rate <= access_writes_next && (access_address == 20'd0);
-        if (reset) written_line_rate <= 1'b0;
+        aimed_at_line_rate <= access_writes_next && (access_address == 20'd0);
+        if (reset) aimed_at_line_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_pfc_enable <= access_writes_next && (access_address == 20'd4);
-        if (reset) written_pfc_enable <= 1'b0;
+        aimed_at_pfc_enable <= access_writes_next && (access_address == 20'd4);
+        if (reset) aimed_at_pfc_enable <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_reserve <= access_writes_next && (access_address == 20'd8);
-        if (reset) written_reserve <= 1'b0;
+        aimed_at_reserve <= access_writes_next && (access_address == 20'd8);
+        if (reset) aimed_at_reserve <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_headroom <= access_writes_next && (access_address == 20'd12);
-        if (reset) written_headroom <= 1'b0;
+        aimed_at_headroom <= access_writes_next && (access_address == 20'd12);
+        if (reset) aimed_at_headroom <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_threshold_shift <= access_writes_next && (access_address == 20'd16);
-        if (reset) written_threshold_shift <= 1'b0;
+        aimed_at_threshold_shift <= access_writes_next && (access_address == 20'd16);
+        if (reset) aimed_at_threshold_shift <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_resume_offset <= access_writes_next && (access_address == 20'd20);
-        if (reset) written_resume_offset <= 1'b0;
+        aimed_at_resume_offset <= access_writes_next && (access_address == 20'd20);
+        if (reset) aimed_at_resume_offset <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ecn_kmin <= access_writes_next && (access_address == 20'd24);
-        if (reset) written_ecn_kmin <= 1'b0;
+        aimed_at_ecn_kmin <= access_writes_next && (access_address == 20'd24);
+        if (reset) aimed_at_ecn_kmin <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ecn_kmax <= access_writes_next && (access_address == 20'd28);
-        if (reset) written_ecn_kmax <= 1'b0;
+        aimed_at_ecn_kmax <= access_writes_next && (access_address == 20'd28);
+        if (reset) aimed_at_ecn_kmax <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ecn_pmax <= access_writes_next && (access_address == 20'd32);
-        if (reset) written_ecn_pmax <= 1'b0;
+        aimed_at_ecn_pmax <= access_writes_next && (access_address == 20'd32);
+        if (reset) aimed_at_ecn_pmax <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_ecn_seed <= access_writes_next && (access_address == 20'd36);
-        if (reset) written_ecn_seed <= 1'b0;
+        aimed_at_ecn_seed <= access_writes_next && (access_address == 20'd36);
+        if (reset) aimed_at_ecn_seed <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_encc_rate <= access_writes_next && (access_address == 20'd40);
-        if (reset) written_encc_rate <= 1'b0;
+        aimed_at_encc_rate <= access_writes_next && (access_address == 20'd40);
+        if (reset) aimed_at_encc_rate <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_encc_byte_load <= access_writes_next && (access_address == 20'd44);
-        if (reset) written_encc_byte_load <= 1'b0;
+        aimed_at_encc_byte_load <= access_writes_next && (access_address == 20'd44);
+        if (reset) aimed_at_encc_byte_load <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_encc_crowd <= access_writes_next && (access_address == 20'd48);
-        if (reset) written_encc_crowd <= 1'b0;
+        aimed_at_encc_crowd <= access_writes_next && (access_address == 20'd48);
+        if (reset) aimed_at_encc_crowd <= 1'b0;
     end
 
     always @(posedge clock) begin
-        written_deflection_threshold <= access_writes_next && (access_address == 20'd52);
-        if (reset) written_deflection_threshold <= 1'b0;
+        aimed_at_deflection_threshold <= access_writes_next && (access_address == 20'd52);
+        if (reset) aimed_at_deflection_threshold <= 1'b0;
     end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_line_rate <= 1'b1;
+            if ((access_data[16:0] < 17'h3e8) || (access_data[16:0] > 17'h186a0) || (|{17'd0, access_data[31:17]}))
+                    fits_line_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_pfc_enable <= 1'b1;
+            if (|{8'd0, access_data[31:8]}) fits_pfc_enable <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_reserve <= 1'b1;
+            if ((access_data[23:0] > 24'h1e000) || (|{24'd0, access_data[31:24]})) fits_reserve <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_headroom <= 1'b1;
+            if ((access_data[23:0] > 24'h1e000) || (|{24'd0, access_data[31:24]})) fits_headroom <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_threshold_shift <= 1'b1;
+            if (|{3'd0, access_data[31:3]}) fits_threshold_shift <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_resume_offset <= 1'b1;
+            if (|{24'd0, access_data[31:24]}) fits_resume_offset <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_ecn_kmin <= 1'b1;
+            if (|{30'd0, access_data[31:30]}) fits_ecn_kmin <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_ecn_kmax <= 1'b1;
+            if (|{30'd0, access_data[31:30]}) fits_ecn_kmax <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_ecn_pmax <= 1'b1;
+            if ((access_data[16:0] > 17'h10000) || (|{17'd0, access_data[31:17]})) fits_ecn_pmax <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_ecn_seed <= 1'b1;
+            if (access_data < 32'd1) fits_ecn_seed <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_rate <= 1'b1;
+            if ((access_data[23:0] < 24'd1) || (access_data[23:0] > 24'h186a00) || (|{24'd0, access_data[31:24]}))
+                    fits_encc_rate <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_byte_load <= 1'b1;
+            if ((access_data[23:0] < 24'd1) || (|{24'd0, access_data[31:24]})) fits_encc_byte_load <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_crowd <= 1'b1;
+            if ((access_data[11:0] < 12'd1) || (|{12'd0, access_data[31:12]})) fits_encc_crowd <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_deflection_threshold <= 1'b1;
+            if (|{30'd0, access_data[31:30]}) fits_deflection_threshold <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_line_rate <= access_address != 20'd0;
 
@@ -367,20 +533,35 @@ module weir_ports_registers (
     initial stored_encc_byte_load = 24'd0;
     initial stored_encc_crowd = 12'd0;
     initial stored_deflection_threshold = 30'd0;
-    initial written_line_rate = 1'b0;
-    initial written_pfc_enable = 1'b0;
-    initial written_reserve = 1'b0;
-    initial written_headroom = 1'b0;
-    initial written_threshold_shift = 1'b0;
-    initial written_resume_offset = 1'b0;
-    initial written_ecn_kmin = 1'b0;
-    initial written_ecn_kmax = 1'b0;
-    initial written_ecn_pmax = 1'b0;
-    initial written_ecn_seed = 1'b0;
-    initial written_encc_rate = 1'b0;
-    initial written_encc_byte_load = 1'b0;
-    initial written_encc_crowd = 1'b0;
-    initial written_deflection_threshold = 1'b0;
+    initial aimed_at_line_rate = 1'b0;
+    initial aimed_at_pfc_enable = 1'b0;
+    initial aimed_at_reserve = 1'b0;
+    initial aimed_at_headroom = 1'b0;
+    initial aimed_at_threshold_shift = 1'b0;
+    initial aimed_at_resume_offset = 1'b0;
+    initial aimed_at_ecn_kmin = 1'b0;
+    initial aimed_at_ecn_kmax = 1'b0;
+    initial aimed_at_ecn_pmax = 1'b0;
+    initial aimed_at_ecn_seed = 1'b0;
+    initial aimed_at_encc_rate = 1'b0;
+    initial aimed_at_encc_byte_load = 1'b0;
+    initial aimed_at_encc_crowd = 1'b0;
+    initial aimed_at_deflection_threshold = 1'b0;
+    initial fits_line_rate = 1'b0;
+    initial fits_pfc_enable = 1'b0;
+    initial fits_reserve = 1'b0;
+    initial fits_headroom = 1'b0;
+    initial fits_threshold_shift = 1'b0;
+    initial fits_resume_offset = 1'b0;
+    initial fits_ecn_kmin = 1'b0;
+    initial fits_ecn_kmax = 1'b0;
+    initial fits_ecn_pmax = 1'b0;
+    initial fits_ecn_seed = 1'b0;
+    initial fits_encc_rate = 1'b0;
+    initial fits_encc_byte_load = 1'b0;
+    initial fits_encc_crowd = 1'b0;
+    initial fits_deflection_threshold = 1'b0;
+    initial was_written = 1'b0;
     initial passed_over_line_rate = 1'b0;
     initial passed_over_pfc_enable = 1'b0;
     initial passed_over_reserve = 1'b0;

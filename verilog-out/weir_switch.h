@@ -31,87 +31,170 @@
 
 /* The clock's period, in 2^-32 us. */
 #define WEIR_SWITCH_CLOCK_PERIOD 0x100u
+#define WEIR_SWITCH_CLOCK_PERIOD_RESET_VALUE 13327414u
+#define WEIR_SWITCH_CLOCK_PERIOD_LEAST 4294967u
+#define WEIR_SWITCH_CLOCK_PERIOD_MOST 67108863u
 
-/* The longest frame accepted, in bytes without FCS; at most 16,320. */
+/* The longest frame accepted, in bytes without FCS. */
 #define WEIR_SWITCH_MAX_FRAME 0x104u
+#define WEIR_SWITCH_MAX_FRAME_RESET_VALUE 4224u
+#define WEIR_SWITCH_MAX_FRAME_LEAST 60u
+#define WEIR_SWITCH_MAX_FRAME_MOST 16320u
 
 /* LIDs from this one up are unknown. Write every entry below it first. */
 #define WEIR_SWITCH_LID_COUNT 0x108u
+#define WEIR_SWITCH_LID_COUNT_RESET_VALUE 0u
+#define WEIR_SWITCH_LID_COUNT_LEAST 0u
+#define WEIR_SWITCH_LID_COUNT_MOST 1024u
 
 /* The seed of the ECMP hash. */
 #define WEIR_SWITCH_ECMP_SEED 0x10cu
+#define WEIR_SWITCH_ECMP_SEED_RESET_VALUE 0u
+#define WEIR_SWITCH_ECMP_SEED_LEAST 0u
+#define WEIR_SWITCH_ECMP_SEED_MOST 4294967295u
 
 /* The priority that goes first, and is never charged, marked or paused. */
 #define WEIR_SWITCH_CONTROL_PRIORITY 0x110u
+#define WEIR_SWITCH_CONTROL_PRIORITY_RESET_VALUE 6u
+#define WEIR_SWITCH_CONTROL_PRIORITY_LEAST 0u
+#define WEIR_SWITCH_CONTROL_PRIORITY_MOST 7u
 
-/* A hex digit for each other priority, priority 0 lowest: its data class, from 1. A class that does not exist means 1. */
+/* A hex digit for each other priority, priority 0 lowest: its data class, from 1. 0 means 1. */
 #define WEIR_SWITCH_CLASS_MAP 0x114u
+#define WEIR_SWITCH_CLASS_MAP_RESET_VALUE 286335249u
+/* It takes hex digits up to 2. */
 
 /* The size of the shared pool in bytes: the buffer less every port's reserve and headroom. */
 #define WEIR_SWITCH_POOL_SIZE 0x118u
+#define WEIR_SWITCH_POOL_SIZE_RESET_VALUE 122256u
+#define WEIR_SWITCH_POOL_SIZE_LEAST 0u
+#define WEIR_SWITCH_POOL_SIZE_MOST 536870911u
 
 /* The quanta after which a pause is sent again. */
 #define WEIR_SWITCH_PAUSE_REFRESH 0x11cu
+#define WEIR_SWITCH_PAUSE_REFRESH_RESET_VALUE 32767u
+#define WEIR_SWITCH_PAUSE_REFRESH_LEAST 16u
+#define WEIR_SWITCH_PAUSE_REFRESH_MOST 65535u
 
 /* The first two bytes of the source address of PFC frames. */
 #define WEIR_SWITCH_MAC_HIGH 0x120u
+#define WEIR_SWITCH_MAC_HIGH_RESET_VALUE 512u
+#define WEIR_SWITCH_MAC_HIGH_LEAST 0u
+#define WEIR_SWITCH_MAC_HIGH_MOST 65535u
 
 /* Its last four bytes. */
 #define WEIR_SWITCH_MAC_LOW 0x124u
+#define WEIR_SWITCH_MAC_LOW_RESET_VALUE 0u
+#define WEIR_SWITCH_MAC_LOW_LEAST 0u
+#define WEIR_SWITCH_MAC_LOW_MOST 4294967295u
 
 /* A bit for each priority whose frames draw ENCC's notices. 0 turns ENCC off. */
 #define WEIR_SWITCH_NOTICE_PRIORITIES 0x128u
+#define WEIR_SWITCH_NOTICE_PRIORITIES_RESET_VALUE 0u
+#define WEIR_SWITCH_NOTICE_PRIORITIES_LEAST 0u
+#define WEIR_SWITCH_NOTICE_PRIORITIES_MOST 255u
 
 /* An eighth of ENCC's round trip, in 1/16 us. */
 #define WEIR_SWITCH_ENCC_STEP 0x12cu
+#define WEIR_SWITCH_ENCC_STEP_RESET_VALUE 10u
+#define WEIR_SWITCH_ENCC_STEP_LEAST 1u
+#define WEIR_SWITCH_ENCC_STEP_MOST 2047u
 
-/* The messages that an input may have under way on a detour. More than 8 means 8. */
+/* The messages that an input may have under way on a detour. */
 #define WEIR_SWITCH_DEFLECTION_ENTRIES 0x130u
+#define WEIR_SWITCH_DEFLECTION_ENTRIES_RESET_VALUE 8u
+#define WEIR_SWITCH_DEFLECTION_ENTRIES_LEAST 0u
+#define WEIR_SWITCH_DEFLECTION_ENTRIES_MOST 8u
 
 /* A period, in cycles. A detour is forgotten once a whole period has had no packet of its message. */
 #define WEIR_SWITCH_DEFLECTION_AGEING 0x134u
+#define WEIR_SWITCH_DEFLECTION_AGEING_RESET_VALUE 3222657u
+#define WEIR_SWITCH_DEFLECTION_AGEING_LEAST 1u
+#define WEIR_SWITCH_DEFLECTION_AGEING_MOST 4294967295u
 
 /* The link's rate in Mb/s, which sets the length of a pause quantum. */
 #define WEIR_SWITCH_LINE_RATE(port) (0x1000u + 0x100u * (port))
+#define WEIR_SWITCH_LINE_RATE_RESET_VALUE 100000u
+#define WEIR_SWITCH_LINE_RATE_LEAST 1000u
+#define WEIR_SWITCH_LINE_RATE_MOST 100000u
 
 /* A bit for each priority on which PFC is sent and obeyed. A class with such a priority is lossless. */
 #define WEIR_SWITCH_PFC_ENABLE(port) (0x1004u + 0x100u * (port))
+#define WEIR_SWITCH_PFC_ENABLE_RESET_VALUE 8u
+#define WEIR_SWITCH_PFC_ENABLE_LEAST 0u
+#define WEIR_SWITCH_PFC_ENABLE_MOST 255u
 
 /* The bytes that each class may hold without drawing on the pool. A queue for this port is short below that. */
 #define WEIR_SWITCH_RESERVE(port) (0x1008u + 0x100u * (port))
+#define WEIR_SWITCH_RESERVE_RESET_VALUE 4096u
+#define WEIR_SWITCH_RESERVE_LEAST 0u
+#define WEIR_SWITCH_RESERVE_MOST 122880u
 
 /* The bytes that each lossless class may hold beyond the threshold. */
 #define WEIR_SWITCH_HEADROOM(port) (0x100cu + 0x100u * (port))
+#define WEIR_SWITCH_HEADROOM_RESET_VALUE 52058u
+#define WEIR_SWITCH_HEADROOM_LEAST 0u
+#define WEIR_SWITCH_HEADROOM_MOST 122880u
 
 /* The threshold is the pool's free space shifted right by this. */
 #define WEIR_SWITCH_THRESHOLD_SHIFT(port) (0x1010u + 0x100u * (port))
+#define WEIR_SWITCH_THRESHOLD_SHIFT_RESET_VALUE 3u
+#define WEIR_SWITCH_THRESHOLD_SHIFT_LEAST 0u
+#define WEIR_SWITCH_THRESHOLD_SHIFT_MOST 7u
 
 /* How many bytes under the threshold a paused class must drain. */
 #define WEIR_SWITCH_RESUME_OFFSET(port) (0x1014u + 0x100u * (port))
+#define WEIR_SWITCH_RESUME_OFFSET_RESET_VALUE 3072u
+#define WEIR_SWITCH_RESUME_OFFSET_LEAST 0u
+#define WEIR_SWITCH_RESUME_OFFSET_MOST 16777215u
 
 /* No frame is marked while its output queue holds at most this many bytes. */
 #define WEIR_SWITCH_ECN_KMIN(port) (0x1018u + 0x100u * (port))
+#define WEIR_SWITCH_ECN_KMIN_RESET_VALUE 5000u
+#define WEIR_SWITCH_ECN_KMIN_LEAST 0u
+#define WEIR_SWITCH_ECN_KMIN_MOST 1073741823u
 
-/* Every frame is marked above this many bytes. It must be at least `ecn_kmin`. */
+/* Every frame is marked above this many bytes. Below `ecn_kmin`, it makes the curve a step. */
 #define WEIR_SWITCH_ECN_KMAX(port) (0x101cu + 0x100u * (port))
+#define WEIR_SWITCH_ECN_KMAX_RESET_VALUE 13584u
+#define WEIR_SWITCH_ECN_KMAX_LEAST 0u
+#define WEIR_SWITCH_ECN_KMAX_MOST 1073741823u
 
 /* The probability of a mark at `ecn_kmax`, in 65,536ths. */
 #define WEIR_SWITCH_ECN_PMAX(port) (0x1020u + 0x100u * (port))
+#define WEIR_SWITCH_ECN_PMAX_RESET_VALUE 655u
+#define WEIR_SWITCH_ECN_PMAX_LEAST 0u
+#define WEIR_SWITCH_ECN_PMAX_MOST 65536u
 
-/* A new value restarts the random source from it. It must not be 0. */
+/* A new value restarts the random source from it. */
 #define WEIR_SWITCH_ECN_SEED(port) (0x1024u + 0x100u * (port))
+#define WEIR_SWITCH_ECN_SEED_RESET_VALUE 1u
+#define WEIR_SWITCH_ECN_SEED_LEAST 1u
+#define WEIR_SWITCH_ECN_SEED_MOST 4294967295u
 
 /* The rate that this port's flows share, in 1/16 Mb/s. */
 #define WEIR_SWITCH_ENCC_RATE(port) (0x1028u + 0x100u * (port))
+#define WEIR_SWITCH_ENCC_RATE_RESET_VALUE 1600000u
+#define WEIR_SWITCH_ENCC_RATE_LEAST 1u
+#define WEIR_SWITCH_ENCC_RATE_MOST 1600000u
 
 /* The load of one byte: 2^34 over the bytes that the link carries in a round trip. */
 #define WEIR_SWITCH_ENCC_BYTE_LOAD(port) (0x102cu + 0x100u * (port))
+#define WEIR_SWITCH_ENCC_BYTE_LOAD_RESET_VALUE 274877u
+#define WEIR_SWITCH_ENCC_BYTE_LOAD_LEAST 1u
+#define WEIR_SWITCH_ENCC_BYTE_LOAD_MOST 16777215u
 
 /* Half the data frames that the link carries in a round trip. With more flows it measures over several. */
 #define WEIR_SWITCH_ENCC_CROWD(port) (0x1030u + 0x100u * (port))
+#define WEIR_SWITCH_ENCC_CROWD_RESET_VALUE 28u
+#define WEIR_SWITCH_ENCC_CROWD_LEAST 1u
+#define WEIR_SWITCH_ENCC_CROWD_MOST 4095u
 
-/* Messages are deflected round a queue for this port of more than this many bytes. All ones turns that off. */
+/* Messages are deflected round a queue for this port of more than this many bytes. Its largest value turns that off. */
 #define WEIR_SWITCH_DEFLECTION_THRESHOLD(port) (0x1034u + 0x100u * (port))
+#define WEIR_SWITCH_DEFLECTION_THRESHOLD_RESET_VALUE 1073741823u
+#define WEIR_SWITCH_DEFLECTION_THRESHOLD_LEAST 0u
+#define WEIR_SWITCH_DEFLECTION_THRESHOLD_MOST 1073741823u
 
 /* A bit for each priority that the neighbour has paused. */
 #define WEIR_SWITCH_PAUSED(port) (0x1040u + 0x100u * (port))

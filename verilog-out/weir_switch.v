@@ -117,6 +117,9 @@ module weir_switch (
     localparam [19:0] BASES_2 = 20'h1200;
     localparam [19:0] BASES_3 = 20'h1300;
 
+    reg  clocked;
+    wire in_reset;
+    reg  taken;
     wire [19:0] access_address_v2;
     wire [19:0] access_address_v4;
     wire [19:0] access_address_v6;
@@ -131,7 +134,6 @@ module weir_switch (
     wire [1:0] control_bus_rresp;
     wire control_bus_rvalid;
     wire control_access_writes_next;
-    wire control_access_write;
     wire [19:0] control_access_address;
     wire [31:0] control_access_data;
     wire control_clear_active;
@@ -182,6 +184,7 @@ module weir_switch (
     wire [4:0] ports_0_commit_tx_input;
     wire [2:0] ports_0_commit_tx_class;
     wire [31:0] ports_0_read_data;
+    wire ports_0_taken;
     wire [31:0] ports_0_shares_0;
     wire [31:0] ports_0_shares_1;
     wire ports_0_write_valid;
@@ -232,6 +235,7 @@ module weir_switch (
     wire [4:0] ports_1_commit_tx_input;
     wire [2:0] ports_1_commit_tx_class;
     wire [31:0] ports_1_read_data;
+    wire ports_1_taken;
     wire [31:0] ports_1_shares_0;
     wire [31:0] ports_1_shares_1;
     wire ports_1_write_valid;
@@ -282,6 +286,7 @@ module weir_switch (
     wire [4:0] ports_2_commit_tx_input;
     wire [2:0] ports_2_commit_tx_class;
     wire [31:0] ports_2_read_data;
+    wire ports_2_taken;
     wire [31:0] ports_2_shares_0;
     wire [31:0] ports_2_shares_1;
     wire ports_2_write_valid;
@@ -332,6 +337,7 @@ module weir_switch (
     wire [4:0] ports_3_commit_tx_input;
     wire [2:0] ports_3_commit_tx_class;
     wire [31:0] ports_3_read_data;
+    wire ports_3_taken;
     wire [31:0] ports_3_shares_0;
     wire [31:0] ports_3_shares_1;
     wire ports_3_write_valid;
@@ -456,10 +462,17 @@ module weir_switch (
     assign commit_3_tx_notice = ports_3_commit_tx_notice;
     assign commit_3_tx_input = ports_3_commit_tx_input;
     assign commit_3_tx_class = ports_3_commit_tx_class;
+    assign in_reset = reset || !clocked;
     assign access_address_v2 = control_access_address ^ BASES_0;
     assign access_address_v4 = control_access_address ^ BASES_1;
     assign access_address_v6 = control_access_address ^ BASES_2;
     assign access_address = control_access_address ^ BASES_3;
+
+    always @* begin
+        taken = ports_0_taken || ports_1_taken;
+        taken = taken || ports_2_taken;
+        taken = taken || ports_3_taken;
+    end
 
     always @* begin
         read_data = ports_0_read_data | ports_1_read_data;
@@ -467,9 +480,11 @@ module weir_switch (
         read_data = read_data | ports_3_read_data;
     end
 
+    always @(posedge clock) clocked <= 1'b1;
+
     weir_switch_control u_control (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .bus_awaddr(s_axil_awaddr),
         .bus_awvalid(s_axil_awvalid),
         .bus_awready(control_bus_awready),
@@ -488,10 +503,10 @@ module weir_switch (
         .bus_rvalid(control_bus_rvalid),
         .bus_rready(s_axil_rready),
         .access_writes_next(control_access_writes_next),
-        .access_write(control_access_write),
         .access_address(control_access_address),
         .access_data(control_access_data),
         .read_data(read_data),
+        .taken(taken),
         .pool_used(pool_used),
         .clear_active(control_clear_active),
         .clear_address(control_clear_address),
@@ -528,7 +543,7 @@ module weir_switch (
 
     weir_ports u_ports_0 (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clear_active(control_clear_active),
         .clear_address(control_clear_address),
         .number(5'd0),
@@ -555,10 +570,10 @@ module weir_switch (
         .commit_tx_input(ports_0_commit_tx_input),
         .commit_tx_class(ports_0_commit_tx_class),
         .access_writes_next(control_access_writes_next),
-        .access_write(control_access_write),
         .access_address(access_address_v2),
         .access_data(control_access_data),
         .read_data(ports_0_read_data),
+        .taken(ports_0_taken),
         .settings_clock_period(control_settings_clock_period),
         .settings_max_frame(control_settings_max_frame),
         .settings_lid_count(control_settings_lid_count),
@@ -714,7 +729,7 @@ module weir_switch (
 
     weir_ports u_ports_1 (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clear_active(control_clear_active),
         .clear_address(control_clear_address),
         .number(5'd1),
@@ -741,10 +756,10 @@ module weir_switch (
         .commit_tx_input(ports_1_commit_tx_input),
         .commit_tx_class(ports_1_commit_tx_class),
         .access_writes_next(control_access_writes_next),
-        .access_write(control_access_write),
         .access_address(access_address_v4),
         .access_data(control_access_data),
         .read_data(ports_1_read_data),
+        .taken(ports_1_taken),
         .settings_clock_period(control_settings_clock_period),
         .settings_max_frame(control_settings_max_frame),
         .settings_lid_count(control_settings_lid_count),
@@ -900,7 +915,7 @@ module weir_switch (
 
     weir_ports u_ports_2 (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clear_active(control_clear_active),
         .clear_address(control_clear_address),
         .number(5'd2),
@@ -927,10 +942,10 @@ module weir_switch (
         .commit_tx_input(ports_2_commit_tx_input),
         .commit_tx_class(ports_2_commit_tx_class),
         .access_writes_next(control_access_writes_next),
-        .access_write(control_access_write),
         .access_address(access_address_v6),
         .access_data(control_access_data),
         .read_data(ports_2_read_data),
+        .taken(ports_2_taken),
         .settings_clock_period(control_settings_clock_period),
         .settings_max_frame(control_settings_max_frame),
         .settings_lid_count(control_settings_lid_count),
@@ -1086,7 +1101,7 @@ module weir_switch (
 
     weir_ports u_ports_3 (
         .clock(clock),
-        .reset(reset),
+        .reset(in_reset),
         .clear_active(control_clear_active),
         .clear_address(control_clear_address),
         .number(5'd3),
@@ -1113,10 +1128,10 @@ module weir_switch (
         .commit_tx_input(ports_3_commit_tx_input),
         .commit_tx_class(ports_3_commit_tx_class),
         .access_writes_next(control_access_writes_next),
-        .access_write(control_access_write),
         .access_address(access_address),
         .access_data(control_access_data),
         .read_data(ports_3_read_data),
+        .taken(ports_3_taken),
         .settings_clock_period(control_settings_clock_period),
         .settings_max_frame(control_settings_max_frame),
         .settings_lid_count(control_settings_lid_count),
@@ -1344,6 +1359,8 @@ module weir_switch (
         .read_words_3_length(crossbar_read_words_3_length),
         .read_words_3_tagged(crossbar_read_words_3_tagged)
     );
+
+    initial clocked = 1'b0;
 
 endmodule
 

@@ -23,10 +23,10 @@ module weir_switch_control (
     output wire bus_rvalid,
     input  wire bus_rready,
     output wire access_writes_next,
-    output wire access_write,
     output wire [19:0] access_address,
     output wire [31:0] access_data,
     input  wire [31:0] read_data,
+    input  wire taken,
     input  wire [31:0] pool_used,
     output wire clear_active,
     output wire [15:0] clear_address,
@@ -61,15 +61,6 @@ module weir_switch_control (
     output wire period_ends
 );
 
-    localparam [19:0] GROUP_BASE = 20'h5000;
-    localparam [19:0] MEMBER_BASE = 20'h4000;
-    localparam [19:0] ROUTE_BASE = 20'h40000;
-
-    reg  written_route;
-    reg  written_member;
-    reg  written_group;
-    reg  [15:0] written_index;
-    reg  [31:0] written_data;
     reg  [7:0] classes_0;
     reg  [7:0] classes_1;
     reg  [7:0] classes_2;
@@ -108,7 +99,6 @@ module weir_switch_control (
     wire [1:0] server_port_rresp;
     wire server_port_rvalid;
     wire server_access_writes_next;
-    wire server_access_write;
     wire [19:0] server_access_address;
     wire [31:0] server_access_data;
     wire clearer_clear_active;
@@ -128,7 +118,29 @@ module weir_switch_control (
     wire [10:0] registers_values_encc_step;
     wire [3:0] registers_values_deflection_entries;
     wire [31:0] registers_values_deflection_ageing;
+    wire registers_written_clock_period;
+    wire registers_written_max_frame;
+    wire registers_written_lid_count;
+    wire registers_written_ecmp_seed;
+    wire registers_written_control_priority;
+    wire registers_written_class_map;
+    wire registers_written_pool_size;
+    wire registers_written_pause_refresh;
+    wire registers_written_mac_high;
+    wire registers_written_mac_low;
+    wire registers_written_notice_priorities;
+    wire registers_written_encc_step;
+    wire registers_written_deflection_entries;
+    wire registers_written_deflection_ageing;
+    wire registers_is_written;
+    wire registers_taken;
     wire [31:0] status_read_data;
+    wire tables_write_route;
+    wire tables_write_member;
+    wire tables_write_group;
+    wire [15:0] tables_write_index;
+    wire [31:0] tables_write_data;
+    wire tables_taken;
 
     assign bus_awready = server_port_awready;
     assign bus_wready = server_port_wready;
@@ -139,7 +151,6 @@ module weir_switch_control (
     assign bus_rresp = server_port_rresp;
     assign bus_rvalid = server_port_rvalid;
     assign access_writes_next = server_access_writes_next;
-    assign access_write = server_access_write;
     assign access_address = server_access_address;
     assign access_data = server_access_data;
     assign clear_active = clearer_clear_active;
@@ -161,11 +172,11 @@ module weir_switch_control (
     assign priorities_0 = classes_0;
     assign priorities_1 = classes_1;
     assign priorities_2 = classes_2;
-    assign table_write_route = written_route;
-    assign table_write_member = written_member;
-    assign table_write_group = written_group;
-    assign table_write_index = written_index;
-    assign table_write_data = written_data;
+    assign table_write_route = tables_write_route;
+    assign table_write_member = tables_write_member;
+    assign table_write_group = tables_write_group;
+    assign table_write_index = tables_write_index;
+    assign table_write_data = tables_write_data;
     assign slot_clear_active = stepper_clear_active;
     assign slot_clear_address = stepper_clear_address;
     assign steps_off = stepper_steps_off;
@@ -311,29 +322,6 @@ module weir_switch_control (
         if (registers_values_control_priority == 3'd7) mapped = 3'd0;
     end
 
-    always @(posedge clock) begin
-        written_route <= 1'b0;
-        if (server_access_write) written_route <= (server_access_address & 20'hc0003) == ROUTE_BASE;
-    end
-
-    always @(posedge clock) begin
-        written_member <= 1'b0;
-        if (server_access_write) written_member <= (server_access_address & 20'hff003) == MEMBER_BASE;
-    end
-
-    always @(posedge clock) begin
-        written_group <= 1'b0;
-        if (server_access_write) written_group <= (server_access_address & 20'hff003) == GROUP_BASE;
-    end
-
-    always @(posedge clock) begin
-        if (server_access_write) written_index <= server_access_address[17:2];
-    end
-
-    always @(posedge clock) begin
-        if (server_access_write) written_data <= server_access_data;
-    end
-
     always @(posedge clock) classes_0 <= members_0;
 
     always @(posedge clock) classes_1 <= members_1;
@@ -406,10 +394,10 @@ module weir_switch_control (
         .port_rready(bus_rready),
         .hold(clearer_clear_active || (stepper_clear_active && (|registers_values_notice_priorities))),
         .access_writes_next(server_access_writes_next),
-        .access_write(server_access_write),
         .access_address(server_access_address),
         .access_data(server_access_data),
-        .read_data(read_data | registers_read_data | status_read_data)
+        .read_data(read_data | registers_read_data | status_read_data),
+        .taken(taken || registers_taken || tables_taken)
     );
 
     weir_control_clearer u_clearer (
@@ -423,7 +411,6 @@ module weir_switch_control (
         .clock(clock),
         .reset(reset),
         .access_writes_next(server_access_writes_next),
-        .access_write(server_access_write),
         .access_address(server_access_address),
         .access_data(server_access_data),
         .read_data(registers_read_data),
@@ -440,13 +427,28 @@ module weir_switch_control (
         .values_notice_priorities(registers_values_notice_priorities),
         .values_encc_step(registers_values_encc_step),
         .values_deflection_entries(registers_values_deflection_entries),
-        .values_deflection_ageing(registers_values_deflection_ageing)
+        .values_deflection_ageing(registers_values_deflection_ageing),
+        .written_clock_period(registers_written_clock_period),
+        .written_max_frame(registers_written_max_frame),
+        .written_lid_count(registers_written_lid_count),
+        .written_ecmp_seed(registers_written_ecmp_seed),
+        .written_control_priority(registers_written_control_priority),
+        .written_class_map(registers_written_class_map),
+        .written_pool_size(registers_written_pool_size),
+        .written_pause_refresh(registers_written_pause_refresh),
+        .written_mac_high(registers_written_mac_high),
+        .written_mac_low(registers_written_mac_low),
+        .written_notice_priorities(registers_written_notice_priorities),
+        .written_encc_step(registers_written_encc_step),
+        .written_deflection_entries(registers_written_deflection_entries),
+        .written_deflection_ageing(registers_written_deflection_ageing),
+        .is_written(registers_is_written),
+        .taken(registers_taken)
     );
 
     weir_control_status u_status (
         .clock(clock),
         .access_writes_next(server_access_writes_next),
-        .access_write(server_access_write),
         .access_address(server_access_address),
         .access_data(server_access_data),
         .read_data(status_read_data),
@@ -458,11 +460,20 @@ module weir_switch_control (
         .values_pool_used(pool_used)
     );
 
-    initial written_route = 1'b0;
-    initial written_member = 1'b0;
-    initial written_group = 1'b0;
-    initial written_index = 16'd0;
-    initial written_data = 32'd0;
+    weir_control_tables u_tables (
+        .clock(clock),
+        .reset(reset),
+        .access_writes_next(server_access_writes_next),
+        .access_address(server_access_address),
+        .access_data(server_access_data),
+        .write_route(tables_write_route),
+        .write_member(tables_write_member),
+        .write_group(tables_write_group),
+        .write_index(tables_write_index),
+        .write_data(tables_write_data),
+        .taken(tables_taken)
+    );
+
     initial classes_0 = 8'd0;
     initial classes_1 = 8'd0;
     initial classes_2 = 8'd0;

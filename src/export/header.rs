@@ -3,14 +3,14 @@
 use std::fmt::{Display, Write};
 
 use weir_model::nic::{self, Algorithm, Algorithms, ReportKind};
-use weir_model::registers::Register;
+use weir_model::registers::{Access, Parameters, Register, Values};
 use weir_model::switch::{Capacity, registers as switch};
 
 use super::Core;
 use super::folder::{File, MARK};
 
 pub fn nic(qps: usize, algorithms: Algorithms) -> File {
-    let mut header = Header::new(Core::Nic);
+    let mut header = Header::new(Core::Nic, nic::parameters(qps, algorithms));
     header.comment("The size of this export, which qp_capacity reads.");
     header.constant("export_qps", qps);
     header.comment("Its algorithms, a bit for each, which the register of that name reads.");
@@ -28,7 +28,7 @@ pub fn nic(qps: usize, algorithms: Algorithms) -> File {
 }
 
 pub fn switch(capacity: &Capacity) -> File {
-    let mut header = Header::new(Core::Switch);
+    let mut header = Header::new(Core::Switch, capacity.parameters());
     header.comment("The sizes of this export, which port_count, class_count, class_words and lid_capacity read.");
     header.constant("export_ports", capacity.ports());
     header.constant("export_classes", capacity.classes());
@@ -40,6 +40,7 @@ pub fn switch(capacity: &Capacity) -> File {
     for register in switch::port_registers() {
         header.comment(register.doc);
         header.array(register.name, "port", switch::PORT_BASE + register.offset, switch::PORT_STRIDE);
+        header.limits(register);
     }
     header.comment("A member of an ECMP group: a port.");
     header.array("member", "index", switch::MEMBER_BASE, 4);
@@ -52,14 +53,15 @@ pub fn switch(capacity: &Capacity) -> File {
 
 struct Header {
     core: Core,
+    export: Parameters,
     text: String,
 }
 
 impl Header {
-    fn new(core: Core) -> Self {
+    fn new(core: Core, export: Parameters) -> Self {
         let guard = core.top().to_uppercase();
         let legend = "Values in hexadecimal are the byte addresses of 32-bit registers.";
-        Self { core, text: format!("/* {MARK} {legend} */\n#ifndef {guard}_H\n#define {guard}_H\n") }
+        Self { core, export, text: format!("/* {MARK} {legend} */\n#ifndef {guard}_H\n#define {guard}_H\n") }
     }
 
     fn comment(&mut self, comment: &str) {
@@ -79,6 +81,23 @@ impl Header {
         for register in registers {
             self.comment(register.doc);
             self.define(register.name, format_args!(" {:#05x}u", register.offset));
+            self.limits(register);
+        }
+    }
+
+    /// A setting's value after reset in this export, and the values that it takes.
+    fn limits(&mut self, register: &Register) {
+        if register.access != Access::Setting {
+            return;
+        }
+        let name = register.name;
+        self.constant(&format!("{name}_reset_value"), register.reset_in(&self.export) as usize);
+        match register.values_in(&self.export) {
+            Values::Range(range) => {
+                self.constant(&format!("{name}_least"), *range.start() as usize);
+                self.constant(&format!("{name}_most"), *range.end() as usize);
+            }
+            values => _ = writeln!(self.text, "/* It takes {values}. */"),
         }
     }
 

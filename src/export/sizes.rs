@@ -1,6 +1,6 @@
 //! Which cores are built, and how large: the options that `weir export` and `weir synth` share.
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use clap::ValueEnum;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_cores::switch::Switch;
@@ -55,9 +55,14 @@ pub struct Sizes {
     /// The depth of the switch's forwarding table: a power of two, 2 to 65536
     #[arg(long, value_name = "N", default_value_t = Capacity::default().lids())]
     lids: usize,
-    /// What each input of the switch can hold: a power of two, 32KiB to 32MiB
-    #[arg(long, value_name = "SIZE", default_value = "256KiB")]
-    input_buffer: Bytes,
+    /// What each input of the switch can hold: a power of two up to 32MiB [default: 256KiB, or the least that is lossless]
+    #[arg(long, value_name = "SIZE")]
+    input_buffer: Option<Bytes>,
+}
+
+/// What `--input-buffer` is for a switch of this capacity.
+fn kibibytes(capacity: &Capacity) -> usize {
+    (capacity.store_words() * WORD) >> 10
 }
 
 impl Sizes {
@@ -75,7 +80,12 @@ impl Sizes {
                     self.algorithms.iter().filter_map(|law| Some(law.to_possible_value()?.get_name().to_owned()));
                 format!("{} QPs, algorithms {}", self.qps, names.collect::<Vec<_>>().join(","))
             }
-            Core::Switch => format!("{} ports", self.ports),
+            Core::Switch => match self.capacity() {
+                Ok(capacity) if capacity.store_words() != Capacity::default().store_words() => {
+                    format!("{} ports, {}KiB an input", self.ports, kibibytes(&capacity))
+                }
+                _ => format!("{} ports", self.ports),
+            },
         }
     }
 
@@ -95,17 +105,34 @@ impl Sizes {
 
     /// The switch's sizes. `Capacity` would round them up, but a user gets what they ask for or a refusal.
     pub fn capacity(&self) -> anyhow::Result<Capacity> {
-        let (lids, Bytes(bytes)) = (self.lids, self.input_buffer);
+        let lids = self.lids;
         ensure!(
             lids.is_power_of_two() && (2..=1 << 16).contains(&lids),
             "--lids is {lids}, but must be a power of two from 2 to 65536"
         );
+        let usual = Capacity::default().with_ports(self.ports)?.with_classes(self.classes)?.with_lids(lids)?;
+        let least = usual.with_class_words(usual.lossless_words())?;
+        let Some(Bytes(bytes)) = self.input_buffer else {
+            return Ok(if usual.is_lossless_at_reset() { usual } else { least });
+        };
         ensure!(
-            bytes.is_power_of_two() && (32 << 10..=32 << 20).contains(&bytes),
-            "--input-buffer is {bytes} bytes, but must be a power of two from 32KiB to 32MiB"
+            bytes.is_power_of_two() && bytes <= 32 << 20,
+            "--input-buffer is {bytes} bytes, but must be a power of two up to 32MiB"
         );
-        let capacity = Capacity::default().with_ports(self.ports)?.with_classes(self.classes)?.with_lids(lids)?;
-        Ok(capacity.with_store_words(bytes as usize / WORD)?)
+        let asked = usual.with_store_words(bytes as usize / WORD).ok();
+        asked.filter(Capacity::is_lossless_at_reset).ok_or_else(|| {
+            let with = |classes| asked?.with_classes(classes).ok();
+            let fits = |&classes: &usize| with(classes).is_some_and(|fewer| fewer.is_lossless_at_reset());
+            let fewer = (1..self.classes).rfind(fits).map(|classes| format!(", or --classes {classes}"));
+            anyhow!(
+                "--input-buffer is {bytes} bytes, too few to be lossless: with {} ports, each class must store {} bytes, \
+                 most of them for what a peer at 100 Gb/s may still send after a pause. Give --input-buffer {}KiB{}",
+                self.ports,
+                least.lossless_words() * WORD,
+                kibibytes(&least),
+                fewer.unwrap_or_default()
+            )
+        })
     }
 
     /// The cores that are asked for, at these sizes.
@@ -129,7 +156,7 @@ impl Sizes {
                 Core::Switch => export.add(core.top(), &Switch::new(&capacity))?,
             });
             if core == Core::Switch && capacity.is_for_simulation_only() {
-                let (ports, kib) = (self.ports, self.input_buffer.0 >> 10);
+                let (ports, kib) = (self.ports, kibibytes(&capacity));
                 terminal::say(
                     "warning",
                     format!(

@@ -64,6 +64,9 @@ fn an_impossible_size_is_refused_and_nothing_is_written() {
         ("--lids", "131072", "--lids is 131072"),
         ("--input-buffer", "256KB", "--input-buffer is 256000 bytes"),
         ("--input-buffer", "16KiB", "--input-buffer is 16384 bytes"),
+        ("--input-buffer", "64KiB", "too few to be lossless"),
+        ("--input-buffer", "128KiB", "Give --input-buffer 256KiB, or --classes 1"),
+        ("--input-buffer", "64MiB", "up to 32MiB"),
         ("--input-buffer", "big", "is not a size"),
     ] {
         let folder = tempfile::tempdir().unwrap();
@@ -76,10 +79,18 @@ fn an_impossible_size_is_refused_and_nothing_is_written() {
 
 #[test]
 fn the_switchs_sizes_reach_its_memories() {
-    let flags = ["--core", "switch", "--ports", "2", "--lids", "8192", "--input-buffer", "32KiB"];
+    let flags = ["--core", "switch", "--ports", "2", "--lids", "8192", "--input-buffer", "512KiB"];
     let files = files(exported(&flags).path());
     assert!(files["weir_lookup_routes.v"].contains("words [0:8191]"));
-    assert!(files["weir_crossbar_stores.v"].contains("words [0:511]"));
+    assert!(files["weir_crossbar_stores.v"].contains("words [0:8191]"));
+}
+
+#[test]
+fn the_input_buffer_grows_by_itself_to_what_is_lossless() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = export(folder.path(), &["--core", "switch", "--ports", "2", "--classes", "7", "--no-tb"]);
+    assert!(String::from_utf8_lossy(&output.stdout).contains("(2 ports, 1024KiB an input)"), "{output:?}");
+    assert!(files(folder.path())["weir_crossbar_stores.v"].contains("words [0:16383]"));
 }
 
 #[test]
@@ -106,6 +117,8 @@ fn the_headers_compile_together_and_give_the_manuals_numbers() {
         "WEIR_SWITCH_MEMBER(1) == 0x4004 && WEIR_SWITCH_GROUP(2) == 0x5008",
         "WEIR_SWITCH_EXPORT_PORTS == 3 && WEIR_SWITCH_EXPORT_CLASSES == 1 && WEIR_SWITCH_EXPORT_LIDS == 16",
         "WEIR_SWITCH_EXPORT_CLASS_WORDS == 4096 - 256",
+        "WEIR_SWITCH_LID_COUNT_MOST == 16 && WEIR_SWITCH_LINE_RATE_LEAST == 1000 && WEIR_NIC_CNP_VLAN_MOST == 4095",
+        "WEIR_SWITCH_CLASS_MAP_RESET_VALUE == 0x11111111 && WEIR_SWITCH_ECN_KMAX_RESET_VALUE > 50000",
     ];
     let mut source = "#include \"weir_nic.h\"\n#include \"weir_switch.h\"\n".repeat(2);
     source.extend(facts.map(|fact| format!("extern char holds[{fact} ? 1 : -1];\n")));

@@ -18,11 +18,22 @@ pub fn pages() -> BTreeMap<String, String> {
     paths.filter(|path| path.ends_with(".md")).map(read).collect()
 }
 
+fn is_updating() -> bool {
+    std::env::var_os("INSTA_UPDATE").is_some_and(|mode| mode == "always")
+}
+
 #[test]
 fn the_register_tables_are_current() {
     let tables = [table(nic::registers()), table(switch::registers()), table(switch::port_registers())];
     for (page, table) in ["docs/nic.md", "docs/switch.md", "docs/switch.md"].into_iter().zip(tables) {
-        assert!(pages()[page].contains(&format!("\n\n{table}")), "{page} should hold:\n\n{table}");
+        if is_updating() {
+            // The table's first row, as far as its name, finds the paragraph.
+            let first: String = table.lines().nth(2).unwrap().split_inclusive('|').take(3).collect();
+            let text = &pages()[page];
+            let stale = text.split("\n\n").find(|paragraph| paragraph.contains(&first)).unwrap();
+            fs::write(Path::new(ROOT).join(page), text.replace(stale.trim_end(), table.trim_end())).unwrap();
+        }
+        assert!(pages()[page].contains(&format!("\n\n{table}")), "{page}: run this test with INSTA_UPDATE=always");
     }
 }
 
@@ -71,7 +82,7 @@ fn the_readmes_plot_is_current() {
     let report = fs::read_to_string(folder.path().join("weir-out/report.html")).unwrap();
     let plot = report.split("figure>").find(|part| part.contains("The queue that grew longest")).unwrap();
     let (plot, path) = (plot.trim_end_matches("</"), Path::new(ROOT).join("docs/queue.svg"));
-    if std::env::var_os("INSTA_UPDATE").is_some_and(|mode| mode == "always") {
+    if is_updating() {
         fs::write(&path, plot).unwrap();
     }
     assert!(fs::read_to_string(path).unwrap() == plot, "run this test with INSTA_UPDATE=always");

@@ -78,7 +78,7 @@ fn the_bench_passes_on_verilator_too() {
 #[ignore = "needs Icarus"]
 fn cores_of_other_sizes_pass() {
     let folder = tempfile::tempdir().unwrap();
-    let sizes = ["--qps", "64", "--ports", "3", "--classes", "1", "--lids", "2", "--input-buffer", "32KiB"];
+    let sizes = ["--qps", "64", "--ports", "3", "--classes", "1", "--lids", "2", "--input-buffer", "128KiB"];
     let mut weir = Command::new(env!("CARGO_BIN_EXE_weir"));
     let output = weir
         .arg("export")

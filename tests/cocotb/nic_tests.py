@@ -43,7 +43,8 @@ async def registers_identify_the_core_and_refuse_a_partial_write(dut):
     assert (values["max_frame"], values["cnp_dscp"], values["dce_tcp_g"]) == (4224, 48, 1019)
     assert await registers.read_at(max(registers.addresses.values()) + 4) == 0
 
-    await registers.write(cnp_vlan=0xFFFFFFFF)
+    await registers.write(cnp_vlan=0xFFF)
+    await registers.expect_refusal(cnp_vlan=0x1000)
     refused = await registers.bus.write(registers.addresses["cnp_vlan"], bytes(2))
     assert refused.resp == AxiResp.SLVERR
     await registers.expect(cnp_vlan=0xFFF)

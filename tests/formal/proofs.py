@@ -24,13 +24,13 @@ PROOFS = {
     # The rules of AXI.
     "nic_axi_lite": Proof(
         "weir_nic",
-        ["u_control.u_axi_lite"],
+        ["u_control.u_axi_lite", "u_control.u_*_file"],
         SUGGESTED,
         Fault("u_control.u_axi_lite", r"if \(port_bready\) step", "step", "write_response.holds_its_offer"),
     ),
     "switch_axi_lite": Proof(
         "weir_switch",
-        ["u_control.u_server"],
+        ["u_control.u_server", "u_control.u_registers", "u_control.u_tables", "u_ports_?.u_registers"],
         SUGGESTED,
         Fault("u_control.u_server", r"port_wvalid && (.*\) step <=)", r"\1", "takes_address_with_data"),
     ),

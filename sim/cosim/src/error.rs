@@ -23,8 +23,8 @@ pub enum Error {
     Trace(std::io::Error),
 }
 
-impl From<weir_model::registers::TooWide> for Error {
-    fn from(error: weir_model::registers::TooWide) -> Self {
+impl From<weir_model::registers::OutOfRange> for Error {
+    fn from(error: weir_model::registers::OutOfRange) -> Self {
         Self::Setting(error.to_string())
     }
 }

@@ -28,6 +28,11 @@ class Registers:
         for name, value in values.items():
             await self.write_at(self.addresses[name], value)
 
+    async def expect_refusal(self, **values: int) -> None:
+        for name, value in values.items():
+            reply = await self.bus.write(self.addresses[name], value.to_bytes(4, "little"))
+            assert reply.resp == AxiResp.SLVERR, f"{name} = {value} got {reply.resp.name}"
+
     async def expect(self, **values: int) -> None:
         found = {name: await self.read(name) for name in values}
         assert found == values, f"read {found}, not {values}"

@@ -5,10 +5,9 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 record! {
-    /// One register access. Its `address` comes a cycle ahead, to be decoded, and holds until the next, as `data` does.
+    /// One register access. Its `address` and `data` come a cycle ahead, to be checked, and hold until the next.
     pub(crate) struct Access {
         writes_next: bool,
-        write: bool,
         address: Bits<20>,
         data: Bits<32>,
     }
@@ -30,8 +29,9 @@ choice! {
 
 /// Serves one transaction at a time; a write and a read that both wait take turns.
 ///
-/// `read_data` is taken two cycles after its address. A write with a partial `wstrb` is refused with SLVERR. No write
-/// starts or is answered while `hold` is high, which a write's own work may raise in the cycle after `access.write`.
+/// `read_data` and `taken` count two cycles after their address. A write gets SLVERR unless a register or a table has
+/// `taken` it, and one with a partial `wstrb` is offered to none. No write starts or is answered while `hold` is high,
+/// which a write's own work may raise together with `taken`.
 #[derive(LogicBlock, Default)]
 pub(crate) struct AxiLite {
     pub clock: Signal<In, Clock>,
@@ -40,6 +40,7 @@ pub(crate) struct AxiLite {
     pub hold: Signal<In, bool>,
     pub access: Signal<Out, Access>,
     pub read_data: Signal<In, Bits<32>>,
+    pub taken: Signal<In, bool>,
     step: DFF<Step>,
     current: DFF<Access>,
     answer: DFF<Bits<32>>,
@@ -65,7 +66,6 @@ impl Logic for AxiLite {
         self.port.rresp.next = 0.into();
 
         self.current.d.next.writes_next = false;
-        self.current.d.next.write = self.current.q.val().writes_next;
         match self.step.q.val() {
             Step::Idle => {
                 if self.port.awvalid.val()
@@ -75,6 +75,7 @@ impl Logic for AxiLite {
                 {
                     self.current.d.next.writes_next = self.port.wstrb.val().all();
                     self.current.d.next.address = self.port.awaddr.val();
+                    self.current.d.next.data = self.port.wdata.val();
                     self.step.d.next = Step::TakeWrite;
                 } else if self.port.arvalid.val() {
                     self.current.d.next.address = self.port.araddr.val();
@@ -82,13 +83,15 @@ impl Logic for AxiLite {
                 }
             }
             Step::TakeWrite => {
-                self.current.d.next.data = self.port.wdata.val();
-                self.refused.d.next = !self.current.q.val().writes_next;
+                self.refused.d.next = true;
                 self.wrote_last.d.next = true;
                 self.step.d.next = Step::Write;
             }
             Step::Write => self.step.d.next = Step::Settle,
             Step::Settle => {
+                if self.taken.val() {
+                    self.refused.d.next = false;
+                }
                 if !self.hold.val() {
                     self.step.d.next = Step::AnswerWrite;
                 }
@@ -116,7 +119,6 @@ impl Logic for AxiLite {
         if self.reset.val() {
             self.step.d.next = Step::Idle;
             self.current.d.next.writes_next = false;
-            self.current.d.next.write = false;
         }
     }
 }

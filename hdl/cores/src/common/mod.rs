@@ -28,7 +28,7 @@ pub(crate) use optional::Optional;
 pub(crate) use parser::{Beat, Kind, NoticeBody, Parser, Pause, Summary, Verdict};
 pub(crate) use pause_timers::PauseTimers;
 pub(crate) use primitives::{LutRam, Multiplier, Ram};
-pub(crate) use register_file::{Described, File, register_file};
+pub(crate) use register_file::{Described, File, Limits, register_file};
 pub(crate) use round_robin::RoundRobin;
 pub(crate) use table::{Clear, Clearer, Table};
 pub(crate) use wide_multiplier::WideMultiplier;

@@ -8,12 +8,7 @@ use super::{Load, Sizing};
 use crate::common::{AxiLite, AxiLitePort, File, new_block};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-use weir_model::nic::{Algorithms, registers};
-
-fn address(name: &str) -> Constant<Bits<20>> {
-    let register = registers().find(|register| register.name == name).expect("the description has this register");
-    Constant::new(register.offset.to_bits())
-}
+use weir_model::nic::{Algorithms, parameters};
 
 new_block! {
     /// Holds the register files behind the AXI4-Lite port.
@@ -46,18 +41,17 @@ new_block! {
         pub senders_loaded: Signal<In, bool>,
         axi_lite: AxiLite,
         status_file: File<NicStatus>,
-        port_file: File<PortSettings>,
+        port_file: File<PortSettings> = File::<PortSettings>::build(&parameters(qps, algorithms)),
         pacer_file: File<PacerSettings>,
         notification_file: File<NotificationSettings>,
         dcqcn_file: File<DcqcnSettings>,
         lossy_file: File<LossySettings>,
         encc_file: File<EnccSettings>,
         dart_file: File<DartSettings>,
-        qp_file: File<QpSettings>,
+        qp_file: File<QpSettings> = File::<QpSettings>::build(&parameters(qps, algorithms)),
         counter_file: File<NicCounters>,
         in_use: DFF<Bits<16>>,
         last_in_use: DFF<Bits<16>>,
-        dcqcn_is_written: DFF<bool>,
         load_waits: DFF<bool>,
         load_starts: DFF<bool>,
         loading: DFF<Load>,
@@ -70,8 +64,6 @@ new_block! {
         algorithm: Signal<Local, Bits<3>>,
         capacity: Constant<Bits<16>> = Constant::new(qps.to_bits()),
         algorithms: Constant<Bits<8>> = Constant::new(algorithms.mask().to_bits()),
-        qp_load: Constant<Bits<20>> = address("qp_load"),
-        dcqcn_base: Constant<Bits<20>> = address("dcqcn_paper"),
     }
 }
 
@@ -83,7 +75,6 @@ impl Logic for Control {
             clock,
             in_use,
             last_in_use,
-            dcqcn_is_written,
             load_waits,
             load_starts,
             loading,
@@ -126,6 +117,14 @@ impl Logic for Control {
             | self.dart_file.read_data.val()
             | self.qp_file.read_data.val()
             | self.counter_file.read_data.val();
+        self.axi_lite.taken.next = self.port_file.taken.val()
+            || self.pacer_file.taken.val()
+            || self.notification_file.taken.val()
+            || self.dcqcn_file.taken.val()
+            || self.lossy_file.taken.val()
+            || self.encc_file.taken.val()
+            || self.dart_file.taken.val()
+            || self.qp_file.taken.val();
 
         self.status_file.access.next = self.axi_lite.access.val();
         self.status_file.values.next = self.status.val();
@@ -144,9 +143,7 @@ impl Logic for Control {
         self.dcqcn_file.reset.next = self.reset.val();
         self.dcqcn_file.access.next = self.axi_lite.access.val();
         self.dcqcn.next = self.dcqcn_file.values.val();
-        self.dcqcn_written.next = self.dcqcn_is_written.q.val();
-        self.dcqcn_is_written.d.next = self.axi_lite.access.val().writes_next
-            && (self.axi_lite.access.val().address & 0xf_ffc0) == self.dcqcn_base.val();
+        self.dcqcn_written.next = self.dcqcn_file.is_written.val();
         self.lossy_file.reset.next = self.reset.val();
         self.lossy_file.access.next = self.axi_lite.access.val();
         self.lossy.next = self.lossy_file.values.val();
@@ -186,8 +183,7 @@ impl Logic for Control {
             self.algorithm.next = 0.into();
         }
         self.load.next = self.loading.q.val();
-        self.load_is_due.next = self.load_waits.q.val()
-            || (self.axi_lite.access.val().write && self.axi_lite.access.val().address == self.qp_load.val());
+        self.load_is_due.next = self.load_waits.q.val() || self.qp_file.written.val().qp_load;
         self.load_waits.d.next = self.load_is_due.val() && self.hold_loads.val();
         self.load_starts.d.next = self.load_is_due.val() && !self.hold_loads.val();
         self.loading.d.next.valid = false;

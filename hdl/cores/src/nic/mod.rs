@@ -164,6 +164,9 @@ new_block! {
         lanes: Lanes = Lanes::build(),
         merge: Merge,
         tally: Tally,
+        /// The first cycle after power-up is a reset too, since `reset` may have ended before the clock began.
+        clocked: DFF<bool>,
+        in_reset: Signal<Local, bool>,
         paused: DFF<Bits<8>>,
         algorithms: Constant<Bits<8>> = Constant::new(algorithms.mask().to_bits()),
         lacks_dcqcn: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dcqcn)),
@@ -187,7 +190,9 @@ impl Nic {
 impl Logic for Nic {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, paused);
+        dff_setup!(self, clock, clocked, paused);
+        self.clocked.d.next = true;
+        self.in_reset.next = self.reset.val() || !self.clocked.q.val();
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
         clock!(self, clock, pacer_timebase, directory, limits, dart, control_builder, frame_intake, lanes, merge);
         self.commit_frame.next = self.receiver.commit.val();
@@ -200,7 +205,7 @@ impl Logic for Nic {
         self.commit_pacer.next = self.pacer.commit.val();
 
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
-        self.control.reset.next = self.reset.val();
+        self.control.reset.next = self.in_reset.val();
         self.control.clearing.next = self.clearer.clear.val().active;
         self.control.hold_loads.next = self.pacer.updates_pile_up.val();
         self.control.status.next.identity = 0x574e_0001.into();
@@ -226,14 +231,14 @@ impl Logic for Nic {
         self.control.senders_loaded.next = self.lacks_dart.val()
             || (self.dart.commit.val().valid && self.dart.commit.val().event == SendersEvent::Load);
         self.control.directory_loaded.next = self.lacks_limits.val() || self.directory.ended.val();
-        self.clearer.reset.next = self.reset.val();
-        self.timebase.reset.next = self.reset.val();
+        self.clearer.reset.next = self.in_reset.val();
+        self.timebase.reset.next = self.in_reset.val();
         self.timebase.clock_period.next = self.control.port.val().clock_period;
-        self.pacer_timebase.reset.next = self.reset.val();
+        self.pacer_timebase.reset.next = self.in_reset.val();
         self.pacer_timebase.clock_period.next = self.control.port.val().clock_period;
 
         RxPort::link(&mut self.s_axis_rx, &mut self.parser.rx);
-        self.parser.reset.next = self.reset.val();
+        self.parser.reset.next = self.in_reset.val();
         self.parser.max_frame.next = self.control.port.val().max_frame;
         self.m_axis_rx.tvalid.next = self.parser.beat.val().valid;
         self.m_axis_rx.tdata.next = self.parser.beat.val().data;
@@ -241,7 +246,7 @@ impl Logic for Nic {
         self.m_axis_rx.tlast.next = self.parser.beat.val().last;
         self.m_axis_rx.tuser.next = self.parser.beat.val().flagged;
 
-        self.pause_timers.reset.next = self.reset.val();
+        self.pause_timers.reset.next = self.in_reset.val();
         self.pause_timers.clock_period.next = self.control.port.val().clock_period;
         self.pause_timers.line_rate.next = self.control.port.val().line_rate;
         self.pause_timers.enabled.next = self.control.port.val().pfc_enable;
@@ -249,14 +254,14 @@ impl Logic for Nic {
         self.paused.d.next = (self.pause_timers.paused.val() | self.pause_req.val())
             .replace_bit(self.control.notification.val().cnp_802p_prio.index(), false);
 
-        self.receiver.reset.next = self.reset.val();
+        self.receiver.reset.next = self.in_reset.val();
         self.receiver.port.next = self.control.port.val();
         self.receiver.sizing.next = self.control.sizing.val();
         self.receiver.beat.next = self.parser.beat.val();
         self.receiver.summary.next = self.parser.summary.val();
         self.receiver.notice_body.next = self.parser.notice_body.val();
 
-        self.notification.reset.next = self.reset.val();
+        self.notification.reset.next = self.in_reset.val();
         self.notification.settings.next = self.control.notification.val();
         self.notification.sizing.next = self.control.sizing.val();
         self.notification.now.next = bit_cast::<20, 24>(self.timebase.now.val().tick);
@@ -266,7 +271,7 @@ impl Logic for Nic {
         self.notification.load.next = self.control.load.val();
         self.notification.room.next = self.control_builder.room.val();
 
-        self.reaction.reset.next = self.reset.val();
+        self.reaction.reset.next = self.in_reset.val();
         self.reaction.settings.next = self.control.dcqcn.val();
         self.reaction.settings_written.next = self.control.dcqcn_written.val();
         self.reaction.sizing.next = self.control.sizing.val();
@@ -278,7 +283,7 @@ impl Logic for Nic {
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
         self.reaction.watch_qp.next = self.control.port.val().watch_qp;
 
-        self.directory.reset.next = self.reset.val();
+        self.directory.reset.next = self.in_reset.val();
         self.directory.sizing.next = self.control.sizing.val();
         self.directory.query.next = self.receiver.query.val();
         self.directory.load.next = self.control.load.val();
@@ -287,7 +292,7 @@ impl Logic for Nic {
         self.directory.relist.next =
             self.limits.commit.val().valid && self.limits.commit.val().event == LimitsEvent::Load;
 
-        self.limits.reset.next = self.reset.val();
+        self.limits.reset.next = self.in_reset.val();
         self.limits.settings.next = self.control.encc.val();
         self.limits.dart_round_trip.next = self.control.dart.val().dart_round_trip;
         self.limits.sizing.next = self.control.sizing.val();
@@ -297,7 +302,7 @@ impl Logic for Nic {
         self.limits.round.next = self.pacer.round.val();
         self.limits.hold.next = self.pacer.updates_pile_up.val();
 
-        self.dart.reset.next = self.reset.val();
+        self.dart.reset.next = self.in_reset.val();
         self.dart.settings.next = self.control.dart.val();
         self.dart.line_rate.next = self.control.port.val().line_rate;
         self.dart.sizing.next = self.control.sizing.val();
@@ -311,7 +316,7 @@ impl Logic for Nic {
         DoorbellPort::link(&mut self.s_axis_doorbell, &mut self.pacer.doorbells);
         ReportPort::link(&mut self.s_axis_report, &mut self.pacer.reports);
         GrantPort::link(&mut self.m_axis_grant, &mut self.pacer.grants);
-        self.pacer.reset.next = self.reset.val();
+        self.pacer.reset.next = self.in_reset.val();
         self.pacer.settings.next = self.control.pacer.val();
         self.pacer.lossy.next = self.control.lossy.val();
         self.pacer.rpg_byte_reset.next = self.control.dcqcn.val().rpg_byte_reset;

@@ -5,11 +5,11 @@ use super::cursors::Cursors;
 use super::encc::{Stepper, Steps};
 use super::records::TableWrite;
 use super::registers::{SwitchRegisters, SwitchStatus};
+use super::table_writer::TableWriter;
 use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File, new_block, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
-use weir_model::switch::registers::{GROUP_BASE, MEMBER_BASE, ROUTE_BASE};
 
 new_block! {
     /// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
@@ -23,6 +23,7 @@ new_block! {
         pub access: Signal<Out, Access>,
         /// The ports' answers, joined by OR.
         pub read_data: Signal<In, Bits<32>>,
+        pub taken: Signal<In, bool>,
         pub pool_used: Signal<In, Bits<32>>,
         pub clear: Signal<Out, Clear>,
         pub settings: Signal<Out, SwitchRegisters>,
@@ -37,9 +38,9 @@ new_block! {
         ageing: Ageing,
         server: AxiLite,
         clearer: Clearer = Clearer::build(Cursors::entries(capacity)),
-        registers: File<SwitchRegisters>,
+        registers: File<SwitchRegisters> = File::<SwitchRegisters>::build(&capacity.parameters()),
         status: File<SwitchStatus>,
-        written: DFF<TableWrite>,
+        tables: TableWriter = TableWriter::build(capacity),
         classes: Vec<DFF<Bits<8>>> = several(capacity.classes() + 1),
         members: Vec<Signal<Local, Bits<8>>> = several(capacity.classes() + 1),
         digit: Signal<Local, Bits<4>>,
@@ -52,17 +53,13 @@ new_block! {
             lid_capacity: capacity.lids().to_bits(),
             pool_used: bits(0),
         }),
-        route_base: Constant<Bits<20>> = Constant::new(ROUTE_BASE.to_bits()),
-        member_base: Constant<Bits<20>> = Constant::new(MEMBER_BASE.to_bits()),
-        group_base: Constant<Bits<20>> = Constant::new(GROUP_BASE.to_bits()),
     }
 }
 
 impl Logic for Control {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, written);
-        clock!(self, clock, stepper, ageing, server, clearer, registers, status);
+        clock!(self, clock, stepper, ageing, server, clearer, registers, status, tables);
         AxiLitePort::link(&mut self.bus, &mut self.server.port);
         self.clearer.reset.next = self.reset.val();
         self.clear.next = self.clearer.clear.val();
@@ -85,17 +82,10 @@ impl Logic for Control {
         self.status.values.next = self.sizes.val();
         self.status.values.next.pool_used = self.pool_used.val();
 
-        self.table_write.next = self.written.q.val();
-        self.written.d.next.route = false;
-        self.written.d.next.member = false;
-        self.written.d.next.group = false;
-        if self.access.val().write {
-            self.written.d.next.route = (self.access.val().address & 0xc_0003) == self.route_base.val();
-            self.written.d.next.member = (self.access.val().address & 0xf_f003) == self.member_base.val();
-            self.written.d.next.group = (self.access.val().address & 0xf_f003) == self.group_base.val();
-            self.written.d.next.index = self.access.val().address.get_bits::<16>(2);
-            self.written.d.next.data = self.access.val().data;
-        }
+        self.tables.reset.next = self.reset.val();
+        self.tables.access.next = self.access.val();
+        self.table_write.next = self.tables.write.val();
+        self.server.taken.next = self.taken.val() || self.registers.taken.val() || self.tables.taken.val();
 
         for class in 0..self.classes.len() {
             self.members[class].next = 0.into();

@@ -60,8 +60,7 @@ impl Logic for Lookup {
         dff_setup!(self, clock, group, routed, port);
         clock!(self, clock, routes, members, groups, hash, member, waiting);
         self.waiting.reset.next = self.reset.val();
-        self.routes.write.next =
-            self.table_write.val().route && !(self.table_write.val().index & !self.last_lid.val()).any();
+        self.routes.write.next = self.table_write.val().route;
         self.routes.write_address.next = self.table_write.val().index;
         self.routes.write_data.next.count = self.table_write.val().data.get_bits::<6>(16);
         self.routes.write_data.next.first = bit_cast::<10, 32>(self.table_write.val().data);

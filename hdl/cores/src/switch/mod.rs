@@ -29,6 +29,7 @@ mod records;
 mod registers;
 mod scheduler;
 mod staging;
+mod table_writer;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -42,6 +43,7 @@ use crossbar::Crossbar;
 use pool::Pool;
 use port::Port;
 use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::port_base;
 
@@ -67,6 +69,10 @@ new_block! {
         crossbar: Crossbar = Crossbar::build(capacity),
         bases: Vec<Constant<Bits<20>>> =
             (0..capacity.ports()).map(|port| Constant::new(port_base(port).to_bits())).collect(),
+        /// The first cycle after power-up is a reset too, since `reset` may have ended before the clock began.
+        clocked: DFF<bool>,
+        in_reset: Signal<Local, bool>,
+        taken: Signal<Local, bool>,
         access: Signal<Local, Access>,
         read_data: Signal<Local, Bits<32>>,
     }
@@ -82,19 +88,23 @@ impl Switch {
 impl Logic for Switch {
     #[hdl_gen]
     fn update(&mut self) {
+        dff_setup!(self, clock, clocked);
+        self.clocked.d.next = true;
+        self.in_reset.next = self.reset.val() || !self.clocked.q.val();
         clock!(self, clock, control, pool, crossbar);
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
-        self.control.reset.next = self.reset.val();
+        self.control.reset.next = self.in_reset.val();
         self.control.pool_used.next = self.pool.used.val();
         self.pool.size.next = self.control.settings.val().pool_size;
 
         self.read_data.next = 0.into();
+        self.taken.next = false;
         for i in 0..self.ports.len() {
             RxPort::link(&mut self.s_axis_rx[i], &mut self.ports[i].rx);
             TxPort::link(&mut self.m_axis_tx[i], &mut self.ports[i].tx);
             CommitPort::link(&mut self.commit[i], &mut self.ports[i].commit);
             self.ports[i].clock.next = self.clock.val();
-            self.ports[i].reset.next = self.reset.val();
+            self.ports[i].reset.next = self.in_reset.val();
             self.ports[i].number.next = i.to_bits();
             self.ports[i].clear.next = self.control.clear.val();
             self.ports[i].settings.next = self.control.settings.val();
@@ -106,6 +116,7 @@ impl Logic for Switch {
             self.access.next.address = self.control.access.val().address ^ self.bases[i].val();
             self.ports[i].access.next = self.access.val();
             self.read_data.next = self.read_data.val() | self.ports[i].read_data.val();
+            self.taken.next = self.taken.val() || self.ports[i].taken.val();
             for class in 0..self.control.priorities.len() {
                 self.ports[i].priorities[class].next = self.control.priorities[class].val();
             }
@@ -133,5 +144,6 @@ impl Logic for Switch {
             }
         }
         self.control.read_data.next = self.read_data.val();
+        self.control.taken.next = self.taken.val();
     }
 }

@@ -28,6 +28,7 @@ new_block! {
         /// With addresses that count from the port's base.
         pub access: Signal<In, Access>,
         pub read_data: Signal<Out, Bits<32>>,
+        pub taken: Signal<Out, bool>,
         pub settings: Signal<In, SwitchRegisters>,
         pub priorities: Vec<Signal<In, Bits<8>>> = several(capacity.classes() + 1),
         pub table_write: Signal<In, TableWrite>,
@@ -70,7 +71,7 @@ new_block! {
         headers: Headers = Headers::build(),
         builder: Builder = Builder::build(),
         outbox: Outbox = Outbox::build(),
-        registers: File<PortRegisters>,
+        registers: File<PortRegisters> = File::<PortRegisters>::build(&capacity.parameters()),
         status: File<PortStatus>,
         counters: File<PortCounters>,
         job: Signal<Local, Job>,
@@ -224,6 +225,7 @@ impl Logic for Port {
 
         self.registers.reset.next = self.reset.val();
         self.registers.access.next = self.access.val();
+        self.taken.next = self.registers.taken.val();
         self.status.access.next = self.access.val();
         self.status.values.next.paused = self.timers.paused.val();
         self.status.values.next.pausing = self.admission.pausing.val();

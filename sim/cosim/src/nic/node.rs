@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
 use weir_model::nic::{
     Algorithms, DartSettings, Doorbell, EnccSettings, Grant, LossySettings, NicCounters, NicStatus, PacedRate,
-    PortSettings, QpSettings, Report,
+    QpSettings, Report,
 };
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
@@ -220,8 +220,8 @@ impl NicNode {
         }
         match self.registers.sample(bench)? {
             Some(done) if !done.is_write => self.answers.push_back(done.data),
-            Some(done) if done.address == PortSettings::REGISTERS[0].offset => checker.period_written(done.data),
-            _ => {}
+            Some(done) => checker.written(done.address, done.data, done.response == 0)?,
+            None => {}
         }
         if self.frames.sample(bench).is_some_and(|beat| beat.last) {
             checker.handed_over();

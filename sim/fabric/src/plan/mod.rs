@@ -10,7 +10,7 @@ mod recovery;
 mod switches;
 
 use weir_model::nic::{DartSettings, Tick};
-use weir_model::registers::TooWide;
+use weir_model::registers::OutOfRange;
 use weir_model::units::{Rate, Time};
 use weir_routing::{NodeId, Table, Tables, Topology};
 
@@ -38,7 +38,7 @@ pub enum Error {
     Node(NodeId, String),
     /// A parameter does not fit its register.
     #[error(transparent)]
-    Register(#[from] TooWide),
+    Register(#[from] OutOfRange),
 }
 
 /// A setup that can run.

@@ -1,7 +1,13 @@
 //! The NIC's registers.
 
+use super::Algorithms;
 use crate::describe_registers;
-use crate::registers::{Group, Register};
+use crate::registers::{Group, Parameters, Register};
+
+/// What the registers' ranges depend on, in an export of these sizes.
+pub fn parameters(qps: usize, algorithms: Algorithms) -> Parameters {
+    Parameters::from_iter([("qp_capacity", qps as u32), ("algorithms", algorithms.mask().into())])
+}
 
 /// Every register of the NIC, by address.
 pub fn registers() -> impl Iterator<Item = &'static Register> {

@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::registers::TooWide;
+use crate::registers;
+use crate::units::Bytes;
 
 /// The bytes in a word of storage, and in a beat.
 pub const WORD: usize = 64;
@@ -23,9 +24,9 @@ pub enum Refusal {
         /// What it may be.
         range: RangeInclusive<u64>,
     },
-    /// A value does not fit its register.
+    /// A register does not take its value.
     #[error(transparent)]
-    TooWide(#[from] TooWide),
+    Register(#[from] registers::OutOfRange),
 }
 
 /// Passes `value` if it lies in `range`.
@@ -109,6 +110,11 @@ impl Capacity {
             0 => 0..CONTROL_WORDS,
             _ => CONTROL_WORDS + (class - 1) * words..CONTROL_WORDS + class * words,
         }
+    }
+
+    /// The bytes of a store that belong to each data class.
+    pub fn class_bytes(&self) -> Bytes {
+        Bytes((self.region(1).len() * WORD) as u64)
     }
 
     /// Whether the stores, at 7.5 block RAMs for each 512 words, outgrow the 2,688 of an Alveo U250.

@@ -12,6 +12,7 @@ mod ecn;
 pub mod encc;
 mod forwarding;
 pub mod registers;
+mod reset_values;
 mod settings;
 mod tables;
 

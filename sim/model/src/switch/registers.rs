@@ -63,21 +63,21 @@ macro_rules! switch_setting_registers {
         /// The settings that all ports share.
         settings SwitchRegisters {
             /// The clock's period, in 2^-32 us.
-            clock_period @ 0x100: 26 = 13327414,
-            /// The longest frame accepted, in bytes without FCS; at most 16,320.
-            max_frame @ 0x104: 14 = 4174,
+            clock_period @ 0x100: 26 = 13327414 in (4_294_967..),
+            /// The longest frame accepted, in bytes without FCS.
+            max_frame @ 0x104: 14 = 4224 in (60..=16_320),
             /// LIDs from this one up are unknown. Write every entry below it first.
-            lid_count @ 0x108: 17 = 0,
+            lid_count @ 0x108: 17 = 0 in (0..=lid_capacity),
             /// The seed of the ECMP hash.
             ecmp_seed @ 0x10c: 32 = 0,
             /// The priority that goes first, and is never charged, marked or paused.
             control_priority @ 0x110: 3 = 6,
-            /// A hex digit for each other priority, priority 0 lowest: its data class, from 1. A class that does not exist means 1.
-            class_map @ 0x114: 32 = 0x11112111,
+            /// A hex digit for each other priority, priority 0 lowest: its data class, from 1. 0 means 1.
+            class_map @ 0x114: 32 = 0x11112111 in (digits to class_count),
             /// The size of the shared pool in bytes: the buffer less every port's reserve and headroom.
-            pool_size @ 0x118: 29 = 180224,
+            pool_size @ 0x118: 29 = 122256,
             /// The quanta after which a pause is sent again.
-            pause_refresh @ 0x11c: 16 = 32767,
+            pause_refresh @ 0x11c: 16 = 32767 in (16..),
             /// The first two bytes of the source address of PFC frames.
             mac_high @ 0x120: 16 = 0x200,
             /// Its last four bytes.
@@ -85,11 +85,11 @@ macro_rules! switch_setting_registers {
             /// A bit for each priority whose frames draw ENCC's notices. 0 turns ENCC off.
             notice_priorities @ 0x128: 8 = 0,
             /// An eighth of ENCC's round trip, in 1/16 us.
-            encc_step @ 0x12c: 11 = 10,
-            /// The messages that an input may have under way on a detour. More than 8 means 8.
-            deflection_entries @ 0x130: 4 = 8,
+            encc_step @ 0x12c: 11 = 10 in (1..),
+            /// The messages that an input may have under way on a detour.
+            deflection_entries @ 0x130: 4 = 8 in (0..=8),
             /// A period, in cycles. A detour is forgotten once a whole period has had no packet of its message.
-            deflection_ageing @ 0x134: 32 = 3222657,
+            deflection_ageing @ 0x134: 32 = 3222657 in (1..),
         }
     } };
 }
@@ -102,32 +102,32 @@ macro_rules! switch_port_setting_registers {
         /// The settings of one port.
         settings PortRegisters {
             /// The link's rate in Mb/s, which sets the length of a pause quantum.
-            line_rate @ 0x00: 17 = 100000,
+            line_rate @ 0x00: 17 = 100000 in (1000..=100_000),
             /// A bit for each priority on which PFC is sent and obeyed. A class with such a priority is lossless.
             pfc_enable @ 0x04: 8 = 8,
             /// The bytes that each class may hold without drawing on the pool. A queue for this port is short below that.
-            reserve @ 0x08: 24 = 4096,
+            reserve @ 0x08: 24 = 4096 in (0..=class_bytes),
             /// The bytes that each lossless class may hold beyond the threshold.
-            headroom @ 0x0c: 24 = 16384,
+            headroom @ 0x0c: 24 = 52058 in (0..=class_bytes),
             /// The threshold is the pool's free space shifted right by this.
             threshold_shift @ 0x10: 3 = 3,
             /// How many bytes under the threshold a paused class must drain.
             resume_offset @ 0x14: 24 = 3072,
             /// No frame is marked while its output queue holds at most this many bytes.
             ecn_kmin @ 0x18: 30 = 5000,
-            /// Every frame is marked above this many bytes. It must be at least `ecn_kmin`.
-            ecn_kmax @ 0x1c: 30 = 200000,
+            /// Every frame is marked above this many bytes. Below `ecn_kmin`, it makes the curve a step.
+            ecn_kmax @ 0x1c: 30 = 13584,
             /// The probability of a mark at `ecn_kmax`, in 65,536ths.
-            ecn_pmax @ 0x20: 17 = 655,
-            /// A new value restarts the random source from it. It must not be 0.
-            ecn_seed @ 0x24: 32 = 1,
+            ecn_pmax @ 0x20: 17 = 655 in (0..=65_536),
+            /// A new value restarts the random source from it.
+            ecn_seed @ 0x24: 32 = 1 in (1..),
             /// The rate that this port's flows share, in 1/16 Mb/s.
-            encc_rate @ 0x28: 24 = 1600000,
+            encc_rate @ 0x28: 24 = 1600000 in (1..=1_600_000),
             /// The load of one byte: 2^34 over the bytes that the link carries in a round trip.
-            encc_byte_load @ 0x2c: 24 = 274877,
+            encc_byte_load @ 0x2c: 24 = 274877 in (1..),
             /// Half the data frames that the link carries in a round trip. With more flows it measures over several.
-            encc_crowd @ 0x30: 12 = 28,
-            /// Messages are deflected round a queue for this port of more than this many bytes. All ones turns that off.
+            encc_crowd @ 0x30: 12 = 28 in (1..),
+            /// Messages are deflected round a queue for this port of more than this many bytes. Its largest value turns that off.
             deflection_threshold @ 0x34: 30 = 0x3fffffff,
         }
     } };

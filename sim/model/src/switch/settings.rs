@@ -102,7 +102,7 @@ impl Settings {
             encc_round_trip: ROUND_TRIP,
             deflection_entries: ENTRIES,
             deflection_ageing: Time::us(10_000),
-            max_frame: Bytes(len::MAX_FRAME as u64),
+            max_frame: Bytes(SwitchRegisters::default().max_frame.into()),
             dense_frame: Bytes(WORD as u64 + 1),
             mac: Mac([2, 0, 0, 0, 0, 0]),
             clock_hertz: Cycles::HERTZ,
@@ -161,23 +161,23 @@ impl Settings {
 
         let mut writes = table_writes(&self.routes, self.ports.len())?;
         for port in 0..self.ports.len() {
-            let own = self.needed_writes(&self.port_registers(port)?)?;
+            let own = self.needed_writes(&self.port_registers(port, capacity)?, capacity)?;
             writes.extend(own.into_iter().map(|(offset, value)| (port_base(port) + offset, value)));
         }
-        let mut shared = self.needed_writes(&self.switch_registers(capacity)?)?;
+        let mut shared = self.needed_writes(&self.switch_registers(capacity)?, capacity)?;
         let starts = SwitchRegisters::REGISTERS.iter().position(|register| register.name == "lid_count");
         shared.rotate_left(starts.map_or(0, |index| index + 1));
         writes.extend(shared);
         Ok(writes)
     }
 
-    fn needed_writes<G: Group>(&self, group: &G) -> Result<Vec<(u32, u32)>, Refusal> {
+    fn needed_writes<G: Group>(&self, group: &G, capacity: &Capacity) -> Result<Vec<(u32, u32)>, Refusal> {
         let is_needed = |name: &str| match name.split('_').next() {
             Some("encc" | "notice") => self.notice_priorities != 0,
             Some("deflection") => self.deflects(),
             _ => true,
         };
-        let writes = G::REGISTERS.iter().zip(group.writes()?);
+        let writes = G::REGISTERS.iter().zip(group.writes_for(&capacity.parameters())?);
         Ok(writes.filter(|(register, _)| is_needed(register.name)).map(|(_, write)| write).collect())
     }
 
@@ -204,7 +204,7 @@ impl Settings {
         Ok((admitted * (dense_frame + WORD as u64 - 1) / dense_frame).div_ceil(WORD as u64) + uncharged)
     }
 
-    fn port_registers(&self, port: usize) -> Result<PortRegisters, Refusal> {
+    fn port_registers(&self, port: usize, capacity: &Capacity) -> Result<PortRegisters, Refusal> {
         let Port { rate, allowance, ecn, random, scale, deflection_threshold } = self.ports[port];
         // A quantum, 512 bits, must last longer than a cycle.
         let fastest = Rate::gbps(100).0.min(self.clock_hertz.saturating_mul(511));
@@ -219,7 +219,8 @@ impl Settings {
             line_rate: (rate / Rate::mbps(1).0) as u32,
             pfc_enable: self.pfc_enable(port).into(),
             reserve: bytes("reserve", allowance.reserve, 24)?,
-            headroom: bytes("headroom", allowance.headroom, 24)?,
+            // Storage holds it if the port is lossless, and otherwise it is not used.
+            headroom: bytes("headroom", allowance.headroom.min(capacity.class_bytes()), 24)?,
             threshold_shift: allowance.shift.into(),
             resume_offset: bytes("resume_offset", allowance.resume_offset, 24)?,
             ecn_kmin: bytes("ecn_kmin", kmin, 30)?,
@@ -254,7 +255,7 @@ impl Settings {
             control_priority: self.control_priority.into(),
             class_map,
             pool_size: self.pool()?.size.0 as u32,
-            pause_refresh: within("pause_refresh", self.pause_refresh.into(), 16..=0xffff)? as u32,
+            pause_refresh: self.pause_refresh.into(),
             mac_high: u16::from_be_bytes([a, b]).into(),
             mac_low: u32::from_be_bytes([c, d, e, f]),
             notice_priorities: self.notice_priorities.into(),
@@ -337,7 +338,7 @@ mod tests {
         let (settings, reset) = (star(2, 200_000), PortRegisters::default());
         let own =
             |port: PortRegisters| [port.encc_rate, port.encc_byte_load, port.encc_crowd, port.deflection_threshold];
-        assert_eq!(own(settings.port_registers(0).unwrap()), own(reset));
+        assert_eq!(own(settings.port_registers(0, &Capacity::default()).unwrap()), own(reset));
         let shared = |all: SwitchRegisters| [all.encc_step, all.deflection_entries, all.deflection_ageing];
         assert_eq!(
             shared(settings.switch_registers(&Capacity::default()).unwrap()),

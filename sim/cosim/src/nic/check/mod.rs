@@ -34,7 +34,8 @@ use receive::{Arrival, ReceiveCheck, Received};
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
-use weir_model::nic::{Algorithm, Algorithms, Grant, NicCounters, PacedRate, QpSettings};
+use weir_model::nic::{Algorithm, Algorithms, Grant, NicCounters, PacedRate, QpSettings, parameters, registers};
+use weir_model::registers::Access;
 use weir_model::units::Cycles;
 
 /// The most cycles that anything may wait for a block that has nothing else to do.
@@ -207,9 +208,16 @@ impl Checker {
         self.pauses.advance(self.judge.cycle.0, self.transmit.moving_cycles(), pause_req);
     }
 
-    pub fn period_written(&mut self, period: u32) {
-        // The register changes one cycle before the write is answered.
-        self.clock.set_period(self.judge.cycle.0 - 1, period);
+    /// A write was answered, with OKAY if it `is_taken`.
+    pub fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
+        let export = parameters(self.pacer.capacity(), self.algorithms);
+        let setting = registers().find(|register| register.offset == address && register.access == Access::Setting);
+        let taker = setting.filter(|register| register.check(value, &export).is_ok());
+        if taker.is_some_and(|register| register.name == "clock_period") {
+            // The register changes one cycle before the write is answered.
+            self.clock.set_period(self.judge.cycle.0 - 1, value);
+        }
+        self.judge.same(format_args!("whether {address:#x} takes {value}"), taker.is_some(), is_taken)
     }
 
     pub fn heard(&mut self, said: Said) {

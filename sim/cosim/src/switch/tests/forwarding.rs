@@ -1,6 +1,6 @@
 use weir_bench::{FrameSink, FrameSource};
 use weir_model::frame::{self, Vlan};
-use weir_model::switch::registers::{SwitchStatus, port_registers, registers};
+use weir_model::switch::registers::SwitchStatus;
 
 use super::*;
 
@@ -176,19 +176,11 @@ fn a_reset_in_mid_frame_loses_only_what_was_inside() {
 }
 
 #[test]
-fn registers_start_as_described_and_hold_what_is_written() {
+fn the_switch_tells_its_sizes() {
     let capacity = Capacity::default().with_ports(2).unwrap();
     let mut bench = design(capacity).unwrap().bench(Backend::Native).unwrap();
     let mut bus = AxiLite::new(&bench, "s_axil").unwrap();
     bench.reset().unwrap();
     let status = SwitchStatus::read(|register| bus.read(&mut bench, register.offset)).unwrap();
     assert_eq!(status.values(), [0x5753_0001, 2, 2, 1920, 1024, 0]);
-
-    let of_port = |port| port_registers().map(move |register| (port_base(port), register));
-    let all = registers().map(|register| (0, register)).chain(of_port(0)).chain(of_port(1));
-    for (base, register) in all.filter(|(_, register)| register.access == weir_model::registers::Access::Setting) {
-        assert_eq!(bus.read(&mut bench, base + register.offset).unwrap(), register.reset, "{}", register.name);
-        bus.write(&mut bench, base + register.offset, u32::MAX).unwrap();
-        assert_eq!(bus.read(&mut bench, base + register.offset).unwrap(), register.max(), "{}", register.name);
-    }
 }

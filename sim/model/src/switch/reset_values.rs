@@ -1,0 +1,115 @@
+//! The reset values that follow from a switch's sizes. They lose no frame of a priority that has PFC.
+
+use super::registers::{PortRegisters, SwitchRegisters};
+use super::{Capacity, WORD};
+use crate::frame::len;
+use crate::registers::Parameters;
+
+/// The bytes that a link of 100 Gb/s, the fastest that a port takes, carries in so many nanoseconds.
+const fn carried_in(nanoseconds: usize) -> usize {
+    nanoseconds * 100 / 8
+}
+
+/// IEEE 802.3, 31B.3.7, lets a peer at that rate start frames for 394 quanta after a pause has reached it.
+const REACTION: usize = 394 * 64;
+/// The core's 22 cycles to a PFC frame, and the 8 beats that may be ahead of it.
+const CORE: usize = carried_in(125);
+/// There and back through the port's own MAC, in 0.5 us, and 50 m of cable.
+const MAC_AND_CABLE: usize = carried_in(1000);
+/// The frame that takes the most storage for its bytes, and for its time on the wire: two words.
+const DENSE_FRAME: usize = WORD + 1;
+/// The DCQCN paper's `ecn_kmax`.
+const PUBLISHED_KMAX: u32 = 200_000;
+
+fn max_frame() -> usize {
+    SwitchRegisters::default().max_frame as usize
+}
+
+/// The bytes on the wire from the frame that begins a pause until the peer may start no other. The PFC frame waits
+/// for a frame that is leaving.
+fn until_the_peer_stops() -> usize {
+    CORE + max_frame() + len::MIN_FRAME + 2 * len::WIRE_OVERHEAD + MAC_AND_CABLE + REACTION
+}
+
+impl Capacity {
+    /// The words of a class that an input may fill besides those under its threshold: the frame that begins a pause,
+    /// those that follow it, the peer's last, and one that each output is reading, which is no longer charged.
+    fn words_beyond_threshold(&self) -> usize {
+        let following = until_the_peer_stops().div_ceil(DENSE_FRAME + len::WIRE_OVERHEAD);
+        2 * following + (2 + self.ports()) * max_frame().div_ceil(WORD)
+    }
+
+    /// The fewest words of a data class with which the reset values are lossless, and admit the longest frame without
+    /// a pause.
+    pub fn lossless_words(&self) -> usize {
+        self.words_beyond_threshold() + 2 * max_frame().div_ceil(DENSE_FRAME)
+    }
+
+    /// Whether its stores have those. If not, it is lossless only with settings for a quicker peer or shorter frames.
+    pub fn is_lossless_at_reset(&self) -> bool {
+        self.region(1).len() >= self.lossless_words()
+    }
+
+    /// The sizes that bound its registers, and the reset values that follow from them.
+    pub fn parameters(&self) -> Parameters {
+        let (port, class_bytes) = (PortRegisters::default(), self.class_bytes().0 as u32);
+        let storable = (self.region(1).len().saturating_sub(self.words_beyond_threshold()) / 2 * DENSE_FRAME) as u32;
+        let reserve = port.reserve.min(storable / 2);
+        // Of the pool, each of n congested inputs gets one part in n + 2^shift.
+        let parts = |inputs: usize| inputs as u32 + (1 << port.threshold_shift);
+        let threshold = storable - reserve;
+        let pool = threshold * parts(1);
+        // Every frame is marked before an input is paused, be it congested alone or with all the others.
+        let kmax = PUBLISHED_KMAX.min(threshold).min((reserve + pool / parts(self.ports())).saturating_sub(1));
+        // In a single class, a priority that is not paused would use up the headroom of one that is.
+        let (class_map, pfc_enable) = match self.classes() {
+            1 => (0x1111_1111, 0xff),
+            _ => (SwitchRegisters::default().class_map, port.pfc_enable),
+        };
+        Parameters::from_iter([
+            ("class_count", self.classes() as u32),
+            ("class_bytes", class_bytes),
+            ("lid_capacity", self.lids() as u32),
+            ("class_map", class_map),
+            ("pfc_enable", pfc_enable),
+            ("pool_size", pool),
+            ("reserve", reserve),
+            ("headroom", class_bytes.min((until_the_peer_stops() + 2 * max_frame()) as u32)),
+            ("ecn_kmin", port.ecn_kmin.min(kmax / 2)),
+            ("ecn_kmax", kmax),
+        ])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::switch::registers::{port_registers, registers};
+
+    #[test]
+    fn the_description_has_the_default_exports_values() {
+        let export = Capacity::default().parameters();
+        for register in registers().chain(port_registers()) {
+            assert_eq!(register.reset_in(&export), register.reset, "{}", register.name);
+        }
+    }
+
+    #[test]
+    fn at_every_size_they_are_in_range_and_a_lossless_switch_marks_before_it_pauses() {
+        for (ports, classes) in (2..=32).flat_map(|ports| (1..=7).map(move |classes| (ports, classes))) {
+            for power in 9..=19 {
+                let capacity = Capacity::default().with_ports(ports).and_then(|sizes| sizes.with_classes(classes));
+                let capacity = capacity.unwrap().with_store_words(1 << power).unwrap();
+                let export = capacity.parameters();
+                for register in registers().chain(port_registers()) {
+                    assert_eq!(register.check(register.reset_in(&export), &export), Ok(()), "{capacity:?}");
+                }
+                let [kmin, kmax, pool, reserve] =
+                    ["ecn_kmin", "ecn_kmax", "pool_size", "reserve"].map(|name| export.get(name).unwrap());
+                let pauses_at = reserve + pool / (8 + ports as u32);
+                let marks_first = 0 < kmin && kmin < kmax && kmax < pauses_at.min(pool);
+                assert!(marks_first || !capacity.is_lossless_at_reset(), "{capacity:?}");
+            }
+        }
+    }
+}
