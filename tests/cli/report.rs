@@ -21,20 +21,20 @@ fn finding(report: &str, label: &str) -> String {
 fn its_findings_say_what_happened_and_why() {
     let folder = tempfile::tempdir().unwrap();
     let dumbbell =
-        "version = 1\ncc = 'none'\nswitch.buffer = '8MiB'\nflows = [{ from = '0-3', to = 4, size = '600KB' }]
+        "version = 1\ncc = 'none'\nswitch.buffer = '8MiB'\nflows = [{ from = '0-3,5', to = 4, size = '500KB' }]
         topology = { kind = 'dumbbell', hosts_per_side = 4, rate = '100G', uplink_rate = '400G', delay = '1us' }";
     let fast_uplink = "dumbbell.toml";
     fs::write(folder.path().join(fast_uplink), dumbbell).unwrap();
     for (run, label, said) in [
-        ("incast", "Bottleneck", "The busiest link is from switch 17 to host 0, at 91% of its 100 Gb/s"),
+        ("incast", "Bottleneck", "The busiest link is from switch 17 to host 0, at 90% of its 100 Gb/s"),
         ("incast", "Pauses", "pauses, to 16 links"),
         ("incast --set flows.0.from=1", "Bottleneck", "at 95% of its 100 Gb/s"),
         ("incast --set flows.0.from=1", "Marks", "Nothing was marked: the longest queue stayed within Kmin, 100 KB"),
         ("incast --set switch.ecn=false", "Marks", "ECN is off"),
         ("incast --set switch.buffer=64MiB", "Pauses", "stayed under what one input"),
         ("incast --cc encc", "Pauses", "was spread over inputs"),
-        (fast_uplink, "Pauses", "only an input that itself holds 904.19 KB to 2.704 MB, by its rate"),
-        ("incast --set flows.0.from=1 --set flows.0.rate=10G", "Bottleneck", "there is no bottleneck"),
+        (fast_uplink, "Pauses", "only an input that itself holds 904.94 KB to 2.707 MB, by its rate"),
+        ("incast --set flows.0.from=1 --set flows.0.rate=10G", "Links", "There is no bottleneck"),
         ("incast --set measure.to=100us", "Bottleneck", "The longest queue of the whole run"),
         ("lossy-incast", "Pauses", "Nothing paused: PFC is off"),
         ("lossy-incast", "Drops", "buffer full"),

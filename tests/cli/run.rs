@@ -166,7 +166,7 @@ fn a_message_names_the_one_thing_that_is_wrong() {
         ("--set flows.0.size=1.5", 2, "no whole number of bytes"),
         ("--set switch.kmin=2MB", 2, "kmin (2 MB) must be at most kmax"),
         ("--set nic.pacer_slack=1", 2, "pacer_slack is 1"),
-        ("--rtl none --set topology.rate=1Mbps --set switch.pfc=false --cc none", 1, "transport.timeout"),
+        ("--rtl none --set topology.rate=1Mbps --set transport.timeout=10ms --cc none", 1, "transport.timeout"),
     ] {
         let output = weir(folder.path(), &format!("run demo {flags}"));
         assert!(output.status.code() == Some(status) && text(&output.stderr).contains(message), "{flags}: {output:?}");

@@ -23,6 +23,12 @@ impl Default for Dctcp {
     }
 }
 
+impl Dctcp {
+    fn rates(&self, path: &Path) -> [Rate; 2] {
+        [path.rate_or_scaled(self.rate_ai, Rate::mbps(615)), path.rate_or_scaled(self.min_rate, Rate::mbps(1000))]
+    }
+}
+
 /// One QP's state.
 #[derive(Default)]
 pub struct Sender {
@@ -51,9 +57,13 @@ impl Algorithm for Dctcp {
         if self.gain > 0.0 && self.gain <= 1.0 { Ok(()) } else { Err("gain must be above 0 and at most 1".into()) }
     }
 
+    fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
+        let [rate_ai, min_rate] = self.rates(path).map(Rate::exact);
+        vec![("gain", self.gain.to_string()), ("rate_ai", rate_ai), ("min_rate", min_rate)]
+    }
+
     fn start(&self, path: &Path, _: &mut Throttle) -> Sender {
-        let step = path.rate_or_scaled(self.rate_ai, Rate::mbps(615));
-        let min_rate = path.rate_or_scaled(self.min_rate, Rate::mbps(1000));
+        let [step, min_rate] = self.rates(path);
         Sender { step, min_rate, alpha: 1.0, ..Sender::default() }
     }
 

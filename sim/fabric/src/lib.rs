@@ -25,12 +25,13 @@ mod packet;
 mod path;
 mod plan;
 mod setup;
+mod switch_setup;
 pub mod traffic;
 mod transport;
 mod wire;
 
 pub use dart::{Apportioning, Deflection};
-pub use engine::{Boundary, External, Fabric, Holdings, Input, View};
+pub use engine::{Boundary, External, Fabric, Holdings, Input, Restraint, View};
 pub use fault::{ChosenLoss, Corruption, Fault, Links, Loss, Outage, Victim};
 pub use framing::Framing;
 pub use outcome::{
@@ -39,5 +40,6 @@ pub use outcome::{
 pub use packet::{Kind, Packet};
 pub use path::IdlePath;
 pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};
-pub use setup::{Control, Flow, Headroom, Marking, PluginId, Recovery, RoundTrip, Setup, SwitchSetup, Verb};
+pub use setup::{Control, Flow, PluginId, Recovery, RoundTrip, Setup, Verb};
+pub use switch_setup::{Headroom, Marking, SwitchSetup};
 pub use wire::WireError;

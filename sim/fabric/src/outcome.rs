@@ -97,6 +97,8 @@ pub struct Counters {
     pub timeouts: u64,
     /// How often that was after a timeout that its NIC had advised, and that was less than the full one.
     pub adaptive_timeouts: u64,
+    /// The picoseconds that QPs waited for their timeouts, together.
+    pub timeout_wait: u128,
     /// How often a NAK made a requester send again.
     pub naks_obeyed: u64,
     /// How often another reply did: a READ's response after a gap, or under selective repeat an ACK.
@@ -244,6 +246,8 @@ pub struct Outcome {
     pub deadlock: Option<Deadlock>,
     /// For each of the setup's faults, the packets that it took.
     pub fault_losses: Vec<u64>,
+    /// If a QP that had lost nothing was given longer than its default timeout, a timeout that would have been enough.
+    pub needed_timeout: Option<Time>,
     /// The flows that a dead link kept from finishing, in order.
     pub cut_off: Vec<CutOff>,
 }

@@ -145,6 +145,11 @@ impl Packet {
         Count::new(self.detail as u16, self.notice().share)
     }
 
+    /// Its payload, if it is data.
+    pub(crate) fn data(self) -> Option<u32> {
+        (self.kind == Kind::Data).then_some(self.payload.into())
+    }
+
     /// How many more times it may be deflected.
     pub fn tokens(&self) -> u8 {
         self.marks / TOKEN

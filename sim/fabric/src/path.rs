@@ -22,10 +22,20 @@ impl IdlePath {
     const EMPTY: Self = Self { round_trip: Time(0), bottleneck: Rate(u64::MAX), window: Bytes(0) };
 
     fn extended(self, link: Link, mtu: u32) -> Self {
-        let ns = self.round_trip.0 / 1000 + 2 * (link.delay.0 / 1000) + link.rate.time_for(Bytes(mtu.into())).0 / 1000;
+        self.with(link, 2 * (link.delay.0 / 1000), mtu)
+    }
+
+    fn with(self, link: Link, delay_ns: u64, mtu: u32) -> Self {
+        let ns = self.round_trip.0 / 1000 + delay_ns + link.rate.time_for(Bytes(mtu.into())).0 / 1000;
         let bottleneck = self.bottleneck.min(link.rate);
         let window = Bytes((u128::from(ns) * u128::from(bottleneck.0) / 8_000_000_000) as u64);
         Self { round_trip: Time::ns(ns), bottleneck, window }
+    }
+
+    /// The path over `links`, whose way `back` has this delay.
+    pub(crate) fn of(links: impl Iterator<Item = Link>, back: Time, mtu: u32) -> Self {
+        let back = Self { round_trip: back, ..Self::EMPTY };
+        links.fold(back, |path, link| path.with(link, link.delay.0 / 1000, mtu))
     }
 
     /// The path from one host to another, if there is one.

@@ -3,12 +3,11 @@
 use std::ops::RangeInclusive;
 
 use weir_model::nic::{DcqcnSettings, EnccSettings, LossySettings, NotificationSettings, PacerSettings};
-use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{NodeId, Routing, Tables, Topology};
 
-use crate::algorithm::{Algorithm, Plugin};
-use crate::{Apportioning, Deflection, Fault, Framing, IdlePath};
+use crate::algorithm::{Algorithm, Path, Plugin};
+use crate::{Apportioning, Deflection, Fault, Framing, IdlePath, SwitchSetup};
 
 /// What sets a QP's rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,31 +117,6 @@ impl Flow {
     }
 }
 
-/// The room that a switch keeps, for each port, for what arrives while a pause takes effect.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Headroom {
-    /// Enough on any link: its round trip, half a microsecond to react, and three frames.
-    #[default]
-    Enough,
-    /// Three times the link's delay, as in ns-3. That is too little on a short link.
-    ThreeDelays,
-    /// This much.
-    Fixed(Bytes),
-}
-
-/// Which ECN curve each switch port has.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Marking {
-    /// The same on every port.
-    All(Ecn),
-    /// One for each link rate.
-    ByRate(Vec<(Rate, Ecn)>),
-    /// One for each tier: first the switches that have hosts, then their neighbours, and so on.
-    ByTier(Vec<Ecn>),
-}
-
 /// Which idle round trip, and with it which bandwidth-delay product, an algorithm is told of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -163,23 +137,6 @@ pub enum Recovery {
     GoBackN,
     /// The receiver keeps it, and only lost packets are sent again. A QP that carries a READ still goes back.
     SelectiveRepeat,
-}
-
-/// What all switches have in common.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SwitchSetup {
-    /// The size of each one's buffer.
-    pub buffer: Bytes,
-    /// Whether a port over its threshold is paused. If not, its frames are dropped.
-    pub pfc: bool,
-    /// Each port's headroom.
-    pub headroom: Headroom,
-    /// A port's threshold is the free buffer shifted right by this, less one for each doubling of its rate over the
-    /// first host's.
-    pub shift: u8,
-    /// The ECN curves.
-    pub marking: Marking,
 }
 
 /// A fabric and its traffic.
@@ -204,8 +161,12 @@ pub struct Setup {
     pub switch: SwitchSetup,
     /// The most payload in a packet.
     pub mtu: u32,
-    /// DCQCN's reaction point.
+    /// DCQCN's reaction point. Its `rpg_ai_rate` and `rpg_hai_rate` are taken from the next two.
     pub dcqcn: DcqcnSettings,
+    /// DCQCN's additive step, in Mb/s. `None` is the variant's, in proportion to each sender's line rate.
+    pub additive_step: Option<u32>,
+    /// The same for its hyper-increase step.
+    pub hyper_step: Option<u32>,
     /// DCQCN's notification point.
     pub notification: NotificationSettings,
     /// ENCC's senders. Their `encc_round_trip` is taken from the next.
@@ -219,21 +180,24 @@ pub struct Setup {
     pub dart: Apportioning,
     /// Dart's switches, which can also serve other algorithms.
     pub deflection: Deflection,
-    /// The pacer. Its `packet_overhead` is taken from the framing.
+    /// The pacer. Its `packet_overhead` is taken from the framing, and its `grant_cap` from the next.
     pub pacer: PacerSettings,
+    /// In 256 bytes. `None` is the register's reset value, or more on a link that the fetch latency would leave idle.
+    pub grant_cap: Option<u32>,
     /// What transports do about lost packets.
     pub recovery: Recovery,
     /// Under selective repeat, how far a QP may send beyond its oldest unacknowledged packet, in whole MTUs. `None` is
-    /// the bandwidth-delay product of the longest path, with the fetch latency and held ACKs.
+    /// the bandwidth-delay product of its own path, with the fetch latency and held ACKs.
     pub selective_cap: Option<Bytes>,
     /// What NICs do about lost packets. Its `adp_retrans_min` and `_max` are taken from the two timeouts.
     pub lossy: LossySettings,
     /// How long the transport takes to answer a grant.
     pub fetch_latency: RangeInclusive<Time>,
-    /// How long a sender waits for progress before it sends again, unless its NIC advises less.
-    pub timeout: Time,
-    /// The least that a NIC advises. `None` is twice the longest idle round trip plus the wait in half a buffer, and at
-    /// least 64 us.
+    /// How long a sender waits for progress before it sends again, unless its NIC advises less. `None` is 10 ms, or
+    /// twice its own idle round trip if that is more, and as much longer as a QP that has lost no packet needs.
+    pub timeout: Option<Time>,
+    /// The least that a NIC advises. `None` is twice the longest idle round trip of its QPs plus the wait in half a buffer,
+    /// at least 64 us, and likewise longer for a QP that has lost no packet.
     pub min_timeout: Option<Time>,
     /// How many timeouts of full length in a row a QP survives. One more fails its flows. `None` is no limit.
     pub retries: Option<u32>,
@@ -258,9 +222,8 @@ impl Setup {
     /// The latest time that a run can reach: four hours.
     pub const END_OF_TIME: Time = Time::us(14_400_000_000);
 
-    /// A lossless RoCE fabric with no traffic, mlx5's defaults, 32 MiB buffers and marking from 400 KB to 1.6 MB.
+    /// A lossless RoCE fabric with no traffic, mlx5's defaults and 32 MiB buffers.
     pub fn new(topology: Topology) -> Self {
-        let marking = Marking::All(Ecn::new(Bytes(400_000), Bytes(1_600_000), 0.2).expect("the curve is valid"));
         Self {
             topology,
             tables: None,
@@ -269,9 +232,11 @@ impl Setup {
             faults: Vec::new(),
             framing: Framing::Roce,
             seed: 1,
-            switch: SwitchSetup { buffer: Bytes(32 << 20), pfc: true, headroom: Headroom::Enough, shift: 3, marking },
+            switch: SwitchSetup::default(),
             mtu: 1024,
             dcqcn: DcqcnSettings::default(),
+            additive_step: None,
+            hyper_step: None,
             notification: NotificationSettings::default(),
             encc: EnccSettings::default(),
             encc_round_trip: None,
@@ -279,11 +244,12 @@ impl Setup {
             dart: Apportioning::default(),
             deflection: Deflection::default(),
             pacer: PacerSettings::default(),
+            grant_cap: None,
             recovery: Recovery::GoBackN,
             selective_cap: None,
             lossy: LossySettings::default(),
             fetch_latency: Time(0)..=Time(0),
-            timeout: Time::us(10_000),
+            timeout: None,
             min_timeout: None,
             retries: Some(7),
             ack_every: 1,
@@ -322,6 +288,16 @@ impl Setup {
             is_active.get_mut(node.index()).into_iter().for_each(|it| *it = true);
         }
         self.topology.hosts().filter(|host| is_active[host.index()]).collect()
+    }
+
+    /// An added algorithm's parameters for a sender on `path`, as [`Algorithm::parameters`] gives them.
+    pub fn parameters(&self, control: Control, path: &Path) -> Vec<(&'static str, String)> {
+        self.plugin(control).map(|plugin| plugin.parameters(path)).unwrap_or_default()
+    }
+
+    /// Whether a switch drops any flow's packets when it is full, and does not pause them.
+    pub fn has_lossy_flow(&self) -> bool {
+        self.flows.iter().any(|flow| !self.switch.is_lossless(flow.priority))
     }
 
     /// Refuses a node that is no host.

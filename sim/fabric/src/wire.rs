@@ -124,7 +124,7 @@ impl Plan {
         let mut packet = Packet::new(kind, to, bth.opcode, Framing::Roce.frame_len(bth.opcode, roce.payload_len, 0));
         (packet.psn, packet.payload) = (bth.psn, roce.payload_len);
         packet.detail = if bth.opcode.has_reth() { roce.reth.length } else { roce.aeth.messages };
-        if kind == Kind::Data {
+        if kind == Kind::Data || kind != Kind::Cnp && self.first_read(to).is_some() {
             (packet.lane, packet.marks) = (path.priority(), bth.tokens * TOKEN);
         }
         Ok(if roce.ecn == Ecn::Congested { packet.marked() } else { packet })

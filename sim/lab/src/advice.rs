@@ -7,22 +7,38 @@ use weir_model::switch::Ecn;
 use weir_model::units::Bytes;
 
 pub(crate) fn on(plan: &Plan) -> impl Iterator<Item = String> {
-    [late_marking, stranded_host, idle_window, starved_encc].into_iter().filter_map(|warning| warning(plan))
+    [late_marking, short_headroom, stranded_host, idle_window, starved_encc]
+        .into_iter()
+        .filter_map(|warning| warning(plan))
 }
 
 /// The warning for a switch on which one input can reach its limit before the queue that it feeds is marked.
 fn late_marking(plan: &Plan) -> Option<String> {
-    plan.setup().flows.iter().find(|flow| flow.control == Control::Dcqcn)?;
+    let flow = plan.setup().flows.iter().find(|flow| flow.control == Control::Dcqcn)?;
     plan.topology().switches().find_map(|node| {
         let switch = plan.switch(node)?;
-        let limit = switch.ports.iter().map(|port| port.limit(&switch.pool, 1)).min()?;
-        let kmin = switch.ports.iter().filter(|port| port.ecn != Ecn::OFF).map(|port| port.ecn.kmin).max()?;
-        let (what, does) =
-            if plan.setup().switch.pfc { ("PFC can fire", "pauses") } else { ("drops can begin", "drops from") };
+        let ports = switch.ports.iter().filter(|port| port.is_in_use);
+        let limit = ports.clone().map(|port| port.limit(&switch.pool, 1)).min()?;
+        let kmin = ports.filter(|port| port.ecn != Ecn::OFF).map(|port| port.ecn.kmin).max()?;
+        let (what, does) = if plan.setup().switch.is_lossless(flow.priority) {
+            ("PFC can fire", "pauses")
+        } else {
+            ("drops can begin", "drops from")
+        };
         (limit <= kmin).then(|| {
             format!("{what} before ECN: switch {node} {does} an input that holds {limit}, but marks only above {kmin}")
         })
     })
+}
+
+/// The warning for a buffer that is lossless with Weir's nodes, but need not be with others.
+fn short_headroom(plan: &Plan) -> Option<String> {
+    let missing = |node| Some((node, plan.switch(node)?.missing_headroom)).filter(|(_, bytes)| *bytes > Bytes(0));
+    let (node, bytes) = plan.topology().switches().find_map(missing)?;
+    Some(format!(
+        "switch {node} lacks {bytes} of headroom for peers that take as long to pause as IEEE 802.3 allows; this run's \
+         are quicker, and switch.headroom = \"least\" plans only for them"
+    ))
 }
 
 /// The warning for a flow whose window its algorithm replaces.

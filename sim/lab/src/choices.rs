@@ -43,11 +43,6 @@ impl Algorithm {
     /// Those that the NIC has.
     pub(crate) const OWN: [Self; 5] = [Self::None, Self::Fixed, Self::Dcqcn, Self::Encc, Self::Dart];
 
-    /// Whether it reads DCQCN's parameters.
-    pub(crate) fn has_dcqcn(&self) -> bool {
-        matches!(self, Self::Dcqcn | Self::Encc | Self::Dart)
-    }
-
     /// Its name, in lower case.
     pub fn name(&self) -> &str {
         match self {

@@ -19,7 +19,6 @@ mod names;
 mod ns3;
 mod output;
 mod page;
-mod paths;
 mod plot;
 mod portrait;
 mod registry;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use weir_fabric::{Fabric, Framing, Outcome, Plan};
 
-use crate::output::{Capture, Meter, Series, Timeline, progress};
+use crate::output::{Capture, Holds, Meter, Series, Timeline, progress};
 use crate::portrait::Portrait;
 use crate::staging::write_file;
 use crate::{Backend, Claim, Error, Maker, Results, Rtl, Scenario, Staging, hardware, page};
@@ -116,15 +116,16 @@ pub(crate) fn record<'a>(scenario: &'a Scenario, options: &Options) -> Result<(R
     let (plan, measure, out) = (scenario.plan(), scenario.measure(), &options.out);
     let mut capture = options.pcap.then(|| Capture::create(plan, out.join("frames.pcap"))).transpose()?;
     let (mut series, mut meter) = (Series::create(plan, measure, out)?, Meter::new(plan, measure));
-    let mut timeline = Timeline::new(plan, measure);
+    let (mut timeline, mut holds) = (Timeline::new(plan, measure), Holds::default());
     let fabric = progress::watch(plan, options.on_progress, Fabric::new(plan));
-    let mut fabric = timeline.watch(plan, measure, series.watch(meter.watch(fabric)));
+    let mut fabric = holds.watch(plan, measure, timeline.watch(plan, measure, series.watch(meter.watch(fabric))));
     if let Some(capture) = &mut capture {
         fabric = fabric.observe(|time, packet| capture.record(time, packet));
     }
     let (outcome, rtl) = simulate(plan, fabric, options, Some(&out.join("trace.txt")))?;
     capture.map(Capture::finish).transpose()?;
-    let results = Results::new(scenario, outcome, meter, rtl, series.finish()?);
+    let mut results = Results::new(scenario, outcome, meter, rtl, series.finish()?);
+    results.holds = holds;
     let portrait = Portrait::new(&results, &timeline);
     results.write(out)?;
     write_file(&out.join(page::FILE), |file| file.write_all(portrait.page.html().as_bytes()))?;

@@ -116,36 +116,35 @@ impl Scenario {
             Some(flag) => Some(registry.find(flag).map_err(|why| format!("--cc: {why}"))?),
             None => file.algorithm().map(|own| registry.find(&own)).transpose().map_err(Mistake::at("cc"))?,
         };
-        let (mut setup, subnet, algorithm, is_newcomer, mut origins) = if let Some((text, changes)) = config {
+        let (mut setup, subnet, algorithm, mut origins) = if let Some((text, changes)) = config {
             let input = ns3::read(text, changes, wanted, registry, &mut folder)?;
-            let is_replaced = input.parameters.is_none() && input.algorithm.has_dcqcn();
             file.algorithms.fall_back_on(&input.algorithm, input.parameters.unwrap_or_default());
-            (input.setup, None, input.algorithm, is_replaced, vec![input.origin])
+            (input.setup, None, input.algorithm, vec![input.origin])
         } else {
             let ((setup, subnet), algorithm) = (file.base(&mut folder)?, wanted.unwrap_or_default());
-            let is_replaced = algorithm.has_dcqcn() && !file.algorithm().unwrap_or_default().has_dcqcn();
-            (setup, subnet, algorithm, is_replaced, Vec::new())
+            (setup, subnet, algorithm, Vec::new())
         };
         match (file.has_stray_rate(&algorithm), &overrides.cc) {
             (true, None) => return Err(Mistake::at("rate")("it needs cc = \"fixed\"")),
             (true, Some(_)) => folder.warn("`rate` applies only to flows under `fixed`".into()),
             (false, _) => {}
         }
-        file.apply(&mut setup, &algorithm, is_newcomer)?;
+        file.apply(&mut setup, &algorithm)?;
         file.route(&mut setup, subnet, &mut folder)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
         origins.extend(file.add_flows(&mut setup, &algorithm, &mut folder)?);
+        file.recovery.apply(&mut setup).map_err(Mistake::at("recovery"))?;
         setup.framing = overrides.framing.unwrap_or(setup.framing);
         let placement = overrides.rtl.clone().or(file.placement()).unwrap_or_default();
         setup.external = placement.nodes(&setup.topology);
         check(&setup, &algorithm)?;
+        let plan = Plan::new(setup).map_err(|error| file.blame(error, &origins))?;
         let resolved = match config {
             Some((text, _)) => text.into(),
-            None => file.resolved(document, &setup, &algorithm, &placement),
+            None => file.resolved(document, &plan, &algorithm, &placement),
         };
-        let plan = Plan::new(setup).map_err(|error| file.blame(error, &origins))?;
         let Folder { inputs, mut warnings, .. } = folder;
-        warnings.extend(file.recovery.warnings(plan.setup()));
+        warnings.extend(file.recovery.warnings(&plan));
         warnings.extend(advice::on(&plan));
         let measure = file.measure.resolve(&plan)?;
         let (name, overrides) = (source.display().to_string(), overrides.clone());

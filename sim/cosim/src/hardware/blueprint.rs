@@ -85,9 +85,9 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
     });
     let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
     let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
-    (setup.pacer, setup.notification) = (fabric.pacer, fabric.notification);
-    (setup.dcqcn, setup.lossy, setup.encc) = (fabric.dcqcn, fabric.lossy, fabric.encc);
     let rate = plan.topology().ports(host)[0].link.rate;
+    (setup.pacer, setup.notification) = (fabric.pacer_at(rate), fabric.notification);
+    (setup.dcqcn, setup.lossy, setup.encc) = (fabric.dcqcn_at(rate), plan.lossy(host), fabric.encc);
     setup.dart = plan.dart(rate).unwrap_or_default();
     let port = &mut setup.port;
     port.line_rate = (rate.0 / Rate::mbps(1).0) as u32;

@@ -55,7 +55,7 @@ pub(super) struct Junction {
 
 impl Junction {
     pub fn new(plan: &Plan, id: NodeId, name: &str, switch: SwitchNode) -> Self {
-        let overflow = if plan.setup().switch.pfc { DropCause::HeadroomFull } else { DropCause::BufferFull };
+        let overflow = if plan.setup().has_lossy_flow() { DropCause::BufferFull } else { DropCause::HeadroomFull };
         Self { id, switch, judge: Judge::new(name), patience: patience(plan, id), overflow, tally: Tally::default() }
     }
 }

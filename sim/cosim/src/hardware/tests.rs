@@ -1,7 +1,7 @@
 mod deflection;
 
 use rand::{Rng, SeedableRng};
-use weir_fabric::{Control, Flow, Marking, Setup, Verb};
+use weir_fabric::{Control, Flow, Kind, Marking, Setup, Verb};
 use weir_model::nic::{DcqcnSettings, NotificationSettings};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate};
@@ -102,13 +102,41 @@ fn a_paused_priority_holds_up_no_ack() {
 
 #[test]
 #[ignore = "needs Verilator"]
+fn an_ack_leaves_a_hardware_nic_after_the_responses_before_it() {
+    let mut setup = star(&[(1, 0, 32_000), (0, 1, 100)], &[0, 1]);
+    (setup.flows[0].verb, setup.flows[0].qp, setup.flows[1].qp) = (Verb::Read, Some(0), Some(0));
+    let (plan, mut replies) = (Plan::new(setup).unwrap(), Vec::new());
+    let fabric = Fabric::new(&plan).observe(|_, packet| {
+        if packet.kind() == Kind::Ack || packet.kind() == Kind::Data && packet.frame_len() > 256 {
+            replies.push(packet.psn().value());
+        }
+    });
+    let hardware = Blueprint::new(&plan, Backend::Verilator).unwrap().build().unwrap();
+    assert_eq!(hardware.run(fabric, &mut std::io::sink()).unwrap().1.mismatch, None);
+    assert_eq!(replies, (0..=32).collect::<Vec<_>>());
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_hardware_switch_pauses_only_the_priorities_that_have_pfc() {
+    let mut setup = star(&[(1, 0, 300_000), (2, 0, 300_000)], &[4]);
+    setup.flows.iter_mut().for_each(|flow| flow.control = Control::None);
+    (setup.flows[1].priority, setup.switch.lossy_priorities) = (0, 1);
+    (setup.switch.buffer, setup.timeout) = (Bytes(200_000), Some(Time::us(30)));
+    let (outcome, _) = complete(setup, Backend::Verilator);
+    let resent = [0, 1].map(|flow| outcome.flows[flow].retransmissions > 0);
+    assert!(outcome.counters.pause_frames > 0 && resent == [false, true], "{outcome:?}");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
 fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() {
     let mut setup = star(&[(1, 0, 1_000_000), (1, 2, 100_000)], &[1]);
     // The first flow's ACKs would come too late, and the second starts as it fails.
     let far = setup.topology.add(weir_routing::NodeKind::Host).unwrap();
     setup.topology.connect(far, NodeId(4), Link::new(Rate::gbps(100), Time::us(100))).unwrap();
     (setup.flows[0].to, setup.flows[1].start) = (far, Time::us(20));
-    (setup.timeout, setup.retries, setup.fetch_latency) = (Time::us(10), Some(1), Time::us(1)..=Time::us(1));
+    (setup.timeout, setup.retries, setup.fetch_latency) = (Some(Time::us(10)), Some(1), Time::us(1)..=Time::us(1));
     let plan = Plan::new(setup).unwrap();
     let hardware = Blueprint::new(&plan, Backend::Verilator).unwrap().build().unwrap();
     let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
@@ -146,7 +174,7 @@ fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
             (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
         }
         (setup.dcqcn.rpg_time_reset, setup.dcqcn.rpg_min_rate, setup.notification.min_time_between_cnps) = (5, 5000, 1);
-        (setup.seed, setup.mtu, setup.timeout) = (seed, 1 << random.random_range(7..=12), Time::us(30));
+        (setup.seed, setup.mtu, setup.timeout) = (seed, 1 << random.random_range(7..=12), Some(Time::us(30)));
         (setup.switch.pfc, setup.switch.buffer) = (random.random(), Bytes(200_000));
         setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..3));
         setup.initial_psn = Psn::new(0xff_fffc);

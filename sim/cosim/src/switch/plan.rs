@@ -34,8 +34,9 @@ pub fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
         }
     }
     settings.mac = plan.topology().lid(node).mac();
-    settings.pfc_priorities = setup.flows.iter().fold(0, |used, flow| used | 1 << flow.priority);
-    let used = (0..PRIORITIES).filter(|priority| settings.pfc_priorities >> priority & 1 == 1);
+    let used = setup.flows.iter().fold(0, |used, flow| used | 1 << flow.priority);
+    settings.pfc_priorities = used & !setup.switch.lossy_priorities;
+    let used = (0..PRIORITIES).filter(|priority| used >> priority & 1 == 1);
     for (class, priority) in (1..).zip(used) {
         settings.classes[priority] = class;
     }

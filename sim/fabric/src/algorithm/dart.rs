@@ -1,10 +1,10 @@
 //! Dart's sender: its share and a window of it, with DCQCN beside them.
 
 use weir_model::frame::Count;
-use weir_model::nic::{PacedRate, dart, dcqcn};
+use weir_model::nic::{PacedRate, dart};
 use weir_model::units::{Bytes, Time};
 
-use super::dcqcn::ReactionPoint;
+use super::dcqcn::{self, ReactionPoint};
 use super::{Algorithm, Path, Sent, Throttle};
 
 #[derive(Clone, Debug)]
@@ -17,13 +17,13 @@ pub(super) struct Dart {
 pub(super) struct Sender {
     share: PacedRate,
     ceiling: PacedRate,
-    dcqcn: (dcqcn::State, dcqcn::ByteCounter),
+    dcqcn: dcqcn::Sender,
 }
 
 impl Dart {
     /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
     fn settle(&self, Sender { share, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
-        throttle.rate = dcqcn.0.rate.min(*share).rate();
+        throttle.rate = dcqcn.state.rate.min(*share).rate();
         throttle.window = Bytes(share.window(self.round_trip).into());
     }
 }

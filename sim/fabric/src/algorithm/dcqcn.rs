@@ -1,23 +1,32 @@
 //! DCQCN's reaction point: the hardware's law, from `weir_model`, behind the hooks.
 
 use weir_model::nic::dcqcn::{ByteCounter, Dcqcn, Event, State};
-use weir_model::nic::{DcqcnSettings, PacedRate, Tick};
-use weir_model::units::Time;
+use weir_model::nic::{PacedRate, Tick};
+use weir_model::units::{Rate, Time};
 
 use super::{Algorithm, Path, Sent, Throttle};
+use crate::Setup;
 
+/// The law for each rate of hosts' links, in ascending order.
 #[derive(Clone, Debug)]
-pub(super) struct ReactionPoint(Dcqcn);
+pub(super) struct ReactionPoint(Vec<(Rate, Dcqcn)>);
+
+pub(super) struct Sender {
+    pub state: State,
+    bytes: ByteCounter,
+    /// Which of the laws is its link's.
+    law: usize,
+}
 
 impl ReactionPoint {
-    pub fn new(settings: DcqcnSettings) -> Self {
-        Self(Dcqcn::new(settings))
+    pub fn new(setup: &Setup) -> Self {
+        Self(setup.line_rates().into_iter().map(|rate| (rate, Dcqcn::new(setup.dcqcn_at(rate)))).collect())
     }
 
     #[inline(never)]
-    fn react(&self, (state, bytes): &mut (State, ByteCounter), now: Time, event: Event, throttle: &mut Throttle) {
-        let now = Tick::at(now);
-        if self.0.advance(state, now) | self.0.visit(state, now, event) {
+    fn react(&self, Sender { state, bytes, law }: &mut Sender, now: Time, event: Event, throttle: &mut Throttle) {
+        let (now, (_, law)) = (Tick::at(now), &self.0[*law]);
+        if law.advance(state, now) | law.visit(state, now, event) {
             *bytes = ByteCounter::default();
         }
         (throttle.rate, throttle.timer) = (state.rate.rate(), state.next_rate_change().map(Tick::time));
@@ -25,7 +34,7 @@ impl ReactionPoint {
 }
 
 impl Algorithm for ReactionPoint {
-    type Sender = (State, ByteCounter);
+    type Sender = Sender;
     type Receiver = ();
     type Port = ();
     type Feedback = ();
@@ -34,11 +43,12 @@ impl Algorithm for ReactionPoint {
     const HEARS_CNPS: bool = true;
 
     fn start(&self, path: &Path, _: &mut Throttle) -> Self::Sender {
-        (State::new(PacedRate::of(path.line_rate)), ByteCounter::default())
+        let law = self.0.partition_point(|(rate, _)| *rate < path.line_rate);
+        Sender { state: State::new(PacedRate::of(path.line_rate)), bytes: ByteCounter::default(), law }
     }
 
     fn on_send(&self, sender: &mut Self::Sender, sent: &Sent, _: &mut (), throttle: &mut Throttle) {
-        if sender.1.count(self.0.settings(), sent.payload.0 as u32) {
+        if sender.bytes.count(self.0[sender.law].1.settings(), sent.payload.0 as u32) {
             self.react(sender, sent.now, Event::Bytes, throttle);
         }
     }

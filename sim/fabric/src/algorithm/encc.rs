@@ -2,10 +2,10 @@
 
 use weir_model::frame::Notice;
 use weir_model::nic::encc::{RoundCounter, State};
-use weir_model::nic::{EnccSettings, PacedRate, dcqcn};
+use weir_model::nic::{EnccSettings, PacedRate};
 use weir_model::units::{Bytes, Time};
 
-use super::dcqcn::ReactionPoint;
+use super::dcqcn::{self, ReactionPoint};
 use super::{Algorithm, Path, Sent, Throttle};
 
 #[derive(Clone, Debug)]
@@ -17,13 +17,13 @@ pub(super) struct Encc {
 pub(super) struct Sender {
     state: State,
     round: RoundCounter,
-    dcqcn: (dcqcn::State, dcqcn::ByteCounter),
+    dcqcn: dcqcn::Sender,
 }
 
 impl Encc {
     /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
     fn settle(&self, Sender { state, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
-        throttle.rate = state.rate.min(dcqcn.0.rate).rate();
+        throttle.rate = state.rate.min(dcqcn.state.rate).rate();
         throttle.window = Bytes(state.window(&self.settings).into());
     }
 }
@@ -55,7 +55,7 @@ impl Algorithm for Encc {
 
     fn on_notice(&self, sender: &mut Sender, notice: Notice, throttle: &mut Throttle) {
         if sender.state.notice(&self.settings, notice) {
-            (sender.dcqcn.0, throttle.timer) = (sender.dcqcn.0.restarted(), None);
+            (sender.dcqcn.state, throttle.timer) = (sender.dcqcn.state.restarted(), None);
         }
         self.settle(sender, throttle);
     }

@@ -111,6 +111,11 @@ impl Record {
 }
 
 impl Hpcc {
+    /// The additive step and the lowest rate.
+    fn rates(&self, path: &Path) -> [Rate; 2] {
+        [path.rate_or_scaled(self.rate_ai, Rate::mbps(40)), path.rate_or_scaled(self.min_rate, Rate::mbps(1000))]
+    }
+
     /// Takes a load into an estimate, and returns the rate that it calls for.
     #[inline]
     fn steer(&self, estimate: &mut Estimate, load: Load, scales: &Scales, is_new_round: bool) -> f64 {
@@ -149,6 +154,21 @@ impl Algorithm for Hpcc {
         if self.eta > 0.0 && self.eta <= 1.0 { Ok(()) } else { Err("eta must be above 0 and at most 1".into()) }
     }
 
+    fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
+        let [rate_ai, min_rate] = self.rates(path);
+        vec![
+            ("eta", self.eta.to_string()),
+            ("max_stage", self.max_stage.to_string()),
+            ("rate_ai", rate_ai.exact()),
+            ("min_rate", min_rate.exact()),
+            ("fast_react", self.fast_react.to_string()),
+            ("window_follows_rate", self.window_follows_rate.to_string()),
+            ("per_hop", self.per_hop.to_string()),
+            ("sample_feedback", self.sample_feedback.to_string()),
+            ("telemetry_scale", self.telemetry_scale.to_string()),
+        ]
+    }
+
     fn header(&self, _: Framing) -> u16 {
         42
     }
@@ -158,12 +178,12 @@ impl Algorithm for Hpcc {
             throttle.window = path.window.max(Bytes(1));
         }
         throttle.window_follows_rate = self.window_follows_rate;
-        let line_rate = path.line_rate.0 as f64;
+        let (line_rate, [step, min_rate]) = (path.line_rate.0 as f64, self.rates(path).map(|rate| rate.0 as f64));
         let scales = Scales {
             per_round_trip: 1000.0 / path.round_trip.0.max(1) as f64,
             per_window_time: (line_rate / 8e9 / throttle.window.0 as f64) as f32,
-            step: path.rate_or_scaled(self.rate_ai, Rate::mbps(40)).0 as f64,
-            min_rate: path.rate_or_scaled(self.min_rate, Rate::mbps(1000)).0 as f64,
+            step,
+            min_rate,
             line_rate,
         };
         let path = Estimate { utilisation: 1.0, reference: line_rate, stage: 0 };
@@ -224,7 +244,8 @@ mod tests {
     /// The rate in Gb/s after an ACK in each microsecond, all in one round trip of 10 us. Each of two hops of 100 Gb/s
     /// has the given percentage of load, and no queue.
     fn gbps(hpcc: Hpcc, loads: &[[u64; 2]]) -> f64 {
-        let path = Path { line_rate: Rate::gbps(100), round_trip: Time::us(10), window: Bytes(125_000) };
+        let round_trip = Time::us(10);
+        let path = Path { line_rate: Rate::gbps(100), round_trip, window: Bytes(125_000), own_round_trip: round_trip };
         let mut throttle = Throttle { rate: path.line_rate, window: Bytes(0), window_follows_rate: false, timer: None };
         let hpcc = Hpcc { rate_ai: Some(Rate(0)), ..hpcc };
         let (mut sender, mut sent) = (hpcc.start(&path, &mut throttle), [Bytes(0); 2]);

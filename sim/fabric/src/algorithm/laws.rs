@@ -86,6 +86,10 @@ impl Plugin {
         self.parameters.verdict()
     }
 
+    pub fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
+        self.parameters.values(path)
+    }
+
     pub fn header(&self, framing: Framing) -> u16 {
         self.parameters.header_len(framing)
     }
@@ -93,6 +97,7 @@ impl Plugin {
 
 trait Parameters: Debug + Send + Sync {
     fn verdict(&self) -> Result<(), String>;
+    fn values(&self, path: &Path) -> Vec<(&'static str, String)>;
     fn header_len(&self, framing: Framing) -> u16;
     fn instance(&self, law: usize, connections: usize, ports: usize) -> Box<dyn Law>;
 }
@@ -100,6 +105,10 @@ trait Parameters: Debug + Send + Sync {
 impl<A: Algorithm> Parameters for A {
     fn verdict(&self) -> Result<(), String> {
         self.check()
+    }
+
+    fn values(&self, path: &Path) -> Vec<(&'static str, String)> {
+        self.parameters(path)
     }
 
     fn header_len(&self, framing: Framing) -> u16 {
@@ -248,7 +257,7 @@ pub(crate) struct Laws {
 
 impl Laws {
     pub fn new(plan: &Plan, ports: usize) -> Self {
-        let dcqcn = ReactionPoint::new(plan.setup().dcqcn);
+        let dcqcn = ReactionPoint::new(plan.setup());
         let encc = Encc { settings: plan.setup().encc, dcqcn: dcqcn.clone() };
         let dart = Dart { round_trip: plan.dart_round_trip(), dcqcn: dcqcn.clone() };
         let all = [&dcqcn as &dyn Parameters, &encc, &dart]

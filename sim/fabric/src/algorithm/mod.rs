@@ -52,6 +52,12 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Each parameter's key, and its value for a sender on `path` as a scenario would give it, defaults included. The
+    /// resolved scenario shows them.
+    fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
     /// The bytes that its feedback adds to each data packet and ACK, up to [`MAX_HEADER`].
     fn header(&self, framing: Framing) -> u16 {
         0
@@ -104,7 +110,7 @@ pub struct Throttle {
 }
 
 /// What a QP knows of the fabric. [`RoundTrip`](crate::RoundTrip) says whose round trip it is.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Path {
     /// The rate of its own link.
@@ -113,6 +119,8 @@ pub struct Path {
     pub round_trip: Time,
     /// The bandwidth-delay product.
     pub window: Bytes,
+    /// The round trip of its own path when nothing waits, whatever the one above is.
+    pub own_round_trip: Time,
 }
 
 impl Path {

@@ -3,7 +3,7 @@
 use weir_model::units::Time;
 
 use super::{Fabric, NEVER};
-use crate::{Ending, Setup};
+use crate::{Ending, Plan};
 
 /// Looks for deadlocks and stalls at regular times.
 pub(super) struct Watch {
@@ -19,14 +19,15 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub fn new(setup: &Setup) -> Self {
-        let (topology, frame) = (&setup.topology, setup.longest_frame());
-        let links = topology.nodes().flat_map(|node| topology.ports(node)).map(|port| port.link);
+    pub fn new(plan: &Plan) -> Self {
+        let setup = plan.setup();
+        let frame = setup.longest_frame();
+        let links = plan.ports_in_use().map(|port| port.link);
         let longest_hop = links.map(|link| link.delay + link.rate.time_for(frame)).max().unwrap_or_default();
         // Advised timeouts double until they reach the full one, so together they are shorter than two of those.
         let attempts =
             u64::from(setup.retries.unwrap_or(0).max(7)) + 2 * u64::from(setup.lossy.roce_adp_retrans_en) + 2;
-        let retrying = attempts.saturating_mul((setup.timeout + *setup.fetch_latency.end()).0);
+        let retrying = attempts.saturating_mul((plan.longest_timeout() + *setup.fetch_latency.end()).0);
         Self {
             period: Time(4 * longest_hop.0).max(Time::us(100)),
             next: Time(0),

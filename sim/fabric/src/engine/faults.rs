@@ -180,7 +180,7 @@ impl Fabric<'_> {
                     if packet.kind == Kind::Pfc {
                         wires.pfc_frames[node] -= 1;
                     } else {
-                        records.drop(laws, &packet, cause);
+                        records.drop(laws, arrival, cause);
                     }
                     if cause == DropCause::Corrupted && is_external {
                         inputs.push_back((stamp.time(), NodeId(node as u32), Input::Corrupted { port, packet }));

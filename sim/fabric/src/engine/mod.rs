@@ -44,7 +44,7 @@ use self::port::Port;
 use self::records::Records;
 use self::sorter::LONGEST_SLICE;
 use self::switch::{Routed, Switch};
-pub use self::view::View;
+pub use self::view::{Restraint, View};
 use self::wires::{Transmitter, Wires};
 use crate::algorithm::{Laws, Passage};
 use crate::{Deadlock, Ending, Outcome, Packet, Peak, PfcEvent, Plan};
@@ -132,7 +132,7 @@ impl<'a> Fabric<'a> {
             Transmitter::new(port, setup.framing, (first_ports[port.peer.index()] + usize::from(port.peer_port)) as u32)
         };
         // No frame is shorter than a PFC frame.
-        let (shortest, ports) = (setup.framing.pfc_len(), topology.nodes().flat_map(|node| topology.ports(node)));
+        let (shortest, ports) = (setup.framing.pfc_len(), plan.ports_in_use());
         let latency = ports.map(|port| link(port).latency(shortest)).fold(Time(LONGEST_SLICE.0 / 2), Time::min);
         let mut wires = Wires::new(Agenda::new(topology, latency), node_count, port_count);
         let reach = wires.agenda.reach;
@@ -172,7 +172,7 @@ impl<'a> Fabric<'a> {
             due: Vec::new(),
             batch: Fifo::default(),
             audience: Audience::default(),
-            watch: Watch::new(setup),
+            watch: Watch::new(plan),
             faults: Faults::new(plan),
             external_peak: None,
             external_holdings: BTreeMap::new(),

@@ -1,13 +1,17 @@
 //! What the nodes write down as they run.
 
+use std::collections::HashMap;
+
 use weir_model::frame::PRIORITIES;
 use weir_model::units::{Rate, Time};
 use weir_routing::NodeId;
 
+use super::arrival::Arrival;
 use super::port::Port;
+use super::sorter::LONGEST_SLICE;
 use crate::algorithm::Laws;
-use crate::packet::Pause;
-use crate::{Counters, DropCause, Failure, Flow, FlowOutcome, Packet, PfcEvent, Plan};
+use crate::packet::{End, Pause};
+use crate::{Counters, DropCause, Failure, Flow, FlowOutcome, Kind, Packet, PfcEvent, Plan};
 
 pub(super) struct Records {
     pub counters: Counters,
@@ -24,6 +28,10 @@ pub(super) struct Records {
     pub last_end: Time,
     /// When a flow was last posted, or one that the run waits for had something acknowledged.
     pub last_progress: Time,
+    /// When each connection first lost a packet, and under `None` when an external node did, which does not say whose.
+    first_losses: HashMap<Option<usize>, Time>,
+    /// See [`Outcome::needed_timeout`](crate::Outcome::needed_timeout).
+    pub needed_timeout: Option<Time>,
     /// For observers, if there are any. Nodes take turns, so these are not yet in order of time.
     pub arrivals: Option<Vec<(Time, NodeId, Packet)>>,
     pub pfc: Option<Vec<PfcEvent>>,
@@ -45,6 +53,8 @@ impl Records {
             gave_up: Vec::new(),
             last_end: Time(0),
             last_progress: Time(0),
+            first_losses: HashMap::new(),
+            needed_timeout: None,
             arrivals: None,
             pfc: None,
             #[cfg(test)]
@@ -118,9 +128,24 @@ impl Records {
     }
 
     #[cold]
-    pub fn drop(&mut self, laws: &mut Laws, packet: &Packet, cause: DropCause) {
+    pub fn drop(&mut self, laws: &mut Laws, Arrival { stamp, packet }: &Arrival, cause: DropCause) {
         laws.discard(packet.note);
         self.counters.drops[cause as usize] += 1;
+        if matches!(packet.kind, Kind::Data | Kind::Ack | Kind::Nak) {
+            self.note_loss(Some(packet.to), stamp.time());
+        }
+    }
+
+    /// A packet on its way to an end is lost, or so late that it is taken for lost.
+    pub fn note_loss(&mut self, to: Option<End>, now: Time) {
+        let first = self.first_losses.entry(to.map(End::connection)).or_insert(now);
+        *first = now.min(*first);
+    }
+
+    /// Whether an end's connection may have lost a packet. Other nodes can be a slice behind, so the latest losses do not count.
+    pub fn has_lost(&self, end: End, now: Time) -> bool {
+        let first = [Some(end.connection()), None].into_iter().filter_map(|key| self.first_losses.get(&key));
+        first.min().is_some_and(|&first| first + LONGEST_SLICE <= now)
     }
 
     pub fn count_notice(&mut self) {

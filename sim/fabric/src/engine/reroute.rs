@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 
 use weir_routing::{NodeId, Routing, Transit};
 
+use super::arrival::Arrival;
 use super::{Fabric, NEVER, Node, Shared};
 use crate::packet::CONTROL_LANE;
-use crate::{DropCause, Kind, Packet};
+use crate::{DropCause, Kind};
 
 impl Fabric<'_> {
     /// Gives the switches the tables of the next reroute, whose time all nodes have reached.
@@ -36,22 +37,22 @@ impl Fabric<'_> {
     /// Asks `keep` about each packet that PFC can hold, in a switch's queues or on its links, and drops those it refuses.
     fn retain_in_transit(&mut self, mut keep: impl FnMut(Transit) -> bool) {
         let Shared { plan, wires, records, laws, .. } = &mut self.shared;
-        let mut keep = |switch: NodeId, input, output, packet: &Packet| {
+        let mut keep = |switch: NodeId, input, output, arrival @ Arrival { packet, .. }: &Arrival| {
             let is_kept = packet.kind == Kind::Pfc
                 || packet.lane == CONTROL_LANE
                 || keep(Transit { dest: plan.destination(packet), switch, input, output });
             if !is_kept {
-                records.drop(laws, packet, DropCause::NoRoute);
+                records.drop(laws, arrival, DropCause::NoRoute);
             }
             is_kept
         };
         for id in plan.topology().switches() {
             for (output, port) in (0..).zip(plan.topology().ports(id)) {
                 let wire = &mut wires.wires[self.first_ports[port.peer.index()] + usize::from(port.peer_port)];
-                wire.retain_before(NEVER, |arrival| keep(id, None, output, &arrival.packet));
+                wire.retain_before(NEVER, |arrival| keep(id, None, output, arrival));
             }
             if let Node::Switch(switch) = &mut self.nodes[id.index()]
-                && switch.retain(self.now, |output, it| keep(id, Some(it.stamp.port()), output, &it.packet))
+                && switch.retain(self.now, |output, it| keep(id, Some(it.stamp.port()), output, it))
             {
                 // It may have a pause to end.
                 wires.agenda.wake(id.index(), self.now);

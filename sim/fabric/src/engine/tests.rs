@@ -77,7 +77,7 @@ pub(super) fn setup(seed: u64) -> Setup {
     setup.switch.buffer = Bytes(if setup.switch.pfc { pick(random, &[1_800_000, 3_000_000]) } else { 200_000 });
     setup.switch.shift = random.random_range(2..9);
     (setup.mtu, setup.initial_psn) = (random.random_range(200..=4096), Psn::new(0xff_fff0));
-    (setup.timeout, setup.retries) = (Time::us(random.random_range(50..500)), None);
+    (setup.timeout, setup.retries) = (Some(Time::us(random.random_range(50..500))), None);
     (setup.ack_every, setup.acks_pause) = (pick(random, &[1, 1, 4, 50]), random.random());
     setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..2));
     setup.framing = pick(random, &[Framing::Roce, Framing::Ns3]);
@@ -159,7 +159,7 @@ fn links_that_stay_down_end_a_run_in_an_error_or_a_reroute() {
         let mut setup = faulty_setup(seed, true);
         // Timeouts that are far apart keep a stall cheap.
         (setup.retries, setup.timeout) =
-            if seed % 3 == 0 { (None, Time::us(10_000)) } else { (Some(7), setup.timeout) };
+            if seed % 3 == 0 { (None, Some(Time::us(10_000))) } else { (Some(7), setup.timeout) };
         let plan = Plan::new(setup).unwrap();
         let Outcome { ending, counters, .. } = Fabric::new(&plan).run();
         assert_conserved(&counters, seed);

@@ -7,7 +7,20 @@ use weir_routing::NodeId;
 use super::port::Port;
 use super::switch::Outputs;
 use super::{Fabric, Node};
+use crate::packet::End;
 use crate::{Counters, Ending, FlowOutcome, Kind, Outcome, PortPause};
+
+/// What keeps a QP that has work from sending at its line rate, pauses aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Restraint {
+    /// It is paced at less.
+    Rate,
+    /// Its window, or selective repeat's cap, is full.
+    Window,
+    /// It has lost a packet, and waits for its timer.
+    Timeout,
+}
 
 /// A run that has done everything before one instant.
 ///
@@ -49,6 +62,28 @@ impl View<'_, '_> {
         connections.qps[shared.plan.source_of(flow).index()].as_ref().map(|qp| qp.throttle.rate)
     }
 
+    /// Whether a flow has completed or failed.
+    pub fn has_ended(&self, flow: usize) -> bool {
+        let FlowOutcome { finish, failure, .. } = self.fabric.shared.records.flows[flow];
+        finish.is_some() || failure.is_some()
+    }
+
+    /// What holds back the QP that sends a flow's data.
+    pub fn restraint(&self, flow: usize) -> Option<Restraint> {
+        let Fabric { shared, connections, .. } = self.fabric;
+        let of = |end: End| connections.qps[end.index()].as_ref()?.restraint(self.now);
+        let (requester, source) = (shared.plan.requester_of(flow), shared.plan.source_of(flow));
+        match of(requester) {
+            Some(Restraint::Timeout) => shared.records.has_lost(requester, self.now).then_some(Restraint::Timeout),
+            _ => of(source),
+        }
+    }
+
+    /// How long a port has had any priority paused so far.
+    pub fn pause_time(&self, node: NodeId, port: u16) -> Time {
+        self.fabric.nodes[node.index()].port(port).pause_time(self.now)
+    }
+
     /// The bytes of one priority that wait for a port of one of the model's switches. ACKs and CNPs that go first are
     /// not among them.
     pub fn queue(&self, node: NodeId, port: u16, priority: u8) -> Option<Bytes> {
@@ -75,11 +110,7 @@ impl View<'_, '_> {
 
     /// Every port that has been paused, and for how long so far.
     pub fn pauses(&self) -> Vec<PortPause> {
-        let pause = |(node, port): (NodeId, u16)| PortPause {
-            node,
-            port,
-            time: self.fabric.nodes[node.index()].port(port).pause_time(self.now),
-        };
+        let pause = |(node, port): (NodeId, u16)| PortPause { node, port, time: self.pause_time(node, port) };
         self.fabric.shared.plan.topology().all_ports().map(pause).filter(|pause| pause.time > Time(0)).collect()
     }
 }
@@ -125,6 +156,7 @@ impl Fabric<'_> {
         let cut_off = plan.cut_off(under_way.map(|(flow, _)| (flow, end)).chain(records.gave_up.drain(..)));
         Outcome {
             cut_off,
+            needed_timeout: records.needed_timeout,
             ending,
             end,
             flows: std::mem::take(&mut records.flows),

@@ -15,9 +15,11 @@ pub(super) fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<
 }
 
 pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
-    setup.dcqcn.writes()?;
+    for rate in setup.line_rates() {
+        setup.dcqcn_at(rate).writes()?;
+        setup.pacer_at(rate).writes()?;
+    }
     setup.notification.writes()?;
-    setup.pacer.writes()?;
     setup.lossy.writes()?;
     setup.encc.writes()?;
     let Setup { mtu, timeout, fetch_latency, notification, dcqcn, .. } = setup;
@@ -25,11 +27,17 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
     let control = u32::from(CONTROL_PRIORITY);
     let rules: [(bool, &str); _] = [
         ((1..=len::MAX_PAYLOAD as u32).contains(mtu), "the MTU must be from 1 to 4096 bytes of payload"),
-        ((Time::us(1)..=minute).contains(timeout), "the timeout must be from 1 us to 60 s"),
+        (
+            timeout.is_none_or(|timeout| (Time::us(1)..=minute).contains(&timeout)),
+            "the timeout must be from 1 us to 60 s",
+        ),
         (!fetch_latency.is_empty() && *fetch_latency.end() <= second, "the fetch latency must ascend, to at most 1 s"),
         (setup.selective_cap != Some(Bytes(0)), "selective repeat's cap must not be 0"),
         (setup.ack_every > 0, "ack_every must be at least 1"),
-        (setup.ack_every == 1 || setup.ack_delay < *timeout, "ack_delay must be less than the timeout"),
+        (
+            setup.ack_every == 1 || setup.ack_delay < timeout.unwrap_or(minute),
+            "ack_delay must be less than the timeout",
+        ),
         (
             setup.stop < Setup::END_OF_TIME
                 || setup.flows.is_empty()
@@ -48,8 +56,9 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
         (setup.flows.len() < 1 << 28, "there must be fewer than 2^28 flows"),
         (setup.tables.as_ref().is_none_or(|tables| tables.fit(&setup.topology)), "the tables are another topology's"),
         (setup.encc.encc_quiet_rounds > 0, "encc_quiet_rounds must be at least 1"),
-        (setup.pacer.grant_cap > 0, "grant_cap must not be 0"),
+        (setup.grant_cap != Some(0), "grant_cap must not be 0"),
         (setup.switch.shift < 16, "the threshold's shift must be under 16"),
+        (setup.switch.shift_rate != Some(Rate(0)), "the threshold's rate must not be 0"),
         (setup.switch.buffer <= Bytes(1 << 40), "a switch's buffer must be at most 1 TiB"),
         (
             notification.cnp_802p_prio == control

@@ -7,7 +7,7 @@ use weir_routing::{NodeId, Tables};
 
 use super::Plan;
 use crate::packet::End;
-use crate::{CutOff, Kind, Outage};
+use crate::{CutOff, Outage};
 
 /// A node and one of its ports.
 type Place = (NodeId, u16);
@@ -27,7 +27,7 @@ impl Plan {
         let mut search = Search { plan: self, outages, reroutes: self.reroutes(), tables: BTreeMap::new() };
         let repairs: BTreeSet<_> = self.outages().flat_map(|(_, outage)| outage.repairs()).collect();
         let found = flows.filter_map(|(flow, time)| {
-            let recent = repairs.range(Time(time.0.saturating_sub(self.setup.timeout.0).max(1))..=time.max(Time(1)));
+            let recent = repairs.range(Time(time.0.saturating_sub(self.timeout(flow).0).max(1))..=time.max(Time(1)));
             let mut times = [time].into_iter().chain(recent.rev().map(|&repair| repair - Time(1)));
             times.find_map(|time| search.dead_link(flow, time))
         });
@@ -38,17 +38,9 @@ impl Plan {
 
     /// The ports by which an end's packets leave each node, and whether they arrive.
     fn walk(&self, tables: &Tables, from: End) -> (Vec<Place>, bool) {
-        let addresses = self.addresses(from.peer(), Kind::Data);
-        let mut path = vec![(self.first_flow(from).hosts()[from.side()], self.exit(from))];
-        loop {
-            let (node, _) = self.far_end(path[path.len() - 1]);
-            let Some(switch) = self.switch(node) else { return (path, true) };
-            match self.setup.framing.choose(tables.of(node).route(addresses.dest).ports(), addresses, switch.hash_seed)
-            {
-                Some(port) => path.push((node, port)),
-                None => return (path, false),
-            }
-        }
+        let path: Vec<_> = self.exits(tables, from).collect();
+        let arrives = path.last().is_some_and(|&exit| !self.topology().is_switch(self.far_end(exit).0));
+        (path, arrives)
     }
 
     fn far_end(&self, (node, port): Place) -> Place {

@@ -15,16 +15,12 @@ const LONGEST_PER_QP: Time = Time::us(63);
 
 /// The registers of a NIC of each rate that a host has.
 pub(super) fn settings(setup: &Setup, longest: Option<IdlePath>) -> Result<Vec<(Rate, DartSettings)>, String> {
-    let topology = &setup.topology;
     ensure(setup.framing == Framing::Roce, || "Dart needs RoCE framing, not ns-3's".into())?;
-    let mut rates: Vec<_> = topology.hosts().flat_map(|host| topology.ports(host)).map(|port| port.link.rate).collect();
-    rates.sort_unstable();
-    rates.dedup();
     let round_trip = setup.dart.round_trip.unwrap_or(setup.hardware_turnaround(longest));
     ensure((Time(1)..=Time::us(1000)).contains(&round_trip), || {
         format!("Dart's round trip is {round_trip}, but must be above 0 and at most 1 ms")
     })?;
-    rates.into_iter().map(|rate| Ok((rate, registers(setup, round_trip, rate)?))).collect()
+    setup.line_rates().into_iter().map(|rate| Ok((rate, registers(setup, round_trip, rate)?))).collect()
 }
 
 fn registers(setup: &Setup, round_trip: Time, rate: Rate) -> Result<DartSettings, String> {

@@ -6,7 +6,11 @@ mod cut_off;
 mod dart;
 mod encc;
 mod faults;
+mod headroom;
+mod nics;
+mod paths;
 mod recovery;
+mod standalone;
 mod switches;
 
 use weir_model::nic::{DartSettings, Tick};
@@ -17,8 +21,9 @@ use weir_routing::{NodeId, Table, Tables, Topology};
 use self::connections::Connection;
 pub use self::connections::{QPN_BASE, Qp};
 pub use self::switches::{SwitchPlan, SwitchPort};
+use crate::algorithm::Path;
 use crate::packet::{CONTROL_LANE, End};
-use crate::{Control, IdlePath, RoundTrip, Setup};
+use crate::{Control, Flow, IdlePath, RoundTrip, Setup};
 
 /// Why a setup cannot run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,9 +58,11 @@ pub struct Plan {
     /// For each node, the end that each of its QPs is.
     pub(crate) ends: Vec<Vec<End>>,
     /// What added algorithms are told in place of their own path.
-    pub(crate) longest_path: Option<IdlePath>,
-    /// Under selective repeat, the packets that a QP may send from its oldest unacknowledged one on.
-    cap: Option<u64>,
+    longest_path: Option<IdlePath>,
+    /// For each node.
+    timeouts: Vec<recovery::Timeouts>,
+    in_use: Vec<bool>,
+    hash_seeds: Vec<u32>,
     /// The lane of all data, if that is one and the same, and not the control lane. Notices and detours tie a switch's ports
     /// together as several lanes do, so with those there is none.
     pub(crate) only_lane: Option<u8>,
@@ -80,10 +87,8 @@ impl Plan {
         let needs_longest = setup.round_trip == RoundTrip::Longest && !setup.plugins.is_empty();
         let has_encc = encc::priorities(&setup) != 0;
         let has_dart = setup.flows.iter().any(|flow| flow.control == Control::Dart);
-        let longest = (needs_longest || has_encc || has_dart || recovery::needs_longest_path(&setup))
-            .then(|| IdlePath::longest(topology, &tables, setup.mtu))
-            .flatten();
-        setup.lossy = recovery::timeouts(&setup, longest);
+        let longest =
+            (needs_longest || has_encc || has_dart).then(|| IdlePath::longest(topology, &tables, setup.mtu)).flatten();
         if has_encc {
             setup.encc.encc_round_trip = encc::round_trip(&setup, longest).map_err(Error::Setting)?;
         }
@@ -92,7 +97,9 @@ impl Plan {
         let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
         let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {
-            cap: recovery::cap(&setup, longest),
+            timeouts: Vec::new(),
+            in_use: Vec::new(),
+            hash_seeds: switches::hash_seeds(&setup),
             only_lane: only_lane.filter(|_| !has_encc && !deflects),
             dart,
             deflects,
@@ -101,11 +108,13 @@ impl Plan {
             flow_connections: Vec::new(),
             ends: vec![Vec::new(); topology.nodes().len()],
             longest_path: longest.filter(|_| needs_longest),
-            switches: switches::plan(&setup)?,
+            switches: Vec::new(),
             setup,
             tables,
         };
         plan.connect()?;
+        (plan.timeouts, plan.in_use) = (plan.plan_timeouts(), plan.nodes_in_use());
+        plan.switches = switches::plan(&plan)?;
         for &node in &plan.setup.external {
             let qps = plan.ends.get(node.index()).map_or(0, Vec::len);
             checks::external(plan.topology(), node, qps).map_err(|why| Error::Node(node, why))?;
@@ -137,6 +146,19 @@ impl Plan {
     /// The node's settings, if it is a switch.
     pub fn switch(&self, node: NodeId) -> Option<&SwitchPlan> {
         self.switches[node.index()].as_ref()
+    }
+
+    /// The rate of the link by which a flow's data leaves its host.
+    pub fn line_rate(&self, flow: usize) -> Rate {
+        self.topology().ports(self.setup.flows[flow].from)[usize::from(self.exit(self.source_of(flow)))].link.rate
+    }
+
+    /// What a flow's algorithm is told of the fabric.
+    pub fn told(&self, flow: usize) -> Path {
+        let (Flow { from, to, .. }, own) = (self.setup.flows[flow], self.idle_path(self.source_of(flow)));
+        let first_choice = || IdlePath::between(self.topology(), &self.tables, from, to, self.setup.mtu);
+        let IdlePath { round_trip, window, .. } = self.longest_path.or_else(first_choice).unwrap_or(own);
+        Path { line_rate: self.line_rate(flow), round_trip, window, own_round_trip: own.round_trip }
     }
 
     /// The round trip that ENCC's senders and switches agree on.

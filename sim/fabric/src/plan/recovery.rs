@@ -1,46 +1,105 @@
-//! The limits of loss recovery that follow from the fabric: selective repeat's cap, and the adaptive timeout's range.
+//! The limits of loss recovery that follow from a QP's own path: its timeout, the range of its NIC's adaptive one, and
+//! selective repeat's cap.
 
 use weir_model::nic::LossySettings;
 use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Time};
+use weir_routing::NodeId;
 
 use super::Plan;
 use crate::packet::End;
 use crate::{IdlePath, Recovery, Setup, Verb};
 
-/// Whether [`cap`] or [`timeouts`] reads the longest path.
-pub(super) fn needs_longest_path(setup: &Setup) -> bool {
-    setup.recovery != Recovery::GoBackN || setup.lossy.roce_adp_retrans_en == 1
+/// The least default of a timeout, and of the adaptive one's floor.
+const LEAST_TIMEOUT: Time = Time::us(10_000);
+const LEAST_FLOOR: Time = Time::us(64);
+
+/// The longest timeout of any of a host's QPs, and the longest floor.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Timeouts {
+    full: Time,
+    floor: Time,
 }
 
-/// In packets. Unless the setup gives one, the least that lets a flow alone fill the `longest` path.
-pub(super) fn cap(setup: &Setup, longest: Option<IdlePath>) -> Option<u64> {
-    let IdlePath { round_trip, window, .. } = longest.filter(|_| setup.recovery != Recovery::GoBackN)?;
-    let turnaround = round_trip + *setup.fetch_latency.end();
-    let bytes = u128::from(window.0) * u128::from(turnaround.0) / u128::from(round_trip.0.max(1));
-    let fitting = (bytes as u64).div_ceil(setup.mtu.into()) + u64::from(setup.ack_every);
-    Some(setup.selective_cap.map_or(fitting, |cap| cap.0.div_ceil(setup.mtu.into())))
-}
-
-/// The setup's registers, with the range of the advice.
-pub(super) fn timeouts(setup: &Setup, longest: Option<IdlePath>) -> LossySettings {
-    let round_trip = setup.turnaround(longest);
-    // Dynamic thresholds keep a queue to about half of the buffer.
-    let wait = setup
-        .slowest_switch_port()
-        .map_or(Time(0), |rate| rate.time_for(Bytes(setup.switch.buffer.0.min(1 << 32) / 2)));
-    let floor = setup.min_timeout.unwrap_or((round_trip + round_trip + wait).max(Time::us(64)));
-    let mut lossy = setup.lossy;
-    lossy.adp_retrans_max = Timeout::at_least(setup.timeout).0.into();
-    if lossy.roce_adp_retrans_en == 1 {
-        lossy.adp_retrans_min = Timeout::at_least(floor.min(setup.timeout)).0.into();
+impl Setup {
+    fn timeout_on(&self, path: IdlePath) -> Time {
+        self.timeout.unwrap_or(Time(2 * self.turnaround(Some(path)).0).max(LEAST_TIMEOUT))
     }
-    lossy
+
+    fn floor_on(&self, path: IdlePath) -> Time {
+        // Dynamic thresholds keep a queue to about half of the buffer.
+        let wait = path.bottleneck.time_for(Bytes(self.switch.buffer.0.min(1 << 32) / 2));
+        self.min_timeout.unwrap_or((Time(2 * self.turnaround(Some(path)).0) + wait).max(LEAST_FLOOR))
+    }
+
+    /// The least cap with which a flow alone fills `path`.
+    pub fn cap_for(&self, IdlePath { round_trip, window, .. }: IdlePath) -> Bytes {
+        let turnaround = round_trip + *self.fetch_latency.end();
+        let bytes = u128::from(window.0) * u128::from(turnaround.0) / u128::from(round_trip.0.max(1));
+        Bytes(((bytes as u64).div_ceil(self.mtu.into()) + u64::from(self.ack_every)) * u64::from(self.mtu))
+    }
 }
 
 impl Plan {
-    /// A connection's cap, if it uses selective repeat.
-    pub(crate) fn cap(&self, end: End) -> Option<u64> {
-        self.cap.filter(|_| self.flows_of(end).iter().all(|&flow| self.setup.flows[flow as usize].verb != Verb::Read))
+    /// Those of each node.
+    pub(super) fn plan_timeouts(&self) -> Vec<Timeouts> {
+        let of_host = |ends: &Vec<End>| {
+            let paths = ends.iter().filter(|end| end.side() == 0).map(|&end| self.idle_path(end));
+            let least = Timeouts {
+                full: self.setup.timeout.unwrap_or(LEAST_TIMEOUT),
+                floor: self.setup.min_timeout.unwrap_or(LEAST_FLOOR),
+            };
+            paths.fold(least, |most, path| Timeouts {
+                full: most.full.max(self.setup.timeout_on(path)),
+                floor: most.floor.max(self.setup.floor_on(path)),
+            })
+        };
+        self.ends.iter().map(of_host).collect()
+    }
+
+    /// How long a requester waits for progress, unless its NIC advises less.
+    pub(crate) fn timeout_of(&self, end: End) -> Time {
+        let longest = self.timeouts[self.first_flow(end).hosts()[0].index()].full;
+        if longest <= LEAST_TIMEOUT { longest } else { self.setup.timeout_on(self.idle_path(end)) }
+    }
+
+    /// The same for a flow's QP.
+    pub fn timeout(&self, flow: usize) -> Time {
+        self.timeout_of(self.requester_of(flow))
+    }
+
+    /// The longest of any QP.
+    pub fn longest_timeout(&self) -> Time {
+        self.timeouts.iter().map(|timeouts| timeouts.full).max().unwrap_or(LEAST_TIMEOUT)
+    }
+
+    /// A host's registers for lost packets, with the range of its advice.
+    pub fn lossy(&self, host: NodeId) -> LossySettings {
+        let (mut lossy, Timeouts { full, floor }) = (self.setup.lossy, self.timeouts[host.index()]);
+        lossy.adp_retrans_max = Timeout::at_least(full).0.into();
+        if lossy.roce_adp_retrans_en == 1 {
+            lossy.adp_retrans_min = Timeout::at_least(floor.min(full)).0.into();
+        }
+        lossy
+    }
+
+    /// A connection's first READ, if it carries any.
+    pub(crate) fn first_read(&self, end: End) -> Option<u32> {
+        self.flows_of(end).iter().copied().find(|&flow| self.setup.flows[flow as usize].verb == Verb::Read)
+    }
+
+    pub(crate) fn is_selective(&self, end: End) -> bool {
+        self.setup.recovery != Recovery::GoBackN && self.first_read(end).is_none()
+    }
+
+    /// Under selective repeat, how many packets a requester may send from its oldest unacknowledged one on.
+    pub(crate) fn cap_of(&self, end: End) -> Option<u64> {
+        let bytes = || self.setup.selective_cap.unwrap_or_else(|| self.setup.cap_for(self.idle_path(end)));
+        self.is_selective(end).then(|| bytes().0.div_ceil(self.setup.mtu.into()))
+    }
+
+    /// The same for a flow's QP, in bytes.
+    pub fn cap(&self, flow: usize) -> Option<Bytes> {
+        self.cap_of(self.requester_of(flow)).map(|packets| Bytes(packets.saturating_mul(self.setup.mtu.into())))
     }
 }

@@ -5,11 +5,11 @@ use weir_model::frame::len;
 use weir_model::nic::Tick;
 use weir_model::switch::encc::Scale;
 use weir_model::switch::{Allowance, Ecn, Pool, Random};
-use weir_model::units::{Bytes, Rate, Time};
+use weir_model::units::{Bytes, Rate};
 use weir_routing::{Link, NodeId};
 
-use super::Error;
-use crate::{Framing, Headroom, Marking, Setup};
+use super::{Error, Plan, headroom};
+use crate::{Framing, Headroom, Setup};
 
 /// The settings of one port of a switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ use crate::{Framing, Headroom, Marking, Setup};
 pub struct SwitchPort {
     /// Its cable.
     pub link: Link,
+    /// Whether the buffer keeps room for it, which it does not if no data can come by it.
+    pub is_in_use: bool,
     /// What it may hold of the frames that arrive on it.
     pub allowance: Allowance,
     /// How it marks the frames that leave by it.
@@ -37,6 +39,8 @@ pub struct SwitchPlan {
     pub ports: Vec<SwitchPort>,
     /// Its shared pool, empty.
     pub pool: Pool,
+    /// How far its buffer falls short of [`Headroom::Standard`], if that was asked for.
+    pub missing_headroom: Bytes,
     /// The seed of its ECMP hash.
     pub hash_seed: u32,
     /// A bit for each priority whose packets draw notices.
@@ -50,58 +54,53 @@ impl SwitchPort {
     }
 }
 
+/// The seeds of a switch's marks and of its ECMP hash.
+fn seeds(setup: &Setup, node: NodeId) -> (u64, u32) {
+    let mut seeds = rand_pcg::Pcg64::seed_from_u64(setup.seed.rotate_left(16) ^ u64::from(node.0));
+    (seeds.next_u64(), if setup.framing == Framing::Ns3 { node.0 } else { seeds.next_u32() })
+}
+
 /// The settings of every node that is a switch.
-pub(super) fn plan(setup: &Setup) -> Result<Vec<Option<SwitchPlan>>, Error> {
-    let topology = &setup.topology;
-    let first_host = topology.hosts().find_map(|host| topology.ports(host).first()).map(|port| port.link.rate);
-    let noticed = super::encc::priorities(setup);
+pub(super) fn plan(plan: &Plan) -> Result<Vec<Option<SwitchPlan>>, Error> {
+    let (topology, shift_rate) = (plan.topology(), plan.shift_rate());
+    let noticed = super::encc::priorities(&plan.setup);
     let switches = topology.nodes().zip(topology.tiers()).map(|(node, tier)| {
-        let plan = topology.is_switch(node).then(|| plan_switch(setup, node, tier, first_host, noticed));
-        plan.transpose().map_err(|why| Error::Node(node, why))
+        let switch = topology.is_switch(node).then(|| plan_switch(plan, node, tier, shift_rate, noticed));
+        switch.transpose().map_err(|why| Error::Node(node, why))
     });
     switches.collect()
 }
 
-fn plan_switch(
-    setup: &Setup,
-    node: NodeId,
-    tier: usize,
-    first_host: Option<Rate>,
-    noticed: u8,
-) -> Result<SwitchPlan, String> {
-    let switch = &setup.switch;
-    let mut seeds = rand_pcg::Pcg64::seed_from_u64(setup.seed.rotate_left(16) ^ u64::from(node.0));
-    let (marking_seed, hash_seed) = (seeds.next_u64(), seeds.next_u32());
+/// The seed of each node's ECMP hash, which only switches have a use for.
+pub(super) fn hash_seeds(setup: &Setup) -> Vec<u32> {
+    setup.topology.nodes().map(|node| seeds(setup, node).1).collect()
+}
+
+impl Plan {
+    /// The rate up to which the threshold's shift holds.
+    pub fn shift_rate(&self) -> Rate {
+        let hosts = self.topology().hosts().filter(|host| self.in_use[host.index()]);
+        let slowest = || hosts.flat_map(|host| self.topology().ports(host)).map(|port| port.link.rate).min();
+        self.setup.switch.shift_rate.or_else(slowest).unwrap_or(Rate(u64::MAX))
+    }
+}
+
+fn plan_switch(plan: &Plan, node: NodeId, tier: usize, shift_rate: Rate, noticed: u8) -> Result<SwitchPlan, String> {
+    let (setup, switch) = (&plan.setup, &plan.setup.switch);
+    let (marking_seed, hash_seed) = seeds(setup, node);
     let ports = setup.topology.ports(node).iter().enumerate().map(|(index, port)| {
         let Link { rate, delay, .. } = port.link;
         let mut allowance = Allowance::for_link(rate, delay);
         allowance.lossless = switch.pfc;
-        let doublings = rate.0.div_ceil(first_host.unwrap_or(rate).0).next_power_of_two().ilog2();
+        let doublings = rate.0.div_ceil(shift_rate.0).next_power_of_two().ilog2();
         allowance.shift = switch.shift.saturating_sub(doublings as u8);
-        allowance.headroom = match switch.headroom {
-            Headroom::Enough => {
-                let on_the_way = u128::from(rate.0) * u128::from((delay + delay + Time::ns(500)).0) / 8_000_000_000_000;
-                Bytes(on_the_way as u64 + 3 * setup.longest_frame().0)
-            }
-            Headroom::ThreeDelays => allowance.headroom,
-            Headroom::Fixed(bytes) if bytes <= switch.buffer => bytes,
-            Headroom::Fixed(bytes) => return Err(format!("a headroom of {bytes} is more than its whole buffer")),
-        };
-        let ecn = match &switch.marking {
-            Marking::All(ecn) => *ecn,
-            Marking::ByRate(curves) => {
-                let curve = curves.iter().find(|(of, _)| *of == rate);
-                curve.ok_or_else(|| format!("no ECN thresholds are given for its ports of {rate}"))?.1
-            }
-            Marking::ByTier(curves) => {
-                *curves.get(tier).ok_or_else(|| format!("no ECN thresholds are given for its tier, {tier}"))?
-            }
-        };
+        let ecn = switch.marking.curve(rate, tier)?;
         let frame = Bytes(u64::from(setup.mtu) + len::ROCE_OVERHEAD as u64);
         let scale = Scale::new(rate, Tick(setup.encc.encc_round_trip.into()), frame);
         let deflection_threshold = setup.deflection.threshold.unwrap_or(Bytes(15_000.min(ecn.kmin.0 / 3 * 2)));
         Ok(SwitchPort {
             link: port.link,
+            is_in_use: switch.headroom == Headroom::ThreeDelays || plan.is_in_use(node, index as u16),
             scale,
             deflection_threshold,
             allowance,
@@ -109,16 +108,8 @@ fn plan_switch(
             random: Random::new(marking_seed, index),
         })
     });
-    let ports = ports.collect::<Result<Vec<_>, _>>()?;
-    let pool = Pool::left_of(switch.buffer, ports.iter().map(|port| &port.allowance)).ok_or_else(|| {
-        let needed = Bytes(ports.iter().map(|port| port.allowance.set_aside().0).sum());
-        format!("its buffer of {} is less than the {needed} that its ports' reserves and headroom take", switch.buffer)
-    })?;
+    let mut ports = ports.collect::<Result<Vec<_>, String>>()?;
+    let (pool, missing_headroom) = headroom::set_aside(setup, &mut ports)?;
     let notice_priorities = if setup.silent.contains(&node) { 0 } else { noticed };
-    Ok(SwitchPlan {
-        ports,
-        pool,
-        notice_priorities,
-        hash_seed: if setup.framing == Framing::Ns3 { node.0 } else { hash_seed },
-    })
+    Ok(SwitchPlan { ports, pool, missing_headroom, notice_priorities, hash_seed })
 }

@@ -2,7 +2,7 @@
 //!
 //! It knows nothing of rates or of time, so the same code serves the model's NIC and an external one. Packets are
 //! counted from the start of the connection, a READ by its responses; only the wire has sequence numbers that wrap.
-//! Byte counts are the NIC's, in which an empty message and a READ's request are one byte each.
+//! Byte counts are the NIC's, in which an empty message, a READ's request and an ACK among responses are one byte each.
 
 mod cursor;
 mod requester;
@@ -16,7 +16,7 @@ use weir_model::frame::Opcode;
 use weir_model::units::Psn;
 
 pub(crate) use self::requester::{Requester, Response};
-pub(crate) use self::responder::{Receipt, Responder, Responses};
+pub(crate) use self::responder::{ACK_BYTES, Receipt, Responder, Responses};
 
 /// A packet that answers a grant.
 #[derive(Clone, Copy)]

@@ -32,8 +32,8 @@ pub(crate) struct Requester {
     middle_until: u64,
     /// The furthest that `next` was before any rewind.
     furthest: u64,
-    /// The responder has every request before this packet. `acked` follows, but passes a READ only with its data: an
-    /// ACK has a higher priority, so may overtake that.
+    /// The responder has every request before this packet. `acked` follows, but passes a READ only with its data,
+    /// which may have been lost.
     confirmed: u64,
     /// Whether `posted` is short of the flows that are ready.
     has_more: bool,
@@ -65,7 +65,7 @@ impl Requester {
             has_tokens: false,
             unready,
             posted: start,
-            selective: plan.cap(end).map(|cap| Box::new(Selective::new(start, cap))),
+            selective: plan.cap_of(end).map(|cap| Box::new(Selective::new(start, cap))),
         }
     }
 
@@ -267,6 +267,18 @@ impl Requester {
     #[inline]
     pub fn is_waiting(&self) -> bool {
         self.selective.as_ref().map_or(self.acked.packet < self.next.packet, |selective| selective.board.in_flight > 0)
+    }
+
+    /// Whether anything that is posted has yet to be sent.
+    pub fn has_unsent(&self) -> bool {
+        self.next.packet < self.posted.packet
+    }
+
+    /// Whether it has reached `window`, where 0 is none, or selective repeat's cap.
+    pub fn fills(&self, window: u32) -> bool {
+        let in_flight = self.selective.as_ref().map_or(self.in_flight, |selective| selective.board.in_flight);
+        (1..=in_flight).contains(&window)
+            || self.selective.as_ref().is_some_and(|selective| selective.rung.packet == self.next.packet)
     }
 
     #[inline]

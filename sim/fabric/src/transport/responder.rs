@@ -1,12 +1,17 @@
 //! The end that receives requests, and sends what READs ask for.
 
+use std::collections::VecDeque;
+
 use weir_model::frame::Opcode;
 use weir_model::units::Psn;
 
 use super::cursor::Cursor;
 use super::{Refusal, Segment};
 use crate::packet::End;
-use crate::{Plan, Verb};
+use crate::{Kind, Packet, Plan, Verb};
+
+/// What the NIC is rung for an ACK that keeps its place among responses.
+pub(crate) const ACK_BYTES: u32 = 1;
 
 /// What a [`Responder`] makes of a request.
 #[derive(Debug, PartialEq, Eq)]
@@ -92,8 +97,13 @@ impl Responder {
     }
 }
 
-/// The responses to a connection's READs.
+/// The responses to a connection's READs, and its ACKs among them. A requester would take an ACK that overtook a response
+/// for a sign that the response was lost.
 pub(crate) struct Responses {
+    /// Where the last READ that was asked for ends.
+    pub asked: u64,
+    /// The ACKs and NAKs that wait, each until the responses before a place are sent.
+    acks: VecDeque<(u64, Packet)>,
     next: Cursor,
     furthest: u64,
     /// Whether the next answers a repeated request.
@@ -102,7 +112,23 @@ pub(crate) struct Responses {
 
 impl Responses {
     pub fn new(plan: &Plan, end: End) -> Self {
-        Self { next: Cursor::new(plan, end), furthest: 0, restarts: false }
+        Self { asked: 0, acks: VecDeque::new(), next: Cursor::new(plan, end), furthest: 0, restarts: false }
+    }
+
+    /// Queues an ACK or a NAK behind all that has been asked for. Returns false if it took the place of an earlier ACK.
+    pub fn queue(&mut self, ack: Packet) -> bool {
+        let is_plain = |packet: &Packet| packet.kind == Kind::Ack && packet.marks == 0;
+        let replaces =
+            self.acks.back().is_some_and(|(after, last)| *after == self.asked && is_plain(last) && is_plain(&ack));
+        self.acks.truncate(self.acks.len() - usize::from(replaces));
+        self.acks.push_back((self.asked, ack));
+        !replaces
+    }
+
+    /// The ACK or NAK for a grant, if it is the turn of one.
+    pub fn next_ack(&mut self) -> Option<Packet> {
+        self.acks.front().filter(|(after, _)| *after <= self.next.packet)?;
+        self.acks.pop_front().map(|(_, ack)| ack)
     }
 
     /// The packet for a grant, which only a request brings about.

@@ -113,7 +113,7 @@ fn every_message_completes_under_loss() {
     for (seed, recovery) in [(1, Recovery::GoBackN), (2, Recovery::SelectiveRepeat)] {
         let mut setup = crowded(seed);
         setup.faults.push(Fault::Loss(Loss::new(Links::ALL, 0.01)));
-        (setup.recovery, setup.timeout, setup.deflection.ageing) = (recovery, Time::us(200), Time::us(100));
+        (setup.recovery, setup.timeout, setup.deflection.ageing) = (recovery, Some(Time::us(200)), Time::us(100));
         let counters = complete(setup).counters;
         assert!(counters.deflections > 1000 && counters.retransmissions > 1000, "{counters:?}");
     }

@@ -74,7 +74,7 @@ impl<D: FnMut(&Packet) -> bool> External for Nodes<'_, D> {
 fn pair(size: u64, external: &[u32]) -> Setup {
     let mut setup = incast(1, size);
     setup.external = external.iter().copied().map(NodeId).collect();
-    (setup.timeout, setup.initial_psn) = (Time::us(20), Psn::new(0xff_fffe));
+    (setup.timeout, setup.initial_psn) = (Some(Time::us(20)), Psn::new(0xff_fffe));
     setup
 }
 

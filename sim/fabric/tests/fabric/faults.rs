@@ -11,7 +11,7 @@ use super::*;
 /// Host 1 sends to host 0 through switch 2, and never gives up.
 fn pair(size: u64, faults: impl IntoIterator<Item = Fault>) -> Setup {
     let mut setup = incast(1, size);
-    (setup.timeout, setup.retries, setup.initial_psn) = (Time::us(20), None, Psn::new(0xff_fffe));
+    (setup.timeout, setup.retries, setup.initial_psn) = (Some(Time::us(20)), None, Psn::new(0xff_fffe));
     (setup.flows[0].control, setup.faults) = (Control::None, faults.into_iter().collect());
     setup
 }

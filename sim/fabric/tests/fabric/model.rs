@@ -82,7 +82,7 @@ fn drops_are_counted_by_cause_and_recovered_from() {
         let mut setup = incast(4, 300_000);
         (setup.switch.buffer, setup.switch.pfc, setup.switch.headroom) =
             (Bytes(200_000), pfc, Headroom::Fixed(Bytes(2000)));
-        (setup.timeout, setup.initial_psn) = (Time::us(100), Psn::new(0xff_ff80));
+        (setup.timeout, setup.initial_psn) = (Some(Time::us(100)), Psn::new(0xff_ff80));
         let Outcome { counters, flows, .. } = complete(setup);
         assert!(counters.drops() > 0 && counters.drops() == counters.dropped(cause));
         assert!(
@@ -126,7 +126,7 @@ fn every_packet_survives_the_trip_through_bytes() {
     setup.flows[4].control = Control::Encc;
     mark_above(&mut setup, 5000);
     (setup.switch.buffer, setup.switch.headroom, setup.timeout) =
-        (Bytes(200_000), Headroom::Fixed(Bytes(2000)), Time::us(50));
+        (Bytes(200_000), Headroom::Fixed(Bytes(2000)), Some(Time::us(50)));
     let plan = Plan::new(setup).unwrap();
     let (mut kinds, mut buffer) = (Vec::new(), [0; len::MAX_FRAME]);
     let observer = |_, packet: &weir_fabric::Packet| {

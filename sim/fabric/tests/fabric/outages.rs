@@ -15,7 +15,7 @@ fn outage([one, other]: [u32; 2], down: u64, up: Option<u64>, reroute_after: Opt
 fn racks(faults: impl IntoIterator<Item = Fault>) -> Setup {
     let mut setup = Setup::new(Topology::leaf_spine(2, 2, 2, LINK, LINK).unwrap());
     setup.flows = (0..8).map(|flow| Flow::new(NodeId(flow % 2), NodeId(2), Bytes(500_000))).collect();
-    (setup.timeout, setup.faults) = (Time::us(1000), faults.into_iter().collect());
+    (setup.timeout, setup.faults) = (Some(Time::us(1000)), faults.into_iter().collect());
     uncontrolled(setup, 400_000)
 }
 
@@ -111,7 +111,7 @@ fn a_link_that_is_up_just_too_late_is_still_named() {
 fn a_run_waits_for_a_repair_however_late() {
     for fault in [outage([2, 5], 10, Some(300_000), None), outage([4, 6], 10, None, Some(300_000))] {
         let mut setup = racks([fault]);
-        (setup.retries, setup.timeout) = (None, Time::us(10_000));
+        (setup.retries, setup.timeout) = (None, Some(Time::us(10_000)));
         assert!(complete(setup).end > Time::us(300_000));
     }
 }

@@ -116,8 +116,11 @@ fn ecn_thresholds_go_by_rate_or_by_tier() {
         Ok::<_, String>(ports.map(|port| port.ecn.kmin.0).collect::<Vec<_>>())
     };
     assert_eq!(kmins(Marking::ByRate(vec![(LINK.rate, curve(1)), (fast.rate, curve(4))])).unwrap(), [1, 4, 1, 4, 4, 4]);
-    assert_eq!(kmins(Marking::ByTier(vec![curve(1), curve(2)])).unwrap(), [1, 1, 1, 1, 2, 2]);
-    assert!(kmins(Marking::ByTier(vec![curve(1)])).unwrap_err().contains("its tier, 1"));
+    assert_eq!(
+        kmins(Marking::ByTier(vec![Marking::All(curve(1)), Marking::All(curve(2))])).unwrap(),
+        [1, 1, 1, 1, 2, 2]
+    );
+    assert!(kmins(Marking::ByTier(vec![Marking::All(curve(1))])).unwrap_err().contains("its tier, 1"));
 }
 
 #[test]

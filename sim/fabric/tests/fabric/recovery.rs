@@ -111,7 +111,7 @@ fn a_response_that_comes_between_a_timeout_and_its_request_counts() {
             (flow.qp, flow.verb, flow.size) = (Some(0), Verb::Read, Bytes(size));
             setup.flows.push(flow);
         }
-        (setup.timeout, setup.fetch_latency) = (Time::us(20), Time::us(1)..=Time::us(1));
+        (setup.timeout, setup.fetch_latency) = (Some(Time::us(20)), Time::us(1)..=Time::us(1));
         assert!(complete(setup).end < Time::us(45), "{sizes:?}");
     }
 }

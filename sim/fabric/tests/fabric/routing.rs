@@ -64,7 +64,7 @@ fn no_change_of_tables_deadlocks_a_full_fabric() {
             let ([one, other], down) = (trunks[random.random_range(0..trunks.len())], random.random_range(10..150));
             setup.faults.push(outage(one, other, down, Some(down + random.random_range(1..100))));
         }
-        (setup.timeout, setup.retries) = (Time::us(2000), None);
+        (setup.timeout, setup.retries) = (Some(Time::us(2000)), None);
         discarding += u32::from(complete(setup).counters.dropped(DropCause::NoRoute) > 0);
     }
     assert!(discarding >= 10, "{discarding}");

@@ -131,7 +131,7 @@ fn a_qp_that_runs_out_of_retries_fails_its_flows_and_no_others() {
     let (mut doomed, mut dependent) = (Flow::new(NodeId(0), far, Bytes(1)), Flow::new(NodeId(0), NodeId(1), Bytes(1)));
     (doomed.qp, dependent.after) = (Some(0), Some(0));
     setup.flows = vec![doomed, doomed, dependent, Flow::new(NodeId(0), NodeId(1), Bytes(1))];
-    (setup.timeout, setup.retries) = (Time::us(100), Some(3));
+    (setup.timeout, setup.retries) = (Some(Time::us(100)), Some(3));
 
     let outcome = run(setup.clone());
     assert_eq!((outcome.ending, outcome.end, outcome.counters.timeouts), (Ending::Failed, Time::us(400), 4));
@@ -196,7 +196,7 @@ fn a_message_is_posted_at_its_time_however_much_its_qp_has_before_it() {
 #[test]
 fn an_ack_that_comes_after_the_timeout_still_counts() {
     let mut setup = incast(1, 10_000);
-    (setup.timeout, setup.flows[0].control) = (Time::us(3), Control::Fixed(Rate::gbps(1)));
+    (setup.timeout, setup.flows[0].control) = (Some(Time::us(3)), Control::Fixed(Rate::gbps(1)));
     assert_eq!(complete(setup).counters.timeouts, 10);
 }
 
@@ -208,6 +208,6 @@ fn background_flows_do_not_hide_a_stall() {
     let far = setup.topology.add(weir_routing::NodeKind::Host).unwrap();
     setup.topology.connect(far, NodeId(2), Link::new(Rate::mbps(1), Time::us(1))).unwrap();
     setup.flows.extend([Flow::new(NodeId(1), far, Bytes(1024)); 2]);
-    (setup.timeout, setup.retries, setup.flows[2].start) = (Time::us(10), None, Time::us(1000));
+    (setup.timeout, setup.retries, setup.flows[2].start) = (Some(Time::us(10)), None, Time::us(1000));
     assert!(matches!(run(setup).ending, Ending::Stalled(_)));
 }

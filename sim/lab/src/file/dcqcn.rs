@@ -20,9 +20,9 @@ const VARIANTS: [(&str, u32); 2] = [("mlx5", 0), ("paper", 1)];
 #[derive(Default, Deserialize)]
 pub(super) struct Dcqcn(BTreeMap<String, Text<String>>);
 
-/// The registers that are keys, with their values.
-pub(super) fn parameters(setup: &Setup) -> impl Iterator<Item = (&'static Register, u32)> + use<> {
-    let reaction = DcqcnSettings::REGISTERS.iter().zip(setup.dcqcn.values());
+/// The registers that are keys, with their values on a link of this rate.
+pub(super) fn parameters(setup: &Setup, line_rate: Rate) -> impl Iterator<Item = (&'static Register, u32)> + use<> {
+    let reaction = DcqcnSettings::REGISTERS.iter().zip(setup.dcqcn_at(line_rate).values());
     let notification = NotificationSettings::REGISTERS[..2].iter().zip(setup.notification.values());
     reaction.chain(notification).filter(|(register, _)| register.name != "dcqcn_paper").collect::<Vec<_>>().into_iter()
 }
@@ -32,9 +32,8 @@ pub(super) fn variant(setup: &Setup) -> &'static str {
 }
 
 impl Dcqcn {
-    /// With `is_newcomer`, DCQCN replaces the scenario's algorithm, and its steps are scaled to the hosts' rate.
-    pub fn apply(&self, setup: &mut Setup, is_newcomer: bool) -> Result<(), Mistake> {
-        let registers: Vec<_> = parameters(setup).map(|(register, _)| register).collect();
+    pub fn apply(&self, setup: &mut Setup) -> Result<(), Mistake> {
+        let registers: Vec<_> = parameters(setup, Rate(0)).map(|(register, _)| register).collect();
         let names = [VARIANT].into_iter().chain(registers.iter().map(|register| register.name));
         let mut values = BTreeMap::new();
         for (key, Text(text)) in &self.0 {
@@ -44,21 +43,15 @@ impl Dcqcn {
             });
             values.extend([read.map_err(Mistake::at(format!("dcqcn.{key}")))?]);
         }
-        let variant = values.get(VARIANT).copied();
-        if is_newcomer || variant.is_some_and(|variant| variant != setup.dcqcn.dcqcn_paper) {
-            // Each variant's steps were chosen for links of some rate.
-            let chosen_for;
-            (setup.dcqcn, setup.notification, chosen_for) = match variant {
-                Some(1) => (DcqcnSettings::paper(), NotificationSettings::paper(), Rate::gbps(40)),
-                _ => (DcqcnSettings::default(), NotificationSettings::default(), Rate::gbps(25)),
+        if let Some(&variant) = values.get(VARIANT).filter(|&&variant| variant != setup.dcqcn.dcqcn_paper) {
+            (setup.dcqcn, setup.notification) = match variant {
+                1 => (DcqcnSettings::paper(), NotificationSettings::paper()),
+                _ => (DcqcnSettings::default(), NotificationSettings::default()),
             };
-            let first_port = setup.topology.hosts().find_map(|host| setup.topology.ports(host).first());
-            if let (true, Some(port)) = (is_newcomer, first_port) {
-                for step in [&mut setup.dcqcn.rpg_ai_rate, &mut setup.dcqcn.rpg_hai_rate] {
-                    *step = (u64::from(*step) * port.link.rate.0).div_ceil(chosen_for.0) as u32;
-                }
-            }
+            (setup.additive_step, setup.hyper_step) = (None, None);
         }
+        setup.additive_step = values.get("rpg_ai_rate").copied().or(setup.additive_step);
+        setup.hyper_step = values.get("rpg_hai_rate").copied().or(setup.hyper_step);
         overlay(&mut setup.dcqcn, &values);
         overlay(&mut setup.notification, &values);
         Ok(())

@@ -96,6 +96,16 @@ impl File {
         Ok(origins)
     }
 
+    /// The keys that apply to all flows, with their defaults. Stated, the last two would replace what a file lists.
+    pub(super) fn flow_defaults(&self) -> Vec<(&'static str, toml::Value)> {
+        let Flow { window, window_follows_rate, priority, .. } = Flow::new(NodeId(0), NodeId(0), Bytes(0));
+        let mut keys = vec![("window", window.exact().into()), ("window_follows_rate", window_follows_rate.into())];
+        if self.traffic.iter().all(|group| group.kind != Some(Kind::File)) {
+            keys.extend([("priority", priority.into()), ("verb", "write".into())]);
+        }
+        keys
+    }
+
     /// What all flows of a group have in common.
     fn like(&self, group: &Group, algorithm: &Algorithm, setup: &mut Setup) -> Built<Flow> {
         let algorithm = match (plain(&group.cc), group.rate) {

@@ -15,6 +15,8 @@ use crate::output::{Measure, check_size};
 
 /// More would not fit a table.
 const MAX_EDGES: usize = 100;
+const EDGES: [Bytes; 2] = [Bytes(100_000), Bytes(1_000_000)];
+const EVERY: Time = Time::us(10);
 
 #[derive(Default, Deserialize)]
 pub(crate) struct Keys {
@@ -28,10 +30,22 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
+    /// Its keys with their defaults. That of `to` is the end of the run.
+    pub fn defaults() -> [(&'static str, toml::Value); 6] {
+        [
+            ("measure.from", Time(0).exact().into()),
+            ("measure.sizes", EDGES.map(Bytes::exact).to_vec().into()),
+            ("measure.every", EVERY.exact().into()),
+            ("measure.queues", "none".into()),
+            ("measure.rates", "none".into()),
+            ("measure.pfc", "all".into()),
+        ]
+    }
+
     pub fn resolve(&self, plan: &Plan) -> Result<Measure, Mistake> {
         let (setup, first_start) = (plan.setup(), plan.first_start());
         let (from, to) = (plain(&self.from).unwrap_or_default(), plain(&self.to));
-        let every = plain(&self.every).unwrap_or(Time::us(10));
+        let every = plain(&self.every).unwrap_or(EVERY);
         if from.max(every).max(to.unwrap_or_default()) > Setup::END_OF_TIME {
             return Err(Mistake::at("measure")("measure.from, .to and .every must be within four hours"));
         }
@@ -52,7 +66,7 @@ impl Keys {
         let measure = Measure {
             from: first_start + from,
             to: to.map(|to| first_start + to),
-            sizes: plain(&self.sizes).map_or(vec![Bytes(100_000), Bytes(1_000_000)], |sizes| sizes.0),
+            sizes: plain(&self.sizes).map_or(EDGES.into(), |sizes| sizes.0),
             every,
             queues: plain(&self.queues).map_or(Ok(Vec::new()), |list| list.queues(setup)).map_err(named("queues"))?,
             rates: plain(&self.rates).map_or(Ok(Vec::new()), |list| list.flows(setup)).map_err(named("rates"))?,

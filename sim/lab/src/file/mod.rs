@@ -36,7 +36,7 @@ pub(crate) use self::document::Document;
 pub(crate) use self::folder::Folder;
 pub(crate) use self::mistake::Mistake;
 pub(crate) use self::origins::{Listing, Origin};
-use self::text::{Limit, Span, Text};
+use self::text::{Auto, Limit, Span, Text};
 use crate::names::choose;
 use crate::{Algorithm, Placement, Registry, parse_framing};
 
@@ -93,7 +93,7 @@ pub(crate) struct File {
 #[derive(Default, Deserialize)]
 struct Transport {
     mtu: Option<Text<Bytes>>,
-    timeout: Option<Text<Time>>,
+    timeout: Option<Text<Auto<Time>>>,
     retries: Option<Text<Limit>>,
     ack_every: Option<u32>,
     ack_delay: Option<Text<Time>>,
@@ -186,9 +186,8 @@ impl File {
             && !self.flows.iter().chain(&self.traffic).any(flows::Group::is_fixed)
     }
 
-    /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none; see
-    /// [`dcqcn::Dcqcn::apply`] for `is_newcomer`.
-    pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm, is_newcomer: bool) -> Result<(), Mistake> {
+    /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none.
+    pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm) -> Result<(), Mistake> {
         let Self { transport, nic, .. } = self;
         faults::apply(&self.faults, setup)?;
         set(&mut setup.seed, self.seed);
@@ -198,7 +197,7 @@ impl File {
         );
         set(&mut setup.stop, plain(&self.stop));
         set(&mut setup.mtu, plain(&transport.mtu).map(|mtu| mtu.0.try_into().unwrap_or(u32::MAX)));
-        set(&mut setup.timeout, plain(&transport.timeout));
+        set(&mut setup.timeout, plain(&transport.timeout).map(|timeout| timeout.0));
         set(&mut setup.retries, plain(&transport.retries).map(|limit| limit.0));
         set(&mut setup.ack_every, transport.ack_every);
         set(&mut setup.ack_delay, plain(&transport.ack_delay));
@@ -210,11 +209,10 @@ impl File {
             return Err(Mistake::at("transport.initial_psn")("it must fit 24 bits"));
         }
         set(&mut setup.initial_psn, transport.initial_psn.map(Psn::new));
-        set(&mut setup.pacer.grant_cap, nic.grant_cap);
+        setup.grant_cap = nic.grant_cap;
         set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
         self.switch.apply(setup)?;
-        self.recovery.apply(setup).map_err(Mistake::at("recovery"))?;
-        self.dcqcn.apply(setup, is_newcomer)?;
+        self.dcqcn.apply(setup)?;
         self.encc.apply(setup);
         self.dart.apply(setup);
         self.deflection.apply(setup);

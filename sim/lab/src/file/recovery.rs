@@ -1,11 +1,12 @@
 //! `[recovery]`: what transports and NICs do about lost packets.
 
 use serde::Deserialize;
-use weir_fabric::{Control, Recovery, Setup, Verb};
+use weir_fabric::{Control, Plan, Recovery, Setup, Verb};
+use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Time};
 
-use super::plain;
-use super::text::Text;
+use super::text::{Auto, Text};
+use super::{plain, set};
 use crate::names::choose;
 
 pub(super) const KINDS: [(&str, Recovery); 2] =
@@ -14,29 +15,37 @@ pub(super) const KINDS: [(&str, Recovery); 2] =
 #[derive(Default, Deserialize)]
 pub(crate) struct Keys {
     kind: Option<String>,
-    cap: Option<Text<Bytes>>,
+    cap: Option<Text<Auto<Bytes>>>,
     slow_restart: Option<bool>,
     cnp_on_gap: Option<bool>,
     adaptive_timeout: Option<bool>,
-    min_timeout: Option<Text<Time>>,
+    min_timeout: Option<Text<Auto<Time>>>,
+}
+
+/// Whether DCQCN runs for any flow, alone or beside another law.
+pub(super) fn has_dcqcn(setup: &Setup) -> bool {
+    setup.flows.iter().any(|flow| matches!(flow.control, Control::Dcqcn | Control::Encc | Control::Dart))
 }
 
 impl Keys {
-    /// What is not said follows from whether the fabric can lose packets, so the switches and the faults must be set first.
+    /// What is not said follows from whether switches drop any flow's packets, so the switches and the flows must be set first.
     pub fn apply(&self, setup: &mut Setup) -> Result<(), String> {
         if let Some(name) = &self.kind {
             setup.recovery = choose(name, "kind of recovery", &KINDS)?;
         }
-        (setup.selective_cap, setup.min_timeout) = (plain(&self.cap), plain(&self.min_timeout));
-        let (lossy, drops) = (&mut setup.lossy, !setup.switch.pfc);
+        set(&mut setup.selective_cap, plain(&self.cap).map(|cap| cap.0));
+        setup.min_timeout = plain(&self.min_timeout).and_then(|floor| floor.0);
+        let drops = setup.has_lossy_flow();
+        let lossy = &mut setup.lossy;
         lossy.roce_slow_restart_en = self.slow_restart.unwrap_or(drops).into();
         lossy.cnp_on_out_of_sequence = self.cnp_on_gap.unwrap_or(drops).into();
-        lossy.roce_adp_retrans_en = self.adaptive_timeout.unwrap_or(drops || !setup.faults.is_empty()).into();
+        lossy.roce_adp_retrans_en = self.adaptive_timeout.unwrap_or(drops || self.min_timeout.is_some()).into();
         Ok(())
     }
 
-    /// The settings that have no effect on this setup.
-    pub fn warnings(&self, setup: &Setup) -> impl Iterator<Item = String> {
+    /// The settings that have no effect on this plan.
+    pub fn warnings(&self, plan: &Plan) -> impl Iterator<Item = String> {
+        let setup = plan.setup();
         let (is_selective, is_adaptive) = (setup.recovery != Recovery::GoBackN, setup.lossy.roce_adp_retrans_en == 1);
         let has_read = || setup.flows.iter().any(|flow| flow.verb == Verb::Read);
         let idle = [
@@ -47,13 +56,13 @@ impl Keys {
             ),
             (self.min_timeout.is_some() && !is_adaptive, "recovery.min_timeout needs recovery.adaptive_timeout"),
             (
-                is_adaptive && self.min_timeout.is_some() && setup.lossy.adp_retrans_min == setup.lossy.adp_retrans_max,
+                is_adaptive
+                    && setup.min_timeout.map(Timeout::at_least) >= Some(Timeout::at_least(plan.longest_timeout())),
                 "recovery.min_timeout, rounded up, is no less than transport.timeout, so that is always the timeout",
             ),
             (
-                [self.slow_restart, self.cnp_on_gap].contains(&Some(true))
-                    && !setup.flows.iter().any(|flow| matches!(flow.control, Control::Dcqcn | Control::Encc)),
-                "no flow is under DCQCN or ENCC, the built-in algorithms that slow restart and the CNP on a gap act on",
+                [self.slow_restart, self.cnp_on_gap].contains(&Some(true)) && !has_dcqcn(setup),
+                "no flow is under DCQCN, ENCC or Dart, the built-in algorithms that slow restart and the CNP on a gap act on",
             ),
         ];
         idle.into_iter().filter(|(is_so, _)| *is_so).map(|(_, text)| text.into())

@@ -45,6 +45,15 @@ impl Keys {
         Ok(refuse_unused!(keys: order root rule path)?)
     }
 
+    /// The keys that its kind has a default for, with those.
+    pub fn defaults(&self) -> Vec<(&'static str, toml::Value)> {
+        let mut keys = vec![("routing.kind", KINDS[0].0.into())];
+        if self.kind.as_ref().is_some_and(|name| choose(name, "kind", &KINDS) == Ok(Kind::UpDown)) {
+            keys.extend([("routing.order", "best".into()), ("routing.rule", "forced".into())]);
+        }
+        keys
+    }
+
     fn take(&mut self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Built<()> {
         let kind = self.kind.as_ref().map_or(Ok(Kind::Ecmp(setup.routing)), |name| choose(name, "kind", &KINDS))?;
         setup.routing = if let Kind::Ecmp(routing) = kind { routing } else { Routing::DeadlockFree };

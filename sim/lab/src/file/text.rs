@@ -20,6 +20,21 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Text<T> {
     }
 }
 
+/// The word for a value that follows from the fabric.
+pub(super) const AUTO: &str = "auto";
+
+/// A value, or [`AUTO`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Auto<T>(pub Option<T>);
+
+impl<T: FromStr> FromStr for Auto<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        (!text.trim().eq_ignore_ascii_case(AUTO)).then(|| text.parse()).transpose().map(Self)
+    }
+}
+
 /// One time, or a range such as `0.5us..2us`.
 #[derive(Clone, Debug)]
 pub(super) struct Span(pub RangeInclusive<Time>);

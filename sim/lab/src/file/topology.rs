@@ -11,6 +11,9 @@ use super::keys::{Built, need, refuse_unused};
 use super::text::Text;
 use crate::ns3::records;
 
+/// The default of an irregular topology's seed.
+const SEED: u32 = 1;
+
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Kind {
@@ -77,6 +80,25 @@ impl Shape {
         Ok(built)
     }
 
+    /// The keys that its kind has a default for, with those.
+    pub fn defaults(&self) -> Vec<(&'static str, toml::Value)> {
+        let mut keys = Vec::new();
+        let Ok((_, uplink)) = self.clone().edge_and_uplink() else { return keys };
+        if !matches!(self.kind, Kind::Star | Kind::Links | Kind::File) {
+            keys.push(("topology.uplink_rate", uplink.rate.exact().into()));
+            keys.push(("topology.uplink_delay", uplink.delay.exact().into()));
+        }
+        match self.kind {
+            Kind::FatTree => keys.extend([
+                ("topology.core_rate", uplink.rate.exact().into()),
+                ("topology.core_delay", uplink.delay.exact().into()),
+            ]),
+            Kind::Irregular => keys.push(("topology.seed", SEED.into())),
+            _ => {}
+        }
+        keys
+    }
+
     fn take(&mut self, folder: &mut Folder) -> Built<(Setup, Option<Subnet>)> {
         let topology = match self.kind {
             Kind::Star => Topology::star(need!(self.hosts)?, self.edge()?)?,
@@ -101,7 +123,14 @@ impl Shape {
             Kind::Irregular => {
                 let (edge, trunk) = self.edge_and_uplink()?;
                 let (switches, hosts) = (need!(self.switches)?, need!(self.hosts_per_switch)?);
-                Topology::irregular(switches, hosts, need!(self.degree)?, self.seed.take().unwrap_or(1), edge, trunk)?
+                Topology::irregular(
+                    switches,
+                    hosts,
+                    need!(self.degree)?,
+                    self.seed.take().unwrap_or(SEED.into()),
+                    edge,
+                    trunk,
+                )?
             }
             Kind::Links => {
                 let usual = self.edge()?;

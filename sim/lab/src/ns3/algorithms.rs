@@ -60,6 +60,9 @@ pub(super) fn apply(
             ]
         }
         "timely" => vec![
+            ("t_low", "50us".into()),
+            ("t_high", "500us".into()),
+            ("min_rtt", "20us".into()),
             ("rate_ai", rate("RATE_AI", None)?),
             ("rate_hai", rate("RATE_HAI", None)?),
             ("min_rate", rate("MIN_RATE", MIN_RATE)?),
@@ -124,8 +127,8 @@ fn dcqcn(config: &Config, setup: &mut Setup, warnings: &mut Vec<String>) -> Resu
     dcqcn.dce_tcp_g = 1024 - whole("EWMA_GAIN", share(config, "EWMA_GAIN", None)? * 1024.0, "1/1024ths")?;
     dcqcn.rpg_threshold = config.value("FAST_RECOVERY_TIMES", Some(5))?;
     dcqcn.clamp_tgt_rate = config.flag("CLAMP_TARGET_RATE", false)?.into();
-    dcqcn.rpg_ai_rate = mbps("RATE_AI", None)?;
-    dcqcn.rpg_hai_rate = mbps("RATE_HAI", None)?;
+    setup.additive_step = Some(mbps("RATE_AI", None)?);
+    setup.hyper_step = Some(mbps("RATE_HAI", None)?);
     dcqcn.rpg_min_rate = mbps("MIN_RATE", MIN_RATE)?;
     Ok(())
 }

@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
-use weir_fabric::{Headroom, Marking, Recovery, Setup};
+use weir_fabric::{Headroom, IdlePath, Marking, Recovery, Setup};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Rate, Time};
-use weir_routing::Routing;
+use weir_routing::{Routing, Spread, Tables};
 
 use self::config::Config;
 pub(crate) use self::keys::is_key;
@@ -102,10 +102,12 @@ fn stop(config: &Config) -> Result<Time, String> {
 
 fn transport(config: &Config, setup: &mut Setup, warnings: &mut Vec<String>) -> Result<(), String> {
     setup.mtu = config.value("PACKET_PAYLOAD_SIZE", Some(1000))?;
-    // ns-3 never times out. This is longer than any queue of its own, and still ends a flow that lost its tail.
-    (setup.timeout, setup.retries) = (Time::us(100_000), None);
+    // ns-3 never gives up on a flow.
+    setup.retries = None;
     if config.flag("ENABLE_IRN", false)? {
-        setup.recovery = Recovery::SelectiveRepeat;
+        let tables = Tables::shortest_paths(&setup.topology, Spread::Neighbours);
+        let longest = IdlePath::longest(&setup.topology, &tables, setup.mtu);
+        (setup.recovery, setup.selective_cap) = (Recovery::SelectiveRepeat, longest.map(|path| setup.cap_for(path)));
     }
     setup.acks_pause = !config.flag("ACK_HIGH_PRIO", false)?;
     // The key is meant to space ACKs, but ns-3 resets its count at every packet, so it only delays the first.
@@ -131,6 +133,8 @@ fn switches(config: &Config, setup: &mut Setup, ignores_marks: bool) -> Result<(
     switch.buffer = Bytes(u64::from(config.value("BUFFER_SIZE", Some(16u32))?) << 20);
     switch.pfc = config.flag("ENABLE_PFC", true)?;
     switch.headroom = Headroom::ThreeDelays;
+    switch.shift_rate =
+        setup.topology.hosts().find_map(|host| setup.topology.ports(host).first()).map(|port| port.link.rate);
     if config.value("PAUSE_TIME", Some(5.0))? < 1.0 {
         return Err("PAUSE_TIME must be at least 1: in ns-3 less makes every pause a resume".into());
     }

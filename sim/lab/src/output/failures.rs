@@ -3,7 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
+use weir_fabric::traffic::ENDLESS;
 use weir_fabric::{Ending, Plan};
+use weir_model::units::Bytes;
 use weir_routing::NodeId;
 
 use super::flows::{Row, Status};
@@ -13,7 +15,7 @@ use super::{Results, faults};
 const NAMED: usize = 20;
 
 /// A port, and where it leads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hop {
     /// The host or switch.
@@ -83,13 +85,11 @@ impl Results<'_> {
 
     fn why_failed(&self) -> String {
         let setup = self.scenario.plan().setup();
+        let first = self.summary.failed_flows.first().map_or(0, |failed| failed.flow);
+        let timeout = self.scenario.plan().timeout(first);
         let hint =
             if self.summary.drops == 0 { "; nothing was dropped, so is transport.timeout too short?" } else { "" };
-        format!(
-            "failed: their QPs timed out after {} retries of {} each{hint}",
-            setup.retries.unwrap_or(0),
-            setup.timeout
-        )
+        format!("failed: their QPs timed out after {} retries of {} each{hint}", setup.retries.unwrap_or(0), timeout)
     }
 
     fn why_unfinished(&self) -> String {
@@ -126,9 +126,10 @@ impl Results<'_> {
                 Status::NotPosted => ", as it was never posted",
                 _ => "",
             };
+            let size = if Bytes(size_bytes) == ENDLESS { "its endless".into() } else { size_bytes.to_string() };
             let dead_link = faults::blame(self.scenario.plan(), self.outcome(), flow).unwrap_or_default();
             message += &format!(
-                "\n  flow {flow}, host {from} to {to}: {acked_bytes} of {size_bytes} bytes acknowledged{note}{dead_link}"
+                "\n  flow {flow}, host {from} to {to}: {acked_bytes} of {size} bytes acknowledged{note}{dead_link}"
             );
         }
         if count > NAMED {

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
+use weir_fabric::traffic::ENDLESS;
 use weir_fabric::{Failure, Framing, Outcome, Plan, Verb};
+use weir_model::units::Bytes;
 use weir_routing::NodeId;
 
 use super::ns;
 use super::window::Window;
-use crate::paths::standalone_ns;
 
 /// How far a flow got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +62,11 @@ pub(super) struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// Its size in words.
+    pub fn size(&self) -> String {
+        if Bytes(self.size_bytes) == ENDLESS { "endless".into() } else { Bytes(self.size_bytes).to_string() }
+    }
+
     /// A background flow need not finish.
     pub fn is_unfinished(&self) -> bool {
         self.status != Status::Completed && !self.background
@@ -78,7 +84,7 @@ pub(super) struct Flows<'a> {
 
 impl<'a> Flows<'a> {
     pub fn new(plan: &'a Plan, outcome: Outcome, window: Window) -> Self {
-        let standalone_ns = plan.setup().flows.iter().map(|flow| standalone_ns(plan, flow)).collect();
+        let standalone_ns = (0..plan.setup().flows.len()).map(|flow| plan.standalone_ns(flow)).collect();
         Self { plan, outcome, window, standalone_ns }
     }
 
@@ -91,6 +97,8 @@ impl<'a> Flows<'a> {
         let (flow, outcome) = (&self.plan.setup().flows[index], &self.outcome.flows[index]);
         let start = outcome.start.unwrap_or(flow.start);
         let (fct_ns, standalone_ns) = (outcome.finish.map(|finish| ns(finish - start)), self.standalone_ns[index]);
+        // ns-3's formula can exceed what a flow takes, and its scripts then count 1.
+        let least = if self.plan.setup().framing == Framing::Ns3 { 1.0 } else { 0.0 };
         Row {
             flow: index,
             from: flow.from.0,
@@ -102,7 +110,7 @@ impl<'a> Flows<'a> {
             start_ns: ns(start),
             fct_ns,
             standalone_ns,
-            slowdown: fct_ns.map(|fct| (fct as f64 / standalone_ns as f64).max(1.0)),
+            slowdown: fct_ns.map(|fct| (fct as f64 / standalone_ns as f64).max(least)),
             marks: outcome.marks,
             cnps: outcome.cnps,
             lowest_rate_bps: outcome.lowest_rate.0,

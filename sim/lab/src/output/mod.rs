@@ -1,9 +1,11 @@
 //! A run's results, and the files that hold them.
 
 mod capture;
+mod diagnosis;
 mod failures;
 mod faults;
 mod flows;
+mod holds;
 pub(crate) mod progress;
 mod series;
 mod slowdown;
@@ -22,6 +24,7 @@ pub(crate) use self::capture::Capture;
 pub use self::failures::{Deadlock, FailedFlow, Hop};
 use self::flows::Flows;
 pub use self::flows::Status;
+pub(crate) use self::holds::{BUSY, Holds};
 pub(crate) use self::series::{Series, check_size};
 pub use self::slowdown::{SizeClass, Slowdown};
 pub use self::summary::{PeakQueue, Rtl, Summary};
@@ -60,6 +63,7 @@ pub struct Results<'a> {
     scenario: &'a Scenario,
     flows: Flows<'a>,
     summary: Summary,
+    pub(crate) holds: Holds,
     warnings: Vec<String>,
 }
 
@@ -81,7 +85,7 @@ impl<'a> Results<'a> {
             ));
         }
         warnings.extend(faults::missed(scenario.plan(), &flows.outcome));
-        Self { scenario, flows, summary, warnings }
+        Self { scenario, flows, summary, holds: Holds::default(), warnings }
     }
 
     /// What did not happen, or could not be recorded, as the scenario asked.
@@ -118,6 +122,14 @@ impl<'a> Results<'a> {
     pub(crate) fn is_measured_whole(&self) -> bool {
         let measure = self.scenario.measure();
         measure.from == self.scenario.plan().first_start() && measure.to.is_none()
+    }
+
+    pub(crate) fn node(&self, node: u32) -> String {
+        format!("{} {node}", if self.setup().topology.is_switch(NodeId(node)) { "switch" } else { "host" })
+    }
+
+    pub(crate) fn link(&self, hop: Hop) -> String {
+        format!("{} to {}", self.node(hop.node), self.node(hop.peer))
     }
 
     pub(crate) fn scenario(&self) -> &Scenario {

@@ -12,7 +12,6 @@ use weir_model::units::{Bytes, Time};
 use super::window::bits_per_second;
 use super::{Measure, ns};
 use crate::Error;
-use crate::paths::standalone_ns;
 use crate::staging::{create, finish};
 
 /// The most rows in a file, and the most samples: about half a gigabyte.
@@ -27,13 +26,13 @@ pub(crate) fn check_size(plan: &Plan, measure: &Measure) -> Result<(), String> {
     }
     let setup = plan.setup();
     let soonest_end =
-        |flow: &weir_fabric::Flow| Time(flow.start.0.saturating_add(standalone_ns(plan, flow).saturating_mul(1000)));
-    let awaited = setup.flows.iter().filter(|flow| !flow.background).map(soonest_end).max();
+        |flow: usize| Time(setup.flows[flow].start.0.saturating_add(plan.standalone_ns(flow).saturating_mul(1000)));
+    let awaited = (0..setup.flows.len()).filter(|&flow| !setup.flows[flow].background).map(soonest_end).max();
     let end = [awaited, measure.to].into_iter().flatten().fold(setup.stop, Time::min);
     let samples = |from: Time, to: Time| to.min(end).0.saturating_sub(from.max(measure.from).0) / measure.every.0;
     let all_samples = samples(measure.from, end);
-    let flows = measure.rates.iter().map(|&flow| &setup.flows[flow as usize]);
-    let rate_rows = flows.map(|flow| samples(flow.start, soonest_end(flow))).fold(0, u64::saturating_add);
+    let flows = measure.rates.iter().map(|&flow| flow as usize);
+    let rate_rows = flows.map(|flow| samples(setup.flows[flow].start, soonest_end(flow))).fold(0, u64::saturating_add);
     let queue_rows = all_samples.saturating_mul((measure.queues.len() * priorities(plan).len()) as u64);
     for (key, rows) in [("queues", queue_rows), ("rates", rate_rows.max(all_samples))] {
         if rows > MAX_ROWS {

@@ -7,7 +7,7 @@ use weir_model::units::Bytes;
 
 use super::flows::Row;
 
-/// How many times longer the completed flows took than each would alone, counting less than 1 as 1.
+/// How many times longer the completed flows took than each would alone.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Slowdown {

@@ -45,7 +45,7 @@ pub struct PeakQueue {
     pub input_limit_bytes: u64,
     /// The most, which is more if their rates differ.
     pub greatest_input_limit_bytes: u64,
-    /// What they hold in all by then, if they fill together.
+    /// The most that they can hold together, with their headroom.
     pub all_inputs_limit_bytes: u64,
 }
 
@@ -53,23 +53,27 @@ impl PeakQueue {
     /// If nothing ever waited, any port's thresholds still tell why nothing was marked.
     fn new(plan: &Plan, outcome: &Outcome) -> Option<Self> {
         let topology = plan.topology();
-        let first_port = topology.switches().find(|&node| !topology.ports(node).is_empty()).map(|node| (node, 0));
+        let first_port =
+            topology.all_ports().find(|&(node, port)| topology.is_switch(node) && plan.is_in_use(node, port));
         let (node, port) = outcome.peak.map(|peak| (peak.node, peak.port)).or(first_port)?;
         let switch = plan.switch(node)?;
         let settings = &switch.ports[usize::from(port)];
         let ecn = (settings.ecn != Ecn::OFF).then_some(settings.ecn);
-        let others = switch.ports.iter().enumerate().filter(|(index, _)| *index != usize::from(port)).map(|(_, it)| it);
+        let others = switch.ports.iter().enumerate().filter(|(index, it)| *index != usize::from(port) && it.is_in_use);
+        let others = others.map(|(_, input)| input);
         let alone = others.clone().map(|input| input.limit(&switch.pool, 1).0);
-        // Each holds its share of what is still free.
-        let shares: f64 = others.clone().map(|input| 1.0 / (1u64 << input.allowance.shift) as f64).sum();
-        let reserved: u64 = others.map(|input| input.allowance.reserve.0).sum();
+        // They hold the most if they fill one after another, each taking its share of what is still free.
+        let left: f64 = others.clone().map(|input| 1.0 - 1.0 / (1 + (1u64 << input.allowance.shift)) as f64).product();
+        // Without PFC, a frame for a short queue is let in over any limit.
+        let beyond = u64::from(plan.setup().mtu) + settings.allowance.reserve.0;
+        let reserved = beyond + others.map(|input| input.allowance.set_aside().0).sum::<u64>();
         Some(Self {
             hop: Hop::new(plan, node, port),
             kmin_bytes: ecn.map(|ecn| ecn.kmin.0),
             kmax_bytes: ecn.map(|ecn| ecn.kmax.0),
             input_limit_bytes: alone.clone().min()?,
             greatest_input_limit_bytes: alone.max()?,
-            all_inputs_limit_bytes: reserved + (switch.pool.size.0 as f64 * shares / (1.0 + shares)) as u64,
+            all_inputs_limit_bytes: reserved + (switch.pool.size.0 as f64 * (1.0 - left)) as u64,
         })
     }
 

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use weir_fabric::{Control, Framing, Recovery, Setup};
+use itertools::Itertools;
+use weir_fabric::{Control, Framing, Plan, Recovery, Setup};
+use weir_model::frame::PRIORITIES;
 use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Rate, Time};
 
@@ -30,6 +32,9 @@ impl Display for Results<'_> {
         self.sum_up_queue(out)?;
         writeln!(out)?;
         self.sum_up_window(out)?;
+        for (title, text) in self.diagnosis() {
+            line(out, title, textwrap::fill(&text, 108).replace('\n', &format!("\n{:12}", "")))?;
+        }
         write_aligned(out, &self.size_table())?;
         writeln!(out)
     }
@@ -40,9 +45,22 @@ impl Results<'_> {
         let setup = self.setup();
         let hosts = count(setup.topology.hosts().count(), "host", "hosts");
         let switches = count(setup.topology.switches().count(), "switch", "switches");
-        let losses = if setup.switch.pfc { "PFC on" } else { "PFC off" };
+        let lossless = (0..PRIORITIES as u8).filter(|&priority| setup.switch.is_lossless(priority));
+        let losses = match lossless.clone().count() {
+            0 => "PFC off".into(),
+            PRIORITIES => "PFC on".into(),
+            _ => format!("PFC on priority {}", lossless.format(" and ")),
+        };
         let framing = if setup.framing == Framing::Ns3 { "ns-3's packets" } else { "RoCEv2" };
         format!("{hosts}, {switches}, {framing}, {losses}, seed {}", setup.seed)
+    }
+
+    /// Of the words for a switch that pauses and for one that drops, those that fit the run's flows.
+    pub(crate) fn at_limit(&self, words: [&str; 2]) -> String {
+        let setup = self.setup();
+        let occurs =
+            [true, false].map(|is_so| setup.flows.iter().any(|flow| setup.switch.is_lossless(flow.priority) == is_so));
+        words.into_iter().zip(occurs).filter(|(_, occurs)| *occurs).map(|(words, _)| words).join(" or ")
     }
 
     pub(crate) fn hardware(&self) -> String {
@@ -67,13 +85,13 @@ impl Results<'_> {
     }
 
     fn introduce(&self, out: &mut Formatter) -> fmt::Result {
-        let (name, setup) = (self.scenario.name(), self.scenario.plan().setup());
+        let name = self.scenario.name();
         match self.scenario.description() {
             "" => line(out, "Scenario", name)?,
             description => line(out, "Scenario", format_args!("{name}: {description}"))?,
         }
         line(out, "Fabric", self.fabric())?;
-        if let Some(text) = recovery(setup) {
+        if let Some(text) = recovery(self.scenario.plan()) {
             line(out, "Recovery", text)?;
         }
         for (index, fault) in super::faults::lines(self.scenario.plan(), self.outcome()).iter().enumerate() {
@@ -107,20 +125,8 @@ impl Results<'_> {
             out,
             "  flow   from     to  control        size   completed in  slowdown   marks    CNPs   lowest rate"
         )?;
-        for Row {
-            flow,
-            from,
-            to,
-            cc,
-            size_bytes,
-            fct_ns,
-            slowdown,
-            marks,
-            cnps,
-            lowest_rate_bps,
-            status,
-            background,
-            ..
+        for row @ Row {
+            flow, from, to, cc, fct_ns, slowdown, marks, cnps, lowest_rate_bps, status, background, ..
         } in listed.into_iter().map(|flow| self.flows.row(flow))
         {
             let time = match fct_ns {
@@ -130,7 +136,7 @@ impl Results<'_> {
                 None => "unfinished".into(),
             };
             let slowdown = slowdown.map_or(String::new(), |slowdown| format!("{slowdown:.2}"));
-            let (size, rate) = (Bytes(size_bytes), Rate(lowest_rate_bps));
+            let (size, rate) = (row.size(), Rate(lowest_rate_bps));
             writeln!(
                 out,
                 "{flow:>6} {from:>6} {to:>6}  {cc:<7} {size:>11} {time:>14} {slowdown:>9} {marks:>7} {cnps:>7} {rate:>13}"
@@ -187,7 +193,7 @@ impl Results<'_> {
         self.sum_up_dart(out)?;
         let slowed =
             self.flows.rows().filter(|row| !matches!(row.cc, "none" | "fixed") && row.acked_bytes > 0).map(|row| {
-                let line_rate = setup.topology.ports(setup.flows[row.flow].from)[0].link.rate;
+                let line_rate = self.scenario.plan().line_rate(row.flow);
                 (Rate(row.lowest_rate_bps), line_rate)
             });
         let slowed: Vec<_> = slowed.filter(|(lowest, line_rate)| lowest < line_rate).collect();
@@ -217,7 +223,7 @@ impl Results<'_> {
             }
             None => line(out, "", "ECN is off")?,
         }
-        let acts = if self.scenario.plan().setup().switch.pfc { "PFC pauses" } else { "the switch drops from" };
+        let acts = self.at_limit(["PFC pauses", "the switch drops from"]);
         let all = Bytes(peak.all_inputs_limit_bytes);
         line(
             out,
@@ -268,9 +274,11 @@ impl Results<'_> {
 }
 
 /// How lost packets are made up for, unless none can be lost and nothing is chosen.
-fn recovery(setup: &Setup) -> Option<String> {
-    let floor = Timeout(setup.lossy.adp_retrans_min as u8).time().unwrap_or_default().min(setup.timeout);
-    let adaptive = format!("a timeout that adapts from {floor} to {}", setup.timeout);
+fn recovery(plan: &Plan) -> Option<String> {
+    let (setup, longest) = (plan.setup(), plan.longest_timeout());
+    let floor = setup.flows.iter().map(|flow| plan.lossy(flow.from).adp_retrans_min).min().unwrap_or_default();
+    let floor = Timeout(floor as u8).time().unwrap_or_default().min(longest);
+    let adaptive = format!("a timeout that adapts from {floor} to {longest}");
     let features = [
         (setup.lossy.roce_slow_restart_en, "slow restart"),
         (setup.lossy.cnp_on_out_of_sequence, "a CNP on a gap"),
@@ -279,7 +287,7 @@ fn recovery(setup: &Setup) -> Option<String> {
     let goes_back = setup.recovery == Recovery::GoBackN;
     let mut parts = vec![if goes_back { "go-back-N" } else { "selective repeat" }];
     parts.extend(features.into_iter().filter(|(is_on, _)| *is_on == 1).map(|(_, name)| name));
-    let matters = parts.len() > 1 || !goes_back || !setup.switch.pfc || !setup.faults.is_empty();
+    let matters = parts.len() > 1 || !goes_back || setup.has_lossy_flow() || !setup.faults.is_empty();
     matters.then(|| parts.join(", "))
 }
 

@@ -5,27 +5,18 @@ use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
 
 use crate::layout::count;
-use crate::output::losses;
+use crate::output::{BUSY, losses};
 use crate::page::{Finding, NO_HARDWARE, Tone};
 use crate::{Hop, LinkLoad, MostPaused, Results, Rtl, Slowdown};
-
-/// A link with less load than this is no bottleneck, unless data waited.
-const BUSY: f64 = 0.8;
 
 pub(super) fn of(results: &Results) -> Vec<Finding> {
     let failures = results.failures().into_iter().map(|failure| Finding::new("Failed", Tone::Bad, failure));
     let warnings = Finding::warnings(results.scenario().warnings().iter().chain(results.warnings()));
     let [flows, pauses, drops, lockstep] = [flows, pauses, drops, lockstep].map(|finding| Some(finding(results)));
-    let findings = [flows, bottleneck(results), marks(results), pauses, drops, lockstep];
-    failures.chain(findings.into_iter().flatten()).chain(warnings).collect()
-}
-
-pub(super) fn node(results: &Results, node: u32) -> String {
-    format!("{} {node}", if results.setup().topology.is_switch(NodeId(node)) { "switch" } else { "host" })
-}
-
-pub(super) fn link(results: &Results, hop: Hop) -> String {
-    format!("{} to {}", node(results, hop.node), node(results, hop.peer))
+    let causes = results.diagnosis().into_iter().map(|(title, text)| Some(Finding::new(title, Tone::Doubtful, text)));
+    let findings =
+        [flows, bottleneck(results)].into_iter().chain(causes).chain([marks(results), pauses, drops, lockstep]);
+    failures.chain(findings.flatten()).chain(warnings).collect()
 }
 
 /// What tells a figure of the measurement window from one of the whole run, if the two differ.
@@ -55,11 +46,12 @@ fn bottleneck(results: &Results) -> Option<Finding> {
     let rate = |hop: Hop| results.setup().topology.ports(NodeId(hop.node))[usize::from(hop.port)].link.rate;
     let LinkLoad { hop, load } = summary.measured.busiest_link?;
     let ([window, whole], percent) = (spans(results), 100.0 * load);
+    let busiest = format!("busiest link{window} is from {}, at {percent:.0}% of its {}.", results.link(hop), rate(hop));
     let mut text =
-        format!("The busiest link{window} is from {}, at {percent:.0}% of its {}.", link(results, hop), rate(hop));
+        if load < BUSY { format!("There is no bottleneck: the {busiest}") } else { format!("The {busiest}") };
     text += &match (Bytes(summary.peak_queue_bytes), summary.peak_queue) {
         (bytes @ Bytes(1..), Some(peak)) => {
-            let place = if peak.hop == hop { "there too".into() } else { format!("from {}", link(results, peak.hop)) };
+            let place = if peak.hop == hop { "there too".into() } else { format!("from {}", results.link(peak.hop)) };
             format!(
                 " The longest queue{whole} was {place}: {bytes}, which takes {} to send.",
                 rate(peak.hop).time_for(bytes)
@@ -68,10 +60,9 @@ fn bottleneck(results: &Results) -> Option<Finding> {
         _ if results.setup().framing == Framing::Ns3 && results.setup().flows.iter().any(|flow| flow.priority == 0) => {
             " ns-3's framing neither measures, marks nor pauses the queues of priority 0.".into()
         }
-        _ if load < BUSY => " No data waited in a switch, so there is no bottleneck.".into(),
         _ => " No data waited in a switch.".into(),
     };
-    Some(Finding::new("Bottleneck", Tone::Plain, text))
+    Some(Finding::new(if load < BUSY { "Links" } else { "Bottleneck" }, Tone::Plain, text))
 }
 
 fn marks(results: &Results) -> Option<Finding> {
@@ -108,11 +99,14 @@ fn pauses(results: &Results) -> Finding {
     let (summary, measured) = (results.summary(), &results.summary().measured);
     let (tone, text) = match (summary.pause_frames, measured.most_paused) {
         _ if !results.setup().switch.pfc => (Tone::Plain, "Nothing paused: PFC is off.".into()),
+        (0, _) if results.at_limit(["pauses", ""]).is_empty() => {
+            (Tone::Plain, "Nothing paused: no flow has a priority with PFC.".into())
+        }
         (0, _) => (Tone::Good, format!("Nothing paused: {}", below_limit(results, "PFC pauses"))),
         (frames, None) => (Tone::Doubtful, format!("PFC sent {frames} pauses, but none held in the window measured.")),
         (frames, Some(MostPaused { hop, time_ns })) => {
             let share = 100.0 * time_ns as f64 / (measured.end_ns - measured.start_ns).max(1) as f64;
-            let (ports, link) = (count(measured.paused_ports, "link", "links"), link(results, hop));
+            let (ports, link) = (count(measured.paused_ports, "link", "links"), results.link(hop));
             let most = format!("That from {link} stood still the longest, {share:.1}% of the time.");
             (
                 Tone::Doubtful,
@@ -126,7 +120,7 @@ fn pauses(results: &Results) -> Finding {
 fn drops(results: &Results) -> Finding {
     let summary = results.summary();
     let (tone, text) = match (summary.drops, summary.retransmissions) {
-        (0, 0) if !results.setup().switch.pfc => {
+        (0, 0) if results.setup().has_lossy_flow() => {
             (Tone::Good, format!("Nothing was dropped: {}", below_limit(results, "the switch drops from")))
         }
         (0, 0) => (Tone::Good, "Nothing was dropped.".into()),

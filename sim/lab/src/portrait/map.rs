@@ -5,7 +5,6 @@ use std::f64::consts::TAU;
 use itertools::Itertools;
 use weir_routing::{NodeId, Topology};
 
-use super::findings::link;
 use crate::page::Section;
 use crate::{LinkLoad, Results};
 
@@ -36,7 +35,7 @@ pub(super) fn section(results: &Results) -> Section {
     if 2 * cables.len() < loads.len() {
         text += &format!(" Of {} links, the {MOST_LINKS} busiest are drawn.", loads.len() / 2);
     }
-    let rows = loads.iter().take(LISTED).map(|it| vec![link(results, it.hop), format!("{:.1}", 100.0 * it.load)]);
+    let rows = loads.iter().take(LISTED).map(|it| vec![results.link(it.hop), format!("{:.1}", 100.0 * it.load)]);
     let table = [vec!["The busiest links".into(), "Load (%)".into()]].into_iter().chain(rows).collect();
     Section::new("Topology").text(&text).svg(draw(results, &cables)).table(table)
 }
@@ -80,7 +79,7 @@ fn draw(results: &Results, cables: &[LinkLoad]) -> String {
     let lines = cables.iter().rev().map(|&LinkLoad { hop, load }| {
         let [(x1, y1), (x2, y2)] = [hop.node, hop.peer].map(|node| places[node as usize]);
         let colour = COLOURS[((load * COLOURS.len() as f64) as usize).min(COLOURS.len() - 1)];
-        let title = format!("<title>{}: {:.0}%</title>", link(results, hop), 100.0 * load);
+        let title = format!("<title>{}: {:.0}%</title>", results.link(hop), 100.0 * load);
         format!(
             r#"<path d="M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}" stroke="{colour}" stroke-width="{thickness}">{title}</path>"#
         )

@@ -25,8 +25,8 @@ impl Portrait {
         if let Some(plot) = plots::queue(results, timeline) {
             queues = queues.plot(&plot).text(
                 "ECN marks by the length of this queue. PFC, or without it the dropping, goes by what each input of \
-                 the switch holds. Its levels are those of one input that fills this queue alone, and of all others \
-                 filling it together.",
+                 the switch holds. Its levels are those of one input that fills this queue alone, and the most that \
+                 all others can hold together, with their headroom.",
             );
         }
         let sections = vec![

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use weir_model::units::{Bytes, Time};
 
-use super::findings::link;
 use crate::Results;
 use crate::output::{Moment, Timeline};
 use crate::plot::{Axis, Level, Line, Plot};
@@ -134,9 +133,9 @@ pub(super) fn rates(results: &Results, timeline: &Timeline) -> Plot {
 
 /// The queue that grew longest, against the thresholds there.
 pub(super) fn queue(results: &Results, timeline: &Timeline) -> Option<Plot> {
-    let (peak, plan) = (results.summary().peak_queue?, results.scenario().plan());
+    let peak = results.summary().peak_queue?;
     let fastest = Some(peak.greatest_input_limit_bytes).filter(|&most| most > peak.input_limit_bytes);
-    let limit = if plan.setup().switch.pfc { "PFC" } else { "Drops" };
+    let limit = results.at_limit(["PFC", "Drops"]);
     let thresholds = [
         ("ECN's Kmin".into(), peak.kmin_bytes),
         ("ECN's Kmax".into(), peak.kmax_bytes),
@@ -150,12 +149,12 @@ pub(super) fn queue(results: &Results, timeline: &Timeline) -> Option<Plot> {
     let levels: Vec<_> = thresholds.into_iter().filter_map(level).collect();
 
     // Thresholds far above the queue would flatten it on a linear axis.
-    let is_far = levels.iter().any(|level| level.y > 5.0 * kb(Bytes(results.summary().peak_queue_bytes)));
+    let is_far = levels.iter().any(|level| level.y > 6.0 * kb(Bytes(results.summary().peak_queue_bytes)));
     let (y, floor) =
         if is_far { (Axis::logarithmic("Queue (KB, at least 1)"), 1.0) } else { (Axis::linear("Queue (KB)"), 0.0) };
     let own = over_time(timeline, |moment| Some(kb(moment.queue(peak.hop)?).max(floor)));
     let longest = over_time(timeline, |moment| Some(kb(moment.longest_queue()).max(floor)));
-    let mut lines = vec![Line::through(&format!("From {}", link(results, peak.hop)), 0, &own)];
+    let mut lines = vec![Line::through(&format!("From {}", results.link(peak.hop)), 0, &own)];
     lines.extend((longest != own).then(|| Line::through("The longest in the fabric", 4, &longest)));
     Some(Plot { levels, ..Plot::new("The queue that grew longest", Axis::linear(TIME), y, lines) })
 }

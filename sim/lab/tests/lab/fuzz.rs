@@ -126,7 +126,8 @@ fn parse(text: &str, overrides: &Overrides) -> bool {
     if setup.flows.len() < 100_000 {
         let again = parse(scenario.resolved(), &Overrides::default()).unwrap();
         let its = again.plan().setup();
-        assert!(setup.flows == its.flows && setup.switch == its.switch && setup.timeout == its.timeout);
+        assert!(setup.flows == its.flows && setup.timeout == its.timeout);
+        assert!(setup.topology.switches().all(|node| scenario.plan().switch(node) == again.plan().switch(node)));
     }
     true
 }

@@ -1,9 +1,12 @@
 //! Scenarios read and run through the library.
 
+mod defaults;
 mod faults;
+mod findings;
 mod fuzz;
 mod lossy_claims;
 mod ns3;
+mod properties;
 mod recovery;
 mod registry;
 mod results;
@@ -17,7 +20,7 @@ use std::fs;
 use std::path::Path;
 
 use weir_fabric::{Control, Setup};
-use weir_lab::{Options, Overrides, Scenario};
+use weir_lab::{Options, Overrides, Scenario, Summary};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
@@ -34,6 +37,18 @@ fn load(source: impl AsRef<Path>, overrides: &Overrides) -> Result<Scenario, Str
 
 fn setup(source: impl AsRef<Path>, overrides: &Overrides) -> Setup {
     load(source, overrides).unwrap().plan().setup().clone()
+}
+
+/// Reads a scenario that lacks only its version.
+#[track_caller]
+fn scenario(text: &str, assignments: &str) -> Scenario {
+    let read = Scenario::parse("any.toml".as_ref(), &format!("version = 1\n{text}"), &sets(assignments));
+    read.unwrap_or_else(|error| panic!("{error} in\n{text}"))
+}
+
+fn summary(scenario: &Scenario) -> Summary {
+    let folder = tempfile::tempdir().unwrap();
+    weir_lab::run(scenario, &Options::new(folder.path())).unwrap().summary().clone()
 }
 
 /// Runs a scenario and returns one of its files.

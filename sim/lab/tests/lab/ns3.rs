@@ -23,10 +23,10 @@ fn replaced(from: &str, to: &str) -> Result<Scenario, String> {
 
 #[test]
 fn settings_become_the_nics_and_the_switchs() {
-    let Setup { dcqcn, switch, stop, topology, .. } = setup(CONFIG, &Overrides::default());
+    let Setup { dcqcn, additive_step, hyper_step, switch, stop, topology, .. } = setup(CONFIG, &Overrides::default());
     let timers = [dcqcn.dce_tcp_rtt, dcqcn.rate_reduce_monitor_period, dcqcn.rpg_time_reset];
     assert_eq!((timers, dcqcn.dce_tcp_g, dcqcn.rpg_threshold, dcqcn.rpg_byte_reset), ([2, 8, 100], 960, 3, 0));
-    assert_eq!([dcqcn.rpg_ai_rate, dcqcn.rpg_hai_rate, dcqcn.rpg_min_rate], [10, 100, 500]);
+    assert_eq!([additive_step.unwrap(), hyper_step.unwrap(), dcqcn.rpg_min_rate], [10, 100, 500]);
     let curve = |gbps, kmin: u64, pmax| (Rate::gbps(gbps), Ecn::new(Bytes(kmin), Bytes(4 * kmin), pmax).unwrap());
     assert_eq!(switch.marking, Marking::ByRate(vec![curve(25, 20_000, 0.25), curve(100, 80_000, 0.5)]));
     assert_eq!((switch.buffer, stop), (Bytes(8 << 20), Time::us(2_100_000)));
@@ -236,7 +236,7 @@ fn conweaves_keys_choose_pfc_and_selective_repeat() {
 #[test]
 fn another_algorithm_drops_the_configs_parameters_and_window() {
     let setup = setup(CONFIG, &sets("CC_MODE=3 HAS_WIN=1 VAR_WIN=1 cc=dcqcn switch.pfc=false"));
-    assert_eq!((setup.dcqcn.rpg_ai_rate, setup.dcqcn.rpg_time_reset, setup.flows[0].window), (20, 300, Bytes(0)));
+    assert_eq!((setup.additive_step, setup.dcqcn.rpg_time_reset, setup.flows[0].window), (None, 300, Bytes(0)));
     assert!(!setup.switch.pfc);
 }
 

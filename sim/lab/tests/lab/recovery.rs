@@ -23,14 +23,15 @@ fn the_features_follow_pfc_and_each_can_be_switched() {
 #[test]
 fn timeouts_are_rounded_up_to_what_the_nic_can_advise() {
     let changes = "recovery.kind=Selective_Repeat recovery.cap=64KiB recovery.min_timeout=100us transport.timeout=1ms";
-    let Setup { recovery, selective_cap, lossy, .. } = setup("lossy-incast", &sets(changes));
+    let scenario = load("lossy-incast", &sets(changes)).unwrap();
+    let (&Setup { recovery, selective_cap, .. }, lossy) = (scenario.plan().setup(), scenario.plan().lossy(NodeId(1)));
     assert_eq!((recovery, selective_cap), (Recovery::SelectiveRepeat, Some(Bytes(65_536))));
     assert_eq!((lossy.adp_retrans_min, lossy.adp_retrans_max), (5, 8));
 }
 
 #[test]
 fn the_timeouts_floor_covers_two_round_trips_and_the_wait_in_half_a_buffer() {
-    let floor = |changes| setup("lossy-incast", &sets(changes)).lossy.adp_retrans_min;
+    let floor = |changes| load("lossy-incast", &sets(changes)).unwrap().plan().lossy(NodeId(1)).adp_retrans_min;
     assert_eq!(["switch.buffer=256KiB", "switch.buffer=32MiB", "topology.rate=25G"].map(floor), [4, 9, 6]);
     assert_eq!(floor("topology.delay=100us"), 8);
 }

@@ -109,10 +109,10 @@ fn a_size_on_an_edge_belongs_to_the_class_above_it() {
     assert_eq!(counts("flows.0.size=99999 flows.1.size=1MB flows.2.size=100KB"), expected);
     assert_eq!(counts("measure.sizes=[]"), [("all sizes".into(), 3)]);
 
-    // Alone, n packets would take 4.186 us + n * 0.1 us. Paced, they take 4.2 us and a gap between each two.
+    // Alone, n packets would take 4.116 us + n * 0.1 us. Paced, they take 4.2 us and a gap between each two.
     let [short, long] = classes("measure.sizes=1168000").try_into().unwrap();
-    let (first, second) = ((4.2 + 999.0) / 104.186, (4.2 + 5999.0 / 3.0) / 604.186);
-    assert_near(short.slowdown.unwrap().p99, (4.2 + 99.0) / 14.186, 0.01);
+    let (first, second) = ((4.2 + 999.0) / 104.116, (4.2 + 5999.0 / 3.0) / 604.116);
+    assert_near(short.slowdown.unwrap().p99, (4.2 + 99.0) / 14.116, 0.01);
     assert_near(long.slowdown.unwrap().mean, (first + second) / 2.0, 0.01);
     assert_near(long.slowdown.unwrap().p99, first, 0.01);
 }
@@ -202,8 +202,8 @@ fn the_summary_sets_the_peak_queue_beside_the_thresholds() {
         (peak.hop.node, peak.hop.peer, peak.kmin_bytes, peak.kmax_bytes),
         (6, 0, Some(2_000_000), Some(3_000_000))
     );
-    // Each port reserves 4096 bytes. One that holds an eighth of the free pool holds a ninth of it all.
-    assert_eq!(peak.input_limit_bytes, 4096 + (9_000_000 - 6 * 4096) / 9);
+    // Each of the three ports in use reserves 4096 bytes. One that holds an eighth of the free pool holds a ninth of it all.
+    assert_eq!(peak.input_limit_bytes, 4096 + (9_000_000 - 3 * 4096) / 9);
 }
 
 #[test]

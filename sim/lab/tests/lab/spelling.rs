@@ -69,7 +69,8 @@ fn assert_begins(result: Result<Scenario, String>, message: &str) {
 fn keys_names_numbers_and_units_mean_the_same_in_any_spelling() {
     assert_eq!(meaning(parse(CASUAL, "")), meaning(parse(PLAIN, "")));
     assert_eq!(meaning(parse(CASUAL, "switch.pfc=False")), meaning(parse(PLAIN, "Switch.PFC=off")));
-    assert_eq!(meaning(parse(parse(CASUAL, "").unwrap().resolved(), "")), meaning(parse(PLAIN, "")));
+    let resolved = |text| meaning(parse(parse(text, "").unwrap().resolved(), ""));
+    assert_eq!(resolved(CASUAL), resolved(PLAIN));
     assert_eq!(load("Leaf_Spine_32", &sets("")).unwrap().name(), "leaf-spine-32");
 }
 
@@ -136,7 +137,18 @@ fn a_mistake_in_a_flag_names_the_flag() {
 #[test]
 fn the_resolved_scenario_states_the_defaults() {
     let scenario = load("websearch-32", &sets("traffic.0.duration=10us")).unwrap();
-    for line in ["seed = 1", "timeout = \"10 ms\"", "kind = \"go-back-n\"", "variant = \"mlx5\"", "rpg_gd = 11"] {
+    for line in [
+        "seed = 1",
+        "timeout = \"auto\"",
+        "# transport.timeout comes to 10 ms.",
+        "kind = \"go-back-n\"",
+        "kind = \"deadlock-free\"",
+        "uplink_rate = \"100 Gb/s\"",
+        "kmin = \"400 KB\"",
+        "headroom = \"standard\"",
+        "variant = \"mlx5\"",
+        "rpg_gd = 11",
+    ] {
         assert!(scenario.resolved().lines().any(|its| its == line), "{}", scenario.resolved());
     }
 }

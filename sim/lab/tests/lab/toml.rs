@@ -69,16 +69,8 @@ fn set_reaches_tables_arrays_and_registers() {
     let changes = "switch.buffer=3MiB flows.0.size=7 dcqcn.variant=paper dcqcn.rpg_ai_rate=9 transport.fetch_latency=0.5us..2us rtl=[4,1]";
     let setup = setup("demo", &sets(changes));
     assert_eq!((setup.switch.buffer, setup.flows[2].size), (Bytes(3 << 20), Bytes(7)));
-    assert_eq!((setup.dcqcn.dcqcn_paper, setup.dcqcn.rpg_ai_rate, setup.notification.cnp_deferred), (1, 9, 1));
+    assert_eq!((setup.dcqcn.dcqcn_paper, setup.additive_step, setup.notification.cnp_deferred), (1, Some(9), 1));
     assert_eq!((setup.fetch_latency, setup.external), (Time::ns(500)..=Time::us(2), vec![NodeId(1), NodeId(4)]));
-}
-
-#[test]
-fn an_algorithm_that_replaces_the_scenarios_is_scaled_to_the_links() {
-    let mut overrides = sets("cc=none");
-    overrides.cc = Some("dcqcn".parse().unwrap());
-    let setup = setup("incast", &overrides);
-    assert_eq!((setup.flows[0].control, setup.dcqcn.rpg_ai_rate, setup.dcqcn.rpg_hai_rate), (Control::Dcqcn, 20, 200));
 }
 
 #[test]
@@ -122,7 +114,7 @@ fn bad_input_is_refused_with_its_cause() {
 
 #[test]
 fn thresholds_that_let_pfc_fire_before_ecn_draw_a_warning_with_both_values() {
-    let scenario = load("incast", &sets("switch.kmin=400KB")).unwrap();
+    let scenario = load("incast", &sets("switch.kmin=400KB switch.headroom=least")).unwrap();
     let expected =
         "PFC can fire before ECN: switch 17 pauses an input that holds 396.837 KB, but marks only above 400 KB";
     assert_eq!(scenario.warnings(), [expected]);
@@ -142,7 +134,8 @@ fn links_too_slow_for_encc_are_named() {
 
 #[test]
 fn a_run_without_marks_or_pauses_shows_its_queue_beside_the_thresholds() {
-    let (scenario, folder) = (load("incast", &sets("flows.0.size=4KB")).unwrap(), tempfile::tempdir().unwrap());
+    let (scenario, folder) =
+        (load("incast", &sets("flows.0.size=4KB switch.headroom=least")).unwrap(), tempfile::tempdir().unwrap());
     let results = weir_lab::run(&scenario, &Options::new(folder.path())).unwrap();
     assert_eq!((results.summary().marks, results.summary().pause_frames), (0, 0));
     let peak = format!("Peak queue  {}", Bytes(results.summary().peak_queue_bytes));

@@ -120,7 +120,8 @@ fn files_are_found_beside_the_scenario() {
 
 #[test]
 fn ports_of_one_rate_can_have_their_own_marking() {
-    let scenario = load("hadoop-320", &sets("traffic.0.duration=1us switch.kmin=1KB switch.pmax=0.5")).unwrap();
+    let changes = "traffic.0.duration=1us switch.kmin=1KB switch.pmax=0.5 switch.curves=[{rate='400G',kmin='1.6MB'}]";
+    let scenario = load("hadoop-320", &sets(changes)).unwrap();
     let ports = &scenario.plan().switch(NodeId(320)).unwrap().ports;
     let curve = |port: usize| (ports[port].ecn.kmin.0, ports[port].ecn.kmax.0, ports[port].ecn.pmax);
     assert_eq!([curve(15), curve(16)], [(1000, 1_600_000, 32_768), (1_600_000, 6_400_000, 32_768)]);
@@ -235,10 +236,10 @@ fn bad_traffic_is_refused_with_its_cause() {
         ("verb=atomic", "write, send, read"),
         ("transport.retries=-1", "neither a count nor"),
         ("switch.curves=[{tier=2}]", "from 0 to 1"),
-        ("switch.curves=[{pmax=1}]", "either `rate` or `tier`"),
-        ("switch.curves=[{tier=1},{rate='100G'}]", "switch.curves.1: curves go either"),
+        ("switch.curves=[{pmax=1}]", "`rate`, `tier` or both"),
+        ("switch.curves=[{tier=1,rate='40G'}]", "no switch of tier 1 has a port of 40 Gb/s"),
         ("switch.curves=[{rate='40G'}]", "no switch has a port of 40 Gb/s"),
-        ("switch.curves=[{rate='100G',kmin='2MB'}]", "switch.curves.0: kmin (2 MB) must be at most"),
+        ("switch.curves=[{rate='100G',kmin='2MB',kmax='1MB'}]", "switch.curves.0: kmin (2 MB) must be at most"),
     ] {
         assert_refused(load("websearch-32", &sets(change)), cause);
     }

@@ -120,6 +120,19 @@ macro_rules! deserialize_from_text {
 }
 deserialize_from_text!(Time, Rate, Bytes);
 
+macro_rules! exact_text {
+    ($($quantity:ty: $unit:literal),*) => {$(
+        impl $quantity {
+            /// Text that reads back as the same: what it prints as, unless that is rounded.
+            pub fn exact(self) -> String {
+                let short = self.to_string();
+                if short.parse() == Ok(self) { short } else { format!("{} {}", self.0, $unit) }
+            }
+        }
+    )*};
+}
+exact_text!(Time: "ps", Rate: "bps", Bytes: "B");
+
 impl FromStr for Time {
     type Err = ParseError;
 

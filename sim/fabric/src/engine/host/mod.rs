@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use rand::SeedableRng;
 use weir_model::frame::Count;
-use weir_model::nic::Grant;
+use weir_model::nic::{Grant, LossySettings};
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
@@ -56,6 +56,7 @@ pub(super) struct Host {
     /// The time of the last thing that it did.
     now: Time,
     nics: Vec<Nic>,
+    lossy: LossySettings,
     /// One for each of those, unless no QP of the model's NIC is under Dart.
     apportioners: Vec<Apportioner>,
     /// Under Dart, the port of the last packet.
@@ -142,7 +143,8 @@ impl Host {
                 .filter_map(|port| Apportioner::new(plan, node, port.rate))
                 .collect(),
             last_port: 0,
-            nics: ports.into_iter().map(|port| Nic::new(port, *plan.setup().fetch_latency.end() > Time(0))).collect(),
+            nics: ports.into_iter().map(|port| Nic::new(port, plan.setup())).collect(),
+            lossy: plan.lossy(node),
             timers: flows.last().map(|&flow| Reverse((start(flow), Timer::Start))).into_iter().collect(),
             starts: flows,
             grants: 0,
@@ -250,7 +252,7 @@ impl Visit<'_, '_> {
             Timer::Timeout(end) => self.check_timeout(&mut qps[end.index()]),
             Timer::Algorithm(end) => qps[end.index()].iter_mut().for_each(|qp| self.algorithm_timer(qp)),
             Timer::Cnp(end) => self.notify(end, false),
-            Timer::Ack(end) => self.check_held_ack(end),
+            Timer::Ack(end) => self.check_held_ack(qps, end),
             Timer::Sweep(port) => self.sweep(port),
         }
     }

@@ -13,7 +13,7 @@ use super::{NEVER, Port, Qps, Timer, Visit};
 use crate::algorithm::{Law, Path, Seat, Throttle};
 use crate::engine::arrival::{Arrival, Stamp};
 use crate::packet::End;
-use crate::{Control, IdlePath, Kind, Packet};
+use crate::{Control, Packet, Restraint, Setup};
 
 const LOWEST_RATE: Rate = Rate::mbps(1);
 
@@ -29,6 +29,8 @@ pub(super) struct Nic {
     /// A transport that answers at once is granted a packet when the wire is free. A slower one is granted packets
     /// ahead, up to the cap, and they wait in the port's lanes.
     grants_ahead: bool,
+    /// In bytes on the wire.
+    grant_cap: u32,
     /// A bit for each lane that is at that cap.
     capped: u16,
     turns: Turns,
@@ -37,13 +39,14 @@ pub(super) struct Nic {
 }
 
 impl Nic {
-    pub fn new(port: Port, grants_ahead: bool) -> Self {
+    pub fn new(port: Port, setup: &Setup) -> Self {
         Self {
+            grant_cap: setup.pacer_at(port.rate).grant_cap << 8,
             port,
             turn: Turn::NONE,
             wants_wire: NEVER,
             wants_grant: NEVER,
-            grants_ahead,
+            grants_ahead: *setup.fetch_latency.end() > Time(0),
             capped: 0,
             turns: Turns::default(),
             granted: Default::default(),
@@ -116,6 +119,20 @@ impl Qp {
         ((f64::from(window) * 1.000_000_000_001 / self.line_rate.0 as i64 as f64 * rate.0 as i64 as f64) as u32).max(1)
     }
 
+    /// What keeps it from sending at the line rate, if anything does.
+    pub fn restraint(&self, now: Time) -> Option<Restraint> {
+        if let Source::Requests(requester, patience) = &self.source {
+            if requester.is_waiting() && patience.is_overdue(now) {
+                return Some(Restraint::Timeout);
+            } else if !requester.has_unsent() {
+                return None;
+            } else if requester.fills(self.window()) {
+                return Some(Restraint::Window);
+            }
+        }
+        (self.throttle.rate < self.line_rate).then_some(Restraint::Rate)
+    }
+
     /// Takes the rate that a QP of an external NIC is paced at.
     pub fn note_rate(&mut self, rate: Rate) -> u32 {
         self.throttle.rate = rate;
@@ -127,17 +144,11 @@ impl Visit<'_, '_> {
     #[cold]
     pub(super) fn open(&mut self, end: End, flow: u32, source: Source) -> Box<Qp> {
         let (plan, setup, settings) = (self.plan, self.plan.setup(), &self.plan.setup().flows[flow as usize]);
-        let (nic, plugin) = (plan.exit(end), setup.plugin(settings.control));
+        let nic = plan.exit(end);
         let line_rate = self.host.port(nic).rate;
         let rate = if let Control::Fixed(rate) = settings.control { rate } else { line_rate };
         let throttle =
             Throttle { rate, window: settings.window, window_follows_rate: settings.window_follows_rate, timer: None };
-        let own_path = || {
-            plugin
-                .and_then(|_| IdlePath::between(plan.topology(), plan.tables(), settings.from, settings.to, setup.mtu))
-        };
-        let (round_trip, window) =
-            plan.longest_path.or_else(own_path).map_or((Time(0), Bytes(0)), |path| (path.round_trip, path.window));
         let mut qp = Box::new(Qp {
             end,
             index: plan.qp_index(end),
@@ -159,8 +170,12 @@ impl Visit<'_, '_> {
             scraps: 0,
         });
         if !self.host.is_external {
-            qp.seat =
-                self.shared.laws.start(settings.control, &Path { line_rate, round_trip, window }, &mut qp.throttle);
+            // The NIC's own algorithms read only the line rate, and the rest takes a walk along the path.
+            let path = match settings.control {
+                Control::Plugin(_) => Path { line_rate, ..plan.told(flow as usize) },
+                _ => Path { line_rate, round_trip: Time(0), window: Bytes(0), own_round_trip: Time(0) },
+            };
+            qp.seat = self.shared.laws.start(settings.control, &path, &mut qp.throttle);
             self.obey_throttle(&mut qp);
             if let Some(count) = self.rest.counts.remove(&end) {
                 self.consult(&mut qp, |law, seat, throttle| law.on_count(seat, count, throttle));
@@ -187,8 +202,8 @@ impl Visit<'_, '_> {
     #[inline(always)]
     pub(super) fn nic_report(&mut self, qp: &mut Qp, report: Report) {
         qp.ledger.report(report);
-        if self.plan.setup().lossy.roce_adp_retrans_en == 1 && !report.response {
-            qp.advisor.report(&self.plan.setup().lossy, Tick::at(self.host.now), report.kind, report.bytes);
+        if self.host.lossy.roce_adp_retrans_en == 1 && !report.response {
+            qp.advisor.report(&self.host.lossy, Tick::at(self.host.now), report.kind, report.bytes);
         }
         match report.kind {
             ReportKind::Unused => qp.pacer.refund(report.bytes),
@@ -203,7 +218,7 @@ impl Visit<'_, '_> {
 
     #[cold]
     fn restart(&mut self, qp: &mut Qp) {
-        if self.plan.setup().lossy.roce_slow_restart_en == 1 {
+        if self.host.lossy.roce_slow_restart_en == 1 {
             let now = self.host.now;
             let before = qp.throttle.rate;
             self.consult(qp, |law, seat, throttle| law.on_loss(seat, now, throttle));
@@ -290,7 +305,7 @@ impl Visit<'_, '_> {
         // Its next turn is later than now, and so behind every QP that is already due.
         let turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
         nic.move_turn(qp, turn);
-        let (grants_ahead, lossy) = (nic.grants_ahead, &self.plan.setup().lossy);
+        let (grants_ahead, lossy) = (nic.grants_ahead, &self.host.lossy);
         if lossy.roce_adp_retrans_en == 1 && qp.end.side() == 0 {
             let advice = qp.advisor.advice(lossy);
             qp.advisor.grant(Tick::at(now), allowance, qp.ledger.in_flight);
@@ -307,7 +322,7 @@ impl Visit<'_, '_> {
 
     fn send_queued(&mut self, index: u16) {
         let packet = self.host.port_mut(index).pop().0.packet;
-        self.count_granted(index, packet.lane, None, (packet.kind == Kind::Data).then_some(packet.payload.into()));
+        self.count_granted(index, packet.lane, None, packet.data());
         self.launch(index, packet);
     }
 
@@ -318,7 +333,7 @@ impl Visit<'_, '_> {
         if let Some(packet) = packet {
             self.host.port_mut(index).push(&Arrival { stamp: Stamp::LAST, packet });
         }
-        self.count_granted(index, lane, packet.map(|packet| packet.payload.into()), Some(allowance));
+        self.count_granted(index, lane, packet.and_then(Packet::data), Some(allowance));
     }
 
     /// Adds one payload to what is granted ahead, and takes another off.
@@ -327,7 +342,7 @@ impl Visit<'_, '_> {
         let on_wire = |payload: Option<u32>| payload.map_or(0, |payload| payload + settings.packet_overhead);
         let granted = &mut nic.granted[usize::from(lane)];
         *granted = *granted + on_wire(added) - on_wire(removed);
-        nic.capped = nic.capped & !(1 << lane) | u16::from(*granted >= settings.grant_cap << 8) << lane;
+        nic.capped = nic.capped & !(1 << lane) | u16::from(*granted >= nic.grant_cap) << lane;
         nic.refresh();
     }
 

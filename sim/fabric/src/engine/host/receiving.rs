@@ -5,16 +5,18 @@ use weir_model::nic::{ReportKind, Tick};
 use weir_model::units::{Bytes, Psn, Time};
 
 use super::sending::Source;
-use super::{Input, Qps, Timer, Visit};
+use super::{Input, Qp, Qps, Timer, Visit};
 use crate::algorithm::{Delivery, Note};
 use crate::packet::{ECHO, End};
-use crate::transport::{Receipt, Responder, Responses};
+use crate::transport::{ACK_BYTES, Receipt, Responder, Responses};
 use crate::{Framing, Kind, Packet, Plan};
 
 /// A connection's responder, and the ACK that it is holding back.
 pub(super) struct Inlet {
     pub responder: Responder,
     is_selective: bool,
+    /// Its ACKs keep their places among READs' responses, on their priority.
+    carries_reads: bool,
     nic: u16,
     lane: u8,
     ack_len: u16,
@@ -28,12 +30,13 @@ pub(super) struct Inlet {
 impl Inlet {
     pub fn new(plan: &Plan, end: End) -> Self {
         let (framing, flow) = (plan.setup().framing, plan.first_flow(end));
-        let header = plan.setup().header(flow.control);
+        let (header, carries_reads) = (plan.setup().header(flow.control), plan.first_read(end).is_some());
         Self {
             responder: Responder::new(plan, end),
-            is_selective: plan.cap(end).is_some(),
+            is_selective: plan.is_selective(end),
+            carries_reads,
             nic: plan.exit(end),
-            lane: framing.lanes(flow.priority)[1],
+            lane: framing.lanes(flow.priority)[usize::from(!carries_reads)],
             ack_len: framing.frame_len(Opcode::ACKNOWLEDGE, 0, header),
             held: 0,
             note: Note::NONE,
@@ -69,13 +72,15 @@ impl Visit<'_, '_> {
         match receipt {
             Receipt::Part | Receipt::Whole { .. } => self.shared.records.note_delivered(now, packet),
             Receipt::Duplicate => self.shared.records.counters.duplicates += 1,
-            Receipt::Read(_) | Receipt::Reread(_) => return self.respond(qps, end, flow, receipt),
-            Receipt::AfterGap { packet: number, .. } if is_selective => return self.keep_early(packet, number, flow),
+            Receipt::Read(_) | Receipt::Reread(_) => return self.respond(qps, end, receipt),
+            Receipt::AfterGap { packet: number, .. } if is_selective => {
+                return self.keep_early(qps, packet, number, flow);
+            }
             Receipt::AfterGap { is_first, .. } => {
                 self.shared.records.counters.out_of_order += 1;
                 if is_first {
                     self.take_gap(end, flow);
-                    self.acknowledge(end, Kind::Nak, None);
+                    self.acknowledge(qps, end, Kind::Nak, None);
                 }
                 return;
             }
@@ -86,21 +91,21 @@ impl Visit<'_, '_> {
         if is_held {
             self.hold_ack(end);
         } else if has_gap {
-            self.close_gap(end);
+            self.close_gap(qps, end);
         } else {
-            self.acknowledge(end, Kind::Ack, None);
+            self.acknowledge(qps, end, Kind::Ack, None);
         }
     }
 
     /// Sends an ACK or a NAK for all that has come in order, which may name one more packet that has `arrived`.
     #[inline(always)]
-    pub(super) fn acknowledge(&mut self, end: End, kind: Kind, arrived: Option<Psn>) {
+    pub(super) fn acknowledge(&mut self, qps: &mut Qps, end: End, kind: Kind, arrived: Option<Psn>) {
         let inlet = &mut self.rest.inlets[end.connection()];
         let psn = inlet.responder.expected(self.plan).advanced(if kind == Kind::Ack { u32::MAX } else { 0 });
         let (note, marks) = (std::mem::replace(&mut inlet.note, Note::NONE), std::mem::take(&mut inlet.marks));
         inlet.held = 0;
         let packet = Packet::new(kind, end.peer(), Opcode::ACKNOWLEDGE, inlet.ack_len);
-        let (packet, nic) = (
+        let (packet, nic, carries_reads) = (
             Packet {
                 psn,
                 detail: arrived.map_or(inlet.messages(), Psn::value),
@@ -110,13 +115,38 @@ impl Visit<'_, '_> {
                 ..packet
             },
             inlet.nic,
+            inlet.carries_reads,
         );
-        if self.host.is_external {
-            return self.tell(Input::Ready { packet, grant: None });
+        if !self.host.is_external {
+            self.shared.records.counters.naks_sent += u64::from(kind == Kind::Nak);
+            self.shared.records.counters.cnps_sent += u64::from(marks == ECHO);
         }
-        self.shared.records.counters.naks_sent += u64::from(kind == Kind::Nak);
-        self.shared.records.counters.cnps_sent += u64::from(marks == ECHO);
-        self.nic_control(nic, packet);
+        if carries_reads {
+            self.queue_ack(qps, end, packet);
+        } else if self.host.is_external {
+            self.tell(Input::Ready { packet, grant: None });
+        } else {
+            self.nic_control(nic, packet);
+        }
+    }
+
+    #[cold]
+    fn queue_ack(&mut self, qps: &mut Qps, end: End, ack: Packet) {
+        let qp = self.responding(qps, end);
+        if let Source::Responses(responses) = &mut qp.source
+            && responses.queue(ack)
+        {
+            self.ring(qp, ACK_BYTES);
+        }
+    }
+
+    /// What sends the responses of a connection that carries READs.
+    fn responding<'q>(&mut self, qps: &'q mut Qps, end: End) -> &'q mut Qp {
+        let plan = self.plan;
+        qps[end.index()].get_or_insert_with(|| {
+            let flow = plan.first_read(end).expect("the connection carries a READ");
+            self.open(end, flow, Source::Responses(Responses::new(plan, end)))
+        })
     }
 
     fn hold_ack(&mut self, end: End) {
@@ -128,21 +158,22 @@ impl Visit<'_, '_> {
         }
     }
 
-    pub(super) fn check_held_ack(&mut self, end: End) {
+    pub(super) fn check_held_ack(&mut self, qps: &mut Qps, end: End) {
         let inlet = &self.rest.inlets[end.connection()];
         if inlet.held > 0 && inlet.due == self.host.now {
-            self.acknowledge(end, Kind::Ack, None);
+            self.acknowledge(qps, end, Kind::Ack, None);
         }
     }
 
     /// Gives the NIC the data that a READ asks for.
     #[cold]
-    fn respond(&mut self, qps: &mut Qps, end: End, flow: u32, receipt: Receipt) {
-        let plan = self.plan;
-        let qp =
-            qps[end.index()].get_or_insert_with(|| self.open(end, flow, Source::Responses(Responses::new(plan, end))));
+    fn respond(&mut self, qps: &mut Qps, end: End, receipt: Receipt) {
+        let (plan, qp) = (self.plan, self.responding(qps, end));
         match (receipt, &mut qp.source) {
-            (Receipt::Read(bytes), _) => self.ring(qp, bytes),
+            (Receipt::Read(bytes), Source::Responses(responses)) => {
+                responses.asked = self.rest.inlets[end.connection()].responder.packets();
+                self.ring(qp, bytes);
+            }
             (Receipt::Reread(packet), Source::Responses(responses)) => {
                 self.shared.records.counters.duplicates += 1;
                 let bytes = responses.rewind(plan, packet);
@@ -167,9 +198,10 @@ impl Visit<'_, '_> {
     #[cold]
     pub(super) fn take_gap(&mut self, end: End, flow: u32) {
         self.shared.records.counters.gaps += 1;
+        self.shared.records.note_loss(Some(end), self.host.now);
         if self.host.is_external {
             self.report_outside(end, ReportKind::Gap, 0);
-        } else if self.plan.setup().lossy.cnp_on_out_of_sequence == 1 {
+        } else if self.host.lossy.cnp_on_out_of_sequence == 1 {
             self.signal_congestion(end, flow);
         }
     }

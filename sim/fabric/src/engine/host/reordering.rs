@@ -1,6 +1,6 @@
 //! Selective repeat at the receiver, which keeps what follows a gap until that is filled.
 
-use super::Visit;
+use super::{Qps, Visit};
 use crate::packet::End;
 use crate::transport::Receipt;
 use crate::{Kind, Packet};
@@ -8,7 +8,7 @@ use crate::{Kind, Packet};
 impl Visit<'_, '_> {
     /// Keeps a request that follows a gap, and answers with a NAK that names it.
     #[cold]
-    pub(super) fn keep_early(&mut self, packet: &Packet, number: u64, flow: u32) {
+    pub(super) fn keep_early(&mut self, qps: &mut Qps, packet: &Packet, number: u64, flow: u32) {
         let early = &mut self.rest.early[packet.to.connection()];
         let is_new_gap = early.last_key_value().is_none_or(|(last, _)| last + 1 < number);
         match early.insert(number, *packet) {
@@ -18,12 +18,12 @@ impl Visit<'_, '_> {
         if is_new_gap {
             self.take_gap(packet.to, flow);
         }
-        self.acknowledge(packet.to, Kind::Nak, Some(packet.psn));
+        self.acknowledge(qps, packet.to, Kind::Nak, Some(packet.psn));
     }
 
     /// Delivers the kept requests that are now in order, and acknowledges them.
     #[cold]
-    pub(super) fn close_gap(&mut self, end: End) {
+    pub(super) fn close_gap(&mut self, qps: &mut Qps, end: End) {
         while let responder = &mut self.rest.inlets[end.connection()].responder
             && let Some(packet) = self.rest.early[end.connection()].remove(&responder.packets())
         {
@@ -33,6 +33,6 @@ impl Visit<'_, '_> {
                 self.release_followers(flow);
             }
         }
-        self.acknowledge(end, Kind::Ack, None);
+        self.acknowledge(qps, end, Kind::Ack, None);
     }
 }

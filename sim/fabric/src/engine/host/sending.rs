@@ -8,7 +8,7 @@ use super::timeouts::Patience;
 use super::{Input, NEVER, Qp, Qps, Timer, Visit};
 use crate::algorithm::{Ack, Note, Sent};
 use crate::packet::{ECHO, End, TOKEN};
-use crate::transport::{Refusal, Requester, Response, Responses};
+use crate::transport::{ACK_BYTES, Refusal, Requester, Response, Responses};
 use crate::{Kind, Packet, Plan};
 
 /// Where a QP's packets come from.
@@ -42,7 +42,7 @@ impl Visit<'_, '_> {
         if self.rest.waits[flow as usize] == 0 && self.shared.records.flows[flow as usize].failure.is_none() {
             let (plan, end) = (self.plan, self.plan.requester_of(flow as usize));
             let is_awaited = !plan.setup().flows[flow as usize].background;
-            let source = || Source::Requests(Requester::new(plan, end), Patience::new(plan, is_awaited));
+            let source = || Source::Requests(Requester::new(plan, end), Patience::new(plan, end, is_awaited));
             let qp = qps[end.index()].get_or_insert_with(|| self.open(end, plan.flows_of(end)[0], source()));
             while let Source::Requests(requester, _) = &mut qp.source
                 && let Some(flow) = requester.accept(plan, |flow| self.rest.waits[flow as usize] == 0)
@@ -141,7 +141,14 @@ impl Visit<'_, '_> {
                 }
                 requester.send(self.plan, allowance)
             }
-            Source::Responses(responses) => responses.send(self.plan, allowance),
+            Source::Responses(responses) => match responses.next_ack() {
+                None => responses.send(self.plan, allowance),
+                ack => {
+                    let unused = allowance - ACK_BYTES + std::mem::take(&mut qp.scraps);
+                    self.report(qp, ReportKind::Unused, unused);
+                    return ack;
+                }
+            },
         };
         let Ok(segment) = segment.map_err(|refusal| self.refuse(qp, allowance, refusal)) else { return None };
         if segment.flow != qp.flow || qp.lowest_rate > qp.throttle.rate {

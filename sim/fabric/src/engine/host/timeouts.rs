@@ -12,21 +12,37 @@ use crate::{Failure, Kind, Packet, Plan};
 
 /// A requester's timer.
 pub(super) struct Patience {
-    /// When it last made progress, or began to wait.
+    /// When it last made progress, began to wait, or was given more time.
     pub since: Time,
-    /// How long it waits: the setup's timeout, or what the last grant advised if that is less.
+    /// How long it waits: the full timeout, or what the last grant advised if that is less.
     length: Time,
+    full: Time,
     /// When the `Timeout` timer that counts is due.
     pub timer_at: Time,
     /// Whether its progress is the run's.
     pub is_awaited: bool,
     /// Timeouts of full length since the last progress.
     pub retries: u32,
+    /// When it was last given more time, and when the wait began that needed it.
+    extension: (Time, Time),
 }
 
 impl Patience {
-    pub fn new(plan: &Plan, is_awaited: bool) -> Self {
-        Self { since: Time(0), length: plan.setup().timeout, timer_at: NEVER, is_awaited, retries: 0 }
+    pub fn new(plan: &Plan, end: End, is_awaited: bool) -> Self {
+        let full = plan.timeout_of(end);
+        Self { since: Time(0), length: full, full, timer_at: NEVER, is_awaited, retries: 0, extension: (NEVER, NEVER) }
+    }
+
+    /// Whether it has heard nothing for so long that only the timer can be expected to end the wait.
+    pub fn is_overdue(&self, now: Time) -> bool {
+        now.0.saturating_sub(self.since.0) > self.length.0 / 16
+    }
+
+    /// Gives it one more period, and returns how long it will then have waited in all.
+    fn extend(&mut self, now: Time) -> Time {
+        let began = if self.extension.0 == self.since { self.extension.1 } else { self.since };
+        (self.since, self.extension) = (now, (now, began));
+        self.deadline() - began
     }
 
     fn deadline(&self) -> Time {
@@ -43,7 +59,7 @@ impl Patience {
 impl Visit<'_, '_> {
     pub(super) fn take_advice(&mut self, qp: &mut Qp, advice: Timeout) {
         let Source::Requests(_, patience) = &mut qp.source else { return };
-        patience.length = advice.time().unwrap_or(NEVER).min(self.plan.setup().timeout);
+        patience.length = advice.time().unwrap_or(NEVER).min(patience.full);
         if patience.timer_at != NEVER && patience.deadline().max(self.host.now) < patience.timer_at {
             patience.arm(self.host, qp.end);
         }
@@ -67,11 +83,18 @@ impl Visit<'_, '_> {
             return patience.arm(self.host, qp.end);
         }
         let ((head, acked), records) = (requester.head(self.plan), &mut self.shared.records);
-        let is_full = patience.length == self.plan.setup().timeout;
+        let (setup, is_full) = (self.plan.setup(), patience.length == patience.full);
+        // No fixed time outlasts every queue and pause, so a default one stands for whatever is long enough.
+        let is_default = if is_full { setup.timeout.is_none() } else { setup.min_timeout.is_none() };
+        if is_default && !records.has_lost(qp.end, self.host.now) {
+            records.needed_timeout = records.needed_timeout.max(Some(patience.extend(self.host.now)));
+            return patience.arm(self.host, qp.end);
+        }
+        records.counters.timeout_wait += u128::from(patience.length.0);
         records.counters.timeouts += 1;
         records.counters.adaptive_timeouts += u64::from(!is_full);
         records.flows[head as usize].timeouts += 1;
-        if !is_full || self.plan.setup().retries != Some(patience.retries) {
+        if !is_full || setup.retries != Some(patience.retries) {
             patience.retries = patience.retries.wrapping_add(is_full.into());
             let bytes = requester.rewind();
             return self.report(qp, ReportKind::Timeout, bytes);

@@ -116,7 +116,7 @@ impl Outputs {
                 }
                 match routes.exit(&arrival.packet) {
                     Some(exit) => routed[exit].add(arrival, end),
-                    None => records.drop(laws, &arrival.packet, DropCause::NoRoute),
+                    None => records.drop(laws, arrival, DropCause::NoRoute),
                 }
                 arrivals = rest;
             }

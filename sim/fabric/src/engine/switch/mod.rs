@@ -77,7 +77,10 @@ impl Marking {
     /// Marks, or not, a data packet that leaves `left` bytes in its lane.
     #[inline]
     fn apply(&mut self, left: Bytes, packet: &mut Packet) {
-        packet.marks |= u8::from(self.0.marks(left, self.1.draw())) * CONGESTED;
+        // A draw below its own threshold would let other ports' curves shift its random numbers.
+        if left > self.0.kmin {
+            packet.marks |= u8::from(self.0.marks(left, self.1.draw())) * CONGESTED;
+        }
     }
 }
 
@@ -93,7 +96,7 @@ impl Peak {
 
 impl<'a> Switch<'a> {
     pub fn new(fabric: &'a Plan, node: NodeId, plan: &'a SwitchPlan, first_port: u32, ports: Vec<Port>) -> Self {
-        let shift = plan.ports.iter().map(|port| port.allowance.shift).max().unwrap_or(0);
+        let shift = plan.ports.iter().filter(|port| port.is_in_use).map(|port| port.allowance.shift).max().unwrap_or(0);
         let outputs = Outputs {
             node,
             first_port,

@@ -6,7 +6,7 @@ use weir_model::switch::encc::{FIRST_STEP, Gauge, SLOTS, STEPS, Scale, Slot, pla
 use weir_model::units::{Bytes, Time};
 
 use crate::engine::arrival::Arrival;
-use crate::{Plan, SwitchPlan};
+use crate::{Kind, Plan, SwitchPlan};
 
 struct Output {
     gauge: Gauge,
@@ -57,7 +57,7 @@ impl Notices {
         output: usize,
         queue: Bytes,
     ) -> Option<Notice> {
-        if self.priorities >> packet.lane & 1 == 0 {
+        if self.priorities >> packet.lane & 1 == 0 || packet.kind != Kind::Data {
             return None;
         }
         self.catch_up(output, stamp.time());

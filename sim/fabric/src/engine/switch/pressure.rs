@@ -111,7 +111,7 @@ impl<'a> Pressure<'a> {
             }
             let is_alone = batch.get(index + 1).is_none_or(|next| next.stamp.time() > now);
             if let Err(cause) = self.forward(outputs, routes, shared, arrival, is_alone) {
-                shared.records.drop(&mut shared.laws, packet, cause);
+                shared.records.drop(&mut shared.laws, arrival, cause);
             }
         }
         self.catch_up(outputs, shared, end)
@@ -180,7 +180,9 @@ impl<'a> Pressure<'a> {
             let is_short = may_be_spared
                 && self.inputs[output].allowance.is_short(outputs.ports[output].lanes[usize::from(packet.lane)].bytes);
             let (pool, Input { allowance, accounts, .. }) = (&mut self.pool, &mut self.inputs[usize::from(ingress)]);
-            let account = &mut accounts[usize::from(packet.lane)];
+            let mut allowance = **allowance;
+            allowance.lossless = shared.plan.setup().switch.is_lossless(packet.lane);
+            let (account, allowance) = (&mut accounts[usize::from(packet.lane)], &allowance);
             let threshold = pool.threshold_towards(is_short, allowance);
             if account.admit(Bytes(packet.len.into()), threshold, allowance, pool) == Admission::Dropped {
                 return Err(if allowance.lossless { DropCause::HeadroomFull } else { DropCause::BufferFull });
