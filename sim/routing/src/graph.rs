@@ -16,7 +16,7 @@ pub enum Spread {
     /// Every port on a shortest path, in ascending order.
     #[default]
     Ports,
-    /// As in ns-3's RDMA simulator: the last port to each such neighbour, the highest node first.
+    /// The same ports in the order of ns-3's RDMA simulator: by neighbour, the highest node first.
     Neighbours,
 }
 
@@ -121,7 +121,6 @@ fn ports_to<'a>(
     ports.extend((0..).zip(peers).filter(|(_, peer)| wanted(**peer)).map(|(port, _)| port));
     if spread == Spread::Neighbours {
         ports.sort_by_key(|&port| Reverse((peer(port), port)));
-        ports.dedup_by_key(|port| peer(*port));
     }
     ports
 }

@@ -94,11 +94,11 @@ mod tests {
     }
 
     #[test]
-    fn parallel_links_count_once_when_spreading_over_neighbours() {
+    fn parallel_links_are_all_members_in_either_order() {
         let topology = graph(2, 4, &[(0, 2), (1, 5), (2, 3), (2, 3), (2, 4), (3, 5), (4, 5)]);
         let group =
             |spread| Tables::shortest_paths(&topology, spread).next_hops(&topology, NodeId(2), NodeId(1)).to_vec();
         assert_eq!(group(Spread::Ports), [1, 2, 3]);
-        assert_eq!(group(Spread::Neighbours), [3, 2]);
+        assert_eq!(group(Spread::Neighbours), [3, 2, 1]);
     }
 }

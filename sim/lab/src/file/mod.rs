@@ -23,6 +23,7 @@ mod sheet;
 mod switch;
 mod text;
 mod topology;
+mod words;
 
 use serde::Deserialize;
 use weir_fabric::{RoundTrip, Setup};

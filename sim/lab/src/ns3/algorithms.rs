@@ -15,7 +15,8 @@ pub(super) fn named(config: &Config, registry: &Registry) -> Result<Result<Algor
     let mode = config.value("CC_MODE", Some(1u32))?;
     let lacks = |what| Err(format!("CC_MODE is {mode}, {what}; --cc runs these flows under another algorithm"));
     Ok(match mode {
-        0 => Ok(Algorithm::None),
+        // ASTRA-sim's config has 12, which selects none of its algorithms.
+        0 | 12 => Ok(Algorithm::None),
         1 => Ok(Algorithm::Dcqcn),
         3 => "hpcc".parse(),
         7 => "timely".parse(),

@@ -113,7 +113,7 @@ impl<'a> Config<'a> {
     }
 
     pub fn rate(&self, key: &str, default: Option<Rate>) -> Result<Rate, String> {
-        self.with(key, |word| word.quantity())?.or(default).ok_or_else(|| missing(key))
+        self.with(key, |word| word.rate())?.or(default).ok_or_else(|| missing(key))
     }
 
     pub fn flag(&self, key: &str, default: bool) -> Result<bool, String> {
@@ -124,8 +124,7 @@ impl<'a> Config<'a> {
     /// A value for each link rate.
     pub fn map<T: FromStr>(&self, key: &str) -> Result<BTreeMap<u64, T>, String> {
         let pairs = self.words(key).chunks(2);
-        let rate = |word: Word| word.text.parse().or_else(|_| word.quantity().map(|rate: Rate| rate.0));
-        let pairs = pairs.map(|pair| Ok((rate(pair[0])?, pair[1].parse("a plain number")?)));
+        let pairs = pairs.map(|pair| Ok((pair[0].rate()?.0, pair[1].parse("a plain number")?)));
         pairs.collect::<Result<_, String>>().map_err(|error| format!("{key}: {error}"))
     }
 }

@@ -1,4 +1,4 @@
-//! Every key of ns-3's config file and of ConWeave's, and what is said of those that Weir does not follow.
+//! Every key of ns-3's config file, ConWeave's and ASTRA-sim's, and what is said of those that Weir does not follow.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -30,8 +30,11 @@ const CONWEAVE: &str = "FLOW_INPUT_FILE CNP_OUTPUT_FILE EST_ERROR_MON_FILE VOQ_M
     CONWEAVE_DEFAULT_VOQ_WAITING_TIME";
 
 /// Keys that must be 0, and why.
-const UNMODELLED: [(&str, &str); 2] =
-    [("L2_BACK_TO_ZERO", "goes back to the lost packet"), ("LB_MODE", "balances load by ECMP")];
+const UNMODELLED: [(&str, &str); 3] = [
+    ("L2_BACK_TO_ZERO", "goes back to the lost packet"),
+    ("LB_MODE", "balances load by ECMP"),
+    ("NIC_TOTAL_PAUSE_TIME", "has no pauses for a NIC's PCIe link"),
+];
 
 pub(super) static KEYS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     let listed = [HONOURED, IGNORED, UNHEEDED, CONWEAVE].into_iter().flat_map(str::split_whitespace);
@@ -68,6 +71,7 @@ pub(super) fn unheeded(config: &Config, stop: Time) -> Result<Vec<String>, Strin
             !config.flag("USE_DYNAMIC_PFC_THRESHOLD", true)?,
             "USE_DYNAMIC_PFC_THRESHOLD is ignored, as in ns-3: thresholds are always dynamic",
         ),
+        (config.get("CC_MODE")? == Some(12u32), "CC_MODE 12 means no congestion control, as in ASTRA-sim"),
         (has(&"DATA_RATE"), "DATA_RATE is ignored, as in ns-3: the topology gives each link's"),
         (has(&"LINK_DELAY"), "LINK_DELAY is ignored, as in ns-3: the topology gives each link's"),
     ];
@@ -82,4 +86,12 @@ pub(super) fn unheeded(config: &Config, stop: Time) -> Result<Vec<String>, Strin
         ));
     }
     Ok(warnings)
+}
+
+/// The warnings for bare rates so low that their author meant another unit than ns-3 takes.
+pub(super) fn slow_rates(config: &Config) -> impl Iterator<Item = String> {
+    ["RATE_AI", "RATE_HAI", "MIN_RATE", "DCTCP_RATE_AI"].into_iter().filter_map(|key| {
+        let rate = config.get::<f64>(key).ok()?.filter(|rate| *rate > 0.0 && *rate < 1e5)?;
+        Some(format!("{key} has no unit, so it is {rate} bits a second, as in ns-3"))
+    })
 }

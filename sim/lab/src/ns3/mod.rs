@@ -73,18 +73,20 @@ fn build(
     transport(config, &mut setup, warnings)?;
     switches(config, &mut setup, algorithms::ignores_marks(&algorithm))?;
     warnings.extend(keys::unheeded(config, setup.stop)?);
+    warnings.extend(keys::slow_rates(config));
     warnings.extend(odd_flows(&setup));
     let parameters =
         own.is_ok_and(|own| own == algorithm).then(|| algorithms::apply(config, &algorithm, &mut setup, warnings));
     Ok(Input { parameters: parameters.transpose()?, setup, algorithm, origin })
 }
 
-/// The file that a key names, in the working folder, the config's or the one above that.
+/// The file that a key names, in the working folder, the config's or the two above that.
 fn named_file(config: &Config, key: &str, folder: &mut Folder) -> Result<PathBuf, String> {
     let name: PathBuf = config.value(key, None)?;
-    let found = [name.clone(), folder.locate(&name), folder.locate("..").join(&name)]
-        .map(|path| path.is_file().then_some(path));
-    if let [Some(here), Some(beside), _] = &found
+    // ns3-datacenter's configs lie two folders below the one that they are run from.
+    let beside = ["", "..", "../.."].map(|up| folder.locate(up).join(&name));
+    let found: Vec<_> = [name.clone()].into_iter().chain(beside).map(|path| path.is_file().then_some(path)).collect();
+    if let [Some(here), Some(beside), ..] = &found[..]
         && fs::canonicalize(here).ok() != fs::canonicalize(beside).ok()
     {
         folder.warn(format!("{key} is read from the working folder, as in ns-3, and not from {}", beside.display()));
@@ -95,8 +97,8 @@ fn named_file(config: &Config, key: &str, folder: &mut Folder) -> Result<PathBuf
 
 /// ConWeave's configs say only when their traffic ends, and give it ten more seconds.
 fn stop(config: &Config) -> Result<Time, String> {
-    let time = |key| config.with(key, records::seconds);
-    let after_traffic = time("FLOWGEN_STOP_TIME")?.map(|end| end + Time::us(10_000_000));
+    let time = |key| config.with(key, records::stop);
+    let after_traffic = time("FLOWGEN_STOP_TIME")?.map(|end| (end + Time::us(10_000_000)).min(Setup::END_OF_TIME));
     Ok(time("SIMULATOR_STOP_TIME")?.or(after_traffic).unwrap_or(Time::us(3_010_000)))
 }
 

@@ -8,6 +8,7 @@ use weir_routing::{Link, NodeId, NodeKind, Topology};
 use super::faults;
 use super::words::{Word, Words};
 use crate::file::Listing;
+use crate::input::lines;
 
 /// Whether a topology file is ns-3's: whether it begins with a number.
 pub(crate) fn is_topology(text: &str) -> bool {
@@ -23,9 +24,7 @@ pub(crate) fn is_flows(text: &str) -> bool {
 /// A setup of the topology and its losses. A link whose error rate is 0 has the usual one.
 pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Option<String>), String> {
     let mut words = Words::new(text);
-    let nodes: usize = words.read("the number of nodes")?;
-    let switches: usize = words.read("the number of switches")?;
-    let links: usize = words.read("the number of links")?;
+    let [nodes, switches, links] = counts(text, &mut words)?;
     if nodes > Topology::MAX_NODES {
         return Err(weir_routing::Error::TooManyNodes.to_string());
     }
@@ -42,11 +41,8 @@ pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Opti
     for read in 0..links {
         let Word { line, .. } = words.peek().ok_or_else(|| format!("it declares {links} links, but has {read}"))?;
         let (a, b) = (words.read("a link's first node")?, words.read("a link's second node")?);
-        let rate = words.word("a rate")?.quantity()?;
-        let delay = words.word("a delay")?;
-        // To ns-3, a bare number is seconds.
-        let unit = if delay.text.parse::<f64>().is_ok() { "s" } else { "" };
-        let delay = Word { text: &format!("{}{unit}", delay.text), ..delay }.quantity()?;
+        let rate = words.word("a rate")?.rate()?;
+        let delay = words.word("a delay")?.quantity_in("s")?;
         let error_rate = faults::error_rate(words.word("an error rate")?)?;
         error_rates.push(([a, b].map(NodeId), if error_rate > 0.0 { error_rate } else { usual_error_rate }));
         topology
@@ -56,6 +52,26 @@ pub(crate) fn topology(text: &str, usual_error_rate: f64) -> Result<(Setup, Opti
     let mut setup = Setup::new(topology);
     setup.faults = faults::losses(&error_rates);
     Ok((setup, words.surplus(links, "links")))
+}
+
+/// The counts of nodes, switches and links. ns3-datacenter's files also count the leaves, before the links, and those
+/// of its Reverie example add two rates. Only the lines tell these from a header that runs on into the switches.
+fn counts(text: &str, words: &mut Words) -> Result<[usize; 3], String> {
+    let mut rows = lines(text).map(|(row, _)| row.split_whitespace().take(7).collect::<Vec<_>>());
+    let [header, next] = [(); 2].map(|()| rows.find(|row| !row.is_empty()).unwrap_or_default());
+    let is_rate = |word: &str| word.parse().is_ok_and(|rate: f64| rate > Topology::MAX_NODES as f64);
+    let (has_leaves, rates) = match header[..] {
+        [_, switches, _, _] => (switches != "1" || next.len() == 1, 0),
+        [_, _, _, _, edge, uplink] if is_rate(edge) && is_rate(uplink) => (true, 2),
+        _ => (false, 0),
+    };
+    let (nodes, switches) = (words.read("the number of nodes")?, words.read("the number of switches")?);
+    if has_leaves {
+        words.read::<usize>("the number of leaves")?;
+    }
+    let links = words.read("the number of links")?;
+    (0..rates).try_for_each(|_| words.word("a rate").map(drop))?;
+    Ok([nodes, switches, links])
 }
 
 pub(crate) fn flows(text: &str) -> Result<(Listing, Option<String>), String> {
@@ -84,8 +100,16 @@ pub(crate) fn flows(text: &str) -> Result<(Listing, Option<String>), String> {
     Ok((flows, words.surplus(count, "flows")))
 }
 
+/// A stop time. One that no run reaches, such as ASTRA-sim's 4e13, means no stop.
+pub(super) fn stop(word: Word) -> Result<Time, String> {
+    let is_late = |seconds: f64| seconds * 1e12 >= Setup::END_OF_TIME.0 as f64;
+    let is_never =
+        word.text.parse().is_ok_and(is_late) || word.quantity().is_ok_and(|it: Time| it > Setup::END_OF_TIME);
+    if is_never { Ok(Setup::END_OF_TIME) } else { seconds(word) }
+}
+
 /// ns-3 rounds the exact value of the double down to a nanosecond, which is often one less than the digits say.
-pub(super) fn seconds(word: Word) -> Result<Time, String> {
+fn seconds(word: Word) -> Result<Time, String> {
     let Ok(seconds) = word.text.parse::<f64>() else {
         let time = Some(word.quantity()?).filter(|time| *time <= Setup::END_OF_TIME);
         return time.ok_or_else(|| word.unexpected("a time within four hours"));

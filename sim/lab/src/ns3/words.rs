@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::iter::Peekable;
 use std::str::FromStr;
 
-use weir_model::units::ParseError;
+use weir_model::units::{ParseError, Rate};
 
 use crate::input::lines;
 
@@ -22,6 +22,16 @@ impl Word<'_> {
 
     pub fn quantity<T: FromStr<Err = ParseError>>(&self) -> Result<T, String> {
         self.text.parse().map_err(|why| self.placed(why))
+    }
+
+    /// The same, where ns-3 takes a bare number to be in `unit`.
+    pub fn quantity_in<T: FromStr<Err = ParseError>>(&self, unit: &str) -> Result<T, String> {
+        let unit = if self.text.parse::<f64>().is_ok() { unit } else { "" };
+        Word { text: &format!("{}{unit}", self.text), ..*self }.quantity()
+    }
+
+    pub fn rate(&self) -> Result<Rate, String> {
+        self.quantity_in("bps")
     }
 
     pub fn unexpected(&self, what: &str) -> String {

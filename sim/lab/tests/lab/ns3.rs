@@ -301,3 +301,47 @@ fn a_header_that_claims_a_billion_records_is_refused() {
     assert_refused(with("topology.txt", "4 1 1000000000\n0"), "1000000000 links, but has 0");
     assert_refused(with("topology.txt", "4 1000000000 3\n0"), "ends where a switch's number is expected");
 }
+
+#[test]
+fn the_forms_of_ns3_datacenter_and_astra_sim_are_read() {
+    let meaning = |scenario: Result<Scenario, String>| format!("{:?}", scenario.unwrap().plan().setup());
+    for (from, to) in [
+        ("25Gbps", "25000000000"),
+        ("25Gbps", "25000000000.0"),
+        ("25000000000", "2.5e10"),
+        ("500Mb/s", "500000000"),
+        ("4 1 3", "4 1 1 3"),
+        ("4 1 3", "4 1 1 3 100000000000 25000000000"),
+        ("4 1 3\n", "4 1 3 "),
+        ("HAS_WIN 0", "HAS_WIN 0 NIC_TOTAL_PAUSE_TIME 0"),
+    ] {
+        let changed = edited(|_, text| text.replace(from, to));
+        assert!(changed.as_ref().unwrap().warnings().is_empty(), "{to}");
+        assert_eq!(meaning(changed), meaning(edited(|_, text| text)), "{to}");
+    }
+    for never in ["SIMULATOR_STOP_TIME=4e13", "SIMULATOR_STOP_TIME=40000000000000.00", "SIMULATOR_STOP_TIME=5h"] {
+        assert_eq!(setup(CONFIG, &sets(never)).stop, Setup::END_OF_TIME);
+    }
+    let uncontrolled = load(CONFIG, &sets("CC_MODE=12")).unwrap();
+    let setup = uncontrolled.plan().setup();
+    assert!(setup.control_name(setup.flows[0].control) == "none" && uncontrolled.warnings()[0].contains("ASTRA-sim"));
+    assert!(load(CONFIG, &sets("CC_MODE=7 RATE_AI=50")).unwrap().warnings()[0].contains("50 bits a second"));
+    assert_refused(replaced("25Gbps", "25"), "line 5: ");
+}
+
+#[test]
+fn parallel_links_all_carry_traffic_in_ns3s_framing() {
+    // Each link has its own delay, so a flow's time tells which way its packet and its ACK went.
+    let links = [1, 10, 100, 1000].map(|us| format!("2 3 100Gbps {us}us 0")).join(" ");
+    let scenario = edited(|name, text| match name {
+        "topology.txt" => format!("4 2 6\n2 3\n0 2 100Gbps 1ns 0 1 3 100Gbps 1ns 0 {links}"),
+        "flows.txt" => (0..200).fold("200".into(), |text, flow| format!("{text}\n0 1 3 100 100 2.{flow:06}")),
+        _ => text.replace("BUFFER_SIZE 8", "BUFFER_SIZE 64"),
+    });
+    let mut setup = scenario.unwrap().plan().setup().clone();
+    setup.framing = weir_lab::Framing::Ns3;
+    let outcome = weir_fabric::Fabric::new(&weir_fabric::Plan::new(setup).unwrap()).run();
+    let us = outcome.flows.iter().map(|flow| (flow.finish.unwrap() - flow.start.unwrap()).0 / 1_000_000);
+    let ways: std::collections::BTreeSet<_> = us.collect();
+    assert_eq!(Vec::from_iter(ways), [2, 11, 20, 101, 110, 200, 1001, 1010, 1100, 2000]);
+}

@@ -23,6 +23,11 @@ fn every_way_to_save_a_sheet_gives_the_same_flows() {
         "sep=;\n# sender; receiver; Flow size (MB); time_s\n0.0; 1.0; \"1500 B\"; 0\n# next\n2; 3; 2; 2,5E-06",
         "from,to,size,start\n,,[KB],(us)\n0,1,1.5,0\n2,3,2000,2.5\n",
         "from,to,size,start_us\n0,1,1.5kb,0\nfrom,to,size,start_us\n2,3,2e6,2.5,\n",
+        "from,to,size,start\n-,-,-,us\n0,1,1500,0\n2,3,2MB,2.5\n",
+        "t_start_us,src,dst,size\n0,0,1,1500\n2.5,2,3,2MB\n",
+        ",src,dst,size,Flow start [ns]\n0,0,1,1500,0\n1,2,3,2MB,2500\n",
+        "src,dst,size,timestamp (s)\n0,1,1500,1700000000.000001\n2,3,2MB,1700000000.0000035\n",
+        "src,dst,size,unixTimeNs\n0,1,1500,1.7e+18\n2,3,2MB,1700000000000002500\n",
     ] {
         let scenario = with(csv, "").unwrap();
         let flows = scenario.plan().setup().flows.iter().map(|flow| (flow.from.0, flow.to.0, flow.size.0, flow.start));
@@ -41,9 +46,38 @@ fn weirs_own_flows_load_with_their_verbs_and_priorities() {
 
 #[test]
 fn columns_that_are_not_read_are_named() {
-    let scenario = with("from,to,size,strat,notes\n0,1,5,1us,\"a\nb\"\n", "").unwrap();
-    let expected = r#"these columns are not read: "strat" (did you mean "start"?), "notes""#;
+    let scenario = with(",from,to,size,fct_us,notes\n70,0,1,5,1,\"a\nb\"\n", "").unwrap();
+    let expected = r#"these columns are not read: column 1 (without a heading), "fct_us", "notes""#;
     assert!(matches!(scenario.warnings(), [only] if only.ends_with(expected)), "{:?}", scenario.warnings());
+}
+
+#[test]
+fn a_column_that_looks_like_a_missing_field_is_refused_by_name() {
+    for (heading, cell, field) in [
+        ("strat", "1", "start"),
+        ("offset_ms", "1", "start"),
+        ("Zeit", "5us", "start"),
+        ("inter-arrival (us)", "1", "start"),
+        ("t_us,ts_us", "1,2", "start"),
+        ("traffic class", "5", "priority"),
+        ("type", "READ", "verb"),
+        ("port", "200", "dport"),
+        ("is_background", "yes", "background"),
+    ] {
+        let first = heading.split(',').next().unwrap();
+        let cause = format!("line 1: {first:?} looks like `{field}`");
+        assert_refused(with(&format!("from,to,size,{heading}\n0,1,5,{cell}\n"), ""), &cause);
+    }
+}
+
+#[test]
+fn unix_times_count_from_the_earliest_or_from_start() {
+    let starts = |changes| {
+        let scenario = with("src,dst,size,time_ms\n0,1,64,1700000000000.021\n1,2,64,1700000000000.001", changes);
+        scenario.unwrap().plan().setup().flows.iter().map(|flow| flow.start.0 / 1_000_000).collect::<Vec<_>>()
+    };
+    assert_eq!(["", "traffic.0.start=0", "traffic.0.start=5us"].map(starts), [[20, 0], [20, 0], [25, 5]]);
+    assert_refused(with("src,dst,size,time_s\n0,1,64,1700000000\n0,1,64,1700086400", ""), "line 3: column \"time_s\"");
 }
 
 #[test]
@@ -56,6 +90,7 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("from,to,size,start (cycles)\n0,1,5,2", r#""2 cycles" is not a time"#),
         ("from,to,size_Mb\n0,1,5", "write 5MB or 5Mbit"),
         ("from,to,size\n0,,5", r#"line 2: column "to": its cell is empty"#),
+        ("from,to,size,time_s\n0,1,5,1700000000\n0,1,5,", r#"line 3: column "time_s": its cell is empty"#),
         ("from,to,size\nTotal,1,5", r#""Total" is not a host's number"#),
         ("from,to,size,note\n0,1,5,\"a\n0,1,5,b\n", "line 2: a quote is never closed"),
         ("from,to,sise\n0,1,5", r#""sise" (did you mean "size"?)"#),

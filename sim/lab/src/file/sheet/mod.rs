@@ -1,6 +1,7 @@
 //! Flows from a spreadsheet's CSV: a row of headings, and then a row for each flow.
 
 mod heading;
+mod instant;
 
 use std::str::FromStr;
 
@@ -11,6 +12,7 @@ use weir_model::units::{Bytes, ParseError};
 use weir_routing::NodeId;
 
 use self::heading::Field;
+use self::instant::Instant;
 use super::flows::VerbName;
 use super::{Listing, number};
 use crate::names::{suggestion, truth};
@@ -21,9 +23,11 @@ const MAX_TITLES: usize = 100;
 /// The flows, and a warning that names the columns that are not read.
 pub(super) fn flows(text: &str) -> Result<(Listing, Option<String>), String> {
     let mut sheet = Sheet::find(text)?;
+    sheet.learn_start();
     sheet.check_columns().map_err(|why| format!("line {}: {why}", sheet.line))?;
     sheet.learn_units();
     sheet.learn_decimal_marks();
+    sheet.learn_origin();
     let mut listing = Listing::default();
     for row in sheet.body() {
         let (line, cells) = row?;
@@ -42,6 +46,8 @@ struct Sheet<'a> {
     /// The last line of the headings.
     line: usize,
     columns: Vec<Column>,
+    /// What start times count from.
+    origin: Instant,
 }
 
 struct Column {
@@ -87,7 +93,8 @@ impl<'a> Sheet<'a> {
                     let (field, unit) = heading::read(cell(&headings, index))?;
                     Some(Column { field, index, unit: unit.into(), decimal_mark: None })
                 };
-                Self { text, delimiter, line, columns: (0..headings.len()).filter_map(column).collect(), headings }
+                let columns = (0..headings.len()).filter_map(column).collect();
+                Self { text, delimiter, line, columns, headings, origin: Instant(0) }
             })
         });
         let sheet = candidates.min_by_key(|sheet| (sheet.lacking().count(), sheet.line));
@@ -112,18 +119,77 @@ impl<'a> Sheet<'a> {
                 return Err(format!("both {one:?} and {other:?} give `{}`; rename one", field.names()[0]));
             }
         }
-        let Some(field) = self.lacking().next() else { return Ok(()) };
-        let ignored = self.ignored().map_or(String::new(), |ignored| format!("; {ignored}"));
-        Err(format!("no column is called any of {}{ignored}", field.names().join(", ")))
+        if let Some(field) = self.lacking().next() {
+            let ignored = self.ignored().map_or(String::new(), |ignored| format!("; {ignored}"));
+            return Err(format!("no column is called any of {}{ignored}", field.names().join(", ")));
+        }
+        // A warning would leave every flow with the field's default, which is hardly what such a column means.
+        let sample = self.sample();
+        for index in self.unread() {
+            let (heading, cell) = (cell(&self.headings, index), sample.last().map_or("", |row| cell(row, index)));
+            if let Some(field) = self.absent().find(|field| field.resembles(heading, cell)) {
+                let (column, name) = (self.name(index), field.names()[0]);
+                return Err(format!(
+                    "{column} looks like `{name}`; call it so to have it read, or else remove it or add a `{name}` column"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn absent(&self) -> impl Iterator<Item = Field> {
+        Field::ALL.into_iter().filter(|&field| self.column(field).is_none())
+    }
+
+    /// The first rows, of which the last is no row of units.
+    fn sample(&self) -> Vec<StringRecord> {
+        self.body().flatten().take(2).map(|(_, cells)| cells).collect()
+    }
+
+    /// The columns that are not read, but for those without a heading that are empty or only count the rows.
+    fn unread(&self) -> Vec<usize> {
+        let sample = self.sample();
+        let says_something = |&index: &usize| {
+            let cells: Vec<_> = sample.iter().map(|row| cell(row, index)).collect();
+            let is_idle = [["", ""], ["0", "1"], ["1", "2"]].iter().any(|idle| idle.starts_with(&cells));
+            !cell(&self.headings, index).is_empty() || !is_idle
+        };
+        let is_unread = |index: &usize| self.columns.iter().all(|column| column.index != *index);
+        (0..self.headings.len()).filter(is_unread).filter(says_something).collect()
+    }
+
+    fn name(&self, index: usize) -> String {
+        match cell(&self.headings, index) {
+            "" => format!("column {} (without a heading)", index + 1),
+            heading => format!("{heading:?}"),
+        }
     }
 
     fn ignored(&self) -> Option<String> {
-        let absent = || Field::ALL.into_iter().filter(|&field| self.column(field).is_none()).flat_map(Field::names);
-        let unread = (0..self.headings.len()).filter(|index| self.columns.iter().all(|column| column.index != *index));
-        let headings = unread.map(|index| cell(&self.headings, index)).filter(|heading| !heading.is_empty());
-        let named = headings.take(30).map(|heading| format!("{heading:?}{}", suggestion(heading, absent().copied())));
+        let hint = |index| suggestion(cell(&self.headings, index), self.absent().flat_map(Field::names).copied());
+        let named = self.unread().into_iter().take(30).map(|index| self.name(index) + &hint(index));
         let list = named.collect::<Vec<_>>().join(", ");
         (!list.is_empty()).then(|| format!("these columns are not read: {list}"))
+    }
+
+    /// Where no column has one of the start's names, the only one that can mean nothing else is taken.
+    fn learn_start(&mut self) {
+        let start = |index| Some((index, heading::start_unit(cell(&self.headings, index))?.to_string()));
+        let starts: Vec<_> = self.unread().into_iter().filter_map(start).collect();
+        if let (None, Ok([(index, unit)])) = (self.column(Field::Start), <[_; 1]>::try_from(starts)) {
+            self.columns.push(Column { field: Field::Start, index, unit, decimal_mark: None });
+            self.columns.sort_by_key(|column| column.index);
+        }
+    }
+
+    /// Times that no run reaches, such as Unix times, count from the earliest.
+    fn learn_origin(&mut self) {
+        let Some(column) = self.column(Field::Start) else { return };
+        let rows = self.body().flatten().take(MAX_FLOWS);
+        let mut starts = rows.filter_map(|(_, cells)| column.start(cell(&cells, column.index)).ok());
+        let first = starts.next().filter(|first| first.since(Instant(0)).is_none());
+        let earliest = first.map(|first| starts.fold(first, Instant::min));
+        self.origin = earliest.filter(|earliest| earliest.since(Instant(0)).is_none()).unwrap_or(Instant(0));
     }
 
     /// The rows of flows. Comments, and the headings of files that were joined, are left out.
@@ -147,7 +213,7 @@ impl<'a> Sheet<'a> {
         };
         self.line = line;
         for column in self.columns.iter_mut().filter(|column| column.unit.is_empty()) {
-            column.unit = cell(&cells, column.index).trim_matches(['(', ')', '[', ']']).into();
+            column.unit = cell(&cells, column.index).trim_matches(['(', ')', '[', ']', '-']).into();
         }
     }
 
@@ -175,7 +241,7 @@ impl<'a> Sheet<'a> {
         }
         let mut flow = Flow::new(NodeId(0), NodeId(0), Bytes(0));
         for column in &self.columns {
-            let read = column.read(cell(cells, column.index), &mut flow);
+            let read = column.read(cell(cells, column.index), self.origin, &mut flow);
             read.map_err(|why| format!("column {:?}: {why}", cell(&self.headings, column.index)))?;
         }
         Ok(flow)
@@ -183,20 +249,25 @@ impl<'a> Sheet<'a> {
 }
 
 impl Column {
-    fn read(&self, text: &str, flow: &mut Flow) -> Result<(), String> {
+    fn read(&self, text: &str, origin: Instant, flow: &mut Flow) -> Result<(), String> {
         match self.field {
             field if text.is_empty() && Field::NEEDED.contains(&field) => return Err("its cell is empty".into()),
+            Field::Start if text.is_empty() && origin != Instant(0) => return Err("its cell is empty".into()),
             _ if text.is_empty() => {}
             Field::From => flow.from = NodeId(whole(text, "a host's number")?),
             Field::To => flow.to = NodeId(whole(text, "a host's number")?),
             Field::Size => flow.size = self.quantity(text, "size (KB)")?,
-            Field::Start => flow.start = self.quantity(text, "start (us)")?,
+            Field::Start => flow.start = self.start(text)?.since(origin).ok_or("flows must start within four hours")?,
             Field::Priority => flow.priority = whole(text, "a priority")?,
             Field::Port => flow.dest_port = whole(text, "a port")?,
             Field::Verb => flow.verb = text.parse::<VerbName>()?.0,
             Field::Background => flow.background = truth(text)?,
         }
         Ok(())
+    }
+
+    fn start(&self, text: &str) -> Result<Instant, String> {
+        self.quantity(text, "start (us)")
     }
 
     fn quantity<T: FromStr<Err = ParseError>>(&self, text: &str, example: &str) -> Result<T, String> {
