@@ -20,12 +20,15 @@ pub struct Args {
     /// The NIC's link, at whose rate each QP starts
     #[arg(long, value_name = "RATE", default_value = "100Gbps")]
     line_rate: Rate,
-    /// Cut longer waits between frames to this, and run on for as long after the last
-    #[arg(long, value_name = "TIME", default_value = "100us")]
-    max_gap: Time,
-    /// Leave out the frames after this much simulated time [default: 100ms, or 1ms on the native back end]
+    /// Cut longer waits between frames to this, and run on for as long after the last [default: no cuts]
+    #[arg(long, value_name = "TIME")]
+    max_gap: Option<Time>,
+    /// Leave out the frames after this much simulated time [default: all are replayed]
     #[arg(long, value_name = "TIME")]
     max_time: Option<Time>,
+    /// Simulate idle cycles too, which gives the same result more slowly
+    #[arg(long)]
+    every_cycle: bool,
     #[command(flatten)]
     simulator: Simulator,
 }
@@ -33,7 +36,7 @@ pub struct Args {
 pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let mut options = ReplayOptions::default();
     (options.nic, options.line_rate, options.backend) = (args.nic, args.line_rate, args.simulator.backend);
-    (options.max_gap, options.max_time) = (args.max_gap, args.max_time);
+    (options.max_gap, options.max_time, options.every_cycle) = (args.max_gap, args.max_time, args.every_cycle);
     (options.on_compile, options.on_progress) = (terminal::announce_compilation, terminal::progress);
 
     terminal::begin("Replaying");

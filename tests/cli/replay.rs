@@ -1,5 +1,8 @@
 //! `weir replay`, on captures that are written here.
 
+mod gaps;
+mod mirrors;
+
 use std::fs;
 use std::net::IpAddr;
 use std::time::Duration;
@@ -192,6 +195,22 @@ fn time_is_bounded_and_a_cut_file_is_replayed_as_far_as_it_goes() {
 }
 
 #[test]
+fn frames_for_the_management_qps_are_explained() {
+    let records = [at(0, roce(2, 1, Opcode::WRITE_ONLY, 0, 7)), at(1, roce(2, 1, Opcode::CNP, 0, 0))];
+    let (out, warnings) = replay(&pcap(&records), "");
+    assert!(out.contains("QPs: none") && warnings.contains("no QP is found: the NIC gets 2 frames for QP 0 or 1"));
+}
+
+#[test]
+fn a_qps_peer_is_the_host_that_is_connected_to_it() {
+    let mut records = vec![at(0, roce(9, 1, Opcode::CNP, 0x118, 0)); 4];
+    records.extend(conversation());
+    let (out, warnings) = replay(&pcap(&records), "");
+    assert_eq!(column(&out, "QPs", "peer"), ["10.0.0.2"]);
+    assert!(warnings.contains("4 CNPs or marks from another host than the QP's peer, first from 10.0.0.9"));
+}
+
+#[test]
 fn what_cannot_be_replayed_is_refused_by_name() {
     let good = pcap(&conversation());
     for (file, flags, reason) in [
@@ -202,12 +221,14 @@ fn what_cannot_be_replayed_is_refused_by_name() {
         (vec![0x28, 0xb5, 0x2f, 0xfd], "", "unzstd"),
         (vec![0x04, 0x22, 0x4d, 0x18], "", "unlz4"),
         (pcap(&[]), "", "it has 0 Ethernet frames"),
-        (pcap(&each(|bytes| bytes[37] = 0)), "", "4 Ethernet frames, and no whole one of RoCEv2"),
+        (pcap(&each(|bytes| bytes[37] = 0)), "", "no whole one of RoCEv2; it holds 4 to UDP port 4608 and not 4791"),
+        (pcap(&each(|bytes| bytes[12..14].copy_from_slice(&[0x89, 0x15]))), "", "it holds 4 of RoCE v1"),
+        (on_link(DataLink::INFINIBAND, &conversation()), "", "4 frames left out, from frame 1 on"),
         (on_link(DataLink::ERF, &conversation()), "", "its link type is ERF"),
         (good.clone(), "--nic 10.0.0.9", "no RoCEv2 frame goes to 10.0.0.9; some go to 10.0.0.1, 10.0.0.2"),
         (good.clone(), "--nic 10.0.0.1 --nic 10.0.0.2", "one IPv4 and one IPv6 address"),
         (good.clone(), "--line-rate 400Gbps", "--line-rate is 400 Gb/s"),
-        (good, "--max-gap 100s", "at most 60 s"),
+        (good, "--max-gap 2h", "at most an hour"),
     ] {
         let (status, _, errors) = call(&file, flags);
         assert!(status == Some(2) && errors.contains(reason), "{reason}: {errors}");

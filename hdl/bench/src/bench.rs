@@ -145,6 +145,13 @@ impl Bench {
         (0..cycles).try_for_each(|_| self.tick())
     }
 
+    /// Adds to the design's [`Counters`](crate::Counters), as the next tick sees them.
+    pub fn add_to_counters(&mut self, amount: u64) -> Result<(), Error> {
+        let lead = self.ports.lead.ok_or_else(|| Error::Usage(format!("{} has no counters", self.ports.top_name)))?;
+        self.set(lead, self.get(lead).wrapping_add(amount));
+        Ok(())
+    }
+
     /// Holds the port `reset` high for one cycle.
     pub fn reset(&mut self) -> Result<(), Error> {
         let reset = self.port("reset")?;

@@ -21,6 +21,22 @@ pub(crate) struct Ports {
     pub clocks: Vec<String>,
     pub top: Vec<(weir_export::Port, Port)>,
     pub nested: Vec<(weir_export::Port, Port)>,
+    /// How far the design's [`Counters`] run ahead, if it has any.
+    pub lead: Option<Port>,
+}
+
+/// Registers of a block that only count time, and that a bench may [add to](Bench::add_to_counters).
+pub struct Counters<B> {
+    /// Their paths in the Verilog, such as `u_timer.count`.
+    pub paths: &'static [&'static str],
+    /// Adds to the same registers in rust-hdl's simulator.
+    pub add: fn(&mut B, u64),
+}
+
+impl<B> Default for Counters<B> {
+    fn default() -> Self {
+        Self { paths: &[], add: |_, _| () }
+    }
 }
 
 impl Ports {
@@ -54,7 +70,17 @@ impl Design {
         make: impl Fn() -> B + Send + Sync + 'static,
         inputs: fn(&mut B, &mut Inputs),
     ) -> Result<Self, Error> {
-        let make = Box::new(move || on_large_stack(|| Box::new((Box::new(make()), inputs)) as Box<dyn Driven>));
+        Self::with_counters(name, make, inputs, Counters::default())
+    }
+
+    /// The same, for a block whose idle time is to be skipped. The export is unchanged.
+    pub fn with_counters<B: Block + Send + 'static>(
+        name: &str,
+        make: impl Fn() -> B + Send + Sync + 'static,
+        inputs: fn(&mut B, &mut Inputs),
+        Counters { paths, add }: Counters<B>,
+    ) -> Result<Self, Error> {
+        let make = Box::new(move || on_large_stack(|| Box::new((Box::new(make()), inputs, add)) as Box<dyn Driven>));
         let (driven, mut export) = (make(), Export::new());
         let (top, mut driven) = on_large_stack(|| (export.add(name, driven.block()), driven));
         let top = top?;
@@ -68,11 +94,12 @@ impl Design {
                 _ => handles.push((port.clone(), layout.output(&port.name, port.width))),
             }
         }
+        let lead = (!paths.is_empty()).then(|| layout.lead(paths));
         let mut nested_layout = layout.clone();
         let nested = top.nested_ports.into_iter().filter(|port| port.direction != Direction::Clock);
         let nested = nested.map(|port| (port.clone(), nested_layout.probe(&port.name, port.width))).collect();
         let clocks = top.ports.iter().filter(|port| port.direction == Direction::Clock).map(|port| port.name.clone());
-        let ports = Ports { top_name: name.into(), clocks: clocks.collect(), top: handles, nested };
+        let ports = Ports { top_name: name.into(), clocks: clocks.collect(), top: handles, nested, lead };
         let sources = match_inputs(&mut *driven, &top.ports, &ports)?;
         Ok(Self {
             make,
@@ -135,7 +162,7 @@ impl Design {
         for (port, handle) in outputs.chain(self.ports.nested.iter().filter(|_| nested)) {
             wanted.entry(port.signal.as_str()).or_default().push((*handle, port.low));
         }
-        Native::new((self.make)(), self.sources.clone(), wanted, waves)
+        Native::new((self.make)(), self.sources.clone(), self.ports.lead, wanted, waves)
     }
 
     fn model(&self, nested: bool, waves: Option<&Waves>) -> Result<Model, Error> {

@@ -48,7 +48,7 @@ use std::path::PathBuf;
 
 pub use axi::{AxiLite, Beat, Completion, FrameSink, FrameSource, Queued, Received};
 pub use bench::{Backend, Bench};
-pub use design::Design;
+pub use design::{Counters, Design};
 #[doc(hidden)]
 pub use inputs::reach;
 pub use inputs::{Input, Inputs, one_of};

@@ -33,6 +33,7 @@ pub struct Layout {
     pub(crate) inputs: Vec<(String, Port)>,
     pub(crate) outputs: Vec<(String, Port)>,
     pub(crate) probes: Vec<(String, Port)>,
+    pub(crate) leads: Vec<(Vec<String>, Port)>,
     pub(crate) words: usize,
 }
 
@@ -65,6 +66,14 @@ impl Layout {
     pub fn probe(&mut self, path: &str, width: usize) -> Port {
         let port = self.allocate(width);
         self.probes.push((path.into(), port));
+        port
+    }
+
+    /// Adds an input of 64 bits that says how far counters inside the design, such as `u_timer.count`, run ahead.
+    /// Whatever it gains is added to each, after the step's clock edge.
+    pub fn lead(&mut self, counters: &[&str]) -> Port {
+        let port = self.allocate(64);
+        self.leads.push((counters.iter().map(ToString::to_string).collect(), port));
         port
     }
 

@@ -20,6 +20,20 @@ pub fn harness(top: &str, layout: &Layout) -> String {
         connections.push(format!(".{name}({wire}_held)"));
         let _ = writeln!(body, "reg {range} {wire}_held = 0;\nalways @(posedge load) {wire}_held <= {wire};");
     }
+    for (counters, port) in &layout.leads {
+        let wire = member(*port);
+        ports.push(format!("input wire [63:0] {wire}"));
+        let _ = writeln!(
+            body,
+            "reg [63:0] {wire}_held = 0, {wire}_gain = 0;\nreg {wire}_moved = 0;\n\
+             always @(posedge load) if ({wire} != {wire}_held)\n\
+             {{{wire}_held, {wire}_gain, {wire}_moved}} <= {{{wire}, {wire} - {wire}_held, !{wire}_moved}};"
+        );
+        for path in counters {
+            let moved = format!("posedge {wire}_moved or negedge {wire}_moved");
+            let _ = writeln!(body, "always @({moved}) {top}.{path} <= {top}.{path} + {wire}_gain;");
+        }
+    }
     for (name, port) in &layout.outputs {
         connections.push(format!(".{name}({})", member(*port)));
     }
@@ -38,7 +52,8 @@ pub fn harness(top: &str, layout: &Layout) -> String {
 pub fn shim(layout: &Layout) -> String {
     let copy =
         |function: &str, port: Port| format!("    {function}(top.{}, words + {});\n", member(port), port.words().start);
-    let inputs: String = layout.inputs.iter().map(|(_, port)| copy("put", *port)).collect();
+    let inputs = layout.inputs.iter().map(|(_, port)| port).chain(layout.leads.iter().map(|(_, port)| port));
+    let inputs: String = inputs.map(|port| copy("put", *port)).collect();
     let outputs: String = readable(layout).map(|port| copy("take", port)).collect();
     include_str!("shim.cpp").replace("    // INPUTS\n", &inputs).replace("    // OUTPUTS\n", &outputs)
 }

@@ -38,3 +38,17 @@ impl Logic for Timebase {
         }
     }
 }
+
+/// For a simulator that skips idle time. None of this is hardware.
+#[doc(hidden)]
+impl super::Nic {
+    /// The registers that hold the time, by their paths in the Verilog.
+    pub const TIME_REGISTERS: &[&str] = &["u_timebase.elapsed", "u_pacer_timebase.elapsed"];
+
+    /// Adds to them, in rust-hdl's simulator.
+    pub fn add_time(&mut self, time: u64) {
+        for Timebase { elapsed, .. } in [&mut self.timebase, &mut self.pacer_timebase] {
+            elapsed.q.next = elapsed.q.val() + time % (1 << 52);
+        }
+    }
+}

@@ -9,7 +9,7 @@ pub use ports::Parsed;
 pub use weir_cores::nic::Fate;
 
 use crate::Error;
-use weir_bench::{Design, inputs};
+use weir_bench::{Counters, Design, inputs};
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
@@ -80,6 +80,15 @@ pub fn design(qps: usize) -> Result<Design, Error> {
 
 /// The same with `algorithms` alone.
 pub fn design_with(qps: usize, algorithms: Algorithms) -> Result<Design, Error> {
+    export(qps, algorithms, Counters::default())
+}
+
+/// The same, for a node that [skips](NicNode::skip) idle time.
+pub fn skipping_design(qps: usize, algorithms: Algorithms) -> Result<Design, Error> {
+    export(qps, algorithms, Counters { paths: Nic::TIME_REGISTERS, add: Nic::add_time })
+}
+
+fn export(qps: usize, algorithms: Algorithms, counters: Counters<Nic>) -> Result<Design, Error> {
     Nic::check(qps).map_err(|error| Error::Setting(error.to_string()))?;
     let inputs: fn(&mut Nic, &mut weir_bench::Inputs) = inputs!(
         clock,
@@ -93,5 +102,6 @@ pub fn design_with(qps: usize, algorithms: Algorithms) -> Result<Design, Error> 
         m_axis_grant { tready },
         pause_req,
     );
-    Ok(Design::new("weir_nic", move || Nic::with_algorithms(qps, algorithms).expect("the count was checked"), inputs)?)
+    let make = move || Nic::with_algorithms(qps, algorithms).expect("the count was checked");
+    Ok(Design::with_counters("weir_nic", make, inputs, counters)?)
 }

@@ -1,5 +1,7 @@
 //! One NIC, with a MAC on one side and queues from a transport on the other.
 
+mod skip;
+
 use super::NicSetup;
 use super::check::{Checker, Said, algorithm_of};
 use super::ports::{FrameCommit, Messages, Parsed};

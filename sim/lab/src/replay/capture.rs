@@ -8,6 +8,7 @@ use pcap_file::pcap::{PcapParseError, PcapParser, PcapTsResolution};
 use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionOption::IfFcsLen;
 use pcap_file::pcapng::{Block, PcapNgParseError, PcapNgParser};
 
+use super::erf;
 use crate::Error;
 use crate::input::read_bytes;
 
@@ -27,6 +28,8 @@ pub(super) struct Record {
     pub bytes: Vec<u8>,
     /// Its length before the capture cut it.
     pub length: usize,
+    /// No record has more bytes. A switch that cuts the frames of its mirror leaves no other trace.
+    pub is_longest: bool,
 }
 
 #[derive(Default)]
@@ -50,6 +53,8 @@ impl Capture {
             [0x0a, 0x0d, 0x0d, 0x0a, ..] => capture.add_pcapng(&bytes),
             _ => capture.add_pcap(&bytes),
         };
+        let longest = capture.records.iter().map(|record| record.bytes.len()).max();
+        capture.records.iter_mut().for_each(|record| record.is_longest = Some(record.bytes.len()) == longest);
         outcome.map(|()| capture).map_err(refuse)
     }
 
@@ -64,7 +69,9 @@ impl Capture {
             return Err(format!("it has more than {MOST_RECORDS} frames; `editcap -c 10000` splits it"));
         }
         let (number, length) = (self.records.len() + 1, bytes.len().max(length as usize));
-        self.records.push(Record { number, time, link, has_fcs, bytes: bytes.into(), length });
+        let record = Record { number, time, link, has_fcs, bytes: bytes.into(), length, is_longest: false };
+        let inside = (link == DataLink::ERF).then(|| erf::unwrap(&record)).flatten();
+        self.records.push(inside.unwrap_or(record));
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::IpAddr;
 
+use itertools::Itertools;
 use serde::Serialize;
 use weir_cosim::nic::{NicSetup, capacity};
 use weir_model::classify::Summary;
@@ -11,6 +12,7 @@ use weir_model::frame::{Ecn, Mac, Opcode};
 use weir_model::nic::{Algorithm, MAX_QPS, QpSettings};
 
 use super::restore::Restored;
+use crate::layout;
 
 /// QPs 0 and 1 are for management, and have no congestion control.
 const FIRST_QPN: u32 = 2;
@@ -55,12 +57,16 @@ pub(super) struct Host {
     pub qps: Vec<Qp>,
 }
 
+fn is_signal(summary: &Summary) -> bool {
+    summary.opcode == Opcode::CNP.0 || summary.ecn == Ecn::Congested as u8
+}
+
 /// Each address that receives, with its first frame: by CNPs and marks, then by frames, then by that frame's place.
 fn receivers<'a>(frames: &[&'a Seen]) -> Vec<(IpAddr, &'a Seen)> {
     let mut tallies = HashMap::new();
     for (place, Seen { summary, .. }) in frames.iter().enumerate() {
         let (signals, all, _) = tallies.entry(summary.addresses()[1]).or_insert((0, 0, Reverse(place)));
-        *signals += usize::from(summary.opcode == Opcode::CNP.0 || summary.ecn == Ecn::Congested as u8);
+        *signals += usize::from(is_signal(summary));
         *all += 1;
     }
     let mut ranked: Vec<_> = tallies.into_iter().collect();
@@ -102,6 +108,30 @@ impl Host {
         }
         let others = all.into_iter().filter(|address| !addresses.contains(address)).collect();
         Ok(Self { addresses, others, mac, vlan, qps })
+    }
+
+    /// The warnings for frames to the NIC that belong to none of its QPs.
+    pub fn strays(&self, frames: &[&Seen]) -> impl Iterator<Item = String> + use<> {
+        let own = frames.iter().map(|seen| &seen.summary).filter(|it| self.addresses.contains(&it.addresses()[1]));
+        let (managing, ordinary): (Vec<_>, Vec<_>) = own.partition(|it| it.qpn < FIRST_QPN);
+        // Connections are set up by datagrams to QP 1, which is as it should be.
+        let is_lost = |it: &&&Summary| self.qps.is_empty() || is_signal(it) || is_connected(Opcode(it.opcode));
+        let lost = Some(managing.iter().filter(is_lost).count()).filter(|count| *count > 0).map(|count| {
+            let (start, frames) =
+                (if self.qps.is_empty() { "no QP is found: " } else { "" }, layout::count(count, "frame", "frames"));
+            format!(
+                "{start}the NIC gets {frames} for QP 0 or 1, which InfiniBand keeps for management, without \
+                 congestion control; a connection needs a QP number from 2 on"
+            )
+        });
+        let is_foreign = |it: &&Summary| self.place_of(it.qpn).is_some_and(|at| self.qps[at].peer != it.addresses()[0]);
+        let foreign: Vec<_> = ordinary.into_iter().filter(|it| is_signal(it)).filter(is_foreign).collect();
+        let foreign = foreign.first().map(|first| {
+            let (signals, source) =
+                (layout::count(foreign.len(), "CNP or mark", "CNPs or marks"), first.addresses()[0]);
+            format!("{signals} from another host than the QP's peer, first from {source}: the core obeys only the peer")
+        });
+        lost.into_iter().chain(foreign)
     }
 
     pub fn capacity(&self) -> usize {
@@ -160,12 +190,19 @@ impl Host {
     }
 }
 
+/// Whether only a QP's peer sends it. Anyone may send a datagram, and a switch a CNP.
+fn is_connected(opcode: Opcode) -> bool {
+    matches!(opcode.0 >> 5, 0 | 1 | 5)
+}
+
+/// A QP's peer is the host that sends it the most packets of a connection, else the most of any kind, else the first.
+///
 /// An answer has its request's sequence number, which pairs their QPs. So does being the only two between their hosts.
 fn learn_qps(frames: &[&Seen], own: &[IpAddr]) -> Vec<Qp> {
-    let mut qps = BTreeMap::new();
+    let mut senders = BTreeMap::new();
     let (mut requests, mut pairs) = (HashMap::new(), HashMap::new());
     let mut numbers: HashMap<(IpAddr, bool), BTreeSet<u32>> = HashMap::new();
-    for Seen { summary, macs, .. } in frames.iter().filter(|seen| seen.summary.qpn >= FIRST_QPN) {
+    for (place, Seen { summary, macs, .. }) in frames.iter().filter(|seen| seen.summary.qpn >= FIRST_QPN).enumerate() {
         let ([source, destination], number, opcode) = (summary.addresses(), summary.qpn, Opcode(summary.opcode));
         let is_incoming = own.contains(&destination);
         if !is_incoming && !own.contains(&source) {
@@ -174,7 +211,8 @@ fn learn_qps(frames: &[&Seen], own: &[IpAddr]) -> Vec<Qp> {
         let peer = if is_incoming { source } else { destination };
         numbers.entry((peer, is_incoming)).or_default().insert(number);
         if is_incoming {
-            qps.entry(number).or_insert(Qp { number, peer, peer_mac: macs[1], peer_qpn: None });
+            let (connected, all, ..) = senders.entry((number, peer)).or_insert((0, 0, Reverse(place), macs[1]));
+            (*connected, *all) = (*connected + usize::from(is_connected(opcode)), *all + 1);
         }
         if opcode.has_aeth() {
             // Where two QPs have used the sequence number, it shows nothing.
@@ -188,8 +226,11 @@ fn learn_qps(frames: &[&Seen], own: &[IpAddr]) -> Vec<Qp> {
         }
     }
     let only = |peer, is_incoming| numbers.get(&(peer, is_incoming)).filter(|set| set.len() == 1)?.first().copied();
-    for qp in qps.values_mut() {
-        qp.peer_qpn = pairs.get(&(qp.peer, qp.number)).copied().or(only(qp.peer, true).and(only(qp.peer, false)));
-    }
-    qps.into_values().collect()
+    let peers = senders.into_iter().into_grouping_map_by(|((number, _), _)| *number);
+    let peers = peers.max_by_key(|_, (_, (connected, all, place, _))| (*connected, *all, *place));
+    let qps = peers.into_values().map(|((number, peer), (.., peer_mac))| {
+        let peer_qpn = pairs.get(&(peer, number)).copied().or(only(peer, true).and(only(peer, false)));
+        Qp { number, peer, peer_mac, peer_qpn }
+    });
+    qps.sorted_by_key(|qp| qp.number).collect()
 }

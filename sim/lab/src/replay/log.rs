@@ -34,6 +34,7 @@ pub struct ReplayLog<'a> {
     marks: usize,
     backend: String,
     pub(super) cycles: u64,
+    pub(super) skipped_cycles: u64,
     pub(super) checks: u64,
     pub(super) mismatch: Option<String>,
     warnings: &'a [String],
@@ -118,6 +119,7 @@ impl<'a> ReplayLog<'a> {
             marks: 0,
             backend: backend.to_string(),
             cycles: 0,
+            skipped_cycles: 0,
             checks: 0,
             mismatch: None,
             warnings,
@@ -144,6 +146,11 @@ impl<'a> ReplayLog<'a> {
             fate: fate_word(parsed.fate),
             changed: frame.changes.iter().map(|change| change.words().0).collect(),
         });
+    }
+
+    /// Back into the file's order.
+    pub(super) fn sort_frames(&mut self) {
+        self.frames.sort_by_key(|frame| frame.frame);
     }
 
     pub(super) fn sent(&mut self, time: Duration, frame: &[u8]) {
@@ -221,6 +228,10 @@ impl Display for ReplayLog<'_> {
             (layout::count(self.marks, "mark", "marks"), layout::count(self.cnps_sent.len(), "CNP", "CNPs"));
         writeln!(out, "\nReplayed    {frames}: {cnps} obeyed, {marks}, {sent} sent")?;
         let verdict = if self.mismatch.is_some() { "a mismatch" } else { "no mismatch" };
-        writeln!(out, "Hardware    {} cycles on {backend}, {} checks, {verdict}", self.cycles, self.checks)
+        let Self { cycles, skipped_cycles, checks, .. } = self;
+        writeln!(
+            out,
+            "Hardware    {cycles} cycles on {backend}, {skipped_cycles} idle ones skipped, {checks} checks, {verdict}"
+        )
     }
 }

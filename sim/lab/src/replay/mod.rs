@@ -4,29 +4,38 @@
 //! file --> records --> frames --> the NIC's addresses and QPs --> the core, in lockstep --> log
 //! ```
 
+mod absence;
 mod capture;
+mod erf;
 mod host;
+mod idle;
 mod log;
 mod restore;
+mod schedule;
+mod tunnel;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::path::Path;
 use std::time::Duration;
 
+use itertools::Itertools;
 use weir_cosim::Trace;
-use weir_cosim::nic::{NicNode, design};
+use weir_cosim::nic::{NicNode, skipping_design};
 use weir_model::frame::len::WIRE_OVERHEAD;
+use weir_model::nic::{Algorithms, DcqcnSettings};
 use weir_model::units::{Bytes, Rate, Time};
 
 use crate::{Backend, Error, layout};
 use capture::{Capture, Record};
-use host::{Host, Seen};
+use host::Host;
+use idle::Idle;
 pub use log::ReplayLog;
-use restore::{Change, Restored};
+use restore::Restored;
+use schedule::{Arrival, LONGEST_GAP, LONGEST_RUN, Outline, Schedule};
 
-/// The core's last CNP has left this long after the last frame.
-const SETTLING: Time = Time::us(3);
+/// rust-hdl's simulator takes minutes for this many frames.
+const MANY_FRAMES: usize = 2000;
 
 /// How a capture is replayed.
 #[derive(Clone, Debug)]
@@ -36,10 +45,12 @@ pub struct ReplayOptions {
     pub nic: Vec<IpAddr>,
     /// The NIC's link.
     pub line_rate: Rate,
-    /// A longer wait between two frames is cut to this. The run goes on for as long after the last.
-    pub max_gap: Time,
-    /// Frames that would come later are left out. The default depends on the back end.
+    /// A longer wait between two frames is cut to this. The run goes on for as long after the last, or else for 100 us.
+    pub max_gap: Option<Time>,
+    /// Frames that would come later are left out.
     pub max_time: Option<Time>,
+    /// Idle cycles are simulated too, which changes only how long the run takes.
+    pub every_cycle: bool,
     /// What simulates the hardware.
     pub backend: Backend,
     /// Called with a core's name before Verilator compiles it.
@@ -50,12 +61,12 @@ pub struct ReplayOptions {
 
 impl Default for ReplayOptions {
     fn default() -> Self {
-        let (line_rate, max_gap) = (Rate::gbps(100), Time::us(100));
         Self {
             nic: Vec::new(),
-            line_rate,
-            max_gap,
+            line_rate: Rate::gbps(100),
+            max_gap: None,
             max_time: None,
+            every_cycle: false,
             backend: Backend::Auto,
             on_compile: |_| (),
             on_progress: |_, _| (),
@@ -70,28 +81,8 @@ pub struct Replay {
     host: Host,
     /// The time of the capture's first frame.
     origin: Duration,
-    /// The records that are replayed, each with its simulated time.
-    schedule: Vec<(Time, Record)>,
-    /// The simulated time at which the run ends.
-    end: Time,
+    schedule: Schedule,
     warnings: Vec<String>,
-}
-
-/// What planning needs of a record's frame. The frame itself is restored again when it is due: filled up, a capture
-/// of headers alone would take hundreds of times its size.
-struct Outline {
-    record: Record,
-    length: usize,
-    changes: Vec<Change>,
-    seen: Option<Box<Seen>>,
-}
-
-impl Outline {
-    /// The error is a record of another kind of link.
-    fn of(record: Record) -> Result<Self, Record> {
-        let Some(frame) = Restored::of(&record) else { return Err(record) };
-        Ok(Self { record, length: frame.bytes.len(), seen: Seen::of(&frame).map(Box::new), changes: frame.changes })
-    }
 }
 
 impl Replay {
@@ -102,8 +93,8 @@ impl Replay {
         if !(Rate::gbps(1).0..=Rate::gbps(100).0).contains(&rate) || !rate.is_multiple_of(Rate::mbps(1).0) {
             return Err(Error::Input(format!("--line-rate is {}, not whole Mb/s from 1 to 100 Gb/s", Rate(rate))));
         }
-        if options.max_gap.max(options.max_time.unwrap_or_default()) > Time::us(60_000_000) {
-            return Err(Error::Input("--max-gap and --max-time can be at most 60 s".into()));
+        if options.max_gap > Some(LONGEST_GAP) || options.max_time > Some(LONGEST_RUN) {
+            return Err(Error::Input("--max-gap can be at most an hour, and --max-time five days".into()));
         }
         let Capture { records, is_cut_short } = Capture::read(path)?;
         let cut_short = is_cut_short.then(|| format!("the file ends in the middle of frame {}", records.len() + 1));
@@ -111,11 +102,7 @@ impl Replay {
         let mut foreign = Vec::new();
         let outline = |record| Outline::of(record).map_err(|record| foreign.push(record)).ok();
         let outlines: Vec<_> = records.into_iter().filter_map(outline).collect();
-        let foreign = foreign.first().map(|Record { link, number, .. }| {
-            let frames = layout::count(foreign.len(), "frame", "frames");
-            format!("{frames} left out, from frame {number} on: its link type is {link:?}, and it is no Ethernet frame")
-        });
-        let warnings: Vec<_> = cut_short.into_iter().chain(foreign).collect();
+        let mut warnings: Vec<_> = cut_short.into_iter().chain(absence::foreign(&foreign)).collect();
 
         let seen: Vec<_> = outlines.iter().filter_map(|outline| outline.seen.as_deref()).collect();
         if seen.is_empty() {
@@ -126,56 +113,18 @@ impl Replay {
                 "it has {}, and no whole one of RoCEv2",
                 layout::count(outlines.len(), "Ethernet frame", "Ethernet frames")
             );
-            return Err(refuse([none].into_iter().chain(warnings).chain(snapped).collect::<Vec<_>>().join("; ")));
+            let contents = absence::contents(outlines.iter().map(|outline| &outline.record));
+            return Err(refuse([none].into_iter().chain(contents).chain(warnings).chain(snapped).join("; ")));
         }
         let host = Host::learn(&seen, &options.nic).map_err(refuse)?;
-        let backend = options.backend.resolve();
-        let mut replay = Self { options, backend, host, origin, schedule: Vec::new(), end: Time(0), warnings };
-        replay.plan(outlines);
-        Ok(replay)
-    }
-
-    /// Gives each record its time, and warns of all that will differ from the capture.
-    fn plan(&mut self, outlines: Vec<Outline>) {
-        let ReplayOptions { line_rate, max_gap, max_time, .. } = self.options;
-        let is_native = self.backend == weir_cosim::Backend::Native;
-        let max_time = max_time.unwrap_or(Time::us(if is_native { 1000 } else { 100_000 }));
-        let (total, mut latest) = (outlines.len(), outlines[0].record.time);
-        let (mut due, mut link_free, mut shortened, mut changes) = (Time(0), Time(0), 0, BTreeMap::new());
-        let (mut backwards, mut most_late) = (0, Time(0));
-        for Outline { record, length, changes: own, seen } in outlines {
-            let gap = Time(u64::try_from(record.time.saturating_sub(latest).as_nanos() * 1000).unwrap_or(u64::MAX));
-            due += gap.min(max_gap);
-            let start = due.max(link_free);
-            if start > max_time {
-                let (left, first) = (layout::count(total - self.schedule.len(), "frame", "frames"), record.number);
-                self.warnings.push(format!("{left} left out, from frame {first} on: --max-time is {max_time}"));
-                break;
-            }
-            shortened += usize::from(gap > max_gap);
-            backwards += usize::from(record.time < latest);
-            (latest, most_late) = (latest.max(record.time), most_late.max(start - due));
-            let renumbered = seen.and_then(|seen| self.host.new_number(&seen.summary)).map(|_| Change::Renumbered);
-            own.into_iter().chain(renumbered).for_each(|change| *changes.entry(change).or_insert(0) += 1);
-            link_free = start + line_rate.time_for(Bytes((length + WIRE_OVERHEAD) as u64));
-            self.schedule.push((start, record));
+        warnings.extend(host.strays(&seen));
+        let (backend, schedule) = (options.backend.resolve(), Schedule::plan(outlines, &host, &options, &mut warnings));
+        if backend == weir_cosim::Backend::Native && schedule.arrivals.len() > MANY_FRAMES {
+            let slow = "rust-hdl's simulator takes minutes for a few thousand frames";
+            warnings
+                .push(format!("{slow}; Verilator is over 100 times as fast, and --max-time replays only the first"));
         }
-        self.end = (link_free + max_gap).min(max_time).max(link_free + SETTLING);
-        for (change, count) in changes {
-            let (word, meaning) = change.words();
-            self.warnings.push(format!("{} marked `{word}`: {meaning}", layout::count(count, "frame", "frames")));
-        }
-        if shortened > 0 {
-            let gaps = layout::count(shortened, "gap", "gaps");
-            self.warnings.push(format!("{gaps} cut to {max_gap}, so rates have less time to recover; see --max-gap"));
-        }
-        if backwards > 0 {
-            let frames = layout::count(backwards, "frame", "frames");
-            self.warnings.push(format!("{frames} stamped before an earlier one, and replayed in the file's order"));
-        }
-        if most_late > Time::us(1) {
-            self.warnings.push(format!("frames come faster than {line_rate}, and wait for up to {most_late}"));
-        }
+        Ok(Self { options, backend, host, origin, schedule, warnings })
     }
 
     fn frame(&self, record: &Record) -> Restored {
@@ -183,7 +132,7 @@ impl Replay {
         if let Some(summary) = frame.roce()
             && let Some(qpn) = self.host.new_number(&summary)
         {
-            frame.renumber(&summary, qpn);
+            frame.renumber(qpn);
         }
         frame
     }
@@ -195,7 +144,7 @@ impl Replay {
 
     /// Runs the frames through the core. A mismatch with the model is no error: it ends the log.
     pub fn run(&self) -> Result<ReplayLog<'_>, Error> {
-        let design = design(self.host.capacity())?.on_compile(self.options.on_compile);
+        let design = skipping_design(self.host.capacity(), Algorithms::default())?.on_compile(self.options.on_compile);
         let bench = design.bench(self.backend).map_err(weir_cosim::Error::from)?;
         let line_mbps = (self.options.line_rate.0 / Rate::mbps(1).0) as u32;
         let mut log = ReplayLog::new(self);
@@ -204,6 +153,7 @@ impl Replay {
             (log.cycles, log.checks) = (node.cycle().0, node.checks());
             played
         });
+        log.sort_frames();
         match played {
             Err(weir_cosim::Error::Mismatch(mismatch)) => log.mismatch = Some(mismatch.to_string()),
             played => played?,
@@ -212,30 +162,43 @@ impl Replay {
     }
 
     fn play(&self, node: &mut NicNode, log: &mut ReplayLog) -> Result<(), weir_cosim::Error> {
-        let (first_cycle, mut trace) = (node.cycle(), Trace::default());
-        let (mut coming, mut unparsed) = (self.schedule.iter().peekable(), VecDeque::new());
+        let (first_cycle, mut trace, mut idle) = (node.cycle(), Trace::default(), Idle::new(&DcqcnSettings::default()));
+        let (Schedule { arrivals, end }, line_rate) = (&self.schedule, self.options.line_rate);
+        let (mut coming, mut unparsed) = (arrivals.iter().peekable(), VecDeque::new());
         // When the latest frame came, in the run and in the capture.
         let mut latest = (Time(0), Duration::ZERO);
         loop {
-            let now = (node.cycle() - first_cycle).time();
-            while let Some((start, record)) = coming.next_if(|(start, _)| *start <= now) {
+            if !self.options.every_cycle && unparsed.is_empty() {
+                let next = coming.peek().map_or(*end, |arrival| arrival.start);
+                idle.skip(node, node.cycle() - first_cycle + idle.skipped, next)?;
+            }
+            let now = (node.cycle() - first_cycle + idle.skipped).time();
+            while let Some(arrival @ Arrival { record, start, .. }) = coming.next_if(|arrival| arrival.start <= now) {
                 let frame = self.frame(record);
                 node.receive(&frame.bytes, frame.flagged);
-                latest = (*start, latest.1.max(record.time.saturating_sub(self.origin)));
+                idle.frame_until(node, arrival.end);
+                idle.alpha_matters_until(arrival.alpha_matters_until);
+                frame.global_pause().inspect(|bits| idle.paused(arrival.end, line_rate.time_for(Bytes(bits / 8))));
+                if !arrival.is_put_off {
+                    latest = (*start, latest.1.max(record.time.saturating_sub(self.origin)));
+                }
                 unparsed.push_back((record, frame));
             }
-            if now > self.end && unparsed.is_empty() {
+            if now > *end && unparsed.is_empty() {
+                log.skipped_cycles = idle.skipped.0;
                 return node.counters().map(|counters| log.counted(counters));
             }
             let time = latest.1 + Duration::from_nanos((now - latest.0).0 / 1000);
             let step = node.step(&mut trace)?;
             trace.clear();
-            step.sent.inspect(|(frame, _)| log.sent(time, frame));
             step.rate.inspect(|(index, rate)| log.paced(time, *index, *rate));
+            if let Some(length) = step.sent.inspect(|(frame, _)| log.sent(time, frame)).map(|(frame, _)| frame.len()) {
+                idle.frame_until(node, now + line_rate.time_for(Bytes((length + WIRE_OVERHEAD) as u64)));
+            }
             if let Some(parsed) = node.parsed() {
                 let (record, frame) = unparsed.pop_front().expect("lockstep allows no commit without a frame");
                 log.parsed(record, &frame, parsed);
-                let total = self.schedule.len();
+                let total = arrivals.len();
                 (self.options.on_progress)((total - coming.len() - unparsed.len()) as u64, total as u64);
             }
         }

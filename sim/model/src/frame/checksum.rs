@@ -25,7 +25,7 @@ pub fn ipv4_checksum_is_valid(frame: &[u8]) -> bool {
 }
 
 /// The ICRC of a datagram that ends just before it.
-pub(super) fn icrc(datagram: &[u8]) -> [u8; len::ICRC] {
+pub fn icrc(datagram: &[u8]) -> [u8; len::ICRC] {
     let udp = ip_header_len(datagram);
     let (headers, rest) = datagram.split_at(udp + UDP_AND_BTH);
     let masked = &mut [0; len::IPV6 + UDP_AND_BTH][..headers.len()];

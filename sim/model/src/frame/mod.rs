@@ -13,7 +13,7 @@ mod pfc;
 mod roce;
 
 pub use address::{Lid, Mac};
-pub use checksum::{icrc_is_valid, ipv4_checksum, ipv4_checksum_is_valid};
+pub use checksum::{icrc, icrc_is_valid, ipv4_checksum, ipv4_checksum_is_valid};
 pub use count::Count;
 pub use headers::{Aeth, Bth, Ecn, Opcode, Reth, Vlan};
 pub use notice::Notice;

@@ -22,7 +22,7 @@ const TO_EXCUSE: u64 = 14;
 const TO_RESTART: u64 = 17;
 
 /// Two visits of one QP meet if they are at most this many cycles apart.
-const MEETING: u64 = 13;
+pub(super) const MEETING: u64 = 13;
 
 /// What the pacer must be told.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +80,10 @@ impl LawCheck {
 
     pub fn will_load(&mut self, qp: QpSettings) {
         self.loads.push(qp);
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = &State> {
+        self.qps.iter().map(|qp| &qp.state)
     }
 
     pub fn cnp_came(&mut self, now: u64, qp: u16) {

@@ -13,6 +13,7 @@ mod owed;
 mod pacer;
 mod pauses;
 mod receive;
+mod skip;
 mod transmit;
 mod unsent;
 

@@ -158,6 +158,10 @@ impl PacerCheck {
         self.updates.push(update);
     }
 
+    pub fn awaits_update(&self) -> bool {
+        !self.updates.is_empty()
+    }
+
     pub fn will_limit(&mut self, now: u64, limit: Limit) {
         self.limits.push(now + LIMIT_LATENCY, limit);
     }
