@@ -42,11 +42,14 @@ proc get_cells {patterns} {
     }
 }
 
+proc set_property {name value port} { set ::called($name,$port) $value }
+
 proc get_property {name path} { return $::slack_given }
 
 proc get_ports {args} {
     set header [lindex [split [viewFile $::top.v $::verilog] {;}] 0]
     if {[llength $args] == 1 && ![string match "* $args,*" $header]} { error "$::top has no port $args" }
+    return $args
 }
 
 proc vivado {card top slack {folder verilog-out}} {
@@ -57,23 +60,26 @@ proc vivado {card top slack {folder verilog-out}} {
 }
 
 foreach {card die} {u250 SLR2 u280 SLR2 u55c SLR1} {
-    test nic-$card {the NIC is built for the card's part, beside its MAC} -body {
+    test nic-$card {the NIC is built for the card's part, beside its MAC and its clock's buffer} -body {
         vivado $card weir_nic 0.1
-        list [lindex $called(synth_design) end] [lindex $called(resize_pblock) end]
-    } -match glob -output * -result "xc$card-* $die"
+        # A die has four rows of 24 buffers.
+        set buffers_die SLR[expr {[scan $called(HD.CLK_SRC,clock) BUFGCE_X0Y%d] / 96}]
+        list [lindex $called(synth_design) end] [lindex $called(resize_pblock) end] $buffers_die
+    } -match glob -output * -result "xc$card-* $die $die"
 }
 
 test switch {the switch may take every die} -body {
     vivado u250 weir_switch 0.1
-    list [info exists called(route_design)] [info exists called(create_pblock)]
-} -match glob -output * -result {1 0}
+    list [info exists called(route_design)] [info exists called(create_pblock)] $called(HD.CLK_SRC,clock)
+} -match glob -output * -result {1 0 BUFGCE_*}
 
 # Each side has its flag and the other's synchronizer, and sends or takes a request of four fields and an answer of two.
 foreach {top has_pblock} {weir_nic_cdc 1 weir_switch_cdc 0} {
     test $top {both clocks and the paths between them are constrained} -body {
         vivado u250 $top 0.1 $with_register_clock
-        list [lindex $called(create_clock) 1] $called(cells) [info exists called(create_pblock)]
-    } -match glob -output * -result "s_axil_aclk 16 $has_pblock"
+        list [lindex $called(create_clock) 1] $called(cells) [info exists called(create_pblock)] \
+            $called(HD.CLK_SRC,s_axil_aclk)
+    } -match glob -output * -result "s_axil_aclk 16 $has_pblock BUFGCE_*"
 }
 
 test slack {missed timing fails} -body { vivado u250 weir_nic -0.1 } -returnCodes error -match glob -output * -result {*misses setup*}
