@@ -16,6 +16,7 @@ SOURCES, SINK = (1, 2), 3
 SINK_PORT_BASE = 0x1300
 MTU = 1024
 FIRST, MIDDLE, LAST, ONLY, ACKNOWLEDGE, CNP = 0x06, 0x07, 0x08, 0x0A, 0x11, 0x81
+READ, RESPONSE_FIRST, RESPONSE_MIDDLE, RESPONSE_LAST, RESPONSE_ONLY = range(0x0C, 0x11)
 ACKED, UNUSED, VOID = 0, 4, 6
 ECT_0, CE = 2, 3
 RTL = sorted((EXAMPLE / "rtl").glob("*.v"))
@@ -33,10 +34,14 @@ def roce(source, target, tos, transport):
     return bytes(ethernet / ip / UDP(sport=0xC000 + target, dport=4791, chksum=0) / transport)
 
 
+def memory(address, length):
+    return bytes((at ^ at >> 8) & 0xFF for at in range(address, address + length))
+
+
 def packets(run, source):
     """The opcode, RETH and payload of each packet of the messages that a host has posted."""
     for address, length in run.events("post", source):
-        message = bytes((at ^ at >> 8) & 0xFF for at in range(address, address + length))
+        message = memory(address, length)
         for offset in range(0, max(length, 1), MTU):
             is_last = offset + MTU >= length
             if offset == 0:
@@ -188,11 +193,43 @@ def test_a_host_writes_messages_of_every_shape_to_itself(tmp_path):
     assert {kind for kind, _ in run.events("report", 1)} == {ACKED, UNUSED, VOID}
 
 
+def replies(run):
+    """What host 1 owes host 2 for each request in turn, as scapy builds it."""
+    psn, ack_priority = 0, 6
+    for msn, (request, address, length) in enumerate(run.events("request", 2), 1):
+        aeth, message = bytes(AETH(syndrome=0x1F, msn=msn)), memory(address, length)
+        parts = [(ACKNOWLEDGE, b"")]
+        if request == READ:
+            payloads = [message[offset : offset + MTU] for offset in range(0, max(length, 1), MTU)]
+            several = [RESPONSE_FIRST, *[RESPONSE_MIDDLE] * (len(payloads) - 2), RESPONSE_LAST]
+            parts = list(zip(several if length > MTU else [RESPONSE_ONLY], payloads, strict=True))
+            ack_priority = 3
+        for opcode, payload in parts:
+            pad = -len(payload) % 4
+            bth = BTH(opcode=opcode, migreq=1, padcount=pad, dqpn=0x101, psn=psn)
+            tos = ack_priority << 5 if opcode == ACKNOWLEDGE else 3 << 5 | ECT_0
+            yield roce(1, 2, tos, bth / ((b"" if opcode == RESPONSE_MIDDLE else aeth) + payload + bytes(pad)))
+            psn += 1
+
+
+def check_reads(run):
+    sent = run.frames("from", 1)
+    assert [Ether(frame.data)[BTH].psn for frame in sent] == list(range(8)), "the replies are not in PSN order"
+    assert [frame.data for frame in sent] == list(replies(run))
+    (first_resume,), (second_resume,) = run.events("resume", 1)
+    assert first_resume < sent[1].nanoseconds and second_resume < sent[-1].nanoseconds, "a pause is not obeyed"
+
+
+def test_acks_and_responses_leave_in_psn_order_and_obey_the_cmacs_pauses(tmp_path):
+    check_reads(simulate("reads", tmp_path))
+
+
 class Fault(NamedTuple):
     file: str
     sound: str
     faulty: str
     complaint: str
+    top: str = "loopback"
 
 
 FAULTS = {
@@ -200,18 +237,21 @@ FAULTS = {
     "half an ICRC": Fault("example_framer.v", "icrc[31:16]", "16'd0", "a damaged packet"),
     "a skipped PSN": Fault("example_source.v", "packet_psn + 24'd1", "packet_psn + 24'd2", "out of order"),
     "a payload that starts again": Fault("example_source.v", " + {40'd0, offset}", "", "a wrong payload"),
+    "an ACK that overtakes": Fault("example_replies.v", "has_read[read_qp] <= 1'b1;", "", "PSN order", "reads"),
+    "an endless pause": Fault("example_host.v", "ack = stat_rx_pause_req", "ack = 9'd0", "never ends", "reads"),
 }
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_found(fault, tmp_path):
-    file, sound, faulty, complaint = FAULTS[fault]
+    file, sound, faulty, complaint, top = FAULTS[fault]
     copy = shutil.copytree(EXAMPLE, tmp_path / "example")
     text = (copy / "rtl" / file).read_text()
     assert text.count(sound) == 1, f"{file} no longer has `{sound}` once"
     (copy / "rtl" / file).write_text(text.replace(sound, faulty))
+    check, options = (check_reads, []) if top == "reads" else (check_loopback, ["-Ploopback.MESSAGES=1"])
     with pytest.raises(AssertionError, match=complaint):
-        check_loopback(simulate("loopback", tmp_path, "-Ploopback.MESSAGES=1", example=copy))
+        check(simulate(top, tmp_path, *options, example=copy))
 
 
 def test_verilator_has_no_warning(tmp_path):

@@ -21,10 +21,18 @@
 `define WRITE_MIDDLE 8'h07
 `define WRITE_LAST 8'h08
 `define WRITE_ONLY 8'h0a
+`define READ_REQUEST 8'h0c
+`define RESPONSE_FIRST 8'h0d
+`define RESPONSE_MIDDLE 8'h0e
+`define RESPONSE_LAST 8'h0f
+`define RESPONSE_ONLY 8'h10
 `define ACKNOWLEDGE 8'h11
 
+`define IS_REQUEST(opcode) (opcode <= `READ_REQUEST)
+`define HAS_RETH(opcode) (opcode == `WRITE_FIRST || opcode == `WRITE_ONLY || opcode == `READ_REQUEST)
+`define HAS_AETH(opcode) (!`IS_REQUEST(opcode) && opcode != `RESPONSE_MIDDLE)
+
 // Ethernet, IPv4, UDP and BTH, and then a RETH, an AETH or neither.
-`define HEADER_BYTES(opcode) \
-    (opcode == `WRITE_FIRST || opcode == `WRITE_ONLY ? 16'd70 : opcode == `ACKNOWLEDGE ? 16'd58 : 16'd54)
+`define HEADER_BYTES(opcode) (`HAS_RETH(opcode) ? 16'd70 : `HAS_AETH(opcode) ? 16'd58 : 16'd54)
 
 `endif

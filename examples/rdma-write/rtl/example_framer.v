@@ -1,4 +1,4 @@
-// Turns the source's packets and the sink's ACKs into frames for weir_nic, ACKs first.
+// Turns granted packets, and ACKs that need no grant, into frames for weir_nic. Those ACKs go first.
 `default_nettype none
 `include "example.vh"
 
@@ -16,6 +16,7 @@ module example_framer #(
     input  wire [63:0]  packet_address,
     input  wire [12:0]  packet_bytes,
     input  wire [23:0]  packet_message_bytes,
+    input  wire [23:0]  packet_msn,
     input  wire [12:0]  packet_allowance,
 
     input  wire         ack_valid,
@@ -79,25 +80,26 @@ module example_framer #(
         end
         if (packet_valid && packet_ready) begin
             {tx_tvalid, qp, opcode, psn} <= {1'b1, packet_qp, packet_opcode, packet_psn};
-            extension <= {packet_address, R_KEY, 8'd0, packet_message_bytes};
+            if (`HAS_AETH(packet_opcode)) extension <= {ACK_WITHOUT_CREDITS, packet_msn, 96'd0};
+            else extension <= {packet_address, R_KEY, 8'd0, packet_message_bytes};
             {address, bytes, allowance} <= {packet_address[15:0], packet_bytes, packet_allowance};
         end
         if (reset) tx_tvalid <= 1'b0;
     end
 
-    wire        is_data = opcode != `ACKNOWLEDGE;
     wire [1:0]  pad = -bytes[1:0];
     wire [15:0] payload_start = `HEADER_BYTES(opcode);
     wire [15:0] payload_end = payload_start + {3'd0, bytes};
     wire [15:0] icrc_start = payload_end + {14'd0, pad};
     wire [15:0] length = icrc_start + 16'd4;
 
-    wire [7:0]   tos = is_data ? {`DATA_PRIORITY, 3'd0, ECT_0} : {`CONTROL_PRIORITY, 3'd0, NOT_ECT};
+    wire [2:0]   lane = allowance != 13'd0 ? `DATA_PRIORITY : `CONTROL_PRIORITY;
+    wire [7:0]   tos = {lane, 3'd0, opcode == `ACKNOWLEDGE ? NOT_ECT : ECT_0};
     wire [111:0] ethernet = {`MAC_HIGH, `MAC_LOW(qp), `MAC_HIGH, `MAC_LOW(HOST), `IPV4};
     wire [159:0] ip = {8'h45, tos, length - 16'd14, 16'd0, 16'h4000, 8'd64, `UDP, 16'd0, `IP(HOST), `IP(qp)};
     wire [63:0]  udp = {14'h3000, qp, `ROCE_PORT, length - 16'd34, 16'd0};
-    // Every data packet asks for an ACK.
-    wire [95:0]  bth = {opcode, 2'b01, pad, 4'd0, 16'hffff, 8'd0, `QPN(HOST), is_data, 7'd0, psn};
+    // Every request asks for an ACK.
+    wire [95:0]  bth = {opcode, 2'b01, pad, 4'd0, 16'hffff, 8'd0, `QPN(HOST), `IS_REQUEST(opcode), 7'd0, psn};
     wire [559:0] header = first_byte_lowest({ethernet, ip[159:80], checksum(ip), ip[63:0], udp, bth, extension});
 
     // How many of this beat's bytes come before a place in the frame, and a mask of them.

@@ -1,4 +1,4 @@
-// The responder of all QPs: checks each WRITE packet's ICRC, order and payload, and acknowledges the good ones.
+// The responder of all QPs: checks each request's ICRC, order and payload, and has the good ones answered.
 `default_nettype none
 `include "example.vh"
 
@@ -19,11 +19,16 @@ module example_sink (
     input  wire [15:0]  address,
     input  wire [31:0]  message_bytes,
 
+    // To example_replies. A READ's other fields are the parser's.
+    output wire         read_valid,
+    input  wire         read_ready,
+    output wire [23:0]  read_msn,
     output wire         ack_valid,
     input  wire         ack_ready,
     output reg  [1:0]   ack_qp,
     output wire [23:0]  ack_psn,
     output wire [23:0]  ack_msn,
+    input  wire [3:0]   has_queued_ack,
 
     output reg  [31:0]  received_bytes,
     output reg          damaged,
@@ -59,16 +64,29 @@ module example_sink (
             differs = differs || position + i[15:0] < bytes && data[8*i +: 8] != expected[8*i +: 8];
     end
 
+    wire is_read = valid && last && opcode == `READ_REQUEST;
+    wire [31:0] responses = message_bytes == 32'd0 ? 32'd1 : (message_bytes + {19'd0, `MTU} - 32'd1) / {19'd0, `MTU};
+    wire unused_responses = ^responses[31:24];
+    assign read_valid = is_read && intact && psn == next_psns[qp] && bytes_due[qp] == 32'd0;
+    assign read_msn = msns[qp] + 24'd1;
+
     // QPs take turns. An ACK that has to wait covers the packets that come meanwhile.
-    assign ack_valid = owes_ack[ack_qp];
+    assign ack_valid = owes_ack[ack_qp] && !has_queued_ack[ack_qp];
     assign ack_psn = next_psns[ack_qp] - 24'd1;
     assign ack_msn = msns[ack_qp];
 
     integer q;
     always @(posedge clock) begin
-        if (ack_ready || !ack_valid) begin
-            owes_ack[ack_qp] <= 1'b0;
-            ack_qp <= ack_qp + 2'd1;
+        if (ack_valid && ack_ready) owes_ack[ack_qp] <= 1'b0;
+        if (ack_ready || !ack_valid) ack_qp <= ack_qp + 2'd1;
+        if (read_valid && read_ready) begin
+            next_psns[qp] <= psn + responses[23:0];
+            msns[qp] <= read_msn;
+            // Its responses acknowledge all that came before.
+            owes_ack[qp] <= 1'b0;
+        end else if (is_read) begin
+            if (!intact) damaged <= 1'b1;
+            else out_of_order <= 1'b1;
         end
         if (is_write) differed <= differs;
         if (is_write && last) begin

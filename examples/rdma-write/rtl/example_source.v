@@ -82,12 +82,14 @@ module example_source (
         if (reset) {acked, oldest_psn, completed} <= 0;
     end
 
-    // Answer: with the next packet if the grant covers it, and with a void if not.
+    // Answer: with the next packet if it may go, and with a void if not. A grant that waited for an ACK would hold up
+    // those of this host's own replies.
     wire [31:0] allowance = {19'd0, grant_allowance};
     wire can_report = !report_valid || report_ready;
     wire sending = packet_valid && packet_ready;
-    wire voiding = grant_valid && allowance < cost && can_report;
-    assign packet_valid = grant_valid && allowance >= cost && packets_in_flight < 24'd64;
+    wire has_total = packets_in_flight < 24'd64;
+    wire voiding = grant_valid && !packet_valid && can_report;
+    assign packet_valid = grant_valid && allowance >= cost && has_total;
     assign grant_ready = sending || voiding;
 
     always @(posedge clock) begin
@@ -104,7 +106,7 @@ module example_source (
     // Report. Spare bytes were granted and not sent. They go back together once they cover the next packet, so a grant
     // that does is sure to follow.
     reg [31:0] spare;
-    wire returning = head != tail && spare >= cost && can_report && !voiding;
+    wire returning = head != tail && spare >= cost && has_total && can_report && !voiding;
 
     always @(posedge clock) begin
         spare <= (returning ? 32'd0 : spare) + (sending ? allowance - cost : voiding ? allowance : 32'd0);

@@ -29,6 +29,8 @@ module bench_host #(
     wire [23:0]  completed;
     wire [31:0]  received_bytes, rdata;
     wire [19:0]  araddr;
+    reg  [8:0]   pause_req = 9'd0;
+    wire [8:0]   pause_enable, pause_ack;
 
     reg  [63:0] post_address = {6'd0, HOST, 56'd0} + 64'd1000 * HOST;
     wire        post_valid = posted < MESSAGES;
@@ -38,7 +40,8 @@ module bench_host #(
         .tx_axis_tvalid(tx_tvalid), .tx_axis_tready(tx_tready), .tx_axis_tdata(tx_tdata), .tx_axis_tkeep(tx_tkeep),
         .tx_axis_tlast(tx_tlast), .tx_axis_tuser(),
         .rx_axis_tvalid(in_tvalid), .rx_axis_tdata(in_tdata), .rx_axis_tkeep(in_tkeep), .rx_axis_tlast(in_tlast),
-        .rx_axis_tuser(1'b0), .stat_rx_pause_req(8'd0),
+        .rx_axis_tuser(1'b0),
+        .stat_rx_pause_req(pause_req), .ctl_rx_pause_enable(pause_enable), .ctl_rx_pause_ack(pause_ack),
         .post_valid(post_valid), .post_ready(post_ready), .post_address(post_address), .post_bytes(post_bytes),
         .completed(completed),
         .received_bytes(received_bytes), .damaged(damaged), .out_of_order(out_of_order), .wrong_payload(wrong_payload),
@@ -83,6 +86,18 @@ module bench_host #(
             tx_first <= host.tx_tlast;
         end
     end
+
+    // What the CMAC does with a pause frame for a priority, or with a global one if that is 8.
+    task pause(input [3:0] which, input integer cycles);
+        if (pause_enable[which]) begin
+            pause_req[which] <= 1'b1;
+            repeat (2) @(posedge clock);
+            if (!pause_ack[which]) $fatal(1, "a pause is not acknowledged, so it never ends");
+            repeat (cycles) @(posedge clock);
+            pause_req[which] <= 1'b0;
+            $fdisplay(run.log, "resume %0d %0d", HOST, $time);
+        end
+    endtask
 
     task show(input [8*32-1:0] name, input [19:0] address);
         reg [31:0] value;
