@@ -57,7 +57,7 @@ fn each_bad_frame_is_counted_by_its_cause_and_harms_no_other() {
     let giant = [good.clone(), vec![0; 40_000]].concat();
     let bad: [(&[u8], bool, Fate); 10] = [
         (&good, true, Fate::Errored),
-        (&frame(0, 1, DATA, 4175), false, Fate::Oversized),
+        (&frame(0, 1, DATA, 4225), false, Fate::Oversized),
         (&giant, false, Fate::Oversized),
         (&good[..150], false, Fate::Truncated),
         (&good[..59], false, Fate::Truncated),

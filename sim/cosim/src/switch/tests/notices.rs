@@ -209,7 +209,7 @@ fn a_wrong_mask_step_scale_or_rate_is_caught() {
     for (address, value, byte) in [
         (0x12c, 2, 55),
         (port_register(1, "encc_byte_load"), 2_760_000, 55),
-        (port_register(1, "encc_rate"), 1_600_001, 59),
+        (port_register(1, "encc_rate"), 1_599_999, 59),
     ] {
         let said = caught(address, value);
         assert!(said.starts_with(&format!("port 0, byte {byte} of the sent frame")), "{said}");
