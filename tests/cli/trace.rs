@@ -97,7 +97,8 @@ fn under_dart_every_mechanism_acts() {
 #[ignore = "needs Verilator"]
 fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {
     let folder = tempfile::tempdir().unwrap();
-    let output = weir(folder.path(), "run lossy-incast --rtl all --backend verilator --set stop=1ms");
+    let steps = "--set dcqcn.rpg_ai_rate=5 --set dcqcn.rpg_hai_rate=50";
+    let output = weir(folder.path(), &format!("run lossy-incast --rtl all --backend verilator --set stop=1ms {steps}"));
     assert_eq!(summary(folder.path())["ending"], "stopped", "{output:?}");
     let [drops, mismatches] = totals(&folder, ["drops_by_cause/buffer_full", "rtl/mismatches"]);
     assert!(drops > 2000 && mismatches == 0);
