@@ -13,8 +13,8 @@ use weir_routing::subnet::{Lfts, Order, Rule, Subnet, Verdict};
 
 use crate::terminal::{self, Terminal};
 
-/// The longest file of tables, in bytes.
-const MAX_TABLES: usize = 1 << 30;
+/// The longest file of tables, in bytes. Weir's own for the largest subnet fits.
+const MAX_TABLES: usize = 1 << 31;
 const RECORDS: &str = "subnet.topo";
 const FILES: [&str; 5] = ["lfts.dump", "guid2lid", "subnet.dot", RECORDS, "registers.txt"];
 
@@ -60,13 +60,15 @@ enum PackingName {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum OrderName {
-    /// Try the others, and keep the one that loads its busiest channel least
+    /// Search for the one that carries the most when full links pause those that feed them
     Best,
+    /// Search for the one that loads its busiest channel least
+    LeastLoad,
     /// By distance from the root
     BreadthFirst,
     /// Along branches from the root
     DepthFirst,
-    /// By distance from the hosts, for fat trees
+    /// A leaf, and then from the top tier down, for fat trees
     Tiers,
 }
 
@@ -86,10 +88,12 @@ pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
         Some(path) => args.judge(&subnet, path, is_new)?,
         None => args.route(subnet, is_new)?,
     };
-    let Verdict { lost_routes, lost_switch_routes, cycle, mean_hops, mean_paths, max_load, .. } = &verdict;
+    let Verdict { lost_routes, lost_switch_routes, cycle, switch_cycle, mean_hops, mean_paths, max_load, .. } =
+        &verdict;
     let json = json!({
         "sound": verdict.is_sound(), "lost_routes": lost_routes, "lost_switch_routes": lost_switch_routes,
         "cycle": cycle, "mean_hops": mean_hops, "mean_paths": mean_paths, "max_load": max_load,
+        "switch_cycle": switch_cycle,
     });
     terminal.print(report, &json)?;
     Ok(ExitCode::from(u8::from(!verdict.is_sound())))
@@ -143,19 +147,19 @@ impl Args {
         Ok((report::fabric(subnet) + &report::verdict(&verdict), verdict))
     }
 
-    fn fixed_order(&self, subnet: &Subnet) -> anyhow::Result<Option<Order>> {
+    fn order(&self, subnet: &Subnet) -> anyhow::Result<Order> {
         let root = self.root.as_ref().map(|root| subnet.find_switch(root.trim())).transpose().context("--root")?;
         Ok(match (self.order, root) {
-            (OrderName::BreadthFirst, _) => Some(Order::BreadthFirst(root.unwrap_or(0))),
-            (OrderName::DepthFirst, _) => Some(Order::DepthFirst(root.unwrap_or(0))),
+            (OrderName::BreadthFirst, _) => Order::BreadthFirst(root.unwrap_or(0)),
+            (OrderName::DepthFirst, _) => Order::DepthFirst(root.unwrap_or(0)),
             (_, Some(_)) => bail!("--root needs --order breadth-first or --order depth-first"),
-            (OrderName::Tiers, None) => Some(Order::Tiers),
-            (OrderName::Best, None) => None,
+            (OrderName::Tiers, None) => Order::Tiers,
+            (OrderName::LeastLoad, None) => subnet.least_load_order(),
+            (OrderName::Best, None) => subnet.best_order(),
         })
     }
 
     fn route(&self, mut subnet: Subnet, is_new: bool) -> anyhow::Result<(String, Verdict)> {
-        let fixed = self.fixed_order(&subnet)?;
         let inputs = [&self.topology].into_iter().chain(&self.lid_counts);
         let staging = Staging::new(&self.out, Claim::new(Maker::Route, FILES).reading(inputs))?;
         if !is_new && let count @ 1.. = subnet.mend_lids().with_context(named(&self.topology))? {
@@ -175,14 +179,11 @@ impl Args {
             RuleName::Forced => Rule::Forced,
             RuleName::Uncorrected => Rule::Uncorrected,
         };
-        let under = |order| {
-            let tables = subnet.up_down(order, rule);
-            let verdict = subnet.check(&tables);
-            (order, tables, verdict)
-        };
-        let (order, tables, verdict) = fixed.map_or_else(|| subnet.route(rule), under);
+        let order = self.order(&subnet)?;
+        let tables = subnet.up_down(&order, rule);
+        let verdict = subnet.check(&tables);
         let files = if verdict.is_sound() || rule == Rule::Uncorrected {
-            Self::write(staging, &subnet, order, &tables)?;
+            Self::write(staging, &subnet, &order, &tables)?;
             if !verdict.is_sound() {
                 terminal::say("warning", "these tables fail the check, so load them into no real fabric");
             }
@@ -190,11 +191,11 @@ impl Args {
         } else {
             "none, since the tables fail the check".into()
         };
-        let (order, files) = (report::order(&subnet, order), report::row("Files", files));
+        let (order, files) = (report::order(&subnet, &order), report::row("Files", files));
         Ok(([report::fabric(&subnet), order, report::verdict(&verdict), files].concat(), verdict))
     }
 
-    fn write(staging: Staging, subnet: &Subnet, order: Order, tables: &Lfts) -> anyhow::Result<()> {
+    fn write(staging: Staging, subnet: &Subnet, order: &Order, tables: &Lfts) -> anyhow::Result<()> {
         let save = |name, text: String| staging.write(name, &text);
         save("lfts.dump", tables.dump(subnet))?;
         save("guid2lid", subnet.guid2lid())?;

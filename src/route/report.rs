@@ -23,26 +23,31 @@ pub fn fabric(subnet: &Subnet) -> String {
     row("Fabric", format!("{switches}, {hosts}")) + &row("LIDs", lids)
 }
 
-pub fn order(subnet: &Subnet, order: Order) -> String {
+pub fn order(subnet: &Subnet, order: &Order) -> String {
     let from = |kind, root| {
         let (name, guid) = subnet.switch(root);
         format!("{kind} from {name:?}, GUID {guid:#018x}")
     };
     let text = match order {
-        Order::BreadthFirst(root) => from("breadth-first", root),
-        Order::DepthFirst(root) => from("depth-first", root),
+        Order::BreadthFirst(root) => from("breadth-first", *root),
+        Order::DepthFirst(root) => from("depth-first", *root),
+        Order::Tuned { switches, .. } => from("tuned for back-pressure,", switches[0]),
         other => format!("{other:?}").to_lowercase(),
     };
     row("Order", text)
 }
 
 pub fn verdict(verdict: &Verdict) -> String {
-    let Verdict { lost_routes, cycle, mean_hops, max_load, mean_paths, lost_switch_routes, .. } = verdict;
-    let deadlock = if cycle.is_empty() { "impossible" } else { "possible: each of these waits for the next" };
+    let Verdict { lost_routes, cycle, mean_hops, max_load, mean_paths, lost_switch_routes, switch_cycle, .. } = verdict;
+    let deadlock = match (&cycle[..], &switch_cycle[..]) {
+        ([], []) => "impossible",
+        ([], _) => "possible only with traffic to or from switches: each of these waits for the next",
+        _ => "possible: each of these waits for the next",
+    };
     [
         row("Routes", format!("{lost_routes} lost between hosts, {lost_switch_routes} to or from switches")),
         row("Deadlock", deadlock),
-        cycle.iter().map(|(switch, port)| row("", format!("{switch:?}, port {port}"))).collect(),
+        cycle.iter().chain(switch_cycle).map(|(switch, port)| row("", format!("{switch:?}, port {port}"))).collect(),
         row("Hops", format!("{mean_hops:.3} between switches, on average")),
         row("Paths", format!("{mean_paths:.3} distinct ones to a host's LIDs, on average")),
         row("Load", format!("{} of hosts on the busiest channel", counted(*max_load as usize, "pair", "pairs"))),

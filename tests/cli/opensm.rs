@@ -54,8 +54,7 @@ impl<'a> Simulator<'a> {
 
     /// The switches' tables after OpenSM has swept once.
     fn configure(&self, engine: &str, options: &str) -> String {
-        self.run(&format!("opensm -o -e -f opensm.log -D 0x43 -R {engine} {options}"));
-        // An engine that fails gives way to another, and only the log tells.
+        self.run(&format!("opensm -o -e -f opensm.log -D 0x43 -R {engine},no_fallback {options}"));
         let log = fs::read_to_string(self.folder.join("opensm.log")).unwrap();
         assert!(log.contains(&format!("{engine} tables configured on all switches")), "{log}");
         self.run("dump_fts")
@@ -101,12 +100,32 @@ fn opensm_loads_the_tables_and_they_come_back_unchanged() {
 
         // The ports have the LIDs that the tables assume, by either form of ibnetdiscover.
         fs::write(folder.join("read_back"), read_back).unwrap();
-        for (form, flags) in [("ibnetdiscover", String::new()), ("ibnetdiscover -p", format!("--lmc {lmc}"))] {
+        for form in ["ibnetdiscover", "ibnetdiscover -p"] {
             fs::write(folder.join("found"), simulator.run(form)).unwrap();
-            let output = weir(folder, &format!("route found --check read_back {flags}"));
+            let output = weir(folder, "route found --check read_back");
             assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
             assert!(text(&output.stdout).contains(&format!("LMC {lmc}")), "{output:?}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs OpenSM"]
+fn opensm_loses_no_route_when_it_gives_the_ports_other_lids() {
+    for (lmc, opensms_lmc) in [(0, 0), (2, 2), (2, 0)] {
+        let folder = routed(&format!("--lmc {lmc}"));
+        let (folder, written) = (folder.path(), fs::read_to_string(folder.path().join("lfts.dump")).unwrap());
+        fs::remove_file(folder.join("guid2lid")).unwrap();
+        let simulator = Simulator::start(folder, "ring.net");
+        let read_back = simulator.configure("file", &format!("-U lfts.dump -l {opensms_lmc}"));
+        assert_ne!(entries(&read_back), entries(&written), "OpenSM chose Weir's LIDs, so this shows nothing");
+
+        fs::write(folder.join("read_back"), read_back).unwrap();
+        fs::write(folder.join("found"), simulator.run("ibnetdiscover")).unwrap();
+        let output = weir(folder, "route found --check read_back");
+        let is_whole =
+            text(&output.stdout).contains("0 lost between hosts, 0 to or from switches\nDeadlock    impossible");
+        assert!(output.status.success() && is_whole, "LMC {lmc} and {opensms_lmc}: {output:?}");
     }
 }
 

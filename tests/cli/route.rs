@@ -88,7 +88,7 @@ fn lids_are_kept_where_they_can_be_and_tables_are_never_judged_against_invented_
     );
     assert_has(folder.route("fabric --check lfts.dump", 2), &["host \"two\" has no LID", "subnet.topo"]);
     assert_has(folder.route("subnet.topo --check lfts.dump", 0), &[" 0 lost"]);
-    folder.write("lfts.dump", folder.read("lfts.dump").replace("0x0007 005\n", ""));
+    folder.write("lfts.dump", folder.read("lfts.dump").replace("0x0007 005 # portguid 0x0000000000000201: ''\n", ""));
     assert_has(folder.route("subnet.topo --check lfts.dump", 1), &[" 1 lost"]);
     folder.write("twice", folder.read("lfts.dump").repeat(2));
     assert_has(folder.route("subnet.topo --check twice", 2), &["this switch has a table on line 1 too"]);
@@ -121,11 +121,31 @@ fn tables_that_fail_are_written_only_under_the_uncorrected_rule() {
     assert_has(folder.route(order, 0), &["breadth-first from \"s0\"", "impossible"]);
     assert_has(folder.route(&format!("{order} --rule uncorrected --out bad"), 1), &["warning: these tables fail"]);
     assert_has(folder.route("bad/subnet.topo --check bad/lfts.dump", 1), &["each of these waits", "\"s4\", port"]);
+}
 
-    // By tiers, the middle one of three hosts in a row is a valley between the other two.
+#[test]
+fn every_order_routes_hosts_that_have_a_valley_between_them() {
     let folder = Folder::with(net(5, &[(0, 1), (1, 2), (2, 3), (3, 4)], [0, 2, 4]));
-    assert_has(folder.route("fabric --order tiers", 1), &[" 2 lost", "none, since the tables fail"]);
-    assert!(!folder.0.path().join("weir-out").exists());
+    for order in ["best", "least-load", "breadth-first", "depth-first", "tiers"] {
+        assert_has(folder.route(&format!("fabric --order {order}"), 0), &["0 lost between hosts, 0 to", "impossible"]);
+    }
+}
+
+#[test]
+fn a_cycle_of_switches_own_traffic_is_shown_but_fails_no_check() {
+    let folder = Folder::with(net(3, &[(0, 1), (1, 2), (2, 0)], [0, 0]));
+    folder.route("fabric", 0);
+    // Each switch sends to the others by the next one in the ring.
+    let mut dump = String::new();
+    for (switch, onward) in [1, 2, 2].into_iter().enumerate() {
+        dump += &format!("Unicast lids of switch guid {:#x}\n", 0x20_0000 + switch);
+        for (lid, (home, port)) in (1..).zip([(0, 3), (0, 4), (0, 0), (1, 0), (2, 0)]) {
+            dump += &format!("{lid:#06x} {}\n", if home == switch { port } else { onward });
+        }
+    }
+    folder.write("round", dump);
+    let printed = folder.route("weir-out/subnet.topo --check round", 0);
+    assert_has(printed, &["0 to or from", "possible only with traffic to or from switches", "\"s2\", port 2"]);
 }
 
 #[test]

@@ -157,6 +157,8 @@ fn uncorrected_tables_deadlock_and_forced_ones_carry_what_their_command_does() {
     assert_eq!(value("cyclic", "depth-first, uncorrected"), 100.0);
     assert!(value("hops", "shortest paths") < value("hops", "best, forced"));
     assert!(value("load", "best, forced") < value("load", "breadth-first, forced"));
+    assert!(value("load", "least-load, forced") <= value("load", "best, forced"));
+    assert!(value("paused", "best, forced") > value("paused", "breadth-first, forced"));
     assert!(value("paused", "shortest paths") == 0.0 && value("unpaused", "shortest paths") > 0.0);
     assert_eq!(study.json()["findings"][2]["verdict"], "holds");
 

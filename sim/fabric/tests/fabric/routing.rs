@@ -3,7 +3,7 @@
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use weir_fabric::{DropCause, Fault, Links, Outage};
-use weir_routing::subnet::{Rule, Subnet};
+use weir_routing::subnet::{Order, Rule, Subnet};
 use weir_routing::{NodeKind, Routing};
 
 use super::pfc::uncontrolled;
@@ -90,4 +90,21 @@ fn idle_hosts_on_the_spines_change_nothing() {
     let with = Plan::new(setup).unwrap();
     assert!(with.tables().can_deadlock(with.topology(), &Vec::from_iter(with.topology().hosts())));
     assert_eq!(Fabric::new(&with).run().flows, Fabric::new(&without).run().flows);
+}
+
+#[test]
+fn the_best_order_carries_more_under_pfc_than_the_median_breadth_first_one() {
+    for (switches, seed, roots) in [(32, 1, 7), (32, 2, 7), (64, 1, 3)] {
+        let topology = Topology::irregular(switches, 4, 4, seed, LINK, LINK).unwrap();
+        let (subnet, setup) = (Subnet::of(&topology).unwrap(), all_to_all(topology, (256_000 / switches).into()));
+        let time = |order| {
+            let mut setup = setup.clone();
+            setup.tables = Some(subnet.tables(&subnet.up_down(&order, Rule::Forced), &setup.topology).unwrap());
+            complete(setup).end
+        };
+        let mut times: Vec<_> = (0..roots).map(|root| time(Order::BreadthFirst(root * 5))).collect();
+        times.sort();
+        let best = time(subnet.best_order());
+        assert!(best < times[roots / 2], "{switches} switches, seed {seed}: {best:?} against {times:?}");
+    }
 }

@@ -25,6 +25,12 @@ enum Kind {
     File,
 }
 
+#[derive(Clone, Copy)]
+enum OrderName {
+    Rooted(fn(usize) -> Order),
+    Unrooted(fn(&Subnet) -> Order),
+}
+
 #[derive(Clone, Default, Deserialize)]
 pub(super) struct Keys {
     kind: Option<String>,
@@ -121,15 +127,20 @@ impl Keys {
         let place = |root| topology.switches().position(|node| node == NodeId(root)).ok_or(root);
         let root = self.root.map_or(Ok(0), place).map_err(|root| format!("the root, node {root}, is no switch"))?;
         let orders = [
-            ("best", None),
-            ("breadth-first", Some(Order::BreadthFirst(root))),
-            ("depth-first", Some(Order::DepthFirst(root))),
-            ("tiers", Some(Order::Tiers)),
+            ("best", OrderName::Unrooted(Subnet::best_order)),
+            ("least-load", OrderName::Unrooted(Subnet::least_load_order)),
+            ("breadth-first", OrderName::Rooted(Order::BreadthFirst)),
+            ("depth-first", OrderName::Rooted(Order::DepthFirst)),
+            ("tiers", OrderName::Unrooted(|_| Order::Tiers)),
         ];
-        let order = self.order.take().map_or(Ok(None), |name| choose(&name, "order", &orders))?;
-        if self.root.take().is_some() && order.is_none_or(|order| order == Order::Tiers) {
-            return Err("`root` needs a breadth-first or depth-first `order`".into());
-        }
-        Ok(order.map_or_else(|| subnet.route(rule).1, |order| subnet.up_down(order, rule)))
+        let name = self.order.take().map_or(Ok(orders[0].1), |name| choose(&name, "order", &orders))?;
+        let order = match (name, self.root.take()) {
+            (OrderName::Rooted(from), _) => from(root),
+            (OrderName::Unrooted(of), None) => of(subnet),
+            (OrderName::Unrooted(_), Some(_)) => {
+                return Err("`root` needs a breadth-first or depth-first `order`".into());
+            }
+        };
+        Ok(subnet.up_down(&order, rule))
     }
 }

@@ -31,15 +31,21 @@ const DEEP_BUFFER: &str = "switch.buffer=256MiB";
 
 const THROUGHPUT: &str = "Throughput of a host (Gb/s)";
 
-/// Each order's name in a scenario, and what that stands for. The best is searched for.
-const ORDERS: [(&str, Option<Order>); 3] =
-    [("breadth-first", Some(Order::BreadthFirst(0))), ("depth-first", Some(Order::DepthFirst(0))), ("best", None)];
+type Ordering = fn(&Subnet) -> Order;
+
+/// Each order's name in a scenario, and what that stands for.
+const ORDERS: [(&str, Ordering); 4] = [
+    ("breadth-first", |_| Order::BreadthFirst(0)),
+    ("depth-first", |_| Order::DepthFirst(0)),
+    ("least-load", Subnet::least_load_order),
+    ("best", Subnet::best_order),
+];
 
 /// A way to fill the tables.
 struct Method {
     label: String,
     case: Case,
-    order: Option<Order>,
+    order: Ordering,
     rule: Rule,
 }
 
@@ -73,7 +79,7 @@ fn goodput(results: &Results) -> Option<f64> {
 impl Trial {
     fn of(method: &Method, results: &Results) -> Result<Self, Error> {
         let subnet = Subnet::of(&results.setup().topology).map_err(|error| Error::Input(error.to_string()))?;
-        let lfts = method.order.map_or_else(|| subnet.route(method.rule).1, |it| subnet.up_down(it, method.rule));
+        let lfts = subnet.up_down(&(method.order)(&subnet), method.rule);
         let deadlocks = results.summary().deadlock.is_some();
         Ok(Self { tables: subnet.check(&lfts), deadlocks, goodput: goodput(results), unpaused_goodput: None })
     }
@@ -195,9 +201,9 @@ impl<'a> Trials<'a> {
         tables.iter_mut().flat_map(|table| &mut table.rows).for_each(|row| row.command = None);
         let load = Plot { y: Axis::logarithmic(&tables[2].title), ..self.plot("The busiest channel", &tables[2]) };
         let method = "Each seed gives one fabric of each size. A switch has 4 hosts, and up to 4 cables to others that \
-                      are chosen at random. Breadth-first and depth-first orders begin at the first switch, and the \
-                      best is what `weir route` chooses. Every method balances load among its shortest paths, and \
-                      gives a switch one port for each host.";
+                      are chosen at random. Breadth-first and depth-first orders begin at the first switch. \
+                      The other two are searched for, and the best is the default of `weir route`. Every method \
+                      balances load among its shortest paths, and gives a switch one port for each host.";
         let plots = vec![self.plot("Length of routes", &tables[1]), load];
         Section { title: "Tables".into(), method: method.into(), tables, plots }
     }

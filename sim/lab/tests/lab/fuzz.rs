@@ -190,7 +190,7 @@ fn a_subnet_that_is_read_can_be_routed_soundly() {
     fuzz_text(&[DISCOVERY, ports, net], 3000, |text| {
         let Ok(mut subnet) = Subnet::parse(text) else { return false };
         subnet.mend_lids().unwrap();
-        assert!(subnet.route(Rule::Forced).2.is_sound() && subnet.picture(Order::Tiers).ends_with("}\n"));
+        assert!(subnet.route(Rule::Forced).2.is_sound() && subnet.picture(&Order::Tiers).ends_with("}\n"));
         true
     });
 }

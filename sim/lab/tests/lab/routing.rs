@@ -78,6 +78,7 @@ fn routing_that_cannot_work_is_refused_by_name() {
     for (assignments, cause) in [
         ("routing.root=3", "node 3, is no switch"),
         ("routing.order=best", "`root` needs"),
+        ("routing.order=least-load", "`root` needs"),
         ("routing.kind=shortest-paths", "`order` does not apply"),
         ("routing.lmc=8", "from 0 to 7"),
         ("routing.lid_counts=[1,2]", "2 counts of LIDs for 7 hosts"),

@@ -16,10 +16,14 @@ impl Subnet {
     }
 
     /// Gives new LIDs to the ports whose own are missing, clash or are misaligned, and returns how many those are. Of two
-    /// that clash, the first in [`Self::lid_map`] keeps its own.
+    /// that clash, the first in [`Self::lid_map`] keeps its own. A host that has none yet takes the others' LMC.
     pub fn mend_lids(&mut self) -> Result<usize, Error> {
         let old = self.lid_map();
-        let new = old.mended()?;
+        let mut wanted = old.clone();
+        let hosts = &mut wanted.0[..self.hosts.len()];
+        let count = hosts.iter().filter(|lids| lids.start != 0).map(|lids| lids.end - lids.start).max().unwrap_or(1);
+        hosts.iter_mut().filter(|lids| **lids == (0..1)).for_each(|lids| lids.end = count);
+        let new = wanted.mended()?;
         self.assign(&new)?;
         Ok(old.ranges().iter().zip(new.ranges()).filter(|(old, new)| old != new).count())
     }
@@ -40,6 +44,18 @@ impl Subnet {
         let mut map = self.lid_map();
         map.0[..self.hosts.len()].iter_mut().for_each(|lids| lids.end = lids.start + (1 << lmc.min(MOST_LMC)));
         lmc <= MOST_LMC && map.mended().is_ok_and(|mended| mended == map) && self.assign(&map).is_ok()
+    }
+
+    /// Gives the hosts the largest LMC that their base LIDs leave room for, as a subnet manager spaces them only for
+    /// that. A handful may be spaced so by chance.
+    pub(super) fn infer_lmc(&mut self) {
+        const FEWEST_HOSTS: usize = 4;
+        let bases: Vec<_> = self.hosts.iter().map(|host| host.lids.start).filter(|&base| base != 0).collect();
+        let aligned = bases.iter().map(|base| base.trailing_zeros()).fold(MOST_LMC.into(), u32::min);
+        let is_free = |size: u16, lid: u16| bases.iter().all(|&base| !(base..base + size).contains(&lid));
+        let has_room = |&size: &u16| self.switches.iter().all(|switch| is_free(size, switch.lids.start));
+        let size = (1..=aligned).rev().map(|lmc| 1 << lmc).find(has_room).filter(|_| bases.len() >= FEWEST_HOSTS);
+        self.hosts.iter_mut().for_each(|host| host.lids.end = host.lids.start + size.unwrap_or(1));
     }
 
     /// The LMC that all hosts have, if there is one. Stock OpenSM can load no other subnet.

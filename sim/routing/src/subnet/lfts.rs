@@ -9,7 +9,7 @@ use super::{Error, Subnet};
 const NO_ROUTE: u8 = u8::MAX;
 
 /// For each switch of a subnet, the output port of each LID.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lfts(Vec<Vec<u8>>);
 
 impl Lfts {
@@ -56,14 +56,20 @@ impl Lfts {
         if header_lines.is_empty() { Err(Error::Missing("line of \"Unicast lids\"")) } else { Ok(tables) }
     }
 
-    /// The file that `opensm -R file` loads.
+    /// The file that `opensm -R file` loads. Each entry names its port's GUID, by which OpenSM moves it to the LID that
+    /// the port really has.
     pub fn dump(&self, subnet: &Subnet) -> String {
+        let guids = subnet.endpoints().flat_map(|port| port.lids.clone().map(|lid| (lid, port.guid)));
+        let mut remarks: Vec<_> = guids.map(|(lid, guid)| (lid, format!("# portguid {guid:#018x}: ''"))).collect();
+        remarks.sort();
         let mut text = String::new();
         for (table, switch) in self.0.iter().zip(&subnet.switches) {
             let (top, lid, guid, name) = (table.len().saturating_sub(1), switch.lids.start, switch.guid, &switch.name);
             let _ = writeln!(text, "Unicast lids [0-{top}] of switch Lid {lid} guid {guid:#018x} ('{name}'):");
-            for (lid, port) in table.iter().enumerate().filter(|(_, port)| **port != NO_ROUTE) {
-                let _ = writeln!(text, "{lid:#06x} {port:03}");
+            for (lid, remark) in &remarks {
+                if let Some(port) = self.port(switch.switch, *lid) {
+                    let _ = writeln!(text, "{lid:#06x} {port:03} {remark}");
+                }
             }
             let _ = writeln!(text, "{top} lids dumped");
         }

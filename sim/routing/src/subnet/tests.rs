@@ -41,9 +41,13 @@ fn the_forced_rule_is_sound_on_random_graphs_with_parallel_and_looped_cables_and
     let mut cyclic = 0;
     for seed in 0..2000 {
         let subnet = random_subnet(seed);
-        for order in [Order::BreadthFirst(seed as usize), Order::DepthFirst(seed as usize)] {
-            assert!(subnet.check(&subnet.up_down(order, Rule::Forced)).is_sound(), "seed {seed}, {order:?}");
-            let uncorrected = subnet.check(&subnet.up_down(order, Rule::Uncorrected));
+        for order in
+            [Order::BreadthFirst(seed as usize), Order::DepthFirst(seed as usize), Order::Tiers, subnet.best_order()]
+        {
+            let forced = subnet.check(&subnet.up_down(&order, Rule::Forced));
+            let serves_switches = forced.lost_switch_routes == 0 && forced.switch_cycle.is_empty();
+            assert!(forced.is_sound() && serves_switches, "seed {seed}, {order:?}");
+            let uncorrected = subnet.check(&subnet.up_down(&order, Rule::Uncorrected));
             assert_eq!(uncorrected.lost_routes, 0, "seed {seed}, {order:?}");
             cyclic += usize::from(!uncorrected.cycle.is_empty());
         }
@@ -62,7 +66,7 @@ fn a_leaf_spine_uses_every_spine_evenly() {
 #[test]
 fn the_checker_names_the_cycle_of_a_ring_and_counts_lost_routes() {
     let subnet = Subnet::parse(&discovery(&[1; 3], &[(0, 1), (1, 2), (2, 0)])).unwrap();
-    let mut clockwise = subnet.up_down(Order::BreadthFirst(0), Rule::Forced);
+    let mut clockwise = subnet.up_down(&Order::BreadthFirst(0), Rule::Forced);
     for (switch, port) in [(0, 1), (1, 2), (2, 2)] {
         let others = subnet.hosts.iter().filter(|host| host.switch != switch);
         others.flat_map(|host| host.lids.clone()).for_each(|lid| clockwise.set(switch, lid, port));
@@ -72,6 +76,30 @@ fn the_checker_names_the_cycle_of_a_ring_and_counts_lost_routes() {
     assert_eq!(cycle, [("sw #0".into(), 1), ("sw #1".into(), 2), ("sw #2".into(), 2)]);
     clockwise.set(0, 5, 1);
     assert_eq!(subnet.check(&clockwise).lost_routes, 2);
+}
+
+#[test]
+fn a_cycle_that_only_switches_close_is_named_apart() {
+    let subnet = Subnet::parse(&discovery(&[1, 1, 0, 0, 0], &[(0, 1), (1, 2), (2, 3), (3, 4), (4, 0)])).unwrap();
+    let verdict = subnet.route(Rule::Unrestricted).2;
+    assert_eq!((verdict.is_sound(), verdict.switch_cycle.len()), (true, 5));
+}
+
+#[test]
+fn each_entry_of_a_dump_names_its_port() {
+    let subnet = Subnet::parse(&discovery(&[1], &[])).unwrap();
+    let dump = subnet.route(Rule::Forced).1.dump(&subnet);
+    let entries: Vec<_> = dump.lines().filter(|line| line.starts_with("0x")).skip(3).collect();
+    assert_eq!(
+        entries,
+        ["0x0007 001 # portguid 0x0000000000001001: ''", "0x0384 000 # portguid 0x0000000000000001: ''"]
+    );
+}
+
+#[test]
+fn a_host_that_has_no_lid_yet_takes_the_lmc_of_the_others() {
+    let mut subnet = Subnet::parse(&discovery(&[3], &[]).replace("lid 8 lmc 2", "lid 0 lmc 0")).unwrap();
+    assert_eq!((subnet.mend_lids(), subnet.lmc()), (Ok(1), Some(2)));
 }
 
 #[test]

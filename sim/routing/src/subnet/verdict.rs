@@ -22,6 +22,8 @@ pub struct Verdict {
     /// The pairs of a switch and a LID that do not arrive, other than those that hosts take to each other. Management
     /// needs them, but hosts' traffic does not, so they leave tables sound.
     pub lost_switch_routes: u64,
+    /// A circle that traffic to or from switches closes, where that between hosts has none. It leaves tables sound too.
+    pub switch_cycle: Vec<(String, u8)>,
 }
 
 impl Verdict {
@@ -57,15 +59,16 @@ impl Subnet {
                 }
             }
         }
-        let name =
-            |channel: usize| (self.switches[self.channels[channel].from].name.clone(), self.channels[channel].port);
+        let host_cycle = self.named_cycle(&wants);
+        let lost_switch_routes = self.follow_switch_routes(tables, &mut wants);
         Verdict {
             lost_routes,
-            cycle: cycle(&wants).into_iter().map(name).collect(),
+            lost_switch_routes,
+            switch_cycle: if host_cycle.is_empty() { self.named_cycle(&wants) } else { Vec::new() },
+            cycle: host_cycle,
             mean_hops: loads.iter().sum::<u64>() as f64 / delivered.max(1) as f64,
             max_load: loads.into_iter().max().unwrap_or(0),
             mean_paths: if pairs_apart == 0 { 1.0 } else { distinct as f64 / pairs_apart as f64 },
-            lost_switch_routes: self.lost_switch_routes(tables),
         }
     }
 
@@ -74,15 +77,24 @@ impl Subnet {
         self.senders[source] - u64::from(source == host.switch)
     }
 
-    fn lost_switch_routes(&self, tables: &Lfts) -> u64 {
-        let lost = |source, port: &Endpoint| {
-            port.lids.clone().filter(|&lid| !self.walk(tables, source, port, lid).1).count() as u64
-        };
-        let lost_from = |source| {
-            let hosts = self.hosts.iter().filter(|host| self.flows(source, host) == 0);
-            hosts.chain(&self.switches).map(|port| lost(source, port)).sum::<u64>()
-        };
-        (0..self.switches.len()).map(lost_from).sum()
+    /// Adds the turns of the routes that hosts do not take to each other, and returns how many of those are lost.
+    fn follow_switch_routes(&self, tables: &Lfts, wants: &mut [BTreeSet<usize>]) -> u64 {
+        let mut lost = 0;
+        for source in 0..self.switches.len() {
+            for port in self.hosts.iter().filter(|host| self.flows(source, host) == 0).chain(&self.switches) {
+                for lid in port.lids.clone() {
+                    let (path, arrives) = self.walk(tables, source, port, lid);
+                    path.windows(2).for_each(|turn| _ = wants[turn[0]].insert(turn[1]));
+                    lost += u64::from(!arrives);
+                }
+            }
+        }
+        lost
+    }
+
+    fn named_cycle(&self, wants: &[BTreeSet<usize>]) -> Vec<(String, u8)> {
+        let channels = cycle(wants).into_iter().map(|channel| self.channels[channel]);
+        channels.map(|channel| (self.switches[channel.from].name.clone(), channel.port)).collect()
     }
 
     /// The channels from a switch towards a port's LID, up to the first that repeats, and whether they lead there.

@@ -55,7 +55,12 @@ impl Subnet {
             return Err(Error::Limit { what: "bytes", count: text.len(), most: Self::MAX_TEXT });
         }
         let nodes = records::read(text)?;
-        if nodes.is_empty() { assemble(ports::read(text)?, false) } else { assemble(nodes, true) }
+        if !nodes.is_empty() {
+            return assemble(nodes, true);
+        }
+        let mut subnet = assemble(ports::read(text)?, false)?;
+        subnet.infer_lmc();
+        Ok(subnet)
     }
 }
 

@@ -68,6 +68,22 @@ fn both_forms_of_ibnetdiscover_give_the_same_hosts_cables_and_rates() {
 }
 
 #[test]
+fn the_form_without_an_lmc_has_the_one_that_its_lids_are_spaced_for() {
+    let lmc = |switch: u16, hosts: &[u16]| {
+        let cable = |(port, lid)| {
+            let (near, far) = (format!("SW {switch} {port} 0x20"), format!("CA {lid} 1 0x10{port}"));
+            format!("{near} 4x QDR - {far}\n{far} 4x QDR - {near}\n")
+        };
+        Subnet::parse(&(1..).zip(hosts).map(cable).collect::<String>()).unwrap().lmc().unwrap()
+    };
+    assert_eq!(lmc(1, &[4, 8, 12, 20]), 2);
+    assert_eq!(lmc(1, &[4, 8, 12, 20, 0]), 2);
+    assert_eq!(lmc(6, &[4, 8, 12, 20]), 1);
+    assert_eq!(lmc(1, &[256, 512, 768, 1024]), 7);
+    assert_eq!([lmc(5, &[4, 8, 12, 20]), lmc(1, &[4, 8, 12, 21]), lmc(1, &[4, 8])], [0; 3]);
+}
+
+#[test]
 fn a_net_file_gets_the_guids_that_ibsim_gives() {
     let subnet = Subnet::parse(NET_FILE).unwrap();
     assert_eq!(hosts(&subnet), [(0x501, "last", 0, 1, 2), (0x100001, "twin", 0, 0, 1), (0x100002, "twin", 0, 1, 1)]);

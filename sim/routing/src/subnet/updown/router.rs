@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::Rule;
+use super::{Rule, ranks};
 use crate::subnet::{Endpoint, Lfts, Subnet};
 
 /// Each LID is routed so many times, against the load of all the others.
 pub(super) const PASSES: usize = 3;
 
-/// The routes to one LID: each switch that has one and its channel, those that are furthest first.
+/// The routes to one LID: each other switch and its channel, those that are furthest first.
 pub(super) type Tree = Vec<(usize, usize)>;
 
 /// A set of one port's LIDs, with a bit for each offset from its base.
@@ -51,8 +51,7 @@ pub(super) struct Router<'a> {
 
 impl<'a> Router<'a> {
     pub fn new(subnet: &'a Subnet, order: &'a [usize], rule: Rule) -> Self {
-        let mut ranks = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(rank, &switch)| ranks[switch] = rank);
+        let ranks = ranks(order);
         let exits = |leads: fn(&usize, &usize) -> bool| {
             let of = |switch: usize| {
                 let exits = subnet.exits(switch).zip(subnet.neighbours(switch));
@@ -86,7 +85,7 @@ impl<'a> Router<'a> {
             Rule::Forced | Rule::Uncorrected => self.find_legal(home, &mut paths),
             Rule::Unrestricted => self.find_any(home, &mut paths),
         }
-        let routed = (0..paths.len()).filter(|&switch| switch != home && paths[switch].hops != UNREACHED.hops);
+        let routed = (0..paths.len()).filter(|&switch| switch != home);
         let mut tree: Tree = routed.map(|switch| (switch, paths[switch].channel)).collect();
         tree.sort_by_key(|&(switch, _)| Reverse(paths[switch].hops));
         tree
@@ -102,11 +101,8 @@ impl<'a> Router<'a> {
             if !is_forced[switch] {
                 paths[switch] = self.best(paths[switch], &self.ups[switch], paths);
             }
-            let Path { hops, channel, .. } = paths[switch];
-            if hops != UNREACHED.hops {
-                let next = self.subnet.channels[channel].to;
-                is_forced[next] |= self.rule == Rule::Forced && self.ranks[next] > self.ranks[switch];
-            }
+            let next = self.subnet.channels[paths[switch].channel].to;
+            is_forced[next] |= self.rule == Rule::Forced && self.ranks[next] > self.ranks[switch];
         }
     }
 

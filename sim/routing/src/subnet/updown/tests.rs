@@ -1,6 +1,7 @@
 use weir_model::units::{Rate, Time};
 
 use super::*;
+use crate::subnet::tests::discovery;
 use crate::{FatTree, Link, NodeId, Packing, Topology};
 
 const LINK: Link = Link::new(Rate::gbps(100), Time::us(1));
@@ -64,7 +65,7 @@ fn in_an_irregular_fabric_they_take_nearly_all_of_the_shortest_legal_paths() {
     for seed in 0..10 {
         let subnet = irregular(24, seed, 4);
         let (order, _, verdict) = subnet.route(Rule::Forced);
-        let order = subnet.order(order, &subnet.remoteness());
+        let order = subnet.order(&order, &subnet.remoteness());
         let pairs = (0..24).flat_map(|from| (0..24).filter(move |&to| to != from).map(move |to| (from, to)));
         let most: usize = pairs.map(|(from, to)| legal_paths(&subnet, &order, from, to).min(4)).sum();
         let share = verdict.mean_paths * 24.0 * 23.0 / most as f64;
@@ -90,30 +91,68 @@ fn a_fat_tree_is_evenly_loaded_under_one_root() {
 }
 
 #[test]
-fn the_correction_adds_at_most_a_percent_to_the_hops_of_the_best_order() {
+fn the_correction_adds_at_most_a_percent_to_the_hops_of_either_search() {
     for seed in 0..8 {
         let subnet = irregular(48, seed, 1);
-        let (order, _, forced) = subnet.route(Rule::Forced);
-        let uncorrected = subnet.check(&subnet.up_down(order, Rule::Uncorrected));
-        assert!(forced.mean_hops <= 1.01 * uncorrected.mean_hops, "seed {seed}: {forced:?}, {uncorrected:?}");
+        for order in [subnet.best_order(), subnet.least_load_order()] {
+            let hops = |rule| subnet.check(&subnet.up_down(&order, rule)).mean_hops;
+            assert!(hops(Rule::Forced) <= 1.01 * hops(Rule::Uncorrected), "seed {seed}, {order:?}");
+        }
     }
 }
 
-#[test]
-fn under_many_roots_every_switch_still_reaches_every_lid() {
-    // Spines 3 to 6 each miss a leaf, so some have no legal path even to a host.
-    let gappy = cabled(3, 7, &[(0, 3), (1, 3), (1, 4), (2, 4), (0, 5), (2, 5), (0, 6)], 2);
-    for subnet in [fat_tree(4, 2), gappy] {
-        let verdict = subnet.check(&subnet.up_down(Order::Tiers, Rule::Forced));
-        assert!(verdict.is_sound() && verdict.lost_switch_routes == 0, "{verdict:?}");
-    }
+fn max_load(subnet: &Subnet, order: &Order) -> u64 {
+    subnet.loads(&subnet.order(order, &subnet.remoteness()), Rule::Forced).into_iter().max().unwrap()
 }
 
 #[test]
-fn hosts_take_no_detour_and_the_search_passes_over_an_order_that_strands_them() {
-    let zigzag = cabled(3, 5, &[(0, 3), (1, 3), (1, 4), (2, 4)], 1);
-    assert_eq!(zigzag.check(&zigzag.up_down(Order::Tiers, Rule::Forced)).lost_routes, 2);
-    assert!(zigzag.route(Rule::Forced).2.is_sound());
+fn the_best_order_of_an_irregular_fabric_has_less_load_than_any_breadth_first_one() {
+    for seed in 0..4 {
+        let subnet = irregular(32, seed, 1);
+        let breadth_first = (0..32).map(|root| max_load(&subnet, &Order::BreadthFirst(root))).min().unwrap();
+        let [least, best] = [subnet.least_load_order(), subnet.best_order()].map(|it| max_load(&subnet, &it));
+        assert!(least < breadth_first && best < breadth_first, "seed {seed}: {least}, {best}, {breadth_first}");
+    }
+}
+
+/// A k-ary fat tree whose cores come first and whose leaves come last, without every `gap`th cable. Every `stride`th
+/// switch has an adapter built in.
+fn fat_tree_with_adapters(k: usize, stride: usize, gap: usize) -> Subnet {
+    let (half, cores) = (k / 2, k * k / 4);
+    let places = (0..k).flat_map(|pod| (0..cores).map(move |it| (pod, it / half, it % half)));
+    let cables = places.flat_map(|(pod, plane, index)| {
+        let spine = cores + pod * half + plane;
+        [(spine, plane * half + index), (spine, 3 * cores + pod * half + index)]
+    });
+    let cables: Vec<_> = (1..).zip(cables).filter(|(number, _)| number % gap != 0).map(|it| it.1).collect();
+    let hosts =
+        (0..5 * cores).map(|switch| usize::from(switch % stride == 0) + if switch < 3 * cores { 0 } else { half });
+    Subnet::parse(&discovery(&Vec::from_iter(hosts), &cables).replace("lmc 2", "lmc 0")).unwrap()
+}
+
+#[test]
+fn adapters_in_switches_do_not_hide_the_leaves_of_a_large_fat_tree() {
+    for stride in [1, 3] {
+        let subnet = fat_tree_with_adapters(20, stride, usize::MAX);
+        assert!(subnet.roots(64).chain([subnet.main_leaf()]).all(|root| root >= 300));
+    }
+    let subnet = fat_tree_with_adapters(12, 1, usize::MAX);
+    let [core, leaf] = [0, 179].map(|root| max_load(&subnet, &Order::BreadthFirst(root)));
+    let best = max_load(&subnet, &subnet.best_order());
+    assert!(100 * best <= 105 * leaf && 3 * leaf < 2 * core, "{best}, {leaf}, {core}");
+}
+
+#[test]
+fn tiers_serves_the_switches_of_a_damaged_fat_tree_without_a_cycle() {
+    for gap in [7, 11, 17] {
+        let subnet = fat_tree_with_adapters(6, 1, gap);
+        let verdict = subnet.check(&subnet.up_down(&Order::Tiers, Rule::Forced));
+        assert!(
+            verdict.is_sound() && verdict.lost_switch_routes == 0 && verdict.switch_cycle.is_empty(),
+            "{verdict:?}"
+        );
+    }
+    assert_eq!(max_load(&fat_tree(4, 1), &Order::Tiers), 14);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use crate::subnet::updown::ranks;
 use crate::subnet::{Order, Subnet};
 
 const STYLE: &str = "  graph [ranksep=0.8, nodesep=0.4]
@@ -15,13 +16,12 @@ fn escaped(name: &str) -> String {
 }
 
 impl Subnet {
-    /// The switches and their cables in the DOT language. Arrows point up under `order`, and roots are shaded.
-    pub fn picture(&self, order: Order) -> String {
-        let mut ranks = vec![0; self.switches.len()];
-        self.order(order, &self.remoteness()).into_iter().enumerate().for_each(|(rank, switch)| ranks[switch] = rank);
-        let roots = (0..ranks.len()).filter(|&switch| self.neighbours(switch).all(|it| ranks[it] >= ranks[switch]));
+    /// The switches and their cables in the DOT language. Arrows point up under `order`, and its root is shaded.
+    pub fn picture(&self, order: &Order) -> String {
+        let order = self.order(order, &self.remoteness());
+        let ranks = ranks(&order);
         // Rows by rank would make a depth-first order one long column.
-        let rows = self.distances(roots);
+        let rows = self.distances([order[0]]);
         let mut text = format!("digraph subnet {{\n{STYLE}\n");
         for (place, switch) in self.switches.iter().enumerate() {
             let hosts = match self.senders[place] {

@@ -30,7 +30,7 @@ fn registers_load_each_lid_and_start_forwarding_last_unless_a_route_is_beyond_th
 #[test]
 fn the_picture_has_each_bundle_of_cables_once_with_its_arrow_towards_the_root() {
     let subnet = Subnet::parse(&discovery(&[1, 0, 2], &[(0, 1), (0, 1), (1, 2), (2, 0), (2, 2)])).unwrap();
-    let picture = subnet.picture(Order::BreadthFirst(1));
+    let picture = subnet.picture(&Order::BreadthFirst(1));
     let expected = [
         "  s0 [label=\"sw #0\\nLID 900, 1 host\"]",
         "  s1 [label=\"sw #1\\nLID 901\", fillcolor=lightblue]",
