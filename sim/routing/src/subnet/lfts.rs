@@ -59,17 +59,14 @@ impl Lfts {
     /// The file that `opensm -R file` loads. Each entry names its port's GUID, by which OpenSM moves it to the LID that
     /// the port really has.
     pub fn dump(&self, subnet: &Subnet) -> String {
-        let guids = subnet.endpoints().flat_map(|port| port.lids.clone().map(|lid| (lid, port.guid)));
-        let mut remarks: Vec<_> = guids.map(|(lid, guid)| (lid, format!("# portguid {guid:#018x}: ''"))).collect();
-        remarks.sort();
+        let owners = subnet.endpoints().flat_map(|port| port.lids.clone().map(|lid| (usize::from(lid), port.guid)));
+        let remarks: HashMap<_, _> = owners.map(|(lid, guid)| (lid, format!(" # portguid {guid:#018x}: ''"))).collect();
         let mut text = String::new();
         for (table, switch) in self.0.iter().zip(&subnet.switches) {
             let (top, lid, guid, name) = (table.len().saturating_sub(1), switch.lids.start, switch.guid, &switch.name);
             let _ = writeln!(text, "Unicast lids [0-{top}] of switch Lid {lid} guid {guid:#018x} ('{name}'):");
-            for (lid, remark) in &remarks {
-                if let Some(port) = self.port(switch.switch, *lid) {
-                    let _ = writeln!(text, "{lid:#06x} {port:03} {remark}");
-                }
+            for (lid, port) in table.iter().enumerate().filter(|(_, port)| **port != NO_ROUTE) {
+                let _ = writeln!(text, "{lid:#06x} {port:03}{}", remarks.get(&lid).map_or("", String::as_str));
             }
             let _ = writeln!(text, "{top} lids dumped");
         }
