@@ -17,11 +17,11 @@ module weir_control_tables (
 );
 
     localparam [19:0] GROUP_BASE = 20'h5000;
-    localparam [10:0] MEMBERS = 11'h400;
+    localparam [11:0] MEMBERS = 12'h400;
     localparam [19:0] MEMBER_BASE = 20'h4000;
     localparam [19:0] MEMBER_MASK = 20'hff003;
     localparam [31:0] NO_PORTS = 32'hfffffff0;
-    localparam [10:0] PORTS = 11'd4;
+    localparam [11:0] PORTS = 12'd4;
     localparam [19:0] ROUTE_BASE = 20'h40000;
     localparam [19:0] ROUTE_MASK = 20'hff003;
 
@@ -31,13 +31,15 @@ module weir_control_tables (
     reg  fits_route;
     reg  fits_member;
     reg  fits_group;
+    reg  overruns;
     reg  written_route;
     reg  written_member;
     reg  written_group;
     reg  [15:0] written_index;
     reg  [31:0] written_data;
-    wire [10:0] count;
-    wire [10:0] first;
+    wire [11:0] count;
+    wire [11:0] first;
+    wire [11:0] term_0;
 
     assign write_route = written_route;
     assign write_member = written_member;
@@ -45,8 +47,9 @@ module weir_control_tables (
     assign write_index = written_index;
     assign write_data = written_data;
     assign taken = written_route || written_member || written_group;
-    assign count = {5'd0, access_data[21:16]};
-    assign first = {1'b0, access_data[9:0]};
+    assign count = {6'd0, access_data[21:16]};
+    assign first = {2'd0, access_data[9:0]};
+    assign term_0 = MEMBERS - first - count;
 
     always @(posedge clock) begin
         aimed_at_route <= access_writes_next && ((access_address & ROUTE_MASK) == ROUTE_BASE);
@@ -64,13 +67,15 @@ module weir_control_tables (
     end
 
     always @(posedge clock) fits_route <= (access_data[31:22] == 10'd0) && (access_data[15:10] == 6'd0) && ((count !=
-            11'd1) || (first < PORTS)) && ((first + count) <= MEMBERS);
+            12'd1) || (first < PORTS));
 
     always @(posedge clock) fits_member <= (access_data[31:10] == 22'd0) && (first < PORTS);
 
     always @(posedge clock) fits_group <= !(|(access_data & NO_PORTS));
 
-    always @(posedge clock) written_route <= aimed_at_route && fits_route;
+    always @(posedge clock) overruns <= term_0[11];
+
+    always @(posedge clock) written_route <= aimed_at_route && fits_route && !overruns;
 
     always @(posedge clock) written_member <= aimed_at_member && fits_member;
 
@@ -86,6 +91,7 @@ module weir_control_tables (
     initial fits_route = 1'b0;
     initial fits_member = 1'b0;
     initial fits_group = 1'b0;
+    initial overruns = 1'b0;
     initial written_route = 1'b0;
     initial written_member = 1'b0;
     initial written_group = 1'b0;
