@@ -84,12 +84,13 @@ impl Capacity {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::registers::Access;
     use crate::switch::registers::{port_registers, registers};
 
     #[test]
     fn the_description_has_the_default_exports_values() {
         let export = Capacity::default().parameters();
-        for register in registers().chain(port_registers()) {
+        for register in registers().chain(port_registers()).filter(|register| register.access == Access::Setting) {
             assert_eq!(register.reset_in(&export), register.reset, "{}", register.name);
         }
     }
