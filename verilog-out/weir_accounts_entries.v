@@ -6,13 +6,13 @@ module weir_accounts_entries (
     input  wire clock,
     input  wire read,
     input  wire [15:0] read_address,
-    output reg  [138:0] read_data,
+    output reg  [140:0] read_data,
     input  wire write,
     input  wire [15:0] write_address,
-    input  wire [138:0] write_data
+    input  wire [140:0] write_data
 );
 
-    (* no_rw_check *) (* ram_style = "block" *) reg [138:0] words [0:1023];
+    (* no_rw_check *) (* ram_style = "block" *) reg [140:0] words [0:1023];
     always @(posedge clock) if (write) words[write_address[9:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[9:0]];
 

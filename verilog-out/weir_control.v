@@ -22,8 +22,7 @@ module weir_control (
     output wire [1:0] bus_rresp,
     output wire bus_rvalid,
     input  wire bus_rready,
-    input  wire clearing,
-    input  wire hold_loads,
+    input  wire hold,
     input  wire [31:0] status_identity,
     input  wire [14:0] status_qp_capacity,
     input  wire status_ready,
@@ -33,6 +32,13 @@ module weir_control (
     input  wire [14:0] status_dart_senders,
     input  wire [1:0] status_dart_congestion,
     input  wire [7:0] status_algorithms,
+    input  wire [7:0] status_capped,
+    input  wire [31:0] status_watch_backlog,
+    input  wire [31:0] status_watch_responses,
+    input  wire [31:0] status_watch_in_flight,
+    input  wire [23:0] status_watch_window,
+    input  wire [18:0] status_watch_unanswered,
+    input  wire [23:0] status_watch_effective_rate,
     input  wire events_rx_frames,
     input  wire events_rx_errored,
     input  wire events_rx_truncated,
@@ -68,6 +74,8 @@ module weir_control (
     input  wire events_dart_counts_sent,
     input  wire events_dart_marks_withheld,
     input  wire events_dart_fallbacks,
+    input  wire events_rx_not_from_peer,
+    input  wire events_transport_surplus_answers,
     output wire [25:0] port_clock_period,
     output wire [16:0] port_line_rate,
     output wire [15:0] port_mac_high,
@@ -78,6 +86,7 @@ module weir_control (
     output wire [13:0] port_max_frame,
     output wire [7:0] port_pfc_enable,
     output wire [13:0] port_watch_qp,
+    output wire port_global_pause_enable,
     output wire [31:0] port_ipv6_address_0,
     output wire [31:0] port_ipv6_address_1,
     output wire [31:0] port_ipv6_address_2,
@@ -85,6 +94,7 @@ module weir_control (
     output wire [7:0] pacer_packet_overhead,
     output wire [9:0] pacer_grant_cap,
     output wire [9:0] pacer_pacer_slack,
+    output wire [7:0] pacer_packet_overhead_ipv6,
     output wire [11:0] notification_min_time_between_cnps,
     output wire notification_cnp_deferred,
     output wire [5:0] notification_cnp_dscp,
@@ -127,7 +137,7 @@ module weir_control (
     output wire [18:0] dart_dart_hold,
     output wire [13:0] dart_dart_spacing_per_qp,
     output wire [2:0] staged_qp_algorithm,
-    output wire [19:0] staged_qp_rate,
+    output wire [16:0] staged_qp_rate,
     output wire [23:0] staged_qp_window,
     output wire [12:0] staged_qp_mtu,
     output wire [2:0] staged_qp_priority,
@@ -146,50 +156,17 @@ module weir_control (
     output wire [15:0] sizing_last_qp,
     output wire [15:0] sizing_in_use,
     output wire [15:0] sizing_last_in_use,
-    output wire load_valid,
-    output wire [15:0] load_qp,
-    output wire load_open,
-    output wire load_dcqcn,
-    output wire load_encc,
-    output wire load_dart,
-    output wire load_limited,
-    output wire [13:0] load_peer_index,
-    output wire [19:0] load_rate,
-    output wire [23:0] load_window,
-    output wire [12:0] load_mtu,
-    output wire [2:0] load_priority,
-    input  wire pacer_loaded,
-    input  wire notification_loaded,
-    input  wire directory_loaded,
-    input  wire senders_loaded
+    output wire [15:0] command_qp,
+    output wire command_loads,
+    output wire command_updates,
+    output wire command_flushes,
+    output wire command_watches
 );
 
-    localparam [7:0] ALGORITHMS = 8'd63;
     localparam [15:0] CAPACITY = 16'h400;
 
     reg  [15:0] in_use;
     reg  [15:0] last_in_use;
-    reg  load_waits;
-    reg  load_starts;
-    reg  loading_valid;
-    reg  [15:0] loading_qp;
-    reg  loading_open;
-    reg  loading_dcqcn;
-    reg  loading_encc;
-    reg  loading_dart;
-    reg  loading_limited;
-    reg  [13:0] loading_peer_index;
-    reg  [19:0] loading_rate;
-    reg  [23:0] loading_window;
-    reg  [12:0] loading_mtu;
-    reg  [2:0] loading_priority;
-    reg  pacer_owes;
-    reg  notification_owes;
-    reg  directory_owes;
-    reg  senders_owe;
-    wire load_is_due;
-    reg  [2:0] algorithm_v3;
-    reg  [2:0] algorithm;
     wire axi_lite_port_awready;
     wire axi_lite_port_wready;
     wire [1:0] axi_lite_port_bresp;
@@ -213,6 +190,7 @@ module weir_control (
     wire [13:0] port_file_values_max_frame;
     wire [7:0] port_file_values_pfc_enable;
     wire [13:0] port_file_values_watch_qp;
+    wire port_file_values_global_pause_enable;
     wire [31:0] port_file_values_ipv6_address_0;
     wire [31:0] port_file_values_ipv6_address_1;
     wire [31:0] port_file_values_ipv6_address_2;
@@ -227,6 +205,7 @@ module weir_control (
     wire port_file_written_max_frame;
     wire port_file_written_pfc_enable;
     wire port_file_written_watch_qp;
+    wire port_file_written_global_pause_enable;
     wire port_file_written_ipv6_address_0;
     wire port_file_written_ipv6_address_1;
     wire port_file_written_ipv6_address_2;
@@ -237,9 +216,11 @@ module weir_control (
     wire [7:0] pacer_file_values_packet_overhead;
     wire [9:0] pacer_file_values_grant_cap;
     wire [9:0] pacer_file_values_pacer_slack;
+    wire [7:0] pacer_file_values_packet_overhead_ipv6;
     wire pacer_file_written_packet_overhead;
     wire pacer_file_written_grant_cap;
     wire pacer_file_written_pacer_slack;
+    wire pacer_file_written_packet_overhead_ipv6;
     wire pacer_file_is_written;
     wire pacer_file_taken;
     wire [31:0] notification_file_read_data;
@@ -339,7 +320,7 @@ module weir_control (
     wire dart_file_taken;
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
-    wire [19:0] qp_file_values_qp_rate;
+    wire [16:0] qp_file_values_qp_rate;
     wire [23:0] qp_file_values_qp_window;
     wire [12:0] qp_file_values_qp_mtu;
     wire [2:0] qp_file_values_qp_priority;
@@ -372,8 +353,14 @@ module weir_control (
     wire qp_file_written_qp_load;
     wire qp_file_is_written;
     wire qp_file_taken;
+    wire [31:0] command_file_read_data;
+    wire [15:0] command_file_values_qp_update;
+    wire [15:0] command_file_values_qp_flush;
+    wire command_file_written_qp_update;
+    wire command_file_written_qp_flush;
+    wire command_file_is_written;
+    wire command_file_taken;
     wire [31:0] counter_file_read_data;
-    wire [7:0] term_0;
 
     assign bus_awready = axi_lite_port_awready;
     assign bus_wready = axi_lite_port_wready;
@@ -393,6 +380,7 @@ module weir_control (
     assign port_max_frame = port_file_values_max_frame;
     assign port_pfc_enable = port_file_values_pfc_enable;
     assign port_watch_qp = port_file_values_watch_qp;
+    assign port_global_pause_enable = port_file_values_global_pause_enable;
     assign port_ipv6_address_0 = port_file_values_ipv6_address_0;
     assign port_ipv6_address_1 = port_file_values_ipv6_address_1;
     assign port_ipv6_address_2 = port_file_values_ipv6_address_2;
@@ -400,6 +388,7 @@ module weir_control (
     assign pacer_packet_overhead = pacer_file_values_packet_overhead;
     assign pacer_grant_cap = pacer_file_values_grant_cap;
     assign pacer_pacer_slack = pacer_file_values_pacer_slack;
+    assign pacer_packet_overhead_ipv6 = pacer_file_values_packet_overhead_ipv6;
     assign notification_min_time_between_cnps = notification_file_values_min_time_between_cnps;
     assign notification_cnp_deferred = notification_file_values_cnp_deferred;
     assign notification_cnp_dscp = notification_file_values_cnp_dscp;
@@ -461,128 +450,17 @@ module weir_control (
     assign sizing_last_qp = 16'h3ff;
     assign sizing_in_use = in_use;
     assign sizing_last_in_use = last_in_use;
-    assign load_valid = loading_valid;
-    assign load_qp = loading_qp;
-    assign load_open = loading_open;
-    assign load_dcqcn = loading_dcqcn;
-    assign load_encc = loading_encc;
-    assign load_dart = loading_dart;
-    assign load_limited = loading_limited;
-    assign load_peer_index = loading_peer_index;
-    assign load_rate = loading_rate;
-    assign load_window = loading_window;
-    assign load_mtu = loading_mtu;
-    assign load_priority = loading_priority;
-    assign load_is_due = load_waits || qp_file_written_qp_load;
-    assign term_0 = ALGORITHMS;
+    assign command_qp = axi_lite_access_data[15:0] & 16'h3ff;
+    assign command_loads = qp_file_written_qp_load;
+    assign command_updates = command_file_written_qp_update;
+    assign command_flushes = command_file_written_qp_flush;
+    assign command_watches = port_file_written_watch_qp;
 
-    always @* begin
-        algorithm_v3 = 3'd0;
-        if (|qp_file_values_qp_mtu) begin
-            algorithm_v3 = qp_file_values_qp_algorithm;
-            if (qp_file_values_qp_ipv6 && ((qp_file_values_qp_algorithm & 3'd6) == 3'd4)) algorithm_v3 = 3'd3;
-        end
-    end
-
-    always @* begin
-        algorithm = algorithm_v3;
-        if (!term_0[algorithm_v3]) algorithm = 3'd0;
-    end
-
-    always @(posedge clock) begin
-        in_use <= CAPACITY;
-        if ({1'b0, port_file_values_qp_count} < CAPACITY) in_use <= {1'b0, port_file_values_qp_count};
-    end
+    always @(posedge clock) in_use <= {1'b0, port_file_values_qp_count};
 
     always @(posedge clock) begin
         last_in_use <= 16'd0;
         if (|in_use) last_in_use <= (in_use - 16'd1) & 16'h3ff;
-    end
-
-    always @(posedge clock) begin
-        load_waits <= load_is_due && hold_loads;
-        if (reset) load_waits <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        load_starts <= load_is_due && !hold_loads;
-        if (reset) load_starts <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        loading_valid <= 1'b0;
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_valid <= 1'b1;
-        if (reset) loading_valid <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_qp <= qp_file_values_qp_load;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_open <= |algorithm;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_dcqcn <= (algorithm == 3'd3) || (algorithm ==
-                3'd4) || (algorithm == 3'd5);
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_encc <= algorithm == 3'd4;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_dart <= algorithm == 3'd5;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_limited <= (algorithm == 3'd4) || (algorithm ==
-                3'd5);
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_peer_index <= qp_file_values_qp_peer_index;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) begin
-            loading_rate <= qp_file_values_qp_rate;
-            if ((qp_file_values_qp_algorithm == 3'd1) || !(|qp_file_values_qp_rate)) loading_rate <= {3'd0,
-                    port_file_values_line_rate};
-        end
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_window <= qp_file_values_qp_window;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_mtu <= qp_file_values_qp_mtu;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) loading_priority <= qp_file_values_qp_priority;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) pacer_owes <= 1'b1;
-        if (pacer_loaded || reset) pacer_owes <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) notification_owes <= 1'b1;
-        if (notification_loaded || reset) notification_owes <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) directory_owes <= 1'b1;
-        if (directory_loaded || reset) directory_owes <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        if (load_starts && (qp_file_values_qp_load < CAPACITY)) senders_owe <= 1'b1;
-        if (senders_loaded || reset) senders_owe <= 1'b0;
     end
 
     weir_control_axi_lite u_axi_lite (
@@ -605,16 +483,15 @@ module weir_control (
         .port_rresp(axi_lite_port_rresp),
         .port_rvalid(axi_lite_port_rvalid),
         .port_rready(bus_rready),
-        .hold(clearing || load_waits || load_starts || pacer_owes || notification_owes || directory_owes ||
-                senders_owe),
+        .hold(hold),
         .access_writes_next(axi_lite_access_writes_next),
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(status_file_read_data | port_file_read_data | pacer_file_read_data | notification_file_read_data |
                 dcqcn_file_read_data | lossy_file_read_data | encc_file_read_data | dart_file_read_data |
-                qp_file_read_data | counter_file_read_data),
+                qp_file_read_data | command_file_read_data | counter_file_read_data),
         .taken(port_file_taken || pacer_file_taken || notification_file_taken || dcqcn_file_taken || lossy_file_taken
-                || encc_file_taken || dart_file_taken || qp_file_taken)
+                || encc_file_taken || dart_file_taken || qp_file_taken || command_file_taken)
     );
 
     weir_control_status_file u_status_file (
@@ -631,7 +508,14 @@ module weir_control (
         .values_watch_alpha(status_watch_alpha),
         .values_dart_senders(status_dart_senders),
         .values_dart_congestion(status_dart_congestion),
-        .values_algorithms(status_algorithms)
+        .values_algorithms(status_algorithms),
+        .values_capped(status_capped),
+        .values_watch_backlog(status_watch_backlog),
+        .values_watch_responses(status_watch_responses),
+        .values_watch_in_flight(status_watch_in_flight),
+        .values_watch_window(status_watch_window),
+        .values_watch_unanswered(status_watch_unanswered),
+        .values_watch_effective_rate(status_watch_effective_rate)
     );
 
     weir_control_port_file u_port_file (
@@ -651,6 +535,7 @@ module weir_control (
         .values_max_frame(port_file_values_max_frame),
         .values_pfc_enable(port_file_values_pfc_enable),
         .values_watch_qp(port_file_values_watch_qp),
+        .values_global_pause_enable(port_file_values_global_pause_enable),
         .values_ipv6_address_0(port_file_values_ipv6_address_0),
         .values_ipv6_address_1(port_file_values_ipv6_address_1),
         .values_ipv6_address_2(port_file_values_ipv6_address_2),
@@ -665,6 +550,7 @@ module weir_control (
         .written_max_frame(port_file_written_max_frame),
         .written_pfc_enable(port_file_written_pfc_enable),
         .written_watch_qp(port_file_written_watch_qp),
+        .written_global_pause_enable(port_file_written_global_pause_enable),
         .written_ipv6_address_0(port_file_written_ipv6_address_0),
         .written_ipv6_address_1(port_file_written_ipv6_address_1),
         .written_ipv6_address_2(port_file_written_ipv6_address_2),
@@ -683,9 +569,11 @@ module weir_control (
         .values_packet_overhead(pacer_file_values_packet_overhead),
         .values_grant_cap(pacer_file_values_grant_cap),
         .values_pacer_slack(pacer_file_values_pacer_slack),
+        .values_packet_overhead_ipv6(pacer_file_values_packet_overhead_ipv6),
         .written_packet_overhead(pacer_file_written_packet_overhead),
         .written_grant_cap(pacer_file_written_grant_cap),
         .written_pacer_slack(pacer_file_written_pacer_slack),
+        .written_packet_overhead_ipv6(pacer_file_written_packet_overhead_ipv6),
         .is_written(pacer_file_is_written),
         .taken(pacer_file_taken)
     );
@@ -868,6 +756,21 @@ module weir_control (
         .taken(qp_file_taken)
     );
 
+    weir_control_command_file u_command_file (
+        .clock(clock),
+        .reset(reset),
+        .access_writes_next(axi_lite_access_writes_next),
+        .access_address(axi_lite_access_address),
+        .access_data(axi_lite_access_data),
+        .read_data(command_file_read_data),
+        .values_qp_update(command_file_values_qp_update),
+        .values_qp_flush(command_file_values_qp_flush),
+        .written_qp_update(command_file_written_qp_update),
+        .written_qp_flush(command_file_written_qp_flush),
+        .is_written(command_file_is_written),
+        .taken(command_file_taken)
+    );
+
     weir_control_counter_file u_counter_file (
         .clock(clock),
         .reset(reset),
@@ -909,29 +812,13 @@ module weir_control (
         .events_dart_counts_ignored(events_dart_counts_ignored),
         .events_dart_counts_sent(events_dart_counts_sent),
         .events_dart_marks_withheld(events_dart_marks_withheld),
-        .events_dart_fallbacks(events_dart_fallbacks)
+        .events_dart_fallbacks(events_dart_fallbacks),
+        .events_rx_not_from_peer(events_rx_not_from_peer),
+        .events_transport_surplus_answers(events_transport_surplus_answers)
     );
 
     initial in_use = 16'd0;
     initial last_in_use = 16'd0;
-    initial load_waits = 1'b0;
-    initial load_starts = 1'b0;
-    initial loading_valid = 1'b0;
-    initial loading_qp = 16'd0;
-    initial loading_open = 1'b0;
-    initial loading_dcqcn = 1'b0;
-    initial loading_encc = 1'b0;
-    initial loading_dart = 1'b0;
-    initial loading_limited = 1'b0;
-    initial loading_peer_index = 14'd0;
-    initial loading_rate = 20'd0;
-    initial loading_window = 24'd0;
-    initial loading_mtu = 13'd0;
-    initial loading_priority = 3'd0;
-    initial pacer_owes = 1'b0;
-    initial notification_owes = 1'b0;
-    initial directory_owes = 1'b0;
-    initial senders_owe = 1'b0;
 
 endmodule
 

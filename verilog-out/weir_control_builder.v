@@ -15,6 +15,7 @@ module weir_control_builder (
     input  wire [13:0] port_max_frame,
     input  wire [7:0] port_pfc_enable,
     input  wire [13:0] port_watch_qp,
+    input  wire port_global_pause_enable,
     input  wire [31:0] port_ipv6_address_0,
     input  wire [31:0] port_ipv6_address_1,
     input  wire [31:0] port_ipv6_address_2,
@@ -25,34 +26,12 @@ module weir_control_builder (
     input  wire [2:0] settings_cnp_802p_prio,
     input  wire settings_cnp_tagged,
     input  wire [11:0] settings_cnp_vlan,
-    input  wire [2:0] staged_qp_algorithm,
-    input  wire [19:0] staged_qp_rate,
-    input  wire [23:0] staged_qp_window,
-    input  wire [12:0] staged_qp_mtu,
-    input  wire [2:0] staged_qp_priority,
-    input  wire [15:0] staged_qp_peer_mac_high,
-    input  wire [31:0] staged_qp_peer_mac_low,
-    input  wire [31:0] staged_qp_peer_ip,
-    input  wire [23:0] staged_qp_peer_qpn,
-    input  wire [13:0] staged_qp_peer_index,
-    input  wire staged_qp_ipv6,
-    input  wire [31:0] staged_qp_peer_ipv6_0,
-    input  wire [31:0] staged_qp_peer_ipv6_1,
-    input  wire [31:0] staged_qp_peer_ipv6_2,
-    input  wire [31:0] staged_qp_peer_ipv6_3,
-    input  wire [15:0] staged_qp_load,
-    input  wire load_valid,
-    input  wire [15:0] load_qp,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    input  wire load_encc,
-    input  wire load_dart,
-    input  wire load_limited,
-    input  wire [13:0] load_peer_index,
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    output wire lookup_valid,
+    output reg  [15:0] lookup_qp,
+    input  wire [47:0] peer_found_mac,
+    input  wire peer_found_is_ipv6,
+    input  wire [127:0] peer_found_ip,
+    input  wire [23:0] peer_found_qpn,
     input  wire request_valid,
     input  wire [15:0] request_qp,
     output wire room,
@@ -85,7 +64,6 @@ module weir_control_builder (
     localparam [31:0] IPV6_PAYLOAD_9 = 32'h577605bb;
     localparam [31:0] TO_COUNT = 32'h63000000;
 
-    reg  store;
     reg  has_room;
     reg  busy;
     reg  fetching;
@@ -148,18 +126,13 @@ module weir_control_builder (
     reg  [95:0] addresses;
     reg  [95:0] turned;
     wire [511:0] first_beat;
-    reg  [31:0] last_of_ip;
     wire requests_valid;
     wire [15:0] requests_head;
     wire [5:0] requests_level;
-    reg  [15:0] peers_read_address;
-    wire [47:0] peers_read_data_mac;
-    wire peers_read_data_is_ipv6;
-    wire [127:0] peers_read_data_ip;
-    wire [23:0] peers_read_data_qpn;
     reg  [31:0] icrc_terms;
     wire [31:0] icrc_sum;
 
+    assign lookup_valid = starts;
     assign room = has_room;
     assign count_taken = fetching_count;
     assign offered = waiting;
@@ -168,6 +141,11 @@ module weir_control_builder (
     assign checksum = {~sum[7:0], ~sum[15:8], 16'd0};
     assign first_beat = {places_12[15:0], places_11, places_10, places_9, places_8, places_7, places_6, places_5,
             places_4, places_3, places_2, places_1, places_0, ethertype, macs};
+
+    always @* begin
+        lookup_qp = requests_head;
+        if (count_valid) lookup_qp = count_qp;
+    end
 
     always @* begin
         word_data = first_beat;
@@ -196,7 +174,7 @@ module weir_control_builder (
         if (turn_ipv6[5]) fields = fields | port_ipv6_address_3;
         if (turn_ipv6[6]) fields = fields | peer_ip[127:96];
         if (turn_ipv4[3]) fields = fields | own_ipv4;
-        if (turn_ipv4[4]) fields = fields | peer_ip[31:0];
+        if (turn_ipv4[4]) fields = fields | peer_ip[95:64];
         if (turn_udp[2] && told_is_count) fields = fields | TO_COUNT;
         if (turn_udp[3] && !told_is_count) fields = fields | {8'd0, peer_qpn};
         if (turn_udp[4]) fields = fields | {8'd0, told_own_qpn};
@@ -243,7 +221,7 @@ module weir_control_builder (
 
     always @* begin
         addresses = 96'd0;
-        if (fetching) addresses = {peers_read_data_mac, port_mac_high, port_mac_low};
+        if (fetching) addresses = {peer_found_mac, port_mac_high, port_mac_low};
     end
 
     always @* begin
@@ -265,23 +243,8 @@ module weir_control_builder (
     end
 
     always @* begin
-        last_of_ip = staged_qp_peer_ip;
-        if (staged_qp_ipv6) last_of_ip = staged_qp_peer_ipv6_3;
-    end
-
-    always @* begin
-        peers_read_address = requests_head;
-        if (count_valid) peers_read_address = count_qp;
-    end
-
-    always @* begin
         icrc_terms = icrc_sum ^ made_fields;
         if (made_first) icrc_terms = 32'd0;
-    end
-
-    always @(posedge clock) begin
-        store <= load_valid;
-        if (reset) store <= 1'b0;
     end
 
     always @(posedge clock) has_room <= requests_level < 6'd24;
@@ -312,19 +275,19 @@ module weir_control_builder (
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_mac <= peers_read_data_mac;
+        if (fetching) peer_mac <= peer_found_mac;
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_is_ipv6 <= peers_read_data_is_ipv6;
+        if (fetching) peer_is_ipv6 <= peer_found_is_ipv6;
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_ip <= peers_read_data_ip;
+        if (fetching) peer_ip <= peer_found_ip;
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_qpn <= peers_read_data_qpn;
+        if (fetching) peer_qpn <= peer_found_qpn;
     end
 
     always @(posedge clock) begin
@@ -369,12 +332,12 @@ module weir_control_builder (
     end
 
     always @(posedge clock) begin
-        turn_ipv4 <= {turn_ipv4[3:0], (fetching && !peers_read_data_is_ipv6)};
+        turn_ipv4 <= {turn_ipv4[3:0], (fetching && !peer_found_is_ipv6)};
         if (reset) turn_ipv4 <= 5'd0;
     end
 
     always @(posedge clock) begin
-        turn_ipv6 <= {turn_ipv6[8:0], (fetching && peers_read_data_is_ipv6)};
+        turn_ipv6 <= {turn_ipv6[8:0], (fetching && peer_found_is_ipv6)};
         if (reset) turn_ipv6 <= 10'd0;
     end
 
@@ -507,8 +470,8 @@ module weir_control_builder (
         if (turn_ipv4[0]) addend <= {8'd0, own_traffic_class};
         else if (turn_ipv4[1]) addend <= own_ipv4[15:0];
         else if (turn_ipv4[2]) addend <= own_ipv4[31:16];
-        else if (turn_ipv4[3]) addend <= peer_ip[15:0];
-        else if (turn_ipv4[4]) addend <= peer_ip[31:16];
+        else if (turn_ipv4[3]) addend <= peer_ip[79:64];
+        else if (turn_ipv4[4]) addend <= peer_ip[95:80];
     end
 
     always @(posedge clock) sum_is_ready <= turn_udp[5] && !peer_is_ipv6;
@@ -524,17 +487,6 @@ module weir_control_builder (
         .level(requests_level)
     );
 
-    weir_control_builder_peers u_peers (
-        .clock(clock),
-        .read(starts),
-        .read_address(peers_read_address),
-        .read_data({peers_read_data_qpn, peers_read_data_ip, peers_read_data_is_ipv6, peers_read_data_mac}),
-        .write(store),
-        .write_address(load_qp),
-        .write_data({staged_qp_peer_qpn, staged_qp_peer_ipv6_0, staged_qp_peer_ipv6_1, staged_qp_peer_ipv6_2,
-                last_of_ip, staged_qp_ipv6, staged_qp_peer_mac_high, staged_qp_peer_mac_low})
-    );
-
     weir_control_builder_icrc u_icrc (
         .clock(clock),
         .enable(is_summing),
@@ -542,7 +494,6 @@ module weir_control_builder (
         .sum(icrc_sum)
     );
 
-    initial store = 1'b0;
     initial has_room = 1'b0;
     initial busy = 1'b0;
     initial fetching = 1'b0;

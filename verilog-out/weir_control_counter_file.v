@@ -43,7 +43,9 @@ module weir_control_counter_file (
     input  wire events_dart_counts_ignored,
     input  wire events_dart_counts_sent,
     input  wire events_dart_marks_withheld,
-    input  wire events_dart_fallbacks
+    input  wire events_dart_fallbacks,
+    input  wire events_rx_not_from_peer,
+    input  wire events_transport_surplus_answers
 );
 
     reg  pulses_rx_frames;
@@ -81,6 +83,8 @@ module weir_control_counter_file (
     reg  pulses_dart_counts_sent;
     reg  pulses_dart_marks_withheld;
     reg  pulses_dart_fallbacks;
+    reg  pulses_rx_not_from_peer;
+    reg  pulses_transport_surplus_answers;
     reg  passed_over_rx_frames;
     reg  passed_over_rx_errored;
     reg  passed_over_rx_truncated;
@@ -116,6 +120,8 @@ module weir_control_counter_file (
     reg  passed_over_dart_counts_sent;
     reg  passed_over_dart_marks_withheld;
     reg  passed_over_dart_fallbacks;
+    reg  passed_over_rx_not_from_peer;
+    reg  passed_over_transport_surplus_answers;
     reg  [31:0] picked_rx_frames;
     reg  [31:0] picked_rx_errored;
     reg  [31:0] picked_rx_truncated;
@@ -151,6 +157,8 @@ module weir_control_counter_file (
     reg  [31:0] picked_dart_counts_sent;
     reg  [31:0] picked_dart_marks_withheld;
     reg  [31:0] picked_dart_fallbacks;
+    reg  [31:0] picked_rx_not_from_peer;
+    reg  [31:0] picked_transport_surplus_answers;
     reg  [31:0] rx_frames;
     reg  [31:0] rx_errored;
     reg  [31:0] rx_truncated;
@@ -186,6 +194,8 @@ module weir_control_counter_file (
     reg  [31:0] dart_counts_sent;
     reg  [31:0] dart_marks_withheld;
     reg  [31:0] dart_fallbacks;
+    reg  [31:0] rx_not_from_peer;
+    reg  [31:0] transport_surplus_answers;
 
     always @* begin
         read_data = picked_rx_frames | picked_rx_errored;
@@ -222,6 +232,8 @@ module weir_control_counter_file (
         read_data = read_data | picked_dart_counts_sent;
         read_data = read_data | picked_dart_marks_withheld;
         read_data = read_data | picked_dart_fallbacks;
+        read_data = read_data | picked_rx_not_from_peer;
+        read_data = read_data | picked_transport_surplus_answers;
     end
 
     always @(posedge clock) begin
@@ -399,6 +411,16 @@ module weir_control_counter_file (
         if (reset) pulses_dart_fallbacks <= 1'b0;
     end
 
+    always @(posedge clock) begin
+        pulses_rx_not_from_peer <= events_rx_not_from_peer;
+        if (reset) pulses_rx_not_from_peer <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        pulses_transport_surplus_answers <= events_transport_surplus_answers;
+        if (reset) pulses_transport_surplus_answers <= 1'b0;
+    end
+
     always @(posedge clock) passed_over_rx_frames <= access_address != 20'h300;
 
     always @(posedge clock) passed_over_rx_errored <= access_address != 20'h304;
@@ -468,6 +490,10 @@ module weir_control_counter_file (
     always @(posedge clock) passed_over_dart_marks_withheld <= access_address != 20'h384;
 
     always @(posedge clock) passed_over_dart_fallbacks <= access_address != 20'h388;
+
+    always @(posedge clock) passed_over_rx_not_from_peer <= access_address != 20'h38c;
+
+    always @(posedge clock) passed_over_transport_surplus_answers <= access_address != 20'h390;
 
     always @(posedge clock) begin
         picked_rx_frames <= rx_frames;
@@ -645,6 +671,16 @@ module weir_control_counter_file (
     end
 
     always @(posedge clock) begin
+        picked_rx_not_from_peer <= rx_not_from_peer;
+        if (passed_over_rx_not_from_peer) picked_rx_not_from_peer <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_transport_surplus_answers <= transport_surplus_answers;
+        if (passed_over_transport_surplus_answers) picked_transport_surplus_answers <= 32'd0;
+    end
+
+    always @(posedge clock) begin
         if (pulses_rx_frames) rx_frames <= rx_frames + 32'd1;
         if (reset) rx_frames <= 32'd0;
     end
@@ -819,6 +855,16 @@ module weir_control_counter_file (
         if (reset) dart_fallbacks <= 32'd0;
     end
 
+    always @(posedge clock) begin
+        if (pulses_rx_not_from_peer) rx_not_from_peer <= rx_not_from_peer + 32'd1;
+        if (reset) rx_not_from_peer <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (pulses_transport_surplus_answers) transport_surplus_answers <= transport_surplus_answers + 32'd1;
+        if (reset) transport_surplus_answers <= 32'd0;
+    end
+
     initial pulses_rx_frames = 1'b0;
     initial pulses_rx_errored = 1'b0;
     initial pulses_rx_truncated = 1'b0;
@@ -854,6 +900,8 @@ module weir_control_counter_file (
     initial pulses_dart_counts_sent = 1'b0;
     initial pulses_dart_marks_withheld = 1'b0;
     initial pulses_dart_fallbacks = 1'b0;
+    initial pulses_rx_not_from_peer = 1'b0;
+    initial pulses_transport_surplus_answers = 1'b0;
     initial passed_over_rx_frames = 1'b0;
     initial passed_over_rx_errored = 1'b0;
     initial passed_over_rx_truncated = 1'b0;
@@ -889,6 +937,8 @@ module weir_control_counter_file (
     initial passed_over_dart_counts_sent = 1'b0;
     initial passed_over_dart_marks_withheld = 1'b0;
     initial passed_over_dart_fallbacks = 1'b0;
+    initial passed_over_rx_not_from_peer = 1'b0;
+    initial passed_over_transport_surplus_answers = 1'b0;
     initial picked_rx_frames = 32'd0;
     initial picked_rx_errored = 32'd0;
     initial picked_rx_truncated = 32'd0;
@@ -924,6 +974,8 @@ module weir_control_counter_file (
     initial picked_dart_counts_sent = 32'd0;
     initial picked_dart_marks_withheld = 32'd0;
     initial picked_dart_fallbacks = 32'd0;
+    initial picked_rx_not_from_peer = 32'd0;
+    initial picked_transport_surplus_answers = 32'd0;
     initial rx_frames = 32'd0;
     initial rx_errored = 32'd0;
     initial rx_truncated = 32'd0;
@@ -959,6 +1011,8 @@ module weir_control_counter_file (
     initial dart_counts_sent = 32'd0;
     initial dart_marks_withheld = 32'd0;
     initial dart_fallbacks = 32'd0;
+    initial rx_not_from_peer = 32'd0;
+    initial transport_surplus_answers = 32'd0;
 
 endmodule
 

@@ -237,7 +237,7 @@ module weir_control_dart_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_dart_round_trip <= 1'b1;
-            if (|{14'd0, access_data[31:14]}) fits_dart_round_trip <= 1'b0;
+            if ((access_data[13:0] < 14'd1) || (|{14'd0, access_data[31:14]})) fits_dart_round_trip <= 1'b0;
         end
     end
 
@@ -251,7 +251,7 @@ module weir_control_dart_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_dart_ageing <= 1'b1;
-            if (|{19'd0, access_data[31:19]}) fits_dart_ageing <= 1'b0;
+            if ((access_data[18:0] < 19'd1) || (|{19'd0, access_data[31:19]})) fits_dart_ageing <= 1'b0;
         end
     end
 
@@ -272,14 +272,14 @@ module weir_control_dart_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_dart_drain_shift <= 1'b1;
-            if (|{5'd0, access_data[31:5]}) fits_dart_drain_shift <= 1'b0;
+            if ((access_data[4:0] < 5'd1) || (|{5'd0, access_data[31:5]})) fits_dart_drain_shift <= 1'b0;
         end
     end
 
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_dart_probe <= 1'b1;
-            if (|{19'd0, access_data[31:19]}) fits_dart_probe <= 1'b0;
+            if ((access_data[18:0] < 19'd1) || (|{19'd0, access_data[31:19]})) fits_dart_probe <= 1'b0;
         end
     end
 

@@ -45,6 +45,9 @@ module weir_control_dcqcn_file (
     output wire taken
 );
 
+    localparam [3:0] RPG_GD_0 = 4'd10;
+    localparam [3:0] RPG_GD_1 = 4'd11;
+
     reg  stored_dcqcn_paper;
     reg  [16:0] stored_rpg_time_reset;
     reg  [19:0] stored_rpg_byte_reset;
@@ -374,7 +377,7 @@ module weir_control_dcqcn_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_rpg_time_reset <= 1'b1;
-            if (|{17'd0, access_data[31:17]}) fits_rpg_time_reset <= 1'b0;
+            if ((access_data[16:0] < 17'd1) || (|{17'd0, access_data[31:17]})) fits_rpg_time_reset <= 1'b0;
         end
     end
 
@@ -408,7 +411,9 @@ module weir_control_dcqcn_file (
 
     always @(posedge clock) begin
         if (access_writes_next) begin
-            fits_rpg_gd <= 1'b1;
+            fits_rpg_gd <= 1'b0;
+            if (access_data[3:0] == RPG_GD_0) fits_rpg_gd <= 1'b1;
+            if (access_data[3:0] == RPG_GD_1) fits_rpg_gd <= 1'b1;
             if (|{4'd0, access_data[31:4]}) fits_rpg_gd <= 1'b0;
         end
     end
@@ -416,14 +421,14 @@ module weir_control_dcqcn_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_rpg_min_dec_fac <= 1'b1;
-            if (|{7'd0, access_data[31:7]}) fits_rpg_min_dec_fac <= 1'b0;
+            if ((access_data[6:0] > 7'd100) || (|{7'd0, access_data[31:7]})) fits_rpg_min_dec_fac <= 1'b0;
         end
     end
 
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_rpg_min_rate <= 1'b1;
-            if (|{17'd0, access_data[31:17]}) fits_rpg_min_rate <= 1'b0;
+            if ((access_data[16:0] < 17'd1) || (|{17'd0, access_data[31:17]})) fits_rpg_min_rate <= 1'b0;
         end
     end
 
@@ -437,7 +442,7 @@ module weir_control_dcqcn_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_dce_tcp_rtt <= 1'b1;
-            if (|{17'd0, access_data[31:17]}) fits_dce_tcp_rtt <= 1'b0;
+            if ((access_data[16:0] < 17'd1) || (|{17'd0, access_data[31:17]})) fits_dce_tcp_rtt <= 1'b0;
         end
     end
 
@@ -458,7 +463,7 @@ module weir_control_dcqcn_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_rate_reduce_monitor_period <= 1'b1;
-            if (|{17'd0, access_data[31:17]}) fits_rate_reduce_monitor_period <= 1'b0;
+            if ((access_data[16:0] < 17'd1) || (|{17'd0, access_data[31:17]})) fits_rate_reduce_monitor_period <= 1'b0;
         end
     end
 

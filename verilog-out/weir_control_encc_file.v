@@ -90,7 +90,7 @@ module weir_control_encc_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_encc_round_trip <= 1'b1;
-            if (|{14'd0, access_data[31:14]}) fits_encc_round_trip <= 1'b0;
+            if ((access_data[13:0] < 14'd1) || (|{14'd0, access_data[31:14]})) fits_encc_round_trip <= 1'b0;
         end
     end
 
@@ -104,7 +104,7 @@ module weir_control_encc_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_encc_quiet_rounds <= 1'b1;
-            if (|{4'd0, access_data[31:4]}) fits_encc_quiet_rounds <= 1'b0;
+            if ((access_data[3:0] < 4'd1) || (|{4'd0, access_data[31:4]})) fits_encc_quiet_rounds <= 1'b0;
         end
     end
 

@@ -12,9 +12,11 @@ module weir_control_pacer_file (
     output wire [7:0] values_packet_overhead,
     output wire [9:0] values_grant_cap,
     output wire [9:0] values_pacer_slack,
+    output wire [7:0] values_packet_overhead_ipv6,
     output wire written_packet_overhead,
     output wire written_grant_cap,
     output wire written_pacer_slack,
+    output wire written_packet_overhead_ipv6,
     output reg  is_written,
     output wire taken
 );
@@ -22,32 +24,40 @@ module weir_control_pacer_file (
     reg  [7:0] stored_packet_overhead;
     reg  [9:0] stored_grant_cap;
     reg  [9:0] stored_pacer_slack;
+    reg  [7:0] stored_packet_overhead_ipv6;
     reg  aimed_at_packet_overhead;
     reg  aimed_at_grant_cap;
     reg  aimed_at_pacer_slack;
+    reg  aimed_at_packet_overhead_ipv6;
     reg  fits_packet_overhead;
     reg  fits_grant_cap;
     reg  fits_pacer_slack;
+    reg  fits_packet_overhead_ipv6;
     reg  was_written;
     reg  passed_over_packet_overhead;
     reg  passed_over_grant_cap;
     reg  passed_over_pacer_slack;
+    reg  passed_over_packet_overhead_ipv6;
     reg  [7:0] picked_packet_overhead;
     reg  [9:0] picked_grant_cap;
     reg  [9:0] picked_pacer_slack;
+    reg  [7:0] picked_packet_overhead_ipv6;
 
     assign values_packet_overhead = stored_packet_overhead;
     assign values_grant_cap = stored_grant_cap;
     assign values_pacer_slack = stored_pacer_slack;
+    assign values_packet_overhead_ipv6 = stored_packet_overhead_ipv6;
     assign written_packet_overhead = aimed_at_packet_overhead && fits_packet_overhead;
     assign written_grant_cap = aimed_at_grant_cap && fits_grant_cap;
     assign written_pacer_slack = aimed_at_pacer_slack && fits_pacer_slack;
+    assign written_packet_overhead_ipv6 = aimed_at_packet_overhead_ipv6 && fits_packet_overhead_ipv6;
     assign taken = was_written;
 
     always @* begin
         read_data = {24'd0, picked_packet_overhead};
         read_data = read_data | {22'd0, picked_grant_cap};
         read_data = read_data | {22'd0, picked_pacer_slack};
+        read_data = read_data | {24'd0, picked_packet_overhead_ipv6};
     end
 
     always @* begin
@@ -55,6 +65,7 @@ module weir_control_pacer_file (
         if (aimed_at_packet_overhead && fits_packet_overhead) is_written = 1'b1;
         if (aimed_at_grant_cap && fits_grant_cap) is_written = 1'b1;
         if (aimed_at_pacer_slack && fits_pacer_slack) is_written = 1'b1;
+        if (aimed_at_packet_overhead_ipv6 && fits_packet_overhead_ipv6) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -73,6 +84,11 @@ module weir_control_pacer_file (
     end
 
     always @(posedge clock) begin
+        if (aimed_at_packet_overhead_ipv6 && fits_packet_overhead_ipv6) stored_packet_overhead_ipv6 <= access_data[7:0];
+        if (reset) stored_packet_overhead_ipv6 <= 8'd102;
+    end
+
+    always @(posedge clock) begin
         aimed_at_packet_overhead <= access_writes_next && (access_address == 20'h80);
         if (reset) aimed_at_packet_overhead <= 1'b0;
     end
@@ -88,6 +104,11 @@ module weir_control_pacer_file (
     end
 
     always @(posedge clock) begin
+        aimed_at_packet_overhead_ipv6 <= access_writes_next && (access_address == 20'h8c);
+        if (reset) aimed_at_packet_overhead_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         if (access_writes_next) begin
             fits_packet_overhead <= 1'b1;
             if (|{8'd0, access_data[31:8]}) fits_packet_overhead <= 1'b0;
@@ -97,7 +118,7 @@ module weir_control_pacer_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_grant_cap <= 1'b1;
-            if (|{10'd0, access_data[31:10]}) fits_grant_cap <= 1'b0;
+            if ((access_data[9:0] < 10'd1) || (|{10'd0, access_data[31:10]})) fits_grant_cap <= 1'b0;
         end
     end
 
@@ -108,6 +129,13 @@ module weir_control_pacer_file (
         end
     end
 
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_packet_overhead_ipv6 <= 1'b1;
+            if (|{8'd0, access_data[31:8]}) fits_packet_overhead_ipv6 <= 1'b0;
+        end
+    end
+
     always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_packet_overhead <= access_address != 20'h80;
@@ -115,6 +143,8 @@ module weir_control_pacer_file (
     always @(posedge clock) passed_over_grant_cap <= access_address != 20'h84;
 
     always @(posedge clock) passed_over_pacer_slack <= access_address != 20'h88;
+
+    always @(posedge clock) passed_over_packet_overhead_ipv6 <= access_address != 20'h8c;
 
     always @(posedge clock) begin
         picked_packet_overhead <= stored_packet_overhead;
@@ -131,22 +161,32 @@ module weir_control_pacer_file (
         if (passed_over_pacer_slack) picked_pacer_slack <= 10'd0;
     end
 
+    always @(posedge clock) begin
+        picked_packet_overhead_ipv6 <= stored_packet_overhead_ipv6;
+        if (passed_over_packet_overhead_ipv6) picked_packet_overhead_ipv6 <= 8'd0;
+    end
+
     initial stored_packet_overhead = 8'd0;
     initial stored_grant_cap = 10'd0;
     initial stored_pacer_slack = 10'd0;
+    initial stored_packet_overhead_ipv6 = 8'd0;
     initial aimed_at_packet_overhead = 1'b0;
     initial aimed_at_grant_cap = 1'b0;
     initial aimed_at_pacer_slack = 1'b0;
+    initial aimed_at_packet_overhead_ipv6 = 1'b0;
     initial fits_packet_overhead = 1'b0;
     initial fits_grant_cap = 1'b0;
     initial fits_pacer_slack = 1'b0;
+    initial fits_packet_overhead_ipv6 = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_packet_overhead = 1'b0;
     initial passed_over_grant_cap = 1'b0;
     initial passed_over_pacer_slack = 1'b0;
+    initial passed_over_packet_overhead_ipv6 = 1'b0;
     initial picked_packet_overhead = 8'd0;
     initial picked_grant_cap = 10'd0;
     initial picked_pacer_slack = 10'd0;
+    initial picked_packet_overhead_ipv6 = 8'd0;
 
 endmodule
 

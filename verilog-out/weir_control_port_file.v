@@ -19,6 +19,7 @@ module weir_control_port_file (
     output wire [13:0] values_max_frame,
     output wire [7:0] values_pfc_enable,
     output wire [13:0] values_watch_qp,
+    output wire values_global_pause_enable,
     output wire [31:0] values_ipv6_address_0,
     output wire [31:0] values_ipv6_address_1,
     output wire [31:0] values_ipv6_address_2,
@@ -33,6 +34,7 @@ module weir_control_port_file (
     output wire written_max_frame,
     output wire written_pfc_enable,
     output wire written_watch_qp,
+    output wire written_global_pause_enable,
     output wire written_ipv6_address_0,
     output wire written_ipv6_address_1,
     output wire written_ipv6_address_2,
@@ -51,6 +53,7 @@ module weir_control_port_file (
     reg  [13:0] stored_max_frame;
     reg  [7:0] stored_pfc_enable;
     reg  [13:0] stored_watch_qp;
+    reg  stored_global_pause_enable;
     reg  [31:0] stored_ipv6_address_0;
     reg  [31:0] stored_ipv6_address_1;
     reg  [31:0] stored_ipv6_address_2;
@@ -65,6 +68,7 @@ module weir_control_port_file (
     reg  aimed_at_max_frame;
     reg  aimed_at_pfc_enable;
     reg  aimed_at_watch_qp;
+    reg  aimed_at_global_pause_enable;
     reg  aimed_at_ipv6_address_0;
     reg  aimed_at_ipv6_address_1;
     reg  aimed_at_ipv6_address_2;
@@ -79,6 +83,7 @@ module weir_control_port_file (
     reg  fits_max_frame;
     reg  fits_pfc_enable;
     reg  fits_watch_qp;
+    reg  fits_global_pause_enable;
     reg  fits_ipv6_address_0;
     reg  fits_ipv6_address_1;
     reg  fits_ipv6_address_2;
@@ -94,6 +99,7 @@ module weir_control_port_file (
     reg  passed_over_max_frame;
     reg  passed_over_pfc_enable;
     reg  passed_over_watch_qp;
+    reg  passed_over_global_pause_enable;
     reg  passed_over_ipv6_address_0;
     reg  passed_over_ipv6_address_1;
     reg  passed_over_ipv6_address_2;
@@ -108,6 +114,7 @@ module weir_control_port_file (
     reg  [13:0] picked_max_frame;
     reg  [7:0] picked_pfc_enable;
     reg  [13:0] picked_watch_qp;
+    reg  picked_global_pause_enable;
     reg  [31:0] picked_ipv6_address_0;
     reg  [31:0] picked_ipv6_address_1;
     reg  [31:0] picked_ipv6_address_2;
@@ -123,6 +130,7 @@ module weir_control_port_file (
     assign values_max_frame = stored_max_frame;
     assign values_pfc_enable = stored_pfc_enable;
     assign values_watch_qp = stored_watch_qp;
+    assign values_global_pause_enable = stored_global_pause_enable;
     assign values_ipv6_address_0 = stored_ipv6_address_0;
     assign values_ipv6_address_1 = stored_ipv6_address_1;
     assign values_ipv6_address_2 = stored_ipv6_address_2;
@@ -137,6 +145,7 @@ module weir_control_port_file (
     assign written_max_frame = aimed_at_max_frame && fits_max_frame;
     assign written_pfc_enable = aimed_at_pfc_enable && fits_pfc_enable;
     assign written_watch_qp = aimed_at_watch_qp && fits_watch_qp;
+    assign written_global_pause_enable = aimed_at_global_pause_enable && fits_global_pause_enable;
     assign written_ipv6_address_0 = aimed_at_ipv6_address_0 && fits_ipv6_address_0;
     assign written_ipv6_address_1 = aimed_at_ipv6_address_1 && fits_ipv6_address_1;
     assign written_ipv6_address_2 = aimed_at_ipv6_address_2 && fits_ipv6_address_2;
@@ -154,6 +163,7 @@ module weir_control_port_file (
         read_data = read_data | {18'd0, picked_max_frame};
         read_data = read_data | {24'd0, picked_pfc_enable};
         read_data = read_data | {18'd0, picked_watch_qp};
+        read_data = read_data | {31'd0, picked_global_pause_enable};
         read_data = read_data | picked_ipv6_address_0;
         read_data = read_data | picked_ipv6_address_1;
         read_data = read_data | picked_ipv6_address_2;
@@ -172,6 +182,7 @@ module weir_control_port_file (
         if (aimed_at_max_frame && fits_max_frame) is_written = 1'b1;
         if (aimed_at_pfc_enable && fits_pfc_enable) is_written = 1'b1;
         if (aimed_at_watch_qp && fits_watch_qp) is_written = 1'b1;
+        if (aimed_at_global_pause_enable && fits_global_pause_enable) is_written = 1'b1;
         if (aimed_at_ipv6_address_0 && fits_ipv6_address_0) is_written = 1'b1;
         if (aimed_at_ipv6_address_1 && fits_ipv6_address_1) is_written = 1'b1;
         if (aimed_at_ipv6_address_2 && fits_ipv6_address_2) is_written = 1'b1;
@@ -226,6 +237,11 @@ module weir_control_port_file (
     always @(posedge clock) begin
         if (aimed_at_watch_qp && fits_watch_qp) stored_watch_qp <= access_data[13:0];
         if (reset) stored_watch_qp <= 14'd0;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_global_pause_enable && fits_global_pause_enable) stored_global_pause_enable <= access_data[0];
+        if (reset) stored_global_pause_enable <= 1'b1;
     end
 
     always @(posedge clock) begin
@@ -299,6 +315,11 @@ module weir_control_port_file (
     end
 
     always @(posedge clock) begin
+        aimed_at_global_pause_enable <= access_writes_next && (access_address == 20'd104);
+        if (reset) aimed_at_global_pause_enable <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         aimed_at_ipv6_address_0 <= access_writes_next && (access_address == 20'd112);
         if (reset) aimed_at_ipv6_address_0 <= 1'b0;
     end
@@ -321,14 +342,14 @@ module weir_control_port_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_clock_period <= 1'b1;
-            if (|{26'd0, access_data[31:26]}) fits_clock_period <= 1'b0;
+            if ((access_data[25:0] < 26'h418937) || (|{26'd0, access_data[31:26]})) fits_clock_period <= 1'b0;
         end
     end
 
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_line_rate <= 1'b1;
-            if (|{17'd0, access_data[31:17]}) fits_line_rate <= 1'b0;
+            if ((access_data[16:0] < 17'd1) || (|{17'd0, access_data[31:17]})) fits_line_rate <= 1'b0;
         end
     end
 
@@ -357,14 +378,15 @@ module weir_control_port_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_qp_count <= 1'b1;
-            if (|{15'd0, access_data[31:15]}) fits_qp_count <= 1'b0;
+            if ((access_data[14:0] > 15'h400) || (|{15'd0, access_data[31:15]})) fits_qp_count <= 1'b0;
         end
     end
 
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_max_frame <= 1'b1;
-            if (|{14'd0, access_data[31:14]}) fits_max_frame <= 1'b0;
+            if ((access_data[13:0] < 14'd60) || (access_data[13:0] > 14'h3fc0) || (|{14'd0, access_data[31:14]}))
+                    fits_max_frame <= 1'b0;
         end
     end
 
@@ -378,7 +400,14 @@ module weir_control_port_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_watch_qp <= 1'b1;
-            if (|{14'd0, access_data[31:14]}) fits_watch_qp <= 1'b0;
+            if ((access_data[13:0] > 14'h3ff) || (|{14'd0, access_data[31:14]})) fits_watch_qp <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_global_pause_enable <= 1'b1;
+            if (|{1'b0, access_data[31:1]}) fits_global_pause_enable <= 1'b0;
         end
     end
 
@@ -419,6 +448,8 @@ module weir_control_port_file (
     always @(posedge clock) passed_over_pfc_enable <= access_address != 20'd96;
 
     always @(posedge clock) passed_over_watch_qp <= access_address != 20'd100;
+
+    always @(posedge clock) passed_over_global_pause_enable <= access_address != 20'd104;
 
     always @(posedge clock) passed_over_ipv6_address_0 <= access_address != 20'd112;
 
@@ -479,6 +510,11 @@ module weir_control_port_file (
     end
 
     always @(posedge clock) begin
+        picked_global_pause_enable <= stored_global_pause_enable;
+        if (passed_over_global_pause_enable) picked_global_pause_enable <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         picked_ipv6_address_0 <= stored_ipv6_address_0;
         if (passed_over_ipv6_address_0) picked_ipv6_address_0 <= 32'd0;
     end
@@ -508,6 +544,7 @@ module weir_control_port_file (
     initial stored_max_frame = 14'd0;
     initial stored_pfc_enable = 8'd0;
     initial stored_watch_qp = 14'd0;
+    initial stored_global_pause_enable = 1'b0;
     initial stored_ipv6_address_0 = 32'd0;
     initial stored_ipv6_address_1 = 32'd0;
     initial stored_ipv6_address_2 = 32'd0;
@@ -522,6 +559,7 @@ module weir_control_port_file (
     initial aimed_at_max_frame = 1'b0;
     initial aimed_at_pfc_enable = 1'b0;
     initial aimed_at_watch_qp = 1'b0;
+    initial aimed_at_global_pause_enable = 1'b0;
     initial aimed_at_ipv6_address_0 = 1'b0;
     initial aimed_at_ipv6_address_1 = 1'b0;
     initial aimed_at_ipv6_address_2 = 1'b0;
@@ -536,6 +574,7 @@ module weir_control_port_file (
     initial fits_max_frame = 1'b0;
     initial fits_pfc_enable = 1'b0;
     initial fits_watch_qp = 1'b0;
+    initial fits_global_pause_enable = 1'b0;
     initial fits_ipv6_address_0 = 1'b0;
     initial fits_ipv6_address_1 = 1'b0;
     initial fits_ipv6_address_2 = 1'b0;
@@ -551,6 +590,7 @@ module weir_control_port_file (
     initial passed_over_max_frame = 1'b0;
     initial passed_over_pfc_enable = 1'b0;
     initial passed_over_watch_qp = 1'b0;
+    initial passed_over_global_pause_enable = 1'b0;
     initial passed_over_ipv6_address_0 = 1'b0;
     initial passed_over_ipv6_address_1 = 1'b0;
     initial passed_over_ipv6_address_2 = 1'b0;
@@ -565,6 +605,7 @@ module weir_control_port_file (
     initial picked_max_frame = 14'd0;
     initial picked_pfc_enable = 8'd0;
     initial picked_watch_qp = 14'd0;
+    initial picked_global_pause_enable = 1'b0;
     initial picked_ipv6_address_0 = 32'd0;
     initial picked_ipv6_address_1 = 32'd0;
     initial picked_ipv6_address_2 = 32'd0;

@@ -10,7 +10,7 @@ module weir_control_qp_file (
     input  wire [31:0] access_data,
     output reg  [31:0] read_data,
     output wire [2:0] values_qp_algorithm,
-    output wire [19:0] values_qp_rate,
+    output wire [16:0] values_qp_rate,
     output wire [23:0] values_qp_window,
     output wire [12:0] values_qp_mtu,
     output wire [2:0] values_qp_priority,
@@ -45,8 +45,15 @@ module weir_control_qp_file (
     output wire taken
 );
 
+    localparam [2:0] QP_ALGORITHM_0 = 3'd0;
+    localparam [2:0] QP_ALGORITHM_1 = 3'd1;
+    localparam [2:0] QP_ALGORITHM_2 = 3'd2;
+    localparam [2:0] QP_ALGORITHM_3 = 3'd3;
+    localparam [2:0] QP_ALGORITHM_4 = 3'd4;
+    localparam [2:0] QP_ALGORITHM_5 = 3'd5;
+
     reg  [2:0] stored_qp_algorithm;
-    reg  [19:0] stored_qp_rate;
+    reg  [16:0] stored_qp_rate;
     reg  [23:0] stored_qp_window;
     reg  [12:0] stored_qp_mtu;
     reg  [2:0] stored_qp_priority;
@@ -111,7 +118,7 @@ module weir_control_qp_file (
     reg  passed_over_qp_peer_ipv6_3;
     reg  passed_over_qp_load;
     reg  [2:0] picked_qp_algorithm;
-    reg  [19:0] picked_qp_rate;
+    reg  [16:0] picked_qp_rate;
     reg  [23:0] picked_qp_window;
     reg  [12:0] picked_qp_mtu;
     reg  [2:0] picked_qp_priority;
@@ -163,7 +170,7 @@ module weir_control_qp_file (
 
     always @* begin
         read_data = {29'd0, picked_qp_algorithm};
-        read_data = read_data | {12'd0, picked_qp_rate};
+        read_data = read_data | {15'd0, picked_qp_rate};
         read_data = read_data | {8'd0, picked_qp_window};
         read_data = read_data | {19'd0, picked_qp_mtu};
         read_data = read_data | {29'd0, picked_qp_priority};
@@ -206,8 +213,8 @@ module weir_control_qp_file (
     end
 
     always @(posedge clock) begin
-        if (aimed_at_qp_rate && fits_qp_rate) stored_qp_rate <= access_data[19:0];
-        if (reset) stored_qp_rate <= 20'd0;
+        if (aimed_at_qp_rate && fits_qp_rate) stored_qp_rate <= access_data[16:0];
+        if (reset) stored_qp_rate <= 17'd0;
     end
 
     always @(posedge clock) begin
@@ -362,7 +369,13 @@ module weir_control_qp_file (
 
     always @(posedge clock) begin
         if (access_writes_next) begin
-            fits_qp_algorithm <= 1'b1;
+            fits_qp_algorithm <= 1'b0;
+            if (access_data[2:0] == QP_ALGORITHM_0) fits_qp_algorithm <= 1'b1;
+            if (access_data[2:0] == QP_ALGORITHM_1) fits_qp_algorithm <= 1'b1;
+            if (access_data[2:0] == QP_ALGORITHM_2) fits_qp_algorithm <= 1'b1;
+            if (access_data[2:0] == QP_ALGORITHM_3) fits_qp_algorithm <= 1'b1;
+            if (access_data[2:0] == QP_ALGORITHM_4) fits_qp_algorithm <= 1'b1;
+            if (access_data[2:0] == QP_ALGORITHM_5) fits_qp_algorithm <= 1'b1;
             if (|{3'd0, access_data[31:3]}) fits_qp_algorithm <= 1'b0;
         end
     end
@@ -370,7 +383,7 @@ module weir_control_qp_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_qp_rate <= 1'b1;
-            if (|{20'd0, access_data[31:20]}) fits_qp_rate <= 1'b0;
+            if (|{17'd0, access_data[31:17]}) fits_qp_rate <= 1'b0;
         end
     end
 
@@ -384,7 +397,7 @@ module weir_control_qp_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_qp_mtu <= 1'b1;
-            if (|{13'd0, access_data[31:13]}) fits_qp_mtu <= 1'b0;
+            if ((access_data[12:0] > 13'h1000) || (|{13'd0, access_data[31:13]})) fits_qp_mtu <= 1'b0;
         end
     end
 
@@ -420,7 +433,7 @@ module weir_control_qp_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_qp_peer_index <= 1'b1;
-            if (|{14'd0, access_data[31:14]}) fits_qp_peer_index <= 1'b0;
+            if ((access_data[13:0] > 14'h3ff) || (|{14'd0, access_data[31:14]})) fits_qp_peer_index <= 1'b0;
         end
     end
 
@@ -450,7 +463,7 @@ module weir_control_qp_file (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_qp_load <= 1'b1;
-            if (|{16'd0, access_data[31:16]}) fits_qp_load <= 1'b0;
+            if ((access_data[15:0] > 16'h3ff) || (|{16'd0, access_data[31:16]})) fits_qp_load <= 1'b0;
         end
     end
 
@@ -495,7 +508,7 @@ module weir_control_qp_file (
 
     always @(posedge clock) begin
         picked_qp_rate <= stored_qp_rate;
-        if (passed_over_qp_rate) picked_qp_rate <= 20'd0;
+        if (passed_over_qp_rate) picked_qp_rate <= 17'd0;
     end
 
     always @(posedge clock) begin
@@ -569,7 +582,7 @@ module weir_control_qp_file (
     end
 
     initial stored_qp_algorithm = 3'd0;
-    initial stored_qp_rate = 20'd0;
+    initial stored_qp_rate = 17'd0;
     initial stored_qp_window = 24'd0;
     initial stored_qp_mtu = 13'd0;
     initial stored_qp_priority = 3'd0;
@@ -634,7 +647,7 @@ module weir_control_qp_file (
     initial passed_over_qp_peer_ipv6_3 = 1'b0;
     initial passed_over_qp_load = 1'b0;
     initial picked_qp_algorithm = 3'd0;
-    initial picked_qp_rate = 20'd0;
+    initial picked_qp_rate = 17'd0;
     initial picked_qp_window = 24'd0;
     initial picked_qp_mtu = 13'd0;
     initial picked_qp_priority = 3'd0;

@@ -16,7 +16,14 @@ module weir_control_status_file (
     input  wire [15:0] values_watch_alpha,
     input  wire [14:0] values_dart_senders,
     input  wire [1:0] values_dart_congestion,
-    input  wire [7:0] values_algorithms
+    input  wire [7:0] values_algorithms,
+    input  wire [7:0] values_capped,
+    input  wire [31:0] values_watch_backlog,
+    input  wire [31:0] values_watch_responses,
+    input  wire [31:0] values_watch_in_flight,
+    input  wire [23:0] values_watch_window,
+    input  wire [18:0] values_watch_unanswered,
+    input  wire [23:0] values_watch_effective_rate
 );
 
     reg  passed_over_identity;
@@ -28,6 +35,13 @@ module weir_control_status_file (
     reg  passed_over_dart_senders;
     reg  passed_over_dart_congestion;
     reg  passed_over_algorithms;
+    reg  passed_over_capped;
+    reg  passed_over_watch_backlog;
+    reg  passed_over_watch_responses;
+    reg  passed_over_watch_in_flight;
+    reg  passed_over_watch_window;
+    reg  passed_over_watch_unanswered;
+    reg  passed_over_watch_effective_rate;
     reg  [31:0] picked_identity;
     reg  [14:0] picked_qp_capacity;
     reg  picked_ready;
@@ -37,6 +51,13 @@ module weir_control_status_file (
     reg  [14:0] picked_dart_senders;
     reg  [1:0] picked_dart_congestion;
     reg  [7:0] picked_algorithms;
+    reg  [7:0] picked_capped;
+    reg  [31:0] picked_watch_backlog;
+    reg  [31:0] picked_watch_responses;
+    reg  [31:0] picked_watch_in_flight;
+    reg  [23:0] picked_watch_window;
+    reg  [18:0] picked_watch_unanswered;
+    reg  [23:0] picked_watch_effective_rate;
 
     always @* begin
         read_data = picked_identity | {17'd0, picked_qp_capacity};
@@ -47,6 +68,13 @@ module weir_control_status_file (
         read_data = read_data | {17'd0, picked_dart_senders};
         read_data = read_data | {30'd0, picked_dart_congestion};
         read_data = read_data | {24'd0, picked_algorithms};
+        read_data = read_data | {24'd0, picked_capped};
+        read_data = read_data | picked_watch_backlog;
+        read_data = read_data | picked_watch_responses;
+        read_data = read_data | picked_watch_in_flight;
+        read_data = read_data | {8'd0, picked_watch_window};
+        read_data = read_data | {13'd0, picked_watch_unanswered};
+        read_data = read_data | {8'd0, picked_watch_effective_rate};
     end
 
     always @(posedge clock) passed_over_identity <= access_address != 20'd0;
@@ -66,6 +94,20 @@ module weir_control_status_file (
     always @(posedge clock) passed_over_dart_congestion <= access_address != 20'd28;
 
     always @(posedge clock) passed_over_algorithms <= access_address != 20'd32;
+
+    always @(posedge clock) passed_over_capped <= access_address != 20'd36;
+
+    always @(posedge clock) passed_over_watch_backlog <= access_address != 20'd40;
+
+    always @(posedge clock) passed_over_watch_responses <= access_address != 20'd44;
+
+    always @(posedge clock) passed_over_watch_in_flight <= access_address != 20'd48;
+
+    always @(posedge clock) passed_over_watch_window <= access_address != 20'd52;
+
+    always @(posedge clock) passed_over_watch_unanswered <= access_address != 20'd56;
+
+    always @(posedge clock) passed_over_watch_effective_rate <= access_address != 20'd60;
 
     always @(posedge clock) begin
         picked_identity <= values_identity;
@@ -112,6 +154,41 @@ module weir_control_status_file (
         if (passed_over_algorithms) picked_algorithms <= 8'd0;
     end
 
+    always @(posedge clock) begin
+        picked_capped <= values_capped;
+        if (passed_over_capped) picked_capped <= 8'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_backlog <= values_watch_backlog;
+        if (passed_over_watch_backlog) picked_watch_backlog <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_responses <= values_watch_responses;
+        if (passed_over_watch_responses) picked_watch_responses <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_in_flight <= values_watch_in_flight;
+        if (passed_over_watch_in_flight) picked_watch_in_flight <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_window <= values_watch_window;
+        if (passed_over_watch_window) picked_watch_window <= 24'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_unanswered <= values_watch_unanswered;
+        if (passed_over_watch_unanswered) picked_watch_unanswered <= 19'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_watch_effective_rate <= values_watch_effective_rate;
+        if (passed_over_watch_effective_rate) picked_watch_effective_rate <= 24'd0;
+    end
+
     initial passed_over_identity = 1'b0;
     initial passed_over_qp_capacity = 1'b0;
     initial passed_over_ready = 1'b0;
@@ -121,6 +198,13 @@ module weir_control_status_file (
     initial passed_over_dart_senders = 1'b0;
     initial passed_over_dart_congestion = 1'b0;
     initial passed_over_algorithms = 1'b0;
+    initial passed_over_capped = 1'b0;
+    initial passed_over_watch_backlog = 1'b0;
+    initial passed_over_watch_responses = 1'b0;
+    initial passed_over_watch_in_flight = 1'b0;
+    initial passed_over_watch_window = 1'b0;
+    initial passed_over_watch_unanswered = 1'b0;
+    initial passed_over_watch_effective_rate = 1'b0;
     initial picked_identity = 32'd0;
     initial picked_qp_capacity = 15'd0;
     initial picked_ready = 1'b0;
@@ -130,6 +214,13 @@ module weir_control_status_file (
     initial picked_dart_senders = 15'd0;
     initial picked_dart_congestion = 2'd0;
     initial picked_algorithms = 8'd0;
+    initial picked_capped = 8'd0;
+    initial picked_watch_backlog = 32'd0;
+    initial picked_watch_responses = 32'd0;
+    initial picked_watch_in_flight = 32'd0;
+    initial picked_watch_window = 24'd0;
+    initial picked_watch_unanswered = 19'd0;
+    initial picked_watch_effective_rate = 24'd0;
 
 endmodule
 

@@ -28,11 +28,13 @@ module weir_dart_members (
     input  wire [23:0] part_psn,
     input  wire load_valid,
     input  wire [15:0] load_qp,
+    input  wire load_flushes,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
     input  wire load_dart,
     input  wire load_limited,
+    input  wire load_ipv6,
     input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
@@ -56,6 +58,7 @@ module weir_dart_members (
     localparam [1:0] SENDERS_EVENT_PACKET = 2'd1;
     localparam [1:0] SENDERS_EVENT_TIMER = 2'd0;
 
+    reg  [15:0] last;
     reg  load_waits;
     reg  chosen_valid;
     reg  [15:0] chosen_qp;
@@ -215,6 +218,10 @@ module weir_dart_members (
     end
 
     always @(posedge clock) begin
+        if (!has_any || (sizing_last_in_use > last)) last <= sizing_last_in_use;
+    end
+
+    always @(posedge clock) begin
         load_waits <= load_valid || (load_waits && part_valid);
         if (clear_active) load_waits <= 1'b0;
     end
@@ -349,7 +356,7 @@ module weir_dart_members (
     weir_notification_sweep u_sweep (
         .clock(clock),
         .reset(clear_active),
-        .last(sizing_last_in_use),
+        .last(last),
         .index_bits(sizing_last_qp),
         .step(expected_taken && !expected_valid && has_any),
         .index(sweep_index)
@@ -380,6 +387,7 @@ module weir_dart_members (
         .updated_last_psn(updated_last_psn)
     );
 
+    initial last = 16'd0;
     initial load_waits = 1'b0;
     initial chosen_valid = 1'b0;
     initial chosen_qp = 16'd0;

@@ -15,11 +15,13 @@ module weir_frame_intake (
     input  wire [13:0] frames_tuser,
     input  wire load_valid,
     input  wire [15:0] load_qp,
+    input  wire load_flushes,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
     input  wire load_dart,
     input  wire load_limited,
+    input  wire load_ipv6,
     input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
@@ -27,6 +29,7 @@ module weir_frame_intake (
     input  wire [2:0] load_priority,
     input  wire [2:0] control_priority,
     input  wire [7:0] full,
+    input  wire hold,
     output wire [511:0] word_data,
     output wire [63:0] word_keep,
     output wire word_last,
@@ -35,7 +38,7 @@ module weir_frame_intake (
     output reg  placement_commit,
     output reg  placement_discard,
     output wire handover_valid,
-    output wire [2:0] handover_priority,
+    output wire [15:0] handover_qp,
     output wire [12:0] handover_allowance,
     output wire handover_errored,
     output wire handover_oversized
@@ -46,6 +49,7 @@ module weir_frame_intake (
     reg  stalled;
     reg  taken_valid;
     reg  taken_flagged;
+    reg  [15:0] taken_qp;
     reg  [12:0] taken_allowance;
     reg  taken_granted;
     reg  [2:0] taken_lane;
@@ -54,6 +58,7 @@ module weir_frame_intake (
     reg  taken_word_last;
     reg  placing_valid;
     reg  placing_flagged;
+    reg  [15:0] placing_qp;
     reg  [12:0] placing_allowance;
     reg  placing_granted;
     reg  [2:0] placing_lane;
@@ -65,7 +70,7 @@ module weir_frame_intake (
     reg  inside_;
     reg  [7:0] overfilled;
     reg  ended_valid;
-    reg  [2:0] ended_priority;
+    reg  [15:0] ended_qp;
     reg  [12:0] ended_allowance;
     reg  ended_errored;
     reg  ended_oversized;
@@ -82,7 +87,7 @@ module weir_frame_intake (
     assign placement_lane = placing_lane;
     assign placement_store = placing_valid && !oversized;
     assign handover_valid = ended_valid;
-    assign handover_priority = ended_priority;
+    assign handover_qp = ended_qp;
     assign handover_allowance = ended_allowance;
     assign handover_errored = ended_errored;
     assign handover_oversized = ended_oversized;
@@ -119,7 +124,7 @@ module weir_frame_intake (
     end
 
     always @(posedge clock) begin
-        stalled <= |(watched & full);
+        stalled <= hold || (|(watched & full));
         if (clear_active) stalled <= 1'b1;
     end
 
@@ -130,6 +135,10 @@ module weir_frame_intake (
 
     always @(posedge clock) begin
         if (frames_tvalid) taken_flagged <= frames_tuser[0];
+    end
+
+    always @(posedge clock) begin
+        if (frames_tvalid) taken_qp <= frames_tid;
     end
 
     always @(posedge clock) begin
@@ -162,6 +171,13 @@ module weir_frame_intake (
 
     always @(posedge clock) begin
         if (taken_valid) placing_flagged <= taken_flagged;
+    end
+
+    always @(posedge clock) begin
+        if (taken_valid) begin
+            placing_qp <= taken_qp;
+            if (inside_) placing_qp <= placing_qp;
+        end
     end
 
     always @(posedge clock) begin
@@ -219,7 +235,7 @@ module weir_frame_intake (
     end
 
     always @(posedge clock) begin
-        if (placing_valid && placing_word_last) ended_priority <= placing_lane;
+        if (placing_valid && placing_word_last) ended_qp <= placing_qp;
     end
 
     always @(posedge clock) begin
@@ -251,6 +267,7 @@ module weir_frame_intake (
     initial stalled = 1'b0;
     initial taken_valid = 1'b0;
     initial taken_flagged = 1'b0;
+    initial taken_qp = 16'd0;
     initial taken_allowance = 13'd0;
     initial taken_granted = 1'b0;
     initial taken_lane = 3'd0;
@@ -259,6 +276,7 @@ module weir_frame_intake (
     initial taken_word_last = 1'b0;
     initial placing_valid = 1'b0;
     initial placing_flagged = 1'b0;
+    initial placing_qp = 16'd0;
     initial placing_allowance = 13'd0;
     initial placing_granted = 1'b0;
     initial placing_lane = 3'd0;
@@ -270,7 +288,7 @@ module weir_frame_intake (
     initial inside_ = 1'b0;
     initial overfilled = 8'd0;
     initial ended_valid = 1'b0;
-    initial ended_priority = 3'd0;
+    initial ended_qp = 16'd0;
     initial ended_allowance = 13'd0;
     initial ended_errored = 1'b0;
     initial ended_oversized = 1'b0;

@@ -10,7 +10,9 @@ module weir_ledger_accounts (
     input  wire [15:0] address,
     output wire current_open,
     output wire current_encc,
+    output wire current_ipv6,
     output wire current_epoch,
+    output wire current_rung,
     output wire [2:0] current_priority,
     output wire [12:0] current_mtu,
     output wire [23:0] current_window,
@@ -20,7 +22,9 @@ module weir_ledger_accounts (
     input  wire write,
     input  wire updated_open,
     input  wire updated_encc,
+    input  wire updated_ipv6,
     input  wire updated_epoch,
+    input  wire updated_rung,
     input  wire [2:0] updated_priority,
     input  wire [12:0] updated_mtu,
     input  wire [23:0] updated_window,
@@ -36,7 +40,9 @@ module weir_ledger_accounts (
     reg  [15:0] entry_address;
     reg  entry_open;
     reg  entry_encc;
+    reg  entry_ipv6;
     reg  entry_epoch;
+    reg  entry_rung;
     reg  [2:0] entry_priority;
     reg  [12:0] entry_mtu;
     reg  [23:0] entry_window;
@@ -47,7 +53,9 @@ module weir_ledger_accounts (
     reg  [15:0] written_address;
     reg  written_open;
     reg  written_encc;
+    reg  written_ipv6;
     reg  written_epoch;
+    reg  written_rung;
     reg  [2:0] written_priority;
     reg  [12:0] written_mtu;
     reg  [23:0] written_window;
@@ -56,7 +64,9 @@ module weir_ledger_accounts (
     reg  [31:0] written_in_flight;
     reg  stored_open;
     reg  stored_encc;
+    reg  stored_ipv6;
     reg  stored_epoch;
+    reg  stored_rung;
     reg  [2:0] stored_priority;
     reg  [12:0] stored_mtu;
     reg  [23:0] stored_window;
@@ -65,7 +75,9 @@ module weir_ledger_accounts (
     reg  [31:0] stored_in_flight;
     wire entries_read_data_open;
     wire entries_read_data_encc;
+    wire entries_read_data_ipv6;
     wire entries_read_data_epoch;
+    wire entries_read_data_rung;
     wire [2:0] entries_read_data_priority;
     wire [12:0] entries_read_data_mtu;
     wire [23:0] entries_read_data_window;
@@ -75,7 +87,9 @@ module weir_ledger_accounts (
 
     assign current_open = entry_open;
     assign current_encc = entry_encc;
+    assign current_ipv6 = entry_ipv6;
     assign current_epoch = entry_epoch;
+    assign current_rung = entry_rung;
     assign current_priority = entry_priority;
     assign current_mtu = entry_mtu;
     assign current_window = entry_window;
@@ -135,10 +149,28 @@ module weir_ledger_accounts (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_ipv6 <= updated_ipv6;
+            else if (fetch_is_recent) entry_ipv6 <= written_ipv6;
+            else if (fetch_is_newer) entry_ipv6 <= stored_ipv6;
+            else entry_ipv6 <= entries_read_data_ipv6;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
             if (fetch_is_recent && fetch_is_newer) entry_epoch <= updated_epoch;
             else if (fetch_is_recent) entry_epoch <= written_epoch;
             else if (fetch_is_newer) entry_epoch <= stored_epoch;
             else entry_epoch <= entries_read_data_epoch;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_rung <= updated_rung;
+            else if (fetch_is_recent) entry_rung <= written_rung;
+            else if (fetch_is_newer) entry_rung <= stored_rung;
+            else entry_rung <= entries_read_data_rung;
         end
     end
 
@@ -214,8 +246,18 @@ module weir_ledger_accounts (
     end
 
     always @(posedge clock) begin
+        written_ipv6 <= updated_ipv6;
+        if (clear_active) written_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         written_epoch <= updated_epoch;
         if (clear_active) written_epoch <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        written_rung <= updated_rung;
+        if (clear_active) written_rung <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -252,7 +294,11 @@ module weir_ledger_accounts (
 
     always @(posedge clock) stored_encc <= written_encc;
 
+    always @(posedge clock) stored_ipv6 <= written_ipv6;
+
     always @(posedge clock) stored_epoch <= written_epoch;
+
+    always @(posedge clock) stored_rung <= written_rung;
 
     always @(posedge clock) stored_priority <= written_priority;
 
@@ -271,12 +317,12 @@ module weir_ledger_accounts (
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_in_flight, entries_read_data_responses, entries_read_data_backlog,
-                entries_read_data_window, entries_read_data_mtu, entries_read_data_priority, entries_read_data_epoch,
-                entries_read_data_encc, entries_read_data_open}),
+                entries_read_data_window, entries_read_data_mtu, entries_read_data_priority, entries_read_data_rung,
+                entries_read_data_epoch, entries_read_data_ipv6, entries_read_data_encc, entries_read_data_open}),
         .write(writing),
         .write_address(written_address),
         .write_data({written_in_flight, written_responses, written_backlog, written_window, written_mtu,
-                written_priority, written_epoch, written_encc, written_open})
+                written_priority, written_rung, written_epoch, written_ipv6, written_encc, written_open})
     );
 
     initial fetch_valid = 1'b0;
@@ -286,7 +332,9 @@ module weir_ledger_accounts (
     initial entry_address = 16'd0;
     initial entry_open = 1'b0;
     initial entry_encc = 1'b0;
+    initial entry_ipv6 = 1'b0;
     initial entry_epoch = 1'b0;
+    initial entry_rung = 1'b0;
     initial entry_priority = 3'd0;
     initial entry_mtu = 13'd0;
     initial entry_window = 24'd0;
@@ -297,7 +345,9 @@ module weir_ledger_accounts (
     initial written_address = 16'd0;
     initial written_open = 1'b0;
     initial written_encc = 1'b0;
+    initial written_ipv6 = 1'b0;
     initial written_epoch = 1'b0;
+    initial written_rung = 1'b0;
     initial written_priority = 3'd0;
     initial written_mtu = 13'd0;
     initial written_window = 24'd0;
@@ -306,7 +356,9 @@ module weir_ledger_accounts (
     initial written_in_flight = 32'd0;
     initial stored_open = 1'b0;
     initial stored_encc = 1'b0;
+    initial stored_ipv6 = 1'b0;
     initial stored_epoch = 1'b0;
+    initial stored_rung = 1'b0;
     initial stored_priority = 3'd0;
     initial stored_mtu = 13'd0;
     initial stored_window = 24'd0;

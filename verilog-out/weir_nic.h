@@ -39,7 +39,7 @@
 /* A bit for each priority that is paused now. */
 #define WEIR_NIC_PAUSED 0x00cu
 
-/* The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC and Dart it is DCQCN's alone. */
+/* DCQCN's rate of QP `watch_qp`, in 1/16 Mb/s, as of that QP's last visit. */
 #define WEIR_NIC_WATCH_RATE 0x010u
 
 /* DCQCN's alpha of QP `watch_qp`, in 1/65536. */
@@ -51,19 +51,40 @@
 /* 0: no congestion. 1: congestion at this receiver. 2: congestion in the network. */
 #define WEIR_NIC_DART_CONGESTION 0x01cu
 
-/* A bit for each value of `qp_algorithm` that this export has. A load with another closes its QP. */
+/* A bit for each value of `qp_algorithm` that this export has. */
 #define WEIR_NIC_ALGORITHMS 0x020u
 
-/* The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz. */
+/* A bit for each priority that gets no grant because its unanswered ones fill `grant_cap`. */
+#define WEIR_NIC_CAPPED 0x024u
+
+/* The bytes of requests of QP `watch_qp` that wait for a grant. */
+#define WEIR_NIC_WATCH_BACKLOG 0x028u
+
+/* Its bytes of READ responses that wait for a grant. */
+#define WEIR_NIC_WATCH_RESPONSES 0x02cu
+
+/* Its bytes of requests that are granted and not yet acknowledged. */
+#define WEIR_NIC_WATCH_IN_FLIGHT 0x030u
+
+/* Its window, which ENCC or Dart may have set; 0 for none. */
+#define WEIR_NIC_WATCH_WINDOW 0x034u
+
+/* Its grants that the transport has yet to answer. */
+#define WEIR_NIC_WATCH_UNANSWERED 0x038u
+
+/* The rate that it is paced at under any algorithm, in 1/16 Mb/s; 0 if it is closed. */
+#define WEIR_NIC_WATCH_EFFECTIVE_RATE 0x03cu
+
+/* The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz, which is above 64 and at most 1000. */
 #define WEIR_NIC_CLOCK_PERIOD 0x040u
 #define WEIR_NIC_CLOCK_PERIOD_RESET_VALUE 13327414u
-#define WEIR_NIC_CLOCK_PERIOD_LEAST 0u
+#define WEIR_NIC_CLOCK_PERIOD_LEAST 4294967u
 #define WEIR_NIC_CLOCK_PERIOD_MOST 67108863u
 
 /* The link's rate in Mb/s. */
 #define WEIR_NIC_LINE_RATE 0x044u
 #define WEIR_NIC_LINE_RATE_RESET_VALUE 100000u
-#define WEIR_NIC_LINE_RATE_LEAST 0u
+#define WEIR_NIC_LINE_RATE_LEAST 1u
 #define WEIR_NIC_LINE_RATE_MOST 131071u
 
 /* The first two bytes of the MAC address. */
@@ -94,13 +115,13 @@
 #define WEIR_NIC_QP_COUNT 0x058u
 #define WEIR_NIC_QP_COUNT_RESET_VALUE 0u
 #define WEIR_NIC_QP_COUNT_LEAST 0u
-#define WEIR_NIC_QP_COUNT_MOST 32767u
+#define WEIR_NIC_QP_COUNT_MOST 1024u
 
 /* A received frame longer than this, without FCS, is oversized. */
 #define WEIR_NIC_MAX_FRAME 0x05cu
 #define WEIR_NIC_MAX_FRAME_RESET_VALUE 4224u
-#define WEIR_NIC_MAX_FRAME_LEAST 0u
-#define WEIR_NIC_MAX_FRAME_MOST 16383u
+#define WEIR_NIC_MAX_FRAME_LEAST 60u
+#define WEIR_NIC_MAX_FRAME_MOST 16320u
 
 /* A bit for each priority that obeys PFC frames. `pause_req` is always obeyed. */
 #define WEIR_NIC_PFC_ENABLE 0x060u
@@ -108,11 +129,17 @@
 #define WEIR_NIC_PFC_ENABLE_LEAST 0u
 #define WEIR_NIC_PFC_ENABLE_MOST 255u
 
-/* The QP that `watch_rate` and `watch_alpha` show, from its next visit on. */
+/* The QP that the `watch_` registers show. */
 #define WEIR_NIC_WATCH_QP 0x064u
 #define WEIR_NIC_WATCH_QP_RESET_VALUE 0u
 #define WEIR_NIC_WATCH_QP_LEAST 0u
-#define WEIR_NIC_WATCH_QP_MOST 16383u
+#define WEIR_NIC_WATCH_QP_MOST 1023u
+
+/* 1: a PAUSE frame (802.3x) stops every priority. */
+#define WEIR_NIC_GLOBAL_PAUSE_ENABLE 0x068u
+#define WEIR_NIC_GLOBAL_PAUSE_ENABLE_RESET_VALUE 1u
+#define WEIR_NIC_GLOBAL_PAUSE_ENABLE_LEAST 0u
+#define WEIR_NIC_GLOBAL_PAUSE_ENABLE_MOST 1u
 
 /* The first four bytes of the IPv6 address. CNPs and marks on IPv6 frames to any other are not acted on. */
 #define WEIR_NIC_IPV6_ADDRESS_0 0x070u
@@ -138,7 +165,7 @@
 #define WEIR_NIC_IPV6_ADDRESS_3_LEAST 0u
 #define WEIR_NIC_IPV6_ADDRESS_3_MOST 4294967295u
 
-/* The bytes on the wire that a packet adds to its payload: headers, ICRC, FCS, preamble and gap. */
+/* The bytes on the wire that an IPv4 packet adds to its payload: headers, ICRC, FCS, preamble and gap. */
 #define WEIR_NIC_PACKET_OVERHEAD 0x080u
 #define WEIR_NIC_PACKET_OVERHEAD_RESET_VALUE 82u
 #define WEIR_NIC_PACKET_OVERHEAD_LEAST 0u
@@ -147,14 +174,20 @@
 /* A priority gets no grant while this much on the wire, in units of 256 bytes, is granted and not answered. */
 #define WEIR_NIC_GRANT_CAP 0x084u
 #define WEIR_NIC_GRANT_CAP_RESET_VALUE 128u
-#define WEIR_NIC_GRANT_CAP_LEAST 0u
+#define WEIR_NIC_GRANT_CAP_LEAST 1u
 #define WEIR_NIC_GRANT_CAP_MOST 1023u
 
-/* How much lateness a QP may make up, in 1/16 us. */
+/* How much lateness a QP may make up, in 1/16 us. Its reset value is higher in an export of over 4096 QPs. */
 #define WEIR_NIC_PACER_SLACK 0x088u
 #define WEIR_NIC_PACER_SLACK_RESET_VALUE 8u
 #define WEIR_NIC_PACER_SLACK_LEAST 0u
 #define WEIR_NIC_PACER_SLACK_MOST 1023u
+
+/* The same as `packet_overhead`, for the QPs with `qp_ipv6`. */
+#define WEIR_NIC_PACKET_OVERHEAD_IPV6 0x08cu
+#define WEIR_NIC_PACKET_OVERHEAD_IPV6_RESET_VALUE 102u
+#define WEIR_NIC_PACKET_OVERHEAD_IPV6_LEAST 0u
+#define WEIR_NIC_PACKET_OVERHEAD_IPV6_MOST 255u
 
 /* The least time between two CNPs for one QP, in us. */
 #define WEIR_NIC_MIN_TIME_BETWEEN_CNPS 0x0c0u
@@ -174,7 +207,7 @@
 #define WEIR_NIC_CNP_DSCP_LEAST 0u
 #define WEIR_NIC_CNP_DSCP_MOST 63u
 
-/* The control priority: that of CNPs, counts and frames without a grant. It goes first and is never paused. */
+/* The control priority: that of CNPs, counts and frames without a grant. It goes first, and PFC never pauses it. */
 #define WEIR_NIC_CNP_802P_PRIO 0x0ccu
 #define WEIR_NIC_CNP_802P_PRIO_RESET_VALUE 6u
 #define WEIR_NIC_CNP_802P_PRIO_LEAST 0u
@@ -201,7 +234,7 @@
 /* The time between rate increases, in us. */
 #define WEIR_NIC_RPG_TIME_RESET 0x104u
 #define WEIR_NIC_RPG_TIME_RESET_RESET_VALUE 300u
-#define WEIR_NIC_RPG_TIME_RESET_LEAST 0u
+#define WEIR_NIC_RPG_TIME_RESET_LEAST 1u
 #define WEIR_NIC_RPG_TIME_RESET_MOST 131071u
 
 /* The payload between rate increases, in units of 64 bytes; 0 turns the byte counter off. */
@@ -231,19 +264,18 @@
 /* 11: a cut takes alpha/2 of the rate. 10: it takes alpha. */
 #define WEIR_NIC_RPG_GD 0x118u
 #define WEIR_NIC_RPG_GD_RESET_VALUE 11u
-#define WEIR_NIC_RPG_GD_LEAST 0u
-#define WEIR_NIC_RPG_GD_MOST 15u
+/* It takes 10 or 11. */
 
 /* The percentage of the rate that one cut leaves at least. */
 #define WEIR_NIC_RPG_MIN_DEC_FAC 0x11cu
 #define WEIR_NIC_RPG_MIN_DEC_FAC_RESET_VALUE 50u
 #define WEIR_NIC_RPG_MIN_DEC_FAC_LEAST 0u
-#define WEIR_NIC_RPG_MIN_DEC_FAC_MOST 127u
+#define WEIR_NIC_RPG_MIN_DEC_FAC_MOST 100u
 
 /* The lowest rate that a cut leaves, in Mb/s. */
 #define WEIR_NIC_RPG_MIN_RATE 0x120u
 #define WEIR_NIC_RPG_MIN_RATE_RESET_VALUE 1u
-#define WEIR_NIC_RPG_MIN_RATE_LEAST 0u
+#define WEIR_NIC_RPG_MIN_RATE_LEAST 1u
 #define WEIR_NIC_RPG_MIN_RATE_MOST 131071u
 
 /* The share of alpha that one period keeps, in 1/1024: the paper's 1 - g. */
@@ -255,7 +287,7 @@
 /* Alpha's period, in us. */
 #define WEIR_NIC_DCE_TCP_RTT 0x128u
 #define WEIR_NIC_DCE_TCP_RTT_RESET_VALUE 1u
-#define WEIR_NIC_DCE_TCP_RTT_LEAST 0u
+#define WEIR_NIC_DCE_TCP_RTT_LEAST 1u
 #define WEIR_NIC_DCE_TCP_RTT_MOST 131071u
 
 /* Alpha at the first CNP, in 1/1024; 1023 stands for 1. */
@@ -273,7 +305,7 @@
 /* mlx5's variant: the period of cuts, in us. */
 #define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD 0x134u
 #define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD_RESET_VALUE 4u
-#define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD_LEAST 0u
+#define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD_LEAST 1u
 #define WEIR_NIC_RATE_REDUCE_MONITOR_PERIOD_MOST 131071u
 
 /* mlx5's variant: 1 sets the target to the rate at every cut, and 0 only if an increase came before it. */
@@ -321,7 +353,7 @@
 /* The fabric's round trip, in 1/16 us: eight times the switches' `encc_step`. A QP's window is that at its rate. */
 #define WEIR_NIC_ENCC_ROUND_TRIP 0x1c0u
 #define WEIR_NIC_ENCC_ROUND_TRIP_RESET_VALUE 80u
-#define WEIR_NIC_ENCC_ROUND_TRIP_LEAST 0u
+#define WEIR_NIC_ENCC_ROUND_TRIP_LEAST 1u
 #define WEIR_NIC_ENCC_ROUND_TRIP_MOST 16383u
 
 /* A notice moves the rate this power of a half of the way to the fair share. */
@@ -333,20 +365,19 @@
 /* After so many whole rounds without a notice, each doubles the rate. */
 #define WEIR_NIC_ENCC_QUIET_ROUNDS 0x1c8u
 #define WEIR_NIC_ENCC_QUIET_ROUNDS_RESET_VALUE 3u
-#define WEIR_NIC_ENCC_QUIET_ROUNDS_LEAST 0u
+#define WEIR_NIC_ENCC_QUIET_ROUNDS_LEAST 1u
 #define WEIR_NIC_ENCC_QUIET_ROUNDS_MOST 15u
 
 /* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
 #define WEIR_NIC_QP_ALGORITHM_RESET_VALUE 0u
-#define WEIR_NIC_QP_ALGORITHM_LEAST 0u
-#define WEIR_NIC_QP_ALGORITHM_MOST 7u
+/* It takes 0, 1, 2, 3, 4 or 5. */
 
 /* The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate. */
 #define WEIR_NIC_QP_RATE 0x204u
 #define WEIR_NIC_QP_RATE_RESET_VALUE 0u
 #define WEIR_NIC_QP_RATE_LEAST 0u
-#define WEIR_NIC_QP_RATE_MOST 1048575u
+#define WEIR_NIC_QP_RATE_MOST 131071u
 
 /* Requests get no grant while this many bytes are in flight; 0 for no window. ENCC and Dart set their own. */
 #define WEIR_NIC_QP_WINDOW 0x208u
@@ -354,13 +385,13 @@
 #define WEIR_NIC_QP_WINDOW_LEAST 0u
 #define WEIR_NIC_QP_WINDOW_MOST 16777215u
 
-/* The largest allowance, from 1 to 4096 bytes. */
+/* The largest allowance in bytes; 0 closes the QP. */
 #define WEIR_NIC_QP_MTU 0x20cu
 #define WEIR_NIC_QP_MTU_RESET_VALUE 1024u
 #define WEIR_NIC_QP_MTU_LEAST 0u
-#define WEIR_NIC_QP_MTU_MOST 8191u
+#define WEIR_NIC_QP_MTU_MOST 4096u
 
-/* The priority. Change it only while the QP has no backlog and no grant. */
+/* The priority. */
 #define WEIR_NIC_QP_PRIORITY 0x210u
 #define WEIR_NIC_QP_PRIORITY_RESET_VALUE 3u
 #define WEIR_NIC_QP_PRIORITY_LEAST 0u
@@ -378,7 +409,7 @@
 #define WEIR_NIC_QP_PEER_MAC_LOW_LEAST 0u
 #define WEIR_NIC_QP_PEER_MAC_LOW_MOST 4294967295u
 
-/* The peer's IPv4 address. */
+/* The peer's IPv4 address. CNPs and marks from any other are not acted on, unless this is 0. */
 #define WEIR_NIC_QP_PEER_IP 0x21cu
 #define WEIR_NIC_QP_PEER_IP_RESET_VALUE 0u
 #define WEIR_NIC_QP_PEER_IP_LEAST 0u
@@ -390,13 +421,13 @@
 #define WEIR_NIC_QP_PEER_QPN_LEAST 0u
 #define WEIR_NIC_QP_PEER_QPN_MOST 16777215u
 
-/* Under Dart, a number below `qp_capacity` for the peer's host: the same for all QPs to it, and for no others. */
+/* Under Dart, a number for the peer's host: the same for all QPs to it, and for no others. */
 #define WEIR_NIC_QP_PEER_INDEX 0x224u
 #define WEIR_NIC_QP_PEER_INDEX_RESET_VALUE 0u
 #define WEIR_NIC_QP_PEER_INDEX_LEAST 0u
-#define WEIR_NIC_QP_PEER_INDEX_MOST 16383u
+#define WEIR_NIC_QP_PEER_INDEX_MOST 1023u
 
-/* 1: the QP's CNPs go over IPv6, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN. */
+/* 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN. */
 #define WEIR_NIC_QP_IPV6 0x228u
 #define WEIR_NIC_QP_IPV6_RESET_VALUE 0u
 #define WEIR_NIC_QP_IPV6_LEAST 0u
@@ -426,16 +457,16 @@
 #define WEIR_NIC_QP_PEER_IPV6_3_LEAST 0u
 #define WEIR_NIC_QP_PEER_IPV6_3_MOST 4294967295u
 
-/* Writing a QP's index gives it the settings above and restarts its control law and its advice. Its backlog stays. */
+/* Writing a QP's index gives it the settings above. It restarts the law, unless only the MAC address changes, and flushes a QP that closes, opens or gets another peer. */
 #define WEIR_NIC_QP_LOAD 0x27cu
 #define WEIR_NIC_QP_LOAD_RESET_VALUE 0u
 #define WEIR_NIC_QP_LOAD_LEAST 0u
-#define WEIR_NIC_QP_LOAD_MOST 65535u
+#define WEIR_NIC_QP_LOAD_MOST 1023u
 
 /* The fabric's round trip, in 1/16 us. A QP's window is that at its share. */
 #define WEIR_NIC_DART_ROUND_TRIP 0x280u
 #define WEIR_NIC_DART_ROUND_TRIP_RESET_VALUE 80u
-#define WEIR_NIC_DART_ROUND_TRIP_LEAST 0u
+#define WEIR_NIC_DART_ROUND_TRIP_LEAST 1u
 #define WEIR_NIC_DART_ROUND_TRIP_MOST 16383u
 
 /* How long a sender's QP still counts after its message's last packet, in 1/16 us. */
@@ -447,7 +478,7 @@
 /* How long it counts after any other packet, or after it is expected, in 1/16 us. */
 #define WEIR_NIC_DART_AGEING 0x288u
 #define WEIR_NIC_DART_AGEING_RESET_VALUE 163840u
-#define WEIR_NIC_DART_AGEING_LEAST 0u
+#define WEIR_NIC_DART_AGEING_LEAST 1u
 #define WEIR_NIC_DART_AGEING_MOST 524287u
 
 /* The least time between two counts for one QP, in 1/16 us. */
@@ -465,13 +496,13 @@
 /* Shares add up to the line rate, less that shifted right by this. */
 #define WEIR_NIC_DART_DRAIN_SHIFT 0x294u
 #define WEIR_NIC_DART_DRAIN_SHIFT_RESET_VALUE 6u
-#define WEIR_NIC_DART_DRAIN_SHIFT_LEAST 0u
+#define WEIR_NIC_DART_DRAIN_SHIFT_LEAST 1u
 #define WEIR_NIC_DART_DRAIN_SHIFT_MOST 31u
 
 /* How long after a mark the link is watched, in 1/16 us. */
 #define WEIR_NIC_DART_PROBE 0x298u
 #define WEIR_NIC_DART_PROBE_RESET_VALUE 23u
-#define WEIR_NIC_DART_PROBE_LEAST 0u
+#define WEIR_NIC_DART_PROBE_LEAST 1u
 #define WEIR_NIC_DART_PROBE_MOST 524287u
 
 /* The link is full if so many bytes on the wire come in that time. */
@@ -492,6 +523,18 @@
 #define WEIR_NIC_DART_SPACING_PER_QP_LEAST 0u
 #define WEIR_NIC_DART_SPACING_PER_QP_MOST 16383u
 
+/* As `qp_load`, for a connection that goes on: new addresses leave its law, its backlog and its grants alone. */
+#define WEIR_NIC_QP_UPDATE 0x2c0u
+#define WEIR_NIC_QP_UPDATE_RESET_VALUE 0u
+#define WEIR_NIC_QP_UPDATE_LEAST 0u
+#define WEIR_NIC_QP_UPDATE_MOST 1023u
+
+/* Writing a QP's index forgets its backlog, its bytes in flight and its unanswered grants. Its law goes on. */
+#define WEIR_NIC_QP_FLUSH 0x2c4u
+#define WEIR_NIC_QP_FLUSH_RESET_VALUE 0u
+#define WEIR_NIC_QP_FLUSH_LEAST 0u
+#define WEIR_NIC_QP_FLUSH_MOST 1023u
+
 /* Frames received, good or not. */
 #define WEIR_NIC_RX_FRAMES 0x300u
 
@@ -504,13 +547,13 @@
 /* Frames longer than `max_frame`. */
 #define WEIR_NIC_RX_OVERSIZED 0x30cu
 
-/* Good frames that are neither RoCEv2 nor PFC. */
+/* Good frames that are neither RoCEv2, PFC nor PAUSE. */
 #define WEIR_NIC_RX_NOT_ROCE 0x310u
 
 /* RoCEv2 frames to another IP address. */
 #define WEIR_NIC_RX_UNKNOWN_DESTINATION 0x314u
 
-/* PFC frames. */
+/* PFC and PAUSE frames. */
 #define WEIR_NIC_RX_PAUSE 0x318u
 
 /* CNPs, notices and counts with a wrong ICRC or length. */
@@ -596,5 +639,11 @@
 
 /* The times that `dart_congestion` has become 2. */
 #define WEIR_NIC_DART_FALLBACKS 0x388u
+
+/* CNPs and marked data packets from another address than their QP's peer. */
+#define WEIR_NIC_RX_NOT_FROM_PEER 0x38cu
+
+/* Frames, cancels and voids for a QP without an unanswered grant, such as those that follow its reset or flush. */
+#define WEIR_NIC_TRANSPORT_SURPLUS_ANSWERS 0x390u
 
 #endif

@@ -116,11 +116,14 @@ module weir_nic (
     localparam [1:0] CONGESTION_IN_NETWORK = 2'd2;
     localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
+    localparam [4:0] PACER_EVENT_FLUSH = 5'd17;
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
+    localparam [4:0] PACER_EVENT_WATCH = 5'd18;
     localparam [1:0] SENDERS_EVENT_LOAD = 2'd3;
 
     reg  clocked;
     reg  [7:0] paused;
+    reg  link_is_paused;
     wire in_reset;
     wire control_bus_awready;
     wire control_bus_wready;
@@ -141,6 +144,7 @@ module weir_nic (
     wire [13:0] control_port_max_frame;
     wire [7:0] control_port_pfc_enable;
     wire [13:0] control_port_watch_qp;
+    wire control_port_global_pause_enable;
     wire [31:0] control_port_ipv6_address_0;
     wire [31:0] control_port_ipv6_address_1;
     wire [31:0] control_port_ipv6_address_2;
@@ -148,6 +152,7 @@ module weir_nic (
     wire [7:0] control_pacer_packet_overhead;
     wire [9:0] control_pacer_grant_cap;
     wire [9:0] control_pacer_pacer_slack;
+    wire [7:0] control_pacer_packet_overhead_ipv6;
     wire [11:0] control_notification_min_time_between_cnps;
     wire control_notification_cnp_deferred;
     wire [5:0] control_notification_cnp_dscp;
@@ -190,7 +195,7 @@ module weir_nic (
     wire [18:0] control_dart_dart_hold;
     wire [13:0] control_dart_dart_spacing_per_qp;
     wire [2:0] control_staged_qp_algorithm;
-    wire [19:0] control_staged_qp_rate;
+    wire [16:0] control_staged_qp_rate;
     wire [23:0] control_staged_qp_window;
     wire [12:0] control_staged_qp_mtu;
     wire [2:0] control_staged_qp_priority;
@@ -209,18 +214,44 @@ module weir_nic (
     wire [15:0] control_sizing_last_qp;
     wire [15:0] control_sizing_in_use;
     wire [15:0] control_sizing_last_in_use;
-    wire control_load_valid;
-    wire [15:0] control_load_qp;
-    wire control_load_open;
-    wire control_load_dcqcn;
-    wire control_load_encc;
-    wire control_load_dart;
-    wire control_load_limited;
-    wire [13:0] control_load_peer_index;
-    wire [19:0] control_load_rate;
-    wire [23:0] control_load_window;
-    wire [12:0] control_load_mtu;
-    wire [2:0] control_load_priority;
+    wire [15:0] control_command_qp;
+    wire control_command_loads;
+    wire control_command_updates;
+    wire control_command_flushes;
+    wire control_command_watches;
+    wire loader_busy;
+    wire loader_recall;
+    wire loader_store;
+    wire loader_relist;
+    wire loader_load_valid;
+    wire [15:0] loader_load_qp;
+    wire loader_load_flushes;
+    wire loader_load_open;
+    wire loader_load_dcqcn;
+    wire loader_load_encc;
+    wire loader_load_dart;
+    wire loader_load_limited;
+    wire loader_load_ipv6;
+    wire [13:0] loader_load_peer_index;
+    wire [19:0] loader_load_rate;
+    wire [23:0] loader_load_window;
+    wire [12:0] loader_load_mtu;
+    wire [2:0] loader_load_priority;
+    wire loader_errand_valid;
+    wire [15:0] loader_errand_qp;
+    wire loader_errand_flushes;
+    wire [47:0] contexts_staged_peer_mac;
+    wire contexts_staged_peer_is_ipv6;
+    wire [127:0] contexts_staged_peer_ip;
+    wire [23:0] contexts_staged_peer_qpn;
+    wire contexts_likeness_was_open;
+    wire contexts_likeness_same_settings;
+    wire contexts_likeness_same_peer;
+    wire contexts_likeness_same_mac;
+    wire [47:0] contexts_peer_mac;
+    wire contexts_peer_is_ipv6;
+    wire [127:0] contexts_peer_ip;
+    wire [23:0] contexts_peer_qpn;
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
     wire [35:0] timebase_now_moment;
@@ -256,6 +287,7 @@ module weir_nic (
     wire [127:0] parser_pause_times;
     wire [7:0] pause_timers_paused;
     wire pause_timers_quantum;
+    wire receiver_link_is_paused;
     wire [3:0] receiver_commit_fate;
     wire [23:0] receiver_commit_qp;
     wire [7:0] receiver_commit_opcode;
@@ -337,6 +369,16 @@ module weir_nic (
     wire [15:0] dart_count_qp;
     wire [14:0] dart_count_senders;
     wire [20:0] dart_count_share;
+    wire pacer_answers_pile_up;
+    wire pacer_surplus_answer;
+    wire [7:0] pacer_capped;
+    wire pacer_errand_taken;
+    wire pacer_watched_open;
+    wire [23:0] pacer_watched_window;
+    wire [31:0] pacer_watched_backlog;
+    wire [31:0] pacer_watched_responses;
+    wire [31:0] pacer_watched_in_flight;
+    wire [18:0] pacer_watched_unanswered;
     wire pacer_round_valid;
     wire [15:0] pacer_round_qp;
     wire [2:0] pacer_round_event;
@@ -364,6 +406,9 @@ module weir_nic (
     wire pacer_commit_may_send;
     wire pacer_commit_paced;
     wire [35:0] pacer_commit_due;
+    wire [23:0] effective_rate_rate;
+    wire control_builder_lookup_valid;
+    wire [15:0] control_builder_lookup_qp;
     wire control_builder_room;
     wire control_builder_count_taken;
     wire control_builder_offered;
@@ -379,7 +424,7 @@ module weir_nic (
     wire frame_intake_placement_commit;
     wire frame_intake_placement_discard;
     wire frame_intake_handover_valid;
-    wire [2:0] frame_intake_handover_priority;
+    wire [15:0] frame_intake_handover_qp;
     wire [12:0] frame_intake_handover_allowance;
     wire frame_intake_handover_errored;
     wire frame_intake_handover_oversized;
@@ -435,6 +480,8 @@ module weir_nic (
     wire tally_events_dart_counts_sent;
     wire tally_events_dart_marks_withheld;
     wire tally_events_dart_fallbacks;
+    wire tally_events_rx_not_from_peer;
+    wire tally_events_transport_surplus_answers;
 
     assign s_axil_awready = control_bus_awready;
     assign s_axil_wready = control_bus_wready;
@@ -519,7 +566,12 @@ module weir_nic (
 
     always @(posedge clock) clocked <= 1'b1;
 
-    always @(posedge clock) paused <= (pause_timers_paused | pause_req) & ~(8'd1 << control_notification_cnp_802p_prio);
+    always @(posedge clock) begin
+        paused <= (pause_timers_paused | pause_req) & ~(8'd1 << control_notification_cnp_802p_prio);
+        if (receiver_link_is_paused) paused <= 8'hff;
+    end
+
+    always @(posedge clock) link_is_paused <= receiver_link_is_paused;
 
     weir_control u_control (
         .clock(clock),
@@ -541,8 +593,7 @@ module weir_nic (
         .bus_rresp(control_bus_rresp),
         .bus_rvalid(control_bus_rvalid),
         .bus_rready(s_axil_rready),
-        .clearing(clearer_clear_active),
-        .hold_loads(pacer_updates_pile_up),
+        .hold(clearer_clear_active || loader_busy),
         .status_identity(32'h574e0001),
         .status_qp_capacity(control_sizing_capacity[14:0]),
         .status_ready(!clearer_clear_active && !reaction_filling),
@@ -552,6 +603,13 @@ module weir_nic (
         .status_dart_senders(dart_hosts),
         .status_dart_congestion(control_status_dart_congestion),
         .status_algorithms(ALGORITHMS),
+        .status_capped(pacer_capped),
+        .status_watch_backlog(pacer_watched_backlog),
+        .status_watch_responses(pacer_watched_responses),
+        .status_watch_in_flight(pacer_watched_in_flight),
+        .status_watch_window(pacer_watched_window),
+        .status_watch_unanswered(pacer_watched_unanswered),
+        .status_watch_effective_rate(effective_rate_rate),
         .events_rx_frames(tally_events_rx_frames),
         .events_rx_errored(tally_events_rx_errored),
         .events_rx_truncated(tally_events_rx_truncated),
@@ -587,6 +645,8 @@ module weir_nic (
         .events_dart_counts_sent(tally_events_dart_counts_sent),
         .events_dart_marks_withheld(tally_events_dart_marks_withheld),
         .events_dart_fallbacks(tally_events_dart_fallbacks),
+        .events_rx_not_from_peer(tally_events_rx_not_from_peer),
+        .events_transport_surplus_answers(tally_events_transport_surplus_answers),
         .port_clock_period(control_port_clock_period),
         .port_line_rate(control_port_line_rate),
         .port_mac_high(control_port_mac_high),
@@ -597,6 +657,7 @@ module weir_nic (
         .port_max_frame(control_port_max_frame),
         .port_pfc_enable(control_port_pfc_enable),
         .port_watch_qp(control_port_watch_qp),
+        .port_global_pause_enable(control_port_global_pause_enable),
         .port_ipv6_address_0(control_port_ipv6_address_0),
         .port_ipv6_address_1(control_port_ipv6_address_1),
         .port_ipv6_address_2(control_port_ipv6_address_2),
@@ -604,6 +665,7 @@ module weir_nic (
         .pacer_packet_overhead(control_pacer_packet_overhead),
         .pacer_grant_cap(control_pacer_grant_cap),
         .pacer_pacer_slack(control_pacer_pacer_slack),
+        .pacer_packet_overhead_ipv6(control_pacer_packet_overhead_ipv6),
         .notification_min_time_between_cnps(control_notification_min_time_between_cnps),
         .notification_cnp_deferred(control_notification_cnp_deferred),
         .notification_cnp_dscp(control_notification_cnp_dscp),
@@ -665,22 +727,122 @@ module weir_nic (
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
-        .pacer_loaded(pacer_commit_valid && (pacer_commit_event == PACER_EVENT_LOAD)),
-        .notification_loaded(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD)),
-        .directory_loaded(directory_ended),
-        .senders_loaded(dart_commit_valid && (dart_commit_event == SENDERS_EVENT_LOAD))
+        .command_qp(control_command_qp),
+        .command_loads(control_command_loads),
+        .command_updates(control_command_updates),
+        .command_flushes(control_command_flushes),
+        .command_watches(control_command_watches)
+    );
+
+    weir_loader u_loader (
+        .clock(clock),
+        .reset(in_reset),
+        .command_qp(control_command_qp),
+        .command_loads(control_command_loads),
+        .command_updates(control_command_updates),
+        .command_flushes(control_command_flushes),
+        .command_watches(control_command_watches),
+        .busy(loader_busy),
+        .staged_qp_algorithm(control_staged_qp_algorithm),
+        .staged_qp_rate(control_staged_qp_rate),
+        .staged_qp_window(control_staged_qp_window),
+        .staged_qp_mtu(control_staged_qp_mtu),
+        .staged_qp_priority(control_staged_qp_priority),
+        .staged_qp_peer_mac_high(control_staged_qp_peer_mac_high),
+        .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
+        .staged_qp_peer_ip(control_staged_qp_peer_ip),
+        .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
+        .staged_qp_peer_index(control_staged_qp_peer_index),
+        .staged_qp_ipv6(control_staged_qp_ipv6),
+        .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
+        .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
+        .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
+        .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
+        .staged_qp_load(control_staged_qp_load),
+        .line_rate(control_port_line_rate),
+        .recall(loader_recall),
+        .likeness_was_open(contexts_likeness_was_open),
+        .likeness_same_settings(contexts_likeness_same_settings),
+        .likeness_same_peer(contexts_likeness_same_peer),
+        .likeness_same_mac(contexts_likeness_same_mac),
+        .store(loader_store),
+        .relist(loader_relist),
+        .hold(pacer_updates_pile_up),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
+        .errand_valid(loader_errand_valid),
+        .errand_qp(loader_errand_qp),
+        .errand_flushes(loader_errand_flushes),
+        .errand_taken(pacer_errand_taken),
+        .done_pacer(pacer_commit_valid && ((pacer_commit_event == PACER_EVENT_LOAD) || (pacer_commit_event ==
+                PACER_EVENT_FLUSH) || (pacer_commit_event == PACER_EVENT_WATCH))),
+        .done_notification(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD)),
+        .done_directory(directory_ended),
+        .done_senders(dart_commit_valid && (dart_commit_event == SENDERS_EVENT_LOAD))
+    );
+
+    weir_contexts u_contexts (
+        .clock(clock),
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .staged_qp_algorithm(control_staged_qp_algorithm),
+        .staged_qp_rate(control_staged_qp_rate),
+        .staged_qp_window(control_staged_qp_window),
+        .staged_qp_mtu(control_staged_qp_mtu),
+        .staged_qp_priority(control_staged_qp_priority),
+        .staged_qp_peer_mac_high(control_staged_qp_peer_mac_high),
+        .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
+        .staged_qp_peer_ip(control_staged_qp_peer_ip),
+        .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
+        .staged_qp_peer_index(control_staged_qp_peer_index),
+        .staged_qp_ipv6(control_staged_qp_ipv6),
+        .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
+        .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
+        .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
+        .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
+        .staged_qp_load(control_staged_qp_load),
+        .staged_peer_mac(contexts_staged_peer_mac),
+        .staged_peer_is_ipv6(contexts_staged_peer_is_ipv6),
+        .staged_peer_ip(contexts_staged_peer_ip),
+        .staged_peer_qpn(contexts_staged_peer_qpn),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
+        .recall(loader_recall),
+        .likeness_was_open(contexts_likeness_was_open),
+        .likeness_same_settings(contexts_likeness_same_settings),
+        .likeness_same_peer(contexts_likeness_same_peer),
+        .likeness_same_mac(contexts_likeness_same_mac),
+        .store(loader_store),
+        .lookup_valid(control_builder_lookup_valid),
+        .lookup_qp(control_builder_lookup_qp),
+        .peer_mac(contexts_peer_mac),
+        .peer_is_ipv6(contexts_peer_is_ipv6),
+        .peer_ip(contexts_peer_ip),
+        .peer_qpn(contexts_peer_qpn)
     );
 
     weir_clearer u_clearer (
@@ -760,6 +922,29 @@ module weir_nic (
     weir_receiver u_receiver (
         .clock(clock),
         .reset(in_reset),
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .store(loader_store),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
+        .peer_mac(contexts_staged_peer_mac),
+        .peer_is_ipv6(contexts_staged_peer_is_ipv6),
+        .peer_ip(contexts_staged_peer_ip),
+        .peer_qpn(contexts_staged_peer_qpn),
+        .quantum(pause_timers_quantum),
+        .link_is_paused(receiver_link_is_paused),
         .port_clock_period(control_port_clock_period),
         .port_line_rate(control_port_line_rate),
         .port_mac_high(control_port_mac_high),
@@ -770,6 +955,7 @@ module weir_nic (
         .port_max_frame(control_port_max_frame),
         .port_pfc_enable(control_port_pfc_enable),
         .port_watch_qp(control_port_watch_qp),
+        .port_global_pause_enable(control_port_global_pause_enable),
         .port_ipv6_address_0(control_port_ipv6_address_0),
         .port_ipv6_address_1(control_port_ipv6_address_1),
         .port_ipv6_address_2(control_port_ipv6_address_2),
@@ -847,18 +1033,20 @@ module weir_nic (
         .gap_valid(pacer_gap_valid),
         .gap_qp(pacer_gap_qp),
         .gap_taken(notification_gap_taken),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
         .room(control_builder_room),
         .commit_valid(notification_commit_valid),
         .commit_qp(notification_commit_qp),
@@ -904,18 +1092,20 @@ module weir_nic (
         .limits_is_bottleneck(limits_commit_is_bottleneck),
         .limits_excused(limits_commit_excused),
         .limits_rate(limits_commit_rate),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
         .feedback_valid(pacer_feedback_valid),
         .feedback_qp(pacer_feedback_qp),
         .feedback_event(pacer_feedback_event),
@@ -951,18 +1141,20 @@ module weir_nic (
         .answer_valid(directory_answer_valid),
         .answer_found(directory_answer_found),
         .answer_qp(directory_answer_qp),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
         .staged_qp_algorithm(control_staged_qp_algorithm),
         .staged_qp_rate(control_staged_qp_rate),
         .staged_qp_window(control_staged_qp_window),
@@ -979,7 +1171,7 @@ module weir_nic (
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
         .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
         .staged_qp_load(control_staged_qp_load),
-        .relist(limits_commit_valid && (limits_commit_event == LIMITS_EVENT_LOAD)),
+        .relist(loader_relist || (limits_commit_valid && (limits_commit_event == LIMITS_EVENT_LOAD))),
         .ended(directory_ended),
         .commit(directory_commit)
     );
@@ -1001,18 +1193,20 @@ module weir_nic (
         .answer_valid(directory_answer_valid),
         .answer_found(directory_answer_found),
         .answer_qp(directory_answer_qp),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
         .round_valid(pacer_round_valid),
         .round_qp(pacer_round_qp),
         .round_event(pacer_round_event),
@@ -1063,18 +1257,20 @@ module weir_nic (
         .expected_valid(pacer_expected_valid),
         .expected_qp(pacer_expected_qp),
         .expected_taken(dart_expected_taken),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
         .congestion(dart_congestion),
         .fell_back(dart_fell_back),
         .hosts(dart_hosts),
@@ -1099,6 +1295,7 @@ module weir_nic (
         .settings_packet_overhead(control_pacer_packet_overhead),
         .settings_grant_cap(control_pacer_grant_cap),
         .settings_pacer_slack(control_pacer_pacer_slack),
+        .settings_packet_overhead_ipv6(control_pacer_packet_overhead_ipv6),
         .lossy_roce_slow_restart_en(control_lossy_roce_slow_restart_en),
         .lossy_cnp_on_out_of_sequence(control_lossy_cnp_on_out_of_sequence),
         .lossy_roce_adp_retrans_en(control_lossy_roce_adp_retrans_en),
@@ -1110,24 +1307,40 @@ module weir_nic (
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
         .now(pacer_timebase_now_moment),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
         .paused(paused),
         .handover_valid(frame_intake_handover_valid),
-        .handover_priority(frame_intake_handover_priority),
+        .handover_qp(frame_intake_handover_qp),
         .handover_allowance(frame_intake_handover_allowance),
         .handover_errored(frame_intake_handover_errored),
         .handover_oversized(frame_intake_handover_oversized),
+        .answers_pile_up(pacer_answers_pile_up),
+        .surplus_answer(pacer_surplus_answer),
+        .capped(pacer_capped),
+        .errand_valid(loader_errand_valid),
+        .errand_qp(loader_errand_qp),
+        .errand_flushes(loader_errand_flushes),
+        .errand_taken(pacer_errand_taken),
+        .watch_qp({2'd0, control_port_watch_qp}),
+        .watched_open(pacer_watched_open),
+        .watched_window(pacer_watched_window),
+        .watched_backlog(pacer_watched_backlog),
+        .watched_responses(pacer_watched_responses),
+        .watched_in_flight(pacer_watched_in_flight),
+        .watched_unanswered(pacer_watched_unanswered),
         .law_valid(reaction_commit_valid),
         .law_qp(reaction_commit_qp),
         .law_event(reaction_commit_event),
@@ -1186,6 +1399,32 @@ module weir_nic (
         .commit_due(pacer_commit_due)
     );
 
+    weir_effective_rate u_effective_rate (
+        .clock(clock),
+        .law_valid(reaction_commit_valid),
+        .law_qp(reaction_commit_qp),
+        .law_event(reaction_commit_event),
+        .law_superseded(reaction_commit_superseded),
+        .law_dcqcn(reaction_commit_dcqcn),
+        .law_cut(reaction_commit_cut),
+        .law_slow_restart(reaction_commit_slow_restart),
+        .law_update(reaction_commit_update),
+        .law_rate(reaction_commit_rate),
+        .law_target_rate(reaction_commit_target_rate),
+        .law_alpha(reaction_commit_alpha),
+        .limits_valid(limits_commit_valid),
+        .limits_qp(limits_commit_qp),
+        .limits_event(limits_commit_event),
+        .limits_encc(limits_commit_encc),
+        .limits_update(limits_commit_update),
+        .limits_is_bottleneck(limits_commit_is_bottleneck),
+        .limits_excused(limits_commit_excused),
+        .limits_rate(limits_commit_rate),
+        .watch_qp(control_port_watch_qp),
+        .is_open(pacer_watched_open),
+        .rate(effective_rate_rate)
+    );
+
     weir_control_builder u_control_builder (
         .clock(clock),
         .reset(clearer_clear_active),
@@ -1199,6 +1438,7 @@ module weir_nic (
         .port_max_frame(control_port_max_frame),
         .port_pfc_enable(control_port_pfc_enable),
         .port_watch_qp(control_port_watch_qp),
+        .port_global_pause_enable(control_port_global_pause_enable),
         .port_ipv6_address_0(control_port_ipv6_address_0),
         .port_ipv6_address_1(control_port_ipv6_address_1),
         .port_ipv6_address_2(control_port_ipv6_address_2),
@@ -1209,34 +1449,12 @@ module weir_nic (
         .settings_cnp_802p_prio(control_notification_cnp_802p_prio),
         .settings_cnp_tagged(control_notification_cnp_tagged),
         .settings_cnp_vlan(control_notification_cnp_vlan),
-        .staged_qp_algorithm(control_staged_qp_algorithm),
-        .staged_qp_rate(control_staged_qp_rate),
-        .staged_qp_window(control_staged_qp_window),
-        .staged_qp_mtu(control_staged_qp_mtu),
-        .staged_qp_priority(control_staged_qp_priority),
-        .staged_qp_peer_mac_high(control_staged_qp_peer_mac_high),
-        .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
-        .staged_qp_peer_ip(control_staged_qp_peer_ip),
-        .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
-        .staged_qp_peer_index(control_staged_qp_peer_index),
-        .staged_qp_ipv6(control_staged_qp_ipv6),
-        .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
-        .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
-        .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
-        .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
-        .staged_qp_load(control_staged_qp_load),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .lookup_valid(control_builder_lookup_valid),
+        .lookup_qp(control_builder_lookup_qp),
+        .peer_found_mac(contexts_peer_mac),
+        .peer_found_is_ipv6(contexts_peer_is_ipv6),
+        .peer_found_ip(contexts_peer_ip),
+        .peer_found_qpn(contexts_peer_qpn),
         .request_valid(notification_commit_sent),
         .request_qp(notification_commit_qp),
         .room(control_builder_room),
@@ -1264,20 +1482,23 @@ module weir_nic (
         .frames_tlast(s_axis_tx_tlast),
         .frames_tid(s_axis_tx_tid),
         .frames_tuser(s_axis_tx_tuser),
-        .load_valid(control_load_valid),
-        .load_qp(control_load_qp),
-        .load_open(control_load_open),
-        .load_dcqcn(control_load_dcqcn),
-        .load_encc(control_load_encc),
-        .load_dart(control_load_dart),
-        .load_limited(control_load_limited),
-        .load_peer_index(control_load_peer_index),
-        .load_rate(control_load_rate),
-        .load_window(control_load_window),
-        .load_mtu(control_load_mtu),
-        .load_priority(control_load_priority),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_open(loader_load_open),
+        .load_dcqcn(loader_load_dcqcn),
+        .load_encc(loader_load_encc),
+        .load_dart(loader_load_dart),
+        .load_limited(loader_load_limited),
+        .load_ipv6(loader_load_ipv6),
+        .load_peer_index(loader_load_peer_index),
+        .load_rate(loader_load_rate),
+        .load_window(loader_load_window),
+        .load_mtu(loader_load_mtu),
+        .load_priority(loader_load_priority),
         .control_priority(control_notification_cnp_802p_prio),
         .full(lanes_full),
+        .hold(pacer_answers_pile_up),
         .word_data(frame_intake_word_data),
         .word_keep(frame_intake_word_keep),
         .word_last(frame_intake_word_last),
@@ -1286,7 +1507,7 @@ module weir_nic (
         .placement_commit(frame_intake_placement_commit),
         .placement_discard(frame_intake_placement_discard),
         .handover_valid(frame_intake_handover_valid),
-        .handover_priority(frame_intake_handover_priority),
+        .handover_qp(frame_intake_handover_qp),
         .handover_allowance(frame_intake_handover_allowance),
         .handover_errored(frame_intake_handover_errored),
         .handover_oversized(frame_intake_handover_oversized)
@@ -1327,7 +1548,7 @@ module weir_nic (
         .fetched_data(lanes_fetched_data),
         .fetched_keep(lanes_fetched_keep),
         .fetched_last(lanes_fetched_last),
-        .built_offered(control_builder_offered),
+        .built_offered(control_builder_offered && !link_is_paused),
         .built_taken(merge_built_taken),
         .built_word_data(control_builder_word_data),
         .built_word_keep(control_builder_word_keep),
@@ -1389,8 +1610,9 @@ module weir_nic (
         .expiry_valid(pacer_expiry_valid),
         .expiry_below_ceiling(pacer_expiry_below_ceiling),
         .expiry_at_ceiling(pacer_expiry_at_ceiling),
+        .surplus_answer(pacer_surplus_answer),
         .handover_valid(frame_intake_handover_valid),
-        .handover_priority(frame_intake_handover_priority),
+        .handover_qp(frame_intake_handover_qp),
         .handover_allowance(frame_intake_handover_allowance),
         .handover_errored(frame_intake_handover_errored),
         .handover_oversized(frame_intake_handover_oversized),
@@ -1429,11 +1651,14 @@ module weir_nic (
         .events_dart_counts_ignored(tally_events_dart_counts_ignored),
         .events_dart_counts_sent(tally_events_dart_counts_sent),
         .events_dart_marks_withheld(tally_events_dart_marks_withheld),
-        .events_dart_fallbacks(tally_events_dart_fallbacks)
+        .events_dart_fallbacks(tally_events_dart_fallbacks),
+        .events_rx_not_from_peer(tally_events_rx_not_from_peer),
+        .events_transport_surplus_answers(tally_events_transport_surplus_answers)
     );
 
     initial clocked = 1'b0;
     initial paused = 8'd0;
+    initial link_is_paused = 1'b0;
 
 endmodule
 

@@ -8,6 +8,7 @@ module weir_pacer (
     input  wire [7:0] settings_packet_overhead,
     input  wire [9:0] settings_grant_cap,
     input  wire [9:0] settings_pacer_slack,
+    input  wire [7:0] settings_packet_overhead_ipv6,
     input  wire lossy_roce_slow_restart_en,
     input  wire lossy_cnp_on_out_of_sequence,
     input  wire lossy_roce_adp_retrans_en,
@@ -21,11 +22,13 @@ module weir_pacer (
     input  wire [35:0] now,
     input  wire load_valid,
     input  wire [15:0] load_qp,
+    input  wire load_flushes,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
     input  wire load_dart,
     input  wire load_limited,
+    input  wire load_ipv6,
     input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
@@ -33,10 +36,24 @@ module weir_pacer (
     input  wire [2:0] load_priority,
     input  wire [7:0] paused,
     input  wire handover_valid,
-    input  wire [2:0] handover_priority,
+    input  wire [15:0] handover_qp,
     input  wire [12:0] handover_allowance,
     input  wire handover_errored,
     input  wire handover_oversized,
+    output wire answers_pile_up,
+    output wire surplus_answer,
+    output wire [7:0] capped,
+    input  wire errand_valid,
+    input  wire [15:0] errand_qp,
+    input  wire errand_flushes,
+    output wire errand_taken,
+    input  wire [15:0] watch_qp,
+    output wire watched_open,
+    output wire [23:0] watched_window,
+    output wire [31:0] watched_backlog,
+    output wire [31:0] watched_responses,
+    output wire [31:0] watched_in_flight,
+    output wire [18:0] watched_unanswered,
     input  wire law_valid,
     input  wire [15:0] law_qp,
     input  wire [2:0] law_event,
@@ -130,6 +147,7 @@ module weir_pacer (
     wire [15:0] limiter_pace_mantissa;
     wire [4:0] limiter_pace_shift;
     wire intake_updates_pile_up;
+    wire intake_errand_taken;
     wire intake_doorbells_tready;
     wire intake_reports_tready;
     wire intake_event_valid;
@@ -141,6 +159,7 @@ module weir_pacer (
     wire [4:0] intake_event_shift;
     wire intake_event_is_limit;
     wire intake_event_lifts_dcqcn;
+    wire intake_event_is_dropped;
     wire ledger_announced_valid;
     wire [15:0] ledger_announced_qp;
     wire [4:0] ledger_announced_event;
@@ -150,6 +169,7 @@ module weir_pacer (
     wire [4:0] ledger_announced_shift;
     wire ledger_announced_is_limit;
     wire ledger_announced_lifts_dcqcn;
+    wire ledger_announced_is_dropped;
     wire ledger_upcoming_valid;
     wire [15:0] ledger_upcoming_qp;
     wire [4:0] ledger_upcoming_event;
@@ -159,6 +179,7 @@ module weir_pacer (
     wire [4:0] ledger_upcoming_shift;
     wire ledger_upcoming_is_limit;
     wire ledger_upcoming_lifts_dcqcn;
+    wire ledger_upcoming_is_dropped;
     wire ledger_applied_valid;
     wire [15:0] ledger_applied_qp;
     wire [4:0] ledger_applied_event;
@@ -168,15 +189,23 @@ module weir_pacer (
     wire [4:0] ledger_applied_shift;
     wire ledger_applied_is_limit;
     wire ledger_applied_lifts_dcqcn;
+    wire ledger_applied_is_dropped;
     wire ledger_outcome_granted;
     wire ledger_outcome_whole;
     wire ledger_outcome_may_send;
+    wire ledger_outcome_flushed;
     wire ledger_outcome_was_idle;
     wire [31:0] ledger_outcome_in_flight;
     wire [23:0] ledger_outcome_window;
     wire ledger_outcome_encc;
+    wire ledger_outcome_ipv6;
     wire ledger_outcome_epoch;
     wire [2:0] ledger_outcome_priority;
+    wire ledger_watched_open;
+    wire [23:0] ledger_watched_window;
+    wire [31:0] ledger_watched_backlog;
+    wire [31:0] ledger_watched_responses;
+    wire [31:0] ledger_watched_in_flight;
     wire [4:0] advisor_advice;
     wire advisor_expiry_valid;
     wire advisor_expiry_below_ceiling;
@@ -245,6 +274,13 @@ module weir_pacer (
     wire ready_turn_valid;
     wire [15:0] ready_turn_qp;
     wire ready_turn_first_of_two;
+    wire unanswered_answers_pile_up;
+    wire unanswered_change_valid;
+    wire [2:0] unanswered_change_priority;
+    wire [19:0] unanswered_change_bytes;
+    wire unanswered_change_is_negative;
+    wire unanswered_surplus;
+    wire [18:0] unanswered_watched;
     wire [7:0] caps_under_cap;
     wire grant_queue_valid;
     wire [15:0] grant_queue_head_qp;
@@ -268,6 +304,16 @@ module weir_pacer (
     wire [2:0] round_queue_head_event;
     wire [5:0] round_queue_level;
 
+    assign answers_pile_up = unanswered_answers_pile_up;
+    assign surplus_answer = unanswered_surplus;
+    assign capped = ~caps_under_cap;
+    assign errand_taken = intake_errand_taken;
+    assign watched_open = ledger_watched_open;
+    assign watched_window = ledger_watched_window;
+    assign watched_backlog = ledger_watched_backlog;
+    assign watched_responses = ledger_watched_responses;
+    assign watched_in_flight = ledger_watched_in_flight;
+    assign watched_unanswered = unanswered_watched;
     assign round_valid = round_queue_valid;
     assign round_qp = round_queue_head_qp;
     assign round_event = round_queue_head_event;
@@ -395,6 +441,10 @@ module weir_pacer (
         .update_mantissa(reciprocal_update_mantissa),
         .update_shift(reciprocal_update_shift),
         .updates_pile_up(intake_updates_pile_up),
+        .errand_valid(errand_valid),
+        .errand_qp(errand_qp),
+        .errand_flushes(errand_flushes),
+        .errand_taken(intake_errand_taken),
         .doorbells_tvalid(doorbells_tvalid),
         .doorbells_tready(intake_doorbells_tready),
         .doorbells_tid(doorbells_tid),
@@ -414,7 +464,8 @@ module weir_pacer (
         .event_mantissa(intake_event_mantissa),
         .event_shift(intake_event_shift),
         .event_is_limit(intake_event_is_limit),
-        .event_lifts_dcqcn(intake_event_lifts_dcqcn)
+        .event_lifts_dcqcn(intake_event_lifts_dcqcn),
+        .event_is_dropped(intake_event_is_dropped)
     );
 
     weir_pacer_ledger u_ledger (
@@ -423,11 +474,13 @@ module weir_pacer (
         .clear_address(clearer_clear_address),
         .load_valid(load_valid),
         .load_qp(load_qp),
+        .load_flushes(load_flushes),
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
         .load_encc(load_encc),
         .load_dart(load_dart),
         .load_limited(load_limited),
+        .load_ipv6(load_ipv6),
         .load_peer_index(load_peer_index),
         .load_rate(load_rate),
         .load_window(load_window),
@@ -442,6 +495,7 @@ module weir_pacer (
         .event_shift(intake_event_shift),
         .event_is_limit(intake_event_is_limit),
         .event_lifts_dcqcn(intake_event_lifts_dcqcn),
+        .event_is_dropped(intake_event_is_dropped),
         .window(limiter_window),
         .announced_valid(ledger_announced_valid),
         .announced_qp(ledger_announced_qp),
@@ -452,6 +506,7 @@ module weir_pacer (
         .announced_shift(ledger_announced_shift),
         .announced_is_limit(ledger_announced_is_limit),
         .announced_lifts_dcqcn(ledger_announced_lifts_dcqcn),
+        .announced_is_dropped(ledger_announced_is_dropped),
         .upcoming_valid(ledger_upcoming_valid),
         .upcoming_qp(ledger_upcoming_qp),
         .upcoming_event(ledger_upcoming_event),
@@ -461,6 +516,7 @@ module weir_pacer (
         .upcoming_shift(ledger_upcoming_shift),
         .upcoming_is_limit(ledger_upcoming_is_limit),
         .upcoming_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
+        .upcoming_is_dropped(ledger_upcoming_is_dropped),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -470,15 +526,24 @@ module weir_pacer (
         .applied_shift(ledger_applied_shift),
         .applied_is_limit(ledger_applied_is_limit),
         .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
+        .applied_is_dropped(ledger_applied_is_dropped),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_flushed(ledger_outcome_flushed),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_encc(ledger_outcome_encc),
+        .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
-        .outcome_priority(ledger_outcome_priority)
+        .outcome_priority(ledger_outcome_priority),
+        .watch_qp(watch_qp & sizing_last_qp),
+        .watched_open(ledger_watched_open),
+        .watched_window(ledger_watched_window),
+        .watched_backlog(ledger_watched_backlog),
+        .watched_responses(ledger_watched_responses),
+        .watched_in_flight(ledger_watched_in_flight)
     );
 
     weir_pacer_advisor u_advisor (
@@ -500,6 +565,7 @@ module weir_pacer (
         .announced_shift(ledger_announced_shift),
         .announced_is_limit(ledger_announced_is_limit),
         .announced_lifts_dcqcn(ledger_announced_lifts_dcqcn),
+        .announced_is_dropped(ledger_announced_is_dropped),
         .upcoming_valid(ledger_upcoming_valid),
         .upcoming_qp(ledger_upcoming_qp),
         .upcoming_event(ledger_upcoming_event),
@@ -509,6 +575,7 @@ module weir_pacer (
         .upcoming_shift(ledger_upcoming_shift),
         .upcoming_is_limit(ledger_upcoming_is_limit),
         .upcoming_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
+        .upcoming_is_dropped(ledger_upcoming_is_dropped),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -518,13 +585,16 @@ module weir_pacer (
         .applied_shift(ledger_applied_shift),
         .applied_is_limit(ledger_applied_is_limit),
         .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
+        .applied_is_dropped(ledger_applied_is_dropped),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_flushed(ledger_outcome_flushed),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_encc(ledger_outcome_encc),
+        .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .advice(advisor_advice),
@@ -546,6 +616,7 @@ module weir_pacer (
         .upcoming_shift(ledger_upcoming_shift),
         .upcoming_is_limit(ledger_upcoming_is_limit),
         .upcoming_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
+        .upcoming_is_dropped(ledger_upcoming_is_dropped),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -555,13 +626,16 @@ module weir_pacer (
         .applied_shift(ledger_applied_shift),
         .applied_is_limit(ledger_applied_is_limit),
         .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
+        .applied_is_dropped(ledger_applied_is_dropped),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_flushed(ledger_outcome_flushed),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_encc(ledger_outcome_encc),
+        .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .round_valid(rounds_round_valid),
@@ -588,6 +662,7 @@ module weir_pacer (
         .upcoming_shift(ledger_upcoming_shift),
         .upcoming_is_limit(ledger_upcoming_is_limit),
         .upcoming_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
+        .upcoming_is_dropped(ledger_upcoming_is_dropped),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -597,13 +672,16 @@ module weir_pacer (
         .applied_shift(ledger_applied_shift),
         .applied_is_limit(ledger_applied_is_limit),
         .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
+        .applied_is_dropped(ledger_applied_is_dropped),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_flushed(ledger_outcome_flushed),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_encc(ledger_outcome_encc),
+        .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .feedback_valid(informer_feedback_valid),
@@ -617,14 +695,19 @@ module weir_pacer (
         .clock(clock),
         .clear_active(time_clearer_clear_active),
         .clear_address(time_clearer_clear_address),
-        .packet_overhead(settings_packet_overhead),
+        .settings_packet_overhead(settings_packet_overhead),
+        .settings_grant_cap(settings_grant_cap),
+        .settings_pacer_slack(settings_pacer_slack),
+        .settings_packet_overhead_ipv6(settings_packet_overhead_ipv6),
         .load_valid(load_valid),
         .load_qp(load_qp),
+        .load_flushes(load_flushes),
         .load_open(load_open),
         .load_dcqcn(load_dcqcn),
         .load_encc(load_encc),
         .load_dart(load_dart),
         .load_limited(load_limited),
+        .load_ipv6(load_ipv6),
         .load_peer_index(load_peer_index),
         .load_rate(load_rate),
         .load_window(load_window),
@@ -639,6 +722,7 @@ module weir_pacer (
         .announced_shift(ledger_announced_shift),
         .announced_is_limit(ledger_announced_is_limit),
         .announced_lifts_dcqcn(ledger_announced_lifts_dcqcn),
+        .announced_is_dropped(ledger_announced_is_dropped),
         .imminent_valid(ledger_upcoming_valid),
         .imminent_qp(ledger_upcoming_qp),
         .imminent_event(ledger_upcoming_event),
@@ -648,6 +732,7 @@ module weir_pacer (
         .imminent_shift(ledger_upcoming_shift),
         .imminent_is_limit(ledger_upcoming_is_limit),
         .imminent_lifts_dcqcn(ledger_upcoming_lifts_dcqcn),
+        .imminent_is_dropped(ledger_upcoming_is_dropped),
         .applied_valid(ledger_applied_valid),
         .applied_qp(ledger_applied_qp),
         .applied_event(ledger_applied_event),
@@ -657,13 +742,16 @@ module weir_pacer (
         .applied_shift(ledger_applied_shift),
         .applied_is_limit(ledger_applied_is_limit),
         .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
+        .applied_is_dropped(ledger_applied_is_dropped),
         .outcome_granted(ledger_outcome_granted),
         .outcome_whole(ledger_outcome_whole),
         .outcome_may_send(ledger_outcome_may_send),
+        .outcome_flushed(ledger_outcome_flushed),
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_encc(ledger_outcome_encc),
+        .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .limit_pace_valid(limiter_pace_valid),
@@ -799,28 +887,70 @@ module weir_pacer (
         .turn_first_of_two(ready_turn_first_of_two)
     );
 
+    weir_pacer_unanswered u_unanswered (
+        .clock(clock),
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .sizing_capacity(sizing_capacity),
+        .sizing_last_qp(sizing_last_qp),
+        .sizing_in_use(sizing_in_use),
+        .sizing_last_in_use(sizing_last_in_use),
+        .packet_overhead(settings_packet_overhead),
+        .announced_valid(ledger_announced_valid),
+        .announced_qp(ledger_announced_qp),
+        .announced_event(ledger_announced_event),
+        .announced_bytes(ledger_announced_bytes),
+        .announced_response(ledger_announced_response),
+        .announced_mantissa(ledger_announced_mantissa),
+        .announced_shift(ledger_announced_shift),
+        .announced_is_limit(ledger_announced_is_limit),
+        .announced_lifts_dcqcn(ledger_announced_lifts_dcqcn),
+        .announced_is_dropped(ledger_announced_is_dropped),
+        .applied_valid(ledger_applied_valid),
+        .applied_qp(ledger_applied_qp),
+        .applied_event(ledger_applied_event),
+        .applied_bytes(ledger_applied_bytes),
+        .applied_response(ledger_applied_response),
+        .applied_mantissa(ledger_applied_mantissa),
+        .applied_shift(ledger_applied_shift),
+        .applied_is_limit(ledger_applied_is_limit),
+        .applied_lifts_dcqcn(ledger_applied_lifts_dcqcn),
+        .applied_is_dropped(ledger_applied_is_dropped),
+        .outcome_granted(ledger_outcome_granted),
+        .outcome_whole(ledger_outcome_whole),
+        .outcome_may_send(ledger_outcome_may_send),
+        .outcome_flushed(ledger_outcome_flushed),
+        .outcome_was_idle(ledger_outcome_was_idle),
+        .outcome_in_flight(ledger_outcome_in_flight),
+        .outcome_window(ledger_outcome_window),
+        .outcome_encc(ledger_outcome_encc),
+        .outcome_ipv6(ledger_outcome_ipv6),
+        .outcome_epoch(ledger_outcome_epoch),
+        .outcome_priority(ledger_outcome_priority),
+        .handover_valid(handover_valid),
+        .handover_qp(handover_qp),
+        .handover_allowance(handover_allowance),
+        .handover_errored(handover_errored),
+        .handover_oversized(handover_oversized),
+        .answers_pile_up(unanswered_answers_pile_up),
+        .change_valid(unanswered_change_valid),
+        .change_priority(unanswered_change_priority),
+        .change_bytes(unanswered_change_bytes),
+        .change_is_negative(unanswered_change_is_negative),
+        .surplus(unanswered_surplus),
+        .watch_qp(watch_qp),
+        .watched(unanswered_watched)
+    );
+
     weir_pacer_caps u_caps (
         .clock(clock),
         .clear_active(time_clearer_clear_active),
         .clear_address(time_clearer_clear_address),
-        .settings_packet_overhead(settings_packet_overhead),
-        .settings_grant_cap(settings_grant_cap),
-        .settings_pacer_slack(settings_pacer_slack),
-        .sized_valid(meter_sized_valid),
-        .sized_qp(meter_sized_qp),
-        .sized_event(meter_sized_event),
-        .sized_granted(meter_sized_granted),
-        .sized_rebooks(meter_sized_rebooks),
-        .sized_refunds(meter_sized_refunds),
-        .sized_whole(meter_sized_whole),
-        .sized_may_send(meter_sized_may_send),
-        .sized_priority(meter_sized_priority),
-        .sized_wire_bytes(meter_sized_wire_bytes),
-        .handover_valid(handover_valid),
-        .handover_priority(handover_priority),
-        .handover_allowance(handover_allowance),
-        .handover_errored(handover_errored),
-        .handover_oversized(handover_oversized),
+        .grant_cap(settings_grant_cap),
+        .change_valid(unanswered_change_valid),
+        .change_priority(unanswered_change_priority),
+        .change_bytes(unanswered_change_bytes),
+        .change_is_negative(unanswered_change_is_negative),
         .under_cap(caps_under_cap)
     );
 

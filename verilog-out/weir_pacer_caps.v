@@ -6,115 +6,69 @@ module weir_pacer_caps (
     input  wire clock,
     input  wire clear_active,
     input  wire [15:0] clear_address,
-    input  wire [7:0] settings_packet_overhead,
-    input  wire [9:0] settings_grant_cap,
-    input  wire [9:0] settings_pacer_slack,
-    input  wire sized_valid,
-    input  wire [15:0] sized_qp,
-    input  wire [4:0] sized_event,
-    input  wire sized_granted,
-    input  wire sized_rebooks,
-    input  wire sized_refunds,
-    input  wire sized_whole,
-    input  wire sized_may_send,
-    input  wire [2:0] sized_priority,
-    input  wire [13:0] sized_wire_bytes,
-    input  wire handover_valid,
-    input  wire [2:0] handover_priority,
-    input  wire [12:0] handover_allowance,
-    input  wire handover_errored,
-    input  wire handover_oversized,
+    input  wire [9:0] grant_cap,
+    input  wire change_valid,
+    input  wire [2:0] change_priority,
+    input  wire [19:0] change_bytes,
+    input  wire change_is_negative,
     output wire [7:0] under_cap
 );
 
-    localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
-    localparam [4:0] PACER_EVENT_VOID = 5'd14;
-
-    reg  by_pacer_valid;
-    reg  [2:0] by_pacer_priority;
-    reg  [19:0] by_pacer_bytes;
-    reg  by_frame_valid;
-    reg  [2:0] by_frame_priority;
-    reg  [19:0] by_frame_bytes;
-    reg  was_grant;
     reg  [2:0] turn;
     reg  [2:0] probe;
-    reg  [19:0] cap;
+    reg  [19:0] total;
     reg  [7:0] under;
-    wire [19:0] granted_total;
-    wire [19:0] answered_total;
-    wire [19:0] term_0;
+    reg  [2:0] priority_;
+    reg  [19:0] sum;
+    wire [19:0] totals_read_data;
+    reg  [2:0] totals_write_address;
 
     assign under_cap = under;
-    assign term_0 = granted_total - answered_total - cap;
 
-    always @(posedge clock) by_pacer_valid <= sized_valid && (sized_granted || (sized_event == PACER_EVENT_CANCEL) ||
-            (sized_event == PACER_EVENT_VOID));
-
-    always @(posedge clock) by_pacer_priority <= sized_priority;
-
-    always @(posedge clock) begin
-        by_pacer_bytes <= 20'd0 - {6'd0, sized_wire_bytes};
-        if (sized_granted) by_pacer_bytes <= {6'd0, sized_wire_bytes};
+    always @* begin
+        priority_ = change_priority;
+        if (!change_valid) priority_ = turn;
     end
 
-    always @(posedge clock) by_frame_valid <= handover_valid && (|handover_allowance);
+    always @* begin
+        sum = totals_read_data + change_bytes + {19'd0, change_is_negative};
+        if (clear_active) sum = 20'd0;
+    end
 
-    always @(posedge clock) by_frame_priority <= handover_priority;
-
-    always @(posedge clock) by_frame_bytes <= {7'd0, handover_allowance} + {12'd0, settings_packet_overhead};
-
-    always @(posedge clock) was_grant <= sized_valid && sized_granted;
+    always @* begin
+        totals_write_address = priority_;
+        if (clear_active) totals_write_address = clear_address[2:0];
+    end
 
     always @(posedge clock) begin
-        if (!was_grant) turn <= turn + 3'd1;
+        if (!change_valid) turn <= turn + 3'd1;
         if (clear_active) turn <= 3'd0;
     end
 
     always @(posedge clock) begin
-        probe <= by_pacer_priority;
-        if (!was_grant) probe <= turn;
+        probe <= priority_;
+        if (clear_active) probe <= 3'd0;
     end
 
-    always @(posedge clock) cap <= {2'd0, settings_grant_cap, 8'd0};
+    always @(posedge clock) total <= sum;
 
     always @(posedge clock) begin
-        under <= term_0[19] ? (under | (8'd1 << probe)) : (under & ~(8'd1 << probe));
-        if (clear_active) under <= 8'd0;
+        under <= (total[19:8] < {2'd0, grant_cap}) ? (under | (8'd1 << probe)) : (under & ~(8'd1 << probe));
+        if (clear_active) under <= 8'hff;
     end
 
-    weir_caps_granted u_granted (
+    weir_caps_totals u_totals (
         .clock(clock),
-        .clear_active(clear_active),
-        .clear_address(clear_address),
-        .change_valid(by_pacer_valid),
-        .change_priority(by_pacer_priority),
-        .change_bytes(by_pacer_bytes),
-        .probe(probe),
-        .total(granted_total)
+        .read_address(priority_),
+        .read_data(totals_read_data),
+        .write(1'b1),
+        .write_address(totals_write_address),
+        .write_data(sum)
     );
 
-    weir_caps_granted u_answered (
-        .clock(clock),
-        .clear_active(clear_active),
-        .clear_address(clear_address),
-        .change_valid(by_frame_valid),
-        .change_priority(by_frame_priority),
-        .change_bytes(by_frame_bytes),
-        .probe(probe),
-        .total(answered_total)
-    );
-
-    initial by_pacer_valid = 1'b0;
-    initial by_pacer_priority = 3'd0;
-    initial by_pacer_bytes = 20'd0;
-    initial by_frame_valid = 1'b0;
-    initial by_frame_priority = 3'd0;
-    initial by_frame_bytes = 20'd0;
-    initial was_grant = 1'b0;
     initial turn = 3'd0;
     initial probe = 3'd0;
-    initial cap = 20'd0;
+    initial total = 20'd0;
     initial under = 8'd0;
 
 endmodule

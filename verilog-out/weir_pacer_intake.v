@@ -23,6 +23,10 @@ module weir_pacer_intake (
     input  wire [15:0] update_mantissa,
     input  wire [4:0] update_shift,
     output wire updates_pile_up,
+    input  wire errand_valid,
+    input  wire [15:0] errand_qp,
+    input  wire errand_flushes,
+    output wire errand_taken,
     input  wire doorbells_tvalid,
     output wire doorbells_tready,
     input  wire [15:0] doorbells_tid,
@@ -42,7 +46,8 @@ module weir_pacer_intake (
     output wire [15:0] event_mantissa,
     output wire [4:0] event_shift,
     output wire event_is_limit,
-    output wire event_lifts_dcqcn
+    output wire event_lifts_dcqcn,
+    output wire event_is_dropped
 );
 
     localparam [4:0] PACER_EVENT_ACKED = 5'd8;
@@ -51,6 +56,7 @@ module weir_pacer_intake (
     localparam [4:0] PACER_EVENT_DOORBELL = 5'd6;
     localparam [4:0] PACER_EVENT_EXPECT = 5'd16;
     localparam [4:0] PACER_EVENT_FIRST_TURN = 5'd1;
+    localparam [4:0] PACER_EVENT_FLUSH = 5'd17;
     localparam [4:0] PACER_EVENT_GAP = 5'd15;
     localparam [4:0] PACER_EVENT_RATE = 5'd2;
     localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
@@ -60,6 +66,7 @@ module weir_pacer_intake (
     localparam [4:0] PACER_EVENT_TURN = 5'd0;
     localparam [4:0] PACER_EVENT_UNUSED = 5'd12;
     localparam [4:0] PACER_EVENT_VOID = 5'd14;
+    localparam [4:0] PACER_EVENT_WATCH = 5'd18;
 
     reg  ready;
     reg  piled_up;
@@ -74,7 +81,9 @@ module weir_pacer_intake (
     reg  [4:0] chosen_shift;
     reg  chosen_is_limit;
     reg  chosen_lifts_dcqcn;
+    reg  chosen_is_dropped;
     wire claimed;
+    wire has_chore;
     wire age;
     wire listen;
     wire report_next;
@@ -99,6 +108,7 @@ module weir_pacer_intake (
     wire [15:0] ageing_index;
 
     assign updates_pile_up = piled_up;
+    assign errand_taken = !claimed && !updates_valid && errand_valid;
     assign doorbells_tready = ready;
     assign reports_tready = ready;
     assign event_valid = chosen_valid;
@@ -110,9 +120,11 @@ module weir_pacer_intake (
     assign event_shift = chosen_shift;
     assign event_is_limit = chosen_is_limit;
     assign event_lifts_dcqcn = chosen_lifts_dcqcn;
+    assign event_is_dropped = chosen_is_dropped;
     assign claimed = limit_valid || turn_valid;
-    assign age = !claimed && !updates_valid && since_ageing[7];
-    assign listen = transport_valid && !hold && !claimed && !updates_valid && !since_ageing[7];
+    assign has_chore = errand_valid || since_ageing[7];
+    assign age = !claimed && !updates_valid && !errand_valid && since_ageing[7];
+    assign listen = transport_valid && !hold && !claimed && !updates_valid && !has_chore;
     assign report_next = transport_head_report && !report_taken;
 
     always @(posedge clock) begin
@@ -134,7 +146,7 @@ module weir_pacer_intake (
     end
 
     always @(posedge clock) begin
-        chosen_valid <= claimed || updates_valid || age || listen;
+        chosen_valid <= claimed || updates_valid || has_chore || listen;
         if (reset) chosen_valid <= 1'b0;
     end
 
@@ -142,6 +154,7 @@ module weir_pacer_intake (
         if (limit_valid) chosen_qp <= limit_qp;
         else if (turn_valid) chosen_qp <= turn_qp;
         else if (updates_valid) chosen_qp <= updates_head_qp;
+        else if (errand_valid) chosen_qp <= errand_qp;
         else if (age) chosen_qp <= ageing_index;
         else if (report_next) chosen_qp <= transport_head_report_qp;
         else chosen_qp <= transport_head_doorbell_qp;
@@ -154,6 +167,10 @@ module weir_pacer_intake (
             if (turn_first_of_two) chosen_event <= PACER_EVENT_FIRST_TURN;
         end
         else if (updates_valid) chosen_event <= updates_head_event;
+        else if (errand_valid) begin
+            chosen_event <= PACER_EVENT_WATCH;
+            if (errand_flushes) chosen_event <= PACER_EVENT_FLUSH;
+        end
         else if (age) chosen_event <= PACER_EVENT_AGE;
         else if (report_next) begin
             if (transport_head_report_kind == 4'd0) chosen_event <= PACER_EVENT_ACKED;
@@ -189,6 +206,8 @@ module weir_pacer_intake (
     always @(posedge clock) chosen_is_limit <= limit_valid;
 
     always @(posedge clock) chosen_lifts_dcqcn <= limit_lifts_dcqcn;
+
+    always @(posedge clock) chosen_is_dropped <= age && (ageing_index >= sizing_in_use);
 
     weir_intake_updates u_updates (
         .clock(clock),
@@ -258,6 +277,7 @@ module weir_pacer_intake (
     initial chosen_shift = 5'd0;
     initial chosen_is_limit = 1'b0;
     initial chosen_lifts_dcqcn = 1'b0;
+    initial chosen_is_dropped = 1'b0;
 
 endmodule
 

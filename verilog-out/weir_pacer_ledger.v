@@ -8,11 +8,13 @@ module weir_pacer_ledger (
     input  wire [15:0] clear_address,
     input  wire load_valid,
     input  wire [15:0] load_qp,
+    input  wire load_flushes,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
     input  wire load_dart,
     input  wire load_limited,
+    input  wire load_ipv6,
     input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
@@ -27,6 +29,7 @@ module weir_pacer_ledger (
     input  wire [4:0] event_shift,
     input  wire event_is_limit,
     input  wire event_lifts_dcqcn,
+    input  wire event_is_dropped,
     input  wire [23:0] window,
     output wire announced_valid,
     output wire [15:0] announced_qp,
@@ -37,6 +40,7 @@ module weir_pacer_ledger (
     output wire [4:0] announced_shift,
     output wire announced_is_limit,
     output wire announced_lifts_dcqcn,
+    output wire announced_is_dropped,
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
     output wire [4:0] upcoming_event,
@@ -46,6 +50,7 @@ module weir_pacer_ledger (
     output wire [4:0] upcoming_shift,
     output wire upcoming_is_limit,
     output wire upcoming_lifts_dcqcn,
+    output wire upcoming_is_dropped,
     output wire applied_valid,
     output wire [15:0] applied_qp,
     output wire [4:0] applied_event,
@@ -55,21 +60,31 @@ module weir_pacer_ledger (
     output wire [4:0] applied_shift,
     output wire applied_is_limit,
     output wire applied_lifts_dcqcn,
+    output wire applied_is_dropped,
     output wire outcome_granted,
     output wire outcome_whole,
     output wire outcome_may_send,
+    output wire outcome_flushed,
     output wire outcome_was_idle,
     output wire [31:0] outcome_in_flight,
     output wire [23:0] outcome_window,
     output wire outcome_encc,
+    output wire outcome_ipv6,
     output wire outcome_epoch,
-    output wire [2:0] outcome_priority
+    output wire [2:0] outcome_priority,
+    input  wire [15:0] watch_qp,
+    output wire watched_open,
+    output wire [23:0] watched_window,
+    output wire [31:0] watched_backlog,
+    output wire [31:0] watched_responses,
+    output wire [31:0] watched_in_flight
 );
 
     localparam [4:0] PACER_EVENT_ACKED = 5'd8;
     localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
     localparam [4:0] PACER_EVENT_DOORBELL = 5'd6;
     localparam [4:0] PACER_EVENT_FIRST_TURN = 5'd1;
+    localparam [4:0] PACER_EVENT_FLUSH = 5'd17;
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
     localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
     localparam [4:0] PACER_EVENT_RESET = 5'd11;
@@ -87,6 +102,7 @@ module weir_pacer_ledger (
     reg  [4:0] reading_shift;
     reg  reading_is_limit;
     reg  reading_lifts_dcqcn;
+    reg  reading_is_dropped;
     reg  applying_valid;
     reg  [15:0] applying_qp;
     reg  [4:0] applying_event;
@@ -96,12 +112,14 @@ module weir_pacer_ledger (
     reg  [4:0] applying_shift;
     reg  applying_is_limit;
     reg  applying_lifts_dcqcn;
+    reg  applying_is_dropped;
     reg  orders_grant;
     reg  orders_ring;
     reg  orders_more_requests;
     reg  orders_more_responses;
     reg  orders_retire;
-    reg  orders_empty;
+    reg  orders_reset;
+    reg  orders_flush;
     reg  orders_load;
     reg  orders_limit;
     reg  done_valid;
@@ -113,27 +131,40 @@ module weir_pacer_ledger (
     reg  [4:0] done_shift;
     reg  done_is_limit;
     reg  done_lifts_dcqcn;
+    reg  done_is_dropped;
     reg  result_granted;
     reg  result_whole;
     reg  result_may_send;
+    reg  result_flushed;
     reg  result_was_idle;
     reg  [31:0] result_in_flight;
     reg  [23:0] result_window;
     reg  result_encc;
+    reg  result_ipv6;
     reg  result_epoch;
     reg  [2:0] result_priority;
     reg  balance_open;
     reg  balance_encc;
+    reg  balance_ipv6;
     reg  balance_epoch;
+    reg  balance_rung;
     reg  [2:0] balance_priority;
     reg  [12:0] balance_mtu;
     reg  [23:0] balance_window;
     reg  [31:0] balance_backlog;
     reg  [31:0] balance_responses;
     reg  [31:0] balance_in_flight;
+    reg  watch_open;
+    reg  [23:0] watch_window;
+    reg  [31:0] watch_backlog;
+    reg  [31:0] watch_responses;
+    reg  [31:0] watch_in_flight;
     reg  updated_open;
     reg  updated_encc;
+    reg  updated_ipv6;
     reg  updated_epoch;
+    reg  updated_rung_v2;
+    reg  updated_rung;
     reg  [2:0] updated_priority;
     reg  [12:0] updated_mtu;
     reg  [23:0] updated_window;
@@ -147,7 +178,9 @@ module weir_pacer_ledger (
     wire has_room;
     wire accounts_current_open;
     wire accounts_current_encc;
+    wire accounts_current_ipv6;
     wire accounts_current_epoch;
+    wire accounts_current_rung;
     wire [2:0] accounts_current_priority;
     wire [12:0] accounts_current_mtu;
     wire [23:0] accounts_current_window;
@@ -165,6 +198,7 @@ module weir_pacer_ledger (
     assign announced_shift = reading_shift;
     assign announced_is_limit = reading_is_limit;
     assign announced_lifts_dcqcn = reading_lifts_dcqcn;
+    assign announced_is_dropped = reading_is_dropped;
     assign upcoming_valid = applying_valid;
     assign upcoming_qp = applying_qp;
     assign upcoming_event = applying_event;
@@ -174,6 +208,7 @@ module weir_pacer_ledger (
     assign upcoming_shift = applying_shift;
     assign upcoming_is_limit = applying_is_limit;
     assign upcoming_lifts_dcqcn = applying_lifts_dcqcn;
+    assign upcoming_is_dropped = applying_is_dropped;
     assign applied_valid = done_valid;
     assign applied_qp = done_qp;
     assign applied_event = done_event;
@@ -183,16 +218,24 @@ module weir_pacer_ledger (
     assign applied_shift = done_shift;
     assign applied_is_limit = done_is_limit;
     assign applied_lifts_dcqcn = done_lifts_dcqcn;
+    assign applied_is_dropped = done_is_dropped;
     assign outcome_granted = result_granted;
     assign outcome_whole = result_whole;
     assign outcome_may_send = balance_open && ((|balance_responses) || ((|balance_backlog) && (!(|balance_window) ||
             (balance_in_flight < {8'd0, balance_window}))));
+    assign outcome_flushed = result_flushed;
     assign outcome_was_idle = result_was_idle;
     assign outcome_in_flight = balance_in_flight;
     assign outcome_window = balance_window;
     assign outcome_encc = balance_encc;
+    assign outcome_ipv6 = balance_ipv6;
     assign outcome_epoch = result_epoch;
     assign outcome_priority = result_priority;
+    assign watched_open = watch_open;
+    assign watched_window = watch_window;
+    assign watched_backlog = watch_backlog;
+    assign watched_responses = watch_responses;
+    assign watched_in_flight = watch_in_flight;
     assign more = (reading_event == PACER_EVENT_DOORBELL) || (reading_event == PACER_EVENT_REWIND) || (reading_event ==
             PACER_EVENT_TIMEOUT) || (reading_event == PACER_EVENT_UNUSED) || (reading_event == PACER_EVENT_CANCEL);
     assign backlog_left = {1'b0, accounts_current_backlog} - {20'd0, accounts_current_mtu};
@@ -213,8 +256,25 @@ module weir_pacer_ledger (
     end
 
     always @* begin
+        updated_ipv6 = accounts_current_ipv6;
+        if (orders_load) updated_ipv6 = load_ipv6;
+    end
+
+    always @* begin
         updated_epoch = accounts_current_epoch;
-        if (orders_empty) updated_epoch = !accounts_current_epoch;
+        if (orders_reset) updated_epoch = !accounts_current_epoch;
+    end
+
+    always @* begin
+        updated_rung_v2 = accounts_current_rung;
+        if (!(orders_ring && !accounts_current_open)) begin
+            if (orders_ring) updated_rung_v2 = 1'b1;
+        end
+    end
+
+    always @* begin
+        updated_rung = updated_rung_v2;
+        if (orders_flush) updated_rung = 1'b0;
     end
 
     always @* begin
@@ -235,12 +295,10 @@ module weir_pacer_ledger (
 
     always @* begin
         updated_backlog = accounts_current_backlog;
-        if (!(orders_ring && !accounts_current_open)) begin
-            if (!orders_more_responses) begin
-                if (orders_more_requests) updated_backlog = accounts_current_backlog + applying_bytes;
-            end
+        if (!(updated_rung_v2 && orders_more_responses)) begin
+            if (updated_rung_v2 && orders_more_requests) updated_backlog = accounts_current_backlog + applying_bytes;
         end
-        if (orders_empty) updated_backlog = 32'd0;
+        if (orders_flush) updated_backlog = 32'd0;
         if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
             if (orders_grant && accounts_current_open && (|accounts_current_backlog) && has_room) begin
                 updated_backlog = backlog_left[31:0];
@@ -251,10 +309,8 @@ module weir_pacer_ledger (
 
     always @* begin
         updated_responses = accounts_current_responses;
-        if (!(orders_ring && !accounts_current_open)) begin
-            if (orders_more_responses) updated_responses = accounts_current_responses + applying_bytes;
-        end
-        if (orders_empty) updated_responses = 32'd0;
+        if (updated_rung_v2 && orders_more_responses) updated_responses = accounts_current_responses + applying_bytes;
+        if (orders_flush) updated_responses = 32'd0;
         if (orders_grant && accounts_current_open && (|accounts_current_responses)) begin
             updated_responses = responses_left[31:0];
             if (responses_left[32]) updated_responses = 32'd0;
@@ -267,7 +323,7 @@ module weir_pacer_ledger (
             updated_in_flight = in_flight_left[31:0];
             if (in_flight_left[32]) updated_in_flight = 32'd0;
         end
-        if (orders_empty) updated_in_flight = 32'd0;
+        if (orders_flush) updated_in_flight = 32'd0;
         if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
             if (orders_grant && accounts_current_open && (|accounts_current_backlog) && has_room) begin
                 updated_in_flight = accounts_current_in_flight + {19'd0, accounts_current_mtu};
@@ -298,6 +354,8 @@ module weir_pacer_ledger (
 
     always @(posedge clock) reading_lifts_dcqcn <= event_lifts_dcqcn;
 
+    always @(posedge clock) reading_is_dropped <= event_is_dropped;
+
     always @(posedge clock) begin
         applying_valid <= reading_valid;
         if (clear_active) applying_valid <= 1'b0;
@@ -318,6 +376,8 @@ module weir_pacer_ledger (
     always @(posedge clock) applying_is_limit <= reading_is_limit;
 
     always @(posedge clock) applying_lifts_dcqcn <= reading_lifts_dcqcn;
+
+    always @(posedge clock) applying_is_dropped <= reading_is_dropped;
 
     always @(posedge clock) begin
         orders_grant <= (reading_event == PACER_EVENT_TURN) || (reading_event == PACER_EVENT_FIRST_TURN);
@@ -347,8 +407,14 @@ module weir_pacer_ledger (
     end
 
     always @(posedge clock) begin
-        orders_empty <= reading_event == PACER_EVENT_RESET;
-        if (!reading_valid) orders_empty <= 1'b0;
+        orders_reset <= reading_event == PACER_EVENT_RESET;
+        if (!reading_valid) orders_reset <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        orders_flush <= (reading_event == PACER_EVENT_RESET) || (reading_event == PACER_EVENT_FLUSH) ||
+                reading_is_dropped || ((reading_event == PACER_EVENT_LOAD) && load_flushes);
+        if (!reading_valid) orders_flush <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -399,6 +465,8 @@ module weir_pacer_ledger (
 
     always @(posedge clock) done_lifts_dcqcn <= applying_lifts_dcqcn;
 
+    always @(posedge clock) done_is_dropped <= applying_is_dropped;
+
     always @(posedge clock) begin
         result_granted <= 1'b0;
         if (orders_grant && accounts_current_open && (|accounts_current_responses)) result_granted <= 1'b1;
@@ -413,6 +481,8 @@ module weir_pacer_ledger (
 
     always @(posedge clock) result_may_send <= result_may_send;
 
+    always @(posedge clock) result_flushed <= orders_flush;
+
     always @(posedge clock) result_was_idle <= !(|accounts_current_in_flight);
 
     always @(posedge clock) result_in_flight <= result_in_flight;
@@ -420,6 +490,8 @@ module weir_pacer_ledger (
     always @(posedge clock) result_window <= result_window;
 
     always @(posedge clock) result_encc <= result_encc;
+
+    always @(posedge clock) result_ipv6 <= result_ipv6;
 
     always @(posedge clock) result_epoch <= accounts_current_epoch;
 
@@ -432,7 +504,11 @@ module weir_pacer_ledger (
 
     always @(posedge clock) balance_encc <= updated_encc;
 
+    always @(posedge clock) balance_ipv6 <= updated_ipv6;
+
     always @(posedge clock) balance_epoch <= updated_epoch;
+
+    always @(posedge clock) balance_rung <= updated_rung;
 
     always @(posedge clock) balance_priority <= updated_priority;
 
@@ -446,6 +522,31 @@ module weir_pacer_ledger (
 
     always @(posedge clock) balance_in_flight <= updated_in_flight;
 
+    always @(posedge clock) begin
+        if (done_valid && (done_qp == watch_qp)) watch_open <= balance_open;
+        if (clear_active) watch_open <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (done_valid && (done_qp == watch_qp)) watch_window <= balance_window;
+        if (clear_active) watch_window <= 24'd0;
+    end
+
+    always @(posedge clock) begin
+        if (done_valid && (done_qp == watch_qp)) watch_backlog <= balance_backlog;
+        if (clear_active) watch_backlog <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (done_valid && (done_qp == watch_qp)) watch_responses <= balance_responses;
+        if (clear_active) watch_responses <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (done_valid && (done_qp == watch_qp)) watch_in_flight <= balance_in_flight;
+        if (clear_active) watch_in_flight <= 32'd0;
+    end
+
     weir_ledger_accounts u_accounts (
         .clock(clock),
         .clear_active(clear_active),
@@ -454,7 +555,9 @@ module weir_pacer_ledger (
         .address(event_qp),
         .current_open(accounts_current_open),
         .current_encc(accounts_current_encc),
+        .current_ipv6(accounts_current_ipv6),
         .current_epoch(accounts_current_epoch),
+        .current_rung(accounts_current_rung),
         .current_priority(accounts_current_priority),
         .current_mtu(accounts_current_mtu),
         .current_window(accounts_current_window),
@@ -464,7 +567,9 @@ module weir_pacer_ledger (
         .write(applying_valid),
         .updated_open(updated_open),
         .updated_encc(updated_encc),
+        .updated_ipv6(updated_ipv6),
         .updated_epoch(updated_epoch),
+        .updated_rung(updated_rung),
         .updated_priority(updated_priority),
         .updated_mtu(updated_mtu),
         .updated_window(updated_window),
@@ -482,6 +587,7 @@ module weir_pacer_ledger (
     initial reading_shift = 5'd0;
     initial reading_is_limit = 1'b0;
     initial reading_lifts_dcqcn = 1'b0;
+    initial reading_is_dropped = 1'b0;
     initial applying_valid = 1'b0;
     initial applying_qp = 16'd0;
     initial applying_event = 5'd0;
@@ -491,12 +597,14 @@ module weir_pacer_ledger (
     initial applying_shift = 5'd0;
     initial applying_is_limit = 1'b0;
     initial applying_lifts_dcqcn = 1'b0;
+    initial applying_is_dropped = 1'b0;
     initial orders_grant = 1'b0;
     initial orders_ring = 1'b0;
     initial orders_more_requests = 1'b0;
     initial orders_more_responses = 1'b0;
     initial orders_retire = 1'b0;
-    initial orders_empty = 1'b0;
+    initial orders_reset = 1'b0;
+    initial orders_flush = 1'b0;
     initial orders_load = 1'b0;
     initial orders_limit = 1'b0;
     initial done_valid = 1'b0;
@@ -508,24 +616,34 @@ module weir_pacer_ledger (
     initial done_shift = 5'd0;
     initial done_is_limit = 1'b0;
     initial done_lifts_dcqcn = 1'b0;
+    initial done_is_dropped = 1'b0;
     initial result_granted = 1'b0;
     initial result_whole = 1'b0;
     initial result_may_send = 1'b0;
+    initial result_flushed = 1'b0;
     initial result_was_idle = 1'b0;
     initial result_in_flight = 32'd0;
     initial result_window = 24'd0;
     initial result_encc = 1'b0;
+    initial result_ipv6 = 1'b0;
     initial result_epoch = 1'b0;
     initial result_priority = 3'd0;
     initial balance_open = 1'b0;
     initial balance_encc = 1'b0;
+    initial balance_ipv6 = 1'b0;
     initial balance_epoch = 1'b0;
+    initial balance_rung = 1'b0;
     initial balance_priority = 3'd0;
     initial balance_mtu = 13'd0;
     initial balance_window = 24'd0;
     initial balance_backlog = 32'd0;
     initial balance_responses = 32'd0;
     initial balance_in_flight = 32'd0;
+    initial watch_open = 1'b0;
+    initial watch_window = 24'd0;
+    initial watch_backlog = 32'd0;
+    initial watch_responses = 32'd0;
+    initial watch_in_flight = 32'd0;
 
 endmodule
 

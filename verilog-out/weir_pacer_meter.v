@@ -6,14 +6,19 @@ module weir_pacer_meter (
     input  wire clock,
     input  wire clear_active,
     input  wire [15:0] clear_address,
-    input  wire [7:0] packet_overhead,
+    input  wire [7:0] settings_packet_overhead,
+    input  wire [9:0] settings_grant_cap,
+    input  wire [9:0] settings_pacer_slack,
+    input  wire [7:0] settings_packet_overhead_ipv6,
     input  wire load_valid,
     input  wire [15:0] load_qp,
+    input  wire load_flushes,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
     input  wire load_dart,
     input  wire load_limited,
+    input  wire load_ipv6,
     input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
@@ -28,6 +33,7 @@ module weir_pacer_meter (
     input  wire [4:0] announced_shift,
     input  wire announced_is_limit,
     input  wire announced_lifts_dcqcn,
+    input  wire announced_is_dropped,
     input  wire imminent_valid,
     input  wire [15:0] imminent_qp,
     input  wire [4:0] imminent_event,
@@ -37,6 +43,7 @@ module weir_pacer_meter (
     input  wire [4:0] imminent_shift,
     input  wire imminent_is_limit,
     input  wire imminent_lifts_dcqcn,
+    input  wire imminent_is_dropped,
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
     input  wire [4:0] applied_event,
@@ -46,13 +53,16 @@ module weir_pacer_meter (
     input  wire [4:0] applied_shift,
     input  wire applied_is_limit,
     input  wire applied_lifts_dcqcn,
+    input  wire applied_is_dropped,
     input  wire outcome_granted,
     input  wire outcome_whole,
     input  wire outcome_may_send,
+    input  wire outcome_flushed,
     input  wire outcome_was_idle,
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
     input  wire outcome_encc,
+    input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
     input  wire limit_pace_valid,
@@ -142,6 +152,7 @@ module weir_pacer_meter (
     reg  [20:0] updated_limit;
     reg  [13:0] updated_last_wire_bytes;
     wire is_new_rate;
+    reg  [7:0] overhead;
     wire [13:0] packet;
     wire [20:0] readings_current_pace;
     wire [20:0] readings_current_limit;
@@ -183,7 +194,7 @@ module weir_pacer_meter (
     assign gap = duration;
     assign is_new_rate = imminent_valid && ((imminent_event == PACER_EVENT_RATE) || (imminent_event == PACER_EVENT_CUT)
             || (imminent_event == PACER_EVENT_LOAD));
-    assign packet = (applied_bytes[13:0] & 14'h1fff) + {6'd0, packet_overhead};
+    assign packet = (applied_bytes[13:0] & 14'h1fff) + {6'd0, overhead};
     assign term_0 = {1'b0, updated_pace} - {1'b0, updated_limit};
     assign term_1 = {20'd0, unshifted_product} << later_shift;
 
@@ -202,6 +213,11 @@ module weir_pacer_meter (
     always @* begin
         updated_last_wire_bytes = readings_current_last_wire_bytes;
         if (outcome_granted) updated_last_wire_bytes = packet;
+    end
+
+    always @* begin
+        overhead = settings_packet_overhead;
+        if (outcome_ipv6) overhead = settings_packet_overhead_ipv6;
     end
 
     always @(posedge clock) begin

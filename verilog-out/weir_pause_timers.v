@@ -44,6 +44,7 @@ module weir_pause_timers (
 
     always @(posedge clock) begin
         phase <= (phase & 17'hffff) + {1'b0, speed_product[31:16]};
+        if (|speed_product[33:32]) phase <= 17'h10000;
         if (reset) phase <= 17'd0;
     end
 

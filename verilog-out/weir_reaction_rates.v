@@ -225,10 +225,7 @@ module weir_reaction_rates (
         end
     end
 
-    always @(posedge clock) begin
-        deepest_percent <= 7'd0;
-        if (settings_rpg_min_dec_fac < 7'd100) deepest_percent <= 7'd100 - settings_rpg_min_dec_fac;
-    end
+    always @(posedge clock) deepest_percent <= 7'd100 - settings_rpg_min_dec_fac;
 
     always @(posedge clock) halves_alpha <= settings_rpg_gd > 4'd10;
 

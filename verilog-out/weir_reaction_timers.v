@@ -24,11 +24,13 @@ module weir_reaction_timers (
     input  wire settings_written,
     input  wire load_valid,
     input  wire [15:0] load_qp,
+    input  wire load_flushes,
     input  wire load_open,
     input  wire load_dcqcn,
     input  wire load_encc,
     input  wire load_dart,
     input  wire load_limited,
+    input  wire load_ipv6,
     input  wire [13:0] load_peer_index,
     input  wire [19:0] load_rate,
     input  wire [23:0] load_window,
@@ -304,12 +306,11 @@ module weir_reaction_timers (
     assign cut = findings_3_slow_restart || (settings_dcqcn_paper && findings_3_cnp) || (findings_3_cut_expired &&
             states_3_cnp_for_cut);
 
-    always @(posedge clock) periods_alpha <= settings_dce_tcp_rtt + {16'd0, (settings_dce_tcp_rtt == 17'd0)};
+    always @(posedge clock) periods_alpha <= settings_dce_tcp_rtt;
 
-    always @(posedge clock) periods_cut <= settings_rate_reduce_monitor_period + {16'd0,
-            (settings_rate_reduce_monitor_period == 17'd0)};
+    always @(posedge clock) periods_cut <= settings_rate_reduce_monitor_period;
 
-    always @(posedge clock) periods_increase <= settings_rpg_time_reset + {16'd0, (settings_rpg_time_reset == 17'd0)};
+    always @(posedge clock) periods_increase <= settings_rpg_time_reset;
 
     always @(posedge clock) findings_0_valid <= visiting;
 

@@ -5,6 +5,29 @@
 module weir_receiver (
     input  wire clock,
     input  wire reset,
+    input  wire clear_active,
+    input  wire [15:0] clear_address,
+    input  wire store,
+    input  wire load_valid,
+    input  wire [15:0] load_qp,
+    input  wire load_flushes,
+    input  wire load_open,
+    input  wire load_dcqcn,
+    input  wire load_encc,
+    input  wire load_dart,
+    input  wire load_limited,
+    input  wire load_ipv6,
+    input  wire [13:0] load_peer_index,
+    input  wire [19:0] load_rate,
+    input  wire [23:0] load_window,
+    input  wire [12:0] load_mtu,
+    input  wire [2:0] load_priority,
+    input  wire [47:0] peer_mac,
+    input  wire peer_is_ipv6,
+    input  wire [127:0] peer_ip,
+    input  wire [23:0] peer_qpn,
+    input  wire quantum,
+    output wire link_is_paused,
     input  wire [25:0] port_clock_period,
     input  wire [16:0] port_line_rate,
     input  wire [15:0] port_mac_high,
@@ -15,6 +38,7 @@ module weir_receiver (
     input  wire [13:0] port_max_frame,
     input  wire [7:0] port_pfc_enable,
     input  wire [13:0] port_watch_qp,
+    input  wire port_global_pause_enable,
     input  wire [31:0] port_ipv6_address_0,
     input  wire [31:0] port_ipv6_address_1,
     input  wire [31:0] port_ipv6_address_2,
@@ -72,7 +96,7 @@ module weir_receiver (
     output wire [23:0] part_psn
 );
 
-    localparam [7:0] ACK_OPCODE = 8'd17;
+    localparam [31:0] ACKS = 32'h60000;
     localparam [7:0] CNP_OPCODE = 8'h81;
     localparam [7:0] COUNT_OPCODE = 8'he2;
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
@@ -82,6 +106,7 @@ module weir_receiver (
     localparam [3:0] FATE_MARKED = 4'd11;
     localparam [3:0] FATE_NONE = 4'd0;
     localparam [3:0] FATE_NOTICE = 4'd12;
+    localparam [3:0] FATE_NOT_FROM_PEER = 4'd14;
     localparam [3:0] FATE_NOT_ROCE = 4'd5;
     localparam [3:0] FATE_OVERSIZED = 4'd3;
     localparam [3:0] FATE_PASSED = 4'd1;
@@ -94,7 +119,9 @@ module weir_receiver (
     localparam [31:0] LASTS = 32'hc18f3c;
     localparam [7:0] NOTICE_OPCODE = 8'he1;
     localparam [31:0] PARTS = 32'hc1efff;
+    localparam [7:0] RELIABLE_SERVICES = 8'd33;
     localparam [31:0] RESPONSES = 32'h1e000;
+    localparam [7:0] UNCONNECTED_SERVICES = 8'd28;
     localparam [1:0] VERDICT_ERRORED = 2'd1;
     localparam [1:0] VERDICT_GOOD = 2'd0;
     localparam [1:0] VERDICT_OVERSIZED = 2'd2;
@@ -114,6 +141,7 @@ module weir_receiver (
     reg  facts_is_count;
     reg  facts_is_intact;
     reg  facts_is_marked;
+    reg  facts_is_stranger;
     reg  [3:0] numbered_fate;
     reg  [23:0] numbered_qp;
     reg  [7:0] numbered_opcode;
@@ -125,6 +153,7 @@ module weir_receiver (
     reg  [23:0] sorted_psn;
     reg  [7:0] sorted_syndrome;
     reg  is_stray;
+    reg  is_from_stranger;
     reg  is_cnp;
     reg  [31:0] source;
     reg  [15:0] told_load;
@@ -146,6 +175,9 @@ module weir_receiver (
     wire is_good;
     wire is_ours;
     wire is_known;
+    wire is_from_peer;
+    wire [2:0] service;
+    wire [4:0] operation;
     wire cuts;
     wire marks;
     wire [4:0] opcode;
@@ -161,10 +193,17 @@ module weir_receiver (
     wire [23:0] ipv6_parser_summary_transport_psn;
     wire [7:0] ipv6_parser_summary_transport_syndrome;
     wire icrc_check_good;
-    wire [31:0] term_0;
-    wire [31:0] term_1;
+    wire source_check_is_stranger;
+    wire global_pause_is_pause;
+    wire global_pause_paused;
+    wire [7:0] term_0;
+    wire [7:0] term_1;
     wire [31:0] term_2;
+    wire [31:0] term_3;
+    wire [31:0] term_4;
+    wire [31:0] term_5;
 
+    assign link_is_paused = global_pause_paused;
     assign commit_qp = sorted_qp;
     assign commit_opcode = sorted_opcode;
     assign commit_psn = sorted_psn;
@@ -191,16 +230,23 @@ module weir_receiver (
     assign is_good = facts_valid && (facts_verdict == VERDICT_GOOD) && !facts_is_cut_short;
     assign is_ours = is_good && facts_is_roce && facts_is_for_us;
     assign is_known = numbered_qp < {8'd0, sizing_in_use};
+    assign is_from_peer = is_known && !facts_is_stranger;
+    assign service = transport_opcode[7:5];
+    assign operation = transport_opcode[4:0];
     assign cuts = is_ours && facts_is_cnp && facts_is_intact;
-    assign marks = is_ours && facts_is_marked && !facts_is_cnp && !facts_tells;
+    assign marks = is_ours && facts_is_marked && !facts_tells;
     assign opcode = numbered_opcode[4:0];
-    assign term_0 = PARTS;
-    assign term_1 = RESPONSES;
-    assign term_2 = LASTS;
+    assign term_0 = UNCONNECTED_SERVICES;
+    assign term_1 = RELIABLE_SERVICES;
+    assign term_2 = ACKS;
+    assign term_3 = PARTS;
+    assign term_4 = RESPONSES;
+    assign term_5 = LASTS;
 
     always @* begin
         commit_fate = sorted_fate;
         if (is_stray) commit_fate = FATE_UNKNOWN_QP;
+        else if (is_from_stranger) commit_fate = FATE_NOT_FROM_PEER;
     end
 
     always @* begin
@@ -245,7 +291,7 @@ module weir_receiver (
         else facts_is_cut_short <= 1'b0;
     end
 
-    always @(posedge clock) facts_is_pause <= summary_kind == KIND_PAUSE;
+    always @(posedge clock) facts_is_pause <= (summary_kind == KIND_PAUSE) || global_pause_is_pause;
 
     always @(posedge clock) begin
         if (ipv6_parser_summary_is_ipv6) facts_is_roce <= ipv6_parser_summary_is_roce;
@@ -275,8 +321,10 @@ module weir_receiver (
     always @(posedge clock) begin
         if (ipv6_parser_summary_is_ipv6) facts_is_marked <= ipv6_parser_summary_is_marked;
         else facts_is_marked <= &summary_ecn;
-        if (transport_opcode == ACK_OPCODE) facts_is_marked <= 1'b0;
+        if (term_0[service] || (term_1[service] && term_2[operation])) facts_is_marked <= 1'b0;
     end
+
+    always @(posedge clock) facts_is_stranger <= source_check_is_stranger;
 
     always @(posedge clock) numbered_fate <= numbered_fate;
 
@@ -327,7 +375,12 @@ module weir_receiver (
     end
 
     always @(posedge clock) begin
-        is_cnp <= is_known && cuts;
+        is_from_stranger <= is_known && facts_is_stranger && (cuts || marks);
+        if (reset) is_from_stranger <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        is_cnp <= is_from_peer && cuts;
         if (reset) is_cnp <= 1'b0;
     end
 
@@ -350,19 +403,19 @@ module weir_receiver (
     always @(posedge clock) arrived_valid <= is_good;
 
     always @(posedge clock) begin
-        arrived_marked <= is_known && marks;
+        arrived_marked <= is_from_peer && marks;
         if (reset) arrived_marked <= 1'b0;
     end
 
     always @(posedge clock) arrived_wire_bytes <= wire_bytes;
 
-    always @(posedge clock) parted_valid <= is_known && is_ours && !(|numbered_opcode[7:5]) && term_0[opcode];
+    always @(posedge clock) parted_valid <= is_from_peer && is_ours && !(|numbered_opcode[7:5]) && term_3[opcode];
 
     always @(posedge clock) parted_qp <= numbered_qp[15:0];
 
-    always @(posedge clock) parted_ends_message <= term_2[opcode];
+    always @(posedge clock) parted_ends_message <= term_5[opcode];
 
-    always @(posedge clock) parted_is_response <= term_1[opcode];
+    always @(posedge clock) parted_is_response <= term_4[opcode];
 
     always @(posedge clock) parted_psn <= numbered_psn;
 
@@ -378,6 +431,7 @@ module weir_receiver (
         .port_max_frame(port_max_frame),
         .port_pfc_enable(port_pfc_enable),
         .port_watch_qp(port_watch_qp),
+        .port_global_pause_enable(port_global_pause_enable),
         .port_ipv6_address_0(port_ipv6_address_0),
         .port_ipv6_address_1(port_ipv6_address_1),
         .port_ipv6_address_2(port_ipv6_address_2),
@@ -416,6 +470,87 @@ module weir_receiver (
         .good(icrc_check_good)
     );
 
+    weir_receiver_source_check u_source_check (
+        .clock(clock),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .store(store),
+        .load_valid(load_valid),
+        .load_qp(load_qp),
+        .load_flushes(load_flushes),
+        .load_open(load_open),
+        .load_dcqcn(load_dcqcn),
+        .load_encc(load_encc),
+        .load_dart(load_dart),
+        .load_limited(load_limited),
+        .load_ipv6(load_ipv6),
+        .load_peer_index(load_peer_index),
+        .load_rate(load_rate),
+        .load_window(load_window),
+        .load_mtu(load_mtu),
+        .load_priority(load_priority),
+        .peer_mac(peer_mac),
+        .peer_is_ipv6(peer_is_ipv6),
+        .peer_ip(peer_ip),
+        .peer_qpn(peer_qpn),
+        .qpn_base(port_qpn_base),
+        .beat_valid(beat_valid),
+        .beat_last(beat_last),
+        .beat_flagged(beat_flagged),
+        .beat_tagged(beat_tagged),
+        .beat_keep(beat_keep),
+        .beat_data(beat_data),
+        .at_first(!inside_),
+        .at_second(at_second),
+        .is_stranger(source_check_is_stranger)
+    );
+
+    weir_receiver_global_pause u_global_pause (
+        .clock(clock),
+        .reset(reset),
+        .port_clock_period(port_clock_period),
+        .port_line_rate(port_line_rate),
+        .port_mac_high(port_mac_high),
+        .port_mac_low(port_mac_low),
+        .port_ip_address(port_ip_address),
+        .port_qpn_base(port_qpn_base),
+        .port_qp_count(port_qp_count),
+        .port_max_frame(port_max_frame),
+        .port_pfc_enable(port_pfc_enable),
+        .port_watch_qp(port_watch_qp),
+        .port_global_pause_enable(port_global_pause_enable),
+        .port_ipv6_address_0(port_ipv6_address_0),
+        .port_ipv6_address_1(port_ipv6_address_1),
+        .port_ipv6_address_2(port_ipv6_address_2),
+        .port_ipv6_address_3(port_ipv6_address_3),
+        .quantum(quantum),
+        .beat_valid(beat_valid),
+        .beat_last(beat_last),
+        .beat_flagged(beat_flagged),
+        .beat_tagged(beat_tagged),
+        .beat_keep(beat_keep),
+        .beat_data(beat_data),
+        .at_first(!inside_),
+        .summary_valid(summary_valid),
+        .summary_verdict(summary_verdict),
+        .summary_kind(summary_kind),
+        .summary_length(summary_length),
+        .summary_tagged(summary_tagged),
+        .summary_priority(summary_priority),
+        .summary_ecn(summary_ecn),
+        .summary_ip_length(summary_ip_length),
+        .summary_source(summary_source),
+        .summary_destination(summary_destination),
+        .summary_source_port(summary_source_port),
+        .summary_opcode(summary_opcode),
+        .summary_tokens(summary_tokens),
+        .summary_qpn(summary_qpn),
+        .summary_psn(summary_psn),
+        .summary_syndrome(summary_syndrome),
+        .is_pause(global_pause_is_pause),
+        .paused(global_pause_paused)
+    );
+
     initial inside_ = 1'b0;
     initial at_second = 1'b0;
     initial facts_valid = 1'b0;
@@ -429,6 +564,7 @@ module weir_receiver (
     initial facts_is_count = 1'b0;
     initial facts_is_intact = 1'b0;
     initial facts_is_marked = 1'b0;
+    initial facts_is_stranger = 1'b0;
     initial numbered_fate = 4'd0;
     initial numbered_qp = 24'd0;
     initial numbered_opcode = 8'd0;
@@ -440,6 +576,7 @@ module weir_receiver (
     initial sorted_psn = 24'd0;
     initial sorted_syndrome = 8'd0;
     initial is_stray = 1'b0;
+    initial is_from_stranger = 1'b0;
     initial is_cnp = 1'b0;
     initial source = 32'd0;
     initial told_load = 16'd0;

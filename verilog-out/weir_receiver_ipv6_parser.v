@@ -14,6 +14,7 @@ module weir_receiver_ipv6_parser (
     input  wire [13:0] port_max_frame,
     input  wire [7:0] port_pfc_enable,
     input  wire [13:0] port_watch_qp,
+    input  wire port_global_pause_enable,
     input  wire [31:0] port_ipv6_address_0,
     input  wire [31:0] port_ipv6_address_1,
     input  wire [31:0] port_ipv6_address_2,

@@ -50,8 +50,9 @@ module weir_tally (
     input  wire expiry_valid,
     input  wire expiry_below_ceiling,
     input  wire expiry_at_ceiling,
+    input  wire surplus_answer,
     input  wire handover_valid,
-    input  wire [2:0] handover_priority,
+    input  wire [15:0] handover_qp,
     input  wire [12:0] handover_allowance,
     input  wire handover_errored,
     input  wire handover_oversized,
@@ -90,13 +91,16 @@ module weir_tally (
     output wire events_dart_counts_ignored,
     output wire events_dart_counts_sent,
     output wire events_dart_marks_withheld,
-    output wire events_dart_fallbacks
+    output wire events_dart_fallbacks,
+    output wire events_rx_not_from_peer,
+    output wire events_transport_surplus_answers
 );
 
     localparam [1:0] DIRECTORY_COMMIT_OVERFLOW = 2'd3;
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
     localparam [3:0] FATE_ERRORED = 4'd2;
     localparam [3:0] FATE_NONE = 4'd0;
+    localparam [3:0] FATE_NOT_FROM_PEER = 4'd14;
     localparam [3:0] FATE_NOT_ROCE = 4'd5;
     localparam [3:0] FATE_OVERSIZED = 4'd3;
     localparam [3:0] FATE_PAUSE = 4'd6;
@@ -153,6 +157,8 @@ module weir_tally (
     assign events_dart_counts_sent = senders_sent;
     assign events_dart_marks_withheld = notification_valid && notification_withheld;
     assign events_dart_fallbacks = fell_back;
+    assign events_rx_not_from_peer = fate == FATE_NOT_FROM_PEER;
+    assign events_transport_surplus_answers = surplus_answer;
     assign notice = limits_valid && (limits_event == LIMITS_EVENT_NOTICE);
     assign count = limits_valid && (limits_event == LIMITS_EVENT_COUNT);
     assign cnp = law_valid && (law_event == LAW_EVENT_CNP);

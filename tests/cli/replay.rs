@@ -123,6 +123,21 @@ fn a_cnp_cuts_its_qps_rate_and_a_mark_draws_one_in_each_format() {
 }
 
 #[test]
+fn datagrams_acks_and_strangers_draw_no_cnp_and_a_global_pause_is_known() {
+    let marked = |from, opcode| at(2, Roce { ecn: Ecn::Congested, ..roce(from, 1, Opcode(opcode), 0x118, 7) });
+    let pause = [&[1, 0x80, 0xc2, 0, 0, 1], &Lid(2).mac().0[..], &[0x88, 0x08, 0, 1, 0, 9], &[0; 42]].concat();
+    // After the peer's ACK: a datagram, an atomic ACK, XRC's ACK, and a stranger's WRITE and CNP.
+    let mut records = conversation()[..2].to_vec();
+    records.extend([marked(3, 0x64), marked(2, 0x12), marked(2, 0xb1), marked(3, 0x0a)]);
+    records.extend([at(2, roce(3, 1, Opcode::CNP, 0x118, 0)), (3, pause, 60)]);
+    let (out, _) = replay(&pcap(&records), "");
+    let fates = ["passed", "passed", "passed", "not-from-peer", "not-from-peer", "pause"];
+    assert_eq!(column(&out, "Frames", "fate")[2..], fates);
+    assert_eq!(column(&out, "Rates", "mbps").len(), 1, "{out}");
+    assert!(out.contains("CNPs sent: none"), "{out}");
+}
+
+#[test]
 fn each_change_to_a_frame_is_named() {
     let with_fcs = each(|bytes| bytes.extend(crc32fast::hash(bytes).to_le_bytes()));
     let cooked = each(|bytes| *bytes = [&[0, 0, 0, 1, 0, 6], &bytes[6..12], &[0, 0], &bytes[12..]].concat());

@@ -129,8 +129,8 @@ fn hardware_and_model_nodes_share_a_leaf_spine() {
 #[ignore = "takes over half a minute"]
 fn notices_slow_two_flows_before_any_mark() {
     let [notices, marks, peak] = totals(&golden("encc"), ["notices", "marks", "peak_queue_bytes"]);
-    // The second flow adds at most its window, of 1.5 us.
-    assert!(notices > 10 && marks == 0 && peak < 18_750, "{notices} notices, and a queue of {peak}");
+    // The second flow adds at most its window, of 1.5 us. That counts payload: 1024 bytes of each frame's 1082.
+    assert!(notices > 10 && marks == 0 && peak * 1024 / 1082 < 18_750, "{notices} notices, and a queue of {peak}");
 }
 
 #[test]

@@ -191,6 +191,46 @@ async def a_pause_stops_grants_and_data_but_not_acks(dut):
 
 
 @test
+async def a_global_pause_stops_acks_too(dut):
+    nic = await Nic.start(dut)
+    await nic.deliver(frames.global_pause(PEER, frames.LONGEST_PAUSE))
+    await nic.cycles(32)
+    ack = frames.ack(LOCAL, PEER)
+    await nic.from_transport.send(AxiStreamFrame(ack, tid=0, tuser=0))
+    await nic.expect_silence()
+    await nic.deliver(frames.global_pause(PEER, 0))
+    assert await receive(nic.to_mac, 1) == [ack]
+
+
+@test
+async def a_strangers_cnp_and_mark_are_only_counted(dut):
+    nic = await Nic.start(dut)
+    qp = await nic.load(qp_to(PEER, 13), Algorithm.DCQCN)
+    async with nic.registers.counting(rx_not_from_peer=2, rp_cnp_handled=0):
+        await nic.deliver(frames.cnp(OTHER_PEER, LOCAL, qp.qpn))
+        await nic.deliver(frames.data(OTHER_PEER, LOCAL, qp.qpn, ecn=Ecn.CE))
+        await nic.expect_silence()
+
+
+@test
+async def software_sees_a_qps_bytes_and_flushes_them(dut):
+    nic = await Nic.start(dut)
+    qp = await nic.load(qp_to(PEER, 14), Algorithm.FIXED_RATE, mbps=10)
+    await nic.registers.write(watch_qp=0)
+    await nic.registers.expect(watch_effective_rate=0, watch_backlog=0)
+    await nic.ring(qp, 3 * MTU)
+    grant = await nic.grant()
+    await nic.registers.write(watch_qp=qp.index)
+    await nic.registers.expect(watch_backlog=2 * MTU, watch_in_flight=MTU, watch_unanswered=1)
+    await nic.registers.write(qp_flush=qp.index)
+    await nic.registers.expect(watch_backlog=0, watch_in_flight=0, watch_unanswered=0)
+    await nic.registers.expect(watch_effective_rate=10 * UNITS_PER_MBPS)
+    async with nic.registers.counting(transport_surplus_answers=1):
+        late = await nic.answer(qp, grant)
+        assert await receive(nic.to_mac, 1) == [late]
+
+
+@test
 async def a_pause_ends_after_its_quanta(dut):
     nic = await Nic.start(dut)
     qp = await nic.load(qp_to(PEER, 7), Algorithm.NONE)

@@ -140,7 +140,8 @@ def test_a_cnp_slows_a_source_that_ran_at_line_rate(incast, source):
     assert 0 < incast.figure(f"host {source}: rp_cnp_handled") <= len(cnps)
     assert incast.figure(f"host {source}: watch_rate") / 16 <= 45_000
     sent = data(incast.frames("from", source))
-    assert gbps([frame for frame in sent[1:] if frame.nanoseconds < cnps[0].nanoseconds]) == pytest.approx(100, abs=2)
+    # The pacer wakes a QP every 8 cycles, so its first grants may each come a little later, until one is already due.
+    assert gbps([frame for frame in sent[4:] if frame.nanoseconds < cnps[0].nanoseconds]) == pytest.approx(100, abs=2)
     assert gbps(sent[-10:-3]) == pytest.approx(45, rel=0.1)
     assert having(incast.frames("to", source), ACKNOWLEDGE, CNP) == incast.frames("to", source), "it was paused"
 

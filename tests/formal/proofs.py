@@ -78,6 +78,12 @@ PROOFS = {
         7,
         Fault("u_lanes.u_lane_3", r"(is_full <= .*>= 7'd)\d+", r"\g<1>126", "has_room"),
     ),
+    "answers": Proof(
+        "weir_nic",
+        ["u_frame_intake", "u_pacer.u_unanswered.u_answers"],
+        SUGGESTED,
+        Fault("u_pacer.u_unanswered", r"(answers_level >= 6'd)\d+", r"\g<1>31", "answers.has_room"),
+    ),
     "control_queues": Proof(
         "weir_nic",
         ["u_notification", "u_control_builder.u_requests", "u_dart.u_herald", "u_dart.u_shares.u_requests"],
@@ -98,7 +104,7 @@ PROOFS = {
             "u_informer.u_byte_counter",
         ],
         SUGGESTED,
-        Fault("", r"(grant_queue_level >= 6'd)\d+", r"\g<1>31", "grants.has_room"),
+        Fault("u_intake", r"(transport_level < 6'd)\d+", r"\g<1>32", "transport.has_room"),
     ),
     "new_rates": Proof(
         "weir_nic",
@@ -193,8 +199,8 @@ PROOFS = {
     ),
     "loads": Proof(
         "weir_nic",
-        ["u_control"],
+        ["u_loader"],
         3,
-        Fault("u_control", "load_is_due && !hold_loads", "load_is_due", "holds_a_load"),
+        Fault("u_loader", "load_is_due && !hold", "load_is_due", "holds_a_load"),
     ),
 }

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv6Addr};
 
 use crate::frame::len::{self, MIN_FRAME};
 use crate::frame::{Bth, ETHERTYPE_IPV4, ETHERTYPE_IPV6, ETHERTYPE_MAC_CONTROL, ETHERTYPE_VLAN};
-use crate::frame::{Notice, PROTOCOL_UDP, Pfc, ROCE_PORT};
+use crate::frame::{Mac, Notice, PROTOCOL_UDP, Pfc, ROCE_PORT};
 
 /// Whether a frame may be acted on. The first cause that applies is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -114,6 +114,15 @@ fn head<const N: usize>(frame: &[u8]) -> [u8; N] {
 
 fn number(bytes: &[u8]) -> u32 {
     bytes.iter().fold(0, |sum, byte| sum << 8 | u32::from(*byte))
+}
+
+/// The quanta of a PAUSE frame (IEEE 802.3, annex 31B), which goes to the reserved address or to the port's `own`.
+pub fn global_pause(frame: &[u8], own: Mac) -> Option<u16> {
+    const OPCODE: u32 = 1;
+    let head = head::<18>(frame);
+    let is_for_port = [Pfc::DESTINATION, own].iter().any(|address| head[..6] == address.0);
+    let is_pause = head[12..14] == ETHERTYPE_MAC_CONTROL.to_be_bytes() && number(&head[14..16]) == OPCODE;
+    (is_for_port && is_pause).then(|| number(&head[16..]) as u16)
 }
 
 /// As [`classify`], for a NIC: that also knows IPv6 without extension headers.

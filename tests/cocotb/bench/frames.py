@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from enum import IntEnum
 
-from scapy.contrib.mac_control import MACControlClassBasedFlowControl
+from scapy.contrib.mac_control import MACControlClassBasedFlowControl, MACControlPause
 from scapy.contrib.roce import AETH, BTH, CNPPadding
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
@@ -107,6 +107,11 @@ def pfc(source: Host, quanta: int) -> bytes:
     """Pauses the data priority, or resumes it with 0 quanta."""
     times = {f"c{DATA_PRIORITY}_enabled": 1, f"c{DATA_PRIORITY}_pause_time": quanta}
     return bytes(ethernet(source.mac, 0x01_80_C2_00_00_01) / MACControlClassBasedFlowControl(**times))
+
+
+def global_pause(source: Host, quanta: int) -> bytes:
+    """Pauses the whole link, or resumes it with 0 quanta."""
+    return bytes(ethernet(source.mac, 0x01_80_C2_00_00_01) / MACControlPause(pause_time=quanta))
 
 
 def damaged(frame: bytes) -> bytes:

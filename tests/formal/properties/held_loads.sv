@@ -1,4 +1,4 @@
 // A contract: no QP is loaded while new rates pile up in the pacer.
 wire had_piled_up;
 delay #(1, LOAD_CYCLES) piling_up (clock, 1'b0, u_pacer.updates_pile_up, had_piled_up);
-always @* holds_a_load: `CONTRACT (!(u_control.load_valid && had_piled_up));
+always @* holds_a_load: `CONTRACT (!(u_loader.load_valid && had_piled_up));

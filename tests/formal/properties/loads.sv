@@ -5,4 +5,4 @@
 
 wire had_waited;
 delay waiting (clock, 1'b0, had_piled_up, had_waited);
-always @* loads_after_a_pile_up: cover (u_control.load_valid && had_waited);
+always @* loads_after_a_pile_up: cover (u_loader.load_valid && had_waited);

@@ -26,7 +26,11 @@ wire is_request = applies && !`LEDGER.applied_response;
 wire granted = is_request && `LEDGER.outcome_granted;
 wire retires = is_request && (kind == `LEDGER.PACER_EVENT_ACKED || kind == `LEDGER.PACER_EVENT_REWIND
     || kind == `LEDGER.PACER_EVENT_TIMEOUT || kind == `LEDGER.PACER_EVENT_UNUSED || kind == `LEDGER.PACER_EVENT_CANCEL);
+wire load_flushes;
+delay #(1, 2) decoding (clock, 1'b0, `LEDGER.load_flushes, load_flushes);
 wire loads = applies && kind == `LEDGER.PACER_EVENT_LOAD;
+wire flushes = applies && (kind == `LEDGER.PACER_EVENT_RESET || kind == `LEDGER.PACER_EVENT_FLUSH
+    || `LEDGER.applied_is_dropped || (loads && load_flushes));
 wire [31:0] bytes = `LEDGER.applied_bytes;
 
 // An event is `applied` one cycle after the table is written.
@@ -42,7 +46,7 @@ reg [23:0] window = 0;
 reg [12:0] mtu = 0;
 wire [31:0] next_in_flight = granted ? in_flight + bytes
     : retires && bytes <= in_flight ? in_flight - bytes
-    : retires || (applies && kind == `LEDGER.PACER_EVENT_RESET) ? 0 : in_flight;
+    : retires || flushes ? 0 : in_flight;
 wire [23:0] next_window = applies && `LEDGER.applied_is_limit ? limit_window : loads && !is_limited ? loaded_window : window;
 wire [12:0] next_mtu = loads ? loaded_mtu : mtu;
 always @(posedge clock) {in_flight, window, mtu} <= clearing ? 0 : {next_in_flight, next_window, next_mtu};

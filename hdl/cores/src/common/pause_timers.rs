@@ -7,7 +7,7 @@ use rust_hdl_widgets::prelude::*;
 /// Counts down each priority's pause time, in quanta of 512 bit times.
 ///
 /// `paused` follows a `pause` by two cycles. All priorities share one `quantum` pulse, so a pause may be up to one
-/// quantum short. The line rate must be under 512 bits a cycle.
+/// quantum short. Above 512 bits a cycle, a quantum lasts one cycle.
 #[derive(LogicBlock, Default)]
 pub(crate) struct PauseTimers {
     pub clock: Signal<In, Clock>,
@@ -43,6 +43,9 @@ impl Logic for PauseTimers {
         self.speed.b.next = self.clock_period.val().get_bits::<17>(9);
         self.phase.d.next =
             (self.phase.q.val() & 0xffff) + bit_cast::<17, 16>(self.speed.product.val().get_bits::<16>(16));
+        if self.speed.product.val().get_bits::<2>(32).any() {
+            self.phase.d.next = 0x1_0000.into();
+        }
 
         self.nonzero.next = 0.into();
         for i in 0..8 {

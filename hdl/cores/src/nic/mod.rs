@@ -12,18 +12,23 @@
 //!              +--> pause timers ---------------+------------------------------+
 //! ```
 
+mod contexts;
 mod control;
 mod dart;
 mod directory;
+mod effective_rate;
+mod global_pause;
 mod icrc;
 mod ipv6;
 mod limits;
+mod loader;
 mod notification;
 mod pacer;
 mod ports;
 mod reaction;
 mod receiver;
 mod registers;
+mod source_check;
 mod sweep;
 mod tally;
 mod timebase;
@@ -39,10 +44,13 @@ pub use reaction::{LawCommit, LawEvent};
 pub use receiver::{Fate, FrameCommit};
 
 use crate::common::{AxiLitePort, Clearer, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, new_block, record};
+use contexts::Contexts;
 use control::Control;
 use dart::Dart;
 use directory::Directory;
+use effective_rate::EffectiveRate;
 use limits::Limits;
+use loader::Loader;
 use notification::Notification;
 use pacer::Pacer;
 use reaction::Reaction;
@@ -78,10 +86,21 @@ record! {
         last_in_use: Bits<16>,
     }
 
+    /// A write that names a QP.
+    struct Command {
+        qp: Bits<16>,
+        loads: bool,
+        updates: bool,
+        flushes: bool,
+        watches: bool,
+    }
+
     /// A QP's settings, with their defaults filled in.
     struct Load {
         valid: bool,
         qp: Bits<16>,
+        /// The QP's connection ends or begins.
+        flushes: bool,
         open: bool,
         dcqcn: bool,
         /// DCQCN runs beside either.
@@ -89,6 +108,7 @@ record! {
         dart: bool,
         /// One of those two gives it a limit.
         limited: bool,
+        ipv6: bool,
         peer_index: Bits<14>,
         /// In Mb/s.
         rate: Bits<20>,
@@ -142,13 +162,15 @@ new_block! {
         /// What the pacer did.
         pub commit_pacer: Signal<Out, PacerCommit>,
         control: Control = Control::build(qps, algorithms),
+        loader: Loader,
+        contexts: Contexts = Contexts::build(qps),
         clearer: Clearer = Clearer::build(qps),
         timebase: Timebase = Timebase::build(),
         /// The same time, where the pacer is.
         pacer_timebase: Timebase = Timebase::build(),
         parser: Parser,
         pause_timers: PauseTimers,
-        receiver: Receiver = Receiver::build(),
+        receiver: Receiver = Receiver::build(qps),
         notification: Optional<Notification> =
             Optional::new(algorithms.has(Algorithm::Dcqcn), Notification::build(qps)),
         reaction: Reaction = Reaction::build(qps, algorithms.has(Algorithm::Dcqcn)),
@@ -156,9 +178,10 @@ new_block! {
         limits: Optional<Limits> = Optional::new(algorithms.has_limits(), Limits::build(qps, algorithms)),
         dart: Optional<Dart> = Optional::new(algorithms.has(Algorithm::Dart), Dart::build(qps)),
         pacer: Pacer = Pacer::build(qps, algorithms),
+        effective_rate: EffectiveRate = EffectiveRate::build(qps, algorithms.has_limits()),
         control_builder: Optional<ControlBuilder> = Optional::new(
             algorithms.has(Algorithm::Dcqcn) || algorithms.has(Algorithm::Dart),
-            ControlBuilder::build(qps),
+            ControlBuilder::build(),
         ),
         frame_intake: FrameIntake = FrameIntake::build(qps),
         lanes: Lanes = Lanes::build(),
@@ -168,6 +191,8 @@ new_block! {
         clocked: DFF<bool>,
         in_reset: Signal<Local, bool>,
         paused: DFF<Bits<8>>,
+        /// A PAUSE frame holds the whole link, the control priority too.
+        link_is_paused: DFF<bool>,
         algorithms: Constant<Bits<8>> = Constant::new(algorithms.mask().to_bits()),
         lacks_dcqcn: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dcqcn)),
         lacks_dart: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dart)),
@@ -190,9 +215,10 @@ impl Nic {
 impl Logic for Nic {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, clocked, paused);
+        dff_setup!(self, clock, clocked, paused, link_is_paused);
         self.clocked.d.next = true;
         self.in_reset.next = self.reset.val() || !self.clocked.q.val();
+        clock!(self, clock, loader, contexts, effective_rate);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
         clock!(self, clock, pacer_timebase, directory, limits, dart, control_builder, frame_intake, lanes, merge);
         self.commit_frame.next = self.receiver.commit.val();
@@ -206,8 +232,7 @@ impl Logic for Nic {
 
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
         self.control.reset.next = self.in_reset.val();
-        self.control.clearing.next = self.clearer.clear.val().active;
-        self.control.hold_loads.next = self.pacer.updates_pile_up.val();
+        self.control.hold.next = self.clearer.clear.val().active || self.loader.busy.val();
         self.control.status.next.identity = 0x574e_0001.into();
         self.control.status.next.qp_capacity = bit_cast::<15, 16>(self.control.sizing.val().capacity);
         self.control.status.next.algorithms = self.algorithms.val();
@@ -215,6 +240,13 @@ impl Logic for Nic {
         self.control.status.next.paused = self.paused.q.val();
         self.control.status.next.watch_rate = self.reaction.watched.val().rate;
         self.control.status.next.watch_alpha = self.reaction.watched.val().alpha;
+        self.control.status.next.capped = self.pacer.capped.val();
+        self.control.status.next.watch_backlog = self.pacer.watched.val().backlog;
+        self.control.status.next.watch_responses = self.pacer.watched.val().responses;
+        self.control.status.next.watch_in_flight = self.pacer.watched.val().in_flight;
+        self.control.status.next.watch_window = self.pacer.watched.val().window;
+        self.control.status.next.watch_unanswered = self.pacer.watched_unanswered.val();
+        self.control.status.next.watch_effective_rate = self.effective_rate.rate.val();
         self.control.status.next.dart_senders = self.dart.hosts.val();
         self.control.status.next.dart_congestion = 0.into();
         if self.dart.congestion.val() == Congestion::AtReceiver {
@@ -223,14 +255,32 @@ impl Logic for Nic {
             self.control.status.next.dart_congestion = 2.into();
         }
         self.control.events.next = self.tally.events.val();
-        self.control.pacer_loaded.next =
-            self.pacer.commit.val().valid && self.pacer.commit.val().event == PacerEvent::Load;
-        self.control.notification_loaded.next = self.lacks_dcqcn.val()
+
+        self.loader.reset.next = self.in_reset.val();
+        self.loader.command.next = self.control.command.val();
+        self.loader.staged.next = self.control.staged.val();
+        self.loader.line_rate.next = self.control.port.val().line_rate;
+        self.loader.likeness.next = self.contexts.likeness.val();
+        self.loader.hold.next = self.pacer.updates_pile_up.val();
+        self.loader.errand_taken.next = self.pacer.errand_taken.val();
+        self.loader.done.next.pacer = self.pacer.commit.val().valid
+            && (self.pacer.commit.val().event == PacerEvent::Load
+                || self.pacer.commit.val().event == PacerEvent::Flush
+                || self.pacer.commit.val().event == PacerEvent::Watch);
+        self.loader.done.next.notification = self.lacks_dcqcn.val()
             || (self.notification.commit.val().valid
                 && self.notification.commit.val().event == NotificationEvent::Load);
-        self.control.senders_loaded.next = self.lacks_dart.val()
+        self.loader.done.next.senders = self.lacks_dart.val()
             || (self.dart.commit.val().valid && self.dart.commit.val().event == SendersEvent::Load);
-        self.control.directory_loaded.next = self.lacks_limits.val() || self.directory.ended.val();
+        self.loader.done.next.directory = self.lacks_limits.val() || self.directory.ended.val();
+
+        self.contexts.clear.next = self.clearer.clear.val();
+        self.contexts.staged.next = self.control.staged.val();
+        self.contexts.load.next = self.loader.load.val();
+        self.contexts.recall.next = self.loader.recall.val();
+        self.contexts.store.next = self.loader.store.val();
+        self.contexts.lookup.next = self.control_builder.lookup.val();
+
         self.clearer.reset.next = self.in_reset.val();
         self.timebase.reset.next = self.in_reset.val();
         self.timebase.clock_period.next = self.control.port.val().clock_period;
@@ -253,8 +303,17 @@ impl Logic for Nic {
         self.pause_timers.pause.next = self.parser.pause.val();
         self.paused.d.next = (self.pause_timers.paused.val() | self.pause_req.val())
             .replace_bit(self.control.notification.val().cnp_802p_prio.index(), false);
+        self.link_is_paused.d.next = self.receiver.link_is_paused.val();
+        if self.receiver.link_is_paused.val() {
+            self.paused.d.next = 0xff.into();
+        }
 
         self.receiver.reset.next = self.in_reset.val();
+        self.receiver.clear.next = self.clearer.clear.val();
+        self.receiver.store.next = self.loader.store.val();
+        self.receiver.load.next = self.loader.load.val();
+        self.receiver.peer.next = self.contexts.staged_peer.val();
+        self.receiver.quantum.next = self.pause_timers.quantum.val();
         self.receiver.port.next = self.control.port.val();
         self.receiver.sizing.next = self.control.sizing.val();
         self.receiver.beat.next = self.parser.beat.val();
@@ -268,7 +327,7 @@ impl Logic for Nic {
         self.notification.mark.next = self.receiver.mark.val();
         self.notification.in_network.next = self.dart.congestion.val() == Congestion::InNetwork;
         self.notification.gap.next = self.pacer.gap.val();
-        self.notification.load.next = self.control.load.val();
+        self.notification.load.next = self.loader.load.val();
         self.notification.room.next = self.control_builder.room.val();
 
         self.reaction.reset.next = self.in_reset.val();
@@ -278,7 +337,7 @@ impl Logic for Nic {
         self.reaction.now.next = self.timebase.now.val().tick;
         self.reaction.cnp.next = self.receiver.cnp.val();
         self.reaction.limits.next = self.limits.commit.val();
-        self.reaction.load.next = self.control.load.val();
+        self.reaction.load.next = self.loader.load.val();
         self.reaction.feedback.next = self.pacer.feedback.val();
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
         self.reaction.watch_qp.next = self.control.port.val().watch_qp;
@@ -286,11 +345,11 @@ impl Logic for Nic {
         self.directory.reset.next = self.in_reset.val();
         self.directory.sizing.next = self.control.sizing.val();
         self.directory.query.next = self.receiver.query.val();
-        self.directory.load.next = self.control.load.val();
+        self.directory.load.next = self.loader.load.val();
         self.directory.staged.next = self.control.staged.val();
         // So a QP has its reference rate before a notice can find it.
-        self.directory.relist.next =
-            self.limits.commit.val().valid && self.limits.commit.val().event == LimitsEvent::Load;
+        self.directory.relist.next = self.loader.relist.val()
+            || (self.limits.commit.val().valid && self.limits.commit.val().event == LimitsEvent::Load);
 
         self.limits.reset.next = self.in_reset.val();
         self.limits.settings.next = self.control.encc.val();
@@ -298,7 +357,7 @@ impl Logic for Nic {
         self.limits.sizing.next = self.control.sizing.val();
         self.limits.body.next = self.receiver.body.val();
         self.limits.answer.next = self.directory.answer.val();
-        self.limits.load.next = self.control.load.val();
+        self.limits.load.next = self.loader.load.val();
         self.limits.round.next = self.pacer.round.val();
         self.limits.hold.next = self.pacer.updates_pile_up.val();
 
@@ -310,7 +369,7 @@ impl Logic for Nic {
         self.dart.arrival.next = self.receiver.arrival.val();
         self.dart.part.next = self.receiver.part.val();
         self.dart.expected.next = self.pacer.expected.val();
-        self.dart.load.next = self.control.load.val();
+        self.dart.load.next = self.loader.load.val();
         self.dart.count_taken.next = self.control_builder.count_taken.val();
 
         DoorbellPort::link(&mut self.s_axis_doorbell, &mut self.pacer.doorbells);
@@ -322,7 +381,9 @@ impl Logic for Nic {
         self.pacer.rpg_byte_reset.next = self.control.dcqcn.val().rpg_byte_reset;
         self.pacer.sizing.next = self.control.sizing.val();
         self.pacer.now.next = self.pacer_timebase.now.val().moment;
-        self.pacer.load.next = self.control.load.val();
+        self.pacer.load.next = self.loader.load.val();
+        self.pacer.errand.next = self.loader.errand.val();
+        self.pacer.watch_qp.next = bit_cast::<16, 14>(self.control.port.val().watch_qp);
         self.pacer.paused.next = self.paused.q.val();
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = self.reaction.commit.val();
@@ -332,11 +393,15 @@ impl Logic for Nic {
         self.pacer.expected_taken.next = self.lacks_dart.val() || self.dart.expected_taken.val();
         self.pacer.gap_taken.next = self.lacks_dcqcn.val() || self.notification.gap_taken.val();
 
+        self.effective_rate.law.next = self.reaction.commit.val();
+        self.effective_rate.limits.next = self.limits.commit.val();
+        self.effective_rate.watch_qp.next = self.control.port.val().watch_qp;
+        self.effective_rate.is_open.next = self.pacer.watched.val().open;
+
         self.control_builder.reset.next = self.clearer.clear.val().active;
         self.control_builder.port.next = self.control.port.val();
         self.control_builder.settings.next = self.control.notification.val();
-        self.control_builder.staged.next = self.control.staged.val();
-        self.control_builder.load.next = self.control.load.val();
+        self.control_builder.peer_found.next = self.contexts.peer.val();
         self.control_builder.request.next.valid = self.notification.commit.val().sent;
         self.control_builder.request.next.qp = self.notification.commit.val().qp;
         self.control_builder.count.next = self.dart.count.val();
@@ -345,8 +410,9 @@ impl Logic for Nic {
 
         FramePort::link(&mut self.s_axis_tx, &mut self.frame_intake.frames);
         self.frame_intake.clear.next = self.clearer.clear.val();
-        self.frame_intake.load.next = self.control.load.val();
+        self.frame_intake.load.next = self.loader.load.val();
         self.frame_intake.control_priority.next = self.control.notification.val().cnp_802p_prio;
+        self.frame_intake.hold.next = self.pacer.answers_pile_up.val();
         self.frame_intake.full.next = self.lanes.full.val();
 
         self.tx_room.next = self.lanes.room.val();
@@ -364,7 +430,7 @@ impl Logic for Nic {
         self.merge.waiting.next = self.lanes.waiting.val();
         self.merge.lane_continues.next = self.lanes.continues.val();
         self.merge.fetched.next = self.lanes.fetched.val();
-        self.merge.built_offered.next = self.control_builder.offered.val();
+        self.merge.built_offered.next = self.control_builder.offered.val() && !self.link_is_paused.q.val();
         self.merge.built_word.next = self.control_builder.word.val();
 
         self.tally.fate.next = self.receiver.commit.val().fate;
@@ -376,6 +442,7 @@ impl Logic for Nic {
         self.tally.fell_back.next = self.dart.fell_back.val();
         self.tally.pacer.next = self.pacer.commit.val();
         self.tally.expiry.next = self.pacer.expiry.val();
+        self.tally.surplus_answer.next = self.pacer.surplus_answer.val();
         self.tally.handover.next = self.frame_intake.handover.val();
         self.tally.frame_sent.next = self.merge.sent.val();
     }

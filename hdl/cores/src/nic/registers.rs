@@ -13,4 +13,5 @@ weir_model::nic_lossy_registers!(register_file);
 weir_model::nic_encc_registers!(register_file);
 weir_model::nic_qp_registers!(register_file);
 weir_model::nic_dart_registers!(register_file);
+weir_model::nic_command_registers!(register_file);
 weir_model::nic_counter_registers!(register_file);

@@ -23,6 +23,7 @@ pub(super) struct Tally {
     pub fell_back: Signal<In, bool>,
     pub pacer: Signal<In, PacerCommit>,
     pub expiry: Signal<In, Expiry>,
+    pub surplus_answer: Signal<In, bool>,
     pub handover: Signal<In, Handover>,
     pub frame_sent: Signal<In, bool>,
     pub events: Signal<Out, NicCounters>,
@@ -45,6 +46,7 @@ impl Logic for Tally {
         self.events.next.rx_pause = self.fate.val() == Fate::Pause;
         self.events.next.rx_icrc_errors = self.fate.val() == Fate::BadIcrc;
         self.events.next.rx_unknown_qp = self.fate.val() == Fate::UnknownQp;
+        self.events.next.rx_not_from_peer = self.fate.val() == Fate::NotFromPeer;
 
         self.cnp.next = self.law.val().valid && self.law.val().event == LawEvent::Cnp;
         self.cnp_stands.next = self.cnp.val() && !self.law.val().superseded;
@@ -74,6 +76,7 @@ impl Logic for Tally {
 
         self.events.next.grants = self.pacer.val().valid && self.pacer.val().granted;
         self.events.next.transport_unknown_qp = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Refused;
+        self.events.next.transport_surplus_answers = self.surplus_answer.val();
         self.events.next.out_of_sequence = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Gap;
         self.events.next.packet_seq_err = self.pacer.val().valid && self.pacer.val().event == PacerEvent::Rewind;
         self.events.next.local_ack_timeout_err = self.expiry.val().valid && !self.expiry.val().below_ceiling;

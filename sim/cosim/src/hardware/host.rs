@@ -145,7 +145,8 @@ impl Node for Host {
         }
         judge.same("rx_frames", self.received, counted.rx_frames)?;
         let damaged = [counted.rx_errored, counted.rx_truncated, counted.rx_oversized, counted.rx_icrc_errors];
-        let foreign = [counted.rx_not_roce, counted.rx_unknown_destination, counted.rx_unknown_qp];
-        judge.same("the counts of damaged and foreign frames", ([self.corrupted, 0, 0, 0], [0; 3]), (damaged, foreign))
+        let foreign =
+            [counted.rx_not_roce, counted.rx_unknown_destination, counted.rx_unknown_qp, counted.rx_not_from_peer];
+        judge.same("the counts of damaged and foreign frames", ([self.corrupted, 0, 0, 0], [0; 4]), (damaged, foreign))
     }
 }

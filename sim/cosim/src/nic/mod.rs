@@ -7,6 +7,7 @@ mod ports;
 pub use node::{NicNode, Step};
 pub use ports::Parsed;
 pub use weir_cores::nic::Fate;
+pub use weir_model::nic::pacer::least_slack;
 
 use crate::Error;
 use weir_bench::{Counters, Design, inputs};
@@ -14,9 +15,8 @@ use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
     Algorithm, Algorithms, DartSettings, DcqcnSettings, EnccSettings, LossySettings, NotificationSettings,
-    PacerSettings, PortSettings, QpSettings, Tick,
+    PacerSettings, PortSettings, QpSettings,
 };
-use weir_model::units::Cycles;
 
 /// What a NIC's registers are loaded with.
 #[derive(Clone, Debug, Default)]
@@ -60,12 +60,6 @@ impl NicSetup {
         }
         Ok(())
     }
-}
-
-/// The least `pacer_slack` at which a QP makes up the time that the scan of `qp_count` deadlines takes, at 322 MHz.
-pub fn least_slack(qp_count: usize) -> u32 {
-    let cycles = qp_count.div_ceil(256) as u64 * 8 + 32;
-    Tick::at(Cycles(cycles).time()).0 as u32 + 1
 }
 
 /// The room that a core is given for `qps` QPs: that of the default export, unless they need more.

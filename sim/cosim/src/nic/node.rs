@@ -3,7 +3,7 @@
 mod skip;
 
 use super::NicSetup;
-use super::check::{Checker, Said, algorithm_of};
+use super::check::{Checker, Said};
 use super::ports::{FrameCommit, Messages, Parsed};
 use crate::mac::Mac;
 use crate::{Error, Trace};
@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
 use weir_model::nic::{
     Algorithms, DartSettings, Doorbell, EnccSettings, Grant, LossySettings, NicCounters, NicStatus, PacedRate,
-    QpSettings, Report,
+    QpSettings, Report, address_of,
 };
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
@@ -38,6 +38,10 @@ pub struct Step<'a> {
 pub struct NicNode {
     bench: Bench,
     registers: AxiLite,
+    /// `awready`, `awaddr` and `wdata`.
+    write_ports: [Port; 3],
+    /// What the `qp_` registers will hold once all that is queued is written.
+    staged: QpSettings,
     mac: Mac,
     frames: FrameSource,
     transport_is_stalled: bool,
@@ -56,9 +60,6 @@ pub struct NicNode {
 impl NicNode {
     /// Resets the core on `bench`, a bench of [`design`](super::design), and loads its registers. The trace calls it `name`.
     pub fn new(mut bench: Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
-        if setup.port.line_rate == 0 || setup.port.clock_period == 0 {
-            return Err(Error::Setting("line_rate and clock_period must not be 0".into()));
-        }
         let mut writes =
             [setup.port.writes()?, setup.dcqcn.writes()?, setup.pacer.writes()?, setup.notification.writes()?].concat();
         if setup.lossy != LossySettings::default() {
@@ -79,6 +80,8 @@ impl NicNode {
         bench.reset()?;
         let mut node = Self {
             registers: AxiLite::new(&bench, "s_axil")?,
+            write_ports: [bench.port("s_axil_awready")?, bench.port("s_axil_awaddr")?, bench.port("s_axil_wdata")?],
+            staged: QpSettings::default(),
             mac,
             frames,
             transport_is_stalled: false,
@@ -100,9 +103,6 @@ impl NicNode {
         let wanted = setup.qps.iter().map(|qp| qp.qp_load + 1).fold(setup.port.qp_count, u32::max);
         if wanted > capacity {
             return Err(Error::Setting(format!("{name} needs {wanted} QPs, but its core holds {capacity}")));
-        }
-        if let Some(lacking) = setup.qps.iter().map(algorithm_of).find(|algorithm| !algorithms.has(*algorithm)) {
-            return Err(Error::Setting(format!("{name} needs {lacking:?}, but its core is built without")));
         }
         setup.check_peers(capacity as usize)?;
         node.checker.set_capacity(capacity as usize, algorithms);
@@ -129,16 +129,53 @@ impl NicNode {
         self.checker.judge.checks
     }
 
-    /// Queues the register writes that load the QP `qp_load`.
+    /// Queues the register writes that load the QP `qp_load`, unless the core would refuse one.
     pub fn load(&mut self, qp: &QpSettings) -> Result<(), Error> {
-        let (writes, staged) = (qp.writes()?, self.checker.stage(*qp).values());
-        let last = writes.len() - 1;
-        for (index, (address, value)) in writes.into_iter().enumerate() {
-            if index == last || value != staged[index] {
+        self.stage(qp, "qp_load").map(|()| self.checker.will_load(*qp, true))
+    }
+
+    /// The same through `qp_update`, for a connection that goes on.
+    pub fn update(&mut self, qp: &QpSettings) -> Result<(), Error> {
+        self.stage(qp, "qp_update").map(|()| self.checker.will_load(*qp, false))
+    }
+
+    /// Queues the `qp_` registers that change, and then the QP's index for `command`.
+    fn stage(&mut self, qp: &QpSettings, command: &str) -> Result<(), Error> {
+        if !self.checker.algorithms.has(qp.algorithm()) {
+            let (name, lacking) = (&self.checker.judge.node, qp.algorithm());
+            return Err(Error::Setting(format!("{name} needs {lacking:?}, but its core is built without")));
+        }
+        let (writes, qp_load) = (qp.writes_for(&self.checker.export)?, address_of("qp_load"));
+        for ((address, value), staged) in writes.into_iter().zip(std::mem::replace(&mut self.staged, *qp).values()) {
+            if address != qp_load && value != staged {
                 self.registers.queue_write(address, value);
             }
         }
+        self.registers.queue_write(address_of(command), qp.qp_load);
         Ok(())
+    }
+
+    /// Queues a write of `qp_flush`.
+    pub fn flush(&mut self, qp: u16) {
+        self.checker.will_flush(qp);
+        self.registers.queue_write(address_of("qp_flush"), qp.into());
+    }
+
+    /// Makes `qp` the `watch_qp`, reads the status, and checks that each of the pacer's values is one that the model had
+    /// meanwhile. What the core sends in that time is checked and dropped.
+    pub fn watch(&mut self, qp: u16) -> Result<NicStatus, Error> {
+        self.registers.queue_write(address_of("watch_qp"), qp.into());
+        let mut history = Vec::new();
+        let mut note = |checker: &Checker| history.push(checker.watched(qp));
+        let status: NicStatus = self.read_and(&mut note)?;
+        // The registers are ahead of the commits that the model follows.
+        (0..64).try_for_each(|_| self.idle(1).map(|()| note(&self.checker)))?;
+        let shown = NicStatus::REGISTERS.iter().zip(status.values()).skip_while(|(it, _)| it.name != "watch_backlog");
+        for (place, (register, value)) in shown.enumerate() {
+            let had = history.iter().any(|values| values[place] == value);
+            self.checker.judge.holds(had, register.name, self.checker.watched(qp)[place], value)?;
+        }
+        Ok(status)
     }
 
     /// Queues a frame from the wire, which the MAC may have `flagged` as bad.
@@ -220,6 +257,10 @@ impl NicNode {
         for _ in 0..said {
             checker.heard(self.unsaid.pop_front().expect("what crossed was offered"));
         }
+        let [awready, awaddr, wdata] = self.write_ports;
+        if bench.get_bit(awready) {
+            checker.took_write(bench.get(awaddr) as u32, bench.get(wdata) as u32);
+        }
         match self.registers.sample(bench)? {
             Some(done) if !done.is_write => self.answers.push_back(done.data),
             Some(done) => checker.written(done.address, done.data, done.response == 0)?,
@@ -253,10 +294,15 @@ impl NicNode {
 
     /// Reads a group of registers, after all that is queued. What the core sends meanwhile is checked and dropped.
     pub fn read<G: Group>(&mut self) -> Result<G, Error> {
+        self.read_and(|_| ())
+    }
+
+    fn read_and<G: Group>(&mut self, mut each_cycle: impl FnMut(&Checker)) -> Result<G, Error> {
         G::read(|register| {
             self.registers.queue_read(register.offset);
             loop {
                 self.idle(1)?;
+                each_cycle(&self.checker);
                 if let Some(value) = self.answers.pop_front() {
                     return Ok(value);
                 }
@@ -276,6 +322,12 @@ impl NicNode {
     /// Queues a register write that the model does not follow, and so holds to have no effect.
     pub fn write_unmodelled(&mut self, address: u32, value: u32) {
         self.registers.queue_write(address, value);
+    }
+
+    /// Queues a write of `qp_count`, which the model follows at once. So nothing should be under way.
+    pub fn set_qp_count(&mut self, count: u32) {
+        self.checker.set_qp_count(count);
+        self.registers.queue_write(address_of("qp_count"), count);
     }
 
     /// Sets whether the MAC refuses beats that the wire has room for.

@@ -9,6 +9,8 @@ use weir_model::units::Time;
 on_each_backend!(
     a_mark_draws_a_well_formed_cnp,
     a_pause_affects_exactly_its_priority,
+    a_global_pause_holds_every_frame,
+    a_pause_ends_on_a_link_that_is_faster_than_the_bus,
     a_window_holds_requests_and_not_responses,
     grants_stop_at_the_cap,
     a_new_rate_wakes_a_waiting_qp,
@@ -21,7 +23,11 @@ fn a_mark_draws_a_well_formed_cnp(backend: Backend) {
         let mut setup = setup(4, Algorithm::Dcqcn, |qp| qp.qp_peer_ip = 0xffff_fff0 + qp.qp_load);
         (setup.notification.cnp_tagged, setup.notification.cnp_vlan) = (tagged, 0xabc);
         let mut rig = Rig::new(backend, &setup);
-        [3, 3, 1].iter().for_each(|qp| rig.node.receive(&marked(*qp), false));
+        for qp in [3, 3, 1] {
+            let mut mark = mark(qp);
+            mark.path.source_ip = setup.qps[usize::from(qp)].peer_address();
+            rig.node.receive(&bytes(mark), false);
+        }
         rig.run(80);
         let qps = rig.sent.iter().map(|(_, frame)| {
             assert!(frame.len() == length && icrc_is_valid(frame) && ipv4_checksum_is_valid(frame));
@@ -62,6 +68,51 @@ fn a_pause_affects_exactly_its_priority(backend: Backend) {
     rig.node.send(&bytes(incoming(Opcode::ACKNOWLEDGE, 0, 0)), None, false);
     rig.run(300);
     assert_eq!(rig.sent.iter().map(|(_, frame)| frame.len()).sum::<usize>(), 74 + 62, "control frames still go");
+}
+
+fn a_global_pause_holds_every_frame(backend: Backend) {
+    let mut setup = setup(2, Algorithm::None, |qp| qp.qp_priority = [3, 6][qp.qp_load as usize]);
+    (setup.port.pfc_enable, setup.notification.min_time_between_cnps) = (0, 0);
+    let frames_after = |rig: &mut Rig, pause: Vec<u8>, flagged| {
+        rig.sent.clear();
+        rig.node.receive(&pause, flagged);
+        rig.run(40);
+        (0..2).for_each(|qp| rig.node.ring(Doorbell::new(qp, 100)));
+        rig.node.receive(&marked(0), false);
+        rig.node.send(&bytes(incoming(Opcode::ACKNOWLEDGE, 0, 0)), None, false);
+        // 200 quanta are 330 cycles.
+        [270, 130].map(|cycles| {
+            rig.run(cycles);
+            rig.sent.len()
+        })
+    };
+    let mut rig = Rig::new(backend, &setup);
+    for (to, flagged, sent) in [
+        (MAC_CONTROL, false, [0, 4]),
+        (OWN.mac(), false, [0, 4]),
+        (PEER.mac(), false, [4, 4]),
+        (MAC_CONTROL, true, [4, 4]),
+    ] {
+        assert_eq!(frames_after(&mut rig, global_pause(to, 200), flagged), sent, "{to:?}");
+    }
+    assert_eq!(frames_after(&mut rig, global_pause(MAC_CONTROL, 0xffff), false), [0, 0]);
+    assert_eq!(rig.node.read::<NicStatus>().unwrap().paused, 0xff);
+    assert_eq!(frames_after(&mut rig, global_pause(MAC_CONTROL, 0), false), [8, 8]);
+    assert_eq!(rig.node.counters().unwrap().rx_pause, 4);
+
+    setup.port.global_pause_enable = 0;
+    assert_eq!(frames_after(&mut Rig::new(backend, &setup), global_pause(MAC_CONTROL, 200), false), [4, 4]);
+}
+
+fn a_pause_ends_on_a_link_that_is_faster_than_the_bus(backend: Backend) {
+    let mut setup = setup(1, Algorithm::None, |_| {});
+    (setup.port.clock_period, setup.port.line_rate) = (1 << 25, 65_536);
+    let mut rig = Rig::new(backend, &setup);
+    rig.node.receive(&pfc(3, 100), false);
+    rig.run(40);
+    rig.node.ring(Doorbell::new(0, 100));
+    rig.run(120);
+    assert_eq!(rig.grants.len(), 1);
 }
 
 fn a_window_holds_requests_and_not_responses(backend: Backend) {

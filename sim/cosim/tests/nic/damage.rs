@@ -139,7 +139,12 @@ fn any_flipped_bit_under_the_icrc_voids_an_ipv6_cnp(backend: Backend) {
         let frame = bytes(Roce { path: Path { vlan, ..cnp.path }, ..cnp });
         // Of byte 0, the low half is the traffic class's.
         let is_outside = |bit: usize| bit < 4 || [1, 2, 3, 7, 46, 47, 52].contains(&(bit / 8));
-        flip_each_bit_from(frame.len() - 80, is_outside, touchy(backend), &frame);
+        let (mut rig, mut qp) = (touchy(backend), qp(0, Algorithm::Dcqcn));
+        qp.set_peer_address(PEER_IPV6);
+        rig.node.load(&qp).unwrap();
+        rig.run(120);
+        rig.trace.clear();
+        flip_each_bit_from(frame.len() - 80, is_outside, rig, &frame);
     }
 }
 

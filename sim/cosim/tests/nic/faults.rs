@@ -22,7 +22,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-const FAULTS: [Fault; 43] = [
+const FAULTS: [Fault; 48] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -31,7 +31,7 @@ const FAULTS: [Fault; 43] = [
         "a window one byte too wide",
         ["ledger", "{8'd0, balance_window}", "{8'd0, balance_window} + 32'd1", "QP 1, whether"],
     ),
-    fault("a lost CNP", ["receiver", "is_known && cuts", "1'b0", "the QP of a CNP"]),
+    fault("a lost CNP", ["receiver", "is_from_peer && cuts", "1'b0", "the QP of a CNP"]),
     fault("a late grant", ["alarms", "now[35:13]", "now[35:13] - 23'd10", "QP 0, a grant: expected one within 64"]),
     fault(
         "an early grant",
@@ -131,6 +131,14 @@ const FAULTS: [Fault; 43] = [
     fault("an IPv6 mark that is missed", ["ipv6_parser", "&header_ecn", "1'b0", "a received frame's fate"]),
     fault("an ICRC that passes unchecked", ["icrc_check", "!(|wrong)", "1'b1", "a received frame's fate"]),
     fault("an IPv6 CNP without its source", ["control_builder", "turn_ipv6[2]", "1'b0", "or the CNP"]),
+    fault("a stranger that passes", ["receiver", "!facts_is_stranger", "1'b1", "the QP of a CNP"]),
+    fault("a flush that frees no window", ["ledger", "reading_event == PACER_EVENT_FLUSH", "1'b0", "QP 1, whether"]),
+    fault("a surplus answer that is not counted", ["unanswered", "!answered", "1'b0", "transport_surplus_answers"]),
+    fault("a CNP in a global pause", ["nic", "!link_is_paused", "1'b1", "none in a global pause"]),
+    fault(
+        "a limit that is not shown",
+        ["effective_rate", "limit_valid && (limit_rate < law_rate_2)", "1'b0", "watch_effective_rate"],
+    ),
 ];
 
 fn plant(text: &str) -> String {
@@ -145,7 +153,7 @@ fn plant(text: &str) -> String {
 /// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
 /// and then its losses, gaps among marks, and an ACK. Then a QP under ENCC gets strangers' notices, its own, and a CNP.
 /// Two QPs of one host under Dart get counts, a mark, and the end of a message. Last, a QP with an IPv6 peer gets a
-/// mark and a damaged CNP.
+/// mark, a damaged CNP and a stranger's. A global pause holds a CNP up, and software flushes a QP and watches another.
 fn run(design: &Design, fault: u32) -> Result<(), Error> {
     let mut setup = setup(7, Algorithm::Dcqcn, |qp| {
         (qp.qp_rate, qp.qp_window, qp.qp_priority) =
@@ -197,7 +205,18 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
     rig.try_run(200)?;
     rig.node.receive(&bytes(over_ipv6(mark(6))), false);
     rig.node.receive(&[&ipv6_cnp(6)[..90], &[0; 4]].concat(), false);
+    rig.node.receive(&cnp(6), false);
     rig.try_run(200)?;
+    for frame in [global_pause(MAC_CONTROL, 200), marked(0)] {
+        rig.node.receive(&frame, false);
+        rig.try_run(100)?;
+    }
+    rig.node.flush(1);
+    rig.try_run(60)?;
+    rig.node.ring(Doorbell::new(1, 100));
+    rig.node.report(Report::new(5, ReportKind::Void, 1024));
+    rig.try_run(400)?;
+    rig.node.watch(4)?;
     rig.node.counters().map(drop)
 }
 

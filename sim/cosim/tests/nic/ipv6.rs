@@ -5,11 +5,13 @@ use weir_cosim::Backend;
 use weir_cosim::nic::NicSetup;
 use weir_model::frame::{Count, Notice, Opcode, Path, Roce, Vlan};
 use weir_model::nic::{Algorithm, PacedRate};
+use weir_model::units::Cycles;
 
 on_each_backend!(
     a_mark_draws_a_cnp_of_its_peers_version,
     takes_cnps_of_each_layout_at_a_beat_a_cycle,
     encc_and_dart_stand_for_dcqcn,
+    each_version_is_paced_with_its_own_headers,
 );
 
 /// QPs 1 and up have an IPv6 peer.
@@ -37,13 +39,18 @@ fn a_mark_draws_a_cnp_of_its_peers_version(backend: Backend) {
 
 /// At 100 MHz the link is faster than the bus.
 fn takes_cnps_of_each_layout_at_a_beat_a_cycle(backend: Backend) {
-    let mut setup = dual_stack(64, Algorithm::Dcqcn);
+    // A QP's peer has the version of the layout that it gets below.
+    let mut setup = setup(64, Algorithm::Dcqcn, |qp| {
+        if qp.qp_load & 2 == 2 {
+            qp.set_peer_address(PEER_IPV6);
+        }
+    });
     setup.port.clock_period = ((1u64 << 32) / 100) as u32;
     let mut rig = Rig::new(backend, &setup);
     let (start, mut beats) = (rig.now(), 0);
     // Each layout follows each, whole and damaged, and now and then a frame of one beat.
     for pair in 0..64u16 {
-        for (qp, layout) in [(pair % 32, pair % 8), (32 + pair % 32, pair / 8)] {
+        for (qp, layout) in [(pair % 32, pair % 8), (32 + pair % 4 * 8 + pair / 8, pair / 8)] {
             let mut cnp = cnp_for(qp);
             cnp.path.vlan = (layout & 1 == 1).then_some(Vlan { priority: 6, id: 9 });
             let mut frame = bytes(if layout & 2 == 2 { over_ipv6(cnp) } else { cnp });
@@ -61,6 +68,19 @@ fn takes_cnps_of_each_layout_at_a_beat_a_cycle(backend: Backend) {
     rig.run(30);
     let counters = rig.node.counters().unwrap();
     assert_eq!((counters.rp_cnp_handled, counters.rx_icrc_errors), (64, 64));
+}
+
+fn each_version_is_paced_with_its_own_headers(backend: Backend) {
+    let mut setup = dual_stack(2, Algorithm::Fixed);
+    setup.qps.iter_mut().for_each(|qp| (qp.qp_rate, qp.qp_mtu) = (10_000, 100));
+    let mut rig = Rig::new(backend, &setup);
+    (0..2).for_each(|qp| rig.backlog(qp));
+    rig.run(2500);
+    for (qp, wire_bytes) in [(0, 182.0), (1, 202.0)] {
+        let grants = &rig.grants_of(qp)[1..];
+        let gap = Cycles(grants[40] - grants[0]).time().0 as f64 / 40.0;
+        assert!((gap / (wire_bytes * 800.0) - 1.0).abs() < 0.01, "QP {qp}: {gap} ps");
+    }
 }
 
 fn encc_and_dart_stand_for_dcqcn(backend: Backend) {

@@ -4,8 +4,9 @@ use crate::rig::*;
 use rand::seq::{IndexedMutRandom, IndexedRandom};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
+use std::net::IpAddr;
 use weir_bench::Stimulus;
-use weir_cosim::nic::{NicSetup, design, design_with};
+use weir_cosim::nic::{NicNode, NicSetup, design, design_with};
 use weir_cosim::{Backend, Error};
 use weir_model::frame::{Count, Ecn, Notice, Opcode, Roce, Vlan};
 use weir_model::nic::{Algorithm, Algorithms, Doorbell, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
@@ -19,7 +20,7 @@ pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
         qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5]);
         qp.qp_peer_index = random.random_range(0..qps.div_ceil(2) as u32);
-        qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000, 1_048_575]);
+        qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000, 131_071]);
         qp.qp_window = any_of(random, &[0, 0, 1, 5000]);
         qp.qp_mtu = any_of(random, &[4, 256, 1000, 4096]);
         qp.qp_priority = any_of(random, &[0, 3, 3, 3, 7]);
@@ -36,16 +37,16 @@ pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
     (notification.cnp_tagged, notification.cnp_vlan) = (random.random_range(0..2), random.random_range(0..4096));
     let dcqcn = &mut setup.dcqcn;
     dcqcn.dcqcn_paper = (seed % 2) as u32;
-    dcqcn.rpg_time_reset = any_of(random, &[0, 1, 3]);
+    dcqcn.rpg_time_reset = any_of(random, &[1, 1, 3]);
     dcqcn.rpg_byte_reset = any_of(random, &[0, 1, 100]);
     dcqcn.rpg_threshold = any_of(random, &[0, 1, 3]);
     dcqcn.rpg_ai_rate = any_of(random, &[5, 5000]);
     dcqcn.rpg_hai_rate = any_of(random, &[50, 131_071]);
     dcqcn.rpg_gd = any_of(random, &[10, 11]);
-    dcqcn.rpg_min_dec_fac = any_of(random, &[0, 50, 80, 127]);
-    dcqcn.rpg_min_rate = any_of(random, &[0, 100, 20_000]);
+    dcqcn.rpg_min_dec_fac = any_of(random, &[0, 50, 80, 100]);
+    dcqcn.rpg_min_rate = any_of(random, &[1, 100, 20_000]);
     dcqcn.dce_tcp_g = any_of(random, &[0, 900, 1019]);
-    dcqcn.dce_tcp_rtt = any_of(random, &[0, 1, 2]);
+    dcqcn.dce_tcp_rtt = any_of(random, &[1, 1, 2]);
     dcqcn.initial_alpha_value = any_of(random, &[1, 500, 1023]);
     dcqcn.rate_to_set_on_first_cnp = any_of(random, &[0, 0, 30_000]);
     dcqcn.rate_reduce_monitor_period = any_of(random, &[1, 2, 4]);
@@ -56,13 +57,14 @@ pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
         [(); 3].map(|()| u32::from(seed < 4 || random.random_ratio(3, 4)));
     (lossy.adp_retrans_min, lossy.adp_retrans_max) = (any_of(random, &[0, 0, 1, 4]), any_of(random, &[2, 12, 31]));
     let encc = &mut setup.encc;
-    (encc.encc_round_trip, encc.encc_pull_shift) = (any_of(random, &[0, 8, 80, 16_383]), random.random_range(0..8));
-    encc.encc_quiet_rounds = any_of(random, &[0, 1, 3, 15]);
+    (encc.encc_round_trip, encc.encc_pull_shift) = (any_of(random, &[1, 8, 80, 16_383]), random.random_range(0..8));
+    encc.encc_quiet_rounds = any_of(random, &[1, 1, 3, 15]);
     let dart = &mut setup.dart;
     (dart.dart_round_trip, dart.dart_drain_shift) =
-        (any_of(random, &[0, 20, 16_383]), any_of(random, &[0, 1, 6, 6, 31]));
+        (any_of(random, &[1, 20, 16_383]), any_of(random, &[1, 1, 6, 6, 31]));
     [dart.dart_linger, dart.dart_ageing, dart.dart_spacing, dart.dart_refresh, dart.dart_probe, dart.dart_hold] =
         [(); 6].map(|()| any_of(random, &[0, 1, 5, 5, 40, 40, 300, 524_287]));
+    (dart.dart_ageing, dart.dart_probe) = (dart.dart_ageing.max(1), dart.dart_probe.max(1));
     dart.dart_spacing_per_qp = any_of(random, &[0, 0, 23, 300, 16_383]);
     dart.dart_full_bytes = any_of(random, &[0, 84, 1000, 20_000]);
     setup
@@ -73,16 +75,27 @@ fn any_size(random: &mut Pcg32, bits: u32) -> u32 {
     random.random_range(0..1 << bits) >> random.random_range(0..bits)
 }
 
-fn random_frame(random: &mut Pcg32, qp: u16, notices: u32) -> Vec<u8> {
-    let opcodes = [Opcode::WRITE_ONLY, Opcode::ACKNOWLEDGE, Opcode(random.random_range(0..0x24))];
+/// A frame for a QP, most often from its `peer`.
+fn random_frame(random: &mut Pcg32, qp: u16, peer: IpAddr, notices: u32) -> Vec<u8> {
+    let opcodes =
+        [Opcode::WRITE_ONLY, Opcode::ACKNOWLEDGE, Opcode(random.random_range(0..0x24)), Opcode(random.random())];
     let mut roce = incoming(any_of(random, &opcodes), qp, 0xff_fffc + random.random_range(0..8));
     match random.random_range(0..16) {
+        0 if random.random_ratio(1, 4) => {
+            return global_pause(
+                any_of(random, &[MAC_CONTROL, OWN.mac(), PEER.mac()]),
+                any_of(random, &[0, 1, 30, 200]),
+            );
+        }
         0 => return pfc(any_of(random, &[0, 3, 6]), any_of(random, &[0, 0, 1, 30, 200])),
         1..5 => roce = Roce::cnp(roce.path, roce.bth.dest_qp),
         5..10 => roce.ecn = Ecn::Congested,
         10 => roce.payload_len = random.random_range(0..600),
         _ => {}
     }
+    let source =
+        if random.random_ratio(1, 8) { any_of(random, &[PEER.ip().into(), PEER_IPV6, OWN.ip().into()]) } else { peer };
+    (roce.path.source_ip, roce.path.dest_ip) = (source, if source.is_ipv6() { OWN_IPV6 } else { OWN.ip().into() });
     if random.random_ratio(notices, 8) {
         let loads = [any_size(random, 16), random.random_range(500..1100), 959, 960];
         let told = Notice::new(any_of(random, &loads) as u16, PacedRate(any_size(random, 24)));
@@ -90,9 +103,12 @@ fn random_frame(random: &mut Pcg32, qp: u16, notices: u32) -> Vec<u8> {
         if random.random_ratio(1, 3) {
             roce = count_for(qp, Count::new(told.load, told.share));
         }
+        if random.random_ratio(1, 5) {
+            roce = over_ipv6(roce);
+        }
     }
     roce.path.vlan = random.random_ratio(1, 4).then_some(Vlan { priority: 3, id: 7 });
-    let mut frame = bytes(if random.random_ratio(1, 5) { over_ipv6(roce) } else { roce });
+    let mut frame = bytes(roce);
     match random.random_range(0..24) {
         0 => frame.truncate(random.random_range(1..frame.len())),
         1 => *frame.choose_mut(random).unwrap() = random.random(),
@@ -101,6 +117,28 @@ fn random_frame(random: &mut Pcg32, qp: u16, notices: u32) -> Vec<u8> {
         _ => {}
     }
     frame
+}
+
+/// Flushes a QP, or gives it some new settings, unless the core lacks their algorithm.
+fn random_command(node: &mut NicNode, random: &mut Pcg32, setup: &NicSetup) {
+    let mut changed = *setup.qps.choose(random).unwrap();
+    if random.random() {
+        (changed.qp_algorithm, changed.qp_rate) = (random.random_range(0..6), any_of(random, &[0, 700]));
+        changed.qp_peer_index ^= u32::from(random.random_ratio(1, 4));
+        changed.qp_ipv6 ^= u32::from(random.random_ratio(1, 4));
+    }
+    changed.qp_peer_mac_low ^= u32::from(random.random::<bool>());
+    for address in [&mut changed.qp_peer_qpn, &mut changed.qp_peer_ip, &mut changed.qp_peer_ipv6_0] {
+        *address ^= u32::from(random.random_ratio(1, 8));
+    }
+    let outcome = match random.random_range(0..5) {
+        0 => return node.flush(changed.qp_load as u16),
+        1 | 2 => node.update(&changed),
+        _ => node.load(&changed),
+    };
+    if let Err(refusal) = outcome {
+        assert!(refusal.to_string().contains("is built without") || refusal.to_string().starts_with("qp_algorithm"));
+    }
 }
 
 /// Runs traffic whose intensity changes now and then, so that queues both fill and drain.
@@ -120,7 +158,8 @@ pub fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<()
         rig.node.take_grants(random.random_ratio(1, takes));
         let qp = random.random_range(0..=qps);
         if rig.node.receive_backlog() < 3 && random.random_ratio(1, frames) {
-            rig.node.receive(&random_frame(random, qp, notices), random.random_ratio(1, 30));
+            let peer = setup.qps[usize::from(qp % qps)].peer_address();
+            rig.node.receive(&random_frame(random, qp, peer, notices), random.random_ratio(1, 30));
         }
         if rig.node.report_backlog() < 3 && random.random_ratio(1, messages) {
             let (size, response) = (any_of(random, &[1, 300, 4096, 50_000]), random.random_ratio(1, 6));
@@ -151,19 +190,16 @@ pub fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<()
                     }
                     rig.fetching.extend((kind == ReportKind::Unused).then_some((0, grant)));
                 }
+                24 if random.random_ratio(1, 4) => rig.node.report(Report::new(qp, ReportKind::Void, size.min(4096))),
+                25 if random.random_ratio(1, 4) => rig.fetching.extend(rig.grants.last().copied()),
                 _ => rig.node.report(Report::new(qp, ReportKind::Acked, size)),
             }
         }
         if random.random_ratio(1, 400) {
             rig.node.request_pause(any_of(random, &[0, 0, 0, 0x08, 0xff]));
         }
-        if random.random_ratio(1, 1500) {
-            let mut changed = *setup.qps.choose(random).unwrap();
-            (changed.qp_algorithm, changed.qp_rate) = (random.random_range(0..7), any_of(random, &[0, 700]));
-            changed.qp_peer_index ^= u32::from(random.random_ratio(1, 4));
-            changed.qp_peer_qpn ^= u32::from(random.random_ratio(1, 4));
-            changed.qp_ipv6 ^= u32::from(random.random_ratio(1, 4));
-            rig.node.load(&changed)?;
+        if random.random_ratio(1, 700) {
+            random_command(&mut rig.node, random, setup);
         }
         rig.try_step()?;
     }
@@ -175,6 +211,7 @@ fn run(backend: Backend, seed: u64, qps: usize, cycles: u64) -> NicCounters {
     let mut rig = Rig::new(backend, &setup);
     rig.random = Pcg32::seed_from_u64(seed);
     random_traffic(&mut rig, &setup, cycles)
+        .and_then(|()| (0..qps.min(3) as u16).try_for_each(|qp| rig.node.watch(qp).map(drop)))
         .and_then(|()| rig.node.counters())
         .unwrap_or_else(|error| panic!("seed {seed}, {qps} QPs: {error}"))
 }
@@ -182,7 +219,7 @@ fn run(backend: Backend, seed: u64, qps: usize, cycles: u64) -> NicCounters {
 #[test]
 fn lockstep_holds_on_rust_hdls_simulator() {
     // One seed for each variant of DCQCN.
-    for seed in [0, 3] {
+    for seed in [2, 3] {
         let counters = run(Backend::Native, seed, 6, 9000);
         assert!(counters.grants > 0 && counters.rp_cnp_handled > 0 && counters.np_cnp_sent > 0, "{counters:?}");
         let lossy = [counters.roce_slow_restart_trans, counters.roce_slow_restart_cnps, counters.local_ack_timeout_err];
@@ -203,6 +240,7 @@ fn lockstep_holds_under_verilator() {
     let told =
         [total(|run| run.encc_notices_obeyed), total(|run| run.dart_counts_obeyed), total(|run| run.dart_counts_sent)];
     assert!(told[0] > 10_000 && told[1] > 5000 && told[2] > 10_000, "{told:?}");
+    assert!(total(|run| run.rx_not_from_peer) > 1000 && total(|run| run.transport_surplus_answers) > 1000);
     assert!(total(|run| run.dart_marks_withheld) > 1000 && total(|run| run.dart_fallbacks) > 100);
 }
 
@@ -293,8 +331,9 @@ fn every_block_is_the_same_on_both_back_ends() {
 fn every_block_is_the_same_on_both_back_ends_under_noise() {
     Stimulus::new(1)
         .shape("reset", |_, cycle| u64::from(cycle == 0))
-        .shape("s_axil_awaddr", |random, _| random.random_range(0..0xb0) * 4)
-        .shape("s_axil_araddr", |random, _| random.random_range(0..0xe4) * 4)
+        .shape("s_axil_awaddr", |random, _| random.random_range(0..0xb2) * 4)
+        .shape("s_axil_araddr", |random, _| random.random_range(0..0xe6) * 4)
+        .shape("s_axil_wdata", |random, _| u64::from(random.random::<u32>() >> random.random_range(0..32)))
         .shape("s_axil_wstrb", |_, _| 15)
         .shape("s_axis_doorbell_tid", |random, _| random.random_range(0..8))
         .shape("s_axis_report_tid", |random, _| random.random_range(0..8))

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use weir_bench::{Bench, Design};
 use weir_cosim::nic::{NicNode, NicSetup, design};
 use weir_cosim::{Backend, Error, Trace};
-use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Notice, Opcode, Path, Pfc, Roce};
+use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Mac, Notice, Opcode, Path, Pfc, Roce};
 use weir_model::nic::{Algorithm, Doorbell, Grant, LossySettings, PacedRate, QpSettings, Report, ReportKind};
 use weir_model::units::{Cycles, Psn, Time};
 
@@ -22,6 +22,7 @@ pub const OWN: Lid = Lid(1);
 pub const PEER: Lid = Lid(2);
 pub const OWN_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0x2001_0db8_1234_5678_9abc_def0_0f1e_2d3c));
 pub const PEER_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0xfd87_6543_21fe_dcba_c3d2_e1f0_4b5a_6978));
+pub const MAC_CONTROL: Mac = Mac([0x01, 0x80, 0xc2, 0, 0, 0x01]);
 pub const QPN_BASE: u32 = 0x100;
 
 /// Declares a test for each back end, from a function of the back end.
@@ -131,6 +132,11 @@ pub fn marked(qp: u16) -> Vec<u8> {
 
 pub fn pfc(priority: u8, quanta: u16) -> Vec<u8> {
     Frame::Pfc(Pfc::new(PEER.mac(), priority, quanta)).to_vec()
+}
+
+/// A PAUSE frame of 802.3x.
+pub fn global_pause(to: Mac, quanta: u16) -> Vec<u8> {
+    [&to.0[..], &PEER.mac().0, &[0x88, 0x08, 0, 1], &quanta.to_be_bytes(), &[0; 42]].concat()
 }
 
 pub const fn cycles(time: Time) -> u64 {

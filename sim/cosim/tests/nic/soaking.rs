@@ -116,8 +116,9 @@ impl Nic {
         let written = (*port, *pacer, *notification, *dcqcn, *lossy, *encc, *dart);
         let read = (node.read()?, node.read()?, node.read()?, node.read()?, node.read()?, node.read()?, node.read()?);
         same("the settings", written, read)?;
-        let status = node.read::<NicStatus>()?;
-        same("the paused priorities and Dart's senders", (0, 0), (status.paused, status.dart_senders))
+        let status = node.watch(port.watch_qp as u16)?;
+        same("the paused and capped priorities", (0, 0), (status.paused, status.capped))?;
+        same("Dart's senders and the unanswered grants", (0, 0), (status.dart_senders, status.watch_unanswered))
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
     setup.notification.writes()?;
     setup.lossy.writes()?;
     setup.encc.writes()?;
-    let Setup { mtu, timeout, fetch_latency, notification, dcqcn, .. } = setup;
+    let Setup { mtu, timeout, fetch_latency, notification, .. } = setup;
     let (second, minute) = (Time::us(1_000_000), Time::us(60_000_000));
     let control = u32::from(CONTROL_PRIORITY);
     let rules: [(bool, &str); _] = [
@@ -46,17 +46,8 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
         ),
         (setup.plugins.len() <= MAX_PLUGINS, "a run takes at most 12 added algorithms"),
         (setup.stop <= Setup::END_OF_TIME, "the stop time must be within four hours"),
-        (matches!(dcqcn.rpg_gd, 10 | 11), "rpg_gd must be 10 or 11"),
-        (dcqcn.rpg_min_dec_fac <= 100, "rpg_min_dec_fac is a percentage, so at most 100"),
-        (dcqcn.rpg_min_rate > 0, "rpg_min_rate must be at least 1 Mb/s"),
-        (
-            ![dcqcn.rpg_time_reset, dcqcn.dce_tcp_rtt, dcqcn.rate_reduce_monitor_period].contains(&0),
-            "rpg_time_reset, dce_tcp_rtt and rate_reduce_monitor_period must be at least 1 us",
-        ),
         (setup.flows.len() < 1 << 28, "there must be fewer than 2^28 flows"),
         (setup.tables.as_ref().is_none_or(|tables| tables.fit(&setup.topology)), "the tables are another topology's"),
-        (setup.encc.encc_quiet_rounds > 0, "encc_quiet_rounds must be at least 1"),
-        (setup.grant_cap != Some(0), "grant_cap must not be 0"),
         (setup.switch.shift < 16, "the threshold's shift must be under 16"),
         (setup.switch.shift_rate != Some(Rate(0)), "the threshold's rate must not be 0"),
         (setup.switch.buffer <= Bytes(1 << 40), "a switch's buffer must be at most 1 TiB"),

@@ -97,6 +97,7 @@ fn fate_word(fate: Fate) -> &'static str {
         Fate::UnknownDestination => "other-host",
         Fate::BadIcrc => "bad-icrc",
         Fate::UnknownQp => "unknown-qp",
+        Fate::NotFromPeer => "not-from-peer",
         Fate::Cnp => "cnp",
         Fate::Marked => "marked",
         Fate::Notice => "notice",

@@ -1,8 +1,14 @@
-//! IP addresses of either version, to and from their registers.
+//! MAC addresses, and IP addresses of either version, to and from their registers.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::{PortSettings, QpSettings};
+use super::{Algorithm, PortSettings, QpSettings};
+use crate::frame::Mac;
+
+fn to_mac(high: u32, low: u32) -> Mac {
+    let [_, _, bytes @ ..] = (u64::from(high) << 32 | u64::from(low)).to_be_bytes();
+    Mac(bytes)
+}
 
 fn to_words(address: Ipv6Addr) -> [u32; 4] {
     [96, 64, 32, 0].map(|shift| (address.to_bits() >> shift) as u32)
@@ -19,6 +25,11 @@ impl PortSettings {
         if other.is_ipv6() { from_words(ipv6).into() } else { IpAddr::V4(self.ip_address.into()) }
     }
 
+    /// The port's MAC address.
+    pub fn mac(&self) -> Mac {
+        to_mac(self.mac_high, self.mac_low)
+    }
+
     /// Sets the port's address of that version, and leaves the other.
     pub fn set_address(&mut self, address: IpAddr) {
         match address {
@@ -32,13 +43,23 @@ impl PortSettings {
 }
 
 impl QpSettings {
+    /// The MAC address of the next hop to the peer.
+    pub fn peer_mac(&self) -> Mac {
+        to_mac(self.qp_peer_mac_high, self.qp_peer_mac_low)
+    }
+
     /// The address that the QP's CNPs go to.
     pub fn peer_address(&self) -> IpAddr {
         let ipv6 = [self.qp_peer_ipv6_0, self.qp_peer_ipv6_1, self.qp_peer_ipv6_2, self.qp_peer_ipv6_3];
         if self.qp_ipv6 == 1 { from_words(ipv6).into() } else { IpAddr::V4(self.qp_peer_ip.into()) }
     }
 
-    /// Sets that address, and `qp_ipv6` to suit it.
+    /// Whether the QP's CNPs and data may come from `source`. One that is closed, or whose peer is 0.0.0.0, cannot tell.
+    pub fn takes_from(&self, source: IpAddr) -> bool {
+        self.algorithm() == Algorithm::Closed || [source, Ipv4Addr::UNSPECIFIED.into()].contains(&self.peer_address())
+    }
+
+    /// Sets the peer's address, and `qp_ipv6` to suit it.
     pub fn set_peer_address(&mut self, address: IpAddr) {
         self.qp_ipv6 = address.is_ipv6().into();
         match address {

@@ -1,6 +1,6 @@
 //! The algorithms that a QP can run, and those that a core is built with.
 
-use super::NicStatus;
+use super::{NicStatus, PacedRate, PortSettings, QpSettings};
 
 /// What `qp_algorithm` selects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,22 @@ pub enum Algorithm {
 impl Algorithm {
     /// Every one, by number.
     pub const ALL: [Self; 6] = [Self::Closed, Self::None, Self::Fixed, Self::Dcqcn, Self::Encc, Self::Dart];
+}
+
+impl QpSettings {
+    /// What the QP runs.
+    pub fn algorithm(&self) -> Algorithm {
+        match Algorithm::ALL.get(self.qp_algorithm as usize).filter(|_| self.qp_mtu > 0) {
+            Some(Algorithm::Encc | Algorithm::Dart) if self.qp_ipv6 == 1 => Algorithm::Dcqcn,
+            algorithm => algorithm.copied().unwrap_or_default(),
+        }
+    }
+
+    /// The rate that it starts at.
+    pub fn ceiling(&self, port: &PortSettings) -> PacedRate {
+        let uncontrolled = self.qp_algorithm == Algorithm::None as u32 || self.qp_rate == 0;
+        PacedRate::mbps(if uncontrolled { port.line_rate } else { self.qp_rate })
+    }
 }
 
 /// The algorithms that a core is built with. By default, all.

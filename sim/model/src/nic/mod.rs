@@ -2,6 +2,7 @@
 
 mod addresses;
 mod algorithm;
+mod change;
 mod clock;
 pub mod dart;
 pub mod dcqcn;
@@ -14,6 +15,7 @@ pub mod timeout;
 mod transport;
 
 pub use algorithm::{Algorithm, Algorithms};
+pub use change::Change;
 pub use clock::{Moment, PacedRate, Tick};
 pub use registers::*;
 pub use transport::{Doorbell, Grant, Report, ReportKind};

@@ -1,6 +1,14 @@
 //! The notification point: which marks draw a CNP.
 
 use super::{NotificationSettings, Tick};
+use crate::frame::Opcode;
+
+/// Whether a mark on a packet with this opcode calls for a CNP to its QP's peer.
+///
+/// No rate governs an ACK, and a datagram (RD or UD) may come from any QP of any host.
+pub const fn is_connected_data(opcode: Opcode) -> bool {
+    !matches!(opcode.0, 0x11 | 0x12 | 0x40..=0x9f | 0xb1 | 0xb2)
+}
 
 /// One QP's CNP spacing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

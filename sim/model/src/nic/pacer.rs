@@ -1,6 +1,7 @@
 //! The pacer: how much a QP may send, and when.
 
-use super::{Doorbell, Grant, Moment, PacedRate, PacerSettings, Report, ReportKind};
+use super::{Doorbell, Grant, Moment, PacedRate, PacerSettings, Report, ReportKind, Tick};
+use crate::units::Cycles;
 
 /// One QP's bytes, waiting and in flight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,6 +18,8 @@ pub struct Ledger {
     /// The largest allowance.
     pub mtu: u32,
     epoch: bool,
+    /// A doorbell has come since the last flush. Until then, bytes that come back are the old connection's.
+    rung: bool,
 }
 
 impl Ledger {
@@ -28,6 +31,7 @@ impl Ledger {
     /// Takes a doorbell.
     #[inline]
     pub fn ring(&mut self, doorbell: Doorbell) {
+        self.rung = true;
         let waiting = if doorbell.response { &mut self.responses } else { &mut self.backlog };
         *waiting = waiting.wrapping_add(doorbell.bytes);
     }
@@ -36,14 +40,23 @@ impl Ledger {
     #[inline]
     pub fn report(&mut self, Report { qp, kind, bytes, response }: Report) {
         match kind {
-            ReportKind::Reset => return *self = Self { epoch: !self.epoch, ..Self::new(self.mtu, self.window) },
+            ReportKind::Reset => {
+                self.epoch = !self.epoch;
+                return self.flush();
+            }
             ReportKind::Void | ReportKind::Gap | ReportKind::Expect => return,
             ReportKind::Acked => {}
-            _ => self.ring(Doorbell { qp, bytes, response }),
+            _ if self.rung => self.ring(Doorbell { qp, bytes, response }),
+            _ => {}
         }
         if !response {
             self.in_flight = self.in_flight.saturating_sub(bytes);
         }
+    }
+
+    /// Forgets all bytes, waiting and in flight.
+    pub fn flush(&mut self) {
+        *self = Self { epoch: self.epoch, ..Self::new(self.mtu, self.window) };
     }
 
     /// Whether only time stands between the QP and a grant.
@@ -67,6 +80,39 @@ impl Ledger {
         }
         Some(Grant { response, epoch: self.epoch, ..Grant::new(qp, allowance) })
     }
+}
+
+/// One QP's grants that the transport has yet to answer. They count against its priority's `grant_cap`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unanswered {
+    /// How many there are.
+    pub grants: u32,
+    /// Their bytes on the wire.
+    pub wire_bytes: u32,
+}
+
+impl Unanswered {
+    /// Takes a grant.
+    pub fn grant(&mut self, settings: &PacerSettings, allowance: u32) {
+        self.grants += 1;
+        self.wire_bytes += allowance + settings.packet_overhead;
+    }
+
+    /// Takes an answer, and returns whether a grant awaited it. The last takes all bytes that are left, so a wrong
+    /// allowance does no lasting harm.
+    pub fn answer(&mut self, settings: &PacerSettings, allowance: u32) -> bool {
+        let Some(grants) = self.grants.checked_sub(1) else { return false };
+        let left = self.wire_bytes.saturating_sub(allowance + settings.packet_overhead);
+        *self = Self { grants, wire_bytes: if grants == 0 { 0 } else { left } };
+        true
+    }
+}
+
+/// The least `pacer_slack` at which a QP makes up the time that the scan of `qp_count` deadlines takes, at 322 MHz.
+pub fn least_slack(qp_count: usize) -> u32 {
+    let cycles = qp_count.div_ceil(256) as u64 * 8 + 32;
+    Tick::at(Cycles(cycles).time()).0 as u32 + 1
 }
 
 /// The reciprocal of a rate, so that a gap takes a multiplication and no division.

@@ -1,12 +1,27 @@
 //! The NIC's registers.
 
 use super::Algorithms;
+use super::pacer::least_slack;
 use crate::describe_registers;
 use crate::registers::{Group, Parameters, Register};
 
-/// What the registers' ranges depend on, in an export of these sizes.
+/// What the registers' ranges and reset values depend on, in an export of these sizes.
 pub fn parameters(qps: usize, algorithms: Algorithms) -> Parameters {
-    Parameters::from_iter([("qp_capacity", qps as u32), ("algorithms", algorithms.mask().into())])
+    let slack = least_slack(qps).max(PacerSettings::default().pacer_slack);
+    Parameters::from_iter([
+        ("qp_capacity", qps as u32),
+        ("algorithms", algorithms.mask().into()),
+        ("pacer_slack", slack),
+    ])
+}
+
+/// The address of the register `name`.
+///
+/// # Panics
+///
+/// If the NIC has none of that name.
+pub fn address_of(name: &str) -> u32 {
+    registers().find(|register| register.name == name).expect("the NIC has this register").offset
 }
 
 /// Every register of the NIC, by address.
@@ -21,6 +36,7 @@ pub fn registers() -> impl Iterator<Item = &'static Register> {
         EnccSettings::REGISTERS,
         QpSettings::REGISTERS,
         DartSettings::REGISTERS,
+        QpCommands::REGISTERS,
         NicCounters::REGISTERS,
     ]
     .into_iter()
@@ -41,7 +57,7 @@ macro_rules! nic_status_registers {
             ready @ 0x008: 1,
             /// A bit for each priority that is paused now.
             paused @ 0x00c: 8,
-            /// The rate of QP `watch_qp`, in 1/16 Mb/s. Under ENCC and Dart it is DCQCN's alone.
+            /// DCQCN's rate of QP `watch_qp`, in 1/16 Mb/s, as of that QP's last visit.
             watch_rate @ 0x010: 24,
             /// DCQCN's alpha of QP `watch_qp`, in 1/65536.
             watch_alpha @ 0x014: 16,
@@ -49,8 +65,22 @@ macro_rules! nic_status_registers {
             dart_senders @ 0x018: 15,
             /// 0: no congestion. 1: congestion at this receiver. 2: congestion in the network.
             dart_congestion @ 0x01c: 2,
-            /// A bit for each value of `qp_algorithm` that this export has. A load with another closes its QP.
+            /// A bit for each value of `qp_algorithm` that this export has.
             algorithms @ 0x020: 8,
+            /// A bit for each priority that gets no grant because its unanswered ones fill `grant_cap`.
+            capped @ 0x024: 8,
+            /// The bytes of requests of QP `watch_qp` that wait for a grant.
+            watch_backlog @ 0x028: 32,
+            /// Its bytes of READ responses that wait for a grant.
+            watch_responses @ 0x02c: 32,
+            /// Its bytes of requests that are granted and not yet acknowledged.
+            watch_in_flight @ 0x030: 32,
+            /// Its window, which ENCC or Dart may have set; 0 for none.
+            watch_window @ 0x034: 24,
+            /// Its grants that the transport has yet to answer.
+            watch_unanswered @ 0x038: 19,
+            /// The rate that it is paced at under any algorithm, in 1/16 Mb/s; 0 if it is closed.
+            watch_effective_rate @ 0x03c: 24,
         }
     } };
 }
@@ -62,10 +92,10 @@ macro_rules! nic_port_registers {
     ($($then:tt)*) => { $($then)*! {
         /// The clock, the link and the NIC's addresses.
         settings PortSettings {
-            /// The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz.
-            clock_period @ 0x040: 26 = 13_327_414,
+            /// The clock's period in 2^-32 us: 2^32 divided by the frequency in MHz, which is above 64 and at most 1000.
+            clock_period @ 0x040: 26 = 13_327_414 in (4_294_967..),
             /// The link's rate in Mb/s.
-            line_rate @ 0x044: 17 = 100_000,
+            line_rate @ 0x044: 17 = 100_000 in (1..),
             /// The first two bytes of the MAC address.
             mac_high @ 0x048: 16 = 0,
             /// The last four bytes of the MAC address.
@@ -75,13 +105,15 @@ macro_rules! nic_port_registers {
             /// The QP number on the wire of QP 0.
             qpn_base @ 0x054: 24 = 0,
             /// QPs from 0 up to this count are in use. The fewer, the more often each one's timers are visited.
-            qp_count @ 0x058: 15 = 0,
+            qp_count @ 0x058: 15 = 0 in (0..=qp_capacity),
             /// A received frame longer than this, without FCS, is oversized.
-            max_frame @ 0x05c: 14 = 4224,
+            max_frame @ 0x05c: 14 = 4224 in (60..=16_320),
             /// A bit for each priority that obeys PFC frames. `pause_req` is always obeyed.
             pfc_enable @ 0x060: 8 = 0xff,
-            /// The QP that `watch_rate` and `watch_alpha` show, from its next visit on.
-            watch_qp @ 0x064: 14 = 0,
+            /// The QP that the `watch_` registers show.
+            watch_qp @ 0x064: 14 = 0 in (0..qp_capacity),
+            /// 1: a PAUSE frame (802.3x) stops every priority.
+            global_pause_enable @ 0x068: 1 = 1,
             /// The first four bytes of the IPv6 address. CNPs and marks on IPv6 frames to any other are not acted on.
             ipv6_address_0 @ 0x070: 32 = 0,
             /// Its next four.
@@ -101,12 +133,14 @@ macro_rules! nic_pacer_registers {
     ($($then:tt)*) => { $($then)*! {
         /// The pacer.
         settings PacerSettings {
-            /// The bytes on the wire that a packet adds to its payload: headers, ICRC, FCS, preamble and gap.
+            /// The bytes on the wire that an IPv4 packet adds to its payload: headers, ICRC, FCS, preamble and gap.
             packet_overhead @ 0x080: 8 = 82,
             /// A priority gets no grant while this much on the wire, in units of 256 bytes, is granted and not answered.
-            grant_cap @ 0x084: 10 = 128,
-            /// How much lateness a QP may make up, in 1/16 us.
+            grant_cap @ 0x084: 10 = 128 in (1..),
+            /// How much lateness a QP may make up, in 1/16 us. Its reset value is higher in an export of over 4096 QPs.
             pacer_slack @ 0x088: 10 = 8,
+            /// The same as `packet_overhead`, for the QPs with `qp_ipv6`.
+            packet_overhead_ipv6 @ 0x08c: 8 = 102,
         }
     } };
 }
@@ -124,7 +158,7 @@ macro_rules! nic_notification_registers {
             cnp_deferred @ 0x0c4: 1 = 0,
             /// The DSCP of CNPs and counts.
             cnp_dscp @ 0x0c8: 6 = 48,
-            /// The control priority: that of CNPs, counts and frames without a grant. It goes first and is never paused.
+            /// The control priority: that of CNPs, counts and frames without a grant. It goes first, and PFC never pauses it.
             cnp_802p_prio @ 0x0cc: 3 = 6,
             /// 1: CNPs and counts carry a VLAN tag.
             cnp_tagged @ 0x0d0: 1 = 0,
@@ -144,7 +178,7 @@ macro_rules! nic_dcqcn_registers {
             /// 0: mlx5's variant. 1: the paper's.
             dcqcn_paper @ 0x100: 1 = 0,
             /// The time between rate increases, in us.
-            rpg_time_reset @ 0x104: 17 = 300,
+            rpg_time_reset @ 0x104: 17 = 300 in (1..),
             /// The payload between rate increases, in units of 64 bytes; 0 turns the byte counter off.
             rpg_byte_reset @ 0x108: 20 = 32_767,
             /// The number of fast-recovery steps.
@@ -154,21 +188,21 @@ macro_rules! nic_dcqcn_registers {
             /// The hyper-increase step, in Mb/s.
             rpg_hai_rate @ 0x114: 17 = 50,
             /// 11: a cut takes alpha/2 of the rate. 10: it takes alpha.
-            rpg_gd @ 0x118: 4 = 11,
+            rpg_gd @ 0x118: 4 = 11 in [10, 11],
             /// The percentage of the rate that one cut leaves at least.
-            rpg_min_dec_fac @ 0x11c: 7 = 50,
+            rpg_min_dec_fac @ 0x11c: 7 = 50 in (0..=100),
             /// The lowest rate that a cut leaves, in Mb/s.
-            rpg_min_rate @ 0x120: 17 = 1,
+            rpg_min_rate @ 0x120: 17 = 1 in (1..),
             /// The share of alpha that one period keeps, in 1/1024: the paper's 1 - g.
             dce_tcp_g @ 0x124: 10 = 1019,
             /// Alpha's period, in us.
-            dce_tcp_rtt @ 0x128: 17 = 1,
+            dce_tcp_rtt @ 0x128: 17 = 1 in (1..),
             /// Alpha at the first CNP, in 1/1024; 1023 stands for 1.
             initial_alpha_value @ 0x12c: 10 = 1023,
             /// mlx5's variant: the first CNP lowers the rate to this, in Mb/s; 0 leaves it.
             rate_to_set_on_first_cnp @ 0x130: 17 = 0,
             /// mlx5's variant: the period of cuts, in us.
-            rate_reduce_monitor_period @ 0x134: 17 = 4,
+            rate_reduce_monitor_period @ 0x134: 17 = 4 in (1..),
             /// mlx5's variant: 1 sets the target to the rate at every cut, and 0 only if an increase came before it.
             clamp_tgt_rate @ 0x138: 1 = 0,
             /// mlx5's variant: 1 counts the timer's increases for that, and 0 only the byte counter's.
@@ -206,11 +240,11 @@ macro_rules! nic_encc_registers {
         /// ENCC's sender.
         settings EnccSettings {
             /// The fabric's round trip, in 1/16 us: eight times the switches' `encc_step`. A QP's window is that at its rate.
-            encc_round_trip @ 0x1c0: 14 = 80,
+            encc_round_trip @ 0x1c0: 14 = 80 in (1..),
             /// A notice moves the rate this power of a half of the way to the fair share.
             encc_pull_shift @ 0x1c4: 3 = 2,
             /// After so many whole rounds without a notice, each doubles the rate.
-            encc_quiet_rounds @ 0x1c8: 4 = 3,
+            encc_quiet_rounds @ 0x1c8: 4 = 3 in (1..),
         }
     } };
 }
@@ -223,19 +257,19 @@ macro_rules! nic_dart_registers {
         /// Dart's sender and receiver.
         settings DartSettings {
             /// The fabric's round trip, in 1/16 us. A QP's window is that at its share.
-            dart_round_trip @ 0x280: 14 = 80,
+            dart_round_trip @ 0x280: 14 = 80 in (1..),
             /// How long a sender's QP still counts after its message's last packet, in 1/16 us.
             dart_linger @ 0x284: 19 = 10,
             /// How long it counts after any other packet, or after it is expected, in 1/16 us.
-            dart_ageing @ 0x288: 19 = 163840,
+            dart_ageing @ 0x288: 19 = 163840 in (1..),
             /// The least time between two counts for one QP, in 1/16 us.
             dart_spacing @ 0x28c: 19 = 40,
             /// After this long, in 1/16 us, a packet draws a count even if that is unchanged.
             dart_refresh @ 0x290: 19 = 640,
             /// Shares add up to the line rate, less that shifted right by this.
-            dart_drain_shift @ 0x294: 5 = 6,
+            dart_drain_shift @ 0x294: 5 = 6 in (1..),
             /// How long after a mark the link is watched, in 1/16 us.
-            dart_probe @ 0x298: 19 = 23,
+            dart_probe @ 0x298: 19 = 23 in (1..),
             /// The link is full if so many bytes on the wire come in that time.
             dart_full_bytes @ 0x29c: 24 = 15722,
             /// How long after the last mark there is no congestion, in 1/16 us.
@@ -251,29 +285,29 @@ nic_dart_registers!(describe_registers);
 #[macro_export]
 macro_rules! nic_qp_registers {
     ($($then:tt)*) => { $($then)*! {
-        /// One QP's set-up, which takes effect when `qp_load` is written.
+        /// One QP's set-up, which takes effect when `qp_load` or `qp_update` is written.
         settings QpSettings {
             /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it.
-            qp_algorithm @ 0x200: 3 = 0,
+            qp_algorithm @ 0x200: 3 = 0 in (bits of algorithms),
             /// The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate.
-            qp_rate @ 0x204: 20 = 0,
+            qp_rate @ 0x204: 17 = 0,
             /// Requests get no grant while this many bytes are in flight; 0 for no window. ENCC and Dart set their own.
             qp_window @ 0x208: 24 = 0,
-            /// The largest allowance, from 1 to 4096 bytes.
-            qp_mtu @ 0x20c: 13 = 1024,
-            /// The priority. Change it only while the QP has no backlog and no grant.
+            /// The largest allowance in bytes; 0 closes the QP.
+            qp_mtu @ 0x20c: 13 = 1024 in (0..=4096),
+            /// The priority.
             qp_priority @ 0x210: 3 = 3,
             /// The first two bytes of the MAC address that the QP's CNPs and counts go to.
             qp_peer_mac_high @ 0x214: 16 = 0,
             /// Its last four bytes.
             qp_peer_mac_low @ 0x218: 32 = 0,
-            /// The peer's IPv4 address.
+            /// The peer's IPv4 address. CNPs and marks from any other are not acted on, unless this is 0.
             qp_peer_ip @ 0x21c: 32 = 0,
             /// The peer's QP number.
             qp_peer_qpn @ 0x220: 24 = 0,
-            /// Under Dart, a number below `qp_capacity` for the peer's host: the same for all QPs to it, and for no others.
-            qp_peer_index @ 0x224: 14 = 0,
-            /// 1: the QP's CNPs go over IPv6, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN.
+            /// Under Dart, a number for the peer's host: the same for all QPs to it, and for no others.
+            qp_peer_index @ 0x224: 14 = 0 in (0..qp_capacity),
+            /// 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN.
             qp_ipv6 @ 0x228: 1 = 0,
             /// The first four bytes of the peer's IPv6 address.
             qp_peer_ipv6_0 @ 0x230: 32 = 0,
@@ -283,12 +317,27 @@ macro_rules! nic_qp_registers {
             qp_peer_ipv6_2 @ 0x238: 32 = 0,
             /// Its last four.
             qp_peer_ipv6_3 @ 0x23c: 32 = 0,
-            /// Writing a QP's index gives it the settings above and restarts its control law and its advice. Its backlog stays.
-            qp_load @ 0x27c: 16 = 0,
+            /// Writing a QP's index gives it the settings above. It restarts the law, unless only the MAC address changes, and flushes a QP that closes, opens or gets another peer.
+            qp_load @ 0x27c: 16 = 0 in (0..qp_capacity),
         }
     } };
 }
 nic_qp_registers!(describe_registers);
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! nic_command_registers {
+    ($($then:tt)*) => { $($then)*! {
+        /// What software can do to a QP that is in use, by writing its index.
+        settings QpCommands {
+            /// As `qp_load`, for a connection that goes on: new addresses leave its law, its backlog and its grants alone.
+            qp_update @ 0x2c0: 16 = 0 in (0..qp_capacity),
+            /// Writing a QP's index forgets its backlog, its bytes in flight and its unanswered grants. Its law goes on.
+            qp_flush @ 0x2c4: 16 = 0 in (0..qp_capacity),
+        }
+    } };
+}
+nic_command_registers!(describe_registers);
 
 #[doc(hidden)]
 #[macro_export]
@@ -304,11 +353,11 @@ macro_rules! nic_counter_registers {
             rx_truncated @ 0x308,
             /// Frames longer than `max_frame`.
             rx_oversized @ 0x30c,
-            /// Good frames that are neither RoCEv2 nor PFC.
+            /// Good frames that are neither RoCEv2, PFC nor PAUSE.
             rx_not_roce @ 0x310,
             /// RoCEv2 frames to another IP address.
             rx_unknown_destination @ 0x314,
-            /// PFC frames.
+            /// PFC and PAUSE frames.
             rx_pause @ 0x318,
             /// CNPs, notices and counts with a wrong ICRC or length.
             rx_icrc_errors @ 0x31c,
@@ -366,6 +415,10 @@ macro_rules! nic_counter_registers {
             dart_marks_withheld @ 0x384,
             /// The times that `dart_congestion` has become 2.
             dart_fallbacks @ 0x388,
+            /// CNPs and marked data packets from another address than their QP's peer.
+            rx_not_from_peer @ 0x38c,
+            /// Frames, cancels and voids for a QP without an unanswered grant, such as those that follow its reset or flush.
+            transport_surplus_answers @ 0x390,
         }
     } };
 }

@@ -54,6 +54,8 @@ new_block! {
         pub peer: Signal<Out, Bits<16>>,
         sweep: Sweep,
         entries: Table<Entry> = Table::build(qps),
+        /// The sweep's end does not fall while the set has members, so that one that `qp_count` drops still leaves.
+        last: DFF<Bits<16>>,
         load_waits: DFF<bool>,
         chosen: DFF<Visit>,
         reading: DFF<Visit>,
@@ -78,13 +80,16 @@ impl Logic for Members {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, load_waits, chosen, reading, applying, applied, lingered_by, aged_by, applied_peer);
-        dff_setup!(self, clock, next_top_byte);
+        dff_setup!(self, clock, next_top_byte, last);
         clock!(self, clock, sweep, entries);
         self.visit.next = self.applied.q.val();
         self.peer.next = bit_cast::<16, 14>(self.applied_peer.q.val()) & self.sizing.val().last_qp;
         self.expected_taken.next = !self.part.val().valid && !self.load_waits.q.val();
         self.sweep.reset.next = self.clear.val().active;
-        self.sweep.last.next = self.sizing.val().last_in_use;
+        self.sweep.last.next = self.last.q.val();
+        if !self.has_any.val() || self.sizing.val().last_in_use > self.last.q.val() {
+            self.last.d.next = self.sizing.val().last_in_use;
+        }
         self.sweep.index_bits.next = self.sizing.val().last_qp;
         self.sweep.step.next = self.expected_taken.val() && !self.expected.val().valid && self.has_any.val();
 

@@ -2,7 +2,7 @@
 
 use super::limiter::Limit;
 use super::reciprocal::Update;
-use super::{Event, PacerEvent};
+use super::{Errand, Event, PacerEvent};
 use crate::common::{Fifo, new_block, record};
 use crate::nic::Sizing;
 use crate::nic::ports::{DoorbellPort, ReportPort};
@@ -34,8 +34,8 @@ record! {
 }
 
 new_block! {
-    /// Gives each cycle to a limit or a turn, else a new pace, else ageing (once in 128 cycles), else a report, else a
-    /// doorbell.
+    /// Gives each cycle to a limit or a turn, else a new pace, else an `errand` or ageing (once in 128 cycles), else
+    /// a report, else a doorbell.
     ///
     /// `event` follows a `limit` or a `turn`, which must not come together, by one cycle, and the others by three if
     /// nothing is ahead. The transport waits during `hold`. Up to 24 updates may come after `updates_pile_up` rises.
@@ -47,6 +47,8 @@ new_block! {
         pub turn: Signal<In, Turn>,
         pub update: Signal<In, Update>,
         pub updates_pile_up: Signal<Out, bool>,
+        pub errand: Signal<In, Errand>,
+        pub errand_taken: Signal<Out, bool>,
         pub doorbells: DoorbellPort,
         pub reports: ReportPort,
         pub hold: Signal<In, bool>,
@@ -61,6 +63,7 @@ new_block! {
         chosen: DFF<Event>,
         said: Signal<Local, Said>,
         claimed: Signal<Local, bool>,
+        has_chore: Signal<Local, bool>,
         age: Signal<Local, bool>,
         listen: Signal<Local, bool>,
         report_next: Signal<Local, bool>,
@@ -97,7 +100,12 @@ impl Logic for Intake {
         self.updates.pop.next = !self.claimed.val();
         self.piled_up.d.next = self.updates.level.val() >= 6;
 
-        self.age.next = !self.claimed.val() && !self.updates.valid.val() && self.since_ageing.q.val().get_bit(7);
+        self.has_chore.next = self.errand.val().valid || self.since_ageing.q.val().get_bit(7);
+        self.errand_taken.next = !self.claimed.val() && !self.updates.valid.val() && self.errand.val().valid;
+        self.age.next = !self.claimed.val()
+            && !self.updates.valid.val()
+            && !self.errand.val().valid
+            && self.since_ageing.q.val().get_bit(7);
         self.ageing.reset.next = self.reset.val();
         self.ageing.last.next = self.sizing.val().last_qp;
         self.ageing.index_bits.next = self.sizing.val().last_qp;
@@ -113,7 +121,7 @@ impl Logic for Intake {
             && !self.hold.val()
             && !self.claimed.val()
             && !self.updates.valid.val()
-            && !self.since_ageing.q.val().get_bit(7);
+            && !self.has_chore.val();
         self.report_next.next = self.said.val().report && !self.report_taken.q.val();
         self.transport.pop.next = self.listen.val() && !(self.report_next.val() && self.said.val().doorbell);
         if self.listen.val() {
@@ -121,7 +129,7 @@ impl Logic for Intake {
         }
 
         self.chosen.d.next.valid =
-            self.claimed.val() || self.updates.valid.val() || self.age.val() || self.listen.val();
+            self.claimed.val() || self.updates.valid.val() || self.has_chore.val() || self.listen.val();
         self.chosen.d.next.mantissa = self.updates.head.val().mantissa;
         self.chosen.d.next.shift = self.updates.head.val().shift;
         if self.report_next.val() {
@@ -133,6 +141,7 @@ impl Logic for Intake {
         }
         self.chosen.d.next.is_limit = self.limit.val().valid;
         self.chosen.d.next.lifts_dcqcn = self.limit.val().lifts_dcqcn;
+        self.chosen.d.next.is_dropped = self.age.val() && self.ageing.index.val() >= self.sizing.val().in_use;
         if self.limit.val().valid {
             self.chosen.d.next.qp = self.limit.val().qp;
             self.chosen.d.next.event = PacerEvent::Rate;
@@ -145,6 +154,12 @@ impl Logic for Intake {
         } else if self.updates.valid.val() {
             self.chosen.d.next.qp = self.updates.head.val().qp;
             self.chosen.d.next.event = self.updates.head.val().event;
+        } else if self.errand.val().valid {
+            self.chosen.d.next.qp = self.errand.val().qp;
+            self.chosen.d.next.event = PacerEvent::Watch;
+            if self.errand.val().flushes {
+                self.chosen.d.next.event = PacerEvent::Flush;
+            }
         } else if self.age.val() {
             self.chosen.d.next.qp = self.ageing.index.val();
             self.chosen.d.next.event = PacerEvent::Age;

@@ -10,7 +10,10 @@ record! {
     struct Account {
         open: bool,
         encc: bool,
+        ipv6: bool,
         epoch: bool,
+        /// A doorbell has come since the last flush. Until then, bytes that come back are the old connection's.
+        rung: bool,
         priority: Bits<3>,
         mtu: Bits<13>,
         /// 0 for none.
@@ -28,7 +31,8 @@ record! {
         more_requests: bool,
         more_responses: bool,
         retire: bool,
-        empty: bool,
+        reset: bool,
+        flush: bool,
         load: bool,
         limit: bool,
     }
@@ -39,13 +43,24 @@ record! {
         /// The allowance was a whole MTU.
         whole: bool,
         may_send: bool,
+        flushed: bool,
         /// No request was in flight before it.
         was_idle: bool,
         in_flight: Bits<32>,
         window: Bits<24>,
         encc: bool,
+        ipv6: bool,
         epoch: bool,
         priority: Bits<3>,
+    }
+
+    /// One QP's bytes, for software.
+    pub(in crate::nic) struct Balance {
+        open: bool,
+        window: Bits<24>,
+        backlog: Bits<32>,
+        responses: Bits<32>,
+        in_flight: Bits<32>,
     }
 }
 
@@ -53,7 +68,7 @@ new_block! {
     /// Applies doorbells and reports, and sizes grants.
     ///
     /// `applied` and `outcome` follow `event` by three cycles, `announced` by one and `upcoming` by two. A limit's
-    /// `window` comes with `upcoming`. It never stalls.
+    /// `window` comes with `upcoming`. `watched` follows `applied` by one cycle. It never stalls.
     pub(super) struct Ledger(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -64,6 +79,8 @@ new_block! {
         pub upcoming: Signal<Out, Event>,
         pub applied: Signal<Out, Event>,
         pub outcome: Signal<Out, Outcome>,
+        pub watch_qp: Signal<In, Bits<16>>,
+        pub watched: Signal<Out, Balance>,
         accounts: Table<Account> = Table::build(qps),
         reading: DFF<Event>,
         applying: DFF<Event>,
@@ -71,6 +88,7 @@ new_block! {
         done: DFF<Event>,
         result: DFF<Outcome>,
         balance: DFF<Account>,
+        watch: DFF<Balance>,
         account: Signal<Local, Account>,
         updated: Signal<Local, Account>,
         more: Signal<Local, bool>,
@@ -79,6 +97,7 @@ new_block! {
         responses_left: Signal<Local, Bits<33>>,
         in_flight_left: Signal<Local, Bits<33>>,
         has_room: Signal<Local, bool>,
+        nothing: Constant<Balance> = Constant::new(Balance::default()),
         no_orders: Constant<Orders> = Constant::new(Orders::default()),
     }
 }
@@ -86,7 +105,7 @@ new_block! {
 impl Logic for Ledger {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, applying, orders, done, result, balance);
+        dff_setup!(self, clock, reading, applying, orders, done, result, balance, watch);
         clock!(self, clock, accounts);
         self.announced.next = self.reading.q.val();
         self.upcoming.next = self.applying.q.val();
@@ -95,11 +114,21 @@ impl Logic for Ledger {
         self.outcome.next.in_flight = self.balance.q.val().in_flight;
         self.outcome.next.window = self.balance.q.val().window;
         self.outcome.next.encc = self.balance.q.val().encc;
+        self.outcome.next.ipv6 = self.balance.q.val().ipv6;
         self.outcome.next.may_send = self.balance.q.val().open
             && (self.balance.q.val().responses.any()
                 || (self.balance.q.val().backlog.any()
                     && (!self.balance.q.val().window.any()
                         || self.balance.q.val().in_flight < bit_cast::<32, 24>(self.balance.q.val().window))));
+
+        self.watched.next = self.watch.q.val();
+        if self.done.q.val().valid && self.done.q.val().qp == self.watch_qp.val() {
+            self.watch.d.next.open = self.balance.q.val().open;
+            self.watch.d.next.window = self.balance.q.val().window;
+            self.watch.d.next.backlog = self.balance.q.val().backlog;
+            self.watch.d.next.responses = self.balance.q.val().responses;
+            self.watch.d.next.in_flight = self.balance.q.val().in_flight;
+        }
 
         self.accounts.clear.next = self.clear.val();
         self.accounts.read.next = self.event.val().valid;
@@ -122,7 +151,11 @@ impl Logic for Ledger {
                 || self.reading.q.val().event == PacerEvent::Timeout
                 || self.reading.q.val().event == PacerEvent::Unused
                 || self.reading.q.val().event == PacerEvent::Cancel);
-        self.orders.d.next.empty = self.reading.q.val().event == PacerEvent::Reset;
+        self.orders.d.next.reset = self.reading.q.val().event == PacerEvent::Reset;
+        self.orders.d.next.flush = self.reading.q.val().event == PacerEvent::Reset
+            || self.reading.q.val().event == PacerEvent::Flush
+            || self.reading.q.val().is_dropped
+            || (self.reading.q.val().event == PacerEvent::Load && self.load.val().flushes);
         self.orders.d.next.load = self.reading.q.val().event == PacerEvent::Load;
         self.orders.d.next.limit = self.reading.q.val().is_limit;
         if !self.reading.q.val().valid {
@@ -145,6 +178,7 @@ impl Logic for Ledger {
         self.done.d.next = self.applying.q.val();
         self.result.d.next.granted = false;
         self.result.d.next.priority = self.account.val().priority;
+        self.result.d.next.flushed = self.orders.q.val().flush;
         self.result.d.next.epoch = self.account.val().epoch;
         self.result.d.next.was_idle = !self.account.val().in_flight.any();
         if self.orders.q.val().grant && self.account.val().responses.any() {
@@ -165,9 +199,12 @@ impl Logic for Ledger {
 
         if self.orders.q.val().ring && !self.account.val().open {
             self.done.d.next.event = PacerEvent::Refused;
-        } else if self.orders.q.val().more_responses {
+        } else if self.orders.q.val().ring {
+            self.updated.next.rung = true;
+        }
+        if self.updated.val().rung && self.orders.q.val().more_responses {
             self.updated.next.responses = self.account.val().responses + self.applying.q.val().bytes;
-        } else if self.orders.q.val().more_requests {
+        } else if self.updated.val().rung && self.orders.q.val().more_requests {
             self.updated.next.backlog = self.account.val().backlog + self.applying.q.val().bytes;
         }
         if self.orders.q.val().retire {
@@ -176,8 +213,11 @@ impl Logic for Ledger {
                 self.updated.next.in_flight = 0.into();
             }
         }
-        if self.orders.q.val().empty {
+        if self.orders.q.val().reset {
             self.updated.next.epoch = !self.account.val().epoch;
+        }
+        if self.orders.q.val().flush {
+            self.updated.next.rung = false;
             self.updated.next.backlog = 0.into();
             self.updated.next.responses = 0.into();
             self.updated.next.in_flight = 0.into();
@@ -205,6 +245,7 @@ impl Logic for Ledger {
         if self.orders.q.val().load {
             self.updated.next.open = self.load.val().open;
             self.updated.next.encc = self.load.val().encc;
+            self.updated.next.ipv6 = self.load.val().ipv6;
             self.updated.next.priority = self.load.val().priority;
             self.updated.next.mtu = self.load.val().mtu;
             self.result.d.next.priority = self.load.val().priority;
@@ -223,6 +264,7 @@ impl Logic for Ledger {
             self.reading.d.next.valid = false;
             self.applying.d.next.valid = false;
             self.done.d.next.valid = false;
+            self.watch.d.next = self.nothing.val();
         }
     }
 }

@@ -5,6 +5,7 @@ use super::reciprocal::Update;
 use super::{Event, PacerEvent};
 use crate::common::{Clear, Multiplier, Table, new_block, record};
 use crate::nic::Load;
+use crate::nic::registers::PacerSettings;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -52,7 +53,7 @@ new_block! {
     pub(super) struct Meter(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
-        pub packet_overhead: Signal<In, Bits<8>>,
+        pub settings: Signal<In, PacerSettings>,
         pub load: Signal<In, Load>,
         pub announced: Signal<In, Event>,
         pub imminent: Signal<In, Event>,
@@ -76,6 +77,7 @@ new_block! {
         reading: Signal<Local, Reading>,
         updated: Signal<Local, Reading>,
         is_new_rate: Signal<Local, bool>,
+        overhead: Signal<Local, Bits<8>>,
         packet: Signal<Local, Bits<14>>,
     }
 }
@@ -124,8 +126,12 @@ impl Logic for Meter {
         if (bit_cast::<22, 21>(self.updated.val().pace) - bit_cast::<22, 21>(self.updated.val().limit)).get_bit(21) {
             self.slower.d.next = self.updated.val().limit;
         }
+        self.overhead.next = self.settings.val().packet_overhead;
+        if self.outcome.val().ipv6 {
+            self.overhead.next = self.settings.val().packet_overhead_ipv6;
+        }
         self.packet.next =
-            bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff) + bit_cast::<14, 8>(self.packet_overhead.val());
+            bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff) + bit_cast::<14, 8>(self.overhead.val());
         if self.outcome.val().granted {
             self.updated.next.last_wire_bytes = self.packet.val();
         }

@@ -23,6 +23,7 @@ mod ready;
 mod reciprocal;
 mod rounds;
 mod schedule;
+mod unanswered;
 
 pub(super) use advisor::Expiry;
 pub(super) use feedback::Feedback;
@@ -53,13 +54,13 @@ choice! {
         Cut,
         /// `qp_load` was written.
         Load,
-        /// In turn, to forget a packet that is long past.
+        /// In turn, to forget a packet that is long past, and to flush a QP beyond `qp_count`.
         Age,
         /// A doorbell.
         Doorbell,
         /// A doorbell or report for an unknown QP, or a report of an unknown kind.
         Refused,
-        /// A report, as are the rest: `weir_model::nic::ReportKind` says what each means.
+        /// A report, as are the next eight: `weir_model::nic::ReportKind` says what each means.
         Acked,
         Rewind,
         Timeout,
@@ -69,6 +70,10 @@ choice! {
         Void,
         Gap,
         Expect,
+        /// `qp_flush` was written.
+        Flush,
+        /// `watch_qp` was written.
+        Watch,
     }
 }
 
@@ -84,6 +89,16 @@ record! {
         /// The new rate is a [`Limit`], whose window and pace come from the limiter.
         is_limit: bool,
         lifts_dcqcn: bool,
+        /// It ages a QP beyond `qp_count`, whose transport is no longer heard.
+        is_dropped: bool,
+    }
+
+    /// What software asks of the pacer alone.
+    pub(super) struct Errand {
+        valid: bool,
+        qp: Bits<16>,
+        /// Otherwise it only looks at the QP, for the `watch_` registers.
+        flushes: bool,
     }
 
     struct Grant {
@@ -110,6 +125,14 @@ new_block! {
         pub load: Signal<In, Load>,
         pub paused: Signal<In, Bits<8>>,
         pub handover: Signal<In, Handover>,
+        pub answers_pile_up: Signal<Out, bool>,
+        pub surplus_answer: Signal<Out, bool>,
+        pub capped: Signal<Out, Bits<8>>,
+        pub errand: Signal<In, Errand>,
+        pub errand_taken: Signal<Out, bool>,
+        pub watch_qp: Signal<In, Bits<16>>,
+        pub watched: Signal<Out, ledger::Balance>,
+        pub watched_unanswered: Signal<Out, Bits<19>>,
         pub law: Signal<In, LawCommit>,
         pub limit: Signal<In, Limit>,
         pub round: Signal<Out, Round>,
@@ -140,6 +163,7 @@ new_block! {
         schedule: schedule::Schedule = schedule::Schedule::build(qps),
         alarms: alarms::Alarms = alarms::Alarms::build(qps),
         ready: ready::ReadyQueues = ready::ReadyQueues::build(qps),
+        unanswered: unanswered::Unanswered = unanswered::Unanswered::build(qps),
         caps: caps::Caps,
         grant_queue: Fifo<Grant>,
         /// A queue for each taker, which can then lie beside it.
@@ -169,6 +193,7 @@ impl Logic for Pacer {
             schedule,
             alarms,
             ready,
+            unanswered,
             caps,
             grant_queue,
             feedback_queue
@@ -212,6 +237,8 @@ impl Logic for Pacer {
         self.intake.limit.next = self.limiter.announced.val();
         self.intake.turn.next = self.ready.turn.val();
         self.intake.update.next = self.reciprocal.update.val();
+        self.intake.errand.next = self.errand.val();
+        self.errand_taken.next = self.intake.errand_taken.val();
         self.intake.hold.next = self.feedback_piles_up.q.val();
         DoorbellPort::link(&mut self.doorbells, &mut self.intake.doorbells);
         ReportPort::link(&mut self.reports, &mut self.intake.reports);
@@ -220,6 +247,8 @@ impl Logic for Pacer {
         self.ledger.load.next = self.load.val();
         self.ledger.event.next = self.intake.event.val();
         self.ledger.window.next = self.limiter.window.val();
+        self.ledger.watch_qp.next = self.watch_qp.val() & self.sizing.val().last_qp;
+        self.watched.next = self.ledger.watched.val();
 
         self.advisor.clear.next = self.clearer.clear.val();
         self.advisor.settings.next = self.lossy.val();
@@ -244,7 +273,7 @@ impl Logic for Pacer {
 
         self.meter.clear.next = self.time_clearer.clear.val();
         self.meter.load.next = self.load.val();
-        self.meter.packet_overhead.next = self.settings.val().packet_overhead;
+        self.meter.settings.next = self.settings.val();
         self.meter.limit_pace.next = self.limiter.pace.val();
         self.meter.announced.next = self.ledger.announced.val();
         self.meter.imminent.next = self.ledger.upcoming.val();
@@ -272,10 +301,22 @@ impl Logic for Pacer {
         self.ready.claims.next = self.limiter.claims.val();
         self.ready.allowed.next = self.allowed.q.val();
 
+        self.unanswered.clear.next = self.clearer.clear.val();
+        self.unanswered.sizing.next = self.sizing.val();
+        self.unanswered.packet_overhead.next = self.settings.val().packet_overhead;
+        self.unanswered.announced.next = self.ledger.announced.val();
+        self.unanswered.applied.next = self.ledger.applied.val();
+        self.unanswered.outcome.next = self.ledger.outcome.val();
+        self.unanswered.handover.next = self.handover.val();
+        self.unanswered.watch_qp.next = self.watch_qp.val();
+        self.answers_pile_up.next = self.unanswered.answers_pile_up.val();
+        self.surplus_answer.next = self.unanswered.surplus.val();
+        self.watched_unanswered.next = self.unanswered.watched.val();
+
         self.caps.clear.next = self.time_clearer.clear.val();
-        self.caps.settings.next = self.settings.val();
-        self.caps.sized.next = self.meter.sized.val();
-        self.caps.handover.next = self.handover.val();
+        self.caps.grant_cap.next = self.settings.val().grant_cap;
+        self.caps.change.next = self.unanswered.change.val();
+        self.capped.next = !self.caps.under_cap.val();
         self.allowed.d.next = self.caps.under_cap.val() & !self.paused.val();
         if self.grant_queue.level.val() >= 8 || self.feedback_piles_up.q.val() || self.intake.updates_pile_up.val() {
             self.allowed.d.next = 0.into();

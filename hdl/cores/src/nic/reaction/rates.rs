@@ -76,10 +76,7 @@ impl Logic for Rates {
             self.verdicts[i].d.next = self.verdicts[i - 1].q.val();
         }
 
-        self.deepest_percent.d.next = 0.into();
-        if self.settings.val().rpg_min_dec_fac < 100 {
-            self.deepest_percent.d.next = 100 - self.settings.val().rpg_min_dec_fac;
-        }
+        self.deepest_percent.d.next = 100 - self.settings.val().rpg_min_dec_fac;
         self.halves_alpha.d.next = self.settings.val().rpg_gd > 10;
         self.deepest.a.next = self.deepest_percent.q.val();
         self.deepest.b.next = 41_943.into();

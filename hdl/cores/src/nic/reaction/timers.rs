@@ -98,10 +98,9 @@ impl Logic for Timers {
         self.filling.next = self.filler.fill.val().active;
         self.paper.next = self.settings.val().dcqcn_paper.any();
 
-        self.periods.d.next.alpha = self.settings.val().dce_tcp_rtt + (self.settings.val().dce_tcp_rtt == 0);
-        self.periods.d.next.cut =
-            self.settings.val().rate_reduce_monitor_period + (self.settings.val().rate_reduce_monitor_period == 0);
-        self.periods.d.next.increase = self.settings.val().rpg_time_reset + (self.settings.val().rpg_time_reset == 0);
+        self.periods.d.next.alpha = self.settings.val().dce_tcp_rtt;
+        self.periods.d.next.cut = self.settings.val().rate_reduce_monitor_period;
+        self.periods.d.next.increase = self.settings.val().rpg_time_reset;
         self.filler.restart.next = self.reset.val() || self.settings_written.val();
         self.alpha_timer.fill.next = self.filler.fill.val();
         self.alpha_timer.period.next = self.periods.q.val().alpha;

@@ -3,10 +3,11 @@
 use super::Word;
 use crate::common::icrc::{self, Parities};
 use crate::common::templates::{ipv4_cnp, ipv6_cnp};
-use crate::common::{Fifo, Ram, new_block, record};
+use crate::common::{Fifo, new_block, record};
+use crate::nic::ForQp;
+use crate::nic::contexts::Peer;
 use crate::nic::dart::Count;
-use crate::nic::registers::{NotificationSettings, PortSettings, QpSettings};
-use crate::nic::{ForQp, Load};
+use crate::nic::registers::{NotificationSettings, PortSettings};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::frame::Opcode;
@@ -17,14 +18,6 @@ fn words<const N: usize>(template: &[u8], first: usize) -> [Constant<Bits<32>>; 
 }
 
 record! {
-    struct Peer {
-        mac: Bits<48>,
-        is_ipv6: bool,
-        /// An IPv4 address is the lowest word.
-        ip: Bits<128>,
-        qpn: Bits<24>,
-    }
-
     /// What a count says. All is 0 in a CNP.
     struct Told {
         is_count: bool,
@@ -56,13 +49,14 @@ new_block! {
     /// A request is `offered` 16 cycles later if none is ahead of it, or 21 over IPv6. From three cycles after that,
     /// `word` is its first beat until one `pop`, and its second until the next. Requests may come for eight cycles
     /// after `room` falls.
-    pub(in crate::nic) struct ControlBuilder(qps: usize) {
+    pub(in crate::nic) struct ControlBuilder() {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,
         pub port: Signal<In, PortSettings>,
         pub settings: Signal<In, NotificationSettings>,
-        pub staged: Signal<In, QpSettings>,
-        pub load: Signal<In, Load>,
+        pub lookup: Signal<Out, ForQp>,
+        /// In the cycle after a `lookup`.
+        pub peer_found: Signal<In, Peer>,
         pub request: Signal<In, ForQp>,
         pub room: Signal<Out, bool>,
         pub count: Signal<In, Count>,
@@ -73,10 +67,8 @@ new_block! {
         pub word: Signal<Out, Word>,
         pub pop: Signal<In, bool>,
         requests: Fifo<Bits<16>>,
-        peers: Ram<Peer, 16> = Ram::new(qps),
         /// What the `fields` add to the template's ICRC.
         icrc: Parities<32> = icrc::word_step(),
-        store: DFF<bool>,
         has_room: DFF<bool>,
         busy: DFF<bool>,
         fetching: DFF<bool>,
@@ -115,7 +107,6 @@ new_block! {
         addresses: Signal<Local, Bits<96>>,
         turned: Signal<Local, Bits<96>>,
         first_beat: Signal<Local, Bits<512>>,
-        last_of_ip: Signal<Local, Bits<32>>,
         ipv4_header: [Constant<Bits<32>>; 5] = words(&ipv4_cnp(), 0),
         ipv6_header: [Constant<Bits<32>>; 10] = words(&ipv6_cnp(), 0),
         ipv4_payload: [Constant<Bits<32>>; 10] = words(&ipv4_cnp(), 5),
@@ -128,29 +119,13 @@ new_block! {
 impl Logic for ControlBuilder {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, store, has_room, busy, fetching, fetching_count, waiting, at_second, peer, told, own);
+        dff_setup!(self, clock, has_room, busy, fetching, fetching_count, waiting, at_second, peer, told, own);
         dff_setup!(self, clock, turn, made_fixed, made_fields, made_first, made_icrc, place, is_summing, sum, addend);
         dff_setup!(self, clock, sum_is_ready, macs);
-        clock!(self, clock, requests, peers, icrc);
+        clock!(self, clock, requests, icrc);
         self.room.next = self.has_room.q.val();
         self.offered.next = self.waiting.q.val();
         self.count_taken.next = self.fetching_count.q.val();
-
-        self.store.d.next = self.load.val().valid;
-        self.peers.write.next = self.store.q.val();
-        self.peers.write_address.next = self.load.val().qp;
-        self.peers.write_data.next.mac = (bit_cast::<48, 16>(self.staged.val().qp_peer_mac_high) << 32)
-            | bit_cast::<48, 32>(self.staged.val().qp_peer_mac_low);
-        self.peers.write_data.next.is_ipv6 = self.staged.val().qp_ipv6.any();
-        self.peers.write_data.next.qpn = self.staged.val().qp_peer_qpn;
-        self.last_of_ip.next = self.staged.val().qp_peer_ip;
-        if self.staged.val().qp_ipv6.any() {
-            self.last_of_ip.next = self.staged.val().qp_peer_ipv6_3;
-        }
-        self.peers.write_data.next.ip = (bit_cast::<128, 32>(self.staged.val().qp_peer_ipv6_0) << 96)
-            | (bit_cast::<128, 32>(self.staged.val().qp_peer_ipv6_1) << 64)
-            | (bit_cast::<128, 32>(self.staged.val().qp_peer_ipv6_2) << 32)
-            | bit_cast::<128, 32>(self.last_of_ip.val());
 
         // Choose.
         self.requests.reset.next = self.reset.val();
@@ -159,10 +134,10 @@ impl Logic for ControlBuilder {
         self.requests.pop.next = !self.busy.q.val() && !self.count.val().valid;
         self.has_room.d.next = self.requests.level.val() < 24;
         self.starts.next = !self.busy.q.val() && (self.requests.valid.val() || self.count.val().valid);
-        self.peers.read.next = self.starts.val();
-        self.peers.read_address.next = self.requests.head.val();
+        self.lookup.next.valid = self.starts.val();
+        self.lookup.next.qp = self.requests.head.val();
         if self.count.val().valid {
-            self.peers.read_address.next = self.count.val().qp;
+            self.lookup.next.qp = self.count.val().qp;
         }
         self.fetching.d.next = self.starts.val();
         self.fetching_count.d.next = !self.busy.q.val() && self.count.val().valid;
@@ -172,13 +147,13 @@ impl Logic for ControlBuilder {
         self.addresses.next = 0.into();
         self.turned.next = 0.into();
         self.turn.d.next.ipv4 =
-            (self.turn.q.val().ipv4 << 1).replace_bit(0, self.fetching.q.val() && !self.peers.read_data.val().is_ipv6);
+            (self.turn.q.val().ipv4 << 1).replace_bit(0, self.fetching.q.val() && !self.peer_found.val().is_ipv6);
         self.turn.d.next.ipv6 =
-            (self.turn.q.val().ipv6 << 1).replace_bit(0, self.fetching.q.val() && self.peers.read_data.val().is_ipv6);
+            (self.turn.q.val().ipv6 << 1).replace_bit(0, self.fetching.q.val() && self.peer_found.val().is_ipv6);
         self.turn.d.next.udp = (self.turn.q.val().udp << 1)
             .replace_bit(0, self.turn.q.val().ipv4.get_bit(4) || self.turn.q.val().ipv6.get_bit(9));
         if self.fetching.q.val() {
-            self.peer.d.next = self.peers.read_data.val();
+            self.peer.d.next = self.peer_found.val();
             self.told.d.next.is_count = self.fetching_count.q.val();
             self.told.d.next.own_qpn = 0.into();
             self.told.d.next.senders = 0.into();
@@ -188,7 +163,7 @@ impl Logic for ControlBuilder {
                 self.told.d.next.senders = self.count.val().senders;
                 self.told.d.next.share = self.count.val().share;
             }
-            self.addresses.next = (bit_cast::<96, 48>(self.peers.read_data.val().mac) << 48)
+            self.addresses.next = (bit_cast::<96, 48>(self.peer_found.val().mac) << 48)
                 | (bit_cast::<96, 16>(self.port.val().mac_high) << 32)
                 | bit_cast::<96, 32>(self.port.val().mac_low);
             for i in 0..12 {
@@ -247,7 +222,7 @@ impl Logic for ControlBuilder {
             self.fields.next = self.fields.val() | self.own.q.val().ipv4;
         }
         if self.turn.q.val().ipv4.get_bit(4) {
-            self.fields.next = self.fields.val() | self.peer.q.val().ip.get_bits::<32>(0);
+            self.fields.next = self.fields.val() | self.peer.q.val().ip.get_bits::<32>(64);
         }
         if self.turn.q.val().udp.get_bit(2) && self.told.q.val().is_count {
             self.fields.next = self.fields.val() | self.to_count.val();
@@ -308,9 +283,9 @@ impl Logic for ControlBuilder {
         } else if self.turn.q.val().ipv4.get_bit(2) {
             self.addend.d.next = self.own.q.val().ipv4.get_bits::<16>(16);
         } else if self.turn.q.val().ipv4.get_bit(3) {
-            self.addend.d.next = self.peer.q.val().ip.get_bits::<16>(0);
+            self.addend.d.next = self.peer.q.val().ip.get_bits::<16>(64);
         } else if self.turn.q.val().ipv4.get_bit(4) {
-            self.addend.d.next = self.peer.q.val().ip.get_bits::<16>(16);
+            self.addend.d.next = self.peer.q.val().ip.get_bits::<16>(80);
         }
         self.sum_is_ready.d.next = self.turn.q.val().udp.get_bit(5) && !self.peer.q.val().is_ipv6;
 
@@ -390,7 +365,6 @@ impl Logic for ControlBuilder {
         }
 
         if self.reset.val() {
-            self.store.d.next = false;
             self.busy.d.next = false;
             self.fetching.d.next = false;
             self.fetching_count.d.next = false;

@@ -12,7 +12,7 @@ record! {
     /// A frame has ended. Its grant, if `allowance` is not 0, is answered whether the frame is kept or not.
     pub(in crate::nic) struct Handover {
         valid: bool,
-        priority: Bits<3>,
+        qp: Bits<16>,
         allowance: Bits<13>,
         errored: bool,
         oversized: bool,
@@ -21,6 +21,7 @@ record! {
     struct Label {
         valid: bool,
         flagged: bool,
+        qp: Bits<16>,
         allowance: Bits<13>,
         granted: bool,
         lane: Bits<3>,
@@ -31,8 +32,8 @@ new_block! {
     /// Finds each frame's priority, pads it to 60 bytes, and has a bad or oversized one discarded.
     ///
     /// A beat is placed two cycles after it is taken, at one a cycle. After a beat for a lane that is `full`, it takes
-    /// no more until that is no longer so. The two on their way are placed all the same, so no stall has to reach their
-    /// bits.
+    /// no more until that is no longer so, nor any during `hold`. The two on their way are placed all the same, so no
+    /// stall has to reach their bits.
     pub(in crate::nic) struct FrameIntake(qps: usize) {
         pub clock: Signal<In, Clock>,
         pub clear: Signal<In, Clear>,
@@ -40,6 +41,7 @@ new_block! {
         pub load: Signal<In, Load>,
         pub control_priority: Signal<In, Bits<3>>,
         pub full: Signal<In, Bits<8>>,
+        pub hold: Signal<In, bool>,
         pub word: Signal<Out, Word>,
         pub placement: Signal<Out, Placement>,
         pub handover: Signal<Out, Handover>,
@@ -96,11 +98,12 @@ impl Logic for FrameIntake {
             self.watched.next = self.watched.val().replace_bit(self.placing.q.val().lane.index(), true);
         }
         self.overfilled.d.next = self.watched.val() & self.full.val();
-        self.stalled.d.next = (self.watched.val() & self.full.val()).any();
+        self.stalled.d.next = self.hold.val() || (self.watched.val() & self.full.val()).any();
 
         self.taken.d.next.valid = self.frames.tvalid.val() && !self.stalled.q.val();
         if self.frames.tvalid.val() {
             self.taken.d.next.flagged = self.frames.tuser.val().get_bit(0);
+            self.taken.d.next.qp = self.frames.tid.val();
             self.taken.d.next.allowance = self.frames.tuser.val().get_bits::<13>(1);
             self.taken.d.next.granted = self.frames.tuser.val().get_bits::<13>(1).any();
             self.taken_word.d.next.data = self.frames.tdata.val();
@@ -116,6 +119,7 @@ impl Logic for FrameIntake {
             self.placing.d.next = self.taken.q.val();
             self.placing.d.next.lane = self.lane.val();
             if self.inside.q.val() {
+                self.placing.d.next.qp = self.placing.q.val().qp;
                 self.placing.d.next.allowance = self.placing.q.val().allowance;
             }
             self.inside.d.next = !self.taken_word.q.val().last;
@@ -134,7 +138,7 @@ impl Logic for FrameIntake {
             self.beats.d.next = 0.into();
             self.oversized.d.next = false;
             self.ended.d.next.valid = true;
-            self.ended.d.next.priority = self.placing.q.val().lane;
+            self.ended.d.next.qp = self.placing.q.val().qp;
             self.ended.d.next.allowance = self.placing.q.val().allowance;
             self.ended.d.next.errored = self.placing.q.val().flagged;
             self.ended.d.next.oversized = self.oversized.q.val() && !self.placing.q.val().flagged;

@@ -30,7 +30,6 @@ pub(super) struct DartCheck {
     verdicts: Timed<Congestion>,
     seen: Congestion,
     senders: Senders,
-    qps: Vec<QpSettings>,
     /// The judge works under any algorithm, but only Dart heeds it.
     is_in_use: bool,
     parts: Timed<(u16, Event)>,
@@ -51,7 +50,6 @@ impl DartCheck {
             verdicts: Timed::default(),
             seen: Congestion::None,
             senders: Senders::new(0),
-            qps: Vec::new(),
             is_in_use: false,
             parts: Timed::default(),
             loads: Owed::default(),
@@ -62,7 +60,7 @@ impl DartCheck {
     }
 
     pub fn set_capacity(&mut self, qps: usize) {
-        (self.senders, self.qps, self.visited) = (Senders::new(qps), vec![QpSettings::default(); qps], vec![0; qps]);
+        (self.senders, self.visited) = (Senders::new(qps), vec![0; qps]);
     }
 
     pub fn will_load(&mut self, qp: QpSettings) {
@@ -138,7 +136,7 @@ impl DartCheck {
         packet: Option<Event>,
     ) -> Result<Option<Notified>, Error> {
         let (bench, setup) = (cycle.bench, cycle.setup);
-        let index = cycle.qp(self.commit.qp, self.qps.len())?;
+        let index = cycle.qp(self.commit.qp, self.visited.len())?;
         let (qp, now) = (usize::from(index), cycle.clock.moment(cycle.now - TIME_AGE).tick());
         let was_member = self.senders.until(qp).is_some();
         let mut visit = |event| self.senders.visit(&setup.dart, now, qp, event, self.seen);
@@ -159,24 +157,22 @@ impl DartCheck {
             cycle.note(format_args!("{change} qp={index} senders={senders}"));
         }
 
-        let Some(census @ Census { hosts, qps, .. }) = told else {
-            return Ok((event == SendersEvent::Load).then(|| Notified::loaded(setup, &self.qps[qp])));
-        };
+        let Some(census @ Census { hosts, qps, .. }) = told else { return Ok(None) };
         let counted = [self.commit.hosts, self.commit.qps].map(|port| bench.get(port) as u16);
         cycle.judge.same(Of("the hosts, and the QPs of its own", index), [hosts, qps], counted)?;
         let count = census.count(&setup.dart, PacedRate::mbps(setup.port.line_rate));
-        let frame = Roce::count(control_path(setup, &self.qps[qp]), setup.port.qpn_base + u32::from(index), count);
+        let frame =
+            Roce::count(control_path(setup, &cycle.contexts[qp]), setup.port.qpn_base + u32::from(index), count);
         self.senders.told(now, qp, census);
         cycle.counters.dart_counts_sent += 1;
         cycle.note(format_args!("tell qp={index} senders={hosts} qps={qps} mbps={}", count.share.0 >> 4));
-        Ok(Some(Notified::Owes(index, frame)))
+        Ok(Some(Notified(index, frame)))
     }
 
     fn load(&mut self, cycle: &mut Cycle, index: u16) -> Result<(), Error> {
         let load = self.loads.take(cycle, BLOCK, (index, SendersEvent::Load))?;
-        let peer = is_under(Algorithm::Dart, &load).then(|| (load.qp_peer_index as usize % self.qps.len()) as u16);
+        let peer = is_under(Algorithm::Dart, &load).then_some(load.qp_peer_index as u16);
         self.senders.load(index.into(), peer);
-        self.qps[usize::from(index)] = load;
         cycle.judge.same("the QP of a load", load.qp_load, index.into())
     }
 

@@ -2,7 +2,7 @@
 
 use super::feedback::Feedback;
 use super::owed::{Loads, Timed};
-use super::{Cycle, Of, PATIENCE, ceiling, is_limited, is_under};
+use super::{Cycle, Of, PATIENCE, is_limited, is_under};
 use crate::Error;
 use crate::nic::NicSetup;
 use crate::nic::ports::LawCommit;
@@ -236,7 +236,7 @@ impl LawCheck {
 
 impl Qp {
     fn load(&mut self, cycle: &Cycle, settings: &QpSettings) {
-        self.state = State::new(ceiling(cycle.setup, settings));
+        self.state = State::new(settings.ceiling(&cycle.setup.port));
         self.dcqcn =
             cycle.algorithms.has(Algorithm::Dcqcn) && (is_under(Algorithm::Dcqcn, settings) || is_limited(settings));
     }

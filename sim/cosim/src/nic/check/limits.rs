@@ -2,7 +2,7 @@
 
 use super::feedback::Feedback;
 use super::owed::{Loads, Timed};
-use super::{Cycle, Of, ceiling, is_limited, is_under};
+use super::{Cycle, Of, is_limited, is_under};
 use crate::Error;
 use crate::nic::ports::LimitsCommit;
 use weir_bench::Bench;
@@ -127,7 +127,7 @@ impl LimitsCheck {
             None if event == LimitsEvent::Load => {
                 let load = self.loads.take(cycle, index)?;
                 self.qps[usize::from(index)] = is_limited(&load).then(|| Qp {
-                    state: State::new(ceiling(cycle.setup, &load)),
+                    state: State::new(load.ceiling(&cycle.setup.port)),
                     is_dart: is_under(Algorithm::Dart, &load),
                 });
                 (effects.load, effects.excuse) = (Some(load), Some((index, false)));

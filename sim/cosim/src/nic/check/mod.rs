@@ -3,6 +3,7 @@
 //! Each part takes from its commit port only which event came when, and computes every value itself.
 
 mod clock;
+mod contexts;
 mod dart;
 mod directory;
 mod feedback;
@@ -23,6 +24,7 @@ use super::{NicSetup, Step};
 use crate::judge::Judge;
 use crate::{Error, Trace};
 use clock::Clock;
+use contexts::Contexts;
 use dart::DartCheck;
 use directory::DirectoryCheck;
 use feedback::Feedback;
@@ -35,8 +37,8 @@ use receive::{Arrival, ReceiveCheck, Received};
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
-use weir_model::nic::{Algorithm, Algorithms, Grant, NicCounters, PacedRate, QpSettings, parameters, registers};
-use weir_model::registers::Access;
+use weir_model::nic::{Algorithm, Algorithms, Grant, NicCounters, QpSettings, address_of, parameters, registers};
+use weir_model::registers::{Access, Parameters};
 use weir_model::units::Cycles;
 
 /// The most cycles that anything may wait for a block that has nothing else to do.
@@ -48,6 +50,8 @@ struct Cycle<'a> {
     bench: &'a Bench,
     clock: &'a Clock,
     setup: &'a NicSetup,
+    /// Each QP's settings, as received frames see them.
+    contexts: &'a [QpSettings],
     algorithms: Algorithms,
     judge: &'a mut Judge,
     counters: &'a mut NicCounters,
@@ -95,19 +99,11 @@ impl fmt::Display for Of {
 }
 
 fn is_open(qp: &QpSettings) -> bool {
-    (Algorithm::None as u32..=Algorithm::Dart as u32).contains(&qp.qp_algorithm) && qp.qp_mtu > 0
-}
-
-/// What it runs in a core that has every algorithm.
-pub(super) fn algorithm_of(qp: &QpSettings) -> Algorithm {
-    match Algorithm::ALL.get(qp.qp_algorithm as usize).filter(|_| is_open(qp)) {
-        Some(Algorithm::Encc | Algorithm::Dart) if qp.qp_ipv6 == 1 => Algorithm::Dcqcn,
-        algorithm => algorithm.copied().unwrap_or_default(),
-    }
+    qp.algorithm() != Algorithm::Closed
 }
 
 pub(super) fn is_under(algorithm: Algorithm, qp: &QpSettings) -> bool {
-    algorithm_of(qp) == algorithm
+    qp.algorithm() == algorithm
 }
 
 /// Whether it has a law beside DCQCN.
@@ -115,18 +111,13 @@ pub(super) fn is_limited(qp: &QpSettings) -> bool {
     is_under(Algorithm::Encc, qp) || is_under(Algorithm::Dart, qp)
 }
 
-/// The rate that a QP starts at.
-fn ceiling(setup: &NicSetup, qp: &QpSettings) -> PacedRate {
-    let uncontrolled = qp.qp_algorithm == Algorithm::None as u32 || qp.qp_rate == 0;
-    PacedRate::mbps(if uncontrolled { setup.port.line_rate } else { qp.qp_rate })
-}
-
 pub(super) struct Checker {
     pub judge: Judge,
     pub counters: NicCounters,
     setup: NicSetup,
-    algorithms: Algorithms,
-    staged: QpSettings,
+    pub algorithms: Algorithms,
+    pub export: Parameters,
+    contexts: Contexts,
     clock: Clock,
     pauses: Pauses,
     receive: ReceiveCheck,
@@ -148,7 +139,8 @@ impl Checker {
             counters: NicCounters::default(),
             setup: setup.clone(),
             algorithms: Algorithms::default(),
-            staged: QpSettings::default(),
+            export: Parameters::default(),
+            contexts: Contexts::default(),
             clock: Clock::new(bench.cycles()),
             pauses: Pauses::new(setup),
             receive: ReceiveCheck::new(bench)?,
@@ -164,7 +156,8 @@ impl Checker {
     }
 
     pub fn set_capacity(&mut self, qps: usize, algorithms: Algorithms) {
-        self.algorithms = algorithms;
+        (self.algorithms, self.export) = (algorithms, parameters(qps, algorithms));
+        self.contexts.set_capacity(qps);
         self.notification.set_capacity(qps);
         self.law.set_capacity(qps);
         self.directory.set_capacity(qps);
@@ -173,23 +166,45 @@ impl Checker {
         self.pacer.set_capacity(qps);
     }
 
+    pub fn set_qp_count(&mut self, count: u32) {
+        self.setup.port.qp_count = count;
+    }
+
     pub fn slowest_notice(&self) -> Option<Cycles> {
         self.pacer.slowest_notice.map(Cycles)
     }
 
-    /// Expects a load, and returns what the registers held before it.
-    pub fn stage(&mut self, qp: QpSettings) -> QpSettings {
-        if (qp.qp_load as usize) < self.pacer.capacity() {
-            let mut qp = qp;
-            if !self.algorithms.has(algorithm_of(&qp)) {
-                qp.qp_algorithm = Algorithm::Closed as u32;
-            }
+    /// Expects a write of `qp_load`, or else of `qp_update`.
+    pub fn will_load(&mut self, qp: QpSettings, is_load: bool) {
+        let change = self.contexts.plan(&self.setup.port, qp, is_load);
+        if change.restarts {
             self.notification.will_load(qp);
             self.law.will_load(qp);
             self.limits.will_load(qp);
             self.dart.will_load(qp);
+            self.pacer.will_load(change.flushes);
         }
-        std::mem::replace(&mut self.staged, qp)
+    }
+
+    pub fn will_flush(&mut self, qp: u16) {
+        self.pacer.will_flush(qp);
+    }
+
+    /// The core took a register write.
+    pub fn took_write(&mut self, address: u32, value: u32) {
+        if [address_of("qp_load"), address_of("qp_update")].contains(&address)
+            && let Some((qp, change)) = self.contexts.written(self.judge.cycle.0, value)
+            && change.moves
+            && !change.restarts
+            && self.algorithms.has_limits()
+        {
+            self.directory.will_load(&qp);
+        }
+    }
+
+    /// What the registers from `watch_backlog` to `watch_effective_rate` must show of a QP.
+    pub fn watched(&self, qp: u16) -> [u32; 6] {
+        self.pacer.watched(qp)
     }
 
     pub fn will_receive(&mut self, frame: &[u8], flagged: bool) {
@@ -199,7 +214,7 @@ impl Checker {
     pub fn will_send(&mut self, frame: &[u8], grant: Option<Grant>, flagged: bool) {
         let control = self.setup.notification.cnp_802p_prio as u8;
         let priority = grant.map_or(control, |grant| self.pacer.priority(grant.qp));
-        self.transmit.will_send(frame, priority, grant.map(|grant| grant.allowance), flagged);
+        self.transmit.will_send(frame, priority, grant, flagged);
     }
 
     /// Starts on the cycle that `bench` has just run.
@@ -211,9 +226,8 @@ impl Checker {
 
     /// A write was answered, with OKAY if it `is_taken`.
     pub fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
-        let export = parameters(self.pacer.capacity(), self.algorithms);
         let setting = registers().find(|register| register.offset == address && register.access == Access::Setting);
-        let taker = setting.filter(|register| register.check(value, &export).is_ok());
+        let taker = setting.filter(|register| register.check(value, &self.export).is_ok());
         if taker.is_some_and(|register| register.name == "clock_period") {
             // The register changes one cycle before the write is answered.
             self.clock.set_period(self.judge.cycle.0 - 1, value);
@@ -238,18 +252,23 @@ impl Checker {
 
     /// The core took a frame's last beat from the transport.
     pub fn handed_over(&mut self) {
-        if let (priority, Some(allowance)) = self.transmit.handed_over(&mut self.counters) {
-            self.pacer.answered(&self.setup, self.judge.cycle.0, priority, allowance);
+        if let Some(grant) = self.transmit.handed_over(&mut self.counters) {
+            self.pacer.answered(self.judge.cycle.0, grant);
         }
     }
 
     /// Checks the cycle's outputs, and returns all of them but the frame that was `sent`.
     #[inline]
     pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Step<'static>, Error> {
+        if let Some(qp) = self.contexts.advance(self.judge.cycle.0) {
+            self.transmit.cnps.readdress(&self.setup, &qp);
+            self.transmit.counts.readdress(&self.setup, &qp);
+        }
         let Self { judge, counters, setup, clock, feedback, .. } = self;
-        let algorithms = self.algorithms;
+        let (algorithms, contexts) = (self.algorithms, self.contexts.current());
         let (has_dcqcn, has_dart) = (algorithms.has(Algorithm::Dcqcn), algorithms.has(Algorithm::Dart));
-        let cycle = &mut Cycle { now: judge.cycle.0, bench, clock, setup, algorithms, judge, counters, trace };
+        let cycle =
+            &mut Cycle { now: judge.cycle.0, bench, clock, setup, contexts, algorithms, judge, counters, trace };
         self.directory.check(cycle)?;
         let arrival = self.receive.check(cycle)?;
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
@@ -274,12 +293,12 @@ impl Checker {
         if has_dcqcn
             && let Some(notified) = self.notification.check(cycle, feedback, pacer_is_busy, self.transmit.cnps.len())?
         {
-            self.transmit.cnps.take(notified);
+            self.transmit.cnps.push(notified);
         }
         if has_dart
             && let Some(notified) = self.dart.check(cycle, feedback, pacer_is_busy, self.transmit.counts.len())?
         {
-            self.transmit.counts.take(notified);
+            self.transmit.counts.push(notified);
         }
         let update = self.law.check(cycle, feedback, pacer_is_busy)?;
         if let Some(update) = update {
@@ -303,7 +322,7 @@ impl Checker {
             }
         }
         let decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
-        self.transmit.check(cycle, &self.pauses, sent)?;
+        self.transmit.check(cycle, &self.pauses, sent, self.pacer.answers_pile_up())?;
         Ok(Step { fell_back, withheld_mark: cycle.counters.dart_marks_withheld != withheld, ..decided })
     }
 }

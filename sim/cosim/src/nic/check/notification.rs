@@ -132,15 +132,15 @@ impl NotificationCheck {
         cycle.judge.same(Of("whether a CNP is sent", index), send, bench.get_bit(self.commit.sent))?;
         cycle.counters.np_ecn_marked_roce_packets += u32::from(marked);
         if !send {
-            let is_load = event == NotificationEvent::Load;
-            return Ok(is_load.then(|| Notified::loaded(cycle.setup, &qp.settings)));
+            return Ok(None);
         }
         qp.overdue_since = None;
         cycle.counters.np_cnp_sent += 1;
         cycle.judge.same(Of("whether a gap drew the CNP", index), qp.for_gap, bench.get_bit(self.commit.for_gap))?;
         cycle.counters.roce_slow_restart_cnps += u32::from(qp.for_gap);
         cycle.note(format_args!("notify qp={index}{}", if qp.for_gap { " on=gap" } else { "" }));
-        Ok(Some(Notified::Owes(index, Roce::cnp(control_path(cycle.setup, &qp.settings), qp.settings.qp_peer_qpn))))
+        let context = &cycle.contexts[usize::from(index)];
+        Ok(Some(Notified(index, Roce::cnp(control_path(cycle.setup, context), context.qp_peer_qpn))))
     }
 
     /// A CNP that is owed must go within one sweep of free cycles.

@@ -6,6 +6,12 @@ use weir_model::frame::PRIORITIES;
 /// The most cycles from a pause to the last grant or frame start.
 const RESPONSE: u64 = 32;
 
+/// The place of the whole link's pause, after those of the priorities.
+const LINK: usize = PRIORITIES;
+
+/// A frame's time for each priority that it names, and then for the whole link.
+pub(super) type Quanta = [Option<u16>; PRIORITIES + 1];
+
 /// The hardware counts whole quanta from a free-running phase, so a pause ends within a span, not at one cycle.
 #[derive(Clone, Copy, Default)]
 struct Pause {
@@ -19,7 +25,7 @@ struct Pause {
 }
 
 pub(super) struct Pauses {
-    pauses: [Pause; PRIORITIES],
+    pauses: [Pause; PRIORITIES + 1],
     /// Whether any may hold now.
     active: bool,
     quantum: f64,
@@ -33,14 +39,14 @@ impl Pauses {
         Self {
             pauses: Default::default(),
             active: false,
-            quantum: 512.0 / bits_per_cycle,
-            obeyed: setup.port.pfc_enable,
+            quantum: (512.0 / bits_per_cycle).max(1.0),
+            obeyed: setup.port.pfc_enable | setup.port.global_pause_enable << LINK,
             control_priority: setup.notification.cnp_802p_prio as usize,
         }
     }
 
-    /// Takes a PFC frame whose last beat came `now`.
-    pub fn obey(&mut self, now: u64, quanta: [Option<u16>; PRIORITIES]) {
+    /// Takes a PFC or a PAUSE frame whose last beat came `now`.
+    pub fn obey(&mut self, now: u64, quanta: Quanta) {
         for (priority, (pause, quanta)) in self.pauses.iter_mut().zip(quanta).enumerate() {
             let Some(quanta) = quanta.filter(|_| self.obeyed >> priority & 1 == 1) else { continue };
             pause.ends_earliest = now + (f64::from(quanta.saturating_sub(1)) * self.quantum) as u64;
@@ -58,7 +64,7 @@ impl Pauses {
         }
         self.active = false;
         for (priority, pause) in self.pauses.iter_mut().enumerate().filter(|(at, _)| *at != self.control_priority) {
-            let requested = pause_req >> priority & 1 == 1;
+            let requested = u32::from(pause_req) >> priority & 1 == 1;
             // Between a request and a frame's pause, which takes six cycles longer to arrive, the hardware may see a gap.
             let certain = requested || now < pause.ends_earliest;
             let handed_on = pause.requested && !requested;
@@ -72,17 +78,28 @@ impl Pauses {
 
     /// Whether the priority has been paused for too long to be granted in `cycle`.
     pub fn forbids_grant(&self, priority: u8, cycle: u64) -> bool {
-        self.pauses[usize::from(priority)].began.is_some_and(|(began, _)| cycle > began + RESPONSE)
+        self.of(priority).iter().any(|pause| pause.began.is_some_and(|(began, _)| cycle > began + RESPONSE))
     }
 
     /// The priorities that have been paused for too long to start a frame.
     pub fn forbidden_starts(&self, moving: u64) -> u8 {
         let forbids = |pause: &Pause| pause.began.is_some_and(|(_, began)| moving > began + RESPONSE);
-        if self.active { self.pauses.iter().rfold(0, |mask, pause| mask << 1 | u8::from(forbids(pause))) } else { 0 }
+        let is_forbidden = |priority| self.active && self.of(priority).into_iter().any(forbids);
+        (0..PRIORITIES as u8).rfold(0, |mask, priority| mask << 1 | u8::from(is_forbidden(priority)))
     }
 
     /// The last cycle in which the priority may have been paused.
     pub fn last_possible(&self, priority: u8) -> u64 {
-        self.pauses[usize::from(priority)].last_possible
+        let [own, link] = self.of(priority);
+        own.last_possible.max(link.last_possible)
+    }
+
+    /// Whether the whole link may be paused `now`.
+    pub fn may_hold_link(&self, now: u64) -> bool {
+        self.pauses[LINK].last_possible == now
+    }
+
+    fn of(&self, priority: u8) -> [&Pause; 2] {
+        [&self.pauses[usize::from(priority)], &self.pauses[LINK]]
     }
 }

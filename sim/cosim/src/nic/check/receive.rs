@@ -3,16 +3,18 @@
 use super::Cycle;
 use super::limits::Told;
 use super::owed::Timed;
+use super::pauses::Quanta;
 use crate::Error;
 use crate::nic::NicSetup;
 use crate::nic::ports::{Beats, FrameCommit};
 use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::Fate;
-use weir_model::classify::{Kind, Summary, Verdict, classify_dual_stack};
-use weir_model::frame::{Count, Ecn, Opcode, PRIORITIES, icrc_is_valid};
+use weir_model::classify::{Kind, Summary, Verdict, classify_dual_stack, global_pause};
+use weir_model::frame::{Count, Ecn, Opcode, icrc_is_valid};
 use weir_model::nic::dart::Event;
 use weir_model::nic::directory::Peer;
+use weir_model::nic::notification::is_connected_data;
 use weir_model::units::Psn;
 
 /// From a frame's last beat to its commit.
@@ -37,6 +39,7 @@ struct Expected {
     fate: Fate,
     qp: u32,
     summary: Summary,
+    link_quanta: Option<u16>,
     bytes: u32,
 }
 
@@ -68,11 +71,13 @@ impl ReceiveCheck {
         let is_intact = || summary.has_cnp_length() && icrc_is_valid(frame);
         let [_, destination] = summary.addresses();
         let may_tell = summary.qpn == 0 && destination.is_ipv4();
+        let (link_quanta, is_marked) = (global_pause(frame, setup.port.mac()), summary.ecn == Ecn::Congested as u8);
         let fate = match (summary.verdict, summary.kind, Opcode(summary.opcode)) {
             (Verdict::Errored, ..) => Fate::Errored,
             (Verdict::Oversized, ..) => Fate::Oversized,
             (Verdict::Truncated, ..) => Fate::Truncated,
             (_, Kind::Pause, _) => Fate::Pause,
+            _ if link_quanta.is_some() => Fate::Pause,
             (_, kind, _) if kind != Kind::Roce => Fate::NotRoce,
             _ if destination != setup.port.address_like(destination) => Fate::UnknownDestination,
             (.., Opcode::CNP) if is_intact() => known(Fate::Cnp),
@@ -80,16 +85,18 @@ impl ReceiveCheck {
             (.., Opcode::NOTICE) if may_tell && is_intact() => Fate::Notice,
             (.., Opcode::COUNT) if may_tell && is_intact() => Fate::Count,
             (.., Opcode::NOTICE | Opcode::COUNT) if may_tell => Fate::BadIcrc,
-            (.., opcode) if summary.ecn == Ecn::Congested as u8 && opcode != Opcode::ACKNOWLEDGE => known(Fate::Marked),
+            (.., opcode) if is_marked && is_connected_data(opcode) => known(Fate::Marked),
             _ => Fate::Passed,
         };
-        self.arriving.push_back(Expected { fate, qp, summary, bytes: frame.len() as u32 });
+        self.arriving.push_back(Expected { fate, qp, summary, link_quanta, bytes: frame.len() as u32 });
     }
 
-    /// Notes a frame's last beat, and returns its times if it is a PFC frame.
-    pub fn ended(&mut self, now: u64) -> Option<[Option<u16>; PRIORITIES]> {
+    /// Notes a frame's last beat, and returns its times if it is a PFC or a PAUSE frame.
+    pub fn ended(&mut self, now: u64) -> Option<Quanta> {
         let frame = self.arriving.pop_front().expect("the MAC gives only frames that were queued");
-        let quanta = (frame.fate == Fate::Pause).then_some(frame.summary.quanta);
+        let quanta = (frame.fate == Fate::Pause).then(|| {
+            std::array::from_fn(|place| frame.summary.quanta.get(place).copied().unwrap_or(frame.link_quanta))
+        });
         self.parsing.push(now + LATENCY, frame);
         quanta
     }
@@ -102,7 +109,7 @@ impl ReceiveCheck {
         }
         self.last_beat = self.input.beat(bench);
 
-        let Some(Expected { fate, qp, summary, bytes }) = self.parsing.due(cycle.now) else {
+        let Some(Expected { fate, qp, summary, link_quanta, bytes }) = self.parsing.due(cycle.now) else {
             let fate: Fate = cycle.choice(self.commit.fate)?;
             return if fate == Fate::None {
                 Ok(None)
@@ -110,6 +117,8 @@ impl ReceiveCheck {
                 cycle.judge.same("a frame", Fate::None, fate).map(|()| None)
             };
         };
+        let is_from_peer = cycle.contexts.get(qp as usize).is_some_and(|qp| qp.takes_from(summary.addresses()[0]));
+        let fate = if matches!(fate, Fate::Cnp | Fate::Marked) && !is_from_peer { Fate::NotFromPeer } else { fate };
         cycle.judge.same("a received frame's fate", fate, cycle.choice(self.commit.fate)?)?;
         if summary.verdict == Verdict::Good && summary.kind == Kind::Roce {
             let parsed = [self.commit.qp, self.commit.opcode, self.commit.psn].map(|port| bench.get(port) as u32);
@@ -125,10 +134,13 @@ impl ReceiveCheck {
             )?;
         }
 
-        let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && qp < cycle.setup.port.qp_count;
+        let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && qp < cycle.setup.port.qp_count && is_from_peer;
         let part = Event::of(Opcode(summary.opcode), Psn::new(summary.psn))
             .filter(|_| is_for_qp)
             .map(|event| (qp as u16, event));
+        if let (Fate::Pause, Some(quanta)) = (fate, link_quanta) {
+            cycle.note(format_args!("paused priority=all quanta={quanta}"));
+        }
         let received = sort(cycle, fate, qp as u16, &summary);
         Ok((summary.verdict == Verdict::Good).then_some(Arrival { bytes, received, part }))
     }
@@ -147,6 +159,7 @@ fn sort(cycle: &mut Cycle, fate: Fate, qp: u16, summary: &Summary) -> Option<Rec
         Fate::UnknownDestination => (&mut counters.rx_unknown_destination, "unknown-destination"),
         Fate::BadIcrc => (&mut counters.rx_icrc_errors, "bad-icrc"),
         Fate::UnknownQp => (&mut counters.rx_unknown_qp, "unknown-qp"),
+        Fate::NotFromPeer => (&mut counters.rx_not_from_peer, "not-from-peer"),
         Fate::Cnp => return Some(Received::Cnp(qp)),
         Fate::Marked => return Some(Received::Mark(qp)),
         Fate::Notice => return Some(Received::Told { peer, told: Told::Notice(notice), last_beat }),

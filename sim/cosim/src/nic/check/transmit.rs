@@ -10,7 +10,7 @@ use weir_bench::{Bench, Port};
 use weir_model::classify::classify_dual_stack;
 use weir_model::frame::len::MIN_FRAME;
 use weir_model::frame::{Opcode, PRIORITIES};
-use weir_model::nic::{MAX_FRAME, NicCounters};
+use weir_model::nic::{Grant, MAX_FRAME, NicCounters};
 
 /// The most cycles for which the port may idle while a frame can go, or a control frame may be passed over.
 const START: u64 = 24;
@@ -27,7 +27,7 @@ const FULL: usize = 50;
 struct Offered {
     bytes: Vec<u8>,
     priority: u8,
-    allowance: Option<u32>,
+    grant: Option<Grant>,
     flagged: bool,
 }
 
@@ -93,15 +93,15 @@ impl TransmitCheck {
         !bench.get_bit(self.intake.tready) && self.waiting != 0
     }
 
-    pub fn will_send(&mut self, frame: &[u8], priority: u8, allowance: Option<u32>, flagged: bool) {
+    pub fn will_send(&mut self, frame: &[u8], priority: u8, grant: Option<Grant>, flagged: bool) {
         let mut bytes = self.spare_buffers.pop().unwrap_or_default();
         frame.clone_into(&mut bytes);
-        self.offered.push_back(Offered { bytes, priority, allowance, flagged });
+        self.offered.push_back(Offered { bytes, priority, grant, flagged });
     }
 
-    /// Moves the next frame to its lane, and returns its priority and the allowance of its grant.
-    pub fn handed_over(&mut self, counters: &mut NicCounters) -> (u8, Option<u32>) {
-        let Offered { bytes, priority, allowance, flagged } = self.offered.pop_front().expect("the frame was queued");
+    /// Moves the next frame to its lane, and returns the grant that it answers.
+    pub fn handed_over(&mut self, counters: &mut NicCounters) -> Option<Grant> {
+        let Offered { bytes, priority, grant, flagged } = self.offered.pop_front().expect("the frame was queued");
         if flagged {
             counters.tx_errored += 1;
         } else if bytes.len() > MAX_FRAME {
@@ -110,17 +110,23 @@ impl TransmitCheck {
             self.lanes[usize::from(priority)].push_back(bytes);
             self.waiting |= 1 << priority;
         }
-        (priority, allowance)
+        grant
     }
 
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle, pauses: &Pauses, sent: Option<&[u8]>) -> Result<(), Error> {
+    pub fn check(
+        &mut self,
+        cycle: &mut Cycle,
+        pauses: &Pauses,
+        sent: Option<&[u8]>,
+        answers_pile_up: bool,
+    ) -> Result<(), Error> {
         let bench = cycle.bench;
         let offering = bench.get_bit(self.port.tvalid);
         let moving = !offering || bench.get_bit(self.port.tready);
         self.moving_cycles += u64::from(moving);
         if bench.get_bit(self.intake.tvalid) {
-            self.check_intake(cycle)?;
+            self.check_intake(cycle, answers_pile_up)?;
         }
         if !offering && self.waiting == 0 && self.cnps.is_empty() && self.counts.is_empty() {
             return Ok(());
@@ -129,9 +135,10 @@ impl TransmitCheck {
         // A frame's last beat may still be held in the intake, behind a full lane.
         let waiting = if self.intake_is_stalled(bench) { 0 } else { self.waiting };
         self.dividing += u64::from(!self.counts.is_empty());
-        let control_waits = !self.cnps.is_empty()
-            || self.dividing > DIVISION
-            || waiting >> cycle.setup.notification.cnp_802p_prio & 1 == 1;
+        let control_waits = !pauses.may_hold_link(cycle.now)
+            && (!self.cnps.is_empty()
+                || self.dividing > DIVISION
+                || waiting >> cycle.setup.notification.cnp_802p_prio & 1 == 1);
         self.control_waited = if control_waits { self.control_waited + u64::from(moving) } else { 0 };
         let is_ipv6 = self.cnps.next_is_ipv6() || self.counts.next_is_ipv6();
         let most = START + if is_ipv6 { LONGER_HEADER } else { 0 };
@@ -151,9 +158,10 @@ impl TransmitCheck {
         sent.map_or(Ok(()), |frame| self.check_frame(cycle, pauses, frame))
     }
 
-    /// Only a lane that is nearly full, and says so on `tx_room`, may stall the intake.
-    fn check_intake(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
-        self.stalled_cycles = if cycle.bench.get_bit(self.intake.tready) { 0 } else { self.stalled_cycles + 1 };
+    /// Only a lane that is nearly full, and says so on `tx_room`, or a pile of answers may stall the intake.
+    fn check_intake(&mut self, cycle: &mut Cycle, answers_pile_up: bool) -> Result<(), Error> {
+        let is_excused = answers_pile_up || cycle.bench.get_bit(self.intake.tready);
+        self.stalled_cycles = if is_excused { 0 } else { self.stalled_cycles + 1 };
         if self.stalled_cycles == START {
             let room = cycle.bench.get(self.tx_room);
             let is_full = |(priority, lane): (usize, &VecDeque<Vec<u8>>)| {
@@ -185,6 +193,8 @@ impl TransmitCheck {
                 expected,
                 format_args!("{} bytes, {bytes:02x?}", frame.len()),
             )?;
+            let is_paused = start.paused >> cycle.setup.notification.cnp_802p_prio & 1 == 1;
+            cycle.judge.holds(!is_paused, format_args!("a {name}"), "none in a global pause", "one")?;
             self.control_waited = 0;
             cycle.note(format_args!("send {}", name.to_lowercase()));
             return Ok(());

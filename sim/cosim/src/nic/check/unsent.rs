@@ -5,7 +5,7 @@ use crate::Error;
 use crate::nic::NicSetup;
 use std::collections::VecDeque;
 use weir_bench::Port;
-use weir_model::frame::{Frame, Lid, Mac, Opcode, Path, Roce, Vlan};
+use weir_model::frame::{Frame, Lid, Opcode, Path, Roce, Vlan};
 use weir_model::nic::QpSettings;
 
 /// The queue of CNPs, and that of counts, has room while it holds fewer.
@@ -14,13 +14,8 @@ const QUEUE: usize = 24;
 /// The most cycles for which a commit may still find none after that.
 const ROOM_AGE: u64 = 8;
 
-/// What a commit means for the wire.
-pub(super) enum Notified {
-    /// The core owes this frame to a QP's peer.
-    Owes(u16, Roce),
-    /// A QP is loaded: its frames take this path from now on, and its CNPs have this QP number.
-    Loaded(u16, Path, u32),
-}
+/// A frame that the core owes to the peer of a QP.
+pub(super) struct Notified(pub u16, pub Roce);
 
 /// Each frame's QP and its possible forms, in order: one that waits while its QP is loaded may go to either peer.
 #[derive(Default)]
@@ -40,15 +35,16 @@ impl Unsent {
         self.0.front().is_some_and(|(_, forms)| forms.iter().any(|form| form.path.dest_ip.is_ipv6()))
     }
 
-    pub fn take(&mut self, notified: Notified) {
-        match notified {
-            Notified::Owes(qp, frame) => self.0.push_back((qp, vec![frame])),
-            Notified::Loaded(qp, path, peer_qpn) => {
-                for (_, forms) in self.0.iter_mut().filter(|(owed, _)| *owed == qp) {
-                    let is_cnp = forms[0].bth.opcode == Opcode::CNP;
-                    forms.push(if is_cnp { Roce::cnp(path, peer_qpn) } else { Roce { path, ..forms[0] } });
-                }
-            }
+    pub fn push(&mut self, Notified(qp, frame): Notified) {
+        self.0.push_back((qp, vec![frame]));
+    }
+
+    /// A QP has these settings from now on.
+    pub fn readdress(&mut self, setup: &NicSetup, qp: &QpSettings) {
+        let path = control_path(setup, qp);
+        for (_, forms) in self.0.iter_mut().filter(|(owed, _)| u32::from(*owed) == qp.qp_load) {
+            let is_cnp = forms[0].bth.opcode == Opcode::CNP;
+            forms.push(if is_cnp { Roce::cnp(path, qp.qp_peer_qpn) } else { Roce { path, ..forms[0] } });
         }
     }
 
@@ -85,22 +81,12 @@ impl Crowding {
     }
 }
 
-impl Notified {
-    pub fn loaded(setup: &NicSetup, qp: &QpSettings) -> Self {
-        Self::Loaded(qp.qp_load as u16, control_path(setup, qp), qp.qp_peer_qpn)
-    }
-}
-
 /// The way of a QP's CNPs and counts.
 pub(super) fn control_path(setup: &NicSetup, qp: &QpSettings) -> Path {
-    let mac = |high: u32, low: u32| {
-        let [_, _, bytes @ ..] = (u64::from(high) << 32 | u64::from(low)).to_be_bytes();
-        Mac(bytes)
-    };
     let (settings, peer) = (&setup.notification, qp.peer_address());
     let mut path = Path { source_port: 0, ..Path::between(Lid(0), Lid(0), settings.cnp_dscp as u8) };
-    (path.source_mac, path.source_ip) = (mac(setup.port.mac_high, setup.port.mac_low), setup.port.address_like(peer));
-    (path.dest_mac, path.dest_ip) = (mac(qp.qp_peer_mac_high, qp.qp_peer_mac_low), peer);
+    (path.source_mac, path.source_ip) = (setup.port.mac(), setup.port.address_like(peer));
+    (path.dest_mac, path.dest_ip) = (qp.peer_mac(), peer);
     path.vlan = (settings.cnp_tagged == 1)
         .then_some(Vlan { priority: settings.cnp_802p_prio as u8, id: settings.cnp_vlan as u16 });
     path

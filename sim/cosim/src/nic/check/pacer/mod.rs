@@ -1,6 +1,7 @@
 //! Each QP's bytes and schedule, and the grants that follow from them.
 
 mod advice;
+mod caps;
 mod grants;
 
 use super::feedback::Feedback;
@@ -11,17 +12,19 @@ use super::pauses::Pauses;
 use super::{Cycle, Of, PATIENCE, is_limited, is_open, is_under};
 use crate::Error;
 use crate::judge::Judge;
+use crate::nic::Step;
 use crate::nic::ports::PacerCommit;
-use crate::nic::{NicSetup, Step};
 use advice::Advice;
-use grants::{Caps, GrantPort};
+use caps::Caps;
+use grants::GrantPort;
+use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::dcqcn::ByteCounter;
 use weir_model::nic::encc::RoundCounter;
 use weir_model::nic::pacer::{Ledger, Schedule};
-use weir_model::nic::{Algorithm, Doorbell, Moment, PacedRate, Report, ReportKind};
+use weir_model::nic::{Algorithm, Doorbell, Grant, Moment, PacedRate, PacerSettings, Report, ReportKind};
 
 /// From the cycles in which an event reads the time, and in which a grant shows on an idle port, to its commit.
 const TIME_AGE: u64 = 3;
@@ -58,6 +61,7 @@ impl Said {
 #[derive(Clone, Default)]
 struct Qp {
     open: bool,
+    ipv6: bool,
     priority: u8,
     ledger: Ledger,
     schedule: Schedule,
@@ -84,6 +88,14 @@ impl Qp {
         self.open && self.ledger.may_send()
     }
 
+    /// The pacer's settings, with the overhead of this QP's version of IP.
+    fn pacing(&self, mut settings: PacerSettings) -> PacerSettings {
+        if self.ipv6 {
+            settings.packet_overhead = settings.packet_overhead_ipv6;
+        }
+        settings
+    }
+
     fn lower_rate(&self) -> Option<PacedRate> {
         self.rate.into_iter().chain(self.limit).min()
     }
@@ -105,6 +117,9 @@ pub(super) struct PacerCheck {
     qps: Vec<Qp>,
     said: Owed<Said>,
     updates: Owed<Update>,
+    /// Whether each load to come flushes its QP.
+    loads: VecDeque<bool>,
+    flushes: VecDeque<u16>,
     limits: Timed<Limit>,
     grants: [u64; PRIORITIES],
     deaf_cycles: u64,
@@ -123,6 +138,8 @@ impl PacerCheck {
             qps: Vec::new(),
             said: Owed::default(),
             updates: Owed::default(),
+            loads: VecDeque::new(),
+            flushes: VecDeque::new(),
             limits: Timed::default(),
             grants: [0; PRIORITIES],
             deaf_cycles: 0,
@@ -133,10 +150,7 @@ impl PacerCheck {
 
     pub fn set_capacity(&mut self, qps: usize) {
         self.qps.resize(qps, Qp::default());
-    }
-
-    pub fn capacity(&self) -> usize {
-        self.qps.len()
+        self.caps.set_capacity(qps);
     }
 
     pub fn priority(&self, qp: u16) -> u8 {
@@ -162,6 +176,26 @@ impl PacerCheck {
         !self.updates.is_empty()
     }
 
+    pub fn will_load(&mut self, flushes: bool) {
+        self.loads.push_back(flushes);
+    }
+
+    pub fn will_flush(&mut self, qp: u16) {
+        self.flushes.push_back(qp);
+    }
+
+    /// What the registers from `watch_backlog` to `watch_effective_rate` must show of a QP.
+    pub fn watched(&self, index: u16) -> [u32; 6] {
+        let qp = &self.qps[usize::from(index)];
+        let (Ledger { backlog, responses, in_flight, window, .. }, rate) = (qp.ledger, qp.lower_rate());
+        let rate = rate.filter(|_| qp.open).unwrap_or_default();
+        [backlog, responses, in_flight, window, self.caps.unanswered(index), rate.0]
+    }
+
+    pub fn answers_pile_up(&self) -> bool {
+        self.caps.answers_pile_up()
+    }
+
     pub fn will_limit(&mut self, now: u64, limit: Limit) {
         self.limits.push(now + LIMIT_LATENCY, limit);
     }
@@ -172,8 +206,8 @@ impl PacerCheck {
     }
 
     /// A frame has answered a grant.
-    pub fn answered(&mut self, setup: &NicSetup, now: u64, priority: u8, allowance: u32) {
-        self.caps.change(setup, now, priority, allowance, false);
+    pub fn answered(&mut self, now: u64, grant: Grant) {
+        self.caps.frame_came(now, grant);
     }
 
     #[inline]
@@ -185,7 +219,11 @@ impl PacerCheck {
         intake_is_stalled: bool,
     ) -> Result<Step<'static>, Error> {
         let (limit, mut decided) = (self.limits.due(cycle.now), Step::default());
-        if cycle.bench.get_bit(self.commit.valid) {
+        let event = cycle.event(self.commit.valid, self.commit.event)?;
+        if !event.is_some_and(concerns_grants) {
+            self.caps.serve_frame(cycle);
+        }
+        if event.is_some() {
             self.check_commit(cycle, pauses, feedback, limit, &mut decided)?;
         } else if let Some(limit) = limit {
             return Err(cycle.judge.mismatch(Of("its limit and window", limit.qp), "them in the pacer", "nothing"));
@@ -234,6 +272,15 @@ impl PacerCheck {
             (PacerEvent::Age, _) => {
                 cycle.qp(self.commit.qp, self.qps.len())?;
                 self.qps[usize::from(index)].schedule.age(&cycle.setup.pacer, now);
+                if u32::from(index) >= cycle.setup.port.qp_count {
+                    self.flush(cycle, index);
+                }
+            }
+            (PacerEvent::Watch, _) => cycle.qp(self.commit.qp, self.qps.len()).map(drop)?,
+            (PacerEvent::Flush, _) => {
+                cycle.judge.same("the QP of a flush", self.flushes.pop_front(), Some(index))?;
+                cycle.note(format_args!("flush qp={index}"));
+                self.flush(cycle, index);
             }
             _ => self.listen(cycle, feedback, index, event)?,
         }
@@ -242,10 +289,10 @@ impl PacerCheck {
         }
 
         let qp = &mut self.qps[usize::from(index)];
-        let moved = !matches!(
-            event,
-            PacerEvent::Age | PacerEvent::Doorbell | PacerEvent::Acked | PacerEvent::Gap | PacerEvent::Expect
-        );
+        let moved = {
+            use PacerEvent::*;
+            !matches!(event, Age | Watch | Doorbell | Acked | Gap | Expect)
+        };
         if moved || !could_send {
             qp.last_change = cycle.now;
         }
@@ -273,9 +320,10 @@ impl PacerCheck {
         cycle.judge.holds(!self.caps.forbids(priority, cycle.now), subject, "none over the cap", "one")?;
 
         let now = cycle.clock.moment(cycle.now - TIME_AGE);
-        qp.schedule.book(&setup.pacer, now, grant.allowance);
+        let pacing = qp.pacing(setup.pacer);
+        qp.schedule.book(&pacing, now, grant.allowance);
         let mut further = qp.schedule;
-        further.book(&setup.pacer, now, grant.allowance);
+        further.book(&pacing, now, grant.allowance);
         qp.cleared = event == PacerEvent::FirstTurn && qp.second_cleared;
         qp.second_cleared = further.due() <= cycle.clock.moment(cycle.now);
         (qp.overdue_since, qp.free_since) = (None, None);
@@ -285,7 +333,7 @@ impl PacerCheck {
         if qp.round.as_mut().is_some_and(|round| round.count(qp.ledger.window, grant.allowance)) {
             feedback.push_round(index, LimitsEvent::Round);
         }
-        self.caps.change(setup, cycle.now, priority, grant.allowance, true);
+        self.caps.grant(cycle, grant);
         self.grants[usize::from(priority)] += 1;
         grant.timeout = qp.advice.grant(cycle, grant, qp.ledger.in_flight);
         self.port.expect(grant, priority);
@@ -295,6 +343,11 @@ impl PacerCheck {
             advice => cycle.note(format_args!("grant qp={index} bytes={} advice={advice}", grant.allowance)),
         }
         Ok(true)
+    }
+
+    fn flush(&mut self, cycle: &Cycle, index: u16) {
+        self.qps[usize::from(index)].ledger.flush();
+        self.caps.flush(cycle, index);
     }
 
     /// Returns the rate that holds.
@@ -325,6 +378,9 @@ impl PacerCheck {
         };
         cycle.judge.same("a new rate", (update.qp, expected), (index, event))?;
         (self.last_update, self.last_excuse) = (cycle.now, cycle.now);
+        if update.load.is_some() && self.loads.pop_front().expect("the reaction point has had this load") {
+            self.flush(cycle, index);
+        }
         let qp = &mut self.qps[usize::from(index)];
         let before = qp.lower_rate();
         if event != PacerEvent::Rate {
@@ -333,7 +389,8 @@ impl PacerCheck {
         if let Some(load) = update.load {
             qp.advice = Advice::default();
             qp.schedule.forget();
-            (qp.open, qp.priority) = (is_open(&load), load.qp_priority as u8);
+            (qp.open, qp.ipv6, qp.priority) = (is_open(&load), load.qp_ipv6 == 1, load.qp_priority as u8);
+            self.caps.set_priority(cycle, index, qp.priority);
             (qp.ledger.mtu, qp.round) = (load.qp_mtu, is_under(Algorithm::Encc, &load).then(RoundCounter::default));
             if is_limited(&load) {
                 cycle.judge.holds(qp.limit.is_some(), Of("a load", index), "a limit before it", "none")?;
@@ -366,8 +423,10 @@ impl PacerCheck {
             (Some(qp), Said::Report(report)) => {
                 qp.ledger.report(report);
                 qp.advice.report(cycle, report);
-                if matches!(report.kind, ReportKind::Cancel | ReportKind::Void) {
-                    self.caps.change(setup, cycle.now, qp.priority, report.bytes, false);
+                match report.kind {
+                    ReportKind::Cancel | ReportKind::Void => self.caps.answer(cycle, named, report.bytes),
+                    ReportKind::Reset => self.caps.flush(cycle, named),
+                    _ => {}
                 }
                 take_report(cycle, feedback, qp, report)
             }
@@ -413,9 +472,15 @@ impl PacerCheck {
     }
 }
 
+/// Whether an event takes the cycle of the table of unanswered grants.
+fn concerns_grants(event: PacerEvent) -> bool {
+    use PacerEvent::*;
+    matches!(event, Turn | FirstTurn | Cancel | Void | Reset | Load | Age | Flush | Watch)
+}
+
 /// Applies what a report does beyond the ledger, and returns its event.
 fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: Report) -> PacerEvent {
-    let (settings, now) = (&cycle.setup.pacer, cycle.clock.moment(cycle.now - TIME_AGE));
+    let (settings, now) = (&qp.pacing(cycle.setup.pacer), cycle.clock.moment(cycle.now - TIME_AGE));
     if matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout) && cycle.setup.lossy.roce_slow_restart_en == 1 {
         feedback.push_visit(report.qp, LawEvent::Loss);
     }

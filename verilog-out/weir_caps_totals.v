@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_granted_copies (
+module weir_caps_totals (
     input  wire clock,
     input  wire [2:0] read_address,
     output reg  [19:0] read_data,

@@ -2,17 +2,17 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-module weir_control_builder_peers (
+module weir_source_check_peers (
     input  wire clock,
     input  wire read,
     input  wire [15:0] read_address,
-    output reg  [200:0] read_data,
+    output reg  [129:0] read_data,
     input  wire write,
     input  wire [15:0] write_address,
-    input  wire [200:0] write_data
+    input  wire [129:0] write_data
 );
 
-    (* ram_style = "block" *) reg [200:0] words [0:1023];
+    (* ram_style = "block" *) reg [129:0] words [0:1023];
     always @(posedge clock) if (write) words[write_address[9:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[9:0]];
 

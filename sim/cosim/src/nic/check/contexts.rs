@@ -1,0 +1,49 @@
+//! What each QP was last loaded with, and from which cycle on.
+
+use super::owed::Timed;
+use std::collections::VecDeque;
+use weir_model::nic::{Change, PortSettings, QpSettings};
+
+/// From the cycle in which a load's write is taken to the first frame's commit that sees its peer.
+const LATENCY: u64 = 11;
+
+#[derive(Default)]
+pub(super) struct Contexts {
+    /// As received frames see them.
+    current: Vec<QpSettings>,
+    /// As they will be once all that is queued is written.
+    planned: Vec<QpSettings>,
+    queued: VecDeque<(QpSettings, Change)>,
+    storing: Timed<QpSettings>,
+}
+
+impl Contexts {
+    pub fn set_capacity(&mut self, qps: usize) {
+        self.current.resize(qps, QpSettings::default());
+        self.planned.resize(qps, QpSettings::default());
+    }
+
+    pub fn current(&self) -> &[QpSettings] {
+        &self.current
+    }
+
+    /// Expects a write of `qp_load`, or else of `qp_update`, and returns what it will do.
+    pub fn plan(&mut self, port: &PortSettings, qp: QpSettings, is_load: bool) -> Change {
+        let old = std::mem::replace(&mut self.planned[qp.qp_load as usize], qp);
+        let change = if is_load { Change::of_load(port, &old, &qp) } else { Change::of_update(port, &old, &qp) };
+        self.queued.push_back((qp, change));
+        change
+    }
+
+    /// The core has taken such a write for the QP `index`. Returns it, if it is the one that was expected.
+    pub fn written(&mut self, now: u64, index: u32) -> Option<(QpSettings, Change)> {
+        self.queued.front().filter(|(qp, _)| qp.qp_load == index)?;
+        self.queued.pop_front().inspect(|(qp, _)| self.storing.push(now + LATENCY, *qp))
+    }
+
+    /// Returns the settings that take effect in this cycle.
+    #[inline]
+    pub fn advance(&mut self, now: u64) -> Option<QpSettings> {
+        self.storing.due(now).inspect(|qp| self.current[qp.qp_load as usize] = *qp)
+    }
+}
