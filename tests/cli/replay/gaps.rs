@@ -56,6 +56,17 @@ fn frames_for_other_hosts_do_not_delay_the_nics_own() {
 }
 
 #[test]
+fn a_global_pause_holds_a_cnp_for_its_true_time_unless_the_nic_sent_it() {
+    // 2000 quanta are 10.24 us.
+    let sent_at = |from| {
+        let pause = [&[1, 0x80, 0xc2, 0, 0, 1], &Lid(from).mac().0[..], &[0x88, 0x08, 0, 1, 7, 0xd0], &[0; 42]];
+        let (log, _) = decisions(&[(0, pause.concat(), 60), mark(6, 5)], "--backend native");
+        log["cnps_sent"][0]["time_ns"].as_u64().unwrap() / 1000
+    };
+    assert_eq!([2, 1].map(sent_at), [10, 6]);
+}
+
+#[test]
 fn a_short_run_decides_as_the_uncut_one() {
     assert_as_uncut(&[cnp(0, 5), mark(1, 6), cnp(6, 5)], "--backend native --max-gap 5us");
 }

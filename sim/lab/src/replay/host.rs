@@ -51,7 +51,7 @@ pub(super) struct Host {
     /// The other addresses that receive RoCEv2, the likeliest first.
     pub others: Vec<IpAddr>,
     #[serde(skip)]
-    mac: Mac,
+    pub mac: Mac,
     vlan: Option<u32>,
     /// By number.
     pub qps: Vec<Qp>,

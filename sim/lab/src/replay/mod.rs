@@ -178,7 +178,9 @@ impl Replay {
                 node.receive(&frame.bytes, frame.flagged);
                 idle.frame_until(node, arrival.end);
                 idle.alpha_matters_until(arrival.alpha_matters_until);
-                frame.global_pause().inspect(|bits| idle.paused(arrival.end, line_rate.time_for(Bytes(bits / 8))));
+                if let Some(bits) = frame.global_pause(self.host.mac) {
+                    idle.paused(arrival.end, line_rate.time_for(Bytes(bits / 8)));
+                }
                 if !arrival.is_put_off {
                     latest = (*start, latest.1.max(record.time.saturating_sub(self.origin)));
                 }

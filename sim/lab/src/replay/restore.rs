@@ -1,7 +1,7 @@
 //! From a record to the frame that a MAC would have given the core.
 
 use pcap_file::DataLink;
-use weir_model::classify::{Kind, Summary, Verdict, classify_dual_stack};
+use weir_model::classify::{Kind, Summary, Verdict, classify_dual_stack, global_pause};
 use weir_model::frame::{Mac, Opcode, icrc, len};
 use weir_model::nic::MAX_FRAME;
 
@@ -155,10 +155,9 @@ impl Restored {
         Some(self.ip_start() + summary.ipv6.map_or(0, |_| len::IPV6) + usize::from(summary.ip_length))
     }
 
-    /// For how many bit times it pauses the whole link, if it is a global pause.
-    pub fn global_pause(&self) -> Option<u64> {
-        let [0x88, 0x08, 0, 1, high, low] = *self.bytes.get(12..)?.first_chunk()? else { return None };
-        Some(512 * u64::from(u16::from_be_bytes([high, low])))
+    /// For how many bit times it pauses the link of a port whose address is `own`, if it is a PAUSE frame.
+    pub fn global_pause(&self, own: Mac) -> Option<u64> {
+        global_pause(&self.bytes, own).filter(|_| !self.flagged).map(|quanta| 512 * u64::from(quanta))
     }
 
     /// Sends a [`roce`](Self::roce) frame to another QP. Its ICRC stays right, or as wrong as it was.

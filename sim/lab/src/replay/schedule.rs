@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use weir_model::frame::Opcode;
 use weir_model::frame::len::WIRE_OVERHEAD;
+use weir_model::frame::{Mac, Opcode};
 use weir_model::nic::DcqcnSettings;
 use weir_model::units::{Bytes, Time};
 
@@ -32,7 +32,8 @@ pub(super) struct Outline {
     pub record: Record,
     length: usize,
     changes: Vec<Change>,
-    is_global_pause: bool,
+    /// The sender of a PAUSE frame to the reserved address.
+    pauser: Option<Mac>,
     pub seen: Option<Box<Seen>>,
 }
 
@@ -40,8 +41,9 @@ impl Outline {
     /// The error is a record of another kind of link.
     pub fn of(record: Record) -> Result<Self, Record> {
         let Some(frame) = Restored::of(&record) else { return Err(record) };
-        let (seen, is_global_pause) = (Seen::of(&frame).map(Box::new), frame.global_pause().is_some());
-        Ok(Self { record, length: frame.bytes.len(), changes: frame.changes, is_global_pause, seen })
+        let seen = Seen::of(&frame).map(Box::new);
+        let pauser = frame.global_pause(Mac::default()).map(|_| frame.macs()[1]);
+        Ok(Self { record, length: frame.bytes.len(), changes: frame.changes, pauser, seen })
     }
 }
 
@@ -65,7 +67,12 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// Gives each record its time, and warns of all that will differ from the capture. There must be one.
-    pub fn plan(outlines: Vec<Outline>, host: &Host, options: &ReplayOptions, warnings: &mut Vec<String>) -> Self {
+    pub fn plan(mut outlines: Vec<Outline>, host: &Host, options: &ReplayOptions, warnings: &mut Vec<String>) -> Self {
+        let own_pauses = outlines.extract_if(.., |outline| outline.pauser == Some(host.mac)).count();
+        if own_pauses > 0 {
+            let frames = layout::count(own_pauses, "PAUSE frame", "PAUSE frames");
+            warnings.push(format!("{frames} from the NIC left out, as the core would obey them"));
+        }
         let ReplayOptions { line_rate, max_gap, .. } = *options;
         let (max_time, dcqcn) = (options.max_time.unwrap_or(LONGEST_RUN), DcqcnSettings::default());
         let (cut_delay, lifetime) = (Time::us(u64::from(dcqcn.rate_reduce_monitor_period) + 1), alpha_lifetime(&dcqcn));
@@ -73,11 +80,11 @@ impl Schedule {
         let (mut due, mut end, mut shortened, mut changes) = (Time(0), Time(0), 0, BTreeMap::new());
         let (mut backwards, mut most_late) = (0, Time(0));
         let (mut arrivals, mut others, mut last_cnps) = (Vec::<Arrival>::new(), Vec::new(), HashMap::new());
-        for Outline { record, length, changes: own, is_global_pause, seen } in outlines {
+        for Outline { record, length, changes: own, pauser, seen } in outlines {
             let gap = Time(u64::try_from(record.time.saturating_sub(latest).as_nanos() * 1000).unwrap_or(u64::MAX));
             due += gap.min(max_gap.unwrap_or(LONGEST_GAP));
             let summary = seen.map(|seen| seen.summary).filter(|it| host.addresses.contains(&it.addresses()[1]));
-            let is_for_nic = summary.is_some() || is_global_pause;
+            let is_for_nic = summary.is_some() || pauser.is_some();
             let start = if is_for_nic { due.max(end) } else { due };
             if start > max_time {
                 let left = layout::count(total - arrivals.len() - others.len(), "frame", "frames");
