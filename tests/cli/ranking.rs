@@ -86,6 +86,7 @@ fn the_figure_and_the_requirements_decide_and_make_no_point_anew() {
         ("--rank-by goodput_bps --require 'peak_queue<=100KB'", ["low_goodput", "1", "unmet"]),
         ("--require 'drops<=0' --require 'last_completion < 400us'", ["unmet", "unmet", "1"]),
         ("--rank-by drops", ["low_goodput", "1", "1"]),
+        ("--rank-by drops --require 'goodput>1Gbps'", ["1", "1", "1"]),
         ("--rank-by slowdown_mean_from_100000_under_1000000", ["low_goodput", "no_figure", "no_figure"]),
     ] {
         let table = printed(folder.path(), &format!("{RATES} {flags}"));

@@ -97,6 +97,8 @@ pub struct Counters {
     pub timeouts: u64,
     /// How often that was after a timeout that its NIC had advised, and that was less than the full one.
     pub adaptive_timeouts: u64,
+    /// How often the QP had no lost packet to send again.
+    pub needless_timeouts: u64,
     /// The picoseconds that QPs waited for their timeouts, together.
     pub timeout_wait: u128,
     /// How often a NAK made a requester send again.

@@ -194,10 +194,10 @@ pub struct Setup {
     /// How long the transport takes to answer a grant.
     pub fetch_latency: RangeInclusive<Time>,
     /// How long a sender waits for progress before it sends again, unless its NIC advises less. `None` is 10 ms, or
-    /// twice its own idle round trip if that is more, and as much longer as a QP that has lost no packet needs.
+    /// twice its own idle round trip if that is more, and as much longer as a QP needs while none of its packets is missing.
     pub timeout: Option<Time>,
     /// The least that a NIC advises. `None` is twice the longest idle round trip of its QPs plus the wait in half a buffer,
-    /// at least 64 us, and likewise longer for a QP that has lost no packet.
+    /// at least 64 us, and likewise longer for a QP that misses no packet.
     pub min_timeout: Option<Time>,
     /// How many timeouts of full length in a row a QP survives. One more fails its flows. `None` is no limit.
     pub retries: Option<u32>,

@@ -169,7 +169,7 @@ impl Boundary<'_, '_> {
     /// For the results: an external node has dropped a packet.
     pub fn note_drop(&mut self, cause: DropCause) {
         self.fabric.shared.records.counters.drops[cause as usize] += 1;
-        self.fabric.shared.records.note_loss(None, self.now);
+        self.fabric.shared.records.losses.note(None, self.now);
     }
 }
 

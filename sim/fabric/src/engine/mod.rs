@@ -17,6 +17,7 @@ mod faults;
 mod fifo;
 mod holdings;
 mod host;
+mod losses;
 mod port;
 mod records;
 mod reroute;

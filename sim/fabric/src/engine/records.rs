@@ -1,16 +1,14 @@
 //! What the nodes write down as they run.
 
-use std::collections::HashMap;
-
 use weir_model::frame::PRIORITIES;
 use weir_model::units::{Rate, Time};
 use weir_routing::NodeId;
 
 use super::arrival::Arrival;
+use super::losses::Losses;
 use super::port::Port;
-use super::sorter::LONGEST_SLICE;
 use crate::algorithm::Laws;
-use crate::packet::{End, Pause};
+use crate::packet::Pause;
 use crate::{Counters, DropCause, Failure, Flow, FlowOutcome, Kind, Packet, PfcEvent, Plan};
 
 pub(super) struct Records {
@@ -28,8 +26,7 @@ pub(super) struct Records {
     pub last_end: Time,
     /// When a flow was last posted, or one that the run waits for had something acknowledged.
     pub last_progress: Time,
-    /// When each connection first lost a packet, and under `None` when an external node did, which does not say whose.
-    first_losses: HashMap<Option<usize>, Time>,
+    pub losses: Losses,
     /// See [`Outcome::needed_timeout`](crate::Outcome::needed_timeout).
     pub needed_timeout: Option<Time>,
     /// For observers, if there are any. Nodes take turns, so these are not yet in order of time.
@@ -53,7 +50,7 @@ impl Records {
             gave_up: Vec::new(),
             last_end: Time(0),
             last_progress: Time(0),
-            first_losses: HashMap::new(),
+            losses: Losses::default(),
             needed_timeout: None,
             arrivals: None,
             pfc: None,
@@ -132,20 +129,15 @@ impl Records {
         laws.discard(packet.note);
         self.counters.drops[cause as usize] += 1;
         if matches!(packet.kind, Kind::Data | Kind::Ack | Kind::Nak) {
-            self.note_loss(Some(packet.to), stamp.time());
+            self.losses.note(Some(packet.to), stamp.time());
         }
     }
 
-    /// A packet on its way to an end is lost, or so late that it is taken for lost.
-    pub fn note_loss(&mut self, to: Option<End>, now: Time) {
-        let first = self.first_losses.entry(to.map(End::connection)).or_insert(now);
-        *first = now.min(*first);
-    }
-
-    /// Whether an end's connection may have lost a packet. Other nodes can be a slice behind, so the latest losses do not count.
-    pub fn has_lost(&self, end: End, now: Time) -> bool {
-        let first = [Some(end.connection()), None].into_iter().filter_map(|key| self.first_losses.get(&key));
-        first.min().is_some_and(|&first| first + LONGEST_SLICE <= now)
+    /// Go-back-N has thrown away a packet that follows a gap.
+    #[cold]
+    pub fn note_discarded(&mut self, now: Time, packet: &Packet) {
+        self.counters.out_of_order += 1;
+        self.losses.note(Some(packet.to), now);
     }
 
     pub fn count_notice(&mut self) {

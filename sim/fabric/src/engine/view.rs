@@ -71,12 +71,9 @@ impl View<'_, '_> {
     /// What holds back the QP that sends a flow's data.
     pub fn restraint(&self, flow: usize) -> Option<Restraint> {
         let Fabric { shared, connections, .. } = self.fabric;
-        let of = |end: End| connections.qps[end.index()].as_ref()?.restraint(self.now);
+        let of = |end: End| connections.qps[end.index()].as_ref()?.restraint(self.now, &shared.records.losses);
         let (requester, source) = (shared.plan.requester_of(flow), shared.plan.source_of(flow));
-        match of(requester) {
-            Some(Restraint::Timeout) => shared.records.has_lost(requester, self.now).then_some(Restraint::Timeout),
-            _ => of(source),
-        }
+        of(requester).filter(|restraint| *restraint == Restraint::Timeout).or_else(|| of(source))
     }
 
     /// How long a port has had any priority paused so far.

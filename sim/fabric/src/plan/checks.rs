@@ -17,8 +17,13 @@ pub(super) fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<
 pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
     for rate in setup.line_rates() {
         setup.dcqcn_at(rate).writes()?;
-        setup.pacer_at(rate).writes()?;
     }
+    setup.pacer.writes()?;
+    let most = setup.most_grant_cap();
+    ensure(setup.grant_cap.is_none_or(|cap| (1..=most).contains(&cap)), || {
+        format!("grant_cap must be from 1 to {most}")
+    })
+    .map_err(Error::Setting)?;
     setup.notification.writes()?;
     setup.lossy.writes()?;
     setup.encc.writes()?;

@@ -5,8 +5,8 @@ use weir_model::units::Rate;
 
 use crate::Setup;
 
-/// The greatest value of the register `grant_cap`.
-const MOST_GRANT_CAP: u128 = 1023;
+/// The greatest value of the register `grant_cap`, and what the model's NIC can count, whose links may be far faster.
+const MOST_GRANT_CAP: [u32; 2] = [1023, 1 << 22];
 
 impl Setup {
     /// DCQCN's registers for a link of this rate.
@@ -26,10 +26,15 @@ impl Setup {
     /// The pacer's registers for a link of this rate.
     pub fn pacer_at(&self, line_rate: Rate) -> PacerSettings {
         let fetching = u128::from(line_rate.0) * u128::from(self.fetch_latency.end().0) / 8_000_000_000_000;
-        let enough = (fetching + 2 * u128::from(self.longest_frame().0)).div_ceil(256).min(MOST_GRANT_CAP) as u32;
+        let enough =
+            (fetching + 2 * u128::from(self.longest_frame().0)).div_ceil(256).min(self.most_grant_cap().into()) as u32;
         let mut settings = self.pacer;
         settings.grant_cap = self.grant_cap.unwrap_or(enough.max(PacerSettings::default().grant_cap));
         settings
+    }
+
+    pub(super) fn most_grant_cap(&self) -> u32 {
+        MOST_GRANT_CAP[usize::from(self.external.is_empty())]
     }
 
     /// The rates of the hosts' links, each once.

@@ -21,6 +21,8 @@ pub(super) struct Cursor {
     pub flow: u32,
     /// The flow's place in [`Plan::messages`].
     pub place: u32,
+    /// The messages of the flows before it.
+    messages: u32,
     mtu: u16,
     pub verb: Verb,
 }
@@ -34,14 +36,24 @@ impl Cursor {
         let (index, mtu) = (plan.messages[place as usize], plan.setup().mtu);
         let flow = &plan.setup().flows[index as usize];
         let end = first + flow.packets(mtu);
-        Self { packet: first, first, end, size: flow.size.0, flow: index, place, mtu: mtu as u16, verb: flow.verb }
+        Self {
+            packet: first,
+            first,
+            end,
+            size: flow.size.0,
+            flow: index,
+            place,
+            messages: 0,
+            mtu: mtu as u16,
+            verb: flow.verb,
+        }
     }
 
     /// Goes on to the next flow if its own is at an end. There must be one.
     #[inline]
     pub fn enter(&mut self, plan: &Plan) {
         if self.is_at_end() {
-            *self = Self::at(plan, self.place + 1, self.end);
+            *self = Self { messages: self.messages + self.own_messages(), ..Self::at(plan, self.place + 1, self.end) };
         }
     }
 
@@ -49,10 +61,20 @@ impl Cursor {
     pub fn retreat(&mut self, plan: &Plan, packet: u64) -> u64 {
         if self.is_at_start() {
             let previous = Self::at(plan, self.place - 1, 0);
-            *self = Self { packet: self.first, first: self.first - previous.end, end: self.first, ..previous };
+            let (first, messages) = (self.first - previous.end, self.messages - previous.own_messages());
+            *self = Self { packet: self.first, first, end: self.first, messages, ..previous };
         }
         let from = std::mem::replace(&mut self.packet, packet.max(self.first));
         self.data_until(from)
+    }
+
+    fn own_messages(&self) -> u32 {
+        (self.end - self.first).div_ceil(MESSAGE_PACKETS) as u32
+    }
+
+    /// Which of the connection's messages it is in, from 1.
+    pub fn message_number(&self) -> u32 {
+        self.messages + ((self.packet - self.first) / MESSAGE_PACKETS) as u32 + 1
     }
 
     pub fn is_at_start(&self) -> bool {

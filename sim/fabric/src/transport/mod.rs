@@ -25,8 +25,8 @@ pub(crate) struct Segment {
     pub opcode: Opcode,
     pub psn: Psn,
     pub payload: u16,
-    /// The length that its RETH gives, or 0.
-    pub message_len: u32,
+    /// The length that its RETH gives, the count of messages in its AETH, or 0.
+    pub detail: u32,
     pub is_retransmission: bool,
     /// Whether switches may deflect it.
     pub has_tokens: bool,

@@ -125,7 +125,7 @@ impl Requester {
             opcode: if next.verb == Verb::Write { Opcode::write(false, false) } else { Opcode::send(false, false) },
             psn: next.psn(plan),
             payload: allowance as u16,
-            message_len: 0,
+            detail: 0,
             is_retransmission: next.packet < self.furthest,
             has_tokens: self.has_tokens,
             #[cfg(test)]
@@ -161,7 +161,7 @@ impl Requester {
             opcode,
             psn: next.psn(plan),
             payload: payload as u16,
-            message_len: if opcode.has_reth() { next.payload_until(message_end) as u32 } else { 0 },
+            detail: if opcode.has_reth() { next.payload_until(message_end) as u32 } else { 0 },
             is_retransmission: next.packet < self.furthest,
             has_tokens: self.has_tokens,
             #[cfg(test)]
@@ -258,7 +258,7 @@ impl Requester {
         if let Some(selective) = &mut self.selective {
             return selective.board.time_out();
         }
-        (self.furthest, self.middle_until) = (self.furthest.max(self.next.packet), 0);
+        (self.furthest, self.middle_until) = (self.furthest(), 0);
         self.next = self.acked;
         std::mem::take(&mut self.in_flight)
     }
@@ -290,6 +290,11 @@ impl Requester {
     #[inline]
     pub fn progress(&self) -> (u64, u64) {
         (self.acked.packet, self.next.packet)
+    }
+
+    /// How many have ever been sent.
+    pub fn furthest(&self) -> u64 {
+        self.furthest.max(self.next.packet)
     }
 
     /// The oldest flow that is not complete, or else the last, and how much of it is acknowledged.

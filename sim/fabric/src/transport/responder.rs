@@ -144,12 +144,13 @@ impl Responses {
             return Err(Refusal::TooSmall);
         }
         let first = std::mem::take(&mut self.restarts) || next.starts_message();
+        let opcode = Opcode::read_response(first, end == next.message_end());
         let segment = Segment {
             flow: next.flow,
-            opcode: Opcode::read_response(first, end == next.message_end()),
+            opcode,
             psn: next.psn(plan),
             payload: next.payload_until(end) as u16,
-            message_len: 0,
+            detail: if opcode.has_aeth() { next.message_number() & 0xff_ffff } else { 0 },
             is_retransmission: next.packet < self.furthest,
             has_tokens: false,
             #[cfg(test)]

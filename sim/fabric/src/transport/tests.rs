@@ -56,7 +56,7 @@ fn a_read_takes_a_sequence_number_for_each_response_and_only_its_data_completes_
     let (mut requester, mut done) = (Requester::new(&plan, END), Vec::new());
     assert_eq!(post_all(&plan, &mut requester), [1001, 1, 1]);
     let sent: Vec<_> = std::iter::from_fn(|| requester.send(&plan, 1000).ok())
-        .map(|sent| (sent.opcode.0, sent.psn.since(LAST), sent.message_len))
+        .map(|sent| (sent.opcode.0, sent.psn.since(LAST), sent.detail))
         .collect();
     assert_eq!(sent, [(0x00, 0, 0), (0x02, 1, 0), (0x0c, 2, 2500), (0x0a, 5, 0)]);
 
@@ -68,7 +68,7 @@ fn a_read_takes_a_sequence_number_for_each_response_and_only_its_data_completes_
     assert_eq!(respond(&mut requester, 4), Response::AfterGap { is_first: true });
     assert_eq!(requester.rewind(), 2);
     let again = requester.send(&plan, 2).unwrap();
-    assert_eq!((again.opcode, again.psn, again.message_len), (Opcode::READ_REQUEST, LAST.advanced(3), 1500));
+    assert_eq!((again.opcode, again.psn, again.detail), (Opcode::READ_REQUEST, LAST.advanced(3), 1500));
     requester.send(&plan, 1).unwrap();
     assert_eq!(
         [2, 3, 4].map(|index| respond(&mut requester, index)),
@@ -102,7 +102,7 @@ fn a_huge_flow_is_rung_in_pieces_that_fit_the_nics_counters() {
         rung += post_all(&plan, &mut requester).into_iter().map(u64::from).sum::<u64>();
         assert!(rung - requester.head(&plan).1.0 < 1 << 32);
         let segment = requester.send(&plan, 4096).unwrap();
-        announced += u64::from(segment.message_len);
+        announced += u64::from(segment.detail);
         responder.receive(&plan, segment.opcode, segment.psn);
         requester.acknowledge(&plan, responder.expected(&plan), drop);
     }

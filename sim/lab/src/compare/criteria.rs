@@ -56,6 +56,11 @@ impl Criteria {
         Ok(Self { rank_by: self.rank_by.as_ref().map(|text| find("--rank-by", text)).transpose()?, require })
     }
 
+    /// Whether the user has said how much goodput is enough.
+    pub(super) fn has_least_goodput(&self) -> bool {
+        self.require.iter().any(|it| it.figure == super::ranking::GOODPUT && !it.operator.1.contains(&Ordering::Less))
+    }
+
     /// The figures that they name.
     pub(crate) fn figures(&self) -> impl Iterator<Item = &str> {
         self.rank_by.iter().chain(self.require.iter().map(|it| &it.figure)).map(String::as_str)

@@ -45,9 +45,13 @@ pub(crate) fn of(contenders: &[Contender], criteria: &Criteria) -> Vec<Finding> 
 /// Which choices have no place, and why.
 fn left_out(contenders: &[Contender], criteria: &Criteria) -> Vec<Finding> {
     let fastest = ranking::fastest(contenders).map(|(it, bps)| format!("the {:.2} Gb/s of {}", bps / 1e9, it.cc));
+    let missed = criteria
+        .require
+        .iter()
+        .filter(|bound| contenders.iter().any(|it| it.rank == Rank::Unmet && !bound.is_met_by(it)));
     let reasons = [
         (Rank::Failed, "Failed", Tone::Bad, "runs failed".into()),
-        (Rank::Unmet, "Unmet", Tone::Doubtful, format!("runs do not meet {}", criteria.require.iter().format(" and "))),
+        (Rank::Unmet, "Unmet", Tone::Doubtful, format!("runs do not meet {}", missed.format(" or "))),
         (
             Rank::LowGoodput,
             "Low goodput",

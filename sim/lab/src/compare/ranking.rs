@@ -62,11 +62,12 @@ pub(super) fn fastest(contenders: &[Contender]) -> Option<(&Contender, f64)> {
 /// Gives each choice its rank, and returns their indices, the best first.
 pub(crate) fn rank(contenders: &mut [Contender], criteria: &Criteria) -> Vec<usize> {
     let (measure, greatest) = (measure(contenders, criteria), fastest(contenders).map_or(0.0, |fastest| fastest.1));
+    let least = if criteria.has_least_goodput() { 0.0 } else { greatest / 2.0 };
     for contender in contenders.iter_mut() {
         contender.rank = match contender.mean(measure) {
             _ if contender.has_failed() => Rank::Failed,
             _ if !criteria.require.iter().all(|requirement| requirement.is_met_by(contender)) => Rank::Unmet,
-            _ if contender.mean(GOODPUT).is_some_and(|own| own < greatest / 2.0) => Rank::LowGoodput,
+            _ if contender.mean(GOODPUT).is_some_and(|own| own < least) => Rank::LowGoodput,
             None => Rank::NoFigure,
             Some(_) => Rank::Place(0),
         };

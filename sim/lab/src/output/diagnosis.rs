@@ -66,10 +66,9 @@ impl Results<'_> {
     fn timeouts(&self) -> Option<String> {
         let (outcome, setup) = (self.outcome(), self.setup());
         let counters = &outcome.counters;
-        let has_lost = counters.drops() + counters.gaps > 0;
         if counters.timeouts == 0 {
             let key = if setup.lossy.roce_adp_retrans_en == 1 { "recovery.min_timeout" } else { "transport.timeout" };
-            return outcome.needed_timeout.filter(|_| !has_lost).map(|needed| {
+            return outcome.needed_timeout.map(|needed| {
                 format!("None, but queues and pauses outlasted the usual timeout. A real NIC needs a {key} of up to {needed} here.")
             });
         }
@@ -83,8 +82,10 @@ impl Results<'_> {
             count(counters.timeouts as usize, "timeout", "timeouts"),
             if counters.timeouts > 1 { " on average" } else { "" },
         );
-        let cure = match (has_lost, setup.lossy.roce_adp_retrans_en) {
-            (false, _) => format!("Nothing was lost, so {key} is too short."),
+        let cure = match (2 * counters.needless_timeouts < counters.timeouts, setup.lossy.roce_adp_retrans_en) {
+            (false, _) => {
+                format!("For {} of them nothing was missing, so {key} is too short.", counters.needless_timeouts)
+            }
             (true, 1) => format!("Only the timer finds the loss of a last packet. A shorter {key} cuts the wait."),
             (true, _) => format!(
                 "Only the timer finds the loss of a last packet. A shorter {key} cuts the wait, and so does recovery.adaptive_timeout."

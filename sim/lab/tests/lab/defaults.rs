@@ -1,6 +1,7 @@
 //! A default follows what it governs: a sender's its own link and path, and a port's its own rate.
 
 use weir_fabric::{Fabric, Kind, Outcome};
+use weir_model::frame::Frame;
 use weir_model::switch::Ecn;
 
 use super::*;
@@ -124,6 +125,42 @@ fn a_deep_queue_causes_no_timeout() {
     let plain = outcome(&text, &format!("transport.timeout={}ps", by_default.needed_timeout.unwrap().0));
     assert_eq!((finishes(&plain), plain.counters.timeouts), (finishes(&by_default), 0));
     assert!(outcome(&text, "transport.timeout=10ms").counters.timeouts > 0);
+}
+
+#[test]
+fn a_loss_that_is_made_good_brings_no_later_timeout() {
+    let flows = "cc = 'none'\nfaults = [{ kind = 'chosen', flow = 2, packet = 1 }]
+        flows = [{ from = '0-1', to = 2, size = '3MB' }, { from = 1, to = 2, size = '4KB', qp = 1 },
+            { from = 1, to = 2, size = '4KB', start = '200ms', qp = 1 }]";
+    let text = star(3, "100Mbps", flows);
+    let run = summary(&scenario(&text, ""));
+    assert_eq!((run.drops, run.completed, run.timeouts), (1, 4, 0));
+    let plain = outcome(&text, "transport.timeout=10ms").counters;
+    assert!(plain.timeouts > 0 && plain.needless_timeouts == plain.timeouts, "{plain:?}");
+}
+
+#[test]
+fn a_slow_fetch_leaves_no_link_idle() {
+    let text = star(2, "800G", "cc = 'none'\nflows = [{ from = 0, to = 1, size = '4MB' }]");
+    let slowdown = summary(&scenario(&text, "transport.fetch_latency=10us")).slowdown.unwrap().mean;
+    assert!((slowdown - 1.0).abs() < 0.01, "{slowdown}");
+}
+
+#[test]
+fn replies_count_messages_in_order() {
+    let flows =
+        "flows = [{ from = 1, to = 0, verb = 'read', size = 3000, qp = 1 }, { from = 0, to = 1, size = 1, qp = 1 },
+        { from = 1, to = 0, verb = 'read', size = 1, qp = 1 }]";
+    let (scenario, mut counts) = (scenario(&star(2, "100G", flows), "transport.fetch_latency=1us"), Vec::new());
+    let fabric = Fabric::new(scenario.plan()).observe(|_, packet| {
+        if let Frame::Roce(roce) = scenario.plan().frame(packet)
+            && roce.bth.opcode.has_aeth()
+        {
+            counts.push(roce.aeth.messages);
+        }
+    });
+    fabric.run();
+    assert_eq!(counts, [1, 1, 2, 3]);
 }
 
 #[test]

@@ -42,6 +42,12 @@ fn a_window_is_named_and_its_link_is_no_bottleneck() {
 }
 
 #[test]
+fn a_window_that_grants_fill_is_named() {
+    let rest = "cc = 'hpcc'\ntransport.fetch_latency = '10us'\nflows = [{ from = 1, to = 0, size = '2MB' }]";
+    assert_names(&format!("{STAR}{rest}"), "a full window");
+}
+
+#[test]
 fn pauses_are_named() {
     // The flow to host 5 shares only the trunk with the incast on host 4.
     let text = "cc = 'none'\nswitch.buffer = '2MiB'

@@ -12,6 +12,7 @@ use super::turns::{Turn, Turns};
 use super::{NEVER, Port, Qps, Timer, Visit};
 use crate::algorithm::{Law, Path, Seat, Throttle};
 use crate::engine::arrival::{Arrival, Stamp};
+use crate::engine::losses::Losses;
 use crate::packet::End;
 use crate::{Control, Packet, Restraint, Setup};
 
@@ -120,13 +121,13 @@ impl Qp {
     }
 
     /// What keeps it from sending at the line rate, if anything does.
-    pub fn restraint(&self, now: Time) -> Option<Restraint> {
+    pub(in crate::engine) fn restraint(&self, now: Time, losses: &Losses) -> Option<Restraint> {
         if let Source::Requests(requester, patience) = &self.source {
             if requester.is_waiting() && patience.is_overdue(now) {
-                return Some(Restraint::Timeout);
+                return losses.has_any(self.end, patience.repaired, now).then_some(Restraint::Timeout);
             } else if !requester.has_unsent() {
                 return None;
-            } else if requester.fills(self.window()) {
+            } else if requester.fills(self.window()) || (1..=self.ledger.in_flight).contains(&self.window()) {
                 return Some(Restraint::Window);
             }
         }

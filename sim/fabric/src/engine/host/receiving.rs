@@ -77,7 +77,7 @@ impl Visit<'_, '_> {
                 return self.keep_early(qps, packet, number, flow);
             }
             Receipt::AfterGap { is_first, .. } => {
-                self.shared.records.counters.out_of_order += 1;
+                self.shared.records.note_discarded(now, packet);
                 if is_first {
                     self.take_gap(end, flow);
                     self.acknowledge(qps, end, Kind::Nak, None);
@@ -198,7 +198,7 @@ impl Visit<'_, '_> {
     #[cold]
     pub(super) fn take_gap(&mut self, end: End, flow: u32) {
         self.shared.records.counters.gaps += 1;
-        self.shared.records.note_loss(Some(end), self.host.now);
+        self.shared.records.losses.note(Some(end), self.host.now);
         if self.host.is_external {
             self.report_outside(end, ReportKind::Gap, 0);
         } else if self.host.lossy.cnp_on_out_of_sequence == 1 {

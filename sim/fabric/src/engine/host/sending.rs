@@ -135,6 +135,7 @@ impl Visit<'_, '_> {
             Source::Requests(requester, patience) => {
                 if !requester.is_waiting() {
                     patience.since = now;
+                    patience.review(requester, now);
                 }
                 if patience.timer_at == NEVER {
                     patience.arm(self.host, qp.end);
@@ -174,15 +175,18 @@ impl Visit<'_, '_> {
             segment.opcode,
             setup.framing.frame_len(segment.opcode, segment.payload, qp.header),
         );
-        let detail = if segment.opcode.has_aeth() {
-            self.rest.inlets[qp.end.connection()].messages()
-        } else {
-            segment.message_len
-        };
         #[cfg(test)]
         let packet = Packet { origin: (segment.flow, segment.offset), ..packet };
         let marks = if segment.has_tokens { setup.deflection.tokens * TOKEN } else { 0 };
-        Some(Packet { psn: segment.psn, marks, detail, note, payload: segment.payload, lane: qp.lane, ..packet })
+        Some(Packet {
+            psn: segment.psn,
+            marks,
+            detail: segment.detail,
+            note,
+            payload: segment.payload,
+            lane: qp.lane,
+            ..packet
+        })
     }
 
     /// Answers a grant without a packet.
@@ -225,7 +229,7 @@ impl Visit<'_, '_> {
                 }
                 Response::Stale => {}
                 Response::AfterGap { is_first } => {
-                    self.shared.records.counters.out_of_order += 1;
+                    self.shared.records.note_discarded(now, packet);
                     goes_back = is_first;
                     if is_first {
                         self.take_gap(packet.to, requester.head(plan).0);

@@ -8,6 +8,7 @@ use weir_model::units::Time;
 use super::sending::Source;
 use super::{Host, NEVER, Qp, Timer, Visit};
 use crate::packet::End;
+use crate::transport::Requester;
 use crate::{Failure, Kind, Packet, Plan};
 
 /// A requester's timer.
@@ -25,12 +26,35 @@ pub(super) struct Patience {
     pub retries: u32,
     /// When it was last given more time, and when the wait began that needed it.
     extension: (Time, Time),
+    /// Every loss before this time has been made good.
+    pub repaired: Time,
+    /// What that becomes once so many packets are acknowledged: all that had been sent by then.
+    next_repair: (Time, u64),
 }
 
 impl Patience {
     pub fn new(plan: &Plan, end: End, is_awaited: bool) -> Self {
         let full = plan.timeout_of(end);
-        Self { since: Time(0), length: full, full, timer_at: NEVER, is_awaited, retries: 0, extension: (NEVER, NEVER) }
+        Self {
+            since: Time(0),
+            length: full,
+            full,
+            timer_at: NEVER,
+            is_awaited,
+            retries: 0,
+            extension: (NEVER, NEVER),
+            repaired: Time(0),
+            next_repair: (Time(0), 0),
+        }
+    }
+
+    /// Brings `repaired` up to date.
+    pub fn review(&mut self, requester: &Requester, now: Time) {
+        let (acked, sent) = (requester.progress().0, requester.furthest());
+        if acked >= self.next_repair.1 {
+            self.repaired = if acked >= sent { now } else { self.next_repair.0 };
+            self.next_repair = (now, sent);
+        }
     }
 
     /// Whether it has heard nothing for so long that only the timer can be expected to end the wait.
@@ -77,6 +101,7 @@ impl Visit<'_, '_> {
             return self.check_timeout(place);
         }
         patience.timer_at = NEVER;
+        patience.review(requester, self.host.now);
         if !requester.is_waiting() {
             return;
         } else if patience.deadline() > self.host.now {
@@ -86,12 +111,14 @@ impl Visit<'_, '_> {
         let (setup, is_full) = (self.plan.setup(), patience.length == patience.full);
         // No fixed time outlasts every queue and pause, so a default one stands for whatever is long enough.
         let is_default = if is_full { setup.timeout.is_none() } else { setup.min_timeout.is_none() };
-        if is_default && !records.has_lost(qp.end, self.host.now) {
+        let is_needless = !records.losses.has_any(qp.end, patience.repaired, self.host.now);
+        if is_default && is_needless {
             records.needed_timeout = records.needed_timeout.max(Some(patience.extend(self.host.now)));
             return patience.arm(self.host, qp.end);
         }
         records.counters.timeout_wait += u128::from(patience.length.0);
         records.counters.timeouts += 1;
+        records.counters.needless_timeouts += u64::from(is_needless);
         records.counters.adaptive_timeouts += u64::from(!is_full);
         records.flows[head as usize].timeouts += 1;
         if !is_full || setup.retries != Some(patience.retries) {
