@@ -36,6 +36,10 @@ impl<'a> Config<'a> {
                     warnings.push(format!("line {line}: {text} is read as {key}, but ns-3 would skip it"));
                 }
                 config.read(key, &mut words)?;
+            } else if let Some((key, value)) =
+                text.split_once('=').filter(|(key, _)| KEYS.contains(key) && line != comment)
+            {
+                return Err(word.placed(format_args!("ns-3 would skip {text:?}; write `{key} {value}`")));
             } else if text.starts_with(['#', '/']) {
                 comment = line;
             } else if line != comment && skipped.len() < MOST_NAMED && skipped.last().is_none_or(|it| it.line != line) {

@@ -30,10 +30,13 @@ impl Change {
             Self::Framed => ("framed", "captured without an Ethernet header, and given one"),
             Self::Unwrapped => ("unwrapped", "taken out of a mirror's or a tunnel's headers"),
             Self::Fcs => ("fcs", "captured with the FCS, which is taken off"),
-            Self::Filled => {
-                ("filled", "cut by the snap length or a mirror after the headers, and filled up with zeros")
+            Self::Filled => (
+                "filled",
+                "cut after the headers, by the snap length, a mirror or fragmentation, and filled up with zeros",
+            ),
+            Self::Snapped => {
+                ("snapped", "cut by the snap length within the headers; capture 128 bytes beyond any tunnel's")
             }
-            Self::Snapped => ("snapped", "cut by the snap length within the headers; capture 128 bytes or more"),
             Self::Padded => ("padded", "shorter than 60 bytes, and padded as a MAC does"),
             Self::Renumbered => ("renumbered", "given another QP number and ICRC, as the NIC's QPs lie far apart"),
         }
@@ -88,6 +91,9 @@ impl Restored {
         match (snapped, lacking) {
             (_, 1..) if is_wrapped || snapped == 0 && record.is_longest => frame.fill(frame.bytes.len() + lacking),
             (1.., _) if !is_wrapped => frame.fill((frame.bytes.len() + snapped).saturating_sub(fcs)),
+            (1.., _) if frame.bytes.len() < len::MIN_FRAME && frame.datagram_end().is_none() => {
+                frame.fill(len::MIN_FRAME)
+            }
             _ if frame.bytes.len() < len::MIN_FRAME => {
                 frame.bytes.resize(len::MIN_FRAME, 0);
                 frame.changes.push(Change::Padded);

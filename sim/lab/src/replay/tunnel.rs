@@ -1,6 +1,6 @@
 //! The frame inside a switch's mirror or a tunnel.
 
-use etherparse::{IpNumber, LaxIpSlice};
+use etherparse::{IpNumber, Ipv6ExtensionSlice, LaxIpSlice};
 use weir_model::frame::{ETHERTYPE_IPV4, ETHERTYPE_IPV6};
 
 /// EtherTypes, which GRE and Geneve use too.
@@ -83,7 +83,7 @@ fn inside((kind, bytes): Packet) -> Option<Packet> {
         kind::MPLS => mpls(bytes),
         ETHERTYPE_IPV4 | ETHERTYPE_IPV6 => {
             // A first fragment has all the headers, and so is read as a frame that was cut.
-            let packet = LaxIpSlice::from_slice(bytes).ok()?.0;
+            let packet = Some(LaxIpSlice::from_slice(bytes).ok()?.0).filter(|packet| !is_later_fragment(packet))?;
             let payload = packet.payload().payload;
             match packet.payload().ip_number {
                 IpNumber::GRE => gre(payload),
@@ -94,6 +94,15 @@ fn inside((kind, bytes): Packet) -> Option<Packet> {
             }
         }
         _ => None,
+    }
+}
+
+fn is_later_fragment(packet: &LaxIpSlice) -> bool {
+    match packet {
+        LaxIpSlice::Ipv4(packet) => packet.header().fragments_offset().value() > 0,
+        LaxIpSlice::Ipv6(packet) => packet.extensions().clone().into_iter().any(
+            |extension| matches!(extension, Ipv6ExtensionSlice::Fragment(header) if header.fragment_offset().value() > 0),
+        ),
     }
 }
 
@@ -143,5 +152,23 @@ fn tzsp(bytes: &[u8]) -> Option<Packet<'_>> {
             [0, ..] => &tags[1..],
             _ => tags.get(2 + usize::from(*tags.get(1)?)..)?,
         };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use etherparse::Ipv4Header;
+
+    use super::*;
+
+    #[test]
+    fn only_the_first_fragment_is_unwrapped() {
+        let inner = [7; 60];
+        let unwrapped = |offset: u16| {
+            let mut ip = Ipv4Header::new(64, 64, IpNumber::GRE, [1; 4], [2; 4]).unwrap();
+            (ip.dont_fragment, ip.more_fragments, ip.fragment_offset) = (false, true, offset.try_into().unwrap());
+            innermost(&[&[0; 12][..], &[8, 0], &ip.to_bytes(), &[0, 0, 0x65, 0x58], &inner].concat())
+        };
+        assert_eq!([0, 185].map(unwrapped), [Some(inner.to_vec()), None]);
     }
 }

@@ -234,6 +234,11 @@ fn conweaves_keys_choose_pfc_and_selective_repeat() {
 }
 
 #[test]
+fn a_key_with_an_equals_sign_is_refused() {
+    assert_refused(replaced("CC_MODE ", "CC_MODE="), "write `CC_MODE 1`");
+}
+
+#[test]
 fn another_algorithm_drops_the_configs_parameters_and_window() {
     let setup = setup(CONFIG, &sets("CC_MODE=3 HAS_WIN=1 VAR_WIN=1 cc=dcqcn switch.pfc=false"));
     assert_eq!((setup.additive_step, setup.dcqcn.rpg_time_reset, setup.flows[0].window), (None, 300, Bytes(0)));

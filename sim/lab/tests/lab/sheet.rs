@@ -71,6 +71,15 @@ fn a_column_that_looks_like_a_missing_field_is_refused_by_name() {
 }
 
 #[test]
+fn a_lost_micro_sign_or_a_formulas_error_is_refused() {
+    for heading in ["Start (\u{fffd}s)", "start_\u{fffd}s", "Start (?s)", "t_start_?s"] {
+        assert_refused(with(&format!("from,to,size,{heading}\n0,1,5,2\n"), ""), "line ");
+    }
+    assert!(with("from,to,size,background?\n0,1,5,no\n", "").unwrap().warnings().is_empty());
+    assert_refused(with("from,to,size\n0,1,5\n#N/A,1,5\n", ""), "line 3");
+}
+
+#[test]
 fn unix_times_count_from_the_earliest_or_from_start() {
     let starts = |changes| {
         let scenario = with("src,dst,size,time_ms\n0,1,64,1700000000000.021\n1,2,64,1700000000000.001", changes);

@@ -36,6 +36,8 @@ pub(super) struct Heading {
     /// The bits of a size that has no unit of its own, if a heading gives them.
     pub unit: Option<u64>,
     pub has_share_first: bool,
+    /// The heading of the middle one of three columns, if it may be the sizes or their shares.
+    pub rival: Option<String>,
     /// Why such a size may not be bytes, and whether that is likely enough to refuse it.
     pub doubt: Option<(String, bool)>,
 }
@@ -59,6 +61,12 @@ impl Heading {
         let is_worth = factor.is_none() || count.is_some() || text.contains(['(', '[']);
         if shares > 0 && !is_comment && text.contains([',', ';', '\t']) && is_heading {
             self.has_share_first = true;
+        }
+        if let [_, middle, _] = text.split([',', ';', '\t']).collect::<Vec<_>>()[..]
+            && !is_comment
+        {
+            let is_rival = words(middle).iter().any(|word| is_among("cdf ecdf cum cumulative to upper max high", word));
+            self.rival = self.rival.take().or(is_rival.then(|| middle.trim_matches([' ', '"']).into()));
         }
         match unit {
             Some(unit) if is_heading && is_worth && (factor.is_some() || count.is_none()) => {

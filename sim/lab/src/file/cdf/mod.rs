@@ -9,7 +9,7 @@ use weir_fabric::traffic::Sizes;
 use weir_model::units::Bytes;
 
 use self::heading::Heading;
-use super::words::is_among;
+use super::words::{is_among, is_error};
 use super::{Folder, number};
 use crate::input::lines;
 use crate::names::{same, suggestion};
@@ -41,6 +41,9 @@ type Row = (usize, Vec<String>);
 fn parse(text: &str) -> Result<(Sizes, Vec<String>), String> {
     let (mut heading, mut rows) = (Heading::default(), Vec::<Row>::new());
     for (line, number) in lines(text) {
+        if let Some(error) = line.split([',', ';', '\t', ' ']).next().filter(|cell| is_error(cell)) {
+            return Err(format!("line {number}: expected a size in bytes, but found {error:?}"));
+        }
         let fields = fields(line.split('#').next().unwrap_or(line));
         let is_share = |field: &str| field.parse().is_ok_and(|share: f64| share <= 100.0);
         let has_size = fields.first().is_some_and(|field| is_number(field));
@@ -58,6 +61,11 @@ fn parse(text: &str) -> Result<(Sizes, Vec<String>), String> {
         ));
     }
     let first = usize::from(width == 3 && is_numbered(&rows));
+    if let Some(middle) = heading.rival.filter(|_| width == 3 && first == 0) {
+        return Err(format!(
+            "it is unclear whether {middle:?} is meant; keep only the sizes and their share of the flows"
+        ));
+    }
     let (size, share) = if heading.has_share_first { (width - 1, first) } else { (first, width - 1) };
     let marks = rows.iter().flat_map(|(_, numbers)| numbers).filter_map(|field| number::decimal_mark(field));
     let mark = marks.dedup().exactly_one().ok();
@@ -93,6 +101,13 @@ fn fields(line: &str) -> Vec<&str> {
     let cells: Vec<_> = line.split(';').map(|cell| cell.trim_matches([' ', '"', '%'])).collect();
     if cells.len() > 1 && cells.iter().all(|cell| is_number(cell)) {
         return cells.into_iter().map(str::trim).collect();
+    }
+    if line.contains("\",") || line.contains(",\"") {
+        // Every second part is between quotes.
+        let parts = line.split('"').zip([true, false].into_iter().cycle());
+        let fields =
+            parts.flat_map(|(part, is_bare)| part.split(move |it: char| it.is_whitespace() || is_bare && it == ','));
+        return fields.map(|field| field.trim_matches('%')).filter(|field| !field.is_empty()).collect();
     }
     let split = |by_comma: bool| {
         let parts =

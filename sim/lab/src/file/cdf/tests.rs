@@ -26,6 +26,7 @@ fn every_way_to_save_a_distribution_gives_the_same_one() {
         "size,note,cdf\n0,NA,0\n4000,-,22.93\n1000000,NaN,100\n",
         "size,cdf,note\n0,0,\n4000,22.93,the knee\n1000000,100,checked\n",
         ",bytes,cdf\n0,0,0\n1,4000,22.93\n2,1000000,100\n",
+        "\"\",\"size\",\"cdf\"\n\"1\",0,0\n\"2\",4000,22.93\n\"3\",1e+06,100\n",
         "cdf,bytes\n0,0\n22.93,4000\n100,1000000\n",
         "# bytes\n0 1 0\n4000 1 0.2293\n1000000 1 1\n",
         // Other units.
@@ -78,6 +79,9 @@ fn what_is_no_distribution_is_refused_with_its_cause() {
         ("bytes (thousands),cdf\n1,0\n10,1", "speaks of \"thousands\""),
         ("size (Mb),cdf\n1,0\n10,1", "bytes or bits"),
         ("1 pkts 0\n10 pkts 1", "found \"1 pkts 0\""),
+        ("size (B),cdf of flows,cdf of bytes\n1000,0.9,0.1\n3000,1,1", "whether \"cdf of flows\" is meant"),
+        ("from (B),to (B),cdf\n100,1000,0.5\n1000,3000,1", "whether \"to (B)\" is meant"),
+        ("0,0\n#N/A,0.5\n10,1", "line 2: expected a size in bytes, but found \"#N/A\""),
         ("-5 0\n10 100", "line 1"),
         ("0 0\n10 NaN", "line 2: expected a share"),
         ("0 0\nten 50\n20 100", "line 2"),

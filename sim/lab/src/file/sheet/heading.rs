@@ -3,7 +3,7 @@
 use weir_model::units::{Bytes, Time};
 
 use crate::file::flows::VerbName;
-use crate::file::words::{is_among, words};
+use crate::file::words::{is_among, is_letter, words};
 use crate::names::{folded, same};
 
 /// A longer cell is a title.
@@ -93,7 +93,8 @@ pub(super) fn read(heading: &str) -> Option<(Field, &str)> {
     borders.chain([heading.len()]).rev().find_map(|border| {
         let (name, rest) = heading.split_at(border);
         let field = Field::ALL.into_iter().find(|field| field.names().iter().any(|it| same(it, name)))?;
-        let unit = rest.trim_matches(|letter: char| !letter.is_alphanumeric());
+        let unit =
+            rest.trim_end_matches(|letter: char| !letter.is_alphanumeric()).trim_start_matches(|it| !is_letter(it));
         let unit = ["in ", "in_"].iter().find_map(|word| unit.strip_prefix(word)).unwrap_or(unit);
         (unit.is_empty() || rest.trim_start().starts_with(['(', '[']) || field.takes(unit)).then_some((field, unit))
     })

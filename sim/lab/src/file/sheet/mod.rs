@@ -197,6 +197,7 @@ impl<'a> Sheet<'a> {
         // In a column that is not read, `#3` may be a flow's name.
         let is_comment = |cells: &StringRecord| {
             cell(cells, 0).starts_with('#')
+                && !super::words::is_error(cell(cells, 0))
                 && (cells.len() < 3 || self.columns[0].index == 0 || cell(cells, 1).is_empty())
         };
         rows(self.text, self.delimiter).filter(move |row| match row {
