@@ -103,6 +103,20 @@ fn nothing_deadlocks_and_only_a_loss_causes_a_timeout() {
 }
 
 #[test]
+fn no_loss_is_waited_out_for_ever() {
+    let mut timeouts = 0;
+    for mut random in cases(40) {
+        let (text, has_pfc) = (busy_fabric(&mut random), random.random::<bool>());
+        let kind = pick(&mut random, &["go-back-n", "selective-repeat"]);
+        let changes = format!("switch.pfc={has_pfc} recovery.kind={kind} faults.0.kind=loss faults.0.probability=0.2%");
+        let outcome = Fabric::new(scenario(&text, &changes).plan()).run();
+        assert_eq!(outcome.ending, Ending::Completed, "{changes} in\n{text}");
+        timeouts += outcome.counters.timeouts;
+    }
+    assert!(timeouts > 40, "{timeouts}");
+}
+
+#[test]
 fn a_fault_that_takes_nothing_changes_nothing() {
     for mut random in cases(40) {
         let text = busy_fabric(&mut random);

@@ -76,7 +76,7 @@ fn parse(text: &str) -> Result<(Sizes, Vec<String>), String> {
 
     let mut warnings = Vec::new();
     let bare: Vec<f64> = rows.iter().filter_map(|(_, numbers)| amount(&numbers[size], mark)).collect();
-    let hint = if width == 3 {
+    let hint = if width == 3 && first == 0 {
         Some("ns-2's files of three columns often count packets")
     } else {
         bare.iter().any(|size| *size < 64.0 && size.fract() > 0.0).then_some("some are small fractions")
