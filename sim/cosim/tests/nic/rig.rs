@@ -237,6 +237,11 @@ impl Rig {
         Ok(())
     }
 
+    /// The grants whose packets the transport has yet to offer.
+    pub fn answers_due(&self) -> usize {
+        self.fetching.len() + self.fetched.iter().map(VecDeque::len).sum::<usize>()
+    }
+
     pub fn try_run(&mut self, cycles: u64) -> Result<(), Error> {
         (0..cycles).try_for_each(|_| self.try_step())
     }

@@ -81,6 +81,10 @@ impl Soak for Nic {
             self.rig.node.report(Report::new(qp.qp_load as u16, ReportKind::Reset, 0));
         }
         self.until("end of the loads", |nic| nic.rig.node.has_taken_all())?;
+        // Flushed grants cease to count against the cap, so the transport may hold any number of answers.
+        for left in (0..self.rig.answers_due()).rev() {
+            self.until("room for an answer", |nic| nic.rig.answers_due() <= left)?;
+        }
         let start = self.rig.now();
         self.until("rest", |Nic { rig, .. }| {
             rig.sent.last().map_or(start, |(cycle, _)| start.max(*cycle)) + QUIET_CYCLES < rig.now()
