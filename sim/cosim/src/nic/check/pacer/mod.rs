@@ -1,8 +1,10 @@
 //! Each QP's bytes and schedule, and the grants that follow from them.
 
 mod advice;
+mod audit;
 mod caps;
 mod grants;
+mod reports;
 
 use super::feedback::Feedback;
 use super::law::Update;
@@ -17,6 +19,7 @@ use crate::nic::ports::PacerCommit;
 use advice::Advice;
 use caps::Caps;
 use grants::GrantPort;
+pub(in crate::nic) use reports::Said;
 use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
@@ -24,7 +27,7 @@ use weir_model::frame::PRIORITIES;
 use weir_model::nic::dcqcn::ByteCounter;
 use weir_model::nic::encc::RoundCounter;
 use weir_model::nic::pacer::{Ledger, Schedule};
-use weir_model::nic::{Algorithm, Doorbell, Grant, Moment, PacedRate, PacerSettings, Report, ReportKind};
+use weir_model::nic::{Algorithm, Grant, Moment, PacedRate, PacerSettings};
 
 /// From the cycles in which an event reads the time, and in which a grant shows on an idle port, to its commit.
 const TIME_AGE: u64 = 3;
@@ -40,23 +43,6 @@ const LIMIT_LATENCY: u64 = 13;
 const NOTICE_BOUND: u64 = 32;
 
 const BLOCK: &str = "the pacer";
-
-/// Something that the transport says.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::nic) enum Said {
-    Doorbell(Doorbell),
-    Report(Report),
-}
-
-impl Said {
-    pub fn doorbell(&self) -> Option<Doorbell> {
-        if let Self::Doorbell(doorbell) = self { Some(*doorbell) } else { None }
-    }
-
-    pub fn report(&self) -> Option<Report> {
-        if let Self::Report(report) = self { Some(*report) } else { None }
-    }
-}
 
 #[derive(Clone, Default)]
 struct Qp {
@@ -403,129 +389,10 @@ impl PacerCheck {
         let is_slow_restart = update.is_slow_restart && Some(rate) < before;
         Ok(Step { rate: Some((index, rate)), is_slow_restart, ..Step::default() })
     }
-
-    fn listen(
-        &mut self,
-        cycle: &mut Cycle,
-        feedback: &mut Feedback,
-        index: u16,
-        event: PacerEvent,
-    ) -> Result<(), Error> {
-        let said = self.said.take(cycle, BLOCK, (index, event))?;
-        let (Said::Doorbell(Doorbell { qp: named, .. }) | Said::Report(Report { qp: named, .. })) = said;
-        let setup = cycle.setup;
-        let qp = self.qps.get_mut(usize::from(named)).filter(|_| u32::from(named) < setup.port.qp_count);
-        let expected = match (qp, said) {
-            (Some(qp), Said::Doorbell(doorbell)) if qp.open => {
-                qp.ledger.ring(doorbell);
-                PacerEvent::Doorbell
-            }
-            (Some(qp), Said::Report(report)) => {
-                qp.ledger.report(report);
-                qp.advice.report(cycle, report);
-                match report.kind {
-                    ReportKind::Cancel | ReportKind::Void => self.caps.answer(cycle, named, report.bytes),
-                    ReportKind::Reset => self.caps.flush(cycle, named),
-                    _ => {}
-                }
-                take_report(cycle, feedback, qp, report)
-            }
-            _ => {
-                cycle.counters.transport_unknown_qp += 1;
-                cycle.note(format_args!("refuse qp={named}"));
-                PacerEvent::Refused
-            }
-        };
-        cycle.judge.same("a doorbell or report", (named % self.qps.len() as u16, expected), (index, event))
-    }
-
-    /// A QP that is due must be granted at once by an idle pacer, and within its round by a busy one.
-    fn audit(&mut self, cycle: &mut Cycle, pauses: &Pauses, last_feedback: u64) -> Result<(), Error> {
-        let in_use = u64::from(cycle.setup.port.qp_count);
-        // Beyond 1024 QPs, the scan of the deadlines takes longer than the bound allows for.
-        let bound = PATIENCE + in_use.div_ceil(32).next_multiple_of(8).saturating_sub(32);
-        let Some(long_ago) = cycle.now.checked_sub(bound) else { return Ok(()) };
-        let (then, is_idle) = (cycle.clock.moment(long_ago), self.last_excuse.max(last_feedback) < long_ago);
-        for (index, qp) in self.qps.iter_mut().take(in_use as usize).enumerate() {
-            if !qp.may_send() || qp.schedule.due() > then || qp.last_change > long_ago {
-                (qp.overdue_since, qp.free_since) = (None, None);
-                continue;
-            }
-            let subject = Of("a grant", index as u16);
-            let is_free =
-                pauses.last_possible(qp.priority).max(self.caps.last_reached(qp.priority, cycle.now)) < long_ago;
-            cycle.judge.holds(!(is_idle && is_free), subject, format_args!("one within {bound} cycles"), "none")?;
-            let grants = self.grants[usize::from(qp.priority)];
-            let passed_by = grants - *qp.overdue_since.get_or_insert(grants);
-            cycle.judge.holds(passed_by <= 2 * in_use + PATIENCE, subject, "one in its round", "none")?;
-            let all = self.grants.iter().sum();
-            qp.free_since = is_free.then(|| qp.free_since.unwrap_or(all));
-            let most = PRIORITIES as u64 * (2 * in_use + PATIENCE);
-            cycle.judge.holds(
-                all - qp.free_since.unwrap_or(all) <= most,
-                subject,
-                "a turn for its priority",
-                "none",
-            )?;
-        }
-        Ok(())
-    }
 }
 
 /// Whether an event takes the cycle of the table of unanswered grants.
 fn concerns_grants(event: PacerEvent) -> bool {
     use PacerEvent::*;
     matches!(event, Turn | FirstTurn | Cancel | Void | Reset | Load | Age | Flush | Watch)
-}
-
-/// Applies what a report does beyond the ledger, and returns its event.
-fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: Report) -> PacerEvent {
-    let (settings, now) = (&qp.pacing(cycle.setup.pacer), cycle.clock.moment(cycle.now - TIME_AGE));
-    if matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout) && cycle.setup.lossy.roce_slow_restart_en == 1 {
-        feedback.push_visit(report.qp, LawEvent::Loss);
-    }
-    let mut refund = |wire_bytes| {
-        qp.schedule.age(settings, now);
-        qp.schedule.refund(wire_bytes);
-        qp.bytes.refund(report.bytes);
-    };
-    match report.kind {
-        ReportKind::Acked => PacerEvent::Acked,
-        ReportKind::Rewind => {
-            cycle.counters.packet_seq_err += 1;
-            PacerEvent::Rewind
-        }
-        ReportKind::Timeout => PacerEvent::Timeout,
-        ReportKind::Reset => {
-            qp.schedule.forget();
-            qp.bytes = ByteCounter::default();
-            feedback.push_visit(report.qp, LawEvent::Restart);
-            if let Some(round) = &mut qp.round {
-                *round = RoundCounter::default();
-                feedback.push_round(report.qp, LimitsEvent::Restart);
-            }
-            PacerEvent::Reset
-        }
-        ReportKind::Unused => {
-            refund(report.bytes);
-            PacerEvent::Unused
-        }
-        ReportKind::Cancel => {
-            refund(report.bytes + settings.packet_overhead);
-            PacerEvent::Cancel
-        }
-        ReportKind::Gap => {
-            if cycle.setup.lossy.cnp_on_out_of_sequence == 1 {
-                feedback.push_gap(report.qp);
-            }
-            cycle.counters.out_of_sequence += 1;
-            cycle.note(format_args!("gap qp={}", report.qp));
-            PacerEvent::Gap
-        }
-        ReportKind::Expect => {
-            feedback.push_expected(report.qp);
-            PacerEvent::Expect
-        }
-        _ => PacerEvent::Void,
-    }
 }

@@ -1,0 +1,116 @@
+//! What the transport's doorbells and reports do to a QP.
+
+use super::{BLOCK, PacerCheck, Qp, TIME_AGE};
+use crate::Error;
+use crate::nic::check::Cycle;
+use crate::nic::check::feedback::Feedback;
+use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
+use weir_model::nic::dcqcn::ByteCounter;
+use weir_model::nic::encc::RoundCounter;
+use weir_model::nic::{Doorbell, Report, ReportKind};
+
+/// Something that the transport says.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::nic) enum Said {
+    Doorbell(Doorbell),
+    Report(Report),
+}
+
+impl Said {
+    pub fn doorbell(&self) -> Option<Doorbell> {
+        if let Self::Doorbell(doorbell) = self { Some(*doorbell) } else { None }
+    }
+
+    pub fn report(&self) -> Option<Report> {
+        if let Self::Report(report) = self { Some(*report) } else { None }
+    }
+}
+
+impl PacerCheck {
+    pub(super) fn listen(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        index: u16,
+        event: PacerEvent,
+    ) -> Result<(), Error> {
+        let said = self.said.take(cycle, BLOCK, (index, event))?;
+        let (Said::Doorbell(Doorbell { qp: named, .. }) | Said::Report(Report { qp: named, .. })) = said;
+        let setup = cycle.setup;
+        let qp = self.qps.get_mut(usize::from(named)).filter(|_| u32::from(named) < setup.port.qp_count);
+        let expected = match (qp, said) {
+            (Some(qp), Said::Doorbell(doorbell)) if qp.open => {
+                qp.ledger.ring(doorbell);
+                PacerEvent::Doorbell
+            }
+            (Some(qp), Said::Report(report)) => {
+                qp.ledger.report(report);
+                qp.advice.report(cycle, report);
+                match report.kind {
+                    ReportKind::Cancel | ReportKind::Void => self.caps.answer(cycle, named, report.bytes),
+                    ReportKind::Reset => self.caps.flush(cycle, named),
+                    _ => {}
+                }
+                take_report(cycle, feedback, qp, report)
+            }
+            _ => {
+                cycle.counters.transport_unknown_qp += 1;
+                cycle.note(format_args!("refuse qp={named}"));
+                PacerEvent::Refused
+            }
+        };
+        cycle.judge.same("a doorbell or report", (named % self.qps.len() as u16, expected), (index, event))
+    }
+}
+
+/// Applies what a report does beyond the ledger, and returns its event.
+fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: Report) -> PacerEvent {
+    let (settings, now) = (&qp.pacing(cycle.setup.pacer), cycle.clock.moment(cycle.now - TIME_AGE));
+    if matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout) && cycle.setup.lossy.roce_slow_restart_en == 1 {
+        feedback.push_visit(report.qp, LawEvent::Loss);
+    }
+    let mut refund = |wire_bytes| {
+        qp.schedule.age(settings, now);
+        qp.schedule.refund(wire_bytes);
+        qp.bytes.refund(report.bytes);
+    };
+    match report.kind {
+        ReportKind::Acked => PacerEvent::Acked,
+        ReportKind::Rewind => {
+            cycle.counters.packet_seq_err += 1;
+            PacerEvent::Rewind
+        }
+        ReportKind::Timeout => PacerEvent::Timeout,
+        ReportKind::Reset => {
+            qp.schedule.forget();
+            qp.bytes = ByteCounter::default();
+            feedback.push_visit(report.qp, LawEvent::Restart);
+            if let Some(round) = &mut qp.round {
+                *round = RoundCounter::default();
+                feedback.push_round(report.qp, LimitsEvent::Restart);
+            }
+            PacerEvent::Reset
+        }
+        ReportKind::Unused => {
+            refund(report.bytes);
+            PacerEvent::Unused
+        }
+        ReportKind::Cancel => {
+            refund(report.bytes + settings.packet_overhead);
+            PacerEvent::Cancel
+        }
+        ReportKind::Gap => {
+            if cycle.setup.lossy.cnp_on_out_of_sequence == 1 {
+                feedback.push_gap(report.qp);
+            }
+            cycle.counters.out_of_sequence += 1;
+            cycle.note(format_args!("gap qp={}", report.qp));
+            PacerEvent::Gap
+        }
+        ReportKind::Expect => {
+            feedback.push_expected(report.qp);
+            PacerEvent::Expect
+        }
+        _ => PacerEvent::Void,
+    }
+}
