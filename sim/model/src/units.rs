@@ -84,6 +84,11 @@ impl Rate {
     pub const fn time_for(self, bytes: Bytes) -> Time {
         Time((bytes.0 as u128 * 8_000_000_000_000 / self.0 as u128) as u64)
     }
+
+    /// What it carries in `time`, rounded down.
+    pub const fn bytes_in(self, time: Time) -> Bytes {
+        Bytes((self.0 as u128 * time.0 as u128 / 8_000_000_000_000) as u64)
+    }
 }
 
 impl Cycles {

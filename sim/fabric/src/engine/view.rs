@@ -101,8 +101,8 @@ impl View<'_, '_> {
     /// The bytes that a port has put on the wire so far, with headers and the gaps between frames.
     pub fn sent(&self, node: NodeId, port: u16) -> Bytes {
         let Port { link, rate, .. } = self.fabric.nodes[node.index()].port(port);
-        let to_go = u128::from(link.free_at.0.saturating_sub(self.now.0)) * u128::from(rate.0) / 8_000_000_000_000;
-        Bytes(link.sent.saturating_sub(to_go as u64))
+        let to_go = rate.bytes_in(Time(link.free_at.0.saturating_sub(self.now.0)));
+        Bytes(link.sent.saturating_sub(to_go.0))
     }
 
     /// Every port that has been paused, and for how long so far.

@@ -48,6 +48,7 @@ pub(crate) struct Connection {
     ns3_ports: [u16; 2],
     /// Where its flows are in [`Plan::messages`].
     pub messages: Range<u32>,
+    first_read: Option<u32>,
 }
 
 impl Plan {
@@ -79,12 +80,14 @@ impl Plan {
                 let mut lids = self.setup.topology.lids(hosts[side]);
                 lids.nth(qps[side] as usize % lids.len()).expect("a host has a LID")
             });
-            self.connections.push(Connection { lids, qps, udp_ports, ns3_ports, messages: 0..0 });
+            self.connections.push(Connection { lids, qps, udp_ports, ns3_ports, messages: 0..0, first_read: None });
         }
         self.messages = (0..flows.len() as u32).collect();
         self.messages.sort_by_key(|&flow| (self.flow_connections[flow as usize], flows[flow as usize].start));
         for (place, &flow) in (0..).zip(&self.messages) {
-            let messages = &mut self.connections[self.flow_connections[flow as usize] as usize].messages;
+            let Connection { messages, first_read, .. } =
+                &mut self.connections[self.flow_connections[flow as usize] as usize];
+            *first_read = first_read.or((flows[flow as usize].verb == Verb::Read).then_some(flow));
             *messages = if messages.end == 0 { place } else { messages.start }..place + 1;
         }
         Ok(())
@@ -99,6 +102,11 @@ impl Plan {
     /// A connection's first flow, which has the settings of all.
     pub(crate) fn first_flow(&self, end: End) -> &Flow {
         &self.setup.flows[self.flows_of(end)[0] as usize]
+    }
+
+    /// A connection's first READ, if it carries any.
+    pub(crate) fn first_read(&self, end: End) -> Option<u32> {
+        self.connections[end.connection()].first_read
     }
 
     pub(crate) fn requester_of(&self, flow: usize) -> End {

@@ -30,10 +30,6 @@ fn slowest_response(rate: Rate) -> u64 {
     64 * listed.map_or_else(|| (quanta * (rate.0 / Rate::mbps(1).0)).div_ceil(fastest), |(_, quanta)| *quanta)
 }
 
-fn sent_in(time: Time, rate: Rate) -> u64 {
-    (u128::from(rate.0) * u128::from(time.0) / 8_000_000_000_000) as u64
-}
-
 /// Gives each port its headroom. Returns the pool that is left, and how much of the standard's headroom did not fit.
 pub(super) fn set_aside(setup: &Setup, ports: &mut [SwitchPort]) -> Result<(Pool, Bytes), String> {
     let (switch, own_response) = (&setup.switch, Time::ns(500));
@@ -41,7 +37,7 @@ pub(super) fn set_aside(setup: &Setup, ports: &mut [SwitchPort]) -> Result<(Pool
         allowance.headroom = match switch.headroom {
             _ if !*is_in_use => Bytes(0),
             Headroom::Standard | Headroom::Least => {
-                Bytes(sent_in(*delay + *delay + own_response, *rate) + 3 * setup.longest_frame().0)
+                Bytes(rate.bytes_in(*delay + *delay + own_response).0 + 3 * setup.longest_frame().0)
             }
             Headroom::ThreeDelays => allowance.headroom,
             Headroom::Fixed(bytes) if bytes <= switch.buffer => bytes,
@@ -56,7 +52,7 @@ pub(super) fn set_aside(setup: &Setup, ports: &mut [SwitchPort]) -> Result<(Pool
     let is_standard = switch.pfc && switch.headroom == Headroom::Standard;
     let more = |SwitchPort { link, is_in_use, .. }: &SwitchPort| {
         u64::from(is_standard && *is_in_use)
-            * slowest_response(link.rate).saturating_sub(sent_in(own_response, link.rate))
+            * slowest_response(link.rate).saturating_sub(link.rate.bytes_in(own_response).0)
     };
     let wanted: u64 = ports.iter().map(more).sum();
     let granted = wanted.min(pool.size.0.saturating_sub(LEAST_POOL));

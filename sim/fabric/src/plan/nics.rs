@@ -25,9 +25,8 @@ impl Setup {
 
     /// The pacer's registers for a link of this rate.
     pub fn pacer_at(&self, line_rate: Rate) -> PacerSettings {
-        let fetching = u128::from(line_rate.0) * u128::from(self.fetch_latency.end().0) / 8_000_000_000_000;
-        let enough =
-            (fetching + 2 * u128::from(self.longest_frame().0)).div_ceil(256).min(self.most_grant_cap().into()) as u32;
+        let fetching = line_rate.bytes_in(*self.fetch_latency.end());
+        let enough = (fetching.0 + 2 * self.longest_frame().0).div_ceil(256).min(self.most_grant_cap().into()) as u32;
         let mut settings = self.pacer;
         settings.grant_cap = self.grant_cap.unwrap_or(enough.max(PacerSettings::default().grant_cap));
         settings

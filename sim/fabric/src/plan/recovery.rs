@@ -8,7 +8,7 @@ use weir_routing::NodeId;
 
 use super::Plan;
 use crate::packet::End;
-use crate::{IdlePath, Recovery, Setup, Verb};
+use crate::{IdlePath, Recovery, Setup};
 
 /// The least default of a timeout, and of the adaptive one's floor.
 const LEAST_TIMEOUT: Time = Time::us(10_000);
@@ -81,11 +81,6 @@ impl Plan {
             lossy.adp_retrans_min = Timeout::at_least(floor.min(full)).0.into();
         }
         lossy
-    }
-
-    /// A connection's first READ, if it carries any.
-    pub(crate) fn first_read(&self, end: End) -> Option<u32> {
-        self.flows_of(end).iter().copied().find(|&flow| self.setup.flows[flow as usize].verb == Verb::Read)
     }
 
     pub(crate) fn is_selective(&self, end: End) -> bool {

@@ -21,7 +21,7 @@ pub struct Allowance {
 impl Allowance {
     /// The usual lossless allowance for a link, with three one-way delays of headroom.
     pub fn for_link(rate: Rate, delay: Time) -> Self {
-        let headroom = Bytes((3 * u128::from(rate.0) * u128::from(delay.0) / 8_000_000_000_000) as u64);
+        let headroom = rate.bytes_in(delay + delay + delay);
         Self { reserve: Bytes(4096), headroom, shift: 3, resume_offset: Bytes(3072), lossless: true }
     }
 
