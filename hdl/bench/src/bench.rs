@@ -77,7 +77,7 @@ impl Bench {
         self.ports.find(name)
     }
 
-    /// The number of ticks so far, which is the number of the next cycle.
+    /// The number of ticks and skipped cycles so far, which is the number of the next cycle.
     #[inline]
     pub fn cycles(&self) -> u64 {
         self.cycles
@@ -145,10 +145,19 @@ impl Bench {
         (0..cycles).try_for_each(|_| self.tick())
     }
 
-    /// Adds to the design's [`Counters`](crate::Counters), as the next tick sees them.
-    pub fn add_to_counters(&mut self, amount: u64) -> Result<(), Error> {
-        let lead = self.ports.lead.ok_or_else(|| Error::Usage(format!("{} has no counters", self.ports.top_name)))?;
-        self.set(lead, self.get(lead).wrapping_add(amount));
+    /// Counts so many `cycles` without running them, and adds one of `amounts` to each of the design's
+    /// [`Counters`](crate::Counters), as the next tick sees them.
+    pub fn skip(&mut self, cycles: u64, amounts: &[u64]) -> Result<(), Error> {
+        let Ports { top_name, leads, .. } = &*self.ports;
+        if self.cycles == 0 || self.recording.is_some() {
+            return Err(Error::Usage("a bench cannot skip before its first tick, or while it records".into()));
+        } else if amounts.len() != leads.len() {
+            return Err(Error::Usage(format!("{top_name} has {} counters, not {}", leads.len(), amounts.len())));
+        }
+        for (&(_, lead), &amount) in leads.iter().zip(amounts) {
+            self.values.set(lead, self.values.get(lead).wrapping_add(amount));
+        }
+        self.cycles += cycles;
         Ok(())
     }
 

@@ -21,21 +21,21 @@ pub(crate) struct Ports {
     pub clocks: Vec<String>,
     pub top: Vec<(weir_export::Port, Port)>,
     pub nested: Vec<(weir_export::Port, Port)>,
-    /// How far the design's [`Counters`] run ahead, if it has any.
-    pub lead: Option<Port>,
+    /// The path of each of the design's [`Counters`], and how far it runs ahead.
+    pub leads: Vec<(String, Port)>,
 }
 
-/// Registers of a block that only count time, and that a bench may [add to](Bench::add_to_counters).
+/// Registers of a block that only count time, and that a bench adds to when it [skips](Bench::skip) cycles.
 pub struct Counters<B> {
     /// Their paths in the Verilog, such as `u_timer.count`.
-    pub paths: &'static [&'static str],
-    /// Adds to the same registers in rust-hdl's simulator.
-    pub add: fn(&mut B, u64),
+    pub paths: Vec<String>,
+    /// Adds to the one with this path in rust-hdl's simulator.
+    pub add: fn(&mut B, &str, u64),
 }
 
 impl<B> Default for Counters<B> {
     fn default() -> Self {
-        Self { paths: &[], add: |_, _| () }
+        Self { paths: Vec::new(), add: |_, _, _| () }
     }
 }
 
@@ -94,12 +94,12 @@ impl Design {
                 _ => handles.push((port.clone(), layout.output(&port.name, port.width))),
             }
         }
-        let lead = (!paths.is_empty()).then(|| layout.lead(paths));
+        let leads = paths.iter().map(|path| (path.clone(), layout.lead(&[path]))).collect();
         let mut nested_layout = layout.clone();
         let nested = top.nested_ports.into_iter().filter(|port| port.direction != Direction::Clock);
         let nested = nested.map(|port| (port.clone(), nested_layout.probe(&port.name, port.width))).collect();
         let clocks = top.ports.iter().filter(|port| port.direction == Direction::Clock).map(|port| port.name.clone());
-        let ports = Ports { top_name: name.into(), clocks: clocks.collect(), top: handles, nested, lead };
+        let ports = Ports { top_name: name.into(), clocks: clocks.collect(), top: handles, nested, leads };
         let sources = match_inputs(&mut *driven, &top.ports, &ports)?;
         Ok(Self {
             make,
@@ -162,7 +162,7 @@ impl Design {
         for (port, handle) in outputs.chain(self.ports.nested.iter().filter(|_| nested)) {
             wanted.entry(port.signal.as_str()).or_default().push((*handle, port.low));
         }
-        Native::new((self.make)(), self.sources.clone(), self.ports.lead, wanted, waves)
+        Native::new((self.make)(), self.sources.clone(), &self.ports.leads, wanted, waves)
     }
 
     fn model(&self, nested: bool, waves: Option<&Waves>) -> Result<Model, Error> {

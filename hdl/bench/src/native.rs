@@ -17,10 +17,10 @@ pub trait Driven: Send {
     fn block(&self) -> &dyn Block;
     fn visit_inputs(&mut self, inputs: &mut Inputs);
     fn settle(&mut self) -> bool;
-    fn add_to_counters(&mut self, amount: u64);
+    fn add_to_counter(&mut self, path: &str, amount: u64);
 }
 
-impl<B: Block + Send> Driven for (Box<B>, fn(&mut B, &mut Inputs), fn(&mut B, u64)) {
+impl<B: Block + Send> Driven for (Box<B>, fn(&mut B, &mut Inputs), fn(&mut B, &str, u64)) {
     fn block(&self) -> &dyn Block {
         &*self.0
     }
@@ -33,8 +33,8 @@ impl<B: Block + Send> Driven for (Box<B>, fn(&mut B, &mut Inputs), fn(&mut B, u6
         simulate(&mut *self.0, MOST_STEPS)
     }
 
-    fn add_to_counters(&mut self, amount: u64) {
-        self.2(&mut self.0, amount);
+    fn add_to_counter(&mut self, path: &str, amount: u64) {
+        self.2(&mut self.0, path, amount);
     }
 }
 
@@ -49,8 +49,8 @@ struct Tap {
 pub struct Native {
     driven: Box<dyn Driven>,
     sources: Vec<(Port, usize)>,
-    /// The port of the counters' lead, and how much of it they have been given.
-    lead: Option<(Port, u64)>,
+    /// Each counter's path, the port of its lead, and how much of that it has been given.
+    leads: Vec<(String, Port, u64)>,
     /// In the order that a probe meets them.
     taps: Vec<Tap>,
     vcd: Option<VcdWriter>,
@@ -61,23 +61,24 @@ impl Native {
     pub fn new(
         driven: Box<dyn Driven>,
         sources: Vec<(Port, usize)>,
-        lead: Option<Port>,
+        leads: &[(String, Port)],
         wanted: HashMap<&str, Vec<(Port, usize)>>,
         waves: Option<&Waves>,
     ) -> Result<Self, Error> {
         let mut finder = TapFinder { path: Vec::new(), wanted, taps: Vec::new() };
         driven.block().accept("", &mut finder);
         let vcd = waves.map(|waves| VcdWriter::new(waves, driven.block())).transpose()?;
-        Ok(Self { driven, sources, lead: lead.map(|port| (port, 0)), taps: finder.taps, vcd })
+        let leads = leads.iter().map(|(path, port)| (path.clone(), *port, 0)).collect();
+        Ok(Self { driven, sources, leads, taps: finder.taps, vcd })
     }
 
     /// As `verilator_bindgen::Model::step`.
     pub fn step(&mut self, edge: bool, values: &mut Values, cycle: u64) -> Result<(), Error> {
         let stays_high = self.vcd.is_some();
         self.settle(ClockDrive { edge, stays_high }, values, cycle)?;
-        if let Some((port, given)) = self.lead.filter(|(port, given)| values.get(*port) != *given) {
-            self.driven.add_to_counters(values.get(port).wrapping_sub(given));
-            self.lead = Some((port, values.get(port)));
+        for (path, port, given) in self.leads.iter_mut().filter(|(_, port, given)| values.get(*port) != *given) {
+            self.driven.add_to_counter(path, values.get(*port).wrapping_sub(*given));
+            *given = values.get(*port);
             self.driven.settle().then_some(()).ok_or(Error::Unsettled { cycle })?;
         }
         self.driven.block().accept("", &mut Sampler { taps: &self.taps, values, bits: Vec::new() });

@@ -20,19 +20,21 @@ pub fn harness(top: &str, layout: &Layout) -> String {
         connections.push(format!(".{name}({wire}_held)"));
         let _ = writeln!(body, "reg {range} {wire}_held = 0;\nalways @(posedge load) {wire}_held <= {wire};");
     }
+    // One event serves all leads, since Verilator looks for each event in every evaluation.
+    let (mut gains, mut sums) = (String::new(), String::new());
     for (counters, port) in &layout.leads {
         let wire = member(*port);
         ports.push(format!("input wire [63:0] {wire}"));
-        let _ = writeln!(
-            body,
-            "reg [63:0] {wire}_held = 0, {wire}_gain = 0;\nreg {wire}_moved = 0;\n\
-             always @(posedge load) if ({wire} != {wire}_held)\n\
-             {{{wire}_held, {wire}_gain, {wire}_moved}} <= {{{wire}, {wire} - {wire}_held, !{wire}_moved}};"
-        );
+        let _ = writeln!(body, "reg [63:0] {wire}_held = 0, {wire}_gain = 0;");
+        let _ = writeln!(gains, "{wire}_held <= {wire};\n{wire}_gain <= {wire} - {wire}_held;");
+        let _ = writeln!(gains, "if ({wire} != {wire}_held) moved <= !moved;");
         for path in counters {
-            let moved = format!("posedge {wire}_moved or negedge {wire}_moved");
-            let _ = writeln!(body, "always @({moved}) {top}.{path} <= {top}.{path} + {wire}_gain;");
+            let _ = writeln!(sums, "{top}.{path} <= {top}.{path} + {wire}_gain;");
         }
+    }
+    if !layout.leads.is_empty() {
+        let _ = writeln!(body, "reg moved = 0;\nalways @(posedge load) begin\n{gains}end");
+        let _ = writeln!(body, "always @(posedge moved or negedge moved) begin\n{sums}end");
     }
     for (name, port) in &layout.outputs {
         connections.push(format!(".{name}({})", member(*port)));

@@ -2,6 +2,7 @@
 
 mod axi;
 mod axi_lite;
+mod counting;
 mod crossing;
 mod declare;
 mod fifo;
@@ -20,6 +21,9 @@ mod wide_multiplier;
 
 pub use axi::{AxiLiteManager, AxiLitePort, RxPort, RxTap, TxPort};
 pub(crate) use axi_lite::{Access, AxiLite};
+#[doc(hidden)]
+pub use counting::Counting;
+pub(crate) use counting::counting;
 pub use crossing::AxiLiteCrossing;
 pub(crate) use declare::{choice, new_block, record, several};
 pub(crate) use fifo::Fifo;

@@ -1,6 +1,6 @@
 //! The response to PFC frames.
 
-use super::{Multiplier, Pause};
+use super::{Multiplier, Pause, counting};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -31,6 +31,8 @@ pub(crate) struct PauseTimers {
     running: DFF<Bits<8>>,
     nonzero: Signal<Local, Bits<8>>,
 }
+
+counting!(PauseTimers: phase);
 
 impl Logic for PauseTimers {
     #[hdl_gen]

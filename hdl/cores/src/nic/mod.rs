@@ -43,7 +43,9 @@ pub use ports::{DoorbellPort, FramePort, GrantPort, ReportPort};
 pub use reaction::{LawCommit, LawEvent};
 pub use receiver::{Fate, FrameCommit};
 
-use crate::common::{AxiLitePort, Clearer, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, new_block, record};
+use crate::common::{
+    AxiLitePort, Clearer, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, counting, new_block, record,
+};
 use contexts::Contexts;
 use control::Control;
 use dart::Dart;
@@ -211,6 +213,8 @@ impl Nic {
         Self::check(qps).map(|()| Self::build(qps, algorithms))
     }
 }
+
+counting!(Nic: timebase, pacer_timebase, pause_timers, pacer);
 
 impl Logic for Nic {
     #[hdl_gen]

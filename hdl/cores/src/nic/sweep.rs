@@ -1,5 +1,6 @@
 //! A walk round a table.
 
+use crate::common::counting;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -15,6 +16,8 @@ pub(super) struct Sweep {
     pub index: Signal<Out, Bits<16>>,
     at: DFF<Bits<16>>,
 }
+
+counting!(Sweep: at);
 
 impl Logic for Sweep {
     #[hdl_gen]

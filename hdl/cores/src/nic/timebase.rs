@@ -1,6 +1,6 @@
 //! The NIC's time.
 
-use crate::common::{new_block, record};
+use crate::common::{counting, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::nic::RESET_TIME_US;
@@ -26,6 +26,8 @@ new_block! {
     }
 }
 
+counting!(Timebase: elapsed);
+
 impl Logic for Timebase {
     #[hdl_gen]
     fn update(&mut self) {
@@ -35,20 +37,6 @@ impl Logic for Timebase {
         self.elapsed.d.next = self.elapsed.q.val() + bit_cast::<52, 26>(self.clock_period.val());
         if self.reset.val() {
             self.elapsed.d.next = self.start.val();
-        }
-    }
-}
-
-/// For a simulator that skips idle time. None of this is hardware.
-#[doc(hidden)]
-impl super::Nic {
-    /// The registers that hold the time, by their paths in the Verilog.
-    pub const TIME_REGISTERS: &[&str] = &["u_timebase.elapsed", "u_pacer_timebase.elapsed"];
-
-    /// Adds to them, in rust-hdl's simulator.
-    pub fn add_time(&mut self, time: u64) {
-        for Timebase { elapsed, .. } in [&mut self.timebase, &mut self.pacer_timebase] {
-            elapsed.q.next = elapsed.q.val() + time % (1 << 52);
         }
     }
 }

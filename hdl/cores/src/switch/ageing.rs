@@ -1,6 +1,7 @@
 //! The time by which deflectors' entries age.
 
 use super::registers::SwitchRegisters;
+use crate::common::counting;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -15,6 +16,8 @@ pub(super) struct Ageing {
     cycle: DFF<Bits<32>>,
     ends: DFF<bool>,
 }
+
+counting!(Ageing: cycle);
 
 impl Logic for Ageing {
     #[hdl_gen]

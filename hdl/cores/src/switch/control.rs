@@ -6,7 +6,7 @@ use super::encc::{Stepper, Steps};
 use super::records::TableWrite;
 use super::registers::{SwitchRegisters, SwitchStatus};
 use super::table_writer::TableWriter;
-use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File, new_block, several};
+use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File, counting, new_block, several};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
@@ -55,6 +55,8 @@ new_block! {
         }),
     }
 }
+
+counting!(Control: stepper, ageing);
 
 impl Logic for Control {
     #[hdl_gen]

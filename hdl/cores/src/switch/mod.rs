@@ -37,7 +37,7 @@ mod transmitter;
 
 pub use records::{CommitPort, Detour, Fate};
 
-use crate::common::{Access, AxiLitePort, RxPort, TxPort, new_block, several};
+use crate::common::{Access, AxiLitePort, Counting, RxPort, TxPort, new_block, several};
 use control::Control;
 use crossbar::Crossbar;
 use pool::Pool;
@@ -82,6 +82,16 @@ impl Switch {
     /// A switch of the given sizes.
     pub fn new(capacity: &Capacity) -> Self {
         Self::build(capacity)
+    }
+}
+
+impl Counting for Switch {
+    fn advance(&mut self, path: &str, amount: u64) {
+        let (name, rest) = path.split_once('.').unwrap_or((path, ""));
+        match name.strip_prefix("u_ports_").and_then(|number| number.parse::<usize>().ok()) {
+            Some(port) => self.ports[port].advance(rest, amount),
+            None => self.control.advance(rest, amount),
+        }
     }
 }
 

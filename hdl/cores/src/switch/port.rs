@@ -11,7 +11,7 @@ use super::registers::{PortCounters, PortRegisters, PortStatus, SwitchRegisters}
 use super::scheduler::Scheduler;
 use super::staging::Staging;
 use super::transmitter::Transmitter;
-use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort, new_block, several};
+use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort, counting, new_block, several};
 use rust_hdl_core::prelude::*;
 use weir_model::switch::Capacity;
 
@@ -77,6 +77,8 @@ new_block! {
         job: Signal<Local, Job>,
     }
 }
+
+counting!(Port: timers);
 
 impl Logic for Port {
     #[hdl_gen]

@@ -11,6 +11,7 @@ pub use weir_model::nic::pacer::least_slack;
 
 use crate::Error;
 use weir_bench::{Counters, Design, inputs};
+use weir_cores::common::Counting;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
@@ -79,7 +80,8 @@ pub fn design_with(qps: usize, algorithms: Algorithms) -> Result<Design, Error> 
 
 /// The same, for a node that [skips](NicNode::skip) idle time.
 pub fn skipping_design(qps: usize, algorithms: Algorithms) -> Result<Design, Error> {
-    export(qps, algorithms, Counters { paths: Nic::TIME_REGISTERS, add: Nic::add_time })
+    let paths = ["u_timebase.elapsed", "u_pacer_timebase.elapsed"].map(String::from).into();
+    export(qps, algorithms, Counters { paths, add: Nic::advance })
 }
 
 fn export(qps: usize, algorithms: Algorithms, counters: Counters<Nic>) -> Result<Design, Error> {

@@ -5,7 +5,7 @@
 use super::{DcqcnSettings, PacedRate, Tick};
 
 /// The most lateness of a timer, in us, that one visit makes up.
-const CATCH_UP: usize = 255;
+pub const CATCH_UP: usize = 255;
 
 /// Why a QP is visited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,11 @@ impl State {
     /// When a timer next changes the rate, so that [`Dcqcn::advance`] should be called.
     pub fn next_rate_change(&self) -> Option<Tick> {
         self.limited.then(|| if self.cnp_for_cut { self.cut_due.min(self.increase_due) } else { self.increase_due })
+    }
+
+    /// When a timer next changes alpha, whose last bits depend on how many periods one visit makes up.
+    pub fn next_alpha_change(&self) -> Option<Tick> {
+        (self.limited && (self.alpha > 0 || self.cnp_for_alpha)).then_some(self.alpha_due)
     }
 }
 

@@ -30,6 +30,11 @@ impl Spacing {
         send
     }
 
+    /// When the quiet time after its last CNP ends.
+    pub fn quiet_until(&self) -> Tick {
+        self.quiet_until
+    }
+
     /// When a visit will send the CNP that is owed, if one is.
     pub fn due(&self) -> Option<Tick> {
         self.owed.then_some(self.quiet_until)

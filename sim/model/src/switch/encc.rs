@@ -76,12 +76,18 @@ impl Gauge {
     /// Lets so many steps end.
     pub fn advance(&mut self, scale: &Scale, steps: u64) {
         for left in (1..=steps).rev() {
-            if *self == (Self { elapsed: self.elapsed, ..Self::default() }) {
+            if self.is_at_rest() {
                 self.elapsed = ((u64::from(self.elapsed) + left) % u64::from(STEPS)) as u16;
                 return;
             }
             self.step(scale);
         }
+    }
+
+    /// Whether it has forgotten all traffic, so that steps are only counted.
+    #[inline]
+    pub fn is_at_rest(&self) -> bool {
+        *self == Self { elapsed: self.elapsed, ..Self::default() }
     }
 
     fn step(&mut self, scale: &Scale) {

@@ -3,7 +3,7 @@
 use super::limiter::Limit;
 use super::reciprocal::Update;
 use super::{Errand, Event, PacerEvent};
-use crate::common::{Fifo, new_block, record};
+use crate::common::{Fifo, counting, new_block, record};
 use crate::nic::Sizing;
 use crate::nic::ports::{DoorbellPort, ReportPort};
 use crate::nic::sweep::Sweep;
@@ -69,6 +69,8 @@ new_block! {
         report_next: Signal<Local, bool>,
     }
 }
+
+counting!(Intake: since_ageing, ageing);
 
 impl Logic for Intake {
     #[hdl_gen]

@@ -36,7 +36,7 @@ use super::reaction::{LawCommit, LawEvent};
 use super::registers::{LossySettings, PacerSettings};
 use super::transmit::Handover;
 use super::{ForQp, Load, Sizing};
-use crate::common::{Clearer, Fifo, Optional, choice, new_block, record};
+use crate::common::{Clearer, Fifo, Optional, choice, counting, new_block, record};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use weir_model::nic::{Algorithm, Algorithms};
@@ -176,6 +176,8 @@ new_block! {
         allowed: DFF<Bits<8>>,
     }
 }
+
+counting!(Pacer: intake);
 
 impl Logic for Pacer {
     #[hdl_gen]

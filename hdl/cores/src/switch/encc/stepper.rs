@@ -1,7 +1,7 @@
 //! ENCC's time.
 
 use super::Steps;
-use crate::common::{Clear, Clearer, new_block};
+use crate::common::{Clear, Clearer, Counting, new_block};
 use crate::switch::registers::SwitchRegisters;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -26,6 +26,16 @@ new_block! {
         tick: DFF<Bits<12>>,
         first_step: Constant<Bits<14>> = Constant::new(FIRST_STEP.to_bits()),
         last_turn: Constant<Bits<3>> = Constant::new((classes - 1).to_bits()),
+    }
+}
+
+impl Counting for Stepper {
+    fn advance(&mut self, path: &str, amount: u64) {
+        match path {
+            "phase" => self.phase.advance("", amount),
+            "time_now" => self.time.q.next.now = self.time.q.val().now + amount % (1 << 14),
+            _ => unreachable!("{path} is no counter"),
+        }
     }
 }
 

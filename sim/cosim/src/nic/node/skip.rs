@@ -21,6 +21,6 @@ impl NicNode {
     /// [`cycle`](Self::cycle) does not count them. Two skips must be a [sweep](Self::sweep_period) apart.
     pub fn skip(&mut self, cycles: Cycles) -> Result<(), Error> {
         let time = self.checker.skip(self.cycle(), cycles);
-        Ok(self.bench.add_to_counters(time)?)
+        Ok(self.bench.skip(0, &[time; 2])?)
     }
 }

@@ -40,6 +40,12 @@ impl Judge {
         self.congestion
     }
 
+    /// When time alone may next change the state.
+    pub fn next_timer(&self, settings: &DartSettings) -> Option<Tick> {
+        let held_until = (self.congestion != Congestion::None).then(|| self.last_mark.after(settings.dart_hold));
+        self.probe.map(|(end, _)| end).or(held_until)
+    }
+
     /// Takes a frame of so many bytes, without FCS, and returns the state after it. A mark begins a probe if none is
     /// under way, and is the receiver's own until one says otherwise.
     #[inline]

@@ -128,7 +128,7 @@ impl Senders {
         event: Event,
         congestion: Congestion,
     ) -> Option<Census> {
-        let Entry { peer, until, told, .. } = self.entries[qp];
+        let Entry { until, told, .. } = self.entries[qp];
         let until = match event {
             Event::Timer => until.filter(|until| now < *until),
             Event::Packet(opcode, psn) if !self.entries[qp].goes_on(opcode, psn) => {
@@ -137,14 +137,29 @@ impl Senders {
             _ => Some(now.after(settings.dart_ageing)),
         };
         self.set_until(qp, until);
-        let census = Census { hosts: self.hosts, qps: self.qps[usize::from(until.and(peer)?)] };
-        let census = if congestion == Congestion::InNetwork { Census::ALONE } else { census };
+        let census = self.census(&self.entries[qp], congestion)?;
         let crowded = ((u64::from(self.members) * u64::from(settings.dart_spacing_per_qp)) >> 4).min(LONGEST_SPACING);
         let is_due = |(last, at): (Census, Tick)| {
             last != census && now >= at.after(settings.dart_spacing.max(crowded as u32))
                 || event != Event::Timer && now >= at.after(settings.dart_refresh)
         };
         told.is_none_or(is_due).then_some(census)
+    }
+
+    /// The earliest time at which a timer's visit may change the set or find a count due.
+    pub fn next_timer(&self, congestion: Congestion) -> Option<Tick> {
+        let next = |entry: &Entry| {
+            let census = self.census(entry, congestion)?;
+            if entry.told.is_some_and(|(told, _)| told == census) { entry.until } else { Some(Tick(0)) }
+        };
+        self.entries.iter().filter_map(next).take(self.members.into()).min()
+    }
+
+    /// What there is to tell a QP, if it is in the set.
+    #[inline]
+    fn census(&self, entry: &Entry, congestion: Congestion) -> Option<Census> {
+        let census = Census { hosts: self.hosts, qps: self.qps[usize::from(entry.until.and(entry.peer)?)] };
+        Some(if congestion == Congestion::InNetwork { Census::ALONE } else { census })
     }
 
     /// A count is on its way to a QP.
