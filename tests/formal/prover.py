@@ -33,8 +33,8 @@ chformal -assert -cover -remove c:* {goals} %d
 techmap -map goals.v
 expose a:goal
 opt_clean -purge
-aigmap; simplemap; techmap; setundef -anyseq; aigmap
-opt_clean
+# A pass over the gates is slow, and ABC drops those that are unused.
+aigmap; simplemap; techmap t:$_* %n; setundef -anyseq; aigmap
 write_aiger -zinit -map goals.map goals.aig
 """
 TO_SMT = "chformal -cover -remove; opt_clean -purge; write_smt2 proof.smt2"
