@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[2]
 EXPORT = ROOT / "verilog-out"
 WEIR = os.environ.get("WEIR", ROOT / "target/debug/weir")
 FIFO = re.compile(r"input +wire push,.*output wire \S+ level\b", re.DOTALL)
+SLOW_FAULTS = ("nic_axi_lite", "switch_axi_lite", "pacer_queues")
 
 
 def design_of(proof, folder):
@@ -33,7 +34,9 @@ def test_it_holds_and_is_not_vacuous(name, tmp_path):
     assert not missed, f"these covers are not reached in {proof.depth} cycles: {missed}"
 
 
-@pytest.mark.parametrize("name", PROOFS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.long) if name in SLOW_FAULTS else name for name in PROOFS]
+)
 def test_it_fails_on_a_planted_fault(name, tmp_path):
     proof = PROOFS[name]
     design = design_of(proof, tmp_path)
