@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use weir_lab::{Contest, Registry};
 
-use crate::flags::{Batch, CommonChanges, Ranking, Simulator, files};
+use crate::flags::{Batch, CommonChanges, Cosimulation, Ranking, files};
 use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
@@ -23,13 +23,13 @@ pub struct Args {
     #[command(flatten)]
     changes: CommonChanges,
     #[command(flatten)]
-    simulator: Simulator,
+    cosimulation: Cosimulation,
     #[command(flatten)]
     batch: Batch,
 }
 
 pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
-    let (mut contest, options) = (Contest::new(args.cc), args.simulator.options(&args.batch.out));
+    let (mut contest, options) = (Contest::new(args.cc), args.cosimulation.options(&args.batch.out));
     (contest.seeds, contest.jobs, contest.criteria) = (args.seeds, args.batch.jobs(), args.ranking.criteria());
 
     terminal::begin("Comparing");

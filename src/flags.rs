@@ -70,6 +70,27 @@ impl Simulator {
     }
 }
 
+// The flags that say how the hardware nodes of a fabric are run.
+#[derive(clap::Args)]
+pub struct Cosimulation {
+    #[command(flatten)]
+    simulator: Simulator,
+    /// How many threads share the hardware nodes of a run [default: its share of the cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZero<usize>>,
+    /// Simulate the hardware's idle cycles too, which gives the same trace more slowly
+    #[arg(long)]
+    every_cycle: bool,
+}
+
+impl Cosimulation {
+    pub fn options(&self, out: &Path) -> Options {
+        let mut options = self.simulator.options(out);
+        (options.threads, options.every_cycle) = (self.threads, self.every_cycle);
+        options
+    }
+}
+
 // The flags of many runs.
 #[derive(clap::Args)]
 pub struct Batch {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use weir_lab::{Registry, Scenario};
 
-use crate::flags::{Changes, Simulator, files};
+use crate::flags::{Changes, Cosimulation, files};
 use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {
     #[command(flatten)]
     changes: Changes,
     #[command(flatten)]
-    simulator: Simulator,
+    cosimulation: Cosimulation,
     /// Write frames.pcap: every frame, as the hosts receive it
     #[arg(long)]
     pcap: bool,
@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
-    let mut options = args.simulator.options(&args.out);
+    let mut options = args.cosimulation.options(&args.out);
     (options.pcap, options.waves, options.vcd) = (args.pcap, args.waves, args.vcd);
 
     terminal::begin("Running");

@@ -8,7 +8,7 @@ use serde::Serialize;
 use weir_cosim::trace::{Comparison, Reader};
 use weir_lab::{Options, Registry, Scenario};
 
-use crate::flags::{Changes, Simulator};
+use crate::flags::{Changes, Cosimulation};
 use crate::terminal::{self, Terminal};
 
 /// A scenario and the trace that it must give.
@@ -61,7 +61,7 @@ pub struct Check {
     #[command(flatten)]
     changes: Changes,
     #[command(flatten)]
-    simulator: Simulator,
+    cosimulation: Cosimulation,
     /// Keep the new runs' files, in a folder for each under DIR
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -124,7 +124,8 @@ impl Check {
     }
 
     fn options(&self, scenario: &Scenario, out: &Path) -> Options {
-        let mut options = self.simulator.options(&out.join(Path::new(scenario.name()).file_stem().unwrap_or_default()));
+        let mut options =
+            self.cosimulation.options(&out.join(Path::new(scenario.name()).file_stem().unwrap_or_default()));
         options.inputs.extend(self.against.clone());
         options
     }

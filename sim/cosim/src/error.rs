@@ -18,6 +18,9 @@ pub enum Error {
     /// A tour waited in vain for this.
     #[error("the hardware never gave {0}")]
     Stalled(&'static str),
+    /// The threads could not be started.
+    #[error("cannot start {0} threads: {1}")]
+    Threads(usize, String),
     /// The trace could not be stored.
     #[error("cannot write the trace: {0}")]
     Trace(std::io::Error),

@@ -5,6 +5,7 @@ mod hardware;
 mod judge;
 mod mac;
 pub mod nic;
+mod quanta;
 #[cfg(test)]
 mod soak;
 pub mod switch;

@@ -10,7 +10,7 @@ use weir_model::units::{Cycles, Rate};
 const FRACTION: u32 = 20;
 
 /// How far ahead of the wire the MAC takes beats.
-const LOOKAHEAD: u64 = 3 << FRACTION;
+const LOOKAHEAD: u128 = 3 << FRACTION;
 
 /// What crossed the MAC's ports in one cycle.
 pub(crate) struct Crossed<'a> {
@@ -26,14 +26,14 @@ pub(crate) struct Mac {
     pub is_stalled: bool,
     source: FrameSource,
     sink: FrameSink,
-    byte_time: u64,
+    byte_time: u128,
     /// The lengths of the queued frames that have not begun.
     lengths: VecDeque<usize>,
     receiving: bool,
-    rx_free: u64,
+    rx_free: u128,
     ready: bool,
-    tx_start: u64,
-    tx_free: u64,
+    tx_start: u128,
+    tx_free: u128,
 }
 
 impl Mac {
@@ -43,7 +43,7 @@ impl Mac {
             is_stalled: false,
             source: FrameSource::new(bench, rx)?,
             sink: FrameSink::new(bench, tx)?.without_gaps(),
-            byte_time: ((8 * hertz) << FRACTION) / rate.0,
+            byte_time: (((8 * hertz) << FRACTION) / rate.0).into(),
             lengths: VecDeque::new(),
             receiving: false,
             rx_free: 0,
@@ -72,14 +72,14 @@ impl Mac {
     /// Before a tick.
     #[inline]
     pub fn drive(&mut self, bench: &mut Bench) {
-        let now = bench.cycles() << FRACTION;
+        let now = u128::from(bench.cycles()) << FRACTION;
         if !self.receiving
             && self.rx_free <= now
             && let Some(length) = self.lengths.pop_front()
         {
             // A frame that only waited for the next cycle keeps its place on the wire.
             let start = if now - self.rx_free < 1 << FRACTION { self.rx_free } else { now };
-            self.rx_free = start + (length + WIRE_OVERHEAD) as u64 * self.byte_time;
+            self.rx_free = start + (length + WIRE_OVERHEAD) as u128 * self.byte_time;
             self.receiving = true;
         }
         if self.receiving {
@@ -103,12 +103,12 @@ impl Mac {
         if self.sink.in_frame() {
             self.tx_free += 64 * self.byte_time;
         } else {
-            self.tx_start = self.tx_free.max((bench.cycles() - 1) << FRACTION);
+            self.tx_start = self.tx_free.max(u128::from(bench.cycles() - 1) << FRACTION);
             self.tx_free = self.tx_start;
         }
         let sent = self.sink.sample(bench)?.map(|frame| {
-            self.tx_free = self.tx_start + (frame.bytes.len() + WIRE_OVERHEAD) as u64 * self.byte_time;
-            (frame, Cycles(self.tx_start >> FRACTION))
+            self.tx_free = self.tx_start + (frame.bytes.len() + WIRE_OVERHEAD) as u128 * self.byte_time;
+            (frame, Cycles((self.tx_start >> FRACTION) as u64))
         });
         Ok(Crossed { received, sent })
     }

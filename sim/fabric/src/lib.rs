@@ -31,7 +31,7 @@ mod transport;
 mod wire;
 
 pub use dart::{Apportioning, Deflection};
-pub use engine::{Boundary, External, Fabric, Holdings, Input, Restraint, View};
+pub use engine::{Boundary, External, Fabric, Holdings, Input, Restraint, Transports, View};
 pub use fault::{ChosenLoss, Corruption, Fault, Links, Loss, Outage, Victim};
 pub use framing::Framing;
 pub use outcome::{

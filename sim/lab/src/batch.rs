@@ -1,5 +1,6 @@
 //! What comparisons, sweeps and studies share: their seeds and their threads.
 
+use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
@@ -27,6 +28,13 @@ pub(crate) fn in_parallel<Task: Send, T: Send>(
     let pool = pool.map_err(|error| Error::Input(format!("{jobs} jobs cannot start: {error}")))?;
     // Tasks are dealt one by one, as some take far longer than others. None starts after an error.
     pool.install(|| tasks.into_par_iter().with_max_len(1).map(work).collect())
+}
+
+/// The cores that the caller has to itself: all, unless it is one of several tasks at a time.
+pub(crate) fn share_of_cores() -> NonZero<usize> {
+    let jobs = rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads());
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    NonZero::new(cores / jobs).unwrap_or(NonZero::<usize>::MIN)
 }
 
 /// Counts the tasks that have ended.

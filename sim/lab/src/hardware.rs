@@ -7,12 +7,14 @@ use std::path::Path;
 use weir_cosim::Blueprint;
 use weir_fabric::{Fabric, Outcome, Plan};
 
+use crate::batch::share_of_cores;
 use crate::staging::{create, finish};
 use crate::{Error, Options, Rtl};
 
 /// The hardware that `plan` asks for, unless it cannot be had. Nothing is built or written yet.
 pub(crate) fn blueprint<'a>(plan: &'a Plan, options: &Options) -> Result<Blueprint<'a>, Error> {
     let blueprint = Blueprint::new(plan, options.backend.resolve())?.on_compile(options.on_compile);
+    let blueprint = blueprint.threads(options.threads.unwrap_or_else(share_of_cores)).every_cycle(options.every_cycle);
     Ok(if options.waves { blueprint.waves(options.out.join("waves"), options.vcd) } else { blueprint })
 }
 

@@ -1,6 +1,7 @@
 //! One run of a scenario.
 
 use std::io::Write;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use weir_fabric::{Fabric, Framing, Outcome, Plan};
@@ -20,6 +21,10 @@ pub struct Options {
     pub inputs: Vec<PathBuf>,
     /// What simulates hardware nodes.
     pub backend: Backend,
+    /// The threads that share them. By default there is one for each core, which runs made side by side divide up.
+    pub threads: Option<NonZero<usize>>,
+    /// Whether their idle cycles are simulated too, which adds to the number of checks.
+    pub every_cycle: bool,
     /// Whether to write `frames.pcap`.
     pub pcap: bool,
     /// Whether to record the hardware's waveforms.
@@ -39,6 +44,8 @@ impl Options {
             out: out.into(),
             inputs: Vec::new(),
             backend: Backend::Auto,
+            threads: None,
+            every_cycle: false,
             pcap: false,
             waves: false,
             vcd: false,

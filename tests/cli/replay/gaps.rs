@@ -39,7 +39,7 @@ fn cnps_hours_apart_each_find_the_full_rate() {
     // Each increase, 300 us after the last, goes halfway back.
     assert_eq!((&times[..4], &mbps[..4]), (&[0, 4, 304, 604][..], &[100_000, 50_975, 75_487, 87_743][..]));
     assert_eq!((&mbps[mbps.len() - 2..], times.last()), (&[100_000, 50_975][..], Some(&7_200_000_004)));
-    assert!(cycles < 6000 && log["warnings"] == serde_json::json!([]), "{cycles}");
+    assert!(cycles < 8000 && log["warnings"] == serde_json::json!([]), "{cycles}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! From a fabric's plan to the cores that it needs.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use weir_bench::{Backend, Design, Waves};
@@ -104,6 +105,8 @@ pub struct Blueprint<'a> {
     /// The folder, and the files' extension.
     waves: Option<(PathBuf, &'static str)>,
     on_compile: fn(&str),
+    threads: Option<NonZero<usize>>,
+    every_cycle: bool,
 }
 
 impl<'a> Blueprint<'a> {
@@ -115,7 +118,7 @@ impl<'a> Blueprint<'a> {
         });
         let cores = cores.collect::<Result<_, _>>()?;
         backend.check()?;
-        Ok(Self { plan, backend, cores, waves: None, on_compile: |_| () })
+        Ok(Self { plan, backend, cores, waves: None, on_compile: |_| (), threads: None, every_cycle: false })
     }
 
     /// Writes a wave file for each node to `folder`, which must exist: FST under Verilator unless `vcd`, else VCD.
@@ -127,6 +130,16 @@ impl<'a> Blueprint<'a> {
     /// Calls `notify` with a core's name before Verilator compiles it.
     pub fn on_compile(self, notify: fn(&str)) -> Self {
         Self { on_compile: notify, ..self }
+    }
+
+    /// Runs the nodes on so many threads, rather than on one for each core. That changes no result.
+    pub fn threads(self, count: NonZero<usize>) -> Self {
+        Self { threads: Some(count), ..self }
+    }
+
+    /// Says whether to simulate idle cycles too, as it does with waves. That changes only the number of checks.
+    pub fn every_cycle(self, every_cycle: bool) -> Self {
+        Self { every_cycle, ..self }
     }
 
     /// What will run the hardware.
@@ -157,6 +170,7 @@ impl<'a> Blueprint<'a> {
             };
             parts.push((*node, core.clone(), bench));
         }
-        Ok(Hardware { plan: self.plan, parts })
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        Ok(Hardware { plan: self.plan, parts, threads, skips: !self.every_cycle && self.waves.is_none() })
     }
 }

@@ -2,20 +2,19 @@
 
 use std::collections::VecDeque;
 
-use weir_fabric::{Boundary, Input, Kind, Packet, Plan};
+use weir_fabric::{Input, Kind, Packet, Plan};
 use weir_model::frame::{CONTROL_PRIORITY, Frame, Opcode, PRIORITIES};
 use weir_model::nic::Grant;
 use weir_model::units::Cycles;
 use weir_routing::NodeId;
 
-use super::Node;
+use super::node::{ForTransport, Node, Output};
 use super::wires::{Wires, patience};
 use crate::judge::Judge;
 use crate::nic::NicNode;
 use crate::{Error, Trace};
 
 pub(super) struct Host {
-    id: NodeId,
     nic: NicNode,
     judge: Judge,
     patience: u64,
@@ -35,7 +34,6 @@ impl Host {
     pub fn new(plan: &Plan, id: NodeId, name: &str, nic: NicNode) -> Self {
         let (judge, patience) = (Judge::new(name), patience(plan, id));
         Self {
-            id,
             nic,
             judge,
             patience,
@@ -91,41 +89,43 @@ impl Node for Host {
         }
     }
 
-    fn step(&mut self, fabric: &mut Boundary, wires: &mut Wires, trace: &mut Trace) -> Result<(), Error> {
+    fn step(&mut self, wires: &mut Wires, trace: &mut Trace, outputs: &mut Vec<Output>) -> Result<ForTransport, Error> {
         if self.waiting != 0 {
             self.hand_over(wires);
         }
         self.judge.cycle = self.nic.cycle();
         let step = self.nic.step(trace)?;
-        if let Some(grant) = step.grant {
-            fabric.grant(self.id, grant);
-        }
-        if let Some((qp, rate)) = step.rate {
-            fabric.note_rate(self.id, qp, rate.rate());
-        }
         if step.is_slow_restart {
-            fabric.note_slow_restart();
+            outputs.push(Output::SlowRestart);
         }
         if step.withheld_mark {
-            fabric.note_withheld_mark();
+            outputs.push(Output::WithheldMark);
         }
         if step.fell_back {
-            fabric.note_fallback();
+            outputs.push(Output::Fallback);
         }
         if let Some((frame, start)) = step.sent {
             let packet = wires.packet_of(frame, 0, &mut self.judge)?;
             self.held -= u64::from(!matches!(packet.kind(), Kind::Cnp | Kind::Count));
-            fabric.transmit(self.id, 0, wires.time_of(start), packet);
+            outputs.push(Output::Sent { port: 0, start, packet });
         }
-        Ok(())
+        Ok(ForTransport { grant: step.grant, rate: step.rate.map(|(qp, rate)| (qp, rate.rate())) })
     }
 
     fn idle(&mut self) -> Result<(), Error> {
-        if let Some((frame, _)) = self.nic.step(&mut Trace::default())?.sent {
+        if let Some((frame, _)) = self.nic.step(&mut Trace::part())?.sent {
             let is_own = matches!(Frame::parse(frame), Ok(Frame::Roce(roce)) if matches!(roce.bth.opcode, Opcode::CNP | Opcode::COUNT));
             self.held -= u64::from(!is_own);
         }
         Ok(())
+    }
+
+    fn idle_until(&mut self) -> Cycles {
+        if self.waiting == 0 { self.nic.idle_until() } else { self.cycle() }
+    }
+
+    fn skip_towards(&mut self, cycle: Cycles) -> Result<(), Error> {
+        self.nic.skip_towards(cycle)
     }
 
     fn packets_in_transit(&self) -> u64 {

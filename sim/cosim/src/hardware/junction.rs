@@ -1,12 +1,12 @@
 //! A hardware switch between its links.
 
-use weir_fabric::{Boundary, DropCause, Holdings, Input, Kind, Plan};
+use weir_fabric::{DropCause, Holdings, Input, Kind, Plan};
 use weir_model::frame::Frame;
 use weir_model::switch::registers::PortCounters;
 use weir_model::units::{Bytes, Cycles};
 use weir_routing::NodeId;
 
-use super::Node;
+use super::node::{ForTransport, Node, Output};
 use super::wires::{Wires, patience};
 use crate::judge::Judge;
 use crate::switch::{Event, Fate, SwitchNode};
@@ -44,7 +44,6 @@ impl Tally {
 }
 
 pub(super) struct Junction {
-    id: NodeId,
     switch: SwitchNode,
     judge: Judge,
     patience: u64,
@@ -56,7 +55,7 @@ pub(super) struct Junction {
 impl Junction {
     pub fn new(plan: &Plan, id: NodeId, name: &str, switch: SwitchNode) -> Self {
         let overflow = if plan.setup().has_lossy_flow() { DropCause::BufferFull } else { DropCause::HeadroomFull };
-        Self { id, switch, judge: Judge::new(name), patience: patience(plan, id), overflow, tally: Tally::default() }
+        Self { switch, judge: Judge::new(name), patience: patience(plan, id), overflow, tally: Tally::default() }
     }
 }
 
@@ -79,7 +78,7 @@ impl Node for Junction {
         self.switch.receive(port.into(), wires.bytes_of(&packet), is_bad);
     }
 
-    fn step(&mut self, fabric: &mut Boundary, wires: &mut Wires, trace: &mut Trace) -> Result<(), Error> {
+    fn step(&mut self, wires: &mut Wires, trace: &mut Trace, outputs: &mut Vec<Output>) -> Result<ForTransport, Error> {
         self.judge.cycle = self.switch.cycle();
         let (mut senders, mut fault) = (0u32, None);
         self.switch.step(trace, |event| {
@@ -87,30 +86,38 @@ impl Node for Junction {
             match event {
                 Event::Sent { port, frame, start } => match wires.packet_of(frame, port, &mut self.judge) {
                     Ok(packet) => {
-                        fabric.transmit(self.id, port as u16, wires.time_of(start), packet);
+                        outputs.push(Output::Sent { port: port as u16, start, packet });
                         senders |= 1 << port;
                     }
                     Err(error) => drop(fault.get_or_insert(error)),
                 },
-                Event::Noticed { .. } => fabric.note_notice(),
-                Event::Deflected { .. } => fabric.note_deflection(),
-                Event::Dropped { fate: Fate::BufferFull, .. } => fabric.note_drop(self.overflow),
-                Event::Dropped { fate: Fate::Unroutable, .. } => fabric.note_drop(DropCause::NoRoute),
+                Event::Noticed { .. } => outputs.push(Output::Notice),
+                Event::Deflected { .. } => outputs.push(Output::Deflection),
+                Event::Dropped { fate: Fate::BufferFull, .. } => outputs.push(Output::Drop(self.overflow)),
+                Event::Dropped { fate: Fate::Unroutable, .. } => outputs.push(Output::Drop(DropCause::NoRoute)),
                 // The fabric counted it when it arrived.
                 Event::Dropped { fate: Fate::Errored, .. } => {}
-                Event::Dropped { .. } => fabric.note_drop(DropCause::Other),
+                Event::Dropped { .. } => outputs.push(Output::Drop(DropCause::Other)),
             }
         })?;
         while senders != 0 {
             let port = senders.trailing_zeros();
-            fabric.note_queue(self.id, port as u16, self.switch.peak_queue(port as usize));
+            outputs.push(Output::Queue { port: port as u16, peak: self.switch.peak_queue(port as usize) });
             senders &= senders - 1;
         }
-        fault.map_or(Ok(()), Err)
+        fault.map_or(Ok(ForTransport::default()), Err)
     }
 
     fn idle(&mut self) -> Result<(), Error> {
-        self.switch.step(&mut Trace::default(), |event| self.tally.count(event))
+        self.switch.step(&mut Trace::part(), |event| self.tally.count(event))
+    }
+
+    fn idle_until(&mut self) -> Cycles {
+        self.switch.idle_until()
+    }
+
+    fn skip_towards(&mut self, cycle: Cycles) -> Result<(), Error> {
+        self.switch.skip_towards(cycle)
     }
 
     fn packets_in_transit(&self) -> u64 {
@@ -118,7 +125,7 @@ impl Node for Junction {
     }
 
     fn holdings(&self, wires: &Wires) -> Option<Holdings> {
-        Some(self.switch.holdings(|cycle| wires.time_of(cycle)))
+        Some(self.switch.holdings(|cycle| wires.origin.time_of(cycle)))
     }
 
     fn longest_queue(&self, port: u16) -> Bytes {
@@ -132,7 +139,7 @@ impl Node for Junction {
             self.idle()?;
             quiet = if self.tally.held() == before { quiet + 1 } else { 0 };
         }
-        let ports = self.switch.counters(&mut Trace::default(), |event| self.tally.count(event))?;
+        let ports = self.switch.counters(&mut Trace::part(), |event| self.tally.count(event))?;
         if !drain {
             return Ok(());
         }

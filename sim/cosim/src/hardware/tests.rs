@@ -1,12 +1,14 @@
 mod deflection;
+mod slices;
 
 use rand::{Rng, SeedableRng};
-use weir_fabric::{Control, Flow, Kind, Marking, Setup, Verb};
+use weir_fabric::{Control, Ending, Flow, Kind, Marking, Setup, Verb};
 use weir_model::nic::{DcqcnSettings, NotificationSettings};
 use weir_model::switch::Ecn;
-use weir_model::units::{Bytes, Psn, Rate};
+use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{Link, Topology};
 
+use super::node::blame;
 use super::*;
 use crate::Backend;
 use crate::nic::NicSetup;

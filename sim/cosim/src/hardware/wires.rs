@@ -1,6 +1,6 @@
 //! Between the cores' cycles and bytes, and the fabric's times and packets.
 
-use weir_fabric::{Packet, Plan};
+use weir_fabric::{Packet, Plan, Setup};
 use weir_model::frame::{Pfc, len};
 use weir_model::units::{Cycles, Time};
 use weir_routing::NodeId;
@@ -8,27 +8,42 @@ use weir_routing::NodeId;
 use crate::Error;
 use crate::judge::Judge;
 
-pub(super) struct Wires<'a> {
-    pub plan: &'a Plan,
+/// Where the cores' cycles lie in the fabric's time.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
     first_start: Time,
     /// How long before the first flow the cores were reset. That may be before time 0.
     lead: Time,
+}
+
+impl Origin {
+    /// Such that the first flow starts in `cycle`.
+    pub fn new(plan: &Plan, cycle: Cycles) -> Self {
+        Self { first_start: plan.first_start(), lead: cycle.time() }
+    }
+
+    #[inline]
+    pub fn time_of(self, cycle: Cycles) -> Time {
+        self.first_start + cycle.time() - self.lead
+    }
+
+    /// The first cycle at or after `time`, or one beyond any run.
+    #[inline]
+    pub fn cycle_at(self, time: Time) -> Cycles {
+        let time = time.min(Setup::END_OF_TIME + Setup::END_OF_TIME) + self.lead;
+        Cycles::covering(Time(time.0.saturating_sub(self.first_start.0)))
+    }
+}
+
+pub(super) struct Wires<'a> {
+    pub plan: &'a Plan,
+    pub origin: Origin,
     buffer: Vec<u8>,
 }
 
 impl<'a> Wires<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
-        Self { plan, first_start: plan.first_start(), lead: Time(0), buffer: vec![0; len::MAX_FRAME] }
-    }
-
-    /// Places the origin so that the first flow starts in `cycle`.
-    pub fn start_at(&mut self, cycle: Cycles) {
-        self.lead = cycle.time();
-    }
-
-    #[inline]
-    pub fn time_of(&self, cycle: Cycles) -> Time {
-        self.first_start + cycle.time() - self.lead
+    pub fn new(plan: &'a Plan, origin: Origin) -> Self {
+        Self { plan, origin, buffer: vec![0; len::MAX_FRAME] }
     }
 
     pub fn bytes_of(&mut self, packet: &Packet) -> &[u8] {

@@ -75,16 +75,6 @@ pub fn design(qps: usize) -> Result<Design, Error> {
 
 /// The same with `algorithms` alone.
 pub fn design_with(qps: usize, algorithms: Algorithms) -> Result<Design, Error> {
-    export(qps, algorithms, Counters::default())
-}
-
-/// The same, for a node that [skips](NicNode::skip) idle time.
-pub fn skipping_design(qps: usize, algorithms: Algorithms) -> Result<Design, Error> {
-    let paths = ["u_timebase.elapsed", "u_pacer_timebase.elapsed"].map(String::from).into();
-    export(qps, algorithms, Counters { paths, add: Nic::advance })
-}
-
-fn export(qps: usize, algorithms: Algorithms, counters: Counters<Nic>) -> Result<Design, Error> {
     Nic::check(qps).map_err(|error| Error::Setting(error.to_string()))?;
     let inputs: fn(&mut Nic, &mut weir_bench::Inputs) = inputs!(
         clock,
@@ -99,5 +89,6 @@ fn export(qps: usize, algorithms: Algorithms, counters: Counters<Nic>) -> Result
         pause_req,
     );
     let make = move || Nic::with_algorithms(qps, algorithms).expect("the count was checked");
+    let counters = Counters { paths: check::COUNTERS.map(String::from).into(), add: Nic::advance };
     Ok(Design::with_counters("weir_nic", make, inputs, counters)?)
 }

@@ -311,7 +311,7 @@ impl NicNode {
     }
 
     fn idle(&mut self, cycles: u64) -> Result<(), Error> {
-        let mut trace = Trace::default();
+        let mut trace = Trace::part();
         (0..cycles).try_for_each(|_| self.step(&mut trace).map(drop))
     }
 }

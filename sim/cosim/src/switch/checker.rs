@@ -50,8 +50,8 @@ pub(super) struct Checker {
     pub settings: Settings,
     inputs: Vec<Input>,
     outputs: Vec<Output>,
-    encc: Option<Encc>,
-    deflection: Option<Deflection>,
+    pub encc: Option<Encc>,
+    pub deflection: Option<Deflection>,
     pool: Pool,
     /// The pool at the start of each recent cycle.
     history: [Pool; 8],
@@ -89,6 +89,14 @@ impl Checker {
 
     pub fn peak_queue(&self, port: usize) -> Bytes {
         self.outputs[port].peak
+    }
+
+    /// Whether it holds no frame and no pause, and its gauges have forgotten all traffic.
+    pub fn is_idle(&self, now: u64) -> bool {
+        self.departures.is_empty()
+            && self.inputs.iter().all(Input::is_idle)
+            && self.outputs.iter().all(|output| output.is_idle() && output.pauses.have_ended(now))
+            && self.encc.as_ref().is_none_or(Encc::is_at_rest)
     }
 
     /// The accounts and queues of the lossless classes, each under its lowest priority.

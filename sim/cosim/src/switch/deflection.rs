@@ -16,6 +16,8 @@ pub(super) struct Deflection {
     origin: u64,
     period: u64,
     inputs: Vec<Deflector>,
+    /// The period of the latest detour.
+    last_detour: Option<u64>,
 }
 
 impl Deflection {
@@ -25,7 +27,20 @@ impl Deflection {
             origin,
             period: settings.ageing_cycles().0,
             inputs: vec![Deflector::new(settings.deflection_entries); settings.ports.len()],
+            last_detour: None,
         })
+    }
+
+    /// The first cycle after `since` that begins a period, while an entry may still be ageing.
+    pub fn next_ageing(&self, since: u64) -> Option<u64> {
+        let period = since.saturating_sub(self.origin) / self.period;
+        self.last_detour.filter(|last| period < last + 2).map(|_| self.origin + (period + 1) * self.period)
+    }
+
+    /// What the core's place in its period gains in so many `cycles`. It counts a cycle ahead.
+    pub fn gain(&self, now: u64, cycles: u64) -> u64 {
+        let place = |cycle: u64| (cycle + 1 - self.origin) % self.period;
+        place(now + cycles).wrapping_sub(place(now))
     }
 
     /// The way that a routed frame takes in the place of its `usual` output, if it is deflected; it then loses a token.
@@ -49,6 +64,7 @@ impl Deflection {
         let (dest, period) = (Lid(summary.destination as u16), (now - 1 - self.origin) / self.period);
         let ports = settings.routes[usize::from(dest.0)].ports();
         let detour = self.inputs[frame.input].route(period, (dest, &bth), usual as u16, ports, is_long)?;
+        self.last_detour = Some(period);
         frame.bytes[TOKENS_AT + if frame.tagged { len::VLAN } else { 0 }] -= 1;
         Some(detour)
     }

@@ -21,6 +21,8 @@ const LOAD_AGE: u64 = 5;
 const SHARE_AGE: u64 = 9;
 /// More cycles than any of these ages, with a turn for each class.
 const HISTORY: u64 = 16;
+/// A tick, in 2^-32 us.
+const TICK: u128 = 1 << 28;
 
 struct Meter {
     scale: Scale,
@@ -65,7 +67,7 @@ impl Encc {
             classes: capacity.classes() as u64,
             origin,
             cycle_time: settings.clock_period().into(),
-            step_time: u128::from(round_trip / u64::from(STEPS)) << 28,
+            step_time: u128::from(round_trip / u64::from(STEPS)) * TICK,
             steps: 0,
             outputs: settings.ports.iter().map(|port| meter(port.scale)).collect(),
             inputs: vec![vec![Slot::default(); SLOTS]; settings.ports.len()],
@@ -105,6 +107,26 @@ impl Encc {
     /// An output reads the first beat of a frame other than PFC.
     pub fn send(&mut self, now: u64, output: usize, frame: Bytes) {
         self.sending.push_back((now + SEND, output, frame));
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.sending.is_empty() && self.outputs.iter().all(|meter| meter.gauge.is_at_rest())
+    }
+
+    /// Whether the present tick is old enough that a [`skip`](Self::skip) lands as far into one, with no carry under way.
+    pub fn can_skip_from(&self, now: u64) -> bool {
+        let phase = u128::from(now - self.origin) * self.cycle_time % TICK;
+        (u128::from(self.classes + 3) * self.cycle_time..TICK - self.cycle_time).contains(&phase)
+    }
+
+    /// Up to `most` cycles that are whole turns of the classes, and all but whole round trips, so that the gauges need
+    /// not change. Also gives what the phase and the step's number gain in them.
+    pub fn skip(&self, most: u64) -> (u64, [u64; 2]) {
+        let round_trip = u128::from(STEPS) * self.step_time;
+        let trips = u128::from(most) * self.cycle_time / round_trip;
+        let cycles = (trips * round_trip / self.cycle_time) as u64 / self.classes * self.classes;
+        let phase = (u128::from(cycles) * self.cycle_time).wrapping_sub(trips * round_trip);
+        (cycles, [phase as u64, trips as u64 * u64::from(STEPS)])
     }
 
     /// Ends a cycle, in which the gauges see `queue(output, class)`.

@@ -9,6 +9,7 @@ mod output;
 mod pauses;
 mod plan;
 mod probe;
+mod skip;
 #[cfg(test)]
 mod tests;
 
@@ -17,7 +18,9 @@ pub use weir_cores::switch::Fate;
 
 use checker::Checker;
 use probe::Probe;
-use weir_bench::{AxiLite, Bench, Design, Inputs, inputs};
+use skip::Skips;
+use weir_bench::{AxiLite, Bench, Counters, Design, Inputs, inputs};
+use weir_cores::common::Counting;
 use weir_cores::switch::{Detour, Switch};
 use weir_fabric::Holdings;
 use weir_model::registers::Group;
@@ -46,7 +49,8 @@ pub fn design(capacity: Capacity) -> Result<Design, Error> {
         s_axis_rx[] { tvalid, tdata, tkeep, tlast, tuser },
         m_axis_tx[] { tready },
     );
-    Ok(Design::new("weir_switch", move || Switch::new(&capacity), inputs)?)
+    let counters = Counters { paths: skip::counters(&capacity), add: Switch::advance };
+    Ok(Design::with_counters("weir_switch", move || Switch::new(&capacity), inputs, counters)?)
 }
 
 /// What a switch did in a cycle, as its surroundings see it.
@@ -88,6 +92,9 @@ pub struct SwitchNode {
     macs: Vec<Mac>,
     probes: Vec<Probe>,
     checker: Checker,
+    skips: Skips,
+    /// How many the design has.
+    counters: usize,
 }
 
 impl SwitchNode {
@@ -108,7 +115,8 @@ impl SwitchNode {
             macs.push(Mac::new(&bench, &rx, &tx, port.rate, settings.clock_hertz)?);
             probes.push(Probe::new(&bench, index)?);
         }
-        Ok(Self { bench, bus, macs, probes, checker: Checker::new(name, capacity, settings, start)? })
+        let (checker, counters) = (Checker::new(name, capacity, settings, start)?, skip::counters(capacity).len());
+        Ok(Self { bench, bus, macs, probes, checker, skips: Skips::default(), counters })
     }
 
     /// Gives the bench back, as it stands.
@@ -143,6 +151,7 @@ impl SwitchNode {
 
     /// Gives a port a frame that has wholly arrived, which its MAC may have `flagged` as bad.
     pub fn receive(&mut self, port: usize, frame: &[u8], flagged: bool) {
+        self.skips.is_idle = false;
         self.macs[port].receive(frame, flagged);
         self.checker.expect(port, frame, flagged);
     }

@@ -46,6 +46,12 @@ impl Notices {
         begins
     }
 
+    /// Whether all have begun to leave.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.promises.is_empty()
+    }
+
     /// Whether one can be chosen now.
     #[inline]
     pub fn is_ready(&self, now: u64) -> bool {

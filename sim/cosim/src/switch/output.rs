@@ -119,6 +119,12 @@ impl Output {
         }
     }
 
+    /// Whether it has nothing to send, now or later.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.waiting == 0 && self.leaving.is_empty() && self.notices.is_empty() && self.pauses.is_idle()
+    }
+
     /// Of its data classes.
     pub fn longest_queue(&self) -> Bytes {
         self.queues[1..].iter().map(|queue| queue.bytes).max().unwrap_or_default()

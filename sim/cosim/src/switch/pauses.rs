@@ -76,6 +76,17 @@ impl Pauses {
         }
     }
 
+    /// Whether nothing is about to change, and the neighbour is not paused.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.received.is_empty() && self.changes.is_empty() && self.wanted | self.told == 0
+    }
+
+    /// Whether none of the hardware's timers can be running.
+    pub fn have_ended(&self, now: u64) -> bool {
+        self.ends.iter().all(|end| now >= end.must)
+    }
+
     /// Whether a class with these pausable priorities is free to send.
     #[inline]
     pub fn frees(&self, now: u64, priorities: u8) -> Window<bool> {

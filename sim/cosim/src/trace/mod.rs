@@ -23,6 +23,11 @@ impl Default for Trace {
 }
 
 impl Trace {
+    /// A part of one, without the first line.
+    pub(crate) const fn part() -> Self {
+        Self { text: String::new() }
+    }
+
     pub(crate) fn line(&mut self, cycle: Cycles, node: &str, decision: fmt::Arguments) {
         let _ = writeln!(self.text, "{} {node} {decision}", cycle.0);
     }

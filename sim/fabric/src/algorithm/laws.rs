@@ -130,7 +130,7 @@ impl<A: Algorithm> Parameters for A {
 
 /// [`Algorithm`]'s hooks, on state that is named by its place. A sender's say whether they have changed the throttle:
 /// here the compiler can see that most do not.
-pub(crate) trait Law {
+pub(crate) trait Law: Send {
     fn start(&mut self, path: &Path, throttle: &mut Throttle) -> Seat;
     fn stop(&mut self, seat: Seat);
     fn on_send(&mut self, seat: Seat, sent: &Sent, throttle: &mut Throttle) -> (Note, bool);

@@ -31,13 +31,13 @@ pub const MAX_HEADER: u16 = 1024;
 #[allow(unused_variables, reason = "the names document the hooks")]
 pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     /// What a sending QP keeps.
-    type Sender;
+    type Sender: Send;
     /// What a receiving QP keeps.
-    type Receiver: Default;
+    type Receiver: Default + Send;
     /// What a switch keeps for each output port.
-    type Port: Default;
+    type Port: Default + Send;
     /// What travels with a packet and its ACK.
-    type Feedback: Default;
+    type Feedback: Default + Send;
 
     /// Whether packets carry feedback. If not, `on_forward`, `on_receive` and `on_ack` are never called. If so, the
     /// algorithm cannot control a READ, whose data is not acknowledged.

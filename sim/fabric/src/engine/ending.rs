@@ -2,8 +2,12 @@
 
 use weir_model::units::Time;
 
+use super::ahead::shortest_delay;
+use super::arrival::Arrival;
+use super::fifo::Fifo;
+use super::host::Qp;
 use super::{Fabric, NEVER};
-use crate::{Ending, Plan};
+use crate::{Ending, Kind, Plan};
 
 /// Looks for deadlocks and stalls at regular times.
 pub(super) struct Watch {
@@ -14,6 +18,8 @@ pub(super) struct Watch {
     patience: Time,
     has_background: bool,
     awaits_any: bool,
+    /// Of the flows that the run waits for.
+    last_start: Time,
     /// Once the last flow has ended: the time that the outcome gives, and when the run stops.
     closing: Option<(Time, Time)>,
 }
@@ -34,6 +40,13 @@ impl Watch {
             patience: Time(retrying.saturating_add(64 * longest_hop.0)).max(Time::us(100_000)),
             has_background: setup.flows.iter().any(|flow| flow.background),
             awaits_any: setup.flows.is_empty() || setup.flows.iter().any(|flow| !flow.background),
+            last_start: setup
+                .flows
+                .iter()
+                .filter(|flow| !flow.background)
+                .map(|flow| flow.start)
+                .max()
+                .unwrap_or_default(),
             closing: None,
         }
     }
@@ -83,6 +96,36 @@ impl Fabric<'_> {
             _ if watch.is_due(self.now) => self.look_for_trouble(),
             _ => {}
         }
+    }
+
+    /// A time, up to `limit`, before which the last flow cannot end. All up to `now` is done.
+    pub(super) fn earliest_end(&self, now: Time, limit: Time) -> Time {
+        let mut earliest = if self.watch.awaits_any { self.watch.last_start } else { NEVER };
+        let mut qps = self.connections.qps.iter().flatten();
+        while earliest < limit
+            && let Some(qp) = qps.next()
+        {
+            earliest = earliest.max(self.earliest_end_of(qp, now).unwrap_or(now));
+        }
+        earliest.min(limit)
+    }
+
+    /// A flow that is under way ends only by a timeout, or by a reply that reaches the last packet posted.
+    fn earliest_end_of(&self, qp: &Qp, now: Time) -> Option<Time> {
+        let plan = self.shared.plan;
+        let (flow, last, timeout) = qp.last_unconfirmed(plan, now)?;
+        let (flow, host) = (&plan.setup().flows[flow as usize], plan.first_flow(qp.end).hosts()[0]);
+        if flow.background {
+            return None;
+        }
+        let wires = &self.shared.wires.wires[self.first_ports[host.index()]..self.first_ports[host.index() + 1]];
+        let replies = wires.iter().flat_map(Fifo::waiting).filter(|Arrival { packet, .. }| {
+            packet.to == qp.end
+                && matches!(packet.kind, Kind::Ack | Kind::Nak | Kind::Data)
+                && packet.psn.since(last) >= 0
+        });
+        let unsent = now + shortest_delay(plan, &[host]);
+        Some(replies.map(|reply| reply.stamp.time()).fold(timeout.min(unsent), Time::min))
     }
 
     #[cold]

@@ -1,10 +1,13 @@
 //! The node interface: how something outside the fabric stands for some of its hosts' NICs and switches.
 
+use std::ops::Range;
+
 use weir_model::nic::{Doorbell, Grant, Report};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 
 use super::arrival::{Arrival, Stamp};
+use super::fifo::Fifo;
 use super::port::Port;
 use super::{Fabric, Holdings, Node, Shared};
 use crate::{DropCause, Kind, Outcome, Packet, Peak};
@@ -76,8 +79,8 @@ pub enum Input {
 /// # Panics
 /// Sending and granting panic on a node that is not external, and all methods on a QP that the node does not have.
 pub struct Boundary<'f, 'a> {
-    fabric: &'f mut Fabric<'a>,
-    now: Time,
+    pub(super) fabric: &'f mut Fabric<'a>,
+    pub(super) now: Time,
 }
 
 impl Boundary<'_, '_> {
@@ -119,19 +122,13 @@ impl Boundary<'_, '_> {
 
     /// Lets a host's transport send a packet. With no fetch latency its answer is among the inputs at once.
     pub fn grant(&mut self, host: NodeId, grant: Grant) {
-        let Fabric { nodes, shared, connections, .. } = &mut *self.fabric;
-        match &mut nodes[host.index()] {
-            Node::Host(host) if host.is_external => host.grant(shared, connections, self.now, grant),
-            _ => panic!("node {host} is not an external host"),
-        }
+        let now = self.now;
+        self.transports().grant(host, now, grant);
     }
 
     /// For the results: a QP is now paced at `rate`.
     pub fn note_rate(&mut self, host: NodeId, qp: u16, rate: Rate) {
-        let Fabric { shared, connections, .. } = &mut *self.fabric;
-        if let Some(qp) = &mut connections.qps[shared.plan.ends[host.index()][usize::from(qp)].index()] {
-            shared.records.note_rate(qp.note_rate(rate), rate);
-        }
+        self.transports().note_rate(host, qp, rate);
     }
 
     /// For the results: slow restart has lowered a QP's rate.
@@ -173,15 +170,25 @@ impl Boundary<'_, '_> {
     }
 }
 
-/// Passes what has reached an external switch on to it. Its pauses are followed here too, for the results.
-pub(super) fn hand_over(shared: &mut Shared, node: NodeId, ports: &mut [Port], batch: &[Arrival]) {
-    for &Arrival { stamp, packet } in batch {
+/// Passes what reaches an external switch before `end` on to it, and returns when the next packet comes. Its pauses are
+/// followed here too, for the results.
+pub(super) fn hand_over(
+    shared: &mut Shared,
+    node: NodeId,
+    ports: &mut [Port],
+    wires: Range<usize>,
+    batch: &mut Fifo,
+    end: Time,
+) -> Time {
+    let next = shared.wires.gather(wires, end, batch);
+    for &Arrival { stamp, packet } in batch.waiting() {
         let (now, port) = (stamp.time(), stamp.port());
         if packet.kind == Kind::Pfc {
             shared.records.obey(now, node, port, &mut ports[usize::from(port)], packet.pause());
         }
         shared.inputs.push_back((now, node, Input::Arrival { port, packet }));
     }
+    next
 }
 
 impl Fabric<'_> {
@@ -212,8 +219,10 @@ impl Fabric<'_> {
             if self.ending.is_some() {
                 return (self.into_outcome(), Ok(()));
             }
-            if let Err(error) = external.step(&mut Boundary { fabric: &mut self, now }) {
-                self.now = now;
+            let mut boundary = Boundary { fabric: &mut self, now };
+            if let Err(error) = external.step(&mut boundary) {
+                self.now = boundary.now;
+                self.tell_observers();
                 return (self.into_outcome(), Err(error));
             }
         }

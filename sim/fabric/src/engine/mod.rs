@@ -7,6 +7,7 @@
 //! effect on the results.
 
 mod agenda;
+mod ahead;
 mod arrival;
 #[cfg(test)]
 mod content_tests;
@@ -35,6 +36,7 @@ use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
 
 use self::agenda::{Agenda, Slice};
+pub use self::ahead::Transports;
 use self::ending::Watch;
 pub use self::external::{Boundary, External, Input};
 use self::faults::Faults;
@@ -64,6 +66,13 @@ impl Node<'_> {
             Self::Host(host) => host.port(index),
             Self::Switch(switch) => &switch.outputs.ports[usize::from(index)],
             Self::ExternalSwitch(ports) => &ports[usize::from(index)],
+        }
+    }
+
+    fn external_host(&mut self) -> &mut Host {
+        match self {
+            Self::Host(host) if host.is_external => host,
+            _ => panic!("the node is not an external host"),
         }
     }
 }
@@ -109,6 +118,8 @@ pub struct Fabric<'a> {
     audience: Audience<'a>,
     watch: Watch,
     faults: Faults,
+    /// The least time in which anything reaches an external node.
+    external_delay: Time,
     external_peak: Option<Peak>,
     /// As they were just before the last look for deadlocks.
     external_holdings: BTreeMap<NodeId, Holdings>,
@@ -175,6 +186,7 @@ impl<'a> Fabric<'a> {
             audience: Audience::default(),
             watch: Watch::new(plan),
             faults: Faults::new(plan),
+            external_delay: ahead::shortest_delay(plan, &setup.external),
             external_peak: None,
             external_holdings: BTreeMap::new(),
             external_queues: BTreeMap::new(),
@@ -220,7 +232,7 @@ impl<'a> Fabric<'a> {
             let mut slice = self.shared.wires.agenda.next_slice();
 
             let reroute = self.faults.next_reroute();
-            let halt = self.next_sample().min(limit).min(reroute).min(self.next_look(slice.start)).max(self.now);
+            let halt = self.next_halt(slice.start).min(limit).max(self.now);
             if slice.start < halt {
                 slice.end = slice.end.min(halt);
                 self.run_slice(&slice);
@@ -235,6 +247,12 @@ impl<'a> Fabric<'a> {
         }
     }
 
+    /// The next time that all nodes must reach together, given when one next has something to do.
+    #[inline(always)]
+    fn next_halt(&mut self, first: Time) -> Time {
+        self.next_sample().min(self.faults.next_reroute()).min(self.next_look(first))
+    }
+
     fn run_slice(&mut self, slice: &Slice) {
         let end = slice.end;
         self.shared.wires.agenda.take(slice, &mut self.due);
@@ -247,11 +265,7 @@ impl<'a> Fabric<'a> {
             let next = match &mut self.nodes[index] {
                 Node::Host(host) => host.run(shared, &mut self.connections, ports, batch, end),
                 Node::Switch(switch) => switch.run(shared, batch, end),
-                Node::ExternalSwitch(own) => {
-                    let next = shared.wires.gather(ports, end, batch);
-                    external::hand_over(shared, NodeId(index as u32), own, batch.waiting());
-                    next
-                }
+                Node::ExternalSwitch(own) => external::hand_over(shared, NodeId(index as u32), own, ports, batch, end),
             };
             shared.wires.agenda.wake(index, next);
         }

@@ -252,6 +252,12 @@ impl Requester {
         (head.verb != Verb::Read).then(|| head.psn(plan))
     }
 
+    /// The flow and the sequence number of the last packet posted, unless the responder is known to have it.
+    pub fn last_unconfirmed(&self, plan: &Plan) -> Option<(u32, Psn)> {
+        let is_open = self.confirmed.max(self.acked.packet) < self.posted.packet;
+        is_open.then(|| (self.posted.flow, self.posted.psn(plan).advanced(u32::MAX)))
+    }
+
     /// Gives up on all that is in flight, and returns the bytes to send again.
     pub fn rewind(&mut self) -> u32 {
         self.has_tokens = false;

@@ -8,7 +8,6 @@ mod absence;
 mod capture;
 mod erf;
 mod host;
-mod idle;
 mod log;
 mod restore;
 mod schedule;
@@ -21,15 +20,12 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use weir_cosim::Trace;
-use weir_cosim::nic::{NicNode, skipping_design};
-use weir_model::frame::len::WIRE_OVERHEAD;
-use weir_model::nic::{Algorithms, DcqcnSettings};
-use weir_model::units::{Bytes, Rate, Time};
+use weir_cosim::nic::{NicNode, design};
+use weir_model::units::{Cycles, Rate, Time};
 
 use crate::{Backend, Error, layout};
 use capture::{Capture, Record};
 use host::Host;
-use idle::Idle;
 pub use log::ReplayLog;
 use restore::Restored;
 use schedule::{Arrival, LONGEST_GAP, LONGEST_RUN, Outline, Schedule};
@@ -144,13 +140,13 @@ impl Replay {
 
     /// Runs the frames through the core. A mismatch with the model is no error: it ends the log.
     pub fn run(&self) -> Result<ReplayLog<'_>, Error> {
-        let design = skipping_design(self.host.capacity(), Algorithms::default())?.on_compile(self.options.on_compile);
+        let design = design(self.host.capacity())?.on_compile(self.options.on_compile);
         let bench = design.bench(self.backend).map_err(weir_cosim::Error::from)?;
         let line_mbps = (self.options.line_rate.0 / Rate::mbps(1).0) as u32;
         let mut log = ReplayLog::new(self);
         let played = NicNode::new(bench, "nic", &self.host.setup(line_mbps)).and_then(|mut node| {
             let played = self.play(&mut node, &mut log);
-            (log.cycles, log.checks) = (node.cycle().0, node.checks());
+            (log.cycles, log.checks) = (node.cycle().0 - log.skipped_cycles, node.checks());
             played
         });
         log.sort_frames();
@@ -162,41 +158,37 @@ impl Replay {
     }
 
     fn play(&self, node: &mut NicNode, log: &mut ReplayLog) -> Result<(), weir_cosim::Error> {
-        let (first_cycle, mut trace, mut idle) = (node.cycle(), Trace::default(), Idle::new(&DcqcnSettings::default()));
-        let (Schedule { arrivals, end }, line_rate) = (&self.schedule, self.options.line_rate);
+        let (first_cycle, mut trace) = (node.cycle(), Trace::default());
+        let cycle_at = |time| first_cycle + Cycles::covering(time);
+        let Schedule { arrivals, end } = &self.schedule;
         let (mut coming, mut unparsed) = (arrivals.iter().peekable(), VecDeque::new());
         // When the latest frame came, in the run and in the capture.
         let mut latest = (Time(0), Duration::ZERO);
+        node.only_listen(first_cycle);
         loop {
-            if !self.options.every_cycle && unparsed.is_empty() {
-                let next = coming.peek().map_or(*end, |arrival| arrival.start);
-                idle.skip(node, node.cycle() - first_cycle + idle.skipped, next)?;
+            let before = node.cycle();
+            if !self.options.every_cycle && node.idle_until() > before {
+                node.skip_towards(cycle_at(coming.peek().map_or(*end, |arrival| arrival.start)))?;
+                log.skipped_cycles += (node.cycle() - before).0;
             }
-            let now = (node.cycle() - first_cycle + idle.skipped).time();
+            let now = (node.cycle() - first_cycle).time();
             while let Some(arrival @ Arrival { record, start, .. }) = coming.next_if(|arrival| arrival.start <= now) {
                 let frame = self.frame(record);
                 node.receive(&frame.bytes, frame.flagged);
-                idle.frame_until(node, arrival.end);
-                idle.alpha_matters_until(arrival.alpha_matters_until);
-                if let Some(bits) = frame.global_pause(self.host.mac) {
-                    idle.paused(arrival.end, line_rate.time_for(Bytes(bits / 8)));
-                }
+                node.only_listen(cycle_at(arrival.alpha_matters_until));
                 if !arrival.is_put_off {
                     latest = (*start, latest.1.max(record.time.saturating_sub(self.origin)));
                 }
                 unparsed.push_back((record, frame));
             }
             if now > *end && unparsed.is_empty() {
-                log.skipped_cycles = idle.skipped.0;
                 return node.counters().map(|counters| log.counted(counters));
             }
             let time = latest.1 + Duration::from_nanos((now - latest.0).0 / 1000);
             let step = node.step(&mut trace)?;
             trace.clear();
             step.rate.inspect(|(index, rate)| log.paced(time, *index, *rate));
-            if let Some(length) = step.sent.inspect(|(frame, _)| log.sent(time, frame)).map(|(frame, _)| frame.len()) {
-                idle.frame_until(node, now + line_rate.time_for(Bytes((length + WIRE_OVERHEAD) as u64)));
-            }
+            step.sent.inspect(|(frame, _)| log.sent(time, frame));
             if let Some(parsed) = node.parsed() {
                 let (record, frame) = unparsed.pop_front().expect("lockstep allows no commit without a frame");
                 log.parsed(record, &frame, parsed);

@@ -161,9 +161,9 @@ impl Restored {
         Some(self.ip_start() + summary.ipv6.map_or(0, |_| len::IPV6) + usize::from(summary.ip_length))
     }
 
-    /// For how many bit times it pauses the link of a port whose address is `own`, if it is a PAUSE frame.
-    pub fn global_pause(&self, own: Mac) -> Option<u64> {
-        global_pause(&self.bytes, own).filter(|_| !self.flagged).map(|quanta| 512 * u64::from(quanta))
+    /// Whether it is a PAUSE frame to the reserved address.
+    pub fn is_global_pause(&self) -> bool {
+        !self.flagged && global_pause(&self.bytes, Mac::default()).is_some()
     }
 
     /// Sends a [`roce`](Self::roce) frame to another QP. Its ICRC stays right, or as wrong as it was.

@@ -10,7 +10,6 @@ use weir_model::units::{Bytes, Time};
 use super::ReplayOptions;
 use super::capture::Record;
 use super::host::{Host, Seen};
-use super::idle::alpha_lifetime;
 use super::restore::{Change, Restored};
 use crate::layout;
 
@@ -42,7 +41,7 @@ impl Outline {
     pub fn of(record: Record) -> Result<Self, Record> {
         let Some(frame) = Restored::of(&record) else { return Err(record) };
         let seen = Seen::of(&frame).map(Box::new);
-        let pauser = frame.global_pause(Mac::default()).map(|_| frame.macs()[1]);
+        let pauser = frame.is_global_pause().then(|| frame.macs()[1]);
         Ok(Self { record, length: frame.bytes.len(), changes: frame.changes, pauser, seen })
     }
 }
@@ -147,4 +146,10 @@ fn interleave(own: Vec<Arrival>, others: Vec<Arrival>) -> Vec<Arrival> {
     }
     all.extend(own);
     all
+}
+
+/// Alpha is 0 this long after a CNP, in whatever steps it has decayed. Until then, its last bits depend on the steps.
+fn alpha_lifetime(dcqcn: &DcqcnSettings) -> Time {
+    let periods = f64::from(u16::MAX).ln() / (1024.0 / f64::from(dcqcn.dce_tcp_g)).ln();
+    Time::us((periods as u64 + 8) * u64::from(dcqcn.dce_tcp_rtt))
 }

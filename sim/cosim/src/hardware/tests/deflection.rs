@@ -61,7 +61,7 @@ fn ten_thousand_deflected_messages_arrive_in_order_under_pauses() {
             let core = Core::Switch(capacity, switch::settings_of(&plan, leaf).unwrap());
             (leaf, core, design.bench(Backend::Verilator).unwrap())
         });
-        let hardware = Hardware { plan: &plan, parts: parts.collect() };
+        let hardware = Hardware { plan: &plan, parts: parts.collect(), threads: 1, skips: true };
         let (Outcome { ending, counters, .. }, verdict) =
             hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
         assert_eq!((verdict.mismatch, ending), (None, Ending::Completed), "seed {seed}");

@@ -7,8 +7,8 @@ pub(super) struct Clock {
     since: u64,
     time_then: i128,
     period: i128,
-    /// The first cycle after the latest skip, and its length. Commits still ask for the times just before it.
-    skipped: (u64, i128),
+    /// The first cycle after the latest skip, and its length. A commit just after it has read the time before it.
+    skipped: (u64, u64),
 }
 
 impl Clock {
@@ -22,24 +22,25 @@ impl Clock {
         *self = Self { since: cycle, time_then: self.time(cycle), period: period.into(), ..*self };
     }
 
-    /// Lets the time of so many `cycles` pass just before `cycle`, and returns its low bits.
-    pub fn skip(&mut self, cycle: u64, cycles: u64) -> u64 {
-        let length = i128::from(cycles) * self.period;
-        (self.time_then, self.skipped) = (self.time_then + length, (cycle, length));
-        length as u64
+    /// Notes that so many `cycles` from `now` on are skipped, and returns the low bits of their time.
+    pub fn skip(&mut self, now: u64, cycles: u64) -> u64 {
+        self.skipped = (now + cycles, cycles);
+        (i128::from(cycles) * self.period) as u64
     }
 
+    #[inline]
     pub fn moment(&self, cycle: u64) -> Moment {
         Moment((self.time(cycle) >> 14) as u64)
     }
 
-    /// The whole cycles from the start of `cycle` to that of `tick`.
-    pub fn cycles_before(&self, cycle: u64, tick: Tick) -> u64 {
-        (((i128::from(tick.0) << 28) - self.time(cycle)).max(0) / self.period) as u64
+    /// The cycle in which `tick` begins, or 0 if that is long past.
+    pub fn cycle_of(&self, tick: Tick) -> u64 {
+        (i128::from(self.since) + ((i128::from(tick.0) << 28) - self.time_then) / self.period).max(0) as u64
     }
 
+    #[inline]
     fn time(&self, cycle: u64) -> i128 {
-        let to_come = if cycle < self.skipped.0 { self.skipped.1 } else { 0 };
-        self.time_then + i128::from(cycle.wrapping_sub(self.since) as i64) * self.period - to_come
+        let run = cycle.wrapping_sub(if cycle < self.skipped.0 { self.skipped.1 } else { 0 });
+        self.time_then + i128::from(run.wrapping_sub(self.since) as i64) * self.period
     }
 }

@@ -10,7 +10,7 @@ use weir_bench::{Bench, Port};
 use weir_cores::nic::SendersEvent;
 use weir_model::frame::Roce;
 use weir_model::nic::dart::{Census, Congestion, Event, Judge, Senders};
-use weir_model::nic::{Algorithm, PacedRate, QpSettings};
+use weir_model::nic::{Algorithm, DartSettings, PacedRate, QpSettings, Tick};
 
 /// From a packet's frame commit to its commit here.
 const LATENCY: u64 = 8;
@@ -74,6 +74,12 @@ impl DartCheck {
 
     pub fn is_in_network(&self) -> bool {
         self.congestion == Congestion::InNetwork
+    }
+
+    /// When time alone may next change the judge's verdict or the set, or make a count due.
+    pub fn next_timer(&self, settings: &DartSettings) -> Option<Tick> {
+        let verdict = if self.seen == self.congestion { self.judge.next_timer(settings) } else { Some(Tick(0)) };
+        verdict.into_iter().chain(self.senders.next_timer(self.seen)).min()
     }
 
     /// Takes the length of the good frame that commits now, if one does, and whether it is marked. Returns whether Dart

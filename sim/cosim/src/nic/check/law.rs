@@ -8,8 +8,9 @@ use crate::nic::NicSetup;
 use crate::nic::ports::LawCommit;
 use weir_bench::Bench;
 use weir_cores::nic::LawEvent;
-use weir_model::nic::dcqcn::{Dcqcn, Event, State};
-use weir_model::nic::{Algorithm, PacedRate, QpSettings};
+use weir_model::nic::dcqcn::{CATCH_UP, Dcqcn, Event, State};
+use weir_model::nic::{Algorithm, PacedRate, QpSettings, Tick};
+use weir_model::units::Time;
 
 /// From a CNP's frame commit to its commit here.
 const LATENCY: u64 = 16;
@@ -82,8 +83,16 @@ impl LawCheck {
         self.loads.push(qp);
     }
 
-    pub fn states(&self) -> impl Iterator<Item = &State> {
-        self.qps.iter().map(|qp| &qp.state)
+    /// When a timer next changes a rate or, `with_alpha`, that.
+    pub fn next_timer(&self, in_use: usize, with_alpha: bool) -> Option<Tick> {
+        let changes = |qp: &Qp| [qp.state.next_rate_change(), qp.state.next_alpha_change().filter(|_| with_alpha)];
+        self.qps.iter().take(in_use).flat_map(changes).flatten().min()
+    }
+
+    /// The last time at which one visit of each QP can make up for all that its timers have missed.
+    pub fn last_catch_up(&self, in_use: usize) -> Option<Tick> {
+        let first = self.qps.iter().take(in_use).filter_map(|qp| self.law.next_timer(&qp.state)).min()?;
+        Some(Tick(first.0 + Tick::at(Time::us(CATCH_UP as u64)).0))
     }
 
     pub fn cnp_came(&mut self, now: u64, qp: u16) {

@@ -19,6 +19,7 @@ mod transmit;
 mod unsent;
 
 pub(super) use pacer::Said;
+pub(super) use skip::COUNTERS;
 
 use super::{NicSetup, Step};
 use crate::judge::Judge;
@@ -34,6 +35,7 @@ use notification::NotificationCheck;
 use pacer::PacerCheck;
 use pauses::Pauses;
 use receive::{Arrival, ReceiveCheck, Received};
+use skip::Skips;
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
@@ -129,6 +131,7 @@ pub(super) struct Checker {
     pacer: PacerCheck,
     feedback: Feedback,
     transmit: TransmitCheck,
+    skips: Skips,
 }
 
 impl Checker {
@@ -152,6 +155,7 @@ impl Checker {
             pacer: PacerCheck::new(bench)?,
             feedback: Feedback::default(),
             transmit: TransmitCheck::new(bench)?,
+            skips: Skips::default(),
         })
     }
 
@@ -226,6 +230,7 @@ impl Checker {
 
     /// A write was answered, with OKAY if it `is_taken`.
     pub fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
+        self.skips.last_event = self.judge.cycle.0;
         let setting = registers().find(|register| register.offset == address && register.access == Access::Setting);
         let taker = setting.filter(|register| register.check(value, &self.export).is_ok());
         if taker.is_some_and(|register| register.name == "clock_period") {
@@ -236,6 +241,7 @@ impl Checker {
     }
 
     pub fn heard(&mut self, said: Said) {
+        self.skips.last_event = self.judge.cycle.0;
         self.pacer.heard(said);
     }
 
@@ -245,6 +251,7 @@ impl Checker {
 
     /// The core took a frame's last beat from the MAC.
     pub fn received(&mut self) {
+        self.skips.last_event = self.judge.cycle.0;
         if let Some(quanta) = self.receive.ended(self.judge.cycle.0) {
             self.pauses.obey(self.judge.cycle.0, quanta);
         }
@@ -252,6 +259,7 @@ impl Checker {
 
     /// The core took a frame's last beat from the transport.
     pub fn handed_over(&mut self) {
+        self.skips.last_event = self.judge.cycle.0;
         if let Some(grant) = self.transmit.handed_over(&mut self.counters) {
             self.pacer.answered(self.judge.cycle.0, grant);
         }
@@ -323,6 +331,9 @@ impl Checker {
         }
         let decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
         self.transmit.check(cycle, &self.pauses, sent, self.pacer.answers_pile_up())?;
+        if self.pacer.is_busy(cycle.now) || self.transmit.holds_any() || self.pauses.active {
+            self.skips.last_event = cycle.now;
+        }
         Ok(Step { fell_back, withheld_mark: cycle.counters.dart_marks_withheld != withheld, ..decided })
     }
 }

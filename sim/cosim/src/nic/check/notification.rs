@@ -10,7 +10,7 @@ use weir_bench::Bench;
 use weir_cores::nic::NotificationEvent;
 use weir_model::frame::Roce;
 use weir_model::nic::notification::Spacing;
-use weir_model::nic::{Algorithm, QpSettings};
+use weir_model::nic::{Algorithm, QpSettings, Tick};
 
 /// From a marked frame's commit to the notification point's.
 const LATENCY: u64 = 4;
@@ -59,6 +59,13 @@ impl NotificationCheck {
 
     pub fn mark_came(&mut self, now: u64, qp: u16, in_network: bool) {
         self.marks.push(now + LATENCY, (qp, in_network));
+    }
+
+    /// When the first quiet time ends that is not `past`, or after which a CNP is owed. The sweep must see each end before
+    /// the core's time wraps.
+    pub fn next_timer(&self, in_use: usize, past: Tick) -> Option<Tick> {
+        let end = |Qp { spacing, .. }: &Qp| spacing.due().or(Some(spacing.quiet_until()).filter(|end| *end >= past));
+        self.qps.iter().take(in_use).filter_map(end).min()
     }
 
     /// While `pacer_is_busy`, a gap may wait behind other feedback.

@@ -27,7 +27,7 @@ struct Pause {
 pub(super) struct Pauses {
     pauses: [Pause; PRIORITIES + 1],
     /// Whether any may hold now.
-    active: bool,
+    pub active: bool,
     quantum: f64,
     obeyed: u32,
     control_priority: usize,

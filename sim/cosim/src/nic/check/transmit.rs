@@ -88,6 +88,12 @@ impl TransmitCheck {
         self.moving_cycles
     }
 
+    /// Whether the core has a frame to send.
+    #[inline]
+    pub fn holds_any(&self) -> bool {
+        self.waiting != 0 || !self.cnps.is_empty() || !self.counts.is_empty()
+    }
+
     /// Whether frames wait behind one whose lane is full.
     pub fn intake_is_stalled(&self, bench: &Bench) -> bool {
         !bench.get_bit(self.intake.tready) && self.waiting != 0
@@ -128,7 +134,7 @@ impl TransmitCheck {
         if bench.get_bit(self.intake.tvalid) {
             self.check_intake(cycle, answers_pile_up)?;
         }
-        if !offering && self.waiting == 0 && self.cnps.is_empty() && self.counts.is_empty() {
+        if !offering && !self.holds_any() {
             return Ok(());
         }
 

@@ -1,26 +1,28 @@
-//! Time that passes without being simulated.
+//! Cycles that pass without being simulated.
 
 use super::NicNode;
 use crate::Error;
 use weir_model::units::Cycles;
 
-/// For a core of [`skipping_design`](crate::nic::skipping_design) whose transport has nothing to send.
 impl NicNode {
-    /// The cycles after which the reaction point's visits to idle QPs repeat.
-    pub fn sweep_period(&self) -> Cycles {
-        self.checker.sweep_period()
+    /// The cycle before which the core will decide nothing, unless it is given something. If it is busy, that is the next.
+    #[inline]
+    pub fn idle_until(&mut self) -> Cycles {
+        let now = self.cycle();
+        if self.has_taken_all() { Cycles(self.checker.idle_until(now.0)) } else { now }
     }
 
-    /// How many cycles come before a timer changes a rate, if one ever will. It is 0 until the pacer has the last new
-    /// rate, and while a CNP waits to be sent.
-    pub fn until_next_decision(&self) -> Option<Cycles> {
-        self.checker.until_next_decision(self.cycle())
+    /// Skips as many idle cycles as it can, but not beyond `cycle`, before which it must be given nothing. Every later
+    /// decision is the same, and falls in the same cycle, as if they had been run.
+    pub fn skip_towards(&mut self, cycle: Cycles) -> Result<(), Error> {
+        let (now, until) = (self.cycle(), self.idle_until().min(cycle));
+        let Some((cycles, gains)) = self.checker.skip(now.0, until.0) else { return Ok(()) };
+        Ok(self.bench.skip(cycles, &gains)?)
     }
 
-    /// Moves the core's time on by so many cycles before the next [`step`](Self::step), and changes nothing else.
-    /// [`cycle`](Self::cycle) does not count them. Two skips must be a [sweep](Self::sweep_period) apart.
-    pub fn skip(&mut self, cycles: Cycles) -> Result<(), Error> {
-        let time = self.checker.skip(self.cycle(), cycles);
-        Ok(self.bench.skip(0, &[time; 2])?)
+    /// Lets it skip more, by two promises: the transport will never send, and from `cycle` on nothing depends on the
+    /// last bits of DCQCN's alpha. A later call may put that cycle off.
+    pub fn only_listen(&mut self, cycle: Cycles) {
+        self.checker.only_listen(cycle.0);
     }
 }

@@ -16,7 +16,7 @@ use super::*;
 /// The LID behind every port but 0.
 const FAR: usize = 4;
 
-fn spread(ports: usize, threshold: u64) -> Settings {
+pub(super) fn spread(ports: usize, threshold: u64) -> Settings {
     let mut settings = star(ports, 200_000);
     settings.routes.resize(FAR, Route::None);
     settings.routes.push(Route::over(&(1..ports as u16).collect::<Vec<_>>()));
@@ -26,7 +26,7 @@ fn spread(ports: usize, threshold: u64) -> Settings {
 }
 
 /// The shortest packet of a SEND from LID 0, whose usual port is 1.
-fn packet(dest_qp: u32, (first, last): (bool, bool), tokens: u8) -> Roce {
+pub(super) fn packet(dest_qp: u32, (first, last): (bool, bool), tokens: u8) -> Roce {
     let mut roce = roce(0, FAR, DATA, 0);
     roce.bth = Bth { opcode: Opcode::send(first, last), dest_qp, tokens, ..roce.bth };
     let (source, destination) = (Lid(0).ip().into(), Lid(FAR as u16).ip().into());
@@ -35,9 +35,9 @@ fn packet(dest_qp: u32, (first, last): (bool, bool), tokens: u8) -> Roce {
     roce
 }
 
-const FIRST: (bool, bool) = (true, false);
+pub(super) const FIRST: (bool, bool) = (true, false);
 const MIDDLE: (bool, bool) = (false, false);
-const LAST: (bool, bool) = (false, true);
+pub(super) const LAST: (bool, bool) = (false, true);
 const ONLY: (bool, bool) = (true, true);
 
 /// Port 1 is paused, with one byte more than the threshold waiting.

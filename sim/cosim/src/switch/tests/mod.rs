@@ -6,6 +6,7 @@ mod flow_control;
 mod forwarding;
 mod notices;
 mod random;
+mod skipping;
 mod soaking;
 
 use weir_bench::Backend;

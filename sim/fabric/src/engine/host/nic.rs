@@ -80,7 +80,7 @@ impl Nic {
 
 /// What sends one end's data.
 pub(in crate::engine) struct Qp {
-    pub(super) end: End,
+    pub end: End,
     /// Its index on its host.
     index: u32,
     /// The flow that it last sent of.

@@ -17,7 +17,7 @@ pub(super) struct Patience {
     pub since: Time,
     /// How long it waits: the full timeout, or what the last grant advised if that is less.
     length: Time,
-    full: Time,
+    pub full: Time,
     /// When the `Timeout` timer that counts is due.
     pub timer_at: Time,
     /// Whether its progress is the run's.

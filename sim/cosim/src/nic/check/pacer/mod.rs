@@ -1,6 +1,7 @@
 //! Each QP's bytes and schedule, and the grants that follow from them.
 
 mod advice;
+mod ageing;
 mod audit;
 mod caps;
 mod grants;
@@ -17,6 +18,7 @@ use crate::judge::Judge;
 use crate::nic::Step;
 use crate::nic::ports::PacerCommit;
 use advice::Advice;
+use ageing::Ageing;
 use caps::Caps;
 use grants::GrantPort;
 pub(in crate::nic) use reports::Said;
@@ -97,6 +99,7 @@ impl Qp {
 pub(super) struct PacerCheck {
     /// The most cycles that a notice has taken, from its last beat to its commit here.
     pub slowest_notice: Option<u64>,
+    pub ageing: Ageing,
     commit: PacerCommit,
     port: GrantPort,
     caps: Caps,
@@ -112,12 +115,15 @@ pub(super) struct PacerCheck {
     last_update: u64,
     /// The last cycle in which the pacer gave a turn, or had a reason not to.
     last_excuse: u64,
+    /// The last commit that was no ageing.
+    last_event: u64,
 }
 
 impl PacerCheck {
     pub fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self {
             slowest_notice: None,
+            ageing: Ageing::default(),
             commit: PacerCommit::new(bench, "commit_pacer")?,
             port: GrantPort::new(bench)?,
             caps: Caps::default(),
@@ -131,12 +137,14 @@ impl PacerCheck {
             deaf_cycles: 0,
             last_update: 0,
             last_excuse: 0,
+            last_event: 0,
         })
     }
 
     pub fn set_capacity(&mut self, qps: usize) {
         self.qps.resize(qps, Qp::default());
         self.caps.set_capacity(qps);
+        self.ageing.capacity = qps as u64;
     }
 
     pub fn priority(&self, qp: u16) -> u8 {
@@ -158,8 +166,21 @@ impl PacerCheck {
         self.updates.push(update);
     }
 
-    pub fn awaits_update(&self) -> bool {
-        !self.updates.is_empty()
+    #[inline]
+    pub fn is_busy(&self, now: u64) -> bool {
+        self.last_event == now || !self.updates.is_empty()
+    }
+
+    /// When the first QP is due that may send, or that may still have a ticket asleep because its time is not `past`.
+    pub fn next_due(&self, in_use: usize, past: Moment) -> Option<Moment> {
+        let waiting = self.qps.iter().take(in_use).filter(|qp| qp.may_send() || qp.schedule.due() >= past);
+        waiting.map(|qp| qp.schedule.due()).min()
+    }
+
+    /// The cycle of the first ageing that may forget a packet.
+    pub fn next_ageing(&self, in_use: usize) -> Option<u64> {
+        let paced = (0..).zip(&self.qps).take(in_use).filter(|(_, qp)| qp.schedule.due() != Moment(0));
+        paced.map(|(index, _)| self.ageing.next_of(index)).min()
     }
 
     pub fn will_load(&mut self, flushes: bool) {
@@ -238,11 +259,15 @@ impl PacerCheck {
     ) -> Result<(), Error> {
         let bench = cycle.bench;
         let event: PacerEvent = cycle.choice(self.commit.event)?;
+        let index = bench.get(self.commit.qp) as u16;
+        match event {
+            PacerEvent::Age => self.ageing.last = (cycle.now, index.into()),
+            _ => self.last_event = cycle.now,
+        }
         // The core ages its QPs while the size of its tables is still being read.
         if event == PacerEvent::Age && self.qps.is_empty() {
             return Ok(());
         }
-        let index = bench.get(self.commit.qp) as u16;
         let now = cycle.clock.moment(cycle.now - TIME_AGE);
         if let Some(qp) = self.qps.get_mut(usize::from(index)) {
             qp.cleared |= qp.schedule.due() <= cycle.clock.moment(cycle.now + WAKE_RACE);
