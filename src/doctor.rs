@@ -11,7 +11,7 @@ use crate::terminal::Terminal;
 
 /// Each tool, the flag for its version, what it is for, and how Debian and Ubuntu get it.
 const TOOLS: [[&str; 4]; 9] = [
-    ["verilator", "--version", "running the hardware fast; version 5 or later", "apt install verilator"],
+    ["verilator", "--version", "`--backend verilator`; version 5 or later", "apt install verilator"],
     ["make", "--version", "Verilator's builds", "apt install make"],
     ["g++", "--version", "Verilator's builds", "apt install g++ zlib1g-dev"],
     ["yosys", "-V", "`weir synth`", "apt install yosys"],
@@ -56,7 +56,7 @@ pub fn run(terminal: Terminal) -> anyhow::Result<ExitCode> {
     let (tools, backend) = (TOOLS.map(Tool::find), Backend::detect());
     let hardware = match backend {
         Backend::Verilator => "under Verilator",
-        _ => "on rust-hdl's simulator, which is far slower than Verilator 5",
+        _ => "on the compiled back end",
     };
     let rows: String = tools.iter().map(Tool::to_string).collect();
     let text = format!("{rows}\nHardware runs {hardware}. The model needs none of these tools.\n");

@@ -55,7 +55,7 @@ impl CommonChanges {
 
 #[derive(clap::Args)]
 pub struct Simulator {
-    /// What simulates the hardware: auto, verilator or native
+    /// What simulates the hardware: auto, compiled, verilator or native
     #[arg(long, value_name = "NAME", default_value = "auto")]
     pub backend: Backend,
 }

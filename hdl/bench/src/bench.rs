@@ -1,57 +1,13 @@
 //! One running instance of a design.
 
-use std::fmt;
 use std::sync::Arc;
 
-use verilator_bindgen::{Model, Port, Values};
+use verilator_bindgen::{Port, Values};
 use weir_export::Direction;
 
+use crate::backend::Engine;
 use crate::design::Ports;
-use crate::native::Native;
 use crate::{Error, Recording};
-
-/// What runs a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Backend {
-    /// rust-hdl's simulator, which needs only Rust.
-    Native,
-    /// Verilator, on the exported Verilog.
-    Verilator,
-    /// Both side by side. A cycle fails if they differ on any port of the block or of any block nested in it.
-    Both,
-}
-
-impl Backend {
-    /// Verilator if it is installed, and otherwise rust-hdl's simulator.
-    pub fn detect() -> Self {
-        if verilator_bindgen::verilator_version().is_ok() { Self::Verilator } else { Self::Native }
-    }
-
-    /// Says why this back end cannot run here, if it cannot.
-    pub fn check(self) -> Result<(), Error> {
-        if self != Self::Native {
-            verilator_bindgen::verilator_version()?;
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Native => "native",
-            Self::Verilator => "verilator",
-            Self::Both => "both",
-        })
-    }
-}
-
-pub(crate) enum Engine {
-    Native(Box<Native>),
-    Verilator(Model),
-    Both(Box<Native>, Model),
-}
 
 /// One instance of a [`Design`](crate::Design).
 ///
@@ -62,14 +18,17 @@ pub(crate) enum Engine {
 pub struct Bench {
     engine: Engine,
     values: Values,
+    /// Those that run beside it, and must agree with it.
+    others: Vec<(Engine, Values)>,
     pub(crate) ports: Arc<Ports>,
     cycles: u64,
     recording: Option<Box<Recording>>,
 }
 
 impl Bench {
-    pub(crate) fn new(engine: Engine, values: Values, ports: Arc<Ports>) -> Self {
-        Self { engine, values, ports, cycles: 0, recording: None }
+    pub(crate) fn new(engine: Engine, others: Vec<Engine>, values: Values, ports: Arc<Ports>) -> Self {
+        let others = others.into_iter().map(|other| (other, values.clone())).collect();
+        Self { engine, values, others, ports, cycles: 0, recording: None }
     }
 
     /// The handle of the port with this Verilog name. Look it up once, and keep it.
@@ -132,7 +91,10 @@ impl Bench {
     /// Runs one clock cycle.
     #[inline]
     pub fn tick(&mut self) -> Result<(), Error> {
-        self.step()?;
+        self.engine.step(self.cycles, &mut self.values)?;
+        if !self.others.is_empty() {
+            self.compare()?;
+        }
         if let Some(recording) = &mut self.recording {
             recording.add(&self.values);
         }
@@ -170,33 +132,25 @@ impl Bench {
         Ok(())
     }
 
-    /// A cycle's closing edge is given at the start of the next step, so that each cycle takes one evaluation.
-    #[inline]
-    fn step(&mut self) -> Result<(), Error> {
-        let edge = self.cycles > 0;
-        match &mut self.engine {
-            Engine::Verilator(model) => Ok(model.step(edge, &mut self.values)?),
-            Engine::Native(native) => native.step(edge, &mut self.values, self.cycles),
-            Engine::Both(native, model) => {
-                let mut verilated = self.values.clone();
-                model.step(edge, &mut verilated)?;
-                native.step(edge, &mut self.values, self.cycles)?;
-                self.compare(&verilated)
+    /// Runs the cycle on the other engines.
+    fn compare(&mut self) -> Result<(), Error> {
+        let Ports { top, nested, leads, .. } = &*self.ports;
+        let inputs = top.iter().filter(|(port, _)| port.direction == Direction::Input).map(|(_, handle)| *handle);
+        let inputs = inputs.chain(leads.iter().map(|(_, handle)| *handle));
+        for (engine, values) in &mut self.others {
+            inputs.clone().for_each(|input| values.set_words(input, self.values.words(input)));
+            engine.step(self.cycles, values)?;
+            let differing = top.iter().chain(nested).filter(|(_, it)| self.values.words(*it) != values.words(*it));
+            let depth =
+                |port: &weir_export::Port| (port.direction == Direction::Output, port.name.matches('.').count());
+            if let Some((port, handle)) = differing.rev().max_by_key(|(port, _)| depth(port)) {
+                let said =
+                    |engine: &Engine, of: &Values| format!("0x{} {}", hexadecimal(of.words(*handle)), engine.place());
+                let values = [said(&self.engine, &self.values), said(engine, values)];
+                return Err(Error::Differs { cycle: self.cycles, port: port.name.clone(), values });
             }
         }
-    }
-
-    fn compare(&self, verilated: &Values) -> Result<(), Error> {
-        let ports = self.ports.top.iter().chain(&self.ports.nested);
-        let differing = ports.filter(|(_, handle)| self.values.words(*handle) != verilated.words(*handle));
-        let depth = |port: &weir_export::Port| (port.direction == Direction::Output, port.name.matches('.').count());
-        let Some((port, handle)) = differing.rev().max_by_key(|(port, _)| depth(port)) else { return Ok(()) };
-        Err(Error::Differs {
-            cycle: self.cycles,
-            port: port.name.clone(),
-            native: format!("0x{}", hexadecimal(self.values.words(*handle))),
-            verilator: format!("0x{}", hexadecimal(verilated.words(*handle))),
-        })
+        Ok(())
     }
 }
 

@@ -1,16 +1,18 @@
 //! A block, exported once, from which benches are made.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rust_hdl_core::prelude::Block;
 use verilator_bindgen::{Build, Layout, Library, Model, Port, WaveFormat};
 use weir_export::{Direction, Export, Module};
+use weir_jit::{Op, Program};
 
-use crate::bench::{Backend, Bench, Engine};
+use crate::backend::Engine;
 use crate::inputs::{Inputs, Pass};
 use crate::native::{Driven, Native};
-use crate::{Error, Waves};
+use crate::{Backend, Bench, Error, Waves};
 
 /// A block is built on the stack, in several copies, before it can be boxed. Pages that stay untouched cost nothing.
 const BUILD_STACK_BYTES: usize = 512 << 20;
@@ -48,7 +50,7 @@ impl Ports {
     }
 }
 
-/// A block, exported once. Its benches share the export, the Verilated code, and port handles.
+/// A block, exported once. Its benches share the export, the compiled code, and port handles.
 pub struct Design {
     make: Box<dyn Fn() -> Box<dyn Driven> + Send + Sync>,
     export: Export,
@@ -59,8 +61,10 @@ pub struct Design {
     sources: Vec<(Port, usize)>,
     /// By whether they bring out nested ports, and the waves that they write.
     libraries: Mutex<HashMap<(bool, Option<WaveFormat>), Library>>,
+    programs: Mutex<HashMap<(bool, bool), Program>>,
     on_compile: fn(&str),
-    edit: fn(&str) -> String,
+    edit: Box<dyn Fn(&str) -> String + Send + Sync>,
+    fault: Option<(Op, Op)>,
 }
 
 impl Design {
@@ -109,8 +113,10 @@ impl Design {
             nested_layout,
             sources,
             libraries: Mutex::default(),
+            programs: Mutex::default(),
             on_compile: |_| (),
-            edit: str::to_owned,
+            edit: Box::new(str::to_owned),
+            fault: None,
         })
     }
 
@@ -119,9 +125,15 @@ impl Design {
         Self { on_compile: notify, ..self }
     }
 
-    /// Passes each module's text through `edit` before Verilator gets it, so that a test can plant a fault.
-    pub fn edit_verilog(self, edit: fn(&str) -> String) -> Self {
-        Self { edit, ..self }
+    /// Passes each module's text through `edit` before it is compiled, so that a test can plant a fault.
+    pub fn edit_verilog(self, edit: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
+        Self { edit: Box::new(edit), libraries: Mutex::default(), programs: Mutex::default(), ..self }
+    }
+
+    /// Has the compiled back end generate one operation as another, for a test of the tests.
+    #[doc(hidden)]
+    pub fn miscompile(self, right: Op, wrong: Op) -> Self {
+        Self { fault: Some((right, wrong)), programs: Mutex::default(), ..self }
     }
 
     /// The design's Verilog.
@@ -131,22 +143,36 @@ impl Design {
 
     /// A new instance in its initial state, with all inputs zero.
     pub fn bench(&self, backend: Backend) -> Result<Bench, Error> {
-        self.instantiate(backend, None)
+        self.instantiate(&[backend], None)
     }
 
     /// As [`bench`](Self::bench), writing every signal to a file that is complete once the bench is dropped.
     pub fn bench_with_waves(&self, backend: Backend, waves: &Waves) -> Result<Bench, Error> {
-        self.instantiate(backend, Some(waves))
+        self.instantiate(&[backend], Some(waves))
     }
 
-    fn instantiate(&self, backend: Backend, waves: Option<&Waves>) -> Result<Bench, Error> {
-        let values = self.layout(backend == Backend::Both).values();
-        let engine = match backend {
-            Backend::Native => Engine::Native(Box::new(self.native(false, waves)?)),
-            Backend::Verilator => Engine::Verilator(self.model(false, waves)?),
-            Backend::Both => Engine::Both(Box::new(self.native(true, None)?), self.model(true, waves)?),
-        };
-        Ok(Bench::new(engine, values, self.ports.clone()))
+    /// A new instance on each of `backends`. A cycle fails if they differ on any port of the block, or of any block
+    /// that is nested in it.
+    pub fn side_by_side(&self, backends: &[Backend]) -> Result<Bench, Error> {
+        self.instantiate(backends, None)
+    }
+
+    /// The last back end writes the waves.
+    fn instantiate(&self, backends: &[Backend], mut waves: Option<&Waves>) -> Result<Bench, Error> {
+        let (nested, mut engines) = (backends.len() > 1 || backends == [Backend::Both], Vec::new());
+        for backend in backends.iter().rev() {
+            if matches!(backend, Backend::Verilator | Backend::Both) {
+                engines.push(Engine::Verilator(self.verilated(nested, waves.take())?));
+            }
+            if matches!(backend, Backend::Native | Backend::Both) {
+                engines.push(Engine::Native(Box::new(self.native(nested, waves.take())?)));
+            }
+            if *backend == Backend::Compiled {
+                engines.push(Engine::Compiled(self.compiled(nested, waves.take())?));
+            }
+        }
+        let first = engines.pop().ok_or_else(|| Error::Usage("a bench needs a back end".into()))?;
+        Ok(Bench::new(first, engines, self.layout(nested).values(), self.ports.clone()))
     }
 
     fn layout(&self, nested: bool) -> &Layout {
@@ -155,7 +181,7 @@ impl Design {
 
     fn native(&self, nested: bool, waves: Option<&Waves>) -> Result<Native, Error> {
         if waves.is_some_and(|waves| waves.format() == WaveFormat::Fst) {
-            return Err(Error::Usage("rust-hdl's simulator writes VCD only; FST takes Verilator".into()));
+            return Err(Error::Usage("rust-hdl's simulator writes VCD only; FST takes another back end".into()));
         }
         let outputs = self.ports.top.iter().filter(|(port, _)| port.direction == Direction::Output);
         let mut wanted = HashMap::<_, Vec<_>>::new();
@@ -165,7 +191,24 @@ impl Design {
         Native::new((self.make)(), self.sources.clone(), &self.ports.leads, wanted, waves)
     }
 
-    fn model(&self, nested: bool, waves: Option<&Waves>) -> Result<Model, Error> {
+    fn compiled(&self, nested: bool, waves: Option<&Waves>) -> Result<weir_jit::Model, Error> {
+        let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        let program = match programs.entry((nested, waves.is_some())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let texts: Vec<_> = self.export.modules().iter().map(|module| (self.edit)(&module.text)).collect();
+                let build = weir_jit::Build::new(&self.ports.top_name, self.layout(nested)).plant(self.fault);
+                let build = texts.iter().fold(build, |build, text| build.source(text));
+                place.insert(if waves.is_some() { build.waves() } else { build }.compile()?)
+            }
+        };
+        Ok(match waves {
+            Some(waves) => program.model_with_waves(&waves.path, waves.format(), waves.period)?,
+            None => program.model()?,
+        })
+    }
+
+    fn verilated(&self, nested: bool, waves: Option<&Waves>) -> Result<Model, Error> {
         let format = waves.map(Waves::format);
         let mut libraries = self.libraries.lock().unwrap_or_else(PoisonError::into_inner);
         let library = match libraries.get(&(nested, format)) {

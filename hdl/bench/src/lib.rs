@@ -1,6 +1,6 @@
-//! Runs a rust-hdl block on rust-hdl's simulator or under Verilator.
+//! Runs a rust-hdl block on rust-hdl's simulator, as machine code, or under Verilator.
 //!
-//! A [`Design`] is a block, exported once. It makes any number of [`Bench`]es, on either [`Backend`].
+//! A [`Design`] is a block, exported once. It makes any number of [`Bench`]es, on any [`Backend`].
 //!
 //! ```
 //! use rust_hdl_core::prelude::*;
@@ -25,7 +25,7 @@
 //! }
 //!
 //! let design = Design::new("weir_total", Total::default, inputs!(clock, step))?;
-//! let mut bench = design.bench(Backend::Native)?;
+//! let mut bench = design.bench(Backend::Compiled)?;
 //! let (step, sum) = (bench.port("step")?, bench.port("sum")?);
 //! bench.set(step, 5);
 //! bench.tick()?;
@@ -36,6 +36,7 @@
 //! ```
 
 mod axi;
+mod backend;
 mod bench;
 mod design;
 mod inputs;
@@ -47,7 +48,8 @@ mod waves;
 use std::path::PathBuf;
 
 pub use axi::{AxiLite, Beat, Completion, FrameSink, FrameSource, Queued, Received};
-pub use bench::{Backend, Bench};
+pub use backend::Backend;
+pub use bench::Bench;
 pub use design::{Counters, Design};
 #[doc(hidden)]
 pub use inputs::reach;
@@ -67,6 +69,9 @@ pub enum Error {
     /// Verilator could not build or run the block.
     #[error(transparent)]
     Verilator(#[from] verilator_bindgen::Error),
+    /// The compiled back end could not build or run the block.
+    #[error(transparent)]
+    Compiled(#[from] weir_jit::Error),
     /// A file could not be written.
     #[error("{}: {cause}", path.display())]
     File {
@@ -85,16 +90,14 @@ pub enum Error {
         cycle: u64,
     },
     /// The back ends disagree.
-    #[error("cycle {cycle}: `{port}` is {native} on rust-hdl's simulator and {verilator} under Verilator")]
+    #[error("cycle {cycle}: `{port}` is {} and {}", values[0], values[1])]
     Differs {
         /// The cycle, counted from 0.
         cycle: u64,
         /// The most deeply nested output that differs, or failing that an input.
         port: String,
-        /// Its value on rust-hdl's simulator, in hexadecimal.
-        native: String,
-        /// Its value under Verilator.
-        verilator: String,
+        /// Its two values, each with its back end: `0x9 under Verilator`.
+        values: [String; 2],
     },
     /// The block broke a rule of AXI, or answered with an error.
     #[error("cycle {cycle}: {interface}: {fault}")]

@@ -49,9 +49,15 @@ impl<'a> Stimulus<'a> {
         Ok(())
     }
 
-    /// Runs `cycles` cycles on both back ends, and fails at the first on which any port, however nested, differs.
-    pub fn compare(mut self, design: &Design, cycles: u64) -> Result<(), Error> {
-        let mut bench = design.bench(Backend::Both)?;
+    /// Runs `cycles` cycles on rust-hdl's simulator and under Verilator, and fails at the first on which any port,
+    /// however nested, differs.
+    pub fn compare(self, design: &Design, cycles: u64) -> Result<(), Error> {
+        self.compare_on(&[Backend::Both], design, cycles)
+    }
+
+    /// The same on any back ends.
+    pub fn compare_on(mut self, backends: &[Backend], design: &Design, cycles: u64) -> Result<(), Error> {
+        let mut bench = design.side_by_side(backends)?;
         (0..cycles).try_for_each(|_| self.drive(&mut bench).and_then(|()| bench.tick()))
     }
 

@@ -19,7 +19,7 @@ pub struct Waves {
 }
 
 impl Waves {
-    /// Waves in FST if `path` ends in `.fst`, which takes Verilator, and otherwise in VCD.
+    /// Waves in FST if `path` ends in `.fst`, which rust-hdl's simulator cannot write, and otherwise in VCD.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), period: 1000 }
     }

@@ -79,9 +79,11 @@ impl FromStr for Algorithm {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Verilator if it is installed.
+    /// Verilator if it is installed, and otherwise the compiled back end.
     #[default]
     Auto,
+    /// The exported Verilog, as machine code that is made at run time.
+    Compiled,
     /// The exported Verilog, under Verilator.
     Verilator,
     /// rust-hdl's own simulator.
@@ -89,11 +91,13 @@ pub enum Backend {
 }
 
 impl Backend {
-    const NAMES: [(&str, Self); 3] = [("auto", Self::Auto), ("verilator", Self::Verilator), ("native", Self::Native)];
+    const NAMES: [(&str, Self); 4] =
+        [("auto", Self::Auto), ("compiled", Self::Compiled), ("verilator", Self::Verilator), ("native", Self::Native)];
 
     pub(crate) fn resolve(self) -> weir_cosim::Backend {
         match self {
             Self::Auto => weir_cosim::Backend::detect(),
+            Self::Compiled => weir_cosim::Backend::Compiled,
             Self::Verilator => weir_cosim::Backend::Verilator,
             Self::Native => weir_cosim::Backend::Native,
         }

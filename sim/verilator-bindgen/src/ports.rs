@@ -14,8 +14,9 @@ impl Port {
         self.width as usize
     }
 
+    /// Its place in [`Values::as_words_mut`].
     #[inline]
-    pub(crate) fn words(self) -> std::ops::Range<usize> {
+    pub fn words(self) -> std::ops::Range<usize> {
         self.word as usize..self.word as usize + self.width().div_ceil(64)
     }
 
@@ -29,11 +30,16 @@ impl Port {
 /// The ports of a top-level module.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
-    pub(crate) clocks: Vec<String>,
-    pub(crate) inputs: Vec<(String, Port)>,
-    pub(crate) outputs: Vec<(String, Port)>,
-    pub(crate) probes: Vec<(String, Port)>,
-    pub(crate) leads: Vec<(Vec<String>, Port)>,
+    /// What [`clock`](Self::clock) has added.
+    pub clocks: Vec<String>,
+    /// What [`input`](Self::input) has added.
+    pub inputs: Vec<(String, Port)>,
+    /// What [`output`](Self::output) has added.
+    pub outputs: Vec<(String, Port)>,
+    /// What [`probe`](Self::probe) has added.
+    pub probes: Vec<(String, Port)>,
+    /// What [`lead`](Self::lead) has added.
+    pub leads: Vec<(Vec<String>, Port)>,
     pub(crate) words: usize,
 }
 
@@ -141,6 +147,12 @@ impl Values {
         let (whole, rest) = value.as_chunks();
         let last = rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
         self.fill(port, whole.iter().map(|&chunk| u64::from_le_bytes(chunk)).chain([last]));
+    }
+
+    /// All of the memory, for another simulator to fill.
+    #[inline]
+    pub fn as_words_mut(&mut self) -> &mut [u64] {
+        &mut self.words
     }
 
     #[inline]

@@ -117,8 +117,9 @@ impl Replay {
         let (backend, schedule) = (options.backend.resolve(), Schedule::plan(outlines, &host, &options, &mut warnings));
         if backend == weir_cosim::Backend::Native && schedule.arrivals.len() > MANY_FRAMES {
             let slow = "rust-hdl's simulator takes minutes for a few thousand frames";
-            warnings
-                .push(format!("{slow}; Verilator is over 100 times as fast, and --max-time replays only the first"));
+            warnings.push(format!(
+                "{slow}; the other back ends are over 100 times as fast, and --max-time replays only the first"
+            ));
         }
         Ok(Self { options, backend, host, origin, schedule, warnings })
     }
