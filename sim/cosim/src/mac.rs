@@ -32,6 +32,8 @@ pub(crate) struct Mac {
     receiving: bool,
     rx_free: u128,
     ready: bool,
+    /// It has set `tready` and cleared `tvalid`, and has no frame in either direction.
+    is_at_rest: bool,
     tx_start: u128,
     tx_free: u128,
 }
@@ -48,6 +50,7 @@ impl Mac {
             receiving: false,
             rx_free: 0,
             ready: false,
+            is_at_rest: false,
             tx_start: 0,
             tx_free: 0,
         })
@@ -57,6 +60,7 @@ impl Mac {
     pub fn receive(&mut self, frame: &[u8], flagged: bool) {
         self.source.push(frame).bad(flagged);
         self.lengths.push_back(frame.len());
+        self.is_at_rest = false;
     }
 
     /// The frames that the core has yet to receive in full.
@@ -69,9 +73,21 @@ impl Mac {
         self.ready
     }
 
+    /// Whether a cycle in which the core offers no beat needs no [`sample`](Self::sample).
+    #[inline]
+    pub fn is_at_rest(&self) -> bool {
+        self.is_at_rest
+    }
+
     /// Before a tick.
     #[inline]
     pub fn drive(&mut self, bench: &mut Bench) {
+        if !self.is_at_rest || self.is_stalled {
+            self.set_ports(bench);
+        }
+    }
+
+    fn set_ports(&mut self, bench: &mut Bench) {
         let now = u128::from(bench.cycles()) << FRACTION;
         if !self.receiving
             && self.rx_free <= now
@@ -89,11 +105,16 @@ impl Mac {
         }
         self.ready = !self.is_stalled && self.tx_free <= now + LOOKAHEAD;
         self.sink.drive(bench, self.ready);
+        self.is_at_rest = self.ready && self.source.is_empty() && self.sink.is_idle();
     }
 
     /// After a tick.
     #[inline]
     pub fn sample(&mut self, bench: &Bench) -> Result<Crossed<'_>, Error> {
+        if self.is_at_rest && !self.sink.is_offered(bench) {
+            return Ok(Crossed { received: None, sent: None });
+        }
+        self.is_at_rest = false;
         let received = self.source.sample(bench);
         self.receiving &= !received.is_some_and(|beat| beat.last);
         if !self.ready {

@@ -48,6 +48,18 @@ impl FrameSink {
         self.in_frame
     }
 
+    /// Whether the block is free to offer nothing: no frame has begun, and no beat waits.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        !self.in_frame && !self.stalled
+    }
+
+    /// After a tick: whether the block offered a beat in it.
+    #[inline]
+    pub fn is_offered(&self, bench: &Bench) -> bool {
+        bench.get_bit(self.stream.valid)
+    }
+
     /// Before a tick: sets `tready`.
     #[inline]
     pub fn drive(&self, bench: &mut Bench, ready: bool) {
@@ -59,7 +71,7 @@ impl FrameSink {
     /// After a tick: the frame that ended in it, if one did.
     #[inline]
     pub fn sample(&mut self, bench: &Bench) -> Result<Option<&Received>, Error> {
-        if bench.get_bit(self.stream.valid) {
+        if self.is_offered(bench) {
             self.stalled = !self.stream.is_ready(bench);
             if self.stalled { Ok(None) } else { self.take_beat(bench) }
         } else if self.stalled {

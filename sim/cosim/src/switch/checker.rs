@@ -59,6 +59,9 @@ pub(super) struct Checker {
     /// By input and class; `changed` has a bit for each input that has any.
     changes: Vec<[Change; 8]>,
     changed: u32,
+    /// A bit for each input and each output that may have something to do. The others must only be silent.
+    busy_inputs: u32,
+    busy_outputs: u32,
     spare: Vec<Vec<u8>>,
 }
 
@@ -79,6 +82,8 @@ impl Checker {
             departures: VecDeque::new(),
             changes: vec![Default::default(); ports],
             changed: 0,
+            busy_inputs: 0,
+            busy_outputs: 0,
             spare: Vec::new(),
         })
     }
@@ -91,11 +96,22 @@ impl Checker {
         self.outputs[port].peak
     }
 
+    #[inline]
+    pub fn is_input_busy(&self, port: usize) -> bool {
+        (self.busy_inputs | self.changed) >> port & 1 == 1
+    }
+
+    #[inline]
+    pub fn is_output_busy(&self, port: usize) -> bool {
+        self.busy_outputs >> port & 1 == 1
+    }
+
     /// Whether it holds no frame and no pause, and its gauges have forgotten all traffic.
     pub fn is_idle(&self, now: u64) -> bool {
-        self.departures.is_empty()
-            && self.inputs.iter().all(Input::is_idle)
-            && self.outputs.iter().all(|output| output.is_idle() && output.pauses.have_ended(now))
+        self.busy_inputs | self.busy_outputs == 0
+            && self.departures.is_empty()
+            && self.inputs.iter().all(|input| input.coming.is_empty())
+            && self.outputs.iter().all(|output| output.pauses.have_ended(now))
             && self.encc.as_ref().is_none_or(Encc::is_at_rest)
     }
 
@@ -133,12 +149,15 @@ impl Checker {
         let (now, summary) = (self.judge.cycle.0, classify(&bytes, flagged, self.settings.max_frame.0 as usize));
         if (summary.verdict, summary.kind) == (Verdict::Good, Kind::Pause) {
             self.outputs[port].pauses.receive(now, summary.quanta);
+            self.busy_outputs |= 1 << port;
         }
         let frame = Held { bytes, input: port, tagged: summary.tagged, cycle: now + ADMISSION };
         self.inputs[port].parsed.push_back((frame, summary));
+        self.busy_inputs |= 1 << port;
     }
 
-    /// Starts a cycle. Check every input next, then every output, and then [`end`](Self::end) it.
+    /// Starts a cycle. Next check the inputs that are busy or not silent, then such outputs, and
+    /// then [`end`](Self::end) it.
     #[inline]
     pub fn begin(&mut self, now: Cycles) {
         self.judge.cycle = now;
@@ -201,13 +220,16 @@ impl Checker {
             && let Some((frame, output, class)) = copying.pop_front()
         {
             self.outputs[output].enqueue(class, frame);
+            self.busy_outputs |= 1 << output;
         }
+        self.busy_inputs &= !(u32::from(self.inputs[port].is_idle()) << port);
         Ok(())
     }
 
     /// Checks an output's commit and `tvalid`, and takes its step.
     #[inline]
     pub fn check_output(&mut self, port: usize, seen: Sending, trace: &mut Trace) -> Result<(), Error> {
+        self.busy_outputs &= !(u32::from(self.outputs[port].is_idle()) << port);
         let Some(read) = self.outputs[port].step(&mut self.judge, seen, &mut self.spare)? else { return Ok(()) };
         let (Judge { cycle, node, .. }, counters) = (&self.judge, &mut self.counters[port]);
         let due = cycle.0 + RELEASE;
@@ -342,6 +364,7 @@ impl Checker {
         let Some(Roce { path, bth, notice: Notice { load, share, .. }, .. }) = notice else { return Ok(()) };
         due.pop_front();
         let verb = if begun == Some(true) {
+            self.busy_outputs |= 1 << port;
             report(Event::Noticed { port });
             "notice"
         } else {
@@ -372,6 +395,7 @@ impl Checker {
         if turned {
             input.turned_at = Some(self.judge.cycle);
             self.outputs[port].pauses.want(self.judge.cycle.0, input.pausing());
+            self.busy_outputs |= 1 << port;
         }
     }
 

@@ -85,12 +85,10 @@ impl Input {
         }
     }
 
+    /// Whether all that has wholly come in is dealt with.
+    #[inline]
     pub fn is_idle(&self) -> bool {
-        self.coming.is_empty()
-            && self.parsed.is_empty()
-            && self.decided.is_none()
-            && self.due.is_empty()
-            && self.copying.is_empty()
+        self.parsed.is_empty() && self.decided.is_none() && self.due.is_empty() && self.copying.is_empty()
     }
 
     /// Charges a routed frame, against the threshold of the pool as it `was`. Its queue `is_short` or not.

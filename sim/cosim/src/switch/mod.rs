@@ -164,10 +164,16 @@ impl SwitchNode {
 
         self.checker.begin(now);
         for (port, probe) in self.probes.iter().enumerate() {
-            self.checker.check_input(port, probe.receiving(&self.bench), trace, &mut report)?;
+            if self.checker.is_input_busy(port) || !probe.is_input_silent(&self.bench) {
+                self.checker.check_input(port, probe.receiving(&self.bench), trace, &mut report)?;
+            }
         }
         for (port, (mac, probe)) in self.macs.iter_mut().zip(&self.probes).enumerate() {
-            self.checker.check_output(port, probe.sending(&self.bench, mac.is_ready()), trace)?;
+            if self.checker.is_output_busy(port) || !probe.is_output_silent(&self.bench) {
+                self.checker.check_output(port, probe.sending(&self.bench, mac.is_ready()), trace)?;
+            } else if mac.is_at_rest() {
+                continue;
+            }
             let crossed = mac.sample(&self.bench)?;
             if crossed.received.is_some_and(|beat| beat.last) {
                 self.checker.arrive(port);

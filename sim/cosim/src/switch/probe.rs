@@ -65,6 +65,18 @@ impl Probe {
         })
     }
 
+    /// Whether the input commits nothing.
+    #[inline]
+    pub fn is_input_silent(&self, bench: &Bench) -> bool {
+        bench.get(self.rx[0]) | bench.get(self.notice[0]) | bench.get(self.notice[1]) == 0
+    }
+
+    /// Whether the output neither commits nor offers anything.
+    #[inline]
+    pub fn is_output_silent(&self, bench: &Bench) -> bool {
+        bench.get(self.tx[0]) | bench.get(self.tvalid) == 0
+    }
+
     #[inline]
     pub fn receiving(&self, bench: &Bench) -> Receiving {
         let [valid, fate, port, class, detour] = self.rx;

@@ -2,7 +2,7 @@
 
 use super::feedback::Feedback;
 use super::owed::{Owed, Timed};
-use super::unsent::{Crowding, Notified, control_path};
+use super::unsent::{Crowding, Notified, Unsent, control_path};
 use super::{Cycle, Of, PATIENCE, is_under};
 use crate::Error;
 use crate::nic::ports::SendersCommit;
@@ -86,11 +86,13 @@ impl DartCheck {
     /// has just fallen back on DCQCN.
     #[inline]
     pub fn judge(&mut self, cycle: &mut Cycle, frame: Option<(u32, bool)>) -> Result<bool, Error> {
-        let (settings, now, state) =
-            (&cycle.setup.dart, cycle.clock.moment(cycle.now).tick(), cycle.bench.get(self.state));
+        let (settings, state) = (&cycle.setup.dart, cycle.bench.get(self.state));
         if state != 0 || self.congestion != Congestion::None {
             cycle.judge.same("where the congestion is", self.congestion as u64, state)?;
+        } else if frame.is_none() {
+            return Ok(false);
         }
+        let now = cycle.clock.moment(cycle.now).tick();
         let congestion = match frame {
             Some((bytes, is_marked)) => self.judge.frame(settings, now, bytes, is_marked),
             None => self.judge.at(settings, now),
@@ -113,10 +115,10 @@ impl DartCheck {
         cycle: &mut Cycle,
         feedback: &mut Feedback,
         pacer_is_busy: bool,
-        unsent_counts: usize,
-    ) -> Result<Option<Notified>, Error> {
+        counts: &mut Unsent,
+    ) -> Result<(), Error> {
         self.seen = self.verdicts.due(cycle.now).unwrap_or(self.seen);
-        self.crowding.note(cycle.now, unsent_counts);
+        self.crowding.note(cycle.now, counts.len());
         if cycle.now.is_multiple_of(4 * PATIENCE) && self.senders.hosts() > 0 {
             self.audit(cycle)?;
         }
@@ -131,9 +133,11 @@ impl DartCheck {
                 feedback.expected_wait(cycle)?;
             }
         }
-        event.map_or(Ok(None), |event| self.check_visit(cycle, feedback, event, part.map(|(_, packet)| packet)))
+        let Some(event) = event else { return Ok(()) };
+        self.check_visit(cycle, feedback, event, part.map(|(_, packet)| packet)).map(|told| counts.extend(told))
     }
 
+    #[inline(never)]
     fn check_visit(
         &mut self,
         cycle: &mut Cycle,
@@ -183,6 +187,7 @@ impl DartCheck {
     }
 
     /// Each QP in the set must be visited within a sweep.
+    #[inline(never)]
     fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         let in_use = cycle.setup.port.qp_count as usize;
         (0..in_use).filter(|qp| self.senders.until(*qp).is_some()).try_for_each(|qp| {

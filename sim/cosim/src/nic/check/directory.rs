@@ -49,10 +49,10 @@ impl DirectoryCheck {
 
     #[inline]
     pub fn check(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
-        let committed = cycle.choice(self.commit)?;
-        if committed == DirectoryCommit::None {
+        if cycle.bench.get(self.commit) == DirectoryCommit::None as u64 {
             return if cycle.now > self.busy_until + 1 { self.changes.wait(cycle, BLOCK) } else { Ok(()) };
         }
+        let committed = cycle.choice(self.commit)?;
         let expected = match self.changes.take(cycle, BLOCK, committed)? {
             Change::Remove(qp) => {
                 self.directory.remove(qp);

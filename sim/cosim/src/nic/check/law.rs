@@ -108,14 +108,16 @@ impl LawCheck {
         self.restarts.push(now + TO_RESTART, qp);
     }
 
-    /// `pacer_is_busy` with new rates, for which all but CNPs, notices and loads may have to wait.
+    /// `pacer_is_busy` with new rates, for which all but CNPs, notices and loads may have to wait. It is given
+    /// its `update`, if there is one.
     #[inline]
     pub fn check(
         &mut self,
         cycle: &mut Cycle,
         feedback: &mut Feedback,
         pacer_is_busy: bool,
-    ) -> Result<Option<Update>, Error> {
+        update: impl FnOnce(Update),
+    ) -> Result<(), Error> {
         if cycle.now.is_multiple_of(PATIENCE) {
             self.audit(cycle)?;
         }
@@ -137,9 +139,11 @@ impl LawCheck {
             self.free_cycles += 1;
             feedback.visits_wait(cycle)?;
         }
-        event.map_or(Ok(None), |event| self.check_visit(cycle, feedback, event))
+        let Some(event) = event else { return Ok(()) };
+        self.check_visit(cycle, feedback, event).map(|news| news.map_or((), update))
     }
 
+    #[inline(never)]
     fn check_visit(
         &mut self,
         cycle: &mut Cycle,
@@ -226,6 +230,7 @@ impl LawCheck {
     }
 
     /// An event may only give way to a visit that shows, and a due timer must be visited within a sweep.
+    #[inline(never)]
     fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         if let Some(&(then, qp, event)) = self.yielded.first() {
             let expected = format_args!("{event:?} of cycle {then} applied");

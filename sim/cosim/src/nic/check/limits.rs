@@ -90,7 +90,16 @@ impl LimitsCheck {
 
     /// `pacer_is_busy` with new rates, for which rounds may have to wait.
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle, feedback: &mut Feedback, pacer_is_busy: bool) -> Result<Effects, Error> {
+    pub fn check(
+        &mut self,
+        cycle: &mut Cycle,
+        feedback: &mut Feedback,
+        pacer_is_busy: bool,
+        apply: impl FnOnce(Effects),
+    ) -> Result<(), Error> {
+        if !self.found.is_due(cycle.now) && !self.offered.is_due(cycle.now) && !cycle.bench.get_bit(self.commit.valid) {
+            return if pacer_is_busy { Ok(()) } else { feedback.rounds_wait(cycle) };
+        }
         if let Some(noticed) = self.found.due(cycle.now) {
             let offer = match (noticed.told, noticed.qp.and_then(|qp| self.qps[usize::from(qp)])) {
                 (Told::Notice(notice), Some(qp)) => Some(qp.state.offer(&cycle.setup.encc, notice)),
@@ -109,9 +118,10 @@ impl LimitsCheck {
         } else if event.is_none() && !pacer_is_busy {
             feedback.rounds_wait(cycle)?;
         }
-        event.map_or(Ok(Effects::default()), |event| self.check_event(cycle, feedback, event, notice))
+        event.map_or(Ok(()), |event| self.check_event(cycle, feedback, event, notice).map(apply))
     }
 
+    #[inline(never)]
     fn check_event(
         &mut self,
         cycle: &mut Cycle,

@@ -30,7 +30,7 @@ use dart::DartCheck;
 use directory::DirectoryCheck;
 use feedback::Feedback;
 use law::LawCheck;
-use limits::{LimitsCheck, Noticed};
+use limits::{Effects, LimitsCheck, Noticed};
 use notification::NotificationCheck;
 use pacer::PacerCheck;
 use pauses::Pauses;
@@ -278,56 +278,50 @@ impl Checker {
         let cycle =
             &mut Cycle { now: judge.cycle.0, bench, clock, setup, contexts, algorithms, judge, counters, trace };
         self.directory.check(cycle)?;
-        let arrival = self.receive.check(cycle)?;
+        let arrival = if self.receive.check_beat(cycle)? { self.receive.check(cycle)? } else { None };
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
         let fell_back =
             has_dart && self.dart.judge(cycle, arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival))))?;
-        let Arrival { received, part, .. } = arrival.unwrap_or_default();
-        if let Some((qp, event)) = part.filter(|_| has_dart) {
-            self.dart.part_came(cycle.now, qp, event);
-        }
-        match received {
-            Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
-            Some(Received::Mark(qp)) if has_dcqcn => {
-                self.notification.mark_came(cycle.now, qp, self.dart.is_in_network())
+        if let Some(Arrival { received, part, .. }) = arrival {
+            if let Some((qp, event)) = part.filter(|_| has_dart) {
+                self.dart.part_came(cycle.now, qp, event);
             }
-            Some(Received::Told { peer, told, last_beat }) if algorithms.has_limits() => {
-                let qp = self.directory.find(cycle.now, peer);
-                self.limits.came(cycle.now, Noticed { told, qp, last_beat });
+            match received {
+                Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
+                Some(Received::Mark(qp)) if has_dcqcn => {
+                    self.notification.mark_came(cycle.now, qp, self.dart.is_in_network())
+                }
+                Some(Received::Told { peer, told, last_beat }) if algorithms.has_limits() => {
+                    let qp = self.directory.find(cycle.now, peer);
+                    self.limits.came(cycle.now, Noticed { told, qp, last_beat });
+                }
+                _ => {}
             }
-            _ => {}
         }
         let (pacer_is_busy, withheld) = (self.pacer.took_update(cycle.now), cycle.counters.dart_marks_withheld);
-        if has_dcqcn
-            && let Some(notified) = self.notification.check(cycle, feedback, pacer_is_busy, self.transmit.cnps.len())?
-        {
-            self.transmit.cnps.push(notified);
+        if has_dcqcn {
+            self.notification.check(cycle, feedback, pacer_is_busy, &mut self.transmit.cnps)?;
         }
-        if has_dart
-            && let Some(notified) = self.dart.check(cycle, feedback, pacer_is_busy, self.transmit.counts.len())?
-        {
-            self.transmit.counts.push(notified);
+        if has_dart {
+            self.dart.check(cycle, feedback, pacer_is_busy, &mut self.transmit.counts)?;
         }
-        let update = self.law.check(cycle, feedback, pacer_is_busy)?;
-        if let Some(update) = update {
-            self.pacer.will_update(update);
-        }
-        let effects = if algorithms.has_limits() {
-            self.limits.check(cycle, feedback, pacer_is_busy)?
-        } else {
-            Default::default()
-        };
-        if let Some(load) = &effects.load {
-            self.directory.will_load(load);
-        }
-        if let Some((qp, excused)) = effects.excuse {
-            self.law.excuse(cycle.now, qp, excused);
-        }
-        if let Some(limit) = effects.limit {
-            self.pacer.will_limit(cycle.now, limit);
-            if limit.lifts_dcqcn {
-                self.law.bottleneck_came(cycle.now, limit.qp);
-            }
+        self.law.check(cycle, feedback, pacer_is_busy, |update| self.pacer.will_update(update))?;
+        if algorithms.has_limits() {
+            let now = cycle.now;
+            self.limits.check(cycle, feedback, pacer_is_busy, |Effects { limit, excuse, load }| {
+                if let Some(load) = &load {
+                    self.directory.will_load(load);
+                }
+                if let Some((qp, excused)) = excuse {
+                    self.law.excuse(now, qp, excused);
+                }
+                if let Some(limit) = limit {
+                    self.pacer.will_limit(now, limit);
+                    if limit.lifts_dcqcn {
+                        self.law.bottleneck_came(now, limit.qp);
+                    }
+                }
+            })?;
         }
         let decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
         self.transmit.check(cycle, &self.pauses, sent, self.pacer.answers_pile_up())?;

@@ -2,7 +2,7 @@
 
 use super::feedback::Feedback;
 use super::owed::{Loads, Timed};
-use super::unsent::{Crowding, Notified, control_path};
+use super::unsent::{Crowding, Notified, Unsent, control_path};
 use super::{Cycle, Of, PATIENCE, is_open, is_under};
 use crate::Error;
 use crate::nic::ports::NotificationCommit;
@@ -75,9 +75,9 @@ impl NotificationCheck {
         cycle: &mut Cycle,
         feedback: &mut Feedback,
         pacer_is_busy: bool,
-        unsent_cnps: usize,
-    ) -> Result<Option<Notified>, Error> {
-        self.crowding.note(cycle.now, unsent_cnps);
+        cnps: &mut Unsent,
+    ) -> Result<(), Error> {
+        self.crowding.note(cycle.now, cnps.len());
         if cycle.now.is_multiple_of(4 * PATIENCE) {
             self.audit(cycle)?;
         }
@@ -87,11 +87,12 @@ impl NotificationCheck {
             if !pacer_is_busy {
                 feedback.gaps_wait(cycle)?;
             }
-            return Ok(None);
+            return Ok(());
         }
-        self.check_commit(cycle, feedback, mark)
+        self.check_commit(cycle, feedback, mark).map(|notified| cnps.extend(notified))
     }
 
+    #[inline(never)]
     fn check_commit(
         &mut self,
         cycle: &mut Cycle,
@@ -151,6 +152,7 @@ impl NotificationCheck {
     }
 
     /// A CNP that is owed must go within one sweep of free cycles.
+    #[inline(never)]
     fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         let in_use = cycle.setup.port.qp_count as usize;
         let crowded = cycle.now < self.crowding.last() + 8 * PATIENCE;

@@ -44,7 +44,12 @@ impl<T: Debug> Owed<T> {
     /// Counts a cycle in which the block was free.
     #[inline]
     pub fn wait(&mut self, cycle: &mut Cycle, block: &str) -> Result<(), Error> {
-        let Some(first) = self.events.front() else { return Ok(()) };
+        if self.is_empty() { Ok(()) } else { self.pass_over(cycle, block) }
+    }
+
+    #[inline(never)]
+    fn pass_over(&mut self, cycle: &mut Cycle, block: &str) -> Result<(), Error> {
+        let first = &self.events[0];
         self.passed_over += 1;
         let expected = format_args!("{first:?} within {PATIENCE} cycles");
         cycle.judge.holds(self.passed_over <= PATIENCE, block, expected, "nothing")
@@ -72,10 +77,15 @@ impl<T> Timed<T> {
         }
     }
 
+    #[inline]
+    pub fn is_due(&self, now: u64) -> bool {
+        self.0.front().is_some_and(|(cycle, _)| *cycle == now)
+    }
+
     /// The event that must commit in this cycle.
     #[inline]
     pub fn due(&mut self, now: u64) -> Option<T> {
-        if self.0.front()?.0 == now { self.0.pop_front().map(|(_, event)| event) } else { None }
+        if self.is_due(now) { self.0.pop_front().map(|(_, event)| event) } else { None }
     }
 }
 

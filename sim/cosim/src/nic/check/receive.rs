@@ -27,7 +27,6 @@ pub(super) enum Received {
 }
 
 /// A good frame.
-#[derive(Default)]
 pub(super) struct Arrival {
     pub bytes: u32,
     pub received: Option<Received>,
@@ -101,21 +100,24 @@ impl ReceiveCheck {
         quanta
     }
 
+    /// Checks the beat that is passed to the transport, and returns whether there is a [commit](Self::check) to check.
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
+    pub fn check_beat(&mut self, cycle: &mut Cycle) -> Result<bool, Error> {
         let bench = cycle.bench;
         if self.last_beat.is_some() || bench.get_bit(self.tap.tvalid) {
             cycle.judge.same("the beat passed to the transport", &self.last_beat, &self.tap.beat(bench))?;
+            self.last_beat = None;
         }
-        self.last_beat = self.input.beat(bench);
+        if bench.get_bit(self.input.tvalid) {
+            self.last_beat = self.input.beat(bench);
+        }
+        Ok(self.parsing.is_due(cycle.now) || bench.get(self.commit.fate) != Fate::None as u64)
+    }
 
+    pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
+        let bench = cycle.bench;
         let Some(Expected { fate, qp, summary, link_quanta, bytes }) = self.parsing.due(cycle.now) else {
-            let fate: Fate = cycle.choice(self.commit.fate)?;
-            return if fate == Fate::None {
-                Ok(None)
-            } else {
-                cycle.judge.same("a frame", Fate::None, fate).map(|()| None)
-            };
+            return cycle.judge.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);
         };
         let is_from_peer = cycle.contexts.get(qp as usize).is_some_and(|qp| qp.takes_from(summary.addresses()[0]));
         let fate = if matches!(fate, Fate::Cnp | Fate::Marked) && !is_from_peer { Fate::NotFromPeer } else { fate };

@@ -178,6 +178,7 @@ impl TransmitCheck {
         Ok(())
     }
 
+    #[inline(never)]
     fn check_frame(&mut self, cycle: &mut Cycle, pauses: &Pauses, frame: &[u8]) -> Result<(), Error> {
         let start = self.start.take().expect("a frame is offered before it is sent");
         cycle.counters.tx_frames += 1;

@@ -35,8 +35,8 @@ impl Unsent {
         self.0.front().is_some_and(|(_, forms)| forms.iter().any(|form| form.path.dest_ip.is_ipv6()))
     }
 
-    pub fn push(&mut self, Notified(qp, frame): Notified) {
-        self.0.push_back((qp, vec![frame]));
+    pub fn extend(&mut self, notified: Option<Notified>) {
+        self.0.extend(notified.map(|Notified(qp, frame)| (qp, vec![frame])));
     }
 
     /// A QP has these settings from now on.

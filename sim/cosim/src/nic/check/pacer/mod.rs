@@ -117,6 +117,7 @@ pub(super) struct PacerCheck {
     last_excuse: u64,
     /// The last commit that was no ageing.
     last_event: u64,
+    next_audit: u64,
 }
 
 impl PacerCheck {
@@ -138,6 +139,7 @@ impl PacerCheck {
             last_update: 0,
             last_excuse: 0,
             last_event: 0,
+            next_audit: 0,
         })
     }
 
@@ -243,12 +245,14 @@ impl PacerCheck {
         if intake_is_stalled || self.port.is_held_up(cycle.bench) {
             self.last_excuse = cycle.now;
         }
-        if cycle.now.is_multiple_of(u64::from(cycle.setup.port.qp_count / 8).max(8)) {
+        if cycle.now >= self.next_audit {
+            self.next_audit = (cycle.now + 1).next_multiple_of(u64::from(cycle.setup.port.qp_count / 8).max(8));
             self.audit(cycle, pauses, feedback.last_taken())?;
         }
         Ok(Step { grant: self.port.check(cycle)?, ..decided })
     }
 
+    #[inline(never)]
     fn check_commit(
         &mut self,
         cycle: &mut Cycle,
