@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use weir_bench::{Backend, Design, Waves};
+use weir_bench::{Backend, Waves};
 use weir_fabric::{Plan, QPN_BASE};
 use weir_model::nic::{MAX_QPS, QpSettings};
 use weir_model::registers::Group;
@@ -11,7 +11,8 @@ use weir_model::switch::{Capacity, Settings};
 use weir_model::units::{Cycles, Rate};
 use weir_routing::NodeId;
 
-use super::Hardware;
+use super::threads::Threads;
+use super::{Hardware, Part};
 use crate::nic::{self, NicSetup};
 use crate::{Error, switch};
 
@@ -149,18 +150,31 @@ impl<'a> Blueprint<'a> {
 
     /// Exports and loads each distinct design once, and makes an instance for each node.
     pub fn build(&self) -> Result<Hardware<'a>, Error> {
-        let (mut designs, mut parts) = (Vec::<(Size, Design)>::new(), Vec::new());
-        for (node, core) in &self.cores {
-            let size = core.size();
-            let index = designs.iter().position(|(known, _)| *known == size).unwrap_or(designs.len());
-            if index == designs.len() {
-                let design = match size {
-                    Size::Nic(qps) => nic::design(qps)?,
-                    Size::Switch(capacity) => switch::design(capacity)?,
-                };
-                designs.push((size, design.on_compile(self.on_compile)));
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let mut sizes = Vec::new();
+        for size in self.cores.iter().map(|(_, core)| core.size()) {
+            if !sizes.contains(&size) {
+                sizes.push(size);
             }
-            let (_, design) = &designs[index];
+        }
+        // Verilator compiles one design on all cores.
+        let builders = Threads::new(if self.backend == Backend::Verilator { 1 } else { threads.min(sizes.len()) })?;
+        let parts = builders.map(sizes, |size| self.parts_of(size)).into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut parts: Vec<_> = parts.into_iter().flatten().collect();
+        parts.sort_by_key(|(place, _)| *place);
+        let parts = parts.into_iter().map(|(_, part)| part).collect();
+        Ok(Hardware { plan: self.plan, parts, threads, skips: !self.every_cycle && self.waves.is_none() })
+    }
+
+    /// The nodes of one size, each with its place among all.
+    fn parts_of(&self, size: Size) -> Result<Vec<(usize, Part)>, Error> {
+        let design = match size {
+            Size::Nic(qps) => nic::design(qps)?,
+            Size::Switch(capacity) => switch::design(capacity)?,
+        };
+        let design = design.on_compile(self.on_compile);
+        let cores = self.cores.iter().enumerate().filter(|(_, (_, core))| core.size() == size);
+        let parts = cores.map(|(place, (node, core))| {
             let bench = match &self.waves {
                 Some((folder, extension)) => {
                     let waves = Waves::new(folder.join(core.name(*node)).with_extension(extension));
@@ -168,9 +182,8 @@ impl<'a> Blueprint<'a> {
                 }
                 None => design.bench(self.backend)?,
             };
-            parts.push((*node, core.clone(), bench));
-        }
-        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        Ok(Hardware { plan: self.plan, parts, threads, skips: !self.every_cycle && self.waves.is_none() })
+            Ok((place, (*node, core.clone(), bench)))
+        });
+        parts.collect()
     }
 }

@@ -8,8 +8,6 @@ use weir_fabric::{ChosenLoss, Corruption, Counters, Fault, Links, Packet, Victim
 
 use super::*;
 
-const BACKEND: Backend = Backend::Verilator;
-
 /// All that a run gives, but for the number of its checks.
 #[derive(Debug, PartialEq)]
 struct Record {
@@ -34,7 +32,7 @@ enum Pace {
 /// Also returns the number of checks.
 fn record(plan: &Plan, pace: Pace, prepare: impl FnOnce(&mut Hardware)) -> (Record, u64) {
     let threads = if let Pace::Skipping(threads) = pace { threads } else { 1 };
-    let blueprint = Blueprint::new(plan, BACKEND).unwrap().threads(NonZero::new(threads).unwrap());
+    let blueprint = Blueprint::new(plan, Backend::Compiled).unwrap().threads(NonZero::new(threads).unwrap());
     let mut hardware = blueprint.every_cycle(!matches!(pace, Pace::Skipping(_))).build().unwrap();
     prepare(&mut hardware);
 
@@ -89,7 +87,6 @@ fn bursts(random: &mut Pcg32, starts: &[u64], senders: u32, size: u64, control: 
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn random_runs_end_as_they_do_cycle_by_cycle() {
     let mut endings = Vec::new();
     for seed in 0..12 {
@@ -121,7 +118,6 @@ fn random_runs_end_as_they_do_cycle_by_cycle() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn threads_change_not_even_the_number_of_checks() {
     let mut setup = star_of([300; 4], Rate::gbps(100), &[0, 1, 2, 3, 4]);
     setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0, 50], 2, 30_000, Control::Dcqcn);
@@ -131,7 +127,6 @@ fn threads_change_not_even_the_number_of_checks() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn the_earliest_mismatch_of_a_slice_ends_the_trace() {
     // Each receiver's first CNP is wrong, and that of the later node comes first.
     let mut setup = star_of([1000; 4], Rate::gbps(100), &[0, 1]);
@@ -165,14 +160,12 @@ fn assert_gaps_change_nothing(seed: u64, control: Control, change: fn(&mut Setup
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn gaps_change_nothing_under_dcqcn() {
     let change = |setup: &mut Setup| (setup.dcqcn.dce_tcp_g, setup.dcqcn.rpg_time_reset) = (900, 100);
     assert_gaps_change_nothing(1, Control::Dcqcn, change, &["on=timer", "on=cnp", "notify"]);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn gaps_change_nothing_under_the_papers_dcqcn() {
     let change =
         |setup: &mut Setup| (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
@@ -180,25 +173,21 @@ fn gaps_change_nothing_under_the_papers_dcqcn() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn gaps_change_nothing_under_encc() {
     assert_gaps_change_nothing(3, Control::Encc, |_| (), &["nic1 notice", "switch4 notice"]);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn gaps_change_nothing_under_dart() {
     assert_gaps_change_nothing(4, Control::Dart, |_| (), &["join", "leave", "tell", "count qp", "congestion"]);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn gaps_change_nothing_between_pauses() {
     assert_gaps_change_nothing(5, Control::None, |_| (), &["switch4 pause", "switch4 resume", "nic1 paused"]);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn waits_for_a_timeout_change_nothing() {
     let change = |setup: &mut Setup| {
         (setup.switch.pfc, setup.timeout) = (false, Some(Time::us(90)));
@@ -211,7 +200,6 @@ fn waits_for_a_timeout_change_nothing() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn gaps_that_wrap_the_cores_times_lead_to_no_mismatch() {
     // Each lies just beyond the half or the whole of a time stamp's range.
     let starts = [0, 33_000, 99_000, 231_000, 494_000, 1_019_000, 2_068_000, 3_600_000_000];
@@ -227,7 +215,6 @@ fn gaps_that_wrap_the_cores_times_lead_to_no_mismatch() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_gap_a_hundred_times_as_long_takes_no_more_checks() {
     let checks = |gap| {
         let mut setup = star_of([1000; 4], Rate::gbps(100), &[0, 1, 2, 3, 4]);
