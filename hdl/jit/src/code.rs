@@ -70,12 +70,14 @@ impl Code {
         Ok(Self { batches, state_bytes: generator.map.bytes(), port_words, module: Mutex::new(Some(module)) })
     }
 
+    pub fn port_words(&self) -> usize {
+        self.port_words
+    }
+
     /// Runs the tasks that are due. `state` must have been made by the map, and changed only by it and by this.
     #[inline]
-    pub fn run(&self, state: &mut [u8], ports: &mut [u64]) -> Result<(), Error> {
-        if state.len() != self.state_bytes || ports.len() != self.port_words {
-            return Err(Error::Usage("these values belong to another layout".into()));
-        }
+    pub fn run(&self, state: &mut [u8], ports: &mut [u64]) {
+        assert!(state.len() == self.state_bytes && ports.len() == self.port_words);
         let (state, ports) = (state.as_mut_ptr(), ports.as_mut_ptr());
         for (index, batch) in self.batches.iter().enumerate() {
             // SAFETY: the state is aligned to a page and starts with a word for each batch. Both it and the ports are
@@ -86,7 +88,6 @@ impl Code {
                 }
             }
         }
-        Ok(())
     }
 }
 

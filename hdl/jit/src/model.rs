@@ -56,6 +56,9 @@ impl Model {
     #[inline]
     pub fn step(&mut self, values: &mut Values) -> Result<(), Error> {
         let Compiled { code, map, leads, .. } = &*self.program.0;
+        if values.as_words_mut().len() != code.port_words() {
+            return Err(Error::Usage("these values belong to another layout".into()));
+        }
         for ((port, counters), given) in leads.iter().zip(&mut self.leads) {
             let gain = values.get(*port).wrapping_sub(std::mem::replace(given, values.get(*port)));
             if gain != 0 {
@@ -63,7 +66,7 @@ impl Model {
                 map.wake_all(&mut self.state);
             }
         }
-        code.run(&mut self.state, values.as_words_mut())?;
+        code.run(&mut self.state, values.as_words_mut());
         self.waves.as_mut().map_or(Ok(()), |waves| waves.cycle(|slot| map.get(&self.state, slot)))
     }
 }

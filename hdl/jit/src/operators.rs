@@ -105,15 +105,15 @@ impl Graph {
     pub fn shift(&mut self, op: Op, a: &Vector, count: &Vector) -> Vector {
         let width = a.width();
         let by = |a: &Vector, count: usize| match op {
-            Op::Shl => Vector::zero(width).replace(count, a),
-            _ => a.slice(count, width),
+            Op::Shl => Vector::zero(a.width()).replace(count, a),
+            _ => a.slice(count, a.width()),
         };
         if let Some(count) = count.offset(self) {
             return by(a, count);
         }
         // Whole words move first and the furthest first, so that a narrow part of the result needs few of the steps.
         let count_bits = length(width as u64 - 1).max(6);
-        let moved = (6..count_bits).rev().fold(a.clone(), |moved, bit| {
+        let moved = (6..count_bits).rev().fold(a.slice(0, width.next_multiple_of(64)), |moved, bit| {
             let is_set = self.any(&count.slice(bit, 1));
             self.choose(is_set, &by(&moved, 1 << bit), &moved)
         });

@@ -335,9 +335,14 @@ fn a_value_leaves_two_registers_two_ticks_after_it_enters() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn every_nested_port_agrees_under_random_input() {
-    Stimulus::new(1).compare(&design(), 5000).unwrap();
+    Stimulus::new(1).compare_on(&[Backend::Native, Backend::Compiled], &design(), 1000).unwrap();
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn it_agrees_under_verilator_too() {
+    Stimulus::new(1).compare_on(&Backend::ALL, &design(), 5000).unwrap();
 }
 
 #[test]
@@ -345,7 +350,7 @@ fn every_nested_port_agrees_under_random_input() {
 fn a_primitive_runs_as_a_top_with_its_ports_packed() {
     let design = Design::new("weir_swap", Swap::default, inputs!(pair { low, high })).unwrap();
     assert_eq!(design.bench(Backend::Native).unwrap().port("pair").unwrap().width(), 16);
-    Stimulus::new(1).compare(&design, 100).unwrap();
+    Stimulus::new(1).compare_on(&Backend::ALL, &design, 100).unwrap();
 }
 
 #[test]
@@ -382,10 +387,19 @@ fn the_native_back_end_writes_vcd() {
     assert_complete_vcd(waves(Backend::Native, "waves.vcd"));
 }
 
+fn writes_vcd_and_fst(backend: Backend) {
+    assert_complete_vcd(waves(backend, "waves.vcd"));
+    let fst = waves(backend, "waves.fst");
+    assert_eq!(fst[17..25], 28500_u64.to_be_bytes(), "the header's end time");
+}
+
+#[test]
+fn the_compiled_back_end_writes_vcd_and_fst() {
+    writes_vcd_and_fst(Backend::Compiled);
+}
+
 #[test]
 #[ignore = "needs Verilator"]
 fn verilator_writes_vcd_and_fst() {
-    assert_complete_vcd(waves(Backend::Verilator, "waves.vcd"));
-    let fst = waves(Backend::Verilator, "waves.fst");
-    assert_eq!(fst[17..25], 28500_u64.to_be_bytes(), "the header's end time");
+    writes_vcd_and_fst(Backend::Verilator);
 }

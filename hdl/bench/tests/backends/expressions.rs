@@ -57,6 +57,11 @@ fn the_native_back_end_gives_rusts_values() {
 }
 
 #[test]
+fn the_compiled_back_end_gives_rusts_values() {
+    check(Backend::Compiled, |a, b| [a & b, b]);
+}
+
+#[test]
 #[ignore = "needs Verilator"]
 fn the_exported_verilog_gives_rusts_values_for_all_inputs() {
     check(Backend::Verilator, |_, _| 0..=u8::MAX);

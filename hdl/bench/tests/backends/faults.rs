@@ -60,6 +60,15 @@ fn a_loop_that_does_not_settle_is_an_error() {
 }
 
 #[test]
+fn the_compiled_back_end_refuses_a_loop_by_name() {
+    let said = design().bench(Backend::Compiled).err().unwrap().to_string();
+    assert!(
+        said.starts_with("the compiled back end cannot run weir_") && said.ends_with("combinational loop"),
+        "{said}"
+    );
+}
+
+#[test]
 #[ignore = "needs Verilator"]
 fn a_loop_under_verilator_is_an_error_and_not_an_abort() {
     let message = ring(Backend::Verilator).to_string();

@@ -1,9 +1,10 @@
-//! Blocks that use every construct the export supports, held to the same values on both back ends.
+//! Blocks that use every construct the export supports, held to the same values on every back end.
 
 mod axi;
 mod constructs;
 mod expressions;
 mod faults;
+mod netlists;
 
 use std::process::Command;
 
