@@ -2,8 +2,9 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use weir_bench::{Backend, Waves};
+use weir_bench::{Backend, Design, Waves};
 use weir_fabric::{Plan, QPN_BASE};
 use weir_model::nic::{MAX_QPS, QpSettings};
 use weir_model::registers::Group;
@@ -22,6 +23,8 @@ pub(super) enum Core {
     Nic(NicSetup),
     Switch(Capacity, Settings),
 }
+
+type Notify = fn(&str);
 
 /// What tells designs apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,6 +101,22 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
     setup
 }
 
+/// The process keeps each size, so that the runs of a comparison or a sweep need not export and compile it again.
+fn design(size: Size, on_compile: Notify) -> Result<Arc<Design>, Error> {
+    static DESIGNS: Mutex<Vec<(Size, Notify, Arc<Design>)>> = Mutex::new(Vec::new());
+    let designs = || DESIGNS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((.., design)) = designs().iter().find(|it| it.0 == size && std::ptr::fn_addr_eq(it.1, on_compile)) {
+        return Ok(design.clone());
+    }
+    let design = match size {
+        Size::Nic(qps) => nic::design(qps)?,
+        Size::Switch(capacity) => switch::design(capacity)?,
+    };
+    let design = Arc::new(design.on_compile(on_compile));
+    designs().push((size, on_compile, design.clone()));
+    Ok(design)
+}
+
 /// The hardware for a plan's external nodes, checked to be possible and not yet built.
 pub struct Blueprint<'a> {
     plan: &'a Plan,
@@ -122,7 +141,7 @@ impl<'a> Blueprint<'a> {
         Ok(Self { plan, backend, cores, waves: None, on_compile: |_| (), threads: None, every_cycle: false })
     }
 
-    /// Writes a wave file for each node to `folder`, which must exist: FST under Verilator unless `vcd`, else VCD.
+    /// Writes a wave file for each node to `folder`, which must exist: VCD if `vcd` or on rust-hdl's simulator, else FST.
     pub fn waves(self, folder: impl Into<PathBuf>, vcd: bool) -> Self {
         let extension = if vcd || self.backend == Backend::Native { "vcd" } else { "fst" };
         Self { waves: Some((folder.into(), extension)), ..self }
@@ -148,7 +167,7 @@ impl<'a> Blueprint<'a> {
         self.backend
     }
 
-    /// Exports and loads each distinct design once, and makes an instance for each node.
+    /// Makes an instance for each node.
     pub fn build(&self) -> Result<Hardware<'a>, Error> {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
         let mut sizes = Vec::new();
@@ -168,11 +187,7 @@ impl<'a> Blueprint<'a> {
 
     /// The nodes of one size, each with its place among all.
     fn parts_of(&self, size: Size) -> Result<Vec<(usize, Part)>, Error> {
-        let design = match size {
-            Size::Nic(qps) => nic::design(qps)?,
-            Size::Switch(capacity) => switch::design(capacity)?,
-        };
-        let design = design.on_compile(self.on_compile);
+        let design = design(size, self.on_compile)?;
         let cores = self.cores.iter().enumerate().filter(|(_, (_, core))| core.size() == size);
         let parts = cores.map(|(place, (node, core))| {
             let bench = match &self.waves {
