@@ -22,7 +22,7 @@ pub struct Args {
     /// Write each hardware node's signals to waves/: FST under Verilator, and otherwise VCD
     #[arg(long)]
     waves: bool,
-    /// Write those waves as VCD under Verilator too
+    /// Write those waves as VCD, and not as FST
     #[arg(long, requires = "waves")]
     vcd: bool,
     /// The folder for the results

@@ -1,68 +1,80 @@
-//! `demo` on both back ends: how much faster Verilator is, and how much of its run is spent outside the Verilated code.
+//! The three back ends against each other, on `demo` and on a 16-to-1 incast that is all hardware.
 //!
-//! A run holds the configuration, the fabric, the lockstep checks and the writing of the trace. Times are CPU times.
+//! A run holds the configuration, the fabric, the lockstep checks and the writing of the trace.
 
-use std::time::Duration;
+use std::num::NonZero;
+use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use weir_bench::time_inside_verilator;
+use weir_cosim::Backend::{Compiled, Native, Verilator};
 use weir_cosim::{Backend, Blueprint};
 use weir_fabric::{Fabric, Plan};
 use weir_lab::{Overrides, Scenario};
 
-/// A run under Verilator is short, so its figures are the medians of this many.
-const RUNS: usize = 21;
-
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+/// Times are in seconds.
 struct Sample {
     cycles: u64,
-    set_up: Duration,
-    run: Duration,
-    inside: Duration,
+    set_up: f64,
+    cpu: f64,
+    wall: f64,
 }
 
-fn sample(plan: &Plan, backend: Backend) -> Result<Sample> {
-    let start = ProcessTime::now();
-    let hardware = Blueprint::new(plan, backend)?.build()?;
-    let (set_up, mut trace) = (start.elapsed(), tempfile::tempfile()?);
-    let (start, before) = (ProcessTime::now(), time_inside_verilator());
+fn sample(blueprint: &Blueprint, plan: &Plan) -> Result<Sample> {
+    let start = Instant::now();
+    let hardware = blueprint.build()?;
+    let (set_up, mut trace) = (start.elapsed().as_secs_f64(), tempfile::tempfile()?);
+    let (cpu, wall) = (ProcessTime::now(), Instant::now());
     let (_, verdict) = hardware.run(Fabric::new(plan), &mut trace)?;
-    let sample =
-        Sample { cycles: verdict.cycles.0, set_up, run: start.elapsed(), inside: time_inside_verilator() - before };
-    verdict.mismatch.map_or(Ok(sample), |mismatch| Err(mismatch.into()))
+    let (cpu, wall) = (cpu.elapsed().as_secs_f64(), wall.elapsed().as_secs_f64());
+    verdict.mismatch.map_or(Ok(Sample { cycles: verdict.cycles.0, set_up, cpu, wall }), |mismatch| Err(mismatch.into()))
 }
 
-fn median(samples: &[Sample], figure: fn(&Sample) -> f64) -> f64 {
-    let mut figures: Vec<_> = samples.iter().map(figure).collect();
-    figures.sort_by(f64::total_cmp);
-    figures[figures.len() / 2]
+fn median(blueprint: &Blueprint, plan: &Plan, runs: usize) -> Result<Sample> {
+    let mut samples = (0..runs).map(|_| sample(blueprint, plan)).collect::<Result<Vec<_>>>()?;
+    samples.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
+    Ok(samples.swap_remove(runs / 2))
 }
 
-/// Prints a back end's figures, and returns its cycles a second and its share outside the Verilated code.
-fn measure(plan: &Plan, backend: Backend, runs: usize) -> Result<(f64, f64)> {
-    // The time inside is sampled on the wall clock. A sample that spans another process's turn on the CPU, multiplied
-    // up, exceeds the whole run.
-    let is_spoilt = |sample: &Result<Sample>| sample.as_ref().is_ok_and(|sample| sample.inside > sample.run);
-    let attempts = (0..10 * runs).map(|_| sample(plan, backend));
-    let samples = attempts.filter(|sample| !is_spoilt(sample)).take(runs).collect::<Result<Vec<_>>>()?;
-    if samples.len() < runs {
-        return Err("the machine is too busy to measure on".into());
-    }
-    let set_up = median(&samples, |sample| sample.set_up.as_secs_f64());
-    let run = median(&samples, |sample| sample.run.as_secs_f64());
-    let (cycles, speed) = (samples[0].cycles, samples[0].cycles as f64 / run);
+/// Prints and returns the cycles in a second of CPU, when one thread simulates every cycle.
+fn speed(plan: &Plan, backend: Backend, runs: usize) -> Result<f64> {
+    let blueprint = Blueprint::new(plan, backend)?.threads(NonZero::<usize>::MIN).every_cycle(true);
+    let Sample { cycles, set_up, cpu, .. } = median(&blueprint, plan, runs)?;
+    let speed = cycles as f64 / cpu;
     println!(
-        "{backend:<10} {cycles} cycles in {run:.3} s, {speed:.0} a second, after {set_up:.3} s to export and load"
+        "  {backend:<10} {cycles} cycles in {cpu:.3} s, {speed:.0} a second, after {set_up:.2} s to export and load"
     );
-    Ok((speed, median(&samples, |sample| 1.0 - sample.inside.div_duration_f64(sample.run))))
+    Ok(speed)
+}
+
+fn load(name: &str, settings: &[&str]) -> Result<Scenario> {
+    let mut overrides = Overrides::default();
+    overrides.rtl = Some("all".parse()?);
+    overrides.set = settings.iter().map(|setting| setting.parse()).collect::<std::result::Result<_, _>>()?;
+    Ok(Scenario::load(name.as_ref(), &overrides)?)
+}
+
+fn compare(title: &str, scenario: &Scenario, others: &[Backend], runs: usize) -> Result<()> {
+    println!("{title}, every cycle on one thread");
+    let compiled = speed(scenario.plan(), Compiled, runs)?;
+    for &other in others {
+        let ratio = compiled / speed(scenario.plan(), other, if other == Native { 1 } else { runs })?;
+        println!("  compiled makes {ratio:.2} times the cycles a second of {other}");
+    }
+    Ok(())
 }
 
 fn main() -> Result<()> {
-    let scenario = Scenario::load("demo".as_ref(), &Overrides::default())?;
-    let (verilator, share_outside) = measure(scenario.plan(), Backend::Verilator, RUNS)?;
-    let (native, _) = measure(scenario.plan(), Backend::Native, 1)?;
-    println!("Verilator runs {:.0} times the cycles a second (target: at least 30)", verilator / native);
-    println!("{:.1}% of its run is outside the Verilated code (target: at most 25%)", 100.0 * share_outside);
+    compare("demo", &load("demo", &[])?, &[Verilator, Native], 11)?;
+    // rust-hdl's simulator would take hours for all of it.
+    compare("The incast's first 10 us", &load("incast", &["stop=10us"])?, &[Native], 3)?;
+    let incast = load("incast", &[])?;
+    compare("The incast", &incast, &[Verilator], 1)?;
+    println!("The incast, on all cores and with idle time skipped");
+    for backend in [Compiled, Verilator] {
+        let Sample { set_up, wall, .. } = sample(&Blueprint::new(incast.plan(), backend)?, incast.plan())?;
+        println!("  {backend:<10} {wall:.1} s of wall time, after {set_up:.2} s to export and load");
+    }
     Ok(())
 }
