@@ -64,7 +64,7 @@ fn compare(run: &str, rtl: &str, tolerance: f64, total: &str) -> f64 {
     std::fs::write(folder.path().join("leaf-spine.toml"), LEAF_SPINE).unwrap();
     std::fs::write(folder.path().join("detours.toml"), DETOURS).unwrap();
     let [model, hardware] = ["none", rtl].map(|rtl| {
-        let output = weir(folder.path(), &format!("run {run} --rtl {rtl} --backend verilator"));
+        let output = weir(folder.path(), &format!("run {run} --rtl {rtl} --backend compiled"));
         assert!(output.status.success(), "{}", text(&output.stderr));
         summary(folder.path())
     });
@@ -75,28 +75,24 @@ fn compare(run: &str, rtl: &str, tolerance: f64, total: &str) -> f64 {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn an_incast_takes_as_long_and_draws_as_many_notices_as_in_the_model() {
     let notices = compare("incast --cc encc", "all", 0.03, "notices");
     assert!((notices - 1.0).abs() < 0.1, "{notices}");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn flows_across_a_leaf_spine_take_as_long_as_in_the_model() {
     let notices = ["switches", "all"].map(|rtl| compare("leaf-spine.toml --cc encc", rtl, 0.03, "notices"));
     assert!((notices[0] - 1.0).abs() < 0.1 && notices[1] > 0.0, "{notices:?}");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn an_incast_under_dart_takes_as_long_and_draws_as_many_counts_as_in_the_model() {
     let counts = compare("incast --cc dart", "all", 0.05, "counts");
     assert!((counts - 1.0).abs() < 0.1, "{counts}");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn deflected_messages_take_as_long_as_in_the_model() {
     let twice = "--set flows.0.size=2MB --set traffic.0.size=16KB --set traffic.0.duration=400us";
     // The cores add 0.8 us to each message, which for those of 8 KB is just over 5%.

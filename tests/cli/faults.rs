@@ -64,22 +64,20 @@ fn corrupt(link: &str, arguments: &str) {
 
 #[test]
 fn a_hardware_nic_receives_corrupted_frames_flagged() {
-    corrupt("4->0", "--rtl 0 --backend native --set flows.0.size=6KB");
+    corrupt("4->0", "--rtl 0 --backend compiled --set flows.0.size=6KB");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn every_hardware_node_receives_corrupted_frames_flagged() {
     for seed in 1..4 {
-        corrupt("all", &format!("--backend verilator --seed {seed}"));
+        corrupt("all", &format!("--backend compiled --seed {seed}"));
     }
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn hardware_nodes_outlast_an_outage_or_report_a_dead_link() {
     let folder = tempfile::tempdir().unwrap();
-    let command = "run demo --backend verilator --set transport.timeout=20us --set faults.0.kind=link-down \
+    let command = "run demo --backend compiled --set transport.timeout=20us --set faults.0.kind=link-down \
                    --set faults.0.link=1-4 --set faults.0.at=3us";
     for (repair, status) in [("--set faults.0.until=10us", 0), ("--set transport.retries=1", 1)] {
         let output = weir(folder.path(), &format!("{command} {repair}"));

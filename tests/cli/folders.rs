@@ -111,13 +111,13 @@ fn every_subcommand_replaces_its_own_files_and_refuses_a_users() {
 fn the_refusal_comes_before_the_run() {
     for (command, name) in [
         (format!("run {ENDLESS}"), "fct.txt"),
-        (format!("run {ENDLESS} --rtl 0 --backend native --waves"), "waves/nic0.vcd"),
+        (format!("run {ENDLESS} --rtl 0 --backend compiled --waves"), "waves/nic0.fst"),
         (format!("compare {ENDLESS} --cc none"), "runs/none-3/report.html"),
         (format!("compare {ENDLESS} --cc none"), "runs"),
         (format!("sweep {ENDLESS}"), "report.html"),
         (format!("sweep {ENDLESS}"), "points"),
         ("study dart --seeds 1000".into(), "dart-local.csv"),
-        ("trace check --backend native".into(), "dart/trace.txt"),
+        ("trace check --backend compiled".into(), "dart/trace.txt"),
         ("synth --core nic --algorithms none --route".into(), "design.v"),
     ] {
         let (home, out) = (home(), if command.starts_with("synth") { "" } else { "--out" });
@@ -130,7 +130,7 @@ fn the_refusal_comes_before_the_run() {
 fn a_run_removes_what_an_earlier_one_had_besides_unless_it_has_changed() {
     let home = home();
     let own = ["rates.csv", "trace.txt", "waves/nic0.fst"].map(|name| plant(home.path(), name, "weir-trace 1\n"));
-    let hardware = "--rtl 1 --backend native --set flows.0.size=64 --waves";
+    let hardware = "--rtl 1 --backend compiled --set flows.0.size=64 --waves";
     done(home.path(), &format!("{RUN} --out . --pcap --set measure.queues=all"));
     let edited = plant(home.path(), "queues.csv", "mine");
     for _ in 0..2 {

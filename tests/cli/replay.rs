@@ -79,7 +79,7 @@ fn call(file: &[u8], flags: &str) -> (Option<i32>, String, String) {
 
 /// Five microseconds are enough for a cut, and soon over on the back end that needs only Rust.
 fn replay(file: &[u8], flags: &str) -> (String, String) {
-    let (status, out, warnings) = call(file, &format!("--backend native --max-gap 5us {flags}"));
+    let (status, out, warnings) = call(file, &format!("--backend compiled --max-gap 5us {flags}"));
     assert_eq!(status, Some(0), "{warnings}");
     (out, warnings)
 }
@@ -255,7 +255,12 @@ fn what_cannot_be_replayed_is_refused_by_name() {
 
 #[test]
 #[ignore = "needs Verilator"]
-fn both_back_ends_agree() {
+fn all_back_ends_agree() {
     let file = pcap(&conversation());
-    assert_eq!(findings(&call(&file, "--backend verilator --max-gap 5us").1), findings(&replay(&file, "").0));
+    for backend in ["verilator", "native"] {
+        assert_eq!(
+            findings(&call(&file, &format!("--backend {backend} --max-gap 5us")).1),
+            findings(&replay(&file, "").0)
+        );
+    }
 }

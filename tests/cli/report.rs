@@ -41,7 +41,7 @@ fn its_findings_say_what_happened_and_why() {
         ("ring-deadlock", "Failed", "PFC deadlock on priority 3"),
         ("incast --set stop=1ns", "Flows", "0 of 16 flows completed"),
         ("incast --set measure.from=1s", "Warning", "nothing was measured"),
-        ("demo --rtl 1 --backend native --set flows.0.size=64", "Lockstep", "agreed with the model in all"),
+        ("demo --rtl 1 --backend compiled --set flows.0.size=64", "Lockstep", "agreed with the model in all"),
     ] {
         assert!(matches!(weir(folder.path(), &format!("run {run}")).status.code(), Some(0 | 1)), "{run}");
         let finding = finding(&report(folder.path()), label);
@@ -135,7 +135,7 @@ pub fn chromium(folder: &Path, width: u32) -> String {
 }
 
 #[test]
-#[ignore = "needs Chromium and Verilator"]
+#[ignore = "needs Chromium"]
 fn chromium_draws_each_kind_of_report_and_takes_names_as_text() {
     let folder = tempfile::tempdir().unwrap();
     printed(folder.path(), "weir new '<b>.toml' --from demo");

@@ -56,16 +56,26 @@ fn check_vcd((file, cycles): (Vec<u8>, u64)) {
 }
 
 #[test]
-fn the_fallback_writes_waves_as_vcd() {
+#[ignore = "is slow"]
+fn rust_hdls_simulator_writes_waves_as_vcd() {
     check_vcd(waves("--backend native", "vcd"));
+}
+
+#[test]
+fn the_compiled_back_end_writes_waves_as_fst_or_vcd() {
+    check_vcd_and_fst("compiled");
 }
 
 #[test]
 #[ignore = "needs Verilator"]
 fn verilator_writes_waves_as_fst_or_vcd() {
-    check_vcd(waves("--backend verilator --vcd", "vcd"));
+    check_vcd_and_fst("verilator");
+}
+
+fn check_vcd_and_fst(backend: &str) {
+    check_vcd(waves(&format!("--backend {backend} --vcd"), "vcd"));
     // An FST file is a chain of blocks, each a type and a length. The header's holds the last time once it is closed.
-    let (file, cycles) = waves("--backend verilator", "fst");
+    let (file, cycles) = waves(&format!("--backend {backend}"), "fst");
     let number = |at: usize| u64::from_be_bytes(file[at..at + 8].try_into().unwrap());
     let starts = std::iter::successors(Some(0), |&at| (at < file.len()).then(|| at + 1 + number(at + 1) as usize));
     assert_eq!((file[0], number(1), starts.last()), (0, 329, Some(file.len())));
@@ -101,9 +111,9 @@ fn others_decode_and_verify_every_frame_of_the_model() {
 }
 
 #[test]
-#[ignore = "needs Verilator, tshark and scapy"]
+#[ignore = "needs tshark and scapy"]
 fn others_decode_and_verify_every_frame_of_the_hardware() {
-    check_capture("--rtl all --backend verilator");
+    check_capture("--rtl all --backend compiled");
 }
 
 /// Prints how many frames of a capture have the ICRC that scapy computes.

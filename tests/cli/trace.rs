@@ -8,15 +8,15 @@ use pcap_file::pcap::PcapReader;
 use tempfile::TempDir;
 use weir_model::frame::{Frame, Opcode, Roce};
 
-/// Runs a scenario on rust-hdl's simulator, and holds its trace against the snapshot.
+/// Runs a scenario on the compiled back end, and holds its trace against the snapshot.
 fn golden(name: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name).with_extension("toml");
     if file.exists() {
         fs::copy(file, folder.path().join(name)).unwrap();
     }
-    let output = weir(folder.path(), &format!("run {name} --backend native --pcap"));
-    assert!(output.status.success() && text(&output.stdout).contains("on the native back end"), "{output:?}");
+    let output = weir(folder.path(), &format!("run {name} --backend compiled --pcap"));
+    assert!(output.status.success() && text(&output.stdout).contains("on the compiled back end"), "{output:?}");
     let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
     insta::with_settings!({ snapshot_path => "../golden", prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, trace);
@@ -30,7 +30,6 @@ fn totals<const N: usize>(folder: &TempDir, fields: [&str; N]) -> [u64; N] {
 }
 
 #[test]
-#[ignore = "takes over half a minute"]
 fn in_the_demo_marks_draw_cnps_and_rates_fall() {
     let folder = golden("demo");
     assert!(!totals(&folder, ["marks", "cnps", "peak_queue_bytes", "rtl/cycles", "rtl/checks"]).contains(&0));
@@ -42,7 +41,6 @@ fn in_the_demo_marks_draw_cnps_and_rates_fall() {
 }
 
 #[test]
-#[ignore = "takes over half a minute"]
 fn pauses_keep_a_small_buffer_lossless() {
     let [pauses, drops] = totals(&golden("pfc"), ["pause_frames", "drops"]);
     assert!(pauses > 0 && drops == 0);
@@ -68,7 +66,6 @@ fn go_back_n_crosses_the_wrap_of_sequence_numbers() {
 }
 
 #[test]
-#[ignore = "takes over half a minute"]
 fn a_small_lossy_incast_uses_every_cure_for_loss() {
     let folder = golden("small-lossy-incast");
     let cures = ["packet_seq_err", "out_of_sequence", "roce_slow_restart_trans", "roce_adp_retrans"];
@@ -94,11 +91,10 @@ fn under_dart_every_mechanism_acts() {
 
 /// Its trace is too long to store, so the snapshot has a checksum of each stretch. All its losses are in this time.
 #[test]
-#[ignore = "needs Verilator"]
 fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {
     let folder = tempfile::tempdir().unwrap();
     let steps = "--set dcqcn.rpg_ai_rate=5 --set dcqcn.rpg_hai_rate=50";
-    let output = weir(folder.path(), &format!("run lossy-incast --rtl all --backend verilator --set stop=1ms {steps}"));
+    let output = weir(folder.path(), &format!("run lossy-incast --rtl all --backend compiled --set stop=1ms {steps}"));
     assert_eq!(summary(folder.path())["ending"], "stopped", "{output:?}");
     let [drops, mismatches] = totals(&folder, ["drops_by_cause/buffer_full", "rtl/mismatches"]);
     assert!(drops > 2000 && mismatches == 0);
@@ -109,12 +105,11 @@ fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn lockstep_holds_under_selective_repeat() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("small"), include_str!("../golden/small-lossy-incast.toml")).unwrap();
     let changes = "--set recovery.kind=selective-repeat --set recovery.cap=100KB --set flows.0.size=500KB";
-    let output = weir(folder.path(), &format!("run small --backend verilator {changes}"));
+    let output = weir(folder.path(), &format!("run small --backend compiled {changes}"));
     assert!(output.status.success(), "{output:?}");
     let [completed, resent, mismatches] = totals(&folder, ["completed", "retransmissions", "rtl/mismatches"]);
     assert!(completed == 3 && resent > 0 && mismatches == 0);
@@ -126,18 +121,15 @@ fn hardware_and_model_nodes_share_a_leaf_spine() {
 }
 
 #[test]
-#[ignore = "takes over half a minute"]
 fn notices_slow_two_flows_before_any_mark() {
     let [notices, marks, peak] = totals(&golden("encc"), ["notices", "marks", "peak_queue_bytes"]);
     // The second flow adds at most its window, of 1.5 us. That counts payload: 1024 bytes of each frame's 1082.
     assert!(notices > 10 && marks == 0 && peak * 1024 / 1082 < 18_750, "{notices} notices, and a queue of {peak}");
 }
 
-#[test]
-#[ignore = "needs Verilator"]
-fn verilator_gives_the_fallbacks_golden_traces_byte_for_byte() {
+fn gives_the_golden_traces(backend: &str) {
     let folder = tempfile::tempdir().unwrap();
-    let output = weir(folder.path(), "trace check --backend verilator --out new");
+    let output = weir(folder.path(), &format!("trace check --backend {backend} --out new"));
     assert!(output.status.success(), "{}{}", text(&output.stdout), text(&output.stderr));
     let goldens = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden")).unwrap();
     let snapshots = goldens.map(|entry| entry.unwrap().path()).filter(|file| file.extension().unwrap() == "snap");
@@ -149,8 +141,20 @@ fn verilator_gives_the_fallbacks_golden_traces_byte_for_byte() {
 }
 
 #[test]
+#[ignore = "needs Verilator"]
+fn verilator_gives_the_golden_traces_byte_for_byte() {
+    gives_the_golden_traces("verilator");
+}
+
+#[test]
+#[ignore = "is slow"]
+fn rust_hdls_simulator_gives_the_golden_traces_byte_for_byte() {
+    gives_the_golden_traces("native");
+}
+
+#[test]
 fn a_users_own_trace_is_checked_against_its_scenario() {
-    let (folder, scenario) = (tempfile::tempdir().unwrap(), "demo --rtl 1 --set flows.0.size=64 --backend native");
+    let (folder, scenario) = (tempfile::tempdir().unwrap(), "demo --rtl 1 --set flows.0.size=64 --backend compiled");
     let status = |arguments: &str| weir(folder.path(), arguments).status.code();
     assert_eq!(status(&format!("run {scenario} --out demo")), Some(0));
     let check = format!("trace check {scenario} --against demo/trace.txt");

@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use rayon::prelude::*;
+use weir_bench::Backend;
 
 use super::{Error, wait};
 
@@ -55,6 +56,11 @@ pub struct Tally {
 pub fn same<T: PartialEq + Debug>(subject: &str, expected: T, actual: T) -> Result<(), Fault> {
     let differs = || Fault::Differs(format!("{subject}: expected {expected:?}, but the hardware gave {actual:?}"));
     if expected == actual { Ok(()) } else { Err(differs()) }
+}
+
+/// Only Verilator can count the lines that `scripts/coverage` asks for.
+pub fn backend() -> Backend {
+    if std::env::var_os("VERILATOR_BINDGEN_COVERAGE").is_some() { Backend::Verilator } else { Backend::Compiled }
 }
 
 /// Soaks a core briefly, or for as long as `scripts/soak` asks.

@@ -32,7 +32,7 @@ fn assert_as_uncut(records: &[Record], flags: &str) -> u64 {
 
 #[test]
 fn cnps_hours_apart_each_find_the_full_rate() {
-    let (log, [cycles, _]) = decisions(&[cnp(0, 5), cnp(7_200_000_000, 5)], "--backend native");
+    let (log, [cycles, _]) = decisions(&[cnp(0, 5), cnp(7_200_000_000, 5)], "--backend compiled");
     let rates = log["rates"]["5"].as_array().unwrap();
     let [times, mbps] = [("time_ns", 1000), ("rate_bps", 1_000_000)]
         .map(|(key, unit)| rates.iter().map(|rate| rate[key].as_u64().unwrap() / unit).collect::<Vec<_>>());
@@ -48,7 +48,7 @@ fn frames_for_other_hosts_do_not_delay_the_nics_own() {
     let burst = |micros| vec![at(micros, Roce { payload_len: 1024, ..roce(3, 4, Opcode::WRITE_ONLY, 9, 0) }); 6];
     let own = [cnp(0, 5), mark(1, 5), mark(6, 5)];
     let beside: Vec<_> = own.iter().flat_map(|record| [burst(record.0), vec![record.clone()]].concat()).collect();
-    let [alone, beside] = [&own[..], &beside].map(|it| decisions(it, "--backend native --line-rate 10Gbps").0);
+    let [alone, beside] = [&own[..], &beside].map(|it| decisions(it, "--backend compiled --line-rate 10Gbps").0);
     for key in ["cnps_sent", "rates", "warnings"] {
         assert_eq!(alone[key], beside[key]);
     }
@@ -60,7 +60,7 @@ fn a_global_pause_holds_a_cnp_for_its_true_time_unless_the_nic_sent_it() {
     // 2000 quanta are 10.24 us.
     let sent_at = |from| {
         let pause = [&[1, 0x80, 0xc2, 0, 0, 1], &Lid(from).mac().0[..], &[0x88, 0x08, 0, 1, 7, 0xd0], &[0; 42]];
-        let (log, _) = decisions(&[(0, pause.concat(), 60), mark(6, 5)], "--backend native");
+        let (log, _) = decisions(&[(0, pause.concat(), 60), mark(6, 5)], "--backend compiled");
         log["cnps_sent"][0]["time_ns"].as_u64().unwrap() / 1000
     };
     assert_eq!([2, 1].map(sent_at), [10, 6]);
@@ -68,16 +68,16 @@ fn a_global_pause_holds_a_cnp_for_its_true_time_unless_the_nic_sent_it() {
 
 #[test]
 fn a_short_run_decides_as_the_uncut_one() {
-    assert_as_uncut(&[cnp(0, 5), mark(1, 6), cnp(6, 5)], "--backend native --max-gap 5us");
+    assert_as_uncut(&[cnp(0, 5), mark(1, 6), cnp(6, 5)], "--backend compiled --max-gap 5us");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
+#[ignore = "is slow"]
 fn long_runs_decide_as_the_uncut_ones_to_the_nanosecond() {
     // The gaps lie about each timer's period, the time for which alpha lasts, and a whole recovery.
     let gaps = [0, 1, 3, 4, 17, 120, 299, 304, 700, 2, 1250, 5, 2200, 2400, 6500];
     let lone: Vec<_> = (1..=gaps.len()).map(|count| cnp(gaps[..count].iter().sum(), 5)).collect();
-    assert!(assert_as_uncut(&lone, "--backend verilator") > 20);
+    assert!(assert_as_uncut(&lone, "--backend compiled") > 20);
 
     // Each span of QP numbers has another sweep.
     let mut seed = 1u64;
@@ -92,13 +92,15 @@ fn long_runs_decide_as_the_uncut_ones_to_the_nanosecond() {
             time += random(longest);
             records.push([cnp, cnp, mark][random(3) as usize](time, 2 + random(span.into()) as u32 / 8 * 8));
         }
-        assert_as_uncut(&records, &format!("--backend verilator --line-rate {rate}Gbps --max-gap 700us"));
+        assert_as_uncut(&records, &format!("--backend compiled --line-rate {rate}Gbps --max-gap 700us"));
     }
 }
 
 #[test]
 #[ignore = "needs Verilator"]
-fn both_back_ends_skip_alike() {
+fn all_back_ends_skip_alike() {
     let records = [cnp(0, 5), mark(2, 7), cnp(40, 5), cnp(60_000_000, 7), mark(60_000_001, 7)];
-    assert_eq!(decisions(&records, "--backend native"), decisions(&records, "--backend verilator"));
+    let [compiled, others @ ..] =
+        ["compiled", "verilator", "native"].map(|it| decisions(&records, &format!("--backend {it}")));
+    others.iter().for_each(|other| assert_eq!(*other, compiled));
 }

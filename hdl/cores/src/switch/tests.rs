@@ -14,7 +14,7 @@ use super::pauser::Pauser;
 
 /// Plays a script, whose line n sets inputs in cycle n as `name=value`, and shows beside it each change of `outputs`.
 fn play(design: &Design, outputs: &[&str], script: &str) -> String {
-    let mut bench = design.bench(Backend::Native).unwrap();
+    let mut bench = design.bench(Backend::Compiled).unwrap();
     bench.reset().unwrap();
     let (mut text, mut shown) = (String::new(), vec![0; outputs.len()]);
     for (cycle, line) in script.lines().map(str::trim).enumerate() {
@@ -37,7 +37,7 @@ fn play(design: &Design, outputs: &[&str], script: &str) -> String {
 #[test]
 fn the_hash_is_the_models_for_a_new_flow_in_each_cycle() {
     let design = Design::new("hash", EcmpHash::default, inputs!(clock, source, destination, source_port, seed));
-    let mut bench = design.unwrap().bench(Backend::Native).unwrap();
+    let mut bench = design.unwrap().bench(Backend::Compiled).unwrap();
     let [source, destination, source_port, seed_port, hash] =
         ["source", "destination", "source_port", "seed", "hash"].map(|name| bench.port(name).unwrap());
     let (mut random, mut expected) = (Pcg64::seed_from_u64(1), Vec::new());

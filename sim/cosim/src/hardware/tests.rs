@@ -25,7 +25,7 @@ fn star(flows: &[(u32, u32, u64)], hardware: &[u32]) -> Setup {
 /// Runs a small incast on a hardware receiver, whose registers and checker are both given a wrong setting.
 fn misconfigured(plant: fn(&mut NicSetup)) -> (Outcome, String, String) {
     let plan = Plan::new(star(&[(1, 0, 4000), (2, 0, 4000)], &[0])).unwrap();
-    let (mut hardware, mut trace) = (Blueprint::new(&plan, Backend::Native).unwrap().build().unwrap(), Vec::new());
+    let (mut hardware, mut trace) = (Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap(), Vec::new());
     let Core::Nic(setup) = &mut hardware.parts[0].1 else { panic!("host 0 has a NIC") };
     plant(setup);
     let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut trace).unwrap();
@@ -65,18 +65,17 @@ fn complete(setup: Setup, backend: Backend) -> (Outcome, Verdict) {
 fn no_cycle_is_spent_waiting_for_a_late_first_flow() {
     let mut setup = star(&[(1, 0, 100)], &[1]);
     setup.flows[0].start = Time::us(2_000_000);
-    let (outcome, verdict) = complete(setup, Backend::Native);
+    let (outcome, verdict) = complete(setup, Backend::Compiled);
     assert!(verdict.cycles < Cycles(5000) && outcome.end - Time::us(2_000_000) < Time::us(1), "{verdict:?}");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn an_incast_under_encc_takes_as_long_on_hardware_nics_as_in_the_model() {
     let [model, hardware] = [&[][..], &[0, 1, 2, 3]].map(|nics| {
         let mut setup = star(&[(1, 0, 500_000), (2, 0, 500_000), (3, 0, 500_000)], nics);
         setup.flows.iter_mut().for_each(|flow| flow.control = Control::Encc);
         setup.encc_round_trip = Some(Time::us(3));
-        let (outcome, _) = complete(setup, Backend::Verilator);
+        let (outcome, _) = complete(setup, Backend::Compiled);
         assert!(outcome.counters.notices_sent > 20, "{:?}", outcome.counters);
         outcome.flows.iter().map(|flow| flow.finish.unwrap().0 as f64).sum::<f64>()
     });
@@ -84,7 +83,6 @@ fn an_incast_under_encc_takes_as_long_on_hardware_nics_as_in_the_model() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_paused_priority_holds_up_no_ack() {
     // Host 1 is paused for long stretches behind a slow crowd at host 0, and meanwhile acknowledges each packet of host 2.
     let mut flows = vec![(2, 1, 40_000), (3, 0, 2_000_000)];
@@ -94,7 +92,7 @@ fn a_paused_priority_holds_up_no_ack() {
         setup.flows.iter_mut().for_each(|flow| flow.control = Control::None);
         (setup.flows[0].window, setup.flows[0].start, setup.switch.buffer) = (Bytes(1), Time::us(20), Bytes(200_000));
         setup.fetch_latency = Time::us(1)..=Time::us(1);
-        let (outcome, _) = complete(setup, Backend::Verilator);
+        let (outcome, _) = complete(setup, Backend::Compiled);
         (outcome.flows[0].finish.unwrap(), outcome.counters.pause_frames)
     };
     let ((alone, _), (crowded, pauses)) = (finish(&flows[..1]), finish(&flows));
@@ -103,7 +101,6 @@ fn a_paused_priority_holds_up_no_ack() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn an_ack_leaves_a_hardware_nic_after_the_responses_before_it() {
     let mut setup = star(&[(1, 0, 32_000), (0, 1, 100)], &[0, 1]);
     (setup.flows[0].verb, setup.flows[0].qp, setup.flows[1].qp) = (Verb::Read, Some(0), Some(0));
@@ -113,25 +110,23 @@ fn an_ack_leaves_a_hardware_nic_after_the_responses_before_it() {
             replies.push(packet.psn().value());
         }
     });
-    let hardware = Blueprint::new(&plan, Backend::Verilator).unwrap().build().unwrap();
+    let hardware = Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap();
     assert_eq!(hardware.run(fabric, &mut std::io::sink()).unwrap().1.mismatch, None);
     assert_eq!(replies, (0..=32).collect::<Vec<_>>());
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_hardware_switch_pauses_only_the_priorities_that_have_pfc() {
     let mut setup = star(&[(1, 0, 300_000), (2, 0, 300_000)], &[4]);
     setup.flows.iter_mut().for_each(|flow| flow.control = Control::None);
     (setup.flows[1].priority, setup.switch.lossy_priorities) = (0, 1);
     (setup.switch.buffer, setup.timeout) = (Bytes(200_000), Some(Time::us(30)));
-    let (outcome, _) = complete(setup, Backend::Verilator);
+    let (outcome, _) = complete(setup, Backend::Compiled);
     let resent = [0, 1].map(|flow| outcome.flows[flow].retransmissions > 0);
     assert!(outcome.counters.pause_frames > 0 && resent == [false, true], "{outcome:?}");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() {
     let mut setup = star(&[(1, 0, 1_000_000), (1, 2, 100_000)], &[1]);
     // The first flow's ACKs would come too late, and the second starts as it fails.
@@ -140,7 +135,7 @@ fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() 
     (setup.flows[0].to, setup.flows[1].start) = (far, Time::us(20));
     (setup.timeout, setup.retries, setup.fetch_latency) = (Some(Time::us(10)), Some(1), Time::us(1)..=Time::us(1));
     let plan = Plan::new(setup).unwrap();
-    let hardware = Blueprint::new(&plan, Backend::Verilator).unwrap().build().unwrap();
+    let hardware = Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap();
     let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
     assert_eq!((verdict.mismatch, outcome.ending), (None, Ending::Failed));
     assert!(outcome.flows[0].failure.is_some() && outcome.flows[1].finish < Some(Time::us(40)), "{outcome:?}");
@@ -148,7 +143,6 @@ fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() 
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
     for seed in 0..40 {
         let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
@@ -180,6 +174,6 @@ fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
         (setup.switch.pfc, setup.switch.buffer) = (random.random(), Bytes(200_000));
         setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..3));
         setup.initial_psn = Psn::new(0xff_fffc);
-        complete(setup, Backend::Verilator);
+        complete(setup, Backend::Compiled);
     }
 }

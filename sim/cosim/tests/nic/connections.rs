@@ -134,11 +134,10 @@ fn abandoned_grants_stop_no_other_qp(backend: Backend) {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_qp_that_qp_count_drops_holds_on_to_nothing() {
     let mut setup = capped(2);
     (setup.qps[1].qp_algorithm, setup.dart.dart_ageing) = (Algorithm::Dart as u32, 160);
-    let mut rig = Rig::new(Backend::Verilator, &setup);
+    let mut rig = Rig::new(Backend::Compiled, &setup);
     rig.answers = false;
     rig.backlog(1);
     rig.node.report(Report::new(1, ReportKind::Expect, 0));

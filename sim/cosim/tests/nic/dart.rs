@@ -135,12 +135,11 @@ fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {
 
 /// Two packets of 1024 bytes take 177 ns. The 7 us are for `dart_spacing`, `dart_linger` and a sweep of all 1024 QPs.
 #[test]
-#[ignore = "needs Verilator"]
 fn up_to_1024_hosts_are_told_within_two_packet_times_each() {
     for hosts in [2, 3, 16, 100, 512, 1024] {
         let mut setup = setup(hosts, Algorithm::Dart, |qp| qp.qp_peer_index = qp.qp_load);
         setup.port.qp_count = 1024;
-        let mut rig = Rig::new(Backend::Verilator, &setup);
+        let mut rig = Rig::new(Backend::Compiled, &setup);
         for (opcode, from, left) in [(Opcode::WRITE_FIRST, 0, hosts), (Opcode::WRITE_LAST, hosts / 2, hosts / 2)] {
             (from..hosts).for_each(|qp| rig.node.receive(&packet(opcode, qp as u16), false));
             rig.run_until_received();
@@ -155,6 +154,6 @@ fn up_to_1024_hosts_are_told_within_two_packet_times_each() {
 
 #[test]
 fn a_peer_index_beyond_the_core_is_refused_by_name() {
-    let refusal = NicNode::new(DESIGN.bench(Backend::Native).unwrap(), "nic", &dart(&[0, 1024])).err().unwrap();
+    let refusal = NicNode::new(DESIGN.bench(Backend::Compiled).unwrap(), "nic", &dart(&[0, 1024])).err().unwrap();
     assert_eq!(refusal.to_string(), "qp_peer_index of QP 1 is 1024, but must be below 1024");
 }

@@ -108,7 +108,7 @@ fn an_overflow_is_counted_and_harms_no_other_qp(backend: Backend) {
 #[test]
 fn a_setup_that_overflows_the_directory_is_refused_by_name() {
     let refusal =
-        |setup| NicNode::new(DESIGN.bench(Backend::Native).unwrap(), "nic", &setup).err().unwrap().to_string();
+        |setup| NicNode::new(DESIGN.bench(Backend::Compiled).unwrap(), "nic", &setup).err().unwrap().to_string();
     assert!(refusal(crowded()).starts_with("QP 8 overflows the directory: both buckets"));
     assert_eq!(
         refusal(setup(2, Algorithm::Encc, |qp| qp.qp_peer_qpn = 7)),

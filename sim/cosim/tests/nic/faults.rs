@@ -1,6 +1,4 @@
 //! Faults planted in the exported Verilog, each of which must stop the run.
-//!
-//! One build holds them all: the number in `cnp_vlan`, which untagged CNPs do not use, switches one on.
 
 use crate::rig::*;
 use weir_bench::Design;
@@ -22,7 +20,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-const FAULTS: [Fault; 48] = [
+static FAULTS: [Fault; 48] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -141,20 +139,19 @@ const FAULTS: [Fault; 48] = [
     ),
 ];
 
-fn plant(text: &str) -> String {
-    let module = text.lines().find_map(|line| line.strip_prefix("module ")).unwrap().trim_end_matches(" (");
-    let faults = FAULTS.iter().zip(1..).filter(|(fault, _)| module.ends_with(&format!("_{}", fault.module)));
-    faults.fold(text.into(), |text: String, (Fault { right, wrong, .. }, number)| {
-        let chosen = format!("weir_nic.control_notification_cnp_vlan == 12'd{number}");
-        text.replace(right, &format!("({chosen} ? {wrong} : {right})"))
-    })
+impl Fault {
+    fn plant(&self, text: &str) -> String {
+        let module = text.lines().find_map(|line| line.strip_prefix("module ")).unwrap().trim_end_matches(" (");
+        let is_here = module.ends_with(&format!("_{}", self.module));
+        if is_here { text.replace(self.right, &format!("({})", self.wrong)) } else { text.into() }
+    }
 }
 
 /// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
 /// and then its losses, gaps among marks, and an ACK. Then a QP under ENCC gets strangers' notices, its own, and a CNP.
 /// Two QPs of one host under Dart get counts, a mark, and the end of a message. Last, a QP with an IPv6 peer gets a
 /// mark, a damaged CNP and a stranger's. A global pause holds a CNP up, and software flushes a QP and watches another.
-fn run(design: &Design, fault: u32) -> Result<(), Error> {
+fn run(design: &Design) -> Result<(), Error> {
     let mut setup = setup(7, Algorithm::Dcqcn, |qp| {
         (qp.qp_rate, qp.qp_window, qp.qp_priority) =
             [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5), (0, 0, 1)][qp.qp_load.min(3) as usize];
@@ -162,8 +159,8 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
     setup.qps[3].qp_algorithm = Algorithm::Encc as u32;
     setup.qps[4..6].iter_mut().for_each(|qp| qp.qp_algorithm = Algorithm::Dart as u32);
     setup.qps[6].set_peer_address(PEER_IPV6);
-    (setup.notification.cnp_vlan, setup.lossy, setup.dart.dart_hold) = (fault, all_features(), 25);
-    let mut rig = Rig::on(design.bench(Backend::Verilator)?, &setup)?;
+    (setup.lossy, setup.dart.dart_hold) = (all_features(), 25);
+    let mut rig = Rig::on(design.bench(Backend::Compiled)?, &setup)?;
     rig.latency = 400..=400;
     rig.backlog(0);
     rig.node.ring(Doorbell::new(1, 3000));
@@ -221,12 +218,12 @@ fn run(design: &Design, fault: u32) -> Result<(), Error> {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn each_planted_fault_stops_the_run_at_a_named_cycle() {
-    let design = design(64).unwrap().edit_verilog(plant);
-    run(&design, 0).expect("with every fault off, the run passes");
-    for (fault, number) in FAULTS.iter().zip(1..) {
-        let Err(Error::Mismatch(mismatch)) = run(&design, number) else { panic!("{} is not caught", fault.name) };
+    let mut design = design(64).unwrap();
+    run(&design).expect("with no fault, the run passes");
+    for fault in &FAULTS {
+        design = design.edit_verilog(|text| fault.plant(text));
+        let Err(Error::Mismatch(mismatch)) = run(&design) else { panic!("{} is not caught", fault.name) };
         let text = mismatch.to_string();
         println!("{}: {text}", fault.name);
         assert!(

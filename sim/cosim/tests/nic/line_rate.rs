@@ -103,7 +103,7 @@ fn fill_the_link(mut rig: Rig, length: u64) {
 fn grants_under_a_flood(mbps: u32) {
     let mut setup = setup(1024, Algorithm::Dcqcn, |qp| qp.qp_mtu = 2);
     (setup.dcqcn.rpg_min_rate, setup.dcqcn.rate_to_set_on_first_cnp, setup.pacer.packet_overhead) = (mbps, mbps, 84);
-    with_and_without_features(Backend::Verilator, setup, |rig| flood(rig, mbps));
+    with_and_without_features(Backend::Compiled, setup, |rig| flood(rig, mbps));
 }
 
 /// The grants from a cycle on, and the furthest that one of 1024 QPs is from its share of them.
@@ -153,25 +153,22 @@ fn flood(mut rig: Rig, mbps: u32) {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_thousand_qps_share_the_link_under_a_flood_of_acks_and_cnps() {
     grants_under_a_flood(1000);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_thousand_qps_are_each_paced_under_a_flood_of_acks_and_cnps() {
     grants_under_a_flood(90);
 }
 
 /// Each notice is a bottleneck's, and takes its QP to `mbps`. The transport acknowledges 16 packets at a time.
 #[test]
-#[ignore = "needs Verilator"]
 fn a_thousand_qps_are_granted_under_a_flood_of_notices() {
     for (mbps, least) in [(1000, 140e6), (90, 133.9e6)] {
         let mut setup = setup(1024, Algorithm::Encc, |qp| qp.qp_mtu = 2);
         (setup.pacer.packet_overhead, setup.encc.encc_pull_shift) = (84, 0);
-        let mut rig = Rig::new(Backend::Verilator, &setup);
+        let mut rig = Rig::new(Backend::Compiled, &setup);
         rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
         (0..1024).for_each(|qp| rig.backlog(qp));
         let (settled, length) = (rig.now() + 20_000, 600_000);
@@ -208,7 +205,6 @@ fn a_thousand_qps_are_granted_under_a_flood_of_notices() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn paced_rates_are_within_a_percent() {
     for (mbps, mtu) in [
         (10, 256),
@@ -221,7 +217,7 @@ fn paced_rates_are_within_a_percent() {
         (100_000, 1024),
     ] {
         let setup = setup(1024, Algorithm::Fixed, |qp| (qp.qp_rate, qp.qp_mtu) = (mbps, mtu));
-        with_and_without_features(Backend::Verilator, setup, |mut rig| {
+        with_and_without_features(Backend::Compiled, setup, |mut rig| {
             let start = rig.now();
             rig.backlog(1023);
             while rig.sent.len() < 5 || rig.now() < start + 100_000 {
@@ -235,24 +231,22 @@ fn paced_rates_are_within_a_percent() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn the_least_slack_keeps_the_rate_in_the_largest_core() {
     let mut setup = setup(1, Algorithm::Fixed, |qp| qp.qp_rate = 50_000);
     (setup.port.qp_count, setup.pacer.pacer_slack) = (MAX_QPS as u32, least_slack(MAX_QPS));
-    let mut rig = Rig::on(design(MAX_QPS).unwrap().bench(Backend::Verilator).unwrap(), &setup).unwrap();
+    let mut rig = Rig::on(design(MAX_QPS).unwrap().bench(Backend::Compiled).unwrap(), &setup).unwrap();
     rig.backlog(0);
     rig.run(300_000);
     assert!((sent_gbps(&rig, 0) / 50.0 - 1.0).abs() < 0.01);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_fast_qp_keeps_its_rate_among_slow_ones_at_250_mhz() {
     let mut setup =
         setup(1024, Algorithm::Fixed, |qp| (qp.qp_rate, qp.qp_mtu) = (if qp.qp_load == 500 { 15_000 } else { 8 }, 256));
     (setup.port.clock_period, setup.port.line_rate) = (((1u64 << 32) / 250) as u32, 25_000);
 
-    let mut rig = Rig::new(Backend::Verilator, &setup);
+    let mut rig = Rig::new(Backend::Compiled, &setup);
     for qp in 0..1024 {
         rig.backlog(qp);
         rig.run(82);

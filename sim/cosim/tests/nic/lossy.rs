@@ -138,9 +138,8 @@ fn the_advice_follows_the_round_trip(backend: Backend) {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn the_advice_follows_round_trips_of_milliseconds() {
-    assert_eq!(advice_before(Backend::Verilator, [300, 1100, 33_000, 4100, 0]), [1, 8, 10, 15, 14]);
+    assert_eq!(advice_before(Backend::Compiled, [300, 1100, 33_000, 4100, 0]), [1, 8, 10, 15, 14]);
 }
 
 fn timeouts_double_the_advice_up_to_its_ceiling(backend: Backend) {

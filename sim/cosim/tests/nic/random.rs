@@ -206,9 +206,9 @@ pub fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<()
     Ok(())
 }
 
-fn run(backend: Backend, seed: u64, qps: usize, cycles: u64) -> NicCounters {
+fn run(backends: &[Backend], seed: u64, qps: usize, cycles: u64) -> NicCounters {
     let setup = random_setup(seed, qps);
-    let mut rig = Rig::new(backend, &setup);
+    let mut rig = Rig::on(DESIGN.side_by_side(backends).unwrap(), &setup).unwrap();
     rig.random = Pcg32::seed_from_u64(seed);
     random_traffic(&mut rig, &setup, cycles)
         .and_then(|()| (0..qps.min(3) as u16).try_for_each(|qp| rig.node.watch(qp).map(drop)))
@@ -217,45 +217,25 @@ fn run(backend: Backend, seed: u64, qps: usize, cycles: u64) -> NicCounters {
 }
 
 #[test]
-fn lockstep_holds_on_rust_hdls_simulator() {
-    // One seed for each variant of DCQCN.
+fn lockstep_holds_under_each_variant_of_dcqcn() {
     for seed in [2, 3] {
-        let counters = run(Backend::Native, seed, 6, 9000);
+        let counters = run(&[Backend::Compiled], seed, 6, 9000);
         assert!(counters.grants > 0 && counters.rp_cnp_handled > 0 && counters.np_cnp_sent > 0, "{counters:?}");
         let lossy = [counters.roce_slow_restart_trans, counters.roce_slow_restart_cnps, counters.local_ack_timeout_err];
         assert!(!lossy.contains(&0) && counters.encc_notices_obeyed > 0, "{counters:?}");
     }
 }
 
-#[test]
-#[ignore = "needs Verilator"]
-fn lockstep_holds_under_verilator() {
-    let runs =
-        (0..156).map(|seed| run(Backend::Verilator, seed, [1, 3, 8, 40, 300, 1024][seed as usize / 2 % 6], 40_000));
-    let runs: Vec<_> = runs.collect();
-    let rare = |run: &NicCounters| [run.rp_cnp_coalesced, run.roce_adp_retrans, run.roce_adp_retrans_to];
-    assert!(runs.iter().any(|run| !rare(run).contains(&0)));
-    assert!(runs.iter().any(|run| run.directory_overflows > 0));
-    let total = |counter: fn(&NicCounters) -> u32| runs.iter().map(counter).sum::<u32>();
-    let told =
-        [total(|run| run.encc_notices_obeyed), total(|run| run.dart_counts_obeyed), total(|run| run.dart_counts_sent)];
-    assert!(told[0] > 10_000 && told[1] > 5000 && told[2] > 10_000, "{told:?}");
-    assert!(total(|run| run.rx_not_from_peer) > 1000 && total(|run| run.transport_surplus_answers) > 1000);
-    assert!(total(|run| run.dart_marks_withheld) > 1000 && total(|run| run.dart_fallbacks) > 100);
+fn run_seed(seed: u64) -> NicCounters {
+    run(&[Backend::Compiled], seed, [1, 3, 8, 40, 300, 1024][seed as usize / 2 % 6], 40_000)
 }
 
 #[test]
-#[ignore = "needs Verilator"]
-fn lockstep_holds_in_the_largest_core() {
-    let setup = random_setup(1, MAX_QPS);
-    let mut rig = Rig::on(design(MAX_QPS).unwrap().bench(Backend::Verilator).unwrap(), &setup).unwrap();
-    (0..MAX_QPS).for_each(|qp| rig.backlog(qp as u16));
-    random_traffic(&mut rig, &setup, 400_000).unwrap_or_else(|error| panic!("{error}"));
-    assert!(rig.node.counters().unwrap().rp_cnp_handled > 1000);
+fn lockstep_holds_with_any_number_of_qps() {
+    assert!((0..12).map(run_seed).all(|run| run.grants > 0));
 }
 
 #[test]
-#[ignore = "takes over half a minute"]
 fn lockstep_holds_with_algorithms_left_out() {
     let laws = [Algorithm::Dcqcn, Algorithm::Encc, Algorithm::Dart];
     for choice in 0..7 {
@@ -265,7 +245,8 @@ fn lockstep_holds_with_algorithms_left_out() {
         for (qp, algorithm) in setup.qps.iter_mut().zip(kept) {
             (qp.qp_algorithm, qp.qp_ipv6) = (algorithm as u32, 0);
         }
-        let bench = || design_with(64, algorithms).unwrap().bench(Backend::Native).unwrap();
+        let design = design_with(64, algorithms).unwrap();
+        let bench = || design.bench(Backend::Compiled).unwrap();
         let mut rig = Rig::on(bench(), &setup).unwrap();
         rig.random = Pcg32::seed_from_u64(0);
         for (qp, settings) in (0..).zip(&setup.qps) {
@@ -290,7 +271,6 @@ fn lockstep_holds_with_algorithms_left_out() {
 
 /// Some RAMs tell synthesis that a word read while it is written may be anything. Here it is.
 #[test]
-#[ignore = "needs Verilator"]
 fn no_word_is_used_that_a_part_may_leave_undefined() {
     let design = design(64).unwrap().edit_verilog(|text| {
         let Some((_, read)) = text.split_once("no_rw_check") else { return text.into() };
@@ -300,16 +280,15 @@ fn no_word_is_used_that_a_part_may_leave_undefined() {
     });
     for seed in 0..6 {
         let setup = random_setup(seed, 1 + seed as usize);
-        let mut rig = Rig::on(design.bench(Backend::Verilator).unwrap(), &setup).unwrap();
+        let mut rig = Rig::on(design.bench(Backend::Compiled).unwrap(), &setup).unwrap();
         random_traffic(&mut rig, &setup, 40_000).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_reset_at_any_cycle_leaves_nothing_behind() {
     let setup = random_setup(3, 8);
-    let mut rig = Rig::on(DESIGN.bench(Backend::Verilator).unwrap(), &setup).unwrap();
+    let mut rig = Rig::on(DESIGN.bench(Backend::Compiled).unwrap(), &setup).unwrap();
     for seed in 0..300 {
         rig.random = Pcg32::seed_from_u64(seed);
         random_traffic(&mut rig, &setup, 200 + seed).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
@@ -318,17 +297,7 @@ fn a_reset_at_any_cycle_leaves_nothing_behind() {
     }
 }
 
-#[test]
-#[ignore = "needs Verilator"]
-fn every_block_is_the_same_on_both_back_ends() {
-    for seed in 0..2 {
-        assert!(run(Backend::Both, seed, 12, 7000).grants > 0);
-    }
-}
-
-#[test]
-#[ignore = "needs Verilator"]
-fn every_block_is_the_same_on_both_back_ends_under_noise() {
+fn noise() -> Stimulus<'static> {
     Stimulus::new(1)
         .shape("reset", |_, cycle| u64::from(cycle == 0))
         .shape("s_axil_awaddr", |random, _| random.random_range(0..0xb2) * 4)
@@ -337,6 +306,55 @@ fn every_block_is_the_same_on_both_back_ends_under_noise() {
         .shape("s_axil_wstrb", |_, _| 15)
         .shape("s_axis_doorbell_tid", |random, _| random.random_range(0..8))
         .shape("s_axis_report_tid", |random, _| random.random_range(0..8))
-        .compare(&DESIGN, 7000)
-        .unwrap();
+}
+
+#[test]
+fn every_block_is_the_same_in_rust_and_compiled_under_noise() {
+    noise().compare_on(&[Backend::Native, Backend::Compiled], &SMALL, 500).unwrap();
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn every_block_is_the_same_on_all_back_ends() {
+    for seed in 0..2 {
+        assert!(run(&Backend::ALL, seed, 12, 7000).grants > 0);
+    }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn every_block_is_the_same_on_all_back_ends_under_noise() {
+    noise().compare_on(&Backend::ALL, &DESIGN, 7000).unwrap();
+}
+
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "is long"]
+    fn lockstep_holds_on_many_seeds() {
+        let runs: Vec<_> = (0..156).map(run_seed).collect();
+        let rare = |run: &NicCounters| [run.rp_cnp_coalesced, run.roce_adp_retrans, run.roce_adp_retrans_to];
+        assert!(runs.iter().any(|run| !rare(run).contains(&0)));
+        assert!(runs.iter().any(|run| run.directory_overflows > 0));
+        let total = |counter: fn(&NicCounters) -> u32| runs.iter().map(counter).sum::<u32>();
+        let told = [
+            total(|run| run.encc_notices_obeyed),
+            total(|run| run.dart_counts_obeyed),
+            total(|run| run.dart_counts_sent),
+        ];
+        assert!(told[0] > 10_000 && told[1] > 5000 && told[2] > 10_000, "{told:?}");
+        assert!(total(|run| run.rx_not_from_peer) > 1000 && total(|run| run.transport_surplus_answers) > 1000);
+        assert!(total(|run| run.dart_marks_withheld) > 1000 && total(|run| run.dart_fallbacks) > 100);
+    }
+
+    #[test]
+    #[ignore = "is long"]
+    fn lockstep_holds_in_the_largest_core() {
+        let setup = random_setup(1, MAX_QPS);
+        let mut rig = Rig::on(design(MAX_QPS).unwrap().bench(Backend::Compiled).unwrap(), &setup).unwrap();
+        (0..MAX_QPS).for_each(|qp| rig.backlog(qp as u16));
+        random_traffic(&mut rig, &setup, 400_000).unwrap_or_else(|error| panic!("{error}"));
+        assert!(rig.node.counters().unwrap().rp_cnp_handled > 1000);
+    }
 }

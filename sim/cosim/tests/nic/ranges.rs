@@ -12,7 +12,7 @@ struct Core {
 
 impl Core {
     fn new(qps: usize, algorithms: Algorithms) -> Self {
-        let bench = design_with(qps, algorithms).unwrap().bench(Backend::Native).unwrap();
+        let bench = design_with(qps, algorithms).unwrap().bench(Backend::Compiled).unwrap();
         Self { bus: AxiLite::new(&bench, "s_axil").unwrap(), bench }
     }
 

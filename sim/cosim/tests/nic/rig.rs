@@ -16,7 +16,7 @@ use weir_model::units::{Cycles, Psn, Time};
 pub static DESIGN: LazyLock<Design> = LazyLock::new(|| design(1024).unwrap());
 
 /// The smallest core, which is quickest to clear.
-static SMALL: LazyLock<Design> = LazyLock::new(|| design(64).unwrap());
+pub static SMALL: LazyLock<Design> = LazyLock::new(|| design(64).unwrap());
 
 pub const OWN: Lid = Lid(1);
 pub const PEER: Lid = Lid(2);
@@ -25,21 +25,22 @@ pub const PEER_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0xfd87_6543_21fe_dc
 pub const MAC_CONTROL: Mac = Mac([0x01, 0x80, 0xc2, 0, 0, 0x01]);
 pub const QPN_BASE: u32 = 0x100;
 
-/// Declares a test for each back end, from a function of the back end.
+/// Declares tests from functions of the back end: one on the compiled back end, and a long one on the two references.
 macro_rules! on_each_backend {
     ($($test:ident),* $(,)?) => {
-        mod native {
+        mod compiled {
             $(#[test]
             fn $test() {
-                super::$test(weir_cosim::Backend::Native);
+                super::$test(weir_cosim::Backend::Compiled);
             })*
         }
 
-        mod verilator {
+        mod long {
             $(#[test]
-            #[ignore = "needs Verilator"]
+            #[ignore = "is long, and needs Verilator"]
             fn $test() {
                 super::$test(weir_cosim::Backend::Verilator);
+                super::$test(weir_cosim::Backend::Native);
             })*
         }
     };

@@ -5,8 +5,8 @@ use crate::rig::*;
 use crate::soak::{Fault, Soak, Tally, same, soak};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
+use weir_cosim::Error;
 use weir_cosim::nic::NicSetup;
-use weir_cosim::{Backend, Error};
 use weir_model::nic::{Algorithm, Doorbell, NicCounters, NicStatus, Report, ReportKind};
 use weir_model::registers::Group;
 
@@ -36,7 +36,7 @@ impl Soak for Nic {
         let groups =
             [port.writes(), pacer.writes(), notification.writes(), lossy.writes(), encc.writes(), dart.writes()];
         let settings = groups.into_iter().flat_map(Result::unwrap).collect();
-        let mut rig = Rig::new(Backend::Verilator, &setup);
+        let mut rig = Rig::new(crate::soak::backend(), &setup);
         rig.random = Pcg32::seed_from_u64(seed);
         Self { rig, setup, settings, frames: 0 }
     }
@@ -127,13 +127,11 @@ impl Nic {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn the_nic_outlasts_its_soak() {
     soak::<Nic>();
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_port_that_never_moves_again_is_a_hang() {
     let mut nic = Nic::new(4);
     nic.spell().unwrap();
@@ -142,7 +140,6 @@ fn a_port_that_never_moves_again_is_a_hang() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_write_behind_the_models_back_is_a_mismatch() {
     let mut nic = Nic::new(4);
     nic.setup.port.qpn_base += 1;

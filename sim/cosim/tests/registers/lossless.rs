@@ -22,7 +22,7 @@ struct Peer {
 
 impl Peer {
     fn new(capacity: Capacity) -> Self {
-        let mut bench = design(capacity).unwrap().bench(Backend::Native).unwrap();
+        let mut bench = design(capacity).unwrap().bench(Backend::Compiled).unwrap();
         let mut bus = AxiLite::new(&bench, "s_axil").unwrap();
         let routes: Vec<_> = (0..capacity.ports() as u16).map(Route::Port).collect();
         for (address, value) in forwarding_writes(&routes, &capacity).unwrap() {

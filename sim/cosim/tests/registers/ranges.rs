@@ -15,7 +15,7 @@ struct Core {
 
 impl Core {
     fn new(design: Design) -> Self {
-        let bench = design.bench(Backend::Native).unwrap();
+        let bench = design.bench(Backend::Compiled).unwrap();
         Self { bus: AxiLite::new(&bench, "s_axil").unwrap(), bench }
     }
 

@@ -84,12 +84,6 @@ fn deflected_messages_arrive_in_order_under_pauses() {
 }
 
 #[test]
-#[ignore = "takes most of a minute"]
-fn so_do_a_million() {
-    check_until(1_000_000);
-}
-
-#[test]
 fn tables_fill_up() {
     let deflections = [0, 1, 2, 8].map(|entries| {
         let mut setup = crowded(1);
@@ -116,5 +110,15 @@ fn every_message_completes_under_loss() {
         (setup.recovery, setup.timeout, setup.deflection.ageing) = (recovery, Some(Time::us(200)), Time::us(100));
         let counters = complete(setup).counters;
         assert!(counters.deflections > 1000 && counters.retransmissions > 1000, "{counters:?}");
+    }
+}
+
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "is long"]
+    fn a_million_deflected_messages_arrive_in_order() {
+        check_until(1_000_000);
     }
 }

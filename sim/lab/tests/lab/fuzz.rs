@@ -242,7 +242,7 @@ fn captures_are_read_or_refused_by_name() {
         rest = after;
     }
     let mut options = ReplayOptions::default();
-    options.backend = Backend::Native;
+    options.backend = Backend::Compiled;
     fuzz(&[&pcap, &pcapng.into_inner()], 2000, |bytes| {
         replace(&path, bytes);
         Replay::load(&path, options.clone()).inspect_err(|why| assert!(why.to_string().contains("frames.pcap"))).is_ok()

@@ -113,7 +113,6 @@ fn uncorrected_tables_deadlock_where_corrected_ones_complete() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn hardware_switches_do_the_same_alone_and_among_model_ones() {
     assert_eq!(trap("rtl=switches routing.rule=uncorrected"), BTreeSet::from_iter(7..=11));
     assert_eq!(trap("rtl=8,9 routing.rule=uncorrected"), BTreeSet::from_iter(7..=11));
@@ -121,7 +120,6 @@ fn hardware_switches_do_the_same_alone_and_among_model_ones() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn hardware_switches_deliver_to_every_lid_under_each_packing() {
     // Each host has 12 QPs, of which the 6 that receive are numbered together.
     let counts = [1, 5, 2, 3, 6, 4, 1];
@@ -140,7 +138,7 @@ fn hardware_switches_deliver_to_every_lid_under_each_packing() {
         let fabric = Fabric::new(plan).observe(|_, packet| {
             reached.extend((packet.kind() == Kind::Data).then(|| plan.destination(packet)));
         });
-        let hardware = weir_cosim::Blueprint::new(plan, weir_cosim::Backend::Verilator).unwrap().build().unwrap();
+        let hardware = weir_cosim::Blueprint::new(plan, weir_cosim::Backend::Compiled).unwrap().build().unwrap();
         let (outcome, verdict) = hardware.run(fabric, &mut std::io::sink()).unwrap();
         assert_eq!((outcome.ending, verdict.mismatch), (Ending::Completed, None), "{packing}");
         assert_eq!(reached.len(), counts.iter().sum::<usize>(), "{packing}");

@@ -40,7 +40,7 @@ fn a_table_or_an_ageing_time_beyond_the_hardware_is_refused_by_name() {
     let refusal = |change: fn(&mut Setup)| {
         let mut setup = crowded(0, 1);
         change(&mut setup);
-        Blueprint::new(&Plan::new(setup).unwrap(), Backend::Native).err().map(|error| error.to_string())
+        Blueprint::new(&Plan::new(setup).unwrap(), Backend::Compiled).err().map(|error| error.to_string())
     };
     assert_eq!(refusal(|_| {}), None);
     assert!(refusal(|setup| setup.deflection.entries = 9).unwrap().contains("deflection.entries is 9"));
@@ -49,9 +49,7 @@ fn a_table_or_an_ageing_time_beyond_the_hardware_is_refused_by_name() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn ten_thousand_deflected_messages_arrive_in_order_under_pauses() {
-    // The default core is larger than a blueprint's, but other tests have compiled it.
     let capacity = Capacity::default();
     let design = switch::design(capacity).unwrap();
     let (mut messages, mut pauses, mut checks) = (0, 0, 0);
@@ -59,7 +57,7 @@ fn ten_thousand_deflected_messages_arrive_in_order_under_pauses() {
         let plan = Plan::new(crowded(seed, 40)).unwrap();
         let parts = plan.setup().external.iter().map(|&leaf| {
             let core = Core::Switch(capacity, switch::settings_of(&plan, leaf).unwrap());
-            (leaf, core, design.bench(Backend::Verilator).unwrap())
+            (leaf, core, design.bench(Backend::Compiled).unwrap())
         });
         let hardware = Hardware { plan: &plan, parts: parts.collect(), threads: 1, skips: true };
         let (Outcome { ending, counters, .. }, verdict) =

@@ -50,7 +50,7 @@ fn blocked(mut rig: Rig) -> Rig {
 
 #[test]
 fn a_deflected_packet_is_no_later_than_another_and_loses_only_a_token() {
-    let mut rig = blocked(Rig::new(&spread(3, 100), Backend::Native));
+    let mut rig = blocked(Rig::new(&spread(3, 100)));
     for vlan in [None, Some(Vlan { priority: DATA, id: 5 })] {
         for (place, tokens) in [(FIRST, 4), (MIDDLE, 7), (LAST, 1)] {
             let (mut roce, last_beat) = (packet(9, place, tokens), rig.now());
@@ -68,7 +68,7 @@ fn a_deflected_packet_is_no_later_than_another_and_loses_only_a_token() {
 
 #[test]
 fn a_damaged_packet_neither_begins_nor_ends_a_detour() {
-    let mut rig = blocked(Rig::new(&spread(3, 100), Backend::Native));
+    let mut rig = blocked(Rig::new(&spread(3, 100)));
     for (qp, place, flagged) in
         [(1, FIRST, true), (1, LAST, false), (2, FIRST, false), (2, LAST, true), (2, LAST, false)]
     {
@@ -83,7 +83,7 @@ fn a_damaged_packet_neither_begins_nor_ends_a_detour() {
 
 /// What the checker says of a register that differs from what it was given.
 fn caught(address: u32, value: u32) -> String {
-    let mut rig = Rig::new(&spread(3, 100), Backend::Native);
+    let mut rig = Rig::new(&spread(3, 100));
     rig.node.bus.write(&mut rig.node.bench, address, value).unwrap();
     let mut rig = blocked(rig);
     [1, 2].into_iter().for_each(|qp| rig.give_roce(0, packet(qp, FIRST, 1)));
@@ -108,10 +108,10 @@ fn a_wrong_threshold_group_table_size_or_ageing_time_is_caught() {
 }
 
 /// Minimum frames come back to back, and all are deflected. The last must leave as promptly as the first.
-fn keeps_the_line_rate(rounds: u32, backend: Backend) {
+fn keeps_the_line_rate(rounds: u32) {
     let mut settings = spread(4, 100);
     settings.ports[2..].iter_mut().for_each(|port| port.deflection_threshold = Some(Bytes(1000)));
-    let mut rig = blocked(Rig::sized(&Capacity::default(), &settings, backend));
+    let mut rig = blocked(Rig::sized(&Capacity::default(), &settings));
     let start = rig.now();
     for round in 0..rounds {
         for place in [FIRST, ONLY, LAST] {
@@ -128,13 +128,12 @@ fn keeps_the_line_rate(rounds: u32, backend: Backend) {
 
 #[test]
 fn back_to_back_short_frames_are_deflected_at_100_gbps() {
-    keeps_the_line_rate(5, Backend::Native);
+    keeps_the_line_rate(5);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn they_are_for_as_long_as_a_pause_lasts() {
-    keeps_the_line_rate(2000, Backend::Verilator);
+    keeps_the_line_rate(2000);
 }
 
 /// One input's messages of one to six packets, on 16 QPs that take turns in any order. Some lose their end, and their QP
@@ -165,7 +164,7 @@ fn keeps_order(seed: u64) -> u32 {
     settings.deflection_entries = [8, 8, 3, 1][seed as usize % 4];
     // At the slower clock, frames come in consecutive cycles.
     settings.clock_hertz = if seed.is_multiple_of(3) { 200_000_000 } else { Cycles::HERTZ };
-    let (mut rig, packets) = (Rig::sized(&Capacity::default(), &settings, Backend::Verilator), messages(random));
+    let (mut rig, packets) = (Rig::sized(&Capacity::default(), &settings), messages(random));
     packets.iter().for_each(|(roce, _)| rig.give_roce(0, *roce));
     while rig.node.macs[0].backlog() > 0 {
         rig.give(random.random_range(1..4), &pause(DATA, random.random_range(0..150)), 1);
@@ -193,7 +192,6 @@ fn keeps_order(seed: u64) -> u32 {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn ten_thousand_deflected_messages_keep_their_ports_and_order_as_tables_fill_and_age() {
     let messages: u32 = (0..18).map(keeps_order).sum();
     println!("{messages} deflected messages");

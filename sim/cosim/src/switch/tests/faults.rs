@@ -10,7 +10,7 @@ use crate::Mismatch;
 fn run(plant: impl FnOnce(&mut Rig)) -> Result<(), (u64, Box<Mismatch>)> {
     let mut settings = star(2, 8000);
     settings.ports[1].ecn = Ecn::new(Bytes(500), Bytes(1000), 0.0).unwrap();
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     plant(&mut rig);
     rig.run(SETTLING_CYCLES);
     let start = rig.now();

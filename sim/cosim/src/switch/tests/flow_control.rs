@@ -11,7 +11,7 @@ fn two_classes(ports: usize, pool: u64) -> Settings {
 fn an_incast_is_marked_paused_and_resumed() {
     let mut settings = star(3, 24_000);
     settings.ports[2].ecn = Ecn::new(Bytes(1000), Bytes(6000), 0.5).unwrap();
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     (0..2).for_each(|port| rig.give(port, &frame(port, 2, DATA, 1058), 10));
     rig.give(1, &frame(1, 2, CONTROL, 62), 1);
     rig.give(0, &frame(0, 9, DATA, 62), 1);
@@ -23,7 +23,7 @@ fn an_incast_is_marked_paused_and_resumed() {
 
 #[test]
 fn a_pause_stops_its_own_priority_and_neither_another_nor_control_frames() {
-    let mut rig = Rig::new(&two_classes(2, 100_000), Backend::Native);
+    let mut rig = Rig::new(&two_classes(2, 100_000));
     rig.give(1, &pause(DATA, u16::MAX), 1);
     rig.give(1, &pause(CONTROL, u16::MAX), 1);
     [DATA, 4, CONTROL, DATA, 4].into_iter().for_each(|priority| rig.give(0, &frame(0, 1, priority, 100), 1));
@@ -38,7 +38,7 @@ fn a_pause_stops_its_own_priority_and_neither_another_nor_control_frames() {
 fn a_pause_runs_out_after_its_quanta_at_the_ports_own_rate() {
     let mut settings = star(2, 100_000);
     settings.ports[1].rate = Rate::gbps(25);
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     let start = rig.now();
     rig.give(1, &pause(DATA, 40), 1);
     rig.give(0, &frame(0, 1, DATA, 60), 1);
@@ -51,7 +51,7 @@ fn a_pause_runs_out_after_its_quanta_at_the_ports_own_rate() {
 fn a_full_class_pauses_only_its_own_priority_and_repeats_the_pause() {
     let mut settings = two_classes(2, 9000);
     settings.pause_refresh = 50;
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     rig.give(1, &pause(4, 200), 1);
     rig.give(0, &frame(0, 1, 4, 1000), 4);
     rig.run(520);
@@ -65,7 +65,7 @@ fn a_full_class_pauses_only_its_own_priority_and_repeats_the_pause() {
 fn a_control_frame_passes_a_long_queue_and_data_classes_take_turns() {
     let mut settings = two_classes(3, 400_000);
     settings.ports[2].rate = Rate::gbps(50);
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     rig.give(0, &frame(0, 2, DATA, 600), 8);
     rig.give(1, &frame(1, 2, 4, 600), 8);
     rig.give(1, &frame(1, 2, CONTROL, 62), 1);
@@ -82,7 +82,7 @@ fn without_pfc_a_full_output_costs_no_other_a_frame() {
     let mut settings = star(3, 60_000);
     settings.ports.iter_mut().for_each(|port| port.allowance.lossless = false);
     settings.ports[1].rate = Rate::gbps(10);
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     for _ in 0..25 {
         rig.give(0, &frame(0, 1, DATA, 600), 2);
         rig.give(0, &frame(0, 2, DATA, 900), 1);
@@ -94,7 +94,7 @@ fn without_pfc_a_full_output_costs_no_other_a_frame() {
 
 #[test]
 fn a_paused_output_holds_up_no_other() {
-    let mut rig = Rig::new(&star(3, 100_000), Backend::Native);
+    let mut rig = Rig::new(&star(3, 100_000));
     rig.give(1, &pause(DATA, u16::MAX), 1);
     rig.give(0, &frame(0, 1, DATA, 200), 5);
     rig.give(0, &frame(0, 2, DATA, 200), 1);
@@ -106,7 +106,7 @@ fn a_paused_output_holds_up_no_other() {
 fn without_pfc_a_full_buffer_drops_and_counts() {
     let mut settings = star(3, 20_000);
     settings.ports.iter_mut().for_each(|port| port.allowance.lossless = false);
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     (0..2).for_each(|port| rig.give(port, &frame(port, 2, DATA, 500), 40));
     rig.run(950);
     assert!(rig.drops.len() > 10 && rig.drops.iter().all(|&fate| fate == Fate::BufferFull));
@@ -117,7 +117,7 @@ fn without_pfc_a_full_buffer_drops_and_counts() {
 fn a_flood_of_control_frames_overflows_its_storage_and_nothing_else() {
     let mut settings = star(2, 20_000);
     settings.ports[1].rate = Rate::gbps(40);
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     rig.give(0, &frame(0, 1, CONTROL, 65), 260);
     rig.run(1400);
     assert!(!rig.drops.is_empty() && rig.drops.iter().all(|&fate| fate == Fate::StorageFull));

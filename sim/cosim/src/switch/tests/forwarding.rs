@@ -6,7 +6,7 @@ use super::*;
 
 #[test]
 fn a_frame_is_offered_25_cycles_after_its_last_beat() {
-    let mut rig = Rig::new(&star(2, 100_000), Backend::Native);
+    let mut rig = Rig::new(&star(2, 100_000));
     for bytes in [60, 64, 65, 128, 129, 1058] {
         let (sent, last_beat) = (frame(0, 1, DATA, bytes), rig.now() + (bytes as u64 - 1) / 64);
         rig.give(0, &sent, 1);
@@ -17,9 +17,9 @@ fn a_frame_is_offered_25_cycles_after_its_last_beat() {
 }
 
 /// Every port sends to the next at the line rate; the last frame must leave as promptly as the first.
-fn keeps_the_line_rate(lengths: &[usize], frames: usize, backend: Backend) {
+fn keeps_the_line_rate(lengths: &[usize], frames: usize) {
     let ports = Capacity::default().ports();
-    let mut rig = Rig::sized(&Capacity::default(), &star(ports, 100_000), backend);
+    let mut rig = Rig::sized(&Capacity::default(), &star(ports, 100_000));
     for &bytes in lengths {
         let start = rig.now();
         (0..ports).for_each(|port| rig.give(port, &frame(port, (port + 1) % ports, DATA, bytes), frames));
@@ -36,21 +36,20 @@ fn keeps_the_line_rate(lengths: &[usize], frames: usize, backend: Backend) {
 #[test]
 fn back_to_back_short_frames_pass_at_100_gbps_on_every_port() {
     // 60 bytes are 64 with the FCS: 148.8 M frames a second. 65 bytes need the most beats a second.
-    keeps_the_line_rate(&[60, 65], 150, Backend::Native);
+    keeps_the_line_rate(&[60, 65], 150);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn frames_of_every_length_pass_at_100_gbps_on_every_port() {
-    keeps_the_line_rate(&[60], 100_000, Backend::Verilator);
-    keeps_the_line_rate(&(60..=260).chain([1058, 4174]).collect::<Vec<_>>(), 300, Backend::Verilator);
+    keeps_the_line_rate(&[60], 100_000);
+    keeps_the_line_rate(&(60..=260).chain([1058, 4174]).collect::<Vec<_>>(), 300);
 }
 
 #[test]
 fn each_bad_frame_is_counted_by_its_cause_and_harms_no_other() {
     let mut settings = star(2, 100_000);
     settings.routes.push(Route::None);
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     let good = frame(0, 1, DATA, 200);
     let mut arp = good.clone();
     arp[13] = 0x06;
@@ -82,7 +81,7 @@ fn a_group_spreads_flows_and_keeps_each_on_one_port() {
     let mut settings = star(4, 100_000);
     settings.routes.extend([Route::over(&[0, 1]), Route::over(&[1, 2, 3])]);
     settings.ecmp_seed = 0x1234_5678;
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     for source_port in 0..60 {
         let mut roce = roce(0, 5, DATA, 62);
         roce.path.source_port = 0xc000 + source_port;
@@ -100,7 +99,7 @@ fn a_group_spreads_flows_and_keeps_each_on_one_port() {
 fn a_mark_leaves_a_fresh_checksum_and_spares_frames_that_cannot_take_one() {
     let mut settings = star(2, 100_000);
     settings.ports[1].ecn = Ecn::new(Bytes(0), Bytes(0), 1.0).unwrap();
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     rig.give(1, &pause(DATA, 250), 1);
     let mut expected = Vec::new();
     for vlan in [None, Some(Vlan { priority: DATA, id: 5 })] {
@@ -130,7 +129,7 @@ fn a_mark_leaves_a_fresh_checksum_and_spares_frames_that_cannot_take_one() {
 fn a_reset_in_mid_frame_loses_only_what_was_inside() {
     let (settings, long) = (star(2, 100_000), frame(0, 1, DATA, 1058));
     let capacity = settings.capacity().unwrap();
-    let mut bench = design(capacity).unwrap().bench(Backend::Native).unwrap();
+    let mut bench = design(capacity).unwrap().bench(Backend::Compiled).unwrap();
     // The stream runs on through the reset, while frames are in every stage and half out.
     for cycles in [5, 20, 31, 47] {
         let mut node = SwitchNode::new("s0", bench, &capacity, &settings).unwrap();
@@ -178,7 +177,7 @@ fn a_reset_in_mid_frame_loses_only_what_was_inside() {
 #[test]
 fn the_switch_tells_its_sizes() {
     let capacity = Capacity::default().with_ports(2).unwrap();
-    let mut bench = design(capacity).unwrap().bench(Backend::Native).unwrap();
+    let mut bench = design(capacity).unwrap().bench(Backend::Compiled).unwrap();
     let mut bus = AxiLite::new(&bench, "s_axil").unwrap();
     bench.reset().unwrap();
     let status = SwitchStatus::read(|register| bus.read(&mut bench, register.offset)).unwrap();

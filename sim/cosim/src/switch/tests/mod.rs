@@ -1,4 +1,4 @@
-//! The switch under the checker. What runs on rust-hdl's simulator is short; the long runs need Verilator.
+//! The switch under the checker.
 
 mod deflection;
 mod faults;
@@ -8,6 +8,8 @@ mod notices;
 mod random;
 mod skipping;
 mod soaking;
+
+use std::sync::{Arc, Mutex};
 
 use weir_bench::Backend;
 use weir_model::frame::{Bth, Frame, Lid, Mac, Opcode, Path, Pfc, Roce, len};
@@ -74,6 +76,16 @@ impl Sent {
     }
 }
 
+/// Each size is exported and compiled once for all tests.
+fn shared(capacity: Capacity) -> Arc<Design> {
+    static DESIGNS: Mutex<Vec<(Capacity, Arc<Design>)>> = Mutex::new(Vec::new());
+    let mut designs = DESIGNS.lock().unwrap();
+    if designs.iter().all(|(size, _)| *size != capacity) {
+        designs.push((capacity, Arc::new(design(capacity).unwrap())));
+    }
+    designs.iter().find(|(size, _)| *size == capacity).unwrap().1.clone()
+}
+
 /// A node, and all that it has done.
 struct Rig {
     node: SwitchNode,
@@ -83,12 +95,16 @@ struct Rig {
 }
 
 impl Rig {
-    fn new(settings: &Settings, backend: Backend) -> Self {
-        Self::sized(&settings.capacity().unwrap(), settings, backend)
+    fn new(settings: &Settings) -> Self {
+        Self::sized(&settings.capacity().unwrap(), settings)
     }
 
-    fn sized(capacity: &Capacity, settings: &Settings, backend: Backend) -> Self {
-        let bench = design(*capacity).unwrap().bench(backend).unwrap();
+    fn sized(capacity: &Capacity, settings: &Settings) -> Self {
+        Self::on(&[Backend::Compiled], capacity, settings)
+    }
+
+    fn on(backends: &[Backend], capacity: &Capacity, settings: &Settings) -> Self {
+        let bench = shared(*capacity).side_by_side(backends).unwrap();
         let node = SwitchNode::new("s0", bench, capacity, settings).unwrap();
         Self { node, trace: Trace::default(), sent: Vec::new(), drops: Vec::new() }
     }

@@ -25,7 +25,7 @@ impl Rig {
 
 /// A round trip of 6,250 bytes, and a paused output 1 with 4,232 waiting: a load of 693.
 fn congested(plant: impl FnOnce(&mut Rig)) -> Rig {
-    let mut rig = Rig::new(&with_notices(star(2, 400_000), 1 << DATA | 1 << CONTROL, 1), Backend::Native);
+    let mut rig = Rig::new(&with_notices(star(2, 400_000), 1 << DATA | 1 << CONTROL, 1));
     plant(&mut rig);
     rig.give(1, &pause(DATA, u16::MAX), 1);
     [1058, 3174].into_iter().for_each(|bytes| rig.give_roce(0, flow(0, 1, 1, bytes)));
@@ -82,7 +82,7 @@ fn a_notice_within_12_cycles_of_the_last_is_dropped_and_counted() {
 fn a_notice_is_dropped_while_eight_wait_behind_a_long_frame() {
     let mut settings = with_notices(star(2, 400_000), 1 << DATA, 1);
     settings.max_frame = Bytes(16_000);
-    let mut rig = Rig::new(&settings, Backend::Native);
+    let mut rig = Rig::new(&settings);
     rig.give(1, &pause(DATA, u16::MAX), 1);
     rig.give(1, &frame(1, 0, CONTROL, 16_000), 1);
     rig.give_roce(0, flow(0, 1, 1, 4000));
@@ -97,10 +97,10 @@ fn a_notice_is_dropped_while_eight_wait_behind_a_long_frame() {
 
 /// Ports 0 and 1 each send to 2, and 1 and 2 each to 0, so that notices leave port 0 past a queue that only grows. Gives
 /// that queue's peak, and the most cycles from a frame's last beat to the start of its notice on the wire.
-fn slowest_notice(bytes: usize, frames: u32, backend: Backend) -> (Bytes, u64) {
+fn slowest_notice(bytes: usize, frames: u32) -> (Bytes, u64) {
     let mut settings = with_notices(star(3, 3_000_000), 1 << DATA, 2);
     settings.ports.iter_mut().for_each(|port| port.allowance.shift = 0);
-    let mut rig = Rig::new(&settings, backend);
+    let mut rig = Rig::new(&settings);
     for qp in 0..frames {
         rig.give_roce(0, flow(0, 2, qp, bytes - 4 * (qp as usize % 5)));
         [1, 2].into_iter().for_each(|from| rig.give_roce(from, flow(from, 0, 0, bytes)));
@@ -114,15 +114,14 @@ fn slowest_notice(bytes: usize, frames: u32, backend: Backend) -> (Bytes, u64) {
 
 #[test]
 fn a_notice_waits_for_one_frame_at_most() {
-    let (queue, slowest) = slowest_notice(1058, 30, Backend::Native);
+    let (queue, slowest) = slowest_notice(1058, 30);
     assert!(queue > Bytes(25_000) && slowest <= DEADLINE + 28, "{slowest} cycles past {queue}");
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_notice_waits_for_one_frame_at_most_however_deep_the_queue() {
     let slowest = [78, 330, 1058, 4154].map(|bytes| {
-        let (queue, slowest) = slowest_notice(bytes, 1_000_000 / bytes as u32, Backend::Verilator);
+        let (queue, slowest) = slowest_notice(bytes, 1_000_000 / bytes as u32);
         let one_frame = Cycles::covering(Rate::gbps(100).time_for(Bytes(bytes as u64 + 24))).0;
         assert!(queue > Bytes(900_000) && slowest <= DEADLINE + one_frame, "{slowest} cycles past {queue}");
         slowest
@@ -131,8 +130,8 @@ fn a_notice_waits_for_one_frame_at_most_however_deep_the_queue() {
 }
 
 /// Ports 0 and 2 send to 1 and 3 at the line rate, each frame of another flow. The last must leave as promptly as the first.
-fn keeps_the_line_rate(lengths: impl IntoIterator<Item = usize>, frames: u32, backend: Backend) {
-    let mut rig = Rig::sized(&Capacity::default(), &with_notices(star(4, 100_000), 1 << DATA, 1), backend);
+fn keeps_the_line_rate(lengths: impl IntoIterator<Item = usize>, frames: u32) {
+    let mut rig = Rig::sized(&Capacity::default(), &with_notices(star(4, 100_000), 1 << DATA, 1));
     for bytes in lengths {
         let start = rig.now();
         (0..frames)
@@ -150,18 +149,17 @@ fn keeps_the_line_rate(lengths: impl IntoIterator<Item = usize>, frames: u32, ba
 
 #[test]
 fn short_frames_that_draw_notices_pass_at_100_gbps() {
-    keeps_the_line_rate([58, 66], 150, Backend::Native);
+    keeps_the_line_rate([58, 66], 150);
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn frames_of_every_length_that_draw_notices_pass_at_100_gbps() {
-    keeps_the_line_rate((58..=262).step_by(4).chain([1058, 4154]), 1000, Backend::Verilator);
+    keeps_the_line_rate((58..=262).step_by(4).chain([1058, 4154]), 1000);
 }
 
 /// One input carries `flows` in turn at the line rate. Gives the last notice.
-fn last_notice(flows: u32, frames: u32, step: u64, backend: Backend) -> Notice {
-    let mut rig = Rig::new(&with_notices(star(2, 400_000), 1 << DATA, step), backend);
+fn last_notice(flows: u32, frames: u32, step: u64) -> Notice {
+    let mut rig = Rig::new(&with_notices(star(2, 400_000), 1 << DATA, step));
     (0..frames).for_each(|frame| rig.give_roce(0, flow(0, 1, frame % flows, 1058)));
     rig.run(u64::from(frames) * 28 + 60);
     assert!(rig.counters().iter().all(|port| port.drops() == 0 && port.tx_notice_discards == 0));
@@ -169,22 +167,20 @@ fn last_notice(flows: u32, frames: u32, step: u64, backend: Backend) -> Notice {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_busy_output_tells_a_full_load_and_each_flows_share() {
     // A thousand flows need the longest period.
     for (flows, step) in [(1, 10), (16, 10), (1000, 2)] {
-        let notice = last_notice(flows, 100 << TOP_LEVEL, step, Backend::Verilator);
+        let notice = last_notice(flows, 100 << TOP_LEVEL, step);
         let (load, share) = (f64::from(notice.load) / 1024.0, notice.share.rate().0 as f64 * f64::from(flows) / 1e11);
         assert!((load - 1.0).abs() < 0.03 && (share - 1.0).abs() < 0.01, "{flows} flows: {load}, {share}");
     }
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn loads_and_counts_saturate_as_the_models_do() {
     let mut settings = with_notices(star(3, 3_000_000), 1 << DATA, 400);
     settings.ports.iter_mut().for_each(|port| (port.allowance.shift, port.scale.byte_load) = (0, 0xff_ffff));
-    let mut rig = Rig::new(&settings, Backend::Verilator);
+    let mut rig = Rig::new(&settings);
     for qp in 0..2048 {
         (0..3).for_each(|from| rig.give_roce(from, flow(from, 2, qp, 200)));
     }

@@ -89,10 +89,10 @@ pub(super) fn top_up(node: &mut SwitchNode, settings: &Settings, random: &mut Pc
     }
 }
 
-fn run(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> Rig {
+fn run(ports: usize, classes: u8, cycles: u64, backends: &[Backend], seed: u64) -> Rig {
     let random = &mut Pcg64::seed_from_u64(seed);
     let settings = random_settings(ports, classes, seed, random);
-    let mut rig = Rig::sized(&small(ports, classes.into()), &settings, backend);
+    let mut rig = Rig::on(backends, &small(ports, classes.into()), &settings);
     for cycle in 0..cycles {
         if cycle % 1500 < 1100 {
             top_up(&mut rig.node, &settings, random);
@@ -113,40 +113,50 @@ fn run(ports: usize, classes: u8, cycles: u64, backend: Backend, seed: u64) -> R
 }
 
 #[test]
-fn random_traffic_keeps_in_lockstep() {
-    run(3, 2, 2500, Backend::Native, 1);
-}
-
-#[test]
-#[ignore = "needs Verilator"]
 fn random_traffic_keeps_in_lockstep_at_any_size() {
-    for (ports, classes, cycles) in [(2, 7, 100_000), (4, 2, 100_000), (5, 1, 50_000)] {
-        (0..4).for_each(|seed| _ = run(ports, classes, cycles, Backend::Verilator, seed));
+    for (ports, classes, cycles) in [(2, 7, 100_000), (3, 2, 2500), (4, 2, 100_000), (5, 1, 50_000)] {
+        let seeds = if ports == 3 { 1..2 } else { 0..4 };
+        seeds.for_each(|seed| _ = run(ports, classes, cycles, &[Backend::Compiled], seed));
     }
 }
 
 #[test]
-#[ignore = "needs Verilator"]
-fn every_block_is_the_same_on_both_back_ends_under_random_traffic() {
-    let both = run(3, 2, 4000, Backend::Both, 3);
-    assert_eq!(both.trace.text(), run(3, 2, 4000, Backend::Native, 3).trace.text());
+fn every_block_is_the_same_in_rust_and_compiled_under_random_pins() {
+    Stimulus::new(4).compare_on(&[Backend::Native, Backend::Compiled], &shared(small(3, 2)), 300).unwrap();
 }
 
 #[test]
 #[ignore = "needs Verilator"]
-fn every_block_is_the_same_on_both_back_ends_as_the_stores_wrap() {
-    let settings = star(3, 20_000);
-    let capacity = small(3, 2);
-    let mut rig = Rig::sized(&capacity, &settings, Backend::Both);
-    let frames = capacity.region(1).len() / 17 + 5;
-    rig.give(0, &frame(0, 1, DATA, 1058), frames);
-    rig.give(2, &frame(2, 0, CONTROL, 60), 2 * capacity.region(0).len());
-    rig.run(28 * frames as u64 + 100);
-    assert_eq!(rig.counters().iter().map(PortCounters::drops).sum::<u64>(), 0);
+fn every_block_is_the_same_on_all_back_ends_under_random_traffic() {
+    let all = run(3, 2, 4000, &Backend::ALL, 3);
+    assert_eq!(all.trace.text(), run(3, 2, 4000, &[Backend::Compiled], 3).trace.text());
 }
 
 #[test]
 #[ignore = "needs Verilator"]
-fn every_block_is_the_same_on_both_back_ends_under_random_pins() {
-    Stimulus::new(3).compare(&design(small(3, 2)).unwrap(), 2000).unwrap();
+fn every_block_is_the_same_on_all_back_ends_under_random_pins() {
+    Stimulus::new(3).compare_on(&Backend::ALL, &shared(small(3, 2)), 2000).unwrap();
+}
+
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "is long, and needs Verilator"]
+    fn every_block_is_the_same_on_all_back_ends_as_the_stores_wrap() {
+        let settings = star(3, 20_000);
+        let capacity = small(3, 2);
+        let mut rig = Rig::on(&Backend::ALL, &capacity, &settings);
+        let frames = capacity.region(1).len() / 17 + 5;
+        rig.give(0, &frame(0, 1, DATA, 1058), frames);
+        rig.give(2, &frame(2, 0, CONTROL, 60), 2 * capacity.region(0).len());
+        rig.run(28 * frames as u64 + 100);
+        assert_eq!(rig.counters().iter().map(PortCounters::drops).sum::<u64>(), 0);
+    }
+
+    #[test]
+    #[ignore = "is long"]
+    fn random_traffic_keeps_in_lockstep_in_the_largest_core() {
+        run(32, 1, 20_000, &[Backend::Compiled], 1);
+    }
 }

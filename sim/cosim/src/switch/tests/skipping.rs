@@ -23,7 +23,7 @@ impl Rig {
 
 /// Detours that may age before their last packet, behind pauses that run out. Returns the cycles that were skipped too.
 fn sparse_traffic(settings: &Settings, seed: u64, skips: bool) -> (Rig, u64) {
-    let (mut rig, random) = (Rig::new(settings, Backend::Compiled), &mut Pcg64::seed_from_u64(seed));
+    let (mut rig, random) = (Rig::new(settings), &mut Pcg64::seed_from_u64(seed));
     let mut skipped = 0;
     for qp in 0..30 {
         rig.give(1, &pause(DATA, random.random_range(100..200)), 1);

@@ -35,7 +35,8 @@ impl Soak for Soaked {
         let (capacity, mut random) = (Capacity::default(), Pcg64::seed_from_u64(seed));
         let mut settings = random_settings(capacity.ports(), capacity.classes() as u8, seed % 8, &mut random);
         settings.pfc_priorities = random.random();
-        let node = SwitchNode::new("switch", DESIGN.bench(Backend::Verilator).unwrap(), &capacity, &settings).unwrap();
+        let node =
+            SwitchNode::new("switch", DESIGN.bench(crate::soak::backend()).unwrap(), &capacity, &settings).unwrap();
         let (writes, stalls) = (settings.writes(&capacity).unwrap(), vec![0.0; capacity.ports()]);
         Self { node, trace: Trace::default(), random, settings, writes, stalls, frames: 0 }
     }
@@ -147,13 +148,11 @@ impl Soaked {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn the_switch_outlasts_its_soak() {
     soak::<Soaked>();
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_port_that_never_moves_again_is_a_hang() {
     let mut switch = Soaked::new(1);
     switch.spell().unwrap();
@@ -162,7 +161,6 @@ fn a_port_that_never_moves_again_is_a_hang() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
 fn a_write_behind_the_models_back_is_a_mismatch() {
     let mut switch = Soaked::new(1);
     switch.node.bus.queue_write(ROUTE_BASE, 0);
