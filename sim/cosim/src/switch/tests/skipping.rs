@@ -52,3 +52,20 @@ fn pauses_detours_and_notices_fall_as_if_every_cycle_were_run() {
         );
     }
 }
+
+#[test]
+fn a_flow_that_returns_as_its_time_stamp_wraps_counts_as_just_told() {
+    // 2^14 steps of 1/16 us.
+    const WRAP: u64 = 330_000;
+    let told = |gap| {
+        let mut rig = Rig::new(&with_notices(spread(3, 100), 1 << DATA, 1));
+        for _ in 0..2 {
+            rig.give(1, &pause(DATA, 200), 1);
+            rig.give(0, &frame(0, 1, DATA, 1000), 8);
+            rig.give_roce(0, packet(7, FIRST, 0));
+            assert!(rig.wait(gap, true) > gap / 2);
+        }
+        rig.lines("notice").iter().filter(|(_, line)| line.contains("qpn=7 ")).count()
+    };
+    assert_eq!([WRAP, WRAP + 1000].map(told), [1, 2]);
+}
