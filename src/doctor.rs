@@ -53,12 +53,10 @@ impl Display for Tool {
 }
 
 pub fn run(terminal: Terminal) -> anyhow::Result<ExitCode> {
-    let (tools, backend) = (TOOLS.map(Tool::find), Backend::detect());
-    let hardware = match backend {
-        Backend::Verilator => "under Verilator",
-        _ => "on the compiled back end",
-    };
+    let tools = TOOLS.map(Tool::find);
     let rows: String = tools.iter().map(Tool::to_string).collect();
-    let text = format!("{rows}\nHardware runs {hardware}. The model needs none of these tools.\n");
-    terminal.print(text, &json!({ "tools": tools, "backend": backend.to_string() })).map(|()| ExitCode::SUCCESS)
+    let text = format!("{rows}\nThe model needs none of these tools, nor does hardware on the compiled back end.\n");
+    terminal
+        .print(text, &json!({ "tools": tools, "backend": Backend::Compiled.to_string() }))
+        .map(|()| ExitCode::SUCCESS)
 }

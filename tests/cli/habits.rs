@@ -59,7 +59,7 @@ fn the_doctor_finds_what_is_on_the_path_and_says_how_to_get_the_rest() {
     let line = |tool: &str| text(&output.stdout).lines().find(|line| line.contains(tool)).unwrap();
     assert!(line("yosys").starts_with("found") && line("yosys").ends_with("Yosys 0.99"));
     assert!(line("verilator").starts_with("missing") && line("verilator").ends_with("apt install verilator"));
-    assert!(output.status.success() && line("Hardware").contains("the compiled back end"));
+    assert!(output.status.success() && line("The model").contains("the compiled back end"));
 }
 
 #[test]

@@ -25,11 +25,6 @@ impl Backend {
     /// The three simulators.
     pub const ALL: [Self; 3] = [Self::Native, Self::Compiled, Self::Verilator];
 
-    /// Verilator if it is installed, and otherwise the compiled back end.
-    pub fn detect() -> Self {
-        if verilator_bindgen::verilator_version().is_ok() { Self::Verilator } else { Self::Compiled }
-    }
-
     /// Says why this back end cannot run here, if it cannot.
     pub fn check(self) -> Result<(), Error> {
         if matches!(self, Self::Verilator | Self::Both) {

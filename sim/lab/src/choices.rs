@@ -79,7 +79,7 @@ impl FromStr for Algorithm {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Verilator if it is installed, and otherwise the compiled back end.
+    /// The fastest, which is the compiled back end.
     #[default]
     Auto,
     /// The exported Verilog, as machine code that is made at run time.
@@ -96,8 +96,7 @@ impl Backend {
 
     pub(crate) fn resolve(self) -> weir_cosim::Backend {
         match self {
-            Self::Auto => weir_cosim::Backend::detect(),
-            Self::Compiled => weir_cosim::Backend::Compiled,
+            Self::Auto | Self::Compiled => weir_cosim::Backend::Compiled,
             Self::Verilator => weir_cosim::Backend::Verilator,
             Self::Native => weir_cosim::Backend::Native,
         }

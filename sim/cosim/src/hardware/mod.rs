@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! # fn example(plan: &weir_fabric::Plan) -> Result<(), weir_cosim::Error> {
-//! let hardware = weir_cosim::Blueprint::new(plan, weir_cosim::Backend::detect())?.build()?;
+//! let hardware = weir_cosim::Blueprint::new(plan, weir_cosim::Backend::Compiled)?.build()?;
 //! let (outcome, verdict) = hardware.run(weir_fabric::Fabric::new(plan), &mut std::io::stdout())?;
 //! # Ok(()) }
 //! ```
