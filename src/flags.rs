@@ -76,7 +76,7 @@ pub struct Cosimulation {
     #[command(flatten)]
     simulator: Simulator,
     /// How many threads share the hardware nodes of a run [default: its share of the cores]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive)]
     threads: Option<NonZero<usize>>,
     /// Simulate the hardware's idle cycles too, which gives the same trace more slowly
     #[arg(long)]
@@ -95,7 +95,7 @@ impl Cosimulation {
 #[derive(clap::Args)]
 pub struct Batch {
     /// How many runs to make at a time [default: one on each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive)]
     jobs: Option<NonZero<usize>>,
     /// The folder for the results
     #[arg(long, value_name = "DIR", default_value = "weir-out")]
@@ -131,4 +131,8 @@ impl Ranking {
 /// The last line of a result.
 pub fn files(out: &Path) -> String {
     format!("Files       in {}; open {}\n", out.display(), out.join("report.html").display())
+}
+
+pub fn positive(text: &str) -> Result<NonZero<usize>, &'static str> {
+    text.parse().map_err(|_| "it must be a whole number, 1 or more")
 }

@@ -19,7 +19,7 @@ pub struct Args {
     /// Write frames.pcap: every frame, as the hosts receive it
     #[arg(long)]
     pcap: bool,
-    /// Write each hardware node's signals to waves/: FST under Verilator, and otherwise VCD
+    /// Write each hardware node's signals to waves/: FST, or VCD on the native back end
     #[arg(long)]
     waves: bool,
     /// Write those waves as VCD, and not as FST

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use serde_json::json;
 use weir_lab::{Registry, Sweep, Variation, shell_line};
 
-use crate::flags::{Batch, Changes, Ranking, Simulator, files};
+use crate::flags::{Batch, Changes, Ranking, Simulator, files, positive};
 use crate::terminal::{self, Terminal};
 
 /// The most failed points that are named.
@@ -35,7 +35,7 @@ pub struct Args {
     #[command(flatten)]
     batch: Batch,
     /// Run nothing, but write sweep.sbatch: a Slurm job array of this many tasks
-    #[arg(long, value_name = "TASKS", conflicts_with_all = ["shard", "gather", "jobs"])]
+    #[arg(long, value_name = "TASKS", value_parser = positive, conflicts_with_all = ["shard", "gather", "jobs"])]
     slurm: Option<NonZero<usize>>,
     /// Make only the Ith of N shares of the points, from 1. The last to end writes the results
     #[arg(long, value_name = "I/N", conflicts_with = "gather")]

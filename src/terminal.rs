@@ -57,10 +57,10 @@ pub fn announce_compilation(core: &str) {
 
 /// Shows that work goes on, until its result is printed.
 pub fn begin(work: impl Into<String>) {
+    set_style("{spinner} {msg}, {elapsed}");
+    BAR.set_message(work.into());
     BAR.reset();
     BAR.unset_length();
-    BAR.set_message(work.into());
-    set_style("{spinner} {msg}, {elapsed}");
     BAR.enable_steady_tick(Duration::from_millis(200));
 }
 

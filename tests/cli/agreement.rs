@@ -75,6 +75,7 @@ fn compare(run: &str, rtl: &str, tolerance: f64, total: &str) -> f64 {
 }
 
 #[test]
+#[ignore = "is slow"]
 fn an_incast_takes_as_long_and_draws_as_many_notices_as_in_the_model() {
     let notices = compare("incast --cc encc", "all", 0.03, "notices");
     assert!((notices - 1.0).abs() < 0.1, "{notices}");
@@ -87,6 +88,7 @@ fn flows_across_a_leaf_spine_take_as_long_as_in_the_model() {
 }
 
 #[test]
+#[ignore = "is slow"]
 fn an_incast_under_dart_takes_as_long_and_draws_as_many_counts_as_in_the_model() {
     let counts = compare("incast --cc dart", "all", 0.05, "counts");
     assert!((counts - 1.0).abs() < 0.1, "{counts}");

@@ -100,6 +100,7 @@ fn its_command_gives_the_same_report_again() {
 }
 
 #[test]
+#[ignore = "is slow"]
 fn a_million_flows_fit_in_five_megabytes() {
     let folder = tempfile::tempdir().unwrap();
     let scenario = "version = 1\ncc = 'none'

@@ -72,6 +72,14 @@ fn verilator_writes_waves_as_fst_or_vcd() {
     check_vcd_and_fst("verilator");
 }
 
+#[test]
+fn waves_that_cannot_be_completed_fail_the_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = "ulimit -f 200; trap '' XFSZ; weir run demo --rtl 1 --waves --set flows.0.size=10KB";
+    let output = crate::common::shell(folder.path(), line);
+    assert!(output.status.code() == Some(2) && text(&output.stderr).contains("nic1.fst"), "{output:?}");
+}
+
 fn check_vcd_and_fst(backend: &str) {
     check_vcd(waves(&format!("--backend {backend} --vcd"), "vcd"));
     // An FST file is a chain of blocks, each a type and a length. The header's holds the last time once it is closed.

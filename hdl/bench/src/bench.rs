@@ -52,6 +52,11 @@ impl Bench {
         self.recording.map(|recording| *recording).ok_or_else(|| Error::Usage("the bench has not recorded".into()))
     }
 
+    /// Ends the run, and says if the compiled back end could not complete its waves.
+    pub fn finish(self) -> Result<(), Error> {
+        if let Engine::Compiled(model) = self.engine { Ok(model.finish()?) } else { Ok(()) }
+    }
+
     /// Sets an input. Bits beyond its width are dropped.
     #[inline]
     pub fn set(&mut self, port: Port, value: u64) {

@@ -53,7 +53,7 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Direction {
-    /// An input of type `Clock`.
+    /// An input of type `Clock`, or any such port of a nested module.
     Clock,
     /// Any other input.
     Input,
@@ -88,6 +88,7 @@ fn ports(scope: &Scope, instances_above: &str, fields_above: &str) -> Vec<Port> 
         width: width(leaf.shape),
         direction: match port.kind {
             AtomKind::InputParameter if leaf.shape.name == "clock" => Direction::Clock,
+            _ if leaf.shape.name == "clock" && !instances_above.is_empty() => Direction::Clock,
             AtomKind::InputParameter => Direction::Input,
             _ => Direction::Output,
         },

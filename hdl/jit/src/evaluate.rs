@@ -97,7 +97,7 @@ fn binary(graph: &mut Graph, operator: Operator, a: &Vector, b: &Vector) -> Outc
         Operator::Lt => Vector::bit(graph.less(a, b)),
         Operator::Div | Operator::Rem => {
             let (Some(x), Some(y)) = (a.value(graph), b.value(graph).filter(|y| *y != BigUint::ZERO)) else {
-                return Err("only constants can be divided, and not by 0".into());
+                return Err("both operands of `/` and `%` must be constants, and the second not 0".into());
             };
             Vector::constant(graph, &if operator == Operator::Div { x / y } else { x % y }, a.width())
         }

@@ -197,7 +197,11 @@ impl Writer<'_> {
             // A constant costs less to make again than to keep in a register.
             Node::Constant(value) => return self.cursor.ins().iconst(I64, value as i64),
             Node::Undefined(_) => unreachable!("what depends on it has been refused"),
-            Node::Input(word) => self.cursor.ins().load(I64, TRUSTED, self.ports, 8 * word as i32),
+            Node::Input(index) => {
+                // The caller's word may be too wide, and checks of addresses rely on every width.
+                let given = self.cursor.ins().load(I64, TRUSTED, self.ports, 8 * index as i32);
+                self.cursor.ins().band_imm(given, self.design.graph.mask(word) as i64)
+            }
             Node::Stored(slot) => self.slot(slot),
             Node::Load { memory, word, offset } => {
                 let (base, offset) = self.entry(memory, word, offset);

@@ -63,7 +63,7 @@ const STACK_BYTES: usize = 64 << 20;
 #[non_exhaustive]
 pub enum Error {
     /// The Verilog holds something that is not supported.
-    #[error("the compiled back end cannot run {module}: {cause}")]
+    #[error("the compiled back end cannot run {module}: {cause}. Another back end may")]
     Unsupported {
         /// The module.
         module: String,

@@ -69,4 +69,9 @@ impl Model {
         code.run(&mut self.state, values.as_words_mut());
         self.waves.as_mut().map_or(Ok(()), |waves| waves.cycle(|slot| map.get(&self.state, slot)))
     }
+
+    /// Completes the waves. Dropping the model does so too, but cannot tell of a failure.
+    pub fn finish(self) -> Result<(), Error> {
+        self.waves.map_or(Ok(()), |waves| waves.finish())
+    }
 }

@@ -87,6 +87,8 @@ impl Statement {
 pub struct Expr {
     /// The width that it has by itself. Its context may widen it.
     pub width: usize,
+    /// It is made of plain decimals alone.
+    pub is_signed: bool,
     pub kind: Kind,
 }
 
@@ -125,25 +127,29 @@ pub enum Operator {
 }
 
 impl Expr {
+    pub fn unsigned(width: usize, kind: Kind) -> Self {
+        Self { width, is_signed: false, kind }
+    }
+
     pub fn number(width: usize, value: impl Into<BigUint>) -> Self {
-        Self { width, kind: Kind::Number(value.into()) }
+        Self::unsigned(width, Kind::Number(value.into()))
     }
 
     pub fn binary(self, operator: Operator, right: Self) -> Self {
-        let width = match operator {
-            Operator::Eq | Operator::Lt => 1,
-            Operator::Shl | Operator::Shr => self.width,
-            _ => self.width.max(right.width),
+        let (width, is_signed) = match operator {
+            Operator::Eq | Operator::Lt => (1, false),
+            Operator::Shl | Operator::Shr => (self.width, self.is_signed),
+            _ => (self.width.max(right.width), self.is_signed && right.is_signed),
         };
-        Self { width, kind: Kind::Binary(operator, Box::new([self, right])) }
+        Self { width, is_signed, kind: Kind::Binary(operator, Box::new([self, right])) }
     }
 
     pub fn reduce(self, operator: Operator) -> Self {
-        Self { width: 1, kind: Kind::Reduce(operator, Box::new(self)) }
+        Self::unsigned(1, Kind::Reduce(operator, Box::new(self)))
     }
 
     pub fn not(self) -> Self {
-        Self { width: self.width, kind: Kind::Not(Box::new(self)) }
+        Self { width: self.width, is_signed: self.is_signed, kind: Kind::Not(Box::new(self)) }
     }
 
     /// `!self`, which no context widens.
@@ -152,7 +158,7 @@ impl Expr {
     }
 
     pub fn part(self, offset: Self, width: usize) -> Self {
-        Self { width, kind: Kind::Part(Box::new([self, offset])) }
+        Self::unsigned(width, Kind::Part(Box::new([self, offset])))
     }
 
     /// Visits the nets that an assignment to this sets.

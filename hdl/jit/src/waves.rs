@@ -1,7 +1,7 @@
 //! Wave files, in VCD and in FST.
 
 use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use fst_writer::{FstBodyWriter, FstFileType, FstInfo, FstScopeType, FstSignalId, FstSignalType};
@@ -36,7 +36,7 @@ struct Trace {
 
 /// A file, and what it calls each trace.
 enum Format {
-    Vcd(vcd::Writer<BufWriter<File>>),
+    Vcd(BufWriter<File>),
     Fst(Option<Box<FstBodyWriter<BufWriter<File>>>>, Vec<FstSignalId>),
 }
 
@@ -70,6 +70,10 @@ impl Waves {
         self.write(get).map_err(|cause| Error::File { path: self.path.clone(), cause })
     }
 
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.format.finish().map_err(|cause| Error::File { path: self.path, cause })
+    }
+
     fn write(&mut self, get: impl Fn(Slot) -> u64) -> io::Result<()> {
         let (start, is_first) = (self.cycles * self.period, self.cycles == 0);
         self.cycles += 1;
@@ -94,8 +98,8 @@ impl Waves {
 type Number<'a> = &'a mut dyn FnMut(usize, &[Slot]) -> usize;
 
 impl Format {
-    fn vcd(file: BufWriter<File>, items: &[Item], number: Number) -> io::Result<Self> {
-        let mut writer = vcd::Writer::new(file);
+    fn vcd(mut file: BufWriter<File>, items: &[Item], number: Number) -> io::Result<Self> {
+        let mut writer = vcd::Writer::new(&mut file);
         writer.timescale(1, vcd::TimescaleUnit::PS)?;
         for item in items {
             match item {
@@ -107,7 +111,7 @@ impl Format {
                 Item::Leave => writer.upscope()?,
             }
         }
-        writer.enddefinitions().map(|()| Self::Vcd(writer))
+        writer.enddefinitions().map(|()| Self::Vcd(file))
     }
 
     fn fst(file: BufWriter<File>, items: &[Item], number: Number) -> Result<Self, FstWriteError> {
@@ -129,9 +133,16 @@ impl Format {
         Ok(Self::Fst(Some(Box::new(header.finish()?)), signals))
     }
 
+    fn finish(&mut self) -> io::Result<()> {
+        match self {
+            Self::Vcd(file) => file.flush(),
+            Self::Fst(body, _) => body.take().map_or(Ok(()), |body| body.finish().map_err(from_fst)?.flush()),
+        }
+    }
+
     fn time(&mut self, time: u64) -> io::Result<()> {
         match self {
-            Self::Vcd(writer) => writer.timestamp(time),
+            Self::Vcd(file) => vcd::Writer::new(file).timestamp(time),
             Self::Fst(body, _) => body.iter_mut().try_for_each(|body| {
                 if body.size() > FST_BLOCK_BYTES {
                     body.flush().map_err(from_fst)?;
@@ -144,8 +155,12 @@ impl Format {
     fn change(&mut self, trace: usize, width: usize, words: &[u64]) -> io::Result<()> {
         let mut bits = (0..width).rev().map(|bit| words[bit / 64] >> (bit % 64) & 1 == 1);
         match self {
-            Self::Vcd(writer) if width == 1 => writer.change_scalar((trace as u64).into(), bits.all(|bit| bit)),
-            Self::Vcd(writer) => writer.change_vector((trace as u64).into(), &Vec::from_iter(bits.map(Into::into))),
+            Self::Vcd(file) if width == 1 => {
+                vcd::Writer::new(file).change_scalar((trace as u64).into(), bits.all(|bit| bit))
+            }
+            Self::Vcd(file) => {
+                vcd::Writer::new(file).change_vector((trace as u64).into(), &Vec::from_iter(bits.map(Into::into)))
+            }
             Self::Fst(body, signals) => {
                 let digits: Vec<_> = bits.map(|bit| b'0' + u8::from(bit)).collect();
                 body.iter_mut().try_for_each(|body| body.signal_change(signals[trace], &digits).map_err(from_fst))
@@ -156,9 +171,7 @@ impl Format {
 
 impl Drop for Format {
     fn drop(&mut self) {
-        if let Self::Fst(body, _) = self {
-            let _ = body.take().map(|body| body.finish());
-        }
+        let _ = self.finish();
     }
 }
 

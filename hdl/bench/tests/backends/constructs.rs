@@ -340,6 +340,14 @@ fn every_nested_port_agrees_under_random_input() {
 }
 
 #[test]
+fn rust_hdls_fifo_agrees_though_it_passes_clocks_out_of_its_parts() {
+    let inputs: fn(&mut SynchronousFIFO<Bits<9>, 3, 4, 1>, &mut weir_bench::Inputs) =
+        inputs!(clock, read, write, data_in);
+    let design = Design::new("weir_fifo", SynchronousFIFO::default, inputs).unwrap();
+    Stimulus::new(1).compare_on(&[Backend::Native, Backend::Compiled], &design, 500).unwrap();
+}
+
+#[test]
 #[ignore = "needs Verilator"]
 fn it_agrees_under_verilator_too() {
     Stimulus::new(1).compare_on(&Backend::ALL, &design(), 5000).unwrap();

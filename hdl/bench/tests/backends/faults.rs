@@ -63,7 +63,7 @@ fn a_loop_that_does_not_settle_is_an_error() {
 fn the_compiled_back_end_refuses_a_loop_by_name() {
     let said = design().bench(Backend::Compiled).err().unwrap().to_string();
     assert!(
-        said.starts_with("the compiled back end cannot run weir_") && said.ends_with("combinational loop"),
+        said.starts_with("the compiled back end cannot run weir_") && said.contains("combinational loop"),
         "{said}"
     );
 }

@@ -96,7 +96,11 @@ impl<'e, 'a> Execution<'e, 'a> {
         match self.unset {
             Unset::Initial => Ok(self.design.initial(self.instance, net)),
             Unset::Stored => self.design.value(self.instance, net),
-            Unset::Undefined => Ok(self.design.undefined(self.instance, net, "is not set on every path")),
+            Unset::Undefined => Ok(self.design.undefined(
+                self.instance,
+                net,
+                "is not set as a whole on every path; give it a default first",
+            )),
         }
     }
 

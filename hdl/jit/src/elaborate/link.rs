@@ -69,7 +69,9 @@ impl<'a> Linked<'a> {
         let is_clocked = |driver: &Driver| matches!(driver, Driver::Process(index) if matches!(module.processes[*index].trigger, Trigger::RisingEdge(_)));
         for (net, drivers) in module.nets.iter().zip(&drivers) {
             match net.entries {
-                None if drivers.len() > 1 => return Err(format!("`{}` is set in several places", net.name)),
+                None if drivers.len() > 1 => {
+                    return Err(format!("`{}` is set in several places, if only in parts; join them in one", net.name));
+                }
                 Some(_) if !drivers.iter().all(is_clocked) => {
                     return Err(format!("the memory `{}` is written without a clock", net.name));
                 }

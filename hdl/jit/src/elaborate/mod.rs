@@ -138,7 +138,9 @@ impl<'a> Elaborator<'a> {
             Value::Known(value) => return Ok(value.clone()),
             Value::Sought => {
                 let name = &self.declared(instance, net).name;
-                return self.within(instance, |_| Err(format!("`{name}` lies on a combinational loop")));
+                return self.within(instance, |_| {
+                    Err(format!("`{name}` lies on a combinational loop of whole nets or blocks"))
+                });
             }
             Value::Unknown => self.instances[instance].values[net] = Value::Sought,
         }

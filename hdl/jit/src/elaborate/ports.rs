@@ -46,6 +46,9 @@ impl Elaborator<'_> {
     fn show(&mut self, path: &str, port: Port) -> Outcome<()> {
         let (instance, net) = self.find(path)?;
         let words = self.value(instance, net)?.resize(port.width()).words(&mut self.netlist.graph);
+        if words.contains(&Word::CLOCK) {
+            return Err(format!("the output `{path}` is a clock"));
+        }
         let stores = port.words().zip(words).map(|(word, value)| Store { place: Place::Port(word as u32), value });
         self.netlist.sinks.push(Sink { instance, is_shown: true, stores: stores.collect() });
         Ok(())

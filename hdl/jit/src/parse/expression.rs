@@ -39,7 +39,8 @@ fn prefix(token: &str) -> Option<fn(Expr) -> Expr> {
     Some(match token {
         "!" => Expr::negate,
         "~" => Expr::not,
-        "-" => |a| Expr::number(1, 0u8).binary(Sub, a),
+        "+" => |a| a,
+        "-" => |a| Expr { is_signed: true, ..Expr::number(1, 0u8) }.binary(Sub, a),
         "&" => |a| a.reduce(And),
         "|" => |a| a.reduce(Or),
         "^" => |a| a.reduce(Xor),
@@ -56,8 +57,29 @@ impl Parser<'_> {
         if !self.tokens.accept("?") {
             return Ok(test);
         }
-        let (yes, (), no) = (self.expression()?, self.tokens.expect(":")?, self.expression()?);
-        Ok(Expr { width: yes.width.max(no.width), kind: Kind::Choice(Box::new([test, yes, no])) })
+        let (yes, (), no) = (self.value()?, self.tokens.expect(":")?, self.value()?);
+        let (width, is_signed) = (yes.width.max(no.width), yes.is_signed && no.is_signed);
+        Ok(Expr { width, is_signed, kind: Kind::Choice(Box::new([test, yes, no])) })
+    }
+
+    /// An expression, or a number with unknown digits where it is only passed on. Those are 0, as under Verilator.
+    pub(super) fn value(&mut self) -> Outcome<Expr> {
+        let is_unknown = self.tokens.next.contains('\'') && self.tokens.next.contains(['x', 'X']);
+        let Some(number) = is_unknown.then(|| literal(&self.tokens.next.replace(['x', 'X'], "0"))).flatten() else {
+            return self.expression();
+        };
+        self.tokens.take();
+        Ok(number)
+    }
+
+    /// Everything runs unsigned, which is right for signed operands too while they are not negative.
+    pub(super) fn require_natural(&mut self, signed: &Expr) -> Outcome<()> {
+        let is_natural = self.constants.number(signed, signed.width).is_ok_and(|it| it.bits() < signed.width as u64);
+        if is_natural {
+            Ok(())
+        } else {
+            Err("plain decimals are signed, and these may be negative; give them a size".into())
+        }
     }
 
     pub(super) fn bracketed(&mut self) -> Outcome<Expr> {
@@ -80,8 +102,13 @@ impl Parser<'_> {
     fn operators(&mut self, level: u8) -> Outcome<Expr> {
         let mut left = self.primary()?;
         while let Some((level, join)) = infix(self.tokens.next).filter(|(own, _)| *own > level) {
-            self.tokens.take();
-            left = join(left, self.operators(level)?);
+            let (operator, right) = (self.tokens.take(), self.operators(level)?);
+            if left.is_signed && right.is_signed && ["<", ">", "<=", ">=", "/", "%"].contains(&operator) {
+                self.require_natural(&left).and_then(|()| self.require_natural(&right))?;
+            } else if left.is_signed && operator == ">>>" {
+                self.require_natural(&left)?;
+            }
+            left = join(left, right);
         }
         Ok(left)
     }
@@ -97,7 +124,7 @@ impl Parser<'_> {
             self.primary().map(apply)
         } else {
             let known = self.names.get(token).cloned().or_else(|| literal(token));
-            let whole = known.ok_or_else(|| self.tokens.unexpected())?;
+            let whole = known.ok_or_else(|| self.tokens.unknown())?;
             self.tokens.take();
             self.subscripts(whole)
         }
@@ -114,7 +141,7 @@ impl Parser<'_> {
         }
         self.tokens.expect("}")?;
         parts.reverse();
-        Ok(Expr { width: width(parts.iter().map(|part| part.width as u64).sum())?, kind: Kind::Concat(parts) })
+        Ok(Expr::unsigned(width(parts.iter().map(|part| part.width as u64).sum())?, Kind::Concat(parts)))
     }
 
     fn subscripts(&mut self, mut whole: Expr) -> Outcome<Expr> {
@@ -150,19 +177,20 @@ fn less(index: Expr, amount: u64) -> Expr {
     if amount == 0 {
         return index;
     }
-    Expr { width: index.width, kind: Kind::Concat(vec![index]) }.binary(Sub, Expr::number(64, amount))
+    Expr::unsigned(index.width, Kind::Concat(vec![index])).binary(Sub, Expr::number(64, amount))
 }
 
-/// An unknown digit is 0, as under Verilator.
 fn literal(token: &str) -> Option<Expr> {
     let (size, radix, digits) = match token.split_once('\'') {
-        None => ("", 10, token.into()),
+        None => ("", 10, token),
         Some((size, rest)) => {
             let (base, digits) = rest.split_at_checked(1)?;
-            (size, [2, 8, 10, 16]["bodh".find(&base.to_ascii_lowercase())?], digits.replace(['x', 'X'], "0"))
+            (size, [2, 8, 10, 16]["bodh".find(&base.to_ascii_lowercase())?], digits)
         }
     };
     let value = BigUint::parse_bytes(digits.as_bytes(), radix)?;
     let bits = if size.is_empty() { value.bits().max(32) } else { size.parse().ok()? };
-    Some(Expr::number(width(bits).ok()?, value))
+    // Tools differ on a plain decimal that does not fit a signed integer.
+    let is_signed = digits == token;
+    (!is_signed || value.bits() < 32).then_some(Expr { is_signed, ..Expr::number(width(bits).ok()?, value) })
 }

@@ -94,13 +94,15 @@ impl<'a> Parser<'a> {
                 })?;
             }
             "localparam" | "parameter" => {
-                let bits = self.bits()?;
-                self.list(";", |this| this.parameter(bits))?;
+                let (is_integer, bits) = (self.tokens.accept("integer"), self.bits()?);
+                self.list(";", |this| this.parameter(is_integer, bits))?;
             }
             keyword @ ("assign" | "always" | "initial") => {
                 let trigger = match keyword {
                     "assign" => Trigger::Change,
-                    "always" => self.trigger()?,
+                    "always" => {
+                        self.trigger().map_err(|_| "only `always @*` and `always @(posedge clock)` are supported")?
+                    }
                     _ => Trigger::Initial,
                 };
                 let body = self.statement()?;
@@ -129,16 +131,24 @@ impl<'a> Parser<'a> {
     fn declare(&mut self, bits: Option<(u64, usize)>, direction: Option<Direction>) -> Outcome<Expr> {
         let (name, (first_bit, width)) = (self.tokens.name()?, bits.unwrap_or((0, 1)));
         let entries = self.range()?.map(|(a, b)| (a.min(b), a.abs_diff(b) + 1));
-        let net = Expr { width, kind: Kind::Net(self.module.nets.len()) };
+        let net = Expr::unsigned(width, Kind::Net(self.module.nets.len()));
         self.module.nets.push(Net { name: name.into(), width, first_bit, entries, direction });
         self.define(name, net.clone()).map(|()| net)
     }
 
-    fn parameter(&mut self, bits: Option<(u64, usize)>) -> Outcome<()> {
+    fn parameter(&mut self, is_integer: bool, bits: Option<(u64, usize)>) -> Outcome<()> {
         let (name, (), value) = (self.tokens.name()?, self.tokens.expect("=")?, self.expression()?);
-        let width = bits.map_or(value.width, |(_, width)| width);
-        let value = self.constants.number(&value, width)?;
-        self.define(name, Expr::number(width, value))
+        let (width, is_signed) = match bits {
+            Some((0, width)) => (width, false),
+            Some(_) => return Err("a parameter's range must end at 0".into()),
+            None if is_integer => (32, true),
+            None => (value.width, value.is_signed),
+        };
+        let number = Expr { is_signed, ..Expr::number(width, self.constants.number(&value, width)?) };
+        if is_signed {
+            self.require_natural(&number)?;
+        }
+        self.define(name, number)
     }
 
     fn define(&mut self, name: &'a str, meaning: Expr) -> Outcome<()> {
@@ -175,6 +185,9 @@ impl<'a> Parser<'a> {
         if self.tokens.accept(";") {
             Ok(Statement::NONE)
         } else if self.tokens.accept("begin") {
+            if self.tokens.accept(":") {
+                self.tokens.name()?;
+            }
             let mut statements = Vec::new();
             while !self.tokens.accept("end") {
                 statements.push(self.statement()?);
@@ -198,7 +211,7 @@ impl<'a> Parser<'a> {
         if is_blocking {
             self.tokens.expect("=")?;
         }
-        Ok(Statement::Assign { target, value: self.expression()?, is_blocking })
+        Ok(Statement::Assign { target, value: self.value()?, is_blocking })
     }
 
     fn case(&mut self) -> Outcome<Statement> {

@@ -36,7 +36,7 @@ impl<'a> Tokens<'a> {
     pub fn take(&mut self) -> &'a str {
         let mut rest = self.rest.trim_start();
         while rest.starts_with(['/', '(', '`'])
-            && !rest.starts_with("(*)")
+            && !rest.strip_prefix("(*").is_some_and(|after| after.trim_start().starts_with(')'))
             && let Some((open, close)) = IGNORED.iter().find(|(open, _)| rest.starts_with(open))
         {
             rest = rest[open.len()..].split_once(close).map_or("", |(_, after)| after).trim_start();
@@ -65,6 +65,12 @@ impl<'a> Tokens<'a> {
     pub fn name(&mut self) -> Outcome<&'a str> {
         let is_name = self.next.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
         if is_name && self.next != "signed" { Ok(self.take()) } else { Err(self.unexpected()) }
+    }
+
+    /// For a token that stands where a name or a number should.
+    pub fn unknown(&self) -> String {
+        let is_name = self.next.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+        if is_name { format!("`{}` is neither declared nor supported", self.next) } else { self.unexpected() }
     }
 
     pub fn unexpected(&self) -> String {

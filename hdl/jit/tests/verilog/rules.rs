@@ -64,6 +64,22 @@ fn parts_and_cases_are_assigned() {
 }
 
 #[test]
+fn a_named_block_an_integer_parameter_and_a_spaced_star_are_read() {
+    let body = "localparam integer W = 4; always @(* ) begin : sum y = +a + (W - 1 < 5); end";
+    assert_eq!(run(body, [[7, 0]]), [8]);
+}
+
+#[test]
+fn an_input_that_is_given_too_wide_cannot_take_an_address_out_of_its_memory() {
+    let (layout, [a, _, y]) = layout();
+    let program = crate::compile("reg [7:0] m [0:255]; initial m[255] = 9; always @* y = m[a];").unwrap();
+    let mut values = layout.values();
+    values.as_words_mut()[a.words()].fill(u64::MAX >> 20);
+    program.model().unwrap().step(&mut values).unwrap();
+    assert_eq!(values.get(y), 9);
+}
+
+#[test]
 fn a_lead_moves_a_counter_that_is_held_and_its_readers_follow() {
     let (mut layout, [a, _, y]) = layout();
     let lead = layout.lead(&["count"]);

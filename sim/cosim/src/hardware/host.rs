@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use weir_bench::Bench;
 use weir_fabric::{Input, Kind, Packet, Plan};
 use weir_model::frame::{CONTROL_PRIORITY, Frame, Opcode, PRIORITIES};
 use weir_model::nic::Grant;
@@ -65,6 +66,10 @@ impl Host {
 impl Node for Host {
     fn cycle(&self) -> Cycles {
         self.nic.cycle()
+    }
+
+    fn into_bench(self: Box<Self>) -> Bench {
+        self.nic.into_bench()
     }
 
     fn checks(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! A hardware switch between its links.
 
+use weir_bench::Bench;
 use weir_fabric::{DropCause, Holdings, Input, Kind, Plan};
 use weir_model::frame::Frame;
 use weir_model::switch::registers::PortCounters;
@@ -62,6 +63,10 @@ impl Junction {
 impl Node for Junction {
     fn cycle(&self) -> Cycles {
         self.switch.cycle()
+    }
+
+    fn into_bench(self: Box<Self>) -> Bench {
+        self.switch.into_bench()
     }
 
     fn checks(&self) -> u64 {

@@ -69,6 +69,7 @@ impl Hardware<'_> {
             Err(Error::Mismatch(mismatch)) => Some(*mismatch),
             Err(error) => return Err(error),
         };
-        Ok((outcome, Verdict { cycles: run.cycle, checks: run.checks(), mismatch }))
+        let verdict = Verdict { cycles: run.cycle, checks: run.checks(), mismatch };
+        run.finish().map(|()| (outcome, verdict))
     }
 }

@@ -1,5 +1,6 @@
 //! What a run needs of a NIC or a switch, and what it gets from them.
 
+use weir_bench::Bench;
 use weir_fabric::{DropCause, Holdings, Input, Packet};
 use weir_model::nic::Grant;
 use weir_model::units::{Bytes, Cycles, Rate};
@@ -14,6 +15,8 @@ pub(super) trait Node: Send {
     fn cycle(&self) -> Cycles;
 
     fn checks(&self) -> u64;
+
+    fn into_bench(self: Box<Self>) -> Bench;
 
     fn take(&mut self, input: Input, wires: &mut Wires);
 

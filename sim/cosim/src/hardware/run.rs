@@ -96,6 +96,11 @@ impl<'a> Run<'a> {
         self.judge.checks + self.runners.iter().map(|runner| runner.node.checks()).sum::<u64>()
     }
 
+    /// Completes the waves.
+    pub fn finish(self) -> Result<(), Error> {
+        self.runners.into_iter().try_for_each(|runner| Ok(runner.node.into_bench().finish()?))
+    }
+
     pub fn store_trace(&mut self) -> Result<(), Error> {
         let stored = self.sink.write_all(self.text.as_bytes());
         self.text.clear();

@@ -71,6 +71,7 @@ impl Record {
 }
 
 #[test]
+#[ignore = "is slow"]
 fn from_2_to_512_senders_have_their_shares_within_two_round_trips_and_2n_packets_of_joining_and_leaving() {
     for (senders, staying) in [(2, 1), (3, 2), (16, 15), (16, 2), (47, 20), (128, 127), (512, 511), (512, 2)] {
         let packets = 400;

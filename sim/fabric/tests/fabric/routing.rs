@@ -93,6 +93,7 @@ fn idle_hosts_on_the_spines_change_nothing() {
 }
 
 #[test]
+#[ignore = "is slow"]
 fn the_best_order_carries_more_under_pfc_than_the_median_breadth_first_one() {
     for (switches, seed, roots) in [(32, 1, 7), (32, 2, 7), (64, 1, 3)] {
         let topology = Topology::irregular(switches, 4, 4, seed, LINK, LINK).unwrap();

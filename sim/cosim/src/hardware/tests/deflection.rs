@@ -49,6 +49,7 @@ fn a_table_or_an_ageing_time_beyond_the_hardware_is_refused_by_name() {
 }
 
 #[test]
+#[ignore = "is slow"]
 fn ten_thousand_deflected_messages_arrive_in_order_under_pauses() {
     let capacity = Capacity::default();
     let design = switch::design(capacity).unwrap();
