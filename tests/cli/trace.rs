@@ -1,7 +1,7 @@
 //! The golden traces of whole scenarios, and `weir trace`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::common::{summary, text, weir};
 use pcap_file::pcap::PcapReader;
@@ -127,12 +127,16 @@ fn notices_slow_two_flows_before_any_mark() {
     assert!(notices > 10 && marks == 0 && peak * 1024 / 1082 < 18_750, "{notices} notices, and a queue of {peak}");
 }
 
-fn gives_the_golden_traces(backend: &str) {
+/// Without a name, every golden trace.
+fn gives_the_golden_trace(name: Option<&str>, backend: &str) {
     let folder = tempfile::tempdir().unwrap();
-    let output = weir(folder.path(), &format!("trace check --backend {backend} --out new"));
+    let output = weir(folder.path(), &format!("trace check {} --backend {backend} --out new", name.unwrap_or("")));
     assert!(output.status.success(), "{}{}", text(&output.stdout), text(&output.stderr));
     let goldens = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden")).unwrap();
-    let snapshots = goldens.map(|entry| entry.unwrap().path()).filter(|file| file.extension().unwrap() == "snap");
+    let is_meant =
+        |file: &PathBuf| file.extension().unwrap() == "snap" && name.is_none_or(|it| file.file_stem().unwrap() == it);
+    let snapshots: Vec<_> = goldens.map(|entry| entry.unwrap().path()).filter(is_meant).collect();
+    assert!(!snapshots.is_empty());
     for snapshot in snapshots {
         let new = folder.path().join("new").join(snapshot.file_stem().unwrap()).join("trace.txt");
         let (new, stored) = (fs::read_to_string(new).unwrap(), fs::read_to_string(&snapshot).unwrap());
@@ -142,14 +146,23 @@ fn gives_the_golden_traces(backend: &str) {
 
 #[test]
 #[ignore = "needs Verilator"]
-fn verilator_gives_the_golden_traces_byte_for_byte() {
-    gives_the_golden_traces("verilator");
+fn the_other_back_ends_give_one_golden_trace_byte_for_byte() {
+    gives_the_golden_trace(Some("lossy"), "verilator");
+    gives_the_golden_trace(Some("lossy"), "native");
 }
 
-#[test]
-#[ignore = "is slow"]
-fn rust_hdls_simulator_gives_the_golden_traces_byte_for_byte() {
-    gives_the_golden_traces("native");
+mod long {
+    #[test]
+    #[ignore = "needs Verilator"]
+    fn verilator_gives_every_golden_trace() {
+        super::gives_the_golden_trace(None, "verilator");
+    }
+
+    #[test]
+    #[ignore = "is long"]
+    fn rust_hdls_simulator_gives_every_golden_trace() {
+        super::gives_the_golden_trace(None, "native");
+    }
 }
 
 #[test]
