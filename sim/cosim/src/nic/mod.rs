@@ -15,8 +15,8 @@ use weir_cores::common::Counting;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
-    Algorithm, Algorithms, DartSettings, DcqcnSettings, EnccSettings, LossySettings, NotificationSettings,
-    PacerSettings, PortSettings, QpSettings,
+    Algorithm, AlgorithmSettings, Algorithms, LossySettings, NotificationSettings, PacerSettings, PortSettings,
+    QpSettings,
 };
 
 /// What a NIC's registers are loaded with.
@@ -29,14 +29,10 @@ pub struct NicSetup {
     pub pacer: PacerSettings,
     /// The notification point.
     pub notification: NotificationSettings,
-    /// The reaction point.
-    pub dcqcn: DcqcnSettings,
+    /// The congestion control algorithms.
+    pub algorithms: AlgorithmSettings,
     /// What it does about lost packets.
     pub lossy: LossySettings,
-    /// ENCC's sender.
-    pub encc: EnccSettings,
-    /// Dart's sender and receiver.
-    pub dart: DartSettings,
     /// The QPs, each under its `qp_load`.
     pub qps: Vec<QpSettings>,
 }

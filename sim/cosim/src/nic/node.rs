@@ -60,16 +60,21 @@ pub struct NicNode {
 impl NicNode {
     /// Resets the core on `bench`, a bench of [`design`](super::design), and loads its registers. The trace calls it `name`.
     pub fn new(mut bench: Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
-        let mut writes =
-            [setup.port.writes()?, setup.dcqcn.writes()?, setup.pacer.writes()?, setup.notification.writes()?].concat();
+        let mut writes = [
+            setup.port.writes()?,
+            setup.algorithms.dcqcn.writes()?,
+            setup.pacer.writes()?,
+            setup.notification.writes()?,
+        ]
+        .concat();
         if setup.lossy != LossySettings::default() {
             writes.extend(setup.lossy.writes()?);
         }
-        if setup.encc != EnccSettings::default() {
-            writes.extend(setup.encc.writes()?);
+        if setup.algorithms.encc != EnccSettings::default() {
+            writes.extend(setup.algorithms.encc.writes()?);
         }
-        if setup.dart != DartSettings::default() {
-            writes.extend(setup.dart.writes()?);
+        if setup.algorithms.dart != DartSettings::default() {
+            writes.extend(setup.algorithms.dart.writes()?);
         }
         let hertz = (1_000_000 << 32) / u64::from(setup.port.clock_period);
         let mut mac = Mac::new(&bench, "s_axis_rx", "m_axis_tx", Rate::mbps(setup.port.line_rate.into()), hertz)?;

@@ -59,12 +59,13 @@ pub fn nic(qps: usize, algorithms: Algorithms) -> Result<Tour<NicCounters>, Erro
 }
 
 fn setup(algorithms: Algorithms) -> NicSetup {
-    let mut setup = NicSetup { dcqcn: DcqcnSettings::paper(), ..NicSetup::default() };
+    let mut setup = NicSetup::default();
+    setup.algorithms.dcqcn = DcqcnSettings::paper();
     let (port, lossy) = (&mut setup.port, &mut setup.lossy);
     (port.mac_high, port.mac_low, port.ip_address) = (0x0200, OWN.0.into(), OWN.ip().into());
     (port.qpn_base, port.qp_count) = (QPN_BASE, SCENES.len() as u32);
     (lossy.roce_slow_restart_en, lossy.roce_adp_retrans_en) = (1, 1);
-    (setup.dcqcn.rpg_time_reset, setup.dcqcn.dce_tcp_rtt) = (1, 1);
+    (setup.algorithms.dcqcn.rpg_time_reset, setup.algorithms.dcqcn.dce_tcp_rtt) = (1, 1);
     for (index, (algorithm, _)) in scenes(algorithms) {
         let (mut qp, index) = (QpSettings::default(), u32::from(index));
         (qp.qp_load, qp.qp_algorithm, qp.qp_mtu, qp.qp_priority) = (index, algorithm as u32, MTU, PRIORITY.into());

@@ -149,7 +149,7 @@ fn grants_stop_at_the_cap(backend: Backend) {
 
 fn a_new_rate_wakes_a_waiting_qp(backend: Backend) {
     let mut setup = setup(1, Algorithm::Dcqcn, |_| {});
-    let dcqcn = &mut setup.dcqcn;
+    let dcqcn = &mut setup.algorithms.dcqcn;
     (dcqcn.rate_to_set_on_first_cnp, dcqcn.rpg_time_reset, dcqcn.rpg_threshold) = (10, 2, 0);
     (dcqcn.rpg_ai_rate, dcqcn.rate_reduce_monitor_period) = (50_000, 1000);
     let mut rig = Rig::new(backend, &setup);
@@ -164,7 +164,7 @@ fn a_new_rate_wakes_a_waiting_qp(backend: Backend) {
 
 fn software_sees_a_qps_rate(backend: Backend) {
     let mut setup = setup(8, Algorithm::Dcqcn, |_| {});
-    (setup.dcqcn, setup.port.watch_qp) = (DcqcnSettings::paper(), 5);
+    (setup.algorithms.dcqcn, setup.port.watch_qp) = (DcqcnSettings::paper(), 5);
     let mut rig = Rig::new(backend, &setup);
     rig.node.receive(&cnp(5), false);
     rig.run(60);
@@ -177,9 +177,9 @@ fn dcqcn_matches_its_golden_traces(backend: Backend) {
     for (name, paper) in [("mlx5", false), ("paper", true)] {
         let mut setup = setup(2, Algorithm::Dcqcn, |qp| (qp.qp_rate, qp.qp_mtu) = (16_000, 2048));
         if paper {
-            (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
+            (setup.algorithms.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
         }
-        let dcqcn = &mut setup.dcqcn;
+        let dcqcn = &mut setup.algorithms.dcqcn;
         (dcqcn.rpg_time_reset, dcqcn.dce_tcp_rtt, dcqcn.rate_reduce_monitor_period) = (2, 1, 1);
         (dcqcn.rpg_threshold, dcqcn.rpg_byte_reset, setup.notification.min_time_between_cnps) = (1, 64, 3);
         let mut rig = Rig::on(DESIGN.bench(backend).unwrap(), &setup).unwrap();

@@ -136,7 +136,7 @@ fn abandoned_grants_stop_no_other_qp(backend: Backend) {
 #[test]
 fn a_qp_that_qp_count_drops_holds_on_to_nothing() {
     let mut setup = capped(2);
-    (setup.qps[1].qp_algorithm, setup.dart.dart_ageing) = (Algorithm::Dart as u32, 160);
+    (setup.qps[1].qp_algorithm, setup.algorithms.dart.dart_ageing) = (Algorithm::Dart as u32, 160);
     let mut rig = Rig::new(Backend::Compiled, &setup);
     rig.answers = false;
     rig.backlog(1);
@@ -207,7 +207,7 @@ fn software_sees_a_qps_bytes_and_flushes_them(backend: Backend) {
 fn congested(backend: Backend) -> (Rig, Vec<QpSettings>, Vec<PacedRate>) {
     let laws = [Algorithm::Dcqcn, Algorithm::Encc, Algorithm::Dart];
     let mut setup = setup(3, Algorithm::Dcqcn, |qp| qp.qp_algorithm = laws[qp.qp_load as usize] as u32);
-    (setup.dcqcn, setup.notification.min_time_between_cnps) = (DcqcnSettings::paper(), 0);
+    (setup.algorithms.dcqcn, setup.notification.min_time_between_cnps) = (DcqcnSettings::paper(), 0);
     let (mut rig, share) = (Rig::new(backend, &setup), PacedRate::mbps(7000));
     for frame in [cnp(0), notice(1, Notice::new(4096, share)), count(2, Count::new(14, share))] {
         rig.node.receive(&frame, false);

@@ -24,7 +24,7 @@ fn touchy(backend: Backend) -> Rig {
 
 fn touchy_under(backend: Backend, algorithm: Algorithm) -> Rig {
     let mut setup = setup(2, algorithm, |qp| qp.qp_algorithm *= 1 - qp.qp_load);
-    setup.dcqcn = DcqcnSettings::paper();
+    setup.algorithms.dcqcn = DcqcnSettings::paper();
     Rig::new(backend, &setup)
 }
 

@@ -19,7 +19,8 @@ on_each_backend!(
 
 fn dart(peers: &[u32]) -> NicSetup {
     let mut setup = setup(peers.len(), Algorithm::Dart, |qp| qp.qp_peer_index = peers[qp.qp_load as usize]);
-    (setup.dcqcn, setup.dart.dart_spacing, setup.dart.dart_linger) = (DcqcnSettings::paper(), 4, 2);
+    (setup.algorithms.dcqcn, setup.algorithms.dart.dart_spacing, setup.algorithms.dart.dart_linger) =
+        (DcqcnSettings::paper(), 4, 2);
     setup
 }
 
@@ -91,7 +92,7 @@ fn hosts_count_once_and_are_told_when_one_leaves(backend: Backend) {
 
 fn a_dead_sender_ages_out_and_a_packet_repeats_a_count(backend: Backend) {
     let mut setup = dart(&[0, 1]);
-    (setup.dart.dart_ageing, setup.dart.dart_refresh) = (64, 24);
+    (setup.algorithms.dart.dart_ageing, setup.algorithms.dart.dart_refresh) = (64, 24);
     let mut rig = Rig::new(backend, &setup);
     receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 1)], 0);
     (0..5).for_each(|_| receive(&mut rig, &[packet(Opcode::WRITE_MIDDLE, 0)], cycles(Time::ns(900))));
@@ -119,7 +120,7 @@ fn a_packet_that_is_sent_again_after_the_end_does_not_keep_its_qp(backend: Backe
 
 fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {
     let mut setup = dart(&[0, 1]);
-    setup.dart.dart_hold = 30;
+    setup.algorithms.dart.dart_hold = 30;
     let mut rig = Rig::new(backend, &setup);
     let marked = |qp| bytes(Roce { payload_len: 1024, ..mark(qp) });
     receive(&mut rig, &(0..40).map(|n| marked(n % 2)).collect::<Vec<_>>(), 40 * 28);

@@ -21,7 +21,7 @@ on_each_backend!(
 /// Under the paper's variant any CNP that counts halves the rate at once.
 fn encc(count: usize) -> NicSetup {
     let mut setup = setup(count, Algorithm::Encc, |_| {});
-    (setup.dcqcn, setup.lossy) = (DcqcnSettings::paper(), all_features());
+    (setup.algorithms.dcqcn, setup.lossy) = (DcqcnSettings::paper(), all_features());
     setup
 }
 
@@ -132,7 +132,7 @@ fn the_lower_rate_holds_until_a_bottleneck_restarts_dcqcn(backend: Backend) {
 
 fn silence_ends_the_excuse_and_restores_the_rate(backend: Backend) {
     let mut setup = encc(1);
-    setup.encc.encc_round_trip = 8;
+    setup.algorithms.encc.encc_round_trip = 8;
     let mut rig = Rig::new(backend, &setup);
     assert_eq!([notice(0, told(8.0, 10)), cnp(0)].map(|frame| rate_after(&mut rig, &frame)), [12, 12]);
     rig.backlog(0);

@@ -159,7 +159,7 @@ fn run(design: &Design) -> Result<(), Error> {
     setup.qps[3].qp_algorithm = Algorithm::Encc as u32;
     setup.qps[4..6].iter_mut().for_each(|qp| qp.qp_algorithm = Algorithm::Dart as u32);
     setup.qps[6].set_peer_address(PEER_IPV6);
-    (setup.lossy, setup.dart.dart_hold) = (all_features(), 25);
+    (setup.lossy, setup.algorithms.dart.dart_hold) = (all_features(), 25);
     let mut rig = Rig::on(design.bench(Backend::Compiled)?, &setup)?;
     rig.latency = 400..=400;
     rig.backlog(0);

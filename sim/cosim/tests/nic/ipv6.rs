@@ -86,7 +86,7 @@ fn each_version_is_paced_with_its_own_headers(backend: Backend) {
 fn encc_and_dart_stand_for_dcqcn(backend: Backend) {
     for algorithm in [Algorithm::Encc, Algorithm::Dart] {
         let mut setup = dual_stack(2, algorithm);
-        setup.dcqcn.dcqcn_paper = 1;
+        setup.algorithms.dcqcn.dcqcn_paper = 1;
         let mut rig = Rig::new(backend, &setup);
         let share = PacedRate::mbps(1000);
         for told in [notice_from(&setup.qps[1], Notice::new(4096, share)), count_for(1, Count::new(9, share))] {

@@ -102,7 +102,11 @@ fn fill_the_link(mut rig: Rig, length: u64) {
 /// 1024 QPs under DCQCN, whose floor of `mbps` the CNPs have brought them to.
 fn grants_under_a_flood(mbps: u32) {
     let mut setup = setup(1024, Algorithm::Dcqcn, |qp| qp.qp_mtu = 2);
-    (setup.dcqcn.rpg_min_rate, setup.dcqcn.rate_to_set_on_first_cnp, setup.pacer.packet_overhead) = (mbps, mbps, 84);
+    (
+        setup.algorithms.dcqcn.rpg_min_rate,
+        setup.algorithms.dcqcn.rate_to_set_on_first_cnp,
+        setup.pacer.packet_overhead,
+    ) = (mbps, mbps, 84);
     with_and_without_features(Backend::Compiled, setup, |rig| flood(rig, mbps));
 }
 
@@ -167,7 +171,7 @@ fn a_thousand_qps_are_each_paced_under_a_flood_of_acks_and_cnps() {
 fn a_thousand_qps_are_granted_under_a_flood_of_notices() {
     for (mbps, least) in [(1000, 140e6), (90, 133.9e6)] {
         let mut setup = setup(1024, Algorithm::Encc, |qp| qp.qp_mtu = 2);
-        (setup.pacer.packet_overhead, setup.encc.encc_pull_shift) = (84, 0);
+        (setup.pacer.packet_overhead, setup.algorithms.encc.encc_pull_shift) = (84, 0);
         let mut rig = Rig::new(Backend::Compiled, &setup);
         rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
         (0..1024).for_each(|qp| rig.backlog(qp));

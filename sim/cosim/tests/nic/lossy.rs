@@ -59,7 +59,7 @@ fn after_reset_losses_are_only_counted(backend: Backend) {
 
 fn a_loss_halves_the_rate_once_until_the_next_increase(backend: Backend) {
     let mut setup = lossy(2, Algorithm::Dcqcn);
-    (setup.qps[1].qp_algorithm, setup.dcqcn.rpg_time_reset) = (Algorithm::None as u32, 1);
+    (setup.qps[1].qp_algorithm, setup.algorithms.dcqcn.rpg_time_reset) = (Algorithm::None as u32, 1);
     let mut rig = Rig::new(backend, &setup);
     [(0, Rewind), (0, Timeout), (1, Rewind)].into_iter().for_each(|(qp, kind)| report(&mut rig, qp, kind, 0));
     rig.run(cycles(Time::ns(700)));

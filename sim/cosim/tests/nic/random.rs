@@ -35,7 +35,7 @@ pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
     (notification.min_time_between_cnps, notification.cnp_deferred) =
         (any_of(random, &[0, 1, 4]), random.random_range(0..2));
     (notification.cnp_tagged, notification.cnp_vlan) = (random.random_range(0..2), random.random_range(0..4096));
-    let dcqcn = &mut setup.dcqcn;
+    let dcqcn = &mut setup.algorithms.dcqcn;
     dcqcn.dcqcn_paper = (seed % 2) as u32;
     dcqcn.rpg_time_reset = any_of(random, &[1, 1, 3]);
     dcqcn.rpg_byte_reset = any_of(random, &[0, 1, 100]);
@@ -56,10 +56,10 @@ pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
     [lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en] =
         [(); 3].map(|()| u32::from(seed < 4 || random.random_ratio(3, 4)));
     (lossy.adp_retrans_min, lossy.adp_retrans_max) = (any_of(random, &[0, 0, 1, 4]), any_of(random, &[2, 12, 31]));
-    let encc = &mut setup.encc;
+    let encc = &mut setup.algorithms.encc;
     (encc.encc_round_trip, encc.encc_pull_shift) = (any_of(random, &[1, 8, 80, 16_383]), random.random_range(0..8));
     encc.encc_quiet_rounds = any_of(random, &[1, 1, 3, 15]);
-    let dart = &mut setup.dart;
+    let dart = &mut setup.algorithms.dart;
     (dart.dart_round_trip, dart.dart_drain_shift) =
         (any_of(random, &[1, 20, 16_383]), any_of(random, &[1, 1, 6, 6, 31]));
     [dart.dart_linger, dart.dart_ageing, dart.dart_spacing, dart.dart_refresh, dart.dart_probe, dart.dart_hold] =

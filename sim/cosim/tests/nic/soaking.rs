@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use weir_cosim::Error;
 use weir_cosim::nic::NicSetup;
-use weir_model::nic::{Algorithm, Doorbell, NicCounters, NicStatus, Report, ReportKind};
+use weir_model::nic::{Algorithm, AlgorithmSettings, Doorbell, NicCounters, NicStatus, Report, ReportKind};
 use weir_model::registers::Group;
 
 /// Longer than any pause or fetch of the traffic.
@@ -32,7 +32,8 @@ impl Soak for Nic {
             let spread = if seed.is_multiple_of(5) { qp.qp_load } else { 0 };
             qp.qp_priority = (qp.qp_priority + spread + (seed % 8) as u32) % 8;
         }
-        let NicSetup { port, pacer, notification, lossy, encc, dart, .. } = &setup;
+        let NicSetup { port, pacer, notification, lossy, algorithms: AlgorithmSettings { encc, dart, .. }, .. } =
+            &setup;
         let groups =
             [port.writes(), pacer.writes(), notification.writes(), lossy.writes(), encc.writes(), dart.writes()];
         let settings = groups.into_iter().flat_map(Result::unwrap).collect();
@@ -114,8 +115,12 @@ impl Nic {
     }
 
     fn check_registers(&mut self) -> Result<(), Fault> {
-        let (node, NicSetup { port, pacer, notification, dcqcn, lossy, encc, dart, .. }) =
-            (&mut self.rig.node, &self.setup);
+        let (
+            node,
+            NicSetup {
+                port, pacer, notification, lossy, algorithms: AlgorithmSettings { dcqcn, encc, dart, .. }, ..
+            },
+        ) = (&mut self.rig.node, &self.setup);
         node.counters()?;
         let written = (*port, *pacer, *notification, *dcqcn, *lossy, *encc, *dart);
         let read = (node.read()?, node.read()?, node.read()?, node.read()?, node.read()?, node.read()?, node.read()?);

@@ -21,7 +21,7 @@ fn from(source_ip: IpAddr, vlan: Option<Vlan>, roce: Roce) -> Vec<u8> {
 fn one_wrong_bit_in_the_source_makes_a_stranger(backend: Backend) {
     let mut setup = setup(2, Algorithm::Dcqcn, |_| {});
     setup.qps[1].set_peer_address(PEER_IPV6);
-    (setup.dcqcn, setup.notification.min_time_between_cnps) = (DcqcnSettings::paper(), 0);
+    (setup.algorithms.dcqcn, setup.notification.min_time_between_cnps) = (DcqcnSettings::paper(), 0);
     let (IpAddr::V6(ipv6), ipv4) = (PEER_IPV6, PEER.ip()) else { unreachable!() };
     let mut strangers: Vec<(u16, IpAddr)> = vec![(0, PEER_IPV6), (0, ipv4.to_ipv6_mapped().into()), (1, ipv4.into())];
     strangers.extend((0..32).map(|bit| (0, Ipv4Addr::from_bits(ipv4.to_bits() ^ 1 << bit).into())));

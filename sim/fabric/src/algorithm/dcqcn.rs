@@ -26,7 +26,7 @@ impl ReactionPoint {
     #[inline(never)]
     fn react(&self, Sender { state, bytes, law }: &mut Sender, now: Time, event: Event, throttle: &mut Throttle) {
         let (now, (_, law)) = (Tick::at(now), &self.0[*law]);
-        if law.advance(state, now) | law.visit(state, now, event) {
+        if law.advance(state, now) | law.apply(state, now, event) {
             *bytes = ByteCounter::default();
         }
         (throttle.rate, throttle.timer) = (state.rate.rate(), state.next_rate_change().map(Tick::time));

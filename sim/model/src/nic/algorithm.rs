@@ -1,6 +1,6 @@
 //! The algorithms that a QP can run, and those that a core is built with.
 
-use super::{NicStatus, PacedRate, PortSettings, QpSettings};
+use super::{DartSettings, DcqcnSettings, EnccSettings, NicStatus, PacedRate, PortSettings, QpSettings};
 
 /// What `qp_algorithm` selects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,23 @@ pub enum Algorithm {
 impl Algorithm {
     /// Every one, by number.
     pub const ALL: [Self; 6] = [Self::Closed, Self::None, Self::Fixed, Self::Dcqcn, Self::Encc, Self::Dart];
+
+    /// Its name in scenarios and on the command line.
+    pub const fn name(self) -> &'static str {
+        ["closed", "none", "fixed", "dcqcn", "encc", "dart"][self as usize]
+    }
+}
+
+/// The registers of the algorithms that a core can have.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct AlgorithmSettings {
+    /// The reaction point.
+    pub dcqcn: DcqcnSettings,
+    /// ENCC's sender.
+    pub encc: EnccSettings,
+    /// Dart's sender and receiver.
+    pub dart: DartSettings,
 }
 
 impl QpSettings {

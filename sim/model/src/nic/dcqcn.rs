@@ -102,19 +102,19 @@ impl Dcqcn {
     }
 
     /// Applies all that falls due up to `now`, each rate change at its own time, as prompt visits would. Returns
-    /// whether there was a cut. Call it before a [`Self::visit`] of a QP that nothing else visits.
+    /// whether there was a cut. Call it before a [`Self::apply`] of a QP that nothing else visits.
     pub fn advance(&self, state: &mut State, now: Tick) -> bool {
         let mut cut = false;
         while let Some(due) = self.next_timer(state).filter(|due| *due <= now) {
             let reach = now.min(due.after_us(CATCH_UP as u32));
-            cut |= self.visit(state, state.next_rate_change().map_or(reach, |change| change.min(reach)), Event::Timer);
+            cut |= self.apply(state, state.next_rate_change().map_or(reach, |change| change.min(reach)), Event::Timer);
         }
         cut
     }
 
     /// One visit, as the hardware makes it: alpha's timer, then at most one cut or increase. Returns whether there was
     /// a cut, which restarts the QP's [`ByteCounter`].
-    pub fn visit(&self, state: &mut State, now: Tick, event: Event) -> bool {
+    pub fn apply(&self, state: &mut State, now: Tick, event: Event) -> bool {
         let cnp = event == Event::Cnp;
         let restarts = event == Event::Loss && !state.restarting;
         let first = (cnp || restarts) && !state.limited;

@@ -14,7 +14,7 @@ mod registers;
 pub mod timeout;
 mod transport;
 
-pub use algorithm::{Algorithm, Algorithms};
+pub use algorithm::{Algorithm, AlgorithmSettings, Algorithms};
 pub use change::Change;
 pub use clock::{Moment, PacedRate, Tick};
 pub use registers::*;

@@ -20,7 +20,7 @@ pub struct Spacing {
 impl Spacing {
     /// Whether a CNP goes out now. `marked` is whether a marked packet has just come; a CNP for which the NIC has no
     /// `room` stays owed.
-    pub fn visit(&mut self, settings: &NotificationSettings, now: Tick, marked: bool, room: bool) -> bool {
+    pub fn apply(&mut self, settings: &NotificationSettings, now: Tick, marked: bool, room: bool) -> bool {
         let open = now >= self.quiet_until;
         self.owed |= marked && (open || settings.cnp_deferred == 1);
         let send = self.owed && open && room;
@@ -47,7 +47,7 @@ mod tests {
 
     fn cnps_at(settings: NotificationSettings, marks: &[u32]) -> Vec<u32> {
         let mut spacing = Spacing::default();
-        (0..200).filter(|us| spacing.visit(&settings, Tick(0).after_us(*us), marks.contains(us), true)).collect()
+        (0..200).filter(|us| spacing.apply(&settings, Tick(0).after_us(*us), marks.contains(us), true)).collect()
     }
 
     #[test]
@@ -63,7 +63,7 @@ mod tests {
     #[test]
     fn a_cnp_without_room_is_sent_later() {
         let (mut spacing, settings) = (Spacing::default(), NotificationSettings::default());
-        assert!(!spacing.visit(&settings, Tick(5), true, false));
-        assert!(spacing.visit(&settings, Tick(6), false, true));
+        assert!(!spacing.apply(&settings, Tick(5), true, false));
+        assert!(spacing.apply(&settings, Tick(6), false, true));
     }
 }

@@ -22,7 +22,7 @@ impl Timeout {
 
 /// One QP's timeout, and the round trip that is being timed. READ responses have no part in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Advisor {
+pub struct RtoEstimator {
     level: u8,
     /// The bytes to be acknowledged until the present round trip ends; 0 between two.
     ahead: u32,
@@ -32,7 +32,7 @@ pub struct Advisor {
     started: u16,
 }
 
-impl Advisor {
+impl RtoEstimator {
     /// What a grant advises now.
     #[inline]
     pub fn advice(&self, settings: &LossySettings) -> Timeout {
@@ -93,55 +93,58 @@ mod tests {
     }
 
     /// Sends one packet at `start` us, has it acknowledged `us` later, and returns the advice.
-    fn round_trip(advisor: &mut Advisor, start: u32, us: u32) -> u8 {
-        advisor.grant(Tick(0).after_us(start), 1000, 1000);
-        advisor.report(&settings(), Tick(0).after_us(start + us), ReportKind::Acked, 1000);
-        advisor.advice(&settings()).0
+    fn round_trip(rto_estimator: &mut RtoEstimator, start: u32, us: u32) -> u8 {
+        rto_estimator.grant(Tick(0).after_us(start), 1000, 1000);
+        rto_estimator.report(&settings(), Tick(0).after_us(start + us), ReportKind::Acked, 1000);
+        rto_estimator.advice(&settings()).0
     }
 
     #[test]
     fn the_advice_is_two_to_four_round_trips_also_across_the_wrap() {
         for us in 4..8000 {
-            let timeout = Timeout(round_trip(&mut Advisor::default(), 65_000, us)).time().unwrap();
+            let timeout = Timeout(round_trip(&mut RtoEstimator::default(), 65_000, us)).time().unwrap();
             assert!((Time::ns(2048 * u64::from(us))..=Time::ns(4096 * u64::from(us))).contains(&timeout), "{us} us");
         }
     }
 
     #[test]
     fn it_rises_at_once_and_falls_by_halves_to_the_floor() {
-        let mut advisor = Advisor::default();
-        assert_eq!([1, 100, 1, 1, 20, 1, 1, 1].map(|us| round_trip(&mut advisor, 0, us)), [2, 6, 5, 4, 4, 3, 2, 2]);
+        let mut rto_estimator = RtoEstimator::default();
+        assert_eq!(
+            [1, 100, 1, 1, 20, 1, 1, 1].map(|us| round_trip(&mut rto_estimator, 0, us)),
+            [2, 6, 5, 4, 4, 3, 2, 2]
+        );
     }
 
     #[test]
     fn timeouts_double_it_up_to_the_ceiling_and_what_they_resend_is_not_timed() {
-        let mut advisor = Advisor::default();
+        let mut rto_estimator = RtoEstimator::default();
         for expected in (3..=12).chain([12]) {
-            advisor.report(&settings(), Tick(0), ReportKind::Timeout, 2000);
-            assert_eq!(advisor.advice(&settings()), Timeout(expected));
+            rto_estimator.report(&settings(), Tick(0), ReportKind::Timeout, 2000);
+            assert_eq!(rto_estimator.advice(&settings()), Timeout(expected));
         }
-        assert_eq!([(); 3].map(|()| round_trip(&mut advisor, 0, 1)), [12, 12, 11]);
+        assert_eq!([(); 3].map(|()| round_trip(&mut rto_estimator, 0, 1)), [12, 12, 11]);
     }
 
     #[test]
     fn a_loss_after_a_timeout_takes_the_doubling_back() {
-        let mut advisor = Advisor::default();
+        let mut rto_estimator = RtoEstimator::default();
         let advice = [ReportKind::Timeout, ReportKind::Timeout, ReportKind::Rewind, ReportKind::Rewind].map(|kind| {
-            advisor.report(&settings(), Tick(0), kind, 2000);
-            advisor.advice(&settings()).0
+            rto_estimator.report(&settings(), Tick(0), kind, 2000);
+            rto_estimator.advice(&settings()).0
         });
         assert_eq!(advice, [3, 4, 3, 3]);
     }
 
     #[test]
     fn a_round_trip_ends_with_the_packet_that_began_it() {
-        let mut advisor = Advisor::default();
-        advisor.grant(Tick(0), 1000, 3000);
-        advisor.report(&settings(), Tick(0).after_us(1), ReportKind::Acked, 2000);
-        advisor.grant(Tick(0).after_us(2), 1000, 2000);
-        advisor.report(&settings(), Tick(0).after_us(70), ReportKind::Acked, 1000);
-        assert_eq!(advisor.advice(&settings()), Timeout(6));
-        assert_eq!(advisor.advice(&LossySettings::default()).time(), None);
+        let mut rto_estimator = RtoEstimator::default();
+        rto_estimator.grant(Tick(0), 1000, 3000);
+        rto_estimator.report(&settings(), Tick(0).after_us(1), ReportKind::Acked, 2000);
+        rto_estimator.grant(Tick(0).after_us(2), 1000, 2000);
+        rto_estimator.report(&settings(), Tick(0).after_us(70), ReportKind::Acked, 1000);
+        assert_eq!(rto_estimator.advice(&settings()), Timeout(6));
+        assert_eq!(rto_estimator.advice(&LossySettings::default()).time(), None);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Where a receiver's marks come from. The twin of `weir_model::nic::dart::Judge`.
+//! Where a receiver's marks come from. The twin of `weir_model::nic::dart::Classifier`.
 
 use crate::common::{choice, record};
 use crate::nic::registers::DartSettings;

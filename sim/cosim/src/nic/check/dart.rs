@@ -9,7 +9,7 @@ use crate::nic::ports::SendersCommit;
 use weir_bench::{Bench, Port};
 use weir_cores::nic::SendersEvent;
 use weir_model::frame::Roce;
-use weir_model::nic::dart::{Census, Congestion, Event, Judge, Senders};
+use weir_model::nic::dart::{Classifier, Congestion, Event, SenderCount, Senders};
 use weir_model::nic::{Algorithm, DartSettings, PacedRate, QpSettings, Tick};
 
 /// From a packet's frame commit to its commit here.
@@ -24,7 +24,7 @@ const BLOCK: &str = "Dart's receiver";
 pub(super) struct DartCheck {
     commit: SendersCommit,
     state: Port,
-    judge: Judge,
+    judge: Classifier,
     congestion: Congestion,
     /// Its changes on their way to the visits, and what those see.
     verdicts: Timed<Congestion>,
@@ -45,7 +45,7 @@ impl DartCheck {
         Ok(Self {
             commit: SendersCommit::new(bench, "commit_senders")?,
             state: bench.port("commit_congestion")?,
-            judge: Judge::default(),
+            judge: Classifier::default(),
             congestion: Congestion::None,
             verdicts: Timed::default(),
             seen: Congestion::None,
@@ -86,7 +86,7 @@ impl DartCheck {
     /// has just fallen back on DCQCN.
     #[inline]
     pub fn judge(&mut self, cycle: &mut Cycle, frame: Option<(u32, bool)>) -> Result<bool, Error> {
-        let (settings, state) = (&cycle.setup.dart, cycle.bench.get(self.state));
+        let (settings, state) = (&cycle.setup.algorithms.dart, cycle.bench.get(self.state));
         if state != 0 || self.congestion != Congestion::None {
             cycle.judge.same("where the congestion is", self.congestion as u64, state)?;
         } else if frame.is_none() {
@@ -149,7 +149,7 @@ impl DartCheck {
         let index = cycle.qp(self.commit.qp, self.visited.len())?;
         let (qp, now) = (usize::from(index), cycle.clock.moment(cycle.now - TIME_AGE).tick());
         let was_member = self.senders.until(qp).is_some();
-        let mut visit = |event| self.senders.visit(&setup.dart, now, qp, event, self.seen);
+        let mut visit = |event| self.senders.apply(&setup.algorithms.dart, now, qp, event, self.seen);
         let due = match event {
             SendersEvent::Timer => visit(Event::Timer),
             SendersEvent::Packet => packet.and_then(visit),
@@ -167,10 +167,10 @@ impl DartCheck {
             cycle.note(format_args!("{change} qp={index} senders={senders}"));
         }
 
-        let Some(census @ Census { hosts, qps, .. }) = told else { return Ok(None) };
+        let Some(census @ SenderCount { hosts, qps, .. }) = told else { return Ok(None) };
         let counted = [self.commit.hosts, self.commit.qps].map(|port| bench.get(port) as u16);
         cycle.judge.same(Of("the hosts, and the QPs of its own", index), [hosts, qps], counted)?;
-        let count = census.count(&setup.dart, PacedRate::mbps(setup.port.line_rate));
+        let count = census.count(&setup.algorithms.dart, PacedRate::mbps(setup.port.line_rate));
         let frame =
             Roce::count(control_path(setup, &cycle.contexts[qp]), setup.port.qpn_base + u32::from(index), count);
         self.senders.told(now, qp, census);

@@ -64,7 +64,7 @@ impl LawCheck {
     pub fn new(bench: &Bench, setup: &NicSetup) -> Result<Self, Error> {
         Ok(Self {
             commit: LawCommit::new(bench, "commit_law")?,
-            law: Dcqcn::new(setup.dcqcn),
+            law: Dcqcn::new(setup.algorithms.dcqcn),
             qps: Vec::new(),
             cnps: Timed::default(),
             excuses: Timed::default(),
@@ -183,7 +183,7 @@ impl LawCheck {
             }
             LawEvent::Cnp if qp.hears() => {
                 cycle.counters.rp_cnp_handled += 1;
-                ("cnp", self.law.visit(&mut qp.state, now, Event::Cnp))
+                ("cnp", self.law.apply(&mut qp.state, now, Event::Cnp))
             }
             LawEvent::Cnp => {
                 cycle.counters.rp_cnp_ignored += 1;
@@ -191,11 +191,11 @@ impl LawCheck {
             }
             LawEvent::Loss if qp.hears() => {
                 cycle.counters.roce_slow_restart += 1;
-                ("loss", self.law.visit(&mut qp.state, now, Event::Loss))
+                ("loss", self.law.apply(&mut qp.state, now, Event::Loss))
             }
             LawEvent::Loss => ("loss", false),
-            LawEvent::Bytes => ("bytes", self.law.visit(&mut qp.state, now, Event::Bytes)),
-            _ => ("timer", self.law.visit(&mut qp.state, now, Event::Timer)),
+            LawEvent::Bytes => ("bytes", self.law.apply(&mut qp.state, now, Event::Bytes)),
+            _ => ("timer", self.law.apply(&mut qp.state, now, Event::Timer)),
         };
 
         let State { rate, target_rate, alpha, .. } = qp.state;

@@ -102,7 +102,7 @@ impl LimitsCheck {
         }
         if let Some(noticed) = self.found.due(cycle.now) {
             let offer = match (noticed.told, noticed.qp.and_then(|qp| self.qps[usize::from(qp)])) {
-                (Told::Notice(notice), Some(qp)) => Some(qp.state.offer(&cycle.setup.encc, notice)),
+                (Told::Notice(notice), Some(qp)) => Some(qp.state.offer(&cycle.setup.algorithms.encc, notice)),
                 _ => None,
             };
             self.offered.push(cycle.now + FROM_REFERENCE, (noticed, offer));
@@ -196,7 +196,7 @@ struct Applied {
 /// Dart's part, for a count or else a load.
 fn share(cycle: &mut Cycle, index: u16, ceiling: PacedRate, count: Option<Count>) -> Applied {
     let rate = count.map_or(ceiling, |count| dart::allowed(count, ceiling));
-    let window = rate.window(cycle.setup.dart.dart_round_trip);
+    let window = rate.window(cycle.setup.algorithms.dart.dart_round_trip);
     if let Some(Count { senders, .. }) = count {
         cycle.counters.dart_counts_obeyed += 1;
         cycle.note(format_args!("count qp={index} senders={senders} mbps={} window={window}", rate.0 >> 4));
@@ -212,7 +212,7 @@ fn steer(
     event: LimitsEvent,
     notice: Option<(Notice, Offer)>,
 ) -> Applied {
-    let (settings, before, mut is_bottleneck) = (&cycle.setup.encc, state.rate, false);
+    let (settings, before, mut is_bottleneck) = (&cycle.setup.algorithms.encc, state.rate, false);
     match notice {
         Some((_, offer)) => is_bottleneck = state.accept(offer),
         None if event == LimitsEvent::Round => state.end_round(settings),

@@ -130,7 +130,7 @@ impl NotificationCheck {
             *qp = Qp { settings: self.loads.take(cycle, index)?, ..Qp::default() };
             false
         } else {
-            qp.spacing.visit(
+            qp.spacing.apply(
                 &cycle.setup.notification,
                 now,
                 (marked && !withheld || is_gap) && is_open(&qp.settings),

@@ -75,7 +75,7 @@ impl Checker {
             self.law.next_timer(in_use, is_alpha_exact).map(|tick| clock.cycle_of(tick)),
             self.law.last_catch_up(in_use).map(|tick| clock.cycle_of(tick).saturating_sub(self.sweep())),
             self.notification.next_timer(in_use, settled.tick()).map(|tick| clock.cycle_of(tick)),
-            self.dart.next_timer(&self.setup.dart).map(|tick| clock.cycle_of(tick)),
+            self.dart.next_timer(&self.setup.algorithms.dart).map(|tick| clock.cycle_of(tick)),
             self.pacer.next_due(in_use, settled).map(|due| clock.cycle_of(due.tick())),
             self.pacer.next_ageing(in_use),
         ];

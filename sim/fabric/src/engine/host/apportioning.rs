@@ -1,6 +1,6 @@
 //! Dart at a receiver: each port's set of senders and its state, and the counts that follow from them.
 
-use weir_model::nic::dart::{Congestion, Event, Judge, Senders};
+use weir_model::nic::dart::{Classifier, Congestion, Event, Senders};
 use weir_model::nic::{Algorithm, DartSettings, PacedRate, ReportKind, Tick};
 use weir_model::units::Rate;
 use weir_routing::NodeId;
@@ -15,7 +15,7 @@ const SWEEPS_IN_SPACING: u32 = 4;
 pub(super) struct Apportioner {
     settings: DartSettings,
     senders: Senders,
-    judge: Judge,
+    classifier: Classifier,
     /// The state as of the last frame or sweep.
     congestion: Congestion,
     /// The QPs in the set. A sweep is due while there are any.
@@ -29,11 +29,11 @@ impl Apportioner {
         let mut senders = Senders::new(plan.ends[host.index()].len());
         let own = plan.qps(host).enumerate().filter(|(_, qp)| qp.algorithm == Algorithm::Dart);
         let loaded = own.map(|(index, qp)| senders.load(index, Some(qp.peer_index))).count();
-        let (judge, congestion, members) = Default::default();
-        (loaded > 0).then_some(Self { settings, senders, judge, congestion, members })
+        let (classifier, congestion, members) = Default::default();
+        (loaded > 0).then_some(Self { settings, senders, classifier, congestion, members })
     }
 
-    /// Takes the judge's word, and returns whether that is a fall back on DCQCN.
+    /// Takes the classifier's word, and returns whether that is a fall back on DCQCN.
     fn enter(&mut self, congestion: Congestion) -> bool {
         std::mem::replace(&mut self.congestion, congestion) != congestion && congestion == Congestion::InNetwork
     }
@@ -45,7 +45,7 @@ impl Visit<'_, '_> {
     pub(super) fn apportion(&mut self, port: u16, packet: &Packet) {
         let dart = &mut self.host.apportioners[usize::from(port)];
         let is_marked = packet.kind == Kind::Data && packet.is_marked();
-        let congestion = dart.judge.frame(&dart.settings, Tick::at(self.host.now), packet.len.into(), is_marked);
+        let congestion = dart.classifier.frame(&dart.settings, Tick::at(self.host.now), packet.len.into(), is_marked);
         self.shared.records.counters.fallbacks += u64::from(dart.enter(congestion));
         self.host.last_port = port;
         if let Some(event) = Event::of(packet.opcode, packet.psn).filter(|_| packet.kind == Kind::Data) {
@@ -91,9 +91,11 @@ impl Visit<'_, '_> {
     fn visit_sender(&mut self, port: u16, qp: u32, event: Event) {
         let (now, line_rate) = (Tick::at(self.host.now), PacedRate::of(self.host.port(port).rate));
         let dart = &mut self.host.apportioners[usize::from(port)];
-        let Some(census) = dart.senders.visit(&dart.settings, now, qp as usize, event, dart.congestion) else { return };
-        dart.senders.told(now, qp as usize, census);
-        let count = census.count(&dart.settings, line_rate);
+        let Some(sender_count) = dart.senders.apply(&dart.settings, now, qp as usize, event, dart.congestion) else {
+            return;
+        };
+        dart.senders.told(now, qp as usize, sender_count);
+        let count = sender_count.count(&dart.settings, line_rate);
         let end = self.plan.ends[self.host.node.index()][qp as usize];
         self.shared.records.counters.counts_sent += 1;
         self.nic_control(self.plan.exit(end), Packet::of_count(end.peer(), count));
@@ -102,7 +104,7 @@ impl Visit<'_, '_> {
     pub(super) fn sweep(&mut self, port: u16) {
         let now = Tick::at(self.host.now);
         let dart = &mut self.host.apportioners[usize::from(port)];
-        let congestion = dart.judge.at(&dart.settings, now);
+        let congestion = dart.classifier.at(&dart.settings, now);
         self.shared.records.counters.fallbacks += u64::from(dart.enter(congestion));
         let mut members = std::mem::take(&mut dart.members);
         members.retain(|&qp| {

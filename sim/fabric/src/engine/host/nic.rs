@@ -2,7 +2,7 @@
 
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::pacer::Ledger;
-use weir_model::nic::timeout::Advisor;
+use weir_model::nic::timeout::RtoEstimator;
 use weir_model::nic::{Doorbell, Report, ReportKind, Tick};
 use weir_model::units::{Bytes, Rate, Time};
 
@@ -92,7 +92,7 @@ pub(in crate::engine) struct Qp {
     pub(super) seat: Option<Seat>,
     ledger: Ledger,
     pacer: Pacer,
-    advisor: Advisor,
+    rto_estimator: RtoEstimator,
     /// When it is listed to send, or `NEVER`.
     turn: Time,
     pub throttle: Throttle,
@@ -160,7 +160,7 @@ impl Visit<'_, '_> {
             seat: None,
             ledger: Ledger::new(setup.mtu, 0),
             pacer: Pacer::new(setup.framing, rate),
-            advisor: Advisor::default(),
+            rto_estimator: RtoEstimator::default(),
             turn: NEVER,
             throttle,
             line_rate,
@@ -204,7 +204,7 @@ impl Visit<'_, '_> {
     pub(super) fn nic_report(&mut self, qp: &mut Qp, report: Report) {
         qp.ledger.report(report);
         if self.host.lossy.roce_adp_retrans_en == 1 && !report.response {
-            qp.advisor.report(&self.host.lossy, Tick::at(self.host.now), report.kind, report.bytes);
+            qp.rto_estimator.report(&self.host.lossy, Tick::at(self.host.now), report.kind, report.bytes);
         }
         match report.kind {
             ReportKind::Unused => qp.pacer.refund(report.bytes),
@@ -308,8 +308,8 @@ impl Visit<'_, '_> {
         nic.move_turn(qp, turn);
         let (grants_ahead, lossy) = (nic.grants_ahead, &self.host.lossy);
         if lossy.roce_adp_retrans_en == 1 && qp.end.side() == 0 {
-            let advice = qp.advisor.advice(lossy);
-            qp.advisor.grant(Tick::at(now), allowance, qp.ledger.in_flight);
+            let advice = qp.rto_estimator.advice(lossy);
+            qp.rto_estimator.grant(Tick::at(now), allowance, qp.ledger.in_flight);
             self.take_advice(qp, advice);
         }
         if grants_ahead {

@@ -223,7 +223,7 @@ impl Visit<'_, '_> {
     pub(super) fn notify(&mut self, end: End, marked: bool) {
         let (setup, spacing) = (self.plan.setup(), &mut self.rest.spacings[end.index()]);
         let was_owed = spacing.due().is_some();
-        if spacing.visit(&setup.notification, Tick::at(self.host.now), marked, true) {
+        if spacing.apply(&setup.notification, Tick::at(self.host.now), marked, true) {
             self.shared.records.counters.cnps_sent += 1;
             self.nic_control(
                 self.plan.exit(end),

@@ -1,13 +1,13 @@
 //! Dart's direct apportioning: a receiver counts its senders, and tells each QP its share.
 //!
 //! A QP under Dart is under [DCQCN](super::dcqcn) too, and is paced at the lower of that rate and its share. Its window
-//! is a round trip at its share. The receiver's [`Judge`] says which of the two is to act.
+//! is a round trip at its share. The receiver's [`Classifier`] says which of the two is to act.
 
-mod judge;
+mod classifier;
 mod senders;
 
-pub use self::judge::{Congestion, Judge};
-pub use self::senders::{Census, Event, Senders};
+pub use self::classifier::{Classifier, Congestion};
+pub use self::senders::{Event, SenderCount, Senders};
 use super::PacedRate;
 use crate::frame::Count;
 

@@ -34,14 +34,14 @@ impl Event {
 /// What a QP shares its receiver with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Census {
+pub struct SenderCount {
     /// The hosts in the set.
     pub hosts: u16,
     /// The QPs of its own host in the set.
     pub qps: u16,
 }
 
-impl Census {
+impl SenderCount {
     const ALONE: Self = Self { hosts: 1, qps: 1 };
 
     /// What is sent for it. Shares of a whole link would never drain a queue, so together they are a little less.
@@ -58,7 +58,7 @@ struct Entry {
     /// It is in the set until a visit from then on.
     until: Option<Tick>,
     /// What it was last told since it joined, and when.
-    told: Option<(Census, Tick)>,
+    told: Option<(SenderCount, Tick)>,
     /// Its newest packet, if that ended a message: whether it is a READ's response, whose numbers run apart, and its
     /// own.
     ended: Option<(bool, Psn)>,
@@ -120,14 +120,14 @@ impl Senders {
     /// News is due once the spacing has passed, which grows with the set so that counts cannot fill the link. A packet
     /// makes old news due after `dart_refresh`, in case it was lost.
     #[inline]
-    pub fn visit(
+    pub fn apply(
         &mut self,
         settings: &DartSettings,
         now: Tick,
         qp: usize,
         event: Event,
         congestion: Congestion,
-    ) -> Option<Census> {
+    ) -> Option<SenderCount> {
         let Entry { until, told, .. } = self.entries[qp];
         let until = match event {
             Event::Timer => until.filter(|until| now < *until),
@@ -137,34 +137,34 @@ impl Senders {
             _ => Some(now.after(settings.dart_ageing)),
         };
         self.set_until(qp, until);
-        let census = self.census(&self.entries[qp], congestion)?;
+        let sender_count = self.sender_count(&self.entries[qp], congestion)?;
         let crowded = ((u64::from(self.members) * u64::from(settings.dart_spacing_per_qp)) >> 4).min(LONGEST_SPACING);
-        let is_due = |(last, at): (Census, Tick)| {
-            last != census && now >= at.after(settings.dart_spacing.max(crowded as u32))
+        let is_due = |(last, at): (SenderCount, Tick)| {
+            last != sender_count && now >= at.after(settings.dart_spacing.max(crowded as u32))
                 || event != Event::Timer && now >= at.after(settings.dart_refresh)
         };
-        told.is_none_or(is_due).then_some(census)
+        told.is_none_or(is_due).then_some(sender_count)
     }
 
     /// The earliest time at which a timer's visit may change the set or find a count due.
     pub fn next_timer(&self, congestion: Congestion) -> Option<Tick> {
         let next = |entry: &Entry| {
-            let census = self.census(entry, congestion)?;
-            if entry.told.is_some_and(|(told, _)| told == census) { entry.until } else { Some(Tick(0)) }
+            let sender_count = self.sender_count(entry, congestion)?;
+            if entry.told.is_some_and(|(told, _)| told == sender_count) { entry.until } else { Some(Tick(0)) }
         };
         self.entries.iter().filter_map(next).take(self.members.into()).min()
     }
 
     /// What there is to tell a QP, if it is in the set.
     #[inline]
-    fn census(&self, entry: &Entry, congestion: Congestion) -> Option<Census> {
-        let census = Census { hosts: self.hosts, qps: self.qps[usize::from(entry.until.and(entry.peer)?)] };
-        Some(if congestion == Congestion::InNetwork { Census::ALONE } else { census })
+    fn sender_count(&self, entry: &Entry, congestion: Congestion) -> Option<SenderCount> {
+        let sender_count = SenderCount { hosts: self.hosts, qps: self.qps[usize::from(entry.until.and(entry.peer)?)] };
+        Some(if congestion == Congestion::InNetwork { SenderCount::ALONE } else { sender_count })
     }
 
     /// A count is on its way to a QP.
-    pub fn told(&mut self, now: Tick, qp: usize, census: Census) {
-        self.entries[qp].told = Some((census, now));
+    pub fn told(&mut self, now: Tick, qp: usize, sender_count: SenderCount) {
+        self.entries[qp].told = Some((sender_count, now));
     }
 
     #[inline]
@@ -205,9 +205,9 @@ mod tests {
             ..Default::default()
         };
         move |now, qp, event| {
-            let census = senders.visit(&settings, Tick(now), qp, event, Congestion::None)?;
-            senders.told(Tick(now), qp, census);
-            Some((census.hosts, census.qps))
+            let sender_count = senders.apply(&settings, Tick(now), qp, event, Congestion::None)?;
+            senders.told(Tick(now), qp, sender_count);
+            Some((sender_count.hosts, sender_count.qps))
         }
     }
 
@@ -260,7 +260,7 @@ mod tests {
     #[test]
     fn shares_add_up_to_a_little_under_the_line_rate() {
         for (hosts, qps) in (1..=1024).flat_map(|hosts| [(hosts, 1), (hosts, 10)]) {
-            let count = Census { hosts, qps }.count(&DartSettings::default(), PacedRate::mbps(100_000));
+            let count = SenderCount { hosts, qps }.count(&DartSettings::default(), PacedRate::mbps(100_000));
             let whole = count.share.rate().0 as f64 * f64::from(hosts) * f64::from(qps) / 1e11;
             assert!(count.senders == hosts && (0.978..=1.0).contains(&whole), "{hosts} and {qps}: {whole}");
         }

@@ -11,7 +11,7 @@ fn after_one_cnp(settings: DcqcnSettings, until_us: u32) -> Vec<(u32, f64)> {
     let mut changes = Vec::new();
     for us in 0..until_us {
         let before = state.rate;
-        law.visit(&mut state, Tick(0).after_us(us), if us == 0 { Event::Cnp } else { Event::Timer });
+        law.apply(&mut state, Tick(0).after_us(us), if us == 0 { Event::Cnp } else { Event::Timer });
         if state.rate != before {
             changes.push((us, (gbps(&state) * 100.0).round() / 100.0));
         }
@@ -34,7 +34,7 @@ fn one_cnp_gives_mlx5s_sequence() {
 #[test]
 fn the_limiter_is_released_at_the_ceiling() {
     let (law, mut state) = (Dcqcn::new(DcqcnSettings::default()), State::new(PacedRate::mbps(40_000)));
-    law.visit(&mut state, Tick(0), Event::Cnp);
+    law.apply(&mut state, Tick(0), Event::Cnp);
     assert!(law.advance(&mut state, Tick(0).after_us(10_000)));
     assert_eq!((state.rate, state.next_rate_change()), (PacedRate::mbps(40_000), None));
 }
@@ -43,7 +43,7 @@ fn the_limiter_is_released_at_the_ceiling() {
 fn a_loss_halves_rate_and_target_once_until_the_next_increase() {
     let (law, mut state) = (Dcqcn::new(DcqcnSettings::default()), State::new(PacedRate::mbps(40_000)));
     let mut visit = |us, event| {
-        law.visit(&mut state, Tick(0).after_us(us), event);
+        law.apply(&mut state, Tick(0).after_us(us), event);
         (gbps(&state), state.target_rate.0 / 16_000)
     };
     assert_eq!([visit(0, Event::Loss), visit(100, Event::Loss)], [(20.0, 20); 2]);
@@ -57,7 +57,7 @@ fn losses_leave_the_minimum_rate() {
     let mut state = State::new(PacedRate::mbps(40_000));
     for round in 0..20 {
         law.advance(&mut state, Tick(0).after_us(400 * round));
-        law.visit(&mut state, Tick(0).after_us(400 * round), Event::Loss);
+        law.apply(&mut state, Tick(0).after_us(400 * round), Event::Loss);
     }
     assert_eq!([state.rate, state.target_rate], [PacedRate::mbps(1000); 2]);
 }
@@ -135,7 +135,7 @@ fn both_variants_follow_their_real_number_forms() {
             }
             if cnp || us % 100 == 0 {
                 law.advance(&mut state, now);
-                law.visit(&mut state, now, if cnp { Event::Cnp } else { Event::Timer });
+                law.apply(&mut state, now, if cnp { Event::Cnp } else { Event::Timer });
                 assert!(
                     (gbps(&state) / real.rate - 1.0).abs() < 0.01,
                     "seed {seed}, {us} us: {state:?}, {}",
@@ -150,12 +150,12 @@ fn both_variants_follow_their_real_number_forms() {
 fn the_papers_hyper_increase_needs_both_counters_and_grows() {
     let (law, mut state) = (Dcqcn::new(DcqcnSettings::paper()), State::new(PacedRate::mbps(40_000)));
     for _ in 0..3 {
-        law.visit(&mut state, Tick(0), Event::Cnp);
+        law.apply(&mut state, Tick(0), Event::Cnp);
     }
     law.advance(&mut state, Tick(0).after_us(55 * 7));
     let steps = (0..7).map(|_| {
         let before = state.target_rate.0;
-        law.visit(&mut state, Tick(0).after_us(55 * 7), Event::Bytes);
+        law.apply(&mut state, Tick(0).after_us(55 * 7), Event::Bytes);
         (state.target_rate.0 - before) >> 4
     });
     assert_eq!(steps.collect::<Vec<_>>(), [40, 40, 40, 40, 40, 400, 800]);

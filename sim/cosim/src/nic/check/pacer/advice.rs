@@ -1,14 +1,14 @@
 //! The timeout that a QP's grants advise, and the timeouts that its transport reports.
 
 use crate::nic::check::Cycle;
-use weir_model::nic::timeout::{Advisor, Timeout};
+use weir_model::nic::timeout::{RtoEstimator, Timeout};
 use weir_model::nic::{Grant, Report, ReportKind, Tick};
 
-/// From the cycle in which the advisor reads the time to the event's commit.
+/// From the cycle in which the rto_estimator reads the time to the event's commit.
 const TIME_AGE: u64 = 5;
 
 #[derive(Clone, Default)]
-pub(super) struct Advice(Advisor);
+pub(super) struct Advice(RtoEstimator);
 
 impl Advice {
     /// Takes a grant, after which `in_flight` bytes are unacknowledged, and returns what it must advise.

@@ -342,7 +342,7 @@ impl PacerCheck {
         qp.cleared = event == PacerEvent::FirstTurn && qp.second_cleared;
         qp.second_cleared = further.due() <= cycle.clock.moment(cycle.now);
         (qp.overdue_since, qp.free_since) = (None, None);
-        if qp.bytes.count(&setup.dcqcn, grant.allowance) {
+        if qp.bytes.count(&setup.algorithms.dcqcn, grant.allowance) {
             feedback.push_visit(index, LawEvent::Bytes);
         }
         if qp.round.as_mut().is_some_and(|round| round.count(qp.ledger.window, grant.allowance)) {

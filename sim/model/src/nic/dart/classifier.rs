@@ -19,14 +19,14 @@ pub enum Congestion {
 /// Judges a mark by what follows it. A mark from the last hop leaves a queue behind, which keeps the link full for a
 /// while.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Judge {
+pub struct Classifier {
     congestion: Congestion,
     /// When the probe that is under way ends, and its bytes on the wire so far.
     probe: Option<(Tick, u32)>,
     last_mark: Tick,
 }
 
-impl Judge {
+impl Classifier {
     /// The state, once time has passed until `now`.
     #[inline]
     pub fn at(&mut self, settings: &DartSettings, now: Tick) -> Congestion {
@@ -71,10 +71,10 @@ mod tests {
 
     /// The states after each of 200 frames that come this far apart, of which the first 100 are marked.
     fn states(gap_ns: u64) -> Vec<Congestion> {
-        let (mut judge, settings) = (Judge::default(), DartSettings::default());
-        let frame = |n| judge.frame(&settings, Tick::at(Time::ns(n * gap_ns)), 1082, n < 100);
+        let (mut classifier, settings) = (Classifier::default(), DartSettings::default());
+        let frame = |n| classifier.frame(&settings, Tick::at(Time::ns(n * gap_ns)), 1082, n < 100);
         let mut states: Vec<_> = (0..200).map(frame).collect();
-        states.push(judge.at(&settings, Tick::at(Time::ns(100 * gap_ns)).after(settings.dart_hold)));
+        states.push(classifier.at(&settings, Tick::at(Time::ns(100 * gap_ns)).after(settings.dart_hold)));
         states.dedup();
         states
     }
