@@ -9,7 +9,9 @@ lassign [concat $argv [lrange [list {} weir_nic verilog-out weir-out] [llength $
 if {![dict exists $parts $card]} {
     error "the card is \"$card\", but must be one of: [join [dict keys $parts] {, }]"
 }
-if {![file exists [file join $verilog $top.v]]} {
+# An export has a prefix, weir by default, and may be one file of that name.
+set prefix [regsub {_(nic|switch)(_cdc)?$} $top {}]
+if {![file exists [file join $verilog $top.v]] && ![file exists [file join $verilog $prefix.v]]} {
     error "$verilog has no $top.v"
 }
 
@@ -17,10 +19,10 @@ read_verilog [lsort [glob -directory $verilog *.v]]
 read_xdc -mode out_of_context [list [file join $here core.xdc]]
 if {[string match *_cdc $top]} {
     read_xdc -mode out_of_context [list [file join $here register_clock.xdc]]
-    read_xdc -ref weir_axil_crossing [list [file join $here crossing.xdc]]
+    read_xdc -ref ${prefix}_axil_crossing [list [file join $here crossing.xdc]]
 }
 # The switch's stores outgrow one die.
-if {[string match weir_nic* $top]} {
+if {[string match ${prefix}_nic* $top]} {
     read_xdc -mode out_of_context [list [file join $here $card.xdc]]
 }
 

@@ -47,7 +47,7 @@ pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     ensure!(args.route.is_none() || cores.len() == 1, "--route takes one core: add --core nic");
     let (mut text, mut results) = (String::new(), Vec::new());
     for core in cores {
-        let (top, size) = (core.top(), args.sizes.of(core));
+        let (top, size) = (&core.top(&export), args.sizes.of(core));
         let (part, (figures, json)) = if let Some(folder) = &args.route {
             terminal::begin(format!("Placing and routing {top}, which takes about a quarter of an hour"));
             ("an ECP5-85F, speed grade 8", routed(&export, top, folder, args.seed)?)

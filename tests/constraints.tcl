@@ -47,7 +47,7 @@ proc set_property {name value port} { set ::called($name,$port) $value }
 proc get_property {name path} { return $::slack_given }
 
 proc get_ports {args} {
-    set header [lindex [split [viewFile $::top.v $::verilog] {;}] 0]
+    set header [lindex [split [regsub -all -line {//.*} [viewFile $::top.v $::verilog] {}] {;}] 0]
     if {[llength $args] == 1 && ![string match "* $args,*" $header]} { error "$::top has no port $args" }
     return $args
 }
@@ -81,6 +81,12 @@ foreach {top has_pblock} {weir_nic_cdc 1 weir_switch_cdc 0} {
             $called(HD.CLK_SRC,s_axil_aclk)
     } -match glob -output * -result "s_axil_aclk 16 $has_pblock BUFGCE_*"
 }
+
+test prefix {a prefixed core is constrained alike} -body {
+    exec $weir export --core nic --qps 64 --prefix left --register-clock --no-tb --out [makeDirectory prefixed]
+    vivado u250 left_nic_cdc 0.1 [makeDirectory prefixed]
+    list $called(cells) [info exists called(create_pblock)]
+} -match glob -output * -result {16 1}
 
 test slack {missed timing fails} -body { vivado u250 weir_nic -0.1 } -returnCodes error -match glob -output * -result {*misses setup*}
 test card {an unknown card is refused} -body { vivado u50 weir_nic 0 } -returnCodes error -match glob -result {*u250, u280, u55c}

@@ -2,9 +2,13 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// The NIC core. Its manual page gives the rules and latencies of each port.
 module weir_nic (
+    // The one clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The registers.
     input  wire [19:0] s_axil_awaddr,
     input  wire s_axil_awvalid,
     output wire s_axil_awready,
@@ -22,92 +26,207 @@ module weir_nic (
     output wire [1:0] s_axil_rresp,
     output wire s_axil_rvalid,
     input  wire s_axil_rready,
+    // Frames from the MAC.
+    //
+    // There is a beat.
     input  wire s_axis_rx_tvalid,
+    // Its bytes.
     input  wire [511:0] s_axis_rx_tdata,
+    // Which of them belong to the frame.
     input  wire [63:0] s_axis_rx_tkeep,
+    // It ends the frame.
     input  wire s_axis_rx_tlast,
+    // On the last beat: the frame is bad.
     input  wire s_axis_rx_tuser,
+    // The same frames, one cycle later, for the transport.
+    //
+    // There is a beat.
     output wire m_axis_rx_tvalid,
+    // Its bytes.
     output wire [511:0] m_axis_rx_tdata,
+    // Which of them belong to the frame.
     output wire [63:0] m_axis_rx_tkeep,
+    // It ends the frame.
     output wire m_axis_rx_tlast,
+    // On the last beat: the frame is bad.
     output wire m_axis_rx_tuser,
+    // Frames from the transport.
+    //
+    // There is a beat.
     input  wire s_axis_tx_tvalid,
+    // The NIC takes it.
     output wire s_axis_tx_tready,
+    // Its bytes.
     input  wire [511:0] s_axis_tx_tdata,
+    // Which of them belong to the frame.
     input  wire [63:0] s_axis_tx_tkeep,
+    // It ends the frame.
     input  wire s_axis_tx_tlast,
+    // The QP whose grant the frame answers.
     input  wire [15:0] s_axis_tx_tid,
+    // Bit 0, on the last beat: drop the frame. Bits 13:1, on the first: that grant's allowance, or 0 for none.
     input  wire [13:0] s_axis_tx_tuser,
+    // Frames to the MAC.
+    //
+    // There is a beat.
     output wire m_axis_tx_tvalid,
+    // The MAC takes it.
     input  wire m_axis_tx_tready,
+    // Its bytes.
     output wire [511:0] m_axis_tx_tdata,
+    // Which of them belong to the frame.
     output wire [63:0] m_axis_tx_tkeep,
+    // It ends the frame.
     output wire m_axis_tx_tlast,
+    // Doorbells from the transport.
+    //
+    // There is a doorbell.
     input  wire s_axis_doorbell_tvalid,
+    // The NIC takes it.
     output wire s_axis_doorbell_tready,
+    // The QP.
     input  wire [15:0] s_axis_doorbell_tid,
+    // The bytes added.
     input  wire [31:0] s_axis_doorbell_tdata,
+    // They are READ responses.
     input  wire s_axis_doorbell_tuser,
+    // Reports from the transport.
+    //
+    // There is a report.
     input  wire s_axis_report_tvalid,
+    // The NIC takes it.
     output wire s_axis_report_tready,
+    // The QP.
     input  wire [15:0] s_axis_report_tid,
+    // The bytes.
     input  wire [31:0] s_axis_report_tdata,
+    // Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
     input  wire [4:0] s_axis_report_tuser,
+    // Grants to the transport.
+    //
+    // There is a grant.
     output wire m_axis_grant_tvalid,
+    // The transport takes it.
     input  wire m_axis_grant_tready,
+    // The QP.
     output wire [15:0] m_axis_grant_tid,
+    // The allowance.
     output wire [15:0] m_axis_grant_tdata,
+    // Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
+    // Bits 9:5: the advised `weir_model::nic::timeout::Timeout`.
     output wire [9:0] m_axis_grant_tuser,
+    // The priorities that the MAC says are paused.
     input  wire [7:0] pause_req,
+    // The priorities whose next frame will not stall `s_axis_tx`.
     output wire [7:0] tx_room,
+    // What became of each received frame.
+    //
+    // What became of it.
     output wire [3:0] commit_frame_fate,
+    // Its QP number less `qpn_base`.
     output wire [23:0] commit_frame_qp,
+    // The BTH's opcode.
     output wire [7:0] commit_frame_opcode,
+    // The BTH's sequence number.
     output wire [23:0] commit_frame_psn,
+    // The AETH's syndrome.
     output wire [7:0] commit_frame_syndrome,
+    // What the notification point did.
+    //
+    // It did something.
     output wire commit_notification_valid,
+    // To which QP.
     output wire [15:0] commit_notification_qp,
+    // Why.
     output wire [1:0] commit_notification_event,
+    // The queue of CNPs had room.
     output wire commit_notification_room,
+    // The mark is the receiver's own, under Dart, and counts for nothing.
     output wire commit_notification_withheld,
+    // A CNP joined it.
     output wire commit_notification_sent,
+    // A gap drew that CNP, and not a mark.
     output wire commit_notification_for_gap,
+    // What the reaction point did.
+    //
+    // It did something.
     output wire commit_law_valid,
+    // To which QP.
     output wire [15:0] commit_law_qp,
+    // Why.
     output wire [2:0] commit_law_event,
+    // The event gave way to another for its QP, and the fields below mean nothing.
     output wire commit_law_superseded,
+    // The QP is under DCQCN, and no notice excuses it.
     output wire commit_law_dcqcn,
+    // There was a cut.
     output wire commit_law_cut,
+    // That cut began a slow restart.
     output wire commit_law_slow_restart,
+    // The pacer is told: the rate changed, or there was a cut or a load.
     output wire commit_law_update,
+    // The new rate, in 1/16 Mb/s.
     output wire [23:0] commit_law_rate,
+    // The new target rate.
     output wire [23:0] commit_law_target_rate,
+    // The new alpha, in 1/65536.
     output wire [15:0] commit_law_alpha,
+    // What the directory did.
     output wire [1:0] commit_directory,
+    // What notices and counts did to a QP's limit.
+    //
+    // It took an event.
     output wire commit_limits_valid,
+    // For which QP. That means nothing for a peer that is not in the directory.
     output wire [15:0] commit_limits_qp,
+    // Which event.
     output wire [2:0] commit_limits_event,
+    // There is such a QP, it is under ENCC, and the event is no count.
     output wire commit_limits_encc,
+    // The pacer is told: under ENCC after every such event but a round that leaves the rate alone, and under Dart
+    // after a count or a load. Without one of these two flags the rest mean nothing.
     output wire commit_limits_update,
+    // The notice is a bottleneck's, and restarts DCQCN.
     output wire commit_limits_is_bottleneck,
+    // DCQCN is not to hear of the QP's CNPs and losses.
     output wire commit_limits_excused,
+    // The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
     output wire [23:0] commit_limits_rate,
+    // The state of Dart's receiver.
     output wire [1:0] commit_congestion,
+    // What that did with its set of senders.
+    //
+    // It took an event.
     output wire commit_senders_valid,
+    // For which QP.
     output wire [15:0] commit_senders_qp,
+    // Which event.
     output wire [1:0] commit_senders_event,
+    // The QP is in the set.
     output wire commit_senders_is_member,
+    // The queue of counts had room.
     output wire commit_senders_room,
+    // A count joined it.
     output wire commit_senders_sent,
+    // The hosts that it tells of.
     output wire [14:0] commit_senders_hosts,
+    // The QPs of this one's host, among which it divides that host's share.
     output wire [14:0] commit_senders_qps,
+    // What the pacer did.
+    //
+    // It did something.
     output wire commit_pacer_valid,
+    // To which QP; of a refused one, only the bits that the capacity needs.
     output wire [15:0] commit_pacer_qp,
+    // Why.
     output wire [4:0] commit_pacer_event,
+    // It gave a grant.
     output wire commit_pacer_granted,
+    // The QP has more that it may send.
     output wire commit_pacer_may_send,
+    // Its next packet has to wait for `due`.
     output wire commit_pacer_paced,
+    // In 2^-18 us.
     output wire [35:0] commit_pacer_due
 );
 
@@ -573,7 +692,7 @@ module weir_nic (
 
     always @(posedge clock) link_is_paused <= receiver_link_is_paused;
 
-    weir_control u_control (
+    weir_nic_control u_control (
         .clock(clock),
         .reset(in_reset),
         .bus_awaddr(s_axil_awaddr),
@@ -734,7 +853,7 @@ module weir_nic (
         .command_watches(control_command_watches)
     );
 
-    weir_loader u_loader (
+    weir_nic_loader u_loader (
         .clock(clock),
         .reset(in_reset),
         .command_qp(control_command_qp),
@@ -793,7 +912,7 @@ module weir_nic (
         .done_senders(dart_commit_valid && (dart_commit_event == SENDERS_EVENT_LOAD))
     );
 
-    weir_contexts u_contexts (
+    weir_nic_contexts u_contexts (
         .clock(clock),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address),
@@ -845,14 +964,14 @@ module weir_nic (
         .peer_qpn(contexts_peer_qpn)
     );
 
-    weir_clearer u_clearer (
+    weir_clearer_1024 u_clearer (
         .clock(clock),
         .reset(in_reset),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address)
     );
 
-    weir_timebase u_timebase (
+    weir_nic_timebase u_timebase (
         .clock(clock),
         .reset(in_reset),
         .clock_period(control_port_clock_period),
@@ -860,7 +979,7 @@ module weir_nic (
         .now_tick(timebase_now_tick)
     );
 
-    weir_timebase u_pacer_timebase (
+    weir_nic_timebase u_pacer_timebase (
         .clock(clock),
         .reset(in_reset),
         .clock_period(control_port_clock_period),
@@ -919,7 +1038,7 @@ module weir_nic (
         .quantum(pause_timers_quantum)
     );
 
-    weir_receiver u_receiver (
+    weir_nic_receiver u_receiver (
         .clock(clock),
         .reset(in_reset),
         .clear_active(clearer_clear_active),
@@ -1013,7 +1132,7 @@ module weir_nic (
         .part_psn(receiver_part_psn)
     );
 
-    weir_notification u_notification (
+    weir_nic_notification u_notification (
         .clock(clock),
         .reset(in_reset),
         .settings_min_time_between_cnps(control_notification_min_time_between_cnps),
@@ -1057,7 +1176,7 @@ module weir_nic (
         .commit_for_gap(notification_commit_for_gap)
     );
 
-    weir_reaction u_reaction (
+    weir_nic_reaction u_reaction (
         .clock(clock),
         .reset(in_reset),
         .settings_dcqcn_paper(control_dcqcn_dcqcn_paper),
@@ -1128,7 +1247,7 @@ module weir_nic (
         .filling(reaction_filling)
     );
 
-    weir_directory u_directory (
+    weir_nic_directory u_directory (
         .clock(clock),
         .reset(in_reset),
         .sizing_capacity(control_sizing_capacity),
@@ -1176,7 +1295,7 @@ module weir_nic (
         .commit(directory_commit)
     );
 
-    weir_limits u_limits (
+    weir_nic_limits u_limits (
         .clock(clock),
         .reset(in_reset),
         .settings_encc_round_trip(control_encc_encc_round_trip),
@@ -1227,7 +1346,7 @@ module weir_nic (
         .limit_lifts_dcqcn(limits_limit_lifts_dcqcn)
     );
 
-    weir_dart u_dart (
+    weir_nic_dart u_dart (
         .clock(clock),
         .reset(in_reset),
         .settings_dart_round_trip(control_dart_dart_round_trip),
@@ -1289,7 +1408,7 @@ module weir_nic (
         .count_taken(control_builder_count_taken)
     );
 
-    weir_pacer u_pacer (
+    weir_nic_pacer u_pacer (
         .clock(clock),
         .reset(in_reset),
         .settings_packet_overhead(control_pacer_packet_overhead),
@@ -1399,7 +1518,7 @@ module weir_nic (
         .commit_due(pacer_commit_due)
     );
 
-    weir_effective_rate u_effective_rate (
+    weir_nic_effective_rate u_effective_rate (
         .clock(clock),
         .law_valid(reaction_commit_valid),
         .law_qp(reaction_commit_qp),
@@ -1425,7 +1544,7 @@ module weir_nic (
         .rate(effective_rate_rate)
     );
 
-    weir_control_builder u_control_builder (
+    weir_nic_transmit_control_builder u_control_builder (
         .clock(clock),
         .reset(clearer_clear_active),
         .port_clock_period(control_port_clock_period),
@@ -1471,7 +1590,7 @@ module weir_nic (
         .pop(merge_built_pop)
     );
 
-    weir_frame_intake u_frame_intake (
+    weir_nic_transmit_frame_intake u_frame_intake (
         .clock(clock),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address),
@@ -1513,7 +1632,7 @@ module weir_nic (
         .handover_oversized(frame_intake_handover_oversized)
     );
 
-    weir_lanes u_lanes (
+    weir_nic_transmit_lanes u_lanes (
         .clock(clock),
         .reset(clearer_clear_active),
         .word_data(frame_intake_word_data),
@@ -1535,7 +1654,7 @@ module weir_nic (
         .fetched_last(lanes_fetched_last)
     );
 
-    weir_merge u_merge (
+    weir_nic_transmit_merge u_merge (
         .clock(clock),
         .reset(clearer_clear_active),
         .control_priority(control_notification_cnp_802p_prio),
@@ -1562,7 +1681,7 @@ module weir_nic (
         .sent(merge_sent)
     );
 
-    weir_tally u_tally (
+    weir_nic_tally u_tally (
         .fate(receiver_commit_fate),
         .law_valid(reaction_commit_valid),
         .law_qp(reaction_commit_qp),

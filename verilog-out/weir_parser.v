@@ -2,18 +2,29 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`.
+//
+// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary`, `notice_body` and `pause`
+// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its
+// own.
 module weir_parser (
     input  wire clock,
     input  wire reset,
+    // There is a beat.
     input  wire rx_tvalid,
+    // Its bytes.
     input  wire [511:0] rx_tdata,
+    // Which of them belong to the frame.
     input  wire [63:0] rx_tkeep,
+    // It ends the frame.
     input  wire rx_tlast,
+    // On the last beat: the frame is bad.
     input  wire rx_tuser,
     input  wire [13:0] max_frame,
     output wire beat_valid,
     output wire beat_last,
     output wire beat_flagged,
+    // Its frame has a VLAN tag.
     output wire beat_tagged,
     output wire [63:0] beat_keep,
     output wire [511:0] beat_data,
@@ -477,7 +488,7 @@ module weir_parser (
         if (body_ended) has_no_bth <= ip_length < 16'd44;
     end
 
-    weir_parser_keep_counter u_keep_counter (
+    weir_keep_counter u_keep_counter (
         .keep(received_keep),
         .count(keep_counter_count)
     );

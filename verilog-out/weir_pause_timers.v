@@ -2,16 +2,24 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// Counts down each priority's pause time, in quanta of 512 bit times.
+//
+// `paused` follows a `pause` by two cycles. All priorities share one `quantum` pulse, so a pause may be up to one
+// quantum short. Above 512 bits a cycle, a quantum lasts one cycle.
 module weir_pause_timers (
     input  wire clock,
     input  wire reset,
+    // In 2^-32 us.
     input  wire [25:0] clock_period,
+    // In Mb/s.
     input  wire [16:0] line_rate,
+    // The priorities that obey.
     input  wire [7:0] enabled,
     input  wire pause_valid,
     input  wire [7:0] pause_priorities,
     input  wire [127:0] pause_times,
     output wire [7:0] paused,
+    // High for one cycle in each quantum.
     output wire quantum
 );
 
@@ -108,7 +116,7 @@ module weir_pause_timers (
         if (reset) running <= 8'd0;
     end
 
-    weir_pause_timers_speed u_speed (
+    weir_multiplier_17x17 u_speed (
         .clock(clock),
         .a(line_rate),
         .b(clock_period[25:9]),

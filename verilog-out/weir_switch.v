@@ -2,9 +2,14 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its
+// last beat came in. Every port takes a beat in each cycle and never stalls.
 module weir_switch (
+    // The one clock.
     input  wire clock,
+    // Synchronous. It empties the queues and restores every register.
     input  wire reset,
+    // The registers and tables.
     input  wire [19:0] s_axil_awaddr,
     input  wire s_axil_awvalid,
     output wire s_axil_awready,
@@ -22,10 +27,17 @@ module weir_switch (
     output wire [1:0] s_axil_rresp,
     output wire s_axil_rvalid,
     input  wire s_axil_rready,
+    // Each port's frames in.
+    //
+    // There is a beat.
     input  wire s_axis_rx_0_tvalid,
+    // Its bytes.
     input  wire [511:0] s_axis_rx_0_tdata,
+    // Which of them belong to the frame.
     input  wire [63:0] s_axis_rx_0_tkeep,
+    // It ends the frame.
     input  wire s_axis_rx_0_tlast,
+    // On the last beat: the frame is bad.
     input  wire s_axis_rx_0_tuser,
     input  wire s_axis_rx_1_tvalid,
     input  wire [511:0] s_axis_rx_1_tdata,
@@ -42,10 +54,17 @@ module weir_switch (
     input  wire [63:0] s_axis_rx_3_tkeep,
     input  wire s_axis_rx_3_tlast,
     input  wire s_axis_rx_3_tuser,
+    // Each port's frames out.
+    //
+    // There is a beat.
     output wire m_axis_tx_0_tvalid,
+    // The MAC takes it.
     input  wire m_axis_tx_0_tready,
+    // Its bytes.
     output wire [511:0] m_axis_tx_0_tdata,
+    // Which of them belong to the frame.
     output wire [63:0] m_axis_tx_0_tkeep,
+    // It ends the frame.
     output wire m_axis_tx_0_tlast,
     output wire m_axis_tx_1_tvalid,
     input  wire m_axis_tx_1_tready,
@@ -62,17 +81,31 @@ module weir_switch (
     output wire [511:0] m_axis_tx_3_tdata,
     output wire [63:0] m_axis_tx_3_tkeep,
     output wire m_axis_tx_3_tlast,
+    // Each port's decisions.
+    //
+    // A received frame's fate is settled.
     output wire commit_0_rx_valid,
+    // That fate.
     output wire [3:0] commit_0_rx_fate,
+    // Its output, if it is forwarded.
     output wire [4:0] commit_0_rx_port,
+    // Its class, if it is forwarded.
     output wire [2:0] commit_0_rx_class,
+    // Whether it is deflected, forwarded or not.
     output wire [1:0] commit_0_rx_detour,
+    // The frame whose fate was settled two cycles before draws a notice.
     output wire commit_0_notice_begun,
+    // It would, but the notice is dropped.
     output wire commit_0_notice_dropped,
+    // A frame is chosen to be sent.
     output wire commit_0_tx_valid,
+    // It is a PFC frame.
     output wire commit_0_tx_pause,
+    // It is a notice of this port's.
     output wire commit_0_tx_notice,
+    // Otherwise, the port that it came from.
     output wire [4:0] commit_0_tx_input,
+    // And its class.
     output wire [2:0] commit_0_tx_class,
     output wire commit_1_rx_valid,
     output wire [3:0] commit_1_rx_fate,
@@ -541,7 +574,7 @@ module weir_switch (
         .period_ends(control_period_ends)
     );
 
-    weir_ports u_ports_0 (
+    weir_switch_port u_ports_0 (
         .clock(clock),
         .reset(in_reset),
         .clear_active(control_clear_active),
@@ -727,7 +760,7 @@ module weir_switch (
         .all_loads_7(ports_3_loads_1)
     );
 
-    weir_ports u_ports_1 (
+    weir_switch_port u_ports_1 (
         .clock(clock),
         .reset(in_reset),
         .clear_active(control_clear_active),
@@ -913,7 +946,7 @@ module weir_switch (
         .all_loads_7(ports_3_loads_1)
     );
 
-    weir_ports u_ports_2 (
+    weir_switch_port u_ports_2 (
         .clock(clock),
         .reset(in_reset),
         .clear_active(control_clear_active),
@@ -1099,7 +1132,7 @@ module weir_switch (
         .all_loads_7(ports_3_loads_1)
     );
 
-    weir_ports u_ports_3 (
+    weir_switch_port u_ports_3 (
         .clock(clock),
         .reset(in_reset),
         .clear_active(control_clear_active),
@@ -1285,7 +1318,7 @@ module weir_switch (
         .all_loads_7(ports_3_loads_1)
     );
 
-    weir_pool u_pool (
+    weir_switch_pool u_pool (
         .clock(clock),
         .size(control_settings_pool_size),
         .shares_0(ports_0_shares_0),
@@ -1300,7 +1333,7 @@ module weir_switch (
         .free(pool_free)
     );
 
-    weir_crossbar u_crossbar (
+    weir_switch_crossbar u_crossbar (
         .clock(clock),
         .writes_0_valid(ports_0_write_valid),
         .writes_0_port(ports_0_write_port),

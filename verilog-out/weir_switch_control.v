@@ -2,6 +2,10 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
+//
+// Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0. Once a
+// priority draws notices they wait for `slot_clear` too.
 module weir_switch_control (
     input  wire clock,
     input  wire reset,
@@ -25,6 +29,7 @@ module weir_switch_control (
     output wire access_writes_next,
     output wire [19:0] access_address,
     output wire [31:0] access_data,
+    // The ports' answers, joined by OR.
     input  wire [31:0] read_data,
     input  wire taken,
     input  wire [31:0] pool_used,
@@ -44,6 +49,7 @@ module weir_switch_control (
     output wire [10:0] settings_encc_step,
     output wire [3:0] settings_deflection_entries,
     output wire [31:0] settings_deflection_ageing,
+    // The priorities of each class.
     output wire [7:0] priorities_0,
     output wire [7:0] priorities_1,
     output wire [7:0] priorities_2,
@@ -54,10 +60,15 @@ module weir_switch_control (
     output wire [31:0] table_write_data,
     output wire slot_clear_active,
     output wire [15:0] slot_clear_address,
+    // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
     output wire steps_off,
+    // This is the last cycle of a step.
     output wire steps_ends,
+    // The step's number.
     output wire [13:0] steps_now,
+    // The data class, from 0, whose load the gauges begin to work out.
     output wire [2:0] steps_turn,
+    // This is the last cycle of a period of deflection's ageing time.
     output wire period_ends
 );
 
@@ -328,7 +339,7 @@ module weir_switch_control (
 
     always @(posedge clock) classes_2 <= members_2;
 
-    weir_control_stepper u_stepper (
+    weir_switch_encc_stepper u_stepper (
         .clock(clock),
         .reset(reset),
         .settings_clock_period(registers_values_clock_period),
@@ -353,7 +364,7 @@ module weir_switch_control (
         .steps_turn(stepper_steps_turn)
     );
 
-    weir_control_ageing u_ageing (
+    weir_switch_ageing u_ageing (
         .clock(clock),
         .settings_clock_period(registers_values_clock_period),
         .settings_max_frame(registers_values_max_frame),
@@ -372,7 +383,7 @@ module weir_switch_control (
         .period_ends(ageing_period_ends)
     );
 
-    weir_control_axi_lite u_server (
+    weir_axi_lite u_server (
         .clock(clock),
         .reset(reset),
         .port_awaddr(bus_awaddr),
@@ -400,14 +411,14 @@ module weir_switch_control (
         .taken(taken || registers_taken || tables_taken)
     );
 
-    weir_control_clearer u_clearer (
+    weir_clearer_32 u_clearer (
         .clock(clock),
         .reset(reset),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address)
     );
 
-    weir_control_registers u_registers (
+    weir_switch_registers_regfile u_registers (
         .clock(clock),
         .reset(reset),
         .access_writes_next(server_access_writes_next),
@@ -446,7 +457,7 @@ module weir_switch_control (
         .taken(registers_taken)
     );
 
-    weir_control_status u_status (
+    weir_switch_status_regfile u_status (
         .clock(clock),
         .access_writes_next(server_access_writes_next),
         .access_address(server_access_address),
@@ -460,7 +471,7 @@ module weir_switch_control (
         .values_pool_used(pool_used)
     );
 
-    weir_control_tables u_tables (
+    weir_switch_table_writer u_tables (
         .clock(clock),
         .reset(reset),
         .access_writes_next(server_access_writes_next),

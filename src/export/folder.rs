@@ -1,6 +1,6 @@
-//! The files of an export other than its modules.
+//! The files of an export.
 
-/// Stands near the top of each file.
+/// Stands near the top of each file that holds no module.
 pub const MARK: &str = "Made by `weir export`.";
 
 pub struct File {

@@ -7,14 +7,14 @@ use weir_export::Export;
 use super::folder::{File, MARK};
 use super::{Args, test_benches};
 
-pub fn core_file(args: &Args, export: &Export) -> File {
+pub fn core_file(args: &Args, export: &Export, verilog: &[File]) -> File {
     let (mut filesets, mut targets) = (String::new(), String::new());
-    for module in export.modules() {
-        let _ = writeln!(filesets, "      - {}.v", module.name);
+    for file in verilog {
+        let _ = writeln!(filesets, "      - {}", file.path);
     }
     for core in args.sizes.cores() {
-        let (top, name) = (core.top(), core.top().trim_start_matches("weir_"));
-        let outermost = args.outermost(core);
+        let (top, name) = (core.top(export), core.name());
+        let outermost = args.outermost(&top);
         let _ = write!(
             targets,
             "
@@ -31,7 +31,7 @@ pub fn core_file(args: &Args, export: &Export) -> File {
         if args.no_tb {
             continue;
         }
-        let [bench, vectors] = test_benches::paths(core);
+        let [bench, vectors] = test_benches::paths(&top);
         let _ = write!(
             filesets,
             "  tb_{name}:
@@ -54,11 +54,11 @@ pub fn core_file(args: &Args, export: &Export) -> File {
 "
         );
     }
-    let (version, sizes) = (env!("CARGO_PKG_VERSION"), args.sizes.summary());
+    let (prefix, version, sizes) = (export.prefix(), env!("CARGO_PKG_VERSION"), args.sizes.summary(export));
     let text = format!(
         "CAPI=2:
 # {MARK}
-name: ::weir:{version}
+name: ::{prefix}:{version}
 description: Congestion control for RoCEv2, as {sizes}
 
 filesets:
@@ -71,5 +71,5 @@ targets:
     filesets: [rtl]
 {targets}"
     );
-    File { path: "weir.core".into(), text }
+    File { path: format!("{prefix}.core"), text }
 }

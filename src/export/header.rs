@@ -6,11 +6,10 @@ use weir_model::nic::{self, Algorithm, Algorithms, ReportKind};
 use weir_model::registers::{Access, Parameters, Register, Values};
 use weir_model::switch::{Capacity, registers as switch};
 
-use super::Core;
 use super::folder::{File, MARK};
 
-pub fn nic(qps: usize, algorithms: Algorithms) -> File {
-    let mut header = Header::new(Core::Nic, nic::parameters(qps, algorithms));
+pub fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
+    let mut header = Header::new(top, nic::parameters(qps, algorithms));
     header.comment("The size of this export, which qp_capacity reads.");
     header.constant("export_qps", qps);
     header.comment("Its algorithms, a bit for each, which the register of that name reads.");
@@ -27,8 +26,8 @@ pub fn nic(qps: usize, algorithms: Algorithms) -> File {
     header.finish()
 }
 
-pub fn switch(capacity: &Capacity) -> File {
-    let mut header = Header::new(Core::Switch, capacity.parameters());
+pub fn switch(top: &str, capacity: &Capacity) -> File {
+    let mut header = Header::new(top, capacity.parameters());
     header.comment("The sizes of this export, which port_count, class_count, class_words and lid_capacity read.");
     header.constant("export_ports", capacity.ports());
     header.constant("export_classes", capacity.classes());
@@ -52,16 +51,16 @@ pub fn switch(capacity: &Capacity) -> File {
 }
 
 struct Header {
-    core: Core,
+    top: String,
     export: Parameters,
     text: String,
 }
 
 impl Header {
-    fn new(core: Core, export: Parameters) -> Self {
-        let guard = core.top().to_uppercase();
+    fn new(top: &str, export: Parameters) -> Self {
+        let guard = top.to_uppercase();
         let legend = "Values in hexadecimal are the byte addresses of 32-bit registers.";
-        Self { core, export, text: format!("/* {MARK} {legend} */\n#ifndef {guard}_H\n#define {guard}_H\n") }
+        Self { top: top.into(), export, text: format!("/* {MARK} {legend} */\n#ifndef {guard}_H\n#define {guard}_H\n") }
     }
 
     fn comment(&mut self, comment: &str) {
@@ -70,7 +69,7 @@ impl Header {
 
     /// `rest` follows the macro's name at once, so it may begin with parameters.
     fn define(&mut self, name: &str, rest: impl Display) {
-        let _ = writeln!(self.text, "#define {}{rest}", format!("{}_{name}", self.core.top()).to_uppercase());
+        let _ = writeln!(self.text, "#define {}{rest}", format!("{}_{name}", self.top).to_uppercase());
     }
 
     fn constant(&mut self, name: &str, value: usize) {
@@ -106,6 +105,6 @@ impl Header {
     }
 
     fn finish(self) -> File {
-        File { path: format!("{}.h", self.core.top()), text: self.text + "\n#endif\n" }
+        File { path: format!("{}.h", self.top), text: self.text + "\n#endif\n" }
     }
 }

@@ -18,12 +18,16 @@ pub enum Core {
 }
 
 impl Core {
-    /// The name of its top module.
-    pub fn top(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Nic => "weir_nic",
-            Self::Switch => "weir_switch",
+            Self::Nic => "nic",
+            Self::Switch => "switch",
         }
+    }
+
+    /// The name of its top module in an export.
+    pub fn top(self, export: &Export) -> String {
+        format!("{}_{}", export.prefix(), self.name())
     }
 }
 
@@ -90,8 +94,8 @@ impl Sizes {
     }
 
     /// The cores and their main sizes, in words.
-    pub fn summary(&self) -> String {
-        self.cores().map(|core| format!("{} ({})", core.top(), self.of(core))).collect::<Vec<_>>().join(" and ")
+    pub fn summary(&self, export: &Export) -> String {
+        self.cores().map(|core| format!("{} ({})", core.top(export), self.of(core))).collect::<Vec<_>>().join(" and ")
     }
 
     pub fn algorithms(&self) -> Algorithms {
@@ -138,12 +142,13 @@ impl Sizes {
     /// The cores that are asked for, at these sizes.
     pub fn export(&self) -> anyhow::Result<Export> {
         let mut export = Export::new();
-        self.add_cores(&mut export)?;
+        self.add_cores(&mut export, |_| false)?;
         Ok(export)
     }
 
-    /// Adds those cores to `export`. A bad size is refused even if its core is left out.
-    pub fn add_cores(&self, export: &mut Export) -> anyhow::Result<Vec<Top>> {
+    /// Adds those cores to `export`, without the outputs that `is_left_out` picks. A bad size is refused even if
+    /// its core is not asked for.
+    pub fn add_cores(&self, export: &mut Export, is_left_out: impl Fn(&str) -> bool) -> anyhow::Result<Vec<Top>> {
         Nic::check(self.qps)?;
         ensure!(
             self.algorithms.len() == 1 || !self.algorithms.contains(&Law::None),
@@ -151,9 +156,12 @@ impl Sizes {
         );
         let (capacity, mut tops) = (self.capacity()?, Vec::new());
         for core in self.cores() {
+            let top = core.top(export);
             tops.push(match core {
-                Core::Nic => export.add(core.top(), &Nic::with_algorithms(self.qps, self.algorithms())?)?,
-                Core::Switch => export.add(core.top(), &Switch::new(&capacity))?,
+                Core::Nic => {
+                    export.add_without(&top, &Nic::with_algorithms(self.qps, self.algorithms())?, &is_left_out)?
+                }
+                Core::Switch => export.add_without(&top, &Switch::new(&capacity), &is_left_out)?,
             });
             if core == Core::Switch && capacity.is_for_simulation_only() {
                 let (ports, kib) = (self.ports, kibibytes(&capacity));

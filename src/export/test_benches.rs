@@ -2,19 +2,21 @@
 
 use anyhow::Context;
 use weir_cosim::tour;
+use weir_export::Top;
 
 use super::folder::{File, MARK};
 use super::{Core, Sizes};
 
 /// Where a core's bench and its vectors go.
-pub fn paths(core: Core) -> [String; 2] {
-    [format!("tb/{}_tb.v", core.top()), format!("tb/{}.vectors", core.top())]
+pub fn paths(top: &str) -> [String; 2] {
+    [format!("tb/{top}_tb.v"), format!("tb/{top}.vectors")]
 }
 
 /// Tours the cores side by side, which takes seconds.
-pub fn record(sizes: &Sizes) -> anyhow::Result<Vec<File>> {
+pub fn record(sizes: &Sizes, tops: &[Top]) -> anyhow::Result<Vec<File>> {
     std::thread::scope(|scope| {
-        let tours: Vec<_> = sizes.cores().map(|core| scope.spawn(move || record_core(sizes, core))).collect();
+        let tours: Vec<_> =
+            sizes.cores().zip(tops).map(|(core, top)| scope.spawn(move || record_core(sizes, core, top))).collect();
         let mut files = Vec::new();
         for tour in tours {
             let recorded = tour.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -24,13 +26,13 @@ pub fn record(sizes: &Sizes) -> anyhow::Result<Vec<File>> {
     })
 }
 
-fn record_core(sizes: &Sizes, core: Core) -> anyhow::Result<[File; 2]> {
+fn record_core(sizes: &Sizes, core: Core, top: &Top) -> anyhow::Result<[File; 2]> {
     let recording = match core {
         Core::Nic => tour::nic(sizes.qps, sizes.algorithms())?.recording,
         Core::Switch => tour::switch(sizes.capacity()?)?.recording,
     };
-    let [bench, vectors] = paths(core);
-    let title = format!("// {MARK} For {} ({}).", core.top(), sizes.of(core));
+    let (recording, [bench, vectors]) = (recording.for_top(top), paths(&top.name));
+    let title = format!("// {MARK} For {} ({}).", top.name, sizes.of(core));
     Ok([
         File { path: bench, text: format!("{title}\n{}", recording.test_bench()) },
         File { path: vectors, text: recording.vectors(&title) },

@@ -31,6 +31,13 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
     found
 }
 
+/// The text of the module that an instance has.
+fn module_of<'a>(files: &'a BTreeMap<String, String>, instance: &str) -> &'a str {
+    let mut lines = files.values().flat_map(|text| text.lines());
+    let module = lines.find_map(|line| line.strip_suffix(&format!(" {instance} ("))).unwrap();
+    &files[&format!("{}.v", module.trim())]
+}
+
 #[test]
 fn the_committed_verilog_is_current() {
     let folder = tempfile::tempdir().unwrap();
@@ -54,7 +61,7 @@ fn a_large_switch_is_exported_with_a_warning() {
 }
 
 #[test]
-fn an_impossible_size_is_refused_and_nothing_is_written() {
+fn an_impossible_size_or_prefix_is_refused_and_nothing_is_written() {
     for (flag, value, complaint) in [
         ("--ports", "33", "ports is 33"),
         ("--qps", "1000", "not 1000"),
@@ -68,6 +75,11 @@ fn an_impossible_size_is_refused_and_nothing_is_written() {
         ("--input-buffer", "128KiB", "Give --input-buffer 256KiB, or --classes 1"),
         ("--input-buffer", "64MiB", "up to 32MiB"),
         ("--input-buffer", "big", "is not a size"),
+        ("--prefix", "", "--prefix: a prefix is a lowercase letter"),
+        ("--prefix", "2nd", "not `2nd`"),
+        ("--prefix", "Left", "not `Left`"),
+        ("--prefix", "a/b", "not `a/b`"),
+        ("--prefix", "a_prefix_that_is_longer_than_any_need", "up to 31 more"),
     ] {
         let folder = tempfile::tempdir().unwrap();
         let output = export(folder.path(), &["--core", "nic", flag, value]);
@@ -81,8 +93,8 @@ fn an_impossible_size_is_refused_and_nothing_is_written() {
 fn the_switchs_sizes_reach_its_memories() {
     let flags = ["--core", "switch", "--ports", "2", "--lids", "8192", "--input-buffer", "512KiB"];
     let files = files(exported(&flags).path());
-    assert!(files["weir_lookup_routes.v"].contains("words [0:8191]"));
-    assert!(files["weir_crossbar_stores.v"].contains("words [0:8191]"));
+    assert!(module_of(&files, "u_routes").contains("words [0:8191]"));
+    assert!(module_of(&files, "u_stores_0_0").contains("words [0:8191]"));
 }
 
 #[test]
@@ -90,7 +102,7 @@ fn the_input_buffer_grows_by_itself_to_what_is_lossless() {
     let folder = tempfile::tempdir().unwrap();
     let output = export(folder.path(), &["--core", "switch", "--ports", "2", "--classes", "7", "--no-tb"]);
     assert!(String::from_utf8_lossy(&output.stdout).contains("(2 ports, 1024KiB an input)"), "{output:?}");
-    assert!(files(folder.path())["weir_crossbar_stores.v"].contains("words [0:16383]"));
+    assert!(module_of(&files(folder.path()), "u_stores_0_0").contains("words [0:16383]"));
 }
 
 #[test]
@@ -126,4 +138,68 @@ fn the_headers_compile_together_and_give_the_manuals_numbers() {
     let flags = ["-std=c89", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "facts.c"];
     let output = Command::new("cc").args(flags).current_dir(folder.path()).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn a_modules_name_does_not_depend_on_the_other_core() {
+    let committed = files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("verilog-out"));
+    let alone = files(exported(&["--core", "switch"]).path());
+    let own: Vec<_> = alone.keys().filter(|name| name.starts_with("weir_switch")).collect();
+    assert!(own.len() > 20 && own.iter().all(|name| committed.contains_key(*name)), "{own:?}");
+}
+
+#[test]
+fn a_block_that_is_left_out_is_a_stub_that_says_so() {
+    let files = files(exported(&["--core", "nic", "--qps", "64", "--algorithms", "none"]).path());
+    assert!(files["weir_nic_directory_stub.v"].contains("// Stands in for a block that this export leaves out."));
+    assert!(!files.contains_key("weir_nic_directory.v"));
+}
+
+#[test]
+fn a_prefix_replaces_weir_in_every_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = export(folder.path(), &["--prefix", "left_", "--qps", "64", "--ports", "2", "--register-clock"]);
+    assert!(output.stdout.starts_with(b"left_nic (64 QPs) and left_switch (2 ports)"), "{output:?}");
+    let mut files = files(folder.path());
+    files.remove(".weir-files");
+    for (path, text) in &files {
+        assert!(path.trim_start_matches("tb/").starts_with("left"), "{path}");
+        let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        assert_eq!(code.find(|line| line.to_lowercase().contains("weir_")), None, "{path}");
+    }
+    assert!(files["left.core"].contains("name: ::left:") && files["left.core"].contains("toplevel: left_nic_cdc"));
+    assert!(files["left_nic.h"].contains("#define LEFT_NIC_EXPORT_QPS 64u"));
+}
+
+#[test]
+fn a_single_file_takes_the_place_of_the_modules_files_and_not_of_a_users() {
+    let sizes = ["--core", "nic", "--qps", "64"];
+    let folder = exported(&sizes);
+    let apart = files(folder.path());
+    fs::write(folder.path().join("weir_mine.v"), "module weir_mine;\nendmodule\n").unwrap();
+    assert!(export(folder.path(), &[&sizes[..], &["--single-file", "--no-tb"]].concat()).status.success());
+    let joined = files(folder.path());
+    assert_eq!(Vec::from_iter(joined.keys()), [".weir-files", "weir.core", "weir.v", "weir_mine.v", "weir_nic.h"]);
+    for module in apart.keys().filter_map(|name| name.strip_suffix(".v")) {
+        assert_eq!(joined["weir.v"].matches(&format!("\nmodule {module} (")).count(), 1, "{module}");
+    }
+    assert!(joined["weir.core"].contains("files:\n      - weir.v\n\n"));
+}
+
+#[test]
+fn no_commit_ports_leaves_out_those_and_no_others() {
+    let sizes = ["--qps", "64", "--ports", "2", "--register-clock"];
+    let [with, without] =
+        [&[][..], &["--no-commit-ports"]].map(|flag| files(exported(&[&sizes, flag].concat()).path()));
+    let ports = |text: &str| -> Vec<String> {
+        let declarations =
+            text.lines().filter(|line| line.starts_with("    input ") || line.starts_with("    output "));
+        declarations.map(|line| line.trim_end_matches(',').into()).collect()
+    };
+    for top in ["weir_nic.v", "weir_switch.v", "weir_nic_cdc.v", "weir_switch_cdc.v"] {
+        let (commits, others): (Vec<_>, Vec<_>) =
+            ports(&with[top]).into_iter().partition(|port| port.contains(" commit_"));
+        assert!(!commits.is_empty());
+        assert_eq!(ports(&without[top]), others);
+    }
 }

@@ -89,8 +89,8 @@ fn cores_of_other_sizes_pass() {
         .unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("64 QPs, algorithms dart,encc"), "{output:?}");
     assert!(
-        !folder.path().join("weir_timers_decay_table.v").exists()
-            && committed().join("weir_timers_decay_table.v").exists()
+        !folder.path().join("weir_nic_reaction_decay_table.v").exists()
+            && committed().join("weir_nic_reaction_decay_table.v").exists()
     );
     assert_both_pass(folder.path());
 }
@@ -116,4 +116,28 @@ fn vectors_that_are_missing_or_cut_short_fail() {
     assert!(bench.verdict().contains("short.vectors is missing"));
     fs::write(&bench.vectors, beginning).unwrap();
     assert!(bench.verdict().contains("cut short"));
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn two_prefixed_exports_of_different_sizes_pass_in_one_design() {
+    let home = tempfile::tempdir().unwrap();
+    let run = |line| crate::common::printed(home.path(), line);
+    run("weir export --prefix left --qps 64 --ports 2 --single-file --no-commit-ports --register-clock --out left");
+    run("weir export --prefix right --qps 128 --ports 3 --classes 1 --no-tb --out right");
+    // With no top named, every module that nothing instantiates is one.
+    run("iverilog -g2005 -t null left/left.v right/*.v");
+    for top in ["left_nic", "left_switch"] {
+        let verdict = Bench::new(&home.path().join("left"), top, str::to_owned).verdict();
+        assert!(verdict.starts_with(&format!("PASS: {top}, ")), "{verdict}");
+    }
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn a_single_file_without_commit_ports_is_clean_in_verilator() {
+    let home = tempfile::tempdir().unwrap();
+    let line = "weir export --qps 64 --ports 2 --single-file --no-commit-ports --no-tb --out . && \
+                for top in weir_nic weir_switch; do verilator --lint-only -Wall --top-module $top weir.v || exit; done";
+    crate::common::printed(home.path(), line);
 }

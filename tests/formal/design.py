@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 PROPERTIES = Path(__file__).parent / "properties"
 
+COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
 INSTANCE = re.compile(r"^    (weir_\w+) (u_\w+) \(", re.MULTILINE)
 OUTPUT = re.compile(r"output (?:wire|reg) +(?:\[\d+:0\] )?(\w+)")
 REFERENCE = re.compile(r"\b((?:u_\w+\.)+)(\w+)")
@@ -36,7 +37,7 @@ class Design:
     def __init__(self, export: Path, top: str, blocks: list[str]) -> None:
         self.top = top
         self.instances = dict(instances(export, top))
-        self.texts = {path: file.read_text() for path, file in self.instances.items()}
+        self.texts = {path: COMMENT.sub("", file.read_text()) for path, file in self.instances.items()}
         self.kept = {""}
         for pattern in blocks:
             found = [path for path in self.texts if fnmatchcase(path, pattern)]
@@ -66,7 +67,7 @@ class Design:
 
     def of_each_clearer(self, output: str) -> str:
         """That output of each clearer whose block is kept."""
-        clearers = [path for path, file in self.instances.items() if file.stem == "weir_clearer"]
+        clearers = [path for path, file in self.instances.items() if file.stem.startswith("weir_clearer")]
         present = [path for path in clearers if path.rpartition(".")[0] in self.kept]
         return ", ".join(f"{path}.{output}" for path in present)
 

@@ -48,26 +48,26 @@ PROOFS = {
         Fault("u_merge", r"tx_tready \|\| !offered", r"\g<0> || tx_tlast", "frames.holds_its_offer"),
     ),
     "switch_stream": Proof(
-        "weir_ports",
+        "weir_switch_port",
         ["u_transmitter.u_beats"],
         1,
         Fault("u_transmitter.u_beats", r"pop \|\| !filled", r"\g<0> || push", "frames.holds_its_offer"),
     ),
     "switch_frames": Proof(
-        "weir_ports",
+        "weir_switch_port",
         ["u_scheduler", "u_transmitter.u_beats"],
         SUGGESTED,
         Fault("u_transmitter", r"room = !under_way\[3\]", "room = under_way < 4'd4", "has_no_gap"),
     ),
     # No queue overflows.
     "outbox": Proof(
-        "weir_ports",
+        "weir_switch_port",
         ["u_builder", "u_outbox", "u_scheduler"],
         SUGGESTED,
         Fault("u_outbox", "count < MOST", "count <= MOST", "has_room"),
     ),
     "staging": Proof(
-        "weir_ports",
+        "weir_switch_port",
         ["u_parser", "u_staging.u_extents", "u_lookup.u_waiting", "u_deflector", "u_admission"],
         13,
         Fault("u_staging", r"\.early_end\(write_at \+ 9'd1\)", ".early_end(write_at + 9'd2)", "has_room"),
@@ -91,7 +91,7 @@ PROOFS = {
         Fault("u_control_builder", r"(requests_level < 6'd)\d+", r"\g<1>31", "cnps.has_room"),
     ),
     "pacer_queues": Proof(
-        "weir_pacer",
+        "weir_nic_pacer",
         [
             "u_*_queue",
             "u_intake.u_transport",
@@ -121,13 +121,13 @@ PROOFS = {
     ),
     # A rate stays within its bounds, and a grant within the window.
     "dcqcn_rate": Proof(
-        "weir_reaction",
+        "weir_nic_reaction",
         ["u_timers", "u_rates.u_taken"],
         15,
         Fault("u_rates", r"(states_\d+_rate) <= floor;", r"\1 <= floor >> 1;", "stays_within_its_bounds"),
     ),
     "limit_rate": Proof(
-        "weir_limits",
+        "weir_nic_limits",
         ["u_offers", "u_states"],
         11,
         Fault("", r"if \(\w+\[25\]\) (updated_rate = doubled)", r"\1", "stays_within_its_bounds"),
@@ -146,7 +146,7 @@ PROOFS = {
         Fault("", "48'h10000c28001", "48'h20000c28001", "passes_a_pause"),
     ),
     "switch_pause": Proof(
-        "weir_ports",
+        "weir_switch_port",
         ["u_scheduler", "u_timers"],
         4,
         Fault("u_scheduler", r"\|\(paused & priorities_1\)", "&(paused | ~priorities_1)", "obeys"),
@@ -159,13 +159,13 @@ PROOFS = {
     ),
     # The buffer's accounts never underflow.
     "account": Proof(
-        "weir_ports_admission",
+        "weir_switch_admission",
         ["u_accounts_0"],
         2,
         Fault("u_accounts_0", r"if \(headroom\[31\]\) balance_headroom <= 32'd0;", "", "never_underflows"),
     ),
     "storage": Proof(
-        "weir_ports_admission",
+        "weir_switch_admission",
         [],
         2,
         Fault("", r"storable_0 = \w+\[19\]", "storable_0 = |free_words_0", "fits_its_store"),
@@ -178,13 +178,13 @@ PROOFS = {
     ),
     # A deflected message keeps its port.
     "deflection": Proof(
-        "weir_ports_deflector",
+        "weir_switch_deflector",
         [],
         1,
         Fault("", r"known_port \| entries_7_port", "known_port | entries_6_port", "keeps_its_port"),
     ),
     "deflection_path": Proof(
-        "weir_ports",
+        "weir_switch_port",
         ["u_lookup.u_waiting", "u_deflector.u_routing", "u_admission"],
         7,
         Fault("u_deflector", "LASTS = 32'hc00f3c", "LASTS = 32'hc00f38", "reads_the_headers"),

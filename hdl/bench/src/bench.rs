@@ -6,7 +6,7 @@ use verilator_bindgen::{Port, Values};
 use weir_export::Direction;
 
 use crate::backend::Engine;
-use crate::design::Ports;
+use crate::ports::{Ports, hexadecimal};
 use crate::{Error, Recording};
 
 /// One instance of a [`Design`](crate::Design).
@@ -157,9 +157,4 @@ impl Bench {
         }
         Ok(())
     }
-}
-
-pub(crate) fn hexadecimal(words: &[u64]) -> String {
-    let digits: String = words.iter().rev().map(|word| format!("{word:016x}")).collect();
-    format!("{:0>1}", digits.trim_start_matches('0'))
 }

@@ -12,20 +12,11 @@ use weir_jit::{Op, Program};
 use crate::backend::Engine;
 use crate::inputs::{Inputs, Pass};
 use crate::native::{Driven, Native};
+use crate::ports::Ports;
 use crate::{Backend, Bench, Error, Waves};
 
 /// A block is built on the stack, in several copies, before it can be boxed. Pages that stay untouched cost nothing.
 const BUILD_STACK_BYTES: usize = 512 << 20;
-
-/// A design's ports. Each but the clocks has a handle.
-pub(crate) struct Ports {
-    pub top_name: String,
-    pub clocks: Vec<String>,
-    pub top: Vec<(weir_export::Port, Port)>,
-    pub nested: Vec<(weir_export::Port, Port)>,
-    /// The path of each of the design's [`Counters`], and how far it runs ahead.
-    pub leads: Vec<(String, Port)>,
-}
 
 /// Registers of a block that only count time, and that a bench adds to when it [skips](Bench::skip) cycles.
 pub struct Counters<B> {
@@ -38,15 +29,6 @@ pub struct Counters<B> {
 impl<B> Default for Counters<B> {
     fn default() -> Self {
         Self { paths: Vec::new(), add: |_, _, _| () }
-    }
-}
-
-impl Ports {
-    pub fn find(&self, name: &str) -> Result<Port, Error> {
-        self.top.iter().find(|(port, _)| port.name == name).map(|&(_, handle)| handle).ok_or_else(|| {
-            let names: Vec<_> = self.top.iter().map(|(port, _)| port.name.as_str()).collect();
-            Error::Usage(format!("{} has no port `{name}`; it has {}", self.top_name, names.join(", ")))
-        })
     }
 }
 

@@ -41,6 +41,7 @@ mod bench;
 mod design;
 mod inputs;
 mod native;
+mod ports;
 mod recording;
 mod stimulus;
 mod waves;

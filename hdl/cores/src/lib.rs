@@ -5,6 +5,9 @@
 // `LogicStruct` derives public methods without docs.
 #![allow(missing_docs)]
 
+#[macro_use]
+extern crate weir_derive;
+
 pub mod common;
 pub mod nic;
 pub mod switch;

@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::Refusal;
-use crate::expr::{Expr, Node};
-use crate::netlist::{NetId, Netlist, Read, Role, Statement, for_each_read};
+use crate::expr::{Expr, NetId, Node, Read};
+use crate::netlist::{Netlist, Role, Statement, for_each_read};
 
 pub struct Drivers {
     /// For each net, the numbers of writes at which a version ends.

@@ -17,6 +17,9 @@ pub enum Error {
     /// A top's name cannot be a module's, or is taken.
     #[error("`{0}` cannot name a top: it must be a Verilog identifier that no other module of the export has")]
     TopName(String),
+    /// A prefix cannot begin the names of modules, files and macros.
+    #[error("a prefix is a lowercase letter and up to 31 more lowercase letters, digits and underscores, not `{0}`")]
+    Prefix(String),
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     File {

@@ -7,7 +7,21 @@ use std::rc::Rc;
 use num_bigint::BigUint;
 use rust_hdl_core::prelude::clog2;
 
-use crate::netlist::Read;
+pub type NetId = usize;
+
+/// A net's value after so many of its writes, counted in source order whether or not their guards hold.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Read {
+    pub net: NetId,
+    pub writes: usize,
+}
+
+impl Read {
+    /// The value after all writes.
+    pub fn settled(net: NetId) -> Self {
+        Self { net, writes: usize::MAX }
+    }
+}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Expr {

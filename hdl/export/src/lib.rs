@@ -6,7 +6,9 @@
 //! A block goes through four steps: `tree` reads its signals and children, `lower` unrolls its kernel into statements
 //! over sized expressions, `drivers` regroups those by the net that they set, and `print` writes the module.
 
+mod about;
 mod design;
+mod drafts;
 mod drivers;
 mod error;
 mod expr;

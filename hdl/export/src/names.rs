@@ -69,7 +69,7 @@ pub fn constant(path: &str) -> String {
         if after_lowercase && letter.is_ascii_uppercase() {
             name.push('_');
         }
-        after_lowercase = letter.is_ascii_lowercase();
+        after_lowercase = letter.is_ascii_lowercase() || letter.is_ascii_digit();
         name.push(letter.to_ascii_uppercase());
     }
     name

@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use rust_hdl_core::prelude::{AtomKind, TypeDescriptor, TypeKind};
 
 use crate::error::Refusal;
-use crate::expr::{Expr, Node};
+use crate::expr::{Expr, NetId, Node, Read};
 use crate::names;
 use crate::tree::{Declared, Scope, width};
-
-pub type NetId = usize;
 
 /// One field of one signal.
 pub struct Net {
@@ -30,20 +28,6 @@ pub enum Role {
     ChildOutput,
     /// What a register holds.
     Stored,
-}
-
-/// A net's value after so many of its writes, counted in source order whether or not their guards hold.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Read {
-    pub net: NetId,
-    pub writes: usize,
-}
-
-impl Read {
-    /// The value after all writes.
-    pub fn settled(net: NetId) -> Self {
-        Self { net, writes: usize::MAX }
-    }
 }
 
 #[derive(Clone)]

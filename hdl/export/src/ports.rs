@@ -3,7 +3,7 @@
 use rust_hdl_core::prelude::{AtomKind, TypeKind};
 
 use crate::names;
-use crate::tree::{Leaf, Scope, width};
+use crate::tree::{Declared, Leaf, Scope, width};
 
 /// A top-level module of an [`Export`](crate::Export).
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub struct Top {
     pub ports: Vec<Port>,
     /// The ports of every module below it.
     pub nested_ports: Vec<Port>,
+    /// The lines of comment above each of its own ports.
+    pub(crate) port_comments: Vec<Vec<String>>,
 }
 
 /// A port of a module, and where it comes from in Rust.
@@ -65,7 +67,9 @@ impl Top {
     pub(crate) fn of(name: &str, scope: &Scope) -> Self {
         let mut nested_ports = Vec::new();
         collect_nested_ports(scope, "", "", &mut nested_ports);
-        Self { name: name.into(), ports: ports(scope, "", ""), nested_ports }
+        let paths = leaves(scope).map(|(port, leaf)| format!("{}{}", port.path, leaf.suffix)).collect::<Vec<_>>();
+        let port_comments = scope.about.port_comments(paths.iter().map(String::as_str));
+        Self { name: name.into(), ports: ports(scope, "", ""), nested_ports, port_comments }
     }
 }
 
@@ -78,10 +82,12 @@ fn collect_nested_ports(scope: &Scope, instances_above: &str, fields_above: &str
     }
 }
 
+fn leaves(scope: &Scope) -> impl Iterator<Item = (&Declared, Leaf<'_>)> {
+    scope.ports().flat_map(|port| port.leaves(scope.is_primitive()).into_iter().map(move |leaf| (port, leaf)))
+}
+
 fn ports(scope: &Scope, instances_above: &str, fields_above: &str) -> Vec<Port> {
-    let leaves =
-        scope.ports().flat_map(|port| port.leaves(scope.is_primitive()).into_iter().map(move |leaf| (port, leaf)));
-    let ports = leaves.map(|(port, leaf)| Port {
+    let ports = leaves(scope).map(|(port, leaf)| Port {
         name: format!("{instances_above}{}", names::verilog(&format!("{}{}", port.path, leaf.suffix))),
         signal: names::rust(&format!("{fields_above}{}", port.path)),
         low: leaf.low,

@@ -4,6 +4,7 @@ use num_bigint::BigUint;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::{DFF, DFFWithInit};
 
+use crate::about::About;
 use crate::error::{Refusal, unsupported};
 
 /// One block. Paths join fields and indices with `$`, as rust-hdl does.
@@ -12,6 +13,7 @@ pub struct Scope {
     pub signals: Vec<Declared>,
     pub children: Vec<Scope>,
     pub hdl: Verilog,
+    pub about: About,
 }
 
 /// A signal or a constant.
@@ -40,6 +42,14 @@ impl Scope {
 
     pub fn ports(&self) -> impl Iterator<Item = &Declared> {
         self.signals.iter().filter(|signal| signal.kind.is_parameter())
+    }
+
+    /// Turns the outputs that `is_left_out` picks by their paths into locals.
+    pub fn leave_out(&mut self, is_left_out: impl Fn(&str) -> bool) {
+        let outputs = self.signals.iter_mut().filter(|signal| signal.kind == AtomKind::OutputParameter);
+        for output in outputs.filter(|output| is_left_out(&crate::names::rust(&output.path))) {
+            output.kind = AtomKind::LocalSignal;
+        }
     }
 
     /// The children that stay modules.
@@ -143,7 +153,8 @@ impl Reader {
 
 impl Probe for Reader {
     fn visit_start_scope(&mut self, name: &str, block: &dyn Block) {
-        let scope = Scope { path: self.path(name), signals: Vec::new(), children: Vec::new(), hdl: block.hdl() };
+        let (hdl, about) = (block.hdl(), About::of(block));
+        let scope = Scope { path: self.path(name), signals: Vec::new(), children: Vec::new(), hdl, about };
         self.open.push((scope, Vec::new()));
     }
 

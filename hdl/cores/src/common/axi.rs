@@ -6,7 +6,7 @@
 use rust_hdl_core::prelude::*;
 
 /// Frames from a MAC, which cannot be held up.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct RxPort {
     /// There is a beat.
@@ -22,7 +22,7 @@ pub struct RxPort {
 }
 
 /// Frames from a MAC, passed on.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct RxTap {
     /// There is a beat.
@@ -38,7 +38,7 @@ pub struct RxTap {
 }
 
 /// Frames to a MAC, with no gap inside a frame.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct TxPort {
     /// There is a beat.
@@ -54,7 +54,7 @@ pub struct TxPort {
 }
 
 /// An AXI4-Lite subordinate with 32-bit data. The signals are the standard's.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct AxiLitePort {
     pub awaddr: Signal<In, Bits<20>>,
@@ -77,7 +77,7 @@ pub struct AxiLitePort {
 }
 
 /// The other end of an [`AxiLitePort`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct AxiLiteManager {
     pub awaddr: Signal<Out, Bits<20>>,

@@ -32,7 +32,7 @@ choice! {
 /// `read_data` and `taken` count two cycles after their address. A write gets SLVERR unless a register or a table has
 /// `taken` it, and one with a partial `wstrb` is offered to none. No write starts or is answered while `hold` is high,
 /// which a write's own work may raise together with `taken`.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(crate) struct AxiLite {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

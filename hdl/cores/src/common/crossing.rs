@@ -37,7 +37,7 @@ choice! {
 ///
 /// An access that meets `reset` is answered with SLVERR. One that meets `s_axil_aresetn` is carried out wholly or not
 /// at all, and is never answered. Accesses wait while `clock` stands still.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub struct AxiLiteCrossing {
     /// The core's clock.
     pub clock: Signal<In, Clock>,
@@ -73,7 +73,7 @@ impl Logic for AxiLiteCrossing {
 }
 
 /// Takes an access, asks the other side for it, and replies. A write and a read that both wait take turns.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 struct BusSide {
     clock: Signal<In, Clock>,
     reset: Signal<In, bool>,
@@ -158,7 +158,7 @@ impl Logic for BusSide {
 }
 
 /// Makes the access that the other side asks for.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 struct CoreSide {
     clock: Signal<In, Clock>,
     reset: Signal<In, bool>,

@@ -4,7 +4,7 @@
 macro_rules! record {
     ($($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* })*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct, FieldDocs)]
         #[non_exhaustive]
         $visibility struct $name {
             $($(#[$doc])* pub $field: $kind,)*
@@ -44,8 +44,8 @@ macro_rules! new_block {
             $($(#[$doc:meta])* $field_visibility:vis $field:ident: $kind:ty $(= $value:expr)?,)*
         }
     ) => {
+        #[derive(Module)]
         $(#[$meta])*
-        #[derive(LogicBlock)]
         $visibility struct $name $(<$item: Synth>)? {
             $($(#[$doc])* $field_visibility $field: $kind,)*
         }

@@ -8,7 +8,7 @@ use rust_hdl_widgets::prelude::*;
 ///
 /// An entry pushed in cycle t is the `head` from t + 2, and one can be pushed and one popped in each cycle. It never
 /// stalls its writer, who must watch `level`. A `pop` while `valid` is low does nothing.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(crate) struct Fifo<T: Synth> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

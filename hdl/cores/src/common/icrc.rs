@@ -29,7 +29,7 @@ pub(crate) fn constant<const N: usize>(bit: impl Fn(usize) -> bool) -> Constant<
 }
 
 /// The XOR of the effects of those of `N` bits that are set, one cycle after `enable`. A CRC is such a sum.
-#[derive(LogicBlock)]
+#[derive(Module)]
 pub(crate) struct Parities<const N: usize> {
     pub clock: Signal<In, Clock>,
     pub enable: Signal<In, bool>,

@@ -3,7 +3,7 @@
 use rust_hdl_core::prelude::*;
 
 /// The number of bytes that a `tkeep` keeps, without a clock.
-#[derive(LogicBlock)]
+#[derive(Module)]
 pub(crate) struct KeepCounter {
     pub keep: Signal<In, Bits<64>>,
     pub count: Signal<Out, Bits<7>>,

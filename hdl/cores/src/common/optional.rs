@@ -69,6 +69,12 @@ impl<B: Block> Block for Optional<B> {
         if self.is_kept {
             return self.block.accept(name, probe);
         }
+        // The export asks for the block's name and comments, as `weir_derive` describes.
+        if name == "///" {
+            self.block.accept(name, probe);
+            probe.visit_start_namespace("#stub", self);
+            return probe.visit_end_namespace("", self);
+        }
         probe.visit_start_scope(name, self);
         self.each_port(|name, port| probe.visit_atom(name, port));
         probe.visit_end_scope(name, self);

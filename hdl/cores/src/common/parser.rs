@@ -93,7 +93,7 @@ record! {
 /// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary`, `notice_body` and `pause`
 /// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its
 /// own.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(crate) struct Parser {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

@@ -8,7 +8,7 @@ use rust_hdl_widgets::prelude::*;
 ///
 /// `paused` follows a `pause` by two cycles. All priorities share one `quantum` pulse, so a pause may be up to one
 /// quantum short. Above 512 bits a cycle, a quantum lasts one cycle.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(crate) struct PauseTimers {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

@@ -24,6 +24,10 @@ impl<T: Synth> Words<T> {
         &mut self.used[index]
     }
 
+    fn size(&self) -> String {
+        format!("{}x{}", self.depth, T::BITS)
+    }
+
     /// The memory and its write port, then `read` with `WORD` standing for the word at the read address.
     fn verilog(&self, attributes: &str, read: &str) -> Verilog {
         let (top_bit, last) = (T::BITS - 1, self.depth - 1);
@@ -38,7 +42,8 @@ impl<T: Synth> Words<T> {
 
 /// A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
 /// word that is read while it is written gives its old value. An unwritten word is undefined.
-#[derive(LogicBlock)]
+#[derive(Module)]
+#[module(suffix = |ram| ram._words.size() + if ram._collides { "" } else { "_no_rw_check" })]
 pub(crate) struct Ram<T: Synth, const A: usize> {
     pub clock: Signal<In, Clock>,
     pub read: Signal<In, bool>,
@@ -52,7 +57,8 @@ pub(crate) struct Ram<T: Synth, const A: usize> {
 }
 
 /// A small memory that is read without a clock. An unwritten word is undefined.
-#[derive(LogicBlock)]
+#[derive(Module)]
+#[module(suffix = |ram| ram._words.size())]
 pub(crate) struct LutRam<T: Synth, const A: usize> {
     pub clock: Signal<In, Clock>,
     pub read_address: Signal<In, Bits<A>>,
@@ -142,7 +148,8 @@ impl<T: Synth, const A: usize> Logic for LutRam<T, A> {
 }
 
 /// An unsigned product of `P` = `A` + `B` bits, one cycle after its factors, which should come from registers.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
+#[module(suffix = |_| format!("{A}x{B}"))]
 pub(crate) struct Multiplier<const A: usize, const B: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub a: Signal<In, Bits<A>>,
@@ -168,7 +175,7 @@ impl<const A: usize, const B: usize, const P: usize> Logic for Multiplier<A, B, 
 }
 
 /// Brings a level from another clock's register, through two flip-flops that tools keep together.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(crate) struct Synchronizer {
     pub clock: Signal<In, Clock>,
     pub foreign: Signal<In, bool>,

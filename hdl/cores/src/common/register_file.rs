@@ -64,11 +64,16 @@ macro_rules! register_file {
                 struct Digits { $($name: Bits<4>,)* }
             }
 
-            #[derive(LogicBlock)]
+            $(#[$meta])*
+            ///
+            /// Holds these settings. It takes a write only of a value that the register allows.
+            #[derive(Module)]
+            #[module(named_after = $group, suffix = |_| "regfile")]
             pub(crate) struct Decoder {
                 pub clock: Signal<In, Clock>,
                 pub reset: Signal<In, bool>,
                 pub access: Signal<In, $crate::common::Access>,
+                /// The register that was addressed two cycles before, or 0 if that is in another file.
                 pub read_data: Signal<Out, Bits<32>>,
                 pub values: Signal<Out, $group>,
                 pub written: Signal<Out, Flags>,
@@ -195,10 +200,15 @@ macro_rules! register_file {
 
             $crate::common::record! { pub(crate) struct Flags { $($name: bool,)* } }
 
-            #[derive(LogicBlock, Default)]
+            $(#[$meta])*
+            ///
+            /// Lets software read this status.
+            #[derive(Module, Default)]
+            #[module(named_after = $group, suffix = |_| "regfile")]
             pub(crate) struct Decoder {
                 pub clock: Signal<In, Clock>,
                 pub access: Signal<In, $crate::common::Access>,
+                /// The register that was addressed two cycles before, or 0 if that is in another file.
                 pub read_data: Signal<Out, Bits<32>>,
                 pub values: Signal<In, $group>,
                 passed_over: DFF<Flags>,
@@ -232,11 +242,16 @@ macro_rules! register_file {
 
             $crate::common::record! { pub(crate) struct Picked { $($name: Bits<32>,)* } }
 
-            #[derive(LogicBlock, Default)]
+            $(#[$meta])*
+            ///
+            /// Counts these events, for software to read.
+            #[derive(Module, Default)]
+            #[module(named_after = $group, suffix = |_| "regfile")]
             pub(crate) struct Decoder {
                 pub clock: Signal<In, Clock>,
                 pub reset: Signal<In, bool>,
                 pub access: Signal<In, $crate::common::Access>,
+                /// The register that was addressed two cycles before, or 0 if that is in another file.
                 pub read_data: Signal<Out, Bits<32>>,
                 pub events: Signal<In, $group>,
                 pulses: DFF<$group>,

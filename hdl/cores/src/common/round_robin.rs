@@ -3,7 +3,7 @@
 use rust_hdl_core::prelude::*;
 
 /// Picks the highest request below `last`, or else the highest of all, without a clock.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(crate) struct RoundRobin {
     pub requests: Signal<In, Bits<8>>,
     pub last: Signal<In, Bits<3>>,

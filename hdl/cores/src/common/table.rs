@@ -16,6 +16,7 @@ new_block! {
     /// Is `active` during reset, and then for one cycle at each of `depth` addresses, at most 32,768.
     ///
     /// Each large block has its own, since one walk could not reach the whole core within a cycle.
+    #[module(suffix = |clearer| clearer.last.val().index() + 1)]
     pub(crate) struct Clearer(depth: usize) {
         pub clock: Signal<In, Clock>,
         pub reset: Signal<In, bool>,

@@ -5,7 +5,7 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 /// An unsigned product, two cycles after its factors. Tools would add its two halves in the multipliers' own cycle.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(crate) struct WideMultiplier {
     pub clock: Signal<In, Clock>,
     pub a: Signal<In, Bits<24>>,

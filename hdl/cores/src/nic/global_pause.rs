@@ -17,7 +17,7 @@ record! {
 ///
 /// `is_pause` comes with the frame's `summary`, and `paused` two cycles later. As under PFC, a pause may be up to one
 /// `quantum` short. It never stalls.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct GlobalPause {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

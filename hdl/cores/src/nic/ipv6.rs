@@ -45,7 +45,7 @@ record! {
 /// Parses IPv6 without extension headers, UDP, BTH and AETH, which span a frame's first two beats.
 ///
 /// `summary` follows a frame's last `beat` by three cycles, as the parser's does. It never stalls.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Ipv6Parser {
     pub clock: Signal<In, Clock>,
     pub port: Signal<In, PortSettings>,

@@ -22,7 +22,7 @@ record! {
 ///
 /// The settings of a load or an update are stored five cycles after it. If it restarts the QP's law, `load.valid` then
 /// rises for a cycle, but not during `hold`. The rest of `load` stands still while this is `busy`.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Loader {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

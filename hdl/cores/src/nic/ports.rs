@@ -3,7 +3,7 @@
 use rust_hdl_core::prelude::*;
 
 /// The transport has more to send.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct DoorbellPort {
     /// There is a doorbell.
@@ -19,7 +19,7 @@ pub struct DoorbellPort {
 }
 
 /// The transport tells what became of bytes that were granted.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct ReportPort {
     /// There is a report.
@@ -35,7 +35,7 @@ pub struct ReportPort {
 }
 
 /// The transport may send one packet.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct GrantPort {
     /// There is a grant.
@@ -52,7 +52,7 @@ pub struct GrantPort {
 }
 
 /// Frames from the transport, which may have gaps.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct FramePort {
     /// There is a beat.

@@ -5,7 +5,7 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 /// Counts from 0 to `last` and round again, one `step` at a time.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Sweep {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

@@ -12,7 +12,7 @@ use super::transmit::Handover;
 use rust_hdl_core::prelude::*;
 
 /// Turns commits into the counters' pulses, without a clock.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Tally {
     pub fate: Signal<In, Fate>,
     pub law: Signal<In, LawCommit>,

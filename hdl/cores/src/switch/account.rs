@@ -44,7 +44,7 @@ record! {
 ///
 /// `fits` answers an arrival in the next cycle, in which the frame is charged if it is `storable`. `shared` follows
 /// that cycle by two and `paused` by three.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Account {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

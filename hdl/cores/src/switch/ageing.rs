@@ -6,7 +6,7 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 /// Ends a period every `deflection_ageing` cycles, counted from the cycle after forwarding has started.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Ageing {
     pub clock: Signal<In, Clock>,
     pub settings: Signal<In, SwitchRegisters>,

@@ -12,7 +12,7 @@ record! {
 }
 
 /// `weir_model::switch::ecmp_hash`, two rounds a cycle. `hash` follows its inputs by three cycles; it never stalls.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct EcmpHash {
     pub clock: Signal<In, Clock>,
     pub source: Signal<In, Bits<16>>,

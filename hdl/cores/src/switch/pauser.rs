@@ -7,7 +7,7 @@ use rust_hdl_widgets::prelude::*;
 /// Asks for a PFC frame when the priorities to pause differ from what the neighbour was told last, and again every
 /// `refresh` quanta while any is paused. `pfc` follows `pausing` by one cycle; changes that undo one another while it
 /// waits send nothing.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Pauser {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

@@ -128,7 +128,7 @@ record! {
 
 /// Each decision of one port, in the cycle after it is taken. Leave it unconnected unless you check or trace the
 /// switch.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct CommitPort {
     /// A received frame's fate is settled.

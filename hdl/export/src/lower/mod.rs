@@ -10,9 +10,9 @@ use rust_hdl_core::ast::{VerilogBlockOrConditional, VerilogLink, VerilogMatch, V
 use self::place::Place;
 use self::value::Value;
 use crate::error::{Refusal, unsupported};
-use crate::expr::{Expr, Node, Op, placed};
+use crate::expr::{Expr, NetId, Node, Op, Read, placed};
 use crate::names;
-use crate::netlist::{Net, NetId, Netlist, Read, Role, Statement};
+use crate::netlist::{Net, Netlist, Role, Statement};
 
 type Lowered<T = ()> = Result<T, Refusal>;
 

@@ -5,9 +5,9 @@ use rust_hdl_core::ast::VerilogExpression;
 
 use super::{Lowered, Lowering, Value};
 use crate::error::{Refusal, unsupported};
-use crate::expr::{Expr, Op};
+use crate::expr::{Expr, NetId, Op};
 use crate::names;
-use crate::netlist::{NetId, Source};
+use crate::netlist::Source;
 use crate::tree::{Leaf, width};
 
 pub enum Place {

@@ -6,9 +6,9 @@ use num_bigint::BigUint;
 
 use super::{INDENT, range};
 use crate::drivers::Drivers;
-use crate::expr::{Expr, Node, Op};
+use crate::expr::{Expr, Node, Op, Read};
 use crate::names::Names;
-use crate::netlist::{Netlist, Read, Statement};
+use crate::netlist::{Netlist, Statement};
 
 /// The name that a block sets, and its assignment operator.
 type Target<'a> = (&'a str, &'a str);

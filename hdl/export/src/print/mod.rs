@@ -9,12 +9,13 @@ use rust_hdl_core::prelude::Verilog;
 
 use self::logic::{Logic, literal};
 pub use self::wrapper::wrapper;
+use crate::about::About;
 use crate::drivers::Drivers;
 use crate::error::{Refusal, unsupported};
-use crate::expr::{Expr, Node};
+use crate::expr::{Expr, NetId, Node, Read};
 use crate::lower::lower;
 use crate::names::{self, Names};
-use crate::netlist::{NetId, Netlist, Read, Register, Role, Source, Statement};
+use crate::netlist::{Netlist, Register, Role, Source, Statement};
 use crate::tree::Scope;
 
 const INDENT: &str = "    ";
@@ -33,15 +34,15 @@ pub fn module(scope: &Scope, child_modules: &[String]) -> Result<String, Refusal
         Verilog::Combinatorial(kernel) => {
             let kernel = lower(&mut netlist, kernel)?;
             let drivers = Drivers::of(&netlist, &kernel)?;
-            Printer::new(&netlist, &drivers, taken)?.module(child_modules)
+            Printer::new(&netlist, &drivers, taken)?.module(&scope.about, child_modules)
         }
-        Verilog::Custom(body) if scope.children.is_empty() => primitive(&netlist, body),
+        Verilog::Custom(body) if scope.children.is_empty() => primitive(&netlist, &scope.about, body),
         Verilog::Custom(_) => unsupported("a `Verilog::Custom` block with children"),
         _ => unsupported("a block with neither `#[hdl_gen]` nor `Verilog::Custom`"),
     }
 }
 
-fn primitive(netlist: &Netlist, body: &str) -> Result<String, Refusal> {
+fn primitive(netlist: &Netlist, about: &About, body: &str) -> Result<String, Refusal> {
     let mut declarations = Vec::new();
     for (path, signal) in &netlist.signals {
         let name = names::flat(path);
@@ -59,16 +60,21 @@ fn primitive(netlist: &Netlist, body: &str) -> Result<String, Refusal> {
         }
     }
     let body = body.trim_end().lines().map(String::from).collect();
-    Ok(assemble(&ports(netlist, |_| "reg "), &[declarations, body]))
+    Ok(assemble(&ports(netlist, about, |_| "reg "), &[declarations, body]))
 }
 
-fn ports(netlist: &Netlist, output_kind: impl Fn(NetId) -> &'static str) -> Vec<String> {
-    let declarations = netlist.nets.iter().enumerate().filter_map(|(id, net)| match net.role {
-        Role::Input => Some(format!("input  wire {}{}", range(net.width), net.name)),
-        Role::Output => Some(format!("output {} {}{}", output_kind(id), range(net.width), net.name)),
-        _ => None,
-    });
-    listed(declarations)
+fn ports(netlist: &Netlist, about: &About, output_kind: impl Fn(NetId) -> &'static str) -> Vec<String> {
+    let ports = netlist.nets.iter().enumerate().filter(|(_, net)| matches!(net.role, Role::Input | Role::Output));
+    let comments = about.port_comments(ports.clone().map(|(_, net)| net.path.as_str()));
+    listed(ports.zip(&comments).map(|((id, net), comment)| {
+        let (direction, kind) = if net.role == Role::Input { ("input ", "wire") } else { ("output", output_kind(id)) };
+        commented(comment, format!("{direction} {kind} {}{}", range(net.width), net.name))
+    }))
+}
+
+/// An item of a list, under its lines of comment.
+fn commented(comment: &[String], item: String) -> String {
+    [comment, &[item]].concat().join(&format!("\n{INDENT}"))
 }
 
 /// Indented lines with commas between them.
@@ -149,7 +155,7 @@ impl<'a> Printer<'a> {
         Ok(Self { netlist, drivers, logic: Logic::new(netlist, drivers, names, taken), inlined })
     }
 
-    fn module(mut self, child_modules: &[String]) -> Result<String, Refusal> {
+    fn module(mut self, about: &About, child_modules: &[String]) -> Result<String, Refusal> {
         let mut paragraphs = self.combinational();
         for register in &self.netlist.registers {
             paragraphs.push(self.register(register)?);
@@ -165,7 +171,7 @@ impl<'a> Printer<'a> {
         paragraphs.push(self.initial_values());
         paragraphs.splice(0..0, [self.logic.parameters(), self.declarations()]);
         let wrap = |lines: &Vec<String>| lines.iter().flat_map(|line| wrapped(line)).collect();
-        let ports = ports(self.netlist, |net| self.kind(Read::settled(net)));
+        let ports = ports(self.netlist, about, |net| self.kind(Read::settled(net)));
         Ok(assemble(&ports, &paragraphs.iter().map(wrap).collect::<Vec<_>>()))
     }
 

@@ -1,5 +1,6 @@
 //! The export's text, its refusals and its synthesis. `weir-bench` tests what the Verilog does.
 
+mod naming;
 mod refusals;
 mod synthesis;
 mod text;

@@ -80,7 +80,7 @@ static FAULTS: [Fault; 48] = [
     ),
     fault(
         "a directory that ignores the address",
-        ["ways", "slot_peer == peer", "slot_peer[23:0] == peer[23:0]", "without a QP"],
+        ["way", "slot_peer == peer", "slot_peer[23:0] == peer[23:0]", "without a QP"],
     ),
     fault(
         "a wrong pull to the share",
@@ -95,7 +95,7 @@ static FAULTS: [Fault; 48] = [
         ["limiter", "in_flight_product[34:11]", "in_flight_product[33:10]", "QP 3, whether"],
     ),
     fault("a limit that does not slow the QP", ["meter", "term_0[21]", "1'b0", "QP 3, next packet's time"]),
-    fault("a round that never ends", ["rounds_granted", "!term_0[26]", "1'b0", "ENCC's sender: expected (3, Round)"]),
+    fault("a round that never ends", ["quota", "!term_0[26]", "1'b0", "ENCC's sender: expected (3, Round)"]),
     fault(
         "a bottleneck that leaves DCQCN alone",
         ["reaction", "limits_is_bottleneck || (notice_valid && cnp_valid)", "1'b0", "a notice restarts"],

@@ -273,7 +273,7 @@ fn lockstep_holds_with_algorithms_left_out() {
 #[test]
 fn no_word_is_used_that_a_part_may_leave_undefined() {
     let design = design(64).unwrap().edit_verilog(|text| {
-        let Some((_, read)) = text.split_once("no_rw_check") else { return text.into() };
+        let Some((_, read)) = text.split_once("(* no_rw_check *)") else { return text.into() };
         let used = read.split_once("words[read_address").unwrap().1.split_once("];").unwrap().0;
         let collides = format!("write && write_address{used} == read_address{used}");
         text.replace("read_data <= ", &format!("read_data <= {collides} ? ~write_data : "))

@@ -35,7 +35,7 @@ record! {
 
 /// Begins a probe at a mark, and judges by the bytes that follow. `congestion` follows an `arrival` by one cycle. It
 /// never stalls.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Judge {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

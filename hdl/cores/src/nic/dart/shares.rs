@@ -35,7 +35,7 @@ choice! {
 ///
 /// `count` follows by 25 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 24.
 /// Counts may come for eight cycles after `room` falls.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Shares {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,

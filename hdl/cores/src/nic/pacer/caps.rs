@@ -9,7 +9,7 @@ use rust_hdl_widgets::prelude::*;
 ///
 /// One priority is looked at in each cycle: that of the `change`, or else the next in turn. `under_cap` follows a
 /// `change` by two cycles. It never stalls.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Caps {
     pub clock: Signal<In, Clock>,
     pub clear: Signal<In, Clear>,

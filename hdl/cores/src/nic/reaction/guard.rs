@@ -9,7 +9,7 @@ use rust_hdl_widgets::prelude::*;
 /// The stronger event wins, and between equals the earlier visit. That loses nothing but the loser's own event, because
 /// every visit applies the QP's timers. A visit is `admitted` two cycles after it is `chosen`, and `finished` 12 cycles
 /// after that, as `superseded` if it lost.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Guard {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
@@ -23,7 +23,7 @@ pub(super) struct Guard {
 }
 
 /// One cycle of a visit's way. It compares the visit with the one `chosen`, and acts on that a cycle later.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 struct Stage {
     clock: Signal<In, Clock>,
     reset: Signal<In, bool>,

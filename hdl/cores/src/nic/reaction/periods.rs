@@ -22,7 +22,7 @@ record! {
 }
 
 /// Fills the tables after reset and after each `restart`, in 514 cycles.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(super) struct Filler {
     pub clock: Signal<In, Clock>,
     pub restart: Signal<In, bool>,

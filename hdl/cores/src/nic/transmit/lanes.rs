@@ -6,7 +6,7 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 /// The pointers of one lane of 128 beats.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 struct Lane {
     clock: Signal<In, Clock>,
     reset: Signal<In, bool>,

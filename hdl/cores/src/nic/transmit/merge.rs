@@ -19,7 +19,7 @@ record! {
 ///
 /// A waiting frame's first beat is at the MAC five cycles later. Frames of two beats or more follow each other without
 /// a gap, and those of one beat at every second cycle. The whole pipeline stands still while the MAC holds up a beat.
-#[derive(LogicBlock, Default)]
+#[derive(Module, Default)]
 pub(in crate::nic) struct Merge {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
