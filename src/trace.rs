@@ -69,13 +69,13 @@ pub struct Check {
 
 /// How two traces compare.
 #[derive(Serialize)]
-struct Verdict {
+struct Agreement {
     agree: bool,
     /// For people.
     message: String,
 }
 
-impl Verdict {
+impl Agreement {
     fn new(subject: &str, comparison: &Comparison) -> Self {
         match comparison {
             Comparison::Same { decisions } => {
@@ -87,16 +87,17 @@ impl Verdict {
 }
 
 pub fn run(command: Command, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
-    let verdicts = match command {
+    let agreements = match command {
         Command::Check(check) => check.run(registry)?,
-        Command::Diff { a, b } => vec![Verdict::new("", &Reader::open(&a)?.compare(Reader::open(&b)?)?)],
+        Command::Diff { a, b } => vec![Agreement::new("", &Reader::open(&a)?.compare(Reader::open(&b)?)?)],
     };
-    terminal.print(verdicts.iter().map(|verdict| verdict.message.clone() + "\n").collect::<String>(), &verdicts)?;
-    Ok(ExitCode::from(u8::from(verdicts.iter().any(|verdict| !verdict.agree))))
+    terminal
+        .print(agreements.iter().map(|agreement| agreement.message.clone() + "\n").collect::<String>(), &agreements)?;
+    Ok(ExitCode::from(u8::from(agreements.iter().any(|agreement| !agreement.agree))))
 }
 
 impl Check {
-    fn run(&self, registry: &Registry) -> anyhow::Result<Vec<Verdict>> {
+    fn run(&self, registry: &Registry) -> anyhow::Result<Vec<Agreement>> {
         let overrides = self.changes.overrides(registry);
         if let (Some(source), Some(stored)) = (&self.scenario, &self.against) {
             return Ok(vec![self.rerun(&Scenario::load(source, &overrides)?, Reader::open(stored)?)?]);
@@ -115,12 +116,12 @@ impl Check {
         if let Some(out) = &self.out {
             scenarios.iter().try_for_each(|scenario| weir_lab::check_folder(scenario, &self.options(scenario, out)))?;
         }
-        let verdicts = chosen.iter().zip(&scenarios).map(|(golden, scenario)| {
+        let agreements = chosen.iter().zip(&scenarios).map(|(golden, scenario)| {
             // A snapshot's text follows a header between two lines of dashes.
             let trace = golden.snapshot.splitn(3, "---").last().unwrap_or_default().trim_start();
             self.rerun(scenario, Reader::new("the golden trace", trace.as_bytes())?)
         });
-        verdicts.collect()
+        agreements.collect()
     }
 
     fn options(&self, scenario: &Scenario, out: &Path) -> Options {
@@ -130,7 +131,7 @@ impl Check {
         options
     }
 
-    fn rerun(&self, scenario: &Scenario, stored: Reader) -> anyhow::Result<Verdict> {
+    fn rerun(&self, scenario: &Scenario, stored: Reader) -> anyhow::Result<Agreement> {
         let name = scenario.name();
         ensure!(
             !scenario.plan().setup().external.is_empty(),
@@ -146,7 +147,7 @@ impl Check {
             terminal::say("failed", format_args!("{name}: {mismatch}"));
         }
         let comparison = stored.compare(Reader::open(&path)?.called("the new run"))?;
-        let verdict = Verdict::new(&format!("{name}, on the {} back end: ", rtl.backend), &comparison);
-        Ok(Verdict { agree: verdict.agree && rtl.mismatch.is_none(), ..verdict })
+        let agreement = Agreement::new(&format!("{name}, on the {} back end: ", rtl.backend), &comparison);
+        Ok(Agreement { agree: agreement.agree && rtl.mismatch.is_none(), ..agreement })
     }
 }

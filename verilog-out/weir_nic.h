@@ -39,7 +39,7 @@
 /* A bit for each priority that is paused now. */
 #define WEIR_NIC_PAUSED 0x00cu
 
-/* DCQCN's rate of QP `watch_qp`, in 1/16 Mb/s, as of that QP's last visit. */
+/* DCQCN's rate of QP `watch_qp`, in 1/16 Mb/s, as of that QP's last update. */
 #define WEIR_NIC_WATCH_RATE 0x010u
 
 /* DCQCN's alpha of QP `watch_qp`, in 1/65536. */
@@ -111,7 +111,7 @@
 #define WEIR_NIC_QPN_BASE_LEAST 0u
 #define WEIR_NIC_QPN_BASE_MOST 16777215u
 
-/* QPs from 0 up to this count are in use. The fewer, the more often each one's timers are visited. */
+/* QPs from 0 up to this count are in use. The fewer, the more often each one's timers are checked. */
 #define WEIR_NIC_QP_COUNT 0x058u
 #define WEIR_NIC_QP_COUNT_RESET_VALUE 0u
 #define WEIR_NIC_QP_COUNT_LEAST 0u

@@ -1,7 +1,7 @@
 //! Which cores are built, and how large: the options that `weir export` and `weir synth` share.
 
 use anyhow::{anyhow, ensure};
-use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_cores::switch::Switch;
 use weir_export::{Export, Top};
@@ -31,12 +31,16 @@ impl Core {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Law {
-    None,
-    Dcqcn,
-    Encc,
-    Dart,
+/// The algorithms that take logic.
+fn optional_algorithms() -> impl Iterator<Item = Algorithm> {
+    Algorithm::ALL.into_iter().filter(|&algorithm| !Algorithms::of([]).has(algorithm))
+}
+
+fn algorithm_parser() -> impl TypedValueParser<Value = Algorithm> {
+    let names = [Algorithm::None].into_iter().chain(optional_algorithms()).map(Algorithm::name);
+    PossibleValuesParser::new(names).map(|name| {
+        Algorithm::ALL.into_iter().find(|algorithm| name.eq_ignore_ascii_case(algorithm.name())).unwrap_or_default()
+    })
 }
 
 #[derive(clap::Args)]
@@ -47,9 +51,9 @@ pub struct Sizes {
     /// The NIC's QPs: a power of two, 64 to 16384
     #[arg(long, value_name = "N", default_value_t = DEFAULT_QPS)]
     pub qps: usize,
-    /// What the NIC has logic for, besides fixed rates
-    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, default_value = "dcqcn,encc,dart")]
-    algorithms: Vec<Law>,
+    /// What the NIC has logic for, besides fixed rates [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = algorithm_parser())]
+    algorithms: Vec<Algorithm>,
     /// The switch's ports, 2 to 32
     #[arg(long, value_name = "N", default_value_t = Capacity::default().ports())]
     ports: usize,
@@ -80,9 +84,8 @@ impl Sizes {
         match core {
             Core::Nic if self.algorithms() == Algorithms::default() => format!("{} QPs", self.qps),
             Core::Nic => {
-                let names =
-                    self.algorithms.iter().filter_map(|law| Some(law.to_possible_value()?.get_name().to_owned()));
-                format!("{} QPs, algorithms {}", self.qps, names.collect::<Vec<_>>().join(","))
+                let names: Vec<_> = self.algorithms.iter().map(|algorithm| algorithm.name()).collect();
+                format!("{} QPs, algorithms {}", self.qps, names.join(","))
             }
             Core::Switch => match self.capacity() {
                 Ok(capacity) if capacity.store_words() != Capacity::default().store_words() => {
@@ -99,12 +102,7 @@ impl Sizes {
     }
 
     pub fn algorithms(&self) -> Algorithms {
-        Algorithms::of(self.algorithms.iter().map(|law| match law {
-            Law::None => Algorithm::None,
-            Law::Dcqcn => Algorithm::Dcqcn,
-            Law::Encc => Algorithm::Encc,
-            Law::Dart => Algorithm::Dart,
-        }))
+        if self.algorithms.is_empty() { Algorithms::default() } else { Algorithms::of(self.algorithms.iter().copied()) }
     }
 
     /// The switch's sizes. `Capacity` would round them up, but a user gets what they ask for or a refusal.
@@ -151,7 +149,7 @@ impl Sizes {
     pub fn add_cores(&self, export: &mut Export, is_left_out: impl Fn(&str) -> bool) -> anyhow::Result<Vec<Top>> {
         Nic::check(self.qps)?;
         ensure!(
-            self.algorithms.len() == 1 || !self.algorithms.contains(&Law::None),
+            self.algorithms.len() == 1 || !self.algorithms.contains(&Algorithm::None),
             "--algorithms has none beside others"
         );
         let (capacity, mut tops) = (self.capacity()?, Vec::new());

@@ -1,7 +1,7 @@
 //! The self-checking test benches under `tb/`.
 
 use anyhow::Context;
-use weir_cosim::tour;
+use weir_cosim::vectors;
 use weir_export::Top;
 
 use super::folder::{File, MARK};
@@ -12,14 +12,14 @@ pub fn paths(top: &str) -> [String; 2] {
     [format!("tb/{top}_tb.v"), format!("tb/{top}.vectors")]
 }
 
-/// Tours the cores side by side, which takes seconds.
+/// Records the cores side by side, which takes seconds.
 pub fn record(sizes: &Sizes, tops: &[Top]) -> anyhow::Result<Vec<File>> {
     std::thread::scope(|scope| {
-        let tours: Vec<_> =
+        let threads: Vec<_> =
             sizes.cores().zip(tops).map(|(core, top)| scope.spawn(move || record_core(sizes, core, top))).collect();
         let mut files = Vec::new();
-        for tour in tours {
-            let recorded = tour.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        for thread in threads {
+            let recorded = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             files.extend(recorded.context("cannot record a test bench, which --no-tb leaves out")?);
         }
         Ok(files)
@@ -28,8 +28,8 @@ pub fn record(sizes: &Sizes, tops: &[Top]) -> anyhow::Result<Vec<File>> {
 
 fn record_core(sizes: &Sizes, core: Core, top: &Top) -> anyhow::Result<[File; 2]> {
     let recording = match core {
-        Core::Nic => tour::nic(sizes.qps, sizes.algorithms())?.recording,
-        Core::Switch => tour::switch(sizes.capacity()?)?.recording,
+        Core::Nic => vectors::nic(sizes.qps, sizes.algorithms())?.recording,
+        Core::Switch => vectors::switch(sizes.capacity()?)?.recording,
     };
     let (recording, [bench, vectors]) = (recording.for_top(top), paths(&top.name));
     let title = format!("// {MARK} For {} ({}).", top.name, sizes.of(core));

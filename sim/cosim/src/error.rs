@@ -15,7 +15,7 @@ pub enum Error {
     /// The hardware cannot honour a setting.
     #[error("{0}")]
     Setting(String),
-    /// A tour waited in vain for this.
+    /// A recording of test vectors waited in vain for this.
     #[error("the hardware never gave {0}")]
     Stalled(&'static str),
     /// The threads could not be started.

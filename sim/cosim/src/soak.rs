@@ -27,7 +27,7 @@ pub trait Soak: Sized {
     /// A core with random settings.
     fn new(seed: u64) -> Self;
 
-    fn tally(&self) -> Tally;
+    fn totals(&self) -> Totals;
 
     /// Runs a few hundred cycles of traffic, under one choice of back-pressure and register writes.
     fn spell(&mut self) -> Result<(), Fault>;
@@ -46,7 +46,7 @@ pub trait Soak: Sized {
 }
 
 #[derive(Clone, Copy)]
-pub struct Tally {
+pub struct Totals {
     pub cycles: u64,
     /// Those that the core has sent.
     pub frames: u64,
@@ -70,7 +70,7 @@ pub fn soak<S: Soak>() {
     let cycles = asked("WEIR_SOAK_CYCLES", 10_000);
     let runs: Vec<_> = (first..first + count).into_par_iter().map(|seed| run::<S>(seed, cycles)).collect();
 
-    let sum = |of: fn(Tally) -> u64| runs.iter().map(|(tally, _)| of(*tally)).sum::<u64>();
+    let sum = |of: fn(Totals) -> u64| runs.iter().map(|(totals, _)| of(*totals)).sum::<u64>();
     let (cycles, frames, checks) = (sum(|run| run.cycles), sum(|run| run.frames), sum(|run| run.checks));
     let faults: Vec<_> = runs.iter().filter_map(|(_, fault)| fault.as_ref()).collect();
     let hangs = faults.iter().filter(|fault| matches!(fault, Fault::Hang(_))).count();
@@ -82,16 +82,16 @@ pub fn soak<S: Soak>() {
     assert!(faults.is_empty() && frames > 0);
 }
 
-/// The tally leaves out the setting up and the recovery.
-fn run<S: Soak>(seed: u64, cycles: u64) -> (Tally, Option<Fault>) {
+/// The totals leave out the setting up and the recovery.
+fn run<S: Soak>(seed: u64, cycles: u64) -> (Totals, Option<Fault>) {
     let mut core = S::new(seed);
-    let (start, mut outcome) = (core.tally(), Ok(()));
-    while outcome.is_ok() && core.tally().cycles - start.cycles < cycles {
+    let (start, mut outcome) = (core.totals(), Ok(()));
+    while outcome.is_ok() && core.totals().cycles - start.cycles < cycles {
         outcome = core.spell();
     }
-    let Tally { cycles, frames, checks } = core.tally();
+    let Totals { cycles, frames, checks } = core.totals();
     core.relent();
     let fault = outcome.and_then(|()| core.recover()).err();
     fault.iter().for_each(|fault| eprintln!("{}, seed {seed}: {fault}", S::CORE));
-    (Tally { cycles: cycles - start.cycles, frames, checks: checks - start.checks }, fault)
+    (Totals { cycles: cycles - start.cycles, frames, checks: checks - start.checks }, fault)
 }

@@ -9,7 +9,7 @@ use crate::frame::{Mac, Notice, PROTOCOL_UDP, Pfc, ROCE_PORT};
 /// Whether a frame may be acted on. The first cause that applies is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Verdict {
+pub enum Integrity {
     /// It is whole.
     #[default]
     Good = 0,
@@ -42,7 +42,7 @@ pub enum Kind {
 #[non_exhaustive]
 pub struct Summary {
     /// Whether it may be acted on.
-    pub verdict: Verdict,
+    pub integrity: Integrity,
     /// What it carries.
     pub kind: Kind,
     /// It has a VLAN tag.
@@ -138,7 +138,11 @@ pub fn classify_dual_stack(frame: &[u8], flagged: bool, max_frame: usize) -> Sum
     let (class, payload) = ((field(0, 2) >> 4) as u8, field(4, 2) as usize);
     let cut_short = frame.len() < start + len::IPV6 + payload || kind == Kind::Roce && payload < 24;
     Summary {
-        verdict: if summary.verdict == Verdict::Good && cut_short { Verdict::Truncated } else { summary.verdict },
+        integrity: if summary.integrity == Integrity::Good && cut_short {
+            Integrity::Truncated
+        } else {
+            summary.integrity
+        },
         kind,
         tagged: summary.tagged,
         priority: if summary.tagged { summary.priority } else { class >> 5 },
@@ -170,18 +174,18 @@ pub fn classify(frame: &[u8], flagged: bool, max_frame: usize) -> Summary {
     };
     let ip_length = field(2, 2) as usize;
     let cut_short = matches!(kind, Kind::Ip | Kind::Roce) && frame.len() < start + ip_length;
-    let verdict = if flagged {
-        Verdict::Errored
+    let integrity = if flagged {
+        Integrity::Errored
     } else if frame.len() > max_frame {
-        Verdict::Oversized
+        Integrity::Oversized
     } else if frame.len() < MIN_FRAME || cut_short || kind == Kind::Roce && ip_length < 44 {
-        Verdict::Truncated
+        Integrity::Truncated
     } else {
-        Verdict::Good
+        Integrity::Good
     };
     let named = |priority: usize| kind == Kind::Pause && body[3] >> priority & 1 == 1;
     Summary {
-        verdict,
+        integrity,
         kind,
         tagged,
         priority: if tagged { beat[14] } else { body[1] } >> 5,

@@ -11,13 +11,13 @@ use weir_routing::NodeId;
 
 use super::node::{ForTransport, Node, Output};
 use super::wires::{Wires, patience};
-use crate::judge::Judge;
+use crate::checker::Checker;
 use crate::nic::NicNode;
 use crate::{Error, Trace};
 
 pub(super) struct Host {
     nic: NicNode,
-    judge: Judge,
+    checker: Checker,
     patience: u64,
     /// The transport's packets wait here for room in their priority, where a paused one holds up no other.
     ready: [VecDeque<(Packet, Option<Grant>)>; PRIORITIES],
@@ -33,10 +33,10 @@ pub(super) struct Host {
 
 impl Host {
     pub fn new(plan: &Plan, id: NodeId, name: &str, nic: NicNode) -> Self {
-        let (judge, patience) = (Judge::new(name), patience(plan, id));
+        let (checker, patience) = (Checker::new(name), patience(plan, id));
         Self {
             nic,
-            judge,
+            checker,
             patience,
             ready: Default::default(),
             waiting: 0,
@@ -73,7 +73,7 @@ impl Node for Host {
     }
 
     fn checks(&self) -> u64 {
-        self.nic.checks() + self.judge.checks
+        self.nic.checks() + self.checker.checks
     }
 
     fn take(&mut self, input: Input, wires: &mut Wires) {
@@ -98,7 +98,7 @@ impl Node for Host {
         if self.waiting != 0 {
             self.hand_over(wires);
         }
-        self.judge.cycle = self.nic.cycle();
+        self.checker.cycle = self.nic.cycle();
         let step = self.nic.step(trace)?;
         if step.is_slow_restart {
             outputs.push(Output::SlowRestart);
@@ -110,7 +110,7 @@ impl Node for Host {
             outputs.push(Output::Fallback);
         }
         if let Some((frame, start)) = step.sent {
-            let packet = wires.packet_of(frame, 0, &mut self.judge)?;
+            let packet = wires.packet_of(frame, 0, &mut self.checker)?;
             self.held -= u64::from(!matches!(packet.kind(), Kind::Cnp | Kind::Count));
             outputs.push(Output::Sent { port: 0, start, packet });
         }
@@ -143,15 +143,19 @@ impl Node for Host {
             self.idle()?;
         }
         let counted = self.nic.counters()?;
-        let judge = &mut self.judge;
-        judge.cycle = self.nic.cycle();
+        let checker = &mut self.checker;
+        checker.cycle = self.nic.cycle();
         if drain {
-            judge.same("the transport's frames that were never sent", 0, self.held)?;
+            checker.same("the transport's frames that were never sent", 0, self.held)?;
         }
-        judge.same("rx_frames", self.received, counted.rx_frames)?;
+        checker.same("rx_frames", self.received, counted.rx_frames)?;
         let damaged = [counted.rx_errored, counted.rx_truncated, counted.rx_oversized, counted.rx_icrc_errors];
         let foreign =
             [counted.rx_not_roce, counted.rx_unknown_destination, counted.rx_unknown_qp, counted.rx_not_from_peer];
-        judge.same("the counts of damaged and foreign frames", ([self.corrupted, 0, 0, 0], [0; 4]), (damaged, foreign))
+        checker.same(
+            "the counts of damaged and foreign frames",
+            ([self.corrupted, 0, 0, 0], [0; 4]),
+            (damaged, foreign),
+        )
     }
 }

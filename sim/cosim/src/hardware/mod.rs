@@ -3,16 +3,16 @@
 //! ```no_run
 //! # fn example(plan: &weir_fabric::Plan) -> Result<(), weir_cosim::Error> {
 //! let hardware = weir_cosim::Blueprint::new(plan, weir_cosim::Backend::Compiled)?.build()?;
-//! let (outcome, verdict) = hardware.run(weir_fabric::Fabric::new(plan), &mut std::io::stdout())?;
+//! let (outcome, report) = hardware.run(weir_fabric::Fabric::new(plan), &mut std::io::stdout())?;
 //! # Ok(()) }
 //! ```
 
 mod blueprint;
 mod host;
-mod junction;
 mod node;
 mod run;
 mod runner;
+mod switch_adapter;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -37,7 +37,7 @@ type Part = (NodeId, Core, Bench);
 /// What the checks of a run found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Verdict {
+pub struct LockstepReport {
     /// The cycles from the reset to the end of the flows, with those that were skipped.
     pub cycles: Cycles,
     /// The values and rules that were checked.
@@ -56,8 +56,8 @@ pub struct Hardware<'a> {
 
 impl Hardware<'_> {
     /// Configures the nodes, runs `fabric` with them, and streams their decisions to `trace`. The fabric must be of the
-    /// blueprint's plan. A mismatch is no error: it ends the run, and is in the verdict.
-    pub fn run(self, fabric: Fabric, trace: &mut dyn Write) -> Result<(Outcome, Verdict), Error> {
+    /// blueprint's plan. A mismatch is no error: it ends the run, and is in the report.
+    pub fn run(self, fabric: Fabric, trace: &mut dyn Write) -> Result<(Outcome, LockstepReport), Error> {
         let mut run = Run::new(self.plan, Threads::new(self.threads.min(self.parts.len()))?, trace);
         let (outcome, result) = match run.configure(self.parts, self.skips) {
             Ok(()) => fabric.run_with(&mut run),
@@ -69,7 +69,7 @@ impl Hardware<'_> {
             Err(Error::Mismatch(mismatch)) => Some(*mismatch),
             Err(error) => return Err(error),
         };
-        let verdict = Verdict { cycles: run.cycle, checks: run.checks(), mismatch };
-        run.finish().map(|()| (outcome, verdict))
+        let report = LockstepReport { cycles: run.cycle, checks: run.checks(), mismatch };
+        run.finish().map(|()| (outcome, report))
     }
 }

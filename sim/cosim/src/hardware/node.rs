@@ -6,7 +6,7 @@ use weir_model::nic::Grant;
 use weir_model::units::{Bytes, Cycles, Rate};
 
 use super::wires::Wires;
-use crate::judge::Judge;
+use crate::checker::Checker;
 use crate::{Error, Trace};
 
 /// A core, joined to the fabric.
@@ -73,7 +73,7 @@ pub(super) enum Output {
 #[cold]
 pub(super) fn blame(node: &str, error: Error) -> Error {
     let Error::Bench(weir_bench::Error::Protocol { cycle, interface, fault }) = error else { return error };
-    Judge { cycle: Cycles(cycle), ..Judge::new(node) }.mismatch(
+    Checker { cycle: Cycles(cycle), ..Checker::new(node) }.mismatch(
         interface,
         "AXI's rules to hold",
         format!("a breach: {fault}"),

@@ -12,12 +12,12 @@ use weir_routing::NodeId;
 use super::Part;
 use super::blueprint::Core;
 use super::host::Host;
-use super::junction::Junction;
 use super::node::{Node, Output, blame};
 use super::runner::Runner;
+use super::switch_adapter::SwitchAdapter;
 use super::threads::Threads;
 use super::wires::Origin;
-use crate::judge::Judge;
+use crate::checker::Checker;
 use crate::nic::NicNode;
 use crate::switch::SwitchNode;
 use crate::{Error, Trace};
@@ -40,7 +40,7 @@ pub(super) struct Run<'a> {
     pub cycle: Cycles,
     text: String,
     sink: &'a mut dyn Write,
-    judge: Judge,
+    checker: Checker,
 }
 
 impl<'a> Run<'a> {
@@ -54,7 +54,7 @@ impl<'a> Run<'a> {
             cycle: Cycles(0),
             text: Trace::default().text().into(),
             sink,
-            judge: Judge::new("the fabric"),
+            checker: Checker::new("the fabric"),
         }
     }
 
@@ -75,8 +75,8 @@ impl<'a> Run<'a> {
     pub fn audit(&mut self, outcome: &Outcome) -> Result<(), Error> {
         let (counters, held) = (&outcome.counters, self.runners.iter().map(|runner| runner.node.packets_in_transit()));
         let found = counters.delivered + counters.drops() + counters.in_flight + held.sum::<u64>();
-        self.judge.cycle = self.cycle;
-        self.judge.same("the packets delivered, dropped or on their way", counters.sent, found)?;
+        self.checker.cycle = self.cycle;
+        self.checker.same("the packets delivered, dropped or on their way", counters.sent, found)?;
         // A run that was cut short may leave megabytes in a switch, which are not worth waiting for.
         let drain = outcome.ending == Ending::Completed;
         self.with_each_node(|node| node.audit(drain))
@@ -93,7 +93,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn checks(&self) -> u64 {
-        self.judge.checks + self.runners.iter().map(|runner| runner.node.checks()).sum::<u64>()
+        self.checker.checks + self.runners.iter().map(|runner| runner.node.checks()).sum::<u64>()
     }
 
     /// Completes the waves.
@@ -186,7 +186,7 @@ fn configure(plan: &Plan, (id, core, bench): Part) -> Result<(NodeId, String, Bo
             NicNode::new(bench, &name, &setup).map(|nic| Box::new(Host::new(plan, id, &name, nic)) as _)
         }
         Core::Switch(capacity, settings) => SwitchNode::new(&name, bench, &capacity, &settings)
-            .map(|switch| Box::new(Junction::new(plan, id, &name, switch)) as _),
+            .map(|switch| Box::new(SwitchAdapter::new(plan, id, &name, switch)) as _),
     };
     let node = node.map_err(|error| blame(&name, error))?;
     Ok((id, name, node))

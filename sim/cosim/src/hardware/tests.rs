@@ -28,8 +28,8 @@ fn misconfigured(plant: fn(&mut NicSetup)) -> (Outcome, String, String) {
     let (mut hardware, mut trace) = (Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap(), Vec::new());
     let Core::Nic(setup) = &mut hardware.parts[0].1 else { panic!("host 0 has a NIC") };
     plant(setup);
-    let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut trace).unwrap();
-    (outcome, verdict.mismatch.unwrap().to_string(), String::from_utf8(trace).unwrap())
+    let (outcome, report) = hardware.run(Fabric::new(&plan), &mut trace).unwrap();
+    (outcome, report.mismatch.unwrap().to_string(), String::from_utf8(trace).unwrap())
 }
 
 #[test]
@@ -53,20 +53,20 @@ fn a_breach_of_axi_is_a_mismatch_of_its_node() {
     assert!(mismatch.to_string().starts_with("mismatch at cycle 7, nic3, m_axis_tx: "));
 }
 
-fn complete(setup: Setup, backend: Backend) -> (Outcome, Verdict) {
+fn complete(setup: Setup, backend: Backend) -> (Outcome, LockstepReport) {
     let plan = Plan::new(setup).unwrap();
     let hardware = Blueprint::new(&plan, backend).unwrap().build().unwrap();
-    let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
-    assert_eq!((&verdict.mismatch, outcome.ending), (&None, Ending::Completed), "seed {}", plan.setup().seed);
-    (outcome, verdict)
+    let (outcome, report) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
+    assert_eq!((&report.mismatch, outcome.ending), (&None, Ending::Completed), "seed {}", plan.setup().seed);
+    (outcome, report)
 }
 
 #[test]
 fn no_cycle_is_spent_waiting_for_a_late_first_flow() {
     let mut setup = star(&[(1, 0, 100)], &[1]);
     setup.flows[0].start = Time::us(2_000_000);
-    let (outcome, verdict) = complete(setup, Backend::Compiled);
-    assert!(verdict.cycles < Cycles(5000) && outcome.end - Time::us(2_000_000) < Time::us(1), "{verdict:?}");
+    let (outcome, report) = complete(setup, Backend::Compiled);
+    assert!(report.cycles < Cycles(5000) && outcome.end - Time::us(2_000_000) < Time::us(1), "{report:?}");
 }
 
 #[test]
@@ -136,8 +136,8 @@ fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() 
     (setup.timeout, setup.retries, setup.fetch_latency) = (Some(Time::us(10)), Some(1), Time::us(1)..=Time::us(1));
     let plan = Plan::new(setup).unwrap();
     let hardware = Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap();
-    let (outcome, verdict) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
-    assert_eq!((verdict.mismatch, outcome.ending), (None, Ending::Failed));
+    let (outcome, report) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
+    assert_eq!((report.mismatch, outcome.ending), (None, Ending::Failed));
     assert!(outcome.flows[0].failure.is_some() && outcome.flows[1].finish < Some(Time::us(40)), "{outcome:?}");
     assert!(outcome.flows[1].finish.is_some());
 }

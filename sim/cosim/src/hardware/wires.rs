@@ -6,7 +6,7 @@ use weir_model::units::{Cycles, Time};
 use weir_routing::NodeId;
 
 use crate::Error;
-use crate::judge::Judge;
+use crate::checker::Checker;
 
 /// Where the cores' cycles lie in the fabric's time.
 #[derive(Clone, Copy)]
@@ -53,19 +53,19 @@ impl<'a> Wires<'a> {
 
     /// The packet that carries a frame on. It must give the same bytes again, or the next node and the capture would not
     /// get what the hardware sent.
-    pub fn packet_of(&mut self, frame: &[u8], port: usize, judge: &mut Judge) -> Result<Packet, Error> {
+    pub fn packet_of(&mut self, frame: &[u8], port: usize, checker: &mut Checker) -> Result<Packet, Error> {
         let packet = self.plan.parse(frame).map_err(|why| {
-            judge.mismatch(
+            checker.mismatch(
                 format_args!("port {port}, the sent frame"),
                 "one of this fabric's",
                 format_args!("another: {why}"),
             )
         })?;
         let carried = self.bytes_of(&packet);
-        judge.same(format_args!("port {port}, the sent frame's length"), carried.len(), frame.len())?;
+        checker.same(format_args!("port {port}, the sent frame's length"), carried.len(), frame.len())?;
         if carried != frame {
             for (at, (carried, sent)) in carried.iter().zip(frame).enumerate() {
-                judge.same(format_args!("port {port}, byte {at} of the sent frame"), carried, sent)?;
+                checker.same(format_args!("port {port}, byte {at} of the sent frame"), carried, sent)?;
             }
         }
         Ok(packet)

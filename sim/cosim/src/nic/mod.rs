@@ -3,9 +3,11 @@
 mod check;
 mod node;
 mod ports;
+mod step;
 
-pub use node::{NicNode, Step};
+pub use node::NicNode;
 pub use ports::Parsed;
+pub use step::Step;
 pub use weir_cores::nic::Fate;
 pub use weir_model::nic::pacer::least_slack;
 
@@ -15,8 +17,7 @@ use weir_cores::common::Counting;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
-    Algorithm, AlgorithmSettings, Algorithms, LossySettings, NotificationSettings, PacerSettings, PortSettings,
-    QpSettings,
+    AlgorithmSettings, Algorithms, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings,
 };
 
 /// What a NIC's registers are loaded with.
@@ -44,7 +45,7 @@ impl NicSetup {
         let mut directory = Directory::new(capacity);
         for (index, qp) in self.qps.iter().map(|qp| (qp.qp_load as u16, qp)) {
             directory.remove(index);
-            if check::is_under(Algorithm::Dart, qp) && qp.qp_peer_index as usize >= capacity {
+            if check::is_counted(qp) && qp.qp_peer_index as usize >= capacity {
                 let peer = qp.qp_peer_index;
                 return Err(Error::Setting(format!(
                     "qp_peer_index of QP {index} is {peer}, but must be below {capacity}"

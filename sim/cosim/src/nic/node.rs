@@ -2,37 +2,18 @@
 
 mod skip;
 
-use super::NicSetup;
-use super::check::{Checker, Said};
+use super::check::{Lockstep, Said};
 use super::ports::{FrameCommit, Messages, Parsed};
+use super::{NicSetup, Step};
 use crate::mac::Mac;
 use crate::{Error, Trace};
 use std::collections::VecDeque;
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
 use weir_model::nic::{
-    Algorithms, DartSettings, Doorbell, EnccSettings, Grant, LossySettings, NicCounters, NicStatus, PacedRate,
-    QpSettings, Report, address_of,
+    Algorithms, Doorbell, Grant, LossySettings, NicCounters, NicStatus, QpSettings, Report, address_of,
 };
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
-
-/// What a NIC gave in one cycle.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Step<'a> {
-    /// A grant for the transport.
-    pub grant: Option<Grant>,
-    /// A frame that has left, and the cycle in which it began on the wire.
-    pub sent: Option<(&'a [u8], Cycles)>,
-    /// A QP, and the rate that it is now paced at.
-    pub rate: Option<(u16, PacedRate)>,
-    /// A loss has lowered that rate.
-    pub is_slow_restart: bool,
-    /// Dart's receiver has taken a mark for its own congestion.
-    pub withheld_mark: bool,
-    /// It has found congestion in the network.
-    pub fell_back: bool,
-}
 
 /// A running `weir_nic`, of which every cycle is checked against the model.
 pub struct NicNode {
@@ -54,7 +35,7 @@ pub struct NicNode {
     /// Doorbells and reports that the core has yet to take, in the transport's order.
     unsaid: VecDeque<Said>,
     answers: VecDeque<u32>,
-    checker: Checker,
+    lockstep: Lockstep,
 }
 
 impl NicNode {
@@ -70,12 +51,7 @@ impl NicNode {
         if setup.lossy != LossySettings::default() {
             writes.extend(setup.lossy.writes()?);
         }
-        if setup.algorithms.encc != EnccSettings::default() {
-            writes.extend(setup.algorithms.encc.writes()?);
-        }
-        if setup.algorithms.dart != DartSettings::default() {
-            writes.extend(setup.algorithms.dart.writes()?);
-        }
+        writes.extend(setup.algorithms.limit_writes()?);
         let hertz = (1_000_000 << 32) / u64::from(setup.port.clock_period);
         let mut mac = Mac::new(&bench, "s_axis_rx", "m_axis_tx", Rate::mbps(setup.port.line_rate.into()), hertz)?;
         let mut frames = FrameSource::new(&bench, "s_axis_tx")?;
@@ -98,7 +74,7 @@ impl NicNode {
             commit_frame: FrameCommit::new(&bench, "commit_frame")?,
             unsaid: VecDeque::new(),
             answers: VecDeque::new(),
-            checker: Checker::new(&bench, name, setup)?,
+            lockstep: Lockstep::new(&bench, name, setup)?,
             bench,
         };
         node.take_grants(true);
@@ -110,7 +86,7 @@ impl NicNode {
             return Err(Error::Setting(format!("{name} needs {wanted} QPs, but its core holds {capacity}")));
         }
         setup.check_peers(capacity as usize)?;
-        node.checker.set_capacity(capacity as usize, algorithms);
+        node.lockstep.set_capacity(capacity as usize, algorithms);
         for (address, value) in writes {
             node.registers.queue_write(address, value);
         }
@@ -131,26 +107,26 @@ impl NicNode {
 
     /// How many values and rules have been checked.
     pub fn checks(&self) -> u64 {
-        self.checker.judge.checks
+        self.lockstep.checker.checks
     }
 
     /// Queues the register writes that load the QP `qp_load`, unless the core would refuse one.
     pub fn load(&mut self, qp: &QpSettings) -> Result<(), Error> {
-        self.stage(qp, "qp_load").map(|()| self.checker.will_load(*qp, true))
+        self.stage(qp, "qp_load").map(|()| self.lockstep.will_load(*qp, true))
     }
 
     /// The same through `qp_update`, for a connection that goes on.
     pub fn update(&mut self, qp: &QpSettings) -> Result<(), Error> {
-        self.stage(qp, "qp_update").map(|()| self.checker.will_load(*qp, false))
+        self.stage(qp, "qp_update").map(|()| self.lockstep.will_load(*qp, false))
     }
 
     /// Queues the `qp_` registers that change, and then the QP's index for `command`.
     fn stage(&mut self, qp: &QpSettings, command: &str) -> Result<(), Error> {
-        if !self.checker.algorithms.has(qp.algorithm()) {
-            let (name, lacking) = (&self.checker.judge.node, qp.algorithm());
+        if !self.lockstep.algorithms.has(qp.algorithm()) {
+            let (name, lacking) = (&self.lockstep.checker.node, qp.algorithm());
             return Err(Error::Setting(format!("{name} needs {lacking:?}, but its core is built without")));
         }
-        let (writes, qp_load) = (qp.writes_for(&self.checker.export)?, address_of("qp_load"));
+        let (writes, qp_load) = (qp.writes_for(&self.lockstep.export)?, address_of("qp_load"));
         for ((address, value), staged) in writes.into_iter().zip(std::mem::replace(&mut self.staged, *qp).values()) {
             if address != qp_load && value != staged {
                 self.registers.queue_write(address, value);
@@ -162,7 +138,7 @@ impl NicNode {
 
     /// Queues a write of `qp_flush`.
     pub fn flush(&mut self, qp: u16) {
-        self.checker.will_flush(qp);
+        self.lockstep.will_flush(qp);
         self.registers.queue_write(address_of("qp_flush"), qp.into());
     }
 
@@ -171,21 +147,21 @@ impl NicNode {
     pub fn watch(&mut self, qp: u16) -> Result<NicStatus, Error> {
         self.registers.queue_write(address_of("watch_qp"), qp.into());
         let mut history = Vec::new();
-        let mut note = |checker: &Checker| history.push(checker.watched(qp));
+        let mut note = |lockstep: &Lockstep| history.push(lockstep.watched(qp));
         let status: NicStatus = self.read_and(&mut note)?;
         // The registers are ahead of the commits that the model follows.
-        (0..64).try_for_each(|_| self.idle(1).map(|()| note(&self.checker)))?;
+        (0..64).try_for_each(|_| self.idle(1).map(|()| note(&self.lockstep)))?;
         let shown = NicStatus::REGISTERS.iter().zip(status.values()).skip_while(|(it, _)| it.name != "watch_backlog");
         for (place, (register, value)) in shown.enumerate() {
             let had = history.iter().any(|values| values[place] == value);
-            self.checker.judge.holds(had, register.name, self.checker.watched(qp)[place], value)?;
+            self.lockstep.checker.holds(had, register.name, self.lockstep.watched(qp)[place], value)?;
         }
         Ok(status)
     }
 
     /// Queues a frame from the wire, which the MAC may have `flagged` as bad.
     pub fn receive(&mut self, frame: &[u8], flagged: bool) {
-        self.checker.will_receive(frame, flagged);
+        self.lockstep.will_receive(frame, flagged);
         self.mac.receive(frame, flagged);
     }
 
@@ -216,7 +192,7 @@ impl NicNode {
 
     /// Queues a frame from the transport, with the grant that it answers; one that is `flagged` is to be dropped.
     pub fn send(&mut self, frame: &[u8], grant: Option<Grant>, flagged: bool) {
-        self.checker.will_send(frame, grant, flagged);
+        self.lockstep.will_send(frame, grant, flagged);
         let (qp, allowance) = grant.map_or((0, 0), |grant| (grant.qp, grant.allowance));
         self.frames.push(frame).id(qp.into()).user(u64::from(allowance) << 1).bad(flagged);
     }
@@ -253,46 +229,46 @@ impl NicNode {
         self.doorbells.drive(bench, doorbell.map(|d| (d.qp, d.bytes, u8::from(d.response))));
         bench.tick()?;
 
-        let checker = &mut self.checker;
-        checker.begin(bench, bench.get(self.pause_req) as u8);
+        let lockstep = &mut self.lockstep;
+        lockstep.begin(bench, bench.get(self.pause_req) as u8);
         let said = usize::from(self.reports.crossed(bench)) + usize::from(self.doorbells.crossed(bench));
         if said == 0 && !self.unsaid.is_empty() {
-            checker.refused_to_hear()?;
+            lockstep.refused_to_hear()?;
         }
         for _ in 0..said {
-            checker.heard(self.unsaid.pop_front().expect("what crossed was offered"));
+            lockstep.heard(self.unsaid.pop_front().expect("what crossed was offered"));
         }
         let [awready, awaddr, wdata] = self.write_ports;
         if bench.get_bit(awready) {
-            checker.took_write(bench.get(awaddr) as u32, bench.get(wdata) as u32);
+            lockstep.took_write(bench.get(awaddr) as u32, bench.get(wdata) as u32);
         }
         match self.registers.sample(bench)? {
             Some(done) if !done.is_write => self.answers.push_back(done.data),
-            Some(done) => checker.written(done.address, done.data, done.response == 0)?,
+            Some(done) => lockstep.written(done.address, done.data, done.response == 0)?,
             None => {}
         }
         if self.frames.sample(bench).is_some_and(|beat| beat.last) {
-            checker.handed_over();
+            lockstep.handed_over();
         }
         let crossed = self.mac.sample(bench)?;
         if crossed.received.is_some_and(|beat| beat.last) {
-            checker.received();
+            lockstep.received();
         }
         let sent = crossed.sent.map(|(frame, start)| (frame.bytes.as_slice(), start));
-        Ok(Step { sent, ..checker.end(bench, sent.map(|(frame, _)| frame), trace)? })
+        Ok(Step { sent, ..lockstep.end(bench, sent.map(|(frame, _)| frame), trace)? })
     }
 
     /// Reads the counters and checks them against the model's. What the core sends meanwhile is checked and dropped.
     pub fn counters(&mut self) -> Result<NicCounters, Error> {
-        let least = self.checker.counters.values();
+        let least = self.lockstep.counters.values();
         self.idle(16)?;
         let counters = self.read::<NicCounters>()?;
         self.idle(16)?;
-        let most = self.checker.counters.values();
+        let most = self.lockstep.counters.values();
         for (((register, value), least), most) in
             NicCounters::REGISTERS.iter().zip(counters.values()).zip(least).zip(most)
         {
-            self.checker.judge.holds((least..=most).contains(&value), register.name, most, value)?;
+            self.lockstep.checker.holds((least..=most).contains(&value), register.name, most, value)?;
         }
         Ok(counters)
     }
@@ -302,12 +278,12 @@ impl NicNode {
         self.read_and(|_| ())
     }
 
-    fn read_and<G: Group>(&mut self, mut each_cycle: impl FnMut(&Checker)) -> Result<G, Error> {
+    fn read_and<G: Group>(&mut self, mut each_cycle: impl FnMut(&Lockstep)) -> Result<G, Error> {
         G::read(|register| {
             self.registers.queue_read(register.offset);
             loop {
                 self.idle(1)?;
-                each_cycle(&self.checker);
+                each_cycle(&self.lockstep);
                 if let Some(value) = self.answers.pop_front() {
                     return Ok(value);
                 }
@@ -331,7 +307,7 @@ impl NicNode {
 
     /// Queues a write of `qp_count`, which the model follows at once. So nothing should be under way.
     pub fn set_qp_count(&mut self, count: u32) {
-        self.checker.set_qp_count(count);
+        self.lockstep.set_qp_count(count);
         self.registers.queue_write(address_of("qp_count"), count);
     }
 
@@ -352,6 +328,6 @@ impl NicNode {
 
     /// The longest that a notice or a count has taken, from its last beat to the pacer's commit of its rate and window.
     pub fn slowest_notice(&self) -> Option<Cycles> {
-        self.checker.slowest_notice()
+        self.lockstep.slowest_notice()
     }
 }

@@ -26,7 +26,7 @@ ports! {
     FrameCommit { fate, qp, opcode, psn, syndrome }
     NotificationCommit { valid, qp, event, room, withheld, sent, for_gap }
     LawCommit { valid, qp, event, superseded, dcqcn, cut, slow_restart, update, rate, target_rate, alpha }
-    LimitsCommit { valid, qp, event, encc, update, is_bottleneck, excused, rate }
+    LimitsCommit { valid, qp, event, update, is_bottleneck, excused, rate }
     SendersCommit { valid, qp, event, is_member, room, sent, hosts, qps }
     PacerCommit { valid, qp, event, granted, may_send, paced, due }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use weir_model::classify::{Kind, Summary, Verdict};
+use weir_model::classify::{Integrity, Kind, Summary};
 use weir_model::frame::Roce;
 use weir_model::switch::deflection::Detour;
 use weir_model::switch::{Account, Admission, Allowance, Capacity, FlowKey, Pool, Settings, WORD};
@@ -128,10 +128,10 @@ impl Input {
 
 /// A frame's output and class.
 pub(super) fn route(settings: &Settings, summary: &Summary) -> Result<(usize, usize), Fate> {
-    let source_port = match (summary.verdict, summary.kind) {
-        (Verdict::Errored, _) => return Err(Fate::Errored),
-        (Verdict::Oversized, _) => return Err(Fate::Oversized),
-        (Verdict::Truncated, _) => return Err(Fate::Truncated),
+    let source_port = match (summary.integrity, summary.kind) {
+        (Integrity::Errored, _) => return Err(Fate::Errored),
+        (Integrity::Oversized, _) => return Err(Fate::Oversized),
+        (Integrity::Truncated, _) => return Err(Fate::Truncated),
         (_, Kind::Pause) => return Err(Fate::Pause),
         (_, Kind::Roce) => summary.source_port,
         (_, Kind::Ip) => 0,

@@ -1,10 +1,9 @@
 //! `weir_switch` on a bench, with a MAC on each port, in lockstep with the model.
 
-mod checker;
 mod deflection;
 mod encc;
 mod input;
-mod notices;
+mod lockstep;
 mod output;
 mod pauses;
 mod plan;
@@ -16,7 +15,8 @@ mod tests;
 pub(crate) use plan::settings_of;
 pub use weir_cores::switch::Fate;
 
-use checker::Checker;
+use encc::{DUE, Notices, Notifier};
+use lockstep::Lockstep;
 use probe::Probe;
 use skip::Skips;
 use weir_bench::{AxiLite, Bench, Counters, Design, Inputs, inputs};
@@ -91,7 +91,7 @@ pub struct SwitchNode {
     bus: AxiLite,
     macs: Vec<Mac>,
     probes: Vec<Probe>,
-    checker: Checker,
+    lockstep: Lockstep,
     skips: Skips,
     /// How many the design has.
     counters: usize,
@@ -115,8 +115,8 @@ impl SwitchNode {
             macs.push(Mac::new(&bench, &rx, &tx, port.rate, settings.clock_hertz)?);
             probes.push(Probe::new(&bench, index)?);
         }
-        let (checker, counters) = (Checker::new(name, capacity, settings, start)?, skip::counters(capacity).len());
-        Ok(Self { bench, bus, macs, probes, checker, skips: Skips::default(), counters })
+        let (lockstep, counters) = (Lockstep::new(name, capacity, settings, start)?, skip::counters(capacity).len());
+        Ok(Self { bench, bus, macs, probes, lockstep, skips: Skips::default(), counters })
     }
 
     /// Gives the bench back, as it stands.
@@ -131,29 +131,29 @@ impl SwitchNode {
 
     /// How many checks have passed.
     pub fn checks(&self) -> u64 {
-        self.checker.judge.checks
+        self.lockstep.checker.checks
     }
 
     /// The most bytes that any data class of an output has waiting now.
     pub(crate) fn longest_queue(&self, port: usize) -> Bytes {
-        self.checker.longest_queue(port)
+        self.lockstep.longest_queue(port)
     }
 
     /// The most bytes that any data class of an output has had waiting.
     pub fn peak_queue(&self, port: usize) -> Bytes {
-        self.checker.peak_queue(port)
+        self.lockstep.peak_queue(port)
     }
 
     /// Its accounts and queues, as the model has them.
     pub(crate) fn holdings(&self, time_of: impl Fn(Cycles) -> Time) -> Holdings {
-        self.checker.holdings(time_of)
+        self.lockstep.holdings(time_of)
     }
 
     /// Gives a port a frame that has wholly arrived, which its MAC may have `flagged` as bad.
     pub fn receive(&mut self, port: usize, frame: &[u8], flagged: bool) {
         self.skips.is_idle = false;
         self.macs[port].receive(frame, flagged);
-        self.checker.expect(port, frame, flagged);
+        self.lockstep.expect(port, frame, flagged);
     }
 
     /// Runs and checks one cycle.
@@ -162,43 +162,43 @@ impl SwitchNode {
         self.macs.iter_mut().for_each(|mac| mac.drive(&mut self.bench));
         self.bench.tick()?;
 
-        self.checker.begin(now);
+        self.lockstep.begin(now);
         for (port, probe) in self.probes.iter().enumerate() {
-            if self.checker.is_input_busy(port) || !probe.is_input_silent(&self.bench) {
-                self.checker.check_input(port, probe.receiving(&self.bench), trace, &mut report)?;
+            if self.lockstep.is_input_busy(port) || !probe.is_input_silent(&self.bench) {
+                self.lockstep.check_input(port, probe.receiving(&self.bench), trace, &mut report)?;
             }
         }
         for (port, (mac, probe)) in self.macs.iter_mut().zip(&self.probes).enumerate() {
-            if self.checker.is_output_busy(port) || !probe.is_output_silent(&self.bench) {
-                self.checker.check_output(port, probe.sending(&self.bench, mac.is_ready()), trace)?;
+            if self.lockstep.is_output_busy(port) || !probe.is_output_silent(&self.bench) {
+                self.lockstep.check_output(port, probe.sending(&self.bench, mac.is_ready()), trace)?;
             } else if mac.is_at_rest() {
                 continue;
             }
             let crossed = mac.sample(&self.bench)?;
             if crossed.received.is_some_and(|beat| beat.last) {
-                self.checker.arrive(port);
+                self.lockstep.arrive(port);
             }
             if let Some((frame, start)) = crossed.sent {
-                self.checker.check_frame(port, &frame.bytes)?;
+                self.lockstep.check_frame(port, &frame.bytes)?;
                 report(Event::Sent { port, frame: &frame.bytes, start });
             }
         }
-        self.checker.end();
+        self.lockstep.end();
         Ok(())
     }
 
     /// Reads every port's counters and checks them against the model's. The switch runs on meanwhile, so a counter that
     /// is still moving must lie between the model's values before and after.
     pub fn counters(&mut self, trace: &mut Trace, mut report: impl FnMut(Event)) -> Result<Vec<PortCounters>, Error> {
-        let before = self.checker.counters.clone();
+        let before = self.lockstep.counters.clone();
         (0..SETTLING_CYCLES).try_for_each(|_| self.step(trace, &mut report))?;
         let mut all = Vec::new();
         for (port, before) in before.iter().enumerate() {
             let read = PortCounters::read(|register| self.read(port_base(port) + register.offset, trace, &mut report))?;
-            let bounds = before.values().into_iter().zip(self.checker.counters[port].values());
+            let bounds = before.values().into_iter().zip(self.lockstep.counters[port].values());
             for ((register, value), (low, high)) in PortCounters::REGISTERS.iter().zip(read.values()).zip(bounds) {
                 let within = value.wrapping_sub(low) <= high.wrapping_sub(low);
-                self.checker.judge.holds(within, format_args!("port {port}, {}", register.name), high, value)?;
+                self.lockstep.checker.holds(within, format_args!("port {port}, {}", register.name), high, value)?;
             }
             all.push(read);
         }

@@ -6,12 +6,12 @@ use weir_model::frame::{Frame, Pfc, len};
 use weir_model::switch::{self, Capacity, Ecn, Random, Settings};
 use weir_model::units::Bytes;
 
+use super::Notices;
 use super::input::Held;
-use super::notices::Notices;
 use super::pauses::{Pauses, Window};
 use super::probe::{Choice, Sending};
 use crate::Error;
-use crate::judge::Judge;
+use crate::checker::Checker;
 
 /// From a frame's arrival in an empty queue to the first choice that can take it.
 const QUEUE: u64 = 4;
@@ -143,14 +143,19 @@ impl Output {
 
     /// Checks one cycle, and gives the beat that is read in it.
     #[inline]
-    pub fn step(&mut self, judge: &mut Judge, seen: Sending, spare: &mut Vec<Vec<u8>>) -> Result<Option<Read>, Error> {
-        let (now, port) = (judge.cycle.0, self.port);
+    pub fn step(
+        &mut self,
+        checker: &mut Checker,
+        seen: Sending,
+        spare: &mut Vec<Vec<u8>>,
+    ) -> Result<Option<Read>, Error> {
+        let (now, port) = (checker.cycle.0, self.port);
         match seen.choice {
-            Some(Choice::Pfc) => self.choose_pfc(judge, spare.pop().unwrap_or_default())?,
-            Some(Choice::Notice) => self.choose_notice(judge)?,
-            Some(Choice::Frame { input, class }) => self.choose_frame(judge, input, class)?,
+            Some(Choice::Pfc) => self.choose_pfc(checker, spare.pop().unwrap_or_default())?,
+            Some(Choice::Notice) => self.choose_notice(checker)?,
+            Some(Choice::Frame { input, class }) => self.choose_frame(checker, input, class)?,
             None if self.offer.pfc.must || self.offer.notice || self.offer.classes.must != 0 => {
-                return Err(self.wrong_choice(judge, None));
+                return Err(self.wrong_choice(checker, None));
             }
             None => {}
         }
@@ -162,9 +167,9 @@ impl Output {
 
         let offered = self.beats.front().is_some_and(|&from| from <= now);
         let on_the_stream = self.leaving.front().filter(|_| seen.tvalid).map(|(choice, frame)| (*choice, frame.cycle));
-        self.notices.check_deadlines(judge, port, on_the_stream)?;
+        self.notices.check_deadlines(checker, port, on_the_stream)?;
         if offered || seen.tvalid {
-            judge.same(format_args!("port {port}, tvalid"), offered, seen.tvalid)?;
+            checker.same(format_args!("port {port}, tvalid"), offered, seen.tvalid)?;
             if seen.tready {
                 self.beats.pop_front();
             }
@@ -188,22 +193,22 @@ impl Output {
         offer
     }
 
-    fn choose_pfc(&mut self, judge: &mut Judge, mut bytes: Vec<u8>) -> Result<(), Error> {
+    fn choose_pfc(&mut self, checker: &mut Checker, mut bytes: Vec<u8>) -> Result<(), Error> {
         if !self.offer.pfc.may {
-            return Err(self.wrong_choice(judge, Some(Choice::Pfc)));
+            return Err(self.wrong_choice(checker, Some(Choice::Pfc)));
         }
-        judge.checks += 1;
-        let pfc = self.pauses.send(judge.cycle.0 - 1);
+        checker.checks += 1;
+        let pfc = self.pauses.send(checker.cycle.0 - 1);
         bytes.resize(len::MIN_FRAME, 0);
         pfc.emit(&mut bytes);
-        self.start(Choice::Pfc, Held { bytes, input: self.port, tagged: false, cycle: judge.cycle.0 - 1 }, Some(pfc));
+        self.start(Choice::Pfc, Held { bytes, input: self.port, tagged: false, cycle: checker.cycle.0 - 1 }, Some(pfc));
         Ok(())
     }
 
-    fn choose_notice(&mut self, judge: &mut Judge) -> Result<(), Error> {
+    fn choose_notice(&mut self, checker: &mut Checker) -> Result<(), Error> {
         let chosen = (self.offer.notice && !self.offer.pfc.must).then(|| self.notices.choose()).flatten();
-        let (cycle, notice) = chosen.ok_or_else(|| self.wrong_choice(judge, Some(Choice::Notice)))?;
-        judge.checks += 1;
+        let (cycle, notice) = chosen.ok_or_else(|| self.wrong_choice(checker, Some(Choice::Notice)))?;
+        checker.checks += 1;
         let (bytes, tagged) = (Frame::Roce(notice).to_vec(), notice.path.vlan.is_some());
         self.start(Choice::Notice, Held { bytes, input: self.port, tagged, cycle }, None);
         Ok(())
@@ -215,7 +220,7 @@ impl Output {
     }
 
     /// The hardware's order counts only among data classes, and among frames that arrived together.
-    fn choose_frame(&mut self, judge: &mut Judge, input: usize, class: usize) -> Result<(), Error> {
+    fn choose_frame(&mut self, checker: &mut Checker, input: usize, class: usize) -> Result<(), Error> {
         let Offer { pfc, notice, classes } = self.offer;
         let allowed = classes.may >> class & 1 == 1 && !pfc.must && !notice && (class == 0 || classes.must & 1 == 0);
         let frame = allowed.then(|| &mut self.queues[class].frames).and_then(|frames| {
@@ -223,24 +228,24 @@ impl Output {
             let place = oldest.position(|frame| frame.input == input)?;
             frames.remove(place)
         });
-        let frame = frame.ok_or_else(|| self.wrong_choice(judge, Some(Choice::Frame { input, class })))?;
-        judge.checks += 1;
+        let frame = frame.ok_or_else(|| self.wrong_choice(checker, Some(Choice::Frame { input, class })))?;
+        checker.checks += 1;
         self.waiting -= 1;
-        self.queues[class].refilled = judge.cycle.0 - 1 + REFILL;
-        self.start(Choice::Frame { input, class }, Held { cycle: judge.cycle.0 - 1, ..frame }, None);
+        self.queues[class].refilled = checker.cycle.0 - 1 + REFILL;
+        self.start(Choice::Frame { input, class }, Held { cycle: checker.cycle.0 - 1, ..frame }, None);
 
         let (port, data_classes) = (self.port, self.queues.len() - 1);
         for (other, queue) in self.queues.iter_mut().enumerate().skip(1).filter(|_| class != 0) {
             queue.passed_over =
                 if other != class && classes.must >> other & 1 == 1 { queue.passed_over + 1 } else { 0 };
             let subject = format_args!("port {port}, the round of classes");
-            judge.holds(queue.passed_over < data_classes, subject, format_args!("class {other}"), class)?;
+            checker.holds(queue.passed_over < data_classes, subject, format_args!("class {other}"), class)?;
         }
         Ok(())
     }
 
     #[cold]
-    fn wrong_choice(&self, judge: &Judge, actual: Option<Choice>) -> Error {
+    fn wrong_choice(&self, checker: &Checker, actual: Option<Choice>) -> Error {
         let Offer { pfc, notice, classes } = self.offer;
         let class = classes.must.trailing_zeros() as usize;
         let expected = match self.queues.get(class).and_then(|queue| queue.frames.front()) {
@@ -249,7 +254,7 @@ impl Output {
             frame => frame.map(|frame| Choice::Frame { input: frame.input, class }),
         };
         let subject = format_args!("port {}, the frame to send", self.port);
-        judge.mismatch(subject, format_args!("{expected:?}"), format_args!("{actual:?}"))
+        checker.mismatch(subject, format_args!("{expected:?}"), format_args!("{actual:?}"))
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Cycles that pass without being simulated.
 //!
-//! An empty switch only counts: ENCC's steps, the periods by which detours age, and each port's quanta.
+//! An empty switch only counts: the steps of its gauges, the periods by which detours age, and each port's quanta.
 
 use weir_model::switch::Capacity;
 use weir_model::units::{Cycles, Rate};
@@ -30,16 +30,16 @@ impl SwitchNode {
     /// The cycle before which the core will decide nothing, unless it is given a frame. If it is busy, that is the next.
     #[inline]
     pub fn idle_until(&mut self) -> Cycles {
-        let (now, checker) = (self.cycle().0, &self.checker);
+        let (now, lockstep) = (self.cycle().0, &self.lockstep);
         if now < self.skips.next_try {
             return Cycles(now);
         }
         if !self.skips.is_idle {
-            self.skips = Skips { is_idle: checker.is_idle(now), next_try: now + SETTLING };
+            self.skips = Skips { is_idle: lockstep.is_idle(now), next_try: now + SETTLING };
             return Cycles(now);
         }
-        let can_begin = checker.encc.as_ref().is_none_or(|encc| encc.can_skip_from(now));
-        let ageing = checker.deflection.as_ref().and_then(|deflection| deflection.next_ageing(now - SETTLING));
+        let can_begin = lockstep.notifier.as_ref().is_none_or(|notifier| notifier.can_skip_from(now));
+        let ageing = lockstep.deflection.as_ref().and_then(|deflection| deflection.next_ageing(now - SETTLING));
         Cycles(if can_begin { ageing.map_or(u64::MAX, |cycle| now.max(cycle.saturating_sub(SETTLING))) } else { now })
     }
 
@@ -48,14 +48,15 @@ impl SwitchNode {
     pub fn skip_towards(&mut self, cycle: Cycles) -> Result<(), Error> {
         let (now, until) = (self.cycle().0, self.idle_until().min(cycle).0);
         // The last cycles are run, so that the pipelines hold what follows from the counters.
-        let (most, checker) = (until.saturating_sub(now + SETTLING), &self.checker);
+        let (most, lockstep) = (until.saturating_sub(now + SETTLING), &self.lockstep);
         self.skips.next_try = self.skips.next_try.max(until);
-        let (cycles, [phase, steps]) = checker.encc.as_ref().map_or((most, [0; 2]), |encc| encc.skip(most));
+        let (cycles, [phase, steps]) =
+            lockstep.notifier.as_ref().map_or((most, [0; 2]), |notifier| notifier.skip(most));
         if cycles == 0 {
             return Ok(());
         }
-        let ageing = checker.deflection.as_ref().map_or(0, |deflection| deflection.gain(now, cycles));
-        let (ports, period) = (checker.settings.ports.iter(), checker.settings.clock_period());
+        let ageing = lockstep.deflection.as_ref().map_or(0, |deflection| deflection.gain(now, cycles));
+        let (ports, period) = (lockstep.settings.ports.iter(), lockstep.settings.clock_period());
         let quanta = ports.map(|port| phase_gain(port.rate.0 / Rate::mbps(1).0, period, cycles));
         let mut gains: Vec<_> = [phase, steps, ageing].into_iter().chain(quanta).collect();
         gains.resize(self.counters, 0);

@@ -44,7 +44,7 @@ static FAULTS: [Fault; 48] = [
     fault("doorbells that are never taken", ["pacer_intake", "transport_level < 6'd8", "1'b0", "a doorbell or report"]),
     fault("an intake that stays stalled", ["frame_intake", "|(watched & full)", "1'b1", "the intake"]),
     fault("frames in a pause", ["merge", "~paused", "8'hff", "priority 3, a frame"]),
-    fault("a timer that is never visited", ["reaction", "!hold", "1'b0", "QP 0, a due timer"]),
+    fault("a timer that is never served", ["reaction", "!hold", "1'b0", "QP 0, a due timer"]),
     fault(
         "a CNP with a wrong ICRC",
         [
@@ -95,7 +95,7 @@ static FAULTS: [Fault; 48] = [
         ["limiter", "in_flight_product[34:11]", "in_flight_product[33:10]", "QP 3, whether"],
     ),
     fault("a limit that does not slow the QP", ["meter", "term_0[21]", "1'b0", "QP 3, next packet's time"]),
-    fault("a round that never ends", ["quota", "!term_0[26]", "1'b0", "ENCC's sender: expected (3, Round)"]),
+    fault("a round that never ends", ["quota", "!term_0[26]", "1'b0", "a round: expected (3, Round)"]),
     fault(
         "a bottleneck that leaves DCQCN alone",
         ["reaction", "limits_is_bottleneck || (notice_valid && cnp_valid)", "1'b0", "a notice restarts"],

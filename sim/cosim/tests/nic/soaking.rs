@@ -2,7 +2,7 @@
 
 use crate::random::{any_of, random_setup, random_traffic};
 use crate::rig::*;
-use crate::soak::{Fault, Soak, Tally, same, soak};
+use crate::soak::{Fault, Soak, Totals, same, soak};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use weir_cosim::Error;
@@ -42,8 +42,8 @@ impl Soak for Nic {
         Self { rig, setup, settings, frames: 0 }
     }
 
-    fn tally(&self) -> Tally {
-        Tally { cycles: self.rig.now(), frames: self.frames, checks: self.rig.node.checks() }
+    fn totals(&self) -> Totals {
+        Totals { cycles: self.rig.now(), frames: self.frames, checks: self.rig.node.checks() }
     }
 
     fn spell(&mut self) -> Result<(), Fault> {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use pcap_file::DataLink;
-use weir_model::classify::{Kind, Verdict};
+use weir_model::classify::{Integrity, Kind};
 use weir_model::frame::{ETHERTYPE_IPV4, ETHERTYPE_IPV6, PROTOCOL_UDP, ROCE_PORT, len};
 use weir_model::nic::MAX_FRAME;
 
@@ -40,10 +40,10 @@ fn content(frame: &Restored) -> String {
         ETHERTYPE_IPV6 => (byte(start + 6), len::IPV6),
         _ => (byte(start + 9), 4 * usize::from(byte(start) & 0xf)),
     };
-    match (summary.verdict, word(start - 2), word(start + header + 2)) {
-        (Verdict::Errored, ..) => "with a wrong FCS".into(),
-        (Verdict::Oversized, ..) if summary.kind == Kind::Roce => format!("longer than {MAX_FRAME} bytes"),
-        (Verdict::Truncated, ..) => "shorter than their headers say".into(),
+    match (summary.integrity, word(start - 2), word(start + header + 2)) {
+        (Integrity::Errored, ..) => "with a wrong FCS".into(),
+        (Integrity::Oversized, ..) if summary.kind == Kind::Roce => format!("longer than {MAX_FRAME} bytes"),
+        (Integrity::Truncated, ..) => "shorter than their headers say".into(),
         (_, ETHERTYPE_ROCE_V1, _) => "of RoCE v1".into(),
         (_, ETHERTYPE_IPV4 | ETHERTYPE_IPV6, _) if protocol != PROTOCOL_UDP => format!("of IP protocol {protocol}"),
         (_, ETHERTYPE_IPV4, ROCE_PORT) => "with IP options or in fragments, which RoCEv2 forbids".into(),

@@ -1,7 +1,7 @@
 //! From a record to the frame that a MAC would have given the core.
 
 use pcap_file::DataLink;
-use weir_model::classify::{Kind, Summary, Verdict, classify_dual_stack, global_pause};
+use weir_model::classify::{Integrity, Kind, Summary, classify_dual_stack, global_pause};
 use weir_model::frame::{Mac, Opcode, icrc, len};
 use weir_model::nic::MAX_FRAME;
 
@@ -139,7 +139,7 @@ impl Restored {
 
     /// Its headers, if it is RoCEv2 and whole.
     pub fn roce(&self) -> Option<Summary> {
-        Some(self.summary()).filter(|summary| summary.verdict == Verdict::Good && summary.kind == Kind::Roce)
+        Some(self.summary()).filter(|summary| summary.integrity == Integrity::Good && summary.kind == Kind::Roce)
     }
 
     /// The destination and the source of a frame that is whole.

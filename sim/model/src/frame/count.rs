@@ -1,7 +1,7 @@
-//! Dart's count: what a receiver tells each QP that sends to it.
+//! A count: what a receiver tells each QP that sends to it.
 
 use super::Notice;
-use crate::nic::PacedRate;
+use crate::units::PacedRate;
 
 /// It is laid out as a [`Notice`], with the senders in the place of the load.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -69,9 +69,9 @@ impl Opcode {
     pub const ACKNOWLEDGE: Self = Self(0x11);
     /// A congestion notification packet.
     pub const CNP: Self = Self(0x81);
-    /// ENCC's notice, in the range that InfiniBand leaves to manufacturers.
+    /// A switch's notice of its load, in the range that InfiniBand leaves to manufacturers.
     pub const NOTICE: Self = Self(0xe1);
-    /// Dart's count, in the same range.
+    /// A receiver's count of its senders, in the same range.
     pub const COUNT: Self = Self(0xe2);
 
     /// The opcode of a packet of an RDMA WRITE.

@@ -1,7 +1,7 @@
-//! ENCC's notice: what a switch tells a sender of the output that its packet is queued for.
+//! A notice: what a switch tells a sender of the output that its packet is queued for.
 
 use super::{be16, be32};
-use crate::nic::PacedRate;
+use crate::units::PacedRate;
 
 /// The start of a notice's 16 bytes of body: the load in two bytes, one that is reserved, and the share in three.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,8 @@
 //! The algorithms that a QP can run, and those that a core is built with.
 
 use super::{DartSettings, DcqcnSettings, EnccSettings, NicStatus, PacedRate, PortSettings, QpSettings};
+use crate::frame::Opcode;
+use crate::registers::{Group, OutOfRange};
 
 /// What `qp_algorithm` selects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +31,16 @@ impl Algorithm {
     pub const fn name(self) -> &'static str {
         ["closed", "none", "fixed", "dcqcn", "encc", "dart"][self as usize]
     }
+
+    /// The opcode of the control frames that set its rate, if it follows any.
+    pub const fn control_opcode(self) -> Option<Opcode> {
+        match self {
+            Self::Closed | Self::None | Self::Fixed => None,
+            Self::Dcqcn => Some(Opcode::CNP),
+            Self::Encc => Some(Opcode::NOTICE),
+            Self::Dart => Some(Opcode::COUNT),
+        }
+    }
 }
 
 /// The registers of the algorithms that a core can have.
@@ -41,6 +53,16 @@ pub struct AlgorithmSettings {
     pub encc: EnccSettings,
     /// Dart's sender and receiver.
     pub dart: DartSettings,
+}
+
+impl AlgorithmSettings {
+    /// The writes that follow a reset, for the algorithms that set limits. One whose registers are as reset needs none.
+    pub fn limit_writes(&self) -> Result<Vec<(u32, u32)>, OutOfRange> {
+        fn changed<G: Group + Default + PartialEq>(group: &G) -> Result<Vec<(u32, u32)>, OutOfRange> {
+            if *group == G::default() { Ok(Vec::new()) } else { group.writes() }
+        }
+        Ok([changed(&self.encc)?, changed(&self.dart)?].concat())
+    }
 }
 
 impl QpSettings {

@@ -1,6 +1,6 @@
-//! Time and rate as the NIC counts them. Binary fractions of a microsecond make the laws independent of the clock.
+//! Time as the NIC counts them. Binary fractions of a microsecond make the laws independent of the clock.
 
-use crate::units::{Rate, Time};
+use crate::units::Time;
 
 /// An instant or a duration in the pacer, in 2^-18 us (3.8 ps). The hardware keeps the low 36 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,34 +48,6 @@ impl Tick {
     /// The tick `us` microseconds later.
     pub(crate) const fn after_us(self, us: u32) -> Self {
         Self(self.0 + 16 * us as u64)
-    }
-}
-
-/// A QP's rate on the wire, in 1/16 Mb/s: 24 bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PacedRate(pub u32);
-
-impl PacedRate {
-    /// From megabits per second, below 2^20.
-    pub const fn mbps(mbps: u32) -> Self {
-        Self(mbps << 4)
-    }
-
-    /// The most that does not exceed `rate`, which is below 2^20 Mb/s.
-    pub const fn of(rate: Rate) -> Self {
-        Self((rate.0 / 62_500) as u32)
-    }
-
-    /// The payload that may be in flight at this rate, for a round trip of so many ticks. It has 24 bits and is never
-    /// 0, so one packet always may be.
-    #[inline]
-    pub fn window(self, round_trip: u32) -> u32 {
-        ((u64::from(self.0) * u64::from(round_trip)) >> 11).min(0xff_ffff) as u32 | 1
-    }
-
-    /// In bits per second.
-    pub const fn rate(self) -> Rate {
-        Rate(self.0 as u64 * 62_500)
     }
 }
 

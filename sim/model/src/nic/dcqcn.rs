@@ -1,13 +1,13 @@
 //! DCQCN's reaction point, in the paper's variant and in mlx5's.
 //!
-//! Timers are timestamps. A QP's state changes only when it is visited, and a visit first applies what has fallen due.
+//! Timers are timestamps. A QP's state changes only in an update, which first applies what has fallen due.
 
 use super::{DcqcnSettings, PacedRate, Tick};
 
-/// The most lateness of a timer, in us, that one visit makes up.
+/// The most lateness of a timer, in us, that one update makes up.
 pub const CATCH_UP: usize = 255;
 
-/// Why a QP is visited.
+/// Why a QP is updated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -61,7 +61,7 @@ impl State {
         self.limited.then(|| if self.cnp_for_cut { self.cut_due.min(self.increase_due) } else { self.increase_due })
     }
 
-    /// When a timer next changes alpha, whose last bits depend on how many periods one visit makes up.
+    /// When a timer next changes alpha, whose last bits depend on how many periods one update makes up.
     pub fn next_alpha_change(&self) -> Option<Tick> {
         (self.limited && (self.alpha > 0 || self.cnp_for_alpha)).then_some(self.alpha_due)
     }
@@ -101,8 +101,8 @@ impl Dcqcn {
         state.limited.then(|| state.alpha_due.min(cut_due).min(state.increase_due))
     }
 
-    /// Applies all that falls due up to `now`, each rate change at its own time, as prompt visits would. Returns
-    /// whether there was a cut. Call it before a [`Self::apply`] of a QP that nothing else visits.
+    /// Applies all that falls due up to `now`, each rate change at its own time, as prompt updates would. Returns
+    /// whether there was a cut. Call it before a [`Self::apply`] of a QP that nothing else updates.
     pub fn advance(&self, state: &mut State, now: Tick) -> bool {
         let mut cut = false;
         while let Some(due) = self.next_timer(state).filter(|due| *due <= now) {
@@ -112,7 +112,7 @@ impl Dcqcn {
         cut
     }
 
-    /// One visit, as the hardware makes it: alpha's timer, then at most one cut or increase. Returns whether there was
+    /// One update, as the hardware makes it: alpha's timer, then at most one cut or increase. Returns whether there was
     /// a cut, which restarts the QP's [`ByteCounter`].
     pub fn apply(&self, state: &mut State, now: Tick, event: Event) -> bool {
         let cnp = event == Event::Cnp;
@@ -226,7 +226,7 @@ fn keep(alpha: u16, settings: &DcqcnSettings) -> u16 {
     ((u32::from(alpha) * settings.dce_tcp_g) >> 10) as u16
 }
 
-/// Moves a periodic timer past `now`, or as far as one visit can, and returns the periods that ended.
+/// Moves a periodic timer past `now`, or as far as one update can, and returns the periods that ended.
 fn expire(due: &mut Tick, now: Tick, period: u32) -> usize {
     let Some(late) = now.0.checked_sub(due.0) else { return 0 };
     let periods = (late >> 4).min(CATCH_UP as u64) as u32 / period + 1;

@@ -14,9 +14,10 @@ mod registers;
 pub mod timeout;
 mod transport;
 
+pub use crate::units::PacedRate;
 pub use algorithm::{Algorithm, AlgorithmSettings, Algorithms};
 pub use change::Change;
-pub use clock::{Moment, PacedRate, Tick};
+pub use clock::{Moment, Tick};
 pub use registers::*;
 pub use transport::{Doorbell, Grant, Report, ReportKind};
 

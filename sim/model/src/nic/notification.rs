@@ -35,7 +35,7 @@ impl Spacing {
         self.quiet_until
     }
 
-    /// When a visit will send the CNP that is owed, if one is.
+    /// When an update will send the CNP that is owed, if one is.
     pub fn due(&self) -> Option<Tick> {
         self.owed.then_some(self.quiet_until)
     }

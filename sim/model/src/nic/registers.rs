@@ -57,7 +57,7 @@ macro_rules! nic_status_registers {
             ready @ 0x008: 1,
             /// A bit for each priority that is paused now.
             paused @ 0x00c: 8,
-            /// DCQCN's rate of QP `watch_qp`, in 1/16 Mb/s, as of that QP's last visit.
+            /// DCQCN's rate of QP `watch_qp`, in 1/16 Mb/s, as of that QP's last update.
             watch_rate @ 0x010: 24,
             /// DCQCN's alpha of QP `watch_qp`, in 1/65536.
             watch_alpha @ 0x014: 16,
@@ -104,7 +104,7 @@ macro_rules! nic_port_registers {
             ip_address @ 0x050: 32 = 0,
             /// The QP number on the wire of QP 0.
             qpn_base @ 0x054: 24 = 0,
-            /// QPs from 0 up to this count are in use. The fewer, the more often each one's timers are visited.
+            /// QPs from 0 up to this count are in use. The fewer, the more often each one's timers are checked.
             qp_count @ 0x058: 15 = 0 in (0..=qp_capacity),
             /// A received frame longer than this, without FCS, is oversized.
             max_frame @ 0x05c: 14 = 4224 in (60..=16_320),

@@ -1,24 +1,7 @@
 //! The retransmission timeout that the NIC advises, from the round trips that it sees between grants and reports.
 
+pub use super::transport::Timeout;
 use super::{LossySettings, ReportKind, Tick};
-use crate::units::Time;
-
-/// A timeout as InfiniBand codes it, in five bits: 4.096 us times two to this power. 0 stands for none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Timeout(pub u8);
-
-impl Timeout {
-    /// The shortest that is no less than `time`.
-    pub fn at_least(time: Time) -> Self {
-        Self(time.0.div_ceil(Time::ns(4096).0).next_power_of_two().ilog2().clamp(1, 31) as u8)
-    }
-
-    /// How long it is.
-    #[inline]
-    pub fn time(self) -> Option<Time> {
-        (self.0 > 0).then(|| Time(Time::ns(4096).0 << self.0.min(31)))
-    }
-}
 
 /// One QP's timeout, and the round trip that is being timed. READ responses have no part in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +70,7 @@ fn microseconds(now: Tick) -> u16 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::units::Time;
 
     fn settings() -> LossySettings {
         LossySettings { roce_adp_retrans_en: 1, adp_retrans_min: 2, adp_retrans_max: 12, ..LossySettings::default() }

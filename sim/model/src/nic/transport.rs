@@ -1,6 +1,23 @@
 //! What passes between a RoCE transport and the NIC. Bytes are payload bytes; an empty message counts as one.
 
-use super::timeout::Timeout;
+use crate::units::Time;
+
+/// A timeout as InfiniBand codes it, in five bits: 4.096 us times two to this power. 0 stands for none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timeout(pub u8);
+
+impl Timeout {
+    /// The shortest that is no less than `time`.
+    pub fn at_least(time: Time) -> Self {
+        Self(time.0.div_ceil(Time::ns(4096).0).next_power_of_two().ilog2().clamp(1, 31) as u8)
+    }
+
+    /// How long it is.
+    #[inline]
+    pub fn time(self) -> Option<Time> {
+        (self.0 > 0).then(|| Time(Time::ns(4096).0 << self.0.min(31)))
+    }
+}
 
 /// The transport has more to send. A QP's bytes rung and not yet acknowledged must stay under 2^32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +81,7 @@ pub enum ReportKind {
     Void = 6,
     /// The QP has received a packet that follows a gap. The bytes are ignored.
     Gap = 7,
-    /// A message is about to come for the QP, which counts among Dart's senders from now. The bytes are ignored.
+    /// A message is about to come for the QP, which counts in the set of senders from now. The bytes are ignored.
     Expect = 8,
 }
 

@@ -1,4 +1,4 @@
-//! Dart's in-order deflection: a short message that meets a long queue takes another port of its route, all of it.
+//! In-order deflection: a short message that meets a long queue takes another port of its route, all of it.
 //!
 //! Only packets with [tokens](crate::frame::Bth::tokens) are deflected. A sender gives them to a message only while its
 //! QP has no other in the fabric, so a message that stays in order keeps the whole QP in order.

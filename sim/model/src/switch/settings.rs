@@ -109,6 +109,14 @@ impl Settings {
         }
     }
 
+    /// Has the frames of these priorities draw notices, and scales each port for that round trip and for `max_frame`.
+    pub fn send_notices(&mut self, priorities: u8, round_trip: Tick) {
+        (self.notice_priorities, self.encc_round_trip) = (priorities, round_trip);
+        for port in &mut self.ports {
+            port.scale = Scale::new(port.rate, round_trip, self.max_frame);
+        }
+    }
+
     /// The class of a priority.
     pub fn class_of(&self, priority: u8) -> usize {
         if priority == self.control_priority { 0 } else { self.classes[usize::from(priority)].into() }

@@ -61,13 +61,13 @@ fn ten_thousand_deflected_messages_arrive_in_order_under_pauses() {
             (leaf, core, design.bench(Backend::Compiled).unwrap())
         });
         let hardware = Hardware { plan: &plan, parts: parts.collect(), threads: 1, skips: true };
-        let (Outcome { ending, counters, .. }, verdict) =
+        let (Outcome { ending, counters, .. }, report) =
             hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
-        assert_eq!((verdict.mismatch, ending), (None, Ending::Completed), "seed {seed}");
+        assert_eq!((report.mismatch, ending), (None, Ending::Completed), "seed {seed}");
         assert_eq!([counters.out_of_order, counters.retransmissions, counters.drops()], [0; 3], "seed {seed}");
         // Only the first leaf of a path has a choice, so no message counts twice.
         (messages, pauses) = (messages + counters.deflections, pauses + counters.pause_frames);
-        checks += verdict.checks;
+        checks += report.checks;
     }
     println!("{messages} deflected messages, {pauses} pauses and {checks} checks");
     assert!(messages >= 10_000 && pauses > 100);

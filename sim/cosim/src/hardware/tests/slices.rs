@@ -46,7 +46,7 @@ fn record(plan: &Plan, pace: Pace, prepare: impl FnOnce(&mut Hardware)) -> (Reco
         // A slice ends at each sample.
         fabric = fabric.sample(every(Time::ns(3)), |_| ());
     }
-    let (outcome, Verdict { cycles, checks, mismatch }) = hardware.run(fabric, &mut trace).unwrap();
+    let (outcome, LockstepReport { cycles, checks, mismatch }) = hardware.run(fabric, &mut trace).unwrap();
     (Record { outcome, cycles, mismatch, arrivals, samples, trace: String::from_utf8(trace).unwrap() }, checks)
 }
 

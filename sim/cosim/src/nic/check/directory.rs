@@ -65,6 +65,6 @@ impl DirectoryCheck {
                 DirectoryCommit::Overflow
             }
         };
-        cycle.judge.same(BLOCK, expected, committed)
+        cycle.checker.same(BLOCK, expected, committed)
     }
 }

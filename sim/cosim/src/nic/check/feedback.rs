@@ -1,4 +1,4 @@
-//! What the pacer has to tell the reaction point, the notification point, ENCC's sender and Dart's receiver.
+//! What the pacer has to tell the reaction point, the notification point, the limits and the set of senders.
 
 use super::Cycle;
 use super::owed::Owed;
@@ -7,13 +7,14 @@ use weir_cores::nic::{LawEvent, LimitsEvent};
 
 const REACTION: &str = "the reaction point";
 const NOTIFICATION: &str = "the notification point";
-const DART: &str = "Dart's receiver, an expected QP";
-const ENCC: &str = "ENCC's sender";
+const SENDERS: &str = "the set of senders, an expected QP";
+const LIMITS: &str = "the limits, a round";
 
-/// In the core visits, gaps and expected QPs wait in one queue, so each may hold the others up. Rounds have their own.
+/// The reaction point's requests, gaps and expected QPs wait in one queue, so each may hold the others up. Rounds have
+/// their own.
 #[derive(Default)]
 pub(super) struct Feedback {
-    visits: Owed<(u16, LawEvent)>,
+    requests: Owed<(u16, LawEvent)>,
     gaps: Owed<u16>,
     expected: Owed<u16>,
     rounds: Owed<(u16, LimitsEvent)>,
@@ -21,8 +22,8 @@ pub(super) struct Feedback {
 }
 
 impl Feedback {
-    pub fn push_visit(&mut self, qp: u16, event: LawEvent) {
-        self.visits.push((qp, event));
+    pub fn push_request(&mut self, qp: u16, event: LawEvent) {
+        self.requests.push((qp, event));
     }
 
     pub fn push_gap(&mut self, qp: u16) {
@@ -42,53 +43,53 @@ impl Feedback {
         self.last_taken
     }
 
-    pub fn take_visit(&mut self, cycle: &mut Cycle, qp: u16, event: LawEvent) -> Result<(), Error> {
+    pub fn take_request(&mut self, cycle: &mut Cycle, qp: u16, event: LawEvent) -> Result<(), Error> {
         self.move_up(cycle.now);
-        let expected = self.visits.take(cycle, REACTION, (qp, event))?;
-        cycle.judge.same("the pacer's feedback", expected, (qp, event))
+        let expected = self.requests.take(cycle, REACTION, (qp, event))?;
+        cycle.checker.same("the pacer's feedback", expected, (qp, event))
     }
 
     pub fn take_gap(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
         self.move_up(cycle.now);
         let expected = self.gaps.take(cycle, NOTIFICATION, qp)?;
-        cycle.judge.same("the QP of a gap", expected, qp)
+        cycle.checker.same("the QP of a gap", expected, qp)
     }
 
     pub fn take_expected(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
         self.move_up(cycle.now);
-        let expected = self.expected.take(cycle, DART, qp)?;
-        cycle.judge.same(DART, expected, qp)
+        let expected = self.expected.take(cycle, SENDERS, qp)?;
+        cycle.checker.same(SENDERS, expected, qp)
     }
 
     fn move_up(&mut self, now: u64) {
         self.last_taken = now;
-        self.visits.excuse();
+        self.requests.excuse();
         self.gaps.excuse();
         self.expected.excuse();
     }
 
     pub fn take_round(&mut self, cycle: &mut Cycle, qp: u16, event: LimitsEvent) -> Result<(), Error> {
         self.last_taken = cycle.now;
-        let expected = self.rounds.take(cycle, ENCC, (qp, event))?;
-        cycle.judge.same("the end of a round, or a reset", expected, (qp, event))
+        let expected = self.rounds.take(cycle, LIMITS, (qp, event))?;
+        cycle.checker.same("the end of a round, or a reset", expected, (qp, event))
     }
 
-    /// Counts a cycle in which ENCC's sender was free.
+    /// Counts a cycle in which the limits were free.
     #[inline]
     pub fn rounds_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
-        self.rounds.wait(cycle, ENCC)
+        self.rounds.wait(cycle, LIMITS)
     }
 
-    /// Counts a cycle in which Dart's receiver was free, and nothing held the reaction point up.
+    /// Counts a cycle in which the set of senders was free, and nothing held the reaction point up.
     #[inline]
     pub fn expected_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
-        self.expected.wait(cycle, DART)
+        self.expected.wait(cycle, SENDERS)
     }
 
     /// Counts a cycle in which the reaction point was free.
     #[inline]
-    pub fn visits_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
-        self.visits.wait(cycle, REACTION)
+    pub fn requests_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        self.requests.wait(cycle, REACTION)
     }
 
     /// Counts a cycle in which the notification point was free, and nothing held the reaction point up.

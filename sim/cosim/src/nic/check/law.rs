@@ -15,14 +15,14 @@ use weir_model::units::Time;
 /// From a CNP's frame commit to its commit here.
 const LATENCY: u64 = 16;
 
-/// From the cycle in which a visit reads the time to its commit.
+/// From the cycle in which a request reads the time to its commit.
 const TIME_AGE: u64 = 11;
 
-/// From the commit of ENCC's sender to the first visit's that sees its excuse, and to that of a bottleneck's restart.
+/// From the commit of a limit to the first request's that sees its excuse, and to that of a bottleneck's restart.
 const TO_EXCUSE: u64 = 14;
 const TO_RESTART: u64 = 17;
 
-/// Two visits of one QP meet if they are at most this many cycles apart.
+/// Two requests for one QP meet if they are at most this many cycles apart.
 pub(super) const MEETING: u64 = 13;
 
 /// What the pacer must be told.
@@ -41,7 +41,7 @@ struct Qp {
     dcqcn: bool,
     excused: bool,
     state: State,
-    last_visit: Option<(u64, LawEvent)>,
+    last_request: Option<(u64, LawEvent)>,
     /// The count of free cycles at which a timer was first seen to be overdue.
     overdue_since: Option<u64>,
 }
@@ -54,7 +54,7 @@ pub(super) struct LawCheck {
     excuses: Timed<(u16, bool)>,
     restarts: Timed<u16>,
     loads: Loads,
-    /// Events that gave way to a later visit, which has yet to show.
+    /// Events that gave way to a later request, which has yet to show.
     yielded: Vec<(u64, u16, LawEvent)>,
     /// The cycles that the sweep had to itself.
     free_cycles: u64,
@@ -89,7 +89,7 @@ impl LawCheck {
         self.qps.iter().take(in_use).flat_map(changes).flatten().min()
     }
 
-    /// The last time at which one visit of each QP can make up for all that its timers have missed.
+    /// The last time at which one request for each QP can make up for all that its timers have missed.
     pub fn last_catch_up(&self, in_use: usize) -> Option<Tick> {
         let first = self.qps.iter().take(in_use).filter_map(|qp| self.law.next_timer(&qp.state)).min()?;
         Some(Tick(first.0 + Tick::at(Time::us(CATCH_UP as u64)).0))
@@ -132,19 +132,19 @@ impl LawCheck {
         let event = cycle.event(self.commit.valid, self.commit.event)?;
         let qp_of = |wanted| (event == Some(wanted)).then(|| cycle.bench.get(self.commit.qp) as u16);
         if cnp.is_some() || event == Some(LawEvent::Cnp) {
-            cycle.judge.same("the QP of a CNP", cnp, qp_of(LawEvent::Cnp))?;
+            cycle.checker.same("the QP of a CNP", cnp, qp_of(LawEvent::Cnp))?;
         } else if restart.is_some() || event == Some(LawEvent::Notice) {
-            cycle.judge.same("the QP whose DCQCN a notice restarts", restart, qp_of(LawEvent::Notice))?;
+            cycle.checker.same("the QP whose DCQCN a notice restarts", restart, qp_of(LawEvent::Notice))?;
         } else if !pacer_is_busy && event.is_none_or(|event| event == LawEvent::Timer) {
             self.free_cycles += 1;
-            feedback.visits_wait(cycle)?;
+            feedback.requests_wait(cycle)?;
         }
         let Some(event) = event else { return Ok(()) };
-        self.check_visit(cycle, feedback, event).map(|news| news.map_or((), update))
+        self.check_request(cycle, feedback, event).map(|news| news.map_or((), update))
     }
 
     #[inline(never)]
-    fn check_visit(
+    fn check_request(
         &mut self,
         cycle: &mut Cycle,
         feedback: &mut Feedback,
@@ -154,10 +154,10 @@ impl LawCheck {
         let index = cycle.qp(commit.qp, self.qps.len())?;
         let qp = &mut self.qps[usize::from(index)];
         if matches!(event, LawEvent::Bytes | LawEvent::Loss | LawEvent::Restart) {
-            feedback.take_visit(cycle, index, event)?;
+            feedback.take_request(cycle, index, event)?;
         }
         if bench.get_bit(commit.superseded) {
-            if !qp.last_visit.is_some_and(|(then, earlier)| cycle.now <= then + MEETING && earlier >= event) {
+            if !qp.last_request.is_some_and(|(then, earlier)| cycle.now <= then + MEETING && earlier >= event) {
                 self.yielded.push((cycle.now, index, event));
             }
             if event == LawEvent::Cnp {
@@ -167,7 +167,7 @@ impl LawCheck {
             return Ok(None);
         }
         self.yielded.retain(|(_, qp, loser)| !(*qp == index && event > *loser));
-        (qp.last_visit, qp.overdue_since) = (Some((cycle.now, event)), None);
+        (qp.last_request, qp.overdue_since) = (Some((cycle.now, event)), None);
 
         let now = cycle.clock.moment(cycle.now - TIME_AGE).tick();
         let (before, mut load) = (qp.state, None);
@@ -204,19 +204,23 @@ impl LawCheck {
         let update = rate != before.rate || cut || load.is_some();
         let has_dcqcn = cycle.algorithms.has(Algorithm::Dcqcn);
         if has_dcqcn || update {
-            cycle.judge.same(Of("rate in 1/16 Mb/s", index), rate.0.into(), bench.get(commit.rate))?;
+            cycle.checker.same(Of("rate in 1/16 Mb/s", index), rate.0.into(), bench.get(commit.rate))?;
         }
         if has_dcqcn {
-            cycle.judge.same(
+            cycle.checker.same(
                 Of("target rate in 1/16 Mb/s", index),
                 target_rate.0.into(),
                 bench.get(commit.target_rate),
             )?;
-            cycle.judge.same(Of("alpha", index), alpha.into(), bench.get(commit.alpha))?;
+            cycle.checker.same(Of("alpha", index), alpha.into(), bench.get(commit.alpha))?;
         }
         let flags = [commit.dcqcn, commit.cut, commit.update].map(|port| bench.get_bit(port));
-        cycle.judge.same(Of("whether it is under DCQCN, cut and updated", index), [qp.hears(), cut, update], flags)?;
-        cycle.judge.same(
+        cycle.checker.same(
+            Of("whether it is under DCQCN, cut and updated", index),
+            [qp.hears(), cut, update],
+            flags,
+        )?;
+        cycle.checker.same(
             Of("whether a slow restart begins", index),
             slow_restart,
             bench.get_bit(commit.slow_restart),
@@ -229,19 +233,19 @@ impl LawCheck {
         Ok(update.then_some(Update { qp: index, rate, cut, is_slow_restart, load }))
     }
 
-    /// An event may only give way to a visit that shows, and a due timer must be visited within a sweep.
+    /// An event may only give way to a request that shows, and a due timer must be served within a sweep.
     #[inline(never)]
     fn audit(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         if let Some(&(then, qp, event)) = self.yielded.first() {
             let expected = format_args!("{event:?} of cycle {then} applied");
-            cycle.judge.holds(cycle.now <= then + 3 * MEETING, Of("an event", qp), expected, "it up for no other")?;
+            cycle.checker.holds(cycle.now <= then + 3 * MEETING, Of("an event", qp), expected, "it up for no other")?;
         }
         let in_use = cycle.setup.port.qp_count as usize;
         let now = cycle.clock.moment(cycle.now).tick();
         for (index, qp) in self.qps.iter_mut().take(in_use).enumerate() {
             if self.law.next_timer(&qp.state).is_some_and(|due| due <= now) {
                 let waited = self.free_cycles - *qp.overdue_since.get_or_insert(self.free_cycles);
-                cycle.within_a_sweep(waited, Of("a due timer", index as u16), "a visit")?;
+                cycle.within_a_sweep(waited, Of("a due timer", index as u16), "a request")?;
             }
         }
         Ok(())

@@ -2,9 +2,9 @@
 //!
 //! Each part takes from its commit port only which event came when, and computes every value itself.
 
+mod algorithms;
 mod clock;
 mod contexts;
-mod dart;
 mod directory;
 mod feedback;
 mod law;
@@ -18,15 +18,16 @@ mod skip;
 mod transmit;
 mod unsent;
 
+pub(super) use algorithms::{is_counted, is_limited};
 pub(super) use pacer::Said;
 pub(super) use skip::COUNTERS;
 
 use super::{NicSetup, Step};
-use crate::judge::Judge;
+use crate::checker::Checker;
 use crate::{Error, Trace};
+use algorithms::ReceiverCheck;
 use clock::Clock;
 use contexts::Contexts;
-use dart::DartCheck;
 use directory::DirectoryCheck;
 use feedback::Feedback;
 use law::LawCheck;
@@ -55,20 +56,20 @@ struct Cycle<'a> {
     /// Each QP's settings, as received frames see them.
     contexts: &'a [QpSettings],
     algorithms: Algorithms,
-    judge: &'a mut Judge,
+    checker: &'a mut Checker,
     counters: &'a mut NicCounters,
     trace: &'a mut Trace,
 }
 
 impl Cycle<'_> {
     fn note(&mut self, decision: fmt::Arguments) {
-        self.trace.line(Cycles(self.now), &self.judge.node, decision);
+        self.trace.line(Cycles(self.now), &self.checker.node, decision);
     }
 
     /// The enum on a port.
     fn choice<T: TryFrom<u64>>(&self, port: Port) -> Result<T, Error> {
         let number = self.bench.get(port);
-        T::try_from(number).map_err(|_| self.judge.mismatch("a commit port", "a known event", number))
+        T::try_from(number).map_err(|_| self.checker.mismatch("a commit port", "a known event", number))
     }
 
     /// The event that a commit port has in this cycle, if it has one.
@@ -79,13 +80,13 @@ impl Cycle<'_> {
 
     /// Checks that something which has `waited` so many of its block's free cycles is still within one sweep of the QPs.
     fn within_a_sweep(&mut self, waited: u64, subject: Of, expected: &str) -> Result<(), Error> {
-        self.judge.holds(waited <= u64::from(self.setup.port.qp_count) + PATIENCE, subject, expected, "none")
+        self.checker.holds(waited <= u64::from(self.setup.port.qp_count) + PATIENCE, subject, expected, "none")
     }
 
     /// The QP on a port, which must be one of `count`.
     fn qp(&mut self, port: Port, count: usize) -> Result<u16, Error> {
         let qp = self.bench.get(port) as u16;
-        self.judge.holds(usize::from(qp) < count, "a commit port", format_args!("a QP below {count}"), qp)?;
+        self.checker.holds(usize::from(qp) < count, "a commit port", format_args!("a QP below {count}"), qp)?;
         Ok(qp)
     }
 }
@@ -104,17 +105,12 @@ fn is_open(qp: &QpSettings) -> bool {
     qp.algorithm() != Algorithm::Closed
 }
 
-pub(super) fn is_under(algorithm: Algorithm, qp: &QpSettings) -> bool {
+fn is_under(algorithm: Algorithm, qp: &QpSettings) -> bool {
     qp.algorithm() == algorithm
 }
 
-/// Whether it has a law beside DCQCN.
-pub(super) fn is_limited(qp: &QpSettings) -> bool {
-    is_under(Algorithm::Encc, qp) || is_under(Algorithm::Dart, qp)
-}
-
-pub(super) struct Checker {
-    pub judge: Judge,
+pub(super) struct Lockstep {
+    pub checker: Checker,
     pub counters: NicCounters,
     setup: NicSetup,
     pub algorithms: Algorithms,
@@ -127,18 +123,18 @@ pub(super) struct Checker {
     law: LawCheck,
     directory: DirectoryCheck,
     limits: LimitsCheck,
-    dart: DartCheck,
+    receiver: ReceiverCheck,
     pacer: PacerCheck,
     feedback: Feedback,
     transmit: TransmitCheck,
     skips: Skips,
 }
 
-impl Checker {
+impl Lockstep {
     /// For a core that was reset in the last tick.
     pub fn new(bench: &Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
         Ok(Self {
-            judge: Judge::new(name),
+            checker: Checker::new(name),
             counters: NicCounters::default(),
             setup: setup.clone(),
             algorithms: Algorithms::default(),
@@ -151,7 +147,7 @@ impl Checker {
             law: LawCheck::new(bench, setup)?,
             directory: DirectoryCheck::new(bench)?,
             limits: LimitsCheck::new(bench)?,
-            dart: DartCheck::new(bench)?,
+            receiver: ReceiverCheck::new(bench)?,
             pacer: PacerCheck::new(bench)?,
             feedback: Feedback::default(),
             transmit: TransmitCheck::new(bench)?,
@@ -166,7 +162,7 @@ impl Checker {
         self.law.set_capacity(qps);
         self.directory.set_capacity(qps);
         self.limits.set_capacity(qps);
-        self.dart.set_capacity(qps);
+        self.receiver.set_capacity(qps, algorithms);
         self.pacer.set_capacity(qps);
     }
 
@@ -185,7 +181,7 @@ impl Checker {
             self.notification.will_load(qp);
             self.law.will_load(qp);
             self.limits.will_load(qp);
-            self.dart.will_load(qp);
+            self.receiver.will_load(qp);
             self.pacer.will_load(change.flushes);
         }
     }
@@ -197,7 +193,7 @@ impl Checker {
     /// The core took a register write.
     pub fn took_write(&mut self, address: u32, value: u32) {
         if [address_of("qp_load"), address_of("qp_update")].contains(&address)
-            && let Some((qp, change)) = self.contexts.written(self.judge.cycle.0, value)
+            && let Some((qp, change)) = self.contexts.written(self.checker.cycle.0, value)
             && change.moves
             && !change.restarts
             && self.algorithms.has_limits()
@@ -224,72 +220,72 @@ impl Checker {
     /// Starts on the cycle that `bench` has just run.
     #[inline]
     pub fn begin(&mut self, bench: &Bench, pause_req: u8) {
-        self.judge.cycle = Cycles(bench.cycles() - 1);
-        self.pauses.advance(self.judge.cycle.0, self.transmit.moving_cycles(), pause_req);
+        self.checker.cycle = Cycles(bench.cycles() - 1);
+        self.pauses.advance(self.checker.cycle.0, self.transmit.moving_cycles(), pause_req);
     }
 
     /// A write was answered, with OKAY if it `is_taken`.
     pub fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
-        self.skips.last_event = self.judge.cycle.0;
+        self.skips.last_event = self.checker.cycle.0;
         let setting = registers().find(|register| register.offset == address && register.access == Access::Setting);
         let taker = setting.filter(|register| register.check(value, &self.export).is_ok());
         if taker.is_some_and(|register| register.name == "clock_period") {
             // The register changes one cycle before the write is answered.
-            self.clock.set_period(self.judge.cycle.0 - 1, value);
+            self.clock.set_period(self.checker.cycle.0 - 1, value);
         }
-        self.judge.same(format_args!("whether {address:#x} takes {value}"), taker.is_some(), is_taken)
+        self.checker.same(format_args!("whether {address:#x} takes {value}"), taker.is_some(), is_taken)
     }
 
     pub fn heard(&mut self, said: Said) {
-        self.skips.last_event = self.judge.cycle.0;
+        self.skips.last_event = self.checker.cycle.0;
         self.pacer.heard(said);
     }
 
     pub fn refused_to_hear(&mut self) -> Result<(), Error> {
-        self.pacer.refused_to_hear(&mut self.judge)
+        self.pacer.refused_to_hear(&mut self.checker)
     }
 
     /// The core took a frame's last beat from the MAC.
     pub fn received(&mut self) {
-        self.skips.last_event = self.judge.cycle.0;
-        if let Some(quanta) = self.receive.ended(self.judge.cycle.0) {
-            self.pauses.obey(self.judge.cycle.0, quanta);
+        self.skips.last_event = self.checker.cycle.0;
+        if let Some(quanta) = self.receive.ended(self.checker.cycle.0) {
+            self.pauses.obey(self.checker.cycle.0, quanta);
         }
     }
 
     /// The core took a frame's last beat from the transport.
     pub fn handed_over(&mut self) {
-        self.skips.last_event = self.judge.cycle.0;
+        self.skips.last_event = self.checker.cycle.0;
         if let Some(grant) = self.transmit.handed_over(&mut self.counters) {
-            self.pacer.answered(self.judge.cycle.0, grant);
+            self.pacer.answered(self.checker.cycle.0, grant);
         }
     }
 
     /// Checks the cycle's outputs, and returns all of them but the frame that was `sent`.
     #[inline]
     pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Step<'static>, Error> {
-        if let Some(qp) = self.contexts.advance(self.judge.cycle.0) {
+        if let Some(qp) = self.contexts.advance(self.checker.cycle.0) {
             self.transmit.cnps.readdress(&self.setup, &qp);
             self.transmit.counts.readdress(&self.setup, &qp);
         }
-        let Self { judge, counters, setup, clock, feedback, .. } = self;
+        let Self { checker, counters, setup, clock, feedback, .. } = self;
         let (algorithms, contexts) = (self.algorithms, self.contexts.current());
-        let (has_dcqcn, has_dart) = (algorithms.has(Algorithm::Dcqcn), algorithms.has(Algorithm::Dart));
+        let has_dcqcn = algorithms.has(Algorithm::Dcqcn);
         let cycle =
-            &mut Cycle { now: judge.cycle.0, bench, clock, setup, contexts, algorithms, judge, counters, trace };
+            &mut Cycle { now: checker.cycle.0, bench, clock, setup, contexts, algorithms, checker, counters, trace };
         self.directory.check(cycle)?;
         let arrival = if self.receive.check_beat(cycle)? { self.receive.check(cycle)? } else { None };
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
         let fell_back =
-            has_dart && self.dart.judge(cycle, arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival))))?;
-        if let Some(Arrival { received, part, .. }) = arrival {
-            if let Some((qp, event)) = part.filter(|_| has_dart) {
-                self.dart.part_came(cycle.now, qp, event);
+            self.receiver.classify(cycle, arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival))))?;
+        if let Some(Arrival { received, packet, .. }) = arrival {
+            if let Some(packet) = packet {
+                self.receiver.packet_came(cycle.now, packet);
             }
             match received {
                 Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
                 Some(Received::Mark(qp)) if has_dcqcn => {
-                    self.notification.mark_came(cycle.now, qp, self.dart.is_in_network())
+                    self.notification.mark_came(cycle.now, qp, self.receiver.is_in_network())
                 }
                 Some(Received::Told { peer, told, last_beat }) if algorithms.has_limits() => {
                     let qp = self.directory.find(cycle.now, peer);
@@ -298,13 +294,11 @@ impl Checker {
                 _ => {}
             }
         }
-        let (pacer_is_busy, withheld) = (self.pacer.took_update(cycle.now), cycle.counters.dart_marks_withheld);
+        let pacer_is_busy = self.pacer.took_update(cycle.now);
         if has_dcqcn {
             self.notification.check(cycle, feedback, pacer_is_busy, &mut self.transmit.cnps)?;
         }
-        if has_dart {
-            self.dart.check(cycle, feedback, pacer_is_busy, &mut self.transmit.counts)?;
-        }
+        self.receiver.check(cycle, feedback, pacer_is_busy, &mut self.transmit.counts)?;
         self.law.check(cycle, feedback, pacer_is_busy, |update| self.pacer.will_update(update))?;
         if algorithms.has_limits() {
             let now = cycle.now;
@@ -328,6 +322,6 @@ impl Checker {
         if self.pacer.is_busy(cycle.now) || self.transmit.holds_any() || self.pauses.active {
             self.skips.last_event = cycle.now;
         }
-        Ok(Step { fell_back, withheld_mark: cycle.counters.dart_marks_withheld != withheld, ..decided })
+        Ok(Step { fell_back, withheld_mark: self.notification.withheld_at == Some(cycle.now), ..decided })
     }
 }

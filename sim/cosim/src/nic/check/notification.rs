@@ -3,14 +3,14 @@
 use super::feedback::Feedback;
 use super::owed::{Loads, Timed};
 use super::unsent::{Crowding, Notified, Unsent, control_path};
-use super::{Cycle, Of, PATIENCE, is_open, is_under};
+use super::{Cycle, Of, PATIENCE, algorithms, is_open};
 use crate::Error;
 use crate::nic::ports::NotificationCommit;
 use weir_bench::Bench;
 use weir_cores::nic::NotificationEvent;
 use weir_model::frame::Roce;
 use weir_model::nic::notification::Spacing;
-use weir_model::nic::{Algorithm, QpSettings, Tick};
+use weir_model::nic::{QpSettings, Tick};
 
 /// From a marked frame's commit to the notification point's.
 const LATENCY: u64 = 4;
@@ -28,12 +28,14 @@ struct Qp {
 pub(super) struct NotificationCheck {
     commit: NotificationCommit,
     qps: Vec<Qp>,
-    /// Each with whether Dart's judge blames the network.
+    /// Each with whether the congestion is in the network.
     marks: Timed<(u16, bool)>,
     loads: Loads,
     /// The cycles in which the sweep could have sent a CNP.
     free_cycles: u64,
     crowding: Crowding,
+    /// The last cycle in which a mark was withheld.
+    pub withheld_at: Option<u64>,
 }
 
 impl NotificationCheck {
@@ -46,6 +48,7 @@ impl NotificationCheck {
             loads: Loads::default(),
             free_cycles: 0,
             crowding: Crowding::default(),
+            withheld_at: None,
         })
     }
 
@@ -102,7 +105,7 @@ impl NotificationCheck {
         let bench = cycle.bench;
         let event: NotificationEvent = cycle.choice(self.commit.event)?;
         let marked = bench.get_bit(self.commit.valid) && event == NotificationEvent::Mark;
-        cycle.judge.same(
+        cycle.checker.same(
             "the QP of a mark",
             mark.map(|(qp, _)| qp),
             marked.then(|| bench.get(self.commit.qp) as u16),
@@ -118,11 +121,11 @@ impl NotificationCheck {
         }
         let room = self.crowding.room(cycle, self.commit.room, "the queue of CNPs")?;
 
-        let withheld = mark.is_some_and(|(_, in_network)| !in_network) && is_under(Algorithm::Dart, &qp.settings);
-        cycle.judge.same(Of("whether a mark is withheld", index), withheld, bench.get_bit(self.commit.withheld))?;
+        let withheld = mark.is_some_and(|(_, in_network)| !in_network) && algorithms::is_counted(&qp.settings);
+        cycle.checker.same(Of("whether a mark is withheld", index), withheld, bench.get_bit(self.commit.withheld))?;
         if withheld {
-            cycle.counters.dart_marks_withheld += 1;
-            cycle.note(format_args!("withhold qp={index}"));
+            algorithms::note_withheld_mark(cycle, index);
+            self.withheld_at = Some(cycle.now);
         }
 
         let now = cycle.clock.moment(cycle.now - 1).tick();
@@ -137,14 +140,14 @@ impl NotificationCheck {
                 room,
             )
         };
-        cycle.judge.same(Of("whether a CNP is sent", index), send, bench.get_bit(self.commit.sent))?;
+        cycle.checker.same(Of("whether a CNP is sent", index), send, bench.get_bit(self.commit.sent))?;
         cycle.counters.np_ecn_marked_roce_packets += u32::from(marked);
         if !send {
             return Ok(None);
         }
         qp.overdue_since = None;
         cycle.counters.np_cnp_sent += 1;
-        cycle.judge.same(Of("whether a gap drew the CNP", index), qp.for_gap, bench.get_bit(self.commit.for_gap))?;
+        cycle.checker.same(Of("whether a gap drew the CNP", index), qp.for_gap, bench.get_bit(self.commit.for_gap))?;
         cycle.counters.roce_slow_restart_cnps += u32::from(qp.for_gap);
         cycle.note(format_args!("notify qp={index}{}", if qp.for_gap { " on=gap" } else { "" }));
         let context = &cycle.contexts[usize::from(index)];

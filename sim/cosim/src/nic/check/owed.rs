@@ -33,7 +33,7 @@ impl<T: Debug> Owed<T> {
         self.passed_over = 0;
         self.events
             .pop_front()
-            .ok_or_else(|| cycle.judge.mismatch(block, "no such event", format_args!("{committed:?}")))
+            .ok_or_else(|| cycle.checker.mismatch(block, "no such event", format_args!("{committed:?}")))
     }
 
     /// Something else has had to go first.
@@ -52,7 +52,7 @@ impl<T: Debug> Owed<T> {
         let first = &self.events[0];
         self.passed_over += 1;
         let expected = format_args!("{first:?} within {PATIENCE} cycles");
-        cycle.judge.holds(self.passed_over <= PATIENCE, block, expected, "nothing")
+        cycle.checker.holds(self.passed_over <= PATIENCE, block, expected, "nothing")
     }
 }
 
@@ -101,7 +101,7 @@ impl Loads {
     /// The next, which the hardware says is of the QP `index`.
     pub fn take(&mut self, cycle: &mut Cycle, index: u16) -> Result<QpSettings, Error> {
         let load = self.0.pop_front();
-        cycle.judge.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
+        cycle.checker.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
         Ok(load.expect("the check has found one"))
     }
 }

@@ -1,7 +1,7 @@
 //! What becomes of each received frame.
 
 use super::Cycle;
-use super::limits::Told;
+use super::algorithms::Told;
 use super::owed::Timed;
 use super::pauses::Quanta;
 use crate::Error;
@@ -10,9 +10,8 @@ use crate::nic::ports::{Beats, FrameCommit};
 use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::Fate;
-use weir_model::classify::{Kind, Summary, Verdict, classify_dual_stack, global_pause};
+use weir_model::classify::{Integrity, Kind, Summary, classify_dual_stack, global_pause};
 use weir_model::frame::{Count, Ecn, Opcode, icrc_is_valid};
-use weir_model::nic::dart::Event;
 use weir_model::nic::directory::Peer;
 use weir_model::nic::notification::is_connected_data;
 use weir_model::units::Psn;
@@ -30,8 +29,8 @@ pub(super) enum Received {
 pub(super) struct Arrival {
     pub bytes: u32,
     pub received: Option<Received>,
-    /// The QP of whose message it is a part.
-    pub part: Option<(u16, Event)>,
+    /// Its QP, opcode and PSN, if it comes from that QP's peer.
+    pub packet: Option<(u16, Opcode, Psn)>,
 }
 
 struct Expected {
@@ -71,10 +70,10 @@ impl ReceiveCheck {
         let [_, destination] = summary.addresses();
         let may_tell = summary.qpn == 0 && destination.is_ipv4();
         let (link_quanta, is_marked) = (global_pause(frame, setup.port.mac()), summary.ecn == Ecn::Congested as u8);
-        let fate = match (summary.verdict, summary.kind, Opcode(summary.opcode)) {
-            (Verdict::Errored, ..) => Fate::Errored,
-            (Verdict::Oversized, ..) => Fate::Oversized,
-            (Verdict::Truncated, ..) => Fate::Truncated,
+        let fate = match (summary.integrity, summary.kind, Opcode(summary.opcode)) {
+            (Integrity::Errored, ..) => Fate::Errored,
+            (Integrity::Oversized, ..) => Fate::Oversized,
+            (Integrity::Truncated, ..) => Fate::Truncated,
             (_, Kind::Pause, _) => Fate::Pause,
             _ if link_quanta.is_some() => Fate::Pause,
             (_, kind, _) if kind != Kind::Roce => Fate::NotRoce,
@@ -105,7 +104,7 @@ impl ReceiveCheck {
     pub fn check_beat(&mut self, cycle: &mut Cycle) -> Result<bool, Error> {
         let bench = cycle.bench;
         if self.last_beat.is_some() || bench.get_bit(self.tap.tvalid) {
-            cycle.judge.same("the beat passed to the transport", &self.last_beat, &self.tap.beat(bench))?;
+            cycle.checker.same("the beat passed to the transport", &self.last_beat, &self.tap.beat(bench))?;
             self.last_beat = None;
         }
         if bench.get_bit(self.input.tvalid) {
@@ -117,19 +116,19 @@ impl ReceiveCheck {
     pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
         let bench = cycle.bench;
         let Some(Expected { fate, qp, summary, link_quanta, bytes }) = self.parsing.due(cycle.now) else {
-            return cycle.judge.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);
+            return cycle.checker.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);
         };
         let is_from_peer = cycle.contexts.get(qp as usize).is_some_and(|qp| qp.takes_from(summary.addresses()[0]));
         let fate = if matches!(fate, Fate::Cnp | Fate::Marked) && !is_from_peer { Fate::NotFromPeer } else { fate };
-        cycle.judge.same("a received frame's fate", fate, cycle.choice(self.commit.fate)?)?;
-        if summary.verdict == Verdict::Good && summary.kind == Kind::Roce {
+        cycle.checker.same("a received frame's fate", fate, cycle.choice(self.commit.fate)?)?;
+        if summary.integrity == Integrity::Good && summary.kind == Kind::Roce {
             let parsed = [self.commit.qp, self.commit.opcode, self.commit.psn].map(|port| bench.get(port) as u32);
-            cycle.judge.same(
+            cycle.checker.same(
                 "a received frame's QP, opcode and PSN",
                 [qp, summary.opcode.into(), summary.psn],
                 parsed,
             )?;
-            cycle.judge.same(
+            cycle.checker.same(
                 "a received frame's syndrome",
                 summary.syndrome.into(),
                 bench.get(self.commit.syndrome),
@@ -137,14 +136,12 @@ impl ReceiveCheck {
         }
 
         let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && qp < cycle.setup.port.qp_count && is_from_peer;
-        let part = Event::of(Opcode(summary.opcode), Psn::new(summary.psn))
-            .filter(|_| is_for_qp)
-            .map(|event| (qp as u16, event));
+        let packet = is_for_qp.then(|| (qp as u16, Opcode(summary.opcode), Psn::new(summary.psn)));
         if let (Fate::Pause, Some(quanta)) = (fate, link_quanta) {
             cycle.note(format_args!("paused priority=all quanta={quanta}"));
         }
         let received = sort(cycle, fate, qp as u16, &summary);
-        Ok((summary.verdict == Verdict::Good).then_some(Arrival { bytes, received, part }))
+        Ok((summary.integrity == Integrity::Good).then_some(Arrival { bytes, received, packet }))
     }
 }
 

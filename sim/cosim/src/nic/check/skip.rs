@@ -4,10 +4,10 @@
 //! the counters, up to just before the first timer that matters.
 
 use super::law::MEETING;
-use super::{Checker, PATIENCE};
+use super::{Lockstep, PATIENCE};
 use crate::quanta::phase_gain;
 
-/// The registers that [`Checker::skip`] gives a gain for.
+/// The registers that [`Lockstep::skip`] gives a gain for.
 pub(in crate::nic) const COUNTERS: [&str; 5] = [
     "u_timebase.elapsed",
     "u_pacer_timebase.elapsed",
@@ -29,7 +29,7 @@ pub(super) struct Skips {
     listening: Option<u64>,
 }
 
-impl Checker {
+impl Lockstep {
     pub fn only_listen(&mut self, exact_until: u64) {
         self.skips.listening = self.skips.listening.max(Some(exact_until));
     }
@@ -75,7 +75,7 @@ impl Checker {
             self.law.next_timer(in_use, is_alpha_exact).map(|tick| clock.cycle_of(tick)),
             self.law.last_catch_up(in_use).map(|tick| clock.cycle_of(tick).saturating_sub(self.sweep())),
             self.notification.next_timer(in_use, settled.tick()).map(|tick| clock.cycle_of(tick)),
-            self.dart.next_timer(&self.setup.algorithms.dart).map(|tick| clock.cycle_of(tick)),
+            self.receiver.next_timer(&self.setup.algorithms).map(|tick| clock.cycle_of(tick)),
             self.pacer.next_due(in_use, settled).map(|due| clock.cycle_of(due.tick())),
             self.pacer.next_ageing(in_use),
         ];
@@ -88,7 +88,7 @@ impl Checker {
         u64::from(self.setup.port.qp_count) + MEETING + PATIENCE + MARGIN
     }
 
-    /// The reaction point takes a QP in each cycle, and passes over one whose last visit it would meet. The other
+    /// The reaction point takes a QP in each cycle, and passes over one whose last request it would meet. The other
     /// sweeps fit in this one.
     fn sweep(&self) -> u64 {
         (MEETING + 1).next_multiple_of(self.setup.port.qp_count.max(1).into())

@@ -159,7 +159,7 @@ impl TransmitCheck {
         } else {
             let can_go = |priority| waiting >> priority & 1 == 1 && pauses.last_possible(priority) < cycle.now;
             self.idle_cycles = if control_waits || (0..8).any(can_go) { self.idle_cycles + 1 } else { 0 };
-            cycle.judge.holds(self.idle_cycles <= most, "the transmit port", "a frame", "none")?;
+            cycle.checker.holds(self.idle_cycles <= most, "the transmit port", "a frame", "none")?;
         }
         sent.map_or(Ok(()), |frame| self.check_frame(cycle, pauses, frame))
     }
@@ -173,7 +173,7 @@ impl TransmitCheck {
             let is_full = |(priority, lane): (usize, &VecDeque<Vec<u8>>)| {
                 room >> priority & 1 == 0 && lane.iter().map(|frame| frame.len().div_ceil(64)).sum::<usize>() >= FULL
             };
-            cycle.judge.holds(self.lanes.iter().enumerate().any(is_full), "the intake", "a beat taken", "a stall")?;
+            cycle.checker.holds(self.lanes.iter().enumerate().any(is_full), "the intake", "a beat taken", "a stall")?;
         }
         Ok(())
     }
@@ -194,14 +194,14 @@ impl TransmitCheck {
             };
             let (expected, bytes) =
                 (format_args!("the next of a priority, or the {name} {owed:02x?}"), &frame[..frame.len().min(128)]);
-            cycle.judge.holds(
+            cycle.checker.holds(
                 owed == frame,
                 "a frame",
                 expected,
                 format_args!("{} bytes, {bytes:02x?}", frame.len()),
             )?;
             let is_paused = start.paused >> cycle.setup.notification.cnp_802p_prio & 1 == 1;
-            cycle.judge.holds(!is_paused, format_args!("a {name}"), "none in a global pause", "one")?;
+            cycle.checker.holds(!is_paused, format_args!("a {name}"), "none in a global pause", "one")?;
             self.control_waited = 0;
             cycle.note(format_args!("send {}", name.to_lowercase()));
             return Ok(());
@@ -212,17 +212,17 @@ impl TransmitCheck {
             self.waiting &= !(1 << priority);
         }
         let subject = format_args!("priority {priority}, a frame");
-        cycle.judge.holds(start.paused >> priority & 1 == 0, subject, "none in a pause", "one")?;
+        cycle.checker.holds(start.paused >> priority & 1 == 0, subject, "none in a pause", "one")?;
         if priority == cycle.setup.notification.cnp_802p_prio as usize {
             self.control_waited = 0;
         } else {
-            cycle.judge.holds(!start.control_was_overdue, subject, "a control frame first", "data")?;
+            cycle.checker.holds(!start.control_was_overdue, subject, "a control frame first", "data")?;
             for (other, passed_by) in self.passed_by.iter_mut().enumerate() {
                 let could_go = self.waiting >> other & 1 == 1
                     && pauses.last_possible(other as u8) < start.cycle.saturating_sub(START);
                 *passed_by = if could_go && other != priority { *passed_by + 1 } else { 0 };
                 let subject = format_args!("priority {other}, a frame");
-                cycle.judge.holds(*passed_by <= 2 * PRIORITIES as u64, subject, "one in its turn", "none")?;
+                cycle.checker.holds(*passed_by <= 2 * PRIORITIES as u64, subject, "one in its turn", "none")?;
             }
         }
         cycle.note(format_args!("send priority={priority} bytes={}", frame.len()));

@@ -77,7 +77,7 @@ impl Crowding {
     /// read from `port`, and may be false only just after the model's queue was full.
     pub fn room(&self, cycle: &mut Cycle, port: Port, queue: &str) -> Result<bool, Error> {
         let room = cycle.bench.get_bit(port);
-        cycle.judge.holds(room || cycle.now <= self.last + ROOM_AGE, queue, "room", "none").map(|()| room)
+        cycle.checker.holds(room || cycle.now <= self.last + ROOM_AGE, queue, "room", "none").map(|()| room)
     }
 }
 

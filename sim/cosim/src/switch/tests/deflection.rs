@@ -1,4 +1,4 @@
-//! Dart's deflection. The checker judges every port, byte and cycle; these tests say what they should come to.
+//! Dart's deflection. The checker covers every port, byte and cycle; these tests say what they should come to.
 
 use std::collections::HashMap;
 

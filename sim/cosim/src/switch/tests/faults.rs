@@ -75,6 +75,6 @@ fn idling_past_the_end_of_a_pause_is_caught() {
 
 #[test]
 fn a_counter_that_is_off_by_one_is_caught() {
-    let (_, mismatch) = run(|rig| rig.node.checker.counters[1].rx_not_ip += 1).unwrap_err();
+    let (_, mismatch) = run(|rig| rig.node.lockstep.counters[1].rx_not_ip += 1).unwrap_err();
     assert_eq!(mismatch.subject, "port 1, rx_not_ip");
 }

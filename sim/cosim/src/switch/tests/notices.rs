@@ -1,11 +1,11 @@
-//! ENCC's notices. The checker judges every byte and cycle; these tests say what the values should come to.
+//! ENCC's notices. The checker covers every byte and cycle; these tests say what the values should come to.
 
 use weir_model::frame::{Notice, Vlan};
 use weir_model::switch::encc::{MOST_WAITING, TOP_LEVEL};
 
 use super::faults::port_register;
 use super::*;
-use crate::switch::notices::DEADLINE;
+use crate::switch::encc::DEADLINE;
 
 /// A data frame of the flow to QP `qp`.
 fn flow(from: usize, to: usize, qp: u32, bytes: usize) -> Roce {

@@ -1,4 +1,4 @@
-//! Seeded random traffic, in which only the checker and the counters judge.
+//! Seeded random traffic, in which only the checker and the counters can object.
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;

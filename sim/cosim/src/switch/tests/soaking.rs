@@ -9,7 +9,7 @@ use weir_model::switch::registers::{MEMBER_BASE, PortStatus, ROUTE_BASE, SwitchS
 
 use super::random::{random_settings, top_up};
 use super::*;
-use crate::soak::{Fault, Soak, Tally, same, soak};
+use crate::soak::{Fault, Soak, Totals, same, soak};
 
 /// More cycles than any pause of the traffic lasts.
 const LONGEST_PAUSE: u64 = 1000;
@@ -41,8 +41,8 @@ impl Soak for Soaked {
         Self { node, trace: Trace::default(), random, settings, writes, stalls, frames: 0 }
     }
 
-    fn tally(&self) -> Tally {
-        Tally { cycles: self.node.cycle().0, frames: self.frames, checks: self.node.checks() }
+    fn totals(&self) -> Totals {
+        Totals { cycles: self.node.cycle().0, frames: self.frames, checks: self.node.checks() }
     }
 
     fn spell(&mut self) -> Result<(), Fault> {
@@ -97,7 +97,7 @@ impl Soaked {
 
     /// Whether every frame that has come in has left or been dropped.
     fn is_empty(&self) -> bool {
-        let sum = |of: fn(&PortCounters) -> u64| self.node.checker.counters.iter().map(of).sum::<u64>();
+        let sum = |of: fn(&PortCounters) -> u64| self.node.lockstep.counters.iter().map(of).sum::<u64>();
         let came = sum(|port| (port.rx_packets_phy - port.rx_pause_ctrl_phy).into());
         let own = sum(|port| (port.tx_pause_ctrl_phy + port.tx_notices).into());
         came + own == self.frames + sum(PortCounters::drops)
@@ -132,7 +132,7 @@ impl Soaked {
         for &(address, value) in self.writes.iter().filter(|write| !before.contains(write)) {
             self.node.bus.queue_write(address, value);
         }
-        self.node.checker.settings = self.settings.clone();
+        self.node.lockstep.settings = self.settings.clone();
         self.settle()
     }
 

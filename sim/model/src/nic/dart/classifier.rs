@@ -16,7 +16,7 @@ pub enum Congestion {
     InNetwork = 2,
 }
 
-/// Judges a mark by what follows it. A mark from the last hop leaves a queue behind, which keeps the link full for a
+/// Classifies a mark by what follows it. A mark from the last hop leaves a queue behind, which keeps the link full for a
 /// while.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Classifier {

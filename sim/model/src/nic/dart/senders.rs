@@ -55,7 +55,7 @@ impl SenderCount {
 struct Entry {
     /// Its `qp_peer_index`, if it is under Dart.
     peer: Option<u16>,
-    /// It is in the set until a visit from then on.
+    /// It is in the set until an update from then on.
     until: Option<Tick>,
     /// What it was last told since it joined, and when.
     told: Option<(SenderCount, Tick)>,
@@ -109,7 +109,7 @@ impl Senders {
         self.entries[qp].peer.is_some()
     }
 
-    /// When a visit will take a QP out of the set, if it is in it.
+    /// When an update will take a QP out of the set, if it is in it.
     #[inline]
     pub fn until(&self, qp: usize) -> Option<Tick> {
         self.entries[qp].until
@@ -146,7 +146,7 @@ impl Senders {
         told.is_none_or(is_due).then_some(sender_count)
     }
 
-    /// The earliest time at which a timer's visit may change the set or find a count due.
+    /// The earliest time at which a timer's update may change the set or find a count due.
     pub fn next_timer(&self, congestion: Congestion) -> Option<Tick> {
         let next = |entry: &Entry| {
             let sender_count = self.sender_count(entry, congestion)?;
@@ -213,11 +213,11 @@ mod tests {
 
     #[test]
     fn hosts_count_once_and_news_waits_for_the_spacing() {
-        let mut visit = set();
-        let joined = [0, 1, 2, 3].map(|qp| visit(0, qp, PART));
+        let mut update = set();
+        let joined = [0, 1, 2, 3].map(|qp| update(0, qp, PART));
         assert_eq!(joined, [Some((1, 1)), Some((1, 2)), Some((2, 1)), None]);
         assert_eq!(
-            [11, 12, 30].map(|now| visit(now, 0, Event::Timer)),
+            [11, 12, 30].map(|now| update(now, 0, Event::Timer)),
             [None, Some((2, 2)), None],
             "three QPs make it 12"
         );
@@ -226,13 +226,13 @@ mod tests {
     #[test]
     fn a_qp_leaves_soon_after_its_message_or_else_when_it_has_aged() {
         for (event, leaves) in [(END, 25), (PART, 1020), (Event::Expect, 1020)] {
-            let mut visit = set();
-            visit(20, 2, event);
-            assert_eq!(visit(20, 0, PART), Some((2, 1)));
-            visit(leaves - 1, 2, Event::Timer);
-            assert_eq!(visit(leaves - 1, 1, END), Some((2, 2)));
-            visit(leaves, 2, Event::Timer);
-            assert_eq!(visit(leaves + 10, 0, PART), Some((1, 2)));
+            let mut update = set();
+            update(20, 2, event);
+            assert_eq!(update(20, 0, PART), Some((2, 1)));
+            update(leaves - 1, 2, Event::Timer);
+            assert_eq!(update(leaves - 1, 1, END), Some((2, 2)));
+            update(leaves, 2, Event::Timer);
+            assert_eq!(update(leaves + 10, 0, PART), Some((1, 2)));
         }
     }
 
@@ -243,18 +243,18 @@ mod tests {
         for (opcode, psn, stays) in
             [(write, 7, false), (Opcode::WRITE_FIRST, 0xff_fff0, false), (write, 9, true), (response, 7, true)]
         {
-            let mut visit = set();
-            [END, Event::Packet(opcode, Psn::new(psn))].into_iter().for_each(|event| _ = visit(0, 2, event));
-            visit(5, 2, Event::Timer);
-            assert_eq!(visit(5, 0, PART), Some((1 + u16::from(stays), 1)), "{opcode:?} {psn}");
+            let mut update = set();
+            [END, Event::Packet(opcode, Psn::new(psn))].into_iter().for_each(|event| _ = update(0, 2, event));
+            update(5, 2, Event::Timer);
+            assert_eq!(update(5, 0, PART), Some((1 + u16::from(stays), 1)), "{opcode:?} {psn}");
         }
     }
 
     #[test]
     fn only_a_packet_repeats_old_news() {
-        let mut visit = set();
-        let visits = [(0, PART), (99, PART), (100, Event::Timer), (100, PART)];
-        assert_eq!(visits.map(|(now, event)| visit(now, 0, event).is_some()), [true, false, false, true]);
+        let mut update = set();
+        let updates = [(0, PART), (99, PART), (100, Event::Timer), (100, PART)];
+        assert_eq!(updates.map(|(now, event)| update(now, 0, event).is_some()), [true, false, false, true]);
     }
 
     #[test]

@@ -42,13 +42,13 @@ fn the_limiter_is_released_at_the_ceiling() {
 #[test]
 fn a_loss_halves_rate_and_target_once_until_the_next_increase() {
     let (law, mut state) = (Dcqcn::new(DcqcnSettings::default()), State::new(PacedRate::mbps(40_000)));
-    let mut visit = |us, event| {
+    let mut update = |us, event| {
         law.apply(&mut state, Tick(0).after_us(us), event);
         (gbps(&state), state.target_rate.0 / 16_000)
     };
-    assert_eq!([visit(0, Event::Loss), visit(100, Event::Loss)], [(20.0, 20); 2]);
-    assert_eq!(visit(300, Event::Timer), (20.0, 20));
-    assert_eq!(visit(301, Event::Loss), (10.0, 10));
+    assert_eq!([update(0, Event::Loss), update(100, Event::Loss)], [(20.0, 20); 2]);
+    assert_eq!(update(300, Event::Timer), (20.0, 20));
+    assert_eq!(update(301, Event::Loss), (10.0, 10));
 }
 
 #[test]

@@ -22,14 +22,14 @@ impl PacerCheck {
             let subject = Of("a grant", index as u16);
             let is_free =
                 pauses.last_possible(qp.priority).max(self.caps.last_reached(qp.priority, cycle.now)) < long_ago;
-            cycle.judge.holds(!(is_idle && is_free), subject, format_args!("one within {bound} cycles"), "none")?;
+            cycle.checker.holds(!(is_idle && is_free), subject, format_args!("one within {bound} cycles"), "none")?;
             let grants = self.grants[usize::from(qp.priority)];
             let passed_by = grants - *qp.overdue_since.get_or_insert(grants);
-            cycle.judge.holds(passed_by <= 2 * in_use + PATIENCE, subject, "one in its round", "none")?;
+            cycle.checker.holds(passed_by <= 2 * in_use + PATIENCE, subject, "one in its round", "none")?;
             let all = self.grants.iter().sum();
             qp.free_since = is_free.then(|| qp.free_since.unwrap_or(all));
             let most = PRIORITIES as u64 * (2 * in_use + PATIENCE);
-            cycle.judge.holds(
+            cycle.checker.holds(
                 all - qp.free_since.unwrap_or(all) <= most,
                 subject,
                 "a turn for its priority",

@@ -45,11 +45,11 @@ impl GrantPort {
             if self.expected.is_empty() && cycle.now < then + GRANT_AGE {
                 break;
             }
-            cycle.judge.same("a grant and its priority", self.expected.pop_front(), Some(grant))?;
+            cycle.checker.same("a grant and its priority", self.expected.pop_front(), Some(grant))?;
             self.seen.pop_front();
         }
         if !self.expected.is_empty() && !bench.get_bit(self.port.tvalid) {
-            cycle.judge.same("a grant and its priority", self.expected.front(), None)?;
+            cycle.checker.same("a grant and its priority", self.expected.front(), None)?;
         }
         Ok(taken)
     }

@@ -7,14 +7,15 @@ mod caps;
 mod grants;
 mod reports;
 
+use super::algorithms::{RoundCounter, is_limited, round_counter};
 use super::feedback::Feedback;
 use super::law::Update;
 use super::limits::Limit;
 use super::owed::{Owed, Timed};
 use super::pauses::Pauses;
-use super::{Cycle, Of, PATIENCE, is_limited, is_open, is_under};
+use super::{Cycle, Of, PATIENCE, is_open};
 use crate::Error;
-use crate::judge::Judge;
+use crate::checker::Checker;
 use crate::nic::Step;
 use crate::nic::ports::PacerCommit;
 use advice::Advice;
@@ -27,9 +28,8 @@ use weir_bench::Bench;
 use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::dcqcn::ByteCounter;
-use weir_model::nic::encc::RoundCounter;
 use weir_model::nic::pacer::{Ledger, Schedule};
-use weir_model::nic::{Algorithm, Grant, Moment, PacedRate, PacerSettings};
+use weir_model::nic::{Grant, Moment, PacedRate, PacerSettings};
 
 /// From the cycles in which an event reads the time, and in which a grant shows on an idle port, to its commit.
 const TIME_AGE: u64 = 3;
@@ -57,7 +57,7 @@ struct Qp {
     rate: Option<PacedRate>,
     limit: Option<PacedRate>,
     bytes: ByteCounter,
-    /// Only a QP under ENCC has one.
+    /// Only a QP that follows notices has one.
     round: Option<RoundCounter>,
     advice: Advice,
     /// Its next packet has been due, so a later cut need not hold it back.
@@ -159,9 +159,9 @@ impl PacerCheck {
     }
 
     /// The core did not take a doorbell or report, which it may refuse only while others wait.
-    pub fn refused_to_hear(&mut self, judge: &mut Judge) -> Result<(), Error> {
+    pub fn refused_to_hear(&mut self, checker: &mut Checker) -> Result<(), Error> {
         self.deaf_cycles = if self.said.is_empty() { self.deaf_cycles + 1 } else { 0 };
-        judge.holds(self.deaf_cycles <= PATIENCE, "a doorbell or report", "it taken", "a stall")
+        checker.holds(self.deaf_cycles <= PATIENCE, "a doorbell or report", "it taken", "a stall")
     }
 
     pub fn will_update(&mut self, update: Update) {
@@ -235,7 +235,7 @@ impl PacerCheck {
         if event.is_some() {
             self.check_commit(cycle, pauses, feedback, limit, &mut decided)?;
         } else if let Some(limit) = limit {
-            return Err(cycle.judge.mismatch(Of("its limit and window", limit.qp), "them in the pacer", "nothing"));
+            return Err(cycle.checker.mismatch(Of("its limit and window", limit.qp), "them in the pacer", "nothing"));
         } else {
             self.updates.wait(cycle, BLOCK)?;
             if cycle.now > feedback.last_taken() + PATIENCE / 4 {
@@ -293,7 +293,7 @@ impl PacerCheck {
             }
             (PacerEvent::Watch, _) => cycle.qp(self.commit.qp, self.qps.len()).map(drop)?,
             (PacerEvent::Flush, _) => {
-                cycle.judge.same("the QP of a flush", self.flushes.pop_front(), Some(index))?;
+                cycle.checker.same("the QP of a flush", self.flushes.pop_front(), Some(index))?;
                 cycle.note(format_args!("flush qp={index}"));
                 self.flush(cycle, index);
             }
@@ -312,10 +312,10 @@ impl PacerCheck {
             qp.last_change = cycle.now;
         }
         let flags = [self.commit.granted, self.commit.may_send].map(|port| bench.get_bit(port));
-        cycle.judge.same(Of("whether it is granted and has more", index), [granted, qp.may_send()], flags)?;
+        cycle.checker.same(Of("whether it is granted and has more", index), [granted, qp.may_send()], flags)?;
         let due = Some(qp.schedule.due()).filter(|due| *due != Moment(0)).map(|due| due.0 % (1 << 36));
         let actual = bench.get_bit(self.commit.paced).then(|| bench.get(self.commit.due));
-        cycle.judge.same(Of("next packet's time in 2^-18 us", index), due, actual)
+        cycle.checker.same(Of("next packet's time in 2^-18 us", index), due, actual)
     }
 
     fn turn(
@@ -330,9 +330,14 @@ impl PacerCheck {
         self.last_excuse = cycle.now;
         let Some(mut grant) = qp.open.then(|| qp.ledger.grant(index)).flatten() else { return Ok(false) };
         let (subject, priority) = (Of("a grant", index), qp.priority);
-        cycle.judge.holds(qp.cleared, subject, "none before it is due", "one")?;
-        cycle.judge.holds(!pauses.forbids_grant(priority, cycle.now - GRANT_AGE), subject, "none in a pause", "one")?;
-        cycle.judge.holds(!self.caps.forbids(priority, cycle.now), subject, "none over the cap", "one")?;
+        cycle.checker.holds(qp.cleared, subject, "none before it is due", "one")?;
+        cycle.checker.holds(
+            !pauses.forbids_grant(priority, cycle.now - GRANT_AGE),
+            subject,
+            "none in a pause",
+            "one",
+        )?;
+        cycle.checker.holds(!self.caps.forbids(priority, cycle.now), subject, "none over the cap", "one")?;
 
         let now = cycle.clock.moment(cycle.now - TIME_AGE);
         let pacing = qp.pacing(setup.pacer);
@@ -343,7 +348,7 @@ impl PacerCheck {
         qp.second_cleared = further.due() <= cycle.clock.moment(cycle.now);
         (qp.overdue_since, qp.free_since) = (None, None);
         if qp.bytes.count(&setup.algorithms.dcqcn, grant.allowance) {
-            feedback.push_visit(index, LawEvent::Bytes);
+            feedback.push_request(index, LawEvent::Bytes);
         }
         if qp.round.as_mut().is_some_and(|round| round.count(qp.ledger.window, grant.allowance)) {
             feedback.push_round(index, LimitsEvent::Round);
@@ -368,10 +373,10 @@ impl PacerCheck {
     /// Returns the rate that holds.
     fn limit(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent, limit: Limit) -> Result<PacedRate, Error> {
         let subject = Of("its limit and window", limit.qp);
-        cycle.judge.same(subject, (limit.qp, PacerEvent::Rate), (index, event))?;
+        cycle.checker.same(subject, (limit.qp, PacerEvent::Rate), (index, event))?;
         if let Some(took) = limit.noticed_at.map(|then| cycle.now - then) {
             let expected = format_args!("them within {NOTICE_BOUND} cycles of the notice");
-            cycle.judge.holds(took <= NOTICE_BOUND, subject, expected, took)?;
+            cycle.checker.holds(took <= NOTICE_BOUND, subject, expected, took)?;
             self.slowest_notice = self.slowest_notice.max(Some(took));
         }
         self.last_excuse = cycle.now;
@@ -391,7 +396,7 @@ impl PacerCheck {
             Update { cut: true, .. } => PacerEvent::Cut,
             _ => PacerEvent::Rate,
         };
-        cycle.judge.same("a new rate", (update.qp, expected), (index, event))?;
+        cycle.checker.same("a new rate", (update.qp, expected), (index, event))?;
         (self.last_update, self.last_excuse) = (cycle.now, cycle.now);
         if update.load.is_some() && self.loads.pop_front().expect("the reaction point has had this load") {
             self.flush(cycle, index);
@@ -406,9 +411,9 @@ impl PacerCheck {
             qp.schedule.forget();
             (qp.open, qp.ipv6, qp.priority) = (is_open(&load), load.qp_ipv6 == 1, load.qp_priority as u8);
             self.caps.set_priority(cycle, index, qp.priority);
-            (qp.ledger.mtu, qp.round) = (load.qp_mtu, is_under(Algorithm::Encc, &load).then(RoundCounter::default));
+            (qp.ledger.mtu, qp.round) = (load.qp_mtu, round_counter(&load));
             if is_limited(&load) {
-                cycle.judge.holds(qp.limit.is_some(), Of("a load", index), "a limit before it", "none")?;
+                cycle.checker.holds(qp.limit.is_some(), Of("a load", index), "a limit before it", "none")?;
             } else {
                 (qp.limit, qp.ledger.window) = (None, load.qp_window);
             }

@@ -6,7 +6,6 @@ use crate::nic::check::Cycle;
 use crate::nic::check::feedback::Feedback;
 use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
 use weir_model::nic::dcqcn::ByteCounter;
-use weir_model::nic::encc::RoundCounter;
 use weir_model::nic::{Doorbell, Report, ReportKind};
 
 /// Something that the transport says.
@@ -59,7 +58,7 @@ impl PacerCheck {
                 PacerEvent::Refused
             }
         };
-        cycle.judge.same("a doorbell or report", (named % self.qps.len() as u16, expected), (index, event))
+        cycle.checker.same("a doorbell or report", (named % self.qps.len() as u16, expected), (index, event))
     }
 }
 
@@ -67,7 +66,7 @@ impl PacerCheck {
 fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: Report) -> PacerEvent {
     let (settings, now) = (&qp.pacing(cycle.setup.pacer), cycle.clock.moment(cycle.now - TIME_AGE));
     if matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout) && cycle.setup.lossy.roce_slow_restart_en == 1 {
-        feedback.push_visit(report.qp, LawEvent::Loss);
+        feedback.push_request(report.qp, LawEvent::Loss);
     }
     let mut refund = |wire_bytes| {
         qp.schedule.age(settings, now);
@@ -84,9 +83,9 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
         ReportKind::Reset => {
             qp.schedule.forget();
             qp.bytes = ByteCounter::default();
-            feedback.push_visit(report.qp, LawEvent::Restart);
+            feedback.push_request(report.qp, LawEvent::Restart);
             if let Some(round) = &mut qp.round {
-                *round = RoundCounter::default();
+                *round = Default::default();
                 feedback.push_round(report.qp, LimitsEvent::Restart);
             }
             PacerEvent::Reset

@@ -1,4 +1,4 @@
-//! The NIC's tour: a QP under each algorithm, and what the network can tell it.
+//! The NIC's test vectors: a QP under each algorithm, and what the network can tell it.
 
 use weir_bench::Backend;
 use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Notice, Opcode, Path, Pfc, Roce};
@@ -7,7 +7,7 @@ use weir_model::nic::{
 };
 use weir_model::units::Psn;
 
-use super::{Dice, Guide, Tour};
+use super::{Driver, Rng, TestVectors};
 use crate::nic::{NicNode, NicSetup, design_with};
 use crate::{Error, Trace};
 
@@ -21,22 +21,27 @@ const MTU: u32 = 256;
 
 type Scene = fn(&mut Transport, u16) -> Result<(), Error>;
 
-/// Each scene has a QP of its own, whose index is its place here.
-const SCENES: [(Algorithm, Scene); 5] = [
-    (Algorithm::None, Transport::pauses),
-    (Algorithm::Fixed, Transport::damage),
-    (Algorithm::Dcqcn, Transport::cnps),
-    (Algorithm::Encc, Transport::notices),
-    (Algorithm::Dart, Transport::counts),
-];
+/// The algorithms of open QPs. Each has a QP of its own, whose index is its place here.
+const OPEN: &[Algorithm] = Algorithm::ALL.as_slice().split_at(1).1;
 
-/// Those that a core with `algorithms` can play, each with its QP.
-fn scenes(algorithms: Algorithms) -> impl Iterator<Item = (u16, (Algorithm, Scene))> {
-    (0..).zip(SCENES).filter(move |(_, (algorithm, _))| algorithms.has(*algorithm))
+/// Those that a core with `algorithms` can run, each with its QP.
+fn qps_of(algorithms: Algorithms) -> impl Iterator<Item = (u16, Algorithm)> {
+    (0..).zip(OPEN.iter().copied()).filter(move |(_, algorithm)| algorithms.has(*algorithm))
 }
 
-/// Tours a NIC with room for `qps` QPs and logic for `algorithms`, on rust-hdl's simulator.
-pub fn nic(qps: usize, algorithms: Algorithms) -> Result<Tour<NicCounters>, Error> {
+/// A QP gets the control frames that its algorithm follows. Those that follow none meet other trouble.
+fn scene(algorithm: Algorithm) -> Scene {
+    match algorithm.control_opcode() {
+        Some(Opcode::CNP) => Transport::cnps,
+        Some(Opcode::NOTICE) => Transport::notices,
+        Some(Opcode::COUNT) => Transport::counts,
+        _ if algorithm == Algorithm::Fixed => Transport::damage,
+        _ => Transport::pauses,
+    }
+}
+
+/// Records a NIC with room for `qps` QPs and logic for `algorithms`, on rust-hdl's simulator.
+pub fn nic(qps: usize, algorithms: Algorithms) -> Result<TestVectors<NicCounters>, Error> {
     let mut bench = design_with(qps, algorithms)?.bench(Backend::Native)?;
     bench.record();
     let node = NicNode::new(bench, "nic", &setup(algorithms))?;
@@ -44,18 +49,18 @@ pub fn nic(qps: usize, algorithms: Algorithms) -> Result<Tour<NicCounters>, Erro
         node,
         algorithms,
         trace: Trace::default(),
-        dice: Dice::new(),
+        rng: Rng::new(),
         unsent: 0,
         control_frames: 0,
         rate_of: None,
     };
-    for (qp, (_, scene)) in scenes(algorithms) {
-        scene(&mut transport, qp)?;
+    for (qp, algorithm) in qps_of(algorithms) {
+        scene(algorithm)(&mut transport, qp)?;
     }
     let mut node = transport.node;
     node.read::<NicStatus>()?;
     let counters = node.counters()?;
-    Ok(Tour { recording: node.into_bench().into_recording()?, counters })
+    Ok(TestVectors { recording: node.into_bench().into_recording()?, counters })
 }
 
 fn setup(algorithms: Algorithms) -> NicSetup {
@@ -63,10 +68,10 @@ fn setup(algorithms: Algorithms) -> NicSetup {
     setup.algorithms.dcqcn = DcqcnSettings::paper();
     let (port, lossy) = (&mut setup.port, &mut setup.lossy);
     (port.mac_high, port.mac_low, port.ip_address) = (0x0200, OWN.0.into(), OWN.ip().into());
-    (port.qpn_base, port.qp_count) = (QPN_BASE, SCENES.len() as u32);
+    (port.qpn_base, port.qp_count) = (QPN_BASE, OPEN.len() as u32);
     (lossy.roce_slow_restart_en, lossy.roce_adp_retrans_en) = (1, 1);
     (setup.algorithms.dcqcn.rpg_time_reset, setup.algorithms.dcqcn.dce_tcp_rtt) = (1, 1);
-    for (index, (algorithm, _)) in scenes(algorithms) {
+    for (index, algorithm) in qps_of(algorithms) {
         let (mut qp, index) = (QpSettings::default(), u32::from(index));
         (qp.qp_load, qp.qp_algorithm, qp.qp_mtu, qp.qp_priority) = (index, algorithm as u32, MTU, PRIORITY.into());
         (qp.qp_peer_mac_high, qp.qp_peer_mac_low) = (0x0200, PEER.0.into());
@@ -82,7 +87,7 @@ struct Transport {
     node: NicNode,
     algorithms: Algorithms,
     trace: Trace,
-    dice: Dice,
+    rng: Rng,
     /// The payload that has been rung and has not left.
     unsent: u32,
     /// The CNPs and counts that have left.
@@ -91,7 +96,7 @@ struct Transport {
     rate_of: Option<u16>,
 }
 
-impl Guide for Transport {
+impl Driver for Transport {
     fn step(&mut self) -> Result<(), Error> {
         let step = self.node.step(&mut self.trace)?;
         match step.sent.and_then(|(frame, _)| Roce::parse(frame).ok()) {
@@ -103,7 +108,7 @@ impl Guide for Transport {
             self.rate_of = Some(qp);
         }
         if let Some(grant) = step.grant {
-            let frame = self.dice.filled(data(OWN, PEER, PEER_QPN_BASE + u32::from(grant.qp), grant.allowance as u16));
+            let frame = self.rng.filled(data(OWN, PEER, PEER_QPN_BASE + u32::from(grant.qp), grant.allowance as u16));
             self.node.send(&frame, Some(grant), false);
         }
         Ok(())
@@ -161,7 +166,7 @@ impl Transport {
 
     /// Rings for three packets, the last of them short.
     fn ring(&mut self, qp: u16) -> u32 {
-        let bytes = 2 * MTU + 4 + self.dice.below(MTU as usize - 4) as u32;
+        let bytes = 2 * MTU + 4 + self.rng.below(MTU as usize - 4) as u32;
         self.node.ring(Doorbell::new(qp, bytes));
         self.unsent += bytes;
         bytes
@@ -179,7 +184,7 @@ impl Transport {
     }
 
     fn receive(&mut self, roce: Roce) {
-        self.node.receive(&self.dice.filled(roce), false);
+        self.node.receive(&self.rng.filled(roce), false);
     }
 
     fn draw_control_frame(&mut self, qp: u16, ecn: Ecn) -> Result<(), Error> {
@@ -204,13 +209,4 @@ fn cnp(qp: u16) -> Roce {
 }
 
 #[cfg(test)]
-mod tests {
-    #[test]
-    fn the_tour_meets_every_law() {
-        let seen = super::nic(64, Default::default()).unwrap().counters;
-        let feedback = [seen.np_cnp_sent, seen.rp_cnp_handled, seen.encc_notices_obeyed, seen.dart_counts_obeyed];
-        let trouble = [seen.rx_pause, seen.rx_errored, seen.rx_truncated, seen.roce_slow_restart];
-        assert_eq!((feedback, trouble), ([2, 1, 1, 1], [1; 4]));
-        assert!(seen.dart_counts_sent > 0 && seen.grants > 20, "{seen:?}");
-    }
-}
+mod tests;

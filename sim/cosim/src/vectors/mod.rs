@@ -1,6 +1,6 @@
-//! A short seeded run through what each core does, in lockstep with the model, recorded for an export's test benches.
+//! Test vectors for an export's benches: a short seeded run through what each core does, in lockstep with the model.
 //!
-//! A tour suits any size of its core. It waits for what it expects, and knows no latency.
+//! A run suits any size of its core. It waits for what it expects, and knows no latency.
 
 mod nic;
 mod switch;
@@ -14,19 +14,19 @@ use weir_model::switch::Random;
 
 use crate::{Error, wait};
 
-/// The most cycles that a tour waits for one thing.
+/// The most cycles that a run waits for one thing.
 const PATIENCE: u64 = 4000;
 
-/// A finished tour.
+/// A finished run.
 #[non_exhaustive]
-pub struct Tour<C> {
+pub struct TestVectors<C> {
     /// The core's ports in each cycle.
     pub recording: Recording,
     /// The core's counters at the end.
     pub counters: C,
 }
 
-trait Guide: Sized {
+trait Driver: Sized {
     fn step(&mut self) -> Result<(), Error>;
 
     fn until(&mut self, what: &'static str, has_come: impl Fn(&Self) -> bool) -> Result<(), Error> {
@@ -34,9 +34,9 @@ trait Guide: Sized {
     }
 }
 
-struct Dice(Random);
+struct Rng(Random);
 
-impl Dice {
+impl Rng {
     fn new() -> Self {
         Self(Random::new(1, 0))
     }

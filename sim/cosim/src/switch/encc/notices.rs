@@ -5,16 +5,16 @@ use std::collections::VecDeque;
 use weir_model::frame::Roce;
 use weir_model::switch::encc::MOST_WAITING;
 
-use super::probe::Choice;
 use crate::Error;
-use crate::judge::Judge;
+use crate::checker::Checker;
+use crate::switch::probe::Choice;
 
 /// From a frame's last beat to the cycle in which its notice is begun or dropped.
-pub(super) const DUE: u64 = 14;
+pub(in crate::switch) const DUE: u64 = 14;
 /// From there to the next notice that can be begun. It can be chosen in the cycle after.
 const BUILD: u64 = 12;
 /// The most cycles from a frame's last beat to its notice's first, not counting those of frames that are already leaving.
-pub(super) const DEADLINE: u64 = 48;
+pub(in crate::switch) const DEADLINE: u64 = 48;
 
 /// A notice whose first beat has not been offered.
 struct Promise {
@@ -23,7 +23,7 @@ struct Promise {
 }
 
 #[derive(Default)]
-pub(super) struct Notices {
+pub(in crate::switch) struct Notices {
     builder_free: u64,
     /// Those that have been begun and not chosen, and the first cycle in which each can be.
     unchosen: VecDeque<(u64, Roce)>,
@@ -76,14 +76,19 @@ impl Notices {
     #[inline]
     pub fn check_deadlines(
         &mut self,
-        judge: &mut Judge,
+        checker: &mut Checker,
         port: usize,
         offered: Option<(Choice, u64)>,
     ) -> Result<(), Error> {
-        let now = judge.cycle.0;
+        let now = checker.cycle.0;
         for promise in &mut self.promises {
             let subject = format_args!("port {port}, the start of a notice");
-            judge.holds(now <= promise.deadline, subject, format_args!("cycle {}", promise.deadline), "a later one")?;
+            checker.holds(
+                now <= promise.deadline,
+                subject,
+                format_args!("cycle {}", promise.deadline),
+                "a later one",
+            )?;
             let is_excused = offered.is_some_and(|(choice, since)| choice == Choice::Pfc || since < promise.ready);
             promise.deadline += u64::from(now >= promise.ready && is_excused);
         }
@@ -103,11 +108,11 @@ mod tests {
 
     /// The cycle in which a notice is found late, if its frame's last beat came in cycle 100 and another frame is offered.
     fn late_behind(offered: Option<(Choice, u64)>) -> Option<u64> {
-        let (mut notices, mut judge) = (Notices::default(), Judge::new("s0"));
+        let (mut notices, mut checker) = (Notices::default(), Checker::new("s0"));
         assert!(notices.begin(100 + DUE, Roce::new(Path::between(Lid(0), Lid(1), 0), Bth::default())));
         (100 + DUE..1000).find(|&now| {
-            judge.cycle = Cycles(now);
-            notices.check_deadlines(&mut judge, 0, offered).is_err()
+            checker.cycle = Cycles(now);
+            notices.check_deadlines(&mut checker, 0, offered).is_err()
         })
     }
 

@@ -2,6 +2,12 @@
 //!
 //! The law runs here without delay. The hardware's pipelines show only in how old a load and a share are.
 
+mod notices;
+
+#[cfg(test)]
+pub(super) use notices::DEADLINE;
+pub(super) use notices::{DUE, Notices};
+
 use std::collections::VecDeque;
 
 use weir_model::classify::{Kind, Summary};
@@ -37,7 +43,7 @@ impl Meter {
     }
 }
 
-pub(super) struct Encc {
+pub(super) struct Notifier {
     priorities: u8,
     control_priority: u8,
     hash_seed: u32,
@@ -55,7 +61,7 @@ pub(super) struct Encc {
     sending: VecDeque<(u64, usize, Bytes)>,
 }
 
-impl Encc {
+impl Notifier {
     /// That of a switch that sends notices, and whose time runs from the cycle `origin`.
     pub fn new(capacity: &Capacity, settings: &Settings, origin: u64) -> Option<Self> {
         let meter = |scale| Meter { scale, gauge: Gauge::default(), history: Default::default() };

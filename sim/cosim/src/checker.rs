@@ -8,14 +8,14 @@ use crate::{Error, Mismatch};
 
 /// One node's checks: it counts them, and words the first that fails.
 #[derive(Debug)]
-pub(crate) struct Judge {
+pub(crate) struct Checker {
     pub node: String,
     /// The cycle whose outputs are being checked.
     pub cycle: Cycles,
     pub checks: u64,
 }
 
-impl Judge {
+impl Checker {
     pub fn new(node: impl Into<String>) -> Self {
         Self { node: node.into(), cycle: Cycles(0), checks: 0 }
     }

@@ -9,13 +9,13 @@ use weir_routing::NodeId;
 
 use super::node::{ForTransport, Node, Output};
 use super::wires::{Wires, patience};
-use crate::judge::Judge;
+use crate::checker::Checker;
 use crate::switch::{Event, Fate, SwitchNode};
 use crate::{Error, Trace};
 
 /// Packets, without PFC frames, as seen from outside the core.
 #[derive(Default)]
-struct Tally {
+struct PacketCounters {
     received: u64,
     /// The notices that the core has made.
     made: u64,
@@ -26,7 +26,7 @@ struct Tally {
     errored: u64,
 }
 
-impl Tally {
+impl PacketCounters {
     fn count(&mut self, event: Event) {
         match event {
             Event::Sent { frame, .. } => self.sent += u64::from(!matches!(Frame::parse(frame), Ok(Frame::Pfc(_)))),
@@ -44,23 +44,29 @@ impl Tally {
     }
 }
 
-pub(super) struct Junction {
+pub(super) struct SwitchAdapter {
     switch: SwitchNode,
-    judge: Judge,
+    checker: Checker,
     patience: u64,
     /// What it means that the buffer has no room.
     overflow: DropCause,
-    tally: Tally,
+    packets: PacketCounters,
 }
 
-impl Junction {
+impl SwitchAdapter {
     pub fn new(plan: &Plan, id: NodeId, name: &str, switch: SwitchNode) -> Self {
         let overflow = if plan.setup().has_lossy_flow() { DropCause::BufferFull } else { DropCause::HeadroomFull };
-        Self { switch, judge: Judge::new(name), patience: patience(plan, id), overflow, tally: Tally::default() }
+        Self {
+            switch,
+            checker: Checker::new(name),
+            patience: patience(plan, id),
+            overflow,
+            packets: PacketCounters::default(),
+        }
     }
 }
 
-impl Node for Junction {
+impl Node for SwitchAdapter {
     fn cycle(&self) -> Cycles {
         self.switch.cycle()
     }
@@ -70,7 +76,7 @@ impl Node for Junction {
     }
 
     fn checks(&self) -> u64 {
-        self.switch.checks() + self.judge.checks
+        self.switch.checks() + self.checker.checks
     }
 
     fn take(&mut self, input: Input, wires: &mut Wires) {
@@ -78,18 +84,18 @@ impl Node for Junction {
             unreachable!("a switch has no use for {input:?}")
         };
         let is_bad = matches!(input, Input::Corrupted { .. });
-        self.tally.corrupted += u64::from(is_bad);
-        self.tally.received += u64::from(packet.kind() != Kind::Pfc);
+        self.packets.corrupted += u64::from(is_bad);
+        self.packets.received += u64::from(packet.kind() != Kind::Pfc);
         self.switch.receive(port.into(), wires.bytes_of(&packet), is_bad);
     }
 
     fn step(&mut self, wires: &mut Wires, trace: &mut Trace, outputs: &mut Vec<Output>) -> Result<ForTransport, Error> {
-        self.judge.cycle = self.switch.cycle();
+        self.checker.cycle = self.switch.cycle();
         let (mut senders, mut fault) = (0u32, None);
         self.switch.step(trace, |event| {
-            self.tally.count(event);
+            self.packets.count(event);
             match event {
-                Event::Sent { port, frame, start } => match wires.packet_of(frame, port, &mut self.judge) {
+                Event::Sent { port, frame, start } => match wires.packet_of(frame, port, &mut self.checker) {
                     Ok(packet) => {
                         outputs.push(Output::Sent { port: port as u16, start, packet });
                         senders |= 1 << port;
@@ -114,7 +120,7 @@ impl Node for Junction {
     }
 
     fn idle(&mut self) -> Result<(), Error> {
-        self.switch.step(&mut Trace::part(), |event| self.tally.count(event))
+        self.switch.step(&mut Trace::part(), |event| self.packets.count(event))
     }
 
     fn idle_until(&mut self) -> Cycles {
@@ -126,7 +132,7 @@ impl Node for Junction {
     }
 
     fn packets_in_transit(&self) -> u64 {
-        self.tally.held() - (self.tally.corrupted - self.tally.errored)
+        self.packets.held() - (self.packets.corrupted - self.packets.errored)
     }
 
     fn holdings(&self, wires: &Wires) -> Option<Holdings> {
@@ -139,12 +145,12 @@ impl Node for Junction {
 
     fn audit(&mut self, drain: bool) -> Result<(), Error> {
         let mut quiet = 0;
-        while drain && self.tally.held() > 0 && quiet < self.patience {
-            let before = self.tally.held();
+        while drain && self.packets.held() > 0 && quiet < self.patience {
+            let before = self.packets.held();
             self.idle()?;
-            quiet = if self.tally.held() == before { quiet + 1 } else { 0 };
+            quiet = if self.packets.held() == before { quiet + 1 } else { 0 };
         }
-        let ports = self.switch.counters(&mut Trace::part(), |event| self.tally.count(event))?;
+        let ports = self.switch.counters(&mut Trace::part(), |event| self.packets.count(event))?;
         if !drain {
             return Ok(());
         }
@@ -152,12 +158,12 @@ impl Node for Junction {
         let total = |count: fn(&PortCounters) -> u32| ports.iter().map(count).fold(0, u32::wrapping_add);
         let sent = total(|port| port.tx_packets_phy.wrapping_sub(port.tx_pause_ctrl_phy));
         let dropped = total(|port| port.drops() as u32);
-        self.judge.cycle = self.switch.cycle();
-        self.judge.same("rx_crc_errors_phy", self.tally.corrupted as u32, total(|port| port.rx_crc_errors_phy))?;
-        self.judge.same("the packets counted as dropped", self.tally.dropped as u32, dropped)?;
-        self.judge.same(
+        self.checker.cycle = self.switch.cycle();
+        self.checker.same("rx_crc_errors_phy", self.packets.corrupted as u32, total(|port| port.rx_crc_errors_phy))?;
+        self.checker.same("the packets counted as dropped", self.packets.dropped as u32, dropped)?;
+        self.checker.same(
             "the packets counted as sent or dropped",
-            (self.tally.received + self.tally.made) as u32,
+            (self.packets.received + self.packets.made) as u32,
             sent.wrapping_add(dropped),
         )
     }

@@ -1,20 +1,19 @@
-//! The switch's tour: frames between its ports, and then congestion at one of them.
+//! The switch's test vectors: frames between its ports, and then congestion at one of them.
 
 use weir_bench::Backend;
 use weir_model::frame::{Bth, Frame, Lid, Mac, Opcode, Path, Pfc, Roce, len};
 use weir_model::nic::Tick;
-use weir_model::switch::encc::Scale;
 use weir_model::switch::registers::PortCounters;
 use weir_model::switch::{Allowance, Capacity, Ecn, Port, Random, Route, Settings, WORD};
 use weir_model::units::{Bytes, Rate};
 
-use super::{Dice, Guide, Tour};
+use super::{Driver, Rng, TestVectors};
 use crate::switch::{Event, SwitchNode, design};
 use crate::{Error, Trace};
 
 /// Each port that is used costs cycles to set up and to read, which are slow in a large switch.
 const MOST_PORTS: usize = 8;
-/// The most words of a class that the tour fills.
+/// The most words of a class that the run fills.
 const MOST_WORDS: usize = 192;
 const DATA: u8 = 3;
 /// It has the last class, and no PFC.
@@ -23,17 +22,17 @@ const CONTROL: u8 = 6;
 /// The port that is congested, and its host's LID.
 const BUSY: usize = 1;
 
-/// Tours a switch of these sizes, on rust-hdl's simulator.
-pub fn switch(capacity: Capacity) -> Result<Tour<Vec<PortCounters>>, Error> {
+/// Records a switch of these sizes, on rust-hdl's simulator.
+pub fn switch(capacity: Capacity) -> Result<TestVectors<Vec<PortCounters>>, Error> {
     let mut bench = design(capacity)?.bench(Backend::Native)?;
     bench.record();
     let settings = settings(&capacity);
     let node = SwitchNode::new("switch", bench, &capacity, &settings)?;
-    let mut hosts = Hosts { node, settings, trace: Trace::default(), dice: Dice::new(), inside: 0, is_paused: false };
+    let mut hosts = Hosts { node, settings, trace: Trace::default(), rng: Rng::new(), inside: 0, is_paused: false };
     hosts.exchange()?;
     hosts.congest()?;
     let counters = hosts.node.counters(&mut hosts.trace, |_| ())?;
-    Ok(Tour { recording: hosts.node.into_bench().into_recording()?, counters })
+    Ok(TestVectors { recording: hosts.node.into_bench().into_recording()?, counters })
 }
 
 /// LID n is behind port n, and the next LID behind every port but 0, as far as the table goes. The thresholds are low
@@ -48,19 +47,18 @@ fn settings(capacity: &Capacity) -> Settings {
     (allowance.reserve, allowance.headroom, allowance.shift) = (Bytes(0), Bytes(threshold), 0);
     allowance.resume_offset = Bytes(threshold / 2);
 
-    let round_trip = Tick(8);
     let port = |index| {
         let rate = Rate::gbps(if index == BUSY { 40 } else { 100 });
         let ecn = Ecn::new(Bytes(threshold / 8), Bytes(threshold / 2), 0.5).expect("the curve rises");
         let mut port = Port::new(rate, allowance, ecn, Random::new(1, index));
-        (port.scale, port.deflection_threshold) = (Scale::new(rate, round_trip, max_frame), Some(Bytes(threshold / 2)));
+        port.deflection_threshold = Some(Bytes(threshold / 2));
         port
     };
     let group = Route::over(&(1..count as u16).collect::<Vec<_>>());
     let routes = (0..count as u16).map(Route::Port).chain([group]).take(capacity.lids()).collect();
     let mut settings = Settings::new((0..count).map(port).collect(), routes, Bytes((count as u64 + 2) * threshold));
     (settings.max_frame, settings.mac) = (max_frame, Mac([2, 0x11, 0x22, 0x33, 0x44, 0x55]));
-    (settings.notice_priorities, settings.encc_round_trip) = (1 << DATA, round_trip);
+    settings.send_notices(1 << DATA, Tick(8));
     settings.classes[usize::from(LOSSY)] = capacity.classes() as u8;
     settings
 }
@@ -69,14 +67,14 @@ struct Hosts {
     node: SwitchNode,
     settings: Settings,
     trace: Trace,
-    dice: Dice,
+    rng: Rng,
     /// The frames, notices among them, that have yet to leave or to be dropped.
     inside: usize,
     /// The switch has paused port 0's host.
     is_paused: bool,
 }
 
-impl Guide for Hosts {
+impl Driver for Hosts {
     fn step(&mut self) -> Result<(), Error> {
         self.node.step(&mut self.trace, |event| match event {
             Event::Sent { port, frame, .. } => match Frame::parse(frame) {
@@ -138,13 +136,13 @@ impl Hosts {
 
     fn packet(&mut self, from: usize, to: usize, priority: u8) -> Roce {
         let mut path = Path::between(Lid(from as u16), Lid(to as u16), priority << 3);
-        path.source_port = self.dice.below(1 << 16) as u16;
-        let payload_len = 4 + self.dice.below(self.settings.max_frame.0 as usize - len::ROCE_OVERHEAD - 8) as u16;
+        path.source_port = self.rng.below(1 << 16) as u16;
+        let payload_len = 4 + self.rng.below(self.settings.max_frame.0 as usize - len::ROCE_OVERHEAD - 8) as u16;
         Roce { payload_len, ..Roce::new(path, Bth { opcode: Opcode::WRITE_MIDDLE, ..Bth::default() }) }
     }
 
     fn give(&mut self, port: usize, roce: Roce, flagged: bool) {
-        self.node.receive(port, &self.dice.filled(roce), flagged);
+        self.node.receive(port, &self.rng.filled(roce), flagged);
         self.inside += 1;
     }
 
@@ -166,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn the_tour_meets_marks_pauses_notices_and_detours() {
+    fn the_vectors_meet_marks_pauses_notices_and_detours() {
         let seen = switch(Capacity::default()).unwrap().counters;
         assert!(seen.iter().all(|port| port.tx_packets_phy > 0), "{seen:?}");
         assert!(seen[BUSY].tx_ecn_marked > 0 && seen[0].tx_pause_ctrl_phy >= 2 && seen[0].tx_notices > 0, "{seen:?}");
@@ -175,7 +173,7 @@ mod tests {
     }
 
     #[test]
-    fn the_smallest_store_and_table_are_toured_too() {
+    fn the_smallest_store_and_table_are_recorded_too() {
         let capacity = Capacity::default().with_ports(2).and_then(|sizes| sizes.with_classes(7)?.with_lids(2));
         let seen = switch(capacity.unwrap().with_store_words(512).unwrap()).unwrap().counters;
         assert!(seen[BUSY].tx_ecn_marked > 0 && seen[0].tx_pause_ctrl_phy >= 2, "{seen:?}");

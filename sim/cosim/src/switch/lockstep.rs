@@ -6,20 +6,18 @@
 use std::collections::VecDeque;
 
 use weir_fabric::Holdings;
-use weir_model::classify::{Kind, Verdict, classify};
+use weir_model::classify::{Integrity, Kind, classify};
 use weir_model::frame::{Lid, Notice, Roce};
 use weir_model::switch::registers::PortCounters;
 use weir_model::switch::{Capacity, Pool, Settings};
 use weir_model::units::{Bytes, Cycles, Time};
 
 use super::deflection::Deflection;
-use super::encc::Encc;
 use super::input::{ADMISSION, Class, Held, Input, route};
-use super::notices::DUE;
 use super::output::{GAUGED_LENGTH_AGE, LENGTH_AGE, Output, Read};
 use super::probe::{Decision, NoticeFate, Receiving, Sending};
-use super::{Detour, Event, Fate};
-use crate::judge::Judge;
+use super::{DUE, Detour, Event, Fate, Notifier};
+use crate::checker::Checker;
 use crate::{Error, Trace};
 
 /// How old the pool is, in cycles, that an admission sees.
@@ -44,13 +42,13 @@ struct Change {
     released: Bytes,
 }
 
-pub(super) struct Checker {
-    pub judge: Judge,
+pub(super) struct Lockstep {
+    pub checker: Checker,
     pub counters: Vec<PortCounters>,
     pub settings: Settings,
     inputs: Vec<Input>,
     outputs: Vec<Output>,
-    pub encc: Option<Encc>,
+    pub notifier: Option<Notifier>,
     pub deflection: Option<Deflection>,
     pool: Pool,
     /// The pool at the start of each recent cycle.
@@ -65,17 +63,17 @@ pub(super) struct Checker {
     spare: Vec<Vec<u8>>,
 }
 
-impl Checker {
+impl Lockstep {
     /// The model of a switch that forwards from the cycle `start`.
     pub fn new(name: &str, capacity: &Capacity, settings: &Settings, start: Cycles) -> Result<Self, Error> {
         let (ports, pool) = (settings.ports.len(), settings.pool()?);
         Ok(Self {
-            judge: Judge::new(name),
+            checker: Checker::new(name),
             counters: vec![PortCounters::default(); ports],
             settings: settings.clone(),
             inputs: (0..ports).map(|port| Input::new(capacity, settings, port)).collect(),
             outputs: (0..ports).map(|port| Output::new(capacity, settings, port)).collect(),
-            encc: Encc::new(capacity, settings, start.0),
+            notifier: Notifier::new(capacity, settings, start.0),
             deflection: Deflection::new(settings, start.0),
             pool,
             history: [pool; 8],
@@ -112,7 +110,7 @@ impl Checker {
             && self.departures.is_empty()
             && self.inputs.iter().all(|input| input.coming.is_empty())
             && self.outputs.iter().all(|output| output.pauses.have_ended(now))
-            && self.encc.as_ref().is_none_or(Encc::is_at_rest)
+            && self.notifier.as_ref().is_none_or(Notifier::is_at_rest)
     }
 
     /// The accounts and queues of the lossless classes, each under its lowest priority.
@@ -146,8 +144,8 @@ impl Checker {
     /// The last beat of the oldest such frame came in.
     pub fn arrive(&mut self, port: usize) {
         let Some((bytes, flagged)) = self.inputs[port].coming.pop_front() else { return };
-        let (now, summary) = (self.judge.cycle.0, classify(&bytes, flagged, self.settings.max_frame.0 as usize));
-        if (summary.verdict, summary.kind) == (Verdict::Good, Kind::Pause) {
+        let (now, summary) = (self.checker.cycle.0, classify(&bytes, flagged, self.settings.max_frame.0 as usize));
+        if (summary.integrity, summary.kind) == (Integrity::Good, Kind::Pause) {
             self.outputs[port].pauses.receive(now, summary.quanta);
             self.busy_outputs |= 1 << port;
         }
@@ -160,7 +158,7 @@ impl Checker {
     /// then [`end`](Self::end) it.
     #[inline]
     pub fn begin(&mut self, now: Cycles) {
-        self.judge.cycle = now;
+        self.checker.cycle = now;
         self.history[now.0 as usize % 8] = self.pool;
         while let Some(&Departure { input, class, bytes, .. }) =
             self.departures.front().filter(|next| next.due == now.0)
@@ -176,9 +174,9 @@ impl Checker {
 
     #[inline]
     pub fn end(&mut self) {
-        let now = self.judge.cycle.0;
-        if let Some(encc) = &mut self.encc {
-            encc.end(now, |output, class| self.outputs[output].known_length(class, now, GAUGED_LENGTH_AGE));
+        let now = self.checker.cycle.0;
+        if let Some(notifier) = &mut self.notifier {
+            notifier.end(now, |output, class| self.outputs[output].known_length(class, now, GAUGED_LENGTH_AGE));
         }
     }
 
@@ -191,11 +189,11 @@ impl Checker {
         trace: &mut Trace,
         report: &mut impl FnMut(Event),
     ) -> Result<(), Error> {
-        let now = self.judge.cycle.0;
+        let now = self.checker.cycle.0;
         let expected = self.inputs[port].decided.take();
         if expected.is_some() || seen.decision.is_some() {
             let subject = format_args!("port {port}, the received frame's fate");
-            self.judge.same(subject, expected.map(|(decision, _)| decision), seen.decision)?;
+            self.checker.same(subject, expected.map(|(decision, _)| decision), seen.decision)?;
             if self.deflection.is_some() || seen.detour != Ok(Detour::Untaken) {
                 self.check_detour(port, seen.detour, trace, report)?;
             }
@@ -230,11 +228,11 @@ impl Checker {
     #[inline]
     pub fn check_output(&mut self, port: usize, seen: Sending, trace: &mut Trace) -> Result<(), Error> {
         self.busy_outputs &= !(u32::from(self.outputs[port].is_idle()) << port);
-        let Some(read) = self.outputs[port].step(&mut self.judge, seen, &mut self.spare)? else { return Ok(()) };
-        let (Judge { cycle, node, .. }, counters) = (&self.judge, &mut self.counters[port]);
+        let Some(read) = self.outputs[port].step(&mut self.checker, seen, &mut self.spare)? else { return Ok(()) };
+        let (Checker { cycle, node, .. }, counters) = (&self.checker, &mut self.counters[port]);
         let due = cycle.0 + RELEASE;
-        if let (Some(encc), Read::First { bytes, .. } | Read::Notice(bytes)) = (&mut self.encc, &read) {
-            encc.send(cycle.0, port, *bytes);
+        if let (Some(notifier), Read::First { bytes, .. } | Read::Notice(bytes)) = (&mut self.notifier, &read) {
+            notifier.send(cycle.0, port, *bytes);
         }
         match read {
             Read::Later { input, class } => self.departures.push_back(Departure { due, input, class, bytes: Bytes(0) }),
@@ -268,10 +266,10 @@ impl Checker {
     /// Checks every byte of a frame whose last beat has left.
     pub fn check_frame(&mut self, port: usize, sent: &[u8]) -> Result<(), Error> {
         let expected = self.outputs[port].leaving.pop_front().map(|(_, frame)| frame.bytes).unwrap_or_default();
-        self.judge.same(format_args!("port {port}, the sent frame's length"), expected.len(), sent.len())?;
+        self.checker.same(format_args!("port {port}, the sent frame's length"), expected.len(), sent.len())?;
         if expected != sent {
             for (at, (expected, sent)) in expected.iter().zip(sent).enumerate() {
-                self.judge.same(format_args!("port {port}, byte {at} of the sent frame"), expected, sent)?;
+                self.checker.same(format_args!("port {port}, byte {at} of the sent frame"), expected, sent)?;
             }
         }
         self.spare.push(expected);
@@ -279,22 +277,22 @@ impl Checker {
     }
 
     fn pool_of(&self, cycles_ago: u64) -> Pool {
-        self.history[self.judge.cycle.0.wrapping_sub(cycles_ago) as usize % 8]
+        self.history[self.checker.cycle.0.wrapping_sub(cycles_ago) as usize % 8]
     }
 
     fn decide(&mut self, port: usize) {
         let (was, input) = (self.pool_of(ADMISSION_AGE), &mut self.inputs[port]);
         let Some((mut frame, summary)) = input.parsed.pop_front() else { return };
         input.summary = summary;
-        frame.cycle = input.copy(self.judge.cycle.0, &frame);
+        frame.cycle = input.copy(self.checker.cycle.0, &frame);
         let admitted = route(&self.settings, &summary).and_then(|(usual, class)| {
             let detour = self.deflection.as_mut().and_then(|deflection| {
                 let switch = (&self.settings, &self.outputs[..]);
-                deflection.steer(self.judge.cycle.0, switch, (&mut frame, &summary), (usual, class))
+                deflection.steer(self.checker.cycle.0, switch, (&mut frame, &summary), (usual, class))
             });
             input.detour = detour.map(|detour| (usual, detour));
             let output = detour.map_or(usual, |detour| detour.port.into());
-            let queue = self.outputs[output].known_length(class, self.judge.cycle.0, LENGTH_AGE);
+            let queue = self.outputs[output].known_length(class, self.checker.cycle.0, LENGTH_AGE);
             let is_short = detour.is_none() && self.settings.ports[output].allowance.is_short(queue);
             input.admit(&frame, class, is_short, &was, &mut self.pool).map(|()| (output, class))
         });
@@ -324,7 +322,7 @@ impl Checker {
         let taken = input.detour.take();
         let expected =
             taken.map_or(Detour::Untaken, |(_, detour)| if detour.is_new { Detour::Begun } else { Detour::Followed });
-        self.judge.same(format_args!("port {port}, the received frame's detour"), Ok(expected), seen)?;
+        self.checker.same(format_args!("port {port}, the received frame's detour"), Ok(expected), seen)?;
         let Some((usual, detour)) = taken else { return Ok(()) };
         count(&mut counters.rx_deflected_packets);
         if detour.is_new {
@@ -334,17 +332,17 @@ impl Checker {
         let verb = if detour.is_new { "deflect" } else { "follow" };
         let (lid, qpn, to) = (input.summary.destination as u16, input.summary.qpn, detour.port);
         let line = format_args!("{verb} port={port} lid={lid} qpn={qpn} usual={usual} to={to}");
-        trace.line(self.judge.cycle, &self.judge.node, line);
+        trace.line(self.checker.cycle, &self.checker.node, line);
         Ok(())
     }
 
-    /// Shows ENCC the frame that was admitted in the cycle before.
+    /// Shows the notifier the frame that was admitted in the cycle before.
     fn sight(&mut self, port: usize, output: usize, class: usize) {
-        let (now, Input { copying, summary, due, .. }) = (self.judge.cycle.0, &mut self.inputs[port]);
-        let (Some(encc), Some((frame, ..))) = (&mut self.encc, copying.back()) else { return };
+        let (now, Input { copying, summary, due, .. }) = (self.checker.cycle.0, &mut self.inputs[port]);
+        let (Some(notifier), Some((frame, ..))) = (&mut self.notifier, copying.back()) else { return };
         let last_beat = now - ADMISSION - 1;
         due.extend(
-            encc.sight(now, port, (output, class), summary, &frame.bytes).map(|notice| (last_beat + DUE, notice)),
+            notifier.sight(now, port, (output, class), summary, &frame.bytes).map(|notice| (last_beat + DUE, notice)),
         );
     }
 
@@ -356,11 +354,11 @@ impl Checker {
         trace: &mut Trace,
         report: &mut impl FnMut(Event),
     ) -> Result<(), Error> {
-        let (cycle, due) = (self.judge.cycle, &mut self.inputs[port].due);
+        let (cycle, due) = (self.checker.cycle, &mut self.inputs[port].due);
         let notice = due.front().filter(|(due, _)| *due == cycle.0).map(|(_, notice)| *notice);
         let begun = notice.map(|notice| self.outputs[port].notices.begin(cycle.0, notice));
         let expected = begun.map(|begun| if begun { NoticeFate::Begun } else { NoticeFate::Dropped });
-        self.judge.same(format_args!("port {port}, the notice"), expected, seen)?;
+        self.checker.same(format_args!("port {port}, the notice"), expected, seen)?;
         let Some(Roce { path, bth, notice: Notice { load, share, .. }, .. }) = notice else { return Ok(()) };
         due.pop_front();
         let verb = if begun == Some(true) {
@@ -374,7 +372,7 @@ impl Checker {
         let (Lid(lid), qpn, mbps) = (Lid::of(path.dest_ip), bth.psn.value(), share.0 >> 4);
         trace.line(
             cycle,
-            &self.judge.node,
+            &self.checker.node,
             format_args!("{verb} port={port} lid={lid} qpn={qpn} load={load} mbps={mbps}"),
         );
         Ok(())
@@ -393,15 +391,15 @@ impl Checker {
         }
         self.changed &= !(1 << port);
         if turned {
-            input.turned_at = Some(self.judge.cycle);
-            self.outputs[port].pauses.want(self.judge.cycle.0, input.pausing());
+            input.turned_at = Some(self.checker.cycle);
+            self.outputs[port].pauses.want(self.checker.cycle.0, input.pausing());
             self.busy_outputs |= 1 << port;
         }
     }
 
     /// Counts and traces a decision, and gives its cause if it is a drop.
     fn record(&mut self, port: usize, decision: Decision, Bytes(bytes): Bytes, trace: &mut Trace) -> Option<Fate> {
-        let (Judge { cycle, node, .. }, counters) = (&self.judge, &mut self.counters[port]);
+        let (Checker { cycle, node, .. }, counters) = (&self.checker, &mut self.counters[port]);
         count(&mut counters.rx_packets_phy);
         if let Decision::Forward { port: to, class } = decision {
             trace.line(*cycle, node, format_args!("queue port={port} bytes={bytes} to={to} class={class}"));

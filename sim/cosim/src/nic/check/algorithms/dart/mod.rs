@@ -1,0 +1,32 @@
+//! Dart: a sender's share, and the marks that a receiver keeps to itself.
+
+mod receiver;
+
+pub(in crate::nic::check) use receiver::ReceiverCheck;
+
+use super::Applied;
+use crate::nic::check::{Cycle, is_under};
+use weir_model::frame::Count;
+use weir_model::nic::dart::allowed;
+use weir_model::nic::{Algorithm, PacedRate, QpSettings};
+
+/// Takes a count, or else a load.
+pub(super) fn share(cycle: &mut Cycle, index: u16, ceiling: PacedRate, count: Option<Count>) -> Applied {
+    let rate = count.map_or(ceiling, |count| allowed(count, ceiling));
+    let window = rate.window(cycle.setup.algorithms.dart.dart_round_trip);
+    if let Some(Count { senders, .. }) = count {
+        cycle.counters.dart_counts_obeyed += 1;
+        cycle.note(format_args!("count qp={index} senders={senders} mbps={} window={window}", rate.0 >> 4));
+    }
+    Applied { rate, window, follows_notices: false, update: true, is_bottleneck: false, excused: false }
+}
+
+/// Whether the receiver counts this QP's peer among its senders, and withholds the marks of its own congestion.
+pub(in crate::nic) fn is_counted(qp: &QpSettings) -> bool {
+    is_under(Algorithm::Dart, qp)
+}
+
+pub(in crate::nic::check) fn note_withheld_mark(cycle: &mut Cycle, index: u16) {
+    cycle.counters.dart_marks_withheld += 1;
+    cycle.note(format_args!("withhold qp={index}"));
+}
