@@ -12,7 +12,7 @@ use crate::terminal;
 // The flags that change a scenario.
 #[derive(clap::Args)]
 pub struct Changes {
-    /// The congestion control: none, fixed, dcqcn, encc, dart, timely, hpcc or another registered name
+    /// The congestion control: none, fixed, or any algorithm that `weir list` shows
     #[arg(long, value_name = "NAME")]
     cc: Option<Algorithm>,
     #[command(flatten)]
@@ -26,7 +26,7 @@ pub struct CommonChanges {
     #[arg(long, value_name = "NODES")]
     rtl: Option<Placement>,
     /// The packets: roce, or ns3 to compare with that simulator
-    #[arg(long, value_name = "NAME", value_parser = weir_lab::parse_framing)]
+    #[arg(long, value_name = "NAME", value_parser = weir_scenario::parse_framing)]
     framing: Option<Framing>,
     /// The seed of traffic, ECN marks, ECMP and fetch latencies
     #[arg(long, value_name = "N")]

@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use weir_lab::{BuiltIn, Registry, Study};
+use weir_lab::Registry;
+use weir_scenario::BuiltIn;
+use weir_studies::Study;
 
 use crate::terminal::Terminal;
 

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-
 use serde_json::json;
-use weir_lab::{BuiltIn, shell_line};
+use weir_report::shell::shell_line;
+use weir_scenario::BuiltIn;
 
 use crate::terminal::Terminal;
 

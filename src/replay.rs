@@ -4,8 +4,8 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use weir_lab::{Replay, ReplayOptions};
 use weir_model::units::{Rate, Time};
+use weir_replay::{Replay, ReplayOptions};
 
 use crate::flags::Simulator;
 use crate::terminal::{self, Terminal};
@@ -35,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let mut options = ReplayOptions::default();
-    (options.nic, options.line_rate, options.backend) = (args.nic, args.line_rate, args.simulator.backend);
+    (options.nic, options.line_rate, options.backend) = (args.nic, args.line_rate, args.simulator.backend.resolve());
     (options.max_gap, options.max_time, options.every_cycle) = (args.max_gap, args.max_time, args.every_cycle);
     (options.on_compile, options.on_progress) = (terminal::announce_compilation, terminal::progress);
 

@@ -7,9 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use serde_json::json;
-use weir_lab::{Claim, Maker, Staging, read_subnet, read_text};
+use weir_folder::{Claim, Maker, Staging};
+use weir_input::read_text;
 use weir_routing::Packing;
-use weir_routing::subnet::{Lfts, Order, Rule, Subnet, Verdict};
+use weir_routing::subnet::{Audit, Lfts, Order, Rule, Subnet};
+use weir_scenario::read_subnet;
 
 use crate::terminal::{self, Terminal};
 
@@ -88,8 +90,7 @@ pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
         Some(path) => args.judge(&subnet, path, is_new)?,
         None => args.route(subnet, is_new)?,
     };
-    let Verdict { lost_routes, lost_switch_routes, cycle, switch_cycle, mean_hops, mean_paths, max_load, .. } =
-        &verdict;
+    let Audit { lost_routes, lost_switch_routes, cycle, switch_cycle, mean_hops, mean_paths, max_load, .. } = &verdict;
     let json = json!({
         "sound": verdict.is_sound(), "lost_routes": lost_routes, "lost_switch_routes": lost_switch_routes,
         "cycle": cycle, "mean_hops": mean_hops, "mean_paths": mean_paths, "max_load": max_load,
@@ -132,7 +133,7 @@ impl Args {
         Ok(true)
     }
 
-    fn judge(&self, subnet: &Subnet, path: &Path, is_new: bool) -> anyhow::Result<(String, Verdict)> {
+    fn judge(&self, subnet: &Subnet, path: &Path, is_new: bool) -> anyhow::Result<(String, Audit)> {
         if is_new {
             terminal::say(
                 "note",
@@ -159,7 +160,7 @@ impl Args {
         })
     }
 
-    fn route(&self, mut subnet: Subnet, is_new: bool) -> anyhow::Result<(String, Verdict)> {
+    fn route(&self, mut subnet: Subnet, is_new: bool) -> anyhow::Result<(String, Audit)> {
         let inputs = [&self.topology].into_iter().chain(&self.lid_counts);
         let staging = Staging::new(&self.out, Claim::new(Maker::Route, FILES).reading(inputs))?;
         if !is_new && let count @ 1.. = subnet.mend_lids().with_context(named(&self.topology))? {

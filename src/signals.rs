@@ -14,7 +14,7 @@ pub fn clean_up_on_any() {
 /// With the status that a shell gives a process that the signal has killed.
 fn exit(signal: i32) -> ! {
     terminal::clear_progress();
-    weir_lab::exit_cleanly(128 + signal)
+    weir_folder::exit_cleanly(128 + signal)
 }
 
 #[cfg(unix)]

@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use anyhow::Context;
-use weir_lab::{Registry, Study, StudyOptions};
+use weir_lab::Registry;
+use weir_studies::{Study, StudyOptions};
 
 use crate::flags::{Batch, files};
 use crate::list;

@@ -8,7 +8,8 @@ use std::process::ExitCode;
 use std::str::FromStr;
 
 use serde_json::json;
-use weir_lab::{Registry, Sweep, Variation, shell_line};
+use weir_lab::{Registry, Sweep, Variation};
+use weir_report::shell::shell_line;
 
 use crate::flags::{Batch, Changes, Ranking, Simulator, files, positive};
 use crate::terminal::{self, Terminal};

@@ -1,14 +1,13 @@
 //! `weir synth`.
 
 use std::fmt::Write as _;
-
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use weir_export::{Export, Route};
-use weir_lab::{Claim, Maker, Staging};
+use weir_folder::{Claim, Maker, Staging};
 
 use crate::export::Sizes;
 use crate::terminal::{self, Terminal};

@@ -10,7 +10,7 @@ mod test_benches;
 use std::process::ExitCode;
 
 use serde_json::json;
-use weir_lab::{Claim, Maker, Staging};
+use weir_folder::{Claim, Maker, Staging};
 
 use crate::terminal::{self, Terminal};
 

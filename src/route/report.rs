@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use weir_routing::subnet::{Order, Subnet, Verdict};
+use weir_routing::subnet::{Audit, Order, Subnet};
 
 pub fn row(label: &str, text: impl Display) -> String {
     format!("{label:<12}{text}\n")
@@ -37,8 +37,8 @@ pub fn order(subnet: &Subnet, order: &Order) -> String {
     row("Order", text)
 }
 
-pub fn verdict(verdict: &Verdict) -> String {
-    let Verdict { lost_routes, cycle, mean_hops, max_load, mean_paths, lost_switch_routes, switch_cycle, .. } = verdict;
+pub fn verdict(verdict: &Audit) -> String {
+    let Audit { lost_routes, cycle, mean_hops, max_load, mean_paths, lost_switch_routes, switch_cycle, .. } = verdict;
     let deadlock = match (&cycle[..], &switch_cycle[..]) {
         ([], []) => "impossible",
         ([], _) => "possible only with traffic to or from switches: each of these waits for the next",

@@ -4,7 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use weir_lab::{Options, Sweep, shell_line};
+use weir_lab::{Options, Sweep};
+use weir_report::shell::shell_line;
 
 use crate::terminal;
 

@@ -14,7 +14,7 @@ const SHORTENED: [(&str, &str); 1] = [("weir study", "--quick")];
 /// Commands that begin so are not run here, for these reasons.
 const LEFT_OUT: [(&str, &str); 12] = [
     ("cargo install", "scripts/test-install runs it"),
-    ("cargo run --release -p weir-dctcp", "the example's own tests run it"),
+    ("cargo run --release -p weir-", "the examples' own tests run them"),
     ("scripts/", "they run these tests, or are their long forms"),
     ("sbatch", "slurm.rs runs it"),
     ("fusesoc", "tests/cocotb runs it"),

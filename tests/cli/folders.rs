@@ -301,7 +301,7 @@ fn the_next_run_clears_what_a_killed_one_left() {
 
 #[test]
 fn a_file_that_comes_in_the_way_during_a_run_costs_neither_it_nor_the_results() {
-    use weir_lab::{Claim, Maker, Staging};
+    use weir_folder::{Claim, Maker, Staging};
     let home = home();
     let staging = Staging::new(home.path(), Claim::new(Maker::Run, ["flows.csv"])).unwrap();
     staging.write("flows.csv", "results").unwrap();

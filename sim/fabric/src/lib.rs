@@ -9,37 +9,29 @@
 //! use weir_routing::{Link, NodeId, Topology};
 //!
 //! let mut setup = Setup::new(Topology::star(2, Link::new(Rate::gbps(100), Time::us(1)))?);
-//! setup.flows.push(Flow::new(NodeId(0), NodeId(1), Bytes(1_000_000)));
+//! let mut flow = Flow::new(NodeId(0), NodeId(1), Bytes(1_000_000));
+//! flow.control = setup.add_algorithm("dcqcn", weir_algorithms::Dcqcn::default());
+//! setup.flows.push(flow);
 //! let outcome = Fabric::new(&Plan::new(setup)?).run();
 //! assert!(outcome.flows[0].finish < Some(Time::us(100)));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod algorithm;
-mod dart;
 mod engine;
-mod fault;
-mod framing;
 mod outcome;
 mod packet;
-mod path;
 mod plan;
-mod setup;
-mod switch_setup;
-pub mod traffic;
 mod transport;
 mod wire;
 
-pub use dart::{Apportioning, Deflection};
 pub use engine::{Boundary, External, Fabric, Holdings, Input, Restraint, Transports, View};
-pub use fault::{ChosenLoss, Corruption, Fault, Links, Loss, Outage, Victim};
-pub use framing::Framing;
 pub use outcome::{
     Counters, CutOff, Deadlock, DropCause, Ending, Failure, FlowOutcome, Outcome, Peak, PfcEvent, PortPause,
 };
-pub use packet::{Kind, Packet};
-pub use path::IdlePath;
+pub use packet::Packet;
 pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};
-pub use setup::{Control, Flow, PluginId, Recovery, RoundTrip, Setup, Verb};
-pub use switch_setup::{Headroom, Marking, SwitchSetup};
+pub use weir_setup::{
+    ChosenLoss, Control, Corruption, Deflection, Fault, Flow, Framing, Headroom, IdlePath, Kind, Links, Loss, Marking,
+    Outage, Recovery, RoundTrip, Setup, SwitchSetup, Verb, Victim, algorithm, traffic,
+};
 pub use wire::WireError;

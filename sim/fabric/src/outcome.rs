@@ -2,6 +2,7 @@
 
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
+use weir_setup::algorithm;
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,14 +80,14 @@ pub struct Counters {
     pub out_of_order: u64,
     /// CNPs that hosts sent; in ns-3's framing, ACKs that echo a mark.
     pub cnps_sent: u64,
-    /// Notices that switches sent, under ENCC. They count as sent too.
+    /// Notices that switches sent. They count as sent too.
     pub notices_sent: u64,
-    /// Counts that receivers sent, under Dart.
+    /// Counts that receivers sent.
     pub counts_sent: u64,
-    /// Marks that drew no CNP there, because the congestion was taken for the receiver's own.
+    /// Marks that a receiver's algorithm kept from drawing a CNP.
     pub marks_withheld: u64,
-    /// How often a receiver found congestion in the network, and left it to DCQCN.
-    pub fallbacks: u64,
+    /// The algorithms' own counters.
+    pub algorithms: algorithm::Counters,
     /// How often a switch deflected a message.
     pub deflections: u64,
     /// NAKs that hosts sent.
@@ -119,6 +120,12 @@ pub struct Counters {
 }
 
 impl Counters {
+    /// What algorithms' agents did.
+    pub fn totals(&self) -> algorithm::Totals<'_> {
+        let Self { notices_sent: notices, counts_sent: counts, marks_withheld, .. } = *self;
+        algorithm::Totals { notices, counts, marks_withheld, counters: &self.algorithms }
+    }
+
     /// The packets dropped for one cause.
     pub fn dropped(&self, cause: DropCause) -> u64 {
         self.drops[cause as usize]

@@ -1,30 +1,12 @@
 //! A packet as the fabric carries it: header fields, and no bytes.
 
-use weir_model::frame::{CONTROL_PRIORITY, Count, Lid, Notice, Opcode, PRIORITIES, len};
+use weir_model::frame::{CONTROL_PRIORITY, Count, Lid, Notice, Opcode, len};
 use weir_model::nic::PacedRate;
 use weir_model::units::Psn;
+use weir_setup::CONTROL_LANE;
 
-use crate::algorithm::Note;
-
-/// What a packet is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// Part of a message, or the request for a READ.
-    Data,
-    /// Acknowledges every packet up to its sequence number.
-    Ack,
-    /// Asks for its sequence number, and acknowledges all before it.
-    Nak,
-    /// Asks the sender to slow down.
-    Cnp,
-    /// Pauses or resumes priorities on one link.
-    Pfc,
-    /// Tells the sender a switch's load, under ENCC.
-    Notice,
-    /// Tells the sender its share of the receiver, under Dart.
-    Count,
-}
+use crate::Kind;
+use crate::algorithm::FeedbackHandle;
 
 /// A packet. [`Plan::emit`](crate::Plan::emit) and [`Plan::parse`](crate::Plan::parse) convert it to and from bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +18,7 @@ pub struct Packet {
     /// In a NAK of selective repeat, the sequence number of the packet that drew it. In a notice the load, and in a count
     /// the senders; the share of either is in `psn`.
     pub(crate) detail: u32,
-    pub(crate) note: Note,
+    pub(crate) feedback: FeedbackHandle,
     pub(crate) len: u16,
     pub(crate) payload: u16,
     pub(crate) kind: Kind,
@@ -75,9 +57,6 @@ impl End {
     }
 }
 
-/// A port queues packets in a lane for each priority, and in this one, which goes first and is never paused.
-pub(crate) const CONTROL_LANE: u8 = PRIORITIES as u8;
-
 /// A switch marked the packet.
 pub(crate) const CONGESTED: u8 = 1;
 /// In ns-3's framing: the packet that this answers was marked.
@@ -101,7 +80,7 @@ impl Packet {
             to,
             psn: Psn::new(0),
             detail: 0,
-            note: Note::NONE,
+            feedback: FeedbackHandle::NONE,
             len,
             payload: 0,
             kind,

@@ -1,8 +1,8 @@
 //! Packets to RoCEv2 frames and back.
 
 use weir_model::frame::{self, Aeth, Bth, CONTROL_PRIORITY, Ecn, Frame, Lid, Mac, Opcode, Path, Pfc, Reth, Roce};
+use weir_setup::Addresses;
 
-use crate::framing::Addresses;
 use crate::packet::{End, Pause, TOKEN};
 use crate::{Framing, Kind, Packet, Plan, QPN_BASE};
 
@@ -22,7 +22,7 @@ pub enum WireError {
 }
 
 impl Plan {
-    /// The packet's headers, less any that an added algorithm puts in. It must be of this plan, whose framing must be RoCE.
+    /// The packet's headers, less any that its algorithm puts in. It must be of this plan, whose framing must be RoCE.
     pub fn frame(&self, packet: &Packet) -> Frame {
         if packet.kind == Kind::Pfc {
             let Pause { named, paused, quanta } = packet.pause();

@@ -4,13 +4,12 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-
-use crate::Error;
+use weir_input::Error;
 
 const MAX_SEEDS: u64 = 1000;
 
 /// `count` seeds, counting up.
-pub(crate) fn seeds(first: u64, count: u64) -> Result<Vec<u64>, Error> {
+pub fn seeds(first: u64, count: u64) -> Result<Vec<u64>, Error> {
     if !(1..=MAX_SEEDS).contains(&count) {
         return Err(Error::Input(format!("--seeds is how many seeds to run, from 1 to {MAX_SEEDS}")));
     }
@@ -18,7 +17,7 @@ pub(crate) fn seeds(first: u64, count: u64) -> Result<Vec<u64>, Error> {
 }
 
 /// Does `jobs` tasks at a time, or one on each core if that is 0, and gives their results in the tasks' order.
-pub(crate) fn in_parallel<Task: Send, T: Send>(
+pub fn in_parallel<Task: Send, T: Send>(
     jobs: usize,
     tasks: Vec<Task>,
     work: impl Fn(Task) -> Result<T, Error> + Send + Sync,
@@ -38,13 +37,14 @@ pub(crate) fn share_of_cores() -> NonZero<usize> {
 }
 
 /// Counts the tasks that have ended.
-pub(crate) struct Tally {
+pub struct Progress {
     done: AtomicU64,
     total: u64,
     on_progress: fn(u64, u64),
 }
 
-impl Tally {
+impl Progress {
+    /// One with no task done yet.
     pub fn new(total: usize, on_progress: fn(u64, u64)) -> Self {
         on_progress(0, total as u64);
         Self { done: AtomicU64::new(0), total: total as u64, on_progress }

@@ -6,14 +6,17 @@ use std::path::Path;
 
 use weir_cosim::Blueprint;
 use weir_fabric::{Fabric, Outcome, Plan};
+use weir_folder::{create, finish};
+use weir_input::Error;
+use weir_results::Rtl;
 
+use crate::Options;
 use crate::batch::share_of_cores;
-use crate::staging::{create, finish};
-use crate::{Error, Options, Rtl};
 
 /// The hardware that `plan` asks for, unless it cannot be had. Nothing is built or written yet.
 pub(crate) fn blueprint<'a>(plan: &'a Plan, options: &Options) -> Result<Blueprint<'a>, Error> {
-    let blueprint = Blueprint::new(plan, options.backend.resolve())?.on_compile(options.on_compile);
+    let blueprint =
+        Blueprint::new(plan, options.backend.resolve()).map_err(Error::hardware)?.on_compile(options.on_compile);
     let blueprint = blueprint.threads(options.threads.unwrap_or_else(share_of_cores)).every_cycle(options.every_cycle);
     Ok(if options.waves { blueprint.waves(options.out.join("waves"), options.vcd) } else { blueprint })
 }
@@ -31,20 +34,16 @@ pub(crate) fn run(
         let folder = options.out.join("waves");
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
     }
-    let (hardware, path) = (blueprint.build()?, trace.unwrap_or(&options.out));
+    let (hardware, path) = (blueprint.build().map_err(Error::hardware)?, trace.unwrap_or(&options.out));
     let (mut file, mut nowhere) = (trace.map(create).transpose()?, io::sink());
     let sink: &mut dyn Write = if let Some(file) = &mut file { file } else { &mut nowhere };
     let (outcome, verdict) = hardware.run(fabric, sink).map_err(|error| match error {
         weir_cosim::Error::Trace(cause) => Error::file(path)(cause),
-        error => error.into(),
+        error => Error::hardware(error),
     })?;
     file.map_or(Ok(()), finish).map_err(Error::file(path))?;
-    let rtl = Rtl {
-        backend: blueprint.backend().to_string(),
-        cycles: verdict.cycles.0,
-        checks: verdict.checks,
-        mismatches: verdict.mismatch.is_some().into(),
-        mismatch: verdict.mismatch.map(|mismatch| mismatch.to_string()),
-    };
+    let mut rtl = Rtl::default();
+    (rtl.backend, rtl.cycles, rtl.checks) = (blueprint.backend().to_string(), verdict.cycles.0, verdict.checks);
+    (rtl.mismatches, rtl.mismatch) = (verdict.mismatch.is_some().into(), verdict.mismatch.map(|it| it.to_string()));
     Ok((outcome, rtl))
 }

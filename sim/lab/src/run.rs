@@ -1,59 +1,15 @@
 //! One run of a scenario.
 
-use std::io::Write;
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use weir_fabric::{Fabric, Framing, Outcome, Plan};
+use weir_fabric::{Fabric, Framing, Plan};
+use weir_folder::{Claim, Maker, Staging};
+use weir_input::Error;
+use weir_report::page;
+use weir_results::{Meter, Results, RunReport, Simulated};
+use weir_scenario::Scenario;
 
-use crate::output::{Capture, Holds, Meter, Series, Timeline, progress};
-use crate::portrait::Portrait;
-use crate::staging::write_file;
-use crate::{Backend, Claim, Error, Maker, Results, Rtl, Scenario, Staging, hardware, page};
-
-/// How a run is made and what it records. Nothing here changes its results.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// The folder for its files.
-    pub out: PathBuf,
-    /// Files beside the scenario's own that the caller reads, and that the results must not replace.
-    pub inputs: Vec<PathBuf>,
-    /// What simulates hardware nodes.
-    pub backend: Backend,
-    /// The threads that share them. By default there is one for each core, which runs made side by side divide up.
-    pub threads: Option<NonZero<usize>>,
-    /// Whether their idle cycles are simulated too, which adds to the number of checks.
-    pub every_cycle: bool,
-    /// Whether to write `frames.pcap`.
-    pub pcap: bool,
-    /// Whether to record the hardware's waveforms.
-    pub waves: bool,
-    /// Whether they are VCD under Verilator too, rather than FST.
-    pub vcd: bool,
-    /// Called with a core's name before Verilator compiles it, which can take minutes.
-    pub on_compile: fn(&str),
-    /// Called now and then with how much is done, and of how much: of one run, or of the runs of a comparison or sweep.
-    pub on_progress: fn(u64, u64),
-}
-
-impl Options {
-    /// Writes the usual files to `out`.
-    pub fn new(out: impl Into<PathBuf>) -> Self {
-        Self {
-            out: out.into(),
-            inputs: Vec::new(),
-            backend: Backend::Auto,
-            threads: None,
-            every_cycle: false,
-            pcap: false,
-            waves: false,
-            vcd: false,
-            on_compile: |_| (),
-            on_progress: |_, _| (),
-        }
-    }
-}
+use crate::{Options, hardware};
 
 /// The files that a run writes.
 pub(crate) fn files(scenario: &Scenario, options: &Options) -> Vec<String> {
@@ -119,39 +75,20 @@ pub fn run<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>,
 }
 
 /// Runs a scenario, and writes its files straight to `options.out`.
-pub(crate) fn record<'a>(scenario: &'a Scenario, options: &Options) -> Result<(Results<'a>, Portrait), Error> {
-    let (plan, measure, out) = (scenario.plan(), scenario.measure(), &options.out);
-    let mut capture = options.pcap.then(|| Capture::create(plan, out.join("frames.pcap"))).transpose()?;
-    let (mut series, mut meter) = (Series::create(plan, measure, out)?, Meter::new(plan, measure));
-    let (mut timeline, mut holds) = (Timeline::new(plan, measure), Holds::default());
-    let fabric = progress::watch(plan, options.on_progress, Fabric::new(plan));
-    let mut fabric = holds.watch(plan, measure, timeline.watch(plan, measure, series.watch(meter.watch(fabric))));
-    if let Some(capture) = &mut capture {
-        fabric = fabric.observe(|time, packet| capture.record(time, packet));
-    }
-    let (outcome, rtl) = simulate(plan, fabric, options, Some(&out.join("trace.txt")))?;
-    capture.map(Capture::finish).transpose()?;
-    let mut results = Results::new(scenario, outcome, meter, rtl, series.finish()?);
-    results.holds = holds;
-    let portrait = Portrait::new(&results, &timeline);
-    results.write(out)?;
-    write_file(&out.join(page::FILE), |file| file.write_all(portrait.page.html().as_bytes()))?;
-    Ok((results, portrait))
+pub(crate) fn record<'a>(scenario: &'a Scenario, options: &Options) -> Result<(Results<'a>, RunReport), Error> {
+    let (Options { out, pcap, on_progress, .. }, trace) = (options, options.out.join("trace.txt"));
+    let simulate = |fabric: Fabric| simulate(scenario.plan(), fabric, options, Some(&trace));
+    weir_results::record(scenario, out, *pcap, *on_progress, simulate)
 }
 
 /// Runs a scenario for its figures alone.
 pub(crate) fn measure<'a>(scenario: &'a Scenario, options: &Options) -> Result<Results<'a>, Error> {
     let mut meter = Meter::new(scenario.plan(), scenario.measure());
     let (outcome, rtl) = simulate(scenario.plan(), meter.watch(Fabric::new(scenario.plan())), options, None)?;
-    Ok(Results::new(scenario, outcome, meter, rtl, Vec::new()))
+    Ok(Results::new(scenario, outcome, meter, rtl))
 }
 
-fn simulate(
-    plan: &Plan,
-    fabric: Fabric,
-    options: &Options,
-    trace: Option<&Path>,
-) -> Result<(Outcome, Option<Rtl>), Error> {
+fn simulate(plan: &Plan, fabric: Fabric, options: &Options, trace: Option<&Path>) -> Simulated {
     if !has_hardware(plan) {
         return Ok((fabric.run(), None));
     }

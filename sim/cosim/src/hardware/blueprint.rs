@@ -51,7 +51,6 @@ impl Core {
                     format!("pacer_slack is {slack}, but its {} QPs need {least} to keep their rates", setup.qps.len());
                 return Err(Error::Setting(why));
             }
-            setup.algorithms.encc.writes()?;
             setup.check_peers(nic::capacity(setup.qps.len()))?;
             return Ok(Self::Nic(setup));
         }
@@ -91,10 +90,9 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
     let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
     let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
     let rate = plan.topology().ports(host)[0].link.rate;
-    (setup.pacer, setup.notification) = (fabric.pacer_at(rate), fabric.notification);
-    (setup.algorithms.dcqcn, setup.lossy, setup.algorithms.encc) =
-        (fabric.dcqcn_at(rate), plan.lossy(host), fabric.encc);
-    setup.algorithms.dart = plan.dart(rate).unwrap_or_default();
+    (setup.pacer, setup.notification) = (plan.pacer(rate), fabric.notification);
+    setup.lossy = plan.lossy(host);
+    plan.algorithms().for_each(|(_, algorithm)| algorithm.program_nic(rate, &mut setup.algorithms));
     let port = &mut setup.port;
     port.line_rate = (rate.0 / Rate::mbps(1).0) as u32;
     (port.mac_high, port.mac_low) = lid.mac().halves();

@@ -201,6 +201,6 @@ fn tell(fabric: &mut Boundary, origin: Origin, node: NodeId, output: Output) {
         Output::Deflection => fabric.note_deflection(),
         Output::SlowRestart => fabric.note_slow_restart(),
         Output::WithheldMark => fabric.note_withheld_mark(),
-        Output::Fallback => fabric.note_fallback(),
+        Output::Fallback => fabric.note_count("fallbacks"),
     }
 }

@@ -2,8 +2,9 @@ mod deflection;
 mod slices;
 
 use rand::{Rng, SeedableRng};
+use weir_algorithms::{Dart, Dcqcn, Encc};
 use weir_fabric::{Control, Ending, Flow, Kind, Marking, Setup, Verb};
-use weir_model::nic::{DcqcnSettings, NotificationSettings};
+use weir_model::nic::DcqcnSettings;
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{Link, Topology};
@@ -13,10 +14,37 @@ use super::*;
 use crate::Backend;
 use crate::nic::NicSetup;
 
+/// A setup that has the cores' algorithms.
+fn setup_of(topology: Topology) -> Setup {
+    let mut setup = Setup::new(topology);
+    setup.add_algorithm("dcqcn", Dcqcn::default());
+    setup.add_algorithm("encc", Encc::default());
+    setup.add_algorithm("dart", Dart::default());
+    setup
+}
+
+/// What puts a flow of such a setup under one of them.
+fn named(algorithm: &str) -> Control {
+    setup_of(Topology::default()).control(algorithm).unwrap()
+}
+
+/// One under DCQCN.
+fn new_flow(from: NodeId, to: NodeId, size: Bytes) -> Flow {
+    let mut flow = Flow::new(from, to, size);
+    flow.control = named("dcqcn");
+    flow
+}
+
+/// Replaces DCQCN's parameters.
+fn tune(setup: &mut Setup, mut dcqcn: Dcqcn, change: impl FnOnce(&mut DcqcnSettings)) {
+    change(&mut dcqcn.reaction);
+    setup.add_algorithm("dcqcn", dcqcn);
+}
+
 /// Four hosts on a switch that marks whatever has to wait. Each flow is (from, to, bytes).
 fn star(flows: &[(u32, u32, u64)], hardware: &[u32]) -> Setup {
-    let mut setup = Setup::new(Topology::star(4, Link::new(Rate::gbps(100), Time::ns(100))).unwrap());
-    setup.flows = flows.iter().map(|&(from, to, size)| Flow::new(NodeId(from), NodeId(to), Bytes(size))).collect();
+    let mut setup = setup_of(Topology::star(4, Link::new(Rate::gbps(100), Time::ns(100))).unwrap());
+    setup.flows = flows.iter().map(|&(from, to, size)| new_flow(NodeId(from), NodeId(to), Bytes(size))).collect();
     setup.switch.marking = Marking::All(Ecn::new(Bytes(0), Bytes(1), 1.0).unwrap());
     setup.external = hardware.iter().copied().map(NodeId).collect();
     setup
@@ -73,8 +101,10 @@ fn no_cycle_is_spent_waiting_for_a_late_first_flow() {
 fn an_incast_under_encc_takes_as_long_on_hardware_nics_as_in_the_model() {
     let [model, hardware] = [&[][..], &[0, 1, 2, 3]].map(|nics| {
         let mut setup = star(&[(1, 0, 500_000), (2, 0, 500_000), (3, 0, 500_000)], nics);
-        setup.flows.iter_mut().for_each(|flow| flow.control = Control::Encc);
-        setup.encc_round_trip = Some(Time::us(3));
+        setup.flows.iter_mut().for_each(|flow| flow.control = named("encc"));
+        let mut encc = Encc::default();
+        encc.round_trip = Some(Time::us(3));
+        setup.add_algorithm("encc", encc);
         let (outcome, _) = complete(setup, Backend::Compiled);
         assert!(outcome.counters.notices_sent > 20, "{:?}", outcome.counters);
         outcome.flows.iter().map(|flow| flow.finish.unwrap().0 as f64).sum::<f64>()
@@ -151,9 +181,9 @@ fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
         for _ in 0..random.random_range(1..30) {
             let (from, step) = (random.random_range(0..4), random.random_range(1..4));
             let size = random.random_range(0..40_000) >> random.random_range(0..8);
-            let mut flow = Flow::new(NodeId(from), NodeId((from + step) % 4), Bytes(size));
+            let mut flow = new_flow(NodeId(from), NodeId((from + step) % 4), Bytes(size));
             (flow.start, flow.priority) = (Time::ns(random.random_range(0..5000)), random.random_range(2..5));
-            flow.control = [Control::None, Control::Dcqcn, Control::Encc, Control::Dart, Control::Fixed(Rate::gbps(7))]
+            flow.control = [Control::None, named("dcqcn"), named("encc"), named("dart"), Control::Fixed(Rate::gbps(7))]
                 [random.random_range(0..5)];
             flow.window = Bytes(random.random_range(0..2) * random.random_range(1..20_000));
             flow.qp = Some(setup.flows.len() as u32);
@@ -166,10 +196,9 @@ fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
             }
         }
         (setup.retries, setup.ack_every) = (None, random.random_range(1..4));
-        if random.random() {
-            (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
-        }
-        (setup.dcqcn.rpg_time_reset, setup.dcqcn.rpg_min_rate, setup.notification.min_time_between_cnps) = (5, 5000, 1);
+        let variant = if random.random() { Dcqcn::paper() } else { Dcqcn::default() };
+        tune(&mut setup, variant, |it| (it.rpg_time_reset, it.rpg_min_rate) = (5, 5000));
+        setup.notification.min_time_between_cnps = 1;
         (setup.seed, setup.mtu, setup.timeout) = (seed, 1 << random.random_range(7..=12), Some(Time::us(30)));
         (setup.switch.pfc, setup.switch.buffer) = (random.random(), Bytes(200_000));
         setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..3));

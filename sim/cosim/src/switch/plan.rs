@@ -23,10 +23,7 @@ pub fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
 
     let mut settings = Settings::new(ports.collect(), routes, setup.switch.buffer);
     settings.ecmp_seed = switch.hash_seed;
-    if switch.notice_priorities != 0 {
-        (settings.notice_priorities, settings.encc_round_trip) = (switch.notice_priorities, plan.encc_round_trip());
-        settings.ports.iter_mut().zip(&switch.ports).for_each(|(port, planned)| port.scale = planned.scale);
-    }
+    plan.algorithms().for_each(|(_, algorithm)| algorithm.program_switch(node, &mut settings));
     if plan.deflects() {
         (settings.deflection_entries, settings.deflection_ageing) = (setup.deflection.entries, setup.deflection.ageing);
         for (port, planned) in settings.ports.iter_mut().zip(&switch.ports) {

@@ -33,7 +33,11 @@ fn check(recovery: Recovery) {
         let mut setup = tests::setup(seed);
         setup.recovery = recovery;
         let chance = |kind| if matches!(kind, Kind::Data | Kind::Ack | Kind::Nak | Kind::Cnp) { 0.01 } else { 0.1 };
-        let lose = |&kind| Fault::Loss(Loss { kinds: vec![kind], ..Loss::new(Links::ALL, chance(kind)) });
+        let lose = |&kind| {
+            let mut loss = Loss::new(Links::ALL, chance(kind));
+            loss.kinds = vec![kind];
+            Fault::Loss(loss)
+        };
         setup.faults = Loss::KINDS.iter().map(lose).collect();
         let plan = Plan::new(setup).unwrap();
         let mut fabric = Fabric::new(&plan);

@@ -15,7 +15,7 @@ pub(super) struct Watch {
     period: Time,
     next: Time,
     /// How long active flows may go without progress. Renewed pauses and timeouts would keep a run going for ever.
-    patience: Time,
+    timer: Time,
     has_background: bool,
     awaits_any: bool,
     /// Of the flows that the run waits for.
@@ -27,7 +27,7 @@ pub(super) struct Watch {
 impl Watch {
     pub fn new(plan: &Plan) -> Self {
         let setup = plan.setup();
-        let frame = setup.longest_frame();
+        let frame = plan.longest_frame;
         let links = plan.ports_in_use().map(|port| port.link);
         let longest_hop = links.map(|link| link.delay + link.rate.time_for(frame)).max().unwrap_or_default();
         // Advised timeouts double until they reach the full one, so together they are shorter than two of those.
@@ -37,7 +37,7 @@ impl Watch {
         Self {
             period: Time(4 * longest_hop.0).max(Time::us(100)),
             next: Time(0),
-            patience: Time(retrying.saturating_add(64 * longest_hop.0)).max(Time::us(100_000)),
+            timer: Time(retrying.saturating_add(64 * longest_hop.0)).max(Time::us(100_000)),
             has_background: setup.flows.iter().any(|flow| flow.background),
             awaits_any: setup.flows.is_empty() || setup.flows.iter().any(|flow| !flow.background),
             last_start: setup
@@ -130,21 +130,21 @@ impl Fabric<'_> {
 
     #[cold]
     fn look_for_trouble(&mut self) {
-        let (records, period, patience) = (&self.shared.records, self.watch.period, self.watch.patience);
+        let (records, period, timer) = (&self.shared.records, self.watch.period, self.watch.timer);
         self.watch.next = self.now + period;
         if self.watch.closing.is_some() {
             return;
         }
         if records.counters.pause_frames > 0 {
-            self.deadlock = self.find_deadlock(Time(self.now.0.saturating_sub(period.0)), patience);
+            self.deadlock = self.find_deadlock(Time(self.now.0.saturating_sub(period.0)), timer);
         }
         if self.deadlock.is_some() {
             self.ending = Some((Ending::Deadlocked, self.now));
         } else if records.active > 0
-            && self.now - records.last_progress >= patience
-            && self.now - patience >= self.last_repair()
+            && self.now - records.last_progress >= timer
+            && self.now - timer >= self.last_repair()
         {
-            self.ending = Some((Ending::Stalled(patience), self.now));
+            self.ending = Some((Ending::Stalled(timer), self.now));
         }
     }
 }

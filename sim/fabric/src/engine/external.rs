@@ -158,9 +158,9 @@ impl Boundary<'_, '_> {
         self.fabric.shared.records.counters.marks_withheld += 1;
     }
 
-    /// For the results: an external NIC has found congestion in the network.
-    pub fn note_fallback(&mut self) {
-        self.fabric.shared.records.counters.fallbacks += 1;
+    /// For the results: one more for one of the algorithms' own counters.
+    pub fn note_count(&mut self, counter: &'static str) {
+        self.fabric.shared.records.counters.algorithms.add(counter, 1);
     }
 
     /// For the results: an external node has dropped a packet.

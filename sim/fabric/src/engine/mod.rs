@@ -5,6 +5,10 @@
 //! links deliver, in order, and puts what it sends on its peers' links. There is no queue of events for the whole fabric,
 //! a node's state stays in the cache while it works, and nothing is allocated for a packet. How time is sliced has no
 //! effect on the results.
+//!
+//! - A link is an array of packets in order of arrival. A host walks along its link, between its own timers and turns.
+//! - Faults take packets off a node's links just before its slice, so hosts and switches have no code for them.
+//! - The transport knows neither time nor rate, so it serves the model's NIC and the hardware alike.
 
 mod agenda;
 mod ahead;
@@ -18,6 +22,7 @@ mod faults;
 mod fifo;
 mod holdings;
 mod host;
+mod laws;
 mod losses;
 mod port;
 mod records;
@@ -43,13 +48,14 @@ use self::faults::Faults;
 use self::fifo::Fifo;
 pub use self::holdings::Holdings;
 use self::host::{Connections, Host};
+use self::laws::Laws;
 use self::port::Port;
 use self::records::Records;
 use self::sorter::LONGEST_SLICE;
 use self::switch::{Routed, Switch};
 pub use self::view::{Restraint, View};
 use self::wires::{Transmitter, Wires};
-use crate::algorithm::{Laws, Passage};
+use crate::algorithm::HopRecord;
 use crate::{Deadlock, Ending, Outcome, Packet, Peak, PfcEvent, Plan};
 
 const NEVER: Time = Time(u64::MAX);
@@ -83,7 +89,7 @@ struct Shared<'a> {
     wires: Wires,
     laws: Laws,
     /// What algorithms have yet to hear of the port that is being served.
-    passages: Vec<Passage>,
+    hops: Vec<HopRecord>,
     routed: Routed,
     /// Whether the fabric's queues are too many to stay in the cache from one slice to the next.
     is_large: bool,
@@ -97,7 +103,7 @@ type Sampler<'a> = (Peekable<Box<dyn Iterator<Item = Time> + 'a>>, Box<dyn FnMut
 /// Those who watch a run.
 #[derive(Default)]
 #[allow(clippy::type_complexity, reason = "each is named once")]
-struct Audience<'a> {
+struct Observers<'a> {
     arrivals: Option<Box<dyn FnMut(Time, &Packet) + 'a>>,
     pfc: Option<Box<dyn FnMut(&PfcEvent) + 'a>>,
     samplers: Vec<Sampler<'a>>,
@@ -115,7 +121,7 @@ pub struct Fabric<'a> {
     /// The nodes of this slice, and the arrivals of the one that is running.
     due: Vec<usize>,
     batch: Fifo,
-    audience: Audience<'a>,
+    observers: Observers<'a>,
     watch: Watch,
     faults: Faults,
     /// The least time in which anything reaches an external node.
@@ -171,7 +177,7 @@ impl<'a> Fabric<'a> {
                 plan,
                 wires,
                 laws,
-                passages: Vec::new(),
+                hops: Vec::new(),
                 is_large: port_count > 1000,
                 routed,
                 inputs: VecDeque::new(),
@@ -183,7 +189,7 @@ impl<'a> Fabric<'a> {
             now: Time(0),
             due: Vec::new(),
             batch: Fifo::default(),
-            audience: Audience::default(),
+            observers: Observers::default(),
             watch: Watch::new(plan),
             faults: Faults::new(plan),
             external_delay: ahead::shortest_delay(plan, &setup.external),
@@ -197,14 +203,14 @@ impl<'a> Fabric<'a> {
 
     /// Shows `observer` every packet and PFC frame that reaches a host, with the time of its last bit, in that order.
     pub fn observe(mut self, observer: impl FnMut(Time, &Packet) + 'a) -> Self {
-        self.audience.arrivals = Some(Box::new(observer));
+        self.observers.arrivals = Some(Box::new(observer));
         self.shared.records.arrivals = Some(Vec::new());
         self
     }
 
     /// Shows `observer` every pause and resume, in order of time.
     pub fn observe_pfc(mut self, observer: impl FnMut(&PfcEvent) + 'a) -> Self {
-        self.audience.pfc = Some(Box::new(observer));
+        self.observers.pfc = Some(Box::new(observer));
         self.shared.records.pfc = Some(Vec::new());
         self
     }
@@ -212,7 +218,7 @@ impl<'a> Fabric<'a> {
     /// Shows `sampler` the run at each of `times`, which ascend, until it ends. A run can have any number of samplers.
     pub fn sample(mut self, times: impl Iterator<Item = Time> + 'a, sampler: impl FnMut(&View) + 'a) -> Self {
         let times: Box<dyn Iterator<Item = Time>> = Box::new(times);
-        self.audience.samplers.push((times.peekable(), Box::new(sampler)));
+        self.observers.samplers.push((times.peekable(), Box::new(sampler)));
         self
     }
 
@@ -275,12 +281,12 @@ impl<'a> Fabric<'a> {
     #[inline]
     fn tell_observers(&mut self) {
         let Records { arrivals, pfc, .. } = &mut self.shared.records;
-        if let (Some(observer), Some(log)) = (&mut self.audience.arrivals, arrivals) {
+        if let (Some(observer), Some(log)) = (&mut self.observers.arrivals, arrivals) {
             log.sort_by_key(|(time, node, _)| (*time, *node));
             log.drain(..log.partition_point(|(time, ..)| *time < self.now))
                 .for_each(|(time, _, packet)| observer(time, &packet));
         }
-        if let (Some(observer), Some(log)) = (&mut self.audience.pfc, pfc) {
+        if let (Some(observer), Some(log)) = (&mut self.observers.pfc, pfc) {
             log.sort_by_key(|event| (event.time, event.node));
             log.drain(..log.partition_point(|event| event.time < self.now)).for_each(|event| observer(&event));
         }
@@ -288,12 +294,12 @@ impl<'a> Fabric<'a> {
 
     #[inline]
     fn next_sample(&mut self) -> Time {
-        self.audience.samplers.iter_mut().filter_map(|(times, _)| times.peek().copied()).fold(NEVER, Time::min)
+        self.observers.samplers.iter_mut().filter_map(|(times, _)| times.peek().copied()).fold(NEVER, Time::min)
     }
 
     fn take_samples(&mut self) {
         let until = self.watch.last_sample(self.now);
-        let mut samplers = std::mem::take(&mut self.audience.samplers);
+        let mut samplers = std::mem::take(&mut self.observers.samplers);
         for (times, sampler) in &mut samplers {
             while let Some(now) = times.next_if(|time| *time <= self.now) {
                 if now <= until {
@@ -301,6 +307,6 @@ impl<'a> Fabric<'a> {
                 }
             }
         }
-        self.audience.samplers = samplers;
+        self.observers.samplers = samplers;
     }
 }

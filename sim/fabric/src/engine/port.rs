@@ -4,12 +4,13 @@ use std::hint::select_unpredictable;
 
 use weir_model::frame::{PRIORITIES, Pfc};
 use weir_model::units::{Bytes, Rate, Time};
+use weir_setup::CONTROL_LANE;
 
 use super::NEVER;
 use super::arrival::Arrival;
 use super::fifo::Fifo;
 use super::wires::Transmitter;
-use crate::packet::{CONTROL_LANE, Pause};
+use crate::packet::Pause;
 
 #[derive(Default)]
 pub(super) struct Lane {

@@ -5,9 +5,9 @@ use weir_model::units::{Rate, Time};
 use weir_routing::NodeId;
 
 use super::arrival::Arrival;
+use super::laws::Laws;
 use super::losses::Losses;
 use super::port::Port;
-use crate::algorithm::Laws;
 use crate::packet::Pause;
 use crate::{Counters, DropCause, Failure, Flow, FlowOutcome, Kind, Packet, PfcEvent, Plan};
 
@@ -40,8 +40,10 @@ impl Records {
     pub fn new(plan: &Plan) -> Self {
         let flows = &plan.setup().flows;
         let awaited = flows.iter().filter(|flow| !flow.background).count();
+        let (mut counters, algorithms) = (Counters::default(), plan.setup().algorithms.iter());
+        algorithms.flat_map(|algorithm| algorithm.traits.counters).for_each(|name| counters.algorithms.add(name, 0));
         Self {
-            counters: Counters::default(),
+            counters,
             flows: vec![FlowOutcome::default(); flows.len()],
             early: awaited,
             active: 0,
@@ -126,7 +128,7 @@ impl Records {
 
     #[cold]
     pub fn drop(&mut self, laws: &mut Laws, Arrival { stamp, packet }: &Arrival, cause: DropCause) {
-        laws.discard(packet.note);
+        laws.discard(packet.feedback);
         self.counters.drops[cause as usize] += 1;
         if matches!(packet.kind, Kind::Data | Kind::Ack | Kind::Nak) {
             self.losses.note(Some(packet.to), stamp.time());

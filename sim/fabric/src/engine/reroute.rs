@@ -6,10 +6,10 @@
 use std::collections::BTreeSet;
 
 use weir_routing::{NodeId, Routing, Transit};
+use weir_setup::CONTROL_LANE;
 
 use super::arrival::Arrival;
 use super::{Fabric, NEVER, Node, Shared};
-use crate::packet::CONTROL_LANE;
 use crate::{DropCause, Kind};
 
 impl Fabric<'_> {

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
+use weir_algorithms::{Dart, Dcqcn, Encc, Hpcc, Timely};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate};
 use weir_routing::{Link, NodeKind, Topology};
 
 use super::*;
-use crate::algorithm::{Hpcc, Timely};
 use crate::{
     ChosenLoss, Control, Corruption, Counters, DropCause, Fault, Flow, Framing, Links, Loss, Marking, Outage, Recovery,
     Setup, Verb, Victim,
@@ -51,8 +51,10 @@ pub(super) fn setup(seed: u64) -> Setup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = Setup::new(topology(random));
     let hosts = setup.topology.hosts().count() as u32;
-    let plugins = [setup.add_algorithm("hpcc", Hpcc::default()), setup.add_algorithm("timely", Timely::default())];
-    let controls = [Control::None, Control::Dcqcn, Control::Fixed(Rate::gbps(5)), plugins[0], plugins[1]];
+    let dcqcn = setup.add_algorithm(Dcqcn::NAME, Dcqcn::default());
+    let (encc, dart) = (setup.add_algorithm("encc", Encc::default()), setup.add_algorithm("dart", Dart::default()));
+    let by_acks = [setup.add_algorithm("hpcc", Hpcc::default()), setup.add_algorithm("timely", Timely::default())];
+    let controls = [Control::None, dcqcn, Control::Fixed(Rate::gbps(5)), by_acks[0], by_acks[1]];
     let priorities = if random.random() { 1..8 } else { 3..4 };
     for label in 0..12 {
         let poster = random.random_range(0..hosts);
@@ -63,7 +65,7 @@ pub(super) fn setup(seed: u64) -> Setup {
         (flow.window, flow.window_follows_rate) = (Bytes(random.random_range(0..3) * 20_000), random.random());
         for _ in 0..random.random_range(1..5) {
             let verbs = [Verb::Write, Verb::Send, Verb::Read];
-            flow.verb = pick(random, &verbs[..if plugins.contains(&flow.control) { 2 } else { 3 }]);
+            flow.verb = pick(random, &verbs[..if by_acks.contains(&flow.control) { 2 } else { 3 }]);
             (flow.from, flow.to) = if flow.verb == Verb::Read { (peer, poster) } else { (poster, peer) };
             flow.size = Bytes(random.random_range(0..300_000) >> pick(random, &[0, 0, 6, 18]));
             flow.start = Time::ns(random.random_range(0..20_000));
@@ -92,23 +94,25 @@ pub(super) fn setup(seed: u64) -> Setup {
     setup.min_timeout = Some(Time::us(4 << random.random_range(1..5u32)));
     if setup.framing == Framing::Roce && random.random() {
         let is_replaced = |flow: &&mut Flow| matches!(flow.control, Control::None | Control::Fixed(_));
-        setup.flows.iter_mut().filter(is_replaced).for_each(|flow| flow.control = Control::Encc);
+        setup.flows.iter_mut().filter(is_replaced).for_each(|flow| flow.control = encc);
     }
     if setup.framing == Framing::Roce && random.random() {
-        let flows = setup.flows.iter_mut().filter(|flow| flow.control == Control::Dcqcn);
-        flows.for_each(|flow| (flow.control, flow.announced) = (Control::Dart, random.random::<bool>().then_some(0)));
+        let flows = setup.flows.iter_mut().filter(|flow| flow.control == dcqcn);
+        flows.for_each(|flow| (flow.control, flow.announced) = (dart, random.random::<bool>().then_some(0)));
     }
     setup
 }
 
 /// The same with faults. Links come up again, so that every flow can complete, unless they are down `for_good`.
 fn faulty_setup(seed: u64, for_good: bool) -> Setup {
-    let (setup, random) = (setup(seed), &mut Pcg32::seed_from_u64(!seed));
+    let (mut setup, random) = (setup(seed), &mut Pcg32::seed_from_u64(!seed));
     let links = |random: &mut Pcg32| {
         let node = NodeId(random.random_range(0..setup.topology.nodes().len() as u32));
         let peer = pick(random, setup.topology.ports(node)).peer;
         let both = Links::between(node, peer);
-        pick(random, &[both, both, Links::from_to(node, peer), Links { parallel: Some(0), ..both }])
+        let mut first = both;
+        first.parallel = Some(0);
+        pick(random, &[both, both, Links::from_to(node, peer), first])
     };
     let mut faults = vec![
         Fault::Loss(Loss::new(Links::ALL, pick(random, &[0.0, 0.002]))),
@@ -122,7 +126,8 @@ fn faulty_setup(seed: u64, for_good: bool) -> Setup {
         outage.reroute_after = pick(random, &[None, Some(Time(0)), Some(Time::ns(7777))]);
         faults.push(Fault::Outage(outage));
     }
-    Setup { faults, ..setup }
+    setup.faults = faults;
+    setup
 }
 
 /// Each seed's setup, and for every other seed also the one with faults.
@@ -204,13 +209,13 @@ fn packets_are_conserved_at_whatever_time_a_run_stops() {
 
 /// The shortcuts that make the engine fast must change nothing: not one packet's arrival, by a picosecond.
 #[test]
-fn neither_slicing_nor_calm_switches_change_the_results() {
+fn neither_slicing_nor_the_fast_path_changes_the_results() {
     for (seed, setup) in setups() {
         let plan = Plan::new(setup).unwrap();
         let run = |prepare: fn(Fabric) -> Fabric| {
             let (mut arrivals, mut pauses) = (Vec::new(), Vec::new());
             let fabric = Fabric::new(&plan).observe(|time, packet| {
-                arrivals.push((time, Packet { note: crate::algorithm::Note::NONE, ..*packet }))
+                arrivals.push((time, Packet { feedback: crate::algorithm::FeedbackHandle::NONE, ..*packet }))
             });
             let outcome = prepare(fabric.observe_pfc(|event| pauses.push(*event))).run();
             (outcome, arrivals, pauses)
@@ -239,7 +244,7 @@ fn no_feedback_is_kept_for_a_packet_that_is_gone() {
         let mut fabric = Fabric::new(&plan);
         fabric.advance(NEVER);
         fabric.run_dry();
-        assert_eq!(fabric.shared.laws.notes_out(), 0, "seed {seed}");
+        assert_eq!(fabric.shared.laws.feedback_in_flight(), 0, "seed {seed}");
     }
 }
 

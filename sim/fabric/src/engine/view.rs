@@ -144,7 +144,7 @@ impl Fabric<'_> {
             records.flows[flow as usize].acked = acked;
         }
         let (ending, end) = self.ending.unwrap_or((Ending::Aborted, self.now));
-        let counters = Counters { in_flight, ..records.counters };
+        let counters = Counters { in_flight, ..records.counters.clone() };
         let under_way = records
             .flows
             .iter()

@@ -7,26 +7,27 @@ use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::{NodeId, Tables, Topology};
 
 use super::Error;
-use crate::algorithm::{MAX_HEADER, MAX_PLUGINS};
+use crate::algorithm::MAX_HEADER;
 use crate::{Control, Flow, Framing, Setup, Verb};
 
 pub(super) fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise()) }
 }
 
+/// The greatest value of the register `grant_cap`, or what the model's NIC can count, whose links may be far faster.
+pub(super) fn most_grant_cap(setup: &Setup) -> u32 {
+    if setup.external.is_empty() { 1 << 22 } else { 1023 }
+}
+
 pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
-    for rate in setup.line_rates() {
-        setup.dcqcn_at(rate).writes()?;
-    }
     setup.pacer.writes()?;
-    let most = setup.most_grant_cap();
+    let most = most_grant_cap(setup);
     ensure(setup.grant_cap.is_none_or(|cap| (1..=most).contains(&cap)), || {
         format!("grant_cap must be from 1 to {most}")
     })
     .map_err(Error::Setting)?;
     setup.notification.writes()?;
     setup.lossy.writes()?;
-    setup.encc.writes()?;
     let Setup { mtu, timeout, fetch_latency, notification, .. } = setup;
     let (second, minute) = (Time::us(1_000_000), Time::us(60_000_000));
     let control = u32::from(CONTROL_PRIORITY);
@@ -49,7 +50,6 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
                 || setup.flows.iter().any(|flow| !flow.background),
             "all flows are background flows, so the run needs a stop time",
         ),
-        (setup.plugins.len() <= MAX_PLUGINS, "a run takes at most 12 added algorithms"),
         (setup.stop <= Setup::END_OF_TIME, "the stop time must be within four hours"),
         (setup.flows.len() < 1 << 28, "there must be fewer than 2^28 flows"),
         (setup.tables.as_ref().is_none_or(|tables| tables.fit(&setup.topology)), "the tables are another topology's"),
@@ -65,11 +65,11 @@ pub(super) fn settings(setup: &Setup) -> Result<(), Error> {
         (setup.external.is_empty() || setup.framing == Framing::Roce, "hardware nodes need RoCE framing, not ns-3's"),
     ];
     rules.into_iter().try_for_each(|(holds, rule)| ensure(holds, || rule.into())).map_err(Error::Setting)?;
-    setup.plugins.iter().try_for_each(|plugin| {
-        let fits = ensure(plugin.header(setup.framing) <= MAX_HEADER, || {
+    setup.algorithms.iter().try_for_each(|algorithm| {
+        let fits = ensure(algorithm.header(setup.framing) <= MAX_HEADER, || {
             format!("its header must be at most {MAX_HEADER} bytes")
         });
-        fits.and_then(|()| plugin.check()).map_err(|why| Error::Setting(format!("{}: {why}", plugin.name)))
+        fits.and_then(|()| algorithm.check()).map_err(|why| Error::Setting(format!("{}: {why}", algorithm.name)))
     })
 }
 
@@ -87,10 +87,10 @@ pub(super) fn flow(setup: &Setup, tables: &Tables, index: usize) -> Result<(), S
     if !setup.external.is_empty() {
         beside_hardware(setup, flow)?;
     }
-    if let Control::Plugin(_) = flow.control {
-        let plugin = setup.plugin(flow.control).ok_or("its algorithm was added to another setup")?;
-        ensure(flow.verb != Verb::Read || !plugin.hears_acks, || {
-            format!("{} steers by ACKs, and a READ's data draws none; use WRITE or SEND", plugin.name)
+    if let Control::Algorithm(_) = flow.control {
+        let algorithm = setup.algorithm(flow.control).ok_or("its algorithm was added to another setup")?;
+        ensure(flow.verb != Verb::Read || !algorithm.traits.hears_acks, || {
+            format!("{} steers by ACKs, and a READ's data draws none; use WRITE or SEND", algorithm.name)
         })?;
     }
     let Control::Fixed(rate) = flow.control else { return Ok(()) };
@@ -119,7 +119,7 @@ fn beside_hardware(setup: &Setup, flow: &Flow) -> Result<(), String> {
     ensure(flow.priority != CONTROL_PRIORITY, || {
         format!("its priority is {CONTROL_PRIORITY}, which hardware keeps for ACKs and CNPs")
     })?;
-    ensure(setup.plugin(flow.control).is_none(), || {
+    ensure(setup.algorithm(flow.control).is_none_or(|algorithm| algorithm.traits.core.is_some()), || {
         format!("{} exists only in the model, so no node can be hardware", setup.control_name(flow.control))
     })?;
     ensure(!flow.window_follows_rate || flow.window == Bytes(0) || !setup.external.contains(&flow.from), || {

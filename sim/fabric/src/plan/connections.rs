@@ -7,10 +7,10 @@ use weir_model::frame::Lid;
 use weir_model::nic::Algorithm;
 use weir_model::units::Rate;
 use weir_routing::NodeId;
+use weir_setup::{Addresses, AlgorithmId};
 
 use super::checks::ensure;
 use super::{Error, Plan};
-use crate::framing::Addresses;
 use crate::packet::End;
 use crate::{Control, Flow, Framing, Kind, Verb};
 
@@ -44,6 +44,7 @@ pub struct Qp {
 pub(crate) struct Connection {
     pub lids: [Lid; 2],
     pub qps: [u32; 2],
+    pub algorithm: Option<AlgorithmId>,
     udp_ports: [u16; 2],
     ns3_ports: [u16; 2],
     /// Where its flows are in [`Plan::messages`].
@@ -80,7 +81,16 @@ impl Plan {
                 let mut lids = self.setup.topology.lids(hosts[side]);
                 lids.nth(qps[side] as usize % lids.len()).expect("a host has a LID")
             });
-            self.connections.push(Connection { lids, qps, udp_ports, ns3_ports, messages: 0..0, first_read: None });
+            let (algorithm, messages) = (flow.control.algorithm(), 0..0);
+            self.connections.push(Connection {
+                lids,
+                qps,
+                algorithm,
+                udp_ports,
+                ns3_ports,
+                messages,
+                first_read: None,
+            });
         }
         self.messages = (0..flows.len() as u32).collect();
         self.messages.sort_by_key(|&flow| (self.flow_connections[flow as usize], flows[flow as usize].start));
@@ -162,11 +172,8 @@ impl Plan {
         self.ends[host.index()].iter().map(move |&end| {
             let (flow, connection) = (self.first_flow(end), &self.connections[end.connection()]);
             let (algorithm, mbps) = match flow.control {
-                Control::None | Control::Plugin(_) => (Algorithm::None, 0),
                 Control::Fixed(rate) => (Algorithm::Fixed, (rate.0 / Rate::mbps(1).0) as u32),
-                Control::Dcqcn => (Algorithm::Dcqcn, 0),
-                Control::Encc => (Algorithm::Encc, 0),
-                Control::Dart => (Algorithm::Dart, 0),
+                control => (self.setup.algorithm(control).and_then(|it| it.traits.core).unwrap_or(Algorithm::None), 0),
             };
             let next_index = peers.len() as u16;
             Qp {

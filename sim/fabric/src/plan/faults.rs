@@ -100,7 +100,10 @@ fn check_links(topology: &Topology, links: Links) -> Result<(), String> {
     })
 }
 
-fn check_chosen(setup: &Setup, &ChosenLoss { flow: index, victim, packet, times }: &ChosenLoss) -> Result<(), String> {
+fn check_chosen(
+    setup: &Setup,
+    &ChosenLoss { flow: index, victim, packet, times, .. }: &ChosenLoss,
+) -> Result<(), String> {
     let missing = || format!("there is no flow {index}: the run has {}, numbered from 0", setup.flows.len());
     let flow = setup.flows.get(index).ok_or_else(missing)?;
     let (last, is_read) = (flow.packets(setup.mtu) - 1, flow.verb == Verb::Read);

@@ -1,29 +1,29 @@
 //! A checked setup, and all that follows from it before the run: tables, QPs and each switch's settings.
 
+mod algorithms;
 mod checks;
 mod connections;
 mod cut_off;
-mod dart;
-mod encc;
+mod deflection;
 mod faults;
-mod headroom;
-mod nics;
+mod pacer;
 mod paths;
 mod recovery;
 mod standalone;
 mod switches;
 
-use weir_model::nic::{DartSettings, Tick};
+use std::sync::OnceLock;
+
 use weir_model::registers::OutOfRange;
-use weir_model::units::{Rate, Time};
+use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::{NodeId, Table, Tables, Topology};
+use weir_setup::CONTROL_LANE;
 
 use self::connections::Connection;
 pub use self::connections::{QPN_BASE, Qp};
 pub use self::switches::{SwitchPlan, SwitchPort};
-use crate::algorithm::Path;
-use crate::packet::{CONTROL_LANE, End};
-use crate::{Control, Flow, IdlePath, RoundTrip, Setup};
+use crate::packet::End;
+use crate::{Control, IdlePath, Setup};
 
 /// Why a setup cannot run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -57,18 +57,21 @@ pub struct Plan {
     flow_connections: Vec<u32>,
     /// For each node, the end that each of its QPs is.
     pub(crate) ends: Vec<Vec<End>>,
-    /// What added algorithms are told in place of their own path.
-    longest_path: Option<IdlePath>,
+    /// The algorithms that have flows, and their fallbacks.
+    controls: Vec<Control>,
+    advice: Vec<String>,
+    /// It takes a search of all paths, which many runs can do without.
+    longest_path: OnceLock<Option<IdlePath>>,
+    /// No frame takes more than this on the wire.
+    pub(crate) longest_frame: Bytes,
     /// For each node.
     timeouts: Vec<recovery::Timeouts>,
     in_use: Vec<bool>,
     hash_seeds: Vec<u32>,
-    /// The lane of all data, if that is one and the same, and not the control lane. Notices and detours tie a switch's ports
-    /// together as several lanes do, so with those there is none.
+    /// The lane of all data, if that is one and the same, and not the control lane. Detours tie a switch's ports together
+    /// as several lanes do, so with those there is none.
     pub(crate) only_lane: Option<u8>,
     switches: Vec<Option<SwitchPlan>>,
-    /// If a flow is under Dart, the settings for each rate of hosts' links.
-    dart: Vec<(Rate, DartSettings)>,
     deflects: bool,
 }
 
@@ -84,36 +87,32 @@ impl Plan {
         for index in 0..setup.flows.len() {
             checks::flow(&setup, &tables, index).map_err(|why| Error::Flow(index, why))?;
         }
-        let needs_longest = setup.round_trip == RoundTrip::Longest && !setup.plugins.is_empty();
-        let has_encc = encc::priorities(&setup) != 0;
-        let has_dart = setup.flows.iter().any(|flow| flow.control == Control::Dart);
-        let longest =
-            (needs_longest || has_encc || has_dart).then(|| IdlePath::longest(topology, &tables, setup.mtu)).flatten();
-        if has_encc {
-            setup.encc.encc_round_trip = encc::round_trip(&setup, longest).map_err(Error::Setting)?;
-        }
-        let dart = if has_dart { dart::settings(&setup, longest).map_err(Error::Setting)? } else { Vec::new() };
-        let deflects = dart::deflects(&setup, &tables).map_err(Error::Setting)?;
+        let controls = algorithms::in_use(&setup).map_err(Error::Setting)?;
+        let header = controls.iter().filter_map(|&it| setup.algorithm(it)).map(|it| it.header(setup.framing)).max();
+        let deflects = deflection::check(&setup, &tables).map_err(Error::Setting)?;
         let mut lanes = setup.flows.iter().map(|flow| setup.framing.lanes(flow.priority)[0]);
         let only_lane = lanes.next().filter(|&first| first != CONTROL_LANE && lanes.all(|lane| lane == first));
         let mut plan = Self {
             timeouts: Vec::new(),
             in_use: Vec::new(),
             hash_seeds: switches::hash_seeds(&setup),
-            only_lane: only_lane.filter(|_| !has_encc && !deflects),
-            dart,
+            only_lane: only_lane.filter(|_| !deflects),
             deflects,
             connections: Vec::new(),
             messages: Vec::new(),
             flow_connections: Vec::new(),
             ends: vec![Vec::new(); topology.nodes().len()],
-            longest_path: longest.filter(|_| needs_longest),
+            controls,
+            advice: Vec::new(),
+            longest_path: OnceLock::new(),
+            longest_frame: Bytes(u64::from(setup.mtu) + u64::from(header.unwrap_or(0)) + 128),
             switches: Vec::new(),
             setup,
             tables,
         };
         plan.connect()?;
         (plan.timeouts, plan.in_use) = (plan.plan_timeouts(), plan.nodes_in_use());
+        plan.prepare_algorithms().map_err(Error::Setting)?;
         plan.switches = switches::plan(&plan)?;
         for &node in &plan.setup.external {
             let qps = plan.ends.get(node.index()).map_or(0, Vec::len);
@@ -151,29 +150,6 @@ impl Plan {
     /// The rate of the link by which a flow's data leaves its host.
     pub fn line_rate(&self, flow: usize) -> Rate {
         self.topology().ports(self.setup.flows[flow].from)[usize::from(self.exit(self.source_of(flow)))].link.rate
-    }
-
-    /// What a flow's algorithm is told of the fabric.
-    pub fn told(&self, flow: usize) -> Path {
-        let (Flow { from, to, .. }, own) = (self.setup.flows[flow], self.idle_path(self.source_of(flow)));
-        let first_choice = || IdlePath::between(self.topology(), &self.tables, from, to, self.setup.mtu);
-        let IdlePath { round_trip, window, .. } = self.longest_path.or_else(first_choice).unwrap_or(own);
-        Path { line_rate: self.line_rate(flow), round_trip, window, own_round_trip: own.round_trip }
-    }
-
-    /// The round trip that ENCC's senders and switches agree on.
-    pub fn encc_round_trip(&self) -> Tick {
-        Tick(self.setup.encc.encc_round_trip.into())
-    }
-
-    /// Dart's registers for a host's link of this rate, if any flow is under Dart.
-    pub fn dart(&self, line_rate: Rate) -> Option<DartSettings> {
-        self.dart.iter().find(|(rate, _)| *rate == line_rate).map(|(_, settings)| *settings)
-    }
-
-    /// The one of those that is the same for all rates.
-    pub(crate) fn dart_round_trip(&self) -> u32 {
-        self.dart.first().map_or(0, |(_, settings)| settings.dart_round_trip)
     }
 
     /// Whether any message may be deflected.

@@ -21,23 +21,14 @@ pub(super) struct Timeouts {
     floor: Time,
 }
 
-impl Setup {
-    fn timeout_on(&self, path: IdlePath) -> Time {
-        self.timeout.unwrap_or(Time(2 * self.turnaround(Some(path)).0).max(LEAST_TIMEOUT))
-    }
+fn timeout_on(setup: &Setup, path: IdlePath) -> Time {
+    setup.timeout.unwrap_or(Time(2 * setup.turnaround(Some(path)).0).max(LEAST_TIMEOUT))
+}
 
-    fn floor_on(&self, path: IdlePath) -> Time {
-        // Dynamic thresholds keep a queue to about half of the buffer.
-        let wait = path.bottleneck.time_for(Bytes(self.switch.buffer.0.min(1 << 32) / 2));
-        self.min_timeout.unwrap_or((Time(2 * self.turnaround(Some(path)).0) + wait).max(LEAST_FLOOR))
-    }
-
-    /// The least cap with which a flow alone fills `path`.
-    pub fn cap_for(&self, IdlePath { round_trip, window, .. }: IdlePath) -> Bytes {
-        let turnaround = round_trip + *self.fetch_latency.end();
-        let bytes = u128::from(window.0) * u128::from(turnaround.0) / u128::from(round_trip.0.max(1));
-        Bytes(((bytes as u64).div_ceil(self.mtu.into()) + u64::from(self.ack_every)) * u64::from(self.mtu))
-    }
+fn floor_on(setup: &Setup, path: IdlePath) -> Time {
+    // Dynamic thresholds keep a queue to about half of the buffer.
+    let wait = path.bottleneck.time_for(Bytes(setup.switch.buffer.0.min(1 << 32) / 2));
+    setup.min_timeout.unwrap_or((Time(2 * setup.turnaround(Some(path)).0) + wait).max(LEAST_FLOOR))
 }
 
 impl Plan {
@@ -50,8 +41,8 @@ impl Plan {
                 floor: self.setup.min_timeout.unwrap_or(LEAST_FLOOR),
             };
             paths.fold(least, |most, path| Timeouts {
-                full: most.full.max(self.setup.timeout_on(path)),
-                floor: most.floor.max(self.setup.floor_on(path)),
+                full: most.full.max(timeout_on(&self.setup, path)),
+                floor: most.floor.max(floor_on(&self.setup, path)),
             })
         };
         self.ends.iter().map(of_host).collect()
@@ -60,7 +51,7 @@ impl Plan {
     /// How long a requester waits for progress, unless its NIC advises less.
     pub(crate) fn timeout_of(&self, end: End) -> Time {
         let longest = self.timeouts[self.first_flow(end).hosts()[0].index()].full;
-        if longest <= LEAST_TIMEOUT { longest } else { self.setup.timeout_on(self.idle_path(end)) }
+        if longest <= LEAST_TIMEOUT { longest } else { timeout_on(&self.setup, self.idle_path(end)) }
     }
 
     /// The same for a flow's QP.

@@ -101,10 +101,7 @@ impl Requester {
             let bytes = posted.requests_until(end) as u32;
             posted.packet = end;
             self.has_more = !posted.is_at_end() || posted.place + 1 < self.unready.start;
-            self.has_tokens = plan.deflects()
-                && is_idle
-                && !self.has_more
-                && plan.setup().may_deflect(plan.tables(), &plan.setup().flows[posted.flow as usize]);
+            self.has_tokens = plan.deflects() && is_idle && !self.has_more && plan.may_deflect(posted.flow as usize);
             self.alone_until = if self.has_tokens { end } else { 0 };
             if self.selective.is_none() {
                 return Some(bytes);

@@ -14,7 +14,9 @@ fn plan(mtu: u32, messages: &[(Verb, u64)]) -> Plan {
     (setup.mtu, setup.initial_psn) = (mtu, LAST);
     for &(verb, size) in messages {
         let from = u32::from(verb == Verb::Read);
-        setup.flows.push(Flow { verb, qp: Some(0), ..Flow::new(NodeId(from), NodeId(1 - from), Bytes(size)) });
+        let mut flow = Flow::new(NodeId(from), NodeId(1 - from), Bytes(size));
+        (flow.verb, flow.qp) = (verb, Some(0));
+        setup.flows.push(flow);
     }
     Plan::new(setup).unwrap()
 }

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use weir_fabric::algorithm::{Ack, Algorithm, Delivery, Hop, Hpcc, Path, Sent, Throttle, Timely};
+use weir_algorithms::{Hpcc, Timely};
+use weir_fabric::algorithm::{Ack, Algorithm, Delivery, Hop, Path, Sent, Throttle};
 use weir_fabric::{Framing, Verb};
 
 use super::*;
@@ -111,8 +112,8 @@ fn hpcc_sees_a_bottleneck_beyond_the_fifth_switch() {
     let chain = [0, 2, 3, 4, 5, 6, 7, 8, 9].map(NodeId);
     chain.windows(2).for_each(|pair| topology.connect(pair[0], pair[1], LINK).unwrap());
     topology.connect(NodeId(9), NodeId(1), Link::new(Rate::gbps(25), Time::us(1))).unwrap();
-    let mut setup = Setup::new(topology);
-    setup.flows.push(Flow::new(NodeId(0), NodeId(1), Bytes(3_000_000)));
+    let mut setup = setup_of(topology);
+    setup.flows.push(new_flow(NodeId(0), NodeId(1), Bytes(3_000_000)));
     setup.flows[0].window = Bytes(250_000);
     assert!(complete(under(setup, Hpcc::default())).flows[0].lowest_rate < Rate::gbps(25));
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use weir_fabric::traffic::ENDLESS;
-use weir_fabric::{ChosenLoss, Control, Fault, IdlePath, Kind, Links, Loss, Outage, Packet, Recovery, Victim, View};
+use weir_fabric::{ChosenLoss, Fault, IdlePath, Kind, Links, Loss, Outage, Packet, Recovery, Victim, View};
 use weir_model::frame::Frame;
 
 use super::*;
@@ -15,7 +15,7 @@ const SAMPLE: Time = Time::ns(250);
 /// `senders` hosts with an endless flow each to host 0.
 fn endless(senders: u32, stop: Time) -> Setup {
     let mut setup = incast(senders, ENDLESS.0);
-    setup.flows.iter_mut().for_each(|flow| (flow.control, flow.background) = (Control::Dart, true));
+    setup.flows.iter_mut().for_each(|flow| (flow.control, flow.background) = (named("dart"), true));
     (setup.stop, setup.switch.buffer) = (stop, Bytes(256 << 20));
     setup
 }
@@ -110,7 +110,9 @@ fn a_host_with_ten_qps_gets_what_a_host_with_one_does() {
 #[test]
 fn a_dead_sender_stops_counting_once_it_has_aged() {
     let (mut setup, ageing) = (endless(3, Time::us(600)), Time::us(200));
-    setup.dart.ageing = Some(ageing);
+    let mut dart = Dart::default();
+    dart.ageing = Some(ageing);
+    setup.add_algorithm("dart", dart);
     setup.faults.push(Fault::Outage(Outage::new(Links::between(NodeId(3), NodeId(4)), Time::us(100))));
     let record = Record::of(setup);
     let died = record.arrivals[2].1;
@@ -171,7 +173,7 @@ fn a_message_whose_path_has_no_fork_gets_no_tokens() {
 fn counts_and_tokens_survive_the_trip_through_bytes() {
     let mut setup = incast(2, 3000);
     setup.topology = Topology::leaf_spine(3, 1, 2, LINK, LINK).unwrap();
-    setup.flows.iter_mut().for_each(|flow| flow.control = Control::Dart);
+    setup.flows.iter_mut().for_each(|flow| flow.control = named("dart"));
     let (plan, seen) = (Plan::new(setup).unwrap(), Cell::new([0; 2]));
     let observe = |_, packet: &Packet| {
         let bytes = plan.frame(packet).to_vec();

@@ -2,7 +2,7 @@
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
-use weir_fabric::{Control, Fault, Kind, Links, Loss, Packet, Recovery, Verb};
+use weir_fabric::{Fault, Kind, Links, Loss, Packet, Recovery, Verb};
 use weir_routing::FatTree;
 
 use super::*;
@@ -16,15 +16,15 @@ fn crowded(seed: u64) -> Setup {
         (0, _) => (2, Topology::fat_tree(FatTree::k_ary(4).unwrap(), edge, uplink, uplink)),
         (_, rack) => (rack, Topology::leaf_spine(random.random_range(2..5), rack, rack, edge, uplink)),
     };
-    let mut setup = Setup::new(topology.unwrap());
+    let mut setup = setup_of(topology.unwrap());
     let hosts = setup.topology.hosts().count() as u32;
-    let control = [Control::Dart, Control::Dart, Control::None][random.random_range(0..3)];
+    let control = [named("dart"), named("dart"), Control::None][random.random_range(0..3)];
     // Each host offers most of what an uplink carries, all of it to other racks. With more, few queues are short.
     let longest_gap = random.random_range(48_000..70_000);
     for label in 0..50 * hosts {
         let from = random.random_range(0..hosts);
         let to = (from / rack * rack + random.random_range(rack..hosts)) % hosts;
-        let mut flow = Flow::new(NodeId(from), NodeId(to), Bytes(0));
+        let mut flow = new_flow(NodeId(from), NodeId(to), Bytes(0));
         (flow.control, flow.qp, flow.priority) = (control, Some(label), if label % 8 == 0 { 4 } else { 3 });
         for _ in 0..30 {
             let longest = if random.random_ratio(1, 50) { 20_000 } else { 1500 };

@@ -1,8 +1,7 @@
 //! Random loss, corruption and chosen losses.
 
 use weir_fabric::{
-    Boundary, ChosenLoss, Control, Corruption, DropCause, External, Fault, Input, Kind, Links, Loss, Recovery, Verb,
-    Victim,
+    Boundary, ChosenLoss, Corruption, DropCause, External, Fault, Input, Kind, Links, Loss, Recovery, Verb, Victim,
 };
 use weir_model::units::Psn;
 

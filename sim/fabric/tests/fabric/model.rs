@@ -1,8 +1,7 @@
 //! Runs in which every node is the model's.
 
-use weir_fabric::{Control, DropCause, Framing, Headroom, Kind};
+use weir_fabric::{DropCause, Framing, Headroom, Kind};
 use weir_model::frame::{self, len};
-use weir_model::nic::{DcqcnSettings, NotificationSettings};
 use weir_model::units::Psn;
 
 use super::*;
@@ -69,8 +68,8 @@ fn a_pause_longer_than_one_frame_can_ask_for_is_renewed() {
     let mut topology = Topology::star(1, slow).unwrap();
     let sender = topology.add(weir_routing::NodeKind::Host).unwrap();
     topology.connect(sender, NodeId(1), LINK).unwrap();
-    let mut setup = Setup::new(topology);
-    setup.flows.push(Flow::new(sender, NodeId(0), Bytes(300_000)));
+    let mut setup = setup_of(topology);
+    setup.flows.push(new_flow(sender, NodeId(0), Bytes(300_000)));
     setup.switch.buffer = Bytes(100_000);
     let counters = complete(setup).counters;
     assert!(counters.pause_frames > counters.resume_frames && counters.drops() == 0, "{counters:?}");
@@ -99,14 +98,14 @@ fn dcqcn_keeps_the_queue_shorter_than_no_control_does() {
         mark_above(&mut setup, 50_000);
         setup.framing = framing;
         if paper {
-            (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
+            setup.add_algorithm("dcqcn", Dcqcn::paper());
         }
         complete(setup)
     };
     let uncontrolled = run(Control::None, false, Framing::Roce);
     assert!(uncontrolled.flows.iter().all(|flow| flow.cnps > 0 && flow.lowest_rate == LINK.rate));
     for (paper, framing) in [(false, Framing::Roce), (true, Framing::Roce), (false, Framing::Ns3)] {
-        let outcome = run(Control::Dcqcn, paper, framing);
+        let outcome = run(named("dcqcn"), paper, framing);
         assert!(outcome.peak.unwrap().bytes.0 * 10 < uncontrolled.peak.unwrap().bytes.0);
         assert!(outcome.flows.iter().all(|flow| flow.lowest_rate <= Rate::gbps(51)));
     }
@@ -123,7 +122,7 @@ fn the_stop_time_leaves_flows_unfinished() {
 #[test]
 fn every_packet_survives_the_trip_through_bytes() {
     let mut setup = incast(5, 200_001);
-    setup.flows[4].control = Control::Encc;
+    setup.flows[4].control = named("encc");
     mark_above(&mut setup, 5000);
     (setup.switch.buffer, setup.switch.headroom, setup.timeout) =
         (Bytes(200_000), Headroom::Fixed(Bytes(2000)), Some(Time::us(50)));

@@ -13,8 +13,8 @@ fn outage([one, other]: [u32; 2], down: u64, up: Option<u64>, reroute_after: Opt
 
 /// Hosts 0 and 1 on leaf 4 each send four flows to host 2 on leaf 5, over spines 6 and 7.
 fn racks(faults: impl IntoIterator<Item = Fault>) -> Setup {
-    let mut setup = Setup::new(Topology::leaf_spine(2, 2, 2, LINK, LINK).unwrap());
-    setup.flows = (0..8).map(|flow| Flow::new(NodeId(flow % 2), NodeId(2), Bytes(500_000))).collect();
+    let mut setup = setup_of(Topology::leaf_spine(2, 2, 2, LINK, LINK).unwrap());
+    setup.flows = (0..8).map(|flow| new_flow(NodeId(flow % 2), NodeId(2), Bytes(500_000))).collect();
     (setup.timeout, setup.faults) = (Some(Time::us(1000)), faults.into_iter().collect());
     uncontrolled(setup, 400_000)
 }
@@ -61,7 +61,7 @@ fn a_reroute_completes_every_flow_whenever_the_link_dies_even_while_it_is_paused
     // Host 3 joins in, so that host 2's link holds back the spines.
     let crowded = |faults| {
         let mut setup = racks(faults);
-        setup.flows.push(Flow::new(NodeId(3), NodeId(2), Bytes(3_000_000)));
+        setup.flows.push(new_flow(NodeId(3), NodeId(2), Bytes(3_000_000)));
         uncontrolled(setup, 400_000)
     };
     let (plan, mut pauses) = (Plan::new(crowded(None)).unwrap(), Vec::new());

@@ -1,6 +1,6 @@
 //! Priorities, pauses and deadlocks.
 
-use weir_fabric::{Control, Framing};
+use weir_fabric::Framing;
 use weir_routing::{NodeKind, Routing};
 
 use super::*;
@@ -20,9 +20,9 @@ pub(super) fn ring(hops: usize, priority: u8) -> Setup {
         topology.connect(hosts[at], ring[at], LINK).unwrap();
         topology.connect(ring[at], ring[(at + 1) % 5], LINK).unwrap();
     }
-    let mut setup = Setup::new(topology);
+    let mut setup = setup_of(topology);
     setup.routing = Routing::ShortestPaths;
-    setup.flows = (0..5).map(|at| Flow::new(hosts[at], hosts[(at + hops) % 5], Bytes(10_000_000))).collect();
+    setup.flows = (0..5).map(|at| new_flow(hosts[at], hosts[(at + hops) % 5], Bytes(10_000_000))).collect();
     setup.flows.iter_mut().for_each(|flow| flow.priority = priority);
     uncontrolled(setup, 200_000)
 }
@@ -77,7 +77,7 @@ fn a_pause_holds_the_qps_of_its_priority_and_no_others() {
     // Hosts 1 to 3 congest host 0 on priority 3. Host 1 also sends to the idle host 4.
     let bystander = |priority| {
         let mut setup = incast(4, 4_000_000);
-        setup.flows[3] = Flow::new(NodeId(1), NodeId(4), Bytes(1_000_000));
+        setup.flows[3] = new_flow(NodeId(1), NodeId(4), Bytes(1_000_000));
         (setup.flows[3].priority, setup.flows[3].start) = (priority, Time::us(50));
         let outcome = complete(uncontrolled(setup, 400_000));
         outcome.flows[3].finish.unwrap() - Time::us(50)
@@ -109,7 +109,7 @@ fn ecn_thresholds_go_by_rate_or_by_tier() {
     let curve = |kmin| Ecn::new(Bytes(kmin), Bytes(1_000_000), 0.2).unwrap();
     let fast = Link::new(Rate::gbps(400), Time::us(1));
     let kmins = |marking| {
-        let mut setup = Setup::new(Topology::leaf_spine(2, 1, 1, LINK, fast).unwrap());
+        let mut setup = setup_of(Topology::leaf_spine(2, 1, 1, LINK, fast).unwrap());
         setup.switch.marking = marking;
         let plan = Plan::new(setup).map_err(|error| error.to_string())?;
         let ports = plan.topology().switches().flat_map(|node| &plan.switch(node).unwrap().ports);
@@ -129,7 +129,7 @@ fn a_deadlock_is_found_while_another_priority_keeps_pausing_on_its_links() {
     setup.switch.buffer = Bytes(300_000);
     let sink = setup.topology.add(NodeKind::Host).unwrap();
     setup.topology.connect(sink, NodeId(6), Link::new(Rate::gbps(50), Time::us(1))).unwrap();
-    let mut other = Flow::new(NodeId(0), sink, Bytes(1 << 40));
+    let mut other = new_flow(NodeId(0), sink, Bytes(1 << 40));
     (other.priority, other.control, other.background) = (4, Control::None, true);
     setup.flows.push(other);
     setup.stop = Time::us(2000);

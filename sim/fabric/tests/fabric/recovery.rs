@@ -1,6 +1,6 @@
 //! Selective repeat, and what a NIC does about loss.
 
-use weir_fabric::{ChosenLoss, Control, Fault, Kind, Links, Loss, Outage, Recovery, Verb, Victim};
+use weir_fabric::{ChosenLoss, Fault, Kind, Links, Loss, Outage, Recovery, Verb, Victim};
 
 use super::*;
 
@@ -167,9 +167,9 @@ fn slow_restart_and_the_cnp_on_a_gap_each_slow_a_dcqcn_flow_only_when_on() {
         let Outcome { flows, counters, .. } = complete(setup);
         (flows[0].lowest_rate.0 / Rate::gbps(1).0, counters.slow_restarts, counters.cnps_sent)
     };
-    assert_eq!(run(Control::Dcqcn, 0, 0), (100, 0, 0));
-    assert_eq!(run(Control::Dcqcn, 1, 0), (50, 1, 0));
-    assert_eq!(run(Control::Dcqcn, 0, 1), (50, 0, 1));
+    assert_eq!(run(named("dcqcn"), 0, 0), (100, 0, 0));
+    assert_eq!(run(named("dcqcn"), 1, 0), (50, 1, 0));
+    assert_eq!(run(named("dcqcn"), 0, 1), (50, 0, 1));
     assert_eq!(run(Control::None, 1, 1), (100, 0, 1));
 }
 

@@ -10,9 +10,9 @@ use super::pfc::uncontrolled;
 use super::*;
 
 fn all_to_all(topology: Topology, size: u64) -> Setup {
-    let (hosts, mut setup) = (Vec::from_iter(topology.hosts()), Setup::new(topology));
+    let (hosts, mut setup) = (Vec::from_iter(topology.hosts()), setup_of(topology));
     let pairs = hosts.iter().flat_map(|&from| hosts.iter().map(move |&to| (from, to)));
-    setup.flows = pairs.filter(|(from, to)| from != to).map(|(from, to)| Flow::new(from, to, Bytes(size))).collect();
+    setup.flows = pairs.filter(|(from, to)| from != to).map(|(from, to)| new_flow(from, to, Bytes(size))).collect();
     uncontrolled(setup, 1 << 20)
 }
 

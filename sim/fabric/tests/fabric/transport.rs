@@ -1,6 +1,6 @@
 //! Verbs, shared QPs, coalesced ACKs and the retry limit.
 
-use weir_fabric::{Control, Failure, Kind, Verb};
+use weir_fabric::{Failure, Kind, Verb};
 use weir_model::frame::{Frame, Roce};
 
 use super::*;
@@ -98,7 +98,7 @@ fn a_qp_keeps_its_rate_from_one_message_to_the_next() {
 #[test]
 fn a_flow_that_follows_another_starts_when_that_is_complete_at_its_host() {
     let mut setup = incast(1, 1000);
-    let (mut reply, mut second) = (Flow::new(NodeId(0), NodeId(1), Bytes(1)), setup.flows[0]);
+    let (mut reply, mut second) = (new_flow(NodeId(0), NodeId(1), Bytes(1)), setup.flows[0]);
     (reply.after, second.after) = (Some(0), Some(0));
     setup.flows.extend([reply, second]);
     let flows = complete(setup).flows;
@@ -127,10 +127,10 @@ fn a_qp_that_runs_out_of_retries_fails_its_flows_and_no_others() {
     let mut topology = Topology::star(2, LINK).unwrap();
     let far = topology.add(weir_routing::NodeKind::Host).unwrap();
     topology.connect(far, NodeId(2), Link::new(LINK.rate, Time::us(1000))).unwrap();
-    let mut setup = Setup::new(topology);
-    let (mut doomed, mut dependent) = (Flow::new(NodeId(0), far, Bytes(1)), Flow::new(NodeId(0), NodeId(1), Bytes(1)));
+    let mut setup = setup_of(topology);
+    let (mut doomed, mut dependent) = (new_flow(NodeId(0), far, Bytes(1)), new_flow(NodeId(0), NodeId(1), Bytes(1)));
     (doomed.qp, dependent.after) = (Some(0), Some(0));
-    setup.flows = vec![doomed, doomed, dependent, Flow::new(NodeId(0), NodeId(1), Bytes(1))];
+    setup.flows = vec![doomed, doomed, dependent, new_flow(NodeId(0), NodeId(1), Bytes(1))];
     (setup.timeout, setup.retries) = (Some(Time::us(100)), Some(3));
 
     let outcome = run(setup.clone());
@@ -207,7 +207,7 @@ fn background_flows_do_not_hide_a_stall() {
     (setup.flows[0].background, setup.flows[0].control) = (true, Control::Fixed(Rate::mbps(10)));
     let far = setup.topology.add(weir_routing::NodeKind::Host).unwrap();
     setup.topology.connect(far, NodeId(2), Link::new(Rate::mbps(1), Time::us(1))).unwrap();
-    setup.flows.extend([Flow::new(NodeId(1), far, Bytes(1024)); 2]);
+    setup.flows.extend([new_flow(NodeId(1), far, Bytes(1024)); 2]);
     (setup.timeout, setup.retries, setup.flows[2].start) = (Some(Time::us(10)), None, Time::us(1000));
     assert!(matches!(run(setup).ending, Ending::Stalled(_)));
 }

@@ -3,9 +3,8 @@
 use std::fmt::{self, Formatter};
 
 use itertools::Itertools;
-
-use crate::layout::{WIDTH, write_aligned};
-use crate::page::Section;
+use weir_report::layout::{WIDTH, write_aligned};
+use weir_report::page::Section;
 
 /// The spaces between two columns.
 const GAP: usize = 3;

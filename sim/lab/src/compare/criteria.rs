@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
+use weir_input::{Error, names};
 use weir_model::units::{Bytes, Rate, Time};
 
 use super::{Contender, Figure};
-use crate::{Error, names};
 
 /// The endings of figures' names that give their unit.
 const UNITS: [&str; 3] = ["_ns", "_bps", "_bytes"];
@@ -58,7 +58,7 @@ impl Criteria {
 
     /// Whether the user has said how much goodput is enough.
     pub(super) fn has_least_goodput(&self) -> bool {
-        self.require.iter().any(|it| it.figure == super::ranking::GOODPUT && !it.operator.1.contains(&Ordering::Less))
+        self.require.iter().any(|it| it.figure == super::figures::GOODPUT && !it.operator.1.contains(&Ordering::Less))
     }
 
     /// The figures that they name.

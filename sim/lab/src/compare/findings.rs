@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 
 use itertools::Itertools;
+use weir_report::Spread;
+use weir_report::page::{Finding, NO_HARDWARE, Tone};
 
-use super::ranking::{self, GOODPUT, SLOWDOWN};
-use super::{Contender, Criteria, Figure, Rank, Spread};
-use crate::page::{Finding, NO_HARDWARE, Tone};
+use super::figures::GOODPUT;
+use super::ranking::{self, SLOWDOWN};
+use super::{Contender, Criteria, Figure, Rank};
 
 /// The most choices that a finding names.
 const NAMED: usize = 5;

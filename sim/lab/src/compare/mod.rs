@@ -13,17 +13,19 @@ use std::path::Path;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use weir_folder::{Claim, Maker, Staging, write_file, write_json};
+use weir_input::Error;
+use weir_report::page::Section;
+use weir_report::shell::command;
+use weir_results::{Results, Summary, VERSION};
+use weir_scenario::{Overrides, Registry, Scenario};
 
 pub use self::criteria::{Criteria, Requirement};
-pub use self::figures::{Figure, Spread};
+pub use self::figures::Figure;
 pub use self::ranking::Rank;
-use crate::batch::{Tally, in_parallel, seeds};
-use crate::output::VERSION;
-use crate::page::Section;
+use crate::Options;
+use crate::batch::{Progress, in_parallel, seeds};
 use crate::run::{self, record};
-use crate::shell::command;
-use crate::staging::{write_file, write_json};
-use crate::{Claim, Error, Maker, Options, Overrides, Registry, Results, Scenario, Staging, Summary};
 
 const JSON: &str = "compare.json";
 const CSV: &str = "compare.csv";
@@ -73,9 +75,9 @@ pub struct Trial {
     /// Where its files are, within the comparison's folder. A sweep's runs have none.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub folder: String,
-    /// Its [failed checks](crate::Results::failures).
+    /// Its [failed checks](weir_results::Results::failures).
     pub failures: Vec<String>,
-    /// Its [warnings](crate::Results::warnings).
+    /// Its [warnings](weir_results::Results::warnings).
     pub warnings: Vec<String>,
     /// Its totals.
     pub summary: Summary,
@@ -178,19 +180,21 @@ pub fn compare(
     let folder = |name: &str, seed: u64| format!("runs/{name}-{seed}");
     let files =
         runs.iter().cartesian_product(&files).map(|((name, seed), file)| format!("{}/{file}", folder(name, *seed)));
-    let claim = Claim::new(Maker::Compare, [JSON, CSV, crate::page::FILE].map(String::from).into_iter().chain(files));
-    let (staging, tally) =
-        (Staging::new(&options.out, claim.reading(inputs))?, Tally::new(runs.len(), options.on_progress));
+    let claim =
+        Claim::new(Maker::Compare, [JSON, CSV, weir_report::page::FILE].map(String::from).into_iter().chain(files));
+    let (staging, progress) =
+        (Staging::new(&options.out, claim.reading(inputs))?, Progress::new(runs.len(), options.on_progress));
     let trials = in_parallel(contest.jobs, runs, |(name, seed)| {
         let (scenario, folder) = (load(name, Some(seed))?, folder(name, seed));
         let options = Options { out: staging.path().join(&folder), on_progress: |_, _| (), ..options.clone() };
-        let (results, portrait) = tally.after(record(&scenario, &options))?;
-        Ok((Trial::of(folder, &results), (seed == seeds[0]).then_some(portrait)))
+        let (results, report) = progress.after(record(&scenario, &options))?;
+        Ok((Trial::of(folder, &results), (seed == seeds[0]).then_some(report)))
     })?;
-    let (trials, portraits): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
+    let (trials, reports): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
     let own = ["--cc".into(), names.join(","), "--seeds".into(), seeds.len().to_string()];
-    let flags =
-        Overrides { cc: None, ..overrides.clone() }.flags().into_iter().chain(own).chain(criteria.flags()).collect();
+    let mut common = overrides.clone();
+    common.cc = None;
+    let flags = common.flags().into_iter().chain(own).chain(criteria.flags()).collect();
     let reproduction = Section::reproduction(&command("compare", &source.to_string_lossy(), flags))
         .text("Each algorithm's own run, above, ends with its scenario as resolved.");
 
@@ -204,8 +208,10 @@ pub fn compare(
         Comparison { version: VERSION, scenario: source.display().to_string(), seeds, warnings, algorithms, criteria };
     write_json(&staging.path().join(JSON), &comparison)?;
     write_file(&staging.path().join(CSV), |out| comparison.write_csv(out))?;
-    staging
-        .write(crate::page::FILE, &comparison.page(portraits.into_iter().flatten().collect(), reproduction).html())?;
+    staging.write(
+        weir_report::page::FILE,
+        &comparison.page(reports.into_iter().flatten().collect(), reproduction).html(),
+    )?;
     staging.publish()?;
     Ok(comparison)
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::figures::GOODPUT;
 use super::{Contender, Criteria, Figure};
 
 pub(super) const SLOWDOWN: &str = "slowdown_mean";
-pub(super) const GOODPUT: &str = "goodput_bps";
 
 /// Where a choice stands. In JSON it is its place, or the reason why it has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Comparison, Contender, Figure, Spread, columns, findings, ranking};
-use crate::layout::write_findings;
+use weir_report::Spread;
+use weir_report::layout::write_findings;
+
+use super::{Comparison, Contender, Figure, columns, findings, ranking};
 
 impl Display for Comparison {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -6,11 +6,13 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
+use weir_folder::write_file;
+use weir_input::Error;
+use weir_report::page;
+use weir_results::VERSION;
 
 use super::{Fate, Swept};
-use crate::output::VERSION;
-use crate::staging::write_file;
-use crate::{Error, Figure, page};
+use crate::Figure;
 
 pub(super) const CSV: &str = "sweep.csv";
 

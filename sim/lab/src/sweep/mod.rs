@@ -11,14 +11,17 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use weir_folder::{Claim, Maker, Staging};
+use weir_input::{Error, names};
 use weir_model::units::Bytes;
+use weir_report::shell::{command, operand};
+use weir_scenario::{Overrides, Scenario};
 
 use self::store::{Point, Store};
 pub use self::table::Swept;
 pub use self::variation::Variation;
-use crate::batch::{Tally, in_parallel, seeds};
-use crate::shell::{command, operand};
-use crate::{Claim, Criteria, Error, Maker, Options, Overrides, Scenario, Staging, Trial, names, run};
+use crate::batch::{Progress, in_parallel, seeds};
+use crate::{Criteria, Options, Trial, run};
 
 const MAX_POINTS: usize = 100_000;
 
@@ -131,7 +134,7 @@ impl Sweep {
     /// A place to write its results and these files. All shares of it can have one at once.
     pub fn stage(&self, others: &[&str]) -> Result<Staging, Error> {
         let team = [self.build.clone()].into_iter().chain(self.arguments_of_runs()).join("\n");
-        let claim = Claim::new(Maker::Sweep, [files::CSV, crate::page::FILE].iter().chain(others).copied());
+        let claim = Claim::new(Maker::Sweep, [files::CSV, weir_report::page::FILE].iter().chain(others).copied());
         Staging::new(&self.options.out, claim.reading(&self.inputs).shared(team, store::FOLDER))
     }
 
@@ -156,8 +159,8 @@ impl Sweep {
     pub fn run(&self, jobs: usize, is_mine: impl Fn(usize) -> bool) -> Result<usize, Error> {
         let (store, staging) = (Store::new(&self.options.out), self.stage(&[])?);
         let points: Vec<_> = (0..self.points()).filter(|&point| is_mine(point)).collect();
-        let tally = Tally::new(points.len(), self.options.on_progress);
-        let made = in_parallel(jobs, points, |point| tally.after(self.make(&store, &staging, point)))?;
+        let progress = Progress::new(points.len(), self.options.on_progress);
+        let made = in_parallel(jobs, points, |point| progress.after(self.make(&store, &staging, point)))?;
         Ok(made.into_iter().filter(|is_new| *is_new).count())
     }
 
@@ -235,7 +238,7 @@ impl Sweep {
     fn overrides_of(&self, point: usize) -> Overrides {
         let (steps, seed) = (&self.combinations[point / self.seeds.len()], self.seeds[point % self.seeds.len()]);
         let overrides = changed(&self.overrides, &self.variations, steps).expect("each step has been applied before");
-        Overrides { seed: Some(seed), ..overrides }
+        overrides.with_seed(seed)
     }
 
     /// The steps of the first variations, in words. A key goes by its last part, unless another ends the same.

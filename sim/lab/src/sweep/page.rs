@@ -1,13 +1,13 @@
 //! A sweep's report.
 
 use itertools::Itertools;
+use weir_report::Spread;
+use weir_report::page::{Finding, Page, Section};
+use weir_report::plot::{Axis, Line, MOST_LINES, Plot, Point};
+use weir_report::shell::command;
 
 use super::Swept;
-use crate::Spread;
 use crate::compare::{columns, findings};
-use crate::page::{Finding, Page, Section};
-use crate::plot::{Axis, Line, MOST_LINES, Plot, Point};
-use crate::shell::command;
 
 const ROWS: usize = 500;
 const COLUMNS: usize = 10;
@@ -33,7 +33,9 @@ impl Swept<'_> {
         }
         let arguments = sweep.arguments();
         let again = Section::reproduction(&command("sweep", &arguments[0], arguments[1..].into()));
-        sections.push(again.text("What follows is its first point.").scenario(&sweep.sample));
+        sections.push(
+            again.text("What follows is its first point.").scenario(sweep.sample.resolved(), sweep.sample.is_config()),
+        );
         let keys = sweep.variations.iter().flat_map(|variation| &variation.keys).map(String::as_str).chain(["seeds"]);
         let subtitle = format!("{} runs, over {}", sweep.points(), keys.format(", "));
         Page { title: format!("A sweep of {}", sweep.sample.name()), subtitle, findings, sections }

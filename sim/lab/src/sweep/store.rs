@@ -6,10 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
+use weir_folder::{Checksum, Staging};
+use weir_input::Error;
+use weir_results::VERSION;
 
-use crate::output::VERSION;
-use crate::staging::Checksum;
-use crate::{Error, Staging, Trial};
+use crate::Trial;
 
 pub(super) const FOLDER: &str = "points";
 
@@ -87,7 +88,7 @@ impl Store {
 
     fn checksum(&self, file: &Path) -> Option<u32> {
         let mut checksums = self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
-        let read = || crate::read_text(file, usize::MAX / 2).ok().map(|text| crc32fast::hash(text.as_bytes()));
+        let read = || weir_input::read_text(file, usize::MAX / 2).ok().map(|text| crc32fast::hash(text.as_bytes()));
         *checksums.entry(file.into()).or_insert_with(read)
     }
 }

@@ -3,11 +3,11 @@
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
+use weir_report::layout::write_findings;
 
 use super::store::Point;
 use super::{Fate, Sweep};
 use crate::compare::{self, columns, findings, ranking};
-use crate::layout::write_findings;
 use crate::{Contender, Figure};
 
 /// The figures that tables and plots always show. `sweep.csv` has all.

@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
 use itertools::Itertools;
-
-use crate::{Assignment, Overrides, names};
+use weir_input::names;
+use weir_scenario::{Assignment, Overrides};
 
 /// A key of a scenario and its values, `KEY=A,B,C`; or keys that change together, `KEY:KEY=A:A,B:B`. A value that has
 /// commas stands in double quotes.
@@ -55,7 +55,7 @@ impl Variation {
             match names::folded(key).collect::<String>().as_str() {
                 "cc" => overrides.cc = Some(value.parse()?),
                 "rtl" => overrides.rtl = Some(value.parse()?),
-                "framing" => overrides.framing = Some(crate::parse_framing(value)?),
+                "framing" => overrides.framing = Some(weir_scenario::parse_framing(value)?),
                 "seed" | "randomseed" => return Err("--seeds and --seed choose the seeds".into()),
                 _ => overrides.set.push(format!("{key}={value}").parse::<Assignment>()?),
             }

@@ -59,7 +59,7 @@ fn an_overridden_algorithm_leaves_no_trace() {
 fn each_sender_steps_by_its_own_link() {
     let text = uneven(&[("25G", "1us"), ("400G", "1us")], "flows = [{ from = 0, to = 1, size = 1 }]");
     let steps = |changes, gbps| {
-        let registers = scenario(&text, changes).plan().setup().dcqcn_at(Rate::gbps(gbps));
+        let registers = dcqcn(scenario(&text, changes).plan().setup()).registers(Rate::gbps(gbps));
         (registers.rpg_ai_rate, registers.rpg_hai_rate)
     };
     assert_eq!([steps("", 25), steps("", 400)], [(5, 50), (80, 800)]);

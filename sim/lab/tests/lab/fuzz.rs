@@ -10,7 +10,8 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 use weir_cosim::trace::{Comparison, Reader};
-use weir_lab::{Backend, Replay, ReplayOptions};
+use weir_lab::Backend;
+use weir_replay::{Replay, ReplayOptions};
 use weir_routing::Packing;
 use weir_routing::subnet::{Lfts, Order, Rule, Subnet};
 
@@ -242,7 +243,7 @@ fn captures_are_read_or_refused_by_name() {
         rest = after;
     }
     let mut options = ReplayOptions::default();
-    options.backend = Backend::Compiled;
+    options.backend = Backend::Compiled.resolve();
     fuzz(&[&pcap, &pcapng.into_inner()], 2000, |bytes| {
         replace(&path, bytes);
         Replay::load(&path, options.clone()).inspect_err(|why| assert!(why.to_string().contains("frames.pcap"))).is_ok()

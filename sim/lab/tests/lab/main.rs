@@ -19,6 +19,7 @@ mod traffic;
 use std::fs;
 use std::path::Path;
 
+use weir_algorithms::Dcqcn;
 use weir_fabric::{Control, Setup};
 use weir_lab::{Options, Overrides, Scenario, Summary};
 use weir_model::units::{Bytes, Rate, Time};
@@ -37,6 +38,10 @@ fn load(source: impl AsRef<Path>, overrides: &Overrides) -> Result<Scenario, Str
 
 fn setup(source: impl AsRef<Path>, overrides: &Overrides) -> Setup {
     load(source, overrides).unwrap().plan().setup().clone()
+}
+
+fn dcqcn(setup: &Setup) -> Dcqcn {
+    setup.algorithm(setup.control("dcqcn").unwrap()).unwrap().as_any().downcast_ref::<Dcqcn>().unwrap().clone()
 }
 
 /// Reads a scenario that lacks only its version.

@@ -23,7 +23,9 @@ fn replaced(from: &str, to: &str) -> Result<Scenario, String> {
 
 #[test]
 fn settings_become_the_nics_and_the_switchs() {
-    let Setup { dcqcn, additive_step, hyper_step, switch, stop, topology, .. } = setup(CONFIG, &Overrides::default());
+    let setup = setup(CONFIG, &Overrides::default());
+    let (Dcqcn { reaction: dcqcn, additive_step, hyper_step, .. }, Setup { switch, stop, topology, .. }) =
+        (dcqcn(&setup), setup);
     let timers = [dcqcn.dce_tcp_rtt, dcqcn.rate_reduce_monitor_period, dcqcn.rpg_time_reset];
     assert_eq!((timers, dcqcn.dce_tcp_g, dcqcn.rpg_threshold, dcqcn.rpg_byte_reset), ([2, 8, 100], 960, 3, 0));
     assert_eq!([additive_step.unwrap(), hyper_step.unwrap(), dcqcn.rpg_min_rate], [10, 100, 500]);
@@ -241,7 +243,8 @@ fn a_key_with_an_equals_sign_is_refused() {
 #[test]
 fn another_algorithm_drops_the_configs_parameters_and_window() {
     let setup = setup(CONFIG, &sets("CC_MODE=3 HAS_WIN=1 VAR_WIN=1 cc=dcqcn switch.pfc=false"));
-    assert_eq!((setup.additive_step, setup.dcqcn.rpg_time_reset, setup.flows[0].window), (None, 300, Bytes(0)));
+    let dcqcn = dcqcn(&setup);
+    assert_eq!((dcqcn.additive_step, dcqcn.reaction.rpg_time_reset, setup.flows[0].window), (None, 300, Bytes(0)));
     assert!(!setup.switch.pfc);
 }
 

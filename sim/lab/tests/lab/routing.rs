@@ -124,7 +124,8 @@ fn hardware_switches_deliver_to_every_lid_under_each_packing() {
     // Each host has 12 QPs, of which the 6 that receive are numbered together.
     let counts = [1, 5, 2, 3, 6, 4, 1];
     for packing in ["arrival-order", "sorted-blocks", "shared-windows"] {
-        let mut text = include_str!("../../scenarios/updown-trap.toml").split("[[flows]]").next().unwrap().to_owned();
+        let mut text =
+            include_str!("../../../scenario/scenarios/updown-trap.toml").split("[[flows]]").next().unwrap().to_owned();
         for to in 0..counts.len() {
             let others: Vec<_> = (0..counts.len()).filter(|&from| from != to).collect();
             text += &format!("[[flows]]\nfrom = {others:?}\nto = {to}\nsize = 2000\n");

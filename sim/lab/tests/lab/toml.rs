@@ -50,7 +50,7 @@ fn a_group_of_flows_is_every_pair_but_a_host_and_itself() {
     let flows = &scenario.plan().setup().flows;
     let pairs: Vec<_> = flows.iter().map(|flow| (flow.from.0, flow.to.0)).collect();
     assert_eq!(pairs, [(0, 2), (1, 0), (1, 2), (2, 0), (1, 0), (1, 0)]);
-    assert_eq!((flows[0].control, flows[0].window), (Control::Dcqcn, Bytes(64_000)));
+    assert_eq!((scenario.plan().setup().control_name(flows[0].control), flows[0].window), ("dcqcn", Bytes(64_000)));
     assert_eq!(
         (flows[5].control, flows[5].start, flows[5].size),
         (Control::Fixed(Rate::gbps(10)), Time::us(3), Bytes(1024))
@@ -69,7 +69,8 @@ fn set_reaches_tables_arrays_and_registers() {
     let changes = "switch.buffer=3MiB flows.0.size=7 dcqcn.variant=paper dcqcn.rpg_ai_rate=9 transport.fetch_latency=0.5us..2us rtl=[4,1]";
     let setup = setup("demo", &sets(changes));
     assert_eq!((setup.switch.buffer, setup.flows[2].size), (Bytes(3 << 20), Bytes(7)));
-    assert_eq!((setup.dcqcn.dcqcn_paper, setup.additive_step, setup.notification.cnp_deferred), (1, Some(9), 1));
+    let dcqcn = dcqcn(&setup);
+    assert_eq!((dcqcn.reaction.dcqcn_paper, dcqcn.additive_step, setup.notification.cnp_deferred), (1, Some(9), 1));
     assert_eq!((setup.fetch_latency, setup.external), (Time::ns(500)..=Time::us(2), vec![NodeId(1), NodeId(4)]));
 }
 

@@ -85,7 +85,7 @@ fn generators_take_their_hosts_times_and_the_keys_of_flows() {
     assert_eq!(demands[..4], [(1, 0, 9, early), (1, 0, 9, late), (2, 0, 9, early), (2, 0, 9, late)]);
     assert_eq!(demands[4..], [(7, 5, 8, Time(0)), (5, 7, 8, Time(0))]);
     assert_eq!((flows[3].control, flows[3].priority), (Control::Fixed(Rate::gbps(1)), 3));
-    assert_eq!((flows[4].control, flows[4].priority), (Control::Dcqcn, 1));
+    assert_eq!((flows[4].control, flows[4].priority), (setup("demo", &sets("")).control("dcqcn").unwrap(), 1));
 }
 
 #[test]

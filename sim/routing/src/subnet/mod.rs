@@ -4,13 +4,13 @@
 //! in its tables.
 
 mod addresses;
+mod audit;
 mod fabric;
 mod lfts;
 mod read;
 #[cfg(test)]
 mod tests;
 mod updown;
-mod verdict;
 mod write;
 
 use std::collections::VecDeque;
@@ -18,9 +18,9 @@ use std::ops::Range;
 
 use weir_model::units::Rate;
 
+pub use self::audit::Audit;
 pub use self::lfts::Lfts;
 pub use self::updown::{Order, Rule};
-pub use self::verdict::Verdict;
 
 /// Why a subnet or its tables cannot be read or routed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

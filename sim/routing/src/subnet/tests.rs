@@ -71,7 +71,7 @@ fn the_checker_names_the_cycle_of_a_ring_and_counts_lost_routes() {
         let others = subnet.hosts.iter().filter(|host| host.switch != switch);
         others.flat_map(|host| host.lids.clone()).for_each(|lid| clockwise.set(switch, lid, port));
     }
-    let Verdict { lost_routes, cycle, mean_hops, max_load, .. } = subnet.check(&clockwise);
+    let Audit { lost_routes, cycle, mean_hops, max_load, .. } = subnet.check(&clockwise);
     assert_eq!((lost_routes, mean_hops, max_load), (0, 1.5, 3));
     assert_eq!(cycle, [("sw #0".into(), 1), ("sw #1".into(), 2), ("sw #2".into(), 2)]);
     clockwise.set(0, 5, 1);

@@ -10,11 +10,11 @@ use crate::switch;
 fn crowded(seed: u64, messages: usize) -> Setup {
     let random = &mut rand_pcg::Pcg32::seed_from_u64(seed);
     let (edge, uplink) = (Link::new(Rate::gbps(100), Time::ns(50)), Link::new(Rate::gbps(40), Time::ns(50)));
-    let mut setup = Setup::new(Topology::leaf_spine(2, 2, 2, edge, uplink).unwrap());
+    let mut setup = setup_of(Topology::leaf_spine(2, 2, 2, edge, uplink).unwrap());
     setup.external = [0, 2].map(|host| setup.topology.ports(NodeId(host))[0].peer).into();
     for label in 0..200 {
         let from = label % 4;
-        let mut flow = Flow::new(NodeId(from), NodeId(from ^ random.random_range(2..4)), Bytes(0));
+        let mut flow = new_flow(NodeId(from), NodeId(from ^ random.random_range(2..4)), Bytes(0));
         (flow.control, flow.qp, flow.priority) = (Control::None, Some(label), if label % 7 == 0 { 4 } else { 3 });
         for _ in 0..messages {
             flow.size = Bytes(random.random_range(0..600));
@@ -24,7 +24,7 @@ fn crowded(seed: u64, messages: usize) -> Setup {
         }
     }
     for from in [0, 2] {
-        let mut long = Flow::new(NodeId(from), NodeId(from ^ 2), Bytes(32_000 * messages as u64));
+        let mut long = new_flow(NodeId(from), NodeId(from ^ 2), Bytes(32_000 * messages as u64));
         long.control = Control::Fixed(Rate::gbps(36));
         setup.flows.push(long);
     }

@@ -79,7 +79,7 @@ fn star_of(delays: [u64; 4], rate: Rate, hardware: &[u32]) -> Setup {
 fn bursts(random: &mut Pcg32, starts: &[u64], senders: u32, size: u64, control: Control) -> Vec<Flow> {
     let pairs = starts.iter().flat_map(|start| (1..=senders).map(move |from| (Time::us(*start), NodeId(from))));
     let flow = |(start, from)| {
-        let mut flow = Flow::new(from, NodeId(0), Bytes(random.random_range(size / 2..size)));
+        let mut flow = new_flow(from, NodeId(0), Bytes(random.random_range(size / 2..size)));
         (flow.start, flow.control, flow.qp) = (start + Time::ns(random.random_range(0..1000)), control, Some(0));
         flow
     };
@@ -96,14 +96,14 @@ fn random_runs_end_as_they_do_cycle_by_cycle() {
         let mut setup = star_of(delays, Rate::gbps(100), hardware);
         for _ in 0..random.random_range(2..8) {
             let (from, step) = (random.random_range(0..4), random.random_range(1..4));
-            let mut flow = Flow::new(NodeId(from), NodeId((from + step) % 4), Bytes(random.random_range(0..30_000)));
+            let mut flow = new_flow(NodeId(from), NodeId((from + step) % 4), Bytes(random.random_range(0..30_000)));
             flow.verb = *[Verb::Write, Verb::Send, Verb::Read].choose(random).unwrap();
             flow.start = Time::ns(random.random_range(0..5000));
             setup.flows.push(flow);
         }
         let (first, last) = (setup.flows[0], setup.flows.len() as u32);
-        let mut follower = Flow::new(first.to, first.from, Bytes(3000));
-        let mut background = Flow::new(NodeId(1), NodeId(0), Bytes(10_000_000));
+        let mut follower = new_flow(first.to, first.from, Bytes(3000));
+        let mut background = new_flow(NodeId(1), NodeId(0), Bytes(10_000_000));
         (follower.after, follower.start) = (Some(0), first.start);
         (background.background, background.control) = (true, Control::Fixed(Rate::gbps(20)));
         setup.flows.extend([follower, background].into_iter().take(1 + last as usize % 2));
@@ -120,7 +120,7 @@ fn random_runs_end_as_they_do_cycle_by_cycle() {
 #[test]
 fn threads_change_not_even_the_number_of_checks() {
     let mut setup = star_of([300; 4], Rate::gbps(100), &[0, 1, 2, 3, 4]);
-    setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0, 50], 2, 30_000, Control::Dcqcn);
+    setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0, 50], 2, 30_000, named("dcqcn"));
     let plan = Plan::new(setup).unwrap();
     let [one, three] = [1, 3].map(|threads| record(&plan, Pace::Skipping(threads), |_| ()));
     assert!(one == three && one.0.outcome.ending == Ending::Completed);
@@ -131,7 +131,7 @@ fn the_earliest_mismatch_of_a_slice_ends_the_trace() {
     // Each receiver's first CNP is wrong, and that of the later node comes first.
     let mut setup = star_of([1000; 4], Rate::gbps(100), &[0, 1]);
     setup.flows =
-        [(2, 0), (3, 0), (2, 1), (3, 1)].map(|(from, to)| Flow::new(NodeId(from), NodeId(to), Bytes(4000))).into();
+        [(2, 0), (3, 0), (2, 1), (3, 1)].map(|(from, to)| new_flow(NodeId(from), NodeId(to), Bytes(4000))).into();
     setup.flows[..2].iter_mut().for_each(|flow| flow.start = Time::ns(400));
     let plan = Plan::new(setup).unwrap();
     let plant = |hardware: &mut Hardware| {
@@ -161,25 +161,24 @@ fn assert_gaps_change_nothing(seed: u64, control: Control, change: fn(&mut Setup
 
 #[test]
 fn gaps_change_nothing_under_dcqcn() {
-    let change = |setup: &mut Setup| (setup.dcqcn.dce_tcp_g, setup.dcqcn.rpg_time_reset) = (900, 100);
-    assert_gaps_change_nothing(1, Control::Dcqcn, change, &["on=timer", "on=cnp", "notify"]);
+    let change = |setup: &mut Setup| tune(setup, Dcqcn::default(), |it| (it.dce_tcp_g, it.rpg_time_reset) = (900, 100));
+    assert_gaps_change_nothing(1, named("dcqcn"), change, &["on=timer", "on=cnp", "notify"]);
 }
 
 #[test]
 fn gaps_change_nothing_under_the_papers_dcqcn() {
-    let change =
-        |setup: &mut Setup| (setup.dcqcn, setup.notification) = (DcqcnSettings::paper(), NotificationSettings::paper());
-    assert_gaps_change_nothing(2, Control::Dcqcn, change, &["on=cnp", "notify"]);
+    let change = |setup: &mut Setup| tune(setup, Dcqcn::paper(), |_| ());
+    assert_gaps_change_nothing(2, named("dcqcn"), change, &["on=cnp", "notify"]);
 }
 
 #[test]
 fn gaps_change_nothing_under_encc() {
-    assert_gaps_change_nothing(3, Control::Encc, |_| (), &["nic1 notice", "switch4 notice"]);
+    assert_gaps_change_nothing(3, named("encc"), |_| (), &["nic1 notice", "switch4 notice"]);
 }
 
 #[test]
 fn gaps_change_nothing_under_dart() {
-    assert_gaps_change_nothing(4, Control::Dart, |_| (), &["join", "leave", "tell", "count qp", "congestion"]);
+    assert_gaps_change_nothing(4, named("dart"), |_| (), &["join", "leave", "tell", "count qp", "congestion"]);
 }
 
 #[test]
@@ -196,17 +195,17 @@ fn waits_for_a_timeout_change_nothing() {
         let packet = setup.flows[6].packets(setup.mtu) - 1;
         setup.faults.push(Fault::Chosen(ChosenLoss::new(6, Victim::Data, packet)));
     };
-    assert_gaps_change_nothing(6, Control::Dcqcn, change, &["nic1 timeout", "on=loss", "advice="]);
+    assert_gaps_change_nothing(6, named("dcqcn"), change, &["nic1 timeout", "on=loss", "advice="]);
 }
 
 #[test]
 fn gaps_that_wrap_the_cores_times_lead_to_no_mismatch() {
     // Each lies just beyond the half or the whole of a time stamp's range.
     let starts = [0, 33_000, 99_000, 231_000, 494_000, 1_019_000, 2_068_000, 3_600_000_000];
-    for (seed, control) in (0..).zip([Control::Dcqcn, Control::Encc, Control::Dart]) {
+    for (seed, control) in (0..).zip([named("dcqcn"), named("encc"), named("dart")]) {
         let mut setup = star_of([200; 4], Rate::gbps(100), &[0, 1, 4]);
         setup.flows = bursts(&mut Pcg32::seed_from_u64(seed), &starts, 3, 20_000, control);
-        (setup.dcqcn.dce_tcp_g, setup.dcqcn.rpg_time_reset) = (500, 10);
+        tune(&mut setup, Dcqcn::default(), |it| (it.dce_tcp_g, it.rpg_time_reset) = (500, 10));
         let (Record { outcome, mismatch, .. }, _) = record(&Plan::new(setup).unwrap(), Pace::Skipping(2), |_| ());
         assert_eq!((mismatch, outcome.ending), (None, Ending::Completed));
         let slowest = outcome.flows.iter().map(|flow| flow.finish.unwrap() - flow.start.unwrap()).max();
@@ -218,7 +217,7 @@ fn gaps_that_wrap_the_cores_times_lead_to_no_mismatch() {
 fn a_gap_a_hundred_times_as_long_takes_no_more_checks() {
     let checks = |gap| {
         let mut setup = star_of([1000; 4], Rate::gbps(100), &[0, 1, 2, 3, 4]);
-        setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0, gap], 1, 10_000, Control::Dcqcn);
+        setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0, gap], 1, 10_000, named("dcqcn"));
         let (record, checks) = record(&Plan::new(setup).unwrap(), Pace::Skipping(1), |_| ());
         assert!(record.mismatch.is_none() && record.cycles.time() > Time::us(gap));
         checks

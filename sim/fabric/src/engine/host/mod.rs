@@ -2,12 +2,14 @@
 //!
 //! The two speak only through doorbells, grants, reports and ready packets.
 
-mod apportioning;
+mod agents;
 mod nic;
 mod pacer;
 mod receiving;
 mod reordering;
+mod retransmit_timer;
 mod sending;
+mod source;
 mod timeouts;
 mod turns;
 
@@ -21,16 +23,16 @@ use weir_model::nic::{Grant, LossySettings};
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
-use self::apportioning::Apportioner;
+use self::agents::Agent;
 use self::nic::Nic;
 pub(super) use self::nic::Qp;
-use self::receiving::Inlet;
+use self::receiving::Receiver;
 use super::arrival::Arrival;
 use super::fifo::Fifo;
 use super::port::Port;
 use super::{Input, NEVER, Shared};
 use crate::packet::End;
-use crate::{Control, Kind, Packet, Plan, Recovery};
+use crate::{Kind, Packet, Plan, Recovery};
 
 /// Timers are never cancelled: one that was overtaken finds nothing to do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +48,8 @@ enum Timer {
     Algorithm(End),
     Cnp(End),
     Ack(End),
-    /// Dart's senders at this port are visited.
-    Sweep(u16),
+    /// One of the host's `agents` has asked for it.
+    Agent(u16),
 }
 
 pub(super) struct Host {
@@ -57,9 +59,10 @@ pub(super) struct Host {
     now: Time,
     nics: Vec<Nic>,
     lossy: LossySettings,
-    /// One for each of those, unless no QP of the model's NIC is under Dart.
-    apportioners: Vec<Apportioner>,
-    /// Under Dart, the port of the last packet.
+    agents: Vec<Agent>,
+    /// The counts that one of those is sending.
+    counts: Vec<(u32, Count)>,
+    /// If it has agents, the port of the last packet.
     last_port: u16,
     /// When the first of `timers` is due.
     pub next_timer: Time,
@@ -80,7 +83,7 @@ pub(super) struct Connections {
 /// All but the QPs, so that one of those can be borrowed beside it.
 struct Rest {
     /// For each connection.
-    inlets: Vec<Inlet>,
+    receivers: Vec<Receiver>,
     /// For each connection under selective repeat, the requests that wait behind a gap, by their number.
     early: Vec<BTreeMap<u64, Packet>>,
     /// For each end.
@@ -101,13 +104,14 @@ impl Connections {
         let mut followers: Vec<_> = (0..).zip(flows).filter_map(|(index, flow)| Some((flow.after?, index))).collect();
         followers.sort_unstable();
         let mut announced = BTreeMap::<_, Vec<_>>::new();
-        for (index, flow) in (0..).zip(flows).filter(|(_, flow)| flow.control == Control::Dart) {
+        let is_heard = |control| plan.setup().algorithm(control).is_some_and(|it| it.traits.hears_announcements);
+        for (index, flow) in (0..).zip(flows).filter(|(_, flow)| is_heard(flow.control)) {
             flow.announced.into_iter().for_each(|label| announced.entry((flow.to, label)).or_default().push(index));
         }
         let rest = Rest {
             counts: BTreeMap::new(),
             announced,
-            inlets: (0..count).map(|connection| Inlet::new(plan, End::requester(connection).peer())).collect(),
+            receivers: (0..count).map(|connection| Receiver::new(plan, End::requester(connection).peer())).collect(),
             early: vec![BTreeMap::new(); if plan.setup().recovery == Recovery::GoBackN { 0 } else { count }],
             spacings: vec![Default::default(); 2 * count],
             waits: flows.iter().map(|flow| 1 + u8::from(flow.after.is_some())).collect(),
@@ -120,7 +124,7 @@ impl Connections {
 type Qps = [Option<Box<Qp>>];
 
 /// A host at work, with all that it needs. Each file beside this one adds a part of its behaviour.
-struct Visit<'v, 'a> {
+struct Context<'v, 'a> {
     host: &'v mut Host,
     shared: &'v mut Shared<'a>,
     plan: &'a Plan,
@@ -137,13 +141,10 @@ impl Host {
             is_external,
             now: Time(0),
             next_timer: flows.last().map_or(NEVER, |&flow| start(flow)),
-            apportioners: ports
-                .iter()
-                .filter(|_| !is_external)
-                .filter_map(|port| Apportioner::new(plan, node, port.rate))
-                .collect(),
+            agents: if is_external { Vec::new() } else { agents::at(plan, node) },
+            counts: Vec::new(),
             last_port: 0,
-            nics: ports.into_iter().map(|port| Nic::new(port, plan.setup())).collect(),
+            nics: ports.into_iter().map(|port| Nic::new(port, plan)).collect(),
             lossy: plan.lossy(node),
             timers: flows.last().map(|&flow| Reverse((start(flow), Timer::Start))).into_iter().collect(),
             starts: flows,
@@ -176,11 +177,11 @@ impl Host {
     ) -> Time {
         if ports.len() != 1 {
             let next_arrival = shared.wires.gather(ports, end, batch);
-            return self.visit(shared, connections, batch.waiting(), end).0.min(next_arrival);
+            return self.run_until(shared, connections, batch.waiting(), end).0.min(next_arrival);
         }
         // One wire is in order as it is.
         let mut wire = std::mem::take(&mut shared.wires.wires[ports.start]);
-        let (next, left) = self.visit(shared, connections, wire.waiting(), end);
+        let (next, left) = self.run_until(shared, connections, wire.waiting(), end);
         wire.take(wire.len() - left);
         shared.wires.wires[ports.start] = wire;
         next
@@ -188,7 +189,7 @@ impl Host {
 
     /// Also returns how many of the arrivals are left for later.
     #[inline(never)]
-    fn visit(
+    fn run_until(
         &mut self,
         shared: &mut Shared,
         connections: &mut Connections,
@@ -196,13 +197,13 @@ impl Host {
         end: Time,
     ) -> (Time, usize) {
         let qps = &mut connections.qps[..];
-        let mut visit = Visit { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
+        let mut context = Context { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
         loop {
             let time = arrivals.first().map_or(NEVER, |arrival| arrival.stamp.time());
-            let next = visit.catch_up(qps, time.min(end));
+            let next = context.catch_up(qps, time.min(end));
             let (true, [arrival, rest @ ..]) = (time < end, arrivals) else { return (next.min(time), arrivals.len()) };
-            (visit.host.now, arrivals) = (time, rest);
-            visit.arrive(qps, arrival);
+            (context.host.now, arrivals) = (time, rest);
+            context.arrive(qps, arrival);
         }
     }
 
@@ -210,15 +211,15 @@ impl Host {
     pub fn grant(&mut self, shared: &mut Shared, connections: &mut Connections, now: Time, grant: Grant) {
         let end = shared.plan.ends[self.node.index()][usize::from(grant.qp)];
         self.now = now;
-        let mut visit = Visit { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
+        let mut context = Context { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
         let mut qp = connections.qps[end.index()].as_deref_mut();
-        qp.iter_mut().for_each(|qp| visit.take_advice(qp, grant.timeout));
-        visit.fetch(qp, end, grant.allowance);
+        qp.iter_mut().for_each(|qp| context.take_advice(qp, grant.timeout));
+        context.fetch(qp, end, grant.allowance);
         shared.wires.agenda.wake(self.node.index(), self.next_timer);
     }
 }
 
-impl Visit<'_, '_> {
+impl Context<'_, '_> {
     /// Runs timers and sends packets until `limit`, and returns the time of the next of those.
     #[inline(always)]
     fn catch_up(&mut self, qps: &mut Qps, limit: Time) -> Time {
@@ -253,7 +254,7 @@ impl Visit<'_, '_> {
             Timer::Algorithm(end) => qps[end.index()].iter_mut().for_each(|qp| self.algorithm_timer(qp)),
             Timer::Cnp(end) => self.notify(end, false),
             Timer::Ack(end) => self.check_held_ack(qps, end),
-            Timer::Sweep(port) => self.sweep(port),
+            Timer::Agent(index) => self.call_agent(index.into(), |agent, port| agent.on_timer(port)),
         }
     }
 
@@ -262,8 +263,8 @@ impl Visit<'_, '_> {
         if self.host.is_external | self.shared.records.arrivals.is_some() {
             self.show(stamp.port(), packet);
         }
-        if !self.host.apportioners.is_empty() {
-            self.apportion(stamp.port(), packet);
+        if !self.host.agents.is_empty() {
+            self.tell_agents(stamp.port(), packet);
         }
         if packet.kind == Kind::Pfc {
             return self.obey(stamp.port(), packet);

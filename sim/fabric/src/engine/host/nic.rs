@@ -4,17 +4,17 @@ use weir_model::frame::PRIORITIES;
 use weir_model::nic::pacer::Ledger;
 use weir_model::nic::timeout::RtoEstimator;
 use weir_model::nic::{Doorbell, Report, ReportKind, Tick};
-use weir_model::units::{Bytes, Rate, Time};
+use weir_model::units::{Rate, Time};
 
 use super::pacer::Pacer;
-use super::sending::Source;
+use super::source::Source;
 use super::turns::{Turn, Turns};
-use super::{NEVER, Port, Qps, Timer, Visit};
-use crate::algorithm::{Law, Path, Seat, Throttle};
+use super::{Context, NEVER, Port, Qps, Timer};
+use crate::algorithm::{Law, SenderHandle, Throttle};
 use crate::engine::arrival::{Arrival, Stamp};
 use crate::engine::losses::Losses;
 use crate::packet::End;
-use crate::{Control, Packet, Restraint, Setup};
+use crate::{Control, Packet, Plan, Restraint};
 
 const LOWEST_RATE: Rate = Rate::mbps(1);
 
@@ -40,14 +40,14 @@ pub(super) struct Nic {
 }
 
 impl Nic {
-    pub fn new(port: Port, setup: &Setup) -> Self {
+    pub fn new(port: Port, plan: &Plan) -> Self {
         Self {
-            grant_cap: setup.pacer_at(port.rate).grant_cap << 8,
+            grant_cap: plan.pacer(port.rate).grant_cap << 8,
             port,
             turn: Turn::NONE,
             wants_wire: NEVER,
             wants_grant: NEVER,
-            grants_ahead: *setup.fetch_latency.end() > Time(0),
+            grants_ahead: *plan.setup().fetch_latency.end() > Time(0),
             capped: 0,
             turns: Turns::default(),
             granted: Default::default(),
@@ -89,7 +89,7 @@ pub(in crate::engine) struct Qp {
     pub(super) lane: u8,
     /// The bytes that its algorithm adds to a packet.
     pub(super) header: u16,
-    pub(super) seat: Option<Seat>,
+    pub(super) sender: Option<SenderHandle>,
     ledger: Ledger,
     pacer: Pacer,
     rto_estimator: RtoEstimator,
@@ -122,9 +122,9 @@ impl Qp {
 
     /// What keeps it from sending at the line rate, if anything does.
     pub(in crate::engine) fn restraint(&self, now: Time, losses: &Losses) -> Option<Restraint> {
-        if let Source::Requests(requester, patience) = &self.source {
-            if requester.is_waiting() && patience.is_overdue(now) {
-                return losses.has_any(self.end, patience.repaired, now).then_some(Restraint::Timeout);
+        if let Source::Requests(requester, timer) = &self.source {
+            if requester.is_waiting() && timer.is_overdue(now) {
+                return losses.has_any(self.end, timer.repaired, now).then_some(Restraint::Timeout);
             } else if !requester.has_unsent() {
                 return None;
             } else if requester.fills(self.window()) || (1..=self.ledger.in_flight).contains(&self.window()) {
@@ -141,23 +141,22 @@ impl Qp {
     }
 }
 
-impl Visit<'_, '_> {
+impl Context<'_, '_> {
     #[cold]
     pub(super) fn open(&mut self, end: End, flow: u32, source: Source) -> Box<Qp> {
         let (plan, setup, settings) = (self.plan, self.plan.setup(), &self.plan.setup().flows[flow as usize]);
         let nic = plan.exit(end);
         let line_rate = self.host.port(nic).rate;
         let rate = if let Control::Fixed(rate) = settings.control { rate } else { line_rate };
-        let throttle =
-            Throttle { rate, window: settings.window, window_follows_rate: settings.window_follows_rate, timer: None };
+        let throttle = Throttle::new(rate, settings.window, settings.window_follows_rate);
         let mut qp = Box::new(Qp {
             end,
             index: plan.qp_index(end),
             flow,
             nic,
             lane: setup.framing.lanes(settings.priority)[0],
-            header: setup.header(settings.control),
-            seat: None,
+            header: plan.header(settings.control),
+            sender: None,
             ledger: Ledger::new(setup.mtu, 0),
             pacer: Pacer::new(setup.framing, rate),
             rto_estimator: RtoEstimator::default(),
@@ -171,15 +170,11 @@ impl Visit<'_, '_> {
             scraps: 0,
         });
         if !self.host.is_external {
-            // The NIC's own algorithms read only the line rate, and the rest takes a walk along the path.
-            let path = match settings.control {
-                Control::Plugin(_) => Path { line_rate, ..plan.told(flow as usize) },
-                _ => Path { line_rate, round_trip: Time(0), window: Bytes(0), own_round_trip: Time(0) },
-            };
-            qp.seat = self.shared.laws.start(settings.control, &path, &mut qp.throttle);
+            let path = plan.told_at(flow as usize, line_rate);
+            qp.sender = self.shared.laws.start(settings.control, &path, &mut qp.throttle);
             self.obey_throttle(&mut qp);
             if let Some(count) = self.rest.counts.remove(&end) {
-                self.consult(&mut qp, |law, seat, throttle| law.on_count(seat, count, throttle));
+                self.consult(&mut qp, |law, sender, throttle| law.on_count(sender, count, throttle));
             }
         }
         qp
@@ -190,8 +185,8 @@ impl Visit<'_, '_> {
         if qp.turn != NEVER {
             self.host.nics[usize::from(qp.nic)].move_turn(qp, NEVER);
         }
-        if let Some(seat) = qp.seat {
-            self.shared.laws.of_seat(seat).stop(seat);
+        if let Some(sender) = qp.sender {
+            self.shared.laws.of_sender(sender).stop(sender);
         }
     }
 
@@ -222,7 +217,7 @@ impl Visit<'_, '_> {
         if self.host.lossy.roce_slow_restart_en == 1 {
             let now = self.host.now;
             let before = qp.throttle.rate;
-            self.consult(qp, |law, seat, throttle| law.on_loss(seat, now, throttle));
+            self.consult(qp, |law, sender, throttle| law.on_loss(sender, now, throttle));
             self.shared.records.counters.slow_restarts += u64::from(qp.throttle.rate < before);
         }
         self.wake(qp);
@@ -250,8 +245,12 @@ impl Visit<'_, '_> {
 
     /// Calls a hook of the QP's algorithm, if it has one, and obeys the result.
     #[inline(always)]
-    pub(super) fn consult(&mut self, qp: &mut Qp, hook: impl FnOnce(&mut dyn Law, Seat, &mut Throttle) -> bool) {
-        if qp.seat.is_some_and(|seat| hook(self.shared.laws.of_seat(seat), seat, &mut qp.throttle)) {
+    pub(super) fn consult(
+        &mut self,
+        qp: &mut Qp,
+        hook: impl FnOnce(&mut dyn Law, SenderHandle, &mut Throttle) -> bool,
+    ) {
+        if qp.sender.is_some_and(|sender| hook(self.shared.laws.of_sender(sender), sender, &mut qp.throttle)) {
             self.obey_throttle(qp);
         }
     }
@@ -286,7 +285,7 @@ impl Visit<'_, '_> {
         if qp.timer_at == now {
             qp.timer_at = NEVER;
             if qp.throttle.timer.take_if(|due| *due <= now).is_some() {
-                self.consult(qp, |law, seat, throttle| law.on_timer(seat, now, throttle));
+                self.consult(qp, |law, sender, throttle| law.on_timer(sender, now, throttle));
             }
             self.arm(qp);
         }

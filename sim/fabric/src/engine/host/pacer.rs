@@ -16,8 +16,8 @@ pub(super) enum Pacer {
 impl Pacer {
     pub fn new(framing: Framing, rate: Rate) -> Self {
         match framing {
-            Framing::Roce => Self::Hardware(Schedule::new(PacedRate::of(rate))),
             Framing::Ns3 => Self::Ns3 { byte_ns: byte_ns(rate), last: Time(0), wire_bytes: 0 },
+            _ => Self::Hardware(Schedule::new(PacedRate::of(rate))),
         }
     }
 

@@ -4,15 +4,15 @@ use weir_model::frame::Opcode;
 use weir_model::nic::{ReportKind, Tick};
 use weir_model::units::{Bytes, Psn, Time};
 
-use super::sending::Source;
-use super::{Input, Qp, Qps, Timer, Visit};
-use crate::algorithm::{Delivery, Note};
+use super::source::Source;
+use super::{Context, Input, Qp, Qps, Timer};
+use crate::algorithm::{Delivery, FeedbackHandle};
 use crate::packet::{ECHO, End};
 use crate::transport::{ACK_BYTES, Receipt, Responder, Responses};
 use crate::{Framing, Kind, Packet, Plan};
 
 /// A connection's responder, and the ACK that it is holding back.
-pub(super) struct Inlet {
+pub(super) struct Receiver {
     pub responder: Responder,
     is_selective: bool,
     /// Its ACKs keep their places among READs' responses, on their priority.
@@ -22,15 +22,15 @@ pub(super) struct Inlet {
     ack_len: u16,
     /// How many packets the ACK is for, and what it carries for them.
     held: u32,
-    note: Note,
+    feedback: FeedbackHandle,
     marks: u8,
     due: Time,
 }
 
-impl Inlet {
+impl Receiver {
     pub fn new(plan: &Plan, end: End) -> Self {
         let (framing, flow) = (plan.setup().framing, plan.first_flow(end));
-        let (header, carries_reads) = (plan.setup().header(flow.control), plan.first_read(end).is_some());
+        let (header, carries_reads) = (plan.header(flow.control), plan.first_read(end).is_some());
         Self {
             responder: Responder::new(plan, end),
             is_selective: plan.is_selective(end),
@@ -39,7 +39,7 @@ impl Inlet {
             lane: framing.lanes(flow.priority)[usize::from(!carries_reads)],
             ack_len: framing.frame_len(Opcode::ACKNOWLEDGE, 0, header),
             held: 0,
-            note: Note::NONE,
+            feedback: FeedbackHandle::NONE,
             marks: 0,
             due: Time(0),
         }
@@ -50,21 +50,22 @@ impl Inlet {
     }
 }
 
-impl Visit<'_, '_> {
+impl Context<'_, '_> {
     #[inline(always)]
     pub(super) fn take_request(&mut self, qps: &mut Qps, packet: &Packet) {
         let (end, now, setup) = (packet.to, self.host.now, self.plan.setup());
-        let inlet = &mut self.rest.inlets[end.connection()];
-        let (receipt, flow) = (inlet.responder.receive(self.plan, packet.opcode, packet.psn), inlet.responder.flow());
+        let receiver = &mut self.rest.receivers[end.connection()];
+        let (receipt, flow) =
+            (receiver.responder.receive(self.plan, packet.opcode, packet.psn), receiver.responder.flow());
         self.shared.records.counters.data_packets += u64::from(packet.opcode != Opcode::READ_REQUEST);
-        if let Some(law) = self.shared.laws.of_note(packet.note) {
-            let delivery = Delivery { now, payload: Bytes(packet.payload.into()), is_marked: packet.is_marked() };
-            law.on_receive(end.connection(), &delivery, packet.note);
-            self.shared.laws.discard(std::mem::replace(&mut inlet.note, packet.note));
+        if let Some(law) = self.shared.laws.of_feedback(packet.feedback) {
+            let delivery = Delivery::new(now, Bytes(packet.payload.into()), packet.is_marked());
+            law.on_receive(end.connection(), &delivery, packet.feedback);
+            self.shared.laws.discard(std::mem::replace(&mut receiver.feedback, packet.feedback));
         }
-        let is_selective = inlet.is_selective;
+        let is_selective = receiver.is_selective;
         let has_gap = is_selective && !self.rest.early[end.connection()].is_empty();
-        let is_held = receipt == Receipt::Part && inlet.held + 1 < setup.ack_every && !has_gap;
+        let is_held = receipt == Receipt::Part && receiver.held + 1 < setup.ack_every && !has_gap;
         if packet.is_marked() {
             self.take_mark(end, flow);
         }
@@ -100,22 +101,23 @@ impl Visit<'_, '_> {
     /// Sends an ACK or a NAK for all that has come in order, which may name one more packet that has `arrived`.
     #[inline(always)]
     pub(super) fn acknowledge(&mut self, qps: &mut Qps, end: End, kind: Kind, arrived: Option<Psn>) {
-        let inlet = &mut self.rest.inlets[end.connection()];
-        let psn = inlet.responder.expected(self.plan).advanced(if kind == Kind::Ack { u32::MAX } else { 0 });
-        let (note, marks) = (std::mem::replace(&mut inlet.note, Note::NONE), std::mem::take(&mut inlet.marks));
-        inlet.held = 0;
-        let packet = Packet::new(kind, end.peer(), Opcode::ACKNOWLEDGE, inlet.ack_len);
+        let receiver = &mut self.rest.receivers[end.connection()];
+        let psn = receiver.responder.expected(self.plan).advanced(if kind == Kind::Ack { u32::MAX } else { 0 });
+        let (feedback, marks) =
+            (std::mem::replace(&mut receiver.feedback, FeedbackHandle::NONE), std::mem::take(&mut receiver.marks));
+        receiver.held = 0;
+        let packet = Packet::new(kind, end.peer(), Opcode::ACKNOWLEDGE, receiver.ack_len);
         let (packet, nic, carries_reads) = (
             Packet {
                 psn,
-                detail: arrived.map_or(inlet.messages(), Psn::value),
-                note,
+                detail: arrived.map_or(receiver.messages(), Psn::value),
+                feedback,
                 marks,
-                lane: inlet.lane,
+                lane: receiver.lane,
                 ..packet
             },
-            inlet.nic,
-            inlet.carries_reads,
+            receiver.nic,
+            receiver.carries_reads,
         );
         if !self.host.is_external {
             self.shared.records.counters.naks_sent += u64::from(kind == Kind::Nak);
@@ -150,17 +152,17 @@ impl Visit<'_, '_> {
     }
 
     fn hold_ack(&mut self, end: End) {
-        let inlet = &mut self.rest.inlets[end.connection()];
-        inlet.held += 1;
-        if inlet.held == 1 {
-            inlet.due = self.host.now + self.plan.setup().ack_delay;
-            self.host.set_timer(inlet.due, Timer::Ack(end));
+        let receiver = &mut self.rest.receivers[end.connection()];
+        receiver.held += 1;
+        if receiver.held == 1 {
+            receiver.due = self.host.now + self.plan.setup().ack_delay;
+            self.host.set_timer(receiver.due, Timer::Ack(end));
         }
     }
 
     pub(super) fn check_held_ack(&mut self, qps: &mut Qps, end: End) {
-        let inlet = &self.rest.inlets[end.connection()];
-        if inlet.held > 0 && inlet.due == self.host.now {
+        let receiver = &self.rest.receivers[end.connection()];
+        if receiver.held > 0 && receiver.due == self.host.now {
             self.acknowledge(qps, end, Kind::Ack, None);
         }
     }
@@ -171,7 +173,7 @@ impl Visit<'_, '_> {
         let (plan, qp) = (self.plan, self.responding(qps, end));
         match (receipt, &mut qp.source) {
             (Receipt::Read(bytes), Source::Responses(responses)) => {
-                responses.asked = self.rest.inlets[end.connection()].responder.packets();
+                responses.asked = self.rest.receivers[end.connection()].responder.packets();
                 self.ring(qp, bytes);
             }
             (Receipt::Reread(packet), Source::Responses(responses)) => {
@@ -208,12 +210,12 @@ impl Visit<'_, '_> {
 
     fn signal_congestion(&mut self, end: End, flow: u32) {
         let setup = self.plan.setup();
-        if setup.plugin(setup.flows[flow as usize].control).is_some_and(|plugin| !plugin.hears_cnps) {
+        if setup.algorithm(setup.flows[flow as usize].control).is_some_and(|it| !it.traits.hears_cnps) {
             return;
         }
         // ns-3 has no READ, and so no ACK that could echo a response's mark.
         if setup.framing == Framing::Ns3 && end.side() == 1 {
-            self.rest.inlets[end.connection()].marks = ECHO;
+            self.rest.receivers[end.connection()].marks = ECHO;
         } else {
             self.notify(end, true);
         }

@@ -1,11 +1,11 @@
 //! Selective repeat at the receiver, which keeps what follows a gap until that is filled.
 
-use super::{Qps, Visit};
+use super::{Context, Qps};
 use crate::packet::End;
 use crate::transport::Receipt;
 use crate::{Kind, Packet};
 
-impl Visit<'_, '_> {
+impl Context<'_, '_> {
     /// Keeps a request that follows a gap, and answers with a NAK that names it.
     #[cold]
     pub(super) fn keep_early(&mut self, qps: &mut Qps, packet: &Packet, number: u64, flow: u32) {
@@ -24,7 +24,7 @@ impl Visit<'_, '_> {
     /// Delivers the kept requests that are now in order, and acknowledges them.
     #[cold]
     pub(super) fn close_gap(&mut self, qps: &mut Qps, end: End) {
-        while let responder = &mut self.rest.inlets[end.connection()].responder
+        while let responder = &mut self.rest.receivers[end.connection()].responder
             && let Some(packet) = self.rest.early[end.connection()].remove(&responder.packets())
         {
             let (receipt, flow) = (responder.receive(self.plan, packet.opcode, packet.psn), responder.flow());

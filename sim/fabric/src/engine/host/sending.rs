@@ -4,19 +4,13 @@ use rand::Rng;
 use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
 use weir_model::units::{Bytes, Psn, Time};
 
-use super::timeouts::Patience;
-use super::{Input, NEVER, Qp, Qps, Timer, Visit};
-use crate::algorithm::{Ack, Note, Sent};
+use super::retransmit_timer::RetransmitTimer;
+use super::source::Source;
+use super::{Context, Input, NEVER, Qp, Qps, Timer};
+use crate::algorithm::{Ack, FeedbackHandle, Sent};
 use crate::packet::{ECHO, End, TOKEN};
-use crate::transport::{ACK_BYTES, Refusal, Requester, Response, Responses};
+use crate::transport::{ACK_BYTES, Refusal, Requester, Response};
 use crate::{Kind, Packet, Plan};
-
-/// Where a QP's packets come from.
-#[allow(clippy::large_enum_variant, reason = "the large one is the usual one, and is on the hot path")]
-pub(super) enum Source {
-    Requests(Requester, Patience),
-    Responses(Responses),
-}
 
 impl Qp {
     /// Its oldest flow that is not complete, and how much of that is acknowledged.
@@ -27,13 +21,13 @@ impl Qp {
     /// The flow and the number of the last packet posted, unless the peer is known to have it, and the earliest time at
     /// which the QP can run out of retries.
     pub fn last_unconfirmed(&self, plan: &Plan, now: Time) -> Option<(u32, Psn, Time)> {
-        let Source::Requests(requester, patience) = &self.source else { return None };
+        let Source::Requests(requester, timer) = &self.source else { return None };
         let (flow, psn) = requester.last_unconfirmed(plan)?;
-        Some((flow, psn, if requester.is_waiting() { patience.since } else { now } + patience.full))
+        Some((flow, psn, if requester.is_waiting() { timer.since } else { now } + timer.full))
     }
 }
 
-impl Visit<'_, '_> {
+impl Context<'_, '_> {
     pub(super) fn start_flow(&mut self, qps: &mut Qps) {
         let flows = &self.plan.setup().flows;
         let Some(flow) = self.host.starts.pop() else { return };
@@ -50,7 +44,7 @@ impl Visit<'_, '_> {
         if self.rest.waits[flow as usize] == 0 && self.shared.records.flows[flow as usize].failure.is_none() {
             let (plan, end) = (self.plan, self.plan.requester_of(flow as usize));
             let is_awaited = !plan.setup().flows[flow as usize].background;
-            let source = || Source::Requests(Requester::new(plan, end), Patience::new(plan, end, is_awaited));
+            let source = || Source::Requests(Requester::new(plan, end), RetransmitTimer::new(plan, end, is_awaited));
             let qp = qps[end.index()].get_or_insert_with(|| self.open(end, plan.flows_of(end)[0], source()));
             while let Source::Requests(requester, _) = &mut qp.source
                 && let Some(flow) = requester.accept(plan, |flow| self.rest.waits[flow as usize] == 0)
@@ -140,13 +134,13 @@ impl Visit<'_, '_> {
     pub(super) fn answer(&mut self, qp: &mut Qp, allowance: u32) -> Option<Packet> {
         let (now, setup) = (self.host.now, self.plan.setup());
         let segment = match &mut qp.source {
-            Source::Requests(requester, patience) => {
+            Source::Requests(requester, timer) => {
                 if !requester.is_waiting() {
-                    patience.since = now;
-                    patience.review(requester, now);
+                    timer.since = now;
+                    timer.review(requester, now);
                 }
-                if patience.timer_at == NEVER {
-                    patience.arm(self.host, qp.end);
+                if timer.timer_at == NEVER {
+                    timer.arm(self.host, qp.end);
                 }
                 requester.send(self.plan, allowance)
             }
@@ -170,11 +164,11 @@ impl Visit<'_, '_> {
         }
         let unused = allowance - segment.bytes() + std::mem::take(&mut qp.scraps);
         self.report(qp, ReportKind::Unused, unused);
-        let sent = Sent { now, payload: Bytes(segment.payload.into()) };
-        let mut note = Note::NONE;
-        self.consult(qp, |law, seat, throttle| {
+        let sent = Sent::new(now, Bytes(segment.payload.into()));
+        let mut feedback = FeedbackHandle::NONE;
+        self.consult(qp, |law, sender, throttle| {
             let is_changed;
-            (note, is_changed) = law.on_send(seat, &sent, throttle);
+            (feedback, is_changed) = law.on_send(sender, &sent, throttle);
             is_changed
         });
         let packet = Packet::new(
@@ -190,7 +184,7 @@ impl Visit<'_, '_> {
             psn: segment.psn,
             marks,
             detail: segment.detail,
-            note,
+            feedback,
             payload: segment.payload,
             lane: qp.lane,
             ..packet
@@ -221,12 +215,12 @@ impl Visit<'_, '_> {
             self.take_signals(place.as_deref_mut(), packet);
         }
         let (plan, now) = (self.plan, self.host.now);
-        let Some(qp) = place.as_deref_mut() else { return self.shared.laws.discard(packet.note) };
+        let Some(qp) = place.as_deref_mut() else { return self.shared.laws.discard(packet.feedback) };
         let is_signal = matches!(packet.kind, Kind::Cnp | Kind::Notice | Kind::Count);
-        let (Source::Requests(requester, patience), false) = (&mut qp.source, is_signal) else { return };
+        let (Source::Requests(requester, timer), false) = (&mut qp.source, is_signal) else { return };
         let (before, expected) = (requester.progress().0, packet.psn.advanced((packet.kind == Kind::Ack).into()));
         let Some(mut bytes) = requester.acknowledge(plan, expected, |flow| self.complete(flow)) else {
-            return self.shared.laws.discard(packet.note);
+            return self.shared.laws.discard(packet.feedback);
         };
         let mut goes_back = packet.kind == Kind::Nak;
         if packet.kind == Kind::Data {
@@ -250,7 +244,7 @@ impl Visit<'_, '_> {
         (bytes, rewound) = match requester.acknowledge_selectively(plan, goes_back.then(|| Psn::new(packet.detail))) {
             Some((0, lost)) => (0, lost),
             Some(news) => {
-                patience.since = now;
+                timer.since = now;
                 news
             }
             None => (bytes, if goes_back { requester.rewind() } else { 0 }),
@@ -260,14 +254,16 @@ impl Visit<'_, '_> {
             *if packet.kind == Kind::Nak { &mut counters.naks_obeyed } else { &mut counters.implied_naks } += 1;
         }
         if acked > before {
-            (patience.since, patience.retries) = (now, 0);
-            if patience.is_awaited {
+            (timer.since, timer.retries) = (now, 0);
+            if timer.is_awaited {
                 self.shared.records.last_progress = self.shared.records.last_progress.max(now);
             }
         }
         let (may_post, is_done) = (requester.may_post(), requester.is_done());
-        if packet.note != Note::NONE {
-            self.consult(qp, |law, seat, throttle| law.on_ack(seat, &Ack { now, acked, sent }, packet.note, throttle));
+        if packet.feedback != FeedbackHandle::NONE {
+            self.consult(qp, |law, sender, throttle| {
+                law.on_ack(sender, &Ack::new(now, acked, sent), packet.feedback, throttle)
+            });
         }
         self.report(qp, ReportKind::Acked, bytes);
         self.report(qp, ReportKind::Rewind, rewound);
@@ -292,18 +288,19 @@ impl Visit<'_, '_> {
             self.look_ahead(flow);
         } else if packet.kind == Kind::Count {
             match qp {
-                Some(qp) => self.consult(qp, |law, seat, throttle| law.on_count(seat, packet.count(), throttle)),
+                Some(qp) => self.consult(qp, |law, sender, throttle| law.on_count(sender, packet.count(), throttle)),
                 None if self.shared.records.flows[last_flow() as usize].finish.is_some() => {}
                 None => _ = self.rest.counts.insert(packet.to, packet.count()),
             }
         } else if packet.kind == Kind::Notice {
-            qp.into_iter()
-                .for_each(|qp| self.consult(qp, |law, seat, throttle| law.on_notice(seat, packet.notice(), throttle)));
+            qp.into_iter().for_each(|qp| {
+                self.consult(qp, |law, sender, throttle| law.on_notice(sender, packet.notice(), throttle))
+            });
         } else if packet.kind == Kind::Cnp || packet.marks & ECHO != 0 {
             self.shared.records.flows[qp.as_ref().map_or_else(last_flow, |qp| qp.flow) as usize].cnps += 1;
             let now = self.host.now;
             if let Some(qp) = qp {
-                self.consult(qp, |law, seat, throttle| law.on_cnp(seat, now, throttle));
+                self.consult(qp, |law, sender, throttle| law.on_cnp(sender, now, throttle));
             }
         }
     }

@@ -1,10 +1,10 @@
-//! What one output of a calm switch sends in one slice. Its lanes also hold the slice's packets that have yet to arrive.
+//! What one output sends in one slice on the fast path. Its lanes also hold the packets that have yet to arrive.
 
 use std::hint::select_unpredictable;
 
 use weir_model::units::{Bytes, Time};
 
-use crate::algorithm::Passage;
+use crate::algorithm::HopRecord;
 use crate::engine::arrival::Arrival;
 use crate::engine::fifo::Fifo;
 use crate::engine::wires::Transmitter;
@@ -87,35 +87,35 @@ pub(super) trait Log {
 
 impl Log for () {}
 
-/// Keeps the data packets' passages, with the bytes departed in place of the queue.
-pub(super) struct Passages<'a> {
+/// Keeps the data packets' hops, with the bytes departed in place of the queue.
+pub(super) struct HopLog<'a> {
     /// Has room for all that can leave.
-    pub slots: &'a mut [Passage],
+    pub slots: &'a mut [HopRecord],
     pub count: usize,
 }
 
-impl Log for Passages<'_> {
+impl Log for HopLog<'_> {
     #[inline(always)]
     fn add(&mut self, packet: &Packet, slot: usize, now: Time, sent: u64, departed: u64) {
         // Data and ACKs alternate at random, so a branch would cost more than the write.
-        self.slots[self.count] = Passage { note: packet.note, slot: slot as u32, now, sent, queue: departed };
+        self.slots[self.count] = HopRecord { feedback: packet.feedback, slot: slot as u32, now, sent, queue: departed };
         self.count += usize::from(packet.kind == Kind::Data);
     }
 }
 
-/// Fills in the queue that each passage leaves behind, given the bytes that were `present` before the packets `coming`.
+/// Fills in the queue that each hop leaves behind, given the bytes that were `present` before the packets `coming`.
 /// Returns the longest.
 #[inline(always)]
-pub(super) fn measure(passages: &mut [Passage], mut present: u64, mut coming: &[Arrival]) -> Bytes {
+pub(super) fn measure(hops: &mut [HopRecord], mut present: u64, mut coming: &[Arrival]) -> Bytes {
     let mut longest = 0;
-    for passage in passages {
+    for hop in hops {
         while let [arrival, rest @ ..] = coming
-            && arrival.stamp.time() <= passage.now
+            && arrival.stamp.time() <= hop.now
         {
             (present, coming) = (present + u64::from(arrival.packet.len), rest);
         }
-        passage.queue = present - passage.queue;
-        longest = longest.max(passage.queue);
+        hop.queue = present - hop.queue;
+        longest = longest.max(hop.queue);
     }
     Bytes(longest)
 }

@@ -1,15 +1,15 @@
 //! The model's switch: output queues over a shared buffer. Its decisions are those of `weir_model::switch`.
 //!
-//! Most of the time a switch is [`calm`]: its data has one priority, it holds too little for any input to reach its
-//! threshold, and no pause is in force. It then keeps no accounts and no events. Otherwise it is under [`pressure`], and
-//! does everything in order of time. The results are the same either way: of the things that happen at one instant,
+//! Most of the time a switch is on its [`fast_path`]: its data has one priority, it holds too little for any input to reach
+//! its threshold, and no pause is in force. It then keeps no accounts and no events. Otherwise it is on its [`event_path`],
+//! and does everything in order of time. The results are the same either way: of the things that happen at one instant,
 //! arrivals come first, by port.
 
+mod agents;
 mod burst;
-mod calm;
 mod detours;
-mod notices;
-mod pressure;
+mod event_path;
+mod fast_path;
 mod routes;
 
 use std::ops::Range;
@@ -18,10 +18,10 @@ use weir_model::switch::{Ecn, Random};
 use weir_model::units::{Bytes, Time};
 use weir_routing::{NodeId, Table};
 
-pub(super) use self::calm::Routed;
+use self::agents::Agents;
 use self::detours::Detours;
-use self::notices::Notices;
-use self::pressure::Pressure;
+use self::event_path::EventPath;
+pub(super) use self::fast_path::Routed;
 use self::routes::Routes;
 use super::arrival::Arrival;
 use super::fifo::Fifo;
@@ -37,15 +37,15 @@ pub(super) struct Switch<'a> {
     plan: &'a SwitchPlan,
     pub outputs: Outputs,
     routes: Routes<'a>,
-    /// The lane of all data, if there is one.
+    /// The lane of all data, if there is one and the switch may take the fast path.
     pub only_lane: Option<u8>,
     /// While it holds less than this, no input can be at its threshold.
-    calm_limit: Bytes,
+    fast_path_limit: Bytes,
     /// The data that it held at the end of its last slice.
     held: Bytes,
     longest_frame: Bytes,
     cooling: u32,
-    pressure: Option<Box<Pressure<'a>>>,
+    event_path: Option<Box<EventPath<'a>>>,
 }
 
 pub(super) struct Outputs {
@@ -57,9 +57,8 @@ pub(super) struct Outputs {
     /// No port marks up to this length.
     lowest_kmin: Bytes,
     pub peak: Peak,
-    /// If it sends any. It is then never calm.
-    notices: Option<Notices>,
-    /// The same for deflection.
+    /// With any of these, or with detours, it is never on the fast path.
+    agents: Agents,
     detours: Option<Detours>,
 }
 
@@ -104,19 +103,19 @@ impl<'a> Switch<'a> {
             marking: plan.ports.iter().map(|port| Marking(port.ecn, port.random)).collect(),
             lowest_kmin: plan.ports.iter().map(|port| port.ecn.kmin).min().unwrap_or_default(),
             peak: Peak { node, port: 0, bytes: Bytes(0) },
-            notices: Notices::new(fabric, plan),
+            agents: Agents::new(fabric, node, plan),
             detours: Detours::new(fabric, plan),
         };
         Self {
             plan,
+            only_lane: fabric.only_lane.filter(|_| outputs.agents.is_empty()),
             outputs,
             routes: Routes::new(fabric, node, plan),
-            only_lane: fabric.only_lane,
-            calm_limit: Bytes(plan.pool.size.0 / ((1 << shift) + 1)),
+            fast_path_limit: Bytes(plan.pool.size.0 / ((1 << shift) + 1)),
             held: Bytes(0),
-            longest_frame: fabric.setup().longest_frame(),
+            longest_frame: fabric.longest_frame,
             cooling: 0,
-            pressure: None,
+            event_path: None,
         }
     }
 
@@ -131,15 +130,15 @@ impl<'a> Switch<'a> {
         for (output, port) in (0..).zip(&mut self.outputs.ports) {
             refused.extend(port.extract(|queued| !keep(output, queued)));
         }
-        if let Some(pressure) = &mut self.pressure {
-            refused.iter().for_each(|queued| pressure.release(&self.outputs, now, queued));
+        if let Some(event_path) = &mut self.event_path {
+            refused.iter().for_each(|queued| event_path.release(&self.outputs, now, queued));
         }
         !refused.is_empty()
     }
 
-    /// What it holds, unless it is calm.
+    /// What it holds, unless it is on the fast path.
     pub fn holdings(&self) -> Option<Holdings> {
-        Some(self.pressure.as_ref()?.holdings(&self.outputs))
+        Some(self.event_path.as_ref()?.holdings(&self.outputs))
     }
 
     /// Does all that falls before `end`, and returns when it next has something to do.
@@ -147,22 +146,22 @@ impl<'a> Switch<'a> {
         let ports = self.outputs.wires();
         if let Some(lane) = self.only_lane {
             let coming: usize = shared.wires.wires[ports.clone()].iter().map(Fifo::len).sum();
-            let may_fill = self.held.0 + coming as u64 * self.longest_frame.0 >= self.calm_limit.0;
-            let has_pauses = || self.pressure.as_ref().is_some_and(|pressure| pressure.has_pauses(&self.outputs));
+            let may_fill = self.held.0 + coming as u64 * self.longest_frame.0 >= self.fast_path_limit.0;
+            let has_pauses = || self.event_path.as_ref().is_some_and(|event_path| event_path.has_pauses(&self.outputs));
             if may_fill || shared.wires.pfc_frames[self.outputs.node.index()] > 0 || has_pauses() {
                 self.cooling = COOLING_SLICES;
             } else if self.cooling > 0 {
                 self.cooling -= 1;
             } else {
                 let next;
-                (self.pressure, (next, self.held)) =
-                    (None, self.outputs.run_calmly(&mut self.routes, shared, lane, end));
+                (self.event_path, (next, self.held)) =
+                    (None, self.outputs.run_fast(&mut self.routes, shared, lane, end));
                 return next;
             }
         }
         let next_arrival = shared.wires.gather(ports, end, batch);
-        let pressure = self.pressure.get_or_insert_with(|| Box::new(Pressure::new(self.plan, &self.outputs)));
-        let next = pressure.run(&mut self.outputs, &mut self.routes, shared, batch.waiting(), end);
+        let event_path = self.event_path.get_or_insert_with(|| Box::new(EventPath::new(self.plan, &self.outputs)));
+        let next = event_path.run(&mut self.outputs, &mut self.routes, shared, batch.waiting(), end);
         if let Some(lane) = self.only_lane {
             self.held = Bytes(self.outputs.ports.iter().map(|port| port.lanes[usize::from(lane)].bytes.0).sum());
         }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use weir_model::frame::Lid;
 use weir_routing::{NodeId, Table};
+use weir_setup::CONTROL_LANE;
 
-use crate::packet::CONTROL_LANE;
 use crate::{Packet, Plan, SwitchPlan};
 
 const CACHED_PER_PORT: usize = 64;

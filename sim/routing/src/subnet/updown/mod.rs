@@ -13,7 +13,7 @@ mod tests;
 pub use self::order::Order;
 pub(super) use self::order::ranks;
 use self::router::{PASSES, Router, Tree};
-use super::{Endpoint, Lfts, Subnet, Verdict};
+use super::{Audit, Endpoint, Lfts, Subnet};
 
 /// What a switch does for packets that have begun to descend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,7 +50,7 @@ impl Subnet {
     }
 
     /// Tables under [the best order](Self::best_order), which is found under the forced rule, and then used with `rule`.
-    pub fn route(&self, rule: Rule) -> (Order, Lfts, Verdict) {
+    pub fn route(&self, rule: Rule) -> (Order, Lfts, Audit) {
         let order = self.best_order();
         let tables = self.up_down(&order, rule);
         let verdict = self.check(&tables);

@@ -1,0 +1,181 @@
+//! Dart (Xue et al., 2020): a receiver gives each sender its share, and DCQCN runs for congestion within the network.
+//! The arithmetic is the hardware's, from `weir_model`.
+
+mod receiver;
+mod registers;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+use weir_model::frame::Count;
+use weir_model::nic::{self, AlgorithmSettings, DartSettings, PacedRate, dart};
+use weir_model::units::{Bytes, Rate, Time};
+use weir_setup::Framing;
+use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverAgent, ReceiverSite, Sent, Throttle, Totals};
+
+use self::receiver::Apportioner;
+use crate::dcqcn::{self, Dcqcn};
+
+/// How often a receiver found congestion in the network, and left it to DCQCN.
+const FALLBACKS: &str = "fallbacks";
+
+/// Dart's parameters. Times that are `None` follow from the round trip.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Dart {
+    /// A QP's window is this at its share. `None` is that of the longest path, with the fetch latency, held ACKs and
+    /// 0.5 us more.
+    pub round_trip: Option<Time>,
+    /// How long a QP still counts after its message's last packet. `None` is an eighth of the round trip.
+    pub linger: Option<Time>,
+    /// How long it counts after any other packet. `None` is 2048 round trips, and at most 32 ms.
+    pub ageing: Option<Time>,
+    /// The least time between two counts for one QP. `None` is half the round trip.
+    pub spacing: Option<Time>,
+    /// That time is also at least this for each QP in the set. `None` is the time of a full packet on the link.
+    pub spacing_per_qp: Option<Time>,
+    /// After this long a packet draws a count, even an unchanged one. `None` is 8 round trips.
+    pub refresh: Option<Time>,
+    /// How long after a mark a receiver watches its link. `None` is the time of 16 full packets on it.
+    pub probe: Option<Time>,
+    /// The share of that time for which a full link is busy.
+    pub full: f64,
+    /// How long after the last mark there is no congestion. `None` is 8 round trips.
+    pub hold: Option<Time>,
+    /// Shares add up to the line rate, less that shifted right by this.
+    pub drain_shift: u32,
+    #[serde(skip)]
+    prepared: Prepared,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Prepared {
+    /// In ticks.
+    round_trip: u32,
+    /// For each rate of hosts' links.
+    registers: BTreeMap<Rate, DartSettings>,
+    rates_in_use: BTreeSet<Rate>,
+    dcqcn: Dcqcn,
+}
+
+impl Default for Dart {
+    fn default() -> Self {
+        let [round_trip, linger, ageing, spacing, spacing_per_qp, refresh, probe, hold] = [None; _];
+        Self {
+            round_trip,
+            linger,
+            ageing,
+            spacing,
+            spacing_per_qp,
+            refresh,
+            probe,
+            full: 0.875,
+            hold,
+            drain_shift: 6,
+            prepared: Prepared::default(),
+        }
+    }
+}
+
+/// One QP's state.
+pub struct Sender {
+    share: PacedRate,
+    ceiling: PacedRate,
+    dcqcn: dcqcn::Sender,
+}
+
+impl Dart {
+    /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
+    fn settle(&self, Sender { share, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
+        throttle.rate = dcqcn.state.rate.min(*share).rate();
+        throttle.window = Bytes(share.window(self.prepared.round_trip).into());
+    }
+}
+
+impl Algorithm for Dart {
+    type Sender = Sender;
+    type Receiver = ();
+    type Port = ();
+    type Feedback = ();
+
+    const HEARS_ACKS: bool = false;
+    const HEARS_CNPS: bool = true;
+    const HEARS_ANNOUNCEMENTS: bool = true;
+    const READS_PATH: bool = false;
+    const DEFLECTS: bool = true;
+    const FALLBACK: Option<&str> = Some(Dcqcn::NAME);
+    const COUNTERS: &[&str] = &[FALLBACKS];
+    const WINDOW_KEY: Option<&str> = Some("round_trip");
+    const CORE: Option<nic::Algorithm> = Some(nic::Algorithm::Dart);
+
+    fn prepare(&mut self, network: &Network) -> Result<(), String> {
+        if network.framing != Framing::Roce {
+            return Err("Dart needs RoCE framing, not ns-3's".into());
+        }
+        let registers = self.registers(network)?;
+        self.prepared = Prepared {
+            round_trip: registers.values().next().map_or(0, |registers| registers.dart_round_trip),
+            registers,
+            rates_in_use: network.line_rates_in_use.clone(),
+            dcqcn: Dcqcn::beside(network)?,
+        };
+        Ok(())
+    }
+
+    /// Most follow the receiver's link, so the sender's does not decide them.
+    fn parameters(&self, _: &Path) -> Vec<(&'static str, String)> {
+        let times = self.prepared.rates_in_use.iter().flat_map(|rate| registers::times(&self.prepared.registers[rate]));
+        let others = [("full", self.full.to_string()), ("drain_shift", self.drain_shift.to_string())];
+        times.map(|(key, time)| (key, time.exact())).chain(others).collect()
+    }
+
+    fn receiver_agent(&self, site: &ReceiverSite) -> Option<Box<dyn ReceiverAgent>> {
+        Some(Box::new(Apportioner::new(self.prepared.registers[&site.line_rate], site)?))
+    }
+
+    fn program_nic(&self, line_rate: Rate, settings: &mut AlgorithmSettings) {
+        settings.dart = self.prepared.registers[&line_rate];
+    }
+
+    fn report(&self, Totals { counts, marks_withheld, counters, .. }: &Totals) -> Vec<(&'static str, String)> {
+        let fallbacks = counters.get(FALLBACKS);
+        vec![
+            ("Counts", format!("{counts} from receivers, telling senders their share")),
+            ("", format!("{marks_withheld} marks drew no CNP; receivers fell back on DCQCN {fallbacks} times")),
+        ]
+    }
+
+    fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
+        let ceiling = PacedRate::of(path.line_rate);
+        let sender = Sender { share: ceiling, ceiling, dcqcn: self.prepared.dcqcn.start(path, throttle) };
+        throttle.window_follows_rate = false;
+        self.settle(&sender, throttle);
+        sender
+    }
+
+    fn on_send(&self, sender: &mut Sender, sent: &Sent, feedback: &mut (), throttle: &mut Throttle) {
+        self.prepared.dcqcn.on_send(&mut sender.dcqcn, sent, feedback, throttle);
+        self.settle(sender, throttle);
+    }
+
+    fn on_count(&self, sender: &mut Sender, count: Count, throttle: &mut Throttle) {
+        sender.share = dart::allowed(count, sender.ceiling);
+        self.settle(sender, throttle);
+    }
+
+    fn on_cnp(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        self.prepared.dcqcn.on_cnp(&mut sender.dcqcn, now, throttle);
+        self.settle(sender, throttle);
+    }
+
+    fn on_loss(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        self.prepared.dcqcn.on_loss(&mut sender.dcqcn, now, throttle);
+        self.settle(sender, throttle);
+    }
+
+    fn on_timer(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        self.prepared.dcqcn.on_timer(&mut sender.dcqcn, now, throttle);
+        self.settle(sender, throttle);
+    }
+}

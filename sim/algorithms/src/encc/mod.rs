@@ -1,0 +1,231 @@
+//! ENCC: switches tell senders their load, and DCQCN runs where none does. The arithmetic is the hardware's, from
+//! `weir_model`.
+
+mod switch;
+
+use serde::{Deserialize, Deserializer};
+use weir_input::Nodes;
+use weir_input::text::Text;
+use weir_model::frame::{Notice, len};
+use weir_model::nic::encc::{RoundCounter, State};
+use weir_model::nic::{self, AlgorithmSettings, EnccSettings, PacedRate, Tick};
+use weir_model::registers::Group;
+use weir_model::switch::Settings;
+use weir_model::switch::encc::{STEPS, Scale};
+use weir_model::units::{Bytes, Rate, Time};
+use weir_routing::NodeId;
+use weir_setup::algorithm::{Algorithm, Network, Path, Sent, SwitchAgent, SwitchSite, Throttle, Totals};
+use weir_setup::{Control, Framing};
+
+use self::switch::Notifier;
+use crate::dcqcn::{self, Dcqcn};
+
+const LONGEST_ROUND_TRIP: Time = Time::us(1000);
+
+/// ENCC's parameters.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Encc {
+    /// The round trip that NICs and switches agree on, which is rounded up to 0.5 us. `None` is that of the longest
+    /// path, with the fetch latency, held ACKs and 0.5 us more.
+    pub round_trip: Option<Time>,
+    /// The register `encc_pull_shift`.
+    pub pull_shift: u32,
+    /// The register `encc_quiet_rounds`.
+    pub quiet_rounds: u32,
+    /// The switches that send no notices.
+    #[serde(deserialize_with = "nodes")]
+    pub silent: Vec<NodeId>,
+    #[serde(skip)]
+    prepared: Prepared,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Prepared {
+    registers: EnccSettings,
+    /// A bit for each priority that has a flow of its own.
+    priorities: u8,
+    /// The length of a full frame.
+    frame: Bytes,
+    dcqcn: Dcqcn,
+}
+
+impl Default for Encc {
+    fn default() -> Self {
+        let EnccSettings { encc_pull_shift: pull_shift, encc_quiet_rounds: quiet_rounds, .. } = EnccSettings::default();
+        Self { round_trip: None, pull_shift, quiet_rounds, silent: Vec::new(), prepared: Prepared::default() }
+    }
+}
+
+fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NodeId>, D::Error> {
+    Ok(Text::<Nodes>::deserialize(deserializer)?.0.iter().collect())
+}
+
+/// One QP's state.
+pub struct Sender {
+    state: State,
+    round: RoundCounter,
+    dcqcn: dcqcn::Sender,
+}
+
+impl Encc {
+    /// The sender's registers, but for the round trip.
+    fn registers(&self) -> EnccSettings {
+        let mut registers = EnccSettings::default();
+        (registers.encc_pull_shift, registers.encc_quiet_rounds) = (self.pull_shift, self.quiet_rounds);
+        registers
+    }
+
+    /// In ticks: whole steps, and unless it is given, enough for a flow alone to fill the longest path.
+    fn round_trip_in(&self, network: &Network) -> Result<u32, String> {
+        let ports = network.topology.switches().flat_map(|node| network.topology.ports(node));
+        let least = ports.map(|port| port.link.rate).min().map_or(Time(0), |rate| rate.time_for(Scale::LEAST_CAPACITY));
+        if least > LONGEST_ROUND_TRIP {
+            return Err("ENCC needs links of at least 17 Mb/s".into());
+        }
+        let time = self.round_trip.unwrap_or_else(|| (network.longest_turnaround)().max(least));
+        if !(least.max(Time(1))..=LONGEST_ROUND_TRIP).contains(&time) {
+            return Err(format!(
+                "ENCC's round trip is {time}, but must be from {least}, in which its slowest link carries 2 KiB, to \
+                 {LONGEST_ROUND_TRIP}"
+            ));
+        }
+        Ok((time.0.div_ceil(Tick(1).time().0) as u32).next_multiple_of(STEPS))
+    }
+
+    fn agreed_round_trip(&self) -> Tick {
+        Tick(self.prepared.registers.encc_round_trip.into())
+    }
+
+    /// How a switch's port of this rate measures its load.
+    fn scale(&self, rate: Rate) -> Scale {
+        Scale::new(rate, self.agreed_round_trip(), self.prepared.frame)
+    }
+
+    /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
+    fn settle(&self, Sender { state, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
+        throttle.rate = state.rate.min(dcqcn.state.rate).rate();
+        throttle.window = Bytes(state.window(&self.prepared.registers).into());
+    }
+}
+
+impl Algorithm for Encc {
+    type Sender = Sender;
+    type Receiver = ();
+    type Port = ();
+    type Feedback = ();
+
+    const HEARS_ACKS: bool = false;
+    const HEARS_CNPS: bool = true;
+    const READS_PATH: bool = false;
+    const FALLBACK: Option<&str> = Some(Dcqcn::NAME);
+    const WINDOW_KEY: Option<&str> = Some("round_trip");
+    const CORE: Option<nic::Algorithm> = Some(nic::Algorithm::Encc);
+
+    fn check(&self) -> Result<(), String> {
+        self.registers().writes().map(drop).map_err(|error| error.to_string())
+    }
+
+    fn prepare(&mut self, network: &Network) -> Result<(), String> {
+        if network.framing != Framing::Roce {
+            return Err("ENCC needs RoCE framing, not ns-3's".into());
+        }
+        let is_switch = |node: NodeId| network.topology.check(node).is_ok() && network.topology.is_switch(node);
+        if let Some(node) = self.silent.iter().find(|&&node| !is_switch(node)) {
+            return Err(format!("node {node} is to send no notices, but is no switch"));
+        }
+        let mut registers = self.registers();
+        registers.encc_round_trip = self.round_trip_in(network)?;
+        self.prepared = Prepared {
+            registers,
+            priorities: network.own_flows().fold(0, |bits, flow| bits | 1 << flow.priority),
+            frame: Bytes(u64::from(network.mtu) + len::ROCE_OVERHEAD as u64),
+            dcqcn: Dcqcn::beside(network)?,
+        };
+        Ok(())
+    }
+
+    /// It keeps queues short, so an algorithm that lets them grow takes its share.
+    fn advice(&self, network: &Network) -> Vec<String> {
+        let is_rival = |control| control != network.control && !matches!(control, Control::Fixed(_));
+        let mut rivals = network.flows.iter().filter(|flow| is_rival(flow.control));
+        let warning = rivals.find(|flow| self.prepared.priorities >> flow.priority & 1 == 1).map(|flow| {
+            let (priority, name) = (flow.priority, network.name(flow.control));
+            format!("encc shares priority {priority} with {name}, whose queues can starve it; give it its own")
+        });
+        warning.into_iter().collect()
+    }
+
+    fn parameters(&self, _: &Path) -> Vec<(&'static str, String)> {
+        vec![
+            ("round_trip", self.agreed_round_trip().time().exact()),
+            ("pull_shift", self.pull_shift.to_string()),
+            ("quiet_rounds", self.quiet_rounds.to_string()),
+        ]
+    }
+
+    fn switch_agent(&self, site: &SwitchSite) -> Option<Box<dyn SwitchAgent>> {
+        let scales = site.ports.iter().map(|port| self.scale(port.link.rate));
+        let notifier = || Notifier::new(self.prepared.priorities, self.agreed_round_trip(), scales);
+        (!self.silent.contains(&site.node)).then(|| Box::new(notifier()) as _)
+    }
+
+    fn program_nic(&self, _: Rate, settings: &mut AlgorithmSettings) {
+        settings.encc = self.prepared.registers;
+    }
+
+    fn program_switch(&self, node: NodeId, settings: &mut Settings) {
+        if !self.silent.contains(&node) {
+            (settings.notice_priorities, settings.encc_round_trip) =
+                (self.prepared.priorities, self.agreed_round_trip());
+            settings.ports.iter_mut().for_each(|port| port.scale = self.scale(port.rate));
+        }
+    }
+
+    fn report(&self, totals: &Totals) -> Vec<(&'static str, String)> {
+        vec![("Notices", format!("{} from switches, telling senders their load", totals.notices))]
+    }
+
+    fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
+        let (state, dcqcn) = (State::new(PacedRate::of(path.line_rate)), self.prepared.dcqcn.start(path, throttle));
+        let sender = Sender { state, round: RoundCounter::default(), dcqcn };
+        throttle.window_follows_rate = false;
+        self.settle(&sender, throttle);
+        sender
+    }
+
+    fn on_send(&self, sender: &mut Sender, sent: &Sent, feedback: &mut (), throttle: &mut Throttle) {
+        self.prepared.dcqcn.on_send(&mut sender.dcqcn, sent, feedback, throttle);
+        if sender.round.count(throttle.window.0 as u32, sent.payload.0 as u32) {
+            sender.state.end_round(&self.prepared.registers);
+        }
+        self.settle(sender, throttle);
+    }
+
+    fn on_notice(&self, sender: &mut Sender, notice: Notice, throttle: &mut Throttle) {
+        if sender.state.notice(&self.prepared.registers, notice) {
+            (sender.dcqcn.state, throttle.timer) = (sender.dcqcn.state.restarted(), None);
+        }
+        self.settle(sender, throttle);
+    }
+
+    fn on_cnp(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        if sender.state.needs_dcqcn() {
+            self.prepared.dcqcn.on_cnp(&mut sender.dcqcn, now, throttle);
+            self.settle(sender, throttle);
+        }
+    }
+
+    fn on_loss(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        if sender.state.needs_dcqcn() {
+            self.prepared.dcqcn.on_loss(&mut sender.dcqcn, now, throttle);
+            self.settle(sender, throttle);
+        }
+    }
+
+    fn on_timer(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        self.prepared.dcqcn.on_timer(&mut sender.dcqcn, now, throttle);
+        self.settle(sender, throttle);
+    }
+}

@@ -1,0 +1,93 @@
+//! The algorithms' agents at a host's ports.
+
+use weir_model::nic::ReportKind;
+use weir_model::units::{Bytes, Time};
+use weir_routing::NodeId;
+use weir_setup::algorithm::{Data, NicPort, Received, ReceiverAgent, ReceiverSite};
+
+use super::{Context, Timer};
+use crate::packet::End;
+use crate::{Kind, Packet, Plan};
+
+pub(super) struct Agent {
+    port: u16,
+    hooks: Box<dyn ReceiverAgent>,
+}
+
+/// All of a host's, by port.
+pub(super) fn at(plan: &Plan, node: NodeId) -> Vec<Agent> {
+    let mut agents = Vec::new();
+    for (port, link) in (0..).zip(plan.topology().ports(node).iter().map(|port| port.link)) {
+        for (control, algorithm) in plan.algorithms() {
+            let is_own = |end: &End| plan.connections[end.connection()].algorithm == control.algorithm();
+            let qps = || plan.ends[node.index()].iter().zip(plan.qps(node));
+            let peers = || qps().map(|(end, qp)| is_own(end).then_some(qp.peer_index)).collect();
+            let site = ReceiverSite { node, line_rate: link.rate, peers: &peers };
+            agents.extend(algorithm.receiver_agent(&site).map(|hooks| Agent { port, hooks }));
+        }
+    }
+    agents
+}
+
+impl Context<'_, '_> {
+    /// Shows the agents of a port a packet that has arrived there.
+    #[inline(never)]
+    pub(super) fn tell_agents(&mut self, port: u16, packet: &Packet) {
+        let Packet { to, opcode, psn, len, kind, .. } = *packet;
+        let data = || Data { qp: self.plan.qp_index(to), opcode, psn, is_marked: packet.is_marked() };
+        let frame = Received { len: Bytes(len.into()), data: (kind == Kind::Data).then(data) };
+        self.host.last_port = port;
+        self.call_port(|agent, port| agent.on_frame(&frame, port));
+    }
+
+    /// Whether the mark on the packet that has just reached `end` is to draw no CNP.
+    pub(super) fn withholds_mark(&self, end: End) -> bool {
+        let mut agents = self.host.agents.iter().filter(|agent| agent.port == self.host.last_port);
+        agents.any(|agent| agent.hooks.withholds_mark(self.plan.qp_index(end)))
+    }
+
+    /// A packet of `flow` has just arrived. The first of an announced incast names all of its flows.
+    #[inline]
+    pub(super) fn look_ahead(&mut self, flow: u32) {
+        if !self.rest.announced.is_empty()
+            && let Some(label) = self.plan.setup().flows[flow as usize].announced
+        {
+            for flow in self.rest.announced.remove(&(self.host.node, label)).unwrap_or_default() {
+                let end = self.plan.source_of(flow as usize).peer();
+                if self.host.is_external {
+                    self.report_outside(end, ReportKind::Expect, 0);
+                }
+                let qp = self.plan.qp_index(end);
+                self.call_port(|agent, port| agent.on_announcement(qp, port));
+            }
+        }
+    }
+
+    /// Calls a hook of each agent at the port of the last packet.
+    #[inline]
+    fn call_port(&mut self, hook: impl Fn(&mut dyn ReceiverAgent, &mut NicPort)) {
+        for index in 0..self.host.agents.len() {
+            if self.host.agents[index].port == self.host.last_port {
+                self.call_agent(index, &hook);
+            }
+        }
+    }
+
+    /// Calls a hook, and does what that asks for.
+    #[inline]
+    pub(super) fn call_agent(&mut self, index: usize, hook: impl FnOnce(&mut dyn ReceiverAgent, &mut NicPort)) {
+        let (now, counters) = (self.host.now, &mut self.shared.records.counters);
+        let mut port = NicPort { now, counts: &mut self.host.counts, timer: None, counters: &mut counters.algorithms };
+        hook(&mut *self.host.agents[index].hooks, &mut port);
+        if let Some(due) = port.timer {
+            self.host.set_timer(due.max(now + Time(1)), Timer::Agent(index as u16));
+        }
+        for place in 0..self.host.counts.len() {
+            let (qp, count) = self.host.counts[place];
+            let end = self.plan.ends[self.host.node.index()][qp as usize];
+            self.shared.records.counters.counts_sent += 1;
+            self.nic_control(self.plan.exit(end), Packet::of_count(end.peer(), count));
+        }
+        self.host.counts.clear();
+    }
+}

@@ -1,0 +1,50 @@
+//! The fabric as an algorithm sees it before a run.
+
+use std::any::Any;
+use std::collections::BTreeSet;
+
+use weir_model::units::{Rate, Time};
+use weir_routing::Topology;
+
+use crate::{Control, Flow, Framing};
+
+/// A fabric and its traffic, checked and routed.
+pub struct Network<'a> {
+    /// The nodes and links.
+    pub topology: &'a Topology,
+    /// The flows under all algorithms.
+    pub flows: &'a [Flow],
+    /// That of this algorithm's flows.
+    pub control: Control,
+    /// What packets look like.
+    pub framing: Framing,
+    /// The most payload in a packet.
+    pub mtu: u32,
+    /// The rates of the hosts' links.
+    pub line_rates: &'a BTreeSet<Rate>,
+    /// Those of the links that carry traffic.
+    pub line_rates_in_use: &'a BTreeSet<Rate>,
+    /// From a grant to its ACK on the longest idle path, with what the cores' pipelines add. It searches all paths.
+    pub longest_turnaround: &'a dyn Fn() -> Time,
+    /// The names of the setup's algorithms.
+    pub names: &'a [String],
+    /// The parameters of its [fallback](super::Algorithm::FALLBACK), if the setup has that.
+    pub fallback: Option<&'a dyn Any>,
+}
+
+impl Network<'_> {
+    /// The flows under this algorithm.
+    pub fn own_flows(&self) -> impl Iterator<Item = &Flow> {
+        self.flows.iter().filter(|flow| flow.control == self.control)
+    }
+
+    /// The name of a flow's control.
+    pub fn name(&self, control: Control) -> &str {
+        control.name(|id| self.names.get(id.index()).map(String::as_str))
+    }
+
+    /// The parameters of its fallback, or their defaults.
+    pub fn fallback<A: Any + Clone + Default>(&self) -> A {
+        self.fallback.and_then(|parameters| parameters.downcast_ref()).cloned().unwrap_or_default()
+    }
+}
