@@ -14,6 +14,6 @@ pub mod vectors;
 mod wait;
 
 pub use error::{Error, Mismatch};
-pub use hardware::{Blueprint, Hardware, LockstepReport};
+pub use hardware::{Hardware, HardwareConfig, LockstepReport};
 pub use trace::Trace;
 pub use weir_bench::Backend;

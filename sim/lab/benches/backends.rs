@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use cpu_time::ProcessTime;
 use weir_cosim::Backend::{Compiled, Native, Verilator};
-use weir_cosim::{Backend, Blueprint};
+use weir_cosim::{Backend, HardwareConfig};
 use weir_fabric::{Fabric, Plan};
 use weir_lab::{Overrides, Scenario};
 
@@ -21,9 +21,9 @@ struct Sample {
     wall: f64,
 }
 
-fn sample(blueprint: &Blueprint, plan: &Plan) -> Result<Sample> {
+fn sample(config: &HardwareConfig, plan: &Plan) -> Result<Sample> {
     let start = Instant::now();
-    let hardware = blueprint.build()?;
+    let hardware = config.build()?;
     let (set_up, mut trace) = (start.elapsed().as_secs_f64(), tempfile::tempfile()?);
     let (cpu, wall) = (ProcessTime::now(), Instant::now());
     let (_, verdict) = hardware.run(Fabric::new(plan), &mut trace)?;
@@ -31,16 +31,16 @@ fn sample(blueprint: &Blueprint, plan: &Plan) -> Result<Sample> {
     verdict.mismatch.map_or(Ok(Sample { cycles: verdict.cycles.0, set_up, cpu, wall }), |mismatch| Err(mismatch.into()))
 }
 
-fn median(blueprint: &Blueprint, plan: &Plan, runs: usize) -> Result<Sample> {
-    let mut samples = (0..runs).map(|_| sample(blueprint, plan)).collect::<Result<Vec<_>>>()?;
+fn median(config: &HardwareConfig, plan: &Plan, runs: usize) -> Result<Sample> {
+    let mut samples = (0..runs).map(|_| sample(config, plan)).collect::<Result<Vec<_>>>()?;
     samples.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
     Ok(samples.swap_remove(runs / 2))
 }
 
 /// Prints and returns the cycles in a second of CPU, when one thread simulates every cycle.
 fn speed(plan: &Plan, backend: Backend, runs: usize) -> Result<f64> {
-    let blueprint = Blueprint::new(plan, backend)?.threads(NonZero::<usize>::MIN).every_cycle(true);
-    let Sample { cycles, set_up, cpu, .. } = median(&blueprint, plan, runs)?;
+    let config = HardwareConfig::new(plan, backend)?.threads(NonZero::<usize>::MIN).every_cycle(true);
+    let Sample { cycles, set_up, cpu, .. } = median(&config, plan, runs)?;
     let speed = cycles as f64 / cpu;
     println!(
         "  {backend:<10} {cycles} cycles in {cpu:.3} s, {speed:.0} a second, after {set_up:.2} s to export and load"
@@ -73,7 +73,7 @@ fn main() -> Result<()> {
     compare("The incast", &incast, &[Verilator], 1)?;
     println!("The incast, on all cores and with idle time skipped");
     for backend in [Compiled, Verilator] {
-        let Sample { set_up, wall, .. } = sample(&Blueprint::new(incast.plan(), backend)?, incast.plan())?;
+        let Sample { set_up, wall, .. } = sample(&HardwareConfig::new(incast.plan(), backend)?, incast.plan())?;
         println!("  {backend:<10} {wall:.1} s of wall time, after {set_up:.2} s to export and load");
     }
     Ok(())

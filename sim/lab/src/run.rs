@@ -49,7 +49,7 @@ pub(crate) fn check(scenario: &Scenario, options: &Options) -> Result<(), Error>
     if options.waves && !has_hardware(plan) {
         return Err(Error::Input("--waves needs hardware nodes; choose some with --rtl".into()));
     }
-    has_hardware(plan).then(|| hardware::blueprint(plan, options)).transpose().map(drop)
+    has_hardware(plan).then(|| hardware::config(plan, options)).transpose().map(drop)
 }
 
 fn has_hardware(plan: &Plan) -> bool {

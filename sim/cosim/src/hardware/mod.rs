@@ -2,12 +2,12 @@
 //!
 //! ```no_run
 //! # fn example(plan: &weir_fabric::Plan) -> Result<(), weir_cosim::Error> {
-//! let hardware = weir_cosim::Blueprint::new(plan, weir_cosim::Backend::Compiled)?.build()?;
+//! let hardware = weir_cosim::HardwareConfig::new(plan, weir_cosim::Backend::Compiled)?.build()?;
 //! let (outcome, report) = hardware.run(weir_fabric::Fabric::new(plan), &mut std::io::stdout())?;
 //! # Ok(()) }
 //! ```
 
-mod blueprint;
+mod config;
 mod host;
 mod node;
 mod run;
@@ -18,11 +18,11 @@ mod tests;
 mod threads;
 mod wires;
 
-pub use blueprint::Blueprint;
+pub use config::HardwareConfig;
 
 use std::io::Write;
 
-use blueprint::Core;
+use config::Core;
 use run::Run;
 use threads::Threads;
 use weir_bench::Bench;
@@ -46,7 +46,7 @@ pub struct LockstepReport {
     pub mismatch: Option<Mismatch>,
 }
 
-/// The instances of a [`Blueprint`], before their reset.
+/// The instances of a [`HardwareConfig`], before their reset.
 pub struct Hardware<'a> {
     plan: &'a Plan,
     parts: Vec<Part>,
@@ -56,7 +56,7 @@ pub struct Hardware<'a> {
 
 impl Hardware<'_> {
     /// Configures the nodes, runs `fabric` with them, and streams their decisions to `trace`. The fabric must be of the
-    /// blueprint's plan. A mismatch is no error: it ends the run, and is in the report.
+    /// config's plan. A mismatch is no error: it ends the run, and is in the report.
     pub fn run(self, fabric: Fabric, trace: &mut dyn Write) -> Result<(Outcome, LockstepReport), Error> {
         let mut run = Run::new(self.plan, Threads::new(self.threads.min(self.parts.len()))?, trace);
         let (outcome, result) = match run.configure(self.parts, self.skips) {

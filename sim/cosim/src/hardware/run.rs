@@ -10,7 +10,7 @@ use weir_model::units::{Bytes, Cycles, Time};
 use weir_routing::NodeId;
 
 use super::Part;
-use super::blueprint::Core;
+use super::config::Core;
 use super::host::Host;
 use super::node::{Node, Output, blame};
 use super::runner::Runner;

@@ -53,7 +53,8 @@ fn star(flows: &[(u32, u32, u64)], hardware: &[u32]) -> Setup {
 /// Runs a small incast on a hardware receiver, whose registers and checker are both given a wrong setting.
 fn misconfigured(plant: fn(&mut NicSetup)) -> (Outcome, String, String) {
     let plan = Plan::new(star(&[(1, 0, 4000), (2, 0, 4000)], &[0])).unwrap();
-    let (mut hardware, mut trace) = (Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap(), Vec::new());
+    let (mut hardware, mut trace) =
+        (HardwareConfig::new(&plan, Backend::Compiled).unwrap().build().unwrap(), Vec::new());
     let Core::Nic(setup) = &mut hardware.parts[0].1 else { panic!("host 0 has a NIC") };
     plant(setup);
     let (outcome, report) = hardware.run(Fabric::new(&plan), &mut trace).unwrap();
@@ -83,7 +84,7 @@ fn a_breach_of_axi_is_a_mismatch_of_its_node() {
 
 fn complete(setup: Setup, backend: Backend) -> (Outcome, LockstepReport) {
     let plan = Plan::new(setup).unwrap();
-    let hardware = Blueprint::new(&plan, backend).unwrap().build().unwrap();
+    let hardware = HardwareConfig::new(&plan, backend).unwrap().build().unwrap();
     let (outcome, report) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
     assert_eq!((&report.mismatch, outcome.ending), (&None, Ending::Completed), "seed {}", plan.setup().seed);
     (outcome, report)
@@ -140,7 +141,7 @@ fn an_ack_leaves_a_hardware_nic_after_the_responses_before_it() {
             replies.push(packet.psn().value());
         }
     });
-    let hardware = Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap();
+    let hardware = HardwareConfig::new(&plan, Backend::Compiled).unwrap().build().unwrap();
     assert_eq!(hardware.run(fabric, &mut std::io::sink()).unwrap().1.mismatch, None);
     assert_eq!(replies, (0..=32).collect::<Vec<_>>());
 }
@@ -165,7 +166,7 @@ fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() 
     (setup.flows[0].to, setup.flows[1].start) = (far, Time::us(20));
     (setup.timeout, setup.retries, setup.fetch_latency) = (Some(Time::us(10)), Some(1), Time::us(1)..=Time::us(1));
     let plan = Plan::new(setup).unwrap();
-    let hardware = Blueprint::new(&plan, Backend::Compiled).unwrap().build().unwrap();
+    let hardware = HardwareConfig::new(&plan, Backend::Compiled).unwrap().build().unwrap();
     let (outcome, report) = hardware.run(Fabric::new(&plan), &mut std::io::sink()).unwrap();
     assert_eq!((report.mismatch, outcome.ending), (None, Ending::Failed));
     assert!(outcome.flows[0].failure.is_some() && outcome.flows[1].finish < Some(Time::us(40)), "{outcome:?}");

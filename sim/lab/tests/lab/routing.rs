@@ -139,7 +139,7 @@ fn hardware_switches_deliver_to_every_lid_under_each_packing() {
         let fabric = Fabric::new(plan).observe(|_, packet| {
             reached.extend((packet.kind() == Kind::Data).then(|| plan.destination(packet)));
         });
-        let hardware = weir_cosim::Blueprint::new(plan, weir_cosim::Backend::Compiled).unwrap().build().unwrap();
+        let hardware = weir_cosim::HardwareConfig::new(plan, weir_cosim::Backend::Compiled).unwrap().build().unwrap();
         let (outcome, verdict) = hardware.run(fabric, &mut std::io::sink()).unwrap();
         assert_eq!((outcome.ending, verdict.mismatch), (Ending::Completed, None), "{packing}");
         assert_eq!(reached.len(), counts.iter().sum::<usize>(), "{packing}");

@@ -40,7 +40,7 @@ fn a_table_or_an_ageing_time_beyond_the_hardware_is_refused_by_name() {
     let refusal = |change: fn(&mut Setup)| {
         let mut setup = crowded(0, 1);
         change(&mut setup);
-        Blueprint::new(&Plan::new(setup).unwrap(), Backend::Compiled).err().map(|error| error.to_string())
+        HardwareConfig::new(&Plan::new(setup).unwrap(), Backend::Compiled).err().map(|error| error.to_string())
     };
     assert_eq!(refusal(|_| {}), None);
     assert!(refusal(|setup| setup.deflection.entries = 9).unwrap().contains("deflection.entries is 9"));

@@ -32,8 +32,8 @@ enum Pace {
 /// Also returns the number of checks.
 fn record(plan: &Plan, pace: Pace, prepare: impl FnOnce(&mut Hardware)) -> (Record, u64) {
     let threads = if let Pace::Skipping(threads) = pace { threads } else { 1 };
-    let blueprint = Blueprint::new(plan, Backend::Compiled).unwrap().threads(NonZero::new(threads).unwrap());
-    let mut hardware = blueprint.every_cycle(!matches!(pace, Pace::Skipping(_))).build().unwrap();
+    let config = HardwareConfig::new(plan, Backend::Compiled).unwrap().threads(NonZero::new(threads).unwrap());
+    let mut hardware = config.every_cycle(!matches!(pace, Pace::Skipping(_))).build().unwrap();
     prepare(&mut hardware);
 
     let (mut arrivals, mut samples, mut trace) = (Vec::new(), Vec::new(), Vec::new());

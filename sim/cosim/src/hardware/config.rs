@@ -117,7 +117,7 @@ fn design(size: Size, on_compile: Notify) -> Result<Arc<Design>, Error> {
 }
 
 /// The hardware for a plan's external nodes, checked to be possible and not yet built.
-pub struct Blueprint<'a> {
+pub struct HardwareConfig<'a> {
     plan: &'a Plan,
     backend: Backend,
     cores: Vec<(NodeId, Core)>,
@@ -128,7 +128,7 @@ pub struct Blueprint<'a> {
     every_cycle: bool,
 }
 
-impl<'a> Blueprint<'a> {
+impl<'a> HardwareConfig<'a> {
     /// Refuses, by node and name, any setting that the hardware cannot honour, and a back end that is not installed.
     pub fn new(plan: &'a Plan, backend: Backend) -> Result<Self, Error> {
         let cores = plan.setup().external.iter().map(|&node| match Core::of(plan, node) {
