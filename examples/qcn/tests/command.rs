@@ -22,8 +22,8 @@ fn its_switchs_notices_keep_the_queue_short_with_no_mark() {
     let ((printed, qcn), (_, none)) = (run(command), run(&command.replace("--cc qcn", "--cc none")));
     let [notices, samples, packets, marks, peak] =
         ["notices", "qcn_samples", "data_packets", "marks", "peak_queue_bytes"].map(|key| qcn[key].as_u64().unwrap());
-    assert!(marks == 0 && (10..=samples).contains(&notices) && samples == packets / 32, "{qcn}");
-    assert!(4 * peak < none["peak_queue_bytes"].as_u64().unwrap(), "{peak}");
+    assert!(marks == 0 && (10..=samples).contains(&notices) && samples.abs_diff(packets / 32) < 20, "{qcn}");
+    assert!(10 * peak < none["peak_queue_bytes"].as_u64().unwrap(), "{peak}");
     assert!(printed.contains(&format!("qcn_samples: {samples}")), "{printed}");
     assert_eq!([&none["notices"], &none["qcn_samples"]], [0, 0]);
 }

@@ -11,7 +11,7 @@ use crate::Kind;
 /// One of [`Setup::faults`](crate::Setup::faults). Faults that share a link act independently.
 ///
 /// ```
-/// use weir_fabric::{ChosenLoss, Fault, Links, Loss, Outage, Victim};
+/// use weir_setup::{ChosenLoss, Fault, Links, Loss, Outage, Victim};
 /// use weir_model::units::Time;
 /// use weir_routing::NodeId;
 ///

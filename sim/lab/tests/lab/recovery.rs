@@ -43,7 +43,7 @@ fn a_key_without_effect_draws_a_warning_and_a_wrong_one_is_refused() {
         ("recovery.cap=50KB", "only to selective repeat"),
         ("recovery.min_timeout=1ms recovery.adaptive_timeout=false", "needs recovery.adaptive_timeout"),
         ("recovery.min_timeout=9ms", "no less than transport.timeout"),
-        ("recovery.slow_restart=true cc=none", "no flow is under DCQCN"),
+        ("recovery.slow_restart=true cc=none", "on those under dcqcn, encc, dart"),
     ] {
         let warnings = load("lossy-incast", &sets(changes)).unwrap().warnings().to_vec();
         assert!(warnings.len() == 1 && warnings[0].contains(warning), "{warnings:?}");
