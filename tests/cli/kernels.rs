@@ -40,10 +40,10 @@ fn is_index(expression: &Expr) -> bool {
 }
 
 impl Visit<'_> for Scan {
-    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        self.in_kernel = function.attrs.iter().any(|attribute| attribute.path().is_ident("hdl_gen"));
+    fn visit_item_impl(&mut self, logic: &syn::ItemImpl) {
+        self.in_kernel = logic.attrs.iter().any(|attribute| attribute.path().is_ident("kernel"));
         self.kernels += usize::from(self.in_kernel);
-        visit::visit_impl_item_fn(self, function);
+        visit::visit_item_impl(self, logic);
         self.in_kernel = false;
     }
 
@@ -114,7 +114,7 @@ fn the_scan_finds_each_loss_and_only_in_kernels() {
         self.y.next = self.d.val().get_bit(self.c.val().index() * 8 + 1);
     }";
     assert_eq!(
-        Scan::of(&format!("impl Logic for A {{ #[hdl_gen] {body} }} impl Logic for B {{ {body} }}")).faults,
+        Scan::of(&format!("#[kernel] impl Logic for A {{ {body} }} impl Logic for B {{ {body} }}")).faults,
         ["2: a match guard", "3: an inclusive range", "3: an assertion", "4: arithmetic on an index"]
     );
 }

@@ -10,4 +10,5 @@ extern crate weir_derive;
 
 pub mod common;
 pub mod nic;
+mod prelude;
 pub mod switch;

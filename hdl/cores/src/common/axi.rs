@@ -3,7 +3,7 @@
 //! A stream carries Ethernet frames without FCS. Byte 0 is the low byte of `tdata`. `tkeep` is all ones before the last
 //! beat, and there counts from bit 0 without a hole.
 
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
 
 /// Frames from a MAC, which cannot be held up.
 #[derive(LogicInterface, FieldDocs, Default)]
@@ -12,9 +12,9 @@ pub struct RxPort {
     /// There is a beat.
     pub tvalid: Signal<In, bool>,
     /// Its bytes.
-    pub tdata: Signal<In, Bits<512>>,
+    pub tdata: Signal<In, Data>,
     /// Which of them belong to the frame.
-    pub tkeep: Signal<In, Bits<64>>,
+    pub tkeep: Signal<In, Keep>,
     /// It ends the frame.
     pub tlast: Signal<In, bool>,
     /// On the last beat: the frame is bad.
@@ -28,9 +28,9 @@ pub struct RxTap {
     /// There is a beat.
     pub tvalid: Signal<Out, bool>,
     /// Its bytes.
-    pub tdata: Signal<Out, Bits<512>>,
+    pub tdata: Signal<Out, Data>,
     /// Which of them belong to the frame.
-    pub tkeep: Signal<Out, Bits<64>>,
+    pub tkeep: Signal<Out, Keep>,
     /// It ends the frame.
     pub tlast: Signal<Out, bool>,
     /// On the last beat: the frame is bad.
@@ -46,33 +46,50 @@ pub struct TxPort {
     /// The MAC takes it.
     pub tready: Signal<In, bool>,
     /// Its bytes.
-    pub tdata: Signal<Out, Bits<512>>,
+    pub tdata: Signal<Out, Data>,
     /// Which of them belong to the frame.
-    pub tkeep: Signal<Out, Bits<64>>,
+    pub tkeep: Signal<Out, Keep>,
     /// It ends the frame.
     pub tlast: Signal<Out, bool>,
 }
 
-/// An AXI4-Lite subordinate with 32-bit data. The signals are the standard's.
+/// An AXI4-Lite subordinate with 32-bit data.
 #[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct AxiLitePort {
-    pub awaddr: Signal<In, Bits<20>>,
+    /// A write's byte address.
+    pub awaddr: Signal<In, Address>,
+    /// That address is offered.
     pub awvalid: Signal<In, bool>,
+    /// It is taken.
     pub awready: Signal<Out, bool>,
-    pub wdata: Signal<In, Bits<32>>,
+    /// A write's data.
+    pub wdata: Signal<In, Register>,
+    /// Which of its bytes count. A register takes only all four.
     pub wstrb: Signal<In, Bits<4>>,
+    /// That data is offered.
     pub wvalid: Signal<In, bool>,
+    /// It is taken.
     pub wready: Signal<Out, bool>,
+    /// A write's response: 0 for OKAY, 2 for SLVERR.
     pub bresp: Signal<Out, Bits<2>>,
+    /// That response is offered.
     pub bvalid: Signal<Out, bool>,
+    /// It is taken.
     pub bready: Signal<In, bool>,
-    pub araddr: Signal<In, Bits<20>>,
+    /// A read's byte address.
+    pub araddr: Signal<In, Address>,
+    /// That address is offered.
     pub arvalid: Signal<In, bool>,
+    /// It is taken.
     pub arready: Signal<Out, bool>,
-    pub rdata: Signal<Out, Bits<32>>,
+    /// What was read.
+    pub rdata: Signal<Out, Register>,
+    /// A read's response.
     pub rresp: Signal<Out, Bits<2>>,
+    /// Those two are offered.
     pub rvalid: Signal<Out, bool>,
+    /// They are taken.
     pub rready: Signal<In, bool>,
 }
 
@@ -80,21 +97,38 @@ pub struct AxiLitePort {
 #[derive(LogicInterface, FieldDocs, Default)]
 #[non_exhaustive]
 pub struct AxiLiteManager {
-    pub awaddr: Signal<Out, Bits<20>>,
+    /// A write's byte address.
+    pub awaddr: Signal<Out, Address>,
+    /// That address is offered.
     pub awvalid: Signal<Out, bool>,
+    /// It is taken.
     pub awready: Signal<In, bool>,
-    pub wdata: Signal<Out, Bits<32>>,
+    /// A write's data.
+    pub wdata: Signal<Out, Register>,
+    /// Which of its bytes count. A register takes only all four.
     pub wstrb: Signal<Out, Bits<4>>,
+    /// That data is offered.
     pub wvalid: Signal<Out, bool>,
+    /// It is taken.
     pub wready: Signal<In, bool>,
+    /// A write's response: 0 for OKAY, 2 for SLVERR.
     pub bresp: Signal<In, Bits<2>>,
+    /// That response is offered.
     pub bvalid: Signal<In, bool>,
+    /// It is taken.
     pub bready: Signal<Out, bool>,
-    pub araddr: Signal<Out, Bits<20>>,
+    /// A read's byte address.
+    pub araddr: Signal<Out, Address>,
+    /// That address is offered.
     pub arvalid: Signal<Out, bool>,
+    /// It is taken.
     pub arready: Signal<In, bool>,
-    pub rdata: Signal<In, Bits<32>>,
+    /// What was read.
+    pub rdata: Signal<In, Register>,
+    /// A read's response.
     pub rresp: Signal<In, Bits<2>>,
+    /// Those two are offered.
     pub rvalid: Signal<In, bool>,
+    /// They are taken.
     pub rready: Signal<Out, bool>,
 }

@@ -1,15 +1,14 @@
 //! AXI4-Lite to plain register accesses.
 
 use super::{AxiLitePort, choice, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     /// One register access. Its `address` and `data` come a cycle ahead, to be checked, and hold until the next.
     pub(crate) struct Access {
         writes_next: bool,
-        address: Bits<20>,
-        data: Bits<32>,
+        address: Address,
+        data: Register,
     }
 }
 
@@ -34,39 +33,48 @@ choice! {
 /// which a write's own work may raise together with `taken`.
 #[derive(Module, Default)]
 pub(crate) struct AxiLite {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     pub reset: Signal<In, bool>,
+    /// The bus.
     pub port: AxiLitePort,
+    /// Writes wait.
     pub hold: Signal<In, bool>,
+    /// The register access that is under way.
     pub access: Signal<Out, Access>,
-    pub read_data: Signal<In, Bits<32>>,
+    /// The addressed register.
+    pub read_data: Signal<In, Register>,
+    /// A register or a table has taken the write.
     pub taken: Signal<In, bool>,
     step: DFF<Step>,
     current: DFF<Access>,
-    answer: DFF<Bits<32>>,
+    answer: DFF<Register>,
     refused: DFF<bool>,
     wrote_last: DFF<bool>,
 }
 
+#[kernel]
 impl Logic for AxiLite {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, step, current, answer, refused, wrote_last);
+        let step = self.step.q.val();
+
         self.access.next = self.current.q.val();
-        self.port.awready.next = self.step.q.val() == Step::TakeWrite;
-        self.port.wready.next = self.step.q.val() == Step::TakeWrite;
-        self.port.bvalid.next = self.step.q.val() == Step::AnswerWrite;
+        self.port.awready.next = step == Step::TakeWrite;
+        self.port.wready.next = step == Step::TakeWrite;
+        self.port.bvalid.next = step == Step::AnswerWrite;
         self.port.bresp.next = 0.into();
         if self.refused.q.val() {
             self.port.bresp.next = 2.into();
         }
-        self.port.arready.next = self.step.q.val() == Step::TakeRead;
-        self.port.rvalid.next = self.step.q.val() == Step::AnswerRead;
+        self.port.arready.next = step == Step::TakeRead;
+        self.port.rvalid.next = step == Step::AnswerRead;
         self.port.rdata.next = self.answer.q.val();
         self.port.rresp.next = 0.into();
 
         self.current.d.next.writes_next = false;
-        match self.step.q.val() {
+        match step {
             Step::Idle => {
                 if self.port.awvalid.val()
                     && self.port.wvalid.val()

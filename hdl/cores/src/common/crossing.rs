@@ -6,19 +6,18 @@
 
 use super::primitives::Synchronizer;
 use super::{AxiLiteManager, AxiLitePort, choice, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     struct Request {
         write: bool,
-        address: Bits<20>,
-        data: Bits<32>,
+        address: Address,
+        data: Register,
         strobes: Bits<4>,
     }
 
     struct Answer {
-        data: Bits<32>,
+        data: Register,
         response: Bits<2>,
     }
 }
@@ -55,8 +54,8 @@ pub struct AxiLiteCrossing {
     core_side: CoreSide,
 }
 
+#[kernel]
 impl Logic for AxiLiteCrossing {
-    #[hdl_gen]
     fn update(&mut self) {
         AxiLitePort::link(&mut self.s_axil, &mut self.bus_side.port);
         self.bus_side.clock.next = self.s_axil_aclk.val();
@@ -75,12 +74,19 @@ impl Logic for AxiLiteCrossing {
 /// Takes an access, asks the other side for it, and replies. A write and a read that both wait take turns.
 #[derive(Module, Default)]
 struct BusSide {
+    /// The clock.
     clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     reset: Signal<In, bool>,
+    /// The bus.
     port: AxiLitePort,
+    /// An access waits.
     ask: Signal<Out, bool>,
+    /// That access.
     request: Signal<Out, Request>,
+    /// It is done. This comes from the other clock.
     done: Signal<In, bool>,
+    /// Its result.
     answer: Signal<In, Answer>,
     step: DFF<Step>,
     flag: DFF<bool>,
@@ -89,23 +95,27 @@ struct BusSide {
     taken: DFF<Answer>,
 }
 
+#[kernel]
 impl Logic for BusSide {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, step, flag, sent, taken);
         clock!(self, clock, heard);
+        let sent = self.sent.q.val();
+        let step = self.step.q.val();
+        let taken = self.taken.q.val();
+
         self.heard.foreign.next = self.done.val();
         self.ask.next = self.flag.q.val();
-        self.request.next = self.sent.q.val();
+        self.request.next = sent;
 
-        self.port.awready.next = self.step.q.val() == Step::TakeWrite;
-        self.port.wready.next = self.step.q.val() == Step::TakeWrite;
-        self.port.arready.next = self.step.q.val() == Step::TakeRead;
-        self.port.bvalid.next = self.step.q.val() == Step::Reply && self.sent.q.val().write;
-        self.port.bresp.next = self.taken.q.val().response;
-        self.port.rvalid.next = self.step.q.val() == Step::Reply && !self.sent.q.val().write;
-        self.port.rdata.next = self.taken.q.val().data;
-        self.port.rresp.next = self.taken.q.val().response;
+        self.port.awready.next = step == Step::TakeWrite;
+        self.port.wready.next = step == Step::TakeWrite;
+        self.port.arready.next = step == Step::TakeRead;
+        self.port.bvalid.next = step == Step::Reply && sent.write;
+        self.port.bresp.next = taken.response;
+        self.port.rvalid.next = step == Step::Reply && !sent.write;
+        self.port.rdata.next = taken.data;
+        self.port.rresp.next = taken.response;
 
         if self.flag.q.val() && self.heard.level.val() {
             self.flag.d.next = false;
@@ -114,10 +124,10 @@ impl Logic for BusSide {
         if self.reset.val() {
             self.step.d.next = Step::Idle;
         } else {
-            match self.step.q.val() {
+            match step {
                 Step::Idle => {
                     if !self.flag.q.val() && !self.heard.level.val() {
-                        if self.port.arvalid.val() && self.sent.q.val().write {
+                        if self.port.arvalid.val() && sent.write {
                             self.step.d.next = Step::TakeRead;
                         } else if self.port.awvalid.val() && self.port.wvalid.val() {
                             self.step.d.next = Step::TakeWrite;
@@ -160,12 +170,19 @@ impl Logic for BusSide {
 /// Makes the access that the other side asks for.
 #[derive(Module, Default)]
 struct CoreSide {
+    /// The clock.
     clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     reset: Signal<In, bool>,
+    /// The core's bus.
     port: AxiLiteManager,
+    /// An access waits. This comes from the other clock.
     ask: Signal<In, bool>,
+    /// That access.
     request: Signal<In, Request>,
+    /// It is done.
     done: Signal<Out, bool>,
+    /// Its result.
     answer: Signal<Out, Answer>,
     busy: DFF<bool>,
     offers_address: DFF<bool>,
@@ -176,23 +193,25 @@ struct CoreSide {
     taken: DFF<Request>,
 }
 
+#[kernel]
 impl Logic for CoreSide {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, busy, offers_address, offers_data, flag, sent, taken);
         clock!(self, clock, heard);
+        let taken = self.taken.q.val();
+
         self.heard.foreign.next = self.ask.val();
         self.done.next = self.flag.q.val();
         self.answer.next = self.sent.q.val();
 
-        self.port.awvalid.next = self.offers_address.q.val() && self.taken.q.val().write;
-        self.port.awaddr.next = self.taken.q.val().address;
-        self.port.wvalid.next = self.offers_data.q.val() && self.taken.q.val().write;
-        self.port.wdata.next = self.taken.q.val().data;
-        self.port.wstrb.next = self.taken.q.val().strobes;
+        self.port.awvalid.next = self.offers_address.q.val() && taken.write;
+        self.port.awaddr.next = taken.address;
+        self.port.wvalid.next = self.offers_data.q.val() && taken.write;
+        self.port.wdata.next = taken.data;
+        self.port.wstrb.next = taken.strobes;
         self.port.bready.next = true;
-        self.port.arvalid.next = self.offers_address.q.val() && !self.taken.q.val().write;
-        self.port.araddr.next = self.taken.q.val().address;
+        self.port.arvalid.next = self.offers_address.q.val() && !taken.write;
+        self.port.araddr.next = taken.address;
         self.port.rready.next = true;
 
         if (self.port.awvalid.val() && self.port.awready.val()) || (self.port.arvalid.val() && self.port.arready.val())
@@ -214,7 +233,7 @@ impl Logic for CoreSide {
             self.sent.d.next.data = self.port.rdata.val();
             if self.reset.val() {
                 self.sent.d.next.response = 2.into();
-            } else if self.taken.q.val().write {
+            } else if taken.write {
                 self.sent.d.next.response = self.port.bresp.val();
             } else {
                 self.sent.d.next.response = self.port.rresp.val();

@@ -1,7 +1,6 @@
 //! The ICRC of a short control frame, as parities of its bits.
 
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 /// The bits of a datagram's byte that may change on the way, and count as ones: the traffic class, the flow label, the
 /// hop limit, the checksums and the BTH's congestion byte.
@@ -31,12 +30,16 @@ pub(crate) fn constant<const N: usize>(bit: impl Fn(usize) -> bool) -> Constant<
 /// The XOR of the effects of those of `N` bits that are set, one cycle after `enable`. A CRC is such a sum.
 #[derive(Module)]
 pub(crate) struct Parities<const N: usize> {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Takes the terms.
     pub enable: Signal<In, bool>,
+    /// The bits to sum.
     pub terms: Signal<In, Bits<N>>,
-    pub sum: Signal<Out, Bits<32>>,
-    parities: DFF<Bits<32>>,
-    fresh: Signal<Local, Bits<32>>,
+    /// The XOR of their effects.
+    pub sum: Signal<Out, Crc>,
+    parities: DFF<Crc>,
+    fresh: Signal<Local, Crc>,
     taps: [Constant<Bits<N>>; 32],
 }
 
@@ -55,8 +58,8 @@ impl<const N: usize> Parities<N> {
     }
 }
 
+#[kernel]
 impl<const N: usize> Logic for Parities<N> {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, parities);
         self.sum.next = self.parities.q.val();

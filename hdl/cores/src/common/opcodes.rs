@@ -1,17 +1,64 @@
-//! Sets of the first 32 opcodes, and of the eight transport services that an opcode's top bits name: a bit for each.
+//! What a BTH's opcode says of its packet.
 
-/// The packets of a SEND, a WRITE or a READ's response.
-pub(crate) const PARTS: u32 = 0x00c1_efff;
-/// Those that start their message.
-pub(crate) const FIRSTS: u32 = 0x0081_2c71;
-/// Those that end it.
-pub(crate) const LASTS: u32 = 0x00c1_8f3c;
-/// Those of a READ's response.
-pub(crate) const RESPONSES: u32 = 0x0001_e000;
-/// The ACK and the atomic ACK.
-pub(crate) const ACKS: u32 = 0x0006_0000;
+use super::{new_block, record};
+use crate::prelude::*;
 
-/// RC and XRC, which have those ACKs.
-pub(crate) const RELIABLE_SERVICES: u8 = 0b0010_0001;
-/// RD and UD, whose QPs have no one peer, and the range of CNPs.
-pub(crate) const UNCONNECTED_SERVICES: u8 = 0b0001_1100;
+record! {
+    /// The sets that an opcode is in.
+    pub(crate) struct OpcodeSets {
+        /// It is RC's, and part of a SEND, a WRITE or a READ's response. The next three mean something only then.
+        is_part: bool,
+        starts: bool,
+        ends: bool,
+        is_response: bool,
+        /// It is a connection's, and no ACK, so a mark on it may draw a CNP.
+        is_connected_data: bool,
+    }
+}
+
+fn set<const N: usize>(members: &[usize]) -> Constant<Bits<N>> {
+    Constant::new(members.iter().fold(Bits::default(), |set, &member| set.replace_bit(member, true)))
+}
+
+/// Operations, which are an opcode's low five bits, by their packet's place in its message.
+const FIRST: &[usize] = &[0, 6, 13];
+const MIDDLE: &[usize] = &[1, 7, 14];
+const LAST: &[usize] = &[2, 3, 8, 9, 15, 22];
+const ONLY: &[usize] = &[4, 5, 10, 11, 16, 23];
+
+new_block! {
+    /// Sorts an opcode, without a clock.
+    pub(crate) struct OpcodeDecoder() {
+        /// A BTH's first byte.
+        pub opcode: Signal<In, BthOpcode>,
+        /// The sets that it is in.
+        pub sets: Signal<Out, OpcodeSets>,
+        service: Signal<Local, Bits<3>>,
+        operation: Signal<Local, Bits<5>>,
+        parts: Constant<Bits<32>> = set(&[FIRST, MIDDLE, LAST, ONLY].concat()),
+        firsts: Constant<Bits<32>> = set(&[FIRST, ONLY].concat()),
+        lasts: Constant<Bits<32>> = set(&[LAST, ONLY].concat()),
+        responses: Constant<Bits<32>> = set(&[13, 14, 15, 16]),
+        /// The ACK and the atomic ACK.
+        acks: Constant<Bits<32>> = set(&[17, 18]),
+        /// RC and XRC, which have those ACKs.
+        reliable_services: Constant<Bits<8>> = set(&[0, 5]),
+        /// RD and UD, whose QPs have no one peer, and the range of CNPs.
+        unconnected_services: Constant<Bits<8>> = set(&[2, 3, 4]),
+    }
+}
+
+#[kernel]
+impl Logic for OpcodeDecoder {
+    fn update(&mut self) {
+        self.service.next = self.opcode.val().get_bits::<3>(5);
+        self.operation.next = self.opcode.val().get_bits::<5>(0);
+        self.sets.next.is_part = !self.service.val().any() && self.parts.val().get_bit(self.operation.val().index());
+        self.sets.next.starts = self.firsts.val().get_bit(self.operation.val().index());
+        self.sets.next.ends = self.lasts.val().get_bit(self.operation.val().index());
+        self.sets.next.is_response = self.responses.val().get_bit(self.operation.val().index());
+        self.sets.next.is_connected_data = !(self.unconnected_services.val().get_bit(self.service.val().index())
+            || (self.reliable_services.val().get_bit(self.service.val().index())
+                && self.acks.val().get_bit(self.operation.val().index())));
+    }
+}

@@ -1,6 +1,6 @@
 //! The only hand-written Verilog: memories, a multiplier and a synchronizer, in the forms that synthesis tools infer.
 
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
 
 /// The words of a memory, whose number is a power of two. Address bits above that are ignored.
 ///
@@ -45,12 +45,19 @@ impl<T: Synth> Words<T> {
 #[derive(Module)]
 #[module(suffix = |ram| ram._words.size() + if ram._collides { "" } else { "_no_rw_check" })]
 pub(crate) struct Ram<T: Synth, const A: usize> {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Reads a word.
     pub read: Signal<In, bool>,
+    /// Where to read.
     pub read_address: Signal<In, Bits<A>>,
+    /// The word that was read last.
     pub read_data: Signal<Out, T>,
+    /// Writes a word.
     pub write: Signal<In, bool>,
+    /// Where to write.
     pub write_address: Signal<In, Bits<A>>,
+    /// What to write.
     pub write_data: Signal<In, T>,
     _words: Words<T>,
     _collides: bool,
@@ -60,11 +67,17 @@ pub(crate) struct Ram<T: Synth, const A: usize> {
 #[derive(Module)]
 #[module(suffix = |ram| ram._words.size())]
 pub(crate) struct LutRam<T: Synth, const A: usize> {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Where to read.
     pub read_address: Signal<In, Bits<A>>,
+    /// The word there.
     pub read_data: Signal<Out, T>,
+    /// Writes a word.
     pub write: Signal<In, bool>,
+    /// Where to write.
     pub write_address: Signal<In, Bits<A>>,
+    /// What to write.
     pub write_data: Signal<In, T>,
     _words: Words<T>,
 }
@@ -118,6 +131,13 @@ impl<T: Synth, const A: usize> Logic for Ram<T, A> {
 
 impl<T: Synth, const A: usize> Default for LutRam<T, A> {
     fn default() -> Self {
+        Self::new(1 << A)
+    }
+}
+
+impl<T: Synth, const A: usize> LutRam<T, A> {
+    /// A memory of `depth` words, rounded up to a power of two.
+    pub fn new(depth: usize) -> Self {
         Self {
             clock: Signal::default(),
             read_address: Signal::default(),
@@ -125,7 +145,7 @@ impl<T: Synth, const A: usize> Default for LutRam<T, A> {
             write: Signal::default(),
             write_address: Signal::default(),
             write_data: Signal::default(),
-            _words: Words::new(1 << A, A),
+            _words: Words::new(depth, A),
         }
     }
 }
@@ -151,9 +171,13 @@ impl<T: Synth, const A: usize> Logic for LutRam<T, A> {
 #[derive(Module, Default)]
 #[module(suffix = |_| format!("{A}x{B}"))]
 pub(crate) struct Multiplier<const A: usize, const B: usize, const P: usize> {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// One factor.
     pub a: Signal<In, Bits<A>>,
+    /// The other factor.
     pub b: Signal<In, Bits<B>>,
+    /// Their product.
     pub product: Signal<Out, Bits<P>>,
 }
 
@@ -177,8 +201,11 @@ impl<const A: usize, const B: usize, const P: usize> Logic for Multiplier<A, B, 
 /// Brings a level from another clock's register, through two flip-flops that tools keep together.
 #[derive(Module, Default)]
 pub(crate) struct Synchronizer {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// A level from the other clock.
     pub foreign: Signal<In, bool>,
+    /// The same, two cycles later.
     pub level: Signal<Out, bool>,
     _first: bool,
 }

@@ -70,14 +70,21 @@ macro_rules! register_file {
             #[derive(Module)]
             #[module(named_after = $group, suffix = |_| "regfile")]
             pub(crate) struct Decoder {
+                /// The clock.
                 pub clock: Signal<In, Clock>,
+                /// Synchronous and active high.
                 pub reset: Signal<In, bool>,
+                /// The register access that is under way.
                 pub access: Signal<In, $crate::common::Access>,
                 /// The register that was addressed two cycles before, or 0 if that is in another file.
                 pub read_data: Signal<Out, Bits<32>>,
+                /// The registers' values.
                 pub values: Signal<Out, $group>,
+                /// A flag for the register that takes a write.
                 pub written: Signal<Out, Flags>,
+                /// One of them does.
                 pub is_written: Signal<Out, bool>,
+                /// One did in the cycle before.
                 pub taken: Signal<Out, bool>,
                 stored: DFF<$group>,
                 aimed_at: DFF<Flags>,
@@ -206,10 +213,13 @@ macro_rules! register_file {
             #[derive(Module, Default)]
             #[module(named_after = $group, suffix = |_| "regfile")]
             pub(crate) struct Decoder {
+                /// The clock.
                 pub clock: Signal<In, Clock>,
+                /// The register access that is under way.
                 pub access: Signal<In, $crate::common::Access>,
                 /// The register that was addressed two cycles before, or 0 if that is in another file.
                 pub read_data: Signal<Out, Bits<32>>,
+                /// The registers' values.
                 pub values: Signal<In, $group>,
                 passed_over: DFF<Flags>,
                 picked: DFF<$group>,
@@ -248,11 +258,15 @@ macro_rules! register_file {
             #[derive(Module, Default)]
             #[module(named_after = $group, suffix = |_| "regfile")]
             pub(crate) struct Decoder {
+                /// The clock.
                 pub clock: Signal<In, Clock>,
+                /// Synchronous and active high.
                 pub reset: Signal<In, bool>,
+                /// The register access that is under way.
                 pub access: Signal<In, $crate::common::Access>,
                 /// The register that was addressed two cycles before, or 0 if that is in another file.
                 pub read_data: Signal<Out, Bits<32>>,
+                /// A pulse for each counter that goes up.
                 pub events: Signal<In, $group>,
                 pulses: DFF<$group>,
                 passed_over: DFF<$group>,

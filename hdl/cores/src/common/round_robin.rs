@@ -1,17 +1,20 @@
 //! Turns among the eight priorities.
 
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
 
 /// Picks the highest request below `last`, or else the highest of all, without a clock.
 #[derive(Module, Default)]
 pub(crate) struct RoundRobin {
-    pub requests: Signal<In, Bits<8>>,
-    pub last: Signal<In, Bits<3>>,
-    pub pick: Signal<Out, Bits<3>>,
+    /// A bit for each priority that wants a turn.
+    pub requests: Signal<In, Priorities>,
+    /// The one whose turn was last.
+    pub last: Signal<In, Priority>,
+    /// The one whose turn is next.
+    pub pick: Signal<Out, Priority>,
 }
 
+#[kernel]
 impl Logic for RoundRobin {
-    #[hdl_gen]
     fn update(&mut self) {
         self.pick.next = 0.into();
         for i in 1..8 {
@@ -20,7 +23,7 @@ impl Logic for RoundRobin {
             }
         }
         for i in 0..7 {
-            if self.requests.val().get_bit(i) && self.last.val() > i.to_bits::<3>() {
+            if self.requests.val().get_bit(i) && self.last.val() > i.to_bits::<PRIORITY_BITS>() {
                 self.pick.next = i.to_bits();
             }
         }

@@ -1,13 +1,24 @@
 //! Control frames from the IP header to the ICRC, with 0 for their traffic class, checksums, addresses, QP and body.
 
 use super::icrc;
+use super::layout::length;
 use weir_model::frame::{Opcode, PROTOCOL_UDP, ROCE_PORT, TTL};
 
 /// The bytes from the UDP header to the ICRC's end.
-const UDP_LEN: u8 = 40;
+const UDP_LEN: u8 = length::CONTROL_UDP as u8;
 
 const IPV4: &[u8] = &[0x45, 0, 0, 20 + UDP_LEN, 0, 0, 0x40, 0, TTL, PROTOCOL_UDP];
 const IPV6: &[u8] = &[0x60, 0, 0, 0, 0, UDP_LEN, PROTOCOL_UDP, TTL];
+
+/// The sum of the IPv4 header's half-words, which is too small to carry.
+pub(crate) const IPV4_SUM: u16 = {
+    let (mut sum, mut at) = (0, 0);
+    while at < IPV4.len() {
+        sum += u16::from_be_bytes([IPV4[at], IPV4[at + 1]]);
+        at += 2;
+    }
+    sum
+};
 
 fn without_icrc<const N: usize>(ip_header: &[u8], opcode: Opcode) -> [u8; N] {
     let [port_high, port_low] = ROCE_PORT.to_be_bytes();

@@ -1,23 +1,25 @@
 //! What each QP was last loaded with.
 
 use super::registers::QpSettings;
-use super::{ForQp, Load};
+use super::{ForQp, Load, QpSetup};
 use crate::common::{Clear, Ram, new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
+
+/// Where an IPv4 address lies in a [`Peer`]'s.
+pub(super) const IPV4_IN_PEER: usize = 64;
 
 record! {
     /// A QP's addresses.
     pub(super) struct Peer {
-        mac: Bits<48>,
+        mac: Mac,
         is_ipv6: bool,
         /// An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
-        ip: Bits<128>,
-        qpn: Bits<24>,
+        ip: Ipv6,
+        qpn: Qpn,
     }
 
     /// How the staged settings compare with those that the QP has.
-    pub(super) struct Likeness {
+    pub(super) struct Comparison {
         was_open: bool,
         /// All but the addresses.
         same_settings: bool,
@@ -28,113 +30,103 @@ record! {
 
     struct Context {
         peer: Peer,
-        open: bool,
-        dcqcn: bool,
-        encc: bool,
-        dart: bool,
-        peer_index: Bits<14>,
-        rate: Bits<20>,
-        window: Bits<24>,
-        mtu: Bits<13>,
-        priority: Bits<3>,
+        setup: QpSetup,
     }
 }
 
 new_block! {
     /// Keeps each QP's settings, for the control builder and to compare a load with.
     ///
-    /// `peer` follows a `lookup` by one cycle. `likeness` follows a `recall` of the QP in `load` by three, unless a
+    /// `peer` follows a `lookup` by one cycle. `comparison` follows a `recall` of the QP in `load` by three, unless a
     /// `lookup` came with it. While the tables are cleared, the staged settings are those of a closed QP.
     pub(super) struct Contexts(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// The registers that are staged for the next load.
         pub staged: Signal<In, QpSettings>,
+        /// The staged addresses, a cycle later.
         pub staged_peer: Signal<Out, Peer>,
+        /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
+        /// Reads what the QP in `load` has.
         pub recall: Signal<In, bool>,
-        pub likeness: Signal<Out, Likeness>,
+        /// How the staged settings compare with the QP's.
+        pub comparison: Signal<Out, Comparison>,
+        /// The QP in `load` takes the staged settings now.
         pub store: Signal<In, bool>,
+        /// A QP whose peer is wanted.
         pub lookup: Signal<In, ForQp>,
+        /// That peer.
         pub peer: Signal<Out, Peer>,
-        entries: Ram<Context, 16> = Ram::new(qps),
+        entries: Ram<Context, QP_BITS> = Ram::new(qps),
         new_peer: DFF<Peer>,
         recalling: DFF<bool>,
         recalled: DFF<Context>,
-        compared: DFF<Likeness>,
+        compared: DFF<Comparison>,
         second_word: Signal<Local, Bits<32>>,
         entry: Signal<Local, Context>,
-        old: Signal<Local, Context>,
-        differences: Signal<Local, Bits<128>>,
+        differences: Signal<Local, Ipv6>,
     }
 }
 
+#[kernel]
 impl Logic for Contexts {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, new_peer, recalling, recalled, compared);
         clock!(self, clock, entries);
-        self.staged_peer.next = self.new_peer.q.val();
-        self.likeness.next = self.compared.q.val();
+        let new_peer = self.new_peer.q.val();
+        let staged = self.staged.val();
+        let load = self.load.val();
+        let clear = self.clear.val();
+        let lookup = self.lookup.val();
+
+        self.staged_peer.next = new_peer;
+        self.comparison.next = self.compared.q.val();
         self.peer.next = self.entries.read_data.val().peer;
 
-        self.second_word.next = self.staged.val().qp_peer_ip;
-        if self.staged.val().qp_ipv6.any() {
-            self.second_word.next = self.staged.val().qp_peer_ipv6_1;
+        self.second_word.next = staged.qp_peer_ip;
+        if staged.qp_ipv6.any() {
+            self.second_word.next = staged.qp_peer_ipv6_1;
         }
-        self.new_peer.d.next.mac = (bit_cast::<48, 16>(self.staged.val().qp_peer_mac_high) << 32)
-            | bit_cast::<48, 32>(self.staged.val().qp_peer_mac_low);
-        self.new_peer.d.next.is_ipv6 = self.staged.val().qp_ipv6.any();
-        self.new_peer.d.next.ip = (bit_cast::<128, 32>(self.staged.val().qp_peer_ipv6_0) << 96)
-            | (bit_cast::<128, 32>(self.second_word.val()) << 64)
-            | (bit_cast::<128, 32>(self.staged.val().qp_peer_ipv6_2) << 32)
-            | bit_cast::<128, 32>(self.staged.val().qp_peer_ipv6_3);
-        self.new_peer.d.next.qpn = self.staged.val().qp_peer_qpn;
+        self.new_peer.d.next.mac =
+            (bit_cast::<MAC_BITS, _>(staged.qp_peer_mac_high) << 32) | bit_cast::<MAC_BITS, _>(staged.qp_peer_mac_low);
+        self.new_peer.d.next.is_ipv6 = staged.qp_ipv6.any();
+        self.new_peer.d.next.ip = (bit_cast::<IPV6_BITS, _>(staged.qp_peer_ipv6_0) << 96)
+            | (bit_cast::<IPV6_BITS, _>(self.second_word.val()) << 64)
+            | (bit_cast::<IPV6_BITS, _>(staged.qp_peer_ipv6_2) << 32)
+            | bit_cast::<IPV6_BITS, _>(staged.qp_peer_ipv6_3);
+        self.new_peer.d.next.qpn = staged.qp_peer_qpn;
 
-        self.entry.next.peer = self.new_peer.q.val();
-        self.entry.next.open = self.load.val().open;
-        self.entry.next.dcqcn = self.load.val().dcqcn;
-        self.entry.next.encc = self.load.val().encc;
-        self.entry.next.dart = self.load.val().dart;
-        self.entry.next.peer_index = self.load.val().peer_index;
-        self.entry.next.rate = self.load.val().rate;
-        self.entry.next.window = self.load.val().window;
-        self.entry.next.mtu = self.load.val().mtu;
-        self.entry.next.priority = self.load.val().priority;
-        self.entries.write.next = self.store.val() || self.clear.val().active;
+        self.entry.next.peer = new_peer;
+        self.entry.next.setup = load.setup;
+        self.entries.write.next = self.store.val() || clear.active;
         self.entries.write_data.next = self.entry.val();
-        self.entries.write_address.next = self.load.val().qp;
-        if self.clear.val().active {
-            self.entries.write_address.next = self.clear.val().address;
+        self.entries.write_address.next = load.qp;
+        if clear.active {
+            self.entries.write_address.next = clear.address;
         }
 
-        self.entries.read.next = self.lookup.val().valid || self.recall.val();
-        self.entries.read_address.next = self.load.val().qp;
-        if self.lookup.val().valid {
-            self.entries.read_address.next = self.lookup.val().qp;
+        self.entries.read.next = lookup.valid || self.recall.val();
+        self.entries.read_address.next = load.qp;
+        if lookup.valid {
+            self.entries.read_address.next = lookup.qp;
         }
-        self.recalling.d.next = self.recall.val() && !self.lookup.val().valid;
+        self.recalling.d.next = self.recall.val() && !lookup.valid;
         if self.recalling.q.val() {
             self.recalled.d.next = self.entries.read_data.val();
         }
 
-        self.old.next = self.recalled.q.val();
-        self.differences.next = self.old.val().peer.ip ^ self.new_peer.q.val().ip;
-        self.compared.d.next.was_open = self.old.val().open;
-        self.compared.d.next.same_mac = self.old.val().peer.mac == self.new_peer.q.val().mac;
-        self.compared.d.next.same_peer = self.old.val().peer.is_ipv6 == self.new_peer.q.val().is_ipv6
-            && self.old.val().peer.qpn == self.new_peer.q.val().qpn
-            && !self.differences.val().get_bits::<32>(64).any()
-            && !(self.new_peer.q.val().is_ipv6
+        let old = self.recalled.q.val();
+        self.differences.next = old.peer.ip ^ new_peer.ip;
+        self.compared.d.next.was_open = old.setup.algorithm.open;
+        self.compared.d.next.same_mac = old.peer.mac == new_peer.mac;
+        self.compared.d.next.same_peer = old.peer.is_ipv6 == new_peer.is_ipv6
+            && old.peer.qpn == new_peer.qpn
+            && !self.differences.val().get_bits::<IPV4_BITS>(IPV4_IN_PEER).any()
+            && !(new_peer.is_ipv6
                 && (self.differences.val().get_bits::<32>(96).any() || self.differences.val().get_bits::<64>(0).any()));
-        self.compared.d.next.same_settings = self.old.val().open == self.load.val().open
-            && self.old.val().dcqcn == self.load.val().dcqcn
-            && self.old.val().encc == self.load.val().encc
-            && self.old.val().dart == self.load.val().dart
-            && self.old.val().peer.is_ipv6 == self.load.val().ipv6
-            && self.old.val().peer_index == self.load.val().peer_index
-            && self.old.val().rate == self.load.val().rate
-            && self.old.val().window == self.load.val().window
-            && self.old.val().mtu == self.load.val().mtu
-            && self.old.val().priority == self.load.val().priority;
+        self.compared.d.next.same_settings = old.setup == load.setup;
     }
 }

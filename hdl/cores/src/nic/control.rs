@@ -1,61 +1,83 @@
 //! The registers.
 
+use super::algorithm::{AlgorithmDecoder, QpAlgorithm};
 use super::registers::{
-    DartSettings, DcqcnSettings, EnccSettings, LossySettings, NicCounters, NicStatus, NotificationSettings,
-    PacerSettings, PortSettings, QpCommands, QpSettings,
+    DcqcnSettings, LossySettings, NicCounters, NicStatus, NotificationSettings, PacerSettings, PortSettings,
+    QpCommands, QpSettings,
 };
 use super::{Command, Sizing};
 use crate::common::{Access, AxiLite, AxiLitePort, File, new_block};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::nic::{Algorithm, Algorithms, address_of, parameters};
 
 new_block! {
-    /// Holds the register files behind the AXI4-Lite port.
+    /// Holds the register files that all algorithms share, and serves the AXI4-Lite port.
     ///
     /// A write that names a QP gives a `command` for a cycle. No write is taken or answered during `hold`.
     pub(super) struct Control(qps: usize, algorithms: Algorithms) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// The bus.
         pub bus: AxiLitePort,
+        /// Writes wait.
         pub hold: Signal<In, bool>,
+        /// For the register files that algorithms have of their own.
+        pub access: Signal<Out, Access>,
+        /// Their answers, joined by OR.
+        pub read_data: Signal<In, Register>,
+        /// One of them has taken a write.
+        pub taken: Signal<In, bool>,
+        /// What the status registers read.
         pub status: Signal<In, NicStatus>,
+        /// A pulse for each counter that goes up.
         pub events: Signal<In, NicCounters>,
+        /// The port's registers.
         pub port: Signal<Out, PortSettings>,
+        /// The pacer's registers.
         pub pacer: Signal<Out, PacerSettings>,
+        /// The notification point's registers.
         pub notification: Signal<Out, NotificationSettings>,
+        /// DCQCN's registers.
         pub dcqcn: Signal<Out, DcqcnSettings>,
+        /// One of those is being written.
         pub dcqcn_written: Signal<Out, bool>,
+        /// The registers for a fabric that loses packets.
         pub lossy: Signal<Out, LossySettings>,
-        pub encc: Signal<Out, EnccSettings>,
-        pub dart: Signal<Out, DartSettings>,
+        /// The registers that are staged for the next load.
         pub staged: Signal<Out, QpSettings>,
+        /// What the staged `qp_algorithm` turns on.
+        pub algorithm: Signal<Out, QpAlgorithm>,
+        /// It starts at the line rate, and not at `qp_rate`.
+        pub at_line_rate: Signal<Out, bool>,
+        /// How many QPs there are, and are in use.
         pub sizing: Signal<Out, Sizing>,
+        /// A write that names a QP.
         pub command: Signal<Out, Command>,
         axi_lite: AxiLite,
+        decoder: AlgorithmDecoder,
         status_file: File<NicStatus>,
         port_file: File<PortSettings> = File::<PortSettings>::build(&parameters(qps, algorithms)),
         pacer_file: File<PacerSettings> = File::<PacerSettings>::build(&parameters(qps, algorithms)),
         notification_file: File<NotificationSettings>,
         dcqcn_file: File<DcqcnSettings>,
         lossy_file: File<LossySettings>,
-        encc_file: File<EnccSettings>,
-        dart_file: File<DartSettings>,
         qp_file: File<QpSettings> = File::<QpSettings>::build(&parameters(qps, algorithms)),
         command_file: File<QpCommands> = File::<QpCommands>::build(&parameters(qps, algorithms)),
         counter_file: File<NicCounters>,
-        in_use: DFF<Bits<16>>,
-        last_in_use: DFF<Bits<16>>,
+        in_use: DFF<Qp>,
+        last_in_use: DFF<Qp>,
         qp_access: Signal<Local, Access>,
-        capacity: Constant<Bits<16>> = Constant::new(qps.to_bits()),
+        capacity: Constant<Qp> = Constant::new(qps.to_bits()),
         lacks_dcqcn: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dcqcn)),
-        qp_load: Constant<Bits<20>> = Constant::new(address_of("qp_load").to_bits()),
-        qp_update: Constant<Bits<20>> = Constant::new(address_of("qp_update").to_bits()),
+        qp_load: Constant<Address> = Constant::new(address_of("qp_load").to_bits()),
+        qp_update: Constant<Address> = Constant::new(address_of("qp_update").to_bits()),
     }
 }
 
+#[kernel]
 impl Logic for Control {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, in_use, last_in_use);
         clock!(
@@ -68,12 +90,12 @@ impl Logic for Control {
             notification_file,
             dcqcn_file,
             lossy_file,
-            encc_file,
-            dart_file,
             qp_file,
             command_file,
             counter_file
         );
+        let capacity = self.capacity.val();
+
         AxiLitePort::link(&mut self.bus, &mut self.axi_lite.port);
         self.axi_lite.reset.next = self.reset.val();
         self.axi_lite.hold.next = self.hold.val();
@@ -83,8 +105,7 @@ impl Logic for Control {
             | self.notification_file.read_data.val()
             | self.dcqcn_file.read_data.val()
             | self.lossy_file.read_data.val()
-            | self.encc_file.read_data.val()
-            | self.dart_file.read_data.val()
+            | self.read_data.val()
             | self.qp_file.read_data.val()
             | self.command_file.read_data.val()
             | self.counter_file.read_data.val();
@@ -93,17 +114,19 @@ impl Logic for Control {
             || self.notification_file.taken.val()
             || self.dcqcn_file.taken.val()
             || self.lossy_file.taken.val()
-            || self.encc_file.taken.val()
-            || self.dart_file.taken.val()
+            || self.taken.val()
             || self.qp_file.taken.val()
             || self.command_file.taken.val();
 
-        // Over IPv6, ENCC and Dart stand for DCQCN. Without that, no file takes the write that would start them.
+        self.access.next = self.axi_lite.access.val();
+        self.decoder.staged.next = self.qp_file.values.val();
+        self.algorithm.next = self.decoder.algorithm.val();
+        self.at_line_rate.next = self.decoder.at_line_rate.val();
+
+        // Without DCQCN, no file takes the write that would start a QP that falls back to it.
         self.qp_access.next = self.axi_lite.access.val();
         if self.lacks_dcqcn.val()
-            && self.qp_file.values.val().qp_ipv6.any()
-            && self.qp_file.values.val().qp_mtu.any()
-            && (self.qp_file.values.val().qp_algorithm & 6) == 4
+            && self.decoder.falls_back.val()
             && (self.axi_lite.access.val().address == self.qp_load.val()
                 || self.axi_lite.access.val().address == self.qp_update.val())
         {
@@ -131,29 +154,23 @@ impl Logic for Control {
         self.lossy_file.reset.next = self.reset.val();
         self.lossy_file.access.next = self.axi_lite.access.val();
         self.lossy.next = self.lossy_file.values.val();
-        self.encc_file.reset.next = self.reset.val();
-        self.encc_file.access.next = self.axi_lite.access.val();
-        self.encc.next = self.encc_file.values.val();
-        self.dart_file.reset.next = self.reset.val();
-        self.dart_file.access.next = self.axi_lite.access.val();
-        self.dart.next = self.dart_file.values.val();
         self.qp_file.reset.next = self.reset.val();
         self.qp_file.access.next = self.qp_access.val();
         self.staged.next = self.qp_file.values.val();
         self.command_file.reset.next = self.reset.val();
         self.command_file.access.next = self.qp_access.val();
 
-        self.sizing.next.capacity = self.capacity.val();
-        self.sizing.next.last_qp = self.capacity.val() - 1;
+        self.sizing.next.capacity = capacity;
+        self.sizing.next.last_qp = capacity - 1;
         self.sizing.next.in_use = self.in_use.q.val();
         self.sizing.next.last_in_use = self.last_in_use.q.val();
         self.last_in_use.d.next = 0.into();
         if self.in_use.q.val().any() {
-            self.last_in_use.d.next = (self.in_use.q.val() - 1) & (self.capacity.val() - 1);
+            self.last_in_use.d.next = (self.in_use.q.val() - 1) & (capacity - 1);
         }
-        self.in_use.d.next = bit_cast::<16, 15>(self.port_file.values.val().qp_count);
+        self.in_use.d.next = bit_cast::<QP_BITS, _>(self.port_file.values.val().qp_count);
 
-        self.command.next.qp = bit_cast::<16, 32>(self.axi_lite.access.val().data) & (self.capacity.val() - 1);
+        self.command.next.qp = bit_cast::<QP_BITS, _>(self.axi_lite.access.val().data) & (capacity - 1);
         self.command.next.loads = self.qp_file.written.val().qp_load;
         self.command.next.updates = self.command_file.written.val().qp_update;
         self.command.next.flushes = self.command_file.written.val().qp_flush;

@@ -3,9 +3,17 @@
 use super::registers::QpSettings;
 use super::{Load, Sizing};
 use crate::common::{Clearer, Ram, choice, new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::nic::directory::{HASH_BITS, WAYS, taps};
+
+quantities! {
+    /// A peer's IPv4 address above its QP number.
+    Key: KEY_BITS = IPV4_BITS + QPN_BITS;
+    /// A hash above the side that it is for.
+    Row: ROW_BITS = HASH_BITS + 1;
+    /// A bit for each slot of a bucket.
+    Ways: WAYS_BITS = WAYS;
+}
 
 choice! {
     /// What the directory did for the QP that is being loaded.
@@ -14,7 +22,7 @@ choice! {
         None,
         /// It dropped the QP's entry, if there was one. Every load does that first.
         Removed,
-        /// It listed the QP, which is under ENCC or Dart.
+        /// It listed the QP, which has a limit.
         Listed,
         /// It could not: there is no room, or another QP has the same peer.
         Overflow,
@@ -34,14 +42,14 @@ choice! {
 record! {
     pub(super) struct Query {
         valid: bool,
-        ip: Bits<32>,
-        qpn: Bits<24>,
+        ip: Ipv4,
+        qpn: Qpn,
     }
 
     pub(super) struct Answer {
         valid: bool,
         found: bool,
-        qp: Bits<16>,
+        qp: Qp,
     }
 
     /// The reading of one of a peer's two buckets.
@@ -49,25 +57,25 @@ record! {
         valid: bool,
         for_load: bool,
         right: bool,
-        peer: Bits<56>,
+        peer: Key,
     }
 
     struct Slot {
         used: bool,
-        peer: Bits<56>,
-        qp: Bits<14>,
+        peer: Key,
+        qp: StoredQp,
     }
 
     /// A slot's place. `ways` has one bit set, or none for no place; bit 0 of `row` is the side.
     struct Place {
-        ways: Bits<4>,
-        row: Bits<13>,
+        ways: Ways,
+        row: Row,
     }
 
     /// What the probes of a load found in one bucket.
     struct Bucket {
-        row: Bits<13>,
-        free: Bits<4>,
+        row: Row,
+        free: Ways,
         has_peer: bool,
     }
 }
@@ -75,40 +83,51 @@ record! {
 new_block! {
     /// One slot of every bucket. `used` and `holder` follow `read` by two cycles.
     struct Way(rows: usize) {
+        /// The clock.
         clock: Signal<In, Clock>,
+        /// Reads a slot.
         read: Signal<In, bool>,
-        read_row: Signal<In, Bits<13>>,
+        /// That slot's bucket.
+        read_row: Signal<In, Row>,
         /// What to compare the slot with, when it is there.
-        peer: Signal<In, Bits<56>>,
+        peer: Signal<In, Key>,
+        /// The slot is in use.
         used: Signal<Out, bool>,
+        /// It is `peer`'s.
         holds_peer: Signal<Out, bool>,
-        holder: Signal<Out, Bits<14>>,
+        /// Its QP.
+        holder: Signal<Out, StoredQp>,
+        /// Writes a slot.
         write: Signal<In, bool>,
-        write_row: Signal<In, Bits<13>>,
+        /// That slot's bucket.
+        write_row: Signal<In, Row>,
+        /// What it becomes.
         written: Signal<In, Slot>,
-        slots: Ram<Slot, 13> = Ram::new(rows),
+        slots: Ram<Slot, ROW_BITS> = Ram::new(rows),
         slot: DFF<Slot>,
     }
 }
 
+#[kernel]
 impl Logic for Way {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, slot);
         clock!(self, clock, slots);
+        let slot = self.slot.q.val();
+
         self.slots.read.next = self.read.val();
         self.slots.read_address.next = self.read_row.val();
         self.slots.write.next = self.write.val();
         self.slots.write_address.next = self.write_row.val();
         self.slots.write_data.next = self.written.val();
         self.slot.d.next = self.slots.read_data.val();
-        self.used.next = self.slot.q.val().used;
-        self.holds_peer.next = self.slot.q.val().used && self.slot.q.val().peer == self.peer.val();
-        self.holder.next = self.slot.q.val().qp;
+        self.used.next = slot.used;
+        self.holds_peer.next = slot.used && slot.peer == self.peer.val();
+        self.holder.next = slot.qp;
     }
 }
 
-fn taps_of(side: usize) -> [Constant<Bits<56>>; HASH_BITS] {
+fn taps_of(side: usize) -> [Constant<Key>; HASH_BITS] {
     std::array::from_fn(|bit| Constant::new(bits(taps(side, bit))))
 }
 
@@ -118,24 +137,34 @@ new_block! {
     /// `answer` follows `query` by six cycles. It takes one in every second cycle, and never stalls. A load begins at
     /// `relist`, takes the cycles that queries leave, and has `ended` after at most 13 of those.
     pub(super) struct Directory(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// How many QPs there are, and are in use.
         pub sizing: Signal<In, Sizing>,
+        /// The peer that a notice or a count comes from.
         pub query: Signal<In, Query>,
+        /// That peer's QP, if it has one.
         pub answer: Signal<Out, Answer>,
+        /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
+        /// The registers that are staged for the next load.
         pub staged: Signal<In, QpSettings>,
+        /// Drops the entry of the QP in `load`, and lists it anew if it has a limit.
         pub relist: Signal<In, bool>,
+        /// That is done.
         pub ended: Signal<Out, bool>,
+        /// What the directory did for a load.
         pub commit: Signal<Out, DirectoryCommit>,
         clearer: Clearer = Clearer::build(qps),
         ways: [Way; WAYS] = std::array::from_fn(|_| Way::build(2 * qps / WAYS)),
-        places: Ram<Place, 16> = Ram::new(qps),
+        places: Ram<Place, QP_BITS> = Ram::new(qps),
         /// While the row is read, while it is on its way, and while it is compared.
         probes: [DFF<Probe>; 3],
         compared: DFF<Probe>,
-        hits: DFF<Bits<4>>,
-        holder: DFF<Bits<14>>,
+        hits: DFF<Ways>,
+        holder: DFF<StoredQp>,
         answered: DFF<Answer>,
         begins: DFF<bool>,
         step: DFF<Step>,
@@ -147,73 +176,79 @@ new_block! {
         /// A query is between its two reads, where neither a probe nor a write may come.
         halfway: Signal<Local, bool>,
         probes_load: Signal<Local, bool>,
-        hash: Signal<Local, Bits<12>>,
-        row: Signal<Local, Bits<13>>,
-        matches: Signal<Local, Bits<4>>,
-        free: Signal<Local, Bits<4>>,
-        holders: Signal<Local, Bits<14>>,
-        first_free: Signal<Local, Bits<4>>,
+        hash: Signal<Local, Bits<HASH_BITS>>,
+        row: Signal<Local, Row>,
+        matches: Signal<Local, Ways>,
+        free: Signal<Local, Ways>,
+        holders: Signal<Local, StoredQp>,
+        first_free: Signal<Local, Ways>,
         writes: Signal<Local, bool>,
-        written_ways: Signal<Local, Bits<4>>,
-        written_row: Signal<Local, Bits<13>>,
+        written_ways: Signal<Local, Ways>,
+        written_row: Signal<Local, Row>,
         new_place: Signal<Local, Place>,
-        left_taps: [Constant<Bits<56>>; HASH_BITS] = taps_of(0),
-        right_taps: [Constant<Bits<56>>; HASH_BITS] = taps_of(1),
-        last_row: Constant<Bits<13>> = Constant::new((2 * qps / WAYS - 1).to_bits()),
+        left_taps: [Constant<Key>; HASH_BITS] = taps_of(0),
+        right_taps: [Constant<Key>; HASH_BITS] = taps_of(1),
+        last_row: Constant<Row> = Constant::new((2 * qps / WAYS - 1).to_bits()),
     }
 }
 
+#[kernel]
 impl Logic for Directory {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, compared, hits, holder, answered, begins, step, left, right, place, committed);
         clock!(self, clock, clearer, places);
+        let step = self.step.q.val();
+        let clear = self.clearer.clear.val();
+        let load = self.load.val();
+        let probe_0 = self.probes[0].q.val();
+        let query = self.query.val();
+        let probe_2 = self.probes[2].q.val();
+        let compared = self.compared.q.val();
+        let left = self.left.q.val();
+        let right = self.right.q.val();
+        let place = self.place.q.val();
+
         self.clearer.reset.next = self.reset.val();
         self.answer.next = self.answered.q.val();
         self.commit.next = self.committed.q.val();
         for i in 0..3 {
             self.probes[i].clock.next = self.clock.val();
         }
-        self.loaded.next.used = self.step.q.val() == Step::Insert && !self.clearer.clear.val().active;
-        self.loaded.next.peer = (bit_cast::<56, 32>(self.staged.val().qp_peer_ip) << 24)
-            | bit_cast::<56, 24>(self.staged.val().qp_peer_qpn);
-        self.loaded.next.qp = bit_cast::<14, 16>(self.load.val().qp & self.sizing.val().last_qp);
+        self.loaded.next.used = step == Step::Insert && !clear.active;
+        self.loaded.next.peer = placed_at::<KEY_BITS>(self.staged.val().qp_peer_ip, QPN_BITS)
+            | bit_cast::<KEY_BITS, _>(self.staged.val().qp_peer_qpn);
+        self.loaded.next.qp = bit_cast::<STORED_QP_BITS, _>(load.qp & self.sizing.val().last_qp);
 
-        self.halfway.next =
-            self.probes[0].q.val().valid && !self.probes[0].q.val().for_load && !self.probes[0].q.val().right;
-        self.probes_load.next = !self.query.val().valid
-            && !self.halfway.val()
-            && (self.step.q.val() == Step::ProbeLeft || self.step.q.val() == Step::ProbeRight);
-        self.probes[0].d.next = self.probes[0].q.val();
-        self.probes[0].d.next.valid = self.query.val().valid || self.halfway.val() || self.probes_load.val();
+        self.halfway.next = probe_0.valid && !probe_0.for_load && !probe_0.right;
+        self.probes_load.next =
+            !query.valid && !self.halfway.val() && (step == Step::ProbeLeft || step == Step::ProbeRight);
+        self.probes[0].d.next = probe_0;
+        self.probes[0].d.next.valid = query.valid || self.halfway.val() || self.probes_load.val();
         self.probes[0].d.next.for_load = self.probes_load.val();
-        self.probes[0].d.next.right =
-            self.halfway.val() || (self.probes_load.val() && self.step.q.val() == Step::ProbeRight);
+        self.probes[0].d.next.right = self.halfway.val() || (self.probes_load.val() && step == Step::ProbeRight);
         if !self.halfway.val() {
             self.probes[0].d.next.peer = self.loaded.val().peer;
-            if self.query.val().valid {
+            if query.valid {
                 self.probes[0].d.next.peer =
-                    (bit_cast::<56, 32>(self.query.val().ip) << 24) | bit_cast::<56, 24>(self.query.val().qpn);
+                    placed_at::<KEY_BITS>(query.ip, QPN_BITS) | bit_cast::<KEY_BITS, _>(query.qpn);
             }
         }
-        self.probes[1].d.next = self.probes[0].q.val();
+        self.probes[1].d.next = probe_0;
         self.probes[2].d.next = self.probes[1].q.val();
-        self.compared.d.next = self.probes[2].q.val();
+        self.compared.d.next = probe_2;
 
         self.hash.next = 0.into();
-        if self.probes[0].q.val().valid && self.probes[0].q.val().right {
+        if probe_0.valid && probe_0.right {
             for i in 0..HASH_BITS {
-                self.hash.next =
-                    self.hash.val().replace_bit(i, (self.probes[0].q.val().peer & self.right_taps[i].val()).xor());
+                self.hash.next = self.hash.val().replace_bit(i, (probe_0.peer & self.right_taps[i].val()).xor());
             }
-        } else if self.probes[0].q.val().valid {
+        } else if probe_0.valid {
             for i in 0..HASH_BITS {
-                self.hash.next =
-                    self.hash.val().replace_bit(i, (self.probes[0].q.val().peer & self.left_taps[i].val()).xor());
+                self.hash.next = self.hash.val().replace_bit(i, (probe_0.peer & self.left_taps[i].val()).xor());
             }
         }
-        self.row.next = (bit_cast::<13, 12>(self.hash.val()) << 1).replace_bit(0, self.probes[0].q.val().right)
-            & self.last_row.val();
+        self.row.next =
+            (bit_cast::<ROW_BITS, _>(self.hash.val()) << 1).replace_bit(0, probe_0.right) & self.last_row.val();
 
         // At most one slot holds a peer, so the holders can be ORed.
         self.matches.next = 0.into();
@@ -221,9 +256,9 @@ impl Logic for Directory {
         self.holders.next = 0.into();
         for i in 0..WAYS {
             self.ways[i].clock.next = self.clock.val();
-            self.ways[i].read.next = self.probes[0].q.val().valid;
+            self.ways[i].read.next = probe_0.valid;
             self.ways[i].read_row.next = self.row.val();
-            self.ways[i].peer.next = self.probes[2].q.val().peer;
+            self.ways[i].peer.next = probe_2.peer;
             self.matches.next = self.matches.val().replace_bit(i, self.ways[i].holds_peer.val());
             self.free.next = self.free.val().replace_bit(i, !self.ways[i].used.val());
             if self.ways[i].holds_peer.val() {
@@ -232,34 +267,32 @@ impl Logic for Directory {
         }
         self.hits.d.next = self.matches.val();
         self.holder.d.next = self.holders.val();
-        self.answered.d.next.valid =
-            self.compared.q.val().valid && !self.compared.q.val().for_load && self.compared.q.val().right;
-        if self.compared.q.val().valid && (self.hits.q.val().any() || !self.compared.q.val().right) {
+        self.answered.d.next.valid = compared.valid && !compared.for_load && compared.right;
+        if compared.valid && (self.hits.q.val().any() || !compared.right) {
             self.answered.d.next.found = self.hits.q.val().any();
-            self.answered.d.next.qp = bit_cast::<16, 14>(self.holder.q.val()) & self.sizing.val().last_qp;
+            self.answered.d.next.qp = bit_cast::<QP_BITS, _>(self.holder.q.val()) & self.sizing.val().last_qp;
         }
 
-        if self.probes[0].q.val().for_load && self.probes[0].q.val().right {
+        if probe_0.for_load && probe_0.right {
             self.right.d.next.row = self.row.val();
-        } else if self.probes[0].q.val().for_load {
+        } else if probe_0.for_load {
             self.left.d.next.row = self.row.val();
         }
-        if self.probes[2].q.val().for_load && self.probes[2].q.val().right {
+        if probe_2.for_load && probe_2.right {
             self.right.d.next.free = self.free.val();
             self.right.d.next.has_peer = self.matches.val().any();
-        } else if self.probes[2].q.val().for_load {
+        } else if probe_2.for_load {
             self.left.d.next.free = self.free.val();
             self.left.d.next.has_peer = self.matches.val().any();
         }
-        self.first_free.next = self.left.q.val().free | self.right.q.val().free;
+        self.first_free.next = left.free | right.free;
         self.first_free.next = self.first_free.val()
             & !((self.first_free.val() << 1) | (self.first_free.val() << 2) | (self.first_free.val() << 3));
 
-        self.writes.next =
-            !self.halfway.val() && (self.step.q.val() == Step::Remove || self.step.q.val() == Step::Insert);
-        self.ended.next = self.writes.val() && (self.step.q.val() == Step::Insert || !self.load.val().limited);
+        self.writes.next = !self.halfway.val() && (step == Step::Remove || step == Step::Insert);
+        self.ended.next = self.writes.val() && (step == Step::Insert || !load.setup.algorithm.limited);
         self.committed.d.next = DirectoryCommit::None;
-        match self.step.q.val() {
+        match step {
             Step::Idle => {
                 if self.begins.q.val() {
                     self.step.d.next = Step::Locate;
@@ -286,20 +319,20 @@ impl Logic for Directory {
                 }
             }
             Step::Await => {
-                self.place.d.next.row = self.right.q.val().row;
-                if (self.first_free.val() & self.left.q.val().free).any() {
-                    self.place.d.next.row = self.left.q.val().row;
+                self.place.d.next.row = right.row;
+                if (self.first_free.val() & left.free).any() {
+                    self.place.d.next.row = left.row;
                 }
                 self.place.d.next.ways = self.first_free.val();
-                if self.left.q.val().has_peer || self.right.q.val().has_peer {
+                if left.has_peer || right.has_peer {
                     self.place.d.next.ways = 0.into();
                 }
-                if self.compared.q.val().for_load && self.compared.q.val().right {
+                if compared.for_load && compared.right {
                     self.step.d.next = Step::Insert;
                 }
             }
             Step::Insert => {
-                if self.writes.val() && self.place.q.val().ways.any() {
+                if self.writes.val() && place.ways.any() {
                     self.committed.d.next = DirectoryCommit::Listed;
                 } else if self.writes.val() {
                     self.committed.d.next = DirectoryCommit::Overflow;
@@ -312,24 +345,24 @@ impl Logic for Directory {
 
         self.begins.d.next = self.relist.val();
         self.places.read.next = self.begins.q.val();
-        self.places.read_address.next = self.load.val().qp;
-        self.places.write.next = self.writes.val() || self.clearer.clear.val().active;
-        self.places.write_address.next = self.load.val().qp;
-        self.new_place.next.row = self.place.q.val().row & self.last_row.val();
+        self.places.read_address.next = load.qp;
+        self.places.write.next = self.writes.val() || clear.active;
+        self.places.write_address.next = load.qp;
+        self.new_place.next.row = place.row & self.last_row.val();
         self.new_place.next.ways = 0.into();
         if self.loaded.val().used {
-            self.new_place.next.ways = self.place.q.val().ways;
+            self.new_place.next.ways = place.ways;
         }
         self.places.write_data.next = self.new_place.val();
-        self.written_row.next = self.place.q.val().row;
+        self.written_row.next = place.row;
         self.written_ways.next = 0.into();
         if self.writes.val() {
-            self.written_ways.next = self.place.q.val().ways;
+            self.written_ways.next = place.ways;
         }
-        if self.clearer.clear.val().active {
-            self.places.write_address.next = self.clearer.clear.val().address;
-            self.written_row.next = bit_cast::<13, 16>(self.clearer.clear.val().address);
-            self.written_ways.next = 15.into();
+        if clear.active {
+            self.places.write_address.next = clear.address;
+            self.written_row.next = bit_cast::<ROW_BITS, _>(clear.address);
+            self.written_ways.next = !bits::<WAYS>(0);
             self.probes[0].d.next.valid = false;
             self.answered.d.next.valid = false;
             self.step.d.next = Step::Idle;

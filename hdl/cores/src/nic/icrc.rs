@@ -4,15 +4,19 @@
 //! the bytes that count are summed where they lie, and each of the four layouts has its own remainder.
 
 use crate::common::icrc::{Parities, constant, effect, variant_bits};
+use crate::common::layout::{TAG, ethernet};
 use crate::common::templates::{ipv4_cnp, ipv6_cnp};
 use crate::common::{Beat, new_block};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::frame::len;
 
 /// The frame's bytes from this one on are summed, in two halves. The receiver compares those before it.
 const START: usize = 18;
 const HALF: usize = 40;
+const HALF_BITS: usize = 8 * HALF;
+const QUARTER_BITS: usize = HALF_BITS / 4;
+/// What the first beat holds of the second half.
+const REST_BITS: usize = DATA_BITS - 8 * START - HALF_BITS;
 
 /// Untagged and tagged IPv4, and then IPv6.
 const LAYOUTS: usize = 4;
@@ -40,17 +44,17 @@ fn covered(layout: usize, half: usize) -> impl Fn(usize) -> Option<bool> {
     }
 }
 
-fn masks(half: usize) -> [Constant<Bits<320>>; LAYOUTS] {
+fn masks(half: usize) -> [Constant<Bits<HALF_BITS>>; LAYOUTS] {
     std::array::from_fn(|layout| {
         let covered = covered(layout, half);
         constant(|bit| covered(bit).is_some())
     })
 }
 
-fn remainder(layout: usize) -> Constant<Bits<32>> {
+fn remainder(layout: usize) -> Constant<Crc> {
     let sum = |half| {
         let covered = covered(layout, half);
-        (0..8 * HALF).filter(|bit| covered(*bit) == Some(true)).fold(0, |sum, bit| sum ^ weight(bit))
+        (0..HALF_BITS).filter(|bit| covered(*bit) == Some(true)).fold(0, |sum, bit| sum ^ weight(bit))
     };
     let first = sum(0);
     let carried = (0..32).filter(|bit| first >> bit & 1 == 1).fold(0, |sum, bit| sum ^ carried_weight(bit));
@@ -62,18 +66,23 @@ new_block! {
     ///
     /// `good` follows the second `beat` by three cycles, and holds for at least two. It never stalls.
     pub(super) struct IcrcCheck() {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The received beat.
         pub beat: Signal<In, Beat>,
-        /// The next beat is its frame's first, or its second.
+        /// The next beat is its frame's first.
         pub at_first: Signal<In, bool>,
+        /// The next beat is its frame's second.
         pub at_second: Signal<In, bool>,
+        /// The frame's ICRC is right.
         pub good: Signal<Out, bool>,
         /// Four sums are shallower than one.
-        quarters: [Parities<80>; 4] = std::array::from_fn(|quarter| Parities::new(|bit| weight(80 * quarter + bit))),
-        carried: Parities<32> = Parities::new(carried_weight),
+        quarters: [Parities<QUARTER_BITS>; 4] =
+            std::array::from_fn(|quarter| Parities::new(|bit| weight(QUARTER_BITS * quarter + bit))),
+        carried: Parities<CRC_BITS> = Parities::new(carried_weight),
         /// The last six bytes of the beat before.
-        rest: DFF<Bits<48>>,
-        half: DFF<Bits<320>>,
+        rest: DFF<Bits<REST_BITS>>,
+        half: DFF<Bits<HALF_BITS>>,
         /// Of the frame in `half`, and of that in the `quarters`.
         layout: DFF<Bits<2>>,
         summed_layout: DFF<Bits<2>>,
@@ -84,54 +93,56 @@ new_block! {
         /// A bit for each nibble of the remainder.
         wrong: DFF<Bits<8>>,
         new_layout: Signal<Local, Bits<2>>,
-        mask: Signal<Local, Bits<320>>,
-        sum: Signal<Local, Bits<32>>,
-        expected: Signal<Local, Bits<32>>,
-        error: Signal<Local, Bits<32>>,
+        mask: Signal<Local, Bits<HALF_BITS>>,
+        sum: Signal<Local, Crc>,
+        expected: Signal<Local, Crc>,
+        error: Signal<Local, Crc>,
         wrong_nibbles: Signal<Local, Bits<8>>,
         layouts: [Constant<Bits<2>>; LAYOUTS] = std::array::from_fn(|layout| Constant::new(layout.to_bits())),
-        first_masks: [Constant<Bits<320>>; LAYOUTS] = masks(0),
-        second_masks: [Constant<Bits<320>>; LAYOUTS] = masks(1),
-        remainders: [Constant<Bits<32>>; LAYOUTS] = std::array::from_fn(remainder),
+        first_masks: [Constant<Bits<HALF_BITS>>; LAYOUTS] = masks(0),
+        second_masks: [Constant<Bits<HALF_BITS>>; LAYOUTS] = masks(1),
+        remainders: [Constant<Crc>; LAYOUTS] = std::array::from_fn(remainder),
     }
 }
 
+#[kernel]
 impl Logic for IcrcCheck {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, rest, half, layout, summed_layout, holds_half, holds_second, wrong);
         dff_setup!(self, clock, summed_first, summed_second);
         clock!(self, clock, carried);
+        let beat = self.beat.val();
+        let at_first = self.at_first.val();
+
         self.good.next = !self.wrong.q.val().any();
 
-        // The EtherType's top bit tells the two versions apart; `good` means nothing for other frames.
+        // `good` means nothing for a frame that is neither IPv4 nor IPv6.
         self.new_layout.next = 0.into();
-        if self.beat.val().tagged {
-            self.new_layout.next = self.layouts[1].val().replace_bit(1, self.beat.val().data.get_bit(135));
-        } else if self.beat.val().data.get_bit(103) {
+        if beat.tagged {
+            self.new_layout.next = self.layouts[1].val().replace_bit(1, beat.data.get_bit(TAG + ethernet::IS_IPV6));
+        } else if beat.data.get_bit(ethernet::IS_IPV6) {
             self.new_layout.next = 2.into();
         }
         self.mask.next = 0.into();
         for i in 0..4 {
-            if self.at_first.val() && self.new_layout.val() == self.layouts[i].val() {
+            if at_first && self.new_layout.val() == self.layouts[i].val() {
                 self.mask.next = self.first_masks[i].val();
-            } else if !self.at_first.val() && self.layout.q.val() == self.layouts[i].val() {
+            } else if !at_first && self.layout.q.val() == self.layouts[i].val() {
                 self.mask.next = self.second_masks[i].val();
             }
         }
-        if self.beat.val().valid {
-            self.rest.d.next = self.beat.val().data.get_bits::<48>(464);
-            if self.at_first.val() {
+        if beat.valid {
+            self.rest.d.next = beat.data.get_bits::<REST_BITS>(DATA_BITS - REST_BITS);
+            if at_first {
                 self.layout.d.next = self.new_layout.val();
-                self.half.d.next = self.beat.val().data.get_bits::<320>(144) & self.mask.val();
+                self.half.d.next = beat.data.get_bits::<HALF_BITS>(8 * START) & self.mask.val();
             } else {
-                self.half.d.next = ((self.beat.val().data.get_bits::<320>(0) << 48)
-                    | bit_cast::<320, 48>(self.rest.q.val()))
+                self.half.d.next = (placed_at::<HALF_BITS>(beat.data, REST_BITS)
+                    | bit_cast::<HALF_BITS, _>(self.rest.q.val()))
                     & self.mask.val();
             }
         }
-        self.holds_half.d.next =
-            self.beat.val().valid && ((self.at_first.val() && !self.beat.val().last) || self.at_second.val());
+        self.holds_half.d.next = beat.valid && ((at_first && !beat.last) || self.at_second.val());
         self.holds_second.d.next = self.at_second.val();
 
         self.sum.next = 0.into();
@@ -139,7 +150,7 @@ impl Logic for IcrcCheck {
         for i in 0..4 {
             self.quarters[i].clock.next = self.clock.val();
             self.quarters[i].enable.next = self.holds_half.q.val();
-            self.quarters[i].terms.next = self.half.q.val().get_bits::<80>(80 * i);
+            self.quarters[i].terms.next = self.half.q.val().get_bits::<80>(QUARTER_BITS * i);
             self.sum.next = self.sum.val() ^ self.quarters[i].sum.val();
             if self.summed_layout.q.val() == self.layouts[i].val() {
                 self.expected.next = self.remainders[i].val();

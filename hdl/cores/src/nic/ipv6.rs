@@ -1,16 +1,21 @@
 //! RoCEv2 over IPv6, which the parser that the switch shares leaves alone.
 
 use super::registers::PortSettings;
-use crate::common::{Beat, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::common::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv6, length, udp, wire};
+use crate::common::{Beat, IP_END_BITS, record};
+use crate::prelude::*;
+
+/// Where the BTH lies in the second beat, behind a tag. Without one it begins in the first, with its opcode.
+pub(super) const LATE_BTH: usize = TAGGED_IP + ipv6::BTH - DATA_BITS;
+/// The last byte of the UDP destination port, behind a tag.
+const LAST_PORT_BYTE: usize = (TAGGED_IP + ipv6::UDP + udp::DESTINATION_PORT) / 8 + 1;
 
 record! {
     /// What a BTH and an AETH say.
     pub(super) struct Transport {
-        opcode: Bits<8>,
-        qpn: Bits<24>,
-        psn: Bits<24>,
+        opcode: BthOpcode,
+        qpn: Qpn,
+        psn: Psn,
         syndrome: Bits<8>,
     }
 
@@ -22,9 +27,9 @@ record! {
         is_marked: bool,
         has_cnp_length: bool,
         /// It has no room for a BTH and an ICRC.
-        is_stunted: bool,
+        is_too_short: bool,
         /// The length that the frame must at least have.
-        end: Bits<17>,
+        end: Bits<IP_END_BITS>,
         transport: Transport,
     }
 
@@ -35,7 +40,7 @@ record! {
         is_roce: bool,
         ecn: Bits<2>,
         /// In the wire's byte order.
-        payload_length: Bits<16>,
+        payload_length: IpLength,
         /// The words of the destination that are the port's, at either place: that takes less logic than aligning them.
         plain_matches: Bits<4>,
         tagged_matches: Bits<4>,
@@ -47,12 +52,17 @@ record! {
 /// `summary` follows a frame's last `beat` by three cycles, as the parser's does. It never stalls.
 #[derive(Module, Default)]
 pub(super) struct Ipv6Parser {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// The port's registers.
     pub port: Signal<In, PortSettings>,
+    /// The received beat.
     pub beat: Signal<In, Beat>,
-    /// The next beat is its frame's first, or its second.
+    /// The next beat is its frame's first.
     pub at_first: Signal<In, bool>,
+    /// The next beat is its frame's second.
     pub at_second: Signal<In, bool>,
+    /// The IPv6 headers of a received frame that has ended.
     pub summary: Signal<Out, Ipv6Summary>,
     header: DFF<Header>,
     /// In the wire's byte order.
@@ -62,94 +72,92 @@ pub(super) struct Ipv6Parser {
     address: [Signal<Local, Bits<32>>; 4],
     plain_matches: Signal<Local, Bits<4>>,
     tagged_matches: Signal<Local, Bits<4>>,
-    payload_length: Signal<Local, Bits<16>>,
-    headers_length: Signal<Local, Bits<17>>,
+    payload_length: Signal<Local, IpLength>,
+    headers_length: Signal<Local, Bits<IP_END_BITS>>,
 }
 
+#[kernel]
 impl Logic for Ipv6Parser {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, header, transport, decoded, delayed);
+        let port = self.port.val();
+        let beat = self.beat.val();
+        let header = self.header.q.val();
+
         self.summary.next = self.delayed.q.val();
 
-        self.address[0].next = self.port.val().ipv6_address_0;
-        self.address[1].next = self.port.val().ipv6_address_1;
-        self.address[2].next = self.port.val().ipv6_address_2;
-        self.address[3].next = self.port.val().ipv6_address_3;
+        self.address[0].next = port.ipv6_address_0;
+        self.address[1].next = port.ipv6_address_1;
+        self.address[2].next = port.ipv6_address_2;
+        self.address[3].next = port.ipv6_address_3;
         self.plain_matches.next = 0.into();
         self.tagged_matches.next = 0.into();
         for i in 0..4 {
-            self.address[i].next = (self.address[i].val() << 24)
-                | ((self.address[i].val() & 0xff00) << 8)
-                | ((self.address[i].val() >> 8) & 0xff00)
-                | (self.address[i].val() >> 24);
+            self.address[i].next = swap_bytes::<32>(self.address[i].val());
         }
-        // Constants here are in the wire's byte order, so 0xdd86 is EtherType 0x86dd.
-        if self.beat.val().valid && self.at_first.val() {
+        if beat.valid && self.at_first.val() {
             for i in 0..4 {
                 self.plain_matches.next = self
                     .plain_matches
                     .val()
-                    .replace_bit(i, self.beat.val().data.get_bits::<32>(304 + 32 * i) == self.address[i].val());
-                self.tagged_matches.next = self
-                    .tagged_matches
-                    .val()
-                    .replace_bit(i, self.beat.val().data.get_bits::<32>(336 + 32 * i) == self.address[i].val());
+                    .replace_bit(i, beat.data.get_bits::<32>(IP + ipv6::DESTINATION + 32 * i) == self.address[i].val());
+                self.tagged_matches.next = self.tagged_matches.val().replace_bit(
+                    i,
+                    beat.data.get_bits::<32>(TAGGED_IP + ipv6::DESTINATION + 32 * i) == self.address[i].val(),
+                );
             }
             self.header.d.next.plain_matches = self.plain_matches.val();
             self.header.d.next.tagged_matches = self.tagged_matches.val();
-            self.header.d.next.tagged = self.beat.val().tagged;
-            self.transport.d.next.opcode = self.beat.val().data.get_bits::<8>(496);
-            if self.beat.val().tagged {
-                self.header.d.next.is_ipv6 = (self.beat.val().data.get_bits::<24>(128) & 0xf0_ffff) == 0x60_dd86;
-                self.header.d.next.ecn = self.beat.val().data.get_bits::<2>(156);
-                self.header.d.next.payload_length = self.beat.val().data.get_bits::<16>(176);
+            self.header.d.next.tagged = beat.tagged;
+            self.transport.d.next.opcode = beat.data.get_bits::<OPCODE_BITS>(IP + ipv6::BTH + bth::OPCODE);
+            if beat.tagged {
+                self.header.d.next.is_ipv6 =
+                    (beat.data.get_bits::<24>(TAG + ethernet::TYPE) & wire::VERSION_MASK) == wire::VERSION_6;
+                self.header.d.next.ecn = beat.data.get_bits::<2>(TAGGED_IP + ipv6::ECN);
+                self.header.d.next.payload_length =
+                    beat.data.get_bits::<IP_LENGTH_BITS>(TAGGED_IP + ipv6::PAYLOAD_LENGTH);
                 // A frame of the least length ends before this port.
-                self.header.d.next.is_roce = self.beat.val().data.get_bits::<8>(192) == 17
-                    && self.beat.val().data.get_bits::<16>(480) == 0xb712
-                    && self.beat.val().keep.get_bit(61);
+                self.header.d.next.is_roce = beat.data.get_bits::<8>(TAGGED_IP + ipv6::NEXT_HEADER) == wire::UDP
+                    && beat.data.get_bits::<16>(TAGGED_IP + ipv6::UDP + udp::DESTINATION_PORT) == wire::ROCE
+                    && beat.keep.get_bit(LAST_PORT_BYTE);
             } else {
-                self.header.d.next.is_ipv6 = (self.beat.val().data.get_bits::<24>(96) & 0xf0_ffff) == 0x60_dd86;
-                self.header.d.next.ecn = self.beat.val().data.get_bits::<2>(124);
-                self.header.d.next.payload_length = self.beat.val().data.get_bits::<16>(144);
-                self.header.d.next.is_roce =
-                    self.beat.val().data.get_bits::<8>(160) == 17 && self.beat.val().data.get_bits::<16>(448) == 0xb712;
+                self.header.d.next.is_ipv6 =
+                    (beat.data.get_bits::<24>(ethernet::TYPE) & wire::VERSION_MASK) == wire::VERSION_6;
+                self.header.d.next.ecn = beat.data.get_bits::<2>(IP + ipv6::ECN);
+                self.header.d.next.payload_length = beat.data.get_bits::<IP_LENGTH_BITS>(IP + ipv6::PAYLOAD_LENGTH);
+                self.header.d.next.is_roce = beat.data.get_bits::<8>(IP + ipv6::NEXT_HEADER) == wire::UDP
+                    && beat.data.get_bits::<16>(IP + ipv6::UDP + udp::DESTINATION_PORT) == wire::ROCE;
             }
         }
-        if self.beat.val().valid && self.at_second.val() {
-            if self.beat.val().tagged {
-                self.transport.d.next.opcode = self.beat.val().data.get_bits::<8>(16);
-                self.transport.d.next.qpn = self.beat.val().data.get_bits::<24>(56);
-                self.transport.d.next.psn = self.beat.val().data.get_bits::<24>(88);
-                self.transport.d.next.syndrome = self.beat.val().data.get_bits::<8>(112);
+        if beat.valid && self.at_second.val() {
+            if beat.tagged {
+                self.transport.d.next.opcode = beat.data.get_bits::<OPCODE_BITS>(LATE_BTH + bth::OPCODE);
+                self.transport.d.next.qpn = beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN);
+                self.transport.d.next.psn = beat.data.get_bits::<PSN_BITS>(LATE_BTH + bth::PSN);
+                self.transport.d.next.syndrome = beat.data.get_bits::<8>(LATE_BTH + bth::AETH_SYNDROME);
             } else {
-                self.transport.d.next.qpn = self.beat.val().data.get_bits::<24>(24);
-                self.transport.d.next.psn = self.beat.val().data.get_bits::<24>(56);
-                self.transport.d.next.syndrome = self.beat.val().data.get_bits::<8>(80);
+                self.transport.d.next.qpn = beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN - TAG);
+                self.transport.d.next.psn = beat.data.get_bits::<PSN_BITS>(LATE_BTH + bth::PSN - TAG);
+                self.transport.d.next.syndrome = beat.data.get_bits::<8>(LATE_BTH + bth::AETH_SYNDROME - TAG);
             }
         }
 
-        self.payload_length.next =
-            (self.header.q.val().payload_length << 8) | (self.header.q.val().payload_length >> 8);
-        self.headers_length.next = 54.into();
-        self.decoded.d.next.is_for_us = self.header.q.val().plain_matches.all();
-        if self.header.q.val().tagged {
-            self.headers_length.next = 58.into();
-            self.decoded.d.next.is_for_us = self.header.q.val().tagged_matches.all();
+        self.payload_length.next = swap_bytes::<16>(header.payload_length);
+        self.headers_length.next = (length::ETHERNET + length::IPV6).into();
+        self.decoded.d.next.is_for_us = header.plain_matches.all();
+        if header.tagged {
+            self.headers_length.next = (length::ETHERNET + length::TAG + length::IPV6).into();
+            self.decoded.d.next.is_for_us = header.tagged_matches.all();
         }
-        self.decoded.d.next.is_ipv6 = self.header.q.val().is_ipv6;
-        self.decoded.d.next.is_roce = self.header.q.val().is_roce;
-        self.decoded.d.next.is_marked = self.header.q.val().ecn.all();
-        self.decoded.d.next.has_cnp_length = self.payload_length.val() == 40;
-        self.decoded.d.next.is_stunted = self.header.q.val().is_roce && self.payload_length.val() < 24;
-        self.decoded.d.next.end = bit_cast::<17, 16>(self.payload_length.val()) + self.headers_length.val();
+        self.decoded.d.next.is_ipv6 = header.is_ipv6;
+        self.decoded.d.next.is_roce = header.is_roce;
+        self.decoded.d.next.is_marked = header.ecn.all();
+        self.decoded.d.next.has_cnp_length = self.payload_length.val() == length::CONTROL_UDP;
+        self.decoded.d.next.is_too_short = header.is_roce && self.payload_length.val() < length::MIN_UDP;
+        self.decoded.d.next.end = bit_cast::<IP_END_BITS, _>(self.payload_length.val()) + self.headers_length.val();
         self.decoded.d.next.transport = self.transport.q.val();
-        self.decoded.d.next.transport.qpn = (self.transport.q.val().qpn << 16)
-            | (self.transport.q.val().qpn & 0xff00)
-            | (self.transport.q.val().qpn >> 16);
-        self.decoded.d.next.transport.psn = (self.transport.q.val().psn << 16)
-            | (self.transport.q.val().psn & 0xff00)
-            | (self.transport.q.val().psn >> 16);
+        self.decoded.d.next.transport.qpn = swap_bytes::<24>(self.transport.q.val().qpn);
+        self.decoded.d.next.transport.psn = swap_bytes::<24>(self.transport.q.val().psn);
         self.delayed.d.next = self.decoded.q.val();
     }
 }

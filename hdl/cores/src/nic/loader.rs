@@ -1,12 +1,12 @@
 //! What software asks of one QP. The twin of `weir_model::nic::Change`.
 
-use super::contexts::Likeness;
-use super::pacer::Errand;
+use super::algorithm::QpAlgorithm;
+use super::contexts::Comparison;
+use super::pacer::PacerCommand;
 use super::registers::QpSettings;
 use super::{Command, Load};
 use crate::common::record;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     /// A flag for each block that a command waits for.
@@ -24,21 +24,39 @@ record! {
 /// rises for a cycle, but not during `hold`. The rest of `load` stands still while this is `busy`.
 #[derive(Module, Default)]
 pub(super) struct Loader {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     pub reset: Signal<In, bool>,
+    /// A write that names a QP.
     pub command: Signal<In, Command>,
+    /// A command is under way.
     pub busy: Signal<Out, bool>,
+    /// The registers that are staged for the next load.
     pub staged: Signal<In, QpSettings>,
-    pub line_rate: Signal<In, Bits<17>>,
+    /// The staged algorithm.
+    pub algorithm: Signal<In, QpAlgorithm>,
+    /// It starts at `line_rate`, and not at `qp_rate`.
+    pub at_line_rate: Signal<In, bool>,
+    /// The line rate, in Mb/s.
+    pub line_rate: Signal<In, Mbps>,
+    /// Reads what the QP in `load` has.
     pub recall: Signal<Out, bool>,
-    pub likeness: Signal<In, Likeness>,
+    /// How the staged settings compare with the QP's.
+    pub comparison: Signal<In, Comparison>,
+    /// The QP in `load` takes the staged settings now.
     pub store: Signal<Out, bool>,
     /// The QP keeps its law, but has another peer.
     pub relist: Signal<Out, bool>,
+    /// A load waits.
     pub hold: Signal<In, bool>,
+    /// The QP that software is loading, and its settings.
     pub load: Signal<Out, Load>,
-    pub errand: Signal<Out, Errand>,
-    pub errand_taken: Signal<In, bool>,
+    /// A QP to flush or to watch. It stays until it is taken.
+    pub pacer_command: Signal<Out, PacerCommand>,
+    /// That command is taken.
+    pub pacer_command_taken: Signal<In, bool>,
+    /// The blocks that have carried the command out.
     pub done: Signal<In, Blocks>,
     /// A bit for each cycle until the settings are stored.
     steps: DFF<Bits<5>>,
@@ -46,101 +64,96 @@ pub(super) struct Loader {
     load_waits: DFF<bool>,
     load_starts: DFF<bool>,
     loading: DFF<Load>,
-    asked: DFF<Errand>,
+    asked: DFF<PacerCommand>,
     owing: DFF<Blocks>,
-    algorithm: Signal<Local, Bits<3>>,
     keeps_law: Signal<Local, bool>,
     load_is_due: Signal<Local, bool>,
 }
 
+#[kernel]
 impl Logic for Loader {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, steps, is_update, load_waits, load_starts, loading, asked, owing);
-        self.load.next = self.loading.q.val();
-        self.errand.next = self.asked.q.val();
-        self.errand.next.qp = self.loading.q.val().qp;
-        self.busy.next = self.steps.q.val().any()
+        let loading = self.loading.q.val();
+        let steps = self.steps.q.val();
+        let load_starts = self.load_starts.q.val();
+        let owing = self.owing.q.val();
+        let staged = self.staged.val();
+        let command = self.command.val();
+        let comparison = self.comparison.val();
+        let done = self.done.val();
+
+        self.load.next = loading;
+        self.pacer_command.next = self.asked.q.val();
+        self.pacer_command.next.qp = loading.qp;
+        self.busy.next = steps.any()
             || self.load_waits.q.val()
-            || self.load_starts.q.val()
-            || self.owing.q.val().pacer
-            || self.owing.q.val().notification
-            || self.owing.q.val().directory
-            || self.owing.q.val().senders;
+            || load_starts
+            || owing.pacer
+            || owing.notification
+            || owing.directory
+            || owing.senders;
 
-        self.algorithm.next = 0.into();
-        if self.staged.val().qp_mtu.any() {
-            self.algorithm.next = self.staged.val().qp_algorithm;
-            // Notices and counts are IPv4's alone, so DCQCN is what is left of ENCC and Dart.
-            if self.staged.val().qp_ipv6.any() && (self.staged.val().qp_algorithm & 6) == 4 {
-                self.algorithm.next = 3.into();
-            }
+        self.loading.d.next.setup.algorithm = self.algorithm.val();
+        self.loading.d.next.setup.ipv6 = staged.qp_ipv6.any();
+        self.loading.d.next.setup.peer_index = staged.qp_peer_index;
+        self.loading.d.next.setup.rate = bit_cast::<CEILING_BITS, _>(staged.qp_rate);
+        if self.at_line_rate.val() {
+            self.loading.d.next.setup.rate = bit_cast::<CEILING_BITS, _>(self.line_rate.val());
         }
-        self.loading.d.next.open = self.algorithm.val().any();
-        self.loading.d.next.dcqcn = self.algorithm.val() == 3 || self.algorithm.val() == 4 || self.algorithm.val() == 5;
-        self.loading.d.next.encc = self.algorithm.val() == 4;
-        self.loading.d.next.dart = self.algorithm.val() == 5;
-        self.loading.d.next.limited = self.algorithm.val() == 4 || self.algorithm.val() == 5;
-        self.loading.d.next.ipv6 = self.staged.val().qp_ipv6.any();
-        self.loading.d.next.peer_index = self.staged.val().qp_peer_index;
-        self.loading.d.next.rate = bit_cast::<20, 17>(self.staged.val().qp_rate);
-        if self.staged.val().qp_algorithm == 1 || !self.staged.val().qp_rate.any() {
-            self.loading.d.next.rate = bit_cast::<20, 17>(self.line_rate.val());
-        }
-        self.loading.d.next.window = self.staged.val().qp_window;
-        self.loading.d.next.mtu = self.staged.val().qp_mtu;
-        self.loading.d.next.priority = self.staged.val().qp_priority;
+        self.loading.d.next.setup.window = staged.qp_window;
+        self.loading.d.next.setup.mtu = staged.qp_mtu;
+        self.loading.d.next.setup.priority = staged.qp_priority;
 
-        self.steps.d.next =
-            (self.steps.q.val() << 1).replace_bit(0, self.command.val().loads || self.command.val().updates);
+        self.steps.d.next = (steps << 1).replace_bit(0, command.loads || command.updates);
         if !self.busy.val() {
-            self.loading.d.next.qp = self.command.val().qp;
-            self.is_update.d.next = self.command.val().updates;
-            self.asked.d.next.flushes = self.command.val().flushes;
+            self.loading.d.next.qp = command.qp;
+            self.is_update.d.next = command.updates;
+            self.asked.d.next.flushes = command.flushes;
         }
-        if self.command.val().flushes || self.command.val().watches {
+        if command.flushes || command.watches {
             self.asked.d.next.valid = true;
             self.owing.d.next.pacer = true;
         }
-        if self.errand_taken.val() {
+        if self.pacer_command_taken.val() {
             self.asked.d.next.valid = false;
         }
 
         // The control builder never looks a QP up in two cycles in a row, so one of these two recalls gets through.
-        self.recall.next = self.steps.q.val().get_bits::<2>(0).any();
-        self.store.next = self.steps.q.val().get_bit(4);
-        self.keeps_law.next = self.loading.q.val().open
-            && self.likeness.val().same_settings
-            && (self.is_update.q.val() || (self.likeness.val().same_peer && !self.likeness.val().same_mac));
-        self.relist.next = self.store.val() && self.keeps_law.val() && !self.likeness.val().same_peer;
+        self.recall.next = steps.get_bits::<2>(0).any();
+        self.store.next = steps.get_bit(4);
+        self.keeps_law.next = loading.setup.algorithm.open
+            && comparison.same_settings
+            && (self.is_update.q.val() || (comparison.same_peer && !comparison.same_mac));
+        self.relist.next = self.store.val() && self.keeps_law.val() && !comparison.same_peer;
         if self.store.val() {
-            self.loading.d.next.flushes = !self.loading.q.val().open
-                || !self.likeness.val().was_open
-                || !(self.is_update.q.val() || self.likeness.val().same_peer);
+            self.loading.d.next.flushes = !loading.setup.algorithm.open
+                || !comparison.was_open
+                || !(self.is_update.q.val() || comparison.same_peer);
         }
 
         self.load_is_due.next = self.load_waits.q.val() || (self.store.val() && !self.keeps_law.val());
         self.load_waits.d.next = self.load_is_due.val() && self.hold.val();
         self.load_starts.d.next = self.load_is_due.val() && !self.hold.val();
-        self.loading.d.next.valid = self.load_starts.q.val();
-        if self.load_starts.q.val() {
+        self.loading.d.next.valid = load_starts;
+        if load_starts {
             self.owing.d.next.pacer = true;
             self.owing.d.next.notification = true;
             self.owing.d.next.senders = true;
         }
-        if self.load_starts.q.val() || self.relist.val() {
+        if load_starts || self.relist.val() {
             self.owing.d.next.directory = true;
         }
-        if self.done.val().pacer || self.reset.val() {
+        if done.pacer || self.reset.val() {
             self.owing.d.next.pacer = false;
         }
-        if self.done.val().notification || self.reset.val() {
+        if done.notification || self.reset.val() {
             self.owing.d.next.notification = false;
         }
-        if self.done.val().directory || self.reset.val() {
+        if done.directory || self.reset.val() {
             self.owing.d.next.directory = false;
         }
-        if self.done.val().senders || self.reset.val() {
+        if done.senders || self.reset.val() {
             self.owing.d.next.senders = false;
         }
         if self.reset.val() {

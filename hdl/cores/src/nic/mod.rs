@@ -12,11 +12,14 @@
 //!              +--> pause timers ---------------+------------------------------+
 //! ```
 
+mod algorithm;
 mod contexts;
 mod control;
+mod counters;
 mod dart;
 mod directory;
 mod effective_rate;
+mod encc;
 mod global_pause;
 mod icrc;
 mod ipv6;
@@ -27,39 +30,39 @@ mod pacer;
 mod ports;
 mod reaction;
 mod receiver;
+mod records;
 mod registers;
 mod source_check;
 mod sweep;
-mod tally;
 mod timebase;
 mod transmit;
 
 pub use dart::{Congestion, SendersCommit, SendersEvent};
 pub use directory::DirectoryCommit;
-pub use limits::{LimitsCommit, LimitsEvent};
+pub use limits::LimitsCommit;
 pub use notification::{NotificationCommit, NotificationEvent};
 pub use pacer::{PacerCommit, PacerEvent};
 pub use ports::{DoorbellPort, FramePort, GrantPort, ReportPort};
 pub use reaction::{LawCommit, LawEvent};
 pub use receiver::{Fate, FrameCommit};
+pub use records::LimitsEvent;
 
-use crate::common::{
-    AxiLitePort, Clearer, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, counting, new_block, record,
-};
+use crate::common::{AxiLitePort, Clearer, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, counting, new_block};
+use crate::prelude::*;
 use contexts::Contexts;
 use control::Control;
-use dart::Dart;
+use counters::CounterEvents;
+use dart::{DartReceiver, DartRegisters};
 use directory::Directory;
 use effective_rate::EffectiveRate;
+use encc::EnccRegisters;
 use limits::Limits;
 use loader::Loader;
 use notification::Notification;
 use pacer::Pacer;
 use reaction::Reaction;
 use receiver::Receiver;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
-use tally::Tally;
+use records::{Arrival, Command, Count, Excuse, ForQp, Limit, Load, Part, QpSetup, Receipt, Round, Sizing};
 use timebase::Timebase;
 use transmit::{ControlBuilder, FrameIntake, Lanes, Merge};
 use weir_model::nic::{Algorithm, Algorithms, MAX_QPS};
@@ -72,56 +75,15 @@ pub const DEFAULT_QPS: usize = 1024;
 #[error("a NIC holds a power of two from 64 to {MAX_QPS} QPs, not {0}")]
 pub struct BadQpCount(usize);
 
-record! {
-    struct ForQp {
-        valid: bool,
-        qp: Bits<16>,
-    }
-
-    struct Sizing {
-        capacity: Bits<16>,
-        /// The capacity less one. Masking an index with it spares the logic of its upper bits.
-        last_qp: Bits<16>,
-        /// `qp_count`, at most the capacity.
-        in_use: Bits<16>,
-        /// That less one, or 0.
-        last_in_use: Bits<16>,
-    }
-
-    /// A write that names a QP.
-    struct Command {
-        qp: Bits<16>,
-        loads: bool,
-        updates: bool,
-        flushes: bool,
-        watches: bool,
-    }
-
-    /// A QP's settings, with their defaults filled in.
-    struct Load {
-        valid: bool,
-        qp: Bits<16>,
-        /// The QP's connection ends or begins.
-        flushes: bool,
-        open: bool,
-        dcqcn: bool,
-        /// DCQCN runs beside either.
-        encc: bool,
-        dart: bool,
-        /// One of those two gives it a limit.
-        limited: bool,
-        ipv6: bool,
-        peer_index: Bits<14>,
-        /// In Mb/s.
-        rate: Bits<20>,
-        window: Bits<24>,
-        mtu: Bits<13>,
-        priority: Bits<3>,
-    }
-}
-
 new_block! {
     /// The NIC core. Its manual page gives the rules and latencies of each port.
+    ///
+    /// | From | To | Cycles |
+    /// |---|---|---|
+    /// | A frame's last beat | `commit_frame` | 6 |
+    /// | A data frame's last beat | its request on `commit_senders` | 14 |
+    /// | A notice's or a count's last beat | the new rate on `commit_limits` | 19 |
+    /// | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
     pub struct Nic(qps: usize, algorithms: Algorithms) {
         /// The one clock.
         pub clock: Signal<In, Clock>,
@@ -144,9 +106,9 @@ new_block! {
         /// Grants to the transport.
         pub m_axis_grant: GrantPort,
         /// The priorities that the MAC says are paused.
-        pub pause_req: Signal<In, Bits<8>>,
+        pub pause_req: Signal<In, Priorities>,
         /// The priorities whose next frame will not stall `s_axis_tx`.
-        pub tx_room: Signal<Out, Bits<8>>,
+        pub tx_room: Signal<Out, Priorities>,
         /// What became of each received frame.
         pub commit_frame: Signal<Out, FrameCommit>,
         /// What the notification point did.
@@ -164,13 +126,15 @@ new_block! {
         /// What the pacer did.
         pub commit_pacer: Signal<Out, PacerCommit>,
         control: Control = Control::build(qps, algorithms),
+        encc_registers: EnccRegisters,
+        dart_registers: DartRegisters,
         loader: Loader,
         contexts: Contexts = Contexts::build(qps),
         clearer: Clearer = Clearer::build(qps),
         timebase: Timebase = Timebase::build(),
         /// The same time, where the pacer is.
         pacer_timebase: Timebase = Timebase::build(),
-        parser: Parser,
+        parser: Parser = Parser::build(),
         pause_timers: PauseTimers,
         receiver: Receiver = Receiver::build(qps),
         notification: Optional<Notification> =
@@ -178,8 +142,8 @@ new_block! {
         reaction: Reaction = Reaction::build(qps, algorithms.has(Algorithm::Dcqcn)),
         directory: Optional<Directory> = Optional::new(algorithms.has_limits(), Directory::build(qps)),
         limits: Optional<Limits> = Optional::new(algorithms.has_limits(), Limits::build(qps, algorithms)),
-        dart: Optional<Dart> = Optional::new(algorithms.has(Algorithm::Dart), Dart::build(qps)),
-        pacer: Pacer = Pacer::build(qps, algorithms),
+        dart: Optional<DartReceiver> = Optional::new(algorithms.has(Algorithm::Dart), DartReceiver::build(qps)),
+        pacer: Pacer = Pacer::build(qps, algorithms.has_limits(), algorithms.has(Algorithm::Encc)),
         effective_rate: EffectiveRate = EffectiveRate::build(qps, algorithms.has_limits()),
         control_builder: Optional<ControlBuilder> = Optional::new(
             algorithms.has(Algorithm::Dcqcn) || algorithms.has(Algorithm::Dart),
@@ -188,11 +152,11 @@ new_block! {
         frame_intake: FrameIntake = FrameIntake::build(qps),
         lanes: Lanes = Lanes::build(),
         merge: Merge,
-        tally: Tally,
+        counters: CounterEvents = CounterEvents::build(),
         /// The first cycle after power-up is a reset too, since `reset` may have ended before the clock began.
         clocked: DFF<bool>,
         in_reset: Signal<Local, bool>,
-        paused: DFF<Bits<8>>,
+        paused: DFF<Priorities>,
         /// A PAUSE frame holds the whole link, the control priority too.
         link_is_paused: DFF<bool>,
         algorithms: Constant<Bits<8>> = Constant::new(algorithms.mask().to_bits()),
@@ -216,31 +180,40 @@ impl Nic {
 
 counting!(Nic: timebase, pacer_timebase, pause_timers, pacer);
 
+#[kernel]
 impl Logic for Nic {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, clocked, paused, link_is_paused);
+        let notification_commit = self.notification.commit.val();
+        let reaction_commit = self.reaction.commit.val();
+        let limits_commit = self.limits.commit.val();
+        let congestion = self.dart.congestion.val();
+        let dart_commit = self.dart.commit.val();
+        let clear = self.clearer.clear.val();
+        let load = self.loader.load.val();
+        let now = self.timebase.now.val();
+
         self.clocked.d.next = true;
         self.in_reset.next = self.reset.val() || !self.clocked.q.val();
-        clock!(self, clock, loader, contexts, effective_rate);
+        clock!(self, clock, encc_registers, dart_registers, loader, contexts, effective_rate);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
         clock!(self, clock, pacer_timebase, directory, limits, dart, control_builder, frame_intake, lanes, merge);
         self.commit_frame.next = self.receiver.commit.val();
-        self.commit_notification.next = self.notification.commit.val();
-        self.commit_law.next = self.reaction.commit.val();
+        self.commit_notification.next = notification_commit;
+        self.commit_law.next = reaction_commit;
         self.commit_directory.next = self.directory.commit.val();
-        self.commit_limits.next = self.limits.commit.val();
-        self.commit_congestion.next = self.dart.congestion.val();
-        self.commit_senders.next = self.dart.commit.val();
+        self.commit_limits.next = limits_commit;
+        self.commit_congestion.next = congestion;
+        self.commit_senders.next = dart_commit;
         self.commit_pacer.next = self.pacer.commit.val();
 
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
         self.control.reset.next = self.in_reset.val();
-        self.control.hold.next = self.clearer.clear.val().active || self.loader.busy.val();
+        self.control.hold.next = clear.active || self.loader.busy.val();
         self.control.status.next.identity = 0x574e_0001.into();
-        self.control.status.next.qp_capacity = bit_cast::<15, 16>(self.control.sizing.val().capacity);
+        self.control.status.next.qp_capacity = bit_cast::<QP_COUNT_BITS, _>(self.control.sizing.val().capacity);
         self.control.status.next.algorithms = self.algorithms.val();
-        self.control.status.next.ready = (!self.clearer.clear.val().active && !self.reaction.filling.val()).into();
+        self.control.status.next.ready = (!clear.active && !self.reaction.filling.val()).into();
         self.control.status.next.paused = self.paused.q.val();
         self.control.status.next.watch_rate = self.reaction.watched.val().rate;
         self.control.status.next.watch_alpha = self.reaction.watched.val().alpha;
@@ -253,34 +226,50 @@ impl Logic for Nic {
         self.control.status.next.watch_effective_rate = self.effective_rate.rate.val();
         self.control.status.next.dart_senders = self.dart.hosts.val();
         self.control.status.next.dart_congestion = 0.into();
-        if self.dart.congestion.val() == Congestion::AtReceiver {
+        if congestion == Congestion::AtReceiver {
             self.control.status.next.dart_congestion = 1.into();
-        } else if self.dart.congestion.val() == Congestion::InNetwork {
+        } else if congestion == Congestion::InNetwork {
             self.control.status.next.dart_congestion = 2.into();
         }
-        self.control.events.next = self.tally.events.val();
+        self.control.events.next = self.dart_registers.events.val();
+        self.control.read_data.next = self.encc_registers.read_data.val() | self.dart_registers.read_data.val();
+        self.control.taken.next = self.encc_registers.taken.val() || self.dart_registers.taken.val();
+
+        self.encc_registers.reset.next = self.in_reset.val();
+        self.encc_registers.access.next = self.control.access.val();
+        self.encc_registers.other_events.next = self.counters.events.val();
+        self.encc_registers.notice.next = self.limits.notice.val();
+
+        self.dart_registers.reset.next = self.in_reset.val();
+        self.dart_registers.access.next = self.control.access.val();
+        self.dart_registers.other_events.next = self.encc_registers.events.val();
+        self.dart_registers.count.next = self.limits.count.val();
+        self.dart_registers.count_sent.next = dart_commit.sent;
+        self.dart_registers.mark_withheld.next = notification_commit.valid && notification_commit.withheld;
+        self.dart_registers.fell_back.next = self.dart.fell_back.val();
 
         self.loader.reset.next = self.in_reset.val();
         self.loader.command.next = self.control.command.val();
         self.loader.staged.next = self.control.staged.val();
+        self.loader.algorithm.next = self.control.algorithm.val();
+        self.loader.at_line_rate.next = self.control.at_line_rate.val();
         self.loader.line_rate.next = self.control.port.val().line_rate;
-        self.loader.likeness.next = self.contexts.likeness.val();
+        self.loader.comparison.next = self.contexts.comparison.val();
         self.loader.hold.next = self.pacer.updates_pile_up.val();
-        self.loader.errand_taken.next = self.pacer.errand_taken.val();
+        self.loader.pacer_command_taken.next = self.pacer.command_taken.val();
         self.loader.done.next.pacer = self.pacer.commit.val().valid
             && (self.pacer.commit.val().event == PacerEvent::Load
                 || self.pacer.commit.val().event == PacerEvent::Flush
                 || self.pacer.commit.val().event == PacerEvent::Watch);
         self.loader.done.next.notification = self.lacks_dcqcn.val()
-            || (self.notification.commit.val().valid
-                && self.notification.commit.val().event == NotificationEvent::Load);
-        self.loader.done.next.senders = self.lacks_dart.val()
-            || (self.dart.commit.val().valid && self.dart.commit.val().event == SendersEvent::Load);
+            || (notification_commit.valid && notification_commit.event == NotificationEvent::Load);
+        self.loader.done.next.senders =
+            self.lacks_dart.val() || (dart_commit.valid && dart_commit.event == SendersEvent::Load);
         self.loader.done.next.directory = self.lacks_limits.val() || self.directory.ended.val();
 
-        self.contexts.clear.next = self.clearer.clear.val();
+        self.contexts.clear.next = clear;
         self.contexts.staged.next = self.control.staged.val();
-        self.contexts.load.next = self.loader.load.val();
+        self.contexts.load.next = load;
         self.contexts.recall.next = self.loader.recall.val();
         self.contexts.store.next = self.loader.store.val();
         self.contexts.lookup.next = self.control_builder.lookup.val();
@@ -313,9 +302,9 @@ impl Logic for Nic {
         }
 
         self.receiver.reset.next = self.in_reset.val();
-        self.receiver.clear.next = self.clearer.clear.val();
+        self.receiver.clear.next = clear;
         self.receiver.store.next = self.loader.store.val();
-        self.receiver.load.next = self.loader.load.val();
+        self.receiver.load.next = load;
         self.receiver.peer.next = self.contexts.staged_peer.val();
         self.receiver.quantum.next = self.pause_timers.quantum.val();
         self.receiver.port.next = self.control.port.val();
@@ -327,21 +316,21 @@ impl Logic for Nic {
         self.notification.reset.next = self.in_reset.val();
         self.notification.settings.next = self.control.notification.val();
         self.notification.sizing.next = self.control.sizing.val();
-        self.notification.now.next = bit_cast::<20, 24>(self.timebase.now.val().tick);
+        self.notification.now.next = bit_cast::<{ notification::TIME_BITS }, _>(now.tick);
         self.notification.mark.next = self.receiver.mark.val();
-        self.notification.in_network.next = self.dart.congestion.val() == Congestion::InNetwork;
+        self.notification.in_network.next = congestion == Congestion::InNetwork;
         self.notification.gap.next = self.pacer.gap.val();
-        self.notification.load.next = self.loader.load.val();
+        self.notification.load.next = load;
         self.notification.room.next = self.control_builder.room.val();
 
         self.reaction.reset.next = self.in_reset.val();
         self.reaction.settings.next = self.control.dcqcn.val();
         self.reaction.settings_written.next = self.control.dcqcn_written.val();
         self.reaction.sizing.next = self.control.sizing.val();
-        self.reaction.now.next = self.timebase.now.val().tick;
+        self.reaction.now.next = now.tick;
         self.reaction.cnp.next = self.receiver.cnp.val();
-        self.reaction.limits.next = self.limits.commit.val();
-        self.reaction.load.next = self.loader.load.val();
+        self.reaction.excuse.next = self.limits.excuse.val();
+        self.reaction.load.next = load;
         self.reaction.feedback.next = self.pacer.feedback.val();
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
         self.reaction.watch_qp.next = self.control.port.val().watch_qp;
@@ -349,31 +338,32 @@ impl Logic for Nic {
         self.directory.reset.next = self.in_reset.val();
         self.directory.sizing.next = self.control.sizing.val();
         self.directory.query.next = self.receiver.query.val();
-        self.directory.load.next = self.loader.load.val();
+        self.directory.load.next = load;
         self.directory.staged.next = self.control.staged.val();
         // So a QP has its reference rate before a notice can find it.
-        self.directory.relist.next = self.loader.relist.val()
-            || (self.limits.commit.val().valid && self.limits.commit.val().event == LimitsEvent::Load);
+        self.directory.relist.next =
+            self.loader.relist.val() || (limits_commit.valid && limits_commit.event == LimitsEvent::Load);
 
         self.limits.reset.next = self.in_reset.val();
-        self.limits.settings.next = self.control.encc.val();
-        self.limits.dart_round_trip.next = self.control.dart.val().dart_round_trip;
+        self.limits.encc.next = self.encc_registers.settings.val();
+        self.limits.dart.next = self.dart_registers.settings.val();
         self.limits.sizing.next = self.control.sizing.val();
         self.limits.body.next = self.receiver.body.val();
+        self.limits.is_count.next = self.receiver.is_count.val();
         self.limits.answer.next = self.directory.answer.val();
-        self.limits.load.next = self.loader.load.val();
+        self.limits.load.next = load;
         self.limits.round.next = self.pacer.round.val();
         self.limits.hold.next = self.pacer.updates_pile_up.val();
 
         self.dart.reset.next = self.in_reset.val();
-        self.dart.settings.next = self.control.dart.val();
+        self.dart.settings.next = self.dart_registers.settings.val();
         self.dart.line_rate.next = self.control.port.val().line_rate;
         self.dart.sizing.next = self.control.sizing.val();
-        self.dart.now.next = bit_cast::<21, 24>(self.timebase.now.val().tick);
+        self.dart.now.next = now.tick;
         self.dart.arrival.next = self.receiver.arrival.val();
         self.dart.part.next = self.receiver.part.val();
         self.dart.expected.next = self.pacer.expected.val();
-        self.dart.load.next = self.loader.load.val();
+        self.dart.load.next = load;
         self.dart.count_taken.next = self.control_builder.count_taken.val();
 
         DoorbellPort::link(&mut self.s_axis_doorbell, &mut self.pacer.doorbells);
@@ -385,42 +375,42 @@ impl Logic for Nic {
         self.pacer.rpg_byte_reset.next = self.control.dcqcn.val().rpg_byte_reset;
         self.pacer.sizing.next = self.control.sizing.val();
         self.pacer.now.next = self.pacer_timebase.now.val().moment;
-        self.pacer.load.next = self.loader.load.val();
-        self.pacer.errand.next = self.loader.errand.val();
-        self.pacer.watch_qp.next = bit_cast::<16, 14>(self.control.port.val().watch_qp);
+        self.pacer.load.next = load;
+        self.pacer.command.next = self.loader.pacer_command.val();
+        self.pacer.watch_qp.next = bit_cast::<QP_BITS, _>(self.control.port.val().watch_qp);
         self.pacer.paused.next = self.paused.q.val();
         self.pacer.handover.next = self.frame_intake.handover.val();
-        self.pacer.law.next = self.reaction.commit.val();
+        self.pacer.law.next = reaction_commit;
         self.pacer.limit.next = self.limits.limit.val();
         self.pacer.round_taken.next = self.limits.round_taken.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
         self.pacer.expected_taken.next = self.lacks_dart.val() || self.dart.expected_taken.val();
         self.pacer.gap_taken.next = self.lacks_dcqcn.val() || self.notification.gap_taken.val();
 
-        self.effective_rate.law.next = self.reaction.commit.val();
-        self.effective_rate.limits.next = self.limits.commit.val();
+        self.effective_rate.law.next = reaction_commit;
+        self.effective_rate.limits.next = limits_commit;
         self.effective_rate.watch_qp.next = self.control.port.val().watch_qp;
         self.effective_rate.is_open.next = self.pacer.watched.val().open;
 
-        self.control_builder.reset.next = self.clearer.clear.val().active;
+        self.control_builder.reset.next = clear.active;
         self.control_builder.port.next = self.control.port.val();
         self.control_builder.settings.next = self.control.notification.val();
         self.control_builder.peer_found.next = self.contexts.peer.val();
-        self.control_builder.request.next.valid = self.notification.commit.val().sent;
-        self.control_builder.request.next.qp = self.notification.commit.val().qp;
+        self.control_builder.request.next.valid = notification_commit.sent;
+        self.control_builder.request.next.qp = notification_commit.qp;
         self.control_builder.count.next = self.dart.count.val();
         self.control_builder.taken.next = self.merge.built_taken.val();
         self.control_builder.pop.next = self.merge.built_pop.val();
 
         FramePort::link(&mut self.s_axis_tx, &mut self.frame_intake.frames);
-        self.frame_intake.clear.next = self.clearer.clear.val();
-        self.frame_intake.load.next = self.loader.load.val();
+        self.frame_intake.clear.next = clear;
+        self.frame_intake.load.next = load;
         self.frame_intake.control_priority.next = self.control.notification.val().cnp_802p_prio;
         self.frame_intake.hold.next = self.pacer.answers_pile_up.val();
         self.frame_intake.full.next = self.lanes.full.val();
 
         self.tx_room.next = self.lanes.room.val();
-        self.lanes.reset.next = self.clearer.clear.val().active;
+        self.lanes.reset.next = clear.active;
         self.lanes.word.next = self.frame_intake.word.val();
         self.lanes.placement.next = self.frame_intake.placement.val();
         self.lanes.claim.next = self.merge.claim.val();
@@ -428,7 +418,7 @@ impl Logic for Nic {
         self.lanes.advance.next = self.merge.advance.val();
 
         TxPort::link(&mut self.m_axis_tx, &mut self.merge.tx);
-        self.merge.reset.next = self.clearer.clear.val().active;
+        self.merge.reset.next = clear.active;
         self.merge.control_priority.next = self.control.notification.val().cnp_802p_prio;
         self.merge.paused.next = self.paused.q.val();
         self.merge.waiting.next = self.lanes.waiting.val();
@@ -437,17 +427,14 @@ impl Logic for Nic {
         self.merge.built_offered.next = self.control_builder.offered.val() && !self.link_is_paused.q.val();
         self.merge.built_word.next = self.control_builder.word.val();
 
-        self.tally.fate.next = self.receiver.commit.val().fate;
-        self.tally.law.next = self.reaction.commit.val();
-        self.tally.directory.next = self.directory.commit.val();
-        self.tally.limits.next = self.limits.commit.val();
-        self.tally.notification.next = self.notification.commit.val();
-        self.tally.senders.next = self.dart.commit.val();
-        self.tally.fell_back.next = self.dart.fell_back.val();
-        self.tally.pacer.next = self.pacer.commit.val();
-        self.tally.expiry.next = self.pacer.expiry.val();
-        self.tally.surplus_answer.next = self.pacer.surplus_answer.val();
-        self.tally.handover.next = self.frame_intake.handover.val();
-        self.tally.frame_sent.next = self.merge.sent.val();
+        self.counters.fate.next = self.receiver.commit.val().fate;
+        self.counters.law.next = reaction_commit;
+        self.counters.directory.next = self.directory.commit.val();
+        self.counters.notification.next = notification_commit;
+        self.counters.pacer.next = self.pacer.commit.val();
+        self.counters.expiry.next = self.pacer.expiry.val();
+        self.counters.surplus_answer.next = self.pacer.surplus_answer.val();
+        self.counters.handover.next = self.frame_intake.handover.val();
+        self.counters.frame_sent.next = self.merge.sent.val();
     }
 }

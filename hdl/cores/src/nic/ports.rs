@@ -1,6 +1,6 @@
 //! The NIC's ports towards the transport. All are AXI4-Stream; bytes are payload bytes.
 
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
 
 /// The transport has more to send.
 #[derive(LogicInterface, FieldDocs, Default)]
@@ -11,9 +11,9 @@ pub struct DoorbellPort {
     /// The NIC takes it.
     pub tready: Signal<Out, bool>,
     /// The QP.
-    pub tid: Signal<In, Bits<16>>,
+    pub tid: Signal<In, Qp>,
     /// The bytes added.
-    pub tdata: Signal<In, Bits<32>>,
+    pub tdata: Signal<In, Bytes>,
     /// They are READ responses.
     pub tuser: Signal<In, bool>,
 }
@@ -27,9 +27,9 @@ pub struct ReportPort {
     /// The NIC takes it.
     pub tready: Signal<Out, bool>,
     /// The QP.
-    pub tid: Signal<In, Bits<16>>,
+    pub tid: Signal<In, Qp>,
     /// The bytes.
-    pub tdata: Signal<In, Bits<32>>,
+    pub tdata: Signal<In, Bytes>,
     /// Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
     pub tuser: Signal<In, Bits<5>>,
 }
@@ -43,7 +43,7 @@ pub struct GrantPort {
     /// The transport takes it.
     pub tready: Signal<In, bool>,
     /// The QP.
-    pub tid: Signal<Out, Bits<16>>,
+    pub tid: Signal<Out, Qp>,
     /// The allowance.
     pub tdata: Signal<Out, Bits<16>>,
     /// Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
@@ -60,13 +60,13 @@ pub struct FramePort {
     /// The NIC takes it.
     pub tready: Signal<Out, bool>,
     /// Its bytes.
-    pub tdata: Signal<In, Bits<512>>,
+    pub tdata: Signal<In, Data>,
     /// Which of them belong to the frame.
-    pub tkeep: Signal<In, Bits<64>>,
+    pub tkeep: Signal<In, Keep>,
     /// It ends the frame.
     pub tlast: Signal<In, bool>,
     /// The QP whose grant the frame answers.
-    pub tid: Signal<In, Bits<16>>,
+    pub tid: Signal<In, Qp>,
     /// Bit 0, on the last beat: drop the frame. Bits 13:1, on the first: that grant's allowance, or 0 for none.
-    pub tuser: Signal<In, Bits<14>>,
+    pub tuser: Signal<In, Bits<{ 1 + PAYLOAD_BITS }>>,
 }

@@ -1,8 +1,7 @@
-//! The NIC's registers, as records.
+//! The registers that all algorithms share, and DCQCN's, as records.
 
 use crate::common::register_file;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 weir_model::nic_status_registers!(register_file);
 weir_model::nic_port_registers!(register_file);
@@ -10,8 +9,6 @@ weir_model::nic_pacer_registers!(register_file);
 weir_model::nic_notification_registers!(register_file);
 weir_model::nic_dcqcn_registers!(register_file);
 weir_model::nic_lossy_registers!(register_file);
-weir_model::nic_encc_registers!(register_file);
 weir_model::nic_qp_registers!(register_file);
-weir_model::nic_dart_registers!(register_file);
 weir_model::nic_command_registers!(register_file);
 weir_model::nic_counter_registers!(register_file);

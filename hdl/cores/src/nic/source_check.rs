@@ -1,10 +1,14 @@
 //! Whether a frame comes from its QP's peer. The twin of `weir_model::nic::QpSettings::takes_from`.
 
 use super::Load;
-use super::contexts::Peer;
+use super::contexts::{IPV4_IN_PEER, Peer};
+use super::ipv6::LATE_BTH;
+use crate::common::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv4, ipv6};
 use crate::common::{Beat, Clear, Ram, new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
+
+/// The QP number's low two bytes, in the BTH.
+const LOW_QPN: usize = bth::QPN + 8;
 
 record! {
     struct Expected {
@@ -12,45 +16,53 @@ record! {
         is_known: bool,
         is_ipv6: bool,
         /// In the wire's byte order.
-        ip: Bits<128>,
+        ip: Ipv6,
     }
 
     struct Source {
         tagged: bool,
         is_ipv6: bool,
         /// The frame's bytes 22 to 41, which hold its source in each layout. An IPv4 one is a word further on.
-        bytes: Bits<160>,
+        bytes: Bits<{ TAG + IPV6_BITS }>,
     }
 }
 
 new_block! {
     /// Looks up each frame's QP while the parser is still at work, so that the answer costs no cycle.
     ///
-    /// `is_stranger` follows a frame's last `beat` by three cycles, as the parser's summary does, and means something
-    /// only for RoCEv2 to a QP in use. The table is read in the cycle after that beat. It never stalls.
+    /// `is_wrong_source` follows a frame's last `beat` by three cycles, as the parser's summary does, and means
+    /// something only for RoCEv2 to a QP in use. The table is read in the cycle after that beat. It never stalls.
     pub(super) struct SourceCheck(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// The QP in `load` takes the staged settings now.
         pub store: Signal<In, bool>,
+        /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
+        /// The addresses of that QP's peer.
         pub peer: Signal<In, Peer>,
-        pub qpn_base: Signal<In, Bits<24>>,
+        /// The number of the QP with index 0.
+        pub qpn_base: Signal<In, Qpn>,
+        /// The received beat.
         pub beat: Signal<In, Beat>,
-        /// The next beat is its frame's first, or its second.
+        /// The next beat is its frame's first.
         pub at_first: Signal<In, bool>,
+        /// The next beat is its frame's second.
         pub at_second: Signal<In, bool>,
-        pub is_stranger: Signal<Out, bool>,
-        peers: Ram<Expected, 16> = Ram::new(qps),
-        qp: DFF<Bits<16>>,
+        /// The frame does not come from its QP's peer.
+        pub is_wrong_source: Signal<Out, bool>,
+        peers: Ram<Expected, QP_BITS> = Ram::new(qps),
+        qp: DFF<Qp>,
         /// While the table is read, while its entry is on its way, and while that is compared.
         addressed: DFF<Source>,
         fetching: DFF<Source>,
         compared: DFF<Source>,
         expected: DFF<Expected>,
-        turned: Signal<Local, Bits<128>>,
         entry: Signal<Local, Expected>,
         /// The low two bytes of the QP number, in the wire's byte order.
-        qpn: Signal<Local, Bits<16>>,
+        qpn: Signal<Local, Qp>,
         /// The words of the source that are the peer's, at either place: that takes less logic than aligning them.
         plain_matches: Signal<Local, Bits<4>>,
         tagged_matches: Signal<Local, Bits<4>>,
@@ -58,47 +70,48 @@ new_block! {
     }
 }
 
+#[kernel]
 impl Logic for SourceCheck {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, qp, addressed, fetching, compared, expected);
         clock!(self, clock, peers);
+        let peer = self.peer.val();
+        let clear = self.clear.val();
+        let at_first = self.at_first.val();
+        let beat = self.beat.val();
+        let compared = self.compared.q.val();
+        let expected = self.expected.q.val();
 
         self.entry.next.is_known =
-            self.load.val().open && (self.peer.val().is_ipv6 || self.peer.val().ip.get_bits::<32>(64).any());
-        self.entry.next.is_ipv6 = self.peer.val().is_ipv6;
-        self.turned.next = 0.into();
-        for i in 0..16 {
-            self.turned.next = (self.turned.val() << 8) | ((self.peer.val().ip >> (8 * i)) & 0xff);
-        }
-        self.entry.next.ip = self.turned.val();
-        self.peers.write.next = self.store.val() || self.clear.val().active;
+            self.load.val().setup.algorithm.open && (peer.is_ipv6 || peer.ip.get_bits::<IPV4_BITS>(IPV4_IN_PEER).any());
+        self.entry.next.is_ipv6 = peer.is_ipv6;
+        self.entry.next.ip = swap_bytes::<128>(peer.ip);
+        self.peers.write.next = self.store.val() || clear.active;
         self.peers.write_data.next = self.entry.val();
         self.peers.write_address.next = self.load.val().qp;
-        if self.clear.val().active {
-            self.peers.write_address.next = self.clear.val().address;
+        if clear.active {
+            self.peers.write_address.next = clear.address;
         }
 
         // The BTH is in the first beat over IPv4, and in the second over IPv6.
-        if self.at_first.val() && self.beat.val().tagged {
-            self.qpn.next = self.beat.val().data.get_bits::<16>(416);
-        } else if self.at_first.val() {
-            self.qpn.next = self.beat.val().data.get_bits::<16>(384);
-        } else if self.beat.val().tagged {
-            self.qpn.next = self.beat.val().data.get_bits::<16>(64);
+        if at_first && beat.tagged {
+            self.qpn.next = beat.data.get_bits::<QP_BITS>(TAGGED_IP + ipv4::BTH + LOW_QPN);
+        } else if at_first {
+            self.qpn.next = beat.data.get_bits::<QP_BITS>(IP + ipv4::BTH + LOW_QPN);
+        } else if beat.tagged {
+            self.qpn.next = beat.data.get_bits::<QP_BITS>(LATE_BTH + LOW_QPN);
         } else {
-            self.qpn.next = self.beat.val().data.get_bits::<16>(32);
+            self.qpn.next = beat.data.get_bits::<QP_BITS>(LATE_BTH + LOW_QPN - TAG);
         }
-        if self.beat.val().valid && (self.at_first.val() || (self.at_second.val() && self.addressed.q.val().is_ipv6)) {
-            self.qp.d.next = ((self.qpn.val() << 8) | (self.qpn.val() >> 8)) - bit_cast::<16, 24>(self.qpn_base.val());
+        if beat.valid && (at_first || (self.at_second.val() && self.addressed.q.val().is_ipv6)) {
+            self.qp.d.next = (swap_bytes::<16>(self.qpn.val())) - bit_cast::<QP_BITS, _>(self.qpn_base.val());
         }
-        if self.beat.val().valid && self.at_first.val() {
-            self.addressed.d.next.tagged = self.beat.val().tagged;
-            self.addressed.d.next.bytes = self.beat.val().data.get_bits::<160>(176);
-            // The EtherType's top bit tells the two versions apart.
-            self.addressed.d.next.is_ipv6 = self.beat.val().data.get_bit(103);
-            if self.beat.val().tagged {
-                self.addressed.d.next.is_ipv6 = self.beat.val().data.get_bit(135);
+        if beat.valid && at_first {
+            self.addressed.d.next.tagged = beat.tagged;
+            self.addressed.d.next.bytes = beat.data.get_bits::<{ TAG + IPV6_BITS }>(IP + ipv6::SOURCE);
+            self.addressed.d.next.is_ipv6 = beat.data.get_bit(ethernet::IS_IPV6);
+            if beat.tagged {
+                self.addressed.d.next.is_ipv6 = beat.data.get_bit(TAG + ethernet::IS_IPV6);
             }
         }
         self.peers.read.next = true;
@@ -110,23 +123,22 @@ impl Logic for SourceCheck {
         self.plain_matches.next = 0.into();
         self.tagged_matches.next = 0.into();
         for i in 0..4 {
-            self.plain_matches.next = self.plain_matches.val().replace_bit(
-                i,
-                self.compared.q.val().bytes.get_bits::<32>(32 * i) == self.expected.q.val().ip.get_bits::<32>(32 * i),
-            );
-            self.tagged_matches.next = self.tagged_matches.val().replace_bit(
-                i,
-                self.compared.q.val().bytes.get_bits::<32>(32 + 32 * i)
-                    == self.expected.q.val().ip.get_bits::<32>(32 * i),
-            );
+            self.plain_matches.next = self
+                .plain_matches
+                .val()
+                .replace_bit(i, compared.bytes.get_bits::<32>(32 * i) == expected.ip.get_bits::<32>(32 * i));
+            self.tagged_matches.next = self
+                .tagged_matches
+                .val()
+                .replace_bit(i, compared.bytes.get_bits::<32>(TAG + 32 * i) == expected.ip.get_bits::<32>(32 * i));
         }
         self.matches.next = self.plain_matches.val();
-        if self.compared.q.val().tagged {
+        if compared.tagged {
             self.matches.next = self.tagged_matches.val();
         }
-        self.is_stranger.next = self.expected.q.val().is_known
-            && (self.compared.q.val().is_ipv6 != self.expected.q.val().is_ipv6
+        self.is_wrong_source.next = expected.is_known
+            && (compared.is_ipv6 != expected.is_ipv6
                 || !self.matches.val().get_bit(1)
-                || (self.compared.q.val().is_ipv6 && !self.matches.val().all()));
+                || (compared.is_ipv6 && !self.matches.val().all()));
     }
 }

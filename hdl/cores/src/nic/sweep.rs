@@ -1,26 +1,30 @@
 //! A walk round a table.
 
 use crate::common::counting;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 /// Counts from 0 to `last` and round again, one `step` at a time.
 #[derive(Module, Default)]
 pub(super) struct Sweep {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     pub reset: Signal<In, bool>,
-    pub last: Signal<In, Bits<16>>,
+    /// The highest index.
+    pub last: Signal<In, Index>,
     /// A mask that covers `last`.
-    pub index_bits: Signal<In, Bits<16>>,
+    pub index_bits: Signal<In, Index>,
+    /// Moves on.
     pub step: Signal<In, bool>,
-    pub index: Signal<Out, Bits<16>>,
-    at: DFF<Bits<16>>,
+    /// Where it stands.
+    pub index: Signal<Out, Index>,
+    at: DFF<Index>,
 }
 
 counting!(Sweep: at);
 
+#[kernel]
 impl Logic for Sweep {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, at);
         self.index.next = self.at.q.val();

@@ -2,8 +2,7 @@
 
 use super::registers::PortRegisters;
 use crate::common::record;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     /// One cycle's arrival and release, with all that can be worked out before the balance is known. Here and below,
@@ -12,53 +11,66 @@ record! {
         arrives: bool,
         /// It is admitted whatever the threshold.
         spared: bool,
-        bytes: Bits<32>,
+        bytes: Bytes,
         /// The balance's change without the frame, and with it.
-        refund: Bits<32>,
-        net: Bits<32>,
+        refund: Bytes,
+        net: Bytes,
         /// The most that `held` may be for the frame to fit under the threshold.
-        held_limit: Bits<32>,
+        held_limit: Bytes,
         /// The most that `headroom` may be for it to fit there.
-        headroom_limit: Bits<32>,
+        headroom_limit: Bytes,
     }
 
     /// `total` is the sum of the other two; keeping it saves an adder in the loop.
     struct Balance {
-        held: Bits<32>,
-        headroom: Bits<32>,
-        total: Bits<32>,
+        held: Bytes,
+        headroom: Bytes,
+        total: Bytes,
         admitted: bool,
         released: bool,
     }
 
     /// What the pause decisions need of a balance.
     struct Standing {
-        shared: Bits<32>,
+        shared: Bytes,
         in_headroom: bool,
         admitted: bool,
         released: bool,
     }
 }
 
-/// `weir_model::switch::Account`. In each cycle it admits a frame and then releases bytes; it never stalls.
+/// Counts the bytes of one input and class, as `weir_model::switch::Account`. In each cycle it admits a frame and then
+/// releases bytes; it never stalls.
 ///
 /// `fits` answers an arrival in the next cycle, in which the frame is charged if it is `storable`. `shared` follows
 /// that cycle by two and `paused` by three.
 #[derive(Module, Default)]
 pub(super) struct Account {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     pub reset: Signal<In, bool>,
+    /// This port's registers.
     pub settings: Signal<In, PortRegisters>,
+    /// PFC protects the class.
     pub lossless: Signal<In, bool>,
-    pub threshold: Signal<In, Bits<32>>,
+    /// The most that it may hold of the pool.
+    pub threshold: Signal<In, Bytes>,
+    /// A frame asks to be admitted.
     pub arrives: Signal<In, bool>,
     /// Its queue is short, and the pool has room.
     pub harmless: Signal<In, bool>,
-    pub bytes: Signal<In, Bits<32>>,
-    pub released: Signal<In, Bits<32>>,
+    /// Its length.
+    pub bytes: Signal<In, Bytes>,
+    /// The bytes that have left.
+    pub released: Signal<In, Bytes>,
+    /// There is room for the frame.
     pub fits: Signal<Out, bool>,
+    /// There is storage for it too.
     pub storable: Signal<In, bool>,
-    pub shared: Signal<Out, Bits<32>>,
+    /// What it holds of the pool.
+    pub shared: Signal<Out, Bytes>,
+    /// Its neighbour should pause.
     pub paused: Signal<Out, bool>,
     charge: DFF<Charge>,
     balance: DFF<Balance>,
@@ -66,72 +78,75 @@ pub(super) struct Account {
     pausing: DFF<bool>,
     under_threshold: Signal<Local, bool>,
     admitted: Signal<Local, bool>,
-    total: Signal<Local, Bits<32>>,
-    headroom: Signal<Local, Bits<32>>,
-    beyond_reserve: Signal<Local, Bits<32>>,
+    total: Signal<Local, Bytes>,
+    headroom: Signal<Local, Bytes>,
+    beyond_reserve: Signal<Local, Bytes>,
 }
 
+#[kernel]
 impl Logic for Account {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, charge, balance, standing, pausing);
-        self.shared.next = self.standing.q.val().shared;
+        let standing = self.standing.q.val();
+        let bytes = self.bytes.val();
+        let settings = self.settings.val();
+        let charge = self.charge.q.val();
+        let balance = self.balance.q.val();
+
+        self.shared.next = standing.shared;
         self.paused.next = self.pausing.q.val();
 
         self.charge.d.next.arrives = self.arrives.val();
         self.charge.d.next.spared = self.harmless.val() && !self.lossless.val();
-        self.charge.d.next.bytes = self.bytes.val();
-        self.charge.d.next.refund = bits::<32>(0) - self.released.val();
-        self.charge.d.next.net = self.bytes.val() - self.released.val();
-        self.charge.d.next.held_limit =
-            bit_cast::<32, 24>(self.settings.val().reserve) + self.threshold.val() - self.bytes.val();
-        self.charge.d.next.headroom_limit = bit_cast::<32, 24>(self.settings.val().headroom) - self.bytes.val();
+        self.charge.d.next.bytes = bytes;
+        self.charge.d.next.refund = bits::<BYTES_BITS>(0) - self.released.val();
+        self.charge.d.next.net = bytes - self.released.val();
+        self.charge.d.next.held_limit = bit_cast::<BYTES_BITS, _>(settings.reserve) + self.threshold.val() - bytes;
+        self.charge.d.next.headroom_limit = bit_cast::<BYTES_BITS, _>(settings.headroom) - bytes;
 
-        self.under_threshold.next =
-            self.charge.q.val().spared || !(self.charge.q.val().held_limit - self.balance.q.val().held).get_bit(31);
+        self.under_threshold.next = charge.spared || !(charge.held_limit - balance.held).get_bit(BYTES_BITS - 1);
         self.fits.next = self.under_threshold.val()
-            || (self.lossless.val()
-                && !(self.charge.q.val().headroom_limit - self.balance.q.val().headroom).get_bit(31));
-        self.admitted.next = self.charge.q.val().arrives && self.storable.val() && self.fits.val();
-        self.total.next = self.balance.q.val().total + self.charge.q.val().refund;
-        self.headroom.next = self.balance.q.val().headroom + self.charge.q.val().refund;
+            || (self.lossless.val() && !(charge.headroom_limit - balance.headroom).get_bit(BYTES_BITS - 1));
+        self.admitted.next = charge.arrives && self.storable.val() && self.fits.val();
+        self.total.next = balance.total + charge.refund;
+        self.headroom.next = balance.headroom + charge.refund;
         if self.admitted.val() {
-            self.total.next = self.balance.q.val().total + self.charge.q.val().net;
+            self.total.next = balance.total + charge.net;
             if self.under_threshold.val() {
-                self.balance.d.next.held = self.balance.q.val().held + self.charge.q.val().bytes;
+                self.balance.d.next.held = balance.held + charge.bytes;
             } else {
-                self.headroom.next = self.balance.q.val().headroom + self.charge.q.val().net;
+                self.headroom.next = balance.headroom + charge.net;
             }
         }
         self.balance.d.next.total = self.total.val();
         self.balance.d.next.headroom = self.headroom.val();
-        if self.headroom.val().get_bit(31) {
+        if self.headroom.val().get_bit(BYTES_BITS - 1) {
             self.balance.d.next.headroom = 0.into();
             self.balance.d.next.held = self.total.val();
         }
         self.balance.d.next.admitted = self.admitted.val();
-        self.balance.d.next.released = self.charge.q.val().refund.get_bit(31);
+        self.balance.d.next.released = charge.refund.get_bit(BYTES_BITS - 1);
 
-        self.beyond_reserve.next = self.balance.q.val().held - bit_cast::<32, 24>(self.settings.val().reserve);
+        self.beyond_reserve.next = balance.held - bit_cast::<BYTES_BITS, _>(settings.reserve);
         self.standing.d.next.shared = self.beyond_reserve.val();
-        if self.beyond_reserve.val().get_bit(31) {
+        if self.beyond_reserve.val().get_bit(BYTES_BITS - 1) {
             self.standing.d.next.shared = 0.into();
         }
-        self.standing.d.next.in_headroom = self.balance.q.val().headroom.any();
-        self.standing.d.next.admitted = self.balance.q.val().admitted;
-        self.standing.d.next.released = self.balance.q.val().released;
+        self.standing.d.next.in_headroom = balance.headroom.any();
+        self.standing.d.next.admitted = balance.admitted;
+        self.standing.d.next.released = balance.released;
 
-        if self.standing.q.val().admitted
+        if standing.admitted
             && self.lossless.val()
-            && (self.standing.q.val().in_headroom || !(self.shared.val() - self.threshold.val()).get_bit(31))
+            && (standing.in_headroom || !(self.shared.val() - self.threshold.val()).get_bit(BYTES_BITS - 1))
         {
             self.pausing.d.next = true;
         }
-        if self.standing.q.val().released
-            && !self.standing.q.val().in_headroom
+        if standing.released
+            && !standing.in_headroom
             && (!self.shared.val().any()
-                || !(self.threshold.val() - self.shared.val() - bit_cast::<32, 24>(self.settings.val().resume_offset))
-                    .get_bit(31))
+                || !(self.threshold.val() - self.shared.val() - bit_cast::<BYTES_BITS, _>(settings.resume_offset))
+                    .get_bit(BYTES_BITS - 1))
         {
             self.pausing.d.next = false;
         }

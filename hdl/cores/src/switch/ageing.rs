@@ -2,13 +2,14 @@
 
 use super::registers::SwitchRegisters;
 use crate::common::counting;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 /// Ends a period every `deflection_ageing` cycles, counted from the cycle after forwarding has started.
 #[derive(Module, Default)]
 pub(super) struct Ageing {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// The registers that all ports share.
     pub settings: Signal<In, SwitchRegisters>,
     /// This is the last cycle of a period.
     pub period_ends: Signal<Out, bool>,
@@ -19,8 +20,8 @@ pub(super) struct Ageing {
 
 counting!(Ageing: cycle);
 
+#[kernel]
 impl Logic for Ageing {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, cycle, ends);
         self.period_ends.next = self.ends.q.val();

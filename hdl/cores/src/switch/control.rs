@@ -2,13 +2,11 @@
 
 use super::ageing::Ageing;
 use super::cursors::Cursors;
-use super::encc::{Stepper, Steps};
 use super::records::TableWrite;
 use super::registers::{SwitchRegisters, SwitchStatus};
 use super::table_writer::TableWriter;
 use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File, counting, new_block, several};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 new_block! {
@@ -17,34 +15,42 @@ new_block! {
     /// Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0. Once a
     /// priority draws notices they wait for `slot_clear` too.
     pub(super) struct Control(capacity: &Capacity) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// The bus.
         pub bus: AxiLitePort,
+        /// The register access that is under way.
         pub access: Signal<Out, Access>,
         /// The ports' answers, joined by OR.
-        pub read_data: Signal<In, Bits<32>>,
+        pub read_data: Signal<In, Register>,
+        /// A port's register has taken the write.
         pub taken: Signal<In, bool>,
-        pub pool_used: Signal<In, Bits<32>>,
+        /// The bytes of the shared pool that are in use.
+        pub pool_used: Signal<In, Bytes>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<Out, Clear>,
+        /// The registers that all ports share.
         pub settings: Signal<Out, SwitchRegisters>,
         /// The priorities of each class.
-        pub priorities: Vec<Signal<Out, Bits<8>>> = several(capacity.classes() + 1),
+        pub priorities: Vec<Signal<Out, Priorities>> = several(capacity.classes() + 1),
+        /// A write to the forwarding tables.
         pub table_write: Signal<Out, TableWrite>,
-        pub slot_clear: Signal<Out, Clear>,
-        pub steps: Signal<Out, Steps>,
+        /// The walk that zeroes the tables after a reset.
+        pub slot_clear: Signal<In, Clear>,
         /// This is the last cycle of a period of deflection's ageing time.
         pub period_ends: Signal<Out, bool>,
-        stepper: Stepper = Stepper::build(capacity.classes()),
         ageing: Ageing,
         server: AxiLite,
         clearer: Clearer = Clearer::build(Cursors::entries(capacity)),
         registers: File<SwitchRegisters> = File::<SwitchRegisters>::build(&capacity.parameters()),
         status: File<SwitchStatus>,
         tables: TableWriter = TableWriter::build(capacity),
-        classes: Vec<DFF<Bits<8>>> = several(capacity.classes() + 1),
-        members: Vec<Signal<Local, Bits<8>>> = several(capacity.classes() + 1),
+        classes: Vec<DFF<Priorities>> = several(capacity.classes() + 1),
+        members: Vec<Signal<Local, Priorities>> = several(capacity.classes() + 1),
         digit: Signal<Local, Bits<4>>,
-        mapped: Signal<Local, Bits<3>>,
+        mapped: Signal<Local, Class>,
         sizes: Constant<SwitchStatus> = Constant::new(SwitchStatus {
             identity: bits(0x5753_0001),
             port_count: capacity.ports().to_bits(),
@@ -56,20 +62,16 @@ new_block! {
     }
 }
 
-counting!(Control: stepper, ageing);
+counting!(Control: ageing);
 
+#[kernel]
 impl Logic for Control {
-    #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, stepper, ageing, server, clearer, registers, status, tables);
+        clock!(self, clock, ageing, server, clearer, registers, status, tables);
         AxiLitePort::link(&mut self.bus, &mut self.server.port);
         self.clearer.reset.next = self.reset.val();
         self.clear.next = self.clearer.clear.val();
         self.server.reset.next = self.reset.val();
-        self.stepper.reset.next = self.reset.val();
-        self.stepper.settings.next = self.registers.values.val();
-        self.slot_clear.next = self.stepper.clear.val();
-        self.steps.next = self.stepper.steps.val();
         self.ageing.settings.next = self.registers.values.val();
         self.period_ends.next = self.ageing.period_ends.val();
         self.server.hold.next = self.clear.val().active
@@ -92,7 +94,7 @@ impl Logic for Control {
         for class in 0..self.classes.len() {
             self.members[class].next = 0.into();
         }
-        for priority in 0..8 {
+        for priority in 0..PRIORITIES_BITS {
             self.digit.next = 0.into();
             for bit in 0..4 {
                 self.digit.next =

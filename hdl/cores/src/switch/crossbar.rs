@@ -2,24 +2,28 @@
 
 use super::records::{Place, Word};
 use crate::common::{Ram, new_block, several};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 new_block! {
     /// A store for each pair of an input and an output, so that every port can write a word and read one in each cycle.
     ///
     /// A word is in `read_words` two cycles after its read, and stays until the next one.
+    ///
+    /// A store's output passes the multiplexer over the inputs before it is registered.
     pub(super) struct Crossbar(capacity: &Capacity) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
-        /// By input.
+        /// Where each input writes.
         pub writes: Vec<Signal<In, Place>> = several(capacity.ports()),
+        /// The word that each input writes.
         pub write_words: Vec<Signal<In, Word>> = several(capacity.ports()),
-        /// By output.
+        /// Where each output reads.
         pub reads: Vec<Signal<In, Place>> = several(capacity.ports()),
+        /// The word that each output has read.
         pub read_words: Vec<Signal<Out, Word>> = several(capacity.ports()),
         /// By output, then by input.
-        stores: Vec<Vec<Ram<Word, 19>>> = (0..capacity.ports())
+        stores: Vec<Vec<Ram<Word, STORE_BITS>>> = (0..capacity.ports())
             .map(|_| (0..capacity.ports()).map(|_| Ram::new(capacity.store_words())).collect())
             .collect(),
         reading: Vec<DFF<Place>> = several(capacity.ports()),
@@ -29,8 +33,8 @@ new_block! {
     }
 }
 
+#[kernel]
 impl Logic for Crossbar {
-    #[hdl_gen]
     fn update(&mut self) {
         for o in 0..self.reads.len() {
             self.read.next = self.reads[o].val();

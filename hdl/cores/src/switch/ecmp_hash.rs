@@ -1,8 +1,7 @@
 //! The ECMP hash.
 
 use crate::common::record;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     struct Mix {
@@ -11,25 +10,32 @@ record! {
     }
 }
 
-/// `weir_model::switch::ecmp_hash`, two rounds a cycle. `hash` follows its inputs by three cycles; it never stalls.
+/// Hashes a flow as `weir_model::switch::ecmp_hash` does, two rounds a cycle. `hash` follows its inputs by three
+/// cycles; it never stalls.
 #[derive(Module, Default)]
 pub(super) struct EcmpHash {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// The source's LID.
     pub source: Signal<In, Bits<16>>,
+    /// The destination's LID.
     pub destination: Signal<In, Bits<16>>,
+    /// The UDP source port.
     pub source_port: Signal<In, Bits<16>>,
+    /// `ecmp_seed`.
     pub seed: Signal<In, Bits<32>>,
+    /// The flow's hash.
     pub hash: Signal<Out, Bits<16>>,
     stages: [DFF<Mix>; 3],
     mix: Signal<Local, Mix>,
     words: [Signal<Local, Bits<16>>; 6],
 }
 
+#[kernel]
 impl Logic for EcmpHash {
-    #[hdl_gen]
     fn update(&mut self) {
         self.words[0].next = self.destination.val();
-        self.words[1].next = bit_cast::<16, 32>(self.seed.val());
+        self.words[1].next = bit_cast::<16, _>(self.seed.val());
         for round in 2..6 {
             self.words[round].next = 0.into();
         }

@@ -2,10 +2,9 @@
 
 use super::records::Transfer;
 use super::registers::PortRegisters;
-use super::tally::{Amount, Tally};
+use super::transfer_sum::{Amount, TransferSum};
 use crate::common::{Multiplier, new_block, record, several};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 record! {
@@ -18,40 +17,47 @@ record! {
     /// What the frame's queue is compared with.
     struct Test {
         under_pmax: bool,
-        point: Bits<32>,
-        class: Bits<3>,
+        point: Bytes,
+        class: Class,
     }
 }
 
 new_block! {
-    /// `weir_model::switch::Ecn` and `Random`, with the length of each of an output's data queues.
+    /// Keeps the length of each of an output's data queues, and marks by it as `weir_model::switch::Ecn` does.
     ///
     /// A data frame `draws` in one cycle, is the `departure` in the next, and `marks` answers in the one after, from
     /// the queue that it leaves behind. That holds every arrival up to the cycle before the draw. It never stalls.
     pub(super) struct Ecn(capacity: &Capacity) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
-        pub number: Signal<In, Bits<5>>,
+        /// This port's number.
+        pub number: Signal<In, PortNumber>,
+        /// This port's registers.
         pub settings: Signal<In, PortRegisters>,
         /// The frame that each input has queued.
         pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        /// A data frame is about to leave, and takes a random number.
         pub draws: Signal<In, bool>,
+        /// The word that this output has read.
         pub departure: Signal<In, Transfer>,
+        /// That frame is to be marked.
         pub marks: Signal<Out, bool>,
         /// A bit for each data class whose queue was under the reserve a cycle before.
-        pub short: Signal<Out, Bits<8>>,
+        pub short: Signal<Out, Classes>,
         /// And for each whose queue was above the threshold for deflection.
-        pub long: Signal<Out, Bits<8>>,
+        pub long: Signal<Out, Classes>,
         /// The bytes that wait in each data class.
-        pub lengths: Vec<Signal<Out, Bits<32>>> = several(capacity.classes()),
-        short_queues: DFF<Bits<8>>,
-        under_reserve: Signal<Local, Bits<8>>,
-        reserve: Signal<Local, Bits<32>>,
-        long_queues: DFF<Bits<8>>,
-        over_threshold: Signal<Local, Bits<8>>,
-        threshold: Signal<Local, Bits<32>>,
-        arrived: Vec<Tally> = (0..capacity.classes()).map(|_| Tally::build(capacity.ports())).collect(),
-        queued: Vec<DFF<Bits<32>>> = several(capacity.classes()),
+        pub lengths: Vec<Signal<Out, Bytes>> = several(capacity.classes()),
+        short_queues: DFF<Classes>,
+        under_reserve: Signal<Local, Classes>,
+        reserve: Signal<Local, Bytes>,
+        long_queues: DFF<Classes>,
+        over_threshold: Signal<Local, Classes>,
+        threshold: Signal<Local, Bytes>,
+        arrived: Vec<TransferSum> = (0..capacity.classes()).map(|_| TransferSum::build(capacity.ports())).collect(),
+        queued: Vec<DFF<Bytes>> = several(capacity.classes()),
         seed: DFF<Bits<32>>,
         reseeds: DFF<bool>,
         random: DFF<Bits<32>>,
@@ -61,48 +67,52 @@ new_block! {
         test: DFF<Test>,
         mixed: Signal<Local, Bits<32>>,
         joining: Signal<Local, Amount>,
-        leaving: Signal<Local, Bits<32>>,
-        queue: Signal<Local, Bits<32>>,
+        leaving: Signal<Local, Bytes>,
+        queue: Signal<Local, Bytes>,
     }
 }
 
+#[kernel]
 impl Logic for Ecn {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, seed, reseeds, random, span, draw, test, short_queues, long_queues);
         clock!(self, clock, scaled);
-        self.span.d.next = self.settings.val().ecn_kmax - self.settings.val().ecn_kmin;
+        let settings = self.settings.val();
+        let departure = self.departure.val();
+        let test = self.test.q.val();
+
+        self.span.d.next = settings.ecn_kmax - settings.ecn_kmin;
         self.scaled.a.next = self.span.q.val();
-        self.scaled.b.next = bit_cast::<16, 32>(self.random.q.val());
+        self.scaled.b.next = bit_cast::<16, _>(self.random.q.val());
 
         self.draw.d.next.valid = self.draws.val();
         self.mixed.next = self.random.q.val();
         if self.draws.val() {
-            self.draw.d.next.under_pmax = (bit_cast::<18, 16>(self.random.q.val().get_bits::<16>(16))
-                - bit_cast::<18, 17>(self.settings.val().ecn_pmax))
+            self.draw.d.next.under_pmax = (bit_cast::<18, _>(self.random.q.val().get_bits::<16>(16))
+                - bit_cast::<18, _>(settings.ecn_pmax))
             .get_bit(17);
             self.mixed.next = self.mixed.val() ^ (self.mixed.val() << 13);
             self.mixed.next = self.mixed.val() ^ (self.mixed.val() >> 17);
             self.random.d.next = self.mixed.val() ^ (self.mixed.val() << 5);
         }
-        self.seed.d.next = self.settings.val().ecn_seed;
-        self.reseeds.d.next = self.reset.val() || self.seed.q.val() != self.settings.val().ecn_seed;
+        self.seed.d.next = settings.ecn_seed;
+        self.reseeds.d.next = self.reset.val() || self.seed.q.val() != settings.ecn_seed;
         if self.reseeds.q.val() {
             self.random.d.next = self.seed.q.val();
         }
 
         if self.draw.q.val().valid {
             self.test.d.next.under_pmax = self.draw.q.val().under_pmax;
-            self.test.d.next.class = self.departure.val().class - 1;
-            self.test.d.next.point = bit_cast::<32, 30>(self.settings.val().ecn_kmin)
-                + bit_cast::<32, 30>(self.scaled.product.val().get_bits::<30>(16));
+            self.test.d.next.class = departure.class - 1;
+            self.test.d.next.point = bit_cast::<BYTES_BITS, _>(settings.ecn_kmin)
+                + bit_cast::<BYTES_BITS, _>(self.scaled.product.val().get_bits::<30>(16));
         }
 
         self.queue.next = self.queued[0].q.val();
         self.under_reserve.next = 0.into();
-        self.reserve.next = bit_cast::<32, 24>(self.settings.val().reserve);
+        self.reserve.next = bit_cast::<BYTES_BITS, _>(settings.reserve);
         self.over_threshold.next = 0.into();
-        self.threshold.next = bit_cast::<32, 30>(self.settings.val().deflection_threshold);
+        self.threshold.next = bit_cast::<BYTES_BITS, _>(settings.deflection_threshold);
         for i in 0..self.queued.len() {
             self.arrived[i].clock.next = self.clock.val();
             self.arrived[i].reset.next = self.reset.val();
@@ -113,17 +123,17 @@ impl Logic for Ecn {
             }
             self.joining.next = self.arrived[i].total.val();
             self.leaving.next = 0.into();
-            if self.departure.val().valid && self.departure.val().class.index() == i + 1 {
-                self.leaving.next = bit_cast::<32, 15>(self.departure.val().bytes);
+            if departure.valid && departure.class.index() == i + 1 {
+                self.leaving.next = bit_cast::<BYTES_BITS, _>(departure.bytes);
             }
             self.lengths[i].next = self.queued[i].q.val();
             self.queued[i].clock.next = self.clock.val();
             self.queued[i].d.next =
-                self.queued[i].q.val() + bit_cast::<32, 20>(self.joining.val().bytes) - self.leaving.val();
+                self.queued[i].q.val() + bit_cast::<BYTES_BITS, _>(self.joining.val().bytes) - self.leaving.val();
             if self.reset.val() {
                 self.queued[i].d.next = 0.into();
             }
-            if self.test.q.val().class.index() == i {
+            if test.class.index() == i {
                 self.queue.next = self.queued[i].q.val();
             }
             if self.queued[i].q.val() < self.reserve.val() {
@@ -137,7 +147,7 @@ impl Logic for Ecn {
         self.short.next = self.short_queues.q.val();
         self.long_queues.d.next = self.over_threshold.val();
         self.long.next = self.long_queues.q.val();
-        self.marks.next = (bit_cast::<32, 30>(self.settings.val().ecn_kmax) - self.queue.val()).get_bit(31)
-            || (self.test.q.val().under_pmax && (self.test.q.val().point - self.queue.val()).get_bit(31));
+        self.marks.next = (bit_cast::<BYTES_BITS, _>(settings.ecn_kmax) - self.queue.val()).get_bit(BYTES_BITS - 1)
+            || (test.under_pmax && (test.point - self.queue.val()).get_bit(BYTES_BITS - 1));
     }
 }

@@ -16,7 +16,6 @@ mod control;
 mod crossbar;
 mod cursors;
 mod deflector;
-mod delay;
 mod ecmp_hash;
 mod ecn;
 mod encc;
@@ -30,26 +29,36 @@ mod registers;
 mod scheduler;
 mod staging;
 mod table_writer;
-mod tally;
 #[cfg(test)]
 mod tests;
+mod transfer_sum;
 mod transmitter;
 
 pub use records::{CommitPort, Detour, Fate};
 
 use crate::common::{Access, AxiLitePort, Counting, RxPort, TxPort, new_block, several};
+use crate::prelude::*;
 use control::Control;
 use crossbar::Crossbar;
+use encc::Stepper;
 use pool::Pool;
 use port::Port;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::port_base;
 
 new_block! {
     /// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its
     /// last beat came in. Every port takes a beat in each cycle and never stalls.
+    ///
+    /// Each decision sees state of this age:
+    ///
+    /// | From | To | Cycles |
+    /// |---|---|---|
+    /// | The choice of a frame | its first beat out, at an idle output | 6 |
+    /// | A frame's reaching its queue, or its first word's read | the length that admission uses; a detour | 5; 6 |
+    /// | A change in the pool | the threshold that admission uses; that pauses use | 7; 4 |
+    /// | A change in a queue's length | the load that a frame sees with its fate | 8, and up to 1 a further data class |
+    /// | A new flow's fate, or the end of a period | the share that a frame sees with its fate | 9 |
     pub struct Switch(capacity: &Capacity) {
         /// The one clock.
         pub clock: Signal<In, Clock>,
@@ -64,17 +73,18 @@ new_block! {
         /// Each port's decisions.
         pub commit: Vec<CommitPort> = several(capacity.ports()),
         control: Control = Control::build(capacity),
+        stepper: Stepper = Stepper::build(capacity.classes()),
         ports: Vec<Port> = (0..capacity.ports()).map(|_| Port::build(capacity)).collect(),
         pool: Pool = Pool::build(capacity.ports() * capacity.classes()),
         crossbar: Crossbar = Crossbar::build(capacity),
-        bases: Vec<Constant<Bits<20>>> =
+        bases: Vec<Constant<Address>> =
             (0..capacity.ports()).map(|port| Constant::new(port_base(port).to_bits())).collect(),
         /// The first cycle after power-up is a reset too, since `reset` may have ended before the clock began.
         clocked: DFF<bool>,
         in_reset: Signal<Local, bool>,
         taken: Signal<Local, bool>,
         access: Signal<Local, Access>,
-        read_data: Signal<Local, Bits<32>>,
+        read_data: Signal<Local, Register>,
     }
 }
 
@@ -90,21 +100,25 @@ impl Counting for Switch {
         let (name, rest) = path.split_once('.').unwrap_or((path, ""));
         match name.strip_prefix("u_ports_").and_then(|number| number.parse::<usize>().ok()) {
             Some(port) => self.ports[port].advance(rest, amount),
+            None if name == "u_stepper" => self.stepper.advance(rest, amount),
             None => self.control.advance(rest, amount),
         }
     }
 }
 
+#[kernel]
 impl Logic for Switch {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, clocked);
         self.clocked.d.next = true;
         self.in_reset.next = self.reset.val() || !self.clocked.q.val();
-        clock!(self, clock, control, pool, crossbar);
+        clock!(self, clock, control, stepper, pool, crossbar);
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
         self.control.reset.next = self.in_reset.val();
         self.control.pool_used.next = self.pool.used.val();
+        self.control.slot_clear.next = self.stepper.clear.val();
+        self.stepper.reset.next = self.in_reset.val();
+        self.stepper.settings.next = self.control.settings.val();
         self.pool.size.next = self.control.settings.val().pool_size;
 
         self.read_data.next = 0.into();
@@ -119,8 +133,8 @@ impl Logic for Switch {
             self.ports[i].clear.next = self.control.clear.val();
             self.ports[i].settings.next = self.control.settings.val();
             self.ports[i].table_write.next = self.control.table_write.val();
-            self.ports[i].slot_clear.next = self.control.slot_clear.val();
-            self.ports[i].steps.next = self.control.steps.val();
+            self.ports[i].slot_clear.next = self.stepper.clear.val();
+            self.ports[i].steps.next = self.stepper.steps.val();
             self.ports[i].period_ends.next = self.control.period_ends.val();
             self.access.next = self.control.access.val();
             self.access.next.address = self.control.access.val().address ^ self.bases[i].val();

@@ -2,20 +2,19 @@
 
 use super::records::Transfer;
 use crate::common::{Ram, new_block, record, several};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     /// The frames that arrived in one cycle: for each input, the two bits of its frame's beats, or 0 for no frame.
     struct Arrivals {
-        low: Bits<32>,
-        high: Bits<32>,
+        low: Ports,
+        high: Ports,
     }
 
     /// The frame that leaves next.
     pub(super) struct Head {
         valid: bool,
-        input: Bits<5>,
+        input: PortNumber,
         beats: Bits<2>,
     }
 }
@@ -29,34 +28,43 @@ new_block! {
     ///
     /// It has room for `ports` inputs that each hold at most `frames`.
     pub(super) struct OrderQueue(ports: usize, frames: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
-        pub port: Signal<In, Bits<5>>,
-        pub class: Signal<In, Bits<3>>,
+        /// The output.
+        pub port: Signal<In, PortNumber>,
+        /// The class.
+        pub class: Signal<In, Class>,
+        /// The frame that each input has queued.
         pub arrivals: Vec<Signal<In, Transfer>> = several(ports),
+        /// The frame that leaves next.
         pub head: Signal<Out, Head>,
+        /// Drops the head, if there is one.
         pub pop: Signal<In, bool>,
-        entries: Ram<Arrivals, 24> = Ram::new(ports * frames),
-        write_at: DFF<Bits<24>>,
-        read_at: DFF<Bits<24>>,
+        entries: Ram<Arrivals, { PORT_BITS + STORE_BITS }> = Ram::new(ports * frames),
+        write_at: DFF<Bits<{ PORT_BITS + STORE_BITS }>>,
+        read_at: DFF<Bits<{ PORT_BITS + STORE_BITS }>>,
         fetched: DFF<bool>,
         oldest: DFF<Arrivals>,
         front: DFF<Head>,
         arrival: Signal<Local, Transfer>,
         arrived: Signal<Local, Arrivals>,
-        ours: Signal<Local, Bits<32>>,
-        waiting: Signal<Local, Bits<32>>,
-        chosen: Signal<Local, Bits<32>>,
+        ours: Signal<Local, Ports>,
+        waiting: Signal<Local, Ports>,
+        chosen: Signal<Local, Ports>,
         fetches: Signal<Local, bool>,
-        inputs: Constant<Bits<32>> = Constant::new(bits((1 << ports) - 1)),
+        inputs: Constant<Ports> = Constant::new(bits((1 << ports) - 1)),
     }
 }
 
+#[kernel]
 impl Logic for OrderQueue {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, write_at, read_at, fetched, oldest, front);
         clock!(self, clock, entries);
+        let oldest = self.oldest.q.val();
+
         self.head.next = self.front.q.val();
 
         self.arrived.next.low = 0.into();
@@ -89,7 +97,7 @@ impl Logic for OrderQueue {
             self.fetched.d.next = true;
         }
 
-        self.waiting.next = (self.oldest.q.val().low | self.oldest.q.val().high) & self.inputs.val();
+        self.waiting.next = (oldest.low | oldest.high) & self.inputs.val();
         self.chosen.next = 0.into();
         if !self.waiting.val().any() {
             if self.fetched.q.val() {
@@ -101,14 +109,14 @@ impl Logic for OrderQueue {
             for i in 0..self.arrivals.len() {
                 if self.waiting.val().get_bit(i) {
                     self.front.d.next.input = i.to_bits();
-                    self.chosen.next = bits::<32>(0).replace_bit(i, true);
+                    self.chosen.next = bits::<PORTS_BITS>(0).replace_bit(i, true);
                 }
             }
             self.front.d.next.beats = bits::<2>(0)
-                .replace_bit(0, (self.oldest.q.val().low & self.chosen.val()).any())
-                .replace_bit(1, (self.oldest.q.val().high & self.chosen.val()).any());
-            self.oldest.d.next.low = self.oldest.q.val().low & !self.chosen.val();
-            self.oldest.d.next.high = self.oldest.q.val().high & !self.chosen.val();
+                .replace_bit(0, (oldest.low & self.chosen.val()).any())
+                .replace_bit(1, (oldest.high & self.chosen.val()).any());
+            self.oldest.d.next.low = oldest.low & !self.chosen.val();
+            self.oldest.d.next.high = oldest.high & !self.chosen.val();
         }
         if self.pop.val() {
             self.front.d.next.valid = false;

@@ -1,28 +1,34 @@
 //! Decides when a port sends a PFC frame.
 
 use super::records::Pfc;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 /// Asks for a PFC frame when the priorities to pause differ from what the neighbour was told last, and again every
 /// `refresh` quanta while any is paused. `pfc` follows `pausing` by one cycle; changes that undo one another while it
 /// waits send nothing.
 #[derive(Module, Default)]
 pub(super) struct Pauser {
+    /// The clock.
     pub clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     pub reset: Signal<In, bool>,
-    pub refresh: Signal<In, Bits<16>>,
+    /// The quanta after which a pause is repeated.
+    pub refresh: Signal<In, Quanta>,
+    /// High for one cycle in each pause quantum.
     pub quantum: Signal<In, bool>,
-    pub pausing: Signal<In, Bits<8>>,
+    /// The priorities that the neighbour should pause.
+    pub pausing: Signal<In, Priorities>,
+    /// A PFC frame that is due.
     pub pfc: Signal<Out, Pfc>,
+    /// That frame is chosen to be sent.
     pub taken: Signal<In, bool>,
     due: DFF<Pfc>,
-    told: DFF<Bits<8>>,
-    quanta_left: DFF<Bits<16>>,
+    told: DFF<Priorities>,
+    quanta_left: DFF<Quanta>,
 }
 
+#[kernel]
 impl Logic for Pauser {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, due, told, quanta_left);
         self.pfc.next = self.due.q.val();

@@ -1,28 +1,32 @@
 //! The shared pool.
 
 use crate::common::{new_block, several};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 new_block! {
     /// Sums every account's use of the pool, four at a time. `used` follows `shares` by two cycles and `free` by three.
     pub(super) struct Pool(accounts: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
-        pub size: Signal<In, Bits<29>>,
-        pub shares: Vec<Signal<In, Bits<32>>> = several(accounts),
-        pub used: Signal<Out, Bits<32>>,
-        pub free: Signal<Out, Bits<29>>,
-        parts: Vec<DFF<Bits<32>>> = several(accounts.div_ceil(4)),
-        total: DFF<Bits<32>>,
-        left: DFF<Bits<29>>,
-        sums: Vec<Signal<Local, Bits<32>>> = several(accounts.div_ceil(4)),
-        sum: Signal<Local, Bits<32>>,
-        difference: Signal<Local, Bits<32>>,
+        /// The pool's bytes.
+        pub size: Signal<In, PoolBytes>,
+        /// What each account holds of it.
+        pub shares: Vec<Signal<In, Bytes>> = several(accounts),
+        /// Their sum.
+        pub used: Signal<Out, Bytes>,
+        /// What is left.
+        pub free: Signal<Out, PoolBytes>,
+        parts: Vec<DFF<Bytes>> = several(accounts.div_ceil(4)),
+        total: DFF<Bytes>,
+        left: DFF<PoolBytes>,
+        sums: Vec<Signal<Local, Bytes>> = several(accounts.div_ceil(4)),
+        sum: Signal<Local, Bytes>,
+        difference: Signal<Local, Bytes>,
     }
 }
 
+#[kernel]
 impl Logic for Pool {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, total, left);
         self.used.next = self.total.q.val();
@@ -40,9 +44,9 @@ impl Logic for Pool {
             self.parts[part].d.next = self.sums[part].val();
         }
         self.total.d.next = self.sum.val();
-        self.difference.next = bit_cast::<32, 29>(self.size.val()) - self.total.q.val();
-        self.left.d.next = bit_cast::<29, 32>(self.difference.val());
-        if self.difference.val().get_bit(31) {
+        self.difference.next = bit_cast::<BYTES_BITS, _>(self.size.val()) - self.total.q.val();
+        self.left.d.next = bit_cast::<POOL_BITS, _>(self.difference.val());
+        if self.difference.val().get_bit(BYTES_BITS - 1) {
             self.left.d.next = 0.into();
         }
     }

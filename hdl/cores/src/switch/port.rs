@@ -3,60 +3,94 @@
 use super::admission::Admission;
 use super::deflector::Deflector;
 use super::ecn::Ecn;
-use super::encc::{Builder, Gauge, Headers, Outbox, Reading, Steps, Watcher};
+use super::encc::{FlowTable, Gauge, Headers, NoticeBuilder, Outbox, Reading, Steps};
 use super::lookup::Lookup;
 use super::pauser::Pauser;
-use super::records::{CommitPort, Detour, Fate, Job, Place, TableWrite, Transfer, Word};
+use super::records::{CommitPort, Detour, Fate, Place, TableWrite, Transfer, Word};
 use super::registers::{PortCounters, PortRegisters, PortStatus, SwitchRegisters};
 use super::scheduler::Scheduler;
 use super::staging::Staging;
 use super::transmitter::Transmitter;
 use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort, counting, new_block, several};
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 new_block! {
     /// All that a port has of its own. Its `number` is an input, so that every port is the same module.
     pub(super) struct Port(capacity: &Capacity) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
-        pub number: Signal<In, Bits<5>>,
+        /// This port's number.
+        pub number: Signal<In, PortNumber>,
+        /// Frames from the MAC.
         pub rx: RxPort,
+        /// Frames to the MAC.
         pub tx: TxPort,
+        /// This port's decisions.
         pub commit: CommitPort,
         /// With addresses that count from the port's base.
         pub access: Signal<In, Access>,
-        pub read_data: Signal<Out, Bits<32>>,
+        /// The addressed register, or 0 if it is another block's.
+        pub read_data: Signal<Out, Register>,
+        /// One of its registers has taken the write.
         pub taken: Signal<Out, bool>,
+        /// The registers that all ports share.
         pub settings: Signal<In, SwitchRegisters>,
-        pub priorities: Vec<Signal<In, Bits<8>>> = several(capacity.classes() + 1),
+        /// The priorities of each class.
+        pub priorities: Vec<Signal<In, Priorities>> = several(capacity.classes() + 1),
+        /// A write to the forwarding tables.
         pub table_write: Signal<In, TableWrite>,
-        pub shares: Vec<Signal<Out, Bits<32>>> = several(capacity.classes()),
-        pub pool_free: Signal<In, Bits<29>>,
+        /// What each data class of this input holds of the pool.
+        pub shares: Vec<Signal<Out, Bytes>> = several(capacity.classes()),
+        /// The bytes of the shared pool that are free.
+        pub pool_free: Signal<In, PoolBytes>,
+        /// Where this input stores a word.
         pub write: Signal<Out, Place>,
+        /// That word.
         pub write_word: Signal<Out, Word>,
+        /// Where this output reads a word.
         pub read: Signal<Out, Place>,
+        /// The word that it read two cycles before.
         pub read_word: Signal<In, Word>,
+        /// The frame that this input has queued.
         pub arrival: Signal<Out, Transfer>,
+        /// The frame that each input has queued.
         pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        /// The word that this output has read.
         pub departure: Signal<Out, Transfer>,
+        /// The word that each output has read.
         pub departures: Vec<Signal<In, Transfer>> = several(capacity.ports()),
-        pub short: Signal<Out, Bits<8>>,
-        pub shorts: Vec<Signal<In, Bits<8>>> = several(capacity.ports()),
-        pub long: Signal<Out, Bits<8>>,
-        pub longs: Vec<Signal<In, Bits<8>>> = several(capacity.ports()),
+        /// The classes whose queues are short at this output.
+        pub short: Signal<Out, Classes>,
+        /// The same of each output.
+        pub shorts: Vec<Signal<In, Classes>> = several(capacity.ports()),
+        /// The classes whose queues are long at this output.
+        pub long: Signal<Out, Classes>,
+        /// The same of each output.
+        pub longs: Vec<Signal<In, Classes>> = several(capacity.ports()),
+        /// This is the last cycle of a period of deflection's ageing time.
         pub period_ends: Signal<In, bool>,
+        /// The walk that zeroes the tables after a reset.
         pub slot_clear: Signal<In, Clear>,
+        /// The steps in which loads are measured.
         pub steps: Signal<In, Steps>,
+        /// A new flow that this input has found.
         pub find: Signal<Out, Transfer>,
+        /// The same of each input.
         pub finds: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        /// What this output tells all inputs of its flows.
         pub reading: Signal<Out, Reading>,
+        /// The same of each output.
         pub readings: Vec<Signal<In, Reading>> = several(capacity.ports()),
-        pub loads: Vec<Signal<Out, Bits<16>>> = several(capacity.classes()),
-        /// By data class, then by output.
-        pub all_loads: Vec<Signal<In, Bits<16>>> = several(capacity.classes() * capacity.ports()),
-        parser: Parser,
+        /// The load of each of this output's data classes.
+        pub loads: Vec<Signal<Out, LinkLoad>> = several(capacity.classes()),
+        /// Every output's loads: by data class, then by output.
+        pub all_loads: Vec<Signal<In, LinkLoad>> = several(capacity.classes() * capacity.ports()),
+        parser: Parser = Parser::build(),
         staging: Staging = Staging::build(capacity),
         lookup: Lookup = Lookup::build(capacity),
         deflector: Deflector = Deflector::build(capacity),
@@ -67,24 +101,28 @@ new_block! {
         ecn: Ecn = Ecn::build(capacity),
         transmitter: Transmitter = Transmitter::build(),
         gauge: Gauge = Gauge::build(capacity),
-        watcher: Watcher = Watcher::build(capacity),
+        flow_table: FlowTable = FlowTable::build(capacity),
         headers: Headers = Headers::build(),
-        builder: Builder = Builder::build(),
+        builder: NoticeBuilder = NoticeBuilder::build(),
         outbox: Outbox = Outbox::build(),
         registers: File<PortRegisters> = File::<PortRegisters>::build(&capacity.parameters()),
         status: File<PortStatus>,
         counters: File<PortCounters>,
-        job: Signal<Local, Job>,
     }
 }
 
 counting!(Port: timers);
 
+#[kernel]
 impl Logic for Port {
-    #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, parser, staging, lookup, admission, timers, pauser, scheduler, ecn, transmitter);
-        clock!(self, clock, deflector, gauge, watcher, headers, builder, outbox, registers, status, counters);
+        clock!(self, clock, deflector, gauge, flow_table, headers, builder, outbox, registers, status, counters);
+        let settings = self.settings.val();
+        let number = self.number.val();
+        let own_settings = self.registers.values.val();
+        let turn = self.scheduler.turn.val();
+
         for class in 0..self.priorities.len() {
             self.lookup.priorities[class].next = self.priorities[class].val();
             self.admission.priorities[class].next = self.priorities[class].val();
@@ -97,33 +135,33 @@ impl Logic for Port {
             self.scheduler.arrivals[port].next = self.arrivals[port].val();
             self.ecn.arrivals[port].next = self.arrivals[port].val();
             self.gauge.finds[port].next = self.finds[port].val();
-            self.watcher.readings[port].next = self.readings[port].val();
+            self.flow_table.readings[port].next = self.readings[port].val();
         }
 
         RxPort::link(&mut self.rx, &mut self.parser.rx);
         self.parser.reset.next = self.reset.val();
-        self.parser.max_frame.next = self.settings.val().max_frame;
+        self.parser.max_frame.next = settings.max_frame;
 
         self.lookup.reset.next = self.reset.val();
-        self.lookup.settings.next = self.settings.val();
+        self.lookup.settings.next = settings;
         self.lookup.table_write.next = self.table_write.val();
         self.lookup.summary.next = self.parser.summary.val();
         self.lookup.extent.next = self.staging.extent.val();
 
         self.deflector.reset.next = self.reset.val();
-        self.deflector.room.next = self.settings.val().deflection_entries;
+        self.deflector.room.next = settings.deflection_entries;
         self.deflector.period_ends.next = self.period_ends.val();
         self.deflector.summary.next = self.parser.summary.val();
-        self.deflector.prospect.next = self.lookup.prospect.val();
+        self.deflector.candidates.next = self.lookup.candidates.val();
         self.deflector.routed.next = self.lookup.job.val();
 
         self.admission.reset.next = self.reset.val();
-        self.admission.number.next = self.number.val();
-        self.admission.settings.next = self.registers.values.val();
+        self.admission.number.next = number;
+        self.admission.settings.next = own_settings;
         self.admission.pool_free.next = self.pool_free.val();
         self.admission.routed.next = self.deflector.steered.val();
         self.admission.usual.next = self.lookup.job.val().port;
-        self.job.next = self.admission.decided.val();
+        let job = self.admission.decided.val();
         for class in 0..self.shares.len() {
             self.shares[class].next = self.admission.shares[class].val();
         }
@@ -131,26 +169,26 @@ impl Logic for Port {
         self.staging.reset.next = self.reset.val();
         self.staging.clear.next = self.clear.val();
         self.staging.beat.next = self.parser.beat.val();
-        self.staging.decided.next = self.job.val();
+        self.staging.decided.next = job;
         self.write.next = self.staging.write.val();
         self.write_word.next = self.staging.word.val();
         self.arrival.next = self.staging.arrival.val();
 
         self.timers.reset.next = self.reset.val();
-        self.timers.clock_period.next = self.settings.val().clock_period;
-        self.timers.line_rate.next = self.registers.values.val().line_rate;
-        self.timers.enabled.next = self.registers.values.val().pfc_enable;
+        self.timers.clock_period.next = settings.clock_period;
+        self.timers.line_rate.next = own_settings.line_rate;
+        self.timers.enabled.next = own_settings.pfc_enable;
         self.timers.pause.next = self.parser.pause.val();
 
         self.pauser.reset.next = self.reset.val();
-        self.pauser.refresh.next = self.settings.val().pause_refresh;
+        self.pauser.refresh.next = settings.pause_refresh;
         self.pauser.quantum.next = self.timers.quantum.val();
         self.pauser.pausing.next = self.admission.pausing.val();
         self.pauser.taken.next = self.scheduler.pfc_taken.val();
 
         self.scheduler.reset.next = self.reset.val();
         self.scheduler.clear.next = self.clear.val();
-        self.scheduler.number.next = self.number.val();
+        self.scheduler.number.next = number;
         self.scheduler.paused.next = self.timers.paused.val();
         self.scheduler.pfc.next = self.pauser.pfc.val();
         self.scheduler.notice_waiting.next = self.outbox.waiting.val();
@@ -159,15 +197,15 @@ impl Logic for Port {
         self.read.next = self.scheduler.read.val();
 
         self.ecn.reset.next = self.reset.val();
-        self.ecn.number.next = self.number.val();
-        self.ecn.settings.next = self.registers.values.val();
+        self.ecn.number.next = number;
+        self.ecn.settings.next = own_settings;
         self.ecn.draws.next = self.transmitter.draws.val();
         self.ecn.departure.next = self.transmitter.departure.val();
         self.short.next = self.ecn.short.val();
         self.long.next = self.ecn.long.val();
 
         self.transmitter.reset.next = self.reset.val();
-        self.transmitter.settings.next = self.settings.val();
+        self.transmitter.settings.next = settings;
         self.transmitter.slot.next = self.scheduler.slot.val();
         self.transmitter.word.next = self.read_word.val();
         self.transmitter.notice.next = self.outbox.word.val();
@@ -175,8 +213,8 @@ impl Logic for Port {
         self.departure.next = self.transmitter.departure.val();
         TxPort::link(&mut self.tx, &mut self.transmitter.tx);
 
-        self.gauge.number.next = self.number.val();
-        self.gauge.settings.next = self.registers.values.val();
+        self.gauge.number.next = number;
+        self.gauge.settings.next = own_settings;
         self.gauge.steps.next = self.steps.val();
         self.gauge.sent.next = self.transmitter.started.val();
         self.reading.next = self.gauge.reading.val();
@@ -185,25 +223,25 @@ impl Logic for Port {
             self.loads[class].next = self.gauge.loads[class].val();
         }
 
-        self.watcher.clear.next = self.slot_clear.val();
-        self.watcher.steps.next = self.steps.val();
-        self.watcher.priorities.next = self.settings.val().notice_priorities;
-        self.watcher.summary.next = self.parser.summary.val();
-        self.watcher.hash.next = self.lookup.flow_hash.val();
-        self.watcher.decided.next = self.job.val();
+        self.flow_table.clear.next = self.slot_clear.val();
+        self.flow_table.steps.next = self.steps.val();
+        self.flow_table.priorities.next = settings.notice_priorities;
+        self.flow_table.summary.next = self.parser.summary.val();
+        self.flow_table.hash.next = self.lookup.flow_hash.val();
+        self.flow_table.decided.next = job;
         for queue in 0..self.all_loads.len() {
-            self.watcher.loads[queue].next = self.all_loads[queue].val();
+            self.flow_table.loads[queue].next = self.all_loads[queue].val();
         }
-        self.find.next = self.watcher.find.val();
+        self.find.next = self.flow_table.find.val();
 
         self.headers.reset.next = self.reset.val();
         self.headers.beat.next = self.parser.beat.val();
         self.headers.summary.next = self.parser.summary.val();
-        self.headers.decided.next = self.job.val().valid;
+        self.headers.decided.next = job.valid;
 
         self.builder.reset.next = self.reset.val();
-        self.builder.control_priority.next = self.settings.val().control_priority;
-        self.builder.due.next = self.watcher.due.val();
+        self.builder.control_priority.next = settings.control_priority;
+        self.builder.due.next = self.flow_table.due.val();
         self.builder.origin.next = self.headers.origin.val();
         self.builder.room.next = self.outbox.room.val();
 
@@ -212,18 +250,18 @@ impl Logic for Port {
         self.outbox.notice.next = self.builder.notice.val();
         self.outbox.slot.next = self.scheduler.slot.val();
 
-        self.commit.rx_valid.next = self.job.val().valid;
-        self.commit.rx_fate.next = self.job.val().fate;
-        self.commit.rx_port.next = self.job.val().port;
-        self.commit.rx_class.next = self.job.val().class;
-        self.commit.rx_detour.next = self.job.val().detour;
+        self.commit.rx_valid.next = job.valid;
+        self.commit.rx_fate.next = job.fate;
+        self.commit.rx_port.next = job.port;
+        self.commit.rx_class.next = job.class;
+        self.commit.rx_detour.next = job.detour;
         self.commit.notice_begun.next = self.builder.begun.val();
         self.commit.notice_dropped.next = self.builder.dropped.val();
-        self.commit.tx_valid.next = self.scheduler.turn.val().fresh;
-        self.commit.tx_pause.next = self.scheduler.turn.val().pfc.valid;
-        self.commit.tx_notice.next = self.scheduler.turn.val().notice;
-        self.commit.tx_input.next = self.scheduler.turn.val().input;
-        self.commit.tx_class.next = self.scheduler.turn.val().class;
+        self.commit.tx_valid.next = turn.fresh;
+        self.commit.tx_pause.next = turn.pfc.valid;
+        self.commit.tx_notice.next = turn.notice;
+        self.commit.tx_input.next = turn.input;
+        self.commit.tx_class.next = turn.class;
 
         self.registers.reset.next = self.reset.val();
         self.registers.access.next = self.access.val();
@@ -233,27 +271,22 @@ impl Logic for Port {
         self.status.values.next.pausing = self.admission.pausing.val();
         self.counters.reset.next = self.reset.val();
         self.counters.access.next = self.access.val();
-        self.counters.events.next.rx_packets_phy = self.job.val().valid;
-        self.counters.events.next.rx_pause_ctrl_phy = self.job.val().valid && self.job.val().fate == Fate::Pause;
-        self.counters.events.next.rx_crc_errors_phy = self.job.val().valid && self.job.val().fate == Fate::Errored;
-        self.counters.events.next.rx_oversize_pkts_phy = self.job.val().valid && self.job.val().fate == Fate::Oversized;
-        self.counters.events.next.rx_undersize_pkts_phy =
-            self.job.val().valid && self.job.val().fate == Fate::Truncated;
-        self.counters.events.next.rx_not_ip = self.job.val().valid && self.job.val().fate == Fate::NotIp;
-        self.counters.events.next.rx_unroutable = self.job.val().valid && self.job.val().fate == Fate::Unroutable;
-        self.counters.events.next.rx_discards_phy = self.job.val().valid && self.job.val().fate == Fate::BufferFull;
-        self.counters.events.next.rx_storage_discards =
-            self.job.val().valid && self.job.val().fate == Fate::StorageFull;
-        self.counters.events.next.tx_packets_phy = self.scheduler.turn.val().fresh;
-        self.counters.events.next.tx_pause_ctrl_phy =
-            self.scheduler.turn.val().fresh && self.scheduler.turn.val().pfc.valid;
+        self.counters.events.next.rx_packets_phy = job.valid;
+        self.counters.events.next.rx_pause_ctrl_phy = job.valid && job.fate == Fate::Pause;
+        self.counters.events.next.rx_crc_errors_phy = job.valid && job.fate == Fate::Errored;
+        self.counters.events.next.rx_oversize_pkts_phy = job.valid && job.fate == Fate::Oversized;
+        self.counters.events.next.rx_undersize_pkts_phy = job.valid && job.fate == Fate::Truncated;
+        self.counters.events.next.rx_not_ip = job.valid && job.fate == Fate::NotIp;
+        self.counters.events.next.rx_unroutable = job.valid && job.fate == Fate::Unroutable;
+        self.counters.events.next.rx_discards_phy = job.valid && job.fate == Fate::BufferFull;
+        self.counters.events.next.rx_storage_discards = job.valid && job.fate == Fate::StorageFull;
+        self.counters.events.next.tx_packets_phy = turn.fresh;
+        self.counters.events.next.tx_pause_ctrl_phy = turn.fresh && turn.pfc.valid;
         self.counters.events.next.tx_ecn_marked = self.transmitter.marked.val();
-        self.counters.events.next.tx_notices = self.scheduler.turn.val().fresh && self.scheduler.turn.val().notice;
+        self.counters.events.next.tx_notices = turn.fresh && turn.notice;
         self.counters.events.next.tx_notice_discards = self.builder.dropped.val();
-        self.counters.events.next.rx_deflected_messages =
-            self.job.val().valid && self.job.val().detour == Detour::Begun;
-        self.counters.events.next.rx_deflected_packets =
-            self.job.val().valid && self.job.val().detour != Detour::Untaken;
+        self.counters.events.next.rx_deflected_messages = job.valid && job.detour == Detour::Begun;
+        self.counters.events.next.rx_deflected_packets = job.valid && job.detour != Detour::Untaken;
         self.read_data.next =
             self.registers.read_data.val() | self.status.read_data.val() | self.counters.read_data.val();
     }

@@ -1,7 +1,12 @@
 //! What the switch's blocks say to one another.
 
 use crate::common::{choice, record};
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
+
+quantities! {
+    /// A beat's place in the staging ring, which holds two of the longest frames.
+    RingAddress: RING_BITS = BEATS_BITS + 1;
+}
 
 choice! {
     /// What becomes of a received frame. The first cause that applies is given.
@@ -41,9 +46,9 @@ record! {
     /// Where a received frame lies in the staging ring.
     pub(super) struct Extent {
         /// The number of its last beat, from 0.
-        final_beat: Bits<8>,
+        final_beat: Beats,
         /// The address after it.
-        end: Bits<9>,
+        end: RingAddress,
     }
 
     /// A received frame on its way to a decision.
@@ -51,46 +56,46 @@ record! {
         valid: bool,
         fate: Fate,
         detour: Detour,
-        port: Bits<5>,
-        class: Bits<3>,
+        port: PortNumber,
+        class: Class,
         tagged: bool,
-        length: Bits<15>,
-        final_beat: Bits<8>,
-        end: Bits<9>,
+        length: Length,
+        final_beat: Beats,
+        end: RingAddress,
     }
 
     /// What a frame may choose from.
-    pub(super) struct Prospect {
+    pub(super) struct Candidates {
         /// It is good, and its LID is known.
         valid: bool,
-        class: Bits<3>,
+        class: Class,
         /// A bit for each port of its route, if that is a group.
-        ports: Bits<32>,
+        ports: Ports,
     }
 
     /// A beat in a store, with what the output must know of its frame.
     pub(super) struct Word {
         /// Wide fields come first, here and in other memories, where Verilator copies them without shifting.
-        data: Bits<512>,
-        final_beat: Bits<8>,
-        length: Bits<15>,
+        data: Data,
+        final_beat: Beats,
+        length: Length,
         tagged: bool,
     }
 
     /// An access to the store that a port shares with `port`.
     pub(super) struct Place {
         valid: bool,
-        port: Bits<5>,
-        address: Bits<19>,
+        port: PortNumber,
+        address: StoreAddress,
     }
 
     /// What one port tells all others: that it has queued a frame for `port`, or read a word that came from `port`.
     pub(super) struct Transfer {
         valid: bool,
-        port: Bits<5>,
-        class: Bits<3>,
+        port: PortNumber,
+        class: Class,
         /// The frame's length; 0 for a word that is not its first.
-        bytes: Bits<15>,
+        bytes: Length,
         /// A queued frame's beats: 1, 2, or 3 for more.
         beats: Bits<2>,
     }
@@ -98,9 +103,9 @@ record! {
     /// A PFC frame to send.
     pub(super) struct Pfc {
         valid: bool,
-        named: Bits<8>,
+        named: Priorities,
         /// The named priorities that pause; the others resume.
-        paused: Bits<8>,
+        paused: Priorities,
     }
 
     /// One beat on its way out.
@@ -108,8 +113,8 @@ record! {
         valid: bool,
         first: bool,
         last: bool,
-        input: Bits<5>,
-        class: Bits<3>,
+        input: PortNumber,
+        class: Class,
         /// Valid if the beat is a PFC frame, not a stored word.
         pfc: Pfc,
         /// It is a notice's, not a stored word.
@@ -121,8 +126,8 @@ record! {
         route: bool,
         member: bool,
         group: bool,
-        index: Bits<16>,
-        data: Bits<32>,
+        index: Index,
+        data: Register,
     }
 }
 
@@ -136,9 +141,9 @@ pub struct CommitPort {
     /// That fate.
     pub rx_fate: Signal<Out, Fate>,
     /// Its output, if it is forwarded.
-    pub rx_port: Signal<Out, Bits<5>>,
+    pub rx_port: Signal<Out, PortNumber>,
     /// Its class, if it is forwarded.
-    pub rx_class: Signal<Out, Bits<3>>,
+    pub rx_class: Signal<Out, Class>,
     /// Whether it is deflected, forwarded or not.
     pub rx_detour: Signal<Out, Detour>,
     /// The frame whose fate was settled two cycles before draws a notice.
@@ -152,7 +157,7 @@ pub struct CommitPort {
     /// It is a notice of this port's.
     pub tx_notice: Signal<Out, bool>,
     /// Otherwise, the port that it came from.
-    pub tx_input: Signal<Out, Bits<5>>,
+    pub tx_input: Signal<Out, PortNumber>,
     /// And its class.
-    pub tx_class: Signal<Out, Bits<3>>,
+    pub tx_class: Signal<Out, Class>,
 }

@@ -1,8 +1,7 @@
 //! The switch's registers, as records.
 
 use crate::common::register_file;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 weir_model::switch_status_registers!(register_file);
 weir_model::switch_setting_registers!(register_file);

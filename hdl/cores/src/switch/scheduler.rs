@@ -4,8 +4,7 @@ use super::cursors::Cursors;
 use super::order_queue::{Head, OrderQueue};
 use super::records::{Pfc, Place, Slot, Transfer};
 use crate::common::{Clear, new_block, record, several};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 record! {
@@ -15,11 +14,11 @@ record! {
         /// It was chosen in the cycle before.
         fresh: bool,
         valid: bool,
-        input: Bits<5>,
-        class: Bits<3>,
+        input: PortNumber,
+        class: Class,
         pfc: Pfc,
         notice: bool,
-        beat: Bits<8>,
+        beat: Beats,
         first: bool,
         two_beats: bool,
         known_last: bool,
@@ -33,25 +32,39 @@ new_block! {
     ///
     /// While there is `room` it gives a `slot` in each cycle, and chooses the next frame during the last slot of the
     /// one before. One class can start a frame in every second cycle.
+    ///
+    /// A control frame, a notice or a PFC frame waits for the frame that is being read, and for at most 8 beats that
+    /// are already under way.
     pub(super) struct Scheduler(capacity: &Capacity) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
-        pub number: Signal<In, Bits<5>>,
+        /// This port's number.
+        pub number: Signal<In, PortNumber>,
         /// The priorities of each class.
-        pub priorities: Vec<Signal<In, Bits<8>>> = several(capacity.classes() + 1),
+        pub priorities: Vec<Signal<In, Priorities>> = several(capacity.classes() + 1),
         /// The priorities that the neighbour has paused.
-        pub paused: Signal<In, Bits<8>>,
+        pub paused: Signal<In, Priorities>,
         /// The frame that each input has queued.
         pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        /// A PFC frame that is due.
         pub pfc: Signal<In, Pfc>,
+        /// That frame is chosen to be sent.
         pub pfc_taken: Signal<Out, bool>,
+        /// A notice waits to be sent.
         pub notice_waiting: Signal<In, bool>,
+        /// The transmitter can take a beat.
         pub room: Signal<In, bool>,
         /// From the word read last.
-        pub final_beat: Signal<In, Bits<8>>,
+        pub final_beat: Signal<In, Beats>,
+        /// Where to read a word.
         pub read: Signal<Out, Place>,
+        /// The beat that is read now.
         pub slot: Signal<Out, Slot>,
+        /// The frame that is being read.
         pub turn: Signal<Out, Turn>,
         queues: Vec<OrderQueue> = (0..=capacity.classes())
             .map(|class| OrderQueue::build(capacity.ports(), capacity.region(class).len()))
@@ -60,21 +73,23 @@ new_block! {
         cursors: Cursors = Cursors::build(capacity),
         current: DFF<Turn>,
         /// The data classes below the one served last, which go before the others.
-        behind: DFF<Bits<8>>,
+        behind: DFF<Classes>,
         head: Signal<Local, Head>,
-        ready: Signal<Local, Bits<8>>,
-        choice: Signal<Local, Bits<8>>,
+        ready: Signal<Local, Classes>,
+        choice: Signal<Local, Classes>,
         chooses: Signal<Local, bool>,
         /// A frame that the port makes itself goes next.
         own: Signal<Local, bool>,
     }
 }
 
+#[kernel]
 impl Logic for Scheduler {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, current, behind);
         clock!(self, clock, cursors);
+        let pfc = self.pfc.val();
+
         self.turn.next = self.current.q.val();
 
         self.slot.next.valid = self.turn.val().valid && self.room.val();
@@ -109,15 +124,15 @@ impl Logic for Scheduler {
             self.head.next = self.queues[class].head.val();
             if self.head.val().valid && !self.blocked[class - 1].q.val() {
                 self.ready.next = self.ready.val().replace_bit(class, true);
-                self.choice.next = bits::<8>(0).replace_bit(class, true);
+                self.choice.next = bits::<CLASSES_BITS>(0).replace_bit(class, true);
             }
         }
         for class in 1..self.queues.len() {
             if self.ready.val().get_bit(class) && self.behind.q.val().get_bit(class) {
-                self.choice.next = bits::<8>(0).replace_bit(class, true);
+                self.choice.next = bits::<CLASSES_BITS>(0).replace_bit(class, true);
             }
         }
-        self.own.next = self.pfc.val().valid || self.notice_waiting.val();
+        self.own.next = pfc.valid || self.notice_waiting.val();
         if self.own.val() {
             self.choice.next = 0.into();
         } else if self.queues[0].head.val().valid {
@@ -125,18 +140,18 @@ impl Logic for Scheduler {
         }
 
         self.chooses.next = self.room.val() && (!self.turn.val().valid || self.slot.val().last);
-        self.pfc_taken.next = self.chooses.val() && self.pfc.val().valid;
+        self.pfc_taken.next = self.chooses.val() && pfc.valid;
         if self.chooses.val() {
             self.current.d.next.fresh = self.own.val() || self.choice.val().any();
             self.current.d.next.valid = self.own.val() || self.choice.val().any();
-            self.current.d.next.pfc = self.pfc.val();
-            self.current.d.next.notice = self.notice_waiting.val() && !self.pfc.val().valid;
+            self.current.d.next.pfc = pfc;
+            self.current.d.next.notice = self.notice_waiting.val() && !pfc.valid;
             self.current.d.next.input = 0.into();
             self.current.d.next.class = 0.into();
             self.current.d.next.beat = 0.into();
             self.current.d.next.first = true;
-            self.current.d.next.two_beats = !self.pfc.val().valid;
-            self.current.d.next.known_last = self.pfc.val().valid;
+            self.current.d.next.two_beats = !pfc.valid;
+            self.current.d.next.known_last = pfc.valid;
             self.current.d.next.length_known = false;
             for class in 0..self.queues.len() {
                 self.head.next = self.queues[class].head.val();
@@ -149,7 +164,7 @@ impl Logic for Scheduler {
             }
             for class in 1..self.queues.len() {
                 if self.choice.val().get_bit(class) {
-                    self.behind.d.next = bits::<8>(0).replace_bit(class, true) - 1;
+                    self.behind.d.next = bits::<CLASSES_BITS>(0).replace_bit(class, true) - 1;
                 }
             }
         }

@@ -2,15 +2,18 @@
 
 use super::records::{Slot, Transfer, Word};
 use super::registers::SwitchRegisters;
+use crate::common::layout::{IP, TAGGED_IP, ethernet, ipv4, length, mac_control, wire};
 use crate::common::{Fifo, TxPort, new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 use weir_model::frame::len::WIRE_OVERHEAD;
+
+/// A PFC frame without its padding.
+const PFC_BITS: usize = mac_control::PFC_END;
 
 record! {
     struct Outgoing {
-        data: Bits<512>,
-        keep: Bits<64>,
+        data: Data,
+        keep: Keep,
         last: bool,
     }
 
@@ -20,7 +23,7 @@ record! {
         markable: bool,
         tagged: bool,
         ecn: Bits<2>,
-        checksum: Bits<16>,
+        checksum: Checksum,
     }
 }
 
@@ -31,102 +34,114 @@ new_block! {
     /// five. There is `room` while fewer than eight beats are under way, which is enough for a frame to have no gap,
     /// and little for a control frame to wait behind.
     pub(super) struct Transmitter() {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// The registers that all ports share.
         pub settings: Signal<In, SwitchRegisters>,
+        /// Another slot may come.
         pub room: Signal<Out, bool>,
+        /// The beat that is read now.
         pub slot: Signal<In, Slot>,
         /// The slot of the cycle before began a data frame.
         pub draws: Signal<Out, bool>,
+        /// Its word, from a store.
         pub word: Signal<In, Word>,
+        /// Its word, if it is a notice's.
         pub notice: Signal<In, Word>,
+        /// The word that this output has read.
         pub departure: Signal<Out, Transfer>,
         /// The bytes on the wire of the frame, other than PFC, whose first slot was three cycles before; or 0.
-        pub started: Signal<Out, Bits<15>>,
+        pub started: Signal<Out, Length>,
+        /// The frame is to be marked.
         pub marks: Signal<In, bool>,
         /// A frame's ECN bits are changed.
         pub marked: Signal<Out, bool>,
+        /// Frames to the MAC.
         pub tx: TxPort,
         reading: DFF<Slot>,
         fetched: DFF<Slot>,
         beat: DFF<Outgoing>,
         patch: DFF<Patch>,
-        beats: Fifo<Outgoing>,
+        beats: Fifo<Outgoing> = Fifo::build(16, 8),
         under_way: DFF<Bits<4>>,
-        wire_bytes: DFF<Bits<15>>,
-        length: Signal<Local, Bits<15>>,
-        pause_frame: Signal<Local, Bits<272>>,
+        wire_bytes: DFF<Length>,
+        length: Signal<Local, Length>,
+        pause_frame: Signal<Local, Bits<PFC_BITS>>,
         ecn: Signal<Local, Bits<2>>,
-        checksum: Signal<Local, Bits<16>>,
-        adjusted: Signal<Local, Bits<17>>,
+        checksum: Signal<Local, Checksum>,
+        adjusted: Signal<Local, Bits<{ CHECKSUM_BITS + 1 }>>,
         sent: Signal<Local, bool>,
         /// The destination, EtherType and opcode of a PFC frame.
-        pause_header: Constant<Bits<272>> =
-            Constant::new(bits::<272>(0x0100_00c2_8001) | (bits::<272>(0x0101_0888) << 96)),
-        all_bytes: Constant<Bits<64>> = Constant::new(Bits::mask()),
-        overhead: Constant<Bits<15>> = Constant::new(WIRE_OVERHEAD.to_bits()),
+        pause_header: Constant<Bits<PFC_BITS>> =
+            Constant::new(bits(wire::MAC_CONTROL_ADDRESS) | placed_at(bits::<32>(wire::PFC), ethernet::TYPE)),
+        all_bytes: Constant<Keep> = Constant::new(Bits::mask()),
+        overhead: Constant<Length> = Constant::new(WIRE_OVERHEAD.to_bits()),
     }
 }
 
+#[kernel]
 impl Logic for Transmitter {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, reading, fetched, beat, patch, under_way, wire_bytes);
         clock!(self, clock, beats);
-        self.reading.d.next = self.slot.val();
-        self.fetched.d.next = self.reading.q.val();
-        self.draws.next = self.reading.q.val().valid && self.reading.q.val().first && self.reading.q.val().class.any();
+        let reading = self.reading.q.val();
+        let fetched = self.fetched.q.val();
+        let word = self.word.val();
+        let patch = self.patch.q.val();
+        let next_beat = self.beats.head.val();
 
-        self.departure.next.valid =
-            self.fetched.q.val().valid && !self.fetched.q.val().pfc.valid && !self.fetched.q.val().notice;
-        self.departure.next.port = self.fetched.q.val().input;
-        self.departure.next.class = self.fetched.q.val().class;
+        self.reading.d.next = self.slot.val();
+        self.fetched.d.next = reading;
+        self.draws.next = reading.valid && reading.first && reading.class.any();
+
+        self.departure.next.valid = fetched.valid && !fetched.pfc.valid && !fetched.notice;
+        self.departure.next.port = fetched.input;
+        self.departure.next.class = fetched.class;
         self.departure.next.beats = 0.into();
         self.departure.next.bytes = 0.into();
-        if self.fetched.q.val().first {
-            self.departure.next.bytes = self.word.val().length;
+        if fetched.first {
+            self.departure.next.bytes = word.length;
         }
 
-        self.patch.d.next.valid = self.fetched.q.val().valid;
+        self.patch.d.next.valid = fetched.valid;
         self.patch.d.next.markable = false;
         self.pause_frame.next = self.pause_header.val();
         self.started.next = self.wire_bytes.q.val();
         self.wire_bytes.d.next = 0.into();
-        self.length.next = self.word.val().length;
-        if self.fetched.q.val().valid && !self.fetched.q.val().pfc.valid {
-            self.beat.d.next.last = self.fetched.q.val().last;
-            self.beat.d.next.data = self.word.val().data;
-            if self.fetched.q.val().notice {
+        self.length.next = word.length;
+        if fetched.valid && !fetched.pfc.valid {
+            self.beat.d.next.last = fetched.last;
+            self.beat.d.next.data = word.data;
+            if fetched.notice {
                 self.beat.d.next.data = self.notice.val().data;
                 self.length.next = self.notice.val().length;
             }
-            if self.fetched.q.val().first {
+            if fetched.first {
                 self.wire_bytes.d.next = self.length.val() + self.overhead.val();
             }
             self.beat.d.next.keep = self.all_bytes.val();
-            if self.fetched.q.val().last && (self.length.val() & 63).any() {
-                self.beat.d.next.keep = !(self.all_bytes.val() << bit_cast::<6, 15>(self.length.val()));
+            if fetched.last && self.length.val().get_bits::<BEAT_SHIFT>(0).any() {
+                self.beat.d.next.keep = !(self.all_bytes.val() << bit_cast::<BEAT_SHIFT, _>(self.length.val()));
             }
-        } else if self.fetched.q.val().valid {
-            self.pause_frame.next =
-                self.pause_frame.val() | (bit_cast::<272, 8>(self.fetched.q.val().pfc.named) << 136);
-            // The source address, in the wire's byte order.
+        } else if fetched.valid {
             self.pause_frame.next = self.pause_frame.val()
-                | (bit_cast::<272, 8>(self.settings.val().mac_high.get_bits::<8>(8)) << 48)
-                | (bit_cast::<272, 8>(self.settings.val().mac_high.get_bits::<8>(0)) << 56)
-                | (bit_cast::<272, 8>(self.settings.val().mac_low.get_bits::<8>(24)) << 64)
-                | (bit_cast::<272, 8>(self.settings.val().mac_low.get_bits::<8>(16)) << 72)
-                | (bit_cast::<272, 8>(self.settings.val().mac_low.get_bits::<8>(8)) << 80)
-                | (bit_cast::<272, 8>(self.settings.val().mac_low.get_bits::<8>(0)) << 88);
-            for priority in 0..8 {
-                if self.fetched.q.val().pfc.paused.get_bit(priority) {
-                    self.pause_frame.next =
-                        self.pause_frame.val() | (bits::<272>(0xffff) << (144 + 16 * priority).to_bits::<9>());
+                | placed_at::<PFC_BITS>(swap_bytes::<16>(self.settings.val().mac_high), ethernet::SOURCE)
+                | placed_at::<PFC_BITS>(swap_bytes::<32>(self.settings.val().mac_low), ethernet::SOURCE + 16)
+                | placed_at::<PFC_BITS>(fetched.pfc.named, mac_control::PFC_PRIORITIES);
+            for priority in 0..PRIORITIES_BITS {
+                if fetched.pfc.paused.get_bit(priority) {
+                    self.pause_frame.next = self.pause_frame.val()
+                        | placed_at::<PFC_BITS>(
+                            !bits::<QUANTA_BITS>(0),
+                            mac_control::PFC_TIMES + QUANTA_BITS * priority,
+                        );
                 }
             }
             self.beat.d.next.last = true;
-            self.beat.d.next.data = bit_cast::<512, 272>(self.pause_frame.val());
-            self.beat.d.next.keep = self.all_bytes.val() >> 4;
+            self.beat.d.next.data = bit_cast::<DATA_BITS, _>(self.pause_frame.val());
+            self.beat.d.next.keep = !(self.all_bytes.val() << length::MIN_FRAME);
         }
 
         // CE is 3, so a mark adds the complement of the ECN bits to the header, and takes it off the checksum, whose
@@ -134,44 +149,44 @@ impl Logic for Transmitter {
         self.ecn.next = 0.into();
         self.checksum.next = 0.into();
         self.adjusted.next = 0.into();
-        if self.fetched.q.val().valid && self.fetched.q.val().first && self.fetched.q.val().class.any() {
-            if self.word.val().tagged {
-                self.ecn.next = self.word.val().data.get_bits::<2>(152);
-                self.checksum.next = self.word.val().data.get_bits::<16>(224);
+        if fetched.valid && fetched.first && fetched.class.any() {
+            if word.tagged {
+                self.ecn.next = word.data.get_bits::<2>(TAGGED_IP + ipv4::ECN);
+                self.checksum.next = word.data.get_bits::<CHECKSUM_BITS>(TAGGED_IP + ipv4::CHECKSUM);
             } else {
-                self.ecn.next = self.word.val().data.get_bits::<2>(120);
-                self.checksum.next = self.word.val().data.get_bits::<16>(192);
+                self.ecn.next = word.data.get_bits::<2>(IP + ipv4::ECN);
+                self.checksum.next = word.data.get_bits::<CHECKSUM_BITS>(IP + ipv4::CHECKSUM);
             }
-            self.adjusted.next = bit_cast::<17, 16>((self.checksum.val() << 8) | (self.checksum.val() >> 8))
-                - bit_cast::<17, 2>(!self.ecn.val());
-            if self.adjusted.val().get_bit(16) {
+            self.adjusted.next = bit_cast::<{ CHECKSUM_BITS + 1 }, _>(swap_bytes::<16>(self.checksum.val()))
+                - bit_cast::<{ CHECKSUM_BITS + 1 }, _>(!self.ecn.val());
+            if self.adjusted.val().get_bit(CHECKSUM_BITS) {
                 self.adjusted.next = self.adjusted.val() - 1;
             }
             self.patch.d.next.markable = self.ecn.val().xor();
-            self.patch.d.next.tagged = self.word.val().tagged;
+            self.patch.d.next.tagged = word.tagged;
             self.patch.d.next.ecn = !self.ecn.val();
-            self.patch.d.next.checksum = self.checksum.val()
-                ^ bit_cast::<16, 17>((self.adjusted.val() << 8) | ((self.adjusted.val() >> 8) & 0xff));
+            self.patch.d.next.checksum =
+                self.checksum.val() ^ swap_bytes::<16>(bit_cast::<CHECKSUM_BITS, _>(self.adjusted.val()));
         }
 
-        self.marked.next = self.patch.q.val().markable && self.marks.val();
+        self.marked.next = patch.markable && self.marks.val();
         self.beats.reset.next = self.reset.val();
-        self.beats.push.next = self.patch.q.val().valid;
+        self.beats.push.next = patch.valid;
         self.beats.entry.next = self.beat.q.val();
-        if self.marked.val() && self.patch.q.val().tagged {
+        if self.marked.val() && patch.tagged {
             self.beats.entry.next.data = self.beat.q.val().data
-                ^ (bit_cast::<512, 2>(self.patch.q.val().ecn) << 152)
-                ^ (bit_cast::<512, 16>(self.patch.q.val().checksum) << 224);
+                ^ placed_at::<DATA_BITS>(patch.ecn, TAGGED_IP + ipv4::ECN)
+                ^ placed_at::<DATA_BITS>(patch.checksum, TAGGED_IP + ipv4::CHECKSUM);
         } else if self.marked.val() {
             self.beats.entry.next.data = self.beat.q.val().data
-                ^ (bit_cast::<512, 2>(self.patch.q.val().ecn) << 120)
-                ^ (bit_cast::<512, 16>(self.patch.q.val().checksum) << 192);
+                ^ placed_at::<DATA_BITS>(patch.ecn, IP + ipv4::ECN)
+                ^ placed_at::<DATA_BITS>(patch.checksum, IP + ipv4::CHECKSUM);
         }
 
         self.tx.tvalid.next = self.beats.valid.val();
-        self.tx.tlast.next = self.beats.head.val().last;
-        self.tx.tkeep.next = self.beats.head.val().keep;
-        self.tx.tdata.next = self.beats.head.val().data;
+        self.tx.tlast.next = next_beat.last;
+        self.tx.tkeep.next = next_beat.keep;
+        self.tx.tdata.next = next_beat.data;
         self.beats.pop.next = self.tx.tready.val();
         self.sent.next = self.beats.valid.val() && self.tx.tready.val();
         self.room.next = !self.under_way.q.val().get_bit(3);

@@ -14,7 +14,7 @@ const SETTLING: u64 = 32;
 
 /// The registers that count.
 pub(super) fn counters(capacity: &Capacity) -> Vec<String> {
-    let shared = ["u_stepper.phase", "u_stepper.time_now", "u_ageing.cycle"].map(|path| format!("u_control.{path}"));
+    let shared = ["u_stepper.phase", "u_stepper.time_now", "u_control.u_ageing.cycle"].map(String::from);
     shared.into_iter().chain((0..capacity.ports()).map(|port| format!("u_ports_{port}.u_timers.phase"))).collect()
 }
 

@@ -1,24 +1,19 @@
-//! From a QP's company to its share. The twin of `weir_model::nic::dart::Census::count`.
+//! From a count of senders to its share. The twin of `weir_model::nic::dart::SenderCount::count`.
 
 use super::SendersCommit;
-use crate::common::{Fifo, Multiplier, choice, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::common::{Fifo, LUT_DEPTH, Multiplier, choice, new_block, record};
+use crate::nic::Count;
+use crate::prelude::*;
+
+const LAST_STEP: u64 = SHARE_BITS as u64 - 1;
+/// Hosts times QPs.
+const PRODUCT_BITS: usize = 2 * QP_COUNT_BITS;
 
 record! {
-    /// What a QP is to be told.
-    pub(in crate::nic) struct Count {
-        valid: bool,
-        qp: Bits<16>,
-        senders: Bits<15>,
-        /// In 1/16 Mb/s.
-        share: Bits<21>,
-    }
-
-    struct Request {
-        qp: Bits<16>,
-        hosts: Bits<15>,
-        qps: Bits<15>,
+    struct Division {
+        qp: Qp,
+        hosts: QpCount,
+        qps: QpCount,
     }
 }
 
@@ -31,73 +26,91 @@ choice! {
     }
 }
 
-/// Queues the counts that are `decided`, and divides the line rate for one at a time, a bit in each cycle.
-///
-/// `count` follows by 25 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 24.
-/// Counts may come for eight cycles after `room` falls.
-#[derive(Module, Default)]
-pub(super) struct Shares {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, bool>,
-    pub line_rate: Signal<In, Bits<17>>,
-    pub dart_drain_shift: Signal<In, Bits<5>>,
-    pub decided: Signal<In, SendersCommit>,
-    pub room: Signal<Out, bool>,
-    pub count: Signal<Out, Count>,
-    pub taken: Signal<In, bool>,
-    requests: Fifo<Request>,
-    all_qps: Multiplier<15, 15, 30>,
-    has_room: DFF<bool>,
-    step: DFF<Step>,
-    spare: DFF<Bits<21>>,
-    /// Its top bit stands for all that exceed the dividend.
-    divisor: DFF<Bits<22>>,
-    /// The dividend leaves it at the top as the quotient enters at the bottom.
-    quotient: DFF<Bits<21>>,
-    remainder: DFF<Bits<21>>,
-    bits_done: DFF<Bits<5>>,
-    whole: Signal<Local, Bits<21>>,
-    brought_down: Signal<Local, Bits<21>>,
-    less_divisor: Signal<Local, Bits<23>>,
+new_block! {
+    /// Queues the counts that are `decided`, and divides the line rate for one at a time, a bit in each cycle.
+    ///
+    /// `count` follows by 25 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 24.
+    /// Counts may come for eight cycles after `room` falls.
+    ///
+    /// The queue has room while it holds fewer than 24. A count that finds it full stays due.
+    pub(super) struct Shares() {
+        /// The clock.
+        pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
+        pub reset: Signal<In, bool>,
+        /// The line rate, in Mb/s.
+        pub line_rate: Signal<In, Mbps>,
+        /// Senders that share leave 2^-n of the line rate, for queues to drain.
+        pub dart_drain_shift: Signal<In, Bits<5>>,
+        /// A count to queue, if it is `sent`.
+        pub decided: Signal<In, SendersCommit>,
+        /// The queue has room.
+        pub room: Signal<Out, bool>,
+        /// A count with its share.
+        pub count: Signal<Out, Count>,
+        /// That count is taken.
+        pub taken: Signal<In, bool>,
+        requests: Fifo<Division> = Fifo::build(LUT_DEPTH, LUT_DEPTH - 8),
+        all_qps: Multiplier<QP_COUNT_BITS, QP_COUNT_BITS, PRODUCT_BITS>,
+        has_room: DFF<bool>,
+        step: DFF<Step>,
+        spare: DFF<Share>,
+        /// Its top bit stands for all that exceed the dividend.
+        divisor: DFF<Bits<{ SHARE_BITS + 1 }>>,
+        /// The dividend leaves it at the top as the quotient enters at the bottom.
+        quotient: DFF<Share>,
+        remainder: DFF<Share>,
+        bits_done: DFF<Bits<5>>,
+        whole: Signal<Local, Share>,
+        brought_down: Signal<Local, Share>,
+        less_divisor: Signal<Local, Bits<{ SHARE_BITS + 2 }>>,
+    }
 }
 
+#[kernel]
 impl Logic for Shares {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, has_room, step, spare, divisor, quotient, remainder, bits_done);
         clock!(self, clock, requests, all_qps);
+        let oldest = self.requests.head.val();
+        let decided = self.decided.val();
+
         self.room.next = self.has_room.q.val();
         self.count.next.valid = self.step.q.val() == Step::Offer;
-        self.count.next.qp = self.requests.head.val().qp;
-        self.count.next.senders = self.requests.head.val().hosts;
+        self.count.next.qp = oldest.qp;
+        self.count.next.senders = oldest.hosts;
         self.count.next.share = self.quotient.q.val();
 
         self.requests.reset.next = self.reset.val();
-        self.requests.push.next = self.decided.val().sent;
-        self.requests.entry.next.qp = self.decided.val().qp;
-        self.requests.entry.next.hosts = self.decided.val().hosts;
-        self.requests.entry.next.qps = self.decided.val().qps;
+        self.requests.push.next = decided.sent;
+        self.requests.entry.next.qp = decided.qp;
+        self.requests.entry.next.hosts = decided.hosts;
+        self.requests.entry.next.qps = decided.qps;
         self.requests.pop.next = self.taken.val();
-        self.has_room.d.next = self.requests.level.val() < 24;
-        self.all_qps.a.next = self.requests.head.val().hosts;
-        self.all_qps.b.next = self.requests.head.val().qps;
+        self.has_room.d.next = self.requests.ready.val();
+        self.all_qps.a.next = oldest.hosts;
+        self.all_qps.b.next = oldest.qps;
 
-        self.whole.next = bit_cast::<21, 17>(self.line_rate.val()) << 4;
-        self.brought_down.next = (self.remainder.q.val() << 1).replace_bit(0, self.quotient.q.val().get_bit(20));
-        self.less_divisor.next = bit_cast::<23, 21>(self.brought_down.val()) - bit_cast::<23, 22>(self.divisor.q.val());
+        self.whole.next = placed_at::<SHARE_BITS>(self.line_rate.val(), RATE_FRACTION);
+        self.brought_down.next =
+            (self.remainder.q.val() << 1).replace_bit(0, self.quotient.q.val().get_bit(SHARE_BITS - 1));
+        self.less_divisor.next = bit_cast::<{ SHARE_BITS + 2 }, _>(self.brought_down.val())
+            - bit_cast::<{ SHARE_BITS + 2 }, _>(self.divisor.q.val());
         match self.step.q.val() {
             Step::Multiply => {
                 if self.requests.valid.val() {
                     self.spare.d.next = self.whole.val() >> self.dart_drain_shift.val();
-                    if self.requests.head.val().hosts == 1 && self.requests.head.val().qps == 1 {
+                    if oldest.hosts == 1 && oldest.qps == 1 {
                         self.spare.d.next = 0.into();
                     }
                     self.step.d.next = Step::Begin;
                 }
             }
             Step::Begin => {
-                self.divisor.d.next = bit_cast::<22, 30>(self.all_qps.product.val())
-                    .replace_bit(21, self.all_qps.product.val().get_bits::<9>(21).any());
+                self.divisor.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(self.all_qps.product.val()).replace_bit(
+                    SHARE_BITS,
+                    self.all_qps.product.val().get_bits::<{ PRODUCT_BITS - SHARE_BITS }>(SHARE_BITS).any(),
+                );
                 self.quotient.d.next = self.whole.val() - self.spare.q.val();
                 self.remainder.d.next = 0.into();
                 self.bits_done.d.next = 0.into();
@@ -105,13 +118,13 @@ impl Logic for Shares {
             }
             Step::Divide => {
                 self.quotient.d.next =
-                    (self.quotient.q.val() << 1).replace_bit(0, !self.less_divisor.val().get_bit(22));
-                self.remainder.d.next = bit_cast::<21, 23>(self.less_divisor.val());
-                if self.less_divisor.val().get_bit(22) {
+                    (self.quotient.q.val() << 1).replace_bit(0, !self.less_divisor.val().get_bit(SHARE_BITS + 1));
+                self.remainder.d.next = bit_cast::<SHARE_BITS, _>(self.less_divisor.val());
+                if self.less_divisor.val().get_bit(SHARE_BITS + 1) {
                     self.remainder.d.next = self.brought_down.val();
                 }
                 self.bits_done.d.next = self.bits_done.q.val() + 1;
-                if self.bits_done.q.val() == 20 {
+                if self.bits_done.q.val() == LAST_STEP {
                     self.step.d.next = Step::Offer;
                 }
             }

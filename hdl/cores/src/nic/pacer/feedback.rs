@@ -1,27 +1,19 @@
 //! What the pacer tells other blocks, DCQCN's byte counter among it.
 
 use super::ledger::Outcome;
-use super::quota::Quota;
+use super::quota::{QUOTA_BITS, Quota};
 use super::{Event, PacerEvent};
 use crate::common::{Clear, new_block, record};
-use crate::nic::reaction::LawEvent;
+use crate::nic::reaction::{Feedback, LawEvent};
 use crate::nic::registers::LossySettings;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
-    /// An event for the reaction point.
-    pub(in crate::nic) struct Feedback {
-        valid: bool,
-        qp: Bits<16>,
-        event: LawEvent,
-    }
-
-    struct News {
+    struct Pending {
         feedback: bool,
         gap: bool,
         expected: bool,
-        qp: Bits<16>,
+        qp: Qp,
         event: LawEvent,
     }
 }
@@ -30,68 +22,75 @@ new_block! {
     /// Runs each QP's byte counter, and picks out the reports that other blocks act on.
     ///
     /// `feedback` follows `applied` by two cycles. `upcoming` is the event one cycle before that. It never stalls.
-    pub(super) struct Informer(qps: usize) {
+    pub(super) struct FeedbackUnit(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// DCQCN's byte counter expires after this many times 64 bytes, or never if it is 0.
         pub rpg_byte_reset: Signal<In, Bits<20>>,
+        /// The registers for a fabric that loses packets.
         pub lossy: Signal<In, LossySettings>,
+        /// The event, one cycle before it is applied.
         pub upcoming: Signal<In, Event>,
+        /// The event that the ledger has applied.
         pub applied: Signal<In, Event>,
+        /// What the event that is applied did to its QP's bytes.
         pub outcome: Signal<In, Outcome>,
+        /// A loss, a reset or the byte counter's expiry, for the reaction point.
         pub feedback: Signal<Out, Feedback>,
-        /// For the notification point, and for Dart. Their QP is that of `feedback`.
+        /// The transport has reported a gap for the QP of `feedback`.
         pub gap: Signal<Out, bool>,
+        /// The transport expects a message for the QP of `feedback`.
         pub expected: Signal<Out, bool>,
         byte_counter: Quota = Quota::build(qps),
         counts_bytes: DFF<bool>,
-        news: DFF<News>,
-        told: DFF<News>,
-        event: Signal<Local, PacerEvent>,
+        pending: DFF<Pending>,
+        sent: DFF<Pending>,
     }
 }
 
-impl Logic for Informer {
-    #[hdl_gen]
+#[kernel]
+impl Logic for FeedbackUnit {
     fn update(&mut self) {
-        dff_setup!(self, clock, counts_bytes, news, told);
+        dff_setup!(self, clock, counts_bytes, pending, sent);
         clock!(self, clock, byte_counter);
-        self.feedback.next.valid = self.told.q.val().feedback;
-        self.feedback.next.qp = self.told.q.val().qp;
-        self.feedback.next.event = self.told.q.val().event;
-        self.gap.next = self.told.q.val().gap;
-        self.expected.next = self.told.q.val().expected;
-        self.event.next = self.applied.val().event;
+        let sent = self.sent.q.val();
+
+        self.feedback.next.valid = sent.feedback;
+        self.feedback.next.qp = sent.qp;
+        self.feedback.next.event = sent.event;
+        self.gap.next = sent.gap;
+        self.expected.next = sent.expected;
+        let event = self.applied.val().event;
 
         self.byte_counter.clear.next = self.clear.val();
         self.byte_counter.upcoming.next = self.upcoming.val();
         self.byte_counter.applied.next = self.applied.val();
-        self.byte_counter.quota.next = bit_cast::<26, 20>(self.rpg_byte_reset.val()) << 6;
+        self.byte_counter.quota.next = bit_cast::<QUOTA_BITS, _>(self.rpg_byte_reset.val()) << 6;
         self.byte_counter.effect.next.adds = self.outcome.val().granted;
-        self.byte_counter.effect.next.refunds = self.applied.val().valid
-            && (self.event.val() == PacerEvent::Unused || self.event.val() == PacerEvent::Cancel);
+        self.byte_counter.effect.next.refunds =
+            self.applied.val().valid && (event == PacerEvent::Unused || event == PacerEvent::Cancel);
         self.byte_counter.effect.next.restarts = self.applied.val().valid
-            && (self.event.val() == PacerEvent::Reset
-                || self.event.val() == PacerEvent::Cut
-                || self.event.val() == PacerEvent::Load);
+            && (event == PacerEvent::Reset || event == PacerEvent::Cut || event == PacerEvent::Load);
         self.counts_bytes.d.next = self.rpg_byte_reset.val().any();
 
-        self.news.d.next.feedback = false;
-        self.news.d.next.qp = self.applied.val().qp;
-        self.news.d.next.event = LawEvent::Bytes;
-        self.news.d.next.gap = self.applied.val().valid
-            && self.event.val() == PacerEvent::Gap
-            && self.lossy.val().cnp_on_out_of_sequence.any();
-        self.news.d.next.expected = self.applied.val().valid && self.event.val() == PacerEvent::Expect;
-        if self.event.val() == PacerEvent::Reset {
-            self.news.d.next.feedback = self.applied.val().valid;
-            self.news.d.next.event = LawEvent::Restart;
-        } else if self.event.val() == PacerEvent::Rewind || self.event.val() == PacerEvent::Timeout {
-            self.news.d.next.feedback = self.applied.val().valid && self.lossy.val().roce_slow_restart_en.any();
-            self.news.d.next.event = LawEvent::Loss;
+        self.pending.d.next.feedback = false;
+        self.pending.d.next.qp = self.applied.val().qp;
+        self.pending.d.next.event = LawEvent::Bytes;
+        self.pending.d.next.gap =
+            self.applied.val().valid && event == PacerEvent::Gap && self.lossy.val().cnp_on_out_of_sequence.any();
+        self.pending.d.next.expected = self.applied.val().valid && event == PacerEvent::Expect;
+        if event == PacerEvent::Reset {
+            self.pending.d.next.feedback = self.applied.val().valid;
+            self.pending.d.next.event = LawEvent::Restart;
+        } else if event == PacerEvent::Rewind || event == PacerEvent::Timeout {
+            self.pending.d.next.feedback = self.applied.val().valid && self.lossy.val().roce_slow_restart_en.any();
+            self.pending.d.next.event = LawEvent::Loss;
         }
 
-        self.told.d.next = self.news.q.val();
-        self.told.d.next.feedback =
-            self.news.q.val().feedback || (self.byte_counter.reached.val() && self.counts_bytes.q.val());
+        self.sent.d.next = self.pending.q.val();
+        self.sent.d.next.feedback =
+            self.pending.q.val().feedback || (self.byte_counter.reached.val() && self.counts_bytes.q.val());
     }
 }

@@ -3,28 +3,27 @@
 use super::{Event, PacerEvent};
 use crate::common::{Clear, Table, new_block, record};
 use crate::nic::Load;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     struct Account {
         open: bool,
-        encc: bool,
+        counts_rounds: bool,
         ipv6: bool,
         epoch: bool,
         /// A doorbell has come since the last flush. Until then, bytes that come back are the old connection's.
         rung: bool,
-        priority: Bits<3>,
-        mtu: Bits<13>,
+        priority: Priority,
+        mtu: Payload,
         /// 0 for none.
-        window: Bits<24>,
-        backlog: Bits<32>,
-        responses: Bits<32>,
-        in_flight: Bits<32>,
+        window: Window,
+        backlog: Bytes,
+        responses: Bytes,
+        in_flight: Bytes,
     }
 
     /// An event, decoded.
-    struct Orders {
+    struct Decoded {
         grant: bool,
         ring: bool,
         /// A doorbell, or bytes that come back.
@@ -46,21 +45,21 @@ record! {
         flushed: bool,
         /// No request was in flight before it.
         was_idle: bool,
-        in_flight: Bits<32>,
-        window: Bits<24>,
-        encc: bool,
+        in_flight: Bytes,
+        window: Window,
+        counts_rounds: bool,
         ipv6: bool,
         epoch: bool,
-        priority: Bits<3>,
+        priority: Priority,
     }
 
     /// One QP's bytes, for software.
     pub(in crate::nic) struct Balance {
         open: bool,
-        window: Bits<24>,
-        backlog: Bits<32>,
-        responses: Bits<32>,
-        in_flight: Bits<32>,
+        window: Window,
+        backlog: Bytes,
+        responses: Bytes,
+        in_flight: Bytes,
     }
 }
 
@@ -70,194 +69,204 @@ new_block! {
     /// `applied` and `outcome` follow `event` by three cycles, `announced` by one and `upcoming` by two. A limit's
     /// `window` comes with `upcoming`. `watched` follows `applied` by one cycle. It never stalls.
     pub(super) struct Ledger(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
+        /// The event to apply.
         pub event: Signal<In, Event>,
-        pub window: Signal<In, Bits<24>>,
+        /// The window of a limit that is `upcoming`.
+        pub window: Signal<In, Window>,
+        /// The event, two cycles before it is applied.
         pub announced: Signal<Out, Event>,
+        /// The event, one cycle before it is applied.
         pub upcoming: Signal<Out, Event>,
+        /// The event that the ledger has applied.
         pub applied: Signal<Out, Event>,
+        /// What the event that is applied did to its QP's bytes.
         pub outcome: Signal<Out, Outcome>,
-        pub watch_qp: Signal<In, Bits<16>>,
+        /// The QP that software watches.
+        pub watch_qp: Signal<In, Qp>,
+        /// That QP's bytes.
         pub watched: Signal<Out, Balance>,
         accounts: Table<Account> = Table::build(qps),
         reading: DFF<Event>,
         applying: DFF<Event>,
-        orders: DFF<Orders>,
+        decoded: DFF<Decoded>,
         done: DFF<Event>,
         result: DFF<Outcome>,
         balance: DFF<Account>,
         watch: DFF<Balance>,
-        account: Signal<Local, Account>,
         updated: Signal<Local, Account>,
         more: Signal<Local, bool>,
         /// Each has its borrow on top. Every sum has its own adder, so that none waits for a choice.
-        backlog_left: Signal<Local, Bits<33>>,
-        responses_left: Signal<Local, Bits<33>>,
-        in_flight_left: Signal<Local, Bits<33>>,
+        backlog_left: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
+        responses_left: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
+        in_flight_left: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
         has_room: Signal<Local, bool>,
         nothing: Constant<Balance> = Constant::new(Balance::default()),
-        no_orders: Constant<Orders> = Constant::new(Orders::default()),
+        no_event: Constant<Decoded> = Constant::new(Decoded::default()),
     }
 }
 
+#[kernel]
 impl Logic for Ledger {
-    #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, applying, orders, done, result, balance, watch);
+        dff_setup!(self, clock, reading, applying, decoded, done, result, balance, watch);
         clock!(self, clock, accounts);
-        self.announced.next = self.reading.q.val();
-        self.upcoming.next = self.applying.q.val();
+        let reading = self.reading.q.val();
+        let applying = self.applying.q.val();
+        let balance = self.balance.q.val();
+        let load = self.load.val();
+        let decoded = self.decoded.q.val();
+
+        self.announced.next = reading;
+        self.upcoming.next = applying;
         self.applied.next = self.done.q.val();
         self.outcome.next = self.result.q.val();
-        self.outcome.next.in_flight = self.balance.q.val().in_flight;
-        self.outcome.next.window = self.balance.q.val().window;
-        self.outcome.next.encc = self.balance.q.val().encc;
-        self.outcome.next.ipv6 = self.balance.q.val().ipv6;
-        self.outcome.next.may_send = self.balance.q.val().open
-            && (self.balance.q.val().responses.any()
-                || (self.balance.q.val().backlog.any()
-                    && (!self.balance.q.val().window.any()
-                        || self.balance.q.val().in_flight < bit_cast::<32, 24>(self.balance.q.val().window))));
+        self.outcome.next.in_flight = balance.in_flight;
+        self.outcome.next.window = balance.window;
+        self.outcome.next.counts_rounds = balance.counts_rounds;
+        self.outcome.next.ipv6 = balance.ipv6;
+        self.outcome.next.may_send = balance.open
+            && (balance.responses.any()
+                || (balance.backlog.any()
+                    && (!balance.window.any() || balance.in_flight < bit_cast::<BYTES_BITS, _>(balance.window))));
 
         self.watched.next = self.watch.q.val();
         if self.done.q.val().valid && self.done.q.val().qp == self.watch_qp.val() {
-            self.watch.d.next.open = self.balance.q.val().open;
-            self.watch.d.next.window = self.balance.q.val().window;
-            self.watch.d.next.backlog = self.balance.q.val().backlog;
-            self.watch.d.next.responses = self.balance.q.val().responses;
-            self.watch.d.next.in_flight = self.balance.q.val().in_flight;
+            self.watch.d.next.open = balance.open;
+            self.watch.d.next.window = balance.window;
+            self.watch.d.next.backlog = balance.backlog;
+            self.watch.d.next.responses = balance.responses;
+            self.watch.d.next.in_flight = balance.in_flight;
         }
 
         self.accounts.clear.next = self.clear.val();
         self.accounts.read.next = self.event.val().valid;
         self.accounts.address.next = self.event.val().qp;
         self.reading.d.next = self.event.val();
-        self.applying.d.next = self.reading.q.val();
-        self.orders.d.next.grant =
-            self.reading.q.val().event == PacerEvent::Turn || self.reading.q.val().event == PacerEvent::FirstTurn;
-        self.orders.d.next.ring = self.reading.q.val().event == PacerEvent::Doorbell;
-        self.more.next = self.reading.q.val().event == PacerEvent::Doorbell
-            || self.reading.q.val().event == PacerEvent::Rewind
-            || self.reading.q.val().event == PacerEvent::Timeout
-            || self.reading.q.val().event == PacerEvent::Unused
-            || self.reading.q.val().event == PacerEvent::Cancel;
-        self.orders.d.next.more_requests = self.more.val() && !self.reading.q.val().response;
-        self.orders.d.next.more_responses = self.more.val() && self.reading.q.val().response;
-        self.orders.d.next.retire = !self.reading.q.val().response
-            && (self.reading.q.val().event == PacerEvent::Acked
-                || self.reading.q.val().event == PacerEvent::Rewind
-                || self.reading.q.val().event == PacerEvent::Timeout
-                || self.reading.q.val().event == PacerEvent::Unused
-                || self.reading.q.val().event == PacerEvent::Cancel);
-        self.orders.d.next.reset = self.reading.q.val().event == PacerEvent::Reset;
-        self.orders.d.next.flush = self.reading.q.val().event == PacerEvent::Reset
-            || self.reading.q.val().event == PacerEvent::Flush
-            || self.reading.q.val().is_dropped
-            || (self.reading.q.val().event == PacerEvent::Load && self.load.val().flushes);
-        self.orders.d.next.load = self.reading.q.val().event == PacerEvent::Load;
-        self.orders.d.next.limit = self.reading.q.val().is_limit;
-        if !self.reading.q.val().valid {
-            self.orders.d.next = self.no_orders.val();
+        self.applying.d.next = reading;
+        self.decoded.d.next.grant = reading.event == PacerEvent::Turn || reading.event == PacerEvent::FirstTurn;
+        self.decoded.d.next.ring = reading.event == PacerEvent::Doorbell;
+        self.more.next = reading.event == PacerEvent::Doorbell
+            || reading.event == PacerEvent::Rewind
+            || reading.event == PacerEvent::Timeout
+            || reading.event == PacerEvent::Unused
+            || reading.event == PacerEvent::Cancel;
+        self.decoded.d.next.more_requests = self.more.val() && !reading.response;
+        self.decoded.d.next.more_responses = self.more.val() && reading.response;
+        self.decoded.d.next.retire = !reading.response
+            && (reading.event == PacerEvent::Acked
+                || reading.event == PacerEvent::Rewind
+                || reading.event == PacerEvent::Timeout
+                || reading.event == PacerEvent::Unused
+                || reading.event == PacerEvent::Cancel);
+        self.decoded.d.next.reset = reading.event == PacerEvent::Reset;
+        self.decoded.d.next.flush = reading.event == PacerEvent::Reset
+            || reading.event == PacerEvent::Flush
+            || reading.is_dropped
+            || (reading.event == PacerEvent::Load && load.flushes);
+        self.decoded.d.next.load = reading.event == PacerEvent::Load;
+        self.decoded.d.next.limit = reading.is_limit;
+        if !reading.valid {
+            self.decoded.d.next = self.no_event.val();
         }
 
-        self.account.next = self.accounts.current.val();
-        self.updated.next = self.account.val();
+        let account = self.accounts.current.val();
+        self.updated.next = account;
         self.backlog_left.next =
-            bit_cast::<33, 32>(self.account.val().backlog) - bit_cast::<33, 13>(self.account.val().mtu);
+            bit_cast::<{ BYTES_BITS + 1 }, _>(account.backlog) - bit_cast::<{ BYTES_BITS + 1 }, _>(account.mtu);
         self.responses_left.next =
-            bit_cast::<33, 32>(self.account.val().responses) - bit_cast::<33, 13>(self.account.val().mtu);
+            bit_cast::<{ BYTES_BITS + 1 }, _>(account.responses) - bit_cast::<{ BYTES_BITS + 1 }, _>(account.mtu);
         self.in_flight_left.next =
-            bit_cast::<33, 32>(self.account.val().in_flight) - bit_cast::<33, 32>(self.applying.q.val().bytes);
-        self.has_room.next = !self.account.val().window.any()
-            || ((self.account.val().in_flight & 0xff00_0000_u64) == 0
-                && (bit_cast::<25, 32>(self.account.val().in_flight & 0xff_ffff)
-                    - bit_cast::<25, 24>(self.account.val().window))
-                .get_bit(24));
-        self.done.d.next = self.applying.q.val();
+            bit_cast::<{ BYTES_BITS + 1 }, _>(account.in_flight) - bit_cast::<{ BYTES_BITS + 1 }, _>(applying.bytes);
+        self.has_room.next = !account.window.any()
+            || (!account.in_flight.get_bits::<{ BYTES_BITS - WINDOW_BITS }>(WINDOW_BITS).any()
+                && (bit_cast::<{ WINDOW_BITS + 1 }, _>(account.in_flight.get_bits::<WINDOW_BITS>(0))
+                    - bit_cast::<{ WINDOW_BITS + 1 }, _>(account.window))
+                .get_bit(WINDOW_BITS));
+        self.done.d.next = applying;
         self.result.d.next.granted = false;
-        self.result.d.next.priority = self.account.val().priority;
-        self.result.d.next.flushed = self.orders.q.val().flush;
-        self.result.d.next.epoch = self.account.val().epoch;
-        self.result.d.next.was_idle = !self.account.val().in_flight.any();
-        if self.orders.q.val().grant && self.account.val().responses.any() {
+        self.result.d.next.priority = account.priority;
+        self.result.d.next.flushed = decoded.flush;
+        self.result.d.next.epoch = account.epoch;
+        self.result.d.next.was_idle = !account.in_flight.any();
+        if decoded.grant && account.responses.any() {
             self.done.d.next.response = true;
-            self.done.d.next.bytes = bit_cast::<32, 13>(self.account.val().mtu);
-            self.result.d.next.whole = !self.responses_left.val().get_bit(32);
-            if self.responses_left.val().get_bit(32) {
-                self.done.d.next.bytes = self.account.val().responses & 0x1fff;
+            self.done.d.next.bytes = bit_cast::<BYTES_BITS, _>(account.mtu);
+            self.result.d.next.whole = !self.responses_left.val().get_bit(BYTES_BITS);
+            if self.responses_left.val().get_bit(BYTES_BITS) {
+                self.done.d.next.bytes = account.responses & PAYLOAD_MASK;
             }
-        } else if self.orders.q.val().grant {
+        } else if decoded.grant {
             self.done.d.next.response = false;
-            self.done.d.next.bytes = bit_cast::<32, 13>(self.account.val().mtu);
-            self.result.d.next.whole = !self.backlog_left.val().get_bit(32);
-            if self.backlog_left.val().get_bit(32) {
-                self.done.d.next.bytes = self.account.val().backlog & 0x1fff;
+            self.done.d.next.bytes = bit_cast::<BYTES_BITS, _>(account.mtu);
+            self.result.d.next.whole = !self.backlog_left.val().get_bit(BYTES_BITS);
+            if self.backlog_left.val().get_bit(BYTES_BITS) {
+                self.done.d.next.bytes = account.backlog & PAYLOAD_MASK;
             }
         }
 
-        if self.orders.q.val().ring && !self.account.val().open {
+        if decoded.ring && !account.open {
             self.done.d.next.event = PacerEvent::Refused;
-        } else if self.orders.q.val().ring {
+        } else if decoded.ring {
             self.updated.next.rung = true;
         }
-        if self.updated.val().rung && self.orders.q.val().more_responses {
-            self.updated.next.responses = self.account.val().responses + self.applying.q.val().bytes;
-        } else if self.updated.val().rung && self.orders.q.val().more_requests {
-            self.updated.next.backlog = self.account.val().backlog + self.applying.q.val().bytes;
+        if self.updated.val().rung && decoded.more_responses {
+            self.updated.next.responses = account.responses + applying.bytes;
+        } else if self.updated.val().rung && decoded.more_requests {
+            self.updated.next.backlog = account.backlog + applying.bytes;
         }
-        if self.orders.q.val().retire {
-            self.updated.next.in_flight = bit_cast::<32, 33>(self.in_flight_left.val());
-            if self.in_flight_left.val().get_bit(32) {
+        if decoded.retire {
+            self.updated.next.in_flight = bit_cast::<BYTES_BITS, _>(self.in_flight_left.val());
+            if self.in_flight_left.val().get_bit(BYTES_BITS) {
                 self.updated.next.in_flight = 0.into();
             }
         }
-        if self.orders.q.val().reset {
-            self.updated.next.epoch = !self.account.val().epoch;
+        if decoded.reset {
+            self.updated.next.epoch = !account.epoch;
         }
-        if self.orders.q.val().flush {
+        if decoded.flush {
             self.updated.next.rung = false;
             self.updated.next.backlog = 0.into();
             self.updated.next.responses = 0.into();
             self.updated.next.in_flight = 0.into();
         }
-        if self.orders.q.val().grant && self.account.val().open && self.account.val().responses.any() {
+        if decoded.grant && account.open && account.responses.any() {
             self.result.d.next.granted = true;
-            self.updated.next.responses = bit_cast::<32, 33>(self.responses_left.val());
-            if self.responses_left.val().get_bit(32) {
+            self.updated.next.responses = bit_cast::<BYTES_BITS, _>(self.responses_left.val());
+            if self.responses_left.val().get_bit(BYTES_BITS) {
                 self.updated.next.responses = 0.into();
             }
-        } else if self.orders.q.val().grant
-            && self.account.val().open
-            && self.account.val().backlog.any()
-            && self.has_room.val()
-        {
+        } else if decoded.grant && account.open && account.backlog.any() && self.has_room.val() {
             self.result.d.next.granted = true;
-            self.updated.next.in_flight = self.account.val().in_flight + bit_cast::<32, 13>(self.account.val().mtu);
-            self.updated.next.backlog = bit_cast::<32, 33>(self.backlog_left.val());
-            if self.backlog_left.val().get_bit(32) {
-                self.updated.next.in_flight = self.account.val().in_flight + (self.account.val().backlog & 0x1fff);
+            self.updated.next.in_flight = account.in_flight + bit_cast::<BYTES_BITS, _>(account.mtu);
+            self.updated.next.backlog = bit_cast::<BYTES_BITS, _>(self.backlog_left.val());
+            if self.backlog_left.val().get_bit(BYTES_BITS) {
+                self.updated.next.in_flight = account.in_flight + (account.backlog & PAYLOAD_MASK);
                 self.updated.next.backlog = 0.into();
             }
         }
 
-        if self.orders.q.val().load {
-            self.updated.next.open = self.load.val().open;
-            self.updated.next.encc = self.load.val().encc;
-            self.updated.next.ipv6 = self.load.val().ipv6;
-            self.updated.next.priority = self.load.val().priority;
-            self.updated.next.mtu = self.load.val().mtu;
-            self.result.d.next.priority = self.load.val().priority;
+        if decoded.load {
+            self.updated.next.open = load.setup.algorithm.open;
+            self.updated.next.counts_rounds = load.setup.algorithm.counts_rounds;
+            self.updated.next.ipv6 = load.setup.ipv6;
+            self.updated.next.priority = load.setup.priority;
+            self.updated.next.mtu = load.setup.mtu;
+            self.result.d.next.priority = load.setup.priority;
         }
         // The first limit of a QP comes before its load does.
-        if self.orders.q.val().limit {
+        if decoded.limit {
             self.updated.next.window = self.window.val();
-        } else if self.orders.q.val().load && !self.load.val().limited {
-            self.updated.next.window = self.load.val().window;
+        } else if decoded.load && !load.setup.algorithm.limited {
+            self.updated.next.window = load.setup.window;
         }
         self.balance.d.next = self.updated.val();
-        self.accounts.write.next = self.applying.q.val().valid;
+        self.accounts.write.next = applying.valid;
         self.accounts.updated.next = self.updated.val();
 
         if self.clear.val().active {

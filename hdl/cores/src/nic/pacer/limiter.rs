@@ -2,50 +2,50 @@
 
 use super::PacerEvent;
 use super::reciprocal::{Reciprocal, Update};
-use crate::common::{WideMultiplier, new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::common::{WideMultiplier, new_block};
+use crate::nic::Limit;
+use crate::prelude::*;
 
-record! {
-    /// The most that a QP may send, whatever DCQCN allows. Its window is a round trip at that rate.
-    pub(in crate::nic) struct Limit {
-        valid: bool,
-        qp: Bits<16>,
-        rate: Bits<24>,
-        /// In 1/16 us.
-        round_trip: Bits<14>,
-        /// DCQCN is being restarted, so its rate holds no longer.
-        lifts_dcqcn: bool,
-    }
-}
+/// A rate times a round trip, without this many bits, is bytes.
+const WINDOW_SHIFT: usize = RATE_FRACTION + TICK_FRACTION + 3;
+/// What of that product exceeds every window.
+const EXCESS_BITS: usize = RATE_BITS + ROUND_TRIP_BITS - WINDOW_SHIFT - WINDOW_BITS;
 
 new_block! {
     /// A `limit` is `announced` after four cycles, in which turns make way for it. Its `window` follows that by three
     /// and its `pace` by four, which is when the ledger and the meter get to it. It never stalls.
     pub(super) struct Limiter() {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// A QP's new limit.
         pub limit: Signal<In, Limit>,
         /// Bit k: one is `announced` k + 1 cycles from now.
         pub claims: Signal<Out, Bits<4>>,
+        /// The same, when the intake is to take it.
         pub announced: Signal<Out, Limit>,
-        pub window: Signal<Out, Bits<24>>,
+        /// Its window: a round trip at its rate.
+        pub window: Signal<Out, Window>,
+        /// Its pace.
         pub pace: Signal<Out, Update>,
         reciprocal: Reciprocal = Reciprocal::build(),
         in_flight: WideMultiplier,
         coming: [DFF<Limit>; 3],
         taken: DFF<Limit>,
-        bounded: DFF<Bits<24>>,
+        bounded: DFF<Window>,
         earlier: Signal<Local, Limit>,
     }
 }
 
+#[kernel]
 impl Logic for Limiter {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, taken, bounded);
         clock!(self, clock, reciprocal, in_flight);
-        self.announced.next = self.taken.q.val();
+        let taken = self.taken.q.val();
+
+        self.announced.next = taken;
         self.window.next = self.bounded.q.val();
         self.pace.next = self.reciprocal.update.val();
         self.earlier.next = self.limit.val();
@@ -60,16 +60,16 @@ impl Logic for Limiter {
         self.taken.d.next = self.earlier.val();
 
         self.reciprocal.reset.next = self.reset.val();
-        self.reciprocal.new_rate.next.valid = self.taken.q.val().valid;
-        self.reciprocal.new_rate.next.qp = self.taken.q.val().qp;
+        self.reciprocal.new_rate.next.valid = taken.valid;
+        self.reciprocal.new_rate.next.qp = taken.qp;
         self.reciprocal.new_rate.next.event = PacerEvent::Rate;
-        self.reciprocal.new_rate.next.rate = self.taken.q.val().rate;
+        self.reciprocal.new_rate.next.rate = taken.rate;
 
-        self.in_flight.a.next = self.taken.q.val().rate;
-        self.in_flight.b.next = bit_cast::<16, 14>(self.taken.q.val().round_trip);
-        self.bounded.d.next = self.in_flight.product.val().get_bits::<24>(11) | 1;
-        if self.in_flight.product.val().get_bits::<3>(35).any() {
-            self.bounded.d.next = 0xff_ffff.into();
+        self.in_flight.a.next = taken.rate;
+        self.in_flight.b.next = bit_cast::<16, _>(taken.round_trip);
+        self.bounded.d.next = self.in_flight.product.val().get_bits::<WINDOW_BITS>(WINDOW_SHIFT) | 1;
+        if self.in_flight.product.val().get_bits::<EXCESS_BITS>(WINDOW_SHIFT + WINDOW_BITS).any() {
+            self.bounded.d.next = !bits::<WINDOW_BITS>(0);
         }
     }
 }

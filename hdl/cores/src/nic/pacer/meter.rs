@@ -6,20 +6,26 @@ use super::{Event, PacerEvent};
 use crate::common::{Clear, Multiplier, Table, new_block, record};
 use crate::nic::Load;
 use crate::nic::registers::PacerSettings;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
+
+quantities! {
+    /// A shift above a mantissa, so that the slower of two is the greater.
+    Pace: PACE_BITS = SHIFT_BITS + MANTISSA_BITS;
+}
+
+/// The bits of a gap's product that lie below a [`Moment`].
+const GAP_FRACTION: usize = 14;
 
 record! {
     struct Reading {
-        /// The paces of DCQCN and of the limit, or 0 for none. Each is a shift above a mantissa, so the slower is the
-        /// greater.
-        pace: Bits<21>,
-        limit: Bits<21>,
-        last_wire_bytes: Bits<14>,
+        /// The paces of DCQCN and of the limit, or 0 for none.
+        pace: Pace,
+        limit: Pace,
+        last_wire_bytes: WireBytes,
     }
 
     /// An event, decoded.
-    struct Orders {
+    struct Decoded {
         sets_pace: bool,
         drops_pace: bool,
         sets_limit: bool,
@@ -31,7 +37,7 @@ record! {
     /// An event, with all that the later stages need of it.
     pub(super) struct Metered {
         valid: bool,
-        qp: Bits<16>,
+        qp: Qp,
         event: PacerEvent,
         granted: bool,
         /// It moves the last packet's end, or gives time back.
@@ -39,8 +45,8 @@ record! {
         refunds: bool,
         whole: bool,
         may_send: bool,
-        priority: Bits<3>,
-        wire_bytes: Bits<14>,
+        priority: Priority,
+        wire_bytes: WireBytes,
     }
 }
 
@@ -51,44 +57,61 @@ new_block! {
     /// `sized` follows `applied` by one cycle, `upcoming` by two, and `timed` and `gap` by three; other events' `gap`
     /// is 0. `announced` and `imminent` are the event two cycles and one before it is `applied`. It never stalls.
     pub(super) struct Meter(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// The pacer's registers.
         pub settings: Signal<In, PacerSettings>,
+        /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
+        /// The event, two cycles before it is applied.
         pub announced: Signal<In, Event>,
+        /// The event, one cycle before it is applied.
         pub imminent: Signal<In, Event>,
+        /// The event that the ledger has applied.
         pub applied: Signal<In, Event>,
+        /// What the event that is applied did to its QP's bytes.
         pub outcome: Signal<In, Outcome>,
         /// With a limit that is `applied`.
         pub limit_pace: Signal<In, Update>,
+        /// The event with its bytes on the wire.
         pub sized: Signal<Out, Metered>,
+        /// The same, a cycle before it is timed.
         pub upcoming: Signal<Out, Metered>,
+        /// The same, with its gap.
         pub timed: Signal<Out, Metered>,
-        pub gap: Signal<Out, Bits<36>>,
+        /// The time that those bytes take.
+        pub gap: Signal<Out, Moment>,
         readings: Table<Reading> = Table::build(qps),
-        unshifted: Multiplier<14, 16, 30>,
+        unshifted: Multiplier<WIRE_BYTES_BITS, MANTISSA_BITS, { WIRE_BYTES_BITS + MANTISSA_BITS }>,
         sizing: DFF<Metered>,
         multiplied: DFF<Metered>,
         shifted: DFF<Metered>,
-        orders: DFF<Orders>,
-        slower: DFF<Bits<21>>,
-        later_shift: DFF<Bits<5>>,
-        duration: DFF<Bits<36>>,
-        reading: Signal<Local, Reading>,
+        decoded: DFF<Decoded>,
+        slower: DFF<Pace>,
+        later_shift: DFF<Shift>,
+        duration: DFF<Moment>,
         updated: Signal<Local, Reading>,
         is_new_rate: Signal<Local, bool>,
-        overhead: Signal<Local, Bits<8>>,
-        packet: Signal<Local, Bits<14>>,
+        overhead: Signal<Local, Overhead>,
+        packet: Signal<Local, WireBytes>,
     }
 }
 
+#[kernel]
 impl Logic for Meter {
-    #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sizing, multiplied, shifted, orders, slower, later_shift, duration);
+        dff_setup!(self, clock, sizing, multiplied, shifted, decoded, slower, later_shift, duration);
         clock!(self, clock, readings, unshifted);
+        let multiplied = self.multiplied.q.val();
+        let imminent = self.imminent.val();
+        let decoded = self.decoded.q.val();
+        let applied = self.applied.val();
+        let outcome = self.outcome.val();
+
         self.sized.next = self.sizing.q.val();
-        self.upcoming.next = self.multiplied.q.val();
+        self.upcoming.next = multiplied;
         self.timed.next = self.shifted.q.val();
         self.gap.next = self.duration.q.val();
 
@@ -96,74 +119,78 @@ impl Logic for Meter {
         self.readings.read.next = self.announced.val().valid;
         self.readings.address.next = self.announced.val().qp;
 
-        self.is_new_rate.next = self.imminent.val().valid
-            && (self.imminent.val().event == PacerEvent::Rate
-                || self.imminent.val().event == PacerEvent::Cut
-                || self.imminent.val().event == PacerEvent::Load);
-        self.orders.d.next.sets_pace = self.is_new_rate.val() && !self.imminent.val().is_limit;
-        self.orders.d.next.sets_limit = self.is_new_rate.val() && self.imminent.val().is_limit;
-        self.orders.d.next.drops_pace = self.is_new_rate.val() && self.imminent.val().lifts_dcqcn;
-        self.orders.d.next.drops_limit =
-            self.imminent.val().valid && self.imminent.val().event == PacerEvent::Load && !self.load.val().limited;
-        self.orders.d.next.rebooks = self.is_new_rate.val();
-        self.orders.d.next.lacks_overhead = self.imminent.val().event == PacerEvent::Unused;
+        self.is_new_rate.next = imminent.valid
+            && (imminent.event == PacerEvent::Rate
+                || imminent.event == PacerEvent::Cut
+                || imminent.event == PacerEvent::Load);
+        self.decoded.d.next.sets_pace = self.is_new_rate.val() && !imminent.is_limit;
+        self.decoded.d.next.sets_limit = self.is_new_rate.val() && imminent.is_limit;
+        self.decoded.d.next.drops_pace = self.is_new_rate.val() && imminent.lifts_dcqcn;
+        self.decoded.d.next.drops_limit =
+            imminent.valid && imminent.event == PacerEvent::Load && !self.load.val().setup.algorithm.limited;
+        self.decoded.d.next.rebooks = self.is_new_rate.val();
+        self.decoded.d.next.lacks_overhead = imminent.event == PacerEvent::Unused;
 
-        self.reading.next = self.readings.current.val();
-        self.updated.next = self.reading.val();
-        if self.orders.q.val().drops_pace {
+        let reading = self.readings.current.val();
+        self.updated.next = reading;
+        if decoded.drops_pace {
             self.updated.next.pace = 0.into();
-        } else if self.orders.q.val().sets_pace {
+        } else if decoded.sets_pace {
             self.updated.next.pace =
-                (bit_cast::<21, 5>(self.applied.val().shift) << 16) | bit_cast::<21, 16>(self.applied.val().mantissa);
+                placed_at::<PACE_BITS>(applied.shift, MANTISSA_BITS) | bit_cast::<PACE_BITS, _>(applied.mantissa);
         }
-        if self.orders.q.val().drops_limit {
+        if decoded.drops_limit {
             self.updated.next.limit = 0.into();
-        } else if self.orders.q.val().sets_limit {
-            self.updated.next.limit = (bit_cast::<21, 5>(self.limit_pace.val().shift) << 16)
-                | bit_cast::<21, 16>(self.limit_pace.val().mantissa);
+        } else if decoded.sets_limit {
+            self.updated.next.limit = placed_at::<PACE_BITS>(self.limit_pace.val().shift, MANTISSA_BITS)
+                | bit_cast::<PACE_BITS, _>(self.limit_pace.val().mantissa);
         }
         self.slower.d.next = self.updated.val().pace;
-        if (bit_cast::<22, 21>(self.updated.val().pace) - bit_cast::<22, 21>(self.updated.val().limit)).get_bit(21) {
+        if (bit_cast::<{ PACE_BITS + 1 }, _>(self.updated.val().pace)
+            - bit_cast::<{ PACE_BITS + 1 }, _>(self.updated.val().limit))
+        .get_bit(PACE_BITS)
+        {
             self.slower.d.next = self.updated.val().limit;
         }
         self.overhead.next = self.settings.val().packet_overhead;
-        if self.outcome.val().ipv6 {
+        if outcome.ipv6 {
             self.overhead.next = self.settings.val().packet_overhead_ipv6;
         }
-        self.packet.next =
-            bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff) + bit_cast::<14, 8>(self.overhead.val());
-        if self.outcome.val().granted {
+        self.packet.next = bit_cast::<WIRE_BYTES_BITS, _>(applied.bytes & PAYLOAD_MASK)
+            + bit_cast::<WIRE_BYTES_BITS, _>(self.overhead.val());
+        if outcome.granted {
             self.updated.next.last_wire_bytes = self.packet.val();
         }
-        self.readings.write.next = self.applied.val().valid;
+        self.readings.write.next = applied.valid;
         self.readings.updated.next = self.updated.val();
 
-        self.sizing.d.next.valid = self.applied.val().valid;
-        self.sizing.d.next.qp = self.applied.val().qp;
-        self.sizing.d.next.event = self.applied.val().event;
-        self.sizing.d.next.granted = self.outcome.val().granted;
-        self.sizing.d.next.rebooks = self.orders.q.val().rebooks;
-        self.sizing.d.next.refunds = self.applied.val().valid
-            && (self.applied.val().event == PacerEvent::Unused || self.applied.val().event == PacerEvent::Cancel);
-        self.sizing.d.next.whole = self.outcome.val().whole;
-        self.sizing.d.next.may_send = self.outcome.val().may_send;
-        self.sizing.d.next.priority = self.outcome.val().priority;
+        self.sizing.d.next.valid = applied.valid;
+        self.sizing.d.next.qp = applied.qp;
+        self.sizing.d.next.event = applied.event;
+        self.sizing.d.next.granted = outcome.granted;
+        self.sizing.d.next.rebooks = decoded.rebooks;
+        self.sizing.d.next.refunds =
+            applied.valid && (applied.event == PacerEvent::Unused || applied.event == PacerEvent::Cancel);
+        self.sizing.d.next.whole = outcome.whole;
+        self.sizing.d.next.may_send = outcome.may_send;
+        self.sizing.d.next.priority = outcome.priority;
         self.sizing.d.next.wire_bytes = self.packet.val();
-        if self.orders.q.val().rebooks {
-            self.sizing.d.next.wire_bytes = self.reading.val().last_wire_bytes;
-        } else if self.orders.q.val().lacks_overhead {
-            self.sizing.d.next.wire_bytes = bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff);
+        if decoded.rebooks {
+            self.sizing.d.next.wire_bytes = reading.last_wire_bytes;
+        } else if decoded.lacks_overhead {
+            self.sizing.d.next.wire_bytes = bit_cast::<WIRE_BYTES_BITS, _>(applied.bytes & PAYLOAD_MASK);
         }
 
         self.unshifted.a.next = self.sizing.q.val().wire_bytes;
-        self.unshifted.b.next = self.slower.q.val().get_bits::<16>(0);
+        self.unshifted.b.next = self.slower.q.val().get_bits::<MANTISSA_BITS>(0);
         self.multiplied.d.next = self.sizing.q.val();
-        self.later_shift.d.next = self.slower.q.val().get_bits::<5>(16);
-        self.shifted.d.next = self.multiplied.q.val();
+        self.later_shift.d.next = self.slower.q.val().get_bits::<SHIFT_BITS>(MANTISSA_BITS);
+        self.shifted.d.next = multiplied;
         self.duration.d.next = 0.into();
-        if self.multiplied.q.val().granted || self.multiplied.q.val().rebooks || self.multiplied.q.val().refunds {
-            self.duration.d.next =
-                (bit_cast::<50, 30>(self.unshifted.product.val()) << self.later_shift.q.val()).get_bits::<36>(14);
+        if multiplied.granted || multiplied.rebooks || multiplied.refunds {
+            self.duration.d.next = (bit_cast::<{ MOMENT_BITS + GAP_FRACTION }, _>(self.unshifted.product.val())
+                << self.later_shift.q.val())
+            .get_bits::<MOMENT_BITS>(GAP_FRACTION);
         }
 
         if self.clear.val().active {

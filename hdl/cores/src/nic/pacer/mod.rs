@@ -10,7 +10,6 @@
 //!
 //! Each stage owns one table and changes an entry within a cycle, so any event may follow any other.
 
-mod advisor;
 mod alarms;
 mod caps;
 mod feedback;
@@ -22,24 +21,23 @@ mod quota;
 mod ready;
 mod reciprocal;
 mod rounds;
+mod rto_estimator;
 mod schedule;
 mod unanswered;
 
-pub(super) use advisor::Expiry;
-pub(super) use feedback::Feedback;
-pub(super) use limiter::Limit;
-pub(super) use rounds::Round;
+pub(super) use rto_estimator::Expiry;
 pub use schedule::PacerCommit;
 
 use super::ports::{DoorbellPort, GrantPort, ReportPort};
-use super::reaction::{LawCommit, LawEvent};
+use super::reaction::{Feedback, LawCommit, LawEvent};
 use super::registers::{LossySettings, PacerSettings};
 use super::transmit::Handover;
-use super::{ForQp, Load, Sizing};
-use crate::common::{Clearer, Fifo, Optional, choice, counting, new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
-use weir_model::nic::{Algorithm, Algorithms};
+use super::{ForQp, Limit, Load, Round, Sizing};
+use crate::common::{Clearer, Fifo, LUT_DEPTH, Optional, choice, counting, new_block, record};
+use crate::prelude::*;
+
+/// Granting stops while this many entries wait in one of the queues that leave the pacer.
+const PILE: usize = 8;
 
 choice! {
     /// Why the pacer looks at a QP.
@@ -80,12 +78,12 @@ choice! {
 record! {
     struct Event {
         valid: bool,
-        qp: Bits<16>,
+        qp: Qp,
         event: PacerEvent,
-        bytes: Bits<32>,
+        bytes: Bytes,
         response: bool,
-        mantissa: Bits<16>,
-        shift: Bits<5>,
+        mantissa: Mantissa,
+        shift: Shift,
         /// The new rate is a [`Limit`], whose window and pace come from the limiter.
         is_limit: bool,
         lifts_dcqcn: bool,
@@ -94,16 +92,16 @@ record! {
     }
 
     /// What software asks of the pacer alone.
-    pub(super) struct Errand {
+    pub(super) struct PacerCommand {
         valid: bool,
-        qp: Bits<16>,
+        qp: Qp,
         /// Otherwise it only looks at the QP, for the `watch_` registers.
         flushes: bool,
     }
 
     struct Grant {
-        qp: Bits<16>,
-        allowance: Bits<13>,
+        qp: Qp,
+        allowance: Payload,
         user: Bits<10>,
     }
 }
@@ -114,73 +112,110 @@ new_block! {
     /// It applies one event in each cycle, and gives a grant in at most every second. A priority gets none while it is
     /// `paused` or at its cap, and none does while grants, rates, rounds or feedback pile up. A `limit` never waits,
     /// and commits after 13 cycles.
-    pub(super) struct Pacer(qps: usize, algorithms: Algorithms) {
+    ///
+    /// Limits come by a path of their own, which no queue delays. A limit that meets a grant goes first, and the grant
+    /// a cycle later. The pacer keeps both laws' rates, and books at the lower.
+    pub(super) struct Pacer(qps: usize, has_limits: bool, counts_rounds: bool) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// The pacer's registers.
         pub settings: Signal<In, PacerSettings>,
+        /// The registers for a fabric that loses packets.
         pub lossy: Signal<In, LossySettings>,
+        /// DCQCN's byte counter expires after this many times 64 bytes, or never if it is 0.
         pub rpg_byte_reset: Signal<In, Bits<20>>,
+        /// How many QPs there are, and are in use.
         pub sizing: Signal<In, Sizing>,
-        pub now: Signal<In, Bits<36>>,
+        /// The time.
+        pub now: Signal<In, Moment>,
+        /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
-        pub paused: Signal<In, Bits<8>>,
+        /// The priorities that are paused.
+        pub paused: Signal<In, Priorities>,
+        /// A frame from the transport has ended, and may answer a grant.
         pub handover: Signal<In, Handover>,
+        /// Answers to grants wait, so frames from the transport are to stop.
         pub answers_pile_up: Signal<Out, bool>,
+        /// The transport has answered a grant that it did not have.
         pub surplus_answer: Signal<Out, bool>,
-        pub capped: Signal<Out, Bits<8>>,
-        pub errand: Signal<In, Errand>,
-        pub errand_taken: Signal<Out, bool>,
-        pub watch_qp: Signal<In, Bits<16>>,
+        /// The priorities that are at `grant_cap`.
+        pub capped: Signal<Out, Priorities>,
+        /// A QP to flush or to watch. It stays until it is taken.
+        pub command: Signal<In, PacerCommand>,
+        /// That command is taken.
+        pub command_taken: Signal<Out, bool>,
+        /// The QP that software watches.
+        pub watch_qp: Signal<In, Qp>,
+        /// That QP's bytes.
         pub watched: Signal<Out, ledger::Balance>,
-        pub watched_unanswered: Signal<Out, Bits<19>>,
+        /// Its grants that are not yet answered.
+        pub watched_unanswered: Signal<Out, Outstanding>,
+        /// What the reaction point did.
         pub law: Signal<In, LawCommit>,
+        /// A QP's new limit, which never waits.
         pub limit: Signal<In, Limit>,
+        /// A round's end or a reset, for the QP's limit.
         pub round: Signal<Out, Round>,
+        /// That round is taken.
         pub round_taken: Signal<In, bool>,
+        /// New rates wait, so their sources are to stop.
         pub updates_pile_up: Signal<Out, bool>,
+        /// A loss, a reset or the byte counter's expiry, for the reaction point.
         pub feedback: Signal<Out, Feedback>,
+        /// That feedback is taken.
         pub feedback_taken: Signal<In, bool>,
+        /// A QP for which the transport reported a gap.
         pub gap: Signal<Out, ForQp>,
+        /// That gap is taken.
         pub gap_taken: Signal<In, bool>,
+        /// A QP to which the transport expects a message.
         pub expected: Signal<Out, ForQp>,
+        /// That QP is taken.
         pub expected_taken: Signal<In, bool>,
+        /// A timeout that the transport reported.
         pub expiry: Signal<Out, Expiry>,
+        /// Doorbells from the transport.
         pub doorbells: DoorbellPort,
+        /// Reports from the transport.
         pub reports: ReportPort,
+        /// Grants to the transport.
         pub grants: GrantPort,
+        /// What the pacer did.
         pub commit: Signal<Out, PacerCommit>,
         clearer: Clearer = Clearer::build(qps),
         time_clearer: Clearer = Clearer::build(qps),
         ticket_clearer: Clearer = Clearer::build(qps),
         reciprocal: reciprocal::Reciprocal = reciprocal::Reciprocal::build(),
-        limiter: Optional<limiter::Limiter> = Optional::new(algorithms.has_limits(), limiter::Limiter::build()),
+        limiter: Optional<limiter::Limiter> = Optional::new(has_limits, limiter::Limiter::build()),
         intake: intake::Intake = intake::Intake::build(),
         ledger: ledger::Ledger = ledger::Ledger::build(qps),
-        advisor: advisor::Advisor = advisor::Advisor::build(qps),
-        rounds: Optional<rounds::Rounds> = Optional::new(algorithms.has(Algorithm::Encc), rounds::Rounds::build(qps)),
-        informer: feedback::Informer = feedback::Informer::build(qps),
+        rto_estimator: rto_estimator::RtoEstimator = rto_estimator::RtoEstimator::build(qps),
+        rounds: Optional<rounds::Rounds> = Optional::new(counts_rounds, rounds::Rounds::build(qps)),
+        feedback_unit: feedback::FeedbackUnit = feedback::FeedbackUnit::build(qps),
         meter: meter::Meter = meter::Meter::build(qps),
         schedule: schedule::Schedule = schedule::Schedule::build(qps),
         alarms: alarms::Alarms = alarms::Alarms::build(qps),
         ready: ready::ReadyQueues = ready::ReadyQueues::build(qps),
         unanswered: unanswered::Unanswered = unanswered::Unanswered::build(qps),
         caps: caps::Caps,
-        grant_queue: Fifo<Grant>,
+        grant_queue: Fifo<Grant> = Fifo::build(LUT_DEPTH, PILE),
         /// A queue for each taker, which can then lie beside it.
-        feedback_queue: Fifo<Feedback>,
-        gap_queue: Fifo<Bits<16>>,
-        expected_queue: Fifo<Bits<16>>,
-        round_queue: Fifo<Round>,
+        feedback_queue: Fifo<Feedback> = Fifo::build(LUT_DEPTH, PILE),
+        gap_queue: Fifo<Qp> = Fifo::build(LUT_DEPTH, PILE),
+        expected_queue: Fifo<Qp> = Fifo::build(LUT_DEPTH, PILE),
+        round_queue: Fifo<Round> = Fifo::build(LUT_DEPTH, PILE),
         grant: DFF<Grant>,
         feedback_piles_up: DFF<bool>,
-        allowed: DFF<Bits<8>>,
+        allowed: DFF<Priorities>,
     }
 }
 
 counting!(Pacer: intake);
 
+#[kernel]
 impl Logic for Pacer {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, grant, feedback_piles_up, allowed);
         clock!(
@@ -190,7 +225,7 @@ impl Logic for Pacer {
             reciprocal,
             intake,
             ledger,
-            advisor,
+            rto_estimator,
             meter,
             schedule,
             alarms,
@@ -207,83 +242,93 @@ impl Logic for Pacer {
             time_clearer,
             ticket_clearer,
             limiter,
-            informer,
+            feedback_unit,
             rounds,
             gap_queue,
             expected_queue,
             round_queue
         );
+        let clear = self.clearer.clear.val();
+        let law = self.law.val();
+        let sizing = self.sizing.val();
+        let upcoming = self.ledger.upcoming.val();
+        let applied = self.ledger.applied.val();
+        let outcome = self.ledger.outcome.val();
+        let settings = self.settings.val();
+        let next_grant = self.grant_queue.head.val();
+        let feedback = self.feedback_unit.feedback.val();
+
         self.clearer.reset.next = self.reset.val();
         self.time_clearer.reset.next = self.reset.val();
         self.ticket_clearer.reset.next = self.reset.val();
         self.commit.next = self.schedule.commit.val();
         self.updates_pile_up.next = self.intake.updates_pile_up.val();
 
-        self.reciprocal.reset.next = self.clearer.clear.val().active;
-        self.reciprocal.new_rate.next.valid = self.law.val().update;
-        self.reciprocal.new_rate.next.qp = self.law.val().qp;
-        self.reciprocal.new_rate.next.rate = self.law.val().rate;
-        if self.law.val().event == LawEvent::Load {
+        self.reciprocal.reset.next = clear.active;
+        self.reciprocal.new_rate.next.valid = law.update;
+        self.reciprocal.new_rate.next.qp = law.qp;
+        self.reciprocal.new_rate.next.rate = law.rate;
+        if law.event == LawEvent::Load {
             self.reciprocal.new_rate.next.event = PacerEvent::Load;
-        } else if self.law.val().cut {
+        } else if law.cut {
             self.reciprocal.new_rate.next.event = PacerEvent::Cut;
         } else {
             self.reciprocal.new_rate.next.event = PacerEvent::Rate;
         }
 
-        self.limiter.reset.next = self.clearer.clear.val().active;
+        self.limiter.reset.next = clear.active;
         self.limiter.limit.next = self.limit.val();
 
-        self.intake.reset.next = self.clearer.clear.val().active;
-        self.intake.sizing.next = self.sizing.val();
+        self.intake.reset.next = clear.active;
+        self.intake.sizing.next = sizing;
         self.intake.limit.next = self.limiter.announced.val();
         self.intake.turn.next = self.ready.turn.val();
         self.intake.update.next = self.reciprocal.update.val();
-        self.intake.errand.next = self.errand.val();
-        self.errand_taken.next = self.intake.errand_taken.val();
+        self.intake.command.next = self.command.val();
+        self.command_taken.next = self.intake.command_taken.val();
         self.intake.hold.next = self.feedback_piles_up.q.val();
         DoorbellPort::link(&mut self.doorbells, &mut self.intake.doorbells);
         ReportPort::link(&mut self.reports, &mut self.intake.reports);
 
-        self.ledger.clear.next = self.clearer.clear.val();
+        self.ledger.clear.next = clear;
         self.ledger.load.next = self.load.val();
         self.ledger.event.next = self.intake.event.val();
         self.ledger.window.next = self.limiter.window.val();
-        self.ledger.watch_qp.next = self.watch_qp.val() & self.sizing.val().last_qp;
+        self.ledger.watch_qp.next = self.watch_qp.val() & sizing.last_qp;
         self.watched.next = self.ledger.watched.val();
 
-        self.advisor.clear.next = self.clearer.clear.val();
-        self.advisor.settings.next = self.lossy.val();
-        self.advisor.now.next = self.now.val().get_bits::<16>(18);
-        self.advisor.announced.next = self.ledger.announced.val();
-        self.advisor.upcoming.next = self.ledger.upcoming.val();
-        self.advisor.applied.next = self.ledger.applied.val();
-        self.advisor.outcome.next = self.ledger.outcome.val();
-        self.expiry.next = self.advisor.expiry.val();
+        self.rto_estimator.clear.next = clear;
+        self.rto_estimator.settings.next = self.lossy.val();
+        self.rto_estimator.now.next = self.now.val().get_bits::<16>(MOMENT_FRACTION);
+        self.rto_estimator.announced.next = self.ledger.announced.val();
+        self.rto_estimator.upcoming.next = upcoming;
+        self.rto_estimator.applied.next = applied;
+        self.rto_estimator.outcome.next = outcome;
+        self.expiry.next = self.rto_estimator.expiry.val();
 
-        self.rounds.clear.next = self.clearer.clear.val();
-        self.rounds.upcoming.next = self.ledger.upcoming.val();
-        self.rounds.applied.next = self.ledger.applied.val();
-        self.rounds.outcome.next = self.ledger.outcome.val();
+        self.rounds.clear.next = clear;
+        self.rounds.upcoming.next = upcoming;
+        self.rounds.applied.next = applied;
+        self.rounds.outcome.next = outcome;
 
-        self.informer.clear.next = self.clearer.clear.val();
-        self.informer.lossy.next = self.lossy.val();
-        self.informer.rpg_byte_reset.next = self.rpg_byte_reset.val();
-        self.informer.upcoming.next = self.ledger.upcoming.val();
-        self.informer.applied.next = self.ledger.applied.val();
-        self.informer.outcome.next = self.ledger.outcome.val();
+        self.feedback_unit.clear.next = clear;
+        self.feedback_unit.lossy.next = self.lossy.val();
+        self.feedback_unit.rpg_byte_reset.next = self.rpg_byte_reset.val();
+        self.feedback_unit.upcoming.next = upcoming;
+        self.feedback_unit.applied.next = applied;
+        self.feedback_unit.outcome.next = outcome;
 
         self.meter.clear.next = self.time_clearer.clear.val();
         self.meter.load.next = self.load.val();
-        self.meter.settings.next = self.settings.val();
+        self.meter.settings.next = settings;
         self.meter.limit_pace.next = self.limiter.pace.val();
         self.meter.announced.next = self.ledger.announced.val();
-        self.meter.imminent.next = self.ledger.upcoming.val();
-        self.meter.applied.next = self.ledger.applied.val();
-        self.meter.outcome.next = self.ledger.outcome.val();
+        self.meter.imminent.next = upcoming;
+        self.meter.applied.next = applied;
+        self.meter.outcome.next = outcome;
 
         self.schedule.clear.next = self.time_clearer.clear.val();
-        self.schedule.pacer_slack.next = self.settings.val().pacer_slack;
+        self.schedule.pacer_slack.next = settings.pacer_slack;
         self.schedule.now.next = self.now.val();
         self.schedule.announced.next = self.meter.sized.val();
         self.schedule.upcoming.next = self.meter.upcoming.val();
@@ -292,7 +337,7 @@ impl Logic for Pacer {
         self.schedule.queued.next = self.ready.queued.val();
 
         self.alarms.clear.next = self.ticket_clearer.clear.val();
-        self.alarms.last_in_use.next = self.sizing.val().last_in_use;
+        self.alarms.last_in_use.next = sizing.last_in_use;
         self.alarms.now.next = self.now.val();
         self.alarms.alarm.next = self.schedule.alarm.val();
         self.alarms.taken.next = self.ready.woken_taken.val();
@@ -303,12 +348,12 @@ impl Logic for Pacer {
         self.ready.claims.next = self.limiter.claims.val();
         self.ready.allowed.next = self.allowed.q.val();
 
-        self.unanswered.clear.next = self.clearer.clear.val();
-        self.unanswered.sizing.next = self.sizing.val();
-        self.unanswered.packet_overhead.next = self.settings.val().packet_overhead;
+        self.unanswered.clear.next = clear;
+        self.unanswered.sizing.next = sizing;
+        self.unanswered.packet_overhead.next = settings.packet_overhead;
         self.unanswered.announced.next = self.ledger.announced.val();
-        self.unanswered.applied.next = self.ledger.applied.val();
-        self.unanswered.outcome.next = self.ledger.outcome.val();
+        self.unanswered.applied.next = applied;
+        self.unanswered.outcome.next = outcome;
         self.unanswered.handover.next = self.handover.val();
         self.unanswered.watch_qp.next = self.watch_qp.val();
         self.answers_pile_up.next = self.unanswered.answers_pile_up.val();
@@ -316,60 +361,59 @@ impl Logic for Pacer {
         self.watched_unanswered.next = self.unanswered.watched.val();
 
         self.caps.clear.next = self.time_clearer.clear.val();
-        self.caps.grant_cap.next = self.settings.val().grant_cap;
+        self.caps.grant_cap.next = settings.grant_cap;
         self.caps.change.next = self.unanswered.change.val();
         self.capped.next = !self.caps.under_cap.val();
         self.allowed.d.next = self.caps.under_cap.val() & !self.paused.val();
-        if self.grant_queue.level.val() >= 8 || self.feedback_piles_up.q.val() || self.intake.updates_pile_up.val() {
+        if !self.grant_queue.ready.val() || self.feedback_piles_up.q.val() || self.intake.updates_pile_up.val() {
             self.allowed.d.next = 0.into();
         }
 
-        self.grant.d.next.qp = self.ledger.applied.val().qp;
-        self.grant.d.next.allowance = bit_cast::<13, 32>(self.ledger.applied.val().bytes);
-        self.grant.d.next.user = (bit_cast::<10, 3>(self.ledger.outcome.val().priority) << 1)
-            .replace_bit(0, self.ledger.applied.val().response)
-            .replace_bit(4, self.ledger.outcome.val().epoch);
-        self.grant_queue.reset.next = self.clearer.clear.val().active;
+        self.grant.d.next.qp = applied.qp;
+        self.grant.d.next.allowance = bit_cast::<PAYLOAD_BITS, _>(applied.bytes);
+        self.grant.d.next.user =
+            (bit_cast::<10, _>(outcome.priority) << 1).replace_bit(0, applied.response).replace_bit(4, outcome.epoch);
+        self.grant_queue.reset.next = clear.active;
         self.grant_queue.push.next = self.meter.sized.val().granted;
         self.grant_queue.entry.next = self.grant.q.val();
         self.grant_queue.entry.next.user =
-            self.grant.q.val().user | (bit_cast::<10, 5>(self.advisor.advice.val()) << 5);
+            self.grant.q.val().user | (bit_cast::<10, _>(self.rto_estimator.advice.val()) << 5);
         self.grant_queue.pop.next = self.grants.tready.val();
         self.grants.tvalid.next = self.grant_queue.valid.val();
-        self.grants.tid.next = self.grant_queue.head.val().qp;
-        self.grants.tdata.next = bit_cast::<16, 13>(self.grant_queue.head.val().allowance);
-        self.grants.tuser.next = self.grant_queue.head.val().user;
+        self.grants.tid.next = next_grant.qp;
+        self.grants.tdata.next = bit_cast::<16, _>(next_grant.allowance);
+        self.grants.tuser.next = next_grant.user;
 
-        self.feedback_queue.reset.next = self.clearer.clear.val().active;
-        self.feedback_queue.push.next = self.informer.feedback.val().valid;
-        self.feedback_queue.entry.next = self.informer.feedback.val();
+        self.feedback_queue.reset.next = clear.active;
+        self.feedback_queue.push.next = feedback.valid;
+        self.feedback_queue.entry.next = feedback;
         self.feedback_queue.pop.next = self.feedback_taken.val();
         self.feedback.next = self.feedback_queue.head.val();
         self.feedback.next.valid = self.feedback_queue.valid.val();
 
-        self.gap_queue.reset.next = self.clearer.clear.val().active;
-        self.gap_queue.push.next = self.informer.gap.val();
-        self.gap_queue.entry.next = self.informer.feedback.val().qp;
+        self.gap_queue.reset.next = clear.active;
+        self.gap_queue.push.next = self.feedback_unit.gap.val();
+        self.gap_queue.entry.next = feedback.qp;
         self.gap_queue.pop.next = self.gap_taken.val();
         self.gap.next.valid = self.gap_queue.valid.val();
         self.gap.next.qp = self.gap_queue.head.val();
 
-        self.expected_queue.reset.next = self.clearer.clear.val().active;
-        self.expected_queue.push.next = self.informer.expected.val();
-        self.expected_queue.entry.next = self.informer.feedback.val().qp;
+        self.expected_queue.reset.next = clear.active;
+        self.expected_queue.push.next = self.feedback_unit.expected.val();
+        self.expected_queue.entry.next = feedback.qp;
         self.expected_queue.pop.next = self.expected_taken.val();
         self.expected.next.valid = self.expected_queue.valid.val();
         self.expected.next.qp = self.expected_queue.head.val();
 
-        self.round_queue.reset.next = self.clearer.clear.val().active;
+        self.round_queue.reset.next = clear.active;
         self.round_queue.push.next = self.rounds.round.val().valid;
         self.round_queue.entry.next = self.rounds.round.val();
         self.round_queue.pop.next = self.round_taken.val();
         self.round.next = self.round_queue.head.val();
         self.round.next.valid = self.round_queue.valid.val();
-        self.feedback_piles_up.d.next = self.feedback_queue.level.val() >= 8
-            || self.gap_queue.level.val() >= 8
-            || self.expected_queue.level.val() >= 8
-            || self.round_queue.level.val() >= 8;
+        self.feedback_piles_up.d.next = !self.feedback_queue.ready.val()
+            || !self.gap_queue.ready.val()
+            || !self.expected_queue.ready.val()
+            || !self.round_queue.ready.val();
     }
 }

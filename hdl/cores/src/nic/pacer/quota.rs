@@ -2,8 +2,10 @@
 
 use super::Event;
 use crate::common::{Clear, Table, new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
+
+/// The largest quota is DCQCN's `rpg_byte_reset`, which counts 64 bytes in 20 bits.
+pub(super) const QUOTA_BITS: usize = 26;
 
 record! {
     /// What an event does to a count.
@@ -19,37 +21,45 @@ new_block! {
     ///
     /// `upcoming` is the event one cycle before it is `applied`, and `reached` follows that by one. It never stalls.
     pub(super) struct Quota(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// The event, one cycle before it is applied.
         pub upcoming: Signal<In, Event>,
+        /// The event that the ledger has applied.
         pub applied: Signal<In, Event>,
+        /// What that does to its QP's count.
         pub effect: Signal<In, Effect>,
-        pub quota: Signal<In, Bits<26>>,
+        /// The bytes at which the count restarts.
+        pub quota: Signal<In, Bits<QUOTA_BITS>>,
+        /// The count has reached them.
         pub reached: Signal<Out, bool>,
-        counts: Table<Bits<26>> = Table::build(qps),
+        counts: Table<Bits<QUOTA_BITS>> = Table::build(qps),
         counting: DFF<bool>,
-        orders: DFF<Effect>,
+        decoded: DFF<Effect>,
         /// Both are signed. Working them out ahead leaves one adder on each path from a count to the next.
-        step: DFF<Bits<14>>,
-        enough: DFF<Bits<27>>,
-        bytes: Signal<Local, Bits<14>>,
-        sum: Signal<Local, Bits<27>>,
+        step: DFF<WireBytes>,
+        enough: DFF<Bits<{ QUOTA_BITS + 1 }>>,
+        bytes: Signal<Local, WireBytes>,
+        sum: Signal<Local, Bits<{ QUOTA_BITS + 1 }>>,
     }
 }
 
+#[kernel]
 impl Logic for Quota {
-    #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, counting, orders, step, enough);
+        dff_setup!(self, clock, counting, decoded, step, enough);
         clock!(self, clock, counts);
         self.counts.clear.next = self.clear.val();
         self.counts.read.next = self.upcoming.val().valid;
         self.counts.address.next = self.upcoming.val().qp;
 
-        self.bytes.next = bit_cast::<14, 32>(self.applied.val().bytes & 0x1fff);
+        self.bytes.next = bit_cast::<WIRE_BYTES_BITS, _>(self.applied.val().bytes & PAYLOAD_MASK);
         self.counting.d.next = self.applied.val().valid;
-        self.orders.d.next = self.effect.val();
-        self.enough.d.next = bit_cast::<27, 26>(self.quota.val()) - bit_cast::<27, 14>(self.bytes.val());
+        self.decoded.d.next = self.effect.val();
+        self.enough.d.next =
+            bit_cast::<{ QUOTA_BITS + 1 }, _>(self.quota.val()) - bit_cast::<{ QUOTA_BITS + 1 }, _>(self.bytes.val());
         self.step.d.next = 0.into();
         if self.effect.val().adds {
             self.step.d.next = self.bytes.val();
@@ -57,17 +67,18 @@ impl Logic for Quota {
             self.step.d.next = 0 - self.bytes.val();
         }
 
-        self.sum.next = bit_cast::<27, 14>(self.step.q.val());
-        if self.step.q.val().get_bit(13) {
-            self.sum.next = self.sum.val() | 0x7ff_c000;
+        self.sum.next = bit_cast::<{ QUOTA_BITS + 1 }, _>(self.step.q.val());
+        if self.step.q.val().get_bit(WIRE_BYTES_BITS - 1) {
+            self.sum.next = self.sum.val() | placed_at::<{ QUOTA_BITS + 1 }>(!bits::<QUOTA_BITS>(0), WIRE_BYTES_BITS);
         }
-        self.sum.next = self.sum.val() + bit_cast::<27, 26>(self.counts.current.val());
-        self.reached.next = self.orders.q.val().adds
-            && (self.enough.q.val().get_bit(26)
-                || !(bit_cast::<27, 26>(self.counts.current.val()) - self.enough.q.val()).get_bit(26));
+        self.sum.next = self.sum.val() + bit_cast::<{ QUOTA_BITS + 1 }, _>(self.counts.current.val());
+        self.reached.next = self.decoded.q.val().adds
+            && (self.enough.q.val().get_bit(QUOTA_BITS)
+                || !(bit_cast::<{ QUOTA_BITS + 1 }, _>(self.counts.current.val()) - self.enough.q.val())
+                    .get_bit(QUOTA_BITS));
         self.counts.write.next = self.counting.q.val();
-        self.counts.updated.next = bit_cast::<26, 27>(self.sum.val());
-        if self.reached.val() || self.orders.q.val().restarts || self.sum.val().get_bit(26) {
+        self.counts.updated.next = bit_cast::<QUOTA_BITS, _>(self.sum.val());
+        if self.reached.val() || self.decoded.q.val().restarts || self.sum.val().get_bit(QUOTA_BITS) {
             self.counts.updated.next = 0.into();
         }
     }

@@ -2,70 +2,79 @@
 
 use super::PacerEvent;
 use crate::common::{new_block, record};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
+
+/// A rate without a bit from this one up has the longest shift.
+const LOWEST_TOP: usize = RATE_FRACTION + 1;
 
 record! {
     pub(super) struct NewRate {
         valid: bool,
-        qp: Bits<16>,
+        qp: Qp,
         event: PacerEvent,
-        rate: Bits<24>,
+        rate: Rate,
     }
 
     /// A QP's new pace: a gap is bytes x `mantissa` x 2^(`shift` - 14).
     pub(super) struct Update {
         valid: bool,
-        qp: Bits<16>,
+        qp: Qp,
         event: PacerEvent,
-        mantissa: Bits<16>,
-        shift: Bits<5>,
+        mantissa: Mantissa,
+        shift: Shift,
     }
 }
 
 new_block! {
     /// Normalises a rate and looks its top ten bits up. `update` follows `new_rate` by four cycles; it never stalls.
     pub(super) struct Reciprocal() {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// A QP's new rate.
         pub new_rate: Signal<In, NewRate>,
+        /// Its pace.
         pub update: Signal<Out, Update>,
-        mantissas: SyncROM<Bits<16>, 10> = (1025..=2048).map(|top: u64| bits((1 << 26) / top)).into(),
+        mantissas: SyncROM<Mantissa, 10> = (1025..=2048).map(|top: u64| bits((1 << 26) / top)).into(),
         measured: DFF<Update>,
         normalised: DFF<Update>,
         looking: DFF<Update>,
         found: DFF<Update>,
-        rate: DFF<Bits<24>>,
+        rate: DFF<Rate>,
         top_bits: DFF<Bits<10>>,
     }
 }
 
+#[kernel]
 impl Logic for Reciprocal {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, measured, normalised, looking, found, rate, top_bits);
         clock!(self, clock, mantissas);
+        let new_rate = self.new_rate.val();
+
         self.update.next = self.found.q.val();
 
-        self.measured.d.next.valid = self.new_rate.val().valid;
-        if self.new_rate.val().valid {
-            self.measured.d.next.qp = self.new_rate.val().qp;
-            self.measured.d.next.event = self.new_rate.val().event;
-            self.measured.d.next.shift = 19.into();
-            for i in 5..24 {
-                if self.new_rate.val().rate.get_bit(i) {
-                    self.measured.d.next.shift = (23 - i).to_bits();
+        self.measured.d.next.valid = new_rate.valid;
+        if new_rate.valid {
+            self.measured.d.next.qp = new_rate.qp;
+            self.measured.d.next.event = new_rate.event;
+            self.measured.d.next.shift = (CEILING_BITS - 1).to_bits();
+            for i in LOWEST_TOP..RATE_BITS {
+                if new_rate.rate.get_bit(i) {
+                    self.measured.d.next.shift = (RATE_BITS - 1 - i).to_bits();
                 }
             }
-            self.rate.d.next = self.new_rate.val().rate;
-            if (self.new_rate.val().rate & 0xff_fff0) == 0 {
-                self.rate.d.next = 16.into();
+            self.rate.d.next = new_rate.rate;
+            if !new_rate.rate.get_bits::<CEILING_BITS>(RATE_FRACTION).any() {
+                self.rate.d.next = LEAST_RATE.into();
             }
         }
 
         self.normalised.d.next = self.measured.q.val();
         if self.measured.q.val().valid {
-            self.top_bits.d.next = (self.rate.q.val() << self.measured.q.val().shift).get_bits::<10>(13);
+            self.top_bits.d.next =
+                (self.rate.q.val() << self.measured.q.val().shift).get_bits::<10>(RATE_BITS - 1 - 10);
         }
         self.mantissas.address.next = self.top_bits.q.val();
         self.looking.d.next = self.normalised.q.val();

@@ -2,38 +2,37 @@
 
 use super::ledger::Outcome;
 use super::{Event, PacerEvent};
-use crate::common::{Clear, Fifo, Table, new_block, record};
+use crate::common::{Clear, Fifo, LUT_DEPTH, Table, new_block, record};
 use crate::nic::Sizing;
 use crate::nic::transmit::Handover;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
 
 record! {
     /// Bytes on the wire to add to one priority's total, or 0. Negative ones are inverted.
     pub(super) struct Change {
         valid: bool,
-        priority: Bits<3>,
-        bytes: Bits<20>,
+        priority: Priority,
+        bytes: Bits<{ OUTSTANDING_BITS + 1 }>,
         is_negative: bool,
     }
 
     /// A frame's answer to a grant.
     struct Answer {
-        qp: Bits<16>,
+        qp: Qp,
         /// The core has such a QP.
         is_known: bool,
-        allowance: Bits<13>,
+        allowance: Payload,
     }
 
     /// The pacer's event, or else an `answer`.
-    struct Visit {
+    struct Request {
         valid: bool,
         by_frame: bool,
         answer: Answer,
     }
 
-    /// A visit, decoded.
-    struct Orders {
+    /// A request, decoded.
+    struct Decoded {
         valid: bool,
         is_watched: bool,
         grants: bool,
@@ -41,15 +40,15 @@ record! {
         is_known: bool,
         flushes: bool,
         loads: bool,
-        priority: Bits<3>,
+        priority: Priority,
         /// The bytes on the wire, inverted for an answer.
-        step: Bits<20>,
+        step: Bits<{ OUTSTANDING_BITS + 1 }>,
     }
 
     struct Account {
-        grants: Bits<19>,
-        wire_bytes: Bits<19>,
-        priority: Bits<3>,
+        grants: Outstanding,
+        wire_bytes: Outstanding,
+        priority: Priority,
     }
 }
 
@@ -59,73 +58,93 @@ new_block! {
     /// `change` and `surplus` follow `applied` by two cycles, and `announced` is the event two cycles before that. It
     /// never stalls the pacer. A `handover` waits two cycles, and then for one whose event does not concern this block;
     /// up to 15 may come after `answers_pile_up` rises.
+    ///
+    /// If reports take every cycle, the queue of handovers fills and stalls `s_axis_tx`.
     pub(super) struct Unanswered(qps: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// How many QPs there are, and are in use.
         pub sizing: Signal<In, Sizing>,
-        pub packet_overhead: Signal<In, Bits<8>>,
+        /// The bytes that a packet takes on the wire besides its payload.
+        pub packet_overhead: Signal<In, Overhead>,
+        /// The event, two cycles before it is applied.
         pub announced: Signal<In, Event>,
+        /// The event that the ledger has applied.
         pub applied: Signal<In, Event>,
+        /// What the event that is applied did to its QP's bytes.
         pub outcome: Signal<In, Outcome>,
+        /// A frame from the transport has ended, and may answer a grant.
         pub handover: Signal<In, Handover>,
+        /// Answers to grants wait, so frames from the transport are to stop.
         pub answers_pile_up: Signal<Out, bool>,
+        /// What a priority's unanswered bytes change by.
         pub change: Signal<Out, Change>,
+        /// The transport has answered a grant that it did not have.
         pub surplus: Signal<Out, bool>,
-        pub watch_qp: Signal<In, Bits<16>>,
-        pub watched: Signal<Out, Bits<19>>,
-        answers: Fifo<Answer>,
+        /// The QP that software watches.
+        pub watch_qp: Signal<In, Qp>,
+        /// That QP's grants that are not yet answered.
+        pub watched: Signal<Out, Outstanding>,
+        answers: Fifo<Answer> = Fifo::build(LUT_DEPTH, 16),
         accounts: Table<Account> = Table::build(qps),
         piled_up: DFF<bool>,
-        chosen: DFF<Visit>,
-        reading: DFF<Visit>,
-        orders: DFF<Orders>,
+        chosen: DFF<Request>,
+        reading: DFF<Request>,
+        decoded: DFF<Decoded>,
         changed: DFF<Change>,
         was_surplus: DFF<bool>,
-        watch: DFF<Bits<19>>,
-        kind: Signal<Local, PacerEvent>,
+        watch: DFF<Outstanding>,
         claimed: Signal<Local, bool>,
         by_pacer: Signal<Local, bool>,
-        allowance: Signal<Local, Bits<13>>,
-        wire_bytes: Signal<Local, Bits<14>>,
-        account: Signal<Local, Account>,
+        allowance: Signal<Local, Payload>,
+        wire_bytes: Signal<Local, WireBytes>,
         updated: Signal<Local, Account>,
         answered: Signal<Local, bool>,
         /// It has its borrow on top.
-        sum: Signal<Local, Bits<20>>,
-        count_step: Signal<Local, Bits<19>>,
+        sum: Signal<Local, Bits<{ OUTSTANDING_BITS + 1 }>>,
+        count_step: Signal<Local, Outstanding>,
         empties: Signal<Local, bool>,
     }
 }
 
+#[kernel]
 impl Logic for Unanswered {
-    #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, piled_up, chosen, reading, orders, changed, was_surplus, watch);
+        dff_setup!(self, clock, piled_up, chosen, reading, decoded, changed, was_surplus, watch);
         clock!(self, clock, answers, accounts);
+        let handover = self.handover.val();
+        let sizing = self.sizing.val();
+        let reading = self.reading.q.val();
+        let outcome = self.outcome.val();
+        let applied = self.applied.val();
+        let decoded = self.decoded.q.val();
+
         self.answers_pile_up.next = self.piled_up.q.val();
         self.change.next = self.changed.q.val();
         self.surplus.next = self.was_surplus.q.val();
         self.watched.next = self.watch.q.val();
 
         self.answers.reset.next = self.clear.val().active;
-        self.answers.push.next = self.handover.val().valid && self.handover.val().allowance.any();
-        self.answers.entry.next.qp = self.handover.val().qp & self.sizing.val().last_qp;
-        self.answers.entry.next.is_known = !(self.handover.val().qp & !self.sizing.val().last_qp).any();
-        self.answers.entry.next.allowance = self.handover.val().allowance;
-        self.piled_up.d.next = self.answers.level.val() >= 16;
+        self.answers.push.next = handover.valid && handover.allowance.any();
+        self.answers.entry.next.qp = handover.qp & sizing.last_qp;
+        self.answers.entry.next.is_known = !(handover.qp & !sizing.last_qp).any();
+        self.answers.entry.next.allowance = handover.allowance;
+        self.piled_up.d.next = !self.answers.ready.val();
 
         // Choose.
-        self.kind.next = self.announced.val().event;
+        let kind = self.announced.val().event;
         self.claimed.next = self.announced.val().valid
-            && (self.kind.val() == PacerEvent::Turn
-                || self.kind.val() == PacerEvent::FirstTurn
-                || self.kind.val() == PacerEvent::Cancel
-                || self.kind.val() == PacerEvent::Void
-                || self.kind.val() == PacerEvent::Reset
-                || self.kind.val() == PacerEvent::Load
-                || self.kind.val() == PacerEvent::Age
-                || self.kind.val() == PacerEvent::Flush
-                || self.kind.val() == PacerEvent::Watch);
+            && (kind == PacerEvent::Turn
+                || kind == PacerEvent::FirstTurn
+                || kind == PacerEvent::Cancel
+                || kind == PacerEvent::Void
+                || kind == PacerEvent::Reset
+                || kind == PacerEvent::Load
+                || kind == PacerEvent::Age
+                || kind == PacerEvent::Flush
+                || kind == PacerEvent::Watch);
         self.answers.pop.next = !self.claimed.val();
         self.chosen.d.next.valid = self.claimed.val() || self.answers.valid.val();
         self.chosen.d.next.by_frame = !self.claimed.val();
@@ -135,70 +154,67 @@ impl Logic for Unanswered {
         }
         self.accounts.clear.next = self.clear.val();
         self.accounts.read.next = self.chosen.q.val().valid;
-        self.accounts.address.next = self.chosen.q.val().answer.qp & self.sizing.val().last_qp;
+        self.accounts.address.next = self.chosen.q.val().answer.qp & sizing.last_qp;
         self.reading.d.next = self.chosen.q.val();
 
         // Decode.
-        self.by_pacer.next = self.reading.q.val().valid && !self.reading.q.val().by_frame;
-        self.orders.d.next.valid = self.reading.q.val().valid;
-        self.orders.d.next.is_watched = self.reading.q.val().valid
-            && !((self.reading.q.val().answer.qp ^ self.watch_qp.val()) & self.sizing.val().last_qp).any();
-        self.orders.d.next.grants = self.by_pacer.val() && self.outcome.val().granted;
-        self.orders.d.next.answers = self.reading.q.val().valid
-            && (self.reading.q.val().by_frame
-                || self.applied.val().event == PacerEvent::Cancel
-                || self.applied.val().event == PacerEvent::Void);
-        self.orders.d.next.is_known = self.by_pacer.val() || self.reading.q.val().answer.is_known;
-        self.orders.d.next.flushes = self.by_pacer.val() && self.outcome.val().flushed;
-        self.orders.d.next.loads = self.by_pacer.val() && self.applied.val().event == PacerEvent::Load;
-        self.orders.d.next.priority = self.outcome.val().priority;
-        self.allowance.next = self.reading.q.val().answer.allowance;
+        self.by_pacer.next = reading.valid && !reading.by_frame;
+        self.decoded.d.next.valid = reading.valid;
+        self.decoded.d.next.is_watched =
+            reading.valid && !((reading.answer.qp ^ self.watch_qp.val()) & sizing.last_qp).any();
+        self.decoded.d.next.grants = self.by_pacer.val() && outcome.granted;
+        self.decoded.d.next.answers = reading.valid
+            && (reading.by_frame || applied.event == PacerEvent::Cancel || applied.event == PacerEvent::Void);
+        self.decoded.d.next.is_known = self.by_pacer.val() || reading.answer.is_known;
+        self.decoded.d.next.flushes = self.by_pacer.val() && outcome.flushed;
+        self.decoded.d.next.loads = self.by_pacer.val() && applied.event == PacerEvent::Load;
+        self.decoded.d.next.priority = outcome.priority;
+        self.allowance.next = reading.answer.allowance;
         if self.by_pacer.val() {
-            self.allowance.next = bit_cast::<13, 32>(self.applied.val().bytes);
+            self.allowance.next = bit_cast::<PAYLOAD_BITS, _>(applied.bytes);
         }
-        self.wire_bytes.next = bit_cast::<14, 13>(self.allowance.val()) + bit_cast::<14, 8>(self.packet_overhead.val());
-        self.orders.d.next.step = !bit_cast::<20, 14>(self.wire_bytes.val());
-        if self.by_pacer.val() && self.outcome.val().granted {
-            self.orders.d.next.step = bit_cast::<20, 14>(self.wire_bytes.val());
+        self.wire_bytes.next = bit_cast::<WIRE_BYTES_BITS, _>(self.allowance.val())
+            + bit_cast::<WIRE_BYTES_BITS, _>(self.packet_overhead.val());
+        self.decoded.d.next.step = !bit_cast::<{ OUTSTANDING_BITS + 1 }, _>(self.wire_bytes.val());
+        if self.by_pacer.val() && outcome.granted {
+            self.decoded.d.next.step = bit_cast::<{ OUTSTANDING_BITS + 1 }, _>(self.wire_bytes.val());
         }
 
         // Apply. A QP's last answer takes all that is left, so a wrong allowance does no lasting harm.
-        self.account.next = self.accounts.current.val();
-        self.updated.next = self.account.val();
-        self.answered.next =
-            self.orders.q.val().answers && self.orders.q.val().is_known && self.account.val().grants.any();
-        self.sum.next =
-            bit_cast::<20, 19>(self.account.val().wire_bytes) + self.orders.q.val().step + self.orders.q.val().answers;
+        let account = self.accounts.current.val();
+        self.updated.next = account;
+        self.answered.next = decoded.answers && decoded.is_known && account.grants.any();
+        self.sum.next = bit_cast::<{ OUTSTANDING_BITS + 1 }, _>(account.wire_bytes) + decoded.step + decoded.answers;
         self.count_step.next = 1.into();
-        if self.orders.q.val().answers {
-            self.count_step.next = 0x7_ffff.into();
+        if decoded.answers {
+            self.count_step.next = !bits::<OUTSTANDING_BITS>(0);
         }
-        self.empties.next = self.orders.q.val().flushes
-            || (self.orders.q.val().loads && self.orders.q.val().priority != self.account.val().priority);
-        self.changed.d.next.valid = self.orders.q.val().grants || self.answered.val() || self.empties.val();
+        self.empties.next = decoded.flushes || (decoded.loads && decoded.priority != account.priority);
+        self.changed.d.next.valid = decoded.grants || self.answered.val() || self.empties.val();
         self.changed.d.next.is_negative = self.answered.val() || self.empties.val();
         self.changed.d.next.bytes = 0.into();
-        if self.orders.q.val().grants || self.answered.val() {
-            self.updated.next.grants = self.account.val().grants + self.count_step.val();
-            self.updated.next.wire_bytes = bit_cast::<19, 20>(self.sum.val());
-            self.changed.d.next.bytes = self.orders.q.val().step;
+        if decoded.grants || self.answered.val() {
+            self.updated.next.grants = account.grants + self.count_step.val();
+            self.updated.next.wire_bytes = bit_cast::<OUTSTANDING_BITS, _>(self.sum.val());
+            self.changed.d.next.bytes = decoded.step;
         }
-        if self.empties.val() || (self.answered.val() && (self.account.val().grants == 1 || self.sum.val().get_bit(19)))
+        if self.empties.val()
+            || (self.answered.val() && (account.grants == 1 || self.sum.val().get_bit(OUTSTANDING_BITS)))
         {
             self.updated.next.wire_bytes = 0.into();
-            self.changed.d.next.bytes = !bit_cast::<20, 19>(self.account.val().wire_bytes);
+            self.changed.d.next.bytes = !bit_cast::<{ OUTSTANDING_BITS + 1 }, _>(account.wire_bytes);
         }
         if self.empties.val() {
             self.updated.next.grants = 0.into();
         }
-        if self.orders.q.val().loads {
-            self.updated.next.priority = self.orders.q.val().priority;
+        if decoded.loads {
+            self.updated.next.priority = decoded.priority;
         }
-        self.changed.d.next.priority = self.account.val().priority;
-        self.accounts.write.next = self.orders.q.val().valid;
+        self.changed.d.next.priority = account.priority;
+        self.accounts.write.next = decoded.valid;
         self.accounts.updated.next = self.updated.val();
-        self.was_surplus.d.next = self.orders.q.val().answers && !self.answered.val();
-        if self.orders.q.val().is_watched {
+        self.was_surplus.d.next = decoded.answers && !self.answered.val();
+        if decoded.is_watched {
             self.watch.d.next = self.updated.val().grants;
         }
 

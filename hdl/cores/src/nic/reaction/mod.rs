@@ -1,28 +1,25 @@
 //! The reaction point: each QP's rate. Its twin is `weir_model::nic::dcqcn`.
 //!
 //! ```text
-//! CNP, notice, load, feedback, sweep --> guard --> state RAM --> timers --> rates --> state RAM, commit
+//! CNP, notice, load, feedback, sweep --> hazard unit --> state RAM --> timers --> rates --> state RAM, commit
 //! ```
 
-mod guard;
+mod hazard_unit;
 mod periods;
 mod rates;
 mod timers;
 
-use super::limits::{LimitsCommit, LimitsEvent};
-use super::pacer::Feedback;
 use super::registers::DcqcnSettings;
 use super::sweep::Sweep;
-use super::{ForQp, Load, Sizing};
+use super::{Excuse, ForQp, Load, Sizing};
 use crate::common::{Clearer, Optional, Ram, choice, new_block, record};
-use guard::Guard;
+use crate::prelude::*;
+use hazard_unit::HazardUnit;
 use rates::Rates;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
 use timers::Timers;
 
 choice! {
-    /// Why the reaction point visits a QP. Of two visits that meet, the one further down this list wins.
+    /// Why the reaction point looks at a QP. Of two requests that meet, the one further down this list wins.
     pub enum LawEvent {
         /// In turn, for its timers.
         Timer,
@@ -48,12 +45,12 @@ choice! {
 }
 
 record! {
-    /// What the reaction point did in the cycle before. A timer's visit shows only if something was due.
+    /// What the reaction point did in the cycle before. A timer's request shows only if something was due.
     pub struct LawCommit {
         /// It did something.
         valid: bool,
         /// To which QP.
-        qp: Bits<16>,
+        qp: Qp,
         /// Why.
         event: LawEvent,
         /// The event gave way to another for its QP, and the fields below mean nothing.
@@ -67,24 +64,31 @@ record! {
         /// The pacer is told: the rate changed, or there was a cut or a load.
         update: bool,
         /// The new rate, in 1/16 Mb/s.
-        rate: Bits<24>,
+        rate: Rate,
         /// The new target rate.
-        target_rate: Bits<24>,
+        target_rate: Rate,
         /// The new alpha, in 1/65536.
-        alpha: Bits<16>,
+        alpha: Alpha,
+    }
+
+    /// An event for the reaction point.
+    pub(super) struct Feedback {
+        valid: bool,
+        qp: Qp,
+        event: LawEvent,
     }
 
     /// One QP's rate and alpha, for software.
     pub(super) struct Watched {
-        rate: Bits<24>,
-        alpha: Bits<16>,
+        rate: Rate,
+        alpha: Alpha,
     }
 
-    struct Visit {
+    struct Request {
         valid: bool,
         superseded: bool,
         event: LawEvent,
-        qp: Bits<16>,
+        qp: Qp,
     }
 
     /// As the model's, with the QP's algorithm. `ceiling` is in Mb/s.
@@ -94,184 +98,209 @@ record! {
         restarting: bool,
         cnp_for_alpha: bool,
         cnp_for_cut: bool,
-        ceiling: Bits<20>,
-        rate: Bits<24>,
-        target_rate: Bits<24>,
-        alpha: Bits<16>,
+        ceiling: Ceiling,
+        rate: Rate,
+        target_rate: Rate,
+        alpha: Alpha,
         timer_steps: Bits<8>,
         byte_steps: Bits<8>,
-        alpha_due: Bits<24>,
-        cut_due: Bits<24>,
-        increase_due: Bits<24>,
+        alpha_due: Tick,
+        cut_due: Tick,
+        increase_due: Tick,
     }
 
-    struct Verdict {
+    struct Decision {
         valid: bool,
         action: Action,
         raises_alpha: bool,
         /// The cut halves the rate and the target.
         slow_restart: bool,
         excused: bool,
-        rate_before: Bits<24>,
+        rate_before: Rate,
     }
 }
 
 new_block! {
-    /// Visits one QP in each cycle: for a CNP, else a bottleneck's notice, else a load, else the pacer's feedback, else
-    /// the next in turn.
+    /// Takes one request in each cycle: for a CNP, else a bottleneck's notice, else a load, else the pacer's feedback,
+    /// else the next in turn.
     ///
     /// A `commit` follows a `cnp` by 16 cycles. CNPs are never held up, and a notice by one cycle at most; feedback
     /// and the sweep wait during `hold`. Without DCQCN events pass all the same, and only a load has a rate.
+    ///
+    /// The pacer's feedback is taken within 64 cycles in which this block is free, once the feedback before it is. A
+    /// timer that falls due is seen within `qp_count` + 64 cycles that no CNP, notice or new rate takes. A request that
+    /// is under way during a write to a DCQCN register may see a mix of old and new values.
     pub(super) struct Reaction(qps: usize, has_dcqcn: bool) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// DCQCN's registers.
         pub settings: Signal<In, DcqcnSettings>,
+        /// One of those is being written.
         pub settings_written: Signal<In, bool>,
+        /// How many QPs there are, and are in use.
         pub sizing: Signal<In, Sizing>,
-        pub now: Signal<In, Bits<24>>,
+        /// The time.
+        pub now: Signal<In, Tick>,
+        /// A CNP has come for this QP.
         pub cnp: Signal<In, ForQp>,
-        pub limits: Signal<In, LimitsCommit>,
+        /// What a limit means for its QP here.
+        pub excuse: Signal<In, Excuse>,
+        /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
+        /// A loss, a reset or the byte counter's expiry, for the reaction point.
         pub feedback: Signal<In, Feedback>,
+        /// That feedback is taken.
         pub feedback_taken: Signal<Out, bool>,
+        /// Feedback and the sweep wait.
         pub hold: Signal<In, bool>,
+        /// What the reaction point did.
         pub commit: Signal<Out, LawCommit>,
-        pub watch_qp: Signal<In, Bits<14>>,
+        /// The QP that software watches.
+        pub watch_qp: Signal<In, StoredQp>,
+        /// That QP's rate and alpha.
         pub watched: Signal<Out, Watched>,
+        /// The timers' tables are being filled, and no timer expires.
         pub filling: Signal<Out, bool>,
         clearer: Clearer = Clearer::build(qps),
         sweep: Sweep,
-        guard: Guard,
-        states: Optional<Ram<State, 16>> = Optional::new(has_dcqcn, Ram::without_collisions(qps)),
-        excuses: Optional<Ram<bool, 16>> = Optional::new(has_dcqcn, Ram::new(qps)),
+        hazard_unit: HazardUnit,
+        states: Optional<Ram<State, QP_BITS>> = Optional::new(has_dcqcn, Ram::without_collisions(qps)),
+        excuses: Optional<Ram<bool, QP_BITS>> = Optional::new(has_dcqcn, Ram::new(qps)),
         timers: Optional<Timers> = Optional::new(has_dcqcn, Timers::build()),
         rates: Optional<Rates> = Optional::new(has_dcqcn, Rates::build()),
         lacks_dcqcn: Constant<bool> = Constant::new(!has_dcqcn),
         notice: DFF<ForQp>,
         load_waits: DFF<bool>,
-        chosen: DFF<Visit>,
-        reading: DFF<Visit>,
+        chosen: DFF<Request>,
+        reading: DFF<Request>,
         watching: DFF<bool>,
         watch: DFF<Watched>,
         committed: DFF<LawCommit>,
         urgent: Signal<Local, bool>,
         free: Signal<Local, bool>,
-        finished: Signal<Local, Visit>,
         stands: Signal<Local, bool>,
     }
 }
 
+#[kernel]
 impl Logic for Reaction {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, notice, load_waits, chosen, reading, watching, watch, committed);
-        clock!(self, clock, clearer, sweep, guard, states, excuses, timers, rates);
+        clock!(self, clock, clearer, sweep, hazard_unit, states, excuses, timers, rates);
+        let excuse = self.excuse.val();
+        let notice = self.notice.q.val();
+        let cnp = self.cnp.val();
+        let load_waits = self.load_waits.q.val();
+        let clear = self.clearer.clear.val();
+        let sizing = self.sizing.val();
+        let feedback = self.feedback.val();
+        let load = self.load.val();
+        let admitted = self.hazard_unit.admitted.val();
+        let reading = self.reading.q.val();
+        let done = self.rates.done.val();
+        let result = self.rates.result.val();
+
         self.clearer.reset.next = self.reset.val();
         self.commit.next = self.committed.q.val();
         self.watched.next = self.watch.q.val();
         self.filling.next = self.timers.filling.val();
 
         // CNPs take two beats, as notices do, so a notice that gives way to one is gone before the next.
-        self.notice.d.next.valid =
-            self.limits.val().is_bottleneck || (self.notice.q.val().valid && self.cnp.val().valid);
-        if self.limits.val().is_bottleneck {
-            self.notice.d.next.qp = self.limits.val().qp;
+        self.notice.d.next.valid = excuse.restarts || (notice.valid && cnp.valid);
+        if excuse.restarts {
+            self.notice.d.next.qp = excuse.qp;
         }
-        self.urgent.next = self.cnp.val().valid || self.notice.q.val().valid;
-        self.free.next = !self.urgent.val() && !self.load_waits.q.val() && !self.hold.val();
+        self.urgent.next = cnp.valid || notice.valid;
+        self.free.next = !self.urgent.val() && !load_waits && !self.hold.val();
         self.feedback_taken.next = self.free.val();
-        self.sweep.reset.next = self.clearer.clear.val().active;
-        self.sweep.last.next = self.sizing.val().last_in_use;
-        self.sweep.index_bits.next = self.sizing.val().last_qp;
-        self.sweep.step.next = self.free.val() && !self.feedback.val().valid;
-        self.load_waits.d.next = self.load.val().valid || (self.load_waits.q.val() && self.urgent.val());
-        self.chosen.d.next.valid = self.urgent.val() || self.load_waits.q.val() || !self.hold.val();
+        self.sweep.reset.next = clear.active;
+        self.sweep.last.next = sizing.last_in_use;
+        self.sweep.index_bits.next = sizing.last_qp;
+        self.sweep.step.next = self.free.val() && !feedback.valid;
+        self.load_waits.d.next = load.valid || (load_waits && self.urgent.val());
+        self.chosen.d.next.valid = self.urgent.val() || load_waits || !self.hold.val();
         self.chosen.d.next.superseded = false;
-        if self.cnp.val().valid {
-            self.chosen.d.next.qp = self.cnp.val().qp;
+        if cnp.valid {
+            self.chosen.d.next.qp = cnp.qp;
             self.chosen.d.next.event = LawEvent::Cnp;
-        } else if self.notice.q.val().valid {
-            self.chosen.d.next.qp = self.notice.q.val().qp;
+        } else if notice.valid {
+            self.chosen.d.next.qp = notice.qp;
             self.chosen.d.next.event = LawEvent::Notice;
-        } else if self.load_waits.q.val() {
-            self.chosen.d.next.qp = self.load.val().qp;
+        } else if load_waits {
+            self.chosen.d.next.qp = load.qp;
             self.chosen.d.next.event = LawEvent::Load;
-        } else if self.feedback.val().valid {
-            self.chosen.d.next.qp = self.feedback.val().qp;
-            self.chosen.d.next.event = self.feedback.val().event;
+        } else if feedback.valid {
+            self.chosen.d.next.qp = feedback.qp;
+            self.chosen.d.next.event = feedback.event;
         } else {
             self.chosen.d.next.qp = self.sweep.index.val();
             self.chosen.d.next.event = LawEvent::Timer;
         }
 
-        self.guard.reset.next = self.clearer.clear.val().active;
-        self.guard.chosen.next = self.chosen.q.val();
-        self.guard.chosen.next.qp = self.chosen.q.val().qp & self.sizing.val().last_qp;
-        self.states.read.next = self.guard.admitted.val().valid && !self.guard.admitted.val().superseded;
-        self.states.read_address.next = self.guard.admitted.val().qp;
-        self.reading.d.next = self.guard.admitted.val();
-        self.excuses.read.next = self.guard.admitted.val().valid;
-        self.excuses.read_address.next = self.guard.admitted.val().qp;
-        self.excuses.write.next = self.clearer.clear.val().active
-            || self.limits.val().encc
-            || (self.limits.val().valid && self.limits.val().event == LimitsEvent::Load);
-        self.excuses.write_address.next = self.limits.val().qp;
-        self.excuses.write_data.next = self.limits.val().excused && !self.clearer.clear.val().active;
+        self.hazard_unit.reset.next = clear.active;
+        self.hazard_unit.chosen.next = self.chosen.q.val();
+        self.hazard_unit.chosen.next.qp = self.chosen.q.val().qp & sizing.last_qp;
+        self.states.read.next = admitted.valid && !admitted.superseded;
+        self.states.read_address.next = admitted.qp;
+        self.reading.d.next = admitted;
+        self.excuses.read.next = admitted.valid;
+        self.excuses.read_address.next = admitted.qp;
+        self.excuses.write.next = clear.active || excuse.valid;
+        self.excuses.write_address.next = excuse.qp;
+        self.excuses.write_data.next = excuse.excused && !clear.active;
 
         self.timers.reset.next = self.reset.val();
         self.timers.settings.next = self.settings.val();
         self.timers.settings_written.next = self.settings_written.val();
-        self.timers.load.next = self.load.val();
+        self.timers.load.next = load;
         self.timers.now.next = self.now.val();
-        self.timers.visiting.next = self.reading.q.val().valid && !self.reading.q.val().superseded;
-        self.timers.event.next = self.reading.q.val().event;
+        self.timers.requested.next = reading.valid && !reading.superseded;
+        self.timers.event.next = reading.event;
         self.timers.stored.next = self.states.read_data.val();
         self.timers.excused.next = self.excuses.read_data.val();
-        self.rates.clear.next = self.clearer.clear.val().active;
+        self.rates.clear.next = clear.active;
         self.rates.settings.next = self.settings.val();
-        self.rates.verdict.next = self.timers.verdict.val();
+        self.rates.decision.next = self.timers.decision.val();
         self.rates.timed.next = self.timers.timed.val();
 
-        self.watching.d.next = self.reading.q.val().valid
-            && !self.reading.q.val().superseded
-            && self.reading.q.val().qp == bit_cast::<16, 14>(self.watch_qp.val());
+        self.watching.d.next =
+            reading.valid && !reading.superseded && reading.qp == bit_cast::<QP_BITS, _>(self.watch_qp.val());
         if self.watching.q.val() {
             self.watch.d.next.rate = self.timers.seen.val().rate;
             self.watch.d.next.alpha = self.timers.seen.val().alpha;
         }
 
-        self.finished.next = self.guard.finished.val();
-        self.stands.next = self.finished.val().valid
-            && !self.finished.val().superseded
-            && (self.rates.done.val().valid
-                || (self.lacks_dcqcn.val() && self.finished.val().event != LawEvent::Timer));
-        self.states.write.next = self.stands.val() || self.clearer.clear.val().active;
-        self.states.write_address.next = self.finished.val().qp;
-        self.states.write_data.next = self.rates.result.val();
-        self.committed.d.next.valid =
-            self.stands.val() || (self.finished.val().valid && self.finished.val().event != LawEvent::Timer);
-        self.committed.d.next.qp = self.finished.val().qp;
-        self.committed.d.next.event = self.finished.val().event;
-        self.committed.d.next.superseded = self.finished.val().superseded;
+        let finished = self.hazard_unit.finished.val();
+        self.stands.next = finished.valid
+            && !finished.superseded
+            && (done.valid || (self.lacks_dcqcn.val() && finished.event != LawEvent::Timer));
+        self.states.write.next = self.stands.val() || clear.active;
+        self.states.write_address.next = finished.qp;
+        self.states.write_data.next = result;
+        self.committed.d.next.valid = self.stands.val() || (finished.valid && finished.event != LawEvent::Timer);
+        self.committed.d.next.qp = finished.qp;
+        self.committed.d.next.event = finished.event;
+        self.committed.d.next.superseded = finished.superseded;
         self.committed.d.next.update = false;
         if self.stands.val() {
-            self.committed.d.next.dcqcn = self.rates.result.val().dcqcn && !self.rates.done.val().excused;
-            self.committed.d.next.cut = self.rates.done.val().action == Action::Cut;
-            self.committed.d.next.slow_restart = self.rates.done.val().slow_restart;
-            self.committed.d.next.update = self.rates.result.val().rate != self.rates.done.val().rate_before
-                || self.rates.done.val().action == Action::Cut
-                || self.finished.val().event == LawEvent::Load;
-            self.committed.d.next.rate = self.rates.result.val().rate;
-            self.committed.d.next.target_rate = self.rates.result.val().target_rate;
-            self.committed.d.next.alpha = self.rates.result.val().alpha;
+            self.committed.d.next.dcqcn = result.dcqcn && !done.excused;
+            self.committed.d.next.cut = done.action == Action::Cut;
+            self.committed.d.next.slow_restart = done.slow_restart;
+            self.committed.d.next.update =
+                result.rate != done.rate_before || done.action == Action::Cut || finished.event == LawEvent::Load;
+            self.committed.d.next.rate = result.rate;
+            self.committed.d.next.target_rate = result.target_rate;
+            self.committed.d.next.alpha = result.alpha;
         }
         if self.lacks_dcqcn.val() {
-            self.committed.d.next.rate = bit_cast::<24, 20>(self.load.val().rate) << 4;
+            self.committed.d.next.rate = placed_at::<RATE_BITS>(load.setup.rate, RATE_FRACTION);
         }
 
-        if self.clearer.clear.val().active {
-            self.states.write_address.next = self.clearer.clear.val().address;
-            self.excuses.write_address.next = self.clearer.clear.val().address;
+        if clear.active {
+            self.states.write_address.next = clear.address;
+            self.excuses.write_address.next = clear.address;
             self.notice.d.next.valid = false;
             self.load_waits.d.next = false;
             self.chosen.d.next.valid = false;

@@ -2,36 +2,61 @@
 
 use super::{Placement, Word};
 use crate::common::{LutRam, Ram, new_block};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use crate::prelude::*;
+use weir_model::nic::MAX_FRAME;
 
-/// The pointers of one lane of 128 beats.
+/// A lane holds 8 KiB.
+const LANE_BEATS: usize = 8192 / BEAT_BYTES;
+/// Up to four beats land after `full` is due, and two that are fetched may be unread.
+const FULL_AT: u64 = LANE_BEATS as u64 - 8;
+/// That leaves room for the longest frame, and 6 beats for the intake.
+const ROOM_BELOW: u64 = FULL_AT - (MAX_FRAME / BEAT_BYTES) as u64 - 6;
+
+quantities! {
+    /// A beat's place in its lane.
+    Place: PLACE_BITS = clog2(LANE_BEATS);
+    /// That below the lane's number.
+    BeatAddress: BEAT_ADDRESS_BITS = PRIORITY_BITS + PLACE_BITS;
+}
+
+/// The pointers of one lane.
 #[derive(Module, Default)]
 struct Lane {
+    /// The clock.
     clock: Signal<In, Clock>,
+    /// Synchronous and active high.
     reset: Signal<In, bool>,
     /// The placement is for this lane.
     placed: Signal<In, bool>,
+    /// What to do with the beat.
     placement: Signal<In, Placement>,
+    /// The beat is its frame's last.
     ends_frame: Signal<In, bool>,
+    /// The transmit pipeline moves in this cycle.
     advance: Signal<In, bool>,
+    /// The merge will send this lane's next frame.
     claim: Signal<In, bool>,
     /// A beat lies one past its place, which is where `read_at` will be.
-    write_at: Signal<Out, Bits<10>>,
+    write_at: Signal<Out, BeatAddress>,
     /// While it is `sending`, one past the beat that is sent.
-    read_at: Signal<Out, Bits<10>>,
+    read_at: Signal<Out, BeatAddress>,
+    /// One of its beats is being read.
     sending: Signal<Out, bool>,
+    /// Another follows.
     continues: Signal<Out, bool>,
+    /// It holds a whole frame that is not claimed.
     waiting: Signal<Out, bool>,
+    /// It can take no more.
     full: Signal<Out, bool>,
+    /// It can take the longest frame without a stall.
     room: Signal<Out, bool>,
     /// Which beats end a frame.
-    ends: LutRam<bool, 7>,
-    written: DFF<Bits<7>>,
-    committed: DFF<Bits<7>>,
-    fetched: DFF<Bits<7>>,
+    ends: LutRam<bool, PLACE_BITS>,
+    written: DFF<Place>,
+    committed: DFF<Place>,
+    fetched: DFF<Place>,
     /// Whole frames that the merge has not claimed.
-    frames: DFF<Bits<7>>,
+    frames: DFF<Place>,
     has_frame: DFF<bool>,
     has_beat: DFF<bool>,
     has_more: DFF<bool>,
@@ -41,52 +66,56 @@ struct Lane {
     fetch: Signal<Local, bool>,
 }
 
+#[kernel]
 impl Logic for Lane {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, written, committed, fetched, frames, has_frame, has_beat, has_more, is_full, has_room);
         clock!(self, clock, ends);
-        self.write_at.next = bit_cast::<10, 7>(self.written.q.val() + 1);
-        self.read_at.next = bit_cast::<10, 7>(self.fetched.q.val());
+        let written = self.written.q.val();
+        let fetched = self.fetched.q.val();
+        let placed = self.placed.val();
+        let placement = self.placement.val();
+        let claim = self.claim.val();
+
+        self.write_at.next = bit_cast::<BEAT_ADDRESS_BITS, _>(written + 1);
+        self.read_at.next = bit_cast::<BEAT_ADDRESS_BITS, _>(fetched);
         self.sending.next = self.has_beat.q.val();
         self.continues.next = self.has_more.q.val();
         self.waiting.next = self.has_frame.q.val();
         self.full.next = self.is_full.q.val();
         self.room.next = self.has_room.q.val();
 
-        self.ends.write.next = self.placed.val() && self.placement.val().store;
-        self.ends.write_address.next = self.written.q.val();
+        self.ends.write.next = placed && placement.store;
+        self.ends.write_address.next = written;
         self.ends.write_data.next = self.ends_frame.val();
-        self.commit.next = self.placed.val() && self.placement.val().commit;
-        if self.placed.val() && self.placement.val().discard {
+        self.commit.next = placed && placement.commit;
+        if placed && placement.discard {
             self.written.d.next = self.committed.q.val();
-        } else if self.placed.val() && self.placement.val().store {
-            self.written.d.next = self.written.q.val() + 1;
+        } else if placed && placement.store {
+            self.written.d.next = written + 1;
         }
         if self.commit.val() {
-            self.committed.d.next = self.written.q.val() + 1;
+            self.committed.d.next = written + 1;
         }
 
-        self.ends.read_address.next = self.fetched.q.val();
-        self.fetch.next = self.claim.val() || (self.advance.val() && self.has_more.q.val());
+        self.ends.read_address.next = fetched;
+        self.fetch.next = claim || (self.advance.val() && self.has_more.q.val());
         if self.advance.val() {
             self.has_beat.d.next = self.fetch.val();
         }
         if self.fetch.val() {
-            self.fetched.d.next = self.fetched.q.val() + 1;
+            self.fetched.d.next = fetched + 1;
             self.has_more.d.next = !self.ends.read_data.val();
         }
         self.has_frame.d.next =
-            self.commit.val() || (self.frames.q.val() >> 1).any() || (self.has_frame.q.val() && !self.claim.val());
-        if self.commit.val() && !self.claim.val() {
+            self.commit.val() || (self.frames.q.val() >> 1).any() || (self.has_frame.q.val() && !claim);
+        if self.commit.val() && !claim {
             self.frames.d.next = self.frames.q.val() + 1;
-        } else if self.claim.val() && !self.commit.val() {
+        } else if claim && !self.commit.val() {
             self.frames.d.next = self.frames.q.val() - 1;
         }
-        // Up to four beats land after `full` is due, and two that are fetched may be unread.
-        // `room` leaves 66 for the longest frame, and 6 for the intake.
-        self.is_full.d.next = self.written.q.val() - self.fetched.q.val() >= 120;
-        self.has_room.d.next = self.written.q.val() - self.fetched.q.val() < 48;
+        self.is_full.d.next = written - fetched >= FULL_AT;
+        self.has_room.d.next = written - fetched < ROOM_BELOW;
         if self.reset.val() {
             self.written.d.next = 0.into();
             self.committed.d.next = 0.into();
@@ -107,67 +136,79 @@ new_block! {
     /// A frame is `waiting` from the cycle after its last beat is placed. Its first beat is `fetched` three cycles
     /// after its `claim`, and the others follow. Only cycles with `advance` count.
     pub(in crate::nic) struct Lanes() {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// A beat for a lane.
         pub word: Signal<In, Word>,
+        /// What to do with the beat.
         pub placement: Signal<In, Placement>,
-        pub full: Signal<Out, Bits<8>>,
+        /// The lanes that can take no more.
+        pub full: Signal<Out, Priorities>,
         /// The lanes that can take the longest frame without a stall.
-        pub room: Signal<Out, Bits<8>>,
-        pub waiting: Signal<Out, Bits<8>>,
+        pub room: Signal<Out, Priorities>,
+        /// The lanes that hold a whole frame.
+        pub waiting: Signal<Out, Priorities>,
         /// The merge will send the next frame of `claim_lane`.
         pub claim: Signal<In, bool>,
-        pub claim_lane: Signal<In, Bits<3>>,
+        /// The lane whose frame is claimed.
+        pub claim_lane: Signal<In, Priority>,
+        /// The transmit pipeline moves in this cycle.
         pub advance: Signal<In, bool>,
         /// The next cycle is taken by the frame that was claimed last.
         pub continues: Signal<Out, bool>,
+        /// A beat of the frame that was claimed.
         pub fetched: Signal<Out, Word>,
-        lane: [Lane; 8],
-        beats: Ram<Word, 10> = Ram::without_collisions(1024),
+        lane: [Lane; PRIORITIES_BITS],
+        beats: Ram<Word, BEAT_ADDRESS_BITS> = Ram::without_collisions(PRIORITIES_BITS * LANE_BEATS),
         /// The RAM is as wide as a die, so each of its inputs comes from a register.
         storing: DFF<bool>,
         stored: DFF<Word>,
-        write_address: DFF<Bits<10>>,
-        read_address: DFF<Bits<10>>,
-        write_at: Signal<Local, Bits<10>>,
-        read_at: Signal<Local, Bits<10>>,
+        write_address: DFF<BeatAddress>,
+        read_address: DFF<BeatAddress>,
+        write_at: Signal<Local, BeatAddress>,
+        read_at: Signal<Local, BeatAddress>,
     }
 }
 
+#[kernel]
 impl Logic for Lanes {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, storing, stored, write_address, read_address);
         clock!(self, clock, beats);
+        let placement = self.placement.val();
+
         self.full.next = 0.into();
         self.room.next = 0.into();
         self.waiting.next = 0.into();
         self.continues.next = false;
         self.write_at.next = 0.into();
         self.read_at.next = 0.into();
-        for i in 0..8 {
+        for i in 0..PRIORITIES_BITS {
             self.lane[i].clock.next = self.clock.val();
             self.lane[i].reset.next = self.reset.val();
-            self.lane[i].placed.next = self.placement.val().lane == i.to_bits::<3>();
-            self.lane[i].placement.next = self.placement.val();
-            self.lane[i].claim.next = self.claim.val() && self.claim_lane.val() == i.to_bits::<3>();
+            self.lane[i].placed.next = placement.lane == i.to_bits::<PRIORITY_BITS>();
+            self.lane[i].placement.next = placement;
+            self.lane[i].claim.next = self.claim.val() && self.claim_lane.val() == i.to_bits::<PRIORITY_BITS>();
             self.lane[i].ends_frame.next = self.word.val().last;
             self.lane[i].advance.next = self.advance.val();
             self.continues.next = self.continues.val() || self.lane[i].continues.val();
             self.full.next = self.full.val().replace_bit(i, self.lane[i].full.val());
             self.room.next = self.room.val().replace_bit(i, self.lane[i].room.val());
             self.waiting.next = self.waiting.val().replace_bit(i, self.lane[i].waiting.val());
-            if self.placement.val().lane == i.to_bits::<3>() {
+            if placement.lane == i.to_bits::<PRIORITY_BITS>() {
                 self.write_at.next = self.lane[i].write_at.val();
             }
             if self.lane[i].sending.val() {
-                self.read_at.next = self.read_at.val() | self.lane[i].read_at.val() | (128 * i).to_bits::<10>();
+                self.read_at.next =
+                    self.read_at.val() | self.lane[i].read_at.val() | (LANE_BEATS * i).to_bits::<BEAT_ADDRESS_BITS>();
             }
         }
 
-        self.storing.d.next = self.placement.val().store;
+        self.storing.d.next = placement.store;
         self.stored.d.next = self.word.val();
-        self.write_address.d.next = (bit_cast::<10, 3>(self.placement.val().lane) << 7) | self.write_at.val();
+        self.write_address.d.next = placed_at::<BEAT_ADDRESS_BITS>(placement.lane, PLACE_BITS) | self.write_at.val();
         if self.advance.val() {
             self.read_address.d.next = self.read_at.val();
         }

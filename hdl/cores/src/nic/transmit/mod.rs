@@ -16,19 +16,19 @@ pub(super) use lanes::Lanes;
 pub(super) use merge::Merge;
 
 use crate::common::record;
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
 
 record! {
     /// One beat of a frame.
     pub(super) struct Word {
-        data: Bits<512>,
-        keep: Bits<64>,
+        data: Data,
+        keep: Keep,
         last: bool,
     }
 
     /// What to do with a [`Word`] from the transport.
     pub(super) struct Placement {
-        lane: Bits<3>,
+        lane: Priority,
         store: bool,
         /// It ends a good frame.
         commit: bool,

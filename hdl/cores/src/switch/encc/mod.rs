@@ -1,28 +1,39 @@
 //! ENCC in the switch: the twin of `weir_model::switch::encc`, and the notices that follow from it.
 //!
 //! ```text
-//! stepper --> gauge of each output --> watcher of each input --> builder --> outbox --> that port's transmitter
-//!                    ^                        |                     ^
-//!                    +------- new flows ------+        headers -----+
+//! stepper --> gauge of each output --> flow table of each input --> builder --> outbox --> that port's transmitter
+//!                    ^                           |                     ^
+//!                    +-------- new flows --------+        headers -----+
 //! ```
 
 mod builder;
-mod census;
+mod flow_count;
+mod flow_table;
 mod gauge;
 mod headers;
 mod outbox;
 mod stepper;
-mod watcher;
 
-pub(super) use builder::Builder;
+pub(super) use builder::NoticeBuilder;
+pub(super) use flow_table::FlowTable;
 pub(super) use gauge::Gauge;
 pub(super) use headers::Headers;
 pub(super) use outbox::Outbox;
 pub(super) use stepper::Stepper;
-pub(super) use watcher::Watcher;
 
+use crate::common::layout::bth;
 use crate::common::record;
-use rust_hdl_core::prelude::*;
+use crate::prelude::*;
+
+quantities! {
+    /// A step's number.
+    Step: STEP_BITS = 14;
+    /// The steps of an output's period.
+    Elapsed: ELAPSED_BITS = 10;
+}
+
+/// A notice's body runs from the BTH's sequence number to the share.
+const BODY_BITS: usize = bth::NOTICE_END - bth::PSN;
 
 record! {
     /// ENCC's time, which all ports share.
@@ -32,29 +43,29 @@ record! {
         /// This is the last cycle of a step.
         ends: bool,
         /// The step's number.
-        now: Bits<14>,
+        now: Step,
         /// The data class, from 0, whose load the gauges begin to work out.
-        turn: Bits<3>,
+        turn: Class,
     }
 
     /// What an output tells all inputs, besides the load of each class.
     pub(super) struct Reading {
         /// The steps since its period began.
-        elapsed: Bits<10>,
-        share: Bits<24>,
+        elapsed: Elapsed,
+        share: Rate,
     }
 
     /// A notice that the law calls for.
     pub(super) struct Due {
         valid: bool,
-        load: Bits<16>,
-        share: Bits<24>,
+        load: LinkLoad,
+        share: Rate,
     }
 
     /// A data frame's Ethernet header, in the wire's byte order.
     pub(super) struct Link {
-        dest_mac: Bits<48>,
-        source_mac: Bits<48>,
+        dest_mac: Mac,
+        source_mac: Mac,
         tagged: bool,
         /// The tag's two bytes of control information.
         tag: Bits<16>,
@@ -63,22 +74,21 @@ record! {
     /// What a notice repeats of its data frame.
     pub(super) struct Origin {
         link: Link,
-        source: Bits<32>,
-        destination: Bits<32>,
-        qpn: Bits<24>,
+        source: Ipv4,
+        destination: Ipv4,
+        qpn: Qpn,
     }
 
     /// All that differs between notices, in the wire's byte order.
     pub(super) struct Notice {
         link: Link,
-        priority: Bits<3>,
+        priority: Priority,
         /// The complement of the IPv4 checksum.
-        sum: Bits<16>,
+        sum: Checksum,
         /// The IPv4 source and then the destination.
-        addresses: Bits<64>,
-        /// From the BTH's sequence number to the share.
-        body: Bits<72>,
+        addresses: Bits<{ 2 * IPV4_BITS }>,
+        body: Bits<BODY_BITS>,
         /// What those two add to the template's ICRC.
-        icrc: Bits<32>,
+        icrc: Crc,
     }
 }

@@ -1,11 +1,19 @@
 //! The notices that wait for their port, and their beats.
 
 use super::Notice;
+use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, length, wire};
 use crate::common::{Ram, icrc, new_block, templates};
+use crate::prelude::*;
 use crate::switch::records::{Slot, Word};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
 use weir_model::switch::encc::MOST_WAITING;
+
+/// The bytes of a notice without a tag.
+const LENGTH: u64 = length::ETHERNET + length::IPV4 + length::CONTROL_UDP;
+/// Where the IP header lies, counted from the EtherType.
+const DATAGRAM: usize = IP - ethernet::TYPE;
+/// Where the ICRC lies in the second beat without a tag, and where it ends with one.
+const ICRC: usize = IP + ipv4::BTH + bth::CONTROL_ICRC - DATA_BITS;
+const END: usize = TAG + ICRC + CRC_BITS;
 
 new_block! {
     /// A queue of built notices. One is `waiting` from the cycle after it is `built` until its first `slot`.
@@ -13,13 +21,21 @@ new_block! {
     /// As with a store, a slot's `word` follows it by two cycles. There is `room` to begin another while fewer than
     /// `MOST_WAITING` wait.
     pub(in crate::switch) struct Outbox() {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// A notice is finished.
         pub built: Signal<In, bool>,
+        /// That notice.
         pub notice: Signal<In, Notice>,
+        /// Another may be begun.
         pub room: Signal<Out, bool>,
+        /// One waits to be sent.
         pub waiting: Signal<Out, bool>,
+        /// The beat that the port reads now.
         pub slot: Signal<In, Slot>,
+        /// That beat, if it is a notice's.
         pub word: Signal<Out, Word>,
         /// This depth makes it block RAM.
         notices: Ram<Notice, 9> = Ram::new(512),
@@ -32,57 +48,63 @@ new_block! {
         leaving: DFF<Notice>,
         reads: Signal<Local, bool>,
         /// The frame from its EtherType on, without the ICRC.
-        rest: Signal<Local, Bits<512>>,
-        template_icrc: Constant<Bits<32>> = Constant::new(icrc::of(templates::notice()).to_bits()),
-        template: Constant<Bits<512>> = Constant::new(
+        rest: Signal<Local, Data>,
+        template_icrc: Constant<Crc> = Constant::new(icrc::of(templates::notice()).to_bits()),
+        template: Constant<Data> = Constant::new(
             [8, 0].into_iter().chain(templates::notice()).rfold(bits(0), |rest, byte| (rest << 8) | u64::from(byte)),
         ),
     }
 }
 
+#[kernel]
 impl Logic for Outbox {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, write_at, read_at, count, seconds, leaving);
         clock!(self, clock, notices);
+        let slot = self.slot.val();
+        let leaving = self.leaving.q.val();
+
         self.waiting.next = self.count.q.val().any();
         self.room.next = self.count.q.val() < self.most.val();
-        self.reads.next = self.slot.val().valid && self.slot.val().notice && self.slot.val().first;
+        self.reads.next = slot.valid && slot.notice && slot.first;
         self.count.d.next = self.count.q.val() + self.built.val() - bits::<4>(0).replace_bit(0, self.reads.val());
 
         self.notices.write.next = self.built.val();
-        self.notices.write_address.next = bit_cast::<9, 4>(self.write_at.q.val());
+        self.notices.write_address.next = bit_cast::<9, _>(self.write_at.q.val());
         self.notices.write_data.next = self.notice.val();
         self.write_at.d.next = self.write_at.q.val() + self.built.val();
         self.notices.read.next = self.reads.val();
-        self.notices.read_address.next = bit_cast::<9, 4>(self.read_at.q.val());
+        self.notices.read_address.next = bit_cast::<9, _>(self.read_at.q.val());
         self.read_at.d.next = self.read_at.q.val() + self.reads.val();
         self.leaving.d.next = self.notices.read_data.val();
-        self.seconds.d.next = (self.seconds.q.val() << 1).replace_bit(0, !self.slot.val().first);
+        self.seconds.d.next = (self.seconds.q.val() << 1).replace_bit(0, !slot.first);
 
         self.rest.next = self.template.val()
-            | (bit_cast::<512, 3>(self.leaving.q.val().priority) << 29)
-            | (bit_cast::<512, 16>(!self.leaving.q.val().sum) << 96)
-            | (bit_cast::<512, 64>(self.leaving.q.val().addresses) << 112)
-            | (bit_cast::<512, 72>(self.leaving.q.val().body) << 312);
+            | placed_at::<DATA_BITS>(leaving.priority, DATAGRAM + ipv4::PRIORITY)
+            | placed_at::<DATA_BITS>(!leaving.sum, DATAGRAM + ipv4::CHECKSUM)
+            | placed_at::<DATA_BITS>(leaving.addresses, DATAGRAM + ipv4::SOURCE)
+            | placed_at::<DATA_BITS>(leaving.body, DATAGRAM + ipv4::BTH + bth::PSN);
         self.word.next.final_beat = 1.into();
-        self.word.next.tagged = self.leaving.q.val().link.tagged;
-        self.word.next.length = 74.into();
-        if self.leaving.q.val().link.tagged {
-            self.word.next.length = 78.into();
-            self.rest.next =
-                (self.rest.val() << 32) | (bit_cast::<512, 16>(self.leaving.q.val().link.tag) << 16) | 0x81;
+        self.word.next.tagged = leaving.link.tagged;
+        self.word.next.length = LENGTH.into();
+        if leaving.link.tagged {
+            self.word.next.length = (LENGTH + length::TAG).into();
+            self.rest.next = placed_at::<DATA_BITS>(self.rest.val(), TAG)
+                | placed_at::<DATA_BITS>(leaving.link.tag, ethernet::TAG_CONTROL - ethernet::TYPE)
+                | wire::TYPE_VLAN;
         }
-        self.word.next.data = (self.rest.val() << 96)
-            | (bit_cast::<512, 48>(self.leaving.q.val().link.source_mac) << 48)
-            | bit_cast::<512, 48>(self.leaving.q.val().link.dest_mac);
+        self.word.next.data = placed_at::<DATA_BITS>(self.rest.val(), ethernet::TYPE)
+            | placed_at::<DATA_BITS>(leaving.link.source_mac, ethernet::SOURCE)
+            | placed_at::<DATA_BITS>(leaving.link.dest_mac, ethernet::DESTINATION);
         // The second beat is zeros and the ICRC. The bytes that are not kept stay as they were, which takes no logic.
         if self.seconds.q.val().get_bit(1) {
-            self.rest.next = bit_cast::<512, 32>(self.leaving.q.val().icrc ^ self.template_icrc.val()) << 48;
-            if self.leaving.q.val().link.tagged {
-                self.rest.next = self.rest.val() << 32;
+            self.rest.next = placed_at::<DATA_BITS>(leaving.icrc ^ self.template_icrc.val(), ICRC);
+            if leaving.link.tagged {
+                self.rest.next = placed_at::<DATA_BITS>(self.rest.val(), TAG);
             }
-            self.word.next.data = ((self.word.val().data >> 112) << 112) | self.rest.val();
+            self.word.next.data =
+                placed_at::<DATA_BITS>(self.word.val().data.get_bits::<{ DATA_BITS - END }>(END), END)
+                    | self.rest.val();
         }
 
         if self.reset.val() {

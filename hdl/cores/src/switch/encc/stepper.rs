@@ -1,10 +1,9 @@
 //! ENCC's time.
 
-use super::Steps;
+use super::{STEP_BITS, Step, Steps};
 use crate::common::{Clear, Clearer, Counting, new_block};
+use crate::prelude::*;
 use crate::switch::registers::SwitchRegisters;
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
 use weir_model::switch::encc::{FIRST_STEP, SLOTS};
 
 new_block! {
@@ -13,10 +12,15 @@ new_block! {
     /// ENCC is on, and its time runs, from the cycle after the slots are clear, a priority draws notices and forwarding
     /// has started. A step must last six cycles, as it does from 100 MHz up.
     pub(in crate::switch) struct Stepper(classes: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// The registers that all ports share.
         pub settings: Signal<In, SwitchRegisters>,
+        /// The walk that zeroes the slots of flows after a reset.
         pub clear: Signal<Out, Clear>,
+        /// The steps in which loads are measured.
         pub steps: Signal<Out, Steps>,
         clearer: Clearer = Clearer::build(SLOTS),
         time: DFF<Steps>,
@@ -24,8 +28,8 @@ new_block! {
         phase: DFF<Bits<29>>,
         /// The number of this sixteenth in its step, from 1.
         tick: DFF<Bits<12>>,
-        first_step: Constant<Bits<14>> = Constant::new(FIRST_STEP.to_bits()),
-        last_turn: Constant<Bits<3>> = Constant::new((classes - 1).to_bits()),
+        first_step: Constant<Step> = Constant::new(FIRST_STEP.to_bits()),
+        last_turn: Constant<Class> = Constant::new((classes - 1).to_bits()),
     }
 }
 
@@ -33,31 +37,31 @@ impl Counting for Stepper {
     fn advance(&mut self, path: &str, amount: u64) {
         match path {
             "phase" => self.phase.advance("", amount),
-            "time_now" => self.time.q.next.now = self.time.q.val().now + amount % (1 << 14),
+            "time_now" => self.time.q.next.now = self.time.q.val().now + amount % (1 << STEP_BITS),
             _ => unreachable!("{path} is no counter"),
         }
     }
 }
 
+#[kernel]
 impl Logic for Stepper {
-    #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, time, phase, tick);
         clock!(self, clock, clearer);
+        let settings = self.settings.val();
+
         self.clearer.reset.next = self.reset.val();
         self.clear.next = self.clearer.clear.val();
         self.steps.next = self.time.q.val();
 
-        self.time.d.next.off = self.clear.val().active
-            || !self.settings.val().notice_priorities.any()
-            || !self.settings.val().lid_count.any();
+        self.time.d.next.off =
+            self.clear.val().active || !settings.notice_priorities.any() || !settings.lid_count.any();
         self.time.d.next.ends = false;
         if !self.steps.val().off {
-            self.phase.d.next =
-                (self.phase.q.val() & 0xfff_ffff) + bit_cast::<29, 26>(self.settings.val().clock_period);
+            self.phase.d.next = (self.phase.q.val() & 0xfff_ffff) + bit_cast::<29, _>(settings.clock_period);
             if self.phase.q.val().get_bit(28) {
                 self.tick.d.next = self.tick.q.val() + 1;
-                if !(self.tick.q.val() - bit_cast::<12, 11>(self.settings.val().encc_step)).get_bit(11) {
+                if !(self.tick.q.val() - bit_cast::<12, _>(settings.encc_step)).get_bit(11) {
                     self.tick.d.next = 1.into();
                     self.time.d.next.ends = true;
                 }

@@ -1,23 +1,26 @@
 //! A delay line.
 
-use crate::common::{new_block, several};
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
+use super::{new_block, several};
+use crate::prelude::*;
 
 new_block! {
     /// Gives `early` back as `late` a fixed number of cycles later. A reset fills it with defaults.
-    pub(super) struct Delay<T: Synth>(cycles: usize) {
+    pub(crate) struct Delay<T: Synth>(cycles: usize) {
+        /// The clock.
         pub clock: Signal<In, Clock>,
+        /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// What goes in.
         pub early: Signal<In, T>,
+        /// What comes out.
         pub late: Signal<Out, T>,
         stages: Vec<DFF<T>> = several(cycles),
         empty: Constant<T> = Constant::new(T::default()),
     }
 }
 
+#[kernel]
 impl<T: Synth> Logic for Delay<T> {
-    #[hdl_gen]
     fn update(&mut self) {
         self.late.next = self.early.val();
         for i in 0..self.stages.len() {

@@ -1,0 +1,129 @@
+//! What the NIC's blocks say to one another.
+
+use super::algorithm::QpAlgorithm;
+use crate::common::{choice, record};
+use crate::prelude::*;
+
+choice! {
+    /// Why a QP's limit is looked at.
+    pub enum LimitsEvent {
+        /// A notice came.
+        Notice,
+        /// The QP has been granted a window.
+        Round,
+        /// The transport reset it.
+        Restart,
+        /// `qp_load` was written.
+        Load,
+        /// A count came.
+        Count,
+    }
+}
+
+record! {
+    /// An event that says no more than its QP.
+    pub(super) struct ForQp {
+        valid: bool,
+        qp: Qp,
+    }
+
+    /// How many QPs there are.
+    pub(super) struct Sizing {
+        capacity: Qp,
+        /// The capacity less one. Masking an index with it spares the logic of its upper bits.
+        last_qp: Qp,
+        /// `qp_count`, at most the capacity.
+        in_use: Qp,
+        /// That less one, or 0.
+        last_in_use: Qp,
+    }
+
+    /// A write that names a QP.
+    pub(super) struct Command {
+        qp: Qp,
+        loads: bool,
+        updates: bool,
+        flushes: bool,
+        watches: bool,
+    }
+
+    /// A QP's settings but for its peer's addresses, with their defaults filled in.
+    pub(super) struct QpSetup {
+        algorithm: QpAlgorithm,
+        ipv6: bool,
+        peer_index: StoredQp,
+        rate: Ceiling,
+        window: Window,
+        mtu: Payload,
+        priority: Priority,
+    }
+
+    /// A QP starts afresh.
+    pub(super) struct Load {
+        valid: bool,
+        qp: Qp,
+        /// The QP's connection ends or begins.
+        flushes: bool,
+        setup: QpSetup,
+    }
+
+    /// A good frame.
+    pub(super) struct Arrival {
+        valid: bool,
+        marked: bool,
+        wire_bytes: Length,
+    }
+
+    /// A packet of a SEND, a WRITE or a READ's response.
+    pub(super) struct Part {
+        valid: bool,
+        qp: Qp,
+        ends_message: bool,
+        is_response: bool,
+        psn: Psn,
+    }
+
+    /// What a receiver tells a sender.
+    pub(super) struct Count {
+        valid: bool,
+        qp: Qp,
+        senders: QpCount,
+        /// In 1/16 Mb/s.
+        share: Share,
+    }
+
+    /// The most that a QP may send, whatever DCQCN allows. Its window is a round trip at that rate.
+    pub(super) struct Limit {
+        valid: bool,
+        qp: Qp,
+        rate: Rate,
+        /// In 1/16 us.
+        round_trip: RoundTrip,
+        /// DCQCN is being restarted, so its rate holds no longer.
+        lifts_dcqcn: bool,
+    }
+
+    /// A round's end, or a reset.
+    pub(super) struct Round {
+        valid: bool,
+        qp: Qp,
+        event: LimitsEvent,
+    }
+
+    /// A notice or a count has reached its QP's limit.
+    pub(super) struct Receipt {
+        valid: bool,
+        obeyed: bool,
+    }
+
+    /// What a QP's limit means for its DCQCN.
+    pub(super) struct Excuse {
+        /// `excused` holds from now on.
+        valid: bool,
+        qp: Qp,
+        /// CNPs and losses do not count.
+        excused: bool,
+        /// A bottleneck's notice restarts the law.
+        restarts: bool,
+    }
+}

@@ -1,0 +1,191 @@
+//! Which of an input's frames draw a notice.
+
+use super::{Due, Elapsed, Reading, STEP_BITS, Step, Steps};
+use crate::common::{Clear, Delay, Kind, Summary, Table, new_block, record, several};
+use crate::prelude::*;
+use crate::switch::records::{Fate, Job, Transfer};
+use weir_model::frame::Opcode;
+use weir_model::switch::Capacity;
+use weir_model::switch::encc::SLOTS;
+
+record! {
+    /// A frame that counts if it is admitted. Its `key` is its QP, and later its slot below its tag.
+    struct Flow {
+        valid: bool,
+        key: Bits<16>,
+    }
+
+    /// An admitted frame, and what its output says.
+    struct Sample {
+        valid: bool,
+        port: PortNumber,
+        tag: Bits<6>,
+        now: Step,
+        elapsed: Elapsed,
+        load: LinkLoad,
+        share: Rate,
+    }
+
+    /// As `weir_model::switch::encc::Slot`.
+    struct FlowSlot {
+        tag: Bits<6>,
+        seen: Step,
+        told: Step,
+        is_shared: bool,
+    }
+}
+
+new_block! {
+    /// Finds an input's new flows, and the frames that draw a notice. The twin of `weir_model::switch::encc::Slot`.
+    ///
+    /// A frame's `hash` must follow its `summary` by three cycles, and `decided` by eight. Its output is read in that
+    /// cycle, and `find` and `due` follow by two. It takes a frame in each cycle and never stalls.
+    pub(in crate::switch) struct FlowTable(capacity: &Capacity) {
+        /// The clock.
+        pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
+        pub clear: Signal<In, Clear>,
+        /// The steps in which loads are measured.
+        pub steps: Signal<In, Steps>,
+        /// The priorities that draw notices.
+        pub priorities: Signal<In, Priorities>,
+        /// The headers of a received frame that has ended.
+        pub summary: Signal<In, Summary>,
+        /// That frame's ECMP hash.
+        pub hash: Signal<In, Bits<16>>,
+        /// A frame whose fate is settled.
+        pub decided: Signal<In, Job>,
+        /// What each output tells of its flows.
+        pub readings: Vec<Signal<In, Reading>> = several(capacity.ports()),
+        /// Every output's loads: by data class, then by output.
+        pub loads: Vec<Signal<In, LinkLoad>> = several(capacity.ports() * capacity.classes()),
+        /// A flow that is new in its output's period.
+        pub find: Signal<Out, Transfer>,
+        /// A notice that the law calls for.
+        pub due: Signal<Out, Due>,
+        hashing: Delay<Flow> = Delay::build(3),
+        admitting: Delay<Flow> = Delay::build(4),
+        fetching: DFF<Flow>,
+        slots: Table<FlowSlot> = Table::build(SLOTS),
+        sample: DFF<Sample>,
+        found: DFF<Transfer>,
+        told: DFF<Due>,
+        /// The output below the class, for each of `loads`.
+        queues: Vec<Constant<Bits<{ CLASS_BITS + PORT_BITS }>>> = (1..=capacity.classes())
+            .flat_map(|class| (0..capacity.ports()).map(move |port| Constant::new((class << PORT_BITS | port).to_bits())))
+            .collect(),
+        acknowledge: Constant<BthOpcode> = Constant::new(Opcode::ACKNOWLEDGE.0.to_bits()),
+        queue: Signal<Local, Bits<{ CLASS_BITS + PORT_BITS }>>,
+        reading: Signal<Local, Reading>,
+        chosen: Signal<Local, Reading>,
+        term: Signal<Local, LinkLoad>,
+        load: Signal<Local, LinkLoad>,
+        is_first: Signal<Local, bool>,
+        is_other: Signal<Local, bool>,
+    }
+}
+
+#[kernel]
+impl Logic for FlowTable {
+    fn update(&mut self) {
+        dff_setup!(self, clock, fetching, sample, found, told);
+        clock!(self, clock, hashing, admitting, slots);
+        let steps = self.steps.val();
+        let summary = self.summary.val();
+        let fetching = self.fetching.q.val();
+        let decided = self.decided.val();
+        let sample = self.sample.q.val();
+        let slot = self.slots.current.val();
+
+        self.find.next = self.found.q.val();
+        self.due.next = self.told.q.val();
+
+        // Find the slot. CNPs and notices have opcodes from 0x80.
+        self.hashing.reset.next = steps.off;
+        self.hashing.early.next.key = bit_cast::<16, _>(summary.qpn);
+        self.hashing.early.next.valid = summary.valid
+            && summary.kind == Kind::Roce
+            && self.priorities.val().get_bit(summary.priority.index())
+            && !summary.opcode.get_bit(7)
+            && summary.opcode != self.acknowledge.val();
+        self.admitting.reset.next = steps.off;
+        self.admitting.early.next.valid = self.hashing.late.val().valid;
+        self.admitting.early.next.key = self.hashing.late.val().key ^ self.hash.val();
+        self.slots.clear.next = self.clear.val();
+        self.slots.read.next = self.admitting.late.val().valid;
+        self.slots.address.next = self.admitting.late.val().key & 0x3ff;
+        self.fetching.d.next = self.admitting.late.val();
+
+        // Read the output. Selecting by OR makes a tree, where a chain of multiplexers would grow with the ports.
+        self.sample.d.next.valid =
+            fetching.valid && decided.valid && decided.fate == Fate::Forwarded && decided.class.any();
+        self.reading.next = self.readings[0].val();
+        self.chosen.next.elapsed = 0.into();
+        self.chosen.next.share = 0.into();
+        self.load.next = 0.into();
+        self.term.next = 0.into();
+        self.queue.next = placed_at::<{ CLASS_BITS + PORT_BITS }>(decided.class, PORT_BITS)
+            | bit_cast::<{ CLASS_BITS + PORT_BITS }, _>(decided.port);
+        if fetching.valid {
+            for i in 0..self.readings.len() {
+                self.reading.next = self.readings[i].val();
+                if decided.port.index() != i {
+                    self.reading.next.elapsed = 0.into();
+                    self.reading.next.share = 0.into();
+                }
+                self.chosen.next.elapsed = self.chosen.val().elapsed | self.reading.val().elapsed;
+                self.chosen.next.share = self.chosen.val().share | self.reading.val().share;
+            }
+            for i in 0..self.loads.len() {
+                self.term.next = 0.into();
+                if self.queue.val() == self.queues[i].val() {
+                    self.term.next = self.loads[i].val();
+                }
+                self.load.next = self.load.val() | self.term.val();
+            }
+            self.sample.d.next.load = self.load.val();
+            self.sample.d.next.port = decided.port;
+            self.sample.d.next.tag = fetching.key.get_bits::<6>(10);
+            self.sample.d.next.now = steps.now;
+            self.sample.d.next.elapsed = self.chosen.val().elapsed;
+            self.sample.d.next.share = self.chosen.val().share;
+        }
+
+        // Decide.
+        self.slots.write.next = sample.valid;
+        self.slots.updated.next = slot;
+        self.found.d.next.valid = false;
+        self.found.d.next.port = sample.port;
+        self.found.d.next.class = 0.into();
+        self.found.d.next.bytes = 0.into();
+        self.found.d.next.beats = 0.into();
+        self.told.d.next.valid = false;
+        self.told.d.next.load = sample.load;
+        self.told.d.next.share = sample.share;
+        self.is_first.next = (bit_cast::<{ STEP_BITS + 1 }, _>(sample.elapsed)
+            - bit_cast::<{ STEP_BITS + 1 }, _>(sample.now - slot.seen))
+        .get_bit(STEP_BITS);
+        self.is_other.next = sample.tag != slot.tag;
+        if sample.valid {
+            self.found.d.next.valid = self.is_first.val() || (self.is_other.val() && !slot.is_shared);
+            self.slots.updated.next.tag = sample.tag;
+            self.slots.updated.next.seen = sample.now;
+            self.slots.updated.next.is_shared = !self.is_first.val() && (self.is_other.val() || slot.is_shared);
+            // Over half load, 512, and a round trip, 8 steps, since the last notice. From 1152, one step is enough.
+            if (((sample.load >> 10).any() || (sample.load.get_bit(9) && (sample.load & 0x1ff).any()))
+                && (self.is_other.val() || ((sample.now - slot.told) >> 3).any()))
+                || (((sample.load >> 11).any() || (sample.load.get_bit(10) && (sample.load & 0x380).any()))
+                    && sample.now != slot.told)
+            {
+                self.told.d.next.valid = true;
+                self.slots.updated.next.told = sample.now;
+            }
+        }
+
+        if self.clear.val().active || steps.off {
+            self.fetching.d.next.valid = false;
+            self.sample.d.next.valid = false;
+            self.told.d.next.valid = false;
+        }
+    }
+}
