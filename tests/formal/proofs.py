@@ -5,6 +5,8 @@ from typing import NamedTuple
 from design import Fault
 
 SUGGESTED = None
+#: The level at which a queue is no longer ready.
+THRESHOLD = r"(THRESHOLD = 9'd)\d+"
 
 
 class Proof(NamedTuple):
@@ -24,7 +26,7 @@ PROOFS = {
     # The rules of AXI.
     "nic_axi_lite": Proof(
         "weir_nic",
-        ["u_control.u_axi_lite", "u_control.u_*_file"],
+        ["u_control.u_axi_lite", "u_control.u_*_file", "u_*_registers.u_file"],
         SUGGESTED,
         Fault("u_control.u_axi_lite", r"if \(port_bready\) step", "step", "write_response.holds_its_offer"),
     ),
@@ -82,35 +84,35 @@ PROOFS = {
         "weir_nic",
         ["u_frame_intake", "u_pacer.u_unanswered.u_answers"],
         SUGGESTED,
-        Fault("u_pacer.u_unanswered", r"(answers_level >= 6'd)\d+", r"\g<1>31", "answers.has_room"),
+        Fault("u_pacer.u_unanswered.u_answers", THRESHOLD, r"\g<1>31", "answers.has_room"),
     ),
     "control_queues": Proof(
         "weir_nic",
-        ["u_notification", "u_control_builder.u_requests", "u_dart.u_herald", "u_dart.u_shares.u_requests"],
+        ["u_notification", "u_control_builder.u_requests", "u_dart.u_notifier", "u_dart.u_shares.u_requests"],
         SUGGESTED,
-        Fault("u_control_builder", r"(requests_level < 6'd)\d+", r"\g<1>31", "cnps.has_room"),
+        Fault("u_control_builder.u_requests", THRESHOLD, r"\g<1>31", "cnps.has_room"),
     ),
     "pacer_queues": Proof(
         "weir_nic_pacer",
         [
             "u_*_queue",
-            "u_intake.u_transport",
-            "u_alarms.u_hits",
+            "u_intake.u_transport.u_queue",
+            "u_alarms.u_hits.u_queue",
             "u_reciprocal",
             "u_ready",
             "u_ledger",
             "u_meter",
             "u_rounds.u_granted",
-            "u_informer.u_byte_counter",
+            "u_feedback_unit.u_byte_counter",
         ],
         SUGGESTED,
-        Fault("u_intake", r"(transport_level < 6'd)\d+", r"\g<1>32", "transport.has_room"),
+        Fault("u_intake.u_transport.u_queue", THRESHOLD, r"\g<1>32", "transport.has_room"),
     ),
     "new_rates": Proof(
         "weir_nic",
         [
-            "u_reaction.u_guard.*",
-            "u_limits.u_offers",
+            "u_reaction.u_hazard_unit.*",
+            "u_limits.u_answers",
             "u_pacer.u_reciprocal",
             "u_pacer.u_limiter",
             "u_pacer.u_intake.u_updates",
@@ -128,9 +130,9 @@ PROOFS = {
     ),
     "limit_rate": Proof(
         "weir_nic_limits",
-        ["u_offers", "u_states"],
+        ["u_encc_law.u_offers", "u_dart_law", "u_states"],
         11,
-        Fault("", r"if \(\w+\[25\]\) (updated_rate = doubled)", r"\1", "stays_within_its_bounds"),
+        Fault("u_encc_law", r"if \(\w+\[25\]\) (new_rate = doubled)", r"\1", "stays_within_its_bounds"),
     ),
     "window": Proof(
         "weir_nic",
@@ -185,9 +187,9 @@ PROOFS = {
     ),
     "deflection_path": Proof(
         "weir_switch_port",
-        ["u_lookup.u_waiting", "u_deflector.u_routing", "u_admission"],
+        ["u_lookup.u_waiting", "u_deflector.u_routing", "u_deflector.u_opcodes", "u_admission"],
         7,
-        Fault("u_deflector", "LASTS = 32'hc00f3c", "LASTS = 32'hc00f38", "reads_the_headers"),
+        Fault("u_deflector.u_opcodes", "LASTS = 32'hc18f3c", "LASTS = 32'hc18f38", "reads_the_headers"),
     ),
     # What others assume.
     "clearer": Proof(

@@ -14,7 +14,7 @@ from prover import Prover, Unproved
 ROOT = Path(__file__).parents[2]
 EXPORT = ROOT / "verilog-out"
 WEIR = os.environ.get("WEIR", ROOT / "target/debug/weir")
-FIFO = re.compile(r"input +wire push,.*output wire \S+ level\b", re.DOTALL)
+FIFO = re.compile(r"input +wire push,.*wire \S+ level\b", re.DOTALL)
 SLOW_FAULTS = ("nic_axi_lite", "switch_axi_lite", "pacer_queues")
 
 

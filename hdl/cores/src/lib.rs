@@ -10,5 +10,4 @@ extern crate weir_derive;
 
 pub mod common;
 pub mod nic;
-mod prelude;
 pub mod switch;

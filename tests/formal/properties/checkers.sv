@@ -20,12 +20,12 @@ module handshake #(parameter WIDTH = 1) (
 endmodule
 
 // A `Fifo` is never pushed while it is full. The cover fills it to `REACHED`.
-module no_overflow #(parameter REACHED = 8) (
+module no_overflow #(parameter REACHED = 8, DEPTH = 32) (
     input wire reset, push,
-    input wire [5:0] level
+    input wire [8:0] level
 );
     always @* if (!reset) begin
-        has_room: assert (level + push <= 7'd32);
+        has_room: assert (level + push <= DEPTH);
         fills: cover (level == REACHED);
     end
 endmodule

@@ -8,7 +8,7 @@ always @* if (started) assume (settings_rpg_min_rate >= lowest
 
 wire [19:0] highest;
 any_constant #(20) any_highest (clock, highest);
-always @* assume (load_rate <= highest);
+always @* assume (load_setup_rate <= highest);
 
 // The ceiling is the rate that the QP was loaded with, in Mb/s. Rates are in sixteenths of that.
 function is_bounded(input [19:0] ceiling, input [23:0] rate, input [19:0] lowest);

@@ -8,9 +8,9 @@ always @* assume (routed_detour == 0);
 
 // The packet that is steered now.
 wire is_watched, is_part, starts, ends, has_tokens, is_routed;
-delay #(6) surveying (clock, 1'b0, {
+delay #(6) looking_ahead (clock, 1'b0, {
     routing_late_lid == lid && routing_late_qpn == qpn,
-    routing_late_is_part, routing_late_starts, routing_late_ends, routing_late_has_tokens, prospect_valid
+    routing_late_is_part, routing_late_starts, routing_late_ends, routing_late_has_tokens, candidates_valid
 }, {is_watched, is_part, starts, ends, has_tokens, is_routed});
 wire is_ours = is_watched && is_part && is_routed;
 wire is_begun = steered_detour == DETOUR_BEGUN;
@@ -45,12 +45,12 @@ always @* begin
     if (is_ours) follows_just_its_message: assert (is_followed == continues);
     follows_past_its_usual_port: cover (continues && detour != routed_port && live != holds);
 
-    if (started) lemma_survey: assert (is_watched == (packet_lid == lid && packet_qpn == qpn) && packet_ends == ends
-        && survey_counts == (is_part && is_routed) && survey_may_follow == (survey_counts && has_tokens && !starts)
-        && (!survey_may_begin || (survey_counts && has_tokens && starts)));
-    else lemma_empty: assert (live == 0 && !survey_may_begin && !survey_may_follow && !is_routed);
+    if (started) lemma_lookahead: assert (is_watched == (packet_lid == lid && packet_qpn == qpn) && packet_ends == ends
+        && lookahead_counts == (is_part && is_routed) && lookahead_may_follow == (lookahead_counts && has_tokens && !starts)
+        && (!lookahead_may_begin || (lookahead_counts && has_tokens && starts)));
+    else lemma_empty: assert (live == 0 && !lookahead_may_begin && !lookahead_may_follow && !is_routed);
     lemma_one_entry: assert ((holds != 0) == on_detour && (holds & (holds - 8'd1)) == 0);
-    lemma_matches: assert ((survey_matches & (is_watched ? live : holds)) == (is_watched ? holds : 8'd0));
+    lemma_matches: assert ((lookahead_matches & (is_watched ? live : holds)) == (is_watched ? holds : 8'd0));
     lemma_port: assert ((holds & ~same_port) == 0);
     lemma_age: assert ((holds & idle) == (silent ? holds : 8'd0));
 end

@@ -5,13 +5,13 @@ wire [19:0] highest;
 any_constant #(20) any_highest (clock, highest);
 wire loads = u_states.write && applying_event == LIMITS_EVENT_LOAD;
 always @* begin
-    assume (load_rate <= highest && (load_rate != 0 || !loads));
+    assume (load_setup_rate <= highest && (load_setup_rate != 0 || !loads));
     if (round_valid) assume (round_event != LIMITS_EVENT_NOTICE && round_event != LIMITS_EVENT_COUNT);
 end
 
 // The ceiling is the rate that the QP was loaded with, in Mb/s. Rates are in sixteenths of that.
 `define IS_SOUND(limited, ceiling, rate) (!(limited) || (ceiling <= highest && rate >= 16 && rate <= {ceiling, 4'd0}))
-`define REFERENCES u_offers.u_references
+`define REFERENCES u_encc_law.u_offers.u_references
 
 wire has_state, has_reference;
 delay #(2) fetching (clock, 1'b0, {u_states.u_entries.read, `REFERENCES.read}, {has_state, has_reference});

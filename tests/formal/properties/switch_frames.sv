@@ -3,7 +3,7 @@
 `define MEMORY u_transmitter.u_beats.u_entries
 
 // The queue's memory gives the word that was written last when that is read, and otherwise any that was written.
-reg [4:0] newest_at = 0;
+reg [7:0] newest_at = 0;
 reg newest_is_last = 1'b0;
 always @(posedge clock) if (`BEATS.push) {newest_at, newest_is_last} <= {`MEMORY.write_address, `BEATS.entry_last};
 always @* begin
@@ -14,7 +14,7 @@ always @* begin
     end
 end
 
-no_overflow #(7) beats (reset, `BEATS.push, `BEATS.level);
+no_overflow #(7, 16) beats (reset, `BEATS.push, `BEATS.level);
 wire within_frame;
 framing frames (clock, reset, tx_tvalid, tx_tready, tx_tlast, within_frame);
 always @* begin
@@ -24,7 +24,7 @@ always @* begin
 
     lemma_under_way: assert (u_transmitter.under_way <= 8 && u_transmitter.under_way == `BEATS.level + tx_tvalid
         + u_transmitter.reading_valid + u_transmitter.fetched_valid + u_transmitter.patch_valid);
-    lemma_level: assert (`BEATS.level <= 8 && `MEMORY.write_address == `MEMORY.read_address + `BEATS.level[4:0]);
-    if (`BEATS.level != 0) lemma_newest: assert (`MEMORY.write_address == newest_at + 5'd1);
+    lemma_level: assert (`BEATS.level <= 8 && `MEMORY.write_address == `MEMORY.read_address + `BEATS.level[7:0]);
+    if (`BEATS.level != 0) lemma_newest: assert (`MEMORY.write_address == newest_at + 8'd1);
     else if (tx_tvalid) lemma_head: assert (tx_tlast == newest_is_last);
 end

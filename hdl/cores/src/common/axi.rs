@@ -3,7 +3,7 @@
 //! A stream carries Ethernet frames without FCS. Byte 0 is the low byte of `tdata`. `tkeep` is all ones before the last
 //! beat, and there counts from bit 0 without a hole.
 
-use crate::prelude::*;
+use super::prelude::*;
 
 /// Frames from a MAC, which cannot be held up.
 #[derive(LogicInterface, FieldDocs, Default)]

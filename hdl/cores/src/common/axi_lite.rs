@@ -1,7 +1,7 @@
 //! AXI4-Lite to plain register accesses.
 
+use super::prelude::*;
 use super::{AxiLitePort, choice, record};
-use crate::prelude::*;
 
 record! {
     /// One register access. Its `address` and `data` come a cycle ahead, to be checked, and hold until the next.

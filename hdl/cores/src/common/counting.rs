@@ -1,6 +1,6 @@
 //! For a simulator that skips idle cycles: a way to the registers that count them. None of this is hardware.
 
-use crate::prelude::*;
+use super::prelude::*;
 
 /// A block with registers that run on while it is idle.
 pub trait Counting {

@@ -4,9 +4,9 @@
 //! request and the answer stand still while their flag crosses. Neither reset touches the handshake, so the two sides
 //! cannot fall out of step.
 
+use super::prelude::*;
 use super::primitives::Synchronizer;
 use super::{AxiLiteManager, AxiLitePort, choice, record};
-use crate::prelude::*;
 
 record! {
     struct Request {

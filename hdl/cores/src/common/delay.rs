@@ -1,7 +1,7 @@
 //! A delay line.
 
+use super::prelude::*;
 use super::{new_block, several};
-use crate::prelude::*;
 
 new_block! {
     /// Gives `early` back as `late` a fixed number of cycles later. A reset fills it with defaults.

@@ -1,7 +1,7 @@
 //! A short queue.
 
+use super::prelude::*;
 use super::{LutRam, new_block};
-use crate::prelude::*;
 
 /// Enough for the deepest queue, of 256 entries.
 const PLACE_BITS: usize = 8;

@@ -1,6 +1,6 @@
 //! The ICRC of a short control frame, as parities of its bits.
 
-use crate::prelude::*;
+use super::prelude::*;
 
 /// The bits of a datagram's byte that may change on the way, and count as ones: the traffic class, the flow label, the
 /// hop limit, the checksums and the BTH's congestion byte.

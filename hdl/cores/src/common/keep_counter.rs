@@ -1,7 +1,7 @@
 //! `tkeep` to a number.
 
 use super::icrc::constant;
-use crate::prelude::*;
+use super::prelude::*;
 
 /// The number of bytes that a `tkeep` keeps, without a clock.
 #[derive(Module)]

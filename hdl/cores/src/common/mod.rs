@@ -2,7 +2,7 @@
 
 mod axi;
 mod axi_lite;
-pub(crate) mod bytes;
+mod bytes;
 mod counting;
 mod crossing;
 mod declare;
@@ -15,6 +15,7 @@ mod opcodes;
 mod optional;
 mod parser;
 mod pause_timers;
+pub(crate) mod prelude;
 mod primitives;
 mod register_file;
 mod round_robin;
@@ -24,7 +25,7 @@ pub(crate) mod templates;
 #[cfg(test)]
 mod tests;
 mod wide_multiplier;
-pub(crate) mod widths;
+mod widths;
 
 pub use axi::{AxiLiteManager, AxiLitePort, RxPort, RxTap, TxPort};
 pub(crate) use axi_lite::{Access, AxiLite};

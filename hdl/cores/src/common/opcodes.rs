@@ -1,7 +1,7 @@
 //! What a BTH's opcode says of its packet.
 
+use super::prelude::*;
 use super::{new_block, record};
-use crate::prelude::*;
 
 record! {
     /// The sets that an opcode is in.

@@ -1,8 +1,8 @@
 //! Received frames to their headers.
 
 use super::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv4, length, mac_control, udp, wire};
+use super::prelude::*;
 use super::{KeepCounter, RxPort, choice, new_block, record};
-use crate::prelude::*;
 
 /// The headers that are parsed lie in this much of a datagram, and so in a frame's first beat.
 const HEAD_BITS: usize = ipv4::BTH + bth::NOTICE_END;

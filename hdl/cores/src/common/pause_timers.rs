@@ -1,7 +1,7 @@
 //! The response to PFC frames.
 
+use super::prelude::*;
 use super::{Multiplier, Pause, counting};
-use crate::prelude::*;
 
 /// Counts down each priority's pause time, in quanta of 512 bit times.
 ///

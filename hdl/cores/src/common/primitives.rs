@@ -1,6 +1,6 @@
 //! The only hand-written Verilog: memories, a multiplier and a synchronizer, in the forms that synthesis tools infer.
 
-use crate::prelude::*;
+use super::prelude::*;
 
 /// The words of a memory, whose number is a power of two. Address bits above that are ignored.
 ///

@@ -1,6 +1,6 @@
 //! Turns among the eight priorities.
 
-use crate::prelude::*;
+use super::prelude::*;
 
 /// Picks the highest request below `last`, or else the highest of all, without a clock.
 #[derive(Module, Default)]

@@ -1,7 +1,7 @@
 //! Back-pressure that comes from a register.
 
+use super::prelude::*;
 use super::{Fifo, new_block};
-use crate::prelude::*;
 
 new_block! {
     /// A [`Fifo`] whose `ready` comes from a register, so that no path leads from its reader to its writer.

@@ -1,7 +1,7 @@
 //! State in RAM that can be updated in every cycle.
 
+use super::prelude::*;
 use super::{Ram, new_block, record};
-use crate::prelude::*;
 
 record! {
     /// The walk over all addresses that zeroes the tables after reset.

@@ -3,8 +3,8 @@
 use weir_bench::{Backend, Bench, Design, inputs};
 
 use super::layout::{bth, wire};
+use super::prelude::*;
 use super::{SkidBuffer, new_block};
-use crate::prelude::*;
 
 fn bench(design: &Design) -> Bench {
     let mut bench = design.side_by_side(&[Backend::Native, Backend::Compiled]).unwrap();

@@ -1,7 +1,7 @@
 //! A product too wide for one 18-bit multiplier.
 
 use super::Multiplier;
-use crate::prelude::*;
+use super::prelude::*;
 
 /// What one multiplier takes of the rate, and the rest of it.
 const LOW_BITS: usize = 17;

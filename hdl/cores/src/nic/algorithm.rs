@@ -1,8 +1,8 @@
 //! From `qp_algorithm` to what the blocks do for a QP. The twin of `weir_model::nic::QpSettings::algorithm`.
 
 use super::registers::QpSettings;
+use crate::common::prelude::*;
 use crate::common::record;
-use crate::prelude::*;
 use weir_model::nic::Algorithm;
 
 const UNCONTROLLED: u64 = Algorithm::None as u64;

@@ -2,8 +2,8 @@
 
 use super::registers::QpSettings;
 use super::{ForQp, Load, QpSetup};
+use crate::common::prelude::*;
 use crate::common::{Clear, Ram, new_block, record};
-use crate::prelude::*;
 
 /// Where an IPv4 address lies in a [`Peer`]'s.
 pub(super) const IPV4_IN_PEER: usize = 64;
@@ -91,11 +91,11 @@ impl Logic for Contexts {
             self.second_word.next = staged.qp_peer_ipv6_1;
         }
         self.new_peer.d.next.mac =
-            (bit_cast::<MAC_BITS, _>(staged.qp_peer_mac_high) << 32) | bit_cast::<MAC_BITS, _>(staged.qp_peer_mac_low);
+            placed_at::<MAC_BITS>(staged.qp_peer_mac_high, 32) | bit_cast::<MAC_BITS, _>(staged.qp_peer_mac_low);
         self.new_peer.d.next.is_ipv6 = staged.qp_ipv6.any();
-        self.new_peer.d.next.ip = (bit_cast::<IPV6_BITS, _>(staged.qp_peer_ipv6_0) << 96)
-            | (bit_cast::<IPV6_BITS, _>(self.second_word.val()) << 64)
-            | (bit_cast::<IPV6_BITS, _>(staged.qp_peer_ipv6_2) << 32)
+        self.new_peer.d.next.ip = placed_at::<IPV6_BITS>(staged.qp_peer_ipv6_0, 96)
+            | placed_at::<IPV6_BITS>(self.second_word.val(), IPV4_IN_PEER)
+            | placed_at::<IPV6_BITS>(staged.qp_peer_ipv6_2, 32)
             | bit_cast::<IPV6_BITS, _>(staged.qp_peer_ipv6_3);
         self.new_peer.d.next.qpn = staged.qp_peer_qpn;
 
@@ -126,7 +126,8 @@ impl Logic for Contexts {
             && old.peer.qpn == new_peer.qpn
             && !self.differences.val().get_bits::<IPV4_BITS>(IPV4_IN_PEER).any()
             && !(new_peer.is_ipv6
-                && (self.differences.val().get_bits::<32>(96).any() || self.differences.val().get_bits::<64>(0).any()));
+                && (self.differences.val().get_bits::<32>(IPV4_IN_PEER + IPV4_BITS).any()
+                    || self.differences.val().get_bits::<IPV4_IN_PEER>(0).any()));
         self.compared.d.next.same_settings = old.setup == load.setup;
     }
 }

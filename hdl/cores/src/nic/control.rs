@@ -6,8 +6,8 @@ use super::registers::{
     QpCommands, QpSettings,
 };
 use super::{Command, Sizing};
+use crate::common::prelude::*;
 use crate::common::{Access, AxiLite, AxiLitePort, File, new_block};
-use crate::prelude::*;
 use weir_model::nic::{Algorithm, Algorithms, address_of, parameters};
 
 new_block! {

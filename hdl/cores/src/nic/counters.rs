@@ -8,7 +8,7 @@ use super::receiver::Fate;
 use super::registers::NicCounters;
 use super::transmit::Handover;
 use crate::common::new_block;
-use crate::prelude::*;
+use crate::common::prelude::*;
 
 new_block! {
     /// Turns commits into the counters' pulses, without a clock. An algorithm's registers add those of its own.

@@ -2,8 +2,8 @@
 
 use super::registers::QpSettings;
 use super::{Load, Sizing};
+use crate::common::prelude::*;
 use crate::common::{Clearer, Ram, choice, new_block, record};
-use crate::prelude::*;
 use weir_model::nic::directory::{HASH_BITS, WAYS, taps};
 
 quantities! {

@@ -3,8 +3,8 @@
 use super::LimitsEvent;
 use super::limits::LimitsCommit;
 use super::reaction::LawCommit;
+use crate::common::prelude::*;
 use crate::common::{Optional, Ram, new_block, record};
-use crate::prelude::*;
 
 record! {
     struct Limit {

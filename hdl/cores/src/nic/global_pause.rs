@@ -2,8 +2,8 @@
 
 use super::registers::PortSettings;
 use crate::common::layout::{ethernet, mac_control, wire};
+use crate::common::prelude::*;
 use crate::common::{Beat, Integrity, Summary, new_block, record};
-use crate::prelude::*;
 
 record! {
     /// What a frame's first beat says.

@@ -5,9 +5,9 @@
 
 use crate::common::icrc::{Parities, constant, effect, variant_bits};
 use crate::common::layout::{TAG, ethernet};
+use crate::common::prelude::*;
 use crate::common::templates::{ipv4_cnp, ipv6_cnp};
 use crate::common::{Beat, new_block};
-use crate::prelude::*;
 use weir_model::frame::len;
 
 /// The frame's bytes from this one on are summed, in two halves. The receiver compares those before it.
@@ -150,7 +150,7 @@ impl Logic for IcrcCheck {
         for i in 0..4 {
             self.quarters[i].clock.next = self.clock.val();
             self.quarters[i].enable.next = self.holds_half.q.val();
-            self.quarters[i].terms.next = self.half.q.val().get_bits::<80>(QUARTER_BITS * i);
+            self.quarters[i].terms.next = self.half.q.val().get_bits::<QUARTER_BITS>(QUARTER_BITS * i);
             self.sum.next = self.sum.val() ^ self.quarters[i].sum.val();
             if self.summed_layout.q.val() == self.layouts[i].val() {
                 self.expected.next = self.remainders[i].val();

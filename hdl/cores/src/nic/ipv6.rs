@@ -2,8 +2,8 @@
 
 use super::registers::PortSettings;
 use crate::common::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv6, length, udp, wire};
+use crate::common::prelude::*;
 use crate::common::{Beat, IP_END_BITS, record};
-use crate::prelude::*;
 
 /// Where the BTH lies in the second beat, behind a tag. Without one it begins in the first, with its opcode.
 pub(super) const LATE_BTH: usize = TAGGED_IP + ipv6::BTH - DATA_BITS;

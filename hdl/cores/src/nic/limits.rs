@@ -9,8 +9,8 @@ use super::dart::{DartLaw, DartSettings};
 use super::directory::Answer;
 use super::encc::{EnccLaw, EnccSettings, Rounds};
 use super::{Excuse, Limit, LimitsEvent, Load, Receipt, Round, Sizing};
+use crate::common::prelude::*;
 use crate::common::{Clearer, Delay, NoticeBody, Optional, Table, new_block, record};
-use crate::prelude::*;
 use weir_model::nic::{Algorithm, Algorithms};
 
 record! {

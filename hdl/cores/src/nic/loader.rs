@@ -5,8 +5,8 @@ use super::contexts::Comparison;
 use super::pacer::PacerCommand;
 use super::registers::QpSettings;
 use super::{Command, Load};
+use crate::common::prelude::*;
 use crate::common::record;
-use crate::prelude::*;
 
 record! {
     /// A flag for each block that a command waits for.

@@ -47,8 +47,8 @@ pub use reaction::{LawCommit, LawEvent};
 pub use receiver::{Fate, FrameCommit};
 pub use records::LimitsEvent;
 
+use crate::common::prelude::*;
 use crate::common::{AxiLitePort, Clearer, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, counting, new_block};
-use crate::prelude::*;
 use contexts::Contexts;
 use control::Control;
 use counters::CounterEvents;

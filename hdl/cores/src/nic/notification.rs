@@ -3,8 +3,8 @@
 use super::registers::NotificationSettings;
 use super::sweep::Sweep;
 use super::{ForQp, Load, Sizing};
+use crate::common::prelude::*;
 use crate::common::{Clearer, Table, choice, new_block, record};
-use crate::prelude::*;
 
 quantities! {
     /// The low bits of the time, in 1/16 us.

@@ -1,6 +1,6 @@
 //! The NIC's ports towards the transport. All are AXI4-Stream; bytes are payload bytes.
 
-use crate::prelude::*;
+use crate::common::prelude::*;
 
 /// The transport has more to send.
 #[derive(LogicInterface, FieldDocs, Default)]

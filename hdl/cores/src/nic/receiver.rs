@@ -9,10 +9,10 @@ use super::registers::PortSettings;
 use super::source_check::SourceCheck;
 use super::{Arrival, ForQp, Load, Part, Sizing};
 use crate::common::layout::length;
+use crate::common::prelude::*;
 use crate::common::{
     Beat, Clear, IP_END_BITS, Integrity, Kind, NoticeBody, OpcodeDecoder, Summary, choice, new_block, record,
 };
-use crate::prelude::*;
 use weir_model::frame::{Opcode, len};
 
 choice! {

@@ -1,8 +1,8 @@
 //! What the NIC's blocks say to one another.
 
 use super::algorithm::QpAlgorithm;
+use crate::common::prelude::*;
 use crate::common::{choice, record};
-use crate::prelude::*;
 
 choice! {
     /// Why a QP's limit is looked at.

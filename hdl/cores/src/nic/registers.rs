@@ -1,7 +1,7 @@
 //! The registers that all algorithms share, and DCQCN's, as records.
 
+use crate::common::prelude::*;
 use crate::common::register_file;
-use crate::prelude::*;
 
 weir_model::nic_status_registers!(register_file);
 weir_model::nic_port_registers!(register_file);

@@ -4,8 +4,8 @@ use super::Load;
 use super::contexts::{IPV4_IN_PEER, Peer};
 use super::ipv6::LATE_BTH;
 use crate::common::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv4, ipv6};
+use crate::common::prelude::*;
 use crate::common::{Beat, Clear, Ram, new_block, record};
-use crate::prelude::*;
 
 /// The QP number's low two bytes, in the BTH.
 const LOW_QPN: usize = bth::QPN + 8;

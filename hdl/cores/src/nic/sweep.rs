@@ -1,7 +1,7 @@
 //! A walk round a table.
 
 use crate::common::counting;
-use crate::prelude::*;
+use crate::common::prelude::*;
 
 /// Counts from 0 to `last` and round again, one `step` at a time.
 #[derive(Module, Default)]

@@ -1,7 +1,7 @@
 //! The NIC's time.
 
+use crate::common::prelude::*;
 use crate::common::{counting, new_block, record};
-use crate::prelude::*;
 use weir_model::nic::RESET_TIME_US;
 
 const ELAPSED_BITS: usize = TICK_BITS - TICK_FRACTION + PERIOD_FRACTION;

@@ -1,8 +1,8 @@
 //! The bytes of one input and data class.
 
 use super::registers::PortRegisters;
+use crate::common::prelude::*;
 use crate::common::record;
-use crate::prelude::*;
 
 record! {
     /// One cycle's arrival and release, with all that can be worked out before the balance is known. Here and below,

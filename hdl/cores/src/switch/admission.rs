@@ -4,8 +4,8 @@ use super::account::Account;
 use super::records::{Detour, Fate, Job, Transfer};
 use super::registers::PortRegisters;
 use super::transfer_sum::{Amount, TransferSum};
+use crate::common::prelude::*;
 use crate::common::{new_block, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 new_block! {

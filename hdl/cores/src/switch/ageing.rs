@@ -2,7 +2,7 @@
 
 use super::registers::SwitchRegisters;
 use crate::common::counting;
-use crate::prelude::*;
+use crate::common::prelude::*;
 
 /// Ends a period every `deflection_ageing` cycles, counted from the cycle after forwarding has started.
 #[derive(Module, Default)]

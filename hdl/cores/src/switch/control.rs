@@ -5,8 +5,8 @@ use super::cursors::Cursors;
 use super::records::TableWrite;
 use super::registers::{SwitchRegisters, SwitchStatus};
 use super::table_writer::TableWriter;
+use crate::common::prelude::*;
 use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File, counting, new_block, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 new_block! {

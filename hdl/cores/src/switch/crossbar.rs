@@ -1,8 +1,8 @@
 //! The frames' storage.
 
 use super::records::{Place, Word};
+use crate::common::prelude::*;
 use crate::common::{Ram, new_block, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 new_block! {

@@ -1,7 +1,7 @@
 //! Where a port stands in each of its stores.
 
+use crate::common::prelude::*;
 use crate::common::{Clear, LutRam, new_block};
-use crate::prelude::*;
 use std::ops::Range;
 use weir_model::switch::Capacity;
 

@@ -1,8 +1,8 @@
 //! Dart's in-order deflection.
 
 use super::records::{Candidates, Detour, Job};
+use crate::common::prelude::*;
 use crate::common::{Delay, Kind, OpcodeDecoder, Summary, new_block, record, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 use weir_model::switch::deflection::ENTRIES;
 

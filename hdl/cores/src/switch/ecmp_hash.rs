@@ -1,7 +1,7 @@
 //! The ECMP hash.
 
+use crate::common::prelude::*;
 use crate::common::record;
-use crate::prelude::*;
 
 record! {
     struct Mix {

@@ -3,8 +3,8 @@
 use super::records::Transfer;
 use super::registers::PortRegisters;
 use super::transfer_sum::{Amount, TransferSum};
+use crate::common::prelude::*;
 use crate::common::{Multiplier, new_block, record, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 record! {

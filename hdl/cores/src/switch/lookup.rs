@@ -3,8 +3,8 @@
 use super::ecmp_hash::EcmpHash;
 use super::records::{Candidates, Detour, Extent, Fate, Job, TableWrite};
 use super::registers::SwitchRegisters;
+use crate::common::prelude::*;
 use crate::common::{Delay, Integrity, Kind, Multiplier, Ram, Summary, new_block, record, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::MEMBERS;
 

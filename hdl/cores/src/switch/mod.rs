@@ -36,8 +36,8 @@ mod transmitter;
 
 pub use records::{CommitPort, Detour, Fate};
 
+use crate::common::prelude::*;
 use crate::common::{Access, AxiLitePort, Counting, RxPort, TxPort, new_block, several};
-use crate::prelude::*;
 use control::Control;
 use crossbar::Crossbar;
 use encc::Stepper;
@@ -50,15 +50,15 @@ new_block! {
     /// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its
     /// last beat came in. Every port takes a beat in each cycle and never stalls.
     ///
-    /// Each decision sees state of this age:
+    /// Each decision sees state of this age. A frame sees the load and the share with its fate.
     ///
     /// | From | To | Cycles |
     /// |---|---|---|
     /// | The choice of a frame | its first beat out, at an idle output | 6 |
     /// | A frame's reaching its queue, or its first word's read | the length that admission uses; a detour | 5; 6 |
     /// | A change in the pool | the threshold that admission uses; that pauses use | 7; 4 |
-    /// | A change in a queue's length | the load that a frame sees with its fate | 8, and up to 1 a further data class |
-    /// | A new flow's fate, or the end of a period | the share that a frame sees with its fate | 9 |
+    /// | A change in a queue's length | the load that a frame sees | 8, and up to 1 for each further data class |
+    /// | A new flow's fate, or the end of a period | the share that a frame sees | 9 |
     pub struct Switch(capacity: &Capacity) {
         /// The one clock.
         pub clock: Signal<In, Clock>,

@@ -1,8 +1,8 @@
 //! The order in which frames came to one output and class.
 
 use super::records::Transfer;
+use crate::common::prelude::*;
 use crate::common::{Ram, new_block, record, several};
-use crate::prelude::*;
 
 record! {
     /// The frames that arrived in one cycle: for each input, the two bits of its frame's beats, or 0 for no frame.

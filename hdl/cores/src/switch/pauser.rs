@@ -1,7 +1,7 @@
 //! Decides when a port sends a PFC frame.
 
 use super::records::Pfc;
-use crate::prelude::*;
+use crate::common::prelude::*;
 
 /// Asks for a PFC frame when the priorities to pause differ from what the neighbour was told last, and again every
 /// `refresh` quanta while any is paused. `pfc` follows `pausing` by one cycle; changes that undo one another while it

@@ -1,7 +1,7 @@
 //! The shared pool.
 
+use crate::common::prelude::*;
 use crate::common::{new_block, several};
-use crate::prelude::*;
 
 new_block! {
     /// Sums every account's use of the pool, four at a time. `used` follows `shares` by two cycles and `free` by three.

@@ -11,8 +11,8 @@ use super::registers::{PortCounters, PortRegisters, PortStatus, SwitchRegisters}
 use super::scheduler::Scheduler;
 use super::staging::Staging;
 use super::transmitter::Transmitter;
+use crate::common::prelude::*;
 use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort, counting, new_block, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 new_block! {

@@ -1,7 +1,7 @@
 //! What the switch's blocks say to one another.
 
+use crate::common::prelude::*;
 use crate::common::{choice, record};
-use crate::prelude::*;
 
 quantities! {
     /// A beat's place in the staging ring, which holds two of the longest frames.

@@ -1,7 +1,7 @@
 //! The switch's registers, as records.
 
+use crate::common::prelude::*;
 use crate::common::register_file;
-use crate::prelude::*;
 
 weir_model::switch_status_registers!(register_file);
 weir_model::switch_setting_registers!(register_file);

@@ -3,8 +3,8 @@
 use super::cursors::Cursors;
 use super::order_queue::{Head, OrderQueue};
 use super::records::{Pfc, Place, Slot, Transfer};
+use crate::common::prelude::*;
 use crate::common::{Clear, new_block, record, several};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 record! {

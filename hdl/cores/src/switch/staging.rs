@@ -3,8 +3,8 @@
 use super::cursors::Cursors;
 use super::records::{Detour, Extent, Fate, Job, Place, RING_BITS, RingAddress, Transfer, Word};
 use crate::common::layout::{IP, TAG, bth, ipv4};
+use crate::common::prelude::*;
 use crate::common::{Beat, Clear, Delay, Ram, new_block, record};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 
 /// Where the tokens lie in a frame without a tag.

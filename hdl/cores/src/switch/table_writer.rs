@@ -1,8 +1,8 @@
 //! Writes to the forwarding table and its groups.
 
 use super::records::TableWrite;
+use crate::common::prelude::*;
 use crate::common::{Access, new_block, record};
-use crate::prelude::*;
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::{GROUP_BASE, MEMBER_BASE, MEMBERS, ROUTE_BASE};
 

@@ -1,14 +1,14 @@
 //! Adds up what all ports do to one queue in a cycle.
 
 use super::records::Transfer;
+use crate::common::prelude::*;
 use crate::common::{new_block, record, several};
-use crate::prelude::*;
 
 record! {
     /// Some transfers, and their bytes.
     pub(super) struct Amount {
         count: Bits<{ PORT_BITS + 1 }>,
-        bytes: Bits<20>,
+        bytes: Bits<{ LENGTH_BITS + PORT_BITS }>,
     }
 }
 
@@ -54,7 +54,7 @@ impl Logic for TransferSum {
                 && self.transfer.val().class == self.class.val()
             {
                 self.term.next.count = 1.into();
-                self.term.next.bytes = bit_cast::<20, _>(self.transfer.val().bytes);
+                self.term.next.bytes = bit_cast::<{ LENGTH_BITS + PORT_BITS }, _>(self.transfer.val().bytes);
             }
             self.sum.next.count = self.sum.val().count + self.term.val().count;
             self.sum.next.bytes = self.sum.val().bytes + self.term.val().bytes;

@@ -3,8 +3,8 @@
 use super::records::{Slot, Transfer, Word};
 use super::registers::SwitchRegisters;
 use crate::common::layout::{IP, TAGGED_IP, ethernet, ipv4, length, mac_control, wire};
+use crate::common::prelude::*;
 use crate::common::{Fifo, TxPort, new_block, record};
-use crate::prelude::*;
 use weir_model::frame::len::WIRE_OVERHEAD;
 
 /// A PFC frame without its padding.

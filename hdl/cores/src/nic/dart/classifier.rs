@@ -1,9 +1,12 @@
 //! Where a receiver's marks come from. The twin of `weir_model::nic::dart::Classifier`.
 
 use super::{DartSettings, TIME_BITS, Time};
+use crate::common::prelude::*;
 use crate::common::{choice, record};
 use crate::nic::Arrival;
-use crate::prelude::*;
+
+/// A probe's bytes have a bit more than `dart_full_bytes`.
+const PROBE_BITS: usize = 25;
 
 choice! {
     /// A receiver's state.
@@ -22,7 +25,7 @@ record! {
         active: bool,
         ends: Time,
         /// It stops growing once its top bit is set.
-        bytes: Bits<25>,
+        bytes: Bits<PROBE_BITS>,
     }
 }
 
@@ -72,7 +75,10 @@ impl Logic for CongestionClassifier {
             self.classified.next = Congestion::None;
         } else if !self.probing.val() && probe.active {
             self.classified.next = Congestion::AtReceiver;
-            if (bit_cast::<26, _>(probe.bytes) - bit_cast::<26, _>(settings.dart_full_bytes)).get_bit(25) {
+            if (bit_cast::<{ PROBE_BITS + 1 }, _>(probe.bytes)
+                - bit_cast::<{ PROBE_BITS + 1 }, _>(settings.dart_full_bytes))
+            .get_bit(PROBE_BITS)
+            {
                 self.classified.next = Congestion::InNetwork;
             }
         }
@@ -88,8 +94,8 @@ impl Logic for CongestionClassifier {
         if !self.probing.val() {
             self.probe.d.next.ends = now + bit_cast::<TIME_BITS, _>(settings.dart_probe);
             self.probe.d.next.bytes = 0.into();
-        } else if arrival.valid && !probe.bytes.get_bit(24) {
-            self.probe.d.next.bytes = probe.bytes + bit_cast::<25, _>(arrival.wire_bytes);
+        } else if arrival.valid && !probe.bytes.get_bit(PROBE_BITS - 1) {
+            self.probe.d.next.bytes = probe.bytes + bit_cast::<PROBE_BITS, _>(arrival.wire_bytes);
         }
 
         if self.reset.val() {

@@ -1,7 +1,7 @@
 //! What a count does to its sender's rate. The twin of `weir_model::nic::dart::allowed`.
 
+use crate::common::prelude::*;
 use crate::common::{Delay, new_block};
-use crate::prelude::*;
 
 new_block! {
     /// A QP's rate is the share that it was last_counts last, between 1 Mb/s and its ceiling.

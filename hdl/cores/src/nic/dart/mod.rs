@@ -15,8 +15,8 @@ pub use rate_notifier::SendersCommit;
 pub(super) use receiver::DartReceiver;
 pub(super) use registers::{DartRegisters, DartSettings};
 
+use crate::common::prelude::*;
 use crate::common::{choice, record};
-use crate::prelude::*;
 
 quantities! {
     /// One of the receiver's waits, in 1/16 us.

@@ -2,8 +2,8 @@
 
 use super::sender_count::SenderCount;
 use super::{DartSettings, Request, SendersEvent, TIME_BITS, Time, WAIT_BITS, Wait};
+use crate::common::prelude::*;
 use crate::common::{Clear, Multiplier, Table, new_block, record};
-use crate::prelude::*;
 
 record! {
     /// What Dart's receiver did in the cycle before. A timer's request shows only for a QP that was in the set.

@@ -15,9 +15,9 @@ use super::sender_count::SenderCounter;
 use super::sender_set::SenderSet;
 use super::shares::Shares;
 use super::{Congestion, DartSettings, SendersCommit, TIME_BITS};
+use crate::common::prelude::*;
 use crate::common::{Clearer, new_block};
 use crate::nic::{Arrival, Count, ForQp, Load, Part, Sizing};
-use crate::prelude::*;
 
 new_block! {
     /// Keeps the set of QPs that send to this NIC, and tells each its share of the link.

@@ -1,9 +1,9 @@
 //! Dart's settings and counters.
 
+use crate::common::prelude::*;
 use crate::common::{Access, File, register_file};
 use crate::nic::Receipt;
 use crate::nic::registers::NicCounters;
-use crate::prelude::*;
 
 weir_model::nic_dart_registers!(register_file);
 

@@ -1,8 +1,8 @@
 //! How many hosts are in the set, and how many QPs each has there.
 
 use super::Request;
+use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
-use crate::prelude::*;
 
 record! {
     /// What a QP shares its receiver with. As `weir_model::nic::dart::SenderCount`.

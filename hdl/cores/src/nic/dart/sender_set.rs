@@ -1,10 +1,10 @@
 //! Which QPs have a message under way.
 
 use super::{DartSettings, Request, SendersEvent, TIME_BITS, Time};
+use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
 use crate::nic::sweep::Sweep;
 use crate::nic::{ForQp, Load, Part, Sizing};
-use crate::prelude::*;
 
 record! {
     struct Entry {

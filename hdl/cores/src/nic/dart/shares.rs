@@ -1,9 +1,9 @@
 //! From a count of senders to its share. The twin of `weir_model::nic::dart::SenderCount::count`.
 
 use super::SendersCommit;
+use crate::common::prelude::*;
 use crate::common::{Fifo, LUT_DEPTH, Multiplier, choice, new_block, record};
 use crate::nic::Count;
-use crate::prelude::*;
 
 const LAST_STEP: u64 = SHARE_BITS as u64 - 1;
 /// Hosts times QPs.

@@ -2,9 +2,9 @@
 
 use super::offers::{Offers, Reference};
 use super::registers::EnccSettings;
+use crate::common::prelude::*;
 use crate::common::{NoticeBody, new_block, record};
 use crate::nic::{ForQp, LimitsEvent};
-use crate::prelude::*;
 use weir_model::nic::encc::{EXCUSED_ROUNDS, MOST_QUIET};
 
 record! {

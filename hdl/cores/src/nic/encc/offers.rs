@@ -1,9 +1,12 @@
 //! The rate that a notice offers. The twin of `weir_model::nic::encc::State::offer`.
 
+use crate::common::prelude::*;
 use crate::common::{Delay, NoticeBody, Ram, WideMultiplier, new_block, record};
 use crate::nic::ForQp;
-use crate::prelude::*;
 use weir_model::nic::encc::BOTTLENECK_LOAD;
+
+/// The bits of a reference times a load's reciprocal that lie below a [`Rate`], at the least load.
+const PRODUCT_FRACTION: usize = 14;
 
 record! {
     /// A QP's rate when its round began, which the notices of that round scale.
@@ -108,8 +111,8 @@ impl Logic for Offers {
         // Stage 5 holds their product, stage 6 the distance to the share, and stage 7 the sum.
         self.over_load.a.next = self.terms[3].q.val().reference;
         self.over_load.b.next = self.factor.q.val();
-        self.quotient.next =
-            self.over_load.product.val().get_bits::<{ RATE_BITS + 1 }>(14) >> self.terms[5].q.val().exponent;
+        self.quotient.next = self.over_load.product.val().get_bits::<{ RATE_BITS + 1 }>(PRODUCT_FRACTION)
+            >> self.terms[5].q.val().exponent;
         self.scaled.d.next = self.quotient.val();
         self.to_share.d.next = bit_cast::<{ RATE_BITS + 8 }, _>(self.terms[5].q.val().share)
             - bit_cast::<{ RATE_BITS + 8 }, _>(self.quotient.val());

@@ -5,9 +5,9 @@
 //! is the scan's time, which passes 32 cycles beyond 1024 QPs in use.
 
 use super::ready::Ticket;
+use crate::common::prelude::*;
 use crate::common::{Clear, LUT_DEPTH, Ram, SkidBuffer, new_block, record};
 use crate::nic::sweep::Sweep;
-use crate::prelude::*;
 
 /// The bits of a [`Moment`] below an alarm's 1/32 us.
 pub(super) const ALARM_SHIFT: usize = MOMENT_FRACTION - 5;

@@ -1,8 +1,12 @@
 //! The cap on each priority's grants that the transport has yet to answer.
 
 use super::unanswered::Change;
+use crate::common::prelude::*;
 use crate::common::{Clear, LutRam};
-use crate::prelude::*;
+
+/// `grant_cap` counts 256 bytes.
+const CAP_SHIFT: usize = 8;
+const CAP_BITS: usize = OUTSTANDING_BITS + 1 - CAP_SHIFT;
 
 /// Holds each priority's bytes on the wire that are granted and not yet answered against the cap.
 ///
@@ -50,7 +54,7 @@ impl Logic for Caps {
         self.probe.d.next = self.priority.val();
         self.under.d.next = self.under.q.val().replace_bit(
             self.probe.q.val().index(),
-            self.total.q.val().get_bits::<12>(8) < bit_cast::<12, _>(self.grant_cap.val()),
+            self.total.q.val().get_bits::<CAP_BITS>(CAP_SHIFT) < bit_cast::<CAP_BITS, _>(self.grant_cap.val()),
         );
         if self.clear.val().active {
             self.totals.write_address.next = bit_cast::<PRIORITY_BITS, _>(self.clear.val().address);

@@ -3,10 +3,10 @@
 use super::ledger::Outcome;
 use super::quota::{QUOTA_BITS, Quota};
 use super::{Event, PacerEvent};
+use crate::common::prelude::*;
 use crate::common::{Clear, new_block, record};
 use crate::nic::reaction::{Feedback, LawEvent};
 use crate::nic::registers::LossySettings;
-use crate::prelude::*;
 
 record! {
     struct Pending {

@@ -2,11 +2,11 @@
 
 use super::reciprocal::Update;
 use super::{Event, PacerCommand, PacerEvent};
+use crate::common::prelude::*;
 use crate::common::{Fifo, LUT_DEPTH, SkidBuffer, counting, new_block, record};
 use crate::nic::ports::{DoorbellPort, ReportPort};
 use crate::nic::sweep::Sweep;
 use crate::nic::{Limit, Sizing};
-use crate::prelude::*;
 
 record! {
     /// A QP's turn to be granted.

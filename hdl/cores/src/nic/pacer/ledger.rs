@@ -1,9 +1,9 @@
 //! Each QP's bytes. The twin of `weir_model::nic::pacer::Ledger`.
 
 use super::{Event, PacerEvent};
+use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
 use crate::nic::Load;
-use crate::prelude::*;
 
 record! {
     struct Account {

@@ -2,9 +2,9 @@
 
 use super::PacerEvent;
 use super::reciprocal::{Reciprocal, Update};
+use crate::common::prelude::*;
 use crate::common::{WideMultiplier, new_block};
 use crate::nic::Limit;
-use crate::prelude::*;
 
 /// A rate times a round trip, without this many bits, is bytes.
 const WINDOW_SHIFT: usize = RATE_FRACTION + TICK_FRACTION + 3;

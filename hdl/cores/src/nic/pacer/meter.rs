@@ -3,10 +3,10 @@
 use super::ledger::Outcome;
 use super::reciprocal::Update;
 use super::{Event, PacerEvent};
+use crate::common::prelude::*;
 use crate::common::{Clear, Multiplier, Table, new_block, record};
 use crate::nic::Load;
 use crate::nic::registers::PacerSettings;
-use crate::prelude::*;
 
 quantities! {
     /// A shift above a mantissa, so that the slower of two is the greater.

@@ -33,8 +33,8 @@ use super::reaction::{Feedback, LawCommit, LawEvent};
 use super::registers::{LossySettings, PacerSettings};
 use super::transmit::Handover;
 use super::{ForQp, Limit, Load, Round, Sizing};
+use crate::common::prelude::*;
 use crate::common::{Clearer, Fifo, LUT_DEPTH, Optional, choice, counting, new_block, record};
-use crate::prelude::*;
 
 /// Granting stops while this many entries wait in one of the queues that leave the pacer.
 const PILE: usize = 8;
@@ -299,7 +299,7 @@ impl Logic for Pacer {
 
         self.rto_estimator.clear.next = clear;
         self.rto_estimator.settings.next = self.lossy.val();
-        self.rto_estimator.now.next = self.now.val().get_bits::<16>(MOMENT_FRACTION);
+        self.rto_estimator.now.next = self.now.val().get_bits::<{ rto_estimator::ELAPSED_BITS }>(MOMENT_FRACTION);
         self.rto_estimator.announced.next = self.ledger.announced.val();
         self.rto_estimator.upcoming.next = upcoming;
         self.rto_estimator.applied.next = applied;

@@ -1,8 +1,8 @@
 //! A count of each QP's granted bytes, up to a quota.
 
 use super::Event;
+use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
-use crate::prelude::*;
 
 /// The largest quota is DCQCN's `rpg_byte_reset`, which counts 64 bytes in 20 bits.
 pub(super) const QUOTA_BITS: usize = 26;

@@ -1,8 +1,8 @@
 //! The tickets that wait for the link.
 
 use super::intake::Turn;
+use crate::common::prelude::*;
 use crate::common::{Clear, LutRam, Ram, RoundRobin, new_block, record};
-use crate::prelude::*;
 
 record! {
     /// A QP that is due.

@@ -1,8 +1,11 @@
 //! A rate to its pace. The twin of `weir_model::nic::pacer::Pace::of`.
 
 use super::PacerEvent;
+use crate::common::prelude::*;
 use crate::common::{new_block, record};
-use crate::prelude::*;
+
+/// The bits below a rate's leading one that are looked up.
+const TOP_BITS: usize = 10;
 
 /// A rate without a bit from this one up has the longest shift.
 const LOWEST_TOP: usize = RATE_FRACTION + 1;
@@ -36,13 +39,14 @@ new_block! {
         pub new_rate: Signal<In, NewRate>,
         /// Its pace.
         pub update: Signal<Out, Update>,
-        mantissas: SyncROM<Mantissa, 10> = (1025..=2048).map(|top: u64| bits((1 << 26) / top)).into(),
+        mantissas: SyncROM<Mantissa, TOP_BITS> =
+            (1025..=2048).map(|top: u64| bits((1 << 26) / top)).into(),
         measured: DFF<Update>,
         normalised: DFF<Update>,
         looking: DFF<Update>,
         found: DFF<Update>,
         rate: DFF<Rate>,
-        top_bits: DFF<Bits<10>>,
+        top_bits: DFF<Bits<TOP_BITS>>,
     }
 }
 
@@ -74,7 +78,7 @@ impl Logic for Reciprocal {
         self.normalised.d.next = self.measured.q.val();
         if self.measured.q.val().valid {
             self.top_bits.d.next =
-                (self.rate.q.val() << self.measured.q.val().shift).get_bits::<10>(RATE_BITS - 1 - 10);
+                (self.rate.q.val() << self.measured.q.val().shift).get_bits::<TOP_BITS>(RATE_BITS - 1 - TOP_BITS);
         }
         self.mantissas.address.next = self.top_bits.q.val();
         self.looking.d.next = self.normalised.q.val();

@@ -3,9 +3,9 @@
 use super::ledger::Outcome;
 use super::quota::{QUOTA_BITS, Quota};
 use super::{Event, PacerEvent};
+use crate::common::prelude::*;
 use crate::common::{Clear, new_block};
 use crate::nic::{LimitsEvent, Round};
-use crate::prelude::*;
 
 new_block! {
     /// Ends a QP's round with the grant that completes a window.

@@ -2,9 +2,16 @@
 
 use super::ledger::Outcome;
 use super::{Event, PacerEvent};
+use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
 use crate::nic::registers::LossySettings;
-use crate::prelude::*;
+
+quantities! {
+    /// The low bits of the time, in us.
+    Elapsed: ELAPSED_BITS = 16;
+    /// The logarithm of a timeout.
+    Level: LEVEL_BITS = 5;
+}
 
 record! {
     struct Trip {
@@ -13,7 +20,7 @@ record! {
         /// It follows a timeout, and is not timed.
         ambiguous: bool,
         /// In us.
-        started: Bits<16>,
+        started: Elapsed,
     }
 
     /// An event, decoded. The first three are reports of requests.
@@ -29,7 +36,7 @@ record! {
         valid: bool,
         /// A round trip has ended, after `elapsed` us.
         timed: bool,
-        elapsed: Bits<16>,
+        elapsed: Elapsed,
         /// A loss has followed a timeout.
         falls: bool,
         /// A timeout, and one of requests.
@@ -59,7 +66,7 @@ new_block! {
         /// The registers for a fabric that loses packets.
         pub settings: Signal<In, LossySettings>,
         /// The time, in us.
-        pub now: Signal<In, Bits<16>>,
+        pub now: Signal<In, Elapsed>,
         /// The event, two cycles before it is applied.
         pub announced: Signal<In, Event>,
         /// The event, one cycle before it is applied.
@@ -69,18 +76,18 @@ new_block! {
         /// What the event that is applied did to its QP's bytes.
         pub outcome: Signal<In, Outcome>,
         /// The timeout to advise, as a logarithm; 0 for none.
-        pub advice: Signal<Out, Bits<5>>,
+        pub advice: Signal<Out, Level>,
         /// A timeout that the transport reported.
         pub expiry: Signal<Out, Expiry>,
         trips: Table<Trip> = Table::build(qps),
-        levels: Table<Bits<5>> = Table::build(qps),
+        levels: Table<Level> = Table::build(qps),
         decoded: DFF<Decoded>,
         found: DFF<Sample>,
         expired: DFF<Expiry>,
         floor_is_ceiling: DFF<bool>,
-        doubled_floor: DFF<Bits<5>>,
+        doubled_floor: DFF<Level>,
         at_ceiling: Signal<Local, bool>,
-        doubled: Signal<Local, Bits<5>>,
+        doubled: Signal<Local, Level>,
         /// It has its borrow on top.
         left: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
         request: Signal<Local, bool>,
@@ -183,9 +190,9 @@ impl Logic for RtoEstimator {
         }
 
         self.levels.updated.next = level;
-        if found.timed && (found.elapsed & (!bits::<16>(0) << level)).any() {
+        if found.timed && (found.elapsed & (!bits::<ELAPSED_BITS>(0) << level)).any() {
             // The round trip's logarithm is more than one level less.
-            for i in 0..16 {
+            for i in 0..ELAPSED_BITS {
                 if found.elapsed.get_bit(i) {
                     self.levels.updated.next = i.to_bits();
                 }

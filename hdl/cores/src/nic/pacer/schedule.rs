@@ -4,8 +4,13 @@ use super::PacerEvent;
 use super::alarms::{ALARM_BITS, ALARM_SHIFT, Alarm};
 use super::meter::Metered;
 use super::ready::Ticket;
+use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
-use crate::prelude::*;
+
+/// The bits of a [`Moment`] from 1/256 us to 4 us, by which a QP is found to be a whole gap behind.
+const NEAR_FROM: usize = MOMENT_FRACTION - 8;
+const NEAR_BITS: usize = 10;
+const FAR_FROM: usize = NEAR_FROM + NEAR_BITS;
 
 record! {
     /// What the pacer did in the cycle before.
@@ -183,9 +188,10 @@ impl Logic for Schedule {
             self.readied.d.next.twice = booked.granted
                 && booked.whole
                 && !self.queued.val().get_bit(booked.priority.index())
-                && !self.booked_gap.q.val().get_bits::<16>(20).any()
-                && (self.booked_gap.q.val().get_bits::<11>(10) - bit_cast::<11, _>(self.late.val().get_bits::<10>(10)))
-                    .get_bit(10);
+                && !self.booked_gap.q.val().get_bits::<MOMENT_BITS>(FAR_FROM).any()
+                && (self.booked_gap.q.val().get_bits::<{ NEAR_BITS + 1 }>(NEAR_FROM)
+                    - bit_cast::<{ NEAR_BITS + 1 }, _>(self.late.val().get_bits::<NEAR_BITS>(NEAR_FROM)))
+                .get_bit(NEAR_BITS);
 
             // Every event moves the alarm; only a flip of the toggle arms it.
             self.set.d.next.valid = true;

@@ -2,10 +2,10 @@
 
 use super::ledger::Outcome;
 use super::{Event, PacerEvent};
+use crate::common::prelude::*;
 use crate::common::{Clear, Fifo, LUT_DEPTH, Table, new_block, record};
 use crate::nic::Sizing;
 use crate::nic::transmit::Handover;
-use crate::prelude::*;
 
 record! {
     /// Bytes on the wire to add to one priority's total, or 0. Negative ones are inverted.

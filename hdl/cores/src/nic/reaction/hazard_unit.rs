@@ -1,7 +1,7 @@
 //! One request at a time for each QP.
 
 use super::Request;
-use crate::prelude::*;
+use crate::common::prelude::*;
 
 /// One for the RAM's address, one for its data, six for the timers and five for the rate.
 const STAGES: usize = 13;

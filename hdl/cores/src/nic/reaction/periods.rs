@@ -1,7 +1,7 @@
 //! Missed periods in closed form: tables, by lateness in microseconds, that the hardware fills itself.
 
+use crate::common::prelude::*;
 use crate::common::{Multiplier, Ram, new_block, record};
-use crate::prelude::*;
 
 record! {
     /// The filling of the tables: two cycles for each lateness from 0 to 255.

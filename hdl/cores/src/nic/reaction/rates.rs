@@ -1,9 +1,9 @@
 //! The second half of a request: DCQCN's cut or increase.
 
 use super::{Action, Decision, State};
+use crate::common::prelude::*;
 use crate::common::{Multiplier, WideMultiplier, new_block, record};
 use crate::nic::registers::DcqcnSettings;
-use crate::prelude::*;
 
 /// A target rate with 255 hyper steps on top.
 const SUM_BITS: usize = SHARE_BITS + 8 + 1;

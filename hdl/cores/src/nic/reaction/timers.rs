@@ -2,10 +2,10 @@
 
 use super::periods::{DecayTable, Filler, Timer};
 use super::{Action, Decision, LawEvent, State};
+use crate::common::prelude::*;
 use crate::common::{Multiplier, new_block, record};
 use crate::nic::Load;
 use crate::nic::registers::DcqcnSettings;
-use crate::prelude::*;
 
 record! {
     struct Findings {

@@ -2,11 +2,14 @@
 
 use super::{Placement, Word};
 use crate::common::layout::length;
+use crate::common::prelude::*;
 use crate::common::{Clear, Ram, new_block, record};
 use crate::nic::Load;
 use crate::nic::ports::FramePort;
-use crate::prelude::*;
 use weir_model::nic::MAX_FRAME;
+
+/// Enough to count the beats of the longest frame.
+const COUNT_BITS: usize = clog2(MAX_FRAME / BEAT_BYTES);
 
 record! {
     /// A frame has ended. Its grant, if `allowance` is not 0, is answered whether the frame is kept or not.
@@ -62,7 +65,7 @@ new_block! {
         placing: DFF<Label>,
         placing_word: DFF<Word>,
         /// The frame's beats that are placed already.
-        beats: DFF<Bits<{ MAX_FRAME_BITS - 1 - BEAT_SHIFT }>>,
+        beats: DFF<Bits<COUNT_BITS>>,
         oversized: DFF<bool>,
         inside: DFF<bool>,
         /// The lanes that have been full since a beat was placed in them.
@@ -70,7 +73,7 @@ new_block! {
         ended: DFF<Handover>,
         lane: Signal<Local, Priority>,
         watched: Signal<Local, Priorities>,
-        last_beat: Constant<Bits<{ MAX_FRAME_BITS - 1 - BEAT_SHIFT }>> = Constant::new((MAX_FRAME / BEAT_BYTES - 1).to_bits()),
+        last_beat: Constant<Bits<COUNT_BITS>> = Constant::new((MAX_FRAME / BEAT_BYTES - 1).to_bits()),
         least_keep: Constant<Keep> = Constant::new(!(Keep::mask() << length::MIN_FRAME)),
     }
 }

@@ -1,8 +1,8 @@
 //! The store-and-forward buffer.
 
 use super::{Placement, Word};
+use crate::common::prelude::*;
 use crate::common::{LutRam, Ram, new_block};
-use crate::prelude::*;
 use weir_model::nic::MAX_FRAME;
 
 /// A lane holds 8 KiB.

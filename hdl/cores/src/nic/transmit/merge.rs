@@ -1,8 +1,8 @@
 //! Lanes and built frames to the MAC.
 
 use super::Word;
+use crate::common::prelude::*;
 use crate::common::{RoundRobin, TxPort, record};
-use crate::prelude::*;
 
 record! {
     /// Where a frame comes from.

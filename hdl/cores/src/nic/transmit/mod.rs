@@ -15,8 +15,8 @@ pub(super) use intake::{FrameIntake, Handover};
 pub(super) use lanes::Lanes;
 pub(super) use merge::Merge;
 
+use crate::common::prelude::*;
 use crate::common::record;
-use crate::prelude::*;
 
 record! {
     /// One beat of a frame.

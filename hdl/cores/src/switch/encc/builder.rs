@@ -2,10 +2,13 @@
 
 use super::{BODY_BITS, Due, Notice, Origin};
 use crate::common::icrc::{self, Parities};
-use crate::common::layout::bth;
+use crate::common::layout::{bth, ethernet, ipv4};
 use crate::common::new_block;
+use crate::common::prelude::*;
 use crate::common::templates::IPV4_SUM;
-use crate::prelude::*;
+
+/// Where the body begins in its first word.
+const BODY_IN_WORD: usize = bth::PSN % 32;
 
 new_block! {
     /// Builds one notice at a time, a word of its ICRC in each cycle.
@@ -40,13 +43,13 @@ new_block! {
         /// What the addresses and the body add to the template's ICRC.
         icrc: Parities<32> = icrc::word_step(),
         /// The IPv4 header's sum below a carry, with its bytes swapped as its terms' are.
-        sum: DFF<Bits<17>>,
+        sum: DFF<Bits<{ CHECKSUM_BITS + 1 }>>,
         /// The terms of the two sums, each 0 but in its own cycle. A flip-flop's reset input selects for nothing.
-        halves: [DFF<Bits<16>>; 4],
-        destination: DFF<Bits<32>>,
+        halves: [DFF<Checksum>; 4],
+        destination: DFF<Ipv4>,
         parts: [DFF<Bits<32>>; 3],
         body: Signal<Local, Bits<96>>,
-        term: Signal<Local, Bits<16>>,
+        term: Signal<Local, Checksum>,
     }
 }
 
@@ -74,9 +77,9 @@ impl Logic for NoticeBuilder {
         }
         self.destination.d.next = 0.into();
         if word.get_bit(0) {
-            self.destination.d.next = draft.addresses.get_bits::<32>(32);
+            self.destination.d.next = draft.addresses.get_bits::<IPV4_BITS>(IPV4_BITS);
         }
-        self.body.next = bit_cast::<96, _>(draft.body) << 8;
+        self.body.next = placed_at::<96>(draft.body, BODY_IN_WORD);
         for i in 0..3 {
             self.parts[i].clock.next = self.clock.val();
             self.parts[i].d.next = 0.into();
@@ -91,8 +94,8 @@ impl Logic for NoticeBuilder {
         self.term.next =
             self.halves[0].q.val() | self.halves[1].q.val() | self.halves[2].q.val() | self.halves[3].q.val();
         if word.get_bit(0) {
-            self.icrc.terms.next = draft.addresses.get_bits::<32>(0);
-            self.term.next = self.term.val() | (bit_cast::<16, _>(draft.priority) << 13);
+            self.icrc.terms.next = draft.addresses.get_bits::<IPV4_BITS>(0);
+            self.term.next = self.term.val() | placed_at::<CHECKSUM_BITS>(draft.priority, ipv4::PRIORITY);
         }
         self.sum.d.next =
             (self.sum.q.val() & 0xffff) + bit_cast::<17, _>(self.term.val()) + self.sum.q.val().get_bit(16);
@@ -111,8 +114,8 @@ impl Logic for NoticeBuilder {
             self.draft.d.next.link.dest_mac = origin.link.source_mac;
             self.draft.d.next.link.source_mac = origin.link.dest_mac;
             self.draft.d.next.link.tagged = origin.link.tagged;
-            self.draft.d.next.link.tag =
-                (origin.link.tag & 0xff0f) | (bit_cast::<16, _>(self.control_priority.val()) << 5);
+            self.draft.d.next.link.tag = (origin.link.tag & 0xff0f)
+                | placed_at::<16>(self.control_priority.val(), ethernet::TAG_PRIORITY - ethernet::TAG_CONTROL);
             self.draft.d.next.addresses = placed_at::<64>(swap_bytes::<32>(origin.destination), 0)
                 | placed_at::<64>(swap_bytes::<32>(origin.source), IPV4_BITS);
             self.draft.d.next.body = placed_at::<BODY_BITS>(swap_bytes::<24>(origin.qpn), 0)

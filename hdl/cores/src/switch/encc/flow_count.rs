@@ -1,8 +1,8 @@
 //! An output's flows, and the period over which it measures.
 
 use super::{ELAPSED_BITS, Elapsed, Reading, Steps};
+use crate::common::prelude::*;
 use crate::common::{Multiplier, new_block, several};
-use crate::prelude::*;
 use crate::switch::records::Transfer;
 use crate::switch::registers::PortRegisters;
 use crate::switch::transfer_sum::TransferSum;

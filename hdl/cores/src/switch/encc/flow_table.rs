@@ -1,8 +1,8 @@
 //! Which of an input's frames draw a notice.
 
 use super::{Due, Elapsed, Reading, STEP_BITS, Step, Steps};
+use crate::common::prelude::*;
 use crate::common::{Clear, Delay, Kind, Summary, Table, new_block, record, several};
-use crate::prelude::*;
 use crate::switch::records::{Fate, Job, Transfer};
 use weir_model::frame::Opcode;
 use weir_model::switch::Capacity;
@@ -72,7 +72,8 @@ new_block! {
         told: DFF<Due>,
         /// The output below the class, for each of `loads`.
         queues: Vec<Constant<Bits<{ CLASS_BITS + PORT_BITS }>>> = (1..=capacity.classes())
-            .flat_map(|class| (0..capacity.ports()).map(move |port| Constant::new((class << PORT_BITS | port).to_bits())))
+            .flat_map(|class| (0..capacity.ports()).map(move |port| class << PORT_BITS | port))
+            .map(|queue| Constant::new(queue.to_bits()))
             .collect(),
         acknowledge: Constant<BthOpcode> = Constant::new(Opcode::ACKNOWLEDGE.0.to_bits()),
         queue: Signal<Local, Bits<{ CLASS_BITS + PORT_BITS }>>,
@@ -82,6 +83,8 @@ new_block! {
         load: Signal<Local, LinkLoad>,
         is_first: Signal<Local, bool>,
         is_other: Signal<Local, bool>,
+        is_busy: Signal<Local, bool>,
+        is_bottleneck: Signal<Local, bool>,
     }
 }
 
@@ -166,16 +169,17 @@ impl Logic for FlowTable {
             - bit_cast::<{ STEP_BITS + 1 }, _>(sample.now - slot.seen))
         .get_bit(STEP_BITS);
         self.is_other.next = sample.tag != slot.tag;
+        // Over 512, and from 1152. Written out in bits, they take no adder.
+        self.is_busy.next = (sample.load >> 10).any() || (sample.load.get_bit(9) && (sample.load & 0x1ff).any());
+        self.is_bottleneck.next = (sample.load >> 11).any() || (sample.load.get_bit(10) && (sample.load & 0x380).any());
         if sample.valid {
             self.found.d.next.valid = self.is_first.val() || (self.is_other.val() && !slot.is_shared);
             self.slots.updated.next.tag = sample.tag;
             self.slots.updated.next.seen = sample.now;
             self.slots.updated.next.is_shared = !self.is_first.val() && (self.is_other.val() || slot.is_shared);
-            // Over half load, 512, and a round trip, 8 steps, since the last notice. From 1152, one step is enough.
-            if (((sample.load >> 10).any() || (sample.load.get_bit(9) && (sample.load & 0x1ff).any()))
-                && (self.is_other.val() || ((sample.now - slot.told) >> 3).any()))
-                || (((sample.load >> 11).any() || (sample.load.get_bit(10) && (sample.load & 0x380).any()))
-                    && sample.now != slot.told)
+            // A notice needs over half load and a round trip, 8 steps, since the last, or a bottleneck's load and a step.
+            if (self.is_busy.val() && (self.is_other.val() || ((sample.now - slot.told) >> 3).any()))
+                || (self.is_bottleneck.val() && sample.now != slot.told)
             {
                 self.told.d.next.valid = true;
                 self.slots.updated.next.told = sample.now;

@@ -2,11 +2,30 @@
 
 use super::flow_count::FlowCounter;
 use super::{Reading, Steps};
+use crate::common::prelude::*;
 use crate::common::{Delay, Multiplier, new_block, several};
-use crate::prelude::*;
 use crate::switch::records::Transfer;
 use crate::switch::registers::PortRegisters;
 use weir_model::switch::{Capacity, WORD};
+
+/// The bytes that an output sends in a step.
+const SAMPLE_BITS: usize = 22;
+/// Their moving average has these bits below a byte.
+const AVERAGE_FRACTION: usize = 11;
+const AVERAGE_BITS: usize = SAMPLE_BITS + AVERAGE_FRACTION;
+/// A round trip is 2^3 steps.
+const TRIP_SHIFT: usize = 3;
+/// The sample less the average, with enough copies of its sign for that shift and the highest level's.
+const GAP_BITS: usize = AVERAGE_BITS + TRIP_SHIFT + 7;
+const QUEUE_BITS: usize = BYTES_BITS - 1;
+/// The bytes that make a load, and what one DSP slice takes of them.
+const DEMAND_BITS: usize = 27;
+const LOW_BITS: usize = 17;
+const HIGH_BITS: usize = DEMAND_BITS - LOW_BITS;
+/// `encc_byte_load`, and the bits of its product that lie below a [`LinkLoad`].
+const SCALE_BITS: usize = 24;
+const SCALE_FRACTION: usize = 24;
+const SCALED_BITS: usize = SCALE_BITS + HIGH_BITS;
 
 new_block! {
     /// Measures an output's load, as `weir_model::switch::encc::Gauge` does. It never stalls, and is empty while ENCC
@@ -34,28 +53,27 @@ new_block! {
         /// The load of each of this output's data classes.
         pub loads: Vec<Signal<Out, LinkLoad>> = several(capacity.classes()),
         flow_count: FlowCounter = FlowCounter::build(capacity.ports()),
-        sending: DFF<Bits<22>>,
-        sample: DFF<Bits<22>>,
-        /// The sample less the average, with enough copies of its sign for any shift.
-        gap: DFF<Bits<43>>,
-        change: DFF<Bits<33>>,
+        sending: DFF<Bits<SAMPLE_BITS>>,
+        sample: DFF<Bits<SAMPLE_BITS>>,
+        gap: DFF<Bits<GAP_BITS>>,
+        change: DFF<Bits<AVERAGE_BITS>>,
         /// The average moves in the cycle after the level does, so that a load never mixes the old with the new.
         averages: Delay<bool> = Delay::build(6),
-        average: DFF<Bits<33>>,
-        queue: DFF<Bits<31>>,
-        to_drain: DFF<Bits<31>>,
-        bytes: DFF<Bits<27>>,
+        average: DFF<Bits<AVERAGE_BITS>>,
+        queue: DFF<Bits<QUEUE_BITS>>,
+        to_drain: DFF<Bits<QUEUE_BITS>>,
+        bytes: DFF<Bits<DEMAND_BITS>>,
         /// The product of `bytes`, in two parts that each fit one DSP slice.
-        low: Multiplier<24, 17, 41>,
-        high: Multiplier<24, 10, 34>,
+        low: Multiplier<SCALE_BITS, LOW_BITS, { SCALE_BITS + LOW_BITS }>,
+        high: Multiplier<SCALE_BITS, HIGH_BITS, SCALED_BITS>,
         turn: Delay<Class> = Delay::build(4),
         latest: Vec<DFF<LinkLoad>> = several(capacity.classes()),
         /// The bits that a queue's length can have.
-        used_bits: Constant<Bits<31>> =
+        used_bits: Constant<Bits<QUEUE_BITS>> =
             Constant::new(((capacity.ports() * capacity.store_words() * WORD).next_power_of_two() - 1).to_bits()),
         halvings: Signal<Local, Bits<3>>,
-        scaled: Signal<Local, Bits<34>>,
-        sum: Signal<Local, Bits<32>>,
+        scaled: Signal<Local, Bits<SCALED_BITS>>,
+        sum: Signal<Local, Bytes>,
         load: Signal<Local, LinkLoad>,
     }
 }
@@ -76,14 +94,15 @@ impl Logic for Gauge {
         self.reading.next = self.flow_count.reading.val();
 
         // The moving average.
-        self.sending.d.next = self.sending.q.val() + bit_cast::<22, _>(self.sent.val());
+        self.sending.d.next = self.sending.q.val() + bit_cast::<SAMPLE_BITS, _>(self.sent.val());
         if steps.ends {
-            self.sample.d.next = self.sending.q.val() + bit_cast::<22, _>(self.sent.val());
+            self.sample.d.next = self.sending.q.val() + bit_cast::<SAMPLE_BITS, _>(self.sent.val());
             self.sending.d.next = 0.into();
         }
         if !steps.off {
-            self.gap.d.next = (bit_cast::<43, _>(self.sample.q.val()) << 11) - bit_cast::<43, _>(self.average.q.val());
-            self.change.d.next = (self.gap.q.val() >> self.flow_count.level.val()).get_bits::<33>(3);
+            self.gap.d.next = placed_at::<GAP_BITS>(self.sample.q.val(), AVERAGE_FRACTION)
+                - bit_cast::<GAP_BITS, _>(self.average.q.val());
+            self.change.d.next = (self.gap.q.val() >> self.flow_count.level.val()).get_bits::<AVERAGE_BITS>(TRIP_SHIFT);
         }
         self.averages.reset.next = steps.off;
         self.averages.early.next = steps.ends;
@@ -97,26 +116,26 @@ impl Logic for Gauge {
             self.halvings.next = self.flow_count.level.val() - 1;
         }
         self.to_drain.d.next = self.queue.q.val() >> self.halvings.val();
-        self.sum.next =
-            bit_cast::<32, _>(self.average.q.val().get_bits::<25>(8)) + bit_cast::<32, _>(self.to_drain.q.val());
-        self.bytes.d.next = bit_cast::<27, _>(self.sum.val());
-        if self.sum.val().get_bits::<5>(27).any() {
-            self.bytes.d.next = 0x7ff_ffff.into();
+        self.sum.next = self.average.q.val().get_bits::<BYTES_BITS>(AVERAGE_FRACTION - TRIP_SHIFT)
+            + bit_cast::<BYTES_BITS, _>(self.to_drain.q.val());
+        self.bytes.d.next = bit_cast::<DEMAND_BITS, _>(self.sum.val());
+        if self.sum.val().get_bits::<BYTES_BITS>(DEMAND_BITS).any() {
+            self.bytes.d.next = !bits::<DEMAND_BITS>(0);
         }
         self.low.a.next = self.settings.val().encc_byte_load;
-        self.low.b.next = self.bytes.q.val().get_bits::<17>(0);
+        self.low.b.next = self.bytes.q.val().get_bits::<LOW_BITS>(0);
         self.high.a.next = self.settings.val().encc_byte_load;
-        self.high.b.next = self.bytes.q.val().get_bits::<10>(17);
-        self.scaled.next = self.high.product.val() + self.low.product.val().get_bits::<34>(17);
-        self.load.next = self.scaled.val().get_bits::<LOAD_BITS>(7);
-        if self.scaled.val().get_bits::<11>(23).any() {
+        self.high.b.next = self.bytes.q.val().get_bits::<HIGH_BITS>(LOW_BITS);
+        self.scaled.next = self.high.product.val() + self.low.product.val().get_bits::<SCALED_BITS>(LOW_BITS);
+        self.load.next = self.scaled.val().get_bits::<LOAD_BITS>(SCALE_FRACTION - LOW_BITS);
+        if self.scaled.val().get_bits::<SCALED_BITS>(SCALE_FRACTION - LOW_BITS + LOAD_BITS).any() {
             self.load.next = !bits::<LOAD_BITS>(0);
         }
         self.turn.reset.next = steps.off;
         self.turn.early.next = steps.turn;
         for i in 0..self.latest.len() {
             if steps.turn.index() == i {
-                self.queue.d.next = self.queues[i].val().get_bits::<31>(0) & self.used_bits.val();
+                self.queue.d.next = self.queues[i].val().get_bits::<QUEUE_BITS>(0) & self.used_bits.val();
             }
             self.latest[i].clock.next = self.clock.val();
             self.latest[i].d.next = self.latest[i].q.val();

@@ -2,8 +2,8 @@
 
 use super::{Link, Origin};
 use crate::common::layout::ethernet;
+use crate::common::prelude::*;
 use crate::common::{Beat, Delay, Ram, Summary, new_block};
-use crate::prelude::*;
 
 new_block! {
     /// A ring with an entry for each frame, in block RAM: a delay line this wide would take 200 LUTs.

@@ -22,8 +22,8 @@ pub(super) use outbox::Outbox;
 pub(super) use stepper::Stepper;
 
 use crate::common::layout::bth;
+use crate::common::prelude::*;
 use crate::common::record;
-use crate::prelude::*;
 
 quantities! {
     /// A step's number.

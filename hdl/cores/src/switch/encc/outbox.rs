@@ -2,8 +2,8 @@
 
 use super::Notice;
 use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, length, wire};
+use crate::common::prelude::*;
 use crate::common::{Ram, icrc, new_block, templates};
-use crate::prelude::*;
 use crate::switch::records::{Slot, Word};
 use weir_model::switch::encc::MOST_WAITING;
 

@@ -1,10 +1,14 @@
 //! ENCC's time.
 
 use super::{STEP_BITS, Step, Steps};
+use crate::common::prelude::*;
 use crate::common::{Clear, Clearer, Counting, new_block};
-use crate::prelude::*;
 use crate::switch::registers::SwitchRegisters;
 use weir_model::switch::encc::{FIRST_STEP, SLOTS};
+
+/// A clock period's bits below a sixteenth of a microsecond.
+const PHASE_BITS: usize = PERIOD_FRACTION - TICK_FRACTION;
+const PHASE_MASK: u64 = (1 << PHASE_BITS) - 1;
 
 new_block! {
     /// Ends a step every `encc_step` sixteenths of a microsecond, and clears the inputs' slots after a reset.
@@ -25,7 +29,7 @@ new_block! {
         clearer: Clearer = Clearer::build(SLOTS),
         time: DFF<Steps>,
         /// The fraction of a sixteenth that has passed, below a carry.
-        phase: DFF<Bits<29>>,
+        phase: DFF<Bits<{ PHASE_BITS + 1 }>>,
         /// The number of this sixteenth in its step, from 1.
         tick: DFF<Bits<12>>,
         first_step: Constant<Step> = Constant::new(FIRST_STEP.to_bits()),
@@ -58,8 +62,9 @@ impl Logic for Stepper {
             self.clear.val().active || !settings.notice_priorities.any() || !settings.lid_count.any();
         self.time.d.next.ends = false;
         if !self.steps.val().off {
-            self.phase.d.next = (self.phase.q.val() & 0xfff_ffff) + bit_cast::<29, _>(settings.clock_period);
-            if self.phase.q.val().get_bit(28) {
+            self.phase.d.next =
+                (self.phase.q.val() & PHASE_MASK) + bit_cast::<{ PHASE_BITS + 1 }, _>(settings.clock_period);
+            if self.phase.q.val().get_bit(PHASE_BITS) {
                 self.tick.d.next = self.tick.q.val() + 1;
                 if !(self.tick.q.val() - bit_cast::<12, _>(settings.encc_step)).get_bit(11) {
                     self.tick.d.next = 1.into();

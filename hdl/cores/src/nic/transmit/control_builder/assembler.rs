@@ -3,8 +3,8 @@
 use super::{Contents, IPV6_WORDS, UDP_WORDS};
 use crate::common::layout::{IP, ethernet, ipv4, length, wire};
 use crate::common::new_block;
+use crate::common::prelude::*;
 use crate::nic::transmit::Word;
-use crate::prelude::*;
 
 /// The words after the first EtherType in the longest frame, which has a tag and goes over IPv6.
 const WORDS: usize = 1 + IPV6_WORDS + UDP_WORDS;

@@ -1,9 +1,9 @@
 //! A control frame's IPv4 checksum.
 
 use super::{Contents, Turn};
+use crate::common::prelude::*;
 use crate::common::templates::IPV4_SUM;
 use crate::nic::contexts::IPV4_IN_PEER;
-use crate::prelude::*;
 
 /// Adds the traffic class and the addresses to the sum of the template's header, a half-word in each `turn`.
 #[derive(Module, Default)]

@@ -10,11 +10,11 @@ mod checksum;
 mod words;
 
 use super::Word;
+use crate::common::prelude::*;
 use crate::common::{Fifo, LUT_DEPTH, new_block, record};
 use crate::nic::contexts::Peer;
 use crate::nic::registers::{NotificationSettings, PortSettings};
 use crate::nic::{Count, ForQp};
-use crate::prelude::*;
 use assembler::Assembler;
 use checksum::Ipv4Checksum;
 use words::WordMaker;

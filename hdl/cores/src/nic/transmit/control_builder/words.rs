@@ -4,10 +4,10 @@ use super::{Contents, IPV4_WORDS, IPV6_WORDS, Turn, UDP_WORDS};
 use crate::common::icrc::{self, Parities};
 use crate::common::layout::{bth, ipv4, ipv6};
 use crate::common::new_block;
+use crate::common::prelude::*;
 use crate::common::templates::{ipv4_cnp, ipv6_cnp};
 use crate::nic::contexts::IPV4_IN_PEER;
 use crate::nic::registers::PortSettings;
-use crate::prelude::*;
 use weir_model::frame::Opcode;
 
 /// The word of its IP header that holds each field.

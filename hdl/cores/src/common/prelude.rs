@@ -1,7 +1,7 @@
 //! What every block's file uses.
 
-pub(crate) use crate::common::bytes::{placed_at, swap_bytes};
-pub(crate) use crate::common::widths::*;
+pub(crate) use super::bytes::{placed_at, swap_bytes};
+pub(crate) use super::widths::*;
 pub(crate) use rust_hdl_core::prelude::*;
 pub(crate) use rust_hdl_widgets::prelude::{DFF, SyncROM, dff_setup};
 pub(crate) use weir_kernel::kernel;
