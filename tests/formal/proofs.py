@@ -130,7 +130,7 @@ PROOFS = {
     ),
     "limit_rate": Proof(
         "weir_nic_limits",
-        ["u_encc_law.u_offers", "u_dart_law", "u_states"],
+        ["u_answers", "u_encc_law.u_offers", "u_dart_law", "u_states"],
         11,
         Fault("u_encc_law", r"if \(\w+\[25\]\) (new_rate = doubled)", r"\1", "stays_within_its_bounds"),
     ),
