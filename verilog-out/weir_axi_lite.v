@@ -8,30 +8,55 @@
 // `taken` it, and one with a partial `wstrb` is offered to none. No write starts or is answered while `hold` is high,
 // which a write's own work may raise together with `taken`.
 module weir_axi_lite (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The bus.
+    //
+    // A write's byte address.
     input  wire [19:0] port_awaddr,
+    // That address is offered.
     input  wire port_awvalid,
+    // It is taken.
     output wire port_awready,
+    // A write's data.
     input  wire [31:0] port_wdata,
+    // Which of its bytes count. A register takes only all four.
     input  wire [3:0] port_wstrb,
+    // That data is offered.
     input  wire port_wvalid,
+    // It is taken.
     output wire port_wready,
+    // A write's response: 0 for OKAY, 2 for SLVERR.
     output reg  [1:0] port_bresp,
+    // That response is offered.
     output wire port_bvalid,
+    // It is taken.
     input  wire port_bready,
+    // A read's byte address.
     input  wire [19:0] port_araddr,
+    // That address is offered.
     input  wire port_arvalid,
+    // It is taken.
     output wire port_arready,
+    // What was read.
     output wire [31:0] port_rdata,
+    // A read's response.
     output wire [1:0] port_rresp,
+    // Those two are offered.
     output wire port_rvalid,
+    // They are taken.
     input  wire port_rready,
+    // Writes wait.
     input  wire hold,
+    // The register access that is under way.
     output wire access_writes_next,
     output wire [19:0] access_address,
     output wire [31:0] access_data,
+    // The addressed register.
     input  wire [31:0] read_data,
+    // A register or a table has taken the write.
     input  wire taken
 );
 

@@ -6,8 +6,11 @@
 //
 // Each large block has its own, since one walk could not reach the whole core within a cycle.
 module weir_clearer_32 (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The walk.
     output wire clear_active,
     output wire [15:0] clear_address
 );

@@ -2,39 +2,50 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// A queue of 32 entries in LUT RAM, behind a register that holds its head.
+// A queue in LUT RAM, behind a register that holds its head. Its depth is a power of two.
 //
-// An entry pushed in cycle t is the `head` from t + 2, and one can be pushed and one popped in each cycle. It never
-// stalls its writer, who must watch `level`. A `pop` while `valid` is low does nothing.
+// An entry pushed in cycle t is the `head` from t + 2, and one can be pushed and one popped in each cycle. It
+// refuses no `push`: its writer must stop before the places that are left when `ready` falls are used up.
 module weir_fifo_reciprocal_update (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // Adds `entry` to the queue.
     input  wire push,
+    // What is added.
     input  wire entry_valid,
     input  wire [15:0] entry_qp,
     input  wire [4:0] entry_event,
     input  wire [15:0] entry_mantissa,
     input  wire [4:0] entry_shift,
+    // Fewer entries than the threshold are behind the head.
+    output wire ready,
+    // There is a head.
     output wire valid,
+    // The oldest entry.
     output wire head_valid,
     output wire [15:0] head_qp,
     output wire [4:0] head_event,
     output wire [15:0] head_mantissa,
     output wire [4:0] head_shift,
-    input  wire pop,
-    // The entries behind the head: at most 32.
-    output wire [5:0] level
+    // Drops the head, if there is one.
+    input  wire pop
 );
 
-    reg  [4:0] write_at;
-    reg  [4:0] read_at;
-    reg  [5:0] count;
+    localparam [8:0] LEVEL_MASK = 9'd63;
+    localparam [8:0] THRESHOLD = 9'd6;
+
+    reg  [7:0] write_at;
+    reg  [7:0] read_at;
+    reg  [8:0] count;
     reg  front_valid;
     reg  [15:0] front_qp;
     reg  [4:0] front_event;
     reg  [15:0] front_mantissa;
     reg  [4:0] front_shift;
     reg  filled;
+    wire [8:0] level;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
@@ -42,29 +53,30 @@ module weir_fifo_reciprocal_update (
     wire [15:0] entries_read_data_mantissa;
     wire [4:0] entries_read_data_shift;
 
+    assign ready = level < THRESHOLD;
     assign valid = filled;
     assign head_valid = front_valid;
     assign head_qp = front_qp;
     assign head_event = front_event;
     assign head_mantissa = front_mantissa;
     assign head_shift = front_shift;
-    assign level = count;
-    assign advance = (|count) && (pop || !filled);
+    assign level = count & LEVEL_MASK;
+    assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin
-        if (push) write_at <= write_at + 5'd1;
-        if (reset) write_at <= 5'd0;
+        if (push) write_at <= write_at + 8'd1;
+        if (reset) write_at <= 8'd0;
     end
 
     always @(posedge clock) begin
-        if (advance) read_at <= read_at + 5'd1;
-        if (reset) read_at <= 5'd0;
+        if (advance) read_at <= read_at + 8'd1;
+        if (reset) read_at <= 8'd0;
     end
 
     always @(posedge clock) begin
-        if (push && !advance) count <= count + 6'd1;
-        else if (advance && !push) count <= count - 6'd1;
-        if (reset) count <= 6'd0;
+        if (push && !advance) count <= level + 9'd1;
+        else if (advance && !push) count <= level - 9'd1;
+        if (reset) count <= 9'd0;
     end
 
     always @(posedge clock) begin
@@ -88,7 +100,7 @@ module weir_fifo_reciprocal_update (
     end
 
     always @(posedge clock) begin
-        filled <= (|count) || (filled && !pop);
+        filled <= (|level) || (filled && !pop);
         if (reset) filled <= 1'b0;
     end
 
@@ -102,9 +114,9 @@ module weir_fifo_reciprocal_update (
         .write_data({entry_shift, entry_mantissa, entry_event, entry_qp, entry_valid})
     );
 
-    initial write_at = 5'd0;
-    initial read_at = 5'd0;
-    initial count = 6'd0;
+    initial write_at = 8'd0;
+    initial read_at = 8'd0;
+    initial count = 9'd0;
     initial front_valid = 1'b0;
     initial front_qp = 16'd0;
     initial front_event = 5'd0;

@@ -2,59 +2,71 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// A queue of 32 entries in LUT RAM, behind a register that holds its head.
+// A queue in LUT RAM, behind a register that holds its head. Its depth is a power of two.
 //
-// An entry pushed in cycle t is the `head` from t + 2, and one can be pushed and one popped in each cycle. It never
-// stalls its writer, who must watch `level`. A `pop` while `valid` is low does nothing.
+// An entry pushed in cycle t is the `head` from t + 2, and one can be pushed and one popped in each cycle. It
+// refuses no `push`: its writer must stop before the places that are left when `ready` falls are used up.
 module weir_fifo_unanswered_answer (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // Adds `entry` to the queue.
     input  wire push,
+    // What is added.
     input  wire [15:0] entry_qp,
     input  wire entry_is_known,
     input  wire [12:0] entry_allowance,
+    // Fewer entries than the threshold are behind the head.
+    output wire ready,
+    // There is a head.
     output wire valid,
+    // The oldest entry.
     output wire [15:0] head_qp,
     output wire head_is_known,
     output wire [12:0] head_allowance,
-    input  wire pop,
-    // The entries behind the head: at most 32.
-    output wire [5:0] level
+    // Drops the head, if there is one.
+    input  wire pop
 );
 
-    reg  [4:0] write_at;
-    reg  [4:0] read_at;
-    reg  [5:0] count;
+    localparam [8:0] LEVEL_MASK = 9'd63;
+    localparam [8:0] THRESHOLD = 9'd16;
+
+    reg  [7:0] write_at;
+    reg  [7:0] read_at;
+    reg  [8:0] count;
     reg  [15:0] front_qp;
     reg  front_is_known;
     reg  [12:0] front_allowance;
     reg  filled;
+    wire [8:0] level;
     wire advance;
     wire [15:0] entries_read_data_qp;
     wire entries_read_data_is_known;
     wire [12:0] entries_read_data_allowance;
 
+    assign ready = level < THRESHOLD;
     assign valid = filled;
     assign head_qp = front_qp;
     assign head_is_known = front_is_known;
     assign head_allowance = front_allowance;
-    assign level = count;
-    assign advance = (|count) && (pop || !filled);
+    assign level = count & LEVEL_MASK;
+    assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin
-        if (push) write_at <= write_at + 5'd1;
-        if (reset) write_at <= 5'd0;
+        if (push) write_at <= write_at + 8'd1;
+        if (reset) write_at <= 8'd0;
     end
 
     always @(posedge clock) begin
-        if (advance) read_at <= read_at + 5'd1;
-        if (reset) read_at <= 5'd0;
+        if (advance) read_at <= read_at + 8'd1;
+        if (reset) read_at <= 8'd0;
     end
 
     always @(posedge clock) begin
-        if (push && !advance) count <= count + 6'd1;
-        else if (advance && !push) count <= count - 6'd1;
-        if (reset) count <= 6'd0;
+        if (push && !advance) count <= level + 9'd1;
+        else if (advance && !push) count <= level - 9'd1;
+        if (reset) count <= 9'd0;
     end
 
     always @(posedge clock) begin
@@ -70,7 +82,7 @@ module weir_fifo_unanswered_answer (
     end
 
     always @(posedge clock) begin
-        filled <= (|count) || (filled && !pop);
+        filled <= (|level) || (filled && !pop);
         if (reset) filled <= 1'b0;
     end
 
@@ -83,9 +95,9 @@ module weir_fifo_unanswered_answer (
         .write_data({entry_allowance, entry_is_known, entry_qp})
     );
 
-    initial write_at = 5'd0;
-    initial read_at = 5'd0;
-    initial count = 6'd0;
+    initial write_at = 8'd0;
+    initial read_at = 8'd0;
+    initial count = 9'd0;
     initial front_qp = 16'd0;
     initial front_is_known = 1'b0;
     initial front_allowance = 13'd0;

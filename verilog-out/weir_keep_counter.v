@@ -4,7 +4,9 @@
 
 // The number of bytes that a `tkeep` keeps, without a clock.
 module weir_keep_counter (
+    // A `tkeep` without holes.
     input  wire [63:0] keep,
+    // Its ones.
     output reg  [6:0] count
 );
 

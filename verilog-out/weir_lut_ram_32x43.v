@@ -4,11 +4,17 @@
 
 // A small memory that is read without a clock. An unwritten word is undefined.
 module weir_lut_ram_32x43 (
+    // The clock.
     input  wire clock,
-    input  wire [4:0] read_address,
+    // Where to read.
+    input  wire [7:0] read_address,
+    // The word there.
     output reg  [42:0] read_data,
+    // Writes a word.
     input  wire write,
-    input  wire [4:0] write_address,
+    // Where to write.
+    input  wire [7:0] write_address,
+    // What to write.
     input  wire [42:0] write_data
 );
 

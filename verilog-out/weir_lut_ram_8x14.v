@@ -4,11 +4,17 @@
 
 // A small memory that is read without a clock. An unwritten word is undefined.
 module weir_lut_ram_8x14 (
+    // The clock.
     input  wire clock,
+    // Where to read.
     input  wire [2:0] read_address,
+    // The word there.
     output reg  [13:0] read_data,
+    // Writes a word.
     input  wire write,
+    // Where to write.
     input  wire [2:0] write_address,
+    // What to write.
     input  wire [13:0] write_data
 );
 

@@ -3,28 +3,53 @@
 /* verilator lint_off UNUSED */
 
 // The NIC core. Its manual page gives the rules and latencies of each port.
+//
+// | From | To | Cycles |
+// |---|---|---|
+// | A frame's last beat | `commit_frame` | 6 |
+// | A data frame's last beat | its request on `commit_senders` | 14 |
+// | A notice's or a count's last beat | the new rate on `commit_limits` | 19 |
+// | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
 module weir_nic (
     // The one clock.
     input  wire clock,
     // Synchronous and active high.
     input  wire reset,
     // The registers.
+    //
+    // A write's byte address.
     input  wire [19:0] s_axil_awaddr,
+    // That address is offered.
     input  wire s_axil_awvalid,
+    // It is taken.
     output wire s_axil_awready,
+    // A write's data.
     input  wire [31:0] s_axil_wdata,
+    // Which of its bytes count. A register takes only all four.
     input  wire [3:0] s_axil_wstrb,
+    // That data is offered.
     input  wire s_axil_wvalid,
+    // It is taken.
     output wire s_axil_wready,
+    // A write's response: 0 for OKAY, 2 for SLVERR.
     output wire [1:0] s_axil_bresp,
+    // That response is offered.
     output wire s_axil_bvalid,
+    // It is taken.
     input  wire s_axil_bready,
+    // A read's byte address.
     input  wire [19:0] s_axil_araddr,
+    // That address is offered.
     input  wire s_axil_arvalid,
+    // It is taken.
     output wire s_axil_arready,
+    // What was read.
     output wire [31:0] s_axil_rdata,
+    // A read's response.
     output wire [1:0] s_axil_rresp,
+    // Those two are offered.
     output wire s_axil_rvalid,
+    // They are taken.
     input  wire s_axil_rready,
     // Frames from the MAC.
     //
@@ -141,7 +166,7 @@ module weir_nic (
     output wire [1:0] commit_notification_event,
     // The queue of CNPs had room.
     output wire commit_notification_room,
-    // The mark is the receiver's own, under Dart, and counts for nothing.
+    // The mark is of the receiver's own congestion, which its QP withholds.
     output wire commit_notification_withheld,
     // A CNP joined it.
     output wire commit_notification_sent,
@@ -252,6 +277,9 @@ module weir_nic (
     wire [31:0] control_bus_rdata;
     wire [1:0] control_bus_rresp;
     wire control_bus_rvalid;
+    wire control_access_writes_next;
+    wire [19:0] control_access_address;
+    wire [31:0] control_access_data;
     reg  [1:0] control_status_dart_congestion;
     wire [25:0] control_port_clock_period;
     wire [16:0] control_port_line_rate;
@@ -300,19 +328,6 @@ module weir_nic (
     wire control_lossy_roce_adp_retrans_en;
     wire [4:0] control_lossy_adp_retrans_min;
     wire [4:0] control_lossy_adp_retrans_max;
-    wire [13:0] control_encc_encc_round_trip;
-    wire [2:0] control_encc_encc_pull_shift;
-    wire [3:0] control_encc_encc_quiet_rounds;
-    wire [13:0] control_dart_dart_round_trip;
-    wire [18:0] control_dart_dart_linger;
-    wire [18:0] control_dart_dart_ageing;
-    wire [18:0] control_dart_dart_spacing;
-    wire [18:0] control_dart_dart_refresh;
-    wire [4:0] control_dart_dart_drain_shift;
-    wire [18:0] control_dart_dart_probe;
-    wire [23:0] control_dart_dart_full_bytes;
-    wire [18:0] control_dart_dart_hold;
-    wire [13:0] control_dart_dart_spacing_per_qp;
     wire [2:0] control_staged_qp_algorithm;
     wire [16:0] control_staged_qp_rate;
     wire [23:0] control_staged_qp_window;
@@ -329,6 +344,14 @@ module weir_nic (
     wire [31:0] control_staged_qp_peer_ipv6_2;
     wire [31:0] control_staged_qp_peer_ipv6_3;
     wire [15:0] control_staged_qp_load;
+    wire control_algorithm_open;
+    wire control_algorithm_dcqcn;
+    wire control_algorithm_encc;
+    wire control_algorithm_dart;
+    wire control_algorithm_limited;
+    wire control_algorithm_counts_rounds;
+    wire control_algorithm_withholds_marks;
+    wire control_at_line_rate;
     wire [15:0] control_sizing_capacity;
     wire [15:0] control_sizing_last_qp;
     wire [15:0] control_sizing_in_use;
@@ -338,6 +361,97 @@ module weir_nic (
     wire control_command_updates;
     wire control_command_flushes;
     wire control_command_watches;
+    wire [31:0] encc_registers_read_data;
+    wire encc_registers_taken;
+    wire [13:0] encc_registers_settings_encc_round_trip;
+    wire [2:0] encc_registers_settings_encc_pull_shift;
+    wire [3:0] encc_registers_settings_encc_quiet_rounds;
+    wire encc_registers_events_rx_frames;
+    wire encc_registers_events_rx_errored;
+    wire encc_registers_events_rx_truncated;
+    wire encc_registers_events_rx_oversized;
+    wire encc_registers_events_rx_not_roce;
+    wire encc_registers_events_rx_unknown_destination;
+    wire encc_registers_events_rx_pause;
+    wire encc_registers_events_rx_icrc_errors;
+    wire encc_registers_events_rx_unknown_qp;
+    wire encc_registers_events_rp_cnp_handled;
+    wire encc_registers_events_rp_cnp_ignored;
+    wire encc_registers_events_rp_cnp_coalesced;
+    wire encc_registers_events_np_ecn_marked_roce_packets;
+    wire encc_registers_events_np_cnp_sent;
+    wire encc_registers_events_grants;
+    wire encc_registers_events_transport_unknown_qp;
+    wire encc_registers_events_local_ack_timeout_err;
+    wire encc_registers_events_packet_seq_err;
+    wire encc_registers_events_tx_frames;
+    wire encc_registers_events_tx_errored;
+    wire encc_registers_events_tx_oversized;
+    wire encc_registers_events_out_of_sequence;
+    wire encc_registers_events_roce_slow_restart;
+    wire encc_registers_events_roce_slow_restart_trans;
+    wire encc_registers_events_roce_slow_restart_cnps;
+    wire encc_registers_events_roce_adp_retrans;
+    wire encc_registers_events_roce_adp_retrans_to;
+    wire encc_registers_events_encc_notices_obeyed;
+    wire encc_registers_events_encc_notices_ignored;
+    wire encc_registers_events_directory_overflows;
+    wire encc_registers_events_dart_counts_obeyed;
+    wire encc_registers_events_dart_counts_ignored;
+    wire encc_registers_events_dart_counts_sent;
+    wire encc_registers_events_dart_marks_withheld;
+    wire encc_registers_events_dart_fallbacks;
+    wire encc_registers_events_rx_not_from_peer;
+    wire encc_registers_events_transport_surplus_answers;
+    wire [31:0] dart_registers_read_data;
+    wire dart_registers_taken;
+    wire [13:0] dart_registers_settings_dart_round_trip;
+    wire [18:0] dart_registers_settings_dart_linger;
+    wire [18:0] dart_registers_settings_dart_ageing;
+    wire [18:0] dart_registers_settings_dart_spacing;
+    wire [18:0] dart_registers_settings_dart_refresh;
+    wire [4:0] dart_registers_settings_dart_drain_shift;
+    wire [18:0] dart_registers_settings_dart_probe;
+    wire [23:0] dart_registers_settings_dart_full_bytes;
+    wire [18:0] dart_registers_settings_dart_hold;
+    wire [13:0] dart_registers_settings_dart_spacing_per_qp;
+    wire dart_registers_events_rx_frames;
+    wire dart_registers_events_rx_errored;
+    wire dart_registers_events_rx_truncated;
+    wire dart_registers_events_rx_oversized;
+    wire dart_registers_events_rx_not_roce;
+    wire dart_registers_events_rx_unknown_destination;
+    wire dart_registers_events_rx_pause;
+    wire dart_registers_events_rx_icrc_errors;
+    wire dart_registers_events_rx_unknown_qp;
+    wire dart_registers_events_rp_cnp_handled;
+    wire dart_registers_events_rp_cnp_ignored;
+    wire dart_registers_events_rp_cnp_coalesced;
+    wire dart_registers_events_np_ecn_marked_roce_packets;
+    wire dart_registers_events_np_cnp_sent;
+    wire dart_registers_events_grants;
+    wire dart_registers_events_transport_unknown_qp;
+    wire dart_registers_events_local_ack_timeout_err;
+    wire dart_registers_events_packet_seq_err;
+    wire dart_registers_events_tx_frames;
+    wire dart_registers_events_tx_errored;
+    wire dart_registers_events_tx_oversized;
+    wire dart_registers_events_out_of_sequence;
+    wire dart_registers_events_roce_slow_restart;
+    wire dart_registers_events_roce_slow_restart_trans;
+    wire dart_registers_events_roce_slow_restart_cnps;
+    wire dart_registers_events_roce_adp_retrans;
+    wire dart_registers_events_roce_adp_retrans_to;
+    wire dart_registers_events_encc_notices_obeyed;
+    wire dart_registers_events_encc_notices_ignored;
+    wire dart_registers_events_directory_overflows;
+    wire dart_registers_events_dart_counts_obeyed;
+    wire dart_registers_events_dart_counts_ignored;
+    wire dart_registers_events_dart_counts_sent;
+    wire dart_registers_events_dart_marks_withheld;
+    wire dart_registers_events_dart_fallbacks;
+    wire dart_registers_events_rx_not_from_peer;
+    wire dart_registers_events_transport_surplus_answers;
     wire loader_busy;
     wire loader_recall;
     wire loader_store;
@@ -345,28 +459,30 @@ module weir_nic (
     wire loader_load_valid;
     wire [15:0] loader_load_qp;
     wire loader_load_flushes;
-    wire loader_load_open;
-    wire loader_load_dcqcn;
-    wire loader_load_encc;
-    wire loader_load_dart;
-    wire loader_load_limited;
-    wire loader_load_ipv6;
-    wire [13:0] loader_load_peer_index;
-    wire [19:0] loader_load_rate;
-    wire [23:0] loader_load_window;
-    wire [12:0] loader_load_mtu;
-    wire [2:0] loader_load_priority;
-    wire loader_errand_valid;
-    wire [15:0] loader_errand_qp;
-    wire loader_errand_flushes;
+    wire loader_load_setup_algorithm_open;
+    wire loader_load_setup_algorithm_dcqcn;
+    wire loader_load_setup_algorithm_encc;
+    wire loader_load_setup_algorithm_dart;
+    wire loader_load_setup_algorithm_limited;
+    wire loader_load_setup_algorithm_counts_rounds;
+    wire loader_load_setup_algorithm_withholds_marks;
+    wire loader_load_setup_ipv6;
+    wire [13:0] loader_load_setup_peer_index;
+    wire [19:0] loader_load_setup_rate;
+    wire [23:0] loader_load_setup_window;
+    wire [12:0] loader_load_setup_mtu;
+    wire [2:0] loader_load_setup_priority;
+    wire loader_pacer_command_valid;
+    wire [15:0] loader_pacer_command_qp;
+    wire loader_pacer_command_flushes;
     wire [47:0] contexts_staged_peer_mac;
     wire contexts_staged_peer_is_ipv6;
     wire [127:0] contexts_staged_peer_ip;
     wire [23:0] contexts_staged_peer_qpn;
-    wire contexts_likeness_was_open;
-    wire contexts_likeness_same_settings;
-    wire contexts_likeness_same_peer;
-    wire contexts_likeness_same_mac;
+    wire contexts_comparison_was_open;
+    wire contexts_comparison_same_settings;
+    wire contexts_comparison_same_peer;
+    wire contexts_comparison_same_mac;
     wire [47:0] contexts_peer_mac;
     wire contexts_peer_is_ipv6;
     wire [127:0] contexts_peer_ip;
@@ -384,7 +500,7 @@ module weir_nic (
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
     wire parser_summary_valid;
-    wire [1:0] parser_summary_verdict;
+    wire [1:0] parser_summary_integrity;
     wire [1:0] parser_summary_kind;
     wire [14:0] parser_summary_length;
     wire parser_summary_tagged;
@@ -419,9 +535,9 @@ module weir_nic (
     wire receiver_query_valid;
     wire [31:0] receiver_query_ip;
     wire [23:0] receiver_query_qpn;
-    wire receiver_body_is_count;
     wire [15:0] receiver_body_load;
     wire [23:0] receiver_body_share;
+    wire receiver_is_count;
     wire receiver_arrival_valid;
     wire receiver_arrival_marked;
     wire [14:0] receiver_arrival_wire_bytes;
@@ -472,6 +588,14 @@ module weir_nic (
     wire [23:0] limits_limit_rate;
     wire [13:0] limits_limit_round_trip;
     wire limits_limit_lifts_dcqcn;
+    wire limits_excuse_valid;
+    wire [15:0] limits_excuse_qp;
+    wire limits_excuse_excused;
+    wire limits_excuse_restarts;
+    wire limits_notice_valid;
+    wire limits_notice_obeyed;
+    wire limits_count_valid;
+    wire limits_count_obeyed;
     wire dart_expected_taken;
     wire [1:0] dart_congestion;
     wire dart_fell_back;
@@ -491,7 +615,7 @@ module weir_nic (
     wire pacer_answers_pile_up;
     wire pacer_surplus_answer;
     wire [7:0] pacer_capped;
-    wire pacer_errand_taken;
+    wire pacer_command_taken;
     wire pacer_watched_open;
     wire [23:0] pacer_watched_window;
     wire [31:0] pacer_watched_backlog;
@@ -564,43 +688,43 @@ module weir_nic (
     wire [63:0] merge_tx_tkeep;
     wire merge_tx_tlast;
     wire merge_sent;
-    wire tally_events_rx_frames;
-    wire tally_events_rx_errored;
-    wire tally_events_rx_truncated;
-    wire tally_events_rx_oversized;
-    wire tally_events_rx_not_roce;
-    wire tally_events_rx_unknown_destination;
-    wire tally_events_rx_pause;
-    wire tally_events_rx_icrc_errors;
-    wire tally_events_rx_unknown_qp;
-    wire tally_events_rp_cnp_handled;
-    wire tally_events_rp_cnp_ignored;
-    wire tally_events_rp_cnp_coalesced;
-    wire tally_events_np_ecn_marked_roce_packets;
-    wire tally_events_np_cnp_sent;
-    wire tally_events_grants;
-    wire tally_events_transport_unknown_qp;
-    wire tally_events_local_ack_timeout_err;
-    wire tally_events_packet_seq_err;
-    wire tally_events_tx_frames;
-    wire tally_events_tx_errored;
-    wire tally_events_tx_oversized;
-    wire tally_events_out_of_sequence;
-    wire tally_events_roce_slow_restart;
-    wire tally_events_roce_slow_restart_trans;
-    wire tally_events_roce_slow_restart_cnps;
-    wire tally_events_roce_adp_retrans;
-    wire tally_events_roce_adp_retrans_to;
-    wire tally_events_encc_notices_obeyed;
-    wire tally_events_encc_notices_ignored;
-    wire tally_events_directory_overflows;
-    wire tally_events_dart_counts_obeyed;
-    wire tally_events_dart_counts_ignored;
-    wire tally_events_dart_counts_sent;
-    wire tally_events_dart_marks_withheld;
-    wire tally_events_dart_fallbacks;
-    wire tally_events_rx_not_from_peer;
-    wire tally_events_transport_surplus_answers;
+    wire counters_events_rx_frames;
+    wire counters_events_rx_errored;
+    wire counters_events_rx_truncated;
+    wire counters_events_rx_oversized;
+    wire counters_events_rx_not_roce;
+    wire counters_events_rx_unknown_destination;
+    wire counters_events_rx_pause;
+    wire counters_events_rx_icrc_errors;
+    wire counters_events_rx_unknown_qp;
+    wire counters_events_rp_cnp_handled;
+    wire counters_events_rp_cnp_ignored;
+    wire counters_events_rp_cnp_coalesced;
+    wire counters_events_np_ecn_marked_roce_packets;
+    wire counters_events_np_cnp_sent;
+    wire counters_events_grants;
+    wire counters_events_transport_unknown_qp;
+    wire counters_events_local_ack_timeout_err;
+    wire counters_events_packet_seq_err;
+    wire counters_events_tx_frames;
+    wire counters_events_tx_errored;
+    wire counters_events_tx_oversized;
+    wire counters_events_out_of_sequence;
+    wire counters_events_roce_slow_restart;
+    wire counters_events_roce_slow_restart_trans;
+    wire counters_events_roce_slow_restart_cnps;
+    wire counters_events_roce_adp_retrans;
+    wire counters_events_roce_adp_retrans_to;
+    wire counters_events_encc_notices_obeyed;
+    wire counters_events_encc_notices_ignored;
+    wire counters_events_directory_overflows;
+    wire counters_events_dart_counts_obeyed;
+    wire counters_events_dart_counts_ignored;
+    wire counters_events_dart_counts_sent;
+    wire counters_events_dart_marks_withheld;
+    wire counters_events_dart_fallbacks;
+    wire counters_events_rx_not_from_peer;
+    wire counters_events_transport_surplus_answers;
 
     assign s_axil_awready = control_bus_awready;
     assign s_axil_wready = control_bus_wready;
@@ -713,6 +837,11 @@ module weir_nic (
         .bus_rvalid(control_bus_rvalid),
         .bus_rready(s_axil_rready),
         .hold(clearer_clear_active || loader_busy),
+        .access_writes_next(control_access_writes_next),
+        .access_address(control_access_address),
+        .access_data(control_access_data),
+        .read_data(encc_registers_read_data | dart_registers_read_data),
+        .taken(encc_registers_taken || dart_registers_taken),
         .status_identity(32'h574e0001),
         .status_qp_capacity(control_sizing_capacity[14:0]),
         .status_ready(!clearer_clear_active && !reaction_filling),
@@ -729,43 +858,43 @@ module weir_nic (
         .status_watch_window(pacer_watched_window),
         .status_watch_unanswered(pacer_watched_unanswered),
         .status_watch_effective_rate(effective_rate_rate),
-        .events_rx_frames(tally_events_rx_frames),
-        .events_rx_errored(tally_events_rx_errored),
-        .events_rx_truncated(tally_events_rx_truncated),
-        .events_rx_oversized(tally_events_rx_oversized),
-        .events_rx_not_roce(tally_events_rx_not_roce),
-        .events_rx_unknown_destination(tally_events_rx_unknown_destination),
-        .events_rx_pause(tally_events_rx_pause),
-        .events_rx_icrc_errors(tally_events_rx_icrc_errors),
-        .events_rx_unknown_qp(tally_events_rx_unknown_qp),
-        .events_rp_cnp_handled(tally_events_rp_cnp_handled),
-        .events_rp_cnp_ignored(tally_events_rp_cnp_ignored),
-        .events_rp_cnp_coalesced(tally_events_rp_cnp_coalesced),
-        .events_np_ecn_marked_roce_packets(tally_events_np_ecn_marked_roce_packets),
-        .events_np_cnp_sent(tally_events_np_cnp_sent),
-        .events_grants(tally_events_grants),
-        .events_transport_unknown_qp(tally_events_transport_unknown_qp),
-        .events_local_ack_timeout_err(tally_events_local_ack_timeout_err),
-        .events_packet_seq_err(tally_events_packet_seq_err),
-        .events_tx_frames(tally_events_tx_frames),
-        .events_tx_errored(tally_events_tx_errored),
-        .events_tx_oversized(tally_events_tx_oversized),
-        .events_out_of_sequence(tally_events_out_of_sequence),
-        .events_roce_slow_restart(tally_events_roce_slow_restart),
-        .events_roce_slow_restart_trans(tally_events_roce_slow_restart_trans),
-        .events_roce_slow_restart_cnps(tally_events_roce_slow_restart_cnps),
-        .events_roce_adp_retrans(tally_events_roce_adp_retrans),
-        .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to),
-        .events_encc_notices_obeyed(tally_events_encc_notices_obeyed),
-        .events_encc_notices_ignored(tally_events_encc_notices_ignored),
-        .events_directory_overflows(tally_events_directory_overflows),
-        .events_dart_counts_obeyed(tally_events_dart_counts_obeyed),
-        .events_dart_counts_ignored(tally_events_dart_counts_ignored),
-        .events_dart_counts_sent(tally_events_dart_counts_sent),
-        .events_dart_marks_withheld(tally_events_dart_marks_withheld),
-        .events_dart_fallbacks(tally_events_dart_fallbacks),
-        .events_rx_not_from_peer(tally_events_rx_not_from_peer),
-        .events_transport_surplus_answers(tally_events_transport_surplus_answers),
+        .events_rx_frames(dart_registers_events_rx_frames),
+        .events_rx_errored(dart_registers_events_rx_errored),
+        .events_rx_truncated(dart_registers_events_rx_truncated),
+        .events_rx_oversized(dart_registers_events_rx_oversized),
+        .events_rx_not_roce(dart_registers_events_rx_not_roce),
+        .events_rx_unknown_destination(dart_registers_events_rx_unknown_destination),
+        .events_rx_pause(dart_registers_events_rx_pause),
+        .events_rx_icrc_errors(dart_registers_events_rx_icrc_errors),
+        .events_rx_unknown_qp(dart_registers_events_rx_unknown_qp),
+        .events_rp_cnp_handled(dart_registers_events_rp_cnp_handled),
+        .events_rp_cnp_ignored(dart_registers_events_rp_cnp_ignored),
+        .events_rp_cnp_coalesced(dart_registers_events_rp_cnp_coalesced),
+        .events_np_ecn_marked_roce_packets(dart_registers_events_np_ecn_marked_roce_packets),
+        .events_np_cnp_sent(dart_registers_events_np_cnp_sent),
+        .events_grants(dart_registers_events_grants),
+        .events_transport_unknown_qp(dart_registers_events_transport_unknown_qp),
+        .events_local_ack_timeout_err(dart_registers_events_local_ack_timeout_err),
+        .events_packet_seq_err(dart_registers_events_packet_seq_err),
+        .events_tx_frames(dart_registers_events_tx_frames),
+        .events_tx_errored(dart_registers_events_tx_errored),
+        .events_tx_oversized(dart_registers_events_tx_oversized),
+        .events_out_of_sequence(dart_registers_events_out_of_sequence),
+        .events_roce_slow_restart(dart_registers_events_roce_slow_restart),
+        .events_roce_slow_restart_trans(dart_registers_events_roce_slow_restart_trans),
+        .events_roce_slow_restart_cnps(dart_registers_events_roce_slow_restart_cnps),
+        .events_roce_adp_retrans(dart_registers_events_roce_adp_retrans),
+        .events_roce_adp_retrans_to(dart_registers_events_roce_adp_retrans_to),
+        .events_encc_notices_obeyed(dart_registers_events_encc_notices_obeyed),
+        .events_encc_notices_ignored(dart_registers_events_encc_notices_ignored),
+        .events_directory_overflows(dart_registers_events_directory_overflows),
+        .events_dart_counts_obeyed(dart_registers_events_dart_counts_obeyed),
+        .events_dart_counts_ignored(dart_registers_events_dart_counts_ignored),
+        .events_dart_counts_sent(dart_registers_events_dart_counts_sent),
+        .events_dart_marks_withheld(dart_registers_events_dart_marks_withheld),
+        .events_dart_fallbacks(dart_registers_events_dart_fallbacks),
+        .events_rx_not_from_peer(dart_registers_events_rx_not_from_peer),
+        .events_transport_surplus_answers(dart_registers_events_transport_surplus_answers),
         .port_clock_period(control_port_clock_period),
         .port_line_rate(control_port_line_rate),
         .port_mac_high(control_port_mac_high),
@@ -813,19 +942,6 @@ module weir_nic (
         .lossy_roce_adp_retrans_en(control_lossy_roce_adp_retrans_en),
         .lossy_adp_retrans_min(control_lossy_adp_retrans_min),
         .lossy_adp_retrans_max(control_lossy_adp_retrans_max),
-        .encc_encc_round_trip(control_encc_encc_round_trip),
-        .encc_encc_pull_shift(control_encc_encc_pull_shift),
-        .encc_encc_quiet_rounds(control_encc_encc_quiet_rounds),
-        .dart_dart_round_trip(control_dart_dart_round_trip),
-        .dart_dart_linger(control_dart_dart_linger),
-        .dart_dart_ageing(control_dart_dart_ageing),
-        .dart_dart_spacing(control_dart_dart_spacing),
-        .dart_dart_refresh(control_dart_dart_refresh),
-        .dart_dart_drain_shift(control_dart_dart_drain_shift),
-        .dart_dart_probe(control_dart_dart_probe),
-        .dart_dart_full_bytes(control_dart_dart_full_bytes),
-        .dart_dart_hold(control_dart_dart_hold),
-        .dart_dart_spacing_per_qp(control_dart_dart_spacing_per_qp),
         .staged_qp_algorithm(control_staged_qp_algorithm),
         .staged_qp_rate(control_staged_qp_rate),
         .staged_qp_window(control_staged_qp_window),
@@ -842,6 +958,14 @@ module weir_nic (
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
         .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
         .staged_qp_load(control_staged_qp_load),
+        .algorithm_open(control_algorithm_open),
+        .algorithm_dcqcn(control_algorithm_dcqcn),
+        .algorithm_encc(control_algorithm_encc),
+        .algorithm_dart(control_algorithm_dart),
+        .algorithm_limited(control_algorithm_limited),
+        .algorithm_counts_rounds(control_algorithm_counts_rounds),
+        .algorithm_withholds_marks(control_algorithm_withholds_marks),
+        .at_line_rate(control_at_line_rate),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
@@ -851,6 +975,194 @@ module weir_nic (
         .command_updates(control_command_updates),
         .command_flushes(control_command_flushes),
         .command_watches(control_command_watches)
+    );
+
+    weir_nic_encc_registers u_encc_registers (
+        .clock(clock),
+        .reset(in_reset),
+        .access_writes_next(control_access_writes_next),
+        .access_address(control_access_address),
+        .access_data(control_access_data),
+        .read_data(encc_registers_read_data),
+        .taken(encc_registers_taken),
+        .settings_encc_round_trip(encc_registers_settings_encc_round_trip),
+        .settings_encc_pull_shift(encc_registers_settings_encc_pull_shift),
+        .settings_encc_quiet_rounds(encc_registers_settings_encc_quiet_rounds),
+        .notice_valid(limits_notice_valid),
+        .notice_obeyed(limits_notice_obeyed),
+        .other_events_rx_frames(counters_events_rx_frames),
+        .other_events_rx_errored(counters_events_rx_errored),
+        .other_events_rx_truncated(counters_events_rx_truncated),
+        .other_events_rx_oversized(counters_events_rx_oversized),
+        .other_events_rx_not_roce(counters_events_rx_not_roce),
+        .other_events_rx_unknown_destination(counters_events_rx_unknown_destination),
+        .other_events_rx_pause(counters_events_rx_pause),
+        .other_events_rx_icrc_errors(counters_events_rx_icrc_errors),
+        .other_events_rx_unknown_qp(counters_events_rx_unknown_qp),
+        .other_events_rp_cnp_handled(counters_events_rp_cnp_handled),
+        .other_events_rp_cnp_ignored(counters_events_rp_cnp_ignored),
+        .other_events_rp_cnp_coalesced(counters_events_rp_cnp_coalesced),
+        .other_events_np_ecn_marked_roce_packets(counters_events_np_ecn_marked_roce_packets),
+        .other_events_np_cnp_sent(counters_events_np_cnp_sent),
+        .other_events_grants(counters_events_grants),
+        .other_events_transport_unknown_qp(counters_events_transport_unknown_qp),
+        .other_events_local_ack_timeout_err(counters_events_local_ack_timeout_err),
+        .other_events_packet_seq_err(counters_events_packet_seq_err),
+        .other_events_tx_frames(counters_events_tx_frames),
+        .other_events_tx_errored(counters_events_tx_errored),
+        .other_events_tx_oversized(counters_events_tx_oversized),
+        .other_events_out_of_sequence(counters_events_out_of_sequence),
+        .other_events_roce_slow_restart(counters_events_roce_slow_restart),
+        .other_events_roce_slow_restart_trans(counters_events_roce_slow_restart_trans),
+        .other_events_roce_slow_restart_cnps(counters_events_roce_slow_restart_cnps),
+        .other_events_roce_adp_retrans(counters_events_roce_adp_retrans),
+        .other_events_roce_adp_retrans_to(counters_events_roce_adp_retrans_to),
+        .other_events_encc_notices_obeyed(counters_events_encc_notices_obeyed),
+        .other_events_encc_notices_ignored(counters_events_encc_notices_ignored),
+        .other_events_directory_overflows(counters_events_directory_overflows),
+        .other_events_dart_counts_obeyed(counters_events_dart_counts_obeyed),
+        .other_events_dart_counts_ignored(counters_events_dart_counts_ignored),
+        .other_events_dart_counts_sent(counters_events_dart_counts_sent),
+        .other_events_dart_marks_withheld(counters_events_dart_marks_withheld),
+        .other_events_dart_fallbacks(counters_events_dart_fallbacks),
+        .other_events_rx_not_from_peer(counters_events_rx_not_from_peer),
+        .other_events_transport_surplus_answers(counters_events_transport_surplus_answers),
+        .events_rx_frames(encc_registers_events_rx_frames),
+        .events_rx_errored(encc_registers_events_rx_errored),
+        .events_rx_truncated(encc_registers_events_rx_truncated),
+        .events_rx_oversized(encc_registers_events_rx_oversized),
+        .events_rx_not_roce(encc_registers_events_rx_not_roce),
+        .events_rx_unknown_destination(encc_registers_events_rx_unknown_destination),
+        .events_rx_pause(encc_registers_events_rx_pause),
+        .events_rx_icrc_errors(encc_registers_events_rx_icrc_errors),
+        .events_rx_unknown_qp(encc_registers_events_rx_unknown_qp),
+        .events_rp_cnp_handled(encc_registers_events_rp_cnp_handled),
+        .events_rp_cnp_ignored(encc_registers_events_rp_cnp_ignored),
+        .events_rp_cnp_coalesced(encc_registers_events_rp_cnp_coalesced),
+        .events_np_ecn_marked_roce_packets(encc_registers_events_np_ecn_marked_roce_packets),
+        .events_np_cnp_sent(encc_registers_events_np_cnp_sent),
+        .events_grants(encc_registers_events_grants),
+        .events_transport_unknown_qp(encc_registers_events_transport_unknown_qp),
+        .events_local_ack_timeout_err(encc_registers_events_local_ack_timeout_err),
+        .events_packet_seq_err(encc_registers_events_packet_seq_err),
+        .events_tx_frames(encc_registers_events_tx_frames),
+        .events_tx_errored(encc_registers_events_tx_errored),
+        .events_tx_oversized(encc_registers_events_tx_oversized),
+        .events_out_of_sequence(encc_registers_events_out_of_sequence),
+        .events_roce_slow_restart(encc_registers_events_roce_slow_restart),
+        .events_roce_slow_restart_trans(encc_registers_events_roce_slow_restart_trans),
+        .events_roce_slow_restart_cnps(encc_registers_events_roce_slow_restart_cnps),
+        .events_roce_adp_retrans(encc_registers_events_roce_adp_retrans),
+        .events_roce_adp_retrans_to(encc_registers_events_roce_adp_retrans_to),
+        .events_encc_notices_obeyed(encc_registers_events_encc_notices_obeyed),
+        .events_encc_notices_ignored(encc_registers_events_encc_notices_ignored),
+        .events_directory_overflows(encc_registers_events_directory_overflows),
+        .events_dart_counts_obeyed(encc_registers_events_dart_counts_obeyed),
+        .events_dart_counts_ignored(encc_registers_events_dart_counts_ignored),
+        .events_dart_counts_sent(encc_registers_events_dart_counts_sent),
+        .events_dart_marks_withheld(encc_registers_events_dart_marks_withheld),
+        .events_dart_fallbacks(encc_registers_events_dart_fallbacks),
+        .events_rx_not_from_peer(encc_registers_events_rx_not_from_peer),
+        .events_transport_surplus_answers(encc_registers_events_transport_surplus_answers)
+    );
+
+    weir_nic_dart_registers u_dart_registers (
+        .clock(clock),
+        .reset(in_reset),
+        .access_writes_next(control_access_writes_next),
+        .access_address(control_access_address),
+        .access_data(control_access_data),
+        .read_data(dart_registers_read_data),
+        .taken(dart_registers_taken),
+        .settings_dart_round_trip(dart_registers_settings_dart_round_trip),
+        .settings_dart_linger(dart_registers_settings_dart_linger),
+        .settings_dart_ageing(dart_registers_settings_dart_ageing),
+        .settings_dart_spacing(dart_registers_settings_dart_spacing),
+        .settings_dart_refresh(dart_registers_settings_dart_refresh),
+        .settings_dart_drain_shift(dart_registers_settings_dart_drain_shift),
+        .settings_dart_probe(dart_registers_settings_dart_probe),
+        .settings_dart_full_bytes(dart_registers_settings_dart_full_bytes),
+        .settings_dart_hold(dart_registers_settings_dart_hold),
+        .settings_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
+        .count_valid(limits_count_valid),
+        .count_obeyed(limits_count_obeyed),
+        .count_sent(dart_commit_sent),
+        .mark_withheld(notification_commit_valid && notification_commit_withheld),
+        .fell_back(dart_fell_back),
+        .other_events_rx_frames(encc_registers_events_rx_frames),
+        .other_events_rx_errored(encc_registers_events_rx_errored),
+        .other_events_rx_truncated(encc_registers_events_rx_truncated),
+        .other_events_rx_oversized(encc_registers_events_rx_oversized),
+        .other_events_rx_not_roce(encc_registers_events_rx_not_roce),
+        .other_events_rx_unknown_destination(encc_registers_events_rx_unknown_destination),
+        .other_events_rx_pause(encc_registers_events_rx_pause),
+        .other_events_rx_icrc_errors(encc_registers_events_rx_icrc_errors),
+        .other_events_rx_unknown_qp(encc_registers_events_rx_unknown_qp),
+        .other_events_rp_cnp_handled(encc_registers_events_rp_cnp_handled),
+        .other_events_rp_cnp_ignored(encc_registers_events_rp_cnp_ignored),
+        .other_events_rp_cnp_coalesced(encc_registers_events_rp_cnp_coalesced),
+        .other_events_np_ecn_marked_roce_packets(encc_registers_events_np_ecn_marked_roce_packets),
+        .other_events_np_cnp_sent(encc_registers_events_np_cnp_sent),
+        .other_events_grants(encc_registers_events_grants),
+        .other_events_transport_unknown_qp(encc_registers_events_transport_unknown_qp),
+        .other_events_local_ack_timeout_err(encc_registers_events_local_ack_timeout_err),
+        .other_events_packet_seq_err(encc_registers_events_packet_seq_err),
+        .other_events_tx_frames(encc_registers_events_tx_frames),
+        .other_events_tx_errored(encc_registers_events_tx_errored),
+        .other_events_tx_oversized(encc_registers_events_tx_oversized),
+        .other_events_out_of_sequence(encc_registers_events_out_of_sequence),
+        .other_events_roce_slow_restart(encc_registers_events_roce_slow_restart),
+        .other_events_roce_slow_restart_trans(encc_registers_events_roce_slow_restart_trans),
+        .other_events_roce_slow_restart_cnps(encc_registers_events_roce_slow_restart_cnps),
+        .other_events_roce_adp_retrans(encc_registers_events_roce_adp_retrans),
+        .other_events_roce_adp_retrans_to(encc_registers_events_roce_adp_retrans_to),
+        .other_events_encc_notices_obeyed(encc_registers_events_encc_notices_obeyed),
+        .other_events_encc_notices_ignored(encc_registers_events_encc_notices_ignored),
+        .other_events_directory_overflows(encc_registers_events_directory_overflows),
+        .other_events_dart_counts_obeyed(encc_registers_events_dart_counts_obeyed),
+        .other_events_dart_counts_ignored(encc_registers_events_dart_counts_ignored),
+        .other_events_dart_counts_sent(encc_registers_events_dart_counts_sent),
+        .other_events_dart_marks_withheld(encc_registers_events_dart_marks_withheld),
+        .other_events_dart_fallbacks(encc_registers_events_dart_fallbacks),
+        .other_events_rx_not_from_peer(encc_registers_events_rx_not_from_peer),
+        .other_events_transport_surplus_answers(encc_registers_events_transport_surplus_answers),
+        .events_rx_frames(dart_registers_events_rx_frames),
+        .events_rx_errored(dart_registers_events_rx_errored),
+        .events_rx_truncated(dart_registers_events_rx_truncated),
+        .events_rx_oversized(dart_registers_events_rx_oversized),
+        .events_rx_not_roce(dart_registers_events_rx_not_roce),
+        .events_rx_unknown_destination(dart_registers_events_rx_unknown_destination),
+        .events_rx_pause(dart_registers_events_rx_pause),
+        .events_rx_icrc_errors(dart_registers_events_rx_icrc_errors),
+        .events_rx_unknown_qp(dart_registers_events_rx_unknown_qp),
+        .events_rp_cnp_handled(dart_registers_events_rp_cnp_handled),
+        .events_rp_cnp_ignored(dart_registers_events_rp_cnp_ignored),
+        .events_rp_cnp_coalesced(dart_registers_events_rp_cnp_coalesced),
+        .events_np_ecn_marked_roce_packets(dart_registers_events_np_ecn_marked_roce_packets),
+        .events_np_cnp_sent(dart_registers_events_np_cnp_sent),
+        .events_grants(dart_registers_events_grants),
+        .events_transport_unknown_qp(dart_registers_events_transport_unknown_qp),
+        .events_local_ack_timeout_err(dart_registers_events_local_ack_timeout_err),
+        .events_packet_seq_err(dart_registers_events_packet_seq_err),
+        .events_tx_frames(dart_registers_events_tx_frames),
+        .events_tx_errored(dart_registers_events_tx_errored),
+        .events_tx_oversized(dart_registers_events_tx_oversized),
+        .events_out_of_sequence(dart_registers_events_out_of_sequence),
+        .events_roce_slow_restart(dart_registers_events_roce_slow_restart),
+        .events_roce_slow_restart_trans(dart_registers_events_roce_slow_restart_trans),
+        .events_roce_slow_restart_cnps(dart_registers_events_roce_slow_restart_cnps),
+        .events_roce_adp_retrans(dart_registers_events_roce_adp_retrans),
+        .events_roce_adp_retrans_to(dart_registers_events_roce_adp_retrans_to),
+        .events_encc_notices_obeyed(dart_registers_events_encc_notices_obeyed),
+        .events_encc_notices_ignored(dart_registers_events_encc_notices_ignored),
+        .events_directory_overflows(dart_registers_events_directory_overflows),
+        .events_dart_counts_obeyed(dart_registers_events_dart_counts_obeyed),
+        .events_dart_counts_ignored(dart_registers_events_dart_counts_ignored),
+        .events_dart_counts_sent(dart_registers_events_dart_counts_sent),
+        .events_dart_marks_withheld(dart_registers_events_dart_marks_withheld),
+        .events_dart_fallbacks(dart_registers_events_dart_fallbacks),
+        .events_rx_not_from_peer(dart_registers_events_rx_not_from_peer),
+        .events_transport_surplus_answers(dart_registers_events_transport_surplus_answers)
     );
 
     weir_nic_loader u_loader (
@@ -878,33 +1190,43 @@ module weir_nic (
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
         .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
         .staged_qp_load(control_staged_qp_load),
+        .algorithm_open(control_algorithm_open),
+        .algorithm_dcqcn(control_algorithm_dcqcn),
+        .algorithm_encc(control_algorithm_encc),
+        .algorithm_dart(control_algorithm_dart),
+        .algorithm_limited(control_algorithm_limited),
+        .algorithm_counts_rounds(control_algorithm_counts_rounds),
+        .algorithm_withholds_marks(control_algorithm_withholds_marks),
+        .at_line_rate(control_at_line_rate),
         .line_rate(control_port_line_rate),
         .recall(loader_recall),
-        .likeness_was_open(contexts_likeness_was_open),
-        .likeness_same_settings(contexts_likeness_same_settings),
-        .likeness_same_peer(contexts_likeness_same_peer),
-        .likeness_same_mac(contexts_likeness_same_mac),
+        .comparison_was_open(contexts_comparison_was_open),
+        .comparison_same_settings(contexts_comparison_same_settings),
+        .comparison_same_peer(contexts_comparison_same_peer),
+        .comparison_same_mac(contexts_comparison_same_mac),
         .store(loader_store),
         .relist(loader_relist),
         .hold(pacer_updates_pile_up),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
-        .errand_valid(loader_errand_valid),
-        .errand_qp(loader_errand_qp),
-        .errand_flushes(loader_errand_flushes),
-        .errand_taken(pacer_errand_taken),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
+        .pacer_command_valid(loader_pacer_command_valid),
+        .pacer_command_qp(loader_pacer_command_qp),
+        .pacer_command_flushes(loader_pacer_command_flushes),
+        .pacer_command_taken(pacer_command_taken),
         .done_pacer(pacer_commit_valid && ((pacer_commit_event == PACER_EVENT_LOAD) || (pacer_commit_event ==
                 PACER_EVENT_FLUSH) || (pacer_commit_event == PACER_EVENT_WATCH))),
         .done_notification(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD)),
@@ -939,22 +1261,24 @@ module weir_nic (
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .recall(loader_recall),
-        .likeness_was_open(contexts_likeness_was_open),
-        .likeness_same_settings(contexts_likeness_same_settings),
-        .likeness_same_peer(contexts_likeness_same_peer),
-        .likeness_same_mac(contexts_likeness_same_mac),
+        .comparison_was_open(contexts_comparison_was_open),
+        .comparison_same_settings(contexts_comparison_same_settings),
+        .comparison_same_peer(contexts_comparison_same_peer),
+        .comparison_same_mac(contexts_comparison_same_mac),
         .store(loader_store),
         .lookup_valid(control_builder_lookup_valid),
         .lookup_qp(control_builder_lookup_qp),
@@ -1003,7 +1327,7 @@ module weir_nic (
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
-        .summary_verdict(parser_summary_verdict),
+        .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
@@ -1047,17 +1371,19 @@ module weir_nic (
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .peer_mac(contexts_staged_peer_mac),
         .peer_is_ipv6(contexts_staged_peer_is_ipv6),
         .peer_ip(contexts_staged_peer_ip),
@@ -1090,7 +1416,7 @@ module weir_nic (
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
-        .summary_verdict(parser_summary_verdict),
+        .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
@@ -1119,9 +1445,9 @@ module weir_nic (
         .query_valid(receiver_query_valid),
         .query_ip(receiver_query_ip),
         .query_qpn(receiver_query_qpn),
-        .body_is_count(receiver_body_is_count),
         .body_load(receiver_body_load),
         .body_share(receiver_body_share),
+        .is_count(receiver_is_count),
         .arrival_valid(receiver_arrival_valid),
         .arrival_marked(receiver_arrival_marked),
         .arrival_wire_bytes(receiver_arrival_wire_bytes),
@@ -1155,17 +1481,19 @@ module weir_nic (
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .room(control_builder_room),
         .commit_valid(notification_commit_valid),
         .commit_qp(notification_commit_qp),
@@ -1203,28 +1531,26 @@ module weir_nic (
         .now(timebase_now_tick),
         .cnp_valid(receiver_cnp_valid),
         .cnp_qp(receiver_cnp_qp),
-        .limits_valid(limits_commit_valid),
-        .limits_qp(limits_commit_qp),
-        .limits_event(limits_commit_event),
-        .limits_encc(limits_commit_encc),
-        .limits_update(limits_commit_update),
-        .limits_is_bottleneck(limits_commit_is_bottleneck),
-        .limits_excused(limits_commit_excused),
-        .limits_rate(limits_commit_rate),
+        .excuse_valid(limits_excuse_valid),
+        .excuse_qp(limits_excuse_qp),
+        .excuse_excused(limits_excuse_excused),
+        .excuse_restarts(limits_excuse_restarts),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .feedback_valid(pacer_feedback_valid),
         .feedback_qp(pacer_feedback_qp),
         .feedback_event(pacer_feedback_event),
@@ -1263,17 +1589,19 @@ module weir_nic (
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .staged_qp_algorithm(control_staged_qp_algorithm),
         .staged_qp_rate(control_staged_qp_rate),
         .staged_qp_window(control_staged_qp_window),
@@ -1298,34 +1626,45 @@ module weir_nic (
     weir_nic_limits u_limits (
         .clock(clock),
         .reset(in_reset),
-        .settings_encc_round_trip(control_encc_encc_round_trip),
-        .settings_encc_pull_shift(control_encc_encc_pull_shift),
-        .settings_encc_quiet_rounds(control_encc_encc_quiet_rounds),
-        .dart_round_trip(control_dart_dart_round_trip),
+        .encc_encc_round_trip(encc_registers_settings_encc_round_trip),
+        .encc_encc_pull_shift(encc_registers_settings_encc_pull_shift),
+        .encc_encc_quiet_rounds(encc_registers_settings_encc_quiet_rounds),
+        .dart_dart_round_trip(dart_registers_settings_dart_round_trip),
+        .dart_dart_linger(dart_registers_settings_dart_linger),
+        .dart_dart_ageing(dart_registers_settings_dart_ageing),
+        .dart_dart_spacing(dart_registers_settings_dart_spacing),
+        .dart_dart_refresh(dart_registers_settings_dart_refresh),
+        .dart_dart_drain_shift(dart_registers_settings_dart_drain_shift),
+        .dart_dart_probe(dart_registers_settings_dart_probe),
+        .dart_dart_full_bytes(dart_registers_settings_dart_full_bytes),
+        .dart_dart_hold(dart_registers_settings_dart_hold),
+        .dart_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
-        .body_is_count(receiver_body_is_count),
         .body_load(receiver_body_load),
         .body_share(receiver_body_share),
+        .is_count(receiver_is_count),
         .answer_valid(directory_answer_valid),
         .answer_found(directory_answer_found),
         .answer_qp(directory_answer_qp),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .round_valid(pacer_round_valid),
         .round_qp(pacer_round_qp),
         .round_event(pacer_round_event),
@@ -1343,28 +1682,36 @@ module weir_nic (
         .limit_qp(limits_limit_qp),
         .limit_rate(limits_limit_rate),
         .limit_round_trip(limits_limit_round_trip),
-        .limit_lifts_dcqcn(limits_limit_lifts_dcqcn)
+        .limit_lifts_dcqcn(limits_limit_lifts_dcqcn),
+        .excuse_valid(limits_excuse_valid),
+        .excuse_qp(limits_excuse_qp),
+        .excuse_excused(limits_excuse_excused),
+        .excuse_restarts(limits_excuse_restarts),
+        .notice_valid(limits_notice_valid),
+        .notice_obeyed(limits_notice_obeyed),
+        .count_valid(limits_count_valid),
+        .count_obeyed(limits_count_obeyed)
     );
 
-    weir_nic_dart u_dart (
+    weir_nic_dart_receiver u_dart (
         .clock(clock),
         .reset(in_reset),
-        .settings_dart_round_trip(control_dart_dart_round_trip),
-        .settings_dart_linger(control_dart_dart_linger),
-        .settings_dart_ageing(control_dart_dart_ageing),
-        .settings_dart_spacing(control_dart_dart_spacing),
-        .settings_dart_refresh(control_dart_dart_refresh),
-        .settings_dart_drain_shift(control_dart_dart_drain_shift),
-        .settings_dart_probe(control_dart_dart_probe),
-        .settings_dart_full_bytes(control_dart_dart_full_bytes),
-        .settings_dart_hold(control_dart_dart_hold),
-        .settings_dart_spacing_per_qp(control_dart_dart_spacing_per_qp),
+        .settings_dart_round_trip(dart_registers_settings_dart_round_trip),
+        .settings_dart_linger(dart_registers_settings_dart_linger),
+        .settings_dart_ageing(dart_registers_settings_dart_ageing),
+        .settings_dart_spacing(dart_registers_settings_dart_spacing),
+        .settings_dart_refresh(dart_registers_settings_dart_refresh),
+        .settings_dart_drain_shift(dart_registers_settings_dart_drain_shift),
+        .settings_dart_probe(dart_registers_settings_dart_probe),
+        .settings_dart_full_bytes(dart_registers_settings_dart_full_bytes),
+        .settings_dart_hold(dart_registers_settings_dart_hold),
+        .settings_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
         .line_rate(control_port_line_rate),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
-        .now(timebase_now_tick[20:0]),
+        .now(timebase_now_tick),
         .arrival_valid(receiver_arrival_valid),
         .arrival_marked(receiver_arrival_marked),
         .arrival_wire_bytes(receiver_arrival_wire_bytes),
@@ -1379,17 +1726,19 @@ module weir_nic (
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .congestion(dart_congestion),
         .fell_back(dart_fell_back),
         .hosts(dart_hosts),
@@ -1429,17 +1778,19 @@ module weir_nic (
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .paused(paused),
         .handover_valid(frame_intake_handover_valid),
         .handover_qp(frame_intake_handover_qp),
@@ -1449,10 +1800,10 @@ module weir_nic (
         .answers_pile_up(pacer_answers_pile_up),
         .surplus_answer(pacer_surplus_answer),
         .capped(pacer_capped),
-        .errand_valid(loader_errand_valid),
-        .errand_qp(loader_errand_qp),
-        .errand_flushes(loader_errand_flushes),
-        .errand_taken(pacer_errand_taken),
+        .command_valid(loader_pacer_command_valid),
+        .command_qp(loader_pacer_command_qp),
+        .command_flushes(loader_pacer_command_flushes),
+        .command_taken(pacer_command_taken),
         .watch_qp({2'd0, control_port_watch_qp}),
         .watched_open(pacer_watched_open),
         .watched_window(pacer_watched_window),
@@ -1604,17 +1955,19 @@ module weir_nic (
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
-        .load_open(loader_load_open),
-        .load_dcqcn(loader_load_dcqcn),
-        .load_encc(loader_load_encc),
-        .load_dart(loader_load_dart),
-        .load_limited(loader_load_limited),
-        .load_ipv6(loader_load_ipv6),
-        .load_peer_index(loader_load_peer_index),
-        .load_rate(loader_load_rate),
-        .load_window(loader_load_window),
-        .load_mtu(loader_load_mtu),
-        .load_priority(loader_load_priority),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
         .control_priority(control_notification_cnp_802p_prio),
         .full(lanes_full),
         .hold(pacer_answers_pile_up),
@@ -1681,7 +2034,7 @@ module weir_nic (
         .sent(merge_sent)
     );
 
-    weir_nic_tally u_tally (
+    weir_nic_counter_events u_counters (
         .fate(receiver_commit_fate),
         .law_valid(reaction_commit_valid),
         .law_qp(reaction_commit_qp),
@@ -1695,14 +2048,6 @@ module weir_nic (
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
         .directory(directory_commit),
-        .limits_valid(limits_commit_valid),
-        .limits_qp(limits_commit_qp),
-        .limits_event(limits_commit_event),
-        .limits_encc(limits_commit_encc),
-        .limits_update(limits_commit_update),
-        .limits_is_bottleneck(limits_commit_is_bottleneck),
-        .limits_excused(limits_commit_excused),
-        .limits_rate(limits_commit_rate),
         .notification_valid(notification_commit_valid),
         .notification_qp(notification_commit_qp),
         .notification_event(notification_commit_event),
@@ -1710,15 +2055,6 @@ module weir_nic (
         .notification_withheld(notification_commit_withheld),
         .notification_sent(notification_commit_sent),
         .notification_for_gap(notification_commit_for_gap),
-        .senders_valid(dart_commit_valid),
-        .senders_qp(dart_commit_qp),
-        .senders_event(dart_commit_event),
-        .senders_is_member(dart_commit_is_member),
-        .senders_room(dart_commit_room),
-        .senders_sent(dart_commit_sent),
-        .senders_hosts(dart_commit_hosts),
-        .senders_qps(dart_commit_qps),
-        .fell_back(dart_fell_back),
         .pacer_valid(pacer_commit_valid),
         .pacer_qp(pacer_commit_qp),
         .pacer_event(pacer_commit_event),
@@ -1736,43 +2072,43 @@ module weir_nic (
         .handover_errored(frame_intake_handover_errored),
         .handover_oversized(frame_intake_handover_oversized),
         .frame_sent(merge_sent),
-        .events_rx_frames(tally_events_rx_frames),
-        .events_rx_errored(tally_events_rx_errored),
-        .events_rx_truncated(tally_events_rx_truncated),
-        .events_rx_oversized(tally_events_rx_oversized),
-        .events_rx_not_roce(tally_events_rx_not_roce),
-        .events_rx_unknown_destination(tally_events_rx_unknown_destination),
-        .events_rx_pause(tally_events_rx_pause),
-        .events_rx_icrc_errors(tally_events_rx_icrc_errors),
-        .events_rx_unknown_qp(tally_events_rx_unknown_qp),
-        .events_rp_cnp_handled(tally_events_rp_cnp_handled),
-        .events_rp_cnp_ignored(tally_events_rp_cnp_ignored),
-        .events_rp_cnp_coalesced(tally_events_rp_cnp_coalesced),
-        .events_np_ecn_marked_roce_packets(tally_events_np_ecn_marked_roce_packets),
-        .events_np_cnp_sent(tally_events_np_cnp_sent),
-        .events_grants(tally_events_grants),
-        .events_transport_unknown_qp(tally_events_transport_unknown_qp),
-        .events_local_ack_timeout_err(tally_events_local_ack_timeout_err),
-        .events_packet_seq_err(tally_events_packet_seq_err),
-        .events_tx_frames(tally_events_tx_frames),
-        .events_tx_errored(tally_events_tx_errored),
-        .events_tx_oversized(tally_events_tx_oversized),
-        .events_out_of_sequence(tally_events_out_of_sequence),
-        .events_roce_slow_restart(tally_events_roce_slow_restart),
-        .events_roce_slow_restart_trans(tally_events_roce_slow_restart_trans),
-        .events_roce_slow_restart_cnps(tally_events_roce_slow_restart_cnps),
-        .events_roce_adp_retrans(tally_events_roce_adp_retrans),
-        .events_roce_adp_retrans_to(tally_events_roce_adp_retrans_to),
-        .events_encc_notices_obeyed(tally_events_encc_notices_obeyed),
-        .events_encc_notices_ignored(tally_events_encc_notices_ignored),
-        .events_directory_overflows(tally_events_directory_overflows),
-        .events_dart_counts_obeyed(tally_events_dart_counts_obeyed),
-        .events_dart_counts_ignored(tally_events_dart_counts_ignored),
-        .events_dart_counts_sent(tally_events_dart_counts_sent),
-        .events_dart_marks_withheld(tally_events_dart_marks_withheld),
-        .events_dart_fallbacks(tally_events_dart_fallbacks),
-        .events_rx_not_from_peer(tally_events_rx_not_from_peer),
-        .events_transport_surplus_answers(tally_events_transport_surplus_answers)
+        .events_rx_frames(counters_events_rx_frames),
+        .events_rx_errored(counters_events_rx_errored),
+        .events_rx_truncated(counters_events_rx_truncated),
+        .events_rx_oversized(counters_events_rx_oversized),
+        .events_rx_not_roce(counters_events_rx_not_roce),
+        .events_rx_unknown_destination(counters_events_rx_unknown_destination),
+        .events_rx_pause(counters_events_rx_pause),
+        .events_rx_icrc_errors(counters_events_rx_icrc_errors),
+        .events_rx_unknown_qp(counters_events_rx_unknown_qp),
+        .events_rp_cnp_handled(counters_events_rp_cnp_handled),
+        .events_rp_cnp_ignored(counters_events_rp_cnp_ignored),
+        .events_rp_cnp_coalesced(counters_events_rp_cnp_coalesced),
+        .events_np_ecn_marked_roce_packets(counters_events_np_ecn_marked_roce_packets),
+        .events_np_cnp_sent(counters_events_np_cnp_sent),
+        .events_grants(counters_events_grants),
+        .events_transport_unknown_qp(counters_events_transport_unknown_qp),
+        .events_local_ack_timeout_err(counters_events_local_ack_timeout_err),
+        .events_packet_seq_err(counters_events_packet_seq_err),
+        .events_tx_frames(counters_events_tx_frames),
+        .events_tx_errored(counters_events_tx_errored),
+        .events_tx_oversized(counters_events_tx_oversized),
+        .events_out_of_sequence(counters_events_out_of_sequence),
+        .events_roce_slow_restart(counters_events_roce_slow_restart),
+        .events_roce_slow_restart_trans(counters_events_roce_slow_restart_trans),
+        .events_roce_slow_restart_cnps(counters_events_roce_slow_restart_cnps),
+        .events_roce_adp_retrans(counters_events_roce_adp_retrans),
+        .events_roce_adp_retrans_to(counters_events_roce_adp_retrans_to),
+        .events_encc_notices_obeyed(counters_events_encc_notices_obeyed),
+        .events_encc_notices_ignored(counters_events_encc_notices_ignored),
+        .events_directory_overflows(counters_events_directory_overflows),
+        .events_dart_counts_obeyed(counters_events_dart_counts_obeyed),
+        .events_dart_counts_ignored(counters_events_dart_counts_ignored),
+        .events_dart_counts_sent(counters_events_dart_counts_sent),
+        .events_dart_marks_withheld(counters_events_dart_marks_withheld),
+        .events_dart_fallbacks(counters_events_dart_fallbacks),
+        .events_rx_not_from_peer(counters_events_rx_not_from_peer),
+        .events_transport_surplus_answers(counters_events_transport_surplus_answers)
     );
 
     initial clocked = 1'b0;

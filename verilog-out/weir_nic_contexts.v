@@ -4,12 +4,15 @@
 
 // Keeps each QP's settings, for the control builder and to compare a load with.
 //
-// `peer` follows a `lookup` by one cycle. `likeness` follows a `recall` of the QP in `load` by three, unless a
+// `peer` follows a `lookup` by one cycle. `comparison` follows a `recall` of the QP in `load` by three, unless a
 // `lookup` came with it. While the tables are cleared, the staged settings are those of a closed QP.
 module weir_nic_contexts (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The registers that are staged for the next load.
     input  wire [2:0] staged_qp_algorithm,
     input  wire [16:0] staged_qp_rate,
     input  wire [23:0] staged_qp_window,
@@ -26,39 +29,45 @@ module weir_nic_contexts (
     input  wire [31:0] staged_qp_peer_ipv6_2,
     input  wire [31:0] staged_qp_peer_ipv6_3,
     input  wire [15:0] staged_qp_load,
+    // The staged addresses, a cycle later.
     output wire [47:0] staged_peer_mac,
     output wire staged_peer_is_ipv6,
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     output wire [127:0] staged_peer_ip,
     output wire [23:0] staged_peer_qpn,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // Reads what the QP in `load` has.
     input  wire recall,
-    output wire likeness_was_open,
+    // How the staged settings compare with the QP's.
+    output wire comparison_was_open,
     // All but the addresses.
-    output wire likeness_same_settings,
+    output wire comparison_same_settings,
     // The IP address and the QP number.
-    output wire likeness_same_peer,
-    output wire likeness_same_mac,
+    output wire comparison_same_peer,
+    output wire comparison_same_mac,
+    // The QP in `load` takes the staged settings now.
     input  wire store,
+    // A QP whose peer is wanted.
     input  wire lookup_valid,
     input  wire [15:0] lookup_qp,
+    // That peer.
     output wire [47:0] peer_mac,
     output wire peer_is_ipv6,
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
@@ -75,15 +84,19 @@ module weir_nic_contexts (
     reg  recalled_peer_is_ipv6;
     reg  [127:0] recalled_peer_ip;
     reg  [23:0] recalled_peer_qpn;
-    reg  recalled_open;
-    reg  recalled_dcqcn;
-    reg  recalled_encc;
-    reg  recalled_dart;
-    reg  [13:0] recalled_peer_index;
-    reg  [19:0] recalled_rate;
-    reg  [23:0] recalled_window;
-    reg  [12:0] recalled_mtu;
-    reg  [2:0] recalled_priority;
+    reg  recalled_setup_algorithm_open;
+    reg  recalled_setup_algorithm_dcqcn;
+    reg  recalled_setup_algorithm_encc;
+    reg  recalled_setup_algorithm_dart;
+    reg  recalled_setup_algorithm_limited;
+    reg  recalled_setup_algorithm_counts_rounds;
+    reg  recalled_setup_algorithm_withholds_marks;
+    reg  recalled_setup_ipv6;
+    reg  [13:0] recalled_setup_peer_index;
+    reg  [19:0] recalled_setup_rate;
+    reg  [23:0] recalled_setup_window;
+    reg  [12:0] recalled_setup_mtu;
+    reg  [2:0] recalled_setup_priority;
     reg  compared_was_open;
     reg  compared_same_settings;
     reg  compared_same_peer;
@@ -95,25 +108,29 @@ module weir_nic_contexts (
     wire entries_read_data_peer_is_ipv6;
     wire [127:0] entries_read_data_peer_ip;
     wire [23:0] entries_read_data_peer_qpn;
-    wire entries_read_data_open;
-    wire entries_read_data_dcqcn;
-    wire entries_read_data_encc;
-    wire entries_read_data_dart;
-    wire [13:0] entries_read_data_peer_index;
-    wire [19:0] entries_read_data_rate;
-    wire [23:0] entries_read_data_window;
-    wire [12:0] entries_read_data_mtu;
-    wire [2:0] entries_read_data_priority;
+    wire entries_read_data_setup_algorithm_open;
+    wire entries_read_data_setup_algorithm_dcqcn;
+    wire entries_read_data_setup_algorithm_encc;
+    wire entries_read_data_setup_algorithm_dart;
+    wire entries_read_data_setup_algorithm_limited;
+    wire entries_read_data_setup_algorithm_counts_rounds;
+    wire entries_read_data_setup_algorithm_withholds_marks;
+    wire entries_read_data_setup_ipv6;
+    wire [13:0] entries_read_data_setup_peer_index;
+    wire [19:0] entries_read_data_setup_rate;
+    wire [23:0] entries_read_data_setup_window;
+    wire [12:0] entries_read_data_setup_mtu;
+    wire [2:0] entries_read_data_setup_priority;
     reg  [15:0] entries_write_address;
 
     assign staged_peer_mac = new_peer_mac;
     assign staged_peer_is_ipv6 = new_peer_is_ipv6;
     assign staged_peer_ip = new_peer_ip;
     assign staged_peer_qpn = new_peer_qpn;
-    assign likeness_was_open = compared_was_open;
-    assign likeness_same_settings = compared_same_settings;
-    assign likeness_same_peer = compared_same_peer;
-    assign likeness_same_mac = compared_same_mac;
+    assign comparison_was_open = compared_was_open;
+    assign comparison_same_settings = compared_same_settings;
+    assign comparison_same_peer = compared_same_peer;
+    assign comparison_same_mac = compared_same_mac;
     assign peer_mac = entries_read_data_peer_mac;
     assign peer_is_ipv6 = entries_read_data_peer_is_ipv6;
     assign peer_ip = entries_read_data_peer_ip;
@@ -163,47 +180,68 @@ module weir_nic_contexts (
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_open <= entries_read_data_open;
+        if (recalling) recalled_setup_algorithm_open <= entries_read_data_setup_algorithm_open;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_dcqcn <= entries_read_data_dcqcn;
+        if (recalling) recalled_setup_algorithm_dcqcn <= entries_read_data_setup_algorithm_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_encc <= entries_read_data_encc;
+        if (recalling) recalled_setup_algorithm_encc <= entries_read_data_setup_algorithm_encc;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_dart <= entries_read_data_dart;
+        if (recalling) recalled_setup_algorithm_dart <= entries_read_data_setup_algorithm_dart;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_peer_index <= entries_read_data_peer_index;
+        if (recalling) recalled_setup_algorithm_limited <= entries_read_data_setup_algorithm_limited;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_rate <= entries_read_data_rate;
+        if (recalling) recalled_setup_algorithm_counts_rounds <= entries_read_data_setup_algorithm_counts_rounds;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_window <= entries_read_data_window;
+        if (recalling) recalled_setup_algorithm_withholds_marks <= entries_read_data_setup_algorithm_withholds_marks;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_mtu <= entries_read_data_mtu;
+        if (recalling) recalled_setup_ipv6 <= entries_read_data_setup_ipv6;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_priority <= entries_read_data_priority;
+        if (recalling) recalled_setup_peer_index <= entries_read_data_setup_peer_index;
     end
 
-    always @(posedge clock) compared_was_open <= recalled_open;
+    always @(posedge clock) begin
+        if (recalling) recalled_setup_rate <= entries_read_data_setup_rate;
+    end
 
-    always @(posedge clock) compared_same_settings <= (recalled_open == load_open) && (recalled_dcqcn == load_dcqcn) &&
-            (recalled_encc == load_encc) && (recalled_dart == load_dart) && (recalled_peer_is_ipv6 == load_ipv6) &&
-            (recalled_peer_index == load_peer_index) && (recalled_rate == load_rate) && (recalled_window ==
-            load_window) && (recalled_mtu == load_mtu) && (recalled_priority == load_priority);
+    always @(posedge clock) begin
+        if (recalling) recalled_setup_window <= entries_read_data_setup_window;
+    end
+
+    always @(posedge clock) begin
+        if (recalling) recalled_setup_mtu <= entries_read_data_setup_mtu;
+    end
+
+    always @(posedge clock) begin
+        if (recalling) recalled_setup_priority <= entries_read_data_setup_priority;
+    end
+
+    always @(posedge clock) compared_was_open <= recalled_setup_algorithm_open;
+
+    always @(posedge clock) compared_same_settings <= {recalled_setup_priority, recalled_setup_mtu,
+            recalled_setup_window, recalled_setup_rate, recalled_setup_peer_index, recalled_setup_ipv6,
+            recalled_setup_algorithm_withholds_marks, recalled_setup_algorithm_counts_rounds,
+            recalled_setup_algorithm_limited, recalled_setup_algorithm_dart, recalled_setup_algorithm_encc,
+            recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} == {load_setup_priority, load_setup_mtu,
+            load_setup_window, load_setup_rate, load_setup_peer_index, load_setup_ipv6,
+            load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds, load_setup_algorithm_limited,
+            load_setup_algorithm_dart, load_setup_algorithm_encc, load_setup_algorithm_dcqcn,
+            load_setup_algorithm_open};
 
     always @(posedge clock) compared_same_peer <= (recalled_peer_is_ipv6 == new_peer_is_ipv6) && (recalled_peer_qpn ==
             new_peer_qpn) && !(|differences[95:64]) && !(new_peer_is_ipv6 && ((|differences[127:96]) ||
@@ -211,18 +249,24 @@ module weir_nic_contexts (
 
     always @(posedge clock) compared_same_mac <= recalled_peer_mac == new_peer_mac;
 
-    weir_ram_1024x279 u_entries (
+    weir_ram_1024x283 u_entries (
         .clock(clock),
         .read(lookup_valid || recall),
         .read_address(entries_read_address),
-        .read_data({entries_read_data_priority, entries_read_data_mtu, entries_read_data_window,
-                entries_read_data_rate, entries_read_data_peer_index, entries_read_data_dart, entries_read_data_encc,
-                entries_read_data_dcqcn, entries_read_data_open, entries_read_data_peer_qpn, entries_read_data_peer_ip,
+        .read_data({entries_read_data_setup_priority, entries_read_data_setup_mtu, entries_read_data_setup_window,
+                entries_read_data_setup_rate, entries_read_data_setup_peer_index, entries_read_data_setup_ipv6,
+                entries_read_data_setup_algorithm_withholds_marks, entries_read_data_setup_algorithm_counts_rounds,
+                entries_read_data_setup_algorithm_limited, entries_read_data_setup_algorithm_dart,
+                entries_read_data_setup_algorithm_encc, entries_read_data_setup_algorithm_dcqcn,
+                entries_read_data_setup_algorithm_open, entries_read_data_peer_qpn, entries_read_data_peer_ip,
                 entries_read_data_peer_is_ipv6, entries_read_data_peer_mac}),
         .write(store || clear_active),
         .write_address(entries_write_address),
-        .write_data({load_priority, load_mtu, load_window, load_rate, load_peer_index, load_dart, load_encc,
-                load_dcqcn, load_open, new_peer_qpn, new_peer_ip, new_peer_is_ipv6, new_peer_mac})
+        .write_data({load_setup_priority, load_setup_mtu, load_setup_window, load_setup_rate, load_setup_peer_index,
+                load_setup_ipv6, load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds,
+                load_setup_algorithm_limited, load_setup_algorithm_dart, load_setup_algorithm_encc,
+                load_setup_algorithm_dcqcn, load_setup_algorithm_open, new_peer_qpn, new_peer_ip, new_peer_is_ipv6,
+                new_peer_mac})
     );
 
     initial new_peer_mac = 48'd0;
@@ -234,15 +278,19 @@ module weir_nic_contexts (
     initial recalled_peer_is_ipv6 = 1'b0;
     initial recalled_peer_ip = 128'd0;
     initial recalled_peer_qpn = 24'd0;
-    initial recalled_open = 1'b0;
-    initial recalled_dcqcn = 1'b0;
-    initial recalled_encc = 1'b0;
-    initial recalled_dart = 1'b0;
-    initial recalled_peer_index = 14'd0;
-    initial recalled_rate = 20'd0;
-    initial recalled_window = 24'd0;
-    initial recalled_mtu = 13'd0;
-    initial recalled_priority = 3'd0;
+    initial recalled_setup_algorithm_open = 1'b0;
+    initial recalled_setup_algorithm_dcqcn = 1'b0;
+    initial recalled_setup_algorithm_encc = 1'b0;
+    initial recalled_setup_algorithm_dart = 1'b0;
+    initial recalled_setup_algorithm_limited = 1'b0;
+    initial recalled_setup_algorithm_counts_rounds = 1'b0;
+    initial recalled_setup_algorithm_withholds_marks = 1'b0;
+    initial recalled_setup_ipv6 = 1'b0;
+    initial recalled_setup_peer_index = 14'd0;
+    initial recalled_setup_rate = 20'd0;
+    initial recalled_setup_window = 24'd0;
+    initial recalled_setup_mtu = 13'd0;
+    initial recalled_setup_priority = 3'd0;
     initial compared_was_open = 1'b0;
     initial compared_same_settings = 1'b0;
     initial compared_same_peer = 1'b0;

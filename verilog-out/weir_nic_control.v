@@ -2,30 +2,61 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Holds the register files behind the AXI4-Lite port.
+// Holds the register files that all algorithms share, and serves the AXI4-Lite port.
 //
 // A write that names a QP gives a `command` for a cycle. No write is taken or answered during `hold`.
 module weir_nic_control (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The bus.
+    //
+    // A write's byte address.
     input  wire [19:0] bus_awaddr,
+    // That address is offered.
     input  wire bus_awvalid,
+    // It is taken.
     output wire bus_awready,
+    // A write's data.
     input  wire [31:0] bus_wdata,
+    // Which of its bytes count. A register takes only all four.
     input  wire [3:0] bus_wstrb,
+    // That data is offered.
     input  wire bus_wvalid,
+    // It is taken.
     output wire bus_wready,
+    // A write's response: 0 for OKAY, 2 for SLVERR.
     output wire [1:0] bus_bresp,
+    // That response is offered.
     output wire bus_bvalid,
+    // It is taken.
     input  wire bus_bready,
+    // A read's byte address.
     input  wire [19:0] bus_araddr,
+    // That address is offered.
     input  wire bus_arvalid,
+    // It is taken.
     output wire bus_arready,
+    // What was read.
     output wire [31:0] bus_rdata,
+    // A read's response.
     output wire [1:0] bus_rresp,
+    // Those two are offered.
     output wire bus_rvalid,
+    // They are taken.
     input  wire bus_rready,
+    // Writes wait.
     input  wire hold,
+    // For the register files that algorithms have of their own.
+    output wire access_writes_next,
+    output wire [19:0] access_address,
+    output wire [31:0] access_data,
+    // Their answers, joined by OR.
+    input  wire [31:0] read_data,
+    // One of them has taken a write.
+    input  wire taken,
+    // What the status registers read.
     input  wire [31:0] status_identity,
     input  wire [14:0] status_qp_capacity,
     input  wire status_ready,
@@ -42,6 +73,7 @@ module weir_nic_control (
     input  wire [23:0] status_watch_window,
     input  wire [18:0] status_watch_unanswered,
     input  wire [23:0] status_watch_effective_rate,
+    // A pulse for each counter that goes up.
     input  wire events_rx_frames,
     input  wire events_rx_errored,
     input  wire events_rx_truncated,
@@ -79,6 +111,7 @@ module weir_nic_control (
     input  wire events_dart_fallbacks,
     input  wire events_rx_not_from_peer,
     input  wire events_transport_surplus_answers,
+    // The port's registers.
     output wire [25:0] port_clock_period,
     output wire [16:0] port_line_rate,
     output wire [15:0] port_mac_high,
@@ -94,16 +127,19 @@ module weir_nic_control (
     output wire [31:0] port_ipv6_address_1,
     output wire [31:0] port_ipv6_address_2,
     output wire [31:0] port_ipv6_address_3,
+    // The pacer's registers.
     output wire [7:0] pacer_packet_overhead,
     output wire [9:0] pacer_grant_cap,
     output wire [9:0] pacer_pacer_slack,
     output wire [7:0] pacer_packet_overhead_ipv6,
+    // The notification point's registers.
     output wire [11:0] notification_min_time_between_cnps,
     output wire notification_cnp_deferred,
     output wire [5:0] notification_cnp_dscp,
     output wire [2:0] notification_cnp_802p_prio,
     output wire notification_cnp_tagged,
     output wire [11:0] notification_cnp_vlan,
+    // DCQCN's registers.
     output wire dcqcn_dcqcn_paper,
     output wire [16:0] dcqcn_rpg_time_reset,
     output wire [19:0] dcqcn_rpg_byte_reset,
@@ -120,25 +156,15 @@ module weir_nic_control (
     output wire [16:0] dcqcn_rate_reduce_monitor_period,
     output wire dcqcn_clamp_tgt_rate,
     output wire dcqcn_clamp_tgt_rate_after_time_inc,
+    // One of those is being written.
     output wire dcqcn_written,
+    // The registers for a fabric that loses packets.
     output wire lossy_roce_slow_restart_en,
     output wire lossy_cnp_on_out_of_sequence,
     output wire lossy_roce_adp_retrans_en,
     output wire [4:0] lossy_adp_retrans_min,
     output wire [4:0] lossy_adp_retrans_max,
-    output wire [13:0] encc_encc_round_trip,
-    output wire [2:0] encc_encc_pull_shift,
-    output wire [3:0] encc_encc_quiet_rounds,
-    output wire [13:0] dart_dart_round_trip,
-    output wire [18:0] dart_dart_linger,
-    output wire [18:0] dart_dart_ageing,
-    output wire [18:0] dart_dart_spacing,
-    output wire [18:0] dart_dart_refresh,
-    output wire [4:0] dart_dart_drain_shift,
-    output wire [18:0] dart_dart_probe,
-    output wire [23:0] dart_dart_full_bytes,
-    output wire [18:0] dart_dart_hold,
-    output wire [13:0] dart_dart_spacing_per_qp,
+    // The registers that are staged for the next load.
     output wire [2:0] staged_qp_algorithm,
     output wire [16:0] staged_qp_rate,
     output wire [23:0] staged_qp_window,
@@ -155,6 +181,21 @@ module weir_nic_control (
     output wire [31:0] staged_qp_peer_ipv6_2,
     output wire [31:0] staged_qp_peer_ipv6_3,
     output wire [15:0] staged_qp_load,
+    // What the staged `qp_algorithm` turns on.
+    output wire algorithm_open,
+    // DCQCN runs, alone or beside one of the next two.
+    output wire algorithm_dcqcn,
+    output wire algorithm_encc,
+    output wire algorithm_dart,
+    // It has a limit beside DCQCN's rate, which sets its window, and an entry in the directory.
+    output wire algorithm_limited,
+    // The pacer tells its limit of each window that it is granted.
+    output wire algorithm_counts_rounds,
+    // Its marks draw CNPs only while the congestion is in the network.
+    output wire algorithm_withholds_marks,
+    // It starts at the line rate, and not at `qp_rate`.
+    output wire at_line_rate,
+    // How many QPs there are, and are in use.
     output wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     output wire [15:0] sizing_last_qp,
@@ -162,6 +203,7 @@ module weir_nic_control (
     output wire [15:0] sizing_in_use,
     // That less one, or 0.
     output wire [15:0] sizing_last_in_use,
+    // A write that names a QP.
     output wire [15:0] command_qp,
     output wire command_loads,
     output wire command_updates,
@@ -184,6 +226,15 @@ module weir_nic_control (
     wire axi_lite_access_writes_next;
     wire [19:0] axi_lite_access_address;
     wire [31:0] axi_lite_access_data;
+    wire decoder_algorithm_open;
+    wire decoder_algorithm_dcqcn;
+    wire decoder_algorithm_encc;
+    wire decoder_algorithm_dart;
+    wire decoder_algorithm_limited;
+    wire decoder_algorithm_counts_rounds;
+    wire decoder_algorithm_withholds_marks;
+    wire decoder_at_line_rate;
+    wire decoder_falls_back;
     wire [31:0] status_file_read_data;
     wire [31:0] port_file_read_data;
     wire [25:0] port_file_values_clock_period;
@@ -292,38 +343,6 @@ module weir_nic_control (
     wire lossy_file_written_adp_retrans_max;
     wire lossy_file_is_written;
     wire lossy_file_taken;
-    wire [31:0] encc_file_read_data;
-    wire [13:0] encc_file_values_encc_round_trip;
-    wire [2:0] encc_file_values_encc_pull_shift;
-    wire [3:0] encc_file_values_encc_quiet_rounds;
-    wire encc_file_written_encc_round_trip;
-    wire encc_file_written_encc_pull_shift;
-    wire encc_file_written_encc_quiet_rounds;
-    wire encc_file_is_written;
-    wire encc_file_taken;
-    wire [31:0] dart_file_read_data;
-    wire [13:0] dart_file_values_dart_round_trip;
-    wire [18:0] dart_file_values_dart_linger;
-    wire [18:0] dart_file_values_dart_ageing;
-    wire [18:0] dart_file_values_dart_spacing;
-    wire [18:0] dart_file_values_dart_refresh;
-    wire [4:0] dart_file_values_dart_drain_shift;
-    wire [18:0] dart_file_values_dart_probe;
-    wire [23:0] dart_file_values_dart_full_bytes;
-    wire [18:0] dart_file_values_dart_hold;
-    wire [13:0] dart_file_values_dart_spacing_per_qp;
-    wire dart_file_written_dart_round_trip;
-    wire dart_file_written_dart_linger;
-    wire dart_file_written_dart_ageing;
-    wire dart_file_written_dart_spacing;
-    wire dart_file_written_dart_refresh;
-    wire dart_file_written_dart_drain_shift;
-    wire dart_file_written_dart_probe;
-    wire dart_file_written_dart_full_bytes;
-    wire dart_file_written_dart_hold;
-    wire dart_file_written_dart_spacing_per_qp;
-    wire dart_file_is_written;
-    wire dart_file_taken;
     wire [31:0] qp_file_read_data;
     wire [2:0] qp_file_values_qp_algorithm;
     wire [16:0] qp_file_values_qp_rate;
@@ -376,6 +395,9 @@ module weir_nic_control (
     assign bus_rdata = axi_lite_port_rdata;
     assign bus_rresp = axi_lite_port_rresp;
     assign bus_rvalid = axi_lite_port_rvalid;
+    assign access_writes_next = axi_lite_access_writes_next;
+    assign access_address = axi_lite_access_address;
+    assign access_data = axi_lite_access_data;
     assign port_clock_period = port_file_values_clock_period;
     assign port_line_rate = port_file_values_line_rate;
     assign port_mac_high = port_file_values_mac_high;
@@ -423,19 +445,6 @@ module weir_nic_control (
     assign lossy_roce_adp_retrans_en = lossy_file_values_roce_adp_retrans_en;
     assign lossy_adp_retrans_min = lossy_file_values_adp_retrans_min;
     assign lossy_adp_retrans_max = lossy_file_values_adp_retrans_max;
-    assign encc_encc_round_trip = encc_file_values_encc_round_trip;
-    assign encc_encc_pull_shift = encc_file_values_encc_pull_shift;
-    assign encc_encc_quiet_rounds = encc_file_values_encc_quiet_rounds;
-    assign dart_dart_round_trip = dart_file_values_dart_round_trip;
-    assign dart_dart_linger = dart_file_values_dart_linger;
-    assign dart_dart_ageing = dart_file_values_dart_ageing;
-    assign dart_dart_spacing = dart_file_values_dart_spacing;
-    assign dart_dart_refresh = dart_file_values_dart_refresh;
-    assign dart_dart_drain_shift = dart_file_values_dart_drain_shift;
-    assign dart_dart_probe = dart_file_values_dart_probe;
-    assign dart_dart_full_bytes = dart_file_values_dart_full_bytes;
-    assign dart_dart_hold = dart_file_values_dart_hold;
-    assign dart_dart_spacing_per_qp = dart_file_values_dart_spacing_per_qp;
     assign staged_qp_algorithm = qp_file_values_qp_algorithm;
     assign staged_qp_rate = qp_file_values_qp_rate;
     assign staged_qp_window = qp_file_values_qp_window;
@@ -452,6 +461,14 @@ module weir_nic_control (
     assign staged_qp_peer_ipv6_2 = qp_file_values_qp_peer_ipv6_2;
     assign staged_qp_peer_ipv6_3 = qp_file_values_qp_peer_ipv6_3;
     assign staged_qp_load = qp_file_values_qp_load;
+    assign algorithm_open = decoder_algorithm_open;
+    assign algorithm_dcqcn = decoder_algorithm_dcqcn;
+    assign algorithm_encc = decoder_algorithm_encc;
+    assign algorithm_dart = decoder_algorithm_dart;
+    assign algorithm_limited = decoder_algorithm_limited;
+    assign algorithm_counts_rounds = decoder_algorithm_counts_rounds;
+    assign algorithm_withholds_marks = decoder_algorithm_withholds_marks;
+    assign at_line_rate = decoder_at_line_rate;
     assign sizing_capacity = CAPACITY;
     assign sizing_last_qp = 16'h3ff;
     assign sizing_in_use = in_use;
@@ -494,10 +511,38 @@ module weir_nic_control (
         .access_address(axi_lite_access_address),
         .access_data(axi_lite_access_data),
         .read_data(status_file_read_data | port_file_read_data | pacer_file_read_data | notification_file_read_data |
-                dcqcn_file_read_data | lossy_file_read_data | encc_file_read_data | dart_file_read_data |
-                qp_file_read_data | command_file_read_data | counter_file_read_data),
+                dcqcn_file_read_data | lossy_file_read_data | read_data | qp_file_read_data | command_file_read_data |
+                counter_file_read_data),
         .taken(port_file_taken || pacer_file_taken || notification_file_taken || dcqcn_file_taken || lossy_file_taken
-                || encc_file_taken || dart_file_taken || qp_file_taken || command_file_taken)
+                || taken || qp_file_taken || command_file_taken)
+    );
+
+    weir_nic_algorithm_decoder u_decoder (
+        .staged_qp_algorithm(qp_file_values_qp_algorithm),
+        .staged_qp_rate(qp_file_values_qp_rate),
+        .staged_qp_window(qp_file_values_qp_window),
+        .staged_qp_mtu(qp_file_values_qp_mtu),
+        .staged_qp_priority(qp_file_values_qp_priority),
+        .staged_qp_peer_mac_high(qp_file_values_qp_peer_mac_high),
+        .staged_qp_peer_mac_low(qp_file_values_qp_peer_mac_low),
+        .staged_qp_peer_ip(qp_file_values_qp_peer_ip),
+        .staged_qp_peer_qpn(qp_file_values_qp_peer_qpn),
+        .staged_qp_peer_index(qp_file_values_qp_peer_index),
+        .staged_qp_ipv6(qp_file_values_qp_ipv6),
+        .staged_qp_peer_ipv6_0(qp_file_values_qp_peer_ipv6_0),
+        .staged_qp_peer_ipv6_1(qp_file_values_qp_peer_ipv6_1),
+        .staged_qp_peer_ipv6_2(qp_file_values_qp_peer_ipv6_2),
+        .staged_qp_peer_ipv6_3(qp_file_values_qp_peer_ipv6_3),
+        .staged_qp_load(qp_file_values_qp_load),
+        .algorithm_open(decoder_algorithm_open),
+        .algorithm_dcqcn(decoder_algorithm_dcqcn),
+        .algorithm_encc(decoder_algorithm_encc),
+        .algorithm_dart(decoder_algorithm_dart),
+        .algorithm_limited(decoder_algorithm_limited),
+        .algorithm_counts_rounds(decoder_algorithm_counts_rounds),
+        .algorithm_withholds_marks(decoder_algorithm_withholds_marks),
+        .at_line_rate(decoder_at_line_rate),
+        .falls_back(decoder_falls_back)
     );
 
     weir_nic_status_regfile u_status_file (
@@ -669,54 +714,6 @@ module weir_nic_control (
         .written_adp_retrans_max(lossy_file_written_adp_retrans_max),
         .is_written(lossy_file_is_written),
         .taken(lossy_file_taken)
-    );
-
-    weir_nic_encc_settings_regfile u_encc_file (
-        .clock(clock),
-        .reset(reset),
-        .access_writes_next(axi_lite_access_writes_next),
-        .access_address(axi_lite_access_address),
-        .access_data(axi_lite_access_data),
-        .read_data(encc_file_read_data),
-        .values_encc_round_trip(encc_file_values_encc_round_trip),
-        .values_encc_pull_shift(encc_file_values_encc_pull_shift),
-        .values_encc_quiet_rounds(encc_file_values_encc_quiet_rounds),
-        .written_encc_round_trip(encc_file_written_encc_round_trip),
-        .written_encc_pull_shift(encc_file_written_encc_pull_shift),
-        .written_encc_quiet_rounds(encc_file_written_encc_quiet_rounds),
-        .is_written(encc_file_is_written),
-        .taken(encc_file_taken)
-    );
-
-    weir_nic_dart_settings_regfile u_dart_file (
-        .clock(clock),
-        .reset(reset),
-        .access_writes_next(axi_lite_access_writes_next),
-        .access_address(axi_lite_access_address),
-        .access_data(axi_lite_access_data),
-        .read_data(dart_file_read_data),
-        .values_dart_round_trip(dart_file_values_dart_round_trip),
-        .values_dart_linger(dart_file_values_dart_linger),
-        .values_dart_ageing(dart_file_values_dart_ageing),
-        .values_dart_spacing(dart_file_values_dart_spacing),
-        .values_dart_refresh(dart_file_values_dart_refresh),
-        .values_dart_drain_shift(dart_file_values_dart_drain_shift),
-        .values_dart_probe(dart_file_values_dart_probe),
-        .values_dart_full_bytes(dart_file_values_dart_full_bytes),
-        .values_dart_hold(dart_file_values_dart_hold),
-        .values_dart_spacing_per_qp(dart_file_values_dart_spacing_per_qp),
-        .written_dart_round_trip(dart_file_written_dart_round_trip),
-        .written_dart_linger(dart_file_written_dart_linger),
-        .written_dart_ageing(dart_file_written_dart_ageing),
-        .written_dart_spacing(dart_file_written_dart_spacing),
-        .written_dart_refresh(dart_file_written_dart_refresh),
-        .written_dart_drain_shift(dart_file_written_dart_drain_shift),
-        .written_dart_probe(dart_file_written_dart_probe),
-        .written_dart_full_bytes(dart_file_written_dart_full_bytes),
-        .written_dart_hold(dart_file_written_dart_hold),
-        .written_dart_spacing_per_qp(dart_file_written_dart_spacing_per_qp),
-        .is_written(dart_file_is_written),
-        .taken(dart_file_taken)
     );
 
     weir_nic_qp_settings_regfile u_qp_file (

@@ -6,13 +6,17 @@
 //
 // Counts these events, for software to read.
 module weir_nic_counters_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // A pulse for each counter that goes up.
     input  wire events_rx_frames,
     input  wire events_rx_errored,
     input  wire events_rx_truncated,

@@ -6,13 +6,17 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_dart_settings_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [13:0] values_dart_round_trip,
     output wire [18:0] values_dart_linger,
     output wire [18:0] values_dart_ageing,
@@ -23,6 +27,7 @@ module weir_nic_dart_settings_regfile (
     output wire [23:0] values_dart_full_bytes,
     output wire [18:0] values_dart_hold,
     output wire [13:0] values_dart_spacing_per_qp,
+    // A flag for the register that takes a write.
     output wire written_dart_round_trip,
     output wire written_dart_linger,
     output wire written_dart_ageing,
@@ -33,7 +38,9 @@ module weir_nic_dart_settings_regfile (
     output wire written_dart_full_bytes,
     output wire written_dart_hold,
     output wire written_dart_spacing_per_qp,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

@@ -6,11 +6,19 @@
 //
 // `count` follows by 25 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 24.
 // Counts may come for eight cycles after `room` falls.
+//
+// The queue has room while it holds fewer than 24. A count that finds it full stays due.
 module weir_nic_dart_shares (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The line rate, in Mb/s.
     input  wire [16:0] line_rate,
+    // Senders that share leave 2^-n of the line rate, for queues to drain.
     input  wire [4:0] dart_drain_shift,
+    // A count to queue, if it is `sent`.
+    //
     // It took an event.
     input  wire decided_valid,
     // For which QP.
@@ -27,12 +35,15 @@ module weir_nic_dart_shares (
     input  wire [14:0] decided_hosts,
     // The QPs of this one's host, among which it divides that host's share.
     input  wire [14:0] decided_qps,
+    // The queue has room.
     output wire room,
+    // A count with its share.
     output wire count_valid,
     output wire [15:0] count_qp,
     output wire [14:0] count_senders,
     // In 1/16 Mb/s.
     output wire [20:0] count_share,
+    // That count is taken.
     input  wire taken
 );
 
@@ -51,11 +62,11 @@ module weir_nic_dart_shares (
     wire [20:0] whole;
     wire [20:0] brought_down;
     wire [22:0] less_divisor;
+    wire requests_ready;
     wire requests_valid;
     wire [15:0] requests_head_qp;
     wire [14:0] requests_head_hosts;
     wire [14:0] requests_head_qps;
-    wire [5:0] requests_level;
     wire [29:0] all_qps_product;
 
     assign room = has_room;
@@ -67,7 +78,7 @@ module weir_nic_dart_shares (
     assign brought_down = {remainder[19:0], quotient[20]};
     assign less_divisor = {2'd0, brought_down} - {1'b0, divisor};
 
-    always @(posedge clock) has_room <= requests_level < 6'd24;
+    always @(posedge clock) has_room <= requests_ready;
 
     always @(posedge clock) begin
         case (step)
@@ -129,19 +140,19 @@ module weir_nic_dart_shares (
         endcase
     end
 
-    weir_fifo_shares_request u_requests (
+    weir_fifo_shares_division u_requests (
         .clock(clock),
         .reset(reset),
         .push(decided_sent),
         .entry_qp(decided_qp),
         .entry_hosts(decided_hosts),
         .entry_qps(decided_qps),
+        .ready(requests_ready),
         .valid(requests_valid),
         .head_qp(requests_head_qp),
         .head_hosts(requests_head_hosts),
         .head_qps(requests_head_qps),
-        .pop(taken),
-        .level(requests_level)
+        .pop(taken)
     );
 
     weir_multiplier_15x15 u_all_qps (

@@ -6,13 +6,17 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_dcqcn_settings_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire values_dcqcn_paper,
     output wire [16:0] values_rpg_time_reset,
     output wire [19:0] values_rpg_byte_reset,
@@ -29,6 +33,7 @@ module weir_nic_dcqcn_settings_regfile (
     output wire [16:0] values_rate_reduce_monitor_period,
     output wire values_clamp_tgt_rate,
     output wire values_clamp_tgt_rate_after_time_inc,
+    // A flag for the register that takes a write.
     output wire written_dcqcn_paper,
     output wire written_rpg_time_reset,
     output wire written_rpg_byte_reset,
@@ -45,7 +50,9 @@ module weir_nic_dcqcn_settings_regfile (
     output wire written_rate_reduce_monitor_period,
     output wire written_clamp_tgt_rate,
     output wire written_clamp_tgt_rate_after_time_inc,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

@@ -7,8 +7,11 @@
 // `answer` follows `query` by six cycles. It takes one in every second cycle, and never stalls. A load begins at
 // `relist`, takes the cycles that queries leave, and has `ended` after at most 13 of those.
 module weir_nic_directory (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -16,30 +19,33 @@ module weir_nic_directory (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
+    // The peer that a notice or a count comes from.
     input  wire query_valid,
     input  wire [31:0] query_ip,
     input  wire [23:0] query_qpn,
+    // That peer's QP, if it has one.
     output wire answer_valid,
     output wire answer_found,
     output wire [15:0] answer_qp,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The registers that are staged for the next load.
     input  wire [2:0] staged_qp_algorithm,
     input  wire [16:0] staged_qp_rate,
     input  wire [23:0] staged_qp_window,
@@ -56,8 +62,11 @@ module weir_nic_directory (
     input  wire [31:0] staged_qp_peer_ipv6_2,
     input  wire [31:0] staged_qp_peer_ipv6_3,
     input  wire [15:0] staged_qp_load,
+    // Drops the entry of the QP in `load`, and lists it anew if it has a limit.
     input  wire relist,
+    // That is done.
     output wire ended,
+    // What the directory did for a load.
     output wire [1:0] commit
 );
 
@@ -167,7 +176,7 @@ module weir_nic_directory (
     assign answer_valid = answered_valid;
     assign answer_found = answered_found;
     assign answer_qp = answered_qp;
-    assign ended = writes && ((step == STEP_INSERT) || !load_limited);
+    assign ended = writes && ((step == STEP_INSERT) || !load_setup_algorithm_limited);
     assign commit = committed;
     assign loaded_used = (step == STEP_INSERT) && !clearer_clear_active;
     assign loaded_peer = {staged_qp_peer_ip, staged_qp_peer_qpn};

@@ -2,11 +2,15 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Keeps the last rate that each law gave each QP, and shows the lower of those of `watch_qp`, or 0 if it is closed.
+// Keeps the last rate that each law gave each QP, and shows the lower of those of `watch_qp`, or 0 if it is
+// closed.
 //
 // `rate` follows a commit by four cycles. A load gives a QP both rates before it `is_open`, so nothing is cleared.
 module weir_nic_effective_rate (
+    // The clock.
     input  wire clock,
+    // What the reaction point did.
+    //
     // It did something.
     input  wire law_valid,
     // To which QP.
@@ -29,6 +33,8 @@ module weir_nic_effective_rate (
     input  wire [23:0] law_target_rate,
     // The new alpha, in 1/65536.
     input  wire [15:0] law_alpha,
+    // What became of a QP's limit.
+    //
     // It took an event.
     input  wire limits_valid,
     // For which QP. That means nothing for a peer that is not in the directory.
@@ -46,8 +52,11 @@ module weir_nic_effective_rate (
     input  wire limits_excused,
     // The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
     input  wire [23:0] limits_rate,
+    // The QP that software watches.
     input  wire [13:0] watch_qp,
+    // That QP is open.
     input  wire is_open,
+    // What it is paced at.
     output wire [23:0] rate
 );
 

@@ -4,11 +4,14 @@
 
 // Finds PAUSE frames, to the reserved address or to the port's own, and counts their time down.
 //
-// `is_pause` comes with the frame's `summary`, and `paused` two cycles later. As under PFC, a pause may be up to one
-// `quantum` short. It never stalls.
+// `is_pause` comes with the frame's `summary`, and `paused` two cycles later. As under PFC, a pause may be up to
+// one `quantum` short. It never stalls.
 module weir_nic_global_pause (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The port's registers.
     input  wire [25:0] port_clock_period,
     input  wire [16:0] port_line_rate,
     input  wire [15:0] port_mac_high,
@@ -24,7 +27,9 @@ module weir_nic_global_pause (
     input  wire [31:0] port_ipv6_address_1,
     input  wire [31:0] port_ipv6_address_2,
     input  wire [31:0] port_ipv6_address_3,
+    // High for one cycle in each pause quantum.
     input  wire quantum,
+    // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
@@ -34,8 +39,9 @@ module weir_nic_global_pause (
     input  wire [511:0] beat_data,
     // The next beat is its frame's first.
     input  wire at_first,
+    // The headers of a received frame that has ended.
     input  wire summary_valid,
-    input  wire [1:0] summary_verdict,
+    input  wire [1:0] summary_integrity,
     input  wire [1:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
@@ -50,58 +56,51 @@ module weir_nic_global_pause (
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
+    // The summary's frame is a PAUSE frame for this port.
     output wire is_pause,
+    // The whole link is paused.
     output wire paused
 );
 
-    localparam [1:0] VERDICT_GOOD = 2'd0;
+    localparam [1:0] INTEGRITY_GOOD = 2'd0;
+    localparam [47:0] MAC_CONTROL_ADDRESS = 48'h10000c28001;
 
     reg  found_is_pause;
     reg  [15:0] found_quanta;
     reg  delayed_is_pause;
     reg  [15:0] delayed_quanta;
-    reg  judged_is_pause;
-    reg  [15:0] judged_quanta;
+    reg  checked_is_pause;
+    reg  [15:0] checked_quanta;
     reg  [15:0] left;
     reg  running;
-    wire [47:0] on_wire;
-    reg  [47:0] destination;
+    wire [47:0] destination;
+    wire [47:0] own_address;
 
-    assign is_pause = judged_is_pause;
+    assign is_pause = checked_is_pause;
     assign paused = running;
-    assign on_wire = beat_data[47:0];
-
-    always @* begin
-        destination = 48'd0;
-        if (beat_valid && at_first) begin
-            destination = on_wire & 48'hff;
-            destination = (destination << 8) | ((on_wire >> 8) & 48'hff);
-            destination = (destination << 8) | ((on_wire >> 16) & 48'hff);
-            destination = (destination << 8) | ((on_wire >> 24) & 48'hff);
-            destination = (destination << 8) | ((on_wire >> 32) & 48'hff);
-            destination = (destination << 8) | ((on_wire >> 40) & 48'hff);
-        end
-    end
+    assign destination = beat_data[47:0];
+    assign own_address = {port_mac_high, port_mac_low};
 
     always @(posedge clock) begin
         if (beat_valid && at_first) found_is_pause <= (beat_data[127:96] == 32'h1000888) && ((destination ==
-                48'h180c2000001) || ((destination[47:32] == port_mac_high) && (destination[31:0] == port_mac_low)));
+                MAC_CONTROL_ADDRESS) || (destination == {own_address[7:0], own_address[15:8], own_address[23:16],
+                own_address[31:24], own_address[39:32], own_address[47:40]}));
     end
 
     always @(posedge clock) begin
-        if (beat_valid && at_first) found_quanta <= (beat_data[143:128] << 8) | (beat_data[143:128] >> 8);
+        if (beat_valid && at_first) found_quanta <= {beat_data[135:128], beat_data[143:136]};
     end
 
     always @(posedge clock) delayed_is_pause <= found_is_pause;
 
     always @(posedge clock) delayed_quanta <= found_quanta;
 
-    always @(posedge clock) judged_is_pause <= delayed_is_pause;
+    always @(posedge clock) checked_is_pause <= delayed_is_pause;
 
-    always @(posedge clock) judged_quanta <= delayed_quanta;
+    always @(posedge clock) checked_quanta <= delayed_quanta;
 
     always @(posedge clock) begin
-        if (summary_valid && (summary_verdict == VERDICT_GOOD) && judged_is_pause) left <= judged_quanta;
+        if (summary_valid && (summary_integrity == INTEGRITY_GOOD) && checked_is_pause) left <= checked_quanta;
         else if (quantum && (|left)) left <= left - 16'd1;
         if (reset) left <= 16'd0;
     end
@@ -115,8 +114,8 @@ module weir_nic_global_pause (
     initial found_quanta = 16'd0;
     initial delayed_is_pause = 1'b0;
     initial delayed_quanta = 16'd0;
-    initial judged_is_pause = 1'b0;
-    initial judged_quanta = 16'd0;
+    initial checked_is_pause = 1'b0;
+    initial checked_quanta = 16'd0;
     initial left = 16'd0;
     initial running = 1'b0;
 

@@ -6,7 +6,9 @@
 //
 // `good` follows the second `beat` by three cycles, and holds for at least two. It never stalls.
 module weir_nic_icrc_check (
+    // The clock.
     input  wire clock,
+    // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
@@ -14,9 +16,11 @@ module weir_nic_icrc_check (
     input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
-    // The next beat is its frame's first, or its second.
+    // The next beat is its frame's first.
     input  wire at_first,
+    // The next beat is its frame's second.
     input  wire at_second,
+    // The frame's ICRC is right.
     output wire good
 );
 

@@ -6,7 +6,9 @@
 //
 // `summary` follows a frame's last `beat` by three cycles, as the parser's does. It never stalls.
 module weir_nic_ipv6_parser (
+    // The clock.
     input  wire clock,
+    // The port's registers.
     input  wire [25:0] port_clock_period,
     input  wire [16:0] port_line_rate,
     input  wire [15:0] port_mac_high,
@@ -22,6 +24,7 @@ module weir_nic_ipv6_parser (
     input  wire [31:0] port_ipv6_address_1,
     input  wire [31:0] port_ipv6_address_2,
     input  wire [31:0] port_ipv6_address_3,
+    // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
@@ -29,16 +32,18 @@ module weir_nic_ipv6_parser (
     input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
-    // The next beat is its frame's first, or its second.
+    // The next beat is its frame's first.
     input  wire at_first,
+    // The next beat is its frame's second.
     input  wire at_second,
+    // The IPv6 headers of a received frame that has ended.
     output wire summary_is_ipv6,
     output wire summary_is_roce,
     output wire summary_is_for_us,
     output wire summary_is_marked,
     output wire summary_has_cnp_length,
     // It has no room for a BTH and an ICRC.
-    output wire summary_is_stunted,
+    output wire summary_is_too_short,
     // The length that the frame must at least have.
     output wire [16:0] summary_end,
     output wire [7:0] summary_transport_opcode,
@@ -63,7 +68,7 @@ module weir_nic_ipv6_parser (
     reg  decoded_is_for_us;
     reg  decoded_is_marked;
     reg  decoded_has_cnp_length;
-    reg  decoded_is_stunted;
+    reg  decoded_is_too_short;
     reg  [16:0] decoded_end;
     reg  [7:0] decoded_transport_opcode;
     reg  [23:0] decoded_transport_qpn;
@@ -74,7 +79,7 @@ module weir_nic_ipv6_parser (
     reg  delayed_is_for_us;
     reg  delayed_is_marked;
     reg  delayed_has_cnp_length;
-    reg  delayed_is_stunted;
+    reg  delayed_is_too_short;
     reg  [16:0] delayed_end;
     reg  [7:0] delayed_transport_opcode;
     reg  [23:0] delayed_transport_qpn;
@@ -94,21 +99,21 @@ module weir_nic_ipv6_parser (
     assign summary_is_for_us = delayed_is_for_us;
     assign summary_is_marked = delayed_is_marked;
     assign summary_has_cnp_length = delayed_has_cnp_length;
-    assign summary_is_stunted = delayed_is_stunted;
+    assign summary_is_too_short = delayed_is_too_short;
     assign summary_end = delayed_end;
     assign summary_transport_opcode = delayed_transport_opcode;
     assign summary_transport_qpn = delayed_transport_qpn;
     assign summary_transport_psn = delayed_transport_psn;
     assign summary_transport_syndrome = delayed_transport_syndrome;
-    assign address_0 = (port_ipv6_address_0 << 24) | ((port_ipv6_address_0 & 32'hff00) << 8) | ((port_ipv6_address_0 >>
-            8) & 32'hff00) | (port_ipv6_address_0 >> 24);
-    assign address_1 = (port_ipv6_address_1 << 24) | ((port_ipv6_address_1 & 32'hff00) << 8) | ((port_ipv6_address_1 >>
-            8) & 32'hff00) | (port_ipv6_address_1 >> 24);
-    assign address_2 = (port_ipv6_address_2 << 24) | ((port_ipv6_address_2 & 32'hff00) << 8) | ((port_ipv6_address_2 >>
-            8) & 32'hff00) | (port_ipv6_address_2 >> 24);
-    assign address_3 = (port_ipv6_address_3 << 24) | ((port_ipv6_address_3 & 32'hff00) << 8) | ((port_ipv6_address_3 >>
-            8) & 32'hff00) | (port_ipv6_address_3 >> 24);
-    assign payload_length = (header_payload_length << 8) | (header_payload_length >> 8);
+    assign address_0 = {port_ipv6_address_0[7:0], port_ipv6_address_0[15:8], port_ipv6_address_0[23:16],
+            port_ipv6_address_0[31:24]};
+    assign address_1 = {port_ipv6_address_1[7:0], port_ipv6_address_1[15:8], port_ipv6_address_1[23:16],
+            port_ipv6_address_1[31:24]};
+    assign address_2 = {port_ipv6_address_2[7:0], port_ipv6_address_2[15:8], port_ipv6_address_2[23:16],
+            port_ipv6_address_2[31:24]};
+    assign address_3 = {port_ipv6_address_3[7:0], port_ipv6_address_3[15:8], port_ipv6_address_3[23:16],
+            port_ipv6_address_3[31:24]};
+    assign payload_length = {header_payload_length[7:0], header_payload_length[15:8]};
 
     always @* begin
         plain_matches = 4'd0;
@@ -217,17 +222,15 @@ module weir_nic_ipv6_parser (
 
     always @(posedge clock) decoded_has_cnp_length <= payload_length == 16'd40;
 
-    always @(posedge clock) decoded_is_stunted <= header_is_roce && (payload_length < 16'd24);
+    always @(posedge clock) decoded_is_too_short <= header_is_roce && (payload_length < 16'd24);
 
     always @(posedge clock) decoded_end <= {1'b0, payload_length} + headers_length;
 
     always @(posedge clock) decoded_transport_opcode <= transport_opcode;
 
-    always @(posedge clock) decoded_transport_qpn <= (transport_qpn << 16) | (transport_qpn & 24'hff00) |
-            (transport_qpn >> 16);
+    always @(posedge clock) decoded_transport_qpn <= {transport_qpn[7:0], transport_qpn[15:8], transport_qpn[23:16]};
 
-    always @(posedge clock) decoded_transport_psn <= (transport_psn << 16) | (transport_psn & 24'hff00) |
-            (transport_psn >> 16);
+    always @(posedge clock) decoded_transport_psn <= {transport_psn[7:0], transport_psn[15:8], transport_psn[23:16]};
 
     always @(posedge clock) decoded_transport_syndrome <= transport_syndrome;
 
@@ -241,7 +244,7 @@ module weir_nic_ipv6_parser (
 
     always @(posedge clock) delayed_has_cnp_length <= decoded_has_cnp_length;
 
-    always @(posedge clock) delayed_is_stunted <= decoded_is_stunted;
+    always @(posedge clock) delayed_is_too_short <= decoded_is_too_short;
 
     always @(posedge clock) delayed_end <= decoded_end;
 
@@ -269,7 +272,7 @@ module weir_nic_ipv6_parser (
     initial decoded_is_for_us = 1'b0;
     initial decoded_is_marked = 1'b0;
     initial decoded_has_cnp_length = 1'b0;
-    initial decoded_is_stunted = 1'b0;
+    initial decoded_is_too_short = 1'b0;
     initial decoded_end = 17'd0;
     initial decoded_transport_opcode = 8'd0;
     initial decoded_transport_qpn = 24'd0;
@@ -280,7 +283,7 @@ module weir_nic_ipv6_parser (
     initial delayed_is_for_us = 1'b0;
     initial delayed_is_marked = 1'b0;
     initial delayed_has_cnp_length = 1'b0;
-    initial delayed_is_stunted = 1'b0;
+    initial delayed_is_too_short = 1'b0;
     initial delayed_end = 17'd0;
     initial delayed_transport_opcode = 8'd0;
     initial delayed_transport_qpn = 24'd0;

@@ -7,13 +7,33 @@
 //
 // A `commit` follows the directory's `answer` by eight cycles, and `body` comes six before that answer. `limit`
 // comes with it. Notices and counts are never held up; rounds wait during `hold`.
+//
+// A notice's offer is worked out in a pipeline that only reads. So if its QP's round ends, or the QP is reset or
+// loaded, up to 8 cycles before the notice commits, the notice scales the reference rate from before that event.
+//
+// After a bottleneck's notice, DCQCN's rate ceases to hold as the notice takes effect, and DCQCN's restart
+// follows. A cut that was under way can hold in between, for about 20 cycles.
 module weir_nic_limits (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
-    input  wire [13:0] settings_encc_round_trip,
-    input  wire [2:0] settings_encc_pull_shift,
-    input  wire [3:0] settings_encc_quiet_rounds,
-    input  wire [13:0] dart_round_trip,
+    // ENCC's settings.
+    input  wire [13:0] encc_encc_round_trip,
+    input  wire [2:0] encc_encc_pull_shift,
+    input  wire [3:0] encc_encc_quiet_rounds,
+    // Dart's settings.
+    input  wire [13:0] dart_dart_round_trip,
+    input  wire [18:0] dart_dart_linger,
+    input  wire [18:0] dart_dart_ageing,
+    input  wire [18:0] dart_dart_spacing,
+    input  wire [18:0] dart_dart_refresh,
+    input  wire [4:0] dart_dart_drain_shift,
+    input  wire [18:0] dart_dart_probe,
+    input  wire [23:0] dart_dart_full_bytes,
+    input  wire [18:0] dart_dart_hold,
+    input  wire [13:0] dart_dart_spacing_per_qp,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -21,35 +41,43 @@ module weir_nic_limits (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
-    input  wire body_is_count,
+    // What a notice or a count says.
     input  wire [15:0] body_load,
     input  wire [23:0] body_share,
+    // That is a count, and not a notice.
+    input  wire is_count,
+    // The QP that it is for.
     input  wire answer_valid,
     input  wire answer_found,
     input  wire [15:0] answer_qp,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // A round's end or a reset, for the QP's limit.
     input  wire round_valid,
     input  wire [15:0] round_qp,
     input  wire [2:0] round_event,
+    // That round is taken.
     output wire round_taken,
+    // Rounds wait.
     input  wire hold,
+    // What became of a QP's limit.
+    //
     // It took an event.
     output wire commit_valid,
     // For which QP. That means nothing for a peer that is not in the directory.
@@ -67,21 +95,35 @@ module weir_nic_limits (
     output wire commit_excused,
     // The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
     output wire [23:0] commit_rate,
+    // The QP's new limit, for the pacer.
     output wire limit_valid,
     output wire [15:0] limit_qp,
     output wire [23:0] limit_rate,
     // In 1/16 us.
     output wire [13:0] limit_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
-    output wire limit_lifts_dcqcn
+    output wire limit_lifts_dcqcn,
+    // What the commit means for DCQCN.
+    //
+    // `excused` holds from now on.
+    output wire excuse_valid,
+    output wire [15:0] excuse_qp,
+    // CNPs and losses do not count.
+    output wire excuse_excused,
+    // A bottleneck's notice restarts the law.
+    output wire excuse_restarts,
+    // The commit is a notice's.
+    output wire notice_valid,
+    output wire notice_obeyed,
+    // The commit is a count's.
+    output wire count_valid,
+    output wire count_obeyed
 );
 
-    localparam [1:0] EXCUSED_ROUNDS = 2'd3;
     localparam [2:0] LIMITS_EVENT_COUNT = 3'd4;
     localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
     localparam [2:0] LIMITS_EVENT_NOTICE = 3'd0;
     localparam [2:0] LIMITS_EVENT_ROUND = 3'd1;
-    localparam [3:0] MOST_QUIET = 4'd15;
 
     reg  load_waits;
     reg  chosen_valid;
@@ -105,35 +147,33 @@ module weir_nic_limits (
     reg  committed_excused;
     reg  [23:0] committed_rate;
     reg  [13:0] round_trip;
-    wire from_ceiling;
     reg  updated_encc;
     reg  updated_dart;
     reg  [19:0] updated_ceiling;
     reg  [23:0] updated_rate;
-    reg  [3:0] updated_quiet;
-    reg  [1:0] updated_excused;
+    reg  [3:0] updated_rounds_quiet;
+    reg  [1:0] updated_rounds_excused;
     wire [23:0] ceiling;
-    wire [25:0] offer;
-    wire [25:0] doubled;
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
-    wire offers_announced_valid;
-    wire offers_announced_found;
-    wire [15:0] offers_announced_qp;
-    wire offers_announces_count;
-    wire [24:0] offers_offer_rate;
-    wire offers_offer_is_bottleneck;
+    wire [23:0] encc_law_new_rate;
+    wire [3:0] encc_law_new_rounds_quiet;
+    wire [1:0] encc_law_new_rounds_excused;
+    wire encc_law_rises;
+    wire encc_law_is_bottleneck;
+    wire [23:0] dart_law_rate;
+    wire answers_late_valid;
+    wire answers_late_found;
+    wire [15:0] answers_late_qp;
+    wire counts_late;
     wire states_current_encc;
     wire states_current_dart;
     wire [19:0] states_current_ceiling;
     wire [23:0] states_current_rate;
-    wire [3:0] states_current_quiet;
-    wire [1:0] states_current_excused;
-    wire [25:0] term_0;
-    wire [25:0] term_1;
-    wire [25:0] term_2;
+    wire [3:0] states_current_rounds_quiet;
+    wire [1:0] states_current_rounds_excused;
 
-    assign round_taken = !offers_announced_valid && !load_waits && !hold;
+    assign round_taken = !answers_late_valid && !load_waits && !hold;
     assign commit_valid = committed_valid;
     assign commit_qp = committed_qp;
     assign commit_event = committed_event;
@@ -147,102 +187,108 @@ module weir_nic_limits (
     assign limit_rate = committed_rate;
     assign limit_round_trip = round_trip;
     assign limit_lifts_dcqcn = committed_is_bottleneck;
-    assign from_ceiling = (|states_current_quiet) || states_current_dart;
+    assign excuse_valid = committed_encc || (committed_valid && (committed_event == LIMITS_EVENT_LOAD));
+    assign excuse_qp = committed_qp;
+    assign excuse_excused = committed_excused;
+    assign excuse_restarts = committed_is_bottleneck;
+    assign notice_valid = committed_valid && (committed_event == LIMITS_EVENT_NOTICE);
+    assign notice_obeyed = committed_encc;
+    assign count_valid = committed_valid && (committed_event == LIMITS_EVENT_COUNT);
+    assign count_obeyed = committed_update;
     assign ceiling = {states_current_ceiling, 4'd0};
-    assign offer = {1'b0, offers_offer_rate};
-    assign doubled = {1'b0, states_current_rate, 1'b0};
-    assign term_0 = offer - {2'd0, states_current_rate};
-    assign term_1 = offer - {2'd0, ceiling};
-    assign term_2 = doubled - {2'd0, ceiling};
 
     always @* begin
         updated_encc = states_current_encc;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            if (applying_event == LIMITS_EVENT_LOAD) updated_encc = load_encc;
+            if (!(applying_event == LIMITS_EVENT_NOTICE)) begin
+                if (!(applying_event == LIMITS_EVENT_ROUND)) begin
+                    if (!(applying_event == LIMITS_EVENT_COUNT)) begin
+                        if (applying_event == LIMITS_EVENT_LOAD) updated_encc = load_setup_algorithm_encc;
+                    end
+                end
+            end
         end
     end
 
     always @* begin
         updated_dart = states_current_dart;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            if (applying_event == LIMITS_EVENT_LOAD) updated_dart = load_dart;
+            if (!(applying_event == LIMITS_EVENT_NOTICE)) begin
+                if (!(applying_event == LIMITS_EVENT_ROUND)) begin
+                    if (!(applying_event == LIMITS_EVENT_COUNT)) begin
+                        if (applying_event == LIMITS_EVENT_LOAD) updated_dart = load_setup_algorithm_dart;
+                    end
+                end
+            end
         end
     end
 
     always @* begin
         updated_ceiling = states_current_ceiling;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            if (applying_event == LIMITS_EVENT_LOAD) updated_ceiling = load_rate;
+            if (!(applying_event == LIMITS_EVENT_NOTICE)) begin
+                if (!(applying_event == LIMITS_EVENT_ROUND)) begin
+                    if (!(applying_event == LIMITS_EVENT_COUNT)) begin
+                        if (applying_event == LIMITS_EVENT_LOAD) updated_ceiling = load_setup_rate;
+                    end
+                end
+            end
         end
     end
 
     always @* begin
         updated_rate = states_current_rate;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) begin
-                if (from_ceiling) updated_rate = ceiling;
-                if (term_0[25] || (from_ceiling && term_1[25])) updated_rate = offer[23:0];
-            end
-            else if (applying_event == LIMITS_EVENT_ROUND) begin
-                if (states_current_quiet >= settings_encc_quiet_rounds) begin
-                    updated_rate = ceiling;
-                    if (term_2[25]) updated_rate = doubled[23:0];
-                end
-            end
-            else updated_rate = {updated_ceiling, 4'd0};
+            if (applying_event == LIMITS_EVENT_NOTICE) updated_rate = encc_law_new_rate;
+            else if (applying_event == LIMITS_EVENT_ROUND) updated_rate = encc_law_new_rate;
+            else if (applying_event == LIMITS_EVENT_COUNT) updated_rate = dart_law_rate;
+            else if (applying_event == LIMITS_EVENT_LOAD) updated_rate = {load_setup_rate, 4'd0};
+            else updated_rate = ceiling;
         end
     end
 
     always @* begin
-        updated_quiet = states_current_quiet;
+        updated_rounds_quiet = states_current_rounds_quiet;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) updated_quiet = 4'd0;
-            else if (applying_event == LIMITS_EVENT_ROUND) begin
-                if (states_current_quiet != MOST_QUIET) updated_quiet = states_current_quiet + 4'd1;
-            end
-            else updated_quiet = MOST_QUIET;
+            if (states_current_encc || (applying_event == LIMITS_EVENT_LOAD)) updated_rounds_quiet =
+                    encc_law_new_rounds_quiet;
         end
     end
 
     always @* begin
-        updated_excused = states_current_excused;
+        updated_rounds_excused = states_current_rounds_excused;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) begin
-                if (offers_offer_is_bottleneck) updated_excused = EXCUSED_ROUNDS;
-            end
-            else if (applying_event == LIMITS_EVENT_ROUND) begin
-                if (|states_current_excused) updated_excused = states_current_excused - 2'd1;
-            end
-            else updated_excused = 2'd0;
+            if (states_current_encc || (applying_event == LIMITS_EVENT_LOAD)) updated_rounds_excused =
+                    encc_law_new_rounds_excused;
         end
     end
 
     always @(posedge clock) begin
-        load_waits <= load_valid || (load_waits && offers_announced_valid);
+        load_waits <= load_valid || (load_waits && answers_late_valid);
         if (clearer_clear_active) load_waits <= 1'b0;
     end
 
     always @(posedge clock) begin
-        chosen_valid <= offers_announced_valid || load_waits || (round_valid && !hold);
+        chosen_valid <= answers_late_valid || load_waits || (round_valid && !hold);
         if (clearer_clear_active) chosen_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
         chosen_found <= load_waits || (round_valid && !hold);
-        if (offers_announced_valid) chosen_found <= offers_announced_found;
+        if (answers_late_valid) chosen_found <= answers_late_found;
         if (clearer_clear_active) chosen_found <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (offers_announced_valid) chosen_qp <= offers_announced_qp;
+        if (answers_late_valid) chosen_qp <= answers_late_qp;
         else if (load_waits) chosen_qp <= load_qp & sizing_last_qp;
         else if (round_valid) chosen_qp <= round_qp;
     end
 
     always @(posedge clock) begin
-        if (offers_announced_valid) begin
+        if (answers_late_valid) begin
             chosen_event <= LIMITS_EVENT_NOTICE;
-            if (offers_announces_count) chosen_event <= LIMITS_EVENT_COUNT;
+            if (counts_late) chosen_event <= LIMITS_EVENT_COUNT;
         end
         else if (load_waits) chosen_event <= LIMITS_EVENT_LOAD;
         else if (round_valid) chosen_event <= round_event;
@@ -298,31 +344,27 @@ module weir_nic_limits (
     always @(posedge clock) begin
         committed_update <= 1'b0;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            committed_update <= updated_encc || (updated_dart && ((applying_event == LIMITS_EVENT_LOAD) ||
-                    (applying_event == LIMITS_EVENT_COUNT)));
-            if (!((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT))) begin
-                if (applying_event == LIMITS_EVENT_ROUND) begin
-                    committed_update <= 1'b0;
-                    if (states_current_quiet >= settings_encc_quiet_rounds) committed_update <= states_current_encc &&
-                            (states_current_rate != ceiling);
-                end
-            end
+            if (applying_event == LIMITS_EVENT_NOTICE) committed_update <= states_current_encc;
+            else if (applying_event == LIMITS_EVENT_ROUND) committed_update <= states_current_encc && encc_law_rises;
+            else if (applying_event == LIMITS_EVENT_COUNT) committed_update <= 1'b1;
+            else if (applying_event == LIMITS_EVENT_LOAD) committed_update <= load_setup_algorithm_encc ||
+                    load_setup_algorithm_dart;
+            else committed_update <= states_current_encc;
         end
     end
 
     always @(posedge clock) begin
         committed_is_bottleneck <= 1'b0;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
-            if ((applying_event == LIMITS_EVENT_NOTICE) || (applying_event == LIMITS_EVENT_COUNT)) begin
-                if (offers_offer_is_bottleneck) committed_is_bottleneck <= states_current_encc;
-            end
+            if (applying_event == LIMITS_EVENT_NOTICE) committed_is_bottleneck <= states_current_encc &&
+                    encc_law_is_bottleneck;
         end
     end
 
     always @(posedge clock) begin
         committed_excused <= 1'b0;
         if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) committed_excused <=
-                updated_encc && (|updated_excused);
+                updated_encc && (|updated_rounds_excused);
     end
 
     always @(posedge clock) begin
@@ -331,8 +373,8 @@ module weir_nic_limits (
     end
 
     always @(posedge clock) begin
-        round_trip <= settings_encc_round_trip;
-        if (updated_dart) round_trip <= dart_round_trip;
+        round_trip <= encc_encc_round_trip;
+        if (updated_dart) round_trip <= dart_dart_round_trip;
     end
 
     weir_clearer_1024 u_clearer (
@@ -342,29 +384,54 @@ module weir_nic_limits (
         .clear_address(clearer_clear_address)
     );
 
-    weir_nic_limits_offers u_offers (
+    weir_nic_encc_law u_encc_law (
         .clock(clock),
-        .encc_pull_shift(settings_encc_pull_shift),
-        .law_valid(committed_valid),
-        .law_qp(committed_qp),
-        .law_event(committed_event),
-        .law_encc(committed_encc),
-        .law_update(committed_update),
-        .law_is_bottleneck(committed_is_bottleneck),
-        .law_excused(committed_excused),
-        .law_rate(committed_rate),
-        .body_is_count(body_is_count),
+        .settings_encc_round_trip(encc_encc_round_trip),
+        .settings_encc_pull_shift(encc_encc_pull_shift),
+        .settings_encc_quiet_rounds(encc_encc_quiet_rounds),
+        .reference_valid((committed_encc && (committed_event != LIMITS_EVENT_NOTICE)) || (committed_update &&
+                (committed_event == LIMITS_EVENT_LOAD))),
+        .reference_qp(committed_qp),
+        .reference_rate(committed_rate),
         .body_load(body_load),
         .body_share(body_share),
-        .answer_valid(answer_valid),
-        .answer_found(answer_found),
-        .answer_qp(answer_qp),
-        .announced_valid(offers_announced_valid),
-        .announced_found(offers_announced_found),
-        .announced_qp(offers_announced_qp),
-        .announces_count(offers_announces_count),
-        .offer_rate(offers_offer_rate),
-        .offer_is_bottleneck(offers_offer_is_bottleneck)
+        .lookup_valid(answer_valid),
+        .lookup_qp(answer_qp),
+        .event_(applying_event),
+        .ceiling(ceiling),
+        .rate(states_current_rate),
+        .rounds_quiet(states_current_rounds_quiet),
+        .rounds_excused(states_current_rounds_excused),
+        .new_rate(encc_law_new_rate),
+        .new_rounds_quiet(encc_law_new_rounds_quiet),
+        .new_rounds_excused(encc_law_new_rounds_excused),
+        .rises(encc_law_rises),
+        .is_bottleneck(encc_law_is_bottleneck)
+    );
+
+    weir_nic_dart_law u_dart_law (
+        .clock(clock),
+        .share(body_share),
+        .ceiling(ceiling),
+        .rate(dart_law_rate)
+    );
+
+    weir_delay_directory_answer u_answers (
+        .clock(clock),
+        .reset(1'b0),
+        .early_valid(answer_valid),
+        .early_found(answer_found),
+        .early_qp(answer_qp),
+        .late_valid(answers_late_valid),
+        .late_found(answers_late_found),
+        .late_qp(answers_late_qp)
+    );
+
+    weir_delay_bool_counts u_counts (
+        .clock(clock),
+        .reset(1'b0),
+        .early(is_count),
+        .late(counts_late)
     );
 
     weir_table_limits_state u_states (
@@ -377,15 +444,15 @@ module weir_nic_limits (
         .current_dart(states_current_dart),
         .current_ceiling(states_current_ceiling),
         .current_rate(states_current_rate),
-        .current_quiet(states_current_quiet),
-        .current_excused(states_current_excused),
+        .current_rounds_quiet(states_current_rounds_quiet),
+        .current_rounds_excused(states_current_rounds_excused),
         .write(applying_valid),
         .updated_encc(updated_encc),
         .updated_dart(updated_dart),
         .updated_ceiling(updated_ceiling),
         .updated_rate(updated_rate),
-        .updated_quiet(updated_quiet),
-        .updated_excused(updated_excused)
+        .updated_rounds_quiet(updated_rounds_quiet),
+        .updated_rounds_excused(updated_rounds_excused)
     );
 
     initial load_waits = 1'b0;

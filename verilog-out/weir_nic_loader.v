@@ -7,14 +7,19 @@
 // The settings of a load or an update are stored five cycles after it. If it restarts the QP's law, `load.valid` then
 // rises for a cycle, but not during `hold`. The rest of `load` stands still while this is `busy`.
 module weir_nic_loader (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // A write that names a QP.
     input  wire [15:0] command_qp,
     input  wire command_loads,
     input  wire command_updates,
     input  wire command_flushes,
     input  wire command_watches,
+    // A command is under way.
     output wire busy,
+    // The registers that are staged for the next load.
     input  wire [2:0] staged_qp_algorithm,
     input  wire [16:0] staged_qp_rate,
     input  wire [23:0] staged_qp_window,
@@ -31,41 +36,63 @@ module weir_nic_loader (
     input  wire [31:0] staged_qp_peer_ipv6_2,
     input  wire [31:0] staged_qp_peer_ipv6_3,
     input  wire [15:0] staged_qp_load,
+    // The staged algorithm.
+    input  wire algorithm_open,
+    // DCQCN runs, alone or beside one of the next two.
+    input  wire algorithm_dcqcn,
+    input  wire algorithm_encc,
+    input  wire algorithm_dart,
+    // It has a limit beside DCQCN's rate, which sets its window, and an entry in the directory.
+    input  wire algorithm_limited,
+    // The pacer tells its limit of each window that it is granted.
+    input  wire algorithm_counts_rounds,
+    // Its marks draw CNPs only while the congestion is in the network.
+    input  wire algorithm_withholds_marks,
+    // It starts at `line_rate`, and not at `qp_rate`.
+    input  wire at_line_rate,
+    // The line rate, in Mb/s.
     input  wire [16:0] line_rate,
+    // Reads what the QP in `load` has.
     output wire recall,
-    input  wire likeness_was_open,
+    // How the staged settings compare with the QP's.
+    input  wire comparison_was_open,
     // All but the addresses.
-    input  wire likeness_same_settings,
+    input  wire comparison_same_settings,
     // The IP address and the QP number.
-    input  wire likeness_same_peer,
-    input  wire likeness_same_mac,
+    input  wire comparison_same_peer,
+    input  wire comparison_same_mac,
+    // The QP in `load` takes the staged settings now.
     output wire store,
     // The QP keeps its law, but has another peer.
     output wire relist,
+    // A load waits.
     input  wire hold,
+    // The QP that software is loading, and its settings.
     output wire load_valid,
     output wire [15:0] load_qp,
     // The QP's connection ends or begins.
     output wire load_flushes,
-    output wire load_open,
-    output wire load_dcqcn,
-    // DCQCN runs beside either.
-    output wire load_encc,
-    output wire load_dart,
-    // One of those two gives it a limit.
-    output wire load_limited,
-    output wire load_ipv6,
-    output wire [13:0] load_peer_index,
-    // In Mb/s.
-    output wire [19:0] load_rate,
-    output wire [23:0] load_window,
-    output wire [12:0] load_mtu,
-    output wire [2:0] load_priority,
-    output wire errand_valid,
-    output wire [15:0] errand_qp,
+    output wire load_setup_algorithm_open,
+    output wire load_setup_algorithm_dcqcn,
+    output wire load_setup_algorithm_encc,
+    output wire load_setup_algorithm_dart,
+    output wire load_setup_algorithm_limited,
+    output wire load_setup_algorithm_counts_rounds,
+    output wire load_setup_algorithm_withholds_marks,
+    output wire load_setup_ipv6,
+    output wire [13:0] load_setup_peer_index,
+    output wire [19:0] load_setup_rate,
+    output wire [23:0] load_setup_window,
+    output wire [12:0] load_setup_mtu,
+    output wire [2:0] load_setup_priority,
+    // A QP to flush or to watch. It stays until it is taken.
+    output wire pacer_command_valid,
+    output wire [15:0] pacer_command_qp,
     // Otherwise it only looks at the QP, for the `watch_` registers.
-    output wire errand_flushes,
-    input  wire errand_taken,
+    output wire pacer_command_flushes,
+    // That command is taken.
+    input  wire pacer_command_taken,
+    // The blocks that have carried the command out.
     input  wire done_pacer,
     input  wire done_notification,
     input  wire done_directory,
@@ -79,17 +106,19 @@ module weir_nic_loader (
     reg  loading_valid;
     reg  [15:0] loading_qp;
     reg  loading_flushes;
-    reg  loading_open;
-    reg  loading_dcqcn;
-    reg  loading_encc;
-    reg  loading_dart;
-    reg  loading_limited;
-    reg  loading_ipv6;
-    reg  [13:0] loading_peer_index;
-    reg  [19:0] loading_rate;
-    reg  [23:0] loading_window;
-    reg  [12:0] loading_mtu;
-    reg  [2:0] loading_priority;
+    reg  loading_setup_algorithm_open;
+    reg  loading_setup_algorithm_dcqcn;
+    reg  loading_setup_algorithm_encc;
+    reg  loading_setup_algorithm_dart;
+    reg  loading_setup_algorithm_limited;
+    reg  loading_setup_algorithm_counts_rounds;
+    reg  loading_setup_algorithm_withholds_marks;
+    reg  loading_setup_ipv6;
+    reg  [13:0] loading_setup_peer_index;
+    reg  [19:0] loading_setup_rate;
+    reg  [23:0] loading_setup_window;
+    reg  [12:0] loading_setup_mtu;
+    reg  [2:0] loading_setup_priority;
     reg  asked_valid;
     reg  [15:0] asked_qp;
     reg  asked_flushes;
@@ -97,7 +126,6 @@ module weir_nic_loader (
     reg  owing_notification;
     reg  owing_directory;
     reg  owing_senders;
-    reg  [2:0] algorithm;
     wire keeps_law;
     wire load_is_due;
 
@@ -105,35 +133,29 @@ module weir_nic_loader (
             owing_senders;
     assign recall = |steps[1:0];
     assign store = steps[4];
-    assign relist = store && keeps_law && !likeness_same_peer;
+    assign relist = store && keeps_law && !comparison_same_peer;
     assign load_valid = loading_valid;
     assign load_qp = loading_qp;
     assign load_flushes = loading_flushes;
-    assign load_open = loading_open;
-    assign load_dcqcn = loading_dcqcn;
-    assign load_encc = loading_encc;
-    assign load_dart = loading_dart;
-    assign load_limited = loading_limited;
-    assign load_ipv6 = loading_ipv6;
-    assign load_peer_index = loading_peer_index;
-    assign load_rate = loading_rate;
-    assign load_window = loading_window;
-    assign load_mtu = loading_mtu;
-    assign load_priority = loading_priority;
-    assign errand_valid = asked_valid;
-    assign errand_qp = loading_qp;
-    assign errand_flushes = asked_flushes;
-    assign keeps_law = loading_open && likeness_same_settings && (is_update || (likeness_same_peer &&
-            !likeness_same_mac));
+    assign load_setup_algorithm_open = loading_setup_algorithm_open;
+    assign load_setup_algorithm_dcqcn = loading_setup_algorithm_dcqcn;
+    assign load_setup_algorithm_encc = loading_setup_algorithm_encc;
+    assign load_setup_algorithm_dart = loading_setup_algorithm_dart;
+    assign load_setup_algorithm_limited = loading_setup_algorithm_limited;
+    assign load_setup_algorithm_counts_rounds = loading_setup_algorithm_counts_rounds;
+    assign load_setup_algorithm_withholds_marks = loading_setup_algorithm_withholds_marks;
+    assign load_setup_ipv6 = loading_setup_ipv6;
+    assign load_setup_peer_index = loading_setup_peer_index;
+    assign load_setup_rate = loading_setup_rate;
+    assign load_setup_window = loading_setup_window;
+    assign load_setup_mtu = loading_setup_mtu;
+    assign load_setup_priority = loading_setup_priority;
+    assign pacer_command_valid = asked_valid;
+    assign pacer_command_qp = loading_qp;
+    assign pacer_command_flushes = asked_flushes;
+    assign keeps_law = loading_setup_algorithm_open && comparison_same_settings && (is_update || (comparison_same_peer
+            && !comparison_same_mac));
     assign load_is_due = load_waits || (store && !keeps_law);
-
-    always @* begin
-        algorithm = 3'd0;
-        if (|staged_qp_mtu) begin
-            algorithm = staged_qp_algorithm;
-            if (staged_qp_ipv6 && ((staged_qp_algorithm & 3'd6) == 3'd4)) algorithm = 3'd3;
-        end
-    end
 
     always @(posedge clock) begin
         steps <= {steps[3:0], (command_loads || command_updates)};
@@ -164,37 +186,42 @@ module weir_nic_loader (
     end
 
     always @(posedge clock) begin
-        if (store) loading_flushes <= !loading_open || !likeness_was_open || !(is_update || likeness_same_peer);
+        if (store) loading_flushes <= !loading_setup_algorithm_open || !comparison_was_open || !(is_update ||
+                comparison_same_peer);
     end
 
-    always @(posedge clock) loading_open <= |algorithm;
+    always @(posedge clock) loading_setup_algorithm_open <= algorithm_open;
 
-    always @(posedge clock) loading_dcqcn <= (algorithm == 3'd3) || (algorithm == 3'd4) || (algorithm == 3'd5);
+    always @(posedge clock) loading_setup_algorithm_dcqcn <= algorithm_dcqcn;
 
-    always @(posedge clock) loading_encc <= algorithm == 3'd4;
+    always @(posedge clock) loading_setup_algorithm_encc <= algorithm_encc;
 
-    always @(posedge clock) loading_dart <= algorithm == 3'd5;
+    always @(posedge clock) loading_setup_algorithm_dart <= algorithm_dart;
 
-    always @(posedge clock) loading_limited <= (algorithm == 3'd4) || (algorithm == 3'd5);
+    always @(posedge clock) loading_setup_algorithm_limited <= algorithm_limited;
 
-    always @(posedge clock) loading_ipv6 <= staged_qp_ipv6;
+    always @(posedge clock) loading_setup_algorithm_counts_rounds <= algorithm_counts_rounds;
 
-    always @(posedge clock) loading_peer_index <= staged_qp_peer_index;
+    always @(posedge clock) loading_setup_algorithm_withholds_marks <= algorithm_withholds_marks;
+
+    always @(posedge clock) loading_setup_ipv6 <= staged_qp_ipv6;
+
+    always @(posedge clock) loading_setup_peer_index <= staged_qp_peer_index;
 
     always @(posedge clock) begin
-        loading_rate <= {3'd0, staged_qp_rate};
-        if ((staged_qp_algorithm == 3'd1) || !(|staged_qp_rate)) loading_rate <= {3'd0, line_rate};
+        loading_setup_rate <= {3'd0, staged_qp_rate};
+        if (at_line_rate) loading_setup_rate <= {3'd0, line_rate};
     end
 
-    always @(posedge clock) loading_window <= staged_qp_window;
+    always @(posedge clock) loading_setup_window <= staged_qp_window;
 
-    always @(posedge clock) loading_mtu <= staged_qp_mtu;
+    always @(posedge clock) loading_setup_mtu <= staged_qp_mtu;
 
-    always @(posedge clock) loading_priority <= staged_qp_priority;
+    always @(posedge clock) loading_setup_priority <= staged_qp_priority;
 
     always @(posedge clock) begin
         if (command_flushes || command_watches) asked_valid <= 1'b1;
-        if (errand_taken) asked_valid <= 1'b0;
+        if (pacer_command_taken) asked_valid <= 1'b0;
         if (reset) asked_valid <= 1'b0;
     end
 
@@ -232,17 +259,19 @@ module weir_nic_loader (
     initial loading_valid = 1'b0;
     initial loading_qp = 16'd0;
     initial loading_flushes = 1'b0;
-    initial loading_open = 1'b0;
-    initial loading_dcqcn = 1'b0;
-    initial loading_encc = 1'b0;
-    initial loading_dart = 1'b0;
-    initial loading_limited = 1'b0;
-    initial loading_ipv6 = 1'b0;
-    initial loading_peer_index = 14'd0;
-    initial loading_rate = 20'd0;
-    initial loading_window = 24'd0;
-    initial loading_mtu = 13'd0;
-    initial loading_priority = 3'd0;
+    initial loading_setup_algorithm_open = 1'b0;
+    initial loading_setup_algorithm_dcqcn = 1'b0;
+    initial loading_setup_algorithm_encc = 1'b0;
+    initial loading_setup_algorithm_dart = 1'b0;
+    initial loading_setup_algorithm_limited = 1'b0;
+    initial loading_setup_algorithm_counts_rounds = 1'b0;
+    initial loading_setup_algorithm_withholds_marks = 1'b0;
+    initial loading_setup_ipv6 = 1'b0;
+    initial loading_setup_peer_index = 14'd0;
+    initial loading_setup_rate = 20'd0;
+    initial loading_setup_window = 24'd0;
+    initial loading_setup_mtu = 13'd0;
+    initial loading_setup_priority = 3'd0;
     initial asked_valid = 1'b0;
     initial asked_qp = 16'd0;
     initial asked_flushes = 1'b0;

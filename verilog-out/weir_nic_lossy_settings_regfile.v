@@ -6,24 +6,31 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_lossy_settings_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire values_roce_slow_restart_en,
     output wire values_cnp_on_out_of_sequence,
     output wire values_roce_adp_retrans_en,
     output wire [4:0] values_adp_retrans_min,
     output wire [4:0] values_adp_retrans_max,
+    // A flag for the register that takes a write.
     output wire written_roce_slow_restart_en,
     output wire written_cnp_on_out_of_sequence,
     output wire written_roce_adp_retrans_en,
     output wire written_adp_retrans_min,
     output wire written_adp_retrans_max,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

@@ -6,15 +6,22 @@
 //
 // A `commit` follows a `mark` by four cycles. It takes one in each cycle and never stalls: a CNP that finds no
 // `room` stays owed. The free cycles go to a load, else a `gap`, else the sweep.
+//
+// A `gap` waits for a cycle without a mark, so neither is lost. It is taken within 64 free cycles of its commit in
+// the pacer, once those before it are. A mark commits 10 cycles after its frame's last beat.
 module weir_nic_notification (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The notification point's registers.
     input  wire [11:0] settings_min_time_between_cnps,
     input  wire settings_cnp_deferred,
     input  wire [5:0] settings_cnp_dscp,
     input  wire [2:0] settings_cnp_802p_prio,
     input  wire settings_cnp_tagged,
     input  wire [11:0] settings_cnp_vlan,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -22,33 +29,40 @@ module weir_nic_notification (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
+    // The time.
     input  wire [19:0] now,
+    // A marked packet has come for this QP.
     input  wire mark_valid,
     input  wire [15:0] mark_qp,
-    // What Dart's judge makes of a mark, in the cycle after it.
+    // In the cycle after a mark: the congestion is in the network, and not at this receiver.
     input  wire in_network,
+    // A QP for which the transport reported a gap.
     input  wire gap_valid,
     input  wire [15:0] gap_qp,
+    // That gap is taken.
     output wire gap_taken,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The queue of CNPs has room.
     input  wire room,
+    // What the notification point did.
+    //
     // It did something.
     output wire commit_valid,
     // To which QP.
@@ -57,7 +71,7 @@ module weir_nic_notification (
     output wire [1:0] commit_event,
     // The queue of CNPs had room.
     output wire commit_room,
-    // The mark is the receiver's own, under Dart, and counts for nothing.
+    // The mark is of the receiver's own congestion, which its QP withholds.
     output wire commit_withheld,
     // A CNP joined it.
     output wire commit_sent,
@@ -100,13 +114,13 @@ module weir_nic_notification (
     wire [15:0] clearer_clear_address;
     wire [15:0] sweep_index;
     wire spacings_current_open;
-    wire spacings_current_dart;
+    wire spacings_current_withholds_marks;
     wire spacings_current_quiet;
     wire spacings_current_owed;
     wire spacings_current_for_gap;
     wire [19:0] spacings_current_quiet_until;
     reg  spacings_updated_open;
-    reg  spacings_updated_dart;
+    reg  spacings_updated_withholds_marks;
     reg  spacings_updated_quiet;
     reg  spacings_updated_owed;
     reg  [19:0] spacings_updated_quiet_until;
@@ -120,7 +134,8 @@ module weir_nic_notification (
     assign commit_withheld = decided_withheld;
     assign commit_sent = decided_sent;
     assign commit_for_gap = decided_for_gap;
-    assign withheld = (deciding_event == NOTIFICATION_EVENT_MARK) && spacings_current_dart && !deciding_in_network;
+    assign withheld = (deciding_event == NOTIFICATION_EVENT_MARK) && spacings_current_withholds_marks &&
+            !deciding_in_network;
     assign signalled = ((deciding_event == NOTIFICATION_EVENT_MARK) && !withheld) || (deciding_event ==
             NOTIFICATION_EVENT_GAP);
     assign still_quiet = spacings_current_quiet && term_0[19];
@@ -136,12 +151,14 @@ module weir_nic_notification (
 
     always @* begin
         spacings_updated_open = spacings_current_open;
-        if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_open = load_open;
+        if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_open =
+                load_setup_algorithm_open;
     end
 
     always @* begin
-        spacings_updated_dart = spacings_current_dart;
-        if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_dart = load_dart;
+        spacings_updated_withholds_marks = spacings_current_withholds_marks;
+        if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_withholds_marks =
+                load_setup_algorithm_withholds_marks;
     end
 
     always @* begin
@@ -258,14 +275,14 @@ module weir_nic_notification (
         .read(chosen_valid),
         .address(chosen_qp & sizing_last_qp),
         .current_open(spacings_current_open),
-        .current_dart(spacings_current_dart),
+        .current_withholds_marks(spacings_current_withholds_marks),
         .current_quiet(spacings_current_quiet),
         .current_owed(spacings_current_owed),
         .current_for_gap(spacings_current_for_gap),
         .current_quiet_until(spacings_current_quiet_until),
         .write(deciding_valid),
         .updated_open(spacings_updated_open),
-        .updated_dart(spacings_updated_dart),
+        .updated_withholds_marks(spacings_updated_withholds_marks),
         .updated_quiet(spacings_updated_quiet),
         .updated_owed(spacings_updated_owed),
         .updated_for_gap(for_gap),

@@ -6,26 +6,33 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_notification_settings_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [11:0] values_min_time_between_cnps,
     output wire values_cnp_deferred,
     output wire [5:0] values_cnp_dscp,
     output wire [2:0] values_cnp_802p_prio,
     output wire values_cnp_tagged,
     output wire [11:0] values_cnp_vlan,
+    // A flag for the register that takes a write.
     output wire written_min_time_between_cnps,
     output wire written_cnp_deferred,
     output wire written_cnp_dscp,
     output wire written_cnp_802p_prio,
     output wire written_cnp_tagged,
     output wire written_cnp_vlan,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

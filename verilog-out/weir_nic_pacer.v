@@ -7,19 +7,28 @@
 // It applies one event in each cycle, and gives a grant in at most every second. A priority gets none while it is
 // `paused` or at its cap, and none does while grants, rates, rounds or feedback pile up. A `limit` never waits,
 // and commits after 13 cycles.
+//
+// Limits come by a path of their own, which no queue delays. A limit that meets a grant goes first, and the grant
+// a cycle later. The pacer keeps both laws' rates, and books at the lower.
 module weir_nic_pacer (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The pacer's registers.
     input  wire [7:0] settings_packet_overhead,
     input  wire [9:0] settings_grant_cap,
     input  wire [9:0] settings_pacer_slack,
     input  wire [7:0] settings_packet_overhead_ipv6,
+    // The registers for a fabric that loses packets.
     input  wire lossy_roce_slow_restart_en,
     input  wire lossy_cnp_on_out_of_sequence,
     input  wire lossy_roce_adp_retrans_en,
     input  wire [4:0] lossy_adp_retrans_min,
     input  wire [4:0] lossy_adp_retrans_max,
+    // DCQCN's byte counter expires after this many times 64 bytes, or never if it is 0.
     input  wire [19:0] rpg_byte_reset,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -27,46 +36,59 @@ module weir_nic_pacer (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
+    // The time.
     input  wire [35:0] now,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The priorities that are paused.
     input  wire [7:0] paused,
+    // A frame from the transport has ended, and may answer a grant.
     input  wire handover_valid,
     input  wire [15:0] handover_qp,
     input  wire [12:0] handover_allowance,
     input  wire handover_errored,
     input  wire handover_oversized,
+    // Answers to grants wait, so frames from the transport are to stop.
     output wire answers_pile_up,
+    // The transport has answered a grant that it did not have.
     output wire surplus_answer,
+    // The priorities that are at `grant_cap`.
     output wire [7:0] capped,
-    input  wire errand_valid,
-    input  wire [15:0] errand_qp,
+    // A QP to flush or to watch. It stays until it is taken.
+    input  wire command_valid,
+    input  wire [15:0] command_qp,
     // Otherwise it only looks at the QP, for the `watch_` registers.
-    input  wire errand_flushes,
-    output wire errand_taken,
+    input  wire command_flushes,
+    // That command is taken.
+    output wire command_taken,
+    // The QP that software watches.
     input  wire [15:0] watch_qp,
+    // That QP's bytes.
     output wire watched_open,
     output wire [23:0] watched_window,
     output wire [31:0] watched_backlog,
     output wire [31:0] watched_responses,
     output wire [31:0] watched_in_flight,
+    // Its grants that are not yet answered.
     output wire [18:0] watched_unanswered,
+    // What the reaction point did.
+    //
     // It did something.
     input  wire law_valid,
     // To which QP.
@@ -89,6 +111,7 @@ module weir_nic_pacer (
     input  wire [23:0] law_target_rate,
     // The new alpha, in 1/65536.
     input  wire [15:0] law_alpha,
+    // A QP's new limit, which never waits.
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
     input  wire [23:0] limit_rate,
@@ -96,24 +119,36 @@ module weir_nic_pacer (
     input  wire [13:0] limit_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     input  wire limit_lifts_dcqcn,
+    // A round's end or a reset, for the QP's limit.
     output wire round_valid,
     output wire [15:0] round_qp,
     output wire [2:0] round_event,
+    // That round is taken.
     input  wire round_taken,
+    // New rates wait, so their sources are to stop.
     output wire updates_pile_up,
+    // A loss, a reset or the byte counter's expiry, for the reaction point.
     output wire feedback_valid,
     output wire [15:0] feedback_qp,
     output wire [2:0] feedback_event,
+    // That feedback is taken.
     input  wire feedback_taken,
+    // A QP for which the transport reported a gap.
     output wire gap_valid,
     output wire [15:0] gap_qp,
+    // That gap is taken.
     input  wire gap_taken,
+    // A QP to which the transport expects a message.
     output wire expected_valid,
     output wire [15:0] expected_qp,
+    // That QP is taken.
     input  wire expected_taken,
+    // A timeout that the transport reported.
     output wire expiry_valid,
     output wire expiry_below_ceiling,
     output wire expiry_at_ceiling,
+    // Doorbells from the transport.
+    //
     // There is a doorbell.
     input  wire doorbells_tvalid,
     // The NIC takes it.
@@ -124,6 +159,8 @@ module weir_nic_pacer (
     input  wire [31:0] doorbells_tdata,
     // They are READ responses.
     input  wire doorbells_tuser,
+    // Reports from the transport.
+    //
     // There is a report.
     input  wire reports_tvalid,
     // The NIC takes it.
@@ -134,6 +171,8 @@ module weir_nic_pacer (
     input  wire [31:0] reports_tdata,
     // Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
     input  wire [4:0] reports_tuser,
+    // Grants to the transport.
+    //
     // There is a grant.
     output wire grants_tvalid,
     // The transport takes it.
@@ -145,6 +184,8 @@ module weir_nic_pacer (
     // Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
     // Bits 9:5: the advised `weir_model::nic::timeout::Timeout`.
     output wire [9:0] grants_tuser,
+    // What the pacer did.
+    //
     // It did something.
     output wire commit_valid,
     // To which QP; of a refused one, only the bits that the capacity needs.
@@ -196,7 +237,7 @@ module weir_nic_pacer (
     wire [15:0] limiter_pace_mantissa;
     wire [4:0] limiter_pace_shift;
     wire intake_updates_pile_up;
-    wire intake_errand_taken;
+    wire intake_command_taken;
     wire intake_doorbells_tready;
     wire intake_reports_tready;
     wire intake_event_valid;
@@ -246,7 +287,7 @@ module weir_nic_pacer (
     wire ledger_outcome_was_idle;
     wire [31:0] ledger_outcome_in_flight;
     wire [23:0] ledger_outcome_window;
-    wire ledger_outcome_encc;
+    wire ledger_outcome_counts_rounds;
     wire ledger_outcome_ipv6;
     wire ledger_outcome_epoch;
     wire [2:0] ledger_outcome_priority;
@@ -255,18 +296,18 @@ module weir_nic_pacer (
     wire [31:0] ledger_watched_backlog;
     wire [31:0] ledger_watched_responses;
     wire [31:0] ledger_watched_in_flight;
-    wire [4:0] advisor_advice;
-    wire advisor_expiry_valid;
-    wire advisor_expiry_below_ceiling;
-    wire advisor_expiry_at_ceiling;
+    wire [4:0] rto_estimator_advice;
+    wire rto_estimator_expiry_valid;
+    wire rto_estimator_expiry_below_ceiling;
+    wire rto_estimator_expiry_at_ceiling;
     wire rounds_round_valid;
     wire [15:0] rounds_round_qp;
     wire [2:0] rounds_round_event;
-    wire informer_feedback_valid;
-    wire [15:0] informer_feedback_qp;
-    wire [2:0] informer_feedback_event;
-    wire informer_gap;
-    wire informer_expected;
+    wire feedback_unit_feedback_valid;
+    wire [15:0] feedback_unit_feedback_qp;
+    wire [2:0] feedback_unit_feedback_event;
+    wire feedback_unit_gap;
+    wire feedback_unit_expected;
     wire meter_sized_valid;
     wire [15:0] meter_sized_qp;
     wire [4:0] meter_sized_event;
@@ -331,32 +372,32 @@ module weir_nic_pacer (
     wire unanswered_surplus;
     wire [18:0] unanswered_watched;
     wire [7:0] caps_under_cap;
+    wire grant_queue_ready;
     wire grant_queue_valid;
     wire [15:0] grant_queue_head_qp;
     wire [12:0] grant_queue_head_allowance;
     wire [9:0] grant_queue_head_user;
-    wire [5:0] grant_queue_level;
+    wire feedback_queue_ready;
     wire feedback_queue_valid;
     wire feedback_queue_head_valid;
     wire [15:0] feedback_queue_head_qp;
     wire [2:0] feedback_queue_head_event;
-    wire [5:0] feedback_queue_level;
+    wire gap_queue_ready;
     wire gap_queue_valid;
     wire [15:0] gap_queue_head;
-    wire [5:0] gap_queue_level;
+    wire expected_queue_ready;
     wire expected_queue_valid;
     wire [15:0] expected_queue_head;
-    wire [5:0] expected_queue_level;
+    wire round_queue_ready;
     wire round_queue_valid;
     wire round_queue_head_valid;
     wire [15:0] round_queue_head_qp;
     wire [2:0] round_queue_head_event;
-    wire [5:0] round_queue_level;
 
     assign answers_pile_up = unanswered_answers_pile_up;
     assign surplus_answer = unanswered_surplus;
     assign capped = ~caps_under_cap;
-    assign errand_taken = intake_errand_taken;
+    assign command_taken = intake_command_taken;
     assign watched_open = ledger_watched_open;
     assign watched_window = ledger_watched_window;
     assign watched_backlog = ledger_watched_backlog;
@@ -374,9 +415,9 @@ module weir_nic_pacer (
     assign gap_qp = gap_queue_head;
     assign expected_valid = expected_queue_valid;
     assign expected_qp = expected_queue_head;
-    assign expiry_valid = advisor_expiry_valid;
-    assign expiry_below_ceiling = advisor_expiry_below_ceiling;
-    assign expiry_at_ceiling = advisor_expiry_at_ceiling;
+    assign expiry_valid = rto_estimator_expiry_valid;
+    assign expiry_below_ceiling = rto_estimator_expiry_below_ceiling;
+    assign expiry_at_ceiling = rto_estimator_expiry_at_ceiling;
     assign doorbells_tready = intake_doorbells_tready;
     assign reports_tready = intake_reports_tready;
     assign grants_tvalid = grant_queue_valid;
@@ -404,12 +445,12 @@ module weir_nic_pacer (
     always @(posedge clock) grant_user <= {5'd0, ledger_outcome_epoch, ledger_outcome_priority,
             ledger_applied_response};
 
-    always @(posedge clock) feedback_piles_up <= (feedback_queue_level >= 6'd8) || (gap_queue_level >= 6'd8) ||
-            (expected_queue_level >= 6'd8) || (round_queue_level >= 6'd8);
+    always @(posedge clock) feedback_piles_up <= !feedback_queue_ready || !gap_queue_ready || !expected_queue_ready ||
+            !round_queue_ready;
 
     always @(posedge clock) begin
         allowed <= caps_under_cap & ~paused;
-        if ((grant_queue_level >= 6'd8) || feedback_piles_up || intake_updates_pile_up) allowed <= 8'd0;
+        if (!grant_queue_ready || feedback_piles_up || intake_updates_pile_up) allowed <= 8'd0;
     end
 
     weir_clearer_1024 u_clearer (
@@ -490,10 +531,10 @@ module weir_nic_pacer (
         .update_mantissa(reciprocal_update_mantissa),
         .update_shift(reciprocal_update_shift),
         .updates_pile_up(intake_updates_pile_up),
-        .errand_valid(errand_valid),
-        .errand_qp(errand_qp),
-        .errand_flushes(errand_flushes),
-        .errand_taken(intake_errand_taken),
+        .command_valid(command_valid),
+        .command_qp(command_qp),
+        .command_flushes(command_flushes),
+        .command_taken(intake_command_taken),
         .doorbells_tvalid(doorbells_tvalid),
         .doorbells_tready(intake_doorbells_tready),
         .doorbells_tid(doorbells_tid),
@@ -524,17 +565,19 @@ module weir_nic_pacer (
         .load_valid(load_valid),
         .load_qp(load_qp),
         .load_flushes(load_flushes),
-        .load_open(load_open),
-        .load_dcqcn(load_dcqcn),
-        .load_encc(load_encc),
-        .load_dart(load_dart),
-        .load_limited(load_limited),
-        .load_ipv6(load_ipv6),
-        .load_peer_index(load_peer_index),
-        .load_rate(load_rate),
-        .load_window(load_window),
-        .load_mtu(load_mtu),
-        .load_priority(load_priority),
+        .load_setup_algorithm_open(load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(load_setup_ipv6),
+        .load_setup_peer_index(load_setup_peer_index),
+        .load_setup_rate(load_setup_rate),
+        .load_setup_window(load_setup_window),
+        .load_setup_mtu(load_setup_mtu),
+        .load_setup_priority(load_setup_priority),
         .event_valid(intake_event_valid),
         .event_qp(intake_event_qp),
         .event_event(intake_event_event),
@@ -583,7 +626,7 @@ module weir_nic_pacer (
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
-        .outcome_encc(ledger_outcome_encc),
+        .outcome_counts_rounds(ledger_outcome_counts_rounds),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -595,7 +638,7 @@ module weir_nic_pacer (
         .watched_in_flight(ledger_watched_in_flight)
     );
 
-    weir_nic_pacer_advisor u_advisor (
+    weir_nic_pacer_rto_estimator u_rto_estimator (
         .clock(clock),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address),
@@ -642,14 +685,14 @@ module weir_nic_pacer (
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
-        .outcome_encc(ledger_outcome_encc),
+        .outcome_counts_rounds(ledger_outcome_counts_rounds),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
-        .advice(advisor_advice),
-        .expiry_valid(advisor_expiry_valid),
-        .expiry_below_ceiling(advisor_expiry_below_ceiling),
-        .expiry_at_ceiling(advisor_expiry_at_ceiling)
+        .advice(rto_estimator_advice),
+        .expiry_valid(rto_estimator_expiry_valid),
+        .expiry_below_ceiling(rto_estimator_expiry_below_ceiling),
+        .expiry_at_ceiling(rto_estimator_expiry_at_ceiling)
     );
 
     weir_nic_pacer_rounds u_rounds (
@@ -683,7 +726,7 @@ module weir_nic_pacer (
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
-        .outcome_encc(ledger_outcome_encc),
+        .outcome_counts_rounds(ledger_outcome_counts_rounds),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -692,7 +735,7 @@ module weir_nic_pacer (
         .round_event(rounds_round_event)
     );
 
-    weir_nic_pacer_informer u_informer (
+    weir_nic_pacer_feedback_unit u_feedback_unit (
         .clock(clock),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address),
@@ -729,15 +772,15 @@ module weir_nic_pacer (
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
-        .outcome_encc(ledger_outcome_encc),
+        .outcome_counts_rounds(ledger_outcome_counts_rounds),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
-        .feedback_valid(informer_feedback_valid),
-        .feedback_qp(informer_feedback_qp),
-        .feedback_event(informer_feedback_event),
-        .gap(informer_gap),
-        .expected(informer_expected)
+        .feedback_valid(feedback_unit_feedback_valid),
+        .feedback_qp(feedback_unit_feedback_qp),
+        .feedback_event(feedback_unit_feedback_event),
+        .gap(feedback_unit_gap),
+        .expected(feedback_unit_expected)
     );
 
     weir_nic_pacer_meter u_meter (
@@ -751,17 +794,19 @@ module weir_nic_pacer (
         .load_valid(load_valid),
         .load_qp(load_qp),
         .load_flushes(load_flushes),
-        .load_open(load_open),
-        .load_dcqcn(load_dcqcn),
-        .load_encc(load_encc),
-        .load_dart(load_dart),
-        .load_limited(load_limited),
-        .load_ipv6(load_ipv6),
-        .load_peer_index(load_peer_index),
-        .load_rate(load_rate),
-        .load_window(load_window),
-        .load_mtu(load_mtu),
-        .load_priority(load_priority),
+        .load_setup_algorithm_open(load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(load_setup_ipv6),
+        .load_setup_peer_index(load_setup_peer_index),
+        .load_setup_rate(load_setup_rate),
+        .load_setup_window(load_setup_window),
+        .load_setup_mtu(load_setup_mtu),
+        .load_setup_priority(load_setup_priority),
         .announced_valid(ledger_announced_valid),
         .announced_qp(ledger_announced_qp),
         .announced_event(ledger_announced_event),
@@ -799,7 +844,7 @@ module weir_nic_pacer (
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
-        .outcome_encc(ledger_outcome_encc),
+        .outcome_counts_rounds(ledger_outcome_counts_rounds),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -972,7 +1017,7 @@ module weir_nic_pacer (
         .outcome_was_idle(ledger_outcome_was_idle),
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
-        .outcome_encc(ledger_outcome_encc),
+        .outcome_counts_rounds(ledger_outcome_counts_rounds),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -1009,65 +1054,65 @@ module weir_nic_pacer (
         .push(meter_sized_granted),
         .entry_qp(grant_qp),
         .entry_allowance(grant_allowance),
-        .entry_user(grant_user | {advisor_advice, 5'd0}),
+        .entry_user(grant_user | {rto_estimator_advice, 5'd0}),
+        .ready(grant_queue_ready),
         .valid(grant_queue_valid),
         .head_qp(grant_queue_head_qp),
         .head_allowance(grant_queue_head_allowance),
         .head_user(grant_queue_head_user),
-        .pop(grants_tready),
-        .level(grant_queue_level)
+        .pop(grants_tready)
     );
 
-    weir_fifo_feedback u_feedback_queue (
+    weir_fifo_reaction_feedback u_feedback_queue (
         .clock(clock),
         .reset(clearer_clear_active),
-        .push(informer_feedback_valid),
-        .entry_valid(informer_feedback_valid),
-        .entry_qp(informer_feedback_qp),
-        .entry_event(informer_feedback_event),
+        .push(feedback_unit_feedback_valid),
+        .entry_valid(feedback_unit_feedback_valid),
+        .entry_qp(feedback_unit_feedback_qp),
+        .entry_event(feedback_unit_feedback_event),
+        .ready(feedback_queue_ready),
         .valid(feedback_queue_valid),
         .head_valid(feedback_queue_head_valid),
         .head_qp(feedback_queue_head_qp),
         .head_event(feedback_queue_head_event),
-        .pop(feedback_taken),
-        .level(feedback_queue_level)
+        .pop(feedback_taken)
     );
 
-    weir_fifo_16bit u_gap_queue (
+    weir_fifo_16bit_gap_queue u_gap_queue (
         .clock(clock),
         .reset(clearer_clear_active),
-        .push(informer_gap),
-        .entry(informer_feedback_qp),
+        .push(feedback_unit_gap),
+        .entry(feedback_unit_feedback_qp),
+        .ready(gap_queue_ready),
         .valid(gap_queue_valid),
         .head(gap_queue_head),
-        .pop(gap_taken),
-        .level(gap_queue_level)
+        .pop(gap_taken)
     );
 
-    weir_fifo_16bit u_expected_queue (
+    weir_fifo_16bit_gap_queue u_expected_queue (
         .clock(clock),
         .reset(clearer_clear_active),
-        .push(informer_expected),
-        .entry(informer_feedback_qp),
+        .push(feedback_unit_expected),
+        .entry(feedback_unit_feedback_qp),
+        .ready(expected_queue_ready),
         .valid(expected_queue_valid),
         .head(expected_queue_head),
-        .pop(expected_taken),
-        .level(expected_queue_level)
+        .pop(expected_taken)
     );
 
-    weir_fifo_rounds_round u_round_queue (
+    weir_fifo_records_round u_round_queue (
         .clock(clock),
         .reset(clearer_clear_active),
         .push(rounds_round_valid),
         .entry_valid(rounds_round_valid),
         .entry_qp(rounds_round_qp),
         .entry_event(rounds_round_event),
+        .ready(round_queue_ready),
         .valid(round_queue_valid),
         .head_valid(round_queue_head_valid),
         .head_qp(round_queue_head_qp),
         .head_event(round_queue_head_event),
-        .pop(round_taken),
-        .level(round_queue_level)
+        .pop(round_taken)
     );
 
     initial grant_qp = 16'd0;

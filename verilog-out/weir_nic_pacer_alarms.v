@@ -7,21 +7,28 @@
 // `woken` follows the scan by seven cycles, at one a cycle within a row, and holds until it is `taken`. The scan
 // stands still while tickets pile up.
 module weir_nic_pacer_alarms (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The highest QP that is in use.
     input  wire [15:0] last_in_use,
+    // The time.
     input  wire [35:0] now,
+    // A QP's new deadline.
     input  wire alarm_valid,
     input  wire [15:0] alarm_qp,
     input  wire [2:0] alarm_priority,
     input  wire alarm_toggle,
     input  wire [22:0] alarm_deadline,
+    // A ticket whose deadline has come.
     output wire woken_valid,
     output wire [15:0] woken_qp,
     output wire [2:0] woken_priority,
     // It is good for two turns.
     output wire woken_twice,
+    // That ticket is taken.
     input  wire taken
 );
 
@@ -38,7 +45,6 @@ module weir_nic_pacer_alarms (
     reg  [10:0] write_row;
     reg  written_toggle;
     reg  [22:0] written_deadline;
-    reg  scanning;
     reg  reading_valid;
     reg  [10:0] reading_row;
     reg  [31:0] reading_columns;
@@ -135,11 +141,11 @@ module weir_nic_pacer_alarms (
     reg  [10:0] fired_toggles_write_address;
     wire [2:0] priorities_read_data;
     wire [15:0] scan_index;
+    wire hits_ready;
     wire hits_valid;
     wire hits_head_valid;
     wire [10:0] hits_head_row;
     wire [31:0] hits_head_columns;
-    wire [5:0] hits_level;
 
     assign woken_valid = offered_valid;
     assign woken_qp = offered_qp;
@@ -233,7 +239,7 @@ module weir_nic_pacer_alarms (
         if (clear_active) fired_toggles_write_address = clear_address[10:0];
     end
 
-    always @(posedge clock) last_row <= (last_in_use >> 5) | 16'd7;
+    always @(posedge clock) last_row <= {5'd0, last_in_use[15:5]} | 16'd7;
 
     always @(posedge clock) present <= now[35:13];
 
@@ -259,12 +265,7 @@ module weir_nic_pacer_alarms (
         end
     end
 
-    always @(posedge clock) begin
-        scanning <= hits_level < 6'd2;
-        if (clear_active) scanning <= 1'b0;
-    end
-
-    always @(posedge clock) reading_valid <= scanning;
+    always @(posedge clock) reading_valid <= hits_ready;
 
     always @(posedge clock) reading_row <= scan_index[10:0];
 
@@ -704,23 +705,23 @@ module weir_nic_pacer_alarms (
         .reset(clear_active),
         .last(last_row),
         .index_bits(ROW_BITS),
-        .step(scanning),
+        .step(hits_ready),
         .index(scan_index)
     );
 
-    weir_fifo_alarms_hits u_hits (
+    weir_skid_buffer_alarms_hits u_hits (
         .clock(clock),
         .reset(clear_active),
         .push(fired_valid && (|fired_columns)),
         .entry_valid(fired_valid),
         .entry_row(fired_row),
         .entry_columns(fired_columns),
+        .ready(hits_ready),
         .valid(hits_valid),
         .head_valid(hits_head_valid),
         .head_row(hits_head_row),
         .head_columns(hits_head_columns),
-        .pop(!(|picking)),
-        .level(hits_level)
+        .pop(!(|picking))
     );
 
     initial last_row = 16'd0;
@@ -729,7 +730,6 @@ module weir_nic_pacer_alarms (
     initial write_row = 11'd0;
     initial written_toggle = 1'b0;
     initial written_deadline = 23'd0;
-    initial scanning = 1'b0;
     initial reading_valid = 1'b0;
     initial reading_row = 11'd0;
     initial reading_columns = 32'd0;

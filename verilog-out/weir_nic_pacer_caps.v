@@ -7,14 +7,19 @@
 // One priority is looked at in each cycle: that of the `change`, or else the next in turn. `under_cap` follows a
 // `change` by two cycles. It never stalls.
 module weir_nic_pacer_caps (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The cap, in units of 256 bytes.
     input  wire [9:0] grant_cap,
+    // What a priority's unanswered bytes change by.
     input  wire change_valid,
     input  wire [2:0] change_priority,
     input  wire [19:0] change_bytes,
     input  wire change_is_negative,
+    // The priorities that are below it.
     output wire [7:0] under_cap
 );
 

@@ -2,14 +2,17 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Gives each cycle to a limit or a turn, else a new pace, else an `errand` or ageing (once in 128 cycles), else
+// Gives each cycle to a limit or a turn, else a new pace, else a `command` or ageing (once in 128 cycles), else
 // a report, else a doorbell.
 //
 // `event` follows a `limit` or a `turn`, which must not come together, by one cycle, and the others by three if
 // nothing is ahead. The transport waits during `hold`. Up to 24 updates may come after `updates_pile_up` rises.
 module weir_nic_pacer_intake (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -17,6 +20,7 @@ module weir_nic_pacer_intake (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
+    // A new limit, which never waits.
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
     input  wire [23:0] limit_rate,
@@ -24,21 +28,28 @@ module weir_nic_pacer_intake (
     input  wire [13:0] limit_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     input  wire limit_lifts_dcqcn,
+    // A QP's turn to be granted, which never waits.
     input  wire turn_valid,
     input  wire [15:0] turn_qp,
     // Another turn for it follows at once.
     input  wire turn_first_of_two,
+    // A QP's new pace.
     input  wire update_valid,
     input  wire [15:0] update_qp,
     input  wire [4:0] update_event,
     input  wire [15:0] update_mantissa,
     input  wire [4:0] update_shift,
+    // New rates wait, so their sources are to stop.
     output wire updates_pile_up,
-    input  wire errand_valid,
-    input  wire [15:0] errand_qp,
+    // A QP to flush or to watch. It stays until it is taken.
+    input  wire command_valid,
+    input  wire [15:0] command_qp,
     // Otherwise it only looks at the QP, for the `watch_` registers.
-    input  wire errand_flushes,
-    output wire errand_taken,
+    input  wire command_flushes,
+    // That command is taken.
+    output wire command_taken,
+    // Doorbells from the transport.
+    //
     // There is a doorbell.
     input  wire doorbells_tvalid,
     // The NIC takes it.
@@ -49,6 +60,8 @@ module weir_nic_pacer_intake (
     input  wire [31:0] doorbells_tdata,
     // They are READ responses.
     input  wire doorbells_tuser,
+    // Reports from the transport.
+    //
     // There is a report.
     input  wire reports_tvalid,
     // The NIC takes it.
@@ -59,7 +72,9 @@ module weir_nic_pacer_intake (
     input  wire [31:0] reports_tdata,
     // Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
     input  wire [4:0] reports_tuser,
+    // Doorbells and reports wait.
     input  wire hold,
+    // The event that is chosen.
     output wire event_valid,
     output wire [15:0] event_qp,
     output wire [4:0] event_event,
@@ -92,7 +107,6 @@ module weir_nic_pacer_intake (
     localparam [4:0] PACER_EVENT_VOID = 5'd14;
     localparam [4:0] PACER_EVENT_WATCH = 5'd18;
 
-    reg  ready;
     reg  piled_up;
     reg  report_taken;
     reg  [7:0] since_ageing;
@@ -107,17 +121,18 @@ module weir_nic_pacer_intake (
     reg  chosen_lifts_dcqcn;
     reg  chosen_is_dropped;
     wire claimed;
-    wire has_chore;
+    wire has_upkeep;
     wire age;
     wire listen;
     wire report_next;
+    wire updates_ready;
     wire updates_valid;
     wire updates_head_valid;
     wire [15:0] updates_head_qp;
     wire [4:0] updates_head_event;
     wire [15:0] updates_head_mantissa;
     wire [4:0] updates_head_shift;
-    wire [5:0] updates_level;
+    wire transport_ready;
     wire transport_valid;
     wire transport_head_report;
     wire [15:0] transport_head_report_qp;
@@ -128,13 +143,12 @@ module weir_nic_pacer_intake (
     wire [15:0] transport_head_doorbell_qp;
     wire [31:0] transport_head_doorbell_bytes;
     wire transport_head_doorbell_response;
-    wire [5:0] transport_level;
     wire [15:0] ageing_index;
 
     assign updates_pile_up = piled_up;
-    assign errand_taken = !claimed && !updates_valid && errand_valid;
-    assign doorbells_tready = ready;
-    assign reports_tready = ready;
+    assign command_taken = !claimed && !updates_valid && command_valid;
+    assign doorbells_tready = transport_ready;
+    assign reports_tready = transport_ready;
     assign event_valid = chosen_valid;
     assign event_qp = chosen_qp & sizing_last_qp;
     assign event_event = chosen_event;
@@ -146,17 +160,12 @@ module weir_nic_pacer_intake (
     assign event_lifts_dcqcn = chosen_lifts_dcqcn;
     assign event_is_dropped = chosen_is_dropped;
     assign claimed = limit_valid || turn_valid;
-    assign has_chore = errand_valid || since_ageing[7];
-    assign age = !claimed && !updates_valid && !errand_valid && since_ageing[7];
-    assign listen = transport_valid && !hold && !claimed && !updates_valid && !has_chore;
+    assign has_upkeep = command_valid || since_ageing[7];
+    assign age = !claimed && !updates_valid && !command_valid && since_ageing[7];
+    assign listen = transport_valid && !hold && !claimed && !updates_valid && !has_upkeep;
     assign report_next = transport_head_report && !report_taken;
 
-    always @(posedge clock) begin
-        ready <= transport_level < 6'd8;
-        if (reset) ready <= 1'b0;
-    end
-
-    always @(posedge clock) piled_up <= updates_level >= 6'd6;
+    always @(posedge clock) piled_up <= !updates_ready;
 
     always @(posedge clock) begin
         if (listen) report_taken <= report_next && transport_head_doorbell;
@@ -170,7 +179,7 @@ module weir_nic_pacer_intake (
     end
 
     always @(posedge clock) begin
-        chosen_valid <= claimed || updates_valid || has_chore || listen;
+        chosen_valid <= claimed || updates_valid || has_upkeep || listen;
         if (reset) chosen_valid <= 1'b0;
     end
 
@@ -178,7 +187,7 @@ module weir_nic_pacer_intake (
         if (limit_valid) chosen_qp <= limit_qp;
         else if (turn_valid) chosen_qp <= turn_qp;
         else if (updates_valid) chosen_qp <= updates_head_qp;
-        else if (errand_valid) chosen_qp <= errand_qp;
+        else if (command_valid) chosen_qp <= command_qp;
         else if (age) chosen_qp <= ageing_index;
         else if (report_next) chosen_qp <= transport_head_report_qp;
         else chosen_qp <= transport_head_doorbell_qp;
@@ -191,9 +200,9 @@ module weir_nic_pacer_intake (
             if (turn_first_of_two) chosen_event <= PACER_EVENT_FIRST_TURN;
         end
         else if (updates_valid) chosen_event <= updates_head_event;
-        else if (errand_valid) begin
+        else if (command_valid) begin
             chosen_event <= PACER_EVENT_WATCH;
-            if (errand_flushes) chosen_event <= PACER_EVENT_FLUSH;
+            if (command_flushes) chosen_event <= PACER_EVENT_FLUSH;
         end
         else if (age) chosen_event <= PACER_EVENT_AGE;
         else if (report_next) begin
@@ -242,20 +251,20 @@ module weir_nic_pacer_intake (
         .entry_event(update_event),
         .entry_mantissa(update_mantissa),
         .entry_shift(update_shift),
+        .ready(updates_ready),
         .valid(updates_valid),
         .head_valid(updates_head_valid),
         .head_qp(updates_head_qp),
         .head_event(updates_head_event),
         .head_mantissa(updates_head_mantissa),
         .head_shift(updates_head_shift),
-        .pop(!claimed),
-        .level(updates_level)
+        .pop(!claimed)
     );
 
-    weir_fifo_intake_said u_transport (
+    weir_skid_buffer_intake_transport_events u_transport (
         .clock(clock),
         .reset(reset),
-        .push(ready && (doorbells_tvalid || reports_tvalid)),
+        .push(transport_ready && (doorbells_tvalid || reports_tvalid)),
         .entry_report(reports_tvalid),
         .entry_report_qp(reports_tid),
         .entry_report_bytes(reports_tdata),
@@ -265,6 +274,7 @@ module weir_nic_pacer_intake (
         .entry_doorbell_qp(doorbells_tid),
         .entry_doorbell_bytes(doorbells_tdata),
         .entry_doorbell_response(doorbells_tuser),
+        .ready(transport_ready),
         .valid(transport_valid),
         .head_report(transport_head_report),
         .head_report_qp(transport_head_report_qp),
@@ -275,8 +285,7 @@ module weir_nic_pacer_intake (
         .head_doorbell_qp(transport_head_doorbell_qp),
         .head_doorbell_bytes(transport_head_doorbell_bytes),
         .head_doorbell_response(transport_head_doorbell_response),
-        .pop(listen && !(report_next && transport_head_doorbell)),
-        .level(transport_level)
+        .pop(listen && !(report_next && transport_head_doorbell))
     );
 
     weir_nic_sweep u_ageing (
@@ -288,7 +297,6 @@ module weir_nic_pacer_intake (
         .index(ageing_index)
     );
 
-    initial ready = 1'b0;
     initial piled_up = 1'b0;
     initial report_taken = 1'b0;
     initial since_ageing = 8'd0;

@@ -7,27 +7,30 @@
 // `applied` and `outcome` follow `event` by three cycles, `announced` by one and `upcoming` by two. A limit's
 // `window` comes with `upcoming`. `watched` follows `applied` by one cycle. It never stalls.
 module weir_nic_pacer_ledger (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The event to apply.
     input  wire event_valid,
     input  wire [15:0] event_qp,
     input  wire [4:0] event_event,
@@ -40,7 +43,9 @@ module weir_nic_pacer_ledger (
     input  wire event_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire event_is_dropped,
+    // The window of a limit that is `upcoming`.
     input  wire [23:0] window,
+    // The event, two cycles before it is applied.
     output wire announced_valid,
     output wire [15:0] announced_qp,
     output wire [4:0] announced_event,
@@ -53,6 +58,7 @@ module weir_nic_pacer_ledger (
     output wire announced_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     output wire announced_is_dropped,
+    // The event, one cycle before it is applied.
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
     output wire [4:0] upcoming_event,
@@ -65,6 +71,7 @@ module weir_nic_pacer_ledger (
     output wire upcoming_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     output wire upcoming_is_dropped,
+    // The event that the ledger has applied.
     output wire applied_valid,
     output wire [15:0] applied_qp,
     output wire [4:0] applied_event,
@@ -77,6 +84,7 @@ module weir_nic_pacer_ledger (
     output wire applied_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     output wire applied_is_dropped,
+    // What the event that is applied did to its QP's bytes.
     output wire outcome_granted,
     // The allowance was a whole MTU.
     output wire outcome_whole,
@@ -86,11 +94,13 @@ module weir_nic_pacer_ledger (
     output wire outcome_was_idle,
     output wire [31:0] outcome_in_flight,
     output wire [23:0] outcome_window,
-    output wire outcome_encc,
+    output wire outcome_counts_rounds,
     output wire outcome_ipv6,
     output wire outcome_epoch,
     output wire [2:0] outcome_priority,
+    // The QP that software watches.
     input  wire [15:0] watch_qp,
+    // That QP's bytes.
     output wire watched_open,
     output wire [23:0] watched_window,
     output wire [31:0] watched_backlog,
@@ -131,15 +141,15 @@ module weir_nic_pacer_ledger (
     reg  applying_is_limit;
     reg  applying_lifts_dcqcn;
     reg  applying_is_dropped;
-    reg  orders_grant;
-    reg  orders_ring;
-    reg  orders_more_requests;
-    reg  orders_more_responses;
-    reg  orders_retire;
-    reg  orders_reset;
-    reg  orders_flush;
-    reg  orders_load;
-    reg  orders_limit;
+    reg  decoded_grant;
+    reg  decoded_ring;
+    reg  decoded_more_requests;
+    reg  decoded_more_responses;
+    reg  decoded_retire;
+    reg  decoded_reset;
+    reg  decoded_flush;
+    reg  decoded_load;
+    reg  decoded_limit;
     reg  done_valid;
     reg  [15:0] done_qp;
     reg  [4:0] done_event;
@@ -157,12 +167,12 @@ module weir_nic_pacer_ledger (
     reg  result_was_idle;
     reg  [31:0] result_in_flight;
     reg  [23:0] result_window;
-    reg  result_encc;
+    reg  result_counts_rounds;
     reg  result_ipv6;
     reg  result_epoch;
     reg  [2:0] result_priority;
     reg  balance_open;
-    reg  balance_encc;
+    reg  balance_counts_rounds;
     reg  balance_ipv6;
     reg  balance_epoch;
     reg  balance_rung;
@@ -178,7 +188,7 @@ module weir_nic_pacer_ledger (
     reg  [31:0] watch_responses;
     reg  [31:0] watch_in_flight;
     reg  updated_open;
-    reg  updated_encc;
+    reg  updated_counts_rounds;
     reg  updated_ipv6;
     reg  updated_epoch;
     reg  updated_rung_v2;
@@ -195,7 +205,7 @@ module weir_nic_pacer_ledger (
     wire [32:0] in_flight_left;
     wire has_room;
     wire accounts_current_open;
-    wire accounts_current_encc;
+    wire accounts_current_counts_rounds;
     wire accounts_current_ipv6;
     wire accounts_current_epoch;
     wire accounts_current_rung;
@@ -245,7 +255,7 @@ module weir_nic_pacer_ledger (
     assign outcome_was_idle = result_was_idle;
     assign outcome_in_flight = balance_in_flight;
     assign outcome_window = balance_window;
-    assign outcome_encc = balance_encc;
+    assign outcome_counts_rounds = balance_counts_rounds;
     assign outcome_ipv6 = balance_ipv6;
     assign outcome_epoch = result_epoch;
     assign outcome_priority = result_priority;
@@ -259,66 +269,65 @@ module weir_nic_pacer_ledger (
     assign backlog_left = {1'b0, accounts_current_backlog} - {20'd0, accounts_current_mtu};
     assign responses_left = {1'b0, accounts_current_responses} - {20'd0, accounts_current_mtu};
     assign in_flight_left = {1'b0, accounts_current_in_flight} - {1'b0, applying_bytes};
-    assign has_room = !(|accounts_current_window) || (((accounts_current_in_flight & 32'hff000000) == 32'd0) &&
-            term_0[24]);
-    assign term_0 = (accounts_current_in_flight[24:0] & 25'hffffff) - {1'b0, accounts_current_window};
+    assign has_room = !(|accounts_current_window) || (!(|accounts_current_in_flight[31:24]) && term_0[24]);
+    assign term_0 = {1'b0, accounts_current_in_flight[23:0]} - {1'b0, accounts_current_window};
 
     always @* begin
         updated_open = accounts_current_open;
-        if (orders_load) updated_open = load_open;
+        if (decoded_load) updated_open = load_setup_algorithm_open;
     end
 
     always @* begin
-        updated_encc = accounts_current_encc;
-        if (orders_load) updated_encc = load_encc;
+        updated_counts_rounds = accounts_current_counts_rounds;
+        if (decoded_load) updated_counts_rounds = load_setup_algorithm_counts_rounds;
     end
 
     always @* begin
         updated_ipv6 = accounts_current_ipv6;
-        if (orders_load) updated_ipv6 = load_ipv6;
+        if (decoded_load) updated_ipv6 = load_setup_ipv6;
     end
 
     always @* begin
         updated_epoch = accounts_current_epoch;
-        if (orders_reset) updated_epoch = !accounts_current_epoch;
+        if (decoded_reset) updated_epoch = !accounts_current_epoch;
     end
 
     always @* begin
         updated_rung_v2 = accounts_current_rung;
-        if (!(orders_ring && !accounts_current_open)) begin
-            if (orders_ring) updated_rung_v2 = 1'b1;
+        if (!(decoded_ring && !accounts_current_open)) begin
+            if (decoded_ring) updated_rung_v2 = 1'b1;
         end
     end
 
     always @* begin
         updated_rung = updated_rung_v2;
-        if (orders_flush) updated_rung = 1'b0;
+        if (decoded_flush) updated_rung = 1'b0;
     end
 
     always @* begin
         updated_priority = accounts_current_priority;
-        if (orders_load) updated_priority = load_priority;
+        if (decoded_load) updated_priority = load_setup_priority;
     end
 
     always @* begin
         updated_mtu = accounts_current_mtu;
-        if (orders_load) updated_mtu = load_mtu;
+        if (decoded_load) updated_mtu = load_setup_mtu;
     end
 
     always @* begin
         updated_window = accounts_current_window;
-        if (orders_limit) updated_window = window;
-        else if (orders_load && !load_limited) updated_window = load_window;
+        if (decoded_limit) updated_window = window;
+        else if (decoded_load && !load_setup_algorithm_limited) updated_window = load_setup_window;
     end
 
     always @* begin
         updated_backlog = accounts_current_backlog;
-        if (!(updated_rung_v2 && orders_more_responses)) begin
-            if (updated_rung_v2 && orders_more_requests) updated_backlog = accounts_current_backlog + applying_bytes;
+        if (!(updated_rung_v2 && decoded_more_responses)) begin
+            if (updated_rung_v2 && decoded_more_requests) updated_backlog = accounts_current_backlog + applying_bytes;
         end
-        if (orders_flush) updated_backlog = 32'd0;
-        if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
-            if (orders_grant && accounts_current_open && (|accounts_current_backlog) && has_room) begin
+        if (decoded_flush) updated_backlog = 32'd0;
+        if (!(decoded_grant && accounts_current_open && (|accounts_current_responses))) begin
+            if (decoded_grant && accounts_current_open && (|accounts_current_backlog) && has_room) begin
                 updated_backlog = backlog_left[31:0];
                 if (backlog_left[32]) updated_backlog = 32'd0;
             end
@@ -327,9 +336,9 @@ module weir_nic_pacer_ledger (
 
     always @* begin
         updated_responses = accounts_current_responses;
-        if (updated_rung_v2 && orders_more_responses) updated_responses = accounts_current_responses + applying_bytes;
-        if (orders_flush) updated_responses = 32'd0;
-        if (orders_grant && accounts_current_open && (|accounts_current_responses)) begin
+        if (updated_rung_v2 && decoded_more_responses) updated_responses = accounts_current_responses + applying_bytes;
+        if (decoded_flush) updated_responses = 32'd0;
+        if (decoded_grant && accounts_current_open && (|accounts_current_responses)) begin
             updated_responses = responses_left[31:0];
             if (responses_left[32]) updated_responses = 32'd0;
         end
@@ -337,13 +346,13 @@ module weir_nic_pacer_ledger (
 
     always @* begin
         updated_in_flight = accounts_current_in_flight;
-        if (orders_retire) begin
+        if (decoded_retire) begin
             updated_in_flight = in_flight_left[31:0];
             if (in_flight_left[32]) updated_in_flight = 32'd0;
         end
-        if (orders_flush) updated_in_flight = 32'd0;
-        if (!(orders_grant && accounts_current_open && (|accounts_current_responses))) begin
-            if (orders_grant && accounts_current_open && (|accounts_current_backlog) && has_room) begin
+        if (decoded_flush) updated_in_flight = 32'd0;
+        if (!(decoded_grant && accounts_current_open && (|accounts_current_responses))) begin
+            if (decoded_grant && accounts_current_open && (|accounts_current_backlog) && has_room) begin
                 updated_in_flight = accounts_current_in_flight + {19'd0, accounts_current_mtu};
                 if (backlog_left[32]) updated_in_flight = accounts_current_in_flight + (accounts_current_backlog &
                         32'h1fff);
@@ -398,51 +407,51 @@ module weir_nic_pacer_ledger (
     always @(posedge clock) applying_is_dropped <= reading_is_dropped;
 
     always @(posedge clock) begin
-        orders_grant <= (reading_event == PACER_EVENT_TURN) || (reading_event == PACER_EVENT_FIRST_TURN);
-        if (!reading_valid) orders_grant <= 1'b0;
+        decoded_grant <= (reading_event == PACER_EVENT_TURN) || (reading_event == PACER_EVENT_FIRST_TURN);
+        if (!reading_valid) decoded_grant <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_ring <= reading_event == PACER_EVENT_DOORBELL;
-        if (!reading_valid) orders_ring <= 1'b0;
+        decoded_ring <= reading_event == PACER_EVENT_DOORBELL;
+        if (!reading_valid) decoded_ring <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_more_requests <= more && !reading_response;
-        if (!reading_valid) orders_more_requests <= 1'b0;
+        decoded_more_requests <= more && !reading_response;
+        if (!reading_valid) decoded_more_requests <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_more_responses <= more && reading_response;
-        if (!reading_valid) orders_more_responses <= 1'b0;
+        decoded_more_responses <= more && reading_response;
+        if (!reading_valid) decoded_more_responses <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_retire <= !reading_response && ((reading_event == PACER_EVENT_ACKED) || (reading_event ==
+        decoded_retire <= !reading_response && ((reading_event == PACER_EVENT_ACKED) || (reading_event ==
                 PACER_EVENT_REWIND) || (reading_event == PACER_EVENT_TIMEOUT) || (reading_event == PACER_EVENT_UNUSED)
                 || (reading_event == PACER_EVENT_CANCEL));
-        if (!reading_valid) orders_retire <= 1'b0;
+        if (!reading_valid) decoded_retire <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_reset <= reading_event == PACER_EVENT_RESET;
-        if (!reading_valid) orders_reset <= 1'b0;
+        decoded_reset <= reading_event == PACER_EVENT_RESET;
+        if (!reading_valid) decoded_reset <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_flush <= (reading_event == PACER_EVENT_RESET) || (reading_event == PACER_EVENT_FLUSH) ||
+        decoded_flush <= (reading_event == PACER_EVENT_RESET) || (reading_event == PACER_EVENT_FLUSH) ||
                 reading_is_dropped || ((reading_event == PACER_EVENT_LOAD) && load_flushes);
-        if (!reading_valid) orders_flush <= 1'b0;
+        if (!reading_valid) decoded_flush <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_load <= reading_event == PACER_EVENT_LOAD;
-        if (!reading_valid) orders_load <= 1'b0;
+        decoded_load <= reading_event == PACER_EVENT_LOAD;
+        if (!reading_valid) decoded_load <= 1'b0;
     end
 
     always @(posedge clock) begin
-        orders_limit <= reading_is_limit;
-        if (!reading_valid) orders_limit <= 1'b0;
+        decoded_limit <= reading_is_limit;
+        if (!reading_valid) decoded_limit <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -454,16 +463,16 @@ module weir_nic_pacer_ledger (
 
     always @(posedge clock) begin
         done_event <= applying_event;
-        if (orders_ring && !accounts_current_open) done_event <= PACER_EVENT_REFUSED;
+        if (decoded_ring && !accounts_current_open) done_event <= PACER_EVENT_REFUSED;
     end
 
     always @(posedge clock) begin
         done_bytes <= applying_bytes;
-        if (orders_grant && (|accounts_current_responses)) begin
+        if (decoded_grant && (|accounts_current_responses)) begin
             done_bytes <= {19'd0, accounts_current_mtu};
             if (responses_left[32]) done_bytes <= accounts_current_responses & 32'h1fff;
         end
-        else if (orders_grant) begin
+        else if (decoded_grant) begin
             done_bytes <= {19'd0, accounts_current_mtu};
             if (backlog_left[32]) done_bytes <= accounts_current_backlog & 32'h1fff;
         end
@@ -471,8 +480,8 @@ module weir_nic_pacer_ledger (
 
     always @(posedge clock) begin
         done_response <= applying_response;
-        if (orders_grant && (|accounts_current_responses)) done_response <= 1'b1;
-        else if (orders_grant) done_response <= 1'b0;
+        if (decoded_grant && (|accounts_current_responses)) done_response <= 1'b1;
+        else if (decoded_grant) done_response <= 1'b0;
     end
 
     always @(posedge clock) done_mantissa <= applying_mantissa;
@@ -487,19 +496,19 @@ module weir_nic_pacer_ledger (
 
     always @(posedge clock) begin
         result_granted <= 1'b0;
-        if (orders_grant && accounts_current_open && (|accounts_current_responses)) result_granted <= 1'b1;
-        else if (orders_grant && accounts_current_open && (|accounts_current_backlog) && has_room) result_granted <=
+        if (decoded_grant && accounts_current_open && (|accounts_current_responses)) result_granted <= 1'b1;
+        else if (decoded_grant && accounts_current_open && (|accounts_current_backlog) && has_room) result_granted <=
                 1'b1;
     end
 
     always @(posedge clock) begin
-        if (orders_grant && (|accounts_current_responses)) result_whole <= !responses_left[32];
-        else if (orders_grant) result_whole <= !backlog_left[32];
+        if (decoded_grant && (|accounts_current_responses)) result_whole <= !responses_left[32];
+        else if (decoded_grant) result_whole <= !backlog_left[32];
     end
 
     always @(posedge clock) result_may_send <= result_may_send;
 
-    always @(posedge clock) result_flushed <= orders_flush;
+    always @(posedge clock) result_flushed <= decoded_flush;
 
     always @(posedge clock) result_was_idle <= !(|accounts_current_in_flight);
 
@@ -507,7 +516,7 @@ module weir_nic_pacer_ledger (
 
     always @(posedge clock) result_window <= result_window;
 
-    always @(posedge clock) result_encc <= result_encc;
+    always @(posedge clock) result_counts_rounds <= result_counts_rounds;
 
     always @(posedge clock) result_ipv6 <= result_ipv6;
 
@@ -515,12 +524,12 @@ module weir_nic_pacer_ledger (
 
     always @(posedge clock) begin
         result_priority <= accounts_current_priority;
-        if (orders_load) result_priority <= load_priority;
+        if (decoded_load) result_priority <= load_setup_priority;
     end
 
     always @(posedge clock) balance_open <= updated_open;
 
-    always @(posedge clock) balance_encc <= updated_encc;
+    always @(posedge clock) balance_counts_rounds <= updated_counts_rounds;
 
     always @(posedge clock) balance_ipv6 <= updated_ipv6;
 
@@ -572,7 +581,7 @@ module weir_nic_pacer_ledger (
         .read(event_valid),
         .address(event_qp),
         .current_open(accounts_current_open),
-        .current_encc(accounts_current_encc),
+        .current_counts_rounds(accounts_current_counts_rounds),
         .current_ipv6(accounts_current_ipv6),
         .current_epoch(accounts_current_epoch),
         .current_rung(accounts_current_rung),
@@ -584,7 +593,7 @@ module weir_nic_pacer_ledger (
         .current_in_flight(accounts_current_in_flight),
         .write(applying_valid),
         .updated_open(updated_open),
-        .updated_encc(updated_encc),
+        .updated_counts_rounds(updated_counts_rounds),
         .updated_ipv6(updated_ipv6),
         .updated_epoch(updated_epoch),
         .updated_rung(updated_rung),
@@ -616,15 +625,15 @@ module weir_nic_pacer_ledger (
     initial applying_is_limit = 1'b0;
     initial applying_lifts_dcqcn = 1'b0;
     initial applying_is_dropped = 1'b0;
-    initial orders_grant = 1'b0;
-    initial orders_ring = 1'b0;
-    initial orders_more_requests = 1'b0;
-    initial orders_more_responses = 1'b0;
-    initial orders_retire = 1'b0;
-    initial orders_reset = 1'b0;
-    initial orders_flush = 1'b0;
-    initial orders_load = 1'b0;
-    initial orders_limit = 1'b0;
+    initial decoded_grant = 1'b0;
+    initial decoded_ring = 1'b0;
+    initial decoded_more_requests = 1'b0;
+    initial decoded_more_responses = 1'b0;
+    initial decoded_retire = 1'b0;
+    initial decoded_reset = 1'b0;
+    initial decoded_flush = 1'b0;
+    initial decoded_load = 1'b0;
+    initial decoded_limit = 1'b0;
     initial done_valid = 1'b0;
     initial done_qp = 16'd0;
     initial done_event = 5'd0;
@@ -642,12 +651,12 @@ module weir_nic_pacer_ledger (
     initial result_was_idle = 1'b0;
     initial result_in_flight = 32'd0;
     initial result_window = 24'd0;
-    initial result_encc = 1'b0;
+    initial result_counts_rounds = 1'b0;
     initial result_ipv6 = 1'b0;
     initial result_epoch = 1'b0;
     initial result_priority = 3'd0;
     initial balance_open = 1'b0;
-    initial balance_encc = 1'b0;
+    initial balance_counts_rounds = 1'b0;
     initial balance_ipv6 = 1'b0;
     initial balance_epoch = 1'b0;
     initial balance_rung = 1'b0;

@@ -5,8 +5,11 @@
 // A `limit` is `announced` after four cycles, in which turns make way for it. Its `window` follows that by three
 // and its `pace` by four, which is when the ledger and the meter get to it. It never stalls.
 module weir_nic_pacer_limiter (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // A QP's new limit.
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
     input  wire [23:0] limit_rate,
@@ -16,6 +19,7 @@ module weir_nic_pacer_limiter (
     input  wire limit_lifts_dcqcn,
     // Bit k: one is `announced` k + 1 cycles from now.
     output reg  [3:0] claims,
+    // The same, when the intake is to take it.
     output wire announced_valid,
     output wire [15:0] announced_qp,
     output wire [23:0] announced_rate,
@@ -23,7 +27,9 @@ module weir_nic_pacer_limiter (
     output wire [13:0] announced_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     output wire announced_lifts_dcqcn,
+    // Its window: a round trip at its rate.
     output wire [23:0] window,
+    // Its pace.
     output wire pace_valid,
     output wire [15:0] pace_qp,
     output wire [4:0] pace_event,

@@ -8,31 +8,35 @@
 // `sized` follows `applied` by one cycle, `upcoming` by two, and `timed` and `gap` by three; other events' `gap`
 // is 0. `announced` and `imminent` are the event two cycles and one before it is `applied`. It never stalls.
 module weir_nic_pacer_meter (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The pacer's registers.
     input  wire [7:0] settings_packet_overhead,
     input  wire [9:0] settings_grant_cap,
     input  wire [9:0] settings_pacer_slack,
     input  wire [7:0] settings_packet_overhead_ipv6,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The event, two cycles before it is applied.
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
     input  wire [4:0] announced_event,
@@ -45,6 +49,7 @@ module weir_nic_pacer_meter (
     input  wire announced_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire announced_is_dropped,
+    // The event, one cycle before it is applied.
     input  wire imminent_valid,
     input  wire [15:0] imminent_qp,
     input  wire [4:0] imminent_event,
@@ -57,6 +62,7 @@ module weir_nic_pacer_meter (
     input  wire imminent_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire imminent_is_dropped,
+    // The event that the ledger has applied.
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
     input  wire [4:0] applied_event,
@@ -69,6 +75,7 @@ module weir_nic_pacer_meter (
     input  wire applied_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire applied_is_dropped,
+    // What the event that is applied did to its QP's bytes.
     input  wire outcome_granted,
     // The allowance was a whole MTU.
     input  wire outcome_whole,
@@ -78,7 +85,7 @@ module weir_nic_pacer_meter (
     input  wire outcome_was_idle,
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
-    input  wire outcome_encc,
+    input  wire outcome_counts_rounds,
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
@@ -88,6 +95,7 @@ module weir_nic_pacer_meter (
     input  wire [4:0] limit_pace_event,
     input  wire [15:0] limit_pace_mantissa,
     input  wire [4:0] limit_pace_shift,
+    // The event with its bytes on the wire.
     output wire sized_valid,
     output wire [15:0] sized_qp,
     output wire [4:0] sized_event,
@@ -99,6 +107,7 @@ module weir_nic_pacer_meter (
     output wire sized_may_send,
     output wire [2:0] sized_priority,
     output wire [13:0] sized_wire_bytes,
+    // The same, a cycle before it is timed.
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
     output wire [4:0] upcoming_event,
@@ -110,6 +119,7 @@ module weir_nic_pacer_meter (
     output wire upcoming_may_send,
     output wire [2:0] upcoming_priority,
     output wire [13:0] upcoming_wire_bytes,
+    // The same, with its gap.
     output wire timed_valid,
     output wire [15:0] timed_qp,
     output wire [4:0] timed_event,
@@ -121,6 +131,7 @@ module weir_nic_pacer_meter (
     output wire timed_may_send,
     output wire [2:0] timed_priority,
     output wire [13:0] timed_wire_bytes,
+    // The time that those bytes take.
     output wire [35:0] gap
 );
 
@@ -160,12 +171,12 @@ module weir_nic_pacer_meter (
     reg  shifted_may_send;
     reg  [2:0] shifted_priority;
     reg  [13:0] shifted_wire_bytes;
-    reg  orders_sets_pace;
-    reg  orders_drops_pace;
-    reg  orders_sets_limit;
-    reg  orders_drops_limit;
-    reg  orders_rebooks;
-    reg  orders_lacks_overhead;
+    reg  decoded_sets_pace;
+    reg  decoded_drops_pace;
+    reg  decoded_sets_limit;
+    reg  decoded_drops_limit;
+    reg  decoded_rebooks;
+    reg  decoded_lacks_overhead;
     reg  [20:0] slower;
     reg  [4:0] later_shift;
     reg  [35:0] duration;
@@ -221,14 +232,14 @@ module weir_nic_pacer_meter (
 
     always @* begin
         updated_pace = readings_current_pace;
-        if (orders_drops_pace) updated_pace = 21'd0;
-        else if (orders_sets_pace) updated_pace = {applied_shift, applied_mantissa};
+        if (decoded_drops_pace) updated_pace = 21'd0;
+        else if (decoded_sets_pace) updated_pace = {applied_shift, applied_mantissa};
     end
 
     always @* begin
         updated_limit = readings_current_limit;
-        if (orders_drops_limit) updated_limit = 21'd0;
-        else if (orders_sets_limit) updated_limit = {limit_pace_shift, limit_pace_mantissa};
+        if (decoded_drops_limit) updated_limit = 21'd0;
+        else if (decoded_sets_limit) updated_limit = {limit_pace_shift, limit_pace_mantissa};
     end
 
     always @* begin
@@ -252,7 +263,7 @@ module weir_nic_pacer_meter (
 
     always @(posedge clock) sizing_granted <= outcome_granted;
 
-    always @(posedge clock) sizing_rebooks <= orders_rebooks;
+    always @(posedge clock) sizing_rebooks <= decoded_rebooks;
 
     always @(posedge clock) sizing_refunds <= applied_valid && ((applied_event == PACER_EVENT_UNUSED) || (applied_event
             == PACER_EVENT_CANCEL));
@@ -265,8 +276,8 @@ module weir_nic_pacer_meter (
 
     always @(posedge clock) begin
         sizing_wire_bytes <= packet;
-        if (orders_rebooks) sizing_wire_bytes <= readings_current_last_wire_bytes;
-        else if (orders_lacks_overhead) sizing_wire_bytes <= applied_bytes[13:0] & 14'h1fff;
+        if (decoded_rebooks) sizing_wire_bytes <= readings_current_last_wire_bytes;
+        else if (decoded_lacks_overhead) sizing_wire_bytes <= applied_bytes[13:0] & 14'h1fff;
     end
 
     always @(posedge clock) begin
@@ -315,18 +326,18 @@ module weir_nic_pacer_meter (
 
     always @(posedge clock) shifted_wire_bytes <= multiplied_wire_bytes;
 
-    always @(posedge clock) orders_sets_pace <= is_new_rate && !imminent_is_limit;
+    always @(posedge clock) decoded_sets_pace <= is_new_rate && !imminent_is_limit;
 
-    always @(posedge clock) orders_drops_pace <= is_new_rate && imminent_lifts_dcqcn;
+    always @(posedge clock) decoded_drops_pace <= is_new_rate && imminent_lifts_dcqcn;
 
-    always @(posedge clock) orders_sets_limit <= is_new_rate && imminent_is_limit;
+    always @(posedge clock) decoded_sets_limit <= is_new_rate && imminent_is_limit;
 
-    always @(posedge clock) orders_drops_limit <= imminent_valid && (imminent_event == PACER_EVENT_LOAD) &&
-            !load_limited;
+    always @(posedge clock) decoded_drops_limit <= imminent_valid && (imminent_event == PACER_EVENT_LOAD) &&
+            !load_setup_algorithm_limited;
 
-    always @(posedge clock) orders_rebooks <= is_new_rate;
+    always @(posedge clock) decoded_rebooks <= is_new_rate;
 
-    always @(posedge clock) orders_lacks_overhead <= imminent_event == PACER_EVENT_UNUSED;
+    always @(posedge clock) decoded_lacks_overhead <= imminent_event == PACER_EVENT_UNUSED;
 
     always @(posedge clock) begin
         slower <= updated_pace;
@@ -392,12 +403,12 @@ module weir_nic_pacer_meter (
     initial shifted_may_send = 1'b0;
     initial shifted_priority = 3'd0;
     initial shifted_wire_bytes = 14'd0;
-    initial orders_sets_pace = 1'b0;
-    initial orders_drops_pace = 1'b0;
-    initial orders_sets_limit = 1'b0;
-    initial orders_drops_limit = 1'b0;
-    initial orders_rebooks = 1'b0;
-    initial orders_lacks_overhead = 1'b0;
+    initial decoded_sets_pace = 1'b0;
+    initial decoded_drops_pace = 1'b0;
+    initial decoded_sets_limit = 1'b0;
+    initial decoded_drops_limit = 1'b0;
+    initial decoded_rebooks = 1'b0;
+    initial decoded_lacks_overhead = 1'b0;
     initial slower = 21'd0;
     initial later_shift = 5'd0;
     initial duration = 36'd0;

@@ -6,9 +6,12 @@
 //
 // `upcoming` is the event one cycle before it is `applied`, and `reached` follows that by one. It never stalls.
 module weir_nic_pacer_quota (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The event, one cycle before it is applied.
     input  wire upcoming_valid,
     input  wire [15:0] upcoming_qp,
     input  wire [4:0] upcoming_event,
@@ -21,6 +24,7 @@ module weir_nic_pacer_quota (
     input  wire upcoming_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire upcoming_is_dropped,
+    // The event that the ledger has applied.
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
     input  wire [4:0] applied_event,
@@ -33,17 +37,20 @@ module weir_nic_pacer_quota (
     input  wire applied_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire applied_is_dropped,
+    // What that does to its QP's count.
     input  wire effect_adds,
     input  wire effect_refunds,
     input  wire effect_restarts,
+    // The bytes at which the count restarts.
     input  wire [25:0] quota,
+    // The count has reached them.
     output wire reached
 );
 
     reg  counting;
-    reg  orders_adds;
-    reg  orders_refunds;
-    reg  orders_restarts;
+    reg  decoded_adds;
+    reg  decoded_refunds;
+    reg  decoded_restarts;
     reg  [13:0] step;
     reg  [26:0] enough;
     wire [13:0] bytes;
@@ -52,7 +59,7 @@ module weir_nic_pacer_quota (
     reg  [25:0] counts_updated;
     wire [26:0] term_0;
 
-    assign reached = orders_adds && (enough[26] || !term_0[26]);
+    assign reached = decoded_adds && (enough[26] || !term_0[26]);
     assign bytes = applied_bytes[13:0] & 14'h1fff;
     assign term_0 = {1'b0, counts_current} - enough;
 
@@ -64,16 +71,16 @@ module weir_nic_pacer_quota (
 
     always @* begin
         counts_updated = sum[25:0];
-        if (reached || orders_restarts || sum[26]) counts_updated = 26'd0;
+        if (reached || decoded_restarts || sum[26]) counts_updated = 26'd0;
     end
 
     always @(posedge clock) counting <= applied_valid;
 
-    always @(posedge clock) orders_adds <= effect_adds;
+    always @(posedge clock) decoded_adds <= effect_adds;
 
-    always @(posedge clock) orders_refunds <= effect_refunds;
+    always @(posedge clock) decoded_refunds <= effect_refunds;
 
-    always @(posedge clock) orders_restarts <= effect_restarts;
+    always @(posedge clock) decoded_restarts <= effect_restarts;
 
     always @(posedge clock) begin
         step <= 14'd0;
@@ -95,9 +102,9 @@ module weir_nic_pacer_quota (
     );
 
     initial counting = 1'b0;
-    initial orders_adds = 1'b0;
-    initial orders_refunds = 1'b0;
-    initial orders_restarts = 1'b0;
+    initial decoded_adds = 1'b0;
+    initial decoded_refunds = 1'b0;
+    initial decoded_restarts = 1'b0;
     initial step = 14'd0;
     initial enough = 27'd0;
 

@@ -10,25 +10,32 @@
 // No turn comes in a cycle that a limit `claims`. It takes the next, in which a second turn would have come, so
 // only claims of two cycles in a row hold up the ticket behind it.
 module weir_nic_pacer_ready_queues (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // A ticket that is due at once.
     input  wire returned_valid,
     input  wire [15:0] returned_qp,
     input  wire [2:0] returned_priority,
     // It is good for two turns.
     input  wire returned_twice,
+    // A ticket whose deadline has come.
     input  wire woken_valid,
     input  wire [15:0] woken_qp,
     input  wire [2:0] woken_priority,
     // It is good for two turns.
     input  wire woken_twice,
+    // That ticket is taken.
     output wire woken_taken,
+    // The priorities that may be granted.
     input  wire [7:0] allowed,
     // Bit k is for k + 1 cycles from now.
     input  wire [3:0] claims,
     // The priorities that have a ticket.
     output wire [7:0] queued,
+    // A QP's turn to be granted.
     output wire turn_valid,
     output wire [15:0] turn_qp,
     // Another turn for it follows at once.

@@ -4,12 +4,16 @@
 
 // Normalises a rate and looks its top ten bits up. `update` follows `new_rate` by four cycles; it never stalls.
 module weir_nic_pacer_reciprocal (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // A QP's new rate.
     input  wire new_rate_valid,
     input  wire [15:0] new_rate_qp,
     input  wire [4:0] new_rate_event,
     input  wire [23:0] new_rate_rate,
+    // Its pace.
     output wire update_valid,
     output wire [15:0] update_qp,
     output wire [4:0] update_event,
@@ -131,7 +135,7 @@ module weir_nic_pacer_reciprocal (
     always @(posedge clock) begin
         if (new_rate_valid) begin
             rate <= new_rate_rate;
-            if ((new_rate_rate & 24'hfffff0) == 24'd0) rate <= 24'd16;
+            if (!(|new_rate_rate[23:4])) rate <= 24'd16;
         end
     end
 

@@ -6,9 +6,12 @@
 //
 // `round` follows `applied` by two cycles. `upcoming` is the event one cycle before that. It never stalls.
 module weir_nic_pacer_rounds (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The event, one cycle before it is applied.
     input  wire upcoming_valid,
     input  wire [15:0] upcoming_qp,
     input  wire [4:0] upcoming_event,
@@ -21,6 +24,7 @@ module weir_nic_pacer_rounds (
     input  wire upcoming_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire upcoming_is_dropped,
+    // The event that the ledger has applied.
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
     input  wire [4:0] applied_event,
@@ -33,6 +37,7 @@ module weir_nic_pacer_rounds (
     input  wire applied_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire applied_is_dropped,
+    // What the event that is applied did to its QP's bytes.
     input  wire outcome_granted,
     // The allowance was a whole MTU.
     input  wire outcome_whole,
@@ -42,10 +47,11 @@ module weir_nic_pacer_rounds (
     input  wire outcome_was_idle,
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
-    input  wire outcome_encc,
+    input  wire outcome_counts_rounds,
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
+    // A round's end or a reset, for the QP's limit.
     output wire round_valid,
     output wire [15:0] round_qp,
     output wire [2:0] round_event
@@ -68,7 +74,7 @@ module weir_nic_pacer_rounds (
     assign round_qp = ended_qp;
     assign round_event = ended_event;
 
-    always @(posedge clock) counting_valid <= applied_valid && outcome_encc;
+    always @(posedge clock) counting_valid <= applied_valid && outcome_counts_rounds;
 
     always @(posedge clock) counting_qp <= applied_qp;
 

@@ -6,12 +6,19 @@
 //
 // `commit`, `ticket` and `alarm` follow `timed` by two cycles. `announced` and `upcoming` are the event two cycles
 // and one before that. It never stalls.
+//
+// A packet is booked from when it was due, to 3.8 ps, so waiting for the link costs no rate up to `pacer_slack`.
 module weir_nic_pacer_schedule (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // How far a QP may catch up, in 1/16 us.
     input  wire [9:0] pacer_slack,
+    // The time.
     input  wire [35:0] now,
+    // The event, two cycles before it is timed.
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
     input  wire [4:0] announced_event,
@@ -23,6 +30,7 @@ module weir_nic_pacer_schedule (
     input  wire announced_may_send,
     input  wire [2:0] announced_priority,
     input  wire [13:0] announced_wire_bytes,
+    // The event, one cycle before it is timed.
     input  wire upcoming_valid,
     input  wire [15:0] upcoming_qp,
     input  wire [4:0] upcoming_event,
@@ -34,6 +42,7 @@ module weir_nic_pacer_schedule (
     input  wire upcoming_may_send,
     input  wire [2:0] upcoming_priority,
     input  wire [13:0] upcoming_wire_bytes,
+    // The event to book.
     input  wire timed_valid,
     input  wire [15:0] timed_qp,
     input  wire [4:0] timed_event,
@@ -45,19 +54,24 @@ module weir_nic_pacer_schedule (
     input  wire timed_may_send,
     input  wire [2:0] timed_priority,
     input  wire [13:0] timed_wire_bytes,
+    // The time that its bytes take.
     input  wire [35:0] gap,
     // The priorities in which a QP is ready.
     input  wire [7:0] queued,
+    // A ticket that is due at once.
     output wire ticket_valid,
     output wire [15:0] ticket_qp,
     output wire [2:0] ticket_priority,
     // It is good for two turns.
     output wire ticket_twice,
+    // A QP's new deadline.
     output wire alarm_valid,
     output wire [15:0] alarm_qp,
     output wire [2:0] alarm_priority,
     output wire alarm_toggle,
     output wire [22:0] alarm_deadline,
+    // What the pacer did.
+    //
     // It did something.
     output wire commit_valid,
     // To which QP; of a refused one, only the bits that the capacity needs.
@@ -128,10 +142,10 @@ module weir_nic_pacer_schedule (
     wire bookings_current_paced;
     wire [35:0] bookings_current_start;
     wire [35:0] bookings_current_due;
-    wire whereabouts_current_has_ticket;
-    wire whereabouts_current_toggle;
-    reg  whereabouts_updated_has_ticket;
-    reg  whereabouts_updated_toggle;
+    wire ticket_states_current_has_ticket;
+    wire ticket_states_current_toggle;
+    reg  ticket_states_updated_has_ticket;
+    reg  ticket_states_updated_toggle;
     wire [35:0] term_0;
     wire [10:0] term_1;
 
@@ -154,7 +168,7 @@ module weir_nic_pacer_schedule (
     assign updated_paced = timed_granted || (bookings_current_paced && !forgets && !(ages && overdue));
     assign overdue = term_0[35];
     assign late = now - booking_due;
-    assign holds_ticket = whereabouts_current_has_ticket && (booked_event != PACER_EVENT_TURN);
+    assign holds_ticket = ticket_states_current_has_ticket && (booked_event != PACER_EVENT_TURN);
     assign term_0 = bookings_current_due - earliest;
     assign term_1 = booked_gap[20:10] - {1'b0, late[19:10]};
 
@@ -190,21 +204,21 @@ module weir_nic_pacer_schedule (
     end
 
     always @* begin
-        toggle = whereabouts_current_toggle;
+        toggle = ticket_states_current_toggle;
         if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) begin
-            if (booked_may_send && !holds_ticket) toggle = whereabouts_current_toggle == is_due;
+            if (booked_may_send && !holds_ticket) toggle = ticket_states_current_toggle == is_due;
         end
     end
 
     always @* begin
-        whereabouts_updated_has_ticket = whereabouts_current_has_ticket;
-        if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) whereabouts_updated_has_ticket = holds_ticket ||
+        ticket_states_updated_has_ticket = ticket_states_current_has_ticket;
+        if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) ticket_states_updated_has_ticket = holds_ticket ||
                 booked_may_send;
     end
 
     always @* begin
-        whereabouts_updated_toggle = whereabouts_current_toggle;
-        if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) whereabouts_updated_toggle = toggle;
+        ticket_states_updated_toggle = ticket_states_current_toggle;
+        if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) ticket_states_updated_toggle = toggle;
     end
 
     always @(posedge clock) begin
@@ -268,7 +282,7 @@ module weir_nic_pacer_schedule (
 
     always @(posedge clock) begin
         if (booked_valid && (booked_event != PACER_EVENT_REFUSED)) readied_twice <= booked_granted && booked_whole &&
-                !queued[booked_priority] && !(|booked_gap[35:20]) && term_1[10];
+                !queued[booked_priority] && !(|{20'd0, booked_gap[35:20]}) && term_1[10];
     end
 
     always @(posedge clock) begin
@@ -327,17 +341,17 @@ module weir_nic_pacer_schedule (
         .updated_due(updated_due)
     );
 
-    weir_table_schedule_whereabouts u_whereabouts (
+    weir_table_schedule_ticket_state u_ticket_states (
         .clock(clock),
         .clear_active(clear_active),
         .clear_address(clear_address),
         .read(upcoming_valid),
         .address(upcoming_qp),
-        .current_has_ticket(whereabouts_current_has_ticket),
-        .current_toggle(whereabouts_current_toggle),
+        .current_has_ticket(ticket_states_current_has_ticket),
+        .current_toggle(ticket_states_current_toggle),
         .write(booked_valid),
-        .updated_has_ticket(whereabouts_updated_has_ticket),
-        .updated_toggle(whereabouts_updated_toggle)
+        .updated_has_ticket(ticket_states_updated_has_ticket),
+        .updated_toggle(ticket_states_updated_toggle)
     );
 
     initial present = 36'd0;

@@ -6,22 +6,29 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_pacer_settings_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [7:0] values_packet_overhead,
     output wire [9:0] values_grant_cap,
     output wire [9:0] values_pacer_slack,
     output wire [7:0] values_packet_overhead_ipv6,
+    // A flag for the register that takes a write.
     output wire written_packet_overhead,
     output wire written_grant_cap,
     output wire written_pacer_slack,
     output wire written_packet_overhead_ipv6,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

@@ -7,10 +7,15 @@
 // `change` and `surplus` follow `applied` by two cycles, and `announced` is the event two cycles before that. It
 // never stalls the pacer. A `handover` waits two cycles, and then for one whose event does not concern this block;
 // up to 15 may come after `answers_pile_up` rises.
+//
+// If reports take every cycle, the queue of handovers fills and stalls `s_axis_tx`.
 module weir_nic_pacer_unanswered (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -18,7 +23,9 @@ module weir_nic_pacer_unanswered (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
+    // The bytes that a packet takes on the wire besides its payload.
     input  wire [7:0] packet_overhead,
+    // The event, two cycles before it is applied.
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
     input  wire [4:0] announced_event,
@@ -31,6 +38,7 @@ module weir_nic_pacer_unanswered (
     input  wire announced_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire announced_is_dropped,
+    // The event that the ledger has applied.
     input  wire applied_valid,
     input  wire [15:0] applied_qp,
     input  wire [4:0] applied_event,
@@ -43,6 +51,7 @@ module weir_nic_pacer_unanswered (
     input  wire applied_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire applied_is_dropped,
+    // What the event that is applied did to its QP's bytes.
     input  wire outcome_granted,
     // The allowance was a whole MTU.
     input  wire outcome_whole,
@@ -52,22 +61,28 @@ module weir_nic_pacer_unanswered (
     input  wire outcome_was_idle,
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
-    input  wire outcome_encc,
+    input  wire outcome_counts_rounds,
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
+    // A frame from the transport has ended, and may answer a grant.
     input  wire handover_valid,
     input  wire [15:0] handover_qp,
     input  wire [12:0] handover_allowance,
     input  wire handover_errored,
     input  wire handover_oversized,
+    // Answers to grants wait, so frames from the transport are to stop.
     output wire answers_pile_up,
+    // What a priority's unanswered bytes change by.
     output wire change_valid,
     output wire [2:0] change_priority,
     output wire [19:0] change_bytes,
     output wire change_is_negative,
+    // The transport has answered a grant that it did not have.
     output wire surplus,
+    // The QP that software watches.
     input  wire [15:0] watch_qp,
+    // That QP's grants that are not yet answered.
     output wire [18:0] watched
 );
 
@@ -92,15 +107,15 @@ module weir_nic_pacer_unanswered (
     reg  [15:0] reading_answer_qp;
     reg  reading_answer_is_known;
     reg  [12:0] reading_answer_allowance;
-    reg  orders_valid;
-    reg  orders_is_watched;
-    reg  orders_grants;
-    reg  orders_answers;
-    reg  orders_is_known;
-    reg  orders_flushes;
-    reg  orders_loads;
-    reg  [2:0] orders_priority;
-    reg  [19:0] orders_step;
+    reg  decoded_valid;
+    reg  decoded_is_watched;
+    reg  decoded_grants;
+    reg  decoded_answers;
+    reg  decoded_is_known;
+    reg  decoded_flushes;
+    reg  decoded_loads;
+    reg  [2:0] decoded_priority;
+    reg  [19:0] decoded_step;
     reg  changed_valid;
     reg  [2:0] changed_priority;
     reg  [19:0] changed_bytes;
@@ -118,11 +133,11 @@ module weir_nic_pacer_unanswered (
     wire [19:0] sum;
     reg  [18:0] count_step;
     wire empties;
+    wire answers_ready;
     wire answers_valid;
     wire [15:0] answers_head_qp;
     wire answers_head_is_known;
     wire [12:0] answers_head_allowance;
-    wire [5:0] answers_level;
     wire [18:0] accounts_current_grants;
     wire [18:0] accounts_current_wire_bytes;
     wire [2:0] accounts_current_priority;
@@ -140,9 +155,9 @@ module weir_nic_pacer_unanswered (
             PACER_EVENT_AGE) || (announced_event == PACER_EVENT_FLUSH) || (announced_event == PACER_EVENT_WATCH));
     assign by_pacer = reading_valid && !reading_by_frame;
     assign wire_bytes = {1'b0, allowance} + {6'd0, packet_overhead};
-    assign answered = orders_answers && orders_is_known && (|accounts_current_grants);
-    assign sum = {1'b0, accounts_current_wire_bytes} + orders_step + {19'd0, orders_answers};
-    assign empties = orders_flushes || (orders_loads && (orders_priority != accounts_current_priority));
+    assign answered = decoded_answers && decoded_is_known && (|accounts_current_grants);
+    assign sum = {1'b0, accounts_current_wire_bytes} + decoded_step + {19'd0, decoded_answers};
+    assign empties = decoded_flushes || (decoded_loads && (decoded_priority != accounts_current_priority));
 
     always @* begin
         allowance = reading_answer_allowance;
@@ -151,27 +166,27 @@ module weir_nic_pacer_unanswered (
 
     always @* begin
         updated_grants = accounts_current_grants;
-        if (orders_grants || answered) updated_grants = accounts_current_grants + count_step;
+        if (decoded_grants || answered) updated_grants = accounts_current_grants + count_step;
         if (empties) updated_grants = 19'd0;
     end
 
     always @* begin
         updated_wire_bytes = accounts_current_wire_bytes;
-        if (orders_grants || answered) updated_wire_bytes = sum[18:0];
+        if (decoded_grants || answered) updated_wire_bytes = sum[18:0];
         if (empties || (answered && ((accounts_current_grants == 19'd1) || sum[19]))) updated_wire_bytes = 19'd0;
     end
 
     always @* begin
         updated_priority = accounts_current_priority;
-        if (orders_loads) updated_priority = orders_priority;
+        if (decoded_loads) updated_priority = decoded_priority;
     end
 
     always @* begin
         count_step = 19'd1;
-        if (orders_answers) count_step = 19'h7ffff;
+        if (decoded_answers) count_step = 19'h7ffff;
     end
 
-    always @(posedge clock) piled_up <= answers_level >= 6'd16;
+    always @(posedge clock) piled_up <= !answers_ready;
 
     always @(posedge clock) begin
         chosen_valid <= claimed || answers_valid;
@@ -202,35 +217,36 @@ module weir_nic_pacer_unanswered (
 
     always @(posedge clock) reading_answer_allowance <= chosen_answer_allowance;
 
-    always @(posedge clock) orders_valid <= reading_valid;
+    always @(posedge clock) decoded_valid <= reading_valid;
 
-    always @(posedge clock) orders_is_watched <= reading_valid && !(|((reading_answer_qp ^ watch_qp) & sizing_last_qp));
+    always @(posedge clock) decoded_is_watched <= reading_valid && !(|((reading_answer_qp ^ watch_qp) &
+            sizing_last_qp));
 
-    always @(posedge clock) orders_grants <= by_pacer && outcome_granted;
+    always @(posedge clock) decoded_grants <= by_pacer && outcome_granted;
 
-    always @(posedge clock) orders_answers <= reading_valid && (reading_by_frame || (applied_event ==
+    always @(posedge clock) decoded_answers <= reading_valid && (reading_by_frame || (applied_event ==
             PACER_EVENT_CANCEL) || (applied_event == PACER_EVENT_VOID));
 
-    always @(posedge clock) orders_is_known <= by_pacer || reading_answer_is_known;
+    always @(posedge clock) decoded_is_known <= by_pacer || reading_answer_is_known;
 
-    always @(posedge clock) orders_flushes <= by_pacer && outcome_flushed;
+    always @(posedge clock) decoded_flushes <= by_pacer && outcome_flushed;
 
-    always @(posedge clock) orders_loads <= by_pacer && (applied_event == PACER_EVENT_LOAD);
+    always @(posedge clock) decoded_loads <= by_pacer && (applied_event == PACER_EVENT_LOAD);
 
-    always @(posedge clock) orders_priority <= outcome_priority;
+    always @(posedge clock) decoded_priority <= outcome_priority;
 
     always @(posedge clock) begin
-        orders_step <= ~{6'd0, wire_bytes};
-        if (by_pacer && outcome_granted) orders_step <= {6'd0, wire_bytes};
+        decoded_step <= ~{6'd0, wire_bytes};
+        if (by_pacer && outcome_granted) decoded_step <= {6'd0, wire_bytes};
     end
 
-    always @(posedge clock) changed_valid <= orders_grants || answered || empties;
+    always @(posedge clock) changed_valid <= decoded_grants || answered || empties;
 
     always @(posedge clock) changed_priority <= accounts_current_priority;
 
     always @(posedge clock) begin
         changed_bytes <= 20'd0;
-        if (orders_grants || answered) changed_bytes <= orders_step;
+        if (decoded_grants || answered) changed_bytes <= decoded_step;
         if (empties || (answered && ((accounts_current_grants == 19'd1) || sum[19]))) changed_bytes <= ~{1'b0,
                 accounts_current_wire_bytes};
     end
@@ -238,12 +254,12 @@ module weir_nic_pacer_unanswered (
     always @(posedge clock) changed_is_negative <= answered || empties;
 
     always @(posedge clock) begin
-        was_surplus <= orders_answers && !answered;
+        was_surplus <= decoded_answers && !answered;
         if (clear_active) was_surplus <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (orders_is_watched) watch <= updated_grants;
+        if (decoded_is_watched) watch <= updated_grants;
         if (clear_active) watch <= 19'd0;
     end
 
@@ -254,12 +270,12 @@ module weir_nic_pacer_unanswered (
         .entry_qp(handover_qp & sizing_last_qp),
         .entry_is_known(!(|(handover_qp & ~sizing_last_qp))),
         .entry_allowance(handover_allowance),
+        .ready(answers_ready),
         .valid(answers_valid),
         .head_qp(answers_head_qp),
         .head_is_known(answers_head_is_known),
         .head_allowance(answers_head_allowance),
-        .pop(!claimed),
-        .level(answers_level)
+        .pop(!claimed)
     );
 
     weir_table_unanswered_account u_accounts (
@@ -271,7 +287,7 @@ module weir_nic_pacer_unanswered (
         .current_grants(accounts_current_grants),
         .current_wire_bytes(accounts_current_wire_bytes),
         .current_priority(accounts_current_priority),
-        .write(orders_valid),
+        .write(decoded_valid),
         .updated_grants(updated_grants),
         .updated_wire_bytes(updated_wire_bytes),
         .updated_priority(updated_priority)
@@ -288,15 +304,15 @@ module weir_nic_pacer_unanswered (
     initial reading_answer_qp = 16'd0;
     initial reading_answer_is_known = 1'b0;
     initial reading_answer_allowance = 13'd0;
-    initial orders_valid = 1'b0;
-    initial orders_is_watched = 1'b0;
-    initial orders_grants = 1'b0;
-    initial orders_answers = 1'b0;
-    initial orders_is_known = 1'b0;
-    initial orders_flushes = 1'b0;
-    initial orders_loads = 1'b0;
-    initial orders_priority = 3'd0;
-    initial orders_step = 20'd0;
+    initial decoded_valid = 1'b0;
+    initial decoded_is_watched = 1'b0;
+    initial decoded_grants = 1'b0;
+    initial decoded_answers = 1'b0;
+    initial decoded_is_known = 1'b0;
+    initial decoded_flushes = 1'b0;
+    initial decoded_loads = 1'b0;
+    initial decoded_priority = 3'd0;
+    initial decoded_step = 20'd0;
     initial changed_valid = 1'b0;
     initial changed_priority = 3'd0;
     initial changed_bytes = 20'd0;

@@ -6,13 +6,17 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_port_settings_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [25:0] values_clock_period,
     output wire [16:0] values_line_rate,
     output wire [15:0] values_mac_high,
@@ -28,6 +32,7 @@ module weir_nic_port_settings_regfile (
     output wire [31:0] values_ipv6_address_1,
     output wire [31:0] values_ipv6_address_2,
     output wire [31:0] values_ipv6_address_3,
+    // A flag for the register that takes a write.
     output wire written_clock_period,
     output wire written_line_rate,
     output wire written_mac_high,
@@ -43,7 +48,9 @@ module weir_nic_port_settings_regfile (
     output wire written_ipv6_address_1,
     output wire written_ipv6_address_2,
     output wire written_ipv6_address_3,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

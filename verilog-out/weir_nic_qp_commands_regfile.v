@@ -6,18 +6,25 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_qp_commands_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [15:0] values_qp_update,
     output wire [15:0] values_qp_flush,
+    // A flag for the register that takes a write.
     output wire written_qp_update,
     output wire written_qp_flush,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

@@ -6,13 +6,17 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_nic_qp_settings_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [2:0] values_qp_algorithm,
     output wire [16:0] values_qp_rate,
     output wire [23:0] values_qp_window,
@@ -29,6 +33,7 @@ module weir_nic_qp_settings_regfile (
     output wire [31:0] values_qp_peer_ipv6_2,
     output wire [31:0] values_qp_peer_ipv6_3,
     output wire [15:0] values_qp_load,
+    // A flag for the register that takes a write.
     output wire written_qp_algorithm,
     output wire written_qp_rate,
     output wire written_qp_window,
@@ -45,7 +50,9 @@ module weir_nic_qp_settings_regfile (
     output wire written_qp_peer_ipv6_2,
     output wire written_qp_peer_ipv6_3,
     output wire written_qp_load,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

@@ -2,14 +2,21 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Visits one QP in each cycle: for a CNP, else a bottleneck's notice, else a load, else the pacer's feedback, else
-// the next in turn.
+// Takes one request in each cycle: for a CNP, else a bottleneck's notice, else a load, else the pacer's feedback,
+// else the next in turn.
 //
 // A `commit` follows a `cnp` by 16 cycles. CNPs are never held up, and a notice by one cycle at most; feedback
 // and the sweep wait during `hold`. Without DCQCN events pass all the same, and only a load has a rate.
+//
+// The pacer's feedback is taken within 64 cycles in which this block is free, once the feedback before it is. A
+// timer that falls due is seen within `qp_count` + 64 cycles that no CNP, notice or new rate takes. A request that
+// is under way during a write to a DCQCN register may see a mix of old and new values.
 module weir_nic_reaction (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // DCQCN's registers.
     input  wire settings_dcqcn_paper,
     input  wire [16:0] settings_rpg_time_reset,
     input  wire [19:0] settings_rpg_byte_reset,
@@ -26,7 +33,9 @@ module weir_nic_reaction (
     input  wire [16:0] settings_rate_reduce_monitor_period,
     input  wire settings_clamp_tgt_rate,
     input  wire settings_clamp_tgt_rate_after_time_inc,
+    // One of those is being written.
     input  wire settings_written,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -34,49 +43,48 @@ module weir_nic_reaction (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
+    // The time.
     input  wire [23:0] now,
+    // A CNP has come for this QP.
     input  wire cnp_valid,
     input  wire [15:0] cnp_qp,
-    // It took an event.
-    input  wire limits_valid,
-    // For which QP. That means nothing for a peer that is not in the directory.
-    input  wire [15:0] limits_qp,
-    // Which event.
-    input  wire [2:0] limits_event,
-    // There is such a QP, it is under ENCC, and the event is no count.
-    input  wire limits_encc,
-    // The pacer is told: under ENCC after every such event but a round that leaves the rate alone, and under Dart
-    // after a count or a load. Without one of these two flags the rest mean nothing.
-    input  wire limits_update,
-    // The notice is a bottleneck's, and restarts DCQCN.
-    input  wire limits_is_bottleneck,
-    // DCQCN is not to hear of the QP's CNPs and losses.
-    input  wire limits_excused,
-    // The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
-    input  wire [23:0] limits_rate,
+    // What a limit means for its QP here.
+    //
+    // `excused` holds from now on.
+    input  wire excuse_valid,
+    input  wire [15:0] excuse_qp,
+    // CNPs and losses do not count.
+    input  wire excuse_excused,
+    // A bottleneck's notice restarts the law.
+    input  wire excuse_restarts,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // A loss, a reset or the byte counter's expiry, for the reaction point.
     input  wire feedback_valid,
     input  wire [15:0] feedback_qp,
     input  wire [2:0] feedback_event,
+    // That feedback is taken.
     output wire feedback_taken,
+    // Feedback and the sweep wait.
     input  wire hold,
+    // What the reaction point did.
+    //
     // It did something.
     output wire commit_valid,
     // To which QP.
@@ -99,9 +107,12 @@ module weir_nic_reaction (
     output wire [23:0] commit_target_rate,
     // The new alpha, in 1/65536.
     output wire [15:0] commit_alpha,
+    // The QP that software watches.
     input  wire [13:0] watch_qp,
+    // That QP's rate and alpha.
     output wire [23:0] watched_rate,
     output wire [15:0] watched_alpha,
+    // The timers' tables are being filled, and no timer expires.
     output wire filling
 );
 
@@ -110,7 +121,6 @@ module weir_nic_reaction (
     localparam [2:0] LAW_EVENT_LOAD = 3'd6;
     localparam [2:0] LAW_EVENT_NOTICE = 3'd4;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
-    localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
 
     reg  notice_valid;
     reg  [15:0] notice_qp;
@@ -143,14 +153,14 @@ module weir_nic_reaction (
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
     wire [15:0] sweep_index;
-    wire guard_admitted_valid;
-    wire guard_admitted_superseded;
-    wire [2:0] guard_admitted_event;
-    wire [15:0] guard_admitted_qp;
-    wire guard_finished_valid;
-    wire guard_finished_superseded;
-    wire [2:0] guard_finished_event;
-    wire [15:0] guard_finished_qp;
+    wire hazard_unit_admitted_valid;
+    wire hazard_unit_admitted_superseded;
+    wire [2:0] hazard_unit_admitted_event;
+    wire [15:0] hazard_unit_admitted_qp;
+    wire hazard_unit_finished_valid;
+    wire hazard_unit_finished_superseded;
+    wire [2:0] hazard_unit_finished_event;
+    wire [15:0] hazard_unit_finished_qp;
     wire states_read_data_dcqcn;
     wire states_read_data_limited;
     wire states_read_data_restarting;
@@ -182,12 +192,12 @@ module weir_nic_reaction (
     wire [23:0] timers_seen_alpha_due;
     wire [23:0] timers_seen_cut_due;
     wire [23:0] timers_seen_increase_due;
-    wire timers_verdict_valid;
-    wire [1:0] timers_verdict_action;
-    wire timers_verdict_raises_alpha;
-    wire timers_verdict_slow_restart;
-    wire timers_verdict_excused;
-    wire [23:0] timers_verdict_rate_before;
+    wire timers_decision_valid;
+    wire [1:0] timers_decision_action;
+    wire timers_decision_raises_alpha;
+    wire timers_decision_slow_restart;
+    wire timers_decision_excused;
+    wire [23:0] timers_decision_rate_before;
     wire timers_timed_dcqcn;
     wire timers_timed_limited;
     wire timers_timed_restarting;
@@ -241,25 +251,25 @@ module weir_nic_reaction (
     assign filling = timers_filling;
     assign urgent = cnp_valid || notice_valid;
     assign free = !urgent && !load_waits && !hold;
-    assign stands = guard_finished_valid && !guard_finished_superseded && rates_done_valid;
+    assign stands = hazard_unit_finished_valid && !hazard_unit_finished_superseded && rates_done_valid;
 
     always @* begin
-        states_write_address = guard_finished_qp;
+        states_write_address = hazard_unit_finished_qp;
         if (clearer_clear_active) states_write_address = clearer_clear_address;
     end
 
     always @* begin
-        excuses_write_address = limits_qp;
+        excuses_write_address = excuse_qp;
         if (clearer_clear_active) excuses_write_address = clearer_clear_address;
     end
 
     always @(posedge clock) begin
-        notice_valid <= limits_is_bottleneck || (notice_valid && cnp_valid);
+        notice_valid <= excuse_restarts || (notice_valid && cnp_valid);
         if (clearer_clear_active) notice_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (limits_is_bottleneck) notice_qp <= limits_qp;
+        if (excuse_restarts) notice_qp <= excuse_qp;
     end
 
     always @(posedge clock) begin
@@ -290,13 +300,13 @@ module weir_nic_reaction (
         else chosen_qp <= sweep_index;
     end
 
-    always @(posedge clock) reading_valid <= guard_admitted_valid;
+    always @(posedge clock) reading_valid <= hazard_unit_admitted_valid;
 
-    always @(posedge clock) reading_superseded <= guard_admitted_superseded;
+    always @(posedge clock) reading_superseded <= hazard_unit_admitted_superseded;
 
-    always @(posedge clock) reading_event <= guard_admitted_event;
+    always @(posedge clock) reading_event <= hazard_unit_admitted_event;
 
-    always @(posedge clock) reading_qp <= guard_admitted_qp;
+    always @(posedge clock) reading_qp <= hazard_unit_admitted_qp;
 
     always @(posedge clock) watching <= reading_valid && !reading_superseded && (reading_qp == {2'd0, watch_qp});
 
@@ -311,15 +321,15 @@ module weir_nic_reaction (
     end
 
     always @(posedge clock) begin
-        committed_valid <= stands || (guard_finished_valid && (guard_finished_event != LAW_EVENT_TIMER));
+        committed_valid <= stands || (hazard_unit_finished_valid && (hazard_unit_finished_event != LAW_EVENT_TIMER));
         if (clearer_clear_active) committed_valid <= 1'b0;
     end
 
-    always @(posedge clock) committed_qp <= guard_finished_qp;
+    always @(posedge clock) committed_qp <= hazard_unit_finished_qp;
 
-    always @(posedge clock) committed_event <= guard_finished_event;
+    always @(posedge clock) committed_event <= hazard_unit_finished_event;
 
-    always @(posedge clock) committed_superseded <= guard_finished_superseded;
+    always @(posedge clock) committed_superseded <= hazard_unit_finished_superseded;
 
     always @(posedge clock) begin
         if (stands) committed_dcqcn <= rates_result_dcqcn && !rates_done_excused;
@@ -336,7 +346,7 @@ module weir_nic_reaction (
     always @(posedge clock) begin
         committed_update <= 1'b0;
         if (stands) committed_update <= (rates_result_rate != rates_done_rate_before) || (rates_done_action ==
-                ACTION_CUT) || (guard_finished_event == LAW_EVENT_LOAD);
+                ACTION_CUT) || (hazard_unit_finished_event == LAW_EVENT_LOAD);
         if (clearer_clear_active) committed_update <= 1'b0;
     end
 
@@ -368,27 +378,27 @@ module weir_nic_reaction (
         .index(sweep_index)
     );
 
-    weir_nic_reaction_guard u_guard (
+    weir_nic_reaction_hazard_unit u_hazard_unit (
         .clock(clock),
         .reset(clearer_clear_active),
         .chosen_valid(chosen_valid),
         .chosen_superseded(chosen_superseded),
         .chosen_event(chosen_event),
         .chosen_qp(chosen_qp & sizing_last_qp),
-        .admitted_valid(guard_admitted_valid),
-        .admitted_superseded(guard_admitted_superseded),
-        .admitted_event(guard_admitted_event),
-        .admitted_qp(guard_admitted_qp),
-        .finished_valid(guard_finished_valid),
-        .finished_superseded(guard_finished_superseded),
-        .finished_event(guard_finished_event),
-        .finished_qp(guard_finished_qp)
+        .admitted_valid(hazard_unit_admitted_valid),
+        .admitted_superseded(hazard_unit_admitted_superseded),
+        .admitted_event(hazard_unit_admitted_event),
+        .admitted_qp(hazard_unit_admitted_qp),
+        .finished_valid(hazard_unit_finished_valid),
+        .finished_superseded(hazard_unit_finished_superseded),
+        .finished_event(hazard_unit_finished_event),
+        .finished_qp(hazard_unit_finished_qp)
     );
 
     weir_ram_1024x177_no_rw_check u_states (
         .clock(clock),
-        .read(guard_admitted_valid && !guard_admitted_superseded),
-        .read_address(guard_admitted_qp),
+        .read(hazard_unit_admitted_valid && !hazard_unit_admitted_superseded),
+        .read_address(hazard_unit_admitted_qp),
         .read_data({states_read_data_increase_due, states_read_data_cut_due, states_read_data_alpha_due,
                 states_read_data_byte_steps, states_read_data_timer_steps, states_read_data_alpha,
                 states_read_data_target_rate, states_read_data_rate, states_read_data_ceiling,
@@ -404,12 +414,12 @@ module weir_nic_reaction (
 
     weir_ram_1024x1 u_excuses (
         .clock(clock),
-        .read(guard_admitted_valid),
-        .read_address(guard_admitted_qp),
+        .read(hazard_unit_admitted_valid),
+        .read_address(hazard_unit_admitted_qp),
         .read_data(excuses_read_data),
-        .write(clearer_clear_active || limits_encc || (limits_valid && (limits_event == LIMITS_EVENT_LOAD))),
+        .write(clearer_clear_active || excuse_valid),
         .write_address(excuses_write_address),
-        .write_data(limits_excused && !clearer_clear_active)
+        .write_data(excuse_excused && !clearer_clear_active)
     );
 
     weir_nic_reaction_timers u_timers (
@@ -435,19 +445,21 @@ module weir_nic_reaction (
         .load_valid(load_valid),
         .load_qp(load_qp),
         .load_flushes(load_flushes),
-        .load_open(load_open),
-        .load_dcqcn(load_dcqcn),
-        .load_encc(load_encc),
-        .load_dart(load_dart),
-        .load_limited(load_limited),
-        .load_ipv6(load_ipv6),
-        .load_peer_index(load_peer_index),
-        .load_rate(load_rate),
-        .load_window(load_window),
-        .load_mtu(load_mtu),
-        .load_priority(load_priority),
+        .load_setup_algorithm_open(load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(load_setup_ipv6),
+        .load_setup_peer_index(load_setup_peer_index),
+        .load_setup_rate(load_setup_rate),
+        .load_setup_window(load_setup_window),
+        .load_setup_mtu(load_setup_mtu),
+        .load_setup_priority(load_setup_priority),
         .now(now),
-        .visiting(reading_valid && !reading_superseded),
+        .requested(reading_valid && !reading_superseded),
         .event_(reading_event),
         .stored_dcqcn(states_read_data_dcqcn),
         .stored_limited(states_read_data_limited),
@@ -478,12 +490,12 @@ module weir_nic_reaction (
         .seen_alpha_due(timers_seen_alpha_due),
         .seen_cut_due(timers_seen_cut_due),
         .seen_increase_due(timers_seen_increase_due),
-        .verdict_valid(timers_verdict_valid),
-        .verdict_action(timers_verdict_action),
-        .verdict_raises_alpha(timers_verdict_raises_alpha),
-        .verdict_slow_restart(timers_verdict_slow_restart),
-        .verdict_excused(timers_verdict_excused),
-        .verdict_rate_before(timers_verdict_rate_before),
+        .decision_valid(timers_decision_valid),
+        .decision_action(timers_decision_action),
+        .decision_raises_alpha(timers_decision_raises_alpha),
+        .decision_slow_restart(timers_decision_slow_restart),
+        .decision_excused(timers_decision_excused),
+        .decision_rate_before(timers_decision_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
         .timed_restarting(timers_timed_restarting),
@@ -520,12 +532,12 @@ module weir_nic_reaction (
         .settings_rate_reduce_monitor_period(settings_rate_reduce_monitor_period),
         .settings_clamp_tgt_rate(settings_clamp_tgt_rate),
         .settings_clamp_tgt_rate_after_time_inc(settings_clamp_tgt_rate_after_time_inc),
-        .verdict_valid(timers_verdict_valid),
-        .verdict_action(timers_verdict_action),
-        .verdict_raises_alpha(timers_verdict_raises_alpha),
-        .verdict_slow_restart(timers_verdict_slow_restart),
-        .verdict_excused(timers_verdict_excused),
-        .verdict_rate_before(timers_verdict_rate_before),
+        .decision_valid(timers_decision_valid),
+        .decision_action(timers_decision_action),
+        .decision_raises_alpha(timers_decision_raises_alpha),
+        .decision_slow_restart(timers_decision_slow_restart),
+        .decision_excused(timers_decision_excused),
+        .decision_rate_before(timers_decision_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
         .timed_restarting(timers_timed_restarting),

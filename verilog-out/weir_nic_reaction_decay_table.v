@@ -4,16 +4,24 @@
 
 // What alpha's missed periods do to it. `decay` follows `read` by two cycles.
 module weir_nic_reaction_decay_table (
+    // The clock.
     input  wire clock,
+    // How far the filling of the tables has come.
+    //
     // The settings are still arriving.
     input  wire fill_begin,
     input  wire fill_active,
     input  wire fill_write,
     input  wire [7:0] fill_lateness,
+    // While filling: the next lateness spans one more period.
     input  wire period_ends,
+    // What one period keeps of alpha, in 1/1024.
     input  wire [9:0] dce_tcp_g,
+    // Looks a lateness up.
     input  wire read,
+    // That lateness, in us.
     input  wire [7:0] lateness,
+    // What the periods in it do to alpha.
     output wire [15:0] decay_kept,
     output wire [15:0] decay_gain
 );

@@ -4,8 +4,12 @@
 
 // Fills the tables after reset and after each `restart`, in 514 cycles.
 module weir_nic_reaction_filler (
+    // The clock.
     input  wire clock,
+    // Begins anew.
     input  wire restart,
+    // How far the filling of the tables has come.
+    //
     // The settings are still arriving.
     output wire fill_begin,
     output wire fill_active,

@@ -2,12 +2,14 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Carries out a `Verdict`. `done` and `result` follow `verdict` and `timed` by five cycles. It takes one in each
-// cycle, and never stalls.
+// Carries out a `Decision`. `done` and `result` follow `decision` and `timed` by five cycles. It takes one in
+// each cycle, and never stalls.
 module weir_nic_reaction_rates (
+    // The clock.
     input  wire clock,
     // Makes `result` the state of a closed QP.
     input  wire clear,
+    // DCQCN's registers.
     input  wire settings_dcqcn_paper,
     input  wire [16:0] settings_rpg_time_reset,
     input  wire [19:0] settings_rpg_byte_reset,
@@ -24,13 +26,15 @@ module weir_nic_reaction_rates (
     input  wire [16:0] settings_rate_reduce_monitor_period,
     input  wire settings_clamp_tgt_rate,
     input  wire settings_clamp_tgt_rate_after_time_inc,
-    input  wire verdict_valid,
-    input  wire [1:0] verdict_action,
-    input  wire verdict_raises_alpha,
+    // What to do.
+    input  wire decision_valid,
+    input  wire [1:0] decision_action,
+    input  wire decision_raises_alpha,
     // The cut halves the rate and the target.
-    input  wire verdict_slow_restart,
-    input  wire verdict_excused,
-    input  wire [23:0] verdict_rate_before,
+    input  wire decision_slow_restart,
+    input  wire decision_excused,
+    input  wire [23:0] decision_rate_before,
+    // The QP's state, with its timers moved.
     input  wire timed_dcqcn,
     input  wire timed_limited,
     input  wire timed_restarting,
@@ -45,6 +49,7 @@ module weir_nic_reaction_rates (
     input  wire [23:0] timed_alpha_due,
     input  wire [23:0] timed_cut_due,
     input  wire [23:0] timed_increase_due,
+    // The decision that has been carried out.
     output wire done_valid,
     output wire [1:0] done_action,
     output wire done_raises_alpha,
@@ -52,6 +57,7 @@ module weir_nic_reaction_rates (
     output wire done_slow_restart,
     output wire done_excused,
     output wire [23:0] done_rate_before,
+    // The QP's new state.
     output wire result_dcqcn,
     output reg  result_limited,
     output wire result_restarting,
@@ -73,36 +79,36 @@ module weir_nic_reaction_rates (
 
     reg  [6:0] deepest_percent;
     reg  halves_alpha;
-    reg  verdicts_0_valid;
-    reg  [1:0] verdicts_0_action;
-    reg  verdicts_0_raises_alpha;
-    reg  verdicts_0_slow_restart;
-    reg  verdicts_0_excused;
-    reg  [23:0] verdicts_0_rate_before;
-    reg  verdicts_1_valid;
-    reg  [1:0] verdicts_1_action;
-    reg  verdicts_1_raises_alpha;
-    reg  verdicts_1_slow_restart;
-    reg  verdicts_1_excused;
-    reg  [23:0] verdicts_1_rate_before;
-    reg  verdicts_2_valid;
-    reg  [1:0] verdicts_2_action;
-    reg  verdicts_2_raises_alpha;
-    reg  verdicts_2_slow_restart;
-    reg  verdicts_2_excused;
-    reg  [23:0] verdicts_2_rate_before;
-    reg  verdicts_3_valid;
-    reg  [1:0] verdicts_3_action;
-    reg  verdicts_3_raises_alpha;
-    reg  verdicts_3_slow_restart;
-    reg  verdicts_3_excused;
-    reg  [23:0] verdicts_3_rate_before;
-    reg  verdicts_4_valid;
-    reg  [1:0] verdicts_4_action;
-    reg  verdicts_4_raises_alpha;
-    reg  verdicts_4_slow_restart;
-    reg  verdicts_4_excused;
-    reg  [23:0] verdicts_4_rate_before;
+    reg  decisions_0_valid;
+    reg  [1:0] decisions_0_action;
+    reg  decisions_0_raises_alpha;
+    reg  decisions_0_slow_restart;
+    reg  decisions_0_excused;
+    reg  [23:0] decisions_0_rate_before;
+    reg  decisions_1_valid;
+    reg  [1:0] decisions_1_action;
+    reg  decisions_1_raises_alpha;
+    reg  decisions_1_slow_restart;
+    reg  decisions_1_excused;
+    reg  [23:0] decisions_1_rate_before;
+    reg  decisions_2_valid;
+    reg  [1:0] decisions_2_action;
+    reg  decisions_2_raises_alpha;
+    reg  decisions_2_slow_restart;
+    reg  decisions_2_excused;
+    reg  [23:0] decisions_2_rate_before;
+    reg  decisions_3_valid;
+    reg  [1:0] decisions_3_action;
+    reg  decisions_3_raises_alpha;
+    reg  decisions_3_slow_restart;
+    reg  decisions_3_excused;
+    reg  [23:0] decisions_3_rate_before;
+    reg  decisions_4_valid;
+    reg  [1:0] decisions_4_action;
+    reg  decisions_4_raises_alpha;
+    reg  decisions_4_slow_restart;
+    reg  decisions_4_excused;
+    reg  [23:0] decisions_4_rate_before;
     reg  states_0_dcqcn;
     reg  states_0_limited;
     reg  states_0_restarting;
@@ -191,12 +197,12 @@ module weir_nic_reaction_rates (
     wire [16:0] term_0;
     wire [24:0] term_1;
 
-    assign done_valid = verdicts_4_valid;
-    assign done_action = verdicts_4_action;
-    assign done_raises_alpha = verdicts_4_raises_alpha;
-    assign done_slow_restart = verdicts_4_slow_restart;
-    assign done_excused = verdicts_4_excused;
-    assign done_rate_before = verdicts_4_rate_before;
+    assign done_valid = decisions_4_valid;
+    assign done_action = decisions_4_action;
+    assign done_raises_alpha = decisions_4_raises_alpha;
+    assign done_slow_restart = decisions_4_slow_restart;
+    assign done_excused = decisions_4_excused;
+    assign done_rate_before = decisions_4_rate_before;
     assign result_dcqcn = states_4_dcqcn;
     assign result_restarting = states_4_restarting;
     assign result_cnp_for_alpha = states_4_cnp_for_alpha;
@@ -219,13 +225,13 @@ module weir_nic_reaction_rates (
 
     always @* begin
         result_limited = states_4_limited;
-        if (verdicts_4_valid && (verdicts_4_action == ACTION_INCREASE) && (states_4_rate[23:4] == states_4_ceiling))
+        if (decisions_4_valid && (decisions_4_action == ACTION_INCREASE) && (states_4_rate[23:4] == states_4_ceiling))
                 result_limited = states_4_cnp_for_cut;
     end
 
     always @* begin
         share = timed_alpha;
-        if (verdict_valid) begin
+        if (decision_valid) begin
             if (halves_alpha) share = timed_alpha >> 1;
         end
     end
@@ -234,275 +240,275 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) halves_alpha <= settings_rpg_gd > 4'd10;
 
-    always @(posedge clock) verdicts_0_valid <= verdict_valid;
+    always @(posedge clock) decisions_0_valid <= decision_valid;
 
-    always @(posedge clock) verdicts_0_action <= verdict_action;
+    always @(posedge clock) decisions_0_action <= decision_action;
 
-    always @(posedge clock) verdicts_0_raises_alpha <= verdict_raises_alpha;
+    always @(posedge clock) decisions_0_raises_alpha <= decision_raises_alpha;
 
-    always @(posedge clock) verdicts_0_slow_restart <= verdict_slow_restart;
+    always @(posedge clock) decisions_0_slow_restart <= decision_slow_restart;
 
-    always @(posedge clock) verdicts_0_excused <= verdict_excused;
+    always @(posedge clock) decisions_0_excused <= decision_excused;
 
-    always @(posedge clock) verdicts_0_rate_before <= verdict_rate_before;
+    always @(posedge clock) decisions_0_rate_before <= decision_rate_before;
 
-    always @(posedge clock) verdicts_1_valid <= verdicts_0_valid;
+    always @(posedge clock) decisions_1_valid <= decisions_0_valid;
 
-    always @(posedge clock) verdicts_1_action <= verdicts_0_action;
+    always @(posedge clock) decisions_1_action <= decisions_0_action;
 
-    always @(posedge clock) verdicts_1_raises_alpha <= verdicts_0_raises_alpha;
+    always @(posedge clock) decisions_1_raises_alpha <= decisions_0_raises_alpha;
 
-    always @(posedge clock) verdicts_1_slow_restart <= verdicts_0_slow_restart;
+    always @(posedge clock) decisions_1_slow_restart <= decisions_0_slow_restart;
 
-    always @(posedge clock) verdicts_1_excused <= verdicts_0_excused;
+    always @(posedge clock) decisions_1_excused <= decisions_0_excused;
 
-    always @(posedge clock) verdicts_1_rate_before <= verdicts_0_rate_before;
+    always @(posedge clock) decisions_1_rate_before <= decisions_0_rate_before;
 
-    always @(posedge clock) verdicts_2_valid <= verdicts_1_valid;
+    always @(posedge clock) decisions_2_valid <= decisions_1_valid;
 
-    always @(posedge clock) verdicts_2_action <= verdicts_1_action;
+    always @(posedge clock) decisions_2_action <= decisions_1_action;
 
-    always @(posedge clock) verdicts_2_raises_alpha <= verdicts_1_raises_alpha;
+    always @(posedge clock) decisions_2_raises_alpha <= decisions_1_raises_alpha;
 
-    always @(posedge clock) verdicts_2_slow_restart <= verdicts_1_slow_restart;
+    always @(posedge clock) decisions_2_slow_restart <= decisions_1_slow_restart;
 
-    always @(posedge clock) verdicts_2_excused <= verdicts_1_excused;
+    always @(posedge clock) decisions_2_excused <= decisions_1_excused;
 
-    always @(posedge clock) verdicts_2_rate_before <= verdicts_1_rate_before;
+    always @(posedge clock) decisions_2_rate_before <= decisions_1_rate_before;
 
-    always @(posedge clock) verdicts_3_valid <= verdicts_2_valid;
+    always @(posedge clock) decisions_3_valid <= decisions_2_valid;
 
-    always @(posedge clock) verdicts_3_action <= verdicts_2_action;
+    always @(posedge clock) decisions_3_action <= decisions_2_action;
 
-    always @(posedge clock) verdicts_3_raises_alpha <= verdicts_2_raises_alpha;
+    always @(posedge clock) decisions_3_raises_alpha <= decisions_2_raises_alpha;
 
-    always @(posedge clock) verdicts_3_slow_restart <= verdicts_2_slow_restart;
+    always @(posedge clock) decisions_3_slow_restart <= decisions_2_slow_restart;
 
-    always @(posedge clock) verdicts_3_excused <= verdicts_2_excused;
+    always @(posedge clock) decisions_3_excused <= decisions_2_excused;
 
-    always @(posedge clock) verdicts_3_rate_before <= verdicts_2_rate_before;
+    always @(posedge clock) decisions_3_rate_before <= decisions_2_rate_before;
 
-    always @(posedge clock) verdicts_4_valid <= verdicts_3_valid;
+    always @(posedge clock) decisions_4_valid <= decisions_3_valid;
 
-    always @(posedge clock) verdicts_4_action <= verdicts_3_action;
+    always @(posedge clock) decisions_4_action <= decisions_3_action;
 
-    always @(posedge clock) verdicts_4_raises_alpha <= verdicts_3_raises_alpha;
+    always @(posedge clock) decisions_4_raises_alpha <= decisions_3_raises_alpha;
 
-    always @(posedge clock) verdicts_4_slow_restart <= verdicts_3_slow_restart;
+    always @(posedge clock) decisions_4_slow_restart <= decisions_3_slow_restart;
 
-    always @(posedge clock) verdicts_4_excused <= verdicts_3_excused;
+    always @(posedge clock) decisions_4_excused <= decisions_3_excused;
 
-    always @(posedge clock) verdicts_4_rate_before <= verdicts_3_rate_before;
+    always @(posedge clock) decisions_4_rate_before <= decisions_3_rate_before;
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_dcqcn <= timed_dcqcn;
+        if (decision_valid) states_0_dcqcn <= timed_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_limited <= timed_limited;
+        if (decision_valid) states_0_limited <= timed_limited;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_restarting <= timed_restarting;
+        if (decision_valid) states_0_restarting <= timed_restarting;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_cnp_for_alpha <= timed_cnp_for_alpha;
+        if (decision_valid) states_0_cnp_for_alpha <= timed_cnp_for_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_cnp_for_cut <= timed_cnp_for_cut;
+        if (decision_valid) states_0_cnp_for_cut <= timed_cnp_for_cut;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_ceiling <= timed_ceiling;
+        if (decision_valid) states_0_ceiling <= timed_ceiling;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_rate <= timed_rate;
+        if (decision_valid) states_0_rate <= timed_rate;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_target_rate <= timed_target_rate;
+        if (decision_valid) states_0_target_rate <= timed_target_rate;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_alpha <= timed_alpha;
+        if (decision_valid) states_0_alpha <= timed_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_timer_steps <= timed_timer_steps;
+        if (decision_valid) states_0_timer_steps <= timed_timer_steps;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_byte_steps <= timed_byte_steps;
+        if (decision_valid) states_0_byte_steps <= timed_byte_steps;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_alpha_due <= timed_alpha_due;
+        if (decision_valid) states_0_alpha_due <= timed_alpha_due;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_cut_due <= timed_cut_due;
+        if (decision_valid) states_0_cut_due <= timed_cut_due;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) states_0_increase_due <= timed_increase_due;
+        if (decision_valid) states_0_increase_due <= timed_increase_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_dcqcn <= states_0_dcqcn;
+        if (decisions_0_valid) states_1_dcqcn <= states_0_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_limited <= states_0_limited;
+        if (decisions_0_valid) states_1_limited <= states_0_limited;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_restarting <= states_0_restarting;
+        if (decisions_0_valid) states_1_restarting <= states_0_restarting;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_cnp_for_alpha <= states_0_cnp_for_alpha;
+        if (decisions_0_valid) states_1_cnp_for_alpha <= states_0_cnp_for_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_cnp_for_cut <= states_0_cnp_for_cut;
+        if (decisions_0_valid) states_1_cnp_for_cut <= states_0_cnp_for_cut;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_ceiling <= states_0_ceiling;
+        if (decisions_0_valid) states_1_ceiling <= states_0_ceiling;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_rate <= states_0_rate;
+        if (decisions_0_valid) states_1_rate <= states_0_rate;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_target_rate <= states_0_target_rate;
+        if (decisions_0_valid) states_1_target_rate <= states_0_target_rate;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_alpha <= states_0_alpha;
+        if (decisions_0_valid) states_1_alpha <= states_0_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_timer_steps <= states_0_timer_steps;
+        if (decisions_0_valid) states_1_timer_steps <= states_0_timer_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_byte_steps <= states_0_byte_steps;
+        if (decisions_0_valid) states_1_byte_steps <= states_0_byte_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_alpha_due <= states_0_alpha_due;
+        if (decisions_0_valid) states_1_alpha_due <= states_0_alpha_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_cut_due <= states_0_cut_due;
+        if (decisions_0_valid) states_1_cut_due <= states_0_cut_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_1_increase_due <= states_0_increase_due;
+        if (decisions_0_valid) states_1_increase_due <= states_0_increase_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_dcqcn <= states_1_dcqcn;
+        if (decisions_1_valid) states_2_dcqcn <= states_1_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_limited <= states_1_limited;
+        if (decisions_1_valid) states_2_limited <= states_1_limited;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_restarting <= states_1_restarting;
+        if (decisions_1_valid) states_2_restarting <= states_1_restarting;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_cnp_for_alpha <= states_1_cnp_for_alpha;
+        if (decisions_1_valid) states_2_cnp_for_alpha <= states_1_cnp_for_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_cnp_for_cut <= states_1_cnp_for_cut;
+        if (decisions_1_valid) states_2_cnp_for_cut <= states_1_cnp_for_cut;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_ceiling <= states_1_ceiling;
+        if (decisions_1_valid) states_2_ceiling <= states_1_ceiling;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_rate <= states_1_rate;
+        if (decisions_1_valid) states_2_rate <= states_1_rate;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_target_rate <= states_1_target_rate;
+        if (decisions_1_valid) states_2_target_rate <= states_1_target_rate;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) begin
+        if (decisions_1_valid) begin
             states_2_alpha <= states_1_alpha;
-            if (verdicts_1_raises_alpha) states_2_alpha <= ~headroom_product[25:10];
+            if (decisions_1_raises_alpha) states_2_alpha <= ~headroom_product[25:10];
         end
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_timer_steps <= states_1_timer_steps;
+        if (decisions_1_valid) states_2_timer_steps <= states_1_timer_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_byte_steps <= states_1_byte_steps;
+        if (decisions_1_valid) states_2_byte_steps <= states_1_byte_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_alpha_due <= states_1_alpha_due;
+        if (decisions_1_valid) states_2_alpha_due <= states_1_alpha_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_cut_due <= states_1_cut_due;
+        if (decisions_1_valid) states_2_cut_due <= states_1_cut_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) states_2_increase_due <= states_1_increase_due;
+        if (decisions_1_valid) states_2_increase_due <= states_1_increase_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_dcqcn <= states_2_dcqcn;
+        if (decisions_2_valid) states_3_dcqcn <= states_2_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_limited <= states_2_limited;
+        if (decisions_2_valid) states_3_limited <= states_2_limited;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_restarting <= states_2_restarting;
+        if (decisions_2_valid) states_3_restarting <= states_2_restarting;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_cnp_for_alpha <= states_2_cnp_for_alpha;
+        if (decisions_2_valid) states_3_cnp_for_alpha <= states_2_cnp_for_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_cnp_for_cut <= states_2_cnp_for_cut;
+        if (decisions_2_valid) states_3_cnp_for_cut <= states_2_cnp_for_cut;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_ceiling <= states_2_ceiling;
+        if (decisions_2_valid) states_3_ceiling <= states_2_ceiling;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) begin
+        if (decisions_2_valid) begin
             states_3_rate <= states_2_rate;
-            if (verdicts_2_action == ACTION_CUT) states_3_rate <= states_2_rate - taken_product[39:16];
+            if (decisions_2_action == ACTION_CUT) states_3_rate <= states_2_rate - taken_product[39:16];
         end
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) begin
+        if (decisions_2_valid) begin
             states_3_target_rate <= states_2_target_rate;
-            if (verdicts_2_action == ACTION_CUT) begin
-                if (verdicts_2_slow_restart) states_3_target_rate <= states_2_target_rate >> 1;
+            if (decisions_2_action == ACTION_CUT) begin
+                if (decisions_2_slow_restart) states_3_target_rate <= states_2_target_rate >> 1;
             end
-            else if (verdicts_2_action == ACTION_INCREASE) begin
+            else if (decisions_2_action == ACTION_INCREASE) begin
                 states_3_target_rate <= {states_2_ceiling, 4'd0};
                 if (unbounded[29:4] < {6'd0, states_2_ceiling}) states_3_target_rate <= unbounded[23:0];
             end
@@ -510,128 +516,128 @@ module weir_nic_reaction_rates (
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_alpha <= states_2_alpha;
+        if (decisions_2_valid) states_3_alpha <= states_2_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_timer_steps <= states_2_timer_steps;
+        if (decisions_2_valid) states_3_timer_steps <= states_2_timer_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_byte_steps <= states_2_byte_steps;
+        if (decisions_2_valid) states_3_byte_steps <= states_2_byte_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_alpha_due <= states_2_alpha_due;
+        if (decisions_2_valid) states_3_alpha_due <= states_2_alpha_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_cut_due <= states_2_cut_due;
+        if (decisions_2_valid) states_3_cut_due <= states_2_cut_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) states_3_increase_due <= states_2_increase_due;
+        if (decisions_2_valid) states_3_increase_due <= states_2_increase_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_dcqcn <= states_3_dcqcn;
+        if (decisions_3_valid) states_4_dcqcn <= states_3_dcqcn;
         if (clear) states_4_dcqcn <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_limited <= states_3_limited;
+        if (decisions_3_valid) states_4_limited <= states_3_limited;
         if (clear) states_4_limited <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) begin
+        if (decisions_3_valid) begin
             states_4_restarting <= states_3_restarting;
-            if (!((verdicts_3_action == ACTION_CUT) && (states_3_rate < floor))) begin
-                if (verdicts_3_action == ACTION_INCREASE) states_4_restarting <= 1'b0;
+            if (!((decisions_3_action == ACTION_CUT) && (states_3_rate < floor))) begin
+                if (decisions_3_action == ACTION_INCREASE) states_4_restarting <= 1'b0;
             end
         end
         if (clear) states_4_restarting <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_cnp_for_alpha <= states_3_cnp_for_alpha;
+        if (decisions_3_valid) states_4_cnp_for_alpha <= states_3_cnp_for_alpha;
         if (clear) states_4_cnp_for_alpha <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_cnp_for_cut <= states_3_cnp_for_cut;
+        if (decisions_3_valid) states_4_cnp_for_cut <= states_3_cnp_for_cut;
         if (clear) states_4_cnp_for_cut <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_ceiling <= states_3_ceiling;
+        if (decisions_3_valid) states_4_ceiling <= states_3_ceiling;
         if (clear) states_4_ceiling <= 20'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) begin
+        if (decisions_3_valid) begin
             states_4_rate <= states_3_rate;
-            if ((verdicts_3_action == ACTION_CUT) && (states_3_rate < floor)) states_4_rate <= floor;
-            else if (verdicts_3_action == ACTION_INCREASE) states_4_rate <= term_1[24:1];
+            if ((decisions_3_action == ACTION_CUT) && (states_3_rate < floor)) states_4_rate <= floor;
+            else if (decisions_3_action == ACTION_INCREASE) states_4_rate <= term_1[24:1];
         end
         if (clear) states_4_rate <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) begin
+        if (decisions_3_valid) begin
             states_4_target_rate <= states_3_target_rate;
-            if (verdicts_3_slow_restart && (states_3_target_rate < floor)) states_4_target_rate <= floor;
+            if (decisions_3_slow_restart && (states_3_target_rate < floor)) states_4_target_rate <= floor;
         end
         if (clear) states_4_target_rate <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_alpha <= states_3_alpha;
+        if (decisions_3_valid) states_4_alpha <= states_3_alpha;
         if (clear) states_4_alpha <= 16'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_timer_steps <= states_3_timer_steps;
+        if (decisions_3_valid) states_4_timer_steps <= states_3_timer_steps;
         if (clear) states_4_timer_steps <= 8'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_byte_steps <= states_3_byte_steps;
+        if (decisions_3_valid) states_4_byte_steps <= states_3_byte_steps;
         if (clear) states_4_byte_steps <= 8'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_alpha_due <= states_3_alpha_due;
+        if (decisions_3_valid) states_4_alpha_due <= states_3_alpha_due;
         if (clear) states_4_alpha_due <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_cut_due <= states_3_cut_due;
+        if (decisions_3_valid) states_4_cut_due <= states_3_cut_due;
         if (clear) states_4_cut_due <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (verdicts_3_valid) states_4_increase_due <= states_3_increase_due;
+        if (decisions_3_valid) states_4_increase_due <= states_3_increase_due;
         if (clear) states_4_increase_due <= 24'd0;
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) begin
+        if (decision_valid) begin
             step_share <= share;
             if (term_0[16]) step_share <= deepest_product[21:6];
-            if (verdict_slow_restart) step_share <= 16'h8000;
+            if (decision_slow_restart) step_share <= 16'h8000;
         end
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) begin
+        if (decision_valid) begin
             if (settings_dcqcn_paper) step_recovering <= past_timer[9] && past_bytes[9];
             else step_recovering <= past_both[9];
         end
     end
 
     always @(posedge clock) begin
-        if (verdict_valid) begin
+        if (decision_valid) begin
             step_hyper <= 8'd0;
             if (settings_dcqcn_paper) begin
                 if (past_timer[9] || past_bytes[9]) step_hyper <= 8'd0;
@@ -648,12 +654,12 @@ module weir_nic_reaction_rates (
     end
 
     always @(posedge clock) begin
-        if (verdicts_1_valid) unbounded <= {6'd0, states_1_target_rate} + (({5'd0, hyper_step_product} | {13'd0,
-                additive_step}) << 4);
+        if (decisions_1_valid) unbounded <= {6'd0, states_1_target_rate} + {1'b0, (hyper_step_product | {8'd0,
+                additive_step}), 4'd0};
     end
 
     always @(posedge clock) begin
-        if (verdicts_2_valid) begin
+        if (decisions_2_valid) begin
             floor <= limit;
             if (states_2_rate < limit) floor <= states_2_rate;
         end
@@ -689,36 +695,36 @@ module weir_nic_reaction_rates (
 
     initial deepest_percent = 7'd0;
     initial halves_alpha = 1'b0;
-    initial verdicts_0_valid = 1'b0;
-    initial verdicts_0_action = 2'd0;
-    initial verdicts_0_raises_alpha = 1'b0;
-    initial verdicts_0_slow_restart = 1'b0;
-    initial verdicts_0_excused = 1'b0;
-    initial verdicts_0_rate_before = 24'd0;
-    initial verdicts_1_valid = 1'b0;
-    initial verdicts_1_action = 2'd0;
-    initial verdicts_1_raises_alpha = 1'b0;
-    initial verdicts_1_slow_restart = 1'b0;
-    initial verdicts_1_excused = 1'b0;
-    initial verdicts_1_rate_before = 24'd0;
-    initial verdicts_2_valid = 1'b0;
-    initial verdicts_2_action = 2'd0;
-    initial verdicts_2_raises_alpha = 1'b0;
-    initial verdicts_2_slow_restart = 1'b0;
-    initial verdicts_2_excused = 1'b0;
-    initial verdicts_2_rate_before = 24'd0;
-    initial verdicts_3_valid = 1'b0;
-    initial verdicts_3_action = 2'd0;
-    initial verdicts_3_raises_alpha = 1'b0;
-    initial verdicts_3_slow_restart = 1'b0;
-    initial verdicts_3_excused = 1'b0;
-    initial verdicts_3_rate_before = 24'd0;
-    initial verdicts_4_valid = 1'b0;
-    initial verdicts_4_action = 2'd0;
-    initial verdicts_4_raises_alpha = 1'b0;
-    initial verdicts_4_slow_restart = 1'b0;
-    initial verdicts_4_excused = 1'b0;
-    initial verdicts_4_rate_before = 24'd0;
+    initial decisions_0_valid = 1'b0;
+    initial decisions_0_action = 2'd0;
+    initial decisions_0_raises_alpha = 1'b0;
+    initial decisions_0_slow_restart = 1'b0;
+    initial decisions_0_excused = 1'b0;
+    initial decisions_0_rate_before = 24'd0;
+    initial decisions_1_valid = 1'b0;
+    initial decisions_1_action = 2'd0;
+    initial decisions_1_raises_alpha = 1'b0;
+    initial decisions_1_slow_restart = 1'b0;
+    initial decisions_1_excused = 1'b0;
+    initial decisions_1_rate_before = 24'd0;
+    initial decisions_2_valid = 1'b0;
+    initial decisions_2_action = 2'd0;
+    initial decisions_2_raises_alpha = 1'b0;
+    initial decisions_2_slow_restart = 1'b0;
+    initial decisions_2_excused = 1'b0;
+    initial decisions_2_rate_before = 24'd0;
+    initial decisions_3_valid = 1'b0;
+    initial decisions_3_action = 2'd0;
+    initial decisions_3_raises_alpha = 1'b0;
+    initial decisions_3_slow_restart = 1'b0;
+    initial decisions_3_excused = 1'b0;
+    initial decisions_3_rate_before = 24'd0;
+    initial decisions_4_valid = 1'b0;
+    initial decisions_4_action = 2'd0;
+    initial decisions_4_raises_alpha = 1'b0;
+    initial decisions_4_slow_restart = 1'b0;
+    initial decisions_4_excused = 1'b0;
+    initial decisions_4_rate_before = 24'd0;
     initial states_0_dcqcn = 1'b0;
     initial states_0_limited = 1'b0;
     initial states_0_restarting = 1'b0;

@@ -7,20 +7,28 @@
 // One cycle after `check`, `expired` says whether `due` had come, which it has not while the table is filled. Two
 // cycles after that, `advance` holds the microseconds of the periods that ended. It never stalls.
 module weir_nic_reaction_timer (
+    // The clock.
     input  wire clock,
+    // How far the filling of the tables has come.
+    //
     // The settings are still arriving.
     input  wire fill_begin,
     input  wire fill_active,
     input  wire fill_write,
     input  wire [7:0] fill_lateness,
-    // In us, at least 1.
+    // The period, in us: at least 1.
     input  wire [16:0] period,
+    // Compares `due` with `now`.
     input  wire check,
+    // The time.
     input  wire [23:0] now,
+    // When a QP's period ends.
     input  wire [23:0] due,
+    // That time has come.
     output wire expired,
     // With `expired`: by how many whole microseconds, up to 255.
     output reg  [7:0] lateness,
+    // How far `due` is to move, in us.
     output wire [16:0] advance,
     // While filling: the next lateness spans one more period.
     output wire period_ends
@@ -39,7 +47,7 @@ module weir_nic_reaction_timer (
 
     always @* begin
         lateness = 8'hff;
-        if (expired && ((late & 24'hfff000) == 24'd0)) lateness = late[11:4];
+        if (expired && !(|{12'd0, late[23:12]})) lateness = late[11:4];
     end
 
     always @(posedge clock) begin

@@ -4,11 +4,14 @@
 
 // Moves a QP's timers, decays its alpha, and decides between a cut, an increase and neither.
 //
-// `verdict` and `timed` follow `visiting` and `stored` by six cycles. A timer's visit that finds nothing due ends
-// here. It takes a visit in each cycle, and never stalls.
+// `decision` and `timed` follow `requested` and `stored` by six cycles. A timer's request that finds nothing due
+// ends here. It takes a request in each cycle, and never stalls.
 module weir_nic_reaction_timers (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // DCQCN's registers.
     input  wire settings_dcqcn_paper,
     input  wire [16:0] settings_rpg_time_reset,
     input  wire [19:0] settings_rpg_byte_reset,
@@ -25,28 +28,33 @@ module weir_nic_reaction_timers (
     input  wire [16:0] settings_rate_reduce_monitor_period,
     input  wire settings_clamp_tgt_rate,
     input  wire settings_clamp_tgt_rate_after_time_inc,
+    // One of those is being written.
     input  wire settings_written,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The time.
     input  wire [23:0] now,
-    input  wire visiting,
+    // There is a request.
+    input  wire requested,
+    // Its event.
     input  wire [2:0] event_,
+    // Its QP's state.
     input  wire stored_dcqcn,
     input  wire stored_limited,
     input  wire stored_restarting,
@@ -78,13 +86,15 @@ module weir_nic_reaction_timers (
     output wire [23:0] seen_alpha_due,
     output wire [23:0] seen_cut_due,
     output wire [23:0] seen_increase_due,
-    output wire verdict_valid,
-    output wire [1:0] verdict_action,
-    output wire verdict_raises_alpha,
+    // What the timers and the event call for.
+    output wire decision_valid,
+    output wire [1:0] decision_action,
+    output wire decision_raises_alpha,
     // The cut halves the rate and the target.
-    output wire verdict_slow_restart,
-    output wire verdict_excused,
-    output wire [23:0] verdict_rate_before,
+    output wire decision_slow_restart,
+    output wire decision_excused,
+    output wire [23:0] decision_rate_before,
+    // The QP's state, with its timers moved.
     output wire timed_dcqcn,
     output wire timed_limited,
     output wire timed_restarting,
@@ -99,6 +109,7 @@ module weir_nic_reaction_timers (
     output wire [23:0] timed_alpha_due,
     output wire [23:0] timed_cut_due,
     output wire [23:0] timed_increase_due,
+    // The timers' tables are being filled, and no timer expires.
     output wire filling
 );
 
@@ -244,18 +255,18 @@ module weir_nic_reaction_timers (
     reg  [23:0] states_5_alpha_due;
     reg  [23:0] states_5_cut_due;
     reg  [23:0] states_5_increase_due;
-    reg  verdicts_0_valid;
-    reg  [1:0] verdicts_0_action;
-    reg  verdicts_0_raises_alpha;
-    reg  verdicts_0_slow_restart;
-    reg  verdicts_0_excused;
-    reg  [23:0] verdicts_0_rate_before;
-    reg  verdicts_1_valid;
-    reg  [1:0] verdicts_1_action;
-    reg  verdicts_1_raises_alpha;
-    reg  verdicts_1_slow_restart;
-    reg  verdicts_1_excused;
-    reg  [23:0] verdicts_1_rate_before;
+    reg  decisions_0_valid;
+    reg  [1:0] decisions_0_action;
+    reg  decisions_0_raises_alpha;
+    reg  decisions_0_slow_restart;
+    reg  decisions_0_excused;
+    reg  [23:0] decisions_0_rate_before;
+    reg  decisions_1_valid;
+    reg  [1:0] decisions_1_action;
+    reg  decisions_1_raises_alpha;
+    reg  decisions_1_slow_restart;
+    reg  decisions_1_excused;
+    reg  [23:0] decisions_1_rate_before;
     reg  decays;
     reg  [15:0] gain;
     wire cut;
@@ -293,12 +304,12 @@ module weir_nic_reaction_timers (
     assign seen_alpha_due = states_0_alpha_due;
     assign seen_cut_due = states_0_cut_due;
     assign seen_increase_due = states_0_increase_due;
-    assign verdict_valid = verdicts_1_valid;
-    assign verdict_action = verdicts_1_action;
-    assign verdict_raises_alpha = verdicts_1_raises_alpha;
-    assign verdict_slow_restart = verdicts_1_slow_restart;
-    assign verdict_excused = verdicts_1_excused;
-    assign verdict_rate_before = verdicts_1_rate_before;
+    assign decision_valid = decisions_1_valid;
+    assign decision_action = decisions_1_action;
+    assign decision_raises_alpha = decisions_1_raises_alpha;
+    assign decision_slow_restart = decisions_1_slow_restart;
+    assign decision_excused = decisions_1_excused;
+    assign decision_rate_before = decisions_1_rate_before;
     assign timed_dcqcn = states_5_dcqcn;
     assign timed_limited = states_5_limited;
     assign timed_restarting = states_5_restarting;
@@ -323,16 +334,16 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) periods_increase <= settings_rpg_time_reset;
 
-    always @(posedge clock) findings_0_valid <= visiting;
+    always @(posedge clock) findings_0_valid <= requested;
 
     always @(posedge clock) begin
-        if (visiting) findings_0_event <= event_;
+        if (requested) findings_0_event <= event_;
     end
 
     always @(posedge clock) findings_0_now <= findings_0_now;
 
     always @(posedge clock) begin
-        if (visiting) findings_0_excused <= excused;
+        if (requested) findings_0_excused <= excused;
     end
 
     always @(posedge clock) findings_0_cnp <= findings_0_cnp;
@@ -528,65 +539,65 @@ module weir_nic_reaction_timers (
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_dcqcn <= stored_dcqcn;
+        if (requested) states_0_dcqcn <= stored_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_limited <= stored_limited;
+        if (requested) states_0_limited <= stored_limited;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_restarting <= stored_restarting;
+        if (requested) states_0_restarting <= stored_restarting;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_cnp_for_alpha <= stored_cnp_for_alpha;
+        if (requested) states_0_cnp_for_alpha <= stored_cnp_for_alpha;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_cnp_for_cut <= stored_cnp_for_cut;
+        if (requested) states_0_cnp_for_cut <= stored_cnp_for_cut;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_ceiling <= stored_ceiling;
+        if (requested) states_0_ceiling <= stored_ceiling;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_rate <= stored_rate;
+        if (requested) states_0_rate <= stored_rate;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_target_rate <= stored_target_rate;
+        if (requested) states_0_target_rate <= stored_target_rate;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_alpha <= stored_alpha;
+        if (requested) states_0_alpha <= stored_alpha;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_timer_steps <= stored_timer_steps;
+        if (requested) states_0_timer_steps <= stored_timer_steps;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_byte_steps <= stored_byte_steps;
+        if (requested) states_0_byte_steps <= stored_byte_steps;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_alpha_due <= stored_alpha_due;
+        if (requested) states_0_alpha_due <= stored_alpha_due;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_cut_due <= stored_cut_due;
+        if (requested) states_0_cut_due <= stored_cut_due;
     end
 
     always @(posedge clock) begin
-        if (visiting) states_0_increase_due <= stored_increase_due;
+        if (requested) states_0_increase_due <= stored_increase_due;
     end
 
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             states_1_dcqcn <= states_0_dcqcn;
-            if (findings_0_event == LAW_EVENT_LOAD) states_1_dcqcn <= load_dcqcn;
+            if (findings_0_event == LAW_EVENT_LOAD) states_1_dcqcn <= load_setup_algorithm_dcqcn;
         end
     end
 
@@ -619,7 +630,7 @@ module weir_nic_reaction_timers (
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             states_1_ceiling <= states_0_ceiling;
-            if (findings_0_event == LAW_EVENT_LOAD) states_1_ceiling <= load_rate;
+            if (findings_0_event == LAW_EVENT_LOAD) states_1_ceiling <= load_setup_rate;
         end
     end
 
@@ -932,114 +943,114 @@ module weir_nic_reaction_timers (
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_dcqcn <= states_4_dcqcn;
+        if (decisions_0_valid) states_5_dcqcn <= states_4_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_limited <= states_4_limited;
+        if (decisions_0_valid) states_5_limited <= states_4_limited;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_restarting <= states_4_restarting;
+        if (decisions_0_valid) states_5_restarting <= states_4_restarting;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_cnp_for_alpha <= states_4_cnp_for_alpha;
+        if (decisions_0_valid) states_5_cnp_for_alpha <= states_4_cnp_for_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_cnp_for_cut <= states_4_cnp_for_cut;
+        if (decisions_0_valid) states_5_cnp_for_cut <= states_4_cnp_for_cut;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_ceiling <= states_4_ceiling;
+        if (decisions_0_valid) states_5_ceiling <= states_4_ceiling;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_rate <= states_4_rate;
+        if (decisions_0_valid) states_5_rate <= states_4_rate;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_target_rate <= states_4_target_rate;
+        if (decisions_0_valid) states_5_target_rate <= states_4_target_rate;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) begin
+        if (decisions_0_valid) begin
             states_5_alpha <= states_4_alpha;
             if (decays) states_5_alpha <= decayed_product[31:16] + gain;
         end
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_timer_steps <= states_4_timer_steps;
+        if (decisions_0_valid) states_5_timer_steps <= states_4_timer_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_byte_steps <= states_4_byte_steps;
+        if (decisions_0_valid) states_5_byte_steps <= states_4_byte_steps;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_alpha_due <= states_4_alpha_due;
+        if (decisions_0_valid) states_5_alpha_due <= states_4_alpha_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_cut_due <= states_4_cut_due;
+        if (decisions_0_valid) states_5_cut_due <= states_4_cut_due;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) states_5_increase_due <= states_4_increase_due;
+        if (decisions_0_valid) states_5_increase_due <= states_4_increase_due;
     end
 
-    always @(posedge clock) verdicts_0_valid <= findings_3_valid;
+    always @(posedge clock) decisions_0_valid <= findings_3_valid;
 
     always @(posedge clock) begin
         if (findings_3_valid) begin
-            verdicts_0_action <= ACTION_KEEP;
-            if (cut) verdicts_0_action <= ACTION_CUT;
-            else if ((findings_3_event == LAW_EVENT_BYTES) && states_3_limited) verdicts_0_action <= ACTION_INCREASE;
-            else if (findings_3_increase_expired) verdicts_0_action <= ACTION_INCREASE;
+            decisions_0_action <= ACTION_KEEP;
+            if (cut) decisions_0_action <= ACTION_CUT;
+            else if ((findings_3_event == LAW_EVENT_BYTES) && states_3_limited) decisions_0_action <= ACTION_INCREASE;
+            else if (findings_3_increase_expired) decisions_0_action <= ACTION_INCREASE;
         end
     end
 
     always @(posedge clock) begin
-        if (findings_3_valid) verdicts_0_raises_alpha <= settings_dcqcn_paper && findings_3_cnp;
+        if (findings_3_valid) decisions_0_raises_alpha <= settings_dcqcn_paper && findings_3_cnp;
     end
 
     always @(posedge clock) begin
-        if (findings_3_valid) verdicts_0_slow_restart <= findings_3_slow_restart;
+        if (findings_3_valid) decisions_0_slow_restart <= findings_3_slow_restart;
     end
 
     always @(posedge clock) begin
-        if (findings_3_valid) verdicts_0_excused <= findings_3_excused;
+        if (findings_3_valid) decisions_0_excused <= findings_3_excused;
     end
 
     always @(posedge clock) begin
-        if (findings_3_valid) verdicts_0_rate_before <= findings_3_rate_before;
+        if (findings_3_valid) decisions_0_rate_before <= findings_3_rate_before;
     end
 
     always @(posedge clock) begin
-        verdicts_1_valid <= 1'b0;
-        if (verdicts_0_valid) verdicts_1_valid <= verdicts_0_valid;
+        decisions_1_valid <= 1'b0;
+        if (decisions_0_valid) decisions_1_valid <= decisions_0_valid;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) verdicts_1_action <= verdicts_0_action;
+        if (decisions_0_valid) decisions_1_action <= decisions_0_action;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) verdicts_1_raises_alpha <= verdicts_0_raises_alpha;
+        if (decisions_0_valid) decisions_1_raises_alpha <= decisions_0_raises_alpha;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) verdicts_1_slow_restart <= verdicts_0_slow_restart;
+        if (decisions_0_valid) decisions_1_slow_restart <= decisions_0_slow_restart;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) verdicts_1_excused <= verdicts_0_excused;
+        if (decisions_0_valid) decisions_1_excused <= decisions_0_excused;
     end
 
     always @(posedge clock) begin
-        if (verdicts_0_valid) verdicts_1_rate_before <= verdicts_0_rate_before;
+        if (decisions_0_valid) decisions_1_rate_before <= decisions_0_rate_before;
     end
 
     always @(posedge clock) begin
@@ -1262,18 +1273,18 @@ module weir_nic_reaction_timers (
     initial states_5_alpha_due = 24'd0;
     initial states_5_cut_due = 24'd0;
     initial states_5_increase_due = 24'd0;
-    initial verdicts_0_valid = 1'b0;
-    initial verdicts_0_action = 2'd0;
-    initial verdicts_0_raises_alpha = 1'b0;
-    initial verdicts_0_slow_restart = 1'b0;
-    initial verdicts_0_excused = 1'b0;
-    initial verdicts_0_rate_before = 24'd0;
-    initial verdicts_1_valid = 1'b0;
-    initial verdicts_1_action = 2'd0;
-    initial verdicts_1_raises_alpha = 1'b0;
-    initial verdicts_1_slow_restart = 1'b0;
-    initial verdicts_1_excused = 1'b0;
-    initial verdicts_1_rate_before = 24'd0;
+    initial decisions_0_valid = 1'b0;
+    initial decisions_0_action = 2'd0;
+    initial decisions_0_raises_alpha = 1'b0;
+    initial decisions_0_slow_restart = 1'b0;
+    initial decisions_0_excused = 1'b0;
+    initial decisions_0_rate_before = 24'd0;
+    initial decisions_1_valid = 1'b0;
+    initial decisions_1_action = 2'd0;
+    initial decisions_1_raises_alpha = 1'b0;
+    initial decisions_1_slow_restart = 1'b0;
+    initial decisions_1_excused = 1'b0;
+    initial decisions_1_rate_before = 24'd0;
     initial decays = 1'b0;
     initial gain = 16'd0;
 

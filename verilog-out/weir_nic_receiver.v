@@ -7,37 +7,44 @@
 // `query` and its `body` follow a `summary` by one cycle, and the other outputs by two. It takes one in each
 // cycle, and never stalls.
 module weir_nic_receiver (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
     // The QP in `load` has this `peer` from now on.
     input  wire store,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The addresses of that QP's peer.
     input  wire [47:0] peer_mac,
     input  wire peer_is_ipv6,
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     input  wire [127:0] peer_ip,
     input  wire [23:0] peer_qpn,
+    // High for one cycle in each pause quantum.
     input  wire quantum,
+    // A PAUSE frame holds the whole link.
     output wire link_is_paused,
+    // The port's registers.
     input  wire [25:0] port_clock_period,
     input  wire [16:0] port_line_rate,
     input  wire [15:0] port_mac_high,
@@ -53,6 +60,7 @@ module weir_nic_receiver (
     input  wire [31:0] port_ipv6_address_1,
     input  wire [31:0] port_ipv6_address_2,
     input  wire [31:0] port_ipv6_address_3,
+    // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
     input  wire [15:0] sizing_last_qp,
@@ -60,6 +68,7 @@ module weir_nic_receiver (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
+    // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
@@ -67,8 +76,9 @@ module weir_nic_receiver (
     input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
+    // The headers of a received frame that has ended.
     input  wire summary_valid,
-    input  wire [1:0] summary_verdict,
+    input  wire [1:0] summary_integrity,
     input  wire [1:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
@@ -83,8 +93,11 @@ module weir_nic_receiver (
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
+    // What a notice or a count says.
     input  wire [15:0] notice_body_load,
     input  wire [23:0] notice_body_share,
+    // What became of the frame.
+    //
     // What became of it.
     output reg  [3:0] commit_fate,
     // Its QP number less `qpn_base`.
@@ -95,19 +108,26 @@ module weir_nic_receiver (
     output wire [23:0] commit_psn,
     // The AETH's syndrome.
     output wire [7:0] commit_syndrome,
+    // A CNP has come for this QP.
     output wire cnp_valid,
     output wire [15:0] cnp_qp,
+    // A marked packet has come for this QP.
     output wire mark_valid,
     output wire [15:0] mark_qp,
+    // The peer that a notice or a count comes from.
     output wire query_valid,
     output wire [31:0] query_ip,
     output wire [23:0] query_qpn,
-    output wire body_is_count,
+    // What a notice or a count says.
     output wire [15:0] body_load,
     output wire [23:0] body_share,
+    // That is a count, and not a notice.
+    output wire is_count,
+    // A good frame has come.
     output wire arrival_valid,
     output wire arrival_marked,
     output wire [14:0] arrival_wire_bytes,
+    // A packet of a message has come.
     output wire part_valid,
     output wire [15:0] part_qp,
     output wire part_ends_message,
@@ -115,7 +135,6 @@ module weir_nic_receiver (
     output wire [23:0] part_psn
 );
 
-    localparam [31:0] ACKS = 32'h60000;
     localparam [7:0] CNP_OPCODE = 8'h81;
     localparam [7:0] COUNT_OPCODE = 8'he2;
     localparam [3:0] FATE_BAD_ICRC = 4'd8;
@@ -133,34 +152,29 @@ module weir_nic_receiver (
     localparam [3:0] FATE_TRUNCATED = 4'd4;
     localparam [3:0] FATE_UNKNOWN_DESTINATION = 4'd7;
     localparam [3:0] FATE_UNKNOWN_QP = 4'd9;
+    localparam [1:0] INTEGRITY_ERRORED = 2'd1;
+    localparam [1:0] INTEGRITY_GOOD = 2'd0;
+    localparam [1:0] INTEGRITY_OVERSIZED = 2'd2;
+    localparam [1:0] INTEGRITY_TRUNCATED = 2'd3;
     localparam [1:0] KIND_PAUSE = 2'd1;
     localparam [1:0] KIND_ROCE = 2'd3;
-    localparam [31:0] LASTS = 32'hc18f3c;
     localparam [7:0] NOTICE_OPCODE = 8'he1;
-    localparam [31:0] PARTS = 32'hc1efff;
-    localparam [7:0] RELIABLE_SERVICES = 8'd33;
-    localparam [31:0] RESPONSES = 32'h1e000;
-    localparam [7:0] UNCONNECTED_SERVICES = 8'd28;
-    localparam [1:0] VERDICT_ERRORED = 2'd1;
-    localparam [1:0] VERDICT_GOOD = 2'd0;
-    localparam [1:0] VERDICT_OVERSIZED = 2'd2;
-    localparam [1:0] VERDICT_TRUNCATED = 2'd3;
     localparam [14:0] WIRE_OVERHEAD = 15'd24;
 
     reg  inside_;
     reg  at_second;
     reg  facts_valid;
-    reg  [1:0] facts_verdict;
+    reg  [1:0] facts_integrity;
     reg  facts_is_cut_short;
     reg  facts_is_pause;
     reg  facts_is_roce;
     reg  facts_is_for_us;
     reg  facts_is_cnp;
-    reg  facts_tells;
+    reg  facts_is_feedback;
     reg  facts_is_count;
     reg  facts_is_intact;
     reg  facts_is_marked;
-    reg  facts_is_stranger;
+    reg  facts_is_wrong_source;
     reg  [3:0] numbered_fate;
     reg  [23:0] numbered_qp;
     reg  [7:0] numbered_opcode;
@@ -171,12 +185,12 @@ module weir_nic_receiver (
     reg  [7:0] sorted_opcode;
     reg  [23:0] sorted_psn;
     reg  [7:0] sorted_syndrome;
-    reg  is_stray;
-    reg  is_from_stranger;
+    reg  had_unknown_qp;
+    reg  had_wrong_source;
     reg  is_cnp;
     reg  [31:0] source;
-    reg  [15:0] told_load;
-    reg  [23:0] told_share;
+    reg  [15:0] notice_load;
+    reg  [23:0] notice_share;
     reg  [14:0] wire_bytes;
     reg  arrived_valid;
     reg  arrived_marked;
@@ -195,32 +209,33 @@ module weir_nic_receiver (
     wire is_ours;
     wire is_known;
     wire is_from_peer;
-    wire [2:0] service;
-    wire [4:0] operation;
     wire cuts;
     wire marks;
-    wire [4:0] opcode;
     wire ipv6_parser_summary_is_ipv6;
     wire ipv6_parser_summary_is_roce;
     wire ipv6_parser_summary_is_for_us;
     wire ipv6_parser_summary_is_marked;
     wire ipv6_parser_summary_has_cnp_length;
-    wire ipv6_parser_summary_is_stunted;
+    wire ipv6_parser_summary_is_too_short;
     wire [16:0] ipv6_parser_summary_end;
     wire [7:0] ipv6_parser_summary_transport_opcode;
     wire [23:0] ipv6_parser_summary_transport_qpn;
     wire [23:0] ipv6_parser_summary_transport_psn;
     wire [7:0] ipv6_parser_summary_transport_syndrome;
     wire icrc_check_good;
-    wire source_check_is_stranger;
+    wire source_check_is_wrong_source;
     wire global_pause_is_pause;
     wire global_pause_paused;
-    wire [7:0] term_0;
-    wire [7:0] term_1;
-    wire [31:0] term_2;
-    wire [31:0] term_3;
-    wire [31:0] term_4;
-    wire [31:0] term_5;
+    wire early_opcodes_sets_is_part;
+    wire early_opcodes_sets_starts;
+    wire early_opcodes_sets_ends;
+    wire early_opcodes_sets_is_response;
+    wire early_opcodes_sets_is_connected_data;
+    wire opcodes_sets_is_part;
+    wire opcodes_sets_starts;
+    wire opcodes_sets_ends;
+    wire opcodes_sets_is_response;
+    wire opcodes_sets_is_connected_data;
 
     assign link_is_paused = global_pause_paused;
     assign commit_qp = sorted_qp;
@@ -231,12 +246,12 @@ module weir_nic_receiver (
     assign cnp_qp = sorted_qp[15:0];
     assign mark_valid = arrived_marked;
     assign mark_qp = sorted_qp[15:0];
-    assign query_valid = facts_tells && facts_is_for_us && facts_is_intact;
+    assign query_valid = facts_is_feedback && facts_is_for_us && facts_is_intact;
     assign query_ip = source;
     assign query_qpn = numbered_psn;
-    assign body_is_count = facts_is_count;
-    assign body_load = told_load;
-    assign body_share = told_share;
+    assign body_load = notice_load;
+    assign body_share = notice_share;
+    assign is_count = facts_is_count;
     assign arrival_valid = arrived_valid;
     assign arrival_marked = arrived_marked;
     assign arrival_wire_bytes = arrived_wire_bytes;
@@ -246,26 +261,17 @@ module weir_nic_receiver (
     assign part_is_response = parted_is_response;
     assign part_psn = parted_psn;
     assign after_ipv6 = {3'd0, summary_length} - {1'b0, ipv6_parser_summary_end};
-    assign is_good = facts_valid && (facts_verdict == VERDICT_GOOD) && !facts_is_cut_short;
+    assign is_good = facts_valid && (facts_integrity == INTEGRITY_GOOD) && !facts_is_cut_short;
     assign is_ours = is_good && facts_is_roce && facts_is_for_us;
     assign is_known = numbered_qp < {8'd0, sizing_in_use};
-    assign is_from_peer = is_known && !facts_is_stranger;
-    assign service = transport_opcode[7:5];
-    assign operation = transport_opcode[4:0];
+    assign is_from_peer = is_known && !facts_is_wrong_source;
     assign cuts = is_ours && facts_is_cnp && facts_is_intact;
-    assign marks = is_ours && facts_is_marked && !facts_tells;
-    assign opcode = numbered_opcode[4:0];
-    assign term_0 = UNCONNECTED_SERVICES;
-    assign term_1 = RELIABLE_SERVICES;
-    assign term_2 = ACKS;
-    assign term_3 = PARTS;
-    assign term_4 = RESPONSES;
-    assign term_5 = LASTS;
+    assign marks = is_ours && facts_is_marked && !facts_is_feedback;
 
     always @* begin
         commit_fate = sorted_fate;
-        if (is_stray) commit_fate = FATE_UNKNOWN_QP;
-        else if (is_from_stranger) commit_fate = FATE_NOT_FROM_PEER;
+        if (had_unknown_qp) commit_fate = FATE_UNKNOWN_QP;
+        else if (had_wrong_source) commit_fate = FATE_NOT_FROM_PEER;
     end
 
     always @* begin
@@ -303,10 +309,10 @@ module weir_nic_receiver (
         if (reset) facts_valid <= 1'b0;
     end
 
-    always @(posedge clock) facts_verdict <= summary_verdict;
+    always @(posedge clock) facts_integrity <= summary_integrity;
 
     always @(posedge clock) begin
-        if (ipv6_parser_summary_is_ipv6) facts_is_cut_short <= ipv6_parser_summary_is_stunted || after_ipv6[17];
+        if (ipv6_parser_summary_is_ipv6) facts_is_cut_short <= ipv6_parser_summary_is_too_short || after_ipv6[17];
         else facts_is_cut_short <= 1'b0;
     end
 
@@ -325,9 +331,9 @@ module weir_nic_receiver (
     always @(posedge clock) facts_is_cnp <= transport_opcode == CNP_OPCODE;
 
     always @(posedge clock) begin
-        facts_tells <= summary_valid && (summary_verdict == VERDICT_GOOD) && (summary_kind == KIND_ROCE) &&
+        facts_is_feedback <= summary_valid && (summary_integrity == INTEGRITY_GOOD) && (summary_kind == KIND_ROCE) &&
                 ((summary_opcode == NOTICE_OPCODE) || (summary_opcode == COUNT_OPCODE)) && !(|summary_qpn);
-        if (reset) facts_tells <= 1'b0;
+        if (reset) facts_is_feedback <= 1'b0;
     end
 
     always @(posedge clock) facts_is_count <= summary_opcode == COUNT_OPCODE;
@@ -340,10 +346,10 @@ module weir_nic_receiver (
     always @(posedge clock) begin
         if (ipv6_parser_summary_is_ipv6) facts_is_marked <= ipv6_parser_summary_is_marked;
         else facts_is_marked <= &summary_ecn;
-        if (term_0[service] || (term_1[service] && term_2[operation])) facts_is_marked <= 1'b0;
+        if (!early_opcodes_sets_is_connected_data) facts_is_marked <= 1'b0;
     end
 
-    always @(posedge clock) facts_is_stranger <= source_check_is_stranger;
+    always @(posedge clock) facts_is_wrong_source <= source_check_is_wrong_source;
 
     always @(posedge clock) numbered_fate <= numbered_fate;
 
@@ -365,16 +371,16 @@ module weir_nic_receiver (
 
     always @(posedge clock) begin
         if (!facts_valid) sorted_fate <= FATE_NONE;
-        else if (facts_verdict == VERDICT_ERRORED) sorted_fate <= FATE_ERRORED;
-        else if (facts_verdict == VERDICT_OVERSIZED) sorted_fate <= FATE_OVERSIZED;
-        else if ((facts_verdict == VERDICT_TRUNCATED) || facts_is_cut_short) sorted_fate <= FATE_TRUNCATED;
+        else if (facts_integrity == INTEGRITY_ERRORED) sorted_fate <= FATE_ERRORED;
+        else if (facts_integrity == INTEGRITY_OVERSIZED) sorted_fate <= FATE_OVERSIZED;
+        else if ((facts_integrity == INTEGRITY_TRUNCATED) || facts_is_cut_short) sorted_fate <= FATE_TRUNCATED;
         else if (facts_is_pause) sorted_fate <= FATE_PAUSE;
         else if (!facts_is_roce) sorted_fate <= FATE_NOT_ROCE;
         else if (!facts_is_for_us) sorted_fate <= FATE_UNKNOWN_DESTINATION;
-        else if ((facts_is_cnp || facts_tells) && !facts_is_intact) sorted_fate <= FATE_BAD_ICRC;
+        else if ((facts_is_cnp || facts_is_feedback) && !facts_is_intact) sorted_fate <= FATE_BAD_ICRC;
         else if (facts_is_cnp) sorted_fate <= FATE_CNP;
-        else if (facts_tells && facts_is_count) sorted_fate <= FATE_COUNT;
-        else if (facts_tells) sorted_fate <= FATE_NOTICE;
+        else if (facts_is_feedback && facts_is_count) sorted_fate <= FATE_COUNT;
+        else if (facts_is_feedback) sorted_fate <= FATE_NOTICE;
         else if (facts_is_marked) sorted_fate <= FATE_MARKED;
         else sorted_fate <= FATE_PASSED;
         if (reset) sorted_fate <= FATE_NONE;
@@ -389,13 +395,13 @@ module weir_nic_receiver (
     always @(posedge clock) sorted_syndrome <= numbered_syndrome;
 
     always @(posedge clock) begin
-        is_stray <= !is_known && (cuts || marks);
-        if (reset) is_stray <= 1'b0;
+        had_unknown_qp <= !is_known && (cuts || marks);
+        if (reset) had_unknown_qp <= 1'b0;
     end
 
     always @(posedge clock) begin
-        is_from_stranger <= is_known && facts_is_stranger && (cuts || marks);
-        if (reset) is_from_stranger <= 1'b0;
+        had_wrong_source <= is_known && facts_is_wrong_source && (cuts || marks);
+        if (reset) had_wrong_source <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -408,11 +414,11 @@ module weir_nic_receiver (
     end
 
     always @(posedge clock) begin
-        if (summary_valid) told_load <= notice_body_load;
+        if (summary_valid) notice_load <= notice_body_load;
     end
 
     always @(posedge clock) begin
-        if (summary_valid) told_share <= notice_body_share;
+        if (summary_valid) notice_share <= notice_body_share;
     end
 
     always @(posedge clock) begin
@@ -428,13 +434,13 @@ module weir_nic_receiver (
 
     always @(posedge clock) arrived_wire_bytes <= wire_bytes;
 
-    always @(posedge clock) parted_valid <= is_from_peer && is_ours && !(|numbered_opcode[7:5]) && term_3[opcode];
+    always @(posedge clock) parted_valid <= is_from_peer && is_ours && opcodes_sets_is_part;
 
     always @(posedge clock) parted_qp <= numbered_qp[15:0];
 
-    always @(posedge clock) parted_ends_message <= term_5[opcode];
+    always @(posedge clock) parted_ends_message <= opcodes_sets_ends;
 
-    always @(posedge clock) parted_is_response <= term_4[opcode];
+    always @(posedge clock) parted_is_response <= opcodes_sets_is_response;
 
     always @(posedge clock) parted_psn <= numbered_psn;
 
@@ -468,7 +474,7 @@ module weir_nic_receiver (
         .summary_is_for_us(ipv6_parser_summary_is_for_us),
         .summary_is_marked(ipv6_parser_summary_is_marked),
         .summary_has_cnp_length(ipv6_parser_summary_has_cnp_length),
-        .summary_is_stunted(ipv6_parser_summary_is_stunted),
+        .summary_is_too_short(ipv6_parser_summary_is_too_short),
         .summary_end(ipv6_parser_summary_end),
         .summary_transport_opcode(ipv6_parser_summary_transport_opcode),
         .summary_transport_qpn(ipv6_parser_summary_transport_qpn),
@@ -497,17 +503,19 @@ module weir_nic_receiver (
         .load_valid(load_valid),
         .load_qp(load_qp),
         .load_flushes(load_flushes),
-        .load_open(load_open),
-        .load_dcqcn(load_dcqcn),
-        .load_encc(load_encc),
-        .load_dart(load_dart),
-        .load_limited(load_limited),
-        .load_ipv6(load_ipv6),
-        .load_peer_index(load_peer_index),
-        .load_rate(load_rate),
-        .load_window(load_window),
-        .load_mtu(load_mtu),
-        .load_priority(load_priority),
+        .load_setup_algorithm_open(load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
+        .load_setup_ipv6(load_setup_ipv6),
+        .load_setup_peer_index(load_setup_peer_index),
+        .load_setup_rate(load_setup_rate),
+        .load_setup_window(load_setup_window),
+        .load_setup_mtu(load_setup_mtu),
+        .load_setup_priority(load_setup_priority),
         .peer_mac(peer_mac),
         .peer_is_ipv6(peer_is_ipv6),
         .peer_ip(peer_ip),
@@ -521,7 +529,7 @@ module weir_nic_receiver (
         .beat_data(beat_data),
         .at_first(!inside_),
         .at_second(at_second),
-        .is_stranger(source_check_is_stranger)
+        .is_wrong_source(source_check_is_wrong_source)
     );
 
     weir_nic_global_pause u_global_pause (
@@ -551,7 +559,7 @@ module weir_nic_receiver (
         .beat_data(beat_data),
         .at_first(!inside_),
         .summary_valid(summary_valid),
-        .summary_verdict(summary_verdict),
+        .summary_integrity(summary_integrity),
         .summary_kind(summary_kind),
         .summary_length(summary_length),
         .summary_tagged(summary_tagged),
@@ -570,20 +578,38 @@ module weir_nic_receiver (
         .paused(global_pause_paused)
     );
 
+    weir_opcode_decoder u_early_opcodes (
+        .opcode(transport_opcode),
+        .sets_is_part(early_opcodes_sets_is_part),
+        .sets_starts(early_opcodes_sets_starts),
+        .sets_ends(early_opcodes_sets_ends),
+        .sets_is_response(early_opcodes_sets_is_response),
+        .sets_is_connected_data(early_opcodes_sets_is_connected_data)
+    );
+
+    weir_opcode_decoder u_opcodes (
+        .opcode(numbered_opcode),
+        .sets_is_part(opcodes_sets_is_part),
+        .sets_starts(opcodes_sets_starts),
+        .sets_ends(opcodes_sets_ends),
+        .sets_is_response(opcodes_sets_is_response),
+        .sets_is_connected_data(opcodes_sets_is_connected_data)
+    );
+
     initial inside_ = 1'b0;
     initial at_second = 1'b0;
     initial facts_valid = 1'b0;
-    initial facts_verdict = 2'd0;
+    initial facts_integrity = 2'd0;
     initial facts_is_cut_short = 1'b0;
     initial facts_is_pause = 1'b0;
     initial facts_is_roce = 1'b0;
     initial facts_is_for_us = 1'b0;
     initial facts_is_cnp = 1'b0;
-    initial facts_tells = 1'b0;
+    initial facts_is_feedback = 1'b0;
     initial facts_is_count = 1'b0;
     initial facts_is_intact = 1'b0;
     initial facts_is_marked = 1'b0;
-    initial facts_is_stranger = 1'b0;
+    initial facts_is_wrong_source = 1'b0;
     initial numbered_fate = 4'd0;
     initial numbered_qp = 24'd0;
     initial numbered_opcode = 8'd0;
@@ -594,12 +620,12 @@ module weir_nic_receiver (
     initial sorted_opcode = 8'd0;
     initial sorted_psn = 24'd0;
     initial sorted_syndrome = 8'd0;
-    initial is_stray = 1'b0;
-    initial is_from_stranger = 1'b0;
+    initial had_unknown_qp = 1'b0;
+    initial had_wrong_source = 1'b0;
     initial is_cnp = 1'b0;
     initial source = 32'd0;
-    initial told_load = 16'd0;
-    initial told_share = 24'd0;
+    initial notice_load = 16'd0;
+    initial notice_share = 24'd0;
     initial wire_bytes = 15'd0;
     initial arrived_valid = 1'b0;
     initial arrived_marked = 1'b0;

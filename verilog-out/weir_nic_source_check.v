@@ -4,37 +4,43 @@
 
 // Looks up each frame's QP while the parser is still at work, so that the answer costs no cycle.
 //
-// `is_stranger` follows a frame's last `beat` by three cycles, as the parser's summary does, and means something
-// only for RoCEv2 to a QP in use. The table is read in the cycle after that beat. It never stalls.
+// `is_wrong_source` follows a frame's last `beat` by three cycles, as the parser's summary does, and means
+// something only for RoCEv2 to a QP in use. The table is read in the cycle after that beat. It never stalls.
 module weir_nic_source_check (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The QP in `load` takes the staged settings now.
     input  wire store,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The addresses of that QP's peer.
     input  wire [47:0] peer_mac,
     input  wire peer_is_ipv6,
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     input  wire [127:0] peer_ip,
     input  wire [23:0] peer_qpn,
+    // The number of the QP with index 0.
     input  wire [23:0] qpn_base,
+    // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
@@ -42,10 +48,12 @@ module weir_nic_source_check (
     input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
-    // The next beat is its frame's first, or its second.
+    // The next beat is its frame's first.
     input  wire at_first,
+    // The next beat is its frame's second.
     input  wire at_second,
-    output wire is_stranger
+    // The frame does not come from its QP's peer.
+    output wire is_wrong_source
 );
 
     reg  [15:0] qp;
@@ -61,8 +69,8 @@ module weir_nic_source_check (
     reg  expected_is_known;
     reg  expected_is_ipv6;
     reg  [127:0] expected_ip;
-    reg  [127:0] turned;
     wire entry_is_known;
+    wire [127:0] entry_ip;
     reg  [15:0] qpn;
     reg  [3:0] plain_matches;
     reg  [3:0] tagged_matches;
@@ -72,28 +80,12 @@ module weir_nic_source_check (
     wire [127:0] peers_read_data_ip;
     reg  [15:0] peers_write_address;
 
-    assign is_stranger = expected_is_known && ((compared_is_ipv6 != expected_is_ipv6) || !matches_[1] ||
+    assign is_wrong_source = expected_is_known && ((compared_is_ipv6 != expected_is_ipv6) || !matches_[1] ||
             (compared_is_ipv6 && !(&matches_)));
-    assign entry_is_known = load_open && (peer_is_ipv6 || (|peer_ip[95:64]));
-
-    always @* begin
-        turned = peer_ip & 128'hff;
-        turned = {turned[119:0], peer_ip[15:8]};
-        turned = {turned[119:0], peer_ip[23:16]};
-        turned = {turned[119:0], peer_ip[31:24]};
-        turned = {turned[119:0], peer_ip[39:32]};
-        turned = {turned[119:0], peer_ip[47:40]};
-        turned = {turned[119:0], peer_ip[55:48]};
-        turned = {turned[119:0], peer_ip[63:56]};
-        turned = {turned[119:0], peer_ip[71:64]};
-        turned = {turned[119:0], peer_ip[79:72]};
-        turned = {turned[119:0], peer_ip[87:80]};
-        turned = {turned[119:0], peer_ip[95:88]};
-        turned = {turned[119:0], peer_ip[103:96]};
-        turned = {turned[119:0], peer_ip[111:104]};
-        turned = {turned[119:0], peer_ip[119:112]};
-        turned = {turned[119:0], peer_ip[127:120]};
-    end
+    assign entry_is_known = load_setup_algorithm_open && (peer_is_ipv6 || (|peer_ip[95:64]));
+    assign entry_ip = {peer_ip[7:0], peer_ip[15:8], peer_ip[23:16], peer_ip[31:24], peer_ip[39:32], peer_ip[47:40],
+            peer_ip[55:48], peer_ip[63:56], peer_ip[71:64], peer_ip[79:72], peer_ip[87:80], peer_ip[95:88],
+            peer_ip[103:96], peer_ip[111:104], peer_ip[119:112], peer_ip[127:120]};
 
     always @* begin
         if (at_first && beat_tagged) qpn = beat_data[431:416];
@@ -127,8 +119,7 @@ module weir_nic_source_check (
     end
 
     always @(posedge clock) begin
-        if (beat_valid && (at_first || (at_second && addressed_is_ipv6))) qp <= ((qpn << 8) | (qpn >> 8)) -
-                qpn_base[15:0];
+        if (beat_valid && (at_first || (at_second && addressed_is_ipv6))) qp <= {qpn[7:0], qpn[15:8]} - qpn_base[15:0];
     end
 
     always @(posedge clock) begin
@@ -171,7 +162,7 @@ module weir_nic_source_check (
         .read_data({peers_read_data_ip, peers_read_data_is_ipv6, peers_read_data_is_known}),
         .write(store || clear_active),
         .write_address(peers_write_address),
-        .write_data({turned, peer_is_ipv6, entry_is_known})
+        .write_data({entry_ip, peer_is_ipv6, entry_is_known})
     );
 
     initial qp = 16'd0;

@@ -6,12 +6,15 @@
 //
 // Lets software read this status.
 module weir_nic_status_regfile (
+    // The clock.
     input  wire clock,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     input  wire [31:0] values_identity,
     input  wire [14:0] values_qp_capacity,
     input  wire values_ready,

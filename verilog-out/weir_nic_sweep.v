@@ -4,12 +4,17 @@
 
 // Counts from 0 to `last` and round again, one `step` at a time.
 module weir_nic_sweep (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The highest index.
     input  wire [15:0] last,
     // A mask that covers `last`.
     input  wire [15:0] index_bits,
+    // Moves on.
     input  wire step,
+    // Where it stands.
     output wire [15:0] index
 );
 

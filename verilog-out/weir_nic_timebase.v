@@ -4,10 +4,13 @@
 
 // Adds the clock's period in each cycle after reset, so that every law works in microseconds at any frequency.
 module weir_nic_timebase (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
-    // In 2^-32 us.
+    // The clock's period, in 2^-32 us.
     input  wire [25:0] clock_period,
+    // The time.
     output wire [35:0] now_moment,
     output wire [23:0] now_tick
 );

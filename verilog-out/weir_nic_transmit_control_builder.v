@@ -2,15 +2,17 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Queues requests for CNPs, and builds one frame at a time: a `count`, else a CNP. It makes a word in each cycle,
-// so the four layouts differ only in which register takes it.
+// Queues requests for CNPs, and builds one frame at a time: a `count`, else a CNP.
 //
 // A request is `offered` 16 cycles later if none is ahead of it, or 21 over IPv6. From three cycles after that,
 // `word` is its first beat until one `pop`, and its second until the next. Requests may come for eight cycles
 // after `room` falls.
 module weir_nic_transmit_control_builder (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The port's registers.
     input  wire [25:0] port_clock_period,
     input  wire [16:0] port_line_rate,
     input  wire [15:0] port_mac_high,
@@ -26,241 +28,99 @@ module weir_nic_transmit_control_builder (
     input  wire [31:0] port_ipv6_address_1,
     input  wire [31:0] port_ipv6_address_2,
     input  wire [31:0] port_ipv6_address_3,
+    // The notification point's registers.
     input  wire [11:0] settings_min_time_between_cnps,
     input  wire settings_cnp_deferred,
     input  wire [5:0] settings_cnp_dscp,
     input  wire [2:0] settings_cnp_802p_prio,
     input  wire settings_cnp_tagged,
     input  wire [11:0] settings_cnp_vlan,
+    // The QP whose peer is wanted.
     output wire lookup_valid,
     output reg  [15:0] lookup_qp,
-    // In the cycle after a `lookup`.
+    // That peer, in the cycle after a `lookup`.
     input  wire [47:0] peer_found_mac,
     input  wire peer_found_is_ipv6,
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     input  wire [127:0] peer_found_ip,
     input  wire [23:0] peer_found_qpn,
+    // A QP whose peer is to be sent a CNP.
     input  wire request_valid,
     input  wire [15:0] request_qp,
+    // The queue of requests has room.
     output wire room,
+    // A count to send. It stays until it is taken.
     input  wire count_valid,
     input  wire [15:0] count_qp,
     input  wire [14:0] count_senders,
     // In 1/16 Mb/s.
     input  wire [20:0] count_share,
+    // That count is taken.
     output wire count_taken,
     // A frame is built, and has not been `taken`.
     output wire offered,
+    // The merge will send that frame next.
     input  wire taken,
-    output reg  [511:0] word_data,
-    output reg  [63:0] word_keep,
+    // One of its beats.
+    output wire [511:0] word_data,
+    output wire [63:0] word_keep,
     output wire word_last,
+    // The merge takes that beat.
     input  wire pop
 );
-
-    localparam [31:0] IPV4_HEADER_1 = 32'h4000;
-    localparam [31:0] IPV4_HEADER_2 = 32'h40110000;
-    localparam [31:0] IPV4_PAYLOAD_0 = 32'h12b7;
-    localparam [31:0] IPV4_PAYLOAD_1 = 32'h280000;
-    localparam [31:0] IPV4_PAYLOAD_2 = 32'h8100ffff;
-    localparam [31:0] IPV4_PAYLOAD_3 = 32'h40000000;
-    localparam [31:0] IPV4_PAYLOAD_9 = 32'h865cbcb5;
-    localparam [31:0] IPV6_HEADER_0 = 32'h60000000;
-    localparam [31:0] IPV6_HEADER_1 = 32'h281140;
-    localparam [31:0] IPV6_PAYLOAD_0 = 32'h12b7;
-    localparam [31:0] IPV6_PAYLOAD_1 = 32'h280000;
-    localparam [31:0] IPV6_PAYLOAD_2 = 32'h8100ffff;
-    localparam [31:0] IPV6_PAYLOAD_3 = 32'h40000000;
-    localparam [31:0] IPV6_PAYLOAD_9 = 32'h577605bb;
-    localparam [31:0] TO_COUNT = 32'h63000000;
 
     reg  has_room;
     reg  busy;
     reg  fetching;
     reg  fetching_count;
     reg  waiting;
-    reg  at_second;
-    reg  [47:0] peer_mac;
-    reg  peer_is_ipv6;
-    reg  [127:0] peer_ip;
-    reg  [23:0] peer_qpn;
-    reg  told_is_count;
-    reg  [23:0] told_own_qpn;
-    reg  [14:0] told_senders;
-    reg  [20:0] told_share;
-    reg  [31:0] own_ipv4;
-    reg  [7:0] own_traffic_class;
-    reg  own_tagged;
-    reg  [15:0] own_tag;
-    reg  [4:0] turn_ipv4;
-    reg  [9:0] turn_ipv6;
-    reg  [9:0] turn_udp;
-    reg  [31:0] made_fixed;
-    reg  [31:0] made_fields;
-    reg  made_first;
-    reg  made_icrc;
-    reg  [20:0] place;
-    reg  is_summing;
-    reg  [31:0] places_0;
-    reg  [31:0] places_1;
-    reg  [31:0] places_2;
-    reg  [31:0] places_3;
-    reg  [31:0] places_4;
-    reg  [31:0] places_5;
-    reg  [31:0] places_6;
-    reg  [31:0] places_7;
-    reg  [31:0] places_8;
-    reg  [31:0] places_9;
-    reg  [31:0] places_10;
-    reg  [31:0] places_11;
-    reg  [31:0] places_12;
-    reg  [31:0] places_13;
-    reg  [31:0] places_14;
-    reg  [31:0] places_15;
-    reg  [31:0] places_16;
-    reg  [31:0] places_17;
-    reg  [31:0] places_18;
-    reg  [31:0] places_19;
-    reg  [31:0] places_20;
-    reg  [95:0] macs;
-    reg  [16:0] sum;
-    reg  [15:0] addend;
-    reg  sum_is_ready;
+    reg  [47:0] contents_peer_mac;
+    reg  contents_peer_is_ipv6;
+    reg  [127:0] contents_peer_ip;
+    reg  [23:0] contents_peer_qpn;
+    reg  [47:0] contents_own_mac;
+    reg  [31:0] contents_own_ipv4;
+    reg  [7:0] contents_traffic_class;
+    reg  contents_tagged;
+    reg  [15:0] contents_tag;
+    reg  contents_is_count;
+    reg  [23:0] contents_own_qpn;
+    reg  [14:0] contents_senders;
+    reg  [20:0] contents_share;
     wire starts;
-    reg  [31:0] fields;
-    reg  [31:0] fixed;
-    reg  [31:0] placed;
-    wire [31:0] checksum;
-    reg  [15:0] ethertype_v2;
-    reg  [15:0] ethertype;
-    reg  [95:0] addresses;
-    reg  [95:0] turned;
-    wire [511:0] first_beat;
+    wire requests_ready;
     wire requests_valid;
     wire [15:0] requests_head;
-    wire [5:0] requests_level;
-    reg  [31:0] icrc_terms;
-    wire [31:0] icrc_sum;
+    wire [4:0] words_turn_ipv4;
+    wire [9:0] words_turn_ipv6;
+    wire [9:0] words_turn_udp;
+    wire words_begins;
+    wire [31:0] words_word;
+    wire words_ends;
+    wire [15:0] checksum_value;
+    wire checksum_is_ready;
+    wire [511:0] assembler_beat_data;
+    wire [63:0] assembler_beat_keep;
+    wire assembler_beat_last;
 
     assign lookup_valid = starts;
     assign room = has_room;
     assign count_taken = fetching_count;
     assign offered = waiting;
-    assign word_last = at_second;
+    assign word_data = assembler_beat_data;
+    assign word_keep = assembler_beat_keep;
+    assign word_last = assembler_beat_last;
     assign starts = !busy && (requests_valid || count_valid);
-    assign checksum = {~sum[7:0], ~sum[15:8], 16'd0};
-    assign first_beat = {places_12[15:0], places_11, places_10, places_9, places_8, places_7, places_6, places_5,
-            places_4, places_3, places_2, places_1, places_0, ethertype, macs};
 
     always @* begin
         lookup_qp = requests_head;
         if (count_valid) lookup_qp = count_qp;
     end
 
-    always @* begin
-        word_data = first_beat;
-        if (at_second) word_data = {first_beat[511:272], places_20, places_19, places_18, places_17, places_16,
-                places_15, places_14, places_13, places_12[31:16]};
-    end
-
-    always @* begin
-        word_keep = 64'hffffffffffffffff;
-        if (at_second) begin
-            if (peer_is_ipv6 && own_tagged) word_keep = 64'h3ffffffff;
-            else if (peer_is_ipv6) word_keep = 64'h3fffffff;
-            else if (own_tagged) word_keep = 64'h3fff;
-            else word_keep = 64'h3ff;
-        end
-    end
-
-    always @* begin
-        fields = 32'd0;
-        if (turn_ipv6[2]) fields = port_ipv6_address_0;
-        if (turn_ipv6[9]) fields = fields | peer_ip[31:0];
-        if (turn_ipv6[3]) fields = fields | port_ipv6_address_1;
-        if (turn_ipv6[8]) fields = fields | peer_ip[63:32];
-        if (turn_ipv6[4]) fields = fields | port_ipv6_address_2;
-        if (turn_ipv6[7]) fields = fields | peer_ip[95:64];
-        if (turn_ipv6[5]) fields = fields | port_ipv6_address_3;
-        if (turn_ipv6[6]) fields = fields | peer_ip[127:96];
-        if (turn_ipv4[3]) fields = fields | own_ipv4;
-        if (turn_ipv4[4]) fields = fields | peer_ip[95:64];
-        if (turn_udp[2] && told_is_count) fields = fields | TO_COUNT;
-        if (turn_udp[3] && !told_is_count) fields = fields | {8'd0, peer_qpn};
-        if (turn_udp[4]) fields = fields | {8'd0, told_own_qpn};
-        if (turn_udp[5]) fields = fields | {1'b0, told_senders, 16'd0} | ({11'd0, told_share} >> 16);
-        if (turn_udp[6]) fields = fields | {told_share[15:0], 16'd0};
-    end
-
-    always @* begin
-        fixed = 32'd0;
-        if (turn_ipv4[0]) fixed = 32'h4500003c;
-        if (turn_ipv4[1]) fixed = fixed | IPV4_HEADER_1;
-        if (turn_ipv4[2]) fixed = fixed | IPV4_HEADER_2;
-        if (turn_ipv6[0]) fixed = fixed | IPV6_HEADER_0;
-        if (turn_udp[0] && peer_is_ipv6) fixed = fixed | IPV6_PAYLOAD_0;
-        else if (turn_udp[0]) fixed = fixed | IPV4_PAYLOAD_0;
-        if (turn_ipv6[1]) fixed = fixed | IPV6_HEADER_1;
-        if (turn_udp[1] && peer_is_ipv6) fixed = fixed | IPV6_PAYLOAD_1;
-        else if (turn_udp[1]) fixed = fixed | IPV4_PAYLOAD_1;
-        if (turn_udp[2] && peer_is_ipv6) fixed = fixed | IPV6_PAYLOAD_2;
-        else if (turn_udp[2]) fixed = fixed | IPV4_PAYLOAD_2;
-        if (turn_udp[3] && peer_is_ipv6) fixed = fixed | IPV6_PAYLOAD_3;
-        else if (turn_udp[3]) fixed = fixed | IPV4_PAYLOAD_3;
-        if (turn_udp[9] && peer_is_ipv6) fixed = fixed | IPV6_PAYLOAD_9;
-        else if (turn_udp[9]) fixed = fixed | IPV4_PAYLOAD_9;
-        if (turn_ipv4[0]) fixed = fixed | {8'd0, own_traffic_class, 16'd0};
-        if (turn_ipv6[0]) fixed = fixed | {4'd0, own_traffic_class, 20'd0};
-        if (turn_udp[3] && told_is_count) fixed[30] = 1'b0;
-    end
-
-    always @* begin
-        placed = made_fixed ^ made_fields;
-        if (made_icrc) placed = made_fixed ^ icrc_sum;
-    end
-
-    always @* begin
-        ethertype_v2 = 16'd8;
-        if (peer_is_ipv6) ethertype_v2 = 16'hdd86;
-    end
-
-    always @* begin
-        ethertype = ethertype_v2;
-        if (own_tagged) ethertype = 16'h81;
-    end
-
-    always @* begin
-        addresses = 96'd0;
-        if (fetching) addresses = {peer_found_mac, port_mac_high, port_mac_low};
-    end
-
-    always @* begin
-        turned = 96'd0;
-        if (fetching) begin
-            turned = addresses & 96'hff;
-            turned = {turned[87:0], addresses[15:8]};
-            turned = {turned[87:0], addresses[23:16]};
-            turned = {turned[87:0], addresses[31:24]};
-            turned = {turned[87:0], addresses[39:32]};
-            turned = {turned[87:0], addresses[47:40]};
-            turned = {turned[87:0], addresses[55:48]};
-            turned = {turned[87:0], addresses[63:56]};
-            turned = {turned[87:0], addresses[71:64]};
-            turned = {turned[87:0], addresses[79:72]};
-            turned = {turned[87:0], addresses[87:80]};
-            turned = {turned[87:0], addresses[95:88]};
-        end
-    end
-
-    always @* begin
-        icrc_terms = icrc_sum ^ made_fields;
-        if (made_first) icrc_terms = 32'd0;
-    end
-
-    always @(posedge clock) has_room <= requests_level < 6'd24;
+    always @(posedge clock) has_room <= requests_ready;
 
     always @(posedge clock) begin
-        busy <= starts || (busy && !(at_second && pop));
+        busy <= starts || (busy && !(assembler_beat_last && pop));
         if (reset) busy <= 1'b0;
     end
 
@@ -275,233 +135,171 @@ module weir_nic_transmit_control_builder (
     end
 
     always @(posedge clock) begin
-        waiting <= turn_udp[6] || (waiting && !taken);
+        waiting <= words_turn_udp[6] || (waiting && !taken);
         if (reset) waiting <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (pop) at_second <= !at_second;
-        if (reset) at_second <= 1'b0;
+        if (fetching) contents_peer_mac <= peer_found_mac;
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_mac <= peer_found_mac;
+        if (fetching) contents_peer_is_ipv6 <= peer_found_is_ipv6;
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_is_ipv6 <= peer_found_is_ipv6;
+        if (fetching) contents_peer_ip <= peer_found_ip;
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_ip <= peer_found_ip;
+        if (fetching) contents_peer_qpn <= peer_found_qpn;
     end
 
     always @(posedge clock) begin
-        if (fetching) peer_qpn <= peer_found_qpn;
+        if (fetching) contents_own_mac <= {port_mac_high, port_mac_low};
     end
 
     always @(posedge clock) begin
-        if (fetching) told_is_count <= fetching_count;
+        if (fetching) contents_own_ipv4 <= port_ip_address;
+    end
+
+    always @(posedge clock) begin
+        if (fetching) contents_traffic_class <= {settings_cnp_dscp, 2'd2};
+    end
+
+    always @(posedge clock) begin
+        if (fetching) contents_tagged <= settings_cnp_tagged;
+    end
+
+    always @(posedge clock) begin
+        if (fetching) contents_tag <= {settings_cnp_802p_prio, 1'b0, settings_cnp_vlan};
+    end
+
+    always @(posedge clock) begin
+        if (fetching) contents_is_count <= fetching_count;
     end
 
     always @(posedge clock) begin
         if (fetching) begin
-            told_own_qpn <= 24'd0;
-            if (fetching_count) told_own_qpn <= port_qpn_base + {8'd0, count_qp};
+            contents_own_qpn <= 24'd0;
+            if (fetching_count) contents_own_qpn <= port_qpn_base + {8'd0, count_qp};
         end
     end
 
     always @(posedge clock) begin
         if (fetching) begin
-            told_senders <= 15'd0;
-            if (fetching_count) told_senders <= count_senders;
+            contents_senders <= 15'd0;
+            if (fetching_count) contents_senders <= count_senders;
         end
     end
 
     always @(posedge clock) begin
         if (fetching) begin
-            told_share <= 21'd0;
-            if (fetching_count) told_share <= count_share;
+            contents_share <= 21'd0;
+            if (fetching_count) contents_share <= count_share;
         end
     end
 
-    always @(posedge clock) begin
-        if (fetching) own_ipv4 <= port_ip_address;
-    end
-
-    always @(posedge clock) begin
-        if (fetching) own_traffic_class <= {settings_cnp_dscp, 2'd2};
-    end
-
-    always @(posedge clock) begin
-        if (fetching) own_tagged <= settings_cnp_tagged;
-    end
-
-    always @(posedge clock) begin
-        if (fetching) own_tag <= {settings_cnp_802p_prio, 1'b0, settings_cnp_vlan};
-    end
-
-    always @(posedge clock) begin
-        turn_ipv4 <= {turn_ipv4[3:0], (fetching && !peer_found_is_ipv6)};
-        if (reset) turn_ipv4 <= 5'd0;
-    end
-
-    always @(posedge clock) begin
-        turn_ipv6 <= {turn_ipv6[8:0], (fetching && peer_found_is_ipv6)};
-        if (reset) turn_ipv6 <= 10'd0;
-    end
-
-    always @(posedge clock) begin
-        turn_udp <= {turn_udp[8:0], (turn_ipv4[4] || turn_ipv6[9])};
-        if (reset) turn_udp <= 10'd0;
-    end
-
-    always @(posedge clock) made_fixed <= (fixed << 24) | ((fixed & 32'hff00) << 8) | ((fixed >> 8) & 32'hff00) |
-            (fixed >> 24);
-
-    always @(posedge clock) made_fields <= (fields << 24) | ((fields & 32'hff00) << 8) | ((fields >> 8) & 32'hff00) |
-            (fields >> 24);
-
-    always @(posedge clock) made_first <= turn_ipv4[0] || turn_ipv6[0];
-
-    always @(posedge clock) made_icrc <= turn_udp[9];
-
-    always @(posedge clock) begin
-        place <= place << 1;
-        if (made_icrc) place <= 21'd0;
-        else if (turn_ipv4[0] || turn_ipv6[0]) begin
-            place <= 21'd1;
-            if (own_tagged) place <= 21'd2;
-        end
-    end
-
-    always @(posedge clock) is_summing <= fetching || (is_summing && !made_icrc);
-
-    always @(posedge clock) begin
-        if (place[0]) places_0 <= placed;
-        if (own_tagged) places_0 <= {ethertype_v2, ((own_tag << 8) | (own_tag >> 8))};
-    end
-
-    always @(posedge clock) begin
-        if (place[1]) places_1 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[2]) places_2 <= placed;
-        if (!(sum_is_ready && own_tagged)) begin
-            if (sum_is_ready) places_2 <= (places_2 & 32'hffff) | checksum;
-        end
-    end
-
-    always @(posedge clock) begin
-        if (place[3]) places_3 <= placed;
-        if (sum_is_ready && own_tagged) places_3 <= (places_3 & 32'hffff) | checksum;
-    end
-
-    always @(posedge clock) begin
-        if (place[4]) places_4 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[5]) places_5 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[6]) places_6 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[7]) places_7 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[8]) places_8 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[9]) places_9 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[10]) places_10 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[11]) places_11 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[12]) places_12 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[13]) places_13 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[14]) places_14 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[15]) places_15 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[16]) places_16 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[17]) places_17 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[18]) places_18 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[19]) places_19 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (place[20]) places_20 <= placed;
-    end
-
-    always @(posedge clock) begin
-        if (fetching) macs <= turned;
-    end
-
-    always @(posedge clock) begin
-        sum <= (sum & 17'hffff) + {1'b0, addend} + {16'd0, sum[16]};
-        if (fetching) sum <= 17'hc54d;
-    end
-
-    always @(posedge clock) begin
-        addend <= 16'd0;
-        if (turn_ipv4[0]) addend <= {8'd0, own_traffic_class};
-        else if (turn_ipv4[1]) addend <= own_ipv4[15:0];
-        else if (turn_ipv4[2]) addend <= own_ipv4[31:16];
-        else if (turn_ipv4[3]) addend <= peer_ip[79:64];
-        else if (turn_ipv4[4]) addend <= peer_ip[95:80];
-    end
-
-    always @(posedge clock) sum_is_ready <= turn_udp[5] && !peer_is_ipv6;
-
-    weir_fifo_16bit u_requests (
+    weir_fifo_16bit_requests u_requests (
         .clock(clock),
         .reset(reset),
         .push(request_valid),
         .entry(request_qp),
+        .ready(requests_ready),
         .valid(requests_valid),
         .head(requests_head),
-        .pop(!busy && !count_valid),
-        .level(requests_level)
+        .pop(!busy && !count_valid)
     );
 
-    weir_parities_32_icrc u_icrc (
+    weir_nic_transmit_control_builder_word_maker u_words (
         .clock(clock),
-        .enable(is_summing),
-        .terms(icrc_terms),
-        .sum(icrc_sum)
+        .reset(reset),
+        .port_clock_period(port_clock_period),
+        .port_line_rate(port_line_rate),
+        .port_mac_high(port_mac_high),
+        .port_mac_low(port_mac_low),
+        .port_ip_address(port_ip_address),
+        .port_qpn_base(port_qpn_base),
+        .port_qp_count(port_qp_count),
+        .port_max_frame(port_max_frame),
+        .port_pfc_enable(port_pfc_enable),
+        .port_watch_qp(port_watch_qp),
+        .port_global_pause_enable(port_global_pause_enable),
+        .port_ipv6_address_0(port_ipv6_address_0),
+        .port_ipv6_address_1(port_ipv6_address_1),
+        .port_ipv6_address_2(port_ipv6_address_2),
+        .port_ipv6_address_3(port_ipv6_address_3),
+        .start(fetching),
+        .is_ipv6(peer_found_is_ipv6),
+        .contents_peer_mac(contents_peer_mac),
+        .contents_peer_is_ipv6(contents_peer_is_ipv6),
+        .contents_peer_ip(contents_peer_ip),
+        .contents_peer_qpn(contents_peer_qpn),
+        .contents_own_mac(contents_own_mac),
+        .contents_own_ipv4(contents_own_ipv4),
+        .contents_traffic_class(contents_traffic_class),
+        .contents_tagged(contents_tagged),
+        .contents_tag(contents_tag),
+        .contents_is_count(contents_is_count),
+        .contents_own_qpn(contents_own_qpn),
+        .contents_senders(contents_senders),
+        .contents_share(contents_share),
+        .turn_ipv4(words_turn_ipv4),
+        .turn_ipv6(words_turn_ipv6),
+        .turn_udp(words_turn_udp),
+        .begins(words_begins),
+        .word(words_word),
+        .ends(words_ends)
+    );
+
+    weir_nic_transmit_control_builder_ipv4_checksum u_checksum (
+        .clock(clock),
+        .start(fetching),
+        .turn_ipv4(words_turn_ipv4),
+        .turn_ipv6(words_turn_ipv6),
+        .turn_udp(words_turn_udp),
+        .contents_peer_mac(contents_peer_mac),
+        .contents_peer_is_ipv6(contents_peer_is_ipv6),
+        .contents_peer_ip(contents_peer_ip),
+        .contents_peer_qpn(contents_peer_qpn),
+        .contents_own_mac(contents_own_mac),
+        .contents_own_ipv4(contents_own_ipv4),
+        .contents_traffic_class(contents_traffic_class),
+        .contents_tagged(contents_tagged),
+        .contents_tag(contents_tag),
+        .contents_is_count(contents_is_count),
+        .contents_own_qpn(contents_own_qpn),
+        .contents_senders(contents_senders),
+        .contents_share(contents_share),
+        .value(checksum_value),
+        .is_ready(checksum_is_ready)
+    );
+
+    weir_nic_transmit_control_builder_assembler u_assembler (
+        .clock(clock),
+        .reset(reset),
+        .contents_peer_mac(contents_peer_mac),
+        .contents_peer_is_ipv6(contents_peer_is_ipv6),
+        .contents_peer_ip(contents_peer_ip),
+        .contents_peer_qpn(contents_peer_qpn),
+        .contents_own_mac(contents_own_mac),
+        .contents_own_ipv4(contents_own_ipv4),
+        .contents_traffic_class(contents_traffic_class),
+        .contents_tagged(contents_tagged),
+        .contents_tag(contents_tag),
+        .contents_is_count(contents_is_count),
+        .contents_own_qpn(contents_own_qpn),
+        .contents_senders(contents_senders),
+        .contents_share(contents_share),
+        .begins(words_begins),
+        .word(words_word),
+        .ends(words_ends),
+        .checksum(checksum_value),
+        .checksum_is_ready(checksum_is_ready),
+        .beat_data(assembler_beat_data),
+        .beat_keep(assembler_beat_keep),
+        .beat_last(assembler_beat_last),
+        .pop(pop)
     );
 
     initial has_room = 1'b0;
@@ -509,53 +307,19 @@ module weir_nic_transmit_control_builder (
     initial fetching = 1'b0;
     initial fetching_count = 1'b0;
     initial waiting = 1'b0;
-    initial at_second = 1'b0;
-    initial peer_mac = 48'd0;
-    initial peer_is_ipv6 = 1'b0;
-    initial peer_ip = 128'd0;
-    initial peer_qpn = 24'd0;
-    initial told_is_count = 1'b0;
-    initial told_own_qpn = 24'd0;
-    initial told_senders = 15'd0;
-    initial told_share = 21'd0;
-    initial own_ipv4 = 32'd0;
-    initial own_traffic_class = 8'd0;
-    initial own_tagged = 1'b0;
-    initial own_tag = 16'd0;
-    initial turn_ipv4 = 5'd0;
-    initial turn_ipv6 = 10'd0;
-    initial turn_udp = 10'd0;
-    initial made_fixed = 32'd0;
-    initial made_fields = 32'd0;
-    initial made_first = 1'b0;
-    initial made_icrc = 1'b0;
-    initial place = 21'd0;
-    initial is_summing = 1'b0;
-    initial places_0 = 32'd0;
-    initial places_1 = 32'd0;
-    initial places_2 = 32'd0;
-    initial places_3 = 32'd0;
-    initial places_4 = 32'd0;
-    initial places_5 = 32'd0;
-    initial places_6 = 32'd0;
-    initial places_7 = 32'd0;
-    initial places_8 = 32'd0;
-    initial places_9 = 32'd0;
-    initial places_10 = 32'd0;
-    initial places_11 = 32'd0;
-    initial places_12 = 32'd0;
-    initial places_13 = 32'd0;
-    initial places_14 = 32'd0;
-    initial places_15 = 32'd0;
-    initial places_16 = 32'd0;
-    initial places_17 = 32'd0;
-    initial places_18 = 32'd0;
-    initial places_19 = 32'd0;
-    initial places_20 = 32'd0;
-    initial macs = 96'd0;
-    initial sum = 17'd0;
-    initial addend = 16'd0;
-    initial sum_is_ready = 1'b0;
+    initial contents_peer_mac = 48'd0;
+    initial contents_peer_is_ipv6 = 1'b0;
+    initial contents_peer_ip = 128'd0;
+    initial contents_peer_qpn = 24'd0;
+    initial contents_own_mac = 48'd0;
+    initial contents_own_ipv4 = 32'd0;
+    initial contents_traffic_class = 8'd0;
+    initial contents_tagged = 1'b0;
+    initial contents_tag = 16'd0;
+    initial contents_is_count = 1'b0;
+    initial contents_own_qpn = 24'd0;
+    initial contents_senders = 15'd0;
+    initial contents_share = 21'd0;
 
 endmodule
 

@@ -8,9 +8,13 @@
 // no more until that is no longer so, nor any during `hold`. The two on their way are placed all the same, so no
 // stall has to reach their bits.
 module weir_nic_transmit_frame_intake (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // Frames from the transport.
+    //
     // There is a beat.
     input  wire frames_tvalid,
     // The NIC takes it.
@@ -25,36 +29,42 @@ module weir_nic_transmit_frame_intake (
     input  wire [15:0] frames_tid,
     // Bit 0, on the last beat: drop the frame. Bits 13:1, on the first: that grant's allowance, or 0 for none.
     input  wire [13:0] frames_tuser,
+    // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
     // The QP's connection ends or begins.
     input  wire load_flushes,
-    input  wire load_open,
-    input  wire load_dcqcn,
-    // DCQCN runs beside either.
-    input  wire load_encc,
-    input  wire load_dart,
-    // One of those two gives it a limit.
-    input  wire load_limited,
-    input  wire load_ipv6,
-    input  wire [13:0] load_peer_index,
-    // In Mb/s.
-    input  wire [19:0] load_rate,
-    input  wire [23:0] load_window,
-    input  wire [12:0] load_mtu,
-    input  wire [2:0] load_priority,
+    input  wire load_setup_algorithm_open,
+    input  wire load_setup_algorithm_dcqcn,
+    input  wire load_setup_algorithm_encc,
+    input  wire load_setup_algorithm_dart,
+    input  wire load_setup_algorithm_limited,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_ipv6,
+    input  wire [13:0] load_setup_peer_index,
+    input  wire [19:0] load_setup_rate,
+    input  wire [23:0] load_setup_window,
+    input  wire [12:0] load_setup_mtu,
+    input  wire [2:0] load_setup_priority,
+    // The priority of ACKs, CNPs and other control frames.
     input  wire [2:0] control_priority,
+    // The lanes that can take no more.
     input  wire [7:0] full,
+    // Frames wait.
     input  wire hold,
+    // A beat for a lane.
     output wire [511:0] word_data,
     output wire [63:0] word_keep,
     output wire word_last,
+    // What to do with the beat.
     output wire [2:0] placement_lane,
     output wire placement_store,
     // It ends a good frame.
     output reg  placement_commit,
     // It ends a frame that is dropped.
     output reg  placement_discard,
+    // A frame from the transport has ended, and may answer a grant.
     output wire handover_valid,
     output wire [15:0] handover_qp,
     output wire [12:0] handover_allowance,
@@ -63,6 +73,7 @@ module weir_nic_transmit_frame_intake (
 );
 
     localparam [6:0] LAST_BEAT = 7'd65;
+    localparam [63:0] LEAST_KEEP = 64'hfffffffffffffff;
 
     reg  stalled;
     reg  taken_valid;
@@ -137,7 +148,7 @@ module weir_nic_transmit_frame_intake (
     end
 
     always @* begin
-        priorities_write_data = load_priority;
+        priorities_write_data = load_setup_priority;
         if (clear_active) priorities_write_data = 3'd0;
     end
 
@@ -220,7 +231,7 @@ module weir_nic_transmit_frame_intake (
 
     always @(posedge clock) begin
         placing_word_keep <= taken_word_keep;
-        if (!inside_) placing_word_keep <= taken_word_keep | 64'hfffffffffffffff;
+        if (!inside_) placing_word_keep <= taken_word_keep | LEAST_KEEP;
     end
 
     always @(posedge clock) placing_word_last <= taken_word_last;

@@ -2,29 +2,40 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// The pointers of one lane of 128 beats.
+// The pointers of one lane.
 module weir_nic_transmit_lane (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
     // The placement is for this lane.
     input  wire placed,
+    // What to do with the beat.
     input  wire [2:0] placement_lane,
     input  wire placement_store,
     // It ends a good frame.
     input  wire placement_commit,
     // It ends a frame that is dropped.
     input  wire placement_discard,
+    // The beat is its frame's last.
     input  wire ends_frame,
+    // The transmit pipeline moves in this cycle.
     input  wire advance,
+    // The merge will send this lane's next frame.
     input  wire claim,
     // A beat lies one past its place, which is where `read_at` will be.
     output wire [9:0] write_at,
     // While it is `sending`, one past the beat that is sent.
     output wire [9:0] read_at,
+    // One of its beats is being read.
     output wire sending,
+    // Another follows.
     output wire continues,
+    // It holds a whole frame that is not claimed.
     output wire waiting,
+    // It can take no more.
     output wire full,
+    // It can take the longest frame without a stall.
     output wire room
 );
 

@@ -7,27 +7,36 @@
 // A frame is `waiting` from the cycle after its last beat is placed. Its first beat is `fetched` three cycles
 // after its `claim`, and the others follow. Only cycles with `advance` count.
 module weir_nic_transmit_lanes (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // A beat for a lane.
     input  wire [511:0] word_data,
     input  wire [63:0] word_keep,
     input  wire word_last,
+    // What to do with the beat.
     input  wire [2:0] placement_lane,
     input  wire placement_store,
     // It ends a good frame.
     input  wire placement_commit,
     // It ends a frame that is dropped.
     input  wire placement_discard,
+    // The lanes that can take no more.
     output reg  [7:0] full,
     // The lanes that can take the longest frame without a stall.
     output reg  [7:0] room,
+    // The lanes that hold a whole frame.
     output reg  [7:0] waiting,
     // The merge will send the next frame of `claim_lane`.
     input  wire claim,
+    // The lane whose frame is claimed.
     input  wire [2:0] claim_lane,
+    // The transmit pipeline moves in this cycle.
     input  wire advance,
     // The next cycle is taken by the frame that was claimed last.
     output reg  continues,
+    // A beat of the frame that was claimed.
     output wire [511:0] fetched_data,
     output wire [63:0] fetched_keep,
     output wire fetched_last

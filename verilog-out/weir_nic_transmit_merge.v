@@ -8,24 +8,40 @@
 // A waiting frame's first beat is at the MAC five cycles later. Frames of two beats or more follow each other without
 // a gap, and those of one beat at every second cycle. The whole pipeline stands still while the MAC holds up a beat.
 module weir_nic_transmit_merge (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The priority of ACKs, CNPs and other control frames.
     input  wire [2:0] control_priority,
+    // The priorities that are paused.
     input  wire [7:0] paused,
+    // The lanes that hold a whole frame.
     input  wire [7:0] waiting,
+    // A lane's next frame will be sent.
     output wire claim,
+    // The lane whose frame is claimed.
     output wire [2:0] claim_lane,
+    // The transmit pipeline moves in this cycle.
     output wire advance,
+    // The next cycle is taken by the frame that was claimed last.
     input  wire lane_continues,
+    // A beat of the frame that was claimed.
     input  wire [511:0] fetched_data,
     input  wire [63:0] fetched_keep,
     input  wire fetched_last,
+    // The control builder has a frame.
     input  wire built_offered,
+    // That frame will be sent.
     output wire built_taken,
+    // One of its beats.
     input  wire [511:0] built_word_data,
     input  wire [63:0] built_word_keep,
     input  wire built_word_last,
+    // That beat is taken.
     output wire built_pop,
+    // Frames to the MAC.
+    //
     // There is a beat.
     output wire tx_tvalid,
     // The MAC takes it.

@@ -4,16 +4,25 @@
 
 // One slot of every bucket. `used` and `holder` follow `read` by two cycles.
 module weir_nic_way (
+    // The clock.
     input  wire clock,
+    // Reads a slot.
     input  wire read,
+    // That slot's bucket.
     input  wire [12:0] read_row,
     // What to compare the slot with, when it is there.
     input  wire [55:0] peer,
+    // The slot is in use.
     output wire used,
+    // It is `peer`'s.
     output wire holds_peer,
+    // Its QP.
     output wire [13:0] holder,
+    // Writes a slot.
     input  wire write,
+    // That slot's bucket.
     input  wire [12:0] write_row,
+    // What it becomes.
     input  wire written_used,
     input  wire [55:0] written_peer,
     input  wire [13:0] written_qp

@@ -4,9 +4,13 @@
 
 // The XOR of the effects of those of `N` bits that are set, one cycle after `enable`. A CRC is such a sum.
 module weir_parities_80_quarters_3 (
+    // The clock.
     input  wire clock,
+    // Takes the terms.
     input  wire enable,
+    // The bits to sum.
     input  wire [79:0] terms,
+    // The XOR of their effects.
     output wire [31:0] sum
 );
 

@@ -5,11 +5,15 @@
 // Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`.
 //
 // Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary`, `notice_body` and `pause`
-// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of its
-// own.
+// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of
+// its own.
 module weir_parser (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // Frames from the MAC.
+    //
     // There is a beat.
     input  wire rx_tvalid,
     // Its bytes.
@@ -20,7 +24,9 @@ module weir_parser (
     input  wire rx_tlast,
     // On the last beat: the frame is bad.
     input  wire rx_tuser,
+    // The longest frame that is not oversized, in bytes.
     input  wire [13:0] max_frame,
+    // The received beat.
     output wire beat_valid,
     output wire beat_last,
     output wire beat_flagged,
@@ -28,8 +34,9 @@ module weir_parser (
     output wire beat_tagged,
     output wire [63:0] beat_keep,
     output wire [511:0] beat_data,
+    // The headers of a received frame that has ended.
     output wire summary_valid,
-    output wire [1:0] summary_verdict,
+    output wire [1:0] summary_integrity,
     output wire [1:0] summary_kind,
     output wire [14:0] summary_length,
     output wire summary_tagged,
@@ -44,21 +51,24 @@ module weir_parser (
     output wire [23:0] summary_qpn,
     output wire [23:0] summary_psn,
     output wire [7:0] summary_syndrome,
+    // What a notice or a count says.
     output wire [15:0] notice_body_load,
     output wire [23:0] notice_body_share,
+    // A good PFC frame has ended.
     output wire pause_valid,
     output wire [7:0] pause_priorities,
     output wire [127:0] pause_times
 );
 
+    localparam [1:0] INTEGRITY_ERRORED = 2'd1;
+    localparam [1:0] INTEGRITY_GOOD = 2'd0;
+    localparam [1:0] INTEGRITY_OVERSIZED = 2'd2;
+    localparam [1:0] INTEGRITY_TRUNCATED = 2'd3;
     localparam [1:0] KIND_IP = 2'd2;
     localparam [1:0] KIND_OTHER = 2'd0;
     localparam [1:0] KIND_PAUSE = 2'd1;
     localparam [1:0] KIND_ROCE = 2'd3;
-    localparam [1:0] VERDICT_ERRORED = 2'd1;
-    localparam [1:0] VERDICT_GOOD = 2'd0;
-    localparam [1:0] VERDICT_OVERSIZED = 2'd2;
-    localparam [1:0] VERDICT_TRUNCATED = 2'd3;
+    localparam [47:0] MAC_CONTROL_ADDRESS = 48'h10000c28001;
 
     reg  rx_is_first;
     reg  received_valid;
@@ -80,7 +90,7 @@ module weir_parser (
     reg  body_ended;
     reg  [367:0] body_head;
     reg  fields_valid;
-    reg  [1:0] fields_verdict;
+    reg  [1:0] fields_integrity;
     reg  [1:0] fields_kind;
     reg  [14:0] fields_length;
     reg  fields_tagged;
@@ -98,28 +108,29 @@ module weir_parser (
     reg  pause_fields_valid;
     reg  [7:0] pause_fields_priorities;
     reg  [127:0] pause_fields_times;
-    reg  judged_valid;
-    reg  [1:0] judged_verdict;
-    reg  [1:0] judged_kind;
-    reg  [14:0] judged_length;
-    reg  judged_tagged;
-    reg  [2:0] judged_priority;
-    reg  [1:0] judged_ecn;
-    reg  [15:0] judged_ip_length;
-    reg  [31:0] judged_source;
-    reg  [31:0] judged_destination;
-    reg  [15:0] judged_source_port;
-    reg  [7:0] judged_opcode;
-    reg  [2:0] judged_tokens;
-    reg  [23:0] judged_qpn;
-    reg  [23:0] judged_psn;
-    reg  [7:0] judged_syndrome;
-    reg  judged_pause_valid;
-    reg  [7:0] judged_pause_priorities;
-    reg  [127:0] judged_pause_times;
-    reg  [47:0] notice_bytes;
-    reg  [15:0] told_load;
-    reg  [23:0] told_share;
+    reg  checked_valid;
+    reg  [1:0] checked_integrity;
+    reg  [1:0] checked_kind;
+    reg  [14:0] checked_length;
+    reg  checked_tagged;
+    reg  [2:0] checked_priority;
+    reg  [1:0] checked_ecn;
+    reg  [15:0] checked_ip_length;
+    reg  [31:0] checked_source;
+    reg  [31:0] checked_destination;
+    reg  [15:0] checked_source_port;
+    reg  [7:0] checked_opcode;
+    reg  [2:0] checked_tokens;
+    reg  [23:0] checked_qpn;
+    reg  [23:0] checked_psn;
+    reg  [7:0] checked_syndrome;
+    reg  checked_pause_valid;
+    reg  [7:0] checked_pause_priorities;
+    reg  [127:0] checked_pause_times;
+    reg  [15:0] notice_fields_load;
+    reg  [23:0] notice_fields_share;
+    reg  [15:0] notice_load;
+    reg  [23:0] notice_share;
     reg  [16:0] ip_end;
     reg  is_runt;
     reg  has_no_bth;
@@ -136,30 +147,30 @@ module weir_parser (
     assign beat_tagged = received_tagged;
     assign beat_keep = received_keep;
     assign beat_data = received_data;
-    assign summary_valid = judged_valid;
-    assign summary_verdict = judged_verdict;
-    assign summary_kind = judged_kind;
-    assign summary_length = judged_length;
-    assign summary_tagged = judged_tagged;
-    assign summary_priority = judged_priority;
-    assign summary_ecn = judged_ecn;
-    assign summary_ip_length = judged_ip_length;
-    assign summary_source = judged_source;
-    assign summary_destination = judged_destination;
-    assign summary_source_port = judged_source_port;
-    assign summary_opcode = judged_opcode;
-    assign summary_tokens = judged_tokens;
-    assign summary_qpn = judged_qpn;
-    assign summary_psn = judged_psn;
-    assign summary_syndrome = judged_syndrome;
-    assign notice_body_load = told_load;
-    assign notice_body_share = told_share;
-    assign pause_valid = judged_pause_valid;
-    assign pause_priorities = judged_pause_priorities;
-    assign pause_times = judged_pause_times;
+    assign summary_valid = checked_valid;
+    assign summary_integrity = checked_integrity;
+    assign summary_kind = checked_kind;
+    assign summary_length = checked_length;
+    assign summary_tagged = checked_tagged;
+    assign summary_priority = checked_priority;
+    assign summary_ecn = checked_ecn;
+    assign summary_ip_length = checked_ip_length;
+    assign summary_source = checked_source;
+    assign summary_destination = checked_destination;
+    assign summary_source_port = checked_source_port;
+    assign summary_opcode = checked_opcode;
+    assign summary_tokens = checked_tokens;
+    assign summary_qpn = checked_qpn;
+    assign summary_psn = checked_psn;
+    assign summary_syndrome = checked_syndrome;
+    assign notice_body_load = notice_load;
+    assign notice_body_share = notice_share;
+    assign pause_valid = checked_pause_valid;
+    assign pause_priorities = checked_pause_priorities;
+    assign pause_times = checked_pause_times;
     assign is_roce = progress_is_ip && ((body_head[63:48] & 16'hff3f) == 16'd0) && (body_head[79:72] == 8'd17) &&
             (body_head[191:176] == 16'hb712);
-    assign ip_length = (body_head[31:16] << 8) | (body_head[31:16] >> 8);
+    assign ip_length = {body_head[23:16], body_head[31:24]};
     assign after_ip = {3'd0, fields_length} - {1'b0, ip_end};
     assign term_0 = {1'b0, max_frame} - fields_length;
 
@@ -224,8 +235,8 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (received_first) progress_is_pause <= (received_data[47:0] == 48'h10000c28001) && (received_data[127:96] ==
-                32'h1010888);
+        if (received_first) progress_is_pause <= (received_data[47:0] == MAC_CONTROL_ADDRESS) && (received_data[127:96]
+                == 32'h1010888);
     end
 
     always @(posedge clock) begin
@@ -270,8 +281,8 @@ module weir_parser (
 
     always @(posedge clock) begin
         if (body_ended) begin
-            fields_verdict <= VERDICT_GOOD;
-            if (progress_flagged) fields_verdict <= VERDICT_ERRORED;
+            fields_integrity <= INTEGRITY_GOOD;
+            if (progress_flagged) fields_integrity <= INTEGRITY_ERRORED;
         end
     end
 
@@ -350,127 +361,130 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        judged_valid <= 1'b0;
-        if (fields_valid) judged_valid <= fields_valid;
-        if (reset) judged_valid <= 1'b0;
+        checked_valid <= 1'b0;
+        if (fields_valid) checked_valid <= fields_valid;
+        if (reset) checked_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
         if (fields_valid) begin
-            judged_verdict <= fields_verdict;
-            if (fields_verdict == VERDICT_ERRORED) judged_verdict <= VERDICT_ERRORED;
-            else if (term_0[14]) judged_verdict <= VERDICT_OVERSIZED;
-            else if (is_runt || ((fields_kind == KIND_ROCE) && has_no_bth) || after_ip[17]) judged_verdict <=
-                    VERDICT_TRUNCATED;
+            checked_integrity <= fields_integrity;
+            if (fields_integrity == INTEGRITY_ERRORED) checked_integrity <= INTEGRITY_ERRORED;
+            else if (term_0[14]) checked_integrity <= INTEGRITY_OVERSIZED;
+            else if (is_runt || ((fields_kind == KIND_ROCE) && has_no_bth) || after_ip[17]) checked_integrity <=
+                    INTEGRITY_TRUNCATED;
         end
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_kind <= fields_kind;
+        if (fields_valid) checked_kind <= fields_kind;
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_length <= fields_length;
+        if (fields_valid) checked_length <= fields_length;
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_tagged <= fields_tagged;
+        if (fields_valid) checked_tagged <= fields_tagged;
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_priority <= fields_priority;
+        if (fields_valid) checked_priority <= fields_priority;
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_ecn <= fields_ecn;
+        if (fields_valid) checked_ecn <= fields_ecn;
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_ip_length <= fields_ip_length;
-    end
-
-    always @(posedge clock) begin
-        if (fields_valid) begin
-            judged_source <= fields_source;
-            judged_source <= (fields_source << 24) | ((fields_source & 32'hff00) << 8) | ((fields_source >> 8) &
-                    32'hff00) | (fields_source >> 24);
-        end
+        if (fields_valid) checked_ip_length <= fields_ip_length;
     end
 
     always @(posedge clock) begin
         if (fields_valid) begin
-            judged_destination <= fields_destination;
-            judged_destination <= (fields_destination << 24) | ((fields_destination & 32'hff00) << 8) |
-                    ((fields_destination >> 8) & 32'hff00) | (fields_destination >> 24);
+            checked_source <= fields_source;
+            checked_source <= {fields_source[7:0], fields_source[15:8], fields_source[23:16], fields_source[31:24]};
         end
     end
 
     always @(posedge clock) begin
         if (fields_valid) begin
-            judged_source_port <= fields_source_port;
-            judged_source_port <= (fields_source_port << 8) | (fields_source_port >> 8);
-        end
-    end
-
-    always @(posedge clock) begin
-        if (fields_valid) judged_opcode <= fields_opcode;
-    end
-
-    always @(posedge clock) begin
-        if (fields_valid) judged_tokens <= fields_tokens;
-    end
-
-    always @(posedge clock) begin
-        if (fields_valid) begin
-            judged_qpn <= fields_qpn;
-            judged_qpn <= (fields_qpn << 16) | (fields_qpn & 24'hff00) | (fields_qpn >> 16);
+            checked_destination <= fields_destination;
+            checked_destination <= {fields_destination[7:0], fields_destination[15:8], fields_destination[23:16],
+                    fields_destination[31:24]};
         end
     end
 
     always @(posedge clock) begin
         if (fields_valid) begin
-            judged_psn <= fields_psn;
-            judged_psn <= (fields_psn << 16) | (fields_psn & 24'hff00) | (fields_psn >> 16);
+            checked_source_port <= fields_source_port;
+            checked_source_port <= {fields_source_port[7:0], fields_source_port[15:8]};
         end
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_syndrome <= fields_syndrome;
+        if (fields_valid) checked_opcode <= fields_opcode;
     end
 
     always @(posedge clock) begin
-        judged_pause_valid <= 1'b0;
+        if (fields_valid) checked_tokens <= fields_tokens;
+    end
+
+    always @(posedge clock) begin
         if (fields_valid) begin
-            judged_pause_valid <= pause_fields_valid;
-            if (!(fields_verdict == VERDICT_ERRORED)) begin
+            checked_qpn <= fields_qpn;
+            checked_qpn <= {fields_qpn[7:0], fields_qpn[15:8], fields_qpn[23:16]};
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) begin
+            checked_psn <= fields_psn;
+            checked_psn <= {fields_psn[7:0], fields_psn[15:8], fields_psn[23:16]};
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) checked_syndrome <= fields_syndrome;
+    end
+
+    always @(posedge clock) begin
+        checked_pause_valid <= 1'b0;
+        if (fields_valid) begin
+            checked_pause_valid <= pause_fields_valid;
+            if (!(fields_integrity == INTEGRITY_ERRORED)) begin
                 if (!term_0[14]) begin
-                    if (!(is_runt || ((fields_kind == KIND_ROCE) && has_no_bth) || after_ip[17])) judged_pause_valid <=
-                            fields_kind == KIND_PAUSE;
+                    if (!(is_runt || ((fields_kind == KIND_ROCE) && has_no_bth) || after_ip[17])) checked_pause_valid
+                            <= fields_kind == KIND_PAUSE;
                 end
             end
         end
-        if (reset) judged_pause_valid <= 1'b0;
+        if (reset) checked_pause_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_pause_priorities <= pause_fields_priorities;
+        if (fields_valid) checked_pause_priorities <= pause_fields_priorities;
     end
 
     always @(posedge clock) begin
-        if (fields_valid) judged_pause_times <= pause_fields_times;
+        if (fields_valid) checked_pause_times <= pause_fields_times;
     end
 
     always @(posedge clock) begin
-        if (body_ended) notice_bytes <= body_head[367:320];
+        if (body_ended) notice_fields_load <= body_head[335:320];
     end
 
     always @(posedge clock) begin
-        if (fields_valid) told_load <= (notice_bytes[15:0] << 8) | (notice_bytes[15:0] >> 8);
+        if (body_ended) notice_fields_share <= body_head[367:344];
     end
 
     always @(posedge clock) begin
-        if (fields_valid) told_share <= (notice_bytes[47:24] << 16) | (notice_bytes[47:24] & 24'hff00) |
-                (notice_bytes[47:24] >> 16);
+        if (fields_valid) notice_load <= {notice_fields_load[7:0], notice_fields_load[15:8]};
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) notice_share <= {notice_fields_share[7:0], notice_fields_share[15:8],
+                notice_fields_share[23:16]};
     end
 
     always @(posedge clock) begin
@@ -513,7 +527,7 @@ module weir_parser (
     initial body_ended = 1'b0;
     initial body_head = 368'd0;
     initial fields_valid = 1'b0;
-    initial fields_verdict = 2'd0;
+    initial fields_integrity = 2'd0;
     initial fields_kind = 2'd0;
     initial fields_length = 15'd0;
     initial fields_tagged = 1'b0;
@@ -531,28 +545,29 @@ module weir_parser (
     initial pause_fields_valid = 1'b0;
     initial pause_fields_priorities = 8'd0;
     initial pause_fields_times = 128'd0;
-    initial judged_valid = 1'b0;
-    initial judged_verdict = 2'd0;
-    initial judged_kind = 2'd0;
-    initial judged_length = 15'd0;
-    initial judged_tagged = 1'b0;
-    initial judged_priority = 3'd0;
-    initial judged_ecn = 2'd0;
-    initial judged_ip_length = 16'd0;
-    initial judged_source = 32'd0;
-    initial judged_destination = 32'd0;
-    initial judged_source_port = 16'd0;
-    initial judged_opcode = 8'd0;
-    initial judged_tokens = 3'd0;
-    initial judged_qpn = 24'd0;
-    initial judged_psn = 24'd0;
-    initial judged_syndrome = 8'd0;
-    initial judged_pause_valid = 1'b0;
-    initial judged_pause_priorities = 8'd0;
-    initial judged_pause_times = 128'd0;
-    initial notice_bytes = 48'd0;
-    initial told_load = 16'd0;
-    initial told_share = 24'd0;
+    initial checked_valid = 1'b0;
+    initial checked_integrity = 2'd0;
+    initial checked_kind = 2'd0;
+    initial checked_length = 15'd0;
+    initial checked_tagged = 1'b0;
+    initial checked_priority = 3'd0;
+    initial checked_ecn = 2'd0;
+    initial checked_ip_length = 16'd0;
+    initial checked_source = 32'd0;
+    initial checked_destination = 32'd0;
+    initial checked_source_port = 16'd0;
+    initial checked_opcode = 8'd0;
+    initial checked_tokens = 3'd0;
+    initial checked_qpn = 24'd0;
+    initial checked_psn = 24'd0;
+    initial checked_syndrome = 8'd0;
+    initial checked_pause_valid = 1'b0;
+    initial checked_pause_priorities = 8'd0;
+    initial checked_pause_times = 128'd0;
+    initial notice_fields_load = 16'd0;
+    initial notice_fields_share = 24'd0;
+    initial notice_load = 16'd0;
+    initial notice_share = 24'd0;
     initial ip_end = 17'd0;
     initial is_runt = 1'b0;
     initial has_no_bth = 1'b0;

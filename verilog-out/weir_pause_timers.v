@@ -7,17 +7,21 @@
 // `paused` follows a `pause` by two cycles. All priorities share one `quantum` pulse, so a pause may be up to one
 // quantum short. Above 512 bits a cycle, a quantum lasts one cycle.
 module weir_pause_timers (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
-    // In 2^-32 us.
+    // The clock's period, in 2^-32 us.
     input  wire [25:0] clock_period,
-    // In Mb/s.
+    // The line rate, in Mb/s.
     input  wire [16:0] line_rate,
     // The priorities that obey.
     input  wire [7:0] enabled,
+    // A good PFC frame has ended.
     input  wire pause_valid,
     input  wire [7:0] pause_priorities,
     input  wire [127:0] pause_times,
+    // The priorities that are paused.
     output wire [7:0] paused,
     // High for one cycle in each quantum.
     output wire quantum
@@ -58,56 +62,49 @@ module weir_pause_timers (
 
     always @(posedge clock) begin
         if (reset) spent_0 <= 16'hffff;
-        else if (pause_valid && pause_priorities[0]) spent_0 <= ~((pause_times[15:0] << 8) | (pause_times[15:0] >> 8));
+        else if (pause_valid && pause_priorities[0]) spent_0 <= ~{pause_times[7:0], pause_times[15:8]};
         else if (phase[16] && !(&spent_0)) spent_0 <= spent_0 + 16'd1;
     end
 
     always @(posedge clock) begin
         if (reset) spent_1 <= 16'hffff;
-        else if (pause_valid && pause_priorities[1]) spent_1 <= ~((pause_times[31:16] << 8) | (pause_times[31:16] >>
-                8));
+        else if (pause_valid && pause_priorities[1]) spent_1 <= ~{pause_times[23:16], pause_times[31:24]};
         else if (phase[16] && !(&spent_1)) spent_1 <= spent_1 + 16'd1;
     end
 
     always @(posedge clock) begin
         if (reset) spent_2 <= 16'hffff;
-        else if (pause_valid && pause_priorities[2]) spent_2 <= ~((pause_times[47:32] << 8) | (pause_times[47:32] >>
-                8));
+        else if (pause_valid && pause_priorities[2]) spent_2 <= ~{pause_times[39:32], pause_times[47:40]};
         else if (phase[16] && !(&spent_2)) spent_2 <= spent_2 + 16'd1;
     end
 
     always @(posedge clock) begin
         if (reset) spent_3 <= 16'hffff;
-        else if (pause_valid && pause_priorities[3]) spent_3 <= ~((pause_times[63:48] << 8) | (pause_times[63:48] >>
-                8));
+        else if (pause_valid && pause_priorities[3]) spent_3 <= ~{pause_times[55:48], pause_times[63:56]};
         else if (phase[16] && !(&spent_3)) spent_3 <= spent_3 + 16'd1;
     end
 
     always @(posedge clock) begin
         if (reset) spent_4 <= 16'hffff;
-        else if (pause_valid && pause_priorities[4]) spent_4 <= ~((pause_times[79:64] << 8) | (pause_times[79:64] >>
-                8));
+        else if (pause_valid && pause_priorities[4]) spent_4 <= ~{pause_times[71:64], pause_times[79:72]};
         else if (phase[16] && !(&spent_4)) spent_4 <= spent_4 + 16'd1;
     end
 
     always @(posedge clock) begin
         if (reset) spent_5 <= 16'hffff;
-        else if (pause_valid && pause_priorities[5]) spent_5 <= ~((pause_times[95:80] << 8) | (pause_times[95:80] >>
-                8));
+        else if (pause_valid && pause_priorities[5]) spent_5 <= ~{pause_times[87:80], pause_times[95:88]};
         else if (phase[16] && !(&spent_5)) spent_5 <= spent_5 + 16'd1;
     end
 
     always @(posedge clock) begin
         if (reset) spent_6 <= 16'hffff;
-        else if (pause_valid && pause_priorities[6]) spent_6 <= ~((pause_times[111:96] << 8) | (pause_times[111:96] >>
-                8));
+        else if (pause_valid && pause_priorities[6]) spent_6 <= ~{pause_times[103:96], pause_times[111:104]};
         else if (phase[16] && !(&spent_6)) spent_6 <= spent_6 + 16'd1;
     end
 
     always @(posedge clock) begin
         if (reset) spent_7 <= 16'hffff;
-        else if (pause_valid && pause_priorities[7]) spent_7 <= ~((pause_times[127:112] << 8) | (pause_times[127:112]
-                >> 8));
+        else if (pause_valid && pause_priorities[7]) spent_7 <= ~{pause_times[119:112], pause_times[127:120]};
         else if (phase[16] && !(&spent_7)) spent_7 <= spent_7 + 16'd1;
     end
 

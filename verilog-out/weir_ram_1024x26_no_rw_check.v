@@ -5,12 +5,19 @@
 // A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
 // word that is read while it is written gives its old value. An unwritten word is undefined.
 module weir_ram_1024x26_no_rw_check (
+    // The clock.
     input  wire clock,
+    // Reads a word.
     input  wire read,
+    // Where to read.
     input  wire [15:0] read_address,
+    // The word that was read last.
     output reg  [25:0] read_data,
+    // Writes a word.
     input  wire write,
+    // Where to write.
     input  wire [15:0] write_address,
+    // What to write.
     input  wire [25:0] write_data
 );
 

@@ -4,8 +4,11 @@
 
 // Picks the highest request below `last`, or else the highest of all, without a clock.
 module weir_round_robin (
+    // A bit for each priority that wants a turn.
     input  wire [7:0] requests,
+    // The one whose turn was last.
     input  wire [2:0] last,
+    // The one whose turn is next.
     output reg  [2:0] pick
 );
 

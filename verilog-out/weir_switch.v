@@ -4,28 +4,56 @@
 
 // The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its
 // last beat came in. Every port takes a beat in each cycle and never stalls.
+//
+// Each decision sees state of this age. A frame sees the load and the share with its fate.
+//
+// | From | To | Cycles |
+// |---|---|---|
+// | The choice of a frame | its first beat out, at an idle output | 6 |
+// | A frame's reaching its queue, or its first word's read | the length that admission uses; a detour | 5; 6 |
+// | A change in the pool | the threshold that admission uses; that pauses use | 7; 4 |
+// | A change in a queue's length | the load that a frame sees | 8, and up to 1 for each further data class |
+// | A new flow's fate, or the end of a period | the share that a frame sees | 9 |
 module weir_switch (
     // The one clock.
     input  wire clock,
     // Synchronous. It empties the queues and restores every register.
     input  wire reset,
     // The registers and tables.
+    //
+    // A write's byte address.
     input  wire [19:0] s_axil_awaddr,
+    // That address is offered.
     input  wire s_axil_awvalid,
+    // It is taken.
     output wire s_axil_awready,
+    // A write's data.
     input  wire [31:0] s_axil_wdata,
+    // Which of its bytes count. A register takes only all four.
     input  wire [3:0] s_axil_wstrb,
+    // That data is offered.
     input  wire s_axil_wvalid,
+    // It is taken.
     output wire s_axil_wready,
+    // A write's response: 0 for OKAY, 2 for SLVERR.
     output wire [1:0] s_axil_bresp,
+    // That response is offered.
     output wire s_axil_bvalid,
+    // It is taken.
     input  wire s_axil_bready,
+    // A read's byte address.
     input  wire [19:0] s_axil_araddr,
+    // That address is offered.
     input  wire s_axil_arvalid,
+    // It is taken.
     output wire s_axil_arready,
+    // What was read.
     output wire [31:0] s_axil_rdata,
+    // A read's response.
     output wire [1:0] s_axil_rresp,
+    // Those two are offered.
     output wire s_axil_rvalid,
+    // They are taken.
     input  wire s_axil_rready,
     // Each port's frames in.
     //
@@ -193,13 +221,13 @@ module weir_switch (
     wire control_table_write_group;
     wire [15:0] control_table_write_index;
     wire [31:0] control_table_write_data;
-    wire control_slot_clear_active;
-    wire [15:0] control_slot_clear_address;
-    wire control_steps_off;
-    wire control_steps_ends;
-    wire [13:0] control_steps_now;
-    wire [2:0] control_steps_turn;
     wire control_period_ends;
+    wire stepper_clear_active;
+    wire [15:0] stepper_clear_address;
+    wire stepper_steps_off;
+    wire stepper_steps_ends;
+    wire [13:0] stepper_steps_now;
+    wire [2:0] stepper_steps_turn;
     wire ports_0_tx_tvalid;
     wire [511:0] ports_0_tx_tdata;
     wire [63:0] ports_0_tx_tkeep;
@@ -565,13 +593,34 @@ module weir_switch (
         .table_write_group(control_table_write_group),
         .table_write_index(control_table_write_index),
         .table_write_data(control_table_write_data),
-        .slot_clear_active(control_slot_clear_active),
-        .slot_clear_address(control_slot_clear_address),
-        .steps_off(control_steps_off),
-        .steps_ends(control_steps_ends),
-        .steps_now(control_steps_now),
-        .steps_turn(control_steps_turn),
+        .slot_clear_active(stepper_clear_active),
+        .slot_clear_address(stepper_clear_address),
         .period_ends(control_period_ends)
+    );
+
+    weir_switch_encc_stepper u_stepper (
+        .clock(clock),
+        .reset(in_reset),
+        .settings_clock_period(control_settings_clock_period),
+        .settings_max_frame(control_settings_max_frame),
+        .settings_lid_count(control_settings_lid_count),
+        .settings_ecmp_seed(control_settings_ecmp_seed),
+        .settings_control_priority(control_settings_control_priority),
+        .settings_class_map(control_settings_class_map),
+        .settings_pool_size(control_settings_pool_size),
+        .settings_pause_refresh(control_settings_pause_refresh),
+        .settings_mac_high(control_settings_mac_high),
+        .settings_mac_low(control_settings_mac_low),
+        .settings_notice_priorities(control_settings_notice_priorities),
+        .settings_encc_step(control_settings_encc_step),
+        .settings_deflection_entries(control_settings_deflection_entries),
+        .settings_deflection_ageing(control_settings_deflection_ageing),
+        .clear_active(stepper_clear_active),
+        .clear_address(stepper_clear_address),
+        .steps_off(stepper_steps_off),
+        .steps_ends(stepper_steps_ends),
+        .steps_now(stepper_steps_now),
+        .steps_turn(stepper_steps_turn)
     );
 
     weir_switch_port u_ports_0 (
@@ -707,12 +756,12 @@ module weir_switch (
         .longs_2(ports_2_long),
         .longs_3(ports_3_long),
         .period_ends(control_period_ends),
-        .slot_clear_active(control_slot_clear_active),
-        .slot_clear_address(control_slot_clear_address),
-        .steps_off(control_steps_off),
-        .steps_ends(control_steps_ends),
-        .steps_now(control_steps_now),
-        .steps_turn(control_steps_turn),
+        .slot_clear_active(stepper_clear_active),
+        .slot_clear_address(stepper_clear_address),
+        .steps_off(stepper_steps_off),
+        .steps_ends(stepper_steps_ends),
+        .steps_now(stepper_steps_now),
+        .steps_turn(stepper_steps_turn),
         .find_valid(ports_0_find_valid),
         .find_port(ports_0_find_port),
         .find_class(ports_0_find_class),
@@ -893,12 +942,12 @@ module weir_switch (
         .longs_2(ports_2_long),
         .longs_3(ports_3_long),
         .period_ends(control_period_ends),
-        .slot_clear_active(control_slot_clear_active),
-        .slot_clear_address(control_slot_clear_address),
-        .steps_off(control_steps_off),
-        .steps_ends(control_steps_ends),
-        .steps_now(control_steps_now),
-        .steps_turn(control_steps_turn),
+        .slot_clear_active(stepper_clear_active),
+        .slot_clear_address(stepper_clear_address),
+        .steps_off(stepper_steps_off),
+        .steps_ends(stepper_steps_ends),
+        .steps_now(stepper_steps_now),
+        .steps_turn(stepper_steps_turn),
         .find_valid(ports_1_find_valid),
         .find_port(ports_1_find_port),
         .find_class(ports_1_find_class),
@@ -1079,12 +1128,12 @@ module weir_switch (
         .longs_2(ports_2_long),
         .longs_3(ports_3_long),
         .period_ends(control_period_ends),
-        .slot_clear_active(control_slot_clear_active),
-        .slot_clear_address(control_slot_clear_address),
-        .steps_off(control_steps_off),
-        .steps_ends(control_steps_ends),
-        .steps_now(control_steps_now),
-        .steps_turn(control_steps_turn),
+        .slot_clear_active(stepper_clear_active),
+        .slot_clear_address(stepper_clear_address),
+        .steps_off(stepper_steps_off),
+        .steps_ends(stepper_steps_ends),
+        .steps_now(stepper_steps_now),
+        .steps_turn(stepper_steps_turn),
         .find_valid(ports_2_find_valid),
         .find_port(ports_2_find_port),
         .find_class(ports_2_find_class),
@@ -1265,12 +1314,12 @@ module weir_switch (
         .longs_2(ports_2_long),
         .longs_3(ports_3_long),
         .period_ends(control_period_ends),
-        .slot_clear_active(control_slot_clear_active),
-        .slot_clear_address(control_slot_clear_address),
-        .steps_off(control_steps_off),
-        .steps_ends(control_steps_ends),
-        .steps_now(control_steps_now),
-        .steps_turn(control_steps_turn),
+        .slot_clear_active(stepper_clear_active),
+        .slot_clear_address(stepper_clear_address),
+        .steps_off(stepper_steps_off),
+        .steps_ends(stepper_steps_ends),
+        .steps_now(stepper_steps_now),
+        .steps_turn(stepper_steps_turn),
         .find_valid(ports_3_find_valid),
         .find_port(ports_3_find_port),
         .find_class(ports_3_find_class),

@@ -2,13 +2,17 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// `weir_model::switch::Account`. In each cycle it admits a frame and then releases bytes; it never stalls.
+// Counts the bytes of one input and class, as `weir_model::switch::Account`. In each cycle it admits a frame and then
+// releases bytes; it never stalls.
 //
 // `fits` answers an arrival in the next cycle, in which the frame is charged if it is `storable`. `shared` follows
 // that cycle by two and `paused` by three.
 module weir_switch_account (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // This port's registers.
     input  wire [16:0] settings_line_rate,
     input  wire [7:0] settings_pfc_enable,
     input  wire [23:0] settings_reserve,
@@ -23,16 +27,25 @@ module weir_switch_account (
     input  wire [23:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
+    // PFC protects the class.
     input  wire lossless,
+    // The most that it may hold of the pool.
     input  wire [31:0] threshold,
+    // A frame asks to be admitted.
     input  wire arrives,
     // Its queue is short, and the pool has room.
     input  wire harmless,
+    // Its length.
     input  wire [31:0] bytes,
+    // The bytes that have left.
     input  wire [31:0] released,
+    // There is room for the frame.
     output wire fits,
+    // There is storage for it too.
     input  wire storable,
+    // What it holds of the pool.
     output wire [31:0] shared,
+    // Its neighbour should pause.
     output wire paused
 );
 

@@ -6,10 +6,16 @@
 // to the class's storage. Words are counted over all outputs together, so no single store can overflow.
 //
 // `decided` follows `routed` by two cycles; it takes a frame in each cycle and never stalls.
+//
+// A lossy class never spares a deflected frame: its port is known too late in the cycle to look at that queue.
 module weir_switch_admission (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // This port's number.
     input  wire [4:0] number,
+    // This port's registers.
     input  wire [16:0] settings_line_rate,
     input  wire [7:0] settings_pfc_enable,
     input  wire [23:0] settings_reserve,
@@ -28,7 +34,9 @@ module weir_switch_admission (
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
+    // The bytes of the shared pool that are free.
     input  wire [28:0] pool_free,
+    // A frame with its output and class.
     input  wire routed_valid,
     input  wire [3:0] routed_fate,
     input  wire [1:0] routed_detour,
@@ -68,6 +76,7 @@ module weir_switch_admission (
     input  wire [7:0] shorts_1,
     input  wire [7:0] shorts_2,
     input  wire [7:0] shorts_3,
+    // A frame whose fate is settled.
     output wire decided_valid,
     output wire [3:0] decided_fate,
     output wire [1:0] decided_detour,
@@ -108,15 +117,15 @@ module weir_switch_admission (
     reg  [14:0] candidate_length;
     reg  [7:0] candidate_final_beat;
     reg  [8:0] candidate_end;
-    reg  verdict_valid;
-    reg  [3:0] verdict_fate;
-    reg  [1:0] verdict_detour;
-    reg  [4:0] verdict_port;
-    reg  [2:0] verdict_class;
-    reg  verdict_tagged;
-    reg  [14:0] verdict_length;
-    reg  [7:0] verdict_final_beat;
-    reg  [8:0] verdict_end;
+    reg  decision_valid;
+    reg  [3:0] decision_fate;
+    reg  [1:0] decision_detour;
+    reg  [4:0] decision_port;
+    reg  [2:0] decision_class;
+    reg  decision_tagged;
+    reg  [14:0] decision_length;
+    reg  [7:0] decision_final_beat;
+    reg  [8:0] decision_end;
     reg  [7:0] wanted;
     reg  [7:0] short_;
     wire storable_0;
@@ -139,15 +148,15 @@ module weir_switch_admission (
     wire [19:0] term_1;
     wire [19:0] term_2;
 
-    assign decided_valid = verdict_valid;
-    assign decided_fate = verdict_fate;
-    assign decided_detour = verdict_detour;
-    assign decided_port = verdict_port;
-    assign decided_class = verdict_class;
-    assign decided_tagged = verdict_tagged;
-    assign decided_length = verdict_length;
-    assign decided_final_beat = verdict_final_beat;
-    assign decided_end = verdict_end;
+    assign decided_valid = decision_valid;
+    assign decided_fate = decision_fate;
+    assign decided_detour = decision_detour;
+    assign decided_port = decision_port;
+    assign decided_class = decision_class;
+    assign decided_tagged = decision_tagged;
+    assign decided_length = decision_length;
+    assign decided_final_beat = decision_final_beat;
+    assign decided_end = decision_end;
     assign shares_0 = accounts_0_shared;
     assign shares_1 = accounts_1_shared;
     assign pausing = wanted;
@@ -233,45 +242,45 @@ module weir_switch_admission (
     always @(posedge clock) candidate_end <= routed_end;
 
     always @(posedge clock) begin
-        verdict_valid <= candidate_valid;
-        if (reset) verdict_valid <= 1'b0;
+        decision_valid <= candidate_valid;
+        if (reset) decision_valid <= 1'b0;
     end
 
     always @(posedge clock) begin
-        verdict_fate <= candidate_fate;
+        decision_fate <= candidate_fate;
         if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd0)) begin
-            if (!storable_0) verdict_fate <= FATE_STORAGE_FULL;
+            if (!storable_0) decision_fate <= FATE_STORAGE_FULL;
         end
         if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd1)) begin
-            if (!accounts_0_fits) verdict_fate <= FATE_BUFFER_FULL;
-            else if (!storable_1) verdict_fate <= FATE_STORAGE_FULL;
+            if (!accounts_0_fits) decision_fate <= FATE_BUFFER_FULL;
+            else if (!storable_1) decision_fate <= FATE_STORAGE_FULL;
         end
         if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd2)) begin
-            if (!accounts_1_fits) verdict_fate <= FATE_BUFFER_FULL;
-            else if (!storable_2) verdict_fate <= FATE_STORAGE_FULL;
+            if (!accounts_1_fits) decision_fate <= FATE_BUFFER_FULL;
+            else if (!storable_2) decision_fate <= FATE_STORAGE_FULL;
         end
     end
 
-    always @(posedge clock) verdict_detour <= candidate_detour;
+    always @(posedge clock) decision_detour <= candidate_detour;
 
-    always @(posedge clock) verdict_port <= candidate_port;
+    always @(posedge clock) decision_port <= candidate_port;
 
-    always @(posedge clock) verdict_class <= candidate_class;
+    always @(posedge clock) decision_class <= candidate_class;
 
-    always @(posedge clock) verdict_tagged <= candidate_tagged;
+    always @(posedge clock) decision_tagged <= candidate_tagged;
 
-    always @(posedge clock) verdict_length <= candidate_length;
+    always @(posedge clock) decision_length <= candidate_length;
 
-    always @(posedge clock) verdict_final_beat <= candidate_final_beat;
+    always @(posedge clock) decision_final_beat <= candidate_final_beat;
 
-    always @(posedge clock) verdict_end <= candidate_end;
+    always @(posedge clock) decision_end <= candidate_end;
 
     always @(posedge clock) begin
         wanted <= paused & settings_pfc_enable;
         if (reset) wanted <= 8'd0;
     end
 
-    weir_switch_tally u_departed_0 (
+    weir_switch_transfer_sum u_departed_0 (
         .clock(clock),
         .reset(reset),
         .port(number),
@@ -300,7 +309,7 @@ module weir_switch_admission (
         .total_bytes(departed_0_total_bytes)
     );
 
-    weir_switch_tally u_departed_1 (
+    weir_switch_transfer_sum u_departed_1 (
         .clock(clock),
         .reset(reset),
         .port(number),
@@ -329,7 +338,7 @@ module weir_switch_admission (
         .total_bytes(departed_1_total_bytes)
     );
 
-    weir_switch_tally u_departed_2 (
+    weir_switch_transfer_sum u_departed_2 (
         .clock(clock),
         .reset(reset),
         .port(number),
@@ -432,15 +441,15 @@ module weir_switch_admission (
     initial candidate_length = 15'd0;
     initial candidate_final_beat = 8'd0;
     initial candidate_end = 9'd0;
-    initial verdict_valid = 1'b0;
-    initial verdict_fate = 4'd0;
-    initial verdict_detour = 2'd0;
-    initial verdict_port = 5'd0;
-    initial verdict_class = 3'd0;
-    initial verdict_tagged = 1'b0;
-    initial verdict_length = 15'd0;
-    initial verdict_final_beat = 8'd0;
-    initial verdict_end = 9'd0;
+    initial decision_valid = 1'b0;
+    initial decision_fate = 4'd0;
+    initial decision_detour = 2'd0;
+    initial decision_port = 5'd0;
+    initial decision_class = 3'd0;
+    initial decision_tagged = 1'b0;
+    initial decision_length = 15'd0;
+    initial decision_final_beat = 8'd0;
+    initial decision_end = 9'd0;
     initial wanted = 8'd0;
 
 endmodule

@@ -4,7 +4,9 @@
 
 // Ends a period every `deflection_ageing` cycles, counted from the cycle after forwarding has started.
 module weir_switch_ageing (
+    // The clock.
     input  wire clock,
+    // The registers that all ports share.
     input  wire [25:0] settings_clock_period,
     input  wire [13:0] settings_max_frame,
     input  wire [16:0] settings_lid_count,

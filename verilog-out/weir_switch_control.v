@@ -7,34 +7,60 @@
 // Writes wait until `clear` has ended, so nothing is forwarded before then: `lid_count` is still 0. Once a
 // priority draws notices they wait for `slot_clear` too.
 module weir_switch_control (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The bus.
+    //
+    // A write's byte address.
     input  wire [19:0] bus_awaddr,
+    // That address is offered.
     input  wire bus_awvalid,
+    // It is taken.
     output wire bus_awready,
+    // A write's data.
     input  wire [31:0] bus_wdata,
+    // Which of its bytes count. A register takes only all four.
     input  wire [3:0] bus_wstrb,
+    // That data is offered.
     input  wire bus_wvalid,
+    // It is taken.
     output wire bus_wready,
+    // A write's response: 0 for OKAY, 2 for SLVERR.
     output wire [1:0] bus_bresp,
+    // That response is offered.
     output wire bus_bvalid,
+    // It is taken.
     input  wire bus_bready,
+    // A read's byte address.
     input  wire [19:0] bus_araddr,
+    // That address is offered.
     input  wire bus_arvalid,
+    // It is taken.
     output wire bus_arready,
+    // What was read.
     output wire [31:0] bus_rdata,
+    // A read's response.
     output wire [1:0] bus_rresp,
+    // Those two are offered.
     output wire bus_rvalid,
+    // They are taken.
     input  wire bus_rready,
+    // The register access that is under way.
     output wire access_writes_next,
     output wire [19:0] access_address,
     output wire [31:0] access_data,
     // The ports' answers, joined by OR.
     input  wire [31:0] read_data,
+    // A port's register has taken the write.
     input  wire taken,
+    // The bytes of the shared pool that are in use.
     input  wire [31:0] pool_used,
+    // The walk that zeroes the tables after a reset.
     output wire clear_active,
     output wire [15:0] clear_address,
+    // The registers that all ports share.
     output wire [25:0] settings_clock_period,
     output wire [13:0] settings_max_frame,
     output wire [16:0] settings_lid_count,
@@ -53,21 +79,15 @@ module weir_switch_control (
     output wire [7:0] priorities_0,
     output wire [7:0] priorities_1,
     output wire [7:0] priorities_2,
+    // A write to the forwarding tables.
     output wire table_write_route,
     output wire table_write_member,
     output wire table_write_group,
     output wire [15:0] table_write_index,
     output wire [31:0] table_write_data,
-    output wire slot_clear_active,
-    output wire [15:0] slot_clear_address,
-    // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
-    output wire steps_off,
-    // This is the last cycle of a step.
-    output wire steps_ends,
-    // The step's number.
-    output wire [13:0] steps_now,
-    // The data class, from 0, whose load the gauges begin to work out.
-    output wire [2:0] steps_turn,
+    // The walk that zeroes the tables after a reset.
+    input  wire slot_clear_active,
+    input  wire [15:0] slot_clear_address,
     // This is the last cycle of a period of deflection's ageing time.
     output wire period_ends
 );
@@ -94,12 +114,6 @@ module weir_switch_control (
     reg  [2:0] mapped_v18;
     reg  [2:0] mapped_v21;
     reg  [2:0] mapped;
-    wire stepper_clear_active;
-    wire [15:0] stepper_clear_address;
-    wire stepper_steps_off;
-    wire stepper_steps_ends;
-    wire [13:0] stepper_steps_now;
-    wire [2:0] stepper_steps_turn;
     wire ageing_period_ends;
     wire server_port_awready;
     wire server_port_wready;
@@ -188,12 +202,6 @@ module weir_switch_control (
     assign table_write_group = tables_write_group;
     assign table_write_index = tables_write_index;
     assign table_write_data = tables_write_data;
-    assign slot_clear_active = stepper_clear_active;
-    assign slot_clear_address = stepper_clear_address;
-    assign steps_off = stepper_steps_off;
-    assign steps_ends = stepper_steps_ends;
-    assign steps_now = stepper_steps_now;
-    assign steps_turn = stepper_steps_turn;
     assign period_ends = ageing_period_ends;
 
     always @* begin
@@ -339,31 +347,6 @@ module weir_switch_control (
 
     always @(posedge clock) classes_2 <= members_2;
 
-    weir_switch_encc_stepper u_stepper (
-        .clock(clock),
-        .reset(reset),
-        .settings_clock_period(registers_values_clock_period),
-        .settings_max_frame(registers_values_max_frame),
-        .settings_lid_count(registers_values_lid_count),
-        .settings_ecmp_seed(registers_values_ecmp_seed),
-        .settings_control_priority(registers_values_control_priority),
-        .settings_class_map(registers_values_class_map),
-        .settings_pool_size(registers_values_pool_size),
-        .settings_pause_refresh(registers_values_pause_refresh),
-        .settings_mac_high(registers_values_mac_high),
-        .settings_mac_low(registers_values_mac_low),
-        .settings_notice_priorities(registers_values_notice_priorities),
-        .settings_encc_step(registers_values_encc_step),
-        .settings_deflection_entries(registers_values_deflection_entries),
-        .settings_deflection_ageing(registers_values_deflection_ageing),
-        .clear_active(stepper_clear_active),
-        .clear_address(stepper_clear_address),
-        .steps_off(stepper_steps_off),
-        .steps_ends(stepper_steps_ends),
-        .steps_now(stepper_steps_now),
-        .steps_turn(stepper_steps_turn)
-    );
-
     weir_switch_ageing u_ageing (
         .clock(clock),
         .settings_clock_period(registers_values_clock_period),
@@ -403,7 +386,7 @@ module weir_switch_control (
         .port_rresp(server_port_rresp),
         .port_rvalid(server_port_rvalid),
         .port_rready(bus_rready),
-        .hold(clearer_clear_active || (stepper_clear_active && (|registers_values_notice_priorities))),
+        .hold(clearer_clear_active || (slot_clear_active && (|registers_values_notice_priorities))),
         .access_writes_next(server_access_writes_next),
         .access_address(server_access_address),
         .access_data(server_access_data),

@@ -5,9 +5,12 @@
 // A store for each pair of an input and an output, so that every port can write a word and read one in each cycle.
 //
 // A word is in `read_words` two cycles after its read, and stays until the next one.
+//
+// A store's output passes the multiplexer over the inputs before it is registered.
 module weir_switch_crossbar (
+    // The clock.
     input  wire clock,
-    // By input.
+    // Where each input writes.
     input  wire writes_0_valid,
     input  wire [4:0] writes_0_port,
     input  wire [18:0] writes_0_address,
@@ -20,6 +23,8 @@ module weir_switch_crossbar (
     input  wire writes_3_valid,
     input  wire [4:0] writes_3_port,
     input  wire [18:0] writes_3_address,
+    // The word that each input writes.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     input  wire [511:0] write_words_0_data,
     input  wire [7:0] write_words_0_final_beat,
@@ -37,7 +42,7 @@ module weir_switch_crossbar (
     input  wire [7:0] write_words_3_final_beat,
     input  wire [14:0] write_words_3_length,
     input  wire write_words_3_tagged,
-    // By output.
+    // Where each output reads.
     input  wire reads_0_valid,
     input  wire [4:0] reads_0_port,
     input  wire [18:0] reads_0_address,
@@ -50,6 +55,8 @@ module weir_switch_crossbar (
     input  wire reads_3_valid,
     input  wire [4:0] reads_3_port,
     input  wire [18:0] reads_3_address,
+    // The word that each output has read.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     output wire [511:0] read_words_0_data,
     output wire [7:0] read_words_0_final_beat,

@@ -5,12 +5,18 @@
 // An address for each other port and class, which runs round the class's region. An input writes, and an output
 // reads, at `address`, which follows `port` and `class` without a clock.
 module weir_switch_cursors (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The port at the store's other end.
     input  wire [4:0] port,
+    // The class.
     input  wire [2:0] class_,
+    // A word is written or read there.
     input  wire advance,
+    // Where.
     output wire [18:0] address
 );
 

@@ -2,12 +2,18 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// `weir_model::switch::deflection::Deflector`, for one input.
+// Sends one input's messages round a long queue, in order. The twin of
+// `weir_model::switch::deflection::Deflector`.
 //
-// A frame's `prospect` must follow its `summary` by five cycles, and `routed` by six. `steered` follows `routed`
+// A frame's `candidates` must follow its `summary` by five cycles, and `routed` by six. `steered` follows `routed`
 // without a clock. It takes a frame in each cycle and never stalls.
+//
+// Damaged frames and those for unknown LIDs change no entry. A frame that admission then drops does, so the rest
+// of its message still follows one path.
 module weir_switch_deflector (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
     // How many entries may be used.
     input  wire [3:0] room,
@@ -18,8 +24,9 @@ module weir_switch_deflector (
     input  wire [7:0] longs_1,
     input  wire [7:0] longs_2,
     input  wire [7:0] longs_3,
+    // The headers of a received frame that has ended.
     input  wire summary_valid,
-    input  wire [1:0] summary_verdict,
+    input  wire [1:0] summary_integrity,
     input  wire [1:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
@@ -34,11 +41,14 @@ module weir_switch_deflector (
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
+    // The ports that the frame may choose from.
+    //
     // It is good, and its LID is known.
-    input  wire prospect_valid,
-    input  wire [2:0] prospect_class,
+    input  wire candidates_valid,
+    input  wire [2:0] candidates_class,
     // A bit for each port of its route, if that is a group.
-    input  wire [31:0] prospect_ports,
+    input  wire [31:0] candidates_ports,
+    // The frame, with the port that the hash gives.
     input  wire routed_valid,
     input  wire [3:0] routed_fate,
     input  wire [1:0] routed_detour,
@@ -48,6 +58,7 @@ module weir_switch_deflector (
     input  wire [14:0] routed_length,
     input  wire [7:0] routed_final_beat,
     input  wire [8:0] routed_end,
+    // The same, with its detour if it takes one.
     output wire steered_valid,
     output wire [3:0] steered_fate,
     output reg  [1:0] steered_detour,
@@ -65,10 +76,7 @@ module weir_switch_deflector (
     localparam [4:0] DOWNWARDS_1 = 5'd2;
     localparam [4:0] DOWNWARDS_2 = 5'd1;
     localparam [4:0] DOWNWARDS_3 = 5'd0;
-    localparam [31:0] FIRSTS = 32'h800c71;
     localparam [1:0] KIND_ROCE = 2'd3;
-    localparam [31:0] LASTS = 32'hc00f3c;
-    localparam [31:0] PARTS = 32'hc00fff;
 
     reg  packet_is_part;
     reg  packet_starts;
@@ -76,12 +84,12 @@ module weir_switch_deflector (
     reg  packet_has_tokens;
     reg  [15:0] packet_lid;
     reg  [23:0] packet_qpn;
-    reg  survey_counts;
-    reg  survey_may_begin;
-    reg  survey_may_follow;
-    reg  [7:0] survey_matches;
-    reg  [31:0] survey_long;
-    reg  [31:0] survey_open;
+    reg  lookahead_counts;
+    reg  lookahead_may_begin;
+    reg  lookahead_may_follow;
+    reg  [7:0] lookahead_matches;
+    reg  [31:0] lookahead_long;
+    reg  [31:0] lookahead_open;
     reg  [15:0] entries_0_lid;
     reg  [23:0] entries_0_qpn;
     reg  [4:0] entries_0_port;
@@ -110,7 +118,6 @@ module weir_switch_deflector (
     reg  [7:0] live;
     reg  [7:0] idle;
     reg  [31:0] ahead;
-    wire [4:0] opcode;
     reg  [15:0] entry_lid_v18;
     reg  [15:0] entry_lid_v20;
     reg  [15:0] entry_lid_v22;
@@ -153,9 +160,11 @@ module weir_switch_deflector (
     wire routing_late_has_tokens;
     wire [15:0] routing_late_lid;
     wire [23:0] routing_late_qpn;
-    wire [31:0] term_0;
-    wire [31:0] term_1;
-    wire [31:0] term_2;
+    wire opcodes_sets_is_part;
+    wire opcodes_sets_starts;
+    wire opcodes_sets_ends;
+    wire opcodes_sets_is_response;
+    wire opcodes_sets_is_connected_data;
 
     assign steered_valid = routed_valid;
     assign steered_fate = routed_fate;
@@ -164,14 +173,11 @@ module weir_switch_deflector (
     assign steered_length = routed_length;
     assign steered_final_beat = routed_final_beat;
     assign steered_end = routed_end;
-    assign opcode = summary_opcode[4:0];
-    assign counts = prospect_valid && routing_late_is_part;
-    assign known = survey_matches & live;
-    assign begins = survey_may_begin && survey_long[routed_port] && (packet_ends || (|(known | (usable & ~live))));
-    assign follows = survey_may_follow && (|known);
-    assign term_0 = PARTS;
-    assign term_1 = FIRSTS;
-    assign term_2 = LASTS;
+    assign counts = candidates_valid && routing_late_is_part;
+    assign known = lookahead_matches & live;
+    assign begins = lookahead_may_begin && lookahead_long[routed_port] && (packet_ends || (|(known | (usable &
+            ~live))));
+    assign follows = lookahead_may_follow && (|known);
 
     always @* begin
         steered_detour = routed_detour;
@@ -332,15 +338,15 @@ module weir_switch_deflector (
 
     always @* begin
         mask = live;
-        if (survey_counts) mask = live & ~known;
+        if (lookahead_counts) mask = live & ~known;
         if (period_ends) mask = mask & ~idle;
     end
 
     always @* begin
-        long_ = {31'd0, longs_0[prospect_class]};
-        long_[1] = longs_1[prospect_class];
-        long_[2] = longs_2[prospect_class];
-        long_[3] = longs_3[prospect_class];
+        long_ = {31'd0, longs_0[candidates_class]};
+        long_[1] = longs_1[candidates_class];
+        long_[2] = longs_2[candidates_class];
+        long_[3] = longs_3[candidates_class];
     end
 
     always @* begin
@@ -369,14 +375,14 @@ module weir_switch_deflector (
 
     always @* begin
         turn = 5'd0;
-        if (survey_open[3]) turn = DOWNWARDS_0;
-        if (survey_open[2]) turn = DOWNWARDS_1;
-        if (survey_open[1]) turn = DOWNWARDS_2;
-        if (survey_open[0]) turn = DOWNWARDS_3;
-        if (survey_open[3] && ahead[3]) turn = DOWNWARDS_0;
-        if (survey_open[2] && ahead[2]) turn = DOWNWARDS_1;
-        if (survey_open[1] && ahead[1]) turn = DOWNWARDS_2;
-        if (survey_open[0] && ahead[0]) turn = DOWNWARDS_3;
+        if (lookahead_open[3]) turn = DOWNWARDS_0;
+        if (lookahead_open[2]) turn = DOWNWARDS_1;
+        if (lookahead_open[1]) turn = DOWNWARDS_2;
+        if (lookahead_open[0]) turn = DOWNWARDS_3;
+        if (lookahead_open[3] && ahead[3]) turn = DOWNWARDS_0;
+        if (lookahead_open[2] && ahead[2]) turn = DOWNWARDS_1;
+        if (lookahead_open[1] && ahead[1]) turn = DOWNWARDS_2;
+        if (lookahead_open[0] && ahead[0]) turn = DOWNWARDS_3;
     end
 
     always @* begin
@@ -399,20 +405,21 @@ module weir_switch_deflector (
 
     always @(posedge clock) packet_qpn <= routing_late_qpn;
 
-    always @(posedge clock) survey_counts <= counts;
+    always @(posedge clock) lookahead_counts <= counts;
 
     always @(posedge clock) begin
-        survey_may_begin <= counts && routing_late_has_tokens && routing_late_starts && (|(prospect_ports & ~long_));
-        if (reset) survey_may_begin <= 1'b0;
+        lookahead_may_begin <= counts && routing_late_has_tokens && routing_late_starts && (|(candidates_ports &
+                ~long_));
+        if (reset) lookahead_may_begin <= 1'b0;
     end
 
-    always @(posedge clock) survey_may_follow <= counts && routing_late_has_tokens && !routing_late_starts;
+    always @(posedge clock) lookahead_may_follow <= counts && routing_late_has_tokens && !routing_late_starts;
 
-    always @(posedge clock) survey_matches <= mask_v10;
+    always @(posedge clock) lookahead_matches <= mask_v10;
 
-    always @(posedge clock) survey_long <= long_;
+    always @(posedge clock) lookahead_long <= long_;
 
-    always @(posedge clock) survey_open <= prospect_ports & ~long_;
+    always @(posedge clock) lookahead_open <= candidates_ports & ~long_;
 
     always @(posedge clock) entries_0_lid <= entry_lid_v18;
 
@@ -479,12 +486,12 @@ module weir_switch_deflector (
         if (reset) ahead <= 32'hfffffffe;
     end
 
-    weir_switch_delay_deflector_packet u_routing (
+    weir_delay_deflector_packet u_routing (
         .clock(clock),
         .reset(1'b0),
-        .early_is_part((summary_kind == KIND_ROCE) && !(|(summary_opcode >> 5)) && term_0[opcode]),
-        .early_starts(term_1[opcode]),
-        .early_ends(term_2[opcode]),
+        .early_is_part((summary_kind == KIND_ROCE) && opcodes_sets_is_part && !opcodes_sets_is_response),
+        .early_starts(opcodes_sets_starts),
+        .early_ends(opcodes_sets_ends),
         .early_has_tokens(|summary_tokens),
         .early_lid(summary_destination[15:0]),
         .early_qpn(summary_qpn),
@@ -496,18 +503,27 @@ module weir_switch_deflector (
         .late_qpn(routing_late_qpn)
     );
 
+    weir_opcode_decoder u_opcodes (
+        .opcode(summary_opcode),
+        .sets_is_part(opcodes_sets_is_part),
+        .sets_starts(opcodes_sets_starts),
+        .sets_ends(opcodes_sets_ends),
+        .sets_is_response(opcodes_sets_is_response),
+        .sets_is_connected_data(opcodes_sets_is_connected_data)
+    );
+
     initial packet_is_part = 1'b0;
     initial packet_starts = 1'b0;
     initial packet_ends = 1'b0;
     initial packet_has_tokens = 1'b0;
     initial packet_lid = 16'd0;
     initial packet_qpn = 24'd0;
-    initial survey_counts = 1'b0;
-    initial survey_may_begin = 1'b0;
-    initial survey_may_follow = 1'b0;
-    initial survey_matches = 8'd0;
-    initial survey_long = 32'd0;
-    initial survey_open = 32'd0;
+    initial lookahead_counts = 1'b0;
+    initial lookahead_may_begin = 1'b0;
+    initial lookahead_may_follow = 1'b0;
+    initial lookahead_matches = 8'd0;
+    initial lookahead_long = 32'd0;
+    initial lookahead_open = 32'd0;
     initial entries_0_lid = 16'd0;
     initial entries_0_qpn = 24'd0;
     initial entries_0_port = 5'd0;

@@ -2,13 +2,20 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// `weir_model::switch::ecmp_hash`, two rounds a cycle. `hash` follows its inputs by three cycles; it never stalls.
+// Hashes a flow as `weir_model::switch::ecmp_hash` does, two rounds a cycle. `hash` follows its inputs by three
+// cycles; it never stalls.
 module weir_switch_ecmp_hash (
+    // The clock.
     input  wire clock,
+    // The source's LID.
     input  wire [15:0] source,
+    // The destination's LID.
     input  wire [15:0] destination,
+    // The UDP source port.
     input  wire [15:0] source_port,
+    // `ecmp_seed`.
     input  wire [31:0] seed,
+    // The flow's hash.
     output wire [15:0] hash
 );
 

@@ -2,14 +2,18 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// `weir_model::switch::Ecn` and `Random`, with the length of each of an output's data queues.
+// Keeps the length of each of an output's data queues, and marks by it as `weir_model::switch::Ecn` does.
 //
 // A data frame `draws` in one cycle, is the `departure` in the next, and `marks` answers in the one after, from
 // the queue that it leaves behind. That holds every arrival up to the cycle before the draw. It never stalls.
 module weir_switch_ecn (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // This port's number.
     input  wire [4:0] number,
+    // This port's registers.
     input  wire [16:0] settings_line_rate,
     input  wire [7:0] settings_pfc_enable,
     input  wire [23:0] settings_reserve,
@@ -47,7 +51,9 @@ module weir_switch_ecn (
     input  wire [2:0] arrivals_3_class,
     input  wire [14:0] arrivals_3_bytes,
     input  wire [1:0] arrivals_3_beats,
+    // A data frame is about to leave, and takes a random number.
     input  wire draws,
+    // The word that this output has read.
     input  wire departure_valid,
     input  wire [4:0] departure_port,
     input  wire [2:0] departure_class,
@@ -55,6 +61,7 @@ module weir_switch_ecn (
     input  wire [14:0] departure_bytes,
     // A queued frame's beats: 1, 2, or 3 for more.
     input  wire [1:0] departure_beats,
+    // That frame is to be marked.
     output wire marks,
     // A bit for each data class whose queue was under the reserve a cycle before.
     output wire [7:0] short_,
@@ -185,7 +192,7 @@ module weir_switch_ecn (
         if (draw_valid) test_class <= departure_class - 3'd1;
     end
 
-    weir_switch_tally u_arrived_0 (
+    weir_switch_transfer_sum u_arrived_0 (
         .clock(clock),
         .reset(reset),
         .port(number),
@@ -214,7 +221,7 @@ module weir_switch_ecn (
         .total_bytes(arrived_0_total_bytes)
     );
 
-    weir_switch_tally u_arrived_1 (
+    weir_switch_transfer_sum u_arrived_1 (
         .clock(clock),
         .reset(reset),
         .port(number),

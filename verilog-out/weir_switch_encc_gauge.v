@@ -2,13 +2,17 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// `weir_model::switch::encc::Gauge`. It never stalls, and is empty while ENCC is off.
+// Measures an output's load, as `weir_model::switch::encc::Gauge` does. It never stalls, and is empty while ENCC
+// is off.
 //
 // The data classes take turns, a cycle each, at one pipeline. A class's load follows its turn by five cycles, and
 // is of its queue in that turn, and of the steps that had ended five cycles before.
 module weir_switch_encc_gauge (
+    // The clock.
     input  wire clock,
+    // This port's number.
     input  wire [4:0] number,
+    // This port's registers.
     input  wire [16:0] settings_line_rate,
     input  wire [7:0] settings_pfc_enable,
     input  wire [23:0] settings_reserve,
@@ -23,6 +27,8 @@ module weir_switch_encc_gauge (
     input  wire [23:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
+    // The steps in which loads are measured.
+    //
     // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
     input  wire steps_off,
     // This is the last cycle of a step.
@@ -59,9 +65,12 @@ module weir_switch_encc_gauge (
     // The bytes that wait in each data class.
     input  wire [31:0] queues_0,
     input  wire [31:0] queues_1,
+    // What this output tells all inputs of its flows.
+    //
     // The steps since its period began.
     output wire [9:0] reading_elapsed,
     output wire [23:0] reading_share,
+    // The load of each of this output's data classes.
     output wire [15:0] loads_0,
     output wire [15:0] loads_1
 );
@@ -82,31 +91,31 @@ module weir_switch_encc_gauge (
     wire [33:0] scaled;
     wire [31:0] sum;
     reg  [15:0] load;
-    wire [9:0] census_reading_elapsed;
-    wire [23:0] census_reading_share;
-    wire [2:0] census_level;
+    wire [9:0] flow_count_reading_elapsed;
+    wire [23:0] flow_count_reading_share;
+    wire [2:0] flow_count_level;
     wire averages_late;
     wire [40:0] low_product;
     wire [33:0] high_product;
     wire [2:0] turn_late;
     wire [42:0] term_0;
 
-    assign reading_elapsed = census_reading_elapsed;
-    assign reading_share = census_reading_share;
+    assign reading_elapsed = flow_count_reading_elapsed;
+    assign reading_share = flow_count_reading_share;
     assign loads_0 = latest_0;
     assign loads_1 = latest_1;
     assign scaled = high_product + {10'd0, low_product[40:17]};
     assign sum = {7'd0, average[32:8]} + {1'b0, to_drain};
-    assign term_0 = gap >> census_level;
+    assign term_0 = gap >> flow_count_level;
 
     always @* begin
         halvings = 3'd0;
-        if (|census_level) halvings = census_level - 3'd1;
+        if (|flow_count_level) halvings = flow_count_level - 3'd1;
     end
 
     always @* begin
         load = scaled[22:7];
-        if (|scaled[33:23]) load = 16'hffff;
+        if (|{23'd0, scaled[33:23]}) load = 16'hffff;
     end
 
     always @(posedge clock) begin
@@ -141,7 +150,7 @@ module weir_switch_encc_gauge (
 
     always @(posedge clock) begin
         bytes <= sum[26:0];
-        if (|sum[31:27]) bytes <= 27'h7ffffff;
+        if (|{27'd0, sum[31:27]}) bytes <= 27'h7ffffff;
     end
 
     always @(posedge clock) begin
@@ -154,7 +163,7 @@ module weir_switch_encc_gauge (
         if (steps_off) latest_1 <= 16'd0;
     end
 
-    weir_switch_encc_census u_census (
+    weir_switch_encc_flow_counter u_flow_count (
         .clock(clock),
         .number(number),
         .settings_line_rate(settings_line_rate),
@@ -195,12 +204,12 @@ module weir_switch_encc_gauge (
         .finds_3_class(finds_3_class),
         .finds_3_bytes(finds_3_bytes),
         .finds_3_beats(finds_3_beats),
-        .reading_elapsed(census_reading_elapsed),
-        .reading_share(census_reading_share),
-        .level(census_level)
+        .reading_elapsed(flow_count_reading_elapsed),
+        .reading_share(flow_count_reading_share),
+        .level(flow_count_level)
     );
 
-    weir_switch_delay_bool u_averages (
+    weir_delay_bool_averages u_averages (
         .clock(clock),
         .reset(steps_off),
         .early(steps_ends),
@@ -221,7 +230,7 @@ module weir_switch_encc_gauge (
         .product(high_product)
     );
 
-    weir_switch_delay_3bit u_turn (
+    weir_delay_3bit u_turn (
         .clock(clock),
         .reset(steps_off),
         .early(steps_turn),

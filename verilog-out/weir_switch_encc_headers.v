@@ -6,8 +6,11 @@
 //
 // A frame's `origin` follows `decided` by two cycles. It takes a frame in each cycle and never stalls.
 module weir_switch_encc_headers (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
@@ -15,8 +18,9 @@ module weir_switch_encc_headers (
     input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
+    // The headers of a received frame that has ended.
     input  wire summary_valid,
-    input  wire [1:0] summary_verdict,
+    input  wire [1:0] summary_integrity,
     input  wire [1:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
@@ -33,6 +37,7 @@ module weir_switch_encc_headers (
     input  wire [7:0] summary_syndrome,
     // The fate of the oldest frame is settled.
     input  wire decided,
+    // The addresses of the frame that may draw a notice.
     output wire [47:0] origin_link_dest_mac,
     output wire [47:0] origin_link_source_mac,
     output wire origin_link_tagged,
@@ -114,7 +119,7 @@ module weir_switch_encc_headers (
         if (reset) reads <= 1'b0;
     end
 
-    weir_switch_delay_encc_link u_parsing (
+    weir_delay_encc_link u_parsing (
         .clock(clock),
         .reset(1'b0),
         .early_dest_mac(link_dest_mac),

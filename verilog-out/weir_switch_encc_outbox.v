@@ -7,9 +7,13 @@
 // As with a store, a slot's `word` follows it by two cycles. There is `room` to begin another while fewer than
 // `MOST_WAITING` wait.
 module weir_switch_encc_outbox (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // A notice is finished.
     input  wire built,
+    // That notice.
     input  wire [47:0] notice_link_dest_mac,
     input  wire [47:0] notice_link_source_mac,
     input  wire notice_link_tagged,
@@ -19,12 +23,14 @@ module weir_switch_encc_outbox (
     input  wire [15:0] notice_sum,
     // The IPv4 source and then the destination.
     input  wire [63:0] notice_addresses,
-    // From the BTH's sequence number to the share.
     input  wire [71:0] notice_body,
     // What those two add to the template's ICRC.
     input  wire [31:0] notice_icrc,
+    // Another may be begun.
     output wire room,
+    // One waits to be sent.
     output wire waiting,
+    // The beat that the port reads now.
     input  wire slot_valid,
     input  wire slot_first,
     input  wire slot_last,
@@ -36,6 +42,8 @@ module weir_switch_encc_outbox (
     input  wire [7:0] slot_pfc_paused,
     // It is a notice's, not a stored word.
     input  wire slot_notice,
+    // That beat, if it is a notice's.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     output reg  [511:0] word_data,
     output wire [7:0] word_final_beat,

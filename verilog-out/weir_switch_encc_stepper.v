@@ -7,8 +7,11 @@
 // ENCC is on, and its time runs, from the cycle after the slots are clear, a priority draws notices and forwarding
 // has started. A step must last six cycles, as it does from 100 MHz up.
 module weir_switch_encc_stepper (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The registers that all ports share.
     input  wire [25:0] settings_clock_period,
     input  wire [13:0] settings_max_frame,
     input  wire [16:0] settings_lid_count,
@@ -23,8 +26,11 @@ module weir_switch_encc_stepper (
     input  wire [10:0] settings_encc_step,
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
+    // The walk that zeroes the slots of flows after a reset.
     output wire clear_active,
     output wire [15:0] clear_address,
+    // The steps in which loads are measured.
+    //
     // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
     output wire steps_off,
     // This is the last cycle of a step.

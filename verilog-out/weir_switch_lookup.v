@@ -5,8 +5,11 @@
 // One input's forwarding table. `job` follows `summary` by six cycles; it takes a frame in each cycle and never
 // stalls.
 module weir_switch_lookup (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The registers that all ports share.
     input  wire [25:0] settings_clock_period,
     input  wire [13:0] settings_max_frame,
     input  wire [16:0] settings_lid_count,
@@ -25,13 +28,15 @@ module weir_switch_lookup (
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
+    // A write to the forwarding tables.
     input  wire table_write_route,
     input  wire table_write_member,
     input  wire table_write_group,
     input  wire [15:0] table_write_index,
     input  wire [31:0] table_write_data,
+    // The headers of a received frame that has ended.
     input  wire summary_valid,
-    input  wire [1:0] summary_verdict,
+    input  wire [1:0] summary_integrity,
     input  wire [1:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
@@ -46,10 +51,13 @@ module weir_switch_lookup (
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
+    // Where the summary's frame lies in the staging ring.
+    //
     // The number of its last beat, from 0.
     input  wire [7:0] extent_final_beat,
     // The address after it.
     input  wire [8:0] extent_end,
+    // The frame, with its output and class.
     output wire job_valid,
     output reg  [3:0] job_fate,
     output wire [1:0] job_detour,
@@ -64,10 +72,10 @@ module weir_switch_lookup (
     // Five cycles after the summary.
     //
     // It is good, and its LID is known.
-    output wire prospect_valid,
-    output wire [2:0] prospect_class,
+    output wire candidates_valid,
+    output wire [2:0] candidates_class,
     // A bit for each port of its route, if that is a group.
-    output wire [31:0] prospect_ports
+    output wire [31:0] candidates_ports
 );
 
     localparam [31:0] ALL_PORTS = 32'd15;
@@ -79,13 +87,13 @@ module weir_switch_lookup (
     localparam [3:0] FATE_PAUSE = 4'd1;
     localparam [3:0] FATE_TRUNCATED = 4'd4;
     localparam [3:0] FATE_UNROUTABLE = 4'd6;
+    localparam [1:0] INTEGRITY_ERRORED = 2'd1;
+    localparam [1:0] INTEGRITY_OVERSIZED = 2'd2;
+    localparam [1:0] INTEGRITY_TRUNCATED = 2'd3;
     localparam [1:0] KIND_OTHER = 2'd0;
     localparam [1:0] KIND_PAUSE = 2'd1;
     localparam [1:0] KIND_ROCE = 2'd3;
     localparam [10:0] PORTS = 11'd4;
-    localparam [1:0] VERDICT_ERRORED = 2'd1;
-    localparam [1:0] VERDICT_OVERSIZED = 2'd2;
-    localparam [1:0] VERDICT_TRUNCATED = 2'd3;
 
     reg  [31:0] group;
     reg  [5:0] route_0_count;
@@ -138,9 +146,9 @@ module weir_switch_lookup (
     assign job_final_beat = routed_final_beat;
     assign job_end = routed_end;
     assign flow_hash = hash_hash;
-    assign prospect_valid = waiting_late_valid && (waiting_late_fate == FATE_FORWARDED) && (|route_3_count);
-    assign prospect_class = waiting_late_class;
-    assign prospect_ports = group;
+    assign candidates_valid = waiting_late_valid && (waiting_late_fate == FATE_FORWARDED) && (|route_3_count);
+    assign candidates_class = waiting_late_class;
+    assign candidates_ports = group;
     assign lid = summary_destination[15:0];
     assign term_0 = {2'd0, lid} - {1'b0, settings_lid_count};
     assign term_1 = {1'b0, port} - PORTS;
@@ -161,9 +169,9 @@ module weir_switch_lookup (
     end
 
     always @* begin
-        if (summary_verdict == VERDICT_ERRORED) waiting_early_fate = FATE_ERRORED;
-        else if (summary_verdict == VERDICT_OVERSIZED) waiting_early_fate = FATE_OVERSIZED;
-        else if (summary_verdict == VERDICT_TRUNCATED) waiting_early_fate = FATE_TRUNCATED;
+        if (summary_integrity == INTEGRITY_ERRORED) waiting_early_fate = FATE_ERRORED;
+        else if (summary_integrity == INTEGRITY_OVERSIZED) waiting_early_fate = FATE_OVERSIZED;
+        else if (summary_integrity == INTEGRITY_TRUNCATED) waiting_early_fate = FATE_TRUNCATED;
         else if (summary_kind == KIND_PAUSE) waiting_early_fate = FATE_PAUSE;
         else if (summary_kind == KIND_OTHER) waiting_early_fate = FATE_NOT_IP;
         else if ((|(lid & 16'hfc00)) || !term_0[17]) waiting_early_fate = FATE_UNROUTABLE;
@@ -279,7 +287,7 @@ module weir_switch_lookup (
         .product(member_product)
     );
 
-    weir_switch_delay_records_job u_waiting (
+    weir_delay_records_job u_waiting (
         .clock(clock),
         .reset(reset),
         .early_valid(summary_valid),

@@ -10,10 +10,15 @@
 //
 // It has room for `ports` inputs that each hold at most `frames`.
 module weir_switch_order_queue_queues_1 (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The output.
     input  wire [4:0] port,
+    // The class.
     input  wire [2:0] class_,
+    // The frame that each input has queued.
     input  wire arrivals_0_valid,
     input  wire [4:0] arrivals_0_port,
     input  wire [2:0] arrivals_0_class,
@@ -36,9 +41,11 @@ module weir_switch_order_queue_queues_1 (
     input  wire [2:0] arrivals_3_class,
     input  wire [14:0] arrivals_3_bytes,
     input  wire [1:0] arrivals_3_beats,
+    // The frame that leaves next.
     output wire head_valid,
     output wire [4:0] head_input,
     output wire [1:0] head_beats,
+    // Drops the head, if there is one.
     input  wire pop
 );
 

@@ -6,15 +6,22 @@
 // `refresh` quanta while any is paused. `pfc` follows `pausing` by one cycle; changes that undo one another while it
 // waits send nothing.
 module weir_switch_pauser (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The quanta after which a pause is repeated.
     input  wire [15:0] refresh,
+    // High for one cycle in each pause quantum.
     input  wire quantum,
+    // The priorities that the neighbour should pause.
     input  wire [7:0] pausing,
+    // A PFC frame that is due.
     output wire pfc_valid,
     output wire [7:0] pfc_named,
     // The named priorities that pause; the others resume.
     output wire [7:0] pfc_paused,
+    // That frame is chosen to be sent.
     input  wire taken
 );
 

@@ -4,8 +4,11 @@
 
 // Sums every account's use of the pool, four at a time. `used` follows `shares` by two cycles and `free` by three.
 module weir_switch_pool (
+    // The clock.
     input  wire clock,
+    // The pool's bytes.
     input  wire [28:0] size,
+    // What each account holds of it.
     input  wire [31:0] shares_0,
     input  wire [31:0] shares_1,
     input  wire [31:0] shares_2,
@@ -14,7 +17,9 @@ module weir_switch_pool (
     input  wire [31:0] shares_5,
     input  wire [31:0] shares_6,
     input  wire [31:0] shares_7,
+    // Their sum.
     output wire [31:0] used,
+    // What is left.
     output wire [28:0] free
 );
 

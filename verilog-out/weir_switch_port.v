@@ -4,11 +4,17 @@
 
 // All that a port has of its own. Its `number` is an input, so that every port is the same module.
 module weir_switch_port (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // This port's number.
     input  wire [4:0] number,
+    // Frames from the MAC.
+    //
     // There is a beat.
     input  wire rx_tvalid,
     // Its bytes.
@@ -19,6 +25,8 @@ module weir_switch_port (
     input  wire rx_tlast,
     // On the last beat: the frame is bad.
     input  wire rx_tuser,
+    // Frames to the MAC.
+    //
     // There is a beat.
     output wire tx_tvalid,
     // The MAC takes it.
@@ -29,6 +37,8 @@ module weir_switch_port (
     output wire [63:0] tx_tkeep,
     // It ends the frame.
     output wire tx_tlast,
+    // This port's decisions.
+    //
     // A received frame's fate is settled.
     output wire commit_rx_valid,
     // That fate.
@@ -57,8 +67,11 @@ module weir_switch_port (
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
+    // The addressed register, or 0 if it is another block's.
     output wire [31:0] read_data,
+    // One of its registers has taken the write.
     output wire taken,
+    // The registers that all ports share.
     input  wire [25:0] settings_clock_period,
     input  wire [13:0] settings_max_frame,
     input  wire [16:0] settings_lid_count,
@@ -73,33 +86,44 @@ module weir_switch_port (
     input  wire [10:0] settings_encc_step,
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
+    // The priorities of each class.
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
+    // A write to the forwarding tables.
     input  wire table_write_route,
     input  wire table_write_member,
     input  wire table_write_group,
     input  wire [15:0] table_write_index,
     input  wire [31:0] table_write_data,
+    // What each data class of this input holds of the pool.
     output wire [31:0] shares_0,
     output wire [31:0] shares_1,
+    // The bytes of the shared pool that are free.
     input  wire [28:0] pool_free,
+    // Where this input stores a word.
     output wire write_valid,
     output wire [4:0] write_port,
     output wire [18:0] write_address,
+    // That word.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     output wire [511:0] write_word_data,
     output wire [7:0] write_word_final_beat,
     output wire [14:0] write_word_length,
     output wire write_word_tagged,
+    // Where this output reads a word.
     output wire read_valid,
     output wire [4:0] read_port,
     output wire [18:0] read_address,
+    // The word that it read two cycles before.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     input  wire [511:0] read_word_data,
     input  wire [7:0] read_word_final_beat,
     input  wire [14:0] read_word_length,
     input  wire read_word_tagged,
+    // The frame that this input has queued.
     output wire arrival_valid,
     output wire [4:0] arrival_port,
     output wire [2:0] arrival_class,
@@ -107,6 +131,7 @@ module weir_switch_port (
     output wire [14:0] arrival_bytes,
     // A queued frame's beats: 1, 2, or 3 for more.
     output wire [1:0] arrival_beats,
+    // The frame that each input has queued.
     input  wire arrivals_0_valid,
     input  wire [4:0] arrivals_0_port,
     input  wire [2:0] arrivals_0_class,
@@ -129,6 +154,7 @@ module weir_switch_port (
     input  wire [2:0] arrivals_3_class,
     input  wire [14:0] arrivals_3_bytes,
     input  wire [1:0] arrivals_3_beats,
+    // The word that this output has read.
     output wire departure_valid,
     output wire [4:0] departure_port,
     output wire [2:0] departure_class,
@@ -136,6 +162,7 @@ module weir_switch_port (
     output wire [14:0] departure_bytes,
     // A queued frame's beats: 1, 2, or 3 for more.
     output wire [1:0] departure_beats,
+    // The word that each output has read.
     input  wire departures_0_valid,
     input  wire [4:0] departures_0_port,
     input  wire [2:0] departures_0_class,
@@ -158,19 +185,27 @@ module weir_switch_port (
     input  wire [2:0] departures_3_class,
     input  wire [14:0] departures_3_bytes,
     input  wire [1:0] departures_3_beats,
+    // The classes whose queues are short at this output.
     output wire [7:0] short_,
+    // The same of each output.
     input  wire [7:0] shorts_0,
     input  wire [7:0] shorts_1,
     input  wire [7:0] shorts_2,
     input  wire [7:0] shorts_3,
+    // The classes whose queues are long at this output.
     output wire [7:0] long_,
+    // The same of each output.
     input  wire [7:0] longs_0,
     input  wire [7:0] longs_1,
     input  wire [7:0] longs_2,
     input  wire [7:0] longs_3,
+    // This is the last cycle of a period of deflection's ageing time.
     input  wire period_ends,
+    // The walk that zeroes the tables after a reset.
     input  wire slot_clear_active,
     input  wire [15:0] slot_clear_address,
+    // The steps in which loads are measured.
+    //
     // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
     input  wire steps_off,
     // This is the last cycle of a step.
@@ -179,6 +214,7 @@ module weir_switch_port (
     input  wire [13:0] steps_now,
     // The data class, from 0, whose load the gauges begin to work out.
     input  wire [2:0] steps_turn,
+    // A new flow that this input has found.
     output wire find_valid,
     output wire [4:0] find_port,
     output wire [2:0] find_class,
@@ -186,6 +222,7 @@ module weir_switch_port (
     output wire [14:0] find_bytes,
     // A queued frame's beats: 1, 2, or 3 for more.
     output wire [1:0] find_beats,
+    // The same of each input.
     input  wire finds_0_valid,
     input  wire [4:0] finds_0_port,
     input  wire [2:0] finds_0_class,
@@ -208,9 +245,13 @@ module weir_switch_port (
     input  wire [2:0] finds_3_class,
     input  wire [14:0] finds_3_bytes,
     input  wire [1:0] finds_3_beats,
+    // What this output tells all inputs of its flows.
+    //
     // The steps since its period began.
     output wire [9:0] reading_elapsed,
     output wire [23:0] reading_share,
+    // The same of each output.
+    //
     // The steps since its period began.
     input  wire [9:0] readings_0_elapsed,
     input  wire [23:0] readings_0_share,
@@ -220,9 +261,10 @@ module weir_switch_port (
     input  wire [23:0] readings_2_share,
     input  wire [9:0] readings_3_elapsed,
     input  wire [23:0] readings_3_share,
+    // The load of each of this output's data classes.
     output wire [15:0] loads_0,
     output wire [15:0] loads_1,
-    // By data class, then by output.
+    // Every output's loads: by data class, then by output.
     input  wire [15:0] all_loads_0,
     input  wire [15:0] all_loads_1,
     input  wire [15:0] all_loads_2,
@@ -251,7 +293,7 @@ module weir_switch_port (
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
     wire parser_summary_valid;
-    wire [1:0] parser_summary_verdict;
+    wire [1:0] parser_summary_integrity;
     wire [1:0] parser_summary_kind;
     wire [14:0] parser_summary_length;
     wire parser_summary_tagged;
@@ -295,9 +337,9 @@ module weir_switch_port (
     wire [7:0] lookup_job_final_beat;
     wire [8:0] lookup_job_end;
     wire [15:0] lookup_flow_hash;
-    wire lookup_prospect_valid;
-    wire [2:0] lookup_prospect_class;
-    wire [31:0] lookup_prospect_ports;
+    wire lookup_candidates_valid;
+    wire [2:0] lookup_candidates_class;
+    wire [31:0] lookup_candidates_ports;
     wire deflector_steered_valid;
     wire [3:0] deflector_steered_fate;
     wire [1:0] deflector_steered_detour;
@@ -372,14 +414,14 @@ module weir_switch_port (
     wire [23:0] gauge_reading_share;
     wire [15:0] gauge_loads_0;
     wire [15:0] gauge_loads_1;
-    wire watcher_find_valid;
-    wire [4:0] watcher_find_port;
-    wire [2:0] watcher_find_class;
-    wire [14:0] watcher_find_bytes;
-    wire [1:0] watcher_find_beats;
-    wire watcher_due_valid;
-    wire [15:0] watcher_due_load;
-    wire [23:0] watcher_due_share;
+    wire flow_table_find_valid;
+    wire [4:0] flow_table_find_port;
+    wire [2:0] flow_table_find_class;
+    wire [14:0] flow_table_find_bytes;
+    wire [1:0] flow_table_find_beats;
+    wire flow_table_due_valid;
+    wire [15:0] flow_table_due_load;
+    wire [23:0] flow_table_due_share;
     wire [47:0] headers_origin_link_dest_mac;
     wire [47:0] headers_origin_link_source_mac;
     wire headers_origin_link_tagged;
@@ -481,11 +523,11 @@ module weir_switch_port (
     assign departure_beats = transmitter_departure_beats;
     assign short_ = ecn_short;
     assign long_ = ecn_long;
-    assign find_valid = watcher_find_valid;
-    assign find_port = watcher_find_port;
-    assign find_class = watcher_find_class;
-    assign find_bytes = watcher_find_bytes;
-    assign find_beats = watcher_find_beats;
+    assign find_valid = flow_table_find_valid;
+    assign find_port = flow_table_find_port;
+    assign find_class = flow_table_find_class;
+    assign find_bytes = flow_table_find_bytes;
+    assign find_beats = flow_table_find_beats;
     assign reading_elapsed = gauge_reading_elapsed;
     assign reading_share = gauge_reading_share;
     assign loads_0 = gauge_loads_0;
@@ -507,7 +549,7 @@ module weir_switch_port (
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
-        .summary_verdict(parser_summary_verdict),
+        .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
@@ -591,7 +633,7 @@ module weir_switch_port (
         .table_write_index(table_write_index),
         .table_write_data(table_write_data),
         .summary_valid(parser_summary_valid),
-        .summary_verdict(parser_summary_verdict),
+        .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
@@ -618,9 +660,9 @@ module weir_switch_port (
         .job_final_beat(lookup_job_final_beat),
         .job_end(lookup_job_end),
         .flow_hash(lookup_flow_hash),
-        .prospect_valid(lookup_prospect_valid),
-        .prospect_class(lookup_prospect_class),
-        .prospect_ports(lookup_prospect_ports)
+        .candidates_valid(lookup_candidates_valid),
+        .candidates_class(lookup_candidates_class),
+        .candidates_ports(lookup_candidates_ports)
     );
 
     weir_switch_deflector u_deflector (
@@ -633,7 +675,7 @@ module weir_switch_port (
         .longs_2(longs_2),
         .longs_3(longs_3),
         .summary_valid(parser_summary_valid),
-        .summary_verdict(parser_summary_verdict),
+        .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
@@ -648,9 +690,9 @@ module weir_switch_port (
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
-        .prospect_valid(lookup_prospect_valid),
-        .prospect_class(lookup_prospect_class),
-        .prospect_ports(lookup_prospect_ports),
+        .candidates_valid(lookup_candidates_valid),
+        .candidates_class(lookup_candidates_class),
+        .candidates_ports(lookup_candidates_ports),
         .routed_valid(lookup_job_valid),
         .routed_fate(lookup_job_fate),
         .routed_detour(lookup_job_detour),
@@ -982,7 +1024,7 @@ module weir_switch_port (
         .loads_1(gauge_loads_1)
     );
 
-    weir_switch_encc_watcher u_watcher (
+    weir_switch_encc_flow_table u_flow_table (
         .clock(clock),
         .clear_active(slot_clear_active),
         .clear_address(slot_clear_address),
@@ -992,7 +1034,7 @@ module weir_switch_port (
         .steps_turn(steps_turn),
         .priorities(settings_notice_priorities),
         .summary_valid(parser_summary_valid),
-        .summary_verdict(parser_summary_verdict),
+        .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
@@ -1033,14 +1075,14 @@ module weir_switch_port (
         .loads_5(all_loads_5),
         .loads_6(all_loads_6),
         .loads_7(all_loads_7),
-        .find_valid(watcher_find_valid),
-        .find_port(watcher_find_port),
-        .find_class(watcher_find_class),
-        .find_bytes(watcher_find_bytes),
-        .find_beats(watcher_find_beats),
-        .due_valid(watcher_due_valid),
-        .due_load(watcher_due_load),
-        .due_share(watcher_due_share)
+        .find_valid(flow_table_find_valid),
+        .find_port(flow_table_find_port),
+        .find_class(flow_table_find_class),
+        .find_bytes(flow_table_find_bytes),
+        .find_beats(flow_table_find_beats),
+        .due_valid(flow_table_due_valid),
+        .due_load(flow_table_due_load),
+        .due_share(flow_table_due_share)
     );
 
     weir_switch_encc_headers u_headers (
@@ -1053,7 +1095,7 @@ module weir_switch_port (
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .summary_valid(parser_summary_valid),
-        .summary_verdict(parser_summary_verdict),
+        .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
@@ -1078,13 +1120,13 @@ module weir_switch_port (
         .origin_qpn(headers_origin_qpn)
     );
 
-    weir_switch_encc_builder u_builder (
+    weir_switch_encc_notice_builder u_builder (
         .clock(clock),
         .reset(reset),
         .control_priority(settings_control_priority),
-        .due_valid(watcher_due_valid),
-        .due_load(watcher_due_load),
-        .due_share(watcher_due_share),
+        .due_valid(flow_table_due_valid),
+        .due_load(flow_table_due_load),
+        .due_share(flow_table_due_share),
         .origin_link_dest_mac(headers_origin_link_dest_mac),
         .origin_link_source_mac(headers_origin_link_source_mac),
         .origin_link_tagged(headers_origin_link_tagged),

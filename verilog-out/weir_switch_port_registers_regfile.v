@@ -6,13 +6,17 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_switch_port_registers_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [16:0] values_line_rate,
     output wire [7:0] values_pfc_enable,
     output wire [23:0] values_reserve,
@@ -27,6 +31,7 @@ module weir_switch_port_registers_regfile (
     output wire [23:0] values_encc_byte_load,
     output wire [11:0] values_encc_crowd,
     output wire [29:0] values_deflection_threshold,
+    // A flag for the register that takes a write.
     output wire written_line_rate,
     output wire written_pfc_enable,
     output wire written_reserve,
@@ -41,7 +46,9 @@ module weir_switch_port_registers_regfile (
     output wire written_encc_byte_load,
     output wire written_encc_crowd,
     output wire written_deflection_threshold,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

@@ -6,13 +6,17 @@
 //
 // Holds these settings. It takes a write only of a value that the register allows.
 module weir_switch_registers_regfile (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
+    // The registers' values.
     output wire [25:0] values_clock_period,
     output wire [13:0] values_max_frame,
     output wire [16:0] values_lid_count,
@@ -27,6 +31,7 @@ module weir_switch_registers_regfile (
     output wire [10:0] values_encc_step,
     output wire [3:0] values_deflection_entries,
     output wire [31:0] values_deflection_ageing,
+    // A flag for the register that takes a write.
     output wire written_clock_period,
     output wire written_max_frame,
     output wire written_lid_count,
@@ -41,7 +46,9 @@ module weir_switch_registers_regfile (
     output wire written_encc_step,
     output wire written_deflection_entries,
     output wire written_deflection_ageing,
+    // One of them does.
     output reg  is_written,
+    // One did in the cycle before.
     output wire taken
 );
 

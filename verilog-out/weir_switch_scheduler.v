@@ -7,11 +7,18 @@
 //
 // While there is `room` it gives a `slot` in each cycle, and chooses the next frame during the last slot of the
 // one before. One class can start a frame in every second cycle.
+//
+// A control frame, a notice or a PFC frame waits for the frame that is being read, and for at most 8 beats that
+// are already under way.
 module weir_switch_scheduler (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // This port's number.
     input  wire [4:0] number,
     // The priorities of each class.
     input  wire [7:0] priorities_0,
@@ -42,18 +49,24 @@ module weir_switch_scheduler (
     input  wire [2:0] arrivals_3_class,
     input  wire [14:0] arrivals_3_bytes,
     input  wire [1:0] arrivals_3_beats,
+    // A PFC frame that is due.
     input  wire pfc_valid,
     input  wire [7:0] pfc_named,
     // The named priorities that pause; the others resume.
     input  wire [7:0] pfc_paused,
+    // That frame is chosen to be sent.
     output wire pfc_taken,
+    // A notice waits to be sent.
     input  wire notice_waiting,
+    // The transmitter can take a beat.
     input  wire room,
     // From the word read last.
     input  wire [7:0] final_beat,
+    // Where to read a word.
     output wire read_valid,
     output wire [4:0] read_port,
     output wire [18:0] read_address,
+    // The beat that is read now.
     output wire slot_valid,
     output wire slot_first,
     output wire slot_last,
@@ -65,6 +78,8 @@ module weir_switch_scheduler (
     output wire [7:0] slot_pfc_paused,
     // It is a notice's, not a stored word.
     output wire slot_notice,
+    // The frame that is being read.
+    //
     // It was chosen in the cycle before.
     output wire turn_fresh,
     output wire turn_valid,

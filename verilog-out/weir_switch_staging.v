@@ -9,10 +9,14 @@
 // follows a last `beat` by three cycles, to meet the parser's summary. The first word and `arrival` follow
 // `decided` by three cycles, or wait for the frames before.
 module weir_switch_staging (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
     input  wire beat_flagged,
@@ -20,10 +24,13 @@ module weir_switch_staging (
     input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
+    // Where the summary's frame lies in the staging ring.
+    //
     // The number of its last beat, from 0.
     output wire [7:0] extent_final_beat,
     // The address after it.
     output wire [8:0] extent_end,
+    // A frame whose fate is settled.
     input  wire decided_valid,
     input  wire [3:0] decided_fate,
     input  wire [1:0] decided_detour,
@@ -33,14 +40,18 @@ module weir_switch_staging (
     input  wire [14:0] decided_length,
     input  wire [7:0] decided_final_beat,
     input  wire [8:0] decided_end,
+    // Where to store a word.
     output wire write_valid,
     output wire [4:0] write_port,
     output wire [18:0] write_address,
+    // That word.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     output reg  [511:0] word_data,
     output wire [7:0] word_final_beat,
     output wire [14:0] word_length,
     output wire word_tagged,
+    // The frame that this input has queued.
     output wire arrival_valid,
     output wire [4:0] arrival_port,
     output wire [2:0] arrival_class,
@@ -264,7 +275,7 @@ module weir_switch_staging (
                 decided_detour, decided_fate, decided_valid})
     );
 
-    weir_switch_delay_records_extent u_extents (
+    weir_delay_records_extent u_extents (
         .clock(clock),
         .reset(1'b0),
         .early_final_beat(beats),

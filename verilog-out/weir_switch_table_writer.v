@@ -5,16 +5,21 @@
 // Passes a write on if its entry exists, and names only ports and members that do. `write` and `taken` come two
 // cycles after the address, as a register file's answer does.
 module weir_switch_table_writer (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The register access that is under way.
     input  wire access_writes_next,
     input  wire [19:0] access_address,
     input  wire [31:0] access_data,
+    // A write to the forwarding tables.
     output wire write_route,
     output wire write_member,
     output wire write_group,
     output wire [15:0] write_index,
     output wire [31:0] write_data,
+    // A table has taken the write.
     output wire taken
 );
 

@@ -8,8 +8,11 @@
 // five. There is `room` while fewer than eight beats are under way, which is enough for a frame to have no gap,
 // and little for a control frame to wait behind.
 module weir_switch_transmitter (
+    // The clock.
     input  wire clock,
+    // Synchronous and active high.
     input  wire reset,
+    // The registers that all ports share.
     input  wire [25:0] settings_clock_period,
     input  wire [13:0] settings_max_frame,
     input  wire [16:0] settings_lid_count,
@@ -24,7 +27,9 @@ module weir_switch_transmitter (
     input  wire [10:0] settings_encc_step,
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
+    // Another slot may come.
     output wire room,
+    // The beat that is read now.
     input  wire slot_valid,
     input  wire slot_first,
     input  wire slot_last,
@@ -38,16 +43,21 @@ module weir_switch_transmitter (
     input  wire slot_notice,
     // The slot of the cycle before began a data frame.
     output wire draws,
+    // Its word, from a store.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     input  wire [511:0] word_data,
     input  wire [7:0] word_final_beat,
     input  wire [14:0] word_length,
     input  wire word_tagged,
+    // Its word, if it is a notice's.
+    //
     // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     input  wire [511:0] notice_data,
     input  wire [7:0] notice_final_beat,
     input  wire [14:0] notice_length,
     input  wire notice_tagged,
+    // The word that this output has read.
     output wire departure_valid,
     output wire [4:0] departure_port,
     output wire [2:0] departure_class,
@@ -57,9 +67,12 @@ module weir_switch_transmitter (
     output wire [1:0] departure_beats,
     // The bytes on the wire of the frame, other than PFC, whose first slot was three cycles before; or 0.
     output wire [14:0] started,
+    // The frame is to be marked.
     input  wire marks,
     // A frame's ECN bits are changed.
     output wire marked,
+    // Frames to the MAC.
+    //
     // There is a beat.
     output wire tx_tvalid,
     // The MAC takes it.
@@ -112,11 +125,11 @@ module weir_switch_transmitter (
     reg  [16:0] adjusted;
     wire sent;
     reg  [511:0] beats_entry_data;
+    wire beats_ready;
     wire beats_valid;
     wire [511:0] beats_head_data;
     wire [63:0] beats_head_keep;
     wire beats_head_last;
-    wire [5:0] beats_level;
 
     assign room = !under_way[3];
     assign draws = reading_valid && reading_first && (|reading_class);
@@ -148,10 +161,9 @@ module weir_switch_transmitter (
         pause_frame = PAUSE_HEADER;
         if (!(fetched_valid && !fetched_pfc_valid)) begin
             if (fetched_valid) begin
-                pause_frame = {128'd0, fetched_pfc_named, 136'h1010888000000000000010000c28001};
-                pause_frame = pause_frame | {216'd0, settings_mac_high[15:8], 48'd0} | {208'd0, settings_mac_high[7:0],
-                        56'd0} | {200'd0, settings_mac_low[31:24], 64'd0} | {192'd0, settings_mac_low[23:16], 72'd0} |
-                        {184'd0, settings_mac_low[15:8], 80'd0} | {176'd0, settings_mac_low[7:0], 88'd0};
+                pause_frame = {128'd0, fetched_pfc_named, 40'h1010888, settings_mac_low[7:0], settings_mac_low[15:8],
+                        settings_mac_low[23:16], settings_mac_low[31:24], settings_mac_high[7:0],
+                        settings_mac_high[15:8], 48'h10000c28001};
                 if (fetched_pfc_paused[0]) pause_frame = pause_frame | 272'hffff000000000000000000000000000000000000;
                 if (fetched_pfc_paused[1]) pause_frame = pause_frame |
                         272'hffff0000000000000000000000000000000000000000;
@@ -189,8 +201,8 @@ module weir_switch_transmitter (
 
     always @* begin
         adjusted_v2 = 17'd0;
-        if (fetched_valid && fetched_first && (|fetched_class)) adjusted_v2 = {1'b0, ((checksum << 8) | (checksum >>
-                8))} - {15'd0, ~ecn};
+        if (fetched_valid && fetched_first && (|fetched_class)) adjusted_v2 = {1'b0, checksum[7:0], checksum[15:8]} -
+                {15'd0, ~ecn};
     end
 
     always @* begin
@@ -260,7 +272,7 @@ module weir_switch_transmitter (
     always @(posedge clock) begin
         if (fetched_valid && !fetched_pfc_valid) begin
             beat_keep <= ALL_BYTES;
-            if (fetched_last && (|(length & 15'd63))) beat_keep <= ~(ALL_BYTES << length[5:0]);
+            if (fetched_last && (|length[5:0])) beat_keep <= ~(ALL_BYTES << length[5:0]);
         end
         else if (fetched_valid) beat_keep <= 64'hfffffffffffffff;
     end
@@ -314,12 +326,12 @@ module weir_switch_transmitter (
         .entry_data(beats_entry_data),
         .entry_keep(beat_keep),
         .entry_last(beat_last),
+        .ready(beats_ready),
         .valid(beats_valid),
         .head_data(beats_head_data),
         .head_keep(beats_head_keep),
         .head_last(beats_head_last),
-        .pop(tx_tready),
-        .level(beats_level)
+        .pop(tx_tready)
     );
 
     initial reading_valid = 1'b0;

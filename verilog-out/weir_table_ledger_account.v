@@ -8,13 +8,18 @@
 // a `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`. Addresses
 // must be below `depth`. It never stalls.
 module weir_table_ledger_account (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // Fetches an entry.
     input  wire read,
+    // Which entry.
     input  wire [15:0] address,
+    // The entry that was fetched two cycles before.
     output wire current_open,
-    output wire current_encc,
+    output wire current_counts_rounds,
     output wire current_ipv6,
     output wire current_epoch,
     output wire current_rung,
@@ -24,9 +29,11 @@ module weir_table_ledger_account (
     output wire [31:0] current_backlog,
     output wire [31:0] current_responses,
     output wire [31:0] current_in_flight,
+    // Replaces that entry.
     input  wire write,
+    // What it becomes.
     input  wire updated_open,
-    input  wire updated_encc,
+    input  wire updated_counts_rounds,
     input  wire updated_ipv6,
     input  wire updated_epoch,
     input  wire updated_rung,
@@ -44,7 +51,7 @@ module weir_table_ledger_account (
     reg  fetch_is_newer;
     reg  [15:0] entry_address;
     reg  entry_open;
-    reg  entry_encc;
+    reg  entry_counts_rounds;
     reg  entry_ipv6;
     reg  entry_epoch;
     reg  entry_rung;
@@ -57,7 +64,7 @@ module weir_table_ledger_account (
     reg  writing;
     reg  [15:0] written_address;
     reg  written_open;
-    reg  written_encc;
+    reg  written_counts_rounds;
     reg  written_ipv6;
     reg  written_epoch;
     reg  written_rung;
@@ -68,7 +75,7 @@ module weir_table_ledger_account (
     reg  [31:0] written_responses;
     reg  [31:0] written_in_flight;
     reg  stored_open;
-    reg  stored_encc;
+    reg  stored_counts_rounds;
     reg  stored_ipv6;
     reg  stored_epoch;
     reg  stored_rung;
@@ -79,7 +86,7 @@ module weir_table_ledger_account (
     reg  [31:0] stored_responses;
     reg  [31:0] stored_in_flight;
     wire entries_read_data_open;
-    wire entries_read_data_encc;
+    wire entries_read_data_counts_rounds;
     wire entries_read_data_ipv6;
     wire entries_read_data_epoch;
     wire entries_read_data_rung;
@@ -91,7 +98,7 @@ module weir_table_ledger_account (
     wire [31:0] entries_read_data_in_flight;
 
     assign current_open = entry_open;
-    assign current_encc = entry_encc;
+    assign current_counts_rounds = entry_counts_rounds;
     assign current_ipv6 = entry_ipv6;
     assign current_epoch = entry_epoch;
     assign current_rung = entry_rung;
@@ -145,10 +152,10 @@ module weir_table_ledger_account (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_encc <= updated_encc;
-            else if (fetch_is_recent) entry_encc <= written_encc;
-            else if (fetch_is_newer) entry_encc <= stored_encc;
-            else entry_encc <= entries_read_data_encc;
+            if (fetch_is_recent && fetch_is_newer) entry_counts_rounds <= updated_counts_rounds;
+            else if (fetch_is_recent) entry_counts_rounds <= written_counts_rounds;
+            else if (fetch_is_newer) entry_counts_rounds <= stored_counts_rounds;
+            else entry_counts_rounds <= entries_read_data_counts_rounds;
         end
     end
 
@@ -246,8 +253,8 @@ module weir_table_ledger_account (
     end
 
     always @(posedge clock) begin
-        written_encc <= updated_encc;
-        if (clear_active) written_encc <= 1'b0;
+        written_counts_rounds <= updated_counts_rounds;
+        if (clear_active) written_counts_rounds <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -297,7 +304,7 @@ module weir_table_ledger_account (
 
     always @(posedge clock) stored_open <= written_open;
 
-    always @(posedge clock) stored_encc <= written_encc;
+    always @(posedge clock) stored_counts_rounds <= written_counts_rounds;
 
     always @(posedge clock) stored_ipv6 <= written_ipv6;
 
@@ -323,11 +330,12 @@ module weir_table_ledger_account (
         .read_address(address),
         .read_data({entries_read_data_in_flight, entries_read_data_responses, entries_read_data_backlog,
                 entries_read_data_window, entries_read_data_mtu, entries_read_data_priority, entries_read_data_rung,
-                entries_read_data_epoch, entries_read_data_ipv6, entries_read_data_encc, entries_read_data_open}),
+                entries_read_data_epoch, entries_read_data_ipv6, entries_read_data_counts_rounds,
+                entries_read_data_open}),
         .write(writing),
         .write_address(written_address),
         .write_data({written_in_flight, written_responses, written_backlog, written_window, written_mtu,
-                written_priority, written_rung, written_epoch, written_ipv6, written_encc, written_open})
+                written_priority, written_rung, written_epoch, written_ipv6, written_counts_rounds, written_open})
     );
 
     initial fetch_valid = 1'b0;
@@ -336,7 +344,7 @@ module weir_table_ledger_account (
     initial fetch_is_newer = 1'b0;
     initial entry_address = 16'd0;
     initial entry_open = 1'b0;
-    initial entry_encc = 1'b0;
+    initial entry_counts_rounds = 1'b0;
     initial entry_ipv6 = 1'b0;
     initial entry_epoch = 1'b0;
     initial entry_rung = 1'b0;
@@ -349,7 +357,7 @@ module weir_table_ledger_account (
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_open = 1'b0;
-    initial written_encc = 1'b0;
+    initial written_counts_rounds = 1'b0;
     initial written_ipv6 = 1'b0;
     initial written_epoch = 1'b0;
     initial written_rung = 1'b0;
@@ -360,7 +368,7 @@ module weir_table_ledger_account (
     initial written_responses = 32'd0;
     initial written_in_flight = 32'd0;
     initial stored_open = 1'b0;
-    initial stored_encc = 1'b0;
+    initial stored_counts_rounds = 1'b0;
     initial stored_ipv6 = 1'b0;
     initial stored_epoch = 1'b0;
     initial stored_rung = 1'b0;

@@ -8,24 +8,31 @@
 // a `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`. Addresses
 // must be below `depth`. It never stalls.
 module weir_table_limits_state (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // Fetches an entry.
     input  wire read,
+    // Which entry.
     input  wire [15:0] address,
+    // The entry that was fetched two cycles before.
     output wire current_encc,
     output wire current_dart,
     output wire [19:0] current_ceiling,
     output wire [23:0] current_rate,
-    output wire [3:0] current_quiet,
-    output wire [1:0] current_excused,
+    output wire [3:0] current_rounds_quiet,
+    output wire [1:0] current_rounds_excused,
+    // Replaces that entry.
     input  wire write,
+    // What it becomes.
     input  wire updated_encc,
     input  wire updated_dart,
     input  wire [19:0] updated_ceiling,
     input  wire [23:0] updated_rate,
-    input  wire [3:0] updated_quiet,
-    input  wire [1:0] updated_excused
+    input  wire [3:0] updated_rounds_quiet,
+    input  wire [1:0] updated_rounds_excused
 );
 
     reg  fetch_valid;
@@ -37,35 +44,35 @@ module weir_table_limits_state (
     reg  entry_dart;
     reg  [19:0] entry_ceiling;
     reg  [23:0] entry_rate;
-    reg  [3:0] entry_quiet;
-    reg  [1:0] entry_excused;
+    reg  [3:0] entry_rounds_quiet;
+    reg  [1:0] entry_rounds_excused;
     reg  writing;
     reg  [15:0] written_address;
     reg  written_encc;
     reg  written_dart;
     reg  [19:0] written_ceiling;
     reg  [23:0] written_rate;
-    reg  [3:0] written_quiet;
-    reg  [1:0] written_excused;
+    reg  [3:0] written_rounds_quiet;
+    reg  [1:0] written_rounds_excused;
     reg  stored_encc;
     reg  stored_dart;
     reg  [19:0] stored_ceiling;
     reg  [23:0] stored_rate;
-    reg  [3:0] stored_quiet;
-    reg  [1:0] stored_excused;
+    reg  [3:0] stored_rounds_quiet;
+    reg  [1:0] stored_rounds_excused;
     wire entries_read_data_encc;
     wire entries_read_data_dart;
     wire [19:0] entries_read_data_ceiling;
     wire [23:0] entries_read_data_rate;
-    wire [3:0] entries_read_data_quiet;
-    wire [1:0] entries_read_data_excused;
+    wire [3:0] entries_read_data_rounds_quiet;
+    wire [1:0] entries_read_data_rounds_excused;
 
     assign current_encc = entry_encc;
     assign current_dart = entry_dart;
     assign current_ceiling = entry_ceiling;
     assign current_rate = entry_rate;
-    assign current_quiet = entry_quiet;
-    assign current_excused = entry_excused;
+    assign current_rounds_quiet = entry_rounds_quiet;
+    assign current_rounds_excused = entry_rounds_excused;
 
     always @(posedge clock) begin
         fetch_valid <= read;
@@ -137,19 +144,19 @@ module weir_table_limits_state (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_quiet <= updated_quiet;
-            else if (fetch_is_recent) entry_quiet <= written_quiet;
-            else if (fetch_is_newer) entry_quiet <= stored_quiet;
-            else entry_quiet <= entries_read_data_quiet;
+            if (fetch_is_recent && fetch_is_newer) entry_rounds_quiet <= updated_rounds_quiet;
+            else if (fetch_is_recent) entry_rounds_quiet <= written_rounds_quiet;
+            else if (fetch_is_newer) entry_rounds_quiet <= stored_rounds_quiet;
+            else entry_rounds_quiet <= entries_read_data_rounds_quiet;
         end
     end
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_excused <= updated_excused;
-            else if (fetch_is_recent) entry_excused <= written_excused;
-            else if (fetch_is_newer) entry_excused <= stored_excused;
-            else entry_excused <= entries_read_data_excused;
+            if (fetch_is_recent && fetch_is_newer) entry_rounds_excused <= updated_rounds_excused;
+            else if (fetch_is_recent) entry_rounds_excused <= written_rounds_excused;
+            else if (fetch_is_newer) entry_rounds_excused <= stored_rounds_excused;
+            else entry_rounds_excused <= entries_read_data_rounds_excused;
         end
     end
 
@@ -181,13 +188,13 @@ module weir_table_limits_state (
     end
 
     always @(posedge clock) begin
-        written_quiet <= updated_quiet;
-        if (clear_active) written_quiet <= 4'd0;
+        written_rounds_quiet <= updated_rounds_quiet;
+        if (clear_active) written_rounds_quiet <= 4'd0;
     end
 
     always @(posedge clock) begin
-        written_excused <= updated_excused;
-        if (clear_active) written_excused <= 2'd0;
+        written_rounds_excused <= updated_rounds_excused;
+        if (clear_active) written_rounds_excused <= 2'd0;
     end
 
     always @(posedge clock) stored_encc <= written_encc;
@@ -198,19 +205,20 @@ module weir_table_limits_state (
 
     always @(posedge clock) stored_rate <= written_rate;
 
-    always @(posedge clock) stored_quiet <= written_quiet;
+    always @(posedge clock) stored_rounds_quiet <= written_rounds_quiet;
 
-    always @(posedge clock) stored_excused <= written_excused;
+    always @(posedge clock) stored_rounds_excused <= written_rounds_excused;
 
     weir_ram_1024x52_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_excused, entries_read_data_quiet, entries_read_data_rate,
+        .read_data({entries_read_data_rounds_excused, entries_read_data_rounds_quiet, entries_read_data_rate,
                 entries_read_data_ceiling, entries_read_data_dart, entries_read_data_encc}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_excused, written_quiet, written_rate, written_ceiling, written_dart, written_encc})
+        .write_data({written_rounds_excused, written_rounds_quiet, written_rate, written_ceiling, written_dart,
+                written_encc})
     );
 
     initial fetch_valid = 1'b0;
@@ -222,22 +230,22 @@ module weir_table_limits_state (
     initial entry_dart = 1'b0;
     initial entry_ceiling = 20'd0;
     initial entry_rate = 24'd0;
-    initial entry_quiet = 4'd0;
-    initial entry_excused = 2'd0;
+    initial entry_rounds_quiet = 4'd0;
+    initial entry_rounds_excused = 2'd0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_encc = 1'b0;
     initial written_dart = 1'b0;
     initial written_ceiling = 20'd0;
     initial written_rate = 24'd0;
-    initial written_quiet = 4'd0;
-    initial written_excused = 2'd0;
+    initial written_rounds_quiet = 4'd0;
+    initial written_rounds_excused = 2'd0;
     initial stored_encc = 1'b0;
     initial stored_dart = 1'b0;
     initial stored_ceiling = 20'd0;
     initial stored_rate = 24'd0;
-    initial stored_quiet = 4'd0;
-    initial stored_excused = 2'd0;
+    initial stored_rounds_quiet = 4'd0;
+    initial stored_rounds_excused = 2'd0;
 
 endmodule
 

@@ -8,15 +8,22 @@
 // a `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`. Addresses
 // must be below `depth`. It never stalls.
 module weir_table_meter_reading (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // Fetches an entry.
     input  wire read,
+    // Which entry.
     input  wire [15:0] address,
+    // The entry that was fetched two cycles before.
     output wire [20:0] current_pace,
     output wire [20:0] current_limit,
     output wire [13:0] current_last_wire_bytes,
+    // Replaces that entry.
     input  wire write,
+    // What it becomes.
     input  wire [20:0] updated_pace,
     input  wire [20:0] updated_limit,
     input  wire [13:0] updated_last_wire_bytes

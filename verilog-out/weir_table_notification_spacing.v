@@ -8,20 +8,27 @@
 // a `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`. Addresses
 // must be below `depth`. It never stalls.
 module weir_table_notification_spacing (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // Fetches an entry.
     input  wire read,
+    // Which entry.
     input  wire [15:0] address,
+    // The entry that was fetched two cycles before.
     output wire current_open,
-    output wire current_dart,
+    output wire current_withholds_marks,
     output wire current_quiet,
     output wire current_owed,
     output wire current_for_gap,
     output wire [19:0] current_quiet_until,
+    // Replaces that entry.
     input  wire write,
+    // What it becomes.
     input  wire updated_open,
-    input  wire updated_dart,
+    input  wire updated_withholds_marks,
     input  wire updated_quiet,
     input  wire updated_owed,
     input  wire updated_for_gap,
@@ -34,7 +41,7 @@ module weir_table_notification_spacing (
     reg  fetch_is_newer;
     reg  [15:0] entry_address;
     reg  entry_open;
-    reg  entry_dart;
+    reg  entry_withholds_marks;
     reg  entry_quiet;
     reg  entry_owed;
     reg  entry_for_gap;
@@ -42,26 +49,26 @@ module weir_table_notification_spacing (
     reg  writing;
     reg  [15:0] written_address;
     reg  written_open;
-    reg  written_dart;
+    reg  written_withholds_marks;
     reg  written_quiet;
     reg  written_owed;
     reg  written_for_gap;
     reg  [19:0] written_quiet_until;
     reg  stored_open;
-    reg  stored_dart;
+    reg  stored_withholds_marks;
     reg  stored_quiet;
     reg  stored_owed;
     reg  stored_for_gap;
     reg  [19:0] stored_quiet_until;
     wire entries_read_data_open;
-    wire entries_read_data_dart;
+    wire entries_read_data_withholds_marks;
     wire entries_read_data_quiet;
     wire entries_read_data_owed;
     wire entries_read_data_for_gap;
     wire [19:0] entries_read_data_quiet_until;
 
     assign current_open = entry_open;
-    assign current_dart = entry_dart;
+    assign current_withholds_marks = entry_withholds_marks;
     assign current_quiet = entry_quiet;
     assign current_owed = entry_owed;
     assign current_for_gap = entry_for_gap;
@@ -110,10 +117,10 @@ module weir_table_notification_spacing (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_dart <= updated_dart;
-            else if (fetch_is_recent) entry_dart <= written_dart;
-            else if (fetch_is_newer) entry_dart <= stored_dart;
-            else entry_dart <= entries_read_data_dart;
+            if (fetch_is_recent && fetch_is_newer) entry_withholds_marks <= updated_withholds_marks;
+            else if (fetch_is_recent) entry_withholds_marks <= written_withholds_marks;
+            else if (fetch_is_newer) entry_withholds_marks <= stored_withholds_marks;
+            else entry_withholds_marks <= entries_read_data_withholds_marks;
         end
     end
 
@@ -166,8 +173,8 @@ module weir_table_notification_spacing (
     end
 
     always @(posedge clock) begin
-        written_dart <= updated_dart;
-        if (clear_active) written_dart <= 1'b0;
+        written_withholds_marks <= updated_withholds_marks;
+        if (clear_active) written_withholds_marks <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -192,7 +199,7 @@ module weir_table_notification_spacing (
 
     always @(posedge clock) stored_open <= written_open;
 
-    always @(posedge clock) stored_dart <= written_dart;
+    always @(posedge clock) stored_withholds_marks <= written_withholds_marks;
 
     always @(posedge clock) stored_quiet <= written_quiet;
 
@@ -207,10 +214,11 @@ module weir_table_notification_spacing (
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_quiet_until, entries_read_data_for_gap, entries_read_data_owed,
-                entries_read_data_quiet, entries_read_data_dart, entries_read_data_open}),
+                entries_read_data_quiet, entries_read_data_withholds_marks, entries_read_data_open}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_quiet_until, written_for_gap, written_owed, written_quiet, written_dart, written_open})
+        .write_data({written_quiet_until, written_for_gap, written_owed, written_quiet, written_withholds_marks,
+                written_open})
     );
 
     initial fetch_valid = 1'b0;
@@ -219,7 +227,7 @@ module weir_table_notification_spacing (
     initial fetch_is_newer = 1'b0;
     initial entry_address = 16'd0;
     initial entry_open = 1'b0;
-    initial entry_dart = 1'b0;
+    initial entry_withholds_marks = 1'b0;
     initial entry_quiet = 1'b0;
     initial entry_owed = 1'b0;
     initial entry_for_gap = 1'b0;
@@ -227,13 +235,13 @@ module weir_table_notification_spacing (
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_open = 1'b0;
-    initial written_dart = 1'b0;
+    initial written_withholds_marks = 1'b0;
     initial written_quiet = 1'b0;
     initial written_owed = 1'b0;
     initial written_for_gap = 1'b0;
     initial written_quiet_until = 20'd0;
     initial stored_open = 1'b0;
-    initial stored_dart = 1'b0;
+    initial stored_withholds_marks = 1'b0;
     initial stored_quiet = 1'b0;
     initial stored_owed = 1'b0;
     initial stored_for_gap = 1'b0;

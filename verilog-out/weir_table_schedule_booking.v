@@ -8,15 +8,22 @@
 // a `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`. Addresses
 // must be below `depth`. It never stalls.
 module weir_table_schedule_booking (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // Fetches an entry.
     input  wire read,
+    // Which entry.
     input  wire [15:0] address,
+    // The entry that was fetched two cycles before.
     output wire current_paced,
     output wire [35:0] current_start,
     output wire [35:0] current_due,
+    // Replaces that entry.
     input  wire write,
+    // What it becomes.
     input  wire updated_paced,
     input  wire [35:0] updated_start,
     input  wire [35:0] updated_due

@@ -8,15 +8,22 @@
 // a `write` in that cycle replaces it by `updated`. Without a `write`, `updated` must equal `current`. Addresses
 // must be below `depth`. It never stalls.
 module weir_table_unanswered_account (
+    // The clock.
     input  wire clock,
+    // The walk that zeroes the tables after a reset.
     input  wire clear_active,
     input  wire [15:0] clear_address,
+    // Fetches an entry.
     input  wire read,
+    // Which entry.
     input  wire [15:0] address,
+    // The entry that was fetched two cycles before.
     output wire [18:0] current_grants,
     output wire [18:0] current_wire_bytes,
     output wire [2:0] current_priority,
+    // Replaces that entry.
     input  wire write,
+    // What it becomes.
     input  wire [18:0] updated_grants,
     input  wire [18:0] updated_wire_bytes,
     input  wire [2:0] updated_priority

@@ -2,11 +2,15 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// An unsigned product, two cycles after its factors. Tools would add its two halves in the multipliers' own cycle.
+// A rate times 16 bits, two cycles after its factors. Tools would add its two halves in the multipliers' own cycle.
 module weir_wide_multiplier (
+    // The clock.
     input  wire clock,
+    // One factor.
     input  wire [23:0] a,
+    // The other factor.
     input  wire [15:0] b,
+    // Their product.
     output wire [39:0] product
 );
 
