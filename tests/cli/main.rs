@@ -18,6 +18,7 @@ mod report;
 mod route;
 mod run;
 mod slurm;
+mod structure;
 mod study;
 mod sweep;
 mod test_benches;

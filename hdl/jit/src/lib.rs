@@ -20,8 +20,15 @@
 //! # Ok::<(), weir_jit::Error>(())
 //! ```
 //!
-//! The text goes through four steps: `parse` reads its modules, `elaborate` flattens them to operations on words,
-//! `schedule` divides those into tasks, and `generate` writes the tasks for Cranelift.
+//! The text goes through four steps:
+//!
+//! 1. `parse` reads its modules.
+//! 2. `elaborate` flattens them into one graph of operations on 64-bit words, working back from the outputs. Constants are
+//!    folded, and slices and concatenations cost nothing until an operator needs their bits.
+//! 3. `schedule` groups registers that tend to change together into tasks. Logic that several tasks need gets tasks of its
+//!    own. A task whose registers share an enable is passed over while that is low.
+//! 4. `generate` makes each task code that compares what it stores with what was there, and marks the tasks that read a
+//!    changed value as due.
 
 #[allow(unsafe_code)]
 mod code;

@@ -1,4 +1,9 @@
 //! The hardware nodes of a run, a slice at a time.
+//!
+//! A slice is the delay of the shortest link that carries traffic to or from a hardware node, less two cycles: at least one
+//! cycle, and at most 8 us. It ends early at a sample, a reroute or a look for deadlock, and just before a reply or a timeout
+//! that may end the last flow, so that no node runs past the end. Threads take the nodes with the most ports first. They also
+//! prepare the sizes of core, load the registers and read the counters at the end.
 
 use std::cmp::Reverse;
 use std::io::Write;

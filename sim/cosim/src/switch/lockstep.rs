@@ -2,6 +2,9 @@
 //!
 //! It is told which frames come in and when. From the hardware it takes only the order of the data classes at an output,
 //! and of frames that reach a queue in the same cycle.
+//!
+//! It computes each fate, port, detour, mark, pause, notice and output byte, and the cycle of each. The order of the classes
+//! must be fair, and an output that idles while it may send is a mismatch.
 
 use std::collections::VecDeque;
 

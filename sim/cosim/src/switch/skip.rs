@@ -1,6 +1,9 @@
 //! Cycles that pass without being simulated.
 //!
 //! An empty switch only counts: the steps of its gauges, the periods by which detours age, and each port's quanta.
+//!
+//! It is simulated while it holds a frame or a pause, until its gauges' averages have decayed to 0, and at the ends of the two
+//! ageing periods after a detour. A switch that sends notices skips whole round trips.
 
 use weir_model::switch::Capacity;
 use weir_model::units::{Cycles, Rate};

@@ -111,7 +111,7 @@ impl Faults {
 
 impl FaultyWire {
     /// Why a frame does not arrive intact, if it does not.
-    fn judge(&mut self, plan: &Plan, &Arrival { stamp, packet }: &Arrival, losses: &mut [u64]) -> Option<DropCause> {
+    fn strikes(&mut self, plan: &Plan, &Arrival { stamp, packet }: &Arrival, losses: &mut [u64]) -> Option<DropCause> {
         let is_pfc = packet.kind == Kind::Pfc;
         let is_in_sequence = !matches!(packet.kind, Kind::Pfc | Kind::Notice | Kind::Count);
         if is_in_sequence && self.streams.get_mut(&packet.to).is_some_and(|stream| stream.takes(plan, &packet, losses))
@@ -169,13 +169,14 @@ impl Fabric<'_> {
         let Shared { plan, wires, laws, records, inputs, .. } = &mut self.shared;
         let Faults { wires: faulty, losses, has_shown_corruption, .. } = &mut self.faults;
         for &node in &self.due {
+            laws.enter(node);
             let is_external = match &self.nodes[node] {
                 Node::Host(host) => host.is_external,
                 other => matches!(other, Node::ExternalSwitch(_)),
             };
             for (&port, wire) in &mut faulty[node] {
                 wires.wires[self.first_ports[node] + usize::from(port)].retain_before(end, |arrival| {
-                    let Some(cause) = wire.judge(plan, arrival, losses) else { return true };
+                    let Some(cause) = wire.strikes(plan, arrival, losses) else { return true };
                     let Arrival { stamp, packet } = *arrival;
                     if packet.kind == Kind::Pfc {
                         wires.pfc_frames[node] -= 1;

@@ -20,6 +20,10 @@ impl Fifo {
         &self.slots[self.head..self.tail]
     }
 
+    pub fn waiting_mut(&mut self) -> &mut [Arrival] {
+        &mut self.slots[self.head..self.tail]
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.tail - self.head

@@ -1,29 +1,64 @@
 //! The algorithms at work in one run.
+//!
+//! Each region of nodes has their state to itself, and a packet takes its feedback along from one region to the next. So
+//! regions share nothing of the algorithms'. Within one, only a handle moves, which is far cheaper.
+
+use std::num::NonZero;
 
 use weir_model::units::Rate;
 use weir_setup::algorithm::{FeedbackHandle, HopRecord, Law, Path, SenderHandle, Throttle};
 
 use crate::{Control, Plan};
 
-/// Handles count them from 1.
+/// Handles count them from 1. Those that hear switches come first.
+type Region = Vec<Box<dyn Law>>;
+
 pub(super) struct Laws {
-    /// Those that hear switches come first.
-    all: Vec<Box<dyn Law>>,
+    /// Those of the node that is running, and their place among the `regions`, which is empty meanwhile.
+    all: Region,
+    place: usize,
+    /// Nodes are dealt to these in turn.
+    regions: Vec<Region>,
     controls: Vec<Control>,
     /// How many hear switches.
     listeners: usize,
 }
 
 impl Laws {
-    pub fn new(plan: &Plan, ports: usize) -> Self {
+    pub fn new(plan: &Plan, ports: usize, regions: NonZero<usize>) -> Self {
         let (mut algorithms, others): (Vec<_>, Vec<_>) =
             plan.algorithms().partition(|(_, it)| it.traits.hears_switches);
         let listeners = algorithms.len();
         algorithms.extend(others);
-        let laws = algorithms.into_iter().zip(1..);
-        let (controls, all) =
-            laws.map(|((control, it), number)| (control, it.law(number, plan.connections.len(), ports))).unzip();
-        Self { all, controls, listeners }
+        let numbered = || algorithms.iter().zip(1..);
+        let region = |_| numbered().map(|((_, it), number)| it.law(number, plan.connections.len(), ports)).collect();
+        let mut regions: Vec<Region> = (0..regions.get()).map(region).collect();
+        let controls = algorithms.iter().map(|(control, _)| *control).collect();
+        Self { all: std::mem::take(&mut regions[0]), place: 0, regions, controls, listeners }
+    }
+
+    #[inline]
+    pub fn has_borders(&self) -> bool {
+        self.regions.len() > 1
+    }
+
+    /// Turns to a node's region, which must precede all work on that node and on the links that lead to it.
+    #[inline]
+    pub fn enter(&mut self, node: usize) {
+        if self.has_borders() {
+            std::mem::swap(&mut self.all, &mut self.regions[self.place]);
+            self.place = node % self.regions.len();
+            std::mem::swap(&mut self.all, &mut self.regions[self.place]);
+        }
+    }
+
+    /// Moves the feedback of a packet that is now on a link to `peer`.
+    pub fn carry(&mut self, feedback: &mut FeedbackHandle, peer: usize) {
+        let place = peer % self.regions.len();
+        if place != self.place && *feedback != FeedbackHandle::NONE {
+            let law = feedback.law() - 1;
+            *feedback = self.regions[place][law].keep(self.all[law].give(*feedback));
+        }
     }
 
     #[inline]
@@ -62,6 +97,6 @@ impl Laws {
 
     #[cfg(test)]
     pub fn feedback_in_flight(&self) -> usize {
-        self.all.iter().map(|law| law.feedback_in_flight()).sum()
+        self.all.iter().chain(self.regions.iter().flatten()).map(|law| law.feedback_in_flight()).sum()
     }
 }

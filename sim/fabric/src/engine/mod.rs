@@ -36,6 +36,7 @@ mod wires;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::iter::Peekable;
+use std::num::NonZero;
 
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
@@ -96,6 +97,25 @@ struct Shared<'a> {
     /// What waits for the external nodes.
     inputs: VecDeque<(Time, NodeId, Input)>,
     records: Records,
+}
+
+impl Shared<'_> {
+    /// Turns to a node's region. Returns the links out of it, each with the packets that are on it so far.
+    #[cold]
+    fn enter(&mut self, index: usize, node: &Node, ports: usize) -> Vec<(Transmitter, usize)> {
+        self.laws.enter(index);
+        (0..ports as u16).map(|port| node.port(port).link).map(|link| (link, self.wires.of(link.wire).len())).collect()
+    }
+
+    /// Sends feedback along with the packets that have been put on those links since.
+    #[cold]
+    fn leave(&mut self, exits: Vec<(Transmitter, usize)>) {
+        for (link, earlier) in exits {
+            for arrival in &mut self.wires.of(link.wire).waiting_mut()[earlier..] {
+                self.laws.carry(&mut arrival.packet.feedback, link.peer as usize);
+            }
+        }
+    }
 }
 
 type Sampler<'a> = (Peekable<Box<dyn Iterator<Item = Time> + 'a>>, Box<dyn FnMut(&View) + 'a>);
@@ -171,7 +191,7 @@ impl<'a> Fabric<'a> {
         let nodes = nodes.collect();
         let routed =
             vec![Default::default(); topology.switches().map(|node| topology.ports(node).len()).max().unwrap_or(0)];
-        let (laws, records) = (Laws::new(plan, port_count), Records::new(plan));
+        let (laws, records) = (Laws::new(plan, port_count, NonZero::<usize>::MIN), Records::new(plan));
         Self {
             shared: Shared {
                 plan,
@@ -199,6 +219,12 @@ impl<'a> Fabric<'a> {
             deadlock: None,
             ending: None,
         }
+    }
+
+    /// Deals the nodes to so many regions, which share none of the algorithms' state. That changes no result.
+    pub fn in_regions(mut self, regions: NonZero<usize>) -> Self {
+        self.shared.laws = Laws::new(self.shared.plan, self.first_ports[self.nodes.len()], regions);
+        self
     }
 
     /// Shows `observer` every packet and PFC frame that reaches a host, with the time of its last bit, in that order.
@@ -268,11 +294,15 @@ impl<'a> Fabric<'a> {
         let Self { shared, batch, .. } = self;
         for index in self.due.drain(..) {
             let ports = self.first_ports[index]..self.first_ports[index + 1];
+            let exits = shared.laws.has_borders().then(|| shared.enter(index, &self.nodes[index], ports.len()));
             let next = match &mut self.nodes[index] {
                 Node::Host(host) => host.run(shared, &mut self.connections, ports, batch, end),
                 Node::Switch(switch) => switch.run(shared, batch, end),
                 Node::ExternalSwitch(own) => external::hand_over(shared, NodeId(index as u32), own, ports, batch, end),
             };
+            if let Some(exits) = exits {
+                shared.leave(exits);
+            }
             shared.wires.agenda.wake(index, next);
         }
     }

@@ -37,11 +37,12 @@ impl Fabric<'_> {
     /// Asks `keep` about each packet that PFC can hold, in a switch's queues or on its links, and drops those it refuses.
     fn retain_in_transit(&mut self, mut keep: impl FnMut(Transit) -> bool) {
         let Shared { plan, wires, records, laws, .. } = &mut self.shared;
-        let mut keep = |switch: NodeId, input, output, arrival @ Arrival { packet, .. }: &Arrival| {
+        let mut keep = |switch: NodeId, holder: NodeId, input, output, arrival @ Arrival { packet, .. }: &Arrival| {
             let is_kept = packet.kind == Kind::Pfc
                 || packet.lane == CONTROL_LANE
                 || keep(Transit { dest: plan.destination(packet), switch, input, output });
             if !is_kept {
+                laws.enter(holder.index());
                 records.drop(laws, arrival, DropCause::NoRoute);
             }
             is_kept
@@ -49,10 +50,10 @@ impl Fabric<'_> {
         for id in plan.topology().switches() {
             for (output, port) in (0..).zip(plan.topology().ports(id)) {
                 let wire = &mut wires.wires[self.first_ports[port.peer.index()] + usize::from(port.peer_port)];
-                wire.retain_before(NEVER, |arrival| keep(id, None, output, arrival));
+                wire.retain_before(NEVER, |arrival| keep(id, port.peer, None, output, arrival));
             }
             if let Node::Switch(switch) = &mut self.nodes[id.index()]
-                && switch.retain(self.now, |output, it| keep(id, Some(it.stamp.port()), output, it))
+                && switch.retain(self.now, |output, it| keep(id, id, Some(it.stamp.port()), output, it))
             {
                 // It may have a pause to end.
                 wires.agenda.wake(id.index(), self.now);

@@ -209,7 +209,7 @@ fn packets_are_conserved_at_whatever_time_a_run_stops() {
 
 /// The shortcuts that make the engine fast must change nothing: not one packet's arrival, by a picosecond.
 #[test]
-fn neither_slicing_nor_the_fast_path_changes_the_results() {
+fn neither_slicing_nor_regions_nor_the_fast_path_changes_the_results() {
     for (seed, setup) in setups() {
         let plan = Plan::new(setup).unwrap();
         let run = |prepare: fn(Fabric) -> Fabric| {
@@ -225,6 +225,8 @@ fn neither_slicing_nor_the_fast_path_changes_the_results() {
         assert!(usual == run(|fabric| fabric), "seed {seed}, again");
         let thin = (|fabric| fabric.sample((0..30_000).map(|step| Time(step * 7001)), |_| ())) as fn(Fabric) -> Fabric;
         assert!(usual == run(thin), "seed {seed}, in thin slices");
+        let apart = run(|fabric| fabric.in_regions(NonZero::new(20).unwrap()));
+        assert!(usual == apart, "seed {seed}, with each node a region");
         let tense = run(|mut fabric| {
             for node in &mut fabric.nodes {
                 if let Node::Switch(switch) = node {
@@ -241,7 +243,7 @@ fn neither_slicing_nor_the_fast_path_changes_the_results() {
 fn no_feedback_is_kept_for_a_packet_that_is_gone() {
     for (seed, setup) in setups() {
         let plan = Plan::new(setup).unwrap();
-        let mut fabric = Fabric::new(&plan);
+        let mut fabric = Fabric::new(&plan).in_regions(NonZero::new(1 + seed as usize % 3).unwrap());
         fabric.advance(NEVER);
         fabric.run_dry();
         assert_eq!(fabric.shared.laws.feedback_in_flight(), 0, "seed {seed}");

@@ -1,4 +1,6 @@
-//! An algorithm at work in one run, with its types erased, and the state and feedback that it keeps.
+//! An algorithm at work in one region of a fabric, with its types erased, and the state and feedback that it keeps.
+
+use std::any::Any;
 
 use slab::Slab;
 use weir_model::frame::{Count, Notice};
@@ -31,7 +33,7 @@ impl Handle {
     }
 }
 
-/// Where a packet's feedback is kept. Whoever holds the last copy hands it back.
+/// Where a packet's feedback is kept in the region that the packet is in. Whoever holds the last copy hands it back.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FeedbackHandle(Handle);
 
@@ -89,6 +91,10 @@ pub trait Law: Send {
     fn on_loss(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool;
     fn on_timer(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool;
     fn discard(&mut self, handle: FeedbackHandle);
+    /// Gives up the feedback of a packet that leaves its region.
+    fn give(&mut self, handle: FeedbackHandle) -> Box<dyn Any + Send>;
+    /// Keeps what the same law in another region has given up.
+    fn keep(&mut self, feedback: Box<dyn Any + Send>) -> FeedbackHandle;
     /// How many packets have feedback that has not been handed back.
     fn feedback_in_flight(&self) -> usize;
 }
@@ -115,6 +121,15 @@ impl<A: Algorithm> Instance<A> {
             free: Vec::new(),
         }
     }
+
+    /// A place that holds the default feedback.
+    #[inline]
+    fn vacancy(&mut self) -> FeedbackHandle {
+        self.free.pop().unwrap_or_else(|| {
+            self.feedback.push(A::Feedback::default());
+            FeedbackHandle(Handle::new(self.law, self.feedback.len() - 1))
+        })
+    }
 }
 
 #[inline(always)]
@@ -134,25 +149,11 @@ impl<A: Algorithm> Law for Instance<A> {
     }
 
     fn on_send(&mut self, sender: SenderHandle, sent: &Sent, throttle: &mut Throttle) -> (FeedbackHandle, bool) {
+        let (handle, mut unheard) =
+            (if A::HEARS_ACKS { self.vacancy() } else { FeedbackHandle::NONE }, Default::default());
+        let feedback = if A::HEARS_ACKS { &mut self.feedback[handle.0.place()] } else { &mut unheard };
         let sender = &mut self.senders[sender.0.place()];
-        if !A::HEARS_ACKS {
-            return (
-                FeedbackHandle::NONE,
-                changes(throttle, |throttle| {
-                    self.algorithm.on_send(sender, sent, &mut A::Feedback::default(), throttle)
-                }),
-            );
-        }
-        let handle = self.free.pop().unwrap_or_else(|| {
-            self.feedback.push(A::Feedback::default());
-            FeedbackHandle(Handle::new(self.law, self.feedback.len() - 1))
-        });
-        (
-            handle,
-            changes(throttle, |throttle| {
-                self.algorithm.on_send(sender, sent, &mut self.feedback[handle.0.place()], throttle)
-            }),
-        )
+        (handle, changes(throttle, |throttle| self.algorithm.on_send(sender, sent, feedback, throttle)))
     }
 
     fn on_forward(&mut self, port: usize, rate: Rate, hops: &[HopRecord]) {
@@ -199,6 +200,17 @@ impl<A: Algorithm> Law for Instance<A> {
     fn discard(&mut self, handle: FeedbackHandle) {
         self.feedback[handle.0.place()] = A::Feedback::default();
         self.free.push(handle);
+    }
+
+    fn give(&mut self, handle: FeedbackHandle) -> Box<dyn Any + Send> {
+        self.free.push(handle);
+        Box::new(std::mem::take(&mut self.feedback[handle.0.place()]))
+    }
+
+    fn keep(&mut self, feedback: Box<dyn Any + Send>) -> FeedbackHandle {
+        let handle = self.vacancy();
+        self.feedback[handle.0.place()] = *feedback.downcast().expect("it is from the same algorithm");
+        handle
     }
 
     fn feedback_in_flight(&self) -> usize {

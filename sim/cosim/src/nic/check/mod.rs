@@ -1,6 +1,10 @@
 //! The model of the NIC, held against the hardware cycle by cycle.
 //!
 //! Each part takes from its commit port only which event came when, and computes every value itself.
+//!
+//! Two flags depend on that order to the cycle, so they are read from the commit and bounded. A queue of CNPs or counts may
+//! lack room only within 8 cycles of when the model's was full. An event may be superseded only by a nearby one of the same
+//! QP and of no lower rank.
 
 mod algorithms;
 mod clock;

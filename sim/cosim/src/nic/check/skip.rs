@@ -2,6 +2,14 @@
 //!
 //! An idle core only counts time and sweeps its tables, in a pattern that repeats. Whole repeats are skipped by adding to
 //! the counters, up to just before the first timer that matters.
+//!
+//! The NIC is simulated:
+//! - while it holds a frame, or has a QP that may send or may be paused, and for about 110 cycles and one for each QP after that;
+//! - around each change of a rate, end of a CNP's quiet time, timer of the set of senders, and ageing of a QP that has sent;
+//! - in each of DCQCN's alpha periods until alpha is 0, and then every 255 us until the rate has recovered.
+//!
+//! The pattern is 56 cycles long with one QP, and at most eight times the QPs plus 104 with up to 256. Up to that many cycles
+//! of each wait are simulated.
 
 use super::law::MEETING;
 use super::{Lockstep, PATIENCE};
