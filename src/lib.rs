@@ -52,13 +52,13 @@ enum Command {
     Run(run::Args),
     /// Run the same flows under several algorithms and seeds, and print one table
     #[command(after_help = examples!(
-        "weir compare incast --cc dcqcn,encc,hpcc --seeds 5",
-        "weir compare incast --cc dcqcn,encc,hpcc --rank-by last_completion_ns --require 'drops<=0'"
+        "weir compare incast --cc dcqcn,timely,hpcc --seeds 5",
+        "weir compare incast --cc dcqcn,timely,hpcc --rank-by last_completion_ns --require 'drops<=0'"
     ))]
     Compare(compare::Args),
     /// Run every combination of some keys' values and seeds, into one CSV
     #[command(after_help = examples!(
-        "weir sweep incast --vary cc=dcqcn,encc --vary switch.buffer=2MiB,8MiB",
+        "weir sweep incast --vary cc=dcqcn,timely --vary switch.buffer=2MiB,8MiB",
         "weir sweep incast --vary switch.kmin:switch.kmax=25KB:100KB,100KB:400KB",
         "weir sweep incast --vary switch.pmax=0.01,0.2,1 --seeds 100 --slurm 10"
     ))]

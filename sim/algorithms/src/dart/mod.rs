@@ -109,6 +109,10 @@ impl Algorithm for Dart {
     const WINDOW_KEY: Option<&str> = Some("round_trip");
     const CORE: Option<nic::Algorithm> = Some(nic::Algorithm::Dart);
 
+    fn check(&self) -> Result<(), String> {
+        self.check_ranges()
+    }
+
     fn prepare(&mut self, network: &Network) -> Result<(), String> {
         if network.framing != Framing::Roce {
             return Err("Dart needs RoCE framing, not ns-3's".into());

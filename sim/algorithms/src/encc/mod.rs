@@ -124,7 +124,10 @@ impl Algorithm for Encc {
     const CORE: Option<nic::Algorithm> = Some(nic::Algorithm::Encc);
 
     fn check(&self) -> Result<(), String> {
-        self.registers().writes().map(drop).map_err(|error| error.to_string())
+        if let Some(time) = self.round_trip.filter(|time| !(Time(1)..=LONGEST_ROUND_TRIP).contains(time)) {
+            return Err(format!("round_trip is {time}, but must be above 0 and at most {LONGEST_ROUND_TRIP}"));
+        }
+        self.registers().writes().map(drop).map_err(|error| error.to_string().replacen("encc_", "", 1))
     }
 
     fn prepare(&mut self, network: &Network) -> Result<(), String> {
@@ -133,7 +136,7 @@ impl Algorithm for Encc {
         }
         let is_switch = |node: NodeId| network.topology.check(node).is_ok() && network.topology.is_switch(node);
         if let Some(node) = self.silent.iter().find(|&&node| !is_switch(node)) {
-            return Err(format!("node {node} is to send no notices, but is no switch"));
+            return Err(format!("encc.silent names node {node}, which is no switch"));
         }
         let mut registers = self.registers();
         registers.encc_round_trip = self.round_trip_in(network)?;

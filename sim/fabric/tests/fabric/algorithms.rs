@@ -3,8 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use weir_algorithms::{Hpcc, Timely};
-use weir_fabric::algorithm::{Ack, Algorithm, Delivery, Hop, Path, Sent, Throttle};
+use weir_fabric::algorithm::{
+    Ack, Algorithm, Delivery, Hop, NicPort, Path, Received, ReceiverAgent, ReceiverSite, Sent, Throttle,
+};
 use weir_fabric::{Framing, Verb};
+use weir_model::frame::Count;
+use weir_model::nic::PacedRate;
 
 use super::*;
 
@@ -116,4 +120,63 @@ fn hpcc_sees_a_bottleneck_beyond_the_fifth_switch() {
     setup.flows.push(new_flow(NodeId(0), NodeId(1), Bytes(3_000_000)));
     setup.flows[0].window = Bytes(250_000);
     assert!(complete(under(setup, Hpcc::default())).flows[0].lowest_rate < Rate::gbps(25));
+}
+
+/// Obeys the counts of its receivers. A careless one sends them for every QP, and for some that do not exist.
+#[derive(Clone, Debug)]
+struct Halving {
+    is_careless: bool,
+}
+
+struct Halver(Rate);
+
+impl ReceiverAgent for Halver {
+    fn on_frame(&mut self, frame: &Received, port: &mut NicPort) {
+        if let Some(data) = frame.data.filter(|data| data.is_own && data.is_marked) {
+            port.counts.push((data.qp, Count::new(2, PacedRate::of(Rate(self.0.0 / 2)))));
+            port.counters.add("halvings", 1);
+        }
+    }
+}
+
+struct Careless;
+
+impl ReceiverAgent for Careless {
+    fn on_frame(&mut self, _: &Received, port: &mut NicPort) {
+        port.counts.extend((0..5).map(|qp| (qp, Count::new(2, PacedRate::mbps(1000)))));
+    }
+}
+
+impl Algorithm for Halving {
+    type Sender = ();
+    type Receiver = ();
+    type Port = ();
+    type Feedback = ();
+
+    fn receiver_agent(&self, site: &ReceiverSite) -> Option<Box<dyn ReceiverAgent>> {
+        let agent: Box<dyn ReceiverAgent> =
+            if self.is_careless { Box::new(Careless) } else { Box::new(Halver(site.line_rate)) };
+        (site.node == NodeId(0)).then_some(agent)
+    }
+
+    fn start(&self, _: &Path, _: &mut Throttle) {}
+
+    fn on_count(&self, _: &mut (), count: Count, throttle: &mut Throttle) {
+        throttle.rate = count.share.rate();
+    }
+}
+
+#[test]
+fn a_receivers_counts_reach_its_own_senders_alone() {
+    let beside = |other: Control, is_careless| {
+        let mut setup = under(incast(2, 200_000), Halving { is_careless });
+        setup.flows[1].control = other;
+        mark_above(&mut setup, 10_000);
+        complete(setup)
+    };
+    let Outcome { flows, counters, .. } = beside(Control::None, false);
+    assert_eq!([flows[0].lowest_rate, flows[1].lowest_rate], [Rate::gbps(50), LINK.rate]);
+    assert_eq!([counters.algorithms.get("halvings"), counters.counts_sent], [flows[0].marks; 2]);
+    let flows = beside(named("dart"), true).flows;
+    assert!(flows[0].lowest_rate == Rate::gbps(1) && flows[1].lowest_rate > Rate::gbps(10), "{flows:?}");
 }

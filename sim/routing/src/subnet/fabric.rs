@@ -60,7 +60,9 @@ impl Subnet {
         let index = |switch: usize, port: u8| ports[switch].partition_point(|&other| other < port) as u16;
         let link = |kind, rate, switch: usize, port| {
             let name = &self.switches[switch].name;
-            link(kind, rate).ok_or_else(|| Error::Unfit(format!("the rate of port {port} of {name:?} is not known")))
+            link(kind, rate).ok_or_else(|| {
+                Error::Unfit(format!("the rate of port {port} of {name:?} is not known; give the topology a `rate`"))
+            })
         };
         let mut ends = Vec::new();
         for (host, &Endpoint { switch, port, rate, .. }) in (0..).map(NodeId).zip(&self.hosts) {

@@ -89,6 +89,8 @@ pub struct Received {
 pub struct Data {
     /// The QP that it is for.
     pub qp: u32,
+    /// Whether that is under the agent's algorithm.
+    pub is_own: bool,
     /// Its opcode.
     pub opcode: Opcode,
     /// Its sequence number.
@@ -101,7 +103,7 @@ pub struct Data {
 pub struct NicPort<'a> {
     /// The time.
     pub now: Time,
-    /// Counts to send as the hook returns, each to the peer of a QP, ahead of all data.
+    /// Counts to send as the hook returns, each to the peer of a QP, ahead of all data. Only the algorithm's own QPs get any.
     pub counts: &'a mut Vec<(u32, Count)>,
     /// Set it to have [`ReceiverAgent::on_timer`] called once more, at that time.
     pub timer: Option<Time>,

@@ -3,6 +3,7 @@
 use weir_model::nic::ReportKind;
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
+use weir_setup::AlgorithmId;
 use weir_setup::algorithm::{Data, NicPort, Received, ReceiverAgent, ReceiverSite};
 
 use super::{Context, Timer};
@@ -11,7 +12,8 @@ use crate::{Kind, Packet, Plan};
 
 pub(super) struct Agent {
     port: u16,
-    hooks: Box<dyn ReceiverAgent>,
+    algorithm: Option<AlgorithmId>,
+    pub hooks: Box<dyn ReceiverAgent>,
 }
 
 /// All of a host's, by port.
@@ -23,7 +25,11 @@ pub(super) fn at(plan: &Plan, node: NodeId) -> Vec<Agent> {
             let qps = || plan.ends[node.index()].iter().zip(plan.qps(node));
             let peers = || qps().map(|(end, qp)| is_own(end).then_some(qp.peer_index)).collect();
             let site = ReceiverSite { node, line_rate: link.rate, peers: &peers };
-            agents.extend(algorithm.receiver_agent(&site).map(|hooks| Agent { port, hooks }));
+            agents.extend(algorithm.receiver_agent(&site).map(|hooks| Agent {
+                port,
+                algorithm: control.algorithm(),
+                hooks,
+            }));
         }
     }
     agents
@@ -34,10 +40,14 @@ impl Context<'_, '_> {
     #[inline(never)]
     pub(super) fn tell_agents(&mut self, port: u16, packet: &Packet) {
         let Packet { to, opcode, psn, len, kind, .. } = *packet;
-        let data = || Data { qp: self.plan.qp_index(to), opcode, psn, is_marked: packet.is_marked() };
-        let frame = Received { len: Bytes(len.into()), data: (kind == Kind::Data).then(data) };
+        let (plan, is_marked) = (self.plan, packet.is_marked());
         self.host.last_port = port;
-        self.call_port(|agent, port| agent.on_frame(&frame, port));
+        self.call_port(|agent, port| {
+            let is_own = || plan.connections[to.connection()].algorithm == agent.algorithm;
+            let data = || Data { qp: plan.qp_index(to), is_own: is_own(), opcode, psn, is_marked };
+            let frame = Received { len: Bytes(len.into()), data: (kind == Kind::Data).then(data) };
+            agent.hooks.on_frame(&frame, port);
+        });
     }
 
     /// Whether the mark on the packet that has just reached `end` is to draw no CNP.
@@ -58,14 +68,14 @@ impl Context<'_, '_> {
                     self.report_outside(end, ReportKind::Expect, 0);
                 }
                 let qp = self.plan.qp_index(end);
-                self.call_port(|agent, port| agent.on_announcement(qp, port));
+                self.call_port(|agent, port| agent.hooks.on_announcement(qp, port));
             }
         }
     }
 
     /// Calls a hook of each agent at the port of the last packet.
     #[inline]
-    fn call_port(&mut self, hook: impl Fn(&mut dyn ReceiverAgent, &mut NicPort)) {
+    fn call_port(&mut self, hook: impl Fn(&mut Agent, &mut NicPort)) {
         for index in 0..self.host.agents.len() {
             if self.host.agents[index].port == self.host.last_port {
                 self.call_agent(index, &hook);
@@ -75,16 +85,18 @@ impl Context<'_, '_> {
 
     /// Calls a hook, and does what that asks for.
     #[inline]
-    pub(super) fn call_agent(&mut self, index: usize, hook: impl FnOnce(&mut dyn ReceiverAgent, &mut NicPort)) {
+    pub(super) fn call_agent(&mut self, index: usize, hook: impl FnOnce(&mut Agent, &mut NicPort)) {
         let (now, counters) = (self.host.now, &mut self.shared.records.counters);
         let mut port = NicPort { now, counts: &mut self.host.counts, timer: None, counters: &mut counters.algorithms };
-        hook(&mut *self.host.agents[index].hooks, &mut port);
+        hook(&mut self.host.agents[index], &mut port);
         if let Some(due) = port.timer {
             self.host.set_timer(due.max(now + Time(1)), Timer::Agent(index as u16));
         }
         for place in 0..self.host.counts.len() {
             let (qp, count) = self.host.counts[place];
-            let end = self.plan.ends[self.host.node.index()][qp as usize];
+            let is_own =
+                |end: &&End| self.plan.connections[end.connection()].algorithm == self.host.agents[index].algorithm;
+            let Some(&end) = self.plan.ends[self.host.node.index()].get(qp as usize).filter(is_own) else { continue };
             self.shared.records.counters.counts_sent += 1;
             self.nic_control(self.plan.exit(end), Packet::of_count(end.peer(), count));
         }

@@ -254,7 +254,7 @@ impl Context<'_, '_> {
             Timer::Algorithm(end) => qps[end.index()].iter_mut().for_each(|qp| self.algorithm_timer(qp)),
             Timer::Cnp(end) => self.notify(end, false),
             Timer::Ack(end) => self.check_held_ack(qps, end),
-            Timer::Agent(index) => self.call_agent(index.into(), |agent, port| agent.on_timer(port)),
+            Timer::Agent(index) => self.call_agent(index.into(), |agent, port| agent.hooks.on_timer(port)),
         }
     }
 
