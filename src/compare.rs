@@ -9,7 +9,7 @@ use crate::flags::{Batch, CommonChanges, Cosimulation, Ranking, files};
 use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// A built-in scenario, a TOML file or an ns-3 config file
     scenario: PathBuf,
     /// The algorithms, such as dcqcn,hpcc
@@ -28,7 +28,7 @@ pub struct Args {
     batch: Batch,
 }
 
-pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let (mut contest, options) = (Contest::new(args.cc), args.cosimulation.options(&args.batch.out));
     (contest.seeds, contest.jobs, contest.criteria) = (args.seeds, args.batch.jobs(), args.ranking.criteria());
 

@@ -52,7 +52,7 @@ impl Display for Tool {
     }
 }
 
-pub fn run(terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(terminal: Terminal) -> anyhow::Result<ExitCode> {
     let tools = TOOLS.map(Tool::find);
     let rows: String = tools.iter().map(Tool::to_string).collect();
     let text = format!("{rows}\nThe model needs none of these tools, nor does hardware on the compiled back end.\n");

@@ -11,7 +11,7 @@ use crate::terminal;
 
 // The flags that change a scenario.
 #[derive(clap::Args)]
-pub struct Changes {
+pub(crate) struct Changes {
     /// The congestion control: none, fixed, or any algorithm that `weir list` shows
     #[arg(long, value_name = "NAME")]
     cc: Option<Algorithm>,
@@ -21,7 +21,7 @@ pub struct Changes {
 
 // Those that `compare` takes too.
 #[derive(clap::Args)]
-pub struct CommonChanges {
+pub(crate) struct CommonChanges {
     /// The nodes that are hardware: none, all, nics, switches, or numbers such as 0,4,8-15
     #[arg(long, value_name = "NODES")]
     rtl: Option<Placement>,
@@ -37,7 +37,7 @@ pub struct CommonChanges {
 }
 
 impl Changes {
-    pub fn overrides(&self, registry: &Registry) -> Overrides {
+    pub(crate) fn overrides(&self, registry: &Registry) -> Overrides {
         let mut overrides = self.common.overrides(registry);
         overrides.cc = self.cc.clone();
         overrides
@@ -45,7 +45,7 @@ impl Changes {
 }
 
 impl CommonChanges {
-    pub fn overrides(&self, registry: &Registry) -> Overrides {
+    pub(crate) fn overrides(&self, registry: &Registry) -> Overrides {
         let mut overrides = Overrides::default();
         (overrides.rtl, overrides.framing) = (self.rtl.clone(), self.framing);
         (overrides.seed, overrides.set, overrides.registry) = (self.seed, self.set.clone(), registry.clone());
@@ -54,7 +54,7 @@ impl CommonChanges {
 }
 
 #[derive(clap::Args)]
-pub struct Simulator {
+pub(crate) struct Simulator {
     /// What simulates the hardware: auto, compiled, verilator or native
     #[arg(long, value_name = "NAME", default_value = "auto")]
     pub backend: Backend,
@@ -62,7 +62,7 @@ pub struct Simulator {
 
 impl Simulator {
     /// Those of runs that the terminal follows.
-    pub fn options(&self, out: &Path) -> Options {
+    pub(crate) fn options(&self, out: &Path) -> Options {
         let mut options = Options::new(out);
         options.backend = self.backend;
         (options.on_compile, options.on_progress) = (terminal::announce_compilation, terminal::progress);
@@ -72,7 +72,7 @@ impl Simulator {
 
 // The flags that say how the hardware nodes of a fabric are run.
 #[derive(clap::Args)]
-pub struct Cosimulation {
+pub(crate) struct Cosimulation {
     #[command(flatten)]
     simulator: Simulator,
     /// How many threads share the hardware nodes of a run [default: its share of the cores]
@@ -84,7 +84,7 @@ pub struct Cosimulation {
 }
 
 impl Cosimulation {
-    pub fn options(&self, out: &Path) -> Options {
+    pub(crate) fn options(&self, out: &Path) -> Options {
         let mut options = self.simulator.options(out);
         (options.threads, options.every_cycle) = (self.threads, self.every_cycle);
         options
@@ -93,7 +93,7 @@ impl Cosimulation {
 
 // The flags of many runs.
 #[derive(clap::Args)]
-pub struct Batch {
+pub(crate) struct Batch {
     /// How many runs to make at a time [default: one on each core]
     #[arg(long, value_name = "N", value_parser = positive)]
     jobs: Option<NonZero<usize>>,
@@ -104,14 +104,14 @@ pub struct Batch {
 
 impl Batch {
     /// 0 stands for one on each core.
-    pub fn jobs(&self) -> usize {
+    pub(crate) fn jobs(&self) -> usize {
         self.jobs.map_or(0, NonZero::get)
     }
 }
 
 // The flags that say which of many runs is best.
 #[derive(clap::Args)]
-pub struct Ranking {
+pub(crate) struct Ranking {
     /// The figure that decides, as the CSV file names it, such as last_completion_ns [default: slowdown_mean]
     #[arg(long, value_name = "FIGURE")]
     rank_by: Option<String>,
@@ -121,7 +121,7 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn criteria(self) -> Criteria {
+    pub(crate) fn criteria(self) -> Criteria {
         let mut criteria = Criteria::default();
         (criteria.rank_by, criteria.require) = (self.rank_by, self.require);
         criteria
@@ -129,10 +129,10 @@ impl Ranking {
 }
 
 /// The last line of a result.
-pub fn files(out: &Path) -> String {
+pub(crate) fn files(out: &Path) -> String {
     format!("Files       in {}; open {}\n", out.display(), out.join("report.html").display())
 }
 
-pub fn positive(text: &str) -> Result<NonZero<usize>, &'static str> {
+pub(crate) fn positive(text: &str) -> Result<NonZero<usize>, &'static str> {
     text.parse().map_err(|_| "it must be a whole number, 1 or more")
 }

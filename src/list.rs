@@ -14,13 +14,13 @@ fn row(name: &str, text: &str) -> String {
 }
 
 /// The studies, as text and as JSON.
-pub fn studies() -> (String, Vec<Value>) {
+pub(crate) fn studies() -> (String, Vec<Value>) {
     Study::all()
         .map(|it| (row(it.name(), it.question()), json!({ "name": it.name(), "question": it.question() })))
         .unzip()
 }
 
-pub fn run(registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let (scenarios, (studies, listed)): (Vec<_>, _) = (BuiltIn::all().collect(), studies());
     let rows: String = scenarios.iter().map(|scenario| row(scenario.name, &scenario.description)).collect();
     let algorithms: Vec<_> = registry.algorithms().map(|algorithm| algorithm.to_string()).collect();

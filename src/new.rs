@@ -13,7 +13,7 @@ use weir_scenario::BuiltIn;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The file to write, which must not exist
     #[arg(default_value = "scenario.toml")]
     file: PathBuf,
@@ -22,7 +22,7 @@ pub struct Args {
     from: Option<BuiltIn>,
 }
 
-pub fn run(Args { mut file, from }: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(Args { mut file, from }: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let text = from.map_or(include_str!("new.toml"), |scenario| scenario.text);
     // Without one, its name could be a built-in scenario's.
     if file.extension().is_none() {

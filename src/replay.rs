@@ -11,7 +11,7 @@ use crate::flags::Simulator;
 use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// A pcap or pcapng file of at most 256 MiB
     capture: PathBuf,
     /// The NIC's address, once for IPv4 and once for IPv6 [default: the one that gets the most CNPs and marks]
@@ -33,7 +33,7 @@ pub struct Args {
     simulator: Simulator,
 }
 
-pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let mut options = ReplayOptions::default();
     (options.nic, options.line_rate, options.backend) = (args.nic, args.line_rate, args.simulator.backend.resolve());
     (options.max_gap, options.max_time, options.every_cycle) = (args.max_gap, args.max_time, args.every_cycle);

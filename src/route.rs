@@ -21,7 +21,7 @@ const RECORDS: &str = "subnet.topo";
 const FILES: [&str; 5] = ["lfts.dump", "guid2lid", "subnet.dot", RECORDS, "registers.txt"];
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The output of ibnetdiscover, with or without -p; a net file of ibsim; or a topology file of ns-3
     topology: PathBuf,
     /// Check these tables, from opensm-lfts.dump, dump_fts or ibroute, and write none
@@ -82,7 +82,7 @@ enum RuleName {
     Uncorrected,
 }
 
-pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     terminal::begin("Routing");
     let mut subnet = read_subnet(&args.topology)?;
     let is_new = args.count_lids(&mut subnet)?;

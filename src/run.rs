@@ -9,7 +9,7 @@ use crate::flags::{Changes, Cosimulation, files};
 use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// A built-in scenario (see `weir list`), a TOML file or an ns-3 config file
     scenario: PathBuf,
     #[command(flatten)]
@@ -30,7 +30,7 @@ pub struct Args {
     out: PathBuf,
 }
 
-pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let mut options = args.cosimulation.options(&args.out);
     (options.pcap, options.waves, options.vcd) = (args.pcap, args.waves, args.vcd);
 

@@ -5,7 +5,7 @@ use crate::terminal;
 const SIGINT: i32 = 2;
 
 /// A program that has a handler of its own keeps it.
-pub fn clean_up_on_any() {
+pub(crate) fn clean_up_on_any() {
     let _ = ctrlc::set_handler(|| exit(SIGINT));
     #[cfg(unix)]
     unix::watch();
@@ -22,7 +22,7 @@ mod unix {
     use signal_hook::consts::{SIGHUP, SIGTERM};
     use signal_hook::iterator::Signals;
 
-    pub fn watch() {
+    pub(super) fn watch() {
         // Where the system does not tell, a hang-up is left alone: `nohup` may be ignoring it.
         let taken = ignored_or_caught().unwrap_or(1 << (SIGHUP - 1));
         if let Ok(mut signals) = Signals::new([SIGTERM, SIGHUP].into_iter().filter(|it| taken >> (it - 1) & 1 == 0)) {

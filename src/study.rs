@@ -11,7 +11,7 @@ use crate::list;
 use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The study, such as lossy; without one, they are listed
     name: Option<String>,
     /// Make fewer and shorter runs, to try the study out
@@ -27,7 +27,7 @@ pub struct Args {
     batch: Batch,
 }
 
-pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let (studies, listed) = list::studies();
     let Some(name) = &args.name else {
         return terminal.print(format_args!("Name a study:\n{studies}"), &listed).map(|()| ExitCode::SUCCESS);

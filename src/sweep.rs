@@ -18,7 +18,7 @@ use crate::terminal::{self, Terminal};
 const NAMED: usize = 20;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// A built-in scenario, a TOML file or an ns-3 config file
     scenario: PathBuf,
     /// A key and its values; or keys that change together, as KEY:KEY=A:A,B:B. May be repeated
@@ -63,7 +63,7 @@ impl FromStr for Shard {
     }
 }
 
-pub fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     terminal::begin("Sweeping");
     let (overrides, options) = (args.changes.overrides(registry), args.simulator.options(&args.batch.out));
     let sweep =

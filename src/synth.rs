@@ -22,7 +22,7 @@ const ROUTED: [&str; 7] =
     ["design.v", "comparisons.v", "synth.ys", "yosys.log", "netlist.json", "nextpnr.log", "report.json"];
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     sizes: Sizes,
     /// Measure the depth of logic only, which is quicker
@@ -40,7 +40,7 @@ pub struct Args {
     seed: u32,
 }
 
-pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let export = args.sizes.export()?;
     let cores: Vec<_> = args.sizes.cores().collect();
     ensure!(args.route.is_none() || cores.len() == 1, "--route takes one core: add --core nic");

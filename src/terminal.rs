@@ -14,7 +14,7 @@ use serde::Serialize;
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::no_length);
 
 #[derive(Clone, Copy, clap::Args)]
-pub struct Terminal {
+pub(crate) struct Terminal {
     /// Print the result as JSON
     #[arg(long, global = true, display_order = 100)]
     json: bool,
@@ -22,12 +22,12 @@ pub struct Terminal {
 
 impl Terminal {
     /// Prints a result in the form that was asked for.
-    pub fn print(self, text: impl Display, json: &impl Serialize) -> anyhow::Result<()> {
+    pub(crate) fn print(self, text: impl Display, json: &impl Serialize) -> anyhow::Result<()> {
         if self.json { print(format_args!("{}\n", serde_json::to_string_pretty(json)?)) } else { print(text) }
     }
 }
 
-pub fn print(text: impl Display) -> anyhow::Result<()> {
+pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
     clear_progress();
     let mut out = BufWriter::new(io::stdout());
     match write!(out, "{text}").and_then(|()| out.flush()) {
@@ -37,26 +37,26 @@ pub fn print(text: impl Display) -> anyhow::Result<()> {
     }
 }
 
-pub fn say(kind: &str, text: impl Display) {
+pub(crate) fn say(kind: &str, text: impl Display) {
     BAR.suspend(|| _ = writeln!(io::stderr(), "{kind}: {text}"));
 }
 
-pub fn warn(warnings: &[String]) {
+pub(crate) fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| say("warning", warning));
 }
 
 /// Prints the checks that failed, and gives the exit status.
-pub fn verdict(failures: &[String]) -> ExitCode {
+pub(crate) fn verdict(failures: &[String]) -> ExitCode {
     failures.iter().for_each(|failure| say("failed", failure));
     ExitCode::from(u8::from(!failures.is_empty()))
 }
 
-pub fn announce_compilation(core: &str) {
+pub(crate) fn announce_compilation(core: &str) {
     say("note", format_args!("Verilator is compiling {core}, which can take minutes; later runs use its cache"));
 }
 
 /// Shows that work goes on, until its result is printed.
-pub fn begin(work: impl Into<String>) {
+pub(crate) fn begin(work: impl Into<String>) {
     set_style("{spinner} {msg}, {elapsed}");
     BAR.set_message(work.into());
     BAR.reset();
@@ -65,7 +65,7 @@ pub fn begin(work: impl Into<String>) {
 }
 
 /// Shows how far that work is.
-pub fn progress(done: u64, total: u64) {
+pub(crate) fn progress(done: u64, total: u64) {
     if BAR.length() != Some(total) {
         BAR.set_length(total);
         set_style("{msg} [{bar:30}] {percent}%, {elapsed}");
@@ -73,7 +73,7 @@ pub fn progress(done: u64, total: u64) {
     BAR.set_position(done);
 }
 
-pub fn clear_progress() {
+pub(crate) fn clear_progress() {
     BAR.finish_and_clear();
 }
 

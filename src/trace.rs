@@ -39,7 +39,7 @@ const GOLDEN: [Golden; 7] = [
 ];
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Rerun Weir's golden traces, or a scenario against a trace of your own
     Check(Check),
     /// Show the first cycle at which two traces part
@@ -52,7 +52,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-pub struct Check {
+pub(crate) struct Check {
     /// One golden trace, such as demo, rather than all; with --against, any scenario
     scenario: Option<PathBuf>,
     /// The stored trace that the scenario must give
@@ -86,7 +86,7 @@ impl Agreement {
     }
 }
 
-pub fn run(command: Command, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(command: Command, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
     let agreements = match command {
         Command::Check(check) => check.run(registry)?,
         Command::Diff { a, b } => vec![Agreement::new("", &Reader::open(&a)?.compare(Reader::open(&b)?)?)],

@@ -1,9 +1,9 @@
 //! The files of an export.
 
 /// Stands near the top of each file that holds no module.
-pub const MARK: &str = "Made by `weir export`.";
+pub(super) const MARK: &str = "Made by `weir export`.";
 
-pub struct File {
+pub(super) struct File {
     /// Within the export's folder.
     pub path: String,
     pub text: String,

@@ -7,7 +7,7 @@ use weir_export::Export;
 use super::folder::{File, MARK};
 use super::{Args, test_benches};
 
-pub fn core_file(args: &Args, export: &Export, verilog: &[File]) -> File {
+pub(super) fn core_file(args: &Args, export: &Export, verilog: &[File]) -> File {
     let (mut filesets, mut targets) = (String::new(), String::new());
     for file in verilog {
         let _ = writeln!(filesets, "      - {}", file.path);

@@ -8,7 +8,7 @@ use weir_model::switch::{Capacity, registers as switch};
 
 use super::folder::{File, MARK};
 
-pub fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
+pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
     let mut header = Header::new(top, nic::parameters(qps, algorithms));
     header.comment("The size of this export, which qp_capacity reads.");
     header.constant("export_qps", qps);
@@ -26,7 +26,7 @@ pub fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
     header.finish()
 }
 
-pub fn switch(top: &str, capacity: &Capacity) -> File {
+pub(super) fn switch(top: &str, capacity: &Capacity) -> File {
     let mut header = Header::new(top, capacity.parameters());
     header.comment("The sizes of this export, which port_count, class_count, class_words and lid_capacity read.");
     header.constant("export_ports", capacity.ports());

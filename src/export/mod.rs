@@ -14,10 +14,10 @@ use weir_folder::{Claim, Maker, Staging};
 
 use crate::terminal::{self, Terminal};
 
-pub use options::Args;
-pub use sizes::{Core, Sizes};
+pub(crate) use options::Args;
+pub(crate) use sizes::{Core, Sizes};
 
-pub fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     terminal::begin("Exporting");
     let (sizes, (export, tops)) = (&args.sizes, args.modules()?);
     let staging = Staging::new(&args.out, Claim::new(Maker::Export, [""; 0]))?;

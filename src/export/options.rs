@@ -10,7 +10,7 @@ use super::folder::File;
 use super::sizes::Sizes;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     pub(super) sizes: Sizes,
     /// Add the tops weir_nic_cdc and weir_switch_cdc, whose registers have a clock and a reset of their own

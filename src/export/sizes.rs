@@ -12,13 +12,13 @@ use weir_model::units::Bytes;
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Core {
+pub(crate) enum Core {
     Nic,
     Switch,
 }
 
 impl Core {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Nic => "nic",
             Self::Switch => "switch",
@@ -26,7 +26,7 @@ impl Core {
     }
 
     /// The name of its top module in an export.
-    pub fn top(self, export: &Export) -> String {
+    pub(crate) fn top(self, export: &Export) -> String {
         format!("{}_{}", export.prefix(), self.name())
     }
 }
@@ -44,7 +44,7 @@ fn algorithm_parser() -> impl TypedValueParser<Value = Algorithm> {
 }
 
 #[derive(clap::Args)]
-pub struct Sizes {
+pub(crate) struct Sizes {
     /// One core alone
     #[arg(long)]
     core: Option<Core>,
@@ -75,12 +75,12 @@ fn kibibytes(capacity: &Capacity) -> usize {
 
 impl Sizes {
     /// The cores that are asked for.
-    pub fn cores(&self) -> impl Iterator<Item = Core> {
+    pub(crate) fn cores(&self) -> impl Iterator<Item = Core> {
         [Core::Nic, Core::Switch].into_iter().filter(|&core| self.core.is_none_or(|only| only == core))
     }
 
     /// A core's main size, in words.
-    pub fn of(&self, core: Core) -> String {
+    pub(crate) fn of(&self, core: Core) -> String {
         match core {
             Core::Nic if self.algorithms() == Algorithms::default() => format!("{} QPs", self.qps),
             Core::Nic => {
@@ -97,16 +97,16 @@ impl Sizes {
     }
 
     /// The cores and their main sizes, in words.
-    pub fn summary(&self, export: &Export) -> String {
+    pub(crate) fn summary(&self, export: &Export) -> String {
         self.cores().map(|core| format!("{} ({})", core.top(export), self.of(core))).collect::<Vec<_>>().join(" and ")
     }
 
-    pub fn algorithms(&self) -> Algorithms {
+    pub(crate) fn algorithms(&self) -> Algorithms {
         if self.algorithms.is_empty() { Algorithms::default() } else { Algorithms::of(self.algorithms.iter().copied()) }
     }
 
     /// The switch's sizes. `Capacity` would round them up, but a user gets what they ask for or a refusal.
-    pub fn capacity(&self) -> anyhow::Result<Capacity> {
+    pub(crate) fn capacity(&self) -> anyhow::Result<Capacity> {
         let lids = self.lids;
         ensure!(
             lids.is_power_of_two() && (2..=1 << 16).contains(&lids),
@@ -138,7 +138,7 @@ impl Sizes {
     }
 
     /// The cores that are asked for, at these sizes.
-    pub fn export(&self) -> anyhow::Result<Export> {
+    pub(crate) fn export(&self) -> anyhow::Result<Export> {
         let mut export = Export::new();
         self.add_cores(&mut export, |_| false)?;
         Ok(export)
@@ -146,7 +146,11 @@ impl Sizes {
 
     /// Adds those cores to `export`, without the outputs that `is_left_out` picks. A bad size is refused even if
     /// its core is not asked for.
-    pub fn add_cores(&self, export: &mut Export, is_left_out: impl Fn(&str) -> bool) -> anyhow::Result<Vec<Top>> {
+    pub(crate) fn add_cores(
+        &self,
+        export: &mut Export,
+        is_left_out: impl Fn(&str) -> bool,
+    ) -> anyhow::Result<Vec<Top>> {
         Nic::check(self.qps)?;
         ensure!(
             self.algorithms.len() == 1 || !self.algorithms.contains(&Algorithm::None),

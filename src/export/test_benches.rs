@@ -8,12 +8,12 @@ use super::folder::{File, MARK};
 use super::{Core, Sizes};
 
 /// Where a core's bench and its vectors go.
-pub fn paths(top: &str) -> [String; 2] {
+pub(super) fn paths(top: &str) -> [String; 2] {
     [format!("tb/{top}_tb.v"), format!("tb/{top}.vectors")]
 }
 
 /// Records the cores side by side, which takes seconds.
-pub fn record(sizes: &Sizes, tops: &[Top]) -> anyhow::Result<Vec<File>> {
+pub(super) fn record(sizes: &Sizes, tops: &[Top]) -> anyhow::Result<Vec<File>> {
     std::thread::scope(|scope| {
         let threads: Vec<_> =
             sizes.cores().zip(tops).map(|(core, top)| scope.spawn(move || record_core(sizes, core, top))).collect();

@@ -4,15 +4,15 @@ use std::fmt::Display;
 
 use weir_routing::subnet::{Audit, Order, Subnet};
 
-pub fn row(label: &str, text: impl Display) -> String {
+pub(super) fn row(label: &str, text: impl Display) -> String {
     format!("{label:<12}{text}\n")
 }
 
-pub fn counted(count: usize, one: &str, many: &str) -> String {
+pub(super) fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
-pub fn fabric(subnet: &Subnet) -> String {
+pub(super) fn fabric(subnet: &Subnet) -> String {
     let map = subnet.lid_map();
     let switches = counted(subnet.switch_count(), "switch", "switches");
     let (hosts, blocks) =
@@ -23,7 +23,7 @@ pub fn fabric(subnet: &Subnet) -> String {
     row("Fabric", format!("{switches}, {hosts}")) + &row("LIDs", lids)
 }
 
-pub fn order(subnet: &Subnet, order: &Order) -> String {
+pub(super) fn order(subnet: &Subnet, order: &Order) -> String {
     let from = |kind, root| {
         let (name, guid) = subnet.switch(root);
         format!("{kind} from {name:?}, GUID {guid:#018x}")
@@ -37,7 +37,7 @@ pub fn order(subnet: &Subnet, order: &Order) -> String {
     row("Order", text)
 }
 
-pub fn verdict(verdict: &Audit) -> String {
+pub(super) fn verdict(verdict: &Audit) -> String {
     let Audit { lost_routes, cycle, mean_hops, max_load, mean_paths, lost_switch_routes, switch_cycle, .. } = verdict;
     let deadlock = match (&cycle[..], &switch_cycle[..]) {
         ([], []) => "impossible",

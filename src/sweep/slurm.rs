@@ -13,7 +13,7 @@ const FILE: &str = "sweep.sbatch";
 const USUAL_LIMIT: usize = 1000;
 
 /// Writes the script, and returns its path. No `#SBATCH` line holds a user's text, for Slurm has no way to quote it.
-pub fn write(sweep: &Sweep, tasks: usize, options: &Options) -> anyhow::Result<PathBuf> {
+pub(super) fn write(sweep: &Sweep, tasks: usize, options: &Options) -> anyhow::Result<PathBuf> {
     if tasks > USUAL_LIMIT {
         terminal::say(
             "warning",

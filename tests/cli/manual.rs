@@ -11,7 +11,7 @@ use weir_model::switch::registers as switch;
 use crate::common::{ROOT, printed, summary};
 
 /// The README and the pages, by their paths.
-pub fn pages() -> BTreeMap<String, String> {
+pub(crate) fn pages() -> BTreeMap<String, String> {
     let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap();
     let paths = docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display())).chain(["README.md".into()]);
     let read = |path: String| (path.clone(), fs::read_to_string(Path::new(ROOT).join(path)).unwrap());

@@ -123,7 +123,7 @@ fn open(folder: &Path) -> String {
 }
 
 /// Draws a folder's `report.html` to `page.png`, in a window of that width, and returns the page as parsed.
-pub fn chromium(folder: &Path, width: u32) -> String {
+pub(crate) fn chromium(folder: &Path, width: u32) -> String {
     // It will not start its sandbox as root.
     let line = format!(
         "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \

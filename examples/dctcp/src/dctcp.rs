@@ -8,7 +8,7 @@ use weir_model::units::Rate;
 /// The parameters, which a scenario's `[dctcp]` sets.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Dctcp {
+pub(crate) struct Dctcp {
     /// The weight of the newest round trip in alpha.
     gain: f64,
     /// The increase in each round trip; by default 615 Mb/s for each 100 Gb/s of line rate.
@@ -31,7 +31,7 @@ impl Dctcp {
 
 /// One QP's state.
 #[derive(Default)]
-pub struct Sender {
+pub(crate) struct Sender {
     step: Rate,
     min_rate: Rate,
     /// The smoothed share of packets that are marked.

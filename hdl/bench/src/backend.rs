@@ -55,7 +55,7 @@ pub(crate) enum Engine {
 impl Engine {
     /// The two references give a cycle's closing edge at the start of the next, so that each takes one evaluation.
     #[inline]
-    pub fn step(&mut self, cycle: u64, values: &mut Values) -> Result<(), Error> {
+    pub(crate) fn step(&mut self, cycle: u64, values: &mut Values) -> Result<(), Error> {
         match self {
             Self::Native(native) => native.step(cycle > 0, values, cycle),
             Self::Compiled(model) => Ok(model.step(values)?),
@@ -64,7 +64,7 @@ impl Engine {
     }
 
     /// For a sentence about a value.
-    pub fn place(&self) -> &'static str {
+    pub(crate) fn place(&self) -> &'static str {
         match self {
             Self::Native(_) => "on rust-hdl's simulator",
             Self::Compiled(_) => "on the compiled back end",

@@ -13,7 +13,7 @@ use crate::waves::{VcdWriter, Waves};
 const MOST_STEPS: usize = 1000;
 
 /// A block with its list of inputs, of any type.
-pub trait Driven: Send {
+pub(crate) trait Driven: Send {
     fn block(&self) -> &dyn Block;
     fn visit_inputs(&mut self, inputs: &mut Inputs);
     fn settle(&mut self) -> bool;
@@ -46,7 +46,7 @@ struct Tap {
     ports: Vec<(Port, usize)>,
 }
 
-pub struct Native {
+pub(crate) struct Native {
     driven: Box<dyn Driven>,
     sources: Vec<(Port, usize)>,
     /// Each counter's path, the port of its lead, and how much of that it has been given.
@@ -58,7 +58,7 @@ pub struct Native {
 
 impl Native {
     /// `wanted` gives the ports to fill from each signal, by its Rust path.
-    pub fn new(
+    pub(crate) fn new(
         driven: Box<dyn Driven>,
         sources: Vec<(Port, usize)>,
         leads: &[(String, Port)],
@@ -73,7 +73,7 @@ impl Native {
     }
 
     /// As `verilator_bindgen::Model::step`.
-    pub fn step(&mut self, edge: bool, values: &mut Values, cycle: u64) -> Result<(), Error> {
+    pub(crate) fn step(&mut self, edge: bool, values: &mut Values, cycle: u64) -> Result<(), Error> {
         let stays_high = self.vcd.is_some();
         self.settle(ClockDrive { edge, stays_high }, values, cycle)?;
         for (path, port, given) in self.leads.iter_mut().filter(|(_, port, given)| values.get(*port) != *given) {

@@ -15,7 +15,7 @@ pub(crate) struct Ports {
 }
 
 impl Ports {
-    pub fn find(&self, name: &str) -> Result<Port, Error> {
+    pub(crate) fn find(&self, name: &str) -> Result<Port, Error> {
         self.top.iter().find(|(port, _)| port.name == name).map(|&(_, handle)| handle).ok_or_else(|| {
             let names: Vec<_> = self.top.iter().map(|(port, _)| port.name.as_str()).collect();
             Error::Usage(format!("{} has no port `{name}`; it has {}", self.top_name, names.join(", ")))

@@ -45,7 +45,7 @@ pub(crate) struct VcdWriter {
 }
 
 impl VcdWriter {
-    pub fn new(waves: &Waves, block: &dyn Block) -> Result<Self, Error> {
+    pub(crate) fn new(waves: &Waves, block: &dyn Block) -> Result<Self, Error> {
         let path = waves.path.clone();
         let file = File::create(&path).map_err(|cause| Error::File { path: path.clone(), cause })?;
         let (report, failures) = mpsc::channel();
@@ -53,7 +53,7 @@ impl VcdWriter {
         Ok(Self { probe, failures, path, period: waves.period, half_cycles: 0 })
     }
 
-    pub fn write(&mut self, block: &dyn Block) -> Result<(), Error> {
+    pub(crate) fn write(&mut self, block: &dyn Block) -> Result<(), Error> {
         let mut written = Ok(());
         self.probe = self.probe.take().map(|mut probe| {
             written = probe.timestamp(self.half_cycles * self.period / 2);

@@ -11,18 +11,18 @@ const DIRECTIVES: [&str; 6] = ["verilator", "synthesis", "synopsys", "pragma", "
 
 /// A block's notes, by the keys that `weir_derive` lists. `#stub` marks a block of which only the ports are kept.
 #[derive(Default)]
-pub struct About(HashMap<String, String>);
+pub(crate) struct About(HashMap<String, String>);
 
 impl About {
     /// It is empty for a block that derives `LogicBlock`.
-    pub fn of(block: &dyn Block) -> Self {
+    pub(crate) fn of(block: &dyn Block) -> Self {
         let mut listener = Listener::default();
         block.accept("///", &mut listener);
         if listener.is_plain { Self::default() } else { listener.about }
     }
 
     /// The module's name, without the export's prefix: the folders that hold the type, its name, and a suffix.
-    pub fn name(&self) -> Option<String> {
+    pub(crate) fn name(&self) -> Option<String> {
         let kind = self.0.get("#type")?;
         let (path, arguments) = kind.split_once('<').unwrap_or((kind, ""));
         let segments: Vec<_> = path.split("::").collect();
@@ -37,7 +37,7 @@ impl About {
     }
 
     /// The lines of comment above the module.
-    pub fn comment(&self) -> Vec<String> {
+    pub(crate) fn comment(&self) -> Vec<String> {
         if self.0.contains_key("#stub") {
             return comment("Stands in for a block that this export leaves out. Its outputs are 0.");
         }
@@ -45,12 +45,12 @@ impl About {
     }
 
     /// The lines of comment on a field, or on `field$member`.
-    pub fn comment_on(&self, key: &str) -> Vec<String> {
+    pub(crate) fn comment_on(&self, key: &str) -> Vec<String> {
         self.0.get(key).map_or_else(Vec::new, |doc| comment(doc))
     }
 
     /// The lines of comment above each of the ports with these paths. What several share stands above the first.
-    pub fn port_comments<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Vec<Vec<String>> {
+    pub(crate) fn port_comments<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Vec<Vec<String>> {
         let mut said = names::Names::default();
         let above = |path: &str| {
             let fields: Vec<_> = path.split('$').filter(|part| !names::is_index(part)).collect();
@@ -85,7 +85,7 @@ fn argument_names(arguments: &str) -> Vec<String> {
 }
 
 /// A doc comment as lines of Verilog.
-pub fn comment(doc: &str) -> Vec<String> {
+pub(crate) fn comment(doc: &str) -> Vec<String> {
     let lines = doc.trim().lines().filter(|line| !line.trim_start().starts_with("```")).map(|line| {
         let text = without_links(line.strip_prefix(' ').unwrap_or(line));
         let is_directive = DIRECTIVES.iter().any(|word| text.trim_start().to_lowercase().starts_with(word));

@@ -5,7 +5,7 @@ use crate::names::Names;
 /// Encloses the number of a child's draft, where a body needs that child's name.
 const GAP: char = '\0';
 
-pub struct Draft {
+pub(crate) struct Draft {
     pub naming: Naming,
     pub comment: Vec<String>,
     /// The text after the module's name.
@@ -13,7 +13,7 @@ pub struct Draft {
 }
 
 /// What a module is named after. Only a top's name has the export's prefix already.
-pub enum Naming {
+pub(crate) enum Naming {
     Top(String),
     /// Its block's type. Modules that would share a name each add the field that first holds them.
     Type {
@@ -34,7 +34,7 @@ impl Draft {
 }
 
 /// Adds a child's draft unless its like is there, and returns what stands for its name.
-pub fn enter(drafts: &mut Vec<Draft>, draft: Draft) -> String {
+pub(crate) fn enter(drafts: &mut Vec<Draft>, draft: Draft) -> String {
     let is_like = |known: &Draft| {
         !matches!(known.naming, Naming::Top(_)) && known.type_name() == draft.type_name() && known.body == draft.body
     };
@@ -46,7 +46,7 @@ pub fn enter(drafts: &mut Vec<Draft>, draft: Draft) -> String {
 }
 
 /// Each draft's name, and its text from its comment to `endmodule`.
-pub fn named(drafts: &[Draft], prefix: &str) -> impl Iterator<Item = (String, String)> {
+pub(crate) fn named(drafts: &[Draft], prefix: &str) -> impl Iterator<Item = (String, String)> {
     let names = names(drafts, prefix);
     drafts.iter().enumerate().map(move |(number, draft)| {
         let mut text: String = draft.comment.iter().map(|line| format!("{line}\n")).collect();

@@ -10,7 +10,7 @@ use crate::error::Refusal;
 use crate::expr::{Expr, NetId, Node, Read};
 use crate::netlist::{Netlist, Role, Statement, for_each_read};
 
-pub struct Drivers {
+pub(crate) struct Drivers {
     /// For each net, the numbers of writes at which a version ends.
     cuts: Vec<BTreeSet<usize>>,
     /// The statements of each version that reaches an output or a child.
@@ -20,7 +20,7 @@ pub struct Drivers {
 }
 
 impl Drivers {
-    pub fn of(netlist: &Netlist, kernel: &[Statement]) -> Result<Self, Refusal> {
+    pub(crate) fn of(netlist: &Netlist, kernel: &[Statement]) -> Result<Self, Refusal> {
         let mut writes = vec![0; netlist.nets.len()];
         count_writes(kernel, &mut writes);
         let mut cuts = vec![BTreeSet::new(); netlist.nets.len()];
@@ -51,7 +51,7 @@ impl Drivers {
     }
 
     /// The version that holds the value `read`.
-    pub fn version(&self, read: Read) -> Read {
+    pub(crate) fn version(&self, read: Read) -> Read {
         self.cuts[read.net]
             .range(read.writes..)
             .next()
@@ -107,7 +107,7 @@ impl Drivers {
     }
 
     /// The value of a version that one unconditional statement sets.
-    pub fn expression(&self, version: Read) -> Option<&Expr> {
+    pub(crate) fn expression(&self, version: Read) -> Option<&Expr> {
         match self.blocks.get(&version)?.as_slice() {
             [Statement::Write { value, .. }] => Some(value),
             _ => None,

@@ -7,30 +7,30 @@ use std::rc::Rc;
 use num_bigint::BigUint;
 use rust_hdl_core::prelude::clog2;
 
-pub type NetId = usize;
+pub(crate) type NetId = usize;
 
 /// A net's value after so many of its writes, counted in source order whether or not their guards hold.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Read {
+pub(crate) struct Read {
     pub net: NetId,
     pub writes: usize,
 }
 
 impl Read {
     /// The value after all writes.
-    pub fn settled(net: NetId) -> Self {
+    pub(crate) fn settled(net: NetId) -> Self {
         Self { net, writes: usize::MAX }
     }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Expr {
+pub(crate) struct Expr {
     pub width: usize,
     pub node: Rc<Node>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-pub enum Node {
+pub(crate) enum Node {
     /// A value, and the name that it has in the source.
     Const(BigUint, Option<String>),
     Read(Read),
@@ -48,7 +48,7 @@ pub enum Node {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Op {
+pub(crate) enum Op {
     Add,
     Sub,
     Mul,
@@ -66,12 +66,12 @@ pub enum Op {
 }
 
 impl Op {
-    pub fn compares(self) -> bool {
+    pub(crate) fn compares(self) -> bool {
         matches!(self, Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge)
     }
 
     /// The result on unbounded numbers, if there is one of a sane size.
-    pub fn apply(self, a: &BigUint, b: &BigUint) -> Option<BigUint> {
+    pub(crate) fn apply(self, a: &BigUint, b: &BigUint) -> Option<BigUint> {
         Some(match self {
             Op::Add => a + b,
             Op::Sub => (a >= b).then(|| a - b)?,
@@ -96,24 +96,24 @@ fn ones(width: usize) -> BigUint {
 }
 
 impl Expr {
-    pub fn new(width: usize, node: Node) -> Self {
+    pub(crate) fn new(width: usize, node: Node) -> Self {
         Self { width, node: Rc::new(node) }
     }
 
     /// The low `width` bits of `value`.
-    pub fn constant(width: usize, value: impl Into<BigUint>) -> Self {
+    pub(crate) fn constant(width: usize, value: impl Into<BigUint>) -> Self {
         Self::new(width, Node::Const(value.into() & ones(width), None))
     }
 
-    pub fn zero(width: usize) -> Self {
+    pub(crate) fn zero(width: usize) -> Self {
         Self::constant(width, 0u8)
     }
 
-    pub fn value(&self) -> Option<&BigUint> {
+    pub(crate) fn value(&self) -> Option<&BigUint> {
         if let Node::Const(value, _) = &*self.node { Some(value) } else { None }
     }
 
-    pub fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         self.value() == Some(&BigUint::ZERO)
     }
 
@@ -122,7 +122,7 @@ impl Expr {
     }
 
     /// The value, if it is constant, capped at `limit`.
-    pub fn capped(&self, limit: usize) -> Option<usize> {
+    pub(crate) fn capped(&self, limit: usize) -> Option<usize> {
         self.value().map(|value| usize::try_from(value).map_or(limit, |value| value.min(limit)))
     }
 
@@ -140,12 +140,12 @@ impl Expr {
     }
 
     /// Truncates, or extends with zeros.
-    pub fn resize(&self, width: usize) -> Self {
+    pub(crate) fn resize(&self, width: usize) -> Self {
         self.slice(0, width)
     }
 
     /// `width` bits from `low` up. Bits past the top are zero.
-    pub fn slice(&self, low: usize, width: usize) -> Self {
+    pub(crate) fn slice(&self, low: usize, width: usize) -> Self {
         if low >= self.width || width == 0 {
             return Self::zero(width);
         }
@@ -179,7 +179,7 @@ impl Expr {
     }
 
     /// `width` bits from a variable offset, which Rust requires to be at most `limit`.
-    pub fn select(&self, offset: &Self, width: usize, limit: usize) -> Self {
+    pub(crate) fn select(&self, offset: &Self, width: usize, limit: usize) -> Self {
         let highest = usize::try_from(offset.bound()).map_or(limit, |bound| bound.min(limit));
         if highest == 0 || offset.value().is_some() {
             return self.slice(highest, width);
@@ -192,7 +192,7 @@ impl Expr {
         }
     }
 
-    pub fn replace_bit(&self, index: &Self, bit: Self) -> Self {
+    pub(crate) fn replace_bit(&self, index: &Self, bit: Self) -> Self {
         if let Some(at) = index.capped(self.width - 1) {
             return Self::concat([self.slice(0, at), bit, self.slice(at + 1, self.width - at - 1)]);
         }
@@ -201,7 +201,7 @@ impl Expr {
     }
 
     /// Joins parts, lowest bits first.
-    pub fn concat(parts: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn concat(parts: impl IntoIterator<Item = Self>) -> Self {
         let mut joined: Vec<Self> = Vec::new();
         for part in parts.into_iter().filter(|part| part.width > 0) {
             for piece in part.parts() {
@@ -217,7 +217,7 @@ impl Expr {
         }
     }
 
-    pub fn parts(&self) -> &[Self] {
+    pub(crate) fn parts(&self) -> &[Self] {
         if let Node::Concat(parts) = &*self.node { parts } else { std::slice::from_ref(self) }
     }
 
@@ -232,7 +232,7 @@ impl Expr {
         }
     }
 
-    pub fn not(&self) -> Self {
+    pub(crate) fn not(&self) -> Self {
         match &*self.node {
             Node::Const(value, _) => Self::constant(self.width, value ^ ones(self.width)),
             Node::Not(inner) => inner.clone(),
@@ -241,7 +241,7 @@ impl Expr {
     }
 
     /// `And`, `Or` or `Xor` over all bits.
-    pub fn reduce(self, op: Op) -> Self {
+    pub(crate) fn reduce(self, op: Op) -> Self {
         match (self.value(), op) {
             _ if self.width == 1 => self,
             (None, _) => Self::new(1, Node::Reduce(op, self)),
@@ -251,7 +251,7 @@ impl Expr {
         }
     }
 
-    pub fn mux(&self, yes: Self, no: Self) -> Self {
+    pub(crate) fn mux(&self, yes: Self, no: Self) -> Self {
         match self.value() {
             Some(_) if self.is_zero() => no,
             None if yes != no => Self::new(yes.width, Node::Mux(self.clone(), yes, no)),
@@ -259,7 +259,7 @@ impl Expr {
         }
     }
 
-    pub fn binary(self, op: Op, other: Self) -> Self {
+    pub(crate) fn binary(self, op: Op, other: Self) -> Self {
         let (a, b) = (self, other);
         let width = if op.compares() { 1 } else { a.width };
         if matches!(op, Op::Shl | Op::Shr) && b.capped(width) == Some(width) {
@@ -319,7 +319,7 @@ impl Expr {
     }
 
     /// The same node over operands that `change` has replaced.
-    pub fn map(&self, change: &mut impl FnMut(&Self) -> Self) -> Self {
+    pub(crate) fn map(&self, change: &mut impl FnMut(&Self) -> Self) -> Self {
         let node = match &*self.node {
             Node::Const(..) | Node::Read(_) => return self.clone(),
             Node::Slice(base, low) => Node::Slice(change(base), *low),
@@ -333,7 +333,7 @@ impl Expr {
         Self::new(self.width, node)
     }
 
-    pub fn for_each_read(&self, visit: &mut impl FnMut(Read)) {
+    pub(crate) fn for_each_read(&self, visit: &mut impl FnMut(Read)) {
         match &*self.node {
             Node::Const(..) => {}
             Node::Read(read) => visit(*read),
@@ -346,7 +346,7 @@ impl Expr {
 }
 
 /// Each part of a concatenation with the offset of its lowest bit.
-pub fn placed(parts: &[Expr]) -> impl Iterator<Item = (usize, &Expr)> {
+pub(crate) fn placed(parts: &[Expr]) -> impl Iterator<Item = (usize, &Expr)> {
     parts.iter().scan(0, |next, part| Some((std::mem::replace(next, *next + part.width), part)))
 }
 

@@ -29,40 +29,40 @@ static RESERVED: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         .collect()
 });
 
-pub fn is_identifier(name: &str) -> bool {
+pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphabetic())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         && !RESERVED.contains(name)
 }
 
 /// A path with its parts joined by `_`.
-pub fn flat(path: &str) -> String {
+pub(crate) fn flat(path: &str) -> String {
     path.replace("r#", "").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
 
 /// A path as an identifier. A reserved word gains a trailing `_`.
-pub fn verilog(path: &str) -> String {
+pub(crate) fn verilog(path: &str) -> String {
     let name = flat(path);
     if RESERVED.contains(name.as_str()) { name + "_" } else { name }
 }
 
 /// A path as the Rust source spells it, for messages.
-pub fn rust(path: &str) -> String {
+pub(crate) fn rust(path: &str) -> String {
     let part = |part: &str| if is_index(part) { format!("[{part}]") } else { format!(".{part}") };
     path.split('$').map(part).collect::<String>().trim_start_matches('.').into()
 }
 
-pub fn is_index(part: &str) -> bool {
+pub(crate) fn is_index(part: &str) -> bool {
     part.parse::<usize>().is_ok()
 }
 
 /// The prefix keeps an instance's name apart from every signal inside it.
-pub fn instance(path: &str) -> String {
+pub(crate) fn instance(path: &str) -> String {
     format!("u_{}", flat(path))
 }
 
 /// `RxState::WaitLast` as `RX_STATE_WAIT_LAST`.
-pub fn constant(path: &str) -> String {
+pub(crate) fn constant(path: &str) -> String {
     let mut name = String::new();
     let mut after_lowercase = false;
     for letter in flat(&path.replace("::", "_")).chars() {
@@ -77,16 +77,16 @@ pub fn constant(path: &str) -> String {
 
 /// The names in use in one scope.
 #[derive(Default)]
-pub struct Names(HashSet<String>);
+pub(crate) struct Names(HashSet<String>);
 
 impl Names {
     /// Takes exactly this name, if it is free.
-    pub fn take(&mut self, name: &str) -> bool {
+    pub(crate) fn take(&mut self, name: &str) -> bool {
         self.0.insert(name.into())
     }
 
     /// Takes this name, or else the first free one that adds a number to it.
-    pub fn take_like(&mut self, wanted: &str) -> String {
+    pub(crate) fn take_like(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_string();
         let mut number = 1;
         while !self.take(&name) {

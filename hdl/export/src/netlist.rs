@@ -10,7 +10,7 @@ use crate::names;
 use crate::tree::{Declared, Scope, width};
 
 /// One field of one signal.
-pub struct Net {
+pub(crate) struct Net {
     /// Its path in the Rust source.
     pub path: String,
     /// The Verilog name that it would like.
@@ -20,7 +20,7 @@ pub struct Net {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub(crate) enum Role {
     Input,
     Output,
     Local,
@@ -31,7 +31,7 @@ pub enum Role {
 }
 
 #[derive(Clone)]
-pub enum Statement {
+pub(crate) enum Statement {
     /// Sets bits from `low` up, and so gives the net the value `result`.
     Write { result: Read, low: usize, value: Expr },
     /// Runs the first arm whose expression equals `subject`, or with no subject is true.
@@ -39,7 +39,7 @@ pub enum Statement {
 }
 
 /// Visits each read in `statements`, with the result of the write that holds it, if it is not in a condition.
-pub fn for_each_read(statements: &[Statement], visit: &mut impl FnMut(Read, Option<Read>)) {
+pub(crate) fn for_each_read(statements: &[Statement], visit: &mut impl FnMut(Read, Option<Read>)) {
     for statement in statements {
         match statement {
             Statement::Write { result, value, .. } => value.for_each_read(&mut |read| visit(read, Some(*result))),
@@ -55,19 +55,19 @@ pub fn for_each_read(statements: &[Statement], visit: &mut impl FnMut(Read, Opti
 }
 
 /// Something that a kernel can name.
-pub struct Signal<'a> {
+pub(crate) struct Signal<'a> {
     pub shape: &'a TypeDescriptor,
     pub source: Source,
 }
 
-pub enum Source {
+pub(crate) enum Source {
     Constant(Expr),
     /// Its fields, lowest bits first.
     Nets(Vec<NetId>),
 }
 
 /// One field of an inlined `DFF`.
-pub struct Register {
+pub(crate) struct Register {
     pub stored: NetId,
     pub next: NetId,
     pub clock: NetId,
@@ -75,14 +75,14 @@ pub struct Register {
 }
 
 /// A child that stays a module.
-pub struct Instance<'a> {
+pub(crate) struct Instance<'a> {
     pub scope: &'a Scope,
     /// Each port's name in the child, and its nets here, lowest bits first. Only a primitive's port has several.
     pub connections: Vec<(String, Vec<NetId>)>,
 }
 
 #[derive(Default)]
-pub struct Netlist<'a> {
+pub(crate) struct Netlist<'a> {
     pub nets: Vec<Net>,
     pub signals: BTreeMap<String, Signal<'a>>,
     /// Each `Enum::Variant` that a signal can hold. Two enums of one name may give it two values.
@@ -92,7 +92,7 @@ pub struct Netlist<'a> {
 }
 
 impl<'a> Netlist<'a> {
-    pub fn declare(scope: &'a Scope) -> Result<Self, Refusal> {
+    pub(crate) fn declare(scope: &'a Scope) -> Result<Self, Refusal> {
         let mut netlist = Self::default();
         for signal in &scope.signals {
             let role = match signal.kind {
@@ -170,7 +170,7 @@ impl<'a> Netlist<'a> {
     }
 
     /// The length of the `Vec` or array at `path`.
-    pub fn elements(&self, path: &str) -> usize {
+    pub(crate) fn elements(&self, path: &str) -> usize {
         let exists = |element: String| {
             let inside = format!("{element}$");
             self.signals.contains_key(&element)
@@ -179,7 +179,7 @@ impl<'a> Netlist<'a> {
         (0..).take_while(|index| exists(format!("{path}${index}"))).count()
     }
 
-    pub fn rust_name(&self, net: NetId) -> String {
+    pub(crate) fn rust_name(&self, net: NetId) -> String {
         names::rust(&self.nets[net].path)
     }
 }

@@ -8,7 +8,7 @@ use crate::about::About;
 use crate::error::{Refusal, unsupported};
 
 /// One block. Paths join fields and indices with `$`, as rust-hdl does.
-pub struct Scope {
+pub(crate) struct Scope {
     pub path: String,
     pub signals: Vec<Declared>,
     pub children: Vec<Scope>,
@@ -17,7 +17,7 @@ pub struct Scope {
 }
 
 /// A signal or a constant.
-pub struct Declared {
+pub(crate) struct Declared {
     pub path: String,
     pub kind: AtomKind,
     pub shape: TypeDescriptor,
@@ -26,7 +26,7 @@ pub struct Declared {
 }
 
 /// A part of a signal that has no fields.
-pub struct Leaf<'a> {
+pub(crate) struct Leaf<'a> {
     /// The fields that lead to it, each after a `$`.
     pub suffix: String,
     pub low: usize,
@@ -34,18 +34,18 @@ pub struct Leaf<'a> {
 }
 
 impl Scope {
-    pub fn of(block: &dyn Block) -> Option<Self> {
+    pub(crate) fn of(block: &dyn Block) -> Option<Self> {
         let mut reader = Reader::default();
         block.accept("", &mut reader);
         reader.top
     }
 
-    pub fn ports(&self) -> impl Iterator<Item = &Declared> {
+    pub(crate) fn ports(&self) -> impl Iterator<Item = &Declared> {
         self.signals.iter().filter(|signal| signal.kind.is_parameter())
     }
 
     /// Turns the outputs that `is_left_out` picks by their paths into locals.
-    pub fn leave_out(&mut self, is_left_out: impl Fn(&str) -> bool) {
+    pub(crate) fn leave_out(&mut self, is_left_out: impl Fn(&str) -> bool) {
         let outputs = self.signals.iter_mut().filter(|signal| signal.kind == AtomKind::OutputParameter);
         for output in outputs.filter(|output| is_left_out(&crate::names::rust(&output.path))) {
             output.kind = AtomKind::LocalSignal;
@@ -53,17 +53,17 @@ impl Scope {
     }
 
     /// The children that stay modules.
-    pub fn instances(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn instances(&self) -> impl Iterator<Item = &Self> {
         self.children.iter().filter(|child| child.register_init().is_none())
     }
 
     /// Whether the block brings its own Verilog, whose ports are therefore not split into fields.
-    pub fn is_primitive(&self) -> bool {
+    pub(crate) fn is_primitive(&self) -> bool {
         matches!(self.hdl, Verilog::Custom(_))
     }
 
     /// The initial value, if this is one of rust-hdl-widgets' registers.
-    pub fn register_init(&self) -> Option<BigUint> {
+    pub(crate) fn register_init(&self) -> Option<BigUint> {
         let paths: Vec<_> = self.signals.iter().map(|signal| signal.path.as_str()).collect();
         match (paths.as_slice(), &self.hdl) {
             (["d", "q", "clock"], Verilog::Custom(body)) => {
@@ -83,12 +83,12 @@ impl Scope {
 
 impl Declared {
     /// The signal's fields, lowest bits first, or the whole of it if it stays `packed`.
-    pub fn leaves(&self, packed: bool) -> Vec<Leaf<'_>> {
+    pub(crate) fn leaves(&self, packed: bool) -> Vec<Leaf<'_>> {
         let whole = Leaf { suffix: String::new(), low: 0, shape: &self.shape };
         if packed { vec![whole] } else { whole.split() }
     }
 
-    pub fn check(&self) -> Result<(), Refusal> {
+    pub(crate) fn check(&self) -> Result<(), Refusal> {
         let path = crate::names::rust(&self.path);
         if self.kind == AtomKind::InOutParameter {
             return unsupported(format!("the InOut signal `{path}`"));
@@ -103,7 +103,7 @@ impl Declared {
 
 impl<'a> Leaf<'a> {
     /// The fields one level down, each with its name.
-    pub fn fields(&self) -> Vec<(&'a str, Leaf<'a>)> {
+    pub(crate) fn fields(&self) -> Vec<(&'a str, Leaf<'a>)> {
         let TypeKind::Composite(fields) = &self.shape.kind else { return Vec::new() };
         let mut low = self.low;
         let place = |field: &'a TypeField| {
@@ -114,13 +114,13 @@ impl<'a> Leaf<'a> {
         fields.iter().map(AsRef::as_ref).map(place).collect()
     }
 
-    pub fn split(self) -> Vec<Self> {
+    pub(crate) fn split(self) -> Vec<Self> {
         let fields = self.fields();
         if fields.is_empty() { vec![self] } else { fields.into_iter().flat_map(|(_, leaf)| leaf.split()).collect() }
     }
 }
 
-pub fn width(shape: &TypeDescriptor) -> usize {
+pub(crate) fn width(shape: &TypeDescriptor) -> usize {
     match &shape.kind {
         TypeKind::Bits(width) | TypeKind::Signed(width) => *width,
         TypeKind::Enum(variants) => clog2(variants.len()),
@@ -129,7 +129,7 @@ pub fn width(shape: &TypeDescriptor) -> usize {
 }
 
 /// A literal's value, unless it is negative. rust-hdl shows it only as text.
-pub fn literal_value(literal: &VerilogLiteral) -> Option<BigUint> {
+pub(crate) fn literal_value(literal: &VerilogLiteral) -> Option<BigUint> {
     sized_hex(&format!("{literal:x}"))
 }
 

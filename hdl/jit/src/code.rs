@@ -27,7 +27,7 @@ const SETTINGS: [(&str, &str); 5] = [
 
 type Batch = unsafe extern "C" fn(*mut u8, *mut u64);
 
-pub struct Code {
+pub(crate) struct Code {
     batches: Vec<Batch>,
     state_bytes: usize,
     port_words: usize,
@@ -41,7 +41,7 @@ fn failed(cause: impl ToString) -> Error {
 
 impl Code {
     /// `port_words` is the size of the layout that the design was elaborated with.
-    pub fn compile(generator: &Generator, port_words: usize) -> Result<Self, Error> {
+    pub(crate) fn compile(generator: &Generator, port_words: usize) -> Result<Self, Error> {
         let mut flags = settings::builder();
         SETTINGS.iter().try_for_each(|(name, value)| flags.set(name, value)).map_err(failed)?;
         let isa = cranelift_native::builder().map_err(failed)?.finish(settings::Flags::new(flags)).map_err(failed)?;
@@ -70,13 +70,13 @@ impl Code {
         Ok(Self { batches, state_bytes: generator.map.bytes(), port_words, module: Mutex::new(Some(module)) })
     }
 
-    pub fn port_words(&self) -> usize {
+    pub(crate) fn port_words(&self) -> usize {
         self.port_words
     }
 
     /// Runs the tasks that are due. `state` must have been made by the map, and changed only by it and by this.
     #[inline]
-    pub fn run(&self, state: &mut [u8], ports: &mut [u64]) {
+    pub(crate) fn run(&self, state: &mut [u8], ports: &mut [u64]) {
         assert!(state.len() == self.state_bytes && ports.len() == self.port_words);
         let (state, ports) = (state.as_mut_ptr(), ports.as_mut_ptr());
         for (index, batch) in self.batches.iter().enumerate() {

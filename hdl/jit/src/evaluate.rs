@@ -7,10 +7,10 @@ use crate::syntax::{Expr, Kind, NetId, Operator};
 use crate::vector::Vector;
 
 /// The error says what cannot be compiled.
-pub type Outcome<T> = Result<T, String>;
+pub(crate) type Outcome<T> = Result<T, String>;
 
 /// What the names in an expression stand for.
-pub trait Scope {
+pub(crate) trait Scope {
     fn graph(&mut self) -> &mut Graph;
     fn net(&mut self, net: NetId) -> Outcome<Vector>;
     fn entry(&mut self, memory: NetId, address: &Vector) -> Outcome<Vector>;
@@ -106,12 +106,12 @@ fn binary(graph: &mut Graph, operator: Operator, a: &Vector, b: &Vector) -> Outc
 
 /// A scope in which no name has a value.
 #[derive(Default)]
-pub struct Constants(Graph);
+pub(crate) struct Constants(Graph);
 
 const NOT_CONSTANT: &str = "a constant is needed";
 
 impl Constants {
-    pub fn number(&mut self, expr: &Expr, width: usize) -> Outcome<BigUint> {
+    pub(crate) fn number(&mut self, expr: &Expr, width: usize) -> Outcome<BigUint> {
         self.value(expr, width)?.value(&self.0).ok_or_else(|| NOT_CONSTANT.into())
     }
 }

@@ -13,7 +13,7 @@ use crate::netlist::{Place, Store};
 use crate::schedule::{Schedule, Task};
 use crate::state::{BATCH, Map};
 
-pub struct Generator<'a> {
+pub(crate) struct Generator<'a> {
     pub graph: &'a Graph,
     pub schedule: &'a Schedule,
     pub map: &'a Map,
@@ -22,7 +22,7 @@ pub struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    pub fn function(&self, batch: usize, signature: Signature) -> Function {
+    pub(crate) fn function(&self, batch: usize, signature: Signature) -> Function {
         let mut function = Function::with_name_signature(UserFuncName::default(), signature);
         let entry = function.dfg.make_block();
         let [state, ports] = [I64; 2].map(|pointer| function.dfg.append_block_param(entry, pointer));

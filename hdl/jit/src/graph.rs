@@ -4,25 +4,25 @@ use rustc_hash::FxHashMap;
 
 /// A node of a [`Graph`]. Its operands have lower numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Word(pub u32);
+pub(crate) struct Word(pub u32);
 
 impl Word {
-    pub const ZERO: Self = Self(0);
-    pub const ONE: Self = Self(1);
+    pub(crate) const ZERO: Self = Self(0);
+    pub(crate) const ONE: Self = Self(1);
     /// The design's one clock, which has no value.
-    pub const CLOCK: Self = Self(2);
+    pub(crate) const CLOCK: Self = Self(2);
 
-    pub fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 }
 
 /// Up to 64 bits that are kept from one cycle to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Slot(pub u32);
+pub(crate) struct Slot(pub u32);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Node {
+pub(crate) enum Node {
     Constant(u64),
     /// Something without a value, and the number of the reason. It is an error only if something depends on it.
     Undefined(u32),
@@ -89,7 +89,7 @@ impl Op {
 }
 
 impl Node {
-    pub fn operands(self) -> impl DoubleEndedIterator<Item = Word> {
+    pub(crate) fn operands(self) -> impl DoubleEndedIterator<Item = Word> {
         let (operands, count) = match self {
             Self::Load { offset: a, .. } | Self::CountOnes(a) => ([a; 3], 1),
             Self::Binary(_, a, b) => ([a, b, b], 2),
@@ -101,16 +101,16 @@ impl Node {
 }
 
 /// A mask of the low `width` bits.
-pub fn ones(width: usize) -> u64 {
+pub(crate) fn ones(width: usize) -> u64 {
     if width >= 64 { u64::MAX } else { (1 << width) - 1 }
 }
 
 /// How many bits `value` takes.
-pub fn length(value: u64) -> usize {
+pub(crate) fn length(value: u64) -> usize {
     64 - value.leading_zeros() as usize
 }
 
-pub struct Graph {
+pub(crate) struct Graph {
     /// Each node, and the bits that may be set in its value.
     nodes: Vec<(Node, u64)>,
     words: FxHashMap<Node, Word>,
@@ -126,24 +126,24 @@ impl Default for Graph {
 }
 
 impl Graph {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.nodes.len()
     }
 
-    pub fn node(&self, word: Word) -> Node {
+    pub(crate) fn node(&self, word: Word) -> Node {
         self.nodes[word.index()].0
     }
 
     /// The bits that may be set in a word, which is also a bound on its value.
-    pub fn mask(&self, word: Word) -> u64 {
+    pub(crate) fn mask(&self, word: Word) -> u64 {
         self.nodes[word.index()].1
     }
 
-    pub fn value(&self, word: Word) -> Option<u64> {
+    pub(crate) fn value(&self, word: Word) -> Option<u64> {
         if let Node::Constant(value) = self.node(word) { Some(value) } else { None }
     }
 
-    pub fn add(&mut self, node: Node, mask: u64) -> Word {
+    pub(crate) fn add(&mut self, node: Node, mask: u64) -> Word {
         if mask == 0 && !self.nodes.is_empty() {
             return Word::ZERO;
         }
@@ -153,16 +153,16 @@ impl Graph {
         })
     }
 
-    pub fn constant(&mut self, value: u64) -> Word {
+    pub(crate) fn constant(&mut self, value: u64) -> Word {
         self.add(Node::Constant(value), value)
     }
 
-    pub fn with_constant(&mut self, op: Op, a: Word, b: u64) -> Word {
+    pub(crate) fn with_constant(&mut self, op: Op, a: Word, b: u64) -> Word {
         let b = self.constant(b);
         self.binary(op, a, b)
     }
 
-    pub fn binary(&mut self, op: Op, a: Word, b: Word) -> Word {
+    pub(crate) fn binary(&mut self, op: Op, a: Word, b: Word) -> Word {
         let commutes = !matches!(op, Op::Sub | Op::Shl | Op::Shr | Op::Lt | Op::Ge);
         let rank = |word| (self.value(word).is_some(), word);
         let (a, b) = if commutes && rank(a) > rank(b) { (b, a) } else { (a, b) };
@@ -214,11 +214,11 @@ impl Graph {
     }
 
     /// The opposite of a word that is 0 or 1.
-    pub fn not(&mut self, bit: Word) -> Word {
+    pub(crate) fn not(&mut self, bit: Word) -> Word {
         self.binary(Op::Xor, bit, Word::ONE)
     }
 
-    pub fn parity(&mut self, word: Word) -> Word {
+    pub(crate) fn parity(&mut self, word: Word) -> Word {
         let count = match self.value(word) {
             Some(value) => self.constant(value.count_ones().into()),
             None => self.add(Node::CountOnes(word), 127),
@@ -226,7 +226,7 @@ impl Graph {
         self.binary(Op::And, count, Word::ONE)
     }
 
-    pub fn select(&mut self, test: Word, yes: Word, no: Word) -> Word {
+    pub(crate) fn select(&mut self, test: Word, yes: Word, no: Word) -> Word {
         let mask = self.mask(yes) | self.mask(no);
         match (self.node(test), self.node(yes), self.node(no)) {
             (Node::Constant(0), ..) => no,

@@ -12,7 +12,7 @@ use crate::graph::Slot;
 use crate::state::Map;
 use crate::waves::{Item, Waves};
 
-pub struct Compiled {
+pub(crate) struct Compiled {
     pub code: Code,
     pub map: Map,
     /// Each of the layout's leads, with its counters and their shadows.

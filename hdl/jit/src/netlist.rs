@@ -3,7 +3,7 @@
 use crate::graph::{Graph, Node, Slot, Word, ones};
 
 #[derive(Default)]
-pub struct Netlist {
+pub(crate) struct Netlist {
     pub graph: Graph,
     /// The width and the initial value of each [`Slot`].
     pub slots: Vec<(usize, u64)>,
@@ -13,7 +13,7 @@ pub struct Netlist {
     pub undefined: Vec<(String, String)>,
 }
 
-pub struct Memory {
+pub(crate) struct Memory {
     /// The words of an entry.
     pub words: usize,
     pub depth: u64,
@@ -22,7 +22,7 @@ pub struct Memory {
 }
 
 /// A register, a memory or something that is shown, with the words that each cycle stores in it.
-pub struct Sink {
+pub(crate) struct Sink {
     pub instance: usize,
     /// Whether it is needed even if nothing reads it.
     pub is_shown: bool,
@@ -30,13 +30,13 @@ pub struct Sink {
 }
 
 #[derive(Clone, Copy)]
-pub struct Store {
+pub(crate) struct Store {
     pub place: Place,
     pub value: Word,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub(crate) enum Place {
     Slot(Slot),
     /// As in [`Node::Load`].
     Entry {
@@ -50,28 +50,28 @@ pub enum Place {
 
 /// What logic reads, and must follow when it changes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Source {
+pub(crate) enum Source {
     Slot(Slot),
     Memory(u32),
 }
 
 impl Memory {
     /// The offset of one more entry, which takes the writes that are not to happen. Nothing reads it.
-    pub fn spare(&self) -> u64 {
+    pub(crate) fn spare(&self) -> u64 {
         self.depth * self.entry_bytes()
     }
 
-    pub fn entry_bytes(&self) -> u64 {
+    pub(crate) fn entry_bytes(&self) -> u64 {
         8 * self.words as u64
     }
 }
 
 impl Store {
-    pub fn operands(self) -> [Word; 2] {
+    pub(crate) fn operands(self) -> [Word; 2] {
         [self.value, if let Place::Entry { offset, .. } = self.place { offset } else { Word::ZERO }]
     }
 
-    pub fn source(self) -> Option<Source> {
+    pub(crate) fn source(self) -> Option<Source> {
         match self.place {
             Place::Slot(slot) => Some(Source::Slot(slot)),
             Place::Entry { memory, .. } => Some(Source::Memory(memory)),
@@ -81,7 +81,7 @@ impl Store {
 }
 
 impl Node {
-    pub fn source(self) -> Option<Source> {
+    pub(crate) fn source(self) -> Option<Source> {
         match self {
             Self::Stored(slot) => Some(Source::Slot(slot)),
             Self::Load { memory, .. } => Some(Source::Memory(memory)),
@@ -91,13 +91,13 @@ impl Node {
 }
 
 impl Netlist {
-    pub fn add_slot(&mut self, width: usize, initial: u64) -> Slot {
+    pub(crate) fn add_slot(&mut self, width: usize, initial: u64) -> Slot {
         self.slots.push((width, initial));
         Slot(self.slots.len() as u32 - 1)
     }
 
     /// What a slot holds during a cycle.
-    pub fn stored(&mut self, slot: Slot) -> Word {
+    pub(crate) fn stored(&mut self, slot: Slot) -> Word {
         self.graph.add(Node::Stored(slot), ones(self.slots[slot.0 as usize].0))
     }
 }

@@ -13,16 +13,16 @@ impl Graph {
     }
 
     /// `And`, `Or` or `Xor`.
-    pub fn bitwise(&mut self, op: Op, a: &Vector, b: &Vector) -> Vector {
+    pub(crate) fn bitwise(&mut self, op: Op, a: &Vector, b: &Vector) -> Vector {
         Vector::of_words(self.pairs(a, b).map(|(a, b)| self.binary(op, a, b)), a.width())
     }
 
-    pub fn invert(&mut self, a: &Vector) -> Vector {
+    pub(crate) fn invert(&mut self, a: &Vector) -> Vector {
         let words = a.words(self).into_iter().zip(word_widths(a.width()));
         Vector::of_words(words.map(|(word, width)| self.with_constant(Op::Xor, word, ones(width))), a.width())
     }
 
-    pub fn choose(&mut self, test: Word, yes: &Vector, no: &Vector) -> Vector {
+    pub(crate) fn choose(&mut self, test: Word, yes: &Vector, no: &Vector) -> Vector {
         match test {
             Word::ZERO => no.clone(),
             _ if test == Word::ONE || yes == no => yes.clone(),
@@ -30,26 +30,26 @@ impl Graph {
         }
     }
 
-    pub fn any(&mut self, a: &Vector) -> Word {
+    pub(crate) fn any(&mut self, a: &Vector) -> Word {
         let words = a.words(self);
         let all = self.fold(Op::Or, words);
         self.binary(Op::Ne, all, Word::ZERO)
     }
 
-    pub fn is_odd(&mut self, a: &Vector) -> Word {
+    pub(crate) fn is_odd(&mut self, a: &Vector) -> Word {
         let words = a.words(self);
         let all = self.fold(Op::Xor, words);
         self.parity(all)
     }
 
-    pub fn equal(&mut self, a: &Vector, b: &Vector) -> Word {
+    pub(crate) fn equal(&mut self, a: &Vector, b: &Vector) -> Word {
         self.pairs(a, b).fold(Word::ONE, |so_far, (a, b)| {
             let equal = self.binary(Op::Eq, a, b);
             self.binary(Op::And, so_far, equal)
         })
     }
 
-    pub fn less(&mut self, a: &Vector, b: &Vector) -> Word {
+    pub(crate) fn less(&mut self, a: &Vector, b: &Vector) -> Word {
         let decided = self.pairs(a, b).fold(None, |below, (a, b)| {
             let less = self.binary(Op::Lt, a, b);
             Some(below.map_or(less, |below| {
@@ -61,7 +61,7 @@ impl Graph {
     }
 
     /// `Add` or `Sub`.
-    pub fn sum(&mut self, op: Op, a: &Vector, b: &Vector) -> Vector {
+    pub(crate) fn sum(&mut self, op: Op, a: &Vector, b: &Vector) -> Vector {
         let mut carry = Word::ZERO;
         let words = self.pairs(a, b).map(|(a, b)| {
             let plain = self.binary(op, a, b);
@@ -74,7 +74,7 @@ impl Graph {
         Vector::of_words(words, a.width())
     }
 
-    pub fn product(&mut self, a: &Vector, b: &Vector) -> Vector {
+    pub(crate) fn product(&mut self, a: &Vector, b: &Vector) -> Vector {
         let width = a.width();
         // Products of half words lose nothing.
         let digit = if width <= 64 { 64 } else { 32 };
@@ -90,7 +90,7 @@ impl Graph {
     }
 
     /// `whole` with `part` in place of the bits from `offset` up.
-    pub fn insert(&mut self, whole: &Vector, offset: &Vector, part: &Vector) -> Vector {
+    pub(crate) fn insert(&mut self, whole: &Vector, offset: &Vector, part: &Vector) -> Vector {
         if let Some(low) = offset.offset(self) {
             return whole.replace(low, part);
         }
@@ -102,7 +102,7 @@ impl Graph {
     }
 
     /// `Shl` or `Shr`.
-    pub fn shift(&mut self, op: Op, a: &Vector, count: &Vector) -> Vector {
+    pub(crate) fn shift(&mut self, op: Op, a: &Vector, count: &Vector) -> Vector {
         let width = a.width();
         let by = |a: &Vector, count: usize| match op {
             Op::Shl => Vector::zero(a.width()).replace(count, a),

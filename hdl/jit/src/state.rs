@@ -8,9 +8,9 @@ use crate::netlist::{Netlist, Place};
 use crate::schedule::Schedule;
 
 /// The tasks of one function, whose bits share a `u32`.
-pub const BATCH: usize = 32;
+pub(crate) const BATCH: usize = 32;
 
-pub struct Map {
+pub(crate) struct Map {
     /// Each task's place in the order.
     pub positions: Vec<usize>,
     /// Each slot's offset and width.
@@ -22,12 +22,12 @@ pub struct Map {
 }
 
 /// The bytes of a slot of this width.
-pub fn size(width: usize) -> usize {
+pub(crate) fn size(width: usize) -> usize {
     width.div_ceil(8).next_power_of_two()
 }
 
 impl Map {
-    pub fn new(netlist: &Netlist, schedule: &Schedule) -> Self {
+    pub(crate) fn new(netlist: &Netlist, schedule: &Schedule) -> Self {
         let mut positions = vec![0; schedule.order.len()];
         schedule.order.iter().enumerate().for_each(|(position, &task)| positions[task] = position);
         let mut bytes = 4 * (positions.len() / BATCH + 1);
@@ -57,17 +57,17 @@ impl Map {
     }
 
     /// A slot's offset, and its size in bytes.
-    pub fn slot(&self, slot: Slot) -> (usize, usize) {
+    pub(crate) fn slot(&self, slot: Slot) -> (usize, usize) {
         let (offset, width) = self.slots[slot.0 as usize];
         (offset, size(width))
     }
 
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.bytes
     }
 
     /// The state at power-up. Only the pages that get touched take memory: a large switch has gigabytes of stores.
-    pub fn state(&self) -> Result<MmapMut, Error> {
+    pub(crate) fn state(&self) -> Result<MmapMut, Error> {
         let mapped = MmapOptions::new().len(self.bytes).no_reserve_swap().map_anon();
         let mut state = mapped.map_err(|cause| Error::Memory { bytes: self.bytes, cause })?;
         self.initial.iter().for_each(|(at, value, size)| state[*at..][..*size].copy_from_slice(&value[..*size]));
@@ -75,20 +75,20 @@ impl Map {
         Ok(state)
     }
 
-    pub fn wake_all(&self, state: &mut [u8]) {
+    pub(crate) fn wake_all(&self, state: &mut [u8]) {
         let tasks = self.positions.len();
         state[..tasks / 8].fill(u8::MAX);
         state[tasks / 8] |= ones(tasks % 8) as u8;
     }
 
-    pub fn get(&self, state: &[u8], slot: Slot) -> u64 {
+    pub(crate) fn get(&self, state: &[u8], slot: Slot) -> u64 {
         let ((offset, size), mut bytes) = (self.slot(slot), [0; 8]);
         bytes[..size].copy_from_slice(&state[offset..][..size]);
         u64::from_le_bytes(bytes)
     }
 
     /// Adds to a slot, which wraps at its width.
-    pub fn add(&self, state: &mut [u8], slot: Slot, amount: u64) {
+    pub(crate) fn add(&self, state: &mut [u8], slot: Slot, amount: u64) {
         let (offset, width) = self.slots[slot.0 as usize];
         let sum = self.get(state, slot).wrapping_add(amount) & ones(width);
         state[offset..][..size(width)].copy_from_slice(&sum.to_le_bytes()[..size(width)]);

@@ -3,10 +3,10 @@
 use num_bigint::BigUint;
 
 /// A net's place in [`Module::nets`].
-pub type NetId = usize;
+pub(crate) type NetId = usize;
 
 #[derive(Default)]
-pub struct Module {
+pub(crate) struct Module {
     pub name: String,
     pub nets: Vec<Net>,
     pub processes: Vec<Process>,
@@ -14,13 +14,13 @@ pub struct Module {
 }
 
 impl Module {
-    pub fn net(&self, name: &str) -> Option<NetId> {
+    pub(crate) fn net(&self, name: &str) -> Option<NetId> {
         self.nets.iter().position(|net| net.name == name)
     }
 }
 
 /// A wire, a register or a memory.
-pub struct Net {
+pub(crate) struct Net {
     pub name: String,
     pub width: usize,
     /// The index of its lowest bit.
@@ -31,30 +31,30 @@ pub struct Net {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
+pub(crate) enum Direction {
     Input,
     Output,
 }
 
-pub struct Process {
+pub(crate) struct Process {
     pub trigger: Trigger,
     pub body: Statement,
 }
 
-pub enum Trigger {
+pub(crate) enum Trigger {
     Initial,
     /// `assign` and `always @*`.
     Change,
     RisingEdge(Expr),
 }
 
-pub struct Instance {
+pub(crate) struct Instance {
     pub module: String,
     pub name: String,
     pub connections: Vec<(String, Expr)>,
 }
 
-pub enum Statement {
+pub(crate) enum Statement {
     Block(Vec<Statement>),
     Assign {
         target: Expr,
@@ -69,9 +69,9 @@ pub enum Statement {
 }
 
 impl Statement {
-    pub const NONE: Self = Self::Block(Vec::new());
+    pub(crate) const NONE: Self = Self::Block(Vec::new());
 
-    pub fn for_each_target(&self, visit: &mut impl FnMut(NetId)) {
+    pub(crate) fn for_each_target(&self, visit: &mut impl FnMut(NetId)) {
         match self {
             Self::Block(statements) => statements.iter().for_each(|statement| statement.for_each_target(visit)),
             Self::Assign { target, .. } => target.for_each_target(visit),
@@ -84,7 +84,7 @@ impl Statement {
 }
 
 #[derive(Clone)]
-pub struct Expr {
+pub(crate) struct Expr {
     /// The width that it has by itself. Its context may widen it.
     pub width: usize,
     /// It is made of plain decimals alone.
@@ -93,7 +93,7 @@ pub struct Expr {
 }
 
 #[derive(Clone)]
-pub enum Kind {
+pub(crate) enum Kind {
     Number(BigUint),
     Net(NetId),
     /// A memory's entry, counted from its first.
@@ -111,7 +111,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Operator {
+pub(crate) enum Operator {
     Add,
     Sub,
     Mul,
@@ -127,15 +127,15 @@ pub enum Operator {
 }
 
 impl Expr {
-    pub fn unsigned(width: usize, kind: Kind) -> Self {
+    pub(crate) fn unsigned(width: usize, kind: Kind) -> Self {
         Self { width, is_signed: false, kind }
     }
 
-    pub fn number(width: usize, value: impl Into<BigUint>) -> Self {
+    pub(crate) fn number(width: usize, value: impl Into<BigUint>) -> Self {
         Self::unsigned(width, Kind::Number(value.into()))
     }
 
-    pub fn binary(self, operator: Operator, right: Self) -> Self {
+    pub(crate) fn binary(self, operator: Operator, right: Self) -> Self {
         let (width, is_signed) = match operator {
             Operator::Eq | Operator::Lt => (1, false),
             Operator::Shl | Operator::Shr => (self.width, self.is_signed),
@@ -144,25 +144,25 @@ impl Expr {
         Self { width, is_signed, kind: Kind::Binary(operator, Box::new([self, right])) }
     }
 
-    pub fn reduce(self, operator: Operator) -> Self {
+    pub(crate) fn reduce(self, operator: Operator) -> Self {
         Self::unsigned(1, Kind::Reduce(operator, Box::new(self)))
     }
 
-    pub fn not(self) -> Self {
+    pub(crate) fn not(self) -> Self {
         Self { width: self.width, is_signed: self.is_signed, kind: Kind::Not(Box::new(self)) }
     }
 
     /// `!self`, which no context widens.
-    pub fn negate(self) -> Self {
+    pub(crate) fn negate(self) -> Self {
         self.binary(Operator::Eq, Self::number(1, 0u8))
     }
 
-    pub fn part(self, offset: Self, width: usize) -> Self {
+    pub(crate) fn part(self, offset: Self, width: usize) -> Self {
         Self::unsigned(width, Kind::Part(Box::new([self, offset])))
     }
 
     /// Visits the nets that an assignment to this sets.
-    pub fn for_each_target(&self, visit: &mut impl FnMut(NetId)) {
+    pub(crate) fn for_each_target(&self, visit: &mut impl FnMut(NetId)) {
         match &self.kind {
             Kind::Net(net) | Kind::Entry(net, _) => visit(*net),
             Kind::Part(operands) => operands[0].for_each_target(visit),

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::graph::{Graph, Op, Word, ones};
 
 /// Lowest word first.
-pub type Words = SmallVec<[Word; 8]>;
+pub(crate) type Words = SmallVec<[Word; 8]>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Run {
@@ -16,43 +16,43 @@ struct Run {
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Vector {
+pub(crate) struct Vector {
     /// Lowest bits first.
     runs: SmallVec<[Run; 2]>,
     width: usize,
 }
 
 /// The width of each word of a value.
-pub fn word_widths(width: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn word_widths(width: usize) -> impl Iterator<Item = usize> {
     (0..width).step_by(64).map(move |low| (width - low).min(64))
 }
 
 impl Vector {
     /// The low `width` bits of `words`, with zeros above them.
-    pub fn of_words(words: impl IntoIterator<Item = Word>, width: usize) -> Self {
+    pub(crate) fn of_words(words: impl IntoIterator<Item = Word>, width: usize) -> Self {
         let words = words.into_iter().chain(std::iter::repeat(Word::ZERO));
         let runs = word_widths(width).zip(words).map(|(width, word)| Run { word, low: 0, width: width as u8 });
         Self { runs: runs.collect(), width }
     }
 
-    pub fn zero(width: usize) -> Self {
+    pub(crate) fn zero(width: usize) -> Self {
         Self::of_words([], width)
     }
 
-    pub fn bit(word: Word) -> Self {
+    pub(crate) fn bit(word: Word) -> Self {
         Self::of_words([word], 1)
     }
 
-    pub fn constant(graph: &mut Graph, value: &BigUint, width: usize) -> Self {
+    pub(crate) fn constant(graph: &mut Graph, value: &BigUint, width: usize) -> Self {
         Self::of_words(value.iter_u64_digits().map(|digit| graph.constant(digit)), width)
     }
 
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.width
     }
 
     /// Puts `high` above these bits.
-    pub fn append(&mut self, high: &Self) {
+    pub(crate) fn append(&mut self, high: &Self) {
         high.runs.iter().for_each(|&run| self.push(run));
     }
 
@@ -70,7 +70,7 @@ impl Vector {
     }
 
     /// `width` bits from `low` up. Bits past the top are zero.
-    pub fn slice(&self, low: usize, width: usize) -> Self {
+    pub(crate) fn slice(&self, low: usize, width: usize) -> Self {
         let (mut slice, end) = (Self::default(), low.saturating_add(width));
         for (start, run) in self.placed().take_while(|(start, _)| *start < end) {
             let (from, to) = (low.max(start), end.min(start + usize::from(run.width)));
@@ -83,12 +83,12 @@ impl Vector {
     }
 
     /// Truncates, or extends with zeros.
-    pub fn resize(self, width: usize) -> Self {
+    pub(crate) fn resize(self, width: usize) -> Self {
         if width == self.width { self } else { self.slice(0, width) }
     }
 
     /// The same with `part` in place of the bits from `low` up, as far as it fits.
-    pub fn replace(&self, low: usize, part: &Self) -> Self {
+    pub(crate) fn replace(&self, low: usize, part: &Self) -> Self {
         let (mut joined, end) = (self.slice(0, low.min(self.width)), low.saturating_add(part.width));
         joined.append(part);
         joined.append(&self.slice(end, self.width.saturating_sub(end)));
@@ -96,7 +96,7 @@ impl Vector {
     }
 
     /// Assembles the bits in words, with zeros above the top.
-    pub fn words(&self, graph: &mut Graph) -> Words {
+    pub(crate) fn words(&self, graph: &mut Graph) -> Words {
         (0..self.width).step_by(64).map(|low| self.slice(low, (self.width - low).min(64)).word(graph)).collect()
     }
 
@@ -127,14 +127,14 @@ impl Vector {
     }
 
     /// The value, if it is constant.
-    pub fn value(&self, graph: &Graph) -> Option<BigUint> {
+    pub(crate) fn value(&self, graph: &Graph) -> Option<BigUint> {
         self.runs.iter().try_rfold(BigUint::ZERO, |high, run| {
             Some(high << run.width | BigUint::from(graph.value(run.word)? >> run.low & ones(run.width.into())))
         })
     }
 
     /// The same as an offset. One that no value can reach stands for all that are larger.
-    pub fn offset(&self, graph: &Graph) -> Option<usize> {
+    pub(crate) fn offset(&self, graph: &Graph) -> Option<usize> {
         self.value(graph).map(|value| usize::try_from(value).unwrap_or(usize::MAX))
     }
 }

@@ -16,7 +16,7 @@ use crate::graph::Slot;
 const FST_BLOCK_BYTES: usize = 16 << 20;
 
 /// A step through the hierarchy.
-pub enum Item {
+pub(crate) enum Item {
     Enter(String),
     /// A clock has no slots.
     Signal {
@@ -40,7 +40,7 @@ enum Format {
     Fst(Option<Box<FstBodyWriter<BufWriter<File>>>>, Vec<FstSignalId>),
 }
 
-pub struct Waves {
+pub(crate) struct Waves {
     path: PathBuf,
     format: Format,
     traces: Vec<Trace>,
@@ -49,7 +49,7 @@ pub struct Waves {
 }
 
 impl Waves {
-    pub fn create(path: &Path, format: WaveFormat, period: u64, items: &[Item]) -> Result<Self, Error> {
+    pub(crate) fn create(path: &Path, format: WaveFormat, period: u64, items: &[Item]) -> Result<Self, Error> {
         let (mut traces, mut numbers) = (Vec::new(), FxHashMap::default());
         let mut number = |width: usize, slots: &[Slot]| {
             *numbers.entry((width, slots.to_vec())).or_insert_with(|| {
@@ -66,11 +66,11 @@ impl Waves {
     }
 
     /// Adds a cycle. The clock rises at the start of each but the first.
-    pub fn cycle(&mut self, get: impl Fn(Slot) -> u64) -> Result<(), Error> {
+    pub(crate) fn cycle(&mut self, get: impl Fn(Slot) -> u64) -> Result<(), Error> {
         self.write(get).map_err(|cause| Error::File { path: self.path.clone(), cause })
     }
 
-    pub fn finish(mut self) -> Result<(), Error> {
+    pub(crate) fn finish(mut self) -> Result<(), Error> {
         self.format.finish().map_err(|cause| Error::File { path: self.path, cause })
     }
 

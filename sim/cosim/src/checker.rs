@@ -16,13 +16,18 @@ pub(crate) struct Checker {
 }
 
 impl Checker {
-    pub fn new(node: impl Into<String>) -> Self {
+    pub(crate) fn new(node: impl Into<String>) -> Self {
         Self { node: node.into(), cycle: Cycles(0), checks: 0 }
     }
 
     /// Checks that two values are equal.
     #[inline]
-    pub fn same<T: PartialEq + Debug>(&mut self, subject: impl Display, expected: T, actual: T) -> Result<(), Error> {
+    pub(crate) fn same<T: PartialEq + Debug>(
+        &mut self,
+        subject: impl Display,
+        expected: T,
+        actual: T,
+    ) -> Result<(), Error> {
         self.checks += 1;
         if expected == actual {
             Ok(())
@@ -33,7 +38,7 @@ impl Checker {
 
     /// Checks a rule; `expected` and `actual` word its breach.
     #[inline]
-    pub fn holds(
+    pub(crate) fn holds(
         &mut self,
         rule: bool,
         subject: impl Display,
@@ -45,7 +50,7 @@ impl Checker {
     }
 
     #[cold]
-    pub fn mismatch(&self, subject: impl Display, expected: impl Display, actual: impl Display) -> Error {
+    pub(crate) fn mismatch(&self, subject: impl Display, expected: impl Display, actual: impl Display) -> Error {
         Error::Mismatch(Box::new(Mismatch {
             cycle: self.cycle,
             node: self.node.clone(),

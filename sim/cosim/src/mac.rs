@@ -40,7 +40,7 @@ pub(crate) struct Mac {
 
 impl Mac {
     /// A MAC on the streams with these prefixes, for a clock of `hertz`.
-    pub fn new(bench: &Bench, rx: &str, tx: &str, rate: Rate, hertz: u64) -> Result<Self, Error> {
+    pub(crate) fn new(bench: &Bench, rx: &str, tx: &str, rate: Rate, hertz: u64) -> Result<Self, Error> {
         Ok(Self {
             is_stalled: false,
             source: FrameSource::new(bench, rx)?,
@@ -57,31 +57,31 @@ impl Mac {
     }
 
     /// Queues a frame for the core, `flagged` as bad or not.
-    pub fn receive(&mut self, frame: &[u8], flagged: bool) {
+    pub(crate) fn receive(&mut self, frame: &[u8], flagged: bool) {
         self.source.push(frame).bad(flagged);
         self.lengths.push_back(frame.len());
         self.is_at_rest = false;
     }
 
     /// The frames that the core has yet to receive in full.
-    pub fn backlog(&self) -> usize {
+    pub(crate) fn backlog(&self) -> usize {
         self.source.len()
     }
 
     /// Whether the last [`drive`](Self::drive) set `tready`.
-    pub fn is_ready(&self) -> bool {
+    pub(crate) fn is_ready(&self) -> bool {
         self.ready
     }
 
     /// Whether a cycle in which the core offers no beat needs no [`sample`](Self::sample).
     #[inline]
-    pub fn is_at_rest(&self) -> bool {
+    pub(crate) fn is_at_rest(&self) -> bool {
         self.is_at_rest
     }
 
     /// Before a tick.
     #[inline]
-    pub fn drive(&mut self, bench: &mut Bench) {
+    pub(crate) fn drive(&mut self, bench: &mut Bench) {
         if !self.is_at_rest || self.is_stalled {
             self.set_ports(bench);
         }
@@ -110,7 +110,7 @@ impl Mac {
 
     /// After a tick.
     #[inline]
-    pub fn sample(&mut self, bench: &Bench) -> Result<Crossed<'_>, Error> {
+    pub(crate) fn sample(&mut self, bench: &Bench) -> Result<Crossed<'_>, Error> {
         if self.is_at_rest && !self.sink.is_offered(bench) {
             return Ok(Crossed { received: None, sent: None });
         }

@@ -11,7 +11,7 @@ use super::{Error, wait};
 const PATIENCE: u64 = 100_000;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub(crate) enum Fault {
     #[error(transparent)]
     Lockstep(#[from] Error),
     #[error("mismatch: {0}")]
@@ -21,7 +21,7 @@ pub enum Fault {
 }
 
 /// A core with its random drivers.
-pub trait Soak: Sized {
+pub(crate) trait Soak: Sized {
     const CORE: &str;
 
     /// A core with random settings.
@@ -46,25 +46,25 @@ pub trait Soak: Sized {
 }
 
 #[derive(Clone, Copy)]
-pub struct Totals {
+pub(crate) struct Totals {
     pub cycles: u64,
     /// Those that the core has sent.
     pub frames: u64,
     pub checks: u64,
 }
 
-pub fn same<T: PartialEq + Debug>(subject: &str, expected: T, actual: T) -> Result<(), Fault> {
+pub(crate) fn same<T: PartialEq + Debug>(subject: &str, expected: T, actual: T) -> Result<(), Fault> {
     let differs = || Fault::Differs(format!("{subject}: expected {expected:?}, but the hardware gave {actual:?}"));
     if expected == actual { Ok(()) } else { Err(differs()) }
 }
 
 /// Only Verilator can count the lines that `scripts/coverage` asks for.
-pub fn backend() -> Backend {
+pub(crate) fn backend() -> Backend {
     if std::env::var_os("VERILATOR_BINDGEN_COVERAGE").is_some() { Backend::Verilator } else { Backend::Compiled }
 }
 
 /// Soaks a core briefly, or for as long as `scripts/soak` asks.
-pub fn soak<S: Soak>() {
+pub(crate) fn soak<S: Soak>() {
     let asked = |name, default| std::env::var(name).map_or(default, |number| number.parse().expect(name));
     let (first, count) = (asked("WEIR_SOAK_FIRST_SEED", 0), asked("WEIR_SOAK_SEEDS", 12));
     let cycles = asked("WEIR_SOAK_CYCLES", 10_000);

@@ -35,24 +35,24 @@ pub struct Packet {
 pub(crate) struct End(pub u32);
 
 impl End {
-    pub fn requester(connection: usize) -> Self {
+    pub(crate) fn requester(connection: usize) -> Self {
         Self(2 * connection as u32)
     }
 
-    pub fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 
-    pub fn connection(self) -> usize {
+    pub(crate) fn connection(self) -> usize {
         self.index() / 2
     }
 
     /// 0 at the requester and 1 at the responder.
-    pub fn side(self) -> usize {
+    pub(crate) fn side(self) -> usize {
         self.index() % 2
     }
 
-    pub fn peer(self) -> Self {
+    pub(crate) fn peer(self) -> Self {
         Self(self.0 ^ 1)
     }
 }

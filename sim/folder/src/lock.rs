@@ -51,7 +51,7 @@ pub(super) struct Lock {
 }
 
 impl Lock {
-    pub fn take(out: &Path, team: Option<&str>) -> Result<Self, Error> {
+    pub(crate) fn take(out: &Path, team: Option<&str>) -> Result<Self, Error> {
         let made = out.ancestors().take_while(|folder| !folder.exists()).map(PathBuf::from).collect();
         let mut lock = Self { out: out.into(), made, held: None, folder: PathBuf::new() };
         let gate = Gate::enter(out)?;
@@ -73,7 +73,7 @@ impl Lock {
     }
 
     /// The hidden folder that is this lock's alone.
-    pub fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         &self.folder
     }
 }
@@ -101,7 +101,7 @@ pub(super) struct Gate {
 
 impl Gate {
     /// Makes what is missing.
-    pub fn enter(out: &Path) -> Result<Self, Error> {
+    pub(crate) fn enter(out: &Path) -> Result<Self, Error> {
         let attempts = (0..ATTEMPTS).map(|_| fs::create_dir_all(out.join(HIDDEN)).and_then(|()| Self::pass(out, true)));
         let has_vanished =
             |error: &io::Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle);
@@ -125,7 +125,7 @@ impl Gate {
 
     /// Takes these folders within too, unless a run is writing to one, or a run further out has taken this one. Each of two
     /// runs says what it takes before it looks, so at least one sees the other.
-    pub fn extend_to(self, folders: &BTreeSet<&str>) -> Result<(), Error> {
+    pub(crate) fn extend_to(self, folders: &BTreeSet<&str>) -> Result<(), Error> {
         let out = self.out.clone();
         fs::write(self.path("folders"), folders.iter().join("\n")).map_err(Error::file(&out))?;
         // Two runs that each kept their own gate would wait for each other's.

@@ -23,7 +23,7 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub fn read(folder: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(folder: &Path) -> Result<Self, Error> {
         let mut record = Self { folder: folder.into(), files: listed(folder)? };
         if !record.has(Maker::Run) {
             record.inherit();
@@ -65,12 +65,12 @@ impl Record {
         self.files.values().flatten().any(|entry| entry.0 == maker)
     }
 
-    pub fn lists(&self, name: &str) -> bool {
+    pub(crate) fn lists(&self, name: &str) -> bool {
         self.files.contains_key(name)
     }
 
     /// Whether the file is as Weir wrote it.
-    pub fn vouches_for(&self, name: &str) -> bool {
+    pub(crate) fn vouches_for(&self, name: &str) -> bool {
         self.files.get(name).is_some_and(|entries| {
             Checksum::of_plain_file(&self.folder.join(name)).is_some_and(|now| entries.iter().any(|it| it.1 == now))
         })
@@ -78,23 +78,23 @@ impl Record {
 
     /// The files that the maker's next result takes the place of. Studies stand side by side, and so do a sweep's results
     /// and its job array.
-    pub fn made_by(&self, maker: Maker) -> impl Iterator<Item = &str> {
+    pub(crate) fn made_by(&self, maker: Maker) -> impl Iterator<Item = &str> {
         let supersedes = !matches!(maker, Maker::Study | Maker::Sweep);
         let files = self.files.iter().filter(move |(_, entries)| supersedes && entries.iter().any(|it| it.0 == maker));
         files.map(|(name, _)| name.as_str())
     }
 
-    pub fn add(&mut self, maker: Maker, files: &BTreeMap<String, Checksum>) {
+    pub(crate) fn add(&mut self, maker: Maker, files: &BTreeMap<String, Checksum>) {
         for (name, &checksum) in files {
             self.files.entry(name.clone()).or_default().insert((maker, checksum));
         }
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         self.files.retain(|name, _| keep(name));
     }
 
-    pub fn write(&self, path: &Path) -> Result<(), Error> {
+    pub(crate) fn write(&self, path: &Path) -> Result<(), Error> {
         let write = || {
             let mut out = BufWriter::new(File::create(path)?);
             writeln!(out, "{HEADING}")?;

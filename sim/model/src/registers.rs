@@ -224,6 +224,8 @@ pub fn table<'a>(registers: impl IntoIterator<Item = &'a Register>) -> String {
 
 #[cfg(test)]
 mod tests {
+    #![allow(unreachable_pub, reason = "the macro declares public groups")]
+
     use super::*;
 
     describe_registers! {

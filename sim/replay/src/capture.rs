@@ -25,7 +25,7 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub fn read(path: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let refuse = |why: String| Error::Input(format!("{}: {why}", path.display()));
         let too_large = || refuse(format!("it is larger than {MOST_MIB} MiB; `editcap -c 10000` splits it"));
         let bytes = read_bytes(path, MOST_MIB << 20)?.ok_or_else(too_large)?;

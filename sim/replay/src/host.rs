@@ -25,7 +25,7 @@ pub(super) struct Seen {
 }
 
 impl Seen {
-    pub fn of(frame: &Restored) -> Option<Self> {
+    pub(crate) fn of(frame: &Restored) -> Option<Self> {
         let summary = frame.roce()?;
         let vlan = summary.tagged.then(|| u32::from_be_bytes([0, 0, frame.bytes[14] & 0xf, frame.bytes[15]]));
         Some(Self { summary, macs: frame.macs(), vlan })
@@ -83,7 +83,7 @@ pub(super) fn some_of(addresses: &[IpAddr]) -> String {
 
 impl Host {
     /// The host with the `wanted` addresses, or else the likeliest. There must be a frame.
-    pub fn learn(frames: &[&Seen], wanted: &[IpAddr]) -> Result<Self, String> {
+    pub(crate) fn learn(frames: &[&Seen], wanted: &[IpAddr]) -> Result<Self, String> {
         let ranked = receivers(frames);
         let all: Vec<_> = ranked.iter().map(|(address, _)| *address).collect();
         if let Some(absent) = wanted.iter().find(|address| !all.contains(address)) {
@@ -111,7 +111,7 @@ impl Host {
     }
 
     /// The warnings for frames to the NIC that belong to none of its QPs.
-    pub fn strays(&self, frames: &[&Seen]) -> impl Iterator<Item = String> + use<> {
+    pub(crate) fn strays(&self, frames: &[&Seen]) -> impl Iterator<Item = String> + use<> {
         let own = frames.iter().map(|seen| &seen.summary).filter(|it| self.addresses.contains(&it.addresses()[1]));
         let (managing, ordinary): (Vec<_>, Vec<_>) = own.partition(|it| it.qpn < FIRST_QPN);
         // Connections are set up by datagrams to QP 1, which is as it should be.
@@ -134,7 +134,7 @@ impl Host {
         lost.into_iter().chain(foreign)
     }
 
-    pub fn capacity(&self) -> usize {
+    pub(crate) fn capacity(&self) -> usize {
         capacity(self.qps.len())
     }
 
@@ -157,19 +157,19 @@ impl Host {
     }
 
     /// The capture's number of the core's QP `index`, which may lie beyond those in use.
-    pub fn number_of(&self, index: u32, is_ours: bool) -> u32 {
+    pub(crate) fn number_of(&self, index: u32, is_ours: bool) -> u32 {
         let renumbered = self.qps.get(index as usize).filter(|_| is_ours && self.is_renumbered());
         renumbered.map_or((self.base() + index) & 0xff_ffff, |qp| qp.number)
     }
 
     /// The number in the core of the QP that a frame is for, if the capture has another.
-    pub fn new_number(&self, summary: &Summary) -> Option<u32> {
+    pub(crate) fn new_number(&self, summary: &Summary) -> Option<u32> {
         let place = self.place_of(summary.qpn).filter(|_| self.addresses.contains(&summary.addresses()[1]))?;
         Some(self.base() + self.index(place)).filter(|qpn| *qpn != summary.qpn)
     }
 
     /// Every QP is under DCQCN, with mlx5's defaults.
-    pub fn setup(&self, line_mbps: u32) -> NicSetup {
+    pub(crate) fn setup(&self, line_mbps: u32) -> NicSetup {
         let mut setup = NicSetup::default();
         for (place, qp) in self.qps.iter().enumerate() {
             let mut settings = QpSettings::default();

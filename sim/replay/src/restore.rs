@@ -25,7 +25,7 @@ pub(super) enum Change {
 
 impl Change {
     /// Its word in the table of frames, and what that means.
-    pub fn words(self) -> (&'static str, &'static str) {
+    pub(crate) fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::Framed => ("framed", "captured without an Ethernet header, and given one"),
             Self::Unwrapped => ("unwrapped", "taken out of a mirror's or a tunnel's headers"),
@@ -69,7 +69,7 @@ fn framed(link: DataLink, bytes: &[u8]) -> Option<Vec<u8>> {
 
 impl Restored {
     /// Nothing if the record is of another kind of link.
-    pub fn of(record: &Record) -> Option<Self> {
+    pub(crate) fn of(record: &Record) -> Option<Self> {
         let mut frame = Self { bytes: record.bytes.clone(), flagged: false, changes: Vec::new() };
         if record.link != DataLink::ETHERNET {
             frame.bytes = framed(record.link, &record.bytes)?;
@@ -133,21 +133,21 @@ impl Restored {
         }
     }
 
-    pub fn summary(&self) -> Summary {
+    pub(crate) fn summary(&self) -> Summary {
         classify_dual_stack(&self.bytes, self.flagged, MAX_FRAME)
     }
 
     /// Its headers, if it is RoCEv2 and whole.
-    pub fn roce(&self) -> Option<Summary> {
+    pub(crate) fn roce(&self) -> Option<Summary> {
         Some(self.summary()).filter(|summary| summary.integrity == Integrity::Good && summary.kind == Kind::Roce)
     }
 
     /// The destination and the source of a frame that is whole.
-    pub fn macs(&self) -> [Mac; 2] {
+    pub(crate) fn macs(&self) -> [Mac; 2] {
         [0, 6].map(|start| Mac(std::array::from_fn(|byte| self.bytes[start + byte])))
     }
 
-    pub fn ip_start(&self) -> usize {
+    pub(crate) fn ip_start(&self) -> usize {
         len::ETHERNET + usize::from(self.summary().tagged) * len::VLAN
     }
 
@@ -162,12 +162,12 @@ impl Restored {
     }
 
     /// Whether it is a PAUSE frame to the reserved address.
-    pub fn is_global_pause(&self) -> bool {
+    pub(crate) fn is_global_pause(&self) -> bool {
         !self.flagged && global_pause(&self.bytes, Mac::default()).is_some()
     }
 
     /// Sends a [`roce`](Self::roce) frame to another QP. Its ICRC stays right, or as wrong as it was.
-    pub fn renumber(&mut self, qpn: u32) {
+    pub(crate) fn renumber(&mut self, qpn: u32) {
         let (start, icrc) = (self.bth_start() + 5, self.datagram_end().expect("it is RoCEv2") - len::ICRC);
         // A CRC is linear, so what comes before the change plays no part.
         let before = crc32fast::hash(&self.bytes[start..icrc]);

@@ -38,7 +38,7 @@ pub(super) struct Outline {
 
 impl Outline {
     /// The error is a record of another kind of link.
-    pub fn of(record: Record) -> Result<Self, Record> {
+    pub(crate) fn of(record: Record) -> Result<Self, Record> {
         let Some(frame) = Restored::of(&record) else { return Err(record) };
         let seen = Seen::of(&frame).map(Box::new);
         let pauser = frame.is_global_pause().then(|| frame.macs()[1]);
@@ -66,7 +66,12 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// Gives each record its time, and warns of all that will differ from the capture. There must be one.
-    pub fn plan(mut outlines: Vec<Outline>, host: &Host, options: &ReplayOptions, warnings: &mut Vec<String>) -> Self {
+    pub(crate) fn plan(
+        mut outlines: Vec<Outline>,
+        host: &Host,
+        options: &ReplayOptions,
+        warnings: &mut Vec<String>,
+    ) -> Self {
         let own_pauses = outlines.extract_if(.., |outline| outline.pauser == Some(host.mac)).count();
         if own_pauses > 0 {
             let frames = layout::count(own_pauses, "PAUSE frame", "PAUSE frames");

@@ -5,28 +5,28 @@ use weir_model::frame::{ETHERTYPE_IPV4, ETHERTYPE_IPV6};
 
 /// EtherTypes, which GRE and Geneve use too.
 mod kind {
-    pub const ETHERNET: u16 = 0x6558;
-    pub const VLAN_TAG: u16 = 0x8100;
-    pub const SERVICE_TAG: u16 = 0x88a8;
-    pub const OLD_SERVICE_TAG: u16 = 0x9100;
-    pub const VN_TAG: u16 = 0x8926;
-    pub const E_TAG: u16 = 0x893f;
-    pub const ARISTA_TIMESTAMP: u16 = 0xd28b;
-    pub const MPLS: u16 = 0x8847;
-    pub const ERSPAN: u16 = 0x88be;
-    pub const ERSPAN_III: u16 = 0x22eb;
-    pub const SPECTRUM_MIRROR: u16 = 0x8949;
+    pub(super) const ETHERNET: u16 = 0x6558;
+    pub(super) const VLAN_TAG: u16 = 0x8100;
+    pub(super) const SERVICE_TAG: u16 = 0x88a8;
+    pub(super) const OLD_SERVICE_TAG: u16 = 0x9100;
+    pub(super) const VN_TAG: u16 = 0x8926;
+    pub(super) const E_TAG: u16 = 0x893f;
+    pub(super) const ARISTA_TIMESTAMP: u16 = 0xd28b;
+    pub(super) const MPLS: u16 = 0x8847;
+    pub(super) const ERSPAN: u16 = 0x88be;
+    pub(super) const ERSPAN_III: u16 = 0x22eb;
+    pub(super) const SPECTRUM_MIRROR: u16 = 0x8949;
 }
 
 /// UDP ports.
 mod port {
-    pub const GRE: u16 = 4754;
-    pub const VXLAN: u16 = 4789;
-    pub const VXLAN_GPE: u16 = 4790;
-    pub const GENEVE: u16 = 6081;
-    pub const MPLS: u16 = 6635;
-    pub const LINUX_VXLAN: u16 = 8472;
-    pub const TZSP: u16 = 37008;
+    pub(super) const GRE: u16 = 4754;
+    pub(super) const VXLAN: u16 = 4789;
+    pub(super) const VXLAN_GPE: u16 = 4790;
+    pub(super) const GENEVE: u16 = 6081;
+    pub(super) const MPLS: u16 = 6635;
+    pub(super) const LINUX_VXLAN: u16 = 8472;
+    pub(super) const TZSP: u16 = 37008;
 }
 
 /// As SRv6 carries it.

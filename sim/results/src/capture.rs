@@ -22,14 +22,14 @@ pub(crate) struct Capture<'a> {
 }
 
 impl<'a> Capture<'a> {
-    pub fn create(plan: &'a Plan, path: PathBuf) -> Result<Self, Error> {
+    pub(crate) fn create(plan: &'a Plan, path: PathBuf) -> Result<Self, Error> {
         let file = create(&path)?;
         let header = PcapHeader { ts_resolution: PcapTsResolution::NanoSecond, ..PcapHeader::default() };
         let writer = PcapWriter::with_header(file, header).map_err(io::Error::other);
         Ok(Self { plan, path, writer, frame: vec![0; len::MAX_FRAME] })
     }
 
-    pub fn record(&mut self, time: Time, packet: &Packet) {
+    pub(crate) fn record(&mut self, time: Time, packet: &Packet) {
         let Ok(writer) = &mut self.writer else { return };
         let length = self.plan.emit(packet, &mut self.frame);
         let packet = PcapPacket::new(Duration::from_nanos(time.0 / 1000), length as u32, &self.frame[..length]);
@@ -39,7 +39,7 @@ impl<'a> Capture<'a> {
         }
     }
 
-    pub fn finish(self) -> Result<(), Error> {
+    pub(crate) fn finish(self) -> Result<(), Error> {
         self.writer.and_then(|writer| finish(writer.into_inner())).map_err(Error::file(&self.path))
     }
 }

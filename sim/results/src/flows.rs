@@ -63,12 +63,12 @@ pub(super) struct Row<'a> {
 
 impl Row<'_> {
     /// Its size in words.
-    pub fn size(&self) -> String {
+    pub(crate) fn size(&self) -> String {
         if Bytes(self.size_bytes) == ENDLESS { "endless".into() } else { Bytes(self.size_bytes).to_string() }
     }
 
     /// A background flow need not finish.
-    pub fn is_unfinished(&self) -> bool {
+    pub(crate) fn is_unfinished(&self) -> bool {
         self.status != Status::Completed && !self.background
     }
 }
@@ -83,17 +83,17 @@ pub(super) struct Flows<'a> {
 }
 
 impl<'a> Flows<'a> {
-    pub fn new(plan: &'a Plan, outcome: Outcome, window: Window) -> Self {
+    pub(crate) fn new(plan: &'a Plan, outcome: Outcome, window: Window) -> Self {
         let standalone_ns = (0..plan.setup().flows.len()).map(|flow| plan.standalone_ns(flow)).collect();
         Self { plan, outcome, window, standalone_ns }
     }
 
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'a>> + Clone {
+    pub(crate) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'a>> + Clone {
         (0..self.standalone_ns.len()).map(|index| self.row(index))
     }
 
     #[inline]
-    pub fn row(&self, index: usize) -> Row<'a> {
+    pub(crate) fn row(&self, index: usize) -> Row<'a> {
         let (flow, outcome) = (&self.plan.setup().flows[index], &self.outcome.flows[index]);
         let start = outcome.start.unwrap_or(flow.start);
         let (fct_ns, standalone_ns) = (outcome.finish.map(|finish| ns(finish - start)), self.standalone_ns[index]);
@@ -135,14 +135,14 @@ impl<'a> Flows<'a> {
         }
     }
 
-    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
+    pub(crate) fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let mut table = csv::Writer::from_writer(out);
         self.rows().try_for_each(|row| table.serialize(row))?;
         table.flush()
     }
 
     /// ns-3's format: the completed flows, in order of completion.
-    pub fn write_fct(&self, out: &mut impl Write) -> io::Result<()> {
+    pub(crate) fn write_fct(&self, out: &mut impl Write) -> io::Result<()> {
         let finishes = self.outcome.flows.iter().enumerate().filter_map(|(index, flow)| Some((flow.finish?, index)));
         let mut completed: Vec<_> = finishes.collect();
         completed.sort_unstable();

@@ -48,7 +48,7 @@ pub(crate) struct Holds {
 }
 
 impl Holds {
-    pub fn watch<'f>(&'f mut self, plan: &'f Plan, measure: &Measure, fabric: Fabric<'f>) -> Fabric<'f> {
+    pub(crate) fn watch<'f>(&'f mut self, plan: &'f Plan, measure: &Measure, fabric: Fabric<'f>) -> Fabric<'f> {
         let (flows, topology) = (&plan.setup().flows, plan.topology());
         let mut later: Vec<_> = (0..flows.len() as u32).collect();
         later.sort_unstable_by_key(|&flow| Reverse((flows[flow as usize].start, flow)));

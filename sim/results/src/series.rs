@@ -62,7 +62,7 @@ pub(crate) struct Series<'a> {
 }
 
 impl<'a> Series<'a> {
-    pub fn create(plan: &'a Plan, measure: &'a Measure, folder: &Path) -> Result<Self, Error> {
+    pub(crate) fn create(plan: &'a Plan, measure: &'a Measure, folder: &Path) -> Result<Self, Error> {
         let sheet =
             |count: usize, name, header| (count > 0).then(|| Sheet::create(folder.join(name), header)).transpose();
         Ok(Self {
@@ -74,7 +74,7 @@ impl<'a> Series<'a> {
         })
     }
 
-    pub fn watch<'f>(&'f mut self, mut fabric: Fabric<'f>) -> Fabric<'f> {
+    pub(crate) fn watch<'f>(&'f mut self, mut fabric: Fabric<'f>) -> Fabric<'f> {
         let (plan, measure) = (self.plan, self.measure);
         let times = measure.times(plan);
         if let Some(sheet) = &mut self.queues {
@@ -92,7 +92,7 @@ impl<'a> Series<'a> {
     }
 
     /// Gives a warning for each file that was cut short.
-    pub fn finish(self) -> Result<Vec<String>, Error> {
+    pub(crate) fn finish(self) -> Result<Vec<String>, Error> {
         [self.queues, self.rates, self.pfc]
             .into_iter()
             .flatten()

@@ -34,12 +34,12 @@ pub(crate) struct Moment {
 }
 
 impl Moment {
-    pub fn longest_queue(&self) -> Bytes {
+    pub(crate) fn longest_queue(&self) -> Bytes {
         self.queues.first().map_or(Bytes(0), |(bytes, ..)| *bytes)
     }
 
     /// A port's queue, unless too many others were longer.
-    pub fn queue(&self, hop: Hop) -> Option<Bytes> {
+    pub(crate) fn queue(&self, hop: Hop) -> Option<Bytes> {
         let kept = self.queues.iter().find(|(_, node, port)| (node.0, *port) == (hop.node, hop.port));
         kept.map(|(bytes, ..)| *bytes).or((self.queues.len() < QUEUES).then_some(Bytes(0)))
     }
@@ -53,7 +53,7 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(plan: &Plan, measure: &Measure) -> Self {
+    pub(crate) fn new(plan: &Plan, measure: &Measure) -> Self {
         let flows = &plan.setup().flows;
         let flows = match &measure.rates[..] {
             [] => (0..flows.len())
@@ -65,7 +65,7 @@ impl Timeline {
         Self { flows, moments: Vec::new() }
     }
 
-    pub fn watch<'f>(&'f mut self, plan: &'f Plan, measure: &Measure, fabric: Fabric<'f>) -> Fabric<'f> {
+    pub(crate) fn watch<'f>(&'f mut self, plan: &'f Plan, measure: &Measure, fabric: Fabric<'f>) -> Fabric<'f> {
         let (topology, first_start) = (plan.topology(), plan.first_start());
         let (outputs, hosts): (Vec<_>, Vec<_>) = topology.all_ports().partition(|(node, _)| topology.is_switch(*node));
         fabric.sample(times(plan, measure.from, measure.to), move |view: &View| {

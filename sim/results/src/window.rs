@@ -84,17 +84,17 @@ pub(super) struct Window {
 
 impl Window {
     /// Whether a flow that starts then belongs to it. One that the run's end kept from starting does.
-    pub fn includes(&self, start: Time) -> bool {
+    pub(crate) fn includes(&self, start: Time) -> bool {
         self.from <= start && self.to.is_none_or(|to| start < to)
     }
 
     /// What a flow had acknowledged within it.
-    pub fn acked(&self, flow: usize) -> Bytes {
+    pub(crate) fn acked(&self, flow: usize) -> Bytes {
         self.closing.acked[flow] - self.opening.acked.get(flow).copied().unwrap_or_default()
     }
 
     /// Every port's, unless the window is empty.
-    pub fn loads(&self, plan: &Plan) -> impl Iterator<Item = LinkLoad> {
+    pub(crate) fn loads(&self, plan: &Plan) -> impl Iterator<Item = LinkLoad> {
         let Self { opening, closing, .. } = self;
         plan.topology().all_ports().enumerate().filter_map(move |(index, (node, port))| {
             let bytes = closing.sent[index].0.saturating_sub(opening.sent.get(index).map_or(0, |sent| sent.0));
@@ -105,7 +105,7 @@ impl Window {
     }
 
     /// A flow's goodput over the part of the window in which it ran, if there is one.
-    pub fn goodput(&self, flow: usize, start: Time, finish: Option<Time>) -> Option<u64> {
+    pub(crate) fn goodput(&self, flow: usize, start: Time, finish: Option<Time>) -> Option<u64> {
         let (start, end) = (start.max(self.opening.time), finish.into_iter().fold(self.closing.time, Time::min));
         bits_per_second(self.acked(flow), Time(end.0.saturating_sub(start.0)))
     }

@@ -54,7 +54,12 @@ pub(crate) struct Dependencies<'a> {
 
 impl<'a> Dependencies<'a> {
     /// Those of all traffic among `hosts`, and of `packets` that are on their way to them.
-    pub fn new(topology: &'a Topology, tables: &'a Tables, hosts: &[NodeId], packets: &BTreeSet<Transit>) -> Self {
+    pub(crate) fn new(
+        topology: &'a Topology,
+        tables: &'a Tables,
+        hosts: &[NodeId],
+        packets: &BTreeSet<Transit>,
+    ) -> Self {
         let mut ports = 0;
         let first_ports = topology.nodes().map(|node| {
             ports += topology.ports(node).len();
@@ -89,7 +94,7 @@ impl<'a> Dependencies<'a> {
         all
     }
 
-    pub fn has_cycle(&self) -> bool {
+    pub(crate) fn has_cycle(&self) -> bool {
         !cycle(&self.wants).is_empty()
     }
 

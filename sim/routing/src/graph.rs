@@ -38,7 +38,7 @@ pub(crate) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// What is left when the links of the `dead` ports are taken out. Ports keep their numbers.
-    pub fn new(topology: &'a Topology, dead: impl IntoIterator<Item = (NodeId, u16)>) -> Self {
+    pub(crate) fn new(topology: &'a Topology, dead: impl IntoIterator<Item = (NodeId, u16)>) -> Self {
         let mut peers: Vec<Vec<_>> =
             topology.nodes().map(|node| topology.ports(node).iter().map(|port| port.peer).collect()).collect();
         for (node, index) in dead {
@@ -50,19 +50,19 @@ impl<'a> Graph<'a> {
     }
 
     /// Where each of a node's ports leads.
-    pub fn peers(&self, node: NodeId) -> &[NodeId] {
+    pub(crate) fn peers(&self, node: NodeId) -> &[NodeId] {
         &self.peers[node.index()]
     }
 
     /// Hosts by their neighbours. Those of one such rack share every route but the last hop, so one search serves all.
-    pub fn racks(&self, hosts: impl IntoIterator<Item = NodeId>) -> BTreeMap<&[NodeId], Vec<NodeId>> {
+    pub(crate) fn racks(&self, hosts: impl IntoIterator<Item = NodeId>) -> BTreeMap<&[NodeId], Vec<NodeId>> {
         let mut racks = BTreeMap::<_, Vec<_>>::new();
         hosts.into_iter().for_each(|host| racks.entry(self.peers(host)).or_default().push(host));
         racks
     }
 
     /// Each switch's distance from the nearest switch among `targets`.
-    pub fn hops_to(&self, targets: &[NodeId]) -> Vec<u16> {
+    pub(crate) fn hops_to(&self, targets: &[NodeId]) -> Vec<u16> {
         let mut hops = vec![UNREACHED; self.peers.len()];
         let mut frontier = VecDeque::from([(targets, 0)]);
         while let Some((nodes, distance)) = frontier.pop_front() {
@@ -77,7 +77,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Routes to every host over all the paths that `search` finds to its neighbours.
-    pub fn tables<P: Paths>(&self, spread: Spread, search: impl Fn(&[NodeId]) -> P) -> Tables {
+    pub(crate) fn tables<P: Paths>(&self, spread: Spread, search: impl Fn(&[NodeId]) -> P) -> Tables {
         let topology = self.topology;
         let mut tables: Vec<_> = topology.nodes().map(|_| TableBuilder::default()).collect();
         let (choosers, mut ports) = (Vec::from_iter(topology.choosers()), Vec::new());

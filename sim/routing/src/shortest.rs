@@ -17,7 +17,7 @@ impl Paths for Shortest {
 }
 
 impl Graph<'_> {
-    pub fn shortest_paths(&self, spread: Spread) -> Tables {
+    pub(crate) fn shortest_paths(&self, spread: Spread) -> Tables {
         self.tables(spread, |neighbours| Shortest(self.hops_to(neighbours)))
     }
 }

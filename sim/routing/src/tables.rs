@@ -46,7 +46,7 @@ pub(crate) struct TableBuilder {
 }
 
 impl TableBuilder {
-    pub fn set(&mut self, lids: impl IntoIterator<Item = Lid>, ports: &[u16]) {
+    pub(crate) fn set(&mut self, lids: impl IntoIterator<Item = Lid>, ports: &[u16]) {
         let Table { entries, routes } = &mut self.table;
         // In a tree, most destinations have the route of the one before.
         if routes[usize::from(self.last)].ports() != ports {
@@ -62,7 +62,7 @@ impl TableBuilder {
         }
     }
 
-    pub fn finish(mut self) -> Table {
+    pub(crate) fn finish(mut self) -> Table {
         self.table.entries.shrink_to_fit();
         self.table
     }

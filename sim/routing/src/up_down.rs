@@ -120,7 +120,7 @@ impl Order {
 impl Graph<'_> {
     /// Tables under the breadth-first order that suits traffic among `hosts` best. The switches that their shortest paths
     /// do not cross come last, where no path between the others can take them, so they have no say in any of those.
-    pub fn up_down(&self, spread: Spread, hosts: &[NodeId], is_crossed: &[bool]) -> Tables {
+    pub(crate) fn up_down(&self, spread: Spread, hosts: &[NodeId], is_crossed: &[bool]) -> Tables {
         let is_crossed = |node: NodeId| is_crossed[node.index()];
         let links = |switch| self.peers(switch).iter().filter(|&&peer| peer != switch && is_crossed(peer)).count();
         let racks = self.racks(hosts.iter().copied());

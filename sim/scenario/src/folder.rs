@@ -17,20 +17,20 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// That of a built-in scenario is the working folder.
-    pub fn of(scenario: &Path) -> Self {
+    pub(crate) fn of(scenario: &Path) -> Self {
         Self { path: scenario.parent().unwrap_or(scenario).into(), inputs: Vec::new(), warnings: Vec::new() }
     }
 
-    pub fn warn(&mut self, warning: String) {
+    pub(crate) fn warn(&mut self, warning: String) {
         self.warnings.push(warning);
     }
 
-    pub fn locate(&self, name: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn locate(&self, name: impl AsRef<Path>) -> PathBuf {
         self.path.join(name)
     }
 
     /// Reads a file of this folder with a reader that gives its content and warnings.
-    pub fn read<T, W: IntoIterator<Item = String>>(
+    pub(crate) fn read<T, W: IntoIterator<Item = String>>(
         &mut self,
         name: &str,
         reader: impl FnOnce(&str) -> Result<(T, W), String>,
@@ -39,7 +39,7 @@ impl Folder {
     }
 
     /// The same for a file anywhere.
-    pub fn read_path<T, W: IntoIterator<Item = String>>(
+    pub(crate) fn read_path<T, W: IntoIterator<Item = String>>(
         &mut self,
         path: PathBuf,
         reader: impl FnOnce(&str) -> Result<(T, W), String>,

@@ -13,7 +13,7 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub fn push(&mut self, flow: Flow, line: usize) {
+    pub(crate) fn push(&mut self, flow: Flow, line: usize) {
         self.flows.push(flow);
         self.lines.push(line as u32);
     }
@@ -29,7 +29,7 @@ pub(crate) struct Origin {
 
 impl Origin {
     /// A mistake in one of the flows that these, in order, have made.
-    pub fn blame(origins: &[Self], flow: usize, why: String) -> Mistake {
+    pub(crate) fn blame(origins: &[Self], flow: usize, why: String) -> Mistake {
         match origins.iter().rfind(|origin| origin.first <= flow) {
             Some(Self { first, file: Some((path, lines)), .. }) => {
                 format!("{}: line {}: {why}", path.display(), lines[flow - first]).into()

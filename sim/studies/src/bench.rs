@@ -34,16 +34,16 @@ pub(super) struct Case {
 }
 
 impl Case {
-    pub fn new(scenario: &'static str) -> Self {
+    pub(crate) fn new(scenario: &'static str) -> Self {
         Self { scenario, cc: None, assignments: Vec::new() }
     }
 
-    pub fn cc(&self, name: &'static str) -> Self {
+    pub(crate) fn cc(&self, name: &'static str) -> Self {
         Self { cc: Some(name), ..self.clone() }
     }
 
     /// Adds a `--set` for each word.
-    pub fn set(&self, assignments: &str) -> Self {
+    pub(crate) fn set(&self, assignments: &str) -> Self {
         let mut case = self.clone();
         case.assignments.extend(assignments.split_whitespace().map(String::from));
         case
@@ -63,7 +63,7 @@ impl Display for Case {
 pub(super) struct Runs<T>(Option<Vec<T>>);
 
 impl<T> Runs<T> {
-    pub fn measure(&self, measure: &Measure<T>) -> Cell {
+    pub(crate) fn measure(&self, measure: &Measure<T>) -> Cell {
         let Some(runs) = &self.0 else { return Cell::without(FLOWS_FAIL) };
         runs.iter().map(measure.of).collect::<Option<_>>().map_or_else(|| Cell::without(measure.missing), Cell::of)
     }
@@ -78,11 +78,11 @@ pub(super) struct Bench<'a> {
 
 impl Bench<'_> {
     /// One value for the whole study, and another for a quick one.
-    pub fn either<T>(&self, whole: T, quick: T) -> T {
+    pub(crate) fn either<T>(&self, whole: T, quick: T) -> T {
         if self.options.quick { quick } else { whole }
     }
 
-    pub fn load(&self, case: &Case, seed: u64) -> Result<Scenario, Error> {
+    pub(crate) fn load(&self, case: &Case, seed: u64) -> Result<Scenario, Error> {
         let set = case.assignments.iter().map(|assignment| seeded(assignment, seed).parse()).collect::<Result<_, _>>();
         let mut overrides = Overrides::default();
         overrides.cc = case.cc.map(str::parse).transpose().map_err(Error::Input)?;
@@ -92,7 +92,7 @@ impl Bench<'_> {
     }
 
     /// Runs each case under each seed, in the model. A case that measures queues or rates has samples of them.
-    pub fn run<T: Send>(
+    pub(crate) fn run<T: Send>(
         &self,
         cases: &[Case],
         keep: impl Fn(&Results, &Samples) -> T + Sync,
@@ -103,7 +103,7 @@ impl Bench<'_> {
     }
 
     /// The same, by case and seed, for a study that looks at failed runs too.
-    pub fn run_all<T: Send>(
+    pub(crate) fn run_all<T: Send>(
         &self,
         cases: &[Case],
         keep: impl Fn(&Results, &Samples) -> Result<T, Error> + Sync,

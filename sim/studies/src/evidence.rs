@@ -11,7 +11,7 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub fn section(&mut self, title: &str, method: &str, tables: Vec<Table>, plots: Vec<Plot>) {
+    pub(crate) fn section(&mut self, title: &str, method: &str, tables: Vec<Table>, plots: Vec<Plot>) {
         self.sections.push(Section { title: title.into(), method: method.into(), tables, plots });
     }
 }
@@ -28,7 +28,7 @@ pub(super) struct Finding {
 
 impl Finding {
     /// From whether a statement held in each case, and that case's figures.
-    pub fn of(statement: String, cases: impl IntoIterator<Item = (bool, String)>) -> Self {
+    pub(crate) fn of(statement: String, cases: impl IntoIterator<Item = (bool, String)>) -> Self {
         let cases: Vec<_> = cases.into_iter().collect();
         let sentence = |(word, held)| {
             let figures: Vec<_> = cases.iter().filter(|case| case.0 == held).map(|case| case.1.as_str()).collect();
@@ -50,7 +50,7 @@ pub(super) enum Conclusion {
 
 impl Conclusion {
     /// From whether a statement held in each case that could be judged.
-    pub fn of(cases: impl IntoIterator<Item = bool>) -> Self {
+    pub(crate) fn of(cases: impl IntoIterator<Item = bool>) -> Self {
         let cases: Vec<_> = cases.into_iter().collect();
         match (cases.contains(&true), cases.contains(&false)) {
             (true, false) => Self::Holds,
@@ -82,7 +82,7 @@ pub(super) struct Table {
 
 impl Table {
     /// The cells of a row that it must have.
-    pub fn row(&self, label: &str) -> &[Cell] {
+    pub(crate) fn row(&self, label: &str) -> &[Cell] {
         &self.rows.iter().find(|row| row.label == label).expect("a study asks only for rows that it has made").cells
     }
 }
@@ -98,7 +98,7 @@ pub(super) struct Column {
 
 impl Column {
     /// One that adds a `--set` for each word.
-    pub fn setting(label: String, decimals: usize, assignments: &str) -> Self {
+    pub(crate) fn setting(label: String, decimals: usize, assignments: &str) -> Self {
         Self { label, decimals, flags: Some(format!("--set {}", assignments.replace(' ', " --set "))) }
     }
 }
@@ -123,43 +123,43 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    pub fn of(values: Vec<f64>) -> Self {
+    pub(crate) fn of(values: Vec<f64>) -> Self {
         if !values.iter().all(|value| value.is_finite()) {
             return Self::without("undefined");
         }
         Self { spread: Spread::of(values.iter().copied()), values, missing: None }
     }
 
-    pub fn without(why: &'static str) -> Self {
+    pub(crate) fn without(why: &'static str) -> Self {
         Self { values: Vec::new(), spread: None, missing: Some(why) }
     }
 
-    pub fn mean(&self) -> Option<f64> {
+    pub(crate) fn mean(&self) -> Option<f64> {
         self.spread.map(|spread| spread.mean)
     }
 
     /// Whether it has a value under every seed, and none is lower.
-    pub fn is_at_least(&self, least: f64) -> bool {
+    pub(crate) fn is_at_least(&self, least: f64) -> bool {
         self.spread.is_some_and(|spread| spread.min >= least)
     }
 
-    pub fn is_at_most(&self, most: f64) -> bool {
+    pub(crate) fn is_at_most(&self, most: f64) -> bool {
         self.spread.is_some_and(|spread| spread.max <= most)
     }
 
-    pub fn percent_of(&self, whole: &Self) -> Self {
+    pub(crate) fn percent_of(&self, whole: &Self) -> Self {
         self.against(whole, |part, whole| 100.0 * part / whole)
     }
 
     /// Joins it with a baseline, seed by seed. If both are missing, the baseline's reason is the one given.
-    pub fn against(&self, baseline: &Self, join: impl Fn(f64, f64) -> f64) -> Self {
+    pub(crate) fn against(&self, baseline: &Self, join: impl Fn(f64, f64) -> f64) -> Self {
         let values = self.values.iter().zip(&baseline.values).map(|(&own, &baseline)| join(own, baseline));
         let no_baseline = baseline.missing.map(|why| if why == FLOWS_FAIL { "baseline fails" } else { why });
         no_baseline.or(self.missing).map_or_else(|| Self::of(values.collect()), Self::without)
     }
 
     /// Its mean, or why it has none. A mean that would read as 0, but is not, says so.
-    pub fn show(&self, decimals: usize) -> String {
+    pub(crate) fn show(&self, decimals: usize) -> String {
         let step = 0.1f64.powi(decimals as i32);
         match self.mean() {
             Some(mean) if mean > 0.0 && mean <= step / 2.0 => format!("<{step:.decimals$}"),

@@ -18,7 +18,7 @@ pub(super) struct Grid<T> {
 }
 
 impl<T: Send> Grid<T> {
-    pub fn run(
+    pub(crate) fn run(
         bench: &Bench,
         cases: Vec<(String, Case)>,
         changes: Vec<(String, String)>,
@@ -29,7 +29,7 @@ impl<T: Send> Grid<T> {
     }
 
     /// The cases as they are.
-    pub fn list(
+    pub(crate) fn list(
         bench: &Bench,
         cases: Vec<(String, Case)>,
         keep: impl Fn(&Results, &Samples) -> T + Sync,
@@ -38,13 +38,13 @@ impl<T: Send> Grid<T> {
     }
 
     /// A row for each case, and a column for each change.
-    pub fn by_change(&self, name: &str, measure: &Measure<T>) -> Table {
+    pub(crate) fn by_change(&self, name: &str, measure: &Measure<T>) -> Table {
         let columns = self.changes.iter().map(|(label, keys)| Column::setting(label.clone(), measure.decimals, keys));
         self.table(name, measure.label, columns.collect(), |runs| runs.iter().map(|it| it.measure(measure)).collect())
     }
 
     /// A row for each case of a [list](Self::list), and a column for each measure.
-    pub fn by_measure(&self, name: &str, title: &str, measures: &[Measure<T>]) -> Table {
+    pub(crate) fn by_measure(&self, name: &str, title: &str, measures: &[Measure<T>]) -> Table {
         let columns = measures.iter().map(|it| Column { label: it.label.into(), decimals: it.decimals, flags: None });
         self.table(name, title, columns.collect(), |runs| measures.iter().map(|it| runs[0].measure(it)).collect())
     }

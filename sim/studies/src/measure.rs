@@ -12,11 +12,11 @@ pub(super) struct Measure<T> {
 }
 
 impl<T> Measure<T> {
-    pub const fn new(label: &'static str, decimals: usize, of: fn(&T) -> Option<f64>) -> Self {
+    pub(crate) const fn new(label: &'static str, decimals: usize, of: fn(&T) -> Option<f64>) -> Self {
         Self { label, decimals, missing: "no flows", of }
     }
 
-    pub const fn or(self, missing: &'static str) -> Self {
+    pub(crate) const fn or(self, missing: &'static str) -> Self {
         Self { missing, ..self }
     }
 }

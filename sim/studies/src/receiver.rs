@@ -21,7 +21,7 @@ pub(super) struct Receiver {
 }
 
 impl Receiver {
-    pub fn of(results: &Results, samples: &Samples) -> Self {
+    pub(crate) fn of(results: &Results, samples: &Samples) -> Self {
         let (summary, setup) = (results.summary(), results.setup());
         let seconds = (summary.measured.end_ns - summary.measured.start_ns) as f64 / 1e9;
         let rate = setup.topology.ports(setup.flows[0].to)[0].link.rate;

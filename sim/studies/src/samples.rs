@@ -24,7 +24,7 @@ pub(super) struct Samples {
 }
 
 impl Samples {
-    pub fn watch<'f>(&'f mut self, scenario: &'f Scenario, fabric: Fabric<'f>) -> Fabric<'f> {
+    pub(crate) fn watch<'f>(&'f mut self, scenario: &'f Scenario, fabric: Fabric<'f>) -> Fabric<'f> {
         let (Self { samples, data, notices }, measure) = (self, scenario.measure());
         let priority = scenario.plan().setup().flows.first().map_or(0, |flow| flow.priority);
         let sample = move |view: &View| {
@@ -53,7 +53,7 @@ impl Samples {
     }
 
     /// The queue that so many percent of the samples are under.
-    pub fn queue(&self, percent: usize) -> Option<Bytes> {
+    pub(crate) fn queue(&self, percent: usize) -> Option<Bytes> {
         let mut queues: Vec<_> = self.samples.iter().map(|sample| sample.queue).collect();
         queues.sort_unstable();
         queues.get(queues.len() * percent / 100).copied()

@@ -8,12 +8,12 @@ use crate::{Error, folder_from};
 
 const FOLDER_VARIABLE: &str = "VERILATOR_BINDGEN_CACHE";
 
-pub struct Cache {
+pub(crate) struct Cache {
     folder: PathBuf,
 }
 
 impl Cache {
-    pub fn open() -> Result<Self, Error> {
+    pub(crate) fn open() -> Result<Self, Error> {
         let folder = folder_from(FOLDER_VARIABLE)
             .or_else(|| Some(dirs::cache_dir()?.join("verilator-bindgen")))
             .ok_or_else(|| Error::Usage(format!("this user has no cache folder; set {FOLDER_VARIABLE}")))?;
@@ -23,7 +23,7 @@ impl Cache {
 
     /// The file `name` for these `inputs`. If it is missing or damaged, one process calls `make` while the others wait,
     /// and the file that `make` returns is copied in.
-    pub fn get(
+    pub(crate) fn get(
         &self,
         name: &str,
         inputs: impl Hash,

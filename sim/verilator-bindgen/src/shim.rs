@@ -8,9 +8,9 @@ use std::fmt::Write;
 use crate::ports::{Layout, Port};
 
 /// The harness's module name, which `shim.cpp` knows as the class `Vharness`.
-pub const HARNESS: &str = "bindgen_harness";
+pub(crate) const HARNESS: &str = "bindgen_harness";
 
-pub fn harness(top: &str, layout: &Layout) -> String {
+pub(crate) fn harness(top: &str, layout: &Layout) -> String {
     let mut ports = vec!["input wire clock".to_string(), "input wire load".into()];
     let mut connections: Vec<_> = layout.clocks.iter().map(|name| format!(".{name}(clock)")).collect();
     let mut body = String::new();
@@ -51,7 +51,7 @@ pub fn harness(top: &str, layout: &Layout) -> String {
     )
 }
 
-pub fn shim(layout: &Layout) -> String {
+pub(crate) fn shim(layout: &Layout) -> String {
     let copy =
         |function: &str, port: Port| format!("    {function}(top.{}, words + {});\n", member(port), port.words().start);
     let inputs = layout.inputs.iter().map(|(_, port)| port).chain(layout.leads.iter().map(|(_, port)| port));

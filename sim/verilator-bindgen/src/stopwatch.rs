@@ -16,13 +16,13 @@ pub fn time_inside() -> Duration {
 }
 
 #[derive(Default)]
-pub struct Stopwatch {
+pub(crate) struct Stopwatch {
     calls: u32,
 }
 
 impl Stopwatch {
     #[inline]
-    pub fn time<T>(&mut self, call: impl FnOnce() -> T) -> T {
+    pub(crate) fn time<T>(&mut self, call: impl FnOnce() -> T) -> T {
         self.calls += 1;
         if self.calls < CALLS_PER_SAMPLE {
             return call();

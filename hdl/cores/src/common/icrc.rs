@@ -44,7 +44,7 @@ pub(crate) struct Parities<const N: usize> {
 }
 
 impl<const N: usize> Parities<N> {
-    pub fn new(effect: impl Fn(usize) -> u32) -> Self {
+    pub(crate) fn new(effect: impl Fn(usize) -> u32) -> Self {
         let effects: Vec<u32> = (0..N).map(effect).collect();
         Self {
             clock: Signal::default(),

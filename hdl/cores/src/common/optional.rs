@@ -11,7 +11,7 @@ pub(crate) struct Optional<B> {
 }
 
 impl<B: Block> Optional<B> {
-    pub fn new(is_kept: bool, block: B) -> Self {
+    pub(crate) fn new(is_kept: bool, block: B) -> Self {
         Self { block, is_kept }
     }
 

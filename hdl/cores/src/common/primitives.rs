@@ -84,7 +84,7 @@ pub(crate) struct LutRam<T: Synth, const A: usize> {
 
 impl<T: Synth, const A: usize> Ram<T, A> {
     /// A memory of `depth` words, rounded up to a power of two.
-    pub fn new(depth: usize) -> Self {
+    pub(crate) fn new(depth: usize) -> Self {
         Self {
             clock: Signal::default(),
             read: Signal::default(),
@@ -100,7 +100,7 @@ impl<T: Synth, const A: usize> Ram<T, A> {
 
     /// The same, for a user that never looks at a word that it read while that was written. Where a part's RAM leaves
     /// that word undefined, this spares a multiplexer behind its slowest output.
-    pub fn without_collisions(depth: usize) -> Self {
+    pub(crate) fn without_collisions(depth: usize) -> Self {
         Self { _collides: false, ..Self::new(depth) }
     }
 }
@@ -137,7 +137,7 @@ impl<T: Synth, const A: usize> Default for LutRam<T, A> {
 
 impl<T: Synth, const A: usize> LutRam<T, A> {
     /// A memory of `depth` words, rounded up to a power of two.
-    pub fn new(depth: usize) -> Self {
+    pub(crate) fn new(depth: usize) -> Self {
         Self {
             clock: Signal::default(),
             read_address: Signal::default(),

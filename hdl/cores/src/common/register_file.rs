@@ -13,7 +13,7 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    pub fn of(register: &Register, export: &Parameters) -> Self {
+    pub(crate) fn of(register: &Register, export: &Parameters) -> Self {
         let lacking = register.allowed.parameter().filter(|name| export.get(name).is_none());
         assert_eq!(lacking, None, "the file of {} is built without a parameter", register.name);
         let any =

@@ -38,7 +38,7 @@ fn region(capacity: &Capacity, class: usize) -> Range<usize> {
 
 impl Cursors {
     /// How many addresses `clear` must walk over.
-    pub fn entries(capacity: &Capacity) -> usize {
+    pub(super) fn entries(capacity: &Capacity) -> usize {
         CLASSES_BITS * capacity.ports()
     }
 }

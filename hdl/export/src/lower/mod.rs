@@ -44,7 +44,7 @@ struct Lowering<'a, 'b> {
     temporary_writes: Vec<Statement>,
 }
 
-pub fn lower(netlist: &mut Netlist, kernel: &[VerilogStatement]) -> Lowered<Vec<Statement>> {
+pub(crate) fn lower(netlist: &mut Netlist, kernel: &[VerilogStatement]) -> Lowered<Vec<Statement>> {
     let mut lowering = Lowering {
         writes: vec![0; netlist.nets.len()],
         netlist,

@@ -10,7 +10,7 @@ use crate::names;
 use crate::netlist::Source;
 use crate::tree::{Leaf, width};
 
-pub enum Place {
+pub(super) enum Place {
     /// Some bits of one signal.
     Fixed { path: String, low: usize, width: usize },
     /// The element of a `Vec` that a signal picks.
@@ -18,7 +18,7 @@ pub enum Place {
 }
 
 impl Place {
-    pub fn narrow(self, offset: usize, width: usize) -> Self {
+    pub(super) fn narrow(self, offset: usize, width: usize) -> Self {
         match self {
             Self::Fixed { path, low, .. } => Self::Fixed { path, low: low + offset, width },
             Self::Indexed { index, elements } => Self::Indexed {

@@ -12,14 +12,14 @@ use crate::tree::literal_value;
 const OFFSET_WIDTH: usize = 32;
 
 #[derive(Clone)]
-pub enum Value {
+pub(super) enum Value {
     /// A literal or a loop variable, which takes the width of its neighbour.
     Number(BigUint),
     Sized(Expr),
 }
 
 impl Value {
-    pub fn sized(self, width: usize) -> Lowered<Expr> {
+    pub(super) fn sized(self, width: usize) -> Lowered<Expr> {
         match self {
             Self::Number(number) if number.bits() <= width as u64 => Ok(Expr::constant(width, number)),
             Self::Sized(expr) if expr.width == width => Ok(expr),
@@ -29,7 +29,7 @@ impl Value {
     }
 
     /// The value at its own width, for places where the width does not matter.
-    pub fn natural(self) -> Expr {
+    pub(super) fn natural(self) -> Expr {
         match self {
             Self::Number(number) => Expr::constant(number.bits().max(1) as usize, number),
             Self::Sized(expr) => expr,
@@ -44,7 +44,7 @@ impl Value {
         }
     }
 
-    pub fn binary(self, op: Op, other: Self) -> Lowered<Self> {
+    pub(super) fn binary(self, op: Op, other: Self) -> Lowered<Self> {
         let (left, right) = match (self, other) {
             // Only `.index()` makes the sides differ, and that compares as unbounded numbers do.
             (left, right) if op.compares() => {

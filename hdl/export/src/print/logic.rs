@@ -13,7 +13,7 @@ use crate::netlist::{Netlist, Statement};
 /// The name that a block sets, and its assignment operator.
 type Target<'a> = (&'a str, &'a str);
 
-pub struct Logic<'a> {
+pub(super) struct Logic<'a> {
     netlist: &'a Netlist<'a>,
     drivers: &'a Drivers,
     pub names: BTreeMap<Read, String>,
@@ -23,15 +23,15 @@ pub struct Logic<'a> {
 }
 
 impl<'a> Logic<'a> {
-    pub fn new(netlist: &'a Netlist, drivers: &'a Drivers, names: BTreeMap<Read, String>, taken: Names) -> Self {
+    pub(super) fn new(netlist: &'a Netlist, drivers: &'a Drivers, names: BTreeMap<Read, String>, taken: Names) -> Self {
         Self { netlist, drivers, names, taken, parameters: BTreeMap::new() }
     }
 
-    pub fn name(&self, read: Read) -> &str {
+    pub(super) fn name(&self, read: Read) -> &str {
         &self.names[&self.drivers.version(read)]
     }
 
-    pub fn parameters(&self) -> Vec<String> {
+    pub(super) fn parameters(&self) -> Vec<String> {
         let declarations = self.parameters.iter().map(|((_, value, width), name)| {
             format!("localparam {}{name} = {};", range(*width), literal(&Expr::constant(*width, value.clone())))
         });
@@ -39,7 +39,7 @@ impl<'a> Logic<'a> {
     }
 
     /// `header`, followed by `block` as one statement.
-    pub fn guarded(&mut self, header: &str, block: &[Statement], target: Target) -> Vec<String> {
+    pub(super) fn guarded(&mut self, header: &str, block: &[Statement], target: Target) -> Vec<String> {
         let mut inner = block.iter().flat_map(|statement| self.statement(statement, target));
         match block {
             [] => vec![format!("{header} ;")],
@@ -86,7 +86,7 @@ impl<'a> Logic<'a> {
         }
     }
 
-    pub fn expression(&mut self, expr: &Expr) -> String {
+    pub(super) fn expression(&mut self, expr: &Expr) -> String {
         match &*expr.node {
             Node::Const(_, None) => literal(expr),
             Node::Const(value, Some(label)) => {
@@ -133,7 +133,7 @@ impl<'a> Logic<'a> {
     }
 }
 
-pub fn literal(constant: &Expr) -> String {
+pub(super) fn literal(constant: &Expr) -> String {
     match (constant.width, constant.value().unwrap_or(&BigUint::ZERO)) {
         (1, value) => format!("1'b{value}"),
         (width, value) if value.bits() <= 7 => format!("{width}'d{value}"),

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use rust_hdl_core::prelude::Verilog;
 
 use self::logic::{Logic, literal};
-pub use self::wrapper::wrapper;
+pub(crate) use self::wrapper::wrapper;
 use crate::about::About;
 use crate::drivers::Drivers;
 use crate::error::{Refusal, unsupported};
@@ -22,7 +22,7 @@ const INDENT: &str = "    ";
 const LINE_WIDTH: usize = 120;
 
 /// The text of a module after its name. `child_modules` names the module of each child that is not a register.
-pub fn module(scope: &Scope, child_modules: &[String]) -> Result<String, Refusal> {
+pub(crate) fn module(scope: &Scope, child_modules: &[String]) -> Result<String, Refusal> {
     let mut netlist = Netlist::declare(scope)?;
     let mut taken = Names::default();
     for (id, net) in netlist.nets.iter().enumerate() {

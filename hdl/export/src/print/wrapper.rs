@@ -5,7 +5,7 @@ use crate::ports::{Direction, Port, Top};
 
 /// The text, after its name, of a module that holds `front` and `core`. The ports of `front` that begin with `from`
 /// lead to those of `core` that begin with `to`. All others are the module's own, and the two share those of one name.
-pub fn wrapper(front: &Top, from: &str, core: &Top, to: &str) -> String {
+pub(crate) fn wrapper(front: &Top, from: &str, core: &Top, to: &str) -> String {
     let (mut ports, mut wires, mut instances) = (Vec::<(&Port, &Vec<String>)>::new(), Vec::new(), Vec::new());
     for (top, instance, joined) in [(front, "u_front", from), (core, "u_core", to)] {
         let mut connections = Vec::new();

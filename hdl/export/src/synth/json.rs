@@ -8,24 +8,24 @@ use serde::de::DeserializeOwned;
 
 use crate::Error;
 
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(Error::file(path))
 }
 
 #[derive(Deserialize)]
-pub struct Netlist {
+pub(super) struct Netlist {
     pub modules: BTreeMap<String, Module>,
 }
 
 #[derive(Deserialize)]
-pub struct Module {
+pub(super) struct Module {
     pub ports: BTreeMap<String, Wire>,
     pub cells: BTreeMap<String, Cell>,
     pub netnames: BTreeMap<String, Wire>,
 }
 
 #[derive(Deserialize)]
-pub struct Wire {
+pub(super) struct Wire {
     pub bits: Vec<Bit>,
     pub direction: Option<String>,
     #[serde(default)]
@@ -33,7 +33,7 @@ pub struct Wire {
 }
 
 #[derive(Deserialize)]
-pub struct Cell {
+pub(super) struct Cell {
     #[serde(rename = "type")]
     pub kind: String,
     pub port_directions: BTreeMap<String, String>,
@@ -42,14 +42,14 @@ pub struct Cell {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(untagged)]
-pub enum Bit {
+pub(super) enum Bit {
     Net(u64),
     Constant(char),
 }
 
 impl Module {
     /// A bit has a name in each module that it passes. The best is the register's own, and then the innermost.
-    pub fn names(&self) -> HashMap<Bit, &str> {
+    pub(super) fn names(&self) -> HashMap<Bit, &str> {
         let mut wires: Vec<_> = self.netnames.iter().filter(|(name, _)| !name.contains('$')).collect();
         let is_register = |wire: &Wire| ["init", "register"].iter().any(|mark| wire.attributes.contains_key(*mark));
         wires.sort_by_key(|(name, wire)| (is_register(wire), name.matches('.').count()));

@@ -11,24 +11,24 @@ use crate::vector::Vector;
 /// By net, and by whether the assignment blocks.
 type Assigned = BTreeMap<(NetId, bool), Vector>;
 
-pub type NetValues = Vec<(NetId, Vector)>;
+pub(super) type NetValues = Vec<(NetId, Vector)>;
 
 /// What a net holds where the statement has not set it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unset {
+pub(super) enum Unset {
     Initial,
     Stored,
     Undefined,
 }
 
-pub struct Write {
+pub(super) struct Write {
     pub memory: NetId,
     pub enable: Word,
     pub address: Vector,
     pub value: Vector,
 }
 
-pub struct Execution<'e, 'a> {
+pub(super) struct Execution<'e, 'a> {
     design: &'e mut Elaborator<'a>,
     instance: usize,
     unset: Unset,
@@ -39,19 +39,19 @@ pub struct Execution<'e, 'a> {
 }
 
 impl<'e, 'a> Execution<'e, 'a> {
-    pub fn new(design: &'e mut Elaborator<'a>, instance: usize, unset: Unset) -> Self {
+    pub(super) fn new(design: &'e mut Elaborator<'a>, instance: usize, unset: Unset) -> Self {
         Self { design, instance, unset, assigned: Assigned::new(), is_reached: Word::ONE, writes: Vec::new() }
     }
 
     /// The value of each net that was set, and the writes to memories in their order.
-    pub fn finish(self) -> Outcome<(NetValues, Vec<Write>)> {
+    pub(super) fn finish(self) -> Outcome<(NetValues, Vec<Write>)> {
         if let Some(&(net, _)) = self.assigned.keys().find(|key| key.1 && self.assigned.contains_key(&(key.0, false))) {
             return Err(format!("`{}` is set with both `=` and `<=`", self.design.declared(self.instance, net).name));
         }
         Ok((self.assigned.into_iter().map(|((net, _), value)| (net, value)).collect(), self.writes))
     }
 
-    pub fn run(&mut self, statement: &Statement) -> Outcome<()> {
+    pub(super) fn run(&mut self, statement: &Statement) -> Outcome<()> {
         match statement {
             Statement::Block(statements) => statements.iter().try_for_each(|statement| self.run(statement)),
             Statement::Assign { target, value, is_blocking } => {
@@ -105,7 +105,7 @@ impl<'e, 'a> Execution<'e, 'a> {
     }
 
     /// `value` is as wide as `target`.
-    pub fn assign(&mut self, target: &Expr, value: Vector, is_blocking: bool) -> Outcome<()> {
+    pub(super) fn assign(&mut self, target: &Expr, value: Vector, is_blocking: bool) -> Outcome<()> {
         match &target.kind {
             Kind::Net(net) => drop(self.assigned.insert((*net, is_blocking), value)),
             Kind::Entry(memory, address) if !is_blocking || self.unset == Unset::Initial => {

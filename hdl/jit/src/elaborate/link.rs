@@ -7,7 +7,7 @@ use crate::evaluate::Outcome;
 use crate::syntax::{Direction, Expr, Module, NetId, Trigger};
 
 #[derive(Clone, Copy)]
-pub enum Driver<'a> {
+pub(super) enum Driver<'a> {
     Parent,
     /// By its place in the module, as are children.
     Process(usize),
@@ -18,25 +18,25 @@ pub enum Driver<'a> {
     },
 }
 
-pub struct Child<'a> {
+pub(super) struct Child<'a> {
     pub module: usize,
     /// What each of its inputs is connected to.
     pub inputs: FxHashMap<NetId, &'a Expr>,
 }
 
-pub struct Linked<'a> {
+pub(super) struct Linked<'a> {
     pub module: &'a Module,
     /// For each net. Only a memory may have several.
     pub drivers: Vec<Vec<Driver<'a>>>,
     pub children: Vec<Child<'a>>,
 }
 
-pub fn link(modules: &[Module]) -> Result<Vec<Linked<'_>>, Error> {
+pub(super) fn link(modules: &[Module]) -> Result<Vec<Linked<'_>>, Error> {
     let linked = |module| Linked::new(module, modules).map_err(|cause| Error::unsupported(module, cause));
     modules.iter().map(linked).collect()
 }
 
-pub fn find(modules: &[Module], name: &str) -> Outcome<usize> {
+pub(super) fn find(modules: &[Module], name: &str) -> Outcome<usize> {
     modules.iter().position(|module| module.name == name).ok_or_else(|| format!("there is no module `{name}`"))
 }
 

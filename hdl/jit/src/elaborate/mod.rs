@@ -21,7 +21,7 @@ use crate::waves::Item;
 /// Only a module that instantiates itself nests deeper.
 const MOST_LEVELS: usize = 256;
 
-pub struct Elaborated {
+pub(crate) struct Elaborated {
     pub netlist: Netlist,
     /// Each of the layout's leads, with its counters.
     pub leads: Vec<(Port, Vec<Slot>)>,
@@ -29,7 +29,7 @@ pub struct Elaborated {
     pub signals: Vec<Item>,
 }
 
-pub fn elaborate(modules: &[Module], top: &str, layout: &Layout, has_waves: bool) -> Result<Elaborated, Error> {
+pub(crate) fn elaborate(modules: &[Module], top: &str, layout: &Layout, has_waves: bool) -> Result<Elaborated, Error> {
     let top_module = link::find(modules, top).map_err(Error::Usage)?;
     let mut design = Elaborator { modules: &link::link(modules)?, ..Elaborator::default() };
     design.netlist.undefined.push((top.into(), "a clock is used as a value".into()));

@@ -16,7 +16,7 @@ const MOST_BITS: u64 = 1 << 16;
 /// Words that begin something that is not supported, and would otherwise pass for a module's name.
 const UNSUPPORTED: [&str; 7] = ["integer", "real", "genvar", "generate", "function", "task", "defparam"];
 
-pub fn modules(text: &str) -> Result<Vec<Module>, Error> {
+pub(crate) fn modules(text: &str) -> Result<Vec<Module>, Error> {
     let (module, names, constants) = Default::default();
     let mut parser = Parser { tokens: Tokens::new(text), module, names, constants };
     let mut modules = Vec::new();

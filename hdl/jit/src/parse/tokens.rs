@@ -12,7 +12,7 @@ const OPERATORS: [&str; 19] = [
 const IGNORED: [(&str, &str); 5] =
     [("//", "\n"), ("/*", "*/"), ("(*", "*)"), ("`default_nettype", "\n"), ("`timescale", "\n")];
 
-pub struct Tokens<'a> {
+pub(super) struct Tokens<'a> {
     text: &'a str,
     /// The next token, which is empty at the end.
     pub next: &'a str,
@@ -20,20 +20,20 @@ pub struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub(super) fn new(text: &'a str) -> Self {
         let mut tokens = Self { text, next: "", rest: text };
         tokens.take();
         tokens
     }
 
     /// The line that the next token stands in.
-    pub fn line(&self) -> &'a str {
+    pub(super) fn line(&self) -> &'a str {
         let at = self.text.len() - self.rest.len();
         let start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
         self.text[start..].lines().next().unwrap_or_default().trim()
     }
 
-    pub fn take(&mut self) -> &'a str {
+    pub(super) fn take(&mut self) -> &'a str {
         let mut rest = self.rest.trim_start();
         while rest.starts_with(['/', '(', '`'])
             && !rest.strip_prefix("(*").is_some_and(|after| after.trim_start().starts_with(')'))
@@ -54,26 +54,26 @@ impl<'a> Tokens<'a> {
     }
 
     /// Takes the next token if it is `token`.
-    pub fn accept(&mut self, token: &str) -> bool {
+    pub(super) fn accept(&mut self, token: &str) -> bool {
         self.next == token && !self.take().is_empty()
     }
 
-    pub fn expect(&mut self, token: &str) -> Outcome<()> {
+    pub(super) fn expect(&mut self, token: &str) -> Outcome<()> {
         if self.accept(token) { Ok(()) } else { Err(self.unexpected()) }
     }
 
-    pub fn name(&mut self) -> Outcome<&'a str> {
+    pub(super) fn name(&mut self) -> Outcome<&'a str> {
         let is_name = self.next.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
         if is_name && self.next != "signed" { Ok(self.take()) } else { Err(self.unexpected()) }
     }
 
     /// For a token that stands where a name or a number should.
-    pub fn unknown(&self) -> String {
+    pub(super) fn unknown(&self) -> String {
         let is_name = self.next.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
         if is_name { format!("`{}` is neither declared nor supported", self.next) } else { self.unexpected() }
     }
 
-    pub fn unexpected(&self) -> String {
+    pub(super) fn unexpected(&self) -> String {
         if self.next.is_empty() {
             "the text ends early".into()
         } else {

@@ -7,7 +7,7 @@ use crate::graph::{Graph, Node, Word};
 use crate::netlist::{Netlist, Sink, Source};
 
 /// Walks back from words to their operands, and meets each word once in a walk.
-pub struct Walker {
+pub(super) struct Walker {
     /// The last walk that met each word.
     met: Vec<u32>,
     walks: u32,
@@ -15,12 +15,17 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(graph: &Graph) -> Self {
+    pub(super) fn new(graph: &Graph) -> Self {
         Self { met: vec![0; graph.len()], walks: 0, stack: Vec::new() }
     }
 
     /// Goes on to a word's operands if `visit` says so.
-    pub fn walk(&mut self, graph: &Graph, roots: impl IntoIterator<Item = Word>, visit: impl FnMut(Word) -> bool) {
+    pub(super) fn walk(
+        &mut self,
+        graph: &Graph,
+        roots: impl IntoIterator<Item = Word>,
+        visit: impl FnMut(Word) -> bool,
+    ) {
         self.walks += 1;
         self.go_on(graph, roots, visit);
     }
@@ -36,19 +41,19 @@ impl Walker {
 }
 
 impl Sink {
-    pub fn operands(&self) -> impl Iterator<Item = Word> {
+    pub(crate) fn operands(&self) -> impl Iterator<Item = Word> {
         self.stores.iter().flat_map(|store| store.operands())
     }
 }
 
 /// The sink that sets each source.
-pub fn writers(sinks: &[Sink]) -> FxHashMap<Source, usize> {
+pub(super) fn writers(sinks: &[Sink]) -> FxHashMap<Source, usize> {
     let each = sinks.iter().enumerate();
     each.flat_map(|(index, sink)| sink.stores.iter().filter_map(move |store| Some((store.source()?, index)))).collect()
 }
 
 /// Takes the sinks that what is shown depends on, in the order of their instances.
-pub fn needed(netlist: &mut Netlist) -> Result<Vec<Sink>, Error> {
+pub(super) fn needed(netlist: &mut Netlist) -> Result<Vec<Sink>, Error> {
     let (sinks, graph) = (std::mem::take(&mut netlist.sinks), &netlist.graph);
     let (writers, mut walker) = (writers(&sinks), Walker { walks: 1, ..Walker::new(graph) });
     let mut is_needed: Vec<_> = sinks.iter().map(|sink| sink.is_shown).collect();

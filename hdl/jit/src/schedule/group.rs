@@ -34,7 +34,7 @@ const STAGES_TOLD_APART: usize = 2;
 /// How many groups one may be merged with, so that a large module takes no quadratic time.
 const CANDIDATES: usize = 64;
 
-pub fn tasks(netlist: &mut Netlist, mut sinks: Vec<Sink>) -> Vec<Task> {
+pub(super) fn tasks(netlist: &mut Netlist, mut sinks: Vec<Sink>) -> Vec<Task> {
     let guards = choose_guards(netlist, &mut sinks);
     let (graph, writers, mut walker) = (&netlist.graph, writers(&sinks), Walker::new(&netlist.graph));
     let cones = sinks.iter().zip(&guards).enumerate().map(|(own, (sink, &guard))| {
@@ -146,7 +146,7 @@ fn merge_alike(cones: &[Cone], homes: &[usize], groups: &[usize]) -> Vec<usize> 
     groups.iter().map(|&group| into[group]).collect()
 }
 
-pub fn union(a: &[usize], b: &[usize]) -> Vec<usize> {
+pub(super) fn union(a: &[usize], b: &[usize]) -> Vec<usize> {
     let mut both = [a, b].concat();
     both.sort();
     both.dedup();

@@ -6,7 +6,7 @@ use crate::graph::{Graph, Node, Op, Word};
 use crate::netlist::{Netlist, Place, Sink, Store};
 
 /// The condition under which a sink's stores may change it, and stores that do the same under that condition.
-pub fn guarded(netlist: &mut Netlist, sink: &Sink) -> (Word, Vec<Store>) {
+pub(super) fn guarded(netlist: &mut Netlist, sink: &Sink) -> (Word, Vec<Store>) {
     let (mut guards, mut stores) = (Vec::new(), Vec::new());
     for &store in &sink.stores {
         let (guard, value) = match store.place {

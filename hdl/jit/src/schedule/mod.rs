@@ -14,7 +14,7 @@ use crate::Error;
 use crate::graph::{Graph, Node, Slot, Word};
 use crate::netlist::{Netlist, Place, Source, Store};
 
-pub struct Task {
+pub(crate) struct Task {
     /// It stores nothing while this is 0.
     pub guard: Word,
     pub stores: Vec<Store>,
@@ -27,17 +27,17 @@ impl Task {
         Self { guard: Word::ONE, stores, reads_inputs: false }
     }
 
-    pub fn operands(&self) -> impl Iterator<Item = Word> {
+    pub(crate) fn operands(&self) -> impl Iterator<Item = Word> {
         self.stores.iter().flat_map(|store| store.operands()).chain([self.guard])
     }
 
-    pub fn writes_memory(&self) -> bool {
+    pub(crate) fn writes_memory(&self) -> bool {
         self.stores.first().is_some_and(|store| matches!(store.place, Place::Entry { .. }))
     }
 }
 
 #[derive(Default)]
-pub struct Schedule {
+pub(crate) struct Schedule {
     pub tasks: Vec<Task>,
     pub order: Vec<usize>,
     /// The registers that are not written in place.
@@ -47,7 +47,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(netlist: &mut Netlist) -> Result<Self, Error> {
+    pub(crate) fn new(netlist: &mut Netlist) -> Result<Self, Error> {
         let sinks = cones::needed(netlist)?;
         let mut tasks = group::tasks(netlist, sinks);
         let wires = share::share(netlist, &mut tasks);
@@ -58,7 +58,7 @@ impl Schedule {
     }
 
     /// A word as a task sees it: one that another task hands on is stored.
-    pub fn node(&self, graph: &Graph, task: usize, word: Word) -> Node {
+    pub(crate) fn node(&self, graph: &Graph, task: usize, word: Word) -> Node {
         match self.wires.get(&word) {
             Some(&(slot, owner)) if owner != task => Node::Stored(slot),
             _ => graph.node(word),
@@ -66,7 +66,7 @@ impl Schedule {
     }
 
     /// The tasks that must run when a source changes.
-    pub fn readers(&self, source: Source) -> &[usize] {
+    pub(crate) fn readers(&self, source: Source) -> &[usize] {
         self.readers.get(&source).map_or(&[], Vec::as_slice)
     }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::{Schedule, Task};
 use crate::netlist::{Netlist, Place, Source, Store};
 
-pub fn order(netlist: &mut Netlist, schedule: &mut Schedule) {
+pub(super) fn order(netlist: &mut Netlist, schedule: &mut Schedule) {
     let (count, wires) = (schedule.tasks.len(), schedule.wires.values().map(|wire| wire.0).collect::<FxHashSet<_>>());
     // What must wait for each task and how many each waits for; the registers that each reads; and for each task, how
     // many of its registers have readers to come.

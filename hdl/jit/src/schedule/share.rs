@@ -13,7 +13,7 @@ const REPEATED_COST: u32 = 2;
 const INPUTS_A_TASK: usize = 16;
 
 /// The slot of each word that one task hands to others, and that task.
-pub type Wires = FxHashMap<Word, (Slot, usize)>;
+pub(super) type Wires = FxHashMap<Word, (Slot, usize)>;
 
 /// Sets of the sinks' tasks. The first ones hold one task each, and have its number.
 struct Sets {
@@ -51,7 +51,7 @@ struct Use {
 
 /// Adds the tasks, and those that read the inputs. Words that serve the same set of sinks share a task, so a task
 /// feeds only tasks with smaller sets, and there is no cycle among them.
-pub fn share(netlist: &mut Netlist, tasks: &mut Vec<Task>) -> Wires {
+pub(super) fn share(netlist: &mut Netlist, tasks: &mut Vec<Task>) -> Wires {
     let mut sets = Sets { members: Vec::new(), numbers: FxHashMap::default(), unions: FxHashMap::default() };
     (0..tasks.len()).for_each(|task| _ = sets.number(vec![task]));
     let mut uses: Vec<Option<Use>> = vec![None; netlist.graph.len()];

@@ -68,7 +68,7 @@ impl Core {
     }
 
     /// What traces, mismatches and wave files call it.
-    pub fn name(&self, node: NodeId) -> String {
+    pub(super) fn name(&self, node: NodeId) -> String {
         match self {
             Self::Nic(_) => format!("nic{node}"),
             Self::Switch(..) => format!("switch{node}"),

@@ -32,7 +32,7 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub fn new(plan: &Plan, id: NodeId, name: &str, nic: NicNode) -> Self {
+    pub(super) fn new(plan: &Plan, id: NodeId, name: &str, nic: NicNode) -> Self {
         let (checker, patience) = (Checker::new(name), patience(plan, id));
         Self {
             nic,

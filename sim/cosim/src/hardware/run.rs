@@ -49,7 +49,7 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(plan: &'a Plan, threads: Threads, sink: &'a mut dyn Write) -> Self {
+    pub(super) fn new(plan: &'a Plan, threads: Threads, sink: &'a mut dyn Write) -> Self {
         Self {
             plan,
             runners: Vec::new(),
@@ -64,7 +64,7 @@ impl<'a> Run<'a> {
     }
 
     /// Loads every node's registers, and lets the quicker ones wait for the slowest.
-    pub fn configure(&mut self, parts: Vec<Part>, skips: bool) -> Result<(), Error> {
+    pub(super) fn configure(&mut self, parts: Vec<Part>, skips: bool) -> Result<(), Error> {
         let (plan, mut parts) = (self.plan, Vec::from_iter(parts.into_iter().enumerate()));
         parts.sort_by_key(|(_, (id, ..))| Reverse(plan.topology().ports(*id).len()));
         parts.iter().enumerate().for_each(|(place, (rank, (id, ..)))| self.places[id.index()] = (place, *rank));
@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
         self.with_each_node(|_| Ok(()))
     }
 
-    pub fn audit(&mut self, outcome: &Outcome) -> Result<(), Error> {
+    pub(super) fn audit(&mut self, outcome: &Outcome) -> Result<(), Error> {
         let (counters, held) = (&outcome.counters, self.runners.iter().map(|runner| runner.node.packets_in_transit()));
         let found = counters.delivered + counters.drops() + counters.in_flight + held.sum::<u64>();
         self.checker.cycle = self.cycle;
@@ -97,16 +97,16 @@ impl<'a> Run<'a> {
         errors.into_iter().flatten().min_by_key(|(rank, _)| *rank).map_or(Ok(()), |(_, error)| Err(error))
     }
 
-    pub fn checks(&self) -> u64 {
+    pub(super) fn checks(&self) -> u64 {
         self.checker.checks + self.runners.iter().map(|runner| runner.node.checks()).sum::<u64>()
     }
 
     /// Completes the waves.
-    pub fn finish(self) -> Result<(), Error> {
+    pub(super) fn finish(self) -> Result<(), Error> {
         self.runners.into_iter().try_for_each(|runner| Ok(runner.node.into_bench().finish()?))
     }
 
-    pub fn store_trace(&mut self) -> Result<(), Error> {
+    pub(super) fn store_trace(&mut self) -> Result<(), Error> {
         let stored = self.sink.write_all(self.text.as_bytes());
         self.text.clear();
         stored.map_err(Error::Trace)

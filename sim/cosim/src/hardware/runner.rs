@@ -45,7 +45,14 @@ pub(super) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(plan: &'a Plan, origin: Origin, id: NodeId, name: String, node: Box<dyn Node>, skips: bool) -> Self {
+    pub(super) fn new(
+        plan: &'a Plan,
+        origin: Origin,
+        id: NodeId,
+        name: String,
+        node: Box<dyn Node>,
+        skips: bool,
+    ) -> Self {
         Self {
             id,
             name,
@@ -63,17 +70,17 @@ impl<'a> Runner<'a> {
     }
 
     /// Queues what happened at `time`, for no cycle before `earliest`. A corrupted frame is announced out of turn.
-    pub fn expect(&mut self, time: Time, input: Input, earliest: Cycles) {
+    pub(super) fn expect(&mut self, time: Time, input: Input, earliest: Cycles) {
         let cycle = self.wires.origin.cycle_at(time).max(earliest);
         self.inputs.insert(self.inputs.partition_point(|(due, _)| *due <= cycle), (cycle, input));
     }
 
     /// The next cycle in which the core may do something, as far as it knows.
-    pub fn next_cycle(&self) -> Cycles {
+    pub(super) fn next_cycle(&self) -> Cycles {
         self.inputs.front().map_or(self.wake, |(due, _)| self.wake.min(*due))
     }
 
-    pub fn run(&mut self, slice: Range<Cycles>, transports: &Mutex<Transports>) {
+    pub(super) fn run(&mut self, slice: Range<Cycles>, transports: &Mutex<Transports>) {
         self.entries.clear();
         self.trace.clear();
         self.outputs.clear();
@@ -93,7 +100,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs apart from the fabric up to `cycle`.
-    pub fn idle_to(&mut self, cycle: Cycles) -> Result<(), Error> {
+    pub(super) fn idle_to(&mut self, cycle: Cycles) -> Result<(), Error> {
         loop {
             self.skip_towards(cycle)?;
             if self.node.cycle() >= cycle {

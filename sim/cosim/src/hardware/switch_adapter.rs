@@ -54,7 +54,7 @@ pub(super) struct SwitchAdapter {
 }
 
 impl SwitchAdapter {
-    pub fn new(plan: &Plan, id: NodeId, name: &str, switch: SwitchNode) -> Self {
+    pub(super) fn new(plan: &Plan, id: NodeId, name: &str, switch: SwitchNode) -> Self {
         let overflow = if plan.setup().has_lossy_flow() { DropCause::BufferFull } else { DropCause::HeadroomFull };
         Self {
             switch,

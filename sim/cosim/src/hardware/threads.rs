@@ -10,13 +10,13 @@ use crate::Error;
 pub(super) struct Threads(Option<ThreadPool>);
 
 impl Threads {
-    pub fn new(count: usize) -> Result<Self, Error> {
+    pub(super) fn new(count: usize) -> Result<Self, Error> {
         let helpers = (count > 1).then(|| ThreadPoolBuilder::new().num_threads(count - 1).build());
         helpers.transpose().map(Self).map_err(|why| Error::Threads(count, why.to_string()))
     }
 
     /// Deals out the `tasks` in their order, to at most `most` threads.
-    pub fn for_each<T>(&self, most: usize, tasks: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+    pub(super) fn for_each<T>(&self, most: usize, tasks: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
         let Some(helpers) = self.0.as_ref().filter(|_| most > 1) else { return tasks.for_each(work) };
         let tasks = Mutex::new(tasks);
         let share = || std::iter::from_fn(|| lock(&tasks).next()).for_each(&work);
@@ -27,7 +27,7 @@ impl Threads {
     }
 
     /// What `work` makes of each task, in their order.
-    pub fn map<T: Send, R: Send>(&self, tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    pub(super) fn map<T: Send, R: Send>(&self, tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
         let mut results: Vec<_> = tasks.iter().map(|_| None).collect();
         self.for_each(tasks.len(), tasks.into_iter().zip(&mut results), |(task, result)| *result = Some(work(task)));
         results.into_iter().flatten().collect()

@@ -18,18 +18,18 @@ pub(super) struct Origin {
 
 impl Origin {
     /// Such that the first flow starts in `cycle`.
-    pub fn new(plan: &Plan, cycle: Cycles) -> Self {
+    pub(super) fn new(plan: &Plan, cycle: Cycles) -> Self {
         Self { first_start: plan.first_start(), lead: cycle.time() }
     }
 
     #[inline]
-    pub fn time_of(self, cycle: Cycles) -> Time {
+    pub(super) fn time_of(self, cycle: Cycles) -> Time {
         self.first_start + cycle.time() - self.lead
     }
 
     /// The first cycle at or after `time`, or one beyond any run.
     #[inline]
-    pub fn cycle_at(self, time: Time) -> Cycles {
+    pub(super) fn cycle_at(self, time: Time) -> Cycles {
         let time = time.min(Setup::END_OF_TIME + Setup::END_OF_TIME) + self.lead;
         Cycles::covering(Time(time.0.saturating_sub(self.first_start.0)))
     }
@@ -42,18 +42,18 @@ pub(super) struct Wires<'a> {
 }
 
 impl<'a> Wires<'a> {
-    pub fn new(plan: &'a Plan, origin: Origin) -> Self {
+    pub(super) fn new(plan: &'a Plan, origin: Origin) -> Self {
         Self { plan, origin, buffer: vec![0; len::MAX_FRAME] }
     }
 
-    pub fn bytes_of(&mut self, packet: &Packet) -> &[u8] {
+    pub(super) fn bytes_of(&mut self, packet: &Packet) -> &[u8] {
         let length = self.plan.emit(packet, &mut self.buffer);
         &self.buffer[..length]
     }
 
     /// The packet that carries a frame on. It must give the same bytes again, or the next node and the capture would not
     /// get what the hardware sent.
-    pub fn packet_of(&mut self, frame: &[u8], port: usize, checker: &mut Checker) -> Result<Packet, Error> {
+    pub(super) fn packet_of(&mut self, frame: &[u8], port: usize, checker: &mut Checker) -> Result<Packet, Error> {
         let packet = self.plan.parse(frame).map_err(|why| {
             checker.mismatch(
                 format_args!("port {port}, the sent frame"),

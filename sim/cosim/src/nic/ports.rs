@@ -12,7 +12,7 @@ macro_rules! ports {
         }
 
         impl $group {
-            pub fn new(bench: &Bench, prefix: &str) -> Result<Self, Error> {
+            pub(super) fn new(bench: &Bench, prefix: &str) -> Result<Self, Error> {
                 Ok(Self { $($name: bench.port(&format!("{prefix}_{}", stringify!($name)))?,)* })
             }
         }
@@ -49,7 +49,7 @@ pub struct Parsed {
 
 impl FrameCommit {
     /// The frame that the last tick committed, if there is one.
-    pub fn parsed(&self, bench: &Bench) -> Option<Parsed> {
+    pub(super) fn parsed(&self, bench: &Bench) -> Option<Parsed> {
         let fate = Fate::try_from(bench.get(self.fate)).ok().filter(|fate| *fate != Fate::None)?;
         let [qp, opcode, psn, syndrome] =
             [self.qp, self.opcode, self.psn, self.syndrome].map(|it| bench.get(it) as u32);
@@ -60,7 +60,7 @@ impl FrameCommit {
 impl Messages {
     /// Offers (`tid`, `tdata`, `tuser`), or nothing.
     #[inline]
-    pub fn drive(&self, bench: &mut Bench, message: Option<(u16, u32, u8)>) {
+    pub(super) fn drive(&self, bench: &mut Bench, message: Option<(u16, u32, u8)>) {
         bench.set_bit(self.tvalid, message.is_some());
         if let Some((id, data, user)) = message {
             bench.set(self.tid, id.into());
@@ -71,7 +71,7 @@ impl Messages {
 
     /// Whether a message crossed in the last tick.
     #[inline]
-    pub fn crossed(&self, bench: &Bench) -> bool {
+    pub(super) fn crossed(&self, bench: &Bench) -> bool {
         bench.get_bit(self.tvalid) && bench.get_bit(self.tready)
     }
 }
@@ -79,7 +79,7 @@ impl Messages {
 impl Beats {
     /// The beat on the stream, if there is one.
     #[inline]
-    pub fn beat(&self, bench: &Bench) -> Option<([u8; 64], [u64; 3])> {
+    pub(super) fn beat(&self, bench: &Bench) -> Option<([u8; 64], [u64; 3])> {
         let sideband = || [self.tkeep, self.tlast, self.tuser].map(|port| bench.get(port));
         bench.get_bit(self.tvalid).then(|| (bench.get_bytes(self.tdata), sideband()))
     }

@@ -22,7 +22,7 @@ pub(super) struct Deflection {
 
 impl Deflection {
     /// That of a switch that deflects, and whose time runs from the cycle `origin`.
-    pub fn new(settings: &Settings, origin: u64) -> Option<Self> {
+    pub(super) fn new(settings: &Settings, origin: u64) -> Option<Self> {
         settings.deflects().then(|| Self {
             origin,
             period: settings.ageing_cycles().0,
@@ -32,20 +32,20 @@ impl Deflection {
     }
 
     /// The first cycle after `since` that begins a period, while an entry may still be ageing.
-    pub fn next_ageing(&self, since: u64) -> Option<u64> {
+    pub(super) fn next_ageing(&self, since: u64) -> Option<u64> {
         let period = since.saturating_sub(self.origin) / self.period;
         self.last_detour.filter(|last| period < last + 2).map(|_| self.origin + (period + 1) * self.period)
     }
 
     /// What the core's place in its period gains in so many `cycles`. It counts a cycle ahead.
-    pub fn gain(&self, now: u64, cycles: u64) -> u64 {
+    pub(super) fn gain(&self, now: u64, cycles: u64) -> u64 {
         let place = |cycle: u64| (cycle + 1 - self.origin) % self.period;
         place(now + cycles).wrapping_sub(place(now))
     }
 
     /// The way that a routed frame takes in the place of its `usual` output, if it is deflected; it then loses a token.
     /// Its admission is `now`, a cycle after this choice.
-    pub fn steer(
+    pub(super) fn steer(
         &mut self,
         now: u64,
         (settings, outputs): (&Settings, &[Output]),

@@ -28,11 +28,11 @@ pub(super) struct Held {
 }
 
 impl Held {
-    pub fn words(&self) -> usize {
+    pub(super) fn words(&self) -> usize {
         self.bytes.len().div_ceil(WORD).clamp(1, STAGED_WORDS)
     }
 
-    pub fn len(&self) -> Bytes {
+    pub(super) fn len(&self) -> Bytes {
         Bytes(self.bytes.len() as u64)
     }
 }
@@ -65,7 +65,7 @@ pub(super) struct Input {
 }
 
 impl Input {
-    pub fn new(capacity: &Capacity, settings: &Settings, port: usize) -> Self {
+    pub(super) fn new(capacity: &Capacity, settings: &Settings, port: usize) -> Self {
         let class = |class| {
             let (mut allowance, pausable) = (settings.ports[port].allowance, settings.pausable(port, class));
             allowance.lossless = pausable != 0;
@@ -87,12 +87,12 @@ impl Input {
 
     /// Whether all that has wholly come in is dealt with.
     #[inline]
-    pub fn is_idle(&self) -> bool {
+    pub(super) fn is_idle(&self) -> bool {
         self.parsed.is_empty() && self.decided.is_none() && self.due.is_empty() && self.copying.is_empty()
     }
 
     /// Charges a routed frame, against the threshold of the pool as it `was`. Its queue `is_short` or not.
-    pub fn admit(
+    pub(super) fn admit(
         &mut self,
         frame: &Held,
         class: usize,
@@ -114,14 +114,14 @@ impl Input {
     }
 
     /// When a frame decided `now` reaches its queue. Dropped frames take their turn too.
-    pub fn copy(&mut self, now: u64, frame: &Held) -> u64 {
+    pub(super) fn copy(&mut self, now: u64, frame: &Held) -> u64 {
         let start = self.copy_free.max(now + COPY);
         self.copy_free = start + frame.words() as u64;
         start
     }
 
     /// The priorities that its accounts want paused.
-    pub fn pausing(&self) -> u8 {
+    pub(super) fn pausing(&self) -> u8 {
         self.classes.iter().filter(|class| class.account.is_paused()).map(|class| class.pausable).sum()
     }
 }

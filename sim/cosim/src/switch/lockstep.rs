@@ -68,7 +68,7 @@ pub(super) struct Lockstep {
 
 impl Lockstep {
     /// The model of a switch that forwards from the cycle `start`.
-    pub fn new(name: &str, capacity: &Capacity, settings: &Settings, start: Cycles) -> Result<Self, Error> {
+    pub(super) fn new(name: &str, capacity: &Capacity, settings: &Settings, start: Cycles) -> Result<Self, Error> {
         let (ports, pool) = (settings.ports.len(), settings.pool()?);
         Ok(Self {
             checker: Checker::new(name),
@@ -89,26 +89,26 @@ impl Lockstep {
         })
     }
 
-    pub fn longest_queue(&self, port: usize) -> Bytes {
+    pub(super) fn longest_queue(&self, port: usize) -> Bytes {
         self.outputs[port].longest_queue()
     }
 
-    pub fn peak_queue(&self, port: usize) -> Bytes {
+    pub(super) fn peak_queue(&self, port: usize) -> Bytes {
         self.outputs[port].peak
     }
 
     #[inline]
-    pub fn is_input_busy(&self, port: usize) -> bool {
+    pub(super) fn is_input_busy(&self, port: usize) -> bool {
         (self.busy_inputs | self.changed) >> port & 1 == 1
     }
 
     #[inline]
-    pub fn is_output_busy(&self, port: usize) -> bool {
+    pub(super) fn is_output_busy(&self, port: usize) -> bool {
         self.busy_outputs >> port & 1 == 1
     }
 
     /// Whether it holds no frame and no pause, and its gauges have forgotten all traffic.
-    pub fn is_idle(&self, now: u64) -> bool {
+    pub(super) fn is_idle(&self, now: u64) -> bool {
         self.busy_inputs | self.busy_outputs == 0
             && self.departures.is_empty()
             && self.inputs.iter().all(|input| input.coming.is_empty())
@@ -117,7 +117,7 @@ impl Lockstep {
     }
 
     /// The accounts and queues of the lossless classes, each under its lowest priority.
-    pub fn holdings(&self, time_of: impl Fn(Cycles) -> Time) -> Holdings {
+    pub(super) fn holdings(&self, time_of: impl Fn(Cycles) -> Time) -> Holdings {
         let mut holdings = Holdings::new(self.pool);
         for ((port, input), output) in (0..).zip(&self.inputs).zip(&self.outputs) {
             for (index, class) in input.classes.iter().enumerate().filter(|(_, class)| class.pausable != 0) {
@@ -138,14 +138,14 @@ impl Lockstep {
     }
 
     /// A port's MAC has been given a frame.
-    pub fn expect(&mut self, port: usize, frame: &[u8], flagged: bool) {
+    pub(super) fn expect(&mut self, port: usize, frame: &[u8], flagged: bool) {
         let mut bytes = self.spare.pop().unwrap_or_default();
         frame.clone_into(&mut bytes);
         self.inputs[port].coming.push_back((bytes, flagged));
     }
 
     /// The last beat of the oldest such frame came in.
-    pub fn arrive(&mut self, port: usize) {
+    pub(super) fn arrive(&mut self, port: usize) {
         let Some((bytes, flagged)) = self.inputs[port].coming.pop_front() else { return };
         let (now, summary) = (self.checker.cycle.0, classify(&bytes, flagged, self.settings.max_frame.0 as usize));
         if (summary.integrity, summary.kind) == (Integrity::Good, Kind::Pause) {
@@ -160,7 +160,7 @@ impl Lockstep {
     /// Starts a cycle. Next check the inputs that are busy or not silent, then such outputs, and
     /// then [`end`](Self::end) it.
     #[inline]
-    pub fn begin(&mut self, now: Cycles) {
+    pub(super) fn begin(&mut self, now: Cycles) {
         self.checker.cycle = now;
         self.history[now.0 as usize % 8] = self.pool;
         while let Some(&Departure { input, class, bytes, .. }) =
@@ -176,7 +176,7 @@ impl Lockstep {
     }
 
     #[inline]
-    pub fn end(&mut self) {
+    pub(super) fn end(&mut self) {
         let now = self.checker.cycle.0;
         if let Some(notifier) = &mut self.notifier {
             notifier.end(now, |output, class| self.outputs[output].known_length(class, now, GAUGED_LENGTH_AGE));
@@ -185,7 +185,7 @@ impl Lockstep {
 
     /// Checks an input's commits and takes its step.
     #[inline]
-    pub fn check_input(
+    pub(super) fn check_input(
         &mut self,
         port: usize,
         seen: Receiving,
@@ -229,7 +229,7 @@ impl Lockstep {
 
     /// Checks an output's commit and `tvalid`, and takes its step.
     #[inline]
-    pub fn check_output(&mut self, port: usize, seen: Sending, trace: &mut Trace) -> Result<(), Error> {
+    pub(super) fn check_output(&mut self, port: usize, seen: Sending, trace: &mut Trace) -> Result<(), Error> {
         self.busy_outputs &= !(u32::from(self.outputs[port].is_idle()) << port);
         let Some(read) = self.outputs[port].step(&mut self.checker, seen, &mut self.spare)? else { return Ok(()) };
         let (Checker { cycle, node, .. }, counters) = (&self.checker, &mut self.counters[port]);
@@ -267,7 +267,7 @@ impl Lockstep {
     }
 
     /// Checks every byte of a frame whose last beat has left.
-    pub fn check_frame(&mut self, port: usize, sent: &[u8]) -> Result<(), Error> {
+    pub(super) fn check_frame(&mut self, port: usize, sent: &[u8]) -> Result<(), Error> {
         let expected = self.outputs[port].leaving.pop_front().map(|(_, frame)| frame.bytes).unwrap_or_default();
         self.checker.same(format_args!("port {port}, the sent frame's length"), expected.len(), sent.len())?;
         if expected != sent {

@@ -91,7 +91,7 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn new(capacity: &Capacity, settings: &Settings, port: usize) -> Self {
+    pub(super) fn new(capacity: &Capacity, settings: &Settings, port: usize) -> Self {
         let queue = |class| Queue { pausable: settings.pausable(port, class), ..Queue::default() };
         Self {
             port,
@@ -109,7 +109,7 @@ impl Output {
         }
     }
 
-    pub fn enqueue(&mut self, class: usize, frame: Held) {
+    pub(super) fn enqueue(&mut self, class: usize, frame: Held) {
         let queue = &mut self.queues[class];
         queue.set_bytes(frame.cycle, queue.bytes + frame.len());
         queue.frames.push_back(frame);
@@ -121,29 +121,29 @@ impl Output {
 
     /// Whether it has nothing to send, now or later.
     #[inline]
-    pub fn is_idle(&self) -> bool {
+    pub(super) fn is_idle(&self) -> bool {
         self.waiting == 0 && self.leaving.is_empty() && self.notices.is_empty() && self.pauses.is_idle()
     }
 
     /// Of its data classes.
-    pub fn longest_queue(&self) -> Bytes {
+    pub(super) fn longest_queue(&self) -> Bytes {
         self.queues[1..].iter().map(|queue| queue.bytes).max().unwrap_or_default()
     }
 
     /// The frames that wait in a class.
-    pub fn frames(&self, class: usize) -> impl Iterator<Item = &Held> {
+    pub(super) fn frames(&self, class: usize) -> impl Iterator<Item = &Held> {
         self.queues[class].frames.iter()
     }
 
     /// A queue's length as it is seen `now`, when changes take `age` cycles to show.
-    pub fn known_length(&self, class: usize, now: u64, age: u64) -> Bytes {
+    pub(super) fn known_length(&self, class: usize, now: u64, age: u64) -> Bytes {
         let known = self.queues[class].recent.iter().rfind(|(since, _)| since + age <= now);
         known.map_or(Bytes(0), |(_, bytes)| *bytes)
     }
 
     /// Checks one cycle, and gives the beat that is read in it.
     #[inline]
-    pub fn step(
+    pub(super) fn step(
         &mut self,
         checker: &mut Checker,
         seen: Sending,

@@ -34,7 +34,7 @@ pub(super) struct Pauses {
 }
 
 impl Pauses {
-    pub fn new(settings: &Settings, port: usize) -> Self {
+    pub(super) fn new(settings: &Settings, port: usize) -> Self {
         let cycles_per_quantum = 512.0 * settings.clock_hertz as f64 / settings.ports[port].rate.0 as f64;
         Self {
             cycles_per_quantum,
@@ -51,18 +51,18 @@ impl Pauses {
     }
 
     /// A PFC frame's last beat came in.
-    pub fn receive(&mut self, now: u64, quanta: [Option<u16>; PRIORITIES]) {
+    pub(super) fn receive(&mut self, now: u64, quanta: [Option<u16>; PRIORITIES]) {
         self.received.push_back((now + RESPONSE, quanta));
     }
 
     /// The port's accounts now want these priorities paused.
-    pub fn want(&mut self, now: u64, priorities: u8) {
+    pub(super) fn want(&mut self, now: u64, priorities: u8) {
         self.changes.push_back((now + REQUEST, priorities));
     }
 
     /// Applies what has come due. Call it in each cycle, after [`Self::send`].
     #[inline]
-    pub fn advance(&mut self, now: u64) {
+    pub(super) fn advance(&mut self, now: u64) {
         if let Some(&(_, quanta)) = self.received.front().filter(|(due, _)| *due == now) {
             self.received.pop_front();
             for (end, quanta) in self.ends.iter_mut().zip(quanta) {
@@ -78,18 +78,18 @@ impl Pauses {
 
     /// Whether nothing is about to change, and the neighbour is not paused.
     #[inline]
-    pub fn is_idle(&self) -> bool {
+    pub(super) fn is_idle(&self) -> bool {
         self.received.is_empty() && self.changes.is_empty() && self.wanted | self.told == 0
     }
 
     /// Whether none of the hardware's timers can be running.
-    pub fn have_ended(&self, now: u64) -> bool {
+    pub(super) fn have_ended(&self, now: u64) -> bool {
         self.ends.iter().all(|end| now >= end.must)
     }
 
     /// Whether a class with these pausable priorities is free to send.
     #[inline]
-    pub fn frees(&self, now: u64, priorities: u8) -> Window<bool> {
+    pub(super) fn frees(&self, now: u64, priorities: u8) -> Window<bool> {
         if now >= self.latest_end {
             return Window { must: true, may: true };
         }
@@ -100,14 +100,14 @@ impl Pauses {
 
     /// Whether a PFC frame is to be chosen now.
     #[inline]
-    pub fn due(&self, now: u64) -> Window<bool> {
+    pub(super) fn due(&self, now: u64) -> Window<bool> {
         let age = now - self.told_at;
         let due = |refresh| age > 1 && (self.wanted != self.told || (self.told != 0 && age >= refresh));
         Window { must: due(self.refresh.must), may: due(self.refresh.may) }
     }
 
     /// The PFC frame that was chosen in the cycle `chosen`.
-    pub fn send(&mut self, chosen: u64) -> Pfc {
+    pub(super) fn send(&mut self, chosen: u64) -> Pfc {
         let quanta = std::array::from_fn(|priority| if self.wanted >> priority & 1 == 1 { u16::MAX } else { 0 });
         let pfc = Pfc { source: self.source, enable: self.wanted | self.told, quanta };
         (self.told, self.told_at) = (self.wanted, chosen);

@@ -11,7 +11,7 @@ use crate::Error;
 /// The settings under which hardware does what the fabric's own switch would do at `node`.
 ///
 /// Each priority that a flow uses has a class to itself, and storage is sized for the flows' mean frame.
-pub fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
+pub(crate) fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> {
     let switch = plan.switch(node).ok_or_else(|| Error::Setting(format!("node {node} is not a switch")))?;
     let setup = plan.setup();
     let ports = switch.ports.iter().map(|port| Port::new(port.link.rate, port.allowance, port.ecn, port.random));

@@ -55,7 +55,7 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    pub fn new(bench: &Bench, port: usize) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench, port: usize) -> Result<Self, Error> {
         let find = |name| bench.port(&format!("commit_{port}_{name}"));
         Ok(Self {
             rx: [find("rx_valid")?, find("rx_fate")?, find("rx_port")?, find("rx_class")?, find("rx_detour")?],
@@ -67,18 +67,18 @@ impl Probe {
 
     /// Whether the input commits nothing.
     #[inline]
-    pub fn is_input_silent(&self, bench: &Bench) -> bool {
+    pub(super) fn is_input_silent(&self, bench: &Bench) -> bool {
         bench.get(self.rx[0]) | bench.get(self.notice[0]) | bench.get(self.notice[1]) == 0
     }
 
     /// Whether the output neither commits nor offers anything.
     #[inline]
-    pub fn is_output_silent(&self, bench: &Bench) -> bool {
+    pub(super) fn is_output_silent(&self, bench: &Bench) -> bool {
         bench.get(self.tx[0]) | bench.get(self.tvalid) == 0
     }
 
     #[inline]
-    pub fn receiving(&self, bench: &Bench) -> Receiving {
+    pub(super) fn receiving(&self, bench: &Bench) -> Receiving {
         let [valid, fate, port, class, detour] = self.rx;
         let decision = bench.get_bit(valid).then(|| match Fate::try_from(bench.get(fate)) {
             Ok(Fate::Forwarded) => {
@@ -98,7 +98,7 @@ impl Probe {
     }
 
     #[inline]
-    pub fn sending(&self, bench: &Bench, tready: bool) -> Sending {
+    pub(super) fn sending(&self, bench: &Bench, tready: bool) -> Sending {
         let [valid, pause, notice, input, class] = self.tx;
         let choice = bench.get_bit(valid).then(|| match bench.get_bit(pause) {
             true => Choice::Pfc,

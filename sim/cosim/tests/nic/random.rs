@@ -11,11 +11,11 @@ use weir_cosim::{Backend, Error};
 use weir_model::frame::{Count, Ecn, Notice, Opcode, Roce, Vlan};
 use weir_model::nic::{Algorithm, Algorithms, Doorbell, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
 
-pub fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
+pub(crate) fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
 }
 
-pub fn random_setup(seed: u64, qps: usize) -> NicSetup {
+pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
         qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5]);
@@ -142,7 +142,7 @@ fn random_command(node: &mut NicNode, random: &mut Pcg32, setup: &NicSetup) {
 }
 
 /// Runs traffic whose intensity changes now and then, so that queues both fill and drain.
-pub fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Error> {
+pub(crate) fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Result<(), Error> {
     let qps = setup.qps.len() as u16;
     rig.latency = 0..=200;
     let (mut frames, mut messages, mut takes, mut losses, mut notices) = (1, 1, 1, 1, 1);

@@ -13,17 +13,17 @@ use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Mac, Notice, Opcode, Path, 
 use weir_model::nic::{Algorithm, Doorbell, Grant, LossySettings, PacedRate, QpSettings, Report, ReportKind};
 use weir_model::units::{Cycles, Psn, Time};
 
-pub static DESIGN: LazyLock<Design> = LazyLock::new(|| design(1024).unwrap());
+pub(crate) static DESIGN: LazyLock<Design> = LazyLock::new(|| design(1024).unwrap());
 
 /// The smallest core, which is quickest to clear.
-pub static SMALL: LazyLock<Design> = LazyLock::new(|| design(64).unwrap());
+pub(crate) static SMALL: LazyLock<Design> = LazyLock::new(|| design(64).unwrap());
 
-pub const OWN: Lid = Lid(1);
-pub const PEER: Lid = Lid(2);
-pub const OWN_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0x2001_0db8_1234_5678_9abc_def0_0f1e_2d3c));
-pub const PEER_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0xfd87_6543_21fe_dcba_c3d2_e1f0_4b5a_6978));
-pub const MAC_CONTROL: Mac = Mac([0x01, 0x80, 0xc2, 0, 0, 0x01]);
-pub const QPN_BASE: u32 = 0x100;
+pub(crate) const OWN: Lid = Lid(1);
+pub(crate) const PEER: Lid = Lid(2);
+pub(crate) const OWN_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0x2001_0db8_1234_5678_9abc_def0_0f1e_2d3c));
+pub(crate) const PEER_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0xfd87_6543_21fe_dcba_c3d2_e1f0_4b5a_6978));
+pub(crate) const MAC_CONTROL: Mac = Mac([0x01, 0x80, 0xc2, 0, 0, 0x01]);
+pub(crate) const QPN_BASE: u32 = 0x100;
 
 /// Declares tests from functions of the back end: one on the compiled back end, and a long one on the two references.
 macro_rules! on_each_backend {
@@ -47,7 +47,7 @@ macro_rules! on_each_backend {
 }
 pub(crate) use on_each_backend;
 
-pub fn qp(index: usize, algorithm: Algorithm) -> QpSettings {
+pub(crate) fn qp(index: usize, algorithm: Algorithm) -> QpSettings {
     let mut qp = QpSettings::default();
     (qp.qp_load, qp.qp_algorithm, qp.qp_peer_qpn) = (index as u32, algorithm as u32, 0x12_3400 + index as u32);
     (qp.qp_peer_mac_high, qp.qp_peer_mac_low, qp.qp_peer_ip) = (0x0200, PEER.0.into(), PEER.ip().into());
@@ -55,7 +55,7 @@ pub fn qp(index: usize, algorithm: Algorithm) -> QpSettings {
 }
 
 /// `count` QPs, each as `adjust` leaves it.
-pub fn setup(count: usize, algorithm: Algorithm, mut adjust: impl FnMut(&mut QpSettings)) -> NicSetup {
+pub(crate) fn setup(count: usize, algorithm: Algorithm, mut adjust: impl FnMut(&mut QpSettings)) -> NicSetup {
     let mut setup = NicSetup::default();
     let port = &mut setup.port;
     (port.mac_high, port.mac_low, port.ip_address) = (0x0200, OWN.0.into(), OWN.ip().into());
@@ -67,40 +67,40 @@ pub fn setup(count: usize, algorithm: Algorithm, mut adjust: impl FnMut(&mut QpS
 }
 
 /// Slow restart, the CNP on a gap and the adaptive timeout.
-pub fn all_features() -> LossySettings {
+pub(crate) fn all_features() -> LossySettings {
     let mut lossy = LossySettings::default();
     (lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en) = (1, 1, 1);
     lossy
 }
 
-pub fn incoming(opcode: Opcode, qp: u16, psn: u32) -> Roce {
+pub(crate) fn incoming(opcode: Opcode, qp: u16, psn: u32) -> Roce {
     let bth = Bth { opcode, dest_qp: QPN_BASE + u32::from(qp), psn: Psn::new(psn), ..Bth::default() };
     Roce::new(Path::between(PEER, OWN, 24), bth)
 }
 
-pub fn bytes(roce: Roce) -> Vec<u8> {
+pub(crate) fn bytes(roce: Roce) -> Vec<u8> {
     Frame::Roce(roce).to_vec()
 }
 
-pub fn cnp_for(qp: u16) -> Roce {
+pub(crate) fn cnp_for(qp: u16) -> Roce {
     Roce::cnp(Path::between(PEER, OWN, 48), QPN_BASE + u32::from(qp))
 }
 
-pub fn cnp(qp: u16) -> Vec<u8> {
+pub(crate) fn cnp(qp: u16) -> Vec<u8> {
     bytes(cnp_for(qp))
 }
 
 /// The same frame from the peer, between the IPv6 addresses.
-pub fn over_ipv6(roce: Roce) -> Roce {
+pub(crate) fn over_ipv6(roce: Roce) -> Roce {
     Roce { path: Path { source_ip: PEER_IPV6, dest_ip: OWN_IPV6, ..roce.path }, ..roce }
 }
 
-pub fn ipv6_cnp(qp: u16) -> Vec<u8> {
+pub(crate) fn ipv6_cnp(qp: u16) -> Vec<u8> {
     bytes(over_ipv6(cnp_for(qp)))
 }
 
 /// What a switch sends back for a data frame of `qp`.
-pub fn notice_from(qp: &QpSettings, told: Notice) -> Roce {
+pub(crate) fn notice_from(qp: &QpSettings, told: Notice) -> Roce {
     Roce::notice(
         Path { dest_ip: IpAddr::V4(qp.qp_peer_ip.into()), ..Path::between(OWN, PEER, 24) },
         qp.qp_peer_qpn,
@@ -109,42 +109,42 @@ pub fn notice_from(qp: &QpSettings, told: Notice) -> Roce {
     )
 }
 
-pub fn notice(index: u16, told: Notice) -> Vec<u8> {
+pub(crate) fn notice(index: u16, told: Notice) -> Vec<u8> {
     bytes(notice_from(&qp(index.into(), Algorithm::Encc), told))
 }
 
 /// What the peer of a QP tells it.
-pub fn count_for(index: u16, told: Count) -> Roce {
+pub(crate) fn count_for(index: u16, told: Count) -> Roce {
     Roce::count(Path::between(PEER, OWN, 48), qp(index.into(), Algorithm::Dart).qp_peer_qpn, told)
 }
 
-pub fn count(index: u16, told: Count) -> Vec<u8> {
+pub(crate) fn count(index: u16, told: Count) -> Vec<u8> {
     bytes(count_for(index, told))
 }
 
 /// A marked data frame of the least size.
-pub fn mark(qp: u16) -> Roce {
+pub(crate) fn mark(qp: u16) -> Roce {
     Roce { ecn: Ecn::Congested, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) }
 }
 
-pub fn marked(qp: u16) -> Vec<u8> {
+pub(crate) fn marked(qp: u16) -> Vec<u8> {
     bytes(mark(qp))
 }
 
-pub fn pfc(priority: u8, quanta: u16) -> Vec<u8> {
+pub(crate) fn pfc(priority: u8, quanta: u16) -> Vec<u8> {
     Frame::Pfc(Pfc::new(PEER.mac(), priority, quanta)).to_vec()
 }
 
 /// A PAUSE frame of 802.3x.
-pub fn global_pause(to: Mac, quanta: u16) -> Vec<u8> {
+pub(crate) fn global_pause(to: Mac, quanta: u16) -> Vec<u8> {
     [&to.0[..], &PEER.mac().0, &[0x88, 0x08, 0, 1], &quanta.to_be_bytes(), &[0; 42]].concat()
 }
 
-pub const fn cycles(time: Time) -> u64 {
+pub(crate) const fn cycles(time: Time) -> u64 {
     Cycles::covering(time).0
 }
 
-pub struct Rig {
+pub(crate) struct Rig {
     pub node: NicNode,
     pub trace: Trace,
     pub random: Pcg32,
@@ -167,12 +167,12 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(backend: Backend, setup: &NicSetup) -> Self {
+    pub(crate) fn new(backend: Backend, setup: &NicSetup) -> Self {
         let design = if backend == Backend::Native && setup.port.qp_count <= 64 { &SMALL } else { &DESIGN };
         Self::on(design.bench(backend).unwrap(), setup).unwrap()
     }
 
-    pub fn on(bench: Bench, setup: &NicSetup) -> Result<Self, Error> {
+    pub(crate) fn on(bench: Bench, setup: &NicSetup) -> Result<Self, Error> {
         Ok(Self {
             node: NicNode::new(bench, "nic", setup)?,
             trace: Trace::default(),
@@ -190,20 +190,20 @@ impl Rig {
         })
     }
 
-    pub fn now(&self) -> u64 {
+    pub(crate) fn now(&self) -> u64 {
         self.node.cycle().0
     }
 
     /// Gives a QP more than it can send in any test.
-    pub fn backlog(&mut self, qp: u16) {
+    pub(crate) fn backlog(&mut self, qp: u16) {
         self.node.ring(Doorbell::new(qp, 1 << 30));
     }
 
-    pub fn ack(&mut self, qp: u16, bytes: u32) {
+    pub(crate) fn ack(&mut self, qp: u16, bytes: u32) {
         self.node.report(Report::new(qp, ReportKind::Acked, bytes));
     }
 
-    pub fn try_step(&mut self) -> Result<(), Error> {
+    pub(crate) fn try_step(&mut self) -> Result<(), Error> {
         let now = self.now();
         let [mac, transport] = self.stalls.map(|share| share > 0.0 && self.random.random_bool(share));
         self.node.stall_mac(mac);
@@ -239,36 +239,36 @@ impl Rig {
     }
 
     /// The grants whose packets the transport has yet to offer.
-    pub fn answers_due(&self) -> usize {
+    pub(crate) fn answers_due(&self) -> usize {
         self.fetching.len() + self.fetched.iter().map(VecDeque::len).sum::<usize>()
     }
 
-    pub fn try_run(&mut self, cycles: u64) -> Result<(), Error> {
+    pub(crate) fn try_run(&mut self, cycles: u64) -> Result<(), Error> {
         (0..cycles).try_for_each(|_| self.try_step())
     }
 
-    pub fn step(&mut self) {
+    pub(crate) fn step(&mut self) {
         self.try_step().unwrap_or_else(|error| panic!("{error}"));
     }
 
-    pub fn run(&mut self, cycles: u64) {
+    pub(crate) fn run(&mut self, cycles: u64) {
         (0..cycles).for_each(|_| self.step());
     }
 
     /// Runs until the core has taken the last frame from the wire.
-    pub fn run_until_received(&mut self) {
+    pub(crate) fn run_until_received(&mut self) {
         while self.node.receive_backlog() > 0 {
             self.step();
         }
     }
 
     /// The trace's decisions of one kind, from their first field on.
-    pub fn decisions(&self, kind: &str) -> Vec<&str> {
+    pub(crate) fn decisions(&self, kind: &str) -> Vec<&str> {
         self.trace.text().lines().filter_map(|line| Some(line.split_once(&format!(" nic {kind} "))?.1)).collect()
     }
 
     /// The cycles of one QP's grants.
-    pub fn grants_of(&self, qp: u16) -> Vec<u64> {
+    pub(crate) fn grants_of(&self, qp: u16) -> Vec<u64> {
         self.grants.iter().filter(|(_, grant)| grant.qp == qp).map(|(cycle, _)| *cycle).collect()
     }
 }

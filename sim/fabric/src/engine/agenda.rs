@@ -29,7 +29,7 @@ pub(super) struct Slice {
 }
 
 impl Agenda {
-    pub fn new(topology: &Topology, latency: Time) -> Self {
+    pub(super) fn new(topology: &Topology, latency: Time) -> Self {
         let (count, sides) = (topology.nodes().len(), two_sides(topology));
         let reach = if sides.is_some() { latency + latency } else { latency };
         Self {
@@ -43,14 +43,14 @@ impl Agenda {
 
     /// Has the node run at `time` or earlier.
     #[inline]
-    pub fn wake(&mut self, node: usize, time: Time) {
+    pub(super) fn wake(&mut self, node: usize, time: Time) {
         let first = &mut self.groups[node / GROUP][usize::from(self.sides[node]) % 2];
         (self.nodes[node], *first) = (self.nodes[node].min(time), time.min(*first));
     }
 
     /// The next slice. It starts with the first thing to do.
     #[inline]
-    pub fn next_slice(&self) -> Slice {
+    pub(super) fn next_slice(&self) -> Slice {
         let firsts =
             self.groups.iter().fold([NEVER; 2], |firsts, group| [0, 1].map(|side| firsts[side].min(group[side])));
         let side = usize::from(firsts[1] < firsts[0]);
@@ -59,7 +59,7 @@ impl Agenda {
     }
 
     /// Moves the nodes that have something to do in a slice into `due`, in ascending order.
-    pub fn take(&mut self, &Slice { side, end, .. }: &Slice, due: &mut Vec<usize>) {
+    pub(super) fn take(&mut self, &Slice { side, end, .. }: &Slice, due: &mut Vec<usize>) {
         let groups = self.groups.iter_mut().map(|group| &mut group[side]).zip(self.nodes.chunks_mut(GROUP)).enumerate();
         for (group, (first, nodes)) in groups.filter(|(_, (first, _))| **first < end) {
             *first = NEVER;

@@ -15,25 +15,25 @@ const _: () = assert!(Topology::MAX_PORTS <= 1 << PORT_BITS && Setup::END_OF_TIM
 pub(super) struct Stamp(u64);
 
 impl Stamp {
-    pub const LAST: Self = Self(u64::MAX);
+    pub(super) const LAST: Self = Self(u64::MAX);
 
     #[inline]
-    pub const fn new(time: Time, port: u16) -> Self {
+    pub(super) const fn new(time: Time, port: u16) -> Self {
         Self(time.0 << PORT_BITS | port as u64)
     }
 
     #[inline]
-    pub const fn later(self, by: Time) -> Self {
+    pub(super) const fn later(self, by: Time) -> Self {
         Self(self.0 + (by.0 << PORT_BITS))
     }
 
     #[inline]
-    pub const fn time(self) -> Time {
+    pub(super) const fn time(self) -> Time {
         Time(self.0 >> PORT_BITS)
     }
 
     #[inline]
-    pub const fn port(self) -> u16 {
+    pub(super) const fn port(self) -> u16 {
         self.0 as u16 % (1 << PORT_BITS)
     }
 }
@@ -47,5 +47,5 @@ pub(super) struct Arrival {
 
 impl Arrival {
     /// Fills a slot that holds no packet.
-    pub const NONE: Self = Self { stamp: Stamp::LAST, packet: Packet::new(Kind::Pfc, End(0), Opcode(0), 0) };
+    pub(super) const NONE: Self = Self { stamp: Stamp::LAST, packet: Packet::new(Kind::Pfc, End(0), Opcode(0), 0) };
 }

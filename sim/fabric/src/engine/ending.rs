@@ -25,7 +25,7 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub fn new(plan: &Plan) -> Self {
+    pub(super) fn new(plan: &Plan) -> Self {
         let setup = plan.setup();
         let frame = plan.longest_frame;
         let links = plan.ports_in_use().map(|port| port.link);
@@ -52,12 +52,12 @@ impl Watch {
     }
 
     /// Whether it looks for trouble by `time`.
-    pub fn is_due(&self, time: Time) -> bool {
+    pub(super) fn is_due(&self, time: Time) -> bool {
         time >= self.next
     }
 
     /// Samples are not taken after the outcome's end.
-    pub fn last_sample(&self, now: Time) -> Time {
+    pub(super) fn last_sample(&self, now: Time) -> Time {
         self.closing.map_or(now, |(end, _)| end)
     }
 }

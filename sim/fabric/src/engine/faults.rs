@@ -51,7 +51,7 @@ struct Stream {
 }
 
 impl Faults {
-    pub fn new(plan: &Plan) -> Self {
+    pub(super) fn new(plan: &Plan) -> Self {
         let (setup, topology) = (plan.setup(), plan.topology());
         if setup.faults.is_empty() {
             return Self::default();
@@ -99,12 +99,12 @@ impl Faults {
     }
 
     #[inline]
-    pub fn are_any(&self) -> bool {
+    pub(super) fn are_any(&self) -> bool {
         !self.wires.is_empty()
     }
 
     #[inline]
-    pub fn next_reroute(&self) -> Time {
+    pub(super) fn next_reroute(&self) -> Time {
         self.reroutes.first().copied().unwrap_or(NEVER)
     }
 }

@@ -16,33 +16,33 @@ pub(super) struct Fifo {
 
 impl Fifo {
     #[inline]
-    pub fn waiting(&self) -> &[Arrival] {
+    pub(super) fn waiting(&self) -> &[Arrival] {
         &self.slots[self.head..self.tail]
     }
 
-    pub fn waiting_mut(&mut self) -> &mut [Arrival] {
+    pub(super) fn waiting_mut(&mut self) -> &mut [Arrival] {
         &mut self.slots[self.head..self.tail]
     }
 
     #[inline]
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.tail - self.head
     }
 
     #[inline]
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.head == self.tail
     }
 
     /// Reads the memory of the first packets, and that which the next will go to. Safe Rust has no prefetch, but loads
     /// that nothing waits for do as well.
     #[inline(always)]
-    pub fn fetch_head(&self) -> u64 {
+    pub(super) fn fetch_head(&self) -> u64 {
         self.fetch(self.head, 6)
     }
 
     #[inline(always)]
-    pub fn fetch_tail(&self) -> u64 {
+    pub(super) fn fetch_tail(&self) -> u64 {
         self.fetch(self.tail, 3)
     }
 
@@ -54,7 +54,7 @@ impl Fifo {
 
     /// The next `count` slots, of which [`Self::add`] adds those that have been filled.
     #[inline(always)]
-    pub fn room(&mut self, count: usize) -> &mut [Arrival] {
+    pub(super) fn room(&mut self, count: usize) -> &mut [Arrival] {
         if self.tail + count > self.slots.len() {
             self.grow(count);
         }
@@ -67,12 +67,12 @@ impl Fifo {
     }
 
     #[inline]
-    pub fn add(&mut self, count: usize) {
+    pub(super) fn add(&mut self, count: usize) {
         self.tail += count;
     }
 
     #[inline(always)]
-    pub fn push(&mut self, arrival: Arrival) {
+    pub(super) fn push(&mut self, arrival: Arrival) {
         match self.slots.get_mut(self.tail) {
             Some(slot) => *slot = arrival,
             None => self.room(1)[0] = arrival,
@@ -82,13 +82,13 @@ impl Fifo {
 
     /// The packets that wait, and after them one that never arrives.
     #[inline]
-    pub fn ended(&mut self) -> &[Arrival] {
+    pub(super) fn ended(&mut self) -> &[Arrival] {
         self.room(1)[0] = Arrival::NONE;
         &self.slots[self.head..=self.tail]
     }
 
     /// Asks `keep` about each packet that arrives before `end`, in order, and takes out those that it refuses.
-    pub fn retain_before(&mut self, end: Time, mut keep: impl FnMut(&Arrival) -> bool) {
+    pub(super) fn retain_before(&mut self, end: Time, mut keep: impl FnMut(&Arrival) -> bool) {
         let (mut seen, mut kept) = (self.head, self.head);
         while seen < self.tail && self.slots[seen].stamp.time() < end {
             if keep(&self.slots[seen]) {
@@ -105,7 +105,7 @@ impl Fifo {
 
     /// Gives back most of the memory of a long queue that has drained.
     #[inline]
-    pub fn trim(&mut self) {
+    pub(super) fn trim(&mut self) {
         if self.slots.len() > 512 + 4 * self.tail {
             self.slots = self.slots[..self.tail].to_vec();
         }
@@ -113,7 +113,7 @@ impl Fifo {
 
     /// Takes the first `count`. Their room is reused once that costs little beside taking them.
     #[inline]
-    pub fn take(&mut self, count: usize) {
+    pub(super) fn take(&mut self, count: usize) {
         self.head += count;
         let (left, is_empty) = (self.len(), self.is_empty());
         (self.head, self.tail) =

@@ -25,7 +25,7 @@ pub(super) struct Laws {
 }
 
 impl Laws {
-    pub fn new(plan: &Plan, ports: usize, regions: NonZero<usize>) -> Self {
+    pub(super) fn new(plan: &Plan, ports: usize, regions: NonZero<usize>) -> Self {
         let (mut algorithms, others): (Vec<_>, Vec<_>) =
             plan.algorithms().partition(|(_, it)| it.traits.hears_switches);
         let listeners = algorithms.len();
@@ -38,13 +38,13 @@ impl Laws {
     }
 
     #[inline]
-    pub fn has_borders(&self) -> bool {
+    pub(super) fn has_borders(&self) -> bool {
         self.regions.len() > 1
     }
 
     /// Turns to a node's region, which must precede all work on that node and on the links that lead to it.
     #[inline]
-    pub fn enter(&mut self, node: usize) {
+    pub(super) fn enter(&mut self, node: usize) {
         if self.has_borders() {
             std::mem::swap(&mut self.all, &mut self.regions[self.place]);
             self.place = node % self.regions.len();
@@ -53,7 +53,7 @@ impl Laws {
     }
 
     /// Moves the feedback of a packet that is now on a link to `peer`.
-    pub fn carry(&mut self, feedback: &mut FeedbackHandle, peer: usize) {
+    pub(super) fn carry(&mut self, feedback: &mut FeedbackHandle, peer: usize) {
         let place = peer % self.regions.len();
         if place != self.place && *feedback != FeedbackHandle::NONE {
             let law = feedback.law() - 1;
@@ -62,41 +62,41 @@ impl Laws {
     }
 
     #[inline]
-    pub fn hear_switches(&self) -> bool {
+    pub(super) fn hear_switches(&self) -> bool {
         self.listeners > 0
     }
 
     /// Starts a sender, unless its rate never changes.
-    pub fn start(&mut self, control: Control, path: &Path, throttle: &mut Throttle) -> Option<SenderHandle> {
+    pub(super) fn start(&mut self, control: Control, path: &Path, throttle: &mut Throttle) -> Option<SenderHandle> {
         let index = self.controls.iter().position(|own| *own == control)?;
         Some(self.all[index].start(path, throttle))
     }
 
     #[inline]
-    pub fn of_sender(&mut self, sender: SenderHandle) -> &mut dyn Law {
+    pub(super) fn of_sender(&mut self, sender: SenderHandle) -> &mut dyn Law {
         &mut *self.all[sender.law() - 1]
     }
 
     #[inline]
-    pub fn of_feedback(&mut self, feedback: FeedbackHandle) -> Option<&mut dyn Law> {
+    pub(super) fn of_feedback(&mut self, feedback: FeedbackHandle) -> Option<&mut dyn Law> {
         Some(&mut **self.all.get_mut(feedback.law().wrapping_sub(1))?)
     }
 
     /// Tells of packets that leave by a port, which is numbered across the fabric.
     #[inline]
-    pub fn on_forward(&mut self, port: usize, rate: Rate, hops: &[HopRecord]) {
+    pub(super) fn on_forward(&mut self, port: usize, rate: Rate, hops: &[HopRecord]) {
         self.all[..self.listeners].iter_mut().for_each(|law| law.on_forward(port, rate, hops));
     }
 
     #[inline]
-    pub fn discard(&mut self, feedback: FeedbackHandle) {
+    pub(super) fn discard(&mut self, feedback: FeedbackHandle) {
         if let Some(law) = self.of_feedback(feedback) {
             law.discard(feedback);
         }
     }
 
     #[cfg(test)]
-    pub fn feedback_in_flight(&self) -> usize {
+    pub(super) fn feedback_in_flight(&self) -> usize {
         self.all.iter().chain(self.regions.iter().flatten()).map(|law| law.feedback_in_flight()).sum()
     }
 }

@@ -14,14 +14,14 @@ pub(super) struct Losses(HashMap<Option<usize>, BTreeMap<u64, Time>>);
 
 impl Losses {
     /// A packet on its way to an end is lost, or discarded because it follows a gap.
-    pub fn note(&mut self, to: Option<End>, now: Time) {
+    pub(super) fn note(&mut self, to: Option<End>, now: Time) {
         let first = self.0.entry(to.map(End::connection)).or_default().entry(now.0 / LONGEST_SLICE.0).or_insert(now);
         *first = now.min(*first);
     }
 
     /// Whether an end's connection may have lost a packet since a time. Other nodes can be a slice behind, so the latest
     /// losses do not count.
-    pub fn has_any(&self, end: End, since: Time, now: Time) -> bool {
+    pub(super) fn has_any(&self, end: End, since: Time, now: Time) -> bool {
         let next = |key| self.0.get(&key)?.range(since.0 / LONGEST_SLICE.0..).next();
         [Some(end.connection()), None].into_iter().filter_map(next).any(|(_, &first)| first + LONGEST_SLICE <= now)
     }

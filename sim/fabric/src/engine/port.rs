@@ -21,7 +21,7 @@ pub(super) struct Lane {
 impl Lane {
     /// Takes so many packets, of so many bytes.
     #[inline(always)]
-    pub fn take(&mut self, (count, bytes): (usize, Bytes)) {
+    pub(super) fn take(&mut self, (count, bytes): (usize, Bytes)) {
         self.packets.take(count);
         self.packets.trim();
         self.bytes -= bytes;
@@ -48,7 +48,7 @@ pub(super) struct Port {
 }
 
 impl Port {
-    pub fn new(link: Transmitter, rate: Rate, burst: usize) -> Self {
+    pub(super) fn new(link: Transmitter, rate: Rate, burst: usize) -> Self {
         Self {
             link,
             rate,
@@ -64,7 +64,7 @@ impl Port {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, arrival: &Arrival) {
+    pub(super) fn push(&mut self, arrival: &Arrival) {
         let lane = &mut self.lanes[usize::from(arrival.packet.lane)];
         lane.bytes += Bytes(arrival.packet.len.into());
         lane.packets.push(*arrival);
@@ -72,7 +72,7 @@ impl Port {
     }
 
     /// Takes the `chosen` packets out of the priorities' lanes.
-    pub fn extract(&mut self, mut chosen: impl FnMut(&Arrival) -> bool) -> Vec<Arrival> {
+    pub(super) fn extract(&mut self, mut chosen: impl FnMut(&Arrival) -> bool) -> Vec<Arrival> {
         let mut taken = Vec::new();
         for (index, Lane { packets, bytes }) in self.lanes[..PRIORITIES].iter_mut().enumerate() {
             packets.retain_before(NEVER, |queued| {
@@ -90,14 +90,14 @@ impl Port {
 
     /// The lanes that wait and may go.
     #[inline]
-    pub fn sendable(&self) -> u16 {
+    pub(super) fn sendable(&self) -> u16 {
         self.waiting & !self.paused
     }
 
     /// Takes a packet of the control lane, or else of the next sendable priority in turn, of which there must be one.
     /// Also returns the bytes left in its lane.
     #[inline(always)]
-    pub fn pop(&mut self) -> (Arrival, Bytes) {
+    pub(super) fn pop(&mut self) -> (Arrival, Bytes) {
         let sendable = self.sendable();
         let next = self.last_served + 1;
         let in_turn = (next + (sendable as u8).rotate_right(next.into()).trailing_zeros() as u8) % 8;
@@ -112,13 +112,13 @@ impl Port {
 
     /// A lane has sent a packet.
     #[inline]
-    pub fn note_turn(&mut self, lane: u8) {
+    pub(super) fn note_turn(&mut self, lane: u8) {
         self.last_served = select_unpredictable(lane == CONTROL_LANE, self.last_served, lane);
     }
 
     /// Takes a PFC frame, and returns when its pauses run out. A new time replaces the running one, so a resume is a
     /// pause of no time.
-    pub fn obey(&mut self, now: Time, pause: Pause) -> Option<Time> {
+    pub(super) fn obey(&mut self, now: Time, pause: Pause) -> Option<Time> {
         (self.pause_time, self.last_pfc) = (self.pause_time(now), now);
         let end = now + Pfc::duration(pause.quanta, self.rate);
         for priority in (0..PRIORITIES).filter(|priority| pause.named >> priority & 1 != 0) {
@@ -128,12 +128,12 @@ impl Port {
         (pause.paused != 0).then_some(end)
     }
 
-    pub fn end_pauses(&mut self, now: Time) {
+    pub(super) fn end_pauses(&mut self, now: Time) {
         self.paused = self.paused_until.iter().rfold(0, |paused, &end| paused << 1 | u16::from(end > now));
     }
 
     /// How long it has had any priority paused.
-    pub fn pause_time(&self, now: Time) -> Time {
+    pub(super) fn pause_time(&self, now: Time) -> Time {
         let end = self.paused_until.into_iter().fold(self.last_pfc, Time::max);
         self.pause_time + (end.min(now).max(self.last_pfc) - self.last_pfc)
     }

@@ -37,7 +37,7 @@ pub(super) struct Records {
 }
 
 impl Records {
-    pub fn new(plan: &Plan) -> Self {
+    pub(super) fn new(plan: &Plan) -> Self {
         let flows = &plan.setup().flows;
         let awaited = flows.iter().filter(|flow| !flow.background).count();
         let (mut counters, algorithms) = (Counters::default(), plan.setup().algorithms.iter());
@@ -62,26 +62,26 @@ impl Records {
     }
 
     /// A flow's time has come.
-    pub fn note_due(&mut self, flow: &Flow, now: Time) {
+    pub(super) fn note_due(&mut self, flow: &Flow, now: Time) {
         if !flow.background {
             (self.early, self.last_end) = (self.early - 1, self.last_end.max(now));
         }
     }
 
-    pub fn note_posted(&mut self, plan: &Plan, flow: u32, now: Time) {
+    pub(super) fn note_posted(&mut self, plan: &Plan, flow: u32, now: Time) {
         self.flows[flow as usize].start = Some(now);
         self.posted += 1;
         self.active += usize::from(!plan.setup().flows[flow as usize].background);
         self.last_progress = self.last_progress.max(now);
     }
 
-    pub fn note_finished(&mut self, plan: &Plan, flow: u32, now: Time) {
+    pub(super) fn note_finished(&mut self, plan: &Plan, flow: u32, now: Time) {
         let outcome = &mut self.flows[flow as usize];
         (outcome.finish, outcome.acked) = (Some(now), plan.setup().flows[flow as usize].size);
         self.note_end(plan, flow, now);
     }
 
-    pub fn note_failed(&mut self, plan: &Plan, flow: u32, failure: Failure, now: Time) {
+    pub(super) fn note_failed(&mut self, plan: &Plan, flow: u32, failure: Failure, now: Time) {
         (self.flows[flow as usize].failure, self.has_failure) = (Some(failure), true);
         self.gave_up.extend((failure == Failure::RetriesExceeded).then_some((flow as usize, now)));
         if self.flows[flow as usize].start.is_some() {
@@ -98,19 +98,19 @@ impl Records {
 
     /// A transport has taken a packet as the next in order. Only tests keep these.
     #[inline(always)]
-    pub fn note_delivered(&mut self, _now: Time, _packet: &Packet) {
+    pub(super) fn note_delivered(&mut self, _now: Time, _packet: &Packet) {
         #[cfg(test)]
         self.deliveries.push((_now, *_packet));
     }
 
-    pub fn note_rate(&mut self, flow: u32, rate: Rate) {
+    pub(super) fn note_rate(&mut self, flow: u32, rate: Rate) {
         let lowest = &mut self.flows[flow as usize].lowest_rate;
         *lowest = if *lowest == Rate(0) { rate } else { rate.min(*lowest) };
     }
 
     /// Has a port obey a PFC frame, and returns when its pauses run out.
     #[cold]
-    pub fn obey(&mut self, time: Time, node: NodeId, index: u16, port: &mut Port, pause: Pause) -> Option<Time> {
+    pub(super) fn obey(&mut self, time: Time, node: NodeId, index: u16, port: &mut Port, pause: Pause) -> Option<Time> {
         port.end_pauses(time);
         let (before, end) = (port.paused, port.obey(time, pause));
         let changed = (0..PRIORITIES as u8).filter(|priority| (before ^ port.paused) >> priority & 1 != 0);
@@ -127,7 +127,7 @@ impl Records {
     }
 
     #[cold]
-    pub fn drop(&mut self, laws: &mut Laws, Arrival { stamp, packet }: &Arrival, cause: DropCause) {
+    pub(super) fn drop(&mut self, laws: &mut Laws, Arrival { stamp, packet }: &Arrival, cause: DropCause) {
         laws.discard(packet.feedback);
         self.counters.drops[cause as usize] += 1;
         if matches!(packet.kind, Kind::Data | Kind::Ack | Kind::Nak) {
@@ -137,17 +137,17 @@ impl Records {
 
     /// Go-back-N has thrown away a packet that follows a gap.
     #[cold]
-    pub fn note_discarded(&mut self, now: Time, packet: &Packet) {
+    pub(super) fn note_discarded(&mut self, now: Time, packet: &Packet) {
         self.counters.out_of_order += 1;
         self.losses.note(Some(packet.to), now);
     }
 
-    pub fn count_notice(&mut self) {
+    pub(super) fn count_notice(&mut self) {
         self.counters.sent += 1;
         self.counters.notices_sent += 1;
     }
 
-    pub fn count_pfc(&mut self, pause: Pause) {
+    pub(super) fn count_pfc(&mut self, pause: Pause) {
         *if pause.paused != 0 { &mut self.counters.pause_frames } else { &mut self.counters.resume_frames } += 1;
     }
 }

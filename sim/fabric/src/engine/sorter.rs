@@ -28,13 +28,13 @@ impl Default for Sorter {
 
 impl Sorter {
     #[inline]
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.arrivals.len()
     }
 
     /// Adds a packet of the slice that ends at `end`. They must be added port by port.
     #[inline(always)]
-    pub fn add(&mut self, arrival: &Arrival, end: Time) {
+    pub(super) fn add(&mut self, arrival: &Arrival, end: Time) {
         let place = self.arrivals.len() % RANKED;
         self.keys[place] = arrival.stamp.time().0.wrapping_sub(end.0) as i32 * RANKED as i32 + place as i32;
         self.bytes += u64::from(arrival.packet.len);
@@ -43,7 +43,7 @@ impl Sorter {
 
     /// Moves the packets to the back of `queue`, in order of their stamps, and returns their bytes.
     #[inline(always)]
-    pub fn empty_into(&mut self, queue: &mut Fifo) -> Bytes {
+    pub(super) fn empty_into(&mut self, queue: &mut Fifo) -> Bytes {
         let places = queue.room(self.len());
         match self.len() {
             0..=8 => self.rank::<8>(places),

@@ -31,7 +31,7 @@ pub(super) struct Transmitter {
 }
 
 impl Transmitter {
-    pub fn new(port: &Port, framing: Framing, wire: u32) -> Self {
+    pub(super) fn new(port: &Port, framing: Framing, wire: u32) -> Self {
         let (link, peer) = (port.link, port.peer.0);
         let byte_time =
             ((8_000_000_000_000 / u128::from(framing.resolution())) << 24).div_ceil(link.rate.0.into()) as u64;
@@ -49,19 +49,19 @@ impl Transmitter {
     }
 
     /// From a frame's first bit leaving to its last arriving.
-    pub fn latency(mut self, len: u16) -> Time {
+    pub(super) fn latency(mut self, len: u16) -> Time {
         self.occupy(Time(0), len).time()
     }
 
     /// How many frames of at least this length can start within `time`.
-    pub fn most_frames(mut self, len: u16, time: Time) -> usize {
+    pub(super) fn most_frames(mut self, len: u16, time: Time) -> usize {
         self.occupy(Time(0), len);
         time.0.checked_div(self.free_at.0).map_or(usize::MAX, |frames| frames as usize + 1)
     }
 
     /// Takes the wire for a frame from `start`, and returns when it will have arrived.
     #[inline(always)]
-    pub fn occupy(&mut self, start: Time, len: u16) -> Stamp {
+    pub(super) fn occupy(&mut self, start: Time, len: u16) -> Stamp {
         let bytes = u64::from(u32::from(len) + self.gap);
         self.free_at = start + Time(((bytes * self.byte_time) >> 24) * u64::from(self.resolution));
         self.sent += bytes;
@@ -79,18 +79,18 @@ pub(super) struct Wires {
 }
 
 impl Wires {
-    pub fn new(agenda: Agenda, nodes: usize, ports: usize) -> Self {
+    pub(super) fn new(agenda: Agenda, nodes: usize, ports: usize) -> Self {
         let wires = std::iter::repeat_with(Fifo::default).take(ports).collect();
         Self { wires, agenda, pfc_frames: vec![0; nodes], sorter: Sorter::default() }
     }
 
     #[inline(always)]
-    pub fn of(&mut self, port: u32) -> &mut Fifo {
+    pub(super) fn of(&mut self, port: u32) -> &mut Fifo {
         &mut self.wires[port as usize]
     }
 
     /// Puts what reaches a node's `ports` before `end` into `batch`, in order, and returns when the next packet comes.
-    pub fn gather(&mut self, ports: Range<usize>, end: Time, batch: &mut Fifo) -> Time {
+    pub(super) fn gather(&mut self, ports: Range<usize>, end: Time, batch: &mut Fifo) -> Time {
         let mut next = NEVER;
         for wire in &mut self.wires[ports] {
             let before = self.sorter.len();
@@ -106,13 +106,13 @@ impl Wires {
 
     /// Puts a packet on the wire from `start`, when the wire must be free.
     #[inline(always)]
-    pub fn transmit(&mut self, from: &mut Transmitter, start: Time, packet: Packet) {
+    pub(super) fn transmit(&mut self, from: &mut Transmitter, start: Time, packet: Packet) {
         let stamp = from.occupy(start, packet.len);
         self.deliver(from, Arrival { stamp, packet });
     }
 
     #[inline(always)]
-    pub fn deliver(&mut self, from: &Transmitter, arrival: Arrival) {
+    pub(super) fn deliver(&mut self, from: &Transmitter, arrival: Arrival) {
         let wire = &mut self.wires[from.wire as usize];
         if wire.is_empty() {
             self.agenda.wake(from.peer as usize, arrival.stamp.time());
@@ -121,11 +121,11 @@ impl Wires {
     }
 
     /// Must go with every PFC frame.
-    pub fn announce_pfc(&mut self, from: &Transmitter) {
+    pub(super) fn announce_pfc(&mut self, from: &Transmitter) {
         self.pfc_frames[from.peer as usize] += 1;
     }
 
-    pub fn packets(&self) -> impl Iterator<Item = &Packet> {
+    pub(super) fn packets(&self) -> impl Iterator<Item = &Packet> {
         self.wires.iter().flat_map(Fifo::waiting).map(|arrival| &arrival.packet)
     }
 }

@@ -28,7 +28,7 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
-    pub fn new(plan: &Plan, end: End) -> Self {
+    pub(super) fn new(plan: &Plan, end: End) -> Self {
         Self::at(plan, plan.connections[end.connection()].messages.start, 0)
     }
 
@@ -51,14 +51,14 @@ impl Cursor {
 
     /// Goes on to the next flow if its own is at an end. There must be one.
     #[inline]
-    pub fn enter(&mut self, plan: &Plan) {
+    pub(super) fn enter(&mut self, plan: &Plan) {
         if self.is_at_end() {
             *self = Self { messages: self.messages + self.own_messages(), ..Self::at(plan, self.place + 1, self.end) };
         }
     }
 
     /// Goes back towards `packet`, through one flow at most, and returns the data passed over.
-    pub fn retreat(&mut self, plan: &Plan, packet: u64) -> u64 {
+    pub(super) fn retreat(&mut self, plan: &Plan, packet: u64) -> u64 {
         if self.is_at_start() {
             let previous = Self::at(plan, self.place - 1, 0);
             let (first, messages) = (self.first - previous.end, self.messages - previous.own_messages());
@@ -73,62 +73,62 @@ impl Cursor {
     }
 
     /// Which of the connection's messages it is in, from 1.
-    pub fn message_number(&self) -> u32 {
+    pub(super) fn message_number(&self) -> u32 {
         self.messages + ((self.packet - self.first) / MESSAGE_PACKETS) as u32 + 1
     }
 
-    pub fn is_at_start(&self) -> bool {
+    pub(super) fn is_at_start(&self) -> bool {
         self.packet == self.first
     }
 
     #[inline]
-    pub fn is_at_end(&self) -> bool {
+    pub(super) fn is_at_end(&self) -> bool {
         self.packet == self.end
     }
 
     #[inline]
-    pub fn starts_message(&self) -> bool {
+    pub(super) fn starts_message(&self) -> bool {
         (self.packet - self.first).is_multiple_of(MESSAGE_PACKETS)
     }
 
     /// Where its message ends.
     #[inline]
-    pub fn message_end(&self) -> u64 {
+    pub(super) fn message_end(&self) -> u64 {
         self.end.min(self.first + ((self.packet - self.first) | (MESSAGE_PACKETS - 1)) + 1)
     }
 
     /// The payload of its flow that lies before `packet`.
     #[inline]
-    pub fn payload_before(&self, packet: u64) -> u64 {
+    pub(super) fn payload_before(&self, packet: u64) -> u64 {
         self.size.min((packet - self.first) * u64::from(self.mtu))
     }
 
     /// The payload from here to `packet`, which is in the same flow.
     #[inline]
-    pub fn payload_until(&self, packet: u64) -> u64 {
+    pub(super) fn payload_until(&self, packet: u64) -> u64 {
         self.payload_before(packet) - self.payload_before(self.packet)
     }
 
     /// The same in the NIC's count.
     #[inline]
-    pub fn data_until(&self, packet: u64) -> u64 {
+    pub(super) fn data_until(&self, packet: u64) -> u64 {
         self.payload_until(packet).max(packet - self.packet)
     }
 
     /// What the requester sends for those packets: their data, or a request for each READ that they complete.
     #[inline]
-    pub fn requests_until(&self, packet: u64) -> u64 {
+    pub(super) fn requests_until(&self, packet: u64) -> u64 {
         if self.verb == Verb::Read { u64::from(packet == self.message_end()) } else { self.data_until(packet) }
     }
 
     #[inline]
-    pub fn psn(&self, plan: &Plan) -> Psn {
+    pub(super) fn psn(&self, plan: &Plan) -> Psn {
         plan.setup().initial_psn.advanced(self.packet as u32)
     }
 
     /// How many packets after this place `psn` is.
     #[inline]
-    pub fn distance_to(&self, plan: &Plan, psn: Psn) -> i64 {
+    pub(super) fn distance_to(&self, plan: &Plan, psn: Psn) -> i64 {
         psn.since(self.psn(plan)).into()
     }
 }

@@ -38,7 +38,7 @@ pub(crate) struct Segment {
 impl Segment {
     /// Its size in the NIC's count.
     #[inline]
-    pub fn bytes(&self) -> u32 {
+    pub(crate) fn bytes(&self) -> u32 {
         self.payload.max(1).into()
     }
 }

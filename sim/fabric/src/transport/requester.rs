@@ -50,7 +50,7 @@ pub(crate) struct Requester {
 }
 
 impl Requester {
-    pub fn new(plan: &Plan, end: End) -> Self {
+    pub(crate) fn new(plan: &Plan, end: End) -> Self {
         let (start, unready) = (Cursor::new(plan, end), plan.connections[end.connection()].messages.clone());
         Self {
             next: start,
@@ -70,7 +70,7 @@ impl Requester {
     }
 
     /// Takes on the next flow if it `is_ready`, and returns it.
-    pub fn accept(&mut self, plan: &Plan, is_ready: impl Fn(u32) -> bool) -> Option<u32> {
+    pub(crate) fn accept(&mut self, plan: &Plan, is_ready: impl Fn(u32) -> bool) -> Option<u32> {
         let flow =
             self.unready.clone().next().map(|place| plan.messages[place as usize]).filter(|&flow| is_ready(flow))?;
         (self.unready.start, self.has_more) = (self.unready.start + 1, true);
@@ -79,7 +79,7 @@ impl Requester {
 
     /// Whether [`Self::post`] may have something to do.
     #[inline]
-    pub fn may_post(&self) -> bool {
+    pub(crate) fn may_post(&self) -> bool {
         self.has_room() || self.selective.as_ref().is_some_and(|selective| selective.rung.packet < self.posted.packet)
     }
 
@@ -92,7 +92,7 @@ impl Requester {
     }
 
     /// The next bytes to ring, if there are any.
-    pub fn post(&mut self, plan: &Plan) -> Option<u32> {
+    pub(crate) fn post(&mut self, plan: &Plan) -> Option<u32> {
         while self.has_room() {
             let posted = &mut self.posted;
             let is_idle = posted.packet == self.acked.packet;
@@ -112,7 +112,7 @@ impl Requester {
 
     /// The packet for a grant.
     #[inline(always)]
-    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
+    pub(crate) fn send(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
         let next = &mut self.next;
         if next.packet >= self.middle_until || allowance != plan.setup().mtu {
             return self.send_any(plan, allowance);
@@ -176,7 +176,7 @@ impl Requester {
     /// Learns that the peer has every request before `expected`. Returns the bytes newly acknowledged, or `None` if the
     /// news is stale. What a rewind has returned to the NIC's backlog cannot be taken out again, so it is sent anyway.
     #[inline]
-    pub fn acknowledge(&mut self, plan: &Plan, expected: Psn, complete: impl FnMut(u32)) -> Option<u32> {
+    pub(crate) fn acknowledge(&mut self, plan: &Plan, expected: Psn, complete: impl FnMut(u32)) -> Option<u32> {
         let progress = u64::try_from(self.acked.distance_to(plan, expected)).ok()?;
         self.confirmed = self.confirmed.max(self.acked.packet + progress);
         let limit = self.confirmed.min(self.next.packet);
@@ -192,12 +192,12 @@ impl Requester {
     /// Under selective repeat, takes the rest of a reply after [`Self::acknowledge`]. Returns the bytes that have arrived,
     /// in place of that one's, and those that are lost.
     #[inline]
-    pub fn acknowledge_selectively(&mut self, plan: &Plan, arrived: Option<Psn>) -> Option<(u32, u32)> {
+    pub(crate) fn acknowledge_selectively(&mut self, plan: &Plan, arrived: Option<Psn>) -> Option<(u32, u32)> {
         Some(self.selective.as_mut()?.acknowledge(plan, &self.acked, arrived))
     }
 
     /// Takes a response, after [`Self::acknowledge`] has taken its sequence number.
-    pub fn take_response(&mut self, plan: &Plan, psn: Psn, mut complete: impl FnMut(u32)) -> Response {
+    pub(crate) fn take_response(&mut self, plan: &Plan, psn: Psn, mut complete: impl FnMut(u32)) -> Response {
         match self.acked.distance_to(plan, psn) {
             1.. => Response::AfterGap { is_first: !std::mem::replace(&mut self.has_seen_gap, true) },
             0 if self.is_waiting() => {
@@ -243,20 +243,20 @@ impl Requester {
     }
 
     /// The sequence number of an ACK that came after a rewind, if it covers what has been sent again since.
-    pub fn late_ack(&self, plan: &Plan) -> Option<Psn> {
+    pub(crate) fn late_ack(&self, plan: &Plan) -> Option<Psn> {
         let mut head = self.acked;
         (self.is_waiting() && self.confirmed > head.packet).then(|| head.enter(plan))?;
         (head.verb != Verb::Read).then(|| head.psn(plan))
     }
 
     /// The flow and the sequence number of the last packet posted, unless the responder is known to have it.
-    pub fn last_unconfirmed(&self, plan: &Plan) -> Option<(u32, Psn)> {
+    pub(crate) fn last_unconfirmed(&self, plan: &Plan) -> Option<(u32, Psn)> {
         let is_open = self.confirmed.max(self.acked.packet) < self.posted.packet;
         is_open.then(|| (self.posted.flow, self.posted.psn(plan).advanced(u32::MAX)))
     }
 
     /// Gives up on all that is in flight, and returns the bytes to send again.
-    pub fn rewind(&mut self) -> u32 {
+    pub(crate) fn rewind(&mut self) -> u32 {
         self.has_tokens = false;
         if let Some(selective) = &mut self.selective {
             return selective.board.time_out();
@@ -268,40 +268,40 @@ impl Requester {
 
     /// Whether anything is in flight.
     #[inline]
-    pub fn is_waiting(&self) -> bool {
+    pub(crate) fn is_waiting(&self) -> bool {
         self.selective.as_ref().map_or(self.acked.packet < self.next.packet, |selective| selective.board.in_flight > 0)
     }
 
     /// Whether anything that is posted has yet to be sent.
-    pub fn has_unsent(&self) -> bool {
+    pub(crate) fn has_unsent(&self) -> bool {
         self.next.packet < self.posted.packet
     }
 
     /// Whether it has reached `window`, where 0 is none, or selective repeat's cap.
-    pub fn fills(&self, window: u32) -> bool {
+    pub(crate) fn fills(&self, window: u32) -> bool {
         let in_flight = self.selective.as_ref().map_or(self.in_flight, |selective| selective.board.in_flight);
         (1..=in_flight).contains(&window)
             || self.selective.as_ref().is_some_and(|selective| selective.rung.packet == self.next.packet)
     }
 
     #[inline]
-    pub fn is_done(&self) -> bool {
+    pub(crate) fn is_done(&self) -> bool {
         self.acked.is_at_end() && self.acked.place + 1 == self.unready.end
     }
 
     /// How many packets are acknowledged, and how many sent.
     #[inline]
-    pub fn progress(&self) -> (u64, u64) {
+    pub(crate) fn progress(&self) -> (u64, u64) {
         (self.acked.packet, self.next.packet)
     }
 
     /// How many have ever been sent.
-    pub fn furthest(&self) -> u64 {
+    pub(crate) fn furthest(&self) -> u64 {
         self.furthest.max(self.next.packet)
     }
 
     /// The oldest flow that is not complete, or else the last, and how much of it is acknowledged.
-    pub fn head(&self, plan: &Plan) -> (u32, Bytes) {
+    pub(crate) fn head(&self, plan: &Plan) -> (u32, Bytes) {
         let mut head = self.acked;
         if !self.is_done() {
             head.enter(plan);

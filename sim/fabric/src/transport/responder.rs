@@ -39,12 +39,12 @@ pub(crate) struct Responder {
 }
 
 impl Responder {
-    pub fn new(plan: &Plan, end: End) -> Self {
+    pub(crate) fn new(plan: &Plan, end: End) -> Self {
         Self { expected: Cursor::new(plan, end), middle_until: 0, messages: 0, has_sent_nak: false }
     }
 
     #[inline]
-    pub fn receive(&mut self, plan: &Plan, opcode: Opcode, psn: Psn) -> Receipt {
+    pub(crate) fn receive(&mut self, plan: &Plan, opcode: Opcode, psn: Psn) -> Receipt {
         if psn == self.expected.psn(plan) && self.expected.packet < self.middle_until {
             (self.expected.packet, self.has_sent_nak) = (self.expected.packet + 1, false);
             return Receipt::Part;
@@ -76,23 +76,23 @@ impl Responder {
     }
 
     /// The flow of the last request that came in order, or else the first.
-    pub fn flow(&self) -> u32 {
+    pub(crate) fn flow(&self) -> u32 {
         self.expected.flow
     }
 
     #[inline]
-    pub fn expected(&self, plan: &Plan) -> Psn {
+    pub(crate) fn expected(&self, plan: &Plan) -> Psn {
         self.expected.psn(plan)
     }
 
     /// How many packets have come in order.
-    pub fn packets(&self) -> u64 {
+    pub(crate) fn packets(&self) -> u64 {
         self.expected.packet
     }
 
     /// How many messages are complete, as the 24 bits of an AETH.
     #[inline]
-    pub fn messages(&self) -> u32 {
+    pub(crate) fn messages(&self) -> u32 {
         self.messages & 0xff_ffff
     }
 }
@@ -111,12 +111,12 @@ pub(crate) struct Responses {
 }
 
 impl Responses {
-    pub fn new(plan: &Plan, end: End) -> Self {
+    pub(crate) fn new(plan: &Plan, end: End) -> Self {
         Self { asked: 0, acks: VecDeque::new(), next: Cursor::new(plan, end), furthest: 0, restarts: false }
     }
 
     /// Queues an ACK or a NAK behind all that has been asked for. Returns false if it took the place of an earlier ACK.
-    pub fn queue(&mut self, ack: Packet) -> bool {
+    pub(crate) fn queue(&mut self, ack: Packet) -> bool {
         let is_plain = |packet: &Packet| packet.kind == Kind::Ack && packet.marks == 0;
         let replaces =
             self.acks.back().is_some_and(|(after, last)| *after == self.asked && is_plain(last) && is_plain(&ack));
@@ -126,13 +126,13 @@ impl Responses {
     }
 
     /// The ACK or NAK for a grant, if it is the turn of one.
-    pub fn next_ack(&mut self) -> Option<Packet> {
+    pub(crate) fn next_ack(&mut self) -> Option<Packet> {
         self.acks.front().filter(|(after, _)| *after <= self.next.packet)?;
         self.acks.pop_front().map(|(_, ack)| ack)
     }
 
     /// The packet for a grant, which only a request brings about.
-    pub fn send(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
+    pub(crate) fn send(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
         let next = &mut self.next;
         next.enter(plan);
         while next.verb != Verb::Read {
@@ -161,7 +161,7 @@ impl Responses {
     }
 
     /// Goes back to `packet` if that has been sent, and returns the bytes to send again.
-    pub fn rewind(&mut self, plan: &Plan, packet: u64) -> u32 {
+    pub(crate) fn rewind(&mut self, plan: &Plan, packet: u64) -> u32 {
         let mut bytes = 0;
         while self.next.packet > packet {
             let data = self.next.retreat(plan, packet);

@@ -32,18 +32,18 @@ pub(super) struct Scoreboard {
 
 impl Scoreboard {
     /// Takes the next new packet.
-    pub fn add(&mut self, segment: Segment) {
+    pub(super) fn add(&mut self, segment: Segment) {
         self.packets.push_back((segment, Fate::Lost));
         self.launch(self.base + self.packets.len() as u64 - 1);
     }
 
     /// The oldest lost packet.
-    pub fn first_lost(&self) -> Option<Segment> {
+    pub(super) fn first_lost(&self) -> Option<Segment> {
         self.lost.first().map(|packet| self.packets[(packet - self.base) as usize].0)
     }
 
     /// That is sent again.
-    pub fn resend(&mut self) {
+    pub(super) fn resend(&mut self) {
         if let Some(packet) = self.lost.pop_first() {
             self.launch(packet);
         }
@@ -57,7 +57,7 @@ impl Scoreboard {
     }
 
     /// Learns that a packet has arrived, and returns the bytes that this takes out of flight.
-    pub fn note_arrival(&mut self, packet: u64) -> u32 {
+    pub(super) fn note_arrival(&mut self, packet: u64) -> u32 {
         let place = packet.checked_sub(self.base).and_then(|place| self.packets.get_mut(place as usize));
         let Some((segment, fate)) = place else { return 0 };
         let Fate::InFlight(transmission) = std::mem::replace(fate, Fate::Arrived) else {
@@ -70,7 +70,7 @@ impl Scoreboard {
     }
 
     /// The same for all before `expected`, which it then forgets.
-    pub fn advance(&mut self, expected: u64) -> u32 {
+    pub(super) fn advance(&mut self, expected: u64) -> u32 {
         let first = if expected > self.base { self.note_arrival(self.base) } else { 0 };
         // Only that one was missing for sure. Any other may have been sent again after its NAK was lost.
         let overtaken = self.overtaken;
@@ -82,7 +82,7 @@ impl Scoreboard {
     }
 
     /// Gives up on what has been overtaken, and returns its bytes.
-    pub fn find_losses(&mut self) -> u32 {
+    pub(super) fn find_losses(&mut self) -> u32 {
         let mut bytes = 0;
         while self.judged < self.overtaken
             && let Some(packet) = self.transmissions.pop_front()
@@ -102,7 +102,7 @@ impl Scoreboard {
     }
 
     /// The same for all that is in flight.
-    pub fn time_out(&mut self) -> u32 {
+    pub(super) fn time_out(&mut self) -> u32 {
         self.overtaken = self.judged + self.transmissions.len() as u64;
         self.find_losses()
     }

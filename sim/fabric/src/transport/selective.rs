@@ -16,12 +16,12 @@ pub(super) struct Selective {
 }
 
 impl Selective {
-    pub fn new(start: Cursor, cap: u64) -> Self {
+    pub(super) fn new(start: Cursor, cap: u64) -> Self {
         Self { board: Scoreboard::default(), rung: start, cap }
     }
 
     /// The bytes to ring for what is posted and has come within the cap.
-    pub fn ring(&mut self, plan: &Plan, acked: u64, posted: u64) -> u32 {
+    pub(super) fn ring(&mut self, plan: &Plan, acked: u64, posted: u64) -> u32 {
         let (limit, mut bytes) = (posted.min(acked.saturating_add(self.cap)), 0);
         while self.rung.packet < limit {
             self.rung.enter(plan);
@@ -34,7 +34,7 @@ impl Selective {
 
     /// Takes an ACK, or a NAK that names a packet which has `arrived`. Returns the bytes that have left the fabric, and
     /// those found lost.
-    pub fn acknowledge(&mut self, plan: &Plan, acked: &Cursor, arrived: Option<Psn>) -> (u32, u32) {
+    pub(super) fn acknowledge(&mut self, plan: &Plan, acked: &Cursor, arrived: Option<Psn>) -> (u32, u32) {
         let early = arrived.and_then(|psn| acked.packet.checked_add_signed(acked.distance_to(plan, psn)));
         let bytes = self.board.advance(acked.packet) + early.map_or(0, |packet| self.board.note_arrival(packet));
         (bytes, self.board.find_losses())

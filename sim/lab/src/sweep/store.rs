@@ -37,7 +37,7 @@ pub(super) struct Point {
 }
 
 impl Point {
-    pub fn new(build: String, command: String, inputs: &[(PathBuf, u32)], trial: Trial) -> Self {
+    pub(super) fn new(build: String, command: String, inputs: &[(PathBuf, u32)], trial: Trial) -> Self {
         Self { version: VERSION, weir: env!("CARGO_PKG_VERSION").into(), build, command, inputs: inputs.into(), trial }
     }
 }
@@ -54,7 +54,7 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn new(out: &Path) -> Self {
+    pub(super) fn new(out: &Path) -> Self {
         Self { folder: out.join(FOLDER), checksums: Default::default() }
     }
 
@@ -64,7 +64,7 @@ impl Store {
     }
 
     /// The point of these arguments, unless it is missing or damaged, or its files have changed since.
-    pub fn find(&self, arguments: &[String]) -> Result<Option<Point>, Error> {
+    pub(super) fn find(&self, arguments: &[String]) -> Result<Option<Point>, Error> {
         let path = self.folder.join(Self::name(arguments));
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -82,7 +82,7 @@ impl Store {
         Ok(serde_json::from_slice(&bytes).ok().filter(|point: &Point| point.inputs.iter().all(is_current)))
     }
 
-    pub fn add(staging: &Staging, arguments: &[String], point: &Point) -> Result<(), Error> {
+    pub(super) fn add(staging: &Staging, arguments: &[String], point: &Point) -> Result<(), Error> {
         staging.store(&format!("{FOLDER}/{}", Self::name(arguments)), point)
     }
 

@@ -12,7 +12,7 @@ use weir_routing::subnet::{Rule, Subnet};
 use crate::{assert_refused, load, sets};
 
 /// Two switches with a cable between them and one from the first to itself, and three hosts.
-pub const DISCOVERY: &str = r#"
+pub(crate) const DISCOVERY: &str = r#"
 Switch 8 "S-0000000000000001" # "left" base port 0 lid 1 lmc 0
 [2] "H-0000000000000010"[1](11) # "a" lid 8 4xQDR
 [4] "S-0000000000000001"[5] # "left" lid 1 4xQDR

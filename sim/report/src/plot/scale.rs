@@ -19,7 +19,7 @@ pub(super) struct Scale<'a> {
 }
 
 impl<'a> Scale<'a> {
-    pub fn new(axis: &'a Axis, values: impl Iterator<Item = f64>) -> Self {
+    pub(super) fn new(axis: &'a Axis, values: impl Iterator<Item = f64>) -> Self {
         let values = values.chain(axis.ticks.iter().map(|(value, _)| *value)).chain([0.0]);
         let places: Vec<_> = values.filter(|&value| axis.can_show(value)).map(|value| place(axis, value)).collect();
         let [least, most] = [f64::min, f64::max].map(|pick| places.iter().copied().reduce(pick).unwrap_or_default());
@@ -28,7 +28,7 @@ impl<'a> Scale<'a> {
         Self { axis, span: least - margin..most + margin }
     }
 
-    pub fn label(&self, value: f64) -> String {
+    pub(super) fn label(&self, value: f64) -> String {
         let tick = self.axis.ticks.iter().find(|(at, _)| *at == value);
         tick.map_or_else(|| plotters::data::float::pretty_print_float(value, false), |(_, name)| name.clone())
     }

@@ -22,7 +22,7 @@ pub(crate) struct Algorithms {
 }
 
 impl Algorithms {
-    pub fn read(document: &Document, entries: &[Entry]) -> Result<Self, Mistake> {
+    pub(crate) fn read(document: &Document, entries: &[Entry]) -> Result<Self, Mistake> {
         let mut tables = BTreeMap::new();
         for entry @ Entry { name, .. } in entries {
             let Some(value) = document::get(&document.root, name) else { continue };
@@ -38,7 +38,7 @@ impl Algorithms {
     }
 
     /// Gives an algorithm those of `parameters` that its table leaves out, unless that names another variant.
-    pub fn fall_back_on(&mut self, algorithm: &Algorithm, mut parameters: Table) {
+    pub(crate) fn fall_back_on(&mut self, algorithm: &Algorithm, mut parameters: Table) {
         let table = self.tables.entry(algorithm.to_string()).or_default();
         let variant = |table: &Table| Some(table.iter().find(|(key, _)| same(key, VARIANT))?.1.as_str()?.to_owned());
         if variant(table).zip(variant(&parameters)).is_none_or(|(own, theirs)| same(&own, &theirs)) {
@@ -52,14 +52,14 @@ impl Algorithms {
     }
 
     /// Adds them all, as one may be another's fallback. One that lacks a key is refused only when a flow names it.
-    pub fn add_to(&self, setup: &mut Setup) {
+    pub(crate) fn add_to(&self, setup: &mut Setup) {
         for algorithm in self.entries.iter().flat_map(|entry| entry.configure(self.table(entry))) {
             setup.add(algorithm);
         }
     }
 
     /// What sets the rate of a flow under `algorithm`. Only `fixed` reads `rate`.
-    pub fn control(&self, algorithm: &Algorithm, rate: Option<Rate>, setup: &Setup) -> Result<Control, String> {
+    pub(crate) fn control(&self, algorithm: &Algorithm, rate: Option<Rate>, setup: &Setup) -> Result<Control, String> {
         match algorithm.among(&self.entries)? {
             Algorithm::None => Ok(Control::None),
             Algorithm::Fixed => {

@@ -18,7 +18,7 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    pub fn apply(&self, Setup { deflection, .. }: &mut Setup) {
+    pub(super) fn apply(&self, Setup { deflection, .. }: &mut Setup) {
         (deflection.enabled, deflection.threshold) = (self.enabled, plain(&self.threshold));
         set(&mut deflection.short, plain(&self.short));
         set(&mut deflection.tokens, self.tokens);

@@ -20,7 +20,7 @@ pub(crate) struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(text: &'a str, assignments: &'a [Assignment]) -> Result<Self, String> {
+    pub(crate) fn parse(text: &'a str, assignments: &'a [Assignment]) -> Result<Self, String> {
         let table = DeTable::parse(text).map(|table| Spanned::new(table.span(), DeValue::Table(table.into_inner())));
         let root = table.and_then(plain).map_err(|error| syntax(text, &error))?;
         let mut document = Self { text, assignments, root };
@@ -33,7 +33,7 @@ impl<'a> Document<'a> {
     }
 
     /// The message of a mistake: its line or its flags, its key and its cause.
-    pub fn locate(&self, Mistake { key, why }: Mistake) -> String {
+    pub(crate) fn locate(&self, Mistake { key, why }: Mistake) -> String {
         let Some(scope) = key else { return why };
         let key = self.first_named(&scope, &why).unwrap_or(scope.clone());
         let flag = |set: &Assignment| format!("--set {:.100}", set.to_string());

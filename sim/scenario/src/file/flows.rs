@@ -63,7 +63,7 @@ pub(super) struct Group {
 
 impl File {
     /// Adds the file's flows, once the seed is final. `algorithm` is that of flows that name none.
-    pub fn add_flows(
+    pub(crate) fn add_flows(
         &self,
         setup: &mut Setup,
         algorithm: &Algorithm,
@@ -118,7 +118,7 @@ impl File {
 
 impl Group {
     /// Whether it takes the scenario's `rate`.
-    pub fn is_fixed(&self) -> bool {
+    pub(super) fn is_fixed(&self) -> bool {
         plain(&self.cc) == Some(Algorithm::Fixed) && self.rate.is_none()
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Keys {
 
 impl Keys {
     /// Its keys with their defaults. That of `to` is the end of the run.
-    pub fn defaults() -> [(&'static str, toml::Value); 6] {
+    pub(crate) fn defaults() -> [(&'static str, toml::Value); 6] {
         [
             ("measure.from", Time(0).exact().into()),
             ("measure.sizes", EDGES.map(Bytes::exact).to_vec().into()),
@@ -43,7 +43,7 @@ impl Keys {
         ]
     }
 
-    pub fn resolve(&self, plan: &Plan) -> Result<Measure, Mistake> {
+    pub(crate) fn resolve(&self, plan: &Plan) -> Result<Measure, Mistake> {
         let (setup, first_start) = (plan.setup(), plan.first_start());
         let (from, to) = (plain(&self.from).unwrap_or_default(), plain(&self.to));
         let every = plain(&self.every).unwrap_or(EVERY);

@@ -106,7 +106,7 @@ fn plain<T: Clone>(text: &Option<Text<T>>) -> Option<T> {
 
 impl File {
     /// Reads a scenario of its own, which must state its version.
-    pub fn read(document: &Document, entries: &[Entry]) -> Result<Self, Mistake> {
+    pub(crate) fn read(document: &Document, entries: &[Entry]) -> Result<Self, Mistake> {
         let version = document::get(&document.root, "version");
         let version = version.ok_or_else(|| format!("it must begin with `version = {VERSION}`"))?;
         if lenient::read(version).ok() != Some(VERSION) {
@@ -116,7 +116,7 @@ impl File {
     }
 
     /// Reads changes to ns-3's files.
-    pub fn changes(document: &Document, entries: &[Entry]) -> Result<Self, Mistake> {
+    pub(crate) fn changes(document: &Document, entries: &[Entry]) -> Result<Self, Mistake> {
         let is_set = |table: &&str| document::get(&document.root, table).is_some();
         match ["topology", "flows", "traffic"].into_iter().find(is_set) {
             Some(table) => Err(format!("--set cannot change the {table} of ns-3's files").into()),
@@ -130,24 +130,24 @@ impl File {
     }
 
     /// Whether scenarios have a key or a table of this name.
-    pub fn has_key(name: &str) -> bool {
+    pub(crate) fn has_key(name: &str) -> bool {
         let alone = toml::Table::from_iter([(name.into(), toml::Table::new().into())]);
         !lenient::read::<Self>(&alone.into()).is_err_and(|mistake| mistake.why.starts_with("there is no key"))
     }
 
     /// The topology, with defaults for all else, and the subnet that it is from.
-    pub fn base(&self, folder: &mut Folder) -> Result<(Setup, Option<Subnet>), Mistake> {
+    pub(crate) fn base(&self, folder: &mut Folder) -> Result<(Setup, Option<Subnet>), Mistake> {
         let shape = self.topology.as_ref().ok_or("it has no [topology]".to_owned())?;
         shape.build(folder).map_err(Mistake::at("topology"))
     }
 
     /// Gives `setup`, whose switches are set, its LIDs and tables.
-    pub fn route(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Result<(), Mistake> {
+    pub(crate) fn route(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Result<(), Mistake> {
         self.routing.apply(setup, subnet, folder).map_err(Mistake::at("routing"))
     }
 
     /// Says where the scenario has what the fabric refuses.
-    pub fn blame(&self, error: weir_fabric::Error, origins: &[Origin]) -> Mistake {
+    pub(crate) fn blame(&self, error: weir_fabric::Error, origins: &[Origin]) -> Mistake {
         match error {
             weir_fabric::Error::Flow(flow, _) => Origin::blame(origins, flow, error.to_string()),
             weir_fabric::Error::Fault(fault, why) if fault < self.faults.len() => {
@@ -157,23 +157,23 @@ impl File {
         }
     }
 
-    pub fn algorithm(&self) -> Option<Algorithm> {
+    pub(crate) fn algorithm(&self) -> Option<Algorithm> {
         plain(&self.cc)
     }
 
-    pub fn placement(&self) -> Option<Placement> {
+    pub(crate) fn placement(&self) -> Option<Placement> {
         plain(&self.rtl)
     }
 
     /// Whether it gives a `rate` that this algorithm has no use for.
-    pub fn has_stray_rate(&self, algorithm: &Algorithm) -> bool {
+    pub(crate) fn has_stray_rate(&self, algorithm: &Algorithm) -> bool {
         self.rate.is_some()
             && *algorithm != Algorithm::Fixed
             && !self.flows.iter().chain(&self.traffic).any(flows::Group::is_fixed)
     }
 
     /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none.
-    pub fn apply(&self, setup: &mut Setup, algorithm: &Algorithm) -> Result<(), Mistake> {
+    pub(crate) fn apply(&self, setup: &mut Setup, algorithm: &Algorithm) -> Result<(), Mistake> {
         let Self { transport, nic, .. } = self;
         faults::apply(&self.faults, setup)?;
         set(&mut setup.seed, self.seed);

@@ -30,7 +30,7 @@ pub(super) fn hears_cnps(plan: &Plan) -> bool {
 
 impl Keys {
     /// What is not said follows from whether switches drop any flow's packets, so the switches and the flows must be set first.
-    pub fn apply(&self, setup: &mut Setup) -> Result<(), String> {
+    pub(crate) fn apply(&self, setup: &mut Setup) -> Result<(), String> {
         if let Some(name) = &self.kind {
             setup.recovery = choose(name, "kind of recovery", &KINDS)?;
         }
@@ -45,7 +45,7 @@ impl Keys {
     }
 
     /// The settings that have no effect on this plan.
-    pub fn warnings(&self, plan: &Plan) -> Vec<String> {
+    pub(crate) fn warnings(&self, plan: &Plan) -> Vec<String> {
         let setup = plan.setup();
         let (is_selective, is_adaptive) = (setup.recovery != Recovery::GoBackN, setup.lossy.roce_adp_retrans_en == 1);
         let has_read = || setup.flows.iter().any(|flow| flow.verb == Verb::Read);

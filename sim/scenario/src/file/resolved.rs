@@ -24,7 +24,13 @@ const LISTED: usize = 8;
 
 impl File {
     /// TOML that gives `plan` without a flag.
-    pub fn resolved(&self, document: &Document, plan: &Plan, algorithm: &Algorithm, placement: &Placement) -> String {
+    pub(crate) fn resolved(
+        &self,
+        document: &Document,
+        plan: &Plan,
+        algorithm: &Algorithm,
+        placement: &Placement,
+    ) -> String {
         let setup = plan.setup();
         let mut scenario = Resolved { root: document.root.clone(), comments: String::new(), plan };
         if self.has_stray_rate(algorithm) {

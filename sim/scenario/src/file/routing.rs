@@ -45,14 +45,14 @@ pub(super) struct Keys {
 
 impl Keys {
     /// Gives `setup` its LIDs and tables. The `subnet` is the one that its topology was read from, if any.
-    pub fn apply(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Built<()> {
+    pub(super) fn apply(&self, setup: &mut Setup, subnet: Option<Subnet>, folder: &mut Folder) -> Built<()> {
         let mut keys = self.clone();
         keys.take(setup, subnet, folder)?;
         Ok(refuse_unused!(keys: order root rule path)?)
     }
 
     /// The keys that its kind has a default for, with those.
-    pub fn defaults(&self) -> Vec<(&'static str, toml::Value)> {
+    pub(super) fn defaults(&self) -> Vec<(&'static str, toml::Value)> {
         let mut keys = vec![("routing.kind", KINDS[0].0.into())];
         if self.kind.as_ref().is_some_and(|name| choose(name, "kind", &KINDS) == Ok(Kind::UpDown)) {
             keys.extend([("routing.order", "best".into()), ("routing.rule", "forced".into())]);
@@ -76,7 +76,9 @@ impl Keys {
             subnet.readdress(&counts, packing)?;
         } else {
             if kind == Kind::File {
-                subnet.verify_lids()?;
+                subnet
+                    .verify_lids()
+                    .map_err(|why| format!("{why}; if Weir made the tables, use the subnet.topo beside them"))?;
             }
             if let count @ 1.. = subnet.mend_lids()? {
                 folder.warn(format!("ports whose LIDs were missing, clashed or were misaligned got new ones: {count}"));

@@ -85,7 +85,7 @@ pub(super) fn kinds_of_port(topology: &Topology) -> BTreeSet<(usize, Rate)> {
 }
 
 impl Switch {
-    pub fn apply(&self, setup: &mut Setup) -> Result<(), Mistake> {
+    pub(super) fn apply(&self, setup: &mut Setup) -> Result<(), Mistake> {
         let switch = &mut setup.switch;
         set(&mut switch.buffer, plain(&self.buffer));
         if let Some(Lossless(bits)) = self.pfc {

@@ -71,7 +71,7 @@ fn link(like: Link, rate: Option<Text<Rate>>, delay: Option<Text<Time>>) -> Link
 
 impl Shape {
     /// The topology with the losses that one of ns-3's files gives its links, and the subnet of one of InfiniBand's.
-    pub fn build(&self, folder: &mut Folder) -> Built<(Setup, Option<Subnet>)> {
+    pub(super) fn build(&self, folder: &mut Folder) -> Built<(Setup, Option<Subnet>)> {
         let mut keys = self.clone();
         let built = keys.take(folder)?;
         refuse_unused!(keys: rate delay uplink_rate uplink_delay core_rate core_delay hosts hosts_per_side hosts_per_leaf
@@ -81,7 +81,7 @@ impl Shape {
     }
 
     /// The keys that its kind has a default for, with those.
-    pub fn defaults(&self) -> Vec<(&'static str, toml::Value)> {
+    pub(super) fn defaults(&self) -> Vec<(&'static str, toml::Value)> {
         let mut keys = Vec::new();
         let Ok((_, uplink)) = self.clone().edge_and_uplink() else { return keys };
         if !matches!(self.kind, Kind::Star | Kind::Links | Kind::File) {

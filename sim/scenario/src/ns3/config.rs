@@ -21,7 +21,11 @@ fn missing(key: &str) -> String {
 }
 
 impl<'a> Config<'a> {
-    pub fn parse(text: &'a str, assignments: &'a [Assignment], warnings: &mut Vec<String>) -> Result<Self, String> {
+    pub(super) fn parse(
+        text: &'a str,
+        assignments: &'a [Assignment],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, String> {
         let (mut config, mut words) = (Self(BTreeMap::new()), Words::new(text));
         let (mut comment, mut previous, mut skipped) = (0, 0, Vec::<Word>::new());
         while let Ok(word) = words.word("a key") {
@@ -64,7 +68,7 @@ impl<'a> Config<'a> {
     }
 
     /// Adds to a message the line or the flag of the key that it names first, unless it has a line.
-    pub fn locate(&self, why: String) -> String {
+    pub(super) fn locate(&self, why: String) -> String {
         let mut words = why.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         match words.find_map(|key| Some((key, self.words(key).last()?))).filter(|_| !why.contains("line ")) {
             Some((key, Word { line: 0, .. })) if why.starts_with(key) => format!("--set {why}"),
@@ -94,39 +98,39 @@ impl<'a> Config<'a> {
         Ok(())
     }
 
-    pub fn word(&self, key: &str) -> Option<Word<'a>> {
+    pub(super) fn word(&self, key: &str) -> Option<Word<'a>> {
         self.words(key).first().copied()
     }
 
-    pub fn words(&self, key: &str) -> &[Word<'a>] {
+    pub(super) fn words(&self, key: &str) -> &[Word<'a>] {
         self.0.get(key).map_or(&[], Vec::as_slice)
     }
 
     /// A key's value by `read`.
-    pub fn with<T>(&self, key: &str, read: impl FnOnce(Word) -> Result<T, String>) -> Result<Option<T>, String> {
+    pub(super) fn with<T>(&self, key: &str, read: impl FnOnce(Word) -> Result<T, String>) -> Result<Option<T>, String> {
         self.word(key).map(read).transpose().map_err(|error| format!("{key}: {error}"))
     }
 
-    pub fn get<T: FromStr>(&self, key: &str) -> Result<Option<T>, String> {
+    pub(super) fn get<T: FromStr>(&self, key: &str) -> Result<Option<T>, String> {
         self.with(key, |word| word.parse("a plain number"))
     }
 
     /// The key's value, or else ns-3's default if it has a usable one.
-    pub fn value<T: FromStr>(&self, key: &str, default: Option<T>) -> Result<T, String> {
+    pub(super) fn value<T: FromStr>(&self, key: &str, default: Option<T>) -> Result<T, String> {
         self.get(key)?.or(default).ok_or_else(|| missing(key))
     }
 
-    pub fn rate(&self, key: &str, default: Option<Rate>) -> Result<Rate, String> {
+    pub(super) fn rate(&self, key: &str, default: Option<Rate>) -> Result<Rate, String> {
         self.with(key, |word| word.rate())?.or(default).ok_or_else(|| missing(key))
     }
 
-    pub fn flag(&self, key: &str, default: bool) -> Result<bool, String> {
+    pub(super) fn flag(&self, key: &str, default: bool) -> Result<bool, String> {
         let read = |word: Word| truth(word.text).or_else(|_| word.parse("0 or 1").map(|number: u32| number != 0));
         Ok(self.with(key, read)?.unwrap_or(default))
     }
 
     /// A value for each link rate.
-    pub fn map<T: FromStr>(&self, key: &str) -> Result<BTreeMap<u64, T>, String> {
+    pub(super) fn map<T: FromStr>(&self, key: &str) -> Result<BTreeMap<u64, T>, String> {
         let pairs = self.words(key).chunks(2);
         let pairs = pairs.map(|pair| Ok((pair[0].rate()?.0, pair[1].parse("a plain number")?)));
         pairs.collect::<Result<_, String>>().map_err(|error| format!("{key}: {error}"))

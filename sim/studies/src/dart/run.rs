@@ -16,7 +16,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn of(results: &Results, _: &Samples) -> Self {
+    pub(super) fn of(results: &Results, _: &Samples) -> Self {
         let (summary, flows) = (results.summary().clone(), &results.setup().flows);
         let is_measured = |flow: &Flow| !flow.background && flow.start.0 / 1000 >= summary.measured.start_ns;
         let short = flows.iter().zip(&results.outcome().flows).filter(|(flow, _)| is_measured(flow));

@@ -46,7 +46,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn of(results: &Results, _: &Samples) -> Self {
+    pub(super) fn of(results: &Results, _: &Samples) -> Self {
         Self { summary: results.summary().clone(), first_flow_bps: results.goodput_bps(0) }
     }
 }
@@ -64,7 +64,7 @@ pub(super) struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn run(
+    pub(super) fn run(
         bench: &Bench,
         name: &'static str,
         buffers: &'a [Buffer],
@@ -80,7 +80,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// A row for each case, and a column for each buffer.
-    pub fn table(&self, (name, measure): Named) -> Table {
+    pub(super) fn table(&self, (name, measure): Named) -> Table {
         let cell = |runs: &Option<Runs<_>>| runs.as_ref().map_or(Cell::without(NO_ROOM), |runs| runs.measure(&measure));
         let rows = self.cases.iter().zip(self.runs.chunks(self.buffers.len())).map(|((label, case), runs)| Row {
             label: label.clone(),

@@ -13,28 +13,28 @@ pub(super) struct Clock {
 
 impl Clock {
     /// For a core whose first cycle after reset is `cycle`.
-    pub fn new(cycle: u64) -> Self {
+    pub(super) fn new(cycle: u64) -> Self {
         let (time_then, period) = (i128::from(RESET_TIME_US) << 32, PortSettings::default().clock_period.into());
         Self { since: cycle, time_then, period, skipped: (0, 0) }
     }
 
-    pub fn set_period(&mut self, cycle: u64, period: u32) {
+    pub(super) fn set_period(&mut self, cycle: u64, period: u32) {
         *self = Self { since: cycle, time_then: self.time(cycle), period: period.into(), ..*self };
     }
 
     /// Notes that so many `cycles` from `now` on are skipped, and returns the low bits of their time.
-    pub fn skip(&mut self, now: u64, cycles: u64) -> u64 {
+    pub(super) fn skip(&mut self, now: u64, cycles: u64) -> u64 {
         self.skipped = (now + cycles, cycles);
         (i128::from(cycles) * self.period) as u64
     }
 
     #[inline]
-    pub fn moment(&self, cycle: u64) -> Moment {
+    pub(super) fn moment(&self, cycle: u64) -> Moment {
         Moment((self.time(cycle) >> 14) as u64)
     }
 
     /// The cycle in which `tick` begins, or 0 if that is long past.
-    pub fn cycle_of(&self, tick: Tick) -> u64 {
+    pub(super) fn cycle_of(&self, tick: Tick) -> u64 {
         (i128::from(self.since) + ((i128::from(tick.0) << 28) - self.time_then) / self.period).max(0) as u64
     }
 

@@ -18,17 +18,17 @@ pub(super) struct Contexts {
 }
 
 impl Contexts {
-    pub fn set_capacity(&mut self, qps: usize) {
+    pub(super) fn set_capacity(&mut self, qps: usize) {
         self.current.resize(qps, QpSettings::default());
         self.planned.resize(qps, QpSettings::default());
     }
 
-    pub fn current(&self) -> &[QpSettings] {
+    pub(super) fn current(&self) -> &[QpSettings] {
         &self.current
     }
 
     /// Expects a write of `qp_load`, or else of `qp_update`, and returns what it will do.
-    pub fn plan(&mut self, port: &PortSettings, qp: QpSettings, is_load: bool) -> Change {
+    pub(super) fn plan(&mut self, port: &PortSettings, qp: QpSettings, is_load: bool) -> Change {
         let old = std::mem::replace(&mut self.planned[qp.qp_load as usize], qp);
         let change = if is_load { Change::of_load(port, &old, &qp) } else { Change::of_update(port, &old, &qp) };
         self.queued.push_back((qp, change));
@@ -36,14 +36,14 @@ impl Contexts {
     }
 
     /// The core has taken such a write for the QP `index`. Returns it, if it is the one that was expected.
-    pub fn written(&mut self, now: u64, index: u32) -> Option<(QpSettings, Change)> {
+    pub(super) fn written(&mut self, now: u64, index: u32) -> Option<(QpSettings, Change)> {
         self.queued.front().filter(|(qp, _)| qp.qp_load == index)?;
         self.queued.pop_front().inspect(|(qp, _)| self.storing.push(now + LATENCY, *qp))
     }
 
     /// Returns the settings that take effect in this cycle.
     #[inline]
-    pub fn advance(&mut self, now: u64) -> Option<QpSettings> {
+    pub(super) fn advance(&mut self, now: u64) -> Option<QpSettings> {
         self.storing.due(now).inspect(|qp| self.current[qp.qp_load as usize] = *qp)
     }
 }

@@ -25,16 +25,16 @@ pub(super) struct DirectoryCheck {
 }
 
 impl DirectoryCheck {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
         let commit = bench.port("commit_directory")?;
         Ok(Self { commit, directory: Directory::default(), changes: Owed::default(), busy_until: 0 })
     }
 
-    pub fn set_capacity(&mut self, qps: usize) {
+    pub(super) fn set_capacity(&mut self, qps: usize) {
         self.directory = Directory::new(qps);
     }
 
-    pub fn will_load(&mut self, qp: &QpSettings) {
+    pub(super) fn will_load(&mut self, qp: &QpSettings) {
         self.changes.push(Change::Remove(qp.qp_load as u16));
         if is_limited(qp) {
             self.changes.push(Change::Insert(qp.qp_load as u16, Peer::of(qp)));
@@ -42,13 +42,13 @@ impl DirectoryCheck {
     }
 
     /// For a notice whose frame commits now. It sees a change that commits in the same cycle.
-    pub fn find(&mut self, now: u64, peer: Peer) -> Option<u16> {
+    pub(super) fn find(&mut self, now: u64, peer: Peer) -> Option<u16> {
         self.busy_until = now + 1;
         self.directory.find(peer)
     }
 
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+    pub(super) fn check(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         if cycle.bench.get(self.commit) == DirectoryCommit::None as u64 {
             return if cycle.now > self.busy_until + 1 { self.changes.wait(cycle, BLOCK) } else { Ok(()) };
         }

@@ -22,40 +22,40 @@ pub(super) struct Feedback {
 }
 
 impl Feedback {
-    pub fn push_request(&mut self, qp: u16, event: LawEvent) {
+    pub(super) fn push_request(&mut self, qp: u16, event: LawEvent) {
         self.requests.push((qp, event));
     }
 
-    pub fn push_gap(&mut self, qp: u16) {
+    pub(super) fn push_gap(&mut self, qp: u16) {
         self.gaps.push(qp);
     }
 
-    pub fn push_expected(&mut self, qp: u16) {
+    pub(super) fn push_expected(&mut self, qp: u16) {
         self.expected.push(qp);
     }
 
-    pub fn push_round(&mut self, qp: u16, event: LimitsEvent) {
+    pub(super) fn push_round(&mut self, qp: u16, event: LimitsEvent) {
         self.rounds.push((qp, event));
     }
 
     /// The last cycle in which something was taken, for which the pacer may have waited.
-    pub fn last_taken(&self) -> u64 {
+    pub(super) fn last_taken(&self) -> u64 {
         self.last_taken
     }
 
-    pub fn take_request(&mut self, cycle: &mut Cycle, qp: u16, event: LawEvent) -> Result<(), Error> {
+    pub(super) fn take_request(&mut self, cycle: &mut Cycle, qp: u16, event: LawEvent) -> Result<(), Error> {
         self.move_up(cycle.now);
         let expected = self.requests.take(cycle, REACTION, (qp, event))?;
         cycle.checker.same("the pacer's feedback", expected, (qp, event))
     }
 
-    pub fn take_gap(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
+    pub(super) fn take_gap(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
         self.move_up(cycle.now);
         let expected = self.gaps.take(cycle, NOTIFICATION, qp)?;
         cycle.checker.same("the QP of a gap", expected, qp)
     }
 
-    pub fn take_expected(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
+    pub(super) fn take_expected(&mut self, cycle: &mut Cycle, qp: u16) -> Result<(), Error> {
         self.move_up(cycle.now);
         let expected = self.expected.take(cycle, SENDERS, qp)?;
         cycle.checker.same(SENDERS, expected, qp)
@@ -68,7 +68,7 @@ impl Feedback {
         self.expected.excuse();
     }
 
-    pub fn take_round(&mut self, cycle: &mut Cycle, qp: u16, event: LimitsEvent) -> Result<(), Error> {
+    pub(super) fn take_round(&mut self, cycle: &mut Cycle, qp: u16, event: LimitsEvent) -> Result<(), Error> {
         self.last_taken = cycle.now;
         let expected = self.rounds.take(cycle, LIMITS, (qp, event))?;
         cycle.checker.same("the end of a round, or a reset", expected, (qp, event))
@@ -76,25 +76,25 @@ impl Feedback {
 
     /// Counts a cycle in which the limits were free.
     #[inline]
-    pub fn rounds_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+    pub(super) fn rounds_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         self.rounds.wait(cycle, LIMITS)
     }
 
     /// Counts a cycle in which the set of senders was free, and nothing held the reaction point up.
     #[inline]
-    pub fn expected_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+    pub(super) fn expected_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         self.expected.wait(cycle, SENDERS)
     }
 
     /// Counts a cycle in which the reaction point was free.
     #[inline]
-    pub fn requests_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+    pub(super) fn requests_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         self.requests.wait(cycle, REACTION)
     }
 
     /// Counts a cycle in which the notification point was free, and nothing held the reaction point up.
     #[inline]
-    pub fn gaps_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+    pub(super) fn gaps_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
         self.gaps.wait(cycle, "the notification point, a gap's QP")
     }
 }

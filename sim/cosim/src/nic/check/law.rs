@@ -61,7 +61,7 @@ pub(super) struct LawCheck {
 }
 
 impl LawCheck {
-    pub fn new(bench: &Bench, setup: &NicSetup) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench, setup: &NicSetup) -> Result<Self, Error> {
         Ok(Self {
             commit: LawCommit::new(bench, "commit_law")?,
             law: Dcqcn::new(setup.algorithms.dcqcn),
@@ -75,43 +75,43 @@ impl LawCheck {
         })
     }
 
-    pub fn set_capacity(&mut self, qps: usize) {
+    pub(super) fn set_capacity(&mut self, qps: usize) {
         self.qps.resize(qps, Qp::default());
     }
 
-    pub fn will_load(&mut self, qp: QpSettings) {
+    pub(super) fn will_load(&mut self, qp: QpSettings) {
         self.loads.push(qp);
     }
 
     /// When a timer next changes a rate or, `with_alpha`, that.
-    pub fn next_timer(&self, in_use: usize, with_alpha: bool) -> Option<Tick> {
+    pub(super) fn next_timer(&self, in_use: usize, with_alpha: bool) -> Option<Tick> {
         let changes = |qp: &Qp| [qp.state.next_rate_change(), qp.state.next_alpha_change().filter(|_| with_alpha)];
         self.qps.iter().take(in_use).flat_map(changes).flatten().min()
     }
 
     /// The last time at which one request for each QP can make up for all that its timers have missed.
-    pub fn last_catch_up(&self, in_use: usize) -> Option<Tick> {
+    pub(super) fn last_catch_up(&self, in_use: usize) -> Option<Tick> {
         let first = self.qps.iter().take(in_use).filter_map(|qp| self.law.next_timer(&qp.state)).min()?;
         Some(Tick(first.0 + Tick::at(Time::us(CATCH_UP as u64)).0))
     }
 
-    pub fn cnp_came(&mut self, now: u64, qp: u16) {
+    pub(super) fn cnp_came(&mut self, now: u64, qp: u16) {
         self.cnps.push(now + LATENCY, qp);
     }
 
-    pub fn excuse(&mut self, now: u64, qp: u16, excused: bool) {
+    pub(super) fn excuse(&mut self, now: u64, qp: u16, excused: bool) {
         self.excuses.push(now + TO_EXCUSE, (qp, excused));
     }
 
     /// A bottleneck's notice has committed.
-    pub fn bottleneck_came(&mut self, now: u64, qp: u16) {
+    pub(super) fn bottleneck_came(&mut self, now: u64, qp: u16) {
         self.restarts.push(now + TO_RESTART, qp);
     }
 
     /// `pacer_is_busy` with new rates, for which all but CNPs, notices and loads may have to wait. It is given
     /// its `update`, if there is one.
     #[inline]
-    pub fn check(
+    pub(super) fn check(
         &mut self,
         cycle: &mut Cycle,
         feedback: &mut Feedback,

@@ -53,7 +53,7 @@ pub(super) struct LimitsCheck {
 }
 
 impl LimitsCheck {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self {
             commit: LimitsCommit::new(bench, "commit_limits")?,
             follows_notices: bench.port(algorithms::FOLLOWS_NOTICES)?,
@@ -64,21 +64,21 @@ impl LimitsCheck {
         })
     }
 
-    pub fn set_capacity(&mut self, qps: usize) {
+    pub(super) fn set_capacity(&mut self, qps: usize) {
         self.qps.resize(qps, None);
     }
 
-    pub fn will_load(&mut self, qp: QpSettings) {
+    pub(super) fn will_load(&mut self, qp: QpSettings) {
         self.loads.push(qp);
     }
 
-    pub fn came(&mut self, now: u64, noticed: Noticed) {
+    pub(super) fn came(&mut self, now: u64, noticed: Noticed) {
         self.found.push(now + TO_REFERENCE, noticed);
     }
 
     /// `pacer_is_busy` with new rates, for which rounds may have to wait.
     #[inline]
-    pub fn check(
+    pub(super) fn check(
         &mut self,
         cycle: &mut Cycle,
         feedback: &mut Feedback,

@@ -136,7 +136,7 @@ pub(super) struct Lockstep {
 
 impl Lockstep {
     /// For a core that was reset in the last tick.
-    pub fn new(bench: &Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
         Ok(Self {
             checker: Checker::new(name),
             counters: NicCounters::default(),
@@ -159,7 +159,7 @@ impl Lockstep {
         })
     }
 
-    pub fn set_capacity(&mut self, qps: usize, algorithms: Algorithms) {
+    pub(super) fn set_capacity(&mut self, qps: usize, algorithms: Algorithms) {
         (self.algorithms, self.export) = (algorithms, parameters(qps, algorithms));
         self.contexts.set_capacity(qps);
         self.notification.set_capacity(qps);
@@ -170,16 +170,16 @@ impl Lockstep {
         self.pacer.set_capacity(qps);
     }
 
-    pub fn set_qp_count(&mut self, count: u32) {
+    pub(super) fn set_qp_count(&mut self, count: u32) {
         self.setup.port.qp_count = count;
     }
 
-    pub fn slowest_notice(&self) -> Option<Cycles> {
+    pub(super) fn slowest_notice(&self) -> Option<Cycles> {
         self.pacer.slowest_notice.map(Cycles)
     }
 
     /// Expects a write of `qp_load`, or else of `qp_update`.
-    pub fn will_load(&mut self, qp: QpSettings, is_load: bool) {
+    pub(super) fn will_load(&mut self, qp: QpSettings, is_load: bool) {
         let change = self.contexts.plan(&self.setup.port, qp, is_load);
         if change.restarts {
             self.notification.will_load(qp);
@@ -190,12 +190,12 @@ impl Lockstep {
         }
     }
 
-    pub fn will_flush(&mut self, qp: u16) {
+    pub(super) fn will_flush(&mut self, qp: u16) {
         self.pacer.will_flush(qp);
     }
 
     /// The core took a register write.
-    pub fn took_write(&mut self, address: u32, value: u32) {
+    pub(super) fn took_write(&mut self, address: u32, value: u32) {
         if [address_of("qp_load"), address_of("qp_update")].contains(&address)
             && let Some((qp, change)) = self.contexts.written(self.checker.cycle.0, value)
             && change.moves
@@ -207,15 +207,15 @@ impl Lockstep {
     }
 
     /// What the registers from `watch_backlog` to `watch_effective_rate` must show of a QP.
-    pub fn watched(&self, qp: u16) -> [u32; 6] {
+    pub(super) fn watched(&self, qp: u16) -> [u32; 6] {
         self.pacer.watched(qp)
     }
 
-    pub fn will_receive(&mut self, frame: &[u8], flagged: bool) {
+    pub(super) fn will_receive(&mut self, frame: &[u8], flagged: bool) {
         self.receive.will_receive(&self.setup, frame, flagged);
     }
 
-    pub fn will_send(&mut self, frame: &[u8], grant: Option<Grant>, flagged: bool) {
+    pub(super) fn will_send(&mut self, frame: &[u8], grant: Option<Grant>, flagged: bool) {
         let control = self.setup.notification.cnp_802p_prio as u8;
         let priority = grant.map_or(control, |grant| self.pacer.priority(grant.qp));
         self.transmit.will_send(frame, priority, grant, flagged);
@@ -223,13 +223,13 @@ impl Lockstep {
 
     /// Starts on the cycle that `bench` has just run.
     #[inline]
-    pub fn begin(&mut self, bench: &Bench, pause_req: u8) {
+    pub(super) fn begin(&mut self, bench: &Bench, pause_req: u8) {
         self.checker.cycle = Cycles(bench.cycles() - 1);
         self.pauses.advance(self.checker.cycle.0, self.transmit.moving_cycles(), pause_req);
     }
 
     /// A write was answered, with OKAY if it `is_taken`.
-    pub fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
+    pub(super) fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
         self.skips.last_event = self.checker.cycle.0;
         let setting = registers().find(|register| register.offset == address && register.access == Access::Setting);
         let taker = setting.filter(|register| register.check(value, &self.export).is_ok());
@@ -240,17 +240,17 @@ impl Lockstep {
         self.checker.same(format_args!("whether {address:#x} takes {value}"), taker.is_some(), is_taken)
     }
 
-    pub fn heard(&mut self, said: Said) {
+    pub(super) fn heard(&mut self, said: Said) {
         self.skips.last_event = self.checker.cycle.0;
         self.pacer.heard(said);
     }
 
-    pub fn refused_to_hear(&mut self) -> Result<(), Error> {
+    pub(super) fn refused_to_hear(&mut self) -> Result<(), Error> {
         self.pacer.refused_to_hear(&mut self.checker)
     }
 
     /// The core took a frame's last beat from the MAC.
-    pub fn received(&mut self) {
+    pub(super) fn received(&mut self) {
         self.skips.last_event = self.checker.cycle.0;
         if let Some(quanta) = self.receive.ended(self.checker.cycle.0) {
             self.pauses.obey(self.checker.cycle.0, quanta);
@@ -258,7 +258,7 @@ impl Lockstep {
     }
 
     /// The core took a frame's last beat from the transport.
-    pub fn handed_over(&mut self) {
+    pub(super) fn handed_over(&mut self) {
         self.skips.last_event = self.checker.cycle.0;
         if let Some(grant) = self.transmit.handed_over(&mut self.counters) {
             self.pacer.answered(self.checker.cycle.0, grant);
@@ -267,7 +267,12 @@ impl Lockstep {
 
     /// Checks the cycle's outputs, and returns all of them but the frame that was `sent`.
     #[inline]
-    pub fn end(&mut self, bench: &Bench, sent: Option<&[u8]>, trace: &mut Trace) -> Result<Step<'static>, Error> {
+    pub(super) fn end(
+        &mut self,
+        bench: &Bench,
+        sent: Option<&[u8]>,
+        trace: &mut Trace,
+    ) -> Result<Step<'static>, Error> {
         if let Some(qp) = self.contexts.advance(self.checker.cycle.0) {
             self.transmit.cnps.readdress(&self.setup, &qp);
             self.transmit.counts.readdress(&self.setup, &qp);

@@ -39,7 +39,7 @@ pub(super) struct NotificationCheck {
 }
 
 impl NotificationCheck {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
         let commit = NotificationCommit::new(bench, "commit_notification")?;
         Ok(Self {
             commit,
@@ -52,28 +52,28 @@ impl NotificationCheck {
         })
     }
 
-    pub fn set_capacity(&mut self, qps: usize) {
+    pub(super) fn set_capacity(&mut self, qps: usize) {
         self.qps.resize(qps, Qp::default());
     }
 
-    pub fn will_load(&mut self, qp: QpSettings) {
+    pub(super) fn will_load(&mut self, qp: QpSettings) {
         self.loads.push(qp);
     }
 
-    pub fn mark_came(&mut self, now: u64, qp: u16, in_network: bool) {
+    pub(super) fn mark_came(&mut self, now: u64, qp: u16, in_network: bool) {
         self.marks.push(now + LATENCY, (qp, in_network));
     }
 
     /// When the first quiet time ends that is not `past`, or after which a CNP is owed. The sweep must see each end before
     /// the core's time wraps.
-    pub fn next_timer(&self, in_use: usize, past: Tick) -> Option<Tick> {
+    pub(super) fn next_timer(&self, in_use: usize, past: Tick) -> Option<Tick> {
         let end = |Qp { spacing, .. }: &Qp| spacing.due().or(Some(spacing.quiet_until()).filter(|end| *end >= past));
         self.qps.iter().take(in_use).filter_map(end).min()
     }
 
     /// While `pacer_is_busy`, a gap may wait behind other feedback.
     #[inline]
-    pub fn check(
+    pub(super) fn check(
         &mut self,
         cycle: &mut Cycle,
         feedback: &mut Feedback,

@@ -20,16 +20,16 @@ impl<T> Default for Owed<T> {
 }
 
 impl<T: Debug> Owed<T> {
-    pub fn push(&mut self, event: T) {
+    pub(super) fn push(&mut self, event: T) {
         self.events.push_back(event);
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.events.is_empty()
     }
 
     /// The event that the hardware says it has just committed as `committed`.
-    pub fn take(&mut self, cycle: &Cycle, block: &str, committed: impl Debug) -> Result<T, Error> {
+    pub(super) fn take(&mut self, cycle: &Cycle, block: &str, committed: impl Debug) -> Result<T, Error> {
         self.passed_over = 0;
         self.events
             .pop_front()
@@ -37,13 +37,13 @@ impl<T: Debug> Owed<T> {
     }
 
     /// Something else has had to go first.
-    pub fn excuse(&mut self) {
+    pub(super) fn excuse(&mut self) {
         self.passed_over = 0;
     }
 
     /// Counts a cycle in which the block was free.
     #[inline]
-    pub fn wait(&mut self, cycle: &mut Cycle, block: &str) -> Result<(), Error> {
+    pub(super) fn wait(&mut self, cycle: &mut Cycle, block: &str) -> Result<(), Error> {
         if self.is_empty() { Ok(()) } else { self.pass_over(cycle, block) }
     }
 
@@ -66,25 +66,25 @@ impl<T> Default for Timed<T> {
 }
 
 impl<T> Timed<T> {
-    pub fn push(&mut self, cycle: u64, event: T) {
+    pub(super) fn push(&mut self, cycle: u64, event: T) {
         self.0.push_back((cycle, event));
     }
 
     /// An event that is due in this cycle takes the next.
-    pub fn put_off(&mut self, now: u64) {
+    pub(super) fn put_off(&mut self, now: u64) {
         if let Some((cycle, _)) = self.0.front_mut().filter(|(cycle, _)| *cycle == now) {
             *cycle += 1;
         }
     }
 
     #[inline]
-    pub fn is_due(&self, now: u64) -> bool {
+    pub(super) fn is_due(&self, now: u64) -> bool {
         self.0.front().is_some_and(|(cycle, _)| *cycle == now)
     }
 
     /// The event that must commit in this cycle.
     #[inline]
-    pub fn due(&mut self, now: u64) -> Option<T> {
+    pub(super) fn due(&mut self, now: u64) -> Option<T> {
         if self.is_due(now) { self.0.pop_front().map(|(_, event)| event) } else { None }
     }
 }
@@ -94,12 +94,12 @@ impl<T> Timed<T> {
 pub(super) struct Loads(VecDeque<QpSettings>);
 
 impl Loads {
-    pub fn push(&mut self, qp: QpSettings) {
+    pub(super) fn push(&mut self, qp: QpSettings) {
         self.0.push_back(qp);
     }
 
     /// The next, which the hardware says is of the QP `index`.
-    pub fn take(&mut self, cycle: &mut Cycle, index: u16) -> Result<QpSettings, Error> {
+    pub(super) fn take(&mut self, cycle: &mut Cycle, index: u16) -> Result<QpSettings, Error> {
         let load = self.0.pop_front();
         cycle.checker.same("the QP of a load", load.map(|load| load.qp_load), Some(index.into()))?;
         Ok(load.expect("the check has found one"))

@@ -34,7 +34,7 @@ pub(super) struct Pauses {
 }
 
 impl Pauses {
-    pub fn new(setup: &NicSetup) -> Self {
+    pub(super) fn new(setup: &NicSetup) -> Self {
         let bits_per_cycle = f64::from(setup.port.line_rate) * f64::from(setup.port.clock_period) / 2f64.powi(32);
         Self {
             pauses: Default::default(),
@@ -46,7 +46,7 @@ impl Pauses {
     }
 
     /// Takes a PFC or a PAUSE frame whose last beat came `now`.
-    pub fn obey(&mut self, now: u64, quanta: Quanta) {
+    pub(super) fn obey(&mut self, now: u64, quanta: Quanta) {
         for (priority, (pause, quanta)) in self.pauses.iter_mut().zip(quanta).enumerate() {
             let Some(quanta) = quanta.filter(|_| self.obeyed >> priority & 1 == 1) else { continue };
             pause.ends_earliest = now + (f64::from(quanta.saturating_sub(1)) * self.quantum) as u64;
@@ -58,7 +58,7 @@ impl Pauses {
     }
 
     #[inline]
-    pub fn advance(&mut self, now: u64, moving: u64, pause_req: u8) {
+    pub(super) fn advance(&mut self, now: u64, moving: u64, pause_req: u8) {
         if !self.active && pause_req == 0 {
             return;
         }
@@ -77,25 +77,25 @@ impl Pauses {
     }
 
     /// Whether the priority has been paused for too long to be granted in `cycle`.
-    pub fn forbids_grant(&self, priority: u8, cycle: u64) -> bool {
+    pub(super) fn forbids_grant(&self, priority: u8, cycle: u64) -> bool {
         self.of(priority).iter().any(|pause| pause.began.is_some_and(|(began, _)| cycle > began + RESPONSE))
     }
 
     /// The priorities that have been paused for too long to start a frame.
-    pub fn forbidden_starts(&self, moving: u64) -> u8 {
+    pub(super) fn forbidden_starts(&self, moving: u64) -> u8 {
         let forbids = |pause: &Pause| pause.began.is_some_and(|(_, began)| moving > began + RESPONSE);
         let is_forbidden = |priority| self.active && self.of(priority).into_iter().any(forbids);
         (0..PRIORITIES as u8).rfold(0, |mask, priority| mask << 1 | u8::from(is_forbidden(priority)))
     }
 
     /// The last cycle in which the priority may have been paused.
-    pub fn last_possible(&self, priority: u8) -> u64 {
+    pub(super) fn last_possible(&self, priority: u8) -> u64 {
         let [own, link] = self.of(priority);
         own.last_possible.max(link.last_possible)
     }
 
     /// Whether the whole link may be paused `now`.
-    pub fn may_hold_link(&self, now: u64) -> bool {
+    pub(super) fn may_hold_link(&self, now: u64) -> bool {
         self.pauses[LINK].last_possible == now
     }
 

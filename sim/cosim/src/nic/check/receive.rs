@@ -51,7 +51,7 @@ pub(super) struct ReceiveCheck {
 }
 
 impl ReceiveCheck {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self {
             commit: FrameCommit::new(bench, "commit_frame")?,
             input: Beats::new(bench, "s_axis_rx")?,
@@ -62,7 +62,7 @@ impl ReceiveCheck {
         })
     }
 
-    pub fn will_receive(&mut self, setup: &NicSetup, frame: &[u8], flagged: bool) {
+    pub(super) fn will_receive(&mut self, setup: &NicSetup, frame: &[u8], flagged: bool) {
         let summary = classify_dual_stack(frame, flagged, setup.port.max_frame as usize);
         let qp = summary.qpn.wrapping_sub(setup.port.qpn_base) & 0xff_ffff;
         let known = |fate| if qp < setup.port.qp_count { fate } else { Fate::UnknownQp };
@@ -90,7 +90,7 @@ impl ReceiveCheck {
     }
 
     /// Notes a frame's last beat, and returns its times if it is a PFC or a PAUSE frame.
-    pub fn ended(&mut self, now: u64) -> Option<Quanta> {
+    pub(super) fn ended(&mut self, now: u64) -> Option<Quanta> {
         let frame = self.arriving.pop_front().expect("the MAC gives only frames that were queued");
         let quanta = (frame.fate == Fate::Pause).then(|| {
             std::array::from_fn(|place| frame.summary.quanta.get(place).copied().unwrap_or(frame.link_quanta))
@@ -101,7 +101,7 @@ impl ReceiveCheck {
 
     /// Checks the beat that is passed to the transport, and returns whether there is a [commit](Self::check) to check.
     #[inline]
-    pub fn check_beat(&mut self, cycle: &mut Cycle) -> Result<bool, Error> {
+    pub(super) fn check_beat(&mut self, cycle: &mut Cycle) -> Result<bool, Error> {
         let bench = cycle.bench;
         if self.last_beat.is_some() || bench.get_bit(self.tap.tvalid) {
             cycle.checker.same("the beat passed to the transport", &self.last_beat, &self.tap.beat(bench))?;
@@ -113,7 +113,7 @@ impl ReceiveCheck {
         Ok(self.parsing.is_due(cycle.now) || bench.get(self.commit.fate) != Fate::None as u64)
     }
 
-    pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
+    pub(super) fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
         let bench = cycle.bench;
         let Some(Expected { fate, qp, summary, link_quanta, bytes }) = self.parsing.due(cycle.now) else {
             return cycle.checker.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);

@@ -38,12 +38,12 @@ pub(super) struct Skips {
 }
 
 impl Lockstep {
-    pub fn only_listen(&mut self, exact_until: u64) {
+    pub(crate) fn only_listen(&mut self, exact_until: u64) {
         self.skips.listening = self.skips.listening.max(Some(exact_until));
     }
 
     #[inline]
-    pub fn idle_until(&mut self, now: u64) -> u64 {
+    pub(crate) fn idle_until(&mut self, now: u64) -> u64 {
         if now < self.skips.next_try.max(self.skips.last_event + self.settling()) || !self.pacer.ageing.is_resting(now)
         {
             return now;
@@ -58,7 +58,7 @@ impl Lockstep {
     }
 
     /// Passes over what it can of the idle cycles from `now` to `until`. Returns how many, and the counters' gains.
-    pub fn skip(&mut self, now: u64, until: u64) -> Option<(u64, [u64; COUNTERS.len()])> {
+    pub(crate) fn skip(&mut self, now: u64, until: u64) -> Option<(u64, [u64; COUNTERS.len()])> {
         let period = self.period();
         let lengths = (1..=until.saturating_sub(now) / period).rev().map(|periods| periods * period);
         self.skips.next_try = self.skips.next_try.max(until);

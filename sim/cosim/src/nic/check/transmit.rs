@@ -62,7 +62,7 @@ pub(super) struct TransmitCheck {
 }
 
 impl TransmitCheck {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self {
             intake: Handshake::new(bench, "s_axis_tx")?,
             port: Handshake::new(bench, "m_axis_tx")?,
@@ -84,29 +84,29 @@ impl TransmitCheck {
     }
 
     /// The cycles so far in which the MAC held up no beat.
-    pub fn moving_cycles(&self) -> u64 {
+    pub(super) fn moving_cycles(&self) -> u64 {
         self.moving_cycles
     }
 
     /// Whether the core has a frame to send.
     #[inline]
-    pub fn holds_any(&self) -> bool {
+    pub(super) fn holds_any(&self) -> bool {
         self.waiting != 0 || !self.cnps.is_empty() || !self.counts.is_empty()
     }
 
     /// Whether frames wait behind one whose lane is full.
-    pub fn intake_is_stalled(&self, bench: &Bench) -> bool {
+    pub(super) fn intake_is_stalled(&self, bench: &Bench) -> bool {
         !bench.get_bit(self.intake.tready) && self.waiting != 0
     }
 
-    pub fn will_send(&mut self, frame: &[u8], priority: u8, grant: Option<Grant>, flagged: bool) {
+    pub(super) fn will_send(&mut self, frame: &[u8], priority: u8, grant: Option<Grant>, flagged: bool) {
         let mut bytes = self.spare_buffers.pop().unwrap_or_default();
         frame.clone_into(&mut bytes);
         self.offered.push_back(Offered { bytes, priority, grant, flagged });
     }
 
     /// Moves the next frame to its lane, and returns the grant that it answers.
-    pub fn handed_over(&mut self, counters: &mut NicCounters) -> Option<Grant> {
+    pub(super) fn handed_over(&mut self, counters: &mut NicCounters) -> Option<Grant> {
         let Offered { bytes, priority, grant, flagged } = self.offered.pop_front().expect("the frame was queued");
         if flagged {
             counters.tx_errored += 1;
@@ -120,7 +120,7 @@ impl TransmitCheck {
     }
 
     #[inline]
-    pub fn check(
+    pub(super) fn check(
         &mut self,
         cycle: &mut Cycle,
         pauses: &Pauses,

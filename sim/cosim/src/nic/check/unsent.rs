@@ -22,25 +22,25 @@ pub(super) struct Notified(pub u16, pub Roce);
 pub(super) struct Unsent(VecDeque<(u16, Vec<Roce>)>);
 
 impl Unsent {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.0.len()
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Whether the next may go over IPv6.
-    pub fn next_is_ipv6(&self) -> bool {
+    pub(super) fn next_is_ipv6(&self) -> bool {
         self.0.front().is_some_and(|(_, forms)| forms.iter().any(|form| form.path.dest_ip.is_ipv6()))
     }
 
-    pub fn extend(&mut self, notified: Option<Notified>) {
+    pub(super) fn extend(&mut self, notified: Option<Notified>) {
         self.0.extend(notified.map(|Notified(qp, frame)| (qp, vec![frame])));
     }
 
     /// A QP has these settings from now on.
-    pub fn readdress(&mut self, setup: &NicSetup, qp: &QpSettings) {
+    pub(super) fn readdress(&mut self, setup: &NicSetup, qp: &QpSettings) {
         let path = control_path(setup, qp);
         for (_, forms) in self.0.iter_mut().filter(|(owed, _)| u32::from(*owed) == qp.qp_load) {
             let is_cnp = forms[0].bth.opcode == Opcode::CNP;
@@ -49,7 +49,7 @@ impl Unsent {
     }
 
     /// Takes the next off, and returns the form of it that is `frame`, or else its last.
-    pub fn pop_as(&mut self, frame: &[u8]) -> Vec<u8> {
+    pub(super) fn pop_as(&mut self, frame: &[u8]) -> Vec<u8> {
         let forms = self.0.pop_front().into_iter().flat_map(|(_, forms)| forms).map(|form| Frame::Roce(form).to_vec());
         forms.reduce(|earlier, later| if earlier == frame { earlier } else { later }).unwrap_or_default()
     }
@@ -63,19 +63,19 @@ pub(super) struct Crowding {
 
 impl Crowding {
     #[inline]
-    pub fn note(&mut self, now: u64, unsent: usize) {
+    pub(super) fn note(&mut self, now: u64, unsent: usize) {
         if unsent >= QUEUE {
             self.last = now;
         }
     }
 
-    pub fn last(&self) -> u64 {
+    pub(super) fn last(&self) -> u64 {
         self.last
     }
 
     /// Whether a commit found room. The cycle in which a frame leaves its queue is the hardware's choice, so this is
     /// read from `port`, and may be false only just after the model's queue was full.
-    pub fn room(&self, cycle: &mut Cycle, port: Port, queue: &str) -> Result<bool, Error> {
+    pub(super) fn room(&self, cycle: &mut Cycle, port: Port, queue: &str) -> Result<bool, Error> {
         let room = cycle.bench.get_bit(port);
         cycle.checker.holds(room || cycle.now <= self.last + ROOM_AGE, queue, "room", "none").map(|()| room)
     }

@@ -63,7 +63,7 @@ pub(super) struct Notifier {
 
 impl Notifier {
     /// That of a switch that sends notices, and whose time runs from the cycle `origin`.
-    pub fn new(capacity: &Capacity, settings: &Settings, origin: u64) -> Option<Self> {
+    pub(super) fn new(capacity: &Capacity, settings: &Settings, origin: u64) -> Option<Self> {
         let meter = |scale| Meter { scale, gauge: Gauge::default(), history: Default::default() };
         let Tick(round_trip) = settings.encc_round_trip;
         (settings.notice_priorities != 0).then(|| Self {
@@ -82,7 +82,7 @@ impl Notifier {
     }
 
     /// Takes a frame whose admission is committed `now`, and gives the notice that it draws.
-    pub fn sight(
+    pub(super) fn sight(
         &mut self,
         now: u64,
         input: usize,
@@ -111,23 +111,23 @@ impl Notifier {
     }
 
     /// An output reads the first beat of a frame other than PFC.
-    pub fn send(&mut self, now: u64, output: usize, frame: Bytes) {
+    pub(super) fn send(&mut self, now: u64, output: usize, frame: Bytes) {
         self.sending.push_back((now + SEND, output, frame));
     }
 
-    pub fn is_at_rest(&self) -> bool {
+    pub(super) fn is_at_rest(&self) -> bool {
         self.sending.is_empty() && self.outputs.iter().all(|meter| meter.gauge.is_at_rest())
     }
 
     /// Whether the present tick is old enough that a [`skip`](Self::skip) lands as far into one, with no carry under way.
-    pub fn can_skip_from(&self, now: u64) -> bool {
+    pub(super) fn can_skip_from(&self, now: u64) -> bool {
         let phase = u128::from(now - self.origin) * self.cycle_time % TICK;
         (u128::from(self.classes + 3) * self.cycle_time..TICK - self.cycle_time).contains(&phase)
     }
 
     /// Up to `most` cycles that are whole turns of the classes, and all but whole round trips, so that the gauges need
     /// not change. Also gives what the phase and the step's number gain in them.
-    pub fn skip(&self, most: u64) -> (u64, [u64; 2]) {
+    pub(super) fn skip(&self, most: u64) -> (u64, [u64; 2]) {
         let round_trip = u128::from(STEPS) * self.step_time;
         let trips = u128::from(most) * self.cycle_time / round_trip;
         let cycles = (trips * round_trip / self.cycle_time) as u64 / self.classes * self.classes;
@@ -136,7 +136,7 @@ impl Notifier {
     }
 
     /// Ends a cycle, in which the gauges see `queue(output, class)`.
-    pub fn end(&mut self, now: u64, queue: impl Fn(usize, usize) -> Bytes) {
+    pub(super) fn end(&mut self, now: u64, queue: impl Fn(usize, usize) -> Bytes) {
         while let Some(&(_, output, frame)) = self.sending.front().filter(|(due, ..)| *due == now) {
             self.sending.pop_front();
             self.outputs[output].gauge.send(frame);

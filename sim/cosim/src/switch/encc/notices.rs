@@ -34,7 +34,7 @@ pub(in crate::switch) struct Notices {
 
 impl Notices {
     /// Begins a notice that is due `now`, unless it is one too many.
-    pub fn begin(&mut self, now: u64, notice: Roce) -> bool {
+    pub(crate) fn begin(&mut self, now: u64, notice: Roce) -> bool {
         let waiting = self.unchosen.iter().filter(|(ready, _)| *ready <= now).count() + usize::from(self.is_unread);
         let begins = now >= self.builder_free && waiting < MOST_WAITING;
         if begins {
@@ -48,24 +48,24 @@ impl Notices {
 
     /// Whether all have begun to leave.
     #[inline]
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.promises.is_empty()
     }
 
     /// Whether one can be chosen now.
     #[inline]
-    pub fn is_ready(&self, now: u64) -> bool {
+    pub(crate) fn is_ready(&self, now: u64) -> bool {
         self.unchosen.front().is_some_and(|(ready, _)| *ready <= now)
     }
 
     /// The oldest, and when it became ready.
-    pub fn choose(&mut self) -> Option<(u64, Roce)> {
+    pub(crate) fn choose(&mut self) -> Option<(u64, Roce)> {
         self.is_unread = true;
         self.unchosen.pop_front()
     }
 
     /// The first beat of the chosen one is read.
-    pub fn read(&mut self) {
+    pub(crate) fn read(&mut self) {
         self.is_unread = false;
     }
 
@@ -74,7 +74,7 @@ impl Notices {
     ///
     /// Once a notice is ready, its time stands still only for PFC frames, earlier notices and frames chosen before then.
     #[inline]
-    pub fn check_deadlines(
+    pub(crate) fn check_deadlines(
         &mut self,
         checker: &mut Checker,
         port: usize,

@@ -99,7 +99,7 @@ struct Rest {
 }
 
 impl Connections {
-    pub fn new(plan: &Plan) -> Self {
+    pub(super) fn new(plan: &Plan) -> Self {
         let (flows, count) = (&plan.setup().flows, plan.connections.len());
         let mut followers: Vec<_> = (0..).zip(flows).filter_map(|(index, flow)| Some((flow.after?, index))).collect();
         followers.sort_unstable();
@@ -133,7 +133,7 @@ struct Context<'v, 'a> {
 
 impl Host {
     /// A host that posts `flows`.
-    pub fn new(plan: &Plan, node: NodeId, is_external: bool, ports: Vec<Port>, mut flows: Vec<u32>) -> Self {
+    pub(super) fn new(plan: &Plan, node: NodeId, is_external: bool, ports: Vec<Port>, mut flows: Vec<u32>) -> Self {
         let start = |flow: u32| plan.setup().flows[flow as usize].start;
         flows.sort_unstable_by_key(|&flow| Reverse((start(flow), flow)));
         Self {
@@ -153,11 +153,11 @@ impl Host {
         }
     }
 
-    pub fn port(&self, index: u16) -> &Port {
+    pub(super) fn port(&self, index: u16) -> &Port {
         &self.nics[usize::from(index)].port
     }
 
-    pub fn port_mut(&mut self, index: u16) -> &mut Port {
+    pub(super) fn port_mut(&mut self, index: u16) -> &mut Port {
         &mut self.nics[usize::from(index)].port
     }
 
@@ -167,7 +167,7 @@ impl Host {
     }
 
     /// Does all that falls before `end`, and returns when it next has something to do.
-    pub fn run(
+    pub(super) fn run(
         &mut self,
         shared: &mut Shared,
         connections: &mut Connections,
@@ -208,7 +208,7 @@ impl Host {
     }
 
     /// Takes an external NIC's grant.
-    pub fn grant(&mut self, shared: &mut Shared, connections: &mut Connections, now: Time, grant: Grant) {
+    pub(super) fn grant(&mut self, shared: &mut Shared, connections: &mut Connections, now: Time, grant: Grant) {
         let end = shared.plan.ends[self.node.index()][usize::from(grant.qp)];
         self.now = now;
         let mut context = Context { host: self, plan: shared.plan, shared, rest: &mut connections.rest };

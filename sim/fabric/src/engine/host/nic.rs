@@ -40,7 +40,7 @@ pub(super) struct Nic {
 }
 
 impl Nic {
-    pub fn new(port: Port, plan: &Plan) -> Self {
+    pub(super) fn new(port: Port, plan: &Plan) -> Self {
         Self {
             grant_cap: plan.pacer(port.rate).grant_cap << 8,
             port,
@@ -55,7 +55,7 @@ impl Nic {
     }
 
     #[inline]
-    pub fn next_action(&self) -> Time {
+    pub(super) fn next_action(&self) -> Time {
         self.wants_wire.max(self.port.link.free_at).min(self.wants_grant)
     }
 
@@ -68,7 +68,7 @@ impl Nic {
 
     /// Must follow any change to the turns, the lanes or the pauses.
     #[inline]
-    pub fn refresh(&mut self) {
+    pub(super) fn refresh(&mut self) {
         self.turn = self.turns.first(self.port.paused | self.capped);
         (self.wants_wire, self.wants_grant) =
             if self.grants_ahead { (NEVER, self.turn.time()) } else { (self.turn.time(), NEVER) };
@@ -135,7 +135,7 @@ impl Qp {
     }
 
     /// Takes the rate that a QP of an external NIC is paced at.
-    pub fn note_rate(&mut self, rate: Rate) -> u32 {
+    pub(crate) fn note_rate(&mut self, rate: Rate) -> u32 {
         self.throttle.rate = rate;
         self.flow
     }

@@ -14,7 +14,7 @@ pub(super) enum Pacer {
 }
 
 impl Pacer {
-    pub fn new(framing: Framing, rate: Rate) -> Self {
+    pub(super) fn new(framing: Framing, rate: Rate) -> Self {
         match framing {
             Framing::Ns3 => Self::Ns3 { byte_ns: byte_ns(rate), last: Time(0), wire_bytes: 0 },
             _ => Self::Hardware(Schedule::new(PacedRate::of(rate))),
@@ -22,7 +22,7 @@ impl Pacer {
     }
 
     #[inline]
-    pub fn due(&self) -> Time {
+    pub(super) fn due(&self) -> Time {
         match *self {
             Self::Hardware(ref schedule) => schedule.due().time(),
             Self::Ns3 { byte_ns, last, wire_bytes } => last + Time::ns((f64::from(wire_bytes) * byte_ns) as i64 as u64),
@@ -31,7 +31,7 @@ impl Pacer {
 
     /// Books a packet that is granted `now`, whose payload and algorithm's header take `bytes`.
     #[inline]
-    pub fn book(&mut self, settings: &PacerSettings, now: Time, bytes: u32) {
+    pub(super) fn book(&mut self, settings: &PacerSettings, now: Time, bytes: u32) {
         match self {
             Self::Hardware(schedule) => schedule.book(settings, Moment::at(now), bytes),
             Self::Ns3 { last, wire_bytes, .. } => (*last, *wire_bytes) = (now, bytes + settings.packet_overhead),
@@ -39,7 +39,7 @@ impl Pacer {
     }
 
     #[inline]
-    pub fn set_rate(&mut self, rate: Rate) {
+    pub(super) fn set_rate(&mut self, rate: Rate) {
         match self {
             Self::Hardware(schedule) => schedule.set_rate(PacedRate::of(rate)),
             Self::Ns3 { byte_ns: place, .. } => *place = byte_ns(rate),
@@ -47,7 +47,7 @@ impl Pacer {
     }
 
     /// Gives back the time of bytes that were booked and not sent.
-    pub fn refund(&mut self, bytes: u32) {
+    pub(super) fn refund(&mut self, bytes: u32) {
         match self {
             Self::Hardware(schedule) => schedule.refund(bytes),
             Self::Ns3 { wire_bytes, .. } => *wire_bytes = wire_bytes.saturating_sub(bytes),
@@ -56,7 +56,7 @@ impl Pacer {
 
     /// The QP may send again after a wait, for which it gets no credit.
     #[inline]
-    pub fn resume(&mut self, settings: &PacerSettings, now: Time) {
+    pub(super) fn resume(&mut self, settings: &PacerSettings, now: Time) {
         if let Self::Hardware(schedule) = self {
             schedule.age(settings, Moment::at(now));
         }

@@ -28,7 +28,7 @@ pub(super) struct Receiver {
 }
 
 impl Receiver {
-    pub fn new(plan: &Plan, end: End) -> Self {
+    pub(super) fn new(plan: &Plan, end: End) -> Self {
         let (framing, flow) = (plan.setup().framing, plan.first_flow(end));
         let (header, carries_reads) = (plan.header(flow.control), plan.first_read(end).is_some());
         Self {
@@ -45,7 +45,7 @@ impl Receiver {
         }
     }
 
-    pub fn messages(&self) -> u32 {
+    pub(super) fn messages(&self) -> u32 {
         self.responder.messages()
     }
 }

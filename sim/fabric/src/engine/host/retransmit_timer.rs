@@ -29,7 +29,7 @@ pub(super) struct RetransmitTimer {
 }
 
 impl RetransmitTimer {
-    pub fn new(plan: &Plan, end: End, is_awaited: bool) -> Self {
+    pub(super) fn new(plan: &Plan, end: End, is_awaited: bool) -> Self {
         let full = plan.timeout_of(end);
         Self {
             since: Time(0),
@@ -45,7 +45,7 @@ impl RetransmitTimer {
     }
 
     /// Brings `repaired` up to date.
-    pub fn review(&mut self, requester: &Requester, now: Time) {
+    pub(super) fn review(&mut self, requester: &Requester, now: Time) {
         let (acked, sent) = (requester.progress().0, requester.furthest());
         if acked >= self.next_repair.1 {
             self.repaired = if acked >= sent { now } else { self.next_repair.0 };
@@ -54,23 +54,23 @@ impl RetransmitTimer {
     }
 
     /// Whether it has heard nothing for so long that only the timer can be expected to end the wait.
-    pub fn is_overdue(&self, now: Time) -> bool {
+    pub(super) fn is_overdue(&self, now: Time) -> bool {
         now.0.saturating_sub(self.since.0) > self.length.0 / 16
     }
 
     /// Gives it one more period, and returns how long it will then have waited in all.
-    pub fn extend(&mut self, now: Time) -> Time {
+    pub(super) fn extend(&mut self, now: Time) -> Time {
         let began = if self.extension.0 == self.since { self.extension.1 } else { self.since };
         (self.since, self.extension) = (now, (now, began));
         self.deadline() - began
     }
 
-    pub fn deadline(&self) -> Time {
+    pub(super) fn deadline(&self) -> Time {
         self.since + self.length
     }
 
     #[cold]
-    pub fn arm(&mut self, host: &mut Host, end: End) {
+    pub(super) fn arm(&mut self, host: &mut Host, end: End) {
         self.timer_at = self.deadline().max(host.now);
         host.set_timer(self.timer_at, Timer::Timeout(end));
     }

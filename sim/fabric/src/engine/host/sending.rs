@@ -14,13 +14,13 @@ use crate::{Kind, Packet, Plan};
 
 impl Qp {
     /// Its oldest flow that is not complete, and how much of that is acknowledged.
-    pub fn head(&self, plan: &Plan) -> Option<(u32, Bytes)> {
+    pub(crate) fn head(&self, plan: &Plan) -> Option<(u32, Bytes)> {
         if let Source::Requests(requester, _) = &self.source { Some(requester.head(plan)) } else { None }
     }
 
     /// The flow and the number of the last packet posted, unless the peer is known to have it, and the earliest time at
     /// which the QP can run out of retries.
-    pub fn last_unconfirmed(&self, plan: &Plan, now: Time) -> Option<(u32, Psn, Time)> {
+    pub(crate) fn last_unconfirmed(&self, plan: &Plan, now: Time) -> Option<(u32, Psn, Time)> {
         let Source::Requests(requester, timer) = &self.source else { return None };
         let (flow, psn) = requester.last_unconfirmed(plan)?;
         Some((flow, psn, if requester.is_waiting() { timer.since } else { now } + timer.full))

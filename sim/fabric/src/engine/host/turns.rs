@@ -11,20 +11,20 @@ use crate::packet::End;
 pub(super) struct Turn(u128);
 
 impl Turn {
-    pub const NONE: Self = Self::new(NEVER, End(0), 0);
+    pub(super) const NONE: Self = Self::new(NEVER, End(0), 0);
 
     #[inline]
-    pub const fn new(time: Time, end: End, index: u32) -> Self {
+    pub(super) const fn new(time: Time, end: End, index: u32) -> Self {
         Self((time.0 as u128) << 64 | (end.0 as u128) << 32 | index as u128)
     }
 
     #[inline]
-    pub fn time(self) -> Time {
+    pub(super) fn time(self) -> Time {
         Time((self.0 >> 64) as u64)
     }
 
     #[inline]
-    pub fn end(self) -> End {
+    pub(super) fn end(self) -> End {
         End((self.0 >> 32) as u32)
     }
 
@@ -49,7 +49,7 @@ pub(super) struct Turns {
 impl Turns {
     /// Moves a QP's turn. `NEVER` stands for not being listed, and the two times must differ.
     #[inline(always)]
-    pub fn shift(&mut self, lane: u8, from: Time, mut turn: Turn) {
+    pub(super) fn shift(&mut self, lane: u8, from: Time, mut turn: Turn) {
         let heap = &mut self.lanes[usize::from(lane)];
         let place = if from == NEVER {
             self.places.resize(self.places.len().max(turn.index() + 1), 0);
@@ -70,7 +70,7 @@ impl Turns {
 
     /// The first turn of any lane that is not `closed`.
     #[inline(always)]
-    pub fn first(&self, closed: u16) -> Turn {
+    pub(super) fn first(&self, closed: u16) -> Turn {
         let (mut open, mut first) = (self.listed & !closed, Turn::NONE);
         while open != 0 {
             first = first.min(self.lanes[open.trailing_zeros() as usize][0]);

@@ -15,20 +15,20 @@ pub(super) struct Agents {
 }
 
 impl Agents {
-    pub fn new(plan: &Plan, node: NodeId, switch: &SwitchPlan) -> Self {
+    pub(super) fn new(plan: &Plan, node: NodeId, switch: &SwitchPlan) -> Self {
         let site = SwitchSite { node, ports: plan.topology().ports(node) };
         let all = plan.algorithms().filter_map(|(control, it)| Some((control.algorithm(), it.switch_agent(&site)?)));
         Self { all: all.collect(), hash_seed: switch.hash_seed }
     }
 
     #[inline]
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.all.is_empty()
     }
 
     /// A data packet is admitted to an output where `queue` waits. Gives `send` each notice for its sender.
     #[inline]
-    pub fn on_enqueue(
+    pub(super) fn on_enqueue(
         &mut self,
         plan: &Plan,
         Arrival { stamp, packet }: &Arrival,
@@ -55,7 +55,7 @@ impl Agents {
     }
 
     #[inline]
-    pub fn on_dequeue(&mut self, output: usize, now: Time, frame: Bytes) {
+    pub(super) fn on_dequeue(&mut self, output: usize, now: Time, frame: Bytes) {
         self.all.iter_mut().for_each(|(_, agent)| agent.on_dequeue(output as u16, now, frame));
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Detours {
 
 impl Detours {
     /// Those of a switch in a fabric where messages have tokens.
-    pub fn new(plan: &Plan, switch: &SwitchPlan) -> Option<Self> {
+    pub(super) fn new(plan: &Plan, switch: &SwitchPlan) -> Option<Self> {
         let deflection = &plan.setup().deflection;
         plan.deflects().then(|| Self {
             ageing: deflection.ageing,
@@ -28,7 +28,7 @@ impl Detours {
 
     /// The way that a packet takes in the place of its `usual` output, if it is deflected.
     #[inline]
-    pub fn route(
+    pub(super) fn route(
         &mut self,
         plan: &Plan,
         routes: &Routes,

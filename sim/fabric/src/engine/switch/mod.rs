@@ -94,7 +94,7 @@ impl Peak {
 }
 
 impl<'a> Switch<'a> {
-    pub fn new(fabric: &'a Plan, node: NodeId, plan: &'a SwitchPlan, first_port: u32, ports: Vec<Port>) -> Self {
+    pub(super) fn new(fabric: &'a Plan, node: NodeId, plan: &'a SwitchPlan, first_port: u32, ports: Vec<Port>) -> Self {
         let shift = plan.ports.iter().filter(|port| port.is_in_use).map(|port| port.allowance.shift).max().unwrap_or(0);
         let outputs = Outputs {
             node,
@@ -120,12 +120,12 @@ impl<'a> Switch<'a> {
     }
 
     /// Replaces its forwarding table. Packets that are queued keep their outputs.
-    pub fn load(&mut self, table: Table) {
+    pub(super) fn load(&mut self, table: Table) {
         self.routes.load(table);
     }
 
     /// Asks `keep` about each queued packet and its output, and frees those that it refuses. Returns whether there were any.
-    pub fn retain(&mut self, now: Time, mut keep: impl FnMut(u16, &Arrival) -> bool) -> bool {
+    pub(super) fn retain(&mut self, now: Time, mut keep: impl FnMut(u16, &Arrival) -> bool) -> bool {
         let mut refused = Vec::new();
         for (output, port) in (0..).zip(&mut self.outputs.ports) {
             refused.extend(port.extract(|queued| !keep(output, queued)));
@@ -137,12 +137,12 @@ impl<'a> Switch<'a> {
     }
 
     /// What it holds, unless it is on the fast path.
-    pub fn holdings(&self) -> Option<Holdings> {
+    pub(super) fn holdings(&self) -> Option<Holdings> {
         Some(self.event_path.as_ref()?.holdings(&self.outputs))
     }
 
     /// Does all that falls before `end`, and returns when it next has something to do.
-    pub fn run(&mut self, shared: &mut Shared, batch: &mut Fifo, end: Time) -> Time {
+    pub(super) fn run(&mut self, shared: &mut Shared, batch: &mut Fifo, end: Time) -> Time {
         let ports = self.outputs.wires();
         if let Some(lane) = self.only_lane {
             let coming: usize = shared.wires.wires[ports.clone()].iter().map(Fifo::len).sum();

@@ -25,29 +25,29 @@ fn key(packet: &Packet) -> u32 {
 }
 
 impl<'a> Routes<'a> {
-    pub fn new(plan: &'a Plan, node: NodeId, switch: &SwitchPlan) -> Self {
+    pub(super) fn new(plan: &'a Plan, node: NodeId, switch: &SwitchPlan) -> Self {
         let size = (CACHED_PER_PORT * switch.ports.len()).min(2 * plan.connections.len()).next_power_of_two();
         Self { plan, table: Cow::Borrowed(plan.table(node)), hash_seed: switch.hash_seed, cache: vec![UNKNOWN; size] }
     }
 
-    pub fn load(&mut self, table: Table) {
+    pub(super) fn load(&mut self, table: Table) {
         self.table = Cow::Owned(table);
         self.cache.fill(UNKNOWN);
     }
 
     /// Every port that a packet for `dest` may take.
-    pub fn ports(&self, dest: Lid) -> &[u16] {
+    pub(super) fn ports(&self, dest: Lid) -> &[u16] {
         self.table.route(dest).ports()
     }
 
     #[inline(always)]
-    pub fn output(&mut self, packet: &Packet) -> Option<usize> {
+    pub(super) fn output(&mut self, packet: &Packet) -> Option<usize> {
         Some(self.exit(packet)? / 2)
     }
 
     /// Twice the packet's output, plus one if it takes the control lane.
     #[inline(always)]
-    pub fn exit(&mut self, packet: &Packet) -> Option<usize> {
+    pub(super) fn exit(&mut self, packet: &Packet) -> Option<usize> {
         let place = packet.to.index() & (self.cache.len() - 1);
         if self.cache[place].0 != key(packet) {
             self.cache[place] = (key(packet), self.look_up(packet)?);

@@ -50,7 +50,7 @@ pub(super) struct Router<'a> {
 }
 
 impl<'a> Router<'a> {
-    pub fn new(subnet: &'a Subnet, order: &'a [usize], rule: Rule) -> Self {
+    pub(super) fn new(subnet: &'a Subnet, order: &'a [usize], rule: Rule) -> Self {
         let ranks = ranks(order);
         let exits = |leads: fn(&usize, &usize) -> bool| {
             let of = |switch: usize| {
@@ -64,7 +64,7 @@ impl<'a> Router<'a> {
     }
 
     /// Routes one LID of each port, balanced among themselves and away from its lower LIDs, which `tables` has.
-    pub fn layer(&mut self, ports: &[&Endpoint], offset: u16, tables: &Lfts) -> Vec<Tree> {
+    pub(super) fn layer(&mut self, ports: &[&Endpoint], offset: u16, tables: &Lfts) -> Vec<Tree> {
         let mut trees = vec![Tree::new(); ports.len()];
         self.loads.fill(0);
         for _ in 0..PASSES {
@@ -77,7 +77,7 @@ impl<'a> Router<'a> {
         trees
     }
 
-    pub fn tree(&mut self, port: &Endpoint, offset: u16, tables: &Lfts) -> Tree {
+    pub(super) fn tree(&mut self, port: &Endpoint, offset: u16, tables: &Lfts) -> Tree {
         self.recall(port, offset, tables);
         let (home, mut paths) = (port.switch, vec![UNREACHED; self.order.len()]);
         paths[home] = HOME;

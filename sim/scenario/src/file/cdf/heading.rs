@@ -44,7 +44,7 @@ pub(super) struct Heading {
 
 impl Heading {
     /// Takes in a title, a comment, a row of headings or one of units.
-    pub fn read(&mut self, text: &str, line: usize) -> Result<(), String> {
+    pub(super) fn read(&mut self, text: &str, line: usize) -> Result<(), String> {
         let (all, is_comment) = (words(text), text.trim_start().starts_with('#'));
         let is_share = |word: &&str| is_among(SHARE, word);
         let shares = all.iter().take_while(|word| is_share(word)).count();

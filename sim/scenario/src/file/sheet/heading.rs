@@ -29,12 +29,12 @@ pub(super) enum Field {
 }
 
 impl Field {
-    pub const NEEDED: [Self; 3] = [Self::From, Self::To, Self::Size];
-    pub const ALL: [Self; 8] =
+    pub(super) const NEEDED: [Self; 3] = [Self::From, Self::To, Self::Size];
+    pub(super) const ALL: [Self; 8] =
         [Self::From, Self::To, Self::Size, Self::Start, Self::Priority, Self::Port, Self::Verb, Self::Background];
 
     /// Its own comes first.
-    pub fn names(self) -> &'static [&'static str] {
+    pub(super) fn names(self) -> &'static [&'static str] {
         match self {
             Self::From => &["from", "src", "source", "sender"],
             Self::To => &["to", "dst", "dest", "destination", "receiver"],
@@ -59,7 +59,7 @@ impl Field {
     }
 
     /// Whether a column that has none of its names may hold it all the same, going by its heading and a cell.
-    pub fn resembles(self, heading: &str, cell: &str) -> bool {
+    pub(super) fn resembles(self, heading: &str, cell: &str) -> bool {
         let (words, letters) = (words(heading), folded(heading).collect::<String>());
         let has = |list| words.iter().any(|word| is_among(list, word));
         let is_misspelt = |name: &&str| {

@@ -11,7 +11,7 @@ pub(super) struct Instant(pub u128);
 
 impl Instant {
     /// The time from `origin`, if a run lasts as long.
-    pub fn since(self, origin: Self) -> Option<Time> {
+    pub(super) fn since(self, origin: Self) -> Option<Time> {
         u64::try_from(self.0.checked_sub(origin.0)?).ok().map(Time).filter(|time| *time <= Setup::END_OF_TIME)
     }
 

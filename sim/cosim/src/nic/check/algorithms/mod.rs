@@ -38,7 +38,7 @@ pub(in crate::nic) fn is_limited(qp: &QpSettings) -> bool {
 
 impl Sender {
     /// The state that a load gives, if the QP has a limit.
-    pub fn of(qp: &QpSettings, port: &PortSettings) -> Option<Self> {
+    pub(super) fn of(qp: &QpSettings, port: &PortSettings) -> Option<Self> {
         match qp.algorithm() {
             Algorithm::Encc => Some(Self::Encc(encc::State::new(qp.ceiling(port)))),
             Algorithm::Dart => Some(Self::Dart { ceiling: qp.ceiling(port) }),
@@ -48,7 +48,7 @@ impl Sender {
 
     /// What the core works out for a notice ahead of its commit. It does so for any QP with a limit, as a load may come
     /// between the two.
-    pub fn offer(&self, cycle: &Cycle, told: Told) -> Option<Offer> {
+    pub(super) fn offer(&self, cycle: &Cycle, told: Told) -> Option<Offer> {
         let Told::Notice(notice) = told else { return None };
         let state = match *self {
             Self::Encc(state) => state,
@@ -58,7 +58,7 @@ impl Sender {
     }
 
     /// Takes a control frame, or else `event`, unless that is another algorithm's.
-    pub fn apply(
+    pub(super) fn apply(
         &mut self,
         cycle: &mut Cycle,
         index: u16,

@@ -12,7 +12,7 @@ pub(super) struct Advice(RtoEstimator);
 
 impl Advice {
     /// Takes a grant, after which `in_flight` bytes are unacknowledged, and returns what it must advise.
-    pub fn grant(&mut self, cycle: &Cycle, grant: Grant, in_flight: u32) -> Timeout {
+    pub(super) fn grant(&mut self, cycle: &Cycle, grant: Grant, in_flight: u32) -> Timeout {
         let advice = self.0.advice(&cycle.setup.lossy);
         if !grant.response {
             self.0.grant(now(cycle), grant.allowance, in_flight);
@@ -20,7 +20,7 @@ impl Advice {
         advice
     }
 
-    pub fn report(&mut self, cycle: &mut Cycle, report: Report) {
+    pub(super) fn report(&mut self, cycle: &mut Cycle, report: Report) {
         let settings = &cycle.setup.lossy;
         if report.kind == ReportKind::Timeout {
             let is_advised = settings.roce_adp_retrans_en == 1 && !report.response;

@@ -17,12 +17,12 @@ pub(in crate::nic::check) struct Ageing {
 impl Ageing {
     /// Whether the next has yet to begin.
     #[inline]
-    pub fn is_resting(&self, now: u64) -> bool {
+    pub(crate) fn is_resting(&self, now: u64) -> bool {
         now - self.last.0 < PERIOD - LATENCY
     }
 
     /// Whether that will hold in `cycle`, if the pacer stays idle.
-    pub fn would_rest(&self, cycle: u64) -> bool {
+    pub(crate) fn would_rest(&self, cycle: u64) -> bool {
         (cycle - self.last.0) % PERIOD < PERIOD - LATENCY
     }
 
@@ -32,7 +32,7 @@ impl Ageing {
     }
 
     /// Passes over idle `cycles`, at both ends of which it rests. Returns what its count of cycles and its QP gain.
-    pub fn skip(&mut self, now: u64, cycles: u64) -> [u64; 2] {
+    pub(crate) fn skip(&mut self, now: u64, cycles: u64) -> [u64; 2] {
         let (then, qp) = self.last;
         let aged = (now + cycles - then) / PERIOD;
         self.last = (then + aged * PERIOD, (qp + aged) % self.capacity);

@@ -32,30 +32,30 @@ pub(super) struct Caps {
 }
 
 impl Caps {
-    pub fn set_capacity(&mut self, qps: usize) {
+    pub(super) fn set_capacity(&mut self, qps: usize) {
         self.qps.resize(qps, Default::default());
     }
 
-    pub fn unanswered(&self, qp: u16) -> u32 {
+    pub(super) fn unanswered(&self, qp: u16) -> u32 {
         self.qps[usize::from(qp)].0.grants
     }
 
-    pub fn grant(&mut self, cycle: &Cycle, grant: Grant) {
+    pub(super) fn grant(&mut self, cycle: &Cycle, grant: Grant) {
         self.change(cycle, grant.qp, |account| account.grant(&cycle.setup.pacer, grant.allowance));
     }
 
-    pub fn answer(&mut self, cycle: &mut Cycle, qp: u16, allowance: u32) {
+    pub(super) fn answer(&mut self, cycle: &mut Cycle, qp: u16, allowance: u32) {
         let is_awaited = usize::from(qp) < self.qps.len()
             && self.change(cycle, qp, |account| account.answer(&cycle.setup.pacer, allowance));
         cycle.counters.transport_surplus_answers += u32::from(!is_awaited);
     }
 
-    pub fn flush(&mut self, cycle: &Cycle, qp: u16) {
+    pub(super) fn flush(&mut self, cycle: &Cycle, qp: u16) {
         self.change(cycle, qp, std::mem::take);
     }
 
     /// The grants of a QP's old priority are written off.
-    pub fn set_priority(&mut self, cycle: &Cycle, qp: u16, priority: u8) {
+    pub(super) fn set_priority(&mut self, cycle: &Cycle, qp: u16, priority: u8) {
         if self.qps[usize::from(qp)].1 != priority {
             self.flush(cycle, qp);
             self.qps[usize::from(qp)].1 = priority;
@@ -63,20 +63,20 @@ impl Caps {
     }
 
     /// The core has taken the last beat of a frame that answers `grant`.
-    pub fn frame_came(&mut self, now: u64, grant: Grant) {
+    pub(super) fn frame_came(&mut self, now: u64, grant: Grant) {
         self.answers.push_back((now + ANSWER_LATENCY, grant));
     }
 
     /// Takes a cycle whose event, if any, leaves the unanswered grants to a frame.
     #[inline]
-    pub fn serve_frame(&mut self, cycle: &mut Cycle) {
+    pub(super) fn serve_frame(&mut self, cycle: &mut Cycle) {
         if let Some(&(_, grant)) = self.answers.front().filter(|(from, _)| *from <= cycle.now) {
             self.answers.pop_front();
             self.answer(cycle, grant.qp, grant.allowance);
         }
     }
 
-    pub fn answers_pile_up(&self) -> bool {
+    pub(super) fn answers_pile_up(&self) -> bool {
         self.answers.len() >= PILE
     }
 
@@ -94,12 +94,12 @@ impl Caps {
         result
     }
 
-    pub fn forbids(&self, priority: u8, now: u64) -> bool {
+    pub(super) fn forbids(&self, priority: u8, now: u64) -> bool {
         self.priorities[usize::from(priority)].reached_at.is_some_and(|then| now > then + CAP_RESPONSE)
     }
 
     /// The last cycle in which the priority was at its cap.
-    pub fn last_reached(&self, priority: u8, now: u64) -> u64 {
+    pub(super) fn last_reached(&self, priority: u8, now: u64) -> u64 {
         let cap = self.priorities[usize::from(priority)];
         cap.reached_at.map_or(cap.left_at, |_| now)
     }

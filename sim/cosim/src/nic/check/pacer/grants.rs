@@ -17,21 +17,21 @@ pub(super) struct GrantPort {
 }
 
 impl GrantPort {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self { port: Messages::new(bench, "m_axis_grant")?, expected: VecDeque::new(), seen: VecDeque::new() })
     }
 
-    pub fn expect(&mut self, grant: Grant, priority: u8) {
+    pub(super) fn expect(&mut self, grant: Grant, priority: u8) {
         self.expected.push_back((grant, priority));
     }
 
     /// Whether grants wait for the transport.
-    pub fn is_held_up(&self, bench: &Bench) -> bool {
+    pub(super) fn is_held_up(&self, bench: &Bench) -> bool {
         bench.get_bit(self.port.tvalid)
     }
 
     #[inline]
-    pub fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Grant>, Error> {
+    pub(super) fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Grant>, Error> {
         let (bench, mut taken) = (cycle.bench, None);
         if self.port.crossed(bench) {
             let user = bench.get(self.port.tuser);

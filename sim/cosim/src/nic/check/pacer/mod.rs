@@ -121,7 +121,7 @@ pub(super) struct PacerCheck {
 }
 
 impl PacerCheck {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self {
             slowest_notice: None,
             ageing: Ageing::default(),
@@ -143,84 +143,84 @@ impl PacerCheck {
         })
     }
 
-    pub fn set_capacity(&mut self, qps: usize) {
+    pub(super) fn set_capacity(&mut self, qps: usize) {
         self.qps.resize(qps, Qp::default());
         self.caps.set_capacity(qps);
         self.ageing.capacity = qps as u64;
     }
 
-    pub fn priority(&self, qp: u16) -> u8 {
+    pub(super) fn priority(&self, qp: u16) -> u8 {
         self.qps[usize::from(qp) % self.qps.len()].priority
     }
 
-    pub fn heard(&mut self, said: Said) {
+    pub(super) fn heard(&mut self, said: Said) {
         self.said.push(said);
         self.deaf_cycles = 0;
     }
 
     /// The core did not take a doorbell or report, which it may refuse only while others wait.
-    pub fn refused_to_hear(&mut self, checker: &mut Checker) -> Result<(), Error> {
+    pub(super) fn refused_to_hear(&mut self, checker: &mut Checker) -> Result<(), Error> {
         self.deaf_cycles = if self.said.is_empty() { self.deaf_cycles + 1 } else { 0 };
         checker.holds(self.deaf_cycles <= PATIENCE, "a doorbell or report", "it taken", "a stall")
     }
 
-    pub fn will_update(&mut self, update: Update) {
+    pub(super) fn will_update(&mut self, update: Update) {
         self.updates.push(update);
     }
 
     #[inline]
-    pub fn is_busy(&self, now: u64) -> bool {
+    pub(super) fn is_busy(&self, now: u64) -> bool {
         self.last_event == now || !self.updates.is_empty()
     }
 
     /// When the first QP is due that may send, or that may still have a ticket asleep because its time is not `past`.
-    pub fn next_due(&self, in_use: usize, past: Moment) -> Option<Moment> {
+    pub(super) fn next_due(&self, in_use: usize, past: Moment) -> Option<Moment> {
         let waiting = self.qps.iter().take(in_use).filter(|qp| qp.may_send() || qp.schedule.due() >= past);
         waiting.map(|qp| qp.schedule.due()).min()
     }
 
     /// The cycle of the first ageing that may forget a packet.
-    pub fn next_ageing(&self, in_use: usize) -> Option<u64> {
+    pub(super) fn next_ageing(&self, in_use: usize) -> Option<u64> {
         let paced = (0..).zip(&self.qps).take(in_use).filter(|(_, qp)| qp.schedule.due() != Moment(0));
         paced.map(|(index, _)| self.ageing.next_of(index)).min()
     }
 
-    pub fn will_load(&mut self, flushes: bool) {
+    pub(super) fn will_load(&mut self, flushes: bool) {
         self.loads.push_back(flushes);
     }
 
-    pub fn will_flush(&mut self, qp: u16) {
+    pub(super) fn will_flush(&mut self, qp: u16) {
         self.flushes.push_back(qp);
     }
 
     /// What the registers from `watch_backlog` to `watch_effective_rate` must show of a QP.
-    pub fn watched(&self, index: u16) -> [u32; 6] {
+    pub(super) fn watched(&self, index: u16) -> [u32; 6] {
         let qp = &self.qps[usize::from(index)];
         let (Ledger { backlog, responses, in_flight, window, .. }, rate) = (qp.ledger, qp.lower_rate());
         let rate = rate.filter(|_| qp.open).unwrap_or_default();
         [backlog, responses, in_flight, window, self.caps.unanswered(index), rate.0]
     }
 
-    pub fn answers_pile_up(&self) -> bool {
+    pub(super) fn answers_pile_up(&self) -> bool {
         self.caps.answers_pile_up()
     }
 
-    pub fn will_limit(&mut self, now: u64, limit: Limit) {
+    pub(super) fn will_limit(&mut self, now: u64, limit: Limit) {
         self.limits.push(now + LIMIT_LATENCY, limit);
     }
 
     /// Whether it has just taken a new rate, so that more may have piled up.
-    pub fn took_update(&self, now: u64) -> bool {
+    pub(super) fn took_update(&self, now: u64) -> bool {
         now <= self.last_update + 4
     }
 
     /// A frame has answered a grant.
-    pub fn answered(&mut self, now: u64, grant: Grant) {
+    pub(super) fn answered(&mut self, now: u64, grant: Grant) {
         self.caps.frame_came(now, grant);
     }
 
     #[inline]
-    pub fn check(
+    pub(super) fn check(
         &mut self,
         cycle: &mut Cycle,
         pauses: &Pauses,

@@ -16,11 +16,11 @@ pub(in crate::nic) enum Said {
 }
 
 impl Said {
-    pub fn doorbell(&self) -> Option<Doorbell> {
+    pub(crate) fn doorbell(&self) -> Option<Doorbell> {
         if let Self::Doorbell(doorbell) = self { Some(*doorbell) } else { None }
     }
 
-    pub fn report(&self) -> Option<Report> {
+    pub(crate) fn report(&self) -> Option<Report> {
         if let Self::Report(report) = self { Some(*report) } else { None }
     }
 }

@@ -44,7 +44,7 @@ pub(in crate::nic::check) struct ReceiverCheck {
 }
 
 impl ReceiverCheck {
-    pub fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(crate) fn new(bench: &Bench) -> Result<Self, Error> {
         Ok(Self {
             is_built: false,
             commit: SendersCommit::new(bench, "commit_senders")?,
@@ -63,28 +63,28 @@ impl ReceiverCheck {
         })
     }
 
-    pub fn set_capacity(&mut self, qps: usize, algorithms: Algorithms) {
+    pub(crate) fn set_capacity(&mut self, qps: usize, algorithms: Algorithms) {
         self.is_built = algorithms.has(Algorithm::Dart);
         (self.senders, self.served) = (Senders::new(qps), vec![0; qps]);
     }
 
-    pub fn will_load(&mut self, qp: QpSettings) {
+    pub(crate) fn will_load(&mut self, qp: QpSettings) {
         self.is_in_use |= is_under(Algorithm::Dart, &qp);
         self.loads.push(qp);
     }
 
-    pub fn packet_came(&mut self, now: u64, (qp, opcode, psn): (u16, Opcode, Psn)) {
+    pub(crate) fn packet_came(&mut self, now: u64, (qp, opcode, psn): (u16, Opcode, Psn)) {
         if let Some(event) = Event::of(opcode, psn).filter(|_| self.is_built) {
             self.parts.push(now + LATENCY, (qp, event));
         }
     }
 
-    pub fn is_in_network(&self) -> bool {
+    pub(crate) fn is_in_network(&self) -> bool {
         self.congestion == Congestion::InNetwork
     }
 
     /// When time alone may next change the congestion or the set, or make a count due.
-    pub fn next_timer(&self, settings: &AlgorithmSettings) -> Option<Tick> {
+    pub(crate) fn next_timer(&self, settings: &AlgorithmSettings) -> Option<Tick> {
         let change =
             if self.seen == self.congestion { self.classifier.next_timer(&settings.dart) } else { Some(Tick(0)) };
         change.into_iter().chain(self.senders.next_timer(self.seen)).min()
@@ -93,7 +93,7 @@ impl ReceiverCheck {
     /// Takes the length of the good frame that commits now, if one does, and whether it is marked. Returns whether Dart
     /// has just fallen back on DCQCN.
     #[inline]
-    pub fn classify(&mut self, cycle: &mut Cycle, frame: Option<(u32, bool)>) -> Result<bool, Error> {
+    pub(crate) fn classify(&mut self, cycle: &mut Cycle, frame: Option<(u32, bool)>) -> Result<bool, Error> {
         if !self.is_built {
             return Ok(false);
         }
@@ -121,7 +121,7 @@ impl ReceiverCheck {
 
     /// While `pacer_is_busy`, an expected QP may wait behind other feedback.
     #[inline]
-    pub fn check(
+    pub(crate) fn check(
         &mut self,
         cycle: &mut Cycle,
         feedback: &mut Feedback,
