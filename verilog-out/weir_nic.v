@@ -125,7 +125,8 @@ module weir_nic (
     input  wire [15:0] s_axis_report_tid,
     // The bytes.
     input  wire [31:0] s_axis_report_tdata,
-    // Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
+    // Bit 0: they are READ responses. Bits 4:1: the kind, from 0: acked, rewind, timeout, reset, unused, cancel, void,
+    // gap, expect.
     input  wire [4:0] s_axis_report_tuser,
     // Grants to the transport.
     //
@@ -138,7 +139,7 @@ module weir_nic (
     // The allowance.
     output wire [15:0] m_axis_grant_tdata,
     // Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
-    // Bits 9:5: the advised `weir_model::nic::timeout::Timeout`.
+    // Bits 9:5: the advised timeout, which is 4.096 us times two to this power, or 0 for none.
     output wire [9:0] m_axis_grant_tuser,
     // The priorities that the MAC says are paused.
     input  wire [7:0] pause_req,
@@ -146,7 +147,8 @@ module weir_nic (
     output wire [7:0] tx_room,
     // What became of each received frame.
     //
-    // What became of it.
+    // What became of it, from 0: none, passed, errored, oversized, truncated, not RoCE, pause, unknown destination,
+    // bad ICRC, unknown QP, CNP, marked, notice, count, not from the peer.
     output wire [3:0] commit_frame_fate,
     // Its QP number less `qpn_base`.
     output wire [23:0] commit_frame_qp,
@@ -162,7 +164,7 @@ module weir_nic (
     output wire commit_notification_valid,
     // To which QP.
     output wire [15:0] commit_notification_qp,
-    // Why.
+    // The event, from 0: timer, mark, load, gap.
     output wire [1:0] commit_notification_event,
     // The queue of CNPs had room.
     output wire commit_notification_room,
@@ -178,7 +180,7 @@ module weir_nic (
     output wire commit_law_valid,
     // To which QP.
     output wire [15:0] commit_law_qp,
-    // Why.
+    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
     output wire [2:0] commit_law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     output wire commit_law_superseded,
@@ -204,7 +206,7 @@ module weir_nic (
     output wire commit_limits_valid,
     // For which QP. That means nothing for a peer that is not in the directory.
     output wire [15:0] commit_limits_qp,
-    // Which event.
+    // The event, from 0: notice, round, restart, load, count.
     output wire [2:0] commit_limits_event,
     // There is such a QP, it is under ENCC, and the event is no count.
     output wire commit_limits_encc,
@@ -225,7 +227,7 @@ module weir_nic (
     output wire commit_senders_valid,
     // For which QP.
     output wire [15:0] commit_senders_qp,
-    // Which event.
+    // The event, from 0: timer, packet, expect, load.
     output wire [1:0] commit_senders_event,
     // The QP is in the set.
     output wire commit_senders_is_member,
@@ -243,7 +245,8 @@ module weir_nic (
     output wire commit_pacer_valid,
     // To which QP; of a refused one, only the bits that the capacity needs.
     output wire [15:0] commit_pacer_qp,
-    // Why.
+    // The event, from 0: turn, first turn, rate, cut, load, age, doorbell, refused, the nine kinds of report, flush,
+    // watch.
     output wire [4:0] commit_pacer_event,
     // It gave a grant.
     output wire commit_pacer_granted,

@@ -12,7 +12,7 @@ module weir_nic_counter_events (
     input  wire law_valid,
     // To which QP.
     input  wire [15:0] law_qp,
-    // Why.
+    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
     input  wire [2:0] law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     input  wire law_superseded,
@@ -38,7 +38,7 @@ module weir_nic_counter_events (
     input  wire notification_valid,
     // To which QP.
     input  wire [15:0] notification_qp,
-    // Why.
+    // The event, from 0: timer, mark, load, gap.
     input  wire [1:0] notification_event,
     // The queue of CNPs had room.
     input  wire notification_room,
@@ -54,7 +54,8 @@ module weir_nic_counter_events (
     input  wire pacer_valid,
     // To which QP; of a refused one, only the bits that the capacity needs.
     input  wire [15:0] pacer_qp,
-    // Why.
+    // The event, from 0: turn, first turn, rate, cut, load, age, doorbell, refused, the nine kinds of report, flush,
+    // watch.
     input  wire [4:0] pacer_event,
     // It gave a grant.
     input  wire pacer_granted,

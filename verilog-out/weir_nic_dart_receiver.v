@@ -79,7 +79,7 @@ module weir_nic_dart_receiver (
     output wire commit_valid,
     // For which QP.
     output wire [15:0] commit_qp,
-    // Which event.
+    // The event, from 0: timer, packet, expect, load.
     output wire [1:0] commit_event,
     // The QP is in the set.
     output wire commit_is_member,

@@ -23,7 +23,7 @@ module weir_nic_dart_shares (
     input  wire decided_valid,
     // For which QP.
     input  wire [15:0] decided_qp,
-    // Which event.
+    // The event, from 0: timer, packet, expect, load.
     input  wire [1:0] decided_event,
     // The QP is in the set.
     input  wire decided_is_member,

@@ -15,7 +15,7 @@ module weir_nic_effective_rate (
     input  wire law_valid,
     // To which QP.
     input  wire [15:0] law_qp,
-    // Why.
+    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
     input  wire [2:0] law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     input  wire law_superseded,
@@ -39,7 +39,7 @@ module weir_nic_effective_rate (
     input  wire limits_valid,
     // For which QP. That means nothing for a peer that is not in the directory.
     input  wire [15:0] limits_qp,
-    // Which event.
+    // The event, from 0: notice, round, restart, load, count.
     input  wire [2:0] limits_event,
     // There is such a QP, it is under ENCC, and the event is no count.
     input  wire limits_encc,

@@ -2,6 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// 2^25 over each number from 1024 to 2047.
 module weir_nic_encc_offers_reciprocals (
     input  wire [9:0] address,
     input  wire clock,

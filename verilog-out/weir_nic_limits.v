@@ -82,7 +82,7 @@ module weir_nic_limits (
     output wire commit_valid,
     // For which QP. That means nothing for a peer that is not in the directory.
     output wire [15:0] commit_qp,
-    // Which event.
+    // The event, from 0: notice, round, restart, load, count.
     output wire [2:0] commit_event,
     // There is such a QP, it is under ENCC, and the event is no count.
     output wire commit_encc,

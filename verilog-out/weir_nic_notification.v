@@ -67,7 +67,7 @@ module weir_nic_notification (
     output wire commit_valid,
     // To which QP.
     output wire [15:0] commit_qp,
-    // Why.
+    // The event, from 0: timer, mark, load, gap.
     output wire [1:0] commit_event,
     // The queue of CNPs had room.
     output wire commit_room,

@@ -93,7 +93,7 @@ module weir_nic_pacer (
     input  wire law_valid,
     // To which QP.
     input  wire [15:0] law_qp,
-    // Why.
+    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
     input  wire [2:0] law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     input  wire law_superseded,
@@ -169,7 +169,8 @@ module weir_nic_pacer (
     input  wire [15:0] reports_tid,
     // The bytes.
     input  wire [31:0] reports_tdata,
-    // Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
+    // Bit 0: they are READ responses. Bits 4:1: the kind, from 0: acked, rewind, timeout, reset, unused, cancel, void,
+    // gap, expect.
     input  wire [4:0] reports_tuser,
     // Grants to the transport.
     //
@@ -182,7 +183,7 @@ module weir_nic_pacer (
     // The allowance.
     output wire [15:0] grants_tdata,
     // Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
-    // Bits 9:5: the advised `weir_model::nic::timeout::Timeout`.
+    // Bits 9:5: the advised timeout, which is 4.096 us times two to this power, or 0 for none.
     output wire [9:0] grants_tuser,
     // What the pacer did.
     //
@@ -190,7 +191,8 @@ module weir_nic_pacer (
     output wire commit_valid,
     // To which QP; of a refused one, only the bits that the capacity needs.
     output wire [15:0] commit_qp,
-    // Why.
+    // The event, from 0: turn, first turn, rate, cut, load, age, doorbell, refused, the nine kinds of report, flush,
+    // watch.
     output wire [4:0] commit_event,
     // It gave a grant.
     output wire commit_granted,

@@ -70,7 +70,8 @@ module weir_nic_pacer_intake (
     input  wire [15:0] reports_tid,
     // The bytes.
     input  wire [31:0] reports_tdata,
-    // Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
+    // Bit 0: they are READ responses. Bits 4:1: the kind, from 0: acked, rewind, timeout, reset, unused, cancel, void,
+    // gap, expect.
     input  wire [4:0] reports_tuser,
     // Doorbells and reports wait.
     input  wire hold,

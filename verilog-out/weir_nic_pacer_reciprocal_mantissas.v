@@ -2,6 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// The reciprocal of a rate's top bits.
 module weir_nic_pacer_reciprocal_mantissas (
     input  wire [9:0] address,
     input  wire clock,

@@ -76,7 +76,8 @@ module weir_nic_pacer_schedule (
     output wire commit_valid,
     // To which QP; of a refused one, only the bits that the capacity needs.
     output wire [15:0] commit_qp,
-    // Why.
+    // The event, from 0: turn, first turn, rate, cut, load, age, doorbell, refused, the nine kinds of report, flush,
+    // watch.
     output wire [4:0] commit_event,
     // It gave a grant.
     output wire commit_granted,

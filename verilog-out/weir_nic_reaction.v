@@ -89,7 +89,7 @@ module weir_nic_reaction (
     output wire commit_valid,
     // To which QP.
     output wire [15:0] commit_qp,
-    // Why.
+    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
     output wire [2:0] commit_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     output wire commit_superseded,

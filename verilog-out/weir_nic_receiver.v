@@ -98,7 +98,8 @@ module weir_nic_receiver (
     input  wire [23:0] notice_body_share,
     // What became of the frame.
     //
-    // What became of it.
+    // What became of it, from 0: none, passed, errored, oversized, truncated, not RoCE, pause, unknown destination,
+    // bad ICRC, unknown QP, CNP, marked, notice, count, not from the peer.
     output reg  [3:0] commit_fate,
     // Its QP number less `qpn_base`.
     output wire [23:0] commit_qp,

@@ -3,7 +3,8 @@
 /* verilator lint_off UNUSED */
 
 // A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
-// word that is read while it is written gives its old value. An unwritten word is undefined.
+// word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
+// any value. An unwritten word is undefined.
 module weir_ram_1024x32 (
     // The clock.
     input  wire clock,

@@ -2,6 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
+// The reciprocal of each number of flows.
 module weir_switch_encc_flow_counter_reciprocals (
     input  wire [11:0] address,
     input  wire clock,

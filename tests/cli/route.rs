@@ -74,6 +74,7 @@ fn the_manuals_commands_succeed_and_the_first_prints_what_it_shows() {
     let folder = Folder::with("");
     folder.write("tests/fabrics/ring.net", RING);
     folder.write("tests/fabrics/counts.csv", include_str!("../fabrics/counts.csv"));
+    folder.write("pair.net", MANUAL.split("`pair.net`:\n\n```text\n").nth(1).unwrap().split("```").next().unwrap());
     let commands = MANUAL.lines().filter_map(|line| line.strip_prefix("    weir route "));
     let printed: Vec<_> = commands.map(|arguments| folder.route(arguments, 0)).collect();
     assert!(MANUAL.contains(&format!("```text\n{}```", printed[0])), "{}", printed[0]);

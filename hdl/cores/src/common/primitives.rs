@@ -41,7 +41,8 @@ impl<T: Synth> Words<T> {
 }
 
 /// A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
-/// word that is read while it is written gives its old value. An unwritten word is undefined.
+/// word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
+/// any value. An unwritten word is undefined.
 #[derive(Module)]
 #[module(suffix = |ram| ram._words.size() + if ram._collides { "" } else { "_no_rw_check" })]
 pub(crate) struct Ram<T: Synth, const A: usize> {

@@ -20,7 +20,7 @@ record! {
         valid: bool,
         /// For which QP. That means nothing for a peer that is not in the directory.
         qp: Qp,
-        /// Which event.
+        /// The event, from 0: notice, round, restart, load, count.
         event: LimitsEvent,
         /// There is such a QP, it is under ENCC, and the event is no count.
         encc: bool,

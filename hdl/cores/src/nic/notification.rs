@@ -32,7 +32,7 @@ record! {
         valid: bool,
         /// To which QP.
         qp: Qp,
-        /// Why.
+        /// The event, from 0: timer, mark, load, gap.
         event: NotificationEvent,
         /// The queue of CNPs had room.
         room: bool,

@@ -30,7 +30,8 @@ pub struct ReportPort {
     pub tid: Signal<In, Qp>,
     /// The bytes.
     pub tdata: Signal<In, Bytes>,
-    /// Bit 0: they are READ responses. Bits 4:1: the `weir_model::nic::ReportKind`.
+    /// Bit 0: they are READ responses. Bits 4:1: the kind, from 0: acked, rewind, timeout, reset, unused, cancel, void,
+    /// gap, expect.
     pub tuser: Signal<In, Bits<5>>,
 }
 
@@ -47,7 +48,7 @@ pub struct GrantPort {
     /// The allowance.
     pub tdata: Signal<Out, Bits<16>>,
     /// Bit 0: it is for a READ response. Bits 3:1: the QP's priority. Bit 4: flips at each reset of the QP.
-    /// Bits 9:5: the advised `weir_model::nic::timeout::Timeout`.
+    /// Bits 9:5: the advised timeout, which is 4.096 us times two to this power, or 0 for none.
     pub tuser: Signal<Out, Bits<10>>,
 }
 

@@ -54,7 +54,8 @@ choice! {
 record! {
     /// A frame whose last beat came six cycles before. The numbers mean something only for RoCEv2.
     pub struct FrameCommit {
-        /// What became of it.
+        /// What became of it, from 0: none, passed, errored, oversized, truncated, not RoCE, pause, unknown destination,
+        /// bad ICRC, unknown QP, CNP, marked, notice, count, not from the peer.
         fate: Fate,
         /// Its QP number less `qpn_base`.
         qp: Qpn,

@@ -14,8 +14,12 @@ struct Output {
 }
 
 impl Output {
-    fn catch_up(&mut self, step: u64) {
-        self.gauge.advance(&self.scale, step - std::mem::replace(&mut self.step, step));
+    /// Most packets come within the same step, which takes no division to see.
+    fn catch_up(&mut self, now: Time, step: Time) {
+        if now.0 >= (self.step + 1) * step.0 {
+            let present = now.0 / step.0;
+            self.gauge.advance(&self.scale, present - std::mem::replace(&mut self.step, present));
+        }
     }
 }
 
@@ -45,7 +49,7 @@ impl SwitchAgent for Notifier {
         }
         let (output, slots) =
             (&mut self.outputs[usize::from(packet.output)], &mut self.inputs[usize::from(packet.input)]);
-        output.catch_up(packet.now.0 / self.step.0);
+        output.catch_up(packet.now, self.step);
         slots.resize(SLOTS, Slot::default());
         let Output { gauge, scale, step } = output;
         let ((index, tag), load) = (place(packet.flow_hash, packet.dest_qp), gauge.load(scale, packet.queue));
@@ -58,7 +62,7 @@ impl SwitchAgent for Notifier {
 
     fn on_dequeue(&mut self, output: u16, now: Time, frame: Bytes) {
         let output = &mut self.outputs[usize::from(output)];
-        output.catch_up(now.0 / self.step.0);
+        output.catch_up(now, self.step);
         output.gauge.send(frame);
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 use toml::{Table, Value};
+use weir_fabric::algorithm::Path;
 use weir_fabric::{Headroom, Plan, Recovery, Setup};
 use weir_input::names::{name_of, same};
 use weir_input::text::AUTO;
@@ -205,7 +206,11 @@ impl<'a> Resolved<'a> {
             let falls_back =
                 |control| setup.algorithm(control).is_some_and(|it| it.traits.fallback == Some(&algorithm.name));
             let flows = setup.flows.iter().positions(|flow| flow.control == own || falls_back(flow.control));
-            let paths: BTreeSet<_> = flows.map(|flow| plan.told(flow)).collect();
+            let paths: BTreeSet<_> = if algorithm.traits.reads_path {
+                flows.map(|flow| plan.told(flow)).collect()
+            } else {
+                plan.line_rates_in_use().into_iter().map(Path::new).collect()
+            };
             self.table(&algorithm.name, paths.iter().flat_map(|path| algorithm.parameters(path)));
         }
     }

@@ -12,7 +12,7 @@ record! {
         valid: bool,
         /// For which QP.
         qp: Qp,
-        /// Which event.
+        /// The event, from 0: timer, packet, expect, load.
         event: SendersEvent,
         /// The QP is in the set.
         is_member: bool,

@@ -48,6 +48,7 @@ new_block! {
         /// What the notice offers it.
         pub offer: Signal<Out, Offer>,
         references: Ram<Rate, QP_BITS> = Ram::new(qps),
+        /// 2^25 over each number from 1024 to 2047.
         reciprocals: SyncROM<Bits<16>, 10> = (1024..2048).map(|top: u64| bits((1 << 25) / top)).into(),
         over_load: WideMultiplier,
         bodies: Delay<NoticeBody> = Delay::build(4),

@@ -39,6 +39,7 @@ new_block! {
         pub new_rate: Signal<In, NewRate>,
         /// Its pace.
         pub update: Signal<Out, Update>,
+        /// The reciprocal of a rate's top bits.
         mantissas: SyncROM<Mantissa, TOP_BITS> =
             (1025..=2048).map(|top: u64| bits((1 << 26) / top)).into(),
         measured: DFF<Update>,

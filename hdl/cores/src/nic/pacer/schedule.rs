@@ -19,7 +19,8 @@ record! {
         valid: bool,
         /// To which QP; of a refused one, only the bits that the capacity needs.
         qp: Qp,
-        /// Why.
+        /// The event, from 0: turn, first turn, rate, cut, load, age, doorbell, refused, the nine kinds of report, flush,
+        /// watch.
         event: PacerEvent,
         /// It gave a grant.
         granted: bool,

@@ -51,7 +51,7 @@ record! {
         valid: bool,
         /// To which QP.
         qp: Qp,
-        /// Why.
+        /// The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
         event: LawEvent,
         /// The event gave way to another for its QP, and the fields below mean nothing.
         superseded: bool,

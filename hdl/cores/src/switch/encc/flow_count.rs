@@ -43,6 +43,7 @@ new_block! {
         doublings: DFF<Bits<3>>,
         crowd: DFF<Bits<{ FLOWS_BITS + 8 }>>,
         flows: DFF<Flows>,
+        /// The reciprocal of each number of flows.
         reciprocals: SyncROM<Bits<18>, FLOWS_BITS> =
             (0..=u64::from(MOST_FLOWS)).map(|flows| bits(0x3_ffff / flows.max(1))).into(),
         reciprocal: DFF<Bits<18>>,
