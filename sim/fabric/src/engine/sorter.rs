@@ -50,14 +50,21 @@ impl Sorter {
             9..=20 => self.rank::<20>(places),
             21..=32 => self.rank::<32>(places),
             33..=RANKED => self.rank::<RANKED>(places),
-            _ => {
-                places.copy_from_slice(&self.arrivals);
-                places.sort_by_key(|arrival| arrival.stamp);
-            }
+            _ => self.sort(places),
         }
         queue.add(self.len());
         self.arrivals.clear();
         Bytes(std::mem::take(&mut self.bytes))
+    }
+
+    /// Sorts keys, which are a quarter of the size of what they stand for.
+    #[inline(never)]
+    fn sort(&self, places: &mut [Arrival]) {
+        let origin = self.arrivals[0].stamp.time().0.saturating_sub(LONGEST_SLICE.0);
+        let key = |(arrival, place): (&Arrival, u64)| (arrival.stamp.time().0 - origin) << 32 | place;
+        let mut keys: Vec<_> = self.arrivals.iter().zip(0..).map(key).collect();
+        keys.sort();
+        places.iter_mut().zip(keys).for_each(|(place, key)| *place = self.arrivals[key as u32 as usize]);
     }
 
     /// Finds each one's place by counting those before it. That has no branch to mispredict, and compiles to vector code.
