@@ -433,6 +433,12 @@
 #define WEIR_NIC_QP_IPV6_LEAST 0u
 #define WEIR_NIC_QP_IPV6_MOST 1u
 
+/* Under ENCC and Dart, the time from a grant to its ACK on the QP's idle path, in 1/16 us; 0 stands for `encc_round_trip` or `dart_round_trip`. */
+#define WEIR_NIC_QP_ROUND_TRIP 0x22cu
+#define WEIR_NIC_QP_ROUND_TRIP_RESET_VALUE 0u
+#define WEIR_NIC_QP_ROUND_TRIP_LEAST 0u
+#define WEIR_NIC_QP_ROUND_TRIP_MOST 16383u
+
 /* The first four bytes of the peer's IPv6 address. */
 #define WEIR_NIC_QP_PEER_IPV6_0 0x230u
 #define WEIR_NIC_QP_PEER_IPV6_0_RESET_VALUE 0u
@@ -463,7 +469,7 @@
 #define WEIR_NIC_QP_LOAD_LEAST 0u
 #define WEIR_NIC_QP_LOAD_MOST 1023u
 
-/* The fabric's round trip, in 1/16 us. A QP's window is that at its share. */
+/* The round trip of a QP without `qp_round_trip`, in 1/16 us. A QP's window is its round trip at its share. */
 #define WEIR_NIC_DART_ROUND_TRIP 0x280u
 #define WEIR_NIC_DART_ROUND_TRIP_RESET_VALUE 80u
 #define WEIR_NIC_DART_ROUND_TRIP_LEAST 1u

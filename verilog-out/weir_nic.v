@@ -342,6 +342,7 @@ module weir_nic (
     wire [23:0] control_staged_qp_peer_qpn;
     wire [13:0] control_staged_qp_peer_index;
     wire control_staged_qp_ipv6;
+    wire [13:0] control_staged_qp_round_trip;
     wire [31:0] control_staged_qp_peer_ipv6_0;
     wire [31:0] control_staged_qp_peer_ipv6_1;
     wire [31:0] control_staged_qp_peer_ipv6_2;
@@ -473,6 +474,7 @@ module weir_nic (
     wire [13:0] loader_load_setup_peer_index;
     wire [19:0] loader_load_setup_rate;
     wire [23:0] loader_load_setup_window;
+    wire [13:0] loader_load_setup_round_trip;
     wire [12:0] loader_load_setup_mtu;
     wire [2:0] loader_load_setup_priority;
     wire loader_pacer_command_valid;
@@ -956,6 +958,7 @@ module weir_nic (
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
         .staged_qp_peer_index(control_staged_qp_peer_index),
         .staged_qp_ipv6(control_staged_qp_ipv6),
+        .staged_qp_round_trip(control_staged_qp_round_trip),
         .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
         .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
@@ -1188,6 +1191,7 @@ module weir_nic (
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
         .staged_qp_peer_index(control_staged_qp_peer_index),
         .staged_qp_ipv6(control_staged_qp_ipv6),
+        .staged_qp_round_trip(control_staged_qp_round_trip),
         .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
         .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
@@ -1224,6 +1228,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .pacer_command_valid(loader_pacer_command_valid),
@@ -1252,6 +1257,7 @@ module weir_nic (
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
         .staged_qp_peer_index(control_staged_qp_peer_index),
         .staged_qp_ipv6(control_staged_qp_ipv6),
+        .staged_qp_round_trip(control_staged_qp_round_trip),
         .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
         .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
@@ -1275,6 +1281,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .recall(loader_recall),
@@ -1385,6 +1392,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .peer_mac(contexts_staged_peer_mac),
@@ -1495,6 +1503,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .room(control_builder_room),
@@ -1552,6 +1561,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .feedback_valid(pacer_feedback_valid),
@@ -1603,6 +1613,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .staged_qp_algorithm(control_staged_qp_algorithm),
@@ -1616,6 +1627,7 @@ module weir_nic (
         .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
         .staged_qp_peer_index(control_staged_qp_peer_index),
         .staged_qp_ipv6(control_staged_qp_ipv6),
+        .staged_qp_round_trip(control_staged_qp_round_trip),
         .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
         .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
@@ -1666,6 +1678,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .round_valid(pacer_round_valid),
@@ -1740,6 +1753,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .congestion(dart_congestion),
@@ -1792,6 +1806,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .paused(paused),
@@ -1969,6 +1984,7 @@ module weir_nic (
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
         .control_priority(control_notification_cnp_802p_prio),

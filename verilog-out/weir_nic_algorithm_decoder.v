@@ -16,6 +16,7 @@ module weir_nic_algorithm_decoder (
     input  wire [23:0] staged_qp_peer_qpn,
     input  wire [13:0] staged_qp_peer_index,
     input  wire staged_qp_ipv6,
+    input  wire [13:0] staged_qp_round_trip,
     input  wire [31:0] staged_qp_peer_ipv6_0,
     input  wire [31:0] staged_qp_peer_ipv6_1,
     input  wire [31:0] staged_qp_peer_ipv6_2,

@@ -24,6 +24,7 @@ module weir_nic_contexts (
     input  wire [23:0] staged_qp_peer_qpn,
     input  wire [13:0] staged_qp_peer_index,
     input  wire staged_qp_ipv6,
+    input  wire [13:0] staged_qp_round_trip,
     input  wire [31:0] staged_qp_peer_ipv6_0,
     input  wire [31:0] staged_qp_peer_ipv6_1,
     input  wire [31:0] staged_qp_peer_ipv6_2,
@@ -51,6 +52,7 @@ module weir_nic_contexts (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // Reads what the QP in `load` has.
@@ -95,6 +97,7 @@ module weir_nic_contexts (
     reg  [13:0] recalled_setup_peer_index;
     reg  [19:0] recalled_setup_rate;
     reg  [23:0] recalled_setup_window;
+    reg  [13:0] recalled_setup_round_trip;
     reg  [12:0] recalled_setup_mtu;
     reg  [2:0] recalled_setup_priority;
     reg  compared_was_open;
@@ -119,6 +122,7 @@ module weir_nic_contexts (
     wire [13:0] entries_read_data_setup_peer_index;
     wire [19:0] entries_read_data_setup_rate;
     wire [23:0] entries_read_data_setup_window;
+    wire [13:0] entries_read_data_setup_round_trip;
     wire [12:0] entries_read_data_setup_mtu;
     wire [2:0] entries_read_data_setup_priority;
     reg  [15:0] entries_write_address;
@@ -224,6 +228,10 @@ module weir_nic_contexts (
     end
 
     always @(posedge clock) begin
+        if (recalling) recalled_setup_round_trip <= entries_read_data_setup_round_trip;
+    end
+
+    always @(posedge clock) begin
         if (recalling) recalled_setup_mtu <= entries_read_data_setup_mtu;
     end
 
@@ -234,11 +242,11 @@ module weir_nic_contexts (
     always @(posedge clock) compared_was_open <= recalled_setup_algorithm_open;
 
     always @(posedge clock) compared_same_settings <= {recalled_setup_priority, recalled_setup_mtu,
-            recalled_setup_window, recalled_setup_rate, recalled_setup_peer_index, recalled_setup_ipv6,
-            recalled_setup_algorithm_withholds_marks, recalled_setup_algorithm_counts_rounds,
+            recalled_setup_round_trip, recalled_setup_window, recalled_setup_rate, recalled_setup_peer_index,
+            recalled_setup_ipv6, recalled_setup_algorithm_withholds_marks, recalled_setup_algorithm_counts_rounds,
             recalled_setup_algorithm_limited, recalled_setup_algorithm_dart, recalled_setup_algorithm_encc,
             recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} == {load_setup_priority, load_setup_mtu,
-            load_setup_window, load_setup_rate, load_setup_peer_index, load_setup_ipv6,
+            load_setup_round_trip, load_setup_window, load_setup_rate, load_setup_peer_index, load_setup_ipv6,
             load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds, load_setup_algorithm_limited,
             load_setup_algorithm_dart, load_setup_algorithm_encc, load_setup_algorithm_dcqcn,
             load_setup_algorithm_open};
@@ -249,24 +257,25 @@ module weir_nic_contexts (
 
     always @(posedge clock) compared_same_mac <= recalled_peer_mac == new_peer_mac;
 
-    weir_ram_1024x283 u_entries (
+    weir_ram_1024x297 u_entries (
         .clock(clock),
         .read(lookup_valid || recall),
         .read_address(entries_read_address),
-        .read_data({entries_read_data_setup_priority, entries_read_data_setup_mtu, entries_read_data_setup_window,
-                entries_read_data_setup_rate, entries_read_data_setup_peer_index, entries_read_data_setup_ipv6,
-                entries_read_data_setup_algorithm_withholds_marks, entries_read_data_setup_algorithm_counts_rounds,
-                entries_read_data_setup_algorithm_limited, entries_read_data_setup_algorithm_dart,
-                entries_read_data_setup_algorithm_encc, entries_read_data_setup_algorithm_dcqcn,
-                entries_read_data_setup_algorithm_open, entries_read_data_peer_qpn, entries_read_data_peer_ip,
-                entries_read_data_peer_is_ipv6, entries_read_data_peer_mac}),
+        .read_data({entries_read_data_setup_priority, entries_read_data_setup_mtu, entries_read_data_setup_round_trip,
+                entries_read_data_setup_window, entries_read_data_setup_rate, entries_read_data_setup_peer_index,
+                entries_read_data_setup_ipv6, entries_read_data_setup_algorithm_withholds_marks,
+                entries_read_data_setup_algorithm_counts_rounds, entries_read_data_setup_algorithm_limited,
+                entries_read_data_setup_algorithm_dart, entries_read_data_setup_algorithm_encc,
+                entries_read_data_setup_algorithm_dcqcn, entries_read_data_setup_algorithm_open,
+                entries_read_data_peer_qpn, entries_read_data_peer_ip, entries_read_data_peer_is_ipv6,
+                entries_read_data_peer_mac}),
         .write(store || clear_active),
         .write_address(entries_write_address),
-        .write_data({load_setup_priority, load_setup_mtu, load_setup_window, load_setup_rate, load_setup_peer_index,
-                load_setup_ipv6, load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds,
-                load_setup_algorithm_limited, load_setup_algorithm_dart, load_setup_algorithm_encc,
-                load_setup_algorithm_dcqcn, load_setup_algorithm_open, new_peer_qpn, new_peer_ip, new_peer_is_ipv6,
-                new_peer_mac})
+        .write_data({load_setup_priority, load_setup_mtu, load_setup_round_trip, load_setup_window, load_setup_rate,
+                load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_withholds_marks,
+                load_setup_algorithm_counts_rounds, load_setup_algorithm_limited, load_setup_algorithm_dart,
+                load_setup_algorithm_encc, load_setup_algorithm_dcqcn, load_setup_algorithm_open, new_peer_qpn,
+                new_peer_ip, new_peer_is_ipv6, new_peer_mac})
     );
 
     initial new_peer_mac = 48'd0;
@@ -289,6 +298,7 @@ module weir_nic_contexts (
     initial recalled_setup_peer_index = 14'd0;
     initial recalled_setup_rate = 20'd0;
     initial recalled_setup_window = 24'd0;
+    initial recalled_setup_round_trip = 14'd0;
     initial recalled_setup_mtu = 13'd0;
     initial recalled_setup_priority = 3'd0;
     initial compared_was_open = 1'b0;

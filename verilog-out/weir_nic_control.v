@@ -176,6 +176,7 @@ module weir_nic_control (
     output wire [23:0] staged_qp_peer_qpn,
     output wire [13:0] staged_qp_peer_index,
     output wire staged_qp_ipv6,
+    output wire [13:0] staged_qp_round_trip,
     output wire [31:0] staged_qp_peer_ipv6_0,
     output wire [31:0] staged_qp_peer_ipv6_1,
     output wire [31:0] staged_qp_peer_ipv6_2,
@@ -355,6 +356,7 @@ module weir_nic_control (
     wire [23:0] qp_file_values_qp_peer_qpn;
     wire [13:0] qp_file_values_qp_peer_index;
     wire qp_file_values_qp_ipv6;
+    wire [13:0] qp_file_values_qp_round_trip;
     wire [31:0] qp_file_values_qp_peer_ipv6_0;
     wire [31:0] qp_file_values_qp_peer_ipv6_1;
     wire [31:0] qp_file_values_qp_peer_ipv6_2;
@@ -371,6 +373,7 @@ module weir_nic_control (
     wire qp_file_written_qp_peer_qpn;
     wire qp_file_written_qp_peer_index;
     wire qp_file_written_qp_ipv6;
+    wire qp_file_written_qp_round_trip;
     wire qp_file_written_qp_peer_ipv6_0;
     wire qp_file_written_qp_peer_ipv6_1;
     wire qp_file_written_qp_peer_ipv6_2;
@@ -456,6 +459,7 @@ module weir_nic_control (
     assign staged_qp_peer_qpn = qp_file_values_qp_peer_qpn;
     assign staged_qp_peer_index = qp_file_values_qp_peer_index;
     assign staged_qp_ipv6 = qp_file_values_qp_ipv6;
+    assign staged_qp_round_trip = qp_file_values_qp_round_trip;
     assign staged_qp_peer_ipv6_0 = qp_file_values_qp_peer_ipv6_0;
     assign staged_qp_peer_ipv6_1 = qp_file_values_qp_peer_ipv6_1;
     assign staged_qp_peer_ipv6_2 = qp_file_values_qp_peer_ipv6_2;
@@ -529,6 +533,7 @@ module weir_nic_control (
         .staged_qp_peer_qpn(qp_file_values_qp_peer_qpn),
         .staged_qp_peer_index(qp_file_values_qp_peer_index),
         .staged_qp_ipv6(qp_file_values_qp_ipv6),
+        .staged_qp_round_trip(qp_file_values_qp_round_trip),
         .staged_qp_peer_ipv6_0(qp_file_values_qp_peer_ipv6_0),
         .staged_qp_peer_ipv6_1(qp_file_values_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(qp_file_values_qp_peer_ipv6_2),
@@ -734,6 +739,7 @@ module weir_nic_control (
         .values_qp_peer_qpn(qp_file_values_qp_peer_qpn),
         .values_qp_peer_index(qp_file_values_qp_peer_index),
         .values_qp_ipv6(qp_file_values_qp_ipv6),
+        .values_qp_round_trip(qp_file_values_qp_round_trip),
         .values_qp_peer_ipv6_0(qp_file_values_qp_peer_ipv6_0),
         .values_qp_peer_ipv6_1(qp_file_values_qp_peer_ipv6_1),
         .values_qp_peer_ipv6_2(qp_file_values_qp_peer_ipv6_2),
@@ -750,6 +756,7 @@ module weir_nic_control (
         .written_qp_peer_qpn(qp_file_written_qp_peer_qpn),
         .written_qp_peer_index(qp_file_written_qp_peer_index),
         .written_qp_ipv6(qp_file_written_qp_ipv6),
+        .written_qp_round_trip(qp_file_written_qp_round_trip),
         .written_qp_peer_ipv6_0(qp_file_written_qp_peer_ipv6_0),
         .written_qp_peer_ipv6_1(qp_file_written_qp_peer_ipv6_1),
         .written_qp_peer_ipv6_2(qp_file_written_qp_peer_ipv6_2),

@@ -65,6 +65,7 @@ module weir_nic_dart_receiver (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // Where the congestion is.
@@ -222,6 +223,7 @@ module weir_nic_dart_receiver (
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
         .load_setup_window(load_setup_window),
+        .load_setup_round_trip(load_setup_round_trip),
         .load_setup_mtu(load_setup_mtu),
         .load_setup_priority(load_setup_priority),
         .expected_valid(expected_valid),

@@ -43,6 +43,7 @@ module weir_nic_directory (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // The registers that are staged for the next load.
@@ -57,6 +58,7 @@ module weir_nic_directory (
     input  wire [23:0] staged_qp_peer_qpn,
     input  wire [13:0] staged_qp_peer_index,
     input  wire staged_qp_ipv6,
+    input  wire [13:0] staged_qp_round_trip,
     input  wire [31:0] staged_qp_peer_ipv6_0,
     input  wire [31:0] staged_qp_peer_ipv6_1,
     input  wire [31:0] staged_qp_peer_ipv6_2,

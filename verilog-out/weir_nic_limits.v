@@ -66,6 +66,7 @@ module weir_nic_limits (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // A round's end or a reset, for the QP's limit.
@@ -150,6 +151,7 @@ module weir_nic_limits (
     reg  updated_encc;
     reg  updated_dart;
     reg  [19:0] updated_ceiling;
+    reg  [13:0] updated_round_trip;
     reg  [23:0] updated_rate;
     reg  [3:0] updated_rounds_quiet;
     reg  [1:0] updated_rounds_excused;
@@ -169,6 +171,7 @@ module weir_nic_limits (
     wire states_current_encc;
     wire states_current_dart;
     wire [19:0] states_current_ceiling;
+    wire [13:0] states_current_round_trip;
     wire [23:0] states_current_rate;
     wire [3:0] states_current_rounds_quiet;
     wire [1:0] states_current_rounds_excused;
@@ -230,6 +233,19 @@ module weir_nic_limits (
                 if (!(applying_event == LIMITS_EVENT_ROUND)) begin
                     if (!(applying_event == LIMITS_EVENT_COUNT)) begin
                         if (applying_event == LIMITS_EVENT_LOAD) updated_ceiling = load_setup_rate;
+                    end
+                end
+            end
+        end
+    end
+
+    always @* begin
+        updated_round_trip = states_current_round_trip;
+        if (applying_found && (states_current_dart || (applying_event != LIMITS_EVENT_COUNT))) begin
+            if (!(applying_event == LIMITS_EVENT_NOTICE)) begin
+                if (!(applying_event == LIMITS_EVENT_ROUND)) begin
+                    if (!(applying_event == LIMITS_EVENT_COUNT)) begin
+                        if (applying_event == LIMITS_EVENT_LOAD) updated_round_trip = load_setup_round_trip;
                     end
                 end
             end
@@ -373,8 +389,11 @@ module weir_nic_limits (
     end
 
     always @(posedge clock) begin
-        round_trip <= encc_encc_round_trip;
-        if (updated_dart) round_trip <= dart_dart_round_trip;
+        round_trip <= updated_round_trip;
+        if (!(|updated_round_trip)) begin
+            round_trip <= encc_encc_round_trip;
+            if (updated_dart) round_trip <= dart_dart_round_trip;
+        end
     end
 
     weir_clearer_1024 u_clearer (
@@ -443,6 +462,7 @@ module weir_nic_limits (
         .current_encc(states_current_encc),
         .current_dart(states_current_dart),
         .current_ceiling(states_current_ceiling),
+        .current_round_trip(states_current_round_trip),
         .current_rate(states_current_rate),
         .current_rounds_quiet(states_current_rounds_quiet),
         .current_rounds_excused(states_current_rounds_excused),
@@ -450,6 +470,7 @@ module weir_nic_limits (
         .updated_encc(updated_encc),
         .updated_dart(updated_dart),
         .updated_ceiling(updated_ceiling),
+        .updated_round_trip(updated_round_trip),
         .updated_rate(updated_rate),
         .updated_rounds_quiet(updated_rounds_quiet),
         .updated_rounds_excused(updated_rounds_excused)

@@ -31,6 +31,7 @@ module weir_nic_loader (
     input  wire [23:0] staged_qp_peer_qpn,
     input  wire [13:0] staged_qp_peer_index,
     input  wire staged_qp_ipv6,
+    input  wire [13:0] staged_qp_round_trip,
     input  wire [31:0] staged_qp_peer_ipv6_0,
     input  wire [31:0] staged_qp_peer_ipv6_1,
     input  wire [31:0] staged_qp_peer_ipv6_2,
@@ -83,6 +84,7 @@ module weir_nic_loader (
     output wire [13:0] load_setup_peer_index,
     output wire [19:0] load_setup_rate,
     output wire [23:0] load_setup_window,
+    output wire [13:0] load_setup_round_trip,
     output wire [12:0] load_setup_mtu,
     output wire [2:0] load_setup_priority,
     // A QP to flush or to watch. It stays until it is taken.
@@ -117,6 +119,7 @@ module weir_nic_loader (
     reg  [13:0] loading_setup_peer_index;
     reg  [19:0] loading_setup_rate;
     reg  [23:0] loading_setup_window;
+    reg  [13:0] loading_setup_round_trip;
     reg  [12:0] loading_setup_mtu;
     reg  [2:0] loading_setup_priority;
     reg  asked_valid;
@@ -148,6 +151,7 @@ module weir_nic_loader (
     assign load_setup_peer_index = loading_setup_peer_index;
     assign load_setup_rate = loading_setup_rate;
     assign load_setup_window = loading_setup_window;
+    assign load_setup_round_trip = loading_setup_round_trip;
     assign load_setup_mtu = loading_setup_mtu;
     assign load_setup_priority = loading_setup_priority;
     assign pacer_command_valid = asked_valid;
@@ -215,6 +219,8 @@ module weir_nic_loader (
 
     always @(posedge clock) loading_setup_window <= staged_qp_window;
 
+    always @(posedge clock) loading_setup_round_trip <= staged_qp_round_trip;
+
     always @(posedge clock) loading_setup_mtu <= staged_qp_mtu;
 
     always @(posedge clock) loading_setup_priority <= staged_qp_priority;
@@ -270,6 +276,7 @@ module weir_nic_loader (
     initial loading_setup_peer_index = 14'd0;
     initial loading_setup_rate = 20'd0;
     initial loading_setup_window = 24'd0;
+    initial loading_setup_round_trip = 14'd0;
     initial loading_setup_mtu = 13'd0;
     initial loading_setup_priority = 3'd0;
     initial asked_valid = 1'b0;

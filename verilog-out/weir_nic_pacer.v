@@ -54,6 +54,7 @@ module weir_nic_pacer (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // The priorities that are paused.
@@ -578,6 +579,7 @@ module weir_nic_pacer (
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
         .load_setup_window(load_setup_window),
+        .load_setup_round_trip(load_setup_round_trip),
         .load_setup_mtu(load_setup_mtu),
         .load_setup_priority(load_setup_priority),
         .event_valid(intake_event_valid),
@@ -807,6 +809,7 @@ module weir_nic_pacer (
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
         .load_setup_window(load_setup_window),
+        .load_setup_round_trip(load_setup_round_trip),
         .load_setup_mtu(load_setup_mtu),
         .load_setup_priority(load_setup_priority),
         .announced_valid(ledger_announced_valid),

@@ -28,6 +28,7 @@ module weir_nic_qp_settings_regfile (
     output wire [23:0] values_qp_peer_qpn,
     output wire [13:0] values_qp_peer_index,
     output wire values_qp_ipv6,
+    output wire [13:0] values_qp_round_trip,
     output wire [31:0] values_qp_peer_ipv6_0,
     output wire [31:0] values_qp_peer_ipv6_1,
     output wire [31:0] values_qp_peer_ipv6_2,
@@ -45,6 +46,7 @@ module weir_nic_qp_settings_regfile (
     output wire written_qp_peer_qpn,
     output wire written_qp_peer_index,
     output wire written_qp_ipv6,
+    output wire written_qp_round_trip,
     output wire written_qp_peer_ipv6_0,
     output wire written_qp_peer_ipv6_1,
     output wire written_qp_peer_ipv6_2,
@@ -74,6 +76,7 @@ module weir_nic_qp_settings_regfile (
     reg  [23:0] stored_qp_peer_qpn;
     reg  [13:0] stored_qp_peer_index;
     reg  stored_qp_ipv6;
+    reg  [13:0] stored_qp_round_trip;
     reg  [31:0] stored_qp_peer_ipv6_0;
     reg  [31:0] stored_qp_peer_ipv6_1;
     reg  [31:0] stored_qp_peer_ipv6_2;
@@ -90,6 +93,7 @@ module weir_nic_qp_settings_regfile (
     reg  aimed_at_qp_peer_qpn;
     reg  aimed_at_qp_peer_index;
     reg  aimed_at_qp_ipv6;
+    reg  aimed_at_qp_round_trip;
     reg  aimed_at_qp_peer_ipv6_0;
     reg  aimed_at_qp_peer_ipv6_1;
     reg  aimed_at_qp_peer_ipv6_2;
@@ -106,6 +110,7 @@ module weir_nic_qp_settings_regfile (
     reg  fits_qp_peer_qpn;
     reg  fits_qp_peer_index;
     reg  fits_qp_ipv6;
+    reg  fits_qp_round_trip;
     reg  fits_qp_peer_ipv6_0;
     reg  fits_qp_peer_ipv6_1;
     reg  fits_qp_peer_ipv6_2;
@@ -123,6 +128,7 @@ module weir_nic_qp_settings_regfile (
     reg  passed_over_qp_peer_qpn;
     reg  passed_over_qp_peer_index;
     reg  passed_over_qp_ipv6;
+    reg  passed_over_qp_round_trip;
     reg  passed_over_qp_peer_ipv6_0;
     reg  passed_over_qp_peer_ipv6_1;
     reg  passed_over_qp_peer_ipv6_2;
@@ -139,6 +145,7 @@ module weir_nic_qp_settings_regfile (
     reg  [23:0] picked_qp_peer_qpn;
     reg  [13:0] picked_qp_peer_index;
     reg  picked_qp_ipv6;
+    reg  [13:0] picked_qp_round_trip;
     reg  [31:0] picked_qp_peer_ipv6_0;
     reg  [31:0] picked_qp_peer_ipv6_1;
     reg  [31:0] picked_qp_peer_ipv6_2;
@@ -156,6 +163,7 @@ module weir_nic_qp_settings_regfile (
     assign values_qp_peer_qpn = stored_qp_peer_qpn;
     assign values_qp_peer_index = stored_qp_peer_index;
     assign values_qp_ipv6 = stored_qp_ipv6;
+    assign values_qp_round_trip = stored_qp_round_trip;
     assign values_qp_peer_ipv6_0 = stored_qp_peer_ipv6_0;
     assign values_qp_peer_ipv6_1 = stored_qp_peer_ipv6_1;
     assign values_qp_peer_ipv6_2 = stored_qp_peer_ipv6_2;
@@ -172,6 +180,7 @@ module weir_nic_qp_settings_regfile (
     assign written_qp_peer_qpn = aimed_at_qp_peer_qpn && fits_qp_peer_qpn;
     assign written_qp_peer_index = aimed_at_qp_peer_index && fits_qp_peer_index;
     assign written_qp_ipv6 = aimed_at_qp_ipv6 && fits_qp_ipv6;
+    assign written_qp_round_trip = aimed_at_qp_round_trip && fits_qp_round_trip;
     assign written_qp_peer_ipv6_0 = aimed_at_qp_peer_ipv6_0 && fits_qp_peer_ipv6_0;
     assign written_qp_peer_ipv6_1 = aimed_at_qp_peer_ipv6_1 && fits_qp_peer_ipv6_1;
     assign written_qp_peer_ipv6_2 = aimed_at_qp_peer_ipv6_2 && fits_qp_peer_ipv6_2;
@@ -191,6 +200,7 @@ module weir_nic_qp_settings_regfile (
         read_data = read_data | {8'd0, picked_qp_peer_qpn};
         read_data = read_data | {18'd0, picked_qp_peer_index};
         read_data = read_data | {31'd0, picked_qp_ipv6};
+        read_data = read_data | {18'd0, picked_qp_round_trip};
         read_data = read_data | picked_qp_peer_ipv6_0;
         read_data = read_data | picked_qp_peer_ipv6_1;
         read_data = read_data | picked_qp_peer_ipv6_2;
@@ -211,6 +221,7 @@ module weir_nic_qp_settings_regfile (
         if (aimed_at_qp_peer_qpn && fits_qp_peer_qpn) is_written = 1'b1;
         if (aimed_at_qp_peer_index && fits_qp_peer_index) is_written = 1'b1;
         if (aimed_at_qp_ipv6 && fits_qp_ipv6) is_written = 1'b1;
+        if (aimed_at_qp_round_trip && fits_qp_round_trip) is_written = 1'b1;
         if (aimed_at_qp_peer_ipv6_0 && fits_qp_peer_ipv6_0) is_written = 1'b1;
         if (aimed_at_qp_peer_ipv6_1 && fits_qp_peer_ipv6_1) is_written = 1'b1;
         if (aimed_at_qp_peer_ipv6_2 && fits_qp_peer_ipv6_2) is_written = 1'b1;
@@ -271,6 +282,11 @@ module weir_nic_qp_settings_regfile (
     always @(posedge clock) begin
         if (aimed_at_qp_ipv6 && fits_qp_ipv6) stored_qp_ipv6 <= access_data[0];
         if (reset) stored_qp_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_qp_round_trip && fits_qp_round_trip) stored_qp_round_trip <= access_data[13:0];
+        if (reset) stored_qp_round_trip <= 14'd0;
     end
 
     always @(posedge clock) begin
@@ -351,6 +367,11 @@ module weir_nic_qp_settings_regfile (
     always @(posedge clock) begin
         aimed_at_qp_ipv6 <= access_writes_next && (access_address == 20'h228);
         if (reset) aimed_at_qp_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_qp_round_trip <= access_writes_next && (access_address == 20'h22c);
+        if (reset) aimed_at_qp_round_trip <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -456,6 +477,13 @@ module weir_nic_qp_settings_regfile (
     end
 
     always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_qp_round_trip <= 1'b1;
+            if (|{14'd0, access_data[31:14]}) fits_qp_round_trip <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
         if (access_writes_next) fits_qp_peer_ipv6_0 <= 1'b1;
     end
 
@@ -501,6 +529,8 @@ module weir_nic_qp_settings_regfile (
     always @(posedge clock) passed_over_qp_peer_index <= access_address != 20'h224;
 
     always @(posedge clock) passed_over_qp_ipv6 <= access_address != 20'h228;
+
+    always @(posedge clock) passed_over_qp_round_trip <= access_address != 20'h22c;
 
     always @(posedge clock) passed_over_qp_peer_ipv6_0 <= access_address != 20'h230;
 
@@ -568,6 +598,11 @@ module weir_nic_qp_settings_regfile (
     end
 
     always @(posedge clock) begin
+        picked_qp_round_trip <= stored_qp_round_trip;
+        if (passed_over_qp_round_trip) picked_qp_round_trip <= 14'd0;
+    end
+
+    always @(posedge clock) begin
         picked_qp_peer_ipv6_0 <= stored_qp_peer_ipv6_0;
         if (passed_over_qp_peer_ipv6_0) picked_qp_peer_ipv6_0 <= 32'd0;
     end
@@ -603,6 +638,7 @@ module weir_nic_qp_settings_regfile (
     initial stored_qp_peer_qpn = 24'd0;
     initial stored_qp_peer_index = 14'd0;
     initial stored_qp_ipv6 = 1'b0;
+    initial stored_qp_round_trip = 14'd0;
     initial stored_qp_peer_ipv6_0 = 32'd0;
     initial stored_qp_peer_ipv6_1 = 32'd0;
     initial stored_qp_peer_ipv6_2 = 32'd0;
@@ -619,6 +655,7 @@ module weir_nic_qp_settings_regfile (
     initial aimed_at_qp_peer_qpn = 1'b0;
     initial aimed_at_qp_peer_index = 1'b0;
     initial aimed_at_qp_ipv6 = 1'b0;
+    initial aimed_at_qp_round_trip = 1'b0;
     initial aimed_at_qp_peer_ipv6_0 = 1'b0;
     initial aimed_at_qp_peer_ipv6_1 = 1'b0;
     initial aimed_at_qp_peer_ipv6_2 = 1'b0;
@@ -635,6 +672,7 @@ module weir_nic_qp_settings_regfile (
     initial fits_qp_peer_qpn = 1'b0;
     initial fits_qp_peer_index = 1'b0;
     initial fits_qp_ipv6 = 1'b0;
+    initial fits_qp_round_trip = 1'b0;
     initial fits_qp_peer_ipv6_0 = 1'b0;
     initial fits_qp_peer_ipv6_1 = 1'b0;
     initial fits_qp_peer_ipv6_2 = 1'b0;
@@ -652,6 +690,7 @@ module weir_nic_qp_settings_regfile (
     initial passed_over_qp_peer_qpn = 1'b0;
     initial passed_over_qp_peer_index = 1'b0;
     initial passed_over_qp_ipv6 = 1'b0;
+    initial passed_over_qp_round_trip = 1'b0;
     initial passed_over_qp_peer_ipv6_0 = 1'b0;
     initial passed_over_qp_peer_ipv6_1 = 1'b0;
     initial passed_over_qp_peer_ipv6_2 = 1'b0;
@@ -668,6 +707,7 @@ module weir_nic_qp_settings_regfile (
     initial picked_qp_peer_qpn = 24'd0;
     initial picked_qp_peer_index = 14'd0;
     initial picked_qp_ipv6 = 1'b0;
+    initial picked_qp_round_trip = 14'd0;
     initial picked_qp_peer_ipv6_0 = 32'd0;
     initial picked_qp_peer_ipv6_1 = 32'd0;
     initial picked_qp_peer_ipv6_2 = 32'd0;

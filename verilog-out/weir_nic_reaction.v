@@ -73,6 +73,7 @@ module weir_nic_reaction (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // A loss, a reset or the byte counter's expiry, for the reaction point.
@@ -456,6 +457,7 @@ module weir_nic_reaction (
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
         .load_setup_window(load_setup_window),
+        .load_setup_round_trip(load_setup_round_trip),
         .load_setup_mtu(load_setup_mtu),
         .load_setup_priority(load_setup_priority),
         .now(now),

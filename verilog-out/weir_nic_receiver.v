@@ -32,6 +32,7 @@ module weir_nic_receiver (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // The addresses of that QP's peer.
@@ -515,6 +516,7 @@ module weir_nic_receiver (
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
         .load_setup_window(load_setup_window),
+        .load_setup_round_trip(load_setup_round_trip),
         .load_setup_mtu(load_setup_mtu),
         .load_setup_priority(load_setup_priority),
         .peer_mac(peer_mac),

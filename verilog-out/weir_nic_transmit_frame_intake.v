@@ -45,6 +45,7 @@ module weir_nic_transmit_frame_intake (
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
     input  wire [23:0] load_setup_window,
+    input  wire [13:0] load_setup_round_trip,
     input  wire [12:0] load_setup_mtu,
     input  wire [2:0] load_setup_priority,
     // The priority of ACKs, CNPs and other control frames.

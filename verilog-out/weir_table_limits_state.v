@@ -21,6 +21,7 @@ module weir_table_limits_state (
     output wire current_encc,
     output wire current_dart,
     output wire [19:0] current_ceiling,
+    output wire [13:0] current_round_trip,
     output wire [23:0] current_rate,
     output wire [3:0] current_rounds_quiet,
     output wire [1:0] current_rounds_excused,
@@ -30,6 +31,7 @@ module weir_table_limits_state (
     input  wire updated_encc,
     input  wire updated_dart,
     input  wire [19:0] updated_ceiling,
+    input  wire [13:0] updated_round_trip,
     input  wire [23:0] updated_rate,
     input  wire [3:0] updated_rounds_quiet,
     input  wire [1:0] updated_rounds_excused
@@ -43,6 +45,7 @@ module weir_table_limits_state (
     reg  entry_encc;
     reg  entry_dart;
     reg  [19:0] entry_ceiling;
+    reg  [13:0] entry_round_trip;
     reg  [23:0] entry_rate;
     reg  [3:0] entry_rounds_quiet;
     reg  [1:0] entry_rounds_excused;
@@ -51,18 +54,21 @@ module weir_table_limits_state (
     reg  written_encc;
     reg  written_dart;
     reg  [19:0] written_ceiling;
+    reg  [13:0] written_round_trip;
     reg  [23:0] written_rate;
     reg  [3:0] written_rounds_quiet;
     reg  [1:0] written_rounds_excused;
     reg  stored_encc;
     reg  stored_dart;
     reg  [19:0] stored_ceiling;
+    reg  [13:0] stored_round_trip;
     reg  [23:0] stored_rate;
     reg  [3:0] stored_rounds_quiet;
     reg  [1:0] stored_rounds_excused;
     wire entries_read_data_encc;
     wire entries_read_data_dart;
     wire [19:0] entries_read_data_ceiling;
+    wire [13:0] entries_read_data_round_trip;
     wire [23:0] entries_read_data_rate;
     wire [3:0] entries_read_data_rounds_quiet;
     wire [1:0] entries_read_data_rounds_excused;
@@ -70,6 +76,7 @@ module weir_table_limits_state (
     assign current_encc = entry_encc;
     assign current_dart = entry_dart;
     assign current_ceiling = entry_ceiling;
+    assign current_round_trip = entry_round_trip;
     assign current_rate = entry_rate;
     assign current_rounds_quiet = entry_rounds_quiet;
     assign current_rounds_excused = entry_rounds_excused;
@@ -135,6 +142,15 @@ module weir_table_limits_state (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_round_trip <= updated_round_trip;
+            else if (fetch_is_recent) entry_round_trip <= written_round_trip;
+            else if (fetch_is_newer) entry_round_trip <= stored_round_trip;
+            else entry_round_trip <= entries_read_data_round_trip;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
             if (fetch_is_recent && fetch_is_newer) entry_rate <= updated_rate;
             else if (fetch_is_recent) entry_rate <= written_rate;
             else if (fetch_is_newer) entry_rate <= stored_rate;
@@ -183,6 +199,11 @@ module weir_table_limits_state (
     end
 
     always @(posedge clock) begin
+        written_round_trip <= updated_round_trip;
+        if (clear_active) written_round_trip <= 14'd0;
+    end
+
+    always @(posedge clock) begin
         written_rate <= updated_rate;
         if (clear_active) written_rate <= 24'd0;
     end
@@ -203,22 +224,25 @@ module weir_table_limits_state (
 
     always @(posedge clock) stored_ceiling <= written_ceiling;
 
+    always @(posedge clock) stored_round_trip <= written_round_trip;
+
     always @(posedge clock) stored_rate <= written_rate;
 
     always @(posedge clock) stored_rounds_quiet <= written_rounds_quiet;
 
     always @(posedge clock) stored_rounds_excused <= written_rounds_excused;
 
-    weir_ram_1024x52_no_rw_check u_entries (
+    weir_ram_1024x66_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_rounds_excused, entries_read_data_rounds_quiet, entries_read_data_rate,
-                entries_read_data_ceiling, entries_read_data_dart, entries_read_data_encc}),
+                entries_read_data_round_trip, entries_read_data_ceiling, entries_read_data_dart,
+                entries_read_data_encc}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_rounds_excused, written_rounds_quiet, written_rate, written_ceiling, written_dart,
-                written_encc})
+        .write_data({written_rounds_excused, written_rounds_quiet, written_rate, written_round_trip, written_ceiling,
+                written_dart, written_encc})
     );
 
     initial fetch_valid = 1'b0;
@@ -229,6 +253,7 @@ module weir_table_limits_state (
     initial entry_encc = 1'b0;
     initial entry_dart = 1'b0;
     initial entry_ceiling = 20'd0;
+    initial entry_round_trip = 14'd0;
     initial entry_rate = 24'd0;
     initial entry_rounds_quiet = 4'd0;
     initial entry_rounds_excused = 2'd0;
@@ -237,12 +262,14 @@ module weir_table_limits_state (
     initial written_encc = 1'b0;
     initial written_dart = 1'b0;
     initial written_ceiling = 20'd0;
+    initial written_round_trip = 14'd0;
     initial written_rate = 24'd0;
     initial written_rounds_quiet = 4'd0;
     initial written_rounds_excused = 2'd0;
     initial stored_encc = 1'b0;
     initial stored_dart = 1'b0;
     initial stored_ceiling = 20'd0;
+    initial stored_round_trip = 14'd0;
     initial stored_rate = 24'd0;
     initial stored_rounds_quiet = 4'd0;
     initial stored_rounds_excused = 2'd0;

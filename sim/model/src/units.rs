@@ -106,11 +106,11 @@ impl PacedRate {
         Self((rate.0 / 62_500) as u32)
     }
 
-    /// The payload that may be in flight at this rate, for a round trip of so many ticks. It has 24 bits and is never
-    /// 0, so one packet always may be.
+    /// The payload that may be in flight at this rate, for a round trip of so many ticks. It is never 0, so one
+    /// packet always may be.
     #[inline]
     pub fn window(self, round_trip: u32) -> u32 {
-        ((u64::from(self.0) * u64::from(round_trip)) >> 11).min(0xff_ffff) as u32 | 1
+        ((u64::from(self.0) * u64::from(round_trip)) >> 11).min(u32::MAX.into()) as u32 | 1
     }
 
     /// In bits per second.

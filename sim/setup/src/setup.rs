@@ -14,9 +14,9 @@ use crate::{AlgorithmId, Control, Deflection, Fault, Flow, Framing, IdlePath, Sw
 #[non_exhaustive]
 pub enum RoundTrip {
     /// The longest of any two hosts, as with ns-3's `GLOBAL_T`.
-    #[default]
     Longest,
     /// That of the QP's own path.
+    #[default]
     OwnPath,
 }
 
@@ -126,7 +126,7 @@ impl Setup {
             retries: Some(7),
             ack_every: 1,
             ack_delay: Time::us(2),
-            round_trip: RoundTrip::Longest,
+            round_trip: RoundTrip::default(),
             initial_psn: Psn::new(0),
             acks_pause: false,
             stop: Self::END_OF_TIME,

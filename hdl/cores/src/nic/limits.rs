@@ -39,6 +39,7 @@ record! {
         encc: bool,
         dart: bool,
         ceiling: Ceiling,
+        round_trip: RoundTrip,
         rate: Rate,
         rounds: Rounds,
     }
@@ -223,6 +224,7 @@ impl Logic for Limits {
                 self.updated.next.encc = load.setup.algorithm.encc;
                 self.updated.next.dart = load.setup.algorithm.dart;
                 self.updated.next.ceiling = load.setup.rate;
+                self.updated.next.round_trip = load.setup.round_trip;
                 self.updated.next.rate = placed_at::<RATE_BITS>(load.setup.rate, RATE_FRACTION);
                 self.committed.d.next.update = self.updated.val().encc || self.updated.val().dart;
             } else {
@@ -233,9 +235,12 @@ impl Logic for Limits {
             self.committed.d.next.excused = self.updated.val().encc && self.updated.val().rounds.excused.any();
             self.committed.d.next.rate = self.updated.val().rate;
         }
-        self.round_trip.d.next = self.encc.val().encc_round_trip;
-        if self.updated.val().dart {
-            self.round_trip.d.next = self.dart.val().dart_round_trip;
+        self.round_trip.d.next = self.updated.val().round_trip;
+        if !self.updated.val().round_trip.any() {
+            self.round_trip.d.next = self.encc.val().encc_round_trip;
+            if self.updated.val().dart {
+                self.round_trip.d.next = self.dart.val().dart_round_trip;
+            }
         }
         self.states.write.next = applying.valid;
         self.states.updated.next = self.updated.val();

@@ -102,6 +102,7 @@ impl Logic for Loader {
             self.loading.d.next.setup.rate = bit_cast::<CEILING_BITS, _>(self.line_rate.val());
         }
         self.loading.d.next.setup.window = staged.qp_window;
+        self.loading.d.next.setup.round_trip = staged.qp_round_trip;
         self.loading.d.next.setup.mtu = staged.qp_mtu;
         self.loading.d.next.setup.priority = staged.qp_priority;
 

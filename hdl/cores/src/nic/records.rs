@@ -54,6 +54,8 @@ record! {
         peer_index: StoredQp,
         rate: Ceiling,
         window: Window,
+        /// In 1/16 us, or 0 for its algorithm's register.
+        round_trip: RoundTrip,
         mtu: Payload,
         priority: Priority,
     }

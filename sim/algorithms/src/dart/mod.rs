@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use weir_model::frame::Count;
-use weir_model::nic::{self, AlgorithmSettings, DartSettings, PacedRate, dart};
+use weir_model::nic::{self, AlgorithmSettings, DartSettings, PacedRate, QpSettings, Tick, dart};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_setup::Framing;
 use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverAgent, ReceiverSite, Sent, Throttle, Totals};
@@ -24,8 +24,7 @@ const FALLBACKS: &str = "fallbacks";
 #[serde(default)]
 #[non_exhaustive]
 pub struct Dart {
-    /// A QP's window is this at its share. `None` is that of the longest path, with the fetch latency, held ACKs and
-    /// 0.5 us more.
+    /// A QP's window is this at its share. `None` is each QP's own [turnaround](Path::turnaround).
     pub round_trip: Option<Time>,
     /// How long a QP still counts after its message's last packet. `None` is an eighth of the round trip.
     pub linger: Option<Time>,
@@ -51,8 +50,6 @@ pub struct Dart {
 
 #[derive(Clone, Debug, Default)]
 struct Prepared {
-    /// In ticks.
-    round_trip: u32,
     /// For each rate of hosts' links.
     registers: BTreeMap<Rate, DartSettings>,
     rates_in_use: BTreeSet<Rate>,
@@ -82,14 +79,19 @@ impl Default for Dart {
 pub struct Sender {
     share: PacedRate,
     ceiling: PacedRate,
+    round_trip: Tick,
     dcqcn: dcqcn::Sender,
 }
 
 impl Dart {
+    fn round_trip_on(&self, path: &Path) -> Tick {
+        Tick::at_least(self.round_trip.unwrap_or(path.turnaround))
+    }
+
     /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
-    fn settle(&self, Sender { share, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
+    fn settle(&self, Sender { share, round_trip, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
         throttle.rate = dcqcn.state.rate.min(*share).rate();
-        throttle.window = Bytes(share.window(self.prepared.round_trip).into());
+        throttle.window = Bytes(share.window(round_trip.0 as u32).into());
     }
 }
 
@@ -102,7 +104,6 @@ impl Algorithm for Dart {
     const HEARS_ACKS: bool = false;
     const HEARS_CNPS: bool = true;
     const HEARS_ANNOUNCEMENTS: bool = true;
-    const READS_PATH: bool = false;
     const DEFLECTS: bool = true;
     const FALLBACK: Option<&str> = Some(Dcqcn::NAME);
     const COUNTERS: &[&str] = &[FALLBACKS];
@@ -118,19 +119,16 @@ impl Algorithm for Dart {
             return Err("Dart needs RoCE framing, not ns-3's".into());
         }
         let registers = self.registers(network)?;
-        self.prepared = Prepared {
-            round_trip: registers.values().next().map_or(0, |registers| registers.dart_round_trip),
-            registers,
-            rates_in_use: network.line_rates_in_use.clone(),
-            dcqcn: Dcqcn::beside(network)?,
-        };
+        self.prepared =
+            Prepared { registers, rates_in_use: network.line_rates_in_use.clone(), dcqcn: Dcqcn::beside(network)? };
         Ok(())
     }
 
     /// Most follow the receiver's link, so the sender's does not decide them.
-    fn parameters(&self, _: &Path) -> Vec<(&'static str, String)> {
+    fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
         let times = self.prepared.rates_in_use.iter().flat_map(|rate| registers::times(&self.prepared.registers[rate]));
         let others = [("full", self.full.to_string()), ("drain_shift", self.drain_shift.to_string())];
+        let times = times.chain([("round_trip", self.round_trip_on(path).time())]);
         times.map(|(key, time)| (key, time.exact())).chain(others).collect()
     }
 
@@ -138,8 +136,12 @@ impl Algorithm for Dart {
         Some(Box::new(Apportioner::new(self.prepared.registers[&site.line_rate], site)?))
     }
 
-    fn program_nic(&self, line_rate: Rate, settings: &mut AlgorithmSettings) {
-        settings.dart = self.prepared.registers[&line_rate];
+    fn program_nic(&self, site: &ReceiverSite, settings: &mut AlgorithmSettings) {
+        settings.dart = self.prepared.registers[&site.line_rate];
+    }
+
+    fn program_qp(&self, path: &Path, settings: &mut QpSettings) {
+        settings.qp_round_trip = self.round_trip_on(path).0 as u32;
     }
 
     fn report(&self, Totals { counts, marks_withheld, counters, .. }: &Totals) -> Vec<(&'static str, String)> {
@@ -151,8 +153,8 @@ impl Algorithm for Dart {
     }
 
     fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
-        let ceiling = PacedRate::of(path.line_rate);
-        let sender = Sender { share: ceiling, ceiling, dcqcn: self.prepared.dcqcn.start(path, throttle) };
+        let (ceiling, round_trip) = (PacedRate::of(path.line_rate), self.round_trip_on(path));
+        let sender = Sender { share: ceiling, ceiling, round_trip, dcqcn: self.prepared.dcqcn.start(path, throttle) };
         throttle.window_follows_rate = false;
         self.settle(&sender, throttle);
         sender

@@ -6,7 +6,7 @@ use weir_model::nic::dcqcn::{self, ByteCounter, Event, State};
 use weir_model::nic::{self, AlgorithmSettings, DcqcnSettings, NotificationSettings, PacedRate, Tick};
 use weir_model::registers::Group;
 use weir_model::units::{Rate, Time};
-use weir_setup::algorithm::{Algorithm, Network, Path, Sent, Throttle};
+use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverSite, Sent, Throttle};
 
 /// DCQCN's parameters. The default is mlx5's variant.
 #[derive(Clone, Debug, Default)]
@@ -103,8 +103,8 @@ impl Algorithm for Dcqcn {
         Some(self.notification)
     }
 
-    fn program_nic(&self, line_rate: Rate, settings: &mut AlgorithmSettings) {
-        settings.dcqcn = self.registers(line_rate);
+    fn program_nic(&self, site: &ReceiverSite, settings: &mut AlgorithmSettings) {
+        settings.dcqcn = self.registers(site.line_rate);
     }
 
     fn start(&self, path: &Path, _: &mut Throttle) -> Self::Sender {

@@ -14,7 +14,7 @@ use weir_model::switch::Settings;
 use weir_model::switch::encc::{STEPS, Scale};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
-use weir_setup::algorithm::{Algorithm, Network, Path, Sent, SwitchAgent, SwitchSite, Throttle, Totals};
+use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverSite, Sent, SwitchAgent, SwitchSite, Throttle, Totals};
 use weir_setup::{Control, Framing};
 
 use self::switch::Notifier;
@@ -106,7 +106,7 @@ impl Encc {
     /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
     fn settle(&self, Sender { state, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
         throttle.rate = state.rate.min(dcqcn.state.rate).rate();
-        throttle.window = Bytes(state.window(&self.prepared.registers).into());
+        throttle.window = Bytes(state.rate.window(self.prepared.registers.encc_round_trip).into());
     }
 }
 
@@ -174,7 +174,7 @@ impl Algorithm for Encc {
         (!self.silent.contains(&site.node)).then(|| Box::new(notifier()) as _)
     }
 
-    fn program_nic(&self, _: Rate, settings: &mut AlgorithmSettings) {
+    fn program_nic(&self, _: &ReceiverSite, settings: &mut AlgorithmSettings) {
         settings.encc = self.prepared.registers;
     }
 

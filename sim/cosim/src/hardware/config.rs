@@ -85,14 +85,14 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
         (settings.qp_peer_mac_high, settings.qp_peer_mac_low) = qp.peer.mac().halves();
         (settings.qp_peer_ip, settings.qp_peer_qpn) = (qp.peer.ip().into(), qp.peer_qpn);
         settings.qp_peer_index = qp.peer_index.into();
+        plan.program_qp(host, index as usize, &mut settings);
         settings
     });
     let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
     let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
     let rate = plan.topology().ports(host)[0].link.rate;
     (setup.pacer, setup.notification) = (plan.pacer(rate), fabric.notification);
-    setup.lossy = plan.lossy(host);
-    plan.algorithms().for_each(|(_, algorithm)| algorithm.program_nic(rate, &mut setup.algorithms));
+    (setup.lossy, setup.algorithms) = (plan.lossy(host), plan.program_nic(host));
     let port = &mut setup.port;
     port.line_rate = (rate.0 / Rate::mbps(1).0) as u32;
     (port.mac_high, port.mac_low) = lid.mac().halves();

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use weir_model::units::{Rate, Time};
+use weir_model::nic::{AlgorithmSettings, QpSettings};
+use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
-use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path};
+use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path, ReceiverSite};
 
 use super::Plan;
 use super::checks::ensure;
-use crate::{Control, Flow, IdlePath, RoundTrip, Setup};
+use crate::packet::End;
+use crate::{Control, IdlePath, RoundTrip, Setup};
 
 /// What the cores' pipelines and an ACK's time on the wire add to a round trip.
 const PIPELINES: Time = Time::ns(500);
@@ -20,8 +22,9 @@ pub(super) fn in_use(setup: &Setup) -> Result<Vec<Control>, String> {
         [Some(control), algorithm.traits.fallback.and_then(|name| setup.control(name))]
     });
     let named: Vec<_> = names.flatten().collect();
-    ensure(named.len() <= MAX_LAWS, || format!("a run's flows can be under at most {MAX_LAWS} algorithms"))?;
-    Ok(setup.controls().map(|(control, _)| control).filter(|control| named.contains(control)).collect())
+    let used: Vec<_> = setup.controls().map(|(control, _)| control).filter(|control| named.contains(control)).collect();
+    ensure(used.len() <= MAX_LAWS, || format!("a run's flows can be under at most {MAX_LAWS} algorithms"))?;
+    Ok(used)
 }
 
 impl Plan {
@@ -29,6 +32,7 @@ impl Plan {
     pub(super) fn prepare_algorithms(&mut self) -> Result<(), String> {
         let (setup, topology) = (&self.setup, self.topology());
         let line_rates = topology.hosts().flat_map(|host| topology.ports(host)).map(|port| port.link.rate).collect();
+        let line_rates_in_use = self.line_rates_in_use();
         let (mut algorithms, mut advice) = (setup.algorithms.clone(), Vec::new());
         let names: Vec<_> = algorithms.iter().map(|algorithm| algorithm.name.clone()).collect();
         for ((control, given), prepared) in setup.controls().zip(&mut algorithms) {
@@ -43,7 +47,7 @@ impl Plan {
                 framing: setup.framing,
                 mtu: setup.mtu,
                 line_rates: &line_rates,
-                line_rates_in_use: &self.line_rates_in_use(),
+                line_rates_in_use: &line_rates_in_use,
                 longest_turnaround: &|| setup.turnaround(self.longest_path()) + PIPELINES,
                 names: &names,
                 fallback: fallback.map(|fallback| fallback.as_any()),
@@ -74,20 +78,66 @@ impl Plan {
 
     /// What a flow's algorithm is told of the fabric.
     pub fn told(&self, flow: usize) -> Path {
-        self.told_at(flow, self.line_rate(flow))
+        self.told_at(self.source_of(flow), self.line_rate(flow))
     }
 
-    /// The same for a sender on a link of this rate.
-    pub(crate) fn told_at(&self, flow: usize, line_rate: Rate) -> Path {
-        let (Flow { from, to, control, .. }, mut path) = (self.setup.flows[flow], Path::new(line_rate));
-        if self.setup.algorithm(control).is_some_and(|algorithm| algorithm.traits.reads_path) {
+    /// The same for an end that sends on a link of this rate.
+    pub(crate) fn told_at(&self, from: End, line_rate: Rate) -> Path {
+        let mut path = Path::new(line_rate);
+        if self.setup.algorithm(self.first_flow(from).control).is_some_and(|algorithm| algorithm.traits.reads_path) {
             let longest = (self.setup.round_trip == RoundTrip::Longest).then(|| self.longest_path()).flatten();
-            let first_choice = || IdlePath::between(self.topology(), &self.tables, from, to, self.setup.mtu);
-            let own = self.idle_path(self.source_of(flow));
-            let chosen = longest.or_else(first_choice).unwrap_or(own);
-            (path.round_trip, path.window, path.own_round_trip) = (chosen.round_trip, chosen.window, own.round_trip);
+            let own = self.idle_path(from);
+            let IdlePath { round_trip, window, .. } = longest.unwrap_or(own);
+            (path.round_trip, path.window, path.own_round_trip) = (round_trip, window, own.round_trip);
+            path.turnaround = self.turnaround(from, own);
         }
         path
+    }
+
+    /// As [`Path::turnaround`], for an end whose idle path that is.
+    fn turnaround(&self, from: End, path: IdlePath) -> Time {
+        let frame = Bytes((self.setup.mtu + self.setup.framing.overhead()).into());
+        let idle = self.setup.turnaround(Some(path)) + PIPELINES;
+        self.links(from.peer()).fold(idle, |sum, link| sum + link.rate.time_for(frame))
+    }
+
+    /// Whether an end's connection is under a control's algorithm.
+    #[inline]
+    pub(crate) fn is_under(&self, end: End, control: Control) -> bool {
+        self.connections[end.connection()].algorithm == control.algorithm()
+    }
+
+    /// Shows `visit` a host's port as the algorithm of `control` sees it.
+    pub(crate) fn at_site<T>(
+        &self,
+        node: NodeId,
+        port: u16,
+        control: Control,
+        visit: impl FnOnce(&ReceiverSite) -> T,
+    ) -> T {
+        let own = || self.ends[node.index()].iter().map(|&end| Some(end).filter(|&end| self.is_under(end, control)));
+        let peers = || own().zip(self.qps(node)).map(|(end, qp)| end.and(Some(qp.peer_index))).collect();
+        let turnaround = |end: End| self.turnaround(end.peer(), self.idle_path(end.peer()));
+        let round_trips = || own().map(|end| end.map(turnaround)).collect();
+        let line_rate = self.topology().ports(node)[usize::from(port)].link.rate;
+        visit(&ReceiverSite { node, line_rate, peers: &peers, round_trips: &round_trips })
+    }
+
+    /// The algorithms' registers in a host's NIC core.
+    pub fn program_nic(&self, host: NodeId) -> AlgorithmSettings {
+        let mut settings = AlgorithmSettings::default();
+        for (control, algorithm) in self.algorithms() {
+            self.at_site(host, 0, control, |site| algorithm.program_nic(site, &mut settings));
+        }
+        settings
+    }
+
+    /// Sets what its algorithm has to say of one of that core's QPs.
+    pub fn program_qp(&self, host: NodeId, index: usize, settings: &mut QpSettings) {
+        let (end, line_rate) = (self.ends[host.index()][index], self.topology().ports(host)[0].link.rate);
+        if let Some(algorithm) = self.setup.algorithm(self.first_flow(end).control) {
+            algorithm.program_qp(&self.told_at(end, line_rate), settings);
+        }
     }
 
     fn longest_path(&self) -> Option<IdlePath> {

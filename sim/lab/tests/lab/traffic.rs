@@ -146,8 +146,8 @@ fn the_transports_keys_reach_the_setup_and_a_group_overrides_the_defaults() {
     let keys = |flow: &Flow| (flow.verb, flow.qp, flow.window_follows_rate);
     assert_eq!([keys(&flows[2]), keys(&flows[3])], [(Verb::Send, Some(1), true), (Verb::Read, None, false)]);
     assert!(scenario.plan().qps(NodeId(0)).len() == 3 && completes(&scenario));
-    let setup = setup("incast", &sets("transport.retries=2 transport.round_trip=own-path"));
-    assert_eq!((setup.retries, setup.round_trip), (Some(2), RoundTrip::OwnPath));
+    let setup = setup("incast", &sets("transport.retries=2 transport.round_trip=longest"));
+    assert_eq!((setup.retries, setup.round_trip), (Some(2), RoundTrip::Longest));
 }
 
 #[test]

@@ -74,6 +74,15 @@ impl QpSettings {
         }
     }
 
+    /// The round trip of its window under ENCC or Dart, in ticks.
+    pub fn round_trip(&self, settings: &AlgorithmSettings) -> u32 {
+        match (self.qp_round_trip, self.algorithm()) {
+            (0, Algorithm::Dart) => settings.dart.dart_round_trip,
+            (0, _) => settings.encc.encc_round_trip,
+            (own, _) => own,
+        }
+    }
+
     /// The rate that it starts at.
     pub fn ceiling(&self, port: &PortSettings) -> PacedRate {
         let uncontrolled = self.qp_algorithm == Algorithm::None as u32 || self.qp_rate == 0;

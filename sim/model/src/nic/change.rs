@@ -19,7 +19,8 @@ impl Change {
     pub fn of_update(port: &PortSettings, old: &QpSettings, new: &QpSettings) -> Self {
         // No control is a fixed rate, the line's.
         let law = |qp: &QpSettings| (qp.algorithm() as u8).max(Algorithm::Fixed as u8);
-        let rest = |qp: &QpSettings| [qp.qp_window, qp.qp_mtu, qp.qp_priority, qp.qp_peer_index, qp.qp_ipv6];
+        let rest =
+            |qp: &QpSettings| [qp.qp_window, qp.qp_round_trip, qp.qp_mtu, qp.qp_priority, qp.qp_peer_index, qp.qp_ipv6];
         let [was, is] = [old, new].map(|qp| (law(qp), qp.ceiling(port), rest(qp)));
         let flushes = [old, new].iter().any(|qp| qp.algorithm() == Algorithm::Closed);
         let moves = (old.peer_address(), old.qp_peer_qpn) != (new.peer_address(), new.qp_peer_qpn);

@@ -35,6 +35,11 @@ impl Tick {
         Self(time.0 / 62_500)
     }
 
+    /// The fewest ticks that last `time`.
+    pub const fn at_least(time: Time) -> Self {
+        Self(time.0.div_ceil(62_500))
+    }
+
     /// When it begins.
     pub const fn time(self) -> Time {
         Time(self.0 * 62_500)

@@ -87,12 +87,6 @@ impl State {
         self.excused == 0
     }
 
-    /// The payload that may be in flight: a round trip at its rate. It is never 0, so one packet always may be.
-    #[inline]
-    pub fn window(&self, settings: &EnccSettings) -> u32 {
-        self.rate.window(settings.encc_round_trip)
-    }
-
     fn doubled(&self, rate: PacedRate) -> PacedRate {
         PacedRate(2 * rate.0).min(self.ceiling)
     }

@@ -256,7 +256,7 @@ macro_rules! nic_dart_registers {
     ($($then:tt)*) => { $($then)*! {
         /// Dart's sender and receiver.
         settings DartSettings {
-            /// The fabric's round trip, in 1/16 us. A QP's window is that at its share.
+            /// The round trip of a QP without `qp_round_trip`, in 1/16 us. A QP's window is its round trip at its share.
             dart_round_trip @ 0x280: 14 = 80 in (1..),
             /// How long a sender's QP still counts after its message's last packet, in 1/16 us.
             dart_linger @ 0x284: 19 = 10,
@@ -309,6 +309,8 @@ macro_rules! nic_qp_registers {
             qp_peer_index @ 0x224: 14 = 0 in (0..qp_capacity),
             /// 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN.
             qp_ipv6 @ 0x228: 1 = 0,
+            /// Under ENCC and Dart, the time from a grant to its ACK on the QP's idle path, in 1/16 us; 0 stands for `encc_round_trip` or `dart_round_trip`.
+            qp_round_trip @ 0x22c: 14 = 0,
             /// The first four bytes of the peer's IPv6 address.
             qp_peer_ipv6_0 @ 0x230: 32 = 0,
             /// Its next four.

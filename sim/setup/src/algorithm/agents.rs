@@ -65,7 +65,7 @@ pub trait ReceiverAgent: Send {
     fn on_timer(&mut self, port: &mut NicPort) {}
 }
 
-/// The host's port that an agent is made for.
+/// The host's port that an agent is made for, or whose NIC core is programmed.
 pub struct ReceiverSite<'a> {
     /// The host.
     pub node: NodeId,
@@ -73,6 +73,8 @@ pub struct ReceiverSite<'a> {
     pub line_rate: Rate,
     /// For each of the host's QPs that is under the algorithm, a number from 0 for its peer's host. `None` for the others.
     pub peers: &'a dyn Fn() -> Vec<Option<u16>>,
+    /// For the same QPs, the [turnaround](super::Path::turnaround) of the data that their peers send.
+    pub round_trips: &'a dyn Fn() -> Vec<Option<Time>>,
 }
 
 /// A frame at a host.

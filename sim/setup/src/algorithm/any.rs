@@ -5,9 +5,8 @@ use std::fmt::Debug;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use weir_model::nic::{self, AlgorithmSettings, NotificationSettings};
+use weir_model::nic::{self, AlgorithmSettings, NotificationSettings, QpSettings};
 use weir_model::switch;
-use weir_model::units::Rate;
 use weir_routing::NodeId;
 
 use super::law::Instance;
@@ -90,7 +89,8 @@ pub trait DynAlgorithm: Debug + Send + Sync {
     fn notification(&self) -> Option<NotificationSettings>;
     fn switch_agent(&self, site: &SwitchSite) -> Option<Box<dyn SwitchAgent>>;
     fn receiver_agent(&self, site: &ReceiverSite) -> Option<Box<dyn ReceiverAgent>>;
-    fn program_nic(&self, line_rate: Rate, settings: &mut AlgorithmSettings);
+    fn program_nic(&self, site: &ReceiverSite, settings: &mut AlgorithmSettings);
+    fn program_qp(&self, path: &Path, settings: &mut QpSettings);
     fn program_switch(&self, node: NodeId, settings: &mut switch::Settings);
     fn report(&self, totals: &Totals) -> Vec<(&'static str, String)>;
 }
@@ -141,8 +141,12 @@ impl<A: Algorithm> DynAlgorithm for Erased<A> {
         self.0.receiver_agent(site)
     }
 
-    fn program_nic(&self, line_rate: Rate, settings: &mut AlgorithmSettings) {
-        self.0.program_nic(line_rate, settings);
+    fn program_nic(&self, site: &ReceiverSite, settings: &mut AlgorithmSettings) {
+        self.0.program_nic(site, settings);
+    }
+
+    fn program_qp(&self, path: &Path, settings: &mut QpSettings) {
+        self.0.program_qp(path, settings);
     }
 
     fn program_switch(&self, node: NodeId, settings: &mut switch::Settings) {

@@ -36,12 +36,15 @@ pub struct Path {
     pub window: Bytes,
     /// The round trip of its own path when nothing waits, whatever the one above is.
     pub own_round_trip: Time,
+    /// From a grant to its ACK on its own path: that round trip, the fetch latency, held ACKs, a frame ahead of the ACK
+    /// on each link, and the cores' pipelines. A window of this long at the QP's rate never holds it back on an idle path.
+    pub turnaround: Time,
 }
 
 impl Path {
     /// One of which only the line rate is known.
     pub const fn new(line_rate: Rate) -> Self {
-        Self { line_rate, round_trip: Time(0), window: Bytes(0), own_round_trip: Time(0) }
+        Self { line_rate, round_trip: Time(0), window: Bytes(0), own_round_trip: Time(0), turnaround: Time(0) }
     }
 
     /// A parameter's rate, up to the line rate: the one `given`, or else a default that was chosen for links of

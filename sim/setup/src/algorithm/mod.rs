@@ -9,9 +9,9 @@ mod network;
 use std::fmt::Debug;
 
 use weir_model::frame::{Count, Notice};
-use weir_model::nic::{self, AlgorithmSettings, NotificationSettings};
+use weir_model::nic::{self, AlgorithmSettings, NotificationSettings, QpSettings};
 use weir_model::switch;
-use weir_model::units::{Rate, Time};
+use weir_model::units::Time;
 use weir_routing::NodeId;
 
 pub use self::agents::{
@@ -114,8 +114,11 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
         None
     }
 
-    /// Sets its registers in a NIC core whose link has this rate.
-    fn program_nic(&self, line_rate: Rate, settings: &mut AlgorithmSettings) {}
+    /// Sets its registers in a NIC core.
+    fn program_nic(&self, site: &ReceiverSite, settings: &mut AlgorithmSettings) {}
+
+    /// Sets its registers for one QP of a NIC core.
+    fn program_qp(&self, path: &Path, settings: &mut QpSettings) {}
 
     /// Sets its registers in a switch core.
     fn program_switch(&self, node: NodeId, settings: &mut switch::Settings) {}

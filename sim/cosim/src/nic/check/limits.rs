@@ -123,7 +123,7 @@ impl LimitsCheck {
             Some(_) => {}
             None if event == LimitsEvent::Load => {
                 let load = self.loads.take(cycle, index)?;
-                self.qps[usize::from(index)] = Sender::of(&load, &cycle.setup.port);
+                self.qps[usize::from(index)] = Sender::of(&load, cycle.setup);
                 (effects.load, effects.excuse) = (Some(load), Some((index, false)));
             }
             None => feedback.take_round(cycle, index, event)?,

@@ -3,36 +3,25 @@
 use weir_model::nic::ReportKind;
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
-use weir_setup::AlgorithmId;
-use weir_setup::algorithm::{Data, NicPort, Received, ReceiverAgent, ReceiverSite};
+use weir_setup::algorithm::{AnyAlgorithm, Data, NicPort, Received, ReceiverAgent};
 
 use super::{Context, Timer};
 use crate::packet::End;
-use crate::{Kind, Packet, Plan};
+use crate::{Control, Kind, Packet, Plan};
 
 pub(super) struct Agent {
     port: u16,
-    algorithm: Option<AlgorithmId>,
+    control: Control,
     pub hooks: Box<dyn ReceiverAgent>,
 }
 
 /// All of a host's, by port.
 pub(super) fn at(plan: &Plan, node: NodeId) -> Vec<Agent> {
-    let mut agents = Vec::new();
-    for (port, link) in (0..).zip(plan.topology().ports(node).iter().map(|port| port.link)) {
-        for (control, algorithm) in plan.algorithms() {
-            let is_own = |end: &End| plan.connections[end.connection()].algorithm == control.algorithm();
-            let qps = || plan.ends[node.index()].iter().zip(plan.qps(node));
-            let peers = || qps().map(|(end, qp)| is_own(end).then_some(qp.peer_index)).collect();
-            let site = ReceiverSite { node, line_rate: link.rate, peers: &peers };
-            agents.extend(algorithm.receiver_agent(&site).map(|hooks| Agent {
-                port,
-                algorithm: control.algorithm(),
-                hooks,
-            }));
-        }
-    }
-    agents
+    let ports = (0..).take(plan.topology().ports(node).len());
+    let agent = |port, (control, algorithm): (Control, &AnyAlgorithm)| {
+        Some(Agent { port, control, hooks: plan.at_site(node, port, control, |site| algorithm.receiver_agent(site))? })
+    };
+    ports.flat_map(|port| plan.algorithms().filter_map(move |algorithm| agent(port, algorithm))).collect()
 }
 
 impl Context<'_, '_> {
@@ -43,8 +32,8 @@ impl Context<'_, '_> {
         let (plan, is_marked) = (self.plan, packet.is_marked());
         self.host.last_port = port;
         self.call_port(|agent, port| {
-            let is_own = || plan.connections[to.connection()].algorithm == agent.algorithm;
-            let data = || Data { qp: plan.qp_index(to), is_own: is_own(), opcode, psn, is_marked };
+            let data =
+                || Data { qp: plan.qp_index(to), is_own: plan.is_under(to, agent.control), opcode, psn, is_marked };
             let frame = Received { len: Bytes(len.into()), data: (kind == Kind::Data).then(data) };
             agent.hooks.on_frame(&frame, port);
         });
@@ -94,8 +83,7 @@ impl Context<'_, '_> {
         }
         for place in 0..self.host.counts.len() {
             let (qp, count) = self.host.counts[place];
-            let is_own =
-                |end: &&End| self.plan.connections[end.connection()].algorithm == self.host.agents[index].algorithm;
+            let is_own = |end: &&End| self.plan.is_under(**end, self.host.agents[index].control);
             let Some(&end) = self.plan.ends[self.host.node.index()].get(qp as usize).filter(is_own) else { continue };
             self.shared.records.counters.counts_sent += 1;
             self.nic_control(self.plan.exit(end), Packet::of_count(end.peer(), count));

@@ -170,7 +170,7 @@ impl Context<'_, '_> {
             scraps: 0,
         });
         if !self.host.is_external {
-            let path = plan.told_at(flow as usize, line_rate);
+            let path = plan.told_at(end, line_rate);
             qp.sender = self.shared.laws.start(settings.control, &path, &mut qp.throttle);
             self.obey_throttle(&mut qp);
             if let Some(count) = self.rest.counts.remove(&end) {

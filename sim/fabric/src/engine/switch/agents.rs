@@ -3,21 +3,20 @@
 use weir_model::switch::ecmp_hash;
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
-use weir_setup::AlgorithmId;
 use weir_setup::algorithm::{Counters, Enqueued, SwitchAgent, SwitchSite};
 
 use crate::engine::arrival::Arrival;
-use crate::{Packet, Plan, SwitchPlan};
+use crate::{Control, Packet, Plan, SwitchPlan};
 
 pub(super) struct Agents {
-    all: Vec<(Option<AlgorithmId>, Box<dyn SwitchAgent>)>,
+    all: Vec<(Control, Box<dyn SwitchAgent>)>,
     hash_seed: u32,
 }
 
 impl Agents {
     pub(super) fn new(plan: &Plan, node: NodeId, switch: &SwitchPlan) -> Self {
         let site = SwitchSite { node, ports: plan.topology().ports(node) };
-        let all = plan.algorithms().filter_map(|(control, it)| Some((control.algorithm(), it.switch_agent(&site)?)));
+        let all = plan.algorithms().filter_map(|(control, it)| Some((control, it.switch_agent(&site)?)));
         Self { all: all.collect(), hash_seed: switch.hash_seed }
     }
 
@@ -46,8 +45,8 @@ impl Agents {
             flow_hash: ecmp_hash(plan.addresses(packet.to, packet.kind).flow_key(), self.hash_seed),
             dest_qp: plan.qpn(packet.to),
         };
-        for (algorithm, agent) in &mut self.all {
-            enqueued.is_own = plan.connections[packet.to.connection()].algorithm == *algorithm;
+        for (control, agent) in &mut self.all {
+            enqueued.is_own = plan.is_under(packet.to, *control);
             if let Some(notice) = agent.on_enqueue(&enqueued, counters) {
                 send(Packet::of_notice(packet.to.peer(), notice));
             }

@@ -18,7 +18,7 @@ pub(in crate::nic::check) fn round_counter(qp: &QpSettings) -> Option<RoundCount
 pub(super) fn steer(
     cycle: &mut Cycle,
     index: u16,
-    state: &mut State,
+    (state, round_trip): (&mut State, u32),
     event: LimitsEvent,
     notice: Option<(Notice, Offer)>,
 ) -> Applied {
@@ -28,7 +28,7 @@ pub(super) fn steer(
         None if event == LimitsEvent::Round => state.end_round(settings),
         None => *state = state.restarted(),
     }
-    let (rate, mbps, window) = (state.rate, state.rate.0 >> 4, state.window(settings));
+    let (rate, mbps, window) = (state.rate, state.rate.0 >> 4, state.rate.window(round_trip));
     if let Some((Notice { load, share, .. }, _)) = notice {
         cycle.counters.encc_notices_obeyed += 1;
         let share = share.0 >> 4;

@@ -10,9 +10,10 @@ pub(super) use dart::{ReceiverCheck, note_withheld_mark};
 pub(super) use encc::{Offer, RoundCounter, round_counter};
 
 use super::Cycle;
+use crate::nic::NicSetup;
 use weir_cores::nic::LimitsEvent;
 use weir_model::frame::{Count, Notice};
-use weir_model::nic::{Algorithm, PacedRate, PortSettings, QpSettings};
+use weir_model::nic::{Algorithm, PacedRate, QpSettings};
 
 /// The port that shows [`Applied::follows_notices`].
 pub(super) const FOLLOWS_NOTICES: &str = "commit_limits_encc";
@@ -27,8 +28,8 @@ pub(super) enum Told {
 /// The state of a QP that has a limit.
 #[derive(Clone, Copy)]
 pub(super) enum Sender {
-    Encc(encc::State),
-    Dart { ceiling: PacedRate },
+    Encc { state: encc::State, round_trip: u32 },
+    Dart { ceiling: PacedRate, round_trip: u32 },
 }
 
 /// Whether a QP has a limit.
@@ -38,10 +39,11 @@ pub(in crate::nic) fn is_limited(qp: &QpSettings) -> bool {
 
 impl Sender {
     /// The state that a load gives, if the QP has a limit.
-    pub(super) fn of(qp: &QpSettings, port: &PortSettings) -> Option<Self> {
+    pub(super) fn of(qp: &QpSettings, setup: &NicSetup) -> Option<Self> {
+        let (ceiling, round_trip) = (qp.ceiling(&setup.port), qp.round_trip(&setup.algorithms));
         match qp.algorithm() {
-            Algorithm::Encc => Some(Self::Encc(encc::State::new(qp.ceiling(port)))),
-            Algorithm::Dart => Some(Self::Dart { ceiling: qp.ceiling(port) }),
+            Algorithm::Encc => Some(Self::Encc { state: encc::State::new(ceiling), round_trip }),
+            Algorithm::Dart => Some(Self::Dart { ceiling, round_trip }),
             _ => None,
         }
     }
@@ -51,8 +53,8 @@ impl Sender {
     pub(super) fn offer(&self, cycle: &Cycle, told: Told) -> Option<Offer> {
         let Told::Notice(notice) = told else { return None };
         let state = match *self {
-            Self::Encc(state) => state,
-            Self::Dart { ceiling } => encc::State::new(ceiling),
+            Self::Encc { state, .. } => state,
+            Self::Dart { ceiling, .. } => encc::State::new(ceiling),
         };
         Some(state.offer(&cycle.setup.algorithms.encc, notice))
     }
@@ -66,12 +68,16 @@ impl Sender {
         told: Option<(Told, Option<Offer>)>,
     ) -> Option<Applied> {
         Some(match (self, told) {
-            (Self::Encc(state), Some((Told::Notice(notice), Some(offer)))) => {
-                encc::steer(cycle, index, state, event, Some((notice, offer)))
+            (Self::Encc { state, round_trip }, Some((Told::Notice(notice), Some(offer)))) => {
+                encc::steer(cycle, index, (state, *round_trip), event, Some((notice, offer)))
             }
-            (Self::Encc(state), None) => encc::steer(cycle, index, state, event, None),
-            (Self::Dart { ceiling }, Some((Told::Count(count), _))) => dart::share(cycle, index, *ceiling, Some(count)),
-            (Self::Dart { ceiling }, None) if event == LimitsEvent::Load => dart::share(cycle, index, *ceiling, None),
+            (Self::Encc { state, round_trip }, None) => encc::steer(cycle, index, (state, *round_trip), event, None),
+            (Self::Dart { ceiling, round_trip }, Some((Told::Count(count), _))) => {
+                dart::share(cycle, index, (*ceiling, *round_trip), Some(count))
+            }
+            (Self::Dart { ceiling, round_trip }, None) if event == LimitsEvent::Load => {
+                dart::share(cycle, index, (*ceiling, *round_trip), None)
+            }
             _ => return None,
         })
     }

@@ -11,9 +11,14 @@ use weir_model::nic::dart::allowed;
 use weir_model::nic::{Algorithm, PacedRate, QpSettings};
 
 /// Takes a count, or else a load.
-pub(super) fn share(cycle: &mut Cycle, index: u16, ceiling: PacedRate, count: Option<Count>) -> Applied {
+pub(super) fn share(
+    cycle: &mut Cycle,
+    index: u16,
+    (ceiling, round_trip): (PacedRate, u32),
+    count: Option<Count>,
+) -> Applied {
     let rate = count.map_or(ceiling, |count| allowed(count, ceiling));
-    let window = rate.window(cycle.setup.algorithms.dart.dart_round_trip);
+    let window = rate.window(round_trip);
     if let Some(Count { senders, .. }) = count {
         cycle.counters.dart_counts_obeyed += 1;
         cycle.note(format_args!("count qp={index} senders={senders} mbps={} window={window}", rate.0 >> 4));
