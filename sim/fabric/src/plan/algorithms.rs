@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use weir_input::ensure;
 use weir_model::nic::{AlgorithmSettings, QpSettings};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path, ReceiverSite};
 
 use super::Plan;
-use super::checks::ensure;
 use crate::packet::End;
 use crate::{Control, IdlePath, RoundTrip, Setup};
 

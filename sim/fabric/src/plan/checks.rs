@@ -1,5 +1,6 @@
 //! What a setup must satisfy.
 
+use weir_input::ensure;
 use weir_model::frame::{CONTROL_PRIORITY, PRIORITIES, len};
 use weir_model::nic::MAX_QPS;
 use weir_model::registers::Group;
@@ -9,10 +10,6 @@ use weir_routing::{NodeId, Tables, Topology};
 use super::Error;
 use crate::algorithm::MAX_HEADER;
 use crate::{Control, Flow, Framing, Setup, Verb};
-
-pub(super) fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(otherwise()) }
-}
 
 /// The greatest value of the register `grant_cap`, or what the model's NIC can count, whose links may be far faster.
 pub(super) fn most_grant_cap(setup: &Setup) -> u32 {

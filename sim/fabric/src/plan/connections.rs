@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use weir_input::ensure;
 use weir_model::frame::Lid;
 use weir_model::nic::Algorithm;
 use weir_model::units::Rate;
 use weir_routing::NodeId;
 use weir_setup::{Addresses, AlgorithmId};
 
-use super::checks::ensure;
 use super::{Error, Plan};
 use crate::packet::End;
 use crate::{Control, Flow, Framing, Kind, Verb};

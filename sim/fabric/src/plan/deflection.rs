@@ -1,11 +1,11 @@
 //! Which flows' messages get tokens for deflection.
 
+use weir_input::ensure;
 use weir_model::frame::Bth;
 use weir_model::units::Time;
 use weir_routing::Tables;
 
 use super::Plan;
-use super::checks::ensure;
 use crate::{Flow, Framing, Setup, Verb};
 
 /// Returns whether any message may get tokens.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use weir_input::ensure;
 use weir_model::units::Time;
 use weir_routing::{Tables, Topology};
 
-use super::checks::ensure;
 use super::{Error, Plan};
 use crate::{ChosenLoss, Fault, Kind, Links, Outage, Setup, Verb, Victim};
 

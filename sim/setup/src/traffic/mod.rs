@@ -22,6 +22,7 @@ use std::collections::{HashMap, HashSet};
 
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64;
+use weir_input::ensure;
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
 
@@ -42,8 +43,10 @@ const FIRST_OWN_QP: u32 = 1 << 16;
 #[error("{0}")]
 pub struct Error(String);
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Error> {
-    if holds { Ok(()) } else { Err(Error(otherwise())) }
+impl From<String> for Error {
+    fn from(why: String) -> Self {
+        Self(why)
+    }
 }
 
 /// Adds generators' flows to a setup.
@@ -132,32 +135,34 @@ impl Generator<'_> {
             let mut seen = HashSet::new();
             for &host in hosts {
                 self.setup.check_host(host).map_err(Error)?;
-                require(!topology.ports(host).is_empty(), || format!("host {host} has no link"))?;
-                require(seen.insert(host), || format!("host {host} is listed twice"))?;
+                ensure(!topology.ports(host).is_empty(), || format!("host {host} has no link"))?;
+                ensure(seen.insert(host), || format!("host {host} is listed twice"))?;
             }
         }
         if let [only] = self.receivers[..] {
             self.senders.retain(|&host| host != only);
         }
-        require(!self.senders.is_empty() && !self.receivers.is_empty(), || "it needs two different hosts".into())?;
+        ensure(!self.senders.is_empty() && !self.receivers.is_empty(), || "it needs two different hosts".into())?;
         self.check_rounds(Time(0))
     }
 
     /// Refuses rounds that, lasting this long, would pass the end of time.
     fn check_rounds(&self, duration: Time) -> Result<(), Error> {
-        require(self.rounds > 0, || "it needs at least one round".into())?;
+        ensure(self.rounds > 0, || "it needs at least one round".into())?;
         let last = self.period.0.saturating_mul((self.rounds - 1).into()).saturating_add(self.like.start.0);
-        require(last.saturating_add(duration.0) <= Setup::END_OF_TIME.0, || {
+        ensure(last.saturating_add(duration.0) <= Setup::END_OF_TIME.0, || {
             "its flows must start within four hours".into()
-        })
+        })?;
+        Ok(())
     }
 
     /// Refuses rounds of this many flows if they would not fit.
     fn check_room(&self, per_round: usize) -> Result<(), Error> {
         let flows = per_round.saturating_mul(self.rounds as usize);
-        require(flows.saturating_add(self.setup.flows.len()) <= MAX_FLOWS, || {
+        ensure(flows.saturating_add(self.setup.flows.len()) <= MAX_FLOWS, || {
             format!("it makes {flows} flows, but a scenario holds at most {MAX_FLOWS} flows")
-        })
+        })?;
+        Ok(())
     }
 
     /// When each round starts.

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
+use weir_input::ensure;
 use weir_model::units::{Bytes, Time};
 
-use super::{Error, FIRST_OWN_QP, Generator, Sizes, require};
+use super::{Error, FIRST_OWN_QP, Generator, Sizes};
 use crate::{Flow, Verb};
 
 impl Generator<'_> {
@@ -15,10 +16,10 @@ impl Generator<'_> {
     pub fn poisson(mut self, sizes: &Sizes, load: f64, duration: Time) -> Result<(), Error> {
         self.check()?;
         self.check_rounds(duration)?;
-        require(load > 0.0 && load <= 1.0, || {
+        ensure(load > 0.0 && load <= 1.0, || {
             format!("the load is {load}, but must be above 0 and at most 1; write 30% as 0.3")
         })?;
-        require(duration > Time(0), || "the duration must not be 0".into())?;
+        ensure(duration > Time(0), || "the duration must not be 0".into())?;
         // The senders' arrivals together are one process, in which each has a share in proportion to its rate.
         let mut total_rate = 0;
         let rates = self.senders.iter().map(|&host| {
@@ -58,8 +59,8 @@ impl Generator<'_> {
         let receivers: HashSet<_> = self.receivers.iter().collect();
         let most = self.senders.len() - usize::from(self.senders.iter().any(|host| receivers.contains(host)));
         let count = fan_in.map_or(self.senders.len(), |fan_in| fan_in as usize);
-        require(most > 0, || "its only sender must not be among the receivers".into())?;
-        require(fan_in.is_none() || (1..=most).contains(&count), || {
+        ensure(most > 0, || "its only sender must not be among the receivers".into())?;
+        ensure(fan_in.is_none() || (1..=most).contains(&count), || {
             format!("the fan-in is {count}, but must be from 1 to the {most} senders that a receiver can have")
         })?;
         self.check_room(count)?;
@@ -127,10 +128,8 @@ impl Generator<'_> {
         self.receivers.clone_from(&self.senders);
         self.check()?;
         let Flow { verb, qp, background, .. } = self.like;
-        require(verb != Verb::Read, || {
-            "an all-reduce must write or send: a reader would not know when to post".into()
-        })?;
-        require(qp.is_none() && !background, || "an all-reduce has its own QPs, and cannot be background".into())?;
+        ensure(verb != Verb::Read, || "an all-reduce must write or send: a reader would not know when to post".into())?;
+        ensure(qp.is_none() && !background, || "an all-reduce has its own QPs, and cannot be background".into())?;
         let (hosts, first) = (self.senders.len(), self.setup.flows.len());
         let steps = 2 * (hosts - 1);
         self.check_room(steps * hosts)?;

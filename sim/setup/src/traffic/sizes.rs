@@ -4,9 +4,10 @@
 //! Control" (Li et al., SIGCOMM 2019).
 
 use rand::Rng;
+use weir_input::ensure;
 use weir_model::units::Bytes;
 
-use super::{Error, require};
+use super::Error;
 use crate::Flow;
 
 /// Shares are whole parts of this, so that percentages and fractions give the same distribution.
@@ -25,14 +26,14 @@ impl Sizes {
     pub fn new(points: &[(Bytes, f64)]) -> Result<Self, Error> {
         let (&(least, _), &(most, last)) =
             points.first().zip(points.last()).ok_or_else(|| Error("it has no sizes".into()))?;
-        require([1.0, 100.0].iter().any(|whole| (last / whole - 1.0).abs() < 1e-6), || {
+        ensure([1.0, 100.0].iter().any(|whole| (last / whole - 1.0).abs() < 1e-6), || {
             format!("its shares end at {last}, but must be cumulative and end at 100 or at 1")
         })?;
-        require(most <= Flow::MAX_SIZE, || "its sizes must be at most 2^50 bytes".into())?;
-        require(most > Bytes(0), || "its sizes must not all be 0".into())?;
+        ensure(most <= Flow::MAX_SIZE, || "its sizes must be at most 2^50 bytes".into())?;
+        ensure(most > Bytes(0), || "its sizes must not all be 0".into())?;
         let points = [&[(least, 0.0)], points].concat();
         for (&(size, share), &(next_size, next_share)) in points.iter().zip(&points[1..]) {
-            require(size <= next_size && share <= next_share, || {
+            ensure(size <= next_size && share <= next_share, || {
                 format!("sizes and shares must ascend, but `{} {next_share}` follows `{} {share}`", next_size.0, size.0)
             })?;
         }
