@@ -126,7 +126,9 @@ impl Scenario {
         };
         let (mut setup, subnet, algorithm, mut origins) = if let Some((text, changes)) = config {
             let input = ns3::read(text, changes, wanted, &registry.0, &mut folder)?;
-            file.algorithms.fall_back_on(&input.algorithm, input.parameters.unwrap_or_default());
+            if let Some(parameters) = input.parameters {
+                ns3::complete(file.algorithms.table_mut(&input.algorithm), parameters);
+            }
             (input.setup, None, input.algorithm, vec![input.origin])
         } else {
             let ((setup, subnet), algorithm) = (file.base(&mut folder)?, wanted.unwrap_or_default());
@@ -137,6 +139,7 @@ impl Scenario {
             (true, Some(_)) => folder.warn("`rate` applies only to flows under `fixed`".into()),
             (false, _) => {}
         }
+        file.algorithms.add_to(&mut setup)?;
         file.apply(&mut setup, &algorithm)?;
         file.route(&mut setup, subnet, &mut folder)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);

@@ -198,7 +198,6 @@ impl File {
         setup.grant_cap = nic.grant_cap;
         set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
         self.switch.apply(setup)?;
-        self.algorithms.add_to(setup);
         self.deflection.apply(setup);
 
         // A name is checked even if every flow has its own.

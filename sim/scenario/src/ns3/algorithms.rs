@@ -3,6 +3,7 @@
 use toml::{Table, Value};
 use weir_algorithms::Entry;
 use weir_fabric::{IdlePath, RoundTrip, Setup};
+use weir_input::names::same;
 use weir_model::units::Rate;
 use weir_routing::{Spread, Tables};
 
@@ -10,6 +11,8 @@ use super::config::Config;
 use crate::Algorithm;
 
 const MIN_RATE: Option<Rate> = Some(Rate::mbps(100));
+/// The key and the name of the DCQCN that ns-3 has.
+const VARIANT: (&str, &str) = ("variant", "mlx5");
 
 /// The config's algorithm, or why there is none to run.
 pub(super) fn named(config: &Config, entries: &[Entry]) -> Result<Result<Algorithm, String>, String> {
@@ -133,7 +136,17 @@ fn dcqcn(config: &Config, warnings: &mut Vec<String>) -> Result<Vec<(&'static st
         ("rpg_hai_rate", mbps("RATE_HAI", None)?),
         ("rpg_min_rate", mbps("MIN_RATE", MIN_RATE)?),
     ];
-    Ok(registers.into_iter().map(|(key, value)| (key, value.into())).chain([("variant", "mlx5".into())]).collect())
+    Ok(registers.into_iter().map(|(key, value)| (key, value.into())).chain([(VARIANT.0, VARIANT.1.into())]).collect())
+}
+
+/// Gives the `table` that `--set` made those of the config's `parameters` that it leaves out. The config's DCQCN is
+/// mlx5's, so another variant gets none of them.
+pub(crate) fn complete(table: &mut Table, mut parameters: Table) {
+    let variant = table.iter().find(|(key, _)| same(key, VARIANT.0)).and_then(|(_, name)| name.as_str());
+    if !parameters.contains_key(VARIANT.0) || variant.is_none_or(|name| same(name, VARIANT.1)) {
+        parameters.retain(|key, _| !table.keys().any(|own| same(own, key)));
+        table.extend(parameters);
+    }
 }
 
 /// A window is the bandwidth-delay product of its flow's path, or with `GLOBAL_T` the largest of any two hosts.

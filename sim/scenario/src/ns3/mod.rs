@@ -18,6 +18,7 @@ use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::{Routing, Spread, Tables};
 
+pub(crate) use self::algorithms::complete;
 use self::config::Config;
 pub(crate) use self::keys::is_key;
 use crate::folder::Folder;
