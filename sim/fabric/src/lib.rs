@@ -26,7 +26,8 @@ mod wire;
 
 pub use engine::{Boundary, External, Fabric, Holdings, Input, Restraint, Transports, View};
 pub use outcome::{
-    Counters, CutOff, Deadlock, DropCause, Ending, Failure, FlowOutcome, Outcome, Peak, PfcEvent, PortPause,
+    ControlBytes, Counters, CutOff, Deadlock, DropCause, Ending, Failure, FlowOutcome, Outcome, Peak, PfcEvent,
+    PortPause,
 };
 pub use packet::Packet;
 pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};

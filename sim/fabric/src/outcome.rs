@@ -233,6 +233,16 @@ pub struct CutOff {
     pub fault: usize,
 }
 
+/// What control packets took of a port's wire, with the gaps between frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ControlBytes {
+    /// CNPs.
+    pub cnps: Bytes,
+    /// Notices and counts.
+    pub notices: Bytes,
+}
+
 /// The results of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -251,6 +261,8 @@ pub struct Outcome {
     pub pauses: Vec<PortPause>,
     /// The bytes that each port put on the wire, node by node.
     pub sent: Vec<Bytes>,
+    /// Of those, the bytes of control packets.
+    pub control: Vec<ControlBytes>,
     /// The deadlock that ended it.
     pub deadlock: Option<Deadlock>,
     /// For each of the setup's faults, the packets that it took.

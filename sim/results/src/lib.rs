@@ -8,6 +8,7 @@ mod flows;
 mod holds;
 mod hop;
 mod measured;
+mod overhead;
 mod progress;
 mod record;
 mod report;

@@ -9,7 +9,7 @@ use weir_model::units::Bytes;
 use weir_scenario::measure::Measure;
 
 use super::flows::{Flows, Row};
-use super::{Deadlock, FailedFlow, Hop, Measured, SizeClass, Slowdown, VERSION, faults, ns};
+use super::{Deadlock, FailedFlow, Hop, Measured, SizeClass, Slowdown, VERSION, faults, ns, overhead};
 
 /// The most failed flows that are listed. `flows.csv` has them all.
 const LISTED: usize = 1000;
@@ -112,6 +112,10 @@ pub struct Summary {
     pub notices: u64,
     pub counts: u64,
     pub marks_withheld: u64,
+    #[serde(default)]
+    pub control_share: f64,
+    #[serde(default)]
+    pub notice_share: f64,
     /// The algorithms' own counters. One that is named as a field has `algorithm_` before its name.
     #[serde(flatten)]
     pub counters: BTreeMap<String, u64>,
@@ -155,6 +159,7 @@ impl Summary {
         let Flows { plan, outcome, .. } = flows;
         let (all, counters) = (SizeClass::of_all(flows.rows()), &outcome.counters);
         let failed = flows.rows().filter(|row| row.status.is_error());
+        let [control_share, notice_share] = overhead::greatest_shares(plan, outcome);
         let mut summary = Self {
             version: VERSION,
             seed: plan.setup().seed,
@@ -187,6 +192,8 @@ impl Summary {
             notices: counters.notices_sent,
             counts: counters.counts_sent,
             marks_withheld: counters.marks_withheld,
+            control_share,
+            notice_share,
             counters: BTreeMap::new(),
             deflections: counters.deflections,
             pause_frames: counters.pause_frames,

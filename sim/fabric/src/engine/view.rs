@@ -138,6 +138,8 @@ impl Fabric<'_> {
         let (peak, pauses) = (peaks.min_by_key(|peak| std::cmp::Reverse(peak.bytes)), view.pauses());
 
         let sent = plan.topology().all_ports().map(|(node, port)| view.sent(node, port)).collect();
+        let wire = |(node, port): (NodeId, u16)| self.nodes[node.index()].port(port).link.wire as usize;
+        let control = plan.topology().all_ports().map(|exit| self.shared.wires.control[wire(exit)]).collect();
 
         let records = &mut self.shared.records;
         for (flow, acked) in self.connections.qps.iter().flatten().filter_map(|qp| qp.head(plan)) {
@@ -161,6 +163,7 @@ impl Fabric<'_> {
             peak,
             pauses,
             sent,
+            control,
             deadlock: self.deadlock,
             fault_losses: self.faults.losses,
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use weir_model::units::Time;
+use weir_model::units::{Bytes, Time};
 use weir_routing::Port;
 
 use super::NEVER;
@@ -10,7 +10,7 @@ use super::agenda::Agenda;
 use super::arrival::{Arrival, Stamp};
 use super::fifo::Fifo;
 use super::sorter::Sorter;
-use crate::{Framing, Packet};
+use crate::{ControlBytes, Framing, Kind, Packet};
 
 /// The sending side of a link.
 #[derive(Clone, Copy)]
@@ -67,6 +67,16 @@ impl Transmitter {
         self.sent += bytes;
         self.crossing.later(self.free_at)
     }
+
+    /// Adds a packet that it sends to its wire's total, if that is a control packet.
+    #[inline(always)]
+    pub(super) fn tally(&self, totals: &mut [ControlBytes], packet: &Packet) {
+        if matches!(packet.kind, Kind::Cnp | Kind::Notice | Kind::Count) {
+            let ControlBytes { cnps, notices } = &mut totals[self.wire as usize];
+            *if packet.kind == Kind::Cnp { cnps } else { notices } +=
+                Bytes(u64::from(packet.len) + u64::from(self.gap));
+        }
+    }
 }
 
 pub(super) struct Wires {
@@ -75,13 +85,16 @@ pub(super) struct Wires {
     pub agenda: Agenda,
     /// For each node, the PFC frames on their way to it.
     pub pfc_frames: Vec<u32>,
+    /// For each wire.
+    pub control: Vec<ControlBytes>,
     sorter: Sorter,
 }
 
 impl Wires {
     pub(super) fn new(agenda: Agenda, nodes: usize, ports: usize) -> Self {
         let wires = std::iter::repeat_with(Fifo::default).take(ports).collect();
-        Self { wires, agenda, pfc_frames: vec![0; nodes], sorter: Sorter::default() }
+        let control = vec![ControlBytes::default(); ports];
+        Self { wires, agenda, pfc_frames: vec![0; nodes], control, sorter: Sorter::default() }
     }
 
     #[inline(always)]
@@ -113,6 +126,7 @@ impl Wires {
 
     #[inline(always)]
     pub(super) fn deliver(&mut self, from: &Transmitter, arrival: Arrival) {
+        from.tally(&mut self.control, &arrival.packet);
         let wire = &mut self.wires[from.wire as usize];
         if wire.is_empty() {
             self.agenda.wake(from.peer as usize, arrival.stamp.time());

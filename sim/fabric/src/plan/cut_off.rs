@@ -36,6 +36,21 @@ impl Plan {
         found
     }
 
+    /// For each flow, the node and port of each link that its data crosses at `time`, and of each that its ACKs cross.
+    /// A flow that a dead link cuts off then has none.
+    pub fn paths_at(&self, time: Time) -> impl Iterator<Item = Option<[Vec<(NodeId, u16)>; 2]>> {
+        let down = self.outages().filter(|(_, outage)| outage.overlaps(time, time));
+        let dead: BTreeSet<_> = down.flat_map(|(_, outage)| outage.links.receivers(self.topology())).collect();
+        let tables = self.tables_at(time);
+        (0..self.setup.flows.len()).map(move |flow| {
+            let way = |from| {
+                let (path, arrives) = self.walk(&tables, from);
+                (arrives && !path.iter().any(|&exit| dead.contains(&self.far_end(exit)))).then_some(path)
+            };
+            Some([way(self.source_of(flow))?, way(self.source_of(flow).peer())?])
+        })
+    }
+
     /// The ports by which an end's packets leave each node, and whether they arrive.
     fn walk(&self, tables: &Tables, from: End) -> (Vec<Place>, bool) {
         let path: Vec<_> = self.exits(tables, from).collect();

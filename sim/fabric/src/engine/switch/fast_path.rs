@@ -40,7 +40,7 @@ impl Outputs {
             if has_control {
                 control.bytes += new_control.empty_into(&mut control.packets);
             }
-            let (wire, link) = (wires.of(port.link.wire), &mut port.link);
+            let (wire, link) = (&mut wires.wires[port.link.wire as usize], &mut port.link);
             let (was_idle, most) = (wire.is_empty(), (data.packets.len() + control.packets.len()).min(port.burst));
             let slots = wire.room(most);
             let mut lanes = (&mut data.packets, has_control.then_some(&mut control.packets));
@@ -65,6 +65,7 @@ impl Outputs {
             wire.add(sent[0].0 + sent[1].0);
             data.take(sent[0]);
             if has_control {
+                control.packets.waiting()[..sent[1].0].iter().for_each(|it| link.tally(&mut wires.control, &it.packet));
                 control.take(sent[1]);
             }
             if was_idle && let Some(&Arrival { stamp, .. }) = wire.waiting().first() {
