@@ -7,7 +7,7 @@ macro_rules! scenarios {
 }
 
 /// Each one's name and text.
-pub(crate) const BUILT_IN: [(&str, &str); 21] = scenarios![
+pub(crate) const BUILT_IN: [(&str, &str); 41] = scenarios![
     "demo",
     "incast",
     "leaf-spine-32",
@@ -28,7 +28,27 @@ pub(crate) const BUILT_IN: [(&str, &str); 21] = scenarios![
     "staggered",
     "dart-clos",
     "dart-local",
-    "dart-spread"
+    "dart-spread",
+    "small-messages",
+    "light-streams",
+    "slow-senders",
+    "rate-limited",
+    "slow-uplink",
+    "dead-senders",
+    "uplink-burst",
+    "far-host",
+    "long-link",
+    "long-haul",
+    "random-loss",
+    "mixed-rates",
+    "mixed-delays",
+    "both-ways",
+    "many-qps",
+    "departures",
+    "all-to-all",
+    "oversubscribed",
+    "failed-link",
+    "fan-in"
 ];
 
 /// A scenario that needs no file.

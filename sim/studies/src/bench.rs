@@ -29,7 +29,7 @@ pub(super) fn seeded(text: &str, seed: u64) -> String {
 #[derive(Clone, Debug)]
 pub(super) struct Case {
     scenario: &'static str,
-    cc: Option<&'static str>,
+    cc: Option<String>,
     assignments: Vec<String>,
 }
 
@@ -38,8 +38,8 @@ impl Case {
         Self { scenario, cc: None, assignments: Vec::new() }
     }
 
-    pub(crate) fn cc(&self, name: &'static str) -> Self {
-        Self { cc: Some(name), ..self.clone() }
+    pub(crate) fn cc(&self, name: &str) -> Self {
+        Self { cc: Some(name.into()), ..self.clone() }
     }
 
     /// Adds a `--set` for each word.
@@ -85,7 +85,7 @@ impl Bench<'_> {
     pub(crate) fn load(&self, case: &Case, seed: u64) -> Result<Scenario, Error> {
         let set = case.assignments.iter().map(|assignment| seeded(assignment, seed).parse()).collect::<Result<_, _>>();
         let mut overrides = Overrides::default();
-        overrides.cc = case.cc.map(str::parse).transpose().map_err(Error::Input)?;
+        overrides.cc = case.cc.as_deref().map(str::parse).transpose().map_err(Error::Input)?;
         (overrides.seed, overrides.set) = (Some(seed), set.map_err(Error::Input)?);
         overrides.registry = self.options.registry.clone();
         Scenario::load(case.scenario.as_ref(), &overrides)
@@ -109,19 +109,30 @@ impl Bench<'_> {
         keep: impl Fn(&Results, &Samples) -> Result<T, Error> + Sync,
     ) -> Result<Vec<Vec<T>>, Error> {
         let tasks: Vec<_> = cases.iter().flat_map(|case| self.seeds.iter().map(move |&seed| (case, seed))).collect();
-        if let Some(case) = cases.first() {
-            (self.options.on_runs)(case.scenario, tasks.len());
-        }
-        let progress = Progress::new(tasks.len(), self.options.on_progress);
-        let runs = in_parallel(self.options.jobs, tasks, |(case, seed)| {
-            let (scenario, mut samples) = (self.load(case, seed)?, Samples::default());
-            let mut meter = Meter::new(scenario.plan(), scenario.measure());
-            let outcome = samples.watch(&scenario, meter.watch(Fabric::new(scenario.plan()))).run();
-            progress.after(keep(&Results::new(&scenario, outcome, meter, None), &samples))
-        });
+        let Some(first) = cases.first() else { return Ok(Vec::new()) };
+        let runs = self.each(first.scenario, tasks, |(case, seed)| simulate(&self.load(case, seed)?, &keep));
         let mut runs = runs?.into_iter();
         Ok(cases.iter().map(|_| runs.by_ref().take(self.seeds.len()).collect()).collect())
     }
+
+    /// Does tasks that each make a run of a scenario, side by side, and tells of their progress.
+    pub(crate) fn each<Task: Send, T: Send>(
+        &self,
+        scenario: &str,
+        tasks: Vec<Task>,
+        work: impl Fn(Task) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        (self.options.on_runs)(scenario, tasks.len());
+        let progress = Progress::new(tasks.len(), self.options.on_progress);
+        in_parallel(self.options.jobs, tasks, |task| progress.after(work(task)))
+    }
+}
+
+/// Runs a scenario in the model.
+pub(super) fn simulate<T>(scenario: &Scenario, keep: impl FnOnce(&Results, &Samples) -> T) -> T {
+    let (mut meter, mut samples) = (Meter::new(scenario.plan(), scenario.measure()), Samples::default());
+    let outcome = samples.watch(scenario, meter.watch(Fabric::new(scenario.plan()))).run();
+    keep(&Results::new(scenario, outcome, meter, None), &samples)
 }
 
 #[cfg(test)]

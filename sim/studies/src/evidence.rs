@@ -108,6 +108,9 @@ pub(super) struct Row {
     pub label: String,
     /// The command that makes its runs, if one does, without a column's flags and the seed.
     pub command: Option<String>,
+    /// In its place, if each seed draws a command of its own: those, with their seeds.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
     pub cells: Vec<Cell>,
 }
 

@@ -67,6 +67,7 @@ impl Report {
                 let flags = column.flags.as_ref().map_or(String::new(), |flags| format!(" {flags}"));
                 for (index, seed) in self.seeds.iter().enumerate() {
                     let command = row.command.as_ref().map(|it| format!("{}{flags} --seed {seed}", seeded(it, *seed)));
+                    let command = command.or_else(|| Some(format!("{}{flags}", row.commands.get(index)?)));
                     let value = cell.values.get(index);
                     sheet.serialize((VERSION, &row.label, &column.label, seed, value, cell.missing, command))?;
                 }

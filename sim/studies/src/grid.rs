@@ -54,6 +54,7 @@ impl<T: Send> Grid<T> {
         let row = |((label, case), runs): (&(String, Case), _)| Row {
             label: label.clone(),
             command: Some(case.to_string()),
+            commands: Vec::new(),
             cells: cells(runs),
         };
         Table { name: name.into(), title: title.into(), columns, rows: rows.map(row).collect() }

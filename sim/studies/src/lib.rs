@@ -15,6 +15,7 @@ mod lossy;
 mod measure;
 mod page;
 mod receiver;
+mod robustness;
 mod samples;
 mod text;
 mod updown;
@@ -30,7 +31,7 @@ use weir_scenario::Registry;
 use self::bench::Bench;
 use self::evidence::Evidence;
 
-static STUDIES: [Study; 5] = [lossy::STUDY, encc::STUDY, dart::STUDY, updown::STUDY, lids::STUDY];
+static STUDIES: [Study; 6] = [lossy::STUDY, encc::STUDY, dart::STUDY, updown::STUDY, lids::STUDY, robustness::STUDY];
 
 /// A paper's claim, and the experiments that test it.
 #[derive(Clone, Copy, Debug)]

@@ -104,6 +104,7 @@ fn tables(bench: &Bench, name: &str, distributions: &[Counts], draws: u32) -> Re
         let rows = PACKINGS.iter().zip(costs.chunks(distributions.len())).map(|(&(_, label), costs)| Row {
             label: label.into(),
             command: None,
+            commands: Vec::new(),
             cells: costs.iter().map(|seeds| Cell::of(seeds.iter().map(figure).collect())).collect(),
         });
         let columns = distributions.iter().map(|it| Column { label: it.to_string(), decimals: 1, flags: None });

@@ -11,6 +11,8 @@ pub(super) struct Sample {
     pub time: Time,
     /// Those queues together, in the first flow's priority.
     pub queue: Bytes,
+    /// How long the slowest of them takes to send what it holds.
+    pub wait: Time,
     pub acked: Vec<Bytes>,
     pub rates: Vec<Option<Rate>>,
 }
@@ -28,11 +30,15 @@ impl Samples {
         let (Self { samples, data, notices }, measure) = (self, scenario.measure());
         let priority = scenario.plan().setup().flows.first().map_or(0, |flow| flow.priority);
         let sample = move |view: &View| {
-            let queues = measure.queues.iter().filter_map(|&(node, port)| view.queue(node, port, priority));
+            let queues = measure.queues.iter().filter_map(|&(node, port)| {
+                let rate = scenario.plan().topology().ports(node)[usize::from(port)].link.rate;
+                Some((view.queue(node, port, priority)?, rate))
+            });
             let flows = measure.rates.iter().map(|&flow| flow as usize);
             samples.push(Sample {
                 time: view.now(),
-                queue: Bytes(queues.map(|queue| queue.0).sum()),
+                queue: Bytes(queues.clone().map(|(queue, _)| queue.0).sum()),
+                wait: queues.map(|(queue, rate)| rate.time_for(queue)).max().unwrap_or_default(),
                 acked: flows.clone().map(|flow| view.flow(flow).acked).collect(),
                 rates: flows.map(|flow| view.rate(flow)).collect(),
             });
@@ -54,8 +60,13 @@ impl Samples {
 
     /// The queue that so many percent of the samples are under.
     pub(crate) fn queue(&self, percent: usize) -> Option<Bytes> {
-        let mut queues: Vec<_> = self.samples.iter().map(|sample| sample.queue).collect();
-        queues.sort_unstable();
-        queues.get(queues.len() * percent / 100).copied()
+        self.percentile(percent, |sample| sample.queue)
+    }
+
+    /// The same for any figure of a sample.
+    pub(crate) fn percentile<T: Ord + Copy>(&self, percent: usize, figure: impl Fn(&Sample) -> T) -> Option<T> {
+        let mut figures: Vec<_> = self.samples.iter().map(figure).collect();
+        figures.sort_unstable();
+        figures.get(figures.len() * percent / 100).copied()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use itertools::Itertools;
 use weir_report::layout::{WIDTH, paragraph, write_aligned};
 
 use super::Report;
@@ -39,7 +40,7 @@ impl Display for Markdown<'_> {
         let Self(report) = self;
         writeln!(out, "# {}\n", report.question)?;
         report.preamble().iter().try_for_each(|(heading, text)| writeln!(out, "- **{heading}.** {text}"))?;
-        writeln!(out, "\n## Findings\n\nThe paper's claim: {}\n", report.claim)?;
+        writeln!(out, "\n## Findings\n\nThe claim: {}\n", report.claim)?;
         let findings = report.evidence.findings.iter();
         let findings = findings.map(|it| vec![it.statement.clone(), it.verdict.word().into(), it.result.clone()]);
         let heads = ["Statement", "Conclusion", "Result"].map(String::from).into();
@@ -92,15 +93,14 @@ impl Conclusion {
 impl Section {
     /// How to make its runs again, and the commands of its rows, each once.
     pub(super) fn commands(&self) -> Option<(String, Vec<&str>)> {
-        let mut commands = Vec::new();
-        for command in self.tables.iter().flat_map(|table| &table.rows).filter_map(|row| row.command.as_deref()) {
-            if !commands.contains(&command) {
-                commands.push(command);
-            }
-        }
+        let rows = self.tables.iter().flat_map(|table| &table.rows);
+        let commands = rows.clone().flat_map(|row| row.command.iter().chain(&row.commands)).map(String::as_str);
+        let commands: Vec<_> = commands.unique().collect();
         let flags = self.tables.iter().flat_map(|table| &table.columns).find_map(|column| column.flags.as_ref());
-        let flags = flags.map_or(String::new(), |flags| format!(" and a column's flags, such as `{flags}`"));
-        (!commands.is_empty()).then(|| (format!("The rows' commands, in order. Add `--seed N`{flags}:"), commands))
+        let flags = flags.map(|flags| format!("a column's flags, such as `{flags}`"));
+        let seed = rows.clone().any(|row| row.command.is_some()).then(|| "`--seed N`".into());
+        let advice = format!("The rows' commands, in order. Add {}:", seed.into_iter().chain(flags).format(" and "));
+        (!commands.is_empty()).then_some((advice, commands))
     }
 }
 

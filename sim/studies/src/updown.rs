@@ -121,6 +121,7 @@ impl<'a> Trials<'a> {
         let rows = self.methods.iter().zip(&self.trials).map(|(method, sizes)| Row {
             label: method.label.clone(),
             command: Some(method.case.to_string()),
+            commands: Vec::new(),
             cells: sizes.iter().map(|seeds| Cell::of(seeds.iter().map(figure).collect())).collect(),
         });
         let columns = self

@@ -274,7 +274,7 @@ impl<'a> Lossy<'a> {
             let (label, cells) = (format!("{workload}, {}", hosts.label()), kept(hosts));
             let subject = format!("{label}: the lossy fabric keeps");
             self.judge(&subject, Bound::AtLeast(KEPT), &format!("of PFC's {figure}"), &cells);
-            self.kept.push(Row { label, command: None, cells });
+            self.kept.push(Row { label, command: None, commands: Vec::new(), cells });
         }
     }
 

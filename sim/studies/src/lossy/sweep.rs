@@ -85,6 +85,7 @@ impl<'a> Sweep<'a> {
         let rows = self.cases.iter().zip(self.runs.chunks(self.buffers.len())).map(|((label, case), runs)| Row {
             label: label.clone(),
             command: Some(case.to_string()),
+            commands: Vec::new(),
             cells: runs.iter().map(cell).collect(),
         });
         Table {
