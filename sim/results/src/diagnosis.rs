@@ -1,26 +1,38 @@
-//! Why flows waited beside idle links, in words, with the keys that change it.
+//! Why flows starved, or waited beside idle links, in words, with the keys that change it.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use weir_model::units::{Bytes, Time};
+use weir_model::units::{Bytes, Rate, Time};
 use weir_report::layout::count;
 
-use super::Results;
 use super::holds::{Held, Hold};
+use super::{Results, Starvation};
 
 /// A cause that took less of the flows' time than this is not named.
 const NOTABLE: f64 = 0.05;
 
 impl Results<'_> {
-    /// Each finding's title and text: the causes of idle links, the greatest first, and then timeouts.
+    /// Each finding's title and text: starvation, the causes of idle links, the greatest first, and then timeouts.
     pub(crate) fn diagnosis(&self) -> Vec<(&'static str, String)> {
         let notable = self.holds.causes.iter().filter(|(_, held)| held.time >= NOTABLE * self.holds.time);
         let causes = notable.sorted_by(|one, other| other.1.time.total_cmp(&one.1.time)).map(|(&hold, held)| {
             let share = 100.0 * held.time / self.holds.time;
             ("Held back", format!("For {share:.0}% of their time, flows {}", self.explain(hold, held)))
         });
-        causes.chain(self.timeouts().map(|text| ("Timeouts", text))).collect()
+        let starved = self.summary.measured.starved.iter().map(|starvation| ("Starved", self.starvation(starvation)));
+        starved.chain(causes).chain(self.timeouts().map(|text| ("Timeouts", text))).collect()
+    }
+
+    fn starvation(&self, starvation @ Starvation { cc, rival, priority, hop, .. }: &Starvation) -> String {
+        let rates = [starvation.goodput_bps, starvation.rival_goodput_bps, starvation.fair_bps];
+        let ([own, rivals, fair], link) = (rates.map(Rate), self.link(*hop));
+        format!(
+            "{cc} is starved by {rival}, with which it shares priority {priority} on the link from {link}. For {}, \
+             a flow under {cc} got {own} there, and one under {rival} {rivals}; its fair share was {fair}. Give each \
+             algorithm its own `priority`, since a port serves its priorities in turn.",
+            Time::ns(starvation.time_ns)
+        )
     }
 
     fn explain(&self, hold: Hold, held: &Held) -> String {

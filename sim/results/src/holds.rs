@@ -1,22 +1,17 @@
 //! What holds flows back while the links that they could use have room.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use weir_fabric::{Control, Fabric, Plan, Restraint, View};
-use weir_model::units::{Bytes, Time};
+use weir_fabric::{Control, Fabric, Plan, Restraint};
+use weir_model::units::Bytes;
 use weir_routing::NodeId;
 use weir_scenario::measure::Measure;
 
-use super::{Hop, timeline};
+use super::Hop;
+use super::interval::{self, BUSY, Exit, Interval};
 
-/// A link with less load than this is no bottleneck.
-pub(crate) const BUSY: f64 = 0.8;
 /// The most flows that one sample looks at.
 const FLOWS: usize = 256;
-/// A load is taken over at least this long and so many frames, or single packets would decide it.
-const SHORTEST: Time = Time::us(4);
-const FRAMES: u64 = 16;
 
 /// Why a flow leaves room unused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,31 +44,11 @@ pub(crate) struct Holds {
 
 impl Holds {
     pub(crate) fn watch<'f>(&'f mut self, plan: &'f Plan, measure: &Measure, fabric: Fabric<'f>) -> Fabric<'f> {
-        let (flows, topology) = (&plan.setup().flows, plan.topology());
-        let mut later: Vec<_> = (0..flows.len() as u32).collect();
-        later.sort_unstable_by_key(|&flow| Reverse((flows[flow as usize].start, flow)));
-        let used = topology.all_ports().filter(|&(node, port)| plan.is_in_use(node, port));
-        let frames = used.map(|(node, port)| topology.ports(node)[usize::from(port)].link.rate).min();
-        let frames = frames.map(|rate| rate.time_for(Bytes(FRAMES * u64::from(plan.setup().mtu))));
-        let (shortest, mut due, mut before) = (frames.unwrap_or_default().max(SHORTEST), Vec::new(), None::<Ports>);
-        fabric.sample(timeline::times(plan, measure.from, measure.to), move |view: &View| {
-            if before.as_ref().is_some_and(|before| view.now() < before.time + shortest) {
-                return;
-            }
-            let begun = later.partition_point(|&flow| flows[flow as usize].start > view.now());
-            due.extend(later.drain(begun..).rev().map(|flow| flow as usize));
-            due.retain(|&flow| !view.has_ended(flow));
-            let now = Ports::read(plan, view);
-            if let Some(before) = &before {
-                let running =
-                    due.iter().copied().filter(|&flow| view.rate(flow).is_some() || view.restraint(flow).is_some());
-                self.add(&Interval { plan, view, before, now: &now }, &running.collect::<Vec<_>>());
-            }
-            before = Some(now);
-        })
+        interval::watch(plan, measure, fabric, |interval| self.add(interval))
     }
 
-    fn add(&mut self, interval: &Interval, running: &[usize]) {
+    fn add(&mut self, interval: &Interval) {
+        let running = &interval.running;
         let chosen: Vec<_> = running.iter().copied().step_by(running.len().div_ceil(FLOWS).max(1)).collect();
         let mut sharers = BTreeMap::<_, usize>::new();
         for exit in chosen.iter().flat_map(|&flow| interval.plan.path(flow)) {
@@ -92,49 +67,7 @@ impl Holds {
     }
 }
 
-type Exit = (NodeId, u16);
-
-/// What each port has sent, and how long it has been paused, by node.
-struct Ports {
-    time: Time,
-    totals: Vec<Vec<(Bytes, Time)>>,
-}
-
-impl Ports {
-    fn read(plan: &Plan, view: &View) -> Self {
-        let of_node = |node| {
-            let ports = 0..plan.topology().ports(node).len() as u16;
-            ports.map(|port| (view.sent(node, port), view.pause_time(node, port))).collect()
-        };
-        Self { time: view.now(), totals: plan.topology().nodes().map(of_node).collect() }
-    }
-}
-
-/// The time between two samples.
-struct Interval<'a, 'v, 'f> {
-    plan: &'a Plan,
-    view: &'a View<'v, 'f>,
-    before: &'a Ports,
-    now: &'a Ports,
-}
-
 impl Interval<'_, '_, '_> {
-    fn length(&self) -> Time {
-        self.now.time - self.before.time
-    }
-
-    /// The shares of it in which a port sent, and was paused.
-    fn shares(&self, (node, port): Exit) -> [f64; 2] {
-        let [before, now] = [self.before, self.now].map(|ports| ports.totals[node.index()][usize::from(port)]);
-        let rate = self.plan.topology().ports(node)[usize::from(port)].link.rate;
-        let sending = rate.time_for(Bytes(now.0.0.saturating_sub(before.0.0)));
-        [sending, now.1 - before.1].map(|time| time.0 as f64 / self.length().0 as f64)
-    }
-
-    fn is_busy(&self, exit: Exit) -> bool {
-        self.shares(exit)[0] >= BUSY
-    }
-
     fn hold(&self, index: usize, is_shared: impl Fn(Exit) -> bool) -> Option<(Hold, Option<Hop>)> {
         let (plan, flow) = (self.plan, &self.plan.setup().flows[index]);
         let at = |hold, (node, port): Exit| (hold, Some(Hop::new(plan, node, port)));

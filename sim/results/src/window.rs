@@ -9,6 +9,7 @@ use weir_routing::NodeId;
 use weir_scenario::measure::Measure;
 
 use super::Hop;
+use super::starvation::{Contests, Starvation};
 
 /// The running totals at one instant.
 #[derive(Clone, Debug, Default)]
@@ -35,12 +36,13 @@ impl Reading {
     }
 }
 
-/// Takes readings at the window's edges, as far as the run gets.
+/// Takes readings at the window's edges, as far as the run gets, and between them where algorithms share a priority.
 #[derive(Debug)]
 pub struct Meter<'a> {
     plan: &'a Plan,
     measure: &'a Measure,
     readings: Vec<Reading>,
+    contests: Contests<'a>,
 }
 
 impl<'a> Meter<'a> {
@@ -48,13 +50,13 @@ impl<'a> Meter<'a> {
     pub fn new(plan: &'a Plan, measure: &'a Measure) -> Self {
         let at_rest =
             (measure.from == plan.first_start()).then(|| Reading { time: measure.from, ..Reading::default() });
-        Self { plan, measure, readings: at_rest.into_iter().collect() }
+        Self { plan, measure, readings: at_rest.into_iter().collect(), contests: Contests::default() }
     }
 
     /// Has the fabric take its readings.
     pub fn watch<'f>(&'f mut self, fabric: Fabric<'f>) -> Fabric<'f> {
         let edges = [self.measure.from].into_iter().chain(self.measure.to).skip(self.readings.len());
-        fabric.sample(edges, |view: &View| {
+        self.contests.watch(self.plan, self.measure, fabric).sample(edges, |view: &View| {
             let acked = (0..self.plan.setup().flows.len()).map(|flow| view.flow(flow).acked);
             let sent = self.plan.topology().all_ports().map(|(node, port)| view.sent(node, port)).collect();
             self.readings.push(Reading::new(view.now(), view.counters(), acked, &view.pauses(), sent));
@@ -69,7 +71,13 @@ impl<'a> Meter<'a> {
         };
         let mut readings = self.readings.into_iter().filter(|reading| reading.time <= outcome.end);
         let [opening, closing] = [(); 2].map(|()| readings.next().unwrap_or_else(last));
-        Window { from: self.measure.from, to: self.measure.to, opening, closing }
+        Window {
+            from: self.measure.from,
+            to: self.measure.to,
+            opening,
+            closing,
+            starved: self.contests.starvations(self.plan),
+        }
     }
 }
 
@@ -80,6 +88,7 @@ pub(super) struct Window {
     to: Option<Time>,
     pub opening: Reading,
     pub closing: Reading,
+    pub starved: Vec<Starvation>,
 }
 
 impl Window {

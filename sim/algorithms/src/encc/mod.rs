@@ -14,8 +14,8 @@ use weir_model::switch::Settings;
 use weir_model::switch::encc::{STEPS, Scale};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
+use weir_setup::Framing;
 use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverSite, Sent, SwitchAgent, SwitchSite, Throttle, Totals};
-use weir_setup::{Control, Framing};
 
 use self::switch::Notifier;
 use crate::dcqcn::{self, Dcqcn};
@@ -150,16 +150,6 @@ impl Algorithm for Encc {
     }
 
     /// It keeps queues short, so an algorithm that lets them grow takes its share.
-    fn advice(&self, network: &Network) -> Vec<String> {
-        let is_rival = |control| control != network.control && !matches!(control, Control::Fixed(_));
-        let mut rivals = network.flows.iter().filter(|flow| is_rival(flow.control));
-        let warning = rivals.find(|flow| self.prepared.priorities >> flow.priority & 1 == 1).map(|flow| {
-            let (priority, name) = (flow.priority, network.name(flow.control));
-            format!("encc shares priority {priority} with {name}, whose queues can starve it; give it its own")
-        });
-        warning.into_iter().collect()
-    }
-
     fn parameters(&self, _: &Path) -> Vec<(&'static str, String)> {
         vec![
             ("round_trip", self.agreed_round_trip().time().exact()),

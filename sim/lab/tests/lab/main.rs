@@ -13,6 +13,7 @@ mod results;
 mod routing;
 mod sheet;
 mod spelling;
+mod starvation;
 mod toml;
 mod traffic;
 

@@ -122,13 +122,6 @@ fn thresholds_that_let_pfc_fire_before_ecn_draw_a_warning_with_both_values() {
 }
 
 #[test]
-fn encc_beside_another_algorithm_draws_a_warning_unless_their_priorities_differ() {
-    let warnings = |keys| load("long-flows", &sets(keys)).unwrap().warnings().join("; ");
-    assert!(warnings("flows.0.cc=encc").starts_with("encc shares priority 3 with dcqcn"));
-    assert_eq!(["flows.0.cc=encc flows.0.priority=4", "cc=encc"].map(warnings), ["", ""]);
-}
-
-#[test]
 fn links_too_slow_for_encc_are_named() {
     assert_refused(load("incast", &sets("cc=encc topology.rate=10Mbps")), "ENCC needs links of at least 17 Mb/s");
 }
