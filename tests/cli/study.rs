@@ -228,3 +228,29 @@ fn darts_figures_are_those_of_their_commands_and_its_gain_is_the_largest_in_the_
     let (change, finding) = (changes[0].min(changes[1]), &study.json()["findings"][0]);
     assert!(finding["result"].as_str().unwrap().contains(&format!("against DCQCN ({change:+.0}%,")), "{finding}");
 }
+
+#[test]
+fn robustness_opens_with_the_worst_cases_and_its_figures_are_those_of_their_commands() {
+    let study = Study::make("robustness --quick --seed 5");
+    let goodput: fn(&Path) -> f64 = |folder| summary(folder)["measured"]["goodput_bps"].as_f64().unwrap() / 1e9;
+    let control = |folder: &Path| 100.0 * summary(folder)["control_share"].as_f64().unwrap();
+    let tail = |folder: &Path| summary(folder)["measured"]["all_sizes"]["slowdown"]["p99"].as_f64().unwrap();
+    let cells = [
+        ("goodput", "Slow senders", "hpcc", goodput),
+        ("control-bytes", "All-to-all", "encc", control),
+        ("long-haul", "Local p99 slowdown without it", "dcqcn", tail),
+    ];
+    cells.into_iter().for_each(|(table, row, column, figure)| study.check_command(table, row, column, figure));
+    assert_eq!(["dcqcn", "hpcc"].map(|it| study.cell("header", "Every situation", it).0), [Some(0.0), Some(42.0)]);
+    assert_eq!(study.cell("idle", "An idle long link", "dcqcn").0, Some(0.0));
+    assert_eq!(study.cell("goodput", "Incast of READs", "hpcc").1, "cannot run");
+
+    let json = study.json();
+    let (findings, sections) = (items(&json, "findings"), items(&json, "sections"));
+    assert!(findings.last().unwrap()["result"].as_str().unwrap().contains("hpcc steers by ACKs"));
+    let rows = items(&sections[1]["tables"][0], "rows").iter().map(|row| row["label"].as_str().unwrap());
+    let scores = rows.map(|row| (study.cell("of-optimum", row, "dcqcn").0.unwrap(), row));
+    let (score, worst) = scores.min_by(|one, other| one.0.total_cmp(&other.0)).unwrap();
+    assert_eq!(sections[0]["tables"][0]["rows"][0]["label"], format!("dcqcn: {worst}"));
+    assert!(findings[0]["result"].as_str().unwrap().contains(&format!("for dcqcn ({score:.1}%: {worst})")));
+}

@@ -75,3 +75,14 @@ fn the_manuals_command_ranks_it_beside_dcqcn() {
     let scenario = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(scenario);
     assert!(weir(subcommand, &scenario, flags, out.path()).contains("with dctcp"));
 }
+
+#[test]
+fn the_study_of_robustness_has_it_too() {
+    let out = tempfile::tempdir().unwrap();
+    let printed = weir("study", "robustness".as_ref(), "--quick", out.path());
+    let table = fs::read_to_string(out.path().join("robustness-goodput.csv")).unwrap();
+    assert!(
+        printed.contains("dctcp: ") && table.lines().any(|line| line.starts_with("1,All-to-all,dctcp,1,2")),
+        "{table}"
+    );
+}
