@@ -1,39 +1,21 @@
 mod deflection;
+#[path = "../../../fabric/tests/fabric/fixtures.rs"]
+mod fixtures;
 mod slices;
 
 use rand::{Rng, SeedableRng};
-use weir_algorithms::{Dart, Dcqcn, Encc};
+use weir_algorithms::{Dcqcn, Encc};
 use weir_fabric::{Control, Ending, Flow, Kind, Marking, Setup, Verb};
 use weir_model::nic::DcqcnSettings;
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{Link, Topology};
 
+use self::fixtures::{named, new_flow, setup_of};
 use super::node::blame;
 use super::*;
 use crate::Backend;
 use crate::nic::NicSetup;
-
-/// A setup that has the cores' algorithms.
-fn setup_of(topology: Topology) -> Setup {
-    let mut setup = Setup::new(topology);
-    setup.add_algorithm("dcqcn", Dcqcn::default());
-    setup.add_algorithm("encc", Encc::default());
-    setup.add_algorithm("dart", Dart::default());
-    setup
-}
-
-/// What puts a flow of such a setup under one of them.
-fn named(algorithm: &str) -> Control {
-    setup_of(Topology::default()).control(algorithm).unwrap()
-}
-
-/// One under DCQCN.
-fn new_flow(from: NodeId, to: NodeId, size: Bytes) -> Flow {
-    let mut flow = Flow::new(from, to, size);
-    flow.control = named("dcqcn");
-    flow
-}
 
 /// Replaces DCQCN's parameters.
 fn tune(setup: &mut Setup, mut dcqcn: Dcqcn, change: impl FnOnce(&mut DcqcnSettings)) {

@@ -5,6 +5,7 @@ mod dart;
 mod deflection;
 mod external;
 mod faults;
+mod fixtures;
 mod model;
 mod outages;
 mod pfc;
@@ -12,34 +13,15 @@ mod recovery;
 mod routing;
 mod transport;
 
-use weir_algorithms::{Dart, Dcqcn, Encc};
+use weir_algorithms::{Dart, Dcqcn};
 use weir_fabric::{Control, Counters, Ending, Fabric, Flow, Marking, Outcome, Plan, Setup};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::{Link, NodeId, Topology};
 
+use self::fixtures::{named, new_flow, setup_of};
+
 const LINK: Link = Link::new(Rate::gbps(100), Time::us(1));
-
-/// A setup that has the cores' algorithms.
-fn setup_of(topology: Topology) -> Setup {
-    let mut setup = Setup::new(topology);
-    setup.add_algorithm("dcqcn", Dcqcn::default());
-    setup.add_algorithm("encc", Encc::default());
-    setup.add_algorithm("dart", Dart::default());
-    setup
-}
-
-/// What puts a flow of such a setup under one of them.
-fn named(algorithm: &str) -> Control {
-    setup_of(Topology::default()).control(algorithm).unwrap()
-}
-
-/// One under DCQCN.
-fn new_flow(from: NodeId, to: NodeId, size: Bytes) -> Flow {
-    let mut flow = Flow::new(from, to, size);
-    flow.control = named("dcqcn");
-    flow
-}
 
 /// Hosts 1 to `senders` each send `size` bytes to host 0, through one switch.
 fn incast(senders: u32, size: u64) -> Setup {
