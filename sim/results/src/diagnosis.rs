@@ -20,7 +20,7 @@ impl Results<'_> {
             let share = 100.0 * held.time / self.holds.time;
             ("Held back", format!("For {share:.0}% of their time, flows {}", self.explain(hold, held)))
         });
-        let starved = self.summary.measured.starved.iter().map(|starvation| ("Starved", self.starvation(starvation)));
+        let starved = self.summary.starved.iter().map(|starvation| ("Starved", self.starvation(starvation)));
         starved.chain(causes).chain(self.timeouts().map(|text| ("Timeouts", text))).collect()
     }
 

@@ -10,7 +10,7 @@ use weir_scenario::measure::Measure;
 
 use super::flows::Flows;
 use super::window::{Window, bits_per_second};
-use super::{Hop, LinkLoad, SizeClass, Starvation, ns};
+use super::{Hop, LinkLoad, SizeClass, ns};
 
 /// The port that was paused longest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,8 +34,6 @@ pub struct Measured {
     pub by_size: Vec<SizeClass>,
     pub goodput_bps: Option<u64>,
     pub jain_index: Option<f64>,
-    #[serde(default)]
-    pub starved: Vec<Starvation>,
     pub busiest_link: Option<LinkLoad>,
     pub pause_time_ns: u64,
     pub paused_ports: usize,
@@ -66,7 +64,6 @@ impl Measured {
             by_size: SizeClass::split(measured, &measure.sizes),
             goodput_bps: bits_per_second(acked, closing.time - opening.time),
             jain_index: jain_index(flows.rows().filter_map(|row| row.goodput_bps)),
-            starved: flows.window.starved.clone(),
             busiest_link: flows.window.loads(flows.plan).min_by(|a, b| b.load.total_cmp(&a.load)),
             pause_time_ns: pauses.clone().map(|(_, time)| ns(time)).sum(),
             paused_ports: pauses.count(),

@@ -9,7 +9,7 @@ use weir_model::units::Bytes;
 use weir_scenario::measure::Measure;
 
 use super::flows::{Flows, Row};
-use super::{Deadlock, FailedFlow, Hop, Measured, SizeClass, Slowdown, VERSION, faults, ns, overhead};
+use super::{Deadlock, FailedFlow, Hop, Measured, SizeClass, Slowdown, Starvation, VERSION, faults, ns, overhead};
 
 /// The most failed flows that are listed. `flows.csv` has them all.
 const LISTED: usize = 1000;
@@ -132,6 +132,8 @@ pub struct Summary {
     pub peak_queue_bytes: u64,
     pub peak_queue: Option<PeakQueue>,
     pub measured: Measured,
+    #[serde(default)]
+    pub starved: Vec<Starvation>,
     pub deadlock: Option<Deadlock>,
     pub failed_flows: Vec<FailedFlow>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -210,6 +212,7 @@ impl Summary {
             peak_queue_bytes: outcome.peak.map_or(0, |peak| peak.bytes.0),
             peak_queue: PeakQueue::new(plan, outcome),
             measured: Measured::new(flows, measure),
+            starved: flows.window.starved.clone(),
             deadlock: outcome.deadlock.as_ref().map(|deadlock| Deadlock {
                 priority: deadlock.priority,
                 links: deadlock.links.iter().map(|&(node, port)| Hop::new(plan, node, port)).collect(),

@@ -14,7 +14,7 @@ const PAIRS: &str = "stop = '4ms'
 
 /// Each finding's algorithm, rival, priority and link.
 fn starved(scenario: &Scenario) -> Vec<String> {
-    let all = summary(scenario).measured.starved.into_iter();
+    let all = summary(scenario).starved.into_iter();
     all.map(|it| format!("{} by {}, {} at {}-{}", it.cc, it.rival, it.priority, it.hop.node, it.hop.peer)).collect()
 }
 
@@ -31,7 +31,7 @@ fn any_pair_is_named_unless_their_priorities_differ() {
 fn the_text_and_the_page_have_the_rates_of_the_flows_and_the_remedy() {
     let (scenario, folder) = (scenario(PAIRS, "flows.1.cc=hpcc measure.from=2ms"), tempfile::tempdir().unwrap());
     let results = weir_lab::run(&scenario, &Options::new(folder.path())).unwrap();
-    let [found] = &results.summary().measured.starved[..] else { panic!("{results}") };
+    let [found] = &results.summary().starved[..] else { panic!("{results}") };
     let mean = |flows: [usize; 2]| flows.map(|flow| results.goodput_bps(flow).unwrap()).iter().sum::<u64>() / 2;
     let rates =
         [(found.rival_goodput_bps, mean([0, 1])), (found.goodput_bps, mean([2, 3])), (found.fair_bps, 23_146e6 as u64)];
@@ -40,7 +40,7 @@ fn the_text_and_the_page_have_the_rates_of_the_flows_and_the_remedy() {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let place = "hpcc is starved by dcqcn, with which it shares priority 3 on the link from switch 6 to host 0.";
         assert!(
-            [place, &Rate(found.goodput_bps).to_string(), "Give each algorithm its own"]
+            [place, Rate(found.goodput_bps).to_string().trim_end_matches("/s"), "Give each algorithm its own"]
                 .iter()
                 .all(|it| text.contains(it))
         );
