@@ -6,6 +6,9 @@ from pathlib import Path
 
 # CPU time, far more than any run needs. It ends a search that a change to the hardware has made endless.
 SECONDS = 120
+# PDR can take very long to find a fault that lies dozens of cycles deep, so this search comes first. Its limits on
+# cycles and conflicts keep it short where there is no fault.
+BOUNDED_SEARCH = "bmc3 -F 60 -C 2000"
 
 # An assumption whose label starts with `guide_` only narrows the search for a cover or a fault. No proof has it.
 READ = """
@@ -77,6 +80,8 @@ class Prover:
 
     def prove(self, k: int | None) -> None:
         """By induction over k cycles, or with None over one cycle and ABC's lemmas."""
+        if not k:
+            self.refute(BOUNDED_SEARCH)
         lemmas = "" if k else self.suggest_lemmas()
         design = (self.folder / "design.il").read_text()
         (self.folder / "proof.il").write_text(design.replace("\nend\n", f"{lemmas}\nend\n"))
@@ -90,9 +95,9 @@ class Prover:
         if failed := self.smtbmc("-t", f"{k}"):
             raise Unproved(f"{failed} fails within {k} cycles of a reset, as in {self.folder}/trace.vcd")
 
-    def suggest_lemmas(self) -> str:
-        """An invariant from ABC's PDR, as assertions on the design's registers. Each rules out some states."""
-        log = self.abc("design.il", "t:$assert", "pdr -d -I invariant.pla")
+    def refute(self, search: str) -> str:
+        """Has ABC search for a run that breaks an assertion, and returns its log if it finds none."""
+        log = self.abc("design.il", "t:$assert", search)
         if broken := self.found(log):
             [(name, cycle)] = broken.items()
             self.yosys(f"read_rtlil design.il; {TO_SMT}")
@@ -100,6 +105,11 @@ class Prover:
                 f"{name} fails in cycle {cycle} of a run. To see it, in {self.folder}: "
                 f"{' '.join(SMTBMC)} -t {cycle}:{cycle + 1} proof.smt2"
             )
+        return log
+
+    def suggest_lemmas(self) -> str:
+        """An invariant from ABC's PDR, as assertions on the design's registers. Each rules out some states."""
+        log = self.refute("pdr -d -I invariant.pla")
         if "Property proved" not in log:
             raise ToolError(f"ABC found no invariant in {self.folder}: {log[-200:]}")
         if unset := {name for *_, name in self.mapped("init")}:

@@ -16,8 +16,6 @@ EXPORT = ROOT / "verilog-out"
 WEIR = os.environ.get("WEIR", ROOT / "target/debug/weir")
 FIFO = re.compile(r"input +wire push,.*wire \S+ level\b", re.DOTALL)
 SLOW_FAULTS = ("nic_axi_lite", "switch_axi_lite", "pacer_queues")
-#: PDR takes too long to reach these, so a bounded search of the same assertions refutes them.
-DEEP_FAULTS = ("pacer_queues",)
 
 
 def design_of(proof, folder):
@@ -44,11 +42,8 @@ def test_it_fails_on_a_planted_fault(name, tmp_path):
     design = design_of(proof, tmp_path)
     design.plant(proof.fault)
     prover = Prover(tmp_path, design.verilog(f"{name}.sv"))
-    if name in DEEP_FAULTS:
-        assert prover.found(prover.abc("design.il", "t:$assert", f"bmc3 -F {proof.depth}"))
-    else:
-        with pytest.raises(Unproved):
-            prover.prove(proof.k)
+    with pytest.raises(Unproved):
+        prover.prove(proof.k)
     # That may be a lemma's failure, or one from a state that no run has.
     missed = prover.missed(f"c:{proof.fault.breaks}", proof.depth)
     assert not missed, f"the planted fault does not break {missed} in {proof.depth} cycles"
