@@ -320,13 +320,19 @@
 #define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC_LEAST 0u
 #define WEIR_NIC_CLAMP_TGT_RATE_AFTER_TIME_INC_MOST 1u
 
-/* 1: a rewind or a timeout slows a QP that is under DCQCN. */
+/* The time between the steps of a slow restart, in us. */
+#define WEIR_NIC_SLOW_RESTART_PERIOD 0x140u
+#define WEIR_NIC_SLOW_RESTART_PERIOD_RESET_VALUE 16u
+#define WEIR_NIC_SLOW_RESTART_PERIOD_LEAST 1u
+#define WEIR_NIC_SLOW_RESTART_PERIOD_MOST 131071u
+
+/* 1: a rewind or a timeout slowly restarts a QP whose rate CNPs are cutting. */
 #define WEIR_NIC_ROCE_SLOW_RESTART_EN 0x180u
 #define WEIR_NIC_ROCE_SLOW_RESTART_EN_RESET_VALUE 0u
 #define WEIR_NIC_ROCE_SLOW_RESTART_EN_LEAST 0u
 #define WEIR_NIC_ROCE_SLOW_RESTART_EN_MOST 1u
 
-/* 1: a report of a gap draws a CNP, as a mark does. */
+/* 1: a report of a gap draws a CNP, as a mark does, if gaps come as thick as an overflow's. */
 #define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE 0x184u
 #define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE_RESET_VALUE 0u
 #define WEIR_NIC_CNP_ON_OUT_OF_SEQUENCE_LEAST 0u
@@ -610,7 +616,7 @@
 /* Rewinds and timeouts that slow restart took to a QP under DCQCN. Those within 13 cycles count as one. */
 #define WEIR_NIC_ROCE_SLOW_RESTART 0x358u
 
-/* Those of them that began a slow restart. */
+/* Those of them that cut its rate. */
 #define WEIR_NIC_ROCE_SLOW_RESTART_TRANS 0x35cu
 
 /* CNPs that a gap drew. They count in `np_cnp_sent` too. */

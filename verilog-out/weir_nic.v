@@ -188,7 +188,7 @@ module weir_nic (
     output wire commit_law_dcqcn,
     // There was a cut.
     output wire commit_law_cut,
-    // That cut began a slow restart.
+    // A loss made that cut: a slow restart.
     output wire commit_law_slow_restart,
     // The pacer is told: the rate changed, or there was a cut or a load.
     output wire commit_law_update,
@@ -325,6 +325,7 @@ module weir_nic (
     wire [16:0] control_dcqcn_rate_reduce_monitor_period;
     wire control_dcqcn_clamp_tgt_rate;
     wire control_dcqcn_clamp_tgt_rate_after_time_inc;
+    wire [16:0] control_dcqcn_slow_restart_period;
     wire control_dcqcn_written;
     wire control_lossy_roce_slow_restart_en;
     wire control_lossy_cnp_on_out_of_sequence;
@@ -941,6 +942,7 @@ module weir_nic (
         .dcqcn_rate_reduce_monitor_period(control_dcqcn_rate_reduce_monitor_period),
         .dcqcn_clamp_tgt_rate(control_dcqcn_clamp_tgt_rate),
         .dcqcn_clamp_tgt_rate_after_time_inc(control_dcqcn_clamp_tgt_rate_after_time_inc),
+        .dcqcn_slow_restart_period(control_dcqcn_slow_restart_period),
         .dcqcn_written(control_dcqcn_written),
         .lossy_roce_slow_restart_en(control_lossy_roce_slow_restart_en),
         .lossy_cnp_on_out_of_sequence(control_lossy_cnp_on_out_of_sequence),
@@ -1535,6 +1537,7 @@ module weir_nic (
         .settings_rate_reduce_monitor_period(control_dcqcn_rate_reduce_monitor_period),
         .settings_clamp_tgt_rate(control_dcqcn_clamp_tgt_rate),
         .settings_clamp_tgt_rate_after_time_inc(control_dcqcn_clamp_tgt_rate_after_time_inc),
+        .settings_slow_restart_period(control_dcqcn_slow_restart_period),
         .settings_written(control_dcqcn_written),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),

@@ -156,6 +156,7 @@ module weir_nic_control (
     output wire [16:0] dcqcn_rate_reduce_monitor_period,
     output wire dcqcn_clamp_tgt_rate,
     output wire dcqcn_clamp_tgt_rate_after_time_inc,
+    output wire [16:0] dcqcn_slow_restart_period,
     // One of those is being written.
     output wire dcqcn_written,
     // The registers for a fabric that loses packets.
@@ -313,6 +314,7 @@ module weir_nic_control (
     wire [16:0] dcqcn_file_values_rate_reduce_monitor_period;
     wire dcqcn_file_values_clamp_tgt_rate;
     wire dcqcn_file_values_clamp_tgt_rate_after_time_inc;
+    wire [16:0] dcqcn_file_values_slow_restart_period;
     wire dcqcn_file_written_dcqcn_paper;
     wire dcqcn_file_written_rpg_time_reset;
     wire dcqcn_file_written_rpg_byte_reset;
@@ -329,6 +331,7 @@ module weir_nic_control (
     wire dcqcn_file_written_rate_reduce_monitor_period;
     wire dcqcn_file_written_clamp_tgt_rate;
     wire dcqcn_file_written_clamp_tgt_rate_after_time_inc;
+    wire dcqcn_file_written_slow_restart_period;
     wire dcqcn_file_is_written;
     wire dcqcn_file_taken;
     wire [31:0] lossy_file_read_data;
@@ -442,6 +445,7 @@ module weir_nic_control (
     assign dcqcn_rate_reduce_monitor_period = dcqcn_file_values_rate_reduce_monitor_period;
     assign dcqcn_clamp_tgt_rate = dcqcn_file_values_clamp_tgt_rate;
     assign dcqcn_clamp_tgt_rate_after_time_inc = dcqcn_file_values_clamp_tgt_rate_after_time_inc;
+    assign dcqcn_slow_restart_period = dcqcn_file_values_slow_restart_period;
     assign dcqcn_written = dcqcn_file_is_written;
     assign lossy_roce_slow_restart_en = lossy_file_values_roce_slow_restart_en;
     assign lossy_cnp_on_out_of_sequence = lossy_file_values_cnp_on_out_of_sequence;
@@ -680,6 +684,7 @@ module weir_nic_control (
         .values_rate_reduce_monitor_period(dcqcn_file_values_rate_reduce_monitor_period),
         .values_clamp_tgt_rate(dcqcn_file_values_clamp_tgt_rate),
         .values_clamp_tgt_rate_after_time_inc(dcqcn_file_values_clamp_tgt_rate_after_time_inc),
+        .values_slow_restart_period(dcqcn_file_values_slow_restart_period),
         .written_dcqcn_paper(dcqcn_file_written_dcqcn_paper),
         .written_rpg_time_reset(dcqcn_file_written_rpg_time_reset),
         .written_rpg_byte_reset(dcqcn_file_written_rpg_byte_reset),
@@ -696,6 +701,7 @@ module weir_nic_control (
         .written_rate_reduce_monitor_period(dcqcn_file_written_rate_reduce_monitor_period),
         .written_clamp_tgt_rate(dcqcn_file_written_clamp_tgt_rate),
         .written_clamp_tgt_rate_after_time_inc(dcqcn_file_written_clamp_tgt_rate_after_time_inc),
+        .written_slow_restart_period(dcqcn_file_written_slow_restart_period),
         .is_written(dcqcn_file_is_written),
         .taken(dcqcn_file_taken)
     );

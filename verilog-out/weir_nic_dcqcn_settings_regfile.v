@@ -33,6 +33,7 @@ module weir_nic_dcqcn_settings_regfile (
     output wire [16:0] values_rate_reduce_monitor_period,
     output wire values_clamp_tgt_rate,
     output wire values_clamp_tgt_rate_after_time_inc,
+    output wire [16:0] values_slow_restart_period,
     // A flag for the register that takes a write.
     output wire written_dcqcn_paper,
     output wire written_rpg_time_reset,
@@ -50,6 +51,7 @@ module weir_nic_dcqcn_settings_regfile (
     output wire written_rate_reduce_monitor_period,
     output wire written_clamp_tgt_rate,
     output wire written_clamp_tgt_rate_after_time_inc,
+    output wire written_slow_restart_period,
     // One of them does.
     output reg  is_written,
     // One did in the cycle before.
@@ -75,6 +77,7 @@ module weir_nic_dcqcn_settings_regfile (
     reg  [16:0] stored_rate_reduce_monitor_period;
     reg  stored_clamp_tgt_rate;
     reg  stored_clamp_tgt_rate_after_time_inc;
+    reg  [16:0] stored_slow_restart_period;
     reg  aimed_at_dcqcn_paper;
     reg  aimed_at_rpg_time_reset;
     reg  aimed_at_rpg_byte_reset;
@@ -91,6 +94,7 @@ module weir_nic_dcqcn_settings_regfile (
     reg  aimed_at_rate_reduce_monitor_period;
     reg  aimed_at_clamp_tgt_rate;
     reg  aimed_at_clamp_tgt_rate_after_time_inc;
+    reg  aimed_at_slow_restart_period;
     reg  fits_dcqcn_paper;
     reg  fits_rpg_time_reset;
     reg  fits_rpg_byte_reset;
@@ -107,6 +111,7 @@ module weir_nic_dcqcn_settings_regfile (
     reg  fits_rate_reduce_monitor_period;
     reg  fits_clamp_tgt_rate;
     reg  fits_clamp_tgt_rate_after_time_inc;
+    reg  fits_slow_restart_period;
     reg  was_written;
     reg  passed_over_dcqcn_paper;
     reg  passed_over_rpg_time_reset;
@@ -124,6 +129,7 @@ module weir_nic_dcqcn_settings_regfile (
     reg  passed_over_rate_reduce_monitor_period;
     reg  passed_over_clamp_tgt_rate;
     reg  passed_over_clamp_tgt_rate_after_time_inc;
+    reg  passed_over_slow_restart_period;
     reg  picked_dcqcn_paper;
     reg  [16:0] picked_rpg_time_reset;
     reg  [19:0] picked_rpg_byte_reset;
@@ -140,6 +146,7 @@ module weir_nic_dcqcn_settings_regfile (
     reg  [16:0] picked_rate_reduce_monitor_period;
     reg  picked_clamp_tgt_rate;
     reg  picked_clamp_tgt_rate_after_time_inc;
+    reg  [16:0] picked_slow_restart_period;
 
     assign values_dcqcn_paper = stored_dcqcn_paper;
     assign values_rpg_time_reset = stored_rpg_time_reset;
@@ -157,6 +164,7 @@ module weir_nic_dcqcn_settings_regfile (
     assign values_rate_reduce_monitor_period = stored_rate_reduce_monitor_period;
     assign values_clamp_tgt_rate = stored_clamp_tgt_rate;
     assign values_clamp_tgt_rate_after_time_inc = stored_clamp_tgt_rate_after_time_inc;
+    assign values_slow_restart_period = stored_slow_restart_period;
     assign written_dcqcn_paper = aimed_at_dcqcn_paper && fits_dcqcn_paper;
     assign written_rpg_time_reset = aimed_at_rpg_time_reset && fits_rpg_time_reset;
     assign written_rpg_byte_reset = aimed_at_rpg_byte_reset && fits_rpg_byte_reset;
@@ -174,6 +182,7 @@ module weir_nic_dcqcn_settings_regfile (
     assign written_clamp_tgt_rate = aimed_at_clamp_tgt_rate && fits_clamp_tgt_rate;
     assign written_clamp_tgt_rate_after_time_inc = aimed_at_clamp_tgt_rate_after_time_inc &&
             fits_clamp_tgt_rate_after_time_inc;
+    assign written_slow_restart_period = aimed_at_slow_restart_period && fits_slow_restart_period;
     assign taken = was_written;
 
     always @* begin
@@ -193,6 +202,7 @@ module weir_nic_dcqcn_settings_regfile (
         read_data = read_data | {15'd0, picked_rate_reduce_monitor_period};
         read_data = read_data | {31'd0, picked_clamp_tgt_rate};
         read_data = read_data | {31'd0, picked_clamp_tgt_rate_after_time_inc};
+        read_data = read_data | {15'd0, picked_slow_restart_period};
     end
 
     always @* begin
@@ -213,6 +223,7 @@ module weir_nic_dcqcn_settings_regfile (
         if (aimed_at_rate_reduce_monitor_period && fits_rate_reduce_monitor_period) is_written = 1'b1;
         if (aimed_at_clamp_tgt_rate && fits_clamp_tgt_rate) is_written = 1'b1;
         if (aimed_at_clamp_tgt_rate_after_time_inc && fits_clamp_tgt_rate_after_time_inc) is_written = 1'b1;
+        if (aimed_at_slow_restart_period && fits_slow_restart_period) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -299,6 +310,11 @@ module weir_nic_dcqcn_settings_regfile (
     end
 
     always @(posedge clock) begin
+        if (aimed_at_slow_restart_period && fits_slow_restart_period) stored_slow_restart_period <= access_data[16:0];
+        if (reset) stored_slow_restart_period <= 17'd16;
+    end
+
+    always @(posedge clock) begin
         aimed_at_dcqcn_paper <= access_writes_next && (access_address == 20'h100);
         if (reset) aimed_at_dcqcn_paper <= 1'b0;
     end
@@ -376,6 +392,11 @@ module weir_nic_dcqcn_settings_regfile (
     always @(posedge clock) begin
         aimed_at_clamp_tgt_rate_after_time_inc <= access_writes_next && (access_address == 20'h13c);
         if (reset) aimed_at_clamp_tgt_rate_after_time_inc <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_slow_restart_period <= access_writes_next && (access_address == 20'h140);
+        if (reset) aimed_at_slow_restart_period <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -492,6 +513,13 @@ module weir_nic_dcqcn_settings_regfile (
         end
     end
 
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_slow_restart_period <= 1'b1;
+            if ((access_data[16:0] < 17'd1) || (|{17'd0, access_data[31:17]})) fits_slow_restart_period <= 1'b0;
+        end
+    end
+
     always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_dcqcn_paper <= access_address != 20'h100;
@@ -525,6 +553,8 @@ module weir_nic_dcqcn_settings_regfile (
     always @(posedge clock) passed_over_clamp_tgt_rate <= access_address != 20'h138;
 
     always @(posedge clock) passed_over_clamp_tgt_rate_after_time_inc <= access_address != 20'h13c;
+
+    always @(posedge clock) passed_over_slow_restart_period <= access_address != 20'h140;
 
     always @(posedge clock) begin
         picked_dcqcn_paper <= stored_dcqcn_paper;
@@ -606,6 +636,11 @@ module weir_nic_dcqcn_settings_regfile (
         if (passed_over_clamp_tgt_rate_after_time_inc) picked_clamp_tgt_rate_after_time_inc <= 1'b0;
     end
 
+    always @(posedge clock) begin
+        picked_slow_restart_period <= stored_slow_restart_period;
+        if (passed_over_slow_restart_period) picked_slow_restart_period <= 17'd0;
+    end
+
     initial stored_dcqcn_paper = 1'b0;
     initial stored_rpg_time_reset = 17'd0;
     initial stored_rpg_byte_reset = 20'd0;
@@ -622,6 +657,7 @@ module weir_nic_dcqcn_settings_regfile (
     initial stored_rate_reduce_monitor_period = 17'd0;
     initial stored_clamp_tgt_rate = 1'b0;
     initial stored_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial stored_slow_restart_period = 17'd0;
     initial aimed_at_dcqcn_paper = 1'b0;
     initial aimed_at_rpg_time_reset = 1'b0;
     initial aimed_at_rpg_byte_reset = 1'b0;
@@ -638,6 +674,7 @@ module weir_nic_dcqcn_settings_regfile (
     initial aimed_at_rate_reduce_monitor_period = 1'b0;
     initial aimed_at_clamp_tgt_rate = 1'b0;
     initial aimed_at_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial aimed_at_slow_restart_period = 1'b0;
     initial fits_dcqcn_paper = 1'b0;
     initial fits_rpg_time_reset = 1'b0;
     initial fits_rpg_byte_reset = 1'b0;
@@ -654,6 +691,7 @@ module weir_nic_dcqcn_settings_regfile (
     initial fits_rate_reduce_monitor_period = 1'b0;
     initial fits_clamp_tgt_rate = 1'b0;
     initial fits_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial fits_slow_restart_period = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_dcqcn_paper = 1'b0;
     initial passed_over_rpg_time_reset = 1'b0;
@@ -671,6 +709,7 @@ module weir_nic_dcqcn_settings_regfile (
     initial passed_over_rate_reduce_monitor_period = 1'b0;
     initial passed_over_clamp_tgt_rate = 1'b0;
     initial passed_over_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial passed_over_slow_restart_period = 1'b0;
     initial picked_dcqcn_paper = 1'b0;
     initial picked_rpg_time_reset = 17'd0;
     initial picked_rpg_byte_reset = 20'd0;
@@ -687,6 +726,7 @@ module weir_nic_dcqcn_settings_regfile (
     initial picked_rate_reduce_monitor_period = 17'd0;
     initial picked_clamp_tgt_rate = 1'b0;
     initial picked_clamp_tgt_rate_after_time_inc = 1'b0;
+    initial picked_slow_restart_period = 17'd0;
 
 endmodule
 

@@ -102,7 +102,7 @@ module weir_nic_pacer (
     input  wire law_dcqcn,
     // There was a cut.
     input  wire law_cut,
-    // That cut began a slow restart.
+    // A loss made that cut: a slow restart.
     input  wire law_slow_restart,
     // The pacer is told: the rate changed, or there was a cut or a load.
     input  wire law_update,

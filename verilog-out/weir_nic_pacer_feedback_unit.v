@@ -63,7 +63,7 @@ module weir_nic_pacer_feedback_unit (
     output wire feedback_valid,
     output wire [15:0] feedback_qp,
     output wire [2:0] feedback_event,
-    // The transport has reported a gap for the QP of `feedback`.
+    // The transport has reported a gap that counts as a mark, for the QP of `feedback`.
     output wire gap,
     // The transport expects a message for the QP of `feedback`.
     output wire expected
@@ -94,11 +94,12 @@ module weir_nic_pacer_feedback_unit (
     reg  [15:0] sent_qp;
     reg  [2:0] sent_event;
     wire byte_counter_reached;
+    wire loss_buckets_overflow;
 
     assign feedback_valid = sent_feedback;
     assign feedback_qp = sent_qp;
     assign feedback_event = sent_event;
-    assign gap = sent_gap;
+    assign gap = sent_gap && loss_buckets_overflow;
     assign expected = sent_expected;
 
     always @(posedge clock) counts_bytes <= |rpg_byte_reset;
@@ -165,6 +166,33 @@ module weir_nic_pacer_feedback_unit (
                 || (applied_event == PACER_EVENT_LOAD))),
         .quota({rpg_byte_reset, 6'd0}),
         .reached(byte_counter_reached)
+    );
+
+    weir_nic_pacer_loss_buckets u_loss_buckets (
+        .clock(clock),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .upcoming_valid(upcoming_valid),
+        .upcoming_qp(upcoming_qp),
+        .upcoming_event(upcoming_event),
+        .upcoming_bytes(upcoming_bytes),
+        .upcoming_response(upcoming_response),
+        .upcoming_mantissa(upcoming_mantissa),
+        .upcoming_shift(upcoming_shift),
+        .upcoming_is_limit(upcoming_is_limit),
+        .upcoming_lifts_dcqcn(upcoming_lifts_dcqcn),
+        .upcoming_is_dropped(upcoming_is_dropped),
+        .applied_valid(applied_valid),
+        .applied_qp(applied_qp),
+        .applied_event(applied_event),
+        .applied_bytes(applied_bytes),
+        .applied_response(applied_response),
+        .applied_mantissa(applied_mantissa),
+        .applied_shift(applied_shift),
+        .applied_is_limit(applied_is_limit),
+        .applied_lifts_dcqcn(applied_lifts_dcqcn),
+        .applied_is_dropped(applied_is_dropped),
+        .overflow(loss_buckets_overflow)
     );
 
     initial counts_bytes = 1'b0;

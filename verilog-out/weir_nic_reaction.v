@@ -33,6 +33,7 @@ module weir_nic_reaction (
     input  wire [16:0] settings_rate_reduce_monitor_period,
     input  wire settings_clamp_tgt_rate,
     input  wire settings_clamp_tgt_rate_after_time_inc,
+    input  wire [16:0] settings_slow_restart_period,
     // One of those is being written.
     input  wire settings_written,
     // How many QPs there are, and are in use.
@@ -98,7 +99,7 @@ module weir_nic_reaction (
     output wire commit_dcqcn,
     // There was a cut.
     output wire commit_cut,
-    // That cut began a slow restart.
+    // A loss made that cut: a slow restart.
     output wire commit_slow_restart,
     // The pacer is told: the rate changed, or there was a cut or a load.
     output wire commit_update,
@@ -165,6 +166,7 @@ module weir_nic_reaction (
     wire states_read_data_dcqcn;
     wire states_read_data_limited;
     wire states_read_data_restarting;
+    wire [1:0] states_read_data_losses_left;
     wire states_read_data_cnp_for_alpha;
     wire states_read_data_cnp_for_cut;
     wire [19:0] states_read_data_ceiling;
@@ -182,6 +184,7 @@ module weir_nic_reaction (
     wire timers_seen_dcqcn;
     wire timers_seen_limited;
     wire timers_seen_restarting;
+    wire [1:0] timers_seen_losses_left;
     wire timers_seen_cnp_for_alpha;
     wire timers_seen_cnp_for_cut;
     wire [19:0] timers_seen_ceiling;
@@ -197,11 +200,13 @@ module weir_nic_reaction (
     wire [1:0] timers_decision_action;
     wire timers_decision_raises_alpha;
     wire timers_decision_slow_restart;
+    wire timers_decision_overflows;
     wire timers_decision_excused;
     wire [23:0] timers_decision_rate_before;
     wire timers_timed_dcqcn;
     wire timers_timed_limited;
     wire timers_timed_restarting;
+    wire [1:0] timers_timed_losses_left;
     wire timers_timed_cnp_for_alpha;
     wire timers_timed_cnp_for_cut;
     wire [19:0] timers_timed_ceiling;
@@ -218,11 +223,13 @@ module weir_nic_reaction (
     wire [1:0] rates_done_action;
     wire rates_done_raises_alpha;
     wire rates_done_slow_restart;
+    wire rates_done_overflows;
     wire rates_done_excused;
     wire [23:0] rates_done_rate_before;
     wire rates_result_dcqcn;
     wire rates_result_limited;
     wire rates_result_restarting;
+    wire [1:0] rates_result_losses_left;
     wire rates_result_cnp_for_alpha;
     wire rates_result_cnp_for_cut;
     wire [19:0] rates_result_ceiling;
@@ -396,21 +403,21 @@ module weir_nic_reaction (
         .finished_qp(hazard_unit_finished_qp)
     );
 
-    weir_ram_1024x177_no_rw_check u_states (
+    weir_ram_1024x179_no_rw_check u_states (
         .clock(clock),
         .read(hazard_unit_admitted_valid && !hazard_unit_admitted_superseded),
         .read_address(hazard_unit_admitted_qp),
         .read_data({states_read_data_increase_due, states_read_data_cut_due, states_read_data_alpha_due,
                 states_read_data_byte_steps, states_read_data_timer_steps, states_read_data_alpha,
                 states_read_data_target_rate, states_read_data_rate, states_read_data_ceiling,
-                states_read_data_cnp_for_cut, states_read_data_cnp_for_alpha, states_read_data_restarting,
-                states_read_data_limited, states_read_data_dcqcn}),
+                states_read_data_cnp_for_cut, states_read_data_cnp_for_alpha, states_read_data_losses_left,
+                states_read_data_restarting, states_read_data_limited, states_read_data_dcqcn}),
         .write(stands || clearer_clear_active),
         .write_address(states_write_address),
         .write_data({rates_result_increase_due, rates_result_cut_due, rates_result_alpha_due, rates_result_byte_steps,
                 rates_result_timer_steps, rates_result_alpha, rates_result_target_rate, rates_result_rate,
-                rates_result_ceiling, rates_result_cnp_for_cut, rates_result_cnp_for_alpha, rates_result_restarting,
-                rates_result_limited, rates_result_dcqcn})
+                rates_result_ceiling, rates_result_cnp_for_cut, rates_result_cnp_for_alpha, rates_result_losses_left,
+                rates_result_restarting, rates_result_limited, rates_result_dcqcn})
     );
 
     weir_ram_1024x1 u_excuses (
@@ -442,6 +449,7 @@ module weir_nic_reaction (
         .settings_rate_reduce_monitor_period(settings_rate_reduce_monitor_period),
         .settings_clamp_tgt_rate(settings_clamp_tgt_rate),
         .settings_clamp_tgt_rate_after_time_inc(settings_clamp_tgt_rate_after_time_inc),
+        .settings_slow_restart_period(settings_slow_restart_period),
         .settings_written(settings_written),
         .load_valid(load_valid),
         .load_qp(load_qp),
@@ -466,6 +474,7 @@ module weir_nic_reaction (
         .stored_dcqcn(states_read_data_dcqcn),
         .stored_limited(states_read_data_limited),
         .stored_restarting(states_read_data_restarting),
+        .stored_losses_left(states_read_data_losses_left),
         .stored_cnp_for_alpha(states_read_data_cnp_for_alpha),
         .stored_cnp_for_cut(states_read_data_cnp_for_cut),
         .stored_ceiling(states_read_data_ceiling),
@@ -481,6 +490,7 @@ module weir_nic_reaction (
         .seen_dcqcn(timers_seen_dcqcn),
         .seen_limited(timers_seen_limited),
         .seen_restarting(timers_seen_restarting),
+        .seen_losses_left(timers_seen_losses_left),
         .seen_cnp_for_alpha(timers_seen_cnp_for_alpha),
         .seen_cnp_for_cut(timers_seen_cnp_for_cut),
         .seen_ceiling(timers_seen_ceiling),
@@ -496,11 +506,13 @@ module weir_nic_reaction (
         .decision_action(timers_decision_action),
         .decision_raises_alpha(timers_decision_raises_alpha),
         .decision_slow_restart(timers_decision_slow_restart),
+        .decision_overflows(timers_decision_overflows),
         .decision_excused(timers_decision_excused),
         .decision_rate_before(timers_decision_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
         .timed_restarting(timers_timed_restarting),
+        .timed_losses_left(timers_timed_losses_left),
         .timed_cnp_for_alpha(timers_timed_cnp_for_alpha),
         .timed_cnp_for_cut(timers_timed_cnp_for_cut),
         .timed_ceiling(timers_timed_ceiling),
@@ -534,15 +546,18 @@ module weir_nic_reaction (
         .settings_rate_reduce_monitor_period(settings_rate_reduce_monitor_period),
         .settings_clamp_tgt_rate(settings_clamp_tgt_rate),
         .settings_clamp_tgt_rate_after_time_inc(settings_clamp_tgt_rate_after_time_inc),
+        .settings_slow_restart_period(settings_slow_restart_period),
         .decision_valid(timers_decision_valid),
         .decision_action(timers_decision_action),
         .decision_raises_alpha(timers_decision_raises_alpha),
         .decision_slow_restart(timers_decision_slow_restart),
+        .decision_overflows(timers_decision_overflows),
         .decision_excused(timers_decision_excused),
         .decision_rate_before(timers_decision_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
         .timed_limited(timers_timed_limited),
         .timed_restarting(timers_timed_restarting),
+        .timed_losses_left(timers_timed_losses_left),
         .timed_cnp_for_alpha(timers_timed_cnp_for_alpha),
         .timed_cnp_for_cut(timers_timed_cnp_for_cut),
         .timed_ceiling(timers_timed_ceiling),
@@ -558,11 +573,13 @@ module weir_nic_reaction (
         .done_action(rates_done_action),
         .done_raises_alpha(rates_done_raises_alpha),
         .done_slow_restart(rates_done_slow_restart),
+        .done_overflows(rates_done_overflows),
         .done_excused(rates_done_excused),
         .done_rate_before(rates_done_rate_before),
         .result_dcqcn(rates_result_dcqcn),
         .result_limited(rates_result_limited),
         .result_restarting(rates_result_restarting),
+        .result_losses_left(rates_result_losses_left),
         .result_cnp_for_alpha(rates_result_cnp_for_alpha),
         .result_cnp_for_cut(rates_result_cnp_for_cut),
         .result_ceiling(rates_result_ceiling),

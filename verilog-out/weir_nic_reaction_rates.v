@@ -26,18 +26,21 @@ module weir_nic_reaction_rates (
     input  wire [16:0] settings_rate_reduce_monitor_period,
     input  wire settings_clamp_tgt_rate,
     input  wire settings_clamp_tgt_rate_after_time_inc,
+    input  wire [16:0] settings_slow_restart_period,
     // What to do.
     input  wire decision_valid,
     input  wire [1:0] decision_action,
     input  wire decision_raises_alpha,
-    // The cut halves the rate and the target.
+    // The cut halves the rate, and the target too if a buffer still `overflows`.
     input  wire decision_slow_restart,
+    input  wire decision_overflows,
     input  wire decision_excused,
     input  wire [23:0] decision_rate_before,
     // The QP's state, with its timers moved.
     input  wire timed_dcqcn,
     input  wire timed_limited,
     input  wire timed_restarting,
+    input  wire [1:0] timed_losses_left,
     input  wire timed_cnp_for_alpha,
     input  wire timed_cnp_for_cut,
     input  wire [19:0] timed_ceiling,
@@ -53,14 +56,16 @@ module weir_nic_reaction_rates (
     output wire done_valid,
     output wire [1:0] done_action,
     output wire done_raises_alpha,
-    // The cut halves the rate and the target.
+    // The cut halves the rate, and the target too if a buffer still `overflows`.
     output wire done_slow_restart,
+    output wire done_overflows,
     output wire done_excused,
     output wire [23:0] done_rate_before,
     // The QP's new state.
     output wire result_dcqcn,
     output reg  result_limited,
     output wire result_restarting,
+    output wire [1:0] result_losses_left,
     output wire result_cnp_for_alpha,
     output wire result_cnp_for_cut,
     output wire [19:0] result_ceiling,
@@ -76,6 +81,7 @@ module weir_nic_reaction_rates (
 
     localparam [1:0] ACTION_CUT = 2'd1;
     localparam [1:0] ACTION_INCREASE = 2'd2;
+    localparam [1:0] ACTION_STEP = 2'd3;
 
     reg  [6:0] deepest_percent;
     reg  halves_alpha;
@@ -83,35 +89,41 @@ module weir_nic_reaction_rates (
     reg  [1:0] decisions_0_action;
     reg  decisions_0_raises_alpha;
     reg  decisions_0_slow_restart;
+    reg  decisions_0_overflows;
     reg  decisions_0_excused;
     reg  [23:0] decisions_0_rate_before;
     reg  decisions_1_valid;
     reg  [1:0] decisions_1_action;
     reg  decisions_1_raises_alpha;
     reg  decisions_1_slow_restart;
+    reg  decisions_1_overflows;
     reg  decisions_1_excused;
     reg  [23:0] decisions_1_rate_before;
     reg  decisions_2_valid;
     reg  [1:0] decisions_2_action;
     reg  decisions_2_raises_alpha;
     reg  decisions_2_slow_restart;
+    reg  decisions_2_overflows;
     reg  decisions_2_excused;
     reg  [23:0] decisions_2_rate_before;
     reg  decisions_3_valid;
     reg  [1:0] decisions_3_action;
     reg  decisions_3_raises_alpha;
     reg  decisions_3_slow_restart;
+    reg  decisions_3_overflows;
     reg  decisions_3_excused;
     reg  [23:0] decisions_3_rate_before;
     reg  decisions_4_valid;
     reg  [1:0] decisions_4_action;
     reg  decisions_4_raises_alpha;
     reg  decisions_4_slow_restart;
+    reg  decisions_4_overflows;
     reg  decisions_4_excused;
     reg  [23:0] decisions_4_rate_before;
     reg  states_0_dcqcn;
     reg  states_0_limited;
     reg  states_0_restarting;
+    reg  [1:0] states_0_losses_left;
     reg  states_0_cnp_for_alpha;
     reg  states_0_cnp_for_cut;
     reg  [19:0] states_0_ceiling;
@@ -126,6 +138,7 @@ module weir_nic_reaction_rates (
     reg  states_1_dcqcn;
     reg  states_1_limited;
     reg  states_1_restarting;
+    reg  [1:0] states_1_losses_left;
     reg  states_1_cnp_for_alpha;
     reg  states_1_cnp_for_cut;
     reg  [19:0] states_1_ceiling;
@@ -140,6 +153,7 @@ module weir_nic_reaction_rates (
     reg  states_2_dcqcn;
     reg  states_2_limited;
     reg  states_2_restarting;
+    reg  [1:0] states_2_losses_left;
     reg  states_2_cnp_for_alpha;
     reg  states_2_cnp_for_cut;
     reg  [19:0] states_2_ceiling;
@@ -154,6 +168,7 @@ module weir_nic_reaction_rates (
     reg  states_3_dcqcn;
     reg  states_3_limited;
     reg  states_3_restarting;
+    reg  [1:0] states_3_losses_left;
     reg  states_3_cnp_for_alpha;
     reg  states_3_cnp_for_cut;
     reg  [19:0] states_3_ceiling;
@@ -168,6 +183,7 @@ module weir_nic_reaction_rates (
     reg  states_4_dcqcn;
     reg  states_4_limited;
     reg  states_4_restarting;
+    reg  [1:0] states_4_losses_left;
     reg  states_4_cnp_for_alpha;
     reg  states_4_cnp_for_cut;
     reg  [19:0] states_4_ceiling;
@@ -201,10 +217,12 @@ module weir_nic_reaction_rates (
     assign done_action = decisions_4_action;
     assign done_raises_alpha = decisions_4_raises_alpha;
     assign done_slow_restart = decisions_4_slow_restart;
+    assign done_overflows = decisions_4_overflows;
     assign done_excused = decisions_4_excused;
     assign done_rate_before = decisions_4_rate_before;
     assign result_dcqcn = states_4_dcqcn;
     assign result_restarting = states_4_restarting;
+    assign result_losses_left = states_4_losses_left;
     assign result_cnp_for_alpha = states_4_cnp_for_alpha;
     assign result_cnp_for_cut = states_4_cnp_for_cut;
     assign result_ceiling = states_4_ceiling;
@@ -248,6 +266,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_0_slow_restart <= decision_slow_restart;
 
+    always @(posedge clock) decisions_0_overflows <= decision_overflows;
+
     always @(posedge clock) decisions_0_excused <= decision_excused;
 
     always @(posedge clock) decisions_0_rate_before <= decision_rate_before;
@@ -259,6 +279,8 @@ module weir_nic_reaction_rates (
     always @(posedge clock) decisions_1_raises_alpha <= decisions_0_raises_alpha;
 
     always @(posedge clock) decisions_1_slow_restart <= decisions_0_slow_restart;
+
+    always @(posedge clock) decisions_1_overflows <= decisions_0_overflows;
 
     always @(posedge clock) decisions_1_excused <= decisions_0_excused;
 
@@ -272,6 +294,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_2_slow_restart <= decisions_1_slow_restart;
 
+    always @(posedge clock) decisions_2_overflows <= decisions_1_overflows;
+
     always @(posedge clock) decisions_2_excused <= decisions_1_excused;
 
     always @(posedge clock) decisions_2_rate_before <= decisions_1_rate_before;
@@ -284,6 +308,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_3_slow_restart <= decisions_2_slow_restart;
 
+    always @(posedge clock) decisions_3_overflows <= decisions_2_overflows;
+
     always @(posedge clock) decisions_3_excused <= decisions_2_excused;
 
     always @(posedge clock) decisions_3_rate_before <= decisions_2_rate_before;
@@ -295,6 +321,8 @@ module weir_nic_reaction_rates (
     always @(posedge clock) decisions_4_raises_alpha <= decisions_3_raises_alpha;
 
     always @(posedge clock) decisions_4_slow_restart <= decisions_3_slow_restart;
+
+    always @(posedge clock) decisions_4_overflows <= decisions_3_overflows;
 
     always @(posedge clock) decisions_4_excused <= decisions_3_excused;
 
@@ -310,6 +338,10 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) begin
         if (decision_valid) states_0_restarting <= timed_restarting;
+    end
+
+    always @(posedge clock) begin
+        if (decision_valid) states_0_losses_left <= timed_losses_left;
     end
 
     always @(posedge clock) begin
@@ -369,6 +401,10 @@ module weir_nic_reaction_rates (
     end
 
     always @(posedge clock) begin
+        if (decisions_0_valid) states_1_losses_left <= states_0_losses_left;
+    end
+
+    always @(posedge clock) begin
         if (decisions_0_valid) states_1_cnp_for_alpha <= states_0_cnp_for_alpha;
     end
 
@@ -381,11 +417,18 @@ module weir_nic_reaction_rates (
     end
 
     always @(posedge clock) begin
-        if (decisions_0_valid) states_1_rate <= states_0_rate;
+        if (decisions_0_valid) begin
+            states_1_rate <= states_0_rate;
+            if (decisions_0_action == ACTION_STEP) states_1_rate <= states_0_rate + {5'd0, states_0_target_rate[23:5]};
+        end
     end
 
     always @(posedge clock) begin
-        if (decisions_0_valid) states_1_target_rate <= states_0_target_rate;
+        if (decisions_0_valid) begin
+            states_1_target_rate <= states_0_target_rate;
+            if (decisions_0_action == ACTION_STEP) states_1_target_rate <= states_0_target_rate - {5'd0,
+                    states_0_target_rate[23:5]};
+        end
     end
 
     always @(posedge clock) begin
@@ -422,6 +465,10 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) begin
         if (decisions_1_valid) states_2_restarting <= states_1_restarting;
+    end
+
+    always @(posedge clock) begin
+        if (decisions_1_valid) states_2_losses_left <= states_1_losses_left;
     end
 
     always @(posedge clock) begin
@@ -484,6 +531,10 @@ module weir_nic_reaction_rates (
     end
 
     always @(posedge clock) begin
+        if (decisions_2_valid) states_3_losses_left <= states_2_losses_left;
+    end
+
+    always @(posedge clock) begin
         if (decisions_2_valid) states_3_cnp_for_alpha <= states_2_cnp_for_alpha;
     end
 
@@ -506,7 +557,7 @@ module weir_nic_reaction_rates (
         if (decisions_2_valid) begin
             states_3_target_rate <= states_2_target_rate;
             if (decisions_2_action == ACTION_CUT) begin
-                if (decisions_2_slow_restart) states_3_target_rate <= states_2_target_rate >> 1;
+                if (decisions_2_overflows) states_3_target_rate <= states_2_target_rate >> 1;
             end
             else if (decisions_2_action == ACTION_INCREASE) begin
                 states_3_target_rate <= {states_2_ceiling, 4'd0};
@@ -560,6 +611,16 @@ module weir_nic_reaction_rates (
     end
 
     always @(posedge clock) begin
+        if (decisions_3_valid) begin
+            states_4_losses_left <= states_3_losses_left;
+            if (!((decisions_3_action == ACTION_CUT) && (states_3_rate < floor))) begin
+                if (decisions_3_action == ACTION_INCREASE) states_4_losses_left <= 2'd0;
+            end
+        end
+        if (clear) states_4_losses_left <= 2'd0;
+    end
+
+    always @(posedge clock) begin
         if (decisions_3_valid) states_4_cnp_for_alpha <= states_3_cnp_for_alpha;
         if (clear) states_4_cnp_for_alpha <= 1'b0;
     end
@@ -586,7 +647,7 @@ module weir_nic_reaction_rates (
     always @(posedge clock) begin
         if (decisions_3_valid) begin
             states_4_target_rate <= states_3_target_rate;
-            if (decisions_3_slow_restart && (states_3_target_rate < floor)) states_4_target_rate <= floor;
+            if (decisions_3_overflows && (states_3_target_rate < floor)) states_4_target_rate <= floor;
         end
         if (clear) states_4_target_rate <= 24'd0;
     end
@@ -699,35 +760,41 @@ module weir_nic_reaction_rates (
     initial decisions_0_action = 2'd0;
     initial decisions_0_raises_alpha = 1'b0;
     initial decisions_0_slow_restart = 1'b0;
+    initial decisions_0_overflows = 1'b0;
     initial decisions_0_excused = 1'b0;
     initial decisions_0_rate_before = 24'd0;
     initial decisions_1_valid = 1'b0;
     initial decisions_1_action = 2'd0;
     initial decisions_1_raises_alpha = 1'b0;
     initial decisions_1_slow_restart = 1'b0;
+    initial decisions_1_overflows = 1'b0;
     initial decisions_1_excused = 1'b0;
     initial decisions_1_rate_before = 24'd0;
     initial decisions_2_valid = 1'b0;
     initial decisions_2_action = 2'd0;
     initial decisions_2_raises_alpha = 1'b0;
     initial decisions_2_slow_restart = 1'b0;
+    initial decisions_2_overflows = 1'b0;
     initial decisions_2_excused = 1'b0;
     initial decisions_2_rate_before = 24'd0;
     initial decisions_3_valid = 1'b0;
     initial decisions_3_action = 2'd0;
     initial decisions_3_raises_alpha = 1'b0;
     initial decisions_3_slow_restart = 1'b0;
+    initial decisions_3_overflows = 1'b0;
     initial decisions_3_excused = 1'b0;
     initial decisions_3_rate_before = 24'd0;
     initial decisions_4_valid = 1'b0;
     initial decisions_4_action = 2'd0;
     initial decisions_4_raises_alpha = 1'b0;
     initial decisions_4_slow_restart = 1'b0;
+    initial decisions_4_overflows = 1'b0;
     initial decisions_4_excused = 1'b0;
     initial decisions_4_rate_before = 24'd0;
     initial states_0_dcqcn = 1'b0;
     initial states_0_limited = 1'b0;
     initial states_0_restarting = 1'b0;
+    initial states_0_losses_left = 2'd0;
     initial states_0_cnp_for_alpha = 1'b0;
     initial states_0_cnp_for_cut = 1'b0;
     initial states_0_ceiling = 20'd0;
@@ -742,6 +809,7 @@ module weir_nic_reaction_rates (
     initial states_1_dcqcn = 1'b0;
     initial states_1_limited = 1'b0;
     initial states_1_restarting = 1'b0;
+    initial states_1_losses_left = 2'd0;
     initial states_1_cnp_for_alpha = 1'b0;
     initial states_1_cnp_for_cut = 1'b0;
     initial states_1_ceiling = 20'd0;
@@ -756,6 +824,7 @@ module weir_nic_reaction_rates (
     initial states_2_dcqcn = 1'b0;
     initial states_2_limited = 1'b0;
     initial states_2_restarting = 1'b0;
+    initial states_2_losses_left = 2'd0;
     initial states_2_cnp_for_alpha = 1'b0;
     initial states_2_cnp_for_cut = 1'b0;
     initial states_2_ceiling = 20'd0;
@@ -770,6 +839,7 @@ module weir_nic_reaction_rates (
     initial states_3_dcqcn = 1'b0;
     initial states_3_limited = 1'b0;
     initial states_3_restarting = 1'b0;
+    initial states_3_losses_left = 2'd0;
     initial states_3_cnp_for_alpha = 1'b0;
     initial states_3_cnp_for_cut = 1'b0;
     initial states_3_ceiling = 20'd0;
@@ -784,6 +854,7 @@ module weir_nic_reaction_rates (
     initial states_4_dcqcn = 1'b0;
     initial states_4_limited = 1'b0;
     initial states_4_restarting = 1'b0;
+    initial states_4_losses_left = 2'd0;
     initial states_4_cnp_for_alpha = 1'b0;
     initial states_4_cnp_for_cut = 1'b0;
     initial states_4_ceiling = 20'd0;

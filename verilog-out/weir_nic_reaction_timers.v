@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Moves a QP's timers, decays its alpha, and decides between a cut, an increase and neither.
+// Moves a QP's timers, decays its alpha, and decides between a cut, a step, an increase and none.
 //
 // `decision` and `timed` follow `requested` and `stored` by six cycles. A timer's request that finds nothing due
 // ends here. It takes a request in each cycle, and never stalls.
@@ -28,6 +28,7 @@ module weir_nic_reaction_timers (
     input  wire [16:0] settings_rate_reduce_monitor_period,
     input  wire settings_clamp_tgt_rate,
     input  wire settings_clamp_tgt_rate_after_time_inc,
+    input  wire [16:0] settings_slow_restart_period,
     // One of those is being written.
     input  wire settings_written,
     // The QP that software is loading, and its settings.
@@ -59,6 +60,7 @@ module weir_nic_reaction_timers (
     input  wire stored_dcqcn,
     input  wire stored_limited,
     input  wire stored_restarting,
+    input  wire [1:0] stored_losses_left,
     input  wire stored_cnp_for_alpha,
     input  wire stored_cnp_for_cut,
     input  wire [19:0] stored_ceiling,
@@ -76,6 +78,7 @@ module weir_nic_reaction_timers (
     output wire seen_dcqcn,
     output wire seen_limited,
     output wire seen_restarting,
+    output wire [1:0] seen_losses_left,
     output wire seen_cnp_for_alpha,
     output wire seen_cnp_for_cut,
     output wire [19:0] seen_ceiling,
@@ -91,14 +94,16 @@ module weir_nic_reaction_timers (
     output wire decision_valid,
     output wire [1:0] decision_action,
     output wire decision_raises_alpha,
-    // The cut halves the rate and the target.
+    // The cut halves the rate, and the target too if a buffer still `overflows`.
     output wire decision_slow_restart,
+    output wire decision_overflows,
     output wire decision_excused,
     output wire [23:0] decision_rate_before,
     // The QP's state, with its timers moved.
     output wire timed_dcqcn,
     output wire timed_limited,
     output wire timed_restarting,
+    output wire [1:0] timed_losses_left,
     output wire timed_cnp_for_alpha,
     output wire timed_cnp_for_cut,
     output wire [19:0] timed_ceiling,
@@ -117,6 +122,7 @@ module weir_nic_reaction_timers (
     localparam [1:0] ACTION_CUT = 2'd1;
     localparam [1:0] ACTION_INCREASE = 2'd2;
     localparam [1:0] ACTION_KEEP = 2'd0;
+    localparam [1:0] ACTION_STEP = 2'd3;
     localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
     localparam [2:0] LAW_EVENT_LOAD = 3'd6;
@@ -128,13 +134,18 @@ module weir_nic_reaction_timers (
     reg  [16:0] periods_alpha;
     reg  [16:0] periods_cut;
     reg  [16:0] periods_increase;
+    reg  [23:0] step_lead;
+    reg  [23:0] step_lateness;
     reg  findings_0_valid;
     reg  [2:0] findings_0_event;
     reg  [23:0] findings_0_now;
     reg  findings_0_excused;
     reg  findings_0_cnp;
-    reg  findings_0_slow_restart;
+    reg  findings_0_loss;
     reg  findings_0_first;
+    reg  findings_0_is_far_below;
+    reg  findings_0_slow_restart;
+    reg  findings_0_step_expired;
     reg  findings_0_alpha_expired;
     reg  findings_0_cut_expired;
     reg  findings_0_increase_expired;
@@ -144,8 +155,11 @@ module weir_nic_reaction_timers (
     reg  [23:0] findings_1_now;
     reg  findings_1_excused;
     reg  findings_1_cnp;
-    reg  findings_1_slow_restart;
+    reg  findings_1_loss;
     reg  findings_1_first;
+    reg  findings_1_is_far_below;
+    reg  findings_1_slow_restart;
+    reg  findings_1_step_expired;
     reg  findings_1_alpha_expired;
     reg  findings_1_cut_expired;
     reg  findings_1_increase_expired;
@@ -155,8 +169,11 @@ module weir_nic_reaction_timers (
     reg  [23:0] findings_2_now;
     reg  findings_2_excused;
     reg  findings_2_cnp;
-    reg  findings_2_slow_restart;
+    reg  findings_2_loss;
     reg  findings_2_first;
+    reg  findings_2_is_far_below;
+    reg  findings_2_slow_restart;
+    reg  findings_2_step_expired;
     reg  findings_2_alpha_expired;
     reg  findings_2_cut_expired;
     reg  findings_2_increase_expired;
@@ -166,8 +183,11 @@ module weir_nic_reaction_timers (
     reg  [23:0] findings_3_now;
     reg  findings_3_excused;
     reg  findings_3_cnp;
-    reg  findings_3_slow_restart;
+    reg  findings_3_loss;
     reg  findings_3_first;
+    reg  findings_3_is_far_below;
+    reg  findings_3_slow_restart;
+    reg  findings_3_step_expired;
     reg  findings_3_alpha_expired;
     reg  findings_3_cut_expired;
     reg  findings_3_increase_expired;
@@ -175,6 +195,7 @@ module weir_nic_reaction_timers (
     reg  states_0_dcqcn;
     reg  states_0_limited;
     reg  states_0_restarting;
+    reg  [1:0] states_0_losses_left;
     reg  states_0_cnp_for_alpha;
     reg  states_0_cnp_for_cut;
     reg  [19:0] states_0_ceiling;
@@ -189,6 +210,7 @@ module weir_nic_reaction_timers (
     reg  states_1_dcqcn;
     reg  states_1_limited;
     reg  states_1_restarting;
+    reg  [1:0] states_1_losses_left;
     reg  states_1_cnp_for_alpha;
     reg  states_1_cnp_for_cut;
     reg  [19:0] states_1_ceiling;
@@ -203,6 +225,7 @@ module weir_nic_reaction_timers (
     reg  states_2_dcqcn;
     reg  states_2_limited;
     reg  states_2_restarting;
+    reg  [1:0] states_2_losses_left;
     reg  states_2_cnp_for_alpha;
     reg  states_2_cnp_for_cut;
     reg  [19:0] states_2_ceiling;
@@ -217,6 +240,7 @@ module weir_nic_reaction_timers (
     reg  states_3_dcqcn;
     reg  states_3_limited;
     reg  states_3_restarting;
+    reg  [1:0] states_3_losses_left;
     reg  states_3_cnp_for_alpha;
     reg  states_3_cnp_for_cut;
     reg  [19:0] states_3_ceiling;
@@ -231,6 +255,7 @@ module weir_nic_reaction_timers (
     reg  states_4_dcqcn;
     reg  states_4_limited;
     reg  states_4_restarting;
+    reg  [1:0] states_4_losses_left;
     reg  states_4_cnp_for_alpha;
     reg  states_4_cnp_for_cut;
     reg  [19:0] states_4_ceiling;
@@ -245,6 +270,7 @@ module weir_nic_reaction_timers (
     reg  states_5_dcqcn;
     reg  states_5_limited;
     reg  states_5_restarting;
+    reg  [1:0] states_5_losses_left;
     reg  states_5_cnp_for_alpha;
     reg  states_5_cnp_for_cut;
     reg  [19:0] states_5_ceiling;
@@ -260,16 +286,19 @@ module weir_nic_reaction_timers (
     reg  [1:0] decisions_0_action;
     reg  decisions_0_raises_alpha;
     reg  decisions_0_slow_restart;
+    reg  decisions_0_overflows;
     reg  decisions_0_excused;
     reg  [23:0] decisions_0_rate_before;
     reg  decisions_1_valid;
     reg  [1:0] decisions_1_action;
     reg  decisions_1_raises_alpha;
     reg  decisions_1_slow_restart;
+    reg  decisions_1_overflows;
     reg  decisions_1_excused;
     reg  [23:0] decisions_1_rate_before;
     reg  decays;
     reg  [15:0] gain;
+    wire step_expired;
     wire cut;
     wire filler_fill_begin;
     wire filler_fill_active;
@@ -294,6 +323,7 @@ module weir_nic_reaction_timers (
     assign seen_dcqcn = states_0_dcqcn;
     assign seen_limited = states_0_limited;
     assign seen_restarting = states_0_restarting;
+    assign seen_losses_left = states_0_losses_left;
     assign seen_cnp_for_alpha = states_0_cnp_for_alpha;
     assign seen_cnp_for_cut = states_0_cnp_for_cut;
     assign seen_ceiling = states_0_ceiling;
@@ -309,11 +339,13 @@ module weir_nic_reaction_timers (
     assign decision_action = decisions_1_action;
     assign decision_raises_alpha = decisions_1_raises_alpha;
     assign decision_slow_restart = decisions_1_slow_restart;
+    assign decision_overflows = decisions_1_overflows;
     assign decision_excused = decisions_1_excused;
     assign decision_rate_before = decisions_1_rate_before;
     assign timed_dcqcn = states_5_dcqcn;
     assign timed_limited = states_5_limited;
     assign timed_restarting = states_5_restarting;
+    assign timed_losses_left = states_5_losses_left;
     assign timed_cnp_for_alpha = states_5_cnp_for_alpha;
     assign timed_cnp_for_cut = states_5_cnp_for_cut;
     assign timed_ceiling = states_5_ceiling;
@@ -326,6 +358,8 @@ module weir_nic_reaction_timers (
     assign timed_cut_due = states_5_cut_due;
     assign timed_increase_due = states_5_increase_due;
     assign filling = filler_fill_active;
+    assign step_expired = (findings_1_event == LAW_EVENT_TIMER) && states_1_restarting && findings_1_is_far_below &&
+            !step_lateness[23] && !filler_fill_active;
     assign cut = findings_3_slow_restart || (settings_dcqcn_paper && findings_3_cnp) || (findings_3_cut_expired &&
             states_3_cnp_for_cut);
 
@@ -334,6 +368,14 @@ module weir_nic_reaction_timers (
     always @(posedge clock) periods_cut <= settings_rate_reduce_monitor_period;
 
     always @(posedge clock) periods_increase <= settings_rpg_time_reset;
+
+    always @(posedge clock) step_lead <= {3'd0, settings_rpg_time_reset, 4'd0} - {3'd0, settings_slow_restart_period,
+            4'd0};
+
+    always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) step_lateness <= (now +
+                step_lead) - states_0_increase_due;
+    end
 
     always @(posedge clock) findings_0_valid <= requested;
 
@@ -349,9 +391,15 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) findings_0_cnp <= findings_0_cnp;
 
-    always @(posedge clock) findings_0_slow_restart <= findings_0_slow_restart;
+    always @(posedge clock) findings_0_loss <= findings_0_loss;
 
     always @(posedge clock) findings_0_first <= findings_0_first;
+
+    always @(posedge clock) findings_0_is_far_below <= findings_0_is_far_below;
+
+    always @(posedge clock) findings_0_slow_restart <= findings_0_slow_restart;
+
+    always @(posedge clock) findings_0_step_expired <= findings_0_step_expired;
 
     always @(posedge clock) findings_0_alpha_expired <= findings_0_alpha_expired;
 
@@ -393,15 +441,31 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
-            findings_1_slow_restart <= findings_0_slow_restart;
-            findings_1_slow_restart <= (findings_0_event == LAW_EVENT_LOSS) && states_0_dcqcn && !findings_0_excused &&
-                    !states_0_restarting;
+            findings_1_loss <= findings_0_loss;
+            findings_1_loss <= (findings_0_event == LAW_EVENT_LOSS) && states_0_limited && !findings_0_excused;
         end
     end
 
     always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) findings_1_first <=
                 findings_0_first;
+    end
+
+    always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
+            findings_1_is_far_below <= findings_0_is_far_below;
+            findings_1_is_far_below <= states_0_rate < (states_0_target_rate >> 1);
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) findings_1_slow_restart <=
+                findings_0_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) findings_1_step_expired <=
+                findings_0_step_expired;
     end
 
     always @(posedge clock) begin
@@ -429,45 +493,69 @@ module weir_nic_reaction_timers (
     always @(posedge clock) begin
         findings_2_valid <= 1'b0;
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) findings_2_valid <= findings_1_valid;
+                increase_timer_expired || step_expired)) findings_2_valid <= findings_1_valid;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) findings_2_event <= findings_1_event;
+                increase_timer_expired || step_expired)) findings_2_event <= findings_1_event;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) findings_2_now <= findings_1_now;
+                increase_timer_expired || step_expired)) findings_2_now <= findings_1_now;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) findings_2_excused <= findings_1_excused;
+                increase_timer_expired || step_expired)) findings_2_excused <= findings_1_excused;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) findings_2_cnp <= findings_1_cnp;
+                increase_timer_expired || step_expired)) findings_2_cnp <= findings_1_cnp;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) findings_2_slow_restart <= findings_1_slow_restart;
+                increase_timer_expired || step_expired)) findings_2_loss <= findings_1_loss;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             findings_2_first <= findings_1_first;
-            findings_2_first <= (findings_1_cnp || findings_1_slow_restart) && !states_1_limited;
+            findings_2_first <= findings_1_cnp && !states_1_limited;
         end
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) findings_2_is_far_below <= findings_1_is_far_below;
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired || step_expired)) begin
+            findings_2_slow_restart <= findings_1_slow_restart;
+            if (findings_1_is_far_below) findings_2_slow_restart <= findings_1_loss && (!states_1_restarting ||
+                    (states_1_losses_left == 2'd1));
+            else findings_2_slow_restart <= findings_1_loss && states_1_restarting && !(|states_1_timer_steps) &&
+                    step_lateness[23];
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired || step_expired)) begin
+            findings_2_step_expired <= findings_1_step_expired;
+            findings_2_step_expired <= step_expired;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired || step_expired)) begin
             findings_2_alpha_expired <= findings_1_alpha_expired;
             findings_2_alpha_expired <= alpha_timer_expired && states_1_limited;
         end
@@ -475,7 +563,7 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             findings_2_cut_expired <= findings_1_cut_expired;
             findings_2_cut_expired <= cut_timer_expired && states_1_limited;
         end
@@ -483,7 +571,7 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             findings_2_increase_expired <= findings_1_increase_expired;
             findings_2_increase_expired <= increase_timer_expired && (findings_1_event == LAW_EVENT_TIMER);
         end
@@ -491,7 +579,7 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) findings_2_rate_before <= findings_1_rate_before;
+                increase_timer_expired || step_expired)) findings_2_rate_before <= findings_1_rate_before;
     end
 
     always @(posedge clock) begin
@@ -516,11 +604,23 @@ module weir_nic_reaction_timers (
     end
 
     always @(posedge clock) begin
-        if (findings_2_valid) findings_3_slow_restart <= findings_2_slow_restart;
+        if (findings_2_valid) findings_3_loss <= findings_2_loss;
     end
 
     always @(posedge clock) begin
         if (findings_2_valid) findings_3_first <= findings_2_first;
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) findings_3_is_far_below <= findings_2_is_far_below;
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) findings_3_slow_restart <= findings_2_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) findings_3_step_expired <= findings_2_step_expired;
     end
 
     always @(posedge clock) begin
@@ -549,6 +649,10 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (requested) states_0_restarting <= stored_restarting;
+    end
+
+    always @(posedge clock) begin
+        if (requested) states_0_losses_left <= stored_losses_left;
     end
 
     always @(posedge clock) begin
@@ -619,6 +723,14 @@ module weir_nic_reaction_timers (
     end
 
     always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
+            states_1_losses_left <= states_0_losses_left;
+            if ((findings_0_event == LAW_EVENT_LOAD) || (findings_0_event == LAW_EVENT_RESTART) || (findings_0_event ==
+                    LAW_EVENT_NOTICE)) states_1_losses_left <= 2'd0;
+        end
+    end
+
+    always @(posedge clock) begin
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) states_1_cnp_for_alpha <=
                 states_0_cnp_for_alpha;
     end
@@ -680,22 +792,27 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_dcqcn <= states_1_dcqcn;
+                increase_timer_expired || step_expired)) states_2_dcqcn <= states_1_dcqcn;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_limited <= states_1_limited;
+                increase_timer_expired || step_expired)) states_2_limited <= states_1_limited;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_restarting <= states_1_restarting;
+                increase_timer_expired || step_expired)) states_2_restarting <= states_1_restarting;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) states_2_losses_left <= states_1_losses_left;
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired || step_expired)) begin
             states_2_cnp_for_alpha <= states_1_cnp_for_alpha;
             if (!states_1_limited) states_2_cnp_for_alpha <= 1'b0;
         end
@@ -703,7 +820,7 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             states_2_cnp_for_cut <= states_1_cnp_for_cut;
             if (!states_1_limited) states_2_cnp_for_cut <= 1'b0;
         end
@@ -711,12 +828,12 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_ceiling <= states_1_ceiling;
+                increase_timer_expired || step_expired)) states_2_ceiling <= states_1_ceiling;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             states_2_rate <= states_1_rate;
             if (!states_1_limited) states_2_rate <= {states_1_ceiling, 4'd0};
         end
@@ -724,7 +841,7 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             states_2_target_rate <= states_1_target_rate;
             if (!states_1_limited) states_2_target_rate <= {states_1_ceiling, 4'd0};
         end
@@ -732,12 +849,12 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_alpha <= states_1_alpha;
+                increase_timer_expired || step_expired)) states_2_alpha <= states_1_alpha;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             states_2_timer_steps <= states_1_timer_steps;
             if (!states_1_limited) states_2_timer_steps <= 8'd0;
         end
@@ -745,7 +862,7 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) begin
+                increase_timer_expired || step_expired)) begin
             states_2_byte_steps <= states_1_byte_steps;
             if (!states_1_limited) states_2_byte_steps <= 8'd0;
         end
@@ -753,17 +870,17 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_alpha_due <= states_1_alpha_due;
+                increase_timer_expired || step_expired)) states_2_alpha_due <= states_1_alpha_due;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_cut_due <= states_1_cut_due;
+                increase_timer_expired || step_expired)) states_2_cut_due <= states_1_cut_due;
     end
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
-                increase_timer_expired)) states_2_increase_due <= states_1_increase_due;
+                increase_timer_expired || step_expired)) states_2_increase_due <= states_1_increase_due;
     end
 
     always @(posedge clock) begin
@@ -779,6 +896,10 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_2_valid) states_3_restarting <= states_2_restarting;
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) states_3_losses_left <= states_2_losses_left;
     end
 
     always @(posedge clock) begin
@@ -853,7 +974,19 @@ module weir_nic_reaction_timers (
     always @(posedge clock) begin
         if (findings_3_valid) begin
             states_4_restarting <= states_3_restarting;
-            if (cut) states_4_restarting <= states_3_restarting || findings_3_slow_restart;
+            if (findings_3_loss) states_4_restarting <= 1'b1;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_3_valid) begin
+            states_4_losses_left <= states_3_losses_left;
+            if (findings_3_loss && (|states_3_losses_left)) states_4_losses_left <= states_3_losses_left - 2'd1;
+            if (!cut) begin
+                if (!((findings_3_event == LAW_EVENT_BYTES) && states_3_limited)) begin
+                    if (findings_3_step_expired) states_4_losses_left <= 2'd2;
+                end
+            end
         end
     end
 
@@ -885,9 +1018,9 @@ module weir_nic_reaction_timers (
         if (findings_3_valid) begin
             states_4_target_rate <= states_3_target_rate;
             if (cut) begin
-                if (settings_dcqcn_paper || settings_clamp_tgt_rate || (|states_3_byte_steps) ||
-                        ((|states_3_timer_steps) && settings_clamp_tgt_rate_after_time_inc)) states_4_target_rate <=
-                        states_3_rate;
+                if (((settings_dcqcn_paper || settings_clamp_tgt_rate) && !states_3_restarting && !findings_3_loss) ||
+                        (|states_3_byte_steps) || ((|states_3_timer_steps) && settings_clamp_tgt_rate_after_time_inc))
+                        states_4_target_rate <= states_3_rate;
             end
         end
     end
@@ -901,8 +1034,10 @@ module weir_nic_reaction_timers (
             states_4_timer_steps <= states_3_timer_steps;
             if (cut) states_4_timer_steps <= 8'd0;
             else if (!((findings_3_event == LAW_EVENT_BYTES) && states_3_limited)) begin
-                if (findings_3_increase_expired) states_4_timer_steps <= states_3_timer_steps + {7'd0,
-                        !(&states_3_timer_steps)};
+                if (!findings_3_step_expired) begin
+                    if (findings_3_increase_expired) states_4_timer_steps <= states_3_timer_steps + {7'd0,
+                            !(&states_3_timer_steps)};
+                end
             end
         end
     end
@@ -937,7 +1072,8 @@ module weir_nic_reaction_timers (
     always @(posedge clock) begin
         if (findings_3_valid) begin
             states_4_increase_due <= states_3_increase_due;
-            if (findings_3_first || cut) states_4_increase_due <= findings_3_now + {3'd0, periods_increase, 4'd0};
+            if (findings_3_first || findings_3_step_expired || cut) states_4_increase_due <= findings_3_now + {3'd0,
+                    periods_increase, 4'd0};
             else if (findings_3_increase_expired) states_4_increase_due <= states_3_increase_due + {3'd0,
                     increase_timer_advance, 4'd0};
         end
@@ -953,6 +1089,10 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (decisions_0_valid) states_5_restarting <= states_4_restarting;
+    end
+
+    always @(posedge clock) begin
+        if (decisions_0_valid) states_5_losses_left <= states_4_losses_left;
     end
 
     always @(posedge clock) begin
@@ -1009,6 +1149,7 @@ module weir_nic_reaction_timers (
             decisions_0_action <= ACTION_KEEP;
             if (cut) decisions_0_action <= ACTION_CUT;
             else if ((findings_3_event == LAW_EVENT_BYTES) && states_3_limited) decisions_0_action <= ACTION_INCREASE;
+            else if (findings_3_step_expired) decisions_0_action <= ACTION_STEP;
             else if (findings_3_increase_expired) decisions_0_action <= ACTION_INCREASE;
         end
     end
@@ -1019,6 +1160,11 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_3_valid) decisions_0_slow_restart <= findings_3_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        if (findings_3_valid) decisions_0_overflows <= findings_3_slow_restart && states_3_restarting &&
+                findings_3_is_far_below;
     end
 
     always @(posedge clock) begin
@@ -1044,6 +1190,10 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (decisions_0_valid) decisions_1_slow_restart <= decisions_0_slow_restart;
+    end
+
+    always @(posedge clock) begin
+        if (decisions_0_valid) decisions_1_overflows <= decisions_0_overflows;
     end
 
     always @(posedge clock) begin
@@ -1146,13 +1296,18 @@ module weir_nic_reaction_timers (
     initial periods_alpha = 17'd0;
     initial periods_cut = 17'd0;
     initial periods_increase = 17'd0;
+    initial step_lead = 24'd0;
+    initial step_lateness = 24'd0;
     initial findings_0_valid = 1'b0;
     initial findings_0_event = 3'd0;
     initial findings_0_now = 24'd0;
     initial findings_0_excused = 1'b0;
     initial findings_0_cnp = 1'b0;
-    initial findings_0_slow_restart = 1'b0;
+    initial findings_0_loss = 1'b0;
     initial findings_0_first = 1'b0;
+    initial findings_0_is_far_below = 1'b0;
+    initial findings_0_slow_restart = 1'b0;
+    initial findings_0_step_expired = 1'b0;
     initial findings_0_alpha_expired = 1'b0;
     initial findings_0_cut_expired = 1'b0;
     initial findings_0_increase_expired = 1'b0;
@@ -1162,8 +1317,11 @@ module weir_nic_reaction_timers (
     initial findings_1_now = 24'd0;
     initial findings_1_excused = 1'b0;
     initial findings_1_cnp = 1'b0;
-    initial findings_1_slow_restart = 1'b0;
+    initial findings_1_loss = 1'b0;
     initial findings_1_first = 1'b0;
+    initial findings_1_is_far_below = 1'b0;
+    initial findings_1_slow_restart = 1'b0;
+    initial findings_1_step_expired = 1'b0;
     initial findings_1_alpha_expired = 1'b0;
     initial findings_1_cut_expired = 1'b0;
     initial findings_1_increase_expired = 1'b0;
@@ -1173,8 +1331,11 @@ module weir_nic_reaction_timers (
     initial findings_2_now = 24'd0;
     initial findings_2_excused = 1'b0;
     initial findings_2_cnp = 1'b0;
-    initial findings_2_slow_restart = 1'b0;
+    initial findings_2_loss = 1'b0;
     initial findings_2_first = 1'b0;
+    initial findings_2_is_far_below = 1'b0;
+    initial findings_2_slow_restart = 1'b0;
+    initial findings_2_step_expired = 1'b0;
     initial findings_2_alpha_expired = 1'b0;
     initial findings_2_cut_expired = 1'b0;
     initial findings_2_increase_expired = 1'b0;
@@ -1184,8 +1345,11 @@ module weir_nic_reaction_timers (
     initial findings_3_now = 24'd0;
     initial findings_3_excused = 1'b0;
     initial findings_3_cnp = 1'b0;
-    initial findings_3_slow_restart = 1'b0;
+    initial findings_3_loss = 1'b0;
     initial findings_3_first = 1'b0;
+    initial findings_3_is_far_below = 1'b0;
+    initial findings_3_slow_restart = 1'b0;
+    initial findings_3_step_expired = 1'b0;
     initial findings_3_alpha_expired = 1'b0;
     initial findings_3_cut_expired = 1'b0;
     initial findings_3_increase_expired = 1'b0;
@@ -1193,6 +1357,7 @@ module weir_nic_reaction_timers (
     initial states_0_dcqcn = 1'b0;
     initial states_0_limited = 1'b0;
     initial states_0_restarting = 1'b0;
+    initial states_0_losses_left = 2'd0;
     initial states_0_cnp_for_alpha = 1'b0;
     initial states_0_cnp_for_cut = 1'b0;
     initial states_0_ceiling = 20'd0;
@@ -1207,6 +1372,7 @@ module weir_nic_reaction_timers (
     initial states_1_dcqcn = 1'b0;
     initial states_1_limited = 1'b0;
     initial states_1_restarting = 1'b0;
+    initial states_1_losses_left = 2'd0;
     initial states_1_cnp_for_alpha = 1'b0;
     initial states_1_cnp_for_cut = 1'b0;
     initial states_1_ceiling = 20'd0;
@@ -1221,6 +1387,7 @@ module weir_nic_reaction_timers (
     initial states_2_dcqcn = 1'b0;
     initial states_2_limited = 1'b0;
     initial states_2_restarting = 1'b0;
+    initial states_2_losses_left = 2'd0;
     initial states_2_cnp_for_alpha = 1'b0;
     initial states_2_cnp_for_cut = 1'b0;
     initial states_2_ceiling = 20'd0;
@@ -1235,6 +1402,7 @@ module weir_nic_reaction_timers (
     initial states_3_dcqcn = 1'b0;
     initial states_3_limited = 1'b0;
     initial states_3_restarting = 1'b0;
+    initial states_3_losses_left = 2'd0;
     initial states_3_cnp_for_alpha = 1'b0;
     initial states_3_cnp_for_cut = 1'b0;
     initial states_3_ceiling = 20'd0;
@@ -1249,6 +1417,7 @@ module weir_nic_reaction_timers (
     initial states_4_dcqcn = 1'b0;
     initial states_4_limited = 1'b0;
     initial states_4_restarting = 1'b0;
+    initial states_4_losses_left = 2'd0;
     initial states_4_cnp_for_alpha = 1'b0;
     initial states_4_cnp_for_cut = 1'b0;
     initial states_4_ceiling = 20'd0;
@@ -1263,6 +1432,7 @@ module weir_nic_reaction_timers (
     initial states_5_dcqcn = 1'b0;
     initial states_5_limited = 1'b0;
     initial states_5_restarting = 1'b0;
+    initial states_5_losses_left = 2'd0;
     initial states_5_cnp_for_alpha = 1'b0;
     initial states_5_cnp_for_cut = 1'b0;
     initial states_5_ceiling = 20'd0;
@@ -1278,12 +1448,14 @@ module weir_nic_reaction_timers (
     initial decisions_0_action = 2'd0;
     initial decisions_0_raises_alpha = 1'b0;
     initial decisions_0_slow_restart = 1'b0;
+    initial decisions_0_overflows = 1'b0;
     initial decisions_0_excused = 1'b0;
     initial decisions_0_rate_before = 24'd0;
     initial decisions_1_valid = 1'b0;
     initial decisions_1_action = 2'd0;
     initial decisions_1_raises_alpha = 1'b0;
     initial decisions_1_slow_restart = 1'b0;
+    initial decisions_1_overflows = 1'b0;
     initial decisions_1_excused = 1'b0;
     initial decisions_1_rate_before = 24'd0;
     initial decays = 1'b0;

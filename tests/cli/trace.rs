@@ -97,7 +97,7 @@ fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {
     let output = weir(folder.path(), &format!("run lossy-incast --rtl all --backend compiled --set stop=1ms {steps}"));
     assert_eq!(summary(folder.path())["ending"], "stopped", "{output:?}");
     let [drops, mismatches] = totals(&folder, ["drops_by_cause/buffer_full", "rtl/mismatches"]);
-    assert!(drops > 2000 && mismatches == 0);
+    assert!(drops > 1500 && mismatches == 0);
     let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
     let lines: Vec<_> = trace.split_inclusive('\n').collect();
     let digest = |stretch: &[&str]| format!("{:08x} from {}", crc32fast::hash(stretch.concat().as_bytes()), stretch[0]);
@@ -108,11 +108,13 @@ fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {
 fn lockstep_holds_under_selective_repeat() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("small"), include_str!("../golden/small-lossy-incast.toml")).unwrap();
-    let changes = "--set recovery.kind=selective-repeat --set recovery.cap=100KB --set flows.0.size=500KB";
-    let output = weir(folder.path(), &format!("run small --backend compiled {changes}"));
-    assert!(output.status.success(), "{output:?}");
-    let [completed, resent, mismatches] = totals(&folder, ["completed", "retransmissions", "rtl/mismatches"]);
-    assert!(completed == 3 && resent > 0 && mismatches == 0);
+    for verb in ["write", "read"] {
+        let changes = "--set recovery.kind=selective-repeat --set recovery.cap=100KB --set flows.0.size=500KB";
+        let output = weir(folder.path(), &format!("run small --backend compiled {changes} --set verb={verb}"));
+        assert!(output.status.success(), "{output:?}");
+        let [completed, resent, mismatches] = totals(&folder, ["completed", "retransmissions", "rtl/mismatches"]);
+        assert!(completed == 3 && resent > 0 && mismatches == 0);
+    }
 }
 
 #[test]

@@ -148,7 +148,7 @@ async def a_cnp_cuts_the_rate(dut):
 
 
 @test
-async def a_loss_slows_the_qp_and_a_gap_draws_a_cnp(dut):
+async def a_loss_alone_slows_no_qp_and_a_long_gap_draws_a_cnp(dut):
     nic = await Nic.start(dut)
     features = ("roce_slow_restart_en", "cnp_on_out_of_sequence", "roce_adp_retrans_en")
     qp = await nic.load(qp_to(PEER, 12), Algorithm.DCQCN)
@@ -158,9 +158,9 @@ async def a_loss_slows_the_qp_and_a_gap_draws_a_cnp(dut):
     await nic.report(qp, Report.TIMEOUT, MTU)
     (again,) = await nic.transmit(qp, 1)
     assert (first.advice, again.advice) == (4, 5)
-    await nic.report(qp, Report.GAP, 0)
+    await nic.report(qp, Report.GAP, 12 << 16)
     assert await receive(nic.to_mac, 1) == [frames.cnp(LOCAL, PEER, qp.peer_qpn)]
-    await nic.registers.expect(watch_rate=LINE_MBPS // 2 * UNITS_PER_MBPS)
+    await nic.registers.expect(watch_rate=LINE_MBPS * UNITS_PER_MBPS)
     await nic.registers.write(**dict.fromkeys(features, 0))
 
 

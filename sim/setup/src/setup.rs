@@ -27,7 +27,7 @@ pub enum Recovery {
     /// The receiver discards what follows a gap, and the sender sends all of that again.
     #[default]
     GoBackN,
-    /// The receiver keeps it, and only lost packets are sent again. A QP that carries a READ still goes back.
+    /// The receiver keeps it, and only lost packets are sent again.
     SelectiveRepeat,
 }
 
@@ -66,7 +66,7 @@ pub struct Setup {
     /// What transports do about lost packets.
     pub recovery: Recovery,
     /// Under selective repeat, how far a QP may send beyond its oldest unacknowledged packet, in whole MTUs. `None` is
-    /// the bandwidth-delay product of its own path, with the fetch latency and held ACKs.
+    /// three times [`Self::cap_for`] its own path, of which a third may be in flight.
     pub selective_cap: Option<Bytes>,
     /// What NICs do about lost packets. Its `adp_retrans_min` and `_max` are taken from the two timeouts.
     pub lossy: LossySettings,

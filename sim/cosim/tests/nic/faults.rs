@@ -5,7 +5,7 @@ use weir_bench::Design;
 use weir_cosim::nic::design;
 use weir_cosim::{Backend, Error};
 use weir_model::frame::{Count, Notice, Opcode};
-use weir_model::nic::{Algorithm, Doorbell, PacedRate, Report, ReportKind};
+use weir_model::nic::{Algorithm, Doorbell, Gap, PacedRate, Report, ReportKind};
 
 struct Fault {
     name: &'static str,
@@ -20,7 +20,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-static FAULTS: [Fault; 48] = [
+static FAULTS: [Fault; 50] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -62,7 +62,9 @@ static FAULTS: [Fault; 48] = [
         ["feedback_unit", "applied_event == PACER_EVENT_REWIND", "1'b0", "the reaction point: expected (2, Loss)"],
     ),
     fault("a slow restart that takes a quarter", ["rates", "16'h8000", "16'h4000", "QP 2, rate"]),
-    fault("a slow restart at every loss", ["timers", "!states_0_restarting", "1'b1", "QP 2, rate"]),
+    fault("a slow restart at every loss", ["timers", "!states_1_restarting", "1'b1", "QP 2, rate"]),
+    fault("a step that never comes", ["timers", "!step_lateness[23]", "1'b0", "QP 2, rate"]),
+    fault("a bucket that never leaks", ["loss_buckets", "{1'b0, change_drained}", "11'd0", "the notification point"]),
     fault("a gap that is not passed on", ["feedback_unit", "applied_event == PACER_EVENT_GAP", "1'b0", "a gap's QP"]),
     fault("a gap that gives way to a mark", ["notification", "!mark_valid && !load_waits", "!load_waits", "a gap"]),
     fault(
@@ -159,7 +161,7 @@ impl Fault {
 }
 
 /// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
-/// and then its losses, gaps among marks, and an ACK. Then a QP under ENCC gets strangers' notices, its own, and a CNP.
+/// and then an ACK, its CNPs, losses, and gaps among marks. Then a QP under ENCC gets strangers' notices, its own, and a CNP.
 /// Two QPs of one host under Dart get counts, a mark, and the end of a message. Last, a QP with an IPv6 peer gets a
 /// mark, a damaged CNP and a stranger's. A global pause holds a CNP up, and software flushes a QP and watches another.
 fn run(design: &Design) -> Result<(), Error> {
@@ -171,6 +173,7 @@ fn run(design: &Design) -> Result<(), Error> {
     setup.qps[4..6].iter_mut().for_each(|qp| qp.qp_algorithm = Algorithm::Dart as u32);
     setup.qps[6].set_peer_address(PEER_IPV6);
     (setup.lossy, setup.algorithms.dart.dart_hold) = (all_features(), 25);
+    setup.algorithms.dcqcn.slow_restart_period = 2;
     let mut rig = Rig::on(design.bench(Backend::Compiled)?, &setup)?;
     rig.latency = 400..=400;
     rig.backlog(0);
@@ -181,9 +184,15 @@ fn run(design: &Design) -> Result<(), Error> {
     }
     rig.backlog(2);
     rig.try_run(4000)?;
-    for (kind, count) in
-        [(ReportKind::Acked, 1), (ReportKind::Timeout, 1), (ReportKind::Rewind, 1), (ReportKind::Gap, 8)]
-    {
+    rig.node.report(Report::new(2, ReportKind::Acked, 1024));
+    for _ in 0..2 {
+        rig.node.receive(&cnp(2), false);
+        rig.try_run(1400)?;
+    }
+    for _ in 0..2 {
+        rig.node.report(Report::new(2, ReportKind::Gap, Gap { missing: 8, arrived: 600 }.bytes()));
+    }
+    for (kind, count) in [(ReportKind::Timeout, 1), (ReportKind::Rewind, 1), (ReportKind::Gap, 8)] {
         (0..20).for_each(|_| rig.node.receive(&marked(1), false));
         (0..count).for_each(|_| rig.node.report(Report::new(2, kind, 1024)));
         rig.try_run(300)?;

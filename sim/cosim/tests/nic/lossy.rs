@@ -11,9 +11,11 @@ use weir_model::units::Time;
 
 on_each_backend!(
     after_reset_losses_are_only_counted,
-    a_loss_halves_the_rate_once_until_the_next_increase,
+    a_loss_restarts_only_a_qp_that_cnps_have_cut,
+    two_losses_between_steps_halve_the_target,
     a_loss_outranks_a_cnp_and_a_reset_outranks_it,
     a_gap_draws_a_cnp_under_the_spacing_of_marks,
+    only_gaps_that_fill_the_bucket_draw_cnps,
     no_gap_is_lost_among_marks_at_line_rate,
     the_advice_follows_the_round_trip,
     timeouts_double_the_advice_up_to_its_ceiling,
@@ -57,24 +59,46 @@ fn after_reset_losses_are_only_counted(backend: Backend) {
     assert_eq!(rig.node.counters().unwrap(), expected);
 }
 
-fn a_loss_halves_the_rate_once_until_the_next_increase(backend: Backend) {
-    let mut setup = lossy(2, Algorithm::Dcqcn);
-    (setup.qps[1].qp_algorithm, setup.algorithms.dcqcn.rpg_time_reset) = (Algorithm::None as u32, 1);
-    let mut rig = Rig::new(backend, &setup);
-    [(0, Rewind), (0, Timeout), (1, Rewind)].into_iter().for_each(|(qp, kind)| report(&mut rig, qp, kind, 0));
-    rig.run(cycles(Time::ns(700)));
+/// A CNP at once leaves a quarter of the rate, and a slow restart takes a step each microsecond.
+fn cutting_deep(count: usize) -> NicSetup {
+    let mut setup = lossy(count, Algorithm::Dcqcn);
+    let dcqcn = &mut setup.algorithms.dcqcn;
+    (dcqcn.dcqcn_paper, dcqcn.rpg_gd, dcqcn.rpg_min_dec_fac, dcqcn.slow_restart_period) = (1, 10, 25, 1);
+    setup
+}
+
+/// The new rates, without their alphas.
+fn rates(rig: &Rig) -> Vec<&str> {
+    rig.decisions("rate").iter().map(|rate| rate.split_once(" alpha").unwrap().0).collect()
+}
+
+fn a_loss_restarts_only_a_qp_that_cnps_have_cut(backend: Backend) {
+    let mut rig = Rig::new(backend, &cutting_deep(2));
+    rig.node.receive(&cnp(0), false);
+    rig.run(60);
     let mut of_responses = Report::new(0, Timeout, 0);
     of_responses.response = true;
     rig.node.report(of_responses);
-    rig.run(60);
-    let rates: Vec<_> = rig.decisions("rate").iter().map(|rate| rate.split_once(" alpha").unwrap().0).collect();
-    let halved = "qp=0 on=loss mbps=50000 target=50000";
-    assert_eq!(
-        rates,
-        [halved, halved, "qp=1 on=loss mbps=100000 target=100000", "qp=0 on=loss mbps=25000 target=25000"]
-    );
+    [(1, Rewind), (0, Rewind)].into_iter().for_each(|(qp, kind)| report(&mut rig, qp, kind, 0));
+    let halved = "qp=0 on=loss mbps=12500 target=100000";
+    assert_eq!(rates(&rig)[1..], [halved, "qp=1 on=loss mbps=100000 target=100000", halved]);
     let counters = rig.node.counters().unwrap();
-    assert_eq!((counters.roce_slow_restart, counters.roce_slow_restart_trans), (3, 2));
+    assert_eq!((counters.roce_slow_restart, counters.roce_slow_restart_trans), (3, 1));
+}
+
+fn two_losses_between_steps_halve_the_target(backend: Backend) {
+    let mut rig = Rig::new(backend, &cutting_deep(1));
+    rig.node.receive(&cnp(0), false);
+    rig.run(60);
+    report(&mut rig, 0, Rewind, 0);
+    rig.run(cycles(Time::us(1)));
+    [Rewind, Timeout].into_iter().for_each(|kind| report(&mut rig, 0, kind, 0));
+    let expected = [
+        "qp=0 on=timer mbps=15625 target=96875",
+        "qp=0 on=loss mbps=15625 target=96875",
+        "qp=0 on=loss mbps=7812 target=48437",
+    ];
+    assert_eq!(rates(&rig)[2..], expected);
 }
 
 fn a_loss_outranks_a_cnp_and_a_reset_outranks_it(backend: Backend) {
@@ -83,8 +107,26 @@ fn a_loss_outranks_a_cnp_and_a_reset_outranks_it(backend: Backend) {
     report(&mut rig, 0, Rewind, 0);
     rig.node.report(Report::new(1, Rewind, 0));
     report(&mut rig, 1, Reset, 0);
-    assert_eq!(rig.decisions("rate"), ["qp=0 on=loss mbps=50000 target=50000 alpha=65535"]);
+    assert_eq!(rates(&rig), ["qp=0 on=loss mbps=100000 target=100000"]);
     assert_eq!(rig.decisions("coalesce"), ["qp=0"]);
+}
+
+fn only_gaps_that_fill_the_bucket_draw_cnps(backend: Backend) {
+    let mut setup = lossy(2, Algorithm::Dcqcn);
+    setup.notification.min_time_between_cnps = 0;
+    let mut rig = Rig::new(backend, &setup);
+    let mut cnps_after = |reports: &[(u16, ReportKind, u16, u16)]| {
+        for &(qp, kind, missing, arrived) in reports {
+            rig.node.report(Report::new(qp, kind, weir_model::nic::Gap { missing, arrived }.bytes()));
+        }
+        rig.run(150);
+        std::mem::take(&mut rig.sent).len()
+    };
+    assert_eq!(cnps_after(&[(0, Gap, 1, 64); 30]), 0);
+    assert_eq!(cnps_after(&[(1, Gap, 11, 0), (0, Gap, 5, 0), (0, Gap, 5, 0)]), 0);
+    assert_eq!(cnps_after(&[(0, Gap, 1, 0)]), 1);
+    assert_eq!(cnps_after(&[(0, Gap, 1, 1024), (1, Reset, 0, 0), (1, Gap, 11, 0)]), 0);
+    assert_eq!(cnps_after(&[(0, Gap, 4096, 65_535)]), 1);
 }
 
 fn a_gap_draws_a_cnp_under_the_spacing_of_marks(backend: Backend) {
@@ -114,7 +156,7 @@ fn no_gap_is_lost_among_marks_at_line_rate(backend: Backend) {
     rig.run(600);
     let counters = rig.node.counters().unwrap();
     assert_eq!((counters.np_ecn_marked_roce_packets, counters.out_of_sequence), (300, 126));
-    assert_eq!((counters.roce_slow_restart_cnps, counters.roce_slow_restart_trans), (63, 63));
+    assert_eq!((counters.roce_slow_restart_cnps, counters.roce_slow_restart), (63, 63));
 }
 
 /// What a grant advises before each round trip, which takes about two us more than is given.

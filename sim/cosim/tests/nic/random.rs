@@ -9,7 +9,7 @@ use weir_bench::Stimulus;
 use weir_cosim::nic::{NicNode, NicSetup, design, design_with};
 use weir_cosim::{Backend, Error};
 use weir_model::frame::{Count, Ecn, Notice, Opcode, Roce, Vlan};
-use weir_model::nic::{Algorithm, Algorithms, Doorbell, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
+use weir_model::nic::{Algorithm, Algorithms, Doorbell, Gap, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
 
 pub(crate) fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
@@ -39,6 +39,7 @@ pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let dcqcn = &mut setup.algorithms.dcqcn;
     dcqcn.dcqcn_paper = (seed % 2) as u32;
     dcqcn.rpg_time_reset = any_of(random, &[1, 1, 3]);
+    dcqcn.slow_restart_period = 1 + u32::from(seed % 5 == 4);
     dcqcn.rpg_byte_reset = any_of(random, &[0, 1, 100]);
     dcqcn.rpg_threshold = any_of(random, &[0, 1, 3]);
     dcqcn.rpg_ai_rate = any_of(random, &[5, 5000]);
@@ -169,6 +170,11 @@ pub(crate) fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Re
             (doorbell.response, report.response) = (response, response);
             report.kind =
                 any_of(random, &[ReportKind::Rewind, ReportKind::Timeout, ReportKind::Gap, ReportKind::Expect]);
+            if report.kind == ReportKind::Gap {
+                let random = &mut Pcg32::seed_from_u64(cycle);
+                let missing = any_of(random, &[0, 1, 1, 3, 7, 15, 16, 65_535]);
+                report.bytes = Gap { missing, arrived: any_size(random, 16) as u16 }.bytes();
+            }
             match random.random_range(0..50) {
                 0..16 => rig.node.ring(doorbell),
                 16 => {
@@ -218,12 +224,41 @@ fn run(backends: &[Backend], seed: u64, qps: usize, cycles: u64) -> NicCounters 
         .unwrap_or_else(|error| panic!("seed {seed}, {qps} QPs: {error}"))
 }
 
+/// Other traffic seldom brings one QP enough CNPs and losses for the steps of a slow restart.
+#[test]
+fn lockstep_holds_through_slow_restarts() {
+    let (mut steps, mut halved_targets) = (0, 0);
+    for seed in 0..10 {
+        let mut setup = setup(2, Algorithm::Dcqcn, |_| {});
+        (setup.algorithms.dcqcn, setup.lossy) = (random_setup(seed, 1).algorithms.dcqcn, all_features());
+        setup.algorithms.dcqcn.rpg_time_reset *= 3;
+        let mut rig = Rig::new(Backend::Compiled, &setup);
+        let random = &mut Pcg32::seed_from_u64(seed);
+        for _ in 0..150 {
+            match (random.random_range(0..2), random.random_ratio(1, 3)) {
+                (qp, true) => rig.node.receive(&cnp(qp), false),
+                (qp, false) => rig.node.report(Report::new(qp, ReportKind::Rewind, 0)),
+            }
+            rig.run(any_of(random, &[1, 20, 20, 60, 300]));
+        }
+        let field =
+            |line: &str, key| line.split_once(key).unwrap().1.split(' ').next().unwrap().parse::<u32>().unwrap();
+        let rates: Vec<_> = rig.decisions("rate").into_iter().filter(|line| line.starts_with("qp=0")).collect();
+        for pair in rates.windows(2).filter(|pair| field(pair[1], "target=") < field(pair[0], "target=")) {
+            steps += u32::from(field(pair[1], "mbps=") > field(pair[0], "mbps="));
+            halved_targets +=
+                u32::from(pair[1].contains("loss") && field(pair[1], "target=") == field(pair[0], "target=") / 2);
+        }
+    }
+    assert!(steps > 10 && halved_targets > 3, "{steps} steps, {halved_targets} halved targets");
+}
+
 #[test]
 fn lockstep_holds_under_each_variant_of_dcqcn() {
     for seed in [2, 3] {
         let counters = run(&[Backend::Compiled], seed, 6, 9000);
         assert!(counters.grants > 0 && counters.rp_cnp_handled > 0 && counters.np_cnp_sent > 0, "{counters:?}");
-        let lossy = [counters.roce_slow_restart_trans, counters.roce_slow_restart_cnps, counters.local_ack_timeout_err];
+        let lossy = [counters.roce_slow_restart, counters.roce_slow_restart_cnps, counters.local_ack_timeout_err];
         assert!(!lossy.contains(&0) && counters.encc_notices_obeyed > 0, "{counters:?}");
     }
 }

@@ -32,7 +32,7 @@ fn check(recovery: Recovery) {
     for seed in 0..100 {
         let mut setup = tests::setup(seed);
         setup.recovery = recovery;
-        let chance = |kind| if matches!(kind, Kind::Data | Kind::Ack | Kind::Nak | Kind::Cnp) { 0.01 } else { 0.1 };
+        let chance = |kind| if matches!(kind, Kind::Data | Kind::Ack | Kind::Nak) { 0.01 } else { 0.2 };
         let lose = |&kind| {
             let mut loss = Loss::new(Links::ALL, chance(kind));
             loss.kinds = vec![kind];

@@ -21,6 +21,7 @@ use weir_setup::CONTROL_LANE;
 
 use self::connections::Connection;
 pub use self::connections::{QPN_BASE, Qp};
+pub(crate) use self::recovery::Cap;
 pub use self::switches::{SwitchPlan, SwitchPort};
 use crate::packet::End;
 use crate::{Control, IdlePath, Setup};

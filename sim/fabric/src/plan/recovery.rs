@@ -14,6 +14,19 @@ use crate::{IdlePath, Recovery, Setup};
 const LEAST_TIMEOUT: Time = Time::us(10_000);
 const LEAST_FLOOR: Time = Time::us(64);
 
+/// Selective repeat's default cap, in bandwidth-delay products: one for a loss to be found, one for its repair, and one in
+/// case that is lost too.
+const ROUND_TRIPS_IN_CAP: u64 = 3;
+
+/// How many packets a requester may send under selective repeat.
+#[derive(Clone, Copy)]
+pub(crate) struct Cap {
+    /// From its oldest unacknowledged one on.
+    pub span: u64,
+    /// Those of them that are not known to have arrived.
+    pub in_flight: u64,
+}
+
 /// The longest timeout of any of a host's QPs, and the longest floor.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Timeouts {
@@ -74,18 +87,18 @@ impl Plan {
         lossy
     }
 
-    pub(crate) fn is_selective(&self, end: End) -> bool {
-        self.setup.recovery != Recovery::GoBackN && self.first_read(end).is_none()
+    /// A requester's, under selective repeat.
+    pub(crate) fn cap_of(&self, end: End) -> Option<Cap> {
+        (self.setup.recovery != Recovery::GoBackN).then(|| {
+            let bytes = self.setup.selective_cap.unwrap_or_else(|| self.setup.cap_for(self.idle_path(end)));
+            let in_flight = bytes.0.div_ceil(self.setup.mtu.into());
+            let round_trips = if self.setup.selective_cap.is_some() { 1 } else { ROUND_TRIPS_IN_CAP };
+            Cap { span: round_trips * in_flight, in_flight }
+        })
     }
 
-    /// Under selective repeat, how many packets a requester may send from its oldest unacknowledged one on.
-    pub(crate) fn cap_of(&self, end: End) -> Option<u64> {
-        let bytes = || self.setup.selective_cap.unwrap_or_else(|| self.setup.cap_for(self.idle_path(end)));
-        self.is_selective(end).then(|| bytes().0.div_ceil(self.setup.mtu.into()))
-    }
-
-    /// The same for a flow's QP, in bytes.
+    /// Under selective repeat, the most bytes that a flow's QP may have in flight.
     pub fn cap(&self, flow: usize) -> Option<Bytes> {
-        self.cap_of(self.requester_of(flow)).map(|packets| Bytes(packets.saturating_mul(self.setup.mtu.into())))
+        self.cap_of(self.requester_of(flow)).map(|cap| Bytes(cap.in_flight.saturating_mul(self.setup.mtu.into())))
     }
 }

@@ -57,6 +57,16 @@ impl Cursor {
         }
     }
 
+    /// Goes on towards `packet`, to the end of one message at most. Returns where it began, and the packets passed over.
+    pub(super) fn pass_message(&mut self, plan: &Plan, packet: u64) -> Option<(Self, u64)> {
+        (self.packet < packet).then(|| {
+            self.enter(plan);
+            let start = *self;
+            self.packet = packet.min(self.message_end());
+            (start, self.packet - start.packet)
+        })
+    }
+
     /// Goes back towards `packet`, through one flow at most, and returns the data passed over.
     pub(super) fn retreat(&mut self, plan: &Plan, packet: u64) -> u64 {
         if self.is_at_start() {

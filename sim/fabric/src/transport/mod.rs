@@ -5,6 +5,9 @@
 //! Byte counts are the NIC's, in which an empty message, a READ's request and an ACK among responses are one byte each.
 
 mod cursor;
+mod gaps;
+mod holes;
+mod repeats;
 mod requester;
 mod responder;
 mod scoreboard;
@@ -41,6 +44,22 @@ impl Segment {
     pub(crate) fn bytes(&self) -> u32 {
         self.payload.max(1).into()
     }
+
+    /// Itself, if a grant allows it.
+    fn within(self, allowance: u32) -> Result<Self, Refusal> {
+        if self.bytes() <= allowance { Ok(self) } else { Err(Refusal::TooSmall) }
+    }
+}
+
+/// What a reply shows under selective repeat.
+#[derive(Default)]
+pub(crate) struct News {
+    /// The bytes that have left the fabric.
+    pub arrived: u32,
+    /// Those found lost.
+    pub lost: u32,
+    /// Whether a packet has arrived that was not known to.
+    pub is_progress: bool,
 }
 
 /// Why a grant gets no packet.

@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use weir_model::frame::Opcode;
+use weir_model::nic::Gap;
 use weir_model::units::{Bytes, Psn};
 
 use super::cursor::{Cursor, MESSAGE_PACKETS};
+use super::gaps::Gaps;
 use super::selective::Selective;
-use super::{Refusal, Segment};
+use super::{News, Refusal, Segment};
 use crate::packet::End;
-use crate::{Plan, Verb};
+use crate::{Kind, Packet, Plan, Verb};
 
 /// What a READ's response is to the requester.
 #[derive(Debug, PartialEq, Eq)]
@@ -18,8 +20,8 @@ pub(crate) enum Response {
     Next(u32),
     /// It has come before.
     Stale,
-    /// It follows a gap, of which it is or is not the first sign.
-    AfterGap { is_first: bool },
+    /// It is this packet, and follows a gap, of which it is or is not the first sign.
+    AfterGap { packet: u64, is_first: bool },
 }
 
 /// `acked <= next <= posted`
@@ -47,6 +49,8 @@ pub(crate) struct Requester {
     posted: Cursor,
     /// Under selective repeat, in which `next` never goes back.
     selective: Option<Box<Selective>>,
+    /// Those in its responses, from the first on.
+    gaps: Option<Box<Gaps>>,
 }
 
 impl Requester {
@@ -66,6 +70,7 @@ impl Requester {
             unready,
             posted: start,
             selective: plan.cap_of(end).map(|cap| Box::new(Selective::new(start, cap))),
+            gaps: None,
         }
     }
 
@@ -80,7 +85,7 @@ impl Requester {
     /// Whether [`Self::post`] may have something to do.
     #[inline]
     pub(crate) fn may_post(&self) -> bool {
-        self.has_room() || self.selective.as_ref().is_some_and(|selective| selective.rung.packet < self.posted.packet)
+        self.has_room() || self.selective.as_ref().is_some_and(|selective| selective.may_ring(self.posted.packet))
     }
 
     /// Whether there is a message to post, and room for it.
@@ -107,7 +112,7 @@ impl Requester {
                 return Some(bytes);
             }
         }
-        Some(self.selective.as_mut()?.ring(plan, self.acked.packet, self.posted.packet)).filter(|bytes| *bytes > 0)
+        Some(self.selective.as_mut()?.ring(plan, self.posted.packet)).filter(|bytes| *bytes > 0)
     }
 
     /// The packet for a grant.
@@ -135,11 +140,8 @@ impl Requester {
 
     #[inline(never)]
     fn send_any(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
-        let fits = |segment: Segment| if segment.bytes() <= allowance { Ok(segment) } else { Err(Refusal::TooSmall) };
-        if let Some(Selective { board, .. }) = self.selective.as_deref_mut()
-            && let Some(lost) = board.first_lost()
-        {
-            return fits(Segment { is_retransmission: true, has_tokens: false, ..lost }).inspect(|_| board.resend());
+        if let Some(again) = self.selective.as_mut().and_then(|selective| selective.resend(plan, allowance)) {
+            return again;
         }
         let next = &mut self.next;
         if next.packet == self.selective.as_ref().map_or(self.posted.packet, |selective| selective.rung.packet) {
@@ -153,7 +155,7 @@ impl Requester {
             Verb::Send => (Opcode::send(first, last), next.packet + 1, next.payload_until(next.packet + 1)),
             Verb::Read => (Opcode::READ_REQUEST, message_end, 0),
         };
-        let segment = fits(Segment {
+        let segment = Segment {
             flow: next.flow,
             opcode,
             psn: next.psn(plan),
@@ -163,11 +165,12 @@ impl Requester {
             has_tokens: self.has_tokens,
             #[cfg(test)]
             offset: next.payload_before(next.packet),
-        })?;
+        }
+        .within(allowance)?;
         next.packet = end;
         self.in_flight += segment.bytes();
         match &mut self.selective {
-            Some(selective) => selective.board.add(segment),
+            Some(selective) => selective.board.add(segment, end),
             None => self.middle_until = message_end - 1,
         }
         Ok(segment)
@@ -189,18 +192,33 @@ impl Requester {
         Some(bytes)
     }
 
-    /// Under selective repeat, takes the rest of a reply after [`Self::acknowledge`]. Returns the bytes that have arrived,
-    /// in place of that one's, and those that are lost.
+    /// Under selective repeat, takes the rest of a reply after [`Self::acknowledge`], in place of whose bytes it tells.
     #[inline]
-    pub(crate) fn acknowledge_selectively(&mut self, plan: &Plan, arrived: Option<Psn>) -> Option<(u32, u32)> {
-        Some(self.selective.as_mut()?.acknowledge(plan, &self.acked, arrived))
+    pub(crate) fn acknowledge_selectively(&mut self, plan: &Plan, reply: &Packet) -> Option<News> {
+        let selective = self.selective.as_mut()?;
+        let number = |psn| self.acked.packet.checked_add_signed(self.acked.distance_to(plan, psn));
+        if reply.kind != Kind::Data {
+            let early = if reply.kind == Kind::Nak { number(Psn::new(reply.detail)) } else { None };
+            return Some(selective.acknowledge(plan, self.confirmed, early));
+        }
+        let packet = number(reply.psn)?;
+        self.confirmed = self.confirmed.max(packet + 1);
+        Some(selective.take_response(plan, packet))
+    }
+
+    /// The new gap before a response that has come out of order to `end`, if there is one.
+    pub(crate) fn gap_before(&mut self, plan: &Plan, end: End, packet: u64) -> Option<Gap> {
+        self.gaps.get_or_insert_with(|| Box::new(Gaps::new(self.acked))).before(plan, end, &self.acked, packet)
     }
 
     /// Takes a response, after [`Self::acknowledge`] has taken its sequence number.
     pub(crate) fn take_response(&mut self, plan: &Plan, psn: Psn, mut complete: impl FnMut(u32)) -> Response {
         match self.acked.distance_to(plan, psn) {
-            1.. => Response::AfterGap { is_first: !std::mem::replace(&mut self.has_seen_gap, true) },
-            0 if self.is_waiting() => {
+            ahead @ 1.. => {
+                let is_first = !std::mem::replace(&mut self.has_seen_gap, true);
+                Response::AfterGap { packet: self.acked.packet + ahead as u64, is_first }
+            }
+            0 if self.acked.packet < self.next.packet => {
                 self.has_seen_gap = false;
                 self.acked.enter(plan);
                 Response::Next(self.pass(self.acked.packet + 1, &mut complete) + self.settle(plan, complete))
@@ -256,10 +274,10 @@ impl Requester {
     }
 
     /// Gives up on all that is in flight, and returns the bytes to send again.
-    pub(crate) fn rewind(&mut self) -> u32 {
+    pub(crate) fn rewind(&mut self, plan: &Plan) -> u32 {
         self.has_tokens = false;
         if let Some(selective) = &mut self.selective {
-            return selective.board.time_out();
+            return selective.time_out(plan);
         }
         (self.furthest, self.middle_until) = (self.furthest(), 0);
         self.next = self.acked;
@@ -269,7 +287,7 @@ impl Requester {
     /// Whether anything is in flight.
     #[inline]
     pub(crate) fn is_waiting(&self) -> bool {
-        self.selective.as_ref().map_or(self.acked.packet < self.next.packet, |selective| selective.board.in_flight > 0)
+        self.selective.as_ref().map_or(self.acked.packet < self.next.packet, |selective| selective.is_waiting())
     }
 
     /// Whether anything that is posted has yet to be sent.

@@ -3,9 +3,12 @@
 use std::collections::VecDeque;
 
 use weir_model::frame::Opcode;
+use weir_model::nic::Gap;
 use weir_model::units::Psn;
 
 use super::cursor::Cursor;
+use super::gaps::Gaps;
+use super::repeats::Repeats;
 use super::{Refusal, Segment};
 use crate::packet::End;
 use crate::{Kind, Packet, Plan, Verb};
@@ -36,11 +39,13 @@ pub(crate) struct Responder {
     middle_until: u64,
     messages: u32,
     has_sent_nak: bool,
+    /// Those in its requests, from the first on.
+    gaps: Option<Box<Gaps>>,
 }
 
 impl Responder {
     pub(crate) fn new(plan: &Plan, end: End) -> Self {
-        Self { expected: Cursor::new(plan, end), middle_until: 0, messages: 0, has_sent_nak: false }
+        Self { expected: Cursor::new(plan, end), middle_until: 0, messages: 0, has_sent_nak: false, gaps: None }
     }
 
     #[inline]
@@ -73,6 +78,11 @@ impl Responder {
         let bytes = expected.data_until(end) as u32;
         (expected.packet, self.messages) = (end, self.messages + 1);
         if is_read { Receipt::Read(bytes) } else { Receipt::Whole { ends_flow: expected.is_at_end() } }
+    }
+
+    /// The new gap before a request that has come out of order to `end`, if there is one.
+    pub(crate) fn gap_before(&mut self, plan: &Plan, end: End, packet: u64) -> Option<Gap> {
+        self.gaps.get_or_insert_with(|| Box::new(Gaps::new(self.expected))).before(plan, end, &self.expected, packet)
     }
 
     /// The flow of the last request that came in order, or else the first.
@@ -108,11 +118,14 @@ pub(crate) struct Responses {
     furthest: u64,
     /// Whether the next answers a repeated request.
     restarts: bool,
+    /// Under selective repeat, in which `next` never goes back. They go first.
+    repeats: Repeats,
 }
 
 impl Responses {
     pub(crate) fn new(plan: &Plan, end: End) -> Self {
-        Self { asked: 0, acks: VecDeque::new(), next: Cursor::new(plan, end), furthest: 0, restarts: false }
+        let (next, repeats) = (Cursor::new(plan, end), Repeats::default());
+        Self { asked: 0, acks: VecDeque::new(), next, furthest: 0, restarts: false, repeats }
     }
 
     /// Queues an ACK or a NAK behind all that has been asked for. Returns false if it took the place of an earlier ACK.
@@ -133,31 +146,46 @@ impl Responses {
 
     /// The packet for a grant, which only a request brings about.
     pub(crate) fn send(&mut self, plan: &Plan, allowance: u32) -> Result<Segment, Refusal> {
+        if let Some(again) = self.repeats.first() {
+            return self.response(plan, &again).within(allowance).inspect(|_| self.repeats.pop());
+        }
         let next = &mut self.next;
         next.enter(plan);
         while next.verb != Verb::Read {
             next.packet = next.end;
             next.enter(plan);
         }
-        let end = next.packet + 1;
-        if next.data_until(end) > allowance.into() {
-            return Err(Refusal::TooSmall);
-        }
-        let first = std::mem::take(&mut self.restarts) || next.starts_message();
-        let opcode = Opcode::read_response(first, end == next.message_end());
-        let segment = Segment {
-            flow: next.flow,
+        let segment = self.response(plan, &self.next).within(allowance)?;
+        self.next.packet += 1;
+        (self.furthest, self.restarts) = (self.furthest.max(self.next.packet), false);
+        Ok(segment)
+    }
+
+    fn response(&self, plan: &Plan, place: &Cursor) -> Segment {
+        let end = place.packet + 1;
+        let opcode = Opcode::read_response(self.restarts || place.starts_message(), end == place.message_end());
+        Segment {
+            flow: place.flow,
             opcode,
-            psn: next.psn(plan),
-            payload: next.payload_until(end) as u16,
-            detail: if opcode.has_aeth() { next.message_number() & 0xff_ffff } else { 0 },
-            is_retransmission: next.packet < self.furthest,
+            psn: place.psn(plan),
+            payload: place.payload_until(end) as u16,
+            detail: if opcode.has_aeth() { place.message_number() & 0xff_ffff } else { 0 },
+            is_retransmission: place.packet < self.furthest,
             has_tokens: false,
             #[cfg(test)]
-            offset: next.payload_before(next.packet),
-        };
-        (next.packet, self.furthest) = (end, self.furthest.max(end));
-        Ok(segment)
+            offset: place.payload_before(place.packet),
+        }
+    }
+
+    /// Takes a repeated request for `length` bytes from `packet` on, and returns the bytes to send again: only those that
+    /// it names, and that have been sent.
+    pub(crate) fn repeat(&mut self, plan: &Plan, packet: u64, length: u32) -> u32 {
+        let mut start = self.next;
+        while start.packet > packet {
+            start.retreat(plan, packet);
+        }
+        let end = packet + u64::from(length.div_ceil(plan.setup().mtu).max(1));
+        self.repeats.add(plan, start, end.min(self.next.packet))
     }
 
     /// Goes back to `packet` if that has been sent, and returns the bytes to send again.

@@ -1,4 +1,4 @@
-//! Selective repeat at the sender: what has become of each packet from the oldest unacknowledged one on.
+//! Selective repeat at the sender: what has become of each request from the oldest unacknowledged one on.
 //!
 //! A connection's packets take one path and keep their order. So once one has arrived, all that were sent before it and
 //! are not known to have arrived count as lost, a lost retransmission too.
@@ -15,69 +15,90 @@ enum Fate {
     Arrived,
 }
 
+struct Request {
+    /// Its number. A READ has one for each response, and this is the first.
+    packet: u64,
+    end: u64,
+    segment: Segment,
+    fate: Fate,
+}
+
 #[derive(Default)]
 pub(super) struct Scoreboard {
-    /// The oldest unacknowledged packet, which is the first of `packets`.
-    base: u64,
-    packets: VecDeque<(Segment, Fate)>,
+    /// The oldest unacknowledged packet, which is the first of `requests`.
+    pub base: u64,
+    requests: VecDeque<Request>,
     lost: BTreeSet<u64>,
     /// The packet of each transmission from `judged` on.
     transmissions: VecDeque<u64>,
     judged: u64,
     /// Every transmission before this one has arrived or never will.
     overtaken: u64,
-    /// The bytes of the packets that are in flight.
+    /// The bytes of the requests that are in flight.
     pub in_flight: u32,
+    /// The packets of those that have arrived.
+    pub arrived: u64,
 }
 
 impl Scoreboard {
-    /// Takes the next new packet.
-    pub(super) fn add(&mut self, segment: Segment) {
-        self.packets.push_back((segment, Fate::Lost));
-        self.launch(self.base + self.packets.len() as u64 - 1);
+    /// Takes the next new request, whose numbers run up to `end`.
+    pub(super) fn add(&mut self, segment: Segment, end: u64) {
+        let packet = self.requests.back().map_or(self.base, |last| last.end);
+        self.requests.push_back(Request { packet, end, segment, fate: Fate::Lost });
+        self.launch(self.requests.len() - 1);
     }
 
-    /// The oldest lost packet.
+    fn place_of(&self, packet: u64) -> Option<usize> {
+        self.requests.binary_search_by_key(&packet, |request| request.packet).ok()
+    }
+
+    /// The oldest lost request.
     pub(super) fn first_lost(&self) -> Option<Segment> {
-        self.lost.first().map(|packet| self.packets[(packet - self.base) as usize].0)
+        Some(self.requests[self.place_of(*self.lost.first()?)?].segment)
     }
 
     /// That is sent again.
     pub(super) fn resend(&mut self) {
-        if let Some(packet) = self.lost.pop_first() {
-            self.launch(packet);
+        if let Some(place) = self.lost.pop_first().and_then(|packet| self.place_of(packet)) {
+            self.launch(place);
         }
     }
 
-    fn launch(&mut self, packet: u64) {
-        let (segment, fate) = &mut self.packets[(packet - self.base) as usize];
-        *fate = Fate::InFlight(self.judged + self.transmissions.len() as u64);
-        self.transmissions.push_back(packet);
-        self.in_flight += segment.bytes();
+    fn launch(&mut self, place: usize) {
+        let request = &mut self.requests[place];
+        request.fate = Fate::InFlight(self.judged + self.transmissions.len() as u64);
+        self.transmissions.push_back(request.packet);
+        self.in_flight += request.segment.bytes();
     }
 
-    /// Learns that a packet has arrived, and returns the bytes that this takes out of flight.
+    /// Learns that a request has arrived, and returns the bytes that this takes out of flight.
     pub(super) fn note_arrival(&mut self, packet: u64) -> u32 {
-        let place = packet.checked_sub(self.base).and_then(|place| self.packets.get_mut(place as usize));
-        let Some((segment, fate)) = place else { return 0 };
-        let Fate::InFlight(transmission) = std::mem::replace(fate, Fate::Arrived) else {
-            self.lost.remove(&packet);
+        self.place_of(packet).map_or(0, |place| self.land(place))
+    }
+
+    fn land(&mut self, place: usize) -> u32 {
+        let request = &mut self.requests[place];
+        let fate = std::mem::replace(&mut request.fate, Fate::Arrived);
+        self.arrived += if fate == Fate::Arrived { 0 } else { request.end - request.packet };
+        let Fate::InFlight(transmission) = fate else {
+            self.lost.remove(&request.packet);
             return 0;
         };
         self.overtaken = self.overtaken.max(transmission);
-        self.in_flight -= segment.bytes();
-        segment.bytes()
+        self.in_flight -= request.segment.bytes();
+        request.segment.bytes()
     }
 
-    /// The same for all before `expected`, which it then forgets.
+    /// The same for all that begin before `expected`, which it then forgets.
     pub(super) fn advance(&mut self, expected: u64) -> u32 {
-        let first = if expected > self.base { self.note_arrival(self.base) } else { 0 };
-        // Only that one was missing for sure. Any other may have been sent again after its NAK was lost.
-        let overtaken = self.overtaken;
-        let bytes = first + (self.base + 1..expected).map(|packet| self.note_arrival(packet)).sum::<u32>();
-        self.overtaken = overtaken;
-        self.packets.drain(..(expected - self.base) as usize);
-        self.base = expected;
+        let (mut bytes, mut overtaken) = (0, None);
+        while self.base < expected {
+            bytes += self.land(0);
+            // Only the first was missing for sure. Any other may have been sent again after its NAK was lost.
+            self.overtaken = *overtaken.get_or_insert(self.overtaken);
+            let end = self.requests.pop_front().expect("it has just landed").end;
+            (self.arrived, self.base) = (self.arrived - (end - self.base), end);
+        }
         bytes
     }
 
@@ -87,13 +108,14 @@ impl Scoreboard {
         while self.judged < self.overtaken
             && let Some(packet) = self.transmissions.pop_front()
         {
-            if let Some(place) = packet.checked_sub(self.base)
-                && let (segment, fate) = &mut self.packets[place as usize]
-                && *fate == Fate::InFlight(self.judged)
+            if packet >= self.base
+                && let Some(place) = self.place_of(packet)
+                && let request = &mut self.requests[place]
+                && request.fate == Fate::InFlight(self.judged)
             {
-                *fate = Fate::Lost;
+                request.fate = Fate::Lost;
                 self.lost.insert(packet);
-                bytes += segment.bytes();
+                bytes += request.segment.bytes();
             }
             self.judged += 1;
         }

@@ -43,7 +43,7 @@ fn a_grant_that_a_rewind_overtakes_is_cancelled_or_partly_used() {
     let mut requester = Requester::new(&plan, END);
     assert_eq!(post_all(&plan, &mut requester), [1500]);
     requester.send(&plan, 1000).unwrap();
-    assert_eq!(requester.rewind(), 1000);
+    assert_eq!(requester.rewind(&plan), 1000);
     assert_eq!(requester.send(&plan, 500).err(), Some(Refusal::TooSmall));
     assert!(requester.send(&plan, 1000).unwrap().is_retransmission);
     assert_eq!(requester.send(&plan, 1000).unwrap().bytes(), 500);
@@ -67,8 +67,8 @@ fn a_read_takes_a_sequence_number_for_each_response_and_only_its_data_completes_
     let mut respond =
         |requester: &mut Requester, index| requester.take_response(&plan, LAST.advanced(index), |flow| done.push(flow));
     assert_eq!(respond(&mut requester, 2), Response::Next(0));
-    assert_eq!(respond(&mut requester, 4), Response::AfterGap { is_first: true });
-    assert_eq!(requester.rewind(), 2);
+    assert_eq!(respond(&mut requester, 4), Response::AfterGap { packet: 4, is_first: true });
+    assert_eq!(requester.rewind(&plan), 2);
     let again = requester.send(&plan, 2).unwrap();
     assert_eq!((again.opcode, again.psn, again.detail), (Opcode::READ_REQUEST, LAST.advanced(3), 1500));
     requester.send(&plan, 1).unwrap();

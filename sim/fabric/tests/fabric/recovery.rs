@@ -116,12 +116,49 @@ fn a_response_that_comes_between_a_timeout_and_its_request_counts() {
     }
 }
 
-#[test]
-fn a_qp_that_carries_a_read_goes_back() {
-    let mut setup = losing(Recovery::SelectiveRepeat, 1000, &[100]);
+/// The same for a READ, of which responses are lost so many times each.
+fn reading(recovery: Recovery, packets: u64, lost: &[(u64, u32)]) -> Setup {
+    let mut setup = adaptive(losing(recovery, packets, &[]));
     setup.flows[0].verb = Verb::Read;
-    let counters = complete(setup).counters;
-    assert!(counters.retransmissions > 40 && counters.implied_naks == 1, "{counters:?}");
+    for &(packet, times) in lost {
+        let mut loss = ChosenLoss::new(0, Victim::Data, packet);
+        loss.times = times;
+        setup.faults.push(Fault::Chosen(loss));
+    }
+    setup
+}
+
+#[test]
+fn selective_repeat_asks_again_only_for_the_responses_that_are_lost() {
+    let lost = [(100, 1), (101, 1), (110, 1), (500, 1)];
+    let [back, selective] = KINDS.map(|kind| complete(reading(kind, 1000, &lost)).counters);
+    assert!(back.retransmissions > 80 && back.implied_naks == 2, "{back:?}");
+    assert_eq!((selective.retransmissions, selective.implied_naks, selective.timeouts), (4 + 3, 3, 0));
+}
+
+#[test]
+fn a_response_that_is_lost_again_is_found_by_a_later_repair_or_else_by_one_timeout() {
+    let tail: Vec<_> = (990..1000).map(|packet| (packet, 1)).collect();
+    for (lost, expected) in [(&[(100, 2), (500, 1)][..], (6, 0)), (&[(100, 2)], (4, 1)), (&tail, (11, 1))] {
+        let counters = complete(reading(Recovery::SelectiveRepeat, 1000, lost)).counters;
+        assert_eq!((counters.retransmissions, counters.timeouts), expected, "{lost:?}");
+    }
+}
+
+#[test]
+fn a_read_whose_responder_is_cut_off_runs_out_of_retries() {
+    let mut setup = reading(Recovery::SelectiveRepeat, 1000, &[]);
+    setup.faults = vec![Fault::Outage(Outage::new(Links::ALL, Time::us(20)))];
+    assert_eq!(run(setup).ending, Ending::Failed);
+}
+
+#[test]
+fn the_default_cap_leaves_room_to_repair_a_loss_twice() {
+    let mut setup = losing(Recovery::SelectiveRepeat, 1000, &[]);
+    let mut loss = ChosenLoss::new(0, Victim::Data, 100);
+    loss.times = 2;
+    setup.faults = vec![Fault::Chosen(loss)];
+    assert!(complete(setup).end <= complete(losing(Recovery::SelectiveRepeat, 1002, &[])).end);
 }
 
 #[test]
@@ -159,18 +196,36 @@ fn advised_timeouts_use_up_no_retries() {
 }
 
 #[test]
-fn slow_restart_and_the_cnp_on_a_gap_each_slow_a_dcqcn_flow_only_when_on() {
-    let run = |control, slow_restart, cnp| {
-        let mut setup = losing(Recovery::GoBackN, 1000, &[100]);
-        setup.flows[0].control = control;
-        (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (slow_restart, cnp);
-        let Outcome { flows, counters, .. } = complete(setup);
-        (flows[0].lowest_rate.0 / Rate::gbps(1).0, counters.slow_restarts, counters.cnps_sent)
-    };
-    assert_eq!(run(named("dcqcn"), 0, 0), (100, 0, 0));
-    assert_eq!(run(named("dcqcn"), 1, 0), (50, 1, 0));
-    assert_eq!(run(named("dcqcn"), 0, 1), (50, 0, 1));
-    assert_eq!(run(Control::None, 1, 1), (100, 0, 1));
+fn only_an_overflows_gaps_draw_cnps_and_only_those_let_a_loss_restart_a_flow() {
+    let (burst, apart): (Vec<_>, Vec<_>) = ((100..300).step_by(2).collect(), (100..4000).step_by(200).collect());
+    for (kind, verb) in KINDS.into_iter().flat_map(|kind| [(kind, Verb::Write), (kind, Verb::Read)]) {
+        let run = |lost: &[u64], slow_restart, cnp| {
+            let mut setup = adaptive(losing(kind, 4000, lost));
+            (setup.flows[0].control, setup.flows[0].verb) = (named("dcqcn"), verb);
+            (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (slow_restart, cnp);
+            let Outcome { flows, counters, .. } = complete(setup);
+            [flows[0].lowest_rate < Rate::gbps(100), counters.cnps_sent > 0, counters.slow_restarts > 0]
+        };
+        assert_eq!([run(&apart, 1, 1), run(&burst, 1, 0)], [[false; 3]; 2], "{kind:?} {verb:?}");
+        assert_eq!([run(&burst, 0, 1), run(&burst, 1, 1)], [[true, true, false], [true; 3]], "{kind:?} {verb:?}");
+    }
+}
+
+#[test]
+fn the_numbers_that_other_messages_take_make_no_gap_longer() {
+    for kind in KINDS {
+        let mut setup = adaptive(losing(kind, 0, &[]));
+        let write = setup.flows.remove(0);
+        let mut read = write;
+        (read.from, read.to, read.verb) = (write.to, write.from, Verb::Read);
+        for mut flow in [write, read].repeat(200) {
+            (flow.qp, flow.control, flow.size) = (Some(0), named("dcqcn"), Bytes(30_000));
+            setup.flows.push(flow);
+        }
+        (setup.faults, setup.lossy.cnp_on_out_of_sequence) = (vec![Fault::Loss(Loss::new(Links::ALL, 0.001))], 1);
+        let counters = complete(setup).counters;
+        assert!(counters.gaps > 10 && counters.cnps_sent == 0, "{kind:?}: {counters:?}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What a fabric without PFC must keep, on the scenarios of the `lossy` study as they are.
+//! What a fabric without PFC must keep, on the scenarios of the `lossy` study as they are, and on lossy links.
 
 use weir_lab::{Options, Summary};
 
@@ -43,5 +43,54 @@ fn a_victim_that_loses_half_of_its_goodput_to_pfc_keeps_90_percent_without_it() 
         assert!(lossless.cnps > 0 && lossless.drops == 0 && lossy.cnps > 0 && lossy.drops > 0, "seed {seed}");
         assert!(stalled <= 0.5 * alone, "seed {seed}: PFC leaves {}", stalled / alone);
         assert!(spared >= 0.9 * alone, "seed {seed} keeps {}", spared / alone);
+    }
+}
+
+#[test]
+fn repeated_incasts_keep_90_percent_of_the_goodput_that_pfc_gives() {
+    for seed in SEEDS {
+        let [lossy, lossless] = ["", "switch.pfc=true"].map(|changes| {
+            let (summary, victim) = run("lossy-victim", seed, changes);
+            goodput(&summary) - victim * 8e9 / summary.duration_ns as f64
+        });
+        assert!(lossy >= 0.9 * lossless, "seed {seed} keeps {}", lossy / lossless);
+    }
+}
+
+#[test]
+fn senders_find_their_shares_of_a_buffer_that_overflows_before_it_marks() {
+    for (senders, size) in [(2, "10MB"), (8, "3MB")] {
+        let changes = format!("flows.0.from=1-{senders} flows.0.size={size} switch.kmin=2MB switch.kmax=4MB");
+        let summary = run("lossy-incast", 1, &changes).0;
+        assert!(summary.marks == 0 && goodput(&summary) > 55e9, "{senders} senders: {}", goodput(&summary));
+    }
+}
+
+/// Each link loses 0.1% of its packets.
+const RANDOM_LOSS: &str = "faults.0.kind=loss faults.0.probability=0.001";
+
+#[test]
+fn random_loss_slows_no_flow_that_is_alone() {
+    let paths = ["topology.rate=10G transport.mtu=4096", "verb=read", "topology.rate=400G topology.delay=3us"];
+    let laws = ["cc=dcqcn", "dcqcn.variant=paper", "cc=encc", "cc=dart"];
+    for (seed, (path, law)) in (1..).zip(paths.into_iter().flat_map(|path| laws.map(|law| (path, law)))) {
+        let alone = |changes| {
+            goodput(&run("lossy-incast", seed, &format!("flows.0.from=1 flows.0.size=20MB {path} {law} {changes}")).0)
+        };
+        let unheeded = format!("{RANDOM_LOSS} recovery.slow_restart=false recovery.cnp_on_gap=false");
+        assert_eq!(alone(RANDOM_LOSS.to_owned()), alone(unheeded), "{path} {law}");
+        let kept = alone(format!("{RANDOM_LOSS} recovery.kind=selective-repeat")) / alone(String::new());
+        assert!(kept > 0.95, "{path} {law}: selective repeat keeps {kept}");
+    }
+}
+
+#[test]
+fn random_loss_costs_flows_that_share_a_link_little_more_than_their_retransmissions() {
+    for senders in [2, 4, 16] {
+        let [heeded, unheeded] = ["", "recovery.slow_restart=false recovery.cnp_on_gap=false"].map(|features| {
+            let changes = format!("{RANDOM_LOSS} flows.0.from=1-{senders} flows.0.size={}MB {features}", 48 / senders);
+            SEEDS[..3].iter().map(|&seed| goodput(&run("lossy-incast", seed, &changes).0)).sum::<f64>()
+        });
+        assert!(heeded > 0.85 * unheeded, "{senders} senders keep {}", heeded / unheeded);
     }
 }

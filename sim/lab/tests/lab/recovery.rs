@@ -39,7 +39,6 @@ fn the_timeouts_floor_covers_two_round_trips_and_the_wait_in_half_a_buffer() {
 #[test]
 fn a_key_without_effect_draws_a_warning_and_a_wrong_one_is_refused() {
     for (changes, warning) in [
-        ("recovery.kind=selective-repeat verb=read", "READ recovers by go-back-N"),
         ("recovery.cap=50KB", "only to selective repeat"),
         ("recovery.min_timeout=1ms recovery.adaptive_timeout=false", "needs recovery.adaptive_timeout"),
         ("recovery.min_timeout=9ms", "no less than transport.timeout"),

@@ -7,6 +7,12 @@ use super::{DcqcnSettings, PacedRate, Tick};
 /// The most lateness of a timer, in us, that one update makes up.
 pub const CATCH_UP: usize = 255;
 
+/// A step of slow restart is the target, shifted right by this.
+pub const STEP_SHIFT: usize = 5;
+
+/// So many losses between two steps show that a buffer still overflows. One may be a link's.
+pub const OVERFLOW_LOSSES: u8 = 2;
+
 /// Why a QP is updated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,10 +37,12 @@ pub struct State {
     pub target_rate: PacedRate,
     /// The estimate of congestion, in 1/65536.
     pub alpha: u16,
-    /// Whether the timers run: from the first CNP or loss until the rate is back at its ceiling.
+    /// Whether the timers run: from the first CNP until the rate is back at its ceiling.
     pub limited: bool,
-    /// Whether a loss has slowed it, and no increase has come since. Further losses then belong to the same congestion.
+    /// Whether it has lost a packet while limited, and no increase has come since.
     pub restarting: bool,
+    /// How many more losses before the next step halve the target; 0 if none do.
+    losses_left: u8,
     ceiling: PacedRate,
     cnp_for_alpha: bool,
     cnp_for_cut: bool,
@@ -43,6 +51,7 @@ pub struct State {
     alpha_due: Tick,
     cut_due: Tick,
     increase_due: Tick,
+    step_due: Tick,
 }
 
 impl State {
@@ -58,7 +67,29 @@ impl State {
 
     /// When a timer next changes the rate, so that [`Dcqcn::advance`] should be called.
     pub fn next_rate_change(&self) -> Option<Tick> {
-        self.limited.then(|| if self.cnp_for_cut { self.cut_due.min(self.increase_due) } else { self.increase_due })
+        self.limited.then(|| if self.cnp_for_cut { self.cut_due.min(self.next_rise()) } else { self.next_rise() })
+    }
+
+    /// Whether a loss `now` is a slow restart, which halves the rate at once. It is only with CNPs to bear it out: they
+    /// have cut the rate far below the target, or have just cut it and the losses go on.
+    pub fn restarts_at_loss(&self, now: Tick) -> bool {
+        if self.is_far_below_target() {
+            !self.restarting || self.losses_left == 1
+        } else {
+            self.restarting && self.timer_steps == 0 && now < self.step_due
+        }
+    }
+
+    fn is_far_below_target(&self) -> bool {
+        self.limited && self.rate.0 < self.target_rate.0 / 2
+    }
+
+    fn takes_steps(&self) -> bool {
+        self.restarting && self.is_far_below_target()
+    }
+
+    fn next_rise(&self) -> Tick {
+        if self.takes_steps() { self.step_due.min(self.increase_due) } else { self.increase_due }
     }
 
     /// When a timer next changes alpha, whose last bits depend on how many periods one update makes up.
@@ -78,9 +109,9 @@ pub struct Dcqcn {
 impl Dcqcn {
     /// The law under `settings`, which must fit their registers. A period of 0 counts as 1 us.
     pub fn new(mut settings: DcqcnSettings) -> Self {
-        for period in
-            [&mut settings.dce_tcp_rtt, &mut settings.rate_reduce_monitor_period, &mut settings.rpg_time_reset]
-        {
+        let DcqcnSettings { dce_tcp_rtt, rate_reduce_monitor_period, rpg_time_reset, slow_restart_period, .. } =
+            &mut settings;
+        for period in [dce_tcp_rtt, rate_reduce_monitor_period, rpg_time_reset, slow_restart_period] {
             *period = 1.max(*period);
         }
         let mut decay = [u16::MAX; CATCH_UP + 2];
@@ -98,7 +129,7 @@ impl Dcqcn {
     /// When the earliest of the QP's timers is due, whether or not it changes the rate.
     pub fn next_timer(&self, state: &State) -> Option<Tick> {
         let cut_due = if self.paper() { state.alpha_due } else { state.cut_due };
-        state.limited.then(|| state.alpha_due.min(cut_due).min(state.increase_due))
+        state.limited.then(|| state.alpha_due.min(cut_due).min(state.next_rise()))
     }
 
     /// Applies all that falls due up to `now`, each rate change at its own time, as prompt updates would. Returns
@@ -112,18 +143,22 @@ impl Dcqcn {
         cut
     }
 
-    /// One update, as the hardware makes it: alpha's timer, then at most one cut or increase. Returns whether there was
-    /// a cut, which restarts the QP's [`ByteCounter`].
+    /// One update, as the hardware makes it: alpha's timer, then at most one cut, step or increase. Returns whether
+    /// there was a cut, which restarts the QP's [`ByteCounter`].
     pub fn apply(&self, state: &mut State, now: Tick, event: Event) -> bool {
         let cnp = event == Event::Cnp;
-        let restarts = event == Event::Loss && !state.restarting;
-        let first = (cnp || restarts) && !state.limited;
+        let first = cnp && !state.limited;
         if first {
             self.engage(state, now);
         } else if state.limited {
             self.decay_alpha(state, now);
         } else {
             return false;
+        }
+        let restarts = event == Event::Loss && state.restarts_at_loss(now);
+        let overflows = restarts && state.takes_steps();
+        if event == Event::Loss {
+            (state.restarting, state.losses_left) = (true, state.losses_left.saturating_sub(1));
         }
         let cut = restarts
             | if self.paper() {
@@ -133,10 +168,12 @@ impl Dcqcn {
                     && std::mem::take(&mut state.cnp_for_cut)
             };
         if cut {
-            self.cut(state, now, restarts);
+            self.cut(state, now, restarts, overflows);
         } else if event == Event::Bytes {
             state.byte_steps = state.byte_steps.saturating_add(1);
             self.increase(state);
+        } else if event == Event::Timer && state.takes_steps() && state.step_due <= now {
+            self.step(state, now);
         } else if event == Event::Timer && expire(&mut state.increase_due, now, self.settings.rpg_time_reset) > 0 {
             state.timer_steps = state.timer_steps.saturating_add(1);
             self.increase(state);
@@ -161,9 +198,9 @@ impl Dcqcn {
             alpha: (settings.initial_alpha_value << 6 | 63) as u16,
             alpha_due: now.after_us(settings.dce_tcp_rtt),
             cut_due: now.after_us(settings.rate_reduce_monitor_period),
-            increase_due: now.after_us(settings.rpg_time_reset),
             ..state.restarted()
         };
+        self.put_off_rises(state, now);
         if !self.paper() && settings.rate_to_set_on_first_cnp > 0 {
             state.rate = state.rate.min(PacedRate::mbps(settings.rate_to_set_on_first_cnp));
             state.target_rate = state.rate;
@@ -180,12 +217,11 @@ impl Dcqcn {
         }
     }
 
-    /// A cut that `restarts` the QP takes half of the rate, and half of the target too: the first increase goes halfway
-    /// back to that, and would otherwise overflow the buffer again.
-    fn cut(&self, state: &mut State, now: Tick, restarts: bool) {
+    /// A cut that `restarts` the QP takes half of the rate, and half of the target too if a buffer still `overflows`.
+    fn cut(&self, state: &mut State, now: Tick, restarts: bool, overflows: bool) {
         let settings = &self.settings;
         let increased = state.byte_steps > 0 || state.timer_steps > 0 && settings.clamp_tgt_rate_after_time_inc == 1;
-        if self.paper() || settings.clamp_tgt_rate == 1 || increased {
+        if increased || (self.paper() || settings.clamp_tgt_rate == 1) && !state.restarting {
             state.target_rate = state.rate;
         }
         // 41943 / 64 is a hundredth of 65535.94.
@@ -195,11 +231,26 @@ impl Dcqcn {
         let left = state.rate.0 - ((u64::from(state.rate.0) * u64::from(share)) >> 16) as u32;
         let floor = PacedRate::mbps(settings.rpg_min_rate).min(state.rate);
         state.rate = PacedRate(left).max(floor);
-        if restarts {
-            (state.target_rate, state.restarting) = (PacedRate(state.target_rate.0 / 2).max(floor), true);
+        if overflows {
+            state.target_rate = PacedRate(state.target_rate.0 / 2).max(floor);
         }
         (state.timer_steps, state.byte_steps) = (0, 0);
-        state.increase_due = now.after_us(settings.rpg_time_reset);
+        self.put_off_rises(state, now);
+    }
+
+    /// The rate and the target move towards each other. Waiting for an increase would leave the link idle, since what
+    /// was lost is in no queue, and that jump would overflow the buffer again. The target's fall ends the steps, which
+    /// would otherwise starve the QPs that lost nothing.
+    fn step(&self, state: &mut State, now: Tick) {
+        let step = state.target_rate.0 >> STEP_SHIFT;
+        (state.rate.0, state.target_rate.0) = (state.rate.0 + step, state.target_rate.0 - step);
+        state.losses_left = OVERFLOW_LOSSES;
+        self.put_off_rises(state, now);
+    }
+
+    fn put_off_rises(&self, state: &mut State, now: Tick) {
+        state.increase_due = now.after_us(self.settings.rpg_time_reset);
+        state.step_due = now.after_us(self.settings.slow_restart_period);
     }
 
     fn increase(&self, state: &mut State) {
@@ -217,7 +268,8 @@ impl Dcqcn {
         };
         state.target_rate = PacedRate(state.target_rate.0 + (step << 4)).min(state.ceiling);
         state.rate = PacedRate((state.rate.0 + state.target_rate.0).div_ceil(2));
-        (state.limited, state.restarting) = (state.rate != state.ceiling || state.cnp_for_cut, false);
+        state.limited = state.rate != state.ceiling || state.cnp_for_cut;
+        (state.restarting, state.losses_left) = (false, 0);
     }
 }
 

@@ -19,7 +19,7 @@ pub use algorithm::{Algorithm, AlgorithmSettings, Algorithms};
 pub use change::Change;
 pub use clock::{Moment, Tick};
 pub use registers::*;
-pub use transport::{Doorbell, Grant, Report, ReportKind};
+pub use transport::{Doorbell, Gap, Grant, Report, ReportKind};
 
 /// The most QPs that one core holds.
 pub const MAX_QPS: usize = 16_384;

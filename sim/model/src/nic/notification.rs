@@ -1,6 +1,6 @@
-//! The notification point: which marks draw a CNP.
+//! The notification point: which marks and gaps draw a CNP.
 
-use super::{NotificationSettings, Tick};
+use super::{Gap, NotificationSettings, Tick};
 use crate::frame::Opcode;
 
 /// Whether a mark on a packet with this opcode calls for a CNP to its QP's peer.
@@ -8,6 +8,27 @@ use crate::frame::Opcode;
 /// No rate governs an ACK, and a datagram (RD or UD) may come from any QP of any host.
 pub const fn is_connected_data(opcode: Opcode) -> bool {
     !matches!(opcode.0, 0x11 | 0x12 | 0x40..=0x9f | 0xb1 | 0xb2)
+}
+
+/// A leaky bucket that tells the gaps of an overflowing buffer from those of a link that loses packets at random. It
+/// fills only while a QP loses more than one packet for each [`Self::WEIGHT`] that arrive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LossBucket(u32);
+
+impl LossBucket {
+    /// What a missing packet adds. One that arrives takes out 1.
+    pub const WEIGHT: u32 = 64;
+    /// Gaps draw CNPs from this level on: twelve packets' worth, which chance does not bring together.
+    pub const THRESHOLD: u32 = 12 * Self::WEIGHT;
+    /// The most that it holds.
+    pub const FULL: u32 = 16 * Self::WEIGHT - 1;
+
+    /// Takes a gap, and returns whether it counts as a mark. One of unknown length does.
+    pub fn take(&mut self, Gap { missing, arrived }: Gap) -> bool {
+        let added = if missing == 0 { Self::FULL } else { u32::from(missing) * Self::WEIGHT };
+        self.0 = Self::FULL.min(self.0.saturating_sub(arrived.into()) + added);
+        self.0 >= Self::THRESHOLD
+    }
 }
 
 /// One QP's CNP spacing.
@@ -43,11 +64,37 @@ impl Spacing {
 
 #[cfg(test)]
 mod tests {
+    use rand::{Rng, SeedableRng};
+
     use super::*;
 
     fn cnps_at(settings: NotificationSettings, marks: &[u32]) -> Vec<u32> {
         let mut spacing = Spacing::default();
         (0..200).filter(|us| spacing.apply(&settings, Tick(0).after_us(*us), marks.contains(us), true)).collect()
+    }
+
+    /// Of so many gaps between packets that are lost with this chance, the numbers of those that count.
+    fn counting_gaps(chance: f64, gaps: usize) -> Vec<usize> {
+        let (mut random, mut bucket) = (rand_pcg::Pcg32::seed_from_u64(1), LossBucket::default());
+        let mut run = |chance: f64| (1.0 + random.random::<f64>().ln() / chance.ln()) as u16;
+        (0..gaps).filter(|_| bucket.take(Gap { missing: run(chance), arrived: run(1.0 - chance) })).collect()
+    }
+
+    #[test]
+    fn a_million_random_gaps_draw_no_cnp_and_an_overflows_soon_do() {
+        assert_eq!([0.001, 0.006].map(|chance| counting_gaps(chance, 1_000_000).len()), [0; 2]);
+        for (chance, within) in [(0.03, 50), (0.1, 20), (0.5, 10), (0.9, 4)] {
+            let counting = counting_gaps(chance, 1000);
+            assert!(counting[0] < within && counting.len() > 900, "{chance}: {counting:?}");
+        }
+    }
+
+    #[test]
+    fn the_bucket_empties_when_the_overflow_ends() {
+        let mut bucket = LossBucket::default();
+        let gaps = [(11, 0), (1, 1), (1, 1), (500, 1), (1, 300), (1, 300), (0, 9999), (1, 1023)];
+        let counts = gaps.map(|(missing, arrived)| bucket.take(Gap::of(Gap { missing, arrived }.bytes())));
+        assert_eq!(counts, [false, false, true, true, true, false, true, false]);
     }
 
     #[test]

@@ -207,6 +207,8 @@ macro_rules! nic_dcqcn_registers {
             clamp_tgt_rate @ 0x138: 1 = 0,
             /// mlx5's variant: 1 counts the timer's increases for that, and 0 only the byte counter's.
             clamp_tgt_rate_after_time_inc @ 0x13c: 1 = 1,
+            /// The time between the steps of a slow restart, in us.
+            slow_restart_period @ 0x140: 17 = 16 in (1..),
         }
     } };
 }
@@ -218,9 +220,9 @@ macro_rules! nic_lossy_registers {
     ($($then:tt)*) => { $($then)*! {
         /// What the NIC does about lost packets.
         settings LossySettings {
-            /// 1: a rewind or a timeout slows a QP that is under DCQCN.
+            /// 1: a rewind or a timeout slowly restarts a QP whose rate CNPs are cutting.
             roce_slow_restart_en @ 0x180: 1 = 0,
-            /// 1: a report of a gap draws a CNP, as a mark does.
+            /// 1: a report of a gap draws a CNP, as a mark does, if gaps come as thick as an overflow's.
             cnp_on_out_of_sequence @ 0x184: 1 = 0,
             /// 1: grants advise a retransmission timeout.
             roce_adp_retrans_en @ 0x188: 1 = 0,
@@ -393,7 +395,7 @@ macro_rules! nic_counter_registers {
             out_of_sequence @ 0x354,
             /// Rewinds and timeouts that slow restart took to a QP under DCQCN. Those within 13 cycles count as one.
             roce_slow_restart @ 0x358,
-            /// Those of them that began a slow restart.
+            /// Those of them that cut its rate.
             roce_slow_restart_trans @ 0x35c,
             /// CNPs that a gap drew. They count in `np_cnp_sent` too.
             roce_slow_restart_cnps @ 0x360,

@@ -79,7 +79,7 @@ pub enum ReportKind {
     Cancel = 5,
     /// A grant of these bytes carries no packet, because a reset has overtaken it.
     Void = 6,
-    /// The QP has received a packet that follows a gap. The bytes are ignored.
+    /// The QP has received a packet that follows a gap. The bytes hold a [`Gap`].
     Gap = 7,
     /// A message is about to come for the QP, which counts in the set of senders from now. The bytes are ignored.
     Expect = 8,
@@ -91,6 +91,27 @@ impl ReportKind {
         use ReportKind::*;
         [Acked, Rewind, Timeout, Reset, Unused, Cancel, Void, Gap, Expect]
     };
+}
+
+/// A gap in the packets that a QP receives. Both counts saturate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Gap {
+    /// How many packets it lacks; 0 from a transport that does not count.
+    pub missing: u16,
+    /// How many have arrived since the gap before it, discarded or not.
+    pub arrived: u16,
+}
+
+impl Gap {
+    /// The gap in a report's bytes.
+    pub const fn of(bytes: u32) -> Self {
+        Self { missing: (bytes >> 16) as u16, arrived: bytes as u16 }
+    }
+
+    /// A report's bytes for it.
+    pub const fn bytes(self) -> u32 {
+        (self.missing as u32) << 16 | self.arrived as u32
+    }
 }
 
 /// The transport tells what became of bytes that were granted.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde::Deserialize;
-use weir_fabric::{Plan, Recovery, Setup, Verb};
+use weir_fabric::{Plan, Recovery, Setup};
 use weir_input::names::choose;
 use weir_input::text::{Auto, Text};
 use weir_model::nic::timeout::Timeout;
@@ -48,10 +48,8 @@ impl Keys {
     pub(crate) fn warnings(&self, plan: &Plan) -> Vec<String> {
         let setup = plan.setup();
         let (is_selective, is_adaptive) = (setup.recovery != Recovery::GoBackN, setup.lossy.roce_adp_retrans_en == 1);
-        let has_read = || setup.flows.iter().any(|flow| flow.verb == Verb::Read);
         let listeners = setup.algorithms.iter().filter(|it| it.traits.hears_cnps).map(|it| &it.name).join(", ");
         let idle = [
-            (is_selective && has_read(), "a QP that carries a READ recovers by go-back-N, not by selective repeat"),
             (
                 self.cap.is_some() && !is_selective,
                 "recovery.cap applies only to selective repeat; `window` limits any QP",

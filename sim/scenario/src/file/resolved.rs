@@ -180,9 +180,10 @@ impl<'a> Resolved<'a> {
                 floors.into_iter().filter_map(|code| Some(Timeout(code as u8).time()?.exact())),
             );
         }
-        if setup.recovery != Recovery::GoBackN {
+        if setup.recovery != Recovery::GoBackN && setup.selective_cap.is_none() {
+            self.default("recovery.cap", AUTO);
             let caps: BTreeSet<_> = (0..flows.len()).filter_map(|flow| plan.cap(flow)).collect();
-            self.by_sender("recovery.cap", caps.into_iter().map(|cap| cap.exact()));
+            self.comment("What recovery.cap leaves in flight", caps.into_iter().map(|cap| cap.exact()));
         }
         // Stated as on beside other algorithms, these would draw a warning.
         for (key, value) in [("slow_restart", lossy.roce_slow_restart_en), ("cnp_on_gap", lossy.cnp_on_out_of_sequence)]

@@ -1,14 +1,14 @@
 //! RoCE without PFC: lossless against lossy fabrics, over sizes of buffer.
 
+mod bounds;
 mod features;
-mod judge;
 mod measures;
 mod sweep;
 
 use weir_input::Error;
 use weir_report::plot::{Axis, Level, Plot};
 
-use self::judge::{Bound, judge};
+use self::bounds::Bound;
 use self::measures::{CULPRITS, GOODPUT, LOSS, SHORT_TAIL, SLOWDOWN, TIMEOUTS, VICTIM};
 use self::sweep::{Buffer, Sweep, plot};
 use super::Study;
@@ -124,7 +124,7 @@ impl<'a> Lossy<'a> {
         self.headline(&goodput, &loss);
         self.performance("Incast", "goodput", |hosts| hosts.kept(&goodput));
         let subject = "Incast, no control, go-back-N: the lossy fabric keeps";
-        self.judge(subject, Bound::AtLeast(KEPT), "of PFC's goodput", &Hosts::Bare.kept(&goodput));
+        self.check(subject, Bound::AtLeast(KEPT), "of PFC's goodput", &Hosts::Bare.kept(&goodput));
         self.loss("Incast", &loss);
         let method = "16 hosts write to one, all at once. Goodput is their payload over the time until the last ends. \
                       PFC runs with its own defaults. \"No room\" means that its headroom exceeds the buffer, and \
@@ -171,7 +171,7 @@ impl<'a> Lossy<'a> {
             ("Near victim, DCQCN, go-back-N: without PFC it keeps", Bound::AtLeast(SPARED), Hosts::Dcqcn.lossy(&near)),
         ];
         for (subject, bound, cells) in tests {
-            self.judge(subject, bound, "of its goodput alone", &percent(cells, &alone.cells));
+            self.check(subject, bound, "of its goodput alone", &percent(cells, &alone.cells));
         }
         self.performance("Repeated incasts", "goodput", |hosts| hosts.kept(&incasts));
 
@@ -220,7 +220,7 @@ impl<'a> Lossy<'a> {
         self.loss("Web search", &loss);
         let subject = "IRN's counter-claim (SIGCOMM 2018), on web search under DCQCN and go-back-N: the \
                        lossy fabric's mean slowdown is";
-        self.judge(subject, Bound::AtLeast(IRN_PENALTY), "of PFC's", &Hosts::Dcqcn.kept(&slowdown));
+        self.check(subject, Bound::AtLeast(IRN_PENALTY), "of PFC's", &Hosts::Dcqcn.kept(&slowdown));
 
         let logarithmic = |title, table: &Table| Plot { y: Axis::logarithmic(&table.title), ..self.plot(title, table) };
         let plots =
@@ -268,23 +268,23 @@ impl<'a> Lossy<'a> {
         Sweep::run(self.bench, name, self.buffers, hosts.iter().flat_map(|hosts| hosts.cases(workload)).collect())
     }
 
-    /// Judges whether a workload's performance holds under DCQCN, with each kind of recovery.
+    /// Checks whether a workload's performance holds under DCQCN, with each kind of recovery.
     fn performance(&mut self, workload: &str, figure: &str, kept: impl Fn(Hosts) -> Vec<Cell>) {
         for hosts in Hosts::WITH_DCQCN {
             let (label, cells) = (format!("{workload}, {}", hosts.label()), kept(hosts));
             let subject = format!("{label}: the lossy fabric keeps");
-            self.judge(&subject, Bound::AtLeast(KEPT), &format!("of PFC's {figure}"), &cells);
+            self.check(&subject, Bound::AtLeast(KEPT), &format!("of PFC's {figure}"), &cells);
             self.kept.push(Row { label, command: None, commands: Vec::new(), cells });
         }
     }
 
     fn loss(&mut self, workload: &str, loss: &Table) {
         let subject = format!("{workload}, {}: the lossy fabric drops", Hosts::Dcqcn.label());
-        self.judge(&subject, Bound::AtMost(SMALL_LOSS), "of the data packets", Hosts::Dcqcn.lossy(loss));
+        self.check(&subject, Bound::AtMost(SMALL_LOSS), "of the data packets", Hosts::Dcqcn.lossy(loss));
     }
 
-    fn judge(&mut self, subject: &str, bound: Bound, whole: &str, percents: &[Cell]) {
-        self.evidence.findings.push(judge(subject, bound, whole, self.buffers, percents));
+    fn check(&mut self, subject: &str, bound: Bound, whole: &str, percents: &[Cell]) {
+        self.evidence.findings.push(bounds::check(subject, bound, whole, self.buffers, percents));
     }
 
     fn plot(&self, title: &str, table: &Table) -> Plot {

@@ -1,6 +1,7 @@
 //! What the pacer tells other blocks, DCQCN's byte counter among it.
 
 use super::ledger::Outcome;
+use super::loss_buckets::LossBuckets;
 use super::quota::{QUOTA_BITS, Quota};
 use super::{Event, PacerEvent};
 use crate::common::prelude::*;
@@ -39,11 +40,12 @@ new_block! {
         pub outcome: Signal<In, Outcome>,
         /// A loss, a reset or the byte counter's expiry, for the reaction point.
         pub feedback: Signal<Out, Feedback>,
-        /// The transport has reported a gap for the QP of `feedback`.
+        /// The transport has reported a gap that counts as a mark, for the QP of `feedback`.
         pub gap: Signal<Out, bool>,
         /// The transport expects a message for the QP of `feedback`.
         pub expected: Signal<Out, bool>,
         byte_counter: Quota = Quota::build(qps),
+        loss_buckets: LossBuckets = LossBuckets::build(qps),
         counts_bytes: DFF<bool>,
         pending: DFF<Pending>,
         sent: DFF<Pending>,
@@ -54,13 +56,13 @@ new_block! {
 impl Logic for FeedbackUnit {
     fn update(&mut self) {
         dff_setup!(self, clock, counts_bytes, pending, sent);
-        clock!(self, clock, byte_counter);
+        clock!(self, clock, byte_counter, loss_buckets);
         let sent = self.sent.q.val();
 
         self.feedback.next.valid = sent.feedback;
         self.feedback.next.qp = sent.qp;
         self.feedback.next.event = sent.event;
-        self.gap.next = sent.gap;
+        self.gap.next = sent.gap && self.loss_buckets.overflow.val();
         self.expected.next = sent.expected;
         let event = self.applied.val().event;
 
@@ -74,6 +76,10 @@ impl Logic for FeedbackUnit {
         self.byte_counter.effect.next.restarts = self.applied.val().valid
             && (event == PacerEvent::Reset || event == PacerEvent::Cut || event == PacerEvent::Load);
         self.counts_bytes.d.next = self.rpg_byte_reset.val().any();
+
+        self.loss_buckets.clear.next = self.clear.val();
+        self.loss_buckets.upcoming.next = self.upcoming.val();
+        self.loss_buckets.applied.next = self.applied.val();
 
         self.pending.d.next.feedback = false;
         self.pending.d.next.qp = self.applied.val().qp;

@@ -16,6 +16,7 @@ mod feedback;
 mod intake;
 mod ledger;
 mod limiter;
+mod loss_buckets;
 mod meter;
 mod quota;
 mod ready;

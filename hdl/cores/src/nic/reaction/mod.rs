@@ -41,6 +41,8 @@ choice! {
         Keep,
         Cut,
         Increase,
+        /// One of a slow restart.
+        Step,
     }
 }
 
@@ -59,7 +61,7 @@ record! {
         dcqcn: bool,
         /// There was a cut.
         cut: bool,
-        /// That cut began a slow restart.
+        /// A loss made that cut: a slow restart.
         slow_restart: bool,
         /// The pacer is told: the rate changed, or there was a cut or a load.
         update: bool,
@@ -96,6 +98,7 @@ record! {
         dcqcn: bool,
         limited: bool,
         restarting: bool,
+        losses_left: Bits<2>,
         cnp_for_alpha: bool,
         cnp_for_cut: bool,
         ceiling: Ceiling,
@@ -113,8 +116,9 @@ record! {
         valid: bool,
         action: Action,
         raises_alpha: bool,
-        /// The cut halves the rate and the target.
+        /// The cut halves the rate, and the target too if a buffer still `overflows`.
         slow_restart: bool,
+        overflows: bool,
         excused: bool,
         rate_before: Rate,
     }

@@ -1,9 +1,11 @@
-//! The second half of a request: DCQCN's cut or increase.
+//! The second half of a request: DCQCN's cut or increase, or a step of slow restart.
 
 use super::{Action, Decision, State};
 use crate::common::prelude::*;
 use crate::common::{Multiplier, WideMultiplier, new_block, record};
 use crate::nic::registers::DcqcnSettings;
+
+const STEP_SHIFT: usize = weir_model::nic::dcqcn::STEP_SHIFT;
 
 /// A target rate with 255 hyper steps on top.
 const SUM_BITS: usize = SHARE_BITS + 8 + 1;
@@ -139,15 +141,21 @@ impl Logic for Rates {
             }
         }
 
-        // Stage 1 holds the products, but for a cut's.
+        // Stage 1 holds the products, but for a cut's, and the result of a slow restart's step.
+        let state_0 = self.states[0].q.val();
         if self.decisions[0].q.val().valid {
-            self.states[1].d.next = self.states[0].q.val();
+            self.states[1].d.next = state_0;
+            if self.decisions[0].q.val().action == Action::Step {
+                self.states[1].d.next.rate = state_0.rate + state_0.target_rate.get_bits::<RATE_BITS>(STEP_SHIFT);
+                self.states[1].d.next.target_rate =
+                    state_0.target_rate - state_0.target_rate.get_bits::<RATE_BITS>(STEP_SHIFT);
+            }
         }
-        self.taken.a.next = self.states[0].q.val().rate;
+        self.taken.a.next = state_0.rate;
         self.taken.b.next = step.share;
         self.hyper_step.a.next = step.hyper;
         self.hyper_step.b.next = settings.rpg_hai_rate;
-        self.headroom.a.next = !self.states[0].q.val().alpha;
+        self.headroom.a.next = !state_0.alpha;
         self.headroom.b.next = settings.dce_tcp_g;
         self.additive_step.d.next = 0.into();
         if !step.recovering && !step.hyper.any() {
@@ -177,7 +185,7 @@ impl Logic for Rates {
             }
             if decision_2.action == Action::Cut {
                 self.states[3].d.next.rate = state_2.rate - self.taken.product.val().get_bits::<RATE_BITS>(ALPHA_BITS);
-                if decision_2.slow_restart {
+                if decision_2.overflows {
                     self.states[3].d.next.target_rate = state_2.target_rate >> 1;
                 }
             } else if decision_2.action == Action::Increase {
@@ -197,12 +205,13 @@ impl Logic for Rates {
                 self.states[4].d.next.rate = floor;
             } else if decision_3.action == Action::Increase {
                 self.states[4].d.next.restarting = false;
+                self.states[4].d.next.losses_left = 0.into();
                 // a - !b is a + b + 1, in one adder.
                 self.states[4].d.next.rate = (bit_cast::<{ RATE_BITS + 1 }, _>(state_3.rate)
                     - !bit_cast::<{ RATE_BITS + 1 }, _>(state_3.target_rate))
                 .get_bits::<RATE_BITS>(1);
             }
-            if decision_3.slow_restart && state_3.target_rate < floor {
+            if decision_3.overflows && state_3.target_rate < floor {
                 self.states[4].d.next.target_rate = floor;
             }
         }

@@ -7,17 +7,24 @@ use crate::common::{Multiplier, new_block, record};
 use crate::nic::Load;
 use crate::nic::registers::DcqcnSettings;
 
+const OVERFLOW_LOSSES: u64 = weir_model::nic::dcqcn::OVERFLOW_LOSSES as u64;
+
 record! {
     struct Findings {
         valid: bool,
         event: LawEvent,
         now: Tick,
         excused: bool,
-        /// A CNP for a QP under DCQCN, and a loss for one that is not yet restarting.
+        /// A CNP for a QP under DCQCN, and a loss for one that is limited.
         cnp: bool,
-        slow_restart: bool,
-        /// Either starts its timers.
+        loss: bool,
+        /// The CNP starts its timers.
         first: bool,
+        /// Its rate is under half of its target.
+        is_far_below: bool,
+        /// The loss cuts the rate.
+        slow_restart: bool,
+        step_expired: bool,
         alpha_expired: bool,
         cut_expired: bool,
         increase_expired: bool,
@@ -33,7 +40,7 @@ record! {
 }
 
 new_block! {
-    /// Moves a QP's timers, decays its alpha, and decides between a cut, an increase and neither.
+    /// Moves a QP's timers, decays its alpha, and decides between a cut, a step, an increase and none.
     ///
     /// `decision` and `timed` follow `requested` and `stored` by six cycles. A timer's request that finds nothing due
     /// ends here. It takes a request in each cycle, and never stalls.
@@ -73,6 +80,9 @@ new_block! {
         decay_table: DecayTable = DecayTable::build(),
         decayed: Multiplier<ALPHA_BITS, ALPHA_BITS, { 2 * ALPHA_BITS }>,
         periods: DFF<Periods>,
+        /// A step is due so long before the increase, since the same events put off both. It needs no timestamp.
+        step_lead: DFF<Tick>,
+        step_lateness: DFF<Tick>,
         findings: [DFF<Findings>; 4],
         states: [DFF<State>; 6],
         decisions: [DFF<Decision>; 2],
@@ -80,6 +90,7 @@ new_block! {
         decays: DFF<bool>,
         gain: DFF<Alpha>,
         paper: Signal<Local, bool>,
+        step_expired: Signal<Local, bool>,
         cut: Signal<Local, bool>,
     }
 }
@@ -87,7 +98,7 @@ new_block! {
 #[kernel]
 impl Logic for Timers {
     fn update(&mut self) {
-        dff_setup!(self, clock, periods, decays, gain);
+        dff_setup!(self, clock, periods, step_lead, step_lateness, decays, gain);
         clock!(self, clock, filler, alpha_timer, cut_timer, increase_timer, decay_table, decayed);
         let state_0 = self.states[0].q.val();
         let fill = self.filler.fill.val();
@@ -119,6 +130,8 @@ impl Logic for Timers {
         self.periods.d.next.alpha = settings.dce_tcp_rtt;
         self.periods.d.next.cut = settings.rate_reduce_monitor_period;
         self.periods.d.next.increase = settings.rpg_time_reset;
+        self.step_lead.d.next = placed_at::<TICK_BITS>(settings.rpg_time_reset, TICK_FRACTION)
+            - placed_at::<TICK_BITS>(settings.slow_restart_period, TICK_FRACTION);
         self.filler.restart.next = self.reset.val() || self.settings_written.val();
         self.alpha_timer.fill.next = fill;
         self.alpha_timer.period.next = periods.alpha;
@@ -154,8 +167,9 @@ impl Logic for Timers {
             self.findings[1].d.next.now = now;
             self.findings[1].d.next.rate_before = state_0.rate;
             self.findings[1].d.next.cnp = findings_0.event == LawEvent::Cnp && state_0.dcqcn && !findings_0.excused;
-            self.findings[1].d.next.slow_restart =
-                findings_0.event == LawEvent::Loss && state_0.dcqcn && !findings_0.excused && !state_0.restarting;
+            self.findings[1].d.next.loss = findings_0.event == LawEvent::Loss && state_0.limited && !findings_0.excused;
+            self.findings[1].d.next.is_far_below = state_0.rate < (state_0.target_rate >> 1);
+            self.step_lateness.d.next = now + self.step_lead.q.val() - state_0.increase_due;
             self.states[1].d.next = state_0;
             if findings_0.event == LawEvent::Load {
                 self.states[1].d.next.dcqcn = self.load.val().setup.algorithm.dcqcn;
@@ -167,6 +181,7 @@ impl Logic for Timers {
             {
                 self.states[1].d.next.limited = false;
                 self.states[1].d.next.restarting = false;
+                self.states[1].d.next.losses_left = 0.into();
                 self.states[1].d.next.alpha = 0.into();
             }
         }
@@ -174,15 +189,31 @@ impl Logic for Timers {
         // Stage 2 waits for the tables, and a QP that is not limited starts afresh.
         self.decay_table.read.next = self.alpha_timer.expired.val();
         self.decay_table.lateness.next = self.alpha_timer.lateness.val();
+        self.step_expired.next = findings_1.event == LawEvent::Timer
+            && state_1.restarting
+            && findings_1.is_far_below
+            && !self.step_lateness.q.val().get_bit(TICK_BITS - 1)
+            && !fill.active;
         self.findings[2].d.next.valid = false;
         if findings_1.valid
             && (findings_1.event != LawEvent::Timer
                 || self.alpha_timer.expired.val()
                 || self.cut_timer.expired.val()
-                || self.increase_timer.expired.val())
+                || self.increase_timer.expired.val()
+                || self.step_expired.val())
         {
             self.findings[2].d.next = findings_1;
-            self.findings[2].d.next.first = (findings_1.cnp || findings_1.slow_restart) && !state_1.limited;
+            self.findings[2].d.next.first = findings_1.cnp && !state_1.limited;
+            if findings_1.is_far_below {
+                self.findings[2].d.next.slow_restart =
+                    findings_1.loss && (!state_1.restarting || state_1.losses_left == 1);
+            } else {
+                self.findings[2].d.next.slow_restart = findings_1.loss
+                    && state_1.restarting
+                    && !state_1.timer_steps.any()
+                    && self.step_lateness.q.val().get_bit(TICK_BITS - 1);
+            }
+            self.findings[2].d.next.step_expired = self.step_expired.val();
             self.findings[2].d.next.alpha_expired = self.alpha_timer.expired.val() && state_1.limited;
             self.findings[2].d.next.cut_expired = self.cut_timer.expired.val() && state_1.limited;
             self.findings[2].d.next.increase_expired =
@@ -198,7 +229,7 @@ impl Logic for Timers {
             }
         }
 
-        // Stage 3 has the tables' answers beside it, and the state at a first CNP or loss.
+        // Stage 3 has the tables' answers beside it, and the state at a first CNP.
         self.findings[3].d.next.valid = false;
         if self.findings[2].q.val().valid {
             self.findings[3].d.next = self.findings[2].q.val();
@@ -231,6 +262,7 @@ impl Logic for Timers {
             self.decisions[0].d.next.rate_before = found.rate_before;
             self.decisions[0].d.next.raises_alpha = self.paper.val() && found.cnp;
             self.decisions[0].d.next.slow_restart = found.slow_restart;
+            self.decisions[0].d.next.overflows = found.slow_restart && state.restarting && found.is_far_below;
             self.decisions[0].d.next.action = Action::Keep;
             self.states[4].d.next = state;
             self.decays.d.next = found.alpha_expired;
@@ -251,7 +283,7 @@ impl Logic for Timers {
                 self.states[4].d.next.cut_due =
                     state.cut_due + placed_at::<TICK_BITS>(self.cut_timer.advance.val(), TICK_FRACTION);
             }
-            if found.first || self.cut.val() {
+            if found.first || found.step_expired || self.cut.val() {
                 self.states[4].d.next.increase_due =
                     found.now + placed_at::<TICK_BITS>(periods.increase, TICK_FRACTION);
             } else if found.increase_expired {
@@ -267,13 +299,18 @@ impl Logic for Timers {
                 self.states[4].d.next.cnp_for_cut = state.cnp_for_cut && !found.cut_expired;
             }
 
+            if found.loss {
+                self.states[4].d.next.restarting = true;
+            }
+            if found.loss && state.losses_left.any() {
+                self.states[4].d.next.losses_left = state.losses_left - 1;
+            }
+
             if self.cut.val() {
                 self.decisions[0].d.next.action = Action::Cut;
-                self.states[4].d.next.restarting = state.restarting || found.slow_restart;
                 self.states[4].d.next.timer_steps = 0.into();
                 self.states[4].d.next.byte_steps = 0.into();
-                if self.paper.val()
-                    || settings.clamp_tgt_rate.any()
+                if ((self.paper.val() || settings.clamp_tgt_rate.any()) && !state.restarting && !found.loss)
                     || state.byte_steps.any()
                     || (state.timer_steps.any() && settings.clamp_tgt_rate_after_time_inc.any())
                 {
@@ -282,6 +319,9 @@ impl Logic for Timers {
             } else if found.event == LawEvent::Bytes && state.limited {
                 self.decisions[0].d.next.action = Action::Increase;
                 self.states[4].d.next.byte_steps = state.byte_steps + !state.byte_steps.all();
+            } else if found.step_expired {
+                self.decisions[0].d.next.action = Action::Step;
+                self.states[4].d.next.losses_left = OVERFLOW_LOSSES.into();
             } else if found.increase_expired {
                 self.decisions[0].d.next.action = Action::Increase;
                 self.states[4].d.next.timer_steps = state.timer_steps + !state.timer_steps.all();

@@ -199,7 +199,7 @@ impl LawCheck {
         };
 
         let State { rate, target_rate, alpha, .. } = qp.state;
-        let slow_restart = qp.state.restarting && !before.restarting;
+        let slow_restart = event == LawEvent::Loss && qp.hears() && before.restarts_at_loss(now);
         cycle.counters.roce_slow_restart_trans += u32::from(slow_restart);
         let update = rate != before.rate || cut || load.is_some();
         let has_dcqcn = cycle.algorithms.has(Algorithm::Dcqcn);
@@ -221,7 +221,7 @@ impl LawCheck {
             flags,
         )?;
         cycle.checker.same(
-            Of("whether a slow restart begins", index),
+            Of("whether a loss cuts its rate", index),
             slow_restart,
             bench.get_bit(commit.slow_restart),
         )?;

@@ -19,6 +19,7 @@ use std::ops::Range;
 
 use rand::SeedableRng;
 use weir_model::frame::Count;
+use weir_model::nic::notification::{LossBucket, Spacing};
 use weir_model::nic::{Grant, LossySettings};
 use weir_model::units::Time;
 use weir_routing::NodeId;
@@ -84,10 +85,12 @@ pub(super) struct Connections {
 struct Rest {
     /// For each connection.
     receivers: Vec<Receiver>,
-    /// For each connection under selective repeat, the requests that wait behind a gap, by their number.
+    /// For each end under selective repeat, the packets that wait behind a gap, by their number.
     early: Vec<BTreeMap<u64, Packet>>,
     /// For each end.
-    spacings: Vec<weir_model::nic::notification::Spacing>,
+    spacings: Vec<Spacing>,
+    /// For each end that has found a gap.
+    buckets: BTreeMap<End, LossBucket>,
     /// For each flow, how many things it waits for: its time, and perhaps another flow.
     waits: Vec<u8>,
     /// A flow, and one that waits for it, in ascending order.
@@ -112,8 +115,9 @@ impl Connections {
             counts: BTreeMap::new(),
             announced,
             receivers: (0..count).map(|connection| Receiver::new(plan, End::requester(connection).peer())).collect(),
-            early: vec![BTreeMap::new(); if plan.setup().recovery == Recovery::GoBackN { 0 } else { count }],
+            early: vec![BTreeMap::new(); if plan.setup().recovery == Recovery::GoBackN { 0 } else { 2 * count }],
             spacings: vec![Default::default(); 2 * count],
+            buckets: BTreeMap::new(),
             waits: flows.iter().map(|flow| 1 + u8::from(flow.after.is_some())).collect(),
             followers,
         };

@@ -9,12 +9,11 @@ use super::{Context, Input, Qp, Qps, Timer};
 use crate::algorithm::{Delivery, FeedbackHandle};
 use crate::packet::{ECHO, End};
 use crate::transport::{ACK_BYTES, Receipt, Responder, Responses};
-use crate::{Framing, Kind, Packet, Plan};
+use crate::{Framing, Kind, Packet, Plan, Recovery};
 
 /// A connection's responder, and the ACK that it is holding back.
 pub(super) struct Receiver {
     pub responder: Responder,
-    is_selective: bool,
     /// Its ACKs keep their places among READs' responses, on their priority.
     carries_reads: bool,
     nic: u16,
@@ -33,7 +32,6 @@ impl Receiver {
         let (header, carries_reads) = (plan.header(flow.control), plan.first_read(end).is_some());
         Self {
             responder: Responder::new(plan, end),
-            is_selective: plan.is_selective(end),
             carries_reads,
             nic: plan.exit(end),
             lane: framing.lanes(flow.priority)[usize::from(!carries_reads)],
@@ -63,8 +61,7 @@ impl Context<'_, '_> {
             law.on_receive(end.connection(), &delivery, packet.feedback);
             self.shared.laws.discard(std::mem::replace(&mut receiver.feedback, packet.feedback));
         }
-        let is_selective = receiver.is_selective;
-        let has_gap = is_selective && !self.rest.early[end.connection()].is_empty();
+        let has_gap = self.rest.early.get(end.index()).is_some_and(|early| !early.is_empty());
         let is_held = receipt == Receipt::Part && receiver.held + 1 < setup.ack_every && !has_gap;
         if packet.is_marked() {
             self.take_mark(end, flow);
@@ -73,17 +70,10 @@ impl Context<'_, '_> {
         match receipt {
             Receipt::Part | Receipt::Whole { .. } => self.shared.records.note_delivered(now, packet),
             Receipt::Duplicate => self.shared.records.counters.duplicates += 1,
-            Receipt::Read(_) | Receipt::Reread(_) => return self.respond(qps, end, receipt),
-            Receipt::AfterGap { packet: number, .. } if is_selective => {
-                return self.keep_early(qps, packet, number, flow);
-            }
-            Receipt::AfterGap { is_first, .. } => {
-                self.shared.records.note_discarded(now, packet);
-                if is_first {
-                    self.take_gap(end, flow);
-                    self.acknowledge(qps, end, Kind::Nak, None);
-                }
-                return;
+            Receipt::Read(_) if has_gap => self.respond(qps, packet, &receipt),
+            Receipt::Read(_) | Receipt::Reread(_) => return self.respond(qps, packet, &receipt),
+            Receipt::AfterGap { packet: number, is_first } => {
+                return self.take_early_request(qps, packet, number, is_first);
             }
         }
         if receipt == (Receipt::Whole { ends_flow: true }) {
@@ -169,16 +159,19 @@ impl Context<'_, '_> {
 
     /// Gives the NIC the data that a READ asks for.
     #[cold]
-    fn respond(&mut self, qps: &mut Qps, end: End, receipt: Receipt) {
-        let (plan, qp) = (self.plan, self.responding(qps, end));
+    pub(super) fn respond(&mut self, qps: &mut Qps, request: &Packet, receipt: &Receipt) {
+        let (plan, end, qp) = (self.plan, request.to, self.responding(qps, request.to));
         match (receipt, &mut qp.source) {
-            (Receipt::Read(bytes), Source::Responses(responses)) => {
+            (&Receipt::Read(bytes), Source::Responses(responses)) => {
                 responses.asked = self.rest.receivers[end.connection()].responder.packets();
                 self.ring(qp, bytes);
             }
-            (Receipt::Reread(packet), Source::Responses(responses)) => {
+            (&Receipt::Reread(packet), Source::Responses(responses)) => {
                 self.shared.records.counters.duplicates += 1;
-                let bytes = responses.rewind(plan, packet);
+                let bytes = match plan.setup().recovery {
+                    Recovery::GoBackN => responses.rewind(plan, packet),
+                    _ => responses.repeat(plan, packet, request.detail),
+                };
                 self.report(qp, ReportKind::Rewind, bytes);
             }
             _ => unreachable!("only READs draw responses, and only at a responder"),
@@ -196,19 +189,7 @@ impl Context<'_, '_> {
         }
     }
 
-    /// A packet of `flow` that is the first to follow a gap has reached `end`.
-    #[cold]
-    pub(super) fn take_gap(&mut self, end: End, flow: u32) {
-        self.shared.records.counters.gaps += 1;
-        self.shared.records.losses.note(Some(end), self.host.now);
-        if self.host.is_external {
-            self.report_outside(end, ReportKind::Gap, 0);
-        } else if self.host.lossy.cnp_on_out_of_sequence == 1 {
-            self.signal_congestion(end, flow);
-        }
-    }
-
-    fn signal_congestion(&mut self, end: End, flow: u32) {
+    pub(super) fn signal_congestion(&mut self, end: End, flow: u32) {
         let setup = self.plan.setup();
         if setup.algorithm(setup.flows[flow as usize].control).is_some_and(|it| !it.traits.hears_cnps) {
             return;

@@ -9,7 +9,7 @@ use super::source::Source;
 use super::{Context, Input, NEVER, Qp, Qps, Timer};
 use crate::algorithm::{Ack, FeedbackHandle, Sent};
 use crate::packet::{ECHO, End, TOKEN};
-use crate::transport::{ACK_BYTES, Refusal, Requester, Response};
+use crate::transport::{ACK_BYTES, News, Refusal, Requester, Response};
 use crate::{Kind, Packet, Plan};
 
 impl Qp {
@@ -67,7 +67,7 @@ impl Context<'_, '_> {
     }
 
     /// Rings the NIC for each message that is ready and that there is room for.
-    fn post(&mut self, qp: &mut Qp) {
+    pub(super) fn post(&mut self, qp: &mut Qp) {
         while let Source::Requests(requester, _) = &mut qp.source
             && let Some(bytes) = requester.post(self.plan)
         {
@@ -222,32 +222,29 @@ impl Context<'_, '_> {
         let Some(mut bytes) = requester.acknowledge(plan, expected, |flow| self.complete(flow)) else {
             return self.shared.laws.discard(packet.feedback);
         };
-        let mut goes_back = packet.kind == Kind::Nak;
+        let (news, mut goes_back) = (requester.acknowledge_selectively(plan, packet), packet.kind == Kind::Nak);
         if packet.kind == Kind::Data {
             match requester.take_response(plan, packet.psn, |flow| self.complete(flow)) {
                 Response::Next(requests) => {
                     bytes += requests;
                     self.shared.records.note_delivered(now, packet);
+                    self.deliver_responses(requester, packet.to);
                 }
                 Response::Stale => {}
-                Response::AfterGap { is_first } => {
-                    self.shared.records.note_discarded(now, packet);
+                Response::AfterGap { packet: number, is_first } => {
+                    self.take_early_response(requester, packet, number, is_first);
                     goes_back = is_first;
-                    if is_first {
-                        self.take_gap(packet.to, requester.head(plan).0);
-                    }
                 }
             }
         }
         let (acked, sent) = requester.progress();
         let rewound;
-        (bytes, rewound) = match requester.acknowledge_selectively(plan, goes_back.then(|| Psn::new(packet.detail))) {
-            Some((0, lost)) => (0, lost),
-            Some(news) => {
-                timer.since = now;
-                news
+        (bytes, rewound) = match news {
+            Some(News { arrived, lost, is_progress }) => {
+                timer.since = if is_progress { now } else { timer.since };
+                (arrived, lost)
             }
-            None => (bytes, if goes_back { requester.rewind() } else { 0 }),
+            None => (bytes, if goes_back { requester.rewind(plan) } else { 0 }),
         };
         if rewound > 0 {
             let counters = &mut self.shared.records.counters;
@@ -306,7 +303,7 @@ impl Context<'_, '_> {
     }
 
     #[cold]
-    fn complete(&mut self, flow: u32) {
+    pub(super) fn complete(&mut self, flow: u32) {
         self.shared.records.note_finished(self.plan, flow, self.host.now);
         self.release_followers(flow);
     }

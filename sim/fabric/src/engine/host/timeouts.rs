@@ -51,8 +51,9 @@ impl Context<'_, '_> {
         records.flows[head as usize].timeouts += 1;
         if !is_full || setup.retries != Some(timer.retries) {
             timer.retries = timer.retries.wrapping_add(is_full.into());
-            let bytes = requester.rewind();
-            return self.report(qp, ReportKind::Timeout, bytes);
+            let bytes = requester.rewind(self.plan);
+            self.report(qp, ReportKind::Timeout, bytes);
+            return self.post(qp);
         }
         records.flows[head as usize].acked = acked;
         for &flow in self.plan.flows_of(qp.end).iter().skip_while(|&&flow| flow != head) {

@@ -39,27 +39,92 @@ fn the_limiter_is_released_at_the_ceiling() {
     assert_eq!((state.rate, state.next_rate_change()), (PacedRate::mbps(40_000), None));
 }
 
-#[test]
-fn a_loss_halves_rate_and_target_once_until_the_next_increase() {
-    let (law, mut state) = (Dcqcn::new(DcqcnSettings::default()), State::new(PacedRate::mbps(40_000)));
-    let mut update = |us, event| {
+/// Has each event at its microsecond, and returns the rate and the target after each, in Mb/s of 64,000.
+fn after<const N: usize>(events: [(u32, Event); N]) -> [(u32, u32); N] {
+    // Alpha stays at 1, so each CNP takes half.
+    let law = Dcqcn::new(DcqcnSettings { dce_tcp_rtt: 100_000, ..DcqcnSettings::default() });
+    let mut state = State::new(PacedRate::mbps(64_000));
+    events.map(|(us, event)| {
+        law.advance(&mut state, Tick(0).after_us(us));
         law.apply(&mut state, Tick(0).after_us(us), event);
-        (gbps(&state), state.target_rate.0 / 16_000)
-    };
-    assert_eq!([update(0, Event::Loss), update(100, Event::Loss)], [(20.0, 20); 2]);
-    assert_eq!(update(300, Event::Timer), (20.0, 20));
-    assert_eq!(update(301, Event::Loss), (10.0, 10));
+        (state.rate.0 >> 4, state.target_rate.0 >> 4)
+    })
+}
+
+#[test]
+fn losses_that_no_cnp_bears_out_change_no_rate() {
+    use Event::{Cnp, Loss, Timer};
+    assert_eq!(after([(0, Loss), (1, Loss), (2, Loss)]), [(64_000, 64_000); 3]);
+    let rates = after([(0, Cnp), (5, Loss), (50, Loss), (51, Loss), (304, Timer), (305, Loss), (306, Loss)]);
+    assert_eq!(rates.map(|(rate, _)| rate), [64_000, 32_001, 32_001, 32_001, 48_000, 48_000, 48_000]);
+}
+
+#[test]
+fn a_second_loss_just_after_a_cut_halves_the_rate() {
+    let rates = after([(0, Event::Cnp), (5, Event::Loss), (19, Event::Loss), (20, Event::Loss)]);
+    assert_eq!(rates[2..], [(16_000, 64_000); 2]);
+}
+
+#[test]
+fn after_deep_cuts_a_loss_brings_steps_and_two_between_steps_halve_the_target() {
+    use Event::{Cnp, Loss, Timer};
+    let rates = after([(0, Cnp), (5, Cnp), (10, Loss), (11, Loss), (26, Loss), (27, Loss), (28, Loss), (43, Timer)]);
+    let (stepped, halved) = ((10_000, 62_000), (5000, 31_000));
+    assert_eq!(rates[2..], [(8000, 64_000), (8000, 64_000), stepped, halved, halved, (5969, 30_031)]);
+}
+
+#[test]
+fn the_steps_end_at_half_of_the_target_and_increases_take_over() {
+    use Event::{Cnp, Loss, Timer};
+    let [.., stepped, waited, increased] =
+        after([(0, Cnp), (5, Cnp), (10, Loss), (170, Timer), (460, Timer), (470, Timer)]);
+    assert_eq!([stepped, waited, increased], [(25_409, 46_590), (25_409, 46_590), (36_000, 46_590)]);
 }
 
 #[test]
 fn losses_leave_the_minimum_rate() {
     let law = Dcqcn::new(DcqcnSettings { rpg_min_rate: 1000, ..DcqcnSettings::default() });
     let mut state = State::new(PacedRate::mbps(40_000));
-    for round in 0..20 {
-        law.advance(&mut state, Tick(0).after_us(400 * round));
-        law.apply(&mut state, Tick(0).after_us(400 * round), Event::Loss);
+    for us in 0..2000 {
+        law.advance(&mut state, Tick(0).after_us(us));
+        law.apply(&mut state, Tick(0).after_us(us), if us % 40 == 0 { Event::Cnp } else { Event::Loss });
+        assert!(PacedRate::mbps(1000) <= state.rate && state.rate <= state.target_rate);
     }
-    assert_eq!([state.rate, state.target_rate], [PacedRate::mbps(1000); 2]);
+    assert!(state.target_rate <= PacedRate::mbps(2100), "{state:?}");
+}
+
+#[test]
+fn slow_restart_follows_its_real_number_form() {
+    for seed in 0..40 {
+        // Alpha stays at 1, and nothing increases the rate but the steps.
+        let settings = DcqcnSettings { dce_tcp_rtt: 100_000, rpg_time_reset: 100_000, ..DcqcnSettings::default() };
+        let (law, mut state) = (Dcqcn::new(settings), State::new(PacedRate::mbps(40_000)));
+        let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
+        let (mut rate, mut target, mut changed, mut has_lost, mut losses_since_step) = (40.0, 40.0, 0, false, 2);
+        for us in 0..600 {
+            let is_deep = |rate: f64, target: f64| rate < target / 2.0;
+            if us % 100 == 4 || us == 8 {
+                (rate, changed) = (rate * 32_769.0 / 65_536.0, us);
+            } else if has_lost && is_deep(rate, target) && us == changed + 16 {
+                (rate, target, changed, losses_since_step) = (rate + target / 32.0, target * 31.0 / 32.0, us, 0);
+            }
+            let (is_cnp, now) = (us % 100 == 0 || us == 5, Tick(0).after_us(us));
+            law.advance(&mut state, now);
+            if is_cnp {
+                law.apply(&mut state, now, Event::Cnp);
+            } else if random.random_ratio(1, 40) {
+                law.apply(&mut state, now, Event::Loss);
+                losses_since_step += 1;
+                match (is_deep(rate, target), std::mem::replace(&mut has_lost, true)) {
+                    (true, false) => (rate, changed) = (rate / 2.0, us),
+                    (true, true) if losses_since_step == 2 => (rate, target, changed) = (rate / 2.0, target / 2.0, us),
+                    (false, true) if us < changed + 16 => (rate, changed) = (rate / 2.0, us),
+                    _ => {}
+                }
+            }
+            assert!((gbps(&state) / rate - 1.0).abs() < 0.01, "seed {seed}, {us} us: {state:?}, {rate}");
+        }
+    }
 }
 
 /// The published forms, in real numbers, stepped each microsecond.

@@ -28,6 +28,7 @@ use weir_bench::Bench;
 use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::dcqcn::ByteCounter;
+use weir_model::nic::notification::LossBucket;
 use weir_model::nic::pacer::{Ledger, Schedule};
 use weir_model::nic::{Grant, Moment, PacedRate, PacerSettings};
 
@@ -57,6 +58,7 @@ struct Qp {
     rate: Option<PacedRate>,
     limit: Option<PacedRate>,
     bytes: ByteCounter,
+    losses: LossBucket,
     /// Only a QP that follows notices has one.
     round: Option<RoundCounter>,
     advice: Advice,
@@ -407,7 +409,7 @@ impl PacerCheck {
             qp.bytes = ByteCounter::default();
         }
         if let Some(load) = update.load {
-            qp.advice = Advice::default();
+            (qp.advice, qp.losses) = Default::default();
             qp.schedule.forget();
             (qp.open, qp.ipv6, qp.priority) = (is_open(&load), load.qp_ipv6 == 1, load.qp_priority as u8);
             self.caps.set_priority(cycle, index, qp.priority);

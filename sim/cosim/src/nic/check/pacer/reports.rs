@@ -5,8 +5,7 @@ use crate::Error;
 use crate::nic::check::Cycle;
 use crate::nic::check::feedback::Feedback;
 use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
-use weir_model::nic::dcqcn::ByteCounter;
-use weir_model::nic::{Doorbell, Report, ReportKind};
+use weir_model::nic::{Doorbell, Gap, Report, ReportKind};
 
 /// Something that the transport says.
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +81,7 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
         ReportKind::Timeout => PacerEvent::Timeout,
         ReportKind::Reset => {
             qp.schedule.forget();
-            qp.bytes = ByteCounter::default();
+            (qp.bytes, qp.losses) = Default::default();
             feedback.push_request(report.qp, LawEvent::Restart);
             if let Some(round) = &mut qp.round {
                 *round = Default::default();
@@ -99,7 +98,7 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
             PacerEvent::Cancel
         }
         ReportKind::Gap => {
-            if cycle.setup.lossy.cnp_on_out_of_sequence == 1 {
+            if qp.losses.take(Gap::of(report.bytes)) && cycle.setup.lossy.cnp_on_out_of_sequence == 1 {
                 feedback.push_gap(report.qp);
             }
             cycle.counters.out_of_sequence += 1;

@@ -1,4 +1,4 @@
-//! From a figure at each buffer to a verdict.
+//! Bounds on a figure, and the buffers at which they hold.
 
 use super::sweep::{Buffer, NO_ROOM};
 use crate::evidence::{Cell, Conclusion, FLOWS_FAIL, Finding};
@@ -22,7 +22,7 @@ impl Bound {
 }
 
 /// Tests "`subject` at least N% `whole`" at each buffer, and tells where it holds and where it stops.
-pub(super) fn judge(subject: &str, bound: Bound, whole: &str, buffers: &[Buffer], percents: &[Cell]) -> Finding {
+pub(super) fn check(subject: &str, bound: Bound, whole: &str, buffers: &[Buffer], percents: &[Cell]) -> Finding {
     let cases: Vec<_> = buffers.iter().zip(percents).map(|(size, cell)| (size, cell, bound.is_met(cell))).collect();
     let stretches = cases.chunk_by(|a, b| (a.2, a.1.missing) == (b.2, b.1.missing)).map(|stretch| {
         let ((first, cell, is_met), (last, ..)) = (stretch[0], stretch[stretch.len() - 1]);
@@ -53,7 +53,7 @@ mod tests {
     use super::*;
 
     fn finding(bound: Bound, cells: &[Cell]) -> Finding {
-        judge("It keeps", bound, "of all", &[256, 512, 1024, 2048, 4096].map(Buffer), cells)
+        check("It keeps", bound, "of all", &[256, 512, 1024, 2048, 4096].map(Buffer), cells)
     }
 
     fn mean(percent: f64) -> Cell {
