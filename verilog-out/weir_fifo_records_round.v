@@ -17,6 +17,9 @@ module weir_fifo_records_round (
     input  wire entry_valid,
     input  wire [15:0] entry_qp,
     input  wire [2:0] entry_event,
+    input  wire entry_progress_ends_window,
+    input  wire entry_progress_ends_round,
+    input  wire [2:0] entry_progress_damping,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
     // There is a head.
@@ -25,6 +28,9 @@ module weir_fifo_records_round (
     output wire head_valid,
     output wire [15:0] head_qp,
     output wire [2:0] head_event,
+    output wire head_progress_ends_window,
+    output wire head_progress_ends_round,
+    output wire [2:0] head_progress_damping,
     // Drops the head, if there is one.
     input  wire pop
 );
@@ -38,18 +44,27 @@ module weir_fifo_records_round (
     reg  front_valid;
     reg  [15:0] front_qp;
     reg  [2:0] front_event;
+    reg  front_progress_ends_window;
+    reg  front_progress_ends_round;
+    reg  [2:0] front_progress_damping;
     reg  filled;
     wire [8:0] level;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
     wire [2:0] entries_read_data_event;
+    wire entries_read_data_progress_ends_window;
+    wire entries_read_data_progress_ends_round;
+    wire [2:0] entries_read_data_progress_damping;
 
     assign ready = level < THRESHOLD;
     assign valid = filled;
     assign head_valid = front_valid;
     assign head_qp = front_qp;
     assign head_event = front_event;
+    assign head_progress_ends_window = front_progress_ends_window;
+    assign head_progress_ends_round = front_progress_ends_round;
+    assign head_progress_damping = front_progress_damping;
     assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
@@ -82,17 +97,32 @@ module weir_fifo_records_round (
     end
 
     always @(posedge clock) begin
+        if (advance) front_progress_ends_window <= entries_read_data_progress_ends_window;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_progress_ends_round <= entries_read_data_progress_ends_round;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_progress_damping <= entries_read_data_progress_damping;
+    end
+
+    always @(posedge clock) begin
         filled <= (|level) || (filled && !pop);
         if (reset) filled <= 1'b0;
     end
 
-    weir_lut_ram_32x20 u_entries (
+    weir_lut_ram_32x25 u_entries (
         .clock(clock),
         .read_address(read_at),
-        .read_data({entries_read_data_event, entries_read_data_qp, entries_read_data_valid}),
+        .read_data({entries_read_data_progress_damping, entries_read_data_progress_ends_round,
+                entries_read_data_progress_ends_window, entries_read_data_event, entries_read_data_qp,
+                entries_read_data_valid}),
         .write(push),
         .write_address(write_at),
-        .write_data({entry_event, entry_qp, entry_valid})
+        .write_data({entry_progress_damping, entry_progress_ends_round, entry_progress_ends_window, entry_event,
+                entry_qp, entry_valid})
     );
 
     initial write_at = 8'd0;
@@ -101,6 +131,9 @@ module weir_fifo_records_round (
     initial front_valid = 1'b0;
     initial front_qp = 16'd0;
     initial front_event = 3'd0;
+    initial front_progress_ends_window = 1'b0;
+    initial front_progress_ends_round = 1'b0;
+    initial front_progress_damping = 3'd0;
     initial filled = 1'b0;
 
 endmodule

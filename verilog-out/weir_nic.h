@@ -356,7 +356,7 @@
 #define WEIR_NIC_ADP_RETRANS_MAX_LEAST 0u
 #define WEIR_NIC_ADP_RETRANS_MAX_MOST 31u
 
-/* The fabric's round trip, in 1/16 us: eight times the switches' `encc_step`. A QP's window is that at its rate. */
+/* The fabric's shortest round trip, in 1/16 us: eight times the switches' `encc_step`. A QP without `qp_round_trip` takes it as its own. */
 #define WEIR_NIC_ENCC_ROUND_TRIP 0x1c0u
 #define WEIR_NIC_ENCC_ROUND_TRIP_RESET_VALUE 80u
 #define WEIR_NIC_ENCC_ROUND_TRIP_LEAST 1u
@@ -364,7 +364,7 @@
 
 /* A notice moves the rate this power of a half of the way to the fair share. */
 #define WEIR_NIC_ENCC_PULL_SHIFT 0x1c4u
-#define WEIR_NIC_ENCC_PULL_SHIFT_RESET_VALUE 2u
+#define WEIR_NIC_ENCC_PULL_SHIFT_RESET_VALUE 1u
 #define WEIR_NIC_ENCC_PULL_SHIFT_LEAST 0u
 #define WEIR_NIC_ENCC_PULL_SHIFT_MOST 7u
 

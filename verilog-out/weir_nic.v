@@ -217,7 +217,7 @@ module weir_nic (
     output wire commit_limits_is_bottleneck,
     // DCQCN is not to hear of the QP's CNPs and losses.
     output wire commit_limits_excused,
-    // The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
+    // The new rate, in 1/16 Mb/s.
     output wire [23:0] commit_limits_rate,
     // The state of Dart's receiver.
     output wire [1:0] commit_congestion,
@@ -581,6 +581,7 @@ module weir_nic (
     wire directory_ended;
     wire [1:0] directory_commit;
     wire limits_round_taken;
+    wire limits_is_long_haul;
     wire limits_commit_valid;
     wire [15:0] limits_commit_qp;
     wire [2:0] limits_commit_event;
@@ -631,6 +632,9 @@ module weir_nic (
     wire pacer_round_valid;
     wire [15:0] pacer_round_qp;
     wire [2:0] pacer_round_event;
+    wire pacer_round_progress_ends_window;
+    wire pacer_round_progress_ends_round;
+    wire [2:0] pacer_round_progress_damping;
     wire pacer_updates_pile_up;
     wire pacer_feedback_valid;
     wire [15:0] pacer_feedback_qp;
@@ -1687,7 +1691,11 @@ module weir_nic (
         .round_valid(pacer_round_valid),
         .round_qp(pacer_round_qp),
         .round_event(pacer_round_event),
+        .round_progress_ends_window(pacer_round_progress_ends_window),
+        .round_progress_ends_round(pacer_round_progress_ends_round),
+        .round_progress_damping(pacer_round_progress_damping),
         .round_taken(limits_round_taken),
+        .is_long_haul(limits_is_long_haul),
         .hold(pacer_updates_pile_up),
         .commit_valid(limits_commit_valid),
         .commit_qp(limits_commit_qp),
@@ -1848,9 +1856,13 @@ module weir_nic (
         .limit_rate(limits_limit_rate),
         .limit_round_trip(limits_limit_round_trip),
         .limit_lifts_dcqcn(limits_limit_lifts_dcqcn),
+        .is_long_haul(limits_is_long_haul),
         .round_valid(pacer_round_valid),
         .round_qp(pacer_round_qp),
         .round_event(pacer_round_event),
+        .round_progress_ends_window(pacer_round_progress_ends_window),
+        .round_progress_ends_round(pacer_round_progress_ends_round),
+        .round_progress_damping(pacer_round_progress_damping),
         .round_taken(limits_round_taken),
         .updates_pile_up(pacer_updates_pile_up),
         .feedback_valid(pacer_feedback_valid),

@@ -50,7 +50,7 @@ module weir_nic_effective_rate (
     input  wire limits_is_bottleneck,
     // DCQCN is not to hear of the QP's CNPs and losses.
     input  wire limits_excused,
-    // The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
+    // The new rate, in 1/16 Mb/s.
     input  wire [23:0] limits_rate,
     // The QP that software watches.
     input  wire [13:0] watch_qp,

@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// A notice lowers the rate to its offer, or the ceiling if it is its round's first. Quiet rounds double the rate.
+// A notice lowers the rate to its offer, or the ceiling if it is its round's first. Silence doubles it.
 //
 // A notice's `body` comes six cycles before its `lookup`, and its `event` seven after that. The outputs follow
 // `event` and the QP's state without a clock. It never stalls.
@@ -13,10 +13,11 @@ module weir_nic_encc_law (
     input  wire [13:0] settings_encc_round_trip,
     input  wire [2:0] settings_encc_pull_shift,
     input  wire [3:0] settings_encc_quiet_rounds,
-    // A QP's new reference rate.
-    input  wire reference_valid,
-    input  wire [15:0] reference_qp,
-    input  wire [23:0] reference_rate,
+    // The QP of the `event` of the cycle before, if its reference is to be kept.
+    input  wire committed_valid,
+    input  wire [15:0] committed_qp,
+    // The rate that it then had.
+    input  wire [23:0] committed_rate,
     // What a notice or a count says.
     input  wire [15:0] body_load,
     input  wire [23:0] body_share,
@@ -25,6 +26,10 @@ module weir_nic_encc_law (
     input  wire [15:0] lookup_qp,
     // The event that is applied.
     input  wire [2:0] event_,
+    // What has ended, if that is a round.
+    input  wire progress_ends_window,
+    input  wire progress_ends_round,
+    input  wire [2:0] progress_damping,
     // Its QP's highest rate.
     input  wire [23:0] ceiling,
     // The QP's rate before it.
@@ -54,73 +59,106 @@ module weir_nic_encc_law (
     localparam [2:0] LIMITS_EVENT_ROUND = 3'd1;
     localparam [3:0] MOST_QUIET = 4'd15;
 
+    reg  moved;
+    reg  [2:0] damping;
     wire [25:0] offered;
     wire [25:0] doubled;
     wire [25:0] wide_ceiling;
-    wire is_quiet;
+    wire doubles;
+    wire offers_offer_is_silence;
     wire [24:0] offers_offer_rate;
     wire offers_offer_is_bottleneck;
     wire [25:0] term_0;
     wire [25:0] term_1;
     wire [25:0] term_2;
 
-    assign rises = is_quiet && (rate != ceiling);
+    assign rises = doubles && (rate != ceiling);
     assign is_bottleneck = offers_offer_is_bottleneck;
     assign offered = {1'b0, offers_offer_rate};
     assign doubled = {1'b0, rate, 1'b0};
     assign wide_ceiling = {2'd0, ceiling};
-    assign is_quiet = rounds_quiet >= settings_encc_quiet_rounds;
+    assign doubles = progress_ends_window && ((progress_ends_round && (rounds_quiet >= settings_encc_quiet_rounds)) ||
+            (rounds_quiet == MOST_QUIET));
     assign term_0 = offered - {2'd0, rate};
     assign term_1 = offered - wide_ceiling;
     assign term_2 = doubled - wide_ceiling;
 
     always @* begin
         new_rate = rate;
-        if (event_ == LIMITS_EVENT_NOTICE) begin
-            if (|rounds_quiet) new_rate = ceiling;
-            if (term_0[25] || ((|rounds_quiet) && term_1[25])) new_rate = offered[23:0];
-        end
-        else if (event_ == LIMITS_EVENT_ROUND) begin
-            if (is_quiet) begin
-                new_rate = ceiling;
-                if (term_2[25]) new_rate = doubled[23:0];
+        if (!((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence)) begin
+            if (event_ == LIMITS_EVENT_NOTICE) begin
+                if (|rounds_quiet) new_rate = ceiling;
+                if (term_0[25] || ((|rounds_quiet) && term_1[25])) new_rate = offered[23:0];
+            end
+            else if (event_ == LIMITS_EVENT_ROUND) begin
+                if (doubles) begin
+                    new_rate = ceiling;
+                    if (term_2[25]) new_rate = doubled[23:0];
+                end
             end
         end
     end
 
     always @* begin
         new_rounds_quiet = rounds_quiet;
-        if (event_ == LIMITS_EVENT_NOTICE) new_rounds_quiet = 4'd0;
+        if ((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence) new_rounds_quiet = MOST_QUIET;
+        else if (event_ == LIMITS_EVENT_NOTICE) new_rounds_quiet = 4'd0;
         else if (event_ == LIMITS_EVENT_ROUND) begin
-            if (rounds_quiet != MOST_QUIET) new_rounds_quiet = rounds_quiet + 4'd1;
+            if (progress_ends_round && (rounds_quiet != MOST_QUIET)) new_rounds_quiet = rounds_quiet + 4'd1;
         end
         else new_rounds_quiet = MOST_QUIET;
     end
 
     always @* begin
         new_rounds_excused = rounds_excused;
-        if (event_ == LIMITS_EVENT_NOTICE) begin
-            if (offers_offer_is_bottleneck) new_rounds_excused = EXCUSED_ROUNDS;
+        if (!((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence)) begin
+            if (event_ == LIMITS_EVENT_NOTICE) begin
+                if (offers_offer_is_bottleneck) new_rounds_excused = EXCUSED_ROUNDS;
+            end
+            else if (event_ == LIMITS_EVENT_ROUND) begin
+                if (progress_ends_round && (|rounds_excused)) new_rounds_excused = rounds_excused - 2'd1;
+            end
+            else new_rounds_excused = 2'd0;
         end
-        else if (event_ == LIMITS_EVENT_ROUND) begin
-            if (|rounds_excused) new_rounds_excused = rounds_excused - 2'd1;
+    end
+
+    always @(posedge clock) begin
+        moved <= 1'b0;
+        if (!((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence)) begin
+            if (!(event_ == LIMITS_EVENT_NOTICE)) begin
+                if (event_ == LIMITS_EVENT_ROUND) moved <= doubles || progress_ends_round;
+                else moved <= 1'b1;
+            end
         end
-        else new_rounds_excused = 2'd0;
+    end
+
+    always @(posedge clock) begin
+        damping <= 3'd0;
+        if (!((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence)) begin
+            if (!(event_ == LIMITS_EVENT_NOTICE)) begin
+                if (event_ == LIMITS_EVENT_ROUND) damping <= progress_damping;
+            end
+        end
     end
 
     weir_nic_encc_offers u_offers (
         .clock(clock),
         .encc_pull_shift(settings_encc_pull_shift),
-        .reference_valid(reference_valid),
-        .reference_qp(reference_qp),
-        .reference_rate(reference_rate),
+        .reference_valid(committed_valid && moved),
+        .reference_qp(committed_qp),
+        .reference_rate(committed_rate),
+        .reference_damping(damping),
         .body_load(body_load),
         .body_share(body_share),
         .lookup_valid(lookup_valid),
         .lookup_qp(lookup_qp),
+        .offer_is_silence(offers_offer_is_silence),
         .offer_rate(offers_offer_rate),
         .offer_is_bottleneck(offers_offer_is_bottleneck)
     );
+
+    initial moved = 1'b0;
+    initial damping = 3'd0;
 
 endmodule
 

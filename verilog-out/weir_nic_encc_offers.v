@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Divides a QP's reference rate by the load, and pulls that towards the share.
+// Divides a QP's reference rate by the load, pulls that towards the share, and damps the change.
 //
 // `body` comes six cycles before its `lookup`, and `offer` follows that by seven. It never stalls.
 module weir_nic_encc_offers (
@@ -14,6 +14,7 @@ module weir_nic_encc_offers (
     input  wire reference_valid,
     input  wire [15:0] reference_qp,
     input  wire [23:0] reference_rate,
+    input  wire [2:0] reference_damping,
     // What a notice or a count says.
     input  wire [15:0] body_load,
     input  wire [23:0] body_share,
@@ -21,68 +22,149 @@ module weir_nic_encc_offers (
     input  wire lookup_valid,
     input  wire [15:0] lookup_qp,
     // What the notice offers it.
+    //
+    // The load is a half or less, and the rate means nothing.
+    output wire offer_is_silence,
     output wire [24:0] offer_rate,
     output wire offer_is_bottleneck
 );
 
-    localparam [15:0] BOTTLENECK_LOAD = 16'h3c0;
-
     reg  [23:0] terms_0_share;
     reg  [2:0] terms_0_exponent;
+    reg  terms_0_is_silence;
     reg  terms_0_is_bottleneck;
+    reg  terms_0_pulls_up;
+    reg  terms_0_is_overloaded;
+    reg  terms_0_is_flooded;
     reg  [23:0] terms_0_reference;
+    reg  [2:0] terms_0_damping;
+    reg  [3:0] terms_0_pull_shift;
     reg  [23:0] terms_1_share;
     reg  [2:0] terms_1_exponent;
+    reg  terms_1_is_silence;
     reg  terms_1_is_bottleneck;
+    reg  terms_1_pulls_up;
+    reg  terms_1_is_overloaded;
+    reg  terms_1_is_flooded;
     reg  [23:0] terms_1_reference;
+    reg  [2:0] terms_1_damping;
+    reg  [3:0] terms_1_pull_shift;
     reg  [23:0] terms_2_share;
     reg  [2:0] terms_2_exponent;
+    reg  terms_2_is_silence;
     reg  terms_2_is_bottleneck;
+    reg  terms_2_pulls_up;
+    reg  terms_2_is_overloaded;
+    reg  terms_2_is_flooded;
     reg  [23:0] terms_2_reference;
+    reg  [2:0] terms_2_damping;
+    reg  [3:0] terms_2_pull_shift;
     reg  [23:0] terms_3_share;
     reg  [2:0] terms_3_exponent;
+    reg  terms_3_is_silence;
     reg  terms_3_is_bottleneck;
+    reg  terms_3_pulls_up;
+    reg  terms_3_is_overloaded;
+    reg  terms_3_is_flooded;
     reg  [23:0] terms_3_reference;
+    reg  [2:0] terms_3_damping;
+    reg  [3:0] terms_3_pull_shift;
     reg  [23:0] terms_4_share;
     reg  [2:0] terms_4_exponent;
+    reg  terms_4_is_silence;
     reg  terms_4_is_bottleneck;
+    reg  terms_4_pulls_up;
+    reg  terms_4_is_overloaded;
+    reg  terms_4_is_flooded;
     reg  [23:0] terms_4_reference;
+    reg  [2:0] terms_4_damping;
+    reg  [3:0] terms_4_pull_shift;
     reg  [23:0] terms_5_share;
     reg  [2:0] terms_5_exponent;
+    reg  terms_5_is_silence;
     reg  terms_5_is_bottleneck;
+    reg  terms_5_pulls_up;
+    reg  terms_5_is_overloaded;
+    reg  terms_5_is_flooded;
     reg  [23:0] terms_5_reference;
+    reg  [2:0] terms_5_damping;
+    reg  [3:0] terms_5_pull_shift;
     reg  [23:0] terms_6_share;
     reg  [2:0] terms_6_exponent;
+    reg  terms_6_is_silence;
     reg  terms_6_is_bottleneck;
+    reg  terms_6_pulls_up;
+    reg  terms_6_is_overloaded;
+    reg  terms_6_is_flooded;
     reg  [23:0] terms_6_reference;
+    reg  [2:0] terms_6_damping;
+    reg  [3:0] terms_6_pull_shift;
     reg  [23:0] terms_7_share;
     reg  [2:0] terms_7_exponent;
+    reg  terms_7_is_silence;
     reg  terms_7_is_bottleneck;
+    reg  terms_7_pulls_up;
+    reg  terms_7_is_overloaded;
+    reg  terms_7_is_flooded;
     reg  [23:0] terms_7_reference;
+    reg  [2:0] terms_7_damping;
+    reg  [3:0] terms_7_pull_shift;
     reg  [15:0] load;
     reg  [9:0] top_bits;
     reg  [15:0] factor;
+    reg  [25:0] to_scaled;
+    reg  [25:0] to_share;
     reg  [24:0] scaled;
-    reg  [31:0] to_share;
-    reg  [24:0] pulled;
+    reg  [25:0] pull;
+    reg  [24:0] most_pull;
+    reg  offered_is_silence;
     reg  [24:0] offered_rate;
     reg  offered_is_bottleneck;
-    wire [24:0] quotient;
-    wire [24:0] doubled;
-    wire [23:0] references_read_data;
+    wire [25:0] quotient;
+    reg  [39:0] extended_v2;
+    reg  [39:0] extended;
+    wire pulls_down;
+    reg  [3:0] shift;
+    wire [24:0] change;
+    wire [25:0] pulled;
+    wire [23:0] references_read_data_rate;
+    wire [2:0] references_read_data_damping;
+    wire references_read_data_is_damped;
     wire [15:0] reciprocals_data;
     wire [39:0] over_load_product;
     wire [15:0] bodies_late_load;
     wire [23:0] bodies_late_share;
     wire [16:0] term_0;
-    wire [31:0] term_1;
+    wire [39:0] term_1;
+    wire [39:0] term_2;
 
+    assign offer_is_silence = offered_is_silence;
     assign offer_rate = offered_rate;
     assign offer_is_bottleneck = offered_is_bottleneck;
-    assign quotient = over_load_product[38:14] >> terms_5_exponent;
-    assign doubled = {terms_7_reference, 1'b0};
+    assign quotient = {1'b0, (over_load_product[38:14] >> terms_5_exponent)};
+    assign pulls_down = to_share[25];
+    assign change = term_1[24:0];
+    assign pulled = {1'b0, scaled} + pull;
     assign term_0 = {load, 1'b0} >> terms_0_exponent;
-    assign term_1 = to_share >> encc_pull_shift;
+    assign term_1 = extended_v2 >> terms_6_damping;
+    assign term_2 = extended >> shift;
+
+    always @* begin
+        extended_v2 = {14'd0, to_scaled};
+        if (to_scaled[25]) extended_v2 = extended_v2 | 40'hfffc000000;
+    end
+
+    always @* begin
+        extended = {14'd0, to_share};
+        if (pulls_down) extended = extended | 40'hfffc000000;
+    end
+
+    always @* begin
+        shift = terms_6_pull_shift;
+        if (pulls_down) begin
+            if (terms_6_is_flooded) shift = {1'b0, terms_6_damping};
+        end
+    end
 
     always @(posedge clock) terms_0_share <= bodies_late_share;
 
@@ -97,65 +179,167 @@ module weir_nic_encc_offers (
         if (bodies_late_load[15]) terms_0_exponent <= 3'd6;
     end
 
-    always @(posedge clock) terms_0_is_bottleneck <= bodies_late_load >= BOTTLENECK_LOAD;
+    always @(posedge clock) terms_0_is_silence <= bodies_late_load <= 16'h200;
+
+    always @(posedge clock) terms_0_is_bottleneck <= bodies_late_load >= 16'h3c0;
+
+    always @(posedge clock) terms_0_pulls_up <= bodies_late_load >= 16'h3e0;
+
+    always @(posedge clock) terms_0_is_overloaded <= bodies_late_load >= 16'h480;
+
+    always @(posedge clock) terms_0_is_flooded <= bodies_late_load >= 16'h800;
 
     always @(posedge clock) terms_0_reference <= terms_0_reference;
+
+    always @(posedge clock) terms_0_damping <= terms_0_damping;
+
+    always @(posedge clock) terms_0_pull_shift <= terms_0_pull_shift;
 
     always @(posedge clock) terms_1_share <= terms_0_share;
 
     always @(posedge clock) terms_1_exponent <= terms_0_exponent;
 
+    always @(posedge clock) terms_1_is_silence <= terms_0_is_silence;
+
     always @(posedge clock) terms_1_is_bottleneck <= terms_0_is_bottleneck;
 
+    always @(posedge clock) terms_1_pulls_up <= terms_0_pulls_up;
+
+    always @(posedge clock) terms_1_is_overloaded <= terms_0_is_overloaded;
+
+    always @(posedge clock) terms_1_is_flooded <= terms_0_is_flooded;
+
     always @(posedge clock) terms_1_reference <= terms_0_reference;
+
+    always @(posedge clock) terms_1_damping <= terms_0_damping;
+
+    always @(posedge clock) terms_1_pull_shift <= terms_0_pull_shift;
 
     always @(posedge clock) terms_2_share <= terms_1_share;
 
     always @(posedge clock) terms_2_exponent <= terms_1_exponent;
 
+    always @(posedge clock) terms_2_is_silence <= terms_1_is_silence;
+
     always @(posedge clock) terms_2_is_bottleneck <= terms_1_is_bottleneck;
+
+    always @(posedge clock) terms_2_pulls_up <= terms_1_pulls_up;
+
+    always @(posedge clock) terms_2_is_overloaded <= terms_1_is_overloaded;
+
+    always @(posedge clock) terms_2_is_flooded <= terms_1_is_flooded;
 
     always @(posedge clock) terms_2_reference <= terms_1_reference;
 
+    always @(posedge clock) terms_2_damping <= terms_1_damping;
+
+    always @(posedge clock) terms_2_pull_shift <= terms_1_pull_shift;
+
     always @(posedge clock) terms_3_share <= terms_2_share;
 
-    always @(posedge clock) terms_3_exponent <= terms_2_exponent;
+    always @(posedge clock) begin
+        terms_3_exponent <= terms_2_exponent;
+        if (references_read_data_is_damped && terms_2_is_overloaded) terms_3_exponent <= 3'd1;
+    end
+
+    always @(posedge clock) terms_3_is_silence <= terms_2_is_silence;
 
     always @(posedge clock) terms_3_is_bottleneck <= terms_2_is_bottleneck;
 
-    always @(posedge clock) terms_3_reference <= references_read_data;
+    always @(posedge clock) terms_3_pulls_up <= terms_2_pulls_up;
+
+    always @(posedge clock) terms_3_is_overloaded <= terms_2_is_overloaded;
+
+    always @(posedge clock) terms_3_is_flooded <= terms_2_is_flooded;
+
+    always @(posedge clock) terms_3_reference <= references_read_data_rate;
+
+    always @(posedge clock) terms_3_damping <= references_read_data_damping;
+
+    always @(posedge clock) terms_3_pull_shift <= terms_2_pull_shift;
 
     always @(posedge clock) terms_4_share <= terms_3_share;
 
     always @(posedge clock) terms_4_exponent <= terms_3_exponent;
 
+    always @(posedge clock) terms_4_is_silence <= terms_3_is_silence;
+
     always @(posedge clock) terms_4_is_bottleneck <= terms_3_is_bottleneck;
 
+    always @(posedge clock) terms_4_pulls_up <= terms_3_pulls_up;
+
+    always @(posedge clock) terms_4_is_overloaded <= terms_3_is_overloaded;
+
+    always @(posedge clock) terms_4_is_flooded <= terms_3_is_flooded;
+
     always @(posedge clock) terms_4_reference <= terms_3_reference;
+
+    always @(posedge clock) begin
+        terms_4_damping <= terms_3_damping;
+        if (terms_3_is_flooded && ({terms_3_share, 3'd0} < {3'd0, terms_3_reference})) terms_4_damping <= 3'd0;
+    end
+
+    always @(posedge clock) terms_4_pull_shift <= terms_3_pull_shift;
 
     always @(posedge clock) terms_5_share <= terms_4_share;
 
     always @(posedge clock) terms_5_exponent <= terms_4_exponent;
 
+    always @(posedge clock) terms_5_is_silence <= terms_4_is_silence;
+
     always @(posedge clock) terms_5_is_bottleneck <= terms_4_is_bottleneck;
 
+    always @(posedge clock) terms_5_pulls_up <= terms_4_pulls_up;
+
+    always @(posedge clock) terms_5_is_overloaded <= terms_4_is_overloaded;
+
+    always @(posedge clock) terms_5_is_flooded <= terms_4_is_flooded;
+
     always @(posedge clock) terms_5_reference <= terms_4_reference;
+
+    always @(posedge clock) terms_5_damping <= terms_4_damping;
+
+    always @(posedge clock) terms_5_pull_shift <= {1'b0, terms_4_damping} + {1'b0, encc_pull_shift};
 
     always @(posedge clock) terms_6_share <= terms_5_share;
 
     always @(posedge clock) terms_6_exponent <= terms_5_exponent;
 
+    always @(posedge clock) terms_6_is_silence <= terms_5_is_silence;
+
     always @(posedge clock) terms_6_is_bottleneck <= terms_5_is_bottleneck;
 
+    always @(posedge clock) terms_6_pulls_up <= terms_5_pulls_up;
+
+    always @(posedge clock) terms_6_is_overloaded <= terms_5_is_overloaded;
+
+    always @(posedge clock) terms_6_is_flooded <= terms_5_is_flooded;
+
     always @(posedge clock) terms_6_reference <= terms_5_reference;
+
+    always @(posedge clock) terms_6_damping <= terms_5_damping;
+
+    always @(posedge clock) terms_6_pull_shift <= terms_5_pull_shift;
 
     always @(posedge clock) terms_7_share <= terms_6_share;
 
     always @(posedge clock) terms_7_exponent <= terms_6_exponent;
 
+    always @(posedge clock) terms_7_is_silence <= terms_6_is_silence;
+
     always @(posedge clock) terms_7_is_bottleneck <= terms_6_is_bottleneck;
 
+    always @(posedge clock) terms_7_pulls_up <= terms_6_pulls_up;
+
+    always @(posedge clock) terms_7_is_overloaded <= terms_6_is_overloaded;
+
+    always @(posedge clock) terms_7_is_flooded <= terms_6_is_flooded;
+
     always @(posedge clock) terms_7_reference <= terms_6_reference;
+
+    always @(posedge clock) terms_7_damping <= terms_6_damping;
+
+    always @(posedge clock) terms_7_pull_shift <= terms_6_pull_shift;
 
     always @(posedge clock) begin
         load <= 16'd0;
@@ -170,30 +354,42 @@ module weir_nic_encc_offers (
 
     always @(posedge clock) top_bits <= term_0[9:0];
 
-    always @(posedge clock) factor <= reciprocals_data;
+    always @(posedge clock) begin
+        factor <= reciprocals_data;
+        if (references_read_data_is_damped && terms_2_is_overloaded) factor <= 16'h71c7;
+    end
 
-    always @(posedge clock) scaled <= quotient;
+    always @(posedge clock) to_scaled <= quotient - {2'd0, terms_5_reference};
 
-    always @(posedge clock) to_share <= {8'd0, terms_5_share} - {7'd0, quotient};
+    always @(posedge clock) to_share <= {2'd0, terms_5_share} - quotient;
 
-    always @(posedge clock) pulled <= scaled + term_1[24:0];
+    always @(posedge clock) scaled <= {1'b0, terms_6_reference} + change;
 
     always @(posedge clock) begin
-        offered_rate <= pulled;
-        if (doubled < pulled) offered_rate <= doubled;
-        else if (!(|pulled[24:4])) offered_rate <= 25'd16;
+        pull <= 26'd0;
+        if (pulls_down || terms_6_pulls_up) pull <= term_2[25:0];
+    end
+
+    always @(posedge clock) most_pull <= {1'b0, terms_6_reference} - change;
+
+    always @(posedge clock) offered_is_silence <= terms_7_is_silence;
+
+    always @(posedge clock) begin
+        offered_rate <= pulled[24:0];
+        if (!pull[25] && (most_pull < pull[24:0])) offered_rate <= {terms_7_reference, 1'b0};
+        else if (pulled[25] || !(|pulled[24:4])) offered_rate <= 25'd16;
     end
 
     always @(posedge clock) offered_is_bottleneck <= terms_7_is_bottleneck;
 
-    weir_ram_1024x24 u_references (
+    weir_ram_1024x28 u_references (
         .clock(clock),
         .read(lookup_valid),
         .read_address(lookup_qp),
-        .read_data(references_read_data),
+        .read_data({references_read_data_is_damped, references_read_data_damping, references_read_data_rate}),
         .write(reference_valid),
         .write_address(reference_qp),
-        .write_data(reference_rate)
+        .write_data({(|reference_damping), reference_damping, reference_rate})
     );
 
     weir_nic_encc_offers_reciprocals u_reciprocals (
@@ -220,42 +416,93 @@ module weir_nic_encc_offers (
 
     initial terms_0_share = 24'd0;
     initial terms_0_exponent = 3'd0;
+    initial terms_0_is_silence = 1'b0;
     initial terms_0_is_bottleneck = 1'b0;
+    initial terms_0_pulls_up = 1'b0;
+    initial terms_0_is_overloaded = 1'b0;
+    initial terms_0_is_flooded = 1'b0;
     initial terms_0_reference = 24'd0;
+    initial terms_0_damping = 3'd0;
+    initial terms_0_pull_shift = 4'd0;
     initial terms_1_share = 24'd0;
     initial terms_1_exponent = 3'd0;
+    initial terms_1_is_silence = 1'b0;
     initial terms_1_is_bottleneck = 1'b0;
+    initial terms_1_pulls_up = 1'b0;
+    initial terms_1_is_overloaded = 1'b0;
+    initial terms_1_is_flooded = 1'b0;
     initial terms_1_reference = 24'd0;
+    initial terms_1_damping = 3'd0;
+    initial terms_1_pull_shift = 4'd0;
     initial terms_2_share = 24'd0;
     initial terms_2_exponent = 3'd0;
+    initial terms_2_is_silence = 1'b0;
     initial terms_2_is_bottleneck = 1'b0;
+    initial terms_2_pulls_up = 1'b0;
+    initial terms_2_is_overloaded = 1'b0;
+    initial terms_2_is_flooded = 1'b0;
     initial terms_2_reference = 24'd0;
+    initial terms_2_damping = 3'd0;
+    initial terms_2_pull_shift = 4'd0;
     initial terms_3_share = 24'd0;
     initial terms_3_exponent = 3'd0;
+    initial terms_3_is_silence = 1'b0;
     initial terms_3_is_bottleneck = 1'b0;
+    initial terms_3_pulls_up = 1'b0;
+    initial terms_3_is_overloaded = 1'b0;
+    initial terms_3_is_flooded = 1'b0;
     initial terms_3_reference = 24'd0;
+    initial terms_3_damping = 3'd0;
+    initial terms_3_pull_shift = 4'd0;
     initial terms_4_share = 24'd0;
     initial terms_4_exponent = 3'd0;
+    initial terms_4_is_silence = 1'b0;
     initial terms_4_is_bottleneck = 1'b0;
+    initial terms_4_pulls_up = 1'b0;
+    initial terms_4_is_overloaded = 1'b0;
+    initial terms_4_is_flooded = 1'b0;
     initial terms_4_reference = 24'd0;
+    initial terms_4_damping = 3'd0;
+    initial terms_4_pull_shift = 4'd0;
     initial terms_5_share = 24'd0;
     initial terms_5_exponent = 3'd0;
+    initial terms_5_is_silence = 1'b0;
     initial terms_5_is_bottleneck = 1'b0;
+    initial terms_5_pulls_up = 1'b0;
+    initial terms_5_is_overloaded = 1'b0;
+    initial terms_5_is_flooded = 1'b0;
     initial terms_5_reference = 24'd0;
+    initial terms_5_damping = 3'd0;
+    initial terms_5_pull_shift = 4'd0;
     initial terms_6_share = 24'd0;
     initial terms_6_exponent = 3'd0;
+    initial terms_6_is_silence = 1'b0;
     initial terms_6_is_bottleneck = 1'b0;
+    initial terms_6_pulls_up = 1'b0;
+    initial terms_6_is_overloaded = 1'b0;
+    initial terms_6_is_flooded = 1'b0;
     initial terms_6_reference = 24'd0;
+    initial terms_6_damping = 3'd0;
+    initial terms_6_pull_shift = 4'd0;
     initial terms_7_share = 24'd0;
     initial terms_7_exponent = 3'd0;
+    initial terms_7_is_silence = 1'b0;
     initial terms_7_is_bottleneck = 1'b0;
+    initial terms_7_pulls_up = 1'b0;
+    initial terms_7_is_overloaded = 1'b0;
+    initial terms_7_is_flooded = 1'b0;
     initial terms_7_reference = 24'd0;
+    initial terms_7_damping = 3'd0;
+    initial terms_7_pull_shift = 4'd0;
     initial load = 16'd0;
     initial top_bits = 10'd0;
     initial factor = 16'd0;
+    initial to_scaled = 26'd0;
+    initial to_share = 26'd0;
     initial scaled = 25'd0;
-    initial to_share = 32'd0;
-    initial pulled = 25'd0;
+    initial pull = 26'd0;
+    initial most_pull = 25'd0;
+    initial offered_is_silence = 1'b0;
     initial offered_rate = 25'd0;
     initial offered_is_bottleneck = 1'b0;
 

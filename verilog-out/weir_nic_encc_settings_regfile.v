@@ -75,7 +75,7 @@ module weir_nic_encc_settings_regfile (
 
     always @(posedge clock) begin
         if (aimed_at_encc_pull_shift && fits_encc_pull_shift) stored_encc_pull_shift <= access_data[2:0];
-        if (reset) stored_encc_pull_shift <= 3'd2;
+        if (reset) stored_encc_pull_shift <= 3'd1;
     end
 
     always @(posedge clock) begin

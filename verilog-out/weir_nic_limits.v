@@ -73,8 +73,13 @@ module weir_nic_limits (
     input  wire round_valid,
     input  wire [15:0] round_qp,
     input  wire [2:0] round_event,
+    input  wire round_progress_ends_window,
+    input  wire round_progress_ends_round,
+    input  wire [2:0] round_progress_damping,
     // That round is taken.
     output wire round_taken,
+    // The QP in `load` is long-haul under ENCC. This follows its settings by a cycle.
+    output wire is_long_haul,
     // Rounds wait.
     input  wire hold,
     // What became of a QP's limit.
@@ -94,7 +99,7 @@ module weir_nic_limits (
     output wire commit_is_bottleneck,
     // DCQCN is not to hear of the QP's CNPs and losses.
     output wire commit_excused,
-    // The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
+    // The new rate, in 1/16 Mb/s.
     output wire [23:0] commit_rate,
     // The QP's new limit, for the pacer.
     output wire limit_valid,
@@ -131,14 +136,23 @@ module weir_nic_limits (
     reg  chosen_found;
     reg  [15:0] chosen_qp;
     reg  [2:0] chosen_event;
+    reg  chosen_progress_ends_window;
+    reg  chosen_progress_ends_round;
+    reg  [2:0] chosen_progress_damping;
     reg  reading_valid;
     reg  reading_found;
     reg  [15:0] reading_qp;
     reg  [2:0] reading_event;
+    reg  reading_progress_ends_window;
+    reg  reading_progress_ends_round;
+    reg  [2:0] reading_progress_damping;
     reg  applying_valid;
     reg  applying_found;
     reg  [15:0] applying_qp;
     reg  [2:0] applying_event;
+    reg  applying_progress_ends_window;
+    reg  applying_progress_ends_round;
+    reg  [2:0] applying_progress_damping;
     reg  committed_valid;
     reg  [15:0] committed_qp;
     reg  [2:0] committed_event;
@@ -148,6 +162,7 @@ module weir_nic_limits (
     reg  committed_excused;
     reg  [23:0] committed_rate;
     reg  [13:0] round_trip;
+    reg  long_haul;
     reg  updated_encc;
     reg  updated_dart;
     reg  [19:0] updated_ceiling;
@@ -177,6 +192,7 @@ module weir_nic_limits (
     wire [1:0] states_current_rounds_excused;
 
     assign round_taken = !answers_late_valid && !load_waits && !hold;
+    assign is_long_haul = long_haul;
     assign commit_valid = committed_valid;
     assign commit_qp = committed_qp;
     assign commit_event = committed_event;
@@ -310,6 +326,12 @@ module weir_nic_limits (
         else if (round_valid) chosen_event <= round_event;
     end
 
+    always @(posedge clock) chosen_progress_ends_window <= round_progress_ends_window;
+
+    always @(posedge clock) chosen_progress_ends_round <= round_progress_ends_round;
+
+    always @(posedge clock) chosen_progress_damping <= round_progress_damping;
+
     always @(posedge clock) begin
         reading_valid <= chosen_valid;
         if (clearer_clear_active) reading_valid <= 1'b0;
@@ -324,6 +346,12 @@ module weir_nic_limits (
 
     always @(posedge clock) reading_event <= chosen_event;
 
+    always @(posedge clock) reading_progress_ends_window <= chosen_progress_ends_window;
+
+    always @(posedge clock) reading_progress_ends_round <= chosen_progress_ends_round;
+
+    always @(posedge clock) reading_progress_damping <= chosen_progress_damping;
+
     always @(posedge clock) begin
         applying_valid <= reading_valid;
         if (clearer_clear_active) applying_valid <= 1'b0;
@@ -337,6 +365,12 @@ module weir_nic_limits (
     always @(posedge clock) applying_qp <= reading_qp;
 
     always @(posedge clock) applying_event <= reading_event;
+
+    always @(posedge clock) applying_progress_ends_window <= reading_progress_ends_window;
+
+    always @(posedge clock) applying_progress_ends_round <= reading_progress_ends_round;
+
+    always @(posedge clock) applying_progress_damping <= reading_progress_damping;
 
     always @(posedge clock) begin
         committed_valid <= applying_valid;
@@ -396,6 +430,8 @@ module weir_nic_limits (
         end
     end
 
+    always @(posedge clock) long_haul <= (load_setup_round_trip >> 2) >= encc_encc_round_trip;
+
     weir_clearer_1024 u_clearer (
         .clock(clock),
         .reset(reset),
@@ -408,15 +444,17 @@ module weir_nic_limits (
         .settings_encc_round_trip(encc_encc_round_trip),
         .settings_encc_pull_shift(encc_encc_pull_shift),
         .settings_encc_quiet_rounds(encc_encc_quiet_rounds),
-        .reference_valid((committed_encc && (committed_event != LIMITS_EVENT_NOTICE)) || (committed_update &&
-                (committed_event == LIMITS_EVENT_LOAD))),
-        .reference_qp(committed_qp),
-        .reference_rate(committed_rate),
+        .committed_valid(committed_encc || (committed_update && (committed_event == LIMITS_EVENT_LOAD))),
+        .committed_qp(committed_qp),
+        .committed_rate(committed_rate),
         .body_load(body_load),
         .body_share(body_share),
         .lookup_valid(answer_valid),
         .lookup_qp(answer_qp),
         .event_(applying_event),
+        .progress_ends_window(applying_progress_ends_window),
+        .progress_ends_round(applying_progress_ends_round),
+        .progress_damping(applying_progress_damping),
         .ceiling(ceiling),
         .rate(states_current_rate),
         .rounds_quiet(states_current_rounds_quiet),
@@ -481,14 +519,23 @@ module weir_nic_limits (
     initial chosen_found = 1'b0;
     initial chosen_qp = 16'd0;
     initial chosen_event = 3'd0;
+    initial chosen_progress_ends_window = 1'b0;
+    initial chosen_progress_ends_round = 1'b0;
+    initial chosen_progress_damping = 3'd0;
     initial reading_valid = 1'b0;
     initial reading_found = 1'b0;
     initial reading_qp = 16'd0;
     initial reading_event = 3'd0;
+    initial reading_progress_ends_window = 1'b0;
+    initial reading_progress_ends_round = 1'b0;
+    initial reading_progress_damping = 3'd0;
     initial applying_valid = 1'b0;
     initial applying_found = 1'b0;
     initial applying_qp = 16'd0;
     initial applying_event = 3'd0;
+    initial applying_progress_ends_window = 1'b0;
+    initial applying_progress_ends_round = 1'b0;
+    initial applying_progress_damping = 3'd0;
     initial committed_valid = 1'b0;
     initial committed_qp = 16'd0;
     initial committed_event = 3'd0;
@@ -498,6 +545,7 @@ module weir_nic_limits (
     initial committed_excused = 1'b0;
     initial committed_rate = 24'd0;
     initial round_trip = 14'd0;
+    initial long_haul = 1'b0;
 
 endmodule
 

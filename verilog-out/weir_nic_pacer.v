@@ -120,10 +120,15 @@ module weir_nic_pacer (
     input  wire [13:0] limit_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     input  wire limit_lifts_dcqcn,
+    // The QP in `load` is long-haul, and has shorter rounds than windows.
+    input  wire is_long_haul,
     // A round's end or a reset, for the QP's limit.
     output wire round_valid,
     output wire [15:0] round_qp,
     output wire [2:0] round_event,
+    output wire round_progress_ends_window,
+    output wire round_progress_ends_round,
+    output wire [2:0] round_progress_damping,
     // That round is taken.
     input  wire round_taken,
     // New rates wait, so their sources are to stop.
@@ -306,6 +311,9 @@ module weir_nic_pacer (
     wire rounds_round_valid;
     wire [15:0] rounds_round_qp;
     wire [2:0] rounds_round_event;
+    wire rounds_round_progress_ends_window;
+    wire rounds_round_progress_ends_round;
+    wire [2:0] rounds_round_progress_damping;
     wire feedback_unit_feedback_valid;
     wire [15:0] feedback_unit_feedback_qp;
     wire [2:0] feedback_unit_feedback_event;
@@ -396,6 +404,9 @@ module weir_nic_pacer (
     wire round_queue_head_valid;
     wire [15:0] round_queue_head_qp;
     wire [2:0] round_queue_head_event;
+    wire round_queue_head_progress_ends_window;
+    wire round_queue_head_progress_ends_round;
+    wire [2:0] round_queue_head_progress_damping;
 
     assign answers_pile_up = unanswered_answers_pile_up;
     assign surplus_answer = unanswered_surplus;
@@ -410,6 +421,9 @@ module weir_nic_pacer (
     assign round_valid = round_queue_valid;
     assign round_qp = round_queue_head_qp;
     assign round_event = round_queue_head_event;
+    assign round_progress_ends_window = round_queue_head_progress_ends_window;
+    assign round_progress_ends_round = round_queue_head_progress_ends_round;
+    assign round_progress_damping = round_queue_head_progress_damping;
     assign updates_pile_up = intake_updates_pile_up;
     assign feedback_valid = feedback_queue_valid;
     assign feedback_qp = feedback_queue_head_qp;
@@ -734,9 +748,13 @@ module weir_nic_pacer (
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
+        .is_long_haul(is_long_haul),
         .round_valid(rounds_round_valid),
         .round_qp(rounds_round_qp),
-        .round_event(rounds_round_event)
+        .round_event(rounds_round_event),
+        .round_progress_ends_window(rounds_round_progress_ends_window),
+        .round_progress_ends_round(rounds_round_progress_ends_round),
+        .round_progress_damping(rounds_round_progress_damping)
     );
 
     weir_nic_pacer_feedback_unit u_feedback_unit (
@@ -1112,11 +1130,17 @@ module weir_nic_pacer (
         .entry_valid(rounds_round_valid),
         .entry_qp(rounds_round_qp),
         .entry_event(rounds_round_event),
+        .entry_progress_ends_window(rounds_round_progress_ends_window),
+        .entry_progress_ends_round(rounds_round_progress_ends_round),
+        .entry_progress_damping(rounds_round_progress_damping),
         .ready(round_queue_ready),
         .valid(round_queue_valid),
         .head_valid(round_queue_head_valid),
         .head_qp(round_queue_head_qp),
         .head_event(round_queue_head_event),
+        .head_progress_ends_window(round_queue_head_progress_ends_window),
+        .head_progress_ends_round(round_queue_head_progress_ends_round),
+        .head_progress_damping(round_queue_head_progress_damping),
         .pop(round_taken)
     );
 

@@ -94,6 +94,7 @@ module weir_nic_pacer_feedback_unit (
     reg  [15:0] sent_qp;
     reg  [2:0] sent_event;
     wire byte_counter_reached;
+    wire [25:0] byte_counter_count;
     wire loss_buckets_overflow;
 
     assign feedback_valid = sent_feedback;
@@ -165,7 +166,8 @@ module weir_nic_pacer_feedback_unit (
         .effect_restarts(applied_valid && ((applied_event == PACER_EVENT_RESET) || (applied_event == PACER_EVENT_CUT)
                 || (applied_event == PACER_EVENT_LOAD))),
         .quota({rpg_byte_reset, 6'd0}),
-        .reached(byte_counter_reached)
+        .reached(byte_counter_reached),
+        .count(byte_counter_count)
     );
 
     weir_nic_pacer_loss_buckets u_loss_buckets (

@@ -44,7 +44,9 @@ module weir_nic_pacer_quota (
     // The bytes at which the count restarts.
     input  wire [25:0] quota,
     // The count has reached them.
-    output wire reached
+    output wire reached,
+    // The count before the event, in the same cycle.
+    output wire [25:0] count
 );
 
     reg  counting;
@@ -60,6 +62,7 @@ module weir_nic_pacer_quota (
     wire [26:0] term_0;
 
     assign reached = decoded_adds && (enough[26] || !term_0[26]);
+    assign count = counts_current;
     assign bytes = applied_bytes[13:0] & 14'h1fff;
     assign term_0 = {1'b0, counts_current} - enough;
 

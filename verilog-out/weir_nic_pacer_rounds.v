@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Ends a QP's round with the grant that completes a window.
+// Finds the grants that end a QP's window or its round.
 //
 // `round` follows `applied` by two cycles. `upcoming` is the event one cycle before that. It never stalls.
 module weir_nic_pacer_rounds (
@@ -51,10 +51,15 @@ module weir_nic_pacer_rounds (
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
+    // The QP that is being loaded is long-haul.
+    input  wire is_long_haul,
     // A round's end or a reset, for the QP's limit.
     output wire round_valid,
     output wire [15:0] round_qp,
-    output wire [2:0] round_event
+    output wire [2:0] round_event,
+    output wire round_progress_ends_window,
+    output wire round_progress_ends_round,
+    output wire [2:0] round_progress_damping
 );
 
     localparam [2:0] LIMITS_EVENT_RESTART = 3'd2;
@@ -62,17 +67,76 @@ module weir_nic_pacer_rounds (
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
     localparam [4:0] PACER_EVENT_RESET = 5'd11;
 
+    reg  step_valid;
+    reg  step_grants;
+    reg  step_restarts;
+    reg  step_loads;
+    reg  step_is_long_haul;
     reg  counting_valid;
     reg  [15:0] counting_qp;
     reg  [2:0] counting_event;
+    reg  counting_progress_ends_window;
+    reg  counting_progress_ends_round;
+    reg  [2:0] counting_progress_damping;
     reg  ended_valid;
     reg  [15:0] ended_qp;
     reg  [2:0] ended_event;
+    reg  ended_progress_ends_window;
+    reg  ended_progress_ends_round;
+    reg  [2:0] ended_progress_damping;
+    wire is_odd;
+    wire restarts;
+    wire ends_round;
     wire granted_reached;
+    wire [25:0] granted_count;
+    wire tallies_current_is_long_haul;
+    wire tallies_current_was_odd;
+    wire [5:0] tallies_current_packets;
+    reg  tallies_updated_is_long_haul;
+    reg  tallies_updated_was_odd;
+    reg  [5:0] tallies_updated_packets;
 
     assign round_valid = ended_valid;
     assign round_qp = ended_qp;
     assign round_event = ended_event;
+    assign round_progress_ends_window = ended_progress_ends_window;
+    assign round_progress_ends_round = ended_progress_ends_round;
+    assign round_progress_damping = ended_progress_damping;
+    assign is_odd = granted_count[17];
+    assign restarts = applied_valid && ((applied_event == PACER_EVENT_RESET) || (applied_event == PACER_EVENT_LOAD));
+    assign ends_round = step_grants && (tallies_current_packets == 6'd37) && (granted_reached ||
+            (tallies_current_is_long_haul && (is_odd != tallies_current_was_odd)));
+
+    always @* begin
+        tallies_updated_is_long_haul = tallies_current_is_long_haul;
+        if (step_restarts) begin
+            if (step_loads) tallies_updated_is_long_haul = step_is_long_haul;
+        end
+    end
+
+    always @* begin
+        tallies_updated_was_odd = tallies_current_was_odd;
+        if (step_grants) tallies_updated_was_odd = is_odd && !granted_reached;
+        if (step_restarts) tallies_updated_was_odd = 1'b0;
+    end
+
+    always @* begin
+        tallies_updated_packets = tallies_current_packets;
+        if (step_grants) begin
+            if (tallies_current_packets != 6'd37) tallies_updated_packets = tallies_current_packets + 6'd1;
+        end
+        if (ends_round || step_restarts) tallies_updated_packets = 6'd0;
+    end
+
+    always @(posedge clock) step_valid <= applied_valid;
+
+    always @(posedge clock) step_grants <= outcome_granted;
+
+    always @(posedge clock) step_restarts <= restarts;
+
+    always @(posedge clock) step_loads <= applied_event == PACER_EVENT_LOAD;
+
+    always @(posedge clock) step_is_long_haul <= is_long_haul;
 
     always @(posedge clock) counting_valid <= applied_valid && outcome_counts_rounds;
 
@@ -83,12 +147,36 @@ module weir_nic_pacer_rounds (
         if (applied_event == PACER_EVENT_RESET) counting_event <= LIMITS_EVENT_RESTART;
     end
 
-    always @(posedge clock) ended_valid <= counting_valid && (granted_reached || (counting_event ==
+    always @(posedge clock) counting_progress_ends_window <= counting_progress_ends_window;
+
+    always @(posedge clock) counting_progress_ends_round <= counting_progress_ends_round;
+
+    always @(posedge clock) begin
+        counting_progress_damping <= 3'd1;
+        if (outcome_window[17]) counting_progress_damping <= 3'd1;
+        if (outcome_window[18]) counting_progress_damping <= 3'd2;
+        if (outcome_window[19]) counting_progress_damping <= 3'd3;
+        if (outcome_window[20]) counting_progress_damping <= 3'd4;
+        if (outcome_window[21]) counting_progress_damping <= 3'd5;
+        if (outcome_window[22]) counting_progress_damping <= 3'd6;
+        if (outcome_window[23]) counting_progress_damping <= 3'd7;
+    end
+
+    always @(posedge clock) ended_valid <= counting_valid && (granted_reached || ends_round || (counting_event ==
             LIMITS_EVENT_RESTART));
 
     always @(posedge clock) ended_qp <= counting_qp;
 
     always @(posedge clock) ended_event <= counting_event;
+
+    always @(posedge clock) ended_progress_ends_window <= granted_reached;
+
+    always @(posedge clock) ended_progress_ends_round <= ends_round;
+
+    always @(posedge clock) begin
+        ended_progress_damping <= counting_progress_damping;
+        if (!tallies_current_is_long_haul) ended_progress_damping <= 3'd0;
+    end
 
     weir_nic_pacer_quota u_granted (
         .clock(clock),
@@ -116,18 +204,44 @@ module weir_nic_pacer_rounds (
         .applied_is_dropped(applied_is_dropped),
         .effect_adds(outcome_granted),
         .effect_refunds(1'b0),
-        .effect_restarts(applied_valid && ((applied_event == PACER_EVENT_RESET) || (applied_event ==
-                PACER_EVENT_LOAD))),
+        .effect_restarts(restarts),
         .quota({2'd0, outcome_window}),
-        .reached(granted_reached)
+        .reached(granted_reached),
+        .count(granted_count)
     );
 
+    weir_table_rounds_tally u_tallies (
+        .clock(clock),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .read(upcoming_valid),
+        .address(upcoming_qp),
+        .current_is_long_haul(tallies_current_is_long_haul),
+        .current_was_odd(tallies_current_was_odd),
+        .current_packets(tallies_current_packets),
+        .write(step_valid),
+        .updated_is_long_haul(tallies_updated_is_long_haul),
+        .updated_was_odd(tallies_updated_was_odd),
+        .updated_packets(tallies_updated_packets)
+    );
+
+    initial step_valid = 1'b0;
+    initial step_grants = 1'b0;
+    initial step_restarts = 1'b0;
+    initial step_loads = 1'b0;
+    initial step_is_long_haul = 1'b0;
     initial counting_valid = 1'b0;
     initial counting_qp = 16'd0;
     initial counting_event = 3'd0;
+    initial counting_progress_ends_window = 1'b0;
+    initial counting_progress_ends_round = 1'b0;
+    initial counting_progress_damping = 3'd0;
     initial ended_valid = 1'b0;
     initial ended_qp = 16'd0;
     initial ended_event = 3'd0;
+    initial ended_progress_ends_window = 1'b0;
+    initial ended_progress_ends_round = 1'b0;
+    initial ended_progress_damping = 3'd0;
 
 endmodule
 

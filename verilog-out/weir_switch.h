@@ -182,7 +182,7 @@
 #define WEIR_SWITCH_ENCC_BYTE_LOAD(port) (0x102cu + 0x100u * (port))
 #define WEIR_SWITCH_ENCC_BYTE_LOAD_RESET_VALUE 274877u
 #define WEIR_SWITCH_ENCC_BYTE_LOAD_LEAST 1u
-#define WEIR_SWITCH_ENCC_BYTE_LOAD_MOST 16777215u
+#define WEIR_SWITCH_ENCC_BYTE_LOAD_MOST 67108863u
 
 /* Half the data frames that the link carries in a round trip. With more flows it measures over several. */
 #define WEIR_SWITCH_ENCC_CROWD(port) (0x1030u + 0x100u * (port))
@@ -195,6 +195,12 @@
 #define WEIR_SWITCH_DEFLECTION_THRESHOLD_RESET_VALUE 1073741823u
 #define WEIR_SWITCH_DEFLECTION_THRESHOLD_LEAST 0u
 #define WEIR_SWITCH_DEFLECTION_THRESHOLD_MOST 1073741823u
+
+/* The frames of `encc_crowd` have 2^this times 64 bytes: 4 for an MTU of 1024, and 6 for 4096. */
+#define WEIR_SWITCH_ENCC_CROWD_SHIFT(port) (0x1038u + 0x100u * (port))
+#define WEIR_SWITCH_ENCC_CROWD_SHIFT_RESET_VALUE 4u
+#define WEIR_SWITCH_ENCC_CROWD_SHIFT_LEAST 0u
+#define WEIR_SWITCH_ENCC_CROWD_SHIFT_MOST 7u
 
 /* A bit for each priority that the neighbour has paused. */
 #define WEIR_SWITCH_PAUSED(port) (0x1040u + 0x100u * (port))

@@ -24,9 +24,10 @@ module weir_switch_account (
     input  wire [16:0] settings_ecn_pmax,
     input  wire [31:0] settings_ecn_seed,
     input  wire [23:0] settings_encc_rate,
-    input  wire [23:0] settings_encc_byte_load,
+    input  wire [25:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
+    input  wire [2:0] settings_encc_crowd_shift,
     // PFC protects the class.
     input  wire lossless,
     // The most that it may hold of the pool.

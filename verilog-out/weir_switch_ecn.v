@@ -25,9 +25,10 @@ module weir_switch_ecn (
     input  wire [16:0] settings_ecn_pmax,
     input  wire [31:0] settings_ecn_seed,
     input  wire [23:0] settings_encc_rate,
-    input  wire [23:0] settings_encc_byte_load,
+    input  wire [25:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
+    input  wire [2:0] settings_encc_crowd_shift,
     // The frame that each input has queued.
     input  wire arrivals_0_valid,
     input  wire [4:0] arrivals_0_port,

@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// The flows, the level and the share of `weir_model::switch::encc::Gauge`. It never stalls.
+// The flows, the level and the equal share of `weir_model::switch::encc::Gauge`. It never stalls.
 //
 // A flow that an input finds at the end of a period reaches the count four cycles later, so the count is closed
 // that much later too. `level` changes six cycles after the period's last, and the share follows the count by
@@ -24,9 +24,10 @@ module weir_switch_encc_flow_counter (
     input  wire [16:0] settings_ecn_pmax,
     input  wire [31:0] settings_ecn_seed,
     input  wire [23:0] settings_encc_rate,
-    input  wire [23:0] settings_encc_byte_load,
+    input  wire [25:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
+    input  wire [2:0] settings_encc_crowd_shift,
     // The steps in which loads are measured.
     //
     // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
@@ -35,7 +36,7 @@ module weir_switch_encc_flow_counter (
     input  wire steps_ends,
     // The step's number.
     input  wire [13:0] steps_now,
-    // The data class, from 0, whose load the gauges begin to work out.
+    // The data class, from 0, whose load the gauges begin to work out. After the last comes the utilisation.
     input  wire [2:0] steps_turn,
     // The new flow that each input has found, in class 0.
     input  wire finds_0_valid,
@@ -60,40 +61,59 @@ module weir_switch_encc_flow_counter (
     input  wire [2:0] finds_3_class,
     input  wire [14:0] finds_3_bytes,
     input  wire [1:0] finds_3_beats,
-    // What this output tells all inputs of its flows.
-    //
-    // The steps since its period began.
-    output wire [9:0] reading_elapsed,
-    output wire [23:0] reading_share,
+    // The steps since the period began.
+    output wire [9:0] elapsed,
+    // The period began in this cycle.
+    output wire begins,
+    // The link's rate over the flows.
+    output wire [23:0] equal_share,
+    // The level.
+    output wire [3:0] level,
     // How many times the period is doubled.
-    output wire [2:0] level
+    output wire [2:0] doublings
 );
 
-    reg  [9:0] elapsed;
+    reg  [9:0] steps_done;
     reg  [4:0] ended;
     reg  [11:0] counting;
     reg  [11:0] counted;
-    reg  [2:0] doublings;
-    reg  [19:0] crowd;
+    reg  [18:0] weighing;
+    reg  [18:0] weighed;
+    reg  [18:0] crowd_words;
+    reg  [3:0] reached;
+    reg  [2:0] doubled;
+    reg  [29:0] crowd;
     reg  [11:0] flows;
     reg  [17:0] reciprocal;
+    wire [19:0] weight_v1;
+    reg  [19:0] weight;
+    wire [29:0] scaled;
     wire [12:0] sum_v1;
     reg  [12:0] sum;
     wire [5:0] found_total_count;
     wire [19:0] found_total_bytes;
     wire [17:0] reciprocals_data;
     wire [41:0] share_product;
-    wire [19:0] term_0;
-    wire [19:0] term_1;
+    wire [29:0] term_0;
+    wire [29:0] term_1;
     wire [12:0] term_2;
 
-    assign reading_elapsed = elapsed;
-    assign reading_share = share_product[41:18];
-    assign level = doublings;
+    assign elapsed = steps_done;
+    assign begins = ended[0];
+    assign equal_share = share_product[41:18];
+    assign level = reached;
+    assign doublings = doubled;
+    assign weight_v1 = {1'b0, weighing} + found_total_bytes;
+    assign scaled = {8'd0, weighed, 3'd0};
     assign sum_v1 = {1'b0, counting} + {7'd0, found_total_count};
-    assign term_0 = {6'd0, counted, 2'd0} - crowd;
-    assign term_1 = crowd - {8'd0, counted};
+    assign term_0 = (scaled << 2) - crowd;
+    assign term_1 = crowd - scaled;
     assign term_2 = {1'b0, counting} - {1'b0, counted};
+
+    always @* begin
+        weight = weight_v1;
+        if (weight_v1[19]) weight = 20'h7ffff;
+    end
 
     always @* begin
         sum = sum_v1;
@@ -102,16 +122,16 @@ module weir_switch_encc_flow_counter (
 
     always @(posedge clock) begin
         if (steps_ends) begin
-            elapsed <= elapsed + 10'd1;
-            if (&(elapsed | (10'h3f8 << doublings))) elapsed <= 10'd0;
+            steps_done <= steps_done + 10'd1;
+            if (&(steps_done | (10'h3f8 << doubled))) steps_done <= 10'd0;
         end
-        if (steps_off) elapsed <= 10'd0;
+        if (steps_off) steps_done <= 10'd0;
     end
 
     always @(posedge clock) begin
         ended <= ended << 1;
         if (steps_ends) begin
-            if (&(elapsed | (10'h3f8 << doublings))) ended <= 5'd1;
+            if (&(steps_done | (10'h3f8 << doubled))) ended <= 5'd1;
         end
         if (steps_off) ended <= 5'd0;
     end
@@ -128,16 +148,40 @@ module weir_switch_encc_flow_counter (
     end
 
     always @(posedge clock) begin
-        if (ended[4]) begin
-            if (term_1[19]) begin
-                if (!(&doublings)) doublings <= doublings + 3'd1;
-            end
-            else if ((|doublings) && term_0[19]) doublings <= doublings - 3'd1;
-        end
-        if (steps_off) doublings <= 3'd0;
+        weighing <= weight[18:0];
+        if (ended[3]) weighing <= 19'd0;
+        if (steps_off) weighing <= 19'd0;
     end
 
-    always @(posedge clock) crowd <= {8'd0, settings_encc_crowd} << doublings;
+    always @(posedge clock) begin
+        if (ended[3]) weighed <= weight[18:0];
+    end
+
+    always @(posedge clock) crowd_words <= {7'd0, settings_encc_crowd} << settings_encc_crowd_shift;
+
+    always @(posedge clock) begin
+        if (ended[4]) begin
+            if (term_1[29]) begin
+                if (reached != 4'd10) reached <= reached + 4'd1;
+            end
+            else if ((|reached) && term_0[29]) reached <= reached - 4'd1;
+        end
+        if (steps_off) reached <= 4'd0;
+    end
+
+    always @(posedge clock) begin
+        if (ended[4]) begin
+            if (term_1[29]) begin
+                if (reached != 4'd10) doubled <= doubled + {2'd0, (reached >= 4'd3)};
+            end
+            else if ((|reached) && term_0[29]) begin
+                if (|doubled) doubled <= doubled - 3'd1;
+            end
+        end
+        if (steps_off) doubled <= 3'd0;
+    end
+
+    always @(posedge clock) crowd <= {11'd0, crowd_words} << reached;
 
     always @(posedge clock) begin
         flows <= counting;
@@ -188,12 +232,16 @@ module weir_switch_encc_flow_counter (
         .product(share_product)
     );
 
-    initial elapsed = 10'd0;
+    initial steps_done = 10'd0;
     initial ended = 5'd0;
     initial counting = 12'd0;
     initial counted = 12'd0;
-    initial doublings = 3'd0;
-    initial crowd = 20'd0;
+    initial weighing = 19'd0;
+    initial weighed = 19'd0;
+    initial crowd_words = 19'd0;
+    initial reached = 4'd0;
+    initial doubled = 3'd0;
+    initial crowd = 30'd0;
     initial flows = 12'd0;
     initial reciprocal = 18'd0;
 

@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Finds an input's new flows, and the frames that draw a notice. The twin of `weir_model::switch::encc::Slot`.
+// Finds an input's new flows, and the frames that draw a notice. The twin of `weir_model::switch::encc::FlowTable`.
 //
 // A frame's `hash` must follow its `summary` by three cycles, and `decided` by eight. Its output is read in that
 // cycle, and `find` and `due` follow by two. It takes a frame in each cycle and never stalls.
@@ -20,7 +20,7 @@ module weir_switch_encc_flow_table (
     input  wire steps_ends,
     // The step's number.
     input  wire [13:0] steps_now,
-    // The data class, from 0, whose load the gauges begin to work out.
+    // The data class, from 0, whose load the gauges begin to work out. After the last comes the utilisation.
     input  wire [2:0] steps_turn,
     // The priorities that draw notices.
     input  wire [7:0] priorities,
@@ -73,7 +73,7 @@ module weir_switch_encc_flow_table (
     input  wire [15:0] loads_5,
     input  wire [15:0] loads_6,
     input  wire [15:0] loads_7,
-    // A flow that is new in its output's period.
+    // A flow that is new in its output's period. Its `bytes` are the frame's whole words.
     output wire find_valid,
     output wire [4:0] find_port,
     output wire [2:0] find_class,
@@ -103,6 +103,7 @@ module weir_switch_encc_flow_table (
     reg  [15:0] fetching_key;
     reg  sample_valid;
     reg  [4:0] sample_port;
+    reg  [14:0] sample_length;
     reg  [5:0] sample_tag;
     reg  [13:0] sample_now;
     reg  [9:0] sample_elapsed;
@@ -116,6 +117,7 @@ module weir_switch_encc_flow_table (
     reg  told_valid;
     reg  [15:0] told_load;
     reg  [23:0] told_share;
+    reg  [15:0] owed;
     wire [7:0] queue;
     reg  [9:0] reading_elapsed_v3;
     reg  [9:0] reading_elapsed_v5;
@@ -137,21 +139,24 @@ module weir_switch_encc_flow_table (
     reg  [15:0] term;
     reg  [15:0] load;
     wire is_first;
-    wire is_other;
     wire is_busy;
     wire is_bottleneck;
+    wire is_overloaded;
+    wire is_told;
     wire hashing_late_valid;
     wire [15:0] hashing_late_key;
     wire admitting_late_valid;
     wire [15:0] admitting_late_key;
     wire [5:0] slots_current_tag;
     wire [13:0] slots_current_seen;
-    wire [13:0] slots_current_told;
-    wire slots_current_is_shared;
+    wire [1:0] slots_current_counted;
+    wire [5:0] slots_current_packets;
+    wire slots_current_is_held;
     reg  [5:0] slots_updated_tag;
     reg  [13:0] slots_updated_seen;
-    reg  [13:0] slots_updated_told;
-    reg  slots_updated_is_shared;
+    reg  [1:0] slots_updated_counted;
+    reg  [5:0] slots_updated_packets;
+    reg  slots_updated_is_held;
     wire [14:0] term_0;
 
     assign find_valid = found_valid;
@@ -164,9 +169,12 @@ module weir_switch_encc_flow_table (
     assign due_share = told_share;
     assign queue = {decided_class, decided_port};
     assign is_first = term_0[14];
-    assign is_other = sample_tag != slots_current_tag;
     assign is_busy = (|(sample_load >> 10)) || (sample_load[9] && (|(sample_load & 16'h1ff)));
-    assign is_bottleneck = (|(sample_load >> 11)) || (sample_load[10] && (|(sample_load & 16'h380)));
+    assign is_bottleneck = (|(sample_load >> 10)) || (&sample_load[9:6]);
+    assign is_overloaded = (|(sample_load >> 11)) || (sample_load[10] && (|(sample_load & 16'h380)));
+    assign is_told = sample_valid && ((is_busy && (slots_current_packets == 6'd36)) || (is_overloaded && (sample_now !=
+            slots_current_seen) && !(|{8'd0, owed[15:8]})) || (!is_busy && slots_current_is_held && !(|{9'd0,
+            owed[15:9]})));
     assign term_0 = {5'd0, sample_elapsed} - {1'b0, (sample_now - slots_current_seen)};
 
     always @* begin
@@ -342,16 +350,25 @@ module weir_switch_encc_flow_table (
     end
 
     always @* begin
-        slots_updated_told = slots_current_told;
+        slots_updated_counted = slots_current_counted;
         if (sample_valid) begin
-            if ((is_busy && (is_other || (|((sample_now - slots_current_told) >> 3)))) || (is_bottleneck && (sample_now
-                    != slots_current_told))) slots_updated_told = sample_now;
+            if (is_first) slots_updated_counted = {1'b0, (sample_tag == slots_current_tag)};
+            else if (!(|slots_current_counted) || ((sample_tag != slots_current_tag) && !slots_current_counted[1]))
+                    slots_updated_counted = slots_current_counted + 2'd1;
         end
     end
 
     always @* begin
-        slots_updated_is_shared = slots_current_is_shared;
-        if (sample_valid) slots_updated_is_shared = !is_first && (is_other || slots_current_is_shared);
+        slots_updated_packets = slots_current_packets;
+        if (is_told) slots_updated_packets = 6'd0;
+        else if (sample_valid) begin
+            if (slots_current_packets != 6'd36) slots_updated_packets = slots_current_packets + 6'd1;
+        end
+    end
+
+    always @* begin
+        slots_updated_is_held = slots_current_is_held;
+        if (is_told) slots_updated_is_held = is_bottleneck || (is_busy && slots_current_is_held);
     end
 
     always @(posedge clock) begin
@@ -368,6 +385,10 @@ module weir_switch_encc_flow_table (
 
     always @(posedge clock) begin
         if (fetching_valid) sample_port <= decided_port;
+    end
+
+    always @(posedge clock) begin
+        if (fetching_valid) sample_length <= decided_length;
     end
 
     always @(posedge clock) begin
@@ -392,29 +413,37 @@ module weir_switch_encc_flow_table (
 
     always @(posedge clock) begin
         found_valid <= 1'b0;
-        if (sample_valid) found_valid <= is_first || (is_other && !slots_current_is_shared);
+        if (sample_valid) begin
+            if (is_first) found_valid <= sample_tag == slots_current_tag;
+            else if (!(|slots_current_counted) || ((sample_tag != slots_current_tag) && !slots_current_counted[1]))
+                    found_valid <= 1'b1;
+        end
     end
 
     always @(posedge clock) found_port <= sample_port;
 
     always @(posedge clock) found_class <= 3'd0;
 
-    always @(posedge clock) found_bytes <= 15'd0;
+    always @(posedge clock) found_bytes <= {6'd0, sample_length[14:6]};
 
     always @(posedge clock) found_beats <= 2'd0;
 
     always @(posedge clock) begin
-        told_valid <= 1'b0;
-        if (sample_valid) begin
-            if ((is_busy && (is_other || (|((sample_now - slots_current_told) >> 3)))) || (is_bottleneck && (sample_now
-                    != slots_current_told))) told_valid <= 1'b1;
-        end
+        told_valid <= is_told;
         if (clear_active || steps_off) told_valid <= 1'b0;
     end
 
     always @(posedge clock) told_load <= sample_load;
 
     always @(posedge clock) told_share <= sample_share;
+
+    always @(posedge clock) begin
+        if (is_told) owed <= owed + 16'd31;
+        else if (sample_valid) begin
+            if (|owed) owed <= owed - 16'd1;
+        end
+        if (clear_active) owed <= 16'd0;
+    end
 
     weir_delay_flow_table_flow_hashing u_hashing (
         .clock(clock),
@@ -443,19 +472,22 @@ module weir_switch_encc_flow_table (
         .address(admitting_late_key & 16'h3ff),
         .current_tag(slots_current_tag),
         .current_seen(slots_current_seen),
-        .current_told(slots_current_told),
-        .current_is_shared(slots_current_is_shared),
+        .current_counted(slots_current_counted),
+        .current_packets(slots_current_packets),
+        .current_is_held(slots_current_is_held),
         .write(sample_valid),
         .updated_tag(slots_updated_tag),
         .updated_seen(slots_updated_seen),
-        .updated_told(slots_updated_told),
-        .updated_is_shared(slots_updated_is_shared)
+        .updated_counted(slots_updated_counted),
+        .updated_packets(slots_updated_packets),
+        .updated_is_held(slots_updated_is_held)
     );
 
     initial fetching_valid = 1'b0;
     initial fetching_key = 16'd0;
     initial sample_valid = 1'b0;
     initial sample_port = 5'd0;
+    initial sample_length = 15'd0;
     initial sample_tag = 6'd0;
     initial sample_now = 14'd0;
     initial sample_elapsed = 10'd0;
@@ -469,6 +501,7 @@ module weir_switch_encc_flow_table (
     initial told_valid = 1'b0;
     initial told_load = 16'd0;
     initial told_share = 24'd0;
+    initial owed = 16'd0;
 
 endmodule
 

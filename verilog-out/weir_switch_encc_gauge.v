@@ -5,8 +5,8 @@
 // Measures an output's load, as `weir_model::switch::encc::Gauge` does. It never stalls, and is empty while ENCC
 // is off.
 //
-// The data classes take turns, a cycle each, at one pipeline. A class's load follows its turn by five cycles, and
-// is of its queue in that turn, and of the steps that had ended five cycles before.
+// The data classes take turns, a cycle each, at one pipeline, and then the utilisation has one. A class's load
+// follows its turn by five cycles, and is of its queue in that turn, and of the steps that had ended five cycles before.
 module weir_switch_encc_gauge (
     // The clock.
     input  wire clock,
@@ -24,9 +24,10 @@ module weir_switch_encc_gauge (
     input  wire [16:0] settings_ecn_pmax,
     input  wire [31:0] settings_ecn_seed,
     input  wire [23:0] settings_encc_rate,
-    input  wire [23:0] settings_encc_byte_load,
+    input  wire [25:0] settings_encc_byte_load,
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
+    input  wire [2:0] settings_encc_crowd_shift,
     // The steps in which loads are measured.
     //
     // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
@@ -35,7 +36,7 @@ module weir_switch_encc_gauge (
     input  wire steps_ends,
     // The step's number.
     input  wire [13:0] steps_now,
-    // The data class, from 0, whose load the gauges begin to work out.
+    // The data class, from 0, whose load the gauges begin to work out. After the last comes the utilisation.
     input  wire [2:0] steps_turn,
     // The new flow that each input has found.
     input  wire finds_0_valid,
@@ -87,35 +88,39 @@ module weir_switch_encc_gauge (
     reg  [26:0] bytes;
     reg  [15:0] latest_0;
     reg  [15:0] latest_1;
-    reg  [2:0] halvings;
-    wire [33:0] scaled;
+    reg  [15:0] latest_2;
+    reg  [3:0] halvings;
+    wire [35:0] scaled;
     wire [31:0] sum;
     reg  [15:0] load;
-    wire [9:0] flow_count_reading_elapsed;
-    wire [23:0] flow_count_reading_share;
-    wire [2:0] flow_count_level;
+    wire [9:0] flow_count_elapsed;
+    wire flow_count_begins;
+    wire [23:0] flow_count_equal_share;
+    wire [3:0] flow_count_level;
+    wire [2:0] flow_count_doublings;
+    wire [23:0] fair_rate_share;
     wire averages_late;
-    wire [40:0] low_product;
-    wire [33:0] high_product;
+    wire [42:0] low_product;
+    wire [35:0] high_product;
     wire [2:0] turn_late;
     wire [42:0] term_0;
 
-    assign reading_elapsed = flow_count_reading_elapsed;
-    assign reading_share = flow_count_reading_share;
+    assign reading_elapsed = flow_count_elapsed;
+    assign reading_share = fair_rate_share;
     assign loads_0 = latest_0;
     assign loads_1 = latest_1;
-    assign scaled = high_product + {10'd0, low_product[40:17]};
+    assign scaled = high_product + {10'd0, low_product[42:17]};
     assign sum = {7'd0, average[32:8]} + {1'b0, to_drain};
-    assign term_0 = gap >> flow_count_level;
+    assign term_0 = gap >> flow_count_doublings;
 
     always @* begin
-        halvings = 3'd0;
-        if (|flow_count_level) halvings = flow_count_level - 3'd1;
+        halvings = 4'd0;
+        if (|flow_count_level) halvings = flow_count_level - 4'd1;
     end
 
     always @* begin
         load = scaled[22:7];
-        if (|{23'd0, scaled[33:23]}) load = 16'hffff;
+        if (|{23'd0, scaled[35:23]}) load = 16'hffff;
     end
 
     always @(posedge clock) begin
@@ -142,6 +147,7 @@ module weir_switch_encc_gauge (
     end
 
     always @(posedge clock) begin
+        queue <= 31'd0;
         if (steps_turn == 3'd0) queue <= queues_0[30:0] & USED_BITS;
         if (steps_turn == 3'd1) queue <= queues_1[30:0] & USED_BITS;
     end
@@ -163,6 +169,11 @@ module weir_switch_encc_gauge (
         if (steps_off) latest_1 <= 16'd0;
     end
 
+    always @(posedge clock) begin
+        if (turn_late == 3'd2) latest_2 <= load;
+        if (steps_off) latest_2 <= 16'd0;
+    end
+
     weir_switch_encc_flow_counter u_flow_count (
         .clock(clock),
         .number(number),
@@ -180,6 +191,7 @@ module weir_switch_encc_gauge (
         .settings_encc_byte_load(settings_encc_byte_load),
         .settings_encc_crowd(settings_encc_crowd),
         .settings_deflection_threshold(settings_deflection_threshold),
+        .settings_encc_crowd_shift(settings_encc_crowd_shift),
         .steps_off(steps_off),
         .steps_ends(steps_ends),
         .steps_now(steps_now),
@@ -204,9 +216,22 @@ module weir_switch_encc_gauge (
         .finds_3_class(finds_3_class),
         .finds_3_bytes(finds_3_bytes),
         .finds_3_beats(finds_3_beats),
-        .reading_elapsed(flow_count_reading_elapsed),
-        .reading_share(flow_count_reading_share),
-        .level(flow_count_level)
+        .elapsed(flow_count_elapsed),
+        .begins(flow_count_begins),
+        .equal_share(flow_count_equal_share),
+        .level(flow_count_level),
+        .doublings(flow_count_doublings)
+    );
+
+    weir_switch_encc_fair_rate u_fair_rate (
+        .clock(clock),
+        .off(steps_off),
+        .link_rate(settings_encc_rate),
+        .equal_share(flow_count_equal_share),
+        .load(load),
+        .utilisation(latest_2),
+        .ended(flow_count_begins),
+        .share(fair_rate_share)
     );
 
     weir_delay_bool_averages u_averages (
@@ -216,14 +241,14 @@ module weir_switch_encc_gauge (
         .late(averages_late)
     );
 
-    weir_multiplier_24x17 u_low (
+    weir_multiplier_26x17 u_low (
         .clock(clock),
         .a(settings_encc_byte_load),
         .b(bytes[16:0]),
         .product(low_product)
     );
 
-    weir_multiplier_24x10 u_high (
+    weir_multiplier_26x10 u_high (
         .clock(clock),
         .a(settings_encc_byte_load),
         .b(bytes[26:17]),
@@ -247,6 +272,7 @@ module weir_switch_encc_gauge (
     initial bytes = 27'd0;
     initial latest_0 = 16'd0;
     initial latest_1 = 16'd0;
+    initial latest_2 = 16'd0;
 
 endmodule
 

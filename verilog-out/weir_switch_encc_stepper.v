@@ -37,12 +37,12 @@ module weir_switch_encc_stepper (
     output wire steps_ends,
     // The step's number.
     output wire [13:0] steps_now,
-    // The data class, from 0, whose load the gauges begin to work out.
+    // The data class, from 0, whose load the gauges begin to work out. After the last comes the utilisation.
     output wire [2:0] steps_turn
 );
 
     localparam [13:0] FIRST_STEP = 14'h2000;
-    localparam [2:0] LAST_TURN = 3'd1;
+    localparam [2:0] LAST_TURN = 3'd2;
 
     reg  time_off;
     reg  time_ends;

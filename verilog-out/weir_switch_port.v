@@ -212,7 +212,7 @@ module weir_switch_port (
     input  wire steps_ends,
     // The step's number.
     input  wire [13:0] steps_now,
-    // The data class, from 0, whose load the gauges begin to work out.
+    // The data class, from 0, whose load the gauges begin to work out. After the last comes the utilisation.
     input  wire [2:0] steps_turn,
     // A new flow that this input has found.
     output wire find_valid,
@@ -459,9 +459,10 @@ module weir_switch_port (
     wire [16:0] registers_values_ecn_pmax;
     wire [31:0] registers_values_ecn_seed;
     wire [23:0] registers_values_encc_rate;
-    wire [23:0] registers_values_encc_byte_load;
+    wire [25:0] registers_values_encc_byte_load;
     wire [11:0] registers_values_encc_crowd;
     wire [29:0] registers_values_deflection_threshold;
+    wire [2:0] registers_values_encc_crowd_shift;
     wire registers_written_line_rate;
     wire registers_written_pfc_enable;
     wire registers_written_reserve;
@@ -476,6 +477,7 @@ module weir_switch_port (
     wire registers_written_encc_byte_load;
     wire registers_written_encc_crowd;
     wire registers_written_deflection_threshold;
+    wire registers_written_encc_crowd_shift;
     wire registers_is_written;
     wire registers_taken;
     wire [31:0] status_read_data;
@@ -731,6 +733,7 @@ module weir_switch_port (
         .settings_encc_byte_load(registers_values_encc_byte_load),
         .settings_encc_crowd(registers_values_encc_crowd),
         .settings_deflection_threshold(registers_values_deflection_threshold),
+        .settings_encc_crowd_shift(registers_values_encc_crowd_shift),
         .priorities_0(priorities_0),
         .priorities_1(priorities_1),
         .priorities_2(priorities_2),
@@ -890,6 +893,7 @@ module weir_switch_port (
         .settings_encc_byte_load(registers_values_encc_byte_load),
         .settings_encc_crowd(registers_values_encc_crowd),
         .settings_deflection_threshold(registers_values_deflection_threshold),
+        .settings_encc_crowd_shift(registers_values_encc_crowd_shift),
         .arrivals_0_valid(arrivals_0_valid),
         .arrivals_0_port(arrivals_0_port),
         .arrivals_0_class(arrivals_0_class),
@@ -991,6 +995,7 @@ module weir_switch_port (
         .settings_encc_byte_load(registers_values_encc_byte_load),
         .settings_encc_crowd(registers_values_encc_crowd),
         .settings_deflection_threshold(registers_values_deflection_threshold),
+        .settings_encc_crowd_shift(registers_values_encc_crowd_shift),
         .steps_off(steps_off),
         .steps_ends(steps_ends),
         .steps_now(steps_now),
@@ -1200,6 +1205,7 @@ module weir_switch_port (
         .values_encc_byte_load(registers_values_encc_byte_load),
         .values_encc_crowd(registers_values_encc_crowd),
         .values_deflection_threshold(registers_values_deflection_threshold),
+        .values_encc_crowd_shift(registers_values_encc_crowd_shift),
         .written_line_rate(registers_written_line_rate),
         .written_pfc_enable(registers_written_pfc_enable),
         .written_reserve(registers_written_reserve),
@@ -1214,6 +1220,7 @@ module weir_switch_port (
         .written_encc_byte_load(registers_written_encc_byte_load),
         .written_encc_crowd(registers_written_encc_crowd),
         .written_deflection_threshold(registers_written_deflection_threshold),
+        .written_encc_crowd_shift(registers_written_encc_crowd_shift),
         .is_written(registers_is_written),
         .taken(registers_taken)
     );

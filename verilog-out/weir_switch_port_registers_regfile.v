@@ -28,9 +28,10 @@ module weir_switch_port_registers_regfile (
     output wire [16:0] values_ecn_pmax,
     output wire [31:0] values_ecn_seed,
     output wire [23:0] values_encc_rate,
-    output wire [23:0] values_encc_byte_load,
+    output wire [25:0] values_encc_byte_load,
     output wire [11:0] values_encc_crowd,
     output wire [29:0] values_deflection_threshold,
+    output wire [2:0] values_encc_crowd_shift,
     // A flag for the register that takes a write.
     output wire written_line_rate,
     output wire written_pfc_enable,
@@ -46,6 +47,7 @@ module weir_switch_port_registers_regfile (
     output wire written_encc_byte_load,
     output wire written_encc_crowd,
     output wire written_deflection_threshold,
+    output wire written_encc_crowd_shift,
     // One of them does.
     output reg  is_written,
     // One did in the cycle before.
@@ -63,9 +65,10 @@ module weir_switch_port_registers_regfile (
     reg  [16:0] stored_ecn_pmax;
     reg  [31:0] stored_ecn_seed;
     reg  [23:0] stored_encc_rate;
-    reg  [23:0] stored_encc_byte_load;
+    reg  [25:0] stored_encc_byte_load;
     reg  [11:0] stored_encc_crowd;
     reg  [29:0] stored_deflection_threshold;
+    reg  [2:0] stored_encc_crowd_shift;
     reg  aimed_at_line_rate;
     reg  aimed_at_pfc_enable;
     reg  aimed_at_reserve;
@@ -80,6 +83,7 @@ module weir_switch_port_registers_regfile (
     reg  aimed_at_encc_byte_load;
     reg  aimed_at_encc_crowd;
     reg  aimed_at_deflection_threshold;
+    reg  aimed_at_encc_crowd_shift;
     reg  fits_line_rate;
     reg  fits_pfc_enable;
     reg  fits_reserve;
@@ -94,6 +98,7 @@ module weir_switch_port_registers_regfile (
     reg  fits_encc_byte_load;
     reg  fits_encc_crowd;
     reg  fits_deflection_threshold;
+    reg  fits_encc_crowd_shift;
     reg  was_written;
     reg  passed_over_line_rate;
     reg  passed_over_pfc_enable;
@@ -109,6 +114,7 @@ module weir_switch_port_registers_regfile (
     reg  passed_over_encc_byte_load;
     reg  passed_over_encc_crowd;
     reg  passed_over_deflection_threshold;
+    reg  passed_over_encc_crowd_shift;
     reg  [16:0] picked_line_rate;
     reg  [7:0] picked_pfc_enable;
     reg  [23:0] picked_reserve;
@@ -120,9 +126,10 @@ module weir_switch_port_registers_regfile (
     reg  [16:0] picked_ecn_pmax;
     reg  [31:0] picked_ecn_seed;
     reg  [23:0] picked_encc_rate;
-    reg  [23:0] picked_encc_byte_load;
+    reg  [25:0] picked_encc_byte_load;
     reg  [11:0] picked_encc_crowd;
     reg  [29:0] picked_deflection_threshold;
+    reg  [2:0] picked_encc_crowd_shift;
 
     assign values_line_rate = stored_line_rate;
     assign values_pfc_enable = stored_pfc_enable;
@@ -138,6 +145,7 @@ module weir_switch_port_registers_regfile (
     assign values_encc_byte_load = stored_encc_byte_load;
     assign values_encc_crowd = stored_encc_crowd;
     assign values_deflection_threshold = stored_deflection_threshold;
+    assign values_encc_crowd_shift = stored_encc_crowd_shift;
     assign written_line_rate = aimed_at_line_rate && fits_line_rate;
     assign written_pfc_enable = aimed_at_pfc_enable && fits_pfc_enable;
     assign written_reserve = aimed_at_reserve && fits_reserve;
@@ -152,6 +160,7 @@ module weir_switch_port_registers_regfile (
     assign written_encc_byte_load = aimed_at_encc_byte_load && fits_encc_byte_load;
     assign written_encc_crowd = aimed_at_encc_crowd && fits_encc_crowd;
     assign written_deflection_threshold = aimed_at_deflection_threshold && fits_deflection_threshold;
+    assign written_encc_crowd_shift = aimed_at_encc_crowd_shift && fits_encc_crowd_shift;
     assign taken = was_written;
 
     always @* begin
@@ -166,9 +175,10 @@ module weir_switch_port_registers_regfile (
         read_data = read_data | {15'd0, picked_ecn_pmax};
         read_data = read_data | picked_ecn_seed;
         read_data = read_data | {8'd0, picked_encc_rate};
-        read_data = read_data | {8'd0, picked_encc_byte_load};
+        read_data = read_data | {6'd0, picked_encc_byte_load};
         read_data = read_data | {20'd0, picked_encc_crowd};
         read_data = read_data | {2'd0, picked_deflection_threshold};
+        read_data = read_data | {29'd0, picked_encc_crowd_shift};
     end
 
     always @* begin
@@ -187,6 +197,7 @@ module weir_switch_port_registers_regfile (
         if (aimed_at_encc_byte_load && fits_encc_byte_load) is_written = 1'b1;
         if (aimed_at_encc_crowd && fits_encc_crowd) is_written = 1'b1;
         if (aimed_at_deflection_threshold && fits_deflection_threshold) is_written = 1'b1;
+        if (aimed_at_encc_crowd_shift && fits_encc_crowd_shift) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -245,8 +256,8 @@ module weir_switch_port_registers_regfile (
     end
 
     always @(posedge clock) begin
-        if (aimed_at_encc_byte_load && fits_encc_byte_load) stored_encc_byte_load <= access_data[23:0];
-        if (reset) stored_encc_byte_load <= 24'h431bd;
+        if (aimed_at_encc_byte_load && fits_encc_byte_load) stored_encc_byte_load <= access_data[25:0];
+        if (reset) stored_encc_byte_load <= 26'h431bd;
     end
 
     always @(posedge clock) begin
@@ -258,6 +269,11 @@ module weir_switch_port_registers_regfile (
         if (aimed_at_deflection_threshold && fits_deflection_threshold) stored_deflection_threshold <=
                 access_data[29:0];
         if (reset) stored_deflection_threshold <= 30'h3fffffff;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_encc_crowd_shift && fits_encc_crowd_shift) stored_encc_crowd_shift <= access_data[2:0];
+        if (reset) stored_encc_crowd_shift <= 3'd4;
     end
 
     always @(posedge clock) begin
@@ -328,6 +344,11 @@ module weir_switch_port_registers_regfile (
     always @(posedge clock) begin
         aimed_at_deflection_threshold <= access_writes_next && (access_address == 20'd52);
         if (reset) aimed_at_deflection_threshold <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_encc_crowd_shift <= access_writes_next && (access_address == 20'd56);
+        if (reset) aimed_at_encc_crowd_shift <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -412,7 +433,7 @@ module weir_switch_port_registers_regfile (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_encc_byte_load <= 1'b1;
-            if ((access_data[23:0] < 24'd1) || (|{24'd0, access_data[31:24]})) fits_encc_byte_load <= 1'b0;
+            if ((access_data[25:0] < 26'd1) || (|{26'd0, access_data[31:26]})) fits_encc_byte_load <= 1'b0;
         end
     end
 
@@ -427,6 +448,13 @@ module weir_switch_port_registers_regfile (
         if (access_writes_next) begin
             fits_deflection_threshold <= 1'b1;
             if (|{30'd0, access_data[31:30]}) fits_deflection_threshold <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_crowd_shift <= 1'b1;
+            if (|{3'd0, access_data[31:3]}) fits_encc_crowd_shift <= 1'b0;
         end
     end
 
@@ -459,6 +487,8 @@ module weir_switch_port_registers_regfile (
     always @(posedge clock) passed_over_encc_crowd <= access_address != 20'd48;
 
     always @(posedge clock) passed_over_deflection_threshold <= access_address != 20'd52;
+
+    always @(posedge clock) passed_over_encc_crowd_shift <= access_address != 20'd56;
 
     always @(posedge clock) begin
         picked_line_rate <= stored_line_rate;
@@ -517,7 +547,7 @@ module weir_switch_port_registers_regfile (
 
     always @(posedge clock) begin
         picked_encc_byte_load <= stored_encc_byte_load;
-        if (passed_over_encc_byte_load) picked_encc_byte_load <= 24'd0;
+        if (passed_over_encc_byte_load) picked_encc_byte_load <= 26'd0;
     end
 
     always @(posedge clock) begin
@@ -528,6 +558,11 @@ module weir_switch_port_registers_regfile (
     always @(posedge clock) begin
         picked_deflection_threshold <= stored_deflection_threshold;
         if (passed_over_deflection_threshold) picked_deflection_threshold <= 30'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_encc_crowd_shift <= stored_encc_crowd_shift;
+        if (passed_over_encc_crowd_shift) picked_encc_crowd_shift <= 3'd0;
     end
 
     initial stored_line_rate = 17'd0;
@@ -541,9 +576,10 @@ module weir_switch_port_registers_regfile (
     initial stored_ecn_pmax = 17'd0;
     initial stored_ecn_seed = 32'd0;
     initial stored_encc_rate = 24'd0;
-    initial stored_encc_byte_load = 24'd0;
+    initial stored_encc_byte_load = 26'd0;
     initial stored_encc_crowd = 12'd0;
     initial stored_deflection_threshold = 30'd0;
+    initial stored_encc_crowd_shift = 3'd0;
     initial aimed_at_line_rate = 1'b0;
     initial aimed_at_pfc_enable = 1'b0;
     initial aimed_at_reserve = 1'b0;
@@ -558,6 +594,7 @@ module weir_switch_port_registers_regfile (
     initial aimed_at_encc_byte_load = 1'b0;
     initial aimed_at_encc_crowd = 1'b0;
     initial aimed_at_deflection_threshold = 1'b0;
+    initial aimed_at_encc_crowd_shift = 1'b0;
     initial fits_line_rate = 1'b0;
     initial fits_pfc_enable = 1'b0;
     initial fits_reserve = 1'b0;
@@ -572,6 +609,7 @@ module weir_switch_port_registers_regfile (
     initial fits_encc_byte_load = 1'b0;
     initial fits_encc_crowd = 1'b0;
     initial fits_deflection_threshold = 1'b0;
+    initial fits_encc_crowd_shift = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_line_rate = 1'b0;
     initial passed_over_pfc_enable = 1'b0;
@@ -587,6 +625,7 @@ module weir_switch_port_registers_regfile (
     initial passed_over_encc_byte_load = 1'b0;
     initial passed_over_encc_crowd = 1'b0;
     initial passed_over_deflection_threshold = 1'b0;
+    initial passed_over_encc_crowd_shift = 1'b0;
     initial picked_line_rate = 17'd0;
     initial picked_pfc_enable = 8'd0;
     initial picked_reserve = 24'd0;
@@ -598,9 +637,10 @@ module weir_switch_port_registers_regfile (
     initial picked_ecn_pmax = 17'd0;
     initial picked_ecn_seed = 32'd0;
     initial picked_encc_rate = 24'd0;
-    initial picked_encc_byte_load = 24'd0;
+    initial picked_encc_byte_load = 26'd0;
     initial picked_encc_crowd = 12'd0;
     initial picked_deflection_threshold = 30'd0;
+    initial picked_encc_crowd_shift = 3'd0;
 
 endmodule
 

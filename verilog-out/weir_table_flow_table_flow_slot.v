@@ -20,15 +20,17 @@ module weir_table_flow_table_flow_slot (
     // The entry that was fetched two cycles before.
     output wire [5:0] current_tag,
     output wire [13:0] current_seen,
-    output wire [13:0] current_told,
-    output wire current_is_shared,
+    output wire [1:0] current_counted,
+    output wire [5:0] current_packets,
+    output wire current_is_held,
     // Replaces that entry.
     input  wire write,
     // What it becomes.
     input  wire [5:0] updated_tag,
     input  wire [13:0] updated_seen,
-    input  wire [13:0] updated_told,
-    input  wire updated_is_shared
+    input  wire [1:0] updated_counted,
+    input  wire [5:0] updated_packets,
+    input  wire updated_is_held
 );
 
     reg  fetch_valid;
@@ -38,27 +40,32 @@ module weir_table_flow_table_flow_slot (
     reg  [15:0] entry_address;
     reg  [5:0] entry_tag;
     reg  [13:0] entry_seen;
-    reg  [13:0] entry_told;
-    reg  entry_is_shared;
+    reg  [1:0] entry_counted;
+    reg  [5:0] entry_packets;
+    reg  entry_is_held;
     reg  writing;
     reg  [15:0] written_address;
     reg  [5:0] written_tag;
     reg  [13:0] written_seen;
-    reg  [13:0] written_told;
-    reg  written_is_shared;
+    reg  [1:0] written_counted;
+    reg  [5:0] written_packets;
+    reg  written_is_held;
     reg  [5:0] stored_tag;
     reg  [13:0] stored_seen;
-    reg  [13:0] stored_told;
-    reg  stored_is_shared;
+    reg  [1:0] stored_counted;
+    reg  [5:0] stored_packets;
+    reg  stored_is_held;
     wire [5:0] entries_read_data_tag;
     wire [13:0] entries_read_data_seen;
-    wire [13:0] entries_read_data_told;
-    wire entries_read_data_is_shared;
+    wire [1:0] entries_read_data_counted;
+    wire [5:0] entries_read_data_packets;
+    wire entries_read_data_is_held;
 
     assign current_tag = entry_tag;
     assign current_seen = entry_seen;
-    assign current_told = entry_told;
-    assign current_is_shared = entry_is_shared;
+    assign current_counted = entry_counted;
+    assign current_packets = entry_packets;
+    assign current_is_held = entry_is_held;
 
     always @(posedge clock) begin
         fetch_valid <= read;
@@ -112,19 +119,28 @@ module weir_table_flow_table_flow_slot (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_told <= updated_told;
-            else if (fetch_is_recent) entry_told <= written_told;
-            else if (fetch_is_newer) entry_told <= stored_told;
-            else entry_told <= entries_read_data_told;
+            if (fetch_is_recent && fetch_is_newer) entry_counted <= updated_counted;
+            else if (fetch_is_recent) entry_counted <= written_counted;
+            else if (fetch_is_newer) entry_counted <= stored_counted;
+            else entry_counted <= entries_read_data_counted;
         end
     end
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_is_shared <= updated_is_shared;
-            else if (fetch_is_recent) entry_is_shared <= written_is_shared;
-            else if (fetch_is_newer) entry_is_shared <= stored_is_shared;
-            else entry_is_shared <= entries_read_data_is_shared;
+            if (fetch_is_recent && fetch_is_newer) entry_packets <= updated_packets;
+            else if (fetch_is_recent) entry_packets <= written_packets;
+            else if (fetch_is_newer) entry_packets <= stored_packets;
+            else entry_packets <= entries_read_data_packets;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_is_held <= updated_is_held;
+            else if (fetch_is_recent) entry_is_held <= written_is_held;
+            else if (fetch_is_newer) entry_is_held <= stored_is_held;
+            else entry_is_held <= entries_read_data_is_held;
         end
     end
 
@@ -146,32 +162,39 @@ module weir_table_flow_table_flow_slot (
     end
 
     always @(posedge clock) begin
-        written_told <= updated_told;
-        if (clear_active) written_told <= 14'd0;
+        written_counted <= updated_counted;
+        if (clear_active) written_counted <= 2'd0;
     end
 
     always @(posedge clock) begin
-        written_is_shared <= updated_is_shared;
-        if (clear_active) written_is_shared <= 1'b0;
+        written_packets <= updated_packets;
+        if (clear_active) written_packets <= 6'd0;
+    end
+
+    always @(posedge clock) begin
+        written_is_held <= updated_is_held;
+        if (clear_active) written_is_held <= 1'b0;
     end
 
     always @(posedge clock) stored_tag <= written_tag;
 
     always @(posedge clock) stored_seen <= written_seen;
 
-    always @(posedge clock) stored_told <= written_told;
+    always @(posedge clock) stored_counted <= written_counted;
 
-    always @(posedge clock) stored_is_shared <= written_is_shared;
+    always @(posedge clock) stored_packets <= written_packets;
 
-    weir_ram_1024x35_no_rw_check u_entries (
+    always @(posedge clock) stored_is_held <= written_is_held;
+
+    weir_ram_1024x29_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_is_shared, entries_read_data_told, entries_read_data_seen,
-                entries_read_data_tag}),
+        .read_data({entries_read_data_is_held, entries_read_data_packets, entries_read_data_counted,
+                entries_read_data_seen, entries_read_data_tag}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_is_shared, written_told, written_seen, written_tag})
+        .write_data({written_is_held, written_packets, written_counted, written_seen, written_tag})
     );
 
     initial fetch_valid = 1'b0;
@@ -181,18 +204,21 @@ module weir_table_flow_table_flow_slot (
     initial entry_address = 16'd0;
     initial entry_tag = 6'd0;
     initial entry_seen = 14'd0;
-    initial entry_told = 14'd0;
-    initial entry_is_shared = 1'b0;
+    initial entry_counted = 2'd0;
+    initial entry_packets = 6'd0;
+    initial entry_is_held = 1'b0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_tag = 6'd0;
     initial written_seen = 14'd0;
-    initial written_told = 14'd0;
-    initial written_is_shared = 1'b0;
+    initial written_counted = 2'd0;
+    initial written_packets = 6'd0;
+    initial written_is_held = 1'b0;
     initial stored_tag = 6'd0;
     initial stored_seen = 14'd0;
-    initial stored_told = 14'd0;
-    initial stored_is_shared = 1'b0;
+    initial stored_counted = 2'd0;
+    initial stored_packets = 6'd0;
+    initial stored_is_held = 1'b0;
 
 endmodule
 

@@ -155,7 +155,7 @@ async def a_deflected_message_keeps_its_port_and_loses_a_token(dut):
 
 
 @test
-async def a_load_above_a_half_draws_a_notice(dut):
+async def an_overload_draws_a_notice(dut):
     switch = await Switch.start(dut)
     source, output = switch.ports[1:3]
     mbps, round_trip_us = 10_000, 2
@@ -170,13 +170,13 @@ async def a_load_above_a_half_draws_a_notice(dut):
 
     # A paused output sends nothing, so a frame's load is the queue ahead of it: 458 bytes a frame, of 2,500.
     await output.pause()
-    sent = [frames.data(source.host, output.host, qpn=0x0ABCDE, psn=psn, payload=400) for psn in range(4)]
-    await source.send(*sent[:3])
+    sent = [frames.data(source.host, output.host, qpn=0x0ABCDE, psn=psn, payload=400) for psn in range(8)]
+    await source.send(*sent[:7])
     await switch.expect_silence()
-    await source.send(sent[3])
+    await source.send(sent[7])
     (notice,) = await receive(source.tx, 1)
     load, share = frames.load_and_share(notice)
-    assert load == approx(1024 * 3 * len(sent[0]) / round_trip_bytes, abs=2)
+    assert load == approx(1024 * 7 * len(sent[0]) / round_trip_bytes, abs=2)
     assert share == approx(mbps * UNITS_PER_MBPS, abs=1)
     assert notice == frames.notice(output.host, source.host, 0x0ABCDE, load=load, share=share)
 

@@ -19,8 +19,8 @@ always @* begin
     // The memories of states and of references give only what was written to them.
     if (has_state) assume (`IS_SOUND(u_states.entries_read_data_encc || u_states.entries_read_data_dart,
         u_states.entries_read_data_ceiling, u_states.entries_read_data_rate));
-    if (has_reference) assume (`REFERENCES.read_data >= 16);
-    if (`REFERENCES.write) lemma_reference: assert (`REFERENCES.write_data >= 16);
+    if (has_reference) assume (`REFERENCES.read_data[23:0] >= 16);
+    if (`REFERENCES.write) lemma_reference: assert (`REFERENCES.write_data[23:0] >= 16);
 
     stays_within_its_ceiling: assert (
         `IS_SOUND(u_states.updated_encc || u_states.updated_dart, u_states.updated_ceiling, u_states.updated_rate));

@@ -8,10 +8,12 @@
 use super::dart::{DartLaw, DartSettings};
 use super::directory::Answer;
 use super::encc::{EnccLaw, EnccSettings, Rounds};
-use super::{Excuse, Limit, LimitsEvent, Load, Receipt, Round, Sizing};
+use super::{Excuse, Limit, LimitsEvent, Load, Progress, Receipt, Round, Sizing};
 use crate::common::prelude::*;
 use crate::common::{Clearer, Delay, NoticeBody, Optional, Table, new_block, record};
 use weir_model::nic::{Algorithm, Algorithms};
+
+const LONG_HAUL: u64 = weir_model::nic::encc::LONG_HAUL_SHIFT as u64;
 
 record! {
     /// What became of a QP's limit in the cycle before.
@@ -31,7 +33,7 @@ record! {
         is_bottleneck: bool,
         /// DCQCN is not to hear of the QP's CNPs and losses.
         excused: bool,
-        /// The new rate, in 1/16 Mb/s. After all but a notice it is the new reference too.
+        /// The new rate, in 1/16 Mb/s.
         rate: Rate,
     }
 
@@ -50,6 +52,7 @@ record! {
         found: bool,
         qp: Qp,
         event: LimitsEvent,
+        progress: Progress,
     }
 }
 
@@ -88,6 +91,8 @@ new_block! {
         pub round: Signal<In, Round>,
         /// That round is taken.
         pub round_taken: Signal<Out, bool>,
+        /// The QP in `load` is long-haul under ENCC. This follows its settings by a cycle.
+        pub is_long_haul: Signal<Out, bool>,
         /// Rounds wait.
         pub hold: Signal<In, bool>,
         /// What became of a QP's limit.
@@ -113,6 +118,7 @@ new_block! {
         applying: DFF<Request>,
         committed: DFF<LimitsCommit>,
         round_trip: DFF<RoundTrip>,
+        long_haul: DFF<bool>,
         updated: Signal<Local, State>,
         ceiling: Signal<Local, Rate>,
     }
@@ -121,7 +127,7 @@ new_block! {
 #[kernel]
 impl Logic for Limits {
     fn update(&mut self) {
-        dff_setup!(self, clock, load_waits, chosen, reading, applying, committed, round_trip);
+        dff_setup!(self, clock, load_waits, chosen, reading, applying, committed, round_trip, long_haul);
         clock!(self, clock, clearer, encc_law, dart_law, answers, counts, states);
         let answer_due = self.answers.late.val();
         let state = self.states.current.val();
@@ -138,6 +144,9 @@ impl Logic for Limits {
         self.limit.next.rate = committed.rate;
         self.limit.next.round_trip = self.round_trip.q.val();
         self.limit.next.lifts_dcqcn = committed.is_bottleneck;
+
+        self.is_long_haul.next = self.long_haul.q.val();
+        self.long_haul.d.next = load.setup.round_trip >> LONG_HAUL >= self.encc.val().encc_round_trip;
 
         self.excuse.next.valid = committed.encc || (committed.valid && committed.event == LimitsEvent::Load);
         self.excuse.next.qp = committed.qp;
@@ -171,6 +180,7 @@ impl Logic for Limits {
             self.chosen.d.next.qp = round.qp;
             self.chosen.d.next.event = round.event;
         }
+        self.chosen.d.next.progress = round.progress;
         self.states.clear.next = self.clearer.clear.val();
         self.states.read.next = self.chosen.q.val().valid;
         self.states.address.next = self.chosen.q.val().qp;
@@ -184,14 +194,15 @@ impl Logic for Limits {
         self.encc_law.lookup.next.valid = self.answer.val().valid;
         self.encc_law.lookup.next.qp = self.answer.val().qp;
         self.encc_law.event.next = applying.event;
+        self.encc_law.progress.next = applying.progress;
         self.encc_law.ceiling.next = self.ceiling.val();
         self.encc_law.rate.next = state.rate;
         self.encc_law.rounds.next = state.rounds;
         // Every QP with a limit has a reference, as it may come under ENCC while a notice is on its way.
-        self.encc_law.reference.next.valid = (committed.encc && committed.event != LimitsEvent::Notice)
-            || (committed.update && committed.event == LimitsEvent::Load);
-        self.encc_law.reference.next.qp = committed.qp;
-        self.encc_law.reference.next.rate = committed.rate;
+        self.encc_law.committed.next.valid =
+            committed.encc || (committed.update && committed.event == LimitsEvent::Load);
+        self.encc_law.committed.next.qp = committed.qp;
+        self.encc_law.committed_rate.next = committed.rate;
         self.dart_law.share.next = self.body.val().share;
         self.dart_law.ceiling.next = self.ceiling.val();
 

@@ -62,7 +62,7 @@ use notification::Notification;
 use pacer::Pacer;
 use reaction::Reaction;
 use receiver::Receiver;
-use records::{Arrival, Command, Count, Excuse, ForQp, Limit, Load, Part, QpSetup, Receipt, Round, Sizing};
+use records::{Arrival, Command, Count, Excuse, ForQp, Limit, Load, Part, Progress, QpSetup, Receipt, Round, Sizing};
 use timebase::Timebase;
 use transmit::{ControlBuilder, FrameIntake, Lanes, Merge};
 use weir_model::nic::{Algorithm, Algorithms, MAX_QPS};
@@ -382,6 +382,7 @@ impl Logic for Nic {
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = reaction_commit;
         self.pacer.limit.next = self.limits.limit.val();
+        self.pacer.is_long_haul.next = self.limits.is_long_haul.val();
         self.pacer.round_taken.next = self.limits.round_taken.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
         self.pacer.expected_taken.next = self.lacks_dart.val() || self.dart.expected_taken.val();

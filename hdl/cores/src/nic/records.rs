@@ -9,7 +9,7 @@ choice! {
     pub enum LimitsEvent {
         /// A notice came.
         Notice,
-        /// The QP has been granted a window.
+        /// The QP has been granted a window, or a round.
         Round,
         /// The transport reset it.
         Restart,
@@ -105,11 +105,19 @@ record! {
         lifts_dcqcn: bool,
     }
 
-    /// A round's end, or a reset.
+    /// What a grant has ended. As `weir_model::nic::encc::Progress`.
+    pub(super) struct Progress {
+        ends_window: bool,
+        ends_round: bool,
+        damping: Bits<3>,
+    }
+
+    /// The end of a window or a round, or a reset.
     pub(super) struct Round {
         valid: bool,
         qp: Qp,
         event: LimitsEvent,
+        progress: Progress,
     }
 
     /// A notice or a count has reached its QP's limit.

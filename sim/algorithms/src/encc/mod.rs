@@ -8,7 +8,7 @@ use weir_input::Nodes;
 use weir_input::text::Text;
 use weir_model::frame::{Notice, len};
 use weir_model::nic::encc::{RoundCounter, State};
-use weir_model::nic::{self, AlgorithmSettings, EnccSettings, PacedRate, Tick};
+use weir_model::nic::{self, AlgorithmSettings, EnccSettings, PacedRate, QpSettings, Tick};
 use weir_model::registers::Group;
 use weir_model::switch::Settings;
 use weir_model::switch::encc::{STEPS, Scale};
@@ -27,8 +27,8 @@ const LONGEST_ROUND_TRIP: Time = Time::us(1000);
 #[serde(default)]
 #[non_exhaustive]
 pub struct Encc {
-    /// The round trip that NICs and switches agree on, which is rounded up to 0.5 us. `None` is that of the longest
-    /// path, with the fetch latency, held ACKs and 0.5 us more.
+    /// The round trip of every QP, and the one that NICs and switches agree on, which is rounded up to 0.5 us. With `None`
+    /// each QP has its own [turnaround](Path::turnaround), and they agree on the shortest.
     pub round_trip: Option<Time>,
     /// The register `encc_pull_shift`.
     pub pull_shift: u32,
@@ -65,6 +65,8 @@ fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NodeId>, D::E
 /// One QP's state.
 pub struct Sender {
     state: State,
+    /// In ticks.
+    round_trip: u32,
     round: RoundCounter,
     dcqcn: dcqcn::Sender,
 }
@@ -77,21 +79,9 @@ impl Encc {
         registers
     }
 
-    /// In ticks: whole steps, and unless it is given, enough for a flow alone to fill the longest path.
-    fn round_trip_in(&self, network: &Network) -> Result<u32, String> {
-        let ports = network.topology.switches().flat_map(|node| network.topology.ports(node));
-        let least = ports.map(|port| port.link.rate).min().map_or(Time(0), |rate| rate.time_for(Scale::LEAST_CAPACITY));
-        if least > LONGEST_ROUND_TRIP {
-            return Err("ENCC needs links of at least 17 Mb/s".into());
-        }
-        let time = self.round_trip.unwrap_or_else(|| (network.longest_turnaround)().max(least));
-        if !(least.max(Time(1))..=LONGEST_ROUND_TRIP).contains(&time) {
-            return Err(format!(
-                "ENCC's round trip is {time}, but must be from {least}, in which its slowest link carries 2 KiB, to \
-                 {LONGEST_ROUND_TRIP}"
-            ));
-        }
-        Ok((time.0.div_ceil(Tick(1).time().0) as u32).next_multiple_of(STEPS))
+    /// A QP's round trip, in ticks.
+    fn round_trip_on(&self, path: &Path) -> Tick {
+        if self.round_trip.is_some() { self.agreed_round_trip() } else { Tick::at_least(path.turnaround) }
     }
 
     fn agreed_round_trip(&self) -> Tick {
@@ -104,9 +94,9 @@ impl Encc {
     }
 
     /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
-    fn settle(&self, Sender { state, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
+    fn settle(&self, Sender { state, round_trip, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
         throttle.rate = state.rate.min(dcqcn.state.rate).rate();
-        throttle.window = Bytes(state.rate.window(self.prepared.registers.encc_round_trip).into());
+        throttle.window = Bytes(state.rate.window(*round_trip).into());
     }
 }
 
@@ -118,7 +108,6 @@ impl Algorithm for Encc {
 
     const HEARS_ACKS: bool = false;
     const HEARS_CNPS: bool = true;
-    const READS_PATH: bool = false;
     const FALLBACK: Option<&str> = Some(Dcqcn::NAME);
     const WINDOW_KEY: Option<&str> = Some("round_trip");
     const CORE: Option<nic::Algorithm> = Some(nic::Algorithm::Encc);
@@ -139,7 +128,8 @@ impl Algorithm for Encc {
             return Err(format!("encc.silent names node {node}, which is no switch"));
         }
         let mut registers = self.registers();
-        registers.encc_round_trip = self.round_trip_in(network)?;
+        let agreed = self.round_trip.unwrap_or_else(network.shortest_turnaround).clamp(Time(1), LONGEST_ROUND_TRIP);
+        registers.encc_round_trip = (Tick::at_least(agreed).0 as u32).next_multiple_of(STEPS);
         self.prepared = Prepared {
             registers,
             priorities: network.own_flows().fold(0, |bits, flow| bits | 1 << flow.priority),
@@ -150,8 +140,9 @@ impl Algorithm for Encc {
     }
 
     /// It keeps queues short, so an algorithm that lets them grow takes its share.
-    fn parameters(&self, _: &Path) -> Vec<(&'static str, String)> {
+    fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
         vec![
+            ("round_trip", self.round_trip_on(path).time().exact()),
             ("round_trip", self.agreed_round_trip().time().exact()),
             ("pull_shift", self.pull_shift.to_string()),
             ("quiet_rounds", self.quiet_rounds.to_string()),
@@ -168,6 +159,10 @@ impl Algorithm for Encc {
         settings.encc = self.prepared.registers;
     }
 
+    fn program_qp(&self, path: &Path, settings: &mut QpSettings) {
+        settings.qp_round_trip = self.round_trip_on(path).0 as u32;
+    }
+
     fn program_switch(&self, node: NodeId, settings: &mut Settings) {
         if !self.silent.contains(&node) {
             (settings.notice_priorities, settings.encc_round_trip) =
@@ -182,7 +177,9 @@ impl Algorithm for Encc {
 
     fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
         let (state, dcqcn) = (State::new(PacedRate::of(path.line_rate)), self.prepared.dcqcn.start(path, throttle));
-        let sender = Sender { state, round: RoundCounter::default(), dcqcn };
+        let round_trip = self.round_trip_on(path).0 as u32;
+        let round = RoundCounter::new(round_trip, self.prepared.registers.encc_round_trip);
+        let sender = Sender { state, round_trip, round, dcqcn };
         throttle.window_follows_rate = false;
         self.settle(&sender, throttle);
         sender
@@ -190,8 +187,8 @@ impl Algorithm for Encc {
 
     fn on_send(&self, sender: &mut Sender, sent: &Sent, feedback: &mut (), throttle: &mut Throttle) {
         self.prepared.dcqcn.on_send(&mut sender.dcqcn, sent, feedback, throttle);
-        if sender.round.count(throttle.window.0 as u32, sent.payload.0 as u32) {
-            sender.state.end_round(&self.prepared.registers);
+        if let Some(progress) = sender.round.count(throttle.window.0 as u32, sent.payload.0 as u32) {
+            sender.state.advance(&self.prepared.registers, progress);
         }
         self.settle(sender, throttle);
     }

@@ -2,12 +2,13 @@
 
 use weir_model::frame::Notice;
 use weir_model::nic::Tick;
-use weir_model::switch::encc::{FIRST_STEP, Gauge, SLOTS, STEPS, Scale, Slot, place};
+use weir_model::switch::encc::{FIRST_STEP, FairRate, FlowTable, Gauge, STEPS, Scale};
 use weir_model::units::{Bytes, Time};
 use weir_setup::algorithm::{Counters, Enqueued, SwitchAgent};
 
 struct Output {
     gauge: Gauge,
+    fair: FairRate,
     scale: Scale,
     /// The step that the gauge is in.
     step: u64,
@@ -18,7 +19,10 @@ impl Output {
     fn catch_up(&mut self, now: Time, step: Time) {
         if now.0 >= (self.step + 1) * step.0 {
             let present = now.0 / step.0;
-            self.gauge.advance(&self.scale, present - std::mem::replace(&mut self.step, present));
+            let Self { gauge, fair, scale, step } = self;
+            gauge.advance(scale, present - std::mem::replace(step, present), |gauge| {
+                fair.end_period(scale, fair.share(gauge.equal_share(scale)), gauge.load(scale, Bytes(0)));
+            });
         }
     }
 }
@@ -27,8 +31,7 @@ pub(super) struct Notifier {
     priorities: u8,
     step: Time,
     outputs: Vec<Output>,
-    /// Empty until an input has a flow.
-    inputs: Vec<Vec<Slot>>,
+    inputs: Vec<FlowTable>,
 }
 
 impl Notifier {
@@ -36,8 +39,10 @@ impl Notifier {
         Self {
             priorities,
             step: Time(round_trip.time().0 / u64::from(STEPS)),
-            inputs: vec![Vec::new(); scales.len()],
-            outputs: scales.map(|scale| Output { gauge: Gauge::default(), scale, step: 0 }).collect(),
+            inputs: vec![FlowTable::default(); scales.len()],
+            outputs: scales
+                .map(|scale| Output { gauge: Gauge::default(), fair: FairRate::default(), scale, step: 0 })
+                .collect(),
         }
     }
 }
@@ -47,17 +52,17 @@ impl SwitchAgent for Notifier {
         if self.priorities >> packet.priority & 1 == 0 {
             return None;
         }
-        let (output, slots) =
+        let (output, flows) =
             (&mut self.outputs[usize::from(packet.output)], &mut self.inputs[usize::from(packet.input)]);
         output.catch_up(packet.now, self.step);
-        slots.resize(SLOTS, Slot::default());
-        let Output { gauge, scale, step } = output;
-        let ((index, tag), load) = (place(packet.flow_hash, packet.dest_qp), gauge.load(scale, packet.queue));
-        let sighting = slots[index].sight(tag, FIRST_STEP + *step, gauge.elapsed(), load);
+        let Output { gauge, fair, scale, step } = output;
+        let load = gauge.load(scale, packet.queue);
+        fair.observe(load);
+        let sighting = flows.sight(packet.flow_hash, packet.dest_qp, FIRST_STEP + *step, gauge.elapsed(), load);
         if sighting.is_new {
-            gauge.count();
+            gauge.count(packet.len);
         }
-        sighting.is_told.then(|| Notice::new(load, gauge.share(scale)))
+        sighting.is_told.then(|| Notice::new(load, fair.share(gauge.equal_share(scale))))
     }
 
     fn on_dequeue(&mut self, output: u16, now: Time, frame: Bytes) {

@@ -22,7 +22,7 @@ pub struct Hpcc {
     pub min_rate: Option<Rate>,
     /// Whether it reacts to every ACK, or only once in a round trip.
     pub fast_react: bool,
-    /// Whether its window shrinks with its rate. The window is the flow's, or else the bandwidth-delay product.
+    /// Whether its window shrinks with its rate. The window is the flow's, or else a round trip's bytes.
     pub window_follows_rate: bool,
     /// Whether it keeps a rate for each hop and sends at the lowest, rather than one for whichever is busiest.
     pub per_hop: bool,
@@ -174,7 +174,9 @@ impl Algorithm for Hpcc {
 
     fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
         if throttle.window == Bytes(0) {
-            throttle.window = path.window.max(Bytes(1));
+            // One that follows the rate is a round trip at it, also where the path is slower than the QP's link.
+            let whole = if self.window_follows_rate { path.line_rate.bytes_in(path.round_trip) } else { Bytes(0) };
+            throttle.window = path.window.max(whole).max(Bytes(1));
         }
         throttle.window_follows_rate = self.window_follows_rate;
         let (line_rate, [step, min_rate]) = (path.line_rate.0 as f64, self.rates(path).map(|rate| rate.0 as f64));

@@ -14,6 +14,7 @@ on_each_backend!(
     an_overflow_is_counted_and_harms_no_other_qp,
     the_lower_rate_holds_until_a_bottleneck_restarts_dcqcn,
     silence_ends_the_excuse_and_restores_the_rate,
+    a_notice_of_half_load_restores_the_rate_at_once,
     the_strictest_of_back_to_back_notices_holds,
     a_qp_is_loaded_amid_notices_at_line_rate,
 );
@@ -22,6 +23,7 @@ on_each_backend!(
 fn encc(count: usize) -> NicSetup {
     let mut setup = setup(count, Algorithm::Encc, |_| {});
     (setup.algorithms.dcqcn, setup.lossy) = (DcqcnSettings::paper(), all_features());
+    setup.algorithms.encc.encc_pull_shift = 2;
     setup
 }
 
@@ -134,17 +136,38 @@ fn silence_ends_the_excuse_and_restores_the_rate(backend: Backend) {
     let mut setup = encc(1);
     setup.algorithms.encc.encc_round_trip = 8;
     let mut rig = Rig::new(backend, &setup);
-    assert_eq!([notice(0, told(8.0, 10)), cnp(0)].map(|frame| rate_after(&mut rig, &frame)), [12, 12]);
+    assert_eq!([notice(0, told(2.0, 45)), cnp(0)].map(|frame| rate_after(&mut rig, &frame)), [45, 45]);
     rig.backlog(0);
-    for _ in 0..100 {
+    for _ in 0..430 {
         rig.ack(0, 1024);
         rig.run(30);
     }
     let rates: Vec<_> = rig.decisions("limit").iter().map(|line| line.split(' ').nth(2).unwrap().to_owned()).collect();
-    assert_eq!(rates, ["mbps=23750", "mbps=47500", "mbps=95000", "mbps=100000"]);
+    assert_eq!(rates, ["mbps=90000", "mbps=100000"]);
     assert_eq!(rate_after(&mut rig, &cnp(0)), 50);
     let counters = rig.node.counters().unwrap();
     assert_eq!((counters.rp_cnp_ignored, counters.rp_cnp_handled), (1, 1));
+}
+
+fn a_notice_of_half_load_restores_the_rate_at_once(backend: Backend) {
+    let mut rig = Rig::new(backend, &setup(1, Algorithm::Encc, |qp| qp.qp_round_trip = 2));
+    assert_eq!([told(2.0, 30), told(0.5, 1)].map(|told| rate_after(&mut rig, &notice(0, told))), [30, 30]);
+    rig.backlog(0);
+    rig.run(100);
+    assert_eq!(rig.decisions("limit"), ["qp=0 on=round mbps=60000 window=937"]);
+}
+
+#[test]
+fn a_long_haul_qp_moves_a_little_in_each_of_many_rounds() {
+    let mut rig = Rig::new(Backend::Compiled, &setup(1, Algorithm::Encc, |qp| qp.qp_round_trip = 16 * 800));
+    rig.backlog(0);
+    // Its window has 76 strides, so a round goes 1/128 of the way: to half of 8/9 of its rate, plus half of the share.
+    let rates = [told(1.5, 10), told(1.5, 10), told(3.0, 20), told(1.0, 400), told(3.0, 10)].map(|told| {
+        rig.run(4000);
+        rate_after(&mut rig, &notice(0, told));
+        rig.rates[0].0 / 16
+    });
+    assert_eq!(rates, [99_605, 99_211, 98_592, 99_770, 10_000]);
 }
 
 fn the_strictest_of_back_to_back_notices_holds(backend: Backend) {

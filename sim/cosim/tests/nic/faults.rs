@@ -87,10 +87,7 @@ static FAULTS: [Fault; 50] = [
         "a directory that ignores the address",
         ["way", "slot_peer == peer", "slot_peer[23:0] == peer[23:0]", "without a QP"],
     ),
-    fault(
-        "a wrong pull to the share",
-        ["offers", "to_share >> encc_pull_shift", "to_share >> 1", "QP 3, its limit in"],
-    ),
+    fault("a wrong pull to the share", ["offers", "{1'b0, encc_pull_shift}", "4'd7", "QP 3, its limit in"]),
     fault(
         "a limit that never comes",
         ["pacer_intake", "limit_valid || turn_valid", "turn_valid", "QP 3, its limit and window"],
@@ -100,7 +97,7 @@ static FAULTS: [Fault; 50] = [
         ["limiter", "in_flight_product[34:11]", "in_flight_product[33:10]", "QP 3, whether"],
     ),
     fault("a limit that does not slow the QP", ["meter", "term_0[21]", "1'b0", "QP 3, next packet's time"]),
-    fault("a round that never ends", ["quota", "!term_0[26]", "1'b0", "a round: expected (3, Round)"]),
+    fault("a round that never ends", ["quota", "!term_0[26]", "1'b0", "a round: expected (3, Some("]),
     fault(
         "a bottleneck that leaves DCQCN alone",
         ["reaction", "excuse_restarts || (notice_valid && cnp_valid)", "1'b0", "a notice restarts"],
@@ -202,7 +199,7 @@ fn run(design: &Design) -> Result<(), Error> {
         stranger.qp_peer_ip += 1;
         rig.node.receive(&bytes(notice_from(&stranger, told)), false);
     }
-    for frame in [notice(3, told), cnp(3)] {
+    for frame in [notice(3, Notice::new(1500, PacedRate::mbps(2000))), notice(3, told), cnp(3)] {
         rig.node.receive(&frame, false);
         rig.try_run(200)?;
     }

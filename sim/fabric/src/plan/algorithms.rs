@@ -49,6 +49,7 @@ impl Plan {
                 line_rates: &line_rates,
                 line_rates_in_use: &line_rates_in_use,
                 longest_turnaround: &|| setup.turnaround(self.longest_path()) + PIPELINES,
+                shortest_turnaround: &|| self.shortest_turnaround(control),
                 names: &names,
                 fallback: fallback.map(|fallback| fallback.as_any()),
             };
@@ -99,6 +100,12 @@ impl Plan {
         let frame = Bytes((self.setup.mtu + self.setup.framing.overhead()).into());
         let idle = self.setup.turnaround(Some(path)) + PIPELINES;
         self.links(from.peer()).fold(idle, |sum, link| sum + link.rate.time_for(frame))
+    }
+
+    fn shortest_turnaround(&self, control: Control) -> Time {
+        let sources = (0..self.setup.flows.len()).map(|flow| self.source_of(flow));
+        let own = sources.filter(|&end| self.is_under(end, control));
+        own.map(|end| self.turnaround(end, self.idle_path(end))).min().unwrap_or_default()
     }
 
     /// Whether an end's connection is under a control's algorithm.

@@ -122,11 +122,6 @@ fn thresholds_that_let_pfc_fire_before_ecn_draw_a_warning_with_both_values() {
 }
 
 #[test]
-fn links_too_slow_for_encc_are_named() {
-    assert_refused(load("incast", &sets("cc=encc topology.rate=10Mbps")), "ENCC needs links of at least 17 Mb/s");
-}
-
-#[test]
 fn a_run_without_marks_or_pauses_shows_its_queue_beside_the_thresholds() {
     let (scenario, folder) =
         (load("incast", &sets("flows.0.size=4KB switch.headroom=least")).unwrap(), tempfile::tempdir().unwrap());

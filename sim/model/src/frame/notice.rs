@@ -9,15 +9,24 @@ use crate::units::PacedRate;
 pub struct Notice {
     /// What the output has sent in a round trip plus its queue, over what it can send in one, in 1/1024.
     pub load: u16,
-    /// The output's rate over its flows.
+    /// The rate that is fair for one of the output's flows.
     pub share: PacedRate,
 }
 
 impl Notice {
+    /// Up to this load an output is silent, but for one notice to each flow that it has held back.
+    pub const HALF_LOAD: u16 = Self::FULL_LOAD / 2;
+    /// From this load on, an output is the bottleneck of its flows.
+    pub const BOTTLENECK_LOAD: u16 = Self::FULL_LOAD / 16 * 15;
     /// The load of an output that is always busy, and has no queue.
-    pub(crate) const FULL_LOAD: u16 = 1024;
-    /// No notice is sent up to this load.
-    pub(crate) const HALF_LOAD: u16 = Self::FULL_LOAD / 2;
+    pub const FULL_LOAD: u16 = 1024;
+    /// From this load on, a queue is growing.
+    pub const OVERLOAD: u16 = Self::FULL_LOAD / 8 * 9;
+    /// From this load on, no flow may have more than an equal share.
+    pub const DOUBLE_LOAD: u16 = 2 * Self::FULL_LOAD;
+    /// The packets of a flow that draw one notice, unless the load calls for more. It is prime, so that flows which take
+    /// turns in one slot are all told.
+    pub const SPACING: u8 = 37;
 
     /// A notice of these values. A share has 24 bits.
     pub const fn new(load: u16, share: PacedRate) -> Self {

@@ -241,10 +241,10 @@ macro_rules! nic_encc_registers {
     ($($then:tt)*) => { $($then)*! {
         /// ENCC's sender.
         settings EnccSettings {
-            /// The fabric's round trip, in 1/16 us: eight times the switches' `encc_step`. A QP's window is that at its rate.
+            /// The fabric's shortest round trip, in 1/16 us: eight times the switches' `encc_step`. A QP without `qp_round_trip` takes it as its own.
             encc_round_trip @ 0x1c0: 14 = 80 in (1..),
             /// A notice moves the rate this power of a half of the way to the fair share.
-            encc_pull_shift @ 0x1c4: 3 = 2,
+            encc_pull_shift @ 0x1c4: 3 = 1,
             /// After so many whole rounds without a notice, each doubles the rate.
             encc_quiet_rounds @ 0x1c8: 4 = 3 in (1..),
         }

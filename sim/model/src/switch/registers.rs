@@ -124,11 +124,13 @@ macro_rules! switch_port_setting_registers {
             /// The rate that this port's flows share, in 1/16 Mb/s.
             encc_rate @ 0x28: 24 = 1600000 in (1..=1_600_000),
             /// The load of one byte: 2^34 over the bytes that the link carries in a round trip.
-            encc_byte_load @ 0x2c: 24 = 274877 in (1..),
+            encc_byte_load @ 0x2c: 26 = 274877 in (1..),
             /// Half the data frames that the link carries in a round trip. With more flows it measures over several.
             encc_crowd @ 0x30: 12 = 28 in (1..),
             /// Messages are deflected round a queue for this port of more than this many bytes. Its largest value turns that off.
             deflection_threshold @ 0x34: 30 = 0x3fffffff,
+            /// The frames of `encc_crowd` have 2^this times 64 bytes: 4 for an MTU of 1024, and 6 for 4096.
+            encc_crowd_shift @ 0x38: 3 = 4,
         }
     } };
 }

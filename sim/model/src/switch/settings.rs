@@ -238,6 +238,7 @@ impl Settings {
             encc_rate: scale.rate.0,
             encc_byte_load: scale.byte_load,
             encc_crowd: scale.crowd.into(),
+            encc_crowd_shift: scale.crowd_shift.into(),
             deflection_threshold: bytes("deflection threshold", deflection_threshold.unwrap_or(unreachable), 30)?,
         })
     }

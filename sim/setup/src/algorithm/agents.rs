@@ -37,6 +37,8 @@ pub struct Enqueued {
     pub output: u16,
     /// Its priority.
     pub priority: u8,
+    /// Its length, without FCS.
+    pub len: Bytes,
     /// The bytes of that priority that wait there before it.
     pub queue: Bytes,
     /// Whether its QP is under the agent's algorithm.

@@ -1,10 +1,10 @@
 //! What notices and rounds do to a QP's rate. The twin of `weir_model::nic::encc::State`.
 
-use super::offers::{Offers, Reference};
+use super::offers::Offers;
 use super::registers::EnccSettings;
 use crate::common::prelude::*;
 use crate::common::{NoticeBody, new_block, record};
-use crate::nic::{ForQp, LimitsEvent};
+use crate::nic::{ForQp, LimitsEvent, Progress};
 use weir_model::nic::encc::{EXCUSED_ROUNDS, MOST_QUIET};
 
 record! {
@@ -21,7 +21,7 @@ record! {
 const WIDE_BITS: usize = RATE_BITS + 2;
 
 new_block! {
-    /// A notice lowers the rate to its offer, or the ceiling if it is its round's first. Quiet rounds double the rate.
+    /// A notice lowers the rate to its offer, or the ceiling if it is its round's first. Silence doubles it.
     ///
     /// A notice's `body` comes six cycles before its `lookup`, and its `event` seven after that. The outputs follow
     /// `event` and the QP's state without a clock. It never stalls.
@@ -30,14 +30,18 @@ new_block! {
         pub clock: Signal<In, Clock>,
         /// ENCC's registers.
         pub settings: Signal<In, EnccSettings>,
-        /// A QP's new reference rate.
-        pub reference: Signal<In, Reference>,
+        /// The QP of the `event` of the cycle before, if its reference is to be kept.
+        pub committed: Signal<In, ForQp>,
+        /// The rate that it then had.
+        pub committed_rate: Signal<In, Rate>,
         /// What a notice or a count says.
         pub body: Signal<In, NoticeBody>,
         /// The QP that the notice is for.
         pub lookup: Signal<In, ForQp>,
         /// The event that is applied.
         pub event: Signal<In, LimitsEvent>,
+        /// What has ended, if that is a round.
+        pub progress: Signal<In, Progress>,
         /// Its QP's highest rate.
         pub ceiling: Signal<In, Rate>,
         /// The QP's rate before it.
@@ -53,11 +57,14 @@ new_block! {
         /// The notice is a bottleneck's.
         pub is_bottleneck: Signal<Out, bool>,
         offers: Offers = Offers::build(qps),
+        /// Whether the last event made its rate the reference, and with what damping.
+        moved: DFF<bool>,
+        damping: DFF<Bits<3>>,
         /// These are compared as they are, so that no choice comes before an adder.
         offered: Signal<Local, Bits<WIDE_BITS>>,
         doubled: Signal<Local, Bits<WIDE_BITS>>,
         wide_ceiling: Signal<Local, Bits<WIDE_BITS>>,
-        is_quiet: Signal<Local, bool>,
+        doubles: Signal<Local, bool>,
         excused_rounds: Constant<Bits<2>> = Constant::new(EXCUSED_ROUNDS.to_bits()),
         most_quiet: Constant<Bits<4>> = Constant::new(MOST_QUIET.to_bits()),
     }
@@ -66,14 +73,19 @@ new_block! {
 #[kernel]
 impl Logic for EnccLaw {
     fn update(&mut self) {
+        dff_setup!(self, clock, moved, damping);
         clock!(self, clock, offers);
         let offer = self.offers.offer.val();
         let rate = self.rate.val();
         let ceiling = self.ceiling.val();
         let rounds = self.rounds.val();
+        let progress = self.progress.val();
 
         self.offers.encc_pull_shift.next = self.settings.val().encc_pull_shift;
-        self.offers.reference.next = self.reference.val();
+        self.offers.reference.next.valid = self.committed.val().valid && self.moved.q.val();
+        self.offers.reference.next.qp = self.committed.val().qp;
+        self.offers.reference.next.rate = self.committed_rate.val();
+        self.offers.reference.next.damping = self.damping.q.val();
         self.offers.body.next = self.body.val();
         self.offers.lookup.next = self.lookup.val();
         self.is_bottleneck.next = offer.is_bottleneck;
@@ -81,12 +93,18 @@ impl Logic for EnccLaw {
         self.offered.next = bit_cast::<WIDE_BITS, _>(offer.rate);
         self.doubled.next = bit_cast::<WIDE_BITS, _>(rate) << 1;
         self.wide_ceiling.next = bit_cast::<WIDE_BITS, _>(ceiling);
-        self.is_quiet.next = rounds.quiet >= self.settings.val().encc_quiet_rounds;
-        self.rises.next = self.is_quiet.val() && rate != ceiling;
+        self.doubles.next = progress.ends_window
+            && ((progress.ends_round && rounds.quiet >= self.settings.val().encc_quiet_rounds)
+                || rounds.quiet == self.most_quiet.val());
+        self.rises.next = self.doubles.val() && rate != ceiling;
 
         self.new_rate.next = rate;
         self.new_rounds.next = rounds;
-        if self.event.val() == LimitsEvent::Notice {
+        self.moved.d.next = false;
+        self.damping.d.next = 0.into();
+        if self.event.val() == LimitsEvent::Notice && offer.is_silence {
+            self.new_rounds.next.quiet = self.most_quiet.val();
+        } else if self.event.val() == LimitsEvent::Notice {
             if rounds.quiet.any() {
                 self.new_rate.next = ceiling;
             }
@@ -100,19 +118,22 @@ impl Logic for EnccLaw {
                 self.new_rounds.next.excused = self.excused_rounds.val();
             }
         } else if self.event.val() == LimitsEvent::Round {
-            if self.is_quiet.val() {
+            if self.doubles.val() {
                 self.new_rate.next = ceiling;
                 if (self.doubled.val() - self.wide_ceiling.val()).get_bit(WIDE_BITS - 1) {
                     self.new_rate.next = bit_cast::<RATE_BITS, _>(self.doubled.val());
                 }
             }
-            if rounds.quiet != self.most_quiet.val() {
+            self.moved.d.next = self.doubles.val() || progress.ends_round;
+            self.damping.d.next = progress.damping;
+            if progress.ends_round && rounds.quiet != self.most_quiet.val() {
                 self.new_rounds.next.quiet = rounds.quiet + 1;
             }
-            if rounds.excused.any() {
+            if progress.ends_round && rounds.excused.any() {
                 self.new_rounds.next.excused = rounds.excused - 1;
             }
         } else {
+            self.moved.d.next = true;
             self.new_rounds.next.quiet = self.most_quiet.val();
             self.new_rounds.next.excused = 0.into();
         }

@@ -157,6 +157,8 @@ new_block! {
         pub law: Signal<In, LawCommit>,
         /// A QP's new limit, which never waits.
         pub limit: Signal<In, Limit>,
+        /// The QP in `load` is long-haul, and has shorter rounds than windows.
+        pub is_long_haul: Signal<In, bool>,
         /// A round's end or a reset, for the QP's limit.
         pub round: Signal<Out, Round>,
         /// That round is taken.
@@ -311,6 +313,7 @@ impl Logic for Pacer {
         self.rounds.upcoming.next = upcoming;
         self.rounds.applied.next = applied;
         self.rounds.outcome.next = outcome;
+        self.rounds.is_long_haul.next = self.is_long_haul.val();
 
         self.feedback_unit.clear.next = clear;
         self.feedback_unit.lossy.next = self.lossy.val();

@@ -35,6 +35,8 @@ new_block! {
         pub quota: Signal<In, Bits<QUOTA_BITS>>,
         /// The count has reached them.
         pub reached: Signal<Out, bool>,
+        /// The count before the event, in the same cycle.
+        pub count: Signal<Out, Bits<QUOTA_BITS>>,
         counts: Table<Bits<QUOTA_BITS>> = Table::build(qps),
         counting: DFF<bool>,
         decoded: DFF<Effect>,
@@ -76,6 +78,7 @@ impl Logic for Quota {
             && (self.enough.q.val().get_bit(QUOTA_BITS)
                 || !(bit_cast::<{ QUOTA_BITS + 1 }, _>(self.counts.current.val()) - self.enough.q.val())
                     .get_bit(QUOTA_BITS));
+        self.count.next = self.counts.current.val();
         self.counts.write.next = self.counting.q.val();
         self.counts.updated.next = bit_cast::<QUOTA_BITS, _>(self.sum.val());
         if self.reached.val() || self.decoded.q.val().restarts || self.sum.val().get_bit(QUOTA_BITS) {

@@ -4,9 +4,14 @@ use super::{Due, Elapsed, Reading, STEP_BITS, Step, Steps};
 use crate::common::prelude::*;
 use crate::common::{Clear, Delay, Kind, Summary, Table, new_block, record, several};
 use crate::switch::records::{Fate, Job, Transfer};
-use weir_model::frame::Opcode;
+use weir_model::frame::{Notice, Opcode};
 use weir_model::switch::Capacity;
-use weir_model::switch::encc::SLOTS;
+use weir_model::switch::encc::{CREDIT, NOTICE_COST, SLOTS};
+
+const LAST_PACKET: u64 = Notice::SPACING as u64 - 1;
+/// The packet that draws a notice pays for part of it.
+const COST: u64 = NOTICE_COST as u64 - 1;
+const CREDIT_BITS: usize = CREDIT.ilog2() as usize;
 
 record! {
     /// A frame that counts if it is admitted. Its `key` is its QP, and later its slot below its tag.
@@ -19,6 +24,7 @@ record! {
     struct Sample {
         valid: bool,
         port: PortNumber,
+        length: Length,
         tag: Bits<6>,
         now: Step,
         elapsed: Elapsed,
@@ -26,17 +32,17 @@ record! {
         share: Rate,
     }
 
-    /// As `weir_model::switch::encc::Slot`.
     struct FlowSlot {
         tag: Bits<6>,
         seen: Step,
-        told: Step,
-        is_shared: bool,
+        counted: Bits<2>,
+        packets: Bits<6>,
+        is_held: bool,
     }
 }
 
 new_block! {
-    /// Finds an input's new flows, and the frames that draw a notice. The twin of `weir_model::switch::encc::Slot`.
+    /// Finds an input's new flows, and the frames that draw a notice. The twin of `weir_model::switch::encc::FlowTable`.
     ///
     /// A frame's `hash` must follow its `summary` by three cycles, and `decided` by eight. Its output is read in that
     /// cycle, and `find` and `due` follow by two. It takes a frame in each cycle and never stalls.
@@ -59,7 +65,7 @@ new_block! {
         pub readings: Vec<Signal<In, Reading>> = several(capacity.ports()),
         /// Every output's loads: by data class, then by output.
         pub loads: Vec<Signal<In, LinkLoad>> = several(capacity.ports() * capacity.classes()),
-        /// A flow that is new in its output's period.
+        /// A flow that is new in its output's period. Its `bytes` are the frame's whole words.
         pub find: Signal<Out, Transfer>,
         /// A notice that the law calls for.
         pub due: Signal<Out, Due>,
@@ -70,6 +76,8 @@ new_block! {
         sample: DFF<Sample>,
         found: DFF<Transfer>,
         told: DFF<Due>,
+        /// The packets that have yet to pay for notices.
+        owed: DFF<Bits<16>>,
         /// The output below the class, for each of `loads`.
         queues: Vec<Constant<Bits<{ CLASS_BITS + PORT_BITS }>>> = (1..=capacity.classes())
             .flat_map(|class| (0..capacity.ports()).map(move |port| class << PORT_BITS | port))
@@ -82,16 +90,17 @@ new_block! {
         term: Signal<Local, LinkLoad>,
         load: Signal<Local, LinkLoad>,
         is_first: Signal<Local, bool>,
-        is_other: Signal<Local, bool>,
         is_busy: Signal<Local, bool>,
         is_bottleneck: Signal<Local, bool>,
+        is_overloaded: Signal<Local, bool>,
+        is_told: Signal<Local, bool>,
     }
 }
 
 #[kernel]
 impl Logic for FlowTable {
     fn update(&mut self) {
-        dff_setup!(self, clock, fetching, sample, found, told);
+        dff_setup!(self, clock, fetching, sample, found, told, owed);
         clock!(self, clock, hashing, admitting, slots);
         let steps = self.steps.val();
         let summary = self.summary.val();
@@ -148,6 +157,7 @@ impl Logic for FlowTable {
             }
             self.sample.d.next.load = self.load.val();
             self.sample.d.next.port = decided.port;
+            self.sample.d.next.length = decided.length;
             self.sample.d.next.tag = fetching.key.get_bits::<6>(10);
             self.sample.d.next.now = steps.now;
             self.sample.d.next.elapsed = self.chosen.val().elapsed;
@@ -160,32 +170,51 @@ impl Logic for FlowTable {
         self.found.d.next.valid = false;
         self.found.d.next.port = sample.port;
         self.found.d.next.class = 0.into();
-        self.found.d.next.bytes = 0.into();
+        self.found.d.next.bytes = sample.length.get_bits::<LENGTH_BITS>(BEAT_SHIFT);
         self.found.d.next.beats = 0.into();
-        self.told.d.next.valid = false;
         self.told.d.next.load = sample.load;
         self.told.d.next.share = sample.share;
         self.is_first.next = (bit_cast::<{ STEP_BITS + 1 }, _>(sample.elapsed)
             - bit_cast::<{ STEP_BITS + 1 }, _>(sample.now - slot.seen))
         .get_bit(STEP_BITS);
-        self.is_other.next = sample.tag != slot.tag;
-        // Over 512, and from 1152. Written out in bits, they take no adder.
-        self.is_busy.next = (sample.load >> 10).any() || (sample.load.get_bit(9) && (sample.load & 0x1ff).any());
-        self.is_bottleneck.next = (sample.load >> 11).any() || (sample.load.get_bit(10) && (sample.load & 0x380).any());
         if sample.valid {
-            self.found.d.next.valid = self.is_first.val() || (self.is_other.val() && !slot.is_shared);
             self.slots.updated.next.tag = sample.tag;
             self.slots.updated.next.seen = sample.now;
-            self.slots.updated.next.is_shared = !self.is_first.val() && (self.is_other.val() || slot.is_shared);
-            // A notice needs over half load and a round trip, 8 steps, since the last, or a bottleneck's load and a step.
-            if (self.is_busy.val() && (self.is_other.val() || ((sample.now - slot.told) >> 3).any()))
-                || (self.is_bottleneck.val() && sample.now != slot.told)
-            {
-                self.told.d.next.valid = true;
-                self.slots.updated.next.told = sample.now;
+            if self.is_first.val() {
+                self.found.d.next.valid = sample.tag == slot.tag;
+                self.slots.updated.next.counted = bits::<2>(0).replace_bit(0, sample.tag == slot.tag);
+            } else if !slot.counted.any() || (sample.tag != slot.tag && !slot.counted.get_bit(1)) {
+                self.found.d.next.valid = true;
+                self.slots.updated.next.counted = slot.counted + 1;
             }
         }
 
+        // Over 512, from 960 and from 1152. Written out in bits, they take no adder.
+        self.is_busy.next = (sample.load >> 10).any() || (sample.load.get_bit(9) && (sample.load & 0x1ff).any());
+        self.is_bottleneck.next = (sample.load >> 10).any() || sample.load.get_bits::<4>(6).all();
+        self.is_overloaded.next = (sample.load >> 11).any() || (sample.load.get_bit(10) && (sample.load & 0x380).any());
+        let owed = self.owed.q.val();
+        self.is_told.next = sample.valid
+            && ((self.is_busy.val() && slot.packets == LAST_PACKET)
+                || (self.is_overloaded.val() && sample.now != slot.seen && !owed.get_bits::<16>(CREDIT_BITS).any())
+                || (!self.is_busy.val() && slot.is_held && !owed.get_bits::<16>(CREDIT_BITS + 1).any()));
+        self.told.d.next.valid = self.is_told.val();
+        if self.is_told.val() {
+            self.slots.updated.next.packets = 0.into();
+            self.slots.updated.next.is_held = self.is_bottleneck.val() || (self.is_busy.val() && slot.is_held);
+            self.owed.d.next = owed + COST;
+        } else if sample.valid {
+            if slot.packets != LAST_PACKET {
+                self.slots.updated.next.packets = slot.packets + 1;
+            }
+            if owed.any() {
+                self.owed.d.next = owed - 1;
+            }
+        }
+
+        if self.clear.val().active {
+            self.owed.d.next = 0.into();
+        }
         if self.clear.val().active || steps.off {
             self.fetching.d.next.valid = false;
             self.sample.d.next.valid = false;

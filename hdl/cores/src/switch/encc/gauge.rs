@@ -1,5 +1,6 @@
 //! An output's load.
 
+use super::fair_rate::FairRate;
 use super::flow_count::FlowCounter;
 use super::{Reading, Steps};
 use crate::common::prelude::*;
@@ -15,7 +16,7 @@ const AVERAGE_FRACTION: usize = 11;
 const AVERAGE_BITS: usize = SAMPLE_BITS + AVERAGE_FRACTION;
 /// A round trip is 2^3 steps.
 const TRIP_SHIFT: usize = 3;
-/// The sample less the average, with enough copies of its sign for that shift and the highest level's.
+/// The sample less the average, with enough copies of its sign for that shift and the longest period's.
 const GAP_BITS: usize = AVERAGE_BITS + TRIP_SHIFT + 7;
 const QUEUE_BITS: usize = BYTES_BITS - 1;
 /// The bytes that make a load, and what one DSP slice takes of them.
@@ -23,7 +24,7 @@ const DEMAND_BITS: usize = 27;
 const LOW_BITS: usize = 17;
 const HIGH_BITS: usize = DEMAND_BITS - LOW_BITS;
 /// `encc_byte_load`, and the bits of its product that lie below a [`LinkLoad`].
-const SCALE_BITS: usize = 24;
+const SCALE_BITS: usize = 26;
 const SCALE_FRACTION: usize = 24;
 const SCALED_BITS: usize = SCALE_BITS + HIGH_BITS;
 
@@ -31,8 +32,8 @@ new_block! {
     /// Measures an output's load, as `weir_model::switch::encc::Gauge` does. It never stalls, and is empty while ENCC
     /// is off.
     ///
-    /// The data classes take turns, a cycle each, at one pipeline. A class's load follows its turn by five cycles, and
-    /// is of its queue in that turn, and of the steps that had ended five cycles before.
+    /// The data classes take turns, a cycle each, at one pipeline, and then the utilisation has one. A class's load
+    /// follows its turn by five cycles, and is of its queue in that turn, and of the steps that had ended five cycles before.
     pub(in crate::switch) struct Gauge(capacity: &Capacity) {
         /// The clock.
         pub clock: Signal<In, Clock>,
@@ -53,6 +54,7 @@ new_block! {
         /// The load of each of this output's data classes.
         pub loads: Vec<Signal<Out, LinkLoad>> = several(capacity.classes()),
         flow_count: FlowCounter = FlowCounter::build(capacity.ports()),
+        fair_rate: FairRate,
         sending: DFF<Bits<SAMPLE_BITS>>,
         sample: DFF<Bits<SAMPLE_BITS>>,
         gap: DFF<Bits<GAP_BITS>>,
@@ -67,11 +69,12 @@ new_block! {
         low: Multiplier<SCALE_BITS, LOW_BITS, { SCALE_BITS + LOW_BITS }>,
         high: Multiplier<SCALE_BITS, HIGH_BITS, SCALED_BITS>,
         turn: Delay<Class> = Delay::build(4),
-        latest: Vec<DFF<LinkLoad>> = several(capacity.classes()),
+        /// The loads, and then the utilisation.
+        latest: Vec<DFF<LinkLoad>> = several(capacity.classes() + 1),
         /// The bits that a queue's length can have.
         used_bits: Constant<Bits<QUEUE_BITS>> =
             Constant::new(((capacity.ports() * capacity.store_words() * WORD).next_power_of_two() - 1).to_bits()),
-        halvings: Signal<Local, Bits<3>>,
+        halvings: Signal<Local, Bits<4>>,
         scaled: Signal<Local, Bits<SCALED_BITS>>,
         sum: Signal<Local, Bytes>,
         load: Signal<Local, LinkLoad>,
@@ -82,7 +85,7 @@ new_block! {
 impl Logic for Gauge {
     fn update(&mut self) {
         dff_setup!(self, clock, sending, sample, gap, change, average, queue, to_drain, bytes);
-        clock!(self, clock, flow_count, averages, low, high, turn);
+        clock!(self, clock, flow_count, fair_rate, averages, low, high, turn);
         let steps = self.steps.val();
 
         self.flow_count.number.next = self.number.val();
@@ -91,7 +94,8 @@ impl Logic for Gauge {
         for i in 0..self.finds.len() {
             self.flow_count.finds[i].next = self.finds[i].val();
         }
-        self.reading.next = self.flow_count.reading.val();
+        self.reading.next.elapsed = self.flow_count.elapsed.val();
+        self.reading.next.share = self.fair_rate.share.val();
 
         // The moving average.
         self.sending.d.next = self.sending.q.val() + bit_cast::<SAMPLE_BITS, _>(self.sent.val());
@@ -102,7 +106,8 @@ impl Logic for Gauge {
         if !steps.off {
             self.gap.d.next = placed_at::<GAP_BITS>(self.sample.q.val(), AVERAGE_FRACTION)
                 - bit_cast::<GAP_BITS, _>(self.average.q.val());
-            self.change.d.next = (self.gap.q.val() >> self.flow_count.level.val()).get_bits::<AVERAGE_BITS>(TRIP_SHIFT);
+            self.change.d.next =
+                (self.gap.q.val() >> self.flow_count.doublings.val()).get_bits::<AVERAGE_BITS>(TRIP_SHIFT);
         }
         self.averages.reset.next = steps.off;
         self.averages.early.next = steps.ends;
@@ -133,10 +138,14 @@ impl Logic for Gauge {
         }
         self.turn.reset.next = steps.off;
         self.turn.early.next = steps.turn;
-        for i in 0..self.latest.len() {
+        self.queue.d.next = 0.into();
+        for i in 0..self.queues.len() {
             if steps.turn.index() == i {
                 self.queue.d.next = self.queues[i].val().get_bits::<QUEUE_BITS>(0) & self.used_bits.val();
             }
+            self.loads[i].next = self.latest[i].q.val();
+        }
+        for i in 0..self.latest.len() {
             self.latest[i].clock.next = self.clock.val();
             self.latest[i].d.next = self.latest[i].q.val();
             if self.turn.late.val().index() == i {
@@ -145,8 +154,15 @@ impl Logic for Gauge {
             if steps.off {
                 self.latest[i].d.next = 0.into();
             }
-            self.loads[i].next = self.latest[i].q.val();
+            // The last one stands.
+            self.fair_rate.utilisation.next = self.latest[i].q.val();
         }
+
+        self.fair_rate.off.next = steps.off;
+        self.fair_rate.link_rate.next = self.settings.val().encc_rate;
+        self.fair_rate.equal_share.next = self.flow_count.equal_share.val();
+        self.fair_rate.load.next = self.load.val();
+        self.fair_rate.ended.next = self.flow_count.begins.val();
 
         if steps.off {
             self.sending.d.next = 0.into();

@@ -7,6 +7,7 @@
 //! ```
 
 mod builder;
+mod fair_rate;
 mod flow_count;
 mod flow_table;
 mod gauge;
@@ -44,7 +45,7 @@ record! {
         ends: bool,
         /// The step's number.
         now: Step,
-        /// The data class, from 0, whose load the gauges begin to work out.
+        /// The data class, from 0, whose load the gauges begin to work out. After the last comes the utilisation.
         turn: Class,
     }
 

@@ -33,7 +33,7 @@ new_block! {
         /// The number of this sixteenth in its step, from 1.
         tick: DFF<Bits<12>>,
         first_step: Constant<Step> = Constant::new(FIRST_STEP.to_bits()),
-        last_turn: Constant<Class> = Constant::new((classes - 1).to_bits()),
+        last_turn: Constant<Class> = Constant::new(classes.to_bits()),
     }
 }
 

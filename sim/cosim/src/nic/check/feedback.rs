@@ -1,6 +1,7 @@
 //! What the pacer has to tell the reaction point, the notification point, the limits and the set of senders.
 
 use super::Cycle;
+use super::algorithms::Progress;
 use super::owed::Owed;
 use crate::Error;
 use weir_cores::nic::{LawEvent, LimitsEvent};
@@ -17,7 +18,8 @@ pub(super) struct Feedback {
     requests: Owed<(u16, LawEvent)>,
     gaps: Owed<u16>,
     expected: Owed<u16>,
-    rounds: Owed<(u16, LimitsEvent)>,
+    /// With `None` for a reset.
+    rounds: Owed<(u16, Option<Progress>)>,
     last_taken: u64,
 }
 
@@ -34,8 +36,8 @@ impl Feedback {
         self.expected.push(qp);
     }
 
-    pub(super) fn push_round(&mut self, qp: u16, event: LimitsEvent) {
-        self.rounds.push((qp, event));
+    pub(super) fn push_round(&mut self, qp: u16, progress: Option<Progress>) {
+        self.rounds.push((qp, progress));
     }
 
     /// The last cycle in which something was taken, for which the pacer may have waited.
@@ -68,10 +70,16 @@ impl Feedback {
         self.expected.excuse();
     }
 
-    pub(super) fn take_round(&mut self, cycle: &mut Cycle, qp: u16, event: LimitsEvent) -> Result<(), Error> {
+    pub(super) fn take_round(
+        &mut self,
+        cycle: &mut Cycle,
+        qp: u16,
+        event: LimitsEvent,
+    ) -> Result<Option<Progress>, Error> {
         self.last_taken = cycle.now;
-        let expected = self.rounds.take(cycle, LIMITS, (qp, event))?;
-        cycle.checker.same("the end of a round, or a reset", expected, (qp, event))
+        let (owed_to, progress) = self.rounds.take(cycle, LIMITS, (qp, event))?;
+        let expected = (owed_to, if progress.is_some() { LimitsEvent::Round } else { LimitsEvent::Restart });
+        cycle.checker.same("the end of a round, or a reset", expected, (qp, event)).map(|()| progress)
     }
 
     /// Counts a cycle in which the limits were free.

@@ -115,7 +115,7 @@ impl LimitsCheck {
         notice: Option<(Noticed, Option<Offer>)>,
     ) -> Result<Effects, Error> {
         let (bench, commit) = (cycle.bench, &self.commit);
-        let (index, mut effects) = (cycle.qp(commit.qp, self.qps.len())?, Effects::default());
+        let (index, mut effects, mut progress) = (cycle.qp(commit.qp, self.qps.len())?, Effects::default(), None);
         match notice {
             Some((Noticed { qp: Some(qp), .. }, _)) => {
                 cycle.checker.same("the QP of a notice or a count", qp, index)?
@@ -126,13 +126,13 @@ impl LimitsCheck {
                 self.qps[usize::from(index)] = Sender::of(&load, cycle.setup);
                 (effects.load, effects.excuse) = (Some(load), Some((index, false)));
             }
-            None => feedback.take_round(cycle, index, event)?,
+            None => progress = feedback.take_round(cycle, index, event)?,
         }
 
         let qp =
             self.qps[usize::from(index)].as_mut().filter(|_| notice.is_none_or(|(noticed, _)| noticed.qp.is_some()));
         let told = notice.map(|(noticed, offer)| (noticed.told, offer));
-        let applied = qp.and_then(|qp| qp.apply(cycle, index, event, told));
+        let applied = qp.and_then(|qp| qp.apply(cycle, index, (event, progress), told));
         let flags =
             [self.follows_notices, commit.update, commit.is_bottleneck, commit.excused].map(|port| bench.get_bit(port));
         let Some(Applied { rate, window, follows_notices, update, is_bottleneck, excused }) = applied else {

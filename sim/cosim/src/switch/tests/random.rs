@@ -69,6 +69,7 @@ pub(super) fn random_settings(ports: usize, classes: u8, variant: u64, random: &
     if variant > 0 {
         // So short a round trip makes for many notices, and for periods of several round trips.
         settings = with_notices(settings, 0b1101_1111, variant);
+        settings.ports.iter_mut().for_each(|port| port.scale.crowd_shift = random.random_range(0..3));
         settings.clock_hertz = if variant == 3 { 200_000_000 } else { Cycles::HERTZ };
     }
     if variant != 2 {
@@ -107,7 +108,7 @@ fn run(ports: usize, classes: u8, cycles: u64, backends: &[Backend], seed: u64) 
     assert!(
         seen(|port| port.tx_ecn_marked) && seen(|port| port.tx_pause_ctrl_phy) && seen(|port| port.rx_discards_phy)
     );
-    assert_eq!([seen(|port| port.tx_notices), seen(|port| port.tx_notice_discards)], [seed > 0; 2]);
+    assert_eq!(seen(|port| port.tx_notices), seed > 0);
     assert_eq!(seen(|port| port.rx_deflected_messages), seed != 2);
     rig
 }
@@ -116,7 +117,9 @@ fn run(ports: usize, classes: u8, cycles: u64, backends: &[Backend], seed: u64) 
 fn random_traffic_keeps_in_lockstep_at_any_size() {
     for (ports, classes, cycles) in [(2, 7, 100_000), (3, 2, 2500), (4, 2, 100_000), (5, 1, 50_000)] {
         let seeds = if ports == 3 { 1..2 } else { 0..4 };
-        seeds.for_each(|seed| _ = run(ports, classes, cycles, &[Backend::Compiled], seed));
+        let counters = seeds.flat_map(|seed| run(ports, classes, cycles, &[Backend::Compiled], seed).counters());
+        let discards: u32 = counters.map(|port| port.tx_notice_discards).sum();
+        assert!(discards > 0 || ports == 3, "{ports} ports");
     }
 }
 

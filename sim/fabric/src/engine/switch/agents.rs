@@ -40,6 +40,7 @@ impl Agents {
             input: stamp.port(),
             output: output as u16,
             priority: packet.lane,
+            len: Bytes(packet.len.into()),
             queue,
             is_own: false,
             flow_hash: ecmp_hash(plan.addresses(packet.to, packet.kind).flow_key(), self.hash_seed),

@@ -7,7 +7,7 @@ mod encc;
 pub(super) use applied::Applied;
 pub(in crate::nic) use dart::is_counted;
 pub(super) use dart::{ReceiverCheck, note_withheld_mark};
-pub(super) use encc::{Offer, RoundCounter, round_counter};
+pub(super) use encc::{Offer, Progress, RoundCounter, round_counter};
 
 use super::Cycle;
 use crate::nic::NicSetup;
@@ -64,14 +64,14 @@ impl Sender {
         &mut self,
         cycle: &mut Cycle,
         index: u16,
-        event: LimitsEvent,
+        (event, progress): (LimitsEvent, Option<Progress>),
         told: Option<(Told, Option<Offer>)>,
     ) -> Option<Applied> {
         Some(match (self, told) {
             (Self::Encc { state, round_trip }, Some((Told::Notice(notice), Some(offer)))) => {
-                encc::steer(cycle, index, (state, *round_trip), event, Some((notice, offer)))
+                encc::steer(cycle, index, (state, *round_trip), progress, Some((notice, offer)))
             }
-            (Self::Encc { state, round_trip }, None) => encc::steer(cycle, index, (state, *round_trip), event, None),
+            (Self::Encc { state, round_trip }, None) => encc::steer(cycle, index, (state, *round_trip), progress, None),
             (Self::Dart { ceiling, round_trip }, Some((Told::Count(count), _))) => {
                 dart::share(cycle, index, (*ceiling, *round_trip), Some(count))
             }

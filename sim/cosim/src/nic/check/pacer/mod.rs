@@ -25,7 +25,7 @@ use grants::GrantPort;
 pub(in crate::nic) use reports::Said;
 use std::collections::VecDeque;
 use weir_bench::Bench;
-use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
+use weir_cores::nic::{LawEvent, PacerEvent};
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::dcqcn::ByteCounter;
 use weir_model::nic::notification::LossBucket;
@@ -352,8 +352,8 @@ impl PacerCheck {
         if qp.bytes.count(&setup.algorithms.dcqcn, grant.allowance) {
             feedback.push_request(index, LawEvent::Bytes);
         }
-        if qp.round.as_mut().is_some_and(|round| round.count(qp.ledger.window, grant.allowance)) {
-            feedback.push_round(index, LimitsEvent::Round);
+        if let Some(progress) = qp.round.as_mut().and_then(|round| round.count(qp.ledger.window, grant.allowance)) {
+            feedback.push_round(index, Some(progress));
         }
         self.caps.grant(cycle, grant);
         self.grants[usize::from(priority)] += 1;
@@ -413,7 +413,7 @@ impl PacerCheck {
             qp.schedule.forget();
             (qp.open, qp.ipv6, qp.priority) = (is_open(&load), load.qp_ipv6 == 1, load.qp_priority as u8);
             self.caps.set_priority(cycle, index, qp.priority);
-            (qp.ledger.mtu, qp.round) = (load.qp_mtu, round_counter(&load));
+            (qp.ledger.mtu, qp.round) = (load.qp_mtu, round_counter(&load, cycle.setup));
             if is_limited(&load) {
                 cycle.checker.holds(qp.limit.is_some(), Of("a load", index), "a limit before it", "none")?;
             } else {

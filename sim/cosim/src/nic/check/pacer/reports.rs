@@ -4,7 +4,7 @@ use super::{BLOCK, PacerCheck, Qp, TIME_AGE};
 use crate::Error;
 use crate::nic::check::Cycle;
 use crate::nic::check::feedback::Feedback;
-use weir_cores::nic::{LawEvent, LimitsEvent, PacerEvent};
+use weir_cores::nic::{LawEvent, PacerEvent};
 use weir_model::nic::{Doorbell, Gap, Report, ReportKind};
 
 /// Something that the transport says.
@@ -84,8 +84,8 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
             (qp.bytes, qp.losses) = Default::default();
             feedback.push_request(report.qp, LawEvent::Restart);
             if let Some(round) = &mut qp.round {
-                *round = Default::default();
-                feedback.push_round(report.qp, LimitsEvent::Restart);
+                *round = round.restarted();
+                feedback.push_round(report.qp, None);
             }
             PacerEvent::Reset
         }

@@ -3,15 +3,15 @@
 /* verilator lint_off UNUSED */
 
 // An unsigned product of `P` = `A` + `B` bits, one cycle after its factors, which should come from registers.
-module weir_multiplier_24x10 (
+module weir_multiplier_26x10 (
     // The clock.
     input  wire clock,
     // One factor.
-    input  wire [23:0] a,
+    input  wire [25:0] a,
     // The other factor.
     input  wire [9:0] b,
     // Their product.
-    output reg  [33:0] product
+    output reg  [35:0] product
 );
 
     always @(posedge clock) product <= a * b;
