@@ -499,9 +499,9 @@
 #define WEIR_NIC_DART_SPACING_LEAST 0u
 #define WEIR_NIC_DART_SPACING_MOST 524287u
 
-/* After this long, in 1/16 us, a packet draws a count even if that is unchanged. */
+/* A packet draws a count with a revised share after two of its QP's round trips, or after this long if that is more, in 1/16 us. */
 #define WEIR_NIC_DART_REFRESH 0x290u
-#define WEIR_NIC_DART_REFRESH_RESET_VALUE 640u
+#define WEIR_NIC_DART_REFRESH_RESET_VALUE 0u
 #define WEIR_NIC_DART_REFRESH_LEAST 0u
 #define WEIR_NIC_DART_REFRESH_MOST 524287u
 
@@ -534,6 +534,12 @@
 #define WEIR_NIC_DART_SPACING_PER_QP_RESET_VALUE 23u
 #define WEIR_NIC_DART_SPACING_PER_QP_LEAST 0u
 #define WEIR_NIC_DART_SPACING_PER_QP_MOST 16383u
+
+/* A QP with little credit for counts hears of a change once no QP has joined or left for this long, in 1/16 us. */
+#define WEIR_NIC_DART_SETTLING 0x2a8u
+#define WEIR_NIC_DART_SETTLING_RESET_VALUE 88u
+#define WEIR_NIC_DART_SETTLING_LEAST 0u
+#define WEIR_NIC_DART_SETTLING_MOST 524287u
 
 /* As `qp_load`, for a connection that goes on: new addresses leave its law, its backlog and its grants alone. */
 #define WEIR_NIC_QP_UPDATE 0x2c0u

@@ -420,6 +420,7 @@ module weir_nic (
     wire [23:0] dart_registers_settings_dart_full_bytes;
     wire [18:0] dart_registers_settings_dart_hold;
     wire [13:0] dart_registers_settings_dart_spacing_per_qp;
+    wire [18:0] dart_registers_settings_dart_settling;
     wire dart_registers_events_rx_frames;
     wire dart_registers_events_rx_errored;
     wire dart_registers_events_rx_truncated;
@@ -547,6 +548,8 @@ module weir_nic (
     wire receiver_arrival_valid;
     wire receiver_arrival_marked;
     wire [14:0] receiver_arrival_wire_bytes;
+    wire [7:0] receiver_arrival_write_length;
+    wire receiver_arrival_starts_read;
     wire receiver_part_valid;
     wire [15:0] receiver_part_qp;
     wire receiver_part_ends_message;
@@ -1096,6 +1099,7 @@ module weir_nic (
         .settings_dart_full_bytes(dart_registers_settings_dart_full_bytes),
         .settings_dart_hold(dart_registers_settings_dart_hold),
         .settings_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
+        .settings_dart_settling(dart_registers_settings_dart_settling),
         .count_valid(limits_count_valid),
         .count_obeyed(limits_count_obeyed),
         .count_sent(dart_commit_sent),
@@ -1468,6 +1472,8 @@ module weir_nic (
         .arrival_valid(receiver_arrival_valid),
         .arrival_marked(receiver_arrival_marked),
         .arrival_wire_bytes(receiver_arrival_wire_bytes),
+        .arrival_write_length(receiver_arrival_write_length),
+        .arrival_starts_read(receiver_arrival_starts_read),
         .part_valid(receiver_part_valid),
         .part_qp(receiver_part_qp),
         .part_ends_message(receiver_part_ends_message),
@@ -1661,6 +1667,7 @@ module weir_nic (
         .dart_dart_full_bytes(dart_registers_settings_dart_full_bytes),
         .dart_dart_hold(dart_registers_settings_dart_hold),
         .dart_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
+        .dart_dart_settling(dart_registers_settings_dart_settling),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
@@ -1733,6 +1740,7 @@ module weir_nic (
         .settings_dart_full_bytes(dart_registers_settings_dart_full_bytes),
         .settings_dart_hold(dart_registers_settings_dart_hold),
         .settings_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
+        .settings_dart_settling(dart_registers_settings_dart_settling),
         .line_rate(control_port_line_rate),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
@@ -1742,6 +1750,8 @@ module weir_nic (
         .arrival_valid(receiver_arrival_valid),
         .arrival_marked(receiver_arrival_marked),
         .arrival_wire_bytes(receiver_arrival_wire_bytes),
+        .arrival_write_length(receiver_arrival_write_length),
+        .arrival_starts_read(receiver_arrival_starts_read),
         .part_valid(receiver_part_valid),
         .part_qp(receiver_part_qp),
         .part_ends_message(receiver_part_ends_message),

@@ -20,12 +20,17 @@ module weir_nic_dart_congestion_classifier (
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
     input  wire [13:0] settings_dart_spacing_per_qp,
+    input  wire [18:0] settings_dart_settling,
     // The time.
     input  wire [20:0] now,
     // A good frame has come.
     input  wire arrival_valid,
     input  wire arrival_marked,
     input  wire [14:0] arrival_wire_bytes,
+    // If it is a WRITE's first packet, its message's length.
+    input  wire [7:0] arrival_write_length,
+    // It is the first of a READ's several responses.
+    input  wire arrival_starts_read,
     // Where the congestion is.
     output wire [1:0] congestion,
     // The congestion has just become the network's.

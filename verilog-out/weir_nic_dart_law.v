@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// A QP's rate is the share that it was last_counts last, between 1 Mb/s and its ceiling.
+// A QP's rate is the share that it was told last, between 1 Mb/s and its ceiling.
 //
 // `rate` follows `share` by 13 cycles, in which the QP is looked up, and `ceiling` without a clock.
 module weir_nic_dart_law (

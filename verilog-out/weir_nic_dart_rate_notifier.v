@@ -2,10 +2,11 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Sends news once `dart_spacing` has passed, and `dart_spacing_per_qp` for all `members`,
-// and old news for a packet after `dart_refresh`.
+// Sends a count if its QP has the credit: as it joins, for news once `dart_spacing` has passed and
+// `dart_spacing_per_qp` for all `members`, and for a packet that ends a measurement.
 //
-// `announced` is a request two cycles before its `count`, which its `commit` follows by one. It never stalls.
+// `announced` is a request one cycle before its `arrival` and two before its `count`, which its `commit` and `basis`
+// follow by one. It never stalls.
 module weir_nic_dart_rate_notifier (
     // The clock.
     input  wire clock,
@@ -23,6 +24,7 @@ module weir_nic_dart_rate_notifier (
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
     input  wire [13:0] settings_dart_spacing_per_qp,
+    input  wire [18:0] settings_dart_settling,
     // A request, two cycles before its count.
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
@@ -31,6 +33,16 @@ module weir_nic_dart_rate_notifier (
     // From the set of senders on: the QP was in the set before it, and is after it.
     input  wire announced_was_member,
     input  wire announced_is_member,
+    // Its `qp_round_trip`.
+    input  wire [13:0] announced_round_trip,
+    // A good frame. It is the request's, if that is for a packet.
+    input  wire arrival_valid,
+    input  wire arrival_marked,
+    input  wire [14:0] arrival_wire_bytes,
+    // If it is a WRITE's first packet, its message's length.
+    input  wire [7:0] arrival_write_length,
+    // It is the first of a READ's several responses.
+    input  wire arrival_starts_read,
     // The QPs in the set.
     input  wire [14:0] members,
     // What the request's QP shares this receiver with.
@@ -55,10 +67,24 @@ module weir_nic_dart_rate_notifier (
     // The hosts that it tells of.
     output wire [14:0] commit_hosts,
     // The QPs of this one's host, among which it divides that host's share.
-    output wire [14:0] commit_qps
+    output wire [14:0] commit_qps,
+    // What that count has to go by.
+    //
+    // The QP is new, or its past is of no use.
+    output wire basis_is_new,
+    // A measurement has ended. The rest mean something only then.
+    output wire basis_is_review,
+    output wire [18:0] basis_ticks,
+    // On the wire: the QP's own, and all that the link has carried.
+    output wire [31:0] basis_bytes,
+    output wire [31:0] basis_link_bytes,
+    // It was without a message for some of that time.
+    output wire basis_has_rested
 );
 
-    localparam [1:0] SENDERS_EVENT_TIMER = 2'd0;
+    localparam [1:0] SENDERS_EVENT_EXPECT = 2'd2;
+    localparam [1:0] SENDERS_EVENT_LOAD = 2'd3;
+    localparam [1:0] SENDERS_EVENT_PACKET = 2'd1;
 
     reg  reading_valid;
     reg  [15:0] reading_qp;
@@ -66,15 +92,24 @@ module weir_nic_dart_rate_notifier (
     reg  [20:0] reading_now;
     reg  reading_was_member;
     reg  reading_is_member;
+    reg  [13:0] reading_round_trip;
     reg  deciding_valid;
     reg  [15:0] deciding_qp;
     reg  [1:0] deciding_event;
     reg  [20:0] deciding_now;
     reg  deciding_was_member;
     reg  deciding_is_member;
-    reg  [20:0] spaced_by;
-    reg  [20:0] uncrowded_by;
-    reg  [20:0] stale_by;
+    reg  [13:0] deciding_round_trip;
+    reg  [20:0] limits_spaced_by;
+    reg  [20:0] limits_uncrowded_by;
+    reg  [20:0] limits_refreshed_by;
+    reg  [20:0] limits_two_trips_by;
+    reg  [20:0] settles_at;
+    reg  is_settled;
+    reg  [31:0] link_bytes;
+    reg  [14:0] frame_bytes;
+    reg  [8:0] earned;
+    reg  starts_read;
     reg  decided_valid;
     reg  [15:0] decided_qp;
     reg  [1:0] decided_event;
@@ -83,21 +118,51 @@ module weir_nic_dart_rate_notifier (
     reg  decided_sent;
     reg  [14:0] decided_hosts;
     reg  [14:0] decided_qps;
+    reg  found_is_new;
+    reg  found_is_review;
+    reg  [18:0] found_ticks;
+    reg  [31:0] found_bytes;
+    reg  [31:0] found_link_bytes;
+    reg  found_has_rested;
     reg  [18:0] crowded;
+    wire [20:0] elapsed;
+    wire [8:0] sum;
+    wire [2:0] counts;
+    wire is_lent;
     wire is_news;
+    wire ends_measurement;
     wire send;
-    wire last_counts_current_valid;
-    wire [14:0] last_counts_current_hosts;
-    wire [14:0] last_counts_current_qps;
-    wire [20:0] last_counts_current_at;
-    reg  last_counts_updated_valid;
-    reg  [14:0] last_counts_updated_hosts;
-    reg  [14:0] last_counts_updated_qps;
-    reg  [20:0] last_counts_updated_at;
+    reg  [7:0] taken_credit_v3;
+    reg  [7:0] taken_credit;
+    wire taken_is_measured;
+    wire [31:0] taken_bytes;
+    wire taken_has_rested;
+    wire [7:0] accounts_current_credit;
+    wire accounts_current_is_told;
+    wire [14:0] accounts_current_hosts;
+    wire [14:0] accounts_current_qps;
+    wire [20:0] accounts_current_at;
+    wire accounts_current_is_measured;
+    wire [20:0] accounts_current_since;
+    wire [31:0] accounts_current_bytes;
+    wire [31:0] accounts_current_link_bytes;
+    wire accounts_current_has_rested;
+    reg  [7:0] accounts_updated_credit;
+    reg  accounts_updated_is_told;
+    reg  [14:0] accounts_updated_hosts;
+    reg  [14:0] accounts_updated_qps;
+    reg  [20:0] accounts_updated_at;
+    reg  accounts_updated_is_measured;
+    reg  [20:0] accounts_updated_since;
+    reg  [31:0] accounts_updated_bytes;
+    reg  [31:0] accounts_updated_link_bytes;
+    reg  accounts_updated_has_rested;
     wire [28:0] crowding_product;
     wire [20:0] term_0;
     wire [20:0] term_1;
     wire [20:0] term_2;
+    wire [20:0] term_3;
+    wire [20:0] term_4;
 
     assign commit_valid = decided_valid;
     assign commit_qp = decided_qp;
@@ -107,12 +172,31 @@ module weir_nic_dart_rate_notifier (
     assign commit_sent = decided_sent;
     assign commit_hosts = decided_hosts;
     assign commit_qps = decided_qps;
-    assign is_news = (last_counts_current_hosts != count_hosts) || (last_counts_current_qps != count_qps);
-    assign send = deciding_valid && deciding_is_member && room && (!last_counts_current_valid || (is_news &&
-            !term_0[20] && !term_1[20]) || ((deciding_event != SENDERS_EVENT_TIMER) && !term_2[20]));
-    assign term_0 = spaced_by - last_counts_current_at;
-    assign term_1 = uncrowded_by - last_counts_current_at;
-    assign term_2 = stale_by - last_counts_current_at;
+    assign basis_is_new = found_is_new;
+    assign basis_is_review = found_is_review;
+    assign basis_ticks = found_ticks;
+    assign basis_bytes = found_bytes;
+    assign basis_link_bytes = found_link_bytes;
+    assign basis_has_rested = found_has_rested;
+    assign elapsed = deciding_now - accounts_current_since;
+    assign sum = {1'b0, accounts_current_credit} + earned;
+    assign counts = taken_credit_v3[7:5];
+    assign is_lent = starts_read && !taken_is_measured;
+    assign is_news = ((accounts_current_hosts != count_hosts) || (accounts_current_qps != count_qps)) && !term_1[20] &&
+            !term_2[20];
+    assign ends_measurement = (deciding_event == SENDERS_EVENT_PACKET) && !term_3[20] && !term_4[20];
+    assign send = deciding_valid && deciding_is_member && room && (is_lent || ((|counts) && !(accounts_current_is_told
+            && taken_is_measured)) || ((|counts) && is_news && is_settled) || ((counts == 3'd3) && is_news) ||
+            (counts[2] && (is_news || ends_measurement)));
+    assign taken_is_measured = accounts_current_is_measured && !(|elapsed[20:19]) && (deciding_event !=
+            SENDERS_EVENT_EXPECT);
+    assign taken_bytes = accounts_current_bytes + {17'd0, frame_bytes};
+    assign taken_has_rested = accounts_current_has_rested || (deciding_event == SENDERS_EVENT_EXPECT);
+    assign term_0 = reading_now - settles_at;
+    assign term_1 = limits_spaced_by - accounts_current_at;
+    assign term_2 = limits_uncrowded_by - accounts_current_at;
+    assign term_3 = limits_refreshed_by - accounts_current_since;
+    assign term_4 = limits_two_trips_by - accounts_current_since;
 
     always @* begin
         crowded = crowding_product[22:4];
@@ -120,24 +204,92 @@ module weir_nic_dart_rate_notifier (
     end
 
     always @* begin
-        last_counts_updated_valid = last_counts_current_valid;
-        if (send) last_counts_updated_valid = 1'b1;
-        else if (deciding_valid && !deciding_is_member) last_counts_updated_valid = 1'b0;
+        taken_credit_v3 = sum[7:0];
+        if (sum[8]) taken_credit_v3 = 8'hff;
     end
 
     always @* begin
-        last_counts_updated_hosts = last_counts_current_hosts;
-        if (send) last_counts_updated_hosts = count_hosts;
+        taken_credit = taken_credit_v3;
+        if (is_lent && !(|counts[2:1])) taken_credit = 8'd64;
     end
 
     always @* begin
-        last_counts_updated_qps = last_counts_current_qps;
-        if (send) last_counts_updated_qps = count_qps;
+        accounts_updated_credit = accounts_current_credit;
+        if (deciding_valid && deciding_is_member) accounts_updated_credit = taken_credit;
+        else if (deciding_valid) begin
+            if (deciding_event == SENDERS_EVENT_LOAD) accounts_updated_credit = 8'd0;
+        end
+        if (send) accounts_updated_credit = taken_credit - 8'd32;
     end
 
     always @* begin
-        last_counts_updated_at = last_counts_current_at;
-        if (send) last_counts_updated_at = deciding_now;
+        accounts_updated_is_told = accounts_current_is_told;
+        if (deciding_valid && deciding_is_member) accounts_updated_is_told = accounts_current_is_told;
+        else if (deciding_valid) accounts_updated_is_told = 1'b0;
+        if (send) accounts_updated_is_told = 1'b1;
+    end
+
+    always @* begin
+        accounts_updated_hosts = accounts_current_hosts;
+        if (deciding_valid && deciding_is_member) accounts_updated_hosts = accounts_current_hosts;
+        if (send) accounts_updated_hosts = count_hosts;
+    end
+
+    always @* begin
+        accounts_updated_qps = accounts_current_qps;
+        if (deciding_valid && deciding_is_member) accounts_updated_qps = accounts_current_qps;
+        if (send) accounts_updated_qps = count_qps;
+    end
+
+    always @* begin
+        accounts_updated_at = accounts_current_at;
+        if (deciding_valid && deciding_is_member) accounts_updated_at = accounts_current_at;
+        if (send) accounts_updated_at = deciding_now;
+    end
+
+    always @* begin
+        accounts_updated_is_measured = accounts_current_is_measured;
+        if (deciding_valid && deciding_is_member) accounts_updated_is_measured = taken_is_measured;
+        else if (deciding_valid) begin
+            if (deciding_event == SENDERS_EVENT_LOAD) accounts_updated_is_measured = 1'b0;
+        end
+        if (send) begin
+            if (ends_measurement || !taken_is_measured) accounts_updated_is_measured = 1'b1;
+        end
+    end
+
+    always @* begin
+        accounts_updated_since = accounts_current_since;
+        if (deciding_valid && deciding_is_member) accounts_updated_since = accounts_current_since;
+        if (send) begin
+            if (ends_measurement || !taken_is_measured) accounts_updated_since = deciding_now;
+        end
+    end
+
+    always @* begin
+        accounts_updated_bytes = accounts_current_bytes;
+        if (deciding_valid && deciding_is_member) accounts_updated_bytes = taken_bytes;
+        if (send) begin
+            if (ends_measurement || !taken_is_measured) accounts_updated_bytes = 32'd0;
+        end
+    end
+
+    always @* begin
+        accounts_updated_link_bytes = accounts_current_link_bytes;
+        if (deciding_valid && deciding_is_member) accounts_updated_link_bytes = accounts_current_link_bytes;
+        if (send) begin
+            if (ends_measurement || !taken_is_measured) accounts_updated_link_bytes = link_bytes;
+        end
+    end
+
+    always @* begin
+        accounts_updated_has_rested = accounts_current_has_rested;
+        if (deciding_valid && deciding_is_member) accounts_updated_has_rested = taken_has_rested;
+        else if (deciding_valid) accounts_updated_has_rested = deciding_event != SENDERS_EVENT_LOAD;
+        if (send) begin
+            if (ends_measurement || !taken_is_measured) accounts_updated_has_rested = taken_has_rested &&
+                    (deciding_event != SENDERS_EVENT_PACKET);
+        end
     end
 
     always @(posedge clock) begin
@@ -156,6 +308,11 @@ module weir_nic_dart_rate_notifier (
     always @(posedge clock) reading_is_member <= announced_is_member;
 
     always @(posedge clock) begin
+        reading_round_trip <= announced_round_trip;
+        if (!(|announced_round_trip)) reading_round_trip <= settings_dart_round_trip;
+    end
+
+    always @(posedge clock) begin
         deciding_valid <= reading_valid;
         if (clear_active) deciding_valid <= 1'b0;
     end
@@ -170,11 +327,52 @@ module weir_nic_dart_rate_notifier (
 
     always @(posedge clock) deciding_is_member <= reading_is_member;
 
-    always @(posedge clock) spaced_by <= reading_now - {2'd0, settings_dart_spacing};
+    always @(posedge clock) deciding_round_trip <= reading_round_trip;
 
-    always @(posedge clock) uncrowded_by <= reading_now - {2'd0, crowded};
+    always @(posedge clock) begin
+        if (reading_valid) limits_spaced_by <= reading_now - {2'd0, settings_dart_spacing};
+    end
 
-    always @(posedge clock) stale_by <= reading_now - {2'd0, settings_dart_refresh};
+    always @(posedge clock) begin
+        if (reading_valid) limits_uncrowded_by <= reading_now - {2'd0, crowded};
+    end
+
+    always @(posedge clock) begin
+        if (reading_valid) limits_refreshed_by <= reading_now - {2'd0, settings_dart_refresh};
+    end
+
+    always @(posedge clock) begin
+        if (reading_valid) limits_two_trips_by <= reading_now - {6'd0, reading_round_trip, 1'b0};
+    end
+
+    always @(posedge clock) begin
+        if (announced_valid && (announced_is_member != announced_was_member)) settles_at <= announced_now + {2'd0,
+                settings_dart_settling};
+    end
+
+    always @(posedge clock) begin
+        if (reading_valid) is_settled <= (is_settled && (reading_is_member == reading_was_member)) || !term_0[20];
+    end
+
+    always @(posedge clock) begin
+        if (arrival_valid) link_bytes <= link_bytes + {17'd0, arrival_wire_bytes};
+    end
+
+    always @(posedge clock) begin
+        frame_bytes <= 15'd0;
+        if (reading_event == SENDERS_EVENT_PACKET) frame_bytes <= arrival_wire_bytes;
+    end
+
+    always @(posedge clock) begin
+        earned <= 9'd0;
+        if (reading_event == SENDERS_EVENT_PACKET) earned <= {1'b0, arrival_write_length} + 9'd1;
+        else if (reading_event == SENDERS_EVENT_EXPECT) earned <= 9'd64;
+    end
+
+    always @(posedge clock) begin
+        starts_read <= 1'b0;
+        if (reading_event == SENDERS_EVENT_PACKET) starts_read <= arrival_starts_read;
+    end
 
     always @(posedge clock) begin
         decided_valid <= deciding_valid;
@@ -198,21 +396,57 @@ module weir_nic_dart_rate_notifier (
 
     always @(posedge clock) decided_qps <= count_qps;
 
-    weir_table_rate_notifier_last_count u_last_counts (
+    always @(posedge clock) begin
+        if (deciding_valid) found_is_new <= !taken_is_measured;
+    end
+
+    always @(posedge clock) begin
+        if (deciding_valid) found_is_review <= taken_is_measured && ends_measurement;
+    end
+
+    always @(posedge clock) begin
+        if (deciding_valid) found_ticks <= elapsed[18:0];
+    end
+
+    always @(posedge clock) begin
+        if (deciding_valid) found_bytes <= taken_bytes;
+    end
+
+    always @(posedge clock) begin
+        if (deciding_valid) found_link_bytes <= link_bytes - accounts_current_link_bytes;
+    end
+
+    always @(posedge clock) begin
+        if (deciding_valid) found_has_rested <= accounts_current_has_rested;
+    end
+
+    weir_table_rate_notifier_account u_accounts (
         .clock(clock),
         .clear_active(clear_active),
         .clear_address(clear_address),
         .read(announced_valid),
         .address(announced_qp),
-        .current_valid(last_counts_current_valid),
-        .current_hosts(last_counts_current_hosts),
-        .current_qps(last_counts_current_qps),
-        .current_at(last_counts_current_at),
+        .current_credit(accounts_current_credit),
+        .current_is_told(accounts_current_is_told),
+        .current_hosts(accounts_current_hosts),
+        .current_qps(accounts_current_qps),
+        .current_at(accounts_current_at),
+        .current_is_measured(accounts_current_is_measured),
+        .current_since(accounts_current_since),
+        .current_bytes(accounts_current_bytes),
+        .current_link_bytes(accounts_current_link_bytes),
+        .current_has_rested(accounts_current_has_rested),
         .write(deciding_valid),
-        .updated_valid(last_counts_updated_valid),
-        .updated_hosts(last_counts_updated_hosts),
-        .updated_qps(last_counts_updated_qps),
-        .updated_at(last_counts_updated_at)
+        .updated_credit(accounts_updated_credit),
+        .updated_is_told(accounts_updated_is_told),
+        .updated_hosts(accounts_updated_hosts),
+        .updated_qps(accounts_updated_qps),
+        .updated_at(accounts_updated_at),
+        .updated_is_measured(accounts_updated_is_measured),
+        .updated_since(accounts_updated_since),
+        .updated_bytes(accounts_updated_bytes),
+        .updated_link_bytes(accounts_updated_link_bytes),
+        .updated_has_rested(accounts_updated_has_rested)
     );
 
     weir_multiplier_15x14 u_crowding (
@@ -228,15 +462,24 @@ module weir_nic_dart_rate_notifier (
     initial reading_now = 21'd0;
     initial reading_was_member = 1'b0;
     initial reading_is_member = 1'b0;
+    initial reading_round_trip = 14'd0;
     initial deciding_valid = 1'b0;
     initial deciding_qp = 16'd0;
     initial deciding_event = 2'd0;
     initial deciding_now = 21'd0;
     initial deciding_was_member = 1'b0;
     initial deciding_is_member = 1'b0;
-    initial spaced_by = 21'd0;
-    initial uncrowded_by = 21'd0;
-    initial stale_by = 21'd0;
+    initial deciding_round_trip = 14'd0;
+    initial limits_spaced_by = 21'd0;
+    initial limits_uncrowded_by = 21'd0;
+    initial limits_refreshed_by = 21'd0;
+    initial limits_two_trips_by = 21'd0;
+    initial settles_at = 21'd0;
+    initial is_settled = 1'b0;
+    initial link_bytes = 32'd0;
+    initial frame_bytes = 15'd0;
+    initial earned = 9'd0;
+    initial starts_read = 1'b0;
     initial decided_valid = 1'b0;
     initial decided_qp = 16'd0;
     initial decided_event = 2'd0;
@@ -245,6 +488,12 @@ module weir_nic_dart_rate_notifier (
     initial decided_sent = 1'b0;
     initial decided_hosts = 15'd0;
     initial decided_qps = 15'd0;
+    initial found_is_new = 1'b0;
+    initial found_is_review = 1'b0;
+    initial found_ticks = 19'd0;
+    initial found_bytes = 32'd0;
+    initial found_link_bytes = 32'd0;
+    initial found_has_rested = 1'b0;
 
 endmodule
 

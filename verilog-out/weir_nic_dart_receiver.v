@@ -22,6 +22,7 @@ module weir_nic_dart_receiver (
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
     input  wire [13:0] settings_dart_spacing_per_qp,
+    input  wire [18:0] settings_dart_settling,
     // The line rate, in Mb/s.
     input  wire [16:0] line_rate,
     // How many QPs there are, and are in use.
@@ -38,6 +39,10 @@ module weir_nic_dart_receiver (
     input  wire arrival_valid,
     input  wire arrival_marked,
     input  wire [14:0] arrival_wire_bytes,
+    // If it is a WRITE's first packet, its message's length.
+    input  wire [7:0] arrival_write_length,
+    // It is the first of a READ's several responses.
+    input  wire arrival_starts_read,
     // A packet of a message has come.
     input  wire part_valid,
     input  wire [15:0] part_qp,
@@ -102,8 +107,6 @@ module weir_nic_dart_receiver (
     input  wire count_taken
 );
 
-    localparam [1:0] CONGESTION_IN_NETWORK = 2'd2;
-
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
     wire [1:0] classifier_congestion;
@@ -115,6 +118,7 @@ module weir_nic_dart_receiver (
     wire [20:0] senders_request_now;
     wire senders_request_was_member;
     wire senders_request_is_member;
+    wire [13:0] senders_request_round_trip;
     wire [15:0] senders_peer;
     wire counter_upcoming_valid;
     wire [15:0] counter_upcoming_qp;
@@ -122,6 +126,7 @@ module weir_nic_dart_receiver (
     wire [20:0] counter_upcoming_now;
     wire counter_upcoming_was_member;
     wire counter_upcoming_is_member;
+    wire [13:0] counter_upcoming_round_trip;
     wire [14:0] counter_members;
     wire [14:0] counter_count_hosts;
     wire [14:0] counter_count_qps;
@@ -134,6 +139,17 @@ module weir_nic_dart_receiver (
     wire notifier_commit_sent;
     wire [14:0] notifier_commit_hosts;
     wire [14:0] notifier_commit_qps;
+    wire notifier_basis_is_new;
+    wire notifier_basis_is_review;
+    wire [18:0] notifier_basis_ticks;
+    wire [31:0] notifier_basis_bytes;
+    wire [31:0] notifier_basis_link_bytes;
+    wire notifier_basis_has_rested;
+    wire arrivals_late_valid;
+    wire arrivals_late_marked;
+    wire [14:0] arrivals_late_wire_bytes;
+    wire [7:0] arrivals_late_write_length;
+    wire arrivals_late_starts_read;
     wire shares_room;
     wire shares_count_valid;
     wire [15:0] shares_count_qp;
@@ -177,10 +193,13 @@ module weir_nic_dart_receiver (
         .settings_dart_full_bytes(settings_dart_full_bytes),
         .settings_dart_hold(settings_dart_hold),
         .settings_dart_spacing_per_qp(settings_dart_spacing_per_qp),
+        .settings_dart_settling(settings_dart_settling),
         .now(now[20:0]),
         .arrival_valid(arrival_valid),
         .arrival_marked(arrival_marked),
         .arrival_wire_bytes(arrival_wire_bytes),
+        .arrival_write_length(arrival_write_length),
+        .arrival_starts_read(arrival_starts_read),
         .congestion(classifier_congestion),
         .fell_back(classifier_fell_back)
     );
@@ -199,6 +218,7 @@ module weir_nic_dart_receiver (
         .settings_dart_full_bytes(settings_dart_full_bytes),
         .settings_dart_hold(settings_dart_hold),
         .settings_dart_spacing_per_qp(settings_dart_spacing_per_qp),
+        .settings_dart_settling(settings_dart_settling),
         .sizing_capacity(sizing_capacity),
         .sizing_last_qp(sizing_last_qp),
         .sizing_in_use(sizing_in_use),
@@ -236,6 +256,7 @@ module weir_nic_dart_receiver (
         .request_now(senders_request_now),
         .request_was_member(senders_request_was_member),
         .request_is_member(senders_request_is_member),
+        .request_round_trip(senders_request_round_trip),
         .peer(senders_peer)
     );
 
@@ -249,14 +270,15 @@ module weir_nic_dart_receiver (
         .request_now(senders_request_now),
         .request_was_member(senders_request_was_member),
         .request_is_member(senders_request_is_member),
+        .request_round_trip(senders_request_round_trip),
         .peer(senders_peer),
-        .alone(classifier_congestion == CONGESTION_IN_NETWORK),
         .upcoming_valid(counter_upcoming_valid),
         .upcoming_qp(counter_upcoming_qp),
         .upcoming_event(counter_upcoming_event),
         .upcoming_now(counter_upcoming_now),
         .upcoming_was_member(counter_upcoming_was_member),
         .upcoming_is_member(counter_upcoming_is_member),
+        .upcoming_round_trip(counter_upcoming_round_trip),
         .members(counter_members),
         .count_hosts(counter_count_hosts),
         .count_qps(counter_count_qps),
@@ -277,12 +299,19 @@ module weir_nic_dart_receiver (
         .settings_dart_full_bytes(settings_dart_full_bytes),
         .settings_dart_hold(settings_dart_hold),
         .settings_dart_spacing_per_qp(settings_dart_spacing_per_qp),
+        .settings_dart_settling(settings_dart_settling),
         .announced_valid(counter_upcoming_valid),
         .announced_qp(counter_upcoming_qp),
         .announced_event(counter_upcoming_event),
         .announced_now(counter_upcoming_now),
         .announced_was_member(counter_upcoming_was_member),
         .announced_is_member(counter_upcoming_is_member),
+        .announced_round_trip(counter_upcoming_round_trip),
+        .arrival_valid(arrivals_late_valid),
+        .arrival_marked(arrivals_late_marked),
+        .arrival_wire_bytes(arrivals_late_wire_bytes),
+        .arrival_write_length(arrivals_late_write_length),
+        .arrival_starts_read(arrivals_late_starts_read),
         .members(counter_members),
         .count_hosts(counter_count_hosts),
         .count_qps(counter_count_qps),
@@ -294,7 +323,28 @@ module weir_nic_dart_receiver (
         .commit_room(notifier_commit_room),
         .commit_sent(notifier_commit_sent),
         .commit_hosts(notifier_commit_hosts),
-        .commit_qps(notifier_commit_qps)
+        .commit_qps(notifier_commit_qps),
+        .basis_is_new(notifier_basis_is_new),
+        .basis_is_review(notifier_basis_is_review),
+        .basis_ticks(notifier_basis_ticks),
+        .basis_bytes(notifier_basis_bytes),
+        .basis_link_bytes(notifier_basis_link_bytes),
+        .basis_has_rested(notifier_basis_has_rested)
+    );
+
+    weir_delay_records_arrival u_arrivals (
+        .clock(clock),
+        .reset(1'b0),
+        .early_valid(arrival_valid),
+        .early_marked(arrival_marked),
+        .early_wire_bytes(arrival_wire_bytes),
+        .early_write_length(arrival_write_length),
+        .early_starts_read(arrival_starts_read),
+        .late_valid(arrivals_late_valid),
+        .late_marked(arrivals_late_marked),
+        .late_wire_bytes(arrivals_late_wire_bytes),
+        .late_write_length(arrivals_late_write_length),
+        .late_starts_read(arrivals_late_starts_read)
     );
 
     weir_nic_dart_shares u_shares (
@@ -310,6 +360,12 @@ module weir_nic_dart_receiver (
         .decided_sent(notifier_commit_sent),
         .decided_hosts(notifier_commit_hosts),
         .decided_qps(notifier_commit_qps),
+        .basis_is_new(notifier_basis_is_new),
+        .basis_is_review(notifier_basis_is_review),
+        .basis_ticks(notifier_basis_ticks),
+        .basis_bytes(notifier_basis_bytes),
+        .basis_link_bytes(notifier_basis_link_bytes),
+        .basis_has_rested(notifier_basis_has_rested),
         .room(shares_room),
         .count_valid(shares_count_valid),
         .count_qp(shares_count_qp),

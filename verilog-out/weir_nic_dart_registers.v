@@ -27,6 +27,7 @@ module weir_nic_dart_registers (
     output wire [23:0] settings_dart_full_bytes,
     output wire [18:0] settings_dart_hold,
     output wire [13:0] settings_dart_spacing_per_qp,
+    output wire [18:0] settings_dart_settling,
     // What became of a count that came.
     input  wire count_valid,
     input  wire count_obeyed,
@@ -125,6 +126,7 @@ module weir_nic_dart_registers (
     wire [23:0] file_values_dart_full_bytes;
     wire [18:0] file_values_dart_hold;
     wire [13:0] file_values_dart_spacing_per_qp;
+    wire [18:0] file_values_dart_settling;
     wire file_written_dart_round_trip;
     wire file_written_dart_linger;
     wire file_written_dart_ageing;
@@ -135,6 +137,7 @@ module weir_nic_dart_registers (
     wire file_written_dart_full_bytes;
     wire file_written_dart_hold;
     wire file_written_dart_spacing_per_qp;
+    wire file_written_dart_settling;
     wire file_is_written;
     wire file_taken;
 
@@ -150,6 +153,7 @@ module weir_nic_dart_registers (
     assign settings_dart_full_bytes = file_values_dart_full_bytes;
     assign settings_dart_hold = file_values_dart_hold;
     assign settings_dart_spacing_per_qp = file_values_dart_spacing_per_qp;
+    assign settings_dart_settling = file_values_dart_settling;
     assign events_rx_frames = other_events_rx_frames;
     assign events_rx_errored = other_events_rx_errored;
     assign events_rx_truncated = other_events_rx_truncated;
@@ -205,6 +209,7 @@ module weir_nic_dart_registers (
         .values_dart_full_bytes(file_values_dart_full_bytes),
         .values_dart_hold(file_values_dart_hold),
         .values_dart_spacing_per_qp(file_values_dart_spacing_per_qp),
+        .values_dart_settling(file_values_dart_settling),
         .written_dart_round_trip(file_written_dart_round_trip),
         .written_dart_linger(file_written_dart_linger),
         .written_dart_ageing(file_written_dart_ageing),
@@ -215,6 +220,7 @@ module weir_nic_dart_registers (
         .written_dart_full_bytes(file_written_dart_full_bytes),
         .written_dart_hold(file_written_dart_hold),
         .written_dart_spacing_per_qp(file_written_dart_spacing_per_qp),
+        .written_dart_settling(file_written_dart_settling),
         .is_written(file_is_written),
         .taken(file_taken)
     );

@@ -4,8 +4,7 @@
 
 // Counts each QP that joins or leaves for its `peer`.
 //
-// `upcoming` follows a `request` by one cycle, and its `count` by three. That is one QP of one host if it is
-// `alone` in the cycle before. It never stalls.
+// `upcoming` follows a `request` by one cycle, and its `count` by three. It never stalls.
 module weir_nic_dart_sender_counter (
     // The clock.
     input  wire clock,
@@ -20,10 +19,10 @@ module weir_nic_dart_sender_counter (
     // From the set of senders on: the QP was in the set before it, and is after it.
     input  wire request_was_member,
     input  wire request_is_member,
+    // Its `qp_round_trip`.
+    input  wire [13:0] request_round_trip,
     // Its host's index.
     input  wire [15:0] peer,
-    // The QP is to be told that it shares with nobody.
-    input  wire alone,
     // The request, a cycle later.
     output wire upcoming_valid,
     output wire [15:0] upcoming_qp,
@@ -32,6 +31,8 @@ module weir_nic_dart_sender_counter (
     // From the set of senders on: the QP was in the set before it, and is after it.
     output wire upcoming_was_member,
     output wire upcoming_is_member,
+    // Its `qp_round_trip`.
+    output wire [13:0] upcoming_round_trip,
     // The QPs in the set, after `upcoming`.
     output wire [14:0] members,
     // What its QP shares this receiver with.
@@ -49,6 +50,7 @@ module weir_nic_dart_sender_counter (
     reg  [20:0] reading_now;
     reg  reading_was_member;
     reg  reading_is_member;
+    reg  [13:0] reading_round_trip;
     reg  [14:0] all_qps;
     reg  joins;
     reg  leaves;
@@ -66,6 +68,7 @@ module weir_nic_dart_sender_counter (
     assign upcoming_now = reading_now;
     assign upcoming_was_member = reading_was_member;
     assign upcoming_is_member = reading_is_member;
+    assign upcoming_round_trip = reading_round_trip;
     assign members = all_qps;
     assign count_hosts = counted_hosts;
     assign count_qps = counted_qps;
@@ -98,6 +101,8 @@ module weir_nic_dart_sender_counter (
 
     always @(posedge clock) reading_is_member <= request_is_member;
 
+    always @(posedge clock) reading_round_trip <= request_round_trip;
+
     always @(posedge clock) begin
         if (request_valid && request_is_member && !request_was_member) all_qps <= (all_qps + 15'd1) & COUNT_BITS;
         else if (request_valid && request_was_member && !request_is_member) all_qps <= (all_qps - 15'd1) & COUNT_BITS;
@@ -119,15 +124,9 @@ module weir_nic_dart_sender_counter (
         if (clear_active) hosts <= 15'd0;
     end
 
-    always @(posedge clock) begin
-        counted_hosts <= recounted_hosts;
-        if (alone) counted_hosts <= 15'd1;
-    end
+    always @(posedge clock) counted_hosts <= recounted_hosts;
 
-    always @(posedge clock) begin
-        counted_qps <= recounted_qps;
-        if (alone) counted_qps <= 15'd1;
-    end
+    always @(posedge clock) counted_qps <= recounted_qps;
 
     weir_table_15bit u_peers (
         .clock(clock),
@@ -146,6 +145,7 @@ module weir_nic_dart_sender_counter (
     initial reading_now = 21'd0;
     initial reading_was_member = 1'b0;
     initial reading_is_member = 1'b0;
+    initial reading_round_trip = 14'd0;
     initial all_qps = 15'd0;
     initial joins = 1'b0;
     initial leaves = 1'b0;

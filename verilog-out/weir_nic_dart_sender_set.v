@@ -24,6 +24,7 @@ module weir_nic_dart_sender_set (
     input  wire [23:0] settings_dart_full_bytes,
     input  wire [18:0] settings_dart_hold,
     input  wire [13:0] settings_dart_spacing_per_qp,
+    input  wire [18:0] settings_dart_settling,
     // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.
@@ -74,6 +75,8 @@ module weir_nic_dart_sender_set (
     // From the set of senders on: the QP was in the set before it, and is after it.
     output wire request_was_member,
     output wire request_is_member,
+    // Its `qp_round_trip`.
+    output wire [13:0] request_round_trip,
     // For a load, the one that the QP had before.
     output wire [15:0] peer
 );
@@ -91,24 +94,28 @@ module weir_nic_dart_sender_set (
     reg  [20:0] chosen_now;
     reg  chosen_was_member;
     reg  chosen_is_member;
+    reg  [13:0] chosen_round_trip;
     reg  reading_valid;
     reg  [15:0] reading_qp;
     reg  [1:0] reading_event;
     reg  [20:0] reading_now;
     reg  reading_was_member;
     reg  reading_is_member;
+    reg  [13:0] reading_round_trip;
     reg  applying_valid;
     reg  [15:0] applying_qp;
     reg  [1:0] applying_event;
     reg  [20:0] applying_now;
     reg  applying_was_member;
     reg  applying_is_member;
+    reg  [13:0] applying_round_trip;
     reg  applied_valid;
     reg  [15:0] applied_qp;
     reg  [1:0] applied_event;
     reg  [20:0] applied_now;
     reg  applied_was_member;
     reg  applied_is_member;
+    reg  [13:0] applied_round_trip;
     reg  parts_0_valid;
     reg  [15:0] parts_0_qp;
     reg  parts_0_ends_message;
@@ -132,6 +139,7 @@ module weir_nic_dart_sender_set (
     wire is_repeat;
     reg  updated_dart;
     reg  [13:0] updated_peer;
+    reg  [13:0] updated_round_trip;
     reg  updated_is_member;
     reg  [20:0] updated_heard_at;
     reg  updated_lingers;
@@ -141,6 +149,7 @@ module weir_nic_dart_sender_set (
     wire [15:0] sweep_index;
     wire entries_current_dart;
     wire [13:0] entries_current_peer;
+    wire [13:0] entries_current_round_trip;
     wire entries_current_is_member;
     wire [20:0] entries_current_heard_at;
     wire entries_current_lingers;
@@ -158,6 +167,7 @@ module weir_nic_dart_sender_set (
     assign request_now = applied_now;
     assign request_was_member = applied_was_member;
     assign request_is_member = applied_is_member;
+    assign request_round_trip = applied_round_trip;
     assign peer = {2'd0, applied_peer} & sizing_last_qp;
     assign is_repeat = entries_current_ended && (entries_current_was_response == parts_2_is_response) && is_just_behind;
     assign term_0 = (entries_current_last_psn[16:0] & 17'hffff) - (parts_2_psn[16:0] & 17'hffff);
@@ -181,6 +191,13 @@ module weir_nic_dart_sender_set (
         if (!(applying_valid && (applying_event == SENDERS_EVENT_TIMER))) begin
             if (applying_valid && (applying_event == SENDERS_EVENT_LOAD)) updated_peer = load_setup_peer_index &
                     sizing_last_qp[13:0];
+        end
+    end
+
+    always @* begin
+        updated_round_trip = entries_current_round_trip;
+        if (!(applying_valid && (applying_event == SENDERS_EVENT_TIMER))) begin
+            if (applying_valid && (applying_event == SENDERS_EVENT_LOAD)) updated_round_trip = load_setup_round_trip;
         end
     end
 
@@ -276,6 +293,8 @@ module weir_nic_dart_sender_set (
 
     always @(posedge clock) chosen_is_member <= chosen_is_member;
 
+    always @(posedge clock) chosen_round_trip <= chosen_round_trip;
+
     always @(posedge clock) begin
         reading_valid <= chosen_valid;
         if (clear_active) reading_valid <= 1'b0;
@@ -290,6 +309,8 @@ module weir_nic_dart_sender_set (
     always @(posedge clock) reading_was_member <= chosen_was_member;
 
     always @(posedge clock) reading_is_member <= chosen_is_member;
+
+    always @(posedge clock) reading_round_trip <= chosen_round_trip;
 
     always @(posedge clock) begin
         applying_valid <= 1'b0;
@@ -321,6 +342,10 @@ module weir_nic_dart_sender_set (
     end
 
     always @(posedge clock) begin
+        if (reading_valid) applying_round_trip <= reading_round_trip;
+    end
+
+    always @(posedge clock) begin
         applied_valid <= applying_valid;
         if (applying_valid && (applying_event == SENDERS_EVENT_TIMER)) applied_valid <= entries_current_is_member;
         if (clear_active) applied_valid <= 1'b0;
@@ -335,6 +360,8 @@ module weir_nic_dart_sender_set (
     always @(posedge clock) applied_was_member <= entries_current_is_member;
 
     always @(posedge clock) applied_is_member <= updated_is_member;
+
+    always @(posedge clock) applied_round_trip <= entries_current_round_trip;
 
     always @(posedge clock) parts_0_valid <= part_valid;
 
@@ -395,6 +422,7 @@ module weir_nic_dart_sender_set (
         .address(chosen_qp & sizing_last_qp),
         .current_dart(entries_current_dart),
         .current_peer(entries_current_peer),
+        .current_round_trip(entries_current_round_trip),
         .current_is_member(entries_current_is_member),
         .current_heard_at(entries_current_heard_at),
         .current_lingers(entries_current_lingers),
@@ -404,6 +432,7 @@ module weir_nic_dart_sender_set (
         .write(applying_valid),
         .updated_dart(updated_dart),
         .updated_peer(updated_peer),
+        .updated_round_trip(updated_round_trip),
         .updated_is_member(updated_is_member),
         .updated_heard_at(updated_heard_at),
         .updated_lingers(updated_lingers),
@@ -420,24 +449,28 @@ module weir_nic_dart_sender_set (
     initial chosen_now = 21'd0;
     initial chosen_was_member = 1'b0;
     initial chosen_is_member = 1'b0;
+    initial chosen_round_trip = 14'd0;
     initial reading_valid = 1'b0;
     initial reading_qp = 16'd0;
     initial reading_event = 2'd0;
     initial reading_now = 21'd0;
     initial reading_was_member = 1'b0;
     initial reading_is_member = 1'b0;
+    initial reading_round_trip = 14'd0;
     initial applying_valid = 1'b0;
     initial applying_qp = 16'd0;
     initial applying_event = 2'd0;
     initial applying_now = 21'd0;
     initial applying_was_member = 1'b0;
     initial applying_is_member = 1'b0;
+    initial applying_round_trip = 14'd0;
     initial applied_valid = 1'b0;
     initial applied_qp = 16'd0;
     initial applied_event = 2'd0;
     initial applied_now = 21'd0;
     initial applied_was_member = 1'b0;
     initial applied_is_member = 1'b0;
+    initial applied_round_trip = 14'd0;
     initial parts_0_valid = 1'b0;
     initial parts_0_qp = 16'd0;
     initial parts_0_ends_message = 1'b0;

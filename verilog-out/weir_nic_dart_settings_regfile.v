@@ -27,6 +27,7 @@ module weir_nic_dart_settings_regfile (
     output wire [23:0] values_dart_full_bytes,
     output wire [18:0] values_dart_hold,
     output wire [13:0] values_dart_spacing_per_qp,
+    output wire [18:0] values_dart_settling,
     // A flag for the register that takes a write.
     output wire written_dart_round_trip,
     output wire written_dart_linger,
@@ -38,6 +39,7 @@ module weir_nic_dart_settings_regfile (
     output wire written_dart_full_bytes,
     output wire written_dart_hold,
     output wire written_dart_spacing_per_qp,
+    output wire written_dart_settling,
     // One of them does.
     output reg  is_written,
     // One did in the cycle before.
@@ -54,6 +56,7 @@ module weir_nic_dart_settings_regfile (
     reg  [23:0] stored_dart_full_bytes;
     reg  [18:0] stored_dart_hold;
     reg  [13:0] stored_dart_spacing_per_qp;
+    reg  [18:0] stored_dart_settling;
     reg  aimed_at_dart_round_trip;
     reg  aimed_at_dart_linger;
     reg  aimed_at_dart_ageing;
@@ -64,6 +67,7 @@ module weir_nic_dart_settings_regfile (
     reg  aimed_at_dart_full_bytes;
     reg  aimed_at_dart_hold;
     reg  aimed_at_dart_spacing_per_qp;
+    reg  aimed_at_dart_settling;
     reg  fits_dart_round_trip;
     reg  fits_dart_linger;
     reg  fits_dart_ageing;
@@ -74,6 +78,7 @@ module weir_nic_dart_settings_regfile (
     reg  fits_dart_full_bytes;
     reg  fits_dart_hold;
     reg  fits_dart_spacing_per_qp;
+    reg  fits_dart_settling;
     reg  was_written;
     reg  passed_over_dart_round_trip;
     reg  passed_over_dart_linger;
@@ -85,6 +90,7 @@ module weir_nic_dart_settings_regfile (
     reg  passed_over_dart_full_bytes;
     reg  passed_over_dart_hold;
     reg  passed_over_dart_spacing_per_qp;
+    reg  passed_over_dart_settling;
     reg  [13:0] picked_dart_round_trip;
     reg  [18:0] picked_dart_linger;
     reg  [18:0] picked_dart_ageing;
@@ -95,6 +101,7 @@ module weir_nic_dart_settings_regfile (
     reg  [23:0] picked_dart_full_bytes;
     reg  [18:0] picked_dart_hold;
     reg  [13:0] picked_dart_spacing_per_qp;
+    reg  [18:0] picked_dart_settling;
 
     assign values_dart_round_trip = stored_dart_round_trip;
     assign values_dart_linger = stored_dart_linger;
@@ -106,6 +113,7 @@ module weir_nic_dart_settings_regfile (
     assign values_dart_full_bytes = stored_dart_full_bytes;
     assign values_dart_hold = stored_dart_hold;
     assign values_dart_spacing_per_qp = stored_dart_spacing_per_qp;
+    assign values_dart_settling = stored_dart_settling;
     assign written_dart_round_trip = aimed_at_dart_round_trip && fits_dart_round_trip;
     assign written_dart_linger = aimed_at_dart_linger && fits_dart_linger;
     assign written_dart_ageing = aimed_at_dart_ageing && fits_dart_ageing;
@@ -116,6 +124,7 @@ module weir_nic_dart_settings_regfile (
     assign written_dart_full_bytes = aimed_at_dart_full_bytes && fits_dart_full_bytes;
     assign written_dart_hold = aimed_at_dart_hold && fits_dart_hold;
     assign written_dart_spacing_per_qp = aimed_at_dart_spacing_per_qp && fits_dart_spacing_per_qp;
+    assign written_dart_settling = aimed_at_dart_settling && fits_dart_settling;
     assign taken = was_written;
 
     always @* begin
@@ -129,6 +138,7 @@ module weir_nic_dart_settings_regfile (
         read_data = read_data | {8'd0, picked_dart_full_bytes};
         read_data = read_data | {13'd0, picked_dart_hold};
         read_data = read_data | {18'd0, picked_dart_spacing_per_qp};
+        read_data = read_data | {13'd0, picked_dart_settling};
     end
 
     always @* begin
@@ -143,6 +153,7 @@ module weir_nic_dart_settings_regfile (
         if (aimed_at_dart_full_bytes && fits_dart_full_bytes) is_written = 1'b1;
         if (aimed_at_dart_hold && fits_dart_hold) is_written = 1'b1;
         if (aimed_at_dart_spacing_per_qp && fits_dart_spacing_per_qp) is_written = 1'b1;
+        if (aimed_at_dart_settling && fits_dart_settling) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -167,7 +178,7 @@ module weir_nic_dart_settings_regfile (
 
     always @(posedge clock) begin
         if (aimed_at_dart_refresh && fits_dart_refresh) stored_dart_refresh <= access_data[18:0];
-        if (reset) stored_dart_refresh <= 19'h280;
+        if (reset) stored_dart_refresh <= 19'd0;
     end
 
     always @(posedge clock) begin
@@ -193,6 +204,11 @@ module weir_nic_dart_settings_regfile (
     always @(posedge clock) begin
         if (aimed_at_dart_spacing_per_qp && fits_dart_spacing_per_qp) stored_dart_spacing_per_qp <= access_data[13:0];
         if (reset) stored_dart_spacing_per_qp <= 14'd23;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dart_settling && fits_dart_settling) stored_dart_settling <= access_data[18:0];
+        if (reset) stored_dart_settling <= 19'd88;
     end
 
     always @(posedge clock) begin
@@ -243,6 +259,11 @@ module weir_nic_dart_settings_regfile (
     always @(posedge clock) begin
         aimed_at_dart_spacing_per_qp <= access_writes_next && (access_address == 20'h2a4);
         if (reset) aimed_at_dart_spacing_per_qp <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dart_settling <= access_writes_next && (access_address == 20'h2a8);
+        if (reset) aimed_at_dart_settling <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -315,6 +336,13 @@ module weir_nic_dart_settings_regfile (
         end
     end
 
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dart_settling <= 1'b1;
+            if (|{19'd0, access_data[31:19]}) fits_dart_settling <= 1'b0;
+        end
+    end
+
     always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_dart_round_trip <= access_address != 20'h280;
@@ -336,6 +364,8 @@ module weir_nic_dart_settings_regfile (
     always @(posedge clock) passed_over_dart_hold <= access_address != 20'h2a0;
 
     always @(posedge clock) passed_over_dart_spacing_per_qp <= access_address != 20'h2a4;
+
+    always @(posedge clock) passed_over_dart_settling <= access_address != 20'h2a8;
 
     always @(posedge clock) begin
         picked_dart_round_trip <= stored_dart_round_trip;
@@ -387,6 +417,11 @@ module weir_nic_dart_settings_regfile (
         if (passed_over_dart_spacing_per_qp) picked_dart_spacing_per_qp <= 14'd0;
     end
 
+    always @(posedge clock) begin
+        picked_dart_settling <= stored_dart_settling;
+        if (passed_over_dart_settling) picked_dart_settling <= 19'd0;
+    end
+
     initial stored_dart_round_trip = 14'd0;
     initial stored_dart_linger = 19'd0;
     initial stored_dart_ageing = 19'd0;
@@ -397,6 +432,7 @@ module weir_nic_dart_settings_regfile (
     initial stored_dart_full_bytes = 24'd0;
     initial stored_dart_hold = 19'd0;
     initial stored_dart_spacing_per_qp = 14'd0;
+    initial stored_dart_settling = 19'd0;
     initial aimed_at_dart_round_trip = 1'b0;
     initial aimed_at_dart_linger = 1'b0;
     initial aimed_at_dart_ageing = 1'b0;
@@ -407,6 +443,7 @@ module weir_nic_dart_settings_regfile (
     initial aimed_at_dart_full_bytes = 1'b0;
     initial aimed_at_dart_hold = 1'b0;
     initial aimed_at_dart_spacing_per_qp = 1'b0;
+    initial aimed_at_dart_settling = 1'b0;
     initial fits_dart_round_trip = 1'b0;
     initial fits_dart_linger = 1'b0;
     initial fits_dart_ageing = 1'b0;
@@ -417,6 +454,7 @@ module weir_nic_dart_settings_regfile (
     initial fits_dart_full_bytes = 1'b0;
     initial fits_dart_hold = 1'b0;
     initial fits_dart_spacing_per_qp = 1'b0;
+    initial fits_dart_settling = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_dart_round_trip = 1'b0;
     initial passed_over_dart_linger = 1'b0;
@@ -428,6 +466,7 @@ module weir_nic_dart_settings_regfile (
     initial passed_over_dart_full_bytes = 1'b0;
     initial passed_over_dart_hold = 1'b0;
     initial passed_over_dart_spacing_per_qp = 1'b0;
+    initial passed_over_dart_settling = 1'b0;
     initial picked_dart_round_trip = 14'd0;
     initial picked_dart_linger = 19'd0;
     initial picked_dart_ageing = 19'd0;
@@ -438,6 +477,7 @@ module weir_nic_dart_settings_regfile (
     initial picked_dart_full_bytes = 24'd0;
     initial picked_dart_hold = 19'd0;
     initial picked_dart_spacing_per_qp = 14'd0;
+    initial picked_dart_settling = 19'd0;
 
 endmodule
 

@@ -2,10 +2,10 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Queues the counts that are `decided`, and divides the line rate for one at a time, a bit in each cycle.
+// Queues the counts that are `decided`, and works out the share of one at a time.
 //
-// `count` follows by 25 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 24.
-// Counts may come for eight cycles after `room` falls.
+// `count` follows by 26 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 25.
+// A review takes up to four more. Counts may come for eight cycles after `room` falls.
 //
 // The queue has room while it holds fewer than 24. A count that finds it full stays due.
 module weir_nic_dart_shares (
@@ -35,6 +35,18 @@ module weir_nic_dart_shares (
     input  wire [14:0] decided_hosts,
     // The QPs of this one's host, among which it divides that host's share.
     input  wire [14:0] decided_qps,
+    // What it has to go by.
+    //
+    // The QP is new, or its past is of no use.
+    input  wire basis_is_new,
+    // A measurement has ended. The rest mean something only then.
+    input  wire basis_is_review,
+    input  wire [18:0] basis_ticks,
+    // On the wire: the QP's own, and all that the link has carried.
+    input  wire [31:0] basis_bytes,
+    input  wire [31:0] basis_link_bytes,
+    // It was without a message for some of that time.
+    input  wire basis_has_rested,
     // The queue has room.
     output wire room,
     // A count with its share.
@@ -47,36 +59,88 @@ module weir_nic_dart_shares (
     input  wire taken
 );
 
-    localparam [1:0] STEP_BEGIN = 2'd1;
-    localparam [1:0] STEP_DIVIDE = 2'd2;
-    localparam [1:0] STEP_MULTIPLY = 2'd0;
-    localparam [1:0] STEP_OFFER = 2'd3;
+    localparam [3:0] STEP_BEGIN = 4'd1;
+    localparam [3:0] STEP_BOUND = 4'd6;
+    localparam [3:0] STEP_CLAMP = 4'd7;
+    localparam [3:0] STEP_DIVIDE = 4'd2;
+    localparam [3:0] STEP_JUDGE = 4'd4;
+    localparam [3:0] STEP_MULTIPLY = 4'd0;
+    localparam [3:0] STEP_OFFER = 4'd8;
+    localparam [3:0] STEP_RAISE = 4'd5;
+    localparam [3:0] STEP_SCALE = 4'd3;
 
     reg  has_room;
-    reg  [1:0] step;
+    reg  [3:0] step;
     reg  [20:0] spare;
-    reg  [21:0] divisor;
-    reg  [20:0] quotient;
-    reg  [20:0] remainder;
     reg  [4:0] bits_done;
+    reg  [20:0] findings_bound;
+    reg  findings_is_capped;
+    reg  findings_was_raised;
+    reg  findings_is_carried;
+    reg  [20:0] findings_last;
+    reg  [20:0] findings_least;
+    reg  [20:0] level;
+    reg  is_used;
+    reg  link_has_room;
+    reg  is_held;
+    reg  [20:0] target;
+    reg  [21:0] reach;
     wire [20:0] whole;
-    wire [20:0] brought_down;
-    wire [22:0] less_divisor;
+    wire [20:0] scaled;
+    reg  [20:0] offer;
+    reg  forgets;
     wire requests_ready;
     wire requests_valid;
     wire [15:0] requests_head_qp;
     wire [14:0] requests_head_hosts;
     wire [14:0] requests_head_qps;
+    wire requests_head_basis_is_new;
+    wire requests_head_basis_is_review;
+    wire [18:0] requests_head_basis_ticks;
+    wire [31:0] requests_head_basis_bytes;
+    wire [31:0] requests_head_basis_link_bytes;
+    wire requests_head_basis_has_rested;
+    wire [20:0] table_read_data_bound;
+    wire table_read_data_is_capped;
+    wire table_read_data_was_raised;
+    wire table_read_data_is_carried;
+    wire [20:0] table_read_data_last;
+    wire [20:0] table_read_data_least;
+    reg  [20:0] table_write_data_least;
     wire [29:0] all_qps_product;
+    wire [20:0] equal_quotient;
+    wire [20:0] rate_quotient;
+    wire [20:0] fraction_quotient;
+    wire [32:0] scaling_product;
 
     assign room = has_room;
     assign count_valid = step == STEP_OFFER;
     assign count_qp = requests_head_qp;
     assign count_senders = requests_head_hosts;
-    assign count_share = quotient;
+    assign count_share = findings_last;
     assign whole = {line_rate, 4'd0};
-    assign brought_down = {remainder[19:0], quotient[20]};
-    assign less_divisor = {2'd0, brought_down} - {1'b0, divisor};
+    assign scaled = scaling_product[32:12];
+
+    always @* begin
+        offer = target;
+        if (is_held && (target > equal_quotient)) offer = equal_quotient;
+    end
+
+    always @* begin
+        forgets = 1'b0;
+        case (step)
+            STEP_BEGIN: forgets = requests_head_basis_is_new;
+            STEP_JUDGE: begin
+                if (requests_head_basis_has_rested && !is_used) forgets = 1'b1;
+            end
+            default: ;
+        endcase
+    end
+
+    always @* begin
+        table_write_data_least = findings_least;
+        if (findings_last < findings_least) table_write_data_least = findings_last;
+    end
 
     always @(posedge clock) has_room <= requests_ready;
 
@@ -87,8 +151,19 @@ module weir_nic_dart_shares (
             end
             STEP_BEGIN: step <= STEP_DIVIDE;
             STEP_DIVIDE: begin
-                if (bits_done == 5'd20) step <= STEP_OFFER;
+                if (bits_done == 5'd20) begin
+                    step <= STEP_CLAMP;
+                    if (requests_head_basis_is_review) step <= STEP_SCALE;
+                end
             end
+            STEP_SCALE: step <= STEP_JUDGE;
+            STEP_JUDGE: begin
+                if (requests_head_basis_has_rested && !is_used) step <= STEP_CLAMP;
+                else step <= STEP_RAISE;
+            end
+            STEP_RAISE: step <= STEP_BOUND;
+            STEP_BOUND: step <= STEP_CLAMP;
+            STEP_CLAMP: step <= STEP_OFFER;
             default: ;
         endcase
         if (taken || reset) step <= STEP_MULTIPLY;
@@ -108,25 +183,62 @@ module weir_nic_dart_shares (
 
     always @(posedge clock) begin
         case (step)
-            STEP_BEGIN: divisor <= {(|all_qps_product[29:21]), all_qps_product[20:0]};
+            STEP_BEGIN: bits_done <= 5'd0;
+            STEP_DIVIDE: bits_done <= bits_done + 5'd1;
             default: ;
         endcase
     end
 
     always @(posedge clock) begin
         case (step)
-            STEP_BEGIN: quotient <= whole - spare;
-            STEP_DIVIDE: quotient <= {quotient[19:0], !less_divisor[22]};
+            STEP_BEGIN: findings_bound <= table_read_data_bound;
+            STEP_BOUND: begin
+                findings_bound <= level;
+                if (findings_is_capped || (reach < {1'b0, level})) findings_bound <= reach[20:0];
+            end
             default: ;
         endcase
+        if (forgets) findings_bound <= 21'd0;
     end
 
     always @(posedge clock) begin
         case (step)
-            STEP_BEGIN: remainder <= 21'd0;
-            STEP_DIVIDE: begin
-                remainder <= less_divisor[20:0];
-                if (less_divisor[22]) remainder <= brought_down;
+            STEP_BEGIN: findings_is_capped <= table_read_data_is_capped;
+            STEP_RAISE: findings_is_capped <= link_has_room && !is_used && (reach < {1'b0, equal_quotient});
+            default: ;
+        endcase
+        if (forgets) findings_is_capped <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_BEGIN: findings_was_raised <= table_read_data_was_raised;
+            STEP_BOUND: findings_was_raised <= 1'b0;
+            STEP_CLAMP: begin
+                if ((findings_bound > equal_quotient) != findings_is_capped) findings_was_raised <= findings_was_raised
+                        || !findings_is_capped;
+            end
+            default: ;
+        endcase
+        if (forgets) findings_was_raised <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_BEGIN: findings_is_carried <= table_read_data_is_carried;
+            STEP_JUDGE: findings_is_carried <= (equal_quotient > findings_least) && !findings_is_capped &&
+                    !findings_is_carried;
+            default: ;
+        endcase
+        if (forgets) findings_is_carried <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_BEGIN: findings_last <= table_read_data_last;
+            STEP_CLAMP: begin
+                findings_last <= equal_quotient;
+                if ((findings_bound > equal_quotient) != findings_is_capped) findings_last <= findings_bound;
             end
             default: ;
         endcase
@@ -134,25 +246,108 @@ module weir_nic_dart_shares (
 
     always @(posedge clock) begin
         case (step)
-            STEP_BEGIN: bits_done <= 5'd0;
-            STEP_DIVIDE: bits_done <= bits_done + 5'd1;
+            STEP_BEGIN: findings_least <= table_read_data_least;
+            STEP_BOUND: begin
+                if (!findings_is_carried) findings_least <= findings_last;
+            end
+            default: ;
+        endcase
+        if (forgets) findings_least <= 21'h1fffff;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_MULTIPLY: begin
+                if (requests_valid) begin
+                    if ((requests_head_hosts == 15'd1) && (requests_head_qps == 15'd1)) level <= 21'd0;
+                end
+            end
+            STEP_JUDGE: begin
+                if (!(requests_head_basis_has_rested && !is_used)) level <= level - (level >> 4);
+            end
+            STEP_RAISE: begin
+                if ((link_has_room || findings_was_raised) && (offer > level)) level <= offer;
+            end
+            default: ;
+        endcase
+        if (reset) level <= 21'd0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_SCALE: is_used <= rate_quotient >= (findings_least - (findings_least >> 3));
             default: ;
         endcase
     end
 
-    weir_fifo_shares_division u_requests (
+    always @(posedge clock) begin
+        case (step)
+            STEP_JUDGE: link_has_room <= rate_quotient < (scaled - (scaled >> 4));
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_JUDGE: is_held <= (equal_quotient > findings_least) && !findings_was_raised;
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_JUDGE: target <= scaled - (scaled >> 5);
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_SCALE: reach <= {1'b0, rate_quotient} + {1'b0, (equal_quotient >> 3)};
+            STEP_JUDGE: begin
+                if (is_used) reach <= {rate_quotient, 1'b0};
+            end
+            default: ;
+        endcase
+    end
+
+    weir_fifo_shares_job u_requests (
         .clock(clock),
         .reset(reset),
         .push(decided_sent),
         .entry_qp(decided_qp),
         .entry_hosts(decided_hosts),
         .entry_qps(decided_qps),
+        .entry_basis_is_new(basis_is_new),
+        .entry_basis_is_review(basis_is_review),
+        .entry_basis_ticks(basis_ticks),
+        .entry_basis_bytes(basis_bytes),
+        .entry_basis_link_bytes(basis_link_bytes),
+        .entry_basis_has_rested(basis_has_rested),
         .ready(requests_ready),
         .valid(requests_valid),
         .head_qp(requests_head_qp),
         .head_hosts(requests_head_hosts),
         .head_qps(requests_head_qps),
+        .head_basis_is_new(requests_head_basis_is_new),
+        .head_basis_is_review(requests_head_basis_is_review),
+        .head_basis_ticks(requests_head_basis_ticks),
+        .head_basis_bytes(requests_head_basis_bytes),
+        .head_basis_link_bytes(requests_head_basis_link_bytes),
+        .head_basis_has_rested(requests_head_basis_has_rested),
         .pop(taken)
+    );
+
+    weir_ram_1024x66_no_rw_check u_table (
+        .clock(clock),
+        .read((step == STEP_MULTIPLY) && requests_valid),
+        .read_address(requests_head_qp),
+        .read_data({table_read_data_least, table_read_data_last, table_read_data_is_carried,
+                table_read_data_was_raised, table_read_data_is_capped, table_read_data_bound}),
+        .write(step == STEP_OFFER),
+        .write_address(requests_head_qp),
+        .write_data({table_write_data_least, findings_last, findings_is_carried, findings_was_raised,
+                findings_is_capped, findings_bound})
     );
 
     weir_multiplier_15x15 u_all_qps (
@@ -162,13 +357,59 @@ module weir_nic_dart_shares (
         .product(all_qps_product)
     );
 
+    weir_nic_dart_divider u_equal (
+        .clock(clock),
+        .start(step == STEP_BEGIN),
+        .high(32'd0),
+        .low(whole - spare),
+        .divisor({2'd0, all_qps_product}),
+        .step(step == STEP_DIVIDE),
+        .quotient(equal_quotient)
+    );
+
+    weir_nic_dart_divider u_rate (
+        .clock(clock),
+        .start(step == STEP_BEGIN),
+        .high({10'd0, requests_head_basis_bytes[31:10]}),
+        .low({requests_head_basis_bytes[9:0], 11'd0}),
+        .divisor({13'd0, requests_head_basis_ticks}),
+        .step(step == STEP_DIVIDE),
+        .quotient(rate_quotient)
+    );
+
+    weir_nic_dart_divider u_fraction (
+        .clock(clock),
+        .start(step == STEP_BEGIN),
+        .high(requests_head_basis_bytes),
+        .low(21'd0),
+        .divisor(requests_head_basis_link_bytes),
+        .step(step == STEP_DIVIDE),
+        .quotient(fraction_quotient)
+    );
+
+    weir_multiplier_17x16 u_scaling (
+        .clock(clock),
+        .a(line_rate),
+        .b(fraction_quotient[20:5]),
+        .product(scaling_product)
+    );
+
     initial has_room = 1'b0;
-    initial step = 2'd0;
+    initial step = 4'd0;
     initial spare = 21'd0;
-    initial divisor = 22'd0;
-    initial quotient = 21'd0;
-    initial remainder = 21'd0;
     initial bits_done = 5'd0;
+    initial findings_bound = 21'd0;
+    initial findings_is_capped = 1'b0;
+    initial findings_was_raised = 1'b0;
+    initial findings_is_carried = 1'b0;
+    initial findings_last = 21'd0;
+    initial findings_least = 21'd0;
+    initial level = 21'd0;
+    initial is_used = 1'b0;
+    initial link_has_room = 1'b0;
+    initial is_held = 1'b0;
+    initial target = 21'd0;
+    initial reach = 22'd0;
 
 endmodule
 

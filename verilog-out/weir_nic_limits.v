@@ -33,6 +33,7 @@ module weir_nic_limits (
     input  wire [23:0] dart_dart_full_bytes,
     input  wire [18:0] dart_dart_hold,
     input  wire [13:0] dart_dart_spacing_per_qp,
+    input  wire [18:0] dart_dart_settling,
     // How many QPs there are, and are in use.
     input  wire [15:0] sizing_capacity,
     // The capacity less one. Masking an index with it spares the logic of its upper bits.

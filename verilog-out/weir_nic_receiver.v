@@ -129,6 +129,10 @@ module weir_nic_receiver (
     output wire arrival_valid,
     output wire arrival_marked,
     output wire [14:0] arrival_wire_bytes,
+    // If it is a WRITE's first packet, its message's length.
+    output wire [7:0] arrival_write_length,
+    // It is the first of a READ's several responses.
+    output wire arrival_starts_read,
     // A packet of a message has come.
     output wire part_valid,
     output wire [15:0] part_qp,
@@ -162,6 +166,7 @@ module weir_nic_receiver (
     localparam [1:0] KIND_ROCE = 2'd3;
     localparam [7:0] NOTICE_OPCODE = 8'he1;
     localparam [14:0] WIRE_OVERHEAD = 15'd24;
+    localparam [7:0] WRITE_OPCODE = 8'd6;
 
     reg  inside_;
     reg  at_second;
@@ -194,9 +199,12 @@ module weir_nic_receiver (
     reg  [15:0] notice_load;
     reg  [23:0] notice_share;
     reg  [14:0] wire_bytes;
+    reg  [7:0] reth_length;
     reg  arrived_valid;
     reg  arrived_marked;
     reg  [14:0] arrived_wire_bytes;
+    reg  [7:0] arrived_write_length;
+    reg  arrived_starts_read;
     reg  parted_valid;
     reg  [15:0] parted_qp;
     reg  parted_ends_message;
@@ -224,6 +232,7 @@ module weir_nic_receiver (
     wire [23:0] ipv6_parser_summary_transport_qpn;
     wire [23:0] ipv6_parser_summary_transport_psn;
     wire [7:0] ipv6_parser_summary_transport_syndrome;
+    wire [7:0] reth_parser_length;
     wire icrc_check_good;
     wire source_check_is_wrong_source;
     wire global_pause_is_pause;
@@ -257,6 +266,8 @@ module weir_nic_receiver (
     assign arrival_valid = arrived_valid;
     assign arrival_marked = arrived_marked;
     assign arrival_wire_bytes = arrived_wire_bytes;
+    assign arrival_write_length = arrived_write_length;
+    assign arrival_starts_read = arrived_starts_read;
     assign part_valid = parted_valid;
     assign part_qp = parted_qp;
     assign part_ends_message = parted_ends_message;
@@ -427,6 +438,11 @@ module weir_nic_receiver (
         if (summary_valid) wire_bytes <= summary_length + WIRE_OVERHEAD;
     end
 
+    always @(posedge clock) begin
+        if (ipv6_parser_summary_is_ipv6) reth_length <= 8'd0;
+        else reth_length <= reth_parser_length;
+    end
+
     always @(posedge clock) arrived_valid <= is_good;
 
     always @(posedge clock) begin
@@ -435,6 +451,14 @@ module weir_nic_receiver (
     end
 
     always @(posedge clock) arrived_wire_bytes <= wire_bytes;
+
+    always @(posedge clock) begin
+        arrived_write_length <= 8'd0;
+        if (numbered_opcode == WRITE_OPCODE) arrived_write_length <= reth_length;
+    end
+
+    always @(posedge clock) arrived_starts_read <= opcodes_sets_is_response && opcodes_sets_starts &&
+            !opcodes_sets_ends;
 
     always @(posedge clock) parted_valid <= is_from_peer && is_ours && opcodes_sets_is_part;
 
@@ -482,6 +506,19 @@ module weir_nic_receiver (
         .summary_transport_qpn(ipv6_parser_summary_transport_qpn),
         .summary_transport_psn(ipv6_parser_summary_transport_psn),
         .summary_transport_syndrome(ipv6_parser_summary_transport_syndrome)
+    );
+
+    weir_nic_reth_parser u_reth_parser (
+        .clock(clock),
+        .beat_valid(beat_valid),
+        .beat_last(beat_last),
+        .beat_flagged(beat_flagged),
+        .beat_tagged(beat_tagged),
+        .beat_keep(beat_keep),
+        .beat_data(beat_data),
+        .at_first(!inside_),
+        .at_second(at_second),
+        .length(reth_parser_length)
     );
 
     weir_nic_icrc_check u_icrc_check (
@@ -630,9 +667,12 @@ module weir_nic_receiver (
     initial notice_load = 16'd0;
     initial notice_share = 24'd0;
     initial wire_bytes = 15'd0;
+    initial reth_length = 8'd0;
     initial arrived_valid = 1'b0;
     initial arrived_marked = 1'b0;
     initial arrived_wire_bytes = 15'd0;
+    initial arrived_write_length = 8'd0;
+    initial arrived_starts_read = 1'b0;
     initial parted_valid = 1'b0;
     initial parted_qp = 16'd0;
     initial parted_ends_message = 1'b0;

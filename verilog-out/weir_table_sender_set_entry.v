@@ -20,6 +20,7 @@ module weir_table_sender_set_entry (
     // The entry that was fetched two cycles before.
     output wire current_dart,
     output wire [13:0] current_peer,
+    output wire [13:0] current_round_trip,
     output wire current_is_member,
     output wire [20:0] current_heard_at,
     output wire current_lingers,
@@ -31,6 +32,7 @@ module weir_table_sender_set_entry (
     // What it becomes.
     input  wire updated_dart,
     input  wire [13:0] updated_peer,
+    input  wire [13:0] updated_round_trip,
     input  wire updated_is_member,
     input  wire [20:0] updated_heard_at,
     input  wire updated_lingers,
@@ -46,6 +48,7 @@ module weir_table_sender_set_entry (
     reg  [15:0] entry_address;
     reg  entry_dart;
     reg  [13:0] entry_peer;
+    reg  [13:0] entry_round_trip;
     reg  entry_is_member;
     reg  [20:0] entry_heard_at;
     reg  entry_lingers;
@@ -56,6 +59,7 @@ module weir_table_sender_set_entry (
     reg  [15:0] written_address;
     reg  written_dart;
     reg  [13:0] written_peer;
+    reg  [13:0] written_round_trip;
     reg  written_is_member;
     reg  [20:0] written_heard_at;
     reg  written_lingers;
@@ -64,6 +68,7 @@ module weir_table_sender_set_entry (
     reg  [23:0] written_last_psn;
     reg  stored_dart;
     reg  [13:0] stored_peer;
+    reg  [13:0] stored_round_trip;
     reg  stored_is_member;
     reg  [20:0] stored_heard_at;
     reg  stored_lingers;
@@ -72,6 +77,7 @@ module weir_table_sender_set_entry (
     reg  [23:0] stored_last_psn;
     wire entries_read_data_dart;
     wire [13:0] entries_read_data_peer;
+    wire [13:0] entries_read_data_round_trip;
     wire entries_read_data_is_member;
     wire [20:0] entries_read_data_heard_at;
     wire entries_read_data_lingers;
@@ -81,6 +87,7 @@ module weir_table_sender_set_entry (
 
     assign current_dart = entry_dart;
     assign current_peer = entry_peer;
+    assign current_round_trip = entry_round_trip;
     assign current_is_member = entry_is_member;
     assign current_heard_at = entry_heard_at;
     assign current_lingers = entry_lingers;
@@ -135,6 +142,15 @@ module weir_table_sender_set_entry (
             else if (fetch_is_recent) entry_peer <= written_peer;
             else if (fetch_is_newer) entry_peer <= stored_peer;
             else entry_peer <= entries_read_data_peer;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_round_trip <= updated_round_trip;
+            else if (fetch_is_recent) entry_round_trip <= written_round_trip;
+            else if (fetch_is_newer) entry_round_trip <= stored_round_trip;
+            else entry_round_trip <= entries_read_data_round_trip;
         end
     end
 
@@ -210,6 +226,11 @@ module weir_table_sender_set_entry (
     end
 
     always @(posedge clock) begin
+        written_round_trip <= updated_round_trip;
+        if (clear_active) written_round_trip <= 14'd0;
+    end
+
+    always @(posedge clock) begin
         written_is_member <= updated_is_member;
         if (clear_active) written_is_member <= 1'b0;
     end
@@ -243,6 +264,8 @@ module weir_table_sender_set_entry (
 
     always @(posedge clock) stored_peer <= written_peer;
 
+    always @(posedge clock) stored_round_trip <= written_round_trip;
+
     always @(posedge clock) stored_is_member <= written_is_member;
 
     always @(posedge clock) stored_heard_at <= written_heard_at;
@@ -255,17 +278,17 @@ module weir_table_sender_set_entry (
 
     always @(posedge clock) stored_last_psn <= written_last_psn;
 
-    weir_ram_1024x64_no_rw_check u_entries (
+    weir_ram_1024x78_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_last_psn, entries_read_data_was_response, entries_read_data_ended,
                 entries_read_data_lingers, entries_read_data_heard_at, entries_read_data_is_member,
-                entries_read_data_peer, entries_read_data_dart}),
+                entries_read_data_round_trip, entries_read_data_peer, entries_read_data_dart}),
         .write(writing),
         .write_address(written_address),
         .write_data({written_last_psn, written_was_response, written_ended, written_lingers, written_heard_at,
-                written_is_member, written_peer, written_dart})
+                written_is_member, written_round_trip, written_peer, written_dart})
     );
 
     initial fetch_valid = 1'b0;
@@ -275,6 +298,7 @@ module weir_table_sender_set_entry (
     initial entry_address = 16'd0;
     initial entry_dart = 1'b0;
     initial entry_peer = 14'd0;
+    initial entry_round_trip = 14'd0;
     initial entry_is_member = 1'b0;
     initial entry_heard_at = 21'd0;
     initial entry_lingers = 1'b0;
@@ -285,6 +309,7 @@ module weir_table_sender_set_entry (
     initial written_address = 16'd0;
     initial written_dart = 1'b0;
     initial written_peer = 14'd0;
+    initial written_round_trip = 14'd0;
     initial written_is_member = 1'b0;
     initial written_heard_at = 21'd0;
     initial written_lingers = 1'b0;
@@ -293,6 +318,7 @@ module weir_table_sender_set_entry (
     initial written_last_psn = 24'd0;
     initial stored_dart = 1'b0;
     initial stored_peer = 14'd0;
+    initial stored_round_trip = 14'd0;
     initial stored_is_member = 1'b0;
     initial stored_heard_at = 21'd0;
     initial stored_lingers = 1'b0;

@@ -58,11 +58,37 @@ load = 0.15
 duration = "200us"
 "#;
 
+/// A long flow shares its receiver with two senders of 10 Gb/s.
+const SLOW_SENDERS: &str = r#"
+version = 1
+switch = { buffer = "1MiB" }
+flows = [{ from = 1, to = 0, size = "3MB" }, { from = "2-3", to = 0, size = "400KB" }]
+
+[topology]
+kind = "links"
+hosts = 4
+switches = 1
+rate = "100Gbps"
+delay = "1us"
+links = [{ a = 0, b = 4 }, { a = 1, b = 4 }, { a = 2, b = 4, rate = "10Gbps" }, { a = 3, b = 4, rate = "10Gbps" }]
+"#;
+
+/// A long flow shares its receiver with small messages.
+const SMALL_MESSAGES: &str = r#"
+version = 1
+topology = { kind = "star", hosts = 4, rate = "100Gbps", delay = "1us" }
+switch = { buffer = "1MiB" }
+flows = [{ from = 1, to = 0, size = "3MB" }]
+traffic = [{ kind = "poisson", from = "2-3", to = 0, size = 512, load = 0.02, duration = "250us", background = true }]
+"#;
+
 /// Holds the mean completion time within `tolerance` of the model's, and returns a total of the summary over the model's.
 fn compare(run: &str, rtl: &str, tolerance: f64, total: &str) -> f64 {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("leaf-spine.toml"), LEAF_SPINE).unwrap();
     std::fs::write(folder.path().join("detours.toml"), DETOURS).unwrap();
+    std::fs::write(folder.path().join("slow-senders.toml"), SLOW_SENDERS).unwrap();
+    std::fs::write(folder.path().join("small-messages.toml"), SMALL_MESSAGES).unwrap();
     let [model, hardware] = ["none", rtl].map(|rtl| {
         let output = weir(folder.path(), &format!("run {run} --rtl {rtl} --backend compiled"));
         assert!(output.status.success(), "{}", text(&output.stderr));
@@ -92,6 +118,15 @@ fn flows_across_a_leaf_spine_take_as_long_as_in_the_model() {
 fn an_incast_under_dart_takes_as_long_and_draws_as_many_counts_as_in_the_model() {
     let counts = compare("incast --cc dart", "all", 0.05, "counts");
     assert!((counts - 1.0).abs() < 0.1, "{counts}");
+}
+
+#[test]
+fn dart_fills_a_link_beside_slow_senders_and_small_messages_as_in_the_model() {
+    // The cores add 0.33 us to each small message, which takes 4.1 us alone, and those make up most of that mean.
+    for (name, tolerance) in [("slow-senders", 0.05), ("small-messages", 0.07)] {
+        let last = compare(&format!("{name}.toml --cc dart"), "all", tolerance, "last_completion_ns");
+        assert!((last - 1.0).abs() < 0.02, "{name}: {last}");
+    }
 }
 
 #[test]

@@ -260,16 +260,17 @@ async def a_notice_sets_the_rate(dut):
 async def a_receivers_count_gives_a_sender_its_share(dut):
     # The marks of other tests would still hold the receiver's state.
     nic = await Nic.start(dut, reset=True)
-    await nic.registers.write(line_rate=40_000, dart_spacing=4)
+    await nic.registers.write(line_rate=40_000, dart_spacing=4, dart_settling=4)
     first, second = qp_to(PEER, 9), Qp(10, OTHER_PEER, peer_qpn=QPN_BASE + 11)
     whole = 40_000 * UNITS_PER_MBPS
     half = (whole - (whole >> 6)) // 2
     for qp in (first, second):
         await nic.load(qp, Algorithm.DART)
 
-    await nic.deliver(frames.data(first.peer, LOCAL, first.qpn, opcode=Opcode.SEND_FIRST))
+    # A QP's first READ draws counts at once.
+    await nic.deliver(frames.data(first.peer, LOCAL, first.qpn, opcode=Opcode.READ_RESPONSE_FIRST))
     assert await receive(nic.to_mac, 1) == [frames.count(LOCAL, first.peer, first.qpn, senders=1, share=whole)]
-    await nic.deliver(frames.data(second.peer, LOCAL, second.qpn, opcode=Opcode.SEND_FIRST))
+    await nic.deliver(frames.data(second.peer, LOCAL, second.qpn, opcode=Opcode.READ_RESPONSE_FIRST))
     counts = [frames.count(LOCAL, qp.peer, qp.qpn, senders=2, share=half) for qp in (first, second)]
     assert sorted(await receive(nic.to_mac, 2)) == sorted(counts)
     await nic.registers.expect(dart_senders=2, dart_counts_sent=3)

@@ -86,6 +86,7 @@ pub(crate) mod bth {
     pub(crate) const PSN: usize = byte(9);
     pub(crate) const END: usize = byte(len::BTH);
     pub(crate) const AETH_SYNDROME: usize = END;
+    pub(crate) const RETH_LENGTH: usize = END + byte(12);
     pub(crate) const NOTICE_LOAD: usize = END;
     pub(crate) const NOTICE_SHARE: usize = END + byte(3);
     pub(crate) const NOTICE_END: usize = END + byte(6);

@@ -105,6 +105,8 @@ quantities! {
     WireBytes: WIRE_BYTES_BITS = PAYLOAD_BITS + 1;
     /// Of grants that the transport has yet to answer: their number, or their bytes on the wire.
     Outstanding: OUTSTANDING_BITS = 19;
+    /// A WRITE's length in 2 KiB, or all ones if it is more.
+    WriteLength: WRITE_LENGTH_BITS = 8;
     /// What a packet takes on the wire besides its payload.
     Overhead: OVERHEAD_BITS = 8;
 }

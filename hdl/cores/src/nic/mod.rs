@@ -32,6 +32,7 @@ mod reaction;
 mod receiver;
 mod records;
 mod registers;
+mod reth;
 mod source_check;
 mod sweep;
 mod timebase;

@@ -6,6 +6,7 @@ use super::global_pause::GlobalPause;
 use super::icrc::IcrcCheck;
 use super::ipv6::{Ipv6Parser, Transport};
 use super::registers::PortSettings;
+use super::reth::RethParser;
 use super::source_check::SourceCheck;
 use super::{Arrival, ForQp, Load, Part, Sizing};
 use crate::common::layout::length;
@@ -136,6 +137,7 @@ new_block! {
         /// A packet of a message has come.
         pub part: Signal<Out, Part>,
         ipv6_parser: Ipv6Parser,
+        reth_parser: RethParser,
         icrc_check: IcrcCheck = IcrcCheck::build(),
         source_check: SourceCheck = SourceCheck::build(qps),
         global_pause: GlobalPause = GlobalPause::build(),
@@ -155,6 +157,7 @@ new_block! {
         source: DFF<Ipv4>,
         notice: DFF<NoticeBody>,
         wire_bytes: DFF<Length>,
+        reth_length: DFF<WriteLength>,
         arrived: DFF<Arrival>,
         parted: DFF<Part>,
         transport: Signal<Local, Transport>,
@@ -168,6 +171,7 @@ new_block! {
         cnp_opcode: Constant<BthOpcode> = Constant::new(Opcode::CNP.0.to_bits()),
         notice_opcode: Constant<BthOpcode> = Constant::new(Opcode::NOTICE.0.to_bits()),
         count_opcode: Constant<BthOpcode> = Constant::new(Opcode::COUNT.0.to_bits()),
+        write_opcode: Constant<BthOpcode> = Constant::new(Opcode::WRITE_FIRST.0.to_bits()),
         wire_overhead: Constant<Length> = Constant::new(len::WIRE_OVERHEAD.to_bits()),
     }
 }
@@ -176,8 +180,8 @@ new_block! {
 impl Logic for Receiver {
     fn update(&mut self) {
         dff_setup!(self, clock, inside, at_second, facts, numbered, sorted, had_unknown_qp, is_cnp, source, notice);
-        dff_setup!(self, clock, had_wrong_source, wire_bytes, arrived, parted);
-        clock!(self, clock, ipv6_parser, icrc_check, source_check, global_pause);
+        dff_setup!(self, clock, had_wrong_source, wire_bytes, reth_length, arrived, parted);
+        clock!(self, clock, ipv6_parser, reth_parser, icrc_check, source_check, global_pause);
         let facts = self.facts.q.val();
         let numbered = self.numbered.q.val();
         let beat = self.beat.val();
@@ -214,6 +218,9 @@ impl Logic for Receiver {
         self.ipv6_parser.beat.next = beat;
         self.ipv6_parser.at_first.next = !inside;
         self.ipv6_parser.at_second.next = self.at_second.q.val();
+        self.reth_parser.beat.next = beat;
+        self.reth_parser.at_first.next = !inside;
+        self.reth_parser.at_second.next = self.at_second.q.val();
         self.icrc_check.beat.next = beat;
         self.icrc_check.at_first.next = !inside;
         self.icrc_check.at_second.next = self.at_second.q.val();
@@ -242,6 +249,7 @@ impl Logic for Receiver {
             self.facts.d.next.is_for_us = ipv6.is_for_us;
             self.facts.d.next.is_intact = ipv6.has_cnp_length && self.icrc_check.good.val();
             self.facts.d.next.is_marked = ipv6.is_marked;
+            self.reth_length.d.next = 0.into();
         } else {
             self.transport.next.opcode = summary.opcode;
             self.transport.next.qpn = summary.qpn;
@@ -253,6 +261,7 @@ impl Logic for Receiver {
             self.facts.d.next.is_intact =
                 summary.ip_length == length::IPV4 + length::CONTROL_UDP && self.icrc_check.good.val();
             self.facts.d.next.is_marked = summary.ecn.all();
+            self.reth_length.d.next = self.reth_parser.length.val();
         }
         self.early_opcodes.opcode.next = self.transport.val().opcode;
         if !self.early_opcodes.sets.val().is_connected_data {
@@ -321,7 +330,12 @@ impl Logic for Receiver {
         self.arrived.d.next.valid = self.is_good.val();
         self.arrived.d.next.wire_bytes = self.wire_bytes.q.val();
         self.arrived.d.next.marked = self.is_from_peer.val() && self.marks.val();
+        self.arrived.d.next.write_length = 0.into();
+        if numbered.opcode == self.write_opcode.val() {
+            self.arrived.d.next.write_length = self.reth_length.q.val();
+        }
         self.opcodes.opcode.next = numbered.opcode;
+        self.arrived.d.next.starts_read = opcode.is_response && opcode.starts && !opcode.ends;
         self.parted.d.next.valid = self.is_from_peer.val() && self.is_ours.val() && opcode.is_part;
         self.parted.d.next.qp = bit_cast::<QP_BITS, _>(numbered.qp);
         self.parted.d.next.psn = numbered.psn;

@@ -74,6 +74,10 @@ record! {
         valid: bool,
         marked: bool,
         wire_bytes: Length,
+        /// If it is a WRITE's first packet, its message's length.
+        write_length: WriteLength,
+        /// It is the first of a READ's several responses.
+        starts_read: bool,
     }
 
     /// A packet of a SEND, a WRITE or a READ's response.

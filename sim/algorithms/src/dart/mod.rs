@@ -4,11 +4,11 @@
 mod receiver;
 mod registers;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use weir_model::frame::Count;
-use weir_model::nic::{self, AlgorithmSettings, DartSettings, PacedRate, QpSettings, Tick, dart};
+use weir_model::nic::{self, AlgorithmSettings, PacedRate, QpSettings, Tick, dart};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_setup::Framing;
 use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverAgent, ReceiverSite, Sent, Throttle, Totals};
@@ -19,7 +19,7 @@ use crate::dcqcn::{self, Dcqcn};
 /// How often a receiver found congestion in the network, and left it to DCQCN.
 const FALLBACKS: &str = "fallbacks";
 
-/// Dart's parameters. Times that are `None` follow from the round trip.
+/// Dart's parameters. Times that are `None` follow from the shortest round trip of each receiver's QPs.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -28,13 +28,16 @@ pub struct Dart {
     pub round_trip: Option<Time>,
     /// How long a QP still counts after its message's last packet. `None` is an eighth of the round trip.
     pub linger: Option<Time>,
-    /// How long it counts after any other packet. `None` is 2048 round trips, and at most 32 ms.
+    /// How long it counts after any other packet. `None` is 2048 of the longest round trips, and at most 32 ms.
     pub ageing: Option<Time>,
     /// The least time between two counts for one QP. `None` is half the round trip.
     pub spacing: Option<Time>,
     /// That time is also at least this for each QP in the set. `None` is the time of a full packet on the link.
     pub spacing_per_qp: Option<Time>,
-    /// After this long a packet draws a count, even an unchanged one. `None` is 8 round trips.
+    /// A QP with little credit hears of a change once the set has stood still for this long. `None` is the
+    /// time that a whole window and one more packet take on the link.
+    pub settling: Option<Time>,
+    /// A QP's share is revised after two of its own round trips, or after this long if that is more. `None` is 0.
     pub refresh: Option<Time>,
     /// How long after a mark a receiver watches its link. `None` is the time of 16 full packets on it.
     pub probe: Option<Time>,
@@ -50,21 +53,23 @@ pub struct Dart {
 
 #[derive(Clone, Debug, Default)]
 struct Prepared {
-    /// For each rate of hosts' links.
-    registers: BTreeMap<Rate, DartSettings>,
+    /// A full packet's payload, and its bytes on the wire.
+    mtu: u32,
+    packet: Bytes,
     rates_in_use: BTreeSet<Rate>,
     dcqcn: Dcqcn,
 }
 
 impl Default for Dart {
     fn default() -> Self {
-        let [round_trip, linger, ageing, spacing, spacing_per_qp, refresh, probe, hold] = [None; _];
+        let [round_trip, linger, ageing, spacing, spacing_per_qp, settling, refresh, probe, hold] = [None; _];
         Self {
             round_trip,
             linger,
             ageing,
             spacing,
             spacing_per_qp,
+            settling,
             refresh,
             probe,
             full: 0.875,
@@ -84,8 +89,13 @@ pub struct Sender {
 }
 
 impl Dart {
-    fn round_trip_on(&self, path: &Path) -> Tick {
-        Tick::at_least(self.round_trip.unwrap_or(path.turnaround))
+    fn round_trip_on(&self, turnaround: Time) -> Tick {
+        Tick::at_least(self.round_trip.unwrap_or(turnaround))
+    }
+
+    /// Those of a host's QPs that are under Dart.
+    fn round_trips_at(&self, site: &ReceiverSite) -> Vec<Option<Tick>> {
+        (site.round_trips)().into_iter().map(|turnaround| Some(self.round_trip_on(turnaround?))).collect()
     }
 
     /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
@@ -118,30 +128,37 @@ impl Algorithm for Dart {
         if network.framing != Framing::Roce {
             return Err("Dart needs RoCE framing, not ns-3's".into());
         }
-        let registers = self.registers(network)?;
-        self.prepared =
-            Prepared { registers, rates_in_use: network.line_rates_in_use.clone(), dcqcn: Dcqcn::beside(network)? };
-        Ok(())
+        self.prepared = Prepared {
+            mtu: network.mtu,
+            packet: Bytes((network.mtu + network.framing.overhead()).into()),
+            rates_in_use: network.line_rates_in_use.clone(),
+            dcqcn: Dcqcn::beside(network)?,
+        };
+        self.prepared.rates_in_use.iter().try_for_each(|&rate| self.check_probe(rate))
     }
 
-    /// Most follow the receiver's link, so the sender's does not decide them.
+    /// Some follow the receiver's link, which the sender's path does not name.
     fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
-        let times = self.prepared.rates_in_use.iter().flat_map(|rate| registers::times(&self.prepared.registers[rate]));
+        let round_trip = self.round_trip_on(path.turnaround);
+        let of_rate = |&rate: &Rate| registers::times(&self.registers(rate, round_trip..=round_trip));
+        let times = self.prepared.rates_in_use.iter().flat_map(of_rate);
         let others = [("full", self.full.to_string()), ("drain_shift", self.drain_shift.to_string())];
-        let times = times.chain([("round_trip", self.round_trip_on(path).time())]);
+        let times = [("round_trip", round_trip.time())].into_iter().chain(times);
         times.map(|(key, time)| (key, time.exact())).chain(others).collect()
     }
 
     fn receiver_agent(&self, site: &ReceiverSite) -> Option<Box<dyn ReceiverAgent>> {
-        Some(Box::new(Apportioner::new(self.prepared.registers[&site.line_rate], site)?))
+        let round_trips = self.round_trips_at(site);
+        let settings = self.registers_for(site.line_rate, &round_trips)?;
+        Some(Box::new(Apportioner::new(settings, site, &round_trips)))
     }
 
     fn program_nic(&self, site: &ReceiverSite, settings: &mut AlgorithmSettings) {
-        settings.dart = self.prepared.registers[&site.line_rate];
+        settings.dart = self.registers_for(site.line_rate, &self.round_trips_at(site)).unwrap_or_default();
     }
 
     fn program_qp(&self, path: &Path, settings: &mut QpSettings) {
-        settings.qp_round_trip = self.round_trip_on(path).0 as u32;
+        settings.qp_round_trip = self.round_trip_on(path.turnaround).0 as u32;
     }
 
     fn report(&self, Totals { counts, marks_withheld, counters, .. }: &Totals) -> Vec<(&'static str, String)> {
@@ -153,7 +170,7 @@ impl Algorithm for Dart {
     }
 
     fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
-        let (ceiling, round_trip) = (PacedRate::of(path.line_rate), self.round_trip_on(path));
+        let (ceiling, round_trip) = (PacedRate::of(path.line_rate), self.round_trip_on(path.turnaround));
         let sender = Sender { share: ceiling, ceiling, round_trip, dcqcn: self.prepared.dcqcn.start(path, throttle) };
         throttle.window_follows_rate = false;
         self.settle(&sender, throttle);

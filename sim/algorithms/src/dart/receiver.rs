@@ -1,18 +1,18 @@
 //! Dart at a receiver: one port's set of senders and its state, and the counts that follow from them.
 
-use weir_model::nic::dart::{Classifier, Congestion, Event, Senders};
+use weir_model::nic::dart::{Classifier, Congestion, Event, Peer, Receiver};
 use weir_model::nic::{DartSettings, PacedRate, Tick};
 use weir_setup::algorithm::{Data, NicPort, Received, ReceiverAgent, ReceiverSite};
 
 use super::FALLBACKS;
 
 /// The hardware scans its QPs in turn, which takes it a fraction of `dart_spacing`.
-const SCANS_IN_SPACING: u32 = 4;
+const SCANS_IN_SPACING: u32 = 8;
 
 pub(super) struct Apportioner {
     settings: DartSettings,
     line_rate: PacedRate,
-    senders: Senders,
+    receiver: Receiver,
     classifier: Classifier,
     /// The state as of the last frame or scan.
     congestion: Congestion,
@@ -21,13 +21,15 @@ pub(super) struct Apportioner {
 }
 
 impl Apportioner {
-    /// That of a port, if its host has a QP under Dart.
-    pub(super) fn new(settings: DartSettings, site: &ReceiverSite) -> Option<Self> {
-        let peers = Some((site.peers)()).filter(|peers| peers.iter().any(Option::is_some))?;
-        let mut senders = Senders::new(peers.len());
-        peers.into_iter().enumerate().for_each(|(qp, peer)| senders.load(qp, peer));
+    /// That of a port, whose host's QPs under Dart have these round trips.
+    pub(super) fn new(settings: DartSettings, site: &ReceiverSite, round_trips: &[Option<Tick>]) -> Self {
+        let mut receiver = Receiver::new(round_trips.len());
+        for (qp, (index, round_trip)) in (site.peers)().into_iter().zip(round_trips).enumerate() {
+            let peer = index.zip(*round_trip).map(|(index, ticks)| Peer { index, round_trip: ticks.0 as u32 });
+            receiver.load(&settings, Tick(0), qp, peer);
+        }
         let (classifier, congestion, members) = Default::default();
-        Some(Self { settings, line_rate: PacedRate::of(site.line_rate), senders, classifier, congestion, members })
+        Self { settings, line_rate: PacedRate::of(site.line_rate), receiver, classifier, congestion, members }
     }
 
     fn enter(&mut self, congestion: Congestion, port: &mut NicPort) {
@@ -37,7 +39,7 @@ impl Apportioner {
     }
 
     fn admit(&mut self, qp: u32, event: Event, port: &mut NicPort) {
-        if self.senders.has_peer(qp as usize) && self.senders.until(qp as usize).is_none() {
+        if self.receiver.has_peer(qp as usize) && self.receiver.senders(qp as usize).is_none() {
             self.members.push(qp);
             if self.members.len() == 1 {
                 self.plan_scan(port);
@@ -47,11 +49,8 @@ impl Apportioner {
     }
 
     fn apply(&mut self, qp: u32, event: Event, port: &mut NicPort) {
-        let now = Tick::at(port.now);
-        if let Some(senders) = self.senders.apply(&self.settings, now, qp as usize, event, self.congestion) {
-            self.senders.told(now, qp as usize, senders);
-            port.counts.push((qp, senders.count(&self.settings, self.line_rate)));
-        }
+        let count = self.receiver.apply((&self.settings, self.line_rate), Tick::at(port.now), qp as usize, event, true);
+        port.counts.extend(count.map(|count| (qp, count)));
     }
 
     fn plan_scan(&self, port: &mut NicPort) {
@@ -64,15 +63,16 @@ impl ReceiverAgent for Apportioner {
         let is_marked = frame.data.is_some_and(|data| data.is_marked);
         let congestion = self.classifier.frame(&self.settings, Tick::at(port.now), frame.len.0 as u32, is_marked);
         self.enter(congestion, port);
-        if let Some(Data { qp, opcode, psn, .. }) = frame.data
-            && let Some(event) = Event::of(opcode, psn)
+        self.receiver.frame(frame.len.0 as u32);
+        if let Some(Data { qp, opcode, psn, length, .. }) = frame.data
+            && let Some(event) = Event::of(opcode, psn, length)
         {
             self.admit(qp, event, port);
         }
     }
 
     fn withholds_mark(&self, qp: u32) -> bool {
-        self.senders.has_peer(qp as usize) && self.congestion != Congestion::InNetwork
+        self.receiver.has_peer(qp as usize) && self.congestion != Congestion::InNetwork
     }
 
     fn on_announcement(&mut self, qp: u32, port: &mut NicPort) {
@@ -85,7 +85,7 @@ impl ReceiverAgent for Apportioner {
         let mut members = std::mem::take(&mut self.members);
         members.retain(|&qp| {
             self.apply(qp, Event::Timer, port);
-            self.senders.until(qp as usize).is_some()
+            self.receiver.senders(qp as usize).is_some()
         });
         if !members.is_empty() {
             self.plan_scan(port);

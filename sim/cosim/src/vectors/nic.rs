@@ -124,7 +124,7 @@ impl Transport {
         self.node.request_pause(1 << PRIORITY);
         self.ring(qp);
         if self.algorithms.has(Algorithm::Dcqcn) {
-            self.draw_control_frame(qp, Ecn::Congested)?;
+            self.draw_control_frame(mark(qp))?;
         }
         self.node.request_pause(0);
         self.drain()
@@ -141,7 +141,7 @@ impl Transport {
 
     /// A mark draws a CNP, a CNP cuts the rate, and so does a rewind.
     fn cnps(&mut self, qp: u16) -> Result<(), Error> {
-        self.draw_control_frame(qp, Ecn::Congested)?;
+        self.draw_control_frame(mark(qp))?;
         self.slow_down(qp, cnp(qp))?;
         self.ring(qp);
         self.drain()?;
@@ -158,7 +158,9 @@ impl Transport {
 
     /// A sender's packet draws a count, and a count sets the share.
     fn counts(&mut self, qp: u16) -> Result<(), Error> {
-        self.draw_control_frame(qp, Ecn::Capable0)?;
+        let mut write = data(PEER, OWN, QPN_BASE + u32::from(qp), 128);
+        (write.bth.opcode, write.reth.length) = (Opcode::WRITE_FIRST, 1 << 20);
+        self.draw_control_frame(write)?;
         let (path, told) = (Path::between(PEER, OWN, CONTROL << 3), Count::new(3, PacedRate::mbps(33_000)));
         self.slow_down(qp, Roce::count(path, PEER_QPN_BASE + u32::from(qp), told))?;
         self.message(qp)
@@ -187,9 +189,9 @@ impl Transport {
         self.node.receive(&self.rng.filled(roce), false);
     }
 
-    fn draw_control_frame(&mut self, qp: u16, ecn: Ecn) -> Result<(), Error> {
+    fn draw_control_frame(&mut self, packet: Roce) -> Result<(), Error> {
         let before = self.control_frames;
-        self.receive(Roce { ecn, ..data(PEER, OWN, QPN_BASE + u32::from(qp), 128) });
+        self.receive(packet);
         self.until("a CNP or a count", |transport| transport.control_frames > before)
     }
 
@@ -202,6 +204,10 @@ impl Transport {
 fn data(from: Lid, to: Lid, dest_qp: u32, payload_len: u16) -> Roce {
     let bth = Bth { opcode: Opcode::WRITE_MIDDLE, dest_qp, psn: Psn::new(1), ..Bth::default() };
     Roce { payload_len, ..Roce::new(Path::between(from, to, PRIORITY << 3), bth) }
+}
+
+fn mark(qp: u16) -> Roce {
+    Roce { ecn: Ecn::Congested, ..data(PEER, OWN, QPN_BASE + u32::from(qp), 128) }
 }
 
 fn cnp(qp: u16) -> Roce {

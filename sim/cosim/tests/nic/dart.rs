@@ -1,9 +1,11 @@
 //! What the core does under Dart.
 
+use crate::random::any_of;
 use crate::rig::*;
+use rand::{Rng, SeedableRng};
 use weir_cosim::Backend;
 use weir_cosim::nic::{NicNode, NicSetup};
-use weir_model::frame::{Count, Frame, Notice, Opcode, Roce};
+use weir_model::frame::{Count, Frame, Notice, Opcode, Roce, Vlan};
 use weir_model::nic::{Algorithm, DcqcnSettings, NicStatus, PacedRate, Report, ReportKind};
 use weir_model::units::{Cycles, Time};
 
@@ -12,6 +14,8 @@ on_each_backend!(
     counts_and_notices_reach_only_qps_of_their_own_law,
     hosts_count_once_and_are_told_when_one_leaves,
     a_dead_sender_ages_out_and_a_packet_repeats_a_count,
+    only_a_long_write_or_a_first_read_is_told_before_it_has_sent_32_packets,
+    what_one_sender_leaves_goes_to_another,
     expected_senders_are_told_before_they_send,
     a_packet_that_is_sent_again_after_the_end_does_not_keep_its_qp,
     marks_draw_cnps_only_if_the_link_has_room,
@@ -19,8 +23,9 @@ on_each_backend!(
 
 fn dart(peers: &[u32]) -> NicSetup {
     let mut setup = setup(peers.len(), Algorithm::Dart, |qp| qp.qp_peer_index = peers[qp.qp_load as usize]);
-    (setup.algorithms.dcqcn, setup.algorithms.dart.dart_spacing, setup.algorithms.dart.dart_linger) =
-        (DcqcnSettings::paper(), 4, 2);
+    let dart = &mut setup.algorithms.dart;
+    (setup.algorithms.dcqcn, dart.dart_spacing, dart.dart_linger, dart.dart_settling) =
+        (DcqcnSettings::paper(), 4, 2, 4);
     setup
 }
 
@@ -29,8 +34,13 @@ fn receive(rig: &mut Rig, frames: &[Vec<u8>], cycles: u64) {
     rig.run(cycles);
 }
 
+/// A packet of a long message.
 fn packet(opcode: Opcode, qp: u16) -> Vec<u8> {
-    bytes(incoming(opcode, qp, 0))
+    bytes(Roce { reth: write(qp, 1 << 20).reth, ..incoming(opcode, qp, 0) })
+}
+
+fn full_packet(qp: u16) -> Vec<u8> {
+    bytes(Roce { payload_len: 1024, ..incoming(Opcode::WRITE_MIDDLE, qp, 0) })
 }
 
 /// The QP of each count on the wire, with its senders and its share in Mb/s.
@@ -92,12 +102,71 @@ fn hosts_count_once_and_are_told_when_one_leaves(backend: Backend) {
 
 fn a_dead_sender_ages_out_and_a_packet_repeats_a_count(backend: Backend) {
     let mut setup = dart(&[0, 1]);
-    (setup.algorithms.dart.dart_ageing, setup.algorithms.dart.dart_refresh) = (64, 24);
+    (setup.algorithms.dart.dart_ageing, setup.qps[0].qp_round_trip) = (64, 12);
     let mut rig = Rig::new(backend, &setup);
     receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 1)], 0);
-    (0..5).for_each(|_| receive(&mut rig, &[packet(Opcode::WRITE_MIDDLE, 0)], cycles(Time::ns(900))));
+    receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 0)], cycles(Time::ns(900)));
+    (0..4).for_each(|_| receive(&mut rig, &[packet(Opcode::WRITE_MIDDLE, 0)], cycles(Time::ns(900))));
     let senders: Vec<_> = counts(&rig).filter(|(qp, _)| *qp == 0).map(|(_, (senders, _))| senders).collect();
     assert_eq!(senders, [2, 2, 2, 1], "at 0, 1.8, 3.6 and 4 us");
+}
+
+fn only_a_long_write_or_a_first_read_is_told_before_it_has_sent_32_packets(backend: Backend) {
+    let mut rig = Rig::new(backend, &dart(&[0; 5]));
+    let mut tagged = write(1, 64_000);
+    tagged.path.vlan = Some(Vlan { priority: 3, id: 7 });
+    let read = incoming(Opcode::read_response(true, false), 2, 0);
+    let firsts = [write(0, u32::MAX), tagged, read, write(3, 60_000), incoming(Opcode::send(true, false), 4, 0)];
+    receive(&mut rig, &firsts.map(bytes), 400);
+    let is_told = |rig: &Rig| told(rig).iter().map(|(senders, _)| *senders > 0).collect::<Vec<_>>();
+    assert_eq!(is_told(&rig), [true, true, true, false, false]);
+    let sends = [30, 1].map(|packets| {
+        receive(&mut rig, &vec![packet(Opcode::send(false, false), 4); packets], 200);
+        is_told(&rig)[4]
+    });
+    assert_eq!(sends, [false, true]);
+}
+
+/// QP 0 sends at half the line rate, and QP 1 at a twentieth of that.
+fn what_one_sender_leaves_goes_to_another(backend: Backend) {
+    let mut setup = dart(&[0, 1]);
+    setup.algorithms.dart.dart_round_trip = 16;
+    let mut rig = Rig::new(backend, &setup);
+    receive(&mut rig, &[0, 1].map(|qp| packet(Opcode::WRITE_FIRST, qp)), 0);
+    (1..=22).for_each(|n| receive(&mut rig, &[full_packet(u16::from(n == 20))], 57));
+    let [(2, fast), (2, slow)] = told(&rig)[..] else { panic!("{:?}", told(&rig)) };
+    assert!((90_000..97_000).contains(&fast) && (8000..9500).contains(&slow), "{fast} and {slow}");
+}
+
+/// Lockstep checks each count, so this only has to reach every rule.
+#[test]
+fn lockstep_holds_for_senders_of_every_pace() {
+    let (mut raised, mut capped) = (0, 0);
+    for seed in 0..8 {
+        let random = &mut rand_pcg::Pcg32::seed_from_u64(seed);
+        let mut setup = dart(&[0, 1, 2, 2]);
+        setup.qps.iter_mut().for_each(|qp| qp.qp_round_trip = any_of(random, &[0, 1, 8, 30]));
+        (setup.port.line_rate, setup.algorithms.dart.dart_round_trip) = (any_of(random, &[25_000, 100_000]), 16);
+        let mut rig = Rig::new(Backend::Compiled, &setup);
+        for phase in 0..20 {
+            let qps: Vec<u16> = (0..random.random_range(1..8)).map(|_| random.random_range(0..4)).collect();
+            let gap = any_of(random, &[20, 28, 32, 60, 120]);
+            for n in 0..60 {
+                let (qp, read) = (any_of(random, &qps), Opcode::read_response(true, false));
+                let opcodes = [Opcode::WRITE_FIRST, Opcode::WRITE_LAST, read, Opcode::WRITE_MIDDLE];
+                let mut roce = incoming(opcodes[random.random_range(0..20).min(3)], qp, 60 * phase + n);
+                (roce.payload_len, roce.reth.length) = (1024, 1 << random.random_range(12..21));
+                receive(&mut rig, &[bytes(roce)], gap);
+            }
+            rig.node.report(Report::new(random.random_range(0..8), ReportKind::Expect, 0));
+        }
+        let line_rate = setup.port.line_rate;
+        for (_, (senders, mbps)) in counts(&rig) {
+            raised += usize::from(mbps * u32::from(senders) > line_rate);
+            capped += usize::from(mbps * u32::from(senders) < line_rate / 3);
+        }
+    }
+    assert!(raised > 20 && capped > 20, "{raised} and {capped}");
 }
 
 fn expected_senders_are_told_before_they_send(backend: Backend) {
@@ -123,12 +192,12 @@ fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {
     setup.algorithms.dart.dart_hold = 30;
     let mut rig = Rig::new(backend, &setup);
     let marked = |qp| bytes(Roce { payload_len: 1024, ..mark(qp) });
+    receive(&mut rig, &[0, 1].map(|qp| packet(Opcode::WRITE_FIRST, qp)), 0);
     receive(&mut rig, &(0..40).map(|n| marked(n % 2)).collect::<Vec<_>>(), 40 * 28);
     assert_eq!((rig.decisions("notify").len(), told(&rig)), (0, vec![(2, 49_218); 2]));
     (0..20).for_each(|n| receive(&mut rig, &[marked(n % 2)], 50));
-    assert_eq!((rig.decisions("notify").len(), told(&rig)), (2, vec![(1, 100_000); 2]));
     rig.run(900);
-    assert_eq!(told(&rig), [(2, 49_218); 2]);
+    assert_eq!((rig.decisions("notify").len(), told(&rig)), (2, vec![(2, 49_218); 2]));
     assert_eq!(rig.decisions("congestion"), ["at=receiver", "at=network", "at=none"]);
     let counters = rig.node.counters().unwrap();
     assert!(counters.dart_marks_withheld >= 40 && counters.dart_fallbacks == 1, "{counters:?}");

@@ -4,7 +4,7 @@ use crate::rig::*;
 use weir_bench::Design;
 use weir_cosim::nic::design;
 use weir_cosim::{Backend, Error};
-use weir_model::frame::{Count, Notice, Opcode};
+use weir_model::frame::{Count, Notice, Opcode, Roce};
 use weir_model::nic::{Algorithm, Doorbell, Gap, PacedRate, Report, ReportKind};
 
 struct Fault {
@@ -20,7 +20,7 @@ const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static st
     Fault { name, module, right, wrong, subject }
 }
 
-static FAULTS: [Fault; 50] = [
+static FAULTS: [Fault; 54] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -126,6 +126,13 @@ static FAULTS: [Fault; 50] = [
     ),
     fault("a sender that never leaves", ["sender_set", "term_1[20]", "1'b1", "QP 4, whether it is in the set"]),
     fault("a set that is never swept", ["dart_receiver", "|counter_in_set", "1'b0", "QP 4, a sender in the set"]),
+    fault("a WRITE that earns nothing", ["reth_parser", "|bytes[31:19]", "1'b0", "QP 5, whether it is in the set"]),
+    fault(
+        "a count that is free",
+        ["rate_notifier", "taken_credit - 8'd32", "taken_credit", "whether it is in the set"],
+    ),
+    fault("a level that never rises", ["shares", "link_has_room || findings_was_raised", "1'b0", "or the count"]),
+    fault("a share that has no ceiling", ["shares", "link_has_room && !is_used", "1'b0", "or the count"]),
     fault("a share that is not divided to the end", ["shares", "5'd20", "5'd19", "or the count"]),
     fault(
         "an expected QP that is not passed on",
@@ -159,8 +166,9 @@ impl Fault {
 
 /// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
 /// and then an ACK, its CNPs, losses, and gaps among marks. Then a QP under ENCC gets strangers' notices, its own, and a CNP.
-/// Two QPs of one host under Dart get counts, a mark, and the end of a message. Last, a QP with an IPv6 peer gets a
-/// mark, a damaged CNP and a stranger's. A global pause holds a CNP up, and software flushes a QP and watches another.
+/// Two QPs of one host under Dart get counts, a mark, and the end of a message, and one gets data at three paces.
+/// Last, a QP with an IPv6 peer gets a mark, a damaged CNP and a stranger's.
+/// A global pause holds a CNP up, and software flushes a QP and watches another.
 fn run(design: &Design) -> Result<(), Error> {
     let mut setup = setup(7, Algorithm::Dcqcn, |qp| {
         (qp.qp_rate, qp.qp_window, qp.qp_priority) =
@@ -168,6 +176,7 @@ fn run(design: &Design) -> Result<(), Error> {
     });
     setup.qps[3].qp_algorithm = Algorithm::Encc as u32;
     setup.qps[4..6].iter_mut().for_each(|qp| qp.qp_algorithm = Algorithm::Dart as u32);
+    setup.qps[5].qp_round_trip = 12;
     setup.qps[6].set_peer_address(PEER_IPV6);
     (setup.lossy, setup.algorithms.dart.dart_hold) = (all_features(), 25);
     setup.algorithms.dcqcn.slow_restart_period = 2;
@@ -209,7 +218,7 @@ fn run(design: &Design) -> Result<(), Error> {
         count(4, Count::new(3, PacedRate::mbps(6000))),
         count(4, Count::new(2, PacedRate::mbps(9000))),
         marked(4),
-        bytes(incoming(Opcode::WRITE_FIRST, 5, 0)),
+        bytes(write(5, 1 << 20)),
         bytes(incoming(Opcode::WRITE_LAST, 4, 0)),
     ] {
         rig.node.receive(&frame, false);
@@ -217,6 +226,11 @@ fn run(design: &Design) -> Result<(), Error> {
     }
     rig.node.report(Report::new(4, ReportKind::Expect, 0));
     rig.try_run(200)?;
+    for gap in [[57; 40], [28; 40], [200; 40]].concat() {
+        let packet = if gap < 200 { write(5, 1 << 16) } else { incoming(Opcode::WRITE_MIDDLE, 5, 0) };
+        rig.node.receive(&bytes(Roce { payload_len: 1024, ..packet }), false);
+        rig.try_run(gap)?;
+    }
     rig.node.receive(&bytes(over_ipv6(mark(6))), false);
     rig.node.receive(&[&ipv6_cnp(6)[..90], &[0; 4]].concat(), false);
     rig.node.receive(&cnp(6), false);

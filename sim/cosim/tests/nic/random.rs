@@ -68,6 +68,7 @@ pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
         [(); 6].map(|()| any_of(random, &[0, 1, 5, 5, 40, 40, 300, 524_287]));
     (dart.dart_ageing, dart.dart_probe) = (dart.dart_ageing.max(1), dart.dart_probe.max(1));
     dart.dart_spacing_per_qp = any_of(random, &[0, 0, 23, 300, 16_383]);
+    dart.dart_settling = any_of(random, &[0, 5, 88, 524_287]);
     dart.dart_full_bytes = any_of(random, &[0, 84, 1000, 20_000]);
     setup
 }
@@ -93,6 +94,7 @@ fn random_frame(random: &mut Pcg32, qp: u16, peer: IpAddr, notices: u32) -> Vec<
         1..5 => roce = Roce::cnp(roce.path, roce.bth.dest_qp),
         5..10 => roce.ecn = Ecn::Congested,
         10 => roce.payload_len = random.random_range(0..600),
+        11 => roce = write(qp, 5000 << (2 * (roce.bth.psn.value() % 8))),
         _ => {}
     }
     let source =

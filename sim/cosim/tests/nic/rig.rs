@@ -78,6 +78,13 @@ pub(crate) fn incoming(opcode: Opcode, qp: u16, psn: u32) -> Roce {
     Roce::new(Path::between(PEER, OWN, 24), bth)
 }
 
+/// The first packet of a WRITE of so many bytes.
+pub(crate) fn write(qp: u16, length: u32) -> Roce {
+    let mut roce = incoming(Opcode::WRITE_FIRST, qp, 0);
+    roce.reth.length = length;
+    roce
+}
+
 pub(crate) fn bytes(roce: Roce) -> Vec<u8> {
     Frame::Roce(roce).to_vec()
 }

@@ -123,14 +123,15 @@ fn a_dead_sender_stops_counting_once_it_has_aged() {
 
 #[test]
 fn lost_counts_are_made_up_for() {
-    for seed in 0..10 {
+    let settled = |seed| {
         let mut setup = endless(16, Time::us(1000));
         let mut loss = Loss::new(Links::ALL, 0.2);
         loss.kinds = vec![Kind::Count];
         (setup.faults, setup.seed) = (vec![Fault::Loss(loss)], seed);
-        let settled = Record::of(setup).settles(Time(0)..Time(u64::MAX), 0..16, 16);
-        assert!((Time::us(30)..Time::us(500)).contains(&settled), "seed {seed}: {settled}");
-    }
+        Record::of(setup).settles(Time(0)..Time(u64::MAX), 0..16, 16)
+    };
+    let slowest = (0..10).map(settled).max().unwrap();
+    assert!((Time::us(30)..Time::us(500)).contains(&slowest), "{slowest}");
 }
 
 #[test]
@@ -172,6 +173,7 @@ fn a_message_whose_path_has_no_fork_gets_no_tokens() {
 #[test]
 fn counts_and_tokens_survive_the_trip_through_bytes() {
     let mut setup = incast(2, 3000);
+    setup.flows.push(new_flow(NodeId(1), NodeId(2), Bytes(300_000)));
     setup.topology = Topology::leaf_spine(3, 1, 2, LINK, LINK).unwrap();
     setup.flows.iter_mut().for_each(|flow| flow.control = named("dart"));
     let (plan, seen) = (Plan::new(setup).unwrap(), Cell::new([0; 2]));

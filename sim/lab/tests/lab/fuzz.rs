@@ -105,7 +105,7 @@ const SETTINGS: [&str; 5] = [
      switch.threshold_shift=2\ntransport.mtu=1000\ntransport.timeout='1ms'\ntransport.retries=3\ntransport.ack_every=2\n\
      transport.ack_delay='2us'\ntransport.fetch_latency='1us..2us'\ndcqcn.rpg_time_reset='55us'\nnic.grant_cap=9",
     "cc='dart'\ndart.round_trip='9us'\ndart.linger='20us'\ndart.ageing='1ms'\ndart.spacing='2us'\ndart.full=0.9\n\
-     dart.hold='9us'\ndart.probe='50us'\ndart.refresh='20us'\ndart.drain_shift=2\ndeflection.short='4KB'\n\
+     dart.hold='9us'\ndart.probe='50us'\ndart.refresh='20us'\ndart.settling='3us'\ndart.drain_shift=2\ndeflection.short='4KB'\n\
      deflection.tokens=2\ndeflection.entries=16\ndeflection.ageing='9us'\ntransport.fetch_latency='1us'",
     "cc='encc'\nencc.round_trip='9us'\nencc.pull_shift=2\nencc.quiet_rounds=3\nswitch.pfc='no'\nrtl='0-1'\n\
      recovery.kind='selective-repeat'\nrecovery.cap='50KB'\nrecovery.min_timeout='100us'",

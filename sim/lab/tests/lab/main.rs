@@ -1,5 +1,6 @@
 //! Scenarios read and run through the library.
 
+mod dart;
 mod defaults;
 mod faults;
 mod findings;

@@ -57,7 +57,7 @@ pub mod len {
     /// The base transport header.
     pub const BTH: usize = 12;
     /// The RDMA extended transport header.
-    pub(crate) const RETH: usize = 16;
+    pub const RETH: usize = 16;
     /// The ACK extended transport header.
     pub const AETH: usize = 4;
     /// The body of a CNP, which is reserved, or of a notice.

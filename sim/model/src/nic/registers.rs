@@ -266,8 +266,8 @@ macro_rules! nic_dart_registers {
             dart_ageing @ 0x288: 19 = 163840 in (1..),
             /// The least time between two counts for one QP, in 1/16 us.
             dart_spacing @ 0x28c: 19 = 40,
-            /// After this long, in 1/16 us, a packet draws a count even if that is unchanged.
-            dart_refresh @ 0x290: 19 = 640,
+            /// A packet draws a count with a revised share after two of its QP's round trips, or after this long if that is more, in 1/16 us.
+            dart_refresh @ 0x290: 19 = 0,
             /// Shares add up to the line rate, less that shifted right by this.
             dart_drain_shift @ 0x294: 5 = 6 in (1..),
             /// How long after a mark the link is watched, in 1/16 us.
@@ -278,6 +278,8 @@ macro_rules! nic_dart_registers {
             dart_hold @ 0x2a0: 19 = 640,
             /// The time between two counts for one QP is also at least this, in 1/256 us, for each QP in the set.
             dart_spacing_per_qp @ 0x2a4: 14 = 23,
+            /// A QP with little credit for counts hears of a change once no QP has joined or left for this long, in 1/16 us.
+            dart_settling @ 0x2a8: 19 = 88,
         }
     } };
 }

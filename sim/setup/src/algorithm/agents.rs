@@ -101,6 +101,8 @@ pub struct Data {
     pub psn: Psn,
     /// Whether a switch has marked it.
     pub is_marked: bool,
+    /// Its message's length if it has a RETH, and otherwise 0.
+    pub length: u32,
 }
 
 /// What a [`ReceiverAgent`] acts through.

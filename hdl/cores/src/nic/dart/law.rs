@@ -4,7 +4,7 @@ use crate::common::prelude::*;
 use crate::common::{Delay, new_block};
 
 new_block! {
-    /// A QP's rate is the share that it was last_counts last, between 1 Mb/s and its ceiling.
+    /// A QP's rate is the share that it was told last, between 1 Mb/s and its ceiling.
     ///
     /// `rate` follows `share` by 13 cycles, in which the QP is looked up, and `ceiling` without a clock.
     pub(in crate::nic) struct DartLaw() {

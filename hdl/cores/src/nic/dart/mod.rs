@@ -1,6 +1,7 @@
 //! Dart: a receiver that tells each sender its share, and the sender's law. Its twin is `weir_model::nic::dart`.
 
 mod classifier;
+mod divider;
 mod law;
 mod rate_notifier;
 mod receiver;
@@ -49,5 +50,7 @@ record! {
         /// From the set of senders on: the QP was in the set before it, and is after it.
         was_member: bool,
         is_member: bool,
+        /// Its `qp_round_trip`.
+        round_trip: RoundTrip,
     }
 }

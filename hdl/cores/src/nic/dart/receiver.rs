@@ -1,8 +1,9 @@
-//! Who sends to this NIC, and what each is last_counts.
+//! Who sends to this NIC, and what each is told.
 //!
 //! ```text
-//! frames --> congestion classifier ------------+--> notification point
-//!                                              v
+//! frames --+--> congestion classifier --> notification point
+//!          +------------------------------------------------------+
+//!                                                                 v
 //! packets, expected QPs --> sender set --> sender counter --> rate notifier --> shares --> control builder
 //! ```
 //!
@@ -16,7 +17,7 @@ use super::sender_set::SenderSet;
 use super::shares::Shares;
 use super::{Congestion, DartSettings, SendersCommit, TIME_BITS};
 use crate::common::prelude::*;
-use crate::common::{Clearer, new_block};
+use crate::common::{Clearer, Delay, new_block};
 use crate::nic::{Arrival, Count, ForQp, Load, Part, Sizing};
 
 new_block! {
@@ -64,14 +65,16 @@ new_block! {
         senders: SenderSet = SenderSet::build(qps),
         counter: SenderCounter = SenderCounter::build(qps),
         notifier: RateNotifier = RateNotifier::build(qps),
-        shares: Shares = Shares::build(),
+        /// A frame waits here for its packet's request.
+        arrivals: Delay<Arrival> = Delay::build(6),
+        shares: Shares = Shares::build(qps),
     }
 }
 
 #[kernel]
 impl Logic for DartReceiver {
     fn update(&mut self) {
-        clock!(self, clock, clearer, classifier, senders, counter, notifier, shares);
+        clock!(self, clock, clearer, classifier, senders, counter, arrivals, notifier, shares);
         let clear = self.clearer.clear.val();
         let settings = self.settings.val();
 
@@ -100,11 +103,13 @@ impl Logic for DartReceiver {
         self.counter.clear.next = clear;
         self.counter.request.next = self.senders.request.val();
         self.counter.peer.next = self.senders.peer.val();
-        self.counter.alone.next = self.classifier.congestion.val() == Congestion::InNetwork;
 
+        self.arrivals.reset.next = false;
+        self.arrivals.early.next = self.arrival.val();
         self.notifier.clear.next = clear;
         self.notifier.settings.next = settings;
         self.notifier.announced.next = self.counter.upcoming.val();
+        self.notifier.arrival.next = self.arrivals.late.val();
         self.notifier.members.next = self.counter.members.val();
         self.notifier.count.next = self.counter.count.val();
         self.notifier.room.next = self.shares.room.val();
@@ -113,6 +118,7 @@ impl Logic for DartReceiver {
         self.shares.line_rate.next = self.line_rate.val();
         self.shares.dart_drain_shift.next = settings.dart_drain_shift;
         self.shares.decided.next = self.notifier.commit.val();
+        self.shares.basis.next = self.notifier.basis.val();
         self.shares.taken.next = self.count_taken.val();
     }
 }

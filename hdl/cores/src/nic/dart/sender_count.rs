@@ -15,8 +15,7 @@ record! {
 new_block! {
     /// Counts each QP that joins or leaves for its `peer`.
     ///
-    /// `upcoming` follows a `request` by one cycle, and its `count` by three. That is one QP of one host if it is
-    /// `alone` in the cycle before. It never stalls.
+    /// `upcoming` follows a `request` by one cycle, and its `count` by three. It never stalls.
     pub(super) struct SenderCounter(qps: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
@@ -26,8 +25,6 @@ new_block! {
         pub request: Signal<In, Request>,
         /// Its host's index.
         pub peer: Signal<In, Qp>,
-        /// The QP is to be told that it shares with nobody.
-        pub alone: Signal<In, bool>,
         /// The request, a cycle later.
         pub upcoming: Signal<Out, Request>,
         /// The QPs in the set, after `upcoming`.
@@ -95,10 +92,6 @@ impl Logic for SenderCounter {
         self.peers.updated.next = self.recounted.val().qps;
         self.hosts.d.next = self.recounted.val().hosts;
         self.counted.d.next = self.recounted.val();
-        if self.alone.val() {
-            self.counted.d.next.hosts = 1.into();
-            self.counted.d.next.qps = 1.into();
-        }
 
         if self.clear.val().active {
             self.reading.d.next.valid = false;

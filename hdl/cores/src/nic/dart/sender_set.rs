@@ -10,6 +10,7 @@ record! {
     struct Entry {
         dart: bool,
         peer: StoredQp,
+        round_trip: RoundTrip,
         is_member: bool,
         /// It stays for `dart_linger` from then, or else for `dart_ageing`. A deadline would hang on `is_repeat`.
         heard_at: Time,
@@ -155,6 +156,7 @@ impl Logic for SenderSet {
         } else if applying.valid && applying.event == SendersEvent::Load {
             self.updated.next.dart = load.setup.algorithm.dart;
             self.updated.next.peer = load.setup.peer_index & bit_cast::<STORED_QP_BITS, _>(sizing.last_qp);
+            self.updated.next.round_trip = load.setup.round_trip;
             self.updated.next.is_member = false;
             self.updated.next.ended = false;
         } else if applying.valid {
@@ -172,6 +174,7 @@ impl Logic for SenderSet {
         self.entries.updated.next = self.updated.val();
         self.applied.d.next.was_member = entry.is_member;
         self.applied.d.next.is_member = self.updated.val().is_member;
+        self.applied.d.next.round_trip = entry.round_trip;
         self.applied_peer.d.next = entry.peer;
 
         if self.clear.val().active {

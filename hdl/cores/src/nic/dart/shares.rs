@@ -1,39 +1,65 @@
-//! From a count of senders to its share. The twin of `weir_model::nic::dart::SenderCount::count`.
+//! From a count of senders and a QP's measurement to its share. The twin of `weir_model::nic::dart`'s `Share`.
 
-use super::SendersCommit;
+use super::divider::Divider;
+use super::rate_notifier::{Basis, SendersCommit};
 use crate::common::prelude::*;
-use crate::common::{Fifo, LUT_DEPTH, Multiplier, choice, new_block, record};
+use crate::common::{Fifo, LUT_DEPTH, Multiplier, Ram, choice, new_block, record};
 use crate::nic::Count;
 
 const LAST_STEP: u64 = SHARE_BITS as u64 - 1;
-/// Hosts times QPs.
-const PRODUCT_BITS: usize = 2 * QP_COUNT_BITS;
+/// A byte in a tick is a [`Share`] of two to this power.
+const BYTE_RATE: usize = 11;
+/// The bits of a measurement's bytes that go into the lower part of its dividend.
+const LOW_BYTES: usize = SHARE_BITS - BYTE_RATE;
+/// A QP's part of the link's bytes, in 1/65536.
+const FRACTION_BITS: usize = 16;
 
 record! {
-    struct Division {
+    struct Job {
         qp: Qp,
         hosts: QpCount,
         qps: QpCount,
+        basis: Basis,
+    }
+
+    /// What one QP's measurements have found.
+    struct Findings {
+        /// Its share is at most this if it `is_capped`, and otherwise at least this.
+        bound: Share,
+        is_capped: bool,
+        /// It has been told more than its equal share since the last measurement.
+        was_raised: bool,
+        /// `least` is from the measurement before.
+        is_carried: bool,
+        /// What it was told last, and the least that has held during this measurement.
+        last: Share,
+        least: Share,
     }
 }
 
 choice! {
+    /// Only a review takes the four from `Scale` to `Bound`.
     enum Step {
         Multiply,
         Begin,
         Divide,
+        Scale,
+        Judge,
+        Raise,
+        Bound,
+        Clamp,
         Offer,
     }
 }
 
 new_block! {
-    /// Queues the counts that are `decided`, and divides the line rate for one at a time, a bit in each cycle.
+    /// Queues the counts that are `decided`, and works out the share of one at a time.
     ///
-    /// `count` follows by 25 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 24.
-    /// Counts may come for eight cycles after `room` falls.
+    /// `count` follows by 26 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 25.
+    /// A review takes up to four more. Counts may come for eight cycles after `room` falls.
     ///
     /// The queue has room while it holds fewer than 24. A count that finds it full stays due.
-    pub(super) struct Shares() {
+    pub(super) struct Shares(qps: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -44,94 +70,218 @@ new_block! {
         pub dart_drain_shift: Signal<In, Bits<5>>,
         /// A count to queue, if it is `sent`.
         pub decided: Signal<In, SendersCommit>,
+        /// What it has to go by.
+        pub basis: Signal<In, Basis>,
         /// The queue has room.
         pub room: Signal<Out, bool>,
         /// A count with its share.
         pub count: Signal<Out, Count>,
         /// That count is taken.
         pub taken: Signal<In, bool>,
-        requests: Fifo<Division> = Fifo::build(LUT_DEPTH, LUT_DEPTH - 8),
-        all_qps: Multiplier<QP_COUNT_BITS, QP_COUNT_BITS, PRODUCT_BITS>,
+        requests: Fifo<Job> = Fifo::build(LUT_DEPTH, LUT_DEPTH - 8),
+        /// It is never cleared, as a QP's first count is new.
+        table: Ram<Findings, QP_BITS> = Ram::without_collisions(qps),
+        all_qps: Multiplier<QP_COUNT_BITS, QP_COUNT_BITS, { 2 * QP_COUNT_BITS }>,
+        /// The QP's equal share, its measured rate, and its part of the link's bytes.
+        equal: Divider,
+        rate: Divider,
+        fraction: Divider,
+        /// Its rate if all traffic grew in proportion until the link was full.
+        scaling: Multiplier<MBPS_BITS, FRACTION_BITS, { MBPS_BITS + FRACTION_BITS }>,
         has_room: DFF<bool>,
         step: DFF<Step>,
         spare: DFF<Share>,
-        /// Its top bit stands for all that exceed the dividend.
-        divisor: DFF<Bits<{ SHARE_BITS + 1 }>>,
-        /// The dividend leaves it at the top as the quotient enters at the bottom.
-        quotient: DFF<Share>,
-        remainder: DFF<Share>,
         bits_done: DFF<Bits<5>>,
+        findings: DFF<Findings>,
+        /// The rate to which any QP that can use it may rise.
+        level: DFF<Share>,
+        is_used: DFF<bool>,
+        link_has_room: DFF<bool>,
+        /// It may offer no more than its equal share.
+        is_held: DFF<bool>,
+        target: DFF<Share>,
+        /// The most that the QP could use.
+        reach: DFF<Bits<{ SHARE_BITS + 1 }>>,
         whole: Signal<Local, Share>,
-        brought_down: Signal<Local, Share>,
-        less_divisor: Signal<Local, Bits<{ SHARE_BITS + 2 }>>,
+        scaled: Signal<Local, Share>,
+        offer: Signal<Local, Share>,
+        is_above_level: Signal<Local, bool>,
+        has_grown: Signal<Local, bool>,
+        forgets: Signal<Local, bool>,
     }
 }
 
 #[kernel]
 impl Logic for Shares {
     fn update(&mut self) {
-        dff_setup!(self, clock, has_room, step, spare, divisor, quotient, remainder, bits_done);
-        clock!(self, clock, requests, all_qps);
+        dff_setup!(self, clock, has_room, step, spare, bits_done, findings, level, is_used, link_has_room, is_held);
+        dff_setup!(self, clock, target, reach);
+        clock!(self, clock, requests, table, all_qps, equal, rate, fraction, scaling);
         let oldest = self.requests.head.val();
         let decided = self.decided.val();
+        let step = self.step.q.val();
+        let findings = self.findings.q.val();
+        let level = self.level.q.val();
+        let reach = self.reach.q.val();
+        let equal = self.equal.quotient.val();
+        let rate = self.rate.quotient.val();
 
         self.room.next = self.has_room.q.val();
-        self.count.next.valid = self.step.q.val() == Step::Offer;
+        self.count.next.valid = step == Step::Offer;
         self.count.next.qp = oldest.qp;
         self.count.next.senders = oldest.hosts;
-        self.count.next.share = self.quotient.q.val();
+        self.count.next.share = findings.last;
 
         self.requests.reset.next = self.reset.val();
         self.requests.push.next = decided.sent;
         self.requests.entry.next.qp = decided.qp;
         self.requests.entry.next.hosts = decided.hosts;
         self.requests.entry.next.qps = decided.qps;
+        self.requests.entry.next.basis = self.basis.val();
         self.requests.pop.next = self.taken.val();
         self.has_room.d.next = self.requests.ready.val();
-        self.all_qps.a.next = oldest.hosts;
-        self.all_qps.b.next = oldest.qps;
+
+        self.table.read.next = step == Step::Multiply && self.requests.valid.val();
+        self.table.read_address.next = oldest.qp;
+        self.table.write.next = step == Step::Offer;
+        self.table.write_address.next = oldest.qp;
+        self.table.write_data.next = findings;
+        if findings.last < findings.least {
+            self.table.write_data.next.least = findings.last;
+        }
 
         self.whole.next = placed_at::<SHARE_BITS>(self.line_rate.val(), RATE_FRACTION);
-        self.brought_down.next =
-            (self.remainder.q.val() << 1).replace_bit(0, self.quotient.q.val().get_bit(SHARE_BITS - 1));
-        self.less_divisor.next = bit_cast::<{ SHARE_BITS + 2 }, _>(self.brought_down.val())
-            - bit_cast::<{ SHARE_BITS + 2 }, _>(self.divisor.q.val());
+        self.all_qps.a.next = oldest.hosts;
+        self.all_qps.b.next = oldest.qps;
+        self.equal.high.next = 0.into();
+        self.equal.low.next = self.whole.val() - self.spare.q.val();
+        self.equal.divisor.next = bit_cast::<BYTES_BITS, _>(self.all_qps.product.val());
+        self.rate.high.next =
+            bit_cast::<BYTES_BITS, _>(oldest.basis.bytes.get_bits::<{ BYTES_BITS - LOW_BYTES }>(LOW_BYTES));
+        self.rate.low.next = placed_at::<SHARE_BITS>(oldest.basis.bytes.get_bits::<LOW_BYTES>(0), BYTE_RATE);
+        self.rate.divisor.next = bit_cast::<BYTES_BITS, _>(oldest.basis.ticks);
+        self.fraction.high.next = oldest.basis.bytes;
+        self.fraction.low.next = 0.into();
+        self.fraction.divisor.next = oldest.basis.link_bytes;
+        self.equal.start.next = step == Step::Begin;
+        self.rate.start.next = step == Step::Begin;
+        self.fraction.start.next = step == Step::Begin;
+        self.equal.step.next = step == Step::Divide;
+        self.rate.step.next = step == Step::Divide;
+        self.fraction.step.next = step == Step::Divide;
+        self.scaling.a.next = self.line_rate.val();
+        self.scaling.b.next = self.fraction.quotient.val().get_bits::<FRACTION_BITS>(SHARE_BITS - FRACTION_BITS);
+        self.scaled.next = self.scaling.product.val().get_bits::<SHARE_BITS>(FRACTION_BITS - RATE_FRACTION);
+
+        // The offer's two candidates are held against the level side by side, and by the sign of a difference.
+        self.offer.next = self.target.q.val();
+        if self.is_held.q.val()
+            && (bit_cast::<{ SHARE_BITS + 1 }, _>(equal) - bit_cast::<{ SHARE_BITS + 1 }, _>(self.target.q.val()))
+                .get_bit(SHARE_BITS)
+        {
+            self.offer.next = equal;
+        }
+        self.is_above_level.next = (bit_cast::<{ SHARE_BITS + 1 }, _>(level)
+            - bit_cast::<{ SHARE_BITS + 1 }, _>(self.target.q.val()))
+        .get_bit(SHARE_BITS)
+            && (!self.is_held.q.val()
+                || (bit_cast::<{ SHARE_BITS + 1 }, _>(level) - bit_cast::<{ SHARE_BITS + 1 }, _>(equal))
+                    .get_bit(SHARE_BITS));
+        self.has_grown.next = (bit_cast::<{ SHARE_BITS + 1 }, _>(findings.least)
+            - bit_cast::<{ SHARE_BITS + 1 }, _>(equal))
+        .get_bit(SHARE_BITS);
+
+        self.forgets.next = false;
         match self.step.q.val() {
             Step::Multiply => {
                 if self.requests.valid.val() {
                     self.spare.d.next = self.whole.val() >> self.dart_drain_shift.val();
                     if oldest.hosts == 1 && oldest.qps == 1 {
                         self.spare.d.next = 0.into();
+                        self.level.d.next = 0.into();
                     }
                     self.step.d.next = Step::Begin;
                 }
             }
             Step::Begin => {
-                self.divisor.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(self.all_qps.product.val()).replace_bit(
-                    SHARE_BITS,
-                    self.all_qps.product.val().get_bits::<{ PRODUCT_BITS - SHARE_BITS }>(SHARE_BITS).any(),
-                );
-                self.quotient.d.next = self.whole.val() - self.spare.q.val();
-                self.remainder.d.next = 0.into();
+                self.findings.d.next = self.table.read_data.val();
+                self.forgets.next = oldest.basis.is_new;
                 self.bits_done.d.next = 0.into();
                 self.step.d.next = Step::Divide;
             }
             Step::Divide => {
-                self.quotient.d.next =
-                    (self.quotient.q.val() << 1).replace_bit(0, !self.less_divisor.val().get_bit(SHARE_BITS + 1));
-                self.remainder.d.next = bit_cast::<SHARE_BITS, _>(self.less_divisor.val());
-                if self.less_divisor.val().get_bit(SHARE_BITS + 1) {
-                    self.remainder.d.next = self.brought_down.val();
-                }
                 self.bits_done.d.next = self.bits_done.q.val() + 1;
                 if self.bits_done.q.val() == LAST_STEP {
-                    self.step.d.next = Step::Offer;
+                    self.step.d.next = Step::Clamp;
+                    if oldest.basis.is_review {
+                        self.step.d.next = Step::Scale;
+                    }
                 }
+            }
+            Step::Scale => {
+                self.is_used.d.next = rate >= findings.least - (findings.least >> 3);
+                self.reach.d.next =
+                    bit_cast::<{ SHARE_BITS + 1 }, _>(rate) + bit_cast::<{ SHARE_BITS + 1 }, _>(equal >> 3);
+                self.step.d.next = Step::Judge;
+            }
+            Step::Judge => {
+                self.link_has_room.d.next = rate < self.scaled.val() - (self.scaled.val() >> 4);
+                self.findings.d.next.is_carried = self.has_grown.val() && !findings.is_capped && !findings.is_carried;
+                self.is_held.d.next = self.has_grown.val() && !findings.was_raised;
+                self.target.d.next = self.scaled.val() - (self.scaled.val() >> 5);
+                if self.is_used.q.val() {
+                    self.reach.d.next = placed_at::<{ SHARE_BITS + 1 }>(rate, 1);
+                }
+                if oldest.basis.has_rested && !self.is_used.q.val() {
+                    self.forgets.next = true;
+                    self.step.d.next = Step::Clamp;
+                } else {
+                    self.level.d.next = level - (level >> 4);
+                    self.step.d.next = Step::Raise;
+                }
+            }
+            Step::Raise => {
+                if (self.link_has_room.q.val() || findings.was_raised) && self.is_above_level.val() {
+                    self.level.d.next = self.offer.val();
+                }
+                self.findings.d.next.is_capped = self.link_has_room.q.val()
+                    && !self.is_used.q.val()
+                    && reach < bit_cast::<{ SHARE_BITS + 1 }, _>(equal);
+                self.step.d.next = Step::Bound;
+            }
+            Step::Bound => {
+                self.findings.d.next.bound = level;
+                if findings.is_capped || reach < bit_cast::<{ SHARE_BITS + 1 }, _>(level) {
+                    self.findings.d.next.bound = bit_cast::<SHARE_BITS, _>(reach);
+                }
+                self.findings.d.next.was_raised = false;
+                if !findings.is_carried {
+                    self.findings.d.next.least = findings.last;
+                }
+                self.step.d.next = Step::Clamp;
+            }
+            Step::Clamp => {
+                self.findings.d.next.last = equal;
+                if (findings.bound > equal) != findings.is_capped {
+                    self.findings.d.next.last = findings.bound;
+                    self.findings.d.next.was_raised = findings.was_raised || !findings.is_capped;
+                }
+                self.step.d.next = Step::Offer;
             }
             Step::Offer => {}
         }
+        if self.forgets.val() {
+            self.findings.d.next.bound = 0.into();
+            self.findings.d.next.is_capped = false;
+            self.findings.d.next.was_raised = false;
+            self.findings.d.next.is_carried = false;
+            self.findings.d.next.least = !bits::<SHARE_BITS>(0);
+        }
         if self.taken.val() || self.reset.val() {
             self.step.d.next = Step::Multiply;
+        }
+        if self.reset.val() {
+            self.level.d.next = 0.into();
         }
     }
 }

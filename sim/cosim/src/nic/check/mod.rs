@@ -287,10 +287,8 @@ impl Lockstep {
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
         let fell_back =
             self.receiver.classify(cycle, arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival))))?;
-        if let Some(Arrival { received, packet, .. }) = arrival {
-            if let Some(packet) = packet {
-                self.receiver.packet_came(cycle.now, packet);
-            }
+        if let Some(Arrival { bytes, received, packet }) = arrival {
+            self.receiver.frame_came(cycle.now, bytes, packet);
             match received {
                 Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
                 Some(Received::Mark(qp)) if has_dcqcn => {

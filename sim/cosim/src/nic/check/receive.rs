@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::Fate;
 use weir_model::classify::{Integrity, Kind, Summary, classify_dual_stack, global_pause};
-use weir_model::frame::{Count, Ecn, Opcode, icrc_is_valid};
+use weir_model::frame::{Count, Ecn, Opcode, icrc_is_valid, len};
 use weir_model::nic::directory::Peer;
 use weir_model::nic::notification::is_connected_data;
 use weir_model::units::Psn;
@@ -29,8 +29,8 @@ pub(super) enum Received {
 pub(super) struct Arrival {
     pub bytes: u32,
     pub received: Option<Received>,
-    /// Its QP, opcode and PSN, if it comes from that QP's peer.
-    pub packet: Option<(u16, Opcode, Psn)>,
+    /// Its QP, if it comes from that QP's peer, with its opcode, its PSN and any length in its RETH.
+    pub packet: Option<(u16, Opcode, Psn, u32)>,
 }
 
 struct Expected {
@@ -39,6 +39,7 @@ struct Expected {
     summary: Summary,
     link_quanta: Option<u16>,
     bytes: u32,
+    reth_length: u32,
 }
 
 pub(super) struct ReceiveCheck {
@@ -86,7 +87,8 @@ impl ReceiveCheck {
             (.., opcode) if is_marked && is_connected_data(opcode) => known(Fate::Marked),
             _ => Fate::Passed,
         };
-        self.arriving.push_back(Expected { fate, qp, summary, link_quanta, bytes: frame.len() as u32 });
+        let (bytes, reth_length) = (frame.len() as u32, reth_length(frame, &summary));
+        self.arriving.push_back(Expected { fate, qp, summary, link_quanta, bytes, reth_length });
     }
 
     /// Notes a frame's last beat, and returns its times if it is a PFC or a PAUSE frame.
@@ -115,7 +117,7 @@ impl ReceiveCheck {
 
     pub(super) fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
         let bench = cycle.bench;
-        let Some(Expected { fate, qp, summary, link_quanta, bytes }) = self.parsing.due(cycle.now) else {
+        let Some(Expected { fate, qp, summary, link_quanta, bytes, reth_length }) = self.parsing.due(cycle.now) else {
             return cycle.checker.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);
         };
         let is_from_peer = cycle.contexts.get(qp as usize).is_some_and(|qp| qp.takes_from(summary.addresses()[0]));
@@ -136,13 +138,21 @@ impl ReceiveCheck {
         }
 
         let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && qp < cycle.setup.port.qp_count && is_from_peer;
-        let packet = is_for_qp.then(|| (qp as u16, Opcode(summary.opcode), Psn::new(summary.psn)));
+        let packet = is_for_qp.then(|| (qp as u16, Opcode(summary.opcode), Psn::new(summary.psn), reth_length));
         if let (Fate::Pause, Some(quanta)) = (fate, link_quanta) {
             cycle.note(format_args!("paused priority=all quanta={quanta}"));
         }
         let received = sort(cycle, fate, qp as u16, &summary);
         Ok((summary.integrity == Integrity::Good).then_some(Arrival { bytes, received, packet }))
     }
+}
+
+/// What stands at the place of a RETH's length over IPv4, if the frame is long enough for that with or without a tag.
+fn reth_length(frame: &[u8], summary: &Summary) -> u32 {
+    const END: usize = len::ETHERNET + len::VLAN + len::IPV4 + len::UDP + len::BTH + len::RETH;
+    let head = frame.get(..END).filter(|_| summary.ipv6.is_none());
+    let field = head.and_then(|head| head[..if summary.tagged { END } else { END - len::VLAN }].last_chunk());
+    field.map_or(0, |field| u32::from_be_bytes(*field))
 }
 
 /// Counts a frame, and returns what it says of congestion.

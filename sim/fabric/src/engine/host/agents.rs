@@ -28,12 +28,14 @@ impl Context<'_, '_> {
     /// Shows the agents of a port a packet that has arrived there.
     #[inline(never)]
     pub(super) fn tell_agents(&mut self, port: u16, packet: &Packet) {
-        let Packet { to, opcode, psn, len, kind, .. } = *packet;
+        let Packet { to, opcode, psn, len, kind, detail, .. } = *packet;
         let (plan, is_marked) = (self.plan, packet.is_marked());
         self.host.last_port = port;
         self.call_port(|agent, port| {
-            let data =
-                || Data { qp: plan.qp_index(to), is_own: plan.is_under(to, agent.control), opcode, psn, is_marked };
+            let data = || {
+                let (is_own, length) = (plan.is_under(to, agent.control), if opcode.has_reth() { detail } else { 0 });
+                Data { qp: plan.qp_index(to), is_own, opcode, psn, is_marked, length }
+            };
             let frame = Received { len: Bytes(len.into()), data: (kind == Kind::Data).then(data) };
             agent.hooks.on_frame(&frame, port);
         });

@@ -12,7 +12,7 @@ pub enum Congestion {
     None = 0,
     /// Marks come, and its own link is full. Shares will cure that, so marks draw no CNPs.
     AtReceiver = 1,
-    /// Marks come, and its link has room. Each QP is told that it is alone, and DCQCN governs.
+    /// Marks come, and its link has room. Marks draw CNPs, and DCQCN governs.
     InNetwork = 2,
 }
 

@@ -6,7 +6,7 @@
 //
 // An entry pushed in cycle t is the `head` from t + 2, and one can be pushed and one popped in each cycle. It
 // refuses no `push`: its writer must stop before the places that are left when `ready` falls are used up.
-module weir_fifo_shares_division (
+module weir_fifo_shares_job (
     // The clock.
     input  wire clock,
     // Synchronous and active high.
@@ -17,6 +17,12 @@ module weir_fifo_shares_division (
     input  wire [15:0] entry_qp,
     input  wire [14:0] entry_hosts,
     input  wire [14:0] entry_qps,
+    input  wire entry_basis_is_new,
+    input  wire entry_basis_is_review,
+    input  wire [18:0] entry_basis_ticks,
+    input  wire [31:0] entry_basis_bytes,
+    input  wire [31:0] entry_basis_link_bytes,
+    input  wire entry_basis_has_rested,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
     // There is a head.
@@ -25,6 +31,12 @@ module weir_fifo_shares_division (
     output wire [15:0] head_qp,
     output wire [14:0] head_hosts,
     output wire [14:0] head_qps,
+    output wire head_basis_is_new,
+    output wire head_basis_is_review,
+    output wire [18:0] head_basis_ticks,
+    output wire [31:0] head_basis_bytes,
+    output wire [31:0] head_basis_link_bytes,
+    output wire head_basis_has_rested,
     // Drops the head, if there is one.
     input  wire pop
 );
@@ -38,18 +50,36 @@ module weir_fifo_shares_division (
     reg  [15:0] front_qp;
     reg  [14:0] front_hosts;
     reg  [14:0] front_qps;
+    reg  front_basis_is_new;
+    reg  front_basis_is_review;
+    reg  [18:0] front_basis_ticks;
+    reg  [31:0] front_basis_bytes;
+    reg  [31:0] front_basis_link_bytes;
+    reg  front_basis_has_rested;
     reg  filled;
     wire [8:0] level;
     wire advance;
     wire [15:0] entries_read_data_qp;
     wire [14:0] entries_read_data_hosts;
     wire [14:0] entries_read_data_qps;
+    wire entries_read_data_basis_is_new;
+    wire entries_read_data_basis_is_review;
+    wire [18:0] entries_read_data_basis_ticks;
+    wire [31:0] entries_read_data_basis_bytes;
+    wire [31:0] entries_read_data_basis_link_bytes;
+    wire entries_read_data_basis_has_rested;
 
     assign ready = level < THRESHOLD;
     assign valid = filled;
     assign head_qp = front_qp;
     assign head_hosts = front_hosts;
     assign head_qps = front_qps;
+    assign head_basis_is_new = front_basis_is_new;
+    assign head_basis_is_review = front_basis_is_review;
+    assign head_basis_ticks = front_basis_ticks;
+    assign head_basis_bytes = front_basis_bytes;
+    assign head_basis_link_bytes = front_basis_link_bytes;
+    assign head_basis_has_rested = front_basis_has_rested;
     assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
@@ -82,17 +112,44 @@ module weir_fifo_shares_division (
     end
 
     always @(posedge clock) begin
+        if (advance) front_basis_is_new <= entries_read_data_basis_is_new;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_basis_is_review <= entries_read_data_basis_is_review;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_basis_ticks <= entries_read_data_basis_ticks;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_basis_bytes <= entries_read_data_basis_bytes;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_basis_link_bytes <= entries_read_data_basis_link_bytes;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_basis_has_rested <= entries_read_data_basis_has_rested;
+    end
+
+    always @(posedge clock) begin
         filled <= (|level) || (filled && !pop);
         if (reset) filled <= 1'b0;
     end
 
-    weir_lut_ram_32x46 u_entries (
+    weir_lut_ram_32x132 u_entries (
         .clock(clock),
         .read_address(read_at),
-        .read_data({entries_read_data_qps, entries_read_data_hosts, entries_read_data_qp}),
+        .read_data({entries_read_data_basis_has_rested, entries_read_data_basis_link_bytes,
+                entries_read_data_basis_bytes, entries_read_data_basis_ticks, entries_read_data_basis_is_review,
+                entries_read_data_basis_is_new, entries_read_data_qps, entries_read_data_hosts, entries_read_data_qp}),
         .write(push),
         .write_address(write_at),
-        .write_data({entry_qps, entry_hosts, entry_qp})
+        .write_data({entry_basis_has_rested, entry_basis_link_bytes, entry_basis_bytes, entry_basis_ticks,
+                entry_basis_is_review, entry_basis_is_new, entry_qps, entry_hosts, entry_qp})
     );
 
     initial write_at = 8'd0;
@@ -101,6 +158,12 @@ module weir_fifo_shares_division (
     initial front_qp = 16'd0;
     initial front_hosts = 15'd0;
     initial front_qps = 15'd0;
+    initial front_basis_is_new = 1'b0;
+    initial front_basis_is_review = 1'b0;
+    initial front_basis_ticks = 19'd0;
+    initial front_basis_bytes = 32'd0;
+    initial front_basis_link_bytes = 32'd0;
+    initial front_basis_has_rested = 1'b0;
     initial filled = 1'b0;
 
 endmodule
