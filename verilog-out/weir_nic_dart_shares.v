@@ -88,6 +88,8 @@ module weir_nic_dart_shares (
     wire [20:0] whole;
     wire [20:0] scaled;
     reg  [20:0] offer;
+    wire is_above_level;
+    wire has_grown;
     reg  forgets;
     wire requests_ready;
     wire requests_valid;
@@ -112,6 +114,10 @@ module weir_nic_dart_shares (
     wire [20:0] rate_quotient;
     wire [20:0] fraction_quotient;
     wire [32:0] scaling_product;
+    wire [21:0] term_0;
+    wire [21:0] term_1;
+    wire [21:0] term_2;
+    wire [21:0] term_3;
 
     assign room = has_room;
     assign count_valid = step == STEP_OFFER;
@@ -120,10 +126,16 @@ module weir_nic_dart_shares (
     assign count_share = findings_last;
     assign whole = {line_rate, 4'd0};
     assign scaled = scaling_product[32:12];
+    assign is_above_level = term_1[21] && (!is_held || term_2[21]);
+    assign has_grown = term_3[21];
+    assign term_0 = {1'b0, equal_quotient} - {1'b0, target};
+    assign term_1 = {1'b0, level} - {1'b0, target};
+    assign term_2 = {1'b0, level} - {1'b0, equal_quotient};
+    assign term_3 = {1'b0, findings_least} - {1'b0, equal_quotient};
 
     always @* begin
         offer = target;
-        if (is_held && (target > equal_quotient)) offer = equal_quotient;
+        if (is_held && term_0[21]) offer = equal_quotient;
     end
 
     always @* begin
@@ -226,8 +238,7 @@ module weir_nic_dart_shares (
     always @(posedge clock) begin
         case (step)
             STEP_BEGIN: findings_is_carried <= table_read_data_is_carried;
-            STEP_JUDGE: findings_is_carried <= (equal_quotient > findings_least) && !findings_is_capped &&
-                    !findings_is_carried;
+            STEP_JUDGE: findings_is_carried <= has_grown && !findings_is_capped && !findings_is_carried;
             default: ;
         endcase
         if (forgets) findings_is_carried <= 1'b0;
@@ -266,7 +277,7 @@ module weir_nic_dart_shares (
                 if (!(requests_head_basis_has_rested && !is_used)) level <= level - (level >> 4);
             end
             STEP_RAISE: begin
-                if ((link_has_room || findings_was_raised) && (offer > level)) level <= offer;
+                if ((link_has_room || findings_was_raised) && is_above_level) level <= offer;
             end
             default: ;
         endcase
@@ -289,7 +300,7 @@ module weir_nic_dart_shares (
 
     always @(posedge clock) begin
         case (step)
-            STEP_JUDGE: is_held <= (equal_quotient > findings_least) && !findings_was_raised;
+            STEP_JUDGE: is_held <= has_grown && !findings_was_raised;
             default: ;
         endcase
     end

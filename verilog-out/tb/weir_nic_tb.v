@@ -9,7 +9,7 @@
 
 module weir_nic_tb;
 
-    localparam CYCLES = 3059;
+    localparam CYCLES = 3067;
     localparam PORTS = 105;
     localparam WIDTH = 512;
 

@@ -48,7 +48,6 @@ impl Plan {
                 mtu: setup.mtu,
                 line_rates: &line_rates,
                 line_rates_in_use: &line_rates_in_use,
-                longest_turnaround: &|| setup.turnaround(self.longest_path()) + PIPELINES,
                 shortest_turnaround: &|| self.shortest_turnaround(control),
                 names: &names,
                 fallback: fallback.map(|fallback| fallback.as_any()),

@@ -24,8 +24,6 @@ pub struct Network<'a> {
     pub line_rates: &'a BTreeSet<Rate>,
     /// Those of the links that carry traffic.
     pub line_rates_in_use: &'a BTreeSet<Rate>,
-    /// From a grant to its ACK on the longest idle path, with what the cores' pipelines add. It searches all paths.
-    pub longest_turnaround: &'a dyn Fn() -> Time,
     /// The least [turnaround](super::Path::turnaround) of its own flows.
     pub shortest_turnaround: &'a dyn Fn() -> Time,
     /// The names of the setup's algorithms.

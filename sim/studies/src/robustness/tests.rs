@@ -1,11 +1,11 @@
-//! The study's yardstick, against runs of every situation.
+//! The study's yardstick, and what ENCC and Dart must keep, in runs of every situation.
 
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use super::run::{OF_OPTIMUM, WORST_OFF};
-use super::situations::ALL;
+use super::run::{FIRST_FLOW, NOTICE_BYTES, NOTICE_PACKETS, OF_OPTIMUM, WORST_OFF};
+use super::situations::{ALL, ALL_TO_ALL};
 use super::*;
 use crate::StudyOptions;
 
@@ -28,6 +28,30 @@ fn in_every_situation_some_algorithm_comes_near_the_optimum() {
     for trial in &TRIALS.all {
         assert!(TRIALS.algorithms.iter().any(|it| trial.cell(it, &OF_OPTIMUM).is_at_least(85.0)), "{}", trial.label);
     }
+}
+
+#[test]
+fn encc_and_dart_come_near_the_best_fair_goodput_with_few_control_packets() {
+    for (trial, algorithm) in TRIALS.all.iter().cartesian_product(["encc", "dart"]) {
+        let goodput =
+            if trial.is_best_unfair() { trial.cell(algorithm, &OF_OPTIMUM) } else { trial.of_best(algorithm) };
+        assert!(goodput.is_at_least(85.0), "{algorithm}, {}: {}", trial.label, goodput.show(1));
+        assert!(trial.cell(algorithm, &NOTICE_BYTES).is_at_most(5.0), "{algorithm}, {}", trial.label);
+        assert!(trial.label != ALL_TO_ALL || trial.cell(algorithm, &NOTICE_PACKETS).is_at_most(15.0), "{algorithm}");
+    }
+}
+
+#[test]
+fn a_far_host_changes_no_flow_that_shares_no_link_with_it() {
+    for algorithm in ["encc", "dart", "hpcc"] {
+        assert!(TRIALS.idle().all(|(trial, twin)| trial.changed_flows(twin, algorithm).is_at_most(0.0)), "{algorithm}");
+        assert!(TRIALS.local_rise(algorithm).is_at_most(10.0), "{algorithm}");
+    }
+}
+
+#[test]
+fn a_long_haul_flow_fills_its_path_under_encc_and_hpcc() {
+    assert!(["encc", "hpcc"].iter().all(|it| TRIALS.long_haul()[0].cell(it, &FIRST_FLOW).is_at_least(85.0)));
 }
 
 #[test]
