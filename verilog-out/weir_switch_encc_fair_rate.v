@@ -4,7 +4,7 @@
 
 // Moves a rate by the `utilisation` of the cycle before a period has `ended`. It never stalls.
 //
-// `share` follows `equal_share` by one cycle, `ended` by two, and a `load` that clears the rate by three.
+// `share` follows `equal_share` by one cycle, `ended` by two, and `flood` by three.
 module weir_switch_encc_fair_rate (
     // The clock.
     input  wire clock,
@@ -14,8 +14,8 @@ module weir_switch_encc_fair_rate (
     input  wire [23:0] link_rate,
     // That over its flows.
     input  wire [23:0] equal_share,
-    // The load of any class.
-    input  wire [15:0] load,
+    // Some class has twice a full load, or more.
+    input  wire flood,
     // The load without a queue.
     input  wire [15:0] utilisation,
     // A period has ended.
@@ -59,7 +59,7 @@ module weir_switch_encc_fair_rate (
 
     always @(posedge clock) is_busy <= utilisation >= 16'h3f0;
 
-    always @(posedge clock) is_flooded <= load >= 16'h800;
+    always @(posedge clock) is_flooded <= flood;
 
     initial rate = 24'd0;
     initial told = 24'd0;

@@ -172,7 +172,9 @@ module weir_switch_encc_flow_counter (
     always @(posedge clock) begin
         if (ended[4]) begin
             if (term_1[29]) begin
-                if (reached != 4'd10) doubled <= doubled + {2'd0, (reached >= 4'd3)};
+                if (reached != 4'd10) begin
+                    if ((reached == 4'd3) || (|doubled)) doubled <= doubled + 3'd1;
+                end
             end
             else if ((|reached) && term_0[29]) begin
                 if (|doubled) doubled <= doubled - 3'd1;

@@ -142,6 +142,7 @@ module weir_switch_encc_flow_table (
     wire is_busy;
     wire is_bottleneck;
     wire is_overloaded;
+    wire [15:0] paid;
     wire is_told;
     wire hashing_late_valid;
     wire [15:0] hashing_late_key;
@@ -172,6 +173,7 @@ module weir_switch_encc_flow_table (
     assign is_busy = (|(sample_load >> 10)) || (sample_load[9] && (|(sample_load & 16'h1ff)));
     assign is_bottleneck = (|(sample_load >> 10)) || (&sample_load[9:6]);
     assign is_overloaded = (|(sample_load >> 11)) || (sample_load[10] && (|(sample_load & 16'h380)));
+    assign paid = owed - 16'd1;
     assign is_told = sample_valid && ((is_busy && (slots_current_packets == 6'd36)) || (is_overloaded && (sample_now !=
             slots_current_seen) && !(|{8'd0, owed[15:8]})) || (!is_busy && slots_current_is_held && !(|{9'd0,
             owed[15:9]})));
@@ -438,9 +440,9 @@ module weir_switch_encc_flow_table (
     always @(posedge clock) told_share <= sample_share;
 
     always @(posedge clock) begin
-        if (is_told) owed <= owed + 16'd31;
+        if (is_told) owed <= paid + 16'd32;
         else if (sample_valid) begin
-            if (|owed) owed <= owed - 16'd1;
+            if (|owed) owed <= paid;
         end
         if (clear_active) owed <= 16'd0;
     end

@@ -228,7 +228,7 @@ module weir_switch_encc_gauge (
         .off(steps_off),
         .link_rate(settings_encc_rate),
         .equal_share(flow_count_equal_share),
-        .load(load),
+        .flood(|{18'd0, scaled[35:18]}),
         .utilisation(latest_2),
         .ended(flow_count_begins),
         .share(fair_rate_share)

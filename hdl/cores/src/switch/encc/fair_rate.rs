@@ -1,10 +1,8 @@
 //! The share that an output tells. The twin of `weir_model::switch::encc::FairRate`.
 
 use crate::common::prelude::*;
-use weir_model::frame::Notice;
 use weir_model::switch::encc::{self as model, FALL_SHIFT, RISE_SHIFT};
 
-const DOUBLE_LOAD: u64 = Notice::DOUBLE_LOAD as u64;
 const IDLE: u64 = model::FairRate::IDLE as u64;
 const SLACK: u64 = model::FairRate::SLACK as u64;
 const ROOM: u64 = model::FairRate::ROOM as u64;
@@ -12,7 +10,7 @@ const BUSY: u64 = model::FairRate::BUSY as u64;
 
 /// Moves a rate by the `utilisation` of the cycle before a period has `ended`. It never stalls.
 ///
-/// `share` follows `equal_share` by one cycle, `ended` by two, and a `load` that clears the rate by three.
+/// `share` follows `equal_share` by one cycle, `ended` by two, and `flood` by three.
 #[derive(Module, Default)]
 pub(super) struct FairRate {
     /// The clock.
@@ -23,8 +21,8 @@ pub(super) struct FairRate {
     pub link_rate: Signal<In, Rate>,
     /// That over its flows.
     pub equal_share: Signal<In, Rate>,
-    /// The load of any class.
-    pub load: Signal<In, LinkLoad>,
+    /// Some class has twice a full load, or more.
+    pub flood: Signal<In, bool>,
     /// The load without a queue.
     pub utilisation: Signal<In, LinkLoad>,
     /// A period has ended.
@@ -60,7 +58,7 @@ impl Logic for FairRate {
         self.is_idle.d.next = utilisation < IDLE;
         self.has_room.d.next = utilisation < ROOM;
         self.is_busy.d.next = utilisation >= BUSY;
-        self.is_flooded.d.next = self.load.val() >= DOUBLE_LOAD;
+        self.is_flooded.d.next = self.flood.val();
 
         if self.ended.val() && self.has_room.q.val() {
             self.rate.d.next = self.link_rate.val();

@@ -133,7 +133,9 @@ impl Logic for FlowCounter {
             if (crowd - self.scaled.val()).get_bit(CROWD_BITS - 1) {
                 if level != TOP {
                     self.reached.d.next = level + 1;
-                    self.doubled.d.next = doublings + (level >= SHORT);
+                    if level == SHORT || doublings.any() {
+                        self.doubled.d.next = doublings + 1;
+                    }
                 }
             } else if level.any() && ((self.scaled.val() << 2) - crowd).get_bit(CROWD_BITS - 1) {
                 self.reached.d.next = level - 1;

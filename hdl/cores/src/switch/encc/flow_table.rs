@@ -9,8 +9,7 @@ use weir_model::switch::Capacity;
 use weir_model::switch::encc::{CREDIT, NOTICE_COST, SLOTS};
 
 const LAST_PACKET: u64 = Notice::SPACING as u64 - 1;
-/// The packet that draws a notice pays for part of it.
-const COST: u64 = NOTICE_COST as u64 - 1;
+const COST: u64 = NOTICE_COST as u64;
 const CREDIT_BITS: usize = CREDIT.ilog2() as usize;
 
 record! {
@@ -93,6 +92,8 @@ new_block! {
         is_busy: Signal<Local, bool>,
         is_bottleneck: Signal<Local, bool>,
         is_overloaded: Signal<Local, bool>,
+        /// What is owed once this packet has paid. Both outcomes start from it, so that no adder follows the choice.
+        paid: Signal<Local, Bits<16>>,
         is_told: Signal<Local, bool>,
     }
 }
@@ -199,16 +200,17 @@ impl Logic for FlowTable {
                 || (self.is_overloaded.val() && sample.now != slot.seen && !owed.get_bits::<16>(CREDIT_BITS).any())
                 || (!self.is_busy.val() && slot.is_held && !owed.get_bits::<16>(CREDIT_BITS + 1).any()));
         self.told.d.next.valid = self.is_told.val();
+        self.paid.next = owed - 1;
         if self.is_told.val() {
             self.slots.updated.next.packets = 0.into();
             self.slots.updated.next.is_held = self.is_bottleneck.val() || (self.is_busy.val() && slot.is_held);
-            self.owed.d.next = owed + COST;
+            self.owed.d.next = self.paid.val() + COST;
         } else if sample.valid {
             if slot.packets != LAST_PACKET {
                 self.slots.updated.next.packets = slot.packets + 1;
             }
             if owed.any() {
-                self.owed.d.next = owed - 1;
+                self.owed.d.next = self.paid.val();
             }
         }
 

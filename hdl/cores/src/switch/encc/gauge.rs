@@ -7,6 +7,7 @@ use crate::common::prelude::*;
 use crate::common::{Delay, Multiplier, new_block, several};
 use crate::switch::records::Transfer;
 use crate::switch::registers::PortRegisters;
+use weir_model::frame::Notice;
 use weir_model::switch::{Capacity, WORD};
 
 /// The bytes that an output sends in a step.
@@ -27,6 +28,8 @@ const HIGH_BITS: usize = DEMAND_BITS - LOW_BITS;
 const SCALE_BITS: usize = 26;
 const SCALE_FRACTION: usize = 24;
 const SCALED_BITS: usize = SCALE_BITS + HIGH_BITS;
+/// The bit of that product that stands for twice a full load.
+const FLOOD_BIT: usize = SCALE_FRACTION - LOW_BITS + Notice::DOUBLE_LOAD.ilog2() as usize;
 
 new_block! {
     /// Measures an output's load, as `weir_model::switch::encc::Gauge` does. It never stalls, and is empty while ENCC
@@ -161,7 +164,7 @@ impl Logic for Gauge {
         self.fair_rate.off.next = steps.off;
         self.fair_rate.link_rate.next = self.settings.val().encc_rate;
         self.fair_rate.equal_share.next = self.flow_count.equal_share.val();
-        self.fair_rate.load.next = self.load.val();
+        self.fair_rate.flood.next = self.scaled.val().get_bits::<SCALED_BITS>(FLOOD_BIT).any();
         self.fair_rate.ended.next = self.flow_count.begins.val();
 
         if steps.off {
