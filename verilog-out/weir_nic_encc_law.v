@@ -66,11 +66,13 @@ module weir_nic_encc_law (
     wire [25:0] wide_ceiling;
     wire doubles;
     wire offers_offer_is_silence;
+    wire offers_offer_is_damped;
     wire [24:0] offers_offer_rate;
     wire offers_offer_is_bottleneck;
-    wire [25:0] term_0;
+    wire [26:0] term_0;
     wire [25:0] term_1;
     wire [25:0] term_2;
+    wire [25:0] term_3;
 
     assign rises = doubles && (rate != ceiling);
     assign is_bottleneck = offers_offer_is_bottleneck;
@@ -79,22 +81,24 @@ module weir_nic_encc_law (
     assign wide_ceiling = {2'd0, ceiling};
     assign doubles = progress_ends_window && ((progress_ends_round && (rounds_quiet >= settings_encc_quiet_rounds)) ||
             (rounds_quiet == MOST_QUIET));
-    assign term_0 = offered - {2'd0, rate};
-    assign term_1 = offered - wide_ceiling;
-    assign term_2 = doubled - wide_ceiling;
+    assign term_0 = {1'b0, rate, 2'd0} - {3'd0, ceiling};
+    assign term_1 = offered - {2'd0, rate};
+    assign term_2 = offered - wide_ceiling;
+    assign term_3 = doubled - wide_ceiling;
 
     always @* begin
         new_rate = rate;
-        if (!((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence)) begin
-            if (event_ == LIMITS_EVENT_NOTICE) begin
-                if (|rounds_quiet) new_rate = ceiling;
-                if (term_0[25] || ((|rounds_quiet) && term_1[25])) new_rate = offered[23:0];
-            end
-            else if (event_ == LIMITS_EVENT_ROUND) begin
-                if (doubles) begin
-                    new_rate = ceiling;
-                    if (term_2[25]) new_rate = doubled[23:0];
-                end
+        if ((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence) begin
+            if (!offers_offer_is_damped && term_0[26]) new_rate = ceiling;
+        end
+        else if (event_ == LIMITS_EVENT_NOTICE) begin
+            if (|rounds_quiet) new_rate = ceiling;
+            if (term_1[25] || ((|rounds_quiet) && term_2[25])) new_rate = offered[23:0];
+        end
+        else if (event_ == LIMITS_EVENT_ROUND) begin
+            if (doubles) begin
+                new_rate = ceiling;
+                if (term_3[25]) new_rate = doubled[23:0];
             end
         end
     end
@@ -124,11 +128,12 @@ module weir_nic_encc_law (
 
     always @(posedge clock) begin
         moved <= 1'b0;
-        if (!((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence)) begin
-            if (!(event_ == LIMITS_EVENT_NOTICE)) begin
-                if (event_ == LIMITS_EVENT_ROUND) moved <= doubles || progress_ends_round;
-                else moved <= 1'b1;
-            end
+        if ((event_ == LIMITS_EVENT_NOTICE) && offers_offer_is_silence) begin
+            if (!offers_offer_is_damped && term_0[26]) moved <= 1'b1;
+        end
+        else if (!(event_ == LIMITS_EVENT_NOTICE)) begin
+            if (event_ == LIMITS_EVENT_ROUND) moved <= doubles || progress_ends_round;
+            else moved <= 1'b1;
         end
     end
 
@@ -153,6 +158,7 @@ module weir_nic_encc_law (
         .lookup_valid(lookup_valid),
         .lookup_qp(lookup_qp),
         .offer_is_silence(offers_offer_is_silence),
+        .offer_is_damped(offers_offer_is_damped),
         .offer_rate(offers_offer_rate),
         .offer_is_bottleneck(offers_offer_is_bottleneck)
     );

@@ -25,6 +25,8 @@ module weir_nic_encc_offers (
     //
     // The load is a half or less, and the rate means nothing.
     output wire offer_is_silence,
+    // The QP is long-haul. This means nothing at twice a full load.
+    output wire offer_is_damped,
     output wire [24:0] offer_rate,
     output wire offer_is_bottleneck
 );
@@ -118,6 +120,7 @@ module weir_nic_encc_offers (
     reg  [25:0] pull;
     reg  [24:0] most_pull;
     reg  offered_is_silence;
+    reg  offered_is_damped;
     reg  [24:0] offered_rate;
     reg  offered_is_bottleneck;
     wire [25:0] quotient;
@@ -139,6 +142,7 @@ module weir_nic_encc_offers (
     wire [39:0] term_2;
 
     assign offer_is_silence = offered_is_silence;
+    assign offer_is_damped = offered_is_damped;
     assign offer_rate = offered_rate;
     assign offer_is_bottleneck = offered_is_bottleneck;
     assign quotient = {1'b0, (over_load_product[38:14] >> terms_5_exponent)};
@@ -374,6 +378,8 @@ module weir_nic_encc_offers (
 
     always @(posedge clock) offered_is_silence <= terms_7_is_silence;
 
+    always @(posedge clock) offered_is_damped <= |terms_7_damping;
+
     always @(posedge clock) begin
         offered_rate <= pulled[24:0];
         if (!pull[25] && (most_pull < pull[24:0])) offered_rate <= {terms_7_reference, 1'b0};
@@ -503,6 +509,7 @@ module weir_nic_encc_offers (
     initial pull = 26'd0;
     initial most_pull = 25'd0;
     initial offered_is_silence = 1'b0;
+    initial offered_is_damped = 1'b0;
     initial offered_rate = 25'd0;
     initial offered_is_bottleneck = 1'b0;
 

@@ -247,7 +247,7 @@ async def a_pause_ends_after_its_quanta(dut):
 async def a_notice_sets_the_rate(dut):
     nic = await Nic.start(dut)
     qp = await nic.load(qp_to(PEER, 8), Algorithm.ENCC)
-    load, share_mbps = 5, 30_000
+    load, share_mbps = 10, 30_000
     async with nic.registers.counting(encc_notices_ignored=1, encc_notices_obeyed=1):
         for receiver in (OTHER_PEER, PEER):
             notice = frames.notice(receiver, LOCAL, qp.peer_qpn, load=load * 1024, share=share_mbps * UNITS_PER_MBPS)

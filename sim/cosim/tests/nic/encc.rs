@@ -155,6 +155,8 @@ fn a_notice_of_half_load_restores_the_rate_at_once(backend: Backend) {
     rig.backlog(0);
     rig.run(100);
     assert_eq!(rig.decisions("limit"), ["qp=0 on=round mbps=60000 window=937"]);
+    let frames = [told(4.0, 10), told(0.5, 1), told(1.5, 40)];
+    assert_eq!(frames.map(|told| rate_after(&mut rig, &notice(0, told))), [10, 100, 53], "a deep cut is undone");
 }
 
 #[test]

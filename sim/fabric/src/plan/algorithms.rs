@@ -4,16 +4,14 @@ use std::collections::BTreeSet;
 
 use weir_input::ensure;
 use weir_model::nic::{AlgorithmSettings, QpSettings};
-use weir_model::units::{Bytes, Rate, Time};
+use weir_model::units::{Rate, Time};
 use weir_routing::NodeId;
 use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path, ReceiverSite};
 
 use super::Plan;
+use super::ways::Way;
 use crate::packet::End;
 use crate::{Control, IdlePath, RoundTrip, Setup};
-
-/// What the cores' pipelines and an ACK's time on the wire add to a round trip.
-const PIPELINES: Time = Time::ns(500);
 
 /// Those that have flows, and their fallbacks, in the setup's order.
 pub(super) fn in_use(setup: &Setup) -> Result<Vec<Control>, String> {
@@ -86,25 +84,18 @@ impl Plan {
         let mut path = Path::new(line_rate);
         if self.setup.algorithm(self.first_flow(from).control).is_some_and(|algorithm| algorithm.traits.reads_path) {
             let longest = (self.setup.round_trip == RoundTrip::Longest).then(|| self.longest_path()).flatten();
-            let own = self.idle_path(from);
+            let Way { idle: own, turnaround } = self.longest_way(from);
             let IdlePath { round_trip, window, .. } = longest.unwrap_or(own);
             (path.round_trip, path.window, path.own_round_trip) = (round_trip, window, own.round_trip);
-            path.turnaround = self.turnaround(from, own);
+            path.turnaround = turnaround;
         }
         path
-    }
-
-    /// As [`Path::turnaround`], for an end whose idle path that is.
-    fn turnaround(&self, from: End, path: IdlePath) -> Time {
-        let frame = Bytes((self.setup.mtu + self.setup.framing.overhead()).into());
-        let idle = self.setup.turnaround(Some(path)) + PIPELINES;
-        self.links(from.peer()).fold(idle, |sum, link| sum + link.rate.time_for(frame))
     }
 
     fn shortest_turnaround(&self, control: Control) -> Time {
         let sources = (0..self.setup.flows.len()).map(|flow| self.source_of(flow));
         let own = sources.filter(|&end| self.is_under(end, control));
-        own.map(|end| self.turnaround(end, self.idle_path(end))).min().unwrap_or_default()
+        own.map(|end| self.longest_way(end).turnaround).min().unwrap_or_default()
     }
 
     /// Whether an end's connection is under a control's algorithm.
@@ -123,7 +114,7 @@ impl Plan {
     ) -> T {
         let own = || self.ends[node.index()].iter().map(|&end| Some(end).filter(|&end| self.is_under(end, control)));
         let peers = || own().zip(self.qps(node)).map(|(end, qp)| end.and(Some(qp.peer_index))).collect();
-        let turnaround = |end: End| self.turnaround(end.peer(), self.idle_path(end.peer()));
+        let turnaround = |end: End| self.longest_way(end.peer()).turnaround;
         let round_trips = || own().map(|end| end.map(turnaround)).collect();
         let line_rate = self.topology().ports(node)[usize::from(port)].link.rate;
         visit(&ReceiverSite { node, line_rate, peers: &peers, round_trips: &round_trips })

@@ -11,6 +11,7 @@ mod paths;
 mod recovery;
 mod standalone;
 mod switches;
+mod ways;
 
 use std::sync::OnceLock;
 
@@ -63,6 +64,8 @@ pub struct Plan {
     advice: Vec<String>,
     /// It takes a search of all paths, which many runs can do without.
     longest_path: OnceLock<Option<IdlePath>>,
+    /// For each end, if there are reroutes.
+    longest_ways: OnceLock<Vec<ways::Way>>,
     /// No frame takes more than this on the wire.
     pub(crate) longest_frame: Bytes,
     /// For each node.
@@ -106,6 +109,7 @@ impl Plan {
             controls,
             advice: Vec::new(),
             longest_path: OnceLock::new(),
+            longest_ways: OnceLock::new(),
             longest_frame: Bytes(u64::from(setup.mtu) + u64::from(header.unwrap_or(0)) + 128),
             switches: Vec::new(),
             setup,

@@ -20,9 +20,14 @@ impl Plan {
         std::iter::successors(Some(first), next).take(topology.nodes().len())
     }
 
-    /// Those links, before any reroute.
+    /// Those links.
+    pub(super) fn links_by<'a>(&'a self, tables: &'a Tables, from: End) -> impl Iterator<Item = Link> + 'a {
+        self.exits(tables, from).map(|(node, port)| self.topology().ports(node)[usize::from(port)].link)
+    }
+
+    /// The same before any reroute.
     pub(super) fn links(&self, from: End) -> impl Iterator<Item = Link> {
-        self.exits(&self.tables, from).map(|(node, port)| self.topology().ports(node)[usize::from(port)].link)
+        self.links_by(&self.tables, from)
     }
 
     /// The node and port of each link that a flow's data crosses, before any reroute.
@@ -32,8 +37,13 @@ impl Plan {
 
     /// The way of an end's packets and of their ACKs, when nothing else uses it.
     pub(crate) fn idle_path(&self, from: End) -> IdlePath {
-        let back = self.links(from.peer()).fold(Time(0), |sum, link| sum + link.delay);
-        IdlePath::of(self.links(from), back, self.setup.mtu)
+        self.idle_path_by(&self.tables, from)
+    }
+
+    /// The same under any tables.
+    pub(super) fn idle_path_by(&self, tables: &Tables, from: End) -> IdlePath {
+        let back = self.links_by(tables, from.peer()).fold(Time(0), |sum, link| sum + link.delay);
+        IdlePath::of(self.links_by(tables, from), back, self.setup.mtu)
     }
 
     /// For each node, whether a packet can reach it, whichever of equal paths it takes.

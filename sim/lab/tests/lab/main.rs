@@ -2,6 +2,7 @@
 
 mod dart;
 mod defaults;
+mod encc;
 mod faults;
 mod findings;
 mod fuzz;

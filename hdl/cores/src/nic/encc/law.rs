@@ -5,7 +5,7 @@ use super::registers::EnccSettings;
 use crate::common::prelude::*;
 use crate::common::{NoticeBody, new_block, record};
 use crate::nic::{ForQp, LimitsEvent, Progress};
-use weir_model::nic::encc::{EXCUSED_ROUNDS, MOST_QUIET};
+use weir_model::nic::encc::{DEEP_CUT_SHIFT, EXCUSED_ROUNDS, MOST_QUIET};
 
 record! {
     /// What ENCC keeps for a QP besides its rate.
@@ -19,6 +19,7 @@ record! {
 
 /// Twice a rate, and a borrow.
 const WIDE_BITS: usize = RATE_BITS + 2;
+const CUT_BITS: usize = RATE_BITS + DEEP_CUT_SHIFT + 1;
 
 new_block! {
     /// A notice lowers the rate to its offer, or the ceiling if it is its round's first. Silence doubles it.
@@ -103,6 +104,13 @@ impl Logic for EnccLaw {
         self.moved.d.next = false;
         self.damping.d.next = 0.into();
         if self.event.val() == LimitsEvent::Notice && offer.is_silence {
+            if !offer.is_damped
+                && (placed_at::<CUT_BITS>(rate, DEEP_CUT_SHIFT) - bit_cast::<CUT_BITS, _>(ceiling))
+                    .get_bit(CUT_BITS - 1)
+            {
+                self.new_rate.next = ceiling;
+                self.moved.d.next = true;
+            }
             self.new_rounds.next.quiet = self.most_quiet.val();
         } else if self.event.val() == LimitsEvent::Notice {
             if rounds.quiet.any() {

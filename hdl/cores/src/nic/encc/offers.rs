@@ -41,6 +41,8 @@ record! {
     pub(super) struct Offer {
         /// The load is a half or less, and the rate means nothing.
         is_silence: bool,
+        /// The QP is long-haul. This means nothing at twice a full load.
+        is_damped: bool,
         rate: Bits<SCALED_BITS>,
         is_bottleneck: bool,
     }
@@ -207,6 +209,7 @@ impl Logic for Offers {
         let pull = self.pull.q.val();
         self.pulled.next = bit_cast::<GAP_BITS, _>(self.scaled.q.val()) + pull;
         self.offered.d.next.is_silence = last.is_silence;
+        self.offered.d.next.is_damped = last.damping.any();
         self.offered.d.next.is_bottleneck = last.is_bottleneck;
         self.offered.d.next.rate = bit_cast::<SCALED_BITS, _>(self.pulled.val());
         if !pull.get_bit(GAP_BITS - 1) && self.most_pull.q.val() < bit_cast::<SCALED_BITS, _>(pull) {

@@ -19,6 +19,9 @@ pub const MOST_QUIET: u8 = 15;
 pub const PULLING_LOAD: u16 = Notice::FULL_LOAD / 32 * 31;
 /// A long-haul QP that has over 2^this times the share of a flooded output is cut at once.
 pub const EXCESS_SHIFT: usize = 3;
+/// A QP with under 2^-this of its ceiling starts afresh when it hears that its bottleneck is idle. A short burst can cut it
+/// so deeply that doubling would take longer than the burst.
+pub const DEEP_CUT_SHIFT: usize = 2;
 
 /// One QP's state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +44,7 @@ pub struct State {
 pub struct Offer {
     /// A notice of half load or less has none, and stands for silence.
     rate: Option<PacedRate>,
+    is_damped: bool,
     is_bottleneck: bool,
 }
 
@@ -78,16 +82,23 @@ impl State {
         // A hop that is not the bottleneck may have a large share, and its notice may come first.
         let rate = (reference + ((scaled - reference) >> damping) + pull).min(2 * reference);
         let rate = PacedRate(rate.max(PacedRate::mbps(1).0.into()) as u32);
-        Offer { rate: (load > Notice::HALF_LOAD).then_some(rate), is_bottleneck: load >= Notice::BOTTLENECK_LOAD }
+        Offer {
+            rate: (load > Notice::HALF_LOAD).then_some(rate),
+            is_damped: self.damping > 0,
+            is_bottleneck: load >= Notice::BOTTLENECK_LOAD,
+        }
     }
 
     /// The second half.
     #[inline]
-    pub fn accept(&mut self, Offer { rate, is_bottleneck }: Offer) -> bool {
-        (self.rate, self.quiet) = match rate {
-            Some(rate) => (rate.min(if self.quiet == 0 { self.rate } else { self.ceiling }), 0),
-            None => (self.rate, MOST_QUIET),
-        };
+    pub fn accept(&mut self, Offer { rate, is_damped, is_bottleneck }: Offer) -> bool {
+        if let Some(rate) = rate {
+            (self.rate, self.quiet) = (rate.min(if self.quiet == 0 { self.rate } else { self.ceiling }), 0);
+        } else if !is_damped && self.rate.0 << DEEP_CUT_SHIFT < self.ceiling.0 {
+            *self = Self { excused: self.excused, ..self.restarted() };
+        } else {
+            self.quiet = MOST_QUIET;
+        }
         if is_bottleneck {
             self.excused = EXCUSED_ROUNDS;
         }

@@ -55,12 +55,15 @@ fn silence_ends_the_excuse_and_then_doubles_the_rate_in_each_round() {
 }
 
 #[test]
-fn a_notice_of_half_load_stands_for_silence() {
-    let (settings, mut state) = (EnccSettings::default(), State::new(LINE));
-    [notice(8.0, 12.5), notice(0.5, 1.0)].into_iter().for_each(|notice| _ = state.notice(&settings, notice));
-    assert_eq!(state.rate, PacedRate::mbps(12_500));
-    state.advance(&settings, Progress { ends_round: false, ..ROUND });
-    assert_eq!(state.rate, PacedRate::mbps(25_000));
+fn a_notice_of_half_load_stands_for_silence_and_undoes_a_deep_cut_unless_the_qp_is_long_haul() {
+    for (share, damping, at_once, after_a_window) in [(25.0, 0, 25, 50), (10.0, 0, 100, 100), (10.0, 1, 10, 20)] {
+        let (settings, mut state) = (EnccSettings::default(), State::new(LINE));
+        state.advance(&settings, Progress { damping, ..ROUND });
+        [notice(2.0, share), notice(0.5, 1.0)].into_iter().for_each(|notice| _ = state.notice(&settings, notice));
+        assert_eq!(state.rate, PacedRate::mbps(1000 * at_once));
+        state.advance(&settings, Progress { ends_round: false, ..ROUND });
+        assert_eq!(state.rate, PacedRate::mbps(1000 * after_a_window));
+    }
 }
 
 #[test]
