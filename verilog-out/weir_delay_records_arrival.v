@@ -13,51 +13,51 @@ module weir_delay_records_arrival (
     input  wire early_marked,
     input  wire [14:0] early_wire_bytes,
     input  wire [7:0] early_write_length,
-    input  wire early_starts_read,
+    input  wire early_is_inside_read,
     // What comes out.
     output wire late_valid,
     output wire late_marked,
     output wire [14:0] late_wire_bytes,
     output wire [7:0] late_write_length,
-    output wire late_starts_read
+    output wire late_is_inside_read
 );
 
     reg  stages_0_valid;
     reg  stages_0_marked;
     reg  [14:0] stages_0_wire_bytes;
     reg  [7:0] stages_0_write_length;
-    reg  stages_0_starts_read;
+    reg  stages_0_is_inside_read;
     reg  stages_1_valid;
     reg  stages_1_marked;
     reg  [14:0] stages_1_wire_bytes;
     reg  [7:0] stages_1_write_length;
-    reg  stages_1_starts_read;
+    reg  stages_1_is_inside_read;
     reg  stages_2_valid;
     reg  stages_2_marked;
     reg  [14:0] stages_2_wire_bytes;
     reg  [7:0] stages_2_write_length;
-    reg  stages_2_starts_read;
+    reg  stages_2_is_inside_read;
     reg  stages_3_valid;
     reg  stages_3_marked;
     reg  [14:0] stages_3_wire_bytes;
     reg  [7:0] stages_3_write_length;
-    reg  stages_3_starts_read;
+    reg  stages_3_is_inside_read;
     reg  stages_4_valid;
     reg  stages_4_marked;
     reg  [14:0] stages_4_wire_bytes;
     reg  [7:0] stages_4_write_length;
-    reg  stages_4_starts_read;
+    reg  stages_4_is_inside_read;
     reg  stages_5_valid;
     reg  stages_5_marked;
     reg  [14:0] stages_5_wire_bytes;
     reg  [7:0] stages_5_write_length;
-    reg  stages_5_starts_read;
+    reg  stages_5_is_inside_read;
 
     assign late_valid = stages_5_valid;
     assign late_marked = stages_5_marked;
     assign late_wire_bytes = stages_5_wire_bytes;
     assign late_write_length = stages_5_write_length;
-    assign late_starts_read = stages_5_starts_read;
+    assign late_is_inside_read = stages_5_is_inside_read;
 
     always @(posedge clock) begin
         stages_0_valid <= early_valid;
@@ -80,8 +80,8 @@ module weir_delay_records_arrival (
     end
 
     always @(posedge clock) begin
-        stages_0_starts_read <= early_starts_read;
-        if (reset) stages_0_starts_read <= 1'b0;
+        stages_0_is_inside_read <= early_is_inside_read;
+        if (reset) stages_0_is_inside_read <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -105,8 +105,8 @@ module weir_delay_records_arrival (
     end
 
     always @(posedge clock) begin
-        stages_1_starts_read <= stages_0_starts_read;
-        if (reset) stages_1_starts_read <= 1'b0;
+        stages_1_is_inside_read <= stages_0_is_inside_read;
+        if (reset) stages_1_is_inside_read <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -130,8 +130,8 @@ module weir_delay_records_arrival (
     end
 
     always @(posedge clock) begin
-        stages_2_starts_read <= stages_1_starts_read;
-        if (reset) stages_2_starts_read <= 1'b0;
+        stages_2_is_inside_read <= stages_1_is_inside_read;
+        if (reset) stages_2_is_inside_read <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -155,8 +155,8 @@ module weir_delay_records_arrival (
     end
 
     always @(posedge clock) begin
-        stages_3_starts_read <= stages_2_starts_read;
-        if (reset) stages_3_starts_read <= 1'b0;
+        stages_3_is_inside_read <= stages_2_is_inside_read;
+        if (reset) stages_3_is_inside_read <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -180,8 +180,8 @@ module weir_delay_records_arrival (
     end
 
     always @(posedge clock) begin
-        stages_4_starts_read <= stages_3_starts_read;
-        if (reset) stages_4_starts_read <= 1'b0;
+        stages_4_is_inside_read <= stages_3_is_inside_read;
+        if (reset) stages_4_is_inside_read <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -205,40 +205,40 @@ module weir_delay_records_arrival (
     end
 
     always @(posedge clock) begin
-        stages_5_starts_read <= stages_4_starts_read;
-        if (reset) stages_5_starts_read <= 1'b0;
+        stages_5_is_inside_read <= stages_4_is_inside_read;
+        if (reset) stages_5_is_inside_read <= 1'b0;
     end
 
     initial stages_0_valid = 1'b0;
     initial stages_0_marked = 1'b0;
     initial stages_0_wire_bytes = 15'd0;
     initial stages_0_write_length = 8'd0;
-    initial stages_0_starts_read = 1'b0;
+    initial stages_0_is_inside_read = 1'b0;
     initial stages_1_valid = 1'b0;
     initial stages_1_marked = 1'b0;
     initial stages_1_wire_bytes = 15'd0;
     initial stages_1_write_length = 8'd0;
-    initial stages_1_starts_read = 1'b0;
+    initial stages_1_is_inside_read = 1'b0;
     initial stages_2_valid = 1'b0;
     initial stages_2_marked = 1'b0;
     initial stages_2_wire_bytes = 15'd0;
     initial stages_2_write_length = 8'd0;
-    initial stages_2_starts_read = 1'b0;
+    initial stages_2_is_inside_read = 1'b0;
     initial stages_3_valid = 1'b0;
     initial stages_3_marked = 1'b0;
     initial stages_3_wire_bytes = 15'd0;
     initial stages_3_write_length = 8'd0;
-    initial stages_3_starts_read = 1'b0;
+    initial stages_3_is_inside_read = 1'b0;
     initial stages_4_valid = 1'b0;
     initial stages_4_marked = 1'b0;
     initial stages_4_wire_bytes = 15'd0;
     initial stages_4_write_length = 8'd0;
-    initial stages_4_starts_read = 1'b0;
+    initial stages_4_is_inside_read = 1'b0;
     initial stages_5_valid = 1'b0;
     initial stages_5_marked = 1'b0;
     initial stages_5_wire_bytes = 15'd0;
     initial stages_5_write_length = 8'd0;
-    initial stages_5_starts_read = 1'b0;
+    initial stages_5_is_inside_read = 1'b0;
 
 endmodule
 

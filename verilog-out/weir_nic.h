@@ -652,7 +652,7 @@
 /* Counts made. */
 #define WEIR_NIC_DART_COUNTS_SENT 0x380u
 
-/* Marks that drew no CNP, because the congestion is at this receiver. */
+/* Marks that drew no CNP, because the congestion is at this receiver or the QP is long-haul. */
 #define WEIR_NIC_DART_MARKS_WITHHELD 0x384u
 
 /* The times that `dart_congestion` has become 2. */

@@ -168,7 +168,7 @@ module weir_nic (
     output wire [1:0] commit_notification_event,
     // The queue of CNPs had room.
     output wire commit_notification_room,
-    // The mark is of the receiver's own congestion, which its QP withholds.
+    // Dart withholds the mark.
     output wire commit_notification_withheld,
     // A CNP joined it.
     output wire commit_notification_sent,
@@ -356,6 +356,7 @@ module weir_nic (
     wire control_algorithm_limited;
     wire control_algorithm_counts_rounds;
     wire control_algorithm_withholds_marks;
+    wire control_algorithm_withholds_all;
     wire control_at_line_rate;
     wire [15:0] control_sizing_capacity;
     wire [15:0] control_sizing_last_qp;
@@ -472,6 +473,7 @@ module weir_nic (
     wire loader_load_setup_algorithm_limited;
     wire loader_load_setup_algorithm_counts_rounds;
     wire loader_load_setup_algorithm_withholds_marks;
+    wire loader_load_setup_algorithm_withholds_all;
     wire loader_load_setup_ipv6;
     wire [13:0] loader_load_setup_peer_index;
     wire [19:0] loader_load_setup_rate;
@@ -549,7 +551,7 @@ module weir_nic (
     wire receiver_arrival_marked;
     wire [14:0] receiver_arrival_wire_bytes;
     wire [7:0] receiver_arrival_write_length;
-    wire receiver_arrival_starts_read;
+    wire receiver_arrival_is_inside_read;
     wire receiver_part_valid;
     wire [15:0] receiver_part_qp;
     wire receiver_part_ends_message;
@@ -980,6 +982,7 @@ module weir_nic (
         .algorithm_limited(control_algorithm_limited),
         .algorithm_counts_rounds(control_algorithm_counts_rounds),
         .algorithm_withholds_marks(control_algorithm_withholds_marks),
+        .algorithm_withholds_all(control_algorithm_withholds_all),
         .at_line_rate(control_at_line_rate),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
@@ -1214,6 +1217,7 @@ module weir_nic (
         .algorithm_limited(control_algorithm_limited),
         .algorithm_counts_rounds(control_algorithm_counts_rounds),
         .algorithm_withholds_marks(control_algorithm_withholds_marks),
+        .algorithm_withholds_all(control_algorithm_withholds_all),
         .at_line_rate(control_at_line_rate),
         .line_rate(control_port_line_rate),
         .recall(loader_recall),
@@ -1234,6 +1238,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1287,6 +1292,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1398,6 +1404,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1473,7 +1480,7 @@ module weir_nic (
         .arrival_marked(receiver_arrival_marked),
         .arrival_wire_bytes(receiver_arrival_wire_bytes),
         .arrival_write_length(receiver_arrival_write_length),
-        .arrival_starts_read(receiver_arrival_starts_read),
+        .arrival_is_inside_read(receiver_arrival_is_inside_read),
         .part_valid(receiver_part_valid),
         .part_qp(receiver_part_qp),
         .part_ends_message(receiver_part_ends_message),
@@ -1511,6 +1518,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1570,6 +1578,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1622,6 +1631,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1688,6 +1698,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1751,7 +1762,7 @@ module weir_nic (
         .arrival_marked(receiver_arrival_marked),
         .arrival_wire_bytes(receiver_arrival_wire_bytes),
         .arrival_write_length(receiver_arrival_write_length),
-        .arrival_starts_read(receiver_arrival_starts_read),
+        .arrival_is_inside_read(receiver_arrival_is_inside_read),
         .part_valid(receiver_part_valid),
         .part_qp(receiver_part_qp),
         .part_ends_message(receiver_part_ends_message),
@@ -1770,6 +1781,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1823,6 +1835,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -2005,6 +2018,7 @@ module weir_nic (
         .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),

@@ -34,6 +34,8 @@ module weir_nic_algorithm_decoder (
     output wire algorithm_counts_rounds,
     // Its marks draw CNPs only while the congestion is in the network.
     output wire algorithm_withholds_marks,
+    // They draw none even then, as it is long-haul.
+    output wire algorithm_withholds_all,
     // It starts at the line rate, and not at `qp_rate`.
     output wire at_line_rate,
     // Notices and counts are IPv4's alone, so over IPv6 DCQCN is what is left of the algorithm.
@@ -50,6 +52,7 @@ module weir_nic_algorithm_decoder (
     assign algorithm_limited = (number == 3'd4) || (number == 3'd5);
     assign algorithm_counts_rounds = number == 3'd4;
     assign algorithm_withholds_marks = number == 3'd5;
+    assign algorithm_withholds_all = (number == 3'd5) && (|(staged_qp_round_trip >> 10));
     assign at_line_rate = (staged_qp_algorithm == 3'd1) || !(|staged_qp_rate);
     assign falls_back = staged_qp_ipv6 && ((number_v2 == 3'd4) || (number_v2 == 3'd5));
 

@@ -48,6 +48,7 @@ module weir_nic_contexts (
     input  wire load_setup_algorithm_limited,
     input  wire load_setup_algorithm_counts_rounds,
     input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_algorithm_withholds_all,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -93,6 +94,7 @@ module weir_nic_contexts (
     reg  recalled_setup_algorithm_limited;
     reg  recalled_setup_algorithm_counts_rounds;
     reg  recalled_setup_algorithm_withholds_marks;
+    reg  recalled_setup_algorithm_withholds_all;
     reg  recalled_setup_ipv6;
     reg  [13:0] recalled_setup_peer_index;
     reg  [19:0] recalled_setup_rate;
@@ -118,6 +120,7 @@ module weir_nic_contexts (
     wire entries_read_data_setup_algorithm_limited;
     wire entries_read_data_setup_algorithm_counts_rounds;
     wire entries_read_data_setup_algorithm_withholds_marks;
+    wire entries_read_data_setup_algorithm_withholds_all;
     wire entries_read_data_setup_ipv6;
     wire [13:0] entries_read_data_setup_peer_index;
     wire [19:0] entries_read_data_setup_rate;
@@ -212,6 +215,10 @@ module weir_nic_contexts (
     end
 
     always @(posedge clock) begin
+        if (recalling) recalled_setup_algorithm_withholds_all <= entries_read_data_setup_algorithm_withholds_all;
+    end
+
+    always @(posedge clock) begin
         if (recalling) recalled_setup_ipv6 <= entries_read_data_setup_ipv6;
     end
 
@@ -243,10 +250,11 @@ module weir_nic_contexts (
 
     always @(posedge clock) compared_same_settings <= {recalled_setup_priority, recalled_setup_mtu,
             recalled_setup_round_trip, recalled_setup_window, recalled_setup_rate, recalled_setup_peer_index,
-            recalled_setup_ipv6, recalled_setup_algorithm_withholds_marks, recalled_setup_algorithm_counts_rounds,
-            recalled_setup_algorithm_limited, recalled_setup_algorithm_dart, recalled_setup_algorithm_encc,
-            recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} == {load_setup_priority, load_setup_mtu,
-            load_setup_round_trip, load_setup_window, load_setup_rate, load_setup_peer_index, load_setup_ipv6,
+            recalled_setup_ipv6, recalled_setup_algorithm_withholds_all, recalled_setup_algorithm_withholds_marks,
+            recalled_setup_algorithm_counts_rounds, recalled_setup_algorithm_limited, recalled_setup_algorithm_dart,
+            recalled_setup_algorithm_encc, recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} ==
+            {load_setup_priority, load_setup_mtu, load_setup_round_trip, load_setup_window, load_setup_rate,
+            load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_withholds_all,
             load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds, load_setup_algorithm_limited,
             load_setup_algorithm_dart, load_setup_algorithm_encc, load_setup_algorithm_dcqcn,
             load_setup_algorithm_open};
@@ -257,25 +265,25 @@ module weir_nic_contexts (
 
     always @(posedge clock) compared_same_mac <= recalled_peer_mac == new_peer_mac;
 
-    weir_ram_1024x297 u_entries (
+    weir_ram_1024x298 u_entries (
         .clock(clock),
         .read(lookup_valid || recall),
         .read_address(entries_read_address),
         .read_data({entries_read_data_setup_priority, entries_read_data_setup_mtu, entries_read_data_setup_round_trip,
                 entries_read_data_setup_window, entries_read_data_setup_rate, entries_read_data_setup_peer_index,
-                entries_read_data_setup_ipv6, entries_read_data_setup_algorithm_withholds_marks,
-                entries_read_data_setup_algorithm_counts_rounds, entries_read_data_setup_algorithm_limited,
-                entries_read_data_setup_algorithm_dart, entries_read_data_setup_algorithm_encc,
-                entries_read_data_setup_algorithm_dcqcn, entries_read_data_setup_algorithm_open,
-                entries_read_data_peer_qpn, entries_read_data_peer_ip, entries_read_data_peer_is_ipv6,
-                entries_read_data_peer_mac}),
+                entries_read_data_setup_ipv6, entries_read_data_setup_algorithm_withholds_all,
+                entries_read_data_setup_algorithm_withholds_marks, entries_read_data_setup_algorithm_counts_rounds,
+                entries_read_data_setup_algorithm_limited, entries_read_data_setup_algorithm_dart,
+                entries_read_data_setup_algorithm_encc, entries_read_data_setup_algorithm_dcqcn,
+                entries_read_data_setup_algorithm_open, entries_read_data_peer_qpn, entries_read_data_peer_ip,
+                entries_read_data_peer_is_ipv6, entries_read_data_peer_mac}),
         .write(store || clear_active),
         .write_address(entries_write_address),
         .write_data({load_setup_priority, load_setup_mtu, load_setup_round_trip, load_setup_window, load_setup_rate,
-                load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_withholds_marks,
-                load_setup_algorithm_counts_rounds, load_setup_algorithm_limited, load_setup_algorithm_dart,
-                load_setup_algorithm_encc, load_setup_algorithm_dcqcn, load_setup_algorithm_open, new_peer_qpn,
-                new_peer_ip, new_peer_is_ipv6, new_peer_mac})
+                load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_withholds_all,
+                load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds, load_setup_algorithm_limited,
+                load_setup_algorithm_dart, load_setup_algorithm_encc, load_setup_algorithm_dcqcn,
+                load_setup_algorithm_open, new_peer_qpn, new_peer_ip, new_peer_is_ipv6, new_peer_mac})
     );
 
     initial new_peer_mac = 48'd0;
@@ -294,6 +302,7 @@ module weir_nic_contexts (
     initial recalled_setup_algorithm_limited = 1'b0;
     initial recalled_setup_algorithm_counts_rounds = 1'b0;
     initial recalled_setup_algorithm_withholds_marks = 1'b0;
+    initial recalled_setup_algorithm_withholds_all = 1'b0;
     initial recalled_setup_ipv6 = 1'b0;
     initial recalled_setup_peer_index = 14'd0;
     initial recalled_setup_rate = 20'd0;

@@ -195,6 +195,8 @@ module weir_nic_control (
     output wire algorithm_counts_rounds,
     // Its marks draw CNPs only while the congestion is in the network.
     output wire algorithm_withholds_marks,
+    // They draw none even then, as it is long-haul.
+    output wire algorithm_withholds_all,
     // It starts at the line rate, and not at `qp_rate`.
     output wire at_line_rate,
     // How many QPs there are, and are in use.
@@ -235,6 +237,7 @@ module weir_nic_control (
     wire decoder_algorithm_limited;
     wire decoder_algorithm_counts_rounds;
     wire decoder_algorithm_withholds_marks;
+    wire decoder_algorithm_withholds_all;
     wire decoder_at_line_rate;
     wire decoder_falls_back;
     wire [31:0] status_file_read_data;
@@ -476,6 +479,7 @@ module weir_nic_control (
     assign algorithm_limited = decoder_algorithm_limited;
     assign algorithm_counts_rounds = decoder_algorithm_counts_rounds;
     assign algorithm_withholds_marks = decoder_algorithm_withholds_marks;
+    assign algorithm_withholds_all = decoder_algorithm_withholds_all;
     assign at_line_rate = decoder_at_line_rate;
     assign sizing_capacity = CAPACITY;
     assign sizing_last_qp = 16'h3ff;
@@ -550,6 +554,7 @@ module weir_nic_control (
         .algorithm_limited(decoder_algorithm_limited),
         .algorithm_counts_rounds(decoder_algorithm_counts_rounds),
         .algorithm_withholds_marks(decoder_algorithm_withholds_marks),
+        .algorithm_withholds_all(decoder_algorithm_withholds_all),
         .at_line_rate(decoder_at_line_rate),
         .falls_back(decoder_falls_back)
     );

@@ -42,7 +42,7 @@ module weir_nic_counter_events (
     input  wire [1:0] notification_event,
     // The queue of CNPs had room.
     input  wire notification_room,
-    // The mark is of the receiver's own congestion, which its QP withholds.
+    // Dart withholds the mark.
     input  wire notification_withheld,
     // A CNP joined it.
     input  wire notification_sent,

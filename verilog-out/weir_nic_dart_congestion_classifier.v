@@ -29,8 +29,8 @@ module weir_nic_dart_congestion_classifier (
     input  wire [14:0] arrival_wire_bytes,
     // If it is a WRITE's first packet, its message's length.
     input  wire [7:0] arrival_write_length,
-    // It is the first of a READ's several responses.
-    input  wire arrival_starts_read,
+    // It is neither the first nor the last of a READ's responses.
+    input  wire arrival_is_inside_read,
     // Where the congestion is.
     output wire [1:0] congestion,
     // The congestion has just become the network's.

@@ -41,8 +41,8 @@ module weir_nic_dart_rate_notifier (
     input  wire [14:0] arrival_wire_bytes,
     // If it is a WRITE's first packet, its message's length.
     input  wire [7:0] arrival_write_length,
-    // It is the first of a READ's several responses.
-    input  wire arrival_starts_read,
+    // It is neither the first nor the last of a READ's responses.
+    input  wire arrival_is_inside_read,
     // The QPs in the set.
     input  wire [14:0] members,
     // What the request's QP shares this receiver with.
@@ -79,7 +79,9 @@ module weir_nic_dart_rate_notifier (
     output wire [31:0] basis_bytes,
     output wire [31:0] basis_link_bytes,
     // It was without a message for some of that time.
-    output wire basis_has_rested
+    output wire basis_has_rested,
+    // It is long-haul, and had a marked packet.
+    output wire basis_must_yield
 );
 
     localparam [1:0] SENDERS_EVENT_EXPECT = 2'd2;
@@ -109,7 +111,8 @@ module weir_nic_dart_rate_notifier (
     reg  [31:0] link_bytes;
     reg  [14:0] frame_bytes;
     reg  [8:0] earned;
-    reg  starts_read;
+    reg  is_long_haul;
+    reg  must_yield;
     reg  decided_valid;
     reg  [15:0] decided_qp;
     reg  [1:0] decided_event;
@@ -124,19 +127,19 @@ module weir_nic_dart_rate_notifier (
     reg  [31:0] found_bytes;
     reg  [31:0] found_link_bytes;
     reg  found_has_rested;
+    reg  found_must_yield;
     reg  [18:0] crowded;
     wire [20:0] elapsed;
     wire [8:0] sum;
     wire [2:0] counts;
-    wire is_lent;
     wire is_news;
     wire ends_measurement;
     wire send;
-    reg  [7:0] taken_credit_v3;
     reg  [7:0] taken_credit;
     wire taken_is_measured;
     wire [31:0] taken_bytes;
     wire taken_has_rested;
+    wire taken_must_yield;
     wire [7:0] accounts_current_credit;
     wire accounts_current_is_told;
     wire [14:0] accounts_current_hosts;
@@ -147,6 +150,7 @@ module weir_nic_dart_rate_notifier (
     wire [31:0] accounts_current_bytes;
     wire [31:0] accounts_current_link_bytes;
     wire accounts_current_has_rested;
+    wire accounts_current_must_yield;
     reg  [7:0] accounts_updated_credit;
     reg  accounts_updated_is_told;
     reg  [14:0] accounts_updated_hosts;
@@ -157,6 +161,7 @@ module weir_nic_dart_rate_notifier (
     reg  [31:0] accounts_updated_bytes;
     reg  [31:0] accounts_updated_link_bytes;
     reg  accounts_updated_has_rested;
+    reg  accounts_updated_must_yield;
     wire [28:0] crowding_product;
     wire [20:0] term_0;
     wire [20:0] term_1;
@@ -178,20 +183,21 @@ module weir_nic_dart_rate_notifier (
     assign basis_bytes = found_bytes;
     assign basis_link_bytes = found_link_bytes;
     assign basis_has_rested = found_has_rested;
+    assign basis_must_yield = found_must_yield;
     assign elapsed = deciding_now - accounts_current_since;
     assign sum = {1'b0, accounts_current_credit} + earned;
-    assign counts = taken_credit_v3[7:5];
-    assign is_lent = starts_read && !taken_is_measured;
+    assign counts = taken_credit[7:5];
     assign is_news = ((accounts_current_hosts != count_hosts) || (accounts_current_qps != count_qps)) && !term_1[20] &&
             !term_2[20];
     assign ends_measurement = (deciding_event == SENDERS_EVENT_PACKET) && !term_3[20] && !term_4[20];
-    assign send = deciding_valid && deciding_is_member && room && (is_lent || ((|counts) && !(accounts_current_is_told
-            && taken_is_measured)) || ((|counts) && is_news && is_settled) || ((counts == 3'd3) && is_news) ||
-            (counts[2] && (is_news || ends_measurement)));
+    assign send = deciding_valid && deciding_is_member && room && (((|counts) && !(accounts_current_is_told &&
+            taken_is_measured)) || ((|counts) && is_news && is_settled) || ((counts == 3'd3) && is_news) || (counts[2]
+            && (is_news || ends_measurement)));
     assign taken_is_measured = accounts_current_is_measured && !(|elapsed[20:19]) && (deciding_event !=
             SENDERS_EVENT_EXPECT);
     assign taken_bytes = accounts_current_bytes + {17'd0, frame_bytes};
     assign taken_has_rested = accounts_current_has_rested || (deciding_event == SENDERS_EVENT_EXPECT);
+    assign taken_must_yield = accounts_current_must_yield || must_yield;
     assign term_0 = reading_now - settles_at;
     assign term_1 = limits_spaced_by - accounts_current_at;
     assign term_2 = limits_uncrowded_by - accounts_current_at;
@@ -204,13 +210,8 @@ module weir_nic_dart_rate_notifier (
     end
 
     always @* begin
-        taken_credit_v3 = sum[7:0];
-        if (sum[8]) taken_credit_v3 = 8'hff;
-    end
-
-    always @* begin
-        taken_credit = taken_credit_v3;
-        if (is_lent && !(|counts[2:1])) taken_credit = 8'd64;
+        taken_credit = sum[7:0];
+        if (sum[8]) taken_credit = 8'hff;
     end
 
     always @* begin
@@ -292,6 +293,14 @@ module weir_nic_dart_rate_notifier (
         end
     end
 
+    always @* begin
+        accounts_updated_must_yield = accounts_current_must_yield;
+        if (deciding_valid && deciding_is_member) accounts_updated_must_yield = taken_must_yield;
+        if (send) begin
+            if (ends_measurement || !taken_is_measured) accounts_updated_must_yield = 1'b0;
+        end
+    end
+
     always @(posedge clock) begin
         reading_valid <= announced_valid;
         if (clear_active) reading_valid <= 1'b0;
@@ -365,13 +374,18 @@ module weir_nic_dart_rate_notifier (
 
     always @(posedge clock) begin
         earned <= 9'd0;
-        if (reading_event == SENDERS_EVENT_PACKET) earned <= {1'b0, arrival_write_length} + 9'd1;
+        if (reading_event == SENDERS_EVENT_PACKET) begin
+            earned <= {1'b0, arrival_write_length} + 9'd1;
+            if (arrival_is_inside_read) earned <= 9'd3;
+        end
         else if (reading_event == SENDERS_EVENT_EXPECT) earned <= 9'd64;
     end
 
+    always @(posedge clock) is_long_haul <= |(announced_round_trip >> 10);
+
     always @(posedge clock) begin
-        starts_read <= 1'b0;
-        if (reading_event == SENDERS_EVENT_PACKET) starts_read <= arrival_starts_read;
+        must_yield <= 1'b0;
+        if (reading_event == SENDERS_EVENT_PACKET) must_yield <= is_long_haul && arrival_marked;
     end
 
     always @(posedge clock) begin
@@ -420,6 +434,10 @@ module weir_nic_dart_rate_notifier (
         if (deciding_valid) found_has_rested <= accounts_current_has_rested;
     end
 
+    always @(posedge clock) begin
+        if (deciding_valid) found_must_yield <= taken_must_yield;
+    end
+
     weir_table_rate_notifier_account u_accounts (
         .clock(clock),
         .clear_active(clear_active),
@@ -436,6 +454,7 @@ module weir_nic_dart_rate_notifier (
         .current_bytes(accounts_current_bytes),
         .current_link_bytes(accounts_current_link_bytes),
         .current_has_rested(accounts_current_has_rested),
+        .current_must_yield(accounts_current_must_yield),
         .write(deciding_valid),
         .updated_credit(accounts_updated_credit),
         .updated_is_told(accounts_updated_is_told),
@@ -446,7 +465,8 @@ module weir_nic_dart_rate_notifier (
         .updated_since(accounts_updated_since),
         .updated_bytes(accounts_updated_bytes),
         .updated_link_bytes(accounts_updated_link_bytes),
-        .updated_has_rested(accounts_updated_has_rested)
+        .updated_has_rested(accounts_updated_has_rested),
+        .updated_must_yield(accounts_updated_must_yield)
     );
 
     weir_multiplier_15x14 u_crowding (
@@ -479,7 +499,8 @@ module weir_nic_dart_rate_notifier (
     initial link_bytes = 32'd0;
     initial frame_bytes = 15'd0;
     initial earned = 9'd0;
-    initial starts_read = 1'b0;
+    initial is_long_haul = 1'b0;
+    initial must_yield = 1'b0;
     initial decided_valid = 1'b0;
     initial decided_qp = 16'd0;
     initial decided_event = 2'd0;
@@ -494,6 +515,7 @@ module weir_nic_dart_rate_notifier (
     initial found_bytes = 32'd0;
     initial found_link_bytes = 32'd0;
     initial found_has_rested = 1'b0;
+    initial found_must_yield = 1'b0;
 
 endmodule
 

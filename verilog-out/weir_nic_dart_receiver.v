@@ -41,8 +41,8 @@ module weir_nic_dart_receiver (
     input  wire [14:0] arrival_wire_bytes,
     // If it is a WRITE's first packet, its message's length.
     input  wire [7:0] arrival_write_length,
-    // It is the first of a READ's several responses.
-    input  wire arrival_starts_read,
+    // It is neither the first nor the last of a READ's responses.
+    input  wire arrival_is_inside_read,
     // A packet of a message has come.
     input  wire part_valid,
     input  wire [15:0] part_qp,
@@ -66,6 +66,7 @@ module weir_nic_dart_receiver (
     input  wire load_setup_algorithm_limited,
     input  wire load_setup_algorithm_counts_rounds,
     input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_algorithm_withholds_all,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -145,11 +146,12 @@ module weir_nic_dart_receiver (
     wire [31:0] notifier_basis_bytes;
     wire [31:0] notifier_basis_link_bytes;
     wire notifier_basis_has_rested;
+    wire notifier_basis_must_yield;
     wire arrivals_late_valid;
     wire arrivals_late_marked;
     wire [14:0] arrivals_late_wire_bytes;
     wire [7:0] arrivals_late_write_length;
-    wire arrivals_late_starts_read;
+    wire arrivals_late_is_inside_read;
     wire shares_room;
     wire shares_count_valid;
     wire [15:0] shares_count_qp;
@@ -199,7 +201,7 @@ module weir_nic_dart_receiver (
         .arrival_marked(arrival_marked),
         .arrival_wire_bytes(arrival_wire_bytes),
         .arrival_write_length(arrival_write_length),
-        .arrival_starts_read(arrival_starts_read),
+        .arrival_is_inside_read(arrival_is_inside_read),
         .congestion(classifier_congestion),
         .fell_back(classifier_fell_back)
     );
@@ -239,6 +241,7 @@ module weir_nic_dart_receiver (
         .load_setup_algorithm_limited(load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(load_setup_algorithm_withholds_all),
         .load_setup_ipv6(load_setup_ipv6),
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
@@ -311,7 +314,7 @@ module weir_nic_dart_receiver (
         .arrival_marked(arrivals_late_marked),
         .arrival_wire_bytes(arrivals_late_wire_bytes),
         .arrival_write_length(arrivals_late_write_length),
-        .arrival_starts_read(arrivals_late_starts_read),
+        .arrival_is_inside_read(arrivals_late_is_inside_read),
         .members(counter_members),
         .count_hosts(counter_count_hosts),
         .count_qps(counter_count_qps),
@@ -329,7 +332,8 @@ module weir_nic_dart_receiver (
         .basis_ticks(notifier_basis_ticks),
         .basis_bytes(notifier_basis_bytes),
         .basis_link_bytes(notifier_basis_link_bytes),
-        .basis_has_rested(notifier_basis_has_rested)
+        .basis_has_rested(notifier_basis_has_rested),
+        .basis_must_yield(notifier_basis_must_yield)
     );
 
     weir_delay_records_arrival u_arrivals (
@@ -339,12 +343,12 @@ module weir_nic_dart_receiver (
         .early_marked(arrival_marked),
         .early_wire_bytes(arrival_wire_bytes),
         .early_write_length(arrival_write_length),
-        .early_starts_read(arrival_starts_read),
+        .early_is_inside_read(arrival_is_inside_read),
         .late_valid(arrivals_late_valid),
         .late_marked(arrivals_late_marked),
         .late_wire_bytes(arrivals_late_wire_bytes),
         .late_write_length(arrivals_late_write_length),
-        .late_starts_read(arrivals_late_starts_read)
+        .late_is_inside_read(arrivals_late_is_inside_read)
     );
 
     weir_nic_dart_shares u_shares (
@@ -366,6 +370,7 @@ module weir_nic_dart_receiver (
         .basis_bytes(notifier_basis_bytes),
         .basis_link_bytes(notifier_basis_link_bytes),
         .basis_has_rested(notifier_basis_has_rested),
+        .basis_must_yield(notifier_basis_must_yield),
         .room(shares_room),
         .count_valid(shares_count_valid),
         .count_qp(shares_count_qp),

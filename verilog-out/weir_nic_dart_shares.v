@@ -47,6 +47,8 @@ module weir_nic_dart_shares (
     input  wire [31:0] basis_link_bytes,
     // It was without a message for some of that time.
     input  wire basis_has_rested,
+    // It is long-haul, and had a marked packet.
+    input  wire basis_must_yield,
     // The queue has room.
     output wire room,
     // A count with its share.
@@ -82,6 +84,7 @@ module weir_nic_dart_shares (
     reg  [20:0] level;
     reg  is_used;
     reg  link_has_room;
+    reg  is_large;
     reg  is_held;
     reg  [20:0] target;
     reg  [21:0] reach;
@@ -102,6 +105,7 @@ module weir_nic_dart_shares (
     wire [31:0] requests_head_basis_bytes;
     wire [31:0] requests_head_basis_link_bytes;
     wire requests_head_basis_has_rested;
+    wire requests_head_basis_must_yield;
     wire [20:0] table_read_data_bound;
     wire table_read_data_is_capped;
     wire table_read_data_was_raised;
@@ -216,7 +220,8 @@ module weir_nic_dart_shares (
     always @(posedge clock) begin
         case (step)
             STEP_BEGIN: findings_is_capped <= table_read_data_is_capped;
-            STEP_RAISE: findings_is_capped <= link_has_room && !is_used && (reach < {1'b0, equal_quotient});
+            STEP_RAISE: findings_is_capped <= (requests_head_basis_must_yield || (link_has_room && !is_used &&
+                    is_large)) && (reach < {1'b0, equal_quotient});
             default: ;
         endcase
         if (forgets) findings_is_capped <= 1'b0;
@@ -300,6 +305,13 @@ module weir_nic_dart_shares (
 
     always @(posedge clock) begin
         case (step)
+            STEP_SCALE: is_large <= equal_quotient > (whole >> 3);
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
             STEP_JUDGE: is_held <= has_grown && !findings_was_raised;
             default: ;
         endcase
@@ -316,7 +328,8 @@ module weir_nic_dart_shares (
         case (step)
             STEP_SCALE: reach <= {1'b0, rate_quotient} + {1'b0, (equal_quotient >> 3)};
             STEP_JUDGE: begin
-                if (is_used) reach <= {rate_quotient, 1'b0};
+                if (requests_head_basis_must_yield) reach <= {1'b0, (rate_quotient - (rate_quotient >> 4))};
+                else if (is_used) reach <= {rate_quotient, 1'b0};
             end
             default: ;
         endcase
@@ -335,6 +348,7 @@ module weir_nic_dart_shares (
         .entry_basis_bytes(basis_bytes),
         .entry_basis_link_bytes(basis_link_bytes),
         .entry_basis_has_rested(basis_has_rested),
+        .entry_basis_must_yield(basis_must_yield),
         .ready(requests_ready),
         .valid(requests_valid),
         .head_qp(requests_head_qp),
@@ -346,6 +360,7 @@ module weir_nic_dart_shares (
         .head_basis_bytes(requests_head_basis_bytes),
         .head_basis_link_bytes(requests_head_basis_link_bytes),
         .head_basis_has_rested(requests_head_basis_has_rested),
+        .head_basis_must_yield(requests_head_basis_must_yield),
         .pop(taken)
     );
 
@@ -418,6 +433,7 @@ module weir_nic_dart_shares (
     initial level = 21'd0;
     initial is_used = 1'b0;
     initial link_has_room = 1'b0;
+    initial is_large = 1'b0;
     initial is_held = 1'b0;
     initial target = 21'd0;
     initial reach = 22'd0;

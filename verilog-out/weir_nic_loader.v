@@ -49,6 +49,8 @@ module weir_nic_loader (
     input  wire algorithm_counts_rounds,
     // Its marks draw CNPs only while the congestion is in the network.
     input  wire algorithm_withholds_marks,
+    // They draw none even then, as it is long-haul.
+    input  wire algorithm_withholds_all,
     // It starts at `line_rate`, and not at `qp_rate`.
     input  wire at_line_rate,
     // The line rate, in Mb/s.
@@ -80,6 +82,7 @@ module weir_nic_loader (
     output wire load_setup_algorithm_limited,
     output wire load_setup_algorithm_counts_rounds,
     output wire load_setup_algorithm_withholds_marks,
+    output wire load_setup_algorithm_withholds_all,
     output wire load_setup_ipv6,
     output wire [13:0] load_setup_peer_index,
     output wire [19:0] load_setup_rate,
@@ -115,6 +118,7 @@ module weir_nic_loader (
     reg  loading_setup_algorithm_limited;
     reg  loading_setup_algorithm_counts_rounds;
     reg  loading_setup_algorithm_withholds_marks;
+    reg  loading_setup_algorithm_withholds_all;
     reg  loading_setup_ipv6;
     reg  [13:0] loading_setup_peer_index;
     reg  [19:0] loading_setup_rate;
@@ -147,6 +151,7 @@ module weir_nic_loader (
     assign load_setup_algorithm_limited = loading_setup_algorithm_limited;
     assign load_setup_algorithm_counts_rounds = loading_setup_algorithm_counts_rounds;
     assign load_setup_algorithm_withholds_marks = loading_setup_algorithm_withholds_marks;
+    assign load_setup_algorithm_withholds_all = loading_setup_algorithm_withholds_all;
     assign load_setup_ipv6 = loading_setup_ipv6;
     assign load_setup_peer_index = loading_setup_peer_index;
     assign load_setup_rate = loading_setup_rate;
@@ -207,6 +212,8 @@ module weir_nic_loader (
     always @(posedge clock) loading_setup_algorithm_counts_rounds <= algorithm_counts_rounds;
 
     always @(posedge clock) loading_setup_algorithm_withholds_marks <= algorithm_withholds_marks;
+
+    always @(posedge clock) loading_setup_algorithm_withholds_all <= algorithm_withholds_all;
 
     always @(posedge clock) loading_setup_ipv6 <= staged_qp_ipv6;
 
@@ -272,6 +279,7 @@ module weir_nic_loader (
     initial loading_setup_algorithm_limited = 1'b0;
     initial loading_setup_algorithm_counts_rounds = 1'b0;
     initial loading_setup_algorithm_withholds_marks = 1'b0;
+    initial loading_setup_algorithm_withholds_all = 1'b0;
     initial loading_setup_ipv6 = 1'b0;
     initial loading_setup_peer_index = 14'd0;
     initial loading_setup_rate = 20'd0;

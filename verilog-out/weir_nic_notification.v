@@ -53,6 +53,7 @@ module weir_nic_notification (
     input  wire load_setup_algorithm_limited,
     input  wire load_setup_algorithm_counts_rounds,
     input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_algorithm_withholds_all,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -72,7 +73,7 @@ module weir_nic_notification (
     output wire [1:0] commit_event,
     // The queue of CNPs had room.
     output wire commit_room,
-    // The mark is of the receiver's own congestion, which its QP withholds.
+    // Dart withholds the mark.
     output wire commit_withheld,
     // A CNP joined it.
     output wire commit_sent,
@@ -116,12 +117,14 @@ module weir_nic_notification (
     wire [15:0] sweep_index;
     wire spacings_current_open;
     wire spacings_current_withholds_marks;
+    wire spacings_current_withholds_all;
     wire spacings_current_quiet;
     wire spacings_current_owed;
     wire spacings_current_for_gap;
     wire [19:0] spacings_current_quiet_until;
     reg  spacings_updated_open;
     reg  spacings_updated_withholds_marks;
+    reg  spacings_updated_withholds_all;
     reg  spacings_updated_quiet;
     reg  spacings_updated_owed;
     reg  [19:0] spacings_updated_quiet_until;
@@ -135,8 +138,8 @@ module weir_nic_notification (
     assign commit_withheld = decided_withheld;
     assign commit_sent = decided_sent;
     assign commit_for_gap = decided_for_gap;
-    assign withheld = (deciding_event == NOTIFICATION_EVENT_MARK) && spacings_current_withholds_marks &&
-            !deciding_in_network;
+    assign withheld = (deciding_event == NOTIFICATION_EVENT_MARK) && (spacings_current_withholds_all ||
+            (spacings_current_withholds_marks && !deciding_in_network));
     assign signalled = ((deciding_event == NOTIFICATION_EVENT_MARK) && !withheld) || (deciding_event ==
             NOTIFICATION_EVENT_GAP);
     assign still_quiet = spacings_current_quiet && term_0[19];
@@ -160,6 +163,12 @@ module weir_nic_notification (
         spacings_updated_withholds_marks = spacings_current_withholds_marks;
         if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_withholds_marks =
                 load_setup_algorithm_withholds_marks;
+    end
+
+    always @* begin
+        spacings_updated_withholds_all = spacings_current_withholds_all;
+        if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_withholds_all =
+                load_setup_algorithm_withholds_all;
     end
 
     always @* begin
@@ -277,6 +286,7 @@ module weir_nic_notification (
         .address(chosen_qp & sizing_last_qp),
         .current_open(spacings_current_open),
         .current_withholds_marks(spacings_current_withholds_marks),
+        .current_withholds_all(spacings_current_withholds_all),
         .current_quiet(spacings_current_quiet),
         .current_owed(spacings_current_owed),
         .current_for_gap(spacings_current_for_gap),
@@ -284,6 +294,7 @@ module weir_nic_notification (
         .write(deciding_valid),
         .updated_open(spacings_updated_open),
         .updated_withholds_marks(spacings_updated_withholds_marks),
+        .updated_withholds_all(spacings_updated_withholds_all),
         .updated_quiet(spacings_updated_quiet),
         .updated_owed(spacings_updated_owed),
         .updated_for_gap(for_gap),

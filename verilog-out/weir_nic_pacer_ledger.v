@@ -24,6 +24,7 @@ module weir_nic_pacer_ledger (
     input  wire load_setup_algorithm_limited,
     input  wire load_setup_algorithm_counts_rounds,
     input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_algorithm_withholds_all,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,

@@ -28,6 +28,7 @@ module weir_nic_receiver (
     input  wire load_setup_algorithm_limited,
     input  wire load_setup_algorithm_counts_rounds,
     input  wire load_setup_algorithm_withholds_marks,
+    input  wire load_setup_algorithm_withholds_all,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -131,8 +132,8 @@ module weir_nic_receiver (
     output wire [14:0] arrival_wire_bytes,
     // If it is a WRITE's first packet, its message's length.
     output wire [7:0] arrival_write_length,
-    // It is the first of a READ's several responses.
-    output wire arrival_starts_read,
+    // It is neither the first nor the last of a READ's responses.
+    output wire arrival_is_inside_read,
     // A packet of a message has come.
     output wire part_valid,
     output wire [15:0] part_qp,
@@ -204,7 +205,7 @@ module weir_nic_receiver (
     reg  arrived_marked;
     reg  [14:0] arrived_wire_bytes;
     reg  [7:0] arrived_write_length;
-    reg  arrived_starts_read;
+    reg  arrived_is_inside_read;
     reg  parted_valid;
     reg  [15:0] parted_qp;
     reg  parted_ends_message;
@@ -267,7 +268,7 @@ module weir_nic_receiver (
     assign arrival_marked = arrived_marked;
     assign arrival_wire_bytes = arrived_wire_bytes;
     assign arrival_write_length = arrived_write_length;
-    assign arrival_starts_read = arrived_starts_read;
+    assign arrival_is_inside_read = arrived_is_inside_read;
     assign part_valid = parted_valid;
     assign part_qp = parted_qp;
     assign part_ends_message = parted_ends_message;
@@ -457,7 +458,7 @@ module weir_nic_receiver (
         if (numbered_opcode == WRITE_OPCODE) arrived_write_length <= reth_length;
     end
 
-    always @(posedge clock) arrived_starts_read <= opcodes_sets_is_response && opcodes_sets_starts &&
+    always @(posedge clock) arrived_is_inside_read <= opcodes_sets_is_response && !opcodes_sets_starts &&
             !opcodes_sets_ends;
 
     always @(posedge clock) parted_valid <= is_from_peer && is_ours && opcodes_sets_is_part;
@@ -549,6 +550,7 @@ module weir_nic_receiver (
         .load_setup_algorithm_limited(load_setup_algorithm_limited),
         .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
         .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(load_setup_algorithm_withholds_all),
         .load_setup_ipv6(load_setup_ipv6),
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
@@ -672,7 +674,7 @@ module weir_nic_receiver (
     initial arrived_marked = 1'b0;
     initial arrived_wire_bytes = 15'd0;
     initial arrived_write_length = 8'd0;
-    initial arrived_starts_read = 1'b0;
+    initial arrived_is_inside_read = 1'b0;
     initial parted_valid = 1'b0;
     initial parted_qp = 16'd0;
     initial parted_ends_message = 1'b0;

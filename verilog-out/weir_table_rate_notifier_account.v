@@ -28,6 +28,7 @@ module weir_table_rate_notifier_account (
     output wire [31:0] current_bytes,
     output wire [31:0] current_link_bytes,
     output wire current_has_rested,
+    output wire current_must_yield,
     // Replaces that entry.
     input  wire write,
     // What it becomes.
@@ -40,7 +41,8 @@ module weir_table_rate_notifier_account (
     input  wire [20:0] updated_since,
     input  wire [31:0] updated_bytes,
     input  wire [31:0] updated_link_bytes,
-    input  wire updated_has_rested
+    input  wire updated_has_rested,
+    input  wire updated_must_yield
 );
 
     reg  fetch_valid;
@@ -58,6 +60,7 @@ module weir_table_rate_notifier_account (
     reg  [31:0] entry_bytes;
     reg  [31:0] entry_link_bytes;
     reg  entry_has_rested;
+    reg  entry_must_yield;
     reg  writing;
     reg  [15:0] written_address;
     reg  [7:0] written_credit;
@@ -70,6 +73,7 @@ module weir_table_rate_notifier_account (
     reg  [31:0] written_bytes;
     reg  [31:0] written_link_bytes;
     reg  written_has_rested;
+    reg  written_must_yield;
     reg  [7:0] stored_credit;
     reg  stored_is_told;
     reg  [14:0] stored_hosts;
@@ -80,6 +84,7 @@ module weir_table_rate_notifier_account (
     reg  [31:0] stored_bytes;
     reg  [31:0] stored_link_bytes;
     reg  stored_has_rested;
+    reg  stored_must_yield;
     wire [7:0] entries_read_data_credit;
     wire entries_read_data_is_told;
     wire [14:0] entries_read_data_hosts;
@@ -90,6 +95,7 @@ module weir_table_rate_notifier_account (
     wire [31:0] entries_read_data_bytes;
     wire [31:0] entries_read_data_link_bytes;
     wire entries_read_data_has_rested;
+    wire entries_read_data_must_yield;
 
     assign current_credit = entry_credit;
     assign current_is_told = entry_is_told;
@@ -101,6 +107,7 @@ module weir_table_rate_notifier_account (
     assign current_bytes = entry_bytes;
     assign current_link_bytes = entry_link_bytes;
     assign current_has_rested = entry_has_rested;
+    assign current_must_yield = entry_must_yield;
 
     always @(posedge clock) begin
         fetch_valid <= read;
@@ -224,6 +231,15 @@ module weir_table_rate_notifier_account (
         end
     end
 
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_must_yield <= updated_must_yield;
+            else if (fetch_is_recent) entry_must_yield <= written_must_yield;
+            else if (fetch_is_newer) entry_must_yield <= stored_must_yield;
+            else entry_must_yield <= entries_read_data_must_yield;
+        end
+    end
+
     always @(posedge clock) writing <= write || clear_active;
 
     always @(posedge clock) begin
@@ -281,6 +297,11 @@ module weir_table_rate_notifier_account (
         if (clear_active) written_has_rested <= 1'b0;
     end
 
+    always @(posedge clock) begin
+        written_must_yield <= updated_must_yield;
+        if (clear_active) written_must_yield <= 1'b0;
+    end
+
     always @(posedge clock) stored_credit <= written_credit;
 
     always @(posedge clock) stored_is_told <= written_is_told;
@@ -301,17 +322,19 @@ module weir_table_rate_notifier_account (
 
     always @(posedge clock) stored_has_rested <= written_has_rested;
 
-    weir_ram_1024x147_no_rw_check u_entries (
+    always @(posedge clock) stored_must_yield <= written_must_yield;
+
+    weir_ram_1024x148_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_has_rested, entries_read_data_link_bytes, entries_read_data_bytes,
-                entries_read_data_since, entries_read_data_is_measured, entries_read_data_at, entries_read_data_qps,
-                entries_read_data_hosts, entries_read_data_is_told, entries_read_data_credit}),
+        .read_data({entries_read_data_must_yield, entries_read_data_has_rested, entries_read_data_link_bytes,
+                entries_read_data_bytes, entries_read_data_since, entries_read_data_is_measured, entries_read_data_at,
+                entries_read_data_qps, entries_read_data_hosts, entries_read_data_is_told, entries_read_data_credit}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_has_rested, written_link_bytes, written_bytes, written_since, written_is_measured,
-                written_at, written_qps, written_hosts, written_is_told, written_credit})
+        .write_data({written_must_yield, written_has_rested, written_link_bytes, written_bytes, written_since,
+                written_is_measured, written_at, written_qps, written_hosts, written_is_told, written_credit})
     );
 
     initial fetch_valid = 1'b0;
@@ -329,6 +352,7 @@ module weir_table_rate_notifier_account (
     initial entry_bytes = 32'd0;
     initial entry_link_bytes = 32'd0;
     initial entry_has_rested = 1'b0;
+    initial entry_must_yield = 1'b0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_credit = 8'd0;
@@ -341,6 +365,7 @@ module weir_table_rate_notifier_account (
     initial written_bytes = 32'd0;
     initial written_link_bytes = 32'd0;
     initial written_has_rested = 1'b0;
+    initial written_must_yield = 1'b0;
     initial stored_credit = 8'd0;
     initial stored_is_told = 1'b0;
     initial stored_hosts = 15'd0;
@@ -351,6 +376,7 @@ module weir_table_rate_notifier_account (
     initial stored_bytes = 32'd0;
     initial stored_link_bytes = 32'd0;
     initial stored_has_rested = 1'b0;
+    initial stored_must_yield = 1'b0;
 
 endmodule
 

@@ -4,11 +4,13 @@ use super::registers::QpSettings;
 use crate::common::prelude::*;
 use crate::common::record;
 use weir_model::nic::Algorithm;
+use weir_model::nic::dart::LONG_HAUL_BIT;
 
 const UNCONTROLLED: u64 = Algorithm::None as u64;
 const DCQCN: u64 = Algorithm::Dcqcn as u64;
 const ENCC: u64 = Algorithm::Encc as u64;
 const DART: u64 = Algorithm::Dart as u64;
+const LONG_HAUL: u64 = LONG_HAUL_BIT as u64;
 
 record! {
     /// A QP's algorithm, as the laws and mechanisms that it turns on.
@@ -24,6 +26,8 @@ record! {
         counts_rounds: bool,
         /// Its marks draw CNPs only while the congestion is in the network.
         withholds_marks: bool,
+        /// They draw none even then, as it is long-haul.
+        withholds_all: bool,
     }
 }
 
@@ -63,5 +67,6 @@ impl Logic for AlgorithmDecoder {
             self.number.val() == DCQCN || self.number.val() == ENCC || self.number.val() == DART;
         self.algorithm.next.counts_rounds = self.number.val() == ENCC;
         self.algorithm.next.withholds_marks = self.number.val() == DART;
+        self.algorithm.next.withholds_all = self.number.val() == DART && (staged.qp_round_trip >> LONG_HAUL).any();
     }
 }

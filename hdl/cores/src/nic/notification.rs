@@ -36,7 +36,7 @@ record! {
         event: NotificationEvent,
         /// The queue of CNPs had room.
         room: bool,
-        /// The mark is of the receiver's own congestion, which its QP withholds.
+        /// Dart withholds the mark.
         withheld: bool,
         /// A CNP joined it.
         sent: bool,
@@ -54,6 +54,7 @@ record! {
     struct Spacing {
         open: bool,
         withholds_marks: bool,
+        withholds_all: bool,
         /// `quiet_until` may be ahead. The sweep clears this before the time can wrap.
         quiet: bool,
         owed: bool,
@@ -157,8 +158,8 @@ impl Logic for Notification {
         self.spacings.address.next = chosen.qp & sizing.last_qp;
         self.spacings.write.next = deciding.valid;
         let spacing = self.spacings.current.val();
-        self.withheld.next =
-            deciding.event == NotificationEvent::Mark && spacing.withholds_marks && !deciding.in_network;
+        self.withheld.next = deciding.event == NotificationEvent::Mark
+            && (spacing.withholds_all || (spacing.withholds_marks && !deciding.in_network));
         self.signalled.next = (deciding.event == NotificationEvent::Mark && !self.withheld.val())
             || deciding.event == NotificationEvent::Gap;
         self.for_gap.next = spacing.for_gap;
@@ -184,6 +185,7 @@ impl Logic for Notification {
         }
         if deciding.valid && deciding.event == NotificationEvent::Load {
             self.spacings.updated.next.withholds_marks = load.setup.algorithm.withholds_marks;
+            self.spacings.updated.next.withholds_all = load.setup.algorithm.withholds_all;
             self.spacings.updated.next.open = load.setup.algorithm.open;
             self.spacings.updated.next.quiet = false;
             self.spacings.updated.next.owed = false;

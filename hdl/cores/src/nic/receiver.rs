@@ -335,7 +335,7 @@ impl Logic for Receiver {
             self.arrived.d.next.write_length = self.reth_length.q.val();
         }
         self.opcodes.opcode.next = numbered.opcode;
-        self.arrived.d.next.starts_read = opcode.is_response && opcode.starts && !opcode.ends;
+        self.arrived.d.next.is_inside_read = opcode.is_response && !opcode.starts && !opcode.ends;
         self.parted.d.next.valid = self.is_from_peer.val() && self.is_ours.val() && opcode.is_part;
         self.parted.d.next.qp = bit_cast::<QP_BITS, _>(numbered.qp);
         self.parted.d.next.psn = numbered.psn;

@@ -76,8 +76,8 @@ record! {
         wire_bytes: Length,
         /// If it is a WRITE's first packet, its message's length.
         write_length: WriteLength,
-        /// It is the first of a READ's several responses.
-        starts_read: bool,
+        /// It is neither the first nor the last of a READ's responses.
+        is_inside_read: bool,
     }
 
     /// A packet of a SEND, a WRITE or a READ's response.

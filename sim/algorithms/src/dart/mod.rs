@@ -11,7 +11,7 @@ use weir_model::frame::Count;
 use weir_model::nic::{self, AlgorithmSettings, PacedRate, QpSettings, Tick, dart};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_setup::Framing;
-use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverAgent, ReceiverSite, Sent, Throttle, Totals};
+use weir_setup::algorithm::{Algorithm, Network, Path, Peer, ReceiverAgent, ReceiverSite, Sent, Throttle, Totals};
 
 use self::receiver::Apportioner;
 use crate::dcqcn::{self, Dcqcn};
@@ -94,8 +94,10 @@ impl Dart {
     }
 
     /// Those of a host's QPs that are under Dart.
-    fn round_trips_at(&self, site: &ReceiverSite) -> Vec<Option<Tick>> {
-        (site.round_trips)().into_iter().map(|turnaround| Some(self.round_trip_on(turnaround?))).collect()
+    fn peers_at(&self, site: &ReceiverSite) -> Vec<Option<dart::Peer>> {
+        let peer =
+            |Peer { index, turnaround }| dart::Peer { index, round_trip: self.round_trip_on(turnaround).0 as u32 };
+        (site.peers)().into_iter().map(|it| it.map(peer)).collect()
     }
 
     /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
@@ -148,13 +150,12 @@ impl Algorithm for Dart {
     }
 
     fn receiver_agent(&self, site: &ReceiverSite) -> Option<Box<dyn ReceiverAgent>> {
-        let round_trips = self.round_trips_at(site);
-        let settings = self.registers_for(site.line_rate, &round_trips)?;
-        Some(Box::new(Apportioner::new(settings, site, &round_trips)))
+        let peers = self.peers_at(site);
+        Some(Box::new(Apportioner::new(self.registers_for(site.line_rate, &peers)?, site.line_rate, &peers)))
     }
 
     fn program_nic(&self, site: &ReceiverSite, settings: &mut AlgorithmSettings) {
-        settings.dart = self.registers_for(site.line_rate, &self.round_trips_at(site)).unwrap_or_default();
+        settings.dart = self.registers_for(site.line_rate, &self.peers_at(site)).unwrap_or_default();
     }
 
     fn program_qp(&self, path: &Path, settings: &mut QpSettings) {

@@ -2,7 +2,8 @@
 
 use weir_model::nic::dart::{Classifier, Congestion, Event, Peer, Receiver};
 use weir_model::nic::{DartSettings, PacedRate, Tick};
-use weir_setup::algorithm::{Data, NicPort, Received, ReceiverAgent, ReceiverSite};
+use weir_model::units::Rate;
+use weir_setup::algorithm::{Data, NicPort, Received, ReceiverAgent};
 
 use super::FALLBACKS;
 
@@ -21,15 +22,12 @@ pub(super) struct Apportioner {
 }
 
 impl Apportioner {
-    /// That of a port, whose host's QPs under Dart have these round trips.
-    pub(super) fn new(settings: DartSettings, site: &ReceiverSite, round_trips: &[Option<Tick>]) -> Self {
-        let mut receiver = Receiver::new(round_trips.len());
-        for (qp, (index, round_trip)) in (site.peers)().into_iter().zip(round_trips).enumerate() {
-            let peer = index.zip(*round_trip).map(|(index, ticks)| Peer { index, round_trip: ticks.0 as u32 });
-            receiver.load(&settings, Tick(0), qp, peer);
-        }
+    /// That of a port, whose host's QPs under Dart have these peers.
+    pub(super) fn new(settings: DartSettings, line_rate: Rate, peers: &[Option<Peer>]) -> Self {
+        let mut receiver = Receiver::new(peers.len());
+        peers.iter().enumerate().for_each(|(qp, peer)| receiver.load(&settings, Tick(0), qp, *peer));
         let (classifier, congestion, members) = Default::default();
-        Self { settings, line_rate: PacedRate::of(site.line_rate), receiver, classifier, congestion, members }
+        Self { settings, line_rate: PacedRate::of(line_rate), receiver, classifier, congestion, members }
     }
 
     fn enter(&mut self, congestion: Congestion, port: &mut NicPort) {
@@ -63,7 +61,7 @@ impl ReceiverAgent for Apportioner {
         let is_marked = frame.data.is_some_and(|data| data.is_marked);
         let congestion = self.classifier.frame(&self.settings, Tick::at(port.now), frame.len.0 as u32, is_marked);
         self.enter(congestion, port);
-        self.receiver.frame(frame.len.0 as u32);
+        self.receiver.frame(frame.len.0 as u32, is_marked);
         if let Some(Data { qp, opcode, psn, length, .. }) = frame.data
             && let Some(event) = Event::of(opcode, psn, length)
         {
@@ -72,7 +70,8 @@ impl ReceiverAgent for Apportioner {
     }
 
     fn withholds_mark(&self, qp: u32) -> bool {
-        self.receiver.has_peer(qp as usize) && self.congestion != Congestion::InNetwork
+        let qp = qp as usize;
+        self.receiver.has_peer(qp) && (self.congestion != Congestion::InNetwork || self.receiver.is_long_haul(qp))
     }
 
     fn on_announcement(&mut self, qp: u32, port: &mut NicPort) {

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use weir_input::ensure;
+use weir_model::nic::dart::Peer;
 use weir_model::nic::{DartSettings, Tick};
 use weir_model::registers::Group;
 use weir_model::units::{Bytes, Rate, Time};
@@ -45,13 +46,13 @@ impl Dart {
         writes.map(drop).map_err(|error| format!("Dart's probe is too long for a link of {rate}: {error}"))
     }
 
-    /// The registers of a NIC whose QPs under Dart have these round trips, if it has any.
-    pub(super) fn registers_for(&self, rate: Rate, round_trips: &[Option<Tick>]) -> Option<DartSettings> {
-        let own = || round_trips.iter().flatten().copied();
+    /// The registers of a NIC whose QPs under Dart have these peers, if it has any.
+    pub(super) fn registers_for(&self, rate: Rate, peers: &[Option<Peer>]) -> Option<DartSettings> {
+        let own = || peers.iter().flatten().map(|peer| Tick(peer.round_trip.into()));
         Some(self.registers(rate, own().min()?..=own().max()?))
     }
 
-    /// The same from the shortest and the longest. Only the ageing waits for a far sender.
+    /// The same from the shortest round trip and the longest. Only the ageing waits for a far sender.
     pub(super) fn registers(&self, rate: Rate, round_trips: RangeInclusive<Tick>) -> DartSettings {
         let Self { linger, ageing, spacing, spacing_per_qp, settling, refresh, probe, full, hold, drain_shift, .. } =
             *self;

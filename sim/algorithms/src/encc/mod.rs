@@ -139,7 +139,6 @@ impl Algorithm for Encc {
         Ok(())
     }
 
-    /// It keeps queues short, so an algorithm that lets them grow takes its share.
     fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
         vec![
             ("round_trip", self.round_trip_on(path).time().exact()),

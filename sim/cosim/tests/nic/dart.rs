@@ -14,7 +14,7 @@ on_each_backend!(
     counts_and_notices_reach_only_qps_of_their_own_law,
     hosts_count_once_and_are_told_when_one_leaves,
     a_dead_sender_ages_out_and_a_packet_repeats_a_count,
-    only_a_long_write_or_a_first_read_is_told_before_it_has_sent_32_packets,
+    only_a_long_write_is_told_at_once_a_read_after_12_packets_and_a_send_after_32,
     what_one_sender_leaves_goes_to_another,
     expected_senders_are_told_before_they_send,
     a_packet_that_is_sent_again_after_the_end_does_not_keep_its_qp,
@@ -111,7 +111,7 @@ fn a_dead_sender_ages_out_and_a_packet_repeats_a_count(backend: Backend) {
     assert_eq!(senders, [2, 2, 2, 1], "at 0, 1.8, 3.6 and 4 us");
 }
 
-fn only_a_long_write_or_a_first_read_is_told_before_it_has_sent_32_packets(backend: Backend) {
+fn only_a_long_write_is_told_at_once_a_read_after_12_packets_and_a_send_after_32(backend: Backend) {
     let mut rig = Rig::new(backend, &dart(&[0; 5]));
     let mut tagged = write(1, 64_000);
     tagged.path.vlan = Some(Vlan { priority: 3, id: 7 });
@@ -119,7 +119,12 @@ fn only_a_long_write_or_a_first_read_is_told_before_it_has_sent_32_packets(backe
     let firsts = [write(0, u32::MAX), tagged, read, write(3, 60_000), incoming(Opcode::send(true, false), 4, 0)];
     receive(&mut rig, &firsts.map(bytes), 400);
     let is_told = |rig: &Rig| told(rig).iter().map(|(senders, _)| *senders > 0).collect::<Vec<_>>();
-    assert_eq!(is_told(&rig), [true, true, true, false, false]);
+    assert_eq!(is_told(&rig), [true, true, false, false, false]);
+    let reads = [10, 1].map(|packets| {
+        receive(&mut rig, &vec![packet(Opcode::READ_RESPONSE_MIDDLE, 2); packets], 200);
+        is_told(&rig)[2]
+    });
+    assert_eq!(reads, [false, true]);
     let sends = [30, 1].map(|packets| {
         receive(&mut rig, &vec![packet(Opcode::send(false, false), 4); packets], 200);
         is_told(&rig)[4]
@@ -201,6 +206,19 @@ fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {
     assert_eq!(rig.decisions("congestion"), ["at=receiver", "at=network", "at=none"]);
     let counters = rig.node.counters().unwrap();
     assert!(counters.dart_marks_withheld >= 40 && counters.dart_fallbacks == 1, "{counters:?}");
+}
+
+/// It sends at 29.5 Gb/s, and only its first measurement has marks.
+#[test]
+fn a_long_haul_qps_marks_lower_its_share_and_draw_no_cnp() {
+    let mut setup = dart(&[0]);
+    setup.qps[0].qp_round_trip = 1024;
+    let mut rig = Rig::new(Backend::Compiled, &setup);
+    receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 0)], 0);
+    let marked = bytes(Roce { payload_len: 1024, ..mark(0) });
+    (0..900).for_each(|n| receive(&mut rig, &[if n < 100 { marked.clone() } else { full_packet(0) }], 96));
+    let gbps: Vec<_> = counts(&rig).map(|(_, (_, mbps))| mbps / 1000).collect();
+    assert_eq!((rig.decisions("notify").len(), gbps), (0, vec![100, 27, 100]));
 }
 
 /// Two packets of 1024 bytes take 177 ns. The 7 us are for `dart_spacing`, `dart_linger` and a sweep of all 1024 QPs.

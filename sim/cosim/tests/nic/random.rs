@@ -19,7 +19,7 @@ pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
         qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5]);
-        qp.qp_round_trip = any_of(random, &[0, 0, 1, 70, 16_383]);
+        qp.qp_round_trip = any_of(random, &[0, 0, 1, 70, 1023, 1024, 16_383]);
         qp.qp_peer_index = random.random_range(0..qps.div_ceil(2) as u32);
         qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000, 131_071]);
         qp.qp_window = any_of(random, &[0, 0, 1, 5000]);

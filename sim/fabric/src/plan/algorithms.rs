@@ -6,7 +6,7 @@ use weir_input::ensure;
 use weir_model::nic::{AlgorithmSettings, QpSettings};
 use weir_model::units::{Rate, Time};
 use weir_routing::NodeId;
-use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path, ReceiverSite};
+use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path, Peer, ReceiverSite};
 
 use super::Plan;
 use super::ways::Way;
@@ -112,12 +112,11 @@ impl Plan {
         control: Control,
         visit: impl FnOnce(&ReceiverSite) -> T,
     ) -> T {
-        let own = || self.ends[node.index()].iter().map(|&end| Some(end).filter(|&end| self.is_under(end, control)));
-        let peers = || own().zip(self.qps(node)).map(|(end, qp)| end.and(Some(qp.peer_index))).collect();
-        let turnaround = |end: End| self.longest_way(end.peer()).turnaround;
-        let round_trips = || own().map(|end| end.map(turnaround)).collect();
+        let peer = |end: End, index| Peer { index, turnaround: self.longest_way(end.peer()).turnaround };
+        let qps = || self.ends[node.index()].iter().zip(self.qps(node));
+        let peers = || qps().map(|(&end, qp)| self.is_under(end, control).then(|| peer(end, qp.peer_index))).collect();
         let line_rate = self.topology().ports(node)[usize::from(port)].link.rate;
-        visit(&ReceiverSite { node, line_rate, peers: &peers, round_trips: &round_trips })
+        visit(&ReceiverSite { node, line_rate, peers: &peers })
     }
 
     /// The algorithms' registers in a host's NIC core.

@@ -87,6 +87,32 @@ fn near_and_far_senders_share_alike() {
 }
 
 #[test]
+fn far_flows_fill_a_long_link_that_is_their_bottleneck() {
+    let text = "topology = { kind = 'dumbbell', hosts_per_side = 2, rate = '100G', delay = '1us' }
+        flows = [{ from = 0, to = 2, background = true }, { from = 1, to = 3, background = true }]";
+    for (gbps, delay) in [(10, 400), (40, 100), (100, 400)] {
+        let changes = format!("topology.uplink_rate={gbps}G topology.uplink_delay={delay}us stop={}us", 50 * delay);
+        let goodputs = goodputs(text, &changes, 25 * delay).into_iter().map(|it| it * 100.0 / f64::from(gbps));
+        assert_fills(&goodputs.collect::<Vec<_>>(), 2);
+    }
+}
+
+#[test]
+fn no_flow_of_many_to_one_host_is_left_behind_under_a_ceiling() {
+    let text = "topology = { kind = 'torus', dimensions = [6, 6], hosts_per_switch = 1, rate = '100G', delay = '1us' }
+        traffic = [{ kind = 'all-to-all', size = '128KB' }]";
+    let [dart, dcqcn] = ["", "cc=dcqcn"].map(|changes| run(text, &format!("seed=3 {changes}")).end);
+    assert!(dart < dcqcn, "{dart} and {dcqcn}");
+}
+
+#[test]
+fn an_incast_of_reads_queues_no_more_than_one_of_writes() {
+    let text = star(&[(17, "")], "flows = [{ from = '1-16', to = 0, size = '500KB' }]");
+    let [reads, writes] = ["read", "write"].map(|verb| run(&text, &format!("verb={verb}")).peak.unwrap().bytes);
+    assert!(reads <= writes, "{reads} and {writes}");
+}
+
+#[test]
 fn a_path_may_be_longer_than_a_cores_register_holds() {
     let text = star(&[(1, ""), (1, ", delay = '2ms'")], "flows = [{ from = 1, to = 0, background = true }]");
     assert_fills(&goodputs(&text, "stop=14ms switch.buffer=64MiB", 5000), 1);
@@ -121,5 +147,7 @@ fn all_to_all_draws_few_counts_at_any_size() {
     {
         let counters = run(text, &format!("traffic.0.size={size} transport.mtu={mtu}")).counters;
         assert!(32 * counters.counts_sent <= 3 * counters.data_packets, "{size} and {mtu}: {counters:?}");
+        let counters = run(text, &format!("traffic.0.size={size} transport.mtu={mtu} verb=read")).counters;
+        assert!(100 * counters.counts_sent <= 15 * counters.data_packets, "{size} and {mtu}: {counters:?}");
     }
 }

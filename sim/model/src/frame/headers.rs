@@ -65,6 +65,8 @@ impl Opcode {
     pub const WRITE_ONLY: Self = Self(0x0a);
     /// An RDMA READ's request.
     pub const READ_REQUEST: Self = Self(0x0c);
+    /// A response to it that is neither the first nor the last.
+    pub const READ_RESPONSE_MIDDLE: Self = Self(0x0e);
     /// An ACK or a NAK.
     pub const ACKNOWLEDGE: Self = Self(0x11);
     /// A congestion notification packet.

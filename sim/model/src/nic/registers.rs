@@ -417,7 +417,7 @@ macro_rules! nic_counter_registers {
             dart_counts_ignored @ 0x37c,
             /// Counts made.
             dart_counts_sent @ 0x380,
-            /// Marks that drew no CNP, because the congestion is at this receiver.
+            /// Marks that drew no CNP, because the congestion is at this receiver or the QP is long-haul.
             dart_marks_withheld @ 0x384,
             /// The times that `dart_congestion` has become 2.
             dart_fallbacks @ 0x388,

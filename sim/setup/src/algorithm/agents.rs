@@ -60,7 +60,7 @@ pub trait ReceiverAgent: Send {
         false
     }
 
-    /// The first packet of an announced incast has said that a message will come for `qp`.
+    /// A message will come for `qp`: the first packet of an announced incast has said so, or a long READ asks for it.
     fn on_announcement(&mut self, qp: u32, port: &mut NicPort) {}
 
     /// A time that it gave as [`NicPort::timer`] has come.
@@ -73,10 +73,17 @@ pub struct ReceiverSite<'a> {
     pub node: NodeId,
     /// The rate of the port's link.
     pub line_rate: Rate,
-    /// For each of the host's QPs that is under the algorithm, a number from 0 for its peer's host. `None` for the others.
-    pub peers: &'a dyn Fn() -> Vec<Option<u16>>,
-    /// For the same QPs, the [turnaround](super::Path::turnaround) of the data that their peers send.
-    pub round_trips: &'a dyn Fn() -> Vec<Option<Time>>,
+    /// The far end of each of the host's QPs that is under the algorithm. `None` for the others.
+    pub peers: &'a dyn Fn() -> Vec<Option<Peer>>,
+}
+
+/// The far end of a QP.
+#[derive(Clone, Copy, Debug)]
+pub struct Peer {
+    /// A number from 0 for its host.
+    pub index: u16,
+    /// The [turnaround](super::Path::turnaround) of the data that it sends.
+    pub turnaround: Time,
 }
 
 /// A frame at a host.

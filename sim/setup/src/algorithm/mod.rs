@@ -15,7 +15,7 @@ use weir_model::units::Time;
 use weir_routing::NodeId;
 
 pub use self::agents::{
-    Counters, Data, Enqueued, NicPort, Received, ReceiverAgent, ReceiverSite, SwitchAgent, SwitchSite, Totals,
+    Counters, Data, Enqueued, NicPort, Peer, Received, ReceiverAgent, ReceiverSite, SwitchAgent, SwitchSite, Totals,
 };
 pub use self::any::{AnyAlgorithm, DynAlgorithm, Traits};
 pub use self::events::{Ack, Delivery, Hop, Path, Sent, Throttle};
@@ -55,7 +55,7 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     const HEARS_SWITCHES: bool = true;
     /// Whether the receiver's NIC answers marks with CNPs, for [`Self::on_cnp`].
     const HEARS_CNPS: bool = false;
-    /// Whether its receivers are told of announced incasts, by [`ReceiverAgent::on_announcement`].
+    /// Whether its receivers are told of announced incasts and long READs, by [`ReceiverAgent::on_announcement`].
     const HEARS_ANNOUNCEMENTS: bool = false;
     /// Whether it reads more of a [`Path`] than the line rate. A large run starts sooner without.
     const READS_PATH: bool = true;

@@ -91,13 +91,12 @@ fn distance(trials: &Trials) -> [Finding; 3] {
 fn refusals(trials: &Trials) -> Finding {
     let cases = trials.algorithms.iter().map(|algorithm| {
         let mut refusals = trials.all.iter().filter_map(|trial| match trial.runs(algorithm) {
-            Err(Missing::Refused(why)) => Some(format!("{}: {why}", trial.label)),
+            Err(Missing::Refused(why)) => Some((trial.label, why)),
             _ => None,
         });
-        match refusals.join("; ") {
-            reasons if reasons.is_empty() => (true, format!("for {algorithm}")),
-            reasons => (false, format!("for {algorithm} ({reasons})")),
-        }
+        let Some((label, why)) = refusals.next() else { return (true, format!("for {algorithm}")) };
+        let others = refusals.map(|(label, _)| format!("; {label}")).join("");
+        (false, format!("for {algorithm} ({label}: {why}{others})"))
     });
     Finding::of("An algorithm can run every situation.".into(), cases)
 }

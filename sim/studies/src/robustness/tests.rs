@@ -50,8 +50,10 @@ fn a_far_host_changes_no_flow_that_shares_no_link_with_it() {
 }
 
 #[test]
-fn a_long_haul_flow_fills_its_path_under_encc_and_hpcc() {
-    assert!(["encc", "hpcc"].iter().all(|it| TRIALS.long_haul()[0].cell(it, &FIRST_FLOW).is_at_least(85.0)));
+fn a_long_haul_flow_fills_its_path() {
+    for algorithm in ["encc", "dart", "hpcc"] {
+        assert!(TRIALS.long_haul()[0].cell(algorithm, &FIRST_FLOW).is_at_least(85.0), "{algorithm}");
+    }
 }
 
 #[test]

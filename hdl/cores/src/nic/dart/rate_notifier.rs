@@ -6,15 +6,17 @@ use super::{DartSettings, Request, SendersEvent, TIME_BITS, Time, WAIT_BITS, Wai
 use crate::common::prelude::*;
 use crate::common::{Clear, Multiplier, Table, new_block, record};
 use crate::nic::Arrival;
-use weir_model::nic::dart::PACKETS_PER_COUNT;
+use weir_model::nic::dart::{LONG_HAUL_BIT, PACKETS_PER_COUNT, READ_BONUS};
 
 /// Credit is in packets. Its top bits are the counts that it pays for.
 const CREDIT_BITS: usize = 8;
 const COST: u64 = PACKETS_PER_COUNT as u64;
 const PACKET_BITS: usize = PACKETS_PER_COUNT.ilog2() as usize;
 const COUNT_BITS: usize = CREDIT_BITS - PACKET_BITS;
-/// What an expected QP gains, and what a QP has at least with its first READ.
+/// What an expected QP gains, and a READ's middle response.
 const ADVANCE: u64 = 2 * COST;
+const READ_CREDIT: u64 = 1 + READ_BONUS as u64;
+const LONG_HAUL: u64 = LONG_HAUL_BIT as u64;
 
 record! {
     /// What Dart's receiver did in the cycle before. A timer's request shows only for a QP that was in the set.
@@ -49,6 +51,8 @@ record! {
         link_bytes: Bytes,
         /// It was without a message for some of that time.
         has_rested: bool,
+        /// It is long-haul, and had a marked packet.
+        must_yield: bool,
     }
 
     struct Account {
@@ -65,6 +69,7 @@ record! {
         link_bytes: Bytes,
         /// It has been without a message for some of that time.
         has_rested: bool,
+        must_yield: bool,
     }
 
     /// What a request's QP is held against.
@@ -118,7 +123,9 @@ new_block! {
         /// What the request adds to its QP's bytes and credit.
         frame_bytes: DFF<Length>,
         earned: DFF<Bits<{ CREDIT_BITS + 1 }>>,
-        starts_read: DFF<bool>,
+        /// The request's QP is long-haul, and then its packet is marked too.
+        is_long_haul: DFF<bool>,
+        must_yield: DFF<bool>,
         decided: DFF<SendersCommit>,
         found: DFF<Basis>,
         crowded: Signal<Local, Wait>,
@@ -126,7 +133,6 @@ new_block! {
         sum: Signal<Local, Bits<{ CREDIT_BITS + 1 }>>,
         /// The counts that the QP can pay for.
         counts: Signal<Local, Bits<COUNT_BITS>>,
-        is_lent: Signal<Local, bool>,
         is_news: Signal<Local, bool>,
         ends_measurement: Signal<Local, bool>,
         send: Signal<Local, bool>,
@@ -139,7 +145,7 @@ new_block! {
 impl Logic for RateNotifier {
     fn update(&mut self) {
         dff_setup!(self, clock, reading, deciding, limits, settles_at, is_settled, link_bytes, frame_bytes, earned);
-        dff_setup!(self, clock, starts_read, decided, found);
+        dff_setup!(self, clock, is_long_haul, must_yield, decided, found);
         clock!(self, clock, accounts, crowding);
         let announced = self.announced.val();
         let reading = self.reading.q.val();
@@ -158,6 +164,7 @@ impl Logic for RateNotifier {
         self.accounts.read.next = announced.valid;
         self.accounts.address.next = announced.qp;
         self.reading.d.next = announced;
+        self.is_long_haul.d.next = (announced.round_trip >> LONG_HAUL).any();
         if !announced.round_trip.any() {
             self.reading.d.next.round_trip = settings.dart_round_trip;
         }
@@ -186,11 +193,14 @@ impl Logic for RateNotifier {
         }
         self.frame_bytes.d.next = 0.into();
         self.earned.d.next = 0.into();
-        self.starts_read.d.next = false;
+        self.must_yield.d.next = false;
         if reading.event == SendersEvent::Packet {
             self.frame_bytes.d.next = arrival.wire_bytes;
             self.earned.d.next = bit_cast::<{ CREDIT_BITS + 1 }, _>(arrival.write_length) + 1;
-            self.starts_read.d.next = arrival.starts_read;
+            if arrival.is_inside_read {
+                self.earned.d.next = READ_CREDIT.into();
+            }
+            self.must_yield.d.next = self.is_long_haul.q.val() && arrival.marked;
         } else if reading.event == SendersEvent::Expect {
             self.earned.d.next = ADVANCE.into();
         }
@@ -204,15 +214,12 @@ impl Logic for RateNotifier {
             && deciding.event != SendersEvent::Expect;
         self.taken.next.has_rested = account.has_rested || deciding.event == SendersEvent::Expect;
         self.taken.next.bytes = account.bytes + bit_cast::<BYTES_BITS, _>(self.frame_bytes.q.val());
-        self.is_lent.next = self.starts_read.q.val() && !self.taken.val().is_measured;
+        self.taken.next.must_yield = account.must_yield || self.must_yield.q.val();
         self.taken.next.credit = bit_cast::<CREDIT_BITS, _>(self.sum.val());
         if self.sum.val().get_bit(CREDIT_BITS) {
             self.taken.next.credit = !bits::<CREDIT_BITS>(0);
         }
         self.counts.next = self.taken.val().credit.get_bits::<COUNT_BITS>(PACKET_BITS);
-        if self.is_lent.val() && !self.counts.val().get_bits::<{ COUNT_BITS - 1 }>(1).any() {
-            self.taken.next.credit = ADVANCE.into();
-        }
 
         // Decide. News of a set that is still changing takes the credit for three counts, and a review that for four.
         self.is_news.next = (account.hosts != count.hosts || account.qps != count.qps)
@@ -224,8 +231,7 @@ impl Logic for RateNotifier {
         self.send.next = deciding.valid
             && deciding.is_member
             && self.room.val()
-            && (self.is_lent.val()
-                || (self.counts.val().any() && !(account.is_told && self.taken.val().is_measured))
+            && ((self.counts.val().any() && !(account.is_told && self.taken.val().is_measured))
                 || (self.counts.val().any() && self.is_news.val() && self.is_settled.q.val())
                 || (self.counts.val() == 3 && self.is_news.val())
                 || (self.counts.val().get_bit(2) && (self.is_news.val() || self.ends_measurement.val())));
@@ -252,6 +258,7 @@ impl Logic for RateNotifier {
                 self.accounts.updated.next.is_measured = true;
                 self.accounts.updated.next.since = deciding.now;
                 self.accounts.updated.next.bytes = 0.into();
+                self.accounts.updated.next.must_yield = false;
                 self.accounts.updated.next.link_bytes = self.link_bytes.q.val();
                 self.accounts.updated.next.has_rested =
                     self.taken.val().has_rested && deciding.event != SendersEvent::Packet;
@@ -265,6 +272,7 @@ impl Logic for RateNotifier {
             self.found.d.next.bytes = self.taken.val().bytes;
             self.found.d.next.link_bytes = self.link_bytes.q.val() - account.link_bytes;
             self.found.d.next.has_rested = account.has_rested;
+            self.found.d.next.must_yield = self.taken.val().must_yield;
         }
         self.decided.d.next.valid = deciding.valid;
         self.decided.d.next.qp = deciding.qp;

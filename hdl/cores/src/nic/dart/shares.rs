@@ -5,6 +5,7 @@ use super::rate_notifier::{Basis, SendersCommit};
 use crate::common::prelude::*;
 use crate::common::{Fifo, LUT_DEPTH, Multiplier, Ram, choice, new_block, record};
 use crate::nic::Count;
+use weir_model::nic::dart::SMALL_SHARE_SHIFT;
 
 const LAST_STEP: u64 = SHARE_BITS as u64 - 1;
 /// A byte in a tick is a [`Share`] of two to this power.
@@ -13,6 +14,7 @@ const BYTE_RATE: usize = 11;
 const LOW_BYTES: usize = SHARE_BITS - BYTE_RATE;
 /// A QP's part of the link's bytes, in 1/65536.
 const FRACTION_BITS: usize = 16;
+const SMALL_SHARE: u64 = SMALL_SHARE_SHIFT as u64;
 
 record! {
     struct Job {
@@ -97,6 +99,8 @@ new_block! {
         level: DFF<Share>,
         is_used: DFF<bool>,
         link_has_room: DFF<bool>,
+        /// Its equal share is large enough for a ceiling.
+        is_large: DFF<bool>,
         /// It may offer no more than its equal share.
         is_held: DFF<bool>,
         target: DFF<Share>,
@@ -115,7 +119,7 @@ new_block! {
 impl Logic for Shares {
     fn update(&mut self) {
         dff_setup!(self, clock, has_room, step, spare, bits_done, findings, level, is_used, link_has_room, is_held);
-        dff_setup!(self, clock, target, reach);
+        dff_setup!(self, clock, is_large, target, reach);
         clock!(self, clock, requests, table, all_qps, equal, rate, fraction, scaling);
         let oldest = self.requests.head.val();
         let decided = self.decided.val();
@@ -222,6 +226,7 @@ impl Logic for Shares {
                 self.is_used.d.next = rate >= findings.least - (findings.least >> 3);
                 self.reach.d.next =
                     bit_cast::<{ SHARE_BITS + 1 }, _>(rate) + bit_cast::<{ SHARE_BITS + 1 }, _>(equal >> 3);
+                self.is_large.d.next = equal > self.whole.val() >> SMALL_SHARE;
                 self.step.d.next = Step::Judge;
             }
             Step::Judge => {
@@ -229,7 +234,9 @@ impl Logic for Shares {
                 self.findings.d.next.is_carried = self.has_grown.val() && !findings.is_capped && !findings.is_carried;
                 self.is_held.d.next = self.has_grown.val() && !findings.was_raised;
                 self.target.d.next = self.scaled.val() - (self.scaled.val() >> 5);
-                if self.is_used.q.val() {
+                if oldest.basis.must_yield {
+                    self.reach.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(rate - (rate >> 4));
+                } else if self.is_used.q.val() {
                     self.reach.d.next = placed_at::<{ SHARE_BITS + 1 }>(rate, 1);
                 }
                 if oldest.basis.has_rested && !self.is_used.q.val() {
@@ -244,8 +251,8 @@ impl Logic for Shares {
                 if (self.link_has_room.q.val() || findings.was_raised) && self.is_above_level.val() {
                     self.level.d.next = self.offer.val();
                 }
-                self.findings.d.next.is_capped = self.link_has_room.q.val()
-                    && !self.is_used.q.val()
+                self.findings.d.next.is_capped = (oldest.basis.must_yield
+                    || (self.link_has_room.q.val() && !self.is_used.q.val() && self.is_large.q.val()))
                     && reach < bit_cast::<{ SHARE_BITS + 1 }, _>(equal);
                 self.step.d.next = Step::Bound;
             }

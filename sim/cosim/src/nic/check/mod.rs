@@ -285,10 +285,10 @@ impl Lockstep {
         self.directory.check(cycle)?;
         let arrival = if self.receive.check_beat(cycle)? { self.receive.check(cycle)? } else { None };
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
-        let fell_back =
-            self.receiver.classify(cycle, arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival))))?;
-        if let Some(Arrival { bytes, received, packet }) = arrival {
-            self.receiver.frame_came(cycle.now, bytes, packet);
+        let frame = arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival)));
+        let fell_back = self.receiver.classify(cycle, frame)?;
+        if let Some((Arrival { received, packet, .. }, frame)) = arrival.zip(frame) {
+            self.receiver.frame_came(cycle.now, frame, packet);
             match received {
                 Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
                 Some(Received::Mark(qp)) if has_dcqcn => {

@@ -121,7 +121,7 @@ impl NotificationCheck {
         }
         let room = self.crowding.room(cycle, self.commit.room, "the queue of CNPs")?;
 
-        let withheld = mark.is_some_and(|(_, in_network)| !in_network) && algorithms::is_counted(&qp.settings);
+        let withheld = mark.is_some_and(|(_, in_network)| algorithms::withholds_mark(&qp.settings, in_network));
         cycle.checker.same(Of("whether a mark is withheld", index), withheld, bench.get_bit(self.commit.withheld))?;
         if withheld {
             algorithms::note_withheld_mark(cycle, index);

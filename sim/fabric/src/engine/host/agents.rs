@@ -9,6 +9,9 @@ use super::{Context, Timer};
 use crate::packet::End;
 use crate::{Control, Kind, Packet, Plan};
 
+/// The fewest responses of a READ that is announced.
+const ANNOUNCED_PACKETS: u32 = 32;
+
 pub(super) struct Agent {
     port: u16,
     control: Control,
@@ -31,7 +34,7 @@ impl Context<'_, '_> {
         let Packet { to, opcode, psn, len, kind, detail, .. } = *packet;
         let (plan, is_marked) = (self.plan, packet.is_marked());
         self.host.last_port = port;
-        self.call_port(|agent, port| {
+        self.call_port(port, |agent, port| {
             let data = || {
                 let (is_own, length) = (plan.is_under(to, agent.control), if opcode.has_reth() { detail } else { 0 });
                 Data { qp: plan.qp_index(to), is_own, opcode, psn, is_marked, length }
@@ -54,21 +57,39 @@ impl Context<'_, '_> {
             && let Some(label) = self.plan.setup().flows[flow as usize].announced
         {
             for flow in self.rest.announced.remove(&(self.host.node, label)).unwrap_or_default() {
-                let end = self.plan.source_of(flow as usize).peer();
-                if self.host.is_external {
-                    self.report_outside(end, ReportKind::Expect, 0);
-                }
-                let qp = self.plan.qp_index(end);
-                self.call_port(|agent, port| agent.hooks.on_announcement(qp, port));
+                self.expect(flow as usize, self.host.last_port);
             }
         }
     }
 
-    /// Calls a hook of each agent at the port of the last packet.
+    /// A QP with nothing outstanding asks for `bytes` of a READ. No window holds the responses back, so if they are many
+    /// they are announced.
+    #[cold]
+    pub(super) fn announce_read(&mut self, flow: usize, bytes: u32) {
+        let (plan, setup) = (self.plan, self.plan.setup());
+        if bytes / setup.mtu >= ANNOUNCED_PACKETS
+            && setup.algorithm(setup.flows[flow].control).is_some_and(|it| it.traits.hears_announcements)
+            && let Some((node, port)) = plan.path(flow).last()
+        {
+            self.expect(flow, plan.topology().ports(node)[usize::from(port)].peer_port);
+        }
+    }
+
+    /// Tells the NIC that data of `flow` is about to arrive at a port.
+    fn expect(&mut self, flow: usize, at: u16) {
+        let end = self.plan.source_of(flow).peer();
+        if self.host.is_external {
+            self.report_outside(end, ReportKind::Expect, 0);
+        }
+        let qp = self.plan.qp_index(end);
+        self.call_port(at, |agent, port| agent.hooks.on_announcement(qp, port));
+    }
+
+    /// Calls a hook of each agent at a port.
     #[inline]
-    fn call_port(&mut self, hook: impl Fn(&mut Agent, &mut NicPort)) {
+    fn call_port(&mut self, at: u16, hook: impl Fn(&mut Agent, &mut NicPort)) {
         for index in 0..self.host.agents.len() {
-            if self.host.agents[index].port == self.host.last_port {
+            if self.host.agents[index].port == at {
                 self.call_agent(index, &hook);
             }
         }

@@ -1,6 +1,7 @@
 //! The transport where data is sent: posting, answering grants, and taking ACKs and responses.
 
 use rand::Rng;
+use weir_model::frame::Opcode;
 use weir_model::nic::{Doorbell, Grant, Report, ReportKind};
 use weir_model::units::{Bytes, Psn, Time};
 
@@ -133,9 +134,11 @@ impl Context<'_, '_> {
     #[inline(always)]
     pub(super) fn answer(&mut self, qp: &mut Qp, allowance: u32) -> Option<Packet> {
         let (now, setup) = (self.host.now, self.plan.setup());
+        let mut was_idle = false;
         let segment = match &mut qp.source {
             Source::Requests(requester, timer) => {
-                if !requester.is_waiting() {
+                was_idle = !requester.is_waiting();
+                if was_idle {
                     timer.since = now;
                     timer.review(requester, now);
                 }
@@ -161,6 +164,8 @@ impl Context<'_, '_> {
         if segment.is_retransmission {
             self.shared.records.counters.retransmissions += 1;
             self.shared.records.flows[segment.flow as usize].retransmissions += 1;
+        } else if was_idle && segment.opcode == Opcode::READ_REQUEST {
+            self.announce_read(segment.flow as usize, segment.detail);
         }
         let unused = allowance - segment.bytes() + std::mem::take(&mut qp.scraps);
         self.report(qp, ReportKind::Unused, unused);

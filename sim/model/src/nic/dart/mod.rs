@@ -10,11 +10,23 @@ mod senders;
 mod shares;
 
 pub use self::classifier::{Classifier, Congestion};
-pub use self::notifier::PACKETS_PER_COUNT;
+pub use self::notifier::{PACKETS_PER_COUNT, READ_BONUS};
 pub use self::receiver::{Peer, Receiver};
 pub use self::senders::{Event, SenderCount};
 use super::PacedRate;
 use crate::frame::Count;
+
+/// A QP is *long-haul* if its `qp_round_trip` has this bit or a higher one, which is 64 us. DCQCN would cut it for all of
+/// that time before one cut showed, so its marks draw no CNPs, and lower its share instead.
+pub const LONG_HAUL_BIT: usize = 10;
+/// A QP whose equal share is 2^-this of the link or less gets no ceiling, as its window is small already.
+pub const SMALL_SHARE_SHIFT: usize = 3;
+
+/// Whether a QP with this `qp_round_trip` is [long-haul](LONG_HAUL_BIT).
+#[inline]
+pub fn is_long_haul(round_trip: u32) -> bool {
+    round_trip >> LONG_HAUL_BIT > 0
+}
 
 /// The rate that a count allows a QP whose highest is `ceiling`.
 #[inline]

@@ -9,6 +9,8 @@ use crate::nic::{DartSettings, Tick};
 pub const PACKETS_PER_COUNT: u32 = 32;
 /// A WRITE's first packet adds one more for each so many bytes of its message.
 const BYTES_PER_CREDIT: u32 = 2048;
+/// A READ's responses do not tell their length, and no window holds them back, so each middle one adds this much more.
+pub const READ_BONUS: u32 = 2;
 /// Enough to tell a QP at once, and again when all have joined.
 const ADVANCE: u32 = 2 * PACKETS_PER_COUNT;
 /// What a QP must have for news of a set that is still changing, and for a count that only revises its share.
@@ -28,6 +30,7 @@ struct Meter {
     bytes: u32,
     /// [`Link::bytes`] as it began.
     link_bytes: u32,
+    has_marks: bool,
 }
 
 /// The frames that have come, in bytes on the wire.
@@ -35,8 +38,9 @@ struct Meter {
 pub(super) struct Link {
     /// All of them. It wraps.
     pub bytes: u32,
-    /// The last.
+    /// The last, and whether it was marked.
     pub frame: u32,
+    pub is_marked: bool,
 }
 
 /// One QP's credit, its last count and its measurement.
@@ -57,6 +61,11 @@ impl Notifier {
         Self { round_trip, ..Self::default() }
     }
 
+    #[inline]
+    pub(super) fn is_long_haul(&self) -> bool {
+        super::is_long_haul(self.round_trip)
+    }
+
     /// The QP is not in the set.
     #[inline]
     pub(super) fn rest(&mut self) {
@@ -69,19 +78,17 @@ impl Notifier {
     pub(super) fn take(&mut self, settings: &DartSettings, now: Tick, event: Event, link: Link, set: Set) -> bool {
         self.meter.take_if(|meter| meter.elapsed(now) > LONGEST || event == Event::Expect);
         self.has_rested |= event == Event::Expect;
-        let (earned, bytes) = match event {
-            Event::Timer => (0, 0),
-            Event::Packet(_, _, length) => (1 + length / BYTES_PER_CREDIT, link.frame),
-            Event::Expect => (ADVANCE, 0),
+        let earned = match event {
+            Event::Timer => 0,
+            Event::Packet(Opcode::READ_RESPONSE_MIDDLE, ..) => 1 + READ_BONUS,
+            Event::Packet(_, _, length) => 1 + length / BYTES_PER_CREDIT,
+            Event::Expect => ADVANCE,
         };
         self.credit = MOST_CREDIT.min(self.credit + earned);
-        // No window holds a READ's responses back, so they cannot wait to earn their first counts.
-        if self.meter.is_none()
-            && matches!(event, Event::Packet(opcode, ..) if opcode == Opcode::read_response(true, false))
-        {
-            self.credit = self.credit.max(ADVANCE);
+        if let (Some(meter), Event::Packet(..)) = (&mut self.meter, event) {
+            meter.bytes = meter.bytes.wrapping_add(link.frame);
+            meter.has_marks |= link.is_marked;
         }
-        self.meter.iter_mut().for_each(|meter| meter.bytes = meter.bytes.wrapping_add(bytes));
         let Some((told, at)) = self.told.filter(|_| self.meter.is_some() && self.credit >= PACKETS_PER_COUNT) else {
             return self.credit >= PACKETS_PER_COUNT;
         };
@@ -102,10 +109,11 @@ impl Notifier {
                 bytes: meter.bytes,
                 link_bytes: link.bytes.wrapping_sub(meter.link_bytes),
                 has_rested: self.has_rested,
+                must_yield: meter.has_marks && self.is_long_haul(),
             }),
             Some(_) => return Basis::Unchanged,
         };
-        self.meter = Some(Meter { since: now, bytes: 0, link_bytes: link.bytes });
+        self.meter = Some(Meter { since: now, bytes: 0, link_bytes: link.bytes, has_marks: false });
         self.has_rested &= !matches!(event, Event::Packet(..));
         basis
     }

@@ -49,6 +49,12 @@ impl Receiver {
         self.senders.has_peer(qp)
     }
 
+    /// Whether a QP is [long-haul](super::LONG_HAUL_BIT).
+    #[inline]
+    pub fn is_long_haul(&self, qp: usize) -> bool {
+        self.qps[qp].0.is_long_haul()
+    }
+
     /// What a QP shares this receiver with, if it is in the set.
     #[inline]
     pub fn senders(&self, qp: usize) -> Option<SenderCount> {
@@ -57,9 +63,9 @@ impl Receiver {
 
     /// Takes a good frame of so many bytes, without FCS. Any event of it must be applied next.
     #[inline]
-    pub fn frame(&mut self, bytes: u32) {
+    pub fn frame(&mut self, bytes: u32, is_marked: bool) {
         let frame = bytes + len::WIRE_OVERHEAD as u32;
-        self.link = Link { bytes: self.link.bytes.wrapping_add(frame), frame };
+        self.link = Link { bytes: self.link.bytes.wrapping_add(frame), frame, is_marked };
     }
 
     /// Applies an event, and returns the count that the QP is sent. Without `room` for one, it stays due.
@@ -115,7 +121,7 @@ mod tests {
         (0..4).for_each(|index| receiver.load(&settings, Tick(0), index.into(), Some(Peer { index, round_trip: 50 })));
         move |now, qp, event| {
             if matches!(event, Event::Packet(..)) {
-                receiver.frame(1082);
+                receiver.frame(1082, false);
             }
             Some(receiver.apply((&settings, PacedRate::mbps(100_000)), Tick(now), qp, event, true)?.senders)
         }
@@ -130,16 +136,10 @@ mod tests {
     }
 
     #[test]
-    fn only_a_qps_first_read_is_told_for_nothing() {
+    fn a_read_is_told_at_its_twelfth_response() {
         let mut update = receiver();
-        let mut read = |n: u32| {
-            let (now, part) = (u64::from(20 * n), |first| Opcode::read_response(first, !first));
-            let told = update(now, 0, Event::Packet(part(true), Psn::new(2 * n), 0)).is_some();
-            update(now, 0, Event::Packet(part(false), Psn::new(2 * n + 1), 0));
-            update(now + 19, 0, Event::Timer);
-            told
-        };
-        assert_eq!([0, 1, 2, 3].map(&mut read), [true, true, false, false], "it is lent two counts");
+        let response = |n| Event::Packet(Opcode::read_response(n == 1, false), Psn::new(n), 0);
+        assert_eq!((1..).find(|&n| update(0, 0, response(n)).is_some()), Some(12));
     }
 
     #[test]
@@ -164,7 +164,7 @@ mod tests {
         for _ in 0..3000 {
             let (qp, length) = (random.random_range(0..4), 1 << random.random_range(0..8));
             for place in 0..length {
-                let opcode = Opcode::write(place == 0, place + 1 == length);
+                let opcode = [Opcode::write, Opcode::read_response][qp % 2](place == 0, place + 1 == length);
                 let event = Event::of(opcode, Psn::new(packets[qp]), 4096 * length).unwrap();
                 (now, packets[qp]) = (now + random.random_range(0..200), packets[qp] + 1);
                 counts[qp] += u32::from(update(now, qp, event).is_some());

@@ -1,5 +1,6 @@
 //! A QP's share: an equal part of the link, more where others leave theirs unused, and less where it cannot use it.
 
+use super::SMALL_SHARE_SHIFT;
 use super::senders::SenderCount;
 use crate::nic::{DartSettings, PacedRate};
 
@@ -12,6 +13,8 @@ pub(super) struct Usage {
     pub link_bytes: u32,
     /// It was without a message for some of that time.
     pub has_rested: bool,
+    /// It is long-haul, and had a marked packet.
+    pub must_yield: bool,
 }
 
 /// What a count has to go by, beside the senders.
@@ -88,8 +91,13 @@ impl Share {
             *level = less(scaled, 5).min(most).max(*level);
         }
         // More than a QP can use would only widen its window, and so lengthen a queue in the network.
-        let reach = if is_used { 2 * rate } else { rate + (equal >> 3) };
-        let is_capped = has_room && !is_used && reach < equal;
+        let reach = match (usage.must_yield, is_used) {
+            (true, _) => less(rate, 4),
+            (false, true) => 2 * rate,
+            (false, false) => rate + (equal >> 3),
+        };
+        let is_held_up = has_room && !is_used && u64::from(equal) > line_rate >> SMALL_SHARE_SHIFT;
+        let is_capped = (is_held_up || usage.must_yield) && reach < equal;
         let bound = if is_capped { reach } else { reach.min(*level) };
         // A share that has grown just before the end of one measurement shows only late in the next.
         let is_carried = equal > self.least && !self.is_capped && !self.is_carried;
@@ -116,9 +124,9 @@ mod tests {
     }
 
     /// A measurement in which a QP and the link had these parts of the line rate.
-    fn usage(own: f64, all: f64) -> Basis {
+    fn usage(own: f64, all: f64, must_yield: bool) -> Basis {
         let bytes = |part: f64| (part * f64::from(LINE.0) * f64::from(TICKS) / 2048.0) as u32;
-        Basis::Usage(Usage { ticks: TICKS, bytes: bytes(own), link_bytes: bytes(all), has_rested: false })
+        Basis::Usage(Usage { ticks: TICKS, bytes: bytes(own), link_bytes: bytes(all), has_rested: false, must_yield })
     }
 
     /// What senders get after 60 measurements, if each can send at most so much, and a full link slows all alike.
@@ -133,7 +141,7 @@ mod tests {
             rates = told.zip(demands).map(|(share, demand)| of_line(share.0).min(*demand)).collect();
             let all: f64 = rates.iter().sum();
             rates.iter_mut().for_each(|rate| *rate /= all.max(1.0));
-            bases = rates.iter().map(|rate| usage(*rate, all.min(1.0))).collect();
+            bases = rates.iter().map(|rate| usage(*rate, all.min(1.0), false)).collect();
         }
         rates
     }
@@ -172,15 +180,18 @@ mod tests {
             let most = if equal > least && !was_raised { equal } else { 1.0 };
             let offer = if has_room || was_raised { f64::min(31.0 / 32.0 * part, most) } else { 0.0 };
             let real_level = f64::max(15.0 / 16.0 * level, offer);
-            let reach = if is_used { 2.0 * own } else { own + equal / 8.0 };
-            let real = if has_room && !is_used && reach < equal { reach } else { reach.min(real_level).max(equal) };
+            let must_yield = random.random_ratio(1, 4);
+            let unmarked = if is_used { 2.0 * own } else { own + equal / 8.0 };
+            let reach = if must_yield { 15.0 / 16.0 * own } else { unmarked };
+            let has_ceiling = (must_yield || has_room && !is_used && hosts < 8) && reach < equal;
+            let real = if has_ceiling { reach } else { reach.min(real_level).max(equal) };
             if (all - 15.0 / 16.0).abs() < 2e-3 || (own - 0.875 * least).abs().min((equal - least).abs()) < 1e-4 {
                 continue;
             }
 
             let [least, mut level] = [least, level].map(|part| (part * f64::from(LINE.0)) as u32);
             let (mut share, senders) = (Share { was_raised, least, ..Share::NEW }, SenderCount { hosts, qps: 1 });
-            let told = share.next(&DartSettings::default(), LINE, &mut level, senders, usage(own, all));
+            let told = share.next(&DartSettings::default(), LINE, &mut level, senders, usage(own, all, must_yield));
             assert!((of_line(told.0) - real).abs() < 1e-4 && (of_line(level) - real_level).abs() < 1e-4);
             compared += 1;
         }

@@ -6,7 +6,7 @@ mod encc;
 
 pub(super) use applied::Applied;
 pub(in crate::nic) use dart::is_counted;
-pub(super) use dart::{ReceiverCheck, note_withheld_mark};
+pub(super) use dart::{ReceiverCheck, note_withheld_mark, withholds_mark};
 pub(super) use encc::{Offer, Progress, RoundCounter, round_counter};
 
 use super::Cycle;

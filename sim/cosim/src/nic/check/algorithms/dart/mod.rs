@@ -7,7 +7,7 @@ pub(in crate::nic::check) use receiver::ReceiverCheck;
 use super::Applied;
 use crate::nic::check::{Cycle, is_under};
 use weir_model::frame::Count;
-use weir_model::nic::dart::allowed;
+use weir_model::nic::dart::{allowed, is_long_haul};
 use weir_model::nic::{Algorithm, PacedRate, QpSettings};
 
 /// Takes a count, or else a load.
@@ -26,9 +26,14 @@ pub(super) fn share(
     Applied { rate, window, follows_notices: false, update: true, is_bottleneck: false, excused: false }
 }
 
-/// Whether the receiver counts this QP's peer among its senders, and withholds the marks of its own congestion.
+/// Whether the receiver counts this QP's peer among its senders.
 pub(in crate::nic) fn is_counted(qp: &QpSettings) -> bool {
     is_under(Algorithm::Dart, qp)
+}
+
+/// Whether a QP's mark draws no CNP.
+pub(in crate::nic::check) fn withholds_mark(qp: &QpSettings, in_network: bool) -> bool {
+    is_counted(qp) && (!in_network || is_long_haul(qp.qp_round_trip))
 }
 
 pub(in crate::nic::check) fn note_withheld_mark(cycle: &mut Cycle, index: u16) {

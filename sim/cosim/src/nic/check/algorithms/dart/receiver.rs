@@ -21,6 +21,9 @@ const TIME_AGE: u64 = 6;
 
 const BLOCK: &str = "Dart's receiver";
 
+/// A good frame's length, and whether it is marked.
+type Arrival = (u32, bool);
+
 pub(in crate::nic::check) struct ReceiverCheck {
     /// A core without Dart has nothing to check.
     is_built: bool,
@@ -31,8 +34,8 @@ pub(in crate::nic::check) struct ReceiverCheck {
     receiver: Receiver,
     /// The classifier works under any algorithm, but only Dart heeds it.
     is_in_use: bool,
-    /// The length of each good frame, and its QP if it is part of a message.
-    frames: Timed<(u32, Option<(u16, Event)>)>,
+    /// Each good frame, and its QP if it is part of a message.
+    frames: Timed<(Arrival, Option<(u16, Event)>)>,
     loads: Owed<QpSettings>,
     /// The cycles that the sweep had to itself, and their count at each QP's last request.
     free_cycles: u64,
@@ -68,10 +71,10 @@ impl ReceiverCheck {
         self.loads.push(qp);
     }
 
-    pub(crate) fn frame_came(&mut self, now: u64, bytes: u32, packet: Option<(u16, Opcode, Psn, u32)>) {
+    pub(crate) fn frame_came(&mut self, now: u64, frame: Arrival, packet: Option<(u16, Opcode, Psn, u32)>) {
         if self.is_built {
             let part = packet.and_then(|(qp, opcode, psn, length)| Some((qp, Event::of(opcode, psn, length)?)));
-            self.frames.push(now + LATENCY, (bytes, part));
+            self.frames.push(now + LATENCY, (frame, part));
         }
     }
 
@@ -84,10 +87,9 @@ impl ReceiverCheck {
         self.classifier.next_timer(&settings.dart).into_iter().chain(self.receiver.next_timer()).min()
     }
 
-    /// Takes the length of the good frame that commits now, if one does, and whether it is marked. Returns whether Dart
-    /// has just fallen back on DCQCN.
+    /// Takes the good frame that commits now, if one does. Returns whether Dart has just fallen back on DCQCN.
     #[inline]
-    pub(crate) fn classify(&mut self, cycle: &mut Cycle, frame: Option<(u32, bool)>) -> Result<bool, Error> {
+    pub(crate) fn classify(&mut self, cycle: &mut Cycle, frame: Option<Arrival>) -> Result<bool, Error> {
         if !self.is_built {
             return Ok(false);
         }
@@ -128,8 +130,8 @@ impl ReceiverCheck {
         if cycle.now.is_multiple_of(4 * PATIENCE) && self.receiver.hosts() > 0 {
             self.audit(cycle)?;
         }
-        let part = self.frames.due(cycle.now).and_then(|(bytes, part)| {
-            self.receiver.frame(bytes);
+        let part = self.frames.due(cycle.now).and_then(|((bytes, is_marked), part)| {
+            self.receiver.frame(bytes, is_marked);
             part
         });
         let event = cycle.event(self.commit.valid, self.commit.event)?;
