@@ -202,6 +202,7 @@ module weir_nic_reaction (
     wire timers_decision_raises_alpha;
     wire timers_decision_slow_restart;
     wire timers_decision_overflows;
+    wire timers_decision_stepping;
     wire timers_decision_excused;
     wire [23:0] timers_decision_rate_before;
     wire timers_timed_dcqcn;
@@ -225,6 +226,7 @@ module weir_nic_reaction (
     wire rates_done_raises_alpha;
     wire rates_done_slow_restart;
     wire rates_done_overflows;
+    wire rates_done_stepping;
     wire rates_done_excused;
     wire [23:0] rates_done_rate_before;
     wire rates_result_dcqcn;
@@ -509,6 +511,7 @@ module weir_nic_reaction (
         .decision_raises_alpha(timers_decision_raises_alpha),
         .decision_slow_restart(timers_decision_slow_restart),
         .decision_overflows(timers_decision_overflows),
+        .decision_stepping(timers_decision_stepping),
         .decision_excused(timers_decision_excused),
         .decision_rate_before(timers_decision_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
@@ -554,6 +557,7 @@ module weir_nic_reaction (
         .decision_raises_alpha(timers_decision_raises_alpha),
         .decision_slow_restart(timers_decision_slow_restart),
         .decision_overflows(timers_decision_overflows),
+        .decision_stepping(timers_decision_stepping),
         .decision_excused(timers_decision_excused),
         .decision_rate_before(timers_decision_rate_before),
         .timed_dcqcn(timers_timed_dcqcn),
@@ -576,6 +580,7 @@ module weir_nic_reaction (
         .done_raises_alpha(rates_done_raises_alpha),
         .done_slow_restart(rates_done_slow_restart),
         .done_overflows(rates_done_overflows),
+        .done_stepping(rates_done_stepping),
         .done_excused(rates_done_excused),
         .done_rate_before(rates_done_rate_before),
         .result_dcqcn(rates_result_dcqcn),

@@ -34,6 +34,8 @@ module weir_nic_reaction_rates (
     // The cut halves the rate, and the target too if a buffer still `overflows`.
     input  wire decision_slow_restart,
     input  wire decision_overflows,
+    // The QP has taken a step, so a cut takes at least a quarter.
+    input  wire decision_stepping,
     input  wire decision_excused,
     input  wire [23:0] decision_rate_before,
     // The QP's state, with its timers moved.
@@ -59,6 +61,8 @@ module weir_nic_reaction_rates (
     // The cut halves the rate, and the target too if a buffer still `overflows`.
     output wire done_slow_restart,
     output wire done_overflows,
+    // The QP has taken a step, so a cut takes at least a quarter.
+    output wire done_stepping,
     output wire done_excused,
     output wire [23:0] done_rate_before,
     // The QP's new state.
@@ -90,6 +94,7 @@ module weir_nic_reaction_rates (
     reg  decisions_0_raises_alpha;
     reg  decisions_0_slow_restart;
     reg  decisions_0_overflows;
+    reg  decisions_0_stepping;
     reg  decisions_0_excused;
     reg  [23:0] decisions_0_rate_before;
     reg  decisions_1_valid;
@@ -97,6 +102,7 @@ module weir_nic_reaction_rates (
     reg  decisions_1_raises_alpha;
     reg  decisions_1_slow_restart;
     reg  decisions_1_overflows;
+    reg  decisions_1_stepping;
     reg  decisions_1_excused;
     reg  [23:0] decisions_1_rate_before;
     reg  decisions_2_valid;
@@ -104,6 +110,7 @@ module weir_nic_reaction_rates (
     reg  decisions_2_raises_alpha;
     reg  decisions_2_slow_restart;
     reg  decisions_2_overflows;
+    reg  decisions_2_stepping;
     reg  decisions_2_excused;
     reg  [23:0] decisions_2_rate_before;
     reg  decisions_3_valid;
@@ -111,6 +118,7 @@ module weir_nic_reaction_rates (
     reg  decisions_3_raises_alpha;
     reg  decisions_3_slow_restart;
     reg  decisions_3_overflows;
+    reg  decisions_3_stepping;
     reg  decisions_3_excused;
     reg  [23:0] decisions_3_rate_before;
     reg  decisions_4_valid;
@@ -118,6 +126,7 @@ module weir_nic_reaction_rates (
     reg  decisions_4_raises_alpha;
     reg  decisions_4_slow_restart;
     reg  decisions_4_overflows;
+    reg  decisions_4_stepping;
     reg  decisions_4_excused;
     reg  [23:0] decisions_4_rate_before;
     reg  states_0_dcqcn;
@@ -218,6 +227,7 @@ module weir_nic_reaction_rates (
     assign done_raises_alpha = decisions_4_raises_alpha;
     assign done_slow_restart = decisions_4_slow_restart;
     assign done_overflows = decisions_4_overflows;
+    assign done_stepping = decisions_4_stepping;
     assign done_excused = decisions_4_excused;
     assign done_rate_before = decisions_4_rate_before;
     assign result_dcqcn = states_4_dcqcn;
@@ -268,6 +278,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_0_overflows <= decision_overflows;
 
+    always @(posedge clock) decisions_0_stepping <= decision_stepping;
+
     always @(posedge clock) decisions_0_excused <= decision_excused;
 
     always @(posedge clock) decisions_0_rate_before <= decision_rate_before;
@@ -281,6 +293,8 @@ module weir_nic_reaction_rates (
     always @(posedge clock) decisions_1_slow_restart <= decisions_0_slow_restart;
 
     always @(posedge clock) decisions_1_overflows <= decisions_0_overflows;
+
+    always @(posedge clock) decisions_1_stepping <= decisions_0_stepping;
 
     always @(posedge clock) decisions_1_excused <= decisions_0_excused;
 
@@ -296,6 +310,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_2_overflows <= decisions_1_overflows;
 
+    always @(posedge clock) decisions_2_stepping <= decisions_1_stepping;
+
     always @(posedge clock) decisions_2_excused <= decisions_1_excused;
 
     always @(posedge clock) decisions_2_rate_before <= decisions_1_rate_before;
@@ -310,6 +326,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_3_overflows <= decisions_2_overflows;
 
+    always @(posedge clock) decisions_3_stepping <= decisions_2_stepping;
+
     always @(posedge clock) decisions_3_excused <= decisions_2_excused;
 
     always @(posedge clock) decisions_3_rate_before <= decisions_2_rate_before;
@@ -323,6 +341,8 @@ module weir_nic_reaction_rates (
     always @(posedge clock) decisions_4_slow_restart <= decisions_3_slow_restart;
 
     always @(posedge clock) decisions_4_overflows <= decisions_3_overflows;
+
+    always @(posedge clock) decisions_4_stepping <= decisions_3_stepping;
 
     always @(posedge clock) decisions_4_excused <= decisions_3_excused;
 
@@ -419,15 +439,15 @@ module weir_nic_reaction_rates (
     always @(posedge clock) begin
         if (decisions_0_valid) begin
             states_1_rate <= states_0_rate;
-            if (decisions_0_action == ACTION_STEP) states_1_rate <= states_0_rate + {5'd0, states_0_target_rate[23:5]};
+            if (decisions_0_action == ACTION_STEP) states_1_rate <= states_0_rate + {6'd0, states_0_target_rate[23:6]};
         end
     end
 
     always @(posedge clock) begin
         if (decisions_0_valid) begin
             states_1_target_rate <= states_0_target_rate;
-            if (decisions_0_action == ACTION_STEP) states_1_target_rate <= states_0_target_rate - {5'd0,
-                    states_0_target_rate[23:5]};
+            if (decisions_0_action == ACTION_STEP) states_1_target_rate <= states_0_target_rate - {8'd0,
+                    states_0_target_rate[23:8]};
         end
     end
 
@@ -687,6 +707,7 @@ module weir_nic_reaction_rates (
             step_share <= share;
             if (term_0[16]) step_share <= deepest_product[21:6];
             if (decision_slow_restart) step_share <= 16'h8000;
+            else if (decision_stepping && (!(|share[15:14]) || !(|deepest_product[22:20]))) step_share <= 16'h4000;
         end
     end
 
@@ -761,6 +782,7 @@ module weir_nic_reaction_rates (
     initial decisions_0_raises_alpha = 1'b0;
     initial decisions_0_slow_restart = 1'b0;
     initial decisions_0_overflows = 1'b0;
+    initial decisions_0_stepping = 1'b0;
     initial decisions_0_excused = 1'b0;
     initial decisions_0_rate_before = 24'd0;
     initial decisions_1_valid = 1'b0;
@@ -768,6 +790,7 @@ module weir_nic_reaction_rates (
     initial decisions_1_raises_alpha = 1'b0;
     initial decisions_1_slow_restart = 1'b0;
     initial decisions_1_overflows = 1'b0;
+    initial decisions_1_stepping = 1'b0;
     initial decisions_1_excused = 1'b0;
     initial decisions_1_rate_before = 24'd0;
     initial decisions_2_valid = 1'b0;
@@ -775,6 +798,7 @@ module weir_nic_reaction_rates (
     initial decisions_2_raises_alpha = 1'b0;
     initial decisions_2_slow_restart = 1'b0;
     initial decisions_2_overflows = 1'b0;
+    initial decisions_2_stepping = 1'b0;
     initial decisions_2_excused = 1'b0;
     initial decisions_2_rate_before = 24'd0;
     initial decisions_3_valid = 1'b0;
@@ -782,6 +806,7 @@ module weir_nic_reaction_rates (
     initial decisions_3_raises_alpha = 1'b0;
     initial decisions_3_slow_restart = 1'b0;
     initial decisions_3_overflows = 1'b0;
+    initial decisions_3_stepping = 1'b0;
     initial decisions_3_excused = 1'b0;
     initial decisions_3_rate_before = 24'd0;
     initial decisions_4_valid = 1'b0;
@@ -789,6 +814,7 @@ module weir_nic_reaction_rates (
     initial decisions_4_raises_alpha = 1'b0;
     initial decisions_4_slow_restart = 1'b0;
     initial decisions_4_overflows = 1'b0;
+    initial decisions_4_stepping = 1'b0;
     initial decisions_4_excused = 1'b0;
     initial decisions_4_rate_before = 24'd0;
     initial states_0_dcqcn = 1'b0;

@@ -98,6 +98,8 @@ module weir_nic_reaction_timers (
     // The cut halves the rate, and the target too if a buffer still `overflows`.
     output wire decision_slow_restart,
     output wire decision_overflows,
+    // The QP has taken a step, so a cut takes at least a quarter.
+    output wire decision_stepping,
     output wire decision_excused,
     output wire [23:0] decision_rate_before,
     // The QP's state, with its timers moved.
@@ -288,6 +290,7 @@ module weir_nic_reaction_timers (
     reg  decisions_0_raises_alpha;
     reg  decisions_0_slow_restart;
     reg  decisions_0_overflows;
+    reg  decisions_0_stepping;
     reg  decisions_0_excused;
     reg  [23:0] decisions_0_rate_before;
     reg  decisions_1_valid;
@@ -295,6 +298,7 @@ module weir_nic_reaction_timers (
     reg  decisions_1_raises_alpha;
     reg  decisions_1_slow_restart;
     reg  decisions_1_overflows;
+    reg  decisions_1_stepping;
     reg  decisions_1_excused;
     reg  [23:0] decisions_1_rate_before;
     reg  decays;
@@ -341,6 +345,7 @@ module weir_nic_reaction_timers (
     assign decision_raises_alpha = decisions_1_raises_alpha;
     assign decision_slow_restart = decisions_1_slow_restart;
     assign decision_overflows = decisions_1_overflows;
+    assign decision_stepping = decisions_1_stepping;
     assign decision_excused = decisions_1_excused;
     assign decision_rate_before = decisions_1_rate_before;
     assign timed_dcqcn = states_5_dcqcn;
@@ -540,9 +545,9 @@ module weir_nic_reaction_timers (
                 increase_timer_expired || step_expired)) begin
             findings_2_slow_restart <= findings_1_slow_restart;
             if (findings_1_is_far_below) findings_2_slow_restart <= findings_1_loss && (!states_1_restarting ||
-                    (states_1_losses_left == 2'd1));
-            else findings_2_slow_restart <= findings_1_loss && states_1_restarting && !(|states_1_timer_steps) &&
-                    step_lateness[23];
+                    (states_1_cnp_for_cut && (states_1_losses_left == 2'd1)));
+            else findings_2_slow_restart <= findings_1_loss && states_1_cnp_for_cut && states_1_restarting &&
+                    !(|states_1_timer_steps) && step_lateness[23];
         end
     end
 
@@ -1169,6 +1174,10 @@ module weir_nic_reaction_timers (
     end
 
     always @(posedge clock) begin
+        if (findings_3_valid) decisions_0_stepping <= findings_3_is_far_below && (|states_3_losses_left);
+    end
+
+    always @(posedge clock) begin
         if (findings_3_valid) decisions_0_excused <= findings_3_excused;
     end
 
@@ -1195,6 +1204,10 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (decisions_0_valid) decisions_1_overflows <= decisions_0_overflows;
+    end
+
+    always @(posedge clock) begin
+        if (decisions_0_valid) decisions_1_stepping <= decisions_0_stepping;
     end
 
     always @(posedge clock) begin
@@ -1450,6 +1463,7 @@ module weir_nic_reaction_timers (
     initial decisions_0_raises_alpha = 1'b0;
     initial decisions_0_slow_restart = 1'b0;
     initial decisions_0_overflows = 1'b0;
+    initial decisions_0_stepping = 1'b0;
     initial decisions_0_excused = 1'b0;
     initial decisions_0_rate_before = 24'd0;
     initial decisions_1_valid = 1'b0;
@@ -1457,6 +1471,7 @@ module weir_nic_reaction_timers (
     initial decisions_1_raises_alpha = 1'b0;
     initial decisions_1_slow_restart = 1'b0;
     initial decisions_1_overflows = 1'b0;
+    initial decisions_1_stepping = 1'b0;
     initial decisions_1_excused = 1'b0;
     initial decisions_1_rate_before = 24'd0;
     initial decays = 1'b0;

@@ -145,6 +145,7 @@ impl Scenario {
         setup.seed = overrides.seed.unwrap_or(setup.seed);
         origins.extend(file.add_flows(&mut setup, &algorithm, &mut folder)?);
         file.recovery.apply(&mut setup).map_err(Mistake::at("recovery"))?;
+        file.switch.apply_marking(&mut setup)?;
         setup.framing = overrides.framing.unwrap_or(setup.framing);
         let placement = overrides.rtl.clone().or(file.placement()).unwrap_or_default();
         setup.external = placement.nodes(&setup.topology);

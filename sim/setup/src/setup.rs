@@ -3,11 +3,13 @@
 use std::ops::RangeInclusive;
 
 use weir_model::nic::{LossySettings, NotificationSettings, PacerSettings};
-use weir_model::units::{Bytes, Psn, Time};
+use weir_model::switch::Ecn;
+use weir_model::units::{Bytes, Psn, Rate, Time};
 use weir_routing::{NodeId, Routing, Tables, Topology};
 
 use crate::algorithm::{Algorithm, AnyAlgorithm};
-use crate::{AlgorithmId, Control, Deflection, Fault, Flow, Framing, IdlePath, SwitchSetup};
+use crate::switch::scaled;
+use crate::{AlgorithmId, Control, Deflection, Fault, Flow, Framing, IdlePath, Marking, SwitchSetup};
 
 /// Which idle round trip, and with it which bandwidth-delay product, an algorithm is told of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -181,6 +183,15 @@ impl Setup {
     /// Whether a switch drops any flow's packets when it is full, and does not pause them.
     pub fn has_lossy_flow(&self) -> bool {
         self.flows.iter().any(|flow| !self.switch.is_lossless(flow.priority))
+    }
+
+    /// What gives the ECN curve of a port of a rate, on a switch of a tier. If go-back-N's packets can be dropped, the
+    /// default curves are low enough to mark them first. Under selective repeat a drop costs less than early marks do.
+    pub fn curves(&self) -> impl Fn(Rate, usize) -> Result<Ecn, String> {
+        let SwitchSetup { marking, .. } = &self.switch;
+        let is_lowered = *marking == Marking::Scaled && self.recovery == Recovery::GoBackN && self.has_lossy_flow();
+        let most = is_lowered.then(|| self.switch.kmin_before_drops());
+        move |rate, tier| most.map_or_else(|| marking.curve(rate, tier), |most| Ok(scaled(rate, most)))
     }
 
     /// Refuses a node that is no host.

@@ -26,7 +26,8 @@ pub enum Headroom {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Marking {
-    /// From 400 KB to 1.6 MB at 100 Gb/s, and at other rates from and to queues that take as long to send.
+    /// From 400 KB to 1.6 MB at 100 Gb/s, and at other rates from and to queues that take as long to send. A
+    /// small buffer that drops [lowers both](crate::Setup::curves).
     #[default]
     Scaled,
     /// The same on every port.
@@ -41,11 +42,7 @@ impl Marking {
     /// The curve of a port of this rate, on a switch of this tier.
     pub fn curve(&self, rate: Rate, tier: usize) -> Result<Ecn, String> {
         match self {
-            Self::Scaled => {
-                // A queue of one or two frames is no congestion, however slow the port.
-                let kmin = (rate.0 / (REFERENCE.0 / 400_000)).clamp(10_000, 1_000_000_000);
-                Ok(Ecn::new(Bytes(kmin), Bytes(4 * kmin), 0.2).expect("the curve is valid"))
-            }
+            Self::Scaled => Ok(scaled(rate, Bytes(u64::MAX))),
             Self::All(ecn) => Ok(*ecn),
             Self::ByRate(curves) => {
                 let curve = curves.iter().find(|(of, _)| *of == rate);
@@ -57,6 +54,13 @@ impl Marking {
                 .curve(rate, tier),
         }
     }
+}
+
+/// The default curve of a port, with `kmin` at most this.
+pub(crate) fn scaled(rate: Rate, most: Bytes) -> Ecn {
+    // A queue of one or two frames is no congestion, however slow the port.
+    let kmin = (rate.0 / (REFERENCE.0 / 400_000)).min(most.0).clamp(10_000, 1_000_000_000);
+    Ecn::new(Bytes(kmin), Bytes(4 * kmin), 0.2).expect("the curve is valid")
 }
 
 /// What all switches have in common.
@@ -94,6 +98,12 @@ impl Default for SwitchSetup {
 }
 
 impl SwitchSetup {
+    /// A `kmin` that one input reaches before it drops, in whole KB. At a shift of 3 an input may hold a ninth of the
+    /// buffer. A lesser shift leaves it as it is, so that `kmax` stays within a third.
+    pub(crate) fn kmin_before_drops(&self) -> Bytes {
+        Bytes((self.buffer.0 / 12_000).unbounded_shr(self.shift.saturating_sub(3).into()) * 1000)
+    }
+
     /// Whether PFC guards a priority.
     #[inline]
     pub fn is_lossless(&self, priority: u8) -> bool {

@@ -59,12 +59,15 @@ fn after_reset_losses_are_only_counted(backend: Backend) {
     assert_eq!(rig.node.counters().unwrap(), expected);
 }
 
-/// A CNP at once leaves a quarter of the rate, and a slow restart takes a step each microsecond.
-fn cutting_deep(count: usize) -> NicSetup {
+/// A CNP has left QP 0 a quarter of its rate, and a slow restart takes a step each 2 us.
+fn cut_deep(backend: Backend, count: usize) -> Rig {
     let mut setup = lossy(count, Algorithm::Dcqcn);
     let dcqcn = &mut setup.algorithms.dcqcn;
-    (dcqcn.dcqcn_paper, dcqcn.rpg_gd, dcqcn.rpg_min_dec_fac, dcqcn.slow_restart_period) = (1, 10, 25, 1);
-    setup
+    (dcqcn.dce_tcp_rtt, dcqcn.rpg_gd, dcqcn.rpg_min_dec_fac, dcqcn.slow_restart_period) = (100_000, 10, 25, 2);
+    let mut rig = Rig::new(backend, &setup);
+    rig.node.receive(&cnp(0), false);
+    rig.run(cycles(Time::us(4)) + 100);
+    rig
 }
 
 /// The new rates, without their alphas.
@@ -72,33 +75,31 @@ fn rates(rig: &Rig) -> Vec<&str> {
     rig.decisions("rate").iter().map(|rate| rate.split_once(" alpha").unwrap().0).collect()
 }
 
+fn losses(rig: &Rig) -> Vec<&str> {
+    rates(rig).into_iter().filter(|rate| rate.contains("on=loss")).collect()
+}
+
 fn a_loss_restarts_only_a_qp_that_cnps_have_cut(backend: Backend) {
-    let mut rig = Rig::new(backend, &cutting_deep(2));
-    rig.node.receive(&cnp(0), false);
-    rig.run(60);
+    let mut rig = cut_deep(backend, 2);
     let mut of_responses = Report::new(0, Timeout, 0);
     of_responses.response = true;
     rig.node.report(of_responses);
     [(1, Rewind), (0, Rewind)].into_iter().for_each(|(qp, kind)| report(&mut rig, qp, kind, 0));
     let halved = "qp=0 on=loss mbps=12500 target=100000";
-    assert_eq!(rates(&rig)[1..], [halved, "qp=1 on=loss mbps=100000 target=100000", halved]);
+    assert_eq!(losses(&rig), [halved, "qp=1 on=loss mbps=100000 target=100000", halved]);
     let counters = rig.node.counters().unwrap();
     assert_eq!((counters.roce_slow_restart, counters.roce_slow_restart_trans), (3, 1));
 }
 
 fn two_losses_between_steps_halve_the_target(backend: Backend) {
-    let mut rig = Rig::new(backend, &cutting_deep(1));
+    let mut rig = cut_deep(backend, 1);
+    report(&mut rig, 0, Rewind, 0);
+    rig.run(cycles(Time::us(2)));
     rig.node.receive(&cnp(0), false);
     rig.run(60);
-    report(&mut rig, 0, Rewind, 0);
-    rig.run(cycles(Time::us(1)));
     [Rewind, Timeout].into_iter().for_each(|kind| report(&mut rig, 0, kind, 0));
-    let expected = [
-        "qp=0 on=timer mbps=15625 target=96875",
-        "qp=0 on=loss mbps=15625 target=96875",
-        "qp=0 on=loss mbps=7812 target=48437",
-    ];
-    assert_eq!(rates(&rig)[2..], expected);
+    let expected = ["12500 target=100000", "14063 target=99609", "7031 target=49804"];
+    assert_eq!(losses(&rig), expected.map(|rates| format!("qp=0 on=loss mbps={rates}")));
 }
 
 fn a_loss_outranks_a_cnp_and_a_reset_outranks_it(backend: Backend) {

@@ -57,7 +57,8 @@ impl Faults {
             return Self::default();
         }
         let wires = topology.nodes().map(|_| BTreeMap::new()).collect();
-        let mut all = Self { wires, losses: vec![0; setup.faults.len()], reroutes: plan.reroutes(), ..Self::default() };
+        let mut all =
+            Self { wires, losses: vec![0; setup.faults.len()], reroutes: plan.reroutes().collect(), ..Self::default() };
         let mut faults: Vec<_> = setup.faults.iter().enumerate().collect();
         faults.sort_by_key(|(_, fault)| !matches!(fault, Fault::Outage(_)));
         for (index, fault) in faults {

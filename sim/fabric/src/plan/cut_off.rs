@@ -1,6 +1,6 @@
 //! Which dead link kept a flow from finishing.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use weir_model::units::Time;
 use weir_routing::{NodeId, Tables};
@@ -24,7 +24,7 @@ impl Plan {
         if outages.is_empty() {
             return Vec::new();
         }
-        let mut search = Search { plan: self, outages, reroutes: self.reroutes(), tables: BTreeMap::new() };
+        let search = Search { plan: self, outages };
         let repairs: BTreeSet<_> = self.outages().flat_map(|(_, outage)| outage.repairs()).collect();
         let found = flows.filter_map(|(flow, time)| {
             let recent = repairs.range(Time(time.0.saturating_sub(self.timeout(flow).0).max(1))..=time.max(Time(1)));
@@ -44,7 +44,7 @@ impl Plan {
         let tables = self.tables_at(time);
         (0..self.setup.flows.len()).map(move |flow| {
             let way = |from| {
-                let (path, arrives) = self.walk(&tables, from);
+                let (path, arrives) = self.walk(tables, from);
                 (arrives && !path.iter().any(|&exit| dead.contains(&self.far_end(exit)))).then_some(path)
             };
             Some([way(self.source_of(flow))?, way(self.source_of(flow).peer())?])
@@ -68,25 +68,18 @@ struct Search<'a> {
     plan: &'a Plan,
     /// By the port that receives from their link, with their places among the faults.
     outages: HashMap<Place, Vec<(usize, &'a Outage)>>,
-    reroutes: BTreeSet<Time>,
-    /// Those of the reroutes that have been needed so far.
-    tables: BTreeMap<Time, Tables>,
 }
 
 impl Search<'_> {
-    fn dead_link(&mut self, flow: usize, time: Time) -> Option<CutOff> {
-        let Self { plan, outages, .. } = self;
-        let tables = match self.reroutes.range(..=time).next_back() {
-            Some(&reroute) => self.tables.entry(reroute).or_insert_with(|| plan.tables_at(reroute)),
-            None => plan.tables(),
-        };
+    fn dead_link(&self, flow: usize, time: Time) -> Option<CutOff> {
+        let Self { plan, outages } = self;
         let find = |receiver: Place, is_meant: &dyn Fn(&Outage) -> bool| {
             let &(fault, _) = outages.get(&receiver)?.iter().find(|(_, outage)| is_meant(outage))?;
             Some(CutOff { flow, link: [plan.far_end(receiver).0, receiver.0], fault })
         };
         let source = plan.source_of(flow);
         [source, source.peer()].into_iter().find_map(|from| {
-            let (path, arrives) = plan.walk(tables, from);
+            let (path, arrives) = plan.walk(plan.tables_at(time), from);
             if arrives {
                 return path
                     .into_iter()

@@ -1,6 +1,6 @@
 //! What faults must satisfy, and the tables that outages lead to.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use weir_input::ensure;
 use weir_model::units::Time;
@@ -11,11 +11,13 @@ use crate::{ChosenLoss, Fault, Kind, Links, Outage, Setup, Verb, Victim};
 
 impl Plan {
     pub(super) fn check_faults(&self) -> Result<(), Error> {
-        for (index, fault) in self.setup.faults.iter().enumerate() {
-            check(&self.setup, fault).map_err(|why| Error::Fault(index, why))?;
-        }
+        let mut faults = self.setup.faults.iter().enumerate();
+        faults.try_for_each(|(index, fault)| check(&self.setup, fault).map_err(|why| Error::Fault(index, why)))
+    }
+
+    pub(super) fn check_external_tables(&self) -> Result<(), Error> {
         let external: Vec<_> = self.setup.external.iter().filter(|&&node| self.topology().is_switch(node)).collect();
-        for time in self.reroutes().into_iter().filter(|_| !external.is_empty()) {
+        for time in self.reroutes() {
             let tables = self.tables_at(time);
             if let Some(&&node) =
                 external.iter().find(|&&&node| !tables.of(node).entries().eq(self.table(node).entries()))
@@ -34,21 +36,39 @@ impl Plan {
         faults.filter_map(|(index, fault)| if let Fault::Outage(outage) = fault { Some((index, outage)) } else { None })
     }
 
+    /// Routes the fabric once for each set of outages that the switches avoid together.
+    pub(super) fn plan_reroutes(&mut self) {
+        let Setup { topology, routing, framing, stop, .. } = &self.setup;
+        let (mut detours, mut known) = (Vec::new(), HashMap::new());
+        let spans = self.outages().filter_map(|(_, outage)| outage.detour());
+        let times = spans.flat_map(|span| [span.start, span.end]).filter(|time| time <= stop);
+        let reroutes = times.map(|time| {
+            let avoided = self.outages().filter(|(_, outage)| outage.is_avoided(time));
+            let dead: BTreeSet<_> = avoided.flat_map(|(_, outage)| outage.links.receivers(topology)).collect();
+            let route = |dead: &BTreeSet<_>| {
+                let (hosts, dead) = (self.setup.active_hosts(), dead.iter().copied());
+                detours.push(routing.reroute(topology, framing.spread(), &hosts, &self.tables, dead));
+                detours.len() - 1
+            };
+            (time, (!dead.is_empty()).then(|| *known.entry(dead).or_insert_with_key(route)))
+        });
+        (self.reroutes, self.detours) = (reroutes.collect(), detours);
+    }
+
     /// When the switches get new tables.
-    pub(crate) fn reroutes(&self) -> BTreeSet<Time> {
-        let detours = self.outages().filter_map(|(_, outage)| outage.detour());
-        detours.flat_map(|detour| [detour.start, detour.end]).filter(|&time| time <= self.setup.stop).collect()
+    pub(crate) fn reroutes(&self) -> impl Iterator<Item = Time> {
+        self.reroutes.keys().copied()
     }
 
     /// The tables that are in force at `time`.
-    pub(crate) fn tables_at(&self, time: Time) -> Tables {
-        let avoided = self.outages().filter(|(_, outage)| outage.is_avoided(time));
-        let dead: HashSet<_> = avoided.flat_map(|(_, outage)| outage.links.receivers(self.topology())).collect();
-        if dead.is_empty() {
-            return self.tables.clone();
-        }
-        let Setup { topology, routing, framing, .. } = &self.setup;
-        routing.reroute(topology, framing.spread(), &self.setup.active_hosts(), &self.tables, dead)
+    pub(crate) fn tables_at(&self, time: Time) -> &Tables {
+        let detour = self.reroutes.range(..=time).next_back().and_then(|(_, detour)| *detour);
+        detour.map_or(&self.tables, |detour| &self.detours[detour])
+    }
+
+    /// The first tables, and then those of the reroutes.
+    pub(super) fn all_tables(&self) -> impl Iterator<Item = &Tables> {
+        [&self.tables].into_iter().chain(&self.detours)
     }
 
     /// How many packets of its connection come before a flow's first.

@@ -13,6 +13,7 @@ mod standalone;
 mod switches;
 mod ways;
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use weir_model::registers::OutOfRange;
@@ -53,6 +54,10 @@ pub enum Error {
 pub struct Plan {
     setup: Setup,
     tables: Tables,
+    /// One for each set of dead links that the switches avoid at some time.
+    detours: Vec<Tables>,
+    /// When the switches get new tables, and which of those, if not the first again.
+    reroutes: BTreeMap<Time, Option<usize>>,
     pub(crate) connections: Vec<Connection>,
     /// The flows, connection by connection.
     pub(crate) messages: Vec<u32>,
@@ -64,8 +69,8 @@ pub struct Plan {
     advice: Vec<String>,
     /// It takes a search of all paths, which many runs can do without.
     longest_path: OnceLock<Option<IdlePath>>,
-    /// For each end, if there are reroutes.
-    longest_ways: OnceLock<Vec<ways::Way>>,
+    /// For each connection's ends.
+    ways: Vec<[ways::Way; 2]>,
     /// No frame takes more than this on the wire.
     pub(crate) longest_frame: Bytes,
     /// For each node.
@@ -109,13 +114,18 @@ impl Plan {
             controls,
             advice: Vec::new(),
             longest_path: OnceLock::new(),
-            longest_ways: OnceLock::new(),
+            ways: Vec::new(),
+            detours: Vec::new(),
+            reroutes: BTreeMap::new(),
             longest_frame: Bytes(u64::from(setup.mtu) + u64::from(header.unwrap_or(0)) + 128),
             switches: Vec::new(),
             setup,
             tables,
         };
         plan.connect()?;
+        plan.check_faults()?;
+        plan.plan_reroutes();
+        plan.ways = plan.plan_ways();
         (plan.timeouts, plan.in_use) = (plan.plan_timeouts(), plan.nodes_in_use());
         plan.prepare_algorithms().map_err(Error::Setting)?;
         plan.switches = switches::plan(&plan)?;
@@ -123,7 +133,7 @@ impl Plan {
             let qps = plan.ends.get(node.index()).map_or(0, Vec::len);
             checks::external(plan.topology(), node, qps).map_err(|why| Error::Node(node, why))?;
         }
-        plan.check_faults()?;
+        plan.check_external_tables()?;
         Ok(plan)
     }
 

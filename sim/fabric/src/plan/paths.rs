@@ -1,11 +1,10 @@
-//! The paths that connections take, and what follows from them: the nodes in use, and each one's idle round trip.
+//! The paths that connections take, and the nodes that are therefore in use.
 
-use weir_model::units::Time;
 use weir_routing::{Link, NodeId, Port, Tables};
 
 use super::Plan;
+use crate::Kind;
 use crate::packet::End;
-use crate::{IdlePath, Kind};
 
 impl Plan {
     /// The node and port of each link that an end's data and ACKs cross, as far as `tables` take them.
@@ -35,21 +34,10 @@ impl Plan {
         self.exits(&self.tables, self.source_of(flow))
     }
 
-    /// The way of an end's packets and of their ACKs, when nothing else uses it.
-    pub(crate) fn idle_path(&self, from: End) -> IdlePath {
-        self.idle_path_by(&self.tables, from)
-    }
-
-    /// The same under any tables.
-    pub(super) fn idle_path_by(&self, tables: &Tables, from: End) -> IdlePath {
-        let back = self.links_by(tables, from.peer()).fold(Time(0), |sum, link| sum + link.delay);
-        IdlePath::of(self.links_by(tables, from), back, self.setup.mtu)
-    }
-
     /// For each node, whether a packet can reach it, whichever of equal paths it takes.
     pub(super) fn nodes_in_use(&self) -> Vec<bool> {
         let topology = self.topology();
-        let reroutes = !self.reroutes().is_empty();
+        let reroutes = !self.reroutes.is_empty();
         let mut used: Vec<_> = topology
             .nodes()
             .map(|node| !self.ends[node.index()].is_empty() || reroutes && topology.is_switch(node))

@@ -1,4 +1,4 @@
-//! The limits of loss recovery that follow from a QP's own path: its timeout, the range of its NIC's adaptive one, and
+//! The limits of loss recovery that follow from a QP's own longest path: its timeout, the range of its NIC's adaptive one, and
 //! selective repeat's cap.
 
 use weir_model::nic::LossySettings;
@@ -17,6 +17,9 @@ const LEAST_FLOOR: Time = Time::us(64);
 /// Selective repeat's default cap, in bandwidth-delay products: one for a loss to be found, one for its repair, and one in
 /// case that is lost too.
 const ROUND_TRIPS_IN_CAP: u64 = 3;
+
+/// The least wait for a probe, in idle round trips.
+const ROUND_TRIPS_TO_PROBE: u64 = 4;
 
 /// How many packets a requester may send under selective repeat.
 #[derive(Clone, Copy)]
@@ -48,7 +51,7 @@ impl Plan {
     /// Those of each node.
     pub(super) fn plan_timeouts(&self) -> Vec<Timeouts> {
         let of_host = |ends: &Vec<End>| {
-            let paths = ends.iter().filter(|end| end.side() == 0).map(|&end| self.idle_path(end));
+            let paths = ends.iter().filter(|end| end.side() == 0).map(|&end| self.longest_way(end).idle);
             let least = Timeouts {
                 full: self.setup.timeout.unwrap_or(LEAST_TIMEOUT),
                 floor: self.setup.min_timeout.unwrap_or(LEAST_FLOOR),
@@ -64,7 +67,7 @@ impl Plan {
     /// How long a requester waits for progress, unless its NIC advises less.
     pub(crate) fn timeout_of(&self, end: End) -> Time {
         let longest = self.timeouts[self.first_flow(end).hosts()[0].index()].full;
-        if longest <= LEAST_TIMEOUT { longest } else { timeout_on(&self.setup, self.idle_path(end)) }
+        if longest <= LEAST_TIMEOUT { longest } else { timeout_on(&self.setup, self.longest_way(end).idle) }
     }
 
     /// The same for a flow's QP.
@@ -87,10 +90,18 @@ impl Plan {
         lossy
     }
 
+    /// The least that a requester waits for progress before it sends a probe. Only selective repeat can repair what a probe
+    /// finds, and only the default floor is long enough to call for one.
+    pub(crate) fn probe_wait_of(&self, end: End) -> Option<Time> {
+        let Setup { recovery, lossy, min_timeout, .. } = &self.setup;
+        let probes = *recovery != Recovery::GoBackN && lossy.roce_adp_retrans_en == 1 && min_timeout.is_none();
+        probes.then(|| Time(ROUND_TRIPS_TO_PROBE * self.longest_way(end).turnaround.0))
+    }
+
     /// A requester's, under selective repeat.
     pub(crate) fn cap_of(&self, end: End) -> Option<Cap> {
         (self.setup.recovery != Recovery::GoBackN).then(|| {
-            let bytes = self.setup.selective_cap.unwrap_or_else(|| self.setup.cap_for(self.idle_path(end)));
+            let bytes = self.setup.selective_cap.unwrap_or_else(|| self.setup.cap_for(self.longest_way(end).idle));
             let in_flight = bytes.0.div_ceil(self.setup.mtu.into());
             let round_trips = if self.setup.selective_cap.is_some() { 1 } else { ROUND_TRIPS_IN_CAP };
             Cap { span: round_trips * in_flight, in_flight }

@@ -1,7 +1,7 @@
 //! The round trip that a QP is set up for: that of the longest path that it takes in the run.
 
 use weir_model::units::{Bytes, Time};
-use weir_routing::Tables;
+use weir_routing::Link;
 
 use super::Plan;
 use crate::IdlePath;
@@ -18,32 +18,46 @@ pub(super) struct Way {
     pub turnaround: Time,
 }
 
+impl Way {
+    /// Makes it do for another path too, which may be longer and yet hold less.
+    fn cover(&mut self, Self { idle, turnaround }: Self) {
+        self.idle.round_trip = self.idle.round_trip.max(idle.round_trip);
+        self.idle.bottleneck = self.idle.bottleneck.min(idle.bottleneck);
+        self.idle.window = self.idle.window.max(idle.window);
+        self.turnaround = self.turnaround.max(turnaround);
+    }
+}
+
 impl Plan {
-    fn way_by(&self, tables: &Tables, from: End) -> Way {
-        let (idle, frame) =
-            (self.idle_path_by(tables, from), Bytes((self.setup.mtu + self.setup.framing.overhead()).into()));
+    /// Those of each connection's two ends.
+    pub(super) fn plan_ways(&self) -> Vec<[Way; 2]> {
+        let mut links = [Vec::new(), Vec::new()];
+        let of_connection = |connection| {
+            let requester = End::requester(connection);
+            let mut ways = self.all_tables().map(|tables| {
+                for (links, from) in links.iter_mut().zip([requester, requester.peer()]) {
+                    links.clear();
+                    links.extend(self.links_by(tables, from));
+                }
+                [self.way_over(&links[0], &links[1]), self.way_over(&links[1], &links[0])]
+            });
+            let mut longest = ways.next().expect("there are tables before any reroute");
+            ways.for_each(|ways| longest.iter_mut().zip(ways).for_each(|(longest, way)| longest.cover(way)));
+            longest
+        };
+        (0..self.connections.len()).map(of_connection).collect()
+    }
+
+    fn way_over(&self, there: &[Link], back: &[Link]) -> Way {
+        let delay = back.iter().fold(Time(0), |sum, link| sum + link.delay);
+        let idle = IdlePath::of(there.iter().copied(), delay, self.setup.mtu);
+        let frame = Bytes((self.setup.mtu + self.setup.framing.overhead()).into());
         let least = self.setup.turnaround(Some(idle)) + PIPELINES;
-        Way {
-            idle,
-            turnaround: self.links_by(tables, from.peer()).fold(least, |sum, link| sum + link.rate.time_for(frame)),
-        }
+        Way { idle, turnaround: back.iter().fold(least, |sum, link| sum + link.rate.time_for(frame)) }
     }
 
     /// An end's way, or its longest after any reroute: a window for a shorter one would not fill that.
     pub(super) fn longest_way(&self, from: End) -> Way {
-        let ways = self.longest_ways.get_or_init(|| {
-            let (reroutes, ends) = (self.reroutes(), || (0..2 * self.connections.len() as u32).map(End));
-            if reroutes.is_empty() {
-                return Vec::new();
-            }
-            let mut ways: Vec<_> = ends().map(|end| self.way_by(&self.tables, end)).collect();
-            for tables in reroutes.into_iter().map(|time| self.tables_at(time)) {
-                for (way, end) in ways.iter_mut().zip(ends()) {
-                    *way = std::cmp::max_by_key(self.way_by(&tables, end), *way, |way| way.turnaround);
-                }
-            }
-            ways
-        });
-        ways.get(from.index()).copied().unwrap_or_else(|| self.way_by(&self.tables, from))
+        self.ways[from.connection()][from.side()]
     }
 }

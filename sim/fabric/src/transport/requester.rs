@@ -284,6 +284,12 @@ impl Requester {
         std::mem::take(&mut self.in_flight)
     }
 
+    /// Under selective repeat, prepares to find a lost tail, and returns the bytes to send again for that. A message that
+    /// may be deflected is left alone, since the probe could overtake it.
+    pub(crate) fn probe(&mut self, plan: &Plan) -> u32 {
+        self.selective.as_mut().filter(|_| !self.has_tokens).map_or(0, |selective| selective.probe(plan))
+    }
+
     /// Whether anything is in flight.
     #[inline]
     pub(crate) fn is_waiting(&self) -> bool {

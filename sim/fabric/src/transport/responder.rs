@@ -178,14 +178,23 @@ impl Responses {
     }
 
     /// Takes a repeated request for `length` bytes from `packet` on, and returns the bytes to send again: only those that
-    /// it names, and that have been sent.
+    /// it names, and that have been sent. A request for the rest of a message may be a probe, while all of that waits in a
+    /// queue. So it gets only the first and the last, which show whether those between are lost.
     pub(crate) fn repeat(&mut self, plan: &Plan, packet: u64, length: u32) -> u32 {
         let mut start = self.next;
+        if packet >= start.packet {
+            return 0;
+        }
         while start.packet > packet {
             start.retreat(plan, packet);
         }
         let end = packet + u64::from(length.div_ceil(plan.setup().mtu).max(1));
-        self.repeats.add(plan, start, end.min(self.next.packet))
+        if end < start.message_end() {
+            return self.repeats.add(plan, start, end.min(self.next.packet));
+        }
+        let bytes = self.repeats.add(plan, start, packet + 1);
+        start.packet = end - 1;
+        bytes + self.repeats.add(plan, start, end.min(self.next.packet))
     }
 
     /// Goes back to `packet` if that has been sent, and returns the bytes to send again.

@@ -102,25 +102,47 @@ impl Scoreboard {
         bytes
     }
 
+    /// The same by the word of a READ's response, which overtakes nothing. It may answer the first copy of a request that
+    /// was sent again, and the responses to all later requests are still to come.
+    pub(super) fn advance_by_response(&mut self, expected: u64) -> u32 {
+        let (overtaken, bytes) = (self.overtaken, self.advance(expected));
+        self.overtaken = overtaken;
+        bytes
+    }
+
     /// Gives up on what has been overtaken, and returns its bytes.
     pub(super) fn find_losses(&mut self) -> u32 {
         let mut bytes = 0;
         while self.judged < self.overtaken
             && let Some(packet) = self.transmissions.pop_front()
         {
-            if packet >= self.base
-                && let Some(place) = self.place_of(packet)
-                && let request = &mut self.requests[place]
-                && request.fate == Fate::InFlight(self.judged)
-            {
-                request.fate = Fate::Lost;
-                self.lost.insert(packet);
-                bytes += request.segment.bytes();
-            }
+            bytes += self.give_up(packet, self.judged);
             self.judged += 1;
         }
-        self.in_flight -= bytes;
         bytes
+    }
+
+    /// The same for one transmission of a packet, if that is in flight.
+    fn give_up(&mut self, packet: u64, transmission: u64) -> u32 {
+        if packet >= self.base
+            && let Some(place) = self.place_of(packet)
+            && let request = &mut self.requests[place]
+            && request.fate == Fate::InFlight(transmission)
+        {
+            request.fate = Fate::Lost;
+            self.lost.insert(packet);
+            self.in_flight -= request.segment.bytes();
+            return request.segment.bytes();
+        }
+        0
+    }
+
+    /// The same for the last that is in flight, unless another waits to be sent again. The reply to either copy of the
+    /// last shows what has become of all the others.
+    pub(super) fn give_up_last(&mut self) -> u32 {
+        let places = (0..if self.lost.is_empty() { self.transmissions.len() } else { 0 }).rev();
+        let mut bytes = places.map(|place| self.give_up(self.transmissions[place], self.judged + place as u64));
+        bytes.find(|bytes| *bytes > 0).unwrap_or(0)
     }
 
     /// The same for all that is in flight.

@@ -60,13 +60,17 @@ impl Selective {
     pub(super) fn take_response(&mut self, plan: &Plan, packet: u64) -> News {
         self.holes.reach(plan, packet);
         let news = self.holes.fill(plan, packet);
-        let arrived = news.arrived + self.board.advance(packet + 1);
-        News { arrived, lost: news.lost + self.board.find_losses(), ..news }
+        News { arrived: news.arrived + self.board.advance_by_response(packet + 1), ..news }
     }
 
     /// Gives up on all that is in flight, and returns its bytes.
     pub(super) fn time_out(&mut self, plan: &Plan) -> u32 {
         self.board.time_out() + self.holes.time_out(plan, self.board.base)
+    }
+
+    /// Gives up on as little as will draw a reply, and returns its bytes.
+    pub(super) fn probe(&mut self, plan: &Plan) -> u32 {
+        if self.board.in_flight > 0 { self.board.give_up_last() } else { self.holes.time_out(plan, self.board.base) }
     }
 
     pub(super) fn is_waiting(&self) -> bool {

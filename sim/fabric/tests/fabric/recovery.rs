@@ -139,10 +139,23 @@ fn selective_repeat_asks_again_only_for_the_responses_that_are_lost() {
 #[test]
 fn a_response_that_is_lost_again_is_found_by_a_later_repair_or_else_by_one_timeout() {
     let tail: Vec<_> = (990..1000).map(|packet| (packet, 1)).collect();
-    for (lost, expected) in [(&[(100, 2), (500, 1)][..], (6, 0)), (&[(100, 2)], (4, 1)), (&tail, (11, 1))] {
+    for (lost, expected) in [(&[(100, 2), (500, 1)][..], (6, 0)), (&[(100, 2)], (4, 1)), (&tail, (12, 1))] {
         let counters = complete(reading(Recovery::SelectiveRepeat, 1000, lost)).counters;
         assert_eq!((counters.retransmissions, counters.timeouts), expected, "{lost:?}");
     }
+}
+
+#[test]
+fn a_read_request_that_is_needlessly_sent_again_draws_no_others_after_it() {
+    let mut setup = reading(Recovery::SelectiveRepeat, 16, &[]);
+    setup.flows[0].qp = Some(0);
+    setup.flows = setup.flows.repeat(1000);
+    let mut loss = Loss::new(Links::ALL, 0.5);
+    loss.kinds = vec![Kind::Nak];
+    let requests = (50..1000).step_by(100).map(|flow| Fault::Chosen(ChosenLoss::new(flow, Victim::Request, 0)));
+    setup.faults = requests.chain([Fault::Loss(loss)]).collect();
+    let counters = complete(setup).counters;
+    assert!(counters.retransmissions <= 3 * counters.drops(), "{counters:?}");
 }
 
 #[test]
@@ -170,6 +183,49 @@ fn a_lost_last_packet_costs_the_advised_timeout_in_place_of_the_full_one() {
             [full, advised].map(|run| (run.counters.timeouts, run.counters.adaptive_timeouts)),
             [(1, 0), (1, 1)]
         );
+    }
+}
+
+/// With the adaptive timeout at its default floor.
+fn probing(mut setup: Setup) -> Setup {
+    (setup.lossy.roce_adp_retrans_en, setup.min_timeout) = (1, None);
+    setup
+}
+
+#[test]
+fn a_probe_finds_a_lost_tail_within_a_few_round_trips() {
+    let tails = [(Victim::Data, 999..1000), (Victim::Data, 980..1000), (Victim::Ack, 999..1000)];
+    let writes = tails.map(|(victim, lost)| (Verb::Write, victim, lost));
+    let reads = [(Victim::Data, 999..1000), (Victim::Data, 980..1000), (Victim::Request, 0..1)];
+    for (verb, victim, lost) in writes.into_iter().chain(reads.map(|(victim, lost)| (Verb::Read, victim, lost))) {
+        let mut setup = probing(losing(Recovery::SelectiveRepeat, 1000, &[]));
+        setup.flows[0].verb = verb;
+        let lossless = complete(setup.clone());
+        setup.faults = lost.clone().map(|packet| Fault::Chosen(ChosenLoss::new(0, victim, packet))).collect();
+        let Outcome { end, counters, .. } = complete(setup);
+        assert_eq!((lossless.counters.retransmissions, counters.timeouts), (0, 0), "{verb:?} {victim:?} {lost:?}");
+        assert!(end < lossless.end + Time::us(30), "{verb:?} {victim:?} {lost:?}: {end}");
+    }
+}
+
+#[test]
+fn a_wait_has_one_probe_and_then_the_timeout() {
+    let mut setup = probing(losing(Recovery::SelectiveRepeat, 10, &[]));
+    let mut loss = ChosenLoss::new(0, Victim::Data, 9);
+    loss.times = 2;
+    setup.faults = vec![Fault::Chosen(loss)];
+    let counters = complete(setup).counters;
+    assert_eq!((counters.retransmissions, counters.timeouts), (2, 1));
+}
+
+#[test]
+fn a_long_queue_draws_few_probes() {
+    for verb in [Verb::Write, Verb::Read] {
+        let mut setup = probing(incast(32, 500_000));
+        (setup.recovery, setup.switch.pfc) = (Recovery::SelectiveRepeat, false);
+        setup.flows.iter_mut().for_each(|flow| (flow.verb, flow.control) = (verb, named("dcqcn")));
+        let counters = complete(setup).counters;
+        assert!(counters.drops() == 0 && counters.retransmissions < counters.data_packets / 40, "{counters:?}");
     }
 }
 

@@ -103,6 +103,36 @@ fn each_port_marks_after_the_same_wait() {
 }
 
 #[test]
+fn a_small_buffer_that_drops_marks_first_unless_thresholds_are_given() {
+    let text = star(2, "100G", "switch = { buffer = '1MiB', pfc = false }\nflows = [{ from = 0, to = 1, size = 1 }]");
+    for (changes, expected) in [
+        ("", (87, 348)),
+        ("switch.pmax=0.5", (87, 348)),
+        ("switch.pfc=[5]", (87, 348)),
+        ("switch.threshold_shift=0", (87, 348)),
+        ("switch.threshold_shift=5", (21, 84)),
+        ("switch.buffer=32MiB", (400, 1600)),
+        ("switch.pfc=true", (400, 1600)),
+        ("recovery.kind=selective-repeat", (400, 1600)),
+        ("switch.pfc=[3]", (400, 1600)),
+        ("switch.kmin=400KB", (400, 1600)),
+    ] {
+        let ecn = scenario(&text, changes).plan().switch(NodeId(2)).unwrap().ports[0].ecn;
+        assert_eq!((ecn.kmin.0 / 1000, ecn.kmax.0 / 1000), expected, "{changes}");
+    }
+}
+
+#[test]
+fn selective_repeats_cap_fills_the_path_of_a_reroute() {
+    let text = "recovery = { kind = 'selective-repeat' }\ntransport = { timeout = '100us' }
+        topology = { kind = 'torus', dimensions = [7], hosts_per_switch = 1, rate = '100G', delay = '1us' }
+        flows = [{ from = 1, to = 0, size = '10MB' }]
+        faults = [{ kind = 'link-down', link = '7-8', at = '100us', reroute_after = '20us' }]";
+    // The flow takes 865 us at the line rate, and waits for one timeout.
+    assert!(finishes(&outcome(text, ""))[0] < Time::us(1020));
+}
+
+#[test]
 fn headroom_lasts_as_long_as_the_standard_lets_a_peer_send() {
     let headroom = |changes| {
         let scenario = scenario(&star(2, "100G", "flows = [{ from = 0, to = 1, size = 1 }]"), changes);

@@ -2,7 +2,7 @@
 
 use weir_lab::{Options, Summary};
 
-use crate::{load, sets};
+use crate::{load, scenario, sets, summary};
 
 const SEEDS: [u64; 5] = [1, 2, 3, 4, 5];
 
@@ -58,6 +58,35 @@ fn repeated_incasts_keep_90_percent_of_the_goodput_that_pfc_gives() {
 }
 
 #[test]
+fn an_incast_in_which_only_some_senders_lose_packets_keeps_95_percent() {
+    let [lossy, lossless] = ["", "switch.pfc=true"].map(|changes| {
+        let changes = format!("switch.buffer=8MiB {changes}");
+        SEEDS[..3].iter().map(|&seed| goodput(&run("lossy-incast", seed, &changes).0)).sum::<f64>()
+    });
+    assert!(lossy >= 0.95 * lossless, "it keeps {}", lossy / lossless);
+}
+
+#[test]
+fn repeated_incasts_keep_70_percent_with_the_default_thresholds() {
+    for (seed, (senders, size, period, buffer, rate)) in (1..).zip([
+        (16, "256KB", "400us", "1MiB", "100G"),
+        (4, "1MB", "400us", "1MiB", "100G"),
+        (48, "200KB", "1ms", "2MiB", "100G"),
+        (32, "128KB", "1600us", "1MiB", "25G"),
+        (8, "1MB", "200us", "2MiB", "400G"),
+    ]) {
+        let text = format!(
+            "topology = {{ kind = 'star', hosts = 49, rate = '{rate}', delay = '1us' }}
+            traffic = [{{ kind = 'incast', from = '1-{senders}', to = 0, size = '{size}', rounds = 10, period = '{period}' }}]"
+        );
+        let [lossy, lossless] = [false, true]
+            .map(|pfc| summary(&scenario(&text, &format!("seed={seed} switch.buffer={buffer} switch.pfc={pfc}"))));
+        let kept = goodput(&lossy) / goodput(&lossless);
+        assert!(lossy.drops > 0 && kept >= 0.7, "{senders} senders at {rate} keep {kept}");
+    }
+}
+
+#[test]
 fn senders_find_their_shares_of_a_buffer_that_overflows_before_it_marks() {
     for (senders, size) in [(2, "10MB"), (8, "3MB")] {
         let changes = format!("flows.0.from=1-{senders} flows.0.size={size} switch.kmin=2MB switch.kmax=4MB");
@@ -86,11 +115,15 @@ fn random_loss_slows_no_flow_that_is_alone() {
 
 #[test]
 fn random_loss_costs_flows_that_share_a_link_little_more_than_their_retransmissions() {
-    for senders in [2, 4, 16] {
+    for (senders, kind) in
+        [2, 4, 16].into_iter().flat_map(|senders| [(senders, "go-back-n"), (senders, "selective-repeat")])
+    {
         let [heeded, unheeded] = ["", "recovery.slow_restart=false recovery.cnp_on_gap=false"].map(|features| {
-            let changes = format!("{RANDOM_LOSS} flows.0.from=1-{senders} flows.0.size={}MB {features}", 48 / senders);
-            SEEDS[..3].iter().map(|&seed| goodput(&run("lossy-incast", seed, &changes).0)).sum::<f64>()
+            let flows = format!("flows.0.from=1-{senders} flows.0.size={}MB", 48 / senders);
+            let changes = format!("{RANDOM_LOSS} {flows} recovery.kind={kind} {features}");
+            // The fewer the flows, the more one run depends on which packets are lost.
+            (1..=3.max(24 / senders)).map(|seed| goodput(&run("lossy-incast", seed, &changes).0)).sum::<f64>()
         });
-        assert!(heeded > 0.85 * unheeded, "{senders} senders keep {}", heeded / unheeded);
+        assert!(heeded > 0.85 * unheeded, "{senders} senders keep {} under {kind}", heeded / unheeded);
     }
 }

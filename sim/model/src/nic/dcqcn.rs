@@ -7,8 +7,11 @@ use super::{DcqcnSettings, PacedRate, Tick};
 /// The most lateness of a timer, in us, that one update makes up.
 pub const CATCH_UP: usize = 255;
 
-/// A step of slow restart is the target, shifted right by this.
-pub const STEP_SHIFT: usize = 5;
+/// A step of slow restart adds to the rate the target, shifted right by this.
+pub const STEP_SHIFT: usize = 6;
+
+/// The same for what it takes from the target.
+pub const FALL_SHIFT: usize = 8;
 
 /// So many losses between two steps show that a buffer still overflows. One may be a link's.
 pub const OVERFLOW_LOSSES: u8 = 2;
@@ -71,12 +74,13 @@ impl State {
     }
 
     /// Whether a loss `now` is a slow restart, which halves the rate at once. It is only with CNPs to bear it out: they
-    /// have cut the rate far below the target, or have just cut it and the losses go on.
+    /// have cut the rate far below the target, or have just cut it and the losses go on. For any but the first loss, one
+    /// must be waiting for its cut too.
     pub fn restarts_at_loss(&self, now: Tick) -> bool {
         if self.is_far_below_target() {
-            !self.restarting || self.losses_left == 1
+            !self.restarting || self.cnp_for_cut && self.losses_left == 1
         } else {
-            self.restarting && self.timer_steps == 0 && now < self.step_due
+            self.restarting && self.cnp_for_cut && self.timer_steps == 0 && now < self.step_due
         }
     }
 
@@ -156,7 +160,7 @@ impl Dcqcn {
             return false;
         }
         let restarts = event == Event::Loss && state.restarts_at_loss(now);
-        let overflows = restarts && state.takes_steps();
+        let stepping = state.is_far_below_target() && state.losses_left > 0;
         if event == Event::Loss {
             (state.restarting, state.losses_left) = (true, state.losses_left.saturating_sub(1));
         }
@@ -168,7 +172,7 @@ impl Dcqcn {
                     && std::mem::take(&mut state.cnp_for_cut)
             };
         if cut {
-            self.cut(state, now, restarts, overflows);
+            self.cut(state, now, restarts, stepping);
         } else if event == Event::Bytes {
             state.byte_steps = state.byte_steps.saturating_add(1);
             self.increase(state);
@@ -217,8 +221,10 @@ impl Dcqcn {
         }
     }
 
-    /// A cut that `restarts` the QP takes half of the rate, and half of the target too if a buffer still `overflows`.
-    fn cut(&self, state: &mut State, now: Tick, restarts: bool, overflows: bool) {
+    /// A cut that `restarts` the QP takes half of the rate, and half of the target too if the QP is `stepping`: its rate
+    /// is low, and it has taken a step and lost little since. Any other cut then takes at least a quarter, because alpha
+    /// decays between steps and its cuts would not check them.
+    fn cut(&self, state: &mut State, now: Tick, restarts: bool, stepping: bool) {
         let settings = &self.settings;
         let increased = state.byte_steps > 0 || state.timer_steps > 0 && settings.clamp_tgt_rate_after_time_inc == 1;
         if increased || (self.paper() || settings.clamp_tgt_rate == 1) && !state.restarting {
@@ -226,12 +232,12 @@ impl Dcqcn {
         }
         // 41943 / 64 is a hundredth of 65535.94.
         let deepest = (100u32.saturating_sub(settings.rpg_min_dec_fac) * 41_943) >> 6;
-        let share =
-            if restarts { 1 << 15 } else { deepest.min(u32::from(state.alpha) >> u32::from(settings.rpg_gd > 10)) };
+        let by_alpha = deepest.min(u32::from(state.alpha) >> u32::from(settings.rpg_gd > 10));
+        let share = if restarts { 1 << 15 } else { by_alpha.max(u32::from(stepping) << 14) };
         let left = state.rate.0 - ((u64::from(state.rate.0) * u64::from(share)) >> 16) as u32;
         let floor = PacedRate::mbps(settings.rpg_min_rate).min(state.rate);
         state.rate = PacedRate(left).max(floor);
-        if overflows {
+        if restarts && stepping {
             state.target_rate = PacedRate(state.target_rate.0 / 2).max(floor);
         }
         (state.timer_steps, state.byte_steps) = (0, 0);
@@ -242,8 +248,8 @@ impl Dcqcn {
     /// was lost is in no queue, and that jump would overflow the buffer again. The target's fall ends the steps, which
     /// would otherwise starve the QPs that lost nothing.
     fn step(&self, state: &mut State, now: Tick) {
-        let step = state.target_rate.0 >> STEP_SHIFT;
-        (state.rate.0, state.target_rate.0) = (state.rate.0 + step, state.target_rate.0 - step);
+        let target = state.target_rate.0;
+        (state.rate.0, state.target_rate.0) = (state.rate.0 + (target >> STEP_SHIFT), target - (target >> FALL_SHIFT));
         state.losses_left = OVERFLOW_LOSSES;
         self.put_off_rises(state, now);
     }

@@ -442,6 +442,8 @@ impl DcqcnSettings {
             rpg_hai_rate: 400,
             dce_tcp_g: 1020,
             dce_tcp_rtt: 55,
+            // A CNP can put off a step only if CNPs may come more often than steps.
+            slow_restart_period: 55,
             ..Self::default()
         }
     }

@@ -55,7 +55,7 @@ pub(crate) struct File {
     #[serde(default)]
     routing: routing::Keys,
     #[serde(default)]
-    switch: switch::Switch,
+    pub switch: switch::Switch,
     #[serde(default)]
     transport: Transport,
     #[serde(default)]
@@ -197,7 +197,7 @@ impl File {
         set(&mut setup.initial_psn, transport.initial_psn.map(Psn::new));
         setup.grant_cap = nic.grant_cap;
         set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
-        self.switch.apply(setup)?;
+        self.switch.apply(setup);
         self.deflection.apply(setup);
 
         // A name is checked even if every flow has its own.

@@ -127,8 +127,8 @@ impl<'a> Resolved<'a> {
 
     /// One curve if it serves all ports, and else one for each rate, or for each tier and rate.
     fn curves(&mut self) {
-        let Setup { switch, topology, .. } = self.setup();
-        let curve = |(tier, rate)| Some((tier, rate, switch.marking.curve(rate, tier).ok()?));
+        let (topology, of_port) = (&self.setup().topology, self.setup().curves());
+        let curve = |(tier, rate)| Some((tier, rate, of_port(rate, tier).ok()?));
         let curves: Vec<_> = kinds_of_port(topology).into_iter().filter_map(curve).collect();
         let keys = |Ecn { kmin, kmax, pmax, .. }: Ecn| {
             // Five decimals tell 65,536ths apart.

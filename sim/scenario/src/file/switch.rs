@@ -20,7 +20,7 @@ pub(super) const HEADROOMS: [(&str, Headroom); 3] =
     [("standard", Headroom::Standard), ("least", Headroom::Least), ("ns3", Headroom::ThreeDelays)];
 
 #[derive(Default, Deserialize)]
-pub(super) struct Switch {
+pub(crate) struct Switch {
     buffer: Option<Text<Bytes>>,
     pfc: Option<Lossless>,
     headroom: Option<Text<Room>>,
@@ -85,7 +85,7 @@ pub(super) fn kinds_of_port(topology: &Topology) -> BTreeSet<(usize, Rate)> {
 }
 
 impl Switch {
-    pub(super) fn apply(&self, setup: &mut Setup) -> Result<(), Mistake> {
+    pub(super) fn apply(&self, setup: &mut Setup) {
         let switch = &mut setup.switch;
         set(&mut switch.buffer, plain(&self.buffer));
         if let Some(Lossless(bits)) = self.pfc {
@@ -96,6 +96,11 @@ impl Switch {
         if self.threshold_shift.is_some() || self.threshold_rate.is_some() {
             switch.shift_rate = plain(&self.threshold_rate);
         }
+    }
+
+    /// The default curves follow from what drops would cost, so the flows and their recovery must be set first.
+    pub(crate) fn apply_marking(&self, setup: &mut Setup) -> Result<(), Mistake> {
+        let switch = &mut setup.switch;
         if self.ecn == Some(false) {
             switch.marking = Marking::All(Ecn::OFF);
             return Ok(());
@@ -105,14 +110,14 @@ impl Switch {
             return Err("ENABLE_QCN 0 turns marking off; change it with --set ENABLE_QCN=1".to_owned().into());
         }
         if has_curve {
-            switch.marking = self.marking(&switch.marking, &setup.topology)?;
+            setup.switch.marking = self.marking(setup)?;
         }
         Ok(())
     }
 
-    /// What its keys make of `base`, for each tier and rate.
-    fn marking(&self, base: &Marking, topology: &Topology) -> Result<Marking, Mistake> {
-        let kinds = kinds_of_port(topology);
+    /// What its keys make of the setup's curves, for each tier and rate.
+    fn marking(&self, setup: &Setup) -> Result<Marking, Mistake> {
+        let (kinds, base) = (kinds_of_port(&setup.topology), setup.curves());
         for (index, curve) in self.curves.iter().enumerate() {
             curve.check(&kinds).map_err(Mistake::at(format!("switch.curves.{index}")))?;
         }
@@ -122,7 +127,7 @@ impl Switch {
             let own = self.curves.iter().enumerate().filter(|(_, curve)| curve.is_for(tier, rate));
             let key = own.clone().next_back().map_or("switch".into(), |(index, _)| format!("switch.curves.{index}"));
             let curve = own.fold(common, |below, (_, curve)| curve.over(below));
-            let ecn = base.curve(rate, tier).and_then(|ecn| curve.adjust(ecn, *base == Marking::Scaled));
+            let ecn = base(rate, tier).and_then(|ecn| curve.adjust(ecn, setup.switch.marking == Marking::Scaled));
             tiers.resize(tiers.len().max(tier + 1), Vec::new());
             tiers[tier].push((rate, ecn.map_err(Mistake::at(key))?));
         }

@@ -119,6 +119,8 @@ record! {
         /// The cut halves the rate, and the target too if a buffer still `overflows`.
         slow_restart: bool,
         overflows: bool,
+        /// The QP has taken a step, so a cut takes at least a quarter.
+        stepping: bool,
         excused: bool,
         rate_before: Rate,
     }

@@ -6,6 +6,7 @@ use crate::common::{Multiplier, WideMultiplier, new_block, record};
 use crate::nic::registers::DcqcnSettings;
 
 const STEP_SHIFT: usize = weir_model::nic::dcqcn::STEP_SHIFT;
+const FALL_SHIFT: usize = weir_model::nic::dcqcn::FALL_SHIFT;
 
 /// A target rate with 255 hyper steps on top.
 const SUM_BITS: usize = SHARE_BITS + 8 + 1;
@@ -122,6 +123,11 @@ impl Logic for Rates {
             }
             if self.decision.val().slow_restart {
                 self.step.d.next.share = 0x8000.into();
+            } else if self.decision.val().stepping
+                && (!self.share.val().get_bits::<2>(ALPHA_BITS - 2).any()
+                    || !self.deepest.product.val().get_bits::<3>(6 + ALPHA_BITS - 2).any())
+            {
+                self.step.d.next.share = 0x4000.into();
             }
             self.step.d.next.hyper = 0.into();
             if settings.dcqcn_paper.any() {
@@ -148,7 +154,7 @@ impl Logic for Rates {
             if self.decisions[0].q.val().action == Action::Step {
                 self.states[1].d.next.rate = state_0.rate + state_0.target_rate.get_bits::<RATE_BITS>(STEP_SHIFT);
                 self.states[1].d.next.target_rate =
-                    state_0.target_rate - state_0.target_rate.get_bits::<RATE_BITS>(STEP_SHIFT);
+                    state_0.target_rate - state_0.target_rate.get_bits::<RATE_BITS>(FALL_SHIFT);
             }
         }
         self.taken.a.next = state_0.rate;

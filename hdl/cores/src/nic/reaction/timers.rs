@@ -206,9 +206,10 @@ impl Logic for Timers {
             self.findings[2].d.next.first = findings_1.cnp && !state_1.limited;
             if findings_1.is_far_below {
                 self.findings[2].d.next.slow_restart =
-                    findings_1.loss && (!state_1.restarting || state_1.losses_left == 1);
+                    findings_1.loss && (!state_1.restarting || (state_1.cnp_for_cut && state_1.losses_left == 1));
             } else {
                 self.findings[2].d.next.slow_restart = findings_1.loss
+                    && state_1.cnp_for_cut
                     && state_1.restarting
                     && !state_1.timer_steps.any()
                     && self.step_lateness.q.val().get_bit(TICK_BITS - 1);
@@ -263,6 +264,7 @@ impl Logic for Timers {
             self.decisions[0].d.next.raises_alpha = self.paper.val() && found.cnp;
             self.decisions[0].d.next.slow_restart = found.slow_restart;
             self.decisions[0].d.next.overflows = found.slow_restart && state.restarting && found.is_far_below;
+            self.decisions[0].d.next.stepping = found.is_far_below && state.losses_left.any();
             self.decisions[0].d.next.action = Action::Keep;
             self.states[4].d.next = state;
             self.decays.d.next = found.alpha_expired;

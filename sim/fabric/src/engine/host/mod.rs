@@ -5,6 +5,7 @@
 mod agents;
 mod nic;
 mod pacer;
+mod probe_timer;
 mod receiving;
 mod reordering;
 mod retransmit_timer;

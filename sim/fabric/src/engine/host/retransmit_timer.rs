@@ -2,6 +2,7 @@
 
 use weir_model::units::Time;
 
+use super::probe_timer::ProbeTimer;
 use super::{Host, NEVER, Timer};
 use crate::Plan;
 use crate::packet::End;
@@ -26,6 +27,7 @@ pub(super) struct RetransmitTimer {
     pub repaired: Time,
     /// What that becomes once so many packets are acknowledged: all that had been sent by then.
     next_repair: (Time, u64),
+    probe: Option<Box<ProbeTimer>>,
 }
 
 impl RetransmitTimer {
@@ -41,6 +43,7 @@ impl RetransmitTimer {
             extension: (NEVER, NEVER),
             repaired: Time(0),
             next_repair: (Time(0), 0),
+            probe: plan.probe_wait_of(end).map(|least| Box::new(ProbeTimer::new(least))),
         }
     }
 
@@ -69,9 +72,35 @@ impl RetransmitTimer {
         self.since + self.length
     }
 
+    /// When a probe or the timeout is due.
+    fn next_due(&self) -> Time {
+        self.probe.as_ref().map_or(NEVER, |probe| probe.due(self.since)).min(self.deadline())
+    }
+
+    /// Whether it is time for a probe, which it then takes as sent.
+    pub(super) fn take_probe(&mut self, now: Time) -> bool {
+        self.probe.as_mut().filter(|probe| probe.due(self.since) <= now).map(|probe| probe.spend()).is_some()
+    }
+
+    /// Under selective repeat, begins a new wait because a packet has arrived that was not known to.
+    pub(super) fn restart(&mut self, host: &mut Host, end: End) {
+        let wait = host.now - std::mem::replace(&mut self.since, host.now);
+        if let Some(probe) = &mut self.probe {
+            probe.learn(wait);
+            self.hasten(host, end);
+        }
+    }
+
+    /// Sets it anew if it runs, and is now due sooner.
+    pub(super) fn hasten(&mut self, host: &mut Host, end: End) {
+        if self.timer_at != NEVER && self.next_due().max(host.now) < self.timer_at {
+            self.arm(host, end);
+        }
+    }
+
     #[cold]
     pub(super) fn arm(&mut self, host: &mut Host, end: End) {
-        self.timer_at = self.deadline().max(host.now);
+        self.timer_at = self.next_due().max(host.now);
         host.set_timer(self.timer_at, Timer::Timeout(end));
     }
 }

@@ -246,7 +246,9 @@ impl Context<'_, '_> {
         let rewound;
         (bytes, rewound) = match news {
             Some(News { arrived, lost, is_progress }) => {
-                timer.since = if is_progress { now } else { timer.since };
+                if is_progress {
+                    timer.restart(self.host, qp.end);
+                }
                 (arrived, lost)
             }
             None => (bytes, if goes_back { requester.rewind(plan) } else { 0 }),

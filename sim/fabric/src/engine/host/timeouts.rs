@@ -12,9 +12,7 @@ impl Context<'_, '_> {
     pub(super) fn take_advice(&mut self, qp: &mut Qp, advice: Timeout) {
         let Source::Requests(_, timer) = &mut qp.source else { return };
         timer.length = advice.time().unwrap_or(NEVER).min(timer.full);
-        if timer.timer_at != NEVER && timer.deadline().max(self.host.now) < timer.timer_at {
-            timer.arm(self.host, qp.end);
-        }
+        timer.hasten(self.host, qp.end);
     }
 
     pub(super) fn check_timeout(&mut self, place: &mut Option<Box<Qp>>) {
@@ -32,8 +30,17 @@ impl Context<'_, '_> {
         timer.review(requester, self.host.now);
         if !requester.is_waiting() {
             return;
-        } else if timer.deadline() > self.host.now {
-            return timer.arm(self.host, qp.end);
+        }
+        let is_probe_due = timer.take_probe(self.host.now);
+        if timer.deadline() > self.host.now {
+            timer.arm(self.host, qp.end);
+            if is_probe_due {
+                // Nothing is known to be lost, so the NIC neither slows down nor lengthens its advice.
+                let bytes = requester.probe(self.plan);
+                self.report(qp, ReportKind::Unused, bytes);
+                self.post(qp);
+            }
+            return;
         }
         let ((head, acked), records) = (requester.head(self.plan), &mut self.shared.records);
         let (setup, is_full) = (self.plan.setup(), timer.length == timer.full);

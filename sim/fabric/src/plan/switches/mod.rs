@@ -57,9 +57,9 @@ fn seeds(setup: &Setup, node: NodeId) -> (u64, u32) {
 
 /// The settings of every node that is a switch.
 pub(super) fn plan(plan: &Plan) -> Result<Vec<Option<SwitchPlan>>, Error> {
-    let (topology, shift_rate) = (plan.topology(), plan.shift_rate());
+    let (topology, shift_rate, curves) = (plan.topology(), plan.shift_rate(), plan.setup.curves());
     let switches = topology.nodes().zip(topology.tiers()).map(|(node, tier)| {
-        let switch = topology.is_switch(node).then(|| plan_switch(plan, node, tier, shift_rate));
+        let switch = topology.is_switch(node).then(|| plan_switch(plan, node, |rate| curves(rate, tier), shift_rate));
         switch.transpose().map_err(|why| Error::Node(node, why))
     });
     switches.collect()
@@ -79,7 +79,12 @@ impl Plan {
     }
 }
 
-fn plan_switch(plan: &Plan, node: NodeId, tier: usize, shift_rate: Rate) -> Result<SwitchPlan, String> {
+fn plan_switch(
+    plan: &Plan,
+    node: NodeId,
+    curve: impl Fn(Rate) -> Result<Ecn, String>,
+    shift_rate: Rate,
+) -> Result<SwitchPlan, String> {
     let (setup, switch) = (&plan.setup, &plan.setup.switch);
     let (marking_seed, hash_seed) = seeds(setup, node);
     let ports = setup.topology.ports(node).iter().enumerate().map(|(index, port)| {
@@ -88,7 +93,7 @@ fn plan_switch(plan: &Plan, node: NodeId, tier: usize, shift_rate: Rate) -> Resu
         allowance.lossless = switch.pfc;
         let doublings = rate.0.div_ceil(shift_rate.0).next_power_of_two().ilog2();
         allowance.shift = switch.shift.saturating_sub(doublings as u8);
-        let ecn = switch.marking.curve(rate, tier)?;
+        let ecn = curve(rate)?;
         let deflection_threshold = setup.deflection.threshold.unwrap_or(Bytes(15_000.min(ecn.kmin.0 / 3 * 2)));
         Ok(SwitchPort {
             link: port.link,

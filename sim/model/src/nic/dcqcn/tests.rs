@@ -60,25 +60,41 @@ fn losses_that_no_cnp_bears_out_change_no_rate() {
 }
 
 #[test]
-fn a_second_loss_just_after_a_cut_halves_the_rate() {
-    let rates = after([(0, Event::Cnp), (5, Event::Loss), (19, Event::Loss), (20, Event::Loss)]);
-    assert_eq!(rates[2..], [(16_000, 64_000); 2]);
+fn a_second_loss_just_after_a_cut_halves_the_rate_if_a_cnp_waits() {
+    use Event::{Cnp, Loss};
+    let rates = after([(0, Cnp), (5, Loss), (16, Loss), (17, Cnp), (18, Loss)]);
+    assert_eq!([rates[2], rates[4]], [(32_001, 64_000), (16_000, 64_000)]);
 }
 
 #[test]
-fn after_deep_cuts_a_loss_brings_steps_and_two_between_steps_halve_the_target() {
+fn after_deep_cuts_a_loss_brings_steps_and_two_between_steps_halve_the_target_if_a_cnp_waits() {
     use Event::{Cnp, Loss, Timer};
-    let rates = after([(0, Cnp), (5, Cnp), (10, Loss), (11, Loss), (26, Loss), (27, Loss), (28, Loss), (43, Timer)]);
-    let (stepped, halved) = ((10_000, 62_000), (5000, 31_000));
-    assert_eq!(rates[2..], [(8000, 64_000), (8000, 64_000), stepped, halved, halved, (5969, 30_031)]);
+    let (first, stepped, halved) = ((8000, 64_000), (9000, 63_750), (4500, 31_875));
+    let unconfirmed = after([(0, Cnp), (5, Cnp), (10, Loss), (11, Loss), (26, Timer), (27, Loss), (28, Loss)]);
+    assert_eq!(unconfirmed[2..], [first, first, stepped, stepped, stepped]);
+    let confirmed = after([(0, Cnp), (5, Cnp), (10, Loss), (28, Cnp), (29, Loss), (30, Loss), (31, Loss)]);
+    assert_eq!(confirmed[2..], [first, stepped, stepped, halved, halved]);
+}
+
+#[test]
+fn a_cut_between_steps_takes_a_quarter_however_low_alpha_is() {
+    let law = Dcqcn::new(DcqcnSettings { initial_alpha_value: 100, ..DcqcnSettings::default() });
+    let kept = |losses_left| {
+        let mut state = State::new(PacedRate::mbps(64_000));
+        law.apply(&mut state, Tick(0), Event::Cnp);
+        (state.rate, state.restarting, state.losses_left) = (PacedRate::mbps(1000), true, losses_left);
+        law.advance(&mut state, Tick(0).after_us(4));
+        state.rate.0 >> 4
+    };
+    assert_eq!([0, OVERFLOW_LOSSES].map(kept), [951, 750]);
 }
 
 #[test]
 fn the_steps_end_at_half_of_the_target_and_increases_take_over() {
     use Event::{Cnp, Loss, Timer};
     let [.., stepped, waited, increased] =
-        after([(0, Cnp), (5, Cnp), (10, Loss), (170, Timer), (460, Timer), (470, Timer)]);
-    assert_eq!([stepped, waited, increased], [(25_409, 46_590), (25_409, 46_590), (36_000, 46_590)]);
+        after([(0, Cnp), (5, Cnp), (10, Loss), (378, Timer), (677, Timer), (678, Timer)]);
+    assert_eq!([stepped, waited, increased], [(30_038, 58_491), (30_038, 58_491), (44_264, 58_491)]);
 }
 
 #[test]
@@ -87,7 +103,12 @@ fn losses_leave_the_minimum_rate() {
     let mut state = State::new(PacedRate::mbps(40_000));
     for us in 0..2000 {
         law.advance(&mut state, Tick(0).after_us(us));
-        law.apply(&mut state, Tick(0).after_us(us), if us % 40 == 0 { Event::Cnp } else { Event::Loss });
+        let event = if us < 10 || state.losses_left == OVERFLOW_LOSSES && !state.cnp_for_cut {
+            Event::Cnp
+        } else {
+            Event::Loss
+        };
+        law.apply(&mut state, Tick(0).after_us(us), event);
         assert!(PacedRate::mbps(1000) <= state.rate && state.rate <= state.target_rate);
     }
     assert!(state.target_rate <= PacedRate::mbps(2100), "{state:?}");
@@ -103,20 +124,21 @@ fn slow_restart_follows_its_real_number_form() {
         let (mut rate, mut target, mut changed, mut has_lost, mut losses_since_step) = (40.0, 40.0, 0, false, 2);
         for us in 0..600 {
             let is_deep = |rate: f64, target: f64| rate < target / 2.0;
-            if us % 100 == 4 || us == 8 {
+            if us % 40 == 4 || us == 8 {
                 (rate, changed) = (rate * 32_769.0 / 65_536.0, us);
             } else if has_lost && is_deep(rate, target) && us == changed + 16 {
-                (rate, target, changed, losses_since_step) = (rate + target / 32.0, target * 31.0 / 32.0, us, 0);
+                (rate, target, changed, losses_since_step) = (rate + target / 64.0, target * 255.0 / 256.0, us, 0);
             }
-            let (is_cnp, now) = (us % 100 == 0 || us == 5, Tick(0).after_us(us));
+            let (is_cnp, now) = (us % 40 == 0 || us == 5, Tick(0).after_us(us));
             law.advance(&mut state, now);
             if is_cnp {
                 law.apply(&mut state, now, Event::Cnp);
-            } else if random.random_ratio(1, 40) {
+            } else if random.random_ratio(1, 10) {
                 law.apply(&mut state, now, Event::Loss);
                 losses_since_step += 1;
                 match (is_deep(rate, target), std::mem::replace(&mut has_lost, true)) {
                     (true, false) => (rate, changed) = (rate / 2.0, us),
+                    _ if us % 40 > 3 && !(6..8).contains(&us) => {}
                     (true, true) if losses_since_step == 2 => (rate, target, changed) = (rate / 2.0, target / 2.0, us),
                     (false, true) if us < changed + 16 => (rate, changed) = (rate / 2.0, us),
                     _ => {}
