@@ -71,6 +71,9 @@ fn figures(export: &Export, top: &str, args: &Args) -> anyhow::Result<(String, V
         writeln!(text, "  LUTs          {} ({} as RAM or shift registers)", area.luts, area.memory_luts)?;
         writeln!(text, "  Flip-flops    {}", area.flip_flops)?;
         writeln!(text, "  Block RAMs    {} of 36 kb", area.block_rams)?;
+        if area.ultra_rams > 0 {
+            writeln!(text, "  UltraRAMs     {}", area.ultra_rams)?;
+        }
         writeln!(text, "  DSPs          {}", area.dsps)?;
     }
     writeln!(text, "  Deepest path  {} levels", depth.levels)?;

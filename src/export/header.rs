@@ -2,13 +2,15 @@
 
 use std::fmt::{Display, Write};
 
+use weir_model::inline::{self, Buffer};
 use weir_model::nic::{self, Algorithm, Algorithms, ReportKind};
 use weir_model::registers::{Access, Parameters, Register, Values};
 use weir_model::switch::{Capacity, registers as switch};
 
 use super::folder::{File, MARK};
 
-pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
+/// What the two tops of the NIC begin with.
+fn nic_header(top: &str, qps: usize, algorithms: Algorithms) -> Header {
     let mut header = Header::new(top, nic::parameters(qps, algorithms));
     header.comment("The size of this export, which qp_capacity reads.");
     header.constant("export_qps", qps);
@@ -18,11 +20,24 @@ pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
     for algorithm in Algorithm::ALL {
         header.constant(&format!("algorithm_{algorithm:?}"), algorithm as usize);
     }
+    header
+}
+
+pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
+    let mut header = nic_header(top, qps, algorithms);
     header.comment("The kinds of report, for bits 4:1 of s_axis_report_tuser.");
     for kind in ReportKind::ALL {
         header.constant(&format!("report_{kind:?}"), kind as usize);
     }
     header.registers(nic::registers());
+    header.finish()
+}
+
+pub(super) fn inline(top: &str, qps: usize, algorithms: Algorithms, buffer: Buffer) -> File {
+    let mut header = nic_header(top, qps, algorithms);
+    header.comment("Its buffer's bytes, which buffer_size reads.");
+    header.constant("export_buffer", buffer.bytes());
+    header.registers(nic::registers().chain(inline::registers()));
     header.finish()
 }
 

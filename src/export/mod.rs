@@ -26,6 +26,7 @@ pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
     for (core, top) in sizes.cores().zip(&tops) {
         files.push(match core {
             Core::Nic => header::nic(&top.name, sizes.qps, sizes.algorithms()),
+            Core::Inline => header::inline(&top.name, sizes.qps, sizes.algorithms(), sizes.buffer()?),
             Core::Switch => header::switch(&top.name, &sizes.capacity()?),
         });
     }

@@ -13,7 +13,7 @@ use super::sizes::Sizes;
 pub(crate) struct Args {
     #[command(flatten)]
     pub(super) sizes: Sizes,
-    /// Add the tops weir_nic_cdc and weir_switch_cdc, whose registers have a clock and a reset of their own
+    /// Add a top such as weir_nic_cdc for each core, whose registers have a clock and a reset of their own
     #[arg(long)]
     register_clock: bool,
     /// What the names of modules, files and macros begin with, so that two exports can share a design

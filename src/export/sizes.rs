@@ -1,10 +1,12 @@
 //! Which cores are built, and how large: the options that `weir export` and `weir synth` share.
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use weir_cores::inline::Inline;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_cores::switch::Switch;
 use weir_export::{Export, Top};
+use weir_model::inline::{Buffer, Memory};
 use weir_model::nic::{Algorithm, Algorithms};
 use weir_model::switch::{Capacity, WORD};
 use weir_model::units::Bytes;
@@ -14,6 +16,7 @@ use crate::terminal;
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Core {
     Nic,
+    Inline,
     Switch,
 }
 
@@ -21,6 +24,7 @@ impl Core {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Nic => "nic",
+            Self::Inline => "inline",
             Self::Switch => "switch",
         }
     }
@@ -29,6 +33,12 @@ impl Core {
     pub(crate) fn top(self, export: &Export) -> String {
         format!("{}_{}", export.prefix(), self.name())
     }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum MemoryKind {
+    Block,
+    Ultra,
 }
 
 /// The algorithms that take logic.
@@ -45,7 +55,7 @@ fn algorithm_parser() -> impl TypedValueParser<Value = Algorithm> {
 
 #[derive(clap::Args)]
 pub(crate) struct Sizes {
-    /// One core alone
+    /// One core alone [default: nic and switch]
     #[arg(long)]
     core: Option<Core>,
     /// The NIC's QPs: a power of two, 64 to 16384
@@ -54,6 +64,12 @@ pub(crate) struct Sizes {
     /// What the NIC has logic for, besides fixed rates [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = algorithm_parser())]
     algorithms: Vec<Algorithm>,
+    /// The frames that the in-line core can hold: a power of two, 32KiB to 8MiB
+    #[arg(long, value_name = "SIZE", default_value = "1MiB")]
+    buffer: Bytes,
+    /// The RAM that holds them
+    #[arg(long, value_name = "KIND", default_value = "block", ignore_case = true)]
+    memory: MemoryKind,
     /// The switch's ports, 2 to 32
     #[arg(long, value_name = "N", default_value_t = Capacity::default().ports())]
     ports: usize,
@@ -76,7 +92,7 @@ fn kibibytes(capacity: &Capacity) -> usize {
 impl Sizes {
     /// The cores that are asked for.
     pub(crate) fn cores(&self) -> impl Iterator<Item = Core> {
-        [Core::Nic, Core::Switch].into_iter().filter(|&core| self.core.is_none_or(|only| only == core))
+        self.core.map_or(vec![Core::Nic, Core::Switch], |only| vec![only]).into_iter()
     }
 
     /// A core's main size, in words.
@@ -86,6 +102,10 @@ impl Sizes {
             Core::Nic => {
                 let names: Vec<_> = self.algorithms.iter().map(|algorithm| algorithm.name()).collect();
                 format!("{} QPs, algorithms {}", self.qps, names.join(","))
+            }
+            Core::Inline => {
+                let kind = if self.memory == MemoryKind::Ultra { " of UltraRAM" } else { "" };
+                format!("{}, a buffer of {}KiB{kind}", self.of(Core::Nic), self.buffer.0 >> 10)
             }
             Core::Switch => match self.capacity() {
                 Ok(capacity) if capacity.store_words() != Capacity::default().store_words() => {
@@ -103,6 +123,12 @@ impl Sizes {
 
     pub(crate) fn algorithms(&self) -> Algorithms {
         if self.algorithms.is_empty() { Algorithms::default() } else { Algorithms::of(self.algorithms.iter().copied()) }
+    }
+
+    pub(crate) fn buffer(&self) -> anyhow::Result<Buffer> {
+        let memory = if self.memory == MemoryKind::Ultra { Memory::Ultra } else { Memory::Block };
+        ensure!(memory == Memory::Block || self.core == Some(Core::Inline), "--memory ultra is only for --core inline");
+        Buffer::new(self.buffer.0, memory).context("--buffer")
     }
 
     /// The switch's sizes. `Capacity` would round them up, but a user gets what they ask for or a refusal.
@@ -156,12 +182,15 @@ impl Sizes {
             self.algorithms.len() == 1 || !self.algorithms.contains(&Algorithm::None),
             "--algorithms has none beside others"
         );
-        let (capacity, mut tops) = (self.capacity()?, Vec::new());
+        let (capacity, buffer, mut tops) = (self.capacity()?, self.buffer()?, Vec::new());
         for core in self.cores() {
             let top = core.top(export);
             tops.push(match core {
                 Core::Nic => {
                     export.add_without(&top, &Nic::with_algorithms(self.qps, self.algorithms())?, &is_left_out)?
+                }
+                Core::Inline => {
+                    export.add_without(&top, &Inline::new(self.qps, self.algorithms(), buffer)?, &is_left_out)?
                 }
                 Core::Switch => export.add_without(&top, &Switch::new(&capacity), &is_left_out)?,
             });

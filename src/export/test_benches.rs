@@ -29,6 +29,7 @@ pub(super) fn record(sizes: &Sizes, tops: &[Top]) -> anyhow::Result<Vec<File>> {
 fn record_core(sizes: &Sizes, core: Core, top: &Top) -> anyhow::Result<[File; 2]> {
     let recording = match core {
         Core::Nic => vectors::nic(sizes.qps, sizes.algorithms())?.recording,
+        Core::Inline => vectors::inline(sizes.qps, sizes.algorithms(), sizes.buffer()?)?.recording,
         Core::Switch => vectors::switch(sizes.capacity()?)?.recording,
     };
     let (recording, [bench, vectors]) = (recording.for_top(top), paths(&top.name));

@@ -2,6 +2,7 @@
 
 pub mod classify;
 pub mod frame;
+pub mod inline;
 pub mod nic;
 pub mod registers;
 pub mod switch;

@@ -41,7 +41,8 @@ pub(crate) mod mac_control {
 pub(crate) mod ipv4 {
     use super::{byte, len};
 
-    pub(crate) const ECN: usize = byte(1);
+    pub(crate) const TOS: usize = byte(1);
+    pub(crate) const ECN: usize = TOS;
     /// The top three bits of the DSCP.
     pub(crate) const PRIORITY: usize = byte(1) + 5;
     pub(crate) const LENGTH: usize = byte(2);
@@ -58,7 +59,10 @@ pub(crate) mod ipv4 {
 pub(crate) mod ipv6 {
     use super::{byte, len};
 
-    pub(crate) const ECN: usize = byte(1) + 4;
+    /// The halves of the traffic class.
+    pub(crate) const CLASS_HIGH: usize = 0;
+    pub(crate) const CLASS_LOW: usize = byte(1) + 4;
+    pub(crate) const ECN: usize = CLASS_LOW;
     pub(crate) const PAYLOAD_LENGTH: usize = byte(4);
     pub(crate) const NEXT_HEADER: usize = byte(6);
     pub(crate) const SOURCE: usize = byte(8);
@@ -83,6 +87,7 @@ pub(crate) mod bth {
     /// How many more times the packet may be deflected.
     pub(crate) const TOKENS: usize = byte(4);
     pub(crate) const QPN: usize = byte(5);
+    pub(crate) const ACK_REQUEST: usize = byte(8) + 7;
     pub(crate) const PSN: usize = byte(9);
     pub(crate) const END: usize = byte(len::BTH);
     pub(crate) const AETH_SYNDROME: usize = END;
@@ -94,6 +99,9 @@ pub(crate) mod bth {
     pub(crate) const CONTROL_ICRC: usize = END + byte(len::CNP_BODY);
 }
 
+/// Where the BTH of IPv6 lies in the second beat, behind a tag. Without one it begins in the first, with its opcode.
+pub(crate) const LATE_BTH: usize = TAGGED_IP + ipv6::BTH - super::widths::DATA_BITS;
+
 /// Lengths in bytes, to compare and add as a kernel does.
 pub(crate) mod length {
     use super::len;
@@ -102,6 +110,7 @@ pub(crate) mod length {
     pub(crate) const TAG: u64 = len::VLAN as u64;
     pub(crate) const IPV4: u64 = len::IPV4 as u64;
     pub(crate) const IPV6: u64 = len::IPV6 as u64;
+    pub(crate) const WIRE_OVERHEAD: u64 = len::WIRE_OVERHEAD as u64;
     pub(crate) const MIN_FRAME: u64 = len::MIN_FRAME as u64;
     /// From the UDP header to the ICRC's end: the least, and that of a CNP, a notice or a count.
     pub(crate) const MIN_UDP: u64 = (len::UDP + len::BTH + len::ICRC) as u64;
@@ -118,13 +127,14 @@ pub(crate) mod wire {
     pub(crate) const TYPE_VLAN: u64 = swapped(0x8100);
     pub(crate) const TYPE_IPV4: u64 = swapped(ETHERTYPE_IPV4);
     pub(crate) const TYPE_IPV6: u64 = swapped(ETHERTYPE_IPV6);
+    pub(crate) const TYPE_MAC_CONTROL: u64 = swapped(0x8808);
     /// An EtherType and the byte after it: IPv4 without options, and IPv6 under the mask of its version.
     pub(crate) const PLAIN_IPV4: u64 = TYPE_IPV4 | 0x45 << 16;
     pub(crate) const VERSION_6: u64 = TYPE_IPV6 | 0x60 << 16;
     pub(crate) const VERSION_MASK: u64 = 0xf0_ffff;
     /// MAC control's EtherType, and the opcode after it.
-    pub(crate) const PAUSE: u64 = swapped(0x8808) | swapped(0x0001) << 16;
-    pub(crate) const PFC: u64 = swapped(0x8808) | swapped(0x0101) << 16;
+    pub(crate) const PAUSE: u64 = TYPE_MAC_CONTROL | swapped(0x0001) << 16;
+    pub(crate) const PFC: u64 = TYPE_MAC_CONTROL | swapped(0x0101) << 16;
     /// 01:80:c2:00:00:01. A kernel takes it as a `Constant`, since it is wider than 32 bits.
     pub(crate) const MAC_CONTROL_ADDRESS: u64 = 0x0100_00c2_8001;
     /// The offset, and the flag that more fragments follow.

@@ -13,6 +13,13 @@ record! {
         is_response: bool,
         /// It is a connection's, and no ACK, so a mark on it may draw a CNP.
         is_connected_data: bool,
+        /// It is RC's or XRC's. The next two mean something only then.
+        is_reliable: bool,
+        is_ack: bool,
+        /// It asks for a READ or an atomic operation.
+        is_fetch: bool,
+        /// It is one of those two services', or UC's.
+        is_connected: bool,
     }
 }
 
@@ -41,6 +48,8 @@ new_block! {
         responses: Constant<Bits<32>> = set(&[13, 14, 15, 16]),
         /// The ACK and the atomic ACK.
         acks: Constant<Bits<32>> = set(&[17, 18]),
+        fetches: Constant<Bits<32>> = set(&[12, 19, 20]),
+        connected_services: Constant<Bits<8>> = set(&[0, 1, 5]),
         /// RC and XRC, which have those ACKs.
         reliable_services: Constant<Bits<8>> = set(&[0, 5]),
         /// RD and UD, whose QPs have no one peer, and the range of CNPs.
@@ -57,6 +66,10 @@ impl Logic for OpcodeDecoder {
         self.sets.next.starts = self.firsts.val().get_bit(self.operation.val().index());
         self.sets.next.ends = self.lasts.val().get_bit(self.operation.val().index());
         self.sets.next.is_response = self.responses.val().get_bit(self.operation.val().index());
+        self.sets.next.is_reliable = self.reliable_services.val().get_bit(self.service.val().index());
+        self.sets.next.is_ack = self.acks.val().get_bit(self.operation.val().index());
+        self.sets.next.is_fetch = self.fetches.val().get_bit(self.operation.val().index());
+        self.sets.next.is_connected = self.connected_services.val().get_bit(self.service.val().index());
         self.sets.next.is_connected_data = !(self.unconnected_services.val().get_bit(self.service.val().index())
             || (self.reliable_services.val().get_bit(self.service.val().index())
                 && self.acks.val().get_bit(self.operation.val().index())));

@@ -1,6 +1,7 @@
-//! A block that an export may leave out.
+//! Blocks and ports that an export may leave out.
 
 use rust_hdl_core::ast::{VerilogExpression, VerilogStatement};
+use rust_hdl_core::direction::Direction;
 use rust_hdl_core::prelude::*;
 use std::ops::{Deref, DerefMut};
 
@@ -16,7 +17,7 @@ impl<B: Block> Optional<B> {
     }
 
     fn each_port(&self, visit: impl FnMut(&str, &dyn Atom)) {
-        self.block.accept("", &mut Ports { depth: 0, visit });
+        self.block.accept("", &mut Ports { depth: 0, interfaces: Vec::new(), visit });
     }
 }
 
@@ -83,6 +84,8 @@ impl<B: Block> Block for Optional<B> {
 
 struct Ports<F> {
     depth: usize,
+    /// Those that lead to the next signal.
+    interfaces: Vec<String>,
     visit: F,
 }
 
@@ -93,11 +96,77 @@ impl<F: FnMut(&str, &dyn Atom)> Probe for Ports<F> {
 
     fn visit_atom(&mut self, name: &str, atom: &dyn Atom) {
         if self.depth == 1 && atom.kind().is_parameter() {
-            (self.visit)(name, atom);
+            (self.visit)(&(self.interfaces.concat() + name), atom);
         }
+    }
+
+    fn visit_start_namespace(&mut self, name: &str, _: &dyn Block) {
+        self.interfaces.push(format!("{name}$"));
+    }
+
+    fn visit_end_namespace(&mut self, _: &str, _: &dyn Block) {
+        self.interfaces.pop();
     }
 
     fn visit_end_scope(&mut self, _: &str, _: &dyn Block) {
         self.depth -= 1;
+    }
+}
+
+/// A port that only a wrapper uses. In a block that is a top itself, an output is a local and an input is all zeros.
+pub(crate) struct Inner<D: Direction, T: Synth> {
+    port: Signal<D, T>,
+    is_kept: bool,
+}
+
+impl<D: Direction, T: Synth> Inner<D, T> {
+    pub(crate) fn new(is_kept: bool) -> Self {
+        Self { port: Signal::default(), is_kept }
+    }
+}
+
+impl<D: Direction, T: Synth> Deref for Inner<D, T> {
+    type Target = Signal<D, T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.port
+    }
+}
+
+impl<D: Direction, T: Synth> DerefMut for Inner<D, T> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.port
+    }
+}
+
+impl<D: Direction, T: Synth> Logic for Inner<D, T> {
+    fn update(&mut self) {}
+
+    fn connect(&mut self) {
+        self.port.connect();
+    }
+}
+
+impl<D: Direction, T: Synth> Block for Inner<D, T> {
+    fn connect_all(&mut self) {}
+
+    fn update_all(&mut self) {
+        self.port.update_all();
+    }
+
+    fn has_changed(&self) -> bool {
+        self.port.has_changed()
+    }
+
+    fn accept(&self, name: &str, probe: &mut dyn Probe) {
+        if self.is_kept {
+            self.port.accept(name, probe);
+        } else if self.port.kind() == AtomKind::InputParameter {
+            Constant::new(T::default()).accept(name, probe);
+        } else {
+            let mut local = Signal::<Local, T>::default();
+            local.connect();
+            local.accept(name, probe);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The only hand-written Verilog: memories, a multiplier and a synchronizer, in the forms that synthesis tools infer.
 
 use super::prelude::*;
+use weir_model::inline::Memory;
 
 /// The words of a memory, whose number is a power of two. Address bits above that are ignored.
 ///
@@ -44,7 +45,7 @@ impl<T: Synth> Words<T> {
 /// word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
 /// any value. An unwritten word is undefined.
 #[derive(Module)]
-#[module(suffix = |ram| ram._words.size() + if ram._collides { "" } else { "_no_rw_check" })]
+#[module(suffix = |ram| ram.suffix())]
 pub(crate) struct Ram<T: Synth, const A: usize> {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -62,6 +63,7 @@ pub(crate) struct Ram<T: Synth, const A: usize> {
     pub write_data: Signal<In, T>,
     _words: Words<T>,
     _collides: bool,
+    _memory: Memory,
 }
 
 /// A small memory that is read without a clock. An unwritten word is undefined.
@@ -96,6 +98,7 @@ impl<T: Synth, const A: usize> Ram<T, A> {
             write_data: Signal::default(),
             _words: Words::new(depth, A),
             _collides: true,
+            _memory: Memory::Block,
         }
     }
 
@@ -103,6 +106,16 @@ impl<T: Synth, const A: usize> Ram<T, A> {
     /// that word undefined, this spares a multiplexer behind its slowest output.
     pub(crate) fn without_collisions(depth: usize) -> Self {
         Self { _collides: false, ..Self::new(depth) }
+    }
+
+    /// The same, in this kind of RAM.
+    pub(crate) fn in_memory(self, memory: Memory) -> Self {
+        Self { _memory: memory, ..self }
+    }
+
+    fn suffix(&self) -> String {
+        let style = if self._memory == Memory::Ultra { "_ultra" } else { "" };
+        self._words.size() + style + if self._collides { "" } else { "_no_rw_check" }
     }
 }
 
@@ -124,7 +137,11 @@ impl<T: Synth, const A: usize> Logic for Ram<T, A> {
 
     fn hdl(&self) -> Verilog {
         // Left to themselves, tools spend hundreds of LUTs on a deep memory of a few bits.
-        let style = if self._words.depth > 256 { "(* ram_style = \"block\" *) " } else { "" };
+        let style = match self._memory {
+            Memory::Ultra => "(* ram_style = \"ultra\" *) ",
+            Memory::Block if self._words.depth > 256 => "(* ram_style = \"block\" *) ",
+            Memory::Block => "",
+        };
         let collisions = if self._collides { "" } else { "(* no_rw_check *) " };
         self._words.verilog(&format!("{collisions}{style}"), "always @(posedge clock) if (read) read_data <= WORD;")
     }

@@ -2,6 +2,7 @@
 
 use rust_hdl_core::prelude::{Bits, clog2};
 use weir_model::frame::PRIORITIES;
+use weir_model::inline::{Buffer, CELL};
 use weir_model::nic::MAX_QPS;
 
 /// Declares each width, and the type that is so wide.
@@ -131,6 +132,17 @@ quantities! {
     Shift: SHIFT_BITS = clog2(RATE_BITS);
     /// The period of a timer.
     Microseconds: MICROSECONDS_BITS = 17;
+}
+
+/// A number of cells is one of bytes without this many bits.
+pub(crate) const CELL_SHIFT: usize = clog2(CELL);
+
+// The queue memory.
+quantities! {
+    /// A cell's number. That of its first cell stands for a frame.
+    Cell: CELL_BITS = clog2(Buffer::MOST_CELLS);
+    /// A number of cells, up to all.
+    Cells: CELLS_BITS = CELL_BITS + 1;
 }
 
 // The switch.

@@ -1,7 +1,6 @@
 //! From a peer to its QP. The twin of `weir_model::nic::directory`.
 
-use super::registers::QpSettings;
-use super::{Load, Sizing};
+use super::Sizing;
 use crate::common::prelude::*;
 use crate::common::{Clearer, Ram, choice, new_block, record};
 use weir_model::nic::directory::{HASH_BITS, WAYS, taps};
@@ -22,7 +21,7 @@ choice! {
         None,
         /// It dropped the QP's entry, if there was one. Every load does that first.
         Removed,
-        /// It listed the QP, which has a limit.
+        /// It listed the QP.
         Listed,
         /// It could not: there is no room, or another QP has the same peer.
         Overflow,
@@ -40,16 +39,25 @@ choice! {
 }
 
 record! {
-    pub(super) struct Query {
+    pub(crate) struct Query {
         valid: bool,
         ip: Ipv4,
         qpn: Qpn,
     }
 
-    pub(super) struct Answer {
+    pub(crate) struct Answer {
         valid: bool,
         found: bool,
         qp: Qp,
+    }
+
+    /// A QP that is being loaded, and the peer that it is to be found by.
+    pub(crate) struct Listing {
+        qp: Qp,
+        /// Otherwise its entry is only dropped.
+        is_listed: bool,
+        ip: Ipv4,
+        qpn: Qpn,
     }
 
     /// The reading of one of a peer's two buckets.
@@ -136,22 +144,20 @@ new_block! {
     ///
     /// `answer` follows `query` by six cycles. It takes one in every second cycle, and never stalls. A load begins at
     /// `relist`, takes the cycles that queries leave, and has `ended` after at most 13 of those.
-    pub(super) struct Directory(qps: usize) {
+    pub(crate) struct Directory(qps: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
         pub reset: Signal<In, bool>,
         /// How many QPs there are, and are in use.
         pub sizing: Signal<In, Sizing>,
-        /// The peer that a notice or a count comes from.
+        /// A peer to look up.
         pub query: Signal<In, Query>,
         /// That peer's QP, if it has one.
         pub answer: Signal<Out, Answer>,
-        /// The QP that software is loading, and its settings.
-        pub load: Signal<In, Load>,
-        /// The registers that are staged for the next load.
-        pub staged: Signal<In, QpSettings>,
-        /// Drops the entry of the QP in `load`, and lists it anew if it has a limit.
+        /// The QP that software is loading.
+        pub listing: Signal<In, Listing>,
+        /// Drops that QP's entry, and makes a new one if it is to be listed.
         pub relist: Signal<In, bool>,
         /// That is done.
         pub ended: Signal<Out, bool>,
@@ -199,7 +205,7 @@ impl Logic for Directory {
         clock!(self, clock, clearer, places);
         let step = self.step.q.val();
         let clear = self.clearer.clear.val();
-        let load = self.load.val();
+        let listing = self.listing.val();
         let probe_0 = self.probes[0].q.val();
         let query = self.query.val();
         let probe_2 = self.probes[2].q.val();
@@ -215,9 +221,8 @@ impl Logic for Directory {
             self.probes[i].clock.next = self.clock.val();
         }
         self.loaded.next.used = step == Step::Insert && !clear.active;
-        self.loaded.next.peer = placed_at::<KEY_BITS>(self.staged.val().qp_peer_ip, QPN_BITS)
-            | bit_cast::<KEY_BITS, _>(self.staged.val().qp_peer_qpn);
-        self.loaded.next.qp = bit_cast::<STORED_QP_BITS, _>(load.qp & self.sizing.val().last_qp);
+        self.loaded.next.peer = placed_at::<KEY_BITS>(listing.ip, QPN_BITS) | bit_cast::<KEY_BITS, _>(listing.qpn);
+        self.loaded.next.qp = bit_cast::<STORED_QP_BITS, _>(listing.qp & self.sizing.val().last_qp);
 
         self.halfway.next = probe_0.valid && !probe_0.for_load && !probe_0.right;
         self.probes_load.next =
@@ -290,7 +295,7 @@ impl Logic for Directory {
             & !((self.first_free.val() << 1) | (self.first_free.val() << 2) | (self.first_free.val() << 3));
 
         self.writes.next = !self.halfway.val() && (step == Step::Remove || step == Step::Insert);
-        self.ended.next = self.writes.val() && (step == Step::Insert || !load.setup.algorithm.limited);
+        self.ended.next = self.writes.val() && (step == Step::Insert || !listing.is_listed);
         self.committed.d.next = DirectoryCommit::None;
         match step {
             Step::Idle => {
@@ -345,9 +350,9 @@ impl Logic for Directory {
 
         self.begins.d.next = self.relist.val();
         self.places.read.next = self.begins.q.val();
-        self.places.read_address.next = load.qp;
+        self.places.read_address.next = listing.qp;
         self.places.write.next = self.writes.val() || clear.active;
-        self.places.write_address.next = load.qp;
+        self.places.write_address.next = listing.qp;
         self.new_place.next.row = place.row & self.last_row.val();
         self.new_place.next.ways = 0.into();
         if self.loaded.val().used {

@@ -1,12 +1,10 @@
 //! RoCEv2 over IPv6, which the parser that the switch shares leaves alone.
 
 use super::registers::PortSettings;
-use crate::common::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv6, length, udp, wire};
+use crate::common::layout::{IP, LATE_BTH, TAG, TAGGED_IP, bth, ethernet, ipv6, length, udp, wire};
 use crate::common::prelude::*;
 use crate::common::{Beat, IP_END_BITS, record};
 
-/// Where the BTH lies in the second beat, behind a tag. Without one it begins in the first, with its opcode.
-pub(super) const LATE_BTH: usize = TAGGED_IP + ipv6::BTH - DATA_BITS;
 /// The last byte of the UDP destination port, behind a tag.
 const LAST_PORT_BYTE: usize = (TAGGED_IP + ipv6::UDP + udp::DESTINATION_PORT) / 8 + 1;
 

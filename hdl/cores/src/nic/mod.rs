@@ -37,6 +37,7 @@ mod source_check;
 mod sweep;
 mod timebase;
 mod transmit;
+mod wrapper;
 
 pub use dart::{Congestion, SendersCommit, SendersEvent};
 pub use directory::DirectoryCommit;
@@ -48,13 +49,20 @@ pub use reaction::{LawCommit, LawEvent};
 pub use receiver::{Fate, FrameCommit};
 pub use records::LimitsEvent;
 
+pub(crate) use directory::{Directory, Listing};
+pub(crate) use records::Sizing;
+pub(crate) use sweep::Sweep;
+pub(crate) use transmit::{Handover, Word};
+pub(crate) use wrapper::{FromWrapper, Packet, QpChange};
+
 use crate::common::prelude::*;
-use crate::common::{AxiLitePort, Clearer, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, counting, new_block};
+use crate::common::{
+    AxiLitePort, Clearer, Inner, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, counting, new_block,
+};
 use contexts::Contexts;
 use control::Control;
 use counters::CounterEvents;
 use dart::{DartReceiver, DartRegisters};
-use directory::Directory;
 use effective_rate::EffectiveRate;
 use encc::EnccRegisters;
 use limits::Limits;
@@ -63,10 +71,12 @@ use notification::Notification;
 use pacer::Pacer;
 use reaction::Reaction;
 use receiver::Receiver;
-use records::{Arrival, Command, Count, Excuse, ForQp, Limit, Load, Part, Progress, QpSetup, Receipt, Round, Sizing};
+use records::{Arrival, Command, Count, Excuse, ForQp, Limit, Load, Part, Progress, QpSetup, Receipt, Round};
 use timebase::Timebase;
 use transmit::{ControlBuilder, FrameIntake, Lanes, Merge};
+use weir_model::inline::{self, Attach};
 use weir_model::nic::{Algorithm, Algorithms, MAX_QPS};
+use wrapper::ToWrapper;
 
 /// The number of QPs in the default export.
 pub const DEFAULT_QPS: usize = 1024;
@@ -85,7 +95,7 @@ new_block! {
     /// | A data frame's last beat | its request on `commit_senders` | 14 |
     /// | A notice's or a count's last beat | the new rate on `commit_limits` | 19 |
     /// | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
-    pub struct Nic(qps: usize, algorithms: Algorithms) {
+    pub struct Nic(qps: usize, algorithms: Algorithms, attach: Attach) {
         /// The one clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -126,6 +136,10 @@ new_block! {
         pub commit_senders: Signal<Out, SendersCommit>,
         /// What the pacer did.
         pub commit_pacer: Signal<Out, PacerCommit>,
+        /// For the in-line core.
+        pub(crate) to_wrapper: Inner<Out, ToWrapper> = Inner::new(attach == Attach::Inline),
+        /// From that core.
+        pub(crate) from_wrapper: Inner<In, FromWrapper> = Inner::new(attach == Attach::Inline),
         control: Control = Control::build(qps, algorithms),
         encc_registers: EnccRegisters,
         dart_registers: DartRegisters,
@@ -144,14 +158,14 @@ new_block! {
         directory: Optional<Directory> = Optional::new(algorithms.has_limits(), Directory::build(qps)),
         limits: Optional<Limits> = Optional::new(algorithms.has_limits(), Limits::build(qps, algorithms)),
         dart: Optional<DartReceiver> = Optional::new(algorithms.has(Algorithm::Dart), DartReceiver::build(qps)),
-        pacer: Pacer = Pacer::build(qps, algorithms.has_limits(), algorithms.has(Algorithm::Encc)),
+        pacer: Pacer = Pacer::build(qps, algorithms.has_limits(), algorithms.has(Algorithm::Encc), attach),
         effective_rate: EffectiveRate = EffectiveRate::build(qps, algorithms.has_limits()),
         control_builder: Optional<ControlBuilder> = Optional::new(
             algorithms.has(Algorithm::Dcqcn) || algorithms.has(Algorithm::Dart),
             ControlBuilder::build(),
         ),
-        frame_intake: FrameIntake = FrameIntake::build(qps),
-        lanes: Lanes = Lanes::build(),
+        frame_intake: Optional<FrameIntake> = Optional::new(attach == Attach::Grants, FrameIntake::build(qps)),
+        lanes: Optional<Lanes> = Optional::new(attach == Attach::Grants, Lanes::build()),
         merge: Merge,
         counters: CounterEvents = CounterEvents::build(),
         /// The first cycle after power-up is a reset too, since `reset` may have ended before the clock began.
@@ -160,6 +174,11 @@ new_block! {
         paused: DFF<Priorities>,
         /// A PAUSE frame holds the whole link, the control priority too.
         link_is_paused: DFF<bool>,
+        /// What the pacer takes a packet's headers and gap to be.
+        overhead: Signal<Local, Overhead>,
+        is_inline: Constant<bool> = Constant::new(attach == Attach::Inline),
+        identity: Constant<Register> =
+            Constant::new(if attach == Attach::Inline { inline::IDENTITY } else { 0x574e_0001 }.to_bits()),
         algorithms: Constant<Bits<8>> = Constant::new(algorithms.mask().to_bits()),
         lacks_dcqcn: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dcqcn)),
         lacks_dart: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dart)),
@@ -175,7 +194,7 @@ impl Nic {
 
     /// A core with room for `qps` QPs, which has logic for `algorithms` alone.
     pub fn with_algorithms(qps: usize, algorithms: Algorithms) -> Result<Self, BadQpCount> {
-        Self::check(qps).map(|()| Self::build(qps, algorithms))
+        Self::check(qps).map(|()| Self::build(qps, algorithms, Attach::Grants))
     }
 }
 
@@ -193,6 +212,9 @@ impl Logic for Nic {
         let clear = self.clearer.clear.val();
         let load = self.loader.load.val();
         let now = self.timebase.now.val();
+        let wrapper = self.from_wrapper.val();
+        let staged = self.control.staged.val();
+        let command = self.control.command.val();
 
         self.clocked.d.next = true;
         self.in_reset.next = self.reset.val() || !self.clocked.q.val();
@@ -210,15 +232,15 @@ impl Logic for Nic {
 
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
         self.control.reset.next = self.in_reset.val();
-        self.control.hold.next = clear.active || self.loader.busy.val();
-        self.control.status.next.identity = 0x574e_0001.into();
+        self.control.hold.next = clear.active || self.loader.busy.val() || wrapper.hold;
+        self.control.status.next.identity = self.identity.val();
         self.control.status.next.qp_capacity = bit_cast::<QP_COUNT_BITS, _>(self.control.sizing.val().capacity);
         self.control.status.next.algorithms = self.algorithms.val();
         self.control.status.next.ready = (!clear.active && !self.reaction.filling.val()).into();
         self.control.status.next.paused = self.paused.q.val();
         self.control.status.next.watch_rate = self.reaction.watched.val().rate;
         self.control.status.next.watch_alpha = self.reaction.watched.val().alpha;
-        self.control.status.next.capped = self.pacer.capped.val();
+        self.control.status.next.capped = self.pacer.capped.val() | wrapper.capped;
         self.control.status.next.watch_backlog = self.pacer.watched.val().backlog;
         self.control.status.next.watch_responses = self.pacer.watched.val().responses;
         self.control.status.next.watch_in_flight = self.pacer.watched.val().in_flight;
@@ -233,8 +255,9 @@ impl Logic for Nic {
             self.control.status.next.dart_congestion = 2.into();
         }
         self.control.events.next = self.dart_registers.events.val();
-        self.control.read_data.next = self.encc_registers.read_data.val() | self.dart_registers.read_data.val();
-        self.control.taken.next = self.encc_registers.taken.val() || self.dart_registers.taken.val();
+        self.control.read_data.next =
+            self.encc_registers.read_data.val() | self.dart_registers.read_data.val() | wrapper.read_data;
+        self.control.taken.next = self.encc_registers.taken.val() || self.dart_registers.taken.val() || wrapper.taken;
 
         self.encc_registers.reset.next = self.in_reset.val();
         self.encc_registers.access.next = self.control.access.val();
@@ -250,8 +273,8 @@ impl Logic for Nic {
         self.dart_registers.fell_back.next = self.dart.fell_back.val();
 
         self.loader.reset.next = self.in_reset.val();
-        self.loader.command.next = self.control.command.val();
-        self.loader.staged.next = self.control.staged.val();
+        self.loader.command.next = command;
+        self.loader.staged.next = staged;
         self.loader.algorithm.next = self.control.algorithm.val();
         self.loader.at_line_rate.next = self.control.at_line_rate.val();
         self.loader.line_rate.next = self.control.port.val().line_rate;
@@ -269,7 +292,7 @@ impl Logic for Nic {
         self.loader.done.next.directory = self.lacks_limits.val() || self.directory.ended.val();
 
         self.contexts.clear.next = clear;
-        self.contexts.staged.next = self.control.staged.val();
+        self.contexts.staged.next = staged;
         self.contexts.load.next = load;
         self.contexts.recall.next = self.loader.recall.val();
         self.contexts.store.next = self.loader.store.val();
@@ -339,8 +362,10 @@ impl Logic for Nic {
         self.directory.reset.next = self.in_reset.val();
         self.directory.sizing.next = self.control.sizing.val();
         self.directory.query.next = self.receiver.query.val();
-        self.directory.load.next = load;
-        self.directory.staged.next = self.control.staged.val();
+        self.directory.listing.next.qp = load.qp;
+        self.directory.listing.next.is_listed = load.setup.algorithm.limited;
+        self.directory.listing.next.ip = staged.qp_peer_ip;
+        self.directory.listing.next.qpn = staged.qp_peer_qpn;
         // So a QP has its reference rate before a notice can find it.
         self.directory.relist.next =
             self.loader.relist.val() || (limits_commit.valid && limits_commit.event == LimitsEvent::Load);
@@ -379,7 +404,7 @@ impl Logic for Nic {
         self.pacer.load.next = load;
         self.pacer.command.next = self.loader.pacer_command.val();
         self.pacer.watch_qp.next = bit_cast::<QP_BITS, _>(self.control.port.val().watch_qp);
-        self.pacer.paused.next = self.paused.q.val();
+        self.pacer.paused.next = self.paused.q.val() | wrapper.capped;
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = reaction_commit;
         self.pacer.limit.next = self.limits.limit.val();
@@ -438,5 +463,44 @@ impl Logic for Nic {
         self.counters.surplus_answer.next = self.pacer.surplus_answer.val();
         self.counters.handover.next = self.frame_intake.handover.val();
         self.counters.frame_sent.next = self.merge.sent.val();
+
+        self.to_wrapper.next.access = self.control.access.val();
+        self.to_wrapper.next.change.loads = command.loads || command.updates;
+        self.to_wrapper.next.change.only_flushes = command.flushes;
+        self.to_wrapper.next.change.is_busy = self.loader.busy.val();
+        self.to_wrapper.next.change.flushes = load.flushes;
+        self.to_wrapper.next.change.listing.qp = load.qp;
+        self.to_wrapper.next.change.listing.is_listed = load.setup.algorithm.open;
+        self.to_wrapper.next.change.listing.qpn = staged.qp_peer_qpn;
+        self.to_wrapper.next.change.listing.ip = staged.qp_peer_ip;
+        self.overhead.next = self.control.pacer.val().packet_overhead;
+        if load.setup.ipv6 {
+            self.to_wrapper.next.change.listing.ip =
+                staged.qp_peer_ipv6_0 ^ staged.qp_peer_ipv6_1 ^ staged.qp_peer_ipv6_2 ^ staged.qp_peer_ipv6_3;
+            self.overhead.next = self.control.pacer.val().packet_overhead_ipv6;
+        }
+        self.to_wrapper.next.sizing = self.control.sizing.val();
+        self.to_wrapper.next.now = now.tick;
+        self.to_wrapper.next.grant_cap = self.control.pacer.val().grant_cap;
+        self.to_wrapper.next.control_priority = self.control.notification.val().cnp_802p_prio;
+        self.to_wrapper.next.paused = self.paused.q.val();
+        self.to_wrapper.next.packet = self.receiver.packet.val();
+        self.to_wrapper.next.answers_pile_up = self.pacer.answers_pile_up.val();
+        self.to_wrapper.next.claim = self.merge.claim.val();
+        self.to_wrapper.next.advance = self.merge.advance.val();
+
+        // The wrapper rings for bytes on the wire, and its frames stand in the place of the lanes.
+        if self.is_inline.val() {
+            self.pacer.settings.next.packet_overhead = 0.into();
+            self.pacer.settings.next.packet_overhead_ipv6 = 0.into();
+            self.pacer.settings.next.grant_cap = !bits::<10>(0);
+            self.pacer.load.next.setup.mtu = load.setup.mtu + bit_cast::<PAYLOAD_BITS, _>(self.overhead.val());
+            self.pacer.handover.next = wrapper.answer;
+            self.merge.control_priority.next = 0.into();
+            self.merge.paused.next = bit_cast::<PRIORITIES_BITS, 1>(self.link_is_paused.q.val().into());
+            self.merge.waiting.next = bit_cast::<PRIORITIES_BITS, 1>(wrapper.waiting.into());
+            self.merge.lane_continues.next = wrapper.continues;
+            self.merge.fetched.next = wrapper.fetched;
+        }
     }
 }

@@ -8,6 +8,7 @@ use super::ipv6::{Ipv6Parser, Transport};
 use super::registers::PortSettings;
 use super::reth::RethParser;
 use super::source_check::SourceCheck;
+use super::wrapper::Packet;
 use super::{Arrival, ForQp, Load, Part, Sizing};
 use crate::common::layout::length;
 use crate::common::prelude::*;
@@ -136,6 +137,8 @@ new_block! {
         pub arrival: Signal<Out, Arrival>,
         /// A packet of a message has come.
         pub part: Signal<Out, Part>,
+        /// Any packet has come from a QP's peer.
+        pub packet: Signal<Out, Packet>,
         ipv6_parser: Ipv6Parser,
         reth_parser: RethParser,
         icrc_check: IcrcCheck = IcrcCheck::build(),
@@ -154,6 +157,7 @@ new_block! {
         had_unknown_qp: DFF<bool>,
         had_wrong_source: DFF<bool>,
         is_cnp: DFF<bool>,
+        is_packet: DFF<bool>,
         source: DFF<Ipv4>,
         notice: DFF<NoticeBody>,
         wire_bytes: DFF<Length>,
@@ -180,7 +184,7 @@ new_block! {
 impl Logic for Receiver {
     fn update(&mut self) {
         dff_setup!(self, clock, inside, at_second, facts, numbered, sorted, had_unknown_qp, is_cnp, source, notice);
-        dff_setup!(self, clock, had_wrong_source, wire_bytes, reth_length, arrived, parted);
+        dff_setup!(self, clock, had_wrong_source, wire_bytes, reth_length, arrived, parted, is_packet);
         clock!(self, clock, ipv6_parser, reth_parser, icrc_check, source_check, global_pause);
         let facts = self.facts.q.val();
         let numbered = self.numbered.q.val();
@@ -209,6 +213,11 @@ impl Logic for Receiver {
         self.is_count.next = facts.is_count;
         self.arrival.next = self.arrived.q.val();
         self.part.next = self.parted.q.val();
+        self.packet.next.valid = self.is_packet.q.val();
+        self.packet.next.qp = self.parted.q.val().qp;
+        self.packet.next.opcode = self.sorted.q.val().opcode;
+        self.packet.next.psn = self.sorted.q.val().psn;
+        self.packet.next.syndrome = self.sorted.q.val().syndrome;
 
         if beat.valid {
             self.inside.d.next = !beat.last;
@@ -327,6 +336,7 @@ impl Logic for Receiver {
         self.had_wrong_source.d.next =
             self.is_known.val() && facts.is_wrong_source && (self.cuts.val() || self.marks.val());
         self.is_cnp.d.next = self.is_from_peer.val() && self.cuts.val();
+        self.is_packet.d.next = self.is_from_peer.val() && self.is_ours.val();
         self.arrived.d.next.valid = self.is_good.val();
         self.arrived.d.next.wire_bytes = self.wire_bytes.q.val();
         self.arrived.d.next.marked = self.is_from_peer.val() && self.marks.val();

@@ -28,7 +28,7 @@ record! {
     }
 
     /// How many QPs there are.
-    pub(super) struct Sizing {
+    pub(crate) struct Sizing {
         capacity: Qp,
         /// The capacity less one. Masking an index with it spares the logic of its upper bits.
         last_qp: Qp,

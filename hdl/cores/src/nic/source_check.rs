@@ -2,8 +2,7 @@
 
 use super::Load;
 use super::contexts::{IPV4_IN_PEER, Peer};
-use super::ipv6::LATE_BTH;
-use crate::common::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv4, ipv6};
+use crate::common::layout::{IP, LATE_BTH, TAG, TAGGED_IP, bth, ethernet, ipv4, ipv6};
 use crate::common::prelude::*;
 use crate::common::{Beat, Clear, Ram, new_block, record};
 

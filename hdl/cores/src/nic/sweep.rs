@@ -5,7 +5,7 @@ use crate::common::prelude::*;
 
 /// Counts from 0 to `last` and round again, one `step` at a time.
 #[derive(Module, Default)]
-pub(super) struct Sweep {
+pub(crate) struct Sweep {
     /// The clock.
     pub clock: Signal<In, Clock>,
     /// Synchronous and active high.

@@ -19,6 +19,8 @@ pub struct Area {
     pub flip_flops: u64,
     /// Block RAMs of 36 kb. One of 18 kb counts as half.
     pub block_rams: f64,
+    /// UltraRAMs, of 288 kb.
+    pub ultra_rams: u64,
     /// DSP slices.
     pub dsps: u64,
 }
@@ -53,6 +55,7 @@ impl Area {
             "FDRE" | "FDSE" | "FDCE" | "FDPE" => self.flip_flops += count,
             "RAMB36E2" => self.block_rams += count as f64,
             "RAMB18E2" => self.block_rams += count as f64 / 2.0,
+            "URAM288" => self.ultra_rams += count,
             "DSP48E2" => self.dsps += count,
             "BUFG" | "CARRY4" | "CARRY8" | "MUXF7" | "MUXF8" | "MUXF9" | "GND" | "VCC" | "$scopeinfo" => {}
             _ => {
@@ -92,6 +95,6 @@ mod tests {
 
     #[test]
     fn an_unknown_cell_is_an_error_rather_than_free() {
-        assert!(Area::default().add("URAM288", 1).unwrap_err().to_string().contains("URAM288"));
+        assert!(Area::default().add("FIFO36E2", 1).unwrap_err().to_string().contains("FIFO36E2"));
     }
 }

@@ -1,4 +1,4 @@
-//! `weir_nic` on a bench, in lockstep with the model.
+//! `weir_nic` or `weir_inline` on a bench, in lockstep with the model.
 
 mod check;
 mod node;
@@ -7,14 +7,16 @@ mod step;
 
 pub use node::NicNode;
 pub use ports::Parsed;
-pub use step::Step;
+pub use step::{Hold, Step};
 pub use weir_cores::nic::Fate;
 pub use weir_model::nic::pacer::least_slack;
 
 use crate::Error;
 use weir_bench::{Counters, Design, inputs};
 use weir_cores::common::Counting;
+use weir_cores::inline::Inline;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
+use weir_model::inline::{Buffer, InlineQpSettings, InlineSettings};
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{
     AlgorithmSettings, Algorithms, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings,
@@ -36,6 +38,18 @@ pub struct NicSetup {
     pub lossy: LossySettings,
     /// The QPs, each under its `qp_load`.
     pub qps: Vec<QpSettings>,
+    /// The rest, if the core is `weir_inline`.
+    pub inline: Option<InlineSetup>,
+}
+
+/// What an in-line core's own registers are loaded with.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct InlineSetup {
+    /// How frames are held and changed.
+    pub settings: InlineSettings,
+    /// For each of the setup's QPs.
+    pub qp: InlineQpSettings,
 }
 
 impl NicSetup {
@@ -88,4 +102,21 @@ pub fn design_with(qps: usize, algorithms: Algorithms) -> Result<Design, Error> 
     let make = move || Nic::with_algorithms(qps, algorithms).expect("the count was checked");
     let counters = Counters { paths: check::COUNTERS.map(String::from).into(), add: Nic::advance };
     Ok(Design::with_counters("weir_nic", make, inputs, counters)?)
+}
+
+/// The in-line core, likewise.
+pub fn inline_design(qps: usize, algorithms: Algorithms, buffer: Buffer) -> Result<Design, Error> {
+    Nic::check(qps).map_err(|error| Error::Setting(error.to_string()))?;
+    let inputs: fn(&mut Inline, &mut weir_bench::Inputs) = inputs!(
+        clock,
+        reset,
+        s_axil { awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready },
+        s_axis_rx { tvalid, tdata, tkeep, tlast, tuser },
+        s_axis_tx { tvalid, tdata, tkeep, tlast, tuser },
+        m_axis_tx { tready },
+        pause_req,
+    );
+    let make = move || Inline::new(qps, algorithms, buffer).expect("the count was checked");
+    let counters = Counters { paths: check::COUNTERS.map(|path| format!("u_nic.{path}")).into(), add: Inline::advance };
+    Ok(Design::with_counters("weir_inline", make, inputs, counters)?)
 }

@@ -1,5 +1,6 @@
 //! One NIC, with a MAC on one side and queues from a transport on the other.
 
+mod inline;
 mod skip;
 
 use super::check::{Lockstep, Said};
@@ -9,13 +10,32 @@ use crate::mac::Mac;
 use crate::{Error, Trace};
 use std::collections::VecDeque;
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
+use weir_model::inline::InlineStatus;
 use weir_model::nic::{
     Algorithms, Doorbell, Grant, LossySettings, NicCounters, NicStatus, QpSettings, Report, address_of,
 };
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
 
-/// A running `weir_nic`, of which every cycle is checked against the model.
+struct TransportPorts {
+    doorbells: Messages,
+    reports: Messages,
+    grants: Messages,
+    tx_room: Port,
+}
+
+impl TransportPorts {
+    fn new(bench: &Bench) -> Result<Self, Error> {
+        Ok(Self {
+            doorbells: Messages::new(bench, "s_axis_doorbell")?,
+            reports: Messages::new(bench, "s_axis_report")?,
+            grants: Messages::new(bench, "m_axis_grant")?,
+            tx_room: bench.port("tx_room")?,
+        })
+    }
+}
+
+/// A running `weir_nic` or `weir_inline`, of which every cycle is checked against the model.
 pub struct NicNode {
     bench: Bench,
     registers: AxiLite,
@@ -26,11 +46,9 @@ pub struct NicNode {
     mac: Mac,
     frames: FrameSource,
     transport_is_stalled: bool,
-    doorbells: Messages,
-    reports: Messages,
-    grants: Messages,
+    /// The in-line core has none of these.
+    transport: Option<TransportPorts>,
     pause_req: Port,
-    tx_room: Port,
     commit_frame: FrameCommit,
     /// Doorbells and reports that the core has yet to take, in the transport's order.
     unsaid: VecDeque<Said>,
@@ -39,7 +57,8 @@ pub struct NicNode {
 }
 
 impl NicNode {
-    /// Resets the core on `bench`, a bench of [`design`](super::design), and loads its registers. The trace calls it `name`.
+    /// Resets the core on `bench`, a bench of [`design`](super::design) or of [`inline_design`](super::inline_design) as `setup` says,
+    /// and loads its registers. The trace calls it `name`.
     pub fn new(mut bench: Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
         let mut writes = [
             setup.port.writes()?,
@@ -52,6 +71,9 @@ impl NicNode {
             writes.extend(setup.lossy.writes()?);
         }
         writes.extend(setup.algorithms.limit_writes()?);
+        if let Some(inline) = &setup.inline {
+            writes.extend([inline.settings.writes()?, inline.qp.writes()?].concat());
+        }
         let hertz = (1_000_000 << 32) / u64::from(setup.port.clock_period);
         let mut mac = Mac::new(&bench, "s_axis_rx", "m_axis_tx", Rate::mbps(setup.port.line_rate.into()), hertz)?;
         let mut frames = FrameSource::new(&bench, "s_axis_tx")?;
@@ -66,11 +88,8 @@ impl NicNode {
             mac,
             frames,
             transport_is_stalled: false,
-            doorbells: Messages::new(&bench, "s_axis_doorbell")?,
-            reports: Messages::new(&bench, "s_axis_report")?,
-            grants: Messages::new(&bench, "m_axis_grant")?,
+            transport: setup.inline.is_none().then(|| TransportPorts::new(&bench)).transpose()?,
             pause_req: bench.port("pause_req")?,
-            tx_room: bench.port("tx_room")?,
             commit_frame: FrameCommit::new(&bench, "commit_frame")?,
             unsaid: VecDeque::new(),
             answers: VecDeque::new(),
@@ -87,6 +106,10 @@ impl NicNode {
         }
         setup.check_peers(capacity as usize)?;
         node.lockstep.set_capacity(capacity as usize, algorithms);
+        if setup.inline.is_some() {
+            let buffer = node.read::<InlineStatus>()?.buffer_size as usize;
+            node.lockstep.inline.iter_mut().for_each(|inline| inline.set_capacity(capacity as usize, buffer));
+        }
         for (address, value) in writes {
             node.registers.queue_write(address, value);
         }
@@ -199,12 +222,13 @@ impl NicNode {
 
     /// Whether a frame of this priority can be sent now without holding up those behind it.
     pub fn has_room(&self, priority: u8) -> bool {
-        self.frames.is_empty() && self.bench.get(self.tx_room) >> priority & 1 == 1
+        self.frames.is_empty()
+            && self.transport.as_ref().is_none_or(|it| self.bench.get(it.tx_room) >> priority & 1 == 1)
     }
 
     /// Sets whether the transport takes grants.
     pub fn take_grants(&mut self, ready: bool) {
-        self.bench.set_bit(self.grants.tready, ready);
+        self.transport.iter().for_each(|ports| self.bench.set_bit(ports.grants.tready, ready));
     }
 
     /// Sets `pause_req`.
@@ -222,16 +246,20 @@ impl NicNode {
         } else {
             self.frames.drive(bench)
         }
-        // The core takes a report before a doorbell of the same cycle, so those two may go together.
-        let report = self.unsaid.front().and_then(Said::report);
-        let doorbell = self.unsaid.get(usize::from(report.is_some())).and_then(Said::doorbell);
-        self.reports.drive(bench, report.map(|r| (r.qp, r.bytes, (r.kind as u8) << 1 | u8::from(r.response))));
-        self.doorbells.drive(bench, doorbell.map(|d| (d.qp, d.bytes, u8::from(d.response))));
+        if let Some(ports) = &self.transport {
+            // The core takes a report before a doorbell of the same cycle, so those two may go together.
+            let report = self.unsaid.front().and_then(Said::report);
+            let doorbell = self.unsaid.get(usize::from(report.is_some())).and_then(Said::doorbell);
+            ports.reports.drive(bench, report.map(|r| (r.qp, r.bytes, (r.kind as u8) << 1 | u8::from(r.response))));
+            ports.doorbells.drive(bench, doorbell.map(|d| (d.qp, d.bytes, u8::from(d.response))));
+        }
         bench.tick()?;
 
         let lockstep = &mut self.lockstep;
         lockstep.begin(bench, bench.get(self.pause_req) as u8);
-        let said = usize::from(self.reports.crossed(bench)) + usize::from(self.doorbells.crossed(bench));
+        let crossed =
+            |it: &TransportPorts| usize::from(it.reports.crossed(bench)) + usize::from(it.doorbells.crossed(bench));
+        let said = self.transport.as_ref().map_or(0, crossed);
         if said == 0 && !self.unsaid.is_empty() {
             lockstep.refused_to_hear()?;
         }
@@ -247,8 +275,8 @@ impl NicNode {
             Some(done) => lockstep.written(done.address, done.data, done.response == 0)?,
             None => {}
         }
-        if self.frames.sample(bench).is_some_and(|beat| beat.last) {
-            lockstep.handed_over();
+        if let Some(beat) = self.frames.sample(bench) {
+            lockstep.handed_over(beat.last);
         }
         let crossed = self.mac.sample(bench)?;
         if crossed.received.is_some_and(|beat| beat.last) {

@@ -29,6 +29,9 @@ ports! {
     LimitsCommit { valid, qp, event, update, is_bottleneck, excused, rate }
     SendersCommit { valid, qp, event, is_member, room, sent, hosts, qps }
     PacerCommit { valid, qp, event, granted, may_send, paced, due }
+    QueueCommit { valid, queue, event, released, is_overdue }
+    FlightCommit { answered, drops_answer, drops_gap }
+    HoldPort { tvalid, tid, tdata, tuser }
 }
 
 /// What `commit_frame` says of a received frame. The numbers mean something only for RoCEv2.

@@ -2,9 +2,11 @@
 //!
 //! A run suits any size of its core. It waits for what it expects, and knows no latency.
 
+mod inline;
 mod nic;
 mod switch;
 
+pub use inline::inline;
 pub use nic::nic;
 pub use switch::switch;
 

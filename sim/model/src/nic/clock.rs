@@ -51,7 +51,7 @@ impl Tick {
     }
 
     /// The tick `us` microseconds later.
-    pub(crate) const fn after_us(self, us: u32) -> Self {
+    pub const fn after_us(self, us: u32) -> Self {
         Self(self.0 + 16 * us as u64)
     }
 }

@@ -3,6 +3,8 @@
 //! It has two sides, each with a hash of its own and a bucket of [`WAYS`] slots for every four QPs. A peer goes into
 //! the emptier of its two buckets, and nothing is ever moved.
 
+use std::net::IpAddr;
+
 use super::{MAX_QPS, QpSettings};
 
 /// The slots of a bucket.
@@ -35,6 +37,14 @@ impl Peer {
     /// The peer that a QP is loaded with.
     pub const fn of(qp: &QpSettings) -> Self {
         Self::new(qp.qp_peer_ip, qp.qp_peer_qpn)
+    }
+
+    /// QP `qpn` at an address of either version. IPv6's four words are folded into one.
+    pub fn at(ip: IpAddr, qpn: u32) -> Self {
+        match ip {
+            IpAddr::V4(ip) => Self::new(ip.into(), qpn),
+            IpAddr::V6(ip) => Self::new((0..4).fold(0, |fold, word| fold ^ (ip.to_bits() >> (32 * word)) as u32), qpn),
+        }
     }
 
     /// Its low bits are the bucket on that `side`.

@@ -17,6 +17,8 @@ pub struct Ledger {
     pub window: u32,
     /// The largest allowance.
     pub mtu: u32,
+    /// A smaller window counts as this.
+    pub least_window: u32,
     epoch: bool,
     /// A doorbell has come since the last flush. Until then, bytes that come back are the old connection's.
     rung: bool,
@@ -56,13 +58,14 @@ impl Ledger {
 
     /// Forgets all bytes, waiting and in flight.
     pub fn flush(&mut self) {
-        *self = Self { epoch: self.epoch, ..Self::new(self.mtu, self.window) };
+        *self = Self { epoch: self.epoch, least_window: self.least_window, ..Self::new(self.mtu, self.window) };
     }
 
     /// Whether only time stands between the QP and a grant.
     #[inline]
     pub fn may_send(&self) -> bool {
-        self.responses > 0 || self.backlog > 0 && (self.window == 0 || self.in_flight < self.window)
+        self.responses > 0
+            || self.backlog > 0 && (self.window == 0 || self.in_flight < self.window.max(self.least_window))
     }
 
     /// Gives the next grant, if there is one. Responses go first.

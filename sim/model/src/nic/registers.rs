@@ -49,7 +49,7 @@ macro_rules! nic_status_registers {
     ($($then:tt)*) => { $($then)*! {
         /// What the NIC says of itself.
         status NicStatus {
-            /// Reads 0x574e0001: "WN" and the register map's version.
+            /// Reads 0x574e0001: "WN" and the register map's version. The in-line core has "WI", which is 0x57490001.
             identity @ 0x000: 32,
             /// The number of QPs that this export holds.
             qp_capacity @ 0x004: 15,

@@ -4,6 +4,10 @@ use super::{Event, PacerEvent};
 use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
 use crate::nic::Load;
+use weir_model::inline::{Attach, LEAST_REPORT};
+
+/// In the in-line core, no window holds a QP with less than two to this power in flight.
+const LEAST_WINDOW_BIT: u64 = LEAST_REPORT.ilog2() as u64;
 
 record! {
     struct Account {
@@ -68,7 +72,7 @@ new_block! {
     ///
     /// `applied` and `outcome` follow `event` by three cycles, `announced` by one and `upcoming` by two. A limit's
     /// `window` comes with `upcoming`. `watched` follows `applied` by one cycle. It never stalls.
-    pub(super) struct Ledger(qps: usize) {
+    pub(super) struct Ledger(qps: usize, attach: Attach) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// The walk that zeroes the tables after a reset.
@@ -106,6 +110,7 @@ new_block! {
         responses_left: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
         in_flight_left: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
         has_room: Signal<Local, bool>,
+        is_inline: Constant<bool> = Constant::new(attach == Attach::Inline),
         nothing: Constant<Balance> = Constant::new(Balance::default()),
         no_event: Constant<Decoded> = Constant::new(Decoded::default()),
     }
@@ -133,7 +138,9 @@ impl Logic for Ledger {
         self.outcome.next.may_send = balance.open
             && (balance.responses.any()
                 || (balance.backlog.any()
-                    && (!balance.window.any() || balance.in_flight < bit_cast::<BYTES_BITS, _>(balance.window))));
+                    && (!balance.window.any()
+                        || (self.is_inline.val() && !(balance.in_flight >> LEAST_WINDOW_BIT).any())
+                        || balance.in_flight < bit_cast::<BYTES_BITS, _>(balance.window))));
 
         self.watched.next = self.watch.q.val();
         if self.done.q.val().valid && self.done.q.val().qp == self.watch_qp.val() {
@@ -184,6 +191,7 @@ impl Logic for Ledger {
         self.in_flight_left.next =
             bit_cast::<{ BYTES_BITS + 1 }, _>(account.in_flight) - bit_cast::<{ BYTES_BITS + 1 }, _>(applying.bytes);
         self.has_room.next = !account.window.any()
+            || (self.is_inline.val() && !(account.in_flight >> LEAST_WINDOW_BIT).any())
             || (!account.in_flight.get_bits::<{ BYTES_BITS - WINDOW_BITS }>(WINDOW_BITS).any()
                 && (bit_cast::<{ WINDOW_BITS + 1 }, _>(account.in_flight.get_bits::<WINDOW_BITS>(0))
                     - bit_cast::<{ WINDOW_BITS + 1 }, _>(account.window))

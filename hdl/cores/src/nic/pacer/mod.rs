@@ -36,6 +36,7 @@ use super::transmit::Handover;
 use super::{ForQp, Limit, Load, Round, Sizing};
 use crate::common::prelude::*;
 use crate::common::{Clearer, Fifo, LUT_DEPTH, Optional, choice, counting, new_block, record};
+use weir_model::inline::Attach;
 
 /// Granting stops while this many entries wait in one of the queues that leave the pacer.
 const PILE: usize = 8;
@@ -116,7 +117,7 @@ new_block! {
     ///
     /// Limits come by a path of their own, which no queue delays. A limit that meets a grant goes first, and the grant
     /// a cycle later. The pacer keeps both laws' rates, and books at the lower.
-    pub(super) struct Pacer(qps: usize, has_limits: bool, counts_rounds: bool) {
+    pub(super) struct Pacer(qps: usize, has_limits: bool, counts_rounds: bool, attach: Attach) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -193,7 +194,7 @@ new_block! {
         reciprocal: reciprocal::Reciprocal = reciprocal::Reciprocal::build(),
         limiter: Optional<limiter::Limiter> = Optional::new(has_limits, limiter::Limiter::build()),
         intake: intake::Intake = intake::Intake::build(),
-        ledger: ledger::Ledger = ledger::Ledger::build(qps),
+        ledger: ledger::Ledger = ledger::Ledger::build(qps, attach),
         rto_estimator: rto_estimator::RtoEstimator = rto_estimator::RtoEstimator::build(qps),
         rounds: Optional<rounds::Rounds> = Optional::new(counts_rounds, rounds::Rounds::build(qps)),
         feedback_unit: feedback::FeedbackUnit = feedback::FeedbackUnit::build(qps),

@@ -2,7 +2,7 @@
 
 use super::intake::Turn;
 use crate::common::prelude::*;
-use crate::common::{Clear, LutRam, Ram, RoundRobin, new_block, record};
+use crate::common::{Clear, Rings, RoundRobin, new_block, record};
 
 record! {
     /// A QP that is due.
@@ -47,13 +47,8 @@ new_block! {
         pub queued: Signal<Out, Priorities>,
         /// A QP's turn to be granted.
         pub turn: Signal<Out, Turn>,
-        tickets: Ram<Queued, { STORED_QP_BITS + PRIORITY_BITS }> = Ram::without_collisions(PRIORITIES_BITS * qps),
+        tickets: Rings<Queued> = Rings::build(qps),
         turns: RoundRobin,
-        heads: LutRam<StoredQp, PRIORITY_BITS>,
-        tails: LutRam<StoredQp, PRIORITY_BITS>,
-        /// The place before each tail.
-        lasts: LutRam<StoredQp, PRIORITY_BITS>,
-        has_ticket: DFF<Priorities>,
         popping: DFF<bool>,
         priority: DFF<Priority>,
         popped: DFF<bool>,
@@ -61,20 +56,17 @@ new_block! {
         given: DFF<Turn>,
         pushed: Signal<Local, Ticket>,
         entry: Signal<Local, Queued>,
-        tail_priority: Signal<Local, Priority>,
-        left: Signal<Local, Priorities>,
         pops: Signal<Local, bool>,
         twice: Signal<Local, bool>,
-        last_place: Constant<StoredQp> = Constant::new((qps - 1).to_bits()),
     }
 }
 
 #[kernel]
 impl Logic for ReadyQueues {
     fn update(&mut self) {
-        dff_setup!(self, clock, has_ticket, popping, priority, popped, again, given);
-        clock!(self, clock, tickets, heads, tails, lasts);
-        let has_ticket = self.has_ticket.q.val();
+        dff_setup!(self, clock, popping, priority, popped, again, given);
+        clock!(self, clock, tickets);
+        let has_ticket = self.tickets.filled.val();
         let popping = self.popping.q.val();
         let priority = self.priority.q.val();
         let clear = self.clear.val();
@@ -87,47 +79,14 @@ impl Logic for ReadyQueues {
         if self.returned.val().valid {
             self.pushed.next = self.returned.val();
         }
-        self.tickets.write.next = self.pushed.val().valid;
         self.entry.next.qp = self.pushed.val().qp;
         self.entry.next.twice = self.pushed.val().twice;
-        self.tickets.write_data.next = self.entry.val();
-        self.tickets.read.next = popping;
-
-        self.tickets.write_address.next =
-            placed_at::<{ STORED_QP_BITS + PRIORITY_BITS }>(self.tails.read_data.val(), PRIORITY_BITS)
-                | bit_cast::<{ STORED_QP_BITS + PRIORITY_BITS }, _>(self.pushed.val().priority);
-        self.tickets.read_address.next =
-            placed_at::<{ STORED_QP_BITS + PRIORITY_BITS }>(self.heads.read_data.val(), PRIORITY_BITS)
-                | bit_cast::<{ STORED_QP_BITS + PRIORITY_BITS }, _>(priority);
-
-        self.heads.read_address.next = priority;
-        self.heads.write.next = popping || clear.active;
-        self.heads.write_address.next = priority;
-        self.heads.write_data.next = self.heads.read_data.val() + 1;
-        self.tails.write.next = self.pushed.val().valid || clear.active;
-        self.tail_priority.next = self.pushed.val().priority;
-        self.tails.write_data.next = self.tails.read_data.val() + 1;
-        if clear.active {
-            self.heads.write_address.next = bit_cast::<PRIORITY_BITS, _>(clear.address);
-            self.heads.write_data.next = 0.into();
-            self.tail_priority.next = bit_cast::<PRIORITY_BITS, _>(clear.address);
-            self.tails.write_data.next = 0.into();
-        }
-        self.tails.read_address.next = self.pushed.val().priority;
-        self.tails.write_address.next = self.tail_priority.val();
-        self.lasts.write.next = self.pushed.val().valid;
-        self.lasts.write_address.next = self.pushed.val().priority;
-        self.lasts.write_data.next = self.tails.read_data.val();
-        self.lasts.read_address.next = priority;
-
-        self.left.next = has_ticket;
-        if popping && !((self.heads.read_data.val() ^ self.lasts.read_data.val()) & self.last_place.val()).any() {
-            self.left.next = self.left.val().replace_bit(priority.index(), false);
-        }
-        if self.pushed.val().valid {
-            self.left.next = self.left.val().replace_bit(self.pushed.val().priority.index(), true);
-        }
-        self.has_ticket.d.next = self.left.val();
+        self.tickets.clear.next = clear;
+        self.tickets.push.next = self.pushed.val().valid;
+        self.tickets.push_priority.next = self.pushed.val().priority;
+        self.tickets.entry.next = self.entry.val();
+        self.tickets.pop.next = popping;
+        self.tickets.pop_priority.next = priority;
 
         // The cycle of a pop chooses nothing, so each choice sees the queues as they are.
         self.turns.requests.next = has_ticket & self.allowed.val();
@@ -138,14 +97,13 @@ impl Logic for ReadyQueues {
             self.priority.d.next = self.turns.pick.val();
         }
         self.popped.d.next = popping;
-        self.twice.next = self.tickets.read_data.val().twice && !claims.get_bits::<2>(0).any();
+        self.twice.next = self.tickets.head.val().twice && !claims.get_bits::<2>(0).any();
         self.again.d.next = self.popped.q.val() && (self.twice.val() || claims.get_bit(0));
         self.given.d.next.valid = (self.popped.q.val() && !claims.get_bit(0)) || self.again.q.val();
-        self.given.d.next.qp = self.tickets.read_data.val().qp;
+        self.given.d.next.qp = self.tickets.head.val().qp;
         self.given.d.next.first_of_two = self.popped.q.val() && self.twice.val();
 
         if clear.active {
-            self.has_ticket.d.next = 0.into();
             self.popping.d.next = false;
             self.priority.d.next = 0.into();
         }

@@ -13,7 +13,7 @@ const COUNT_BITS: usize = clog2(MAX_FRAME / BEAT_BYTES);
 
 record! {
     /// A frame has ended. Its grant, if `allowance` is not 0, is answered whether the frame is kept or not.
-    pub(in crate::nic) struct Handover {
+    pub(crate) struct Handover {
         valid: bool,
         qp: Qp,
         allowance: Payload,

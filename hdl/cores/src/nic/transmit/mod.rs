@@ -11,7 +11,8 @@ mod lanes;
 mod merge;
 
 pub(super) use control_builder::ControlBuilder;
-pub(super) use intake::{FrameIntake, Handover};
+pub(super) use intake::FrameIntake;
+pub(crate) use intake::Handover;
 pub(super) use lanes::Lanes;
 pub(super) use merge::Merge;
 
@@ -20,7 +21,7 @@ use crate::common::record;
 
 record! {
     /// One beat of a frame.
-    pub(super) struct Word {
+    pub(crate) struct Word {
         data: Data,
         keep: Keep,
         last: bool,

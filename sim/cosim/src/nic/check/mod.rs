@@ -11,6 +11,7 @@ mod clock;
 mod contexts;
 mod directory;
 mod feedback;
+mod inline;
 mod law;
 mod limits;
 mod notification;
@@ -34,6 +35,7 @@ use clock::Clock;
 use contexts::Contexts;
 use directory::DirectoryCheck;
 use feedback::Feedback;
+use inline::InlineCheck;
 use law::LawCheck;
 use limits::{Effects, LimitsCheck, Noticed};
 use notification::NotificationCheck;
@@ -50,6 +52,9 @@ use weir_model::units::Cycles;
 
 /// The most cycles that anything may wait for a block that has nothing else to do.
 const PATIENCE: u64 = 64;
+
+/// The in-line core has started a few frames ahead, which take at most this many cycles to begin.
+const LOOKAHEAD: u64 = 64;
 
 /// What every part of the check works with in one cycle.
 struct Cycle<'a> {
@@ -131,30 +136,36 @@ pub(super) struct Lockstep {
     pacer: PacerCheck,
     feedback: Feedback,
     transmit: TransmitCheck,
+    pub inline: Option<InlineCheck>,
     skips: Skips,
 }
 
 impl Lockstep {
     /// For a core that was reset in the last tick.
     pub(super) fn new(bench: &Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
+        let (is_inline, mut seen_by_nic) = (setup.inline.is_some(), setup.clone());
+        if is_inline {
+            (seen_by_nic.pacer.packet_overhead, seen_by_nic.pacer.packet_overhead_ipv6) = (0, 0);
+        }
         Ok(Self {
             checker: Checker::new(name),
             counters: NicCounters::default(),
-            setup: setup.clone(),
+            setup: seen_by_nic,
             algorithms: Algorithms::default(),
             export: Parameters::default(),
             contexts: Contexts::default(),
             clock: Clock::new(bench.cycles()),
             pauses: Pauses::new(setup),
-            receive: ReceiveCheck::new(bench)?,
+            receive: ReceiveCheck::new(bench, is_inline)?,
             notification: NotificationCheck::new(bench)?,
             law: LawCheck::new(bench, setup)?,
             directory: DirectoryCheck::new(bench)?,
             limits: LimitsCheck::new(bench)?,
             receiver: ReceiverCheck::new(bench)?,
-            pacer: PacerCheck::new(bench)?,
+            pacer: PacerCheck::new(bench, is_inline.then_some(setup.pacer))?,
             feedback: Feedback::default(),
-            transmit: TransmitCheck::new(bench)?,
+            transmit: TransmitCheck::new(bench, is_inline)?,
+            inline: setup.inline.as_ref().map(|setup| InlineCheck::new(bench, setup)).transpose()?,
             skips: Skips::default(),
         })
     }
@@ -196,13 +207,22 @@ impl Lockstep {
 
     /// The core took a register write.
     pub(super) fn took_write(&mut self, address: u32, value: u32) {
-        if [address_of("qp_load"), address_of("qp_update")].contains(&address)
-            && let Some((qp, change)) = self.contexts.written(self.checker.cycle.0, value)
+        let is_load = [address_of("qp_load"), address_of("qp_update")].contains(&address);
+        let load = is_load.then(|| self.contexts.written(self.checker.cycle.0, value)).flatten();
+        if let Some((qp, change)) = load
             && change.moves
             && !change.restarts
             && self.algorithms.has_limits()
         {
             self.directory.will_load(&qp);
+        }
+        if let Some(InlineCheck { queues, .. }) = &mut self.inline {
+            let is_flush = address == address_of("qp_flush") && (value as usize) < self.contexts.current().len();
+            queues.is_loading = load.is_some() || is_flush;
+            load.into_iter().for_each(|(qp, _)| queues.will_load(qp));
+            if is_flush || load.is_some_and(|(_, change)| change.flushes) {
+                queues.will_flush(value as usize);
+            }
         }
     }
 
@@ -213,6 +233,7 @@ impl Lockstep {
 
     pub(super) fn will_receive(&mut self, frame: &[u8], flagged: bool) {
         self.receive.will_receive(&self.setup, frame, flagged);
+        self.inline.iter_mut().for_each(|inline| inline.will_receive(frame));
     }
 
     pub(super) fn will_send(&mut self, frame: &[u8], grant: Option<Grant>, flagged: bool) {
@@ -231,11 +252,19 @@ impl Lockstep {
     /// A write was answered, with OKAY if it `is_taken`.
     pub(super) fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
         self.skips.last_event = self.checker.cycle.0;
-        let setting = registers().find(|register| register.offset == address && register.access == Access::Setting);
+        let more = weir_model::inline::registers().filter(|_| self.inline.is_some());
+        let setting =
+            registers().chain(more).find(|register| register.offset == address && register.access == Access::Setting);
         let taker = setting.filter(|register| register.check(value, &self.export).is_ok());
         if taker.is_some_and(|register| register.name == "clock_period") {
             // The register changes one cycle before the write is answered.
             self.clock.set_period(self.checker.cycle.0 - 1, value);
+        }
+        if let Some(InlineCheck { queues, .. }) = &mut self.inline {
+            queues.is_loading = false;
+            if taker.is_some_and(|register| register.name == "qp_dscp") {
+                queues.staged_dscp = value;
+            }
         }
         self.checker.same(format_args!("whether {address:#x} takes {value}"), taker.is_some(), is_taken)
     }
@@ -257,10 +286,14 @@ impl Lockstep {
         }
     }
 
-    /// The core took a frame's last beat from the transport.
-    pub(super) fn handed_over(&mut self) {
+    /// The core took a beat from the transport.
+    pub(super) fn handed_over(&mut self, is_last: bool) {
         self.skips.last_event = self.checker.cycle.0;
-        if let Some(grant) = self.transmit.handed_over(&mut self.counters) {
+        if let Some(InlineCheck { queues, .. }) = &mut self.inline {
+            if queues.ends_frame(is_last) {
+                queues.frame_came(self.transmit.take_offered());
+            }
+        } else if is_last && let Some(grant) = self.transmit.handed_over(&mut self.counters) {
             self.pacer.answered(self.checker.cycle.0, grant);
         }
     }
@@ -287,7 +320,10 @@ impl Lockstep {
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
         let frame = arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival)));
         let fell_back = self.receiver.classify(cycle, frame)?;
-        if let Some((Arrival { received, packet, .. }, frame)) = arrival.zip(frame) {
+        if let Some((Arrival { received, packet, syndrome, .. }, frame)) = arrival.zip(frame) {
+            if let Some((inline, (qp, opcode, psn, _))) = self.inline.as_mut().zip(packet) {
+                inline.packet_came(cycle.now, qp, opcode, psn, syndrome);
+            }
             self.receiver.frame_came(cycle.now, frame, packet);
             match received {
                 Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
@@ -324,7 +360,14 @@ impl Lockstep {
                 }
             })?;
         }
-        let decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
+        let mut decided = self.pacer.check(cycle, &self.pauses, feedback, self.transmit.intake_is_stalled(bench))?;
+        if let Some(inline) = &mut self.inline {
+            (decided.grant, decided.hold) = (None, inline.check(cycle, &mut self.pacer, &mut self.transmit)?);
+            self.pacer.follow_caps(cycle, self.transmit.backlogs)?;
+            if inline.is_busy() {
+                self.skips.last_event = cycle.now;
+            }
+        }
         self.transmit.check(cycle, &self.pauses, sent, self.pacer.answers_pile_up())?;
         if self.pacer.is_busy(cycle.now) || self.transmit.holds_any() || self.pauses.active {
             self.skips.last_event = cycle.now;

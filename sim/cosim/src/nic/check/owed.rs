@@ -24,6 +24,10 @@ impl<T: Debug> Owed<T> {
         self.events.push_back(event);
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.events.len()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.events.is_empty()
     }

@@ -1,5 +1,6 @@
 //! When each priority is paused.
 
+use super::LOOKAHEAD;
 use crate::nic::NicSetup;
 use weir_model::frame::PRIORITIES;
 
@@ -31,6 +32,8 @@ pub(super) struct Pauses {
     quantum: f64,
     obeyed: u32,
     control_priority: usize,
+    /// The cycles by which a frame may begin later still, unless the whole link is paused.
+    lookahead: u64,
 }
 
 impl Pauses {
@@ -42,6 +45,7 @@ impl Pauses {
             quantum: (512.0 / bits_per_cycle).max(1.0),
             obeyed: setup.port.pfc_enable | setup.port.global_pause_enable << LINK,
             control_priority: setup.notification.cnp_802p_prio as usize,
+            lookahead: if setup.inline.is_some() { LOOKAHEAD } else { 0 },
         }
     }
 
@@ -74,6 +78,10 @@ impl Pauses {
                 (pause.last_possible, self.active) = (now, true);
             }
         }
+        // Frames that were started ahead wait out a pause of the whole link.
+        if self.lookahead > 0 && self.may_hold_link(now) {
+            self.pauses[..LINK].iter_mut().flat_map(|pause| &mut pause.began).for_each(|began| began.1 = moving);
+        }
     }
 
     /// Whether the priority has been paused for too long to be granted in `cycle`.
@@ -83,8 +91,10 @@ impl Pauses {
 
     /// The priorities that have been paused for too long to start a frame.
     pub(super) fn forbidden_starts(&self, moving: u64) -> u8 {
-        let forbids = |pause: &Pause| pause.began.is_some_and(|(_, began)| moving > began + RESPONSE);
-        let is_forbidden = |priority| self.active && self.of(priority).into_iter().any(forbids);
+        let forbids =
+            |(pause, extra): (&Pause, u64)| pause.began.is_some_and(|(_, began)| moving > began + RESPONSE + extra);
+        let is_forbidden =
+            |priority| self.active && self.of(priority).into_iter().zip([self.lookahead, 0]).any(forbids);
         (0..PRIORITIES as u8).rfold(0, |mask, priority| mask << 1 | u8::from(is_forbidden(priority)))
     }
 

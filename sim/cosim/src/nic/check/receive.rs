@@ -31,6 +31,8 @@ pub(super) struct Arrival {
     pub received: Option<Received>,
     /// Its QP, if it comes from that QP's peer, with its opcode, its PSN and any length in its RETH.
     pub packet: Option<(u16, Opcode, Psn, u32)>,
+    /// The first byte after its BTH.
+    pub syndrome: u8,
 }
 
 struct Expected {
@@ -45,18 +47,19 @@ struct Expected {
 pub(super) struct ReceiveCheck {
     commit: FrameCommit,
     input: Beats,
-    tap: Beats,
+    /// The in-line core's is checked apart.
+    tap: Option<Beats>,
     last_beat: Option<([u8; 64], [u64; 3])>,
     arriving: VecDeque<Expected>,
     parsing: Timed<Expected>,
 }
 
 impl ReceiveCheck {
-    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench, is_inline: bool) -> Result<Self, Error> {
         Ok(Self {
             commit: FrameCommit::new(bench, "commit_frame")?,
             input: Beats::new(bench, "s_axis_rx")?,
-            tap: Beats::new(bench, "m_axis_rx")?,
+            tap: (!is_inline).then(|| Beats::new(bench, "m_axis_rx")).transpose()?,
             last_beat: None,
             arriving: VecDeque::new(),
             parsing: Timed::default(),
@@ -105,11 +108,11 @@ impl ReceiveCheck {
     #[inline]
     pub(super) fn check_beat(&mut self, cycle: &mut Cycle) -> Result<bool, Error> {
         let bench = cycle.bench;
-        if self.last_beat.is_some() || bench.get_bit(self.tap.tvalid) {
-            cycle.checker.same("the beat passed to the transport", &self.last_beat, &self.tap.beat(bench))?;
+        if let Some(tap) = self.tap.as_ref().filter(|tap| self.last_beat.is_some() || bench.get_bit(tap.tvalid)) {
+            cycle.checker.same("the beat passed to the transport", &self.last_beat, &tap.beat(bench))?;
             self.last_beat = None;
         }
-        if bench.get_bit(self.input.tvalid) {
+        if self.tap.is_some() && bench.get_bit(self.input.tvalid) {
             self.last_beat = self.input.beat(bench);
         }
         Ok(self.parsing.is_due(cycle.now) || bench.get(self.commit.fate) != Fate::None as u64)
@@ -143,7 +146,12 @@ impl ReceiveCheck {
             cycle.note(format_args!("paused priority=all quanta={quanta}"));
         }
         let received = sort(cycle, fate, qp as u16, &summary);
-        Ok((summary.integrity == Integrity::Good).then_some(Arrival { bytes, received, packet }))
+        Ok((summary.integrity == Integrity::Good).then_some(Arrival {
+            bytes,
+            received,
+            packet,
+            syndrome: summary.syndrome,
+        }))
     }
 }
 

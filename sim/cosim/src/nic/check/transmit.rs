@@ -1,8 +1,8 @@
 //! The frames that leave.
 
-use super::Cycle;
 use super::pauses::Pauses;
 use super::unsent::Unsent;
+use super::{Cycle, LOOKAHEAD};
 use crate::Error;
 use crate::nic::ports::Handshake;
 use std::collections::VecDeque;
@@ -10,6 +10,7 @@ use weir_bench::{Bench, Port};
 use weir_model::classify::classify_dual_stack;
 use weir_model::frame::len::MIN_FRAME;
 use weir_model::frame::{Opcode, PRIORITIES};
+use weir_model::inline::{CELL, MAX_JUMBO};
 use weir_model::nic::{Grant, MAX_FRAME, NicCounters};
 
 /// The most cycles for which the port may idle while a frame can go, or a control frame may be passed over.
@@ -24,11 +25,24 @@ const DIVISION: u64 = 26;
 /// The fewest beats of whole frames in a lane that is full: the rest can be of the frame that is coming in.
 const FULL: usize = 50;
 
-struct Offered {
-    bytes: Vec<u8>,
+pub(super) struct Offered {
+    pub bytes: Vec<u8>,
     priority: u8,
     grant: Option<Grant>,
-    flagged: bool,
+    pub flagged: bool,
+}
+
+impl Offered {
+    /// Those that it takes in the in-line core's buffer.
+    pub(super) fn cells(&self) -> usize {
+        self.bytes.len().min(MAX_JUMBO).div_ceil(CELL)
+    }
+}
+
+impl std::fmt::Debug for Offered {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "a frame of {} bytes", self.bytes.len())
+    }
 }
 
 /// What was true when the frame now on the port began.
@@ -42,9 +56,16 @@ struct Start {
 pub(super) struct TransmitCheck {
     intake: Handshake,
     port: Handshake,
-    tx_room: Port,
+    /// The in-line core has none, and its intake is checked apart.
+    tx_room: Option<Port>,
     offered: VecDeque<Offered>,
-    lanes: [VecDeque<Vec<u8>>; PRIORITIES],
+    /// Each frame, and whether it counts in `backlogs`.
+    lanes: [VecDeque<(Vec<u8>, bool)>; PRIORITIES],
+    /// In the in-line core: the cells of all those, and of each priority's paced frames as `grant_cap` counts them.
+    cells: usize,
+    pub backlogs: [usize; PRIORITIES],
+    /// The cycles that it may still spend on reading frames that it drops.
+    discarding: usize,
     /// A bit for each lane that holds a frame.
     waiting: u8,
     pub cnps: Unsent,
@@ -62,13 +83,16 @@ pub(super) struct TransmitCheck {
 }
 
 impl TransmitCheck {
-    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench, is_inline: bool) -> Result<Self, Error> {
         Ok(Self {
             intake: Handshake::new(bench, "s_axis_tx")?,
             port: Handshake::new(bench, "m_axis_tx")?,
-            tx_room: bench.port("tx_room")?,
+            tx_room: (!is_inline).then(|| bench.port("tx_room")).transpose()?,
             offered: VecDeque::new(),
             lanes: Default::default(),
+            cells: 0,
+            backlogs: [0; PRIORITIES],
+            discarding: 0,
             waiting: 0,
             cnps: Unsent::default(),
             counts: Unsent::default(),
@@ -91,12 +115,12 @@ impl TransmitCheck {
     /// Whether the core has a frame to send.
     #[inline]
     pub(super) fn holds_any(&self) -> bool {
-        self.waiting != 0 || !self.cnps.is_empty() || !self.counts.is_empty()
+        self.waiting != 0 || self.discarding > 0 || !self.cnps.is_empty() || !self.counts.is_empty()
     }
 
     /// Whether frames wait behind one whose lane is full.
     pub(super) fn intake_is_stalled(&self, bench: &Bench) -> bool {
-        !bench.get_bit(self.intake.tready) && self.waiting != 0
+        self.tx_room.is_some() && !bench.get_bit(self.intake.tready) && self.waiting != 0
     }
 
     pub(super) fn will_send(&mut self, frame: &[u8], priority: u8, grant: Option<Grant>, flagged: bool) {
@@ -105,16 +129,38 @@ impl TransmitCheck {
         self.offered.push_back(Offered { bytes, priority, grant, flagged });
     }
 
+    /// The frame whose last beat the core has just taken.
+    pub(super) fn take_offered(&mut self) -> Offered {
+        self.offered.pop_front().expect("the frame was queued")
+    }
+
+    /// A frame is to leave at this priority.
+    pub(super) fn queue(&mut self, priority: u8, bytes: Vec<u8>, is_paced: bool) {
+        self.cells += bytes.len().div_ceil(CELL);
+        self.backlogs[usize::from(priority)] += usize::from(is_paced) * (bytes.len() / CELL + 1);
+        self.lanes[usize::from(priority)].push_back((bytes, is_paced));
+        self.waiting |= 1 << priority;
+    }
+
+    /// The in-line core is to free these cells, and send nothing.
+    pub(super) fn discard(&mut self, cells: usize) {
+        self.discarding += START as usize + cells * CELL / 64;
+    }
+
+    /// The most cells that it can need for the frames here, with one that is still coming in.
+    pub(super) fn cells(&self) -> usize {
+        self.cells + self.discarding + self.offered.front().map_or(0, Offered::cells)
+    }
+
     /// Moves the next frame to its lane, and returns the grant that it answers.
     pub(super) fn handed_over(&mut self, counters: &mut NicCounters) -> Option<Grant> {
-        let Offered { bytes, priority, grant, flagged } = self.offered.pop_front().expect("the frame was queued");
+        let Offered { bytes, priority, grant, flagged } = self.take_offered();
         if flagged {
             counters.tx_errored += 1;
         } else if bytes.len() > MAX_FRAME {
             counters.tx_oversized += 1;
         } else {
-            self.lanes[usize::from(priority)].push_back(bytes);
-            self.waiting |= 1 << priority;
+            self.queue(priority, bytes, false);
         }
         grant
     }
@@ -131,8 +177,8 @@ impl TransmitCheck {
         let offering = bench.get_bit(self.port.tvalid);
         let moving = !offering || bench.get_bit(self.port.tready);
         self.moving_cycles += u64::from(moving);
-        if bench.get_bit(self.intake.tvalid) {
-            self.check_intake(cycle, answers_pile_up)?;
+        if let Some(tx_room) = self.tx_room.filter(|_| bench.get_bit(self.intake.tvalid)) {
+            self.check_intake(cycle, tx_room, answers_pile_up)?;
         }
         if !offering && !self.holds_any() {
             return Ok(());
@@ -150,12 +196,15 @@ impl TransmitCheck {
         let most = START + if is_ipv6 { LONGER_HEADER } else { 0 };
         if offering {
             self.idle_cycles = 0;
-            let control_was_overdue = self.control_waited > most;
+            let control_was_overdue = self.control_waited > most + self.lookahead();
             self.start.get_or_insert_with(|| Start {
                 cycle: cycle.now,
                 paused: pauses.forbidden_starts(self.moving_cycles),
                 control_was_overdue,
             });
+        } else if self.discarding > 0 {
+            self.discarding -= usize::from(!pauses.may_hold_link(cycle.now));
+            (self.idle_cycles, self.control_waited) = (0, 0);
         } else {
             let can_go = |priority| waiting >> priority & 1 == 1 && pauses.last_possible(priority) < cycle.now;
             self.idle_cycles = if control_waits || (0..8).any(can_go) { self.idle_cycles + 1 } else { 0 };
@@ -164,14 +213,19 @@ impl TransmitCheck {
         sent.map_or(Ok(()), |frame| self.check_frame(cycle, pauses, frame))
     }
 
+    fn lookahead(&self) -> u64 {
+        if self.tx_room.is_some() { 0 } else { LOOKAHEAD }
+    }
+
     /// Only a lane that is nearly full, and says so on `tx_room`, or a pile of answers may stall the intake.
-    fn check_intake(&mut self, cycle: &mut Cycle, answers_pile_up: bool) -> Result<(), Error> {
+    fn check_intake(&mut self, cycle: &mut Cycle, tx_room: Port, answers_pile_up: bool) -> Result<(), Error> {
         let is_excused = answers_pile_up || cycle.bench.get_bit(self.intake.tready);
         self.stalled_cycles = if is_excused { 0 } else { self.stalled_cycles + 1 };
         if self.stalled_cycles == START {
-            let room = cycle.bench.get(self.tx_room);
-            let is_full = |(priority, lane): (usize, &VecDeque<Vec<u8>>)| {
-                room >> priority & 1 == 0 && lane.iter().map(|frame| frame.len().div_ceil(64)).sum::<usize>() >= FULL
+            let room = cycle.bench.get(tx_room);
+            let is_full = |(priority, lane): (usize, &VecDeque<(Vec<u8>, bool)>)| {
+                room >> priority & 1 == 0
+                    && lane.iter().map(|(frame, _)| frame.len().div_ceil(64)).sum::<usize>() >= FULL
             };
             cycle.checker.holds(self.lanes.iter().enumerate().any(is_full), "the intake", "a beat taken", "a stall")?;
         }
@@ -182,8 +236,8 @@ impl TransmitCheck {
     fn check_frame(&mut self, cycle: &mut Cycle, pauses: &Pauses, frame: &[u8]) -> Result<(), Error> {
         let start = self.start.take().expect("a frame is offered before it is sent");
         cycle.counters.tx_frames += 1;
-        let is_next = |lane: &VecDeque<Vec<u8>>| {
-            lane.front().is_some_and(|next| frame.len() == next.len().max(MIN_FRAME) && frame.starts_with(next))
+        let is_next = |lane: &VecDeque<(Vec<u8>, bool)>| {
+            lane.front().is_some_and(|(next, _)| frame.len() == next.len().max(MIN_FRAME) && frame.starts_with(next))
         };
         let Some(priority) = self.lanes.iter().position(is_next) else {
             let (name, owed) = if classify_dual_stack(frame, false, MAX_FRAME).opcode == Opcode::COUNT.0 {
@@ -206,7 +260,10 @@ impl TransmitCheck {
             cycle.note(format_args!("send {}", name.to_lowercase()));
             return Ok(());
         };
-        self.spare_buffers.extend(self.lanes[priority].pop_front());
+        let (bytes, is_paced) = self.lanes[priority].pop_front().expect("it was found there");
+        self.cells -= bytes.len().div_ceil(CELL);
+        self.backlogs[priority] -= usize::from(is_paced) * (bytes.len() / CELL + 1);
+        self.spare_buffers.push(bytes);
         self.passed_by[priority] = 0;
         if self.lanes[priority].is_empty() {
             self.waiting &= !(1 << priority);
@@ -217,12 +274,18 @@ impl TransmitCheck {
             self.control_waited = 0;
         } else {
             cycle.checker.holds(!start.control_was_overdue, subject, "a control frame first", "data")?;
+            let lookahead = self.lookahead();
             for (other, passed_by) in self.passed_by.iter_mut().enumerate() {
                 let could_go = self.waiting >> other & 1 == 1
                     && pauses.last_possible(other as u8) < start.cycle.saturating_sub(START);
                 *passed_by = if could_go && other != priority { *passed_by + 1 } else { 0 };
                 let subject = format_args!("priority {other}, a frame");
-                cycle.checker.holds(*passed_by <= 2 * PRIORITIES as u64, subject, "one in its turn", "none")?;
+                cycle.checker.holds(
+                    *passed_by <= 2 * PRIORITIES as u64 + lookahead / 2,
+                    subject,
+                    "one in its turn",
+                    "none",
+                )?;
             }
         }
         cycle.note(format_args!("send priority={priority} bytes={}", frame.len()));

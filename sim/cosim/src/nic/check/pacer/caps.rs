@@ -1,7 +1,9 @@
 //! The grants that the transport has yet to answer, of each QP and of each priority.
 
+use crate::Error;
 use crate::nic::check::Cycle;
 use std::collections::VecDeque;
+use weir_bench::Port;
 use weir_model::frame::PRIORITIES;
 use weir_model::nic::Grant;
 use weir_model::nic::pacer::Unanswered;
@@ -15,11 +17,24 @@ const ANSWER_LATENCY: u64 = 12;
 /// So many frames' answers may stall the transport's frames.
 const PILE: usize = 16;
 
+/// The most cells of the frames that the in-line core has just released or started, and so does not count.
+const UNCOUNTED_CELLS: usize = 128;
+
 #[derive(Clone, Copy, Default)]
 struct Cap {
     outstanding: u32,
     reached_at: Option<u64>,
     left_at: u64,
+}
+
+impl Cap {
+    fn set(&mut self, now: u64, is_reached: bool) {
+        if is_reached {
+            self.reached_at.get_or_insert(now);
+        } else if self.reached_at.take().is_some() {
+            self.left_at = now;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -29,6 +44,8 @@ pub(super) struct Caps {
     qps: Vec<(Unanswered, u8)>,
     /// The grants that frames have answered, each with the cycle from which it may count.
     answers: VecDeque<(u64, Grant)>,
+    /// The in-line core's cap is on the frames that wait for the link.
+    pub port: Option<Port>,
 }
 
 impl Caps {
@@ -86,12 +103,30 @@ impl Caps {
         cap.outstanding -= account.wire_bytes;
         let result = change(account);
         cap.outstanding += account.wire_bytes;
-        if cap.outstanding >= cycle.setup.pacer.grant_cap << 8 {
-            cap.reached_at.get_or_insert(cycle.now);
-        } else if cap.reached_at.take().is_some() {
-            cap.left_at = cycle.now;
+        if self.port.is_none() {
+            cap.set(cycle.now, cap.outstanding >= cycle.setup.pacer.grant_cap << 8);
         }
         result
+    }
+
+    /// Reads which priorities the in-line core has capped. It counts a frame until it starts it, which is its own choice,
+    /// so the model's `backlogs` bound its own.
+    pub(super) fn follow(
+        &mut self,
+        cycle: &mut Cycle,
+        grant_cap: usize,
+        backlogs: [usize; PRIORITIES],
+    ) -> Result<(), Error> {
+        let capped = self.port.map_or(0, |port| cycle.bench.get(port));
+        for (priority, (cap, backlog)) in self.priorities.iter_mut().zip(backlogs).enumerate() {
+            let is_reached = capped >> priority & 1 == 1;
+            cap.set(cycle.now, is_reached);
+            if is_reached && backlog < grant_cap || !is_reached && backlog > grant_cap + UNCOUNTED_CELLS {
+                let subject = format_args!("whether priority {priority} is capped, with {backlog} cells");
+                return cycle.checker.same(subject, !is_reached, is_reached);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn forbids(&self, priority: u8, now: u64) -> bool {

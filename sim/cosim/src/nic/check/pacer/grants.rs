@@ -17,8 +17,8 @@ pub(super) struct GrantPort {
 }
 
 impl GrantPort {
-    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
-        Ok(Self { port: Messages::new(bench, "m_axis_grant")?, expected: VecDeque::new(), seen: VecDeque::new() })
+    pub(super) fn new(bench: &Bench, prefix: &str) -> Result<Self, Error> {
+        Ok(Self { port: Messages::new(bench, prefix)?, expected: VecDeque::new(), seen: VecDeque::new() })
     }
 
     pub(super) fn expect(&mut self, grant: Grant, priority: u8) {

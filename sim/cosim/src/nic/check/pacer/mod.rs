@@ -27,6 +27,7 @@ use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::{LawEvent, PacerEvent};
 use weir_model::frame::PRIORITIES;
+use weir_model::inline::LEAST_REPORT;
 use weir_model::nic::dcqcn::ByteCounter;
 use weir_model::nic::notification::LossBucket;
 use weir_model::nic::pacer::{Ledger, Schedule};
@@ -105,6 +106,8 @@ pub(super) struct PacerCheck {
     commit: PacerCommit,
     port: GrantPort,
     caps: Caps,
+    /// The registers of an in-line core, whose pacer itself adds no overhead and has no cap.
+    inline: Option<PacerSettings>,
     qps: Vec<Qp>,
     said: Owed<Said>,
     updates: Owed<Update>,
@@ -123,13 +126,16 @@ pub(super) struct PacerCheck {
 }
 
 impl PacerCheck {
-    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
+    pub(super) fn new(bench: &Bench, inline: Option<PacerSettings>) -> Result<Self, Error> {
+        let mut caps = Caps::default();
+        caps.port = inline.map(|_| bench.port("commit_capped")).transpose()?;
         Ok(Self {
             slowest_notice: None,
             ageing: Ageing::default(),
             commit: PacerCommit::new(bench, "commit_pacer")?,
-            port: GrantPort::new(bench)?,
-            caps: Caps::default(),
+            port: GrantPort::new(bench, if inline.is_some() { "commit_grant" } else { "m_axis_grant" })?,
+            caps,
+            inline,
             qps: Vec::new(),
             said: Owed::default(),
             updates: Owed::default(),
@@ -214,6 +220,11 @@ impl PacerCheck {
     /// Whether it has just taken a new rate, so that more may have piled up.
     pub(super) fn took_update(&self, now: u64) -> bool {
         now <= self.last_update + 4
+    }
+
+    /// Takes the cells that each priority of an in-line core has waiting for the link.
+    pub(super) fn follow_caps(&mut self, cycle: &mut Cycle, backlogs: [usize; PRIORITIES]) -> Result<(), Error> {
+        self.inline.map_or(Ok(()), |settings| self.caps.follow(cycle, settings.grant_cap as usize, backlogs))
     }
 
     /// A frame has answered a grant.
@@ -414,6 +425,10 @@ impl PacerCheck {
             (qp.open, qp.ipv6, qp.priority) = (is_open(&load), load.qp_ipv6 == 1, load.qp_priority as u8);
             self.caps.set_priority(cycle, index, qp.priority);
             (qp.ledger.mtu, qp.round) = (load.qp_mtu, round_counter(&load, cycle.setup));
+            if let Some(settings) = self.inline {
+                qp.ledger.mtu += qp.pacing(settings).packet_overhead;
+                qp.ledger.least_window = LEAST_REPORT;
+            }
             if is_limited(&load) {
                 cycle.checker.holds(qp.limit.is_some(), Of("a load", index), "a limit before it", "none")?;
             } else {

@@ -1,0 +1,227 @@
+//! Each QP's two queues. The twin of `weir_model::inline::Queue`.
+
+use super::{Held, Outcome, QUEUED_BITS, QueueEvent, Queued, Request, STAMP_BITS, STAMP_SHIFT, Stamp};
+use crate::common::prelude::*;
+use crate::common::{Clear, Ram, Table, new_block, record};
+use weir_model::inline::FORGIVEN_BITS;
+
+/// From microseconds to a [`Stamp`].
+const LIMIT_SHIFT: u64 = (STAMP_SHIFT - TICK_FRACTION) as u64;
+
+record! {
+    /// The first frame is here, and each of the others is with the one before it.
+    struct Queue {
+        has_frames: bool,
+        /// The first is still being fetched.
+        is_advancing: bool,
+        first: Held,
+        last_cell: Cell,
+        /// Their bytes on the wire, and the bytes that have been rung and not granted.
+        queued: Queued,
+        unpaid: Queued,
+        /// The last frame, other than an ACK.
+        has_newest: bool,
+        newest: Psn,
+        priority: Priority,
+    }
+
+    /// An event, decoded.
+    struct Decoded {
+        admits: bool,
+        passes: bool,
+        advances: bool,
+        flushes: bool,
+        /// It releases a frame that is paid for, or one that has waited too long.
+        heeds_pay: bool,
+        heeds_time: bool,
+    }
+
+    /// A frame that joins a queue behind another.
+    struct Link {
+        valid: bool,
+        behind: Cell,
+    }
+}
+
+new_block! {
+    /// Holds frames until grants have paid for them, or they have waited for `hold_limit`.
+    ///
+    /// `outcome` follows a `request` by three cycles. An event releases at most one frame. If another is behind that, an
+    /// `advance` follows in the next cycle, and must come back as a request. It never stalls.
+    pub(super) struct Queues(qps: usize, cells: usize) {
+        /// The clock.
+        pub clock: Signal<In, Clock>,
+        /// The walk that zeroes the tables after a reset.
+        pub clear: Signal<In, Clear>,
+        /// The longest wait, in us.
+        pub hold_limit: Signal<In, Bits<19>>,
+        /// The time.
+        pub now: Signal<In, Tick>,
+        /// The event to apply.
+        pub request: Signal<In, Request>,
+        /// What it did.
+        pub outcome: Signal<Out, Outcome>,
+        /// A queue's next frame.
+        pub advance: Signal<Out, Request>,
+        states: Table<Queue> = Table::build(2 * qps),
+        successors: Ram<Held, CELL_BITS> = Ram::without_collisions(cells),
+        reading: DFF<Request>,
+        applying: DFF<Request>,
+        decoded: DFF<Decoded>,
+        done: DFF<Outcome>,
+        link: DFF<Link>,
+        fetches: DFF<bool>,
+        fetching: DFF<bool>,
+        fetching_for: DFF<Index>,
+        /// A frame from then or earlier is overdue.
+        overdue_by: DFF<Stamp>,
+        updated: Signal<Local, Queue>,
+        frame: Signal<Local, Held>,
+        first: Signal<Local, Held>,
+        /// What is owed for frames that have left. Each has its sign on top.
+        debt: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
+        unpaid_left: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
+        is_paid: Signal<Local, bool>,
+        waits: Signal<Local, bool>,
+        rings: Signal<Local, bool>,
+        releases: Signal<Local, bool>,
+        last_cell: Constant<Cell> = Constant::new((cells - 1).to_bits()),
+        no_event: Constant<Decoded> = Constant::new(Decoded::default()),
+        no_request: Constant<Request> = Constant::new(Request::default()),
+    }
+}
+
+#[kernel]
+impl Logic for Queues {
+    fn update(&mut self) {
+        dff_setup!(self, clock, reading, applying, decoded, done, link, fetches, fetching, fetching_for, overdue_by);
+        clock!(self, clock, states, successors);
+        let request = self.request.val();
+        let reading = self.reading.q.val();
+        let applying = self.applying.q.val();
+        let decoded = self.decoded.q.val();
+        let done = self.done.q.val();
+        let queue = self.states.current.val();
+        let last_cell = self.last_cell.val();
+
+        self.outcome.next = done;
+        self.advance.next = self.no_request.val();
+        self.advance.next.valid = self.fetching.q.val();
+        self.advance.next.queue = self.fetching_for.q.val();
+        self.advance.next.frame = self.successors.read_data.val();
+        self.advance.next.frame.cell = self.successors.read_data.val().cell & last_cell;
+        self.overdue_by.d.next = self.now.val().get_bits::<STAMP_BITS>(STAMP_SHIFT)
+            - bit_cast::<STAMP_BITS, _>(self.hold_limit.val() >> LIMIT_SHIFT);
+
+        self.states.clear.next = self.clear.val();
+        self.states.read.next = request.valid;
+        self.states.address.next = request.queue;
+        self.reading.d.next = request;
+        self.applying.d.next = reading;
+        self.decoded.d.next.admits = reading.event == QueueEvent::Frame;
+        self.decoded.d.next.passes = reading.event == QueueEvent::Pass;
+        self.decoded.d.next.advances = reading.event == QueueEvent::Advance;
+        self.decoded.d.next.flushes = reading.event == QueueEvent::Flush;
+        self.decoded.d.next.heeds_pay = reading.event == QueueEvent::Grant || reading.event == QueueEvent::Advance;
+        self.decoded.d.next.heeds_time = reading.event == QueueEvent::Sweep || reading.event == QueueEvent::Advance;
+        if !reading.valid {
+            self.decoded.d.next = self.no_event.val();
+        }
+
+        // Admit.
+        self.updated.next = queue;
+        self.frame.next = applying.frame;
+        self.frame.next.goes_back =
+            queue.has_newest && !applying.is_ack && !(queue.newest - applying.frame.psn).get_bit(PSN_BITS - 1);
+        if decoded.admits && applying.is_ack && queue.has_newest {
+            self.frame.next.priority = queue.priority;
+        }
+        self.debt.next =
+            bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid) - bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.queued);
+        self.waits.next = decoded.admits && (queue.has_frames || !applying.is_ack);
+        self.rings.next = self.waits.val()
+            && (self.debt.val().get_bit(QUEUED_BITS)
+                || !self.debt.val().get_bits::<{ QUEUED_BITS - FORGIVEN_BITS }>(FORGIVEN_BITS).any());
+        if decoded.admits && !applying.is_ack {
+            self.updated.next.has_newest = true;
+            self.updated.next.newest = applying.frame.psn;
+            self.updated.next.priority = applying.frame.priority;
+        }
+        if self.waits.val() {
+            self.updated.next.has_frames = true;
+            self.updated.next.last_cell = applying.frame.cell & last_cell;
+            self.updated.next.queued = queue.queued + bit_cast::<QUEUED_BITS, _>(applying.frame.wire_bytes);
+        }
+        self.first.next = queue.first;
+        if decoded.advances {
+            self.first.next = applying.frame;
+            self.updated.next.is_advancing = false;
+        }
+        self.updated.next.first = self.first.val();
+        if decoded.admits && !queue.has_frames {
+            self.updated.next.first = self.frame.val();
+        }
+        self.updated.next.first.cell = self.updated.val().first.cell & last_cell;
+
+        // Pay.
+        self.unpaid_left.next =
+            bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid) - bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance);
+        if self.rings.val() {
+            self.updated.next.unpaid = queue.unpaid + bit_cast::<QUEUED_BITS, _>(applying.frame.wire_bytes);
+        } else if decoded.flushes || (decoded.heeds_pay && self.unpaid_left.val().get_bit(QUEUED_BITS)) {
+            self.updated.next.unpaid = 0.into();
+        } else if decoded.heeds_pay {
+            self.updated.next.unpaid = bit_cast::<QUEUED_BITS, _>(self.unpaid_left.val());
+        }
+        if decoded.flushes {
+            self.updated.next.has_newest = false;
+        }
+
+        // Release.
+        self.is_paid.next = decoded.flushes
+            || (decoded.heeds_pay
+                && (self.debt.val() - bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance)).get_bit(QUEUED_BITS));
+        self.releases.next = queue.has_frames
+            && (!queue.is_advancing || decoded.advances)
+            && (self.is_paid.val()
+                || (decoded.heeds_time && !(self.overdue_by.q.val() - self.first.val().stamp).get_bit(STAMP_BITS - 1)));
+        if self.releases.val() {
+            self.updated.next.queued = queue.queued - bit_cast::<QUEUED_BITS, _>(self.first.val().wire_bytes);
+            self.updated.next.has_frames = self.first.val().cell != queue.last_cell;
+            self.updated.next.is_advancing = self.first.val().cell != queue.last_cell;
+        }
+        self.states.write.next = applying.valid;
+        self.states.updated.next = self.updated.val();
+
+        self.done.d.next.request = applying;
+        self.done.d.next.rings = self.rings.val();
+        self.done.d.next.went_back = decoded.admits && self.frame.val().goes_back;
+        self.done.d.next.releases = self.releases.val();
+        self.done.d.next.passes = decoded.passes || (decoded.admits && !self.waits.val());
+        self.done.d.next.is_overdue = self.releases.val() && !self.is_paid.val();
+        self.done.d.next.queued = self.updated.val().queued;
+        self.done.d.next.sent = self.first.val();
+        if decoded.admits || decoded.passes {
+            self.done.d.next.sent = self.frame.val();
+        }
+        self.link.d.next.valid = self.waits.val() && queue.has_frames;
+        self.link.d.next.behind = queue.last_cell;
+        self.fetches.d.next = self.releases.val() && self.first.val().cell != queue.last_cell;
+
+        self.successors.write.next = self.link.q.val().valid;
+        self.successors.write_address.next = self.link.q.val().behind;
+        self.successors.write_data.next = done.sent;
+        self.successors.read.next = self.fetches.q.val();
+        self.successors.read_address.next = done.sent.cell;
+        self.fetching.d.next = self.fetches.q.val();
+        self.fetching_for.d.next = done.request.queue;
+
+        if self.clear.val().active {
+            self.reading.d.next.valid = false;
+            self.applying.d.next.valid = false;
+            self.decoded.d.next = self.no_event.val();
+            self.done.d.next.request.valid = false;
+            self.fetching.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Faults that are planted in the Verilog, and that lockstep must catch.

@@ -1,0 +1,88 @@
+//! What the in-line core puts around the NIC core, for an engine that knows nothing of doorbells and grants.
+//!
+//! It holds each outgoing frame in a [`Queue`] of its QP, and rings for the frame's bytes on the wire. Grants pay for
+//! those bytes in order. From the ACKs and NAKs that come back, a [`Flight`] works out what to report.
+
+mod flight;
+mod gaps;
+mod header;
+mod queue;
+mod registers;
+
+pub use flight::{Answer, Flight, LEAST_REPORT, MEAN_SHIFT};
+pub use gaps::{GapFinder, LONGEST_GAP_BITS};
+pub use header::{Class, Header, LONG_READ_BITS, is_feedback, mark};
+pub use queue::{Admission, FORGIVEN_BITS, Frame, Queue};
+pub use registers::*;
+
+/// The buffer is handed out in cells of this many bytes. A frame takes whole ones.
+pub const CELL: usize = 256;
+/// The engine is stalled while fewer cells than this are free.
+pub const SPARE_CELLS: usize = 16;
+/// The longest frame, without FCS, that passes.
+pub const MAX_JUMBO: usize = 16_320;
+
+/// How the NIC core meets its transport engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Attach {
+    /// The engine rings doorbells and waits for grants.
+    #[default]
+    Grants,
+    /// The core sits in the wire. Its pacer then counts bytes on the wire: it adds no overhead to a grant, its largest
+    /// grant is `qp_mtu` with that overhead, and no window is below [`LEAST_REPORT`].
+    Inline,
+}
+
+/// The kind of RAM that holds the buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Memory {
+    /// Block RAM, which every FPGA has.
+    #[default]
+    Block,
+    /// The UltraRAM of AMD's UltraScale+ and Versal parts.
+    Ultra,
+}
+
+/// The size and kind of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Buffer {
+    bytes: usize,
+    memory: Memory,
+}
+
+/// A size that a buffer cannot have.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a buffer holds a power of two from 32KiB to 8MiB, not {0} bytes")]
+pub struct BadBufferSize(u64);
+
+impl Buffer {
+    /// The cells of the largest.
+    pub const MOST_CELLS: usize = (8 << 20) / CELL;
+
+    /// One of so many bytes. The smallest has room for the longest frame.
+    pub fn new(bytes: u64, memory: Memory) -> Result<Self, BadBufferSize> {
+        let fits = bytes.is_power_of_two() && (32 << 10..=(Self::MOST_CELLS * CELL) as u64).contains(&bytes);
+        fits.then_some(Self { bytes: bytes as usize, memory }).ok_or(BadBufferSize(bytes))
+    }
+
+    /// Its size.
+    pub fn bytes(self) -> usize {
+        self.bytes
+    }
+
+    /// The same in cells.
+    pub fn cells(self) -> usize {
+        self.bytes / CELL
+    }
+
+    /// Its kind.
+    pub fn memory(self) -> Memory {
+        self.memory
+    }
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self { bytes: 1 << 20, memory: Memory::Block }
+    }
+}
