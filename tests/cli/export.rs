@@ -64,6 +64,9 @@ fn a_large_switch_is_exported_with_a_warning() {
 fn an_impossible_size_or_prefix_is_refused_and_nothing_is_written() {
     for (flag, value, complaint) in [
         ("--ports", "33", "ports is 33"),
+        ("--buffer", "1MB", "--buffer: a buffer holds a power of two from 32KiB to 8MiB, not 1000000 bytes"),
+        ("--buffer", "16KiB", "not 16384 bytes"),
+        ("--memory", "ultra", "only for --core inline"),
         ("--qps", "1000", "not 1000"),
         ("--algorithms", "none,dart", "none beside others"),
         ("--classes", "0", "classes is 0"),
@@ -95,6 +98,14 @@ fn the_switchs_sizes_reach_its_memories() {
     let files = files(exported(&flags).path());
     assert!(module_of(&files, "u_routes").contains("words [0:8191]"));
     assert!(module_of(&files, "u_stores_0_0").contains("words [0:8191]"));
+}
+
+#[test]
+fn the_in_line_cores_buffer_has_the_size_and_kind_that_are_asked_for() {
+    let files = files(exported(&["--core", "inline", "--qps", "64", "--buffer", "2MiB", "--memory", "ultra"]).path());
+    assert!(files["weir_ram_32768x512_ultra_no_rw_check.v"].contains("ram_style = \"ultra\""));
+    assert!(files["weir_inline.h"].contains("#define WEIR_INLINE_EXPORT_BUFFER 2097152u"));
+    assert!(files["weir_inline.h"].contains("#define WEIR_INLINE_HOLD_LIMIT 0x420u"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use weir_model::inline;
 use weir_model::nic;
 use weir_model::registers::table;
 use weir_model::switch::registers as switch;
@@ -24,8 +25,13 @@ fn is_updating() -> bool {
 
 #[test]
 fn the_register_tables_are_current() {
-    let tables = [table(nic::registers()), table(switch::registers()), table(switch::port_registers())];
-    for (page, table) in ["docs/nic.md", "docs/switch.md", "docs/switch.md"].into_iter().zip(tables) {
+    let tables = [
+        table(nic::registers()),
+        table(switch::registers()),
+        table(switch::port_registers()),
+        table(inline::registers()),
+    ];
+    for (page, table) in ["docs/nic.md", "docs/switch.md", "docs/switch.md", "docs/inline.md"].into_iter().zip(tables) {
         if is_updating() {
             // The table's first row, as far as its name, finds the paragraph.
             let first: String = table.lines().nth(2).unwrap().split_inclusive('|').take(3).collect();

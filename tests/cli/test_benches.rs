@@ -75,6 +75,21 @@ fn the_bench_passes_on_verilator_too() {
 }
 
 #[test]
+#[ignore = "needs Icarus and Verilator"]
+fn the_in_line_core_passes_and_is_clean_in_verilator() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut weir = Command::new(env!("CARGO_BIN_EXE_weir"));
+    weir.args(["export", "--core", "inline", "--qps", "64", "--buffer", "32KiB", "--register-clock", "--out"]);
+    assert!(weir.arg(folder.path()).status().unwrap().success());
+    let verdict = Bench::new(folder.path(), "weir_inline", str::to_owned).verdict();
+    assert!(verdict.starts_with("PASS: weir_inline, "), "{verdict}");
+    let mut lint = Command::new("verilator");
+    let linted =
+        lint.args(["--lint-only", "-Wall", "-y", ".", "weir_inline_cdc.v"]).current_dir(&folder).output().unwrap();
+    assert!(linted.status.success(), "{linted:?}");
+}
+
+#[test]
 #[ignore = "needs Icarus"]
 fn cores_of_other_sizes_pass() {
     let folder = tempfile::tempdir().unwrap();

@@ -20,7 +20,7 @@ READ, RESPONSE_FIRST, RESPONSE_MIDDLE, RESPONSE_LAST, RESPONSE_ONLY = range(0x0C
 ACKED, UNUSED, VOID = 0, 4, 6
 ECT_0, CE = 2, 3
 RTL = sorted((EXAMPLE / "rtl").glob("*.v"))
-GUIDE = (ROOT / "docs/integration.md").read_text()
+GUIDE = (ROOT / "docs/grants.md").read_text()
 
 
 @pytest.fixture(scope="module")

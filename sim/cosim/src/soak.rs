@@ -1,4 +1,4 @@
-//! Runs a core's soak over many seeds, and adds up what they did. The tests of both cores include this file.
+//! Runs a core's soak over many seeds, and adds up what they did. The tests of each core include this file.
 
 use std::fmt::Debug;
 

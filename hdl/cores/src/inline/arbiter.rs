@@ -6,7 +6,7 @@ use crate::common::{Fifo, LUT_DEPTH, new_block, record};
 use crate::nic::Sweep;
 
 /// The sweep gets one cycle in two to this power, if it gets no others.
-const PATIENCE_BITS: usize = 4;
+const PATIENCE_BITS: usize = 6;
 
 record! {
     /// A grant, or a flush, for a queue.

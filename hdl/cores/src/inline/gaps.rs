@@ -20,9 +20,10 @@ record! {
     }
 
     struct Stream {
-        has_last: bool,
-        last: Psn,
-        /// The packets since the last gap.
+        is_expecting: bool,
+        expected: Psn,
+        /// The packets since the last gap, which are 1 if the last `followed_gap`. Counting anew at once would take too long.
+        followed_gap: bool,
         arrived: Bits<16>,
     }
 }
@@ -81,18 +82,19 @@ impl Logic for GapFinder {
         self.reading.d.next = self.sorted.q.val();
         self.applying.d.next = self.reading.q.val();
 
-        self.missing.next = applying.psn + !stream.last;
+        self.missing.next = applying.psn - stream.expected;
         self.is_gap.next = applying.valid
-            && stream.has_last
+            && stream.is_expecting
             && self.missing.val().get_bits::<LONGEST_GAP_BITS>(0).any()
             && !self.missing.val().get_bits::<{ PSN_BITS - LONGEST_GAP_BITS }>(LONGEST_GAP_BITS).any();
         self.streams.write.next = applying.valid;
         self.streams.updated.next = stream;
         if applying.valid {
-            self.streams.updated.next.has_last = !applying.is_open_ended;
-            self.streams.updated.next.last = applying.psn;
-            if self.is_gap.val() {
-                self.streams.updated.next.arrived = 1.into();
+            self.streams.updated.next.is_expecting = !applying.is_open_ended;
+            self.streams.updated.next.expected = applying.psn + 1;
+            self.streams.updated.next.followed_gap = self.is_gap.val();
+            if stream.followed_gap {
+                self.streams.updated.next.arrived = 2.into();
             } else if !stream.arrived.all() {
                 self.streams.updated.next.arrived = stream.arrived + 1;
             }
@@ -101,6 +103,9 @@ impl Logic for GapFinder {
         self.found.d.next.qp = applying.stream >> 1;
         self.found.d.next.missing = bit_cast::<16, _>(self.missing.val().get_bits::<LONGEST_GAP_BITS>(0));
         self.found.d.next.arrived = stream.arrived;
+        if stream.followed_gap {
+            self.found.d.next.arrived = 1.into();
+        }
 
         if self.clear.val().active {
             self.sorted.d.next.valid = false;

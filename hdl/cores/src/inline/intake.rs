@@ -61,7 +61,7 @@ impl Logic for Intake {
         self.beat.next = self.taken.q.val();
 
         self.takes.next = self.frames.tvalid.val() && self.ready.q.val();
-        self.ready.d.next = !self.hold.val() && !(self.takes.val() && last && !inside);
+        self.ready.d.next = !(self.hold.val() || (self.takes.val() && last && !inside));
         self.taken.d.next.valid = self.takes.val() && !self.is_cut_off.q.val();
         if self.takes.val() {
             self.taken.d.next.first = !inside;

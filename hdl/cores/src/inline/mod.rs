@@ -303,7 +303,7 @@ impl Logic for Inline {
         self.flight.clear.next = clear;
         self.flight.outcome.next = outcome;
         self.flight.packet.next = nic.packet;
-        self.flight.hold.next = self.reporter.reports_pile_up.val();
+        self.flight.hold.next = self.reporter.reports_flood.val();
         self.in_flight.clear.next = clear;
         self.in_flight.estimate.next = self.flight.estimate.val();
         self.gaps.clear.next = clear;

@@ -78,8 +78,9 @@ new_block! {
         updated: Signal<Local, Queue>,
         frame: Signal<Local, Held>,
         first: Signal<Local, Held>,
-        /// What is owed for frames that have left. Each has its sign on top.
+        /// What is owed for frames that have left, before a grant and after it. Each has its own sum, with the sign on top.
         debt: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
+        owed: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
         unpaid_left: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
         is_paid: Signal<Local, bool>,
         waits: Signal<Local, bool>,
@@ -178,9 +179,10 @@ impl Logic for Queues {
         }
 
         // Release.
-        self.is_paid.next = decoded.flushes
-            || (decoded.heeds_pay
-                && (self.debt.val() - bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance)).get_bit(QUEUED_BITS));
+        self.owed.next = bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid)
+            - (bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.queued)
+                + bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance));
+        self.is_paid.next = decoded.flushes || (decoded.heeds_pay && self.owed.val().get_bit(QUEUED_BITS));
         self.releases.next = queue.has_frames
             && (!queue.is_advancing || decoded.advances)
             && (self.is_paid.val()

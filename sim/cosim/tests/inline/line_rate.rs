@@ -25,7 +25,9 @@ fn the_shortest_frames_of_many_qps_pass_at_line_rate_both_ways() {
         }
         rig.run(50_000);
         println!("{qps} QPs, acknowledged {is_acknowledged}: {:.2} M frames a second", frame_rate(&rig));
-        assert!(rig.sent.len() == 20_000 && frame_rate(&rig) > 148.8, "{qps}: {}", frame_rate(&rig));
+        // An ACK is two bytes longer than the shortest frame, so fewer of those fit the link.
+        let most = if is_acknowledged { 145.3 } else { 148.8 };
+        assert!(rig.sent.len() == 20_000 && frame_rate(&rig) > most, "{qps}: {}", frame_rate(&rig));
         assert_eq!(rig.node.inline_counters().unwrap().rx_unheeded, 0);
     }
 }

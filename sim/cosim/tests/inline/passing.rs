@@ -61,12 +61,16 @@ fn other_traffic_passes_when_compiled() {
     other_traffic_passes_untouched_is_counted_and_obeys_pauses(Backend::Compiled);
 }
 
-#[test]
-#[ignore = "is long, and needs Verilator"]
-fn other_traffic_passes_on_the_references() {
-    [Backend::Verilator, Backend::Native]
-        .into_iter()
-        .for_each(other_traffic_passes_untouched_is_counted_and_obeys_pauses);
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "is long, and needs Verilator"]
+    fn other_traffic_passes_on_the_references() {
+        [Backend::Verilator, Backend::Native]
+            .into_iter()
+            .for_each(other_traffic_passes_untouched_is_counted_and_obeys_pauses);
+    }
 }
 
 #[test]

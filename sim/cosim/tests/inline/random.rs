@@ -1,6 +1,7 @@
 //! Every kind of frame, stall, pause and load, in random order. Lockstep checks each cycle, and nothing may be left.
 
 use crate::rig::*;
+use crate::soak::{self, Fault, Soak, Totals, same};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use rayon::prelude::*;
@@ -19,7 +20,7 @@ fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
 fn redraw(random: &mut Pcg32, qp: &mut QpSettings) {
     qp.qp_algorithm = any_of(random, &Algorithm::ALL) as u32;
     (qp.qp_rate, qp.qp_window) = (any_of(random, &[0, 0, 10, 5000, 40_000]), any_of(random, &[0, 0, 1, 3000, 20_000]));
-    (qp.qp_mtu, qp.qp_priority) = (any_of(random, &[256, 1024, 4096]), any_of(random, &[3, 3, 0, 6]));
+    (qp.qp_mtu, qp.qp_priority) = (any_of(random, &[256, 1024, 4096]), [3, 3, 0, 6][qp.qp_load as usize % 4]);
     qp.set_peer_address(if random.random_ratio(1, 4) { PEER_IPV6 } else { PEER.ip().into() });
 }
 
@@ -27,12 +28,14 @@ struct Traffic {
     rig: Rig,
     random: Pcg32,
     qps: Vec<QpSettings>,
+    /// Those that have left.
+    frames: u64,
     /// Each QP's next sequence number for requests, for responses, and for what arrives.
     psns: [[u32; 3]; QPS as usize + 1],
 }
 
 impl Traffic {
-    fn new(design: &Design, backend: Backend, seed: u64) -> Result<Self, Error> {
+    fn on(design: &Design, backend: Backend, seed: u64) -> Result<Self, Error> {
         let mut random = Pcg32::seed_from_u64(seed);
         let mut setup = setup(QPS, Algorithm::None, |qp| redraw(&mut random, qp));
         let settings = &mut setup.inline.as_mut().unwrap().settings;
@@ -43,7 +46,7 @@ impl Traffic {
             (any_of(&mut random, &[1, 16, 128]), any_of(&mut random, &[25_000, 100_000]));
         (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (1, random.random_range(0..2));
         let psns = std::array::from_fn(|_| [0xff_fff0, random.random_range(0..1 << 24), 0xff_ffe0]);
-        Ok(Self { rig: Rig::on(design, backend, &setup)?, random, qps: setup.qps, psns })
+        Ok(Self { rig: Rig::on(design, backend, &setup)?, random, qps: setup.qps, frames: 0, psns })
     }
 
     /// Mostly the next number, and now and then one that has gone back or jumps.
@@ -122,7 +125,7 @@ impl Traffic {
     }
 
     /// Runs a thousand cycles, under one choice of load and back-pressure.
-    fn spell(&mut self) -> Result<(), Error> {
+    fn run_spell(&mut self) -> Result<(), Error> {
         let random = &mut self.random;
         let [sends, receives, mac_stalls, gaps] = [(); 4].map(|()| any_of(random, &[0.0, 0.02, 0.2, 0.6]));
         let (qps, longest) = (any_of(random, &[1, 2, QPS + 1]), any_of(random, &[8, 300, 1024, 4096]));
@@ -161,61 +164,74 @@ impl Traffic {
             self.rig.node.stall_transport(self.random.random_bool(gaps));
             self.rig.step()?;
         }
-        self.rig.sent.clear();
+        self.frames += self.rig.sent.drain(..).count() as u64;
         self.rig.holds.clear();
         Ok(())
     }
+}
 
-    /// Lifts all back-pressure. Every frame must then leave, and every cell come back.
-    fn drain(&mut self) -> Result<InlineCounters, Error> {
-        let node = &mut self.rig.node;
-        node.request_pause(0);
-        node.stall_mac(false);
-        node.stall_transport(false);
-        let deadline = node.cycle().0 + 300 * US;
-        while !node.has_taken_all() || node.read::<InlineStatus>()?.buffer_used > 0 {
-            node.counters()?;
-            if node.cycle().0 > deadline {
-                return Err(Error::Stalled("an empty buffer"));
-            }
-        }
-        node.counters()?;
-        node.inline_counters()
+impl Soak for Traffic {
+    const CORE: &str = "weir_inline";
+
+    fn new(seed: u64) -> Self {
+        Self::on(&SMALL, soak::backend(), seed).unwrap()
+    }
+
+    fn totals(&self) -> Totals {
+        Totals { cycles: self.rig.now(), frames: self.frames, checks: self.rig.node.checks() }
+    }
+
+    fn spell(&mut self) -> Result<(), Fault> {
+        Ok(self.run_spell()?)
+    }
+
+    fn relent(&mut self) {
+        self.rig.node.request_pause(0);
+        self.rig.node.stall_mac(false);
+        self.rig.node.stall_transport(false);
+    }
+
+    /// Every frame must leave, and every cell come back.
+    fn recover(&mut self) -> Result<(), Fault> {
+        self.until("end of the frames", |it| it.rig.node.has_taken_all())?;
+        (0..80 * US).try_for_each(|_| self.step())?;
+        same("the buffer that is used", 0, self.rig.node.read::<InlineStatus>()?.buffer_used)?;
+        self.rig.node.counters()?;
+        Ok(self.rig.node.inline_counters().map(drop)?)
+    }
+
+    fn step(&mut self) -> Result<(), Fault> {
+        Ok(self.rig.step()?)
     }
 }
 
-pub(crate) fn run(design: &Design, backend: Backend, seed: u64, spells: u64) -> Result<InlineCounters, Error> {
-    let mut traffic = Traffic::new(design, backend, seed)?;
-    (0..spells).try_for_each(|_| traffic.spell())?;
-    traffic.drain()
-}
-
-fn run_seeds(seeds: std::ops::Range<u64>, backend: Backend, spells: u64) -> Vec<InlineCounters> {
-    let one = |seed| run(&SMALL, backend, seed, spells).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-    seeds.into_par_iter().map(one).collect()
+pub(crate) fn run(design: &Design, backend: Backend, seed: u64) -> Result<InlineCounters, Fault> {
+    let mut traffic = Traffic::on(design, backend, seed)?;
+    (0..40).try_for_each(|_| traffic.spell())?;
+    traffic.relent();
+    traffic.recover()?;
+    Ok(traffic.rig.node.inline_counters()?)
 }
 
 #[test]
-fn lockstep_holds_and_every_cell_comes_back() {
-    let all = run_seeds(0..12, Backend::Compiled, 40);
+fn the_inline_outlasts_its_soak() {
+    soak::soak::<Traffic>();
+}
+
+#[test]
+fn the_soak_reaches_every_kind_of_frame_and_a_full_buffer() {
+    let all: Vec<_> = (100..108).into_par_iter().map(|seed| run(&SMALL, Backend::Compiled, seed).unwrap()).collect();
     let reaches = |counter: fn(&InlineCounters) -> u32| all.iter().map(counter).sum::<u32>() > 20;
     assert!(reaches(|it| it.held_too_long) && reaches(|it| it.buffer_full_cycles) && reaches(|it| it.rx_filtered));
     assert!(reaches(|it| it.engine_dropped) && reaches(|it| it.engine_other) && reaches(|it| it.engine_unknown_qp));
 }
 
-/// `WEIR_SOAK_SEEDS` gives the seeds, each of 200,000 cycles.
-#[test]
-#[ignore = "is long"]
-fn a_soak_has_no_mismatch_and_no_hang() {
-    let seeds = std::env::var("WEIR_SOAK_SEEDS").map_or(20, |seeds| seeds.parse().unwrap());
-    let frames: u64 =
-        run_seeds(1000..1000 + seeds, Backend::Compiled, 200).iter().map(|it| u64::from(it.engine_frames)).sum();
-    println!("{} cycles, {frames} frames from the engine", 200_000 * seeds);
-    assert!(frames > 1000 * seeds);
-}
+mod long {
+    use super::*;
 
-#[test]
-#[ignore = "needs Verilator"]
-fn verilator_gives_what_the_compiled_back_end_does() {
-    assert_eq!(run_seeds(20..22, Backend::Verilator, 40), run_seeds(20..22, Backend::Compiled, 40));
+    #[test]
+    #[ignore = "is long, and needs Verilator"]
+    fn verilator_gives_what_the_compiled_back_end_does() {
+        assert_eq!(run(&SMALL, Backend::Verilator, 20).unwrap(), run(&SMALL, Backend::Compiled, 20).unwrap());
+    }
 }

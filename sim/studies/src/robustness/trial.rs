@@ -45,7 +45,8 @@ impl Trial {
         let optima = in_parallel(bench.options.jobs, cases.iter().collect(), optimum)?;
         let tasks = algorithms.iter().cartesian_product(cases.iter().zip(&optima)).collect();
         let runs = bench.each(situation.scenario, tasks, |(algorithm, ((case, seed), optimum))| {
-            let scenario = bench.load(&case.cc(algorithm), *seed).map_err(|why| Missing::Refused(why.to_string()));
+            let scenario =
+                bench.load(&case.cc(algorithm), *seed).map_err(|why| Missing::Refused(cause(&why.to_string())));
             Ok(scenario.and_then(|scenario| {
                 let run =
                     simulate(&scenario, |it, samples| it.failures().is_empty().then(|| Run::of(it, samples, optimum)));
@@ -93,4 +94,10 @@ impl Trial {
             (Err(missing), _) | (_, Err(missing)) => missing.cell(),
         }
     }
+}
+
+/// A refusal without the keys and the flow that it begins with, which are the study's and not the reader's.
+fn cause(refusal: &str) -> String {
+    let after_flow = refusal.split_once(": flow ").and_then(|(_, rest)| rest.split_once(": "));
+    after_flow.map_or(refusal, |(_, cause)| cause).into()
 }

@@ -22,7 +22,7 @@ use weir_model::nic::{Doorbell, Grant, QpSettings, Tick};
 /// A frame may be taken for overdue this much early or late, in us, as its time is kept in steps.
 const ROUNDING: u32 = 32;
 /// The sweep gets at least one cycle in so many.
-const SWEEP_SHARE: u64 = 19;
+const SWEEP_SHARE: u64 = 68;
 /// A frame's answer to its grant would show so much later than the in-line core's.
 const ANSWER_LEAD: u64 = 2;
 
