@@ -27,7 +27,7 @@
 #define WEIR_NIC_REPORT_GAP 7u
 #define WEIR_NIC_REPORT_EXPECT 8u
 
-/* Reads 0x574e0001: "WN" and the register map's version. */
+/* Reads 0x574e0001: "WN" and the register map's version. The in-line core has "WI", which is 0x57490001. */
 #define WEIR_NIC_IDENTITY 0x000u
 
 /* The number of QPs that this export holds. */

@@ -261,6 +261,7 @@ module weir_nic (
     localparam [7:0] ALGORITHMS = 8'd63;
     localparam [1:0] CONGESTION_AT_RECEIVER = 2'd1;
     localparam [1:0] CONGESTION_IN_NETWORK = 2'd2;
+    localparam [31:0] IDENTITY = 32'h574e0001;
     localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
     localparam [4:0] PACER_EVENT_FLUSH = 5'd17;
@@ -557,6 +558,11 @@ module weir_nic (
     wire receiver_part_ends_message;
     wire receiver_part_is_response;
     wire [23:0] receiver_part_psn;
+    wire receiver_packet_valid;
+    wire [15:0] receiver_packet_qp;
+    wire [7:0] receiver_packet_opcode;
+    wire [23:0] receiver_packet_psn;
+    wire [7:0] receiver_packet_syndrome;
     wire notification_gap_taken;
     wire notification_commit_valid;
     wire [15:0] notification_commit_qp;
@@ -857,7 +863,7 @@ module weir_nic (
         .access_data(control_access_data),
         .read_data(encc_registers_read_data | dart_registers_read_data),
         .taken(encc_registers_taken || dart_registers_taken),
-        .status_identity(32'h574e0001),
+        .status_identity(IDENTITY),
         .status_qp_capacity(control_sizing_capacity[14:0]),
         .status_ready(!clearer_clear_active && !reaction_filling),
         .status_paused(paused),
@@ -1485,7 +1491,12 @@ module weir_nic (
         .part_qp(receiver_part_qp),
         .part_ends_message(receiver_part_ends_message),
         .part_is_response(receiver_part_is_response),
-        .part_psn(receiver_part_psn)
+        .part_psn(receiver_part_psn),
+        .packet_valid(receiver_packet_valid),
+        .packet_qp(receiver_packet_qp),
+        .packet_opcode(receiver_packet_opcode),
+        .packet_psn(receiver_packet_psn),
+        .packet_syndrome(receiver_packet_syndrome)
     );
 
     weir_nic_notification u_notification (
@@ -1621,41 +1632,10 @@ module weir_nic (
         .answer_valid(directory_answer_valid),
         .answer_found(directory_answer_found),
         .answer_qp(directory_answer_qp),
-        .load_valid(loader_load_valid),
-        .load_qp(loader_load_qp),
-        .load_flushes(loader_load_flushes),
-        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
-        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
-        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
-        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
-        .load_setup_ipv6(loader_load_setup_ipv6),
-        .load_setup_peer_index(loader_load_setup_peer_index),
-        .load_setup_rate(loader_load_setup_rate),
-        .load_setup_window(loader_load_setup_window),
-        .load_setup_round_trip(loader_load_setup_round_trip),
-        .load_setup_mtu(loader_load_setup_mtu),
-        .load_setup_priority(loader_load_setup_priority),
-        .staged_qp_algorithm(control_staged_qp_algorithm),
-        .staged_qp_rate(control_staged_qp_rate),
-        .staged_qp_window(control_staged_qp_window),
-        .staged_qp_mtu(control_staged_qp_mtu),
-        .staged_qp_priority(control_staged_qp_priority),
-        .staged_qp_peer_mac_high(control_staged_qp_peer_mac_high),
-        .staged_qp_peer_mac_low(control_staged_qp_peer_mac_low),
-        .staged_qp_peer_ip(control_staged_qp_peer_ip),
-        .staged_qp_peer_qpn(control_staged_qp_peer_qpn),
-        .staged_qp_peer_index(control_staged_qp_peer_index),
-        .staged_qp_ipv6(control_staged_qp_ipv6),
-        .staged_qp_round_trip(control_staged_qp_round_trip),
-        .staged_qp_peer_ipv6_0(control_staged_qp_peer_ipv6_0),
-        .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
-        .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
-        .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
-        .staged_qp_load(control_staged_qp_load),
+        .listing_qp(loader_load_qp),
+        .listing_is_listed(loader_load_setup_algorithm_limited),
+        .listing_ip(control_staged_qp_peer_ip),
+        .listing_qpn(control_staged_qp_peer_qpn),
         .relist(loader_relist || (limits_commit_valid && (limits_commit_event == LIMITS_EVENT_LOAD))),
         .ended(directory_ended),
         .commit(directory_commit)

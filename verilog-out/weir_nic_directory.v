@@ -19,7 +19,7 @@ module weir_nic_directory (
     input  wire [15:0] sizing_in_use,
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
-    // The peer that a notice or a count comes from.
+    // A peer to look up.
     input  wire query_valid,
     input  wire [31:0] query_ip,
     input  wire [23:0] query_qpn,
@@ -27,45 +27,13 @@ module weir_nic_directory (
     output wire answer_valid,
     output wire answer_found,
     output wire [15:0] answer_qp,
-    // The QP that software is loading, and its settings.
-    input  wire load_valid,
-    input  wire [15:0] load_qp,
-    // The QP's connection ends or begins.
-    input  wire load_flushes,
-    input  wire load_setup_algorithm_open,
-    input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
-    input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
-    input  wire load_setup_algorithm_withholds_all,
-    input  wire load_setup_ipv6,
-    input  wire [13:0] load_setup_peer_index,
-    input  wire [19:0] load_setup_rate,
-    input  wire [23:0] load_setup_window,
-    input  wire [13:0] load_setup_round_trip,
-    input  wire [12:0] load_setup_mtu,
-    input  wire [2:0] load_setup_priority,
-    // The registers that are staged for the next load.
-    input  wire [2:0] staged_qp_algorithm,
-    input  wire [16:0] staged_qp_rate,
-    input  wire [23:0] staged_qp_window,
-    input  wire [12:0] staged_qp_mtu,
-    input  wire [2:0] staged_qp_priority,
-    input  wire [15:0] staged_qp_peer_mac_high,
-    input  wire [31:0] staged_qp_peer_mac_low,
-    input  wire [31:0] staged_qp_peer_ip,
-    input  wire [23:0] staged_qp_peer_qpn,
-    input  wire [13:0] staged_qp_peer_index,
-    input  wire staged_qp_ipv6,
-    input  wire [13:0] staged_qp_round_trip,
-    input  wire [31:0] staged_qp_peer_ipv6_0,
-    input  wire [31:0] staged_qp_peer_ipv6_1,
-    input  wire [31:0] staged_qp_peer_ipv6_2,
-    input  wire [31:0] staged_qp_peer_ipv6_3,
-    input  wire [15:0] staged_qp_load,
-    // Drops the entry of the QP in `load`, and lists it anew if it has a limit.
+    // The QP that software is loading.
+    input  wire [15:0] listing_qp,
+    // Otherwise its entry is only dropped.
+    input  wire listing_is_listed,
+    input  wire [31:0] listing_ip,
+    input  wire [23:0] listing_qpn,
+    // Drops that QP's entry, and makes a new one if it is to be listed.
     input  wire relist,
     // That is done.
     output wire ended,
@@ -179,11 +147,11 @@ module weir_nic_directory (
     assign answer_valid = answered_valid;
     assign answer_found = answered_found;
     assign answer_qp = answered_qp;
-    assign ended = writes && ((step == STEP_INSERT) || !load_setup_algorithm_limited);
+    assign ended = writes && ((step == STEP_INSERT) || !listing_is_listed);
     assign commit = committed;
     assign loaded_used = (step == STEP_INSERT) && !clearer_clear_active;
-    assign loaded_peer = {staged_qp_peer_ip, staged_qp_peer_qpn};
-    assign loaded_qp = load_qp[13:0] & sizing_last_qp[13:0];
+    assign loaded_peer = {listing_ip, listing_qpn};
+    assign loaded_qp = listing_qp[13:0] & sizing_last_qp[13:0];
     assign halfway = probes_0_valid && !probes_0_for_load && !probes_0_right;
     assign probes_load = !query_valid && !halfway && ((step == STEP_PROBE_LEFT) || (step == STEP_PROBE_RIGHT));
     assign row = {hash, probes_0_right} & LAST_ROW;
@@ -266,7 +234,7 @@ module weir_nic_directory (
     end
 
     always @* begin
-        places_write_address = load_qp;
+        places_write_address = listing_qp;
         if (clearer_clear_active) places_write_address = clearer_clear_address;
     end
 
@@ -494,7 +462,7 @@ module weir_nic_directory (
     weir_ram_1024x17 u_places (
         .clock(clock),
         .read(begins),
-        .read_address(load_qp),
+        .read_address(listing_qp),
         .read_data({places_read_data_row, places_read_data_ways}),
         .write(writes || clearer_clear_active),
         .write_address(places_write_address),

@@ -42,9 +42,6 @@ module weir_nic_pacer_ready_queues (
     output wire turn_first_of_two
 );
 
-    localparam [13:0] LAST_PLACE = 14'h3ff;
-
-    reg  [7:0] has_ticket;
     reg  popping;
     reg  [2:0] priority_;
     reg  popped;
@@ -56,27 +53,20 @@ module weir_nic_pacer_ready_queues (
     reg  [15:0] pushed_qp;
     reg  [2:0] pushed_priority;
     reg  pushed_twice;
-    reg  [2:0] tail_priority;
-    reg  [7:0] left;
     wire pops;
     wire twice;
-    wire [15:0] tickets_read_data_qp;
-    wire tickets_read_data_twice;
+    wire [7:0] tickets_filled;
+    wire [15:0] tickets_head_qp;
+    wire tickets_head_twice;
     wire [2:0] turns_pick;
-    wire [13:0] heads_read_data;
-    reg  [2:0] heads_write_address;
-    reg  [13:0] heads_write_data;
-    wire [13:0] tails_read_data;
-    reg  [13:0] tails_write_data;
-    wire [13:0] lasts_read_data;
 
     assign woken_taken = !returned_valid;
-    assign queued = has_ticket;
+    assign queued = tickets_filled;
     assign turn_valid = given_valid;
     assign turn_qp = given_qp;
     assign turn_first_of_two = given_first_of_two;
-    assign pops = !popping && (|(has_ticket & allowed)) && !(&claims[3:2]);
-    assign twice = tickets_read_data_twice && !(|claims[1:0]);
+    assign pops = !popping && (|(tickets_filled & allowed)) && !(&claims[3:2]);
+    assign twice = tickets_head_twice && !(|claims[1:0]);
 
     always @* begin
         pushed_valid = woken_valid;
@@ -98,37 +88,6 @@ module weir_nic_pacer_ready_queues (
         if (returned_valid) pushed_twice = returned_twice;
     end
 
-    always @* begin
-        tail_priority = pushed_priority;
-        if (clear_active) tail_priority = clear_address[2:0];
-    end
-
-    always @* begin
-        left = has_ticket;
-        if (popping && !(|((heads_read_data ^ lasts_read_data) & LAST_PLACE))) left = has_ticket & ~(8'd1 << priority_);
-        if (pushed_valid) left = left | (8'd1 << pushed_priority);
-    end
-
-    always @* begin
-        heads_write_address = priority_;
-        if (clear_active) heads_write_address = clear_address[2:0];
-    end
-
-    always @* begin
-        heads_write_data = heads_read_data + 14'd1;
-        if (clear_active) heads_write_data = 14'd0;
-    end
-
-    always @* begin
-        tails_write_data = tails_read_data + 14'd1;
-        if (clear_active) tails_write_data = 14'd0;
-    end
-
-    always @(posedge clock) begin
-        has_ticket <= left;
-        if (clear_active) has_ticket <= 8'd0;
-    end
-
     always @(posedge clock) begin
         popping <= pops;
         if (clear_active) popping <= 1'b0;
@@ -145,54 +104,31 @@ module weir_nic_pacer_ready_queues (
 
     always @(posedge clock) given_valid <= (popped && !claims[0]) || again;
 
-    always @(posedge clock) given_qp <= tickets_read_data_qp;
+    always @(posedge clock) given_qp <= tickets_head_qp;
 
     always @(posedge clock) given_first_of_two <= popped && twice;
 
-    weir_ram_8192x17_no_rw_check u_tickets (
+    weir_rings_ready_queued u_tickets (
         .clock(clock),
-        .read(popping),
-        .read_address({heads_read_data, priority_}),
-        .read_data({tickets_read_data_twice, tickets_read_data_qp}),
-        .write(pushed_valid),
-        .write_address({tails_read_data, pushed_priority}),
-        .write_data({pushed_twice, pushed_qp})
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .push(pushed_valid),
+        .push_priority(pushed_priority),
+        .entry_qp(pushed_qp),
+        .entry_twice(pushed_twice),
+        .filled(tickets_filled),
+        .pop(popping),
+        .pop_priority(priority_),
+        .head_qp(tickets_head_qp),
+        .head_twice(tickets_head_twice)
     );
 
     weir_round_robin u_turns (
-        .requests(has_ticket & allowed),
+        .requests(tickets_filled & allowed),
         .last(priority_),
         .pick(turns_pick)
     );
 
-    weir_lut_ram_8x14 u_heads (
-        .clock(clock),
-        .read_address(priority_),
-        .read_data(heads_read_data),
-        .write(popping || clear_active),
-        .write_address(heads_write_address),
-        .write_data(heads_write_data)
-    );
-
-    weir_lut_ram_8x14 u_tails (
-        .clock(clock),
-        .read_address(pushed_priority),
-        .read_data(tails_read_data),
-        .write(pushed_valid || clear_active),
-        .write_address(tail_priority),
-        .write_data(tails_write_data)
-    );
-
-    weir_lut_ram_8x14 u_lasts (
-        .clock(clock),
-        .read_address(priority_),
-        .read_data(lasts_read_data),
-        .write(pushed_valid),
-        .write_address(pushed_priority),
-        .write_data(tails_read_data)
-    );
-
-    initial has_ticket = 8'd0;
     initial popping = 1'b0;
     initial priority_ = 3'd0;
     initial popped = 1'b0;

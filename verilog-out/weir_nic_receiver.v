@@ -139,7 +139,13 @@ module weir_nic_receiver (
     output wire [15:0] part_qp,
     output wire part_ends_message,
     output wire part_is_response,
-    output wire [23:0] part_psn
+    output wire [23:0] part_psn,
+    // Any packet has come from a QP's peer.
+    output wire packet_valid,
+    output wire [15:0] packet_qp,
+    output wire [7:0] packet_opcode,
+    output wire [23:0] packet_psn,
+    output wire [7:0] packet_syndrome
 );
 
     localparam [7:0] CNP_OPCODE = 8'h81;
@@ -196,6 +202,7 @@ module weir_nic_receiver (
     reg  had_unknown_qp;
     reg  had_wrong_source;
     reg  is_cnp;
+    reg  is_packet;
     reg  [31:0] source;
     reg  [15:0] notice_load;
     reg  [23:0] notice_share;
@@ -243,11 +250,19 @@ module weir_nic_receiver (
     wire early_opcodes_sets_ends;
     wire early_opcodes_sets_is_response;
     wire early_opcodes_sets_is_connected_data;
+    wire early_opcodes_sets_is_reliable;
+    wire early_opcodes_sets_is_ack;
+    wire early_opcodes_sets_is_fetch;
+    wire early_opcodes_sets_is_connected;
     wire opcodes_sets_is_part;
     wire opcodes_sets_starts;
     wire opcodes_sets_ends;
     wire opcodes_sets_is_response;
     wire opcodes_sets_is_connected_data;
+    wire opcodes_sets_is_reliable;
+    wire opcodes_sets_is_ack;
+    wire opcodes_sets_is_fetch;
+    wire opcodes_sets_is_connected;
 
     assign link_is_paused = global_pause_paused;
     assign commit_qp = sorted_qp;
@@ -274,6 +289,11 @@ module weir_nic_receiver (
     assign part_ends_message = parted_ends_message;
     assign part_is_response = parted_is_response;
     assign part_psn = parted_psn;
+    assign packet_valid = is_packet;
+    assign packet_qp = parted_qp;
+    assign packet_opcode = sorted_opcode;
+    assign packet_psn = sorted_psn;
+    assign packet_syndrome = sorted_syndrome;
     assign after_ipv6 = {3'd0, summary_length} - {1'b0, ipv6_parser_summary_end};
     assign is_good = facts_valid && (facts_integrity == INTEGRITY_GOOD) && !facts_is_cut_short;
     assign is_ours = is_good && facts_is_roce && facts_is_for_us;
@@ -422,6 +442,8 @@ module weir_nic_receiver (
         is_cnp <= is_from_peer && cuts;
         if (reset) is_cnp <= 1'b0;
     end
+
+    always @(posedge clock) is_packet <= is_from_peer && is_ours;
 
     always @(posedge clock) begin
         if (summary_valid) source <= summary_source;
@@ -626,7 +648,11 @@ module weir_nic_receiver (
         .sets_starts(early_opcodes_sets_starts),
         .sets_ends(early_opcodes_sets_ends),
         .sets_is_response(early_opcodes_sets_is_response),
-        .sets_is_connected_data(early_opcodes_sets_is_connected_data)
+        .sets_is_connected_data(early_opcodes_sets_is_connected_data),
+        .sets_is_reliable(early_opcodes_sets_is_reliable),
+        .sets_is_ack(early_opcodes_sets_is_ack),
+        .sets_is_fetch(early_opcodes_sets_is_fetch),
+        .sets_is_connected(early_opcodes_sets_is_connected)
     );
 
     weir_opcode_decoder u_opcodes (
@@ -635,7 +661,11 @@ module weir_nic_receiver (
         .sets_starts(opcodes_sets_starts),
         .sets_ends(opcodes_sets_ends),
         .sets_is_response(opcodes_sets_is_response),
-        .sets_is_connected_data(opcodes_sets_is_connected_data)
+        .sets_is_connected_data(opcodes_sets_is_connected_data),
+        .sets_is_reliable(opcodes_sets_is_reliable),
+        .sets_is_ack(opcodes_sets_is_ack),
+        .sets_is_fetch(opcodes_sets_is_fetch),
+        .sets_is_connected(opcodes_sets_is_connected)
     );
 
     initial inside_ = 1'b0;
@@ -665,6 +695,7 @@ module weir_nic_receiver (
     initial had_unknown_qp = 1'b0;
     initial had_wrong_source = 1'b0;
     initial is_cnp = 1'b0;
+    initial is_packet = 1'b0;
     initial source = 32'd0;
     initial notice_load = 16'd0;
     initial notice_share = 24'd0;

@@ -14,10 +14,19 @@ module weir_opcode_decoder (
     output wire sets_ends,
     output wire sets_is_response,
     // It is a connection's, and no ACK, so a mark on it may draw a CNP.
-    output wire sets_is_connected_data
+    output wire sets_is_connected_data,
+    // It is RC's or XRC's. The next two mean something only then.
+    output wire sets_is_reliable,
+    output wire sets_is_ack,
+    // It asks for a READ or an atomic operation.
+    output wire sets_is_fetch,
+    // It is one of those two services', or UC's.
+    output wire sets_is_connected
 );
 
     localparam [31:0] ACKS = 32'h60000;
+    localparam [7:0] CONNECTED_SERVICES = 8'd35;
+    localparam [31:0] FETCHES = 32'h181000;
     localparam [31:0] FIRSTS = 32'h812c71;
     localparam [31:0] LASTS = 32'hc18f3c;
     localparam [31:0] PARTS = 32'hc1efff;
@@ -32,23 +41,31 @@ module weir_opcode_decoder (
     wire [31:0] term_2;
     wire [31:0] term_3;
     wire [7:0] term_4;
-    wire [7:0] term_5;
+    wire [31:0] term_5;
     wire [31:0] term_6;
+    wire [7:0] term_7;
+    wire [7:0] term_8;
 
     assign sets_is_part = !(|service) && term_0[operation];
     assign sets_starts = term_1[operation];
     assign sets_ends = term_2[operation];
     assign sets_is_response = term_3[operation];
-    assign sets_is_connected_data = !(term_4[service] || (term_5[service] && term_6[operation]));
+    assign sets_is_connected_data = !(term_8[service] || (term_4[service] && term_5[operation]));
+    assign sets_is_reliable = term_4[service];
+    assign sets_is_ack = term_5[operation];
+    assign sets_is_fetch = term_6[operation];
+    assign sets_is_connected = term_7[service];
     assign service = opcode[7:5];
     assign operation = opcode[4:0];
     assign term_0 = PARTS;
     assign term_1 = FIRSTS;
     assign term_2 = LASTS;
     assign term_3 = RESPONSES;
-    assign term_4 = UNCONNECTED_SERVICES;
-    assign term_5 = RELIABLE_SERVICES;
-    assign term_6 = ACKS;
+    assign term_4 = RELIABLE_SERVICES;
+    assign term_5 = ACKS;
+    assign term_6 = FETCHES;
+    assign term_7 = CONNECTED_SERVICES;
+    assign term_8 = UNCONNECTED_SERVICES;
 
 endmodule
 

@@ -165,6 +165,10 @@ module weir_switch_deflector (
     wire opcodes_sets_ends;
     wire opcodes_sets_is_response;
     wire opcodes_sets_is_connected_data;
+    wire opcodes_sets_is_reliable;
+    wire opcodes_sets_is_ack;
+    wire opcodes_sets_is_fetch;
+    wire opcodes_sets_is_connected;
 
     assign steered_valid = routed_valid;
     assign steered_fate = routed_fate;
@@ -509,7 +513,11 @@ module weir_switch_deflector (
         .sets_starts(opcodes_sets_starts),
         .sets_ends(opcodes_sets_ends),
         .sets_is_response(opcodes_sets_is_response),
-        .sets_is_connected_data(opcodes_sets_is_connected_data)
+        .sets_is_connected_data(opcodes_sets_is_connected_data),
+        .sets_is_reliable(opcodes_sets_is_reliable),
+        .sets_is_ack(opcodes_sets_is_ack),
+        .sets_is_fetch(opcodes_sets_is_fetch),
+        .sets_is_connected(opcodes_sets_is_connected)
     );
 
     initial packet_is_part = 1'b0;
