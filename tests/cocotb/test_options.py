@@ -1,6 +1,5 @@
 """What the committed export lacks: these tests run `weir export`, from target/debug or where WEIR says."""
 
-import os
 import subprocess
 import sys
 
@@ -9,7 +8,6 @@ import pytest
 from bench import export
 from bench.icarus import planted, simulate
 
-WEIR = os.environ.get("WEIR", export.FOLDER.parent / "target/debug/weir")
 FUSESOC = [sys.executable, "-m", "fusesoc.main"]
 CORES = ["nic", "switch"]
 
@@ -22,7 +20,7 @@ CROSSING_FAULTS = {
 @pytest.fixture(scope="module")
 def verilog(tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
-    subprocess.run([WEIR, "export", "--register-clock", "--qps=64", "--out", folder], check=True)
+    subprocess.run([export.WEIR, "export", "--register-clock", "--qps=64", "--out", folder], check=True)
     return folder
 
 

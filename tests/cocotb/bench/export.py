@@ -1,9 +1,12 @@
 """What the bench reads of an export: a top's ports, and its C header."""
 
+import os
 import re
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[3] / "verilog-out"
+# The program, for exports of other sizes.
+WEIR = os.environ.get("WEIR", FOLDER.parent / "target/debug/weir")
 
 
 def ports(top: str, direction: str) -> list[str]:
@@ -13,9 +16,9 @@ def ports(top: str, direction: str) -> list[str]:
     return names
 
 
-def addresses(top: str) -> dict[str, int]:
+def addresses(top: str, folder: Path = FOLDER) -> dict[str, int]:
     """The header's addresses, under the manual's names: WEIR_NIC_QP_LOAD is `qp_load`."""
-    header = (FOLDER / f"{top}.h").read_text()
+    header = (folder / f"{top}.h").read_text()
     constants = re.findall(rf"^#define {top.upper()}_(\w+) (0x[0-9a-f]+)u$", header, re.MULTILINE)
     return {name.lower(): int(value, 16) for name, value in constants}
 

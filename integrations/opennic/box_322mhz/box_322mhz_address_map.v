@@ -1,0 +1,1 @@
+// OpenNIC reads this file. `weir_opennic` decodes its own addresses.

@@ -1,0 +1,1 @@
+// OpenNIC includes this file. `weir_opennic` decodes its own addresses.

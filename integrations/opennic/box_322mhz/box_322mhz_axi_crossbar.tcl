@@ -1,0 +1,1 @@
+# OpenNIC sources this file. `weir_opennic` needs no crossbar.
