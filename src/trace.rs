@@ -28,7 +28,7 @@ macro_rules! golden {
     };
 }
 
-const GOLDEN: [Golden; 7] = [
+const GOLDEN: [Golden; 8] = [
     golden!("demo", None),
     golden!("pfc"),
     golden!("lossy"),
@@ -36,6 +36,7 @@ const GOLDEN: [Golden; 7] = [
     golden!("mixed"),
     golden!("encc"),
     golden!("dart"),
+    golden!("inline"),
 ];
 
 #[derive(clap::Subcommand)]

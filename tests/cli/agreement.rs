@@ -1,4 +1,4 @@
-//! ENCC and Dart on hardware, against the model.
+//! ENCC, Dart and the in-line core on hardware, against the model.
 
 use crate::common::{summary, text, weir};
 
@@ -137,4 +137,45 @@ fn deflected_messages_take_as_long_as_in_the_model() {
         let deflections = compare(&format!("detours.toml --cc dart {changes}"), "all", tolerance, "deflections");
         assert!((deflections - 1.0).abs() < 0.2, "{deflections}");
     }
+}
+
+/// Holds a run behind hardware in-line cores to the model's, and its end to that with `grants` on those nodes.
+fn behind_in_line_cores(run: &str, grants: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("leaf-spine.toml"), LEAF_SPINE).unwrap();
+    let [hardware, model, grants] = [("all", "inline"), ("none", "inline"), (grants, "grants")].map(|(rtl, attach)| {
+        let output =
+            weir(folder.path(), &format!("run {run} --rtl {rtl} --backend compiled --set nic.attach={attach}"));
+        assert!(output.status.success(), "{}", text(&output.stderr));
+        let summary = summary(folder.path());
+        assert!(summary["out_of_order"] == 0 && (rtl == "none" || summary["rtl"]["mismatches"] == 0), "{summary}");
+        ["mean_fct_ns", "last_completion_ns"].map(|key| summary[key].as_f64().unwrap())
+    });
+    let said =
+        format!("{run}: the mean and the last are {hardware:?}, {model:?} in the model, and {grants:?} with grants");
+    println!("{said}");
+    let is_near = |one: f64, other: f64, tolerance| (one / other - 1.0).abs() < tolerance;
+    assert!(is_near(hardware[0], model[0], 0.05) && is_near(hardware[1], model[1], 0.05), "{said}");
+    assert!(is_near(hardware[1], grants[1], 0.1), "{said}");
+}
+
+#[test]
+fn flows_across_a_leaf_spine_take_as_long_behind_in_line_cores() {
+    behind_in_line_cores("leaf-spine.toml --cc encc", "none");
+}
+
+#[test]
+#[ignore = "is slow"]
+fn an_incast_takes_as_long_behind_in_line_cores() {
+    for algorithm in ["dcqcn", "encc", "dart"] {
+        behind_in_line_cores(&format!("incast --cc {algorithm}"), "all");
+    }
+}
+
+#[test]
+fn a_run_says_when_frames_were_held_too_long() {
+    let folder = tempfile::tempdir().unwrap();
+    let slow = "--set nic.attach=inline --set flows.0.size=10KB --set flows.0.rate=1Mbps";
+    let output = weir(folder.path(), &format!("run incast {slow}"));
+    assert!(text(&output.stdout).contains("144 frames waited for nic.hold_limit"), "{output:?}");
 }

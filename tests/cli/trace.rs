@@ -89,6 +89,19 @@ fn under_dart_every_mechanism_acts() {
     assert!(decisions.iter().all(|decision| trace.contains(decision)));
 }
 
+#[test]
+fn in_line_cores_pace_a_write_that_goes_back_and_a_reads_responses() {
+    let folder = golden("inline");
+    assert!(!totals(&folder, ["notices", "retransmissions"]).contains(&0));
+    let trace = fs::read_to_string(folder.path().join("weir-out/trace.txt")).unwrap();
+    let released = |nic| {
+        let psns = trace.lines().filter_map(|line| line.split_once(&format!("{nic} release qp=0 psn=")));
+        psns.map(|(_, psn)| psn.parse().unwrap()).collect::<Vec<u32>>()
+    };
+    assert_eq!(released("nic1"), Vec::from_iter((0..49).chain(30..49)));
+    assert_eq!(released("nic2"), Vec::from_iter(0..=40));
+}
+
 /// Its trace is too long to store, so the snapshot has a checksum of each stretch. All its losses are in this time.
 #[test]
 fn the_whole_lossy_incast_keeps_its_trace_for_a_millisecond() {

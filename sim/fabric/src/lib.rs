@@ -32,7 +32,7 @@ pub use outcome::{
 pub use packet::Packet;
 pub use plan::{Error, Plan, QPN_BASE, Qp, SwitchPlan, SwitchPort};
 pub use weir_setup::{
-    ChosenLoss, Control, Corruption, Deflection, Fault, Flow, Framing, Headroom, IdlePath, Kind, Links, Loss, Marking,
-    Outage, Recovery, RoundTrip, Setup, SwitchSetup, Verb, Victim, algorithm, traffic,
+    ChosenLoss, Control, Corruption, Deflection, Fault, Flow, Framing, Headroom, IdlePath, Inline, Kind, Links, Loss,
+    Marking, Outage, Recovery, RoundTrip, Setup, SwitchSetup, Verb, Victim, algorithm, traffic,
 };
 pub use wire::WireError;

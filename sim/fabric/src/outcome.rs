@@ -112,6 +112,8 @@ pub struct Counters {
     pub duplicates: u64,
     /// How often slow restart lowered a rate.
     pub slow_restarts: u64,
+    /// Frames that in-line cores sent because they had waited for `hold_limit`.
+    pub held_too_long: u64,
     /// PFC frames that pause a priority, or refresh its pause.
     pub pause_frames: u64,
     /// PFC frames that only resume.

@@ -13,7 +13,8 @@ use super::{Results, Starvation};
 const NOTABLE: f64 = 0.05;
 
 impl Results<'_> {
-    /// Each finding's title and text: starvation, the causes of idle links, the greatest first, and then timeouts.
+    /// Each finding's title and text: starvation, the causes of idle links, the greatest first, frames that were
+    /// held too long, and then timeouts.
     pub(crate) fn diagnosis(&self) -> Vec<(&'static str, String)> {
         let notable = self.holds.causes.iter().filter(|(_, held)| held.time >= NOTABLE * self.holds.time);
         let causes = notable.sorted_by(|one, other| other.1.time.total_cmp(&one.1.time)).map(|(&hold, held)| {
@@ -21,7 +22,8 @@ impl Results<'_> {
             ("Held back", format!("For {share:.0}% of their time, flows {}", self.explain(hold, held)))
         });
         let starved = self.summary.starved.iter().map(|starvation| ("Starved", self.starvation(starvation)));
-        starved.chain(causes).chain(self.timeouts().map(|text| ("Timeouts", text))).collect()
+        let overdue = self.overdue().map(|text| ("Unpaced", text));
+        starved.chain(causes).chain(overdue).chain(self.timeouts().map(|text| ("Timeouts", text))).collect()
     }
 
     fn starvation(&self, starvation @ Starvation { cc, rival, priority, hop, .. }: &Starvation) -> String {
@@ -70,6 +72,15 @@ impl Results<'_> {
         format!("had room on their paths, but waited {cause}. Flow {number} waited the longest.")
     }
 
+    fn overdue(&self) -> Option<String> {
+        let frames = Some(self.outcome().counters.held_too_long).filter(|frames| *frames > 0)?;
+        Some(format!(
+            "{} waited for nic.hold_limit, and then left regardless of rate and window. With nic.obey_hold, or a smaller \
+             nic.buffer, frames wait less long.",
+            count(frames as usize, "frame", "frames")
+        ))
+    }
+
     fn timeouts(&self) -> Option<String> {
         let (outcome, setup) = (self.outcome(), self.setup());
         let counters = &outcome.counters;
@@ -89,12 +100,13 @@ impl Results<'_> {
             count(counters.timeouts as usize, "timeout", "timeouts"),
             if counters.timeouts > 1 { " on average" } else { "" },
         );
-        let cure = match (2 * counters.needless_timeouts < counters.timeouts, setup.lossy.roce_adp_retrans_en) {
+        let could_adapt = setup.lossy.roce_adp_retrans_en == 0 && setup.inline.is_none();
+        let cure = match (2 * counters.needless_timeouts < counters.timeouts, could_adapt) {
             (false, _) => {
                 format!("For {} of them nothing was missing, so {key} is too short.", counters.needless_timeouts)
             }
-            (true, 1) => format!("Only the timer finds the loss of a last packet. A shorter {key} cuts the wait."),
-            (true, _) => format!(
+            (true, false) => format!("Only the timer finds the loss of a last packet. A shorter {key} cuts the wait."),
+            (true, true) => format!(
                 "Only the timer finds the loss of a last packet. A shorter {key} cuts the wait, and so does recovery.adaptive_timeout."
             ),
         };

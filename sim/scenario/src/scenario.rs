@@ -157,6 +157,7 @@ impl Scenario {
         };
         let Folder { inputs, mut warnings, .. } = folder;
         warnings.extend(file.recovery.warnings(&plan));
+        warnings.extend(file.nic.warnings(&plan));
         warnings.extend(advice::on(&plan));
         let measure = file.measure.resolve(&plan)?;
         let (name, overrides) = (source.display().to_string(), overrides.clone());

@@ -9,7 +9,7 @@ use weir_routing::{NodeId, Routing, Tables, Topology};
 
 use crate::algorithm::{Algorithm, AnyAlgorithm};
 use crate::switch::scaled;
-use crate::{AlgorithmId, Control, Deflection, Fault, Flow, Framing, IdlePath, Marking, SwitchSetup};
+use crate::{AlgorithmId, Control, Deflection, Fault, Flow, Framing, IdlePath, Inline, Marking, SwitchSetup};
 
 /// Which idle round trip, and with it which bandwidth-delay product, an algorithm is told of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,6 +61,8 @@ pub struct Setup {
     pub notification: NotificationSettings,
     /// How switches send short messages round long queues.
     pub deflection: Deflection,
+    /// With this, every NIC is the in-line core. Without, transports ring doorbells and wait for grants.
+    pub inline: Option<Inline>,
     /// The pacer. Its `packet_overhead` is taken from the framing, and its `grant_cap` from the next.
     pub pacer: PacerSettings,
     /// In 256 bytes. `None` is the register's reset value, or more on a link that the fetch latency would leave idle.
@@ -117,6 +119,7 @@ impl Setup {
             algorithms: Vec::new(),
             notification: NotificationSettings::default(),
             deflection: Deflection::default(),
+            inline: None,
             pacer: PacerSettings::default(),
             grant_cap: None,
             recovery: Recovery::GoBackN,
@@ -203,12 +206,17 @@ impl Setup {
     /// From a grant to its ACK on an idle path.
     pub fn turnaround(&self, path: Option<IdlePath>) -> Time {
         let held = if self.ack_every > 1 { self.ack_delay } else { Time(0) };
-        path.map_or(Time(0), |path| path.round_trip) + *self.fetch_latency.end() + held
+        path.map_or(Time(0), |path| path.round_trip) + self.host_latency() + held
+    }
+
+    /// What hosts add to a round trip: the fetch, or an in-line core each for the packet and its ACK.
+    fn host_latency(&self) -> Time {
+        self.inline.map_or(*self.fetch_latency.end(), |_| (Inline::LATENCY + Inline::LATENCY).time())
     }
 
     /// The least cap of selective repeat with which a flow alone fills `path`.
     pub fn cap_for(&self, IdlePath { round_trip, window, .. }: IdlePath) -> Bytes {
-        let turnaround = round_trip + *self.fetch_latency.end();
+        let turnaround = round_trip + self.host_latency();
         let bytes = u128::from(window.0) * u128::from(turnaround.0) / u128::from(round_trip.0.max(1));
         Bytes(((bytes as u64).div_ceil(self.mtu.into()) + u64::from(self.ack_every)) * u64::from(self.mtu))
     }

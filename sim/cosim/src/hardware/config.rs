@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use weir_bench::{Backend, Design, Waves};
 use weir_fabric::{Plan, QPN_BASE};
-use weir_model::nic::{MAX_QPS, QpSettings};
+use weir_model::inline::Buffer;
+use weir_model::nic::directory::{Directory, Peer};
+use weir_model::nic::{Algorithms, MAX_QPS, QpSettings};
 use weir_model::registers::Group;
 use weir_model::switch::{Capacity, Settings};
 use weir_model::units::{Cycles, Rate};
@@ -14,7 +16,7 @@ use weir_routing::NodeId;
 
 use super::threads::Threads;
 use super::{Hardware, Part};
-use crate::nic::{self, NicSetup};
+use crate::nic::{self, InlineSetup, NicSetup};
 use crate::{Error, switch};
 
 /// One node's core, and what its registers are loaded with.
@@ -29,7 +31,8 @@ type Notify = fn(&str);
 /// What tells designs apart.
 #[derive(Clone, Copy, PartialEq)]
 enum Size {
-    Nic(usize),
+    /// With the buffer of an in-line core.
+    Nic(usize, Option<Buffer>),
     Switch(Capacity),
 }
 
@@ -52,6 +55,7 @@ impl Core {
                 return Err(Error::Setting(why));
             }
             setup.check_peers(nic::capacity(setup.qps.len()))?;
+            check_lookup(&setup)?;
             return Ok(Self::Nic(setup));
         }
         let settings = switch::settings_of(plan, node)?;
@@ -60,9 +64,9 @@ impl Core {
         Ok(Self::Switch(capacity, settings))
     }
 
-    fn size(&self) -> Size {
+    fn size(&self, plan: &Plan) -> Size {
         match self {
-            Self::Nic(setup) => Size::Nic(nic::capacity(setup.qps.len())),
+            Self::Nic(setup) => Size::Nic(nic::capacity(setup.qps.len()), plan.setup().inline.map(|it| it.buffer)),
             Self::Switch(capacity, _) => Size::Switch(*capacity),
         }
     }
@@ -93,11 +97,21 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
     let rate = plan.topology().ports(host)[0].link.rate;
     (setup.pacer, setup.notification) = (plan.pacer(rate), fabric.notification);
     (setup.lossy, setup.algorithms) = (plan.lossy(host), plan.program_nic(host));
+    setup.inline = plan.inline(host).map(|settings| InlineSetup { settings, ..InlineSetup::default() });
     let port = &mut setup.port;
     port.line_rate = (rate.0 / Rate::mbps(1).0) as u32;
     (port.mac_high, port.mac_low) = lid.mac().halves();
     (port.ip_address, port.qpn_base, port.qp_count) = (lid.ip().into(), QPN_BASE, setup.qps.len() as u32);
     setup
+}
+
+/// Refuses a QP whose frames an in-line core would not know, and so not pace.
+fn check_lookup(setup: &NicSetup) -> Result<(), Error> {
+    let mut table = Directory::new(nic::capacity(setup.qps.len()));
+    setup.qps.iter().filter(|_| setup.inline.is_some()).try_for_each(|qp| {
+        let overflow = |why| Error::Setting(format!("QP {} overflows the table of outgoing frames: {why}", qp.qp_load));
+        table.insert(qp.qp_load as u16, Peer::of(qp)).map(drop).map_err(overflow)
+    })
 }
 
 /// The process keeps each size, so that the runs of a comparison or a sweep need not export and compile it again.
@@ -108,7 +122,8 @@ fn design(size: Size, on_compile: Notify) -> Result<Arc<Design>, Error> {
         return Ok(design.clone());
     }
     let design = match size {
-        Size::Nic(qps) => nic::design(qps)?,
+        Size::Nic(qps, None) => nic::design(qps)?,
+        Size::Nic(qps, Some(buffer)) => nic::inline_design(qps, Algorithms::default(), buffer)?,
         Size::Switch(capacity) => switch::design(capacity)?,
     };
     let design = Arc::new(design.on_compile(on_compile));
@@ -170,7 +185,7 @@ impl<'a> HardwareConfig<'a> {
     pub fn build(&self) -> Result<Hardware<'a>, Error> {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
         let mut sizes = Vec::new();
-        for size in self.cores.iter().map(|(_, core)| core.size()) {
+        for size in self.cores.iter().map(|(_, core)| core.size(self.plan)) {
             if !sizes.contains(&size) {
                 sizes.push(size);
             }
@@ -187,7 +202,7 @@ impl<'a> HardwareConfig<'a> {
     /// The nodes of one size, each with its place among all.
     fn parts_of(&self, size: Size) -> Result<Vec<(usize, Part)>, Error> {
         let design = design(size, self.on_compile)?;
-        let cores = self.cores.iter().enumerate().filter(|(_, (_, core))| core.size() == size);
+        let cores = self.cores.iter().enumerate().filter(|(_, (_, core))| core.size(self.plan) == size);
         let parts = cores.map(|(place, (node, core))| {
             let bench = match &self.waves {
                 Some((folder, extension)) => {

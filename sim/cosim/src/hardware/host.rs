@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use weir_bench::Bench;
-use weir_fabric::{Input, Kind, Packet, Plan};
+use weir_fabric::{Inline, Input, Kind, Packet, Plan};
 use weir_model::frame::{CONTROL_PRIORITY, Frame, Opcode, PRIORITIES};
 use weir_model::nic::Grant;
-use weir_model::units::Cycles;
+use weir_model::units::{Bytes, Cycles};
 use weir_routing::NodeId;
 
 use super::node::{ForTransport, Node, Output};
@@ -29,11 +29,18 @@ pub(super) struct Host {
     corrupted: u32,
     /// The transport's frames that the core has been given and has not sent.
     held: u64,
+    inline: Option<Inline>,
+    qps: u16,
+    /// The frames that an in-line core has sent because of `hold_limit`.
+    overdue: u32,
 }
 
 impl Host {
     pub(super) fn new(plan: &Plan, id: NodeId, name: &str, nic: NicNode) -> Self {
-        let (checker, patience) = (Checker::new(name), patience(plan, id));
+        let (checker, inline) = (Checker::new(name), plan.setup().inline);
+        let buffer = Bytes(inline.map_or(0, |inline| inline.buffer.bytes() as u64));
+        let patience =
+            patience(plan, id) + 2 * Cycles::covering(plan.topology().ports(id)[0].link.rate.time_for(buffer)).0;
         Self {
             nic,
             checker,
@@ -44,6 +51,9 @@ impl Host {
             received: 0,
             corrupted: 0,
             held: 0,
+            inline,
+            qps: plan.qps(id).len() as u16,
+            overdue: 0,
         }
     }
 
@@ -60,6 +70,25 @@ impl Host {
         }
         self.held += 1;
         self.nic.send(wires.bytes_of(&packet), grant, false);
+    }
+
+    /// Runs apart from the fabric while `is_busy`, but not beyond `deadline`.
+    fn idle_while(&mut self, deadline: u64, is_busy: impl Fn(&Self) -> bool) -> Result<(), Error> {
+        while is_busy(self) && self.cycle().0 < deadline {
+            self.idle()?;
+        }
+        Ok(())
+    }
+
+    /// Lets go what an in-line core still holds, for which no ACK will open a window. The first round of flushes makes room
+    /// for the frame on offer, and the second frees that.
+    fn flush(&mut self, deadline: u64) -> Result<(), Error> {
+        for _ in 0..2 {
+            (0..self.qps).for_each(|qp| self.nic.flush(qp));
+            self.idle_while(deadline, |host| !host.nic.has_taken_all())?;
+            self.idle_while(self.cycle().0 + Inline::LATENCY.0, |_| true)?;
+        }
+        Ok(())
     }
 }
 
@@ -85,6 +114,8 @@ impl Node for Host {
                 self.nic.receive(wires.bytes_of(&packet), is_bad);
             }
             Input::Doorbell(doorbell) => self.nic.ring(doorbell),
+            // The only report is that a QP has failed, and software would then flush it.
+            Input::Report(report) if self.inline.is_some() => self.nic.flush(report.qp),
             Input::Report(report) => self.nic.report(report),
             Input::Ready { packet, grant, .. } => {
                 self.waiting |= 1 << packet.priority();
@@ -99,6 +130,7 @@ impl Node for Host {
             self.hand_over(wires);
         }
         self.checker.cycle = self.nic.cycle();
+        let was_offered = self.inline.is_some() && self.nic.send_backlog() > 0;
         let step = self.nic.step(trace)?;
         if step.is_slow_restart {
             outputs.push(Output::SlowRestart);
@@ -114,7 +146,13 @@ impl Node for Host {
             self.held -= u64::from(!matches!(packet.kind(), Kind::Cnp | Kind::Count));
             outputs.push(Output::Sent { port: 0, start, packet });
         }
-        Ok(ForTransport { grant: step.grant, rate: step.rate.map(|(qp, rate)| (qp, rate.rate())) })
+        let (grant, rate) = (step.grant, step.rate.map(|(qp, rate)| (qp, rate.rate())));
+        let hold = step.hold.filter(|_| self.inline.is_some_and(|inline| inline.obey_hold));
+        if self.overdue != self.nic.held_too_long() {
+            self.overdue = self.nic.held_too_long();
+            outputs.push(Output::HeldTooLong);
+        }
+        Ok(ForTransport { grant, rate, hold, is_taken: was_offered && self.nic.send_backlog() == 0 })
     }
 
     fn idle(&mut self) -> Result<(), Error> {
@@ -139,8 +177,15 @@ impl Node for Host {
 
     fn audit(&mut self, drain: bool) -> Result<(), Error> {
         let deadline = self.cycle().0 + self.patience;
-        while (self.nic.receive_backlog() > 0 || drain && self.held > 0) && self.cycle().0 < deadline {
-            self.idle()?;
+        if drain && self.held > 0 && self.inline.is_some() {
+            self.flush(deadline)?;
+        }
+        self.idle_while(deadline, |host| host.nic.receive_backlog() > 0 || drain && host.held > 0)?;
+        if self.inline.is_some() {
+            let own = self.nic.inline_counters()?;
+            self.checker.cycle = self.nic.cycle();
+            let unpaced = [own.engine_other, own.engine_unknown_qp, own.engine_dropped, own.lookup_overflows];
+            self.checker.same("the counts of the engine's frames that were not paced", [0; 4], unpaced)?;
         }
         let counted = self.nic.counters()?;
         let checker = &mut self.checker;

@@ -7,6 +7,7 @@ use weir_model::units::{Bytes, Cycles, Rate};
 
 use super::wires::Wires;
 use crate::checker::Checker;
+use crate::nic::Hold;
 use crate::{Error, Trace};
 
 /// A core, joined to the fabric.
@@ -54,6 +55,9 @@ pub(super) struct ForTransport {
     pub grant: Option<Grant>,
     /// A QP, and the rate that it is now paced at.
     pub rate: Option<(u16, Rate)>,
+    /// An in-line core has taken the frame on offer.
+    pub is_taken: bool,
+    pub hold: Option<Hold>,
 }
 
 /// What the fabric need not hear before the slice is over.
@@ -67,6 +71,7 @@ pub(super) enum Output {
     SlowRestart,
     WithheldMark,
     Fallback,
+    HeldTooLong,
 }
 
 /// Makes a breach of AXI a mismatch of the node that committed it.

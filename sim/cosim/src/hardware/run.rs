@@ -207,5 +207,6 @@ fn tell(fabric: &mut Boundary, origin: Origin, node: NodeId, output: Output) {
         Output::SlowRestart => fabric.note_slow_restart(),
         Output::WithheldMark => fabric.note_withheld_mark(),
         Output::Fallback => fabric.note_count("fallbacks"),
+        Output::HeldTooLong => fabric.note_held_too_long(),
     }
 }

@@ -131,10 +131,14 @@ impl<'a> Runner<'a> {
         if !lines.is_empty() || !outputs.is_empty() {
             self.entries.push(Entry { cycle, lines, outputs });
         }
-        let ForTransport { grant, rate } = stepped?;
-        if grant.is_some() || rate.is_some() {
-            let transports = &mut *lock(transports);
-            grant.inspect(|grant| transports.grant(self.id, self.wires.origin.time_of(cycle), *grant));
+        let ForTransport { grant, rate, is_taken, hold } = stepped?;
+        if grant.is_some() || rate.is_some() || is_taken || hold.is_some() {
+            let (transports, now) = (&mut *lock(transports), self.wires.origin.time_of(cycle));
+            grant.inspect(|grant| transports.grant(self.id, now, *grant));
+            hold.inspect(|hold| transports.hold(self.id, now, hold.qp, hold.is_long));
+            if is_taken {
+                transports.frame_taken(self.id, now);
+            }
             rate.inspect(|(qp, rate)| transports.note_rate(self.id, *qp, *rate));
             self.listen(transports);
             self.transport_due = self.node.cycle();

@@ -1,11 +1,13 @@
 mod deflection;
 #[path = "../../../fabric/tests/fabric/fixtures.rs"]
 mod fixtures;
+mod inline;
 mod slices;
 
 use rand::{Rng, SeedableRng};
 use weir_algorithms::{Dcqcn, Encc};
-use weir_fabric::{Control, Ending, Flow, Kind, Marking, Setup, Verb};
+use weir_fabric::{Control, Ending, Flow, Inline, Kind, Marking, Setup, Verb};
+use weir_model::inline::{Buffer, Memory};
 use weir_model::nic::DcqcnSettings;
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate, Time};
@@ -29,6 +31,14 @@ fn star(flows: &[(u32, u32, u64)], hardware: &[u32]) -> Setup {
     setup.flows = flows.iter().map(|&(from, to, size)| new_flow(NodeId(from), NodeId(to), Bytes(size))).collect();
     setup.switch.marking = Marking::All(Ecn::new(Bytes(0), Bytes(1), 1.0).unwrap());
     setup.external = hardware.iter().copied().map(NodeId).collect();
+    setup
+}
+
+/// The same behind in-line cores of the smallest buffer, less what needs grants.
+fn in_line(mut setup: Setup, obey_hold: bool) -> Setup {
+    let inline = setup.inline.insert(Inline::default());
+    (inline.buffer, inline.obey_hold) = (Buffer::new(32 << 10, Memory::Block).unwrap(), obey_hold);
+    setup.fetch_latency = Time(0)..=Time(0);
     setup
 }
 
@@ -155,37 +165,42 @@ fn a_qp_that_fails_with_grants_outstanding_is_reset_and_its_neighbour_goes_on() 
     assert!(outcome.flows[1].finish.is_some());
 }
 
+/// Random traffic on random hardware nodes.
+fn random_setup(seed: u64) -> Setup {
+    let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
+    let hardware: Vec<_> = (0..4).filter(|_| random.random_bool(0.7)).collect();
+    let mut setup = star(&[], &hardware);
+    for _ in 0..random.random_range(1..30) {
+        let (from, step) = (random.random_range(0..4), random.random_range(1..4));
+        let size = random.random_range(0..40_000) >> random.random_range(0..8);
+        let mut flow = new_flow(NodeId(from), NodeId((from + step) % 4), Bytes(size));
+        (flow.start, flow.priority) = (Time::ns(random.random_range(0..5000)), random.random_range(2..5));
+        flow.control = [Control::None, named("dcqcn"), named("encc"), named("dart"), Control::Fixed(Rate::gbps(7))]
+            [random.random_range(0..5)];
+        flow.window = Bytes(random.random_range(0..2) * random.random_range(1..20_000));
+        flow.qp = Some(setup.flows.len() as u32);
+        let (poster, peer) = (flow.from, flow.to);
+        for _ in 0..random.random_range(1..4) {
+            flow.verb = [Verb::Write, Verb::Send, Verb::Read][random.random_range(0..3)];
+            (flow.from, flow.to) = if flow.verb == Verb::Read { (peer, poster) } else { (poster, peer) };
+            setup.flows.push(flow);
+            flow.size = Bytes(flow.size.0 / 3);
+        }
+    }
+    (setup.retries, setup.ack_every) = (None, random.random_range(1..4));
+    let variant = if random.random() { Dcqcn::paper() } else { Dcqcn::default() };
+    tune(&mut setup, variant, |it| (it.rpg_time_reset, it.rpg_min_rate) = (5, 5000));
+    setup.notification.min_time_between_cnps = 1;
+    (setup.seed, setup.mtu, setup.timeout) = (seed, 1 << random.random_range(7..=12), Some(Time::us(30)));
+    (setup.switch.pfc, setup.switch.buffer) = (random.random(), Bytes(200_000));
+    setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..3));
+    setup.initial_psn = Psn::new(0xff_fffc);
+    setup
+}
+
 #[test]
 fn random_traffic_on_random_hardware_nodes_completes_without_a_mismatch() {
     for seed in 0..40 {
-        let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
-        let hardware: Vec<_> = (0..4).filter(|_| random.random_bool(0.7)).collect();
-        let mut setup = star(&[], &hardware);
-        for _ in 0..random.random_range(1..30) {
-            let (from, step) = (random.random_range(0..4), random.random_range(1..4));
-            let size = random.random_range(0..40_000) >> random.random_range(0..8);
-            let mut flow = new_flow(NodeId(from), NodeId((from + step) % 4), Bytes(size));
-            (flow.start, flow.priority) = (Time::ns(random.random_range(0..5000)), random.random_range(2..5));
-            flow.control = [Control::None, named("dcqcn"), named("encc"), named("dart"), Control::Fixed(Rate::gbps(7))]
-                [random.random_range(0..5)];
-            flow.window = Bytes(random.random_range(0..2) * random.random_range(1..20_000));
-            flow.qp = Some(setup.flows.len() as u32);
-            let (poster, peer) = (flow.from, flow.to);
-            for _ in 0..random.random_range(1..4) {
-                flow.verb = [Verb::Write, Verb::Send, Verb::Read][random.random_range(0..3)];
-                (flow.from, flow.to) = if flow.verb == Verb::Read { (peer, poster) } else { (poster, peer) };
-                setup.flows.push(flow);
-                flow.size = Bytes(flow.size.0 / 3);
-            }
-        }
-        (setup.retries, setup.ack_every) = (None, random.random_range(1..4));
-        let variant = if random.random() { Dcqcn::paper() } else { Dcqcn::default() };
-        tune(&mut setup, variant, |it| (it.rpg_time_reset, it.rpg_min_rate) = (5, 5000));
-        setup.notification.min_time_between_cnps = 1;
-        (setup.seed, setup.mtu, setup.timeout) = (seed, 1 << random.random_range(7..=12), Some(Time::us(30)));
-        (setup.switch.pfc, setup.switch.buffer) = (random.random(), Bytes(200_000));
-        setup.fetch_latency = Time(0)..=Time::us(random.random_range(0..3));
-        setup.initial_psn = Psn::new(0xff_fffc);
-        complete(setup, Backend::Compiled);
+        complete(random_setup(seed), Backend::Compiled);
     }
 }

@@ -103,6 +103,16 @@ impl Transports<'_, '_> {
         self.nodes[host.index()].external_host().grant(self.shared, self.connections, now, grant);
     }
 
+    /// A host's in-line core has taken the last [ready](Input::Ready) frame. The next, if any, is among the inputs at once.
+    pub fn frame_taken(&mut self, host: NodeId, now: Time) {
+        self.nodes[host.index()].external_host().frame_taken(self.shared, self.connections, now);
+    }
+
+    /// That core asks its engine to hold a QP, or to go on.
+    pub fn hold(&mut self, host: NodeId, now: Time, qp: u16, is_held: bool) {
+        self.nodes[host.index()].external_host().hold(self.shared, self.connections, now, qp, is_held);
+    }
+
     /// As [`Boundary::note_rate`].
     pub fn note_rate(&mut self, host: NodeId, qp: u16, rate: Rate) {
         if let Some(qp) = &mut self.connections.qps[self.shared.plan.ends[host.index()][usize::from(qp)].index()] {

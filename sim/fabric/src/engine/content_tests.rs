@@ -6,7 +6,7 @@ use weir_model::frame::Opcode;
 
 use super::*;
 use crate::packet::End;
-use crate::{Fault, Kind, Links, Loss, Recovery, Verb};
+use crate::{Fault, Kind, Links, Loss, Recovery, Setup, Verb};
 
 /// The bytes in a flow's send buffer from `offset` on. They differ between flows and between offsets.
 fn buffer(flow: u32, offset: u64, len: u64) -> impl Iterator<Item = u8> {
@@ -27,11 +27,10 @@ fn messages(deliveries: &[(Time, Packet)]) -> BTreeMap<End, Vec<(Time, Vec<u8>)>
     whole
 }
 
-fn check(recovery: Recovery) {
+fn check(change: impl Fn(Setup) -> Setup) {
     let mut losses = [0; Loss::KINDS.len()];
     for seed in 0..100 {
-        let mut setup = tests::setup(seed);
-        setup.recovery = recovery;
+        let mut setup = change(tests::setup(seed));
         let chance = |kind| if matches!(kind, Kind::Data | Kind::Ack | Kind::Nak) { 0.01 } else { 0.2 };
         let lose = |&kind| {
             let mut loss = Loss::new(Links::ALL, chance(kind));
@@ -61,12 +60,24 @@ fn check(recovery: Recovery) {
     assert!(losses.iter().all(|&lost| lost >= 100), "too few packets of a kind were lost: {losses:?}");
 }
 
+fn under(recovery: Recovery) -> impl Fn(Setup) -> Setup {
+    move |mut setup| {
+        setup.recovery = recovery;
+        setup
+    }
+}
+
 #[test]
 fn go_back_n_delivers_every_byte_once_and_in_order_under_loss() {
-    check(Recovery::GoBackN);
+    check(under(Recovery::GoBackN));
 }
 
 #[test]
 fn selective_repeat_delivers_every_byte_once_and_in_order_under_loss() {
-    check(Recovery::SelectiveRepeat);
+    check(under(Recovery::SelectiveRepeat));
+}
+
+#[test]
+fn so_do_both_behind_in_line_cores() {
+    check(tests::in_line);
 }

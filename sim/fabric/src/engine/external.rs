@@ -16,7 +16,8 @@ use crate::{DropCause, Kind, Outcome, Packet, Peak};
 ///
 /// An external switch forwards, marks, and sends and obeys PFC. An external NIC paces QPs, makes and obeys CNPs, obeys
 /// PFC and merges what the transport has ready onto its port. The transport stays the fabric's, and sees each packet as
-/// it arrives.
+/// it arrives. In front of an [in-line](crate::Inline) NIC it rings no doorbell and reports only a reset, and has one packet
+/// ready at a time, until that is [taken](super::Transports::frame_taken).
 pub trait External {
     /// What stops the run.
     type Error;
@@ -69,7 +70,7 @@ pub enum Input {
     Ready {
         /// The packet.
         packet: Packet,
-        /// The grant that it answers. ACKs and NAKs have none.
+        /// The grant that it answers. ACKs and NAKs have none, nor has any packet for an in-line core.
         grant: Option<Grant>,
     },
 }
@@ -134,6 +135,11 @@ impl Boundary<'_, '_> {
     /// For the results: slow restart has lowered a QP's rate.
     pub fn note_slow_restart(&mut self) {
         self.fabric.shared.records.counters.slow_restarts += 1;
+    }
+
+    /// For the results: an in-line core has sent a frame because it had waited for `hold_limit`.
+    pub fn note_held_too_long(&mut self) {
+        self.fabric.shared.records.counters.held_too_long += 1;
     }
 
     /// For the results: one priority of a switch's output port has, or has had, `bytes` waiting.

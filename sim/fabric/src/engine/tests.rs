@@ -5,14 +5,15 @@ use std::ops::Range;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use weir_algorithms::{Dart, Dcqcn, Encc, Hpcc, Timely};
+use weir_model::inline::{Buffer, Memory};
 use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Psn, Rate};
 use weir_routing::{Link, NodeKind, Topology};
 
 use super::*;
 use crate::{
-    ChosenLoss, Control, Corruption, Counters, DropCause, Fault, Flow, Framing, Links, Loss, Marking, Outage, Recovery,
-    Setup, Verb, Victim,
+    ChosenLoss, Control, Corruption, Counters, DropCause, Fault, Flow, Framing, Inline, Links, Loss, Marking, Outage,
+    Recovery, Setup, Verb, Victim,
 };
 
 const SEEDS: Range<u64> = 0..150;
@@ -130,10 +131,26 @@ fn faulty_setup(seed: u64, for_good: bool) -> Setup {
     setup
 }
 
-/// Each seed's setup, and for every other seed also the one with faults.
+/// The same behind in-line cores, less what needs grants.
+pub(super) fn in_line(mut setup: Setup) -> Setup {
+    let (mut inline, random) = (Inline::default(), &mut Pcg32::seed_from_u64(setup.seed << 32));
+    inline.buffer = Buffer::new(pick(random, &[32 << 10, 128 << 10, 1 << 20]), Memory::Block).unwrap();
+    inline.obey_hold = random.random();
+    (setup.inline, setup.framing, setup.fetch_latency) = (Some(inline), Framing::Roce, Time(0)..=Time(0));
+    // An engine that times out faster than its slowest link empties the buffer would fill it with copies.
+    (setup.lossy.roce_adp_retrans_en, setup.timeout) = (0, setup.timeout.map(|it| Time(4 * it.0)));
+    // The stale frames ahead of each retransmission could overflow so small a switch every time. Links still lose packets.
+    if setup.recovery == Recovery::GoBackN && !setup.switch.pfc {
+        (setup.switch.pfc, setup.switch.buffer) = (true, Bytes(3_000_000));
+    }
+    setup
+}
+
+/// Each seed's setup, for every other seed also the one with faults, and for some that behind in-line cores.
 fn setups() -> impl Iterator<Item = (u64, Setup)> {
     let faulty = SEEDS.step_by(2).map(|seed| (seed, faulty_setup(seed, false)));
-    SEEDS.map(|seed| (seed, setup(seed))).chain(faulty)
+    let inline = SEEDS.step_by(5).map(|seed| (seed, in_line(faulty_setup(seed, false))));
+    SEEDS.map(|seed| (seed, setup(seed))).chain(faulty).chain(inline)
 }
 
 #[track_caller]

@@ -6,6 +6,7 @@ mod connections;
 mod cut_off;
 mod deflection;
 mod faults;
+mod inline;
 mod pacer;
 mod paths;
 mod recovery;
@@ -89,6 +90,7 @@ impl Plan {
     pub fn new(mut setup: Setup) -> Result<Self, Error> {
         setup.pacer.packet_overhead = setup.framing.overhead();
         checks::settings(&setup)?;
+        setup.inline.iter().try_for_each(|it| inline::check(&setup, it)).map_err(Error::Setting)?;
         let topology = &setup.topology;
         let route = || setup.routing.tables(topology, setup.framing.spread(), &setup.active_hosts());
         let tables = setup.tables.clone().unwrap_or_else(route);

@@ -6,6 +6,7 @@ mod deflection;
 mod external;
 mod faults;
 mod fixtures;
+mod inline;
 mod model;
 mod outages;
 mod pfc;

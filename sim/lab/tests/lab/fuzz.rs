@@ -110,7 +110,8 @@ const SETTINGS: [&str; 5] = [
     "cc='encc'\nencc.round_trip='9us'\nencc.pull_shift=2\nencc.quiet_rounds=3\nswitch.pfc='no'\nrtl='0-1'\n\
      recovery.kind='selective-repeat'\nrecovery.cap='50KB'\nrecovery.min_timeout='100us'",
     "cc='hpcc'\nhpcc.eta=0.9\nhpcc.rate_ai='40Mbps'\ntimely.t_low='5us'\nmeasure.from='1us'\nmeasure.to='90us'\n\
-     measure.every='5us'\nmeasure.sizes='1KB,1MB'\nmeasure.queues='all'\nmeasure.rates='0-1'\nmeasure.pfc='0 to all'",
+     measure.every='5us'\nmeasure.sizes='1KB,1MB'\nmeasure.queues='all'\nmeasure.rates='0-1'\nmeasure.pfc='0 to all'\n\
+     nic.attach='inline'\nnic.buffer='64KiB'\nnic.hold_limit='90us'\nnic.obey_hold=true\nnic.hold_threshold='8KB'",
     "faults=[{kind='loss',probability='1/100'},{kind='chosen',flow=0,packet=1,times=2},\
      {kind='corruption',bit_error_rate=1e-9}]\n\
      traffic=[{kind='poisson',sizes='storage',load=0.3,duration='9us',rounds=2,period='20us',start='1us'},\

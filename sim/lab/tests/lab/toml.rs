@@ -91,6 +91,14 @@ fn bad_input_is_refused_with_its_cause() {
         ("switch.pmax=20", "from 0 to 1"),
         ("transport.mtu=0", "MTU"),
         ("transport.fetch_latency=2us..1us", "must ascend"),
+        ("nic.attach=inlne", "did you mean \"inline\""),
+        ("nic.buffer=1MB", "nic.buffer=1MB: a buffer holds a power of two from 32KiB to 8MiB"),
+        ("nic.attach=inline nic.hold_limit=1s", "from 32 us to 500 ms"),
+        ("nic.attach=inline nic.hold_limit=40.5us", "a whole number of us"),
+        ("nic.attach=inline nic.hold_threshold=1MiB", "less than the NIC's buffer"),
+        ("nic.attach=inline transport.fetch_latency=1us", "fetch latency must be 0"),
+        ("nic.attach=inline recovery.min_timeout=1ms", "adaptive timeout must be off"),
+        ("nic.attach=inline rtl=none framing=ns3", "needs RoCE framing"),
         ("flows.2.size=1", "one of 1 items"),
         ("flows.0.to=4", "node 4 is a switch"),
         ("flows.0.to=9", "no node 9"),
@@ -119,6 +127,26 @@ fn thresholds_that_let_pfc_fire_before_ecn_draw_a_warning_with_both_values() {
     let expected =
         "PFC can fire before ECN: switch 17 pauses an input that holds 396.837 KB, but marks only above 400 KB";
     assert_eq!(scenario.warnings(), [expected]);
+}
+
+#[test]
+fn the_in_line_cores_keys_are_resolved_and_idle_ones_draw_warnings() {
+    let with = |changes| load("incast", &sets(&format!("switch.headroom=least {changes}"))).unwrap();
+    let scenario = with("nic.attach=inline transport.timeout=1ms");
+    for line in ["attach = \"inline\"", "buffer = \"1 MiB\"", "hold_limit = \"400 us\"", "obey_hold = false"] {
+        assert!(scenario.resolved().lines().any(|its| its == line), "{}", scenario.resolved());
+    }
+    assert_eq!(scenario.warnings(), [""; 0]);
+    for (changes, warning) in [
+        ("nic.buffer=64KiB", "nic.buffer applies only with nic.attach = \"inline\""),
+        ("nic.attach=inline nic.hold_threshold=4KB", "nic.hold_threshold needs nic.obey_hold"),
+        ("nic.attach=inline nic.hold_limit=5ms", "nic.hold_limit (5 ms) is not under half of the timeout (10 ms)"),
+    ] {
+        let scenario = with(changes);
+        assert!(matches!(scenario.warnings(), [only] if only.starts_with(warning)), "{:?}", scenario.warnings());
+    }
+    let announced = load("staggered", &sets("nic.attach=inline")).unwrap();
+    assert!(announced.warnings().iter().any(|it| it.starts_with("no incast is announced")));
 }
 
 #[test]
@@ -157,6 +185,7 @@ fn the_resolved_scenario_gives_the_same_flows_without_a_flag() {
         ("cc=fixed rate=10G dcqcn.variant=paper", "dart"),
         ("switch.pfc=false switch.buffer=1MiB hpcc.eta=0.9", "hpcc"),
         ("flows.0.cc=fixed rate=5G", "timely"),
+        ("nic.attach=inline nic.obey_hold=true switch.pfc=false switch.buffer=1MiB", "dcqcn"),
     ] {
         let mut overrides = sets(&format!("flows.0.size=200KB {changes}"));
         (overrides.cc, overrides.seed) = (Some(cc.parse().unwrap()), Some(u64::MAX));

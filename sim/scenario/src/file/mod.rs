@@ -8,6 +8,7 @@ mod faults;
 mod flows;
 mod keys;
 mod measure;
+mod nic;
 mod recovery;
 mod resolved;
 mod routing;
@@ -59,7 +60,7 @@ pub(crate) struct File {
     #[serde(default)]
     transport: Transport,
     #[serde(default)]
-    nic: Nic,
+    pub nic: nic::Keys,
     #[serde(default)]
     pub recovery: recovery::Keys,
     #[serde(default)]
@@ -86,12 +87,6 @@ struct Transport {
     fetch_latency: Option<Text<Span>>,
     round_trip: Option<String>,
     initial_psn: Option<u32>,
-}
-
-#[derive(Default, Deserialize)]
-struct Nic {
-    grant_cap: Option<u32>,
-    pacer_slack: Option<u32>,
 }
 
 fn set<T>(place: &mut T, value: Option<T>) {
@@ -195,8 +190,7 @@ impl File {
             return Err(Mistake::at("transport.initial_psn")("it must fit 24 bits"));
         }
         set(&mut setup.initial_psn, transport.initial_psn.map(Psn::new));
-        setup.grant_cap = nic.grant_cap;
-        set(&mut setup.pacer.pacer_slack, nic.pacer_slack);
+        nic.apply(setup)?;
         self.switch.apply(setup);
         self.deflection.apply(setup);
 

@@ -37,10 +37,12 @@ impl Keys {
         set(&mut setup.selective_cap, plain(&self.cap).map(|cap| cap.0));
         setup.min_timeout = plain(&self.min_timeout).and_then(|floor| floor.0);
         let drops = setup.has_lossy_flow();
+        // Only grants carry the advice.
+        let is_advised = drops && setup.inline.is_none() || self.min_timeout.is_some();
         let lossy = &mut setup.lossy;
         lossy.roce_slow_restart_en = self.slow_restart.unwrap_or(drops).into();
         lossy.cnp_on_out_of_sequence = self.cnp_on_gap.unwrap_or(drops).into();
-        lossy.roce_adp_retrans_en = self.adaptive_timeout.unwrap_or(drops || self.min_timeout.is_some()).into();
+        lossy.roce_adp_retrans_en = self.adaptive_timeout.unwrap_or(is_advised).into();
         Ok(())
     }
 

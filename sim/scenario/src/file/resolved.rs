@@ -9,10 +9,12 @@ use weir_fabric::algorithm::Path;
 use weir_fabric::{Headroom, Plan, Recovery, Setup};
 use weir_input::names::{name_of, same};
 use weir_input::text::AUTO;
+use weir_model::inline::Attach;
 use weir_model::nic::timeout::Timeout;
 use weir_model::switch::Ecn;
-use weir_model::units::Time;
+use weir_model::units::{Bytes, Time};
 
+use super::nic::ATTACHMENTS;
 use super::recovery::{KINDS, hears_cnps};
 use super::switch::{HEADROOMS, kinds_of_port};
 use super::topology::Shape;
@@ -49,7 +51,7 @@ impl File {
         scenario.switch();
         scenario.transport();
         scenario.recovery();
-        scenario.pacer();
+        scenario.nic();
         scenario.algorithms();
         scenario.deflection();
         scenario.root.as_table().map(ToString::to_string).unwrap_or_default() + &scenario.comments
@@ -194,11 +196,21 @@ impl<'a> Resolved<'a> {
         }
     }
 
-    fn pacer(&mut self) {
+    fn nic(&mut self) {
         let plan = self.plan;
         let caps = plan.line_rates_in_use().into_iter().map(|rate| plan.pacer(rate).grant_cap.to_string());
         self.by_sender("nic.grant_cap", caps);
         self.default("nic.pacer_slack", self.setup().pacer.pacer_slack);
+        let inline = self.setup().inline;
+        self.default("nic.attach", name_of(inline.map_or(Attach::Grants, |_| Attach::Inline), &ATTACHMENTS));
+        let Some(inline) = inline else { return };
+        self.default("nic.buffer", Bytes(inline.buffer.bytes() as u64).exact());
+        let registers = self.setup().active_hosts().into_iter().filter_map(|host| plan.inline(host));
+        self.by_sender("nic.hold_limit", registers.map(|it| Time::us(it.hold_limit.into()).exact()));
+        self.default("nic.obey_hold", inline.obey_hold);
+        if inline.obey_hold {
+            self.default("nic.hold_threshold", inline.hold_threshold.exact());
+        }
     }
 
     fn algorithms(&mut self) {

@@ -61,7 +61,7 @@ impl Path {
 pub struct Sent {
     /// When the transport hands it to the port. Without fetch latency, that is when its first bit leaves.
     pub now: Time,
-    /// Its payload.
+    /// Its payload, or in an in-line core its bytes on the wire.
     pub payload: Bytes,
 }
 

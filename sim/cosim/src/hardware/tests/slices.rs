@@ -187,6 +187,22 @@ fn gaps_change_nothing_between_pauses() {
 }
 
 #[test]
+fn gaps_change_nothing_behind_in_line_cores() {
+    let change = |setup: &mut Setup| *setup = in_line(setup.clone(), true);
+    assert_gaps_change_nothing(7, named("dart"), change, &["nic1 release", "join", "count qp"]);
+}
+
+#[test]
+fn slices_change_nothing_behind_in_line_cores() {
+    for obey_hold in [false, true] {
+        let mut setup = in_line(star_of([300, 300, 40, 300], Rate::gbps(100), &[0, 1, 4]), obey_hold);
+        setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0], 3, 100_000, named("encc"));
+        setup.flows.push(new_flow(NodeId(0), NodeId(1), Bytes(60_000)));
+        assert_eq!(assert_as(Pace::CycleByCycle, setup).outcome.ending, Ending::Completed);
+    }
+}
+
+#[test]
 fn waits_for_a_timeout_change_nothing() {
     let change = |setup: &mut Setup| {
         (setup.switch.pfc, setup.timeout) = (false, Some(Time::us(90)));
@@ -215,13 +231,14 @@ fn gaps_that_wrap_the_cores_times_lead_to_no_mismatch() {
 
 #[test]
 fn a_gap_a_hundred_times_as_long_takes_no_more_checks() {
-    let checks = |gap| {
-        let mut setup = star_of([1000; 4], Rate::gbps(100), &[0, 1, 2, 3, 4]);
+    let checks = |gap, is_inline| {
+        let setup = star_of([1000; 4], Rate::gbps(100), &[0, 1, 2, 3, 4]);
+        let mut setup = if is_inline { in_line(setup, false) } else { setup };
         setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0, gap], 1, 10_000, named("dcqcn"));
         let (record, checks) = record(&Plan::new(setup).unwrap(), Pace::Skipping(1), |_| ());
         assert!(record.mismatch.is_none() && record.cycles.time() > Time::us(gap));
         checks
     };
     // Each ageing of a QP that is simulated is checked.
-    assert!(checks(100_000) < checks(1000) + 50);
+    assert!([false, true].into_iter().all(|is_inline| checks(100_000, is_inline) < checks(1000, is_inline) + 50));
 }

@@ -17,6 +17,11 @@ impl NicNode {
         self.frames.len()
     }
 
+    /// The frames that it has sent so far because of `hold_limit`.
+    pub(crate) fn held_too_long(&self) -> u32 {
+        self.lockstep.inline.as_ref().map_or(0, |inline| inline.counters.held_too_long)
+    }
+
     /// Reads its own counters and checks them against the model's, once it has received all that is queued. What it sends
     /// meanwhile is checked and dropped.
     pub fn inline_counters(&mut self) -> Result<InlineCounters, Error> {

@@ -57,7 +57,7 @@ impl Context<'_, '_> {
             && let Some(label) = self.plan.setup().flows[flow as usize].announced
         {
             for flow in self.rest.announced.remove(&(self.host.node, label)).unwrap_or_default() {
-                self.expect(flow as usize, self.host.last_port);
+                self.expect(self.plan.source_of(flow as usize).peer(), self.host.last_port);
             }
         }
     }
@@ -66,18 +66,28 @@ impl Context<'_, '_> {
     /// they are announced.
     #[cold]
     pub(super) fn announce_read(&mut self, flow: usize, bytes: u32) {
-        let (plan, setup) = (self.plan, self.plan.setup());
-        if bytes / setup.mtu >= ANNOUNCED_PACKETS
-            && setup.algorithm(setup.flows[flow].control).is_some_and(|it| it.traits.hears_announcements)
+        let plan = self.plan;
+        if bytes / plan.setup().mtu >= ANNOUNCED_PACKETS
             && let Some((node, port)) = plan.path(flow).last()
         {
-            self.expect(flow, plan.topology().ports(node)[usize::from(port)].peer_port);
+            self.expect_responses(plan.requester_of(flow), plan.topology().ports(node)[usize::from(port)].peer_port);
         }
     }
 
-    /// Tells the NIC that data of `flow` is about to arrive at a port.
-    fn expect(&mut self, flow: usize, at: u16) {
-        let end = self.plan.source_of(flow).peer();
+    /// Announces the responses that are about to reach a requester at a port, if its algorithm hears of those.
+    pub(super) fn expect_responses(&mut self, end: End, at: u16) {
+        if self
+            .plan
+            .setup()
+            .algorithm(self.plan.first_flow(end).control)
+            .is_some_and(|it| it.traits.hears_announcements)
+        {
+            self.expect(end, at);
+        }
+    }
+
+    /// Tells the NIC that data for `end` is about to arrive at a port.
+    fn expect(&mut self, end: End, at: u16) {
         if self.host.is_external {
             self.report_outside(end, ReportKind::Expect, 0);
         }

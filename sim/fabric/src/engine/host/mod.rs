@@ -1,8 +1,11 @@
 //! Hosts: the transport of each connection, over a NIC that is either the model's or external.
 //!
-//! The two speak only through doorbells, grants, reports and ready packets.
+//! The two speak only through doorbells, grants, reports and ready packets. An in-line core makes the first three for
+//! itself, and the transport is then an engine that only offers it frames.
 
 mod agents;
+mod engine;
+mod inline;
 mod nic;
 mod pacer;
 mod probe_timer;
@@ -13,6 +16,7 @@ mod sending;
 mod source;
 mod timeouts;
 mod turns;
+mod unsent;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -20,12 +24,15 @@ use std::ops::Range;
 
 use rand::SeedableRng;
 use weir_model::frame::Count;
+use weir_model::inline::GapFinder;
 use weir_model::nic::notification::{LossBucket, Spacing};
-use weir_model::nic::{Grant, LossySettings};
+use weir_model::nic::{Grant, LossySettings, PacerSettings};
 use weir_model::units::Time;
 use weir_routing::NodeId;
 
 use self::agents::Agent;
+use self::engine::Engine;
+use self::inline::Core;
 use self::nic::Nic;
 pub(super) use self::nic::Qp;
 use self::receiving::Receiver;
@@ -52,14 +59,26 @@ enum Timer {
     Ack(End),
     /// One of the host's `agents` has asked for it.
     Agent(u16),
+    /// A port's engine may offer a frame.
+    Offer(u16),
+    /// Its in-line core has had the time to take that, or has more room.
+    Intake(u16),
+    /// A frame there may have waited for `hold_limit`.
+    Overdue(End),
 }
 
 pub(super) struct Host {
     node: NodeId,
     pub is_external: bool,
+    /// Its transport rings the model's NIC, which is neither external nor in line.
+    is_direct: bool,
     /// The time of the last thing that it did.
     now: Time,
     nics: Vec<Nic>,
+    /// For each port, if its NIC is in line. An external host has no cores.
+    engines: Vec<Engine>,
+    cores: Vec<Core>,
+    pacing: PacerSettings,
     lossy: LossySettings,
     agents: Vec<Agent>,
     /// The counts that one of those is sending.
@@ -90,6 +109,8 @@ struct Rest {
     early: Vec<BTreeMap<u64, Packet>>,
     /// For each end.
     spacings: Vec<Spacing>,
+    /// For each end, if NICs are in line.
+    gap_finders: Vec<GapFinder>,
     /// For each end that has found a gap.
     buckets: BTreeMap<End, LossBucket>,
     /// For each flow, how many things it waits for: its time, and perhaps another flow.
@@ -108,8 +129,9 @@ impl Connections {
         let mut followers: Vec<_> = (0..).zip(flows).filter_map(|(index, flow)| Some((flow.after?, index))).collect();
         followers.sort_unstable();
         let mut announced = BTreeMap::<_, Vec<_>>::new();
+        let is_inline = plan.setup().inline.is_some();
         let is_heard = |control| plan.setup().algorithm(control).is_some_and(|it| it.traits.hears_announcements);
-        for (index, flow) in (0..).zip(flows).filter(|(_, flow)| is_heard(flow.control)) {
+        for (index, flow) in (0..).zip(flows).filter(|(_, flow)| !is_inline && is_heard(flow.control)) {
             flow.announced.into_iter().for_each(|label| announced.entry((flow.to, label)).or_default().push(index));
         }
         let rest = Rest {
@@ -118,6 +140,7 @@ impl Connections {
             receivers: (0..count).map(|connection| Receiver::new(plan, End::requester(connection).peer())).collect(),
             early: vec![BTreeMap::new(); if plan.setup().recovery == Recovery::GoBackN { 0 } else { 2 * count }],
             spacings: vec![Default::default(); 2 * count],
+            gap_finders: vec![GapFinder::default(); if is_inline { 2 * count } else { 0 }],
             buckets: BTreeMap::new(),
             waits: flows.iter().map(|flow| 1 + u8::from(flow.after.is_some())).collect(),
             followers,
@@ -141,9 +164,18 @@ impl Host {
     pub(super) fn new(plan: &Plan, node: NodeId, is_external: bool, ports: Vec<Port>, mut flows: Vec<u32>) -> Self {
         let start = |flow: u32| plan.setup().flows[flow as usize].start;
         flows.sort_unstable_by_key(|&flow| Reverse((start(flow), flow)));
+        let (inline, mut pacing) = (plan.setup().inline.zip(plan.inline(node)), plan.setup().pacer);
+        if inline.is_some() {
+            pacing.packet_overhead = 0;
+        }
+        let each_port = || ports.iter().filter_map(|_| inline);
         Self {
             node,
             is_external,
+            is_direct: !is_external && inline.is_none(),
+            engines: each_port().map(|_| Engine::default()).collect(),
+            cores: each_port().filter(|_| !is_external).map(|(it, settings)| Core::new(it.buffer, &settings)).collect(),
+            pacing,
             now: Time(0),
             next_timer: flows.last().map_or(NEVER, |&flow| start(flow)),
             agents: if is_external { Vec::new() } else { agents::at(plan, node) },
@@ -215,11 +247,42 @@ impl Host {
     /// Takes an external NIC's grant.
     pub(super) fn grant(&mut self, shared: &mut Shared, connections: &mut Connections, now: Time, grant: Grant) {
         let end = shared.plan.ends[self.node.index()][usize::from(grant.qp)];
+        self.hear(shared, connections, now, |context, qps| {
+            let mut qp = qps[end.index()].as_deref_mut();
+            qp.iter_mut().for_each(|qp| context.take_advice(qp, grant.timeout));
+            context.fetch(qp, end, grant.allowance);
+        });
+    }
+
+    /// An external in-line core has taken the frame on offer.
+    pub(super) fn frame_taken(&mut self, shared: &mut Shared, connections: &mut Connections, now: Time) {
+        self.hear(shared, connections, now, |context, qps| context.offer(qps, 0));
+    }
+
+    /// It asks that a QP be held, or no longer.
+    pub(super) fn hold(
+        &mut self,
+        shared: &mut Shared,
+        connections: &mut Connections,
+        now: Time,
+        qp: u16,
+        is_held: bool,
+    ) {
+        let end = shared.plan.ends[self.node.index()][usize::from(qp)];
+        self.hear(shared, connections, now, |context, qps| {
+            qps[end.index()].iter_mut().for_each(|qp| context.hold(qp, is_held));
+        });
+    }
+
+    fn hear(
+        &mut self,
+        shared: &mut Shared,
+        connections: &mut Connections,
+        now: Time,
+        act: impl FnOnce(&mut Context, &mut Qps),
+    ) {
         self.now = now;
-        let mut context = Context { host: self, plan: shared.plan, shared, rest: &mut connections.rest };
-        let mut qp = connections.qps[end.index()].as_deref_mut();
-        qp.iter_mut().for_each(|qp| context.take_advice(qp, grant.timeout));
-        context.fetch(qp, end, grant.allowance);
+        act(&mut Context { host: self, plan: shared.plan, shared, rest: &mut connections.rest }, &mut connections.qps);
         shared.wires.agenda.wake(self.node.index(), self.next_timer);
     }
 }
@@ -260,13 +323,16 @@ impl Context<'_, '_> {
             Timer::Cnp(end) => self.notify(end, false),
             Timer::Ack(end) => self.check_held_ack(qps, end),
             Timer::Agent(index) => self.call_agent(index.into(), |agent, port| agent.hooks.on_timer(port)),
+            Timer::Offer(port) => self.offer(qps, port),
+            Timer::Intake(port) => self.end_intake(qps, port),
+            Timer::Overdue(end) => qps[end.index()].iter_mut().for_each(|qp| self.release_overdue(qp)),
         }
     }
 
     #[inline(always)]
     fn arrive(&mut self, qps: &mut Qps, Arrival { stamp, packet }: &Arrival) {
-        if self.host.is_external | self.shared.records.arrivals.is_some() {
-            self.show(stamp.port(), packet);
+        if !self.host.is_direct | self.shared.records.arrivals.is_some() {
+            self.show(qps, stamp.port(), packet);
         }
         if !self.host.agents.is_empty() {
             self.tell_agents(stamp.port(), packet);
@@ -283,10 +349,12 @@ impl Context<'_, '_> {
     }
 
     #[cold]
-    fn show(&mut self, port: u16, packet: &Packet) {
+    fn show(&mut self, qps: &mut Qps, port: u16, packet: &Packet) {
         self.shared.records.arrivals.iter_mut().for_each(|log| log.push((self.host.now, self.host.node, *packet)));
         if self.host.is_external {
             self.tell(Input::Arrival { port, packet: *packet });
+        } else if !self.host.is_direct {
+            self.snoop(qps, packet);
         }
     }
 

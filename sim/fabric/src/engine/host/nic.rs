@@ -1,6 +1,7 @@
 //! The model's NIC: it paces QPs under their algorithms, and obeys PFC. Its laws are those of `weir_model::nic`.
 
 use weir_model::frame::PRIORITIES;
+use weir_model::inline::LEAST_REPORT;
 use weir_model::nic::pacer::Ledger;
 use weir_model::nic::timeout::RtoEstimator;
 use weir_model::nic::{Doorbell, Report, ReportKind, Tick};
@@ -9,6 +10,7 @@ use weir_model::units::{Rate, Time};
 use super::pacer::Pacer;
 use super::source::Source;
 use super::turns::{Turn, Turns};
+use super::unsent::{Backlog, Held};
 use super::{Context, NEVER, Port, Qps, Timer};
 use crate::algorithm::{Law, SenderHandle, Throttle};
 use crate::engine::arrival::{Arrival, Stamp};
@@ -28,7 +30,7 @@ pub(super) struct Nic {
     wants_wire: Time,
     wants_grant: Time,
     /// A transport that answers at once is granted a packet when the wire is free. A slower one is granted packets
-    /// ahead, up to the cap, and they wait in the port's lanes.
+    /// ahead, up to the cap, and they wait in the port's lanes. So do an in-line core's.
     grants_ahead: bool,
     /// In bytes on the wire.
     grant_cap: u32,
@@ -47,7 +49,7 @@ impl Nic {
             turn: Turn::NONE,
             wants_wire: NEVER,
             wants_grant: NEVER,
-            grants_ahead: *plan.setup().fetch_latency.end() > Time(0),
+            grants_ahead: *plan.setup().fetch_latency.end() > Time(0) || plan.setup().inline.is_some(),
             capped: 0,
             turns: Turns::default(),
             granted: Default::default(),
@@ -64,6 +66,16 @@ impl Nic {
     fn move_turn(&mut self, qp: &mut Qp, time: Time) {
         self.turns.shift(qp.lane, std::mem::replace(&mut qp.turn, time), Turn::new(time, qp.end, qp.index));
         self.refresh();
+    }
+
+    fn set_capped(&mut self, lane: u8, bytes: u64) {
+        self.capped = self.capped & !(1 << lane) | u16::from(bytes >= self.grant_cap.into()) << lane;
+        self.refresh();
+    }
+
+    /// An in-line core's cap is on the frames that wait for the link.
+    pub(super) fn cap_by_lane(&mut self, lane: u8) {
+        self.set_capped(lane, self.port.lanes[usize::from(lane)].bytes.0);
     }
 
     /// Must follow any change to the turns, the lanes or the pauses.
@@ -89,6 +101,8 @@ pub(in crate::engine) struct Qp {
     pub(super) lane: u8,
     /// The bytes that its algorithm adds to a packet.
     pub(super) header: u16,
+    /// The same, unless its grants cover them, as an in-line core's do.
+    unrung_header: u16,
     pub(super) sender: Option<SenderHandle>,
     ledger: Ledger,
     pacer: Pacer,
@@ -106,6 +120,9 @@ pub(in crate::engine) struct Qp {
     pub(super) fetched_at: Time,
     /// The bytes of grants that were too small, until they are given back together.
     pub(super) scraps: u32,
+    /// With an in-line core: what the engine has yet to offer, and if the core is the model's, what that holds.
+    pub(super) backlog: Option<Box<Backlog>>,
+    pub(super) held: Option<Box<Held>>,
 }
 
 impl Qp {
@@ -125,9 +142,15 @@ impl Qp {
         if let Source::Requests(requester, timer) = &self.source {
             if requester.is_waiting() && timer.is_overdue(now) {
                 return losses.has_any(self.end, timer.repaired, now).then_some(Restraint::Timeout);
-            } else if !requester.has_unsent() {
+            }
+            // What an engine has sent may still wait in its in-line core, and outside the window.
+            let (is_inline, window) = (self.backlog.is_some(), self.window());
+            let may_be_held = is_inline && self.held.as_ref().map_or(requester.is_waiting(), |held| !held.is_empty());
+            if !requester.has_unsent() && !may_be_held {
                 return None;
-            } else if requester.fills(self.window()) || (1..=self.ledger.in_flight).contains(&self.window()) {
+            } else if requester.fills(if is_inline { 0 } else { window })
+                || (1..=self.ledger.in_flight).contains(&window)
+            {
                 return Some(Restraint::Window);
             }
         }
@@ -149,15 +172,22 @@ impl Context<'_, '_> {
         let line_rate = self.host.port(nic).rate;
         let rate = if let Control::Fixed(rate) = settings.control { rate } else { line_rate };
         let throttle = Throttle::new(rate, settings.window, settings.window_follows_rate);
+        let (header, is_inline) = (plan.header(settings.control), setup.inline.is_some());
+        let mut ledger = Ledger::new(setup.mtu, 0);
+        if is_inline {
+            (ledger.mtu, ledger.least_window) =
+                (setup.mtu + setup.framing.overhead() + u32::from(header), LEAST_REPORT);
+        }
         let mut qp = Box::new(Qp {
             end,
             index: plan.qp_index(end),
             flow,
             nic,
             lane: setup.framing.lanes(settings.priority)[0],
-            header: plan.header(settings.control),
+            header,
+            unrung_header: if is_inline { 0 } else { header },
             sender: None,
-            ledger: Ledger::new(setup.mtu, 0),
+            ledger,
             pacer: Pacer::new(setup.framing, rate),
             rto_estimator: RtoEstimator::default(),
             turn: NEVER,
@@ -168,6 +198,8 @@ impl Context<'_, '_> {
             source,
             fetched_at: Time(0),
             scraps: 0,
+            backlog: is_inline.then(|| Box::new(Backlog::new(setup.mtu))),
+            held: (is_inline && !self.host.is_external).then(Box::default),
         });
         if !self.host.is_external {
             let path = plan.told_at(end, line_rate);
@@ -182,6 +214,9 @@ impl Context<'_, '_> {
 
     /// Takes a QP off the NIC.
     pub(super) fn close(&mut self, qp: &mut Qp) {
+        if qp.held.is_some() {
+            self.flush(qp);
+        }
         if qp.turn != NEVER {
             self.host.nics[usize::from(qp.nic)].move_turn(qp, NEVER);
         }
@@ -227,7 +262,7 @@ impl Context<'_, '_> {
     #[inline(always)]
     fn wake(&mut self, qp: &mut Qp) {
         if qp.turn == NEVER && qp.ledger.may_send() {
-            qp.pacer.resume(&self.plan.setup().pacer, self.host.now);
+            qp.pacer.resume(&self.host.pacing, self.host.now);
             self.list(qp);
         }
     }
@@ -300,7 +335,7 @@ impl Context<'_, '_> {
         }
         let qp = qps[nic.turn.end().index()].as_deref_mut().expect("a listed QP is open");
         let allowance = qp.ledger.grant(0).expect("a listed QP may send").allowance;
-        qp.pacer.book(&self.plan.setup().pacer, now, allowance + u32::from(qp.header));
+        qp.pacer.book(&self.host.pacing, now, allowance + u32::from(qp.unrung_header));
 
         // Its next turn is later than now, and so behind every QP that is already due.
         let turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
@@ -312,17 +347,24 @@ impl Context<'_, '_> {
             self.take_advice(qp, advice);
         }
         if grants_ahead {
+            if qp.held.is_some() {
+                return self.pay(qp, allowance);
+            }
             self.count_granted(index, qp.lane, Some(allowance), None);
             let end = qp.end;
             self.fetch(Some(qp), end, allowance);
-        } else if let Some(packet) = self.answer(qp, allowance) {
+        } else if let Some(packet) = self.answer(qp, allowance, true) {
             self.launch(index, packet);
         }
     }
 
     fn send_queued(&mut self, index: u16) {
         let packet = self.host.port_mut(index).pop().0.packet;
-        self.count_granted(index, packet.lane, None, packet.data());
+        if self.host.is_direct {
+            self.count_granted(index, packet.lane, None, packet.data());
+        } else {
+            self.free_cells(index, &packet);
+        }
         self.launch(index, packet);
     }
 
@@ -342,8 +384,8 @@ impl Context<'_, '_> {
         let on_wire = |payload: Option<u32>| payload.map_or(0, |payload| payload + settings.packet_overhead);
         let granted = &mut nic.granted[usize::from(lane)];
         *granted = *granted + on_wire(added) - on_wire(removed);
-        nic.capped = nic.capped & !(1 << lane) | u16::from(*granted >= nic.grant_cap) << lane;
-        nic.refresh();
+        let bytes = *granted;
+        nic.set_capped(lane, bytes.into());
     }
 
     /// Sends an ACK, a NAK or a CNP. Nothing goes before those, so they need no queue unless a pause holds them.

@@ -115,10 +115,12 @@ impl Context<'_, '_> {
         }
         if carries_reads {
             self.queue_ack(qps, end, packet);
-        } else if self.host.is_external {
+        } else if self.host.is_direct {
+            self.nic_control(nic, packet);
+        } else if self.host.engines.is_empty() {
             self.tell(Input::Ready { packet, grant: None });
         } else {
-            self.nic_control(nic, packet);
+            self.offer_ack(nic, packet);
         }
     }
 

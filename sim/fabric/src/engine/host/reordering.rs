@@ -54,9 +54,16 @@ impl Context<'_, '_> {
     }
 
     fn report_gap(&mut self, end: End, flow: u32, gap: Gap) {
-        if self.host.is_external {
+        if self.host.is_direct {
+            self.take_gap(end, flow, gap);
+        } else if self.host.engines.is_empty() {
             self.report_outside(end, ReportKind::Gap, gap.bytes());
-        } else if self.host.lossy.cnp_on_out_of_sequence == 1 && self.rest.buckets.entry(end).or_default().take(gap) {
+        }
+    }
+
+    /// The model's NIC has learnt of a gap. An in-line core finds them for itself.
+    pub(super) fn take_gap(&mut self, end: End, flow: u32, gap: Gap) {
+        if self.host.lossy.cnp_on_out_of_sequence == 1 && self.rest.buckets.entry(end).or_default().take(gap) {
             self.signal_congestion(end, flow);
         }
     }

@@ -79,7 +79,13 @@ impl Context<'_, '_> {
     pub(super) fn ring(&mut self, qp: &mut Qp, bytes: u32) {
         let mut doorbell = Doorbell::new(self.index_on_nic(qp.end), bytes);
         doorbell.response = qp.end.side() == 1;
-        if self.host.is_external { self.tell(Input::Doorbell(doorbell)) } else { self.nic_doorbell(qp, doorbell) }
+        if self.host.is_direct {
+            self.nic_doorbell(qp, doorbell);
+        } else if qp.backlog.is_some() {
+            self.change_backlog(qp, |ledger| ledger.ring(doorbell));
+        } else {
+            self.tell(Input::Doorbell(doorbell));
+        }
     }
 
     #[inline(always)]
@@ -87,8 +93,8 @@ impl Context<'_, '_> {
         if bytes == 0 {
             return;
         }
-        if self.host.is_external {
-            return self.report_outside(qp.end, kind, bytes);
+        if !self.host.is_direct {
+            return self.report_indirectly(qp, kind, bytes);
         }
         let mut report = Report::new(0, kind, bytes);
         report.response = qp.end.side() == 1;
@@ -96,10 +102,24 @@ impl Context<'_, '_> {
     }
 
     #[cold]
+    fn report_indirectly(&mut self, qp: &mut Qp, kind: ReportKind, bytes: u32) {
+        let report = self.report_of(qp.end, kind, bytes);
+        if qp.backlog.is_some() {
+            self.change_backlog(qp, |ledger| ledger.report(report));
+        } else {
+            self.tell(Input::Report(report));
+        }
+    }
+
+    #[cold]
     pub(super) fn report_outside(&mut self, end: End, kind: ReportKind, bytes: u32) {
+        self.tell(Input::Report(self.report_of(end, kind, bytes)));
+    }
+
+    fn report_of(&self, end: End, kind: ReportKind, bytes: u32) -> Report {
         let mut report = Report::new(self.index_on_nic(end), kind, bytes);
         report.response = end.side() == 1;
-        self.tell(Input::Report(report));
+        report
     }
 
     /// Takes a grant. Its QP may have failed since.
@@ -117,7 +137,7 @@ impl Context<'_, '_> {
     }
 
     pub(super) fn fetched(&mut self, qp: Option<&mut Qp>, end: End, allowance: u32) {
-        let (is_void, packet) = (qp.is_none(), qp.and_then(|qp| self.answer(qp, allowance)));
+        let (is_void, packet) = (qp.is_none(), qp.and_then(|qp| self.answer(qp, allowance, true)));
         if !self.host.is_external {
             self.nic_fetched(end, allowance, packet);
         } else if is_void {
@@ -130,9 +150,9 @@ impl Context<'_, '_> {
     }
 
     /// Answers a grant with a packet, and reports what that leaves of it. The packet is chosen only now, so that a
-    /// rewind during the fetch sends nothing stale.
+    /// rewind during the fetch sends nothing stale. Unless it `is_paced`, an in-line core is yet to hold it.
     #[inline(always)]
-    pub(super) fn answer(&mut self, qp: &mut Qp, allowance: u32) -> Option<Packet> {
+    pub(super) fn answer(&mut self, qp: &mut Qp, allowance: u32, is_paced: bool) -> Option<Packet> {
         let (now, setup) = (self.host.now, self.plan.setup());
         let mut was_idle = false;
         let segment = match &mut qp.source {
@@ -164,18 +184,12 @@ impl Context<'_, '_> {
         if segment.is_retransmission {
             self.shared.records.counters.retransmissions += 1;
             self.shared.records.flows[segment.flow as usize].retransmissions += 1;
-        } else if was_idle && segment.opcode == Opcode::READ_REQUEST {
+        } else if is_paced && was_idle && segment.opcode == Opcode::READ_REQUEST {
             self.announce_read(segment.flow as usize, segment.detail);
         }
         let unused = allowance - segment.bytes() + std::mem::take(&mut qp.scraps);
         self.report(qp, ReportKind::Unused, unused);
-        let sent = Sent::new(now, Bytes(segment.payload.into()));
-        let mut feedback = FeedbackHandle::NONE;
-        self.consult(qp, |law, sender, throttle| {
-            let is_changed;
-            (feedback, is_changed) = law.on_send(sender, &sent, throttle);
-            is_changed
-        });
+        let feedback = if is_paced { self.consult_on_send(qp, segment.payload.into()) } else { FeedbackHandle::NONE };
         let packet = Packet::new(
             Kind::Data,
             qp.end.peer(),
@@ -194,6 +208,18 @@ impl Context<'_, '_> {
             lane: qp.lane,
             ..packet
         })
+    }
+
+    /// Tells the QP's algorithm of a data packet, and returns what that is to carry.
+    #[inline(always)]
+    pub(super) fn consult_on_send(&mut self, qp: &mut Qp, bytes: u32) -> FeedbackHandle {
+        let (sent, mut feedback) = (Sent::new(self.host.now, Bytes(bytes.into())), FeedbackHandle::NONE);
+        self.consult(qp, |law, sender, throttle| {
+            let is_changed;
+            (feedback, is_changed) = law.on_send(sender, &sent, throttle);
+            is_changed
+        });
+        feedback
     }
 
     /// Answers a grant without a packet.
@@ -265,6 +291,7 @@ impl Context<'_, '_> {
         }
         let (may_post, is_done) = (requester.may_post(), requester.is_done());
         if packet.feedback != FeedbackHandle::NONE {
+            let sent = qp.held.as_ref().map_or(sent, |held| held.sent(plan, acked));
             self.consult(qp, |law, sender, throttle| {
                 law.on_ack(sender, &Ack::new(now, acked, sent), packet.feedback, throttle)
             });
@@ -273,7 +300,7 @@ impl Context<'_, '_> {
         self.report(qp, ReportKind::Rewind, rewound);
         if may_post {
             self.post(qp);
-        } else if is_done {
+        } else if is_done && qp.held.as_ref().is_none_or(|held| held.is_empty()) {
             self.close(qp);
             *place = None;
         }

@@ -165,6 +165,8 @@ impl QueueCheck {
             self.check_stall(cycle, shared)?;
         } else {
             self.stalled_cycles = 0;
+            // The count begins a cycle before the stall, in which the engine's last beat may still be taken.
+            shared.counters.buffer_full_cycles += u32::from(bench.get_bit(self.intake.tvalid) && self.is_full(shared));
         }
         if now >= self.next_audit && self.held_cells > 0 {
             self.audit(cycle, shared.settings)?;
@@ -298,10 +300,13 @@ impl QueueCheck {
         self.holds.push(now + 1, Hold { qp: (index / 2) as u16, response: index % 2 == 1, is_long });
     }
 
+    fn is_full(&self, shared: &Shared) -> bool {
+        self.held_cells + shared.transmit.cells() + SPARE_CELLS > self.cells
+    }
+
     /// Only a full buffer, a load or a pacer that is behind may stall the engine for long.
     fn check_stall(&mut self, cycle: &mut Cycle, shared: &mut Shared) -> Result<(), Error> {
-        let is_full = self.held_cells + shared.transmit.cells() + SPARE_CELLS > self.cells;
-        let is_excused = is_full || self.is_loading || shared.answers.owes_any();
+        let is_excused = self.is_full(shared) || self.is_loading || shared.answers.owes_any();
         shared.counters.buffer_full_cycles += 1;
         self.stalled_cycles = if is_excused { 0 } else { self.stalled_cycles + 1 };
         cycle.checker.holds(self.stalled_cycles <= PATIENCE, "the engine's frames", "a beat taken", "a stall")

@@ -1,0 +1,205 @@
+//! The model's in-line core: the engine's frames wait in a buffer, and ring the model's NIC for their bytes on the wire. Its
+//! laws are those of `weir_model::inline`.
+
+use weir_model::frame::{Aeth, Opcode};
+use weir_model::inline::{
+    Admission, Answer, Buffer, CELL, Class, Frame, Header, InlineSettings, LONG_READ_BITS, SPARE_CELLS,
+};
+use weir_model::nic::directory::Peer;
+use weir_model::nic::{Doorbell, Report, ReportKind};
+use weir_model::units::{Bytes, Cycles, Time};
+use weir_setup::CONTROL_LANE;
+
+use super::unsent::Held;
+use super::{Context, Qp, Qps, Timer};
+use crate::engine::arrival::{Arrival, Stamp};
+use crate::{Kind, Packet, Plan};
+
+/// The bytes that the engine hands over in a cycle.
+const BEAT: usize = 64;
+
+/// One port's.
+pub(super) struct Core {
+    hold_limit: Time,
+    hold_threshold: u32,
+    free_cells: usize,
+    /// The frame that is coming in, and whether it waits for room.
+    incoming: Option<Packet>,
+    is_stalled: bool,
+}
+
+impl Core {
+    pub(super) fn new(buffer: Buffer, settings: &InlineSettings) -> Self {
+        let (hold_limit, hold_threshold) = (Time::us(settings.hold_limit.into()), settings.hold_threshold);
+        Self { hold_limit, hold_threshold, free_cells: buffer.cells(), incoming: None, is_stalled: false }
+    }
+}
+
+fn cells(packet: &Packet) -> usize {
+    packet.frame_len().div_ceil(CELL)
+}
+
+/// What the core reads in one of the engine's packets.
+fn frame_of(plan: &Plan, packet: &Packet) -> Frame {
+    let bth = plan.bth(packet);
+    let header = Header {
+        peer: Peer::at(plan.destination(packet).ip().into(), bth.dest_qp),
+        class: Class::of(bth.opcode).expect("the transport sends only a connection's packets"),
+        psn: bth.psn,
+        asks: bth.ack_request,
+        is_long_read: bth.opcode == Opcode::READ_REQUEST && packet.detail >> LONG_READ_BITS > 0,
+    };
+    Frame::new(header, packet.frame_len(), packet.priority())
+}
+
+fn held(qp: &mut Qp) -> &mut Held {
+    qp.held.as_mut().expect("each QP of an in-line core has its frames")
+}
+
+impl Context<'_, '_> {
+    /// A frame comes in at the speed of the bus, or of a link that is faster.
+    pub(super) fn begin_intake(&mut self, port: u16, packet: Packet) {
+        let on_wire = Bytes(packet.frame_len() as u64 + self.plan.setup().framing.gap());
+        let on_bus = Cycles(packet.frame_len().div_ceil(BEAT) as u64).time();
+        self.host.cores[usize::from(port)].incoming = Some(packet);
+        self.host
+            .set_timer(self.host.now + on_bus.min(self.host.port(port).rate.time_for(on_wire)), Timer::Intake(port));
+    }
+
+    #[inline(never)]
+    pub(super) fn end_intake(&mut self, qps: &mut Qps, port: u16) {
+        let core = &mut self.host.cores[usize::from(port)];
+        let Some(packet) = core.incoming.take_if(|packet| core.free_cells + 1 >= cells(packet) + SPARE_CELLS) else {
+            core.is_stalled = true;
+            return;
+        };
+        core.free_cells -= cells(&packet);
+        match qps[packet.to.peer().index()].as_deref_mut() {
+            Some(qp) => self.admit(qp, packet),
+            None => self.pass_on(port, packet),
+        }
+        self.offer(qps, port);
+    }
+
+    fn admit(&mut self, qp: &mut Qp, packet: Packet) {
+        let (frame, is_response) = (frame_of(self.plan, &packet), qp.end.side() == 1);
+        let overdue = self.host.now + self.host.cores[usize::from(qp.nic)].hold_limit;
+        let Admission::Waits { rings, goes_back } = held(qp).queue.admit(frame, (packet, overdue)) else {
+            return self.pass_on(qp.nic, packet);
+        };
+        if rings {
+            let mut doorbell = Doorbell::new(0, frame.wire_bytes);
+            doorbell.response = is_response;
+            self.nic_doorbell(qp, doorbell);
+        }
+        if goes_back && is_response {
+            self.infer(qp, Some(ReportKind::Rewind), None);
+        } else if goes_back {
+            let flight = &mut held(qp).flight;
+            let (timeout, acked) = (flight.go_back().then_some(ReportKind::Timeout), flight.settle());
+            self.infer(qp, timeout, acked);
+        }
+        self.follow_queue(qp);
+    }
+
+    /// Takes a grant, and lets the frames go that are paid for or overdue.
+    #[inline(never)]
+    pub(super) fn pay(&mut self, qp: &mut Qp, allowance: u32) {
+        let (now, is_requester) = (self.host.now, qp.end.side() == 0);
+        held(qp).queue.pay(allowance);
+        if is_requester {
+            held(qp).flight.grant(allowance);
+        }
+        loop {
+            let Held { queue, flight, last_sent, .. } = held(qp);
+            let is_overdue = !queue.is_paid() && queue.first().is_some_and(|(_, (_, overdue))| *overdue <= now);
+            let released = if queue.is_paid() || is_overdue { queue.release() } else { None };
+            let expects = released.is_some_and(|(frame, _)| is_requester && flight.send(&frame));
+            *last_sent = released.map(|(frame, _)| frame.header.psn).or(*last_sent);
+            let acked = flight.settle();
+            self.infer(qp, None, acked);
+            let Some((frame, (mut packet, _))) = released else { return self.follow_queue(qp) };
+            self.shared.records.counters.held_too_long += u64::from(is_overdue);
+            if expects {
+                self.expect_responses(qp.end, qp.nic);
+            }
+            if packet.kind == Kind::Data {
+                packet.feedback = self.consult_on_send(qp, frame.wire_bytes);
+            }
+            self.pass_on(qp.nic, packet);
+        }
+    }
+
+    pub(super) fn release_overdue(&mut self, qp: &mut Qp) {
+        held(qp).is_timed = false;
+        self.pay(qp, 0);
+    }
+
+    /// Software flushes a QP that has ended, which lets all of its frames go.
+    #[cold]
+    pub(super) fn flush(&mut self, qp: &mut Qp) {
+        held(qp).queue.flush();
+        self.pay(qp, 0);
+    }
+
+    /// Must follow each change to a QP's queue.
+    fn follow_queue(&mut self, qp: &mut Qp) {
+        let (end, threshold) = (qp.end, self.host.cores[usize::from(qp.nic)].hold_threshold);
+        let Held { queue, is_timed, .. } = held(qp);
+        if let Some(&(_, (_, overdue))) = queue.first()
+            && !std::mem::replace(is_timed, true)
+        {
+            self.host.set_timer(overdue, Timer::Overdue(end));
+        }
+        let is_long = queue.queued() > threshold;
+        self.hold(qp, is_long);
+    }
+
+    /// Lets a frame wait for the link.
+    fn pass_on(&mut self, port: u16, packet: Packet) {
+        if packet.lane == CONTROL_LANE {
+            self.nic_control(port, packet);
+            return self.free_cells(port, &packet);
+        }
+        self.host.port_mut(port).push(&Arrival { stamp: Stamp::LAST, packet });
+        self.host.nics[usize::from(port)].cap_by_lane(packet.lane);
+    }
+
+    /// A frame has left for the link.
+    #[inline(never)]
+    pub(super) fn free_cells(&mut self, port: u16, packet: &Packet) {
+        self.host.nics[usize::from(port)].cap_by_lane(packet.lane);
+        let core = &mut self.host.cores[usize::from(port)];
+        core.free_cells += cells(packet);
+        if std::mem::take(&mut core.is_stalled) {
+            self.host.set_timer(self.host.now, Timer::Intake(port));
+        }
+    }
+
+    /// Reads a packet on its way to the transport, for an answer or a gap.
+    pub(super) fn snoop(&mut self, qps: &mut Qps, packet: &Packet) {
+        let Packet { to, kind, opcode, psn, .. } = *packet;
+        if kind == Kind::Data
+            && let Some(gap) = self.rest.gap_finders[to.index()].take(opcode, psn)
+        {
+            self.take_gap(to, self.plan.flows_of(to)[0], gap);
+        }
+        let syndrome = if kind == Kind::Nak { Aeth::SEQUENCE_ERROR } else { Aeth::ACK };
+        if let Some(answer) = Answer::of(opcode, psn, syndrome)
+            && let Some(qp) = qps[to.index()].as_deref_mut()
+        {
+            let (rewinds, acked) = held(qp).flight.answer(answer);
+            self.infer(qp, rewinds.then_some(ReportKind::Rewind), acked);
+        }
+    }
+
+    /// Reports to the NIC what the frames have shown: a `loss`, and bytes that are no longer in flight.
+    fn infer(&mut self, qp: &mut Qp, loss: Option<ReportKind>, acked: Option<u32>) {
+        for (kind, bytes) in loss.map(|kind| (kind, 0)).into_iter().chain(acked.map(|bytes| (ReportKind::Acked, bytes)))
+        {
+            let mut report = Report::new(0, kind, bytes);
+            report.response = qp.end.side() == 1;
+            self.nic_report(qp, report);
+        }
+    }
+}

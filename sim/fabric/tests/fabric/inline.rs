@@ -1,0 +1,134 @@
+//! The model's in-line core, behind a transport that knows nothing of grants.
+
+use weir_algorithms::{Hpcc, Timely};
+use weir_fabric::{ChosenLoss, Fault, Inline, Kind, Verb, Victim};
+use weir_model::inline::{Buffer, Memory};
+
+use super::*;
+
+fn in_line(mut setup: Setup, change: impl FnOnce(&mut Inline)) -> Setup {
+    change(setup.inline.insert(Inline::default()));
+    setup
+}
+
+fn buffer(bytes: u64) -> Buffer {
+    Buffer::new(bytes, Memory::Block).unwrap()
+}
+
+#[test]
+fn an_incast_ends_as_it_does_with_grants_under_each_algorithm() {
+    let cases = ["dcqcn", "encc", "dart"].into_iter().flat_map(|name| [(name, Verb::Write), (name, Verb::Read)]);
+    for (name, verb) in cases.chain([("hpcc", Verb::Write), ("timely", Verb::Send)]) {
+        let mut setup = incast(16, 1_000_000);
+        setup.add_algorithm("hpcc", Hpcc::default());
+        setup.add_algorithm("timely", Timely::default());
+        let control = setup.control(name).unwrap();
+        setup.flows.iter_mut().for_each(|flow| (flow.control, flow.verb) = (control, verb));
+        let [grants, inline] = [setup.clone(), in_line(setup, |_| ())].map(complete);
+        let peaks = [&grants, &inline].map(|outcome| outcome.peak.unwrap().bytes.0 as f64);
+        let ratios = [inline.end.0 as f64 / grants.end.0 as f64, peaks[1] / peaks[0]];
+        // Windows keep the queue as short, but responses have none.
+        assert!(
+            (ratios[0] - 1.0).abs() < 0.1 && (ratios[1] < 1.15 || verb == Verb::Read),
+            "{name}, {verb:?}: {ratios:?}"
+        );
+        assert_eq!([inline.counters.out_of_order, inline.counters.held_too_long], [0, 0], "{name}, {verb:?}");
+    }
+}
+
+#[test]
+fn each_frame_is_charged_its_length_on_the_wire() {
+    let mut setup = in_line(incast(1, 0), |_| ());
+    let mut flow = setup.flows[0];
+    (flow.size, flow.verb, flow.qp, flow.control) = (Bytes(168), Verb::Send, Some(0), Control::Fixed(Rate::gbps(1)));
+    setup.flows = vec![flow; 1000];
+    // 1000 frames of 250 bytes take 2 ms.
+    let end = complete(setup).end;
+    assert!((Time::us(1990)..Time::us(2010)).contains(&end), "{end}");
+}
+
+#[test]
+fn a_window_holds_by_what_the_acks_show() {
+    let mut setup = in_line(incast(1, 1_000_000), |_| ());
+    (setup.flows[0].control, setup.flows[0].window) = (Control::None, Bytes(10 * 1024));
+    // Ten packets in each round trip of 4.2 us.
+    let end = complete(setup).end;
+    assert!((Time::us(400)..Time::us(420)).contains(&end), "{end}");
+}
+
+#[test]
+fn a_throttled_qp_holds_up_another_only_once_the_buffer_is_full() {
+    let time_beside = |size, change: fn(&mut Inline)| {
+        let mut setup = in_line(incast(1, size), change);
+        let mut other = new_flow(NodeId(1), NodeId(0), Bytes(100_000));
+        (setup.flows[0].control, other.start) = (Control::Fixed(Rate::gbps(5)), Time::us(100));
+        setup.flows.push(other);
+        complete(setup).flows[1].finish.unwrap() - other.start
+    };
+    let roomy = time_beside(500_000, |_| ());
+    let full = time_beside(500_000, |it| it.buffer = buffer(64 << 10));
+    let obeying = time_beside(500_000, |it| (it.buffer, it.obey_hold) = (buffer(64 << 10), true));
+    // The engine takes its QPs in turn, so when it is stalled both go at 5 Gb/s.
+    assert!(roomy.max(obeying) < Time::us(14) && full > Time::us(160), "{roomy}, {full} and {obeying}");
+}
+
+#[test]
+fn no_frame_waits_beyond_the_hold_limit_and_none_times_out() {
+    let mut setup = in_line(incast(1, 20 * 1024), |_| ());
+    (setup.flows[0].control, setup.timeout) = (Control::Fixed(Rate::mbps(1)), Some(Time::us(500)));
+    let Outcome { end, counters, .. } = complete(setup);
+    assert_eq!([counters.held_too_long, counters.timeouts], [19, 0]);
+    assert!((Time::us(200)..Time::us(210)).contains(&end), "{end}");
+}
+
+#[test]
+fn an_ack_passes_requests_but_not_its_qps_responses() {
+    // Host 0 reads from host 1 and then writes to it, and another QP of its own writes there too.
+    let mut setup = in_line(incast(1, 32_000), |_| ());
+    setup.flows.extend([new_flow(NodeId(0), NodeId(1), Bytes(100)); 2]);
+    setup.flows[0].verb = Verb::Read;
+    setup.flows[..2].iter_mut().for_each(|flow| (flow.qp, flow.control) = (Some(0), Control::Fixed(Rate::gbps(1))));
+    setup.flows[2].start = Time::us(20);
+    let (plan, mut replies) = (Plan::new(setup).unwrap(), Vec::new());
+    let fabric = Fabric::new(&plan).observe(|_, packet| {
+        if packet.kind() == Kind::Ack && packet.priority() != 6 || packet.frame_len() > 256 {
+            replies.push(packet.psn().value());
+        }
+    });
+    let outcome = fabric.run();
+    assert_eq!(replies, (0..=32).collect::<Vec<_>>());
+    assert!(outcome.flows[2].finish.is_some_and(|finish| finish < Time::us(25)), "{outcome:?}");
+}
+
+#[test]
+fn a_loss_costs_what_the_buffer_holds() {
+    let resent = |obey_hold| {
+        let mut setup = in_line(incast(1, 3_000_000), |it| (it.buffer, it.obey_hold) = (buffer(256 << 10), obey_hold));
+        setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 1000)));
+        complete(setup).counters.retransmissions
+    };
+    // A round trip holds 48 packets, the buffer 200, and the threshold and the cap together 45.
+    let [stalled, held] = [false, true].map(resent);
+    assert!((240..260).contains(&stalled) && (48..100).contains(&held), "{stalled} and {held}");
+}
+
+#[test]
+fn a_nak_slows_a_qp_that_marks_are_cutting_and_an_overflows_gaps_draw_cnps() {
+    let counters = |slow_restart, cnp_on_gap| {
+        let mut setup = in_line(incast(8, 2_000_000), |_| ());
+        (setup.switch.pfc, setup.switch.buffer, setup.timeout) = (false, Bytes(500_000), Some(Time::us(5000)));
+        (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (slow_restart, cnp_on_gap);
+        mark_above(&mut setup, if slow_restart == 1 { 50_000 } else { 10_000_000 });
+        let Counters { slow_restarts, cnps_sent, .. } = complete(setup).counters;
+        [slow_restarts > 0, cnps_sent > 0]
+    };
+    assert_eq!([counters(0, 0), counters(0, 1), counters(1, 0)], [[false, false], [false, true], [true, true]]);
+}
+
+#[test]
+fn round_trips_have_the_cores_of_both_hosts() {
+    let turnaround = |setup| Plan::new(setup).unwrap().told(0).turnaround;
+    let mut setup = incast(1, 1000);
+    setup.flows[0].control = named("dart");
+    assert_eq!((turnaround(in_line(setup.clone(), |_| ())) - turnaround(setup)).0 / 1000, 347);
+}
