@@ -105,7 +105,7 @@
 #define WEIR_NIC_IP_ADDRESS_LEAST 0u
 #define WEIR_NIC_IP_ADDRESS_MOST 4294967295u
 
-/* The QP number on the wire of QP 0. */
+/* A QP without `qp_local_qpn` has this plus its index as its number on the wire. */
 #define WEIR_NIC_QPN_BASE 0x054u
 #define WEIR_NIC_QPN_BASE_RESET_VALUE 0u
 #define WEIR_NIC_QPN_BASE_LEAST 0u
@@ -469,7 +469,13 @@
 #define WEIR_NIC_QP_PEER_IPV6_3_LEAST 0u
 #define WEIR_NIC_QP_PEER_IPV6_3_MOST 4294967295u
 
-/* Writing a QP's index gives it the settings above. It restarts the law, unless only the MAC address changes, and flushes a QP that closes, opens or gets another peer. */
+/* The QP's own number on the wire; 0 stands for `qpn_base` plus its index. */
+#define WEIR_NIC_QP_LOCAL_QPN 0x240u
+#define WEIR_NIC_QP_LOCAL_QPN_RESET_VALUE 0u
+#define WEIR_NIC_QP_LOCAL_QPN_LEAST 0u
+#define WEIR_NIC_QP_LOCAL_QPN_MOST 16777215u
+
+/* Writing a QP's index gives it the settings above. It restarts the law, unless only the MAC address changes, and flushes a QP that closes, opens or gets another peer or number. */
 #define WEIR_NIC_QP_LOAD 0x27cu
 #define WEIR_NIC_QP_LOAD_RESET_VALUE 0u
 #define WEIR_NIC_QP_LOAD_LEAST 0u
@@ -577,7 +583,7 @@
 /* CNPs, notices and counts with a wrong ICRC or length. */
 #define WEIR_NIC_RX_ICRC_ERRORS 0x31cu
 
-/* CNPs and marked data packets for a QP beyond `qp_count`. */
+/* CNPs and marked data packets whose number is that of no QP below `qp_count`. */
 #define WEIR_NIC_RX_UNKNOWN_QP 0x320u
 
 /* CNPs that DCQCN acted on. */
@@ -640,7 +646,7 @@
 /* Notices that name the peer of no QP under ENCC. */
 #define WEIR_NIC_ENCC_NOTICES_IGNORED 0x370u
 
-/* Loads under ENCC or Dart that found the directory's buckets full, or their peer taken. Such a QP hears nothing. */
+/* Loads that could not list the QP's number, or under ENCC or Dart its peer, as that was taken or its buckets were full. */
 #define WEIR_NIC_DIRECTORY_OVERFLOWS 0x374u
 
 /* Counts that gave a QP its share. */

@@ -6,14 +6,14 @@
 //
 // | From | To | Cycles |
 // |---|---|---|
-// | A frame's last beat | `commit_frame` | 6 |
-// | A data frame's last beat | its request on `commit_senders` | 14 |
+// | A frame's last beat | `commit_frame` | 9 |
+// | A data frame's last beat | its request on `commit_senders` | 17 |
 // | A notice's or a count's last beat | the new rate on `commit_limits` | 19 |
 // | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
 module weir_nic (
     // The one clock.
     input  wire clock,
-    // Synchronous and active high.
+    // Synchronous and active high. It takes effect a cycle late.
     input  wire reset,
     // The registers.
     //
@@ -150,7 +150,7 @@ module weir_nic (
     // What became of it, from 0: none, passed, errored, oversized, truncated, not RoCE, pause, unknown destination,
     // bad ICRC, unknown QP, CNP, marked, notice, count, not from the peer.
     output wire [3:0] commit_frame_fate,
-    // Its QP number less `qpn_base`.
+    // The QP whose `qp_local_qpn` it has, or else its QP number less `qpn_base`.
     output wire [23:0] commit_frame_qp,
     // The BTH's opcode.
     output wire [7:0] commit_frame_opcode,
@@ -200,6 +200,8 @@ module weir_nic (
     output wire [15:0] commit_law_alpha,
     // What the directory did.
     output wire [1:0] commit_directory,
+    // What the table of local QP numbers did.
+    output wire [1:0] commit_numbers,
     // What notices and counts did to a QP's limit.
     //
     // It took an event.
@@ -269,7 +271,7 @@ module weir_nic (
     localparam [4:0] PACER_EVENT_WATCH = 5'd18;
     localparam [1:0] SENDERS_EVENT_LOAD = 2'd3;
 
-    reg  clocked;
+    reg  running;
     reg  [7:0] paused;
     reg  link_is_paused;
     wire in_reset;
@@ -349,6 +351,7 @@ module weir_nic (
     wire [31:0] control_staged_qp_peer_ipv6_1;
     wire [31:0] control_staged_qp_peer_ipv6_2;
     wire [31:0] control_staged_qp_peer_ipv6_3;
+    wire [23:0] control_staged_qp_local_qpn;
     wire [15:0] control_staged_qp_load;
     wire control_algorithm_open;
     wire control_algorithm_dcqcn;
@@ -489,14 +492,17 @@ module weir_nic (
     wire contexts_staged_peer_is_ipv6;
     wire [127:0] contexts_staged_peer_ip;
     wire [23:0] contexts_staged_peer_qpn;
+    wire [23:0] contexts_staged_peer_local_qpn;
     wire contexts_comparison_was_open;
     wire contexts_comparison_same_settings;
     wire contexts_comparison_same_peer;
+    wire contexts_comparison_same_local_qpn;
     wire contexts_comparison_same_mac;
     wire [47:0] contexts_peer_mac;
     wire contexts_peer_is_ipv6;
     wire [127:0] contexts_peer_ip;
     wire [23:0] contexts_peer_qpn;
+    wire [23:0] contexts_peer_local_qpn;
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
     wire [35:0] timebase_now_moment;
@@ -533,6 +539,9 @@ module weir_nic (
     wire [7:0] pause_timers_paused;
     wire pause_timers_quantum;
     wire receiver_link_is_paused;
+    wire receiver_number_valid;
+    wire [31:0] receiver_number_ip;
+    wire [23:0] receiver_number_qpn;
     wire [3:0] receiver_commit_fate;
     wire [23:0] receiver_commit_qp;
     wire [7:0] receiver_commit_opcode;
@@ -563,6 +572,10 @@ module weir_nic (
     wire [7:0] receiver_packet_opcode;
     wire [23:0] receiver_packet_psn;
     wire [7:0] receiver_packet_syndrome;
+    wire numbers_answer_is_listed;
+    wire [23:0] numbers_answer_qp;
+    wire numbers_ended;
+    wire [1:0] numbers_commit;
     wire notification_gap_taken;
     wire notification_commit_valid;
     wire [15:0] notification_commit_qp;
@@ -796,6 +809,7 @@ module weir_nic (
     assign commit_law_target_rate = reaction_commit_target_rate;
     assign commit_law_alpha = reaction_commit_alpha;
     assign commit_directory = directory_commit;
+    assign commit_numbers = numbers_commit;
     assign commit_limits_valid = limits_commit_valid;
     assign commit_limits_qp = limits_commit_qp;
     assign commit_limits_event = limits_commit_event;
@@ -820,7 +834,7 @@ module weir_nic (
     assign commit_pacer_may_send = pacer_commit_may_send;
     assign commit_pacer_paced = pacer_commit_paced;
     assign commit_pacer_due = pacer_commit_due;
-    assign in_reset = reset || !clocked;
+    assign in_reset = !running;
 
     always @* begin
         control_status_dart_congestion = 2'd0;
@@ -828,7 +842,7 @@ module weir_nic (
         else if (dart_congestion == CONGESTION_IN_NETWORK) control_status_dart_congestion = 2'd2;
     end
 
-    always @(posedge clock) clocked <= 1'b1;
+    always @(posedge clock) running <= !reset;
 
     always @(posedge clock) begin
         paused <= (pause_timers_paused | pause_req) & ~(8'd1 << control_notification_cnp_802p_prio);
@@ -980,6 +994,7 @@ module weir_nic (
         .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
         .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
+        .staged_qp_local_qpn(control_staged_qp_local_qpn),
         .staged_qp_load(control_staged_qp_load),
         .algorithm_open(control_algorithm_open),
         .algorithm_dcqcn(control_algorithm_dcqcn),
@@ -1215,6 +1230,7 @@ module weir_nic (
         .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
         .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
+        .staged_qp_local_qpn(control_staged_qp_local_qpn),
         .staged_qp_load(control_staged_qp_load),
         .algorithm_open(control_algorithm_open),
         .algorithm_dcqcn(control_algorithm_dcqcn),
@@ -1230,6 +1246,7 @@ module weir_nic (
         .comparison_was_open(contexts_comparison_was_open),
         .comparison_same_settings(contexts_comparison_same_settings),
         .comparison_same_peer(contexts_comparison_same_peer),
+        .comparison_same_local_qpn(contexts_comparison_same_local_qpn),
         .comparison_same_mac(contexts_comparison_same_mac),
         .store(loader_store),
         .relist(loader_relist),
@@ -1260,6 +1277,7 @@ module weir_nic (
                 PACER_EVENT_FLUSH) || (pacer_commit_event == PACER_EVENT_WATCH))),
         .done_notification(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD)),
         .done_directory(directory_ended),
+        .done_numbers(numbers_ended),
         .done_senders(dart_commit_valid && (dart_commit_event == SENDERS_EVENT_LOAD))
     );
 
@@ -1283,11 +1301,13 @@ module weir_nic (
         .staged_qp_peer_ipv6_1(control_staged_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(control_staged_qp_peer_ipv6_2),
         .staged_qp_peer_ipv6_3(control_staged_qp_peer_ipv6_3),
+        .staged_qp_local_qpn(control_staged_qp_local_qpn),
         .staged_qp_load(control_staged_qp_load),
         .staged_peer_mac(contexts_staged_peer_mac),
         .staged_peer_is_ipv6(contexts_staged_peer_is_ipv6),
         .staged_peer_ip(contexts_staged_peer_ip),
         .staged_peer_qpn(contexts_staged_peer_qpn),
+        .staged_peer_local_qpn(contexts_staged_peer_local_qpn),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
@@ -1310,6 +1330,7 @@ module weir_nic (
         .comparison_was_open(contexts_comparison_was_open),
         .comparison_same_settings(contexts_comparison_same_settings),
         .comparison_same_peer(contexts_comparison_same_peer),
+        .comparison_same_local_qpn(contexts_comparison_same_local_qpn),
         .comparison_same_mac(contexts_comparison_same_mac),
         .store(loader_store),
         .lookup_valid(control_builder_lookup_valid),
@@ -1317,7 +1338,8 @@ module weir_nic (
         .peer_mac(contexts_peer_mac),
         .peer_is_ipv6(contexts_peer_is_ipv6),
         .peer_ip(contexts_peer_ip),
-        .peer_qpn(contexts_peer_qpn)
+        .peer_qpn(contexts_peer_qpn),
+        .peer_local_qpn(contexts_peer_local_qpn)
     );
 
     weir_clearer_1024 u_clearer (
@@ -1422,6 +1444,7 @@ module weir_nic (
         .peer_is_ipv6(contexts_staged_peer_is_ipv6),
         .peer_ip(contexts_staged_peer_ip),
         .peer_qpn(contexts_staged_peer_qpn),
+        .peer_local_qpn(contexts_staged_peer_local_qpn),
         .quantum(pause_timers_quantum),
         .link_is_paused(receiver_link_is_paused),
         .port_clock_period(control_port_clock_period),
@@ -1467,6 +1490,11 @@ module weir_nic (
         .summary_syndrome(parser_summary_syndrome),
         .notice_body_load(parser_notice_body_load),
         .notice_body_share(parser_notice_body_share),
+        .number_valid(receiver_number_valid),
+        .number_ip(receiver_number_ip),
+        .number_qpn(receiver_number_qpn),
+        .numbered_is_listed(numbers_answer_is_listed),
+        .numbered_qp(numbers_answer_qp),
         .commit_fate(receiver_commit_fate),
         .commit_qp(receiver_commit_qp),
         .commit_opcode(receiver_commit_opcode),
@@ -1497,6 +1525,41 @@ module weir_nic (
         .packet_opcode(receiver_packet_opcode),
         .packet_psn(receiver_packet_psn),
         .packet_syndrome(receiver_packet_syndrome)
+    );
+
+    weir_nic_directory_numbers u_numbers (
+        .clock(clock),
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .qpn_base(control_port_qpn_base),
+        .query_valid(receiver_number_valid),
+        .query_ip(receiver_number_ip),
+        .query_qpn(receiver_number_qpn),
+        .answer_is_listed(numbers_answer_is_listed),
+        .answer_qp(numbers_answer_qp),
+        .load_valid(loader_load_valid),
+        .load_qp(loader_load_qp),
+        .load_flushes(loader_load_flushes),
+        .load_setup_algorithm_open(loader_load_setup_algorithm_open),
+        .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
+        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
+        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
+        .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_ipv6(loader_load_setup_ipv6),
+        .load_setup_peer_index(loader_load_setup_peer_index),
+        .load_setup_rate(loader_load_setup_rate),
+        .load_setup_window(loader_load_setup_window),
+        .load_setup_round_trip(loader_load_setup_round_trip),
+        .load_setup_mtu(loader_load_setup_mtu),
+        .load_setup_priority(loader_load_setup_priority),
+        .local_qpn(control_staged_qp_local_qpn),
+        .is_same(contexts_comparison_same_local_qpn),
+        .store(loader_store),
+        .ended(numbers_ended),
+        .commit(numbers_commit)
     );
 
     weir_nic_notification u_notification (
@@ -1961,6 +2024,7 @@ module weir_nic (
         .peer_found_is_ipv6(contexts_peer_is_ipv6),
         .peer_found_ip(contexts_peer_ip),
         .peer_found_qpn(contexts_peer_qpn),
+        .peer_found_local_qpn(contexts_peer_local_qpn),
         .request_valid(notification_commit_sent),
         .request_qp(notification_commit_qp),
         .room(control_builder_room),
@@ -2086,6 +2150,7 @@ module weir_nic (
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
         .directory(directory_commit),
+        .numbers(numbers_commit),
         .notification_valid(notification_commit_valid),
         .notification_qp(notification_commit_qp),
         .notification_event(notification_commit_event),
@@ -2149,7 +2214,7 @@ module weir_nic (
         .events_transport_surplus_answers(counters_events_transport_surplus_answers)
     );
 
-    initial clocked = 1'b0;
+    initial running = 1'b0;
     initial paused = 8'd0;
     initial link_is_paused = 1'b0;
 

@@ -21,6 +21,7 @@ module weir_nic_algorithm_decoder (
     input  wire [31:0] staged_qp_peer_ipv6_1,
     input  wire [31:0] staged_qp_peer_ipv6_2,
     input  wire [31:0] staged_qp_peer_ipv6_3,
+    input  wire [23:0] staged_qp_local_qpn,
     input  wire [15:0] staged_qp_load,
     // What a QP that is loaded now runs.
     output wire algorithm_open,

@@ -29,6 +29,7 @@ module weir_nic_contexts (
     input  wire [31:0] staged_qp_peer_ipv6_1,
     input  wire [31:0] staged_qp_peer_ipv6_2,
     input  wire [31:0] staged_qp_peer_ipv6_3,
+    input  wire [23:0] staged_qp_local_qpn,
     input  wire [15:0] staged_qp_load,
     // The staged addresses, a cycle later.
     output wire [47:0] staged_peer_mac,
@@ -36,6 +37,8 @@ module weir_nic_contexts (
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     output wire [127:0] staged_peer_ip,
     output wire [23:0] staged_peer_qpn,
+    // The QP's own number, or 0.
+    output wire [23:0] staged_peer_local_qpn,
     // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
@@ -62,8 +65,9 @@ module weir_nic_contexts (
     output wire comparison_was_open,
     // All but the addresses.
     output wire comparison_same_settings,
-    // The IP address and the QP number.
+    // The IP address and both QP numbers.
     output wire comparison_same_peer,
+    output wire comparison_same_local_qpn,
     output wire comparison_same_mac,
     // The QP in `load` takes the staged settings now.
     input  wire store,
@@ -75,18 +79,22 @@ module weir_nic_contexts (
     output wire peer_is_ipv6,
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     output wire [127:0] peer_ip,
-    output wire [23:0] peer_qpn
+    output wire [23:0] peer_qpn,
+    // The QP's own number, or 0.
+    output wire [23:0] peer_local_qpn
 );
 
     reg  [47:0] new_peer_mac;
     reg  new_peer_is_ipv6;
     reg  [127:0] new_peer_ip;
     reg  [23:0] new_peer_qpn;
+    reg  [23:0] new_peer_local_qpn;
     reg  recalling;
     reg  [47:0] recalled_peer_mac;
     reg  recalled_peer_is_ipv6;
     reg  [127:0] recalled_peer_ip;
     reg  [23:0] recalled_peer_qpn;
+    reg  [23:0] recalled_peer_local_qpn;
     reg  recalled_setup_algorithm_open;
     reg  recalled_setup_algorithm_dcqcn;
     reg  recalled_setup_algorithm_encc;
@@ -105,6 +113,7 @@ module weir_nic_contexts (
     reg  compared_was_open;
     reg  compared_same_settings;
     reg  compared_same_peer;
+    reg  compared_same_local_qpn;
     reg  compared_same_mac;
     reg  [31:0] second_word;
     wire [127:0] differences;
@@ -113,6 +122,7 @@ module weir_nic_contexts (
     wire entries_read_data_peer_is_ipv6;
     wire [127:0] entries_read_data_peer_ip;
     wire [23:0] entries_read_data_peer_qpn;
+    wire [23:0] entries_read_data_peer_local_qpn;
     wire entries_read_data_setup_algorithm_open;
     wire entries_read_data_setup_algorithm_dcqcn;
     wire entries_read_data_setup_algorithm_encc;
@@ -134,14 +144,17 @@ module weir_nic_contexts (
     assign staged_peer_is_ipv6 = new_peer_is_ipv6;
     assign staged_peer_ip = new_peer_ip;
     assign staged_peer_qpn = new_peer_qpn;
+    assign staged_peer_local_qpn = new_peer_local_qpn;
     assign comparison_was_open = compared_was_open;
     assign comparison_same_settings = compared_same_settings;
     assign comparison_same_peer = compared_same_peer;
+    assign comparison_same_local_qpn = compared_same_local_qpn;
     assign comparison_same_mac = compared_same_mac;
     assign peer_mac = entries_read_data_peer_mac;
     assign peer_is_ipv6 = entries_read_data_peer_is_ipv6;
     assign peer_ip = entries_read_data_peer_ip;
     assign peer_qpn = entries_read_data_peer_qpn;
+    assign peer_local_qpn = entries_read_data_peer_local_qpn;
     assign differences = recalled_peer_ip ^ new_peer_ip;
 
     always @* begin
@@ -168,6 +181,8 @@ module weir_nic_contexts (
 
     always @(posedge clock) new_peer_qpn <= staged_qp_peer_qpn;
 
+    always @(posedge clock) new_peer_local_qpn <= staged_qp_local_qpn;
+
     always @(posedge clock) recalling <= recall && !lookup_valid;
 
     always @(posedge clock) begin
@@ -184,6 +199,10 @@ module weir_nic_contexts (
 
     always @(posedge clock) begin
         if (recalling) recalled_peer_qpn <= entries_read_data_peer_qpn;
+    end
+
+    always @(posedge clock) begin
+        if (recalling) recalled_peer_local_qpn <= entries_read_data_peer_local_qpn;
     end
 
     always @(posedge clock) begin
@@ -260,12 +279,14 @@ module weir_nic_contexts (
             load_setup_algorithm_open};
 
     always @(posedge clock) compared_same_peer <= (recalled_peer_is_ipv6 == new_peer_is_ipv6) && (recalled_peer_qpn ==
-            new_peer_qpn) && !(|differences[95:64]) && !(new_peer_is_ipv6 && ((|differences[127:96]) ||
-            (|differences[63:0])));
+            new_peer_qpn) && (recalled_peer_local_qpn == new_peer_local_qpn) && !(|differences[95:64]) &&
+            !(new_peer_is_ipv6 && ((|differences[127:96]) || (|differences[63:0])));
+
+    always @(posedge clock) compared_same_local_qpn <= recalled_peer_local_qpn == new_peer_local_qpn;
 
     always @(posedge clock) compared_same_mac <= recalled_peer_mac == new_peer_mac;
 
-    weir_ram_1024x298 u_entries (
+    weir_ram_1024x322 u_entries (
         .clock(clock),
         .read(lookup_valid || recall),
         .read_address(entries_read_address),
@@ -275,26 +296,29 @@ module weir_nic_contexts (
                 entries_read_data_setup_algorithm_withholds_marks, entries_read_data_setup_algorithm_counts_rounds,
                 entries_read_data_setup_algorithm_limited, entries_read_data_setup_algorithm_dart,
                 entries_read_data_setup_algorithm_encc, entries_read_data_setup_algorithm_dcqcn,
-                entries_read_data_setup_algorithm_open, entries_read_data_peer_qpn, entries_read_data_peer_ip,
-                entries_read_data_peer_is_ipv6, entries_read_data_peer_mac}),
+                entries_read_data_setup_algorithm_open, entries_read_data_peer_local_qpn, entries_read_data_peer_qpn,
+                entries_read_data_peer_ip, entries_read_data_peer_is_ipv6, entries_read_data_peer_mac}),
         .write(store || clear_active),
         .write_address(entries_write_address),
         .write_data({load_setup_priority, load_setup_mtu, load_setup_round_trip, load_setup_window, load_setup_rate,
                 load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_withholds_all,
                 load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds, load_setup_algorithm_limited,
                 load_setup_algorithm_dart, load_setup_algorithm_encc, load_setup_algorithm_dcqcn,
-                load_setup_algorithm_open, new_peer_qpn, new_peer_ip, new_peer_is_ipv6, new_peer_mac})
+                load_setup_algorithm_open, new_peer_local_qpn, new_peer_qpn, new_peer_ip, new_peer_is_ipv6,
+                new_peer_mac})
     );
 
     initial new_peer_mac = 48'd0;
     initial new_peer_is_ipv6 = 1'b0;
     initial new_peer_ip = 128'd0;
     initial new_peer_qpn = 24'd0;
+    initial new_peer_local_qpn = 24'd0;
     initial recalling = 1'b0;
     initial recalled_peer_mac = 48'd0;
     initial recalled_peer_is_ipv6 = 1'b0;
     initial recalled_peer_ip = 128'd0;
     initial recalled_peer_qpn = 24'd0;
+    initial recalled_peer_local_qpn = 24'd0;
     initial recalled_setup_algorithm_open = 1'b0;
     initial recalled_setup_algorithm_dcqcn = 1'b0;
     initial recalled_setup_algorithm_encc = 1'b0;
@@ -313,6 +337,7 @@ module weir_nic_contexts (
     initial compared_was_open = 1'b0;
     initial compared_same_settings = 1'b0;
     initial compared_same_peer = 1'b0;
+    initial compared_same_local_qpn = 1'b0;
     initial compared_same_mac = 1'b0;
 
 endmodule

@@ -182,6 +182,7 @@ module weir_nic_control (
     output wire [31:0] staged_qp_peer_ipv6_1,
     output wire [31:0] staged_qp_peer_ipv6_2,
     output wire [31:0] staged_qp_peer_ipv6_3,
+    output wire [23:0] staged_qp_local_qpn,
     output wire [15:0] staged_qp_load,
     // What the staged `qp_algorithm` turns on.
     output wire algorithm_open,
@@ -367,6 +368,7 @@ module weir_nic_control (
     wire [31:0] qp_file_values_qp_peer_ipv6_1;
     wire [31:0] qp_file_values_qp_peer_ipv6_2;
     wire [31:0] qp_file_values_qp_peer_ipv6_3;
+    wire [23:0] qp_file_values_qp_local_qpn;
     wire [15:0] qp_file_values_qp_load;
     wire qp_file_written_qp_algorithm;
     wire qp_file_written_qp_rate;
@@ -384,6 +386,7 @@ module weir_nic_control (
     wire qp_file_written_qp_peer_ipv6_1;
     wire qp_file_written_qp_peer_ipv6_2;
     wire qp_file_written_qp_peer_ipv6_3;
+    wire qp_file_written_qp_local_qpn;
     wire qp_file_written_qp_load;
     wire qp_file_is_written;
     wire qp_file_taken;
@@ -471,6 +474,7 @@ module weir_nic_control (
     assign staged_qp_peer_ipv6_1 = qp_file_values_qp_peer_ipv6_1;
     assign staged_qp_peer_ipv6_2 = qp_file_values_qp_peer_ipv6_2;
     assign staged_qp_peer_ipv6_3 = qp_file_values_qp_peer_ipv6_3;
+    assign staged_qp_local_qpn = qp_file_values_qp_local_qpn;
     assign staged_qp_load = qp_file_values_qp_load;
     assign algorithm_open = decoder_algorithm_open;
     assign algorithm_dcqcn = decoder_algorithm_dcqcn;
@@ -546,6 +550,7 @@ module weir_nic_control (
         .staged_qp_peer_ipv6_1(qp_file_values_qp_peer_ipv6_1),
         .staged_qp_peer_ipv6_2(qp_file_values_qp_peer_ipv6_2),
         .staged_qp_peer_ipv6_3(qp_file_values_qp_peer_ipv6_3),
+        .staged_qp_local_qpn(qp_file_values_qp_local_qpn),
         .staged_qp_load(qp_file_values_qp_load),
         .algorithm_open(decoder_algorithm_open),
         .algorithm_dcqcn(decoder_algorithm_dcqcn),
@@ -755,6 +760,7 @@ module weir_nic_control (
         .values_qp_peer_ipv6_1(qp_file_values_qp_peer_ipv6_1),
         .values_qp_peer_ipv6_2(qp_file_values_qp_peer_ipv6_2),
         .values_qp_peer_ipv6_3(qp_file_values_qp_peer_ipv6_3),
+        .values_qp_local_qpn(qp_file_values_qp_local_qpn),
         .values_qp_load(qp_file_values_qp_load),
         .written_qp_algorithm(qp_file_written_qp_algorithm),
         .written_qp_rate(qp_file_written_qp_rate),
@@ -772,6 +778,7 @@ module weir_nic_control (
         .written_qp_peer_ipv6_1(qp_file_written_qp_peer_ipv6_1),
         .written_qp_peer_ipv6_2(qp_file_written_qp_peer_ipv6_2),
         .written_qp_peer_ipv6_3(qp_file_written_qp_peer_ipv6_3),
+        .written_qp_local_qpn(qp_file_written_qp_local_qpn),
         .written_qp_load(qp_file_written_qp_load),
         .is_written(qp_file_is_written),
         .taken(qp_file_taken)

@@ -32,6 +32,8 @@ module weir_nic_counter_events (
     input  wire [15:0] law_alpha,
     // What the directory did for a load.
     input  wire [1:0] directory,
+    // What the table of local QP numbers did.
+    input  wire [1:0] numbers,
     // What the notification point did.
     //
     // It did something.
@@ -170,7 +172,8 @@ module weir_nic_counter_events (
     assign events_roce_adp_retrans_to = expiry_at_ceiling;
     assign events_encc_notices_obeyed = 1'b0;
     assign events_encc_notices_ignored = 1'b0;
-    assign events_directory_overflows = directory == DIRECTORY_COMMIT_OVERFLOW;
+    assign events_directory_overflows = (directory == DIRECTORY_COMMIT_OVERFLOW) || (numbers ==
+            DIRECTORY_COMMIT_OVERFLOW);
     assign events_dart_counts_obeyed = 1'b0;
     assign events_dart_counts_ignored = 1'b0;
     assign events_dart_counts_sent = 1'b0;

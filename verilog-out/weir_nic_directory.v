@@ -41,246 +41,87 @@ module weir_nic_directory (
     output wire [1:0] commit
 );
 
-    localparam [1:0] DIRECTORY_COMMIT_LISTED = 2'd2;
-    localparam [1:0] DIRECTORY_COMMIT_NONE = 2'd0;
-    localparam [1:0] DIRECTORY_COMMIT_OVERFLOW = 2'd3;
-    localparam [1:0] DIRECTORY_COMMIT_REMOVED = 2'd1;
-    localparam [12:0] LAST_ROW = 13'h1ff;
-    localparam [55:0] LEFT_TAPS_0 = 56'h559d7b3abb5d76;
-    localparam [55:0] LEFT_TAPS_1 = 56'h36317298aba5ad;
-    localparam [55:0] LEFT_TAPS_10 = 56'h2b1b58916c257c;
-    localparam [55:0] LEFT_TAPS_11 = 56'h2f5805a46ca4b7;
-    localparam [55:0] LEFT_TAPS_2 = 56'hd75140dcb6525b;
-    localparam [55:0] LEFT_TAPS_3 = 56'hb209f0b134b270;
-    localparam [55:0] LEFT_TAPS_4 = 56'h5c860e5071fb0c;
-    localparam [55:0] LEFT_TAPS_5 = 56'haacdad78c59386;
-    localparam [55:0] LEFT_TAPS_6 = 56'h95d978bfeb8841;
-    localparam [55:0] LEFT_TAPS_7 = 56'hab3af67576baed;
-    localparam [55:0] LEFT_TAPS_8 = 56'h6fe40a91f47a32;
-    localparam [55:0] LEFT_TAPS_9 = 56'h89e4daffd695d6;
-    localparam [55:0] RIGHT_TAPS_0 = 56'hcebf325eef05b;
-    localparam [55:0] RIGHT_TAPS_1 = 56'h24b5b1be8af5c;
-    localparam [55:0] RIGHT_TAPS_10 = 56'h2d2c470f91b94;
-    localparam [55:0] RIGHT_TAPS_11 = 56'hdfc81523e8f465;
-    localparam [55:0] RIGHT_TAPS_2 = 56'h463c55989d6df8;
-    localparam [55:0] RIGHT_TAPS_3 = 56'h39c1a08be3f619;
-    localparam [55:0] RIGHT_TAPS_4 = 56'hb8a2c5f33d37f3;
-    localparam [55:0] RIGHT_TAPS_5 = 56'hf3d2d4ab0a7188;
-    localparam [55:0] RIGHT_TAPS_6 = 56'hed39eca145e482;
-    localparam [55:0] RIGHT_TAPS_7 = 56'h2bb2f17fd71082;
-    localparam [55:0] RIGHT_TAPS_8 = 56'h77509c62ddd0b1;
-    localparam [55:0] RIGHT_TAPS_9 = 56'h73f7e2b96cc056;
-    localparam [2:0] STEP_AWAIT = 3'd5;
-    localparam [2:0] STEP_IDLE = 3'd0;
-    localparam [2:0] STEP_INSERT = 3'd6;
-    localparam [2:0] STEP_LOCATE = 3'd1;
-    localparam [2:0] STEP_PROBE_LEFT = 3'd3;
-    localparam [2:0] STEP_PROBE_RIGHT = 3'd4;
-    localparam [2:0] STEP_REMOVE = 3'd2;
-
-    reg  probes_0_valid;
-    reg  probes_0_for_load;
-    reg  probes_0_right;
-    reg  [55:0] probes_0_peer;
-    reg  probes_1_valid;
-    reg  probes_1_for_load;
-    reg  probes_1_right;
-    reg  [55:0] probes_1_peer;
-    reg  probes_2_valid;
-    reg  probes_2_for_load;
-    reg  probes_2_right;
-    reg  [55:0] probes_2_peer;
+    reg  probe_valid;
+    reg  probe_for_load;
+    reg  probe_right;
+    reg  [55:0] probe_key;
     reg  compared_valid;
     reg  compared_for_load;
     reg  compared_right;
-    reg  [55:0] compared_peer;
-    reg  [3:0] hits;
-    reg  [13:0] holder;
+    reg  [12:0] compared_row;
+    reg  [3:0] compared_free;
+    reg  compared_has_key;
+    reg  compared_finds;
+    reg  [15:0] compared_holder;
     reg  answered_valid;
     reg  answered_found;
     reg  [15:0] answered_qp;
-    reg  begins;
-    reg  [2:0] step;
-    reg  [12:0] left_row;
-    reg  [3:0] left_free;
-    reg  left_has_peer;
-    reg  [12:0] right_row;
-    reg  [3:0] right_free;
-    reg  right_has_peer;
-    reg  [3:0] place_ways;
-    reg  [12:0] place_row;
-    reg  [1:0] committed;
-    wire loaded_used;
-    wire [55:0] loaded_peer;
-    wire [13:0] loaded_qp;
     wire halfway;
-    wire probes_load;
-    reg  [11:0] hash;
-    wire [12:0] row;
-    reg  [3:0] matches_;
-    reg  [3:0] free;
-    reg  [13:0] holders;
-    reg  [3:0] first_free;
-    wire writes;
-    reg  [3:0] written_ways;
-    reg  [12:0] written_row;
-    reg  [3:0] new_place_ways;
-    wire [12:0] new_place_row;
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
-    wire ways_0_used;
-    wire ways_0_holds_peer;
-    wire [13:0] ways_0_holder;
-    wire ways_1_used;
-    wire ways_1_holds_peer;
-    wire [13:0] ways_1_holder;
-    wire ways_2_used;
-    wire ways_2_holds_peer;
-    wire [13:0] ways_2_holder;
-    wire ways_3_used;
-    wire ways_3_holds_peer;
-    wire [13:0] ways_3_holder;
-    wire [3:0] places_read_data_ways;
-    wire [12:0] places_read_data_row;
-    reg  [15:0] places_write_address;
+    wire lister_ended;
+    wire [1:0] lister_commit;
+    wire lister_probe_valid;
+    wire lister_probe_for_load;
+    wire lister_probe_right;
+    wire [55:0] lister_probe_key;
+    wire [3:0] lister_written_ways;
+    wire [12:0] lister_written_row;
+    wire lister_slot_used;
+    wire lister_slot_is_reserved;
+    wire [55:0] lister_slot_key;
+    wire [13:0] lister_slot_qp;
+    wire peers_bucket_valid;
+    wire peers_bucket_for_load;
+    wire peers_bucket_right;
+    wire [12:0] peers_bucket_row;
+    wire [3:0] peers_bucket_free;
+    wire peers_bucket_has_key;
+    wire peers_bucket_finds;
+    wire [15:0] peers_bucket_holder;
 
     assign answer_valid = answered_valid;
     assign answer_found = answered_found;
     assign answer_qp = answered_qp;
-    assign ended = writes && ((step == STEP_INSERT) || !listing_is_listed);
-    assign commit = committed;
-    assign loaded_used = (step == STEP_INSERT) && !clearer_clear_active;
-    assign loaded_peer = {listing_ip, listing_qpn};
-    assign loaded_qp = listing_qp[13:0] & sizing_last_qp[13:0];
-    assign halfway = probes_0_valid && !probes_0_for_load && !probes_0_right;
-    assign probes_load = !query_valid && !halfway && ((step == STEP_PROBE_LEFT) || (step == STEP_PROBE_RIGHT));
-    assign row = {hash, probes_0_right} & LAST_ROW;
-    assign writes = !halfway && ((step == STEP_REMOVE) || (step == STEP_INSERT));
-    assign new_place_row = place_row & LAST_ROW;
+    assign ended = lister_ended;
+    assign commit = lister_commit;
+    assign halfway = probe_valid && !probe_for_load && !probe_right;
 
-    always @* begin
-        hash = 12'd0;
-        if (probes_0_valid && probes_0_right) begin
-            hash = {11'd0, (^(probes_0_peer & RIGHT_TAPS_0))};
-            hash[1] = ^(probes_0_peer & RIGHT_TAPS_1);
-            hash[2] = ^(probes_0_peer & RIGHT_TAPS_2);
-            hash[3] = ^(probes_0_peer & RIGHT_TAPS_3);
-            hash[4] = ^(probes_0_peer & RIGHT_TAPS_4);
-            hash[5] = ^(probes_0_peer & RIGHT_TAPS_5);
-            hash[6] = ^(probes_0_peer & RIGHT_TAPS_6);
-            hash[7] = ^(probes_0_peer & RIGHT_TAPS_7);
-            hash[8] = ^(probes_0_peer & RIGHT_TAPS_8);
-            hash[9] = ^(probes_0_peer & RIGHT_TAPS_9);
-            hash[10] = ^(probes_0_peer & RIGHT_TAPS_10);
-            hash[11] = ^(probes_0_peer & RIGHT_TAPS_11);
-        end
-        else if (probes_0_valid) begin
-            hash = {11'd0, (^(probes_0_peer & LEFT_TAPS_0))};
-            hash[1] = ^(probes_0_peer & LEFT_TAPS_1);
-            hash[2] = ^(probes_0_peer & LEFT_TAPS_2);
-            hash[3] = ^(probes_0_peer & LEFT_TAPS_3);
-            hash[4] = ^(probes_0_peer & LEFT_TAPS_4);
-            hash[5] = ^(probes_0_peer & LEFT_TAPS_5);
-            hash[6] = ^(probes_0_peer & LEFT_TAPS_6);
-            hash[7] = ^(probes_0_peer & LEFT_TAPS_7);
-            hash[8] = ^(probes_0_peer & LEFT_TAPS_8);
-            hash[9] = ^(probes_0_peer & LEFT_TAPS_9);
-            hash[10] = ^(probes_0_peer & LEFT_TAPS_10);
-            hash[11] = ^(probes_0_peer & LEFT_TAPS_11);
-        end
+    always @(posedge clock) begin
+        probe_valid <= lister_probe_valid;
+        if (halfway) probe_valid <= 1'b1;
+        else if (query_valid) probe_valid <= 1'b1;
+        if (clearer_clear_active) probe_valid <= 1'b0;
     end
 
-    always @* begin
-        matches_ = {3'd0, ways_0_holds_peer};
-        matches_[1] = ways_1_holds_peer;
-        matches_[2] = ways_2_holds_peer;
-        matches_[3] = ways_3_holds_peer;
-    end
+    always @(posedge clock) probe_for_load <= lister_probe_for_load;
 
-    always @* begin
-        free = {3'd0, !ways_0_used};
-        free[1] = !ways_1_used;
-        free[2] = !ways_2_used;
-        free[3] = !ways_3_used;
-    end
-
-    always @* begin
-        holders = 14'd0;
-        if (ways_0_holds_peer) holders = ways_0_holder;
-        if (ways_1_holds_peer) holders = holders | ways_1_holder;
-        if (ways_2_holds_peer) holders = holders | ways_2_holder;
-        if (ways_3_holds_peer) holders = holders | ways_3_holder;
-    end
-
-    always @* begin
-        first_free = left_free | right_free;
-        first_free = first_free & ~((first_free << 1) | (first_free << 2) | (first_free << 3));
-    end
-
-    always @* begin
-        written_ways = 4'd0;
-        if (writes) written_ways = place_ways;
-        if (clearer_clear_active) written_ways = 4'd15;
-    end
-
-    always @* begin
-        written_row = place_row;
-        if (clearer_clear_active) written_row = clearer_clear_address[12:0];
-    end
-
-    always @* begin
-        new_place_ways = 4'd0;
-        if (loaded_used) new_place_ways = place_ways;
-    end
-
-    always @* begin
-        places_write_address = listing_qp;
-        if (clearer_clear_active) places_write_address = clearer_clear_address;
+    always @(posedge clock) begin
+        probe_right <= lister_probe_right;
+        if (halfway) probe_right <= 1'b1;
     end
 
     always @(posedge clock) begin
-        probes_0_valid <= query_valid || halfway || probes_load;
-        if (clearer_clear_active) probes_0_valid <= 1'b0;
+        probe_key <= lister_probe_key;
+        if (halfway) probe_key <= probe_key;
+        else if (query_valid) probe_key <= {query_ip, query_qpn};
     end
 
-    always @(posedge clock) probes_0_for_load <= probes_load;
+    always @(posedge clock) compared_valid <= peers_bucket_valid;
 
-    always @(posedge clock) probes_0_right <= halfway || (probes_load && (step == STEP_PROBE_RIGHT));
+    always @(posedge clock) compared_for_load <= peers_bucket_for_load;
 
-    always @(posedge clock) begin
-        if (!halfway) begin
-            probes_0_peer <= loaded_peer;
-            if (query_valid) probes_0_peer <= {query_ip, query_qpn};
-        end
-    end
+    always @(posedge clock) compared_right <= peers_bucket_right;
 
-    always @(posedge clock) probes_1_valid <= probes_0_valid;
+    always @(posedge clock) compared_row <= peers_bucket_row;
 
-    always @(posedge clock) probes_1_for_load <= probes_0_for_load;
+    always @(posedge clock) compared_free <= peers_bucket_free;
 
-    always @(posedge clock) probes_1_right <= probes_0_right;
+    always @(posedge clock) compared_has_key <= peers_bucket_has_key;
 
-    always @(posedge clock) probes_1_peer <= probes_0_peer;
+    always @(posedge clock) compared_finds <= peers_bucket_finds;
 
-    always @(posedge clock) probes_2_valid <= probes_1_valid;
-
-    always @(posedge clock) probes_2_for_load <= probes_1_for_load;
-
-    always @(posedge clock) probes_2_right <= probes_1_right;
-
-    always @(posedge clock) probes_2_peer <= probes_1_peer;
-
-    always @(posedge clock) compared_valid <= probes_2_valid;
-
-    always @(posedge clock) compared_for_load <= probes_2_for_load;
-
-    always @(posedge clock) compared_right <= probes_2_right;
-
-    always @(posedge clock) compared_peer <= probes_2_peer;
-
-    always @(posedge clock) hits <= matches_;
-
-    always @(posedge clock) holder <= holders;
+    always @(posedge clock) compared_holder <= peers_bucket_holder;
 
     always @(posedge clock) begin
         answered_valid <= compared_valid && !compared_for_load && compared_right;
@@ -288,108 +129,11 @@ module weir_nic_directory (
     end
 
     always @(posedge clock) begin
-        if (compared_valid && ((|hits) || !compared_right)) answered_found <= |hits;
+        if (compared_valid && (compared_finds || !compared_right)) answered_found <= compared_finds;
     end
 
     always @(posedge clock) begin
-        if (compared_valid && ((|hits) || !compared_right)) answered_qp <= {2'd0, holder} & sizing_last_qp;
-    end
-
-    always @(posedge clock) begins <= relist;
-
-    always @(posedge clock) begin
-        case (step)
-            STEP_IDLE: begin
-                if (begins) step <= STEP_LOCATE;
-            end
-            STEP_LOCATE: step <= STEP_REMOVE;
-            STEP_REMOVE: begin
-                if (writes) step <= STEP_PROBE_LEFT;
-            end
-            STEP_PROBE_LEFT: begin
-                if (probes_load) step <= STEP_PROBE_RIGHT;
-            end
-            STEP_PROBE_RIGHT: begin
-                if (probes_load) step <= STEP_AWAIT;
-            end
-            STEP_AWAIT: begin
-                if (compared_for_load && compared_right) step <= STEP_INSERT;
-            end
-            default: ;
-        endcase
-        if (ended) step <= STEP_IDLE;
-        if (clearer_clear_active) step <= STEP_IDLE;
-    end
-
-    always @(posedge clock) begin
-        if (!(probes_0_for_load && probes_0_right)) begin
-            if (probes_0_for_load) left_row <= row;
-        end
-    end
-
-    always @(posedge clock) begin
-        if (!(probes_2_for_load && probes_2_right)) begin
-            if (probes_2_for_load) left_free <= free;
-        end
-    end
-
-    always @(posedge clock) begin
-        if (!(probes_2_for_load && probes_2_right)) begin
-            if (probes_2_for_load) left_has_peer <= |matches_;
-        end
-    end
-
-    always @(posedge clock) begin
-        if (probes_0_for_load && probes_0_right) right_row <= row;
-    end
-
-    always @(posedge clock) begin
-        if (probes_2_for_load && probes_2_right) right_free <= free;
-    end
-
-    always @(posedge clock) begin
-        if (probes_2_for_load && probes_2_right) right_has_peer <= |matches_;
-    end
-
-    always @(posedge clock) begin
-        case (step)
-            STEP_LOCATE: place_ways <= places_read_data_ways;
-            STEP_AWAIT: begin
-                place_ways <= first_free;
-                if (left_has_peer || right_has_peer) place_ways <= 4'd0;
-            end
-            default: ;
-        endcase
-    end
-
-    always @(posedge clock) begin
-        case (step)
-            STEP_LOCATE: place_row <= places_read_data_row;
-            STEP_AWAIT: begin
-                place_row <= right_row;
-                if (|(first_free & left_free)) place_row <= left_row;
-            end
-            default: ;
-        endcase
-    end
-
-    always @(posedge clock) begin
-        committed <= DIRECTORY_COMMIT_NONE;
-        case (step)
-            STEP_IDLE: ;
-            STEP_LOCATE: ;
-            STEP_REMOVE: begin
-                if (writes) committed <= DIRECTORY_COMMIT_REMOVED;
-            end
-            STEP_PROBE_LEFT: ;
-            STEP_PROBE_RIGHT: ;
-            STEP_AWAIT: ;
-            default: begin
-                if (writes && (|place_ways)) committed <= DIRECTORY_COMMIT_LISTED;
-                else if (writes) committed <= DIRECTORY_COMMIT_OVERFLOW;
-            end
-        endcase
-        if (clearer_clear_active) committed <= DIRECTORY_COMMIT_NONE;
+        if (compared_valid && (compared_finds || !compared_right)) answered_qp <= compared_holder & sizing_last_qp;
     end
 
     weir_clearer_1024 u_clearer (
@@ -399,108 +143,85 @@ module weir_nic_directory (
         .clear_address(clearer_clear_address)
     );
 
-    weir_nic_way u_ways_0 (
+    weir_nic_directory_lister u_lister (
         .clock(clock),
-        .read(probes_0_valid),
-        .read_row(row),
-        .peer(probes_2_peer),
-        .used(ways_0_used),
-        .holds_peer(ways_0_holds_peer),
-        .holder(ways_0_holder),
-        .write(written_ways[0]),
-        .write_row(written_row),
-        .written_used(loaded_used),
-        .written_peer(loaded_peer),
-        .written_qp(loaded_qp)
+        .clear_active(clearer_clear_active),
+        .clear_address(clearer_clear_address),
+        .relist(relist),
+        .qp(listing_qp),
+        .key({listing_ip, listing_qpn}),
+        .is_listed(listing_is_listed),
+        .is_reserved(1'b0),
+        .is_unchanged(1'b0),
+        .ended(lister_ended),
+        .commit(lister_commit),
+        .may_probe(!query_valid && !halfway),
+        .probe_valid(lister_probe_valid),
+        .probe_for_load(lister_probe_for_load),
+        .probe_right(lister_probe_right),
+        .probe_key(lister_probe_key),
+        .left_valid(peers_bucket_valid),
+        .left_for_load(peers_bucket_for_load),
+        .left_right(peers_bucket_right),
+        .left_row(peers_bucket_row),
+        .left_free(peers_bucket_free),
+        .left_has_key(peers_bucket_has_key),
+        .left_finds(peers_bucket_finds),
+        .left_holder(peers_bucket_holder),
+        .right_valid(peers_bucket_valid),
+        .right_for_load(peers_bucket_for_load),
+        .right_right(peers_bucket_right),
+        .right_row(peers_bucket_row),
+        .right_free(peers_bucket_free),
+        .right_has_key(peers_bucket_has_key),
+        .right_finds(peers_bucket_finds),
+        .right_holder(peers_bucket_holder),
+        .may_write(!halfway),
+        .written_ways(lister_written_ways),
+        .written_row(lister_written_row),
+        .slot_used(lister_slot_used),
+        .slot_is_reserved(lister_slot_is_reserved),
+        .slot_key(lister_slot_key),
+        .slot_qp(lister_slot_qp)
     );
 
-    weir_nic_way u_ways_1 (
+    weir_nic_directory_bank_peers u_peers (
         .clock(clock),
-        .read(probes_0_valid),
-        .read_row(row),
-        .peer(probes_2_peer),
-        .used(ways_1_used),
-        .holds_peer(ways_1_holds_peer),
-        .holder(ways_1_holder),
-        .write(written_ways[1]),
-        .write_row(written_row),
-        .written_used(loaded_used),
-        .written_peer(loaded_peer),
-        .written_qp(loaded_qp)
+        .probe_valid(probe_valid),
+        .probe_for_load(probe_for_load),
+        .probe_right(probe_right),
+        .probe_key(probe_key),
+        .bucket_valid(peers_bucket_valid),
+        .bucket_for_load(peers_bucket_for_load),
+        .bucket_right(peers_bucket_right),
+        .bucket_row(peers_bucket_row),
+        .bucket_free(peers_bucket_free),
+        .bucket_has_key(peers_bucket_has_key),
+        .bucket_finds(peers_bucket_finds),
+        .bucket_holder(peers_bucket_holder),
+        .written_ways(lister_written_ways),
+        .written_row(lister_written_row),
+        .slot_used(lister_slot_used),
+        .slot_is_reserved(lister_slot_is_reserved),
+        .slot_key(lister_slot_key),
+        .slot_qp(lister_slot_qp)
     );
 
-    weir_nic_way u_ways_2 (
-        .clock(clock),
-        .read(probes_0_valid),
-        .read_row(row),
-        .peer(probes_2_peer),
-        .used(ways_2_used),
-        .holds_peer(ways_2_holds_peer),
-        .holder(ways_2_holder),
-        .write(written_ways[2]),
-        .write_row(written_row),
-        .written_used(loaded_used),
-        .written_peer(loaded_peer),
-        .written_qp(loaded_qp)
-    );
-
-    weir_nic_way u_ways_3 (
-        .clock(clock),
-        .read(probes_0_valid),
-        .read_row(row),
-        .peer(probes_2_peer),
-        .used(ways_3_used),
-        .holds_peer(ways_3_holds_peer),
-        .holder(ways_3_holder),
-        .write(written_ways[3]),
-        .write_row(written_row),
-        .written_used(loaded_used),
-        .written_peer(loaded_peer),
-        .written_qp(loaded_qp)
-    );
-
-    weir_ram_1024x17 u_places (
-        .clock(clock),
-        .read(begins),
-        .read_address(listing_qp),
-        .read_data({places_read_data_row, places_read_data_ways}),
-        .write(writes || clearer_clear_active),
-        .write_address(places_write_address),
-        .write_data({new_place_row, new_place_ways})
-    );
-
-    initial probes_0_valid = 1'b0;
-    initial probes_0_for_load = 1'b0;
-    initial probes_0_right = 1'b0;
-    initial probes_0_peer = 56'd0;
-    initial probes_1_valid = 1'b0;
-    initial probes_1_for_load = 1'b0;
-    initial probes_1_right = 1'b0;
-    initial probes_1_peer = 56'd0;
-    initial probes_2_valid = 1'b0;
-    initial probes_2_for_load = 1'b0;
-    initial probes_2_right = 1'b0;
-    initial probes_2_peer = 56'd0;
+    initial probe_valid = 1'b0;
+    initial probe_for_load = 1'b0;
+    initial probe_right = 1'b0;
+    initial probe_key = 56'd0;
     initial compared_valid = 1'b0;
     initial compared_for_load = 1'b0;
     initial compared_right = 1'b0;
-    initial compared_peer = 56'd0;
-    initial hits = 4'd0;
-    initial holder = 14'd0;
+    initial compared_row = 13'd0;
+    initial compared_free = 4'd0;
+    initial compared_has_key = 1'b0;
+    initial compared_finds = 1'b0;
+    initial compared_holder = 16'd0;
     initial answered_valid = 1'b0;
     initial answered_found = 1'b0;
     initial answered_qp = 16'd0;
-    initial begins = 1'b0;
-    initial step = 3'd0;
-    initial left_row = 13'd0;
-    initial left_free = 4'd0;
-    initial left_has_peer = 1'b0;
-    initial right_row = 13'd0;
-    initial right_free = 4'd0;
-    initial right_has_peer = 1'b0;
-    initial place_ways = 4'd0;
-    initial place_row = 13'd0;
-    initial committed = 2'd0;
 
 endmodule
 

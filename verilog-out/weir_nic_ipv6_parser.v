@@ -47,7 +47,6 @@ module weir_nic_ipv6_parser (
     // The length that the frame must at least have.
     output wire [16:0] summary_end,
     output wire [7:0] summary_transport_opcode,
-    output wire [23:0] summary_transport_qpn,
     output wire [23:0] summary_transport_psn,
     output wire [7:0] summary_transport_syndrome
 );
@@ -60,7 +59,6 @@ module weir_nic_ipv6_parser (
     reg  [3:0] header_plain_matches;
     reg  [3:0] header_tagged_matches;
     reg  [7:0] transport_opcode;
-    reg  [23:0] transport_qpn;
     reg  [23:0] transport_psn;
     reg  [7:0] transport_syndrome;
     reg  decoded_is_ipv6;
@@ -71,7 +69,6 @@ module weir_nic_ipv6_parser (
     reg  decoded_is_too_short;
     reg  [16:0] decoded_end;
     reg  [7:0] decoded_transport_opcode;
-    reg  [23:0] decoded_transport_qpn;
     reg  [23:0] decoded_transport_psn;
     reg  [7:0] decoded_transport_syndrome;
     reg  delayed_is_ipv6;
@@ -82,7 +79,6 @@ module weir_nic_ipv6_parser (
     reg  delayed_is_too_short;
     reg  [16:0] delayed_end;
     reg  [7:0] delayed_transport_opcode;
-    reg  [23:0] delayed_transport_qpn;
     reg  [23:0] delayed_transport_psn;
     reg  [7:0] delayed_transport_syndrome;
     wire [31:0] address_0;
@@ -102,7 +98,6 @@ module weir_nic_ipv6_parser (
     assign summary_is_too_short = delayed_is_too_short;
     assign summary_end = delayed_end;
     assign summary_transport_opcode = delayed_transport_opcode;
-    assign summary_transport_qpn = delayed_transport_qpn;
     assign summary_transport_psn = delayed_transport_psn;
     assign summary_transport_syndrome = delayed_transport_syndrome;
     assign address_0 = {port_ipv6_address_0[7:0], port_ipv6_address_0[15:8], port_ipv6_address_0[23:16],
@@ -190,13 +185,6 @@ module weir_nic_ipv6_parser (
 
     always @(posedge clock) begin
         if (beat_valid && at_second) begin
-            if (beat_tagged) transport_qpn <= beat_data[79:56];
-            else transport_qpn <= beat_data[47:24];
-        end
-    end
-
-    always @(posedge clock) begin
-        if (beat_valid && at_second) begin
             if (beat_tagged) transport_psn <= beat_data[111:88];
             else transport_psn <= beat_data[79:56];
         end
@@ -228,8 +216,6 @@ module weir_nic_ipv6_parser (
 
     always @(posedge clock) decoded_transport_opcode <= transport_opcode;
 
-    always @(posedge clock) decoded_transport_qpn <= {transport_qpn[7:0], transport_qpn[15:8], transport_qpn[23:16]};
-
     always @(posedge clock) decoded_transport_psn <= {transport_psn[7:0], transport_psn[15:8], transport_psn[23:16]};
 
     always @(posedge clock) decoded_transport_syndrome <= transport_syndrome;
@@ -250,8 +236,6 @@ module weir_nic_ipv6_parser (
 
     always @(posedge clock) delayed_transport_opcode <= decoded_transport_opcode;
 
-    always @(posedge clock) delayed_transport_qpn <= decoded_transport_qpn;
-
     always @(posedge clock) delayed_transport_psn <= decoded_transport_psn;
 
     always @(posedge clock) delayed_transport_syndrome <= decoded_transport_syndrome;
@@ -264,7 +248,6 @@ module weir_nic_ipv6_parser (
     initial header_plain_matches = 4'd0;
     initial header_tagged_matches = 4'd0;
     initial transport_opcode = 8'd0;
-    initial transport_qpn = 24'd0;
     initial transport_psn = 24'd0;
     initial transport_syndrome = 8'd0;
     initial decoded_is_ipv6 = 1'b0;
@@ -275,7 +258,6 @@ module weir_nic_ipv6_parser (
     initial decoded_is_too_short = 1'b0;
     initial decoded_end = 17'd0;
     initial decoded_transport_opcode = 8'd0;
-    initial decoded_transport_qpn = 24'd0;
     initial decoded_transport_psn = 24'd0;
     initial decoded_transport_syndrome = 8'd0;
     initial delayed_is_ipv6 = 1'b0;
@@ -286,7 +268,6 @@ module weir_nic_ipv6_parser (
     initial delayed_is_too_short = 1'b0;
     initial delayed_end = 17'd0;
     initial delayed_transport_opcode = 8'd0;
-    initial delayed_transport_qpn = 24'd0;
     initial delayed_transport_psn = 24'd0;
     initial delayed_transport_syndrome = 8'd0;
 

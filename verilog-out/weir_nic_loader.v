@@ -36,6 +36,7 @@ module weir_nic_loader (
     input  wire [31:0] staged_qp_peer_ipv6_1,
     input  wire [31:0] staged_qp_peer_ipv6_2,
     input  wire [31:0] staged_qp_peer_ipv6_3,
+    input  wire [23:0] staged_qp_local_qpn,
     input  wire [15:0] staged_qp_load,
     // The staged algorithm.
     input  wire algorithm_open,
@@ -61,8 +62,9 @@ module weir_nic_loader (
     input  wire comparison_was_open,
     // All but the addresses.
     input  wire comparison_same_settings,
-    // The IP address and the QP number.
+    // The IP address and both QP numbers.
     input  wire comparison_same_peer,
+    input  wire comparison_same_local_qpn,
     input  wire comparison_same_mac,
     // The QP in `load` takes the staged settings now.
     output wire store,
@@ -101,6 +103,7 @@ module weir_nic_loader (
     input  wire done_pacer,
     input  wire done_notification,
     input  wire done_directory,
+    input  wire done_numbers,
     input  wire done_senders
 );
 
@@ -132,12 +135,13 @@ module weir_nic_loader (
     reg  owing_pacer;
     reg  owing_notification;
     reg  owing_directory;
+    reg  owing_numbers;
     reg  owing_senders;
     wire keeps_law;
     wire load_is_due;
 
     assign busy = (|steps) || load_waits || load_starts || owing_pacer || owing_notification || owing_directory ||
-            owing_senders;
+            owing_numbers || owing_senders;
     assign recall = |steps[1:0];
     assign store = steps[4];
     assign relist = store && keeps_law && !comparison_same_peer;
@@ -261,6 +265,11 @@ module weir_nic_loader (
     end
 
     always @(posedge clock) begin
+        if (store) owing_numbers <= 1'b1;
+        if (done_numbers || reset) owing_numbers <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         if (load_starts) owing_senders <= 1'b1;
         if (done_senders || reset) owing_senders <= 1'b0;
     end
@@ -293,6 +302,7 @@ module weir_nic_loader (
     initial owing_pacer = 1'b0;
     initial owing_notification = 1'b0;
     initial owing_directory = 1'b0;
+    initial owing_numbers = 1'b0;
     initial owing_senders = 1'b0;
 
 endmodule

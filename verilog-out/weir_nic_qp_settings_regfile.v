@@ -33,6 +33,7 @@ module weir_nic_qp_settings_regfile (
     output wire [31:0] values_qp_peer_ipv6_1,
     output wire [31:0] values_qp_peer_ipv6_2,
     output wire [31:0] values_qp_peer_ipv6_3,
+    output wire [23:0] values_qp_local_qpn,
     output wire [15:0] values_qp_load,
     // A flag for the register that takes a write.
     output wire written_qp_algorithm,
@@ -51,6 +52,7 @@ module weir_nic_qp_settings_regfile (
     output wire written_qp_peer_ipv6_1,
     output wire written_qp_peer_ipv6_2,
     output wire written_qp_peer_ipv6_3,
+    output wire written_qp_local_qpn,
     output wire written_qp_load,
     // One of them does.
     output reg  is_written,
@@ -81,6 +83,7 @@ module weir_nic_qp_settings_regfile (
     reg  [31:0] stored_qp_peer_ipv6_1;
     reg  [31:0] stored_qp_peer_ipv6_2;
     reg  [31:0] stored_qp_peer_ipv6_3;
+    reg  [23:0] stored_qp_local_qpn;
     reg  [15:0] stored_qp_load;
     reg  aimed_at_qp_algorithm;
     reg  aimed_at_qp_rate;
@@ -98,6 +101,7 @@ module weir_nic_qp_settings_regfile (
     reg  aimed_at_qp_peer_ipv6_1;
     reg  aimed_at_qp_peer_ipv6_2;
     reg  aimed_at_qp_peer_ipv6_3;
+    reg  aimed_at_qp_local_qpn;
     reg  aimed_at_qp_load;
     reg  fits_qp_algorithm;
     reg  fits_qp_rate;
@@ -115,6 +119,7 @@ module weir_nic_qp_settings_regfile (
     reg  fits_qp_peer_ipv6_1;
     reg  fits_qp_peer_ipv6_2;
     reg  fits_qp_peer_ipv6_3;
+    reg  fits_qp_local_qpn;
     reg  fits_qp_load;
     reg  was_written;
     reg  passed_over_qp_algorithm;
@@ -133,6 +138,7 @@ module weir_nic_qp_settings_regfile (
     reg  passed_over_qp_peer_ipv6_1;
     reg  passed_over_qp_peer_ipv6_2;
     reg  passed_over_qp_peer_ipv6_3;
+    reg  passed_over_qp_local_qpn;
     reg  passed_over_qp_load;
     reg  [2:0] picked_qp_algorithm;
     reg  [16:0] picked_qp_rate;
@@ -150,6 +156,7 @@ module weir_nic_qp_settings_regfile (
     reg  [31:0] picked_qp_peer_ipv6_1;
     reg  [31:0] picked_qp_peer_ipv6_2;
     reg  [31:0] picked_qp_peer_ipv6_3;
+    reg  [23:0] picked_qp_local_qpn;
     reg  [15:0] picked_qp_load;
 
     assign values_qp_algorithm = stored_qp_algorithm;
@@ -168,6 +175,7 @@ module weir_nic_qp_settings_regfile (
     assign values_qp_peer_ipv6_1 = stored_qp_peer_ipv6_1;
     assign values_qp_peer_ipv6_2 = stored_qp_peer_ipv6_2;
     assign values_qp_peer_ipv6_3 = stored_qp_peer_ipv6_3;
+    assign values_qp_local_qpn = stored_qp_local_qpn;
     assign values_qp_load = stored_qp_load;
     assign written_qp_algorithm = aimed_at_qp_algorithm && fits_qp_algorithm;
     assign written_qp_rate = aimed_at_qp_rate && fits_qp_rate;
@@ -185,6 +193,7 @@ module weir_nic_qp_settings_regfile (
     assign written_qp_peer_ipv6_1 = aimed_at_qp_peer_ipv6_1 && fits_qp_peer_ipv6_1;
     assign written_qp_peer_ipv6_2 = aimed_at_qp_peer_ipv6_2 && fits_qp_peer_ipv6_2;
     assign written_qp_peer_ipv6_3 = aimed_at_qp_peer_ipv6_3 && fits_qp_peer_ipv6_3;
+    assign written_qp_local_qpn = aimed_at_qp_local_qpn && fits_qp_local_qpn;
     assign written_qp_load = aimed_at_qp_load && fits_qp_load;
     assign taken = was_written;
 
@@ -205,6 +214,7 @@ module weir_nic_qp_settings_regfile (
         read_data = read_data | picked_qp_peer_ipv6_1;
         read_data = read_data | picked_qp_peer_ipv6_2;
         read_data = read_data | picked_qp_peer_ipv6_3;
+        read_data = read_data | {8'd0, picked_qp_local_qpn};
         read_data = read_data | {16'd0, picked_qp_load};
     end
 
@@ -226,6 +236,7 @@ module weir_nic_qp_settings_regfile (
         if (aimed_at_qp_peer_ipv6_1 && fits_qp_peer_ipv6_1) is_written = 1'b1;
         if (aimed_at_qp_peer_ipv6_2 && fits_qp_peer_ipv6_2) is_written = 1'b1;
         if (aimed_at_qp_peer_ipv6_3 && fits_qp_peer_ipv6_3) is_written = 1'b1;
+        if (aimed_at_qp_local_qpn && fits_qp_local_qpn) is_written = 1'b1;
         if (aimed_at_qp_load && fits_qp_load) is_written = 1'b1;
     end
 
@@ -307,6 +318,11 @@ module weir_nic_qp_settings_regfile (
     always @(posedge clock) begin
         if (aimed_at_qp_peer_ipv6_3 && fits_qp_peer_ipv6_3) stored_qp_peer_ipv6_3 <= access_data;
         if (reset) stored_qp_peer_ipv6_3 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_qp_local_qpn && fits_qp_local_qpn) stored_qp_local_qpn <= access_data[23:0];
+        if (reset) stored_qp_local_qpn <= 24'd0;
     end
 
     always @(posedge clock) begin
@@ -392,6 +408,11 @@ module weir_nic_qp_settings_regfile (
     always @(posedge clock) begin
         aimed_at_qp_peer_ipv6_3 <= access_writes_next && (access_address == 20'h23c);
         if (reset) aimed_at_qp_peer_ipv6_3 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_qp_local_qpn <= access_writes_next && (access_address == 20'h240);
+        if (reset) aimed_at_qp_local_qpn <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -501,6 +522,13 @@ module weir_nic_qp_settings_regfile (
 
     always @(posedge clock) begin
         if (access_writes_next) begin
+            fits_qp_local_qpn <= 1'b1;
+            if (|{24'd0, access_data[31:24]}) fits_qp_local_qpn <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
             fits_qp_load <= 1'b1;
             if ((access_data[15:0] > 16'h3ff) || (|{16'd0, access_data[31:16]})) fits_qp_load <= 1'b0;
         end
@@ -539,6 +567,8 @@ module weir_nic_qp_settings_regfile (
     always @(posedge clock) passed_over_qp_peer_ipv6_2 <= access_address != 20'h238;
 
     always @(posedge clock) passed_over_qp_peer_ipv6_3 <= access_address != 20'h23c;
+
+    always @(posedge clock) passed_over_qp_local_qpn <= access_address != 20'h240;
 
     always @(posedge clock) passed_over_qp_load <= access_address != 20'h27c;
 
@@ -623,6 +653,11 @@ module weir_nic_qp_settings_regfile (
     end
 
     always @(posedge clock) begin
+        picked_qp_local_qpn <= stored_qp_local_qpn;
+        if (passed_over_qp_local_qpn) picked_qp_local_qpn <= 24'd0;
+    end
+
+    always @(posedge clock) begin
         picked_qp_load <= stored_qp_load;
         if (passed_over_qp_load) picked_qp_load <= 16'd0;
     end
@@ -643,6 +678,7 @@ module weir_nic_qp_settings_regfile (
     initial stored_qp_peer_ipv6_1 = 32'd0;
     initial stored_qp_peer_ipv6_2 = 32'd0;
     initial stored_qp_peer_ipv6_3 = 32'd0;
+    initial stored_qp_local_qpn = 24'd0;
     initial stored_qp_load = 16'd0;
     initial aimed_at_qp_algorithm = 1'b0;
     initial aimed_at_qp_rate = 1'b0;
@@ -660,6 +696,7 @@ module weir_nic_qp_settings_regfile (
     initial aimed_at_qp_peer_ipv6_1 = 1'b0;
     initial aimed_at_qp_peer_ipv6_2 = 1'b0;
     initial aimed_at_qp_peer_ipv6_3 = 1'b0;
+    initial aimed_at_qp_local_qpn = 1'b0;
     initial aimed_at_qp_load = 1'b0;
     initial fits_qp_algorithm = 1'b0;
     initial fits_qp_rate = 1'b0;
@@ -677,6 +714,7 @@ module weir_nic_qp_settings_regfile (
     initial fits_qp_peer_ipv6_1 = 1'b0;
     initial fits_qp_peer_ipv6_2 = 1'b0;
     initial fits_qp_peer_ipv6_3 = 1'b0;
+    initial fits_qp_local_qpn = 1'b0;
     initial fits_qp_load = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_qp_algorithm = 1'b0;
@@ -695,6 +733,7 @@ module weir_nic_qp_settings_regfile (
     initial passed_over_qp_peer_ipv6_1 = 1'b0;
     initial passed_over_qp_peer_ipv6_2 = 1'b0;
     initial passed_over_qp_peer_ipv6_3 = 1'b0;
+    initial passed_over_qp_local_qpn = 1'b0;
     initial passed_over_qp_load = 1'b0;
     initial picked_qp_algorithm = 3'd0;
     initial picked_qp_rate = 17'd0;
@@ -712,6 +751,7 @@ module weir_nic_qp_settings_regfile (
     initial picked_qp_peer_ipv6_1 = 32'd0;
     initial picked_qp_peer_ipv6_2 = 32'd0;
     initial picked_qp_peer_ipv6_3 = 32'd0;
+    initial picked_qp_local_qpn = 24'd0;
     initial picked_qp_load = 16'd0;
 
 endmodule

@@ -4,8 +4,8 @@
 
 // Sorts each frame, checks its source and the ICRC of a CNP, a notice or a count, and maps QP numbers to indices.
 //
-// `query` and its `body` follow a `summary` by one cycle, and the other outputs by two. It takes one in each
-// cycle, and never stalls.
+// `query` and its `body` follow a `summary` by one cycle, and the outputs that need the frame's QP by five. It takes
+// one in each cycle, and never stalls.
 module weir_nic_receiver (
     // The clock.
     input  wire clock,
@@ -42,6 +42,8 @@ module weir_nic_receiver (
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     input  wire [127:0] peer_ip,
     input  wire [23:0] peer_qpn,
+    // The QP's own number, or 0.
+    input  wire [23:0] peer_local_qpn,
     // High for one cycle in each pause quantum.
     input  wire quantum,
     // A PAUSE frame holds the whole link.
@@ -98,12 +100,22 @@ module weir_nic_receiver (
     // What a notice or a count says.
     input  wire [15:0] notice_body_load,
     input  wire [23:0] notice_body_share,
+    // The QP number of a frame whose last `beat` this is.
+    output wire number_valid,
+    output wire [31:0] number_ip,
+    output wire [23:0] number_qpn,
+    // That number's QP, four cycles later.
+    //
+    // A QP has that number for its own.
+    input  wire numbered_is_listed,
+    // That QP, or else the number less `qpn_base`.
+    input  wire [23:0] numbered_qp,
     // What became of the frame.
     //
     // What became of it, from 0: none, passed, errored, oversized, truncated, not RoCE, pause, unknown destination,
     // bad ICRC, unknown QP, CNP, marked, notice, count, not from the peer.
     output reg  [3:0] commit_fate,
-    // Its QP number less `qpn_base`.
+    // The QP whose `qp_local_qpn` it has, or else its QP number less `qpn_base`.
     output wire [23:0] commit_qp,
     // The BTH's opcode.
     output wire [7:0] commit_opcode,
@@ -188,12 +200,11 @@ module weir_nic_receiver (
     reg  facts_is_count;
     reg  facts_is_intact;
     reg  facts_is_marked;
-    reg  facts_is_wrong_source;
-    reg  [3:0] numbered_fate;
-    reg  [23:0] numbered_qp;
-    reg  [7:0] numbered_opcode;
-    reg  [23:0] numbered_psn;
-    reg  [7:0] numbered_syndrome;
+    reg  [7:0] facts_opcode;
+    reg  [23:0] facts_psn;
+    reg  [7:0] facts_syndrome;
+    reg  [14:0] facts_wire_bytes;
+    reg  [7:0] facts_reth_length;
     reg  [3:0] sorted_fate;
     reg  [23:0] sorted_qp;
     reg  [7:0] sorted_opcode;
@@ -206,8 +217,6 @@ module weir_nic_receiver (
     reg  [31:0] source;
     reg  [15:0] notice_load;
     reg  [23:0] notice_share;
-    reg  [14:0] wire_bytes;
-    reg  [7:0] reth_length;
     reg  arrived_valid;
     reg  arrived_marked;
     reg  [14:0] arrived_wire_bytes;
@@ -219,13 +228,11 @@ module weir_nic_receiver (
     reg  parted_is_response;
     reg  [23:0] parted_psn;
     reg  [7:0] transport_opcode;
-    reg  [23:0] transport_qpn;
     reg  [23:0] transport_psn;
     reg  [7:0] transport_syndrome;
     wire [17:0] after_ipv6;
     wire is_good;
     wire is_ours;
-    wire is_known;
     wire is_from_peer;
     wire cuts;
     wire marks;
@@ -237,12 +244,16 @@ module weir_nic_receiver (
     wire ipv6_parser_summary_is_too_short;
     wire [16:0] ipv6_parser_summary_end;
     wire [7:0] ipv6_parser_summary_transport_opcode;
-    wire [23:0] ipv6_parser_summary_transport_qpn;
     wire [23:0] ipv6_parser_summary_transport_psn;
     wire [7:0] ipv6_parser_summary_transport_syndrome;
     wire [7:0] reth_parser_length;
     wire icrc_check_good;
-    wire source_check_is_wrong_source;
+    wire source_check_query_valid;
+    wire [31:0] source_check_query_ip;
+    wire [23:0] source_check_query_qpn;
+    wire [23:0] source_check_origin_qp;
+    wire source_check_origin_is_known;
+    wire source_check_origin_is_wrong_source;
     wire global_pause_is_pause;
     wire global_pause_paused;
     wire early_opcodes_sets_is_part;
@@ -263,8 +274,27 @@ module weir_nic_receiver (
     wire opcodes_sets_is_ack;
     wire opcodes_sets_is_fetch;
     wire opcodes_sets_is_connected;
+    wire waiting_late_valid;
+    wire [1:0] waiting_late_integrity;
+    wire waiting_late_is_cut_short;
+    wire waiting_late_is_pause;
+    wire waiting_late_is_roce;
+    wire waiting_late_is_for_us;
+    wire waiting_late_is_cnp;
+    wire waiting_late_is_feedback;
+    wire waiting_late_is_count;
+    wire waiting_late_is_intact;
+    wire waiting_late_is_marked;
+    wire [7:0] waiting_late_opcode;
+    wire [23:0] waiting_late_psn;
+    wire [7:0] waiting_late_syndrome;
+    wire [14:0] waiting_late_wire_bytes;
+    wire [7:0] waiting_late_reth_length;
 
     assign link_is_paused = global_pause_paused;
+    assign number_valid = source_check_query_valid;
+    assign number_ip = source_check_query_ip;
+    assign number_qpn = source_check_query_qpn;
     assign commit_qp = sorted_qp;
     assign commit_opcode = sorted_opcode;
     assign commit_psn = sorted_psn;
@@ -275,7 +305,7 @@ module weir_nic_receiver (
     assign mark_qp = sorted_qp[15:0];
     assign query_valid = facts_is_feedback && facts_is_for_us && facts_is_intact;
     assign query_ip = source;
-    assign query_qpn = numbered_psn;
+    assign query_qpn = facts_psn;
     assign body_load = notice_load;
     assign body_share = notice_share;
     assign is_count = facts_is_count;
@@ -295,12 +325,11 @@ module weir_nic_receiver (
     assign packet_psn = sorted_psn;
     assign packet_syndrome = sorted_syndrome;
     assign after_ipv6 = {3'd0, summary_length} - {1'b0, ipv6_parser_summary_end};
-    assign is_good = facts_valid && (facts_integrity == INTEGRITY_GOOD) && !facts_is_cut_short;
-    assign is_ours = is_good && facts_is_roce && facts_is_for_us;
-    assign is_known = numbered_qp < {8'd0, sizing_in_use};
-    assign is_from_peer = is_known && !facts_is_wrong_source;
-    assign cuts = is_ours && facts_is_cnp && facts_is_intact;
-    assign marks = is_ours && facts_is_marked && !facts_is_feedback;
+    assign is_good = waiting_late_valid && (waiting_late_integrity == INTEGRITY_GOOD) && !waiting_late_is_cut_short;
+    assign is_ours = is_good && waiting_late_is_roce && waiting_late_is_for_us;
+    assign is_from_peer = source_check_origin_is_known && !source_check_origin_is_wrong_source;
+    assign cuts = is_ours && waiting_late_is_cnp && waiting_late_is_intact;
+    assign marks = is_ours && waiting_late_is_marked && !waiting_late_is_feedback;
 
     always @* begin
         commit_fate = sorted_fate;
@@ -311,11 +340,6 @@ module weir_nic_receiver (
     always @* begin
         if (ipv6_parser_summary_is_ipv6) transport_opcode = ipv6_parser_summary_transport_opcode;
         else transport_opcode = summary_opcode;
-    end
-
-    always @* begin
-        if (ipv6_parser_summary_is_ipv6) transport_qpn = ipv6_parser_summary_transport_qpn;
-        else transport_qpn = summary_qpn;
     end
 
     always @* begin
@@ -383,58 +407,63 @@ module weir_nic_receiver (
         if (!early_opcodes_sets_is_connected_data) facts_is_marked <= 1'b0;
     end
 
-    always @(posedge clock) facts_is_wrong_source <= source_check_is_wrong_source;
-
-    always @(posedge clock) numbered_fate <= numbered_fate;
-
     always @(posedge clock) begin
-        if (summary_valid) numbered_qp <= transport_qpn - port_qpn_base;
+        if (summary_valid) facts_opcode <= transport_opcode;
     end
 
     always @(posedge clock) begin
-        if (summary_valid) numbered_opcode <= transport_opcode;
+        if (summary_valid) facts_psn <= transport_psn;
     end
 
     always @(posedge clock) begin
-        if (summary_valid) numbered_psn <= transport_psn;
+        if (summary_valid) facts_syndrome <= transport_syndrome;
     end
 
     always @(posedge clock) begin
-        if (summary_valid) numbered_syndrome <= transport_syndrome;
+        if (summary_valid) facts_wire_bytes <= summary_length + WIRE_OVERHEAD;
     end
 
     always @(posedge clock) begin
-        if (!facts_valid) sorted_fate <= FATE_NONE;
-        else if (facts_integrity == INTEGRITY_ERRORED) sorted_fate <= FATE_ERRORED;
-        else if (facts_integrity == INTEGRITY_OVERSIZED) sorted_fate <= FATE_OVERSIZED;
-        else if ((facts_integrity == INTEGRITY_TRUNCATED) || facts_is_cut_short) sorted_fate <= FATE_TRUNCATED;
-        else if (facts_is_pause) sorted_fate <= FATE_PAUSE;
-        else if (!facts_is_roce) sorted_fate <= FATE_NOT_ROCE;
-        else if (!facts_is_for_us) sorted_fate <= FATE_UNKNOWN_DESTINATION;
-        else if ((facts_is_cnp || facts_is_feedback) && !facts_is_intact) sorted_fate <= FATE_BAD_ICRC;
-        else if (facts_is_cnp) sorted_fate <= FATE_CNP;
-        else if (facts_is_feedback && facts_is_count) sorted_fate <= FATE_COUNT;
-        else if (facts_is_feedback) sorted_fate <= FATE_NOTICE;
-        else if (facts_is_marked) sorted_fate <= FATE_MARKED;
+        if (ipv6_parser_summary_is_ipv6) facts_reth_length <= 8'd0;
+        else facts_reth_length <= reth_parser_length;
+    end
+
+    always @(posedge clock) begin
+        if (!waiting_late_valid) sorted_fate <= FATE_NONE;
+        else if (waiting_late_integrity == INTEGRITY_ERRORED) sorted_fate <= FATE_ERRORED;
+        else if (waiting_late_integrity == INTEGRITY_OVERSIZED) sorted_fate <= FATE_OVERSIZED;
+        else if ((waiting_late_integrity == INTEGRITY_TRUNCATED) || waiting_late_is_cut_short) sorted_fate <=
+                FATE_TRUNCATED;
+        else if (waiting_late_is_pause) sorted_fate <= FATE_PAUSE;
+        else if (!waiting_late_is_roce) sorted_fate <= FATE_NOT_ROCE;
+        else if (!waiting_late_is_for_us) sorted_fate <= FATE_UNKNOWN_DESTINATION;
+        else if ((waiting_late_is_cnp || waiting_late_is_feedback) && !waiting_late_is_intact) sorted_fate <=
+                FATE_BAD_ICRC;
+        else if (waiting_late_is_cnp) sorted_fate <= FATE_CNP;
+        else if (waiting_late_is_feedback && waiting_late_is_count) sorted_fate <= FATE_COUNT;
+        else if (waiting_late_is_feedback) sorted_fate <= FATE_NOTICE;
+        else if (waiting_late_is_marked) sorted_fate <= FATE_MARKED;
         else sorted_fate <= FATE_PASSED;
         if (reset) sorted_fate <= FATE_NONE;
     end
 
-    always @(posedge clock) sorted_qp <= numbered_qp;
+    always @(posedge clock) begin
+        if (waiting_late_valid) sorted_qp <= source_check_origin_qp;
+    end
 
-    always @(posedge clock) sorted_opcode <= numbered_opcode;
+    always @(posedge clock) sorted_opcode <= waiting_late_opcode;
 
-    always @(posedge clock) sorted_psn <= numbered_psn;
+    always @(posedge clock) sorted_psn <= waiting_late_psn;
 
-    always @(posedge clock) sorted_syndrome <= numbered_syndrome;
+    always @(posedge clock) sorted_syndrome <= waiting_late_syndrome;
 
     always @(posedge clock) begin
-        had_unknown_qp <= !is_known && (cuts || marks);
+        had_unknown_qp <= !source_check_origin_is_known && (cuts || marks);
         if (reset) had_unknown_qp <= 1'b0;
     end
 
     always @(posedge clock) begin
-        had_wrong_source <= is_known && facts_is_wrong_source && (cuts || marks);
+        had_wrong_source <= source_check_origin_is_known && source_check_origin_is_wrong_source && (cuts || marks);
         if (reset) had_wrong_source <= 1'b0;
     end
 
@@ -457,15 +486,6 @@ module weir_nic_receiver (
         if (summary_valid) notice_share <= notice_body_share;
     end
 
-    always @(posedge clock) begin
-        if (summary_valid) wire_bytes <= summary_length + WIRE_OVERHEAD;
-    end
-
-    always @(posedge clock) begin
-        if (ipv6_parser_summary_is_ipv6) reth_length <= 8'd0;
-        else reth_length <= reth_parser_length;
-    end
-
     always @(posedge clock) arrived_valid <= is_good;
 
     always @(posedge clock) begin
@@ -473,11 +493,11 @@ module weir_nic_receiver (
         if (reset) arrived_marked <= 1'b0;
     end
 
-    always @(posedge clock) arrived_wire_bytes <= wire_bytes;
+    always @(posedge clock) arrived_wire_bytes <= waiting_late_wire_bytes;
 
     always @(posedge clock) begin
         arrived_write_length <= 8'd0;
-        if (numbered_opcode == WRITE_OPCODE) arrived_write_length <= reth_length;
+        if (waiting_late_opcode == WRITE_OPCODE) arrived_write_length <= waiting_late_reth_length;
     end
 
     always @(posedge clock) arrived_is_inside_read <= opcodes_sets_is_response && !opcodes_sets_starts &&
@@ -485,13 +505,13 @@ module weir_nic_receiver (
 
     always @(posedge clock) parted_valid <= is_from_peer && is_ours && opcodes_sets_is_part;
 
-    always @(posedge clock) parted_qp <= numbered_qp[15:0];
+    always @(posedge clock) parted_qp <= source_check_origin_qp[15:0];
 
     always @(posedge clock) parted_ends_message <= opcodes_sets_ends;
 
     always @(posedge clock) parted_is_response <= opcodes_sets_is_response;
 
-    always @(posedge clock) parted_psn <= numbered_psn;
+    always @(posedge clock) parted_psn <= waiting_late_psn;
 
     weir_nic_ipv6_parser u_ipv6_parser (
         .clock(clock),
@@ -526,7 +546,6 @@ module weir_nic_receiver (
         .summary_is_too_short(ipv6_parser_summary_is_too_short),
         .summary_end(ipv6_parser_summary_end),
         .summary_transport_opcode(ipv6_parser_summary_transport_opcode),
-        .summary_transport_qpn(ipv6_parser_summary_transport_qpn),
         .summary_transport_psn(ipv6_parser_summary_transport_psn),
         .summary_transport_syndrome(ipv6_parser_summary_transport_syndrome)
     );
@@ -584,7 +603,11 @@ module weir_nic_receiver (
         .peer_is_ipv6(peer_is_ipv6),
         .peer_ip(peer_ip),
         .peer_qpn(peer_qpn),
-        .qpn_base(port_qpn_base),
+        .peer_local_qpn(peer_local_qpn),
+        .sizing_capacity(sizing_capacity),
+        .sizing_last_qp(sizing_last_qp),
+        .sizing_in_use(sizing_in_use),
+        .sizing_last_in_use(sizing_last_in_use),
         .beat_valid(beat_valid),
         .beat_last(beat_last),
         .beat_flagged(beat_flagged),
@@ -593,7 +616,14 @@ module weir_nic_receiver (
         .beat_data(beat_data),
         .at_first(!inside_),
         .at_second(at_second),
-        .is_wrong_source(source_check_is_wrong_source)
+        .query_valid(source_check_query_valid),
+        .query_ip(source_check_query_ip),
+        .query_qpn(source_check_query_qpn),
+        .numbered_is_listed(numbered_is_listed),
+        .numbered_qp(numbered_qp),
+        .origin_qp(source_check_origin_qp),
+        .origin_is_known(source_check_origin_is_known),
+        .origin_is_wrong_source(source_check_origin_is_wrong_source)
     );
 
     weir_nic_global_pause u_global_pause (
@@ -656,7 +686,7 @@ module weir_nic_receiver (
     );
 
     weir_opcode_decoder u_opcodes (
-        .opcode(numbered_opcode),
+        .opcode(waiting_late_opcode),
         .sets_is_part(opcodes_sets_is_part),
         .sets_starts(opcodes_sets_starts),
         .sets_ends(opcodes_sets_ends),
@@ -666,6 +696,43 @@ module weir_nic_receiver (
         .sets_is_ack(opcodes_sets_is_ack),
         .sets_is_fetch(opcodes_sets_is_fetch),
         .sets_is_connected(opcodes_sets_is_connected)
+    );
+
+    weir_delay_receiver_facts u_waiting (
+        .clock(clock),
+        .reset(reset),
+        .early_valid(facts_valid),
+        .early_integrity(facts_integrity),
+        .early_is_cut_short(facts_is_cut_short),
+        .early_is_pause(facts_is_pause),
+        .early_is_roce(facts_is_roce),
+        .early_is_for_us(facts_is_for_us),
+        .early_is_cnp(facts_is_cnp),
+        .early_is_feedback(facts_is_feedback),
+        .early_is_count(facts_is_count),
+        .early_is_intact(facts_is_intact),
+        .early_is_marked(facts_is_marked),
+        .early_opcode(facts_opcode),
+        .early_psn(facts_psn),
+        .early_syndrome(facts_syndrome),
+        .early_wire_bytes(facts_wire_bytes),
+        .early_reth_length(facts_reth_length),
+        .late_valid(waiting_late_valid),
+        .late_integrity(waiting_late_integrity),
+        .late_is_cut_short(waiting_late_is_cut_short),
+        .late_is_pause(waiting_late_is_pause),
+        .late_is_roce(waiting_late_is_roce),
+        .late_is_for_us(waiting_late_is_for_us),
+        .late_is_cnp(waiting_late_is_cnp),
+        .late_is_feedback(waiting_late_is_feedback),
+        .late_is_count(waiting_late_is_count),
+        .late_is_intact(waiting_late_is_intact),
+        .late_is_marked(waiting_late_is_marked),
+        .late_opcode(waiting_late_opcode),
+        .late_psn(waiting_late_psn),
+        .late_syndrome(waiting_late_syndrome),
+        .late_wire_bytes(waiting_late_wire_bytes),
+        .late_reth_length(waiting_late_reth_length)
     );
 
     initial inside_ = 1'b0;
@@ -681,12 +748,11 @@ module weir_nic_receiver (
     initial facts_is_count = 1'b0;
     initial facts_is_intact = 1'b0;
     initial facts_is_marked = 1'b0;
-    initial facts_is_wrong_source = 1'b0;
-    initial numbered_fate = 4'd0;
-    initial numbered_qp = 24'd0;
-    initial numbered_opcode = 8'd0;
-    initial numbered_psn = 24'd0;
-    initial numbered_syndrome = 8'd0;
+    initial facts_opcode = 8'd0;
+    initial facts_psn = 24'd0;
+    initial facts_syndrome = 8'd0;
+    initial facts_wire_bytes = 15'd0;
+    initial facts_reth_length = 8'd0;
     initial sorted_fate = 4'd0;
     initial sorted_qp = 24'd0;
     initial sorted_opcode = 8'd0;
@@ -699,8 +765,6 @@ module weir_nic_receiver (
     initial source = 32'd0;
     initial notice_load = 16'd0;
     initial notice_share = 24'd0;
-    initial wire_bytes = 15'd0;
-    initial reth_length = 8'd0;
     initial arrived_valid = 1'b0;
     initial arrived_marked = 1'b0;
     initial arrived_wire_bytes = 15'd0;

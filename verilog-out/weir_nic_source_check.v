@@ -2,10 +2,9 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Looks up each frame's QP while the parser is still at work, so that the answer costs no cycle.
+// Has each frame's QP number looked up while the parser is still at work, and compares its source with that QP's peer.
 //
-// `is_wrong_source` follows a frame's last `beat` by three cycles, as the parser's summary does, and means
-// something only for RoCEv2 to a QP in use. The table is read in the cycle after that beat. It never stalls.
+// `query` comes with a frame's last `beat`, `numbered` four cycles later, and `origin` seven. It never stalls.
 module weir_nic_source_check (
     // The clock.
     input  wire clock,
@@ -40,8 +39,16 @@ module weir_nic_source_check (
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     input  wire [127:0] peer_ip,
     input  wire [23:0] peer_qpn,
-    // The number of the QP with index 0.
-    input  wire [23:0] qpn_base,
+    // The QP's own number, or 0.
+    input  wire [23:0] peer_local_qpn,
+    // How many QPs there are, and are in use.
+    input  wire [15:0] sizing_capacity,
+    // The capacity less one. Masking an index with it spares the logic of its upper bits.
+    input  wire [15:0] sizing_last_qp,
+    // `qp_count`, at most the capacity.
+    input  wire [15:0] sizing_in_use,
+    // That less one, or 0.
+    input  wire [15:0] sizing_last_in_use,
     // The received beat.
     input  wire beat_valid,
     input  wire beat_last,
@@ -54,65 +61,92 @@ module weir_nic_source_check (
     input  wire at_first,
     // The next beat is its frame's second.
     input  wire at_second,
-    // The frame does not come from its QP's peer.
-    output wire is_wrong_source
+    // The frame's QP number.
+    output wire query_valid,
+    output wire [31:0] query_ip,
+    output wire [23:0] query_qpn,
+    // That number's QP.
+    //
+    // A QP has that number for its own.
+    input  wire numbered_is_listed,
+    // That QP, or else the number less `qpn_base`.
+    input  wire [23:0] numbered_qp,
+    // The frame's QP, and whether it is that QP's.
+    //
+    // The QP that is listed for the frame's number, or else that number less `qpn_base`.
+    output wire [23:0] origin_qp,
+    // That QP is in use, and has this number.
+    output wire origin_is_known,
+    // The frame does not come from its peer.
+    output wire origin_is_wrong_source
 );
 
-    reg  [15:0] qp;
+    reg  [23:0] number;
     reg  addressed_tagged;
     reg  addressed_is_ipv6;
     reg  [159:0] addressed_bytes;
-    reg  fetching_tagged;
-    reg  fetching_is_ipv6;
-    reg  [159:0] fetching_bytes;
-    reg  compared_tagged;
-    reg  compared_is_ipv6;
-    reg  [159:0] compared_bytes;
+    reg  expected_has_own_number;
     reg  expected_is_known;
     reg  expected_is_ipv6;
     reg  [127:0] expected_ip;
+    reg  [23:0] checked_qp;
+    reg  checked_is_known;
+    reg  checked_is_wrong_source;
+    wire entry_has_own_number;
     wire entry_is_known;
     wire [127:0] entry_ip;
-    reg  [15:0] qpn;
+    reg  [23:0] qpn;
     reg  [3:0] plain_matches;
     reg  [3:0] tagged_matches;
     reg  [3:0] matches_;
+    wire peers_read_data_has_own_number;
     wire peers_read_data_is_known;
     wire peers_read_data_is_ipv6;
     wire [127:0] peers_read_data_ip;
     reg  [15:0] peers_write_address;
+    wire sources_late_tagged;
+    wire sources_late_is_ipv6;
+    wire [159:0] sources_late_bytes;
+    wire answers_late_is_listed;
+    wire [23:0] answers_late_qp;
 
-    assign is_wrong_source = expected_is_known && ((compared_is_ipv6 != expected_is_ipv6) || !matches_[1] ||
-            (compared_is_ipv6 && !(&matches_)));
+    assign query_valid = beat_valid && beat_last;
+    assign query_ip = 32'd0;
+    assign query_qpn = {qpn[7:0], qpn[15:8], qpn[23:16]};
+    assign origin_qp = checked_qp;
+    assign origin_is_known = checked_is_known;
+    assign origin_is_wrong_source = checked_is_wrong_source;
+    assign entry_has_own_number = load_setup_algorithm_open && (|peer_local_qpn);
     assign entry_is_known = load_setup_algorithm_open && (peer_is_ipv6 || (|peer_ip[95:64]));
     assign entry_ip = {peer_ip[7:0], peer_ip[15:8], peer_ip[23:16], peer_ip[31:24], peer_ip[39:32], peer_ip[47:40],
             peer_ip[55:48], peer_ip[63:56], peer_ip[71:64], peer_ip[79:72], peer_ip[87:80], peer_ip[95:88],
             peer_ip[103:96], peer_ip[111:104], peer_ip[119:112], peer_ip[127:120]};
 
     always @* begin
-        if (at_first && beat_tagged) qpn = beat_data[431:416];
-        else if (at_first) qpn = beat_data[399:384];
-        else if (beat_tagged) qpn = beat_data[79:64];
-        else qpn = beat_data[47:32];
+        if (at_first && beat_tagged) qpn = beat_data[431:408];
+        else if (at_first) qpn = beat_data[399:376];
+        else if (!at_second || !addressed_is_ipv6) qpn = number;
+        else if (beat_tagged) qpn = beat_data[79:56];
+        else qpn = beat_data[47:24];
     end
 
     always @* begin
-        plain_matches = {3'd0, (compared_bytes[31:0] == expected_ip[31:0])};
-        plain_matches[1] = compared_bytes[63:32] == expected_ip[63:32];
-        plain_matches[2] = compared_bytes[95:64] == expected_ip[95:64];
-        plain_matches[3] = compared_bytes[127:96] == expected_ip[127:96];
+        plain_matches = {3'd0, (sources_late_bytes[31:0] == expected_ip[31:0])};
+        plain_matches[1] = sources_late_bytes[63:32] == expected_ip[63:32];
+        plain_matches[2] = sources_late_bytes[95:64] == expected_ip[95:64];
+        plain_matches[3] = sources_late_bytes[127:96] == expected_ip[127:96];
     end
 
     always @* begin
-        tagged_matches = {3'd0, (compared_bytes[63:32] == expected_ip[31:0])};
-        tagged_matches[1] = compared_bytes[95:64] == expected_ip[63:32];
-        tagged_matches[2] = compared_bytes[127:96] == expected_ip[95:64];
-        tagged_matches[3] = compared_bytes[159:128] == expected_ip[127:96];
+        tagged_matches = {3'd0, (sources_late_bytes[63:32] == expected_ip[31:0])};
+        tagged_matches[1] = sources_late_bytes[95:64] == expected_ip[63:32];
+        tagged_matches[2] = sources_late_bytes[127:96] == expected_ip[95:64];
+        tagged_matches[3] = sources_late_bytes[159:128] == expected_ip[127:96];
     end
 
     always @* begin
         matches_ = plain_matches;
-        if (compared_tagged) matches_ = tagged_matches;
+        if (sources_late_tagged) matches_ = tagged_matches;
     end
 
     always @* begin
@@ -121,7 +155,7 @@ module weir_nic_source_check (
     end
 
     always @(posedge clock) begin
-        if (beat_valid && (at_first || (at_second && addressed_is_ipv6))) qp <= {qpn[7:0], qpn[15:8]} - qpn_base[15:0];
+        if (beat_valid) number <= qpn;
     end
 
     always @(posedge clock) begin
@@ -139,17 +173,7 @@ module weir_nic_source_check (
         if (beat_valid && at_first) addressed_bytes <= beat_data[335:176];
     end
 
-    always @(posedge clock) fetching_tagged <= addressed_tagged;
-
-    always @(posedge clock) fetching_is_ipv6 <= addressed_is_ipv6;
-
-    always @(posedge clock) fetching_bytes <= addressed_bytes;
-
-    always @(posedge clock) compared_tagged <= fetching_tagged;
-
-    always @(posedge clock) compared_is_ipv6 <= fetching_is_ipv6;
-
-    always @(posedge clock) compared_bytes <= fetching_bytes;
+    always @(posedge clock) expected_has_own_number <= peers_read_data_has_own_number;
 
     always @(posedge clock) expected_is_known <= peers_read_data_is_known;
 
@@ -157,29 +181,56 @@ module weir_nic_source_check (
 
     always @(posedge clock) expected_ip <= peers_read_data_ip;
 
-    weir_ram_1024x130 u_peers (
+    always @(posedge clock) checked_qp <= answers_late_qp;
+
+    always @(posedge clock) checked_is_known <= (answers_late_qp < {8'd0, sizing_in_use}) && (answers_late_is_listed ||
+            !expected_has_own_number);
+
+    always @(posedge clock) checked_is_wrong_source <= expected_is_known && ((sources_late_is_ipv6 != expected_is_ipv6)
+            || !matches_[1] || (sources_late_is_ipv6 && !(&matches_)));
+
+    weir_ram_1024x131 u_peers (
         .clock(clock),
         .read(1'b1),
-        .read_address(qp),
-        .read_data({peers_read_data_ip, peers_read_data_is_ipv6, peers_read_data_is_known}),
+        .read_address(numbered_qp[15:0]),
+        .read_data({peers_read_data_ip, peers_read_data_is_ipv6, peers_read_data_is_known,
+                peers_read_data_has_own_number}),
         .write(store || clear_active),
         .write_address(peers_write_address),
-        .write_data({entry_ip, peer_is_ipv6, entry_is_known})
+        .write_data({entry_ip, peer_is_ipv6, entry_is_known, entry_has_own_number})
     );
 
-    initial qp = 16'd0;
+    weir_delay_source_check_source u_sources (
+        .clock(clock),
+        .reset(clear_active),
+        .early_tagged(addressed_tagged),
+        .early_is_ipv6(addressed_is_ipv6),
+        .early_bytes(addressed_bytes),
+        .late_tagged(sources_late_tagged),
+        .late_is_ipv6(sources_late_is_ipv6),
+        .late_bytes(sources_late_bytes)
+    );
+
+    weir_delay_numbers_numbered u_answers (
+        .clock(clock),
+        .reset(clear_active),
+        .early_is_listed(numbered_is_listed),
+        .early_qp(numbered_qp),
+        .late_is_listed(answers_late_is_listed),
+        .late_qp(answers_late_qp)
+    );
+
+    initial number = 24'd0;
     initial addressed_tagged = 1'b0;
     initial addressed_is_ipv6 = 1'b0;
     initial addressed_bytes = 160'd0;
-    initial fetching_tagged = 1'b0;
-    initial fetching_is_ipv6 = 1'b0;
-    initial fetching_bytes = 160'd0;
-    initial compared_tagged = 1'b0;
-    initial compared_is_ipv6 = 1'b0;
-    initial compared_bytes = 160'd0;
+    initial expected_has_own_number = 1'b0;
     initial expected_is_known = 1'b0;
     initial expected_is_ipv6 = 1'b0;
     initial expected_ip = 128'd0;
+    initial checked_qp = 24'd0;
+    initial checked_is_known = 1'b0;
+    initial checked_is_wrong_source = 1'b0;
 
 endmodule
 

@@ -44,6 +44,8 @@ module weir_nic_transmit_control_builder (
     // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
     input  wire [127:0] peer_found_ip,
     input  wire [23:0] peer_found_qpn,
+    // The QP's own number, or 0.
+    input  wire [23:0] peer_found_local_qpn,
     // A QP whose peer is to be sent a CNP.
     input  wire request_valid,
     input  wire [15:0] request_qp,
@@ -78,6 +80,7 @@ module weir_nic_transmit_control_builder (
     reg  contents_peer_is_ipv6;
     reg  [127:0] contents_peer_ip;
     reg  [23:0] contents_peer_qpn;
+    reg  [23:0] contents_peer_local_qpn;
     reg  [47:0] contents_own_mac;
     reg  [31:0] contents_own_ipv4;
     reg  [7:0] contents_traffic_class;
@@ -156,6 +159,10 @@ module weir_nic_transmit_control_builder (
     end
 
     always @(posedge clock) begin
+        if (fetching) contents_peer_local_qpn <= peer_found_local_qpn;
+    end
+
+    always @(posedge clock) begin
         if (fetching) contents_own_mac <= {port_mac_high, port_mac_low};
     end
 
@@ -184,6 +191,7 @@ module weir_nic_transmit_control_builder (
             contents_own_qpn <= 24'd0;
             if (fetching_count) contents_own_qpn <= port_qpn_base + {8'd0, count_qp};
         end
+        else if (contents_is_count && (|contents_peer_local_qpn)) contents_own_qpn <= contents_peer_local_qpn;
     end
 
     always @(posedge clock) begin
@@ -235,6 +243,7 @@ module weir_nic_transmit_control_builder (
         .contents_peer_is_ipv6(contents_peer_is_ipv6),
         .contents_peer_ip(contents_peer_ip),
         .contents_peer_qpn(contents_peer_qpn),
+        .contents_peer_local_qpn(contents_peer_local_qpn),
         .contents_own_mac(contents_own_mac),
         .contents_own_ipv4(contents_own_ipv4),
         .contents_traffic_class(contents_traffic_class),
@@ -262,6 +271,7 @@ module weir_nic_transmit_control_builder (
         .contents_peer_is_ipv6(contents_peer_is_ipv6),
         .contents_peer_ip(contents_peer_ip),
         .contents_peer_qpn(contents_peer_qpn),
+        .contents_peer_local_qpn(contents_peer_local_qpn),
         .contents_own_mac(contents_own_mac),
         .contents_own_ipv4(contents_own_ipv4),
         .contents_traffic_class(contents_traffic_class),
@@ -282,6 +292,7 @@ module weir_nic_transmit_control_builder (
         .contents_peer_is_ipv6(contents_peer_is_ipv6),
         .contents_peer_ip(contents_peer_ip),
         .contents_peer_qpn(contents_peer_qpn),
+        .contents_peer_local_qpn(contents_peer_local_qpn),
         .contents_own_mac(contents_own_mac),
         .contents_own_ipv4(contents_own_ipv4),
         .contents_traffic_class(contents_traffic_class),
@@ -311,6 +322,7 @@ module weir_nic_transmit_control_builder (
     initial contents_peer_is_ipv6 = 1'b0;
     initial contents_peer_ip = 128'd0;
     initial contents_peer_qpn = 24'd0;
+    initial contents_peer_local_qpn = 24'd0;
     initial contents_own_mac = 48'd0;
     initial contents_own_ipv4 = 32'd0;
     initial contents_traffic_class = 8'd0;

@@ -17,6 +17,7 @@ module weir_nic_transmit_control_builder_ipv4_checksum (
     input  wire contents_peer_is_ipv6,
     input  wire [127:0] contents_peer_ip,
     input  wire [23:0] contents_peer_qpn,
+    input  wire [23:0] contents_peer_local_qpn,
     input  wire [47:0] contents_own_mac,
     input  wire [31:0] contents_own_ipv4,
     input  wire [7:0] contents_traffic_class,

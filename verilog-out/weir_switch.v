@@ -17,7 +17,7 @@
 module weir_switch (
     // The one clock.
     input  wire clock,
-    // Synchronous. It empties the queues and restores every register.
+    // Synchronous. A cycle later it empties the queues and restores every register.
     input  wire reset,
     // The registers and tables.
     //
@@ -178,7 +178,7 @@ module weir_switch (
     localparam [19:0] BASES_2 = 20'h1200;
     localparam [19:0] BASES_3 = 20'h1300;
 
-    reg  clocked;
+    reg  running;
     wire in_reset;
     reg  taken;
     wire [19:0] access_address_v2;
@@ -523,7 +523,7 @@ module weir_switch (
     assign commit_3_tx_notice = ports_3_commit_tx_notice;
     assign commit_3_tx_input = ports_3_commit_tx_input;
     assign commit_3_tx_class = ports_3_commit_tx_class;
-    assign in_reset = reset || !clocked;
+    assign in_reset = !running;
     assign access_address_v2 = control_access_address ^ BASES_0;
     assign access_address_v4 = control_access_address ^ BASES_1;
     assign access_address_v6 = control_access_address ^ BASES_2;
@@ -541,7 +541,7 @@ module weir_switch (
         read_data = read_data | ports_3_read_data;
     end
 
-    always @(posedge clock) clocked <= 1'b1;
+    always @(posedge clock) running <= !reset;
 
     weir_switch_control u_control (
         .clock(clock),
@@ -1442,7 +1442,7 @@ module weir_switch (
         .read_words_3_tagged(crossbar_read_words_3_tagged)
     );
 
-    initial clocked = 1'b0;
+    initial running = 1'b0;
 
 endmodule
 

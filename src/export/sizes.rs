@@ -13,6 +13,9 @@ use weir_model::units::Bytes;
 
 use crate::terminal;
 
+/// A core is built on the stack, and the in-line one can outgrow the main thread's.
+const BUILD_STACK_BYTES: usize = 128 << 20;
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Core {
     Nic,
@@ -175,8 +178,16 @@ impl Sizes {
     pub(crate) fn add_cores(
         &self,
         export: &mut Export,
-        is_left_out: impl Fn(&str) -> bool,
+        is_left_out: impl Fn(&str) -> bool + Send,
     ) -> anyhow::Result<Vec<Top>> {
+        std::thread::scope(|scope| {
+            let builder = std::thread::Builder::new().stack_size(BUILD_STACK_BYTES);
+            let thread = builder.spawn_scoped(scope, || self.build_cores(export, is_left_out))?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn build_cores(&self, export: &mut Export, is_left_out: impl Fn(&str) -> bool) -> anyhow::Result<Vec<Top>> {
         Nic::check(self.qps)?;
         ensure!(
             self.algorithms.len() == 1 || !self.algorithms.contains(&Algorithm::None),

@@ -6,7 +6,7 @@ from pytest import approx
 
 from bench import frames
 from bench.core import CLOCK_MHZ, first_cycle, receive, stalls
-from bench.frames import DATA_PRIORITY, UNITS_PER_MBPS, Ecn, Host, Opcode
+from bench.frames import DATA_PRIORITY, UNITS_PER_MBPS, Ecn, Host
 from bench.nic import LINE_MBPS, LOCAL, MTU, QPN_BASE, Algorithm, Nic, Qp, Report
 
 PEER = Host(2)
@@ -267,10 +267,10 @@ async def a_receivers_count_gives_a_sender_its_share(dut):
     for qp in (first, second):
         await nic.load(qp, Algorithm.DART)
 
-    # A QP's first READ draws counts at once.
-    await nic.deliver(frames.data(first.peer, LOCAL, first.qpn, opcode=Opcode.READ_RESPONSE_FIRST))
+    # An expected message draws counts at once.
+    await nic.report(first, Report.EXPECT, 0)
     assert await receive(nic.to_mac, 1) == [frames.count(LOCAL, first.peer, first.qpn, senders=1, share=whole)]
-    await nic.deliver(frames.data(second.peer, LOCAL, second.qpn, opcode=Opcode.READ_RESPONSE_FIRST))
+    await nic.report(second, Report.EXPECT, 0)
     counts = [frames.count(LOCAL, qp.peer, qp.qpn, senders=2, share=half) for qp in (first, second)]
     assert sorted(await receive(nic.to_mac, 2)) == sorted(counts)
     await nic.registers.expect(dart_senders=2, dart_counts_sent=3)

@@ -7,6 +7,7 @@ from design import Fault
 SUGGESTED = None
 #: The level at which a queue is no longer ready.
 THRESHOLD = r"(THRESHOLD = 9'd)\d+"
+SMALLEST_INLINE = ("--core=inline", "--qps=64", "--buffer=32KiB")
 
 
 class Proof(NamedTuple):
@@ -120,6 +121,29 @@ PROOFS = {
         ],
         SUGGESTED,
         Fault("u_reaction", r"(chosen_valid <= .*)!hold", r"\g<1>1'b1", "updates.has_room"),
+    ),
+    "memory_queues": Proof(
+        "weir_inline",
+        ["u_scheduler", "u_memory.u_reader.u_frames", "u_outlet.u_arriving", "u_outlet.u_beats", "u_outlet.u_ends"],
+        7,
+        Fault("u_outlet.u_beats", THRESHOLD, r"\g<1>31", "beats.has_room"),
+        options=SMALLEST_INLINE,
+    ),
+    # The queue memory keeps track of its cells.
+    "free_list": Proof(
+        "weir_queue_memory",
+        ["u_free_list.u_ahead"],
+        1,
+        Fault("u_free_list", r"has_lapped \|\| \(read_at == LAST_CELL\)", "1'b0", "hands_out_only_a_free_cell"),
+        options=SMALLEST_INLINE,
+    ),
+    "free_room": Proof(
+        "weir_queue_memory",
+        ["u_clearer", "u_free_list.u_ahead", "u_writer"],
+        12,
+        Fault("u_free_list", "MOST_TAKEN = 16'd112", "MOST_TAKEN = 16'd119", "has_a_cell"),
+        depth=220,
+        options=SMALLEST_INLINE,
     ),
     # A rate stays within its bounds, and a grant within the window.
     "dcqcn_rate": Proof(

@@ -9,8 +9,8 @@
 
 module weir_nic_tb;
 
-    localparam CYCLES = 3067;
-    localparam PORTS = 105;
+    localparam CYCLES = 3084;
+    localparam PORTS = 106;
     localparam WIDTH = 512;
 
     reg clock, load;
@@ -97,6 +97,7 @@ module weir_nic_tb;
     wire [23:0] commit_law_target_rate;
     wire [15:0] commit_law_alpha;
     wire [1:0] commit_directory;
+    wire [1:0] commit_numbers;
     wire [0:0] commit_limits_valid;
     wire [15:0] commit_limits_qp;
     wire [2:0] commit_limits_event;
@@ -205,6 +206,7 @@ module weir_nic_tb;
         .commit_law_target_rate(commit_law_target_rate),
         .commit_law_alpha(commit_law_alpha),
         .commit_directory(commit_directory),
+        .commit_numbers(commit_numbers),
         .commit_limits_valid(commit_limits_valid),
         .commit_limits_qp(commit_limits_qp),
         .commit_limits_event(commit_limits_event),
@@ -330,30 +332,31 @@ module weir_nic_tb;
             compare("commit_law_target_rate", commit_law_target_rate, recorded[78]);
             compare("commit_law_alpha", commit_law_alpha, recorded[79]);
             compare("commit_directory", commit_directory, recorded[80]);
-            compare("commit_limits_valid", commit_limits_valid, recorded[81]);
-            compare("commit_limits_qp", commit_limits_qp, recorded[82]);
-            compare("commit_limits_event", commit_limits_event, recorded[83]);
-            compare("commit_limits_encc", commit_limits_encc, recorded[84]);
-            compare("commit_limits_update", commit_limits_update, recorded[85]);
-            compare("commit_limits_is_bottleneck", commit_limits_is_bottleneck, recorded[86]);
-            compare("commit_limits_excused", commit_limits_excused, recorded[87]);
-            compare("commit_limits_rate", commit_limits_rate, recorded[88]);
-            compare("commit_congestion", commit_congestion, recorded[89]);
-            compare("commit_senders_valid", commit_senders_valid, recorded[90]);
-            compare("commit_senders_qp", commit_senders_qp, recorded[91]);
-            compare("commit_senders_event", commit_senders_event, recorded[92]);
-            compare("commit_senders_is_member", commit_senders_is_member, recorded[93]);
-            compare("commit_senders_room", commit_senders_room, recorded[94]);
-            compare("commit_senders_sent", commit_senders_sent, recorded[95]);
-            compare("commit_senders_hosts", commit_senders_hosts, recorded[96]);
-            compare("commit_senders_qps", commit_senders_qps, recorded[97]);
-            compare("commit_pacer_valid", commit_pacer_valid, recorded[98]);
-            compare("commit_pacer_qp", commit_pacer_qp, recorded[99]);
-            compare("commit_pacer_event", commit_pacer_event, recorded[100]);
-            compare("commit_pacer_granted", commit_pacer_granted, recorded[101]);
-            compare("commit_pacer_may_send", commit_pacer_may_send, recorded[102]);
-            compare("commit_pacer_paced", commit_pacer_paced, recorded[103]);
-            compare("commit_pacer_due", commit_pacer_due, recorded[104]);
+            compare("commit_numbers", commit_numbers, recorded[81]);
+            compare("commit_limits_valid", commit_limits_valid, recorded[82]);
+            compare("commit_limits_qp", commit_limits_qp, recorded[83]);
+            compare("commit_limits_event", commit_limits_event, recorded[84]);
+            compare("commit_limits_encc", commit_limits_encc, recorded[85]);
+            compare("commit_limits_update", commit_limits_update, recorded[86]);
+            compare("commit_limits_is_bottleneck", commit_limits_is_bottleneck, recorded[87]);
+            compare("commit_limits_excused", commit_limits_excused, recorded[88]);
+            compare("commit_limits_rate", commit_limits_rate, recorded[89]);
+            compare("commit_congestion", commit_congestion, recorded[90]);
+            compare("commit_senders_valid", commit_senders_valid, recorded[91]);
+            compare("commit_senders_qp", commit_senders_qp, recorded[92]);
+            compare("commit_senders_event", commit_senders_event, recorded[93]);
+            compare("commit_senders_is_member", commit_senders_is_member, recorded[94]);
+            compare("commit_senders_room", commit_senders_room, recorded[95]);
+            compare("commit_senders_sent", commit_senders_sent, recorded[96]);
+            compare("commit_senders_hosts", commit_senders_hosts, recorded[97]);
+            compare("commit_senders_qps", commit_senders_qps, recorded[98]);
+            compare("commit_pacer_valid", commit_pacer_valid, recorded[99]);
+            compare("commit_pacer_qp", commit_pacer_qp, recorded[100]);
+            compare("commit_pacer_event", commit_pacer_event, recorded[101]);
+            compare("commit_pacer_granted", commit_pacer_granted, recorded[102]);
+            compare("commit_pacer_may_send", commit_pacer_may_send, recorded[103]);
+            compare("commit_pacer_paced", commit_pacer_paced, recorded[104]);
+            compare("commit_pacer_due", commit_pacer_due, recorded[105]);
         end
     endtask
 

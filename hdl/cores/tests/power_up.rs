@@ -1,4 +1,4 @@
-//! A block that has never seen its reset is in the state that a reset gives.
+//! A block that has never seen its reset is in the state that a reset gives, and a core's reset is registered.
 
 use rust_hdl_core::prelude::*;
 use weir_cores::common::AxiLiteCrossing;
@@ -28,38 +28,48 @@ impl Probe for State {
     }
 }
 
-/// The state after one clock edge, at which the reset is as given. `drive` sets the clock and the reset.
-fn after_an_edge<B: Block>(make: fn() -> B, drive: fn(&mut B, Clock, bool), reset: bool) -> State {
+/// Sets a block's clock and its reset.
+type Drive<B> = fn(&mut B, Clock, bool);
+
+/// The state after a clock edge with each of `resets`, and with the reset then at `last`.
+fn after_edges<B: Block>(make: fn() -> B, drive: Drive<B>, resets: &[bool], last: bool) -> Vec<(String, VCDValue)> {
     let (mut block, mut state) = (Box::new(make()), State::default());
-    for (clk, reset) in [(false, reset), (true, reset), (false, false)] {
+    for (clk, reset) in resets.iter().flat_map(|&reset| [(false, reset), (true, reset)]).chain([(false, last)]) {
         drive(&mut block, Clock { clk }, reset);
         assert!(simulate(&mut *block, 1000));
     }
     block.accept("top", &mut state);
-    state
+    assert!(state.signals.len() > 100);
+    state.signals
 }
 
-fn starts_as_if_reset<B: Block + 'static>(make: fn() -> B, drive: fn(&mut B, Clock, bool)) {
-    let compare = move || {
-        let [never, once] = [false, true].map(|reset| after_an_edge(make, drive, reset).signals);
-        let differing: Vec<_> = never.iter().zip(&once).filter(|(a, b)| a != b).map(|((path, _), _)| path).collect();
-        assert!(never.len() > 100 && differing.is_empty(), "{differing:?}");
+fn differing([one, other]: [Vec<(String, VCDValue)>; 2]) -> Vec<String> {
+    one.into_iter().zip(other).filter(|(a, b)| a != b).map(|((path, _), _)| path).collect()
+}
+
+fn has_a_registered_reset<B: Block + 'static>(make: fn() -> B, drive: Drive<B>) {
+    let check = move || {
+        let after = |resets, last| after_edges(make, drive, resets, last);
+        let inner_reset = |resets| after(resets, false).into_iter().find(|(path, _)| path == "top.control.reset");
+        let [at_power_up, once_reset, running] = [&[][..], &[false, true], &[false]].map(inner_reset);
+        assert!(at_power_up == once_reset && at_power_up != running);
+        assert_eq!(differing([false, true].map(|last| after(&[false], last))), ["top.reset", "top.running.d"]);
     };
     // A core is built on the stack.
-    std::thread::Builder::new().stack_size(512 << 20).spawn(compare).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(512 << 20).spawn(check).unwrap().join().unwrap();
 }
 
 #[test]
-fn the_nic_starts_as_if_reset() {
-    starts_as_if_reset(
+fn the_nic_starts_as_if_reset_and_its_reset_reaches_one_flip_flop() {
+    has_a_registered_reset(
         || Nic::with_algorithms(64, Algorithms::default()).unwrap(),
         |nic, clock, reset| (nic.clock.next, nic.reset.next) = (clock, reset),
     );
 }
 
 #[test]
-fn the_switch_starts_as_if_reset() {
-    starts_as_if_reset(
+fn the_switch_starts_as_if_reset_and_its_reset_reaches_one_flip_flop() {
+    has_a_registered_reset(
         || Switch::new(&Capacity::default()),
         |switch, clock, reset| (switch.clock.next, switch.reset.next) = (clock, reset),
     );
@@ -67,8 +77,10 @@ fn the_switch_starts_as_if_reset() {
 
 #[test]
 fn the_crossing_starts_as_if_reset() {
-    starts_as_if_reset(AxiLiteCrossing::default, |crossing, clock, reset| {
+    let drive: Drive<AxiLiteCrossing> = |crossing, clock, reset| {
         (crossing.clock.next, crossing.reset.next) = (clock, reset);
         (crossing.s_axil_aclk.next, crossing.s_axil_aresetn.next) = (clock, !reset);
-    });
+    };
+    let states = [false, true].map(|reset| after_edges(AxiLiteCrossing::default, drive, &[reset], false));
+    assert_eq!(differing(states), [""; 0]);
 }

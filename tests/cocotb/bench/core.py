@@ -44,13 +44,14 @@ async def receive(sink: AxiStreamSink, count: int) -> list[bytes]:
 
 
 async def start_clock(dut: Any, top: str, reset: bool) -> None:
-    """Runs one cycle, with or without `reset`, and with all other inputs 0."""
+    """Runs one cycle with or without `reset`, and one in which that takes effect. All other inputs are 0."""
     for port in export.ports(top, "input"):
         dut[port].value = 0
     dut.reset.value = reset
     Clock(dut.clock, CYCLE_NS, "ns").start(start_high=False)
     await ClockCycles(dut.clock, 1)
     dut.reset.value = 0
+    await ClockCycles(dut.clock, 1)
 
 
 class Core:

@@ -22,7 +22,6 @@ class Opcode(IntEnum):
     SEND_MIDDLE = 0x01
     SEND_LAST = 0x02
     SEND_ONLY = 0x04
-    READ_RESPONSE_FIRST = 0x0D
     ACKNOWLEDGE = 0x11
     CNP = 0x81
     NOTICE = 0xE1

@@ -34,6 +34,7 @@ class Report(IntEnum):
     TIMEOUT = 2
     RESET = 3
     GAP = 7
+    EXPECT = 8
 
 
 @dataclass(frozen=True)

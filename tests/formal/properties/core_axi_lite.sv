@@ -1,6 +1,6 @@
 // AXI4-Lite at either core's ports, and which accesses it refuses.
 `define BUS_CLOCK clock
-`define BUS_RESET reset
+`define BUS_RESET `RESET
 `include "axi_lite.sv"
 
 reg partial = 1'b0;

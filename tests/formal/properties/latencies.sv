@@ -5,6 +5,6 @@ localparam PARSER_CYCLES = 4;
 // From the ledger's `applied` to the push of its grant.
 localparam GRANT_CYCLES = 1;
 // From a frame's last beat to the reaction point's `cnp`, and to the directory's `answer`. Only the difference matters.
-localparam CNP_CYCLES = 6, ANSWER_CYCLES = 10;
+localparam CNP_CYCLES = 9, ANSWER_CYCLES = 10;
 // From the pacer's `updates_pile_up` to the `load` that it holds up.
 localparam LOAD_CYCLES = 2;

@@ -12,7 +12,7 @@ wire is_paused = (by_frame ? told && u_pause_timers.enabled[watched] : pause_req
 localparam BOUND = 32 - PARSER_CYCLES - 1;
 wire moves = !m_axis_tx_tvalid || m_axis_tx_tready;
 reg [4:0] paused_for = 0;
-always @(posedge clock) paused_for <= reset || !is_paused ? 0 : paused_for + (moves && paused_for < BOUND);
+always @(posedge clock) paused_for <= `RESET || !is_paused ? 0 : paused_for + (moves && paused_for < BOUND);
 
 // The merge does not look at data, so bit 0 can mark the first beat of a frame from the watched lane.
 // The lanes give that beat within eight advances of its claim.

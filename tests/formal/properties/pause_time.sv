@@ -16,7 +16,7 @@ wire told = quanta != 0;
 always @(posedge clock) begin
     if (told && `TIMERS.quantum) quanta <= quanta - 1;
     if (parser_pause_valid && parser_pause_priorities[watched]) quanta <= {on_the_wire[7:0], on_the_wire[15:8]};
-    if (reset) quanta <= 0;
+    if (`RESET) quanta <= 0;
 end
 
 always @* if (started) lemma_timer: assert (quanta == ~of_watched({

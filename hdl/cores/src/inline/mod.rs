@@ -72,6 +72,8 @@ new_block! {
         pub commit_law: Signal<Out, LawCommit>,
         /// What the directory did.
         pub commit_directory: Signal<Out, DirectoryCommit>,
+        /// What the table of local QP numbers did.
+        pub commit_numbers: Signal<Out, DirectoryCommit>,
         /// What notices and counts did to a QP's limit.
         pub commit_limits: Signal<Out, LimitsCommit>,
         /// The state of Dart's receiver.
@@ -166,6 +168,7 @@ impl Logic for Inline {
         self.commit_notification.next = self.nic.commit_notification.val();
         self.commit_law.next = self.nic.commit_law.val();
         self.commit_directory.next = self.nic.commit_directory.val();
+        self.commit_numbers.next = self.nic.commit_numbers.val();
         self.commit_limits.next = self.nic.commit_limits.val();
         self.commit_congestion.next = self.nic.commit_congestion.val();
         self.commit_senders.next = self.nic.commit_senders.val();

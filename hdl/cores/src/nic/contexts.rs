@@ -16,6 +16,8 @@ record! {
         /// An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
         ip: Ipv6,
         qpn: Qpn,
+        /// The QP's own number, or 0.
+        local_qpn: Qpn,
     }
 
     /// How the staged settings compare with those that the QP has.
@@ -23,8 +25,9 @@ record! {
         was_open: bool,
         /// All but the addresses.
         same_settings: bool,
-        /// The IP address and the QP number.
+        /// The IP address and both QP numbers.
         same_peer: bool,
+        same_local_qpn: bool,
         same_mac: bool,
     }
 
@@ -98,6 +101,7 @@ impl Logic for Contexts {
             | placed_at::<IPV6_BITS>(staged.qp_peer_ipv6_2, 32)
             | bit_cast::<IPV6_BITS, _>(staged.qp_peer_ipv6_3);
         self.new_peer.d.next.qpn = staged.qp_peer_qpn;
+        self.new_peer.d.next.local_qpn = staged.qp_local_qpn;
 
         self.entry.next.peer = new_peer;
         self.entry.next.setup = load.setup;
@@ -122,8 +126,10 @@ impl Logic for Contexts {
         self.differences.next = old.peer.ip ^ new_peer.ip;
         self.compared.d.next.was_open = old.setup.algorithm.open;
         self.compared.d.next.same_mac = old.peer.mac == new_peer.mac;
+        self.compared.d.next.same_local_qpn = old.peer.local_qpn == new_peer.local_qpn;
         self.compared.d.next.same_peer = old.peer.is_ipv6 == new_peer.is_ipv6
             && old.peer.qpn == new_peer.qpn
+            && old.peer.local_qpn == new_peer.local_qpn
             && !self.differences.val().get_bits::<IPV4_BITS>(IPV4_IN_PEER).any()
             && !(new_peer.is_ipv6
                 && (self.differences.val().get_bits::<32>(IPV4_IN_PEER + IPV4_BITS).any()

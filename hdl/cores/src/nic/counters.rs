@@ -19,6 +19,8 @@ new_block! {
         pub law: Signal<In, LawCommit>,
         /// What the directory did for a load.
         pub directory: Signal<In, DirectoryCommit>,
+        /// What the table of local QP numbers did.
+        pub numbers: Signal<In, DirectoryCommit>,
         /// What the notification point did.
         pub notification: Signal<In, NotificationCommit>,
         /// What the pacer did.
@@ -70,7 +72,8 @@ impl Logic for CounterEvents {
         self.events.next.roce_slow_restart = self.loss_stands.val() && law.dcqcn;
         self.events.next.roce_slow_restart_trans = self.loss_stands.val() && law.slow_restart;
 
-        self.events.next.directory_overflows = self.directory.val() == DirectoryCommit::Overflow;
+        self.events.next.directory_overflows =
+            self.directory.val() == DirectoryCommit::Overflow || self.numbers.val() == DirectoryCommit::Overflow;
 
         self.events.next.np_ecn_marked_roce_packets =
             notification.valid && notification.event == NotificationEvent::Mark;

@@ -9,10 +9,9 @@ use crate::common::{Beat, IP_END_BITS, record};
 const LAST_PORT_BYTE: usize = (TAGGED_IP + ipv6::UDP + udp::DESTINATION_PORT) / 8 + 1;
 
 record! {
-    /// What a BTH and an AETH say.
+    /// What a BTH and an AETH say, beside the QP number.
     pub(super) struct Transport {
         opcode: BthOpcode,
-        qpn: Qpn,
         psn: Psn,
         syndrome: Bits<8>,
     }
@@ -130,11 +129,9 @@ impl Logic for Ipv6Parser {
         if beat.valid && self.at_second.val() {
             if beat.tagged {
                 self.transport.d.next.opcode = beat.data.get_bits::<OPCODE_BITS>(LATE_BTH + bth::OPCODE);
-                self.transport.d.next.qpn = beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN);
                 self.transport.d.next.psn = beat.data.get_bits::<PSN_BITS>(LATE_BTH + bth::PSN);
                 self.transport.d.next.syndrome = beat.data.get_bits::<8>(LATE_BTH + bth::AETH_SYNDROME);
             } else {
-                self.transport.d.next.qpn = beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN - TAG);
                 self.transport.d.next.psn = beat.data.get_bits::<PSN_BITS>(LATE_BTH + bth::PSN - TAG);
                 self.transport.d.next.syndrome = beat.data.get_bits::<8>(LATE_BTH + bth::AETH_SYNDROME - TAG);
             }
@@ -154,7 +151,6 @@ impl Logic for Ipv6Parser {
         self.decoded.d.next.is_too_short = header.is_roce && self.payload_length.val() < length::MIN_UDP;
         self.decoded.d.next.end = bit_cast::<IP_END_BITS, _>(self.payload_length.val()) + self.headers_length.val();
         self.decoded.d.next.transport = self.transport.q.val();
-        self.decoded.d.next.transport.qpn = swap_bytes::<24>(self.transport.q.val().qpn);
         self.decoded.d.next.transport.psn = swap_bytes::<24>(self.transport.q.val().psn);
         self.delayed.d.next = self.decoded.q.val();
     }

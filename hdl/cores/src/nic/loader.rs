@@ -14,6 +14,7 @@ record! {
         pacer: bool,
         notification: bool,
         directory: bool,
+        numbers: bool,
         senders: bool,
     }
 }
@@ -92,6 +93,7 @@ impl Logic for Loader {
             || owing.pacer
             || owing.notification
             || owing.directory
+            || owing.numbers
             || owing.senders;
 
         self.loading.d.next.setup.algorithm = self.algorithm.val();
@@ -128,6 +130,7 @@ impl Logic for Loader {
             && (self.is_update.q.val() || (comparison.same_peer && !comparison.same_mac));
         self.relist.next = self.store.val() && self.keeps_law.val() && !comparison.same_peer;
         if self.store.val() {
+            self.owing.d.next.numbers = true;
             self.loading.d.next.flushes = !loading.setup.algorithm.open
                 || !comparison.was_open
                 || !(self.is_update.q.val() || comparison.same_peer);
@@ -153,6 +156,9 @@ impl Logic for Loader {
         }
         if done.directory || self.reset.val() {
             self.owing.d.next.directory = false;
+        }
+        if done.numbers || self.reset.val() {
+            self.owing.d.next.numbers = false;
         }
         if done.senders || self.reset.val() {
             self.owing.d.next.senders = false;

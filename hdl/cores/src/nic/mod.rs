@@ -63,6 +63,7 @@ use contexts::Contexts;
 use control::Control;
 use counters::CounterEvents;
 use dart::{DartReceiver, DartRegisters};
+use directory::Numbers;
 use effective_rate::EffectiveRate;
 use encc::EnccRegisters;
 use limits::Limits;
@@ -91,14 +92,14 @@ new_block! {
     ///
     /// | From | To | Cycles |
     /// |---|---|---|
-    /// | A frame's last beat | `commit_frame` | 6 |
-    /// | A data frame's last beat | its request on `commit_senders` | 14 |
+    /// | A frame's last beat | `commit_frame` | 9 |
+    /// | A data frame's last beat | its request on `commit_senders` | 17 |
     /// | A notice's or a count's last beat | the new rate on `commit_limits` | 19 |
     /// | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
     pub struct Nic(qps: usize, algorithms: Algorithms, attach: Attach) {
         /// The one clock.
         pub clock: Signal<In, Clock>,
-        /// Synchronous and active high.
+        /// Synchronous and active high. It takes effect a cycle late.
         pub reset: Signal<In, bool>,
         /// The registers.
         pub s_axil: AxiLitePort,
@@ -128,6 +129,8 @@ new_block! {
         pub commit_law: Signal<Out, LawCommit>,
         /// What the directory did.
         pub commit_directory: Signal<Out, DirectoryCommit>,
+        /// What the table of local QP numbers did.
+        pub commit_numbers: Signal<Out, DirectoryCommit>,
         /// What notices and counts did to a QP's limit.
         pub commit_limits: Signal<Out, LimitsCommit>,
         /// The state of Dart's receiver.
@@ -152,6 +155,7 @@ new_block! {
         parser: Parser = Parser::build(),
         pause_timers: PauseTimers,
         receiver: Receiver = Receiver::build(qps),
+        numbers: Numbers = Numbers::build(qps),
         notification: Optional<Notification> =
             Optional::new(algorithms.has(Algorithm::Dcqcn), Notification::build(qps)),
         reaction: Reaction = Reaction::build(qps, algorithms.has(Algorithm::Dcqcn)),
@@ -168,8 +172,8 @@ new_block! {
         lanes: Optional<Lanes> = Optional::new(attach == Attach::Grants, Lanes::build()),
         merge: Merge,
         counters: CounterEvents = CounterEvents::build(),
-        /// The first cycle after power-up is a reset too, since `reset` may have ended before the clock began.
-        clocked: DFF<bool>,
+        /// All that `reset` reaches. It is 0 at power-up, since `reset` may have ended before the clock began.
+        running: DFF<bool>,
         in_reset: Signal<Local, bool>,
         paused: DFF<Priorities>,
         /// A PAUSE frame holds the whole link, the control priority too.
@@ -203,7 +207,7 @@ counting!(Nic: timebase, pacer_timebase, pause_timers, pacer);
 #[kernel]
 impl Logic for Nic {
     fn update(&mut self) {
-        dff_setup!(self, clock, clocked, paused, link_is_paused);
+        dff_setup!(self, clock, running, paused, link_is_paused);
         let notification_commit = self.notification.commit.val();
         let reaction_commit = self.reaction.commit.val();
         let limits_commit = self.limits.commit.val();
@@ -216,15 +220,16 @@ impl Logic for Nic {
         let staged = self.control.staged.val();
         let command = self.control.command.val();
 
-        self.clocked.d.next = true;
-        self.in_reset.next = self.reset.val() || !self.clocked.q.val();
-        clock!(self, clock, encc_registers, dart_registers, loader, contexts, effective_rate);
+        self.running.d.next = !self.reset.val();
+        self.in_reset.next = !self.running.q.val();
+        clock!(self, clock, encc_registers, dart_registers, loader, contexts, numbers, effective_rate);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
         clock!(self, clock, pacer_timebase, directory, limits, dart, control_builder, frame_intake, lanes, merge);
         self.commit_frame.next = self.receiver.commit.val();
         self.commit_notification.next = notification_commit;
         self.commit_law.next = reaction_commit;
         self.commit_directory.next = self.directory.commit.val();
+        self.commit_numbers.next = self.numbers.commit.val();
         self.commit_limits.next = limits_commit;
         self.commit_congestion.next = congestion;
         self.commit_senders.next = dart_commit;
@@ -290,6 +295,7 @@ impl Logic for Nic {
         self.loader.done.next.senders =
             self.lacks_dart.val() || (dart_commit.valid && dart_commit.event == SendersEvent::Load);
         self.loader.done.next.directory = self.lacks_limits.val() || self.directory.ended.val();
+        self.loader.done.next.numbers = self.numbers.ended.val();
 
         self.contexts.clear.next = clear;
         self.contexts.staged.next = staged;
@@ -336,6 +342,15 @@ impl Logic for Nic {
         self.receiver.beat.next = self.parser.beat.val();
         self.receiver.summary.next = self.parser.summary.val();
         self.receiver.notice_body.next = self.parser.notice_body.val();
+        self.receiver.numbered.next = self.numbers.answer.val();
+
+        self.numbers.clear.next = clear;
+        self.numbers.qpn_base.next = self.control.port.val().qpn_base;
+        self.numbers.query.next = self.receiver.number.val();
+        self.numbers.load.next = load;
+        self.numbers.local_qpn.next = staged.qp_local_qpn;
+        self.numbers.is_same.next = self.contexts.comparison.val().same_local_qpn;
+        self.numbers.store.next = self.loader.store.val();
 
         self.notification.reset.next = self.in_reset.val();
         self.notification.settings.next = self.control.notification.val();
@@ -457,6 +472,7 @@ impl Logic for Nic {
         self.counters.fate.next = self.receiver.commit.val().fate;
         self.counters.law.next = reaction_commit;
         self.counters.directory.next = self.directory.commit.val();
+        self.counters.numbers.next = self.numbers.commit.val();
         self.counters.notification.next = notification_commit;
         self.counters.pacer.next = self.pacer.commit.val();
         self.counters.expiry.next = self.pacer.expiry.val();

@@ -1,7 +1,7 @@
 //! Received frames to events for QPs.
 
 use super::contexts::Peer;
-use super::directory::Query;
+use super::directory::{Numbered, Query};
 use super::global_pause::GlobalPause;
 use super::icrc::IcrcCheck;
 use super::ipv6::{Ipv6Parser, Transport};
@@ -13,7 +13,7 @@ use super::{Arrival, ForQp, Load, Part, Sizing};
 use crate::common::layout::length;
 use crate::common::prelude::*;
 use crate::common::{
-    Beat, Clear, IP_END_BITS, Integrity, Kind, NoticeBody, OpcodeDecoder, Summary, choice, new_block, record,
+    Beat, Clear, Delay, IP_END_BITS, Integrity, Kind, NoticeBody, OpcodeDecoder, Summary, choice, new_block, record,
 };
 use weir_model::frame::{Opcode, len};
 
@@ -54,12 +54,12 @@ choice! {
 }
 
 record! {
-    /// A frame whose last beat came six cycles before. The numbers mean something only for RoCEv2.
+    /// A frame whose last beat came nine cycles before. The numbers mean something only for RoCEv2.
     pub struct FrameCommit {
         /// What became of it, from 0: none, passed, errored, oversized, truncated, not RoCE, pause, unknown destination,
         /// bad ICRC, unknown QP, CNP, marked, notice, count, not from the peer.
         fate: Fate,
-        /// Its QP number less `qpn_base`.
+        /// The QP whose `qp_local_qpn` it has, or else its QP number less `qpn_base`.
         qp: Qpn,
         /// The BTH's opcode.
         opcode: BthOpcode,
@@ -69,7 +69,7 @@ record! {
         syndrome: Bits<8>,
     }
 
-    /// All that a frame's fate depends on. Each takes most of a cycle to find.
+    /// All that a frame's fate depends on, beside its QP. Each flag takes most of a cycle to find.
     struct Facts {
         valid: bool,
         integrity: Integrity,
@@ -85,15 +85,19 @@ record! {
         is_intact: bool,
         /// It is marked, and is a connection's data.
         is_marked: bool,
-        is_wrong_source: bool,
+        opcode: BthOpcode,
+        psn: Psn,
+        syndrome: Bits<8>,
+        wire_bytes: Length,
+        reth_length: WriteLength,
     }
 }
 
 new_block! {
     /// Sorts each frame, checks its source and the ICRC of a CNP, a notice or a count, and maps QP numbers to indices.
     ///
-    /// `query` and its `body` follow a `summary` by one cycle, and the other outputs by two. It takes one in each
-    /// cycle, and never stalls.
+    /// `query` and its `body` follow a `summary` by one cycle, and the outputs that need the frame's QP by five. It takes
+    /// one in each cycle, and never stalls.
     pub(super) struct Receiver(qps: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
@@ -121,6 +125,10 @@ new_block! {
         pub summary: Signal<In, Summary>,
         /// What a notice or a count says.
         pub notice_body: Signal<In, NoticeBody>,
+        /// The QP number of a frame whose last `beat` this is.
+        pub number: Signal<Out, Query>,
+        /// That number's QP, four cycles later.
+        pub numbered: Signal<In, Numbered>,
         /// What became of the frame.
         pub commit: Signal<Out, FrameCommit>,
         /// A CNP has come for this QP.
@@ -150,8 +158,8 @@ new_block! {
         inside: DFF<bool>,
         at_second: DFF<bool>,
         facts: DFF<Facts>,
-        /// Its fate is not yet known.
-        numbered: DFF<FrameCommit>,
+        /// They wait for the frame's QP.
+        waiting: Delay<Facts> = Delay::build(3),
         /// Its fate is the one for a known QP.
         sorted: DFF<FrameCommit>,
         had_unknown_qp: DFF<bool>,
@@ -160,15 +168,12 @@ new_block! {
         is_packet: DFF<bool>,
         source: DFF<Ipv4>,
         notice: DFF<NoticeBody>,
-        wire_bytes: DFF<Length>,
-        reth_length: DFF<WriteLength>,
         arrived: DFF<Arrival>,
         parted: DFF<Part>,
         transport: Signal<Local, Transport>,
         after_ipv6: Signal<Local, Bits<{ IP_END_BITS + 1 }>>,
         is_good: Signal<Local, bool>,
         is_ours: Signal<Local, bool>,
-        is_known: Signal<Local, bool>,
         is_from_peer: Signal<Local, bool>,
         cuts: Signal<Local, bool>,
         marks: Signal<Local, bool>,
@@ -183,11 +188,12 @@ new_block! {
 #[kernel]
 impl Logic for Receiver {
     fn update(&mut self) {
-        dff_setup!(self, clock, inside, at_second, facts, numbered, sorted, had_unknown_qp, is_cnp, source, notice);
-        dff_setup!(self, clock, had_wrong_source, wire_bytes, reth_length, arrived, parted, is_packet);
-        clock!(self, clock, ipv6_parser, reth_parser, icrc_check, source_check, global_pause);
-        let facts = self.facts.q.val();
-        let numbered = self.numbered.q.val();
+        dff_setup!(self, clock, inside, at_second, facts, sorted, had_unknown_qp, is_cnp, source, notice);
+        dff_setup!(self, clock, had_wrong_source, arrived, parted, is_packet);
+        clock!(self, clock, ipv6_parser, reth_parser, icrc_check, source_check, global_pause, waiting);
+        let found = self.facts.q.val();
+        let facts = self.waiting.late.val();
+        let origin = self.source_check.origin.val();
         let beat = self.beat.val();
         let inside = self.inside.q.val();
         let port = self.port.val();
@@ -206,11 +212,12 @@ impl Logic for Receiver {
         self.cnp.next.qp = bit_cast::<QP_BITS, _>(self.sorted.q.val().qp);
         self.mark.next.valid = self.arrived.q.val().marked;
         self.mark.next.qp = bit_cast::<QP_BITS, _>(self.sorted.q.val().qp);
-        self.query.next.valid = facts.is_feedback && facts.is_for_us && facts.is_intact;
+        self.number.next = self.source_check.query.val();
+        self.query.next.valid = found.is_feedback && found.is_for_us && found.is_intact;
         self.query.next.ip = self.source.q.val();
-        self.query.next.qpn = numbered.psn;
+        self.query.next.qpn = found.psn;
         self.body.next = self.notice.q.val();
-        self.is_count.next = facts.is_count;
+        self.is_count.next = found.is_count;
         self.arrival.next = self.arrived.q.val();
         self.part.next = self.parted.q.val();
         self.packet.next.valid = self.is_packet.q.val();
@@ -237,7 +244,8 @@ impl Logic for Receiver {
         self.source_check.store.next = self.store.val();
         self.source_check.load.next = self.load.val();
         self.source_check.peer.next = self.peer.val();
-        self.source_check.qpn_base.next = port.qpn_base;
+        self.source_check.sizing.next = self.sizing.val();
+        self.source_check.numbered.next = self.numbered.val();
         self.source_check.beat.next = beat;
         self.source_check.at_first.next = !inside;
         self.source_check.at_second.next = self.at_second.q.val();
@@ -258,10 +266,9 @@ impl Logic for Receiver {
             self.facts.d.next.is_for_us = ipv6.is_for_us;
             self.facts.d.next.is_intact = ipv6.has_cnp_length && self.icrc_check.good.val();
             self.facts.d.next.is_marked = ipv6.is_marked;
-            self.reth_length.d.next = 0.into();
+            self.facts.d.next.reth_length = 0.into();
         } else {
             self.transport.next.opcode = summary.opcode;
-            self.transport.next.qpn = summary.qpn;
             self.transport.next.psn = summary.psn;
             self.transport.next.syndrome = summary.syndrome;
             self.facts.d.next.is_cut_short = false;
@@ -270,7 +277,7 @@ impl Logic for Receiver {
             self.facts.d.next.is_intact =
                 summary.ip_length == length::IPV4 + length::CONTROL_UDP && self.icrc_check.good.val();
             self.facts.d.next.is_marked = summary.ecn.all();
-            self.reth_length.d.next = self.reth_parser.length.val();
+            self.facts.d.next.reth_length = self.reth_parser.length.val();
         }
         self.early_opcodes.opcode.next = self.transport.val().opcode;
         if !self.early_opcodes.sets.val().is_connected_data {
@@ -279,7 +286,6 @@ impl Logic for Receiver {
         self.facts.d.next.valid = summary.valid;
         self.facts.d.next.integrity = summary.integrity;
         self.facts.d.next.is_pause = summary.kind == Kind::Pause || self.global_pause.is_pause.val();
-        self.facts.d.next.is_wrong_source = self.source_check.is_wrong_source.val();
         self.facts.d.next.is_cnp = self.transport.val().opcode == self.cnp_opcode.val();
         self.facts.d.next.is_count = summary.opcode == self.count_opcode.val();
         self.facts.d.next.is_feedback = summary.valid
@@ -288,17 +294,23 @@ impl Logic for Receiver {
             && (summary.opcode == self.notice_opcode.val() || summary.opcode == self.count_opcode.val())
             && !summary.qpn.any();
         if summary.valid {
-            self.wire_bytes.d.next = summary.length + self.wire_overhead.val();
+            self.facts.d.next.wire_bytes = summary.length + self.wire_overhead.val();
             self.source.d.next = summary.source;
             self.notice.d.next = self.notice_body.val();
-            self.numbered.d.next.qp = self.transport.val().qpn - port.qpn_base;
-            self.numbered.d.next.opcode = self.transport.val().opcode;
-            self.numbered.d.next.psn = self.transport.val().psn;
-            self.numbered.d.next.syndrome = self.transport.val().syndrome;
+            self.facts.d.next.opcode = self.transport.val().opcode;
+            self.facts.d.next.psn = self.transport.val().psn;
+            self.facts.d.next.syndrome = self.transport.val().syndrome;
         }
+        self.waiting.reset.next = self.reset.val();
+        self.waiting.early.next = found;
 
         // Sort.
-        self.sorted.d.next = numbered;
+        if facts.valid {
+            self.sorted.d.next.qp = origin.qp;
+        }
+        self.sorted.d.next.opcode = facts.opcode;
+        self.sorted.d.next.psn = facts.psn;
+        self.sorted.d.next.syndrome = facts.syndrome;
         if !facts.valid {
             self.sorted.d.next.fate = Fate::None;
         } else if facts.integrity == Integrity::Errored {
@@ -330,25 +342,24 @@ impl Logic for Receiver {
         self.is_ours.next = self.is_good.val() && facts.is_roce && facts.is_for_us;
         self.cuts.next = self.is_ours.val() && facts.is_cnp && facts.is_intact;
         self.marks.next = self.is_ours.val() && facts.is_marked && !facts.is_feedback;
-        self.is_known.next = numbered.qp < bit_cast::<QPN_BITS, _>(self.sizing.val().in_use);
-        self.had_unknown_qp.d.next = !self.is_known.val() && (self.cuts.val() || self.marks.val());
-        self.is_from_peer.next = self.is_known.val() && !facts.is_wrong_source;
+        self.had_unknown_qp.d.next = !origin.is_known && (self.cuts.val() || self.marks.val());
+        self.is_from_peer.next = origin.is_known && !origin.is_wrong_source;
         self.had_wrong_source.d.next =
-            self.is_known.val() && facts.is_wrong_source && (self.cuts.val() || self.marks.val());
+            origin.is_known && origin.is_wrong_source && (self.cuts.val() || self.marks.val());
         self.is_cnp.d.next = self.is_from_peer.val() && self.cuts.val();
         self.is_packet.d.next = self.is_from_peer.val() && self.is_ours.val();
         self.arrived.d.next.valid = self.is_good.val();
-        self.arrived.d.next.wire_bytes = self.wire_bytes.q.val();
+        self.arrived.d.next.wire_bytes = facts.wire_bytes;
         self.arrived.d.next.marked = self.is_from_peer.val() && self.marks.val();
         self.arrived.d.next.write_length = 0.into();
-        if numbered.opcode == self.write_opcode.val() {
-            self.arrived.d.next.write_length = self.reth_length.q.val();
+        if facts.opcode == self.write_opcode.val() {
+            self.arrived.d.next.write_length = facts.reth_length;
         }
-        self.opcodes.opcode.next = numbered.opcode;
+        self.opcodes.opcode.next = facts.opcode;
         self.arrived.d.next.is_inside_read = opcode.is_response && !opcode.starts && !opcode.ends;
         self.parted.d.next.valid = self.is_from_peer.val() && self.is_ours.val() && opcode.is_part;
-        self.parted.d.next.qp = bit_cast::<QP_BITS, _>(numbered.qp);
-        self.parted.d.next.psn = numbered.psn;
+        self.parted.d.next.qp = bit_cast::<QP_BITS, _>(origin.qp);
+        self.parted.d.next.psn = facts.psn;
         self.parted.d.next.is_response = opcode.is_response;
         self.parted.d.next.ends_message = opcode.ends;
         if self.reset.val() {

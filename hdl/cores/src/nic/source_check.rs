@@ -1,16 +1,26 @@
-//! Whether a frame comes from its QP's peer. The twin of `weir_model::nic::QpSettings::takes_from`.
+//! A frame's QP, and whether it comes from that QP's peer. The twin of `weir_model::nic::QpSettings::takes_from`.
 
-use super::Load;
 use super::contexts::{IPV4_IN_PEER, Peer};
+use super::directory::{Numbered, Query};
+use super::{Load, Sizing};
 use crate::common::layout::{IP, LATE_BTH, TAG, TAGGED_IP, bth, ethernet, ipv4, ipv6};
 use crate::common::prelude::*;
-use crate::common::{Beat, Clear, Ram, new_block, record};
-
-/// The QP number's low two bytes, in the BTH.
-const LOW_QPN: usize = bth::QPN + 8;
+use crate::common::{Beat, Clear, Delay, Ram, new_block, record};
 
 record! {
+    /// It means something only for RoCEv2.
+    pub(super) struct Origin {
+        /// The QP that is listed for the frame's number, or else that number less `qpn_base`.
+        qp: Qpn,
+        /// That QP is in use, and has this number.
+        is_known: bool,
+        /// The frame does not come from its peer.
+        is_wrong_source: bool,
+    }
+
     struct Expected {
+        /// The QP does not answer to `qpn_base` plus its index.
+        has_own_number: bool,
         /// The QP is open, and has been told its peer's address.
         is_known: bool,
         is_ipv6: bool,
@@ -27,10 +37,9 @@ record! {
 }
 
 new_block! {
-    /// Looks up each frame's QP while the parser is still at work, so that the answer costs no cycle.
+    /// Has each frame's QP number looked up while the parser is still at work, and compares its source with that QP's peer.
     ///
-    /// `is_wrong_source` follows a frame's last `beat` by three cycles, as the parser's summary does, and means
-    /// something only for RoCEv2 to a QP in use. The table is read in the cycle after that beat. It never stalls.
+    /// `query` comes with a frame's last `beat`, `numbered` four cycles later, and `origin` seven. It never stalls.
     pub(super) struct SourceCheck(qps: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
@@ -42,26 +51,31 @@ new_block! {
         pub load: Signal<In, Load>,
         /// The addresses of that QP's peer.
         pub peer: Signal<In, Peer>,
-        /// The number of the QP with index 0.
-        pub qpn_base: Signal<In, Qpn>,
+        /// How many QPs there are, and are in use.
+        pub sizing: Signal<In, Sizing>,
         /// The received beat.
         pub beat: Signal<In, Beat>,
         /// The next beat is its frame's first.
         pub at_first: Signal<In, bool>,
         /// The next beat is its frame's second.
         pub at_second: Signal<In, bool>,
-        /// The frame does not come from its QP's peer.
-        pub is_wrong_source: Signal<Out, bool>,
+        /// The frame's QP number.
+        pub query: Signal<Out, Query>,
+        /// That number's QP.
+        pub numbered: Signal<In, Numbered>,
+        /// The frame's QP, and whether it is that QP's.
+        pub origin: Signal<Out, Origin>,
         peers: Ram<Expected, QP_BITS> = Ram::new(qps),
-        qp: DFF<Qp>,
-        /// While the table is read, while its entry is on its way, and while that is compared.
+        number: DFF<Qpn>,
         addressed: DFF<Source>,
-        fetching: DFF<Source>,
-        compared: DFF<Source>,
+        /// These wait for the QP's entry. Their reset keeps them out of the LUTs that shift registers take.
+        sources: Delay<Source> = Delay::build(5),
+        answers: Delay<Numbered> = Delay::build(2),
         expected: DFF<Expected>,
+        checked: DFF<Origin>,
         entry: Signal<Local, Expected>,
-        /// The low two bytes of the QP number, in the wire's byte order.
-        qpn: Signal<Local, Qp>,
+        /// The QP number, in the wire's byte order.
+        qpn: Signal<Local, Qpn>,
         /// The words of the source that are the peer's, at either place: that takes less logic than aligning them.
         plain_matches: Signal<Local, Bits<4>>,
         tagged_matches: Signal<Local, Bits<4>>,
@@ -72,15 +86,18 @@ new_block! {
 #[kernel]
 impl Logic for SourceCheck {
     fn update(&mut self) {
-        dff_setup!(self, clock, qp, addressed, fetching, compared, expected);
-        clock!(self, clock, peers);
+        dff_setup!(self, clock, number, addressed, expected, checked);
+        clock!(self, clock, peers, sources, answers);
         let peer = self.peer.val();
         let clear = self.clear.val();
         let at_first = self.at_first.val();
         let beat = self.beat.val();
-        let compared = self.compared.q.val();
+        let compared = self.sources.late.val();
+        let answer = self.answers.late.val();
         let expected = self.expected.q.val();
 
+        self.origin.next = self.checked.q.val();
+        self.entry.next.has_own_number = self.load.val().setup.algorithm.open && peer.local_qpn.any();
         self.entry.next.is_known =
             self.load.val().setup.algorithm.open && (peer.is_ipv6 || peer.ip.get_bits::<IPV4_BITS>(IPV4_IN_PEER).any());
         self.entry.next.is_ipv6 = peer.is_ipv6;
@@ -94,17 +111,22 @@ impl Logic for SourceCheck {
 
         // The BTH is in the first beat over IPv4, and in the second over IPv6.
         if at_first && beat.tagged {
-            self.qpn.next = beat.data.get_bits::<QP_BITS>(TAGGED_IP + ipv4::BTH + LOW_QPN);
+            self.qpn.next = beat.data.get_bits::<QPN_BITS>(TAGGED_IP + ipv4::BTH + bth::QPN);
         } else if at_first {
-            self.qpn.next = beat.data.get_bits::<QP_BITS>(IP + ipv4::BTH + LOW_QPN);
+            self.qpn.next = beat.data.get_bits::<QPN_BITS>(IP + ipv4::BTH + bth::QPN);
+        } else if !self.at_second.val() || !self.addressed.q.val().is_ipv6 {
+            self.qpn.next = self.number.q.val();
         } else if beat.tagged {
-            self.qpn.next = beat.data.get_bits::<QP_BITS>(LATE_BTH + LOW_QPN);
+            self.qpn.next = beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN);
         } else {
-            self.qpn.next = beat.data.get_bits::<QP_BITS>(LATE_BTH + LOW_QPN - TAG);
+            self.qpn.next = beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN - TAG);
         }
-        if beat.valid && (at_first || (self.at_second.val() && self.addressed.q.val().is_ipv6)) {
-            self.qp.d.next = (swap_bytes::<16>(self.qpn.val())) - bit_cast::<QP_BITS, _>(self.qpn_base.val());
+        if beat.valid {
+            self.number.d.next = self.qpn.val();
         }
+        self.query.next.valid = beat.valid && beat.last;
+        self.query.next.ip = 0.into();
+        self.query.next.qpn = swap_bytes::<24>(self.qpn.val());
         if beat.valid && at_first {
             self.addressed.d.next.tagged = beat.tagged;
             self.addressed.d.next.bytes = beat.data.get_bits::<{ TAG + IPV6_BITS }>(IP + ipv6::SOURCE);
@@ -114,9 +136,11 @@ impl Logic for SourceCheck {
             }
         }
         self.peers.read.next = true;
-        self.peers.read_address.next = self.qp.q.val();
-        self.fetching.d.next = self.addressed.q.val();
-        self.compared.d.next = self.fetching.q.val();
+        self.peers.read_address.next = bit_cast::<QP_BITS, _>(self.numbered.val().qp);
+        self.sources.reset.next = clear.active;
+        self.sources.early.next = self.addressed.q.val();
+        self.answers.reset.next = clear.active;
+        self.answers.early.next = self.numbered.val();
         self.expected.d.next = self.peers.read_data.val();
 
         self.plain_matches.next = 0.into();
@@ -135,7 +159,10 @@ impl Logic for SourceCheck {
         if compared.tagged {
             self.matches.next = self.tagged_matches.val();
         }
-        self.is_wrong_source.next = expected.is_known
+        self.checked.d.next.qp = answer.qp;
+        self.checked.d.next.is_known = answer.qp < bit_cast::<QPN_BITS, _>(self.sizing.val().in_use)
+            && (answer.is_listed || !expected.has_own_number);
+        self.checked.d.next.is_wrong_source = expected.is_known
             && (compared.is_ipv6 != expected.is_ipv6
                 || !self.matches.val().get_bit(1)
                 || (compared.is_ipv6 && !self.matches.val().all()));

@@ -62,7 +62,7 @@ new_block! {
     pub struct Switch(capacity: &Capacity) {
         /// The one clock.
         pub clock: Signal<In, Clock>,
-        /// Synchronous. It empties the queues and restores every register.
+        /// Synchronous. A cycle later it empties the queues and restores every register.
         pub reset: Signal<In, bool>,
         /// The registers and tables.
         pub s_axil: AxiLitePort,
@@ -79,8 +79,8 @@ new_block! {
         crossbar: Crossbar = Crossbar::build(capacity),
         bases: Vec<Constant<Address>> =
             (0..capacity.ports()).map(|port| Constant::new(port_base(port).to_bits())).collect(),
-        /// The first cycle after power-up is a reset too, since `reset` may have ended before the clock began.
-        clocked: DFF<bool>,
+        /// All that `reset` reaches. It is 0 at power-up, since `reset` may have ended before the clock began.
+        running: DFF<bool>,
         in_reset: Signal<Local, bool>,
         taken: Signal<Local, bool>,
         access: Signal<Local, Access>,
@@ -109,9 +109,9 @@ impl Counting for Switch {
 #[kernel]
 impl Logic for Switch {
     fn update(&mut self) {
-        dff_setup!(self, clock, clocked);
-        self.clocked.d.next = true;
-        self.in_reset.next = self.reset.val() || !self.clocked.q.val();
+        dff_setup!(self, clock, running);
+        self.running.d.next = !self.reset.val();
+        self.in_reset.next = !self.running.q.val();
         clock!(self, clock, control, stepper, pool, crossbar);
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
         self.control.reset.next = self.in_reset.val();

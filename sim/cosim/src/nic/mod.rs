@@ -17,9 +17,10 @@ use weir_cores::common::Counting;
 use weir_cores::inline::Inline;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_model::inline::{Buffer, InlineQpSettings, InlineSettings};
-use weir_model::nic::directory::{Directory, Peer};
+use weir_model::nic::directory::{Directory, Keys, Overflow, Peer};
 use weir_model::nic::{
-    AlgorithmSettings, Algorithms, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings,
+    Algorithm, AlgorithmSettings, Algorithms, LossySettings, NotificationSettings, PacerSettings, PortSettings,
+    QpSettings,
 };
 
 /// What a NIC's registers are loaded with.
@@ -53,12 +54,23 @@ pub struct InlineSetup {
 }
 
 impl NicSetup {
-    /// Refuses QPs that would get no notices or counts, or be miscounted, in a core that holds `capacity`, which must
-    /// have them all.
+    /// Refuses QPs that would get no frames, notices or counts, or be miscounted, in a core that holds `capacity`,
+    /// which must have them all.
     pub(crate) fn check_peers(&self, capacity: usize) -> Result<(), Error> {
-        let mut directory = Directory::new(capacity);
+        let [mut directory, mut numbers] = [Keys::Peers, Keys::Numbers].map(|keys| Directory::of(keys, capacity));
         for (index, qp) in self.qps.iter().map(|qp| (qp.qp_load as u16, qp)) {
             directory.remove(index);
+            numbers.remove(index);
+            let number = qp.number(&self.port);
+            if qp.algorithm() != Algorithm::Closed
+                && let Err(overflow) = numbers.insert(index, Peer::local(number))
+            {
+                let why = match overflow {
+                    Overflow::Taken(other) => format!("QP {other} has it"),
+                    _ => "both of its buckets are full".into(),
+                };
+                return Err(Error::Setting(format!("QP {index} cannot have the number {number:#x}: {why}")));
+            }
             if check::is_counted(qp) && qp.qp_peer_index as usize >= capacity {
                 let peer = qp.qp_peer_index;
                 return Err(Error::Setting(format!(

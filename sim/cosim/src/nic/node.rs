@@ -81,6 +81,8 @@ impl NicNode {
         mac.drive(&mut bench);
         frames.drive(&mut bench);
         bench.reset()?;
+        // The core registers its reset.
+        bench.tick()?;
         let mut node = Self {
             registers: AxiLite::new(&bench, "s_axil")?,
             write_ports: [bench.port("s_axil_awready")?, bench.port("s_axil_awaddr")?, bench.port("s_axil_wdata")?],

@@ -40,7 +40,7 @@ ports! {
 pub struct Parsed {
     /// What became of it.
     pub fate: Fate,
-    /// Its QP number less `qpn_base`, in 24 bits.
+    /// The QP whose `qp_local_qpn` it has, or else its QP number less `qpn_base`, in 24 bits.
     pub qp: u32,
     /// The BTH's opcode.
     pub opcode: u8,

@@ -104,6 +104,8 @@ impl SwitchNode {
         let writes = settings.writes(capacity)?;
         let mut bus = AxiLite::new(&bench, "s_axil")?;
         bench.reset()?;
+        // The core registers its reset.
+        bench.tick()?;
         writes.into_iter().try_for_each(|(address, value)| bus.write(&mut bench, address, value))?;
         // The last write took effect in the cycle of its answer.
         let start = Cycles(bench.cycles() - 1);

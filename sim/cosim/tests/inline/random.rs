@@ -22,6 +22,11 @@ fn redraw(random: &mut Pcg32, qp: &mut QpSettings) {
     (qp.qp_rate, qp.qp_window) = (any_of(random, &[0, 0, 10, 5000, 40_000]), any_of(random, &[0, 0, 1, 3000, 20_000]));
     (qp.qp_mtu, qp.qp_priority) = (any_of(random, &[256, 1024, 4096]), [3, 3, 0, 6][qp.qp_load as usize % 4]);
     qp.set_peer_address(if random.random_ratio(1, 4) { PEER_IPV6 } else { PEER.ip().into() });
+    qp.qp_local_qpn = any_of(random, &[0, own_number(qp.qp_load)]);
+}
+
+fn own_number(qp: u32) -> u32 {
+    qp << 21 | 0x11
 }
 
 struct Traffic {
@@ -105,7 +110,7 @@ impl Traffic {
         let (qp, path) = (self.random.random_range(0..=QPS), Path::between(PEER, OWN, 48));
         let recent = self.psns[qp as usize][0].wrapping_sub(self.random.random_range(0..6));
         let share = PacedRate::mbps(any_of(&mut self.random, &[100, 20_000, 100_000]));
-        let roce = match self.random.random_range(0..20) {
+        let mut roce = match self.random.random_range(0..20) {
             0 => Roce::cnp(path, QPN_BASE + qp),
             1 => Roce::notice(
                 Path::between(OWN, PEER, 24),
@@ -119,6 +124,10 @@ impl Traffic {
             9..12 => incoming(qp, Opcode::read_response(self.random.random(), self.random.random()), recent),
             _ => incoming(qp, any_of(&mut self.random, &[SEND_ONLY, SEND_ONLY, Opcode::READ_REQUEST]), self.psn(qp, 2)),
         };
+        let has_own = self.qps.get(qp as usize).is_some_and(|qp| qp.qp_local_qpn != 0);
+        if roce.bth.dest_qp != 0 && has_own != self.random.random_ratio(1, 20) {
+            roce.bth.dest_qp = own_number(qp);
+        }
         let mut frame = self.frame(qp, roce, false);
         frame.resize(frame.len().max(60), 0);
         self.rig.node.receive(&frame, self.random.random_ratio(1, 50));

@@ -85,7 +85,7 @@ static FAULTS: [Fault; 54] = [
     ),
     fault(
         "a directory that ignores the address",
-        ["way", "slot_peer == peer", "slot_peer[23:0] == peer[23:0]", "without a QP"],
+        ["way_56", "slot_key == key", "slot_key[23:0] == key[23:0]", "without a QP"],
     ),
     fault("a wrong pull to the share", ["offers", "{1'b0, encc_pull_shift}", "4'd7", "QP 3, its limit in"]),
     fault(
@@ -146,7 +146,7 @@ static FAULTS: [Fault; 54] = [
     fault("an IPv6 mark that is missed", ["ipv6_parser", "&header_ecn", "1'b0", "a received frame's fate"]),
     fault("an ICRC that passes unchecked", ["icrc_check", "!(|wrong)", "1'b1", "a received frame's fate"]),
     fault("an IPv6 CNP without its source", ["word_maker", "making_ipv6[2]", "1'b0", "or the CNP"]),
-    fault("a stranger that passes", ["receiver", "!facts_is_wrong_source", "1'b1", "the QP of a CNP"]),
+    fault("a stranger that passes", ["receiver", "!source_check_origin_is_wrong_source", "1'b1", "the QP of a CNP"]),
     fault("a flush that frees no window", ["ledger", "reading_event == PACER_EVENT_FLUSH", "1'b0", "QP 1, whether"]),
     fault("a surplus answer that is not counted", ["unanswered", "!answered", "1'b0", "transport_surplus_answers"]),
     fault("a CNP in a global pause", ["nic", "!link_is_paused", "1'b1", "none in a global pause"]),

@@ -9,6 +9,7 @@ mod faults;
 mod ipv6;
 mod line_rate;
 mod lossy;
+mod numbers;
 mod random;
 mod ranges;
 mod rig;

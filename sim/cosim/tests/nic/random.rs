@@ -4,7 +4,6 @@ use crate::rig::*;
 use rand::seq::{IndexedMutRandom, IndexedRandom};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
-use std::net::IpAddr;
 use weir_bench::Stimulus;
 use weir_cosim::nic::{NicNode, NicSetup, design, design_with};
 use weir_cosim::{Backend, Error};
@@ -70,7 +69,15 @@ pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
     dart.dart_spacing_per_qp = any_of(random, &[0, 0, 23, 300, 16_383]);
     dart.dart_settling = any_of(random, &[0, 5, 88, 524_287]);
     dart.dart_full_bytes = any_of(random, &[0, 84, 1000, 20_000]);
+    for qp in &mut setup.qps {
+        qp.qp_local_qpn = any_of(random, &[0, own_number(qp.qp_load)]);
+    }
     setup
+}
+
+/// Another for each QP, and none that `qpn_base` gives.
+fn own_number(qp: u32) -> u32 {
+    0x80_0000 | qp.wrapping_mul(0x35_79bd) & 0x7f_ffff
 }
 
 /// Any number of `bits` bits, with as many small ones as large.
@@ -78,8 +85,9 @@ fn any_size(random: &mut Pcg32, bits: u32) -> u32 {
     random.random_range(0..1 << bits) >> random.random_range(0..bits)
 }
 
-/// A frame for a QP, most often from its `peer`.
-fn random_frame(random: &mut Pcg32, qp: u16, peer: IpAddr, notices: u32) -> Vec<u8> {
+/// A frame for a QP, most often from its peer and to the number that it began with.
+fn random_frame(random: &mut Pcg32, setup: &NicSetup, qp: u16, notices: u32) -> Vec<u8> {
+    let peer = setup.qps[usize::from(qp) % setup.qps.len()].peer_address();
     let opcodes =
         [Opcode::WRITE_ONLY, Opcode::ACKNOWLEDGE, Opcode(random.random_range(0..0x24)), Opcode(random.random())];
     let mut roce = incoming(any_of(random, &opcodes), qp, 0xff_fffc + random.random_range(0..8));
@@ -96,6 +104,9 @@ fn random_frame(random: &mut Pcg32, qp: u16, peer: IpAddr, notices: u32) -> Vec<
         10 => roce.payload_len = random.random_range(0..600),
         11 => roce = write(qp, 5000 << (2 * (roce.bth.psn.value() % 8))),
         _ => {}
+    }
+    if setup.qps.get(usize::from(qp)).is_some_and(|qp| qp.qp_local_qpn != 0) != random.random_ratio(1, 8) {
+        roce.bth.dest_qp = own_number(qp.into());
     }
     let source =
         if random.random_ratio(1, 8) { any_of(random, &[PEER.ip().into(), PEER_IPV6, OWN.ip().into()]) } else { peer };
@@ -136,6 +147,9 @@ fn random_command(node: &mut NicNode, random: &mut Pcg32, setup: &NicSetup) {
     for address in [&mut changed.qp_peer_qpn, &mut changed.qp_peer_ip, &mut changed.qp_peer_ipv6_0] {
         *address ^= u32::from(random.random_ratio(1, 8));
     }
+    if random.random_ratio(1, 4) {
+        changed.qp_local_qpn = any_of(random, &[0, own_number(changed.qp_load), own_number(0), QPN_BASE]);
+    }
     let outcome = match random.random_range(0..5) {
         0 => return node.flush(changed.qp_load as u16),
         1 | 2 => node.update(&changed),
@@ -163,8 +177,7 @@ pub(crate) fn random_traffic(rig: &mut Rig, setup: &NicSetup, cycles: u64) -> Re
         rig.node.take_grants(random.random_ratio(1, takes));
         let qp = random.random_range(0..=qps);
         if rig.node.receive_backlog() < 3 && random.random_ratio(1, frames) {
-            let peer = setup.qps[usize::from(qp % qps)].peer_address();
-            rig.node.receive(&random_frame(random, qp, peer, notices), random.random_ratio(1, 30));
+            rig.node.receive(&random_frame(random, setup, qp, notices), random.random_ratio(1, 30));
         }
         if rig.node.report_backlog() < 3 && random.random_ratio(1, messages) {
             let (size, response) = (any_of(random, &[1, 300, 4096, 50_000]), random.random_ratio(1, 6));
@@ -290,8 +303,8 @@ fn lockstep_holds_with_algorithms_left_out() {
         rig.random = Pcg32::seed_from_u64(0);
         for (qp, settings) in (0..).zip(&setup.qps) {
             let share = PacedRate::mbps(5000);
-            for frame in
-                [cnp(qp), bytes(notice_from(settings, Notice::new(2000, share))), count(qp, Count::new(2, share))]
+            let cnp = bytes(Roce::cnp(cnp_for(qp).path, settings.number(&setup.port)));
+            for frame in [cnp, bytes(notice_from(settings, Notice::new(2000, share))), count(qp, Count::new(2, share))]
             {
                 rig.node.receive(&frame, false);
             }

@@ -1,4 +1,4 @@
-//! MAC addresses, and IP addresses of either version, to and from their registers.
+//! MAC addresses, IP addresses of either version and QP numbers, to and from their registers.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -46,6 +46,16 @@ impl QpSettings {
     /// The MAC address of the next hop to the peer.
     pub fn peer_mac(&self) -> Mac {
         to_mac(self.qp_peer_mac_high, self.qp_peer_mac_low)
+    }
+
+    /// The QP's number on the wire.
+    pub fn number(&self, port: &PortSettings) -> u32 {
+        if self.qp_local_qpn == 0 { (port.qpn_base + self.qp_load) & 0xff_ffff } else { self.qp_local_qpn }
+    }
+
+    /// Whether it answers to `qp_local_qpn`, and so not to `qpn_base` plus its index. A closed QP does not.
+    pub fn has_own_number(&self) -> bool {
+        self.qp_local_qpn != 0 && self.algorithm() != Algorithm::Closed
     }
 
     /// The address that the QP's CNPs go to.

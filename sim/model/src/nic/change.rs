@@ -10,7 +10,7 @@ pub struct Change {
     pub restarts: bool,
     /// Its connection ends or begins, so its backlog, its bytes in flight and its unanswered grants are forgotten.
     pub flushes: bool,
-    /// It has another peer's address or QP number.
+    /// It has another peer's address or QP number, or another number of its own.
     pub moves: bool,
 }
 
@@ -23,7 +23,8 @@ impl Change {
             |qp: &QpSettings| [qp.qp_window, qp.qp_round_trip, qp.qp_mtu, qp.qp_priority, qp.qp_peer_index, qp.qp_ipv6];
         let [was, is] = [old, new].map(|qp| (law(qp), qp.ceiling(port), rest(qp)));
         let flushes = [old, new].iter().any(|qp| qp.algorithm() == Algorithm::Closed);
-        let moves = (old.peer_address(), old.qp_peer_qpn) != (new.peer_address(), new.qp_peer_qpn);
+        let ends = |qp: &QpSettings| (qp.peer_address(), qp.qp_peer_qpn, qp.qp_local_qpn);
+        let moves = ends(old) != ends(new);
         Self { restarts: flushes || was != is, flushes, moves }
     }
 

@@ -1,4 +1,5 @@
 //! The directory, which finds a QP by its peer. A switch sees only the far end of a connection, so a notice names that.
+//! A second table of the same kind finds a QP by its own number.
 //!
 //! It has two sides, each with a hash of its own and a bucket of [`WAYS`] slots for every four QPs. A peer goes into
 //! the emptier of its two buckets, and nothing is ever moved.
@@ -24,6 +25,39 @@ pub const fn taps(side: usize, bit: usize) -> u64 {
     (mixed ^ mixed >> 32).wrapping_mul(GOLDEN) >> 8
 }
 
+/// What a table finds its QPs by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keys {
+    /// Their peers.
+    #[default]
+    Peers,
+    /// Their own numbers, each as a [`Peer::local`].
+    Numbers,
+}
+
+impl Keys {
+    /// The bits of a key.
+    pub const fn bits(self) -> usize {
+        match self {
+            Self::Peers => 56,
+            Self::Numbers => 24,
+        }
+    }
+
+    /// For each bit of a bucket on a `side`, the bits of a key whose parity it is, in a core that holds `qps` QPs.
+    ///
+    /// The left side folds a number onto itself, so numbers that count in any field of bits fill it evenly.
+    pub fn taps(self, qps: usize, side: usize) -> [u64; HASH_BITS] {
+        let width = (qps / WAYS).ilog2() as usize;
+        std::array::from_fn(|bit| match (self, side) {
+            _ if bit >= width => 0,
+            (Self::Numbers, 0) => (bit..self.bits()).step_by(width).map(|place| 1 << place).sum(),
+            _ => taps(side, bit) & ((1 << self.bits()) - 1),
+        })
+    }
+}
+
 /// The far end of a connection: its IPv4 address above its QP number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Peer(u64);
@@ -32,6 +66,11 @@ impl Peer {
     /// QP `qpn`, of 24 bits, at the address `ip`.
     pub const fn new(ip: u32, qpn: u32) -> Self {
         Self((ip as u64) << 24 | qpn as u64)
+    }
+
+    /// A QP of this NIC.
+    pub const fn local(qpn: u32) -> Self {
+        Self::new(0, qpn)
     }
 
     /// The peer that a QP is loaded with.
@@ -49,7 +88,11 @@ impl Peer {
 
     /// Its low bits are the bucket on that `side`.
     pub fn hash(self, side: usize) -> usize {
-        (0..HASH_BITS).map(|bit| ((self.0 & taps(side, bit)).count_ones() as usize & 1) << bit).sum()
+        self.bucket(&Keys::Peers.taps(MAX_QPS, side))
+    }
+
+    fn bucket(self, taps: &[u64; HASH_BITS]) -> usize {
+        taps.iter().enumerate().map(|(bit, taps)| ((self.0 & taps).count_ones() as usize & 1) << bit).sum()
     }
 }
 
@@ -72,16 +115,30 @@ pub struct Directory {
     slots: Vec<Option<(Peer, u16)>>,
     /// Each QP's slot.
     places: Vec<Option<usize>>,
+    /// Whether that only keeps its key from other QPs.
+    is_reserved: Vec<bool>,
+    /// Those of each side.
+    taps: [[u64; HASH_BITS]; 2],
 }
 
 impl Directory {
     /// The empty directory of a core that holds `qps` QPs, a power of two from 64.
     pub fn new(qps: usize) -> Self {
-        Self { slots: vec![None; 2 * qps], places: vec![None; qps] }
+        Self::of(Keys::Peers, qps)
+    }
+
+    /// The same for any kind of `keys`.
+    pub fn of(keys: Keys, qps: usize) -> Self {
+        let taps = [0, 1].map(|side| keys.taps(qps, side));
+        Self { slots: vec![None; 2 * qps], places: vec![None; qps], is_reserved: vec![false; qps], taps }
     }
 
     /// The QP that is listed for `peer`.
     pub fn find(&self, peer: Peer) -> Option<u16> {
+        self.holder(peer).filter(|qp| !self.is_reserved[usize::from(*qp)])
+    }
+
+    fn holder(&self, peer: Peer) -> Option<u16> {
         self.slots_of(peer).find_map(|slot| self.slots[slot].filter(|(listed, _)| *listed == peer)).map(|(_, qp)| qp)
     }
 
@@ -95,17 +152,23 @@ impl Directory {
     /// Lists a QP, in place of any earlier entry of its own.
     pub fn insert(&mut self, qp: u16, peer: Peer) -> Result<(), Overflow> {
         self.remove(qp);
-        if let Some(other) = self.find(peer) {
+        if let Some(other) = self.holder(peer) {
             return Err(Overflow::Taken(other));
         }
         let slot = self.slots_of(peer).find(|slot| self.slots[*slot].is_none()).ok_or(Overflow::Full)?;
         (self.slots[slot], self.places[usize::from(qp)]) = (Some((peer, qp)), Some(slot));
+        self.is_reserved[usize::from(qp)] = false;
         Ok(())
+    }
+
+    /// The same, but the entry only keeps `peer` from other QPs, and is not found.
+    pub fn reserve(&mut self, qp: u16, peer: Peer) -> Result<(), Overflow> {
+        self.insert(qp, peer).map(|()| self.is_reserved[usize::from(qp)] = true)
     }
 
     /// The sides alternate, so the first free slot is in the emptier bucket.
     fn slots_of(&self, peer: Peer) -> impl Iterator<Item = usize> + use<> {
-        let buckets = [0, 1].map(|side| peer.hash(side) % (self.places.len() / WAYS));
+        let buckets = self.taps.each_ref().map(|taps| peer.bucket(taps));
         (0..2 * WAYS).map(move |slot| buckets[slot % 2] * 2 * WAYS + slot)
     }
 }
@@ -116,8 +179,12 @@ mod tests {
 
     use super::*;
 
-    fn holds_all(qps: usize, mut peer: impl FnMut(u32) -> Peer) -> bool {
-        let mut directory = Directory::new(qps);
+    fn holds_all(qps: usize, peer: impl FnMut(u32) -> Peer) -> bool {
+        holds_all_of(Keys::Peers, qps, peer)
+    }
+
+    fn holds_all_of(keys: Keys, qps: usize, mut peer: impl FnMut(u32) -> Peer) -> bool {
+        let mut directory = Directory::of(keys, qps);
         (0..qps as u16).all(|qp| {
             let peer = peer(qp.into());
             directory.insert(qp, peer).is_ok() && directory.find(peer) == Some(qp)
@@ -143,6 +210,37 @@ mod tests {
         let overflows = (0..1000).filter(|_| !holds_all(1024, &mut peer)).count();
         println!("{overflows} of 1000 overflow");
         assert!(overflows <= 2);
+    }
+
+    #[test]
+    fn a_full_core_of_numbers_that_count_in_any_field_fits() {
+        let random = &mut rand_pcg::Pcg32::seed_from_u64(1);
+        for qps in (6..=MAX_QPS.ilog2()).map(|power| 1_usize << power) {
+            let firsts = [1, 0x11].into_iter().chain((0..16_384 / qps).map(|_| random.random_range(0..1 << 24)));
+            for (first, shift) in firsts.flat_map(|first| (0..=24 - qps.ilog2()).map(move |shift| (first, shift))) {
+                let number = |qp| Peer::local((first + (qp << shift)) & 0xff_ffff);
+                assert!(holds_all_of(Keys::Numbers, qps, number), "{qps}, {first:#x}, {shift}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_full_core_of_random_numbers_nearly_always_fits() {
+        let random = &mut rand_pcg::Pcg32::seed_from_u64(1);
+        let overflows = (0..1000).filter(|_| {
+            let numbers = rand::seq::index::sample(random, 1 << 24, 1024);
+            !holds_all_of(Keys::Numbers, 1024, |qp| Peer::local(numbers.index(qp as usize) as u32))
+        });
+        let overflows = overflows.count();
+        println!("{overflows} of 1000 sets of numbers overflow");
+        assert!(overflows <= 2);
+    }
+
+    #[test]
+    fn a_reserved_number_is_taken_and_finds_nothing() {
+        let (mut numbers, number) = (Directory::of(Keys::Numbers, 64), Peer::local(7));
+        assert_eq!([numbers.reserve(3, number), numbers.insert(4, number)], [Ok(()), Err(Overflow::Taken(3))]);
+        assert_eq!((numbers.find(number), numbers.insert(3, number), numbers.find(number)), (None, Ok(()), Some(3)));
     }
 
     #[test]

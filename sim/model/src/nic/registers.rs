@@ -102,7 +102,7 @@ macro_rules! nic_port_registers {
             mac_low @ 0x04c: 32 = 0,
             /// The IPv4 address. CNPs, notices, counts and marks on frames to any other are not acted on.
             ip_address @ 0x050: 32 = 0,
-            /// The QP number on the wire of QP 0.
+            /// A QP without `qp_local_qpn` has this plus its index as its number on the wire.
             qpn_base @ 0x054: 24 = 0,
             /// QPs from 0 up to this count are in use. The fewer, the more often each one's timers are checked.
             qp_count @ 0x058: 15 = 0 in (0..=qp_capacity),
@@ -323,7 +323,9 @@ macro_rules! nic_qp_registers {
             qp_peer_ipv6_2 @ 0x238: 32 = 0,
             /// Its last four.
             qp_peer_ipv6_3 @ 0x23c: 32 = 0,
-            /// Writing a QP's index gives it the settings above. It restarts the law, unless only the MAC address changes, and flushes a QP that closes, opens or gets another peer.
+            /// The QP's own number on the wire; 0 stands for `qpn_base` plus its index.
+            qp_local_qpn @ 0x240: 24 = 0,
+            /// Writing a QP's index gives it the settings above. It restarts the law, unless only the MAC address changes, and flushes a QP that closes, opens or gets another peer or number.
             qp_load @ 0x27c: 16 = 0 in (0..qp_capacity),
         }
     } };
@@ -367,7 +369,7 @@ macro_rules! nic_counter_registers {
             rx_pause @ 0x318,
             /// CNPs, notices and counts with a wrong ICRC or length.
             rx_icrc_errors @ 0x31c,
-            /// CNPs and marked data packets for a QP beyond `qp_count`.
+            /// CNPs and marked data packets whose number is that of no QP below `qp_count`.
             rx_unknown_qp @ 0x320,
             /// CNPs that DCQCN acted on.
             rp_cnp_handled @ 0x324,
@@ -409,7 +411,7 @@ macro_rules! nic_counter_registers {
             encc_notices_obeyed @ 0x36c,
             /// Notices that name the peer of no QP under ENCC.
             encc_notices_ignored @ 0x370,
-            /// Loads under ENCC or Dart that found the directory's buckets full, or their peer taken. Such a QP hears nothing.
+            /// Loads that could not list the QP's number, or under ENCC or Dart its peer, as that was taken or its buckets were full.
             directory_overflows @ 0x374,
             /// Counts that gave a QP its share.
             dart_counts_obeyed @ 0x378,

@@ -1,70 +1,103 @@
-//! Which QP a notice or a count is for.
+//! Which QP a peer, or a local QP number, stands for.
 
-use super::owed::Owed;
-use super::{Cycle, is_limited};
+use super::owed::{Owed, Timed};
+use super::{Cycle, is_limited, is_open};
 use crate::Error;
 use weir_bench::{Bench, Port};
 use weir_cores::nic::DirectoryCommit;
-use weir_model::nic::QpSettings;
-use weir_model::nic::directory::{Directory, Peer};
+use weir_model::nic::directory::{Directory, Keys, Peer};
+use weir_model::nic::{PortSettings, QpSettings};
 
-const BLOCK: &str = "the directory";
-
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Change {
     Remove(u16),
     Insert(u16, Peer),
+    Reserve(u16, Peer),
+}
+
+impl Change {
+    fn apply(self, directory: &mut Directory) -> DirectoryCommit {
+        let outcome = match self {
+            Self::Remove(qp) => {
+                directory.remove(qp);
+                return DirectoryCommit::Removed;
+            }
+            Self::Insert(qp, key) => directory.insert(qp, key),
+            Self::Reserve(qp, key) => directory.reserve(qp, key),
+        };
+        if outcome.is_ok() { DirectoryCommit::Listed } else { DirectoryCommit::Overflow }
+    }
 }
 
 pub(super) struct DirectoryCheck {
+    keys: Keys,
+    name: &'static str,
     commit: Port,
+    /// From the cycle in which a frame reads the table to its commit.
+    age: u64,
     directory: Directory,
     changes: Owed<Change>,
-    /// The last cycle that a notice took.
-    busy_until: u64,
+    /// The table as the frame that commits now has read it, and the changes since.
+    seen: Directory,
+    unseen: Timed<Change>,
 }
 
 impl DirectoryCheck {
-    pub(super) fn new(bench: &Bench) -> Result<Self, Error> {
-        let commit = bench.port("commit_directory")?;
-        Ok(Self { commit, directory: Directory::default(), changes: Owed::default(), busy_until: 0 })
+    pub(super) fn new(bench: &Bench, keys: Keys) -> Result<Self, Error> {
+        let (name, port, age) = match keys {
+            Keys::Numbers => ("the table of numbers", "commit_numbers", 7),
+            _ => ("the directory", "commit_directory", 3),
+        };
+        let (commit, [directory, seen]) = (bench.port(port)?, Default::default());
+        Ok(Self { keys, name, commit, age, directory, changes: Owed::default(), seen, unseen: Timed::default() })
     }
 
     pub(super) fn set_capacity(&mut self, qps: usize) {
-        self.directory = Directory::new(qps);
+        self.directory = Directory::of(self.keys, qps);
+        self.seen = self.directory.clone();
     }
 
-    pub(super) fn will_load(&mut self, qp: &QpSettings) {
+    pub(super) fn will_list_peer(&mut self, qp: &QpSettings) {
         self.changes.push(Change::Remove(qp.qp_load as u16));
         if is_limited(qp) {
             self.changes.push(Change::Insert(qp.qp_load as u16, Peer::of(qp)));
         }
     }
 
-    /// For a notice whose frame commits now. It sees a change that commits in the same cycle.
-    pub(super) fn find(&mut self, now: u64, peer: Peer) -> Option<u16> {
-        self.busy_until = now + 1;
-        self.directory.find(peer)
+    pub(super) fn will_list_number(&mut self, port: &PortSettings, qp: &QpSettings) {
+        let (index, number) = (qp.qp_load as u16, Peer::local(qp.number(port)));
+        if qp.has_own_number() && self.directory.find(number) == Some(index) {
+            return;
+        }
+        self.changes.push(Change::Remove(index));
+        if is_open(qp) {
+            let change = if qp.has_own_number() { Change::Insert } else { Change::Reserve };
+            self.changes.push(change(index, number));
+        }
     }
 
+    /// For a frame that commits now, and has taken the table's time.
+    pub(super) fn find(&mut self, key: Peer) -> Option<u16> {
+        self.changes.excuse_cycles(if self.keys == Keys::Peers { 3 } else { 1 });
+        self.seen.find(key)
+    }
+
+    /// Returns whether a QP has overflowed.
     #[inline]
-    pub(super) fn check(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+    pub(super) fn check(&mut self, cycle: &mut Cycle) -> Result<bool, Error> {
+        if let Some(change) = self.unseen.due(cycle.now) {
+            change.apply(&mut self.seen);
+        }
         if cycle.bench.get(self.commit) == DirectoryCommit::None as u64 {
-            return if cycle.now > self.busy_until + 1 { self.changes.wait(cycle, BLOCK) } else { Ok(()) };
+            return self.changes.wait(cycle, self.name).map(|()| false);
         }
         let committed = cycle.choice(self.commit)?;
-        let expected = match self.changes.take(cycle, BLOCK, committed)? {
-            Change::Remove(qp) => {
-                self.directory.remove(qp);
-                DirectoryCommit::Removed
-            }
-            Change::Insert(qp, peer) if self.directory.insert(qp, peer).is_ok() => DirectoryCommit::Listed,
-            Change::Insert(qp, _) => {
-                cycle.counters.directory_overflows += 1;
-                cycle.note(format_args!("overflow qp={qp}"));
-                DirectoryCommit::Overflow
-            }
-        };
-        cycle.checker.same(BLOCK, expected, committed)
+        let change = self.changes.take(cycle, self.name, committed)?;
+        self.unseen.push(cycle.now + self.age, change);
+        let expected = change.apply(&mut self.directory);
+        if let (DirectoryCommit::Overflow, Change::Insert(qp, _) | Change::Reserve(qp, _)) = (expected, change) {
+            cycle.note(format_args!("overflow qp={qp}"));
+        }
+        cycle.checker.same(self.name, expected, committed).map(|()| expected == DirectoryCommit::Overflow)
     }
 }

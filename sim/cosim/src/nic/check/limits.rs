@@ -11,7 +11,7 @@ use weir_cores::nic::LimitsEvent;
 use weir_model::nic::{PacedRate, QpSettings};
 
 /// From a notice's frame commit to the cycle in which it reads its QP's reference, and from there to its commit here.
-const TO_REFERENCE: u64 = 5;
+const TO_REFERENCE: u64 = 2;
 const FROM_REFERENCE: u64 = 8;
 
 /// What the pacer must be told.

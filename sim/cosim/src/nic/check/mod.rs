@@ -46,6 +46,7 @@ use skip::Skips;
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
+use weir_model::nic::directory::Keys;
 use weir_model::nic::{Algorithm, Algorithms, Grant, NicCounters, QpSettings, address_of, parameters, registers};
 use weir_model::registers::{Access, Parameters};
 use weir_model::units::Cycles;
@@ -130,6 +131,7 @@ pub(super) struct Lockstep {
     receive: ReceiveCheck,
     notification: NotificationCheck,
     law: LawCheck,
+    numbers: DirectoryCheck,
     directory: DirectoryCheck,
     limits: LimitsCheck,
     receiver: ReceiverCheck,
@@ -141,7 +143,7 @@ pub(super) struct Lockstep {
 }
 
 impl Lockstep {
-    /// For a core that was reset in the last tick.
+    /// For a core in which a reset took effect in the last tick.
     pub(super) fn new(bench: &Bench, name: &str, setup: &NicSetup) -> Result<Self, Error> {
         let (is_inline, mut seen_by_nic) = (setup.inline.is_some(), setup.clone());
         if is_inline {
@@ -159,7 +161,8 @@ impl Lockstep {
             receive: ReceiveCheck::new(bench, is_inline)?,
             notification: NotificationCheck::new(bench)?,
             law: LawCheck::new(bench, setup)?,
-            directory: DirectoryCheck::new(bench)?,
+            numbers: DirectoryCheck::new(bench, Keys::Numbers)?,
+            directory: DirectoryCheck::new(bench, Keys::Peers)?,
             limits: LimitsCheck::new(bench)?,
             receiver: ReceiverCheck::new(bench)?,
             pacer: PacerCheck::new(bench, is_inline.then_some(setup.pacer))?,
@@ -175,6 +178,7 @@ impl Lockstep {
         self.contexts.set_capacity(qps);
         self.notification.set_capacity(qps);
         self.law.set_capacity(qps);
+        self.numbers.set_capacity(qps);
         self.directory.set_capacity(qps);
         self.limits.set_capacity(qps);
         self.receiver.set_capacity(qps, algorithms);
@@ -209,12 +213,11 @@ impl Lockstep {
     pub(super) fn took_write(&mut self, address: u32, value: u32) {
         let is_load = [address_of("qp_load"), address_of("qp_update")].contains(&address);
         let load = is_load.then(|| self.contexts.written(self.checker.cycle.0, value)).flatten();
-        if let Some((qp, change)) = load
-            && change.moves
-            && !change.restarts
-            && self.algorithms.has_limits()
-        {
-            self.directory.will_load(&qp);
+        if let Some((qp, change)) = load {
+            self.numbers.will_list_number(&self.setup.port, &qp);
+            if change.moves && !change.restarts && self.algorithms.has_limits() {
+                self.directory.will_list_peer(&qp);
+            }
         }
         if let Some(InlineCheck { queues, .. }) = &mut self.inline {
             let is_flush = address == address_of("qp_flush") && (value as usize) < self.contexts.current().len();
@@ -315,8 +318,10 @@ impl Lockstep {
         let has_dcqcn = algorithms.has(Algorithm::Dcqcn);
         let cycle =
             &mut Cycle { now: checker.cycle.0, bench, clock, setup, contexts, algorithms, checker, counters, trace };
-        self.directory.check(cycle)?;
-        let arrival = if self.receive.check_beat(cycle)? { self.receive.check(cycle)? } else { None };
+        let overflows = [self.numbers.check(cycle)?, self.directory.check(cycle)?];
+        cycle.counters.directory_overflows += u32::from(overflows.contains(&true));
+        let arrival =
+            if self.receive.check_beat(cycle)? { self.receive.check(cycle, &mut self.numbers)? } else { None };
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
         let frame = arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival)));
         let fell_back = self.receiver.classify(cycle, frame)?;
@@ -331,7 +336,7 @@ impl Lockstep {
                     self.notification.mark_came(cycle.now, qp, self.receiver.is_in_network())
                 }
                 Some(Received::Told { peer, told, last_beat }) if algorithms.has_limits() => {
-                    let qp = self.directory.find(cycle.now, peer);
+                    let qp = self.directory.find(peer);
                     self.limits.came(cycle.now, Noticed { told, qp, last_beat });
                 }
                 _ => {}
@@ -347,7 +352,7 @@ impl Lockstep {
             let now = cycle.now;
             self.limits.check(cycle, feedback, pacer_is_busy, |Effects { limit, excuse, load }| {
                 if let Some(load) = &load {
-                    self.directory.will_load(load);
+                    self.directory.will_list_peer(load);
                 }
                 if let Some((qp, excused)) = excuse {
                     self.law.excuse(now, qp, excused);

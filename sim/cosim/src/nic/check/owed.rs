@@ -45,6 +45,11 @@ impl<T: Debug> Owed<T> {
         self.passed_over = 0;
     }
 
+    /// So many of the last cycles were not free after all.
+    pub(super) fn excuse_cycles(&mut self, cycles: u64) {
+        self.passed_over = self.passed_over.saturating_sub(cycles);
+    }
+
     /// Counts a cycle in which the block was free.
     #[inline]
     pub(super) fn wait(&mut self, cycle: &mut Cycle, block: &str) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 
 use super::Cycle;
 use super::algorithms::Told;
+use super::directory::DirectoryCheck;
 use super::owed::Timed;
 use super::pauses::Quanta;
 use crate::Error;
@@ -17,7 +18,7 @@ use weir_model::nic::notification::is_connected_data;
 use weir_model::units::Psn;
 
 /// From a frame's last beat to its commit.
-const LATENCY: u64 = 6;
+const LATENCY: u64 = 9;
 
 pub(super) enum Received {
     Cnp(u16),
@@ -36,8 +37,8 @@ pub(super) struct Arrival {
 }
 
 struct Expected {
+    /// If its QP is known, and it comes from that QP's peer.
     fate: Fate,
-    qp: u32,
     summary: Summary,
     link_quanta: Option<u16>,
     bytes: u32,
@@ -68,8 +69,6 @@ impl ReceiveCheck {
 
     pub(super) fn will_receive(&mut self, setup: &NicSetup, frame: &[u8], flagged: bool) {
         let summary = classify_dual_stack(frame, flagged, setup.port.max_frame as usize);
-        let qp = summary.qpn.wrapping_sub(setup.port.qpn_base) & 0xff_ffff;
-        let known = |fate| if qp < setup.port.qp_count { fate } else { Fate::UnknownQp };
         let is_intact = || summary.has_cnp_length() && icrc_is_valid(frame);
         let [_, destination] = summary.addresses();
         let may_tell = summary.qpn == 0 && destination.is_ipv4();
@@ -82,16 +81,16 @@ impl ReceiveCheck {
             _ if link_quanta.is_some() => Fate::Pause,
             (_, kind, _) if kind != Kind::Roce => Fate::NotRoce,
             _ if destination != setup.port.address_like(destination) => Fate::UnknownDestination,
-            (.., Opcode::CNP) if is_intact() => known(Fate::Cnp),
+            (.., Opcode::CNP) if is_intact() => Fate::Cnp,
             (.., Opcode::CNP) => Fate::BadIcrc,
             (.., Opcode::NOTICE) if may_tell && is_intact() => Fate::Notice,
             (.., Opcode::COUNT) if may_tell && is_intact() => Fate::Count,
             (.., Opcode::NOTICE | Opcode::COUNT) if may_tell => Fate::BadIcrc,
-            (.., opcode) if is_marked && is_connected_data(opcode) => known(Fate::Marked),
+            (.., opcode) if is_marked && is_connected_data(opcode) => Fate::Marked,
             _ => Fate::Passed,
         };
         let (bytes, reth_length) = (frame.len() as u32, reth_length(frame, &summary));
-        self.arriving.push_back(Expected { fate, qp, summary, link_quanta, bytes, reth_length });
+        self.arriving.push_back(Expected { fate, summary, link_quanta, bytes, reth_length });
     }
 
     /// Notes a frame's last beat, and returns its times if it is a PFC or a PAUSE frame.
@@ -118,13 +117,21 @@ impl ReceiveCheck {
         Ok(self.parsing.is_due(cycle.now) || bench.get(self.commit.fate) != Fate::None as u64)
     }
 
-    pub(super) fn check(&mut self, cycle: &mut Cycle) -> Result<Option<Arrival>, Error> {
+    pub(super) fn check(&mut self, cycle: &mut Cycle, numbers: &mut DirectoryCheck) -> Result<Option<Arrival>, Error> {
         let bench = cycle.bench;
-        let Some(Expected { fate, qp, summary, link_quanta, bytes, reth_length }) = self.parsing.due(cycle.now) else {
+        let Some(Expected { fate, summary, link_quanta, bytes, reth_length }) = self.parsing.due(cycle.now) else {
             return cycle.checker.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);
         };
-        let is_from_peer = cycle.contexts.get(qp as usize).is_some_and(|qp| qp.takes_from(summary.addresses()[0]));
-        let fate = if matches!(fate, Fate::Cnp | Fate::Marked) && !is_from_peer { Fate::NotFromPeer } else { fate };
+        let (port, listed) = (&cycle.setup.port, numbers.find(Peer::local(summary.qpn)));
+        let qp = listed.map_or(summary.qpn.wrapping_sub(port.qpn_base) & 0xff_ffff, u32::from);
+        let context = cycle.contexts.get(qp as usize);
+        let known = context.filter(|context| qp < port.qp_count && (listed.is_some() || !context.has_own_number()));
+        let is_from_peer = known.is_some_and(|qp| qp.takes_from(summary.addresses()[0]));
+        let fate = match fate {
+            Fate::Cnp | Fate::Marked if known.is_none() => Fate::UnknownQp,
+            Fate::Cnp | Fate::Marked if !is_from_peer => Fate::NotFromPeer,
+            _ => fate,
+        };
         cycle.checker.same("a received frame's fate", fate, cycle.choice(self.commit.fate)?)?;
         if summary.integrity == Integrity::Good && summary.kind == Kind::Roce {
             let parsed = [self.commit.qp, self.commit.opcode, self.commit.psn].map(|port| bench.get(port) as u32);
@@ -140,7 +147,7 @@ impl ReceiveCheck {
             )?;
         }
 
-        let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && qp < cycle.setup.port.qp_count && is_from_peer;
+        let is_for_qp = matches!(fate, Fate::Passed | Fate::Marked) && is_from_peer;
         let packet = is_for_qp.then(|| (qp as u16, Opcode(summary.opcode), Psn::new(summary.psn), reth_length));
         if let (Fate::Pause, Some(quanta)) = (fate, link_quanta) {
             cycle.note(format_args!("paused priority=all quanta={quanta}"));

@@ -44,7 +44,11 @@ impl Unsent {
         let path = control_path(setup, qp);
         for (_, forms) in self.0.iter_mut().filter(|(owed, _)| u32::from(*owed) == qp.qp_load) {
             let is_cnp = forms[0].bth.opcode == Opcode::CNP;
-            forms.push(if is_cnp { Roce::cnp(path, qp.qp_peer_qpn) } else { Roce { path, ..forms[0] } });
+            forms.push(if is_cnp {
+                Roce::cnp(path, qp.qp_peer_qpn)
+            } else {
+                Roce::count(path, qp.number(&setup.port), forms[0].count)
+            });
         }
     }
 

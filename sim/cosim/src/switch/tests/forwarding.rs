@@ -154,7 +154,7 @@ fn a_reset_in_mid_frame_loses_only_what_was_inside() {
             source.drive(&mut bench);
             bench.tick().unwrap();
             source.sample(&bench);
-            assert!(cycle <= cycles || (sink.sample(&bench).unwrap().is_none() && !sink.in_frame()));
+            assert!(cycle <= cycles + 1 || (sink.sample(&bench).unwrap().is_none() && !sink.in_frame()));
         }
         // Load the settings again with no further reset: a frame must pass whole.
         for (address, value) in settings.writes(&capacity).unwrap() {

@@ -148,6 +148,8 @@ impl Logic for ControlBuilder {
                 self.contents.d.next.senders = count.senders;
                 self.contents.d.next.share = count.share;
             }
+        } else if self.contents.q.val().is_count && self.contents.q.val().peer.local_qpn.any() {
+            self.contents.d.next.own_qpn = self.contents.q.val().peer.local_qpn;
         }
 
         // Build.

@@ -183,7 +183,7 @@ impl ReceiverCheck {
         let counted = [self.commit.hosts, self.commit.qps].map(|port| bench.get(port) as u16);
         cycle.checker.same(Of("the hosts, and the QPs of its own", index), [hosts, qps], counted)?;
         let frame =
-            Roce::count(control_path(setup, &cycle.contexts[qp]), setup.port.qpn_base + u32::from(index), count);
+            Roce::count(control_path(setup, &cycle.contexts[qp]), cycle.contexts[qp].number(&setup.port), count);
         cycle.counters.dart_counts_sent += 1;
         cycle.note(format_args!("tell qp={index} senders={hosts} qps={qps} mbps={}", count.share.0 >> 4));
         Ok(Some(Notified(index, frame)))

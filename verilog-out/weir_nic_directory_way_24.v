@@ -2,8 +2,8 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// One slot of every bucket. `used` and `holder` follow `read` by two cycles.
-module weir_nic_way (
+// One slot of every bucket. Its outputs follow `read` by two cycles.
+module weir_nic_directory_way_24 (
     // The clock.
     input  wire clock,
     // Reads a slot.
@@ -11,11 +11,13 @@ module weir_nic_way (
     // That slot's bucket.
     input  wire [12:0] read_row,
     // What to compare the slot with, when it is there.
-    input  wire [55:0] peer,
+    input  wire [55:0] key,
     // The slot is in use.
     output wire used,
-    // It is `peer`'s.
-    output wire holds_peer,
+    // It is `key`'s.
+    output wire holds_key,
+    // It is only reserved.
+    output wire is_reserved,
     // Its QP.
     output wire [13:0] holder,
     // Writes a slot.
@@ -24,39 +26,49 @@ module weir_nic_way (
     input  wire [12:0] write_row,
     // What it becomes.
     input  wire written_used,
-    input  wire [55:0] written_peer,
+    // It keeps its key from other QPs, but finds none.
+    input  wire written_is_reserved,
+    input  wire [55:0] written_key,
     input  wire [13:0] written_qp
 );
 
+    localparam [55:0] KEY_MASK = 56'hffffff;
+
     reg  slot_used;
-    reg  [55:0] slot_peer;
+    reg  slot_is_reserved;
+    reg  [55:0] slot_key;
     reg  [13:0] slot_qp;
     wire slots_read_data_used;
-    wire [55:0] slots_read_data_peer;
+    wire slots_read_data_is_reserved;
+    wire [55:0] slots_read_data_key;
     wire [13:0] slots_read_data_qp;
 
     assign used = slot_used;
-    assign holds_peer = slot_used && (slot_peer == peer);
+    assign holds_key = slot_used && ((slot_key & KEY_MASK) == key);
+    assign is_reserved = slot_is_reserved;
     assign holder = slot_qp;
 
     always @(posedge clock) slot_used <= slots_read_data_used;
 
-    always @(posedge clock) slot_peer <= slots_read_data_peer;
+    always @(posedge clock) slot_is_reserved <= slots_read_data_is_reserved;
+
+    always @(posedge clock) slot_key <= slots_read_data_key;
 
     always @(posedge clock) slot_qp <= slots_read_data_qp;
 
-    weir_ram_512x71 u_slots (
+    weir_ram_256x72 u_slots (
         .clock(clock),
         .read(read),
         .read_address(read_row),
-        .read_data({slots_read_data_qp, slots_read_data_peer, slots_read_data_used}),
+        .read_data({slots_read_data_qp, slots_read_data_key, slots_read_data_is_reserved, slots_read_data_used}),
         .write(write),
         .write_address(write_row),
-        .write_data({written_qp, written_peer, written_used})
+        .write_data({written_qp, written_key, written_is_reserved, written_used})
     );
 
     initial slot_used = 1'b0;
-    initial slot_peer = 56'd0;
+    initial slot_is_reserved = 1'b0;
+    initial slot_key = 56'd0;
     initial slot_qp = 14'd0;
 
 endmodule
