@@ -2,6 +2,9 @@
 #ifndef WEIR_NIC_H
 #define WEIR_NIC_H
 
+/* What identity reads. */
+#define WEIR_NIC_EXPORT_IDENTITY 1464729601u
+
 /* The size of this export, which qp_capacity reads. */
 #define WEIR_NIC_EXPORT_QPS 1024u
 
@@ -264,6 +267,8 @@
 /* 11: a cut takes alpha/2 of the rate. 10: it takes alpha. */
 #define WEIR_NIC_RPG_GD 0x118u
 #define WEIR_NIC_RPG_GD_RESET_VALUE 11u
+#define WEIR_NIC_RPG_GD_LEAST 10u
+#define WEIR_NIC_RPG_GD_MOST 11u
 /* It takes 10 or 11. */
 
 /* The percentage of the rate that one cut leaves at least. */
@@ -377,6 +382,8 @@
 /* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
 #define WEIR_NIC_QP_ALGORITHM_RESET_VALUE 0u
+#define WEIR_NIC_QP_ALGORITHM_LEAST 0u
+#define WEIR_NIC_QP_ALGORITHM_MOST 5u
 /* It takes 0, 1, 2, 3, 4 or 5. */
 
 /* The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate. */

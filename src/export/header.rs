@@ -10,8 +10,10 @@ use weir_model::switch::{Capacity, registers as switch};
 use super::folder::{File, MARK};
 
 /// What the two tops of the NIC begin with.
-fn nic_header(top: &str, qps: usize, algorithms: Algorithms) -> Header {
+fn nic_header(top: &str, identity: u32, qps: usize, algorithms: Algorithms) -> Header {
     let mut header = Header::new(top, nic::parameters(qps, algorithms));
+    header.comment("What identity reads.");
+    header.constant("export_identity", identity as usize);
     header.comment("The size of this export, which qp_capacity reads.");
     header.constant("export_qps", qps);
     header.comment("Its algorithms, a bit for each, which the register of that name reads.");
@@ -24,7 +26,7 @@ fn nic_header(top: &str, qps: usize, algorithms: Algorithms) -> Header {
 }
 
 pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
-    let mut header = nic_header(top, qps, algorithms);
+    let mut header = nic_header(top, nic::IDENTITY, qps, algorithms);
     header.comment("The kinds of report, for bits 4:1 of s_axis_report_tuser.");
     for kind in ReportKind::ALL {
         header.constant(&format!("report_{kind:?}"), kind as usize);
@@ -34,7 +36,7 @@ pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
 }
 
 pub(super) fn inline(top: &str, qps: usize, algorithms: Algorithms, buffer: Buffer) -> File {
-    let mut header = nic_header(top, qps, algorithms);
+    let mut header = nic_header(top, inline::IDENTITY, qps, algorithms);
     header.comment("Its buffer's bytes, which buffer_size reads.");
     header.constant("export_buffer", buffer.bytes());
     header.registers(nic::registers().chain(inline::registers()));
@@ -106,12 +108,18 @@ impl Header {
         }
         let name = register.name;
         self.constant(&format!("{name}_reset_value"), register.reset_in(&self.export) as usize);
-        match register.values_in(&self.export) {
-            Values::Range(range) => {
-                self.constant(&format!("{name}_least"), *range.start() as usize);
-                self.constant(&format!("{name}_most"), *range.end() as usize);
-            }
-            values => _ = writeln!(self.text, "/* It takes {values}. */"),
+        let values = register.values_in(&self.export);
+        let bounds = match &values {
+            Values::Range(range) => Some((range.start(), range.end())),
+            Values::OneOf(list) => list.iter().min().zip(list.iter().max()),
+            _ => None,
+        };
+        if let Some((&least, &most)) = bounds {
+            self.constant(&format!("{name}_least"), least as usize);
+            self.constant(&format!("{name}_most"), most as usize);
+        }
+        if !matches!(values, Values::Range(_)) {
+            let _ = writeln!(self.text, "/* It takes {values}. */");
         }
     }
 

@@ -1,5 +1,6 @@
 //! `weir export`.
 
+mod driver;
 mod folder;
 mod fusesoc;
 mod header;
@@ -29,6 +30,7 @@ pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
             Core::Inline => header::inline(&top.name, sizes.qps, sizes.algorithms(), sizes.buffer()?),
             Core::Switch => header::switch(&top.name, &sizes.capacity()?),
         });
+        files.extend(driver::files(core, &top.name));
     }
     let mut count = 0;
     // Checked by their content, so that a merge of two exports in version control does not stand in the way of the next.

@@ -190,7 +190,8 @@ fn a_single_file_takes_the_place_of_the_modules_files_and_not_of_a_users() {
     fs::write(folder.path().join("weir_mine.v"), "module weir_mine;\nendmodule\n").unwrap();
     assert!(export(folder.path(), &[&sizes[..], &["--single-file", "--no-tb"]].concat()).status.success());
     let joined = files(folder.path());
-    assert_eq!(Vec::from_iter(joined.keys()), [".weir-files", "weir.core", "weir.v", "weir_mine.v", "weir_nic.h"]);
+    let names = [".weir-files", "weir.core", "weir.v", "weir_mine.v", "weir_nic.h"];
+    assert_eq!(Vec::from_iter(joined.keys()), [&names[..], &["weir_nic_driver.c", "weir_nic_driver.h"]].concat());
     for module in apart.keys().filter_map(|name| name.strip_suffix(".v")) {
         assert_eq!(joined["weir.v"].matches(&format!("\nmodule {module} (")).count(), 1, "{module}");
     }

@@ -182,7 +182,7 @@ new_block! {
         overhead: Signal<Local, Overhead>,
         is_inline: Constant<bool> = Constant::new(attach == Attach::Inline),
         identity: Constant<Register> =
-            Constant::new(if attach == Attach::Inline { inline::IDENTITY } else { 0x574e_0001 }.to_bits()),
+            Constant::new(if attach == Attach::Inline { inline::IDENTITY } else { weir_model::nic::IDENTITY }.to_bits()),
         algorithms: Constant<Bits<8>> = Constant::new(algorithms.mask().to_bits()),
         lacks_dcqcn: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dcqcn)),
         lacks_dart: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dart)),

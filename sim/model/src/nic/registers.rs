@@ -5,6 +5,9 @@ use super::pacer::least_slack;
 use crate::describe_registers;
 use crate::registers::{Group, Parameters, Register};
 
+/// What `identity` reads: "WN" and the register map's version.
+pub const IDENTITY: u32 = 0x574e_0001;
+
 /// What the registers' ranges and reset values depend on, in an export of these sizes.
 pub fn parameters(qps: usize, algorithms: Algorithms) -> Parameters {
     let slack = least_slack(qps).max(PacerSettings::default().pacer_slack);
