@@ -25,6 +25,8 @@ new_block! {
         pub entry: Signal<In, T>,
         /// Fewer entries than the threshold are behind the head.
         pub ready: Signal<Out, bool>,
+        /// How many are.
+        pub level: Signal<Out, Bits<{ PLACE_BITS + 1 }>>,
         /// There is a head.
         pub valid: Signal<Out, bool>,
         /// The oldest entry.
@@ -37,9 +39,8 @@ new_block! {
         count: DFF<Bits<{ PLACE_BITS + 1 }>>,
         front: DFF<T>,
         filled: DFF<bool>,
-        /// The entries behind the head: `count` without the bits that this depth does not need.
-        level: Signal<Local, Bits<{ PLACE_BITS + 1 }>>,
         advance: Signal<Local, bool>,
+        /// The bits of `count` that this depth needs.
         level_mask: Constant<Bits<{ PLACE_BITS + 1 }>> = Constant::new((2 * depth - 1).to_bits()),
         threshold: Constant<Bits<{ PLACE_BITS + 1 }>> = Constant::new(ready_below.to_bits()),
     }

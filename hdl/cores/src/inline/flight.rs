@@ -2,7 +2,7 @@
 
 use super::{Findings, Outcome, QueueEvent};
 use crate::common::prelude::*;
-use crate::common::{Clear, Fifo, LUT_DEPTH, OpcodeDecoder, Table, new_block, record};
+use crate::common::{Clear, Fifo, OpcodeDecoder, Table, new_block, record};
 use crate::nic::Packet;
 use weir_model::frame::len;
 use weir_model::inline::MEAN_SHIFT;
@@ -11,6 +11,9 @@ const OVERHEAD: u64 = (len::ROCE_OVERHEAD + len::WIRE_OVERHEAD) as u64;
 const SUM_BITS: usize = PAYLOAD_BITS + MEAN_SHIFT;
 /// The AETH's syndrome of a NAK for a packet that is missing.
 const SEQUENCE_ERROR: u64 = 0x60;
+/// So many answers stop the grants. The places above take those that come while the granted frames are released.
+const PILE: u64 = 16;
+const DEPTH: usize = 128;
 
 record! {
     struct Answer {
@@ -30,6 +33,7 @@ record! {
         is_loss: bool,
         allowance: Payload,
         flushes: bool,
+        opens: bool,
         sends: bool,
         asks: bool,
         is_long_read: bool,
@@ -70,7 +74,7 @@ new_block! {
     /// Follows the sequence numbers that leave and those that are answered.
     ///
     /// `estimate` follows an `outcome` by four cycles. An answer takes a cycle that the queues leave, unless there is a
-    /// `hold`, and is dropped if 24 wait already.
+    /// `hold`, and is dropped if 120 wait already.
     pub(super) struct Flight(qps: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
@@ -82,6 +86,8 @@ new_block! {
         pub packet: Signal<In, Packet>,
         /// Answers wait.
         pub hold: Signal<In, bool>,
+        /// So many do that grants are to stop.
+        pub answers_pile_up: Signal<Out, bool>,
         /// One is being applied.
         pub answered: Signal<Out, bool>,
         /// That of the cycle before finds no room to wait.
@@ -89,9 +95,10 @@ new_block! {
         /// What an event says of its QP.
         pub estimate: Signal<Out, Estimate>,
         states: Table<Requests> = Table::build(qps),
-        answers: Fifo<Answer> = Fifo::build(LUT_DEPTH, LUT_DEPTH - 8),
+        answers: Fifo<Answer> = Fifo::build(DEPTH, DEPTH - 8),
         opcodes: OpcodeDecoder = OpcodeDecoder::build(),
         has_answer: DFF<bool>,
+        has_many: DFF<bool>,
         answer: DFF<Answer>,
         chosen: DFF<Event>,
         reading: DFF<Event>,
@@ -110,7 +117,7 @@ new_block! {
 #[kernel]
 impl Logic for Flight {
     fn update(&mut self) {
-        dff_setup!(self, clock, has_answer, answer, chosen, reading, applying, done);
+        dff_setup!(self, clock, has_answer, has_many, answer, chosen, reading, applying, done);
         clock!(self, clock, states, answers);
         let outcome = self.outcome.val();
         let packet = self.packet.val();
@@ -120,6 +127,8 @@ impl Logic for Flight {
         let state = self.states.current.val();
 
         self.estimate.next = self.done.q.val();
+        self.answers_pile_up.next = self.has_many.q.val();
+        self.has_many.d.next = self.answers.level.val() >= PILE;
         self.answered.next = applying.acks || applying.naks;
         self.drops_answer.next = self.has_answer.q.val() && !self.answers.ready.val();
 
@@ -138,6 +147,7 @@ impl Logic for Flight {
         // Choose.
         self.is_of_requests.next = outcome.request.valid && !outcome.request.queue.get_bit(0);
         self.is_claimed.next = outcome.went_back
+            || outcome.opens
             || (self.is_of_requests.val()
                 && (outcome.releases
                     || outcome.request.event == QueueEvent::Grant
@@ -150,6 +160,7 @@ impl Logic for Flight {
             self.chosen.d.next.psn = outcome.sent.psn;
             self.chosen.d.next.allowance = outcome.request.allowance;
             self.chosen.d.next.flushes = outcome.request.event == QueueEvent::Flush;
+            self.chosen.d.next.opens = outcome.opens;
             self.chosen.d.next.sends = outcome.releases;
             self.chosen.d.next.requests_went_back = outcome.went_back && self.is_of_requests.val();
             self.chosen.d.next.responses_went_back = outcome.went_back && !self.is_of_requests.val();
@@ -216,8 +227,10 @@ impl Logic for Flight {
         self.done.d.next.findings.expects = applying.sends && applying.is_long_read && !self.before.val().has_sent;
         self.done.d.next.allowance = applying.allowance;
         self.done.d.next.is_bound = applying.acks;
-        self.done.d.next.awaits_answer =
-            self.updated.val().has_asked && !self.updated.val().is_refused && !self.updated.val().is_rewinding;
+        self.done.d.next.awaits_answer = self.updated.val().has_asked
+            && !self.updated.val().is_refused
+            && !self.updated.val().is_rewinding
+            && !applying.opens;
         self.done.d.next.packets = state.sent - applying.psn;
         self.done.d.next.mean = 0.into();
         if self.updated.val().has_sent {

@@ -16,6 +16,7 @@ mod gaps;
 mod header;
 mod in_flight;
 mod intake;
+mod jam;
 mod loader;
 mod lookup;
 mod marker;
@@ -106,6 +107,7 @@ new_block! {
         lookup: lookup::Lookup = lookup::Lookup::build(qps),
         arbiter: arbiter::Arbiter = arbiter::Arbiter::build(qps),
         queues: queues::Queues = queues::Queues::build(qps, buffer.cells()),
+        jam: jam::JamDetector = jam::JamDetector::build(),
         flight: flight::Flight = flight::Flight::build(qps),
         in_flight: in_flight::InFlight = in_flight::InFlight::build(qps),
         gaps: gaps::GapFinder = gaps::GapFinder::build(qps),
@@ -148,7 +150,7 @@ impl Logic for Inline {
     fn update(&mut self) {
         dff_setup!(self, clock, running, clearing, answer, holding);
         clock!(self, clock, nic, registers, loader, clearer, intake, memory, parser, lookup, arbiter, queues, flight);
-        clock!(self, clock, in_flight, gaps, reporter, scheduler, marker, outlet, filter);
+        clock!(self, clock, jam, in_flight, gaps, reporter, scheduler, marker, outlet, filter);
         let nic = self.nic.to_wrapper.val();
         let clear = self.clearer.clear.val();
         let clearing = self.clearing.q.val();
@@ -175,11 +177,12 @@ impl Logic for Inline {
         self.commit_pacer.next = self.nic.commit_pacer.val();
         self.commit_lookup.next = self.lookup.commit.val();
         self.commit_queue.next.valid =
-            outcome.request.valid && (outcome.request.event != QueueEvent::Sweep || outcome.releases);
+            outcome.request.valid && (outcome.request.event != QueueEvent::Sweep || outcome.releases || outcome.opens);
         self.commit_queue.next.queue = outcome.request.queue;
         self.commit_queue.next.event = outcome.request.event;
         self.commit_queue.next.released = outcome.releases;
         self.commit_queue.next.is_overdue = outcome.is_overdue;
+        self.commit_queue.next.opens = outcome.opens;
         self.commit_flight.next.answered = self.flight.answered.val();
         self.commit_flight.next.drops_answer = self.flight.drops_answer.val();
         self.commit_flight.next.drops_gap = self.reporter.drops_gap.val();
@@ -286,10 +289,15 @@ impl Logic for Inline {
         self.arbiter.grant.next.queue =
             (self.nic.m_axis_grant.tid.val() << 1).replace_bit(0, self.nic.m_axis_grant.tuser.val().get_bit(0));
         self.arbiter.grant.next.allowance = self.nic.m_axis_grant.tdata.val().get_bits::<PAYLOAD_BITS>(0);
-        self.arbiter.hold.next = nic.answers_pile_up || self.reporter.reports_pile_up.val();
+        self.arbiter.hold.next = nic.answers_pile_up || self.flight.answers_pile_up.val() || self.reporter.reports_flood.val();
         self.arbiter.has_frames.next = self.memory.used.val().any();
 
+        self.jam.packet.next = nic.packet;
+        self.jam.has_frames.next = self.memory.used.val().any();
+        self.jam.room.next = self.memory.room.val();
+
         self.queues.clear.next = clear;
+        self.queues.is_jammed.next = self.jam.is_jammed.val() && !self.reporter.reports_pile_up.val();
         self.queues.hold_limit.next = settings.hold_limit;
         self.queues.now.next = nic.now;
         self.queues.request.next = self.arbiter.request.val();

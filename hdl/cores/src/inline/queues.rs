@@ -34,6 +34,7 @@ record! {
         /// It releases a frame that is paid for, or one that has waited too long.
         heeds_pay: bool,
         heeds_time: bool,
+        opens: bool,
     }
 
     /// A frame that joins a queue behind another.
@@ -57,6 +58,8 @@ new_block! {
         pub hold_limit: Signal<In, Bits<19>>,
         /// The time.
         pub now: Signal<In, Tick>,
+        /// The sweep is to open the windows of the QPs whose requests wait.
+        pub is_jammed: Signal<In, bool>,
         /// The event to apply.
         pub request: Signal<In, Request>,
         /// What it did.
@@ -125,6 +128,8 @@ impl Logic for Queues {
         self.decoded.d.next.flushes = reading.event == QueueEvent::Flush;
         self.decoded.d.next.heeds_pay = reading.event == QueueEvent::Grant || reading.event == QueueEvent::Advance;
         self.decoded.d.next.heeds_time = reading.event == QueueEvent::Sweep || reading.event == QueueEvent::Advance;
+        self.decoded.d.next.opens =
+            reading.event == QueueEvent::Sweep && !reading.queue.get_bit(0) && self.is_jammed.val();
         if !reading.valid {
             self.decoded.d.next = self.no_event.val();
         }
@@ -201,6 +206,7 @@ impl Logic for Queues {
         self.done.d.next.releases = self.releases.val();
         self.done.d.next.passes = decoded.passes || (decoded.admits && !self.waits.val());
         self.done.d.next.is_overdue = self.releases.val() && !self.is_paid.val();
+        self.done.d.next.opens = decoded.opens && queue.has_frames;
         self.done.d.next.queued = self.updated.val().queued;
         self.done.d.next.sent = self.first.val();
         if decoded.admits || decoded.passes {

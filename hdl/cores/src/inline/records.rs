@@ -98,6 +98,8 @@ record! {
         releases: bool,
         passes: bool,
         is_overdue: bool,
+        /// Its requests are no longer to count as in flight.
+        opens: bool,
         sent: Held,
         queued: Queued,
     }

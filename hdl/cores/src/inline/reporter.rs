@@ -12,9 +12,9 @@ const TIMEOUT: u64 = 2 * ReportKind::Timeout as u64;
 const GAP: u64 = 2 * ReportKind::Gap as u64;
 const EXPECT: u64 = 2 * ReportKind::Expect as u64;
 
-/// More reports than this stop the engine and the grants. The pacer then has time for ACKs, which cannot be stopped.
+/// So many reports stop the engine. The pacer then has time for ACKs, which cannot be stopped.
 const FEW: u64 = 4;
-/// So many make ACKs wait too, and so many doorbells stop the engine. The places above take all that is under way.
+/// So many make grants and ACKs wait too, and so many doorbells stop the engine. The places above take all that is under way.
 const FLOOD: usize = 14;
 
 record! {
@@ -56,20 +56,18 @@ new_block! {
         reports: Fifo<Findings> = Fifo::build(LUT_DEPTH, FLOOD),
         gaps: Fifo<Gap> = Fifo::build(LUT_DEPTH, LUT_DEPTH - 8),
         has_many_doorbells: DFF<bool>,
-        report_count: DFF<Bits<6>>,
         has_many_reports: DFF<bool>,
         is_flooded: DFF<bool>,
         /// Of the oldest findings, only the acked bytes are left.
         is_halfway: DFF<bool>,
         is_acked: Signal<Local, bool>,
-        is_done: Signal<Local, bool>,
     }
 }
 
 #[kernel]
 impl Logic for Reporter {
     fn update(&mut self) {
-        dff_setup!(self, clock, has_many_doorbells, report_count, has_many_reports, is_flooded, is_halfway);
+        dff_setup!(self, clock, has_many_doorbells, has_many_reports, is_flooded, is_halfway);
         clock!(self, clock, doorbells, reports, gaps);
         let outcome = self.outcome.val();
         let ready = self.ready.val();
@@ -82,7 +80,7 @@ impl Logic for Reporter {
         self.reports_pile_up.next = self.has_many_reports.q.val();
         self.has_many_doorbells.d.next = !self.doorbells.ready.val();
         self.reports_flood.next = self.is_flooded.q.val();
-        self.has_many_reports.d.next = self.report_count.q.val() > FEW;
+        self.has_many_reports.d.next = self.reports.level.val() >= FEW;
         self.is_flooded.d.next = !self.reports.ready.val();
 
         self.doorbells.reset.next = self.reset.val();
@@ -105,13 +103,7 @@ impl Logic for Reporter {
         self.drops_gap.next = self.gap.val().valid && !self.gaps.ready.val();
 
         self.is_acked.next = self.is_halfway.q.val() || !(findings.rewinds || findings.times_out || findings.expects);
-        self.is_done.next = ready && has_findings && (self.is_acked.val() || !findings.acks);
-        self.reports.pop.next = self.is_done.val();
-        if self.findings.val().valid && !self.is_done.val() {
-            self.report_count.d.next = self.report_count.q.val() + 1;
-        } else if self.is_done.val() && !self.findings.val().valid {
-            self.report_count.d.next = self.report_count.q.val() - 1;
-        }
+        self.reports.pop.next = ready && (self.is_acked.val() || !findings.acks);
         self.gaps.pop.next = ready && !has_findings;
         if ready {
             self.is_halfway.d.next = has_findings && findings.acks && !self.is_acked.val();
@@ -138,7 +130,6 @@ impl Logic for Reporter {
         }
 
         if self.reset.val() {
-            self.report_count.d.next = 0.into();
             self.is_halfway.d.next = false;
         }
     }

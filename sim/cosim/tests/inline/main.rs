@@ -1,5 +1,6 @@
 //! `weir_inline` in lockstep with the model. Every cycle of every test here is checked; the assertions come on top.
 
+mod both_ways;
 mod faults;
 mod guide;
 mod line_rate;

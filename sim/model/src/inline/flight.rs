@@ -83,6 +83,12 @@ impl Flight {
         if self.awaits_answer() { None } else { self.lower_to(0) }
     }
 
+    /// Stands in for [`Self::settle`] while the core is [jammed](super::JAM_CYCLES). A peer in the same state would send
+    /// no answer.
+    pub fn open(&mut self) -> Option<u32> {
+        self.lower_to(0)
+    }
+
     /// Takes an answer. Returns whether to report a rewind, and the bytes to report as acked.
     pub fn answer(&mut self, answer: Answer) -> (bool, Option<u32>) {
         let psn = match answer {

@@ -19,6 +19,9 @@ pub use registers::*;
 pub const CELL: usize = 256;
 /// The engine is stalled while fewer cells than this are free.
 pub const SPARE_CELLS: usize = 16;
+/// The core is *jammed* once its buffer has been full for this many cycles, if a request has come since that was last
+/// empty. The engine's ACKs may then be stuck behind its data, so the sweep [opens](Flight::open) the windows.
+pub const JAM_CYCLES: u64 = 128;
 /// The longest frame, without FCS, that passes.
 pub const MAX_JUMBO: usize = 16_320;
 

@@ -3,7 +3,7 @@
 
 use weir_model::frame::{Aeth, Opcode};
 use weir_model::inline::{
-    Admission, Answer, Buffer, CELL, Class, Frame, Header, InlineSettings, LONG_READ_BITS, SPARE_CELLS,
+    Admission, Answer, Buffer, CELL, Class, Frame, Header, InlineSettings, JAM_CYCLES, LONG_READ_BITS, SPARE_CELLS,
 };
 use weir_model::nic::directory::Peer;
 use weir_model::nic::{Doorbell, Report, ReportKind};
@@ -17,21 +17,29 @@ use crate::{Kind, Packet, Plan};
 
 /// The bytes that the engine hands over in a cycle.
 const BEAT: usize = 64;
+/// The default export's sweep takes this long to come round.
+const SWEEP: Cycles = Cycles(2048);
 
 /// One port's.
 pub(super) struct Core {
     hold_limit: Time,
     hold_threshold: u32,
+    cells: usize,
     free_cells: usize,
-    /// The frame that is coming in, and whether it waits for room.
+    /// The frame that is coming in, and since when it has waited for room.
     incoming: Option<Packet>,
-    is_stalled: bool,
+    stalled_since: Option<Time>,
+    /// A request has come since the buffer was last empty.
+    has_request: bool,
+    /// Whether a `Sweep` timer is set.
+    is_sweeping: bool,
 }
 
 impl Core {
     pub(super) fn new(buffer: Buffer, settings: &InlineSettings) -> Self {
         let (hold_limit, hold_threshold) = (Time::us(settings.hold_limit.into()), settings.hold_threshold);
-        Self { hold_limit, hold_threshold, free_cells: buffer.cells(), incoming: None, is_stalled: false }
+        let (cells, (incoming, stalled_since, has_request, is_sweeping)) = (buffer.cells(), Default::default());
+        Self { hold_limit, hold_threshold, cells, free_cells: cells, incoming, stalled_since, has_request, is_sweeping }
     }
 }
 
@@ -70,8 +78,8 @@ impl Context<'_, '_> {
     pub(super) fn end_intake(&mut self, qps: &mut Qps, port: u16) {
         let core = &mut self.host.cores[usize::from(port)];
         let Some(packet) = core.incoming.take_if(|packet| core.free_cells + 1 >= cells(packet) + SPARE_CELLS) else {
-            core.is_stalled = true;
-            return;
+            core.stalled_since = Some(self.host.now);
+            return self.plan_sweep(port);
         };
         core.free_cells -= cells(&packet);
         match qps[packet.to.peer().index()].as_deref_mut() {
@@ -130,6 +138,29 @@ impl Context<'_, '_> {
         }
     }
 
+    /// Must follow whatever may jam a core.
+    fn plan_sweep(&mut self, port: u16) {
+        let core = &mut self.host.cores[usize::from(port)];
+        if core.has_request && core.stalled_since.is_some() && !std::mem::replace(&mut core.is_sweeping, true) {
+            self.host.set_timer(Time((self.host.now.0 + 1).next_multiple_of(SWEEP.time().0)), Timer::Sweep(port));
+        }
+    }
+
+    /// Opens the windows of a core whose full buffer may be keeping ACKs in the engine.
+    #[cold]
+    pub(super) fn sweep(&mut self, qps: &mut Qps, port: u16) {
+        let (core, plan) = (&mut self.host.cores[usize::from(port)], self.plan);
+        core.is_sweeping = false;
+        if core.stalled_since.is_some_and(|since| since + Cycles(JAM_CYCLES).time() <= self.host.now) {
+            for end in plan.ends[self.host.node.index()].iter().filter(|end| end.side() == 0) {
+                let Some(qp) = qps[end.index()].as_deref_mut().filter(|qp| qp.nic == port) else { continue };
+                let acked = if held(qp).is_empty() { None } else { held(qp).flight.open() };
+                self.infer(qp, None, acked);
+            }
+        }
+        self.plan_sweep(port);
+    }
+
     pub(super) fn release_overdue(&mut self, qp: &mut Qp) {
         held(qp).is_timed = false;
         self.pay(qp, 0);
@@ -171,7 +202,8 @@ impl Context<'_, '_> {
         self.host.nics[usize::from(port)].cap_by_lane(packet.lane);
         let core = &mut self.host.cores[usize::from(port)];
         core.free_cells += cells(packet);
-        if std::mem::take(&mut core.is_stalled) {
+        core.has_request &= core.free_cells < core.cells;
+        if core.stalled_since.take().is_some() {
             self.host.set_timer(self.host.now, Timer::Intake(port));
         }
     }
@@ -179,6 +211,12 @@ impl Context<'_, '_> {
     /// Reads a packet on its way to the transport, for an answer or a gap.
     pub(super) fn snoop(&mut self, qps: &mut Qps, packet: &Packet) {
         let Packet { to, kind, opcode, psn, .. } = *packet;
+        if kind == Kind::Data && to.side() == 1 {
+            let port = self.plan.exit(to);
+            let core = &mut self.host.cores[usize::from(port)];
+            core.has_request = core.free_cells < core.cells;
+            self.plan_sweep(port);
+        }
         if kind == Kind::Data
             && let Some(gap) = self.rest.gap_finders[to.index()].take(opcode, psn)
         {

@@ -65,6 +65,8 @@ enum Timer {
     Intake(u16),
     /// A frame there may have waited for `hold_limit`.
     Overdue(End),
+    /// Its sweep comes round, and may find it jammed.
+    Sweep(u16),
 }
 
 pub(super) struct Host {
@@ -325,6 +327,7 @@ impl Context<'_, '_> {
             Timer::Agent(index) => self.call_agent(index.into(), |agent, port| agent.hooks.on_timer(port)),
             Timer::Offer(port) => self.offer(qps, port),
             Timer::Intake(port) => self.end_intake(qps, port),
+            Timer::Sweep(port) => self.sweep(qps, port),
             Timer::Overdue(end) => qps[end.index()].iter_mut().for_each(|qp| self.release_overdue(qp)),
         }
     }

@@ -17,12 +17,14 @@ const EFFECT_LATENCY: u64 = 3;
 const ANSWER_LATENCY: u64 = 1;
 const GAP_LATENCY: u64 = 4;
 /// Neither is dropped while fewer wait.
-const QUEUE: usize = 24;
+const ANSWERS: usize = 120;
+const GAPS: usize = 24;
 
 /// What one of a QP's queues has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Effect {
     pub flushes: bool,
+    pub opens: bool,
     pub allowance: u32,
     pub sent: Option<Frame>,
     pub requests_went_back: bool,
@@ -114,8 +116,8 @@ impl AnswerCheck {
             self.answers.wait(cycle, "the answers")?;
         }
         let dropped = [
-            heed(cycle, self.commit.drops_answer, self.arriving_answers.due(now), &mut self.answers)?,
-            heed(cycle, self.commit.drops_gap, self.arriving_gaps.due(now), &mut self.gaps)?,
+            heed(cycle, self.commit.drops_answer, self.arriving_answers.due(now), (&mut self.answers, ANSWERS))?,
+            heed(cycle, self.commit.drops_gap, self.arriving_gaps.due(now), (&mut self.gaps, GAPS))?,
         ];
         counters.rx_unheeded += u32::from(dropped.contains(&true));
 
@@ -162,7 +164,7 @@ impl AnswerCheck {
         flight.grant(effect.allowance);
         let expects = effect.sent.is_some_and(|frame| flight.send(&frame)).then_some(ReportKind::Expect);
         let times_out = (effect.requests_went_back && flight.go_back()).then_some(ReportKind::Timeout);
-        let acked = flight.settle();
+        let acked = if effect.opens { flight.open() } else { flight.settle() };
         self.report(qp, expects.or(times_out), acked);
     }
 
@@ -173,10 +175,10 @@ impl AnswerCheck {
 }
 
 /// Queues what has `come`, unless `port` says that it is dropped. That is the hardware's choice, within a bound.
-fn heed<T: std::fmt::Debug>(cycle: &mut Cycle, port: Port, come: Option<T>, owed: &mut Owed<T>) -> Result<bool, Error> {
+fn heed<T: std::fmt::Debug>(cycle: &mut Cycle, port: Port, come: Option<T>, (owed, room): (&mut Owed<T>, usize)) -> Result<bool, Error> {
     let is_dropped = cycle.bench.get_bit(port);
     if is_dropped {
-        cycle.checker.holds(come.is_some() && owed.len() >= QUEUE, "an answer or a gap", "it heeded", "it dropped")?;
+        cycle.checker.holds(come.is_some() && owed.len() >= room, "an answer or a gap", "it heeded", "it dropped")?;
     } else if let Some(come) = come {
         owed.push(come);
     }

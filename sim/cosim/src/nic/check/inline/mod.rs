@@ -14,7 +14,7 @@ use queues::QueueCheck;
 use received::ReceivedCheck;
 use weir_bench::Bench;
 use weir_model::frame::Opcode;
-use weir_model::inline::{InlineCounters, InlineSettings};
+use weir_model::inline::{Class, InlineCounters, InlineSettings};
 use weir_model::units::Psn;
 
 pub(in crate::nic) struct InlineCheck {
@@ -48,6 +48,7 @@ impl InlineCheck {
 
     /// A packet from a QP's peer commits now.
     pub(super) fn packet_came(&mut self, now: u64, qp: u16, opcode: Opcode, psn: Psn, syndrome: u8) {
+        self.queues.has_request |= Class::of(opcode) == Some(Class::Request);
         self.answers.packet_came(now, qp, opcode, psn, syndrome);
     }
 

@@ -71,6 +71,9 @@ pub(in crate::nic::check) struct QueueCheck {
     /// Those of the frame that is coming in.
     beats: usize,
     stalled_cycles: u64,
+    /// The last cycle in which the buffer may have been full, and whether a request has come since it was surely empty.
+    last_full: u64,
+    pub(super) has_request: bool,
     next_audit: u64,
 }
 
@@ -97,6 +100,8 @@ impl QueueCheck {
             held_cells: 0,
             beats: 0,
             stalled_cycles: 0,
+            last_full: 0,
+            has_request: false,
             next_audit: 0,
         })
     }
@@ -153,6 +158,11 @@ impl QueueCheck {
             self.grants.push(((2 * qp + (user & 1)) as usize, allowance as u32));
             shared.pacer.answered(now - ANSWER_LEAD, Grant::new(qp as u16, allowance as u32));
         }
+        match self.held_cells + shared.transmit.cells() {
+            0 => self.has_request = false,
+            used if used + SPARE_CELLS > self.cells => self.last_full = now,
+            _ => {}
+        }
         match cycle.event(self.commit.valid, self.commit.event)? {
             Some(event) => self.check_commit(cycle, shared, event)?,
             None => {
@@ -166,7 +176,7 @@ impl QueueCheck {
         } else {
             self.stalled_cycles = 0;
             // The count begins a cycle before the stall, in which the engine's last beat may still be taken.
-            shared.counters.buffer_full_cycles += u32::from(bench.get_bit(self.intake.tvalid) && self.is_full(shared));
+            shared.counters.buffer_full_cycles += u32::from(bench.get_bit(self.intake.tvalid) && self.last_full == now);
         }
         if now >= self.next_audit && self.held_cells > 0 {
             self.audit(cycle, shared.settings)?;
@@ -216,6 +226,13 @@ impl QueueCheck {
         };
         cycle.checker.same(format_args!("the queue of {event:?}"), expected, Some(index))?;
 
+        effect.opens = bench.get_bit(self.commit.opens);
+        if effect.opens {
+            // The sweep's place is the hardware's choice.
+            let was_jammed = self.has_request && self.last_full + PATIENCE > cycle.now;
+            let may_open = was_jammed && event == QueueEvent::Sweep && self.states[index].queue.first().is_some();
+            cycle.checker.holds(may_open, Of("its window", qp), "it kept", "it opened")?;
+        }
         let state = &mut self.states[index];
         state.is_advancing &= event != QueueEvent::Advance;
         state.queue.pay(effect.allowance);
@@ -300,13 +317,9 @@ impl QueueCheck {
         self.holds.push(now + 1, Hold { qp: (index / 2) as u16, response: index % 2 == 1, is_long });
     }
 
-    fn is_full(&self, shared: &Shared) -> bool {
-        self.held_cells + shared.transmit.cells() + SPARE_CELLS > self.cells
-    }
-
     /// Only a full buffer, a load or a pacer that is behind may stall the engine for long.
     fn check_stall(&mut self, cycle: &mut Cycle, shared: &mut Shared) -> Result<(), Error> {
-        let is_excused = self.is_full(shared) || self.is_loading || shared.answers.owes_any();
+        let is_excused = self.last_full == cycle.now || self.is_loading || shared.answers.owes_any();
         shared.counters.buffer_full_cycles += 1;
         self.stalled_cycles = if is_excused { 0 } else { self.stalled_cycles + 1 };
         cycle.checker.holds(self.stalled_cycles <= PATIENCE, "the engine's frames", "a beat taken", "a stall")
