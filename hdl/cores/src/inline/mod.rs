@@ -20,6 +20,7 @@ mod jam;
 mod loader;
 mod lookup;
 mod marker;
+mod meter;
 mod outlet;
 mod ports;
 mod queues;
@@ -102,6 +103,7 @@ new_block! {
         loader: loader::Loader,
         clearer: Clearer = Clearer::build(2 * qps),
         intake: intake::Intake,
+        meter: meter::Meter,
         memory: QueueMemory = QueueMemory::build(buffer),
         parser: header::HeaderParser = header::HeaderParser::build(),
         lookup: lookup::Lookup = lookup::Lookup::build(qps),
@@ -150,7 +152,7 @@ impl Logic for Inline {
     fn update(&mut self) {
         dff_setup!(self, clock, running, clearing, answer, holding);
         clock!(self, clock, nic, registers, loader, clearer, intake, memory, parser, lookup, arbiter, queues, flight);
-        clock!(self, clock, jam, in_flight, gaps, reporter, scheduler, marker, outlet, filter);
+        clock!(self, clock, meter, jam, in_flight, gaps, reporter, scheduler, marker, outlet, filter);
         let nic = self.nic.to_wrapper.val();
         let clear = self.clearer.clear.val();
         let clearing = self.clearing.q.val();
@@ -252,9 +254,14 @@ impl Logic for Inline {
         self.intake.reset.next = clear.active;
         self.intake.hold.next = clearing
             || !self.memory.room.val()
+            || self.meter.hold.val()
             || self.loader.busy.val()
             || self.reporter.doorbells_pile_up.val()
             || self.reporter.reports_pile_up.val();
+
+        self.meter.used.next = self.memory.used.val();
+        self.meter.quantum.next = nic.quantum;
+        self.meter.header.next = self.parser.header.val();
 
         self.memory.reset.next = !self.running.q.val();
         self.memory.written.next.valid = beat.valid;
@@ -289,7 +296,8 @@ impl Logic for Inline {
         self.arbiter.grant.next.queue =
             (self.nic.m_axis_grant.tid.val() << 1).replace_bit(0, self.nic.m_axis_grant.tuser.val().get_bit(0));
         self.arbiter.grant.next.allowance = self.nic.m_axis_grant.tdata.val().get_bits::<PAYLOAD_BITS>(0);
-        self.arbiter.hold.next = nic.answers_pile_up || self.flight.answers_pile_up.val() || self.reporter.reports_flood.val();
+        self.arbiter.hold.next =
+            nic.answers_pile_up || self.flight.answers_pile_up.val() || self.reporter.reports_flood.val();
         self.arbiter.has_frames.next = self.memory.used.val().any();
 
         self.jam.packet.next = nic.packet;

@@ -497,6 +497,7 @@ impl Logic for Nic {
         }
         self.to_wrapper.next.sizing = self.control.sizing.val();
         self.to_wrapper.next.now = now.tick;
+        self.to_wrapper.next.quantum = self.pause_timers.quantum.val();
         self.to_wrapper.next.grant_cap = self.control.pacer.val().grant_cap;
         self.to_wrapper.next.control_priority = self.control.notification.val().cnp_802p_prio;
         self.to_wrapper.next.paused = self.paused.q.val();

@@ -36,6 +36,8 @@ record! {
         change: QpChange,
         sizing: Sizing,
         now: Tick,
+        /// The link has had the time for 64 bytes.
+        quantum: bool,
         grant_cap: Bits<10>,
         control_priority: Priority,
         paused: Priorities,

@@ -60,6 +60,14 @@ fn four_qps_fill_the_link_with_frames_of_any_length() {
 }
 
 #[test]
+fn an_engine_that_is_faster_than_the_link_does_not_fill_the_buffer() {
+    let mut rig = Rig::new(&FULL, &setup(1, Algorithm::Dcqcn, |_| ()));
+    (0..2000).for_each(|psn| rig.send(outgoing(0, Opcode::WRITE_MIDDLE, psn, 1024)));
+    rig.run(40_000);
+    assert!(rig.node.send_backlog() > 0 && rig.buffer_used() < 72_000);
+}
+
+#[test]
 fn an_unthrottled_frame_gains_at_most_64_cycles_beyond_its_length() {
     let mut rig = Rig::new(&FULL, &setup(1024, Algorithm::Dcqcn, |qp| qp.qp_mtu = 4096));
     for (qp, payload) in [(0, 0), (1, 8), (700, 256), (0, 1024), (1023, 4096), (5000, 1024)] {

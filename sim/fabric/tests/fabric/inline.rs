@@ -107,9 +107,9 @@ fn a_loss_costs_what_the_buffer_holds() {
         setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 1000)));
         complete(setup).counters.retransmissions
     };
-    // A round trip holds 48 packets, the buffer 200, and the threshold and the cap together 45.
+    // A round trip holds 48 packets, and the buffer 200, of which the meter allows 51.
     let [stalled, held] = [false, true].map(resent);
-    assert!((240..260).contains(&stalled) && (48..100).contains(&held), "{stalled} and {held}");
+    assert!((90..120).contains(&stalled) && (48..100).contains(&held), "{stalled} and {held}");
 }
 
 #[test]
@@ -131,4 +131,15 @@ fn round_trips_have_the_cores_of_both_hosts() {
     let mut setup = incast(1, 1000);
     setup.flows[0].control = named("dart");
     assert_eq!((turnaround(in_line(setup.clone(), |_| ())) - turnaround(setup)).0 / 1000, 347);
+}
+
+#[test]
+fn two_hosts_with_full_buffers_do_not_wait_for_each_others_acks() {
+    let mut setup = in_line(incast(1, 5_000_000), |inline| inline.buffer = buffer(64 << 10));
+    (setup.flows[0].control, setup.flows[0].window) = (Control::Fixed(Rate::gbps(50)), Bytes(8192));
+    let mut back = setup.flows[0];
+    (back.from, back.to) = (back.to, back.from);
+    setup.flows.push(back);
+    let outcome = complete(setup);
+    assert!(outcome.counters.held_too_long == 0 && outcome.end < Time::us(4200), "{}", outcome.end);
 }

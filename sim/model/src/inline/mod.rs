@@ -19,6 +19,11 @@ pub use registers::*;
 pub const CELL: usize = 256;
 /// The engine is stalled while fewer cells than this are free.
 pub const SPARE_CELLS: usize = 16;
+/// While more cells than this hold frames, the engine may send [`METERED_BYTES`] in the link's time for 64. Otherwise a
+/// fast one would fill the buffer with frames that nothing throttles, and each loss would waste them all.
+pub const UNMETERED_CELLS: usize = 256;
+/// A little less than the link carries, so that the buffer drains.
+pub const METERED_BYTES: u64 = 63;
 /// The core is *jammed* once its buffer has been full for this many cycles, if a request has come since that was last
 /// empty. The engine's ACKs may then be stuck behind its data, so the sweep [opens](Flight::open) the windows.
 pub const JAM_CYCLES: u64 = 128;

@@ -3,7 +3,8 @@
 
 use weir_model::frame::{Aeth, Opcode};
 use weir_model::inline::{
-    Admission, Answer, Buffer, CELL, Class, Frame, Header, InlineSettings, JAM_CYCLES, LONG_READ_BITS, SPARE_CELLS,
+    Admission, Answer, Buffer, CELL, Class, Frame, Header, InlineSettings, JAM_CYCLES, LONG_READ_BITS, METERED_BYTES,
+    SPARE_CELLS, UNMETERED_CELLS,
 };
 use weir_model::nic::directory::Peer;
 use weir_model::nic::{Doorbell, Report, ReportKind};
@@ -65,13 +66,16 @@ fn held(qp: &mut Qp) -> &mut Held {
 }
 
 impl Context<'_, '_> {
-    /// A frame comes in at the speed of the bus, or of a link that is faster.
+    /// A frame comes in at the speed of the bus or of a link that is faster, unless the meter holds it to less.
     pub(super) fn begin_intake(&mut self, port: u16, packet: Packet) {
-        let on_wire = Bytes(packet.frame_len() as u64 + self.plan.setup().framing.gap());
-        let on_bus = Cycles(packet.frame_len().div_ceil(BEAT) as u64).time();
-        self.host.cores[usize::from(port)].incoming = Some(packet);
-        self.host
-            .set_timer(self.host.now + on_bus.min(self.host.port(port).rate.time_for(on_wire)), Timer::Intake(port));
+        let on_wire =
+            self.host.port(port).rate.time_for(Bytes(packet.frame_len() as u64 + self.plan.setup().framing.gap()));
+        let (on_bus, core) =
+            (Cycles(packet.frame_len().div_ceil(BEAT) as u64).time(), &mut self.host.cores[usize::from(port)]);
+        let is_metered = core.cells - core.free_cells > UNMETERED_CELLS;
+        let time = if is_metered { Time(on_wire.0 * BEAT as u64 / METERED_BYTES) } else { on_bus.min(on_wire) };
+        core.incoming = Some(packet);
+        self.host.set_timer(self.host.now + time, Timer::Intake(port));
     }
 
     #[inline(never)]

@@ -175,7 +175,12 @@ impl AnswerCheck {
 }
 
 /// Queues what has `come`, unless `port` says that it is dropped. That is the hardware's choice, within a bound.
-fn heed<T: std::fmt::Debug>(cycle: &mut Cycle, port: Port, come: Option<T>, (owed, room): (&mut Owed<T>, usize)) -> Result<bool, Error> {
+fn heed<T: std::fmt::Debug>(
+    cycle: &mut Cycle,
+    port: Port,
+    come: Option<T>,
+    (owed, room): (&mut Owed<T>, usize),
+) -> Result<bool, Error> {
     let is_dropped = cycle.bench.get_bit(port);
     if is_dropped {
         cycle.checker.holds(come.is_some() && owed.len() >= room, "an answer or a gap", "it heeded", "it dropped")?;

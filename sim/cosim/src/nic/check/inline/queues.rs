@@ -14,10 +14,11 @@ use weir_cores::inline::QueueEvent;
 use weir_cores::nic::DirectoryCommit;
 use weir_model::inline::{
     Admission, CELL, Class, Frame, Header, InlineCounters, InlineSettings, MAX_JUMBO, OWN_DSCP, Queue, SPARE_CELLS,
-    mark,
+    UNMETERED_CELLS, mark,
 };
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{Doorbell, Grant, QpSettings, Tick};
+use weir_model::units::{Bytes, Cycles, Rate};
 
 /// A frame may be taken for overdue this much early or late, in us, as its time is kept in steps.
 const ROUNDING: u32 = 32;
@@ -74,6 +75,8 @@ pub(in crate::nic::check) struct QueueCheck {
     /// The last cycle in which the buffer may have been full, and whether a request has come since it was surely empty.
     last_full: u64,
     pub(super) has_request: bool,
+    /// The last in which the meter may have been on.
+    last_metered: u64,
     next_audit: u64,
 }
 
@@ -101,6 +104,7 @@ impl QueueCheck {
             beats: 0,
             stalled_cycles: 0,
             last_full: 0,
+            last_metered: 0,
             has_request: false,
             next_audit: 0,
         })
@@ -160,7 +164,8 @@ impl QueueCheck {
         }
         match self.held_cells + shared.transmit.cells() {
             0 => self.has_request = false,
-            used if used + SPARE_CELLS > self.cells => self.last_full = now,
+            used if used + SPARE_CELLS > self.cells => (self.last_full, self.last_metered) = (now, now),
+            used if used > UNMETERED_CELLS => self.last_metered = now,
             _ => {}
         }
         match cycle.event(self.commit.valid, self.commit.event)? {
@@ -317,12 +322,20 @@ impl QueueCheck {
         self.holds.push(now + 1, Hold { qp: (index / 2) as u16, response: index % 2 == 1, is_long });
     }
 
-    /// Only a full buffer, a load or a pacer that is behind may stall the engine for long.
+    /// Only a full buffer, the meter, a load or a pacer that is behind may stall the engine for long.
     fn check_stall(&mut self, cycle: &mut Cycle, shared: &mut Shared) -> Result<(), Error> {
         let is_excused = self.last_full == cycle.now || self.is_loading || shared.answers.owes_any();
         shared.counters.buffer_full_cycles += 1;
         self.stalled_cycles = if is_excused { 0 } else { self.stalled_cycles + 1 };
-        cycle.checker.holds(self.stalled_cycles <= PATIENCE, "the engine's frames", "a beat taken", "a stall")
+        // The meter may have it wait out the longest frame.
+        let longest = Rate::mbps(cycle.setup.port.line_rate.into()).time_for(Bytes(MAX_JUMBO as u64 * 5 / 4));
+        let is_waiting_out = self.last_metered + PATIENCE > cycle.now && Cycles(self.stalled_cycles).time() <= longest;
+        cycle.checker.holds(
+            self.stalled_cycles <= PATIENCE || is_waiting_out,
+            "the engine's frames",
+            "a beat taken",
+            "a stall",
+        )
     }
 
     /// No frame waits beyond `hold_limit` for more than a sweep.
