@@ -17,6 +17,8 @@ module weir_fifo_16bit_requests (
     input  wire [15:0] entry,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -33,14 +35,13 @@ module weir_fifo_16bit_requests (
     reg  [8:0] count;
     reg  [15:0] front;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire [15:0] entries_read_data;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head = front;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

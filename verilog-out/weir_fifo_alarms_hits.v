@@ -19,6 +19,8 @@ module weir_fifo_alarms_hits (
     input  wire [31:0] entry_columns,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -39,18 +41,17 @@ module weir_fifo_alarms_hits (
     reg  [10:0] front_row;
     reg  [31:0] front_columns;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire entries_read_data_valid;
     wire [10:0] entries_read_data_row;
     wire [31:0] entries_read_data_columns;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_valid = front_valid;
     assign head_row = front_row;
     assign head_columns = front_columns;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

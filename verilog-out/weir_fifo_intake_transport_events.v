@@ -25,6 +25,8 @@ module weir_fifo_intake_transport_events (
     input  wire entry_doorbell_response,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -57,7 +59,6 @@ module weir_fifo_intake_transport_events (
     reg  [31:0] front_doorbell_bytes;
     reg  front_doorbell_response;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire entries_read_data_report;
     wire [15:0] entries_read_data_report_qp;
@@ -70,6 +71,7 @@ module weir_fifo_intake_transport_events (
     wire entries_read_data_doorbell_response;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_report = front_report;
     assign head_report_qp = front_report_qp;
@@ -80,7 +82,6 @@ module weir_fifo_intake_transport_events (
     assign head_doorbell_qp = front_doorbell_qp;
     assign head_doorbell_bytes = front_doorbell_bytes;
     assign head_doorbell_response = front_doorbell_response;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

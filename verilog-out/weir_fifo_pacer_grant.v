@@ -19,6 +19,8 @@ module weir_fifo_pacer_grant (
     input  wire [9:0] entry_user,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -39,18 +41,17 @@ module weir_fifo_pacer_grant (
     reg  [12:0] front_allowance;
     reg  [9:0] front_user;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire [15:0] entries_read_data_qp;
     wire [12:0] entries_read_data_allowance;
     wire [9:0] entries_read_data_user;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_qp = front_qp;
     assign head_allowance = front_allowance;
     assign head_user = front_user;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

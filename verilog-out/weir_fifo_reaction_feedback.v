@@ -19,6 +19,8 @@ module weir_fifo_reaction_feedback (
     input  wire [2:0] entry_event,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -39,18 +41,17 @@ module weir_fifo_reaction_feedback (
     reg  [15:0] front_qp;
     reg  [2:0] front_event;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
     wire [2:0] entries_read_data_event;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_valid = front_valid;
     assign head_qp = front_qp;
     assign head_event = front_event;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

@@ -21,6 +21,8 @@ module weir_fifo_reciprocal_update (
     input  wire [4:0] entry_shift,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -45,7 +47,6 @@ module weir_fifo_reciprocal_update (
     reg  [15:0] front_mantissa;
     reg  [4:0] front_shift;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
@@ -54,13 +55,13 @@ module weir_fifo_reciprocal_update (
     wire [4:0] entries_read_data_shift;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_valid = front_valid;
     assign head_qp = front_qp;
     assign head_event = front_event;
     assign head_mantissa = front_mantissa;
     assign head_shift = front_shift;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

@@ -22,6 +22,8 @@ module weir_fifo_records_round (
     input  wire [2:0] entry_progress_damping,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -48,7 +50,6 @@ module weir_fifo_records_round (
     reg  front_progress_ends_round;
     reg  [2:0] front_progress_damping;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire entries_read_data_valid;
     wire [15:0] entries_read_data_qp;
@@ -58,6 +59,7 @@ module weir_fifo_records_round (
     wire [2:0] entries_read_data_progress_damping;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_valid = front_valid;
     assign head_qp = front_qp;
@@ -65,7 +67,6 @@ module weir_fifo_records_round (
     assign head_progress_ends_window = front_progress_ends_window;
     assign head_progress_ends_round = front_progress_ends_round;
     assign head_progress_damping = front_progress_damping;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

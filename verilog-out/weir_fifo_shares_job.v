@@ -26,6 +26,8 @@ module weir_fifo_shares_job (
     input  wire entry_basis_must_yield,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -60,7 +62,6 @@ module weir_fifo_shares_job (
     reg  front_basis_has_rested;
     reg  front_basis_must_yield;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire [15:0] entries_read_data_qp;
     wire [14:0] entries_read_data_hosts;
@@ -74,6 +75,7 @@ module weir_fifo_shares_job (
     wire entries_read_data_basis_must_yield;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_qp = front_qp;
     assign head_hosts = front_hosts;
@@ -85,7 +87,6 @@ module weir_fifo_shares_job (
     assign head_basis_link_bytes = front_basis_link_bytes;
     assign head_basis_has_rested = front_basis_has_rested;
     assign head_basis_must_yield = front_basis_must_yield;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

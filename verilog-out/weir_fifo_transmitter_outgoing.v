@@ -19,6 +19,8 @@ module weir_fifo_transmitter_outgoing (
     input  wire entry_last,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -39,18 +41,17 @@ module weir_fifo_transmitter_outgoing (
     reg  [63:0] front_keep;
     reg  front_last;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire [511:0] entries_read_data_data;
     wire [63:0] entries_read_data_keep;
     wire entries_read_data_last;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_data = front_data;
     assign head_keep = front_keep;
     assign head_last = front_last;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

@@ -19,6 +19,8 @@ module weir_fifo_unanswered_answer (
     input  wire [12:0] entry_allowance,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
+    // How many are.
+    output wire [8:0] level,
     // There is a head.
     output wire valid,
     // The oldest entry.
@@ -39,18 +41,17 @@ module weir_fifo_unanswered_answer (
     reg  front_is_known;
     reg  [12:0] front_allowance;
     reg  filled;
-    wire [8:0] level;
     wire advance;
     wire [15:0] entries_read_data_qp;
     wire entries_read_data_is_known;
     wire [12:0] entries_read_data_allowance;
 
     assign ready = level < THRESHOLD;
+    assign level = count & LEVEL_MASK;
     assign valid = filled;
     assign head_qp = front_qp;
     assign head_is_known = front_is_known;
     assign head_allowance = front_allowance;
-    assign level = count & LEVEL_MASK;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin

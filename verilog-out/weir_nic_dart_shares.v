@@ -95,6 +95,7 @@ module weir_nic_dart_shares (
     wire has_grown;
     reg  forgets;
     wire requests_ready;
+    wire [8:0] requests_level;
     wire requests_valid;
     wire [15:0] requests_head_qp;
     wire [14:0] requests_head_hosts;
@@ -350,6 +351,7 @@ module weir_nic_dart_shares (
         .entry_basis_has_rested(basis_has_rested),
         .entry_basis_must_yield(basis_must_yield),
         .ready(requests_ready),
+        .level(requests_level),
         .valid(requests_valid),
         .head_qp(requests_head_qp),
         .head_hosts(requests_head_hosts),

@@ -385,22 +385,27 @@ module weir_nic_pacer (
     wire [18:0] unanswered_watched;
     wire [7:0] caps_under_cap;
     wire grant_queue_ready;
+    wire [8:0] grant_queue_level;
     wire grant_queue_valid;
     wire [15:0] grant_queue_head_qp;
     wire [12:0] grant_queue_head_allowance;
     wire [9:0] grant_queue_head_user;
     wire feedback_queue_ready;
+    wire [8:0] feedback_queue_level;
     wire feedback_queue_valid;
     wire feedback_queue_head_valid;
     wire [15:0] feedback_queue_head_qp;
     wire [2:0] feedback_queue_head_event;
     wire gap_queue_ready;
+    wire [8:0] gap_queue_level;
     wire gap_queue_valid;
     wire [15:0] gap_queue_head;
     wire expected_queue_ready;
+    wire [8:0] expected_queue_level;
     wire expected_queue_valid;
     wire [15:0] expected_queue_head;
     wire round_queue_ready;
+    wire [8:0] round_queue_level;
     wire round_queue_valid;
     wire round_queue_head_valid;
     wire [15:0] round_queue_head_qp;
@@ -1082,6 +1087,7 @@ module weir_nic_pacer (
         .entry_allowance(grant_allowance),
         .entry_user(grant_user | {rto_estimator_advice, 5'd0}),
         .ready(grant_queue_ready),
+        .level(grant_queue_level),
         .valid(grant_queue_valid),
         .head_qp(grant_queue_head_qp),
         .head_allowance(grant_queue_head_allowance),
@@ -1097,6 +1103,7 @@ module weir_nic_pacer (
         .entry_qp(feedback_unit_feedback_qp),
         .entry_event(feedback_unit_feedback_event),
         .ready(feedback_queue_ready),
+        .level(feedback_queue_level),
         .valid(feedback_queue_valid),
         .head_valid(feedback_queue_head_valid),
         .head_qp(feedback_queue_head_qp),
@@ -1110,6 +1117,7 @@ module weir_nic_pacer (
         .push(feedback_unit_gap),
         .entry(feedback_unit_feedback_qp),
         .ready(gap_queue_ready),
+        .level(gap_queue_level),
         .valid(gap_queue_valid),
         .head(gap_queue_head),
         .pop(gap_taken)
@@ -1121,6 +1129,7 @@ module weir_nic_pacer (
         .push(feedback_unit_expected),
         .entry(feedback_unit_feedback_qp),
         .ready(expected_queue_ready),
+        .level(expected_queue_level),
         .valid(expected_queue_valid),
         .head(expected_queue_head),
         .pop(expected_taken)
@@ -1137,6 +1146,7 @@ module weir_nic_pacer (
         .entry_progress_ends_round(rounds_round_progress_ends_round),
         .entry_progress_damping(rounds_round_progress_damping),
         .ready(round_queue_ready),
+        .level(round_queue_level),
         .valid(round_queue_valid),
         .head_valid(round_queue_head_valid),
         .head_qp(round_queue_head_qp),

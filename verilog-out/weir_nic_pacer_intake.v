@@ -127,6 +127,7 @@ module weir_nic_pacer_intake (
     wire listen;
     wire report_next;
     wire updates_ready;
+    wire [8:0] updates_level;
     wire updates_valid;
     wire updates_head_valid;
     wire [15:0] updates_head_qp;
@@ -253,6 +254,7 @@ module weir_nic_pacer_intake (
         .entry_mantissa(update_mantissa),
         .entry_shift(update_shift),
         .ready(updates_ready),
+        .level(updates_level),
         .valid(updates_valid),
         .head_valid(updates_head_valid),
         .head_qp(updates_head_qp),

@@ -134,6 +134,7 @@ module weir_nic_pacer_unanswered (
     reg  [18:0] count_step;
     wire empties;
     wire answers_ready;
+    wire [8:0] answers_level;
     wire answers_valid;
     wire [15:0] answers_head_qp;
     wire answers_head_is_known;
@@ -271,6 +272,7 @@ module weir_nic_pacer_unanswered (
         .entry_is_known(!(|(handover_qp & ~sizing_last_qp))),
         .entry_allowance(handover_allowance),
         .ready(answers_ready),
+        .level(answers_level),
         .valid(answers_valid),
         .head_qp(answers_head_qp),
         .head_is_known(answers_head_is_known),

@@ -92,6 +92,7 @@ module weir_nic_transmit_control_builder (
     reg  [20:0] contents_share;
     wire starts;
     wire requests_ready;
+    wire [8:0] requests_level;
     wire requests_valid;
     wire [15:0] requests_head;
     wire [4:0] words_turn_ipv4;
@@ -214,6 +215,7 @@ module weir_nic_transmit_control_builder (
         .push(request_valid),
         .entry(request_qp),
         .ready(requests_ready),
+        .level(requests_level),
         .valid(requests_valid),
         .head(requests_head),
         .pop(!busy && !count_valid)

@@ -30,6 +30,7 @@ module weir_skid_buffer_alarms_hits (
 
     reg  was_ready;
     wire queue_ready;
+    wire [8:0] queue_level;
     wire queue_valid;
     wire queue_head_valid;
     wire [10:0] queue_head_row;
@@ -51,6 +52,7 @@ module weir_skid_buffer_alarms_hits (
         .entry_row(entry_row),
         .entry_columns(entry_columns),
         .ready(queue_ready),
+        .level(queue_level),
         .valid(queue_valid),
         .head_valid(queue_head_valid),
         .head_row(queue_head_row),

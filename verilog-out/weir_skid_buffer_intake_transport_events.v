@@ -42,6 +42,7 @@ module weir_skid_buffer_intake_transport_events (
 
     reg  was_ready;
     wire queue_ready;
+    wire [8:0] queue_level;
     wire queue_valid;
     wire queue_head_report;
     wire [15:0] queue_head_report_qp;
@@ -81,6 +82,7 @@ module weir_skid_buffer_intake_transport_events (
         .entry_doorbell_bytes(entry_doorbell_bytes),
         .entry_doorbell_response(entry_doorbell_response),
         .ready(queue_ready),
+        .level(queue_level),
         .valid(queue_valid),
         .head_report(queue_head_report),
         .head_report_qp(queue_head_report_qp),

@@ -126,6 +126,7 @@ module weir_switch_transmitter (
     wire sent;
     reg  [511:0] beats_entry_data;
     wire beats_ready;
+    wire [8:0] beats_level;
     wire beats_valid;
     wire [511:0] beats_head_data;
     wire [63:0] beats_head_keep;
@@ -327,6 +328,7 @@ module weir_switch_transmitter (
         .entry_keep(beat_keep),
         .entry_last(beat_last),
         .ready(beats_ready),
+        .level(beats_level),
         .valid(beats_valid),
         .head_data(beats_head_data),
         .head_keep(beats_head_keep),
