@@ -5,9 +5,9 @@ use weir_model::frame::Opcode;
 use weir_model::nic::Algorithm;
 use weir_model::units::Cycles;
 
-/// Millions of frames a second, after the first thousand.
+/// Millions of frames a second, after the first two thousand. Few QPs fill the link only once each has a backlog.
 fn frame_rate(rig: &Rig) -> f64 {
-    let sent = &rig.sent[1000..];
+    let sent = &rig.sent[2000..];
     1e6 * (sent.len() - 1) as f64 / Cycles(sent[sent.len() - 1].0 - sent[0].0).time().0 as f64
 }
 
