@@ -5,16 +5,13 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use weir_cores::inline::Inline;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_cores::switch::Switch;
-use weir_export::{Export, Top};
+use weir_export::{Export, Top, on_large_stack};
 use weir_model::inline::{Buffer, Memory};
 use weir_model::nic::{Algorithm, Algorithms};
 use weir_model::switch::{Capacity, WORD};
 use weir_model::units::Bytes;
 
 use crate::terminal;
-
-/// A core is built on the stack, and the in-line one can outgrow the main thread's.
-const BUILD_STACK_BYTES: usize = 128 << 20;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Core {
@@ -180,11 +177,7 @@ impl Sizes {
         export: &mut Export,
         is_left_out: impl Fn(&str) -> bool + Send,
     ) -> anyhow::Result<Vec<Top>> {
-        std::thread::scope(|scope| {
-            let builder = std::thread::Builder::new().stack_size(BUILD_STACK_BYTES);
-            let thread = builder.spawn_scoped(scope, || self.build_cores(export, is_left_out))?;
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        on_large_stack(|| self.build_cores(export, is_left_out))?
     }
 
     fn build_cores(&self, export: &mut Export, is_left_out: impl Fn(&str) -> bool) -> anyhow::Result<Vec<Top>> {

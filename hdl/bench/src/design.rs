@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rust_hdl_core::prelude::Block;
 use verilator_bindgen::{Build, Layout, Library, Model, Port, WaveFormat};
-use weir_export::{Direction, Export, Module};
+use weir_export::{Direction, Export, Module, on_large_stack};
 use weir_jit::{Op, Program};
 
 use crate::backend::Engine;
@@ -14,9 +14,6 @@ use crate::inputs::{Inputs, Pass};
 use crate::native::{Driven, Native};
 use crate::ports::Ports;
 use crate::{Backend, Bench, Error, Waves};
-
-/// A block is built on the stack, in several copies, before it can be boxed. Pages that stay untouched cost nothing.
-const BUILD_STACK_BYTES: usize = 512 << 20;
 
 /// Registers of a block that only count time, and that a bench adds to when it [skips](Bench::skip) cycles.
 pub struct Counters<B> {
@@ -66,9 +63,11 @@ impl Design {
         inputs: fn(&mut B, &mut Inputs),
         Counters { paths, add }: Counters<B>,
     ) -> Result<Self, Error> {
-        let make = Box::new(move || on_large_stack(|| Box::new((Box::new(make()), inputs, add)) as Box<dyn Driven>));
+        let make = Box::new(move || {
+            on_large_stack(|| Box::new((Box::new(make()), inputs, add)) as Box<dyn Driven>).expect("a thread starts")
+        });
         let (driven, mut export) = (make(), Export::new());
-        let (top, mut driven) = on_large_stack(|| (export.add(name, driven.block()), driven));
+        let (top, mut driven) = on_large_stack(|| (export.add(name, driven.block()), driven)).expect("a thread starts");
         let top = top?;
 
         let mut layout = Layout::new();
@@ -209,13 +208,6 @@ impl Design {
         waves.inspect(|waves| model.set_period(waves.period));
         Ok(model)
     }
-}
-
-fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(BUILD_STACK_BYTES).spawn_scoped(scope, work);
-        thread.expect("a thread starts").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }
 
 /// The port and bit offset of each input that the block lists, clocks aside. The list must cover every input.

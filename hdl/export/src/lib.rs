@@ -17,10 +17,12 @@ mod names;
 mod netlist;
 mod ports;
 mod print;
+mod stack;
 mod synth;
 mod tree;
 
 pub use design::{Export, Module};
 pub use error::{Error, Refusal};
 pub use ports::{Direction, Field, Port, Top};
+pub use stack::on_large_stack;
 pub use synth::{Area, Depth, LogicPath, Route, RouteStep};
