@@ -271,10 +271,14 @@ module weir_nic (
     localparam [4:0] PACER_EVENT_WATCH = 5'd18;
     localparam [1:0] SENDERS_EVENT_LOAD = 2'd3;
 
-    reg  running;
+    reg  in_reset;
+    reg  clearer_reset;
+    reg  receive_reset;
+    reg  dcqcn_reset;
+    reg  limits_reset;
+    reg  pacer_reset;
     reg  [7:0] paused;
     reg  link_is_paused;
-    wire in_reset;
     wire control_bus_awready;
     wire control_bus_wready;
     wire [1:0] control_bus_bresp;
@@ -834,7 +838,6 @@ module weir_nic (
     assign commit_pacer_may_send = pacer_commit_may_send;
     assign commit_pacer_paced = pacer_commit_paced;
     assign commit_pacer_due = pacer_commit_due;
-    assign in_reset = !running;
 
     always @* begin
         control_status_dart_congestion = 2'd0;
@@ -842,7 +845,17 @@ module weir_nic (
         else if (dart_congestion == CONGESTION_IN_NETWORK) control_status_dart_congestion = 2'd2;
     end
 
-    always @(posedge clock) running <= !reset;
+    always @(posedge clock) in_reset <= reset;
+
+    always @(posedge clock) clearer_reset <= reset;
+
+    always @(posedge clock) receive_reset <= reset;
+
+    always @(posedge clock) dcqcn_reset <= reset;
+
+    always @(posedge clock) limits_reset <= reset;
+
+    always @(posedge clock) pacer_reset <= reset;
 
     always @(posedge clock) begin
         paused <= (pause_timers_paused | pause_req) & ~(8'd1 << control_notification_cnp_802p_prio);
@@ -1344,14 +1357,14 @@ module weir_nic (
 
     weir_clearer_1024 u_clearer (
         .clock(clock),
-        .reset(in_reset),
+        .reset(clearer_reset),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address)
     );
 
     weir_nic_timebase u_timebase (
         .clock(clock),
-        .reset(in_reset),
+        .reset(dcqcn_reset),
         .clock_period(control_port_clock_period),
         .now_moment(timebase_now_moment),
         .now_tick(timebase_now_tick)
@@ -1359,7 +1372,7 @@ module weir_nic (
 
     weir_nic_timebase u_pacer_timebase (
         .clock(clock),
-        .reset(in_reset),
+        .reset(pacer_reset),
         .clock_period(control_port_clock_period),
         .now_moment(pacer_timebase_now_moment),
         .now_tick(pacer_timebase_now_tick)
@@ -1367,7 +1380,7 @@ module weir_nic (
 
     weir_parser u_parser (
         .clock(clock),
-        .reset(in_reset),
+        .reset(receive_reset),
         .rx_tvalid(s_axis_rx_tvalid),
         .rx_tdata(s_axis_rx_tdata),
         .rx_tkeep(s_axis_rx_tkeep),
@@ -1405,7 +1418,7 @@ module weir_nic (
 
     weir_pause_timers u_pause_timers (
         .clock(clock),
-        .reset(in_reset),
+        .reset(receive_reset),
         .clock_period(control_port_clock_period),
         .line_rate(control_port_line_rate),
         .enabled(control_port_pfc_enable),
@@ -1418,7 +1431,7 @@ module weir_nic (
 
     weir_nic_receiver u_receiver (
         .clock(clock),
-        .reset(in_reset),
+        .reset(receive_reset),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address),
         .store(loader_store),
@@ -1564,7 +1577,7 @@ module weir_nic (
 
     weir_nic_notification u_notification (
         .clock(clock),
-        .reset(in_reset),
+        .reset(dcqcn_reset),
         .settings_min_time_between_cnps(control_notification_min_time_between_cnps),
         .settings_cnp_deferred(control_notification_cnp_deferred),
         .settings_cnp_dscp(control_notification_cnp_dscp),
@@ -1612,7 +1625,7 @@ module weir_nic (
 
     weir_nic_reaction u_reaction (
         .clock(clock),
-        .reset(in_reset),
+        .reset(dcqcn_reset),
         .settings_dcqcn_paper(control_dcqcn_dcqcn_paper),
         .settings_rpg_time_reset(control_dcqcn_rpg_time_reset),
         .settings_rpg_byte_reset(control_dcqcn_rpg_byte_reset),
@@ -1684,7 +1697,7 @@ module weir_nic (
 
     weir_nic_directory u_directory (
         .clock(clock),
-        .reset(in_reset),
+        .reset(limits_reset),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
@@ -1706,7 +1719,7 @@ module weir_nic (
 
     weir_nic_limits u_limits (
         .clock(clock),
-        .reset(in_reset),
+        .reset(limits_reset),
         .encc_encc_round_trip(encc_registers_settings_encc_round_trip),
         .encc_encc_pull_shift(encc_registers_settings_encc_pull_shift),
         .encc_encc_quiet_rounds(encc_registers_settings_encc_quiet_rounds),
@@ -1783,7 +1796,7 @@ module weir_nic (
 
     weir_nic_dart_receiver u_dart (
         .clock(clock),
-        .reset(in_reset),
+        .reset(receive_reset),
         .settings_dart_round_trip(dart_registers_settings_dart_round_trip),
         .settings_dart_linger(dart_registers_settings_dart_linger),
         .settings_dart_ageing(dart_registers_settings_dart_ageing),
@@ -1852,7 +1865,7 @@ module weir_nic (
 
     weir_nic_pacer u_pacer (
         .clock(clock),
-        .reset(in_reset),
+        .reset(pacer_reset),
         .settings_packet_overhead(control_pacer_packet_overhead),
         .settings_grant_cap(control_pacer_grant_cap),
         .settings_pacer_slack(control_pacer_pacer_slack),
@@ -2214,7 +2227,12 @@ module weir_nic (
         .events_transport_surplus_answers(counters_events_transport_surplus_answers)
     );
 
-    initial running = 1'b0;
+    initial in_reset = 1'b1;
+    initial clearer_reset = 1'b1;
+    initial receive_reset = 1'b1;
+    initial dcqcn_reset = 1'b1;
+    initial limits_reset = 1'b1;
+    initial pacer_reset = 1'b1;
     initial paused = 8'd0;
     initial link_is_paused = 1'b0;
 

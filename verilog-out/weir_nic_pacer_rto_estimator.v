@@ -173,7 +173,8 @@ module weir_nic_pacer_rto_estimator (
 
     always @* begin
         levels_updated = levels_current;
-        if (found_timed && (|(found_elapsed & (16'hffff << levels_current)))) begin
+        if (found_doubles) levels_updated = doubled;
+        else if (found_timed && (|(found_elapsed & (16'hffff << levels_current)))) begin
             if (found_elapsed[0]) levels_updated = 5'd0;
             if (found_elapsed[1]) levels_updated = 5'd1;
             if (found_elapsed[2]) levels_updated = 5'd2;
@@ -192,7 +193,6 @@ module weir_nic_pacer_rto_estimator (
             if (found_elapsed[15]) levels_updated = 5'd15;
         end
         else if (found_timed || (found_falls && (|levels_current))) levels_updated = levels_current - 5'd1;
-        else if (found_doubles) levels_updated = doubled;
         else if (found_restarts) levels_updated = 5'd0;
     end
 

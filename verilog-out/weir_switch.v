@@ -178,8 +178,7 @@ module weir_switch (
     localparam [19:0] BASES_2 = 20'h1200;
     localparam [19:0] BASES_3 = 20'h1300;
 
-    reg  running;
-    wire in_reset;
+    reg  in_reset;
     reg  taken;
     wire [19:0] access_address_v2;
     wire [19:0] access_address_v4;
@@ -523,7 +522,6 @@ module weir_switch (
     assign commit_3_tx_notice = ports_3_commit_tx_notice;
     assign commit_3_tx_input = ports_3_commit_tx_input;
     assign commit_3_tx_class = ports_3_commit_tx_class;
-    assign in_reset = !running;
     assign access_address_v2 = control_access_address ^ BASES_0;
     assign access_address_v4 = control_access_address ^ BASES_1;
     assign access_address_v6 = control_access_address ^ BASES_2;
@@ -541,7 +539,7 @@ module weir_switch (
         read_data = read_data | ports_3_read_data;
     end
 
-    always @(posedge clock) running <= !reset;
+    always @(posedge clock) in_reset <= reset;
 
     weir_switch_control u_control (
         .clock(clock),
@@ -1442,7 +1440,7 @@ module weir_switch (
         .read_words_3_tagged(crossbar_read_words_3_tagged)
     );
 
-    initial running = 1'b0;
+    initial in_reset = 1'b1;
 
 endmodule
 

@@ -23,6 +23,8 @@ proc; flatten
 # Marks the name by which a path's ends are reported.
 setattr -set register 1 a:init
 opt_expr; opt_clean; wreduce
+# The reset is registered once for each large block. Yosys would merge the copies, and nextpnr makes none.
+setattr -set keep 1 i:reset %co1 t:\$dff %i
 techmap -map comparisons.v
 $synth -run coarse:map_ffs
 # Resets and rare enables go into LUTs, so that any flip-flop can lie beside its logic.

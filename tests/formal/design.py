@@ -62,7 +62,8 @@ class Design:
     def verilog(self, properties: str) -> str:
         """The design, whose module `top` ends with the properties."""
         text = EACH_CLEARER.sub(lambda found: self.of_each_clearer(found[1]), included(properties))
-        reset = "in_reset" if re.search(r"\bin_reset\b", self.text("")) else "reset"
+        reset, *copies = re.findall(r"\b(\w+_reset) <= reset;", self.text("")) or ["reset"]
+        text += "".join(f"\nalways @* lemma_{copy}: assert ({copy} == `RESET);" for copy in copies)
         bound = self.resolve(f"`define RESET {reset}\n" + included("prelude.sv") + text)
         return included("checkers.sv") + self.module("").replace("endmodule", f"{bound}\nendmodule", 1)
 

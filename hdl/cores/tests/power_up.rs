@@ -47,23 +47,25 @@ fn differing([one, other]: [Vec<(String, VCDValue)>; 2]) -> Vec<String> {
     one.into_iter().zip(other).filter(|(a, b)| a != b).map(|((path, _), _)| path).collect()
 }
 
-fn has_a_registered_reset<B: Block + 'static>(make: fn() -> B, drive: Drive<B>) {
-    let check = move || {
+fn has_a_registered_reset<B: Block>(make: fn() -> B, drive: Drive<B>, registers: &[&str]) {
+    let check = || {
         let after = |resets, last| after_edges(make, drive, resets, last);
         let inner_reset = |resets| after(resets, false).into_iter().find(|(path, _)| path == "top.control.reset");
         let [at_power_up, once_reset, running] = [&[][..], &[false, true], &[false]].map(inner_reset);
         assert!(at_power_up == once_reset && at_power_up != running);
-        assert_eq!(differing([false, true].map(|last| after(&[false], last))), ["top.reset", "top.running.d"]);
+        let inputs = registers.iter().flat_map(|name| [format!("top.{name}.d"), format!("top.{name}.dff.d")]);
+        let reached: Vec<_> = ["top.reset".into()].into_iter().chain(inputs).collect();
+        assert_eq!(differing([false, true].map(|last| after(&[false], last))), reached);
     };
-    // A core is built on the stack.
-    std::thread::Builder::new().stack_size(512 << 20).spawn(check).unwrap().join().unwrap();
+    weir_export::on_large_stack(check).unwrap();
 }
 
 #[test]
-fn the_nic_starts_as_if_reset_and_its_reset_reaches_one_flip_flop() {
+fn the_nic_starts_as_if_reset_and_its_reset_reaches_only_its_registers() {
     has_a_registered_reset(
         || Nic::with_algorithms(64, Algorithms::default()).unwrap(),
         |nic, clock, reset| (nic.clock.next, nic.reset.next) = (clock, reset),
+        &["in_reset", "clearer_reset", "receive_reset", "dcqcn_reset", "limits_reset", "pacer_reset"],
     );
 }
 
@@ -72,6 +74,7 @@ fn the_switch_starts_as_if_reset_and_its_reset_reaches_one_flip_flop() {
     has_a_registered_reset(
         || Switch::new(&Capacity::default()),
         |switch, clock, reset| (switch.clock.next, switch.reset.next) = (clock, reset),
+        &["in_reset"],
     );
 }
 

@@ -3,5 +3,5 @@
 pub(crate) use super::bytes::{placed_at, swap_bytes};
 pub(crate) use super::widths::*;
 pub(crate) use rust_hdl_core::prelude::*;
-pub(crate) use rust_hdl_widgets::prelude::{DFF, SyncROM, dff_setup};
+pub(crate) use rust_hdl_widgets::prelude::{DFF, DFFWithInit, SyncROM, dff_setup};
 pub(crate) use weir_kernel::kernel;

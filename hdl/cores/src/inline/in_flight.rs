@@ -8,7 +8,7 @@ use weir_model::inline::LEAST_REPORT;
 
 const PACKETS_BITS: usize = 16;
 const PRODUCT_BITS: usize = PACKETS_BITS + PAYLOAD_BITS;
-const LEAST_BIT: usize = LEAST_REPORT.ilog2() as usize;
+const LEAST: u64 = LEAST_REPORT as u64;
 
 record! {
     struct Job {
@@ -42,6 +42,8 @@ new_block! {
         in_flight: DFF<Bytes>,
         /// The grant, less the estimate. Only one of them is above 0.
         step: DFF<Bits<{ BYTES_BITS + 1 }>>,
+        /// That less the least report, so that one sum's sign says whether to make one.
+        short_step: DFF<Bits<{ BYTES_BITS + 1 }>>,
         done: DFF<Findings>,
         excess: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
         acks: Signal<Local, bool>,
@@ -51,7 +53,7 @@ new_block! {
 #[kernel]
 impl Logic for InFlight {
     fn update(&mut self) {
-        dff_setup!(self, clock, packets, mean, multiplying, reading, applying, in_flight, step, done);
+        dff_setup!(self, clock, packets, mean, multiplying, reading, applying, in_flight, step, short_step, done);
         clock!(self, clock, counts, product);
         let estimate = self.estimate.val();
         let multiplying = self.multiplying.q.val();
@@ -84,11 +86,12 @@ impl Logic for InFlight {
         self.in_flight.d.next = bit_cast::<BYTES_BITS, _>(self.product.product.val());
         self.step.d.next = bit_cast::<{ BYTES_BITS + 1 }, _>(reading.allowance)
             - bit_cast::<{ BYTES_BITS + 1 }, _>(self.product.product.val());
+        self.short_step.d.next = (bit_cast::<{ BYTES_BITS + 1 }, _>(reading.allowance) - LEAST)
+            - bit_cast::<{ BYTES_BITS + 1 }, _>(self.product.product.val());
 
         self.excess.next = bit_cast::<{ BYTES_BITS + 1 }, _>(counted) + self.step.q.val();
         self.acks.next = applying.lowers
-            && !self.excess.val().get_bit(BYTES_BITS)
-            && self.excess.val().get_bits::<{ BYTES_BITS - LEAST_BIT }>(LEAST_BIT).any();
+            && !(bit_cast::<{ BYTES_BITS + 1 }, _>(counted) + self.short_step.q.val()).get_bit(BYTES_BITS);
         self.counts.write.next = applying.findings.valid;
         self.counts.updated.next = counted;
         if self.acks.val() {

@@ -118,8 +118,10 @@ new_block! {
         marker: marker::Marker = marker::Marker::build(buffer.cells()),
         outlet: outlet::Outlet = outlet::Outlet::build(),
         filter: filter::Filter,
-        /// It is 0 at power-up, so the first cycle is a reset too.
-        running: DFF<bool>,
+        /// `reset` a cycle late, in copies as in the NIC.
+        in_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        memory_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        lookup_reset: DFFWithInit<bool> = DFFWithInit::new(true),
         /// A reset, until the tables are cleared.
         clearing: DFF<bool>,
         /// A grant is answered as it is taken, since its frames are here already.
@@ -150,7 +152,7 @@ counting!(Inline: nic);
 #[kernel]
 impl Logic for Inline {
     fn update(&mut self) {
-        dff_setup!(self, clock, running, clearing, answer, holding);
+        dff_setup!(self, clock, in_reset, memory_reset, lookup_reset, clearing, answer, holding);
         clock!(self, clock, nic, registers, loader, clearer, intake, memory, parser, lookup, arbiter, queues, flight);
         clock!(self, clock, meter, jam, in_flight, gaps, reporter, scheduler, marker, outlet, filter);
         let nic = self.nic.to_wrapper.val();
@@ -164,8 +166,10 @@ impl Logic for Inline {
         let report = self.reporter.report.val();
         let holding = self.holding.q.val();
 
-        self.running.d.next = !self.reset.val();
-        self.clearer.reset.next = !self.running.q.val();
+        self.in_reset.d.next = self.reset.val();
+        self.memory_reset.d.next = self.reset.val();
+        self.lookup_reset.d.next = self.reset.val();
+        self.clearer.reset.next = self.in_reset.q.val();
         self.clearing.d.next = clear.active;
 
         self.commit_frame.next = self.nic.commit_frame.val();
@@ -263,7 +267,7 @@ impl Logic for Inline {
         self.meter.quantum.next = nic.quantum;
         self.meter.header.next = self.parser.header.val();
 
-        self.memory.reset.next = !self.running.q.val();
+        self.memory.reset.next = self.memory_reset.q.val();
         self.memory.written.next.valid = beat.valid;
         self.memory.written.next.last = beat.last;
         self.memory.written.next.data = beat.data;
@@ -278,7 +282,7 @@ impl Logic for Inline {
         self.parser.beat.next = beat;
         self.parser.cell.next = self.memory.first_cell.val();
 
-        self.lookup.reset.next = !self.running.q.val();
+        self.lookup.reset.next = self.lookup_reset.q.val();
         self.lookup.settings.next = settings;
         self.lookup.staged.next = self.registers.staged.val();
         self.lookup.sizing.next = nic.sizing;
@@ -354,7 +358,7 @@ impl Logic for Inline {
         self.outlet.advance.next = nic.advance;
 
         RxTap::link(&mut self.m_axis_rx, &mut self.filter.frames);
-        self.filter.reset.next = !self.running.q.val();
+        self.filter.reset.next = self.in_reset.q.val();
         self.filter.is_on.next = settings.filter_feedback.any();
         self.filter.beat.next.valid = self.nic.m_axis_rx.tvalid.val();
         self.filter.beat.next.last = self.nic.m_axis_rx.tlast.val();

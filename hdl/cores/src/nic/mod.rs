@@ -172,9 +172,14 @@ new_block! {
         lanes: Optional<Lanes> = Optional::new(attach == Attach::Grants, Lanes::build()),
         merge: Merge,
         counters: CounterEvents = CounterEvents::build(),
-        /// All that `reset` reaches. It is 0 at power-up, since `reset` may have ended before the clock began.
-        running: DFF<bool>,
-        in_reset: Signal<Local, bool>,
+        /// It is set at power-up, since `reset` may have ended before the clock began.
+        in_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        /// Copies of that for the large blocks, since one register could not reach them all within a cycle.
+        clearer_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        receive_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        dcqcn_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        limits_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        pacer_reset: DFFWithInit<bool> = DFFWithInit::new(true),
         paused: DFF<Priorities>,
         /// A PAUSE frame holds the whole link, the control priority too.
         link_is_paused: DFF<bool>,
@@ -207,7 +212,8 @@ counting!(Nic: timebase, pacer_timebase, pause_timers, pacer);
 #[kernel]
 impl Logic for Nic {
     fn update(&mut self) {
-        dff_setup!(self, clock, running, paused, link_is_paused);
+        dff_setup!(self, clock, in_reset, clearer_reset, receive_reset, dcqcn_reset, limits_reset, pacer_reset);
+        dff_setup!(self, clock, paused, link_is_paused);
         let notification_commit = self.notification.commit.val();
         let reaction_commit = self.reaction.commit.val();
         let limits_commit = self.limits.commit.val();
@@ -220,8 +226,12 @@ impl Logic for Nic {
         let staged = self.control.staged.val();
         let command = self.control.command.val();
 
-        self.running.d.next = !self.reset.val();
-        self.in_reset.next = !self.running.q.val();
+        self.in_reset.d.next = self.reset.val();
+        self.clearer_reset.d.next = self.reset.val();
+        self.receive_reset.d.next = self.reset.val();
+        self.dcqcn_reset.d.next = self.reset.val();
+        self.limits_reset.d.next = self.reset.val();
+        self.pacer_reset.d.next = self.reset.val();
         clock!(self, clock, encc_registers, dart_registers, loader, contexts, numbers, effective_rate);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
         clock!(self, clock, pacer_timebase, directory, limits, dart, control_builder, frame_intake, lanes, merge);
@@ -236,7 +246,7 @@ impl Logic for Nic {
         self.commit_pacer.next = self.pacer.commit.val();
 
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
-        self.control.reset.next = self.in_reset.val();
+        self.control.reset.next = self.in_reset.q.val();
         self.control.hold.next = clear.active || self.loader.busy.val() || wrapper.hold;
         self.control.status.next.identity = self.identity.val();
         self.control.status.next.qp_capacity = bit_cast::<QP_COUNT_BITS, _>(self.control.sizing.val().capacity);
@@ -264,12 +274,12 @@ impl Logic for Nic {
             self.encc_registers.read_data.val() | self.dart_registers.read_data.val() | wrapper.read_data;
         self.control.taken.next = self.encc_registers.taken.val() || self.dart_registers.taken.val() || wrapper.taken;
 
-        self.encc_registers.reset.next = self.in_reset.val();
+        self.encc_registers.reset.next = self.in_reset.q.val();
         self.encc_registers.access.next = self.control.access.val();
         self.encc_registers.other_events.next = self.counters.events.val();
         self.encc_registers.notice.next = self.limits.notice.val();
 
-        self.dart_registers.reset.next = self.in_reset.val();
+        self.dart_registers.reset.next = self.in_reset.q.val();
         self.dart_registers.access.next = self.control.access.val();
         self.dart_registers.other_events.next = self.encc_registers.events.val();
         self.dart_registers.count.next = self.limits.count.val();
@@ -277,7 +287,7 @@ impl Logic for Nic {
         self.dart_registers.mark_withheld.next = notification_commit.valid && notification_commit.withheld;
         self.dart_registers.fell_back.next = self.dart.fell_back.val();
 
-        self.loader.reset.next = self.in_reset.val();
+        self.loader.reset.next = self.in_reset.q.val();
         self.loader.command.next = command;
         self.loader.staged.next = staged;
         self.loader.algorithm.next = self.control.algorithm.val();
@@ -304,14 +314,14 @@ impl Logic for Nic {
         self.contexts.store.next = self.loader.store.val();
         self.contexts.lookup.next = self.control_builder.lookup.val();
 
-        self.clearer.reset.next = self.in_reset.val();
-        self.timebase.reset.next = self.in_reset.val();
+        self.clearer.reset.next = self.clearer_reset.q.val();
+        self.timebase.reset.next = self.dcqcn_reset.q.val();
         self.timebase.clock_period.next = self.control.port.val().clock_period;
-        self.pacer_timebase.reset.next = self.in_reset.val();
+        self.pacer_timebase.reset.next = self.pacer_reset.q.val();
         self.pacer_timebase.clock_period.next = self.control.port.val().clock_period;
 
         RxPort::link(&mut self.s_axis_rx, &mut self.parser.rx);
-        self.parser.reset.next = self.in_reset.val();
+        self.parser.reset.next = self.receive_reset.q.val();
         self.parser.max_frame.next = self.control.port.val().max_frame;
         self.m_axis_rx.tvalid.next = self.parser.beat.val().valid;
         self.m_axis_rx.tdata.next = self.parser.beat.val().data;
@@ -319,7 +329,7 @@ impl Logic for Nic {
         self.m_axis_rx.tlast.next = self.parser.beat.val().last;
         self.m_axis_rx.tuser.next = self.parser.beat.val().flagged;
 
-        self.pause_timers.reset.next = self.in_reset.val();
+        self.pause_timers.reset.next = self.receive_reset.q.val();
         self.pause_timers.clock_period.next = self.control.port.val().clock_period;
         self.pause_timers.line_rate.next = self.control.port.val().line_rate;
         self.pause_timers.enabled.next = self.control.port.val().pfc_enable;
@@ -331,7 +341,7 @@ impl Logic for Nic {
             self.paused.d.next = 0xff.into();
         }
 
-        self.receiver.reset.next = self.in_reset.val();
+        self.receiver.reset.next = self.receive_reset.q.val();
         self.receiver.clear.next = clear;
         self.receiver.store.next = self.loader.store.val();
         self.receiver.load.next = load;
@@ -352,7 +362,7 @@ impl Logic for Nic {
         self.numbers.is_same.next = self.contexts.comparison.val().same_local_qpn;
         self.numbers.store.next = self.loader.store.val();
 
-        self.notification.reset.next = self.in_reset.val();
+        self.notification.reset.next = self.dcqcn_reset.q.val();
         self.notification.settings.next = self.control.notification.val();
         self.notification.sizing.next = self.control.sizing.val();
         self.notification.now.next = bit_cast::<{ notification::TIME_BITS }, _>(now.tick);
@@ -362,7 +372,7 @@ impl Logic for Nic {
         self.notification.load.next = load;
         self.notification.room.next = self.control_builder.room.val();
 
-        self.reaction.reset.next = self.in_reset.val();
+        self.reaction.reset.next = self.dcqcn_reset.q.val();
         self.reaction.settings.next = self.control.dcqcn.val();
         self.reaction.settings_written.next = self.control.dcqcn_written.val();
         self.reaction.sizing.next = self.control.sizing.val();
@@ -374,7 +384,7 @@ impl Logic for Nic {
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
         self.reaction.watch_qp.next = self.control.port.val().watch_qp;
 
-        self.directory.reset.next = self.in_reset.val();
+        self.directory.reset.next = self.limits_reset.q.val();
         self.directory.sizing.next = self.control.sizing.val();
         self.directory.query.next = self.receiver.query.val();
         self.directory.listing.next.qp = load.qp;
@@ -385,7 +395,7 @@ impl Logic for Nic {
         self.directory.relist.next =
             self.loader.relist.val() || (limits_commit.valid && limits_commit.event == LimitsEvent::Load);
 
-        self.limits.reset.next = self.in_reset.val();
+        self.limits.reset.next = self.limits_reset.q.val();
         self.limits.encc.next = self.encc_registers.settings.val();
         self.limits.dart.next = self.dart_registers.settings.val();
         self.limits.sizing.next = self.control.sizing.val();
@@ -396,7 +406,7 @@ impl Logic for Nic {
         self.limits.round.next = self.pacer.round.val();
         self.limits.hold.next = self.pacer.updates_pile_up.val();
 
-        self.dart.reset.next = self.in_reset.val();
+        self.dart.reset.next = self.receive_reset.q.val();
         self.dart.settings.next = self.dart_registers.settings.val();
         self.dart.line_rate.next = self.control.port.val().line_rate;
         self.dart.sizing.next = self.control.sizing.val();
@@ -410,7 +420,7 @@ impl Logic for Nic {
         DoorbellPort::link(&mut self.s_axis_doorbell, &mut self.pacer.doorbells);
         ReportPort::link(&mut self.s_axis_report, &mut self.pacer.reports);
         GrantPort::link(&mut self.m_axis_grant, &mut self.pacer.grants);
-        self.pacer.reset.next = self.in_reset.val();
+        self.pacer.reset.next = self.pacer_reset.q.val();
         self.pacer.settings.next = self.control.pacer.val();
         self.pacer.lossy.next = self.control.lossy.val();
         self.pacer.rpg_byte_reset.next = self.control.dcqcn.val().rpg_byte_reset;

@@ -79,9 +79,8 @@ new_block! {
         crossbar: Crossbar = Crossbar::build(capacity),
         bases: Vec<Constant<Address>> =
             (0..capacity.ports()).map(|port| Constant::new(port_base(port).to_bits())).collect(),
-        /// All that `reset` reaches. It is 0 at power-up, since `reset` may have ended before the clock began.
-        running: DFF<bool>,
-        in_reset: Signal<Local, bool>,
+        /// All that `reset` reaches. It is set at power-up, since `reset` may have ended before the clock began.
+        in_reset: DFFWithInit<bool> = DFFWithInit::new(true),
         taken: Signal<Local, bool>,
         access: Signal<Local, Access>,
         read_data: Signal<Local, Register>,
@@ -109,15 +108,14 @@ impl Counting for Switch {
 #[kernel]
 impl Logic for Switch {
     fn update(&mut self) {
-        dff_setup!(self, clock, running);
-        self.running.d.next = !self.reset.val();
-        self.in_reset.next = !self.running.q.val();
+        dff_setup!(self, clock, in_reset);
+        self.in_reset.d.next = self.reset.val();
         clock!(self, clock, control, stepper, pool, crossbar);
         AxiLitePort::link(&mut self.s_axil, &mut self.control.bus);
-        self.control.reset.next = self.in_reset.val();
+        self.control.reset.next = self.in_reset.q.val();
         self.control.pool_used.next = self.pool.used.val();
         self.control.slot_clear.next = self.stepper.clear.val();
-        self.stepper.reset.next = self.in_reset.val();
+        self.stepper.reset.next = self.in_reset.q.val();
         self.stepper.settings.next = self.control.settings.val();
         self.pool.size.next = self.control.settings.val().pool_size;
 
@@ -128,7 +126,7 @@ impl Logic for Switch {
             TxPort::link(&mut self.m_axis_tx[i], &mut self.ports[i].tx);
             CommitPort::link(&mut self.commit[i], &mut self.ports[i].commit);
             self.ports[i].clock.next = self.clock.val();
-            self.ports[i].reset.next = self.in_reset.val();
+            self.ports[i].reset.next = self.in_reset.q.val();
             self.ports[i].number.next = i.to_bits();
             self.ports[i].clear.next = self.control.clear.val();
             self.ports[i].settings.next = self.control.settings.val();

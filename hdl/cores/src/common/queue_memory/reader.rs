@@ -54,9 +54,9 @@ new_block! {
         pub link: Signal<In, Cell>,
         frames: Fifo<Stored> = Fifo::build(LUT_DEPTH, 1),
         cursor: DFF<Cursor>,
-        was_ready: DFF<bool>,
+        /// The cursor is valid, and the cycle before had `ready`. This reaches far, so it is a register.
+        moves: DFF<bool>,
         next_cell: DFF<Cell>,
-        moves: Signal<Local, bool>,
         loads: Signal<Local, bool>,
         last_byte: Signal<Local, MaxFrame>,
         last_cell: Constant<Cell> = Constant::new((cells - 1).to_bits()),
@@ -66,15 +66,14 @@ new_block! {
 #[kernel]
 impl Logic for Reader {
     fn update(&mut self) {
-        dff_setup!(self, clock, cursor, was_ready, next_cell);
+        dff_setup!(self, clock, cursor, moves, next_cell);
         clock!(self, clock, frames);
         let cursor = self.cursor.q.val();
         let oldest = self.frames.head.val();
+        let moves = self.moves.q.val();
 
-        self.moves.next = cursor.valid && self.was_ready.q.val();
-        self.was_ready.d.next = self.ready.val();
         self.room.next = self.frames.ready.val();
-        self.fetch.next.valid = self.moves.val();
+        self.fetch.next.valid = moves;
         self.fetch.next.first = cursor.first;
         self.fetch.next.last = cursor.last;
         self.fetch.next.cell = cursor.cell;
@@ -82,13 +81,14 @@ impl Logic for Reader {
         self.fetch.next.tag = cursor.tag;
         self.address.next =
             placed_at::<BEAT_ADDRESS_BITS>(cursor.cell, PLACE_BITS) | bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.place);
-        self.frees.next = self.moves.val() && (cursor.last || cursor.place.all());
-        self.nears_end.next = self.moves.val() && cursor.left == NEAR_END;
+        self.frees.next = moves && (cursor.last || cursor.place.all());
+        self.nears_end.next = moves && cursor.left == NEAR_END;
 
         self.frames.reset.next = self.reset.val();
         self.frames.push.next = self.push.val();
         self.frames.entry.next = self.frame.val();
-        self.loads.next = !cursor.valid || (self.was_ready.q.val() && cursor.last);
+        self.loads.next = !cursor.valid || (moves && cursor.last);
+        self.moves.d.next = self.ready.val() && (self.frames.valid.val() || !self.loads.val());
         self.frames.pop.next = self.loads.val();
 
         self.last_byte.next = oldest.length - 1;
@@ -101,7 +101,7 @@ impl Logic for Reader {
             self.cursor.d.next.left = self.last_byte.val().get_bits::<BEATS_BITS>(BEAT_SHIFT);
             self.cursor.d.next.bytes = oldest.length.get_bits::<BEAT_SHIFT>(0);
             self.cursor.d.next.tag = oldest.tag;
-        } else if self.moves.val() {
+        } else if moves {
             self.next_cell.d.next = self.link.val();
             self.cursor.d.next.first = false;
             self.cursor.d.next.last = cursor.left == 1;
@@ -113,6 +113,7 @@ impl Logic for Reader {
         }
         if self.reset.val() {
             self.cursor.d.next.valid = false;
+            self.moves.d.next = false;
         }
     }
 }

@@ -190,7 +190,9 @@ impl Logic for RtoEstimator {
         }
 
         self.levels.updated.next = level;
-        if found.timed && (found.elapsed & (!bits::<ELAPSED_BITS>(0) << level)).any() {
+        if found.doubles {
+            self.levels.updated.next = self.doubled.val();
+        } else if found.timed && (found.elapsed & (!bits::<ELAPSED_BITS>(0) << level)).any() {
             // The round trip's logarithm is more than one level less.
             for i in 0..ELAPSED_BITS {
                 if found.elapsed.get_bit(i) {
@@ -199,8 +201,6 @@ impl Logic for RtoEstimator {
             }
         } else if found.timed || (found.falls && level.any()) {
             self.levels.updated.next = level - 1;
-        } else if found.doubles {
-            self.levels.updated.next = self.doubled.val();
         } else if found.restarts {
             self.levels.updated.next = 0.into();
         }
