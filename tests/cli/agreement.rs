@@ -177,5 +177,5 @@ fn a_run_says_when_frames_were_held_too_long() {
     let folder = tempfile::tempdir().unwrap();
     let slow = "--set nic.attach=inline --set flows.0.size=10KB --set flows.0.rate=1Mbps";
     let output = weir(folder.path(), &format!("run incast {slow}"));
-    assert!(text(&output.stdout).contains("144 frames waited for nic.hold_limit"), "{output:?}");
+    assert!(text(&output.stdout).contains("128 frames waited for nic.hold_limit"), "{output:?}");
 }

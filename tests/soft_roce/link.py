@@ -130,18 +130,23 @@ class Link:
             host.core.run_until(cycle)
 
     def check(self) -> None:
-        """Every RC packet belonged to a QP, and left in its order with only its traffic class changed."""
+        """Every RC packet belonged to a QP, and left in its order with only its traffic class changed.
+
+        Only those that the core counts as stale may be missing, and another with the same number must have left.
+        """
         for host in self.hosts:
             for queue in {(packet.qpn, packet.is_request) for packet in host.posted}:
                 posted = [it for it in host.posted if (it.qpn, it.is_request) == queue]
                 sent = [it for _, it in host.sent if (it.qpn, it.is_request) == queue]
-                assert [it.psn for it in sent] == [it.psn for it in posted], "packets are lost or out of order"
-                assert [it.frame for it in sent] == [with_traffic_class(it.frame, TRAFFIC_CLASS) for it in posted]
+                rest = (with_traffic_class(it.frame, TRAFFIC_CLASS) for it in posted)
+                assert all(it.frame in rest for it in sent), "packets are changed or out of order"
+                assert {it.psn for it in sent} == {it.psn for it in posted}, "packets are lost"
+            assert len(host.posted) - len(host.sent) == host.core.get("stale_discarded")
             assert all(packet.is_rc or packet.is_datagram for _, packet in host.delivered)
             assert host.core.get("engine_frames") == len(host.posted) + host.others
             assert host.core.get("engine_other") == host.others
             for counter in ["engine_unknown_qp", "engine_dropped", "held_too_long", "rx_unknown_qp", "rx_icrc_errors"]:
                 assert host.core.get(counter) == 0, counter
             # A grant is for at most one full frame, and all but ACKs wait for one.
-            paced = sum(packet.wire_bits for packet in host.posted if packet.opcode not in (17, 18))
+            paced = sum(packet.wire_bits for _, packet in host.sent if packet.opcode not in (17, 18))
             assert host.core.get("grants") * 8 * (self.qp.mtu + 102) >= paced

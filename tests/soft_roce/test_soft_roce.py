@@ -159,7 +159,7 @@ def test_the_payload_is_right_with_one_percent_dropped(link):
     link.wire, before = drop, gaps(link)
     transfer(link, Link.run)
     link.check()
-    print(len(dropped), "dropped")
+    print(len(dropped), "dropped;", [host.core.get("stale_discarded") for host in link.hosts], "discarded")
     assert len(dropped) >= 5 and gaps(link) > before
     assert link.client.core.get("packet_seq_err") > 0 and link.server.core.get("out_of_sequence") > 0
 
@@ -176,5 +176,5 @@ def test_a_planted_reordering_fails(link):
     link.plant = swap_two
     with pytest.raises(AssertionError, match="Linux saw packets out of order"):
         perftest(link, "ib_write_bw --size 16384 --iters 5")
-    with pytest.raises(AssertionError, match="packets are lost or out of order"):
+    with pytest.raises(AssertionError, match="packets are changed or out of order"):
         link.check()

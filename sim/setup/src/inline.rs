@@ -10,7 +10,7 @@ pub struct Inline {
     /// Where frames wait for their QP's rate and window.
     pub buffer: Buffer,
     /// A frame that has waited this long is sent regardless. `None` is two fifths of the shortest timeout of the host's
-    /// connections, within the register's range.
+    /// connections, within the register's range. With the default timeout it is at least the register's reset value.
     pub hold_limit: Option<Time>,
     /// The core asks the engine to hold a QP that has more than this waiting.
     pub hold_threshold: Bytes,

@@ -128,6 +128,8 @@ impl Logic for Lookup {
                 self.requested.d.next.queue = (marking.qp << 1).replace_bit(0, marking.header.is_response);
             }
             self.requested.d.next.is_ack = marking.header.is_ack;
+            self.requested.d.next.starts_read = marking.header.starts_read;
+            self.requested.d.next.ends_read = marking.header.ends_read;
             self.requested.d.next.is_dropped = marking.header.is_dropped;
             self.requested.d.next.frame.cell = marking.header.cell;
             self.requested.d.next.frame.wire_bytes = marking.header.wire_bytes;
@@ -135,8 +137,8 @@ impl Logic for Lookup {
             self.requested.d.next.frame.psn = marking.header.psn;
             self.requested.d.next.frame.asks = marking.header.asks;
             self.requested.d.next.frame.is_long_read = marking.header.is_long_read;
-            // No priority's pause keeps a dropped frame's cells from coming back.
-            if marking.header.is_dropped || marking.header.is_pause {
+            self.requested.d.next.frame.is_repeatable = marking.header.is_repeatable;
+            if marking.header.is_pause {
                 self.requested.d.next.frame.priority = self.control_priority.val();
             } else if marking.header.tagged {
                 self.requested.d.next.frame.priority = marking.header.tag_priority;

@@ -182,12 +182,13 @@ impl Logic for Inline {
         self.commit_senders.next = self.nic.commit_senders.val();
         self.commit_pacer.next = self.nic.commit_pacer.val();
         self.commit_lookup.next = self.lookup.commit.val();
-        self.commit_queue.next.valid =
-            outcome.request.valid && (outcome.request.event != QueueEvent::Sweep || outcome.releases || outcome.opens);
+        self.commit_queue.next.valid = outcome.request.valid
+            && (outcome.request.event != QueueEvent::Sweep || outcome.releases || outcome.discards || outcome.opens);
         self.commit_queue.next.queue = outcome.request.queue;
         self.commit_queue.next.event = outcome.request.event;
         self.commit_queue.next.released = outcome.releases;
         self.commit_queue.next.is_overdue = outcome.is_overdue;
+        self.commit_queue.next.discarded = outcome.discards;
         self.commit_queue.next.opens = outcome.opens;
         self.commit_flight.next.answered = self.flight.answered.val();
         self.commit_flight.next.drops_answer = self.flight.drops_answer.val();
@@ -245,6 +246,7 @@ impl Logic for Inline {
         self.registers.events.next.engine_dropped = marked.header.valid && marked.header.is_dropped;
         self.registers.events.next.buffer_full_cycles = self.s_axis_tx.tvalid.val() && !self.memory.room.val();
         self.registers.events.next.held_too_long = outcome.is_overdue;
+        self.registers.events.next.stale_discarded = outcome.discards;
         self.registers.events.next.rx_filtered = self.filter.filtered.val();
         self.registers.events.next.rx_unheeded = self.flight.drops_answer.val() || self.reporter.drops_gap.val();
         self.registers.events.next.lookup_overflows = self.lookup.commit.val() == DirectoryCommit::Overflow;
@@ -311,6 +313,7 @@ impl Logic for Inline {
         self.queues.clear.next = clear;
         self.queues.is_jammed.next = self.jam.is_jammed.val() && !self.reporter.reports_pile_up.val();
         self.queues.hold_limit.next = settings.hold_limit;
+        self.queues.discard_stale.next = settings.discard_stale.any();
         self.queues.now.next = nic.now;
         self.queues.request.next = self.arbiter.request.val();
 
@@ -319,7 +322,9 @@ impl Logic for Inline {
         self.m_axis_hold.tdata.next = bits::<8>(0).replace_bit(0, holding.is_long);
         self.m_axis_hold.tuser.next = holding.queue.get_bit(0);
         self.holding.d.next.valid = outcome.request.valid
-            && (outcome.releases || (outcome.request.event == QueueEvent::Frame && !outcome.passes));
+            && (outcome.releases
+                || outcome.discards
+                || (outcome.request.event == QueueEvent::Frame && !outcome.passes));
         self.holding.d.next.queue = outcome.request.queue;
         self.holding.d.next.is_long = outcome.queued > settings.hold_threshold;
 

@@ -37,7 +37,7 @@ pub struct HoldPort {
 }
 
 record! {
-    /// What a queue did in the cycle before. A sweep shows only if it released a frame or opened a window.
+    /// What a queue did in the cycle before. A sweep shows only if it let a frame go or opened a window.
     pub struct QueueCommit {
         /// It did something.
         valid: bool,
@@ -49,6 +49,8 @@ record! {
         released: bool,
         /// That had waited for `hold_limit`, and was not paid for.
         is_overdue: bool,
+        /// Its first frame was discarded, as the engine will repeat it.
+        discarded: bool,
         /// A sweep opened the QP's window, as ACKs may be stuck in the engine.
         opens: bool,
     }

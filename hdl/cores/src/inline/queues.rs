@@ -19,10 +19,16 @@ record! {
         /// Their bytes on the wire, and the bytes that have been rung and not granted.
         queued: Queued,
         unpaid: Queued,
+        /// More such bytes, whose frames were discarded.
+        spare: Queued,
         /// The last frame, other than an ACK.
         has_newest: bool,
         newest: Psn,
         priority: Priority,
+        /// Where the engine last went back to, or began its newest READ, and the last frame from before it went back.
+        restart: Psn,
+        has_older: bool,
+        last_older: Cell,
     }
 
     /// An event, decoded.
@@ -31,7 +37,7 @@ record! {
         passes: bool,
         advances: bool,
         flushes: bool,
-        /// It releases a frame that is paid for, or one that has waited too long.
+        /// It lets a frame go that is paid for, or one that is stale or has waited too long.
         heeds_pay: bool,
         heeds_time: bool,
         opens: bool,
@@ -45,9 +51,9 @@ record! {
 }
 
 new_block! {
-    /// Holds frames until grants have paid for them, or they have waited for `hold_limit`.
+    /// Holds frames until grants have paid for them, they are stale, or they have waited for `hold_limit`.
     ///
-    /// `outcome` follows a `request` by three cycles. An event releases at most one frame. If another is behind that, an
+    /// `outcome` follows a `request` by three cycles. An event lets at most one frame go. If another is behind that, an
     /// `advance` follows in the next cycle, and must come back as a request. It never stalls.
     pub(super) struct Queues(qps: usize, cells: usize) {
         /// The clock.
@@ -56,6 +62,8 @@ new_block! {
         pub clear: Signal<In, Clear>,
         /// The longest wait, in us.
         pub hold_limit: Signal<In, Bits<19>>,
+        /// Frames that the engine goes back to repeat are stale.
+        pub discard_stale: Signal<In, bool>,
         /// The time.
         pub now: Signal<In, Tick>,
         /// The sweep is to open the windows of the QPs whose requests wait.
@@ -85,10 +93,18 @@ new_block! {
         debt: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
         owed: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
         unpaid_left: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
+        spare_step: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
+        spare_left: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
+        /// The event's frame is not before `restart`.
+        is_since_restart: Signal<Local, bool>,
+        /// If that frame goes back, the engine will repeat all held frames from its number on.
+        covers: Signal<Local, bool>,
+        is_stale: Signal<Local, bool>,
         is_paid: Signal<Local, bool>,
         waits: Signal<Local, bool>,
-        rings: Signal<Local, bool>,
-        releases: Signal<Local, bool>,
+        is_charged: Signal<Local, bool>,
+        has_first: Signal<Local, bool>,
+        leaves: Signal<Local, bool>,
         last_cell: Constant<Cell> = Constant::new((cells - 1).to_bits()),
         no_event: Constant<Decoded> = Constant::new(Decoded::default()),
         no_request: Constant<Request> = Constant::new(Request::default()),
@@ -145,7 +161,7 @@ impl Logic for Queues {
         self.debt.next =
             bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid) - bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.queued);
         self.waits.next = decoded.admits && (queue.has_frames || !applying.is_ack);
-        self.rings.next = self.waits.val()
+        self.is_charged.next = self.waits.val()
             && (self.debt.val().get_bit(QUEUED_BITS)
                 || !self.debt.val().get_bits::<{ QUEUED_BITS - FORGIVEN_BITS }>(FORGIVEN_BITS).any());
         if decoded.admits && !applying.is_ack {
@@ -169,13 +185,51 @@ impl Logic for Queues {
         }
         self.updated.next.first.cell = self.updated.val().first.cell & last_cell;
 
+        // Go back.
+        self.is_since_restart.next = !(applying.frame.psn - queue.restart).get_bit(PSN_BITS - 1);
+        self.covers.next =
+            decoded.admits && (!applying.queue.get_bit(0) || !queue.has_frames || self.is_since_restart.val());
+        if self.covers.val() && (self.frame.val().goes_back || applying.starts_read) {
+            self.updated.next.restart = applying.frame.psn;
+        }
+        if self.covers.val() && self.frame.val().goes_back && !applying.ends_read && self.discard_stale.val() {
+            self.updated.next.has_older = queue.has_frames;
+            self.updated.next.last_older = queue.last_cell;
+        }
+        self.updated.next.last_older = self.updated.val().last_older & last_cell;
+        self.has_first.next = queue.has_frames && (!queue.is_advancing || decoded.advances);
+        self.is_stale.next = queue.has_older
+            && self.first.val().is_repeatable
+            && ((decoded.advances && self.is_since_restart.val())
+                || (!decoded.advances && !(queue.first.psn - queue.restart).get_bit(PSN_BITS - 1)));
+
         // Pay.
         self.unpaid_left.next =
             bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid) - bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance);
-        if self.rings.val() {
+        self.spare_step.next = self.unpaid_left.val();
+        if decoded.admits {
+            self.spare_step.next =
+                bits::<{ QUEUED_BITS + 1 }>(0) - bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.frame.wire_bytes);
+        } else if decoded.heeds_time {
+            self.spare_step.next = bit_cast::<{ QUEUED_BITS + 1 }, _>(self.first.val().wire_bytes);
+        }
+        self.spare_left.next = bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.spare) + self.spare_step.val();
+        if self.is_charged.val() {
             self.updated.next.unpaid = queue.unpaid + bit_cast::<QUEUED_BITS, _>(applying.frame.wire_bytes);
+            if !self.spare_left.val().get_bit(QUEUED_BITS) {
+                self.updated.next.spare = bit_cast::<QUEUED_BITS, _>(self.spare_left.val());
+            }
+        } else if decoded.heeds_time {
+            if self.has_first.val() && self.is_stale.val() && !self.debt.val().get_bit(QUEUED_BITS) {
+                self.updated.next.unpaid = queue.unpaid - bit_cast::<QUEUED_BITS, _>(self.first.val().wire_bytes);
+                self.updated.next.spare = bit_cast::<QUEUED_BITS, _>(self.spare_left.val());
+            }
         } else if decoded.flushes || (decoded.heeds_pay && self.unpaid_left.val().get_bit(QUEUED_BITS)) {
             self.updated.next.unpaid = 0.into();
+            self.updated.next.spare = bit_cast::<QUEUED_BITS, _>(self.spare_left.val());
+            if decoded.flushes || self.spare_left.val().get_bit(QUEUED_BITS) {
+                self.updated.next.spare = 0.into();
+            }
         } else if decoded.heeds_pay {
             self.updated.next.unpaid = bit_cast::<QUEUED_BITS, _>(self.unpaid_left.val());
         }
@@ -188,11 +242,13 @@ impl Logic for Queues {
             - (bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.queued)
                 + bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance));
         self.is_paid.next = decoded.flushes || (decoded.heeds_pay && self.owed.val().get_bit(QUEUED_BITS));
-        self.releases.next = queue.has_frames
-            && (!queue.is_advancing || decoded.advances)
+        self.leaves.next = self.has_first.val()
             && (self.is_paid.val()
-                || (decoded.heeds_time && !(self.overdue_by.q.val() - self.first.val().stamp).get_bit(STAMP_BITS - 1)));
-        if self.releases.val() {
+                || (decoded.heeds_time
+                    && (self.is_stale.val()
+                        || !(self.overdue_by.q.val() - self.first.val().stamp).get_bit(STAMP_BITS - 1))));
+        if self.leaves.val() {
+            self.updated.next.has_older = queue.has_older && self.first.val().cell != queue.last_older;
             self.updated.next.queued = queue.queued - bit_cast::<QUEUED_BITS, _>(self.first.val().wire_bytes);
             self.updated.next.has_frames = self.first.val().cell != queue.last_cell;
             self.updated.next.is_advancing = self.first.val().cell != queue.last_cell;
@@ -201,11 +257,12 @@ impl Logic for Queues {
         self.states.updated.next = self.updated.val();
 
         self.done.d.next.request = applying;
-        self.done.d.next.rings = self.rings.val();
+        self.done.d.next.rings = self.is_charged.val() && self.spare_left.val().get_bit(QUEUED_BITS);
         self.done.d.next.went_back = decoded.admits && self.frame.val().goes_back;
-        self.done.d.next.releases = self.releases.val();
+        self.done.d.next.releases = self.leaves.val() && !self.is_stale.val();
+        self.done.d.next.discards = self.leaves.val() && self.is_stale.val();
         self.done.d.next.passes = decoded.passes || (decoded.admits && !self.waits.val());
-        self.done.d.next.is_overdue = self.releases.val() && !self.is_paid.val();
+        self.done.d.next.is_overdue = self.leaves.val() && !self.is_stale.val() && !self.is_paid.val();
         self.done.d.next.opens = decoded.opens && queue.has_frames;
         self.done.d.next.queued = self.updated.val().queued;
         self.done.d.next.sent = self.first.val();
@@ -214,7 +271,7 @@ impl Logic for Queues {
         }
         self.link.d.next.valid = self.waits.val() && queue.has_frames;
         self.link.d.next.behind = queue.last_cell;
-        self.fetches.d.next = self.releases.val() && self.first.val().cell != queue.last_cell;
+        self.fetches.d.next = self.leaves.val() && self.first.val().cell != queue.last_cell;
 
         self.successors.write.next = self.link.q.val().valid;
         self.successors.write_address.next = self.link.q.val().behind;

@@ -20,7 +20,7 @@ pub(super) const DROPPED: usize = 1;
 choice! {
     /// Why a queue is looked at.
     pub enum QueueEvent {
-        /// In turn, for a frame that has waited for `hold_limit`.
+        /// In turn, for a frame that is stale or has waited for `hold_limit`.
         Sweep,
         /// A frame of its QP has come from the engine.
         Frame,
@@ -57,6 +57,9 @@ record! {
         psn: Psn,
         is_response: bool,
         is_ack: bool,
+        is_repeatable: bool,
+        starts_read: bool,
+        ends_read: bool,
         asks: bool,
         is_long_read: bool,
     }
@@ -70,6 +73,7 @@ record! {
         psn: Psn,
         asks: bool,
         is_long_read: bool,
+        is_repeatable: bool,
         goes_back: bool,
     }
 
@@ -82,6 +86,8 @@ record! {
         /// A grant's allowance, and otherwise 0.
         allowance: Payload,
         is_ack: bool,
+        starts_read: bool,
+        ends_read: bool,
         is_dropped: bool,
         /// The frame that has come or been fetched.
         frame: Held,
@@ -94,8 +100,9 @@ record! {
         rings: bool,
         /// That frame is the first of a retransmission.
         went_back: bool,
-        /// `sent` leaves the queue, or passes it.
+        /// `sent` leaves the queue for the link, leaves it as stale, or passes it.
         releases: bool,
+        discards: bool,
         passes: bool,
         is_overdue: bool,
         /// Its requests are no longer to count as in flight.

@@ -65,6 +65,7 @@ pub(super) struct Scheduler {
     leaving: DFF<Change>,
     backlogs: [DFF<Cells>; PRIORITIES_BITS],
     is_capped: DFF<Priorities>,
+    drops: Signal<Local, bool>,
     added: Signal<Local, Cells>,
     taken: Signal<Local, Cells>,
     adds: Signal<Local, bool>,
@@ -86,13 +87,17 @@ impl Logic for Scheduler {
         self.frame.next = pushed;
         self.capped.next = self.is_capped.q.val();
 
-        self.pushing.d.next = outcome.releases || outcome.passes;
+        self.drops.next = outcome.discards || (outcome.passes && outcome.request.is_dropped);
+        self.pushing.d.next = outcome.releases || outcome.discards || outcome.passes;
         self.pushed_priority.d.next = outcome.sent.priority;
+        // No priority's pause keeps a dropped frame's cells from coming back.
+        if self.drops.val() {
+            self.pushed_priority.d.next = control;
+        }
         self.pushed.d.next.cell = outcome.sent.cell;
         self.pushed.d.next.length = outcome.sent.wire_bytes - length::WIRE_OVERHEAD;
-        self.pushed.d.next.tag = bits::<2>(0)
-            .replace_bit(PACED, outcome.releases)
-            .replace_bit(DROPPED, outcome.passes && outcome.request.is_dropped);
+        self.pushed.d.next.tag =
+            bits::<2>(0).replace_bit(PACED, outcome.releases).replace_bit(DROPPED, self.drops.val());
 
         self.turns.requests.next = self.waiting.val() & !self.paused.val();
         self.turns.last.next = self.last_turn.q.val();

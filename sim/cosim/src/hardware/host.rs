@@ -28,7 +28,7 @@ pub(super) struct Host {
     received: u32,
     corrupted: u32,
     /// The transport's frames that the core has been given and has not sent.
-    held: u64,
+    unsent: u64,
     inline: Option<Inline>,
     qps: u16,
     /// The frames that an in-line core has sent because of `hold_limit`.
@@ -50,7 +50,7 @@ impl Host {
             last_served: 0,
             received: 0,
             corrupted: 0,
-            held: 0,
+            unsent: 0,
             inline,
             qps: plan.qps(id).len() as u16,
             overdue: 0,
@@ -68,8 +68,13 @@ impl Host {
         if priority != CONTROL_PRIORITY {
             self.last_served = priority;
         }
-        self.held += 1;
+        self.unsent += 1;
         self.nic.send(wires.bytes_of(&packet), grant, false);
+    }
+
+    /// The frames that it still has to send.
+    fn held(&self) -> u64 {
+        self.unsent - u64::from(self.nic.stale_discarded())
     }
 
     /// Runs apart from the fabric while `is_busy`, but not beyond `deadline`.
@@ -143,7 +148,7 @@ impl Node for Host {
         }
         if let Some((frame, start)) = step.sent {
             let packet = wires.packet_of(frame, 0, &mut self.checker)?;
-            self.held -= u64::from(!matches!(packet.kind(), Kind::Cnp | Kind::Count));
+            self.unsent -= u64::from(!matches!(packet.kind(), Kind::Cnp | Kind::Count));
             outputs.push(Output::Sent { port: 0, start, packet });
         }
         let (grant, rate) = (step.grant, step.rate.map(|(qp, rate)| (qp, rate.rate())));
@@ -158,7 +163,7 @@ impl Node for Host {
     fn idle(&mut self) -> Result<(), Error> {
         if let Some((frame, _)) = self.nic.step(&mut Trace::part())?.sent {
             let is_own = matches!(Frame::parse(frame), Ok(Frame::Roce(roce)) if matches!(roce.bth.opcode, Opcode::CNP | Opcode::COUNT));
-            self.held -= u64::from(!is_own);
+            self.unsent -= u64::from(!is_own);
         }
         Ok(())
     }
@@ -177,21 +182,21 @@ impl Node for Host {
 
     fn audit(&mut self, drain: bool) -> Result<(), Error> {
         let deadline = self.cycle().0 + self.patience;
-        if drain && self.held > 0 && self.inline.is_some() {
+        if drain && self.held() > 0 && self.inline.is_some() {
             self.flush(deadline)?;
         }
-        self.idle_while(deadline, |host| host.nic.receive_backlog() > 0 || drain && host.held > 0)?;
+        self.idle_while(deadline, |host| host.nic.receive_backlog() > 0 || drain && host.held() > 0)?;
         if self.inline.is_some() {
             let own = self.nic.inline_counters()?;
             self.checker.cycle = self.nic.cycle();
             let unpaced = [own.engine_other, own.engine_unknown_qp, own.engine_dropped, own.lookup_overflows];
             self.checker.same("the counts of the engine's frames that were not paced", [0; 4], unpaced)?;
         }
-        let counted = self.nic.counters()?;
+        let (counted, held) = (self.nic.counters()?, self.held());
         let checker = &mut self.checker;
         checker.cycle = self.nic.cycle();
         if drain {
-            checker.same("the transport's frames that were never sent", 0, self.held)?;
+            checker.same("the transport's frames that were never sent", 0, held)?;
         }
         checker.same("rx_frames", self.received, counted.rx_frames)?;
         let damaged = [counted.rx_errored, counted.rx_truncated, counted.rx_oversized, counted.rx_icrc_errors];

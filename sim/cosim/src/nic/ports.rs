@@ -29,7 +29,7 @@ ports! {
     LimitsCommit { valid, qp, event, update, is_bottleneck, excused, rate }
     SendersCommit { valid, qp, event, is_member, room, sent, hosts, qps }
     PacerCommit { valid, qp, event, granted, may_send, paced, due }
-    QueueCommit { valid, queue, event, released, is_overdue, opens }
+    QueueCommit { valid, queue, event, released, is_overdue, discarded, opens }
     FlightCommit { answered, drops_answer, drops_gap }
     HoldPort { tvalid, tid, tdata, tuser }
 }

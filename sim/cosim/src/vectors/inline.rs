@@ -69,7 +69,7 @@ struct Engine {
     node: NicNode,
     trace: Trace,
     rng: Rng,
-    /// Its frames that have yet to leave.
+    /// Its frames that have yet to leave or be discarded.
     unsent: usize,
 }
 
@@ -87,7 +87,9 @@ impl Engine {
 
 impl Driver for Engine {
     fn step(&mut self) -> Result<(), Error> {
+        let discarded = self.node.stale_discarded();
         self.unsent -= usize::from(self.node.step(&mut self.trace)?.sent.is_some());
+        self.unsent -= (self.node.stale_discarded() - discarded) as usize;
         Ok(())
     }
 }

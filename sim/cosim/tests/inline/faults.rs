@@ -5,10 +5,12 @@ use rayon::prelude::*;
 use weir_cosim::Backend;
 
 /// A module's name after `weir_`, a text in it, what that becomes, and what the error must say.
-const FAULTS: [[&str; 4]; 8] = [
+const FAULTS: [[&str; 4]; 10] = [
     ["inline_queues", "states_current_has_frames || !applying_is_ack", "!applying_is_ack", "m_axis_hold"],
     ["inline_queues", "frame_priority = states_current_priority", "frame_priority = 3'd6", "a frame"],
-    ["inline_queues", "decoded_heeds_time &&", "1'b0 &&", "a frame past hold_limit"],
+    ["inline_queues", "(is_stale || !", "(is_stale || 1'b0 && !", "a frame past hold_limit"],
+    ["inline_queues", "&& first_is_repeatable", "", "stale"],
+    ["inline_queues", "&& discard_stale", "", "stale"],
     ["inline_flight", "updated_has_asked = applying_asks ||", "updated_has_asked = 1'b1 ||", "report"],
     ["inline_marker", "change - 16'd1", "change", "a frame"],
     ["inline_filter", "&& is_on", "&& !is_on", "the beat passed to the engine"],

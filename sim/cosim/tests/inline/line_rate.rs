@@ -64,7 +64,7 @@ fn an_engine_that_is_faster_than_the_link_does_not_fill_the_buffer() {
     let mut rig = Rig::new(&FULL, &setup(1, Algorithm::Dcqcn, |_| ()));
     (0..2000).for_each(|psn| rig.send(outgoing(0, Opcode::WRITE_MIDDLE, psn, 1024)));
     rig.run(40_000);
-    assert!(rig.node.send_backlog() > 0 && rig.buffer_used() < 72_000);
+    assert!(rig.node.send_backlog() > 0 && rig.buffer_used() < 20_000);
 }
 
 #[test]

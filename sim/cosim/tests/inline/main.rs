@@ -11,6 +11,7 @@ mod random;
 mod rig;
 #[path = "../../src/soak.rs"]
 mod soak;
+mod stale;
 #[path = "../../src/wait.rs"]
 mod wait;
 

@@ -32,7 +32,9 @@ fn each_frame_is_charged_its_length_on_the_wire() {
 
 #[test]
 fn retransmissions_and_read_responses_are_paced_too() {
-    let mut rig = fixed(10_000);
+    let mut setup = setup(1, Algorithm::Fixed, |qp| qp.qp_rate = 10_000);
+    setup.inline.as_mut().unwrap().settings.discard_stale = 0;
+    let mut rig = Rig::new(&SMALL, &setup);
     (0..300).for_each(|n| {
         rig.send(outgoing(0, [Opcode::WRITE_MIDDLE, Opcode::READ_RESPONSE_MIDDLE][n as usize / 50 % 2], n % 7, 1024))
     });
@@ -97,7 +99,9 @@ fn a_retransmission_gets_past_a_full_window_after_a_nak_or_a_timeout() {
         }
         write(&mut rig, 1..10);
         rig.run(1000);
-        assert_eq!(rig.psns(), (0..10).chain(1..5).collect::<Vec<_>>());
+        // A NAK lets the held frames go. Otherwise they are discarded, and a grant that comes meanwhile is outside the window.
+        let (first, again) = if is_nak { (0..10, 1..5) } else { (0..4, 1..6) };
+        assert_eq!(rig.psns(), first.chain(again).collect::<Vec<_>>());
         let counters = rig.node.counters().unwrap();
         assert_eq!([counters.packet_seq_err, counters.local_ack_timeout_err], [is_nak, !is_nak].map(u32::from));
     }

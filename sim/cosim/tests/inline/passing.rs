@@ -93,4 +93,5 @@ fn the_test_vectors_reach_every_kind_of_frame_in_the_smallest_core() {
         [counters.engine_frames, counters.engine_unknown_qp, counters.engine_dropped, counters.rx_filtered],
         [10, 1, 1, 1]
     );
+    assert!(counters.stale_discarded > 0);
 }

@@ -47,6 +47,7 @@ impl Traffic {
         (settings.hold_limit, settings.hold_threshold) =
             (any_of(&mut random, &[32, 50]), any_of(&mut random, &[0, 5000]));
         (settings.set_ect, settings.filter_feedback) = (random.random_range(0..2), random.random_range(0..2));
+        settings.discard_stale = any_of(&mut random, &[1, 1, 1, 0]);
         (setup.pacer.grant_cap, setup.port.line_rate) =
             (any_of(&mut random, &[1, 16, 128]), any_of(&mut random, &[25_000, 100_000]));
         (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (1, random.random_range(0..2));
@@ -96,8 +97,11 @@ impl Traffic {
         let (qp, payload) = (self.random.random_range(0..qps), self.random.random_range(0..=longest));
         let (opcode, stream, payload) = match self.random.random_range(0..10) {
             0 => (Opcode::ACKNOWLEDGE, 1, 0),
-            1 | 2 => (Opcode::READ_RESPONSE_MIDDLE, 1, payload),
+            1 | 2 => {
+                (Opcode::read_response(self.random.random_ratio(1, 6), self.random.random_ratio(1, 6)), 1, payload)
+            }
             3 => (Opcode::READ_REQUEST, 0, 0),
+            4 => (UC_SEND_ONLY, 0, payload),
             _ => (SEND_ONLY, 0, payload),
         };
         let mut roce = outgoing(qp, opcode, self.psn(qp, stream), payload);
@@ -233,6 +237,7 @@ fn the_soak_reaches_every_kind_of_frame_and_a_full_buffer() {
     let reaches = |counter: fn(&InlineCounters) -> u32| all.iter().map(counter).sum::<u32>() > 20;
     assert!(reaches(|it| it.held_too_long) && reaches(|it| it.buffer_full_cycles) && reaches(|it| it.rx_filtered));
     assert!(reaches(|it| it.engine_dropped) && reaches(|it| it.engine_other) && reaches(|it| it.engine_unknown_qp));
+    assert!(reaches(|it| it.stale_discarded));
 }
 
 mod long {

@@ -29,6 +29,7 @@ pub(crate) const PEER_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::from_bits(0xfd87_6543_
 pub(crate) const QPN_BASE: u32 = 0x100;
 pub(crate) const PEER_QPN_BASE: u32 = 0x12_3400;
 pub(crate) const SEND_ONLY: Opcode = Opcode::send(true, true);
+pub(crate) const UC_SEND_ONLY: Opcode = Opcode(0x24);
 /// The cycles in a microsecond, rounded down.
 pub(crate) const US: u64 = 322;
 

@@ -8,7 +8,7 @@ use weir_routing::NodeId;
 
 use super::Plan;
 use crate::packet::End;
-use crate::{Framing, Inline, Setup};
+use crate::{Framing, Inline, Recovery, Setup};
 
 const MICROSECOND: Time = Time::us(1);
 
@@ -41,10 +41,13 @@ impl Plan {
     /// The registers of a host's in-line core, if it has one.
     pub fn inline(&self, host: NodeId) -> Option<InlineSettings> {
         let (inline, mut settings) = (self.setup.inline?, InlineSettings::default());
+        // A default timeout lasts as long as it must, so it gives no reason to hold frames less long than the core does.
+        let least = if self.setup.timeout.is_none() { Time::us(settings.hold_limit.into()) } else { LEAST_HOLD };
         // A READ's request and then its response may each be held for that long.
-        let default = || Time(self.shortest_timeout(host).0 / 5 * 2).clamp(LEAST_HOLD, MOST_HOLD);
+        let default = || Time(self.shortest_timeout(host).0 / 5 * 2).clamp(least, MOST_HOLD);
         settings.hold_limit = (inline.hold_limit.unwrap_or_else(default).0 / MICROSECOND.0) as u32;
         settings.hold_threshold = inline.hold_threshold.0 as u32;
+        settings.discard_stale = (self.setup.recovery == Recovery::GoBackN).into();
         debug_assert!(settings.writes().is_ok());
         Some(settings)
     }

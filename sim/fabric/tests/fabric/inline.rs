@@ -1,7 +1,7 @@
 //! The model's in-line core, behind a transport that knows nothing of grants.
 
 use weir_algorithms::{Hpcc, Timely};
-use weir_fabric::{ChosenLoss, Fault, Inline, Kind, Verb, Victim};
+use weir_fabric::{ChosenLoss, Fault, Inline, Kind, Recovery, Verb, Victim};
 use weir_model::inline::{Buffer, Memory};
 
 use super::*;
@@ -101,15 +101,67 @@ fn an_ack_passes_requests_but_not_its_qps_responses() {
 }
 
 #[test]
-fn a_loss_costs_what_the_buffer_holds() {
-    let resent = |obey_hold| {
-        let mut setup = in_line(incast(1, 3_000_000), |it| (it.buffer, it.obey_hold) = (buffer(256 << 10), obey_hold));
-        setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 1000)));
-        complete(setup).counters.retransmissions
-    };
-    // A round trip holds 48 packets, and the buffer 200, of which the meter allows 51.
-    let [stalled, held] = [false, true].map(resent);
-    assert!((90..120).contains(&stalled) && (48..100).contains(&held), "{stalled} and {held}");
+fn a_loss_wastes_little_more_than_what_is_on_its_way() {
+    for (verb, control) in [Verb::Write, Verb::Read]
+        .map(|verb| [Control::None, Control::Fixed(Rate::gbps(10))].map(|it| (verb, it)))
+        .concat()
+    {
+        let mut setup = incast(1, 3_000_000);
+        (setup.flows[0].verb, setup.flows[0].control) = (verb, control);
+        setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 1500)));
+        let [grants, inline] = [setup.clone(), in_line(setup, |_| ())].map(complete);
+        // At the line rate the meter lets 13 frames wait. At less the buffer is full, and its 800 take 43 us to discard.
+        let (most_wasted, most_late) = if control == Control::None { (16, 3) } else { (2, 46) };
+        let wasted = [&grants, &inline].map(|outcome| outcome.counters.out_of_order);
+        assert!(wasted[1] <= wasted[0] + most_wasted, "{verb:?}, {control:?}: {wasted:?}");
+        assert!(inline.end < grants.end + Time::us(most_late), "{verb:?}, {control:?}: {}", inline.end - grants.end);
+    }
+}
+
+#[test]
+fn selective_repeat_sends_only_the_lost_packet_again() {
+    let mut setup = in_line(incast(1, 1_000_000), |_| ());
+    (setup.recovery, setup.flows[0].control) = (Recovery::SelectiveRepeat, Control::Fixed(Rate::gbps(10)));
+    setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 100)));
+    let counters = complete(setup).counters;
+    assert_eq!([counters.retransmissions, counters.timeouts], [1, 0]);
+}
+
+#[test]
+fn no_burst_of_stale_frames_overflows_a_switch_that_the_window_spares() {
+    let mut setup = incast(1, 5_000_000);
+    let slow = setup.topology.add(weir_routing::NodeKind::Host).unwrap();
+    setup.topology.connect(slow, NodeId(2), Link::new(Rate::gbps(25), Time::us(1))).unwrap();
+    (setup.flows[0].to, setup.flows[0].control, setup.flows[0].window) = (slow, Control::None, Bytes(20_000));
+    (setup.switch.pfc, setup.switch.buffer) = (false, Bytes(500_000));
+    setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 100)));
+    let [grants, inline] = [setup.clone(), in_line(setup, |_| ())].map(complete);
+    assert_eq!([inline.counters.drops(), inline.counters.timeouts], [1, 0]);
+    assert!(inline.end < grants.end + Time::us(25), "{} and {}", inline.end, grants.end);
+}
+
+#[test]
+fn an_incast_without_pfc_ends_as_it_does_with_grants() {
+    for verb in [Verb::Write, Verb::Read] {
+        let mut setup = incast(16, 5_000_000);
+        (setup.switch.pfc, setup.switch.buffer) = (false, Bytes(1 << 20));
+        setup.switch.marking = Marking::All(Ecn::new(Bytes(100_000), Bytes(400_000), 0.2).unwrap());
+        (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (1, 1);
+        setup.flows.iter_mut().for_each(|flow| flow.verb = verb);
+        let grants = complete(setup.clone()).end;
+        for obey_hold in [false, true] {
+            let ratio = complete(in_line(setup.clone(), |it| it.obey_hold = obey_hold)).end.0 as f64 / grants.0 as f64;
+            assert!(ratio < 1.04, "{verb:?}, {obey_hold}: {ratio}");
+        }
+    }
+}
+
+#[test]
+fn the_default_hold_limit_leaves_a_hundred_senders_their_shares() {
+    let mut setup = incast(100, 1_000_000);
+    setup.flows.iter_mut().for_each(|flow| flow.control = named("dart"));
+    let [grants, inline] = [setup.clone(), in_line(setup, |_| ())].map(|setup| complete(setup).counters);
+    assert_eq!([inline.held_too_long, inline.pause_frames], [0, grants.pause_frames]);
 }
 
 #[test]

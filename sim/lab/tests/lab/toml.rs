@@ -137,10 +137,14 @@ fn the_in_line_cores_keys_are_resolved_and_idle_ones_draw_warnings() {
         assert!(scenario.resolved().lines().any(|its| its == line), "{}", scenario.resolved());
     }
     assert_eq!(scenario.warnings(), [""; 0]);
+    assert_eq!(with("nic.attach=inline").warnings(), [""; 0]);
     for (changes, warning) in [
         ("nic.buffer=64KiB", "nic.buffer applies only with nic.attach = \"inline\""),
         ("nic.attach=inline nic.hold_threshold=4KB", "nic.hold_threshold needs nic.obey_hold"),
-        ("nic.attach=inline nic.hold_limit=5ms", "nic.hold_limit (5 ms) is not under half of the timeout (10 ms)"),
+        (
+            "nic.attach=inline nic.hold_limit=5ms transport.timeout=10ms",
+            "nic.hold_limit (5 ms) is not under half of the timeout (10 ms)",
+        ),
     ] {
         let scenario = with(changes);
         assert!(matches!(scenario.warnings(), [only] if only.starts_with(warning)), "{:?}", scenario.warnings());

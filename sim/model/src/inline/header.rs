@@ -38,6 +38,8 @@ impl Class {
 pub struct Header {
     /// Where it goes.
     pub peer: Peer,
+    /// What it is.
+    pub opcode: Opcode,
     /// Which of its QP's queues it belongs in.
     pub class: Class,
     /// Its sequence number.
@@ -62,6 +64,7 @@ impl Header {
         let length = frame[bth + len::BTH..].get(12..16).and_then(|field| field.try_into().ok());
         Some(Self {
             peer: Peer::at(summary.addresses()[1], summary.qpn),
+            opcode,
             class,
             psn: Psn::new(summary.psn),
             asks: class == Class::Request && opcode.0 >> 5 != 1 && (is_fetch || frame[bth + 8] >> 7 == 1),
@@ -69,6 +72,21 @@ impl Header {
                 && summary.ipv6.is_none()
                 && length.is_some_and(|field| u32::from_be_bytes(field) >> LONG_READ_BITS > 0),
         })
+    }
+
+    /// Whether an engine that goes back past it sends it again. That leaves out ACKs and UC's packets.
+    pub fn is_repeatable(&self) -> bool {
+        self.class != Class::Ack && self.opcode.0 >> 5 != 1
+    }
+
+    /// Whether it is a READ's first response.
+    pub fn starts_read(&self) -> bool {
+        self.class == Class::Response && matches!(self.opcode.0 & 31, 13 | 16)
+    }
+
+    /// Whether it is the last.
+    pub fn ends_read(&self) -> bool {
+        self.class == Class::Response && matches!(self.opcode.0 & 31, 15 | 16)
     }
 
     /// The priority that any frame of at least 20 bytes is sent at: its tag's, or else the top three bits of its DSCP,

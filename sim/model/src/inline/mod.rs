@@ -21,7 +21,10 @@ pub const CELL: usize = 256;
 pub const SPARE_CELLS: usize = 16;
 /// While more cells than this hold frames, the engine may send [`METERED_BYTES`] in the link's time for 64. Otherwise a
 /// fast one would fill the buffer with frames that nothing throttles, and each loss would waste them all.
-pub const UNMETERED_CELLS: usize = 256;
+pub const UNMETERED_CELLS: usize = 64;
+/// The same unless its last frame, ACKs aside, was a connection's and a [`CELL`] or more on the wire. Short frames and jumbo
+/// frames need more cells to fill the link.
+pub const MORE_UNMETERED_CELLS: usize = 256;
 /// A little less than the link carries, so that the buffer drains.
 pub const METERED_BYTES: u64 = 63;
 /// The core is *jammed* once its buffer has been full for this many cycles, if a request has come since that was last

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Class, Header};
+use super::{Class, Header, InlineSettings};
 use crate::frame::len::{MIN_FRAME, WIRE_OVERHEAD};
 use crate::units::Psn;
 
@@ -51,48 +51,77 @@ pub struct Queue<T> {
     queued: u32,
     /// The bytes that have been rung and not granted.
     unpaid: u32,
+    /// More such bytes, whose frames were discarded. The pacer takes none back, so later frames use them up.
+    spare: u32,
     /// The sequence number and priority of the last frame, other than an ACK.
     newest: Option<(Psn, u8)>,
+    /// Where the engine last went back to, or began its newest READ. The responses from there on are one READ's.
+    restart: Psn,
+    /// The frames that came before it went back.
+    older: usize,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        Self { frames: VecDeque::new(), queued: 0, unpaid: 0, newest: None }
+        Self { frames: VecDeque::new(), queued: 0, unpaid: 0, spare: 0, newest: None, restart: Psn::new(0), older: 0 }
     }
 }
 
 impl<T> Queue<T> {
     /// Takes a frame. Once the QP has served a READ, its ACKs take the responses' priority so as not to overtake them.
-    pub fn admit(&mut self, mut frame: Frame, item: T) -> Admission<T> {
+    pub fn admit(&mut self, settings: &InlineSettings, mut frame: Frame, item: T) -> Admission<T> {
         if frame.header.class != Class::Ack {
             let before = self.newest.replace((frame.header.psn, frame.priority));
             frame.goes_back = before.is_some_and(|(newest, _)| newest.since(frame.header.psn) >= 0);
+            self.follow_restart(settings, &frame);
         } else if let Some((_, priority)) = self.newest {
             frame.priority = priority;
         }
         if frame.header.class == Class::Ack && self.frames.is_empty() {
             return Admission::Passes(frame.priority, item);
         }
-        let rings = self.unpaid.saturating_sub(self.queued) >> FORGIVEN_BITS == 0;
-        self.unpaid += if rings { frame.wire_bytes } else { 0 };
+        let is_charged = self.unpaid.saturating_sub(self.queued) >> FORGIVEN_BITS == 0;
+        let rings = is_charged && self.spare < frame.wire_bytes;
+        if is_charged {
+            self.unpaid += frame.wire_bytes;
+            self.spare -= if rings { 0 } else { frame.wire_bytes };
+        }
         self.queued += frame.wire_bytes;
         self.frames.push_back((frame, item));
         Admission::Waits { rings, goes_back: frame.goes_back }
     }
 
+    /// An engine repeats every request from where it goes back to, but responses only to the end of that READ.
+    fn follow_restart(&mut self, settings: &InlineSettings, &Frame { header, goes_back, .. }: &Frame) {
+        let covers = header.class == Class::Request || self.frames.is_empty() || header.psn.since(self.restart) >= 0;
+        if covers && (goes_back || header.starts_read()) {
+            self.restart = header.psn;
+        }
+        if covers && goes_back && !header.ends_read() && settings.discard_stale == 1 {
+            self.older = self.frames.len();
+        }
+    }
+
     /// Takes a grant.
     pub fn pay(&mut self, allowance: u32) {
+        self.spare = self.spare.saturating_sub(allowance.saturating_sub(self.unpaid));
         self.unpaid = self.unpaid.saturating_sub(allowance);
     }
 
     /// The pacer has forgotten the QP's backlog, so all that waits counts as paid for.
     pub fn flush(&mut self) {
-        (self.unpaid, self.newest) = (0, None);
+        (self.unpaid, self.spare, self.newest) = (0, 0, None);
     }
 
     /// Whether the first frame may be sent.
     pub fn is_paid(&self) -> bool {
         self.unpaid < self.queued
+    }
+
+    /// Whether the engine has gone back to repeat the first frame, which is then to be [discarded](Self::discard).
+    pub fn is_stale(&self) -> bool {
+        let is_repeated = |header: &Header| header.is_repeatable() && header.psn.since(self.restart) >= 0;
+        self.older > 0 && is_repeated(&self.frames[0].0.header)
     }
 
     /// The first frame.
@@ -102,7 +131,16 @@ impl<T> Queue<T> {
 
     /// Takes it out, because it [is paid](Self::is_paid) or has waited for `hold_limit`.
     pub fn release(&mut self) -> Option<(Frame, T)> {
+        self.older = self.older.saturating_sub(1);
         self.frames.pop_front().inspect(|(frame, _)| self.queued -= frame.wire_bytes)
+    }
+
+    /// Takes it out because it [is stale](Self::is_stale). It is not charged, unless it is paid for already.
+    pub fn discard(&mut self) -> Option<(Frame, T)> {
+        if let Some((frame, _)) = self.frames.front().filter(|_| !self.is_paid()) {
+            (self.unpaid, self.spare) = (self.unpaid - frame.wire_bytes, self.spare + frame.wire_bytes);
+        }
+        self.release()
     }
 
     /// The bytes on the wire that wait.

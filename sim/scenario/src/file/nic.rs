@@ -54,7 +54,7 @@ impl Keys {
         };
         let too_long = setup.active_hosts().into_iter().find_map(|host| {
             let (limit, timeout) = (Time::us(plan.inline(host)?.hold_limit.into()), plan.shortest_timeout(host));
-            (limit + limit >= timeout).then(|| {
+            (setup.timeout.is_some() && limit + limit >= timeout).then(|| {
                 format!(
                     "nic.hold_limit ({limit}) is not under half of the timeout ({timeout}), so a held QP may time out"
                 )

@@ -1,6 +1,6 @@
 //! Hardware in-line cores, behind the fabric's transport.
 
-use weir_fabric::{Fault, Links, Loss, Recovery};
+use weir_fabric::{ChosenLoss, Fault, Links, Loss, Recovery, Verb, Victim};
 
 use super::*;
 
@@ -47,6 +47,21 @@ fn frames_are_overdue_as_in_the_model() {
     assert_eq!([model.counters.held_too_long, hardware.counters.held_too_long], [19; 2]);
     // The core keeps a frame's time in steps.
     assert!(hardware.end.0.abs_diff(model.end.0) < Time::us(32).0, "{} and {}", hardware.end, model.end);
+}
+
+#[test]
+fn a_loss_costs_what_it_does_in_the_model() {
+    for verb in [Verb::Write, Verb::Read] {
+        let [model, hardware] = [&[][..], &[0, 1]].map(|nics| {
+            let mut setup = in_line(star(&[(1, 0, 200_000)], nics), false);
+            (setup.flows[0].control, setup.flows[0].verb) = (Control::Fixed(Rate::gbps(20)), verb);
+            setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 50)));
+            complete(setup, Backend::Compiled).0
+        });
+        let wasted = [model.counters.out_of_order, hardware.counters.out_of_order];
+        assert!(wasted[0] <= 11 && wasted[1].abs_diff(wasted[0]) <= 2, "{verb:?}: {wasted:?}");
+        assert!(hardware.end.0.abs_diff(model.end.0) < Time::us(3).0, "{} and {}", hardware.end, model.end);
+    }
 }
 
 #[test]

@@ -22,6 +22,11 @@ impl NicNode {
         self.lockstep.inline.as_ref().map_or(0, |inline| inline.counters.held_too_long)
     }
 
+    /// Those that it has discarded as stale.
+    pub(crate) fn stale_discarded(&self) -> u32 {
+        self.lockstep.inline.as_ref().map_or(0, |inline| inline.counters.stale_discarded)
+    }
+
     /// Reads its own counters and checks them against the model's, once it has received all that is queued. What it sends
     /// meanwhile is checked and dropped.
     pub fn inline_counters(&mut self) -> Result<InlineCounters, Error> {

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use weir_model::nic::pacer::Ledger;
+use weir_model::nic::{Doorbell, Report, ReportKind};
 
 use super::unsent::Backlog;
 use super::{Context, Input, Qp, Qps, Timer};
@@ -25,9 +25,17 @@ fn backlog(qp: &mut Qp) -> &mut Backlog {
 }
 
 impl Context<'_, '_> {
-    /// Changes what a QP has to send, as a doorbell or a report would in a NIC.
-    pub(super) fn change_backlog(&mut self, qp: &mut Qp, change: impl FnOnce(&mut Ledger)) {
-        change(&mut backlog(qp).ledger);
+    /// Adds to what a QP has to send, as a doorbell would in a NIC.
+    pub(super) fn ring_engine(&mut self, qp: &mut Qp, doorbell: Doorbell) {
+        backlog(qp).ledger.ring(doorbell);
+        self.enlist(qp);
+    }
+
+    /// The same for a report. A retransmission ends a hold, since only it tells the core that its frames are stale.
+    pub(super) fn report_to_engine(&mut self, qp: &mut Qp, report: Report) {
+        let backlog = backlog(qp);
+        backlog.ledger.report(report);
+        backlog.is_held &= !matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout);
         self.enlist(qp);
     }
 

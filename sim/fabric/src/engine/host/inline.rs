@@ -4,7 +4,7 @@
 use weir_model::frame::{Aeth, Opcode};
 use weir_model::inline::{
     Admission, Answer, Buffer, CELL, Class, Frame, Header, InlineSettings, JAM_CYCLES, LONG_READ_BITS, METERED_BYTES,
-    SPARE_CELLS, UNMETERED_CELLS,
+    MORE_UNMETERED_CELLS, SPARE_CELLS, UNMETERED_CELLS,
 };
 use weir_model::nic::directory::Peer;
 use weir_model::nic::{Doorbell, Report, ReportKind};
@@ -23,10 +23,11 @@ const SWEEP: Cycles = Cycles(2048);
 
 /// One port's.
 pub(super) struct Core {
-    hold_limit: Time,
-    hold_threshold: u32,
+    settings: InlineSettings,
     cells: usize,
     free_cells: usize,
+    /// The last data frame is of those that fill the link with few cells.
+    needs_few: bool,
     /// The frame that is coming in, and since when it has waited for room.
     incoming: Option<Packet>,
     stalled_since: Option<Time>,
@@ -37,10 +38,10 @@ pub(super) struct Core {
 }
 
 impl Core {
-    pub(super) fn new(buffer: Buffer, settings: &InlineSettings) -> Self {
-        let (hold_limit, hold_threshold) = (Time::us(settings.hold_limit.into()), settings.hold_threshold);
-        let (cells, (incoming, stalled_since, has_request, is_sweeping)) = (buffer.cells(), Default::default());
-        Self { hold_limit, hold_threshold, cells, free_cells: cells, incoming, stalled_since, has_request, is_sweeping }
+    pub(super) fn new(buffer: Buffer, &settings: &InlineSettings) -> Self {
+        let (cells, (needs_few, incoming, stalled_since, has_request, is_sweeping)) =
+            (buffer.cells(), Default::default());
+        Self { settings, cells, free_cells: cells, needs_few, incoming, stalled_since, has_request, is_sweeping }
     }
 }
 
@@ -48,11 +49,16 @@ fn cells(packet: &Packet) -> usize {
     packet.frame_len().div_ceil(CELL)
 }
 
+fn time_on_bus(packet: &Packet) -> Time {
+    Cycles(packet.frame_len().div_ceil(BEAT) as u64).time()
+}
+
 /// What the core reads in one of the engine's packets.
 fn frame_of(plan: &Plan, packet: &Packet) -> Frame {
     let bth = plan.bth(packet);
     let header = Header {
         peer: Peer::at(plan.destination(packet).ip().into(), bth.dest_qp),
+        opcode: bth.opcode,
         class: Class::of(bth.opcode).expect("the transport sends only a connection's packets"),
         psn: bth.psn,
         asks: bth.ack_request,
@@ -68,11 +74,14 @@ fn held(qp: &mut Qp) -> &mut Held {
 impl Context<'_, '_> {
     /// A frame comes in at the speed of the bus or of a link that is faster, unless the meter holds it to less.
     pub(super) fn begin_intake(&mut self, port: u16, packet: Packet) {
-        let on_wire =
-            self.host.port(port).rate.time_for(Bytes(packet.frame_len() as u64 + self.plan.setup().framing.gap()));
-        let (on_bus, core) =
-            (Cycles(packet.frame_len().div_ceil(BEAT) as u64).time(), &mut self.host.cores[usize::from(port)]);
-        let is_metered = core.cells - core.free_cells > UNMETERED_CELLS;
+        let wire_bytes = packet.frame_len() as u64 + self.plan.setup().framing.gap();
+        let on_wire = self.host.port(port).rate.time_for(Bytes(wire_bytes));
+        let (on_bus, core) = (time_on_bus(&packet), &mut self.host.cores[usize::from(port)]);
+        if packet.kind == Kind::Data {
+            core.needs_few = wire_bytes >= CELL as u64;
+        }
+        let is_metered =
+            core.cells - core.free_cells > if core.needs_few { UNMETERED_CELLS } else { MORE_UNMETERED_CELLS };
         let time = if is_metered { Time(on_wire.0 * BEAT as u64 / METERED_BYTES) } else { on_bus.min(on_wire) };
         core.incoming = Some(packet);
         self.host.set_timer(self.host.now + time, Timer::Intake(port));
@@ -95,8 +104,9 @@ impl Context<'_, '_> {
 
     fn admit(&mut self, qp: &mut Qp, packet: Packet) {
         let (frame, is_response) = (frame_of(self.plan, &packet), qp.end.side() == 1);
-        let overdue = self.host.now + self.host.cores[usize::from(qp.nic)].hold_limit;
-        let Admission::Waits { rings, goes_back } = held(qp).queue.admit(frame, (packet, overdue)) else {
+        let settings = &self.host.cores[usize::from(qp.nic)].settings;
+        let overdue = self.host.now + Time::us(settings.hold_limit.into());
+        let Admission::Waits { rings, goes_back } = held(qp).queue.admit(settings, frame, (packet, overdue)) else {
             return self.pass_on(qp.nic, packet);
         };
         if rings {
@@ -111,7 +121,7 @@ impl Context<'_, '_> {
             let (timeout, acked) = (flight.go_back().then_some(ReportKind::Timeout), flight.settle());
             self.infer(qp, timeout, acked);
         }
-        self.follow_queue(qp);
+        if goes_back { self.pay(qp, 0) } else { self.follow_queue(qp) }
     }
 
     /// Takes a grant, and lets the frames go that are paid for or overdue.
@@ -123,6 +133,7 @@ impl Context<'_, '_> {
             held(qp).flight.grant(allowance);
         }
         loop {
+            self.discard_stale(qp);
             let Held { queue, flight, last_sent, .. } = held(qp);
             let is_overdue = !queue.is_paid() && queue.first().is_some_and(|(_, (_, overdue))| *overdue <= now);
             let released = if queue.is_paid() || is_overdue { queue.release() } else { None };
@@ -139,6 +150,18 @@ impl Context<'_, '_> {
                 packet.feedback = self.consult_on_send(qp, frame.wire_bytes);
             }
             self.pass_on(qp.nic, packet);
+        }
+    }
+
+    /// The core frees a frame's cells by reading it, and sends nothing meanwhile.
+    fn discard_stale(&mut self, qp: &mut Qp) {
+        while held(qp).queue.is_stale()
+            && let Some((_, (packet, _))) = held(qp).queue.discard()
+        {
+            let now = self.host.now;
+            let link = &mut self.host.port_mut(qp.nic).link;
+            link.free_at = link.free_at.max(now) + time_on_bus(&packet);
+            self.free_cells(qp.nic, &packet);
         }
     }
 
@@ -179,7 +202,7 @@ impl Context<'_, '_> {
 
     /// Must follow each change to a QP's queue.
     fn follow_queue(&mut self, qp: &mut Qp) {
-        let (end, threshold) = (qp.end, self.host.cores[usize::from(qp.nic)].hold_threshold);
+        let (end, threshold) = (qp.end, self.host.cores[usize::from(qp.nic)].settings.hold_threshold);
         let Held { queue, is_timed, .. } = held(qp);
         if let Some(&(_, (_, overdue))) = queue.first()
             && !std::mem::replace(is_timed, true)
@@ -200,7 +223,7 @@ impl Context<'_, '_> {
         self.host.nics[usize::from(port)].cap_by_lane(packet.lane);
     }
 
-    /// A frame has left for the link.
+    /// A frame has left the buffer.
     #[inline(never)]
     pub(super) fn free_cells(&mut self, port: u16, packet: &Packet) {
         self.host.nics[usize::from(port)].cap_by_lane(packet.lane);

@@ -82,7 +82,7 @@ impl Context<'_, '_> {
         if self.host.is_direct {
             self.nic_doorbell(qp, doorbell);
         } else if qp.backlog.is_some() {
-            self.change_backlog(qp, |ledger| ledger.ring(doorbell));
+            self.ring_engine(qp, doorbell);
         } else {
             self.tell(Input::Doorbell(doorbell));
         }
@@ -105,7 +105,7 @@ impl Context<'_, '_> {
     fn report_indirectly(&mut self, qp: &mut Qp, kind: ReportKind, bytes: u32) {
         let report = self.report_of(qp.end, kind, bytes);
         if qp.backlog.is_some() {
-            self.change_backlog(qp, |ledger| ledger.report(report));
+            self.report_to_engine(qp, report);
         } else {
             self.tell(Input::Report(report));
         }

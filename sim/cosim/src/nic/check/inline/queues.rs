@@ -212,11 +212,17 @@ impl QueueCheck {
     fn check_commit(&mut self, cycle: &mut Cycle, shared: &mut Shared, event: QueueEvent) -> Result<(), Error> {
         let bench = cycle.bench;
         let index = usize::from(cycle.qp(self.commit.queue, self.states.len())?);
-        let [is_released, is_overdue] = [self.commit.released, self.commit.is_overdue].map(|port| bench.get_bit(port));
+        let [is_released, is_overdue, is_discarded] =
+            [self.commit.released, self.commit.is_overdue, self.commit.discarded].map(|port| bench.get_bit(port));
         let (qp, mut effect) = ((index / 2) as u16, Effect::default());
         let expected = match event {
             QueueEvent::Frame | QueueEvent::Pass => {
-                cycle.checker.holds(!is_released, "a frame that has just come", "no release", "one")?;
+                cycle.checker.holds(
+                    !is_released && !is_discarded,
+                    "a frame that has just come",
+                    "no release",
+                    "one",
+                )?;
                 let found = self.admit(cycle, shared)?;
                 return cycle.checker.same("a frame's queue", found, (event == QueueEvent::Frame).then_some(index));
             }
@@ -246,29 +252,36 @@ impl QueueCheck {
             state.queue.flush();
         }
         let is_paid = !state.is_advancing && event != QueueEvent::Sweep && state.queue.is_paid();
-        cycle.checker.same(Of("whether a frame is paid for", qp), is_paid, is_released && !is_overdue)?;
+        let is_stale = !state.is_advancing && state.queue.is_stale();
+        let discards = is_stale && (is_paid || event != QueueEvent::Grant);
+        cycle.checker.same(Of("whether a frame is stale", qp), discards, is_discarded)?;
+        cycle.checker.same(Of("whether a frame is paid for", qp), is_paid && !is_stale, is_released && !is_overdue)?;
         if is_overdue {
             // The cycle in which a frame becomes overdue is the hardware's choice, within a bound.
             let earliest = |(_, (_, came)): &(_, (_, Tick))| came.after_us(shared.settings.hold_limit - ROUNDING);
-            let earliest = state.queue.first().filter(|_| !state.is_advancing).map(earliest);
+            let earliest = state.queue.first().filter(|_| !state.is_advancing && !is_stale).map(earliest);
             let is_time = earliest.is_some_and(|tick| tick <= cycle.clock.moment(cycle.now).tick());
             cycle.checker.holds(is_time, Of("a frame that is not paid for", qp), "it held", "it released")?;
             shared.counters.held_too_long += 1;
         }
-        if let Some((frame, (bytes, _))) = is_released.then(|| state.queue.release()).flatten() {
+        let left = if discards { state.queue.discard() } else { is_released.then(|| state.queue.release()).flatten() };
+        if let Some((frame, (bytes, _))) = left {
             (state.is_advancing, state.overdue_since) = (state.queue.first().is_some(), None);
             if state.is_advancing {
                 self.advances.push(index);
             }
-            self.held_cells -= bytes.len().div_ceil(CELL);
-            cycle.note(format_args!(
-                "{} qp={qp} psn={}",
-                if is_overdue { "overdue" } else { "release" },
-                frame.header.psn.value()
-            ));
-            shared.transmit.queue(frame.priority, bytes, true);
+            let (cells, psn) = (bytes.len().div_ceil(CELL), frame.header.psn.value());
+            self.held_cells -= cells;
             self.expect_hold(cycle.now, index, shared.settings);
-            effect.sent = Some(frame);
+            if discards {
+                cycle.note(format_args!("discard qp={qp} psn={psn}"));
+                shared.counters.stale_discarded += 1;
+                shared.transmit.discard(cells);
+            } else {
+                cycle.note(format_args!("{} qp={qp} psn={psn}", if is_overdue { "overdue" } else { "release" }));
+                shared.transmit.queue(frame.priority, bytes, true);
+                effect.sent = Some(frame);
+            }
         }
         if index.is_multiple_of(2) {
             shared.answers.will_apply(cycle.now, qp, effect);
@@ -299,7 +312,7 @@ impl QueueCheck {
         let frame = Frame::new(header, bytes.len(), Header::priority(&bytes).unwrap_or(control));
         let response = header.class != Class::Request;
         let index = 2 * usize::from(qp) + usize::from(response);
-        match self.states[index].queue.admit(frame, (bytes, cycle.clock.moment(cycle.now).tick())) {
+        match self.states[index].queue.admit(shared.settings, frame, (bytes, cycle.clock.moment(cycle.now).tick())) {
             Admission::Passes(priority, (bytes, _)) => shared.transmit.queue(priority, bytes, false),
             Admission::Waits { rings, goes_back } => {
                 self.held_cells += cells;
