@@ -7,6 +7,8 @@ use weir_model::inline::FORGIVEN_BITS;
 
 /// From microseconds to a [`Stamp`].
 const LIMIT_SHIFT: u64 = (STAMP_SHIFT - TICK_FRACTION) as u64;
+/// Bytes of a queue, with a sign on top.
+const SIGNED_BITS: usize = QUEUED_BITS + 1;
 
 record! {
     /// The first frame is here, and each of the others is with the one before it.
@@ -29,6 +31,8 @@ record! {
         restart: Psn,
         has_older: bool,
         last_older: Cell,
+        /// The first frame is not before `restart`. It means something only if the queue `has_older`.
+        first_is_since_restart: bool,
     }
 
     /// An event, decoded.
@@ -37,10 +41,13 @@ record! {
         passes: bool,
         advances: bool,
         flushes: bool,
-        /// It lets a frame go that is paid for, or one that is stale or has waited too long.
-        heeds_pay: bool,
-        heeds_time: bool,
+        grants: bool,
+        sweeps: bool,
         opens: bool,
+        /// It advances to a frame that has waited too long.
+        finds_overdue: bool,
+        /// The bytes of the frame that it admits. Below 0, those of the frame that it advances to, or its grant.
+        step: Bits<SIGNED_BITS>,
     }
 
     /// A frame that joins a queue behind another.
@@ -90,16 +97,26 @@ new_block! {
         frame: Signal<Local, Held>,
         first: Signal<Local, Held>,
         /// What is owed for frames that have left, before a grant and after it. Each has its own sum, with the sign on top.
-        debt: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
-        owed: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
-        unpaid_left: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
-        spare_step: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
-        spare_left: Signal<Local, Bits<{ QUEUED_BITS + 1 }>>,
+        debt: Signal<Local, Bits<SIGNED_BITS>>,
+        owed: Signal<Local, Bits<SIGNED_BITS>>,
+        cutoff: Signal<Local, Stamp>,
+        /// What a queue's bytes become if the event changes them. Whether it does is known last, so that only chooses.
+        unpaid_left: Signal<Local, Bits<SIGNED_BITS>>,
+        spare_stepped: Signal<Local, Bits<SIGNED_BITS>>,
+        spare_granted: Signal<Local, Bits<SIGNED_BITS>>,
+        queued_stepped: Signal<Local, Queued>,
+        queued: Signal<Local, Queued>,
+        unpaid: Signal<Local, Queued>,
+        spare: Signal<Local, Queued>,
         /// The event's frame is not before `restart`.
         is_since_restart: Signal<Local, bool>,
         /// If that frame goes back, the engine will repeat all held frames from its number on.
         covers: Signal<Local, bool>,
         is_stale: Signal<Local, bool>,
+        /// The first frame is stale and not paid for, so its bytes become spare.
+        refunds: Signal<Local, bool>,
+        /// A grant is for more than is unpaid.
+        overpays: Signal<Local, bool>,
         is_paid: Signal<Local, bool>,
         waits: Signal<Local, bool>,
         is_charged: Signal<Local, bool>,
@@ -130,8 +147,9 @@ impl Logic for Queues {
         self.advance.next.queue = self.fetching_for.q.val();
         self.advance.next.frame = self.successors.read_data.val();
         self.advance.next.frame.cell = self.successors.read_data.val().cell & last_cell;
-        self.overdue_by.d.next = self.now.val().get_bits::<STAMP_BITS>(STAMP_SHIFT)
+        self.cutoff.next = self.now.val().get_bits::<STAMP_BITS>(STAMP_SHIFT)
             - bit_cast::<STAMP_BITS, _>(self.hold_limit.val() >> LIMIT_SHIFT);
+        self.overdue_by.d.next = self.cutoff.val();
 
         self.states.clear.next = self.clear.val();
         self.states.read.next = request.valid;
@@ -142,8 +160,17 @@ impl Logic for Queues {
         self.decoded.d.next.passes = reading.event == QueueEvent::Pass;
         self.decoded.d.next.advances = reading.event == QueueEvent::Advance;
         self.decoded.d.next.flushes = reading.event == QueueEvent::Flush;
-        self.decoded.d.next.heeds_pay = reading.event == QueueEvent::Grant || reading.event == QueueEvent::Advance;
-        self.decoded.d.next.heeds_time = reading.event == QueueEvent::Sweep || reading.event == QueueEvent::Advance;
+        self.decoded.d.next.grants = reading.event == QueueEvent::Grant;
+        self.decoded.d.next.sweeps = reading.event == QueueEvent::Sweep;
+        self.decoded.d.next.finds_overdue =
+            reading.event == QueueEvent::Advance && !(self.cutoff.val() - reading.frame.stamp).get_bit(STAMP_BITS - 1);
+        if reading.event == QueueEvent::Frame {
+            self.decoded.d.next.step = bit_cast::<SIGNED_BITS, _>(reading.frame.wire_bytes);
+        } else if reading.event == QueueEvent::Advance {
+            self.decoded.d.next.step = bits::<SIGNED_BITS>(0) - bit_cast::<SIGNED_BITS, _>(reading.frame.wire_bytes);
+        } else {
+            self.decoded.d.next.step = bits::<SIGNED_BITS>(0) - bit_cast::<SIGNED_BITS, _>(reading.allowance);
+        }
         self.decoded.d.next.opens =
             reading.event == QueueEvent::Sweep && !reading.queue.get_bit(0) && self.is_jammed.val();
         if !reading.valid {
@@ -158,8 +185,7 @@ impl Logic for Queues {
         if decoded.admits && applying.is_ack && queue.has_newest {
             self.frame.next.priority = queue.priority;
         }
-        self.debt.next =
-            bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid) - bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.queued);
+        self.debt.next = bit_cast::<SIGNED_BITS, _>(queue.unpaid) - bit_cast::<SIGNED_BITS, _>(queue.queued);
         self.waits.next = decoded.admits && (queue.has_frames || !applying.is_ack);
         self.is_charged.next = self.waits.val()
             && (self.debt.val().get_bit(QUEUED_BITS)
@@ -169,10 +195,11 @@ impl Logic for Queues {
             self.updated.next.newest = applying.frame.psn;
             self.updated.next.priority = applying.frame.priority;
         }
+        self.queued_stepped.next = queue.queued + bit_cast::<QUEUED_BITS, _>(decoded.step);
         if self.waits.val() {
             self.updated.next.has_frames = true;
             self.updated.next.last_cell = applying.frame.cell & last_cell;
-            self.updated.next.queued = queue.queued + bit_cast::<QUEUED_BITS, _>(applying.frame.wire_bytes);
+            self.updated.next.queued = self.queued_stepped.val();
         }
         self.first.next = queue.first;
         if decoded.advances {
@@ -191,6 +218,9 @@ impl Logic for Queues {
             decoded.admits && (!applying.queue.get_bit(0) || !queue.has_frames || self.is_since_restart.val());
         if self.covers.val() && (self.frame.val().goes_back || applying.starts_read) {
             self.updated.next.restart = applying.frame.psn;
+            self.updated.next.first_is_since_restart = !(queue.first.psn - applying.frame.psn).get_bit(PSN_BITS - 1);
+        } else if decoded.advances {
+            self.updated.next.first_is_since_restart = self.is_since_restart.val();
         }
         if self.covers.val() && self.frame.val().goes_back && !applying.ends_read && self.discard_stale.val() {
             self.updated.next.has_older = queue.has_frames;
@@ -201,55 +231,61 @@ impl Logic for Queues {
         self.is_stale.next = queue.has_older
             && self.first.val().is_repeatable
             && ((decoded.advances && self.is_since_restart.val())
-                || (!decoded.advances && !(queue.first.psn - queue.restart).get_bit(PSN_BITS - 1)));
+                || (!decoded.advances && queue.first_is_since_restart));
 
         // Pay.
-        self.unpaid_left.next =
-            bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid) - bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance);
-        self.spare_step.next = self.unpaid_left.val();
-        if decoded.admits {
-            self.spare_step.next =
-                bits::<{ QUEUED_BITS + 1 }>(0) - bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.frame.wire_bytes);
-        } else if decoded.heeds_time {
-            self.spare_step.next = bit_cast::<{ QUEUED_BITS + 1 }, _>(self.first.val().wire_bytes);
+        self.unpaid_left.next = bit_cast::<SIGNED_BITS, _>(queue.unpaid) + decoded.step;
+        self.spare_stepped.next = bit_cast::<SIGNED_BITS, _>(queue.spare) - decoded.step;
+        self.spare_granted.next =
+            bit_cast::<SIGNED_BITS, _>(queue.spare) + bit_cast::<SIGNED_BITS, _>(queue.unpaid) + decoded.step;
+        self.unpaid.next = bit_cast::<QUEUED_BITS, _>(self.unpaid_left.val());
+        self.spare.next = bit_cast::<QUEUED_BITS, _>(self.spare_stepped.val());
+        if decoded.sweeps {
+            self.unpaid.next = queue.unpaid - bit_cast::<QUEUED_BITS, _>(queue.first.wire_bytes);
+            self.spare.next = queue.spare + bit_cast::<QUEUED_BITS, _>(queue.first.wire_bytes);
         }
-        self.spare_left.next = bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.spare) + self.spare_step.val();
-        if self.is_charged.val() {
-            self.updated.next.unpaid = queue.unpaid + bit_cast::<QUEUED_BITS, _>(applying.frame.wire_bytes);
-            if !self.spare_left.val().get_bit(QUEUED_BITS) {
-                self.updated.next.spare = bit_cast::<QUEUED_BITS, _>(self.spare_left.val());
-            }
-        } else if decoded.heeds_time {
-            if self.has_first.val() && self.is_stale.val() && !self.debt.val().get_bit(QUEUED_BITS) {
-                self.updated.next.unpaid = queue.unpaid - bit_cast::<QUEUED_BITS, _>(self.first.val().wire_bytes);
-                self.updated.next.spare = bit_cast::<QUEUED_BITS, _>(self.spare_left.val());
-            }
-        } else if decoded.flushes || (decoded.heeds_pay && self.unpaid_left.val().get_bit(QUEUED_BITS)) {
+        if decoded.grants {
+            self.spare.next = bit_cast::<QUEUED_BITS, _>(self.spare_granted.val());
+        }
+        self.refunds.next = (decoded.sweeps || decoded.advances)
+            && self.has_first.val()
+            && self.is_stale.val()
+            && !self.debt.val().get_bit(QUEUED_BITS);
+        self.overpays.next = decoded.grants && self.unpaid_left.val().get_bit(QUEUED_BITS);
+        if decoded.flushes || self.overpays.val() {
             self.updated.next.unpaid = 0.into();
-            self.updated.next.spare = bit_cast::<QUEUED_BITS, _>(self.spare_left.val());
-            if decoded.flushes || self.spare_left.val().get_bit(QUEUED_BITS) {
-                self.updated.next.spare = 0.into();
-            }
-        } else if decoded.heeds_pay {
-            self.updated.next.unpaid = bit_cast::<QUEUED_BITS, _>(self.unpaid_left.val());
+        } else if self.is_charged.val() || self.refunds.val() || decoded.grants {
+            self.updated.next.unpaid = self.unpaid.val();
+        }
+        if decoded.flushes || (decoded.grants && self.spare_granted.val().get_bit(QUEUED_BITS)) {
+            self.updated.next.spare = 0.into();
+        } else if (self.is_charged.val() && !self.spare_stepped.val().get_bit(QUEUED_BITS))
+            || self.refunds.val()
+            || self.overpays.val()
+        {
+            self.updated.next.spare = self.spare.val();
         }
         if decoded.flushes {
             self.updated.next.has_newest = false;
         }
 
         // Release.
-        self.owed.next = bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.unpaid)
-            - (bit_cast::<{ QUEUED_BITS + 1 }, _>(queue.queued)
-                + bit_cast::<{ QUEUED_BITS + 1 }, _>(applying.allowance));
-        self.is_paid.next = decoded.flushes || (decoded.heeds_pay && self.owed.val().get_bit(QUEUED_BITS));
+        self.owed.next = bit_cast::<SIGNED_BITS, _>(queue.unpaid)
+            - (bit_cast::<SIGNED_BITS, _>(queue.queued) + bit_cast::<SIGNED_BITS, _>(applying.allowance));
+        self.is_paid.next =
+            decoded.flushes || ((decoded.grants || decoded.advances) && self.owed.val().get_bit(QUEUED_BITS));
         self.leaves.next = self.has_first.val()
             && (self.is_paid.val()
-                || (decoded.heeds_time
-                    && (self.is_stale.val()
-                        || !(self.overdue_by.q.val() - self.first.val().stamp).get_bit(STAMP_BITS - 1))));
+                || ((decoded.sweeps || decoded.advances) && self.is_stale.val())
+                || decoded.finds_overdue
+                || (decoded.sweeps && !(self.overdue_by.q.val() - queue.first.stamp).get_bit(STAMP_BITS - 1)));
+        self.queued.next = queue.queued - bit_cast::<QUEUED_BITS, _>(queue.first.wire_bytes);
+        if decoded.advances {
+            self.queued.next = self.queued_stepped.val();
+        }
         if self.leaves.val() {
             self.updated.next.has_older = queue.has_older && self.first.val().cell != queue.last_older;
-            self.updated.next.queued = queue.queued - bit_cast::<QUEUED_BITS, _>(self.first.val().wire_bytes);
+            self.updated.next.queued = self.queued.val();
             self.updated.next.has_frames = self.first.val().cell != queue.last_cell;
             self.updated.next.is_advancing = self.first.val().cell != queue.last_cell;
         }
@@ -257,7 +293,7 @@ impl Logic for Queues {
         self.states.updated.next = self.updated.val();
 
         self.done.d.next.request = applying;
-        self.done.d.next.rings = self.is_charged.val() && self.spare_left.val().get_bit(QUEUED_BITS);
+        self.done.d.next.rings = self.is_charged.val() && self.spare_stepped.val().get_bit(QUEUED_BITS);
         self.done.d.next.went_back = decoded.admits && self.frame.val().goes_back;
         self.done.d.next.releases = self.leaves.val() && !self.is_stale.val();
         self.done.d.next.discards = self.leaves.val() && self.is_stale.val();
