@@ -24,6 +24,7 @@ module weir_fifo_shares_job (
     input  wire [31:0] entry_basis_link_bytes,
     input  wire entry_basis_has_rested,
     input  wire entry_basis_must_yield,
+    input  wire [2:0] entry_basis_distance,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
     // How many are.
@@ -41,6 +42,7 @@ module weir_fifo_shares_job (
     output wire [31:0] head_basis_link_bytes,
     output wire head_basis_has_rested,
     output wire head_basis_must_yield,
+    output wire [2:0] head_basis_distance,
     // Drops the head, if there is one.
     input  wire pop
 );
@@ -61,6 +63,7 @@ module weir_fifo_shares_job (
     reg  [31:0] front_basis_link_bytes;
     reg  front_basis_has_rested;
     reg  front_basis_must_yield;
+    reg  [2:0] front_basis_distance;
     reg  filled;
     wire advance;
     wire [15:0] entries_read_data_qp;
@@ -73,6 +76,7 @@ module weir_fifo_shares_job (
     wire [31:0] entries_read_data_basis_link_bytes;
     wire entries_read_data_basis_has_rested;
     wire entries_read_data_basis_must_yield;
+    wire [2:0] entries_read_data_basis_distance;
 
     assign ready = level < THRESHOLD;
     assign level = count & LEVEL_MASK;
@@ -87,6 +91,7 @@ module weir_fifo_shares_job (
     assign head_basis_link_bytes = front_basis_link_bytes;
     assign head_basis_has_rested = front_basis_has_rested;
     assign head_basis_must_yield = front_basis_must_yield;
+    assign head_basis_distance = front_basis_distance;
     assign advance = (|level) && (pop || !filled);
 
     always @(posedge clock) begin
@@ -146,21 +151,26 @@ module weir_fifo_shares_job (
     end
 
     always @(posedge clock) begin
+        if (advance) front_basis_distance <= entries_read_data_basis_distance;
+    end
+
+    always @(posedge clock) begin
         filled <= (|level) || (filled && !pop);
         if (reset) filled <= 1'b0;
     end
 
-    weir_lut_ram_32x133 u_entries (
+    weir_lut_ram_32x136 u_entries (
         .clock(clock),
         .read_address(read_at),
-        .read_data({entries_read_data_basis_must_yield, entries_read_data_basis_has_rested,
-                entries_read_data_basis_link_bytes, entries_read_data_basis_bytes, entries_read_data_basis_ticks,
-                entries_read_data_basis_is_review, entries_read_data_basis_is_new, entries_read_data_qps,
-                entries_read_data_hosts, entries_read_data_qp}),
+        .read_data({entries_read_data_basis_distance, entries_read_data_basis_must_yield,
+                entries_read_data_basis_has_rested, entries_read_data_basis_link_bytes, entries_read_data_basis_bytes,
+                entries_read_data_basis_ticks, entries_read_data_basis_is_review, entries_read_data_basis_is_new,
+                entries_read_data_qps, entries_read_data_hosts, entries_read_data_qp}),
         .write(push),
         .write_address(write_at),
-        .write_data({entry_basis_must_yield, entry_basis_has_rested, entry_basis_link_bytes, entry_basis_bytes,
-                entry_basis_ticks, entry_basis_is_review, entry_basis_is_new, entry_qps, entry_hosts, entry_qp})
+        .write_data({entry_basis_distance, entry_basis_must_yield, entry_basis_has_rested, entry_basis_link_bytes,
+                entry_basis_bytes, entry_basis_ticks, entry_basis_is_review, entry_basis_is_new, entry_qps,
+                entry_hosts, entry_qp})
     );
 
     initial write_at = 8'd0;
@@ -176,6 +186,7 @@ module weir_fifo_shares_job (
     initial front_basis_link_bytes = 32'd0;
     initial front_basis_has_rested = 1'b0;
     initial front_basis_must_yield = 1'b0;
+    initial front_basis_distance = 3'd0;
     initial filled = 1'b0;
 
 endmodule

@@ -379,6 +379,12 @@
 #define WEIR_NIC_ENCC_QUIET_ROUNDS_LEAST 1u
 #define WEIR_NIC_ENCC_QUIET_ROUNDS_MOST 15u
 
+/* The switches' `encc_spacing`. A round has more packets than this, so that each busy hop is heard in it. */
+#define WEIR_NIC_ENCC_SPACING 0x1ccu
+#define WEIR_NIC_ENCC_SPACING_RESET_VALUE 37u
+#define WEIR_NIC_ENCC_SPACING_LEAST 7u
+#define WEIR_NIC_ENCC_SPACING_MOST 255u
+
 /* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
 #define WEIR_NIC_QP_ALGORITHM_RESET_VALUE 0u

@@ -380,6 +380,7 @@ module weir_nic (
     wire [13:0] encc_registers_settings_encc_round_trip;
     wire [2:0] encc_registers_settings_encc_pull_shift;
     wire [3:0] encc_registers_settings_encc_quiet_rounds;
+    wire [7:0] encc_registers_settings_encc_spacing;
     wire encc_registers_events_rx_frames;
     wire encc_registers_events_rx_errored;
     wire encc_registers_events_rx_truncated;
@@ -610,6 +611,7 @@ module weir_nic (
     wire [1:0] directory_commit;
     wire limits_round_taken;
     wire limits_is_long_haul;
+    wire [7:0] limits_spacing;
     wire limits_commit_valid;
     wire [15:0] limits_commit_qp;
     wire [2:0] limits_commit_event;
@@ -1040,6 +1042,7 @@ module weir_nic (
         .settings_encc_round_trip(encc_registers_settings_encc_round_trip),
         .settings_encc_pull_shift(encc_registers_settings_encc_pull_shift),
         .settings_encc_quiet_rounds(encc_registers_settings_encc_quiet_rounds),
+        .settings_encc_spacing(encc_registers_settings_encc_spacing),
         .notice_valid(limits_notice_valid),
         .notice_obeyed(limits_notice_obeyed),
         .other_events_rx_frames(counters_events_rx_frames),
@@ -1723,6 +1726,7 @@ module weir_nic (
         .encc_encc_round_trip(encc_registers_settings_encc_round_trip),
         .encc_encc_pull_shift(encc_registers_settings_encc_pull_shift),
         .encc_encc_quiet_rounds(encc_registers_settings_encc_quiet_rounds),
+        .encc_encc_spacing(encc_registers_settings_encc_spacing),
         .dart_dart_round_trip(dart_registers_settings_dart_round_trip),
         .dart_dart_linger(dart_registers_settings_dart_linger),
         .dart_dart_ageing(dart_registers_settings_dart_ageing),
@@ -1770,6 +1774,7 @@ module weir_nic (
         .round_progress_damping(pacer_round_progress_damping),
         .round_taken(limits_round_taken),
         .is_long_haul(limits_is_long_haul),
+        .spacing(limits_spacing),
         .hold(pacer_updates_pile_up),
         .commit_valid(limits_commit_valid),
         .commit_qp(limits_commit_qp),
@@ -1936,6 +1941,7 @@ module weir_nic (
         .limit_round_trip(limits_limit_round_trip),
         .limit_lifts_dcqcn(limits_limit_lifts_dcqcn),
         .is_long_haul(limits_is_long_haul),
+        .spacing(limits_spacing),
         .round_valid(pacer_round_valid),
         .round_qp(pacer_round_qp),
         .round_event(pacer_round_event),

@@ -81,7 +81,9 @@ module weir_nic_dart_rate_notifier (
     // It was without a message for some of that time.
     output wire basis_has_rested,
     // It is long-haul, and had a marked packet.
-    output wire basis_must_yield
+    output wire basis_must_yield,
+    // How often 8 us doubles within its round trip.
+    output wire [2:0] basis_distance
 );
 
     localparam [1:0] SENDERS_EVENT_EXPECT = 2'd2;
@@ -128,6 +130,7 @@ module weir_nic_dart_rate_notifier (
     reg  [31:0] found_link_bytes;
     reg  found_has_rested;
     reg  found_must_yield;
+    reg  [2:0] found_distance;
     reg  [18:0] crowded;
     wire [20:0] elapsed;
     wire [8:0] sum;
@@ -184,6 +187,7 @@ module weir_nic_dart_rate_notifier (
     assign basis_link_bytes = found_link_bytes;
     assign basis_has_rested = found_has_rested;
     assign basis_must_yield = found_must_yield;
+    assign basis_distance = found_distance;
     assign elapsed = deciding_now - accounts_current_since;
     assign sum = {1'b0, accounts_current_credit} + earned;
     assign counts = taken_credit[7:5];
@@ -438,6 +442,19 @@ module weir_nic_dart_rate_notifier (
         if (deciding_valid) found_must_yield <= taken_must_yield;
     end
 
+    always @(posedge clock) begin
+        if (deciding_valid) begin
+            found_distance <= 3'd0;
+            if (deciding_round_trip[7]) found_distance <= 3'd0;
+            if (deciding_round_trip[8]) found_distance <= 3'd1;
+            if (deciding_round_trip[9]) found_distance <= 3'd2;
+            if (deciding_round_trip[10]) found_distance <= 3'd3;
+            if (deciding_round_trip[11]) found_distance <= 3'd4;
+            if (deciding_round_trip[12]) found_distance <= 3'd5;
+            if (deciding_round_trip[13]) found_distance <= 3'd6;
+        end
+    end
+
     weir_table_rate_notifier_account u_accounts (
         .clock(clock),
         .clear_active(clear_active),
@@ -516,6 +533,7 @@ module weir_nic_dart_rate_notifier (
     initial found_link_bytes = 32'd0;
     initial found_has_rested = 1'b0;
     initial found_must_yield = 1'b0;
+    initial found_distance = 3'd0;
 
 endmodule
 

@@ -147,6 +147,7 @@ module weir_nic_dart_receiver (
     wire [31:0] notifier_basis_link_bytes;
     wire notifier_basis_has_rested;
     wire notifier_basis_must_yield;
+    wire [2:0] notifier_basis_distance;
     wire arrivals_late_valid;
     wire arrivals_late_marked;
     wire [14:0] arrivals_late_wire_bytes;
@@ -333,7 +334,8 @@ module weir_nic_dart_receiver (
         .basis_bytes(notifier_basis_bytes),
         .basis_link_bytes(notifier_basis_link_bytes),
         .basis_has_rested(notifier_basis_has_rested),
-        .basis_must_yield(notifier_basis_must_yield)
+        .basis_must_yield(notifier_basis_must_yield),
+        .basis_distance(notifier_basis_distance)
     );
 
     weir_delay_records_arrival u_arrivals (
@@ -371,6 +373,7 @@ module weir_nic_dart_receiver (
         .basis_link_bytes(notifier_basis_link_bytes),
         .basis_has_rested(notifier_basis_has_rested),
         .basis_must_yield(notifier_basis_must_yield),
+        .basis_distance(notifier_basis_distance),
         .room(shares_room),
         .count_valid(shares_count_valid),
         .count_qp(shares_count_qp),

@@ -49,6 +49,8 @@ module weir_nic_dart_shares (
     input  wire basis_has_rested,
     // It is long-haul, and had a marked packet.
     input  wire basis_must_yield,
+    // How often 8 us doubles within its round trip.
+    input  wire [2:0] basis_distance,
     // The queue has room.
     output wire room,
     // A count with its share.
@@ -79,6 +81,8 @@ module weir_nic_dart_shares (
     reg  findings_is_capped;
     reg  findings_was_raised;
     reg  findings_is_carried;
+    reg  findings_is_settling;
+    reg  findings_had_news;
     reg  [20:0] findings_last;
     reg  [20:0] findings_least;
     reg  [20:0] level;
@@ -86,6 +90,9 @@ module weir_nic_dart_shares (
     reg  link_has_room;
     reg  is_large;
     reg  is_held;
+    reg  [21:0] lowest;
+    reg  is_far;
+    reg  must_yield;
     reg  [20:0] target;
     reg  [21:0] reach;
     wire [20:0] whole;
@@ -94,6 +101,8 @@ module weir_nic_dart_shares (
     wire is_above_level;
     wire has_grown;
     reg  forgets;
+    wire yields;
+    wire settles;
     wire requests_ready;
     wire [8:0] requests_level;
     wire requests_valid;
@@ -107,10 +116,13 @@ module weir_nic_dart_shares (
     wire [31:0] requests_head_basis_link_bytes;
     wire requests_head_basis_has_rested;
     wire requests_head_basis_must_yield;
+    wire [2:0] requests_head_basis_distance;
     wire [20:0] table_read_data_bound;
     wire table_read_data_is_capped;
     wire table_read_data_was_raised;
     wire table_read_data_is_carried;
+    wire table_read_data_is_settling;
+    wire table_read_data_had_news;
     wire [20:0] table_read_data_last;
     wire [20:0] table_read_data_least;
     reg  [20:0] table_write_data_least;
@@ -133,6 +145,8 @@ module weir_nic_dart_shares (
     assign scaled = scaling_product[32:12];
     assign is_above_level = term_1[21] && (!is_held || term_2[21]);
     assign has_grown = term_3[21];
+    assign yields = requests_head_basis_must_yield || (is_far && !lowest[21] && (rate_quotient < lowest[20:0]));
+    assign settles = is_far && findings_is_settling;
     assign term_0 = {1'b0, equal_quotient} - {1'b0, target};
     assign term_1 = {1'b0, level} - {1'b0, target};
     assign term_2 = {1'b0, level} - {1'b0, equal_quotient};
@@ -210,8 +224,10 @@ module weir_nic_dart_shares (
         case (step)
             STEP_BEGIN: findings_bound <= table_read_data_bound;
             STEP_BOUND: begin
-                findings_bound <= level;
-                if (findings_is_capped || (reach < {1'b0, level})) findings_bound <= reach[20:0];
+                if (!settles) begin
+                    findings_bound <= level;
+                    if (findings_is_capped || (reach < {1'b0, level})) findings_bound <= reach[20:0];
+                end
             end
             default: ;
         endcase
@@ -221,8 +237,10 @@ module weir_nic_dart_shares (
     always @(posedge clock) begin
         case (step)
             STEP_BEGIN: findings_is_capped <= table_read_data_is_capped;
-            STEP_RAISE: findings_is_capped <= (requests_head_basis_must_yield || (link_has_room && !is_used &&
-                    is_large)) && (reach < {1'b0, equal_quotient});
+            STEP_RAISE: begin
+                if (!settles) findings_is_capped <= (must_yield || (is_far && findings_is_capped) || (link_has_room &&
+                        !is_used && is_large)) && (reach < {1'b0, equal_quotient});
+            end
             default: ;
         endcase
         if (forgets) findings_is_capped <= 1'b0;
@@ -248,6 +266,27 @@ module weir_nic_dart_shares (
             default: ;
         endcase
         if (forgets) findings_is_carried <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_BEGIN: findings_is_settling <= table_read_data_is_settling;
+            STEP_BOUND: findings_is_settling <= is_far && findings_is_capped && !findings_is_settling;
+            default: ;
+        endcase
+        if (forgets) findings_is_settling <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_BEGIN: begin
+                findings_had_news <= table_read_data_had_news;
+                if (!requests_head_basis_is_review) findings_had_news <= 1'b1;
+            end
+            STEP_BOUND: findings_had_news <= 1'b0;
+            default: ;
+        endcase
+        if (forgets) findings_had_news <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -320,6 +359,29 @@ module weir_nic_dart_shares (
 
     always @(posedge clock) begin
         case (step)
+            STEP_SCALE: lowest <= {1'b0, findings_least} - {1'b0, (equal_quotient >> 3 >>
+                    requests_head_basis_distance)};
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_SCALE: is_far <= (equal_quotient > (whole >> 3)) && (|requests_head_basis_distance) &&
+                    !findings_had_news && (rate_quotient > (equal_quotient >> 3));
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_JUDGE: must_yield <= yields;
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
             STEP_JUDGE: target <= scaled - (scaled >> 5);
             default: ;
         endcase
@@ -329,8 +391,8 @@ module weir_nic_dart_shares (
         case (step)
             STEP_SCALE: reach <= {1'b0, rate_quotient} + {1'b0, (equal_quotient >> 3)};
             STEP_JUDGE: begin
-                if (requests_head_basis_must_yield) reach <= {1'b0, (rate_quotient - (rate_quotient >> 4))};
-                else if (is_used) reach <= {rate_quotient, 1'b0};
+                if (yields) reach <= {1'b0, (rate_quotient - (rate_quotient >> 4))};
+                else if (is_used && !(is_far && findings_is_capped)) reach <= {rate_quotient, 1'b0};
             end
             default: ;
         endcase
@@ -350,6 +412,7 @@ module weir_nic_dart_shares (
         .entry_basis_link_bytes(basis_link_bytes),
         .entry_basis_has_rested(basis_has_rested),
         .entry_basis_must_yield(basis_must_yield),
+        .entry_basis_distance(basis_distance),
         .ready(requests_ready),
         .level(requests_level),
         .valid(requests_valid),
@@ -363,19 +426,21 @@ module weir_nic_dart_shares (
         .head_basis_link_bytes(requests_head_basis_link_bytes),
         .head_basis_has_rested(requests_head_basis_has_rested),
         .head_basis_must_yield(requests_head_basis_must_yield),
+        .head_basis_distance(requests_head_basis_distance),
         .pop(taken)
     );
 
-    weir_ram_1024x66_no_rw_check u_table (
+    weir_ram_1024x68_no_rw_check u_table (
         .clock(clock),
         .read((step == STEP_MULTIPLY) && requests_valid),
         .read_address(requests_head_qp),
-        .read_data({table_read_data_least, table_read_data_last, table_read_data_is_carried,
-                table_read_data_was_raised, table_read_data_is_capped, table_read_data_bound}),
+        .read_data({table_read_data_least, table_read_data_last, table_read_data_had_news, table_read_data_is_settling,
+                table_read_data_is_carried, table_read_data_was_raised, table_read_data_is_capped,
+                table_read_data_bound}),
         .write(step == STEP_OFFER),
         .write_address(requests_head_qp),
-        .write_data({table_write_data_least, findings_last, findings_is_carried, findings_was_raised,
-                findings_is_capped, findings_bound})
+        .write_data({table_write_data_least, findings_last, findings_had_news, findings_is_settling,
+                findings_is_carried, findings_was_raised, findings_is_capped, findings_bound})
     );
 
     weir_multiplier_15x15 u_all_qps (
@@ -430,6 +495,8 @@ module weir_nic_dart_shares (
     initial findings_is_capped = 1'b0;
     initial findings_was_raised = 1'b0;
     initial findings_is_carried = 1'b0;
+    initial findings_is_settling = 1'b0;
+    initial findings_had_news = 1'b0;
     initial findings_last = 21'd0;
     initial findings_least = 21'd0;
     initial level = 21'd0;
@@ -437,6 +504,9 @@ module weir_nic_dart_shares (
     initial link_has_room = 1'b0;
     initial is_large = 1'b0;
     initial is_held = 1'b0;
+    initial lowest = 22'd0;
+    initial is_far = 1'b0;
+    initial must_yield = 1'b0;
     initial target = 21'd0;
     initial reach = 22'd0;
 

@@ -85,6 +85,7 @@ static const struct reg registers[] = {
     {"encc_round_trip", REG(ENCC_ROUND_TRIP), SETTING, RANGE(ENCC_ROUND_TRIP)},
     {"encc_pull_shift", REG(ENCC_PULL_SHIFT), SETTING, RANGE(ENCC_PULL_SHIFT)},
     {"encc_quiet_rounds", REG(ENCC_QUIET_ROUNDS), SETTING, RANGE(ENCC_QUIET_ROUNDS)},
+    {"encc_spacing", REG(ENCC_SPACING), SETTING, RANGE(ENCC_SPACING)},
     {"qp_algorithm", REG(QP_ALGORITHM), SETTING, RANGE(QP_ALGORITHM)},
     {"qp_rate", REG(QP_RATE), SETTING, RANGE(QP_RATE)},
     {"qp_window", REG(QP_WINDOW), SETTING, RANGE(QP_WINDOW)},
@@ -161,6 +162,8 @@ enum { SIXTEENTHS = 16 };
 enum { ENCC_STEPS = 8 };
 /* The line rate that the reset values of DCQCN's steps were chosen for. */
 enum { DCQCN_RATE_MBPS = 25000 };
+/* Slow restart's steps are at least as far apart as the link takes for so many bits, up to so many us. */
+enum { STEP_QUEUE_BITS = 1600000, LONGEST_STEP_US = 64 };
 enum { LEAST_MTU = 256 };
 
 /* Errors. A call keeps its first, and then writes no more, so the steps of a call need no checks between them. */
@@ -367,6 +370,9 @@ static void put_port(struct weir_nic *core) {
     }
     PUT_NEAREST(core, RPG_AI_RATE, divide_up(REG(RPG_AI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
     PUT_NEAREST(core, RPG_HAI_RATE, divide_up(REG(RPG_HAI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
+    uint32_t step_us = STEP_QUEUE_BITS / rate < LONGEST_STEP_US ? STEP_QUEUE_BITS / rate : LONGEST_STEP_US;
+    if (step_us > REG(SLOW_RESTART_PERIOD_RESET_VALUE))
+        put(core, REG(SLOW_RESTART_PERIOD), step_us);
     PUT_NEAREST(core, ENCC_ROUND_TRIP, divide_up(ticks_of(port->round_trip_ns), ENCC_STEPS) * ENCC_STEPS);
     put(core, REG(ROCE_SLOW_RESTART_EN), port->without_pfc != 0);
     put(core, REG(CNP_ON_OUT_OF_SEQUENCE), port->without_pfc != 0);

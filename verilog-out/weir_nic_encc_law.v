@@ -13,6 +13,7 @@ module weir_nic_encc_law (
     input  wire [13:0] settings_encc_round_trip,
     input  wire [2:0] settings_encc_pull_shift,
     input  wire [3:0] settings_encc_quiet_rounds,
+    input  wire [7:0] settings_encc_spacing,
     // The QP of the `event` of the cycle before, if its reference is to be kept.
     input  wire committed_valid,
     input  wire [15:0] committed_qp,

@@ -20,6 +20,7 @@ module weir_nic_encc_registers (
     output wire [13:0] settings_encc_round_trip,
     output wire [2:0] settings_encc_pull_shift,
     output wire [3:0] settings_encc_quiet_rounds,
+    output wire [7:0] settings_encc_spacing,
     // What became of a notice.
     input  wire notice_valid,
     input  wire notice_obeyed,
@@ -105,9 +106,11 @@ module weir_nic_encc_registers (
     wire [13:0] file_values_encc_round_trip;
     wire [2:0] file_values_encc_pull_shift;
     wire [3:0] file_values_encc_quiet_rounds;
+    wire [7:0] file_values_encc_spacing;
     wire file_written_encc_round_trip;
     wire file_written_encc_pull_shift;
     wire file_written_encc_quiet_rounds;
+    wire file_written_encc_spacing;
     wire file_is_written;
     wire file_taken;
 
@@ -116,6 +119,7 @@ module weir_nic_encc_registers (
     assign settings_encc_round_trip = file_values_encc_round_trip;
     assign settings_encc_pull_shift = file_values_encc_pull_shift;
     assign settings_encc_quiet_rounds = file_values_encc_quiet_rounds;
+    assign settings_encc_spacing = file_values_encc_spacing;
     assign events_rx_frames = other_events_rx_frames;
     assign events_rx_errored = other_events_rx_errored;
     assign events_rx_truncated = other_events_rx_truncated;
@@ -164,9 +168,11 @@ module weir_nic_encc_registers (
         .values_encc_round_trip(file_values_encc_round_trip),
         .values_encc_pull_shift(file_values_encc_pull_shift),
         .values_encc_quiet_rounds(file_values_encc_quiet_rounds),
+        .values_encc_spacing(file_values_encc_spacing),
         .written_encc_round_trip(file_written_encc_round_trip),
         .written_encc_pull_shift(file_written_encc_pull_shift),
         .written_encc_quiet_rounds(file_written_encc_quiet_rounds),
+        .written_encc_spacing(file_written_encc_spacing),
         .is_written(file_is_written),
         .taken(file_taken)
     );

@@ -20,10 +20,12 @@ module weir_nic_encc_settings_regfile (
     output wire [13:0] values_encc_round_trip,
     output wire [2:0] values_encc_pull_shift,
     output wire [3:0] values_encc_quiet_rounds,
+    output wire [7:0] values_encc_spacing,
     // A flag for the register that takes a write.
     output wire written_encc_round_trip,
     output wire written_encc_pull_shift,
     output wire written_encc_quiet_rounds,
+    output wire written_encc_spacing,
     // One of them does.
     output reg  is_written,
     // One did in the cycle before.
@@ -33,32 +35,40 @@ module weir_nic_encc_settings_regfile (
     reg  [13:0] stored_encc_round_trip;
     reg  [2:0] stored_encc_pull_shift;
     reg  [3:0] stored_encc_quiet_rounds;
+    reg  [7:0] stored_encc_spacing;
     reg  aimed_at_encc_round_trip;
     reg  aimed_at_encc_pull_shift;
     reg  aimed_at_encc_quiet_rounds;
+    reg  aimed_at_encc_spacing;
     reg  fits_encc_round_trip;
     reg  fits_encc_pull_shift;
     reg  fits_encc_quiet_rounds;
+    reg  fits_encc_spacing;
     reg  was_written;
     reg  passed_over_encc_round_trip;
     reg  passed_over_encc_pull_shift;
     reg  passed_over_encc_quiet_rounds;
+    reg  passed_over_encc_spacing;
     reg  [13:0] picked_encc_round_trip;
     reg  [2:0] picked_encc_pull_shift;
     reg  [3:0] picked_encc_quiet_rounds;
+    reg  [7:0] picked_encc_spacing;
 
     assign values_encc_round_trip = stored_encc_round_trip;
     assign values_encc_pull_shift = stored_encc_pull_shift;
     assign values_encc_quiet_rounds = stored_encc_quiet_rounds;
+    assign values_encc_spacing = stored_encc_spacing;
     assign written_encc_round_trip = aimed_at_encc_round_trip && fits_encc_round_trip;
     assign written_encc_pull_shift = aimed_at_encc_pull_shift && fits_encc_pull_shift;
     assign written_encc_quiet_rounds = aimed_at_encc_quiet_rounds && fits_encc_quiet_rounds;
+    assign written_encc_spacing = aimed_at_encc_spacing && fits_encc_spacing;
     assign taken = was_written;
 
     always @* begin
         read_data = {18'd0, picked_encc_round_trip};
         read_data = read_data | {29'd0, picked_encc_pull_shift};
         read_data = read_data | {28'd0, picked_encc_quiet_rounds};
+        read_data = read_data | {24'd0, picked_encc_spacing};
     end
 
     always @* begin
@@ -66,6 +76,7 @@ module weir_nic_encc_settings_regfile (
         if (aimed_at_encc_round_trip && fits_encc_round_trip) is_written = 1'b1;
         if (aimed_at_encc_pull_shift && fits_encc_pull_shift) is_written = 1'b1;
         if (aimed_at_encc_quiet_rounds && fits_encc_quiet_rounds) is_written = 1'b1;
+        if (aimed_at_encc_spacing && fits_encc_spacing) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -84,6 +95,11 @@ module weir_nic_encc_settings_regfile (
     end
 
     always @(posedge clock) begin
+        if (aimed_at_encc_spacing && fits_encc_spacing) stored_encc_spacing <= access_data[7:0];
+        if (reset) stored_encc_spacing <= 8'd37;
+    end
+
+    always @(posedge clock) begin
         aimed_at_encc_round_trip <= access_writes_next && (access_address == 20'h1c0);
         if (reset) aimed_at_encc_round_trip <= 1'b0;
     end
@@ -96,6 +112,11 @@ module weir_nic_encc_settings_regfile (
     always @(posedge clock) begin
         aimed_at_encc_quiet_rounds <= access_writes_next && (access_address == 20'h1c8);
         if (reset) aimed_at_encc_quiet_rounds <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_encc_spacing <= access_writes_next && (access_address == 20'h1cc);
+        if (reset) aimed_at_encc_spacing <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -119,6 +140,13 @@ module weir_nic_encc_settings_regfile (
         end
     end
 
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_spacing <= 1'b1;
+            if ((access_data[7:0] < 8'd7) || (|{8'd0, access_data[31:8]})) fits_encc_spacing <= 1'b0;
+        end
+    end
+
     always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_encc_round_trip <= access_address != 20'h1c0;
@@ -126,6 +154,8 @@ module weir_nic_encc_settings_regfile (
     always @(posedge clock) passed_over_encc_pull_shift <= access_address != 20'h1c4;
 
     always @(posedge clock) passed_over_encc_quiet_rounds <= access_address != 20'h1c8;
+
+    always @(posedge clock) passed_over_encc_spacing <= access_address != 20'h1cc;
 
     always @(posedge clock) begin
         picked_encc_round_trip <= stored_encc_round_trip;
@@ -142,22 +172,32 @@ module weir_nic_encc_settings_regfile (
         if (passed_over_encc_quiet_rounds) picked_encc_quiet_rounds <= 4'd0;
     end
 
+    always @(posedge clock) begin
+        picked_encc_spacing <= stored_encc_spacing;
+        if (passed_over_encc_spacing) picked_encc_spacing <= 8'd0;
+    end
+
     initial stored_encc_round_trip = 14'd0;
     initial stored_encc_pull_shift = 3'd0;
     initial stored_encc_quiet_rounds = 4'd0;
+    initial stored_encc_spacing = 8'd0;
     initial aimed_at_encc_round_trip = 1'b0;
     initial aimed_at_encc_pull_shift = 1'b0;
     initial aimed_at_encc_quiet_rounds = 1'b0;
+    initial aimed_at_encc_spacing = 1'b0;
     initial fits_encc_round_trip = 1'b0;
     initial fits_encc_pull_shift = 1'b0;
     initial fits_encc_quiet_rounds = 1'b0;
+    initial fits_encc_spacing = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_encc_round_trip = 1'b0;
     initial passed_over_encc_pull_shift = 1'b0;
     initial passed_over_encc_quiet_rounds = 1'b0;
+    initial passed_over_encc_spacing = 1'b0;
     initial picked_encc_round_trip = 14'd0;
     initial picked_encc_pull_shift = 3'd0;
     initial picked_encc_quiet_rounds = 4'd0;
+    initial picked_encc_spacing = 8'd0;
 
 endmodule
 

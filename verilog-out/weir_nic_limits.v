@@ -22,6 +22,7 @@ module weir_nic_limits (
     input  wire [13:0] encc_encc_round_trip,
     input  wire [2:0] encc_encc_pull_shift,
     input  wire [3:0] encc_encc_quiet_rounds,
+    input  wire [7:0] encc_encc_spacing,
     // Dart's settings.
     input  wire [13:0] dart_dart_round_trip,
     input  wire [18:0] dart_dart_linger,
@@ -82,6 +83,8 @@ module weir_nic_limits (
     output wire round_taken,
     // The QP in `load` is long-haul under ENCC. This follows its settings by a cycle.
     output wire is_long_haul,
+    // A round has more packets than this.
+    output wire [7:0] spacing,
     // Rounds wait.
     input  wire hold,
     // What became of a QP's limit.
@@ -195,6 +198,7 @@ module weir_nic_limits (
 
     assign round_taken = !answers_late_valid && !load_waits && !hold;
     assign is_long_haul = long_haul;
+    assign spacing = encc_encc_spacing;
     assign commit_valid = committed_valid;
     assign commit_qp = committed_qp;
     assign commit_event = committed_event;
@@ -446,6 +450,7 @@ module weir_nic_limits (
         .settings_encc_round_trip(encc_encc_round_trip),
         .settings_encc_pull_shift(encc_encc_pull_shift),
         .settings_encc_quiet_rounds(encc_encc_quiet_rounds),
+        .settings_encc_spacing(encc_encc_spacing),
         .committed_valid(committed_encc || (committed_update && (committed_event == LIMITS_EVENT_LOAD))),
         .committed_qp(committed_qp),
         .committed_rate(committed_rate),

@@ -123,6 +123,8 @@ module weir_nic_pacer (
     input  wire limit_lifts_dcqcn,
     // The QP in `load` is long-haul, and has shorter rounds than windows.
     input  wire is_long_haul,
+    // A round has more packets than this.
+    input  wire [7:0] spacing,
     // A round's end or a reset, for the QP's limit.
     output wire round_valid,
     output wire [15:0] round_qp,
@@ -756,6 +758,7 @@ module weir_nic_pacer (
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .is_long_haul(is_long_haul),
+        .spacing(spacing),
         .round_valid(rounds_round_valid),
         .round_qp(rounds_round_qp),
         .round_event(rounds_round_event),

@@ -37,7 +37,7 @@ module weir_nic_pacer_loss_buckets (
     input  wire applied_lifts_dcqcn,
     // It ages a QP beyond `qp_count`, whose transport is no longer heard.
     input  wire applied_is_dropped,
-    // The event has left its QP's bucket at the threshold or above.
+    // The event has left its QP's bucket full.
     output wire overflow
 );
 
@@ -58,7 +58,7 @@ module weir_nic_pacer_loss_buckets (
     reg  [9:0] updated;
     wire [9:0] levels_current;
 
-    assign overflow = level >= 10'h300;
+    assign overflow = &level;
     assign missing = applied_bytes[31:16];
     assign arrived = applied_bytes[15:0];
     assign left = {1'b0, levels_current} - {1'b0, change_drained};

@@ -53,6 +53,8 @@ module weir_nic_pacer_rounds (
     input  wire [2:0] outcome_priority,
     // The QP that is being loaded is long-haul.
     input  wire is_long_haul,
+    // A round has more packets than this.
+    input  wire [7:0] spacing,
     // A round's end or a reset, for the QP's limit.
     output wire round_valid,
     output wire [15:0] round_qp,
@@ -91,10 +93,10 @@ module weir_nic_pacer_rounds (
     wire [25:0] granted_count;
     wire tallies_current_is_long_haul;
     wire tallies_current_was_odd;
-    wire [5:0] tallies_current_packets;
+    wire [7:0] tallies_current_packets;
     reg  tallies_updated_is_long_haul;
     reg  tallies_updated_was_odd;
-    reg  [5:0] tallies_updated_packets;
+    reg  [7:0] tallies_updated_packets;
 
     assign round_valid = ended_valid;
     assign round_qp = ended_qp;
@@ -104,7 +106,7 @@ module weir_nic_pacer_rounds (
     assign round_progress_damping = ended_progress_damping;
     assign is_odd = granted_count[17];
     assign restarts = applied_valid && ((applied_event == PACER_EVENT_RESET) || (applied_event == PACER_EVENT_LOAD));
-    assign ends_round = step_grants && (tallies_current_packets == 6'd37) && (granted_reached ||
+    assign ends_round = step_grants && (tallies_current_packets == spacing) && (granted_reached ||
             (tallies_current_is_long_haul && (is_odd != tallies_current_was_odd)));
 
     always @* begin
@@ -123,9 +125,9 @@ module weir_nic_pacer_rounds (
     always @* begin
         tallies_updated_packets = tallies_current_packets;
         if (step_grants) begin
-            if (tallies_current_packets != 6'd37) tallies_updated_packets = tallies_current_packets + 6'd1;
+            if (tallies_current_packets != spacing) tallies_updated_packets = tallies_current_packets + 8'd1;
         end
-        if (ends_round || step_restarts) tallies_updated_packets = 6'd0;
+        if (ends_round || step_restarts) tallies_updated_packets = 8'd0;
     end
 
     always @(posedge clock) step_valid <= applied_valid;

@@ -112,6 +112,12 @@
 #define WEIR_SWITCH_DEFLECTION_AGEING_LEAST 1u
 #define WEIR_SWITCH_DEFLECTION_AGEING_MOST 4294967295u
 
+/* The packets of a flow that draw one notice from a busy output. Make it a prime, and the NICs' the same. */
+#define WEIR_SWITCH_ENCC_SPACING 0x138u
+#define WEIR_SWITCH_ENCC_SPACING_RESET_VALUE 37u
+#define WEIR_SWITCH_ENCC_SPACING_LEAST 7u
+#define WEIR_SWITCH_ENCC_SPACING_MOST 255u
+
 /* The link's rate in Mb/s, which sets the length of a pause quantum. */
 #define WEIR_SWITCH_LINE_RATE(port) (0x1000u + 0x100u * (port))
 #define WEIR_SWITCH_LINE_RATE_RESET_VALUE 100000u

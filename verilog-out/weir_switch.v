@@ -212,6 +212,7 @@ module weir_switch (
     wire [10:0] control_settings_encc_step;
     wire [3:0] control_settings_deflection_entries;
     wire [31:0] control_settings_deflection_ageing;
+    wire [7:0] control_settings_encc_spacing;
     wire [7:0] control_priorities_0;
     wire [7:0] control_priorities_1;
     wire [7:0] control_priorities_2;
@@ -583,6 +584,7 @@ module weir_switch (
         .settings_encc_step(control_settings_encc_step),
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
+        .settings_encc_spacing(control_settings_encc_spacing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -613,6 +615,7 @@ module weir_switch (
         .settings_encc_step(control_settings_encc_step),
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
+        .settings_encc_spacing(control_settings_encc_spacing),
         .clear_active(stepper_clear_active),
         .clear_address(stepper_clear_address),
         .steps_off(stepper_steps_off),
@@ -668,6 +671,7 @@ module weir_switch (
         .settings_encc_step(control_settings_encc_step),
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
+        .settings_encc_spacing(control_settings_encc_spacing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -854,6 +858,7 @@ module weir_switch (
         .settings_encc_step(control_settings_encc_step),
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
+        .settings_encc_spacing(control_settings_encc_spacing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -1040,6 +1045,7 @@ module weir_switch (
         .settings_encc_step(control_settings_encc_step),
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
+        .settings_encc_spacing(control_settings_encc_spacing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -1226,6 +1232,7 @@ module weir_switch (
         .settings_encc_step(control_settings_encc_step),
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
+        .settings_encc_spacing(control_settings_encc_spacing),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),

@@ -21,6 +21,7 @@ module weir_switch_ageing (
     input  wire [10:0] settings_encc_step,
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
+    input  wire [7:0] settings_encc_spacing,
     // This is the last cycle of a period.
     output wire period_ends
 );

@@ -75,6 +75,7 @@ module weir_switch_control (
     output wire [10:0] settings_encc_step,
     output wire [3:0] settings_deflection_entries,
     output wire [31:0] settings_deflection_ageing,
+    output wire [7:0] settings_encc_spacing,
     // The priorities of each class.
     output wire [7:0] priorities_0,
     output wire [7:0] priorities_1,
@@ -143,6 +144,7 @@ module weir_switch_control (
     wire [10:0] registers_values_encc_step;
     wire [3:0] registers_values_deflection_entries;
     wire [31:0] registers_values_deflection_ageing;
+    wire [7:0] registers_values_encc_spacing;
     wire registers_written_clock_period;
     wire registers_written_max_frame;
     wire registers_written_lid_count;
@@ -157,6 +159,7 @@ module weir_switch_control (
     wire registers_written_encc_step;
     wire registers_written_deflection_entries;
     wire registers_written_deflection_ageing;
+    wire registers_written_encc_spacing;
     wire registers_is_written;
     wire registers_taken;
     wire [31:0] status_read_data;
@@ -194,6 +197,7 @@ module weir_switch_control (
     assign settings_encc_step = registers_values_encc_step;
     assign settings_deflection_entries = registers_values_deflection_entries;
     assign settings_deflection_ageing = registers_values_deflection_ageing;
+    assign settings_encc_spacing = registers_values_encc_spacing;
     assign priorities_0 = classes_0;
     assign priorities_1 = classes_1;
     assign priorities_2 = classes_2;
@@ -363,6 +367,7 @@ module weir_switch_control (
         .settings_encc_step(registers_values_encc_step),
         .settings_deflection_entries(registers_values_deflection_entries),
         .settings_deflection_ageing(registers_values_deflection_ageing),
+        .settings_encc_spacing(registers_values_encc_spacing),
         .period_ends(ageing_period_ends)
     );
 
@@ -422,6 +427,7 @@ module weir_switch_control (
         .values_encc_step(registers_values_encc_step),
         .values_deflection_entries(registers_values_deflection_entries),
         .values_deflection_ageing(registers_values_deflection_ageing),
+        .values_encc_spacing(registers_values_encc_spacing),
         .written_clock_period(registers_written_clock_period),
         .written_max_frame(registers_written_max_frame),
         .written_lid_count(registers_written_lid_count),
@@ -436,6 +442,7 @@ module weir_switch_control (
         .written_encc_step(registers_written_encc_step),
         .written_deflection_entries(registers_written_deflection_entries),
         .written_deflection_ageing(registers_written_deflection_ageing),
+        .written_encc_spacing(registers_written_encc_spacing),
         .is_written(registers_is_written),
         .taken(registers_taken)
     );

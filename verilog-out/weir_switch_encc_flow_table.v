@@ -24,6 +24,8 @@ module weir_switch_encc_flow_table (
     input  wire [2:0] steps_turn,
     // The priorities that draw notices.
     input  wire [7:0] priorities,
+    // The packets of a flow that draw one notice.
+    input  wire [7:0] spacing,
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
@@ -117,7 +119,9 @@ module weir_switch_encc_flow_table (
     reg  told_valid;
     reg  [15:0] told_load;
     reg  [23:0] told_share;
-    reg  [15:0] owed;
+    reg  [17:0] owed;
+    reg  [7:0] last_packet;
+    reg  [7:0] debt;
     wire [7:0] queue;
     reg  [9:0] reading_elapsed_v3;
     reg  [9:0] reading_elapsed_v5;
@@ -142,7 +146,6 @@ module weir_switch_encc_flow_table (
     wire is_busy;
     wire is_bottleneck;
     wire is_overloaded;
-    wire [15:0] paid;
     wire is_told;
     wire hashing_late_valid;
     wire [15:0] hashing_late_key;
@@ -151,12 +154,12 @@ module weir_switch_encc_flow_table (
     wire [5:0] slots_current_tag;
     wire [13:0] slots_current_seen;
     wire [1:0] slots_current_counted;
-    wire [5:0] slots_current_packets;
+    wire [7:0] slots_current_packets;
     wire slots_current_is_held;
     reg  [5:0] slots_updated_tag;
     reg  [13:0] slots_updated_seen;
     reg  [1:0] slots_updated_counted;
-    reg  [5:0] slots_updated_packets;
+    reg  [7:0] slots_updated_packets;
     reg  slots_updated_is_held;
     wire [14:0] term_0;
 
@@ -173,10 +176,9 @@ module weir_switch_encc_flow_table (
     assign is_busy = (|(sample_load >> 10)) || (sample_load[9] && (|(sample_load & 16'h1ff)));
     assign is_bottleneck = (|(sample_load >> 10)) || (&sample_load[9:6]);
     assign is_overloaded = (|(sample_load >> 11)) || (sample_load[10] && (|(sample_load & 16'h380)));
-    assign paid = owed - 16'd1;
-    assign is_told = sample_valid && ((is_busy && (slots_current_packets == 6'd36)) || (is_overloaded && (sample_now !=
-            slots_current_seen) && !(|{8'd0, owed[15:8]})) || (!is_busy && slots_current_is_held && !(|{9'd0,
-            owed[15:9]})));
+    assign is_told = sample_valid && ((is_busy && (slots_current_packets == last_packet)) || (is_overloaded &&
+            (sample_now != slots_current_seen) && !(|{8'd0, owed[17:8]})) || (!is_busy && slots_current_is_held &&
+            !(|{9'd0, owed[17:9]})));
     assign term_0 = {5'd0, sample_elapsed} - {1'b0, (sample_now - slots_current_seen)};
 
     always @* begin
@@ -362,9 +364,9 @@ module weir_switch_encc_flow_table (
 
     always @* begin
         slots_updated_packets = slots_current_packets;
-        if (is_told) slots_updated_packets = 6'd0;
+        if (is_told) slots_updated_packets = 8'd0;
         else if (sample_valid) begin
-            if (slots_current_packets != 6'd36) slots_updated_packets = slots_current_packets + 6'd1;
+            if (slots_current_packets != last_packet) slots_updated_packets = slots_current_packets + 8'd1;
         end
     end
 
@@ -440,12 +442,16 @@ module weir_switch_encc_flow_table (
     always @(posedge clock) told_share <= sample_share;
 
     always @(posedge clock) begin
-        if (is_told) owed <= paid + 16'd32;
+        if (is_told) owed <= owed + {10'd0, debt};
         else if (sample_valid) begin
-            if (|owed) owed <= paid;
+            if (|owed) owed <= owed - 18'd1;
         end
-        if (clear_active) owed <= 16'd0;
+        if (clear_active) owed <= 18'd0;
     end
+
+    always @(posedge clock) last_packet <= spacing - 8'd1;
+
+    always @(posedge clock) debt <= spacing - 8'd6;
 
     weir_delay_flow_table_flow_hashing u_hashing (
         .clock(clock),
@@ -503,7 +509,9 @@ module weir_switch_encc_flow_table (
     initial told_valid = 1'b0;
     initial told_load = 16'd0;
     initial told_share = 24'd0;
-    initial owed = 16'd0;
+    initial owed = 18'd0;
+    initial last_packet = 8'd0;
+    initial debt = 8'd0;
 
 endmodule
 

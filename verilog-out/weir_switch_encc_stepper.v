@@ -26,6 +26,7 @@ module weir_switch_encc_stepper (
     input  wire [10:0] settings_encc_step,
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
+    input  wire [7:0] settings_encc_spacing,
     // The walk that zeroes the slots of flows after a reset.
     output wire clear_active,
     output wire [15:0] clear_address,

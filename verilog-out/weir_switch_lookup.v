@@ -24,6 +24,7 @@ module weir_switch_lookup (
     input  wire [10:0] settings_encc_step,
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
+    input  wire [7:0] settings_encc_spacing,
     // The priorities of each class.
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,

@@ -31,6 +31,7 @@ module weir_switch_registers_regfile (
     output wire [10:0] values_encc_step,
     output wire [3:0] values_deflection_entries,
     output wire [31:0] values_deflection_ageing,
+    output wire [7:0] values_encc_spacing,
     // A flag for the register that takes a write.
     output wire written_clock_period,
     output wire written_max_frame,
@@ -46,6 +47,7 @@ module weir_switch_registers_regfile (
     output wire written_encc_step,
     output wire written_deflection_entries,
     output wire written_deflection_ageing,
+    output wire written_encc_spacing,
     // One of them does.
     output reg  is_written,
     // One did in the cycle before.
@@ -66,6 +68,7 @@ module weir_switch_registers_regfile (
     reg  [10:0] stored_encc_step;
     reg  [3:0] stored_deflection_entries;
     reg  [31:0] stored_deflection_ageing;
+    reg  [7:0] stored_encc_spacing;
     reg  aimed_at_clock_period;
     reg  aimed_at_max_frame;
     reg  aimed_at_lid_count;
@@ -80,6 +83,7 @@ module weir_switch_registers_regfile (
     reg  aimed_at_encc_step;
     reg  aimed_at_deflection_entries;
     reg  aimed_at_deflection_ageing;
+    reg  aimed_at_encc_spacing;
     reg  fits_clock_period;
     reg  fits_max_frame;
     reg  fits_lid_count;
@@ -94,6 +98,7 @@ module weir_switch_registers_regfile (
     reg  fits_encc_step;
     reg  fits_deflection_entries;
     reg  fits_deflection_ageing;
+    reg  fits_encc_spacing;
     reg  was_written;
     reg  passed_over_clock_period;
     reg  passed_over_max_frame;
@@ -109,6 +114,7 @@ module weir_switch_registers_regfile (
     reg  passed_over_encc_step;
     reg  passed_over_deflection_entries;
     reg  passed_over_deflection_ageing;
+    reg  passed_over_encc_spacing;
     reg  [25:0] picked_clock_period;
     reg  [13:0] picked_max_frame;
     reg  [16:0] picked_lid_count;
@@ -123,6 +129,7 @@ module weir_switch_registers_regfile (
     reg  [10:0] picked_encc_step;
     reg  [3:0] picked_deflection_entries;
     reg  [31:0] picked_deflection_ageing;
+    reg  [7:0] picked_encc_spacing;
 
     assign values_clock_period = stored_clock_period;
     assign values_max_frame = stored_max_frame;
@@ -138,6 +145,7 @@ module weir_switch_registers_regfile (
     assign values_encc_step = stored_encc_step;
     assign values_deflection_entries = stored_deflection_entries;
     assign values_deflection_ageing = stored_deflection_ageing;
+    assign values_encc_spacing = stored_encc_spacing;
     assign written_clock_period = aimed_at_clock_period && fits_clock_period;
     assign written_max_frame = aimed_at_max_frame && fits_max_frame;
     assign written_lid_count = aimed_at_lid_count && fits_lid_count;
@@ -152,6 +160,7 @@ module weir_switch_registers_regfile (
     assign written_encc_step = aimed_at_encc_step && fits_encc_step;
     assign written_deflection_entries = aimed_at_deflection_entries && fits_deflection_entries;
     assign written_deflection_ageing = aimed_at_deflection_ageing && fits_deflection_ageing;
+    assign written_encc_spacing = aimed_at_encc_spacing && fits_encc_spacing;
     assign taken = was_written;
 
     always @* begin
@@ -169,6 +178,7 @@ module weir_switch_registers_regfile (
         read_data = read_data | {21'd0, picked_encc_step};
         read_data = read_data | {28'd0, picked_deflection_entries};
         read_data = read_data | picked_deflection_ageing;
+        read_data = read_data | {24'd0, picked_encc_spacing};
     end
 
     always @* begin
@@ -187,6 +197,7 @@ module weir_switch_registers_regfile (
         if (aimed_at_encc_step && fits_encc_step) is_written = 1'b1;
         if (aimed_at_deflection_entries && fits_deflection_entries) is_written = 1'b1;
         if (aimed_at_deflection_ageing && fits_deflection_ageing) is_written = 1'b1;
+        if (aimed_at_encc_spacing && fits_encc_spacing) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -260,6 +271,11 @@ module weir_switch_registers_regfile (
     end
 
     always @(posedge clock) begin
+        if (aimed_at_encc_spacing && fits_encc_spacing) stored_encc_spacing <= access_data[7:0];
+        if (reset) stored_encc_spacing <= 8'd37;
+    end
+
+    always @(posedge clock) begin
         aimed_at_clock_period <= access_writes_next && (access_address == 20'h100);
         if (reset) aimed_at_clock_period <= 1'b0;
     end
@@ -327,6 +343,11 @@ module weir_switch_registers_regfile (
     always @(posedge clock) begin
         aimed_at_deflection_ageing <= access_writes_next && (access_address == 20'h134);
         if (reset) aimed_at_deflection_ageing <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_encc_spacing <= access_writes_next && (access_address == 20'h138);
+        if (reset) aimed_at_encc_spacing <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -429,6 +450,13 @@ module weir_switch_registers_regfile (
         end
     end
 
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_encc_spacing <= 1'b1;
+            if ((access_data[7:0] < 8'd7) || (|{8'd0, access_data[31:8]})) fits_encc_spacing <= 1'b0;
+        end
+    end
+
     always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_clock_period <= access_address != 20'h100;
@@ -458,6 +486,8 @@ module weir_switch_registers_regfile (
     always @(posedge clock) passed_over_deflection_entries <= access_address != 20'h130;
 
     always @(posedge clock) passed_over_deflection_ageing <= access_address != 20'h134;
+
+    always @(posedge clock) passed_over_encc_spacing <= access_address != 20'h138;
 
     always @(posedge clock) begin
         picked_clock_period <= stored_clock_period;
@@ -529,6 +559,11 @@ module weir_switch_registers_regfile (
         if (passed_over_deflection_ageing) picked_deflection_ageing <= 32'd0;
     end
 
+    always @(posedge clock) begin
+        picked_encc_spacing <= stored_encc_spacing;
+        if (passed_over_encc_spacing) picked_encc_spacing <= 8'd0;
+    end
+
     initial stored_clock_period = 26'd0;
     initial stored_max_frame = 14'd0;
     initial stored_lid_count = 17'd0;
@@ -543,6 +578,7 @@ module weir_switch_registers_regfile (
     initial stored_encc_step = 11'd0;
     initial stored_deflection_entries = 4'd0;
     initial stored_deflection_ageing = 32'd0;
+    initial stored_encc_spacing = 8'd0;
     initial aimed_at_clock_period = 1'b0;
     initial aimed_at_max_frame = 1'b0;
     initial aimed_at_lid_count = 1'b0;
@@ -557,6 +593,7 @@ module weir_switch_registers_regfile (
     initial aimed_at_encc_step = 1'b0;
     initial aimed_at_deflection_entries = 1'b0;
     initial aimed_at_deflection_ageing = 1'b0;
+    initial aimed_at_encc_spacing = 1'b0;
     initial fits_clock_period = 1'b0;
     initial fits_max_frame = 1'b0;
     initial fits_lid_count = 1'b0;
@@ -571,6 +608,7 @@ module weir_switch_registers_regfile (
     initial fits_encc_step = 1'b0;
     initial fits_deflection_entries = 1'b0;
     initial fits_deflection_ageing = 1'b0;
+    initial fits_encc_spacing = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_clock_period = 1'b0;
     initial passed_over_max_frame = 1'b0;
@@ -586,6 +624,7 @@ module weir_switch_registers_regfile (
     initial passed_over_encc_step = 1'b0;
     initial passed_over_deflection_entries = 1'b0;
     initial passed_over_deflection_ageing = 1'b0;
+    initial passed_over_encc_spacing = 1'b0;
     initial picked_clock_period = 26'd0;
     initial picked_max_frame = 14'd0;
     initial picked_lid_count = 17'd0;
@@ -600,6 +639,7 @@ module weir_switch_registers_regfile (
     initial picked_encc_step = 11'd0;
     initial picked_deflection_entries = 4'd0;
     initial picked_deflection_ageing = 32'd0;
+    initial picked_encc_spacing = 8'd0;
 
 endmodule
 

@@ -27,6 +27,7 @@ module weir_switch_transmitter (
     input  wire [10:0] settings_encc_step,
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
+    input  wire [7:0] settings_encc_spacing,
     // Another slot may come.
     output wire room,
     // The beat that is read now.

@@ -21,7 +21,7 @@ module weir_table_flow_table_flow_slot (
     output wire [5:0] current_tag,
     output wire [13:0] current_seen,
     output wire [1:0] current_counted,
-    output wire [5:0] current_packets,
+    output wire [7:0] current_packets,
     output wire current_is_held,
     // Replaces that entry.
     input  wire write,
@@ -29,7 +29,7 @@ module weir_table_flow_table_flow_slot (
     input  wire [5:0] updated_tag,
     input  wire [13:0] updated_seen,
     input  wire [1:0] updated_counted,
-    input  wire [5:0] updated_packets,
+    input  wire [7:0] updated_packets,
     input  wire updated_is_held
 );
 
@@ -41,24 +41,24 @@ module weir_table_flow_table_flow_slot (
     reg  [5:0] entry_tag;
     reg  [13:0] entry_seen;
     reg  [1:0] entry_counted;
-    reg  [5:0] entry_packets;
+    reg  [7:0] entry_packets;
     reg  entry_is_held;
     reg  writing;
     reg  [15:0] written_address;
     reg  [5:0] written_tag;
     reg  [13:0] written_seen;
     reg  [1:0] written_counted;
-    reg  [5:0] written_packets;
+    reg  [7:0] written_packets;
     reg  written_is_held;
     reg  [5:0] stored_tag;
     reg  [13:0] stored_seen;
     reg  [1:0] stored_counted;
-    reg  [5:0] stored_packets;
+    reg  [7:0] stored_packets;
     reg  stored_is_held;
     wire [5:0] entries_read_data_tag;
     wire [13:0] entries_read_data_seen;
     wire [1:0] entries_read_data_counted;
-    wire [5:0] entries_read_data_packets;
+    wire [7:0] entries_read_data_packets;
     wire entries_read_data_is_held;
 
     assign current_tag = entry_tag;
@@ -168,7 +168,7 @@ module weir_table_flow_table_flow_slot (
 
     always @(posedge clock) begin
         written_packets <= updated_packets;
-        if (clear_active) written_packets <= 6'd0;
+        if (clear_active) written_packets <= 8'd0;
     end
 
     always @(posedge clock) begin
@@ -186,7 +186,7 @@ module weir_table_flow_table_flow_slot (
 
     always @(posedge clock) stored_is_held <= written_is_held;
 
-    weir_ram_1024x29_no_rw_check u_entries (
+    weir_ram_1024x31_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
@@ -205,19 +205,19 @@ module weir_table_flow_table_flow_slot (
     initial entry_tag = 6'd0;
     initial entry_seen = 14'd0;
     initial entry_counted = 2'd0;
-    initial entry_packets = 6'd0;
+    initial entry_packets = 8'd0;
     initial entry_is_held = 1'b0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_tag = 6'd0;
     initial written_seen = 14'd0;
     initial written_counted = 2'd0;
-    initial written_packets = 6'd0;
+    initial written_packets = 8'd0;
     initial written_is_held = 1'b0;
     initial stored_tag = 6'd0;
     initial stored_seen = 14'd0;
     initial stored_counted = 2'd0;
-    initial stored_packets = 6'd0;
+    initial stored_packets = 8'd0;
     initial stored_is_held = 1'b0;
 
 endmodule

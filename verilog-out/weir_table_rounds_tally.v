@@ -20,13 +20,13 @@ module weir_table_rounds_tally (
     // The entry that was fetched two cycles before.
     output wire current_is_long_haul,
     output wire current_was_odd,
-    output wire [5:0] current_packets,
+    output wire [7:0] current_packets,
     // Replaces that entry.
     input  wire write,
     // What it becomes.
     input  wire updated_is_long_haul,
     input  wire updated_was_odd,
-    input  wire [5:0] updated_packets
+    input  wire [7:0] updated_packets
 );
 
     reg  fetch_valid;
@@ -36,18 +36,18 @@ module weir_table_rounds_tally (
     reg  [15:0] entry_address;
     reg  entry_is_long_haul;
     reg  entry_was_odd;
-    reg  [5:0] entry_packets;
+    reg  [7:0] entry_packets;
     reg  writing;
     reg  [15:0] written_address;
     reg  written_is_long_haul;
     reg  written_was_odd;
-    reg  [5:0] written_packets;
+    reg  [7:0] written_packets;
     reg  stored_is_long_haul;
     reg  stored_was_odd;
-    reg  [5:0] stored_packets;
+    reg  [7:0] stored_packets;
     wire entries_read_data_is_long_haul;
     wire entries_read_data_was_odd;
-    wire [5:0] entries_read_data_packets;
+    wire [7:0] entries_read_data_packets;
 
     assign current_is_long_haul = entry_is_long_haul;
     assign current_was_odd = entry_was_odd;
@@ -131,7 +131,7 @@ module weir_table_rounds_tally (
 
     always @(posedge clock) begin
         written_packets <= updated_packets;
-        if (clear_active) written_packets <= 6'd0;
+        if (clear_active) written_packets <= 8'd0;
     end
 
     always @(posedge clock) stored_is_long_haul <= written_is_long_haul;
@@ -140,7 +140,7 @@ module weir_table_rounds_tally (
 
     always @(posedge clock) stored_packets <= written_packets;
 
-    weir_ram_1024x8_no_rw_check u_entries (
+    weir_ram_1024x10_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
@@ -157,15 +157,15 @@ module weir_table_rounds_tally (
     initial entry_address = 16'd0;
     initial entry_is_long_haul = 1'b0;
     initial entry_was_odd = 1'b0;
-    initial entry_packets = 6'd0;
+    initial entry_packets = 8'd0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_is_long_haul = 1'b0;
     initial written_was_odd = 1'b0;
-    initial written_packets = 6'd0;
+    initial written_packets = 8'd0;
     initial stored_is_long_haul = 1'b0;
     initial stored_was_odd = 1'b0;
-    initial stored_packets = 6'd0;
+    initial stored_packets = 8'd0;
 
 endmodule
 

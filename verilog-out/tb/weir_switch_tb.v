@@ -9,7 +9,7 @@
 
 module weir_switch_tb;
 
-    localparam CYCLES = 1961;
+    localparam CYCLES = 1966;
     localparam PORTS = 106;
     localparam WIDTH = 512;
 

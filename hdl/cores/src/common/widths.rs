@@ -58,6 +58,8 @@ quantities! {
     Crc: CRC_BITS = 32;
     /// How busy a link is, in 1/1024.
     LinkLoad: LOAD_BITS = 16;
+    /// The packets of a flow between two notices.
+    Spacing: SPACING_BITS = 8;
 }
 
 // Tables, and the QPs that the NIC keeps in them.

@@ -93,6 +93,8 @@ new_block! {
         pub round_taken: Signal<Out, bool>,
         /// The QP in `load` is long-haul under ENCC. This follows its settings by a cycle.
         pub is_long_haul: Signal<Out, bool>,
+        /// A round has more packets than this.
+        pub spacing: Signal<Out, Spacing>,
         /// Rounds wait.
         pub hold: Signal<In, bool>,
         /// What became of a QP's limit.
@@ -146,6 +148,7 @@ impl Logic for Limits {
         self.limit.next.lifts_dcqcn = committed.is_bottleneck;
 
         self.is_long_haul.next = self.long_haul.q.val();
+        self.spacing.next = self.encc.val().encc_spacing;
         self.long_haul.d.next = load.setup.round_trip >> LONG_HAUL >= self.encc.val().encc_round_trip;
 
         self.excuse.next.valid = committed.encc || (committed.valid && committed.event == LimitsEvent::Load);

@@ -434,6 +434,7 @@ impl Logic for Nic {
         self.pacer.law.next = reaction_commit;
         self.pacer.limit.next = self.limits.limit.val();
         self.pacer.is_long_haul.next = self.limits.is_long_haul.val();
+        self.pacer.spacing.next = self.limits.spacing.val();
         self.pacer.round_taken.next = self.limits.round_taken.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
         self.pacer.expected_taken.next = self.lacks_dart.val() || self.dart.expected_taken.val();

@@ -226,6 +226,7 @@ impl Logic for Port {
         self.flow_table.clear.next = self.slot_clear.val();
         self.flow_table.steps.next = self.steps.val();
         self.flow_table.priorities.next = settings.notice_priorities;
+        self.flow_table.spacing.next = settings.encc_spacing;
         self.flow_table.summary.next = self.parser.summary.val();
         self.flow_table.hash.next = self.lookup.flow_hash.val();
         self.flow_table.decided.next = job;

@@ -19,12 +19,16 @@ use crate::dcqcn::{self, Dcqcn};
 /// How often a receiver found congestion in the network, and left it to DCQCN.
 const FALLBACKS: &str = "fallbacks";
 
+/// The longest queue that a default window has room for.
+const MOST_ROOM: Time = Time::us(1);
+
 /// Dart's parameters. Times that are `None` follow from the shortest round trip of each receiver's QPs.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Dart {
-    /// A QP's window is this at its share. `None` is each QP's own [turnaround](Path::turnaround).
+    /// A QP's window is this at its share. `None` is each QP's own [turnaround](Path::turnaround), of which a long one
+    /// loses the headers' part.
     pub round_trip: Option<Time>,
     /// How long a QP still counts after its message's last packet. `None` is an eighth of the round trip.
     pub linger: Option<Time>,
@@ -89,8 +93,12 @@ pub struct Sender {
 }
 
 impl Dart {
+    /// A share counts bytes on the wire and a window only payload, which leaves the window room to spare. A far QP's
+    /// would hide a long queue from its receiver, so the room is bounded.
     fn round_trip_on(&self, turnaround: Time) -> Tick {
-        Tick::at_least(self.round_trip.unwrap_or(turnaround))
+        let Prepared { mtu, packet, .. } = self.prepared;
+        let for_payload = Time(turnaround.0 / packet.0 * u64::from(mtu));
+        Tick::at_least(self.round_trip.unwrap_or(turnaround.min(for_payload + MOST_ROOM)))
     }
 
     /// Those of a host's QPs that are under Dart.

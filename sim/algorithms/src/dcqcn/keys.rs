@@ -56,7 +56,8 @@ impl<'de> Visitor<'de> for Table {
             values.extend([table.next_value_seed(Key(key))?]);
         }
         let mut dcqcn = if values.get(VARIANT) == Some(&1) { Dcqcn::paper() } else { Dcqcn::default() };
-        [dcqcn.additive_step, dcqcn.hyper_step] = ["rpg_ai_rate", "rpg_hai_rate"].map(|key| values.get(key).copied());
+        [dcqcn.additive_step, dcqcn.hyper_step, dcqcn.restart_period] =
+            ["rpg_ai_rate", "rpg_hai_rate", "slow_restart_period"].map(|key| values.get(key).copied());
         overlay(&mut dcqcn.reaction, &values);
         overlay(&mut dcqcn.notification, &values);
         Ok(dcqcn)
@@ -71,7 +72,7 @@ impl<'de> DeserializeSeed<'de> for Key {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         let (Text(text), registers) =
-            (Text::<String>::deserialize(deserializer)?, Dcqcn::default().key_registers(Rate(0)));
+            (Text::<String>::deserialize(deserializer)?, Dcqcn::default().key_registers(Rate::gbps(100)));
         let names = [VARIANT].into_iter().chain(registers.iter().map(|(register, _)| register.name));
         let name = find(&self.0, "key", names).map_err(Error::custom)?;
         let read = match registers.iter().find(|(register, _)| register.name == name) {

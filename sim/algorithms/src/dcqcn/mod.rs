@@ -5,19 +5,25 @@ mod keys;
 use weir_model::nic::dcqcn::{self, ByteCounter, Event, State};
 use weir_model::nic::{self, AlgorithmSettings, DcqcnSettings, NotificationSettings, PacedRate, Tick};
 use weir_model::registers::Group;
-use weir_model::units::{Rate, Time};
+use weir_model::units::{Bytes, Rate, Time};
 use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverSite, Sent, Throttle};
+
+/// By default, slow restart's steps are at least as far apart as a link takes for this queue, up to that time.
+const STEP_QUEUE: Bytes = Bytes(200_000);
+const LONGEST_STEP: Time = Time::us(64);
 
 /// DCQCN's parameters. The default is mlx5's variant.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Dcqcn {
-    /// The reaction point. Its `rpg_ai_rate` and `rpg_hai_rate` are taken from the next two.
+    /// The reaction point. Its `rpg_ai_rate`, `rpg_hai_rate` and `slow_restart_period` are taken from the next three.
     pub reaction: DcqcnSettings,
     /// The additive step, in Mb/s. `None` is the variant's, in proportion to each sender's line rate.
     pub additive_step: Option<u32>,
     /// The same for the hyper-increase step.
     pub hyper_step: Option<u32>,
+    /// The time between slow restart's steps, in us. `None` is the variant's, and longer on a slow link.
+    pub restart_period: Option<u32>,
     /// The notification point.
     pub notification: NotificationSettings,
     /// The law for each rate of hosts' links, in ascending order.
@@ -52,6 +58,9 @@ impl Dcqcn {
         let mut settings = self.reaction;
         settings.rpg_ai_rate = self.additive_step.unwrap_or(scaled(stated.rpg_ai_rate));
         settings.rpg_hai_rate = self.hyper_step.unwrap_or(scaled(stated.rpg_hai_rate));
+        // A step must show in CNPs before the next, and a queue drains more slowly on a slower link.
+        let drain = line_rate.time_for(STEP_QUEUE).min(LONGEST_STEP).0 / Time::us(1).0;
+        settings.slow_restart_period = self.restart_period.unwrap_or(stated.slow_restart_period.max(drain as u32));
         settings
     }
 

@@ -21,6 +21,10 @@ use self::switch::Notifier;
 use crate::dcqcn::{self, Dcqcn};
 
 const LONGEST_ROUND_TRIP: Time = Time::us(1000);
+/// The longest path of a fat tree.
+const USUAL_SWITCHES: f64 = 5.0;
+/// The greatest prime that the register holds.
+const MOST_SPACING: u32 = 251;
 
 /// ENCC's parameters.
 #[derive(Clone, Debug, Deserialize)]
@@ -34,6 +38,8 @@ pub struct Encc {
     pub pull_shift: u32,
     /// The register `encc_quiet_rounds`.
     pub quiet_rounds: u32,
+    /// The register `encc_spacing`. `None` grows with the mean number of switches on the flows' paths.
+    pub spacing: Option<u32>,
     /// The switches that send no notices.
     #[serde(deserialize_with = "nodes")]
     pub silent: Vec<NodeId>,
@@ -54,8 +60,22 @@ struct Prepared {
 impl Default for Encc {
     fn default() -> Self {
         let EnccSettings { encc_pull_shift: pull_shift, encc_quiet_rounds: quiet_rounds, .. } = EnccSettings::default();
-        Self { round_trip: None, pull_shift, quiet_rounds, silent: Vec::new(), prepared: Prepared::default() }
+        Self {
+            round_trip: None,
+            pull_shift,
+            quiet_rounds,
+            spacing: None,
+            silent: Vec::new(),
+            prepared: Prepared::default(),
+        }
     }
+}
+
+/// Each busy switch sends its own notices, so on long paths each must send fewer. It is a prime, like the usual one.
+fn spacing_for(switches: f64) -> u32 {
+    let least = f64::from(Notice::SPACING) * (switches / USUAL_SWITCHES).max(1.0);
+    let is_prime = |number: &u32| (2..*number).all(|factor| !number.is_multiple_of(factor));
+    (least.ceil() as u32..MOST_SPACING).find(is_prime).unwrap_or(MOST_SPACING)
 }
 
 fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NodeId>, D::Error> {
@@ -72,10 +92,11 @@ pub struct Sender {
 }
 
 impl Encc {
-    /// The sender's registers, but for the round trip.
+    /// The sender's registers, but for what follows from the fabric.
     fn registers(&self) -> EnccSettings {
         let mut registers = EnccSettings::default();
         (registers.encc_pull_shift, registers.encc_quiet_rounds) = (self.pull_shift, self.quiet_rounds);
+        registers.encc_spacing = self.spacing.unwrap_or(registers.encc_spacing);
         registers
     }
 
@@ -86,6 +107,10 @@ impl Encc {
 
     fn agreed_round_trip(&self) -> Tick {
         Tick(self.prepared.registers.encc_round_trip.into())
+    }
+
+    fn agreed_spacing(&self) -> u8 {
+        self.prepared.registers.encc_spacing as u8
     }
 
     /// How a switch's port of this rate measures its load.
@@ -130,6 +155,7 @@ impl Algorithm for Encc {
         let mut registers = self.registers();
         let agreed = self.round_trip.unwrap_or_else(network.shortest_turnaround).clamp(Time(1), LONGEST_ROUND_TRIP);
         registers.encc_round_trip = (Tick::at_least(agreed).0 as u32).next_multiple_of(STEPS);
+        registers.encc_spacing = self.spacing.unwrap_or_else(|| spacing_for((network.mean_switches)()));
         self.prepared = Prepared {
             registers,
             priorities: network.own_flows().fold(0, |bits, flow| bits | 1 << flow.priority),
@@ -145,12 +171,14 @@ impl Algorithm for Encc {
             ("round_trip", self.agreed_round_trip().time().exact()),
             ("pull_shift", self.pull_shift.to_string()),
             ("quiet_rounds", self.quiet_rounds.to_string()),
+            ("spacing", self.agreed_spacing().to_string()),
         ]
     }
 
     fn switch_agent(&self, site: &SwitchSite) -> Option<Box<dyn SwitchAgent>> {
         let scales = site.ports.iter().map(|port| self.scale(port.link.rate));
-        let notifier = || Notifier::new(self.prepared.priorities, self.agreed_round_trip(), scales);
+        let notifier =
+            || Notifier::new(self.prepared.priorities, self.agreed_round_trip(), self.agreed_spacing(), scales);
         (!self.silent.contains(&site.node)).then(|| Box::new(notifier()) as _)
     }
 
@@ -166,6 +194,7 @@ impl Algorithm for Encc {
         if !self.silent.contains(&node) {
             (settings.notice_priorities, settings.encc_round_trip) =
                 (self.prepared.priorities, self.agreed_round_trip());
+            settings.encc_spacing = self.agreed_spacing();
             settings.ports.iter_mut().for_each(|port| port.scale = self.scale(port.rate));
         }
     }
@@ -177,7 +206,7 @@ impl Algorithm for Encc {
     fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
         let (state, dcqcn) = (State::new(PacedRate::of(path.line_rate)), self.prepared.dcqcn.start(path, throttle));
         let round_trip = self.round_trip_on(path).0 as u32;
-        let round = RoundCounter::new(round_trip, self.prepared.registers.encc_round_trip);
+        let round = RoundCounter::new(round_trip, &self.prepared.registers);
         let sender = Sender { state, round_trip, round, dcqcn };
         throttle.window_follows_rate = false;
         self.settle(&sender, throttle);

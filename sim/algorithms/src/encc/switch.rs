@@ -35,11 +35,16 @@ pub(super) struct Notifier {
 }
 
 impl Notifier {
-    pub(super) fn new(priorities: u8, round_trip: Tick, scales: impl ExactSizeIterator<Item = Scale>) -> Self {
+    pub(super) fn new(
+        priorities: u8,
+        round_trip: Tick,
+        spacing: u8,
+        scales: impl ExactSizeIterator<Item = Scale>,
+    ) -> Self {
         Self {
             priorities,
             step: Time(round_trip.time().0 / u64::from(STEPS)),
-            inputs: vec![FlowTable::default(); scales.len()],
+            inputs: vec![FlowTable::new(spacing); scales.len()],
             outputs: scales
                 .map(|scale| Output { gauge: Gauge::default(), fair: FairRate::default(), scale, step: 0 })
                 .collect(),

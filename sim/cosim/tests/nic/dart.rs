@@ -208,7 +208,7 @@ fn marks_draw_cnps_only_if_the_link_has_room(backend: Backend) {
     assert!(counters.dart_marks_withheld >= 40 && counters.dart_fallbacks == 1, "{counters:?}");
 }
 
-/// It sends at 29.5 Gb/s, and only its first measurement has marks.
+/// It sends at 29.5 Gb/s whatever it is told, and only its first measurement has marks. Each ceiling stands for two.
 #[test]
 fn a_long_haul_qps_marks_lower_its_share_and_draw_no_cnp() {
     let mut setup = dart(&[0]);
@@ -216,9 +216,9 @@ fn a_long_haul_qps_marks_lower_its_share_and_draw_no_cnp() {
     let mut rig = Rig::new(Backend::Compiled, &setup);
     receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 0)], 0);
     let marked = bytes(Roce { payload_len: 1024, ..mark(0) });
-    (0..900).for_each(|n| receive(&mut rig, &[if n < 100 { marked.clone() } else { full_packet(0) }], 96));
+    (0..2600).for_each(|n| receive(&mut rig, &[if n < 100 { marked.clone() } else { full_packet(0) }], 96));
     let gbps: Vec<_> = counts(&rig).map(|(_, (_, mbps))| mbps / 1000).collect();
-    assert_eq!((rig.decisions("notify").len(), gbps), (0, vec![100, 27, 100]));
+    assert_eq!((rig.decisions("notify").len(), gbps), (0, vec![100, 27, 27, 42, 42, 27, 27]));
 }
 
 /// Two packets of 1024 bytes take 177 ns. The 7 us are for `dart_spacing`, `dart_linger` and a sweep of all 1024 QPs.

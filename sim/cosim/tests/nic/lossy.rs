@@ -124,9 +124,9 @@ fn only_gaps_that_fill_the_bucket_draw_cnps(backend: Backend) {
         std::mem::take(&mut rig.sent).len()
     };
     assert_eq!(cnps_after(&[(0, Gap, 1, 64); 30]), 0);
-    assert_eq!(cnps_after(&[(1, Gap, 11, 0), (0, Gap, 5, 0), (0, Gap, 5, 0)]), 0);
+    assert_eq!(cnps_after(&[(1, Gap, 15, 0), (0, Gap, 7, 0), (0, Gap, 7, 0)]), 0);
     assert_eq!(cnps_after(&[(0, Gap, 1, 0)]), 1);
-    assert_eq!(cnps_after(&[(0, Gap, 1, 1024), (1, Reset, 0, 0), (1, Gap, 11, 0)]), 0);
+    assert_eq!(cnps_after(&[(0, Gap, 1, 1024), (1, Reset, 0, 0), (1, Gap, 15, 0)]), 0);
     assert_eq!(cnps_after(&[(0, Gap, 4096, 65_535)]), 1);
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let random = &mut Pcg32::seed_from_u64(seed);
     let mut setup = setup(qps, Algorithm::Dcqcn, |qp| {
         qp.qp_algorithm = any_of(random, &[0, 1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5]);
-        qp.qp_round_trip = any_of(random, &[0, 0, 1, 70, 1023, 1024, 16_383]);
+        qp.qp_round_trip = any_of(random, &[0, 0, 1, 70, 256, 1023, 1024, 16_383]);
         qp.qp_peer_index = random.random_range(0..qps.div_ceil(2) as u32);
         qp.qp_rate = any_of(random, &[0, 0, 50, 1234, 40_000, 131_071]);
         qp.qp_window = any_of(random, &[0, 0, 1, 5000]);
@@ -60,6 +60,7 @@ pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
     let encc = &mut setup.algorithms.encc;
     (encc.encc_round_trip, encc.encc_pull_shift) = (any_of(random, &[1, 8, 80, 16_383]), random.random_range(0..8));
     encc.encc_quiet_rounds = any_of(random, &[1, 1, 3, 15]);
+    encc.encc_spacing = [37, 7, 37, 251][seed as usize % 4];
     let dart = &mut setup.algorithms.dart;
     (dart.dart_round_trip, dart.dart_drain_shift) =
         (any_of(random, &[1, 20, 16_383]), any_of(random, &[1, 1, 6, 6, 31]));

@@ -63,6 +63,7 @@ fn a_value_that_cannot_be_honoured_is_refused() {
         ("rate_reduce_monitor_period", &[0]),
         ("encc_round_trip", &[0]),
         ("encc_quiet_rounds", &[0]),
+        ("encc_spacing", &[6]),
         ("dart_round_trip", &[0]),
         ("dart_ageing", &[0]),
         ("dart_probe", &[0]),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use weir_input::ensure;
 use weir_model::nic::{AlgorithmSettings, QpSettings};
-use weir_model::units::{Rate, Time};
+use weir_model::units::Rate;
 use weir_routing::NodeId;
 use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path, Peer, ReceiverSite};
 
@@ -46,7 +46,8 @@ impl Plan {
                 mtu: setup.mtu,
                 line_rates: &line_rates,
                 line_rates_in_use: &line_rates_in_use,
-                shortest_turnaround: &|| self.shortest_turnaround(control),
+                shortest_turnaround: &|| self.ways_under(control).map(|way| way.turnaround).min().unwrap_or_default(),
+                mean_switches: &|| self.mean_switches(control),
                 names: &names,
                 fallback: fallback.map(|fallback| fallback.as_any()),
             };
@@ -84,7 +85,7 @@ impl Plan {
         let mut path = Path::new(line_rate);
         if self.setup.algorithm(self.first_flow(from).control).is_some_and(|algorithm| algorithm.traits.reads_path) {
             let longest = (self.setup.round_trip == RoundTrip::Longest).then(|| self.longest_path()).flatten();
-            let Way { idle: own, turnaround } = self.longest_way(from);
+            let Way { idle: own, turnaround, .. } = self.longest_way(from);
             let IdlePath { round_trip, window, .. } = longest.unwrap_or(own);
             (path.round_trip, path.window, path.own_round_trip) = (round_trip, window, own.round_trip);
             path.turnaround = turnaround;
@@ -92,10 +93,16 @@ impl Plan {
         path
     }
 
-    fn shortest_turnaround(&self, control: Control) -> Time {
+    /// The way of each flow under a control.
+    fn ways_under(&self, control: Control) -> impl Iterator<Item = Way> {
         let sources = (0..self.setup.flows.len()).map(|flow| self.source_of(flow));
-        let own = sources.filter(|&end| self.is_under(end, control));
-        own.map(|end| self.longest_way(end).turnaround).min().unwrap_or_default()
+        sources.filter(move |&end| self.is_under(end, control)).map(|end| self.longest_way(end))
+    }
+
+    fn mean_switches(&self, control: Control) -> f64 {
+        let (flows, switches) =
+            self.ways_under(control).fold((0, 0), |(flows, sum), way| (flows + 1, sum + way.switches));
+        switches as f64 / f64::from(flows).max(1.0)
     }
 
     /// Whether an end's connection is under a control's algorithm.

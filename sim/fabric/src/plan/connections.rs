@@ -182,7 +182,7 @@ impl Plan {
                 peer_index: *peers.entry(flow.hosts()[end.peer().side()]).or_insert(next_index),
                 priority: flow.priority,
                 mtu: self.setup.mtu,
-                window: flow.window.0 as u32,
+                window: self.window_of(end).0 as u32,
                 algorithm,
                 mbps,
             }

@@ -1,10 +1,11 @@
-//! The limits of loss recovery that follow from a QP's own longest path: its timeout, the range of its NIC's adaptive one, and
-//! selective repeat's cap.
+//! The limits of loss recovery that follow from a QP's own longest path: its timeout, the range of its NIC's adaptive one,
+//! slow restart's window and selective repeat's cap.
 
 use weir_model::nic::LossySettings;
 use weir_model::nic::timeout::Timeout;
 use weir_model::units::{Bytes, Time};
 use weir_routing::NodeId;
+use weir_setup::algorithm::AnyAlgorithm;
 
 use super::Plan;
 use crate::packet::End;
@@ -17,6 +18,11 @@ const LEAST_FLOOR: Time = Time::us(64);
 /// Selective repeat's default cap, in bandwidth-delay products: one for a loss to be found, one for its repair, and one in
 /// case that is lost too.
 const ROUND_TRIPS_IN_CAP: u64 = 3;
+
+/// Slow restart has a window of so many bandwidth-delay products where a queue can be this long. DCQCN's timers would raise
+/// the rate again and again before a CNP had come through it.
+const ROUND_TRIPS_IN_WINDOW: u64 = 2;
+const DEEP_QUEUE: Time = Time::us(200);
 
 /// The least wait for a probe, in idle round trips.
 const ROUND_TRIPS_TO_PROBE: u64 = 4;
@@ -41,10 +47,14 @@ fn timeout_on(setup: &Setup, path: IdlePath) -> Time {
     setup.timeout.unwrap_or(Time(2 * setup.turnaround(Some(path)).0).max(LEAST_TIMEOUT))
 }
 
+/// Dynamic thresholds keep a queue to about half of the buffer.
+fn longest_wait_on(setup: &Setup, path: IdlePath) -> Time {
+    path.bottleneck.time_for(Bytes(setup.switch.buffer.0.min(1 << 32) / 2))
+}
+
 fn floor_on(setup: &Setup, path: IdlePath) -> Time {
-    // Dynamic thresholds keep a queue to about half of the buffer.
-    let wait = path.bottleneck.time_for(Bytes(setup.switch.buffer.0.min(1 << 32) / 2));
-    setup.min_timeout.unwrap_or((Time(2 * setup.turnaround(Some(path)).0) + wait).max(LEAST_FLOOR))
+    let floor = Time(2 * setup.turnaround(Some(path)).0) + longest_wait_on(setup, path);
+    setup.min_timeout.unwrap_or(floor.max(LEAST_FLOOR))
 }
 
 impl Plan {
@@ -96,6 +106,24 @@ impl Plan {
         let Setup { recovery, lossy, min_timeout, .. } = &self.setup;
         let probes = *recovery != Recovery::GoBackN && lossy.roce_adp_retrans_en == 1 && min_timeout.is_none();
         probes.then(|| Time(ROUND_TRIPS_TO_PROBE * self.longest_way(end).turnaround.0))
+    }
+
+    /// An end's window: its flows' own, or else slow restart's, or else 0 for none.
+    pub(crate) fn window_of(&self, end: End) -> Bytes {
+        let (setup, flow, path) = (&self.setup, self.first_flow(end), self.longest_way(end).idle);
+        let has_only_rate = |it: &AnyAlgorithm| it.traits.hears_cnps && it.traits.window_key.is_none();
+        let needs_one = flow.window == Bytes(0)
+            && setup.lossy.roce_slow_restart_en == 1
+            && setup.recovery == Recovery::GoBackN
+            && !setup.switch.is_lossless(flow.priority)
+            && !flow.window_follows_rate
+            && setup.algorithm(flow.control).is_some_and(has_only_rate)
+            && longest_wait_on(setup, path) >= DEEP_QUEUE;
+        if needs_one {
+            Bytes((ROUND_TRIPS_IN_WINDOW * setup.cap_for(path).0).min(u32::MAX.into()))
+        } else {
+            flow.window
+        }
     }
 
     /// A requester's, under selective repeat.

@@ -16,15 +16,17 @@ pub(super) struct Way {
     pub idle: IdlePath,
     /// As [`Path::turnaround`](weir_setup::algorithm::Path::turnaround).
     pub turnaround: Time,
+    pub switches: usize,
 }
 
 impl Way {
     /// Makes it do for another path too, which may be longer and yet hold less.
-    fn cover(&mut self, Self { idle, turnaround }: Self) {
+    fn cover(&mut self, Self { idle, turnaround, switches }: Self) {
         self.idle.round_trip = self.idle.round_trip.max(idle.round_trip);
         self.idle.bottleneck = self.idle.bottleneck.min(idle.bottleneck);
         self.idle.window = self.idle.window.max(idle.window);
         self.turnaround = self.turnaround.max(turnaround);
+        self.switches = self.switches.max(switches);
     }
 }
 
@@ -53,7 +55,8 @@ impl Plan {
         let idle = IdlePath::of(there.iter().copied(), delay, self.setup.mtu);
         let frame = Bytes((self.setup.mtu + self.setup.framing.overhead()).into());
         let least = self.setup.turnaround(Some(idle)) + PIPELINES;
-        Way { idle, turnaround: back.iter().fold(least, |sum, link| sum + link.rate.time_for(frame)) }
+        let turnaround = back.iter().fold(least, |sum, link| sum + link.rate.time_for(frame));
+        Way { idle, turnaround, switches: there.len().saturating_sub(1) }
     }
 
     /// An end's way, or its longest after any reroute: a window for a shorter one would not fill that.

@@ -98,6 +98,20 @@ fn far_flows_fill_a_long_link_that_is_their_bottleneck() {
 }
 
 #[test]
+fn a_near_flow_gets_its_part_of_a_link_in_the_network_beside_a_far_one() {
+    for (delay, rate, mtu) in [(10, 100, 1024), (40, 400, 4096), (100, 25, 1024), (400, 100, 4096)] {
+        let text = format!(
+            "topology = {{ kind = 'links', hosts = 4, switches = 2, rate = '{rate}G', delay = '1us', links = [
+                {{ a = 0, b = 4, delay = '{delay}us' }}, {{ a = 1, b = 4 }}, {{ a = 2, b = 5 }}, {{ a = 3, b = 5 }}, {{ a = 4, b = 5 }}] }}
+            flows = [{{ from = 0, to = 2, background = true }}, {{ from = 1, to = 3, background = true }}]"
+        );
+        let goodputs = goodputs(&text, &format!("transport.mtu={mtu} stop={}us", 200 * delay), 100 * delay);
+        let parts: Vec<_> = goodputs.iter().map(|it| it / f64::from(rate)).collect();
+        assert!(parts[0] + parts[1] > 0.9 && parts.iter().all(|it| *it > 0.28), "{delay} us: {parts:.2?}");
+    }
+}
+
+#[test]
 fn no_flow_of_many_to_one_host_is_left_behind_under_a_ceiling() {
     let text = "topology = { kind = 'torus', dimensions = [6, 6], hosts_per_switch = 1, rate = '100G', delay = '1us' }
         traffic = [{ kind = 'all-to-all', size = '128KB' }]";

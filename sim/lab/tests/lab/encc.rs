@@ -27,3 +27,15 @@ fn a_flow_that_is_rerouted_the_long_way_round_fills_that_path() {
         assert!(gbps(text, changes) > 83.0, "{changes}: {}", gbps(text, changes));
     }
 }
+
+#[test]
+fn notices_are_at_most_15_percent_of_the_packets_on_paths_of_any_length() {
+    let text = "cc = 'encc'\ntraffic = [{ kind = 'all-to-all', size = '128KB' }]
+        topology = { kind = 'torus', hosts_per_switch = 1, rate = '100G', delay = '1us' }";
+    for switches in [8, 16, 28] {
+        let scenario = scenario(text, &format!("topology.dimensions=[{switches}]"));
+        let counters = weir_fabric::Fabric::new(scenario.plan()).run().counters;
+        let part = counters.notices_sent as f64 / counters.data_packets as f64;
+        assert!((0.05..=0.15).contains(&part), "a ring of {switches}: {part}");
+    }
+}

@@ -66,23 +66,42 @@ fn an_incast_in_which_only_some_senders_lose_packets_keeps_95_percent() {
     assert!(lossy >= 0.95 * lossless, "it keeps {}", lossy / lossless);
 }
 
+/// Ten incasts on a star, without PFC and with it.
+fn rounds(seed: u64, (senders, size, period, buffer, rate): (u32, &str, &str, &str, &str)) -> [Summary; 2] {
+    let text = format!(
+        "topology = {{ kind = 'star', hosts = 49, rate = '{rate}', delay = '1us' }}
+        traffic = [{{ kind = 'incast', from = '1-{senders}', to = 0, size = '{size}', rounds = 10, period = '{period}' }}]"
+    );
+    [false, true].map(|pfc| summary(&scenario(&text, &format!("seed={seed} switch.buffer={buffer} switch.pfc={pfc}"))))
+}
+
 #[test]
 fn repeated_incasts_keep_70_percent_with_the_default_thresholds() {
-    for (seed, (senders, size, period, buffer, rate)) in (1..).zip([
+    for (seed, case) in (1..).zip([
         (16, "256KB", "400us", "1MiB", "100G"),
         (4, "1MB", "400us", "1MiB", "100G"),
         (48, "200KB", "1ms", "2MiB", "100G"),
         (32, "128KB", "1600us", "1MiB", "25G"),
         (8, "1MB", "200us", "2MiB", "400G"),
+        (24, "256KB", "2200us", "512KiB", "25G"),
+        (32, "256KB", "8ms", "512KiB", "10G"),
     ]) {
-        let text = format!(
-            "topology = {{ kind = 'star', hosts = 49, rate = '{rate}', delay = '1us' }}
-            traffic = [{{ kind = 'incast', from = '1-{senders}', to = 0, size = '{size}', rounds = 10, period = '{period}' }}]"
-        );
-        let [lossy, lossless] = [false, true]
-            .map(|pfc| summary(&scenario(&text, &format!("seed={seed} switch.buffer={buffer} switch.pfc={pfc}"))));
+        let [lossy, lossless] = rounds(seed, case);
         let kept = goodput(&lossy) / goodput(&lossless);
-        assert!(lossy.drops > 0 && kept >= 0.7, "{senders} senders at {rate} keep {kept}");
+        assert!(lossy.drops > 0 && kept >= 0.7, "{case:?} keeps {kept}");
+    }
+}
+
+#[test]
+fn repeated_incasts_keep_90_percent_behind_a_queue_that_outlasts_dcqcns_timers() {
+    for case in [
+        (12, "400KB", "43ms", "2MiB", "1G"),
+        (24, "416KB", "3550us", "4MiB", "25G"),
+        (8, "1MB", "712us", "8MiB", "100G"),
+    ] {
+        let [lossy, lossless] = rounds(1, case);
+        let kept = goodput(&lossy) / goodput(&lossless);
+        assert!(kept >= 0.9, "{case:?} keeps {kept}");
     }
 }
 
@@ -121,9 +140,17 @@ fn random_loss_costs_flows_that_share_a_link_little_more_than_their_retransmissi
         let [heeded, unheeded] = ["", "recovery.slow_restart=false recovery.cnp_on_gap=false"].map(|features| {
             let flows = format!("flows.0.from=1-{senders} flows.0.size={}MB", 48 / senders);
             let changes = format!("{RANDOM_LOSS} {flows} recovery.kind={kind} {features}");
-            // The fewer the flows, the more one run depends on which packets are lost.
-            (1..=3.max(24 / senders)).map(|seed| goodput(&run("lossy-incast", seed, &changes).0)).sum::<f64>()
+            (1..=3).map(|seed| goodput(&run("lossy-incast", seed, &changes).0)).sum::<f64>()
         });
         assert!(heeded > 0.85 * unheeded, "{senders} senders keep {} under {kind}", heeded / unheeded);
+    }
+}
+
+#[test]
+fn no_seed_of_random_loss_leaves_one_of_two_flows_behind() {
+    for seed in 1..=48 {
+        let gbps =
+            goodput(&run("lossy-incast", seed, &format!("{RANDOM_LOSS} flows.0.from=1-2 flows.0.size=24MB")).0) / 1e9;
+        assert!(gbps > 62.0, "seed {seed}: {gbps}");
     }
 }

@@ -18,16 +18,15 @@ pub struct LossBucket(u32);
 impl LossBucket {
     /// What a missing packet adds. One that arrives takes out 1.
     pub const WEIGHT: u32 = 64;
-    /// Gaps draw CNPs from this level on: twelve packets' worth, which chance does not bring together.
-    pub const THRESHOLD: u32 = 12 * Self::WEIGHT;
-    /// The most that it holds.
+    /// The most that it holds: sixteen packets' worth, which chance does not bring together. With room above the level
+    /// that draws CNPs, random losses long after an overflow would draw them too.
     pub const FULL: u32 = 16 * Self::WEIGHT - 1;
 
-    /// Takes a gap, and returns whether it counts as a mark. One of unknown length does.
+    /// Takes a gap, and returns whether it fills the bucket, and so counts as a mark. One of unknown length does.
     pub fn take(&mut self, Gap { missing, arrived }: Gap) -> bool {
         let added = if missing == 0 { Self::FULL } else { u32::from(missing) * Self::WEIGHT };
         self.0 = Self::FULL.min(self.0.saturating_sub(arrived.into()) + added);
-        self.0 >= Self::THRESHOLD
+        self.0 == Self::FULL
     }
 }
 
@@ -83,16 +82,16 @@ mod tests {
     #[test]
     fn a_million_random_gaps_draw_no_cnp_and_an_overflows_soon_do() {
         assert_eq!([0.001, 0.006].map(|chance| counting_gaps(chance, 1_000_000).len()), [0; 2]);
-        for (chance, within) in [(0.03, 50), (0.1, 20), (0.5, 10), (0.9, 4)] {
+        for (chance, within) in [(0.03, 60), (0.1, 25), (0.5, 12), (0.9, 4)] {
             let counting = counting_gaps(chance, 1000);
-            assert!(counting[0] < within && counting.len() > 900, "{chance}: {counting:?}");
+            assert!(counting[0] < within && counting.len() > 700, "{chance}: {counting:?}");
         }
     }
 
     #[test]
     fn the_bucket_empties_when_the_overflow_ends() {
         let mut bucket = LossBucket::default();
-        let gaps = [(11, 0), (1, 1), (1, 1), (500, 1), (1, 300), (1, 300), (0, 9999), (1, 1023)];
+        let gaps = [(15, 0), (1, 2), (1, 1), (500, 1), (1, 64), (1, 65), (0, 9999), (1, 1023)];
         let counts = gaps.map(|(missing, arrived)| bucket.take(Gap::of(Gap { missing, arrived }.bytes())));
         assert_eq!(counts, [false, false, true, true, true, false, true, false]);
     }

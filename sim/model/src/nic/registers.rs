@@ -250,6 +250,8 @@ macro_rules! nic_encc_registers {
             encc_pull_shift @ 0x1c4: 3 = 1,
             /// After so many whole rounds without a notice, each doubles the rate.
             encc_quiet_rounds @ 0x1c8: 4 = 3 in (1..),
+            /// The switches' `encc_spacing`. A round has more packets than this, so that each busy hop is heard in it.
+            encc_spacing @ 0x1cc: 8 = 37 in (7..),
         }
     } };
 }

@@ -90,6 +90,8 @@ macro_rules! switch_setting_registers {
             deflection_entries @ 0x130: 4 = 8 in (0..=8),
             /// A period, in cycles. A detour is forgotten once a whole period has had no packet of its message.
             deflection_ageing @ 0x134: 32 = 3222657 in (1..),
+            /// The packets of a flow that draw one notice from a busy output. Make it a prime, and the NICs' the same.
+            encc_spacing @ 0x138: 8 = 37 in (7..),
         }
     } };
 }

@@ -6,7 +6,7 @@ use super::encc::{STEPS, Scale};
 use super::registers::{PortRegisters, SwitchRegisters, port_base};
 use super::tables::table_writes;
 use super::{Allowance, Capacity, Ecn, Pool, Random, Refusal, Route, WORD};
-use crate::frame::{CONTROL_PRIORITY, Mac, PRIORITIES, len};
+use crate::frame::{CONTROL_PRIORITY, Mac, Notice, PRIORITIES, len};
 use crate::nic::Tick;
 use crate::registers::Group;
 use crate::units::{Bytes, Cycles, Rate, Time};
@@ -71,6 +71,8 @@ pub struct Settings {
     pub notice_priorities: u8,
     /// ENCC's round trip, in whole steps. Each port's scale must be for the same.
     pub encc_round_trip: Tick,
+    /// The packets of a flow that draw one notice from a busy output.
+    pub encc_spacing: u8,
     /// The messages that an input may have under way on a detour.
     pub deflection_entries: usize,
     /// A detour is forgotten after one to two times this without a packet.
@@ -100,6 +102,7 @@ impl Settings {
             pause_refresh: 0x7fff,
             notice_priorities: 0,
             encc_round_trip: ROUND_TRIP,
+            encc_spacing: Notice::SPACING,
             deflection_entries: ENTRIES,
             deflection_ageing: Time::us(10_000),
             max_frame: Bytes(SwitchRegisters::default().max_frame.into()),
@@ -269,6 +272,7 @@ impl Settings {
             mac_low: u32::from_be_bytes([c, d, e, f]),
             notice_priorities: self.notice_priorities.into(),
             encc_step: step as u32,
+            encc_spacing: within("encc.spacing", self.encc_spacing.into(), 7..=255)? as u32,
             deflection_entries: entries as u32,
             deflection_ageing: ageing as u32,
         })

@@ -6,7 +6,7 @@ use super::{DartSettings, Request, SendersEvent, TIME_BITS, Time, WAIT_BITS, Wai
 use crate::common::prelude::*;
 use crate::common::{Clear, Multiplier, Table, new_block, record};
 use crate::nic::Arrival;
-use weir_model::nic::dart::{LONG_HAUL_BIT, PACKETS_PER_COUNT, READ_BONUS};
+use weir_model::nic::dart::{LONG_HAUL_BIT, NEAR_BIT, PACKETS_PER_COUNT, READ_BONUS};
 
 /// Credit is in packets. Its top bits are the counts that it pays for.
 const CREDIT_BITS: usize = 8;
@@ -53,6 +53,8 @@ record! {
         has_rested: bool,
         /// It is long-haul, and had a marked packet.
         must_yield: bool,
+        /// How often 8 us doubles within its round trip.
+        distance: Bits<3>,
     }
 
     struct Account {
@@ -273,6 +275,12 @@ impl Logic for RateNotifier {
             self.found.d.next.link_bytes = self.link_bytes.q.val() - account.link_bytes;
             self.found.d.next.has_rested = account.has_rested;
             self.found.d.next.must_yield = self.taken.val().must_yield;
+            self.found.d.next.distance = 0.into();
+            for i in NEAR_BIT..ROUND_TRIP_BITS {
+                if deciding.round_trip.get_bit(i) {
+                    self.found.d.next.distance = (i - NEAR_BIT).to_bits();
+                }
+            }
         }
         self.decided.d.next.valid = deciding.valid;
         self.decided.d.next.qp = deciding.qp;

@@ -33,6 +33,10 @@ record! {
         was_raised: bool,
         /// `least` is from the measurement before.
         is_carried: bool,
+        /// It is far, and its ceiling is too new for this measurement to judge.
+        is_settling: bool,
+        /// It has been told of a change in the set since the last measurement.
+        had_news: bool,
         /// What it was told last, and the least that has held during this measurement.
         last: Share,
         least: Share,
@@ -103,6 +107,10 @@ new_block! {
         is_large: DFF<bool>,
         /// It may offer no more than its equal share.
         is_held: DFF<bool>,
+        /// Below this rate, a far QP has too much in a queue. It has a borrow on top.
+        lowest: DFF<Bits<{ SHARE_BITS + 1 }>>,
+        is_far: DFF<bool>,
+        must_yield: DFF<bool>,
         target: DFF<Share>,
         /// The most that the QP could use.
         reach: DFF<Bits<{ SHARE_BITS + 1 }>>,
@@ -112,6 +120,8 @@ new_block! {
         is_above_level: Signal<Local, bool>,
         has_grown: Signal<Local, bool>,
         forgets: Signal<Local, bool>,
+        yields: Signal<Local, bool>,
+        settles: Signal<Local, bool>,
     }
 }
 
@@ -119,7 +129,7 @@ new_block! {
 impl Logic for Shares {
     fn update(&mut self) {
         dff_setup!(self, clock, has_room, step, spare, bits_done, findings, level, is_used, link_has_room, is_held);
-        dff_setup!(self, clock, is_large, target, reach);
+        dff_setup!(self, clock, is_large, lowest, is_far, must_yield, target, reach);
         clock!(self, clock, requests, table, all_qps, equal, rate, fraction, scaling);
         let oldest = self.requests.head.val();
         let decided = self.decided.val();
@@ -195,6 +205,13 @@ impl Logic for Shares {
             - bit_cast::<{ SHARE_BITS + 1 }, _>(equal))
         .get_bit(SHARE_BITS);
 
+        let is_far = self.is_far.q.val();
+        self.yields.next = oldest.basis.must_yield
+            || (is_far
+                && !self.lowest.q.val().get_bit(SHARE_BITS)
+                && rate < bit_cast::<SHARE_BITS, _>(self.lowest.q.val()));
+        self.settles.next = is_far && findings.is_settling;
+
         self.forgets.next = false;
         match self.step.q.val() {
             Step::Multiply => {
@@ -209,6 +226,9 @@ impl Logic for Shares {
             }
             Step::Begin => {
                 self.findings.d.next = self.table.read_data.val();
+                if !oldest.basis.is_review {
+                    self.findings.d.next.had_news = true;
+                }
                 self.forgets.next = oldest.basis.is_new;
                 self.bits_done.d.next = 0.into();
                 self.step.d.next = Step::Divide;
@@ -227,6 +247,12 @@ impl Logic for Shares {
                 self.reach.d.next =
                     bit_cast::<{ SHARE_BITS + 1 }, _>(rate) + bit_cast::<{ SHARE_BITS + 1 }, _>(equal >> 3);
                 self.is_large.d.next = equal > self.whole.val() >> SMALL_SHARE;
+                self.is_far.d.next = equal > self.whole.val() >> SMALL_SHARE
+                    && oldest.basis.distance.any()
+                    && !findings.had_news
+                    && rate > equal >> 3;
+                self.lowest.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(findings.least)
+                    - bit_cast::<{ SHARE_BITS + 1 }, _>(equal >> 3 >> oldest.basis.distance);
                 self.step.d.next = Step::Judge;
             }
             Step::Judge => {
@@ -234,9 +260,10 @@ impl Logic for Shares {
                 self.findings.d.next.is_carried = self.has_grown.val() && !findings.is_capped && !findings.is_carried;
                 self.is_held.d.next = self.has_grown.val() && !findings.was_raised;
                 self.target.d.next = self.scaled.val() - (self.scaled.val() >> 5);
-                if oldest.basis.must_yield {
+                self.must_yield.d.next = self.yields.val();
+                if self.yields.val() {
                     self.reach.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(rate - (rate >> 4));
-                } else if self.is_used.q.val() {
+                } else if self.is_used.q.val() && !(is_far && findings.is_capped) {
                     self.reach.d.next = placed_at::<{ SHARE_BITS + 1 }>(rate, 1);
                 }
                 if oldest.basis.has_rested && !self.is_used.q.val() {
@@ -251,16 +278,23 @@ impl Logic for Shares {
                 if (self.link_has_room.q.val() || findings.was_raised) && self.is_above_level.val() {
                     self.level.d.next = self.offer.val();
                 }
-                self.findings.d.next.is_capped = (oldest.basis.must_yield
-                    || (self.link_has_room.q.val() && !self.is_used.q.val() && self.is_large.q.val()))
-                    && reach < bit_cast::<{ SHARE_BITS + 1 }, _>(equal);
+                if !self.settles.val() {
+                    self.findings.d.next.is_capped = (self.must_yield.q.val()
+                        || (is_far && findings.is_capped)
+                        || (self.link_has_room.q.val() && !self.is_used.q.val() && self.is_large.q.val()))
+                        && reach < bit_cast::<{ SHARE_BITS + 1 }, _>(equal);
+                }
                 self.step.d.next = Step::Bound;
             }
             Step::Bound => {
-                self.findings.d.next.bound = level;
-                if findings.is_capped || reach < bit_cast::<{ SHARE_BITS + 1 }, _>(level) {
-                    self.findings.d.next.bound = bit_cast::<SHARE_BITS, _>(reach);
+                if !self.settles.val() {
+                    self.findings.d.next.bound = level;
+                    if findings.is_capped || reach < bit_cast::<{ SHARE_BITS + 1 }, _>(level) {
+                        self.findings.d.next.bound = bit_cast::<SHARE_BITS, _>(reach);
+                    }
                 }
+                self.findings.d.next.is_settling = is_far && findings.is_capped && !findings.is_settling;
+                self.findings.d.next.had_news = false;
                 self.findings.d.next.was_raised = false;
                 if !findings.is_carried {
                     self.findings.d.next.least = findings.last;
@@ -282,6 +316,8 @@ impl Logic for Shares {
             self.findings.d.next.is_capped = false;
             self.findings.d.next.was_raised = false;
             self.findings.d.next.is_carried = false;
+            self.findings.d.next.is_settling = false;
+            self.findings.d.next.had_news = false;
             self.findings.d.next.least = !bits::<SHARE_BITS>(0);
         }
         if self.taken.val() || self.reset.val() {

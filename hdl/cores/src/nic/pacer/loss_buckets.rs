@@ -8,7 +8,6 @@ use crate::common::{Clear, Table, new_block, record};
 
 const WEIGHT_SHIFT: usize = LossBucket::WEIGHT.ilog2() as usize;
 const FULL: u64 = LossBucket::FULL as u64;
-const THRESHOLD: u64 = LossBucket::THRESHOLD as u64;
 
 /// Each of a gap's two counts.
 const COUNT_BITS: usize = 16;
@@ -41,7 +40,7 @@ new_block! {
         pub upcoming: Signal<In, Event>,
         /// The event that the ledger has applied.
         pub applied: Signal<In, Event>,
-        /// The event has left its QP's bucket at the threshold or above.
+        /// The event has left its QP's bucket full.
         pub overflow: Signal<Out, bool>,
         levels: Table<Level> = Table::build(qps),
         change: DFF<Change>,
@@ -64,7 +63,7 @@ impl Logic for LossBuckets {
         let change = self.change.q.val();
         let level = self.levels.current.val();
 
-        self.overflow.next = self.level.q.val() >= THRESHOLD;
+        self.overflow.next = self.level.q.val().all();
         self.levels.clear.next = self.clear.val();
         self.levels.read.next = self.upcoming.val().valid;
         self.levels.address.next = self.upcoming.val().qp;

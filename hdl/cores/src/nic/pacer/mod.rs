@@ -160,6 +160,8 @@ new_block! {
         pub limit: Signal<In, Limit>,
         /// The QP in `load` is long-haul, and has shorter rounds than windows.
         pub is_long_haul: Signal<In, bool>,
+        /// A round has more packets than this.
+        pub spacing: Signal<In, Spacing>,
         /// A round's end or a reset, for the QP's limit.
         pub round: Signal<Out, Round>,
         /// That round is taken.
@@ -315,6 +317,7 @@ impl Logic for Pacer {
         self.rounds.applied.next = applied;
         self.rounds.outcome.next = outcome;
         self.rounds.is_long_haul.next = self.is_long_haul.val();
+        self.rounds.spacing.next = self.spacing.val();
 
         self.feedback_unit.clear.next = clear;
         self.feedback_unit.lossy.next = self.lossy.val();

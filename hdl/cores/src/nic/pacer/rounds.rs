@@ -6,16 +6,14 @@ use super::{Event, PacerEvent};
 use crate::common::prelude::*;
 use crate::common::{Clear, Table, new_block, record};
 use crate::nic::{LimitsEvent, Round};
-use weir_model::nic::encc::{ROUND_PACKETS, STRIDE_BITS};
-
-const LAST_PACKET: u64 = ROUND_PACKETS as u64 - 1;
+use weir_model::nic::encc::STRIDE_BITS;
 
 record! {
     /// What is counted besides the bytes.
     struct Tally {
         is_long_haul: bool,
         was_odd: bool,
-        packets: Bits<6>,
+        packets: Spacing,
     }
 
     /// What an event does to that.
@@ -45,6 +43,8 @@ new_block! {
         pub outcome: Signal<In, Outcome>,
         /// The QP that is being loaded is long-haul.
         pub is_long_haul: Signal<In, bool>,
+        /// A round has more packets than this.
+        pub spacing: Signal<In, Spacing>,
         /// A round's end or a reset, for the QP's limit.
         pub round: Signal<Out, Round>,
         granted: Quota = Quota::build(qps),
@@ -104,13 +104,13 @@ impl Logic for Rounds {
         let ends_window = self.granted.reached.val();
         self.is_odd.next = self.granted.count.val().get_bit(STRIDE_BITS);
         self.ends_round.next = step.grants
-            && tally.packets == LAST_PACKET
+            && tally.packets == self.spacing.val()
             && (ends_window || (tally.is_long_haul && self.is_odd.val() != tally.was_odd));
         self.tallies.write.next = step.valid;
         self.tallies.updated.next = tally;
         if step.grants {
             self.tallies.updated.next.was_odd = self.is_odd.val() && !ends_window;
-            if tally.packets != LAST_PACKET {
+            if tally.packets != self.spacing.val() {
                 self.tallies.updated.next.packets = tally.packets + 1;
             }
         }

@@ -4,12 +4,13 @@ use super::{Due, Elapsed, Reading, STEP_BITS, Step, Steps};
 use crate::common::prelude::*;
 use crate::common::{Clear, Delay, Kind, Summary, Table, new_block, record, several};
 use crate::switch::records::{Fate, Job, Transfer};
-use weir_model::frame::{Notice, Opcode};
+use weir_model::frame::Opcode;
 use weir_model::switch::Capacity;
-use weir_model::switch::encc::{CREDIT, NOTICE_COST, SLOTS};
+use weir_model::switch::encc::{CREDIT, REBATE, SLOTS};
 
-const LAST_PACKET: u64 = Notice::SPACING as u64 - 1;
-const COST: u64 = NOTICE_COST as u64;
+/// What a notice's spacing exceeds its debt by: the rebate, and the packet that draws it.
+const PREPAID: u64 = REBATE as u64 + 1;
+const OWED_BITS: usize = 18;
 const CREDIT_BITS: usize = CREDIT.ilog2() as usize;
 
 record! {
@@ -35,7 +36,7 @@ record! {
         tag: Bits<6>,
         seen: Step,
         counted: Bits<2>,
-        packets: Bits<6>,
+        packets: Spacing,
         is_held: bool,
     }
 }
@@ -54,6 +55,8 @@ new_block! {
         pub steps: Signal<In, Steps>,
         /// The priorities that draw notices.
         pub priorities: Signal<In, Priorities>,
+        /// The packets of a flow that draw one notice.
+        pub spacing: Signal<In, Spacing>,
         /// The headers of a received frame that has ended.
         pub summary: Signal<In, Summary>,
         /// That frame's ECMP hash.
@@ -76,7 +79,10 @@ new_block! {
         found: DFF<Transfer>,
         told: DFF<Due>,
         /// The packets that have yet to pay for notices.
-        owed: DFF<Bits<16>>,
+        owed: DFF<Bits<OWED_BITS>>,
+        /// A slot's count when a notice is due, and what that adds to the debt.
+        last_packet: DFF<Spacing>,
+        debt: DFF<Spacing>,
         /// The output below the class, for each of `loads`.
         queues: Vec<Constant<Bits<{ CLASS_BITS + PORT_BITS }>>> = (1..=capacity.classes())
             .flat_map(|class| (0..capacity.ports()).map(move |port| class << PORT_BITS | port))
@@ -92,8 +98,6 @@ new_block! {
         is_busy: Signal<Local, bool>,
         is_bottleneck: Signal<Local, bool>,
         is_overloaded: Signal<Local, bool>,
-        /// What is owed once this packet has paid. Both outcomes start from it, so that no adder follows the choice.
-        paid: Signal<Local, Bits<16>>,
         is_told: Signal<Local, bool>,
     }
 }
@@ -101,7 +105,7 @@ new_block! {
 #[kernel]
 impl Logic for FlowTable {
     fn update(&mut self) {
-        dff_setup!(self, clock, fetching, sample, found, told, owed);
+        dff_setup!(self, clock, fetching, sample, found, told, owed, last_packet, debt);
         clock!(self, clock, hashing, admitting, slots);
         let steps = self.steps.val();
         let summary = self.summary.val();
@@ -112,6 +116,8 @@ impl Logic for FlowTable {
 
         self.find.next = self.found.q.val();
         self.due.next = self.told.q.val();
+        self.last_packet.d.next = self.spacing.val() - 1;
+        self.debt.d.next = self.spacing.val() - PREPAID;
 
         // Find the slot. CNPs and notices have opcodes from 0x80.
         self.hashing.reset.next = steps.off;
@@ -196,21 +202,22 @@ impl Logic for FlowTable {
         self.is_overloaded.next = (sample.load >> 11).any() || (sample.load.get_bit(10) && (sample.load & 0x380).any());
         let owed = self.owed.q.val();
         self.is_told.next = sample.valid
-            && ((self.is_busy.val() && slot.packets == LAST_PACKET)
-                || (self.is_overloaded.val() && sample.now != slot.seen && !owed.get_bits::<16>(CREDIT_BITS).any())
-                || (!self.is_busy.val() && slot.is_held && !owed.get_bits::<16>(CREDIT_BITS + 1).any()));
+            && ((self.is_busy.val() && slot.packets == self.last_packet.q.val())
+                || (self.is_overloaded.val()
+                    && sample.now != slot.seen
+                    && !owed.get_bits::<OWED_BITS>(CREDIT_BITS).any())
+                || (!self.is_busy.val() && slot.is_held && !owed.get_bits::<OWED_BITS>(CREDIT_BITS + 1).any()));
         self.told.d.next.valid = self.is_told.val();
-        self.paid.next = owed - 1;
         if self.is_told.val() {
             self.slots.updated.next.packets = 0.into();
             self.slots.updated.next.is_held = self.is_bottleneck.val() || (self.is_busy.val() && slot.is_held);
-            self.owed.d.next = self.paid.val() + COST;
+            self.owed.d.next = owed + bit_cast::<OWED_BITS, _>(self.debt.q.val());
         } else if sample.valid {
-            if slot.packets != LAST_PACKET {
+            if slot.packets != self.last_packet.q.val() {
                 self.slots.updated.next.packets = slot.packets + 1;
             }
             if owed.any() {
-                self.owed.d.next = self.paid.val();
+                self.owed.d.next = owed - 1;
             }
         }
 

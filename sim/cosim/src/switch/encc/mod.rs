@@ -99,7 +99,7 @@ impl Notifier {
             step_time: u128::from(round_trip / u64::from(STEPS)) * TICK,
             steps: 0,
             outputs: settings.ports.iter().map(|port| meter(port.scale)).collect(),
-            inputs: vec![FlowTable::default(); settings.ports.len()],
+            inputs: vec![FlowTable::new(settings.encc_spacing); settings.ports.len()],
             sending: VecDeque::new(),
         })
     }

@@ -70,6 +70,7 @@ pub(super) fn random_settings(ports: usize, classes: u8, variant: u64, random: &
         // So short a round trip makes for many notices, and for periods of several round trips.
         settings = with_notices(settings, 0b1101_1111, variant);
         settings.ports.iter_mut().for_each(|port| port.scale.crowd_shift = random.random_range(0..3));
+        settings.encc_spacing = [67, 37, 7][variant as usize % 3];
         settings.clock_hertz = if variant == 3 { 200_000_000 } else { Cycles::HERTZ };
     }
     if variant != 2 {

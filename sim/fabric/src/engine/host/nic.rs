@@ -171,7 +171,7 @@ impl Context<'_, '_> {
         let nic = plan.exit(end);
         let line_rate = self.host.port(nic).rate;
         let rate = if let Control::Fixed(rate) = settings.control { rate } else { line_rate };
-        let throttle = Throttle::new(rate, settings.window, settings.window_follows_rate);
+        let throttle = Throttle::new(rate, plan.window_of(end), settings.window_follows_rate);
         let (header, is_inline) = (plan.header(settings.control), setup.inline.is_some());
         let mut ledger = Ledger::new(setup.mtu, 0);
         if is_inline {

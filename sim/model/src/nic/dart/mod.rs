@@ -19,6 +19,8 @@ use crate::frame::Count;
 /// A QP is *long-haul* if its `qp_round_trip` has this bit or a higher one, which is 64 us. DCQCN would cut it for all of
 /// that time before one cut showed, so its marks draw no CNPs, and lower its share instead.
 pub const LONG_HAUL_BIT: usize = 10;
+/// The bit of a round trip that stands for 8 us, from which a QP's distance counts.
+pub const NEAR_BIT: usize = 7;
 /// A QP whose equal share is 2^-this of the link or less gets no ceiling, as its window is small already.
 pub const SMALL_SHARE_SHIFT: usize = 3;
 
@@ -26,6 +28,12 @@ pub const SMALL_SHARE_SHIFT: usize = 3;
 #[inline]
 pub fn is_long_haul(round_trip: u32) -> bool {
     round_trip >> LONG_HAUL_BIT > 0
+}
+
+/// How often 8 us doubles within this round trip. A QP is *far* if it does at all, which is from 16 us.
+#[inline]
+fn distance(round_trip: u32) -> u32 {
+    (round_trip >> NEAR_BIT).max(1).ilog2()
 }
 
 /// The rate that a count allows a QP whose highest is `ceiling`.

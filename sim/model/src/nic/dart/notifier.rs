@@ -110,6 +110,7 @@ impl Notifier {
                 link_bytes: link.bytes.wrapping_sub(meter.link_bytes),
                 has_rested: self.has_rested,
                 must_yield: meter.has_marks && self.is_long_haul(),
+                distance: super::distance(self.round_trip(settings)),
             }),
             Some(_) => return Basis::Unchanged,
         };
@@ -127,11 +128,15 @@ impl Notifier {
         self.meter.map(|meter| meter.since.after(LONGEST + 1))
     }
 
+    #[inline]
+    fn round_trip(&self, settings: &DartSettings) -> u32 {
+        if self.round_trip == 0 { settings.dart_round_trip } else { self.round_trip }
+    }
+
     /// A measurement runs from packet to packet. It lasts two round trips, as a new share takes one to show.
     #[inline]
     fn ends_measurement(&self, settings: &DartSettings, now: Tick, event: Event) -> bool {
-        let round_trip = if self.round_trip == 0 { settings.dart_round_trip } else { self.round_trip };
-        let least = settings.dart_refresh.max(round_trip.saturating_mul(2));
+        let least = settings.dart_refresh.max(self.round_trip(settings).saturating_mul(2));
         matches!(event, Event::Packet(..)) && self.meter.is_some_and(|meter| meter.elapsed(now) >= least)
     }
 }

@@ -15,6 +15,8 @@ pub(super) struct Usage {
     pub has_rested: bool,
     /// It is long-haul, and had a marked packet.
     pub must_yield: bool,
+    /// Its [`distance`](super::distance).
+    pub distance: u32,
 }
 
 /// What a count has to go by, beside the senders.
@@ -38,14 +40,26 @@ pub(super) struct Share {
     was_raised: bool,
     /// `least` is from the measurement before.
     is_carried: bool,
+    /// It is far, and its ceiling is too new for this measurement to judge.
+    is_settling: bool,
+    /// It has been told of a change in the set since the last measurement.
+    had_news: bool,
     /// What it was told last, and the least that has held during this measurement.
     last: u32,
     least: u32,
 }
 
 impl Share {
-    pub(super) const NEW: Self =
-        Self { bound: 0, is_capped: false, was_raised: false, is_carried: false, last: u32::MAX, least: u32::MAX };
+    pub(super) const NEW: Self = Self {
+        bound: 0,
+        is_capped: false,
+        was_raised: false,
+        is_carried: false,
+        is_settling: false,
+        had_news: false,
+        last: u32::MAX,
+        least: u32::MAX,
+    };
 
     /// What to tell the QP. `level` is the receiver's: the rate to which any QP that can use it may rise.
     pub(super) fn next(
@@ -64,7 +78,7 @@ impl Share {
         }
         match basis {
             Basis::Nothing => *self = Self::NEW,
-            Basis::Unchanged => {}
+            Basis::Unchanged => self.had_news = true,
             Basis::Usage(usage) => self.review(line_rate, level, equal, usage),
         }
         self.last = if self.is_capped { equal.min(self.bound) } else { equal.max(self.bound) };
@@ -90,19 +104,41 @@ impl Share {
             let most = if equal > self.least && !self.was_raised { equal } else { u32::MAX };
             *level = less(scaled, 5).min(most).max(*level);
         }
-        // More than a QP can use would only widen its window, and so lengthen a queue in the network.
-        let reach = match (usage.must_yield, is_used) {
-            (true, _) => less(rate, 4),
-            (false, true) => 2 * rate,
-            (false, false) => rate + (equal >> 3),
+        let is_large = u64::from(equal) > line_rate >> SMALL_SHARE_SHIFT;
+        // While senders come and go, a queue is most likely the receiver's own, and shares see to that. At a low rate
+        // measurements are rare, so a ceiling below it would outlast its cause.
+        let is_far = is_large && usage.distance > 0 && !self.had_news && rate > equal >> 3;
+        let (bound, is_capped) = if is_far && self.is_settling {
+            (self.bound, true)
+        } else {
+            // What a QP falls short of its share by, times its round trip, waits in a queue. A far one may keep no more
+            // there than a near one, or it would take nearly all of the link.
+            let is_queued = is_far && rate + (equal >> 3 >> usage.distance) < self.least;
+            let (must_yield, is_climbing) = (usage.must_yield || is_queued, is_far && self.is_capped);
+            // More than a QP can use would only widen its window, and so lengthen a queue in the network.
+            let reach = match (must_yield, is_used && !is_climbing) {
+                (true, _) => less(rate, 4),
+                (false, true) => 2 * rate,
+                (false, false) => rate + (equal >> 3),
+            };
+            let is_held_up = has_room && !is_used && is_large;
+            let is_capped = (is_held_up || must_yield || is_climbing) && reach < equal;
+            (if is_capped { reach } else { reach.min(*level) }, is_capped)
         };
-        let is_held_up = has_room && !is_used && u64::from(equal) > line_rate >> SMALL_SHARE_SHIFT;
-        let is_capped = (is_held_up || usage.must_yield) && reach < equal;
-        let bound = if is_capped { reach } else { reach.min(*level) };
+        let is_settling = is_far && is_capped && !self.is_settling;
         // A share that has grown just before the end of one measurement shows only late in the next.
         let is_carried = equal > self.least && !self.is_capped && !self.is_carried;
         let least = if is_carried { self.least } else { self.last };
-        *self = Self { bound, is_capped, was_raised: false, is_carried, last: self.last, least };
+        *self = Self {
+            bound,
+            is_capped,
+            was_raised: false,
+            is_carried,
+            is_settling,
+            had_news: false,
+            last: self.last,
+            least,
+        };
     }
 }
 
@@ -124,9 +160,16 @@ mod tests {
     }
 
     /// A measurement in which a QP and the link had these parts of the line rate.
-    fn usage(own: f64, all: f64, must_yield: bool) -> Basis {
+    fn usage(own: f64, all: f64) -> Usage {
         let bytes = |part: f64| (part * f64::from(LINE.0) * f64::from(TICKS) / 2048.0) as u32;
-        Basis::Usage(Usage { ticks: TICKS, bytes: bytes(own), link_bytes: bytes(all), has_rested: false, must_yield })
+        Usage {
+            ticks: TICKS,
+            bytes: bytes(own),
+            link_bytes: bytes(all),
+            has_rested: false,
+            must_yield: false,
+            distance: 0,
+        }
     }
 
     /// What senders get after 60 measurements, if each can send at most so much, and a full link slows all alike.
@@ -141,7 +184,7 @@ mod tests {
             rates = told.zip(demands).map(|(share, demand)| of_line(share.0).min(*demand)).collect();
             let all: f64 = rates.iter().sum();
             rates.iter_mut().for_each(|rate| *rate /= all.max(1.0));
-            bases = rates.iter().map(|rate| usage(*rate, all.min(1.0), false)).collect();
+            bases = rates.iter().map(|rate| Basis::Usage(usage(*rate, all.min(1.0)))).collect();
         }
         rates
     }
@@ -170,6 +213,25 @@ mod tests {
     }
 
     #[test]
+    fn a_far_qp_that_falls_short_yields_and_then_climbs_as_real_numbers_do() {
+        let random = &mut rand_pcg::Pcg32::seed_from_u64(3);
+        for _ in 0..1000 {
+            let (distance, factor) = (random.random_range(1..7), random.random_range(1.2..2.0));
+            let own = 1.0 - factor / f64::from(8 << distance);
+            let (mut share, senders) = (Share::NEW, SenderCount { hosts: 1, qps: 1 });
+            let mut told = |basis| of_line(share.next(&DartSettings::default(), LINE, &mut 0, senders, basis).0);
+            let measured = |own| Basis::Usage(Usage { distance, ..usage(own, own) });
+            let (yielded, hair) = (own * 15.0 / 16.0, 0.8 / f64::from(8 << distance));
+            let shares = [Basis::Nothing, measured(own), measured(0.5), measured(yielded - hair)].map(&mut told);
+            let real = [1.0, yielded, yielded, f64::min(yielded - hair + 0.125, 1.0)];
+            assert!(
+                shares.iter().zip(real).all(|(share, real)| (share - real).abs() < 1e-4),
+                "{shares:?}, not {real:?}"
+            );
+        }
+    }
+
+    #[test]
     fn a_measurement_gives_what_real_numbers_do() {
         let (random, mut compared) = (&mut rand_pcg::Pcg32::seed_from_u64(2), 0);
         for _ in 0..10_000 {
@@ -191,7 +253,8 @@ mod tests {
 
             let [least, mut level] = [least, level].map(|part| (part * f64::from(LINE.0)) as u32);
             let (mut share, senders) = (Share { was_raised, least, ..Share::NEW }, SenderCount { hosts, qps: 1 });
-            let told = share.next(&DartSettings::default(), LINE, &mut level, senders, usage(own, all, must_yield));
+            let basis = Basis::Usage(Usage { must_yield, ..usage(own, all) });
+            let told = share.next(&DartSettings::default(), LINE, &mut level, senders, basis);
             assert!((of_line(told.0) - real).abs() < 1e-4 && (of_line(level) - real_level).abs() < 1e-4);
             compared += 1;
         }

@@ -7,7 +7,7 @@ mod rounds;
 #[cfg(test)]
 mod tests;
 
-pub use self::rounds::{LONG_HAUL_SHIFT, Progress, ROUND_PACKETS, RoundCounter, STRIDE_BITS};
+pub use self::rounds::{LONG_HAUL_SHIFT, Progress, RoundCounter, STRIDE_BITS};
 use super::{EnccSettings, PacedRate};
 use crate::frame::Notice;
 

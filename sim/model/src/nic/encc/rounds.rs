@@ -1,9 +1,7 @@
 //! A QP's windows and rounds. They are counted in grants, so neither ends while the QP is idle or paused.
 
-use crate::frame::Notice;
+use crate::nic::EnccSettings;
 
-/// The fewest packets of a round, so that each busy hop is heard in it.
-pub const ROUND_PACKETS: u8 = Notice::SPACING + 1;
 /// A QP is *long-haul* if its round trip is at least 2^this times the fabric's.
 pub const LONG_HAUL_SHIFT: usize = 2;
 /// Such a QP may also end a round after each 2^this bytes. Over a whole window, the lowest offer would be that of the
@@ -26,6 +24,8 @@ pub struct Progress {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RoundCounter {
     is_long_haul: bool,
+    /// A round has more packets than this, so that each busy hop is heard in it.
+    spacing: u8,
     bytes: u32,
     /// Whether the last grant began in an odd stride of the window.
     was_odd: bool,
@@ -34,14 +34,15 @@ pub struct RoundCounter {
 }
 
 impl RoundCounter {
-    /// That of a QP with this round trip, in a fabric with that one.
-    pub fn new(own: u32, fabric: u32) -> Self {
-        Self { is_long_haul: own >> LONG_HAUL_SHIFT >= fabric, ..Self::default() }
+    /// That of a QP with this round trip.
+    pub fn new(round_trip: u32, settings: &EnccSettings) -> Self {
+        let is_long_haul = round_trip >> LONG_HAUL_SHIFT >= settings.encc_round_trip;
+        Self { is_long_haul, spacing: settings.encc_spacing as u8, ..Self::default() }
     }
 
     /// The same QP's, started afresh.
     pub fn restarted(&self) -> Self {
-        Self { is_long_haul: self.is_long_haul, ..Self::default() }
+        Self { is_long_haul: self.is_long_haul, spacing: self.spacing, ..Self::default() }
     }
 
     /// Counts a grant.
@@ -49,7 +50,7 @@ impl RoundCounter {
     pub fn count(&mut self, window: u32, allowance: u32) -> Option<Progress> {
         let (counted, is_odd) = (self.bytes.saturating_add(allowance), self.bytes >> STRIDE_BITS & 1 == 1);
         let ends_window = counted >= window;
-        let is_enough = self.packets == ROUND_PACKETS - 1;
+        let is_enough = self.packets == self.spacing;
         let ends_round = is_enough && (ends_window || self.is_long_haul && is_odd != self.was_odd);
         (self.bytes, self.was_odd) = if ends_window { (0, false) } else { (counted, is_odd) };
         self.packets = if ends_round { 0 } else { self.packets + u8::from(!is_enough) };

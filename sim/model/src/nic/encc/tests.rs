@@ -69,7 +69,7 @@ fn a_notice_of_half_load_stands_for_silence_and_undoes_a_deep_cut_unless_the_qp_
 #[test]
 fn a_round_is_a_window_and_38_packets_and_for_a_long_haul_qp_at_most_a_stride() {
     let count = |round_trip, window| {
-        let mut counter = RoundCounter::new(round_trip, 80);
+        let mut counter = RoundCounter::new(round_trip, &EnccSettings::default());
         let all: Vec<_> = (0..4096).filter_map(|_| counter.count(window, 1024)).collect();
         (all.iter().filter(|it| it.ends_window).count(), all.iter().filter(|it| it.ends_round).count(), all[0].damping)
     };

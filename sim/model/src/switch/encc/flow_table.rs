@@ -8,10 +8,10 @@ pub const SLOTS: usize = 1024;
 const STAMP_BITS: u32 = 14;
 /// The number of the first step, which is as far as can be from that in an empty slot.
 pub const FIRST_STEP: u64 = 1 << (STAMP_BITS - 1);
-/// The packets that pay for a notice. That is under their usual spacing, so some are left over for early ones.
-pub const NOTICE_COST: u16 = 32;
+/// A notice costs so many packets fewer than its spacing, which leaves some over for early ones.
+pub const REBATE: u8 = 5;
 /// The packets that an input may owe and still tell of an overload. It tells of an idle output until it owes twice that.
-pub const CREDIT: u16 = 8 * NOTICE_COST;
+pub const CREDIT: u32 = 256;
 
 /// What an input remembers of the flows that hash to one place.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,15 +38,21 @@ pub struct Sighting {
 }
 
 /// One input's slots, and what its notices have cost.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct FlowTable {
+    spacing: u8,
     /// Empty until it has a flow.
     slots: Vec<Slot>,
-    /// In packets. It stays under 2^16, since each slot's own packets pay for its regular notices.
-    owed: u16,
+    /// In packets. It stays under 2^18, since each slot's own packets pay for its regular notices.
+    owed: u32,
 }
 
 impl FlowTable {
+    /// One with this `encc_spacing`, which must exceed the [`REBATE`].
+    pub fn new(spacing: u8) -> Self {
+        Self { spacing, slots: Vec::new(), owed: 0 }
+    }
+
     /// Takes a packet with this [ECMP hash](crate::switch::ecmp_hash) and QP. It is admitted in the step `now`, to an
     /// output with that [`elapsed`](super::Gauge::elapsed) and [`load`](super::Gauge::load).
     ///
@@ -63,7 +69,7 @@ impl FlowTable {
         let counted = if is_first { 0 } else { slot.counted };
         let is_new = if tag == slot.tag { counted == 0 } else { !is_first && counted < 2 };
 
-        let (is_busy, is_due) = (load > Notice::HALF_LOAD, slot.packets == Notice::SPACING - 1);
+        let (is_busy, is_due) = (load > Notice::HALF_LOAD, slot.packets == self.spacing - 1);
         let is_early = load >= Notice::OVERLOAD && now != slot.seen && self.owed < CREDIT;
         let is_told = if is_busy { is_due || is_early } else { slot.is_held && self.owed < 2 * CREDIT };
         *slot = Slot {
@@ -73,7 +79,8 @@ impl FlowTable {
             packets: if is_told { 0 } else { slot.packets + u8::from(!is_due) },
             is_held: if is_told { is_busy && (slot.is_held || load >= Notice::BOTTLENECK_LOAD) } else { slot.is_held },
         };
-        self.owed = if is_told { self.owed + NOTICE_COST - 1 } else { self.owed.saturating_sub(1) };
+        self.owed =
+            if is_told { self.owed + u32::from(self.spacing - REBATE - 1) } else { self.owed.saturating_sub(1) };
         Sighting { is_new, is_told }
     }
 }

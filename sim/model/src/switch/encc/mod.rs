@@ -10,7 +10,7 @@ mod gauge;
 mod tests;
 
 pub use self::fair_rate::{FALL_SHIFT, FairRate, RISE_SHIFT};
-pub use self::flow_table::{CREDIT, FIRST_STEP, FlowTable, NOTICE_COST, SLOTS, Sighting};
+pub use self::flow_table::{CREDIT, FIRST_STEP, FlowTable, REBATE, SLOTS, Sighting};
 pub use self::gauge::{Gauge, MOST_FLOWS, MOST_WEIGHT, SHORT_LEVELS, Scale, TOP_LEVEL};
 
 /// The steps of a round trip.

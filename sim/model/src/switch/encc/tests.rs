@@ -12,7 +12,7 @@ fn scale() -> Scale {
 
 /// A gauge after `flows` have taken turns, with so many frames in each step. Also gives the notices of the last 3700.
 fn carry(flows: u32, frames: u32) -> (Gauge, usize) {
-    let (mut gauge, mut table, mut notices) = (Gauge::default(), FlowTable::default(), 0);
+    let (mut gauge, mut table, mut notices) = (Gauge::default(), FlowTable::new(Notice::SPACING), 0);
     for step in 0..8000 {
         for frame in step * frames..(step + 1) * frames {
             let (now, load) = (FIRST_STEP + u64::from(step), gauge.load(&scale(), Bytes(0)));
@@ -56,7 +56,7 @@ fn a_flow_is_told_once_in_37_packets_and_only_above_half_load() {
 
 /// Which of these packets of one flow draw a notice. Each is in the step of half its number.
 fn told(loads: impl IntoIterator<Item = u16>) -> Vec<u64> {
-    let mut table = FlowTable::default();
+    let mut table = FlowTable::new(Notice::SPACING);
     let is_told = |&(packet, load): &(u64, u16)| table.sight(0, 0, FIRST_STEP + packet / 2, 0, load).is_told;
     (0..).zip(loads).filter(is_told).map(|(packet, _)| packet).collect()
 }
@@ -76,7 +76,7 @@ fn only_a_flow_that_was_held_back_hears_that_the_output_is_idle() {
 fn no_traffic_draws_more_than_its_packets_pay_for() {
     let random = &mut rand_pcg::Pcg32::seed_from_u64(1);
     for flows in [1, 30, 1024, 100_000] {
-        let (mut table, mut notices) = (FlowTable::default(), 0);
+        let (mut table, mut notices) = (FlowTable::new(Notice::SPACING), 0);
         for packet in 1..300_000 {
             let load = [0, 600, 1000, 5000][if flows == 30 { 3 } else { random.random_range(0..4) }];
             notices += u64::from(table.sight(0, random.random_range(0..flows), packet / 3, 0, load).is_told);
@@ -88,7 +88,7 @@ fn no_traffic_draws_more_than_its_packets_pay_for() {
 #[test]
 fn a_flow_counts_from_its_second_packet_and_two_in_one_slot_count_once_each() {
     let new = |tags: [u16; 5]| {
-        let mut table = FlowTable::default();
+        let mut table = FlowTable::new(Notice::SPACING);
         tags.map(|tag| table.sight(tag << 10, 0, FIRST_STEP, 0, 0).is_new)
     };
     assert_eq!(new([1, 1, 1, 2, 1]), [false, true, false, true, false]);
@@ -98,7 +98,7 @@ fn a_flow_counts_from_its_second_packet_and_two_in_one_slot_count_once_each() {
 #[test]
 fn flows_that_take_turns_in_one_slot_are_all_told() {
     for flows in 2..=16 {
-        let (mut table, mut told) = (FlowTable::default(), vec![0; flows]);
+        let (mut table, mut told) = (FlowTable::new(Notice::SPACING), vec![0; flows]);
         for flow in (0..flows).cycle().take(37 * flows) {
             told[flow] += usize::from(table.sight((flow << 10) as u16, 0, FIRST_STEP, 0, 1024).is_told);
         }

@@ -11,7 +11,7 @@ use weir_model::nic::{Algorithm, QpSettings};
 
 /// What the pacer counts a QP's rounds with, if it has any.
 pub(in crate::nic::check) fn round_counter(qp: &QpSettings, setup: &NicSetup) -> Option<RoundCounter> {
-    is_under(Algorithm::Encc, qp).then(|| RoundCounter::new(qp.qp_round_trip, setup.algorithms.encc.encc_round_trip))
+    is_under(Algorithm::Encc, qp).then(|| RoundCounter::new(qp.qp_round_trip, &setup.algorithms.encc))
 }
 
 /// Takes a notice, or else `progress`, or else starts afresh.
