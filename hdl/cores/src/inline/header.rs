@@ -187,8 +187,6 @@ impl Logic for HeaderParser {
             self.decoded.d.next.is_response = opcode.is_reliable && (opcode.is_response || opcode.is_ack);
             self.decoded.d.next.is_ack = opcode.is_reliable && opcode.is_ack;
             self.decoded.d.next.is_repeatable = opcode.is_reliable && !opcode.is_ack;
-            self.decoded.d.next.starts_read = opcode.is_reliable && opcode.is_response && opcode.starts;
-            self.decoded.d.next.ends_read = opcode.is_reliable && opcode.is_response && opcode.ends;
             self.decoded.d.next.asks = opcode.is_reliable && (opcode.is_fetch || progress.tail.get_bit(ASKS));
             self.decoded.d.next.is_long_read = progress.is_long && progress.opcode == READ_REQUEST;
         }

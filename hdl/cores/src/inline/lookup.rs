@@ -128,8 +128,6 @@ impl Logic for Lookup {
                 self.requested.d.next.queue = (marking.qp << 1).replace_bit(0, marking.header.is_response);
             }
             self.requested.d.next.is_ack = marking.header.is_ack;
-            self.requested.d.next.starts_read = marking.header.starts_read;
-            self.requested.d.next.ends_read = marking.header.ends_read;
             self.requested.d.next.is_dropped = marking.header.is_dropped;
             self.requested.d.next.frame.cell = marking.header.cell;
             self.requested.d.next.frame.wire_bytes = marking.header.wire_bytes;

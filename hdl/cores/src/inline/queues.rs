@@ -27,12 +27,11 @@ record! {
         has_newest: bool,
         newest: Psn,
         priority: Priority,
-        /// Where the engine last went back to, or began its newest READ, and the last frame from before it went back.
-        restart: Psn,
+        /// The last frame from before the engine went back.
         has_older: bool,
         last_older: Cell,
-        /// The first frame is not before `restart`. It means something only if the queue `has_older`.
-        first_is_since_restart: bool,
+        /// A sweep has found that the first has waited too long. The next lets it go, as one cycle is too short for both.
+        is_overdue: bool,
     }
 
     /// An event, decoded.
@@ -108,10 +107,6 @@ new_block! {
         queued: Signal<Local, Queued>,
         unpaid: Signal<Local, Queued>,
         spare: Signal<Local, Queued>,
-        /// The event's frame is not before `restart`.
-        is_since_restart: Signal<Local, bool>,
-        /// If that frame goes back, the engine will repeat all held frames from its number on.
-        covers: Signal<Local, bool>,
         is_stale: Signal<Local, bool>,
         /// The first frame is stale and not paid for, so its bytes become spare.
         refunds: Signal<Local, bool>,
@@ -213,25 +208,13 @@ impl Logic for Queues {
         self.updated.next.first.cell = self.updated.val().first.cell & last_cell;
 
         // Go back.
-        self.is_since_restart.next = !(applying.frame.psn - queue.restart).get_bit(PSN_BITS - 1);
-        self.covers.next =
-            decoded.admits && (!applying.queue.get_bit(0) || !queue.has_frames || self.is_since_restart.val());
-        if self.covers.val() && (self.frame.val().goes_back || applying.starts_read) {
-            self.updated.next.restart = applying.frame.psn;
-            self.updated.next.first_is_since_restart = !(queue.first.psn - applying.frame.psn).get_bit(PSN_BITS - 1);
-        } else if decoded.advances {
-            self.updated.next.first_is_since_restart = self.is_since_restart.val();
-        }
-        if self.covers.val() && self.frame.val().goes_back && !applying.ends_read && self.discard_stale.val() {
+        if decoded.admits && self.frame.val().goes_back && self.discard_stale.val() {
             self.updated.next.has_older = queue.has_frames;
             self.updated.next.last_older = queue.last_cell;
         }
         self.updated.next.last_older = self.updated.val().last_older & last_cell;
         self.has_first.next = queue.has_frames && (!queue.is_advancing || decoded.advances);
-        self.is_stale.next = queue.has_older
-            && self.first.val().is_repeatable
-            && ((decoded.advances && self.is_since_restart.val())
-                || (!decoded.advances && queue.first_is_since_restart));
+        self.is_stale.next = queue.has_older && self.first.val().is_repeatable;
 
         // Pay.
         self.unpaid_left.next = bit_cast::<SIGNED_BITS, _>(queue.unpaid) + decoded.step;
@@ -278,7 +261,12 @@ impl Logic for Queues {
             && (self.is_paid.val()
                 || ((decoded.sweeps || decoded.advances) && self.is_stale.val())
                 || decoded.finds_overdue
-                || (decoded.sweeps && !(self.overdue_by.q.val() - queue.first.stamp).get_bit(STAMP_BITS - 1)));
+                || (decoded.sweeps && queue.is_overdue));
+        if decoded.sweeps {
+            self.updated.next.is_overdue = !(self.overdue_by.q.val() - queue.first.stamp).get_bit(STAMP_BITS - 1);
+        } else if decoded.advances || (decoded.admits && !queue.has_frames) {
+            self.updated.next.is_overdue = false;
+        }
         self.queued.next = queue.queued - bit_cast::<QUEUED_BITS, _>(queue.first.wire_bytes);
         if decoded.advances {
             self.queued.next = self.queued_stepped.val();

@@ -58,8 +58,6 @@ record! {
         is_response: bool,
         is_ack: bool,
         is_repeatable: bool,
-        starts_read: bool,
-        ends_read: bool,
         asks: bool,
         is_long_read: bool,
     }
@@ -86,8 +84,6 @@ record! {
         /// A grant's allowance, and otherwise 0.
         allowance: Payload,
         is_ack: bool,
-        starts_read: bool,
-        ends_read: bool,
         is_dropped: bool,
         /// The frame that has come or been fetched.
         frame: Held,

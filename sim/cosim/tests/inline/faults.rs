@@ -8,7 +8,7 @@ use weir_cosim::Backend;
 const FAULTS: [[&str; 4]; 10] = [
     ["inline_queues", "states_current_has_frames || !applying_is_ack", "!applying_is_ack", "m_axis_hold"],
     ["inline_queues", "frame_priority = states_current_priority", "frame_priority = 3'd6", "a frame"],
-    ["inline_queues", "(decoded_sweeps && !", "(1'b0 && !", "a frame past hold_limit"],
+    ["inline_queues", "decoded_sweeps && states_current_is_overdue", "1'b0", "a frame past hold_limit"],
     ["inline_queues", "&& first_is_repeatable", "", "stale"],
     ["inline_queues", "&& discard_stale", "", "stale"],
     ["inline_flight", "updated_has_asked = applying_asks ||", "updated_has_asked = 1'b1 ||", "report"],

@@ -45,12 +45,12 @@ fn requests_that_the_engine_will_repeat_are_discarded() {
 }
 
 #[test]
-fn those_before_where_it_goes_back_to_are_not() {
-    assert_eq!(sent(1, &[(WRITE, 0..6)], &[(WRITE, 4..6)]), [0, 1, 2, 3, 4, 5]);
+fn so_are_those_that_it_skips_since_the_peer_has_them() {
+    assert_eq!(sent(1, &[(WRITE, 0..6)], &[(WRITE, 4..6)]), [0, 1, 4, 5]);
 }
 
 #[test]
-fn nor_are_those_of_uc_or_of_selective_repeat() {
+fn those_of_uc_or_of_selective_repeat_are_not() {
     assert_eq!(sent(1, &[(UC_SEND_ONLY, 0..5)], &[(UC_SEND_ONLY, 1..2)]), [0, 1, 2, 3, 4, 1]);
     assert_eq!(sent(0, &[(WRITE, 0..5)], &[(WRITE, 1..2)]), [0, 1, 2, 3, 4, 1]);
 }
@@ -64,11 +64,9 @@ fn a_repeated_read_discards_its_own_responses_but_no_ack() {
 }
 
 #[test]
-fn responses_that_it_does_not_cover_are_sent() {
+fn it_discards_those_of_later_reads_too() {
     let two_reads = [(FIRST, 0..1), (LAST, 1..2), (FIRST, 2..3), (LAST, 3..4)];
-    assert_eq!(sent(1, &two_reads, &[(FIRST, 0..1), (LAST, 1..2)]), [0, 1, 2, 3, 0, 1]);
-    let one_read = [(FIRST, 0..1), (MIDDLE, 1..3), (LAST, 3..4)];
-    assert_eq!(sent(1, &one_read, &[(Opcode::read_response(true, true), 1..2)]), [0, 1, 2, 3, 1]);
+    assert_eq!(sent(1, &two_reads, &two_reads), [0, 1, 0, 1, 2, 3]);
 }
 
 #[test]

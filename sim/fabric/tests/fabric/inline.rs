@@ -140,13 +140,18 @@ fn no_burst_of_stale_frames_overflows_a_switch_that_the_window_spares() {
     assert!(inline.end < grants.end + Time::us(25), "{} and {}", inline.end, grants.end);
 }
 
+/// The switch of `lossy-incast`.
+fn lossy(mut setup: Setup) -> Setup {
+    (setup.switch.pfc, setup.switch.buffer) = (false, Bytes(1 << 20));
+    setup.switch.marking = Marking::All(Ecn::new(Bytes(100_000), Bytes(400_000), 0.2).unwrap());
+    (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (1, 1);
+    setup
+}
+
 #[test]
 fn an_incast_without_pfc_ends_as_it_does_with_grants() {
     for verb in [Verb::Write, Verb::Read] {
-        let mut setup = incast(16, 5_000_000);
-        (setup.switch.pfc, setup.switch.buffer) = (false, Bytes(1 << 20));
-        setup.switch.marking = Marking::All(Ecn::new(Bytes(100_000), Bytes(400_000), 0.2).unwrap());
-        (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (1, 1);
+        let mut setup = lossy(incast(16, 5_000_000));
         setup.flows.iter_mut().for_each(|flow| flow.verb = verb);
         let grants = complete(setup.clone()).end;
         for obey_hold in [false, true] {
@@ -154,6 +159,15 @@ fn an_incast_without_pfc_ends_as_it_does_with_grants() {
             assert!(ratio < 1.04, "{verb:?}, {obey_hold}: {ratio}");
         }
     }
+}
+
+#[test]
+fn so_does_one_of_many_reads_on_each_qp() {
+    let mut setup = lossy(incast(16, 64_000));
+    setup.flows.iter_mut().for_each(|flow| (flow.verb, flow.qp) = (Verb::Read, Some(0)));
+    setup.flows = vec![setup.flows; 78].concat();
+    let [grants, inline] = [setup.clone(), in_line(setup, |_| ())].map(|setup| complete(setup).end.0 as f64);
+    assert!(inline / grants < 1.05, "{}", inline / grants);
 }
 
 #[test]

@@ -24,8 +24,8 @@ impl Notice {
     pub const OVERLOAD: u16 = Self::FULL_LOAD / 8 * 9;
     /// From this load on, no flow may have more than an equal share.
     pub const DOUBLE_LOAD: u16 = 2 * Self::FULL_LOAD;
-    /// `encc_spacing` on paths of up to five switches: the packets of a flow that draw one notice. It is prime, so that flows which take
-    /// turns in one slot are all told.
+    /// `encc_spacing` on paths of up to five switches: the packets of a flow that draw one notice. It is prime, so that
+    /// flows which take turns in one slot are all told.
     pub const SPACING: u8 = 37;
 
     /// A notice of these values. A share has 24 bits.

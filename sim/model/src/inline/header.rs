@@ -79,16 +79,6 @@ impl Header {
         self.class != Class::Ack && self.opcode.0 >> 5 != 1
     }
 
-    /// Whether it is a READ's first response.
-    pub fn starts_read(&self) -> bool {
-        self.class == Class::Response && matches!(self.opcode.0 & 31, 13 | 16)
-    }
-
-    /// Whether it is the last.
-    pub fn ends_read(&self) -> bool {
-        self.class == Class::Response && matches!(self.opcode.0 & 31, 15 | 16)
-    }
-
     /// The priority that any frame of at least 20 bytes is sent at: its tag's, or else the top three bits of its DSCP,
     /// or else 0. A pause from the engine has none, and goes with the control frames.
     pub fn priority(frame: &[u8]) -> Option<u8> {

@@ -55,15 +55,13 @@ pub struct Queue<T> {
     spare: u32,
     /// The sequence number and priority of the last frame, other than an ACK.
     newest: Option<(Psn, u8)>,
-    /// Where the engine last went back to, or began its newest READ. The responses from there on are one READ's.
-    restart: Psn,
-    /// The frames that came before it went back.
+    /// The frames that came before the engine went back.
     older: usize,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        Self { frames: VecDeque::new(), queued: 0, unpaid: 0, spare: 0, newest: None, restart: Psn::new(0), older: 0 }
+        Self { frames: VecDeque::new(), queued: 0, unpaid: 0, spare: 0, newest: None, older: 0 }
     }
 }
 
@@ -73,7 +71,9 @@ impl<T> Queue<T> {
         if frame.header.class != Class::Ack {
             let before = self.newest.replace((frame.header.psn, frame.priority));
             frame.goes_back = before.is_some_and(|(newest, _)| newest.since(frame.header.psn) >= 0);
-            self.follow_restart(settings, &frame);
+            if frame.goes_back && settings.discard_stale == 1 {
+                self.older = self.frames.len();
+            }
         } else if let Some((_, priority)) = self.newest {
             frame.priority = priority;
         }
@@ -89,17 +89,6 @@ impl<T> Queue<T> {
         self.queued += frame.wire_bytes;
         self.frames.push_back((frame, item));
         Admission::Waits { rings, goes_back: frame.goes_back }
-    }
-
-    /// An engine repeats every request from where it goes back to, but responses only to the end of that READ.
-    fn follow_restart(&mut self, settings: &InlineSettings, &Frame { header, goes_back, .. }: &Frame) {
-        let covers = header.class == Class::Request || self.frames.is_empty() || header.psn.since(self.restart) >= 0;
-        if covers && (goes_back || header.starts_read()) {
-            self.restart = header.psn;
-        }
-        if covers && goes_back && !header.ends_read() && settings.discard_stale == 1 {
-            self.older = self.frames.len();
-        }
     }
 
     /// Takes a grant.
@@ -118,10 +107,10 @@ impl<T> Queue<T> {
         self.unpaid < self.queued
     }
 
-    /// Whether the engine has gone back to repeat the first frame, which is then to be [discarded](Self::discard).
+    /// Whether the first frame is to be [discarded](Self::discard), because the engine has gone back since it came. Either
+    /// the engine repeats it, or the peer has it already.
     pub fn is_stale(&self) -> bool {
-        let is_repeated = |header: &Header| header.is_repeatable() && header.psn.since(self.restart) >= 0;
-        self.older > 0 && is_repeated(&self.frames[0].0.header)
+        self.older > 0 && self.frames[0].0.header.is_repeatable()
     }
 
     /// The first frame.

@@ -45,7 +45,7 @@ macro_rules! inline_setting_registers {
             set_ect @ 0x428: 1 = 1,
             /// 1: CNPs, notices and counts do not reach the engine.
             filter_feedback @ 0x42c: 1 = 1,
-            /// 1: when the engine goes back, the held frames that it will repeat are discarded. Write 0 for selective repeat.
+            /// 1: when the engine goes back, the frames that are still held are discarded. Write 0 for selective repeat.
             discard_stale @ 0x430: 1 = 1,
         }
     } };
@@ -89,7 +89,7 @@ macro_rules! inline_counter_registers {
             rx_unheeded @ 0x49c,
             /// Loads whose peer found no room in the table of outgoing frames, or is another QP's. Such a QP is not paced.
             lookup_overflows @ 0x4a0,
-            /// Held frames that were discarded because the engine had gone back to repeat them.
+            /// Held frames that were discarded because the engine had gone back.
             stale_discarded @ 0x4a4,
         }
     } };

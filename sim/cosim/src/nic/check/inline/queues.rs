@@ -24,6 +24,8 @@ use weir_model::units::{Bytes, Cycles, Rate};
 const ROUNDING: u32 = 32;
 /// The sweep gets at least one cycle in so many.
 const SWEEP_SHARE: u64 = 68;
+/// One finds a frame overdue, and the next lets it go.
+const SWEEPS: u64 = 2;
 /// A frame's answer to its grant would show so much later than the in-line core's.
 const ANSWER_LEAD: u64 = 2;
 
@@ -360,7 +362,7 @@ impl QueueCheck {
             if state.queue.first().is_some_and(|(_, (_, came))| came.after_us(settings.hold_limit + ROUNDING) < now) {
                 let waited = cycle.now - *state.overdue_since.get_or_insert(cycle.now);
                 let subject = Of("a frame past hold_limit", (index / 2) as u16);
-                cycle.checker.holds(waited <= SWEEP_SHARE * queues, subject, "it released", "it held")?;
+                cycle.checker.holds(waited <= SWEEPS * SWEEP_SHARE * queues, subject, "it released", "it held")?;
             }
         }
         Ok(())
