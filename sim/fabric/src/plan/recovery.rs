@@ -3,7 +3,7 @@
 
 use weir_model::nic::LossySettings;
 use weir_model::nic::timeout::Timeout;
-use weir_model::units::{Bytes, Time};
+use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 use weir_setup::algorithm::AnyAlgorithm;
 
@@ -23,6 +23,9 @@ const ROUND_TRIPS_IN_CAP: u64 = 3;
 /// the rate again and again before a CNP had come through it.
 const ROUND_TRIPS_IN_WINDOW: u64 = 2;
 const DEEP_QUEUE: Time = Time::us(200);
+/// It is also at least the part of the buffer that the path's rate is of this one. Under less, the queues that DCQCN's cuts
+/// leave behind are too short to keep a fast link busy.
+const RATE_OF_WHOLE_BUFFER: Rate = Rate::gbps(3200);
 
 /// The least wait for a probe, in idle round trips.
 const ROUND_TRIPS_TO_PROBE: u64 = 4;
@@ -119,11 +122,11 @@ impl Plan {
             && !flow.window_follows_rate
             && setup.algorithm(flow.control).is_some_and(has_only_rate)
             && longest_wait_on(setup, path) >= DEEP_QUEUE;
-        if needs_one {
-            Bytes((ROUND_TRIPS_IN_WINDOW * setup.cap_for(path).0).min(u32::MAX.into()))
-        } else {
-            flow.window
+        if !needs_one {
+            return flow.window;
         }
+        let part = setup.switch.buffer.0 as f64 * path.bottleneck.0 as f64 / RATE_OF_WHOLE_BUFFER.0 as f64;
+        Bytes((ROUND_TRIPS_IN_WINDOW * setup.cap_for(path).0).max(part as u64).min(u32::MAX.into()))
     }
 
     /// A requester's, under selective repeat.
