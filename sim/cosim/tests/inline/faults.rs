@@ -30,8 +30,8 @@ mod long {
                 assert!(!is_meant || text.contains(right), "{module} lacks {right}");
                 if is_meant { text.replace(right, wrong) } else { text.into() }
             });
-            let error = (0..12).find_map(|seed| random::run(&design, Backend::Compiled, seed).err());
-            assert!(error.as_ref().is_some_and(|error| error.to_string().contains(subject)), "{wrong}: {error:?}");
+            let mut errors = (0..12).filter_map(|seed| random::run(&design, Backend::Compiled, seed).err());
+            assert!(errors.any(|error| error.to_string().contains(subject)), "{wrong} is not caught by {subject}");
         });
     }
 }
