@@ -64,9 +64,9 @@ pub(crate) struct Sizes {
     /// What the NIC has logic for, besides fixed rates [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = algorithm_parser())]
     algorithms: Vec<Algorithm>,
-    /// The frames that the in-line core can hold: a power of two, 32KiB to 8MiB
-    #[arg(long, value_name = "SIZE", default_value = "1MiB")]
-    buffer: Bytes,
+    /// The frames that the in-line core can hold: a power of two, 32KiB to 8MiB [default: 1MiB]
+    #[arg(long, value_name = "SIZE")]
+    buffer: Option<Bytes>,
     /// The RAM that holds them
     #[arg(long, value_name = "KIND", default_value = "block", ignore_case = true)]
     memory: MemoryKind,
@@ -105,7 +105,7 @@ impl Sizes {
             }
             Core::Inline => {
                 let kind = if self.memory == MemoryKind::Ultra { " of UltraRAM" } else { "" };
-                format!("{}, a buffer of {}KiB{kind}", self.of(Core::Nic), self.buffer.0 >> 10)
+                format!("{}, a buffer of {}KiB{kind}", self.of(Core::Nic), self.buffer_bytes() >> 10)
             }
             Core::Switch => match self.capacity() {
                 Ok(capacity) if capacity.store_words() != Capacity::default().store_words() => {
@@ -128,7 +128,13 @@ impl Sizes {
     pub(crate) fn buffer(&self) -> anyhow::Result<Buffer> {
         let memory = if self.memory == MemoryKind::Ultra { Memory::Ultra } else { Memory::Block };
         ensure!(memory == Memory::Block || self.core == Some(Core::Inline), "--memory ultra is only for --core inline");
-        Buffer::new(self.buffer.0, memory).context("--buffer")
+        let buffer = Buffer::new(self.buffer_bytes(), memory).context("--buffer")?;
+        ensure!(self.buffer.is_none() || self.core == Some(Core::Inline), "--buffer is only for --core inline");
+        Ok(buffer)
+    }
+
+    fn buffer_bytes(&self) -> u64 {
+        self.buffer.map_or(Buffer::default().bytes() as u64, |size| size.0)
     }
 
     /// The switch's sizes. `Capacity` would round them up, but a user gets what they ask for or a refusal.

@@ -66,6 +66,7 @@ fn an_impossible_size_or_prefix_is_refused_and_nothing_is_written() {
         ("--ports", "33", "ports is 33"),
         ("--buffer", "1MB", "--buffer: a buffer holds a power of two from 32KiB to 8MiB, not 1000000 bytes"),
         ("--buffer", "16KiB", "not 16384 bytes"),
+        ("--buffer", "64KiB", "--buffer is only for --core inline"),
         ("--memory", "ultra", "only for --core inline"),
         ("--qps", "1000", "not 1000"),
         ("--algorithms", "none,dart", "none beside others"),

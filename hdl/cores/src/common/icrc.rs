@@ -78,6 +78,11 @@ pub(crate) fn word_step() -> Parities<32> {
     Parities::new(|bit| crc(1 << bit, &[0; 4]))
 }
 
+/// The CRC of an IPv6 address in the wire's byte order, less that of `::`.
+pub(crate) fn address_hash() -> Parities<128> {
+    Parities::new(|bit| effect(bit % 8, 16 - bit / 8))
+}
+
 /// The ICRC of `datagram`, whose last four bytes are its place.
 pub(crate) fn of<const N: usize>(datagram: [u8; N]) -> u32 {
     let masked: [u8; N] = std::array::from_fn(|byte| datagram[byte] | variant_bits(&datagram, byte));

@@ -37,6 +37,8 @@ new_block! {
         pub clock: Signal<In, Clock>,
         /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// Peers repeat all packets from a lost one on, and not just that.
+        pub go_back_n: Signal<In, bool>,
         /// A packet has come from a QP's peer.
         pub packet: Signal<In, Packet>,
         /// Some are missing before it.
@@ -50,6 +52,7 @@ new_block! {
         is_response: Signal<Local, bool>,
         missing: Signal<Local, Psn>,
         is_gap: Signal<Local, bool>,
+        is_repair: Signal<Local, bool>,
         last_stream: Constant<Index> = Constant::new((2 * qps - 1).to_bits()),
     }
 }
@@ -89,9 +92,13 @@ impl Logic for GapFinder {
             && !self.missing.val().get_bits::<{ PSN_BITS - LONGEST_GAP_BITS }>(LONGEST_GAP_BITS).any();
         self.streams.write.next = applying.valid;
         self.streams.updated.next = stream;
-        if applying.valid {
+        self.is_repair.next = !self.go_back_n.val()
+            && self.missing.val().get_bits::<{ PSN_BITS - LONGEST_GAP_BITS }>(LONGEST_GAP_BITS).all();
+        if applying.valid && !self.is_repair.val() {
             self.streams.updated.next.is_expecting = !applying.is_open_ended;
             self.streams.updated.next.expected = applying.psn + 1;
+        }
+        if applying.valid {
             self.streams.updated.next.followed_gap = self.is_gap.val();
             if stream.followed_gap {
                 self.streams.updated.next.arrived = 2.into();

@@ -2,6 +2,7 @@
 
 use super::Header;
 use super::intake::Taken;
+use crate::common::icrc::{Parities, address_hash};
 use crate::common::layout::{IP, LATE_BTH, TAG, bth, ethernet, ipv4, ipv6, length, udp, wire};
 use crate::common::prelude::*;
 use crate::common::{KeepCounter, OpcodeDecoder, new_block, record};
@@ -64,6 +65,7 @@ new_block! {
         pub header: Signal<Out, Header>,
         keep_counter: KeepCounter,
         opcodes: OpcodeDecoder = OpcodeDecoder::build(),
+        ipv6_hash: Parities<128> = address_hash(),
         progress: DFF<Progress>,
         was_only_beat: DFF<bool>,
         ended: DFF<bool>,
@@ -79,6 +81,7 @@ new_block! {
 impl Logic for HeaderParser {
     fn update(&mut self) {
         dff_setup!(self, clock, progress, was_only_beat, ended, decoded);
+        clock!(self, clock, ipv6_hash);
         let beat = self.beat.val();
         let progress = self.progress.q.val();
         let opcode = self.opcodes.sets.val();
@@ -92,6 +95,8 @@ impl Logic for HeaderParser {
             self.body.next = beat.data.get_bits::<BODY_BITS>(ethernet::TYPE + TAG);
             self.read_length.next = beat.data.get_bits::<BYTES_BITS>(READ_LENGTH + TAG);
         }
+        self.ipv6_hash.terms.next = self.body.val().get_bits::<128>(BODY_IP + ipv6::DESTINATION);
+        self.ipv6_hash.enable.next = beat.valid && beat.first;
         if beat.valid && beat.first {
             self.progress.d.next.tagged = beat.tagged;
             self.progress.d.next.tag_priority = beat.data.get_bits::<PRIORITY_BITS>(ethernet::TAG_PRIORITY);
@@ -108,10 +113,6 @@ impl Logic for HeaderParser {
                 self.progress.d.next.class =
                     placed_at::<8>(self.body.val().get_bits::<4>(BODY_IP + ipv6::CLASS_HIGH), 4)
                         | bit_cast::<8, _>(self.body.val().get_bits::<4>(BODY_IP + ipv6::CLASS_LOW));
-                self.progress.d.next.ip = self.body.val().get_bits::<32>(BODY_IP + ipv6::DESTINATION)
-                    ^ self.body.val().get_bits::<32>(BODY_IP + ipv6::DESTINATION + 32)
-                    ^ self.body.val().get_bits::<32>(BODY_IP + ipv6::DESTINATION + 64)
-                    ^ self.body.val().get_bits::<32>(BODY_IP + ipv6::DESTINATION + 96);
                 self.progress.d.next.opcode = beat.data.get_bits::<OPCODE_BITS>(IP + ipv6::BTH + bth::OPCODE);
             } else {
                 self.progress.d.next.is_roce = self.body.val().get_bits::<24>(0) == wire::PLAIN_IPV4
@@ -182,6 +183,9 @@ impl Logic for HeaderParser {
                 && self.length.val() <= LONGEST;
             self.decoded.d.next.checksum = swap_bytes::<16>(progress.checksum);
             self.decoded.d.next.ip = swap_bytes::<32>(progress.ip);
+            if progress.is_ipv6 {
+                self.decoded.d.next.ip = self.ipv6_hash.sum.val();
+            }
             self.decoded.d.next.qpn = swap_bytes::<24>(progress.tail.get_bits::<QPN_BITS>(0));
             self.decoded.d.next.psn = swap_bytes::<24>(progress.tail.get_bits::<PSN_BITS>(PSN));
             self.decoded.d.next.is_response = opcode.is_reliable && (opcode.is_response || opcode.is_ack);

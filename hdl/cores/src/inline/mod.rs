@@ -313,7 +313,7 @@ impl Logic for Inline {
         self.queues.clear.next = clear;
         self.queues.is_jammed.next = self.jam.is_jammed.val() && !self.reporter.reports_pile_up.val();
         self.queues.hold_limit.next = settings.hold_limit;
-        self.queues.discard_stale.next = settings.discard_stale.any();
+        self.queues.go_back_n.next = settings.go_back_n.any();
         self.queues.now.next = nic.now;
         self.queues.request.next = self.arbiter.request.val();
 
@@ -335,6 +335,7 @@ impl Logic for Inline {
         self.in_flight.clear.next = clear;
         self.in_flight.estimate.next = self.flight.estimate.val();
         self.gaps.clear.next = clear;
+        self.gaps.go_back_n.next = settings.go_back_n.any();
         self.gaps.packet.next = nic.packet;
 
         self.reporter.reset.next = clearing;

@@ -69,7 +69,7 @@ new_block! {
         /// The longest wait, in us.
         pub hold_limit: Signal<In, Bits<19>>,
         /// Frames that the engine goes back to repeat are stale.
-        pub discard_stale: Signal<In, bool>,
+        pub go_back_n: Signal<In, bool>,
         /// The time.
         pub now: Signal<In, Tick>,
         /// The sweep is to open the windows of the QPs whose requests wait.
@@ -208,7 +208,7 @@ impl Logic for Queues {
         self.updated.next.first.cell = self.updated.val().first.cell & last_cell;
 
         // Go back.
-        if decoded.admits && self.frame.val().goes_back && self.discard_stale.val() {
+        if decoded.admits && self.frame.val().goes_back && self.go_back_n.val() {
             self.updated.next.has_older = queue.has_frames;
             self.updated.next.last_older = queue.last_cell;
         }

@@ -10,7 +10,7 @@ const FAULTS: [[&str; 4]; 10] = [
     ["inline_queues", "frame_priority = states_current_priority", "frame_priority = 3'd6", "a frame"],
     ["inline_queues", "decoded_sweeps && states_current_is_overdue", "1'b0", "a frame past hold_limit"],
     ["inline_queues", "&& first_is_repeatable", "", "stale"],
-    ["inline_queues", "&& discard_stale", "", "stale"],
+    ["inline_queues", "&& go_back_n", "", "stale"],
     ["inline_flight", "updated_has_asked = applying_asks ||", "updated_has_asked = 1'b1 ||", "report"],
     ["inline_marker", "change - 16'd1", "change", "a frame"],
     ["inline_filter", "&& is_on", "&& !is_on", "the beat passed to the engine"],

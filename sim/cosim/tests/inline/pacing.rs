@@ -33,7 +33,7 @@ fn each_frame_is_charged_its_length_on_the_wire() {
 #[test]
 fn retransmissions_and_read_responses_are_paced_too() {
     let mut setup = setup(1, Algorithm::Fixed, |qp| qp.qp_rate = 10_000);
-    setup.inline.as_mut().unwrap().settings.discard_stale = 0;
+    setup.inline.as_mut().unwrap().settings.go_back_n = 0;
     let mut rig = Rig::new(&SMALL, &setup);
     (0..300).for_each(|n| {
         rig.send(outgoing(0, [Opcode::WRITE_MIDDLE, Opcode::READ_RESPONSE_MIDDLE][n as usize / 50 % 2], n % 7, 1024))

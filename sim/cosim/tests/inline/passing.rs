@@ -95,3 +95,22 @@ fn the_test_vectors_reach_every_kind_of_frame_in_the_smallest_core() {
     );
     assert!(counters.stale_discarded > 0);
 }
+
+#[test]
+fn the_hosts_of_neighbouring_ipv6_subnets_are_told_apart() {
+    let address = |qp: u32| std::net::Ipv6Addr::new(0xfd00, 0, 0, 1 + qp as u16 / 4, 0, 0, 0, 1 + qp as u16 % 4).into();
+    let setup = setup(12, Algorithm::Dcqcn, |qp| {
+        qp.qp_peer_qpn = PEER_QPN_BASE;
+        qp.set_peer_address(address(qp.qp_load));
+    });
+    let mut rig = Rig::new(&SMALL, &setup);
+    rig.round_trip = None;
+    for qp in 0..16 {
+        let mut roce = outgoing(0, SEND_ONLY, 0, 100);
+        (roce.path.source_ip, roce.path.dest_ip) = (OWN_IPV6, address(qp));
+        rig.send(roce);
+    }
+    rig.run(1000);
+    let counters = rig.node.inline_counters().unwrap();
+    assert_eq!([counters.lookup_overflows, counters.engine_unknown_qp, rig.sent.len() as u32], [0, 4, 16]);
+}

@@ -47,7 +47,7 @@ impl Traffic {
         (settings.hold_limit, settings.hold_threshold) =
             (any_of(&mut random, &[32, 50]), any_of(&mut random, &[0, 5000]));
         (settings.set_ect, settings.filter_feedback) = (random.random_range(0..2), random.random_range(0..2));
-        settings.discard_stale = any_of(&mut random, &[1, 1, 1, 0]);
+        settings.go_back_n = any_of(&mut random, &[1, 1, 1, 0]);
         (setup.pacer.grant_cap, setup.port.line_rate) =
             (any_of(&mut random, &[1, 16, 128]), any_of(&mut random, &[25_000, 100_000]));
         (setup.lossy.roce_slow_restart_en, setup.lossy.cnp_on_out_of_sequence) = (1, random.random_range(0..2));

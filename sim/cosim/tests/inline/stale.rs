@@ -11,9 +11,9 @@ const MIDDLE: Opcode = Opcode::READ_RESPONSE_MIDDLE;
 const LAST: Opcode = Opcode::read_response(false, true);
 
 /// A QP that sends a full frame in 570 cycles.
-fn throttled(discard_stale: u32) -> Rig {
+fn throttled(go_back_n: u32) -> Rig {
     let mut setup = setup(1, Algorithm::Fixed, |qp| qp.qp_rate = 5000);
-    setup.inline.as_mut().unwrap().settings.discard_stale = discard_stale;
+    setup.inline.as_mut().unwrap().settings.go_back_n = go_back_n;
     let mut rig = Rig::new(&SMALL, &setup);
     rig.round_trip = None;
     rig
@@ -25,8 +25,8 @@ fn send(rig: &mut Rig, opcode: Opcode, psns: Range<u32>) {
 }
 
 /// What leaves if the engine sends `before`, and then `after` once two frames have left.
-fn sent(discard_stale: u32, before: &[(Opcode, Range<u32>)], after: &[(Opcode, Range<u32>)]) -> Vec<u32> {
-    let mut rig = throttled(discard_stale);
+fn sent(go_back_n: u32, before: &[(Opcode, Range<u32>)], after: &[(Opcode, Range<u32>)]) -> Vec<u32> {
+    let mut rig = throttled(go_back_n);
     let offered = before.iter().chain(after).map(|(_, psns)| psns.len()).sum::<usize>();
     before.iter().for_each(|(opcode, psns)| send(&mut rig, *opcode, psns.clone()));
     rig.run(700);

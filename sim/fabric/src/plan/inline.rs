@@ -47,7 +47,7 @@ impl Plan {
         let default = || Time(self.shortest_timeout(host).0 / 5 * 2).clamp(least, MOST_HOLD);
         settings.hold_limit = (inline.hold_limit.unwrap_or_else(default).0 / MICROSECOND.0) as u32;
         settings.hold_threshold = inline.hold_threshold.0 as u32;
-        settings.discard_stale = (self.setup.recovery == Recovery::GoBackN).into();
+        settings.go_back_n = (self.setup.recovery == Recovery::GoBackN).into();
         debug_assert!(settings.writes().is_ok());
         Some(settings)
     }

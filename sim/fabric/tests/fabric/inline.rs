@@ -128,6 +128,15 @@ fn selective_repeat_sends_only_the_lost_packet_again() {
 }
 
 #[test]
+fn its_repairs_pass_for_no_gaps() {
+    let mut setup = lossy(in_line(incast(1, 5_000_000), |_| ()));
+    setup.recovery = Recovery::SelectiveRepeat;
+    setup.faults.extend((1..20).map(|n| Fault::Chosen(ChosenLoss::new(0, Victim::Data, 200 * n))));
+    let counters = complete(setup).counters;
+    assert_eq!([counters.retransmissions, counters.cnps_sent], [19, 0]);
+}
+
+#[test]
 fn no_burst_of_stale_frames_overflows_a_switch_that_the_window_spares() {
     let mut setup = incast(1, 5_000_000);
     let slow = setup.topology.add(weir_routing::NodeKind::Host).unwrap();

@@ -71,7 +71,7 @@ impl<T> Queue<T> {
         if frame.header.class != Class::Ack {
             let before = self.newest.replace((frame.header.psn, frame.priority));
             frame.goes_back = before.is_some_and(|(newest, _)| newest.since(frame.header.psn) >= 0);
-            if frame.goes_back && settings.discard_stale == 1 {
+            if frame.goes_back && settings.go_back_n == 1 {
                 self.older = self.frames.len();
             }
         } else if let Some((_, priority)) = self.newest {

@@ -45,8 +45,8 @@ macro_rules! inline_setting_registers {
             set_ect @ 0x428: 1 = 1,
             /// 1: CNPs, notices and counts do not reach the engine.
             filter_feedback @ 0x42c: 1 = 1,
-            /// 1: when the engine goes back, the frames that are still held are discarded. Write 0 for selective repeat.
-            discard_stale @ 0x430: 1 = 1,
+            /// 1: the engine and its peers recover by go-back-N, so stale frames are discarded. Write 0 for selective repeat.
+            go_back_n @ 0x430: 1 = 1,
         }
     } };
 }

@@ -78,11 +78,12 @@ impl Peer {
         Self::new(qp.qp_peer_ip, qp.qp_peer_qpn)
     }
 
-    /// QP `qpn` at an address of either version. IPv6's four words are folded into one.
+    /// QP `qpn` at an address of either version. IPv6's is hashed by a CRC, as a plain fold would give the hosts of
+    /// neighbouring subnets the same value.
     pub fn at(ip: IpAddr, qpn: u32) -> Self {
         match ip {
             IpAddr::V4(ip) => Self::new(ip.into(), qpn),
-            IpAddr::V6(ip) => Self::new((0..4).fold(0, |fold, word| fold ^ (ip.to_bits() >> (32 * word)) as u32), qpn),
+            IpAddr::V6(ip) => Self::new(crc32fast::hash(&ip.octets()) ^ crc32fast::hash(&[0; 16]), qpn),
         }
     }
 

@@ -245,7 +245,7 @@ impl Context<'_, '_> {
             self.plan_sweep(port);
         }
         if kind == Kind::Data
-            && let Some(gap) = self.rest.gap_finders[to.index()].take(opcode, psn)
+            && let Some(gap) = self.rest.gap_finders[to.index()].take(&self.host.cores[0].settings, opcode, psn)
         {
             self.take_gap(to, self.plan.flows_of(to)[0], gap);
         }

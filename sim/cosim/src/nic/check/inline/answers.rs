@@ -7,7 +7,7 @@ use crate::nic::check::pacer::{PacerCheck, Said};
 use crate::nic::ports::{FlightCommit, Messages};
 use weir_bench::{Bench, Port};
 use weir_model::frame::Opcode;
-use weir_model::inline::{Answer, Class, Flight, Frame, GapFinder, InlineCounters};
+use weir_model::inline::{Answer, Class, Flight, Frame, GapFinder, InlineCounters, InlineSettings};
 use weir_model::nic::{Doorbell, Report, ReportKind};
 use weir_model::units::Psn;
 
@@ -68,12 +68,21 @@ impl AnswerCheck {
         (self.flights, self.finders) = (vec![Flight::default(); qps], vec![Default::default(); qps]);
     }
 
-    pub(super) fn packet_came(&mut self, now: u64, qp: u16, opcode: Opcode, psn: Psn, syndrome: u8) {
+    pub(super) fn packet_came(
+        &mut self,
+        settings: &InlineSettings,
+        now: u64,
+        qp: u16,
+        opcode: Opcode,
+        psn: Psn,
+        syndrome: u8,
+    ) {
         if let Some(answer) = Answer::of(opcode, psn, syndrome) {
             self.arriving_answers.push(now + ANSWER_LATENCY, (qp, answer));
         }
         if let Some(class) = Class::of(opcode).filter(|class| *class != Class::Ack)
-            && let Some(gap) = self.finders[usize::from(qp)][usize::from(class == Class::Response)].take(opcode, psn)
+            && let Some(gap) =
+                self.finders[usize::from(qp)][usize::from(class == Class::Response)].take(settings, opcode, psn)
         {
             self.arriving_gaps.push(now + GAP_LATENCY, Report::new(qp, ReportKind::Gap, gap.bytes()));
         }

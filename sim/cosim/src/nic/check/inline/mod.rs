@@ -49,7 +49,7 @@ impl InlineCheck {
     /// A packet from a QP's peer commits now.
     pub(super) fn packet_came(&mut self, now: u64, qp: u16, opcode: Opcode, psn: Psn, syndrome: u8) {
         self.queues.has_request |= Class::of(opcode) == Some(Class::Request);
-        self.answers.packet_came(now, qp, opcode, psn, syndrome);
+        self.answers.packet_came(&self.settings, now, qp, opcode, psn, syndrome);
     }
 
     /// Whether anything is under way in it.
