@@ -367,8 +367,9 @@ module weir_nic_dart_shares (
 
     always @(posedge clock) begin
         case (step)
-            STEP_SCALE: is_far <= (equal_quotient > (whole >> 3)) && (|requests_head_basis_distance) &&
-                    !findings_had_news && (rate_quotient > (equal_quotient >> 3));
+            STEP_SCALE: is_far <= (equal_quotient > (whole >> 3)) && (|requests_head_basis_distance) && (|(({7'd0,
+                    line_rate} << requests_head_basis_distance) >> 17)) && !findings_had_news && (rate_quotient >
+                    (equal_quotient >> 3));
             default: ;
         endcase
     end

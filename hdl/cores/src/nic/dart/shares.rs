@@ -5,7 +5,7 @@ use super::rate_notifier::{Basis, SendersCommit};
 use crate::common::prelude::*;
 use crate::common::{Fifo, LUT_DEPTH, Multiplier, Ram, choice, new_block, record};
 use crate::nic::Count;
-use weir_model::nic::dart::SMALL_SHARE_SHIFT;
+use weir_model::nic::dart::{FAR_RATE_BIT, SMALL_SHARE_SHIFT};
 
 const LAST_STEP: u64 = SHARE_BITS as u64 - 1;
 /// A byte in a tick is a [`Share`] of two to this power.
@@ -14,6 +14,7 @@ const BYTE_RATE: usize = 11;
 const LOW_BYTES: usize = SHARE_BITS - BYTE_RATE;
 /// A QP's part of the link's bytes, in 1/65536.
 const FRACTION_BITS: usize = 16;
+const FAR_RATE: u64 = FAR_RATE_BIT as u64;
 const SMALL_SHARE: u64 = SMALL_SHARE_SHIFT as u64;
 
 record! {
@@ -249,6 +250,8 @@ impl Logic for Shares {
                 self.is_large.d.next = equal > self.whole.val() >> SMALL_SHARE;
                 self.is_far.d.next = equal > self.whole.val() >> SMALL_SHARE
                     && oldest.basis.distance.any()
+                    && (bit_cast::<{ MBPS_BITS + 7 }, _>(self.line_rate.val()) << oldest.basis.distance >> FAR_RATE)
+                        .any()
                     && !findings.had_news
                     && rate > equal >> 3;
                 self.lowest.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(findings.least)

@@ -21,6 +21,9 @@ use crate::frame::Count;
 pub const LONG_HAUL_BIT: usize = 10;
 /// The bit of a round trip that stands for 8 us, from which a QP's distance counts.
 pub const NEAR_BIT: usize = 7;
+/// A QP is *far* if its distance is not 0, and the line rate in Mb/s, doubled that often, is at least 2^this. Its window is
+/// then 128 KiB or more. With less, a few packets of a burst would pass for a standing queue.
+pub const FAR_RATE_BIT: usize = 17;
 /// A QP whose equal share is 2^-this of the link or less gets no ceiling, as its window is small already.
 pub const SMALL_SHARE_SHIFT: usize = 3;
 
@@ -30,7 +33,7 @@ pub fn is_long_haul(round_trip: u32) -> bool {
     round_trip >> LONG_HAUL_BIT > 0
 }
 
-/// How often 8 us doubles within this round trip. A QP is *far* if it does at all, which is from 16 us.
+/// How often 8 us doubles within this round trip.
 #[inline]
 fn distance(round_trip: u32) -> u32 {
     (round_trip >> NEAR_BIT).max(1).ilog2()

@@ -1,7 +1,7 @@
 //! A QP's share: an equal part of the link, more where others leave theirs unused, and less where it cannot use it.
 
-use super::SMALL_SHARE_SHIFT;
 use super::senders::SenderCount;
+use super::{FAR_RATE_BIT, SMALL_SHARE_SHIFT};
 use crate::nic::{DartSettings, PacedRate};
 
 /// What a QP has sent in one measurement.
@@ -105,9 +105,10 @@ impl Share {
             *level = less(scaled, 5).min(most).max(*level);
         }
         let is_large = u64::from(equal) > line_rate >> SMALL_SHARE_SHIFT;
+        let is_distant = usage.distance > 0 && (line_rate >> 4 << usage.distance) >> FAR_RATE_BIT > 0;
         // While senders come and go, a queue is most likely the receiver's own, and shares see to that. At a low rate
         // measurements are rare, so a ceiling below it would outlast its cause.
-        let is_far = is_large && usage.distance > 0 && !self.had_news && rate > equal >> 3;
+        let is_far = is_large && is_distant && !self.had_news && rate > equal >> 3;
         let (bound, is_capped) = if is_far && self.is_settling {
             (self.bound, true)
         } else {
