@@ -158,7 +158,7 @@ async def a_loss_alone_slows_no_qp_and_a_long_gap_draws_a_cnp(dut):
     await nic.report(qp, Report.TIMEOUT, MTU)
     (again,) = await nic.transmit(qp, 1)
     assert (first.advice, again.advice) == (4, 5)
-    await nic.report(qp, Report.GAP, 12 << 16)
+    await nic.report(qp, Report.GAP, 16 << 16)
     assert await receive(nic.to_mac, 1) == [frames.cnp(LOCAL, PEER, qp.peer_qpn)]
     await nic.registers.expect(watch_rate=LINE_MBPS * UNITS_PER_MBPS)
     await nic.registers.write(**dict.fromkeys(features, 0))

@@ -132,7 +132,7 @@ static FAULTS: [Fault; 54] = [
         ["rate_notifier", "taken_credit - 8'd32", "taken_credit", "whether it is in the set"],
     ),
     fault("a level that never rises", ["shares", "link_has_room || findings_was_raised", "1'b0", "or the count"]),
-    fault("a share that has no ceiling", ["shares", "link_has_room && !is_used", "1'b0", "or the count"]),
+    fault("a share that has no ceiling", ["shares", "!is_used && is_large", "1'b0", "or the count"]),
     fault("a share that is not divided to the end", ["shares", "5'd20", "5'd19", "or the count"]),
     fault(
         "an expected QP that is not passed on",
