@@ -231,6 +231,15 @@ fn the_inline_outlasts_its_soak() {
     soak::soak::<Traffic>();
 }
 
+/// In this seed a frame just short of long comes before a jumbo frame, and a control frame must be the next after that.
+#[test]
+fn no_frame_is_started_early_behind_a_long_one() {
+    let mut traffic = Traffic::on(&SMALL, Backend::Compiled, 20).unwrap();
+    while traffic.rig.now() < 10_000 {
+        traffic.spell().unwrap();
+    }
+}
+
 #[test]
 fn the_soak_reaches_every_kind_of_frame_and_a_full_buffer() {
     let all: Vec<_> = (100..108).into_par_iter().map(|seed| run(&SMALL, Backend::Compiled, seed).unwrap()).collect();

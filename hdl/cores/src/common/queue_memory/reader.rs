@@ -82,7 +82,8 @@ impl Logic for Reader {
         self.address.next =
             placed_at::<BEAT_ADDRESS_BITS>(cursor.cell, PLACE_BITS) | bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.place);
         self.frees.next = moves && (cursor.last || cursor.place.all());
-        self.nears_end.next = moves && cursor.left == NEAR_END;
+        // A frame just short of long begins with as many beats left.
+        self.nears_end.next = moves && cursor.left == NEAR_END && !(cursor.first && cursor.bytes.any());
 
         self.frames.reset.next = self.reset.val();
         self.frames.push.next = self.push.val();
