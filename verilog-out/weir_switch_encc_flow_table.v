@@ -121,7 +121,7 @@ module weir_switch_encc_flow_table (
     reg  [23:0] told_share;
     reg  [17:0] owed;
     reg  [7:0] last_packet;
-    reg  [7:0] debt;
+    reg  [7:0] cost;
     wire [7:0] queue;
     reg  [9:0] reading_elapsed_v3;
     reg  [9:0] reading_elapsed_v5;
@@ -146,6 +146,7 @@ module weir_switch_encc_flow_table (
     wire is_busy;
     wire is_bottleneck;
     wire is_overloaded;
+    wire [17:0] paid;
     wire is_told;
     wire hashing_late_valid;
     wire [15:0] hashing_late_key;
@@ -155,11 +156,13 @@ module weir_switch_encc_flow_table (
     wire [13:0] slots_current_seen;
     wire [1:0] slots_current_counted;
     wire [7:0] slots_current_packets;
+    wire slots_current_is_due;
     wire slots_current_is_held;
     reg  [5:0] slots_updated_tag;
     reg  [13:0] slots_updated_seen;
     reg  [1:0] slots_updated_counted;
     reg  [7:0] slots_updated_packets;
+    reg  slots_updated_is_due;
     reg  slots_updated_is_held;
     wire [14:0] term_0;
 
@@ -176,9 +179,10 @@ module weir_switch_encc_flow_table (
     assign is_busy = (|(sample_load >> 10)) || (sample_load[9] && (|(sample_load & 16'h1ff)));
     assign is_bottleneck = (|(sample_load >> 10)) || (&sample_load[9:6]);
     assign is_overloaded = (|(sample_load >> 11)) || (sample_load[10] && (|(sample_load & 16'h380)));
-    assign is_told = sample_valid && ((is_busy && (slots_current_packets == last_packet)) || (is_overloaded &&
-            (sample_now != slots_current_seen) && !(|{8'd0, owed[17:8]})) || (!is_busy && slots_current_is_held &&
-            !(|{9'd0, owed[17:9]})));
+    assign paid = owed - 18'd1;
+    assign is_told = sample_valid && ((is_busy && slots_current_is_due) || (is_overloaded && (sample_now !=
+            slots_current_seen) && !(|{8'd0, owed[17:8]})) || (!is_busy && slots_current_is_held && !(|{9'd0,
+            owed[17:9]})));
     assign term_0 = {5'd0, sample_elapsed} - {1'b0, (sample_now - slots_current_seen)};
 
     always @* begin
@@ -366,7 +370,15 @@ module weir_switch_encc_flow_table (
         slots_updated_packets = slots_current_packets;
         if (is_told) slots_updated_packets = 8'd0;
         else if (sample_valid) begin
-            if (slots_current_packets != last_packet) slots_updated_packets = slots_current_packets + 8'd1;
+            if (!slots_current_is_due) slots_updated_packets = slots_current_packets + 8'd1;
+        end
+    end
+
+    always @* begin
+        slots_updated_is_due = slots_current_is_due;
+        if (is_told) slots_updated_is_due = 1'b0;
+        else if (sample_valid) begin
+            if (!slots_current_is_due) slots_updated_is_due = slots_current_packets == last_packet;
         end
     end
 
@@ -442,16 +454,16 @@ module weir_switch_encc_flow_table (
     always @(posedge clock) told_share <= sample_share;
 
     always @(posedge clock) begin
-        if (is_told) owed <= owed + {10'd0, debt};
+        if (is_told) owed <= paid + {10'd0, cost};
         else if (sample_valid) begin
-            if (|owed) owed <= owed - 18'd1;
+            if (|owed) owed <= paid;
         end
         if (clear_active) owed <= 18'd0;
     end
 
-    always @(posedge clock) last_packet <= spacing - 8'd1;
+    always @(posedge clock) last_packet <= spacing - 8'd2;
 
-    always @(posedge clock) debt <= spacing - 8'd6;
+    always @(posedge clock) cost <= spacing - 8'd5;
 
     weir_delay_flow_table_flow_hashing u_hashing (
         .clock(clock),
@@ -482,12 +494,14 @@ module weir_switch_encc_flow_table (
         .current_seen(slots_current_seen),
         .current_counted(slots_current_counted),
         .current_packets(slots_current_packets),
+        .current_is_due(slots_current_is_due),
         .current_is_held(slots_current_is_held),
         .write(sample_valid),
         .updated_tag(slots_updated_tag),
         .updated_seen(slots_updated_seen),
         .updated_counted(slots_updated_counted),
         .updated_packets(slots_updated_packets),
+        .updated_is_due(slots_updated_is_due),
         .updated_is_held(slots_updated_is_held)
     );
 
@@ -511,7 +525,7 @@ module weir_switch_encc_flow_table (
     initial told_share = 24'd0;
     initial owed = 18'd0;
     initial last_packet = 8'd0;
-    initial debt = 8'd0;
+    initial cost = 8'd0;
 
 endmodule
 

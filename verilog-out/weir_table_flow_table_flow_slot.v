@@ -22,6 +22,7 @@ module weir_table_flow_table_flow_slot (
     output wire [13:0] current_seen,
     output wire [1:0] current_counted,
     output wire [7:0] current_packets,
+    output wire current_is_due,
     output wire current_is_held,
     // Replaces that entry.
     input  wire write,
@@ -30,6 +31,7 @@ module weir_table_flow_table_flow_slot (
     input  wire [13:0] updated_seen,
     input  wire [1:0] updated_counted,
     input  wire [7:0] updated_packets,
+    input  wire updated_is_due,
     input  wire updated_is_held
 );
 
@@ -42,6 +44,7 @@ module weir_table_flow_table_flow_slot (
     reg  [13:0] entry_seen;
     reg  [1:0] entry_counted;
     reg  [7:0] entry_packets;
+    reg  entry_is_due;
     reg  entry_is_held;
     reg  writing;
     reg  [15:0] written_address;
@@ -49,22 +52,26 @@ module weir_table_flow_table_flow_slot (
     reg  [13:0] written_seen;
     reg  [1:0] written_counted;
     reg  [7:0] written_packets;
+    reg  written_is_due;
     reg  written_is_held;
     reg  [5:0] stored_tag;
     reg  [13:0] stored_seen;
     reg  [1:0] stored_counted;
     reg  [7:0] stored_packets;
+    reg  stored_is_due;
     reg  stored_is_held;
     wire [5:0] entries_read_data_tag;
     wire [13:0] entries_read_data_seen;
     wire [1:0] entries_read_data_counted;
     wire [7:0] entries_read_data_packets;
+    wire entries_read_data_is_due;
     wire entries_read_data_is_held;
 
     assign current_tag = entry_tag;
     assign current_seen = entry_seen;
     assign current_counted = entry_counted;
     assign current_packets = entry_packets;
+    assign current_is_due = entry_is_due;
     assign current_is_held = entry_is_held;
 
     always @(posedge clock) begin
@@ -137,6 +144,15 @@ module weir_table_flow_table_flow_slot (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_is_due <= updated_is_due;
+            else if (fetch_is_recent) entry_is_due <= written_is_due;
+            else if (fetch_is_newer) entry_is_due <= stored_is_due;
+            else entry_is_due <= entries_read_data_is_due;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
             if (fetch_is_recent && fetch_is_newer) entry_is_held <= updated_is_held;
             else if (fetch_is_recent) entry_is_held <= written_is_held;
             else if (fetch_is_newer) entry_is_held <= stored_is_held;
@@ -172,6 +188,11 @@ module weir_table_flow_table_flow_slot (
     end
 
     always @(posedge clock) begin
+        written_is_due <= updated_is_due;
+        if (clear_active) written_is_due <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         written_is_held <= updated_is_held;
         if (clear_active) written_is_held <= 1'b0;
     end
@@ -184,17 +205,19 @@ module weir_table_flow_table_flow_slot (
 
     always @(posedge clock) stored_packets <= written_packets;
 
+    always @(posedge clock) stored_is_due <= written_is_due;
+
     always @(posedge clock) stored_is_held <= written_is_held;
 
-    weir_ram_1024x31_no_rw_check u_entries (
+    weir_ram_1024x32_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_is_held, entries_read_data_packets, entries_read_data_counted,
-                entries_read_data_seen, entries_read_data_tag}),
+        .read_data({entries_read_data_is_held, entries_read_data_is_due, entries_read_data_packets,
+                entries_read_data_counted, entries_read_data_seen, entries_read_data_tag}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_is_held, written_packets, written_counted, written_seen, written_tag})
+        .write_data({written_is_held, written_is_due, written_packets, written_counted, written_seen, written_tag})
     );
 
     initial fetch_valid = 1'b0;
@@ -206,6 +229,7 @@ module weir_table_flow_table_flow_slot (
     initial entry_seen = 14'd0;
     initial entry_counted = 2'd0;
     initial entry_packets = 8'd0;
+    initial entry_is_due = 1'b0;
     initial entry_is_held = 1'b0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
@@ -213,11 +237,13 @@ module weir_table_flow_table_flow_slot (
     initial written_seen = 14'd0;
     initial written_counted = 2'd0;
     initial written_packets = 8'd0;
+    initial written_is_due = 1'b0;
     initial written_is_held = 1'b0;
     initial stored_tag = 6'd0;
     initial stored_seen = 14'd0;
     initial stored_counted = 2'd0;
     initial stored_packets = 8'd0;
+    initial stored_is_due = 1'b0;
     initial stored_is_held = 1'b0;
 
 endmodule

@@ -12,7 +12,9 @@ STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror", "-pedantic"
 
 
 def export(core: str, folder: Path, *flags: str) -> Path:
-    sizes = ["--qps=64", "--buffer=256KiB", "--no-tb", "--no-commit-ports", "--single-file"]
+    sizes = ["--qps=64", "--no-tb", "--no-commit-ports", "--single-file"]
+    if core == "inline":
+        sizes.append("--buffer=256KiB")
     tool(WEIR, "export", "--core", core, *sizes, *flags, "--out", folder)
     return folder
 

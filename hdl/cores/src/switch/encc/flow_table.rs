@@ -8,8 +8,7 @@ use weir_model::frame::Opcode;
 use weir_model::switch::Capacity;
 use weir_model::switch::encc::{CREDIT, REBATE, SLOTS};
 
-/// What a notice's spacing exceeds its debt by: the rebate, and the packet that draws it.
-const PREPAID: u64 = REBATE as u64 + 1;
+const SPARED: u64 = REBATE as u64;
 const OWED_BITS: usize = 18;
 const CREDIT_BITS: usize = CREDIT.ilog2() as usize;
 
@@ -36,7 +35,9 @@ record! {
         tag: Bits<6>,
         seen: Step,
         counted: Bits<2>,
+        /// The packets since the last notice, and whether the next draws one. Comparing then would take too long.
         packets: Spacing,
+        is_due: bool,
         is_held: bool,
     }
 }
@@ -80,9 +81,9 @@ new_block! {
         told: DFF<Due>,
         /// The packets that have yet to pay for notices.
         owed: DFF<Bits<OWED_BITS>>,
-        /// A slot's count when a notice is due, and what that adds to the debt.
+        /// A slot's count a packet before it is due, and what a notice costs.
         last_packet: DFF<Spacing>,
-        debt: DFF<Spacing>,
+        cost: DFF<Spacing>,
         /// The output below the class, for each of `loads`.
         queues: Vec<Constant<Bits<{ CLASS_BITS + PORT_BITS }>>> = (1..=capacity.classes())
             .flat_map(|class| (0..capacity.ports()).map(move |port| class << PORT_BITS | port))
@@ -98,6 +99,8 @@ new_block! {
         is_busy: Signal<Local, bool>,
         is_bottleneck: Signal<Local, bool>,
         is_overloaded: Signal<Local, bool>,
+        /// What is owed once this packet has paid. Both outcomes start from it, so that no adder follows the choice.
+        paid: Signal<Local, Bits<OWED_BITS>>,
         is_told: Signal<Local, bool>,
     }
 }
@@ -105,7 +108,7 @@ new_block! {
 #[kernel]
 impl Logic for FlowTable {
     fn update(&mut self) {
-        dff_setup!(self, clock, fetching, sample, found, told, owed, last_packet, debt);
+        dff_setup!(self, clock, fetching, sample, found, told, owed, last_packet, cost);
         clock!(self, clock, hashing, admitting, slots);
         let steps = self.steps.val();
         let summary = self.summary.val();
@@ -116,8 +119,8 @@ impl Logic for FlowTable {
 
         self.find.next = self.found.q.val();
         self.due.next = self.told.q.val();
-        self.last_packet.d.next = self.spacing.val() - 1;
-        self.debt.d.next = self.spacing.val() - PREPAID;
+        self.last_packet.d.next = self.spacing.val() - 2;
+        self.cost.d.next = self.spacing.val() - SPARED;
 
         // Find the slot. CNPs and notices have opcodes from 0x80.
         self.hashing.reset.next = steps.off;
@@ -202,22 +205,25 @@ impl Logic for FlowTable {
         self.is_overloaded.next = (sample.load >> 11).any() || (sample.load.get_bit(10) && (sample.load & 0x380).any());
         let owed = self.owed.q.val();
         self.is_told.next = sample.valid
-            && ((self.is_busy.val() && slot.packets == self.last_packet.q.val())
+            && ((self.is_busy.val() && slot.is_due)
                 || (self.is_overloaded.val()
                     && sample.now != slot.seen
                     && !owed.get_bits::<OWED_BITS>(CREDIT_BITS).any())
                 || (!self.is_busy.val() && slot.is_held && !owed.get_bits::<OWED_BITS>(CREDIT_BITS + 1).any()));
         self.told.d.next.valid = self.is_told.val();
+        self.paid.next = owed - 1;
         if self.is_told.val() {
             self.slots.updated.next.packets = 0.into();
+            self.slots.updated.next.is_due = false;
             self.slots.updated.next.is_held = self.is_bottleneck.val() || (self.is_busy.val() && slot.is_held);
-            self.owed.d.next = owed + bit_cast::<OWED_BITS, _>(self.debt.q.val());
+            self.owed.d.next = self.paid.val() + bit_cast::<OWED_BITS, _>(self.cost.q.val());
         } else if sample.valid {
-            if slot.packets != self.last_packet.q.val() {
+            if !slot.is_due {
                 self.slots.updated.next.packets = slot.packets + 1;
+                self.slots.updated.next.is_due = slot.packets == self.last_packet.q.val();
             }
             if owed.any() {
-                self.owed.d.next = owed - 1;
+                self.owed.d.next = self.paid.val();
             }
         }
 
