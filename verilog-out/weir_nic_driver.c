@@ -370,9 +370,8 @@ static void put_port(struct weir_nic *core) {
     }
     PUT_NEAREST(core, RPG_AI_RATE, divide_up(REG(RPG_AI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
     PUT_NEAREST(core, RPG_HAI_RATE, divide_up(REG(RPG_HAI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
-    uint32_t step_us = STEP_QUEUE_BITS / rate < LONGEST_STEP_US ? STEP_QUEUE_BITS / rate : LONGEST_STEP_US;
-    if (step_us > REG(SLOW_RESTART_PERIOD_RESET_VALUE))
-        put(core, REG(SLOW_RESTART_PERIOD), step_us);
+    PUT_NEAREST(core, SLOW_RESTART_PERIOD,
+                greater(REG(SLOW_RESTART_PERIOD_RESET_VALUE), lesser(STEP_QUEUE_BITS / rate, LONGEST_STEP_US)));
     PUT_NEAREST(core, ENCC_ROUND_TRIP, divide_up(ticks_of(port->round_trip_ns), ENCC_STEPS) * ENCC_STEPS);
     put(core, REG(ROCE_SLOW_RESTART_EN), port->without_pfc != 0);
     put(core, REG(CNP_ON_OUT_OF_SEQUENCE), port->without_pfc != 0);
