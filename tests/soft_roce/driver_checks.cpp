@@ -164,6 +164,19 @@ void refuses_by_name() {
     CHECK(get("qp_count") == 1 && !driver->error[0]);
 }
 
+void holds_settings_to_the_loaded_qps() {
+    weir_core_qp capped = usual_qp(2);
+    capped.rate_mbps = 20000;
+    CHECK(!open() && add(usual_qp(1)) == 0 && add(capped) == 1);
+    FAILS(weir_core_set(driver, "line_rate", 10000), BAD_VALUE, "the QP of index 1 has a rate_mbps of 20000");
+    FAILS(weir_core_set(driver, "cnp_802p_prio", 3), BAD_VALUE, "is 3, which is the priority of the QP of index 0");
+    CHECK(get("line_rate") == 100000 && get("cnp_802p_prio") == 6 && !weir_core_set(driver, "cnp_802p_prio", 7));
+    CHECK(!weir_core_set(driver, "line_rate", 25000) && rate(0) == 25000 && rate(1) == 20000);
+    CHECK(get("rpg_ai_rate") == WEIR_CORE_RPG_AI_RATE_RESET_VALUE);
+    capped.rate_mbps = 40000;
+    FAILS(weir_core_change_qp(driver, 1, &capped), BAD_VALUE, "rate_mbps is 40000, but must be from 0 to 25000");
+}
+
 void reports_a_refused_write() {
     CHECK(!open());
     core.top.s_axil_wstrb = 1;
@@ -220,8 +233,9 @@ void print_counters() {
 int main(int, char **words) {
 #define CASE(name) {#name, name}
     std::map<std::string, void (*)()> cases{
-        CASE(sets_up_a_port),          CASE(adds_changes_and_removes), CASE(numbers_darts_hosts), CASE(refuses_by_name),
-        CASE(reports_a_refused_write), CASE(reports_an_unlisted_qp),   CASE(print_registers),     CASE(print_counters)};
+        CASE(sets_up_a_port),         CASE(adds_changes_and_removes),         CASE(numbers_darts_hosts),
+        CASE(refuses_by_name),        CASE(holds_settings_to_the_loaded_qps), CASE(reports_a_refused_write),
+        CASE(reports_an_unlisted_qp), CASE(print_registers),                  CASE(print_counters)};
     arguments = words + 2;
     cases.at(words[1])();
 }
