@@ -180,7 +180,7 @@ module weir_nic (
     output wire commit_law_valid,
     // To which QP.
     output wire [15:0] commit_law_qp,
-    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
+    // The event, from 0: timer, bytes, CNP, loss, timeout, notice, restart, load.
     output wire [2:0] commit_law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     output wire commit_law_superseded,
@@ -264,7 +264,6 @@ module weir_nic (
     localparam [1:0] CONGESTION_AT_RECEIVER = 2'd1;
     localparam [1:0] CONGESTION_IN_NETWORK = 2'd2;
     localparam [31:0] IDENTITY = 32'h574e0001;
-    localparam IS_INLINE = 1'b0;
     localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
     localparam [4:0] PACER_EVENT_FLUSH = 5'd17;
@@ -729,7 +728,6 @@ module weir_nic (
     wire [63:0] merge_tx_tkeep;
     wire merge_tx_tlast;
     wire merge_sent;
-    wire [31:0] ipv6_hash_sum;
     wire counters_events_rx_frames;
     wire counters_events_rx_errored;
     wire counters_events_rx_truncated;
@@ -2155,20 +2153,6 @@ module weir_nic (
         .tx_tkeep(merge_tx_tkeep),
         .tx_tlast(merge_tx_tlast),
         .sent(merge_sent)
-    );
-
-    weir_parities_128 u_ipv6_hash (
-        .clock(clock),
-        .enable(IS_INLINE),
-        .terms({control_staged_qp_peer_ipv6_3[7:0], control_staged_qp_peer_ipv6_3[15:8],
-                control_staged_qp_peer_ipv6_3[23:16], control_staged_qp_peer_ipv6_3[31:24],
-                control_staged_qp_peer_ipv6_2[7:0], control_staged_qp_peer_ipv6_2[15:8],
-                control_staged_qp_peer_ipv6_2[23:16], control_staged_qp_peer_ipv6_2[31:24],
-                control_staged_qp_peer_ipv6_1[7:0], control_staged_qp_peer_ipv6_1[15:8],
-                control_staged_qp_peer_ipv6_1[23:16], control_staged_qp_peer_ipv6_1[31:24],
-                control_staged_qp_peer_ipv6_0[7:0], control_staged_qp_peer_ipv6_0[15:8],
-                control_staged_qp_peer_ipv6_0[23:16], control_staged_qp_peer_ipv6_0[31:24]}),
-        .sum(ipv6_hash_sum)
     );
 
     weir_nic_counter_events u_counters (

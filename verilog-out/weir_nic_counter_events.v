@@ -12,7 +12,7 @@ module weir_nic_counter_events (
     input  wire law_valid,
     // To which QP.
     input  wire [15:0] law_qp,
-    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
+    // The event, from 0: timer, bytes, CNP, loss, timeout, notice, restart, load.
     input  wire [2:0] law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     input  wire law_superseded,
@@ -134,6 +134,7 @@ module weir_nic_counter_events (
     localparam [3:0] FATE_UNKNOWN_QP = 4'd9;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
     localparam [2:0] LAW_EVENT_LOSS = 3'd3;
+    localparam [2:0] LAW_EVENT_TIMEOUT = 3'd4;
     localparam [1:0] NOTIFICATION_EVENT_MARK = 2'd1;
     localparam [4:0] PACER_EVENT_GAP = 5'd15;
     localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
@@ -183,7 +184,8 @@ module weir_nic_counter_events (
     assign events_transport_surplus_answers = surplus_answer;
     assign cnp = law_valid && (law_event == LAW_EVENT_CNP);
     assign cnp_stands = cnp && !law_superseded;
-    assign loss_stands = law_valid && (law_event == LAW_EVENT_LOSS) && !law_superseded;
+    assign loss_stands = law_valid && ((law_event == LAW_EVENT_LOSS) || (law_event == LAW_EVENT_TIMEOUT)) &&
+            !law_superseded;
 
 endmodule
 

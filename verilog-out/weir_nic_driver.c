@@ -351,13 +351,21 @@ static void check_export(struct weir_nic *core, const char *name, uint32_t expec
     fail(core, WEIR_NIC_BAD_ACCESS, "%s reads %u, but is %u in this driver's export", name, found, expected);
 }
 
+static void put_line_rate(struct weir_nic *core) {
+    uint64_t rate = core->port.line_rate_mbps;
+    put(core, REG(LINE_RATE), core->port.line_rate_mbps);
+    PUT_NEAREST(core, RPG_AI_RATE, divide_up(REG(RPG_AI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
+    PUT_NEAREST(core, RPG_HAI_RATE, divide_up(REG(RPG_HAI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
+    PUT_NEAREST(core, SLOW_RESTART_PERIOD,
+                greater(REG(SLOW_RESTART_PERIOD_RESET_VALUE), lesser(STEP_QUEUE_BITS / rate, LONGEST_STEP_US)));
+}
+
 static void put_port(struct weir_nic *core) {
     const struct weir_nic_port *port = &core->port;
-    uint64_t rate = port->line_rate_mbps;
     uint64_t cycles_to_wake = 32 + 8 * divide_up(REG(EXPORT_QPS), 256);
     uint64_t ticks_to_wake = divide_up(cycles_to_wake * SIXTEENTHS * 1000000, port->clock_hz);
     PUT_NEAREST(core, CLOCK_PERIOD, reciprocal(port->clock_hz));
-    put(core, REG(LINE_RATE), port->line_rate_mbps);
+    put_line_rate(core);
     PUT_NEAREST(core, PACER_SLACK, greater(ticks_to_wake, REG(PACER_SLACK_RESET_VALUE)));
     put_mac(core, REG(MAC_HIGH), REG(MAC_LOW), port->mac);
     put(core, REG(IP_ADDRESS), big_endian(port->ipv4, 4));
@@ -368,10 +376,6 @@ static void put_port(struct weir_nic *core) {
         put(core, REG(PACKET_OVERHEAD), REG(PACKET_OVERHEAD_RESET_VALUE) + 4);
         put(core, REG(PACKET_OVERHEAD_IPV6), REG(PACKET_OVERHEAD_IPV6_RESET_VALUE) + 4);
     }
-    PUT_NEAREST(core, RPG_AI_RATE, divide_up(REG(RPG_AI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
-    PUT_NEAREST(core, RPG_HAI_RATE, divide_up(REG(RPG_HAI_RATE_RESET_VALUE) * rate, DCQCN_RATE_MBPS));
-    PUT_NEAREST(core, SLOW_RESTART_PERIOD,
-                greater(REG(SLOW_RESTART_PERIOD_RESET_VALUE), lesser(STEP_QUEUE_BITS / rate, LONGEST_STEP_US)));
     PUT_NEAREST(core, ENCC_ROUND_TRIP, divide_up(ticks_of(port->round_trip_ns), ENCC_STEPS) * ENCC_STEPS);
     put(core, REG(ROCE_SLOW_RESTART_EN), port->without_pfc != 0);
     put(core, REG(CNP_ON_OUT_OF_SEQUENCE), port->without_pfc != 0);
@@ -590,13 +594,35 @@ int weir_nic_get(struct weir_nic *core, const char *name, uint32_t *value) {
     return core->status;
 }
 
+static void check_against_qps(struct weir_nic *core, uint32_t address, uint32_t value) {
+    for (uint32_t at = 0; at < REG(EXPORT_QPS); at++) {
+        const struct weir_nic_qp *qp = &core->qps[at];
+        if (!qp->algorithm) continue;
+        REQUIRE(core, address != REG(LINE_RATE) || value >= qp->rate_mbps,
+                "line_rate is %u, but the QP of index %u has a rate_mbps of %u", value, at, qp->rate_mbps);
+        REQUIRE(core, address != REG(CNP_802P_PRIO) || value != priority_of(qp),
+                "cnp_802p_prio is %u, which is the priority of the QP of index %u", value, at);
+    }
+}
+
+/* The core gives a QP the line rate only as it is loaded or updated. */
+static void change_line_rate(struct weir_nic *core, uint32_t mbps) {
+    core->port.line_rate_mbps = mbps;
+    put_line_rate(core);
+    put_dart(core);
+    for (uint32_t at = 0; at < REG(EXPORT_QPS); at++)
+        if (core->qps[at].algorithm) put_qp(core, REG(QP_UPDATE), at);
+}
+
 int weir_nic_set(struct weir_nic *core, const char *name, uint32_t value) {
     const struct reg *reg = begin(core) ? NULL : named(core, name);
     if (!reg) return core->status;
     REQUIRE(core, reg->kind == SETTING, "%s is read only", name);
     REQUIRE(core, !after("qp_", name), "%s is set by adding or changing a QP", name);
     require_range(core, name, value, reg->least, reg->most);
-    put(core, reg->address, value);
+    check_against_qps(core, reg->address, value);
+    if (!core->status && reg->address == REG(LINE_RATE)) change_line_rate(core, value);
+    else put(core, reg->address, value);
     return core->status;
 }
 

@@ -15,7 +15,7 @@ module weir_nic_effective_rate (
     input  wire law_valid,
     // To which QP.
     input  wire [15:0] law_qp,
-    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
+    // The event, from 0: timer, bytes, CNP, loss, timeout, notice, restart, load.
     input  wire [2:0] law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     input  wire law_superseded,

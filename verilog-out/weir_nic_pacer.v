@@ -95,7 +95,7 @@ module weir_nic_pacer (
     input  wire law_valid,
     // To which QP.
     input  wire [15:0] law_qp,
-    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
+    // The event, from 0: timer, bytes, CNP, loss, timeout, notice, restart, load.
     input  wire [2:0] law_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     input  wire law_superseded,
@@ -213,7 +213,7 @@ module weir_nic_pacer (
     output wire [35:0] commit_due
 );
 
-    localparam [2:0] LAW_EVENT_LOAD = 3'd6;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd7;
     localparam [4:0] PACER_EVENT_CUT = 5'd3;
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
     localparam [4:0] PACER_EVENT_RATE = 5'd2;

@@ -71,7 +71,8 @@ module weir_nic_pacer_feedback_unit (
 
     localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_LOSS = 3'd3;
-    localparam [2:0] LAW_EVENT_RESTART = 3'd5;
+    localparam [2:0] LAW_EVENT_RESTART = 3'd6;
+    localparam [2:0] LAW_EVENT_TIMEOUT = 3'd4;
     localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
     localparam [4:0] PACER_EVENT_CUT = 5'd3;
     localparam [4:0] PACER_EVENT_EXPECT = 5'd16;
@@ -122,8 +123,11 @@ module weir_nic_pacer_feedback_unit (
     always @(posedge clock) begin
         pending_event <= LAW_EVENT_BYTES;
         if (applied_event == PACER_EVENT_RESET) pending_event <= LAW_EVENT_RESTART;
-        else if ((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT)) pending_event <=
-                LAW_EVENT_LOSS;
+        else if ((applied_event == PACER_EVENT_REWIND) || (applied_event == PACER_EVENT_TIMEOUT)) begin
+            pending_event <= LAW_EVENT_LOSS;
+            if ((applied_event == PACER_EVENT_TIMEOUT) && !lossy_roce_adp_retrans_en) pending_event <=
+                    LAW_EVENT_TIMEOUT;
+        end
     end
 
     always @(posedge clock) sent_feedback <= pending_feedback || (byte_counter_reached && counts_bytes);

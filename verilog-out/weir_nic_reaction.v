@@ -92,7 +92,7 @@ module weir_nic_reaction (
     output wire commit_valid,
     // To which QP.
     output wire [15:0] commit_qp,
-    // The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
+    // The event, from 0: timer, bytes, CNP, loss, timeout, notice, restart, load.
     output wire [2:0] commit_event,
     // The event gave way to another for its QP, and the fields below mean nothing.
     output wire commit_superseded,
@@ -121,8 +121,8 @@ module weir_nic_reaction (
 
     localparam [1:0] ACTION_CUT = 2'd1;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
-    localparam [2:0] LAW_EVENT_LOAD = 3'd6;
-    localparam [2:0] LAW_EVENT_NOTICE = 3'd4;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd7;
+    localparam [2:0] LAW_EVENT_NOTICE = 3'd5;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
 
     reg  notice_valid;
@@ -202,6 +202,7 @@ module weir_nic_reaction (
     wire timers_decision_raises_alpha;
     wire timers_decision_slow_restart;
     wire timers_decision_overflows;
+    wire timers_decision_timeout;
     wire timers_decision_stepping;
     wire timers_decision_excused;
     wire [23:0] timers_decision_rate_before;
@@ -226,6 +227,7 @@ module weir_nic_reaction (
     wire rates_done_raises_alpha;
     wire rates_done_slow_restart;
     wire rates_done_overflows;
+    wire rates_done_timeout;
     wire rates_done_stepping;
     wire rates_done_excused;
     wire [23:0] rates_done_rate_before;
@@ -511,6 +513,7 @@ module weir_nic_reaction (
         .decision_raises_alpha(timers_decision_raises_alpha),
         .decision_slow_restart(timers_decision_slow_restart),
         .decision_overflows(timers_decision_overflows),
+        .decision_timeout(timers_decision_timeout),
         .decision_stepping(timers_decision_stepping),
         .decision_excused(timers_decision_excused),
         .decision_rate_before(timers_decision_rate_before),
@@ -557,6 +560,7 @@ module weir_nic_reaction (
         .decision_raises_alpha(timers_decision_raises_alpha),
         .decision_slow_restart(timers_decision_slow_restart),
         .decision_overflows(timers_decision_overflows),
+        .decision_timeout(timers_decision_timeout),
         .decision_stepping(timers_decision_stepping),
         .decision_excused(timers_decision_excused),
         .decision_rate_before(timers_decision_rate_before),
@@ -580,6 +584,7 @@ module weir_nic_reaction (
         .done_raises_alpha(rates_done_raises_alpha),
         .done_slow_restart(rates_done_slow_restart),
         .done_overflows(rates_done_overflows),
+        .done_timeout(rates_done_timeout),
         .done_stepping(rates_done_stepping),
         .done_excused(rates_done_excused),
         .done_rate_before(rates_done_rate_before),

@@ -8,8 +8,8 @@
 // because every request applies the QP's timers. A request is `admitted` two cycles after it is `chosen`, and
 // `finished` 12 cycles after that, as `superseded` if it lost.
 //
-// From the strongest, the events are: load, reset, notice, loss, CNP, byte counter, timer. A request takes 14 cycles,
-// so CNPs and losses within 13 cycles of each other count as one.
+// From the strongest, the events are: load, reset, notice, timeout, loss, CNP, byte counter, timer. A request takes 14
+// cycles, so CNPs and losses within 13 cycles of each other count as one.
 module weir_nic_reaction_hazard_unit (
     // The clock.
     input  wire clock,

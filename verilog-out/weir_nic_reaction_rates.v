@@ -34,6 +34,8 @@ module weir_nic_reaction_rates (
     // The cut halves the rate, and the target too if a buffer still `overflows`.
     input  wire decision_slow_restart,
     input  wire decision_overflows,
+    // It is a timeout's, and leaves only 1/64 of the rate.
+    input  wire decision_timeout,
     // The QP has taken a step, so a cut takes at least a quarter.
     input  wire decision_stepping,
     input  wire decision_excused,
@@ -61,6 +63,8 @@ module weir_nic_reaction_rates (
     // The cut halves the rate, and the target too if a buffer still `overflows`.
     output wire done_slow_restart,
     output wire done_overflows,
+    // It is a timeout's, and leaves only 1/64 of the rate.
+    output wire done_timeout,
     // The QP has taken a step, so a cut takes at least a quarter.
     output wire done_stepping,
     output wire done_excused,
@@ -94,6 +98,7 @@ module weir_nic_reaction_rates (
     reg  decisions_0_raises_alpha;
     reg  decisions_0_slow_restart;
     reg  decisions_0_overflows;
+    reg  decisions_0_timeout;
     reg  decisions_0_stepping;
     reg  decisions_0_excused;
     reg  [23:0] decisions_0_rate_before;
@@ -102,6 +107,7 @@ module weir_nic_reaction_rates (
     reg  decisions_1_raises_alpha;
     reg  decisions_1_slow_restart;
     reg  decisions_1_overflows;
+    reg  decisions_1_timeout;
     reg  decisions_1_stepping;
     reg  decisions_1_excused;
     reg  [23:0] decisions_1_rate_before;
@@ -110,6 +116,7 @@ module weir_nic_reaction_rates (
     reg  decisions_2_raises_alpha;
     reg  decisions_2_slow_restart;
     reg  decisions_2_overflows;
+    reg  decisions_2_timeout;
     reg  decisions_2_stepping;
     reg  decisions_2_excused;
     reg  [23:0] decisions_2_rate_before;
@@ -118,6 +125,7 @@ module weir_nic_reaction_rates (
     reg  decisions_3_raises_alpha;
     reg  decisions_3_slow_restart;
     reg  decisions_3_overflows;
+    reg  decisions_3_timeout;
     reg  decisions_3_stepping;
     reg  decisions_3_excused;
     reg  [23:0] decisions_3_rate_before;
@@ -126,6 +134,7 @@ module weir_nic_reaction_rates (
     reg  decisions_4_raises_alpha;
     reg  decisions_4_slow_restart;
     reg  decisions_4_overflows;
+    reg  decisions_4_timeout;
     reg  decisions_4_stepping;
     reg  decisions_4_excused;
     reg  [23:0] decisions_4_rate_before;
@@ -227,6 +236,7 @@ module weir_nic_reaction_rates (
     assign done_raises_alpha = decisions_4_raises_alpha;
     assign done_slow_restart = decisions_4_slow_restart;
     assign done_overflows = decisions_4_overflows;
+    assign done_timeout = decisions_4_timeout;
     assign done_stepping = decisions_4_stepping;
     assign done_excused = decisions_4_excused;
     assign done_rate_before = decisions_4_rate_before;
@@ -278,6 +288,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_0_overflows <= decision_overflows;
 
+    always @(posedge clock) decisions_0_timeout <= decision_timeout;
+
     always @(posedge clock) decisions_0_stepping <= decision_stepping;
 
     always @(posedge clock) decisions_0_excused <= decision_excused;
@@ -293,6 +305,8 @@ module weir_nic_reaction_rates (
     always @(posedge clock) decisions_1_slow_restart <= decisions_0_slow_restart;
 
     always @(posedge clock) decisions_1_overflows <= decisions_0_overflows;
+
+    always @(posedge clock) decisions_1_timeout <= decisions_0_timeout;
 
     always @(posedge clock) decisions_1_stepping <= decisions_0_stepping;
 
@@ -310,6 +324,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_2_overflows <= decisions_1_overflows;
 
+    always @(posedge clock) decisions_2_timeout <= decisions_1_timeout;
+
     always @(posedge clock) decisions_2_stepping <= decisions_1_stepping;
 
     always @(posedge clock) decisions_2_excused <= decisions_1_excused;
@@ -326,6 +342,8 @@ module weir_nic_reaction_rates (
 
     always @(posedge clock) decisions_3_overflows <= decisions_2_overflows;
 
+    always @(posedge clock) decisions_3_timeout <= decisions_2_timeout;
+
     always @(posedge clock) decisions_3_stepping <= decisions_2_stepping;
 
     always @(posedge clock) decisions_3_excused <= decisions_2_excused;
@@ -341,6 +359,8 @@ module weir_nic_reaction_rates (
     always @(posedge clock) decisions_4_slow_restart <= decisions_3_slow_restart;
 
     always @(posedge clock) decisions_4_overflows <= decisions_3_overflows;
+
+    always @(posedge clock) decisions_4_timeout <= decisions_3_timeout;
 
     always @(posedge clock) decisions_4_stepping <= decisions_3_stepping;
 
@@ -706,7 +726,8 @@ module weir_nic_reaction_rates (
         if (decision_valid) begin
             step_share <= share;
             if (term_0[16]) step_share <= deepest_product[21:6];
-            if (decision_slow_restart) step_share <= 16'h8000;
+            if (decision_timeout) step_share <= 16'hfc00;
+            else if (decision_slow_restart) step_share <= 16'h8000;
             else if (decision_stepping && (!(|share[15:14]) || !(|deepest_product[22:20]))) step_share <= 16'h4000;
         end
     end
@@ -782,6 +803,7 @@ module weir_nic_reaction_rates (
     initial decisions_0_raises_alpha = 1'b0;
     initial decisions_0_slow_restart = 1'b0;
     initial decisions_0_overflows = 1'b0;
+    initial decisions_0_timeout = 1'b0;
     initial decisions_0_stepping = 1'b0;
     initial decisions_0_excused = 1'b0;
     initial decisions_0_rate_before = 24'd0;
@@ -790,6 +812,7 @@ module weir_nic_reaction_rates (
     initial decisions_1_raises_alpha = 1'b0;
     initial decisions_1_slow_restart = 1'b0;
     initial decisions_1_overflows = 1'b0;
+    initial decisions_1_timeout = 1'b0;
     initial decisions_1_stepping = 1'b0;
     initial decisions_1_excused = 1'b0;
     initial decisions_1_rate_before = 24'd0;
@@ -798,6 +821,7 @@ module weir_nic_reaction_rates (
     initial decisions_2_raises_alpha = 1'b0;
     initial decisions_2_slow_restart = 1'b0;
     initial decisions_2_overflows = 1'b0;
+    initial decisions_2_timeout = 1'b0;
     initial decisions_2_stepping = 1'b0;
     initial decisions_2_excused = 1'b0;
     initial decisions_2_rate_before = 24'd0;
@@ -806,6 +830,7 @@ module weir_nic_reaction_rates (
     initial decisions_3_raises_alpha = 1'b0;
     initial decisions_3_slow_restart = 1'b0;
     initial decisions_3_overflows = 1'b0;
+    initial decisions_3_timeout = 1'b0;
     initial decisions_3_stepping = 1'b0;
     initial decisions_3_excused = 1'b0;
     initial decisions_3_rate_before = 24'd0;
@@ -814,6 +839,7 @@ module weir_nic_reaction_rates (
     initial decisions_4_raises_alpha = 1'b0;
     initial decisions_4_slow_restart = 1'b0;
     initial decisions_4_overflows = 1'b0;
+    initial decisions_4_timeout = 1'b0;
     initial decisions_4_stepping = 1'b0;
     initial decisions_4_excused = 1'b0;
     initial decisions_4_rate_before = 24'd0;

@@ -98,6 +98,8 @@ module weir_nic_reaction_timers (
     // The cut halves the rate, and the target too if a buffer still `overflows`.
     output wire decision_slow_restart,
     output wire decision_overflows,
+    // It is a timeout's, and leaves only 1/64 of the rate.
+    output wire decision_timeout,
     // The QP has taken a step, so a cut takes at least a quarter.
     output wire decision_stepping,
     output wire decision_excused,
@@ -128,10 +130,11 @@ module weir_nic_reaction_timers (
     localparam [1:0] ACTION_STEP = 2'd3;
     localparam [2:0] LAW_EVENT_BYTES = 3'd1;
     localparam [2:0] LAW_EVENT_CNP = 3'd2;
-    localparam [2:0] LAW_EVENT_LOAD = 3'd6;
+    localparam [2:0] LAW_EVENT_LOAD = 3'd7;
     localparam [2:0] LAW_EVENT_LOSS = 3'd3;
-    localparam [2:0] LAW_EVENT_NOTICE = 3'd4;
-    localparam [2:0] LAW_EVENT_RESTART = 3'd5;
+    localparam [2:0] LAW_EVENT_NOTICE = 3'd5;
+    localparam [2:0] LAW_EVENT_RESTART = 3'd6;
+    localparam [2:0] LAW_EVENT_TIMEOUT = 3'd4;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
 
     reg  [16:0] periods_alpha;
@@ -144,6 +147,7 @@ module weir_nic_reaction_timers (
     reg  [23:0] findings_0_now;
     reg  findings_0_excused;
     reg  findings_0_cnp;
+    reg  findings_0_timeout;
     reg  findings_0_loss;
     reg  findings_0_first;
     reg  findings_0_is_far_below;
@@ -158,6 +162,7 @@ module weir_nic_reaction_timers (
     reg  [23:0] findings_1_now;
     reg  findings_1_excused;
     reg  findings_1_cnp;
+    reg  findings_1_timeout;
     reg  findings_1_loss;
     reg  findings_1_first;
     reg  findings_1_is_far_below;
@@ -172,6 +177,7 @@ module weir_nic_reaction_timers (
     reg  [23:0] findings_2_now;
     reg  findings_2_excused;
     reg  findings_2_cnp;
+    reg  findings_2_timeout;
     reg  findings_2_loss;
     reg  findings_2_first;
     reg  findings_2_is_far_below;
@@ -186,6 +192,7 @@ module weir_nic_reaction_timers (
     reg  [23:0] findings_3_now;
     reg  findings_3_excused;
     reg  findings_3_cnp;
+    reg  findings_3_timeout;
     reg  findings_3_loss;
     reg  findings_3_first;
     reg  findings_3_is_far_below;
@@ -290,6 +297,7 @@ module weir_nic_reaction_timers (
     reg  decisions_0_raises_alpha;
     reg  decisions_0_slow_restart;
     reg  decisions_0_overflows;
+    reg  decisions_0_timeout;
     reg  decisions_0_stepping;
     reg  decisions_0_excused;
     reg  [23:0] decisions_0_rate_before;
@@ -298,6 +306,7 @@ module weir_nic_reaction_timers (
     reg  decisions_1_raises_alpha;
     reg  decisions_1_slow_restart;
     reg  decisions_1_overflows;
+    reg  decisions_1_timeout;
     reg  decisions_1_stepping;
     reg  decisions_1_excused;
     reg  [23:0] decisions_1_rate_before;
@@ -345,6 +354,7 @@ module weir_nic_reaction_timers (
     assign decision_raises_alpha = decisions_1_raises_alpha;
     assign decision_slow_restart = decisions_1_slow_restart;
     assign decision_overflows = decisions_1_overflows;
+    assign decision_timeout = decisions_1_timeout;
     assign decision_stepping = decisions_1_stepping;
     assign decision_excused = decisions_1_excused;
     assign decision_rate_before = decisions_1_rate_before;
@@ -366,8 +376,8 @@ module weir_nic_reaction_timers (
     assign filling = filler_fill_active;
     assign step_expired = (findings_1_event == LAW_EVENT_TIMER) && states_1_restarting && findings_1_is_far_below &&
             !step_lateness[23] && !filler_fill_active;
-    assign cut = findings_3_slow_restart || (settings_dcqcn_paper && findings_3_cnp) || (findings_3_cut_expired &&
-            states_3_cnp_for_cut);
+    assign cut = findings_3_slow_restart || findings_3_timeout || (settings_dcqcn_paper && findings_3_cnp) ||
+            (findings_3_cut_expired && states_3_cnp_for_cut);
 
     always @(posedge clock) periods_alpha <= settings_dce_tcp_rtt;
 
@@ -396,6 +406,8 @@ module weir_nic_reaction_timers (
     end
 
     always @(posedge clock) findings_0_cnp <= findings_0_cnp;
+
+    always @(posedge clock) findings_0_timeout <= findings_0_timeout;
 
     always @(posedge clock) findings_0_loss <= findings_0_loss;
 
@@ -442,6 +454,13 @@ module weir_nic_reaction_timers (
         if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
             findings_1_cnp <= findings_0_cnp;
             findings_1_cnp <= (findings_0_event == LAW_EVENT_CNP) && states_0_dcqcn && !findings_0_excused;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (findings_0_valid && (states_0_limited || (findings_0_event != LAW_EVENT_TIMER))) begin
+            findings_1_timeout <= findings_0_timeout;
+            findings_1_timeout <= (findings_0_event == LAW_EVENT_TIMEOUT) && states_0_dcqcn && !findings_0_excused;
         end
     end
 
@@ -524,6 +543,11 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
+                increase_timer_expired || step_expired)) findings_2_timeout <= findings_1_timeout;
+    end
+
+    always @(posedge clock) begin
+        if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
                 increase_timer_expired || step_expired)) findings_2_loss <= findings_1_loss;
     end
 
@@ -531,7 +555,7 @@ module weir_nic_reaction_timers (
         if (findings_1_valid && ((findings_1_event != LAW_EVENT_TIMER) || alpha_timer_expired || cut_timer_expired ||
                 increase_timer_expired || step_expired)) begin
             findings_2_first <= findings_1_first;
-            findings_2_first <= findings_1_cnp && !states_1_limited;
+            findings_2_first <= (findings_1_cnp || findings_1_timeout) && !states_1_limited;
         end
     end
 
@@ -607,6 +631,10 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (findings_2_valid) findings_3_cnp <= findings_2_cnp;
+    end
+
+    always @(posedge clock) begin
+        if (findings_2_valid) findings_3_timeout <= findings_2_timeout;
     end
 
     always @(posedge clock) begin
@@ -980,14 +1008,15 @@ module weir_nic_reaction_timers (
     always @(posedge clock) begin
         if (findings_3_valid) begin
             states_4_restarting <= states_3_restarting;
-            if (findings_3_loss) states_4_restarting <= 1'b1;
+            if (findings_3_loss || findings_3_timeout) states_4_restarting <= 1'b1;
         end
     end
 
     always @(posedge clock) begin
         if (findings_3_valid) begin
             states_4_losses_left <= states_3_losses_left;
-            if (findings_3_loss && (|states_3_losses_left)) states_4_losses_left <= states_3_losses_left - 2'd1;
+            if ((findings_3_loss || findings_3_timeout) && (|states_3_losses_left)) states_4_losses_left <=
+                    states_3_losses_left - 2'd1;
             if (!cut) begin
                 if (!((findings_3_event == LAW_EVENT_BYTES) && states_3_limited)) begin
                     if (findings_3_step_expired) states_4_losses_left <= 2'd2;
@@ -1024,9 +1053,9 @@ module weir_nic_reaction_timers (
         if (findings_3_valid) begin
             states_4_target_rate <= states_3_target_rate;
             if (cut) begin
-                if (((settings_dcqcn_paper || settings_clamp_tgt_rate) && !states_3_restarting && !findings_3_loss) ||
-                        (|states_3_byte_steps) || ((|states_3_timer_steps) && settings_clamp_tgt_rate_after_time_inc))
-                        states_4_target_rate <= states_3_rate;
+                if (((settings_dcqcn_paper || settings_clamp_tgt_rate) && !states_3_restarting && !findings_3_loss &&
+                        !findings_3_timeout) || (|states_3_byte_steps) || ((|states_3_timer_steps) &&
+                        settings_clamp_tgt_rate_after_time_inc)) states_4_target_rate <= states_3_rate;
             end
         end
     end
@@ -1165,12 +1194,16 @@ module weir_nic_reaction_timers (
     end
 
     always @(posedge clock) begin
-        if (findings_3_valid) decisions_0_slow_restart <= findings_3_slow_restart;
+        if (findings_3_valid) decisions_0_slow_restart <= findings_3_slow_restart || findings_3_timeout;
     end
 
     always @(posedge clock) begin
         if (findings_3_valid) decisions_0_overflows <= findings_3_slow_restart && states_3_restarting &&
                 findings_3_is_far_below;
+    end
+
+    always @(posedge clock) begin
+        if (findings_3_valid) decisions_0_timeout <= findings_3_timeout;
     end
 
     always @(posedge clock) begin
@@ -1204,6 +1237,10 @@ module weir_nic_reaction_timers (
 
     always @(posedge clock) begin
         if (decisions_0_valid) decisions_1_overflows <= decisions_0_overflows;
+    end
+
+    always @(posedge clock) begin
+        if (decisions_0_valid) decisions_1_timeout <= decisions_0_timeout;
     end
 
     always @(posedge clock) begin
@@ -1317,6 +1354,7 @@ module weir_nic_reaction_timers (
     initial findings_0_now = 24'd0;
     initial findings_0_excused = 1'b0;
     initial findings_0_cnp = 1'b0;
+    initial findings_0_timeout = 1'b0;
     initial findings_0_loss = 1'b0;
     initial findings_0_first = 1'b0;
     initial findings_0_is_far_below = 1'b0;
@@ -1331,6 +1369,7 @@ module weir_nic_reaction_timers (
     initial findings_1_now = 24'd0;
     initial findings_1_excused = 1'b0;
     initial findings_1_cnp = 1'b0;
+    initial findings_1_timeout = 1'b0;
     initial findings_1_loss = 1'b0;
     initial findings_1_first = 1'b0;
     initial findings_1_is_far_below = 1'b0;
@@ -1345,6 +1384,7 @@ module weir_nic_reaction_timers (
     initial findings_2_now = 24'd0;
     initial findings_2_excused = 1'b0;
     initial findings_2_cnp = 1'b0;
+    initial findings_2_timeout = 1'b0;
     initial findings_2_loss = 1'b0;
     initial findings_2_first = 1'b0;
     initial findings_2_is_far_below = 1'b0;
@@ -1359,6 +1399,7 @@ module weir_nic_reaction_timers (
     initial findings_3_now = 24'd0;
     initial findings_3_excused = 1'b0;
     initial findings_3_cnp = 1'b0;
+    initial findings_3_timeout = 1'b0;
     initial findings_3_loss = 1'b0;
     initial findings_3_first = 1'b0;
     initial findings_3_is_far_below = 1'b0;
@@ -1463,6 +1504,7 @@ module weir_nic_reaction_timers (
     initial decisions_0_raises_alpha = 1'b0;
     initial decisions_0_slow_restart = 1'b0;
     initial decisions_0_overflows = 1'b0;
+    initial decisions_0_timeout = 1'b0;
     initial decisions_0_stepping = 1'b0;
     initial decisions_0_excused = 1'b0;
     initial decisions_0_rate_before = 24'd0;
@@ -1471,6 +1513,7 @@ module weir_nic_reaction_timers (
     initial decisions_1_raises_alpha = 1'b0;
     initial decisions_1_slow_restart = 1'b0;
     initial decisions_1_overflows = 1'b0;
+    initial decisions_1_timeout = 1'b0;
     initial decisions_1_stepping = 1'b0;
     initial decisions_1_excused = 1'b0;
     initial decisions_1_rate_before = 24'd0;

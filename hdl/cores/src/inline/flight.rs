@@ -1,14 +1,15 @@
 //! Which of each QP's requests await an answer. With `in_flight`, the twin of `weir_model::inline::Flight`.
 
-use super::{Findings, Outcome, QueueEvent};
+use super::{Findings, Outcome, QueueEvent, STAMP_BITS, STAMP_SHIFT, Stamp};
 use crate::common::prelude::*;
 use crate::common::{Clear, Fifo, OpcodeDecoder, Table, new_block, record};
 use crate::nic::Packet;
 use weir_model::frame::len;
-use weir_model::inline::MEAN_SHIFT;
+use weir_model::inline::{MEAN_SHIFT, PROMPT_STAMPS};
 
 const OVERHEAD: u64 = (len::ROCE_OVERHEAD + len::WIRE_OVERHEAD) as u64;
 const SUM_BITS: usize = PAYLOAD_BITS + MEAN_SHIFT;
+const PROMPT_BITS: usize = PROMPT_STAMPS.ilog2() as usize;
 /// The AETH's syndrome of a NAK for a packet that is missing.
 const SEQUENCE_ERROR: u64 = 0x60;
 /// So many answers stop the grants. The places above take those that come while the granted frames are released.
@@ -51,6 +52,9 @@ record! {
         has_asked: bool,
         asked: Psn,
         mean: Payload,
+        /// When the last answer came.
+        has_heard: bool,
+        heard: Stamp,
         /// A NAK has come, and the engine has yet to go back.
         is_refused: bool,
         /// It has gone back, and that frame still waits.
@@ -80,6 +84,8 @@ new_block! {
         pub clock: Signal<In, Clock>,
         /// The walk that zeroes the tables after a reset.
         pub clear: Signal<In, Clear>,
+        /// The time.
+        pub now: Signal<In, Tick>,
         /// What a queue has done.
         pub outcome: Signal<In, Outcome>,
         /// A packet has come from a QP's peer.
@@ -100,12 +106,15 @@ new_block! {
         has_answer: DFF<bool>,
         has_many: DFF<bool>,
         answer: DFF<Answer>,
+        stamp: DFF<Stamp>,
         chosen: DFF<Event>,
         reading: DFF<Event>,
         applying: DFF<Event>,
         done: DFF<Estimate>,
         is_of_requests: Signal<Local, bool>,
         is_claimed: Signal<Local, bool>,
+        is_unexplained: Signal<Local, bool>,
+        is_prompt: Signal<Local, bool>,
         before: Signal<Local, Requests>,
         updated: Signal<Local, Requests>,
         weighted: Signal<Local, Bits<SUM_BITS>>,
@@ -117,7 +126,7 @@ new_block! {
 #[kernel]
 impl Logic for Flight {
     fn update(&mut self) {
-        dff_setup!(self, clock, has_answer, has_many, answer, chosen, reading, applying, done);
+        dff_setup!(self, clock, has_answer, has_many, answer, stamp, chosen, reading, applying, done);
         clock!(self, clock, states, answers);
         let outcome = self.outcome.val();
         let packet = self.packet.val();
@@ -183,10 +192,12 @@ impl Logic for Flight {
         self.applying.d.next = self.reading.q.val();
 
         // Apply.
+        self.stamp.d.next = self.now.val().get_bits::<STAMP_BITS>(STAMP_SHIFT);
         self.before.next = state;
         if applying.flushes {
             self.before.next.has_sent = false;
             self.before.next.has_asked = false;
+            self.before.next.has_heard = false;
             self.before.next.is_refused = false;
             self.before.next.is_rewinding = false;
         }
@@ -215,15 +226,23 @@ impl Logic for Flight {
             self.updated.next.has_sent = state.has_sent && (applying.psn - state.sent).get_bit(PSN_BITS - 1);
             self.updated.next.has_asked = state.has_asked && (applying.psn - state.asked).get_bit(PSN_BITS - 1);
         }
+        if applying.acks || applying.naks {
+            self.updated.next.has_heard = true;
+            self.updated.next.heard = self.stamp.q.val();
+        }
         self.states.write.next = applying.valid;
         self.states.updated.next = self.updated.val();
 
+        self.is_unexplained.next = applying.requests_went_back && !state.is_refused;
+        self.is_prompt.next = state.has_heard
+            && !(self.stamp.q.val() - state.heard).get_bits::<{ STAMP_BITS - PROMPT_BITS }>(PROMPT_BITS).any();
         self.done.d.next.findings.valid = applying.valid;
         self.done.d.next.findings.qp = applying.qp & self.last_qp.val();
         self.done.d.next.findings.rewinds = applying.responses_went_back
+            || (self.is_unexplained.val() && self.is_prompt.val())
             || (applying.naks && applying.is_loss && !state.is_refused && !state.is_rewinding);
         self.done.d.next.findings.is_of_responses = applying.responses_went_back;
-        self.done.d.next.findings.times_out = applying.requests_went_back && !state.is_refused;
+        self.done.d.next.findings.times_out = self.is_unexplained.val() && !self.is_prompt.val();
         self.done.d.next.findings.expects = applying.sends && applying.is_long_read && !self.before.val().has_sent;
         self.done.d.next.allowance = applying.allowance;
         self.done.d.next.is_bound = applying.acks;

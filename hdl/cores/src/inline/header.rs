@@ -24,7 +24,6 @@ const LAST_TAGGED_READ_BYTE: usize = LAST_READ_BYTE + TAG / 8;
 const LONG_READ: u64 = LONG_READ_BITS as u64;
 const READ_REQUEST: u64 = Opcode::READ_REQUEST.0 as u64;
 const LONGEST: u64 = MAX_FRAME as u64;
-const BEAT_LENGTH: u64 = BEAT_BYTES as u64;
 
 record! {
     /// What is known of the frame so far. Numbers are in the wire's byte order.
@@ -33,10 +32,15 @@ record! {
         tag_priority: Priority,
         is_pause: bool,
         is_ipv6: bool,
-        is_roce: bool,
+        is_ip: bool,
+        /// It is a whole UDP datagram over either version, to RoCE's port. One cycle is too short to tell all of that.
+        is_ipv4_udp: bool,
+        is_ipv6_udp: bool,
+        has_roce_port: bool,
         class: Bits<8>,
         checksum: Checksum,
-        ip: Ipv4,
+        ipv4: Ipv4,
+        ipv6: Ipv6,
         opcode: BthOpcode,
         tail: Bits<TAIL_BITS>,
         is_long: bool,
@@ -72,8 +76,8 @@ new_block! {
         decoded: DFF<Header>,
         body: Signal<Local, Bits<BODY_BITS>>,
         read_length: Signal<Local, Bytes>,
-        length: Signal<Local, MaxFrame>,
-        least_length: Signal<Local, MaxFrame>,
+        last_byte: Signal<Local, MaxFrame>,
+        least_last_byte: Signal<Local, MaxFrame>,
     }
 }
 
@@ -95,8 +99,8 @@ impl Logic for HeaderParser {
             self.body.next = beat.data.get_bits::<BODY_BITS>(ethernet::TYPE + TAG);
             self.read_length.next = beat.data.get_bits::<BYTES_BITS>(READ_LENGTH + TAG);
         }
-        self.ipv6_hash.terms.next = self.body.val().get_bits::<128>(BODY_IP + ipv6::DESTINATION);
-        self.ipv6_hash.enable.next = beat.valid && beat.first;
+        self.ipv6_hash.terms.next = progress.ipv6;
+        self.ipv6_hash.enable.next = beat.valid && beat.second;
         if beat.valid && beat.first {
             self.progress.d.next.tagged = beat.tagged;
             self.progress.d.next.tag_priority = beat.data.get_bits::<PRIORITY_BITS>(ethernet::TAG_PRIORITY);
@@ -105,29 +109,29 @@ impl Logic for HeaderParser {
             self.progress.d.next.tail = self.body.val().get_bits::<TAIL_BITS>(BODY_IP + ipv4::BTH + bth::QPN);
             self.progress.d.next.is_long = false;
             self.progress.d.next.is_ipv6 = self.body.val().get_bit(ethernet::IS_IPV6 - ethernet::TYPE);
+            self.progress.d.next.is_ip = self.body.val().get_bits::<16>(0) == wire::TYPE_IPV4
+                || self.body.val().get_bits::<16>(0) == wire::TYPE_IPV6;
+            self.progress.d.next.is_ipv4_udp = self.body.val().get_bits::<24>(0) == wire::PLAIN_IPV4
+                && (self.body.val().get_bits::<16>(BODY_IP + ipv4::FRAGMENT) & wire::FRAGMENT_MASK) == 0
+                && self.body.val().get_bits::<8>(BODY_IP + ipv4::PROTOCOL) == wire::UDP;
+            self.progress.d.next.is_ipv6_udp = (self.body.val().get_bits::<24>(0) & wire::VERSION_MASK)
+                == wire::VERSION_6
+                && self.body.val().get_bits::<8>(BODY_IP + ipv6::NEXT_HEADER) == wire::UDP;
+            self.progress.d.next.ipv4 = self.body.val().get_bits::<IPV4_BITS>(BODY_IP + ipv4::DESTINATION);
+            self.progress.d.next.ipv6 = self.body.val().get_bits::<IPV6_BITS>(BODY_IP + ipv6::DESTINATION);
             if self.body.val().get_bit(ethernet::IS_IPV6 - ethernet::TYPE) {
-                self.progress.d.next.is_roce = (self.body.val().get_bits::<24>(0) & wire::VERSION_MASK)
-                    == wire::VERSION_6
-                    && self.body.val().get_bits::<8>(BODY_IP + ipv6::NEXT_HEADER) == wire::UDP
-                    && self.body.val().get_bits::<16>(BODY_IP + ipv6::UDP + udp::DESTINATION_PORT) == wire::ROCE;
+                self.progress.d.next.has_roce_port =
+                    self.body.val().get_bits::<16>(BODY_IP + ipv6::UDP + udp::DESTINATION_PORT) == wire::ROCE;
                 self.progress.d.next.class =
                     placed_at::<8>(self.body.val().get_bits::<4>(BODY_IP + ipv6::CLASS_HIGH), 4)
                         | bit_cast::<8, _>(self.body.val().get_bits::<4>(BODY_IP + ipv6::CLASS_LOW));
                 self.progress.d.next.opcode = beat.data.get_bits::<OPCODE_BITS>(IP + ipv6::BTH + bth::OPCODE);
             } else {
-                self.progress.d.next.is_roce = self.body.val().get_bits::<24>(0) == wire::PLAIN_IPV4
-                    && (self.body.val().get_bits::<16>(BODY_IP + ipv4::FRAGMENT) & wire::FRAGMENT_MASK) == 0
-                    && self.body.val().get_bits::<8>(BODY_IP + ipv4::PROTOCOL) == wire::UDP
-                    && self.body.val().get_bits::<16>(BODY_IP + ipv4::UDP + udp::DESTINATION_PORT) == wire::ROCE;
+                self.progress.d.next.has_roce_port =
+                    self.body.val().get_bits::<16>(BODY_IP + ipv4::UDP + udp::DESTINATION_PORT) == wire::ROCE;
                 self.progress.d.next.class = self.body.val().get_bits::<8>(BODY_IP + ipv4::TOS);
-                self.progress.d.next.ip = self.body.val().get_bits::<IPV4_BITS>(BODY_IP + ipv4::DESTINATION);
                 self.progress.d.next.opcode =
                     self.body.val().get_bits::<OPCODE_BITS>(BODY_IP + ipv4::BTH + bth::OPCODE);
-            }
-            if self.body.val().get_bits::<16>(0) != wire::TYPE_IPV4
-                && self.body.val().get_bits::<16>(0) != wire::TYPE_IPV6
-            {
-                self.progress.d.next.class = 0.into();
             }
         } else if beat.valid && beat.second && !progress.is_ipv6 {
             self.progress.d.next.is_long = (swap_bytes::<32>(self.read_length.val()) >> LONG_READ).any()
@@ -149,24 +153,21 @@ impl Logic for HeaderParser {
 
         // Decode. Whatever `tkeep` was, the length ends in the last beat.
         self.opcodes.opcode.next = progress.opcode;
-        self.length.next =
-            placed_at::<MAX_FRAME_BITS>(progress.before, BEAT_SHIFT) | bit_cast::<MAX_FRAME_BITS, _>(progress.bytes);
-        if !progress.bytes.any() {
-            self.length.next = placed_at::<MAX_FRAME_BITS>(progress.before, BEAT_SHIFT) + BEAT_LENGTH;
-        }
+        self.last_byte.next = placed_at::<MAX_FRAME_BITS>(progress.before, BEAT_SHIFT)
+            | bit_cast::<MAX_FRAME_BITS, _>(progress.bytes - 1);
         if progress.is_ipv6 && progress.tagged {
-            self.least_length.next = (length::ETHERNET + length::TAG + length::IPV6 + length::MIN_UDP).into();
+            self.least_last_byte.next = (length::ETHERNET + length::TAG + length::IPV6 + length::MIN_UDP - 1).into();
         } else if progress.is_ipv6 {
-            self.least_length.next = (length::ETHERNET + length::IPV6 + length::MIN_UDP).into();
+            self.least_last_byte.next = (length::ETHERNET + length::IPV6 + length::MIN_UDP - 1).into();
         } else if progress.tagged {
-            self.least_length.next = (length::ETHERNET + length::TAG + length::IPV4 + length::MIN_UDP).into();
+            self.least_last_byte.next = (length::ETHERNET + length::TAG + length::IPV4 + length::MIN_UDP - 1).into();
         } else {
-            self.least_length.next = (length::ETHERNET + length::IPV4 + length::MIN_UDP).into();
+            self.least_last_byte.next = (length::ETHERNET + length::IPV4 + length::MIN_UDP - 1).into();
         }
         self.decoded.d.next.valid = self.ended.q.val();
         if self.ended.q.val() {
             self.decoded.d.next.cell = self.cell.val();
-            self.decoded.d.next.wire_bytes = self.length.val() + length::WIRE_OVERHEAD;
+            self.decoded.d.next.wire_bytes = self.last_byte.val() + (length::WIRE_OVERHEAD + 1);
             if !progress.before.any() && progress.bytes.any() && progress.bytes < length::MIN_FRAME {
                 self.decoded.d.next.wire_bytes = (length::MIN_FRAME + length::WIRE_OVERHEAD).into();
             }
@@ -175,14 +176,18 @@ impl Logic for HeaderParser {
             self.decoded.d.next.tagged = progress.tagged;
             self.decoded.d.next.tag_priority = progress.tag_priority;
             self.decoded.d.next.is_ipv6 = progress.is_ipv6;
-            self.decoded.d.next.class = progress.class;
-            self.decoded.d.next.is_connected = progress.is_roce
+            self.decoded.d.next.class = 0.into();
+            if progress.is_ip {
+                self.decoded.d.next.class = progress.class;
+            }
+            self.decoded.d.next.is_connected = (progress.is_ipv4_udp || progress.is_ipv6_udp)
+                && progress.has_roce_port
                 && opcode.is_connected
                 && !progress.is_dropped
-                && self.length.val() >= self.least_length.val()
-                && self.length.val() <= LONGEST;
+                && self.last_byte.val() >= self.least_last_byte.val()
+                && self.last_byte.val() < LONGEST;
             self.decoded.d.next.checksum = swap_bytes::<16>(progress.checksum);
-            self.decoded.d.next.ip = swap_bytes::<32>(progress.ip);
+            self.decoded.d.next.ip = swap_bytes::<32>(progress.ipv4);
             if progress.is_ipv6 {
                 self.decoded.d.next.ip = self.ipv6_hash.sum.val();
             }

@@ -2,9 +2,10 @@
 
 use super::registers::{InlineQpSettings, InlineSettings};
 use super::{Header, QueueEvent, Request, STAMP_BITS, STAMP_SHIFT};
+use crate::common::icrc::{Parities, address_hash};
 use crate::common::prelude::*;
 use crate::common::{Delay, Ram, new_block, record};
-use crate::nic::{Directory, DirectoryCommit, Listing, Sizing};
+use crate::nic::{Directory, DirectoryCommit, QpChange, Sizing};
 use weir_model::inline::OWN_DSCP;
 
 /// The bit of `qp_dscp` that leaves a frame's own.
@@ -46,7 +47,7 @@ new_block! {
         /// The time.
         pub now: Signal<In, Tick>,
         /// The QP that software is loading.
-        pub listing: Signal<In, Listing>,
+        pub change: Signal<In, QpChange>,
         /// Gives it the staged settings.
         pub relist: Signal<In, bool>,
         /// That is done.
@@ -60,6 +61,7 @@ new_block! {
         /// The same, for its patch.
         pub marked: Signal<Out, Marked>,
         directory: Directory = Directory::build(qps),
+        ipv6_hash: Parities<128> = address_hash(),
         dscps: Ram<Bits<7>, QP_BITS> = Ram::without_collisions(qps),
         waiting: Delay<Header> = Delay::build(6),
         reading: DFF<Found>,
@@ -75,7 +77,8 @@ new_block! {
 impl Logic for Lookup {
     fn update(&mut self) {
         dff_setup!(self, clock, reading, marking, dscp, requested, done);
-        clock!(self, clock, directory, dscps, waiting);
+        clock!(self, clock, directory, ipv6_hash, dscps, waiting);
+        let change = self.change.val();
         let header = self.header.val();
         let answer = self.directory.answer.val();
         let marking = self.marking.q.val();
@@ -88,7 +91,12 @@ impl Logic for Lookup {
 
         self.directory.reset.next = self.reset.val();
         self.directory.sizing.next = self.sizing.val();
-        self.directory.listing.next = self.listing.val();
+        self.ipv6_hash.enable.next = change.is_busy;
+        self.ipv6_hash.terms.next = swap_bytes::<128>(change.ipv6);
+        self.directory.listing.next = change.listing;
+        if change.is_ipv6 {
+            self.directory.listing.next.ip = self.ipv6_hash.sum.val();
+        }
         self.directory.relist.next = self.relist.val();
         self.directory.query.next.valid = header.valid;
         self.directory.query.next.ip = header.ip;
@@ -97,7 +105,7 @@ impl Logic for Lookup {
         self.waiting.early.next = header;
 
         self.dscps.write.next = self.relist.val();
-        self.dscps.write_address.next = self.listing.val().qp;
+        self.dscps.write_address.next = change.listing.qp;
         self.dscps.write_data.next = self.staged.val().qp_dscp;
         self.dscps.read.next = answer.valid && answer.found;
         self.dscps.read_address.next = answer.qp;

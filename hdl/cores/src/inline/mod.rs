@@ -27,6 +27,7 @@ mod queues;
 mod records;
 mod registers;
 mod reporter;
+mod room;
 mod scheduler;
 
 pub use ports::{EnginePort, FlightCommit, HoldPort, QueueCommit, StreamCommit};
@@ -104,6 +105,7 @@ new_block! {
         clearer: Clearer = Clearer::build(2 * qps),
         intake: intake::Intake,
         meter: meter::Meter,
+        room: room::Room,
         memory: QueueMemory = QueueMemory::build(buffer),
         parser: header::HeaderParser = header::HeaderParser::build(),
         lookup: lookup::Lookup = lookup::Lookup::build(qps),
@@ -154,7 +156,7 @@ impl Logic for Inline {
     fn update(&mut self) {
         dff_setup!(self, clock, in_reset, memory_reset, lookup_reset, clearing, answer, holding);
         clock!(self, clock, nic, registers, loader, clearer, intake, memory, parser, lookup, arbiter, queues, flight);
-        clock!(self, clock, meter, jam, in_flight, gaps, reporter, scheduler, marker, outlet, filter);
+        clock!(self, clock, meter, room, jam, in_flight, gaps, reporter, scheduler, marker, outlet, filter);
         let nic = self.nic.to_wrapper.val();
         let clear = self.clearer.clear.val();
         let clearing = self.clearing.q.val();
@@ -244,7 +246,7 @@ impl Logic for Inline {
         self.registers.events.next.engine_unknown_qp =
             marked.header.valid && marked.header.is_connected && !marked.is_known;
         self.registers.events.next.engine_dropped = marked.header.valid && marked.header.is_dropped;
-        self.registers.events.next.buffer_full_cycles = self.s_axis_tx.tvalid.val() && !self.memory.room.val();
+        self.registers.events.next.buffer_full_cycles = self.s_axis_tx.tvalid.val() && !self.room.room.val();
         self.registers.events.next.held_too_long = outcome.is_overdue;
         self.registers.events.next.stale_discarded = outcome.discards;
         self.registers.events.next.rx_filtered = self.filter.filtered.val();
@@ -255,19 +257,27 @@ impl Logic for Inline {
         self.loader.change.next = nic.change;
         self.loader.listed.next = self.lookup.ended.val();
         self.loader.flush_taken.next = self.arbiter.flush_taken.val();
+        self.loader.outcome.next = outcome;
+        self.loader.has_released.next = self.scheduler.has_released.val();
 
         EnginePort::link(&mut self.s_axis_tx, &mut self.intake.frames);
         self.intake.reset.next = clear.active;
         self.intake.hold.next = clearing
-            || !self.memory.room.val()
+            || !self.room.room.val()
             || self.meter.hold.val()
             || self.loader.busy.val()
+            || self.loader.awaits_link.val()
             || self.reporter.doorbells_pile_up.val()
             || self.reporter.reports_pile_up.val();
 
         self.meter.used.next = self.memory.used.val();
         self.meter.quantum.next = nic.quantum;
         self.meter.header.next = self.parser.header.val();
+
+        self.room.line_rate.next = nic.line_rate;
+        self.room.hold_limit.next = settings.hold_limit;
+        self.room.used.next = self.memory.used.val();
+        self.room.has_free_cells.next = self.memory.room.val();
 
         self.memory.reset.next = self.memory_reset.q.val();
         self.memory.written.next.valid = beat.valid;
@@ -290,7 +300,7 @@ impl Logic for Inline {
         self.lookup.sizing.next = nic.sizing;
         self.lookup.control_priority.next = nic.control_priority;
         self.lookup.now.next = nic.now;
-        self.lookup.listing.next = nic.change.listing;
+        self.lookup.change.next = nic.change;
         self.lookup.relist.next = self.loader.relist.val();
         self.lookup.header.next = self.parser.header.val();
 
@@ -308,7 +318,7 @@ impl Logic for Inline {
 
         self.jam.packet.next = nic.packet;
         self.jam.has_frames.next = self.memory.used.val().any();
-        self.jam.room.next = self.memory.room.val();
+        self.jam.room.next = self.room.room.val();
 
         self.queues.clear.next = clear;
         self.queues.is_jammed.next = self.jam.is_jammed.val() && !self.reporter.reports_pile_up.val();
@@ -329,6 +339,7 @@ impl Logic for Inline {
         self.holding.d.next.is_long = outcome.queued > settings.hold_threshold;
 
         self.flight.clear.next = clear;
+        self.flight.now.next = nic.now;
         self.flight.outcome.next = outcome;
         self.flight.packet.next = nic.packet;
         self.flight.hold.next = self.reporter.reports_flood.val();

@@ -2,9 +2,7 @@
 
 use crate::common::prelude::*;
 use crate::common::{choice, record};
-
-/// The bits of a [`Tick`] below a [`Stamp`].
-pub(super) const STAMP_SHIFT: usize = 8;
+pub(super) use weir_model::inline::STAMP_SHIFT;
 
 quantities! {
     /// When a frame came, in 16 us.

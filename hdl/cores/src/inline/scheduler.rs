@@ -45,6 +45,8 @@ pub(super) struct Scheduler {
     pub frame: Signal<Out, Stored>,
     /// The queues that have a frame.
     pub waiting: Signal<In, Priorities>,
+    /// In the cycle before, one of those was not paused.
+    pub has_released: Signal<Out, bool>,
     /// One may be started.
     pub can_start: Signal<In, bool>,
     /// One is.
@@ -57,6 +59,7 @@ pub(super) struct Scheduler {
     pub capped: Signal<Out, Priorities>,
     turns: RoundRobin,
     last_turn: DFF<Priority>,
+    was_wanted: DFF<bool>,
     pushing: DFF<bool>,
     pushed: DFF<Stored>,
     pushed_priority: DFF<Priority>,
@@ -76,6 +79,7 @@ pub(super) struct Scheduler {
 impl Logic for Scheduler {
     fn update(&mut self) {
         dff_setup!(self, clock, last_turn, pushing, pushed, pushed_priority, starting, arriving, leaving, is_capped);
+        dff_setup!(self, clock, was_wanted);
         let outcome = self.outcome.val();
         let pushed = self.pushed.q.val();
         let started = self.started.val();
@@ -86,6 +90,7 @@ impl Logic for Scheduler {
         self.push_priority.next = self.pushed_priority.q.val();
         self.frame.next = pushed;
         self.capped.next = self.is_capped.q.val();
+        self.has_released.next = self.was_wanted.q.val();
 
         self.drops.next = outcome.discards || (outcome.passes && outcome.request.is_dropped);
         self.pushing.d.next = outcome.releases || outcome.discards || outcome.passes;
@@ -101,6 +106,7 @@ impl Logic for Scheduler {
 
         self.turns.requests.next = self.waiting.val() & !self.paused.val();
         self.turns.last.next = self.last_turn.q.val();
+        self.was_wanted.d.next = (self.waiting.val() & !self.paused.val()).any();
         self.start.next = self.can_start.val() && (self.waiting.val() & !self.paused.val()).any();
         self.start_priority.next = self.turns.pick.val();
         if self.waiting.val().get_bit(control.index()) {

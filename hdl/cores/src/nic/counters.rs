@@ -68,7 +68,8 @@ impl Logic for CounterEvents {
         self.events.next.rp_cnp_coalesced = self.cnp.val() && law.superseded;
         self.events.next.rp_cnp_handled = self.cnp_stands.val() && law.dcqcn;
         self.events.next.rp_cnp_ignored = self.cnp_stands.val() && !law.dcqcn;
-        self.loss_stands.next = law.valid && law.event == LawEvent::Loss && !law.superseded;
+        self.loss_stands.next =
+            law.valid && (law.event == LawEvent::Loss || law.event == LawEvent::Timeout) && !law.superseded;
         self.events.next.roce_slow_restart = self.loss_stands.val() && law.dcqcn;
         self.events.next.roce_slow_restart_trans = self.loss_stands.val() && law.slow_restart;
 

@@ -49,13 +49,12 @@ pub use reaction::{LawCommit, LawEvent};
 pub use receiver::{Fate, FrameCommit};
 pub use records::LimitsEvent;
 
-pub(crate) use directory::{Directory, Listing};
+pub(crate) use directory::Directory;
 pub(crate) use records::Sizing;
 pub(crate) use sweep::Sweep;
 pub(crate) use transmit::{Handover, Word};
 pub(crate) use wrapper::{FromWrapper, Packet, QpChange};
 
-use crate::common::icrc::{Parities, address_hash};
 use crate::common::prelude::*;
 use crate::common::{
     AxiLitePort, Clearer, Inner, Optional, Parser, PauseTimers, RxPort, RxTap, TxPort, counting, new_block,
@@ -172,8 +171,6 @@ new_block! {
         frame_intake: Optional<FrameIntake> = Optional::new(attach == Attach::Grants, FrameIntake::build(qps)),
         lanes: Optional<Lanes> = Optional::new(attach == Attach::Grants, Lanes::build()),
         merge: Merge,
-        /// The staged peer's, for the in-line core's table.
-        ipv6_hash: Parities<128> = address_hash(),
         counters: CounterEvents = CounterEvents::build(),
         /// It is set at power-up, since `reset` may have ended before the clock began.
         in_reset: DFFWithInit<bool> = DFFWithInit::new(true),
@@ -238,7 +235,6 @@ impl Logic for Nic {
         clock!(self, clock, encc_registers, dart_registers, loader, contexts, numbers, effective_rate);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
         clock!(self, clock, pacer_timebase, directory, limits, dart, control_builder, frame_intake, lanes, merge);
-        clock!(self, clock, ipv6_hash);
         self.commit_frame.next = self.receiver.commit.val();
         self.commit_notification.next = notification_commit;
         self.commit_law.next = reaction_commit;
@@ -504,16 +500,9 @@ impl Logic for Nic {
         self.to_wrapper.next.change.listing.is_listed = load.setup.algorithm.open;
         self.to_wrapper.next.change.listing.qpn = staged.qp_peer_qpn;
         self.to_wrapper.next.change.listing.ip = staged.qp_peer_ip;
-        self.ipv6_hash.enable.next = self.is_inline.val() && self.loader.busy.val();
-        self.ipv6_hash.terms.next = bit_cast::<128, _>(swap_bytes::<32>(staged.qp_peer_ipv6_0))
-            | placed_at::<128>(swap_bytes::<32>(staged.qp_peer_ipv6_1), 32)
-            | placed_at::<128>(swap_bytes::<32>(staged.qp_peer_ipv6_2), 64)
-            | placed_at::<128>(swap_bytes::<32>(staged.qp_peer_ipv6_3), 96);
-        self.overhead.next = self.control.pacer.val().packet_overhead;
-        if load.setup.ipv6 {
-            self.to_wrapper.next.change.listing.ip = self.ipv6_hash.sum.val();
-            self.overhead.next = self.control.pacer.val().packet_overhead_ipv6;
-        }
+        self.to_wrapper.next.change.is_ipv6 = load.setup.ipv6;
+        self.to_wrapper.next.change.ipv6 = self.contexts.staged_peer.val().ip;
+        self.to_wrapper.next.line_rate = self.control.port.val().line_rate;
         self.to_wrapper.next.sizing = self.control.sizing.val();
         self.to_wrapper.next.now = now.tick;
         self.to_wrapper.next.quantum = self.pause_timers.quantum.val();
@@ -525,6 +514,10 @@ impl Logic for Nic {
         self.to_wrapper.next.claim = self.merge.claim.val();
         self.to_wrapper.next.advance = self.merge.advance.val();
 
+        self.overhead.next = self.control.pacer.val().packet_overhead;
+        if load.setup.ipv6 {
+            self.overhead.next = self.control.pacer.val().packet_overhead_ipv6;
+        }
         // The wrapper rings for bytes on the wire, and its frames stand in the place of the lanes.
         if self.is_inline.val() {
             self.pacer.settings.next.packet_overhead = 0.into();

@@ -28,12 +28,16 @@ record! {
         flushes: bool,
         /// The QP, and its peer if it is open.
         listing: Listing,
+        /// The peer has this address, and not the one in `listing`.
+        is_ipv6: bool,
+        ipv6: Ipv6,
     }
 
     pub(crate) struct ToWrapper {
         /// The register access that is under way.
         access: Access,
         change: QpChange,
+        line_rate: Mbps,
         sizing: Sizing,
         now: Tick,
         /// The link has had the time for 64 bytes.

@@ -206,6 +206,11 @@ impl Algorithm for Dart {
         self.settle(sender, throttle);
     }
 
+    fn on_timeout(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        self.prepared.dcqcn.on_timeout(&mut sender.dcqcn, now, throttle);
+        self.settle(sender, throttle);
+    }
+
     fn on_timer(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
         self.prepared.dcqcn.on_timer(&mut sender.dcqcn, now, throttle);
         self.settle(sender, throttle);

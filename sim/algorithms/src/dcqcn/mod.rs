@@ -135,6 +135,10 @@ impl Algorithm for Dcqcn {
         self.react(sender, now, Event::Loss, throttle);
     }
 
+    fn on_timeout(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {
+        self.react(sender, now, Event::Timeout, throttle);
+    }
+
     fn on_timer(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {
         self.react(sender, now, Event::Timer, throttle);
     }

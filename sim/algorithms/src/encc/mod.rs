@@ -242,6 +242,13 @@ impl Algorithm for Encc {
         }
     }
 
+    fn on_timeout(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
+        if sender.state.needs_dcqcn() {
+            self.prepared.dcqcn.on_timeout(&mut sender.dcqcn, now, throttle);
+            self.settle(sender, throttle);
+        }
+    }
+
     fn on_timer(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
         self.prepared.dcqcn.on_timer(&mut sender.dcqcn, now, throttle);
         self.settle(sender, throttle);

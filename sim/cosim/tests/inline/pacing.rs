@@ -108,6 +108,21 @@ fn a_retransmission_gets_past_a_full_window_after_a_nak_or_a_timeout() {
 }
 
 #[test]
+fn an_engine_that_goes_back_soon_after_an_answer_has_not_timed_out() {
+    for (us, expected) in [(1, [1, 0]), (45, [1, 0]), (65, [0, 1])] {
+        let mut rig = windowed();
+        write(&mut rig, 0..3);
+        rig.run(500);
+        rig.receive(incoming(0, Opcode::ACKNOWLEDGE, 0));
+        rig.run(us * US);
+        write(&mut rig, 1..3);
+        rig.run(500);
+        let counters = rig.node.counters().unwrap();
+        assert_eq!([counters.packet_seq_err, counters.local_ack_timeout_err], expected, "{us}");
+    }
+}
+
+#[test]
 fn a_gap_in_what_arrives_is_reported_but_a_reads_numbers_are_none() {
     let mut rig = windowed();
     let packets = [(SEND_ONLY, 5), (Opcode::READ_REQUEST, 6), (SEND_ONLY, 40), (SEND_ONLY, 43), (SEND_ONLY, 41)];
@@ -151,6 +166,32 @@ fn a_full_buffer_stalls_the_engine_and_drops_nothing() {
     rig.run(15_000);
     assert_eq!((rig.psns(), rig.buffer_used()), ((0..200).collect(), 0));
     assert!(rig.node.inline_counters().unwrap().buffer_full_cycles > 1000);
+}
+
+#[test]
+fn the_engine_fills_no_more_than_the_link_carries_in_a_64th_of_the_hold_limit() {
+    for (line_rate, hold_limit, expected) in
+        [(1000, 16_000, 32_768), (10_000, 16_000, 312_500), (100_000, 2048, 400_000)]
+    {
+        let mut setup = setup(1, Algorithm::Fixed, |qp| qp.qp_rate = 1);
+        (setup.port.line_rate, setup.inline.as_mut().unwrap().settings.hold_limit) = (line_rate, hold_limit);
+        let mut rig = Rig::new(&FULL, &setup);
+        write(&mut rig, 0..400);
+        rig.run(300 * US);
+        assert!(rig.buffer_used().abs_diff(expected) < 1500, "{line_rate}: {}", rig.buffer_used());
+    }
+}
+
+#[test]
+fn a_retransmission_gets_into_a_buffer_that_a_window_of_lost_packets_keeps_full() {
+    let mut rig = windowed();
+    write(&mut rig, 0..54);
+    write(&mut rig, 0..1);
+    let timeouts = [800, 30].map(|us| {
+        rig.run(us * US);
+        rig.node.counters().unwrap().local_ack_timeout_err
+    });
+    assert_eq!((timeouts, rig.node.inline_counters().unwrap().held_too_long), ([0, 1], 0));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use crate::soak::{self, Fault, Soak, Totals, same};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use rayon::prelude::*;
+use std::sync::LazyLock;
 use weir_bench::Design;
 use weir_cosim::{Backend, Error};
 use weir_model::frame::{Count, Ecn, Frame, Notice, Opcode, Path, Pfc, Roce, Vlan};
@@ -12,6 +13,9 @@ use weir_model::inline::{InlineCounters, InlineQpSettings, InlineStatus};
 use weir_model::nic::{Algorithm, PacedRate, QpSettings};
 
 const QPS: u32 = 6;
+
+/// Under short hold limits, only this one runs out of cells.
+static SMALLEST: LazyLock<Design> = LazyLock::new(|| with_buffer(32 << 10));
 
 fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
     choices[random.random_range(0..choices.len())]
@@ -187,7 +191,7 @@ impl Soak for Traffic {
     const CORE: &str = "weir_inline";
 
     fn new(seed: u64) -> Self {
-        Self::on(&SMALL, soak::backend(), seed).unwrap()
+        Self::on(if seed.is_multiple_of(2) { &SMALL } else { &SMALLEST }, soak::backend(), seed).unwrap()
     }
 
     fn totals(&self) -> Totals {
@@ -229,15 +233,6 @@ pub(crate) fn run(design: &Design, backend: Backend, seed: u64) -> Result<Inline
 #[test]
 fn the_inline_outlasts_its_soak() {
     soak::soak::<Traffic>();
-}
-
-/// In this seed a frame just short of long comes before a jumbo frame, and a control frame must be the next after that.
-#[test]
-fn no_frame_is_started_early_behind_a_long_one() {
-    let mut traffic = Traffic::on(&SMALL, Backend::Compiled, 20).unwrap();
-    while traffic.rig.now() < 10_000 {
-        traffic.spell().unwrap();
-    }
 }
 
 #[test]

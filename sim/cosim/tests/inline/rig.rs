@@ -19,7 +19,11 @@ pub(crate) static FULL: LazyLock<Design> =
 pub(crate) static SMALL: LazyLock<Design> = LazyLock::new(small);
 
 pub(crate) fn small() -> Design {
-    inline_design(64, Algorithms::default(), Buffer::new(64 << 10, Memory::Block).unwrap()).unwrap()
+    with_buffer(64 << 10)
+}
+
+pub(crate) fn with_buffer(bytes: u64) -> Design {
+    inline_design(64, Algorithms::default(), Buffer::new(bytes, Memory::Block).unwrap()).unwrap()
 }
 
 pub(crate) const OWN: Lid = Lid(1);

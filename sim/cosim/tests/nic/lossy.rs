@@ -13,6 +13,7 @@ on_each_backend!(
     after_reset_losses_are_only_counted,
     a_loss_restarts_only_a_qp_that_cnps_have_cut,
     two_losses_between_steps_halve_the_target,
+    only_a_fixed_timeout_restarts_a_qp_from_one_step,
     a_loss_outranks_a_cnp_and_a_reset_outranks_it,
     a_gap_draws_a_cnp_under_the_spacing_of_marks,
     only_gaps_that_fill_the_bucket_draw_cnps,
@@ -100,6 +101,17 @@ fn two_losses_between_steps_halve_the_target(backend: Backend) {
     [Rewind, Timeout].into_iter().for_each(|kind| report(&mut rig, 0, kind, 0));
     let expected = ["12500 target=100000", "14063 target=99609", "7031 target=49804"];
     assert_eq!(losses(&rig), expected.map(|rates| format!("qp=0 on=loss mbps={rates}")));
+}
+
+fn only_a_fixed_timeout_restarts_a_qp_from_one_step(backend: Backend) {
+    for (is_adaptive, expected) in [(0, "qp=0 on=timeout mbps=1562"), (1, "qp=0 on=loss mbps=100000")] {
+        let mut setup = lossy(1, Algorithm::Dcqcn);
+        setup.lossy.roce_adp_retrans_en = is_adaptive;
+        let mut rig = Rig::new(backend, &setup);
+        report(&mut rig, 0, Timeout, 0);
+        assert_eq!(rates(&rig), [format!("{expected} target=100000")]);
+        assert_eq!(rig.node.counters().unwrap().roce_slow_restart_trans, 1 - is_adaptive);
+    }
 }
 
 fn a_loss_outranks_a_cnp_and_a_reset_outranks_it(backend: Backend) {

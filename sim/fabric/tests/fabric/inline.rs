@@ -4,6 +4,7 @@ use weir_algorithms::{Hpcc, Timely};
 use weir_fabric::{ChosenLoss, Fault, Inline, Kind, Recovery, Verb, Victim};
 use weir_model::inline::{Buffer, Memory};
 
+use super::outages::outage;
 use super::*;
 
 fn in_line(mut setup: Setup, change: impl FnOnce(&mut Inline)) -> Setup {
@@ -185,6 +186,40 @@ fn the_default_hold_limit_leaves_a_hundred_senders_their_shares() {
     setup.flows.iter_mut().for_each(|flow| flow.control = named("dart"));
     let [grants, inline] = [setup.clone(), in_line(setup, |_| ())].map(|setup| complete(setup).counters);
     assert_eq!([inline.held_too_long, inline.pause_frames], [0, grants.pause_frames]);
+}
+
+#[test]
+fn so_it_does_on_slow_links() {
+    for gbps in [1, 10] {
+        let mut setup = incast(32, 2_000_000);
+        setup.topology = Topology::star(33, Link::new(Rate::gbps(gbps), Time::us(1))).unwrap();
+        setup.flows.iter_mut().for_each(|flow| flow.control = named("dart"));
+        let [grants, inline] = [setup.clone(), in_line(setup, |_| ())].map(|setup| complete(setup).counters);
+        assert_eq!([inline.held_too_long, inline.pause_frames], [0, grants.pause_frames], "{gbps}");
+    }
+}
+
+#[test]
+fn qps_that_time_out_together_do_so_only_once() {
+    for name in ["dcqcn", "encc", "dart"] {
+        let mut setup = lossy(in_line(setup_of(Topology::leaf_spine(2, 4, 2, LINK, LINK).unwrap()), |_| ()));
+        setup.flows = (0..16).map(|n| new_flow(NodeId(n / 4), NodeId(4 + n % 4), Bytes(1_000_000))).collect();
+        setup.flows.iter_mut().for_each(|flow| flow.control = named(name));
+        setup.faults.push(outage([8, 10], 50, None, Some(20)));
+        let Outcome { end, counters, .. } = complete(setup);
+        // The timeout is 10 ms.
+        assert!(counters.timeouts > 0 && counters.held_too_long == 0 && end < Time::us(12_000), "{name}: {end}");
+    }
+}
+
+#[test]
+fn a_read_that_is_asked_for_again_is_no_timeout_and_slows_nothing() {
+    let mut setup = lossy(in_line(incast(1, 1_000_000), |_| ()));
+    setup.flows.push(new_flow(NodeId(0), NodeId(1), Bytes(1_000_000)));
+    setup.flows[0].verb = Verb::Read;
+    setup.faults.push(Fault::Chosen(ChosenLoss::new(0, Victim::Data, 500)));
+    let counters = complete(setup).counters;
+    assert!(counters.retransmissions > 0 && counters.slow_restarts == 0, "{counters:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use weir_fabric::{DropCause, Failure, Fault, Kind, Links, Outage};
 use super::pfc::{ring, uncontrolled};
 use super::*;
 
-fn outage([one, other]: [u32; 2], down: u64, up: Option<u64>, reroute_after: Option<u64>) -> Fault {
+pub(super) fn outage([one, other]: [u32; 2], down: u64, up: Option<u64>, reroute_after: Option<u64>) -> Fault {
     let mut outage = Outage::new(Links::between(NodeId(one), NodeId(other)), Time::us(down));
     (outage.up, outage.reroute_after) = (up.map(Time::us), reroute_after.map(Time::us));
     Fault::Outage(outage)

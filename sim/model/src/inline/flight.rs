@@ -2,12 +2,21 @@
 
 use super::{Class, Frame};
 use crate::frame::{Opcode, len};
+use crate::nic::{ReportKind, Tick};
 use crate::units::Psn;
 
 /// Fewer bytes than this wait for a later report, since the pacer has no time for one with each short frame.
 pub const LEAST_REPORT: u32 = 1024;
 /// Each frame moves the mean payload 2^-this of the way to its own.
 pub const MEAN_SHIFT: usize = 2;
+/// The core keeps times in steps of 2^this ticks, which are 16 us.
+pub const STAMP_SHIFT: usize = 8;
+/// An engine that goes back within so many of those steps after an answer acts on that answer, and has not timed out.
+pub const PROMPT_STAMPS: u16 = 4;
+
+fn stamp(now: Tick) -> u16 {
+    (now.0 >> STAMP_SHIFT) as u16
+}
 
 /// What a received packet says of a QP's requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +53,8 @@ pub struct Flight {
     asked: Option<Psn>,
     /// The recent requests' payload.
     mean: u32,
+    /// The stamp of the last answer.
+    heard: Option<u16>,
     /// A NAK has come, and the engine has yet to go back.
     is_refused: bool,
     /// It has gone back, and that frame still waits. The peer will not answer those ahead of it.
@@ -67,10 +78,16 @@ impl Flight {
         was_idle && frame.header.is_long_read
     }
 
-    /// The engine has begun to send requests again. Returns whether to report a timeout, as no NAK explains it.
-    pub fn go_back(&mut self) -> bool {
+    /// The engine has begun to send requests again. Returns the loss to report, unless a NAK has shown it. Without one it
+    /// may have found a gap in a READ's responses, or be making a selective repair.
+    pub fn go_back(&mut self, now: Tick) -> Option<ReportKind> {
         self.is_rewinding = true;
-        !std::mem::take(&mut self.is_refused)
+        let is_prompt = self.heard.is_some_and(|heard| stamp(now).wrapping_sub(heard) < PROMPT_STAMPS);
+        (!std::mem::take(&mut self.is_refused)).then_some(if is_prompt {
+            ReportKind::Rewind
+        } else {
+            ReportKind::Timeout
+        })
     }
 
     /// The connection has ended or begun.
@@ -90,7 +107,8 @@ impl Flight {
     }
 
     /// Takes an answer. Returns whether to report a rewind, and the bytes to report as acked.
-    pub fn answer(&mut self, answer: Answer) -> (bool, Option<u32>) {
+    pub fn answer(&mut self, now: Tick, answer: Answer) -> (bool, Option<u32>) {
+        self.heard = Some(stamp(now));
         let psn = match answer {
             Answer::Ack(psn) => psn,
             Answer::Nak { is_loss } => {

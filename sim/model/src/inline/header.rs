@@ -67,7 +67,7 @@ impl Header {
             opcode,
             class,
             psn: Psn::new(summary.psn),
-            asks: class == Class::Request && opcode.0 >> 5 != 1 && (is_fetch || frame[bth + 8] >> 7 == 1),
+            asks: class == Class::Request && is_reliable(opcode) && (is_fetch || frame[bth + 8] >> 7 == 1),
             is_long_read: opcode == Opcode::READ_REQUEST
                 && summary.ipv6.is_none()
                 && length.is_some_and(|field| u32::from_be_bytes(field) >> LONG_READ_BITS > 0),
@@ -76,7 +76,7 @@ impl Header {
 
     /// Whether an engine that goes back past it sends it again. That leaves out ACKs and UC's packets.
     pub fn is_repeatable(&self) -> bool {
-        self.class != Class::Ack && self.opcode.0 >> 5 != 1
+        self.class != Class::Ack && is_reliable(self.opcode)
     }
 
     /// The priority that any frame of at least 20 bytes is sent at: its tag's, or else the top three bits of its DSCP,
@@ -91,6 +91,11 @@ impl Header {
             _ => Some(0),
         }
     }
+}
+
+/// Whether a connection's opcode is RC's or XRC's, and not UC's.
+fn is_reliable(Opcode(opcode): Opcode) -> bool {
+    opcode >> 5 != 1
 }
 
 fn ip_start(is_tagged: bool) -> usize {

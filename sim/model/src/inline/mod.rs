@@ -9,7 +9,7 @@ mod header;
 mod queue;
 mod registers;
 
-pub use flight::{Answer, Flight, LEAST_REPORT, MEAN_SHIFT};
+pub use flight::{Answer, Flight, LEAST_REPORT, MEAN_SHIFT, PROMPT_STAMPS, STAMP_SHIFT};
 pub use gaps::{GapFinder, LONGEST_GAP_BITS};
 pub use header::{Class, Header, LONG_READ_BITS, is_feedback, mark};
 pub use queue::{Admission, FORGIVEN_BITS, Frame, Queue};
@@ -30,8 +30,23 @@ pub const METERED_BYTES: u64 = 63;
 /// The core is *jammed* once its buffer has been full for this many cycles, if a request has come since that was last
 /// empty. The engine's ACKs may then be stuck behind its data, so the sweep [opens](Flight::open) the windows.
 pub const JAM_CYCLES: u64 = 128;
+/// So it is after this many without a request, as a window whose packets are lost would otherwise keep out their repeats.
+pub const STUCK_CYCLES: u64 = 1 << 18;
 /// The longest frame, without FCS, that passes.
 pub const MAX_JUMBO: usize = 16_320;
+
+/// The low bits of `line_rate` and `hold_limit` that [`usable_cells`] ignores.
+pub const COARSE_BITS: usize = 7;
+/// From the product of the rest to cells.
+pub const USABLE_SHIFT: usize = 3;
+/// The cells of the smallest buffer.
+pub const LEAST_CELLS: usize = (32 << 10) / CELL;
+
+/// The engine is stalled while more cells than this hold frames, however large the buffer. They are what a link of
+/// `line_rate` Mb/s carries in 1/64 of `hold_limit`, since a host sends all that it holds in each of those.
+pub fn usable_cells(line_rate: u32, hold_limit: u32) -> usize {
+    LEAST_CELLS.max((((line_rate >> COARSE_BITS) * (hold_limit >> COARSE_BITS)) >> USABLE_SHIFT) as usize)
+}
 
 /// How the NIC core meets its transport engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,7 +87,7 @@ impl Buffer {
 
     /// One of so many bytes. The smallest has room for the longest frame.
     pub fn new(bytes: u64, memory: Memory) -> Result<Self, BadBufferSize> {
-        let fits = bytes.is_power_of_two() && (32 << 10..=(Self::MOST_CELLS * CELL) as u64).contains(&bytes);
+        let fits = bytes.is_power_of_two() && (LEAST_CELLS..=Self::MOST_CELLS).contains(&(bytes as usize / CELL));
         fits.then_some(Self { bytes: bytes as usize, memory }).ok_or(BadBufferSize(bytes))
     }
 

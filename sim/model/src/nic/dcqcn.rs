@@ -13,6 +13,9 @@ pub const STEP_SHIFT: usize = 6;
 /// The same for what it takes from the target.
 pub const FALL_SHIFT: usize = 8;
 
+/// The share of the rate that a timeout takes, in 1/65536.
+pub const TIMEOUT_SHARE: u32 = (1 << 16) - (1 << (16 - STEP_SHIFT));
+
 /// So many losses between two steps show that a buffer still overflows. One may be a link's.
 pub const OVERFLOW_LOSSES: u8 = 2;
 
@@ -28,6 +31,8 @@ pub enum Event {
     Cnp,
     /// Its transport has reported a rewind or a timeout, and slow restart is on.
     Loss,
+    /// That loss is a timeout of a fixed timer.
+    Timeout,
 }
 
 /// One QP's state.
@@ -40,7 +45,7 @@ pub struct State {
     pub target_rate: PacedRate,
     /// The estimate of congestion, in 1/65536.
     pub alpha: u16,
-    /// Whether the timers run: from the first CNP until the rate is back at its ceiling.
+    /// Whether the timers run: from the first CNP or timeout until the rate is back at its ceiling.
     pub limited: bool,
     /// Whether it has lost a packet while limited, and no increase has come since.
     pub restarting: bool,
@@ -150,8 +155,8 @@ impl Dcqcn {
     /// One update, as the hardware makes it: alpha's timer, then at most one cut, step or increase. Returns whether
     /// there was a cut, which restarts the QP's [`ByteCounter`].
     pub fn apply(&self, state: &mut State, now: Tick, event: Event) -> bool {
-        let cnp = event == Event::Cnp;
-        let first = cnp && !state.limited;
+        let (cnp, timeout) = (event == Event::Cnp, event == Event::Timeout);
+        let first = (cnp || timeout) && !state.limited;
         if first {
             self.engage(state, now);
         } else if state.limited {
@@ -161,10 +166,11 @@ impl Dcqcn {
         }
         let restarts = event == Event::Loss && state.restarts_at_loss(now);
         let stepping = state.is_far_below_target() && state.losses_left > 0;
-        if event == Event::Loss {
+        if event == Event::Loss || timeout {
             (state.restarting, state.losses_left) = (true, state.losses_left.saturating_sub(1));
         }
         let cut = restarts
+            | timeout
             | if self.paper() {
                 cnp
             } else {
@@ -172,7 +178,7 @@ impl Dcqcn {
                     && std::mem::take(&mut state.cnp_for_cut)
             };
         if cut {
-            self.cut(state, now, restarts, stepping);
+            self.cut(state, now, restarts, stepping, timeout);
         } else if event == Event::Bytes {
             state.byte_steps = state.byte_steps.saturating_add(1);
             self.increase(state);
@@ -223,8 +229,9 @@ impl Dcqcn {
 
     /// A cut that `restarts` the QP takes half of the rate, and half of the target too if the QP is `stepping`: its rate
     /// is low, and it has taken a step and lost little since. Any other cut then takes at least a quarter, because alpha
-    /// decays between steps and its cuts would not check them.
-    fn cut(&self, state: &mut State, now: Tick, restarts: bool, stepping: bool) {
+    /// decays between steps and its cuts would not check them. A `timeout` leaves as much as a step adds, because the rate
+    /// has risen untested all through the wait.
+    fn cut(&self, state: &mut State, now: Tick, restarts: bool, stepping: bool, timeout: bool) {
         let settings = &self.settings;
         let increased = state.byte_steps > 0 || state.timer_steps > 0 && settings.clamp_tgt_rate_after_time_inc == 1;
         if increased || (self.paper() || settings.clamp_tgt_rate == 1) && !state.restarting {
@@ -233,7 +240,11 @@ impl Dcqcn {
         // 41943 / 64 is a hundredth of 65535.94.
         let deepest = (100u32.saturating_sub(settings.rpg_min_dec_fac) * 41_943) >> 6;
         let by_alpha = deepest.min(u32::from(state.alpha) >> u32::from(settings.rpg_gd > 10));
-        let share = if restarts { 1 << 15 } else { by_alpha.max(u32::from(stepping) << 14) };
+        let share = match (timeout, restarts) {
+            (true, _) => TIMEOUT_SHARE,
+            (_, true) => 1 << 15,
+            _ => by_alpha.max(u32::from(stepping) << 14),
+        };
         let left = state.rate.0 - ((u64::from(state.rate.0) * u64::from(share)) >> 16) as u32;
         let floor = PacedRate::mbps(settings.rpg_min_rate).min(state.rate);
         state.rate = PacedRate(left).max(floor);

@@ -89,6 +89,7 @@ pub trait Law: Send {
     fn on_notice(&mut self, sender: SenderHandle, notice: Notice, throttle: &mut Throttle) -> bool;
     fn on_count(&mut self, sender: SenderHandle, count: Count, throttle: &mut Throttle) -> bool;
     fn on_loss(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool;
+    fn on_timeout(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool;
     fn on_timer(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool;
     fn discard(&mut self, handle: FeedbackHandle);
     /// Gives up the feedback of a packet that leaves its region.
@@ -191,6 +192,10 @@ impl<A: Algorithm> Law for Instance<A> {
 
     fn on_loss(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool {
         changes(throttle, |throttle| self.algorithm.on_loss(&mut self.senders[sender.0.place()], now, throttle))
+    }
+
+    fn on_timeout(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool {
+        changes(throttle, |throttle| self.algorithm.on_timeout(&mut self.senders[sender.0.place()], now, throttle))
     }
 
     fn on_timer(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool {

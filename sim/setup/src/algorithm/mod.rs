@@ -155,6 +155,11 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     /// The sender has found a packet lost, by a NAK or a timeout, and its NIC has slow restart on.
     fn on_loss(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
 
+    /// That loss was found by a fixed timer, and not an adaptive one, so the sender has long been silent.
+    fn on_timeout(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {
+        self.on_loss(sender, now, throttle);
+    }
+
     /// The time in [`Throttle::timer`] has come, and has been cleared.
     fn on_timer(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
 }

@@ -93,6 +93,9 @@ impl Logic for FeedbackUnit {
         } else if event == PacerEvent::Rewind || event == PacerEvent::Timeout {
             self.pending.d.next.feedback = self.applied.val().valid && self.lossy.val().roce_slow_restart_en.any();
             self.pending.d.next.event = LawEvent::Loss;
+            if event == PacerEvent::Timeout && !self.lossy.val().roce_adp_retrans_en.any() {
+                self.pending.d.next.event = LawEvent::Timeout;
+            }
         }
 
         self.sent.d.next = self.pending.q.val();

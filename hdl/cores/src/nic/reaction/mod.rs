@@ -29,6 +29,8 @@ choice! {
         Cnp,
         /// The transport reported a rewind or a timeout, and slow restart is on.
         Loss,
+        /// That is a timeout, and the adaptive timeout is off.
+        Timeout,
         /// A bottleneck's notice came, which restarts the law.
         Notice,
         /// The transport reset it.
@@ -53,7 +55,7 @@ record! {
         valid: bool,
         /// To which QP.
         qp: Qp,
-        /// The event, from 0: timer, bytes, CNP, loss, notice, restart, load.
+        /// The event, from 0: timer, bytes, CNP, loss, timeout, notice, restart, load.
         event: LawEvent,
         /// The event gave way to another for its QP, and the fields below mean nothing.
         superseded: bool,
@@ -119,6 +121,8 @@ record! {
         /// The cut halves the rate, and the target too if a buffer still `overflows`.
         slow_restart: bool,
         overflows: bool,
+        /// It is a timeout's, and leaves only 1/64 of the rate.
+        timeout: bool,
         /// The QP has taken a step, so a cut takes at least a quarter.
         stepping: bool,
         excused: bool,

@@ -7,6 +7,7 @@ use crate::nic::registers::DcqcnSettings;
 
 const STEP_SHIFT: usize = weir_model::nic::dcqcn::STEP_SHIFT;
 const FALL_SHIFT: usize = weir_model::nic::dcqcn::FALL_SHIFT;
+const TIMEOUT_SHARE: u64 = weir_model::nic::dcqcn::TIMEOUT_SHARE as u64;
 
 /// A target rate with 255 hyper steps on top.
 const SUM_BITS: usize = SHARE_BITS + 8 + 1;
@@ -121,7 +122,9 @@ impl Logic for Rates {
             {
                 self.step.d.next.share = self.deepest.product.val().get_bits::<ALPHA_BITS>(6);
             }
-            if self.decision.val().slow_restart {
+            if self.decision.val().timeout {
+                self.step.d.next.share = TIMEOUT_SHARE.into();
+            } else if self.decision.val().slow_restart {
                 self.step.d.next.share = 0x8000.into();
             } else if self.decision.val().stepping
                 && (!self.share.val().get_bits::<2>(ALPHA_BITS - 2).any()

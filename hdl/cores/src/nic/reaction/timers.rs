@@ -15,10 +15,11 @@ record! {
         event: LawEvent,
         now: Tick,
         excused: bool,
-        /// A CNP for a QP under DCQCN, and a loss for one that is limited.
+        /// A CNP or a timeout for a QP under DCQCN, and another loss for one that is limited.
         cnp: bool,
+        timeout: bool,
         loss: bool,
-        /// The CNP starts its timers.
+        /// The CNP or the timeout starts its timers.
         first: bool,
         /// Its rate is under half of its target.
         is_far_below: bool,
@@ -167,6 +168,8 @@ impl Logic for Timers {
             self.findings[1].d.next.now = now;
             self.findings[1].d.next.rate_before = state_0.rate;
             self.findings[1].d.next.cnp = findings_0.event == LawEvent::Cnp && state_0.dcqcn && !findings_0.excused;
+            self.findings[1].d.next.timeout =
+                findings_0.event == LawEvent::Timeout && state_0.dcqcn && !findings_0.excused;
             self.findings[1].d.next.loss = findings_0.event == LawEvent::Loss && state_0.limited && !findings_0.excused;
             self.findings[1].d.next.is_far_below = state_0.rate < (state_0.target_rate >> 1);
             self.step_lateness.d.next = now + self.step_lead.q.val() - state_0.increase_due;
@@ -203,7 +206,7 @@ impl Logic for Timers {
                 || self.step_expired.val())
         {
             self.findings[2].d.next = findings_1;
-            self.findings[2].d.next.first = findings_1.cnp && !state_1.limited;
+            self.findings[2].d.next.first = (findings_1.cnp || findings_1.timeout) && !state_1.limited;
             if findings_1.is_far_below {
                 self.findings[2].d.next.slow_restart =
                     findings_1.loss && (!state_1.restarting || (state_1.cnp_for_cut && state_1.losses_left == 1));
@@ -253,8 +256,10 @@ impl Logic for Timers {
         // Stage 4 holds the decision and the timers' next times.
         let found = self.findings[3].q.val();
         let state = self.states[3].q.val();
-        self.cut.next =
-            found.slow_restart || (self.paper.val() && found.cnp) || (found.cut_expired && state.cnp_for_cut);
+        self.cut.next = found.slow_restart
+            || found.timeout
+            || (self.paper.val() && found.cnp)
+            || (found.cut_expired && state.cnp_for_cut);
         self.decayed.a.next = state.alpha;
         self.decayed.b.next = self.decay_table.decay.val().kept;
         self.decisions[0].d.next.valid = found.valid;
@@ -262,7 +267,8 @@ impl Logic for Timers {
             self.decisions[0].d.next.excused = found.excused;
             self.decisions[0].d.next.rate_before = found.rate_before;
             self.decisions[0].d.next.raises_alpha = self.paper.val() && found.cnp;
-            self.decisions[0].d.next.slow_restart = found.slow_restart;
+            self.decisions[0].d.next.slow_restart = found.slow_restart || found.timeout;
+            self.decisions[0].d.next.timeout = found.timeout;
             self.decisions[0].d.next.overflows = found.slow_restart && state.restarting && found.is_far_below;
             self.decisions[0].d.next.stepping = found.is_far_below && state.losses_left.any();
             self.decisions[0].d.next.action = Action::Keep;
@@ -301,10 +307,10 @@ impl Logic for Timers {
                 self.states[4].d.next.cnp_for_cut = state.cnp_for_cut && !found.cut_expired;
             }
 
-            if found.loss {
+            if found.loss || found.timeout {
                 self.states[4].d.next.restarting = true;
             }
-            if found.loss && state.losses_left.any() {
+            if (found.loss || found.timeout) && state.losses_left.any() {
                 self.states[4].d.next.losses_left = state.losses_left - 1;
             }
 
@@ -312,7 +318,10 @@ impl Logic for Timers {
                 self.decisions[0].d.next.action = Action::Cut;
                 self.states[4].d.next.timer_steps = 0.into();
                 self.states[4].d.next.byte_steps = 0.into();
-                if ((self.paper.val() || settings.clamp_tgt_rate.any()) && !state.restarting && !found.loss)
+                if ((self.paper.val() || settings.clamp_tgt_rate.any())
+                    && !state.restarting
+                    && !found.loss
+                    && !found.timeout)
                     || state.byte_steps.any()
                     || (state.timer_steps.any() && settings.clamp_tgt_rate_after_time_inc.any())
                 {

@@ -153,7 +153,7 @@ impl LawCheck {
         let (bench, commit) = (cycle.bench, &self.commit);
         let index = cycle.qp(commit.qp, self.qps.len())?;
         let qp = &mut self.qps[usize::from(index)];
-        if matches!(event, LawEvent::Bytes | LawEvent::Loss | LawEvent::Restart) {
+        if matches!(event, LawEvent::Bytes | LawEvent::Loss | LawEvent::Timeout | LawEvent::Restart) {
             feedback.take_request(cycle, index, event)?;
         }
         if bench.get_bit(commit.superseded) {
@@ -193,13 +193,18 @@ impl LawCheck {
                 cycle.counters.roce_slow_restart += 1;
                 ("loss", self.law.apply(&mut qp.state, now, Event::Loss))
             }
-            LawEvent::Loss => ("loss", false),
+            LawEvent::Timeout if qp.hears() => {
+                cycle.counters.roce_slow_restart += 1;
+                ("timeout", self.law.apply(&mut qp.state, now, Event::Timeout))
+            }
+            LawEvent::Loss | LawEvent::Timeout => ("loss", false),
             LawEvent::Bytes => ("bytes", self.law.apply(&mut qp.state, now, Event::Bytes)),
             _ => ("timer", self.law.apply(&mut qp.state, now, Event::Timer)),
         };
 
         let State { rate, target_rate, alpha, .. } = qp.state;
-        let slow_restart = event == LawEvent::Loss && qp.hears() && before.restarts_at_loss(now);
+        let slow_restart =
+            qp.hears() && (event == LawEvent::Timeout || event == LawEvent::Loss && before.restarts_at_loss(now));
         cycle.counters.roce_slow_restart_trans += u32::from(slow_restart);
         let update = rate != before.rate || cut || load.is_some();
         let has_dcqcn = cycle.algorithms.has(Algorithm::Dcqcn);
@@ -225,7 +230,7 @@ impl LawCheck {
             slow_restart,
             bench.get_bit(commit.slow_restart),
         )?;
-        if update || matches!(event, LawEvent::Cnp | LawEvent::Loss) {
+        if update || matches!(event, LawEvent::Cnp | LawEvent::Loss | LawEvent::Timeout) {
             let (mbps, target) = (rate.0 >> 4, target_rate.0 >> 4);
             cycle.note(format_args!("rate qp={index} on={cause} mbps={mbps} target={target} alpha={alpha}"));
         }

@@ -147,6 +147,11 @@ impl TransmitCheck {
         self.discarding += START as usize + cells * CELL / 64;
     }
 
+    /// Whether the in-line core has released frames that it has yet to send or discard.
+    pub(super) fn has_queued(&self) -> bool {
+        self.cells + self.discarding > 0
+    }
+
     /// The most cells that it can need for the frames here, with one that is still coming in.
     pub(super) fn cells(&self) -> usize {
         self.cells + self.discarding + self.offered.front().map_or(0, Offered::cells)

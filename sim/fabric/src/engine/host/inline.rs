@@ -4,11 +4,11 @@
 use weir_model::frame::{Aeth, Opcode};
 use weir_model::inline::{
     Admission, Answer, Buffer, CELL, Class, Frame, Header, InlineSettings, JAM_CYCLES, LONG_READ_BITS, METERED_BYTES,
-    MORE_UNMETERED_CELLS, SPARE_CELLS, UNMETERED_CELLS,
+    MORE_UNMETERED_CELLS, SPARE_CELLS, STUCK_CYCLES, UNMETERED_CELLS, usable_cells,
 };
 use weir_model::nic::directory::Peer;
-use weir_model::nic::{Doorbell, Report, ReportKind};
-use weir_model::units::{Bytes, Cycles, Time};
+use weir_model::nic::{Doorbell, Report, ReportKind, Tick};
+use weir_model::units::{Bytes, Cycles, Rate, Time};
 use weir_setup::CONTROL_LANE;
 
 use super::unsent::Held;
@@ -24,8 +24,9 @@ const SWEEP: Cycles = Cycles(2048);
 /// One port's.
 pub(super) struct Core {
     settings: InlineSettings,
-    cells: usize,
-    free_cells: usize,
+    /// The engine is stalled while more than `most_cells` hold frames.
+    used_cells: usize,
+    most_cells: usize,
     /// The last data frame is of those that fill the link with few cells.
     needs_few: bool,
     /// The frame that is coming in, and since when it has waited for room.
@@ -38,10 +39,11 @@ pub(super) struct Core {
 }
 
 impl Core {
-    pub(super) fn new(buffer: Buffer, &settings: &InlineSettings) -> Self {
-        let (cells, (needs_few, incoming, stalled_since, has_request, is_sweeping)) =
-            (buffer.cells(), Default::default());
-        Self { settings, cells, free_cells: cells, needs_few, incoming, stalled_since, has_request, is_sweeping }
+    pub(super) fn new(buffer: Buffer, settings: InlineSettings, line_rate: Rate) -> Self {
+        let usable = usable_cells((line_rate.0 / Rate::mbps(1).0) as u32, settings.hold_limit);
+        let (most_cells, (used_cells, needs_few, incoming, stalled_since, has_request, is_sweeping)) =
+            (usable.min(buffer.cells() - SPARE_CELLS), Default::default());
+        Self { settings, used_cells, most_cells, needs_few, incoming, stalled_since, has_request, is_sweeping }
     }
 }
 
@@ -80,8 +82,7 @@ impl Context<'_, '_> {
         if packet.kind == Kind::Data {
             core.needs_few = wire_bytes >= CELL as u64;
         }
-        let is_metered =
-            core.cells - core.free_cells > if core.needs_few { UNMETERED_CELLS } else { MORE_UNMETERED_CELLS };
+        let is_metered = core.used_cells > if core.needs_few { UNMETERED_CELLS } else { MORE_UNMETERED_CELLS };
         let time = if is_metered { Time(on_wire.0 * BEAT as u64 / METERED_BYTES) } else { on_bus.min(on_wire) };
         core.incoming = Some(packet);
         self.host.set_timer(self.host.now + time, Timer::Intake(port));
@@ -90,11 +91,12 @@ impl Context<'_, '_> {
     #[inline(never)]
     pub(super) fn end_intake(&mut self, qps: &mut Qps, port: u16) {
         let core = &mut self.host.cores[usize::from(port)];
-        let Some(packet) = core.incoming.take_if(|packet| core.free_cells + 1 >= cells(packet) + SPARE_CELLS) else {
+        let Some(packet) = core.incoming.take_if(|packet| core.used_cells + cells(packet) <= core.most_cells + 1)
+        else {
             core.stalled_since = Some(self.host.now);
             return self.plan_sweep(port);
         };
-        core.free_cells -= cells(&packet);
+        core.used_cells += cells(&packet);
         match qps[packet.to.peer().index()].as_deref_mut() {
             Some(qp) => self.admit(qp, packet),
             None => self.pass_on(port, packet),
@@ -118,8 +120,8 @@ impl Context<'_, '_> {
             self.infer(qp, Some(ReportKind::Rewind), None);
         } else if goes_back {
             let flight = &mut held(qp).flight;
-            let (timeout, acked) = (flight.go_back().then_some(ReportKind::Timeout), flight.settle());
-            self.infer(qp, timeout, acked);
+            let (loss, acked) = (flight.go_back(Tick::at(self.host.now)), flight.settle());
+            self.infer(qp, loss, acked);
         }
         if goes_back { self.pay(qp, 0) } else { self.follow_queue(qp) }
     }
@@ -165,20 +167,21 @@ impl Context<'_, '_> {
         }
     }
 
-    /// Must follow whatever may jam a core.
+    /// Must follow each stall, which may jam the core.
     fn plan_sweep(&mut self, port: u16) {
         let core = &mut self.host.cores[usize::from(port)];
-        if core.has_request && core.stalled_since.is_some() && !std::mem::replace(&mut core.is_sweeping, true) {
+        if core.stalled_since.is_some() && !std::mem::replace(&mut core.is_sweeping, true) {
             self.host.set_timer(Time((self.host.now.0 + 1).next_multiple_of(SWEEP.time().0)), Timer::Sweep(port));
         }
     }
 
-    /// Opens the windows of a core whose full buffer may be keeping ACKs in the engine.
+    /// Opens the windows of a core whose full buffer may be keeping ACKs or retransmissions in the engine.
     #[cold]
     pub(super) fn sweep(&mut self, qps: &mut Qps, port: u16) {
         let (core, plan) = (&mut self.host.cores[usize::from(port)], self.plan);
         core.is_sweeping = false;
-        if core.stalled_since.is_some_and(|since| since + Cycles(JAM_CYCLES).time() <= self.host.now) {
+        let patience = Cycles(if core.has_request { JAM_CYCLES } else { STUCK_CYCLES });
+        if core.stalled_since.is_some_and(|since| since + patience.time() <= self.host.now) {
             for end in plan.ends[self.host.node.index()].iter().filter(|end| end.side() == 0) {
                 let Some(qp) = qps[end.index()].as_deref_mut().filter(|qp| qp.nic == port) else { continue };
                 let acked = if held(qp).is_empty() { None } else { held(qp).flight.open() };
@@ -228,8 +231,8 @@ impl Context<'_, '_> {
     pub(super) fn free_cells(&mut self, port: u16, packet: &Packet) {
         self.host.nics[usize::from(port)].cap_by_lane(packet.lane);
         let core = &mut self.host.cores[usize::from(port)];
-        core.free_cells += cells(packet);
-        core.has_request &= core.free_cells < core.cells;
+        core.used_cells -= cells(packet);
+        core.has_request &= core.used_cells > 0;
         if core.stalled_since.take().is_some() {
             self.host.set_timer(self.host.now, Timer::Intake(port));
         }
@@ -238,22 +241,18 @@ impl Context<'_, '_> {
     /// Reads a packet on its way to the transport, for an answer or a gap.
     pub(super) fn snoop(&mut self, qps: &mut Qps, packet: &Packet) {
         let Packet { to, kind, opcode, psn, .. } = *packet;
-        if kind == Kind::Data && to.side() == 1 {
-            let port = self.plan.exit(to);
-            let core = &mut self.host.cores[usize::from(port)];
-            core.has_request = core.free_cells < core.cells;
-            self.plan_sweep(port);
-        }
-        if kind == Kind::Data
-            && let Some(gap) = self.rest.gap_finders[to.index()].take(&self.host.cores[0].settings, opcode, psn)
-        {
-            self.take_gap(to, self.plan.flows_of(to)[0], gap);
+        if kind == Kind::Data {
+            let core = &mut self.host.cores[usize::from(self.plan.exit(to))];
+            core.has_request |= to.side() == 1 && core.used_cells > 0;
+            if let Some(gap) = self.rest.gap_finders[to.index()].take(&core.settings, opcode, psn) {
+                self.take_gap(to, self.plan.flows_of(to)[0], gap);
+            }
         }
         let syndrome = if kind == Kind::Nak { Aeth::SEQUENCE_ERROR } else { Aeth::ACK };
         if let Some(answer) = Answer::of(opcode, psn, syndrome)
             && let Some(qp) = qps[to.index()].as_deref_mut()
         {
-            let (rewinds, acked) = held(qp).flight.answer(answer);
+            let (rewinds, acked) = held(qp).flight.answer(Tick::at(self.host.now), answer);
             self.infer(qp, rewinds.then_some(ReportKind::Rewind), acked);
         }
     }

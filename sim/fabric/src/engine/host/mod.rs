@@ -170,13 +170,17 @@ impl Host {
         if inline.is_some() {
             pacing.packet_overhead = 0;
         }
-        let each_port = || ports.iter().filter_map(|_| inline);
+        let each_port =
+            || ports.iter().filter_map(|port| inline.map(|(it, settings)| (it.buffer, settings, port.rate)));
         Self {
             node,
             is_external,
             is_direct: !is_external && inline.is_none(),
             engines: each_port().map(|_| Engine::default()).collect(),
-            cores: each_port().filter(|_| !is_external).map(|(it, settings)| Core::new(it.buffer, &settings)).collect(),
+            cores: each_port()
+                .filter(|_| !is_external)
+                .map(|(buffer, settings, rate)| Core::new(buffer, settings, rate))
+                .collect(),
             pacing,
             now: Time(0),
             next_timer: flows.last().map_or(NEVER, |&flow| start(flow)),

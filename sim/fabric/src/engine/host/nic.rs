@@ -241,18 +241,22 @@ impl Context<'_, '_> {
             ReportKind::Cancel => {
                 qp.pacer.refund(report.bytes + u32::from(qp.header) + self.plan.setup().pacer.packet_overhead)
             }
-            ReportKind::Rewind | ReportKind::Timeout => return self.restart(qp),
+            ReportKind::Rewind | ReportKind::Timeout => return self.restart(qp, report.kind),
             _ => return self.wake(qp),
         }
         self.list(qp);
     }
 
     #[cold]
-    fn restart(&mut self, qp: &mut Qp) {
+    fn restart(&mut self, qp: &mut Qp, loss: ReportKind) {
         if self.host.lossy.roce_slow_restart_en == 1 {
             let now = self.host.now;
             let before = qp.throttle.rate;
-            self.consult(qp, |law, sender, throttle| law.on_loss(sender, now, throttle));
+            if loss == ReportKind::Timeout && self.host.lossy.roce_adp_retrans_en == 0 {
+                self.consult(qp, |law, sender, throttle| law.on_timeout(sender, now, throttle));
+            } else {
+                self.consult(qp, |law, sender, throttle| law.on_loss(sender, now, throttle));
+            }
             self.shared.records.counters.slow_restarts += u64::from(qp.throttle.rate < before);
         }
         self.wake(qp);

@@ -98,6 +98,14 @@ fn the_steps_end_at_half_of_the_target_and_increases_take_over() {
 }
 
 #[test]
+fn a_timeout_leaves_one_step_whether_or_not_cnps_came_before() {
+    use Event::{Cnp, Timeout, Timer};
+    let expected = [(1000, 64_000), (2000, 63_750)];
+    assert_eq!(after([(0, Timeout), (16, Timer)]), expected);
+    assert_eq!(after([(0, Cnp), (10_000, Timeout), (10_016, Timer)])[1..], expected);
+}
+
+#[test]
 fn losses_leave_the_minimum_rate() {
     let law = Dcqcn::new(DcqcnSettings { rpg_min_rate: 1000, ..DcqcnSettings::default() });
     let mut state = State::new(PacedRate::mbps(40_000));

@@ -8,11 +8,13 @@ use crate::nic::ports::{FlightCommit, Messages};
 use weir_bench::{Bench, Port};
 use weir_model::frame::Opcode;
 use weir_model::inline::{Answer, Class, Flight, Frame, GapFinder, InlineCounters, InlineSettings};
-use weir_model::nic::{Doorbell, Report, ReportKind};
+use weir_model::nic::{Doorbell, Report, ReportKind, Tick};
 use weir_model::units::Psn;
 
 /// From a queue's commit to its place among the answers.
 const EFFECT_LATENCY: u64 = 3;
+/// From the cycle in which the time is read to that place.
+const TIME_AGE: u64 = 1;
 /// From a frame's commit to the cycles in which its answer and its gap may be dropped.
 const ANSWER_LATENCY: u64 = 1;
 const GAP_LATENCY: u64 = 4;
@@ -115,11 +117,12 @@ impl AnswerCheck {
         counters: &mut InlineCounters,
     ) -> Result<(), Error> {
         let (bench, now) = (cycle.bench, cycle.now);
+        let tick = |cycle: &Cycle| cycle.clock.moment(now - TIME_AGE).tick();
         if let Some((qp, effect)) = self.effects.due(now) {
-            self.apply(qp, effect);
+            self.apply(tick(cycle), qp, effect);
         } else if bench.get_bit(self.commit.answered) {
             let (qp, answer) = self.answers.take(cycle, "the answers", "one")?;
-            let (rewinds, acked) = self.flights[usize::from(qp)].answer(answer);
+            let (rewinds, acked) = self.flights[usize::from(qp)].answer(tick(cycle), answer);
             self.report(qp, rewinds.then_some(ReportKind::Rewind), acked);
         } else if self.reports.is_empty() {
             self.answers.wait(cycle, "the answers")?;
@@ -160,7 +163,7 @@ impl AnswerCheck {
         Ok(())
     }
 
-    fn apply(&mut self, qp: u16, effect: Effect) {
+    fn apply(&mut self, now: Tick, qp: u16, effect: Effect) {
         if effect.responses_went_back {
             let mut report = Report::new(qp, ReportKind::Rewind, 0);
             report.response = true;
@@ -172,9 +175,9 @@ impl AnswerCheck {
         }
         flight.grant(effect.allowance);
         let expects = effect.sent.is_some_and(|frame| flight.send(&frame)).then_some(ReportKind::Expect);
-        let times_out = (effect.requests_went_back && flight.go_back()).then_some(ReportKind::Timeout);
+        let loss = if effect.requests_went_back { flight.go_back(now) } else { None };
         let acked = if effect.opens { flight.open() } else { flight.settle() };
-        self.report(qp, expects.or(times_out), acked);
+        self.report(qp, expects.or(loss), acked);
     }
 
     fn report(&mut self, qp: u16, kind: Option<ReportKind>, acked: Option<u32>) {

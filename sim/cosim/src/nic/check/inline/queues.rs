@@ -14,7 +14,7 @@ use weir_cores::inline::QueueEvent;
 use weir_cores::nic::DirectoryCommit;
 use weir_model::inline::{
     Admission, CELL, Class, Frame, Header, InlineCounters, InlineSettings, MAX_JUMBO, OWN_DSCP, Queue, SPARE_CELLS,
-    UNMETERED_CELLS, mark,
+    STUCK_CYCLES, UNMETERED_CELLS, mark, usable_cells,
 };
 use weir_model::nic::directory::{Directory, Peer};
 use weir_model::nic::{Doorbell, Grant, QpSettings, Tick};
@@ -62,6 +62,8 @@ pub(in crate::nic::check) struct QueueCheck {
     loading: Option<QpSettings>,
     /// A write that names a QP is under way, and so the engine waits.
     pub is_loading: bool,
+    /// The link has not been idle since, so it may still wait.
+    awaits_link: bool,
     states: Vec<State>,
     frames: Owed<Offered>,
     grants: Owed<(usize, u32)>,
@@ -74,8 +76,12 @@ pub(in crate::nic::check) struct QueueCheck {
     /// Those of the frame that is coming in.
     beats: usize,
     stalled_cycles: u64,
-    /// The last cycle in which the buffer may have been full, and whether a request has come since it was surely empty.
+    /// The last cycles in which the buffer may have been full and surely was not, and whether a request has come since it was
+    /// surely empty.
     last_full: u64,
+    last_roomy: u64,
+    /// The last in which it may have been full for `STUCK_CYCLES`.
+    last_stuck: u64,
     pub(super) has_request: bool,
     /// The last in which the meter may have been on.
     last_metered: u64,
@@ -95,6 +101,7 @@ impl QueueCheck {
             staged_dscp: OWN_DSCP,
             loading: None,
             is_loading: false,
+            awaits_link: false,
             states: Vec::new(),
             frames: Owed::default(),
             grants: Owed::default(),
@@ -106,6 +113,8 @@ impl QueueCheck {
             beats: 0,
             stalled_cycles: 0,
             last_full: 0,
+            last_roomy: 0,
+            last_stuck: 0,
             last_metered: 0,
             has_request: false,
             next_audit: 0,
@@ -164,12 +173,22 @@ impl QueueCheck {
             self.grants.push(((2 * qp + (user & 1)) as usize, allowance as u32));
             shared.pacer.answered(now - ANSWER_LEAD, Grant::new(qp as u16, allowance as u32));
         }
-        match self.held_cells + shared.transmit.cells() {
-            0 => self.has_request = false,
-            used if used + SPARE_CELLS > self.cells => (self.last_full, self.last_metered) = (now, now),
-            used if used > UNMETERED_CELLS => self.last_metered = now,
-            _ => {}
+        let used = self.held_cells + shared.transmit.cells();
+        if used + SPARE_CELLS > self.cells
+            || used > usable_cells(cycle.setup.port.line_rate, shared.settings.hold_limit)
+        {
+            self.last_full = now;
+        } else {
+            self.last_roomy = now;
         }
+        if now >= self.last_roomy + STUCK_CYCLES {
+            self.last_stuck = now;
+        }
+        if used > UNMETERED_CELLS {
+            self.last_metered = now;
+        }
+        self.has_request &= used > 0;
+        self.awaits_link = self.is_loading || self.awaits_link && shared.transmit.has_queued();
         match cycle.event(self.commit.valid, self.commit.event)? {
             Some(event) => self.check_commit(cycle, shared, event)?,
             None => {
@@ -242,7 +261,8 @@ impl QueueCheck {
         effect.opens = bench.get_bit(self.commit.opens);
         if effect.opens {
             // The sweep's place is the hardware's choice.
-            let was_jammed = self.has_request && self.last_full + PATIENCE > cycle.now;
+            let was_jammed =
+                self.has_request && self.last_full + PATIENCE > cycle.now || self.last_stuck + PATIENCE > cycle.now;
             let may_open = was_jammed && event == QueueEvent::Sweep && self.states[index].queue.first().is_some();
             cycle.checker.holds(may_open, Of("its window", qp), "it kept", "it opened")?;
         }
@@ -339,7 +359,7 @@ impl QueueCheck {
 
     /// Only a full buffer, the meter, a load or a pacer that is behind may stall the engine for long.
     fn check_stall(&mut self, cycle: &mut Cycle, shared: &mut Shared) -> Result<(), Error> {
-        let is_excused = self.last_full == cycle.now || self.is_loading || shared.answers.owes_any();
+        let is_excused = self.last_full == cycle.now || self.awaits_link || shared.answers.owes_any();
         shared.counters.buffer_full_cycles += 1;
         self.stalled_cycles = if is_excused { 0 } else { self.stalled_cycles + 1 };
         // The meter may have it wait out the longest frame.

@@ -65,7 +65,8 @@ impl PacerCheck {
 fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: Report) -> PacerEvent {
     let (settings, now) = (&qp.pacing(cycle.setup.pacer), cycle.clock.moment(cycle.now - TIME_AGE));
     if matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout) && cycle.setup.lossy.roce_slow_restart_en == 1 {
-        feedback.push_request(report.qp, LawEvent::Loss);
+        let is_fixed_timeout = report.kind == ReportKind::Timeout && cycle.setup.lossy.roce_adp_retrans_en == 0;
+        feedback.push_request(report.qp, if is_fixed_timeout { LawEvent::Timeout } else { LawEvent::Loss });
     }
     let mut refund = |wire_bytes| {
         qp.schedule.age(settings, now);
