@@ -23,7 +23,8 @@ module weir_fifo_shares_job (
     input  wire [31:0] entry_basis_bytes,
     input  wire [31:0] entry_basis_link_bytes,
     input  wire entry_basis_has_rested,
-    input  wire entry_basis_must_yield,
+    input  wire entry_basis_has_marks,
+    input  wire entry_basis_is_read,
     input  wire [2:0] entry_basis_distance,
     // Fewer entries than the threshold are behind the head.
     output wire ready,
@@ -41,7 +42,8 @@ module weir_fifo_shares_job (
     output wire [31:0] head_basis_bytes,
     output wire [31:0] head_basis_link_bytes,
     output wire head_basis_has_rested,
-    output wire head_basis_must_yield,
+    output wire head_basis_has_marks,
+    output wire head_basis_is_read,
     output wire [2:0] head_basis_distance,
     // Drops the head, if there is one.
     input  wire pop
@@ -62,7 +64,8 @@ module weir_fifo_shares_job (
     reg  [31:0] front_basis_bytes;
     reg  [31:0] front_basis_link_bytes;
     reg  front_basis_has_rested;
-    reg  front_basis_must_yield;
+    reg  front_basis_has_marks;
+    reg  front_basis_is_read;
     reg  [2:0] front_basis_distance;
     reg  filled;
     wire advance;
@@ -75,7 +78,8 @@ module weir_fifo_shares_job (
     wire [31:0] entries_read_data_basis_bytes;
     wire [31:0] entries_read_data_basis_link_bytes;
     wire entries_read_data_basis_has_rested;
-    wire entries_read_data_basis_must_yield;
+    wire entries_read_data_basis_has_marks;
+    wire entries_read_data_basis_is_read;
     wire [2:0] entries_read_data_basis_distance;
 
     assign ready = level < THRESHOLD;
@@ -90,7 +94,8 @@ module weir_fifo_shares_job (
     assign head_basis_bytes = front_basis_bytes;
     assign head_basis_link_bytes = front_basis_link_bytes;
     assign head_basis_has_rested = front_basis_has_rested;
-    assign head_basis_must_yield = front_basis_must_yield;
+    assign head_basis_has_marks = front_basis_has_marks;
+    assign head_basis_is_read = front_basis_is_read;
     assign head_basis_distance = front_basis_distance;
     assign advance = (|level) && (pop || !filled);
 
@@ -147,7 +152,11 @@ module weir_fifo_shares_job (
     end
 
     always @(posedge clock) begin
-        if (advance) front_basis_must_yield <= entries_read_data_basis_must_yield;
+        if (advance) front_basis_has_marks <= entries_read_data_basis_has_marks;
+    end
+
+    always @(posedge clock) begin
+        if (advance) front_basis_is_read <= entries_read_data_basis_is_read;
     end
 
     always @(posedge clock) begin
@@ -159,18 +168,19 @@ module weir_fifo_shares_job (
         if (reset) filled <= 1'b0;
     end
 
-    weir_lut_ram_32x136 u_entries (
+    weir_lut_ram_32x137 u_entries (
         .clock(clock),
         .read_address(read_at),
-        .read_data({entries_read_data_basis_distance, entries_read_data_basis_must_yield,
-                entries_read_data_basis_has_rested, entries_read_data_basis_link_bytes, entries_read_data_basis_bytes,
-                entries_read_data_basis_ticks, entries_read_data_basis_is_review, entries_read_data_basis_is_new,
-                entries_read_data_qps, entries_read_data_hosts, entries_read_data_qp}),
+        .read_data({entries_read_data_basis_distance, entries_read_data_basis_is_read,
+                entries_read_data_basis_has_marks, entries_read_data_basis_has_rested,
+                entries_read_data_basis_link_bytes, entries_read_data_basis_bytes, entries_read_data_basis_ticks,
+                entries_read_data_basis_is_review, entries_read_data_basis_is_new, entries_read_data_qps,
+                entries_read_data_hosts, entries_read_data_qp}),
         .write(push),
         .write_address(write_at),
-        .write_data({entry_basis_distance, entry_basis_must_yield, entry_basis_has_rested, entry_basis_link_bytes,
-                entry_basis_bytes, entry_basis_ticks, entry_basis_is_review, entry_basis_is_new, entry_qps,
-                entry_hosts, entry_qp})
+        .write_data({entry_basis_distance, entry_basis_is_read, entry_basis_has_marks, entry_basis_has_rested,
+                entry_basis_link_bytes, entry_basis_bytes, entry_basis_ticks, entry_basis_is_review,
+                entry_basis_is_new, entry_qps, entry_hosts, entry_qp})
     );
 
     initial write_at = 8'd0;
@@ -185,7 +195,8 @@ module weir_fifo_shares_job (
     initial front_basis_bytes = 32'd0;
     initial front_basis_link_bytes = 32'd0;
     initial front_basis_has_rested = 1'b0;
-    initial front_basis_must_yield = 1'b0;
+    initial front_basis_has_marks = 1'b0;
+    initial front_basis_is_read = 1'b0;
     initial front_basis_distance = 3'd0;
     initial filled = 1'b0;
 

@@ -80,8 +80,9 @@ module weir_nic_dart_rate_notifier (
     output wire [31:0] basis_link_bytes,
     // It was without a message for some of that time.
     output wire basis_has_rested,
-    // It is long-haul, and had a marked packet.
-    output wire basis_must_yield,
+    output wire basis_has_marks,
+    // The last packet was from the middle of a READ.
+    output wire basis_is_read,
     // How often 8 us doubles within its round trip.
     output wire [2:0] basis_distance
 );
@@ -113,8 +114,8 @@ module weir_nic_dart_rate_notifier (
     reg  [31:0] link_bytes;
     reg  [14:0] frame_bytes;
     reg  [8:0] earned;
-    reg  is_long_haul;
-    reg  must_yield;
+    reg  is_read;
+    reg  has_marks;
     reg  decided_valid;
     reg  [15:0] decided_qp;
     reg  [1:0] decided_event;
@@ -129,7 +130,8 @@ module weir_nic_dart_rate_notifier (
     reg  [31:0] found_bytes;
     reg  [31:0] found_link_bytes;
     reg  found_has_rested;
-    reg  found_must_yield;
+    reg  found_has_marks;
+    reg  found_is_read;
     reg  [2:0] found_distance;
     reg  [18:0] crowded;
     wire [20:0] elapsed;
@@ -142,7 +144,7 @@ module weir_nic_dart_rate_notifier (
     wire taken_is_measured;
     wire [31:0] taken_bytes;
     wire taken_has_rested;
-    wire taken_must_yield;
+    wire taken_has_marks;
     wire [7:0] accounts_current_credit;
     wire accounts_current_is_told;
     wire [14:0] accounts_current_hosts;
@@ -153,7 +155,7 @@ module weir_nic_dart_rate_notifier (
     wire [31:0] accounts_current_bytes;
     wire [31:0] accounts_current_link_bytes;
     wire accounts_current_has_rested;
-    wire accounts_current_must_yield;
+    wire accounts_current_has_marks;
     reg  [7:0] accounts_updated_credit;
     reg  accounts_updated_is_told;
     reg  [14:0] accounts_updated_hosts;
@@ -164,7 +166,7 @@ module weir_nic_dart_rate_notifier (
     reg  [31:0] accounts_updated_bytes;
     reg  [31:0] accounts_updated_link_bytes;
     reg  accounts_updated_has_rested;
-    reg  accounts_updated_must_yield;
+    reg  accounts_updated_has_marks;
     wire [28:0] crowding_product;
     wire [20:0] term_0;
     wire [20:0] term_1;
@@ -186,7 +188,8 @@ module weir_nic_dart_rate_notifier (
     assign basis_bytes = found_bytes;
     assign basis_link_bytes = found_link_bytes;
     assign basis_has_rested = found_has_rested;
-    assign basis_must_yield = found_must_yield;
+    assign basis_has_marks = found_has_marks;
+    assign basis_is_read = found_is_read;
     assign basis_distance = found_distance;
     assign elapsed = deciding_now - accounts_current_since;
     assign sum = {1'b0, accounts_current_credit} + earned;
@@ -201,7 +204,7 @@ module weir_nic_dart_rate_notifier (
             SENDERS_EVENT_EXPECT);
     assign taken_bytes = accounts_current_bytes + {17'd0, frame_bytes};
     assign taken_has_rested = accounts_current_has_rested || (deciding_event == SENDERS_EVENT_EXPECT);
-    assign taken_must_yield = accounts_current_must_yield || must_yield;
+    assign taken_has_marks = accounts_current_has_marks || has_marks;
     assign term_0 = reading_now - settles_at;
     assign term_1 = limits_spaced_by - accounts_current_at;
     assign term_2 = limits_uncrowded_by - accounts_current_at;
@@ -298,10 +301,10 @@ module weir_nic_dart_rate_notifier (
     end
 
     always @* begin
-        accounts_updated_must_yield = accounts_current_must_yield;
-        if (deciding_valid && deciding_is_member) accounts_updated_must_yield = taken_must_yield;
+        accounts_updated_has_marks = accounts_current_has_marks;
+        if (deciding_valid && deciding_is_member) accounts_updated_has_marks = taken_has_marks;
         if (send) begin
-            if (ends_measurement || !taken_is_measured) accounts_updated_must_yield = 1'b0;
+            if (ends_measurement || !taken_is_measured) accounts_updated_has_marks = 1'b0;
         end
     end
 
@@ -385,11 +388,13 @@ module weir_nic_dart_rate_notifier (
         else if (reading_event == SENDERS_EVENT_EXPECT) earned <= 9'd64;
     end
 
-    always @(posedge clock) is_long_haul <= |(announced_round_trip >> 10);
+    always @(posedge clock) begin
+        if (reading_event == SENDERS_EVENT_PACKET) is_read <= arrival_is_inside_read;
+    end
 
     always @(posedge clock) begin
-        must_yield <= 1'b0;
-        if (reading_event == SENDERS_EVENT_PACKET) must_yield <= is_long_haul && arrival_marked;
+        has_marks <= 1'b0;
+        if (reading_event == SENDERS_EVENT_PACKET) has_marks <= arrival_marked;
     end
 
     always @(posedge clock) begin
@@ -439,7 +444,11 @@ module weir_nic_dart_rate_notifier (
     end
 
     always @(posedge clock) begin
-        if (deciding_valid) found_must_yield <= taken_must_yield;
+        if (deciding_valid) found_has_marks <= taken_has_marks;
+    end
+
+    always @(posedge clock) begin
+        if (deciding_valid) found_is_read <= is_read;
     end
 
     always @(posedge clock) begin
@@ -471,7 +480,7 @@ module weir_nic_dart_rate_notifier (
         .current_bytes(accounts_current_bytes),
         .current_link_bytes(accounts_current_link_bytes),
         .current_has_rested(accounts_current_has_rested),
-        .current_must_yield(accounts_current_must_yield),
+        .current_has_marks(accounts_current_has_marks),
         .write(deciding_valid),
         .updated_credit(accounts_updated_credit),
         .updated_is_told(accounts_updated_is_told),
@@ -483,7 +492,7 @@ module weir_nic_dart_rate_notifier (
         .updated_bytes(accounts_updated_bytes),
         .updated_link_bytes(accounts_updated_link_bytes),
         .updated_has_rested(accounts_updated_has_rested),
-        .updated_must_yield(accounts_updated_must_yield)
+        .updated_has_marks(accounts_updated_has_marks)
     );
 
     weir_multiplier_15x14 u_crowding (
@@ -516,8 +525,8 @@ module weir_nic_dart_rate_notifier (
     initial link_bytes = 32'd0;
     initial frame_bytes = 15'd0;
     initial earned = 9'd0;
-    initial is_long_haul = 1'b0;
-    initial must_yield = 1'b0;
+    initial is_read = 1'b0;
+    initial has_marks = 1'b0;
     initial decided_valid = 1'b0;
     initial decided_qp = 16'd0;
     initial decided_event = 2'd0;
@@ -532,7 +541,8 @@ module weir_nic_dart_rate_notifier (
     initial found_bytes = 32'd0;
     initial found_link_bytes = 32'd0;
     initial found_has_rested = 1'b0;
-    initial found_must_yield = 1'b0;
+    initial found_has_marks = 1'b0;
+    initial found_is_read = 1'b0;
     initial found_distance = 3'd0;
 
 endmodule

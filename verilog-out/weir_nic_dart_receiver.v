@@ -146,7 +146,8 @@ module weir_nic_dart_receiver (
     wire [31:0] notifier_basis_bytes;
     wire [31:0] notifier_basis_link_bytes;
     wire notifier_basis_has_rested;
-    wire notifier_basis_must_yield;
+    wire notifier_basis_has_marks;
+    wire notifier_basis_is_read;
     wire [2:0] notifier_basis_distance;
     wire arrivals_late_valid;
     wire arrivals_late_marked;
@@ -334,7 +335,8 @@ module weir_nic_dart_receiver (
         .basis_bytes(notifier_basis_bytes),
         .basis_link_bytes(notifier_basis_link_bytes),
         .basis_has_rested(notifier_basis_has_rested),
-        .basis_must_yield(notifier_basis_must_yield),
+        .basis_has_marks(notifier_basis_has_marks),
+        .basis_is_read(notifier_basis_is_read),
         .basis_distance(notifier_basis_distance)
     );
 
@@ -372,7 +374,8 @@ module weir_nic_dart_receiver (
         .basis_bytes(notifier_basis_bytes),
         .basis_link_bytes(notifier_basis_link_bytes),
         .basis_has_rested(notifier_basis_has_rested),
-        .basis_must_yield(notifier_basis_must_yield),
+        .basis_has_marks(notifier_basis_has_marks),
+        .basis_is_read(notifier_basis_is_read),
         .basis_distance(notifier_basis_distance),
         .room(shares_room),
         .count_valid(shares_count_valid),

@@ -47,8 +47,9 @@ module weir_nic_dart_shares (
     input  wire [31:0] basis_link_bytes,
     // It was without a message for some of that time.
     input  wire basis_has_rested,
-    // It is long-haul, and had a marked packet.
-    input  wire basis_must_yield,
+    input  wire basis_has_marks,
+    // The last packet was from the middle of a READ.
+    input  wire basis_is_read,
     // How often 8 us doubles within its round trip.
     input  wire [2:0] basis_distance,
     // The queue has room.
@@ -83,6 +84,8 @@ module weir_nic_dart_shares (
     reg  findings_is_carried;
     reg  findings_is_settling;
     reg  findings_had_news;
+    reg  findings_is_marked_read;
+    reg  [2:0] findings_step;
     reg  [20:0] findings_last;
     reg  [20:0] findings_least;
     reg  [20:0] level;
@@ -90,8 +93,11 @@ module weir_nic_dart_shares (
     reg  link_has_room;
     reg  is_large;
     reg  is_held;
+    reg  has_filled_queue;
+    reg  [2:0] halvings;
     reg  [21:0] lowest;
-    reg  is_far;
+    reg  [20:0] climb;
+    reg  is_watched;
     reg  must_yield;
     reg  [20:0] target;
     reg  [21:0] reach;
@@ -101,7 +107,13 @@ module weir_nic_dart_shares (
     wire is_above_level;
     wire has_grown;
     reg  forgets;
+    wire has_large_share;
+    wire is_distant;
+    reg  [20:0] slack;
+    reg  [20:0] cut;
+    wire is_marked_read;
     wire yields;
+    wire climbs;
     wire settles;
     wire requests_ready;
     wire [8:0] requests_level;
@@ -115,7 +127,8 @@ module weir_nic_dart_shares (
     wire [31:0] requests_head_basis_bytes;
     wire [31:0] requests_head_basis_link_bytes;
     wire requests_head_basis_has_rested;
-    wire requests_head_basis_must_yield;
+    wire requests_head_basis_has_marks;
+    wire requests_head_basis_is_read;
     wire [2:0] requests_head_basis_distance;
     wire [20:0] table_read_data_bound;
     wire table_read_data_is_capped;
@@ -123,6 +136,8 @@ module weir_nic_dart_shares (
     wire table_read_data_is_carried;
     wire table_read_data_is_settling;
     wire table_read_data_had_news;
+    wire table_read_data_is_marked_read;
+    wire [2:0] table_read_data_step;
     wire [20:0] table_read_data_last;
     wire [20:0] table_read_data_least;
     reg  [20:0] table_write_data_least;
@@ -145,8 +160,14 @@ module weir_nic_dart_shares (
     assign scaled = scaling_product[32:12];
     assign is_above_level = term_1[21] && (!is_held || term_2[21]);
     assign has_grown = term_3[21];
-    assign yields = requests_head_basis_must_yield || (is_far && !lowest[21] && (rate_quotient < lowest[20:0]));
-    assign settles = is_far && findings_is_settling;
+    assign has_large_share = equal_quotient > (whole >> 3);
+    assign is_distant = (|requests_head_basis_distance) && (|(({7'd0, line_rate} << requests_head_basis_distance) >>
+            17));
+    assign is_marked_read = is_watched && has_filled_queue;
+    assign yields = (requests_head_basis_has_marks && ((requests_head_basis_distance >= 3'd3) || is_marked_read)) ||
+            (is_watched && !lowest[21] && (rate_quotient < lowest[20:0]));
+    assign climbs = is_watched && findings_is_capped;
+    assign settles = is_watched && findings_is_settling;
     assign term_0 = {1'b0, equal_quotient} - {1'b0, target};
     assign term_1 = {1'b0, level} - {1'b0, target};
     assign term_2 = {1'b0, level} - {1'b0, equal_quotient};
@@ -166,6 +187,16 @@ module weir_nic_dart_shares (
             end
             default: ;
         endcase
+    end
+
+    always @* begin
+        slack = equal_quotient >> 3;
+        if (has_filled_queue) slack = findings_least >> 5;
+    end
+
+    always @* begin
+        cut = rate_quotient >> 4;
+        if (is_marked_read) cut = rate_quotient >> 3;
     end
 
     always @* begin
@@ -238,8 +269,8 @@ module weir_nic_dart_shares (
         case (step)
             STEP_BEGIN: findings_is_capped <= table_read_data_is_capped;
             STEP_RAISE: begin
-                if (!settles) findings_is_capped <= (must_yield || (is_far && findings_is_capped) || (link_has_room &&
-                        !is_used && is_large)) && (reach < {1'b0, equal_quotient});
+                if (!settles) findings_is_capped <= (must_yield || climbs || (link_has_room && !is_used && is_large))
+                        && (reach < {1'b0, equal_quotient});
             end
             default: ;
         endcase
@@ -271,7 +302,7 @@ module weir_nic_dart_shares (
     always @(posedge clock) begin
         case (step)
             STEP_BEGIN: findings_is_settling <= table_read_data_is_settling;
-            STEP_BOUND: findings_is_settling <= is_far && findings_is_capped && !findings_is_settling;
+            STEP_BOUND: findings_is_settling <= is_watched && findings_is_capped && !findings_is_settling;
             default: ;
         endcase
         if (forgets) findings_is_settling <= 1'b0;
@@ -287,6 +318,32 @@ module weir_nic_dart_shares (
             default: ;
         endcase
         if (forgets) findings_had_news <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_BEGIN: findings_is_marked_read <= table_read_data_is_marked_read;
+            STEP_BOUND: findings_is_marked_read <= is_marked_read && findings_is_capped;
+            default: ;
+        endcase
+        if (forgets) findings_is_marked_read <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_BEGIN: findings_step <= table_read_data_step;
+            STEP_RAISE: begin
+                if (!settles) begin
+                    if (climbs && !must_yield) begin
+                        if (|findings_step) findings_step <= findings_step - 3'd1;
+                    end
+                    else if (is_marked_read) findings_step <= 3'd6;
+                    else findings_step <= 3'd3;
+                end
+            end
+            default: ;
+        endcase
+        if (forgets) findings_step <= 3'd3;
     end
 
     always @(posedge clock) begin
@@ -345,7 +402,7 @@ module weir_nic_dart_shares (
 
     always @(posedge clock) begin
         case (step)
-            STEP_SCALE: is_large <= equal_quotient > (whole >> 3);
+            STEP_SCALE: is_large <= has_large_share;
             default: ;
         endcase
     end
@@ -357,19 +414,35 @@ module weir_nic_dart_shares (
         endcase
     end
 
+    always @(posedge clock) has_filled_queue <= findings_is_marked_read || (requests_head_basis_is_read &&
+            requests_head_basis_has_marks);
+
+    always @(posedge clock) begin
+        halvings <= requests_head_basis_distance;
+        if (has_filled_queue) begin
+            if (requests_head_basis_distance > 3'd3) halvings <= 3'd3;
+        end
+    end
+
     always @(posedge clock) begin
         case (step)
-            STEP_SCALE: lowest <= {1'b0, findings_least} - {1'b0, (equal_quotient >> 3 >>
-                    requests_head_basis_distance)};
+            STEP_SCALE: lowest <= {1'b0, findings_least} - {1'b0, (slack >> halvings)};
             default: ;
         endcase
     end
 
     always @(posedge clock) begin
         case (step)
-            STEP_SCALE: is_far <= (equal_quotient > (whole >> 3)) && (|requests_head_basis_distance) && (|(({7'd0,
-                    line_rate} << requests_head_basis_distance) >> 17)) && !findings_had_news && (rate_quotient >
-                    (equal_quotient >> 3));
+            STEP_SCALE: climb <= equal_quotient >> findings_step;
+            default: ;
+        endcase
+    end
+
+    always @(posedge clock) begin
+        case (step)
+            STEP_SCALE: is_watched <= has_large_share && (is_distant || has_filled_queue) && !findings_had_news &&
+                    ((requests_head_basis_distance >= 3'd3) || (rate_quotient > (equal_quotient >> 3)) ||
+                    (has_filled_queue && (rate_quotient > (equal_quotient >> 4))));
             default: ;
         endcase
     end
@@ -392,8 +465,9 @@ module weir_nic_dart_shares (
         case (step)
             STEP_SCALE: reach <= {1'b0, rate_quotient} + {1'b0, (equal_quotient >> 3)};
             STEP_JUDGE: begin
-                if (yields) reach <= {1'b0, (rate_quotient - (rate_quotient >> 4))};
-                else if (is_used && !(is_far && findings_is_capped)) reach <= {rate_quotient, 1'b0};
+                if (yields) reach <= {1'b0, (rate_quotient - cut)};
+                else if (climbs) reach <= {1'b0, rate_quotient} + {1'b0, climb};
+                else if (is_used) reach <= {rate_quotient, 1'b0};
             end
             default: ;
         endcase
@@ -412,7 +486,8 @@ module weir_nic_dart_shares (
         .entry_basis_bytes(basis_bytes),
         .entry_basis_link_bytes(basis_link_bytes),
         .entry_basis_has_rested(basis_has_rested),
-        .entry_basis_must_yield(basis_must_yield),
+        .entry_basis_has_marks(basis_has_marks),
+        .entry_basis_is_read(basis_is_read),
         .entry_basis_distance(basis_distance),
         .ready(requests_ready),
         .level(requests_level),
@@ -426,22 +501,23 @@ module weir_nic_dart_shares (
         .head_basis_bytes(requests_head_basis_bytes),
         .head_basis_link_bytes(requests_head_basis_link_bytes),
         .head_basis_has_rested(requests_head_basis_has_rested),
-        .head_basis_must_yield(requests_head_basis_must_yield),
+        .head_basis_has_marks(requests_head_basis_has_marks),
+        .head_basis_is_read(requests_head_basis_is_read),
         .head_basis_distance(requests_head_basis_distance),
         .pop(taken)
     );
 
-    weir_ram_1024x68_no_rw_check u_table (
+    weir_ram_1024x72_no_rw_check u_table (
         .clock(clock),
         .read((step == STEP_MULTIPLY) && requests_valid),
         .read_address(requests_head_qp),
-        .read_data({table_read_data_least, table_read_data_last, table_read_data_had_news, table_read_data_is_settling,
-                table_read_data_is_carried, table_read_data_was_raised, table_read_data_is_capped,
-                table_read_data_bound}),
+        .read_data({table_read_data_least, table_read_data_last, table_read_data_step, table_read_data_is_marked_read,
+                table_read_data_had_news, table_read_data_is_settling, table_read_data_is_carried,
+                table_read_data_was_raised, table_read_data_is_capped, table_read_data_bound}),
         .write(step == STEP_OFFER),
         .write_address(requests_head_qp),
-        .write_data({table_write_data_least, findings_last, findings_had_news, findings_is_settling,
-                findings_is_carried, findings_was_raised, findings_is_capped, findings_bound})
+        .write_data({table_write_data_least, findings_last, findings_step, findings_is_marked_read, findings_had_news,
+                findings_is_settling, findings_is_carried, findings_was_raised, findings_is_capped, findings_bound})
     );
 
     weir_multiplier_15x15 u_all_qps (
@@ -498,6 +574,8 @@ module weir_nic_dart_shares (
     initial findings_is_carried = 1'b0;
     initial findings_is_settling = 1'b0;
     initial findings_had_news = 1'b0;
+    initial findings_is_marked_read = 1'b0;
+    initial findings_step = 3'd0;
     initial findings_last = 21'd0;
     initial findings_least = 21'd0;
     initial level = 21'd0;
@@ -505,8 +583,11 @@ module weir_nic_dart_shares (
     initial link_has_room = 1'b0;
     initial is_large = 1'b0;
     initial is_held = 1'b0;
+    initial has_filled_queue = 1'b0;
+    initial halvings = 3'd0;
     initial lowest = 22'd0;
-    initial is_far = 1'b0;
+    initial climb = 21'd0;
+    initial is_watched = 1'b0;
     initial must_yield = 1'b0;
     initial target = 21'd0;
     initial reach = 22'd0;

@@ -120,7 +120,7 @@ module weir_switch_encc_flow_table (
     reg  [15:0] told_load;
     reg  [23:0] told_share;
     reg  [17:0] owed;
-    reg  [7:0] last_packet;
+    reg  [7:0] before_due;
     reg  [7:0] cost;
     wire [7:0] queue;
     reg  [9:0] reading_elapsed_v3;
@@ -378,7 +378,7 @@ module weir_switch_encc_flow_table (
         slots_updated_is_due = slots_current_is_due;
         if (is_told) slots_updated_is_due = 1'b0;
         else if (sample_valid) begin
-            if (!slots_current_is_due) slots_updated_is_due = slots_current_packets == last_packet;
+            if (!slots_current_is_due) slots_updated_is_due = slots_current_packets == before_due;
         end
     end
 
@@ -461,7 +461,7 @@ module weir_switch_encc_flow_table (
         if (clear_active) owed <= 18'd0;
     end
 
-    always @(posedge clock) last_packet <= spacing - 8'd2;
+    always @(posedge clock) before_due <= spacing - 8'd2;
 
     always @(posedge clock) cost <= spacing - 8'd5;
 
@@ -524,7 +524,7 @@ module weir_switch_encc_flow_table (
     initial told_load = 16'd0;
     initial told_share = 24'd0;
     initial owed = 18'd0;
-    initial last_packet = 8'd0;
+    initial before_due = 8'd0;
     initial cost = 8'd0;
 
 endmodule

@@ -28,7 +28,7 @@ module weir_table_rate_notifier_account (
     output wire [31:0] current_bytes,
     output wire [31:0] current_link_bytes,
     output wire current_has_rested,
-    output wire current_must_yield,
+    output wire current_has_marks,
     // Replaces that entry.
     input  wire write,
     // What it becomes.
@@ -42,7 +42,7 @@ module weir_table_rate_notifier_account (
     input  wire [31:0] updated_bytes,
     input  wire [31:0] updated_link_bytes,
     input  wire updated_has_rested,
-    input  wire updated_must_yield
+    input  wire updated_has_marks
 );
 
     reg  fetch_valid;
@@ -60,7 +60,7 @@ module weir_table_rate_notifier_account (
     reg  [31:0] entry_bytes;
     reg  [31:0] entry_link_bytes;
     reg  entry_has_rested;
-    reg  entry_must_yield;
+    reg  entry_has_marks;
     reg  writing;
     reg  [15:0] written_address;
     reg  [7:0] written_credit;
@@ -73,7 +73,7 @@ module weir_table_rate_notifier_account (
     reg  [31:0] written_bytes;
     reg  [31:0] written_link_bytes;
     reg  written_has_rested;
-    reg  written_must_yield;
+    reg  written_has_marks;
     reg  [7:0] stored_credit;
     reg  stored_is_told;
     reg  [14:0] stored_hosts;
@@ -84,7 +84,7 @@ module weir_table_rate_notifier_account (
     reg  [31:0] stored_bytes;
     reg  [31:0] stored_link_bytes;
     reg  stored_has_rested;
-    reg  stored_must_yield;
+    reg  stored_has_marks;
     wire [7:0] entries_read_data_credit;
     wire entries_read_data_is_told;
     wire [14:0] entries_read_data_hosts;
@@ -95,7 +95,7 @@ module weir_table_rate_notifier_account (
     wire [31:0] entries_read_data_bytes;
     wire [31:0] entries_read_data_link_bytes;
     wire entries_read_data_has_rested;
-    wire entries_read_data_must_yield;
+    wire entries_read_data_has_marks;
 
     assign current_credit = entry_credit;
     assign current_is_told = entry_is_told;
@@ -107,7 +107,7 @@ module weir_table_rate_notifier_account (
     assign current_bytes = entry_bytes;
     assign current_link_bytes = entry_link_bytes;
     assign current_has_rested = entry_has_rested;
-    assign current_must_yield = entry_must_yield;
+    assign current_has_marks = entry_has_marks;
 
     always @(posedge clock) begin
         fetch_valid <= read;
@@ -233,10 +233,10 @@ module weir_table_rate_notifier_account (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_must_yield <= updated_must_yield;
-            else if (fetch_is_recent) entry_must_yield <= written_must_yield;
-            else if (fetch_is_newer) entry_must_yield <= stored_must_yield;
-            else entry_must_yield <= entries_read_data_must_yield;
+            if (fetch_is_recent && fetch_is_newer) entry_has_marks <= updated_has_marks;
+            else if (fetch_is_recent) entry_has_marks <= written_has_marks;
+            else if (fetch_is_newer) entry_has_marks <= stored_has_marks;
+            else entry_has_marks <= entries_read_data_has_marks;
         end
     end
 
@@ -298,8 +298,8 @@ module weir_table_rate_notifier_account (
     end
 
     always @(posedge clock) begin
-        written_must_yield <= updated_must_yield;
-        if (clear_active) written_must_yield <= 1'b0;
+        written_has_marks <= updated_has_marks;
+        if (clear_active) written_has_marks <= 1'b0;
     end
 
     always @(posedge clock) stored_credit <= written_credit;
@@ -322,18 +322,18 @@ module weir_table_rate_notifier_account (
 
     always @(posedge clock) stored_has_rested <= written_has_rested;
 
-    always @(posedge clock) stored_must_yield <= written_must_yield;
+    always @(posedge clock) stored_has_marks <= written_has_marks;
 
     weir_ram_1024x148_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_must_yield, entries_read_data_has_rested, entries_read_data_link_bytes,
+        .read_data({entries_read_data_has_marks, entries_read_data_has_rested, entries_read_data_link_bytes,
                 entries_read_data_bytes, entries_read_data_since, entries_read_data_is_measured, entries_read_data_at,
                 entries_read_data_qps, entries_read_data_hosts, entries_read_data_is_told, entries_read_data_credit}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_must_yield, written_has_rested, written_link_bytes, written_bytes, written_since,
+        .write_data({written_has_marks, written_has_rested, written_link_bytes, written_bytes, written_since,
                 written_is_measured, written_at, written_qps, written_hosts, written_is_told, written_credit})
     );
 
@@ -352,7 +352,7 @@ module weir_table_rate_notifier_account (
     initial entry_bytes = 32'd0;
     initial entry_link_bytes = 32'd0;
     initial entry_has_rested = 1'b0;
-    initial entry_must_yield = 1'b0;
+    initial entry_has_marks = 1'b0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_credit = 8'd0;
@@ -365,7 +365,7 @@ module weir_table_rate_notifier_account (
     initial written_bytes = 32'd0;
     initial written_link_bytes = 32'd0;
     initial written_has_rested = 1'b0;
-    initial written_must_yield = 1'b0;
+    initial written_has_marks = 1'b0;
     initial stored_credit = 8'd0;
     initial stored_is_told = 1'b0;
     initial stored_hosts = 15'd0;
@@ -376,7 +376,7 @@ module weir_table_rate_notifier_account (
     initial stored_bytes = 32'd0;
     initial stored_link_bytes = 32'd0;
     initial stored_has_rested = 1'b0;
-    initial stored_must_yield = 1'b0;
+    initial stored_has_marks = 1'b0;
 
 endmodule
 

@@ -81,7 +81,7 @@ impl Interval<'_, '_, '_> {
             return Some(at(Hold::Pauses, paused));
         }
         let is_cut = self.view.rate(index).is_some_and(|rate| (rate.0 as f64) < BUSY * plan.line_rate(index).0 as f64);
-        let is_own_window = flow.window > Bytes(0) && !flow.window_follows_rate;
+        let is_own_window = plan.window(index) > Bytes(0) && !flow.window_follows_rate;
         let hold = match (self.view.restraint(index)?, flow.control) {
             (Restraint::Timeout, _) => Hold::Timeouts,
             (Restraint::Rate, Control::Fixed(_)) => Hold::FixedRate,

@@ -174,6 +174,31 @@ fn lockstep_holds_for_senders_of_every_pace() {
     assert!(raised > 20 && capped > 20, "{raised} and {capped}");
 }
 
+/// The responses come at about the share, or well off it, and now and then marked. Lockstep checks each count.
+#[test]
+fn lockstep_holds_for_reads_at_every_distance() {
+    for (round_trip, measurements) in [(16, 200), (300, 40), (1024, 30), (2048, 12)] {
+        let random = &mut rand_pcg::Pcg32::seed_from_u64(round_trip.into());
+        let mut setup = dart(&[0]);
+        setup.qps[0].qp_round_trip = round_trip;
+        let mut rig = Rig::new(Backend::Compiled, &setup);
+        receive(&mut rig, &[packet(Opcode::WRITE_FIRST, 0)], 200);
+        for _ in 0..measurements {
+            let mbps = f64::from(told(&rig)[0].1) * any_of(random, &[1.0, 1.0, 1.0, 1.01, 0.99, 0.96, 1.2, 0.3]);
+            let (gap, counts_before) = (cycles(Time::ns((1106.0 * 8e3 / mbps) as u64)), counts(&rig).count());
+            let mut roce = Roce { payload_len: 1024, ..incoming(Opcode::READ_RESPONSE_MIDDLE, 0, 0) };
+            if random.random_ratio(1, 6) {
+                roce.path = mark(0).path;
+            }
+            while counts(&rig).count() == counts_before {
+                receive(&mut rig, &[bytes(roce)], gap);
+            }
+        }
+        let shares: Vec<_> = counts(&rig).map(|(_, (_, mbps))| mbps).collect();
+        assert!(shares.windows(2).any(|it| it[1] < it[0]) && shares.windows(2).any(|it| it[1] > it[0]), "{shares:?}");
+    }
+}
+
 fn expected_senders_are_told_before_they_send(backend: Backend) {
     let mut rig = Rig::new(backend, &dart(&[0, 1, 2]));
     (0..3).for_each(|qp| rig.node.report(Report::new(qp, ReportKind::Expect, 0)));

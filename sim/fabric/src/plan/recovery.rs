@@ -139,6 +139,11 @@ impl Plan {
         })
     }
 
+    /// The window of a flow's QP: its own, or else slow restart's, or else 0 for none.
+    pub fn window(&self, flow: usize) -> Bytes {
+        self.window_of(self.source_of(flow))
+    }
+
     /// Under selective repeat, the most bytes that a flow's QP may have in flight.
     pub fn cap(&self, flow: usize) -> Option<Bytes> {
         self.cap_of(self.requester_of(flow)).map(|cap| Bytes(cap.in_flight.saturating_mul(self.setup.mtu.into())))

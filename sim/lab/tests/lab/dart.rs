@@ -97,18 +97,48 @@ fn far_flows_fill_a_long_link_that_is_their_bottleneck() {
     }
 }
 
+/// The parts of a link in the network that two flows get, of which the first comes from afar.
+fn parts_of_link([far, near]: [&str; 2], delay: u64, [rate, link]: [u32; 2], mtu: u32) -> Vec<f64> {
+    let text = format!(
+        "topology = {{ kind = 'links', hosts = 4, switches = 2, rate = '{rate}G', delay = '1us', links = [
+            {{ a = 0, b = 4, delay = '{delay}us' }}, {{ a = 1, b = 4 }}, {{ a = 2, b = 5 }}, {{ a = 3, b = 5 }},
+            {{ a = 4, b = 5, rate = '{link}G' }}] }}
+        flows = [{{ from = 0, to = 2, verb = '{far}', background = true }}, {{ from = 1, to = 3, verb = '{near}', background = true }}]"
+    );
+    let half = 100 * delay.max(100);
+    let goodputs = goodputs(&text, &format!("transport.mtu={mtu} stop={}us", 2 * half), half);
+    goodputs.iter().map(|it| it / f64::from(link)).collect()
+}
+
 #[test]
 fn a_near_flow_gets_its_part_of_a_link_in_the_network_beside_a_far_one() {
-    for (delay, rate, mtu) in [(10, 100, 1024), (40, 400, 4096), (100, 25, 1024), (400, 100, 4096)] {
-        let text = format!(
-            "topology = {{ kind = 'links', hosts = 4, switches = 2, rate = '{rate}G', delay = '1us', links = [
-                {{ a = 0, b = 4, delay = '{delay}us' }}, {{ a = 1, b = 4 }}, {{ a = 2, b = 5 }}, {{ a = 3, b = 5 }}, {{ a = 4, b = 5 }}] }}
-            flows = [{{ from = 0, to = 2, background = true }}, {{ from = 1, to = 3, background = true }}]"
-        );
-        let goodputs = goodputs(&text, &format!("transport.mtu={mtu} stop={}us", 200 * delay), 100 * delay);
-        let parts: Vec<_> = goodputs.iter().map(|it| it / f64::from(rate)).collect();
+    let alike = [(10, [100; 2], 1024), (40, [400; 2], 4096), (100, [25; 2], 1024), (400, [100; 2], 4096)];
+    for (delay, rates, mtu) in alike.into_iter().chain([(100, [10; 2], 1024), (200, [100, 10], 1024)]) {
+        let parts = parts_of_link(["write"; 2], delay, rates, mtu);
         assert!(parts[0] + parts[1] > 0.9 && parts.iter().all(|it| *it > 0.28), "{delay} us: {parts:.2?}");
     }
+}
+
+#[test]
+fn a_read_leaves_room_for_the_flows_beside_it() {
+    for (near, delay, link, least) in
+        [("write", 1, 100, 0.35), ("write", 10, 40, 0.2), ("read", 50, 100, 0.3), ("read", 200, 40, 0.2)]
+    {
+        let parts = parts_of_link(["read", near], delay, [100, link], 1024);
+        assert!(parts[0] + parts[1] > 0.85 && parts.iter().all(|it| *it > least), "{near}, {delay} us: {parts:.2?}");
+    }
+}
+
+#[test]
+fn a_read_without_marks_yields_neither_to_a_busy_sender_nor_to_loss() {
+    let lossy = "flows = [{ from = 0, to = 1, verb = 'read', background = true }]
+        faults = [{ kind = 'loss', probability = '0.3%' }]";
+    let changes = "stop=4ms switch.pfc=false recovery.kind=selective-repeat";
+    assert_fills(&goodputs(&star(&[(2, ", delay = '5us'")], lossy), changes, 1000), 1);
+    let flows =
+        "flows = [{ from = 0, to = 1, verb = 'read', background = true }, { from = 0, to = 2, background = true }]";
+    assert_fills(&goodputs(&star(&[(3, "")], flows), "stop=2ms", 1000), 2);
+    assert!(goodputs(&star(&[(3, "")], flows), "stop=2ms transport.mtu=4096", 1000)[0] > 40.0);
 }
 
 #[test]

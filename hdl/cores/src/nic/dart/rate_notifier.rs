@@ -6,7 +6,7 @@ use super::{DartSettings, Request, SendersEvent, TIME_BITS, Time, WAIT_BITS, Wai
 use crate::common::prelude::*;
 use crate::common::{Clear, Multiplier, Table, new_block, record};
 use crate::nic::Arrival;
-use weir_model::nic::dart::{LONG_HAUL_BIT, NEAR_BIT, PACKETS_PER_COUNT, READ_BONUS};
+use weir_model::nic::dart::{NEAR_BIT, PACKETS_PER_COUNT, READ_BONUS};
 
 /// Credit is in packets. Its top bits are the counts that it pays for.
 const CREDIT_BITS: usize = 8;
@@ -16,7 +16,6 @@ const COUNT_BITS: usize = CREDIT_BITS - PACKET_BITS;
 /// What an expected QP gains, and a READ's middle response.
 const ADVANCE: u64 = 2 * COST;
 const READ_CREDIT: u64 = 1 + READ_BONUS as u64;
-const LONG_HAUL: u64 = LONG_HAUL_BIT as u64;
 
 record! {
     /// What Dart's receiver did in the cycle before. A timer's request shows only for a QP that was in the set.
@@ -51,8 +50,9 @@ record! {
         link_bytes: Bytes,
         /// It was without a message for some of that time.
         has_rested: bool,
-        /// It is long-haul, and had a marked packet.
-        must_yield: bool,
+        has_marks: bool,
+        /// The last packet was from the middle of a READ.
+        is_read: bool,
         /// How often 8 us doubles within its round trip.
         distance: Bits<3>,
     }
@@ -71,7 +71,7 @@ record! {
         link_bytes: Bytes,
         /// It has been without a message for some of that time.
         has_rested: bool,
-        must_yield: bool,
+        has_marks: bool,
     }
 
     /// What a request's QP is held against.
@@ -126,8 +126,8 @@ new_block! {
         frame_bytes: DFF<Length>,
         earned: DFF<Bits<{ CREDIT_BITS + 1 }>>,
         /// The request's QP is long-haul, and then its packet is marked too.
-        is_long_haul: DFF<bool>,
-        must_yield: DFF<bool>,
+        is_read: DFF<bool>,
+        has_marks: DFF<bool>,
         decided: DFF<SendersCommit>,
         found: DFF<Basis>,
         crowded: Signal<Local, Wait>,
@@ -147,7 +147,7 @@ new_block! {
 impl Logic for RateNotifier {
     fn update(&mut self) {
         dff_setup!(self, clock, reading, deciding, limits, settles_at, is_settled, link_bytes, frame_bytes, earned);
-        dff_setup!(self, clock, is_long_haul, must_yield, decided, found);
+        dff_setup!(self, clock, is_read, has_marks, decided, found);
         clock!(self, clock, accounts, crowding);
         let announced = self.announced.val();
         let reading = self.reading.q.val();
@@ -166,7 +166,6 @@ impl Logic for RateNotifier {
         self.accounts.read.next = announced.valid;
         self.accounts.address.next = announced.qp;
         self.reading.d.next = announced;
-        self.is_long_haul.d.next = (announced.round_trip >> LONG_HAUL).any();
         if !announced.round_trip.any() {
             self.reading.d.next.round_trip = settings.dart_round_trip;
         }
@@ -195,14 +194,15 @@ impl Logic for RateNotifier {
         }
         self.frame_bytes.d.next = 0.into();
         self.earned.d.next = 0.into();
-        self.must_yield.d.next = false;
+        self.has_marks.d.next = false;
         if reading.event == SendersEvent::Packet {
             self.frame_bytes.d.next = arrival.wire_bytes;
             self.earned.d.next = bit_cast::<{ CREDIT_BITS + 1 }, _>(arrival.write_length) + 1;
             if arrival.is_inside_read {
                 self.earned.d.next = READ_CREDIT.into();
             }
-            self.must_yield.d.next = self.is_long_haul.q.val() && arrival.marked;
+            self.is_read.d.next = arrival.is_inside_read;
+            self.has_marks.d.next = arrival.marked;
         } else if reading.event == SendersEvent::Expect {
             self.earned.d.next = ADVANCE.into();
         }
@@ -216,7 +216,7 @@ impl Logic for RateNotifier {
             && deciding.event != SendersEvent::Expect;
         self.taken.next.has_rested = account.has_rested || deciding.event == SendersEvent::Expect;
         self.taken.next.bytes = account.bytes + bit_cast::<BYTES_BITS, _>(self.frame_bytes.q.val());
-        self.taken.next.must_yield = account.must_yield || self.must_yield.q.val();
+        self.taken.next.has_marks = account.has_marks || self.has_marks.q.val();
         self.taken.next.credit = bit_cast::<CREDIT_BITS, _>(self.sum.val());
         if self.sum.val().get_bit(CREDIT_BITS) {
             self.taken.next.credit = !bits::<CREDIT_BITS>(0);
@@ -260,7 +260,7 @@ impl Logic for RateNotifier {
                 self.accounts.updated.next.is_measured = true;
                 self.accounts.updated.next.since = deciding.now;
                 self.accounts.updated.next.bytes = 0.into();
-                self.accounts.updated.next.must_yield = false;
+                self.accounts.updated.next.has_marks = false;
                 self.accounts.updated.next.link_bytes = self.link_bytes.q.val();
                 self.accounts.updated.next.has_rested =
                     self.taken.val().has_rested && deciding.event != SendersEvent::Packet;
@@ -274,7 +274,8 @@ impl Logic for RateNotifier {
             self.found.d.next.bytes = self.taken.val().bytes;
             self.found.d.next.link_bytes = self.link_bytes.q.val() - account.link_bytes;
             self.found.d.next.has_rested = account.has_rested;
-            self.found.d.next.must_yield = self.taken.val().must_yield;
+            self.found.d.next.has_marks = self.taken.val().has_marks;
+            self.found.d.next.is_read = self.is_read.q.val();
             self.found.d.next.distance = 0.into();
             for i in NEAR_BIT..ROUND_TRIP_BITS {
                 if deciding.round_trip.get_bit(i) {

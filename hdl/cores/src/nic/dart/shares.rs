@@ -5,7 +5,7 @@ use super::rate_notifier::{Basis, SendersCommit};
 use crate::common::prelude::*;
 use crate::common::{Fifo, LUT_DEPTH, Multiplier, Ram, choice, new_block, record};
 use crate::nic::Count;
-use weir_model::nic::dart::{FAR_RATE_BIT, SMALL_SHARE_SHIFT};
+use weir_model::nic::dart::{FAR_RATE_BIT, FIRST_STEP, FIRST_STEP_OF_READ, LONG_HAUL_DISTANCE, SMALL_SHARE_SHIFT};
 
 const LAST_STEP: u64 = SHARE_BITS as u64 - 1;
 /// A byte in a tick is a [`Share`] of two to this power.
@@ -15,6 +15,9 @@ const LOW_BYTES: usize = SHARE_BITS - BYTE_RATE;
 /// A QP's part of the link's bytes, in 1/65536.
 const FRACTION_BITS: usize = 16;
 const FAR_RATE: u64 = FAR_RATE_BIT as u64;
+const LONG_HAUL: u64 = LONG_HAUL_DISTANCE as u64;
+const FIRST_CLIMB: u64 = FIRST_STEP as u64;
+const FIRST_CLIMB_OF_READ: u64 = FIRST_STEP_OF_READ as u64;
 const SMALL_SHARE: u64 = SMALL_SHARE_SHIFT as u64;
 
 record! {
@@ -34,10 +37,14 @@ record! {
         was_raised: bool,
         /// `least` is from the measurement before.
         is_carried: bool,
-        /// It is far, and its ceiling is too new for this measurement to judge.
+        /// It is watched, and its ceiling is too new for this measurement to judge.
         is_settling: bool,
         /// It has been told of a change in the set since the last measurement.
         had_news: bool,
+        /// It is a READ that has had a ceiling ever since a mark.
+        is_marked_read: bool,
+        /// Its ceiling's next climb is its equal share shifted right by this.
+        step: Bits<3>,
         /// What it was told last, and the least that has held during this measurement.
         last: Share,
         least: Share,
@@ -108,9 +115,14 @@ new_block! {
         is_large: DFF<bool>,
         /// It may offer no more than its equal share.
         is_held: DFF<bool>,
-        /// Below this rate, a far QP has too much in a queue. It has a borrow on top.
+        /// It is a READ with a mark, or with a ceiling since one.
+        has_filled_queue: DFF<bool>,
+        /// How often the shortfall that a watched QP is allowed is halved.
+        halvings: DFF<Bits<3>>,
+        /// Below this rate it has too much in a queue. It has a borrow on top.
         lowest: DFF<Bits<{ SHARE_BITS + 1 }>>,
-        is_far: DFF<bool>,
+        climb: DFF<Share>,
+        is_watched: DFF<bool>,
         must_yield: DFF<bool>,
         target: DFF<Share>,
         /// The most that the QP could use.
@@ -121,7 +133,13 @@ new_block! {
         is_above_level: Signal<Local, bool>,
         has_grown: Signal<Local, bool>,
         forgets: Signal<Local, bool>,
+        has_large_share: Signal<Local, bool>,
+        is_distant: Signal<Local, bool>,
+        slack: Signal<Local, Share>,
+        cut: Signal<Local, Share>,
+        is_marked_read: Signal<Local, bool>,
         yields: Signal<Local, bool>,
+        climbs: Signal<Local, bool>,
         settles: Signal<Local, bool>,
     }
 }
@@ -130,7 +148,8 @@ new_block! {
 impl Logic for Shares {
     fn update(&mut self) {
         dff_setup!(self, clock, has_room, step, spare, bits_done, findings, level, is_used, link_has_room, is_held);
-        dff_setup!(self, clock, is_large, lowest, is_far, must_yield, target, reach);
+        dff_setup!(self, clock, is_large, has_filled_queue, halvings, lowest, climb, is_watched);
+        dff_setup!(self, clock, must_yield, target, reach);
         clock!(self, clock, requests, table, all_qps, equal, rate, fraction, scaling);
         let oldest = self.requests.head.val();
         let decided = self.decided.val();
@@ -206,12 +225,32 @@ impl Logic for Shares {
             - bit_cast::<{ SHARE_BITS + 1 }, _>(equal))
         .get_bit(SHARE_BITS);
 
-        let is_far = self.is_far.q.val();
-        self.yields.next = oldest.basis.must_yield
-            || (is_far
+        let is_watched = self.is_watched.q.val();
+        let has_filled_queue = self.has_filled_queue.q.val();
+        self.has_large_share.next = equal > self.whole.val() >> SMALL_SHARE;
+        self.is_distant.next = oldest.basis.distance.any()
+            && (bit_cast::<{ MBPS_BITS + 7 }, _>(self.line_rate.val()) << oldest.basis.distance >> FAR_RATE).any();
+        self.has_filled_queue.d.next = findings.is_marked_read || (oldest.basis.is_read && oldest.basis.has_marks);
+        self.halvings.d.next = oldest.basis.distance;
+        self.slack.next = equal >> 3;
+        if has_filled_queue {
+            self.slack.next = findings.least >> 5;
+            if oldest.basis.distance > LONG_HAUL {
+                self.halvings.d.next = LONG_HAUL.into();
+            }
+        }
+        self.is_marked_read.next = is_watched && has_filled_queue;
+        self.cut.next = rate >> 4;
+        if self.is_marked_read.val() {
+            self.cut.next = rate >> 3;
+        }
+        self.yields.next = (oldest.basis.has_marks
+            && (oldest.basis.distance >= LONG_HAUL || self.is_marked_read.val()))
+            || (is_watched
                 && !self.lowest.q.val().get_bit(SHARE_BITS)
                 && rate < bit_cast::<SHARE_BITS, _>(self.lowest.q.val()));
-        self.settles.next = is_far && findings.is_settling;
+        self.climbs.next = is_watched && findings.is_capped;
+        self.settles.next = is_watched && findings.is_settling;
 
         self.forgets.next = false;
         match self.step.q.val() {
@@ -247,15 +286,16 @@ impl Logic for Shares {
                 self.is_used.d.next = rate >= findings.least - (findings.least >> 3);
                 self.reach.d.next =
                     bit_cast::<{ SHARE_BITS + 1 }, _>(rate) + bit_cast::<{ SHARE_BITS + 1 }, _>(equal >> 3);
-                self.is_large.d.next = equal > self.whole.val() >> SMALL_SHARE;
-                self.is_far.d.next = equal > self.whole.val() >> SMALL_SHARE
-                    && oldest.basis.distance.any()
-                    && (bit_cast::<{ MBPS_BITS + 7 }, _>(self.line_rate.val()) << oldest.basis.distance >> FAR_RATE)
-                        .any()
+                self.is_large.d.next = self.has_large_share.val();
+                self.is_watched.d.next = self.has_large_share.val()
+                    && (self.is_distant.val() || has_filled_queue)
                     && !findings.had_news
-                    && rate > equal >> 3;
+                    && (oldest.basis.distance >= LONG_HAUL
+                        || rate > equal >> 3
+                        || (has_filled_queue && rate > equal >> 4));
                 self.lowest.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(findings.least)
-                    - bit_cast::<{ SHARE_BITS + 1 }, _>(equal >> 3 >> oldest.basis.distance);
+                    - bit_cast::<{ SHARE_BITS + 1 }, _>(self.slack.val() >> self.halvings.q.val());
+                self.climb.d.next = equal >> findings.step;
                 self.step.d.next = Step::Judge;
             }
             Step::Judge => {
@@ -265,8 +305,11 @@ impl Logic for Shares {
                 self.target.d.next = self.scaled.val() - (self.scaled.val() >> 5);
                 self.must_yield.d.next = self.yields.val();
                 if self.yields.val() {
-                    self.reach.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(rate - (rate >> 4));
-                } else if self.is_used.q.val() && !(is_far && findings.is_capped) {
+                    self.reach.d.next = bit_cast::<{ SHARE_BITS + 1 }, _>(rate - self.cut.val());
+                } else if self.climbs.val() {
+                    self.reach.d.next =
+                        bit_cast::<{ SHARE_BITS + 1 }, _>(rate) + bit_cast::<{ SHARE_BITS + 1 }, _>(self.climb.q.val());
+                } else if self.is_used.q.val() {
                     self.reach.d.next = placed_at::<{ SHARE_BITS + 1 }>(rate, 1);
                 }
                 if oldest.basis.has_rested && !self.is_used.q.val() {
@@ -283,9 +326,18 @@ impl Logic for Shares {
                 }
                 if !self.settles.val() {
                     self.findings.d.next.is_capped = (self.must_yield.q.val()
-                        || (is_far && findings.is_capped)
+                        || self.climbs.val()
                         || (self.link_has_room.q.val() && !self.is_used.q.val() && self.is_large.q.val()))
                         && reach < bit_cast::<{ SHARE_BITS + 1 }, _>(equal);
+                    if self.climbs.val() && !self.must_yield.q.val() {
+                        if findings.step.any() {
+                            self.findings.d.next.step = findings.step - 1;
+                        }
+                    } else if self.is_marked_read.val() {
+                        self.findings.d.next.step = FIRST_CLIMB_OF_READ.into();
+                    } else {
+                        self.findings.d.next.step = FIRST_CLIMB.into();
+                    }
                 }
                 self.step.d.next = Step::Bound;
             }
@@ -296,7 +348,8 @@ impl Logic for Shares {
                         self.findings.d.next.bound = bit_cast::<SHARE_BITS, _>(reach);
                     }
                 }
-                self.findings.d.next.is_settling = is_far && findings.is_capped && !findings.is_settling;
+                self.findings.d.next.is_settling = is_watched && findings.is_capped && !findings.is_settling;
+                self.findings.d.next.is_marked_read = self.is_marked_read.val() && findings.is_capped;
                 self.findings.d.next.had_news = false;
                 self.findings.d.next.was_raised = false;
                 if !findings.is_carried {
@@ -321,6 +374,8 @@ impl Logic for Shares {
             self.findings.d.next.is_carried = false;
             self.findings.d.next.is_settling = false;
             self.findings.d.next.had_news = false;
+            self.findings.d.next.is_marked_read = false;
+            self.findings.d.next.step = FIRST_CLIMB.into();
             self.findings.d.next.least = !bits::<SHARE_BITS>(0);
         }
         if self.taken.val() || self.reset.val() {

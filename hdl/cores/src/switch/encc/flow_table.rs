@@ -82,7 +82,7 @@ new_block! {
         /// The packets that have yet to pay for notices.
         owed: DFF<Bits<OWED_BITS>>,
         /// A slot's count a packet before it is due, and what a notice costs.
-        last_packet: DFF<Spacing>,
+        before_due: DFF<Spacing>,
         cost: DFF<Spacing>,
         /// The output below the class, for each of `loads`.
         queues: Vec<Constant<Bits<{ CLASS_BITS + PORT_BITS }>>> = (1..=capacity.classes())
@@ -108,7 +108,7 @@ new_block! {
 #[kernel]
 impl Logic for FlowTable {
     fn update(&mut self) {
-        dff_setup!(self, clock, fetching, sample, found, told, owed, last_packet, cost);
+        dff_setup!(self, clock, fetching, sample, found, told, owed, before_due, cost);
         clock!(self, clock, hashing, admitting, slots);
         let steps = self.steps.val();
         let summary = self.summary.val();
@@ -119,7 +119,7 @@ impl Logic for FlowTable {
 
         self.find.next = self.found.q.val();
         self.due.next = self.told.q.val();
-        self.last_packet.d.next = self.spacing.val() - 2;
+        self.before_due.d.next = self.spacing.val() - 2;
         self.cost.d.next = self.spacing.val() - SPARED;
 
         // Find the slot. CNPs and notices have opcodes from 0x80.
@@ -220,7 +220,7 @@ impl Logic for FlowTable {
         } else if sample.valid {
             if !slot.is_due {
                 self.slots.updated.next.packets = slot.packets + 1;
-                self.slots.updated.next.is_due = slot.packets == self.last_packet.q.val();
+                self.slots.updated.next.is_due = slot.packets == self.before_due.q.val();
             }
             if owed.any() {
                 self.owed.d.next = self.paid.val();

@@ -24,6 +24,12 @@ pub const NEAR_BIT: usize = 7;
 /// A QP is *far* if its distance is not 0, and the line rate in Mb/s, doubled that often, is at least 2^this. Its window is
 /// then 128 KiB or more. With less, a few packets of a burst would pass for a standing queue.
 pub const FAR_RATE_BIT: usize = 17;
+/// The distance at which long-haul QPs begin.
+pub const LONG_HAUL_DISTANCE: u32 = (LONG_HAUL_BIT - NEAR_BIT) as u32;
+/// After a yield, a ceiling first climbs by the equal share shifted right by this, and then by twice as much each time.
+pub const FIRST_STEP: u32 = 3;
+/// The same for a READ that has had a mark.
+pub const FIRST_STEP_OF_READ: u32 = 6;
 /// A QP whose equal share is 2^-this of the link or less gets no ceiling, as its window is small already.
 pub const SMALL_SHARE_SHIFT: usize = 3;
 

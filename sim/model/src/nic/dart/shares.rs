@@ -1,7 +1,7 @@
 //! A QP's share: an equal part of the link, more where others leave theirs unused, and less where it cannot use it.
 
 use super::senders::SenderCount;
-use super::{FAR_RATE_BIT, SMALL_SHARE_SHIFT};
+use super::{FAR_RATE_BIT, FIRST_STEP, FIRST_STEP_OF_READ, LONG_HAUL_DISTANCE, SMALL_SHARE_SHIFT};
 use crate::nic::{DartSettings, PacedRate};
 
 /// What a QP has sent in one measurement.
@@ -13,8 +13,9 @@ pub(super) struct Usage {
     pub link_bytes: u32,
     /// It was without a message for some of that time.
     pub has_rested: bool,
-    /// It is long-haul, and had a marked packet.
-    pub must_yield: bool,
+    pub has_marks: bool,
+    /// The last packet was from the middle of a READ, which no window holds back.
+    pub is_read: bool,
     /// Its [`distance`](super::distance).
     pub distance: u32,
 }
@@ -40,10 +41,14 @@ pub(super) struct Share {
     was_raised: bool,
     /// `least` is from the measurement before.
     is_carried: bool,
-    /// It is far, and its ceiling is too new for this measurement to judge.
+    /// It is watched, and its ceiling is too new for this measurement to judge.
     is_settling: bool,
     /// It has been told of a change in the set since the last measurement.
     had_news: bool,
+    /// It is a READ that has had a ceiling ever since a mark.
+    is_marked_read: bool,
+    /// Its ceiling's next climb is its equal share shifted right by this.
+    step: u32,
     /// What it was told last, and the least that has held during this measurement.
     last: u32,
     least: u32,
@@ -57,6 +62,8 @@ impl Share {
         is_carried: false,
         is_settling: false,
         had_news: false,
+        is_marked_read: false,
+        step: FIRST_STEP,
         last: u32::MAX,
         least: u32::MAX,
     };
@@ -106,40 +113,44 @@ impl Share {
         }
         let is_large = u64::from(equal) > line_rate >> SMALL_SHARE_SHIFT;
         let is_distant = usage.distance > 0 && (line_rate >> 4 << usage.distance) >> FAR_RATE_BIT > 0;
-        // While senders come and go, a queue is most likely the receiver's own, and shares see to that. At a low rate
-        // measurements are rare, so a ceiling below it would outlast its cause.
-        let is_far = is_large && is_distant && !self.had_news && rate > equal >> 3;
-        let (bound, is_capped) = if is_far && self.is_settling {
-            (self.bound, true)
-        } else {
-            // What a QP falls short of its share by, times its round trip, waits in a queue. A far one may keep no more
-            // there than a near one, or it would take nearly all of the link.
-            let is_queued = is_far && rate + (equal >> 3 >> usage.distance) < self.least;
-            let (must_yield, is_climbing) = (usage.must_yield || is_queued, is_far && self.is_capped);
+        let is_long_haul = usage.distance >= LONG_HAUL_DISTANCE;
+        // Only a mark shows that a READ falls short for a queue, and not for a busy sender or a loss.
+        let is_marked_read = self.is_marked_read || usage.is_read && usage.has_marks;
+        // At a low rate measurements are rare, so a ceiling below it would outlast its cause.
+        let is_fast = is_long_haul || rate > equal >> (3 + u32::from(is_marked_read));
+        // While senders come and go, a queue is most likely the receiver's own, and shares see to that.
+        let is_watched = is_large && (is_distant || is_marked_read) && !self.had_news && is_fast;
+        let is_marked_read = is_marked_read && is_watched;
+        // A share that has grown just before the end of one measurement shows only late in the next.
+        self.is_carried = equal > self.least && !self.is_capped && !self.is_carried;
+        if !(is_watched && self.is_settling) {
+            // What a far QP falls short of its share by, times its round trip, waits in a queue. It may keep no more there
+            // than a near one. A READ falls short only while a queue grows, so it yields sooner and further.
+            let (slack, cut, first_step) = if is_marked_read {
+                (self.least >> 5 >> usage.distance.min(LONG_HAUL_DISTANCE), 3, FIRST_STEP_OF_READ)
+            } else {
+                (equal >> 3 >> usage.distance, 4, FIRST_STEP)
+            };
+            let must_yield =
+                usage.has_marks && (is_long_haul || is_marked_read) || is_watched && rate + slack < self.least;
+            let is_climbing = is_watched && self.is_capped && !must_yield;
             // More than a QP can use would only widen its window, and so lengthen a queue in the network.
-            let reach = match (must_yield, is_used && !is_climbing) {
-                (true, _) => less(rate, 4),
-                (false, true) => 2 * rate,
-                (false, false) => rate + (equal >> 3),
+            let reach = match (must_yield, is_climbing, is_used) {
+                (true, _, _) => less(rate, cut),
+                (_, true, _) => rate + (equal >> self.step),
+                (_, _, true) => 2 * rate,
+                _ => rate + (equal >> 3),
             };
             let is_held_up = has_room && !is_used && is_large;
-            let is_capped = (is_held_up || must_yield || is_climbing) && reach < equal;
-            (if is_capped { reach } else { reach.min(*level) }, is_capped)
-        };
-        let is_settling = is_far && is_capped && !self.is_settling;
-        // A share that has grown just before the end of one measurement shows only late in the next.
-        let is_carried = equal > self.least && !self.is_capped && !self.is_carried;
-        let least = if is_carried { self.least } else { self.last };
-        *self = Self {
-            bound,
-            is_capped,
-            was_raised: false,
-            is_carried,
-            is_settling,
-            had_news: false,
-            last: self.last,
-            least,
-        };
+            self.step = if is_climbing { self.step.saturating_sub(1) } else { first_step };
+            self.is_capped = (is_held_up || must_yield || is_climbing) && reach < equal;
+            self.bound = if self.is_capped { reach } else { reach.min(*level) };
+        }
+        self.is_settling = is_watched && self.is_capped && !self.is_settling;
+        (self.is_marked_read, self.was_raised, self.had_news) = (is_marked_read && self.is_capped, false, false);
+        if !self.is_carried {
+            self.least = self.last;
+        }
     }
 }
 
@@ -168,7 +179,8 @@ mod tests {
             bytes: bytes(own),
             link_bytes: bytes(all),
             has_rested: false,
-            must_yield: false,
+            has_marks: false,
+            is_read: false,
             distance: 0,
         }
     }
@@ -232,6 +244,24 @@ mod tests {
         }
     }
 
+    /// The shares of a lone READ that gets 0.64 of the link in its first measurement, and then what it is told.
+    fn shares_of_read(has_marks: bool) -> Vec<f64> {
+        let (mut share, senders) = (Share::NEW, SenderCount { hosts: 1, qps: 1 });
+        let mut told = |basis| of_line(share.next(&DartSettings::default(), LINE, &mut 0, senders, basis).0);
+        let mut shares = vec![told(Basis::Nothing)];
+        for n in 0..9 {
+            let (own, has_marks) = if n == 0 { (0.64, has_marks) } else { (shares[n], false) };
+            shares.push(told(Basis::Usage(Usage { is_read: true, has_marks, ..usage(own, own) })));
+        }
+        shares.iter().map(|share| (share * 1e3).round() / 1e3).collect()
+    }
+
+    #[test]
+    fn only_a_marked_read_yields_an_eighth_and_then_climbs_by_steps_that_double() {
+        assert_eq!(shares_of_read(true), [1.0, 0.56, 0.56, 0.576, 0.576, 0.607, 0.607, 0.669, 0.669, 0.794]);
+        assert_eq!(shares_of_read(false)[..3], [1.0, 0.765, 1.0]);
+    }
+
     #[test]
     fn a_measurement_gives_what_real_numbers_do() {
         let (random, mut compared) = (&mut rand_pcg::Pcg32::seed_from_u64(2), 0);
@@ -243,10 +273,8 @@ mod tests {
             let most = if equal > least && !was_raised { equal } else { 1.0 };
             let offer = if has_room || was_raised { f64::min(31.0 / 32.0 * part, most) } else { 0.0 };
             let real_level = f64::max(15.0 / 16.0 * level, offer);
-            let must_yield = random.random_ratio(1, 4);
-            let unmarked = if is_used { 2.0 * own } else { own + equal / 8.0 };
-            let reach = if must_yield { 15.0 / 16.0 * own } else { unmarked };
-            let has_ceiling = (must_yield || has_room && !is_used && hosts < 8) && reach < equal;
+            let reach = if is_used { 2.0 * own } else { own + equal / 8.0 };
+            let has_ceiling = has_room && !is_used && hosts < 8 && reach < equal;
             let real = if has_ceiling { reach } else { reach.min(real_level).max(equal) };
             if (all - 15.0 / 16.0).abs() < 2e-3 || (own - 0.875 * least).abs().min((equal - least).abs()) < 1e-4 {
                 continue;
@@ -254,7 +282,7 @@ mod tests {
 
             let [least, mut level] = [least, level].map(|part| (part * f64::from(LINE.0)) as u32);
             let (mut share, senders) = (Share { was_raised, least, ..Share::NEW }, SenderCount { hosts, qps: 1 });
-            let basis = Basis::Usage(Usage { must_yield, ..usage(own, all) });
+            let basis = Basis::Usage(Usage { has_marks: random.random(), ..usage(own, all) });
             let told = share.next(&DartSettings::default(), LINE, &mut level, senders, basis);
             assert!((of_line(told.0) - real).abs() < 1e-4 && (of_line(level) - real_level).abs() < 1e-4);
             compared += 1;

@@ -5,7 +5,7 @@
 // A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
 // word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
 // any value. An unwritten word is undefined.
-module weir_ram_1024x68_no_rw_check (
+module weir_ram_1024x72_no_rw_check (
     // The clock.
     input  wire clock,
     // Reads a word.
@@ -13,16 +13,16 @@ module weir_ram_1024x68_no_rw_check (
     // Where to read.
     input  wire [15:0] read_address,
     // The word that was read last.
-    output reg  [67:0] read_data,
+    output reg  [71:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
     input  wire [15:0] write_address,
     // What to write.
-    input  wire [67:0] write_data
+    input  wire [71:0] write_data
 );
 
-    (* no_rw_check *) (* ram_style = "block" *) reg [67:0] words [0:1023];
+    (* no_rw_check *) (* ram_style = "block" *) reg [71:0] words [0:1023];
     always @(posedge clock) if (write) words[write_address[9:0]] <= write_data;
     always @(posedge clock) if (read) read_data <= words[read_address[9:0]];
 

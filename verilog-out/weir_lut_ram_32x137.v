@@ -3,24 +3,24 @@
 /* verilator lint_off UNUSED */
 
 // A small memory that is read without a clock. An unwritten word is undefined.
-module weir_lut_ram_32x136 (
+module weir_lut_ram_32x137 (
     // The clock.
     input  wire clock,
     // Where to read.
     input  wire [7:0] read_address,
     // The word there.
-    output reg  [135:0] read_data,
+    output reg  [136:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
     input  wire [7:0] write_address,
     // What to write.
-    input  wire [135:0] write_data
+    input  wire [136:0] write_data
 );
 
-    reg [135:0] words [0:31];
+    reg [136:0] words [0:31];
     always @(posedge clock) if (write) words[write_address[4:0]] <= write_data;
-    wire [135:0] word = words[read_address[4:0]];
+    wire [136:0] word = words[read_address[4:0]];
     always @* read_data = word;
 
 endmodule
