@@ -125,7 +125,7 @@ new_block! {
         /// What the request adds to its QP's bytes and credit.
         frame_bytes: DFF<Length>,
         earned: DFF<Bits<{ CREDIT_BITS + 1 }>>,
-        /// The request's QP is long-haul, and then its packet is marked too.
+        /// The request's packet is from the middle of a READ, and whether it is marked.
         is_read: DFF<bool>,
         has_marks: DFF<bool>,
         decided: DFF<SendersCommit>,

@@ -273,8 +273,11 @@ mod tests {
             let most = if equal > least && !was_raised { equal } else { 1.0 };
             let offer = if has_room || was_raised { f64::min(31.0 / 32.0 * part, most) } else { 0.0 };
             let real_level = f64::max(15.0 / 16.0 * level, offer);
-            let reach = if is_used { 2.0 * own } else { own + equal / 8.0 };
-            let has_ceiling = has_room && !is_used && hosts < 8 && reach < equal;
+            let must_yield = random.random_ratio(1, 4);
+            let has_marks = must_yield || random.random();
+            let unmarked = if is_used { 2.0 * own } else { own + equal / 8.0 };
+            let reach = if must_yield { 15.0 / 16.0 * own } else { unmarked };
+            let has_ceiling = (must_yield || has_room && !is_used && hosts < 8) && reach < equal;
             let real = if has_ceiling { reach } else { reach.min(real_level).max(equal) };
             if (all - 15.0 / 16.0).abs() < 2e-3 || (own - 0.875 * least).abs().min((equal - least).abs()) < 1e-4 {
                 continue;
@@ -282,7 +285,8 @@ mod tests {
 
             let [least, mut level] = [least, level].map(|part| (part * f64::from(LINE.0)) as u32);
             let (mut share, senders) = (Share { was_raised, least, ..Share::NEW }, SenderCount { hosts, qps: 1 });
-            let basis = Basis::Usage(Usage { has_marks: random.random(), ..usage(own, all) });
+            let distance = if must_yield { LONG_HAUL_DISTANCE } else { 0 };
+            let basis = Basis::Usage(Usage { has_marks, distance, ..usage(own, all) });
             let told = share.next(&DartSettings::default(), LINE, &mut level, senders, basis);
             assert!((of_line(told.0) - real).abs() < 1e-4 && (of_line(level) - real_level).abs() < 1e-4);
             compared += 1;
