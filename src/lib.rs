@@ -109,16 +109,23 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Route(args) => route::run(args, terminal),
         Command::Trace(command) => trace::run(command, registry, terminal),
         Command::Replay(args) => replay::run(args, terminal),
-        Command::Export(args) => export::run(args, terminal),
-        Command::Synth(args) => synth::run(args, terminal),
+        Command::Export(args) => export::run(args, registry, terminal),
+        Command::Synth(args) => synth::run(args, registry, terminal),
         Command::Doctor => doctor::run(terminal),
         Command::Completions { shell } => complete(shell),
     };
     terminal::clear_progress();
-    result.unwrap_or_else(|error| {
-        terminal::say("error", format_args!("{error:#}"));
-        ExitCode::from(2)
-    })
+    result.unwrap_or_else(refuse)
+}
+
+/// The same with Weir's algorithms and one more law. The status is also 2 if that cannot be built.
+pub fn main_with<L: weir_law::Law>() -> ExitCode {
+    Registry::default().with_law::<L>().map_or_else(|error| refuse(error.into()), |registry| main(&registry))
+}
+
+fn refuse(error: anyhow::Error) -> ExitCode {
+    terminal::say("error", format_args!("{error:#}"));
+    ExitCode::from(2)
 }
 
 fn complete(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {

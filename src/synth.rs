@@ -8,8 +8,11 @@ use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use weir_export::{Export, Route};
 use weir_folder::{Claim, Maker, Staging};
+use weir_lab::Registry;
+use weir_law::AnyLaw;
+use weir_law::hardware::LawPipeline;
 
-use crate::export::Sizes;
+use crate::export::{Core, Sizes};
 use crate::terminal::{self, Terminal};
 
 const ECP5_FLOW: [(&str, &str); 2] = [
@@ -40,7 +43,8 @@ pub(crate) struct Args {
     seed: u32,
 }
 
-pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(mut args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    args.sizes.find_algorithms(registry)?;
     let export = args.sizes.export()?;
     let cores: Vec<_> = args.sizes.cores().collect();
     ensure!(args.route.is_none() || cores.len() == 1, "--route takes one core: add --core nic");
@@ -54,8 +58,11 @@ pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
             terminal::begin(format!("Synthesizing {top} with Yosys, which takes minutes"));
             ("UltraScale+", figures(&export, top, &args)?)
         };
-        writeln!(text, "{top}, {size}, on {part}\n{figures}")?;
-        results.push(json!({ "top": top, "size": size, "part": part, "figures": json }));
+        let has_laws = core != Core::Switch && args.route.is_none();
+        let laws = args.sizes.algorithms().laws().filter(|_| has_laws).map(|law| law_alone(law, args.depth_only));
+        let (rows, laws): (String, Vec<_>) = laws.collect::<anyhow::Result<_>>()?;
+        writeln!(text, "{top}, {size}, on {part}\n{figures}{rows}")?;
+        results.push(json!({ "top": top, "size": size, "part": part, "figures": json, "laws": laws }));
     }
     terminal.print(text, &results).map(|()| ExitCode::SUCCESS)
 }
@@ -81,6 +88,17 @@ fn figures(export: &Export, top: &str, args: &Args) -> anyhow::Result<(String, V
         writeln!(text, "    {}: {path}", path.levels.len())?;
     }
     Ok((text, json!({ "area": area, "levels": depth.levels })))
+}
+
+/// A law's pipeline without the shell and the RAM, and with nothing shared.
+fn law_alone(law: AnyLaw, depth_only: bool) -> anyhow::Result<(String, Value)> {
+    let (mut export, pipeline, name) = (Export::new(), LawPipeline::new(&[law]), law.name());
+    let (stages, bits) = (pipeline.shape().latencies.pace, pipeline.shape().state_bits);
+    let top = export.add("weir_law", &pipeline)?;
+    let (luts, dsps) = (!depth_only).then(|| export.area(&top.name)).transpose()?.map(|it| (it.luts, it.dsps)).unzip();
+    let area = luts.zip(dsps).map(|(luts, dsps)| format!(" {luts} LUTs, {dsps} DSPs,")).unwrap_or_default();
+    let text = format!("  Law {name:<9} {stages} stages,{area} {bits} bits for each QP\n");
+    Ok((text, json!({ "name": name, "stages": stages, "luts": luts, "dsps": dsps, "bits_per_qp": bits })))
 }
 
 fn routed(export: &Export, top: &str, results: &Path, seed: u32) -> anyhow::Result<(String, Value)> {

@@ -28,7 +28,7 @@ macro_rules! golden {
     };
 }
 
-const GOLDEN: [Golden; 8] = [
+const GOLDEN: [Golden; 9] = [
     golden!("demo", None),
     golden!("pfc"),
     golden!("lossy"),
@@ -37,6 +37,7 @@ const GOLDEN: [Golden; 8] = [
     golden!("encc"),
     golden!("dart"),
     golden!("inline"),
+    golden!("laws"),
 ];
 
 #[derive(clap::Subcommand)]

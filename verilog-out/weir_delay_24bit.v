@@ -18,18 +18,8 @@ module weir_delay_24bit (
 
     reg  [23:0] stages_0;
     reg  [23:0] stages_1;
-    reg  [23:0] stages_2;
-    reg  [23:0] stages_3;
-    reg  [23:0] stages_4;
-    reg  [23:0] stages_5;
-    reg  [23:0] stages_6;
-    reg  [23:0] stages_7;
-    reg  [23:0] stages_8;
-    reg  [23:0] stages_9;
-    reg  [23:0] stages_10;
-    reg  [23:0] stages_11;
 
-    assign late = stages_11;
+    assign late = stages_1;
 
     always @(posedge clock) begin
         stages_0 <= early;
@@ -41,68 +31,8 @@ module weir_delay_24bit (
         if (reset) stages_1 <= EMPTY;
     end
 
-    always @(posedge clock) begin
-        stages_2 <= stages_1;
-        if (reset) stages_2 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_3 <= stages_2;
-        if (reset) stages_3 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_4 <= stages_3;
-        if (reset) stages_4 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_5 <= stages_4;
-        if (reset) stages_5 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_6 <= stages_5;
-        if (reset) stages_6 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_7 <= stages_6;
-        if (reset) stages_7 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_8 <= stages_7;
-        if (reset) stages_8 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_9 <= stages_8;
-        if (reset) stages_9 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_10 <= stages_9;
-        if (reset) stages_10 <= EMPTY;
-    end
-
-    always @(posedge clock) begin
-        stages_11 <= stages_10;
-        if (reset) stages_11 <= EMPTY;
-    end
-
     initial stages_0 = 24'd0;
     initial stages_1 = 24'd0;
-    initial stages_2 = 24'd0;
-    initial stages_3 = 24'd0;
-    initial stages_4 = 24'd0;
-    initial stages_5 = 24'd0;
-    initial stages_6 = 24'd0;
-    initial stages_7 = 24'd0;
-    initial stages_8 = 24'd0;
-    initial stages_9 = 24'd0;
-    initial stages_10 = 24'd0;
-    initial stages_11 = 24'd0;
 
 endmodule
 

@@ -69,7 +69,7 @@ module weir_fifo_16bit_gap_queue (
         if (reset) filled <= 1'b0;
     end
 
-    weir_lut_ram_32x16 u_entries (
+    weir_lut_ram_32x16_entries u_entries (
         .clock(clock),
         .read_address(read_at),
         .read_data(entries_read_data),

@@ -35,7 +35,7 @@ module weir_fifo_reciprocal_update (
     input  wire pop
 );
 
-    localparam [8:0] LEVEL_MASK = 9'd63;
+    localparam [8:0] LEVEL_MASK = 9'hff;
     localparam [8:0] THRESHOLD = 9'd6;
 
     reg  [7:0] write_at;
@@ -105,7 +105,7 @@ module weir_fifo_reciprocal_update (
         if (reset) filled <= 1'b0;
     end
 
-    weir_lut_ram_32x43 u_entries (
+    weir_lut_ram_128x43 u_entries (
         .clock(clock),
         .read_address(read_at),
         .read_data({entries_read_data_shift, entries_read_data_mantissa, entries_read_data_event, entries_read_data_qp,

@@ -19,6 +19,10 @@
 #define WEIR_NIC_ALGORITHM_ENCC 4u
 #define WEIR_NIC_ALGORITHM_DART 5u
 
+/* Those that follow notices or counts, which need IPv4, and those that follow counts. */
+#define WEIR_NIC_EXPORT_LISTED 48u
+#define WEIR_NIC_EXPORT_COUNTED 32u
+
 /* The kinds of report, for bits 4:1 of s_axis_report_tuser. */
 #define WEIR_NIC_REPORT_ACKED 0u
 #define WEIR_NIC_REPORT_REWIND 1u
@@ -69,7 +73,7 @@
 /* Its bytes of requests that are granted and not yet acknowledged. */
 #define WEIR_NIC_WATCH_IN_FLIGHT 0x030u
 
-/* Its window, which ENCC or Dart may have set; 0 for none. */
+/* Its window, which its law may have set; 0 for none. */
 #define WEIR_NIC_WATCH_WINDOW 0x034u
 
 /* Its grants that the transport has yet to answer. */
@@ -361,7 +365,7 @@
 #define WEIR_NIC_ADP_RETRANS_MAX_LEAST 0u
 #define WEIR_NIC_ADP_RETRANS_MAX_MOST 31u
 
-/* The fabric's shortest round trip, in 1/16 us: eight times the switches' `encc_step`. A QP without `qp_round_trip` takes it as its own. */
+/* The fabric's shortest round trip: eight times the switches' `encc_step`. A QP without `qp_round_trip` takes it as its own. In 1/16 us. */
 #define WEIR_NIC_ENCC_ROUND_TRIP 0x1c0u
 #define WEIR_NIC_ENCC_ROUND_TRIP_RESET_VALUE 80u
 #define WEIR_NIC_ENCC_ROUND_TRIP_LEAST 1u
@@ -385,7 +389,7 @@
 #define WEIR_NIC_ENCC_SPACING_LEAST 7u
 #define WEIR_NIC_ENCC_SPACING_MOST 255u
 
-/* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. */
+/* 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. 6: DCTCP. 7: Swift. 8: TIMELY. 9 to 15: your own laws. */
 #define WEIR_NIC_QP_ALGORITHM 0x200u
 #define WEIR_NIC_QP_ALGORITHM_RESET_VALUE 0u
 #define WEIR_NIC_QP_ALGORITHM_LEAST 0u
@@ -398,7 +402,7 @@
 #define WEIR_NIC_QP_RATE_LEAST 0u
 #define WEIR_NIC_QP_RATE_MOST 131071u
 
-/* Requests get no grant while this many bytes are in flight; 0 for no window. ENCC and Dart set their own. */
+/* Requests get no grant while this many bytes are in flight; 0 for no window. A law may set its own. */
 #define WEIR_NIC_QP_WINDOW 0x208u
 #define WEIR_NIC_QP_WINDOW_RESET_VALUE 0u
 #define WEIR_NIC_QP_WINDOW_LEAST 0u
@@ -452,7 +456,7 @@
 #define WEIR_NIC_QP_IPV6_LEAST 0u
 #define WEIR_NIC_QP_IPV6_MOST 1u
 
-/* Under ENCC and Dart, the time from a grant to its ACK on the QP's idle path, in 1/16 us; 0 stands for `encc_round_trip` or `dart_round_trip`. */
+/* The time from a grant to its ACK on the QP's idle path, in 1/16 us; 0 stands for `encc_round_trip`, `dart_round_trip`, or under another law 5 us. */
 #define WEIR_NIC_QP_ROUND_TRIP 0x22cu
 #define WEIR_NIC_QP_ROUND_TRIP_RESET_VALUE 0u
 #define WEIR_NIC_QP_ROUND_TRIP_LEAST 0u
@@ -653,10 +657,10 @@
 /* Timeouts of requests while the advice was `adp_retrans_max`. */
 #define WEIR_NIC_ROCE_ADP_RETRANS_TO 0x368u
 
-/* Notices that ENCC acted on. */
+/* Notices that ENCC or another law acted on. */
 #define WEIR_NIC_ENCC_NOTICES_OBEYED 0x36cu
 
-/* Notices that name the peer of no QP under ENCC. */
+/* Notices that name the peer of no QP under such a law. */
 #define WEIR_NIC_ENCC_NOTICES_IGNORED 0x370u
 
 /* Loads that could not list the QP's number, or under ENCC or Dart its peer, as that was taken or its buckets were full. */

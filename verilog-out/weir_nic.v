@@ -8,7 +8,7 @@
 // |---|---|---|
 // | A frame's last beat | `commit_frame` | 9 |
 // | A data frame's last beat | its request on `commit_senders` | 17 |
-// | A notice's or a count's last beat | the new rate on `commit_limits` | 19 |
+// | A notice's or a count's last beat | its event on `commit_event` | 15 or 16 |
 // | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
 module weir_nic (
     // The one clock.
@@ -202,25 +202,34 @@ module weir_nic (
     output wire [1:0] commit_directory,
     // What the table of local QP numbers did.
     output wire [1:0] commit_numbers,
-    // What notices and counts did to a QP's limit.
+    // The event that the laws' shell took.
     //
-    // It took an event.
-    output wire commit_limits_valid,
+    // There was one.
+    output wire commit_event_valid,
     // For which QP. That means nothing for a peer that is not in the directory.
+    output wire [15:0] commit_event_qp,
+    // The event, from 0: load, reset, timer, round, ACK, CNP, loss, count, notice.
+    output wire [3:0] commit_event_event,
+    // There is such a QP, and its law hears the event.
+    output wire commit_event_is_heard,
+    // What a law made of a QP's events.
+    //
+    // It had events.
+    output wire commit_limits_valid,
+    // For which QP.
     output wire [15:0] commit_limits_qp,
-    // The event, from 0: notice, round, restart, load, count.
-    output wire [2:0] commit_limits_event,
-    // There is such a QP, it is under ENCC, and the event is no count.
-    output wire commit_limits_encc,
-    // The pacer is told: under ENCC after every such event but a round that leaves the rate alone, and under Dart
-    // after a count or a load. Without one of these two flags the rest mean nothing.
+    // They hold a load.
+    output wire commit_limits_loads,
+    // The pacer is told.
     output wire commit_limits_update,
-    // The notice is a bottleneck's, and restarts DCQCN.
-    output wire commit_limits_is_bottleneck,
+    // DCQCN starts afresh.
+    output wire commit_limits_restarts_dcqcn,
     // DCQCN is not to hear of the QP's CNPs and losses.
     output wire commit_limits_excused,
-    // The new rate, in 1/16 Mb/s.
+    // With `update`: the new rate, in 1/16 Mb/s.
     output wire [23:0] commit_limits_rate,
+    // And the new window, or 0 for none.
+    output wire [23:0] commit_limits_window,
     // The state of Dart's receiver.
     output wire [1:0] commit_congestion,
     // What that did with its set of senders.
@@ -260,11 +269,10 @@ module weir_nic (
     output wire [35:0] commit_pacer_due
 );
 
-    localparam [7:0] ALGORITHMS = 8'd63;
+    localparam [15:0] ALGORITHMS = 16'd63;
     localparam [1:0] CONGESTION_AT_RECEIVER = 2'd1;
     localparam [1:0] CONGESTION_IN_NETWORK = 2'd2;
     localparam [31:0] IDENTITY = 32'h574e0001;
-    localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
     localparam [1:0] NOTIFICATION_EVENT_LOAD = 2'd2;
     localparam [4:0] PACER_EVENT_FLUSH = 5'd17;
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
@@ -274,8 +282,9 @@ module weir_nic (
     reg  in_reset;
     reg  clearer_reset;
     reg  receive_reset;
+    reg  dart_reset;
     reg  dcqcn_reset;
-    reg  limits_reset;
+    reg  shell_reset;
     reg  pacer_reset;
     reg  [7:0] paused;
     reg  link_is_paused;
@@ -339,7 +348,7 @@ module weir_nic (
     wire control_lossy_roce_adp_retrans_en;
     wire [4:0] control_lossy_adp_retrans_min;
     wire [4:0] control_lossy_adp_retrans_max;
-    wire [2:0] control_staged_qp_algorithm;
+    wire [3:0] control_staged_qp_algorithm;
     wire [16:0] control_staged_qp_rate;
     wire [23:0] control_staged_qp_window;
     wire [12:0] control_staged_qp_mtu;
@@ -359,12 +368,13 @@ module weir_nic (
     wire [15:0] control_staged_qp_load;
     wire control_algorithm_open;
     wire control_algorithm_dcqcn;
-    wire control_algorithm_encc;
+    wire [3:0] control_algorithm_law;
+    wire control_algorithm_is_listed;
     wire control_algorithm_dart;
-    wire control_algorithm_limited;
-    wire control_algorithm_counts_rounds;
-    wire control_algorithm_withholds_marks;
     wire control_algorithm_withholds_all;
+    wire control_algorithm_answers_each_mark;
+    wire control_algorithm_counts_rounds;
+    wire control_algorithm_tells_acks;
     wire control_at_line_rate;
     wire [15:0] control_sizing_capacity;
     wire [15:0] control_sizing_last_qp;
@@ -375,49 +385,12 @@ module weir_nic (
     wire control_command_updates;
     wire control_command_flushes;
     wire control_command_watches;
-    wire [31:0] encc_registers_read_data;
-    wire encc_registers_taken;
-    wire [13:0] encc_registers_settings_encc_round_trip;
-    wire [2:0] encc_registers_settings_encc_pull_shift;
-    wire [3:0] encc_registers_settings_encc_quiet_rounds;
-    wire [7:0] encc_registers_settings_encc_spacing;
-    wire encc_registers_events_rx_frames;
-    wire encc_registers_events_rx_errored;
-    wire encc_registers_events_rx_truncated;
-    wire encc_registers_events_rx_oversized;
-    wire encc_registers_events_rx_not_roce;
-    wire encc_registers_events_rx_unknown_destination;
-    wire encc_registers_events_rx_pause;
-    wire encc_registers_events_rx_icrc_errors;
-    wire encc_registers_events_rx_unknown_qp;
-    wire encc_registers_events_rp_cnp_handled;
-    wire encc_registers_events_rp_cnp_ignored;
-    wire encc_registers_events_rp_cnp_coalesced;
-    wire encc_registers_events_np_ecn_marked_roce_packets;
-    wire encc_registers_events_np_cnp_sent;
-    wire encc_registers_events_grants;
-    wire encc_registers_events_transport_unknown_qp;
-    wire encc_registers_events_local_ack_timeout_err;
-    wire encc_registers_events_packet_seq_err;
-    wire encc_registers_events_tx_frames;
-    wire encc_registers_events_tx_errored;
-    wire encc_registers_events_tx_oversized;
-    wire encc_registers_events_out_of_sequence;
-    wire encc_registers_events_roce_slow_restart;
-    wire encc_registers_events_roce_slow_restart_trans;
-    wire encc_registers_events_roce_slow_restart_cnps;
-    wire encc_registers_events_roce_adp_retrans;
-    wire encc_registers_events_roce_adp_retrans_to;
-    wire encc_registers_events_encc_notices_obeyed;
-    wire encc_registers_events_encc_notices_ignored;
-    wire encc_registers_events_directory_overflows;
-    wire encc_registers_events_dart_counts_obeyed;
-    wire encc_registers_events_dart_counts_ignored;
-    wire encc_registers_events_dart_counts_sent;
-    wire encc_registers_events_dart_marks_withheld;
-    wire encc_registers_events_dart_fallbacks;
-    wire encc_registers_events_rx_not_from_peer;
-    wire encc_registers_events_transport_surplus_answers;
+    wire [31:0] law_registers_read_data;
+    wire law_registers_taken;
+    wire [31:0] law_registers_values_0;
+    wire [31:0] law_registers_values_1;
+    wire [31:0] law_registers_values_2;
+    wire [31:0] law_registers_values_3;
     wire [31:0] dart_registers_read_data;
     wire dart_registers_taken;
     wire [13:0] dart_registers_settings_dart_round_trip;
@@ -472,17 +445,19 @@ module weir_nic (
     wire loader_recall;
     wire loader_store;
     wire loader_relist;
+    wire loader_starts_law;
     wire loader_load_valid;
     wire [15:0] loader_load_qp;
     wire loader_load_flushes;
     wire loader_load_setup_algorithm_open;
     wire loader_load_setup_algorithm_dcqcn;
-    wire loader_load_setup_algorithm_encc;
+    wire [3:0] loader_load_setup_algorithm_law;
+    wire loader_load_setup_algorithm_is_listed;
     wire loader_load_setup_algorithm_dart;
-    wire loader_load_setup_algorithm_limited;
-    wire loader_load_setup_algorithm_counts_rounds;
-    wire loader_load_setup_algorithm_withholds_marks;
     wire loader_load_setup_algorithm_withholds_all;
+    wire loader_load_setup_algorithm_answers_each_mark;
+    wire loader_load_setup_algorithm_counts_rounds;
+    wire loader_load_setup_algorithm_tells_acks;
     wire loader_load_setup_ipv6;
     wire [13:0] loader_load_setup_peer_index;
     wire [19:0] loader_load_setup_rate;
@@ -510,6 +485,8 @@ module weir_nic (
     wire [23:0] contexts_peer_local_qpn;
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
+    wire receive_clearer_clear_active;
+    wire [15:0] receive_clearer_clear_address;
     wire [35:0] timebase_now_moment;
     wire [23:0] timebase_now_tick;
     wire [35:0] pacer_timebase_now_moment;
@@ -609,30 +586,30 @@ module weir_nic (
     wire [15:0] directory_answer_qp;
     wire directory_ended;
     wire [1:0] directory_commit;
-    wire limits_round_taken;
-    wire limits_is_long_haul;
-    wire [7:0] limits_spacing;
-    wire limits_commit_valid;
-    wire [15:0] limits_commit_qp;
-    wire [2:0] limits_commit_event;
-    wire limits_commit_encc;
-    wire limits_commit_update;
-    wire limits_commit_is_bottleneck;
-    wire limits_commit_excused;
-    wire [23:0] limits_commit_rate;
-    wire limits_limit_valid;
-    wire [15:0] limits_limit_qp;
-    wire [23:0] limits_limit_rate;
-    wire [13:0] limits_limit_round_trip;
-    wire limits_limit_lifts_dcqcn;
-    wire limits_excuse_valid;
-    wire [15:0] limits_excuse_qp;
-    wire limits_excuse_excused;
-    wire limits_excuse_restarts;
-    wire limits_notice_valid;
-    wire limits_notice_obeyed;
-    wire limits_count_valid;
-    wire limits_count_obeyed;
+    reg  [13:0] shell_load_setup_round_trip;
+    wire shell_happening_taken;
+    wire shell_commit_event_valid;
+    wire [15:0] shell_commit_event_qp;
+    wire [3:0] shell_commit_event_event;
+    wire shell_commit_event_is_heard;
+    wire shell_commit_valid;
+    wire [15:0] shell_commit_qp;
+    wire shell_commit_loads;
+    wire shell_commit_update;
+    wire shell_commit_restarts_dcqcn;
+    wire shell_commit_excused;
+    wire [23:0] shell_commit_rate;
+    wire [23:0] shell_commit_window;
+    wire shell_limit_valid;
+    wire [15:0] shell_limit_qp;
+    wire shell_limit_lifts_dcqcn;
+    wire [23:0] shell_paced_rate;
+    wire [23:0] shell_paced_window;
+    wire shell_paced_is_excused;
+    wire shell_excuse_valid;
+    wire [15:0] shell_excuse_qp;
+    wire shell_excuse_excused;
+    wire shell_excuse_restarts;
     wire dart_expected_taken;
     wire [1:0] dart_congestion;
     wire dart_fell_back;
@@ -659,12 +636,15 @@ module weir_nic (
     wire [31:0] pacer_watched_responses;
     wire [31:0] pacer_watched_in_flight;
     wire [18:0] pacer_watched_unanswered;
-    wire pacer_round_valid;
-    wire [15:0] pacer_round_qp;
-    wire [2:0] pacer_round_event;
-    wire pacer_round_progress_ends_window;
-    wire pacer_round_progress_ends_round;
-    wire [2:0] pacer_round_progress_damping;
+    wire pacer_happening_valid;
+    wire [15:0] pacer_happening_qp;
+    wire [3:0] pacer_happening_event;
+    wire pacer_happening_condition;
+    wire [8:0] pacer_happening_packets;
+    wire [23:0] pacer_happening_window;
+    wire [31:0] pacer_happening_bytes;
+    wire [31:0] pacer_happening_in_flight;
+    wire [23:0] pacer_happening_round_trip;
     wire pacer_updates_pile_up;
     wire pacer_feedback_valid;
     wire [15:0] pacer_feedback_qp;
@@ -816,14 +796,18 @@ module weir_nic (
     assign commit_law_alpha = reaction_commit_alpha;
     assign commit_directory = directory_commit;
     assign commit_numbers = numbers_commit;
-    assign commit_limits_valid = limits_commit_valid;
-    assign commit_limits_qp = limits_commit_qp;
-    assign commit_limits_event = limits_commit_event;
-    assign commit_limits_encc = limits_commit_encc;
-    assign commit_limits_update = limits_commit_update;
-    assign commit_limits_is_bottleneck = limits_commit_is_bottleneck;
-    assign commit_limits_excused = limits_commit_excused;
-    assign commit_limits_rate = limits_commit_rate;
+    assign commit_event_valid = shell_commit_event_valid;
+    assign commit_event_qp = shell_commit_event_qp;
+    assign commit_event_event = shell_commit_event_event;
+    assign commit_event_is_heard = shell_commit_event_is_heard;
+    assign commit_limits_valid = shell_commit_valid;
+    assign commit_limits_qp = shell_commit_qp;
+    assign commit_limits_loads = shell_commit_loads;
+    assign commit_limits_update = shell_commit_update;
+    assign commit_limits_restarts_dcqcn = shell_commit_restarts_dcqcn;
+    assign commit_limits_excused = shell_commit_excused;
+    assign commit_limits_rate = shell_commit_rate;
+    assign commit_limits_window = shell_commit_window;
     assign commit_congestion = dart_congestion;
     assign commit_senders_valid = dart_commit_valid;
     assign commit_senders_qp = dart_commit_qp;
@@ -847,15 +831,23 @@ module weir_nic (
         else if (dart_congestion == CONGESTION_IN_NETWORK) control_status_dart_congestion = 2'd2;
     end
 
+    always @* begin
+        shell_load_setup_round_trip = loader_load_setup_round_trip;
+        if (loader_load_setup_algorithm_dart && !(|loader_load_setup_round_trip)) shell_load_setup_round_trip =
+                dart_registers_settings_dart_round_trip;
+    end
+
     always @(posedge clock) in_reset <= reset;
 
     always @(posedge clock) clearer_reset <= reset;
 
     always @(posedge clock) receive_reset <= reset;
 
+    always @(posedge clock) dart_reset <= reset;
+
     always @(posedge clock) dcqcn_reset <= reset;
 
-    always @(posedge clock) limits_reset <= reset;
+    always @(posedge clock) shell_reset <= reset;
 
     always @(posedge clock) pacer_reset <= reset;
 
@@ -890,8 +882,8 @@ module weir_nic (
         .access_writes_next(control_access_writes_next),
         .access_address(control_access_address),
         .access_data(control_access_data),
-        .read_data(encc_registers_read_data | dart_registers_read_data),
-        .taken(encc_registers_taken || dart_registers_taken),
+        .read_data(law_registers_read_data | dart_registers_read_data),
+        .taken(law_registers_taken || dart_registers_taken),
         .status_identity(IDENTITY),
         .status_qp_capacity(control_sizing_capacity[14:0]),
         .status_ready(!clearer_clear_active && !reaction_filling),
@@ -1013,12 +1005,13 @@ module weir_nic (
         .staged_qp_load(control_staged_qp_load),
         .algorithm_open(control_algorithm_open),
         .algorithm_dcqcn(control_algorithm_dcqcn),
-        .algorithm_encc(control_algorithm_encc),
+        .algorithm_law(control_algorithm_law),
+        .algorithm_is_listed(control_algorithm_is_listed),
         .algorithm_dart(control_algorithm_dart),
-        .algorithm_limited(control_algorithm_limited),
-        .algorithm_counts_rounds(control_algorithm_counts_rounds),
-        .algorithm_withholds_marks(control_algorithm_withholds_marks),
         .algorithm_withholds_all(control_algorithm_withholds_all),
+        .algorithm_answers_each_mark(control_algorithm_answers_each_mark),
+        .algorithm_counts_rounds(control_algorithm_counts_rounds),
+        .algorithm_tells_acks(control_algorithm_tells_acks),
         .at_line_rate(control_at_line_rate),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
@@ -1031,20 +1024,42 @@ module weir_nic (
         .command_watches(control_command_watches)
     );
 
-    weir_nic_encc_registers u_encc_registers (
+    weir_nic_shell_parameter_file u_law_registers (
         .clock(clock),
         .reset(in_reset),
         .access_writes_next(control_access_writes_next),
         .access_address(control_access_address),
         .access_data(control_access_data),
-        .read_data(encc_registers_read_data),
-        .taken(encc_registers_taken),
-        .settings_encc_round_trip(encc_registers_settings_encc_round_trip),
-        .settings_encc_pull_shift(encc_registers_settings_encc_pull_shift),
-        .settings_encc_quiet_rounds(encc_registers_settings_encc_quiet_rounds),
-        .settings_encc_spacing(encc_registers_settings_encc_spacing),
-        .notice_valid(limits_notice_valid),
-        .notice_obeyed(limits_notice_obeyed),
+        .read_data(law_registers_read_data),
+        .taken(law_registers_taken),
+        .values_0(law_registers_values_0),
+        .values_1(law_registers_values_1),
+        .values_2(law_registers_values_2),
+        .values_3(law_registers_values_3)
+    );
+
+    weir_nic_dart_registers u_dart_registers (
+        .clock(clock),
+        .reset(in_reset),
+        .access_writes_next(control_access_writes_next),
+        .access_address(control_access_address),
+        .access_data(control_access_data),
+        .read_data(dart_registers_read_data),
+        .taken(dart_registers_taken),
+        .settings_dart_round_trip(dart_registers_settings_dart_round_trip),
+        .settings_dart_linger(dart_registers_settings_dart_linger),
+        .settings_dart_ageing(dart_registers_settings_dart_ageing),
+        .settings_dart_spacing(dart_registers_settings_dart_spacing),
+        .settings_dart_refresh(dart_registers_settings_dart_refresh),
+        .settings_dart_drain_shift(dart_registers_settings_dart_drain_shift),
+        .settings_dart_probe(dart_registers_settings_dart_probe),
+        .settings_dart_full_bytes(dart_registers_settings_dart_full_bytes),
+        .settings_dart_hold(dart_registers_settings_dart_hold),
+        .settings_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
+        .settings_dart_settling(dart_registers_settings_dart_settling),
+        .count_sent(dart_commit_sent),
+        .mark_withheld(notification_commit_valid && notification_commit_withheld),
+        .fell_back(dart_fell_back),
         .other_events_rx_frames(counters_events_rx_frames),
         .other_events_rx_errored(counters_events_rx_errored),
         .other_events_rx_truncated(counters_events_rx_truncated),
@@ -1082,106 +1097,6 @@ module weir_nic (
         .other_events_dart_fallbacks(counters_events_dart_fallbacks),
         .other_events_rx_not_from_peer(counters_events_rx_not_from_peer),
         .other_events_transport_surplus_answers(counters_events_transport_surplus_answers),
-        .events_rx_frames(encc_registers_events_rx_frames),
-        .events_rx_errored(encc_registers_events_rx_errored),
-        .events_rx_truncated(encc_registers_events_rx_truncated),
-        .events_rx_oversized(encc_registers_events_rx_oversized),
-        .events_rx_not_roce(encc_registers_events_rx_not_roce),
-        .events_rx_unknown_destination(encc_registers_events_rx_unknown_destination),
-        .events_rx_pause(encc_registers_events_rx_pause),
-        .events_rx_icrc_errors(encc_registers_events_rx_icrc_errors),
-        .events_rx_unknown_qp(encc_registers_events_rx_unknown_qp),
-        .events_rp_cnp_handled(encc_registers_events_rp_cnp_handled),
-        .events_rp_cnp_ignored(encc_registers_events_rp_cnp_ignored),
-        .events_rp_cnp_coalesced(encc_registers_events_rp_cnp_coalesced),
-        .events_np_ecn_marked_roce_packets(encc_registers_events_np_ecn_marked_roce_packets),
-        .events_np_cnp_sent(encc_registers_events_np_cnp_sent),
-        .events_grants(encc_registers_events_grants),
-        .events_transport_unknown_qp(encc_registers_events_transport_unknown_qp),
-        .events_local_ack_timeout_err(encc_registers_events_local_ack_timeout_err),
-        .events_packet_seq_err(encc_registers_events_packet_seq_err),
-        .events_tx_frames(encc_registers_events_tx_frames),
-        .events_tx_errored(encc_registers_events_tx_errored),
-        .events_tx_oversized(encc_registers_events_tx_oversized),
-        .events_out_of_sequence(encc_registers_events_out_of_sequence),
-        .events_roce_slow_restart(encc_registers_events_roce_slow_restart),
-        .events_roce_slow_restart_trans(encc_registers_events_roce_slow_restart_trans),
-        .events_roce_slow_restart_cnps(encc_registers_events_roce_slow_restart_cnps),
-        .events_roce_adp_retrans(encc_registers_events_roce_adp_retrans),
-        .events_roce_adp_retrans_to(encc_registers_events_roce_adp_retrans_to),
-        .events_encc_notices_obeyed(encc_registers_events_encc_notices_obeyed),
-        .events_encc_notices_ignored(encc_registers_events_encc_notices_ignored),
-        .events_directory_overflows(encc_registers_events_directory_overflows),
-        .events_dart_counts_obeyed(encc_registers_events_dart_counts_obeyed),
-        .events_dart_counts_ignored(encc_registers_events_dart_counts_ignored),
-        .events_dart_counts_sent(encc_registers_events_dart_counts_sent),
-        .events_dart_marks_withheld(encc_registers_events_dart_marks_withheld),
-        .events_dart_fallbacks(encc_registers_events_dart_fallbacks),
-        .events_rx_not_from_peer(encc_registers_events_rx_not_from_peer),
-        .events_transport_surplus_answers(encc_registers_events_transport_surplus_answers)
-    );
-
-    weir_nic_dart_registers u_dart_registers (
-        .clock(clock),
-        .reset(in_reset),
-        .access_writes_next(control_access_writes_next),
-        .access_address(control_access_address),
-        .access_data(control_access_data),
-        .read_data(dart_registers_read_data),
-        .taken(dart_registers_taken),
-        .settings_dart_round_trip(dart_registers_settings_dart_round_trip),
-        .settings_dart_linger(dart_registers_settings_dart_linger),
-        .settings_dart_ageing(dart_registers_settings_dart_ageing),
-        .settings_dart_spacing(dart_registers_settings_dart_spacing),
-        .settings_dart_refresh(dart_registers_settings_dart_refresh),
-        .settings_dart_drain_shift(dart_registers_settings_dart_drain_shift),
-        .settings_dart_probe(dart_registers_settings_dart_probe),
-        .settings_dart_full_bytes(dart_registers_settings_dart_full_bytes),
-        .settings_dart_hold(dart_registers_settings_dart_hold),
-        .settings_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
-        .settings_dart_settling(dart_registers_settings_dart_settling),
-        .count_valid(limits_count_valid),
-        .count_obeyed(limits_count_obeyed),
-        .count_sent(dart_commit_sent),
-        .mark_withheld(notification_commit_valid && notification_commit_withheld),
-        .fell_back(dart_fell_back),
-        .other_events_rx_frames(encc_registers_events_rx_frames),
-        .other_events_rx_errored(encc_registers_events_rx_errored),
-        .other_events_rx_truncated(encc_registers_events_rx_truncated),
-        .other_events_rx_oversized(encc_registers_events_rx_oversized),
-        .other_events_rx_not_roce(encc_registers_events_rx_not_roce),
-        .other_events_rx_unknown_destination(encc_registers_events_rx_unknown_destination),
-        .other_events_rx_pause(encc_registers_events_rx_pause),
-        .other_events_rx_icrc_errors(encc_registers_events_rx_icrc_errors),
-        .other_events_rx_unknown_qp(encc_registers_events_rx_unknown_qp),
-        .other_events_rp_cnp_handled(encc_registers_events_rp_cnp_handled),
-        .other_events_rp_cnp_ignored(encc_registers_events_rp_cnp_ignored),
-        .other_events_rp_cnp_coalesced(encc_registers_events_rp_cnp_coalesced),
-        .other_events_np_ecn_marked_roce_packets(encc_registers_events_np_ecn_marked_roce_packets),
-        .other_events_np_cnp_sent(encc_registers_events_np_cnp_sent),
-        .other_events_grants(encc_registers_events_grants),
-        .other_events_transport_unknown_qp(encc_registers_events_transport_unknown_qp),
-        .other_events_local_ack_timeout_err(encc_registers_events_local_ack_timeout_err),
-        .other_events_packet_seq_err(encc_registers_events_packet_seq_err),
-        .other_events_tx_frames(encc_registers_events_tx_frames),
-        .other_events_tx_errored(encc_registers_events_tx_errored),
-        .other_events_tx_oversized(encc_registers_events_tx_oversized),
-        .other_events_out_of_sequence(encc_registers_events_out_of_sequence),
-        .other_events_roce_slow_restart(encc_registers_events_roce_slow_restart),
-        .other_events_roce_slow_restart_trans(encc_registers_events_roce_slow_restart_trans),
-        .other_events_roce_slow_restart_cnps(encc_registers_events_roce_slow_restart_cnps),
-        .other_events_roce_adp_retrans(encc_registers_events_roce_adp_retrans),
-        .other_events_roce_adp_retrans_to(encc_registers_events_roce_adp_retrans_to),
-        .other_events_encc_notices_obeyed(encc_registers_events_encc_notices_obeyed),
-        .other_events_encc_notices_ignored(encc_registers_events_encc_notices_ignored),
-        .other_events_directory_overflows(encc_registers_events_directory_overflows),
-        .other_events_dart_counts_obeyed(encc_registers_events_dart_counts_obeyed),
-        .other_events_dart_counts_ignored(encc_registers_events_dart_counts_ignored),
-        .other_events_dart_counts_sent(encc_registers_events_dart_counts_sent),
-        .other_events_dart_marks_withheld(encc_registers_events_dart_marks_withheld),
-        .other_events_dart_fallbacks(encc_registers_events_dart_fallbacks),
-        .other_events_rx_not_from_peer(encc_registers_events_rx_not_from_peer),
-        .other_events_transport_surplus_answers(encc_registers_events_transport_surplus_answers),
         .events_rx_frames(dart_registers_events_rx_frames),
         .events_rx_errored(dart_registers_events_rx_errored),
         .events_rx_truncated(dart_registers_events_rx_truncated),
@@ -1250,12 +1165,13 @@ module weir_nic (
         .staged_qp_load(control_staged_qp_load),
         .algorithm_open(control_algorithm_open),
         .algorithm_dcqcn(control_algorithm_dcqcn),
-        .algorithm_encc(control_algorithm_encc),
+        .algorithm_law(control_algorithm_law),
+        .algorithm_is_listed(control_algorithm_is_listed),
         .algorithm_dart(control_algorithm_dart),
-        .algorithm_limited(control_algorithm_limited),
-        .algorithm_counts_rounds(control_algorithm_counts_rounds),
-        .algorithm_withholds_marks(control_algorithm_withholds_marks),
         .algorithm_withholds_all(control_algorithm_withholds_all),
+        .algorithm_answers_each_mark(control_algorithm_answers_each_mark),
+        .algorithm_counts_rounds(control_algorithm_counts_rounds),
+        .algorithm_tells_acks(control_algorithm_tells_acks),
         .at_line_rate(control_at_line_rate),
         .line_rate(control_port_line_rate),
         .recall(loader_recall),
@@ -1266,18 +1182,20 @@ module weir_nic (
         .comparison_same_mac(contexts_comparison_same_mac),
         .store(loader_store),
         .relist(loader_relist),
+        .starts_law(loader_starts_law),
         .hold(pacer_updates_pile_up),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1289,6 +1207,7 @@ module weir_nic (
         .pacer_command_qp(loader_pacer_command_qp),
         .pacer_command_flushes(loader_pacer_command_flushes),
         .pacer_command_taken(pacer_command_taken),
+        .done_law(shell_commit_loads),
         .done_pacer(pacer_commit_valid && ((pacer_commit_event == PACER_EVENT_LOAD) || (pacer_commit_event ==
                 PACER_EVENT_FLUSH) || (pacer_commit_event == PACER_EVENT_WATCH))),
         .done_notification(notification_commit_valid && (notification_commit_event == NOTIFICATION_EVENT_LOAD)),
@@ -1329,12 +1248,13 @@ module weir_nic (
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1363,6 +1283,13 @@ module weir_nic (
         .reset(clearer_reset),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address)
+    );
+
+    weir_clearer_1024 u_receive_clearer (
+        .clock(clock),
+        .reset(receive_reset),
+        .clear_active(receive_clearer_clear_active),
+        .clear_address(receive_clearer_clear_address)
     );
 
     weir_nic_timebase u_timebase (
@@ -1435,20 +1362,21 @@ module weir_nic (
     weir_nic_receiver u_receiver (
         .clock(clock),
         .reset(receive_reset),
-        .clear_active(clearer_clear_active),
-        .clear_address(clearer_clear_address),
+        .clear_active(receive_clearer_clear_active),
+        .clear_address(receive_clearer_clear_address),
         .store(loader_store),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1545,8 +1473,8 @@ module weir_nic (
 
     weir_nic_directory_numbers u_numbers (
         .clock(clock),
-        .clear_active(clearer_clear_active),
-        .clear_address(clearer_clear_address),
+        .clear_active(receive_clearer_clear_active),
+        .clear_address(receive_clearer_clear_address),
         .qpn_base(control_port_qpn_base),
         .query_valid(receiver_number_valid),
         .query_ip(receiver_number_ip),
@@ -1558,12 +1486,13 @@ module weir_nic (
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1603,12 +1532,13 @@ module weir_nic (
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1654,21 +1584,22 @@ module weir_nic (
         .now(timebase_now_tick),
         .cnp_valid(receiver_cnp_valid),
         .cnp_qp(receiver_cnp_qp),
-        .excuse_valid(limits_excuse_valid),
-        .excuse_qp(limits_excuse_qp),
-        .excuse_excused(limits_excuse_excused),
-        .excuse_restarts(limits_excuse_restarts),
+        .excuse_valid(shell_excuse_valid),
+        .excuse_qp(shell_excuse_qp),
+        .excuse_excused(shell_excuse_excused),
+        .excuse_restarts(shell_excuse_restarts),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1700,7 +1631,7 @@ module weir_nic (
 
     weir_nic_directory u_directory (
         .clock(clock),
-        .reset(limits_reset),
+        .reset(shell_reset),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
@@ -1712,96 +1643,91 @@ module weir_nic (
         .answer_found(directory_answer_found),
         .answer_qp(directory_answer_qp),
         .listing_qp(loader_load_qp),
-        .listing_is_listed(loader_load_setup_algorithm_limited),
+        .listing_is_listed(loader_load_setup_algorithm_is_listed),
         .listing_ip(control_staged_qp_peer_ip),
         .listing_qpn(control_staged_qp_peer_qpn),
-        .relist(loader_relist || (limits_commit_valid && (limits_commit_event == LIMITS_EVENT_LOAD))),
+        .relist(loader_relist),
         .ended(directory_ended),
         .commit(directory_commit)
     );
 
-    weir_nic_limits u_limits (
+    weir_nic_shell u_shell (
         .clock(clock),
-        .reset(limits_reset),
-        .encc_encc_round_trip(encc_registers_settings_encc_round_trip),
-        .encc_encc_pull_shift(encc_registers_settings_encc_pull_shift),
-        .encc_encc_quiet_rounds(encc_registers_settings_encc_quiet_rounds),
-        .encc_encc_spacing(encc_registers_settings_encc_spacing),
-        .dart_dart_round_trip(dart_registers_settings_dart_round_trip),
-        .dart_dart_linger(dart_registers_settings_dart_linger),
-        .dart_dart_ageing(dart_registers_settings_dart_ageing),
-        .dart_dart_spacing(dart_registers_settings_dart_spacing),
-        .dart_dart_refresh(dart_registers_settings_dart_refresh),
-        .dart_dart_drain_shift(dart_registers_settings_dart_drain_shift),
-        .dart_dart_probe(dart_registers_settings_dart_probe),
-        .dart_dart_full_bytes(dart_registers_settings_dart_full_bytes),
-        .dart_dart_hold(dart_registers_settings_dart_hold),
-        .dart_dart_spacing_per_qp(dart_registers_settings_dart_spacing_per_qp),
-        .dart_dart_settling(dart_registers_settings_dart_settling),
+        .reset(shell_reset),
+        .parameters_0(law_registers_values_0),
+        .parameters_1(law_registers_values_1),
+        .parameters_2(law_registers_values_2),
+        .parameters_3(law_registers_values_3),
         .sizing_capacity(control_sizing_capacity),
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
+        .now(timebase_now_tick),
         .body_load(receiver_body_load),
         .body_share(receiver_body_share),
         .is_count(receiver_is_count),
         .answer_valid(directory_answer_valid),
         .answer_found(directory_answer_found),
         .answer_qp(directory_answer_qp),
-        .load_valid(loader_load_valid),
+        .cnp_valid(receiver_cnp_valid),
+        .cnp_qp(receiver_cnp_qp),
+        .load_valid(loader_starts_law),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
         .load_setup_window(loader_load_setup_window),
-        .load_setup_round_trip(loader_load_setup_round_trip),
+        .load_setup_round_trip(shell_load_setup_round_trip),
         .load_setup_mtu(loader_load_setup_mtu),
         .load_setup_priority(loader_load_setup_priority),
-        .round_valid(pacer_round_valid),
-        .round_qp(pacer_round_qp),
-        .round_event(pacer_round_event),
-        .round_progress_ends_window(pacer_round_progress_ends_window),
-        .round_progress_ends_round(pacer_round_progress_ends_round),
-        .round_progress_damping(pacer_round_progress_damping),
-        .round_taken(limits_round_taken),
-        .is_long_haul(limits_is_long_haul),
-        .spacing(limits_spacing),
+        .happening_valid(pacer_happening_valid),
+        .happening_qp(pacer_happening_qp),
+        .happening_event(pacer_happening_event),
+        .happening_condition(pacer_happening_condition),
+        .happening_packets(pacer_happening_packets),
+        .happening_window(pacer_happening_window),
+        .happening_bytes(pacer_happening_bytes),
+        .happening_in_flight(pacer_happening_in_flight),
+        .happening_round_trip(pacer_happening_round_trip),
+        .happening_taken(shell_happening_taken),
         .hold(pacer_updates_pile_up),
-        .commit_valid(limits_commit_valid),
-        .commit_qp(limits_commit_qp),
-        .commit_event(limits_commit_event),
-        .commit_encc(limits_commit_encc),
-        .commit_update(limits_commit_update),
-        .commit_is_bottleneck(limits_commit_is_bottleneck),
-        .commit_excused(limits_commit_excused),
-        .commit_rate(limits_commit_rate),
-        .limit_valid(limits_limit_valid),
-        .limit_qp(limits_limit_qp),
-        .limit_rate(limits_limit_rate),
-        .limit_round_trip(limits_limit_round_trip),
-        .limit_lifts_dcqcn(limits_limit_lifts_dcqcn),
-        .excuse_valid(limits_excuse_valid),
-        .excuse_qp(limits_excuse_qp),
-        .excuse_excused(limits_excuse_excused),
-        .excuse_restarts(limits_excuse_restarts),
-        .notice_valid(limits_notice_valid),
-        .notice_obeyed(limits_notice_obeyed),
-        .count_valid(limits_count_valid),
-        .count_obeyed(limits_count_obeyed)
+        .commit_event_valid(shell_commit_event_valid),
+        .commit_event_qp(shell_commit_event_qp),
+        .commit_event_event(shell_commit_event_event),
+        .commit_event_is_heard(shell_commit_event_is_heard),
+        .commit_valid(shell_commit_valid),
+        .commit_qp(shell_commit_qp),
+        .commit_loads(shell_commit_loads),
+        .commit_update(shell_commit_update),
+        .commit_restarts_dcqcn(shell_commit_restarts_dcqcn),
+        .commit_excused(shell_commit_excused),
+        .commit_rate(shell_commit_rate),
+        .commit_window(shell_commit_window),
+        .limit_valid(shell_limit_valid),
+        .limit_qp(shell_limit_qp),
+        .limit_lifts_dcqcn(shell_limit_lifts_dcqcn),
+        .paced_rate(shell_paced_rate),
+        .paced_window(shell_paced_window),
+        .paced_is_excused(shell_paced_is_excused),
+        .excuse_valid(shell_excuse_valid),
+        .excuse_qp(shell_excuse_qp),
+        .excuse_excused(shell_excuse_excused),
+        .excuse_restarts(shell_excuse_restarts)
     );
 
     weir_nic_dart_receiver u_dart (
         .clock(clock),
-        .reset(receive_reset),
+        .reset(dart_reset),
         .settings_dart_round_trip(dart_registers_settings_dart_round_trip),
         .settings_dart_linger(dart_registers_settings_dart_linger),
         .settings_dart_ageing(dart_registers_settings_dart_ageing),
@@ -1837,12 +1763,13 @@ module weir_nic (
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1885,18 +1812,20 @@ module weir_nic (
         .sizing_last_qp(control_sizing_last_qp),
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
-        .now(pacer_timebase_now_moment),
+        .now_moment(pacer_timebase_now_moment),
+        .now_tick(pacer_timebase_now_tick),
         .load_valid(loader_load_valid),
         .load_qp(loader_load_qp),
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -1935,20 +1864,22 @@ module weir_nic (
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
-        .limit_valid(limits_limit_valid),
-        .limit_qp(limits_limit_qp),
-        .limit_rate(limits_limit_rate),
-        .limit_round_trip(limits_limit_round_trip),
-        .limit_lifts_dcqcn(limits_limit_lifts_dcqcn),
-        .is_long_haul(limits_is_long_haul),
-        .spacing(limits_spacing),
-        .round_valid(pacer_round_valid),
-        .round_qp(pacer_round_qp),
-        .round_event(pacer_round_event),
-        .round_progress_ends_window(pacer_round_progress_ends_window),
-        .round_progress_ends_round(pacer_round_progress_ends_round),
-        .round_progress_damping(pacer_round_progress_damping),
-        .round_taken(limits_round_taken),
+        .limit_valid(shell_limit_valid),
+        .limit_qp(shell_limit_qp),
+        .limit_lifts_dcqcn(shell_limit_lifts_dcqcn),
+        .paced_rate(shell_paced_rate),
+        .paced_window(shell_paced_window),
+        .paced_is_excused(shell_paced_is_excused),
+        .happening_valid(pacer_happening_valid),
+        .happening_qp(pacer_happening_qp),
+        .happening_event(pacer_happening_event),
+        .happening_condition(pacer_happening_condition),
+        .happening_packets(pacer_happening_packets),
+        .happening_window(pacer_happening_window),
+        .happening_bytes(pacer_happening_bytes),
+        .happening_in_flight(pacer_happening_in_flight),
+        .happening_round_trip(pacer_happening_round_trip),
+        .happening_taken(shell_happening_taken),
         .updates_pile_up(pacer_updates_pile_up),
         .feedback_valid(pacer_feedback_valid),
         .feedback_qp(pacer_feedback_qp),
@@ -2000,14 +1931,14 @@ module weir_nic (
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
-        .limits_valid(limits_commit_valid),
-        .limits_qp(limits_commit_qp),
-        .limits_event(limits_commit_event),
-        .limits_encc(limits_commit_encc),
-        .limits_update(limits_commit_update),
-        .limits_is_bottleneck(limits_commit_is_bottleneck),
-        .limits_excused(limits_commit_excused),
-        .limits_rate(limits_commit_rate),
+        .limits_valid(shell_commit_valid),
+        .limits_qp(shell_commit_qp),
+        .limits_loads(shell_commit_loads),
+        .limits_update(shell_commit_update),
+        .limits_restarts_dcqcn(shell_commit_restarts_dcqcn),
+        .limits_excused(shell_commit_excused),
+        .limits_rate(shell_commit_rate),
+        .limits_window(shell_commit_window),
         .watch_qp(control_port_watch_qp),
         .is_open(pacer_watched_open),
         .rate(effective_rate_rate)
@@ -2076,12 +2007,13 @@ module weir_nic (
         .load_flushes(loader_load_flushes),
         .load_setup_algorithm_open(loader_load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(loader_load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(loader_load_setup_algorithm_encc),
+        .load_setup_algorithm_law(loader_load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(loader_load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(loader_load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(loader_load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(loader_load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(loader_load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(loader_load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(loader_load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(loader_load_setup_algorithm_tells_acks),
         .load_setup_ipv6(loader_load_setup_ipv6),
         .load_setup_peer_index(loader_load_setup_peer_index),
         .load_setup_rate(loader_load_setup_rate),
@@ -2168,6 +2100,10 @@ module weir_nic (
         .law_rate(reaction_commit_rate),
         .law_target_rate(reaction_commit_target_rate),
         .law_alpha(reaction_commit_alpha),
+        .shell_valid(shell_commit_event_valid),
+        .shell_qp(shell_commit_event_qp),
+        .shell_event(shell_commit_event_event),
+        .shell_is_heard(shell_commit_event_is_heard),
         .directory(directory_commit),
         .numbers(numbers_commit),
         .notification_valid(notification_commit_valid),
@@ -2236,8 +2172,9 @@ module weir_nic (
     initial in_reset = 1'b1;
     initial clearer_reset = 1'b1;
     initial receive_reset = 1'b1;
+    initial dart_reset = 1'b1;
     initial dcqcn_reset = 1'b1;
-    initial limits_reset = 1'b1;
+    initial shell_reset = 1'b1;
     initial pacer_reset = 1'b1;
     initial paused = 8'd0;
     initial link_is_paused = 1'b0;

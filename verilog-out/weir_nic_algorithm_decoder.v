@@ -5,7 +5,7 @@
 // Decodes the staged algorithm, without a clock.
 module weir_nic_algorithm_decoder (
     // The registers that are staged for the next load.
-    input  wire [2:0] staged_qp_algorithm,
+    input  wire [3:0] staged_qp_algorithm,
     input  wire [16:0] staged_qp_rate,
     input  wire [23:0] staged_qp_window,
     input  wire [12:0] staged_qp_mtu,
@@ -25,46 +25,76 @@ module weir_nic_algorithm_decoder (
     input  wire [15:0] staged_qp_load,
     // What a QP that is loaded now runs.
     output wire algorithm_open,
-    // DCQCN runs, alone or beside one of the next two.
+    // DCQCN runs, alone or beside a law.
     output wire algorithm_dcqcn,
-    output wire algorithm_encc,
+    // The law that sets its limit and its window, or 0.
+    output reg  [3:0] algorithm_law,
+    // It has an entry in the directory.
+    output wire algorithm_is_listed,
+    // Dart's receiver counts its peer, and its marks draw CNPs only while the congestion is in the network.
     output wire algorithm_dart,
-    // It has a limit beside DCQCN's rate, which sets its window, and an entry in the directory.
-    output wire algorithm_limited,
-    // The pacer tells its limit of each window that it is granted.
-    output wire algorithm_counts_rounds,
-    // Its marks draw CNPs only while the congestion is in the network.
-    output wire algorithm_withholds_marks,
     // They draw none even then, as it is long-haul.
     output wire algorithm_withholds_all,
+    // Each draws one, however soon after the last.
+    output wire algorithm_answers_each_mark,
+    // The pacer tells its law of each round, and of each ACK.
+    output wire algorithm_counts_rounds,
+    output wire algorithm_tells_acks,
     // It starts at the line rate, and not at `qp_rate`.
     output wire at_line_rate,
     // Notices and counts are IPv4's alone, so over IPv6 DCQCN is what is left of the algorithm.
     output wire falls_back
 );
 
-    reg  [2:0] number_v2;
-    reg  [2:0] number;
+    localparam [15:0] BESIDE_DCQCN = 16'd48;
+    localparam [15:0] FOR_ACKS = 16'd0;
+    localparam [15:0] FOR_COUNTS = 16'd32;
+    localparam [15:0] FOR_EACH_MARK = 16'd0;
+    localparam [15:0] FOR_NOTICES = 16'd16;
+    localparam [15:0] FOR_ROUNDS = 16'd16;
+    localparam [15:0] LAWS = 16'd48;
+
+    reg  [3:0] number_v2;
+    reg  [3:0] number;
+    wire [15:0] term_0;
+    wire [15:0] term_1;
+    wire [15:0] term_2;
+    wire [15:0] term_3;
+    wire [15:0] term_4;
+    wire [15:0] term_5;
+    wire [15:0] term_6;
 
     assign algorithm_open = |number;
-    assign algorithm_dcqcn = (number == 3'd3) || (number == 3'd4) || (number == 3'd5);
-    assign algorithm_encc = number == 3'd4;
-    assign algorithm_dart = number == 3'd5;
-    assign algorithm_limited = (number == 3'd4) || (number == 3'd5);
-    assign algorithm_counts_rounds = number == 3'd4;
-    assign algorithm_withholds_marks = number == 3'd5;
-    assign algorithm_withholds_all = (number == 3'd5) && (|(staged_qp_round_trip >> 10));
-    assign at_line_rate = (staged_qp_algorithm == 3'd1) || !(|staged_qp_rate);
-    assign falls_back = staged_qp_ipv6 && ((number_v2 == 3'd4) || (number_v2 == 3'd5));
+    assign algorithm_dcqcn = (number == 4'd3) || term_0[number];
+    assign algorithm_is_listed = algorithm_dart || term_3[number];
+    assign algorithm_dart = term_2[number];
+    assign algorithm_withholds_all = algorithm_dart && (|(staged_qp_round_trip >> 10));
+    assign algorithm_answers_each_mark = term_4[number];
+    assign algorithm_counts_rounds = term_5[number];
+    assign algorithm_tells_acks = term_6[number];
+    assign at_line_rate = (staged_qp_algorithm == 4'd1) || !(|staged_qp_rate);
+    assign falls_back = staged_qp_ipv6 && ((number_v2 == 4'd4) || (number_v2 == 4'd5));
+    assign term_0 = BESIDE_DCQCN;
+    assign term_1 = LAWS;
+    assign term_2 = FOR_COUNTS;
+    assign term_3 = FOR_NOTICES;
+    assign term_4 = FOR_EACH_MARK;
+    assign term_5 = FOR_ROUNDS;
+    assign term_6 = FOR_ACKS;
 
     always @* begin
-        number_v2 = 3'd0;
+        algorithm_law = 4'd0;
+        if (term_1[number]) algorithm_law = number;
+    end
+
+    always @* begin
+        number_v2 = 4'd0;
         if (|staged_qp_mtu) number_v2 = staged_qp_algorithm;
     end
 
     always @* begin
         number = number_v2;
-        if (falls_back) number = 3'd3;
+        if (falls_back) number = 4'd3;
     end
 
 endmodule

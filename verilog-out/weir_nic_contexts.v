@@ -13,7 +13,7 @@ module weir_nic_contexts (
     input  wire clear_active,
     input  wire [15:0] clear_address,
     // The registers that are staged for the next load.
-    input  wire [2:0] staged_qp_algorithm,
+    input  wire [3:0] staged_qp_algorithm,
     input  wire [16:0] staged_qp_rate,
     input  wire [23:0] staged_qp_window,
     input  wire [12:0] staged_qp_mtu,
@@ -46,12 +46,13 @@ module weir_nic_contexts (
     input  wire load_flushes,
     input  wire load_setup_algorithm_open,
     input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
+    input  wire [3:0] load_setup_algorithm_law,
+    input  wire load_setup_algorithm_is_listed,
     input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
     input  wire load_setup_algorithm_withholds_all,
+    input  wire load_setup_algorithm_answers_each_mark,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_tells_acks,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -97,12 +98,13 @@ module weir_nic_contexts (
     reg  [23:0] recalled_peer_local_qpn;
     reg  recalled_setup_algorithm_open;
     reg  recalled_setup_algorithm_dcqcn;
-    reg  recalled_setup_algorithm_encc;
+    reg  [3:0] recalled_setup_algorithm_law;
+    reg  recalled_setup_algorithm_is_listed;
     reg  recalled_setup_algorithm_dart;
-    reg  recalled_setup_algorithm_limited;
-    reg  recalled_setup_algorithm_counts_rounds;
-    reg  recalled_setup_algorithm_withholds_marks;
     reg  recalled_setup_algorithm_withholds_all;
+    reg  recalled_setup_algorithm_answers_each_mark;
+    reg  recalled_setup_algorithm_counts_rounds;
+    reg  recalled_setup_algorithm_tells_acks;
     reg  recalled_setup_ipv6;
     reg  [13:0] recalled_setup_peer_index;
     reg  [19:0] recalled_setup_rate;
@@ -125,12 +127,13 @@ module weir_nic_contexts (
     wire [23:0] entries_read_data_peer_local_qpn;
     wire entries_read_data_setup_algorithm_open;
     wire entries_read_data_setup_algorithm_dcqcn;
-    wire entries_read_data_setup_algorithm_encc;
+    wire [3:0] entries_read_data_setup_algorithm_law;
+    wire entries_read_data_setup_algorithm_is_listed;
     wire entries_read_data_setup_algorithm_dart;
-    wire entries_read_data_setup_algorithm_limited;
-    wire entries_read_data_setup_algorithm_counts_rounds;
-    wire entries_read_data_setup_algorithm_withholds_marks;
     wire entries_read_data_setup_algorithm_withholds_all;
+    wire entries_read_data_setup_algorithm_answers_each_mark;
+    wire entries_read_data_setup_algorithm_counts_rounds;
+    wire entries_read_data_setup_algorithm_tells_acks;
     wire entries_read_data_setup_ipv6;
     wire [13:0] entries_read_data_setup_peer_index;
     wire [19:0] entries_read_data_setup_rate;
@@ -214,7 +217,11 @@ module weir_nic_contexts (
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_encc <= entries_read_data_setup_algorithm_encc;
+        if (recalling) recalled_setup_algorithm_law <= entries_read_data_setup_algorithm_law;
+    end
+
+    always @(posedge clock) begin
+        if (recalling) recalled_setup_algorithm_is_listed <= entries_read_data_setup_algorithm_is_listed;
     end
 
     always @(posedge clock) begin
@@ -222,7 +229,12 @@ module weir_nic_contexts (
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_limited <= entries_read_data_setup_algorithm_limited;
+        if (recalling) recalled_setup_algorithm_withholds_all <= entries_read_data_setup_algorithm_withholds_all;
+    end
+
+    always @(posedge clock) begin
+        if (recalling) recalled_setup_algorithm_answers_each_mark <=
+                entries_read_data_setup_algorithm_answers_each_mark;
     end
 
     always @(posedge clock) begin
@@ -230,11 +242,7 @@ module weir_nic_contexts (
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_withholds_marks <= entries_read_data_setup_algorithm_withholds_marks;
-    end
-
-    always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_withholds_all <= entries_read_data_setup_algorithm_withholds_all;
+        if (recalling) recalled_setup_algorithm_tells_acks <= entries_read_data_setup_algorithm_tells_acks;
     end
 
     always @(posedge clock) begin
@@ -269,13 +277,14 @@ module weir_nic_contexts (
 
     always @(posedge clock) compared_same_settings <= {recalled_setup_priority, recalled_setup_mtu,
             recalled_setup_round_trip, recalled_setup_window, recalled_setup_rate, recalled_setup_peer_index,
-            recalled_setup_ipv6, recalled_setup_algorithm_withholds_all, recalled_setup_algorithm_withholds_marks,
-            recalled_setup_algorithm_counts_rounds, recalled_setup_algorithm_limited, recalled_setup_algorithm_dart,
-            recalled_setup_algorithm_encc, recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} ==
-            {load_setup_priority, load_setup_mtu, load_setup_round_trip, load_setup_window, load_setup_rate,
-            load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_withholds_all,
-            load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds, load_setup_algorithm_limited,
-            load_setup_algorithm_dart, load_setup_algorithm_encc, load_setup_algorithm_dcqcn,
+            recalled_setup_ipv6, recalled_setup_algorithm_tells_acks, recalled_setup_algorithm_counts_rounds,
+            recalled_setup_algorithm_answers_each_mark, recalled_setup_algorithm_withholds_all,
+            recalled_setup_algorithm_dart, recalled_setup_algorithm_is_listed, recalled_setup_algorithm_law,
+            recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} == {load_setup_priority, load_setup_mtu,
+            load_setup_round_trip, load_setup_window, load_setup_rate, load_setup_peer_index, load_setup_ipv6,
+            load_setup_algorithm_tells_acks, load_setup_algorithm_counts_rounds,
+            load_setup_algorithm_answers_each_mark, load_setup_algorithm_withholds_all, load_setup_algorithm_dart,
+            load_setup_algorithm_is_listed, load_setup_algorithm_law, load_setup_algorithm_dcqcn,
             load_setup_algorithm_open};
 
     always @(posedge clock) compared_same_peer <= (recalled_peer_is_ipv6 == new_peer_is_ipv6) && (recalled_peer_qpn ==
@@ -286,26 +295,27 @@ module weir_nic_contexts (
 
     always @(posedge clock) compared_same_mac <= recalled_peer_mac == new_peer_mac;
 
-    weir_ram_1024x322 u_entries (
+    weir_ram_1024x326 u_entries (
         .clock(clock),
         .read(lookup_valid || recall),
         .read_address(entries_read_address),
         .read_data({entries_read_data_setup_priority, entries_read_data_setup_mtu, entries_read_data_setup_round_trip,
                 entries_read_data_setup_window, entries_read_data_setup_rate, entries_read_data_setup_peer_index,
-                entries_read_data_setup_ipv6, entries_read_data_setup_algorithm_withholds_all,
-                entries_read_data_setup_algorithm_withholds_marks, entries_read_data_setup_algorithm_counts_rounds,
-                entries_read_data_setup_algorithm_limited, entries_read_data_setup_algorithm_dart,
-                entries_read_data_setup_algorithm_encc, entries_read_data_setup_algorithm_dcqcn,
-                entries_read_data_setup_algorithm_open, entries_read_data_peer_local_qpn, entries_read_data_peer_qpn,
-                entries_read_data_peer_ip, entries_read_data_peer_is_ipv6, entries_read_data_peer_mac}),
+                entries_read_data_setup_ipv6, entries_read_data_setup_algorithm_tells_acks,
+                entries_read_data_setup_algorithm_counts_rounds, entries_read_data_setup_algorithm_answers_each_mark,
+                entries_read_data_setup_algorithm_withholds_all, entries_read_data_setup_algorithm_dart,
+                entries_read_data_setup_algorithm_is_listed, entries_read_data_setup_algorithm_law,
+                entries_read_data_setup_algorithm_dcqcn, entries_read_data_setup_algorithm_open,
+                entries_read_data_peer_local_qpn, entries_read_data_peer_qpn, entries_read_data_peer_ip,
+                entries_read_data_peer_is_ipv6, entries_read_data_peer_mac}),
         .write(store || clear_active),
         .write_address(entries_write_address),
         .write_data({load_setup_priority, load_setup_mtu, load_setup_round_trip, load_setup_window, load_setup_rate,
-                load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_withholds_all,
-                load_setup_algorithm_withholds_marks, load_setup_algorithm_counts_rounds, load_setup_algorithm_limited,
-                load_setup_algorithm_dart, load_setup_algorithm_encc, load_setup_algorithm_dcqcn,
-                load_setup_algorithm_open, new_peer_local_qpn, new_peer_qpn, new_peer_ip, new_peer_is_ipv6,
-                new_peer_mac})
+                load_setup_peer_index, load_setup_ipv6, load_setup_algorithm_tells_acks,
+                load_setup_algorithm_counts_rounds, load_setup_algorithm_answers_each_mark,
+                load_setup_algorithm_withholds_all, load_setup_algorithm_dart, load_setup_algorithm_is_listed,
+                load_setup_algorithm_law, load_setup_algorithm_dcqcn, load_setup_algorithm_open, new_peer_local_qpn,
+                new_peer_qpn, new_peer_ip, new_peer_is_ipv6, new_peer_mac})
     );
 
     initial new_peer_mac = 48'd0;
@@ -321,12 +331,13 @@ module weir_nic_contexts (
     initial recalled_peer_local_qpn = 24'd0;
     initial recalled_setup_algorithm_open = 1'b0;
     initial recalled_setup_algorithm_dcqcn = 1'b0;
-    initial recalled_setup_algorithm_encc = 1'b0;
+    initial recalled_setup_algorithm_law = 4'd0;
+    initial recalled_setup_algorithm_is_listed = 1'b0;
     initial recalled_setup_algorithm_dart = 1'b0;
-    initial recalled_setup_algorithm_limited = 1'b0;
-    initial recalled_setup_algorithm_counts_rounds = 1'b0;
-    initial recalled_setup_algorithm_withholds_marks = 1'b0;
     initial recalled_setup_algorithm_withholds_all = 1'b0;
+    initial recalled_setup_algorithm_answers_each_mark = 1'b0;
+    initial recalled_setup_algorithm_counts_rounds = 1'b0;
+    initial recalled_setup_algorithm_tells_acks = 1'b0;
     initial recalled_setup_ipv6 = 1'b0;
     initial recalled_setup_peer_index = 14'd0;
     initial recalled_setup_rate = 20'd0;

@@ -65,7 +65,7 @@ module weir_nic_control (
     input  wire [15:0] status_watch_alpha,
     input  wire [14:0] status_dart_senders,
     input  wire [1:0] status_dart_congestion,
-    input  wire [7:0] status_algorithms,
+    input  wire [15:0] status_algorithms,
     input  wire [7:0] status_capped,
     input  wire [31:0] status_watch_backlog,
     input  wire [31:0] status_watch_responses,
@@ -166,7 +166,7 @@ module weir_nic_control (
     output wire [4:0] lossy_adp_retrans_min,
     output wire [4:0] lossy_adp_retrans_max,
     // The registers that are staged for the next load.
-    output wire [2:0] staged_qp_algorithm,
+    output wire [3:0] staged_qp_algorithm,
     output wire [16:0] staged_qp_rate,
     output wire [23:0] staged_qp_window,
     output wire [12:0] staged_qp_mtu,
@@ -186,18 +186,21 @@ module weir_nic_control (
     output wire [15:0] staged_qp_load,
     // What the staged `qp_algorithm` turns on.
     output wire algorithm_open,
-    // DCQCN runs, alone or beside one of the next two.
+    // DCQCN runs, alone or beside a law.
     output wire algorithm_dcqcn,
-    output wire algorithm_encc,
+    // The law that sets its limit and its window, or 0.
+    output wire [3:0] algorithm_law,
+    // It has an entry in the directory.
+    output wire algorithm_is_listed,
+    // Dart's receiver counts its peer, and its marks draw CNPs only while the congestion is in the network.
     output wire algorithm_dart,
-    // It has a limit beside DCQCN's rate, which sets its window, and an entry in the directory.
-    output wire algorithm_limited,
-    // The pacer tells its limit of each window that it is granted.
-    output wire algorithm_counts_rounds,
-    // Its marks draw CNPs only while the congestion is in the network.
-    output wire algorithm_withholds_marks,
     // They draw none even then, as it is long-haul.
     output wire algorithm_withholds_all,
+    // Each draws one, however soon after the last.
+    output wire algorithm_answers_each_mark,
+    // The pacer tells its law of each round, and of each ACK.
+    output wire algorithm_counts_rounds,
+    output wire algorithm_tells_acks,
     // It starts at the line rate, and not at `qp_rate`.
     output wire at_line_rate,
     // How many QPs there are, and are in use.
@@ -233,12 +236,13 @@ module weir_nic_control (
     wire [31:0] axi_lite_access_data;
     wire decoder_algorithm_open;
     wire decoder_algorithm_dcqcn;
-    wire decoder_algorithm_encc;
+    wire [3:0] decoder_algorithm_law;
+    wire decoder_algorithm_is_listed;
     wire decoder_algorithm_dart;
-    wire decoder_algorithm_limited;
-    wire decoder_algorithm_counts_rounds;
-    wire decoder_algorithm_withholds_marks;
     wire decoder_algorithm_withholds_all;
+    wire decoder_algorithm_answers_each_mark;
+    wire decoder_algorithm_counts_rounds;
+    wire decoder_algorithm_tells_acks;
     wire decoder_at_line_rate;
     wire decoder_falls_back;
     wire [31:0] status_file_read_data;
@@ -352,7 +356,7 @@ module weir_nic_control (
     wire lossy_file_is_written;
     wire lossy_file_taken;
     wire [31:0] qp_file_read_data;
-    wire [2:0] qp_file_values_qp_algorithm;
+    wire [3:0] qp_file_values_qp_algorithm;
     wire [16:0] qp_file_values_qp_rate;
     wire [23:0] qp_file_values_qp_window;
     wire [12:0] qp_file_values_qp_mtu;
@@ -478,12 +482,13 @@ module weir_nic_control (
     assign staged_qp_load = qp_file_values_qp_load;
     assign algorithm_open = decoder_algorithm_open;
     assign algorithm_dcqcn = decoder_algorithm_dcqcn;
-    assign algorithm_encc = decoder_algorithm_encc;
+    assign algorithm_law = decoder_algorithm_law;
+    assign algorithm_is_listed = decoder_algorithm_is_listed;
     assign algorithm_dart = decoder_algorithm_dart;
-    assign algorithm_limited = decoder_algorithm_limited;
-    assign algorithm_counts_rounds = decoder_algorithm_counts_rounds;
-    assign algorithm_withholds_marks = decoder_algorithm_withholds_marks;
     assign algorithm_withholds_all = decoder_algorithm_withholds_all;
+    assign algorithm_answers_each_mark = decoder_algorithm_answers_each_mark;
+    assign algorithm_counts_rounds = decoder_algorithm_counts_rounds;
+    assign algorithm_tells_acks = decoder_algorithm_tells_acks;
     assign at_line_rate = decoder_at_line_rate;
     assign sizing_capacity = CAPACITY;
     assign sizing_last_qp = 16'h3ff;
@@ -554,12 +559,13 @@ module weir_nic_control (
         .staged_qp_load(qp_file_values_qp_load),
         .algorithm_open(decoder_algorithm_open),
         .algorithm_dcqcn(decoder_algorithm_dcqcn),
-        .algorithm_encc(decoder_algorithm_encc),
+        .algorithm_law(decoder_algorithm_law),
+        .algorithm_is_listed(decoder_algorithm_is_listed),
         .algorithm_dart(decoder_algorithm_dart),
-        .algorithm_limited(decoder_algorithm_limited),
-        .algorithm_counts_rounds(decoder_algorithm_counts_rounds),
-        .algorithm_withholds_marks(decoder_algorithm_withholds_marks),
         .algorithm_withholds_all(decoder_algorithm_withholds_all),
+        .algorithm_answers_each_mark(decoder_algorithm_answers_each_mark),
+        .algorithm_counts_rounds(decoder_algorithm_counts_rounds),
+        .algorithm_tells_acks(decoder_algorithm_tells_acks),
         .at_line_rate(decoder_at_line_rate),
         .falls_back(decoder_falls_back)
     );

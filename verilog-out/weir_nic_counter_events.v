@@ -30,6 +30,16 @@ module weir_nic_counter_events (
     input  wire [23:0] law_target_rate,
     // The new alpha, in 1/65536.
     input  wire [15:0] law_alpha,
+    // The event that the shell took.
+    //
+    // There was one.
+    input  wire shell_valid,
+    // For which QP. That means nothing for a peer that is not in the directory.
+    input  wire [15:0] shell_qp,
+    // The event, from 0: load, reset, timer, round, ACK, CNP, loss, count, notice.
+    input  wire [3:0] shell_event,
+    // There is such a QP, and its law hears the event.
+    input  wire shell_is_heard,
     // What the directory did for a load.
     input  wire [1:0] directory,
     // What the table of local QP numbers did.
@@ -139,6 +149,8 @@ module weir_nic_counter_events (
     localparam [4:0] PACER_EVENT_GAP = 5'd15;
     localparam [4:0] PACER_EVENT_REFUSED = 5'd7;
     localparam [4:0] PACER_EVENT_REWIND = 5'd9;
+    localparam [3:0] SHELL_EVENT_COUNT = 4'd7;
+    localparam [3:0] SHELL_EVENT_NOTICE = 4'd8;
 
     wire cnp;
     wire cnp_stands;
@@ -171,12 +183,12 @@ module weir_nic_counter_events (
     assign events_roce_slow_restart_cnps = notification_sent && notification_for_gap;
     assign events_roce_adp_retrans = expiry_below_ceiling;
     assign events_roce_adp_retrans_to = expiry_at_ceiling;
-    assign events_encc_notices_obeyed = 1'b0;
-    assign events_encc_notices_ignored = 1'b0;
+    assign events_encc_notices_obeyed = shell_is_heard && (shell_event == SHELL_EVENT_NOTICE);
+    assign events_encc_notices_ignored = shell_valid && !shell_is_heard && (shell_event == SHELL_EVENT_NOTICE);
     assign events_directory_overflows = (directory == DIRECTORY_COMMIT_OVERFLOW) || (numbers ==
             DIRECTORY_COMMIT_OVERFLOW);
-    assign events_dart_counts_obeyed = 1'b0;
-    assign events_dart_counts_ignored = 1'b0;
+    assign events_dart_counts_obeyed = shell_is_heard && (shell_event == SHELL_EVENT_COUNT);
+    assign events_dart_counts_ignored = shell_valid && !shell_is_heard && (shell_event == SHELL_EVENT_COUNT);
     assign events_dart_counts_sent = 1'b0;
     assign events_dart_marks_withheld = 1'b0;
     assign events_dart_fallbacks = 1'b0;

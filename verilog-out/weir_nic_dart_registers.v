@@ -28,9 +28,6 @@ module weir_nic_dart_registers (
     output wire [18:0] settings_dart_hold,
     output wire [13:0] settings_dart_spacing_per_qp,
     output wire [18:0] settings_dart_settling,
-    // What became of a count that came.
-    input  wire count_valid,
-    input  wire count_obeyed,
     // The receiver has sent a count.
     input  wire count_sent,
     // A mark has drawn no CNP, as the congestion is the receiver's own.
@@ -184,8 +181,8 @@ module weir_nic_dart_registers (
     assign events_encc_notices_obeyed = other_events_encc_notices_obeyed;
     assign events_encc_notices_ignored = other_events_encc_notices_ignored;
     assign events_directory_overflows = other_events_directory_overflows;
-    assign events_dart_counts_obeyed = count_valid && count_obeyed;
-    assign events_dart_counts_ignored = count_valid && !count_obeyed;
+    assign events_dart_counts_obeyed = other_events_dart_counts_obeyed;
+    assign events_dart_counts_ignored = other_events_dart_counts_ignored;
     assign events_dart_counts_sent = count_sent;
     assign events_dart_marks_withheld = mark_withheld;
     assign events_dart_fallbacks = fell_back;

@@ -4,8 +4,8 @@
 
 // Queues the counts that are `decided`, and works out the share of one at a time.
 //
-// `count` follows by 26 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 25.
-// A review takes up to four more. Counts may come for eight cycles after `room` falls.
+// `count` follows by 25 cycles if none is ahead of it, and its share by one more. It stays until it is `taken`, and
+// the next follows that by 24. A review takes up to four more. Counts may come for eight cycles after `room` falls.
 //
 // The queue has room while it holds fewer than 24. A count that finds it full stays due.
 module weir_nic_dart_shares (
@@ -152,7 +152,7 @@ module weir_nic_dart_shares (
     wire [21:0] term_3;
 
     assign room = has_room;
-    assign count_valid = step == STEP_OFFER;
+    assign count_valid = (step == STEP_CLAMP) || (step == STEP_OFFER);
     assign count_qp = requests_head_qp;
     assign count_senders = requests_head_hosts;
     assign count_share = findings_last;

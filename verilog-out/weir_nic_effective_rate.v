@@ -35,23 +35,22 @@ module weir_nic_effective_rate (
     input  wire [15:0] law_alpha,
     // What became of a QP's limit.
     //
-    // It took an event.
+    // It had events.
     input  wire limits_valid,
-    // For which QP. That means nothing for a peer that is not in the directory.
+    // For which QP.
     input  wire [15:0] limits_qp,
-    // The event, from 0: notice, round, restart, load, count.
-    input  wire [2:0] limits_event,
-    // There is such a QP, it is under ENCC, and the event is no count.
-    input  wire limits_encc,
-    // The pacer is told: under ENCC after every such event but a round that leaves the rate alone, and under Dart
-    // after a count or a load. Without one of these two flags the rest mean nothing.
+    // They hold a load.
+    input  wire limits_loads,
+    // The pacer is told.
     input  wire limits_update,
-    // The notice is a bottleneck's, and restarts DCQCN.
-    input  wire limits_is_bottleneck,
+    // DCQCN starts afresh.
+    input  wire limits_restarts_dcqcn,
     // DCQCN is not to hear of the QP's CNPs and losses.
     input  wire limits_excused,
-    // The new rate, in 1/16 Mb/s.
+    // With `update`: the new rate, in 1/16 Mb/s.
     input  wire [23:0] limits_rate,
+    // And the new window, or 0 for none.
+    input  wire [23:0] limits_window,
     // The QP that software watches.
     input  wire [13:0] watch_qp,
     // That QP is open.
@@ -59,8 +58,6 @@ module weir_nic_effective_rate (
     // What it is paced at.
     output wire [23:0] rate
 );
-
-    localparam [2:0] LIMITS_EVENT_LOAD = 3'd3;
 
     reg  [23:0] law_rate_2;
     reg  limit_valid;
@@ -99,7 +96,7 @@ module weir_nic_effective_rate (
         .read(1'b1),
         .read_address({2'd0, watch_qp}),
         .read_data({limit_rates_read_data_rate, limit_rates_read_data_valid}),
-        .write(limits_update || (limits_valid && (limits_event == LIMITS_EVENT_LOAD))),
+        .write(limits_update || limits_loads),
         .write_address(limits_qp),
         .write_data({limits_rate, limits_update})
     );

@@ -4,8 +4,9 @@
 
 // Carries out one `command` at a time, and is `busy` from the next cycle until each block that it concerns is `done`.
 //
-// The settings of a load or an update are stored five cycles after it. If it restarts the QP's law, `load.valid` then
-// rises for a cycle, but not during `hold`. The rest of `load` stands still while this is `busy`.
+// The settings of a load or an update are stored five cycles after it. If it restarts the QP's law, `starts_law` then
+// rises for a cycle. Once that is done, so that the QP has its first limit, `load.valid` does, but not during `hold`.
+// The rest of `load` stands still while this is `busy`.
 module weir_nic_loader (
     // The clock.
     input  wire clock,
@@ -20,7 +21,7 @@ module weir_nic_loader (
     // A command is under way.
     output wire busy,
     // The registers that are staged for the next load.
-    input  wire [2:0] staged_qp_algorithm,
+    input  wire [3:0] staged_qp_algorithm,
     input  wire [16:0] staged_qp_rate,
     input  wire [23:0] staged_qp_window,
     input  wire [12:0] staged_qp_mtu,
@@ -40,18 +41,21 @@ module weir_nic_loader (
     input  wire [15:0] staged_qp_load,
     // The staged algorithm.
     input  wire algorithm_open,
-    // DCQCN runs, alone or beside one of the next two.
+    // DCQCN runs, alone or beside a law.
     input  wire algorithm_dcqcn,
-    input  wire algorithm_encc,
+    // The law that sets its limit and its window, or 0.
+    input  wire [3:0] algorithm_law,
+    // It has an entry in the directory.
+    input  wire algorithm_is_listed,
+    // Dart's receiver counts its peer, and its marks draw CNPs only while the congestion is in the network.
     input  wire algorithm_dart,
-    // It has a limit beside DCQCN's rate, which sets its window, and an entry in the directory.
-    input  wire algorithm_limited,
-    // The pacer tells its limit of each window that it is granted.
-    input  wire algorithm_counts_rounds,
-    // Its marks draw CNPs only while the congestion is in the network.
-    input  wire algorithm_withholds_marks,
     // They draw none even then, as it is long-haul.
     input  wire algorithm_withholds_all,
+    // Each draws one, however soon after the last.
+    input  wire algorithm_answers_each_mark,
+    // The pacer tells its law of each round, and of each ACK.
+    input  wire algorithm_counts_rounds,
+    input  wire algorithm_tells_acks,
     // It starts at `line_rate`, and not at `qp_rate`.
     input  wire at_line_rate,
     // The line rate, in Mb/s.
@@ -68,8 +72,10 @@ module weir_nic_loader (
     input  wire comparison_same_mac,
     // The QP in `load` takes the staged settings now.
     output wire store,
-    // The QP keeps its law, but has another peer.
+    // The directory is to list the QP anew.
     output wire relist,
+    // The shell is to take the QP in `load`.
+    output wire starts_law,
     // A load waits.
     input  wire hold,
     // The QP that software is loading, and its settings.
@@ -79,12 +85,13 @@ module weir_nic_loader (
     output wire load_flushes,
     output wire load_setup_algorithm_open,
     output wire load_setup_algorithm_dcqcn,
-    output wire load_setup_algorithm_encc,
+    output wire [3:0] load_setup_algorithm_law,
+    output wire load_setup_algorithm_is_listed,
     output wire load_setup_algorithm_dart,
-    output wire load_setup_algorithm_limited,
-    output wire load_setup_algorithm_counts_rounds,
-    output wire load_setup_algorithm_withholds_marks,
     output wire load_setup_algorithm_withholds_all,
+    output wire load_setup_algorithm_answers_each_mark,
+    output wire load_setup_algorithm_counts_rounds,
+    output wire load_setup_algorithm_tells_acks,
     output wire load_setup_ipv6,
     output wire [13:0] load_setup_peer_index,
     output wire [19:0] load_setup_rate,
@@ -100,6 +107,7 @@ module weir_nic_loader (
     // That command is taken.
     input  wire pacer_command_taken,
     // The blocks that have carried the command out.
+    input  wire done_law,
     input  wire done_pacer,
     input  wire done_notification,
     input  wire done_directory,
@@ -109,6 +117,7 @@ module weir_nic_loader (
 
     reg  [4:0] steps;
     reg  is_update;
+    reg  law_starts;
     reg  load_waits;
     reg  load_starts;
     reg  loading_valid;
@@ -116,12 +125,13 @@ module weir_nic_loader (
     reg  loading_flushes;
     reg  loading_setup_algorithm_open;
     reg  loading_setup_algorithm_dcqcn;
-    reg  loading_setup_algorithm_encc;
+    reg  [3:0] loading_setup_algorithm_law;
+    reg  loading_setup_algorithm_is_listed;
     reg  loading_setup_algorithm_dart;
-    reg  loading_setup_algorithm_limited;
-    reg  loading_setup_algorithm_counts_rounds;
-    reg  loading_setup_algorithm_withholds_marks;
     reg  loading_setup_algorithm_withholds_all;
+    reg  loading_setup_algorithm_answers_each_mark;
+    reg  loading_setup_algorithm_counts_rounds;
+    reg  loading_setup_algorithm_tells_acks;
     reg  loading_setup_ipv6;
     reg  [13:0] loading_setup_peer_index;
     reg  [19:0] loading_setup_rate;
@@ -132,6 +142,7 @@ module weir_nic_loader (
     reg  asked_valid;
     reg  [15:0] asked_qp;
     reg  asked_flushes;
+    reg  owing_law;
     reg  owing_pacer;
     reg  owing_notification;
     reg  owing_directory;
@@ -140,22 +151,24 @@ module weir_nic_loader (
     wire keeps_law;
     wire load_is_due;
 
-    assign busy = (|steps) || load_waits || load_starts || owing_pacer || owing_notification || owing_directory ||
-            owing_numbers || owing_senders;
+    assign busy = (|steps) || load_waits || load_starts || owing_law || owing_pacer || owing_notification ||
+            owing_directory || owing_numbers || owing_senders;
     assign recall = |steps[1:0];
     assign store = steps[4];
-    assign relist = store && keeps_law && !comparison_same_peer;
+    assign relist = load_starts || (store && keeps_law && !comparison_same_peer);
+    assign starts_law = law_starts;
     assign load_valid = loading_valid;
     assign load_qp = loading_qp;
     assign load_flushes = loading_flushes;
     assign load_setup_algorithm_open = loading_setup_algorithm_open;
     assign load_setup_algorithm_dcqcn = loading_setup_algorithm_dcqcn;
-    assign load_setup_algorithm_encc = loading_setup_algorithm_encc;
+    assign load_setup_algorithm_law = loading_setup_algorithm_law;
+    assign load_setup_algorithm_is_listed = loading_setup_algorithm_is_listed;
     assign load_setup_algorithm_dart = loading_setup_algorithm_dart;
-    assign load_setup_algorithm_limited = loading_setup_algorithm_limited;
-    assign load_setup_algorithm_counts_rounds = loading_setup_algorithm_counts_rounds;
-    assign load_setup_algorithm_withholds_marks = loading_setup_algorithm_withholds_marks;
     assign load_setup_algorithm_withholds_all = loading_setup_algorithm_withholds_all;
+    assign load_setup_algorithm_answers_each_mark = loading_setup_algorithm_answers_each_mark;
+    assign load_setup_algorithm_counts_rounds = loading_setup_algorithm_counts_rounds;
+    assign load_setup_algorithm_tells_acks = loading_setup_algorithm_tells_acks;
     assign load_setup_ipv6 = loading_setup_ipv6;
     assign load_setup_peer_index = loading_setup_peer_index;
     assign load_setup_rate = loading_setup_rate;
@@ -168,7 +181,7 @@ module weir_nic_loader (
     assign pacer_command_flushes = asked_flushes;
     assign keeps_law = loading_setup_algorithm_open && comparison_same_settings && (is_update || (comparison_same_peer
             && !comparison_same_mac));
-    assign load_is_due = load_waits || (store && !keeps_law);
+    assign load_is_due = load_waits || (owing_law && done_law);
 
     always @(posedge clock) begin
         steps <= {steps[3:0], (command_loads || command_updates)};
@@ -177,6 +190,11 @@ module weir_nic_loader (
 
     always @(posedge clock) begin
         if (!busy) is_update <= command_updates;
+    end
+
+    always @(posedge clock) begin
+        law_starts <= store && !keeps_law;
+        if (reset) law_starts <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -207,17 +225,19 @@ module weir_nic_loader (
 
     always @(posedge clock) loading_setup_algorithm_dcqcn <= algorithm_dcqcn;
 
-    always @(posedge clock) loading_setup_algorithm_encc <= algorithm_encc;
+    always @(posedge clock) loading_setup_algorithm_law <= algorithm_law;
+
+    always @(posedge clock) loading_setup_algorithm_is_listed <= algorithm_is_listed;
 
     always @(posedge clock) loading_setup_algorithm_dart <= algorithm_dart;
 
-    always @(posedge clock) loading_setup_algorithm_limited <= algorithm_limited;
+    always @(posedge clock) loading_setup_algorithm_withholds_all <= algorithm_withholds_all;
+
+    always @(posedge clock) loading_setup_algorithm_answers_each_mark <= algorithm_answers_each_mark;
 
     always @(posedge clock) loading_setup_algorithm_counts_rounds <= algorithm_counts_rounds;
 
-    always @(posedge clock) loading_setup_algorithm_withholds_marks <= algorithm_withholds_marks;
-
-    always @(posedge clock) loading_setup_algorithm_withholds_all <= algorithm_withholds_all;
+    always @(posedge clock) loading_setup_algorithm_tells_acks <= algorithm_tells_acks;
 
     always @(posedge clock) loading_setup_ipv6 <= staged_qp_ipv6;
 
@@ -249,6 +269,11 @@ module weir_nic_loader (
     end
 
     always @(posedge clock) begin
+        owing_law <= (store && !keeps_law) || (owing_law && !done_law);
+        if (reset) owing_law <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         if (command_flushes || command_watches) owing_pacer <= 1'b1;
         if (load_starts) owing_pacer <= 1'b1;
         if (done_pacer || reset) owing_pacer <= 1'b0;
@@ -260,7 +285,7 @@ module weir_nic_loader (
     end
 
     always @(posedge clock) begin
-        if (load_starts || relist) owing_directory <= 1'b1;
+        if (relist) owing_directory <= 1'b1;
         if (done_directory || reset) owing_directory <= 1'b0;
     end
 
@@ -276,6 +301,7 @@ module weir_nic_loader (
 
     initial steps = 5'd0;
     initial is_update = 1'b0;
+    initial law_starts = 1'b0;
     initial load_waits = 1'b0;
     initial load_starts = 1'b0;
     initial loading_valid = 1'b0;
@@ -283,12 +309,13 @@ module weir_nic_loader (
     initial loading_flushes = 1'b0;
     initial loading_setup_algorithm_open = 1'b0;
     initial loading_setup_algorithm_dcqcn = 1'b0;
-    initial loading_setup_algorithm_encc = 1'b0;
+    initial loading_setup_algorithm_law = 4'd0;
+    initial loading_setup_algorithm_is_listed = 1'b0;
     initial loading_setup_algorithm_dart = 1'b0;
-    initial loading_setup_algorithm_limited = 1'b0;
-    initial loading_setup_algorithm_counts_rounds = 1'b0;
-    initial loading_setup_algorithm_withholds_marks = 1'b0;
     initial loading_setup_algorithm_withholds_all = 1'b0;
+    initial loading_setup_algorithm_answers_each_mark = 1'b0;
+    initial loading_setup_algorithm_counts_rounds = 1'b0;
+    initial loading_setup_algorithm_tells_acks = 1'b0;
     initial loading_setup_ipv6 = 1'b0;
     initial loading_setup_peer_index = 14'd0;
     initial loading_setup_rate = 20'd0;
@@ -299,6 +326,7 @@ module weir_nic_loader (
     initial asked_valid = 1'b0;
     initial asked_qp = 16'd0;
     initial asked_flushes = 1'b0;
+    initial owing_law = 1'b0;
     initial owing_pacer = 1'b0;
     initial owing_notification = 1'b0;
     initial owing_directory = 1'b0;

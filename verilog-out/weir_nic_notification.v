@@ -48,12 +48,13 @@ module weir_nic_notification (
     input  wire load_flushes,
     input  wire load_setup_algorithm_open,
     input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
+    input  wire [3:0] load_setup_algorithm_law,
+    input  wire load_setup_algorithm_is_listed,
     input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
     input  wire load_setup_algorithm_withholds_all,
+    input  wire load_setup_algorithm_answers_each_mark,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_tells_acks,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -118,6 +119,7 @@ module weir_nic_notification (
     wire spacings_current_open;
     wire spacings_current_withholds_marks;
     wire spacings_current_withholds_all;
+    wire spacings_current_answers_each_mark;
     wire spacings_current_quiet;
     wire spacings_current_owed;
     wire spacings_current_for_gap;
@@ -125,6 +127,7 @@ module weir_nic_notification (
     reg  spacings_updated_open;
     reg  spacings_updated_withholds_marks;
     reg  spacings_updated_withholds_all;
+    reg  spacings_updated_answers_each_mark;
     reg  spacings_updated_quiet;
     reg  spacings_updated_owed;
     reg  [19:0] spacings_updated_quiet_until;
@@ -162,7 +165,7 @@ module weir_nic_notification (
     always @* begin
         spacings_updated_withholds_marks = spacings_current_withholds_marks;
         if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_withholds_marks =
-                load_setup_algorithm_withholds_marks;
+                load_setup_algorithm_dart;
     end
 
     always @* begin
@@ -172,9 +175,15 @@ module weir_nic_notification (
     end
 
     always @* begin
+        spacings_updated_answers_each_mark = spacings_current_answers_each_mark;
+        if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_answers_each_mark =
+                load_setup_algorithm_answers_each_mark;
+    end
+
+    always @* begin
         spacings_updated_quiet = spacings_current_quiet;
         if (deciding_valid && (deciding_event == NOTIFICATION_EVENT_LOAD)) spacings_updated_quiet = 1'b0;
-        else if (send) spacings_updated_quiet = 1'b1;
+        else if (send) spacings_updated_quiet = !spacings_current_answers_each_mark;
         else if (deciding_valid) spacings_updated_quiet = still_quiet;
     end
 
@@ -287,6 +296,7 @@ module weir_nic_notification (
         .current_open(spacings_current_open),
         .current_withholds_marks(spacings_current_withholds_marks),
         .current_withholds_all(spacings_current_withholds_all),
+        .current_answers_each_mark(spacings_current_answers_each_mark),
         .current_quiet(spacings_current_quiet),
         .current_owed(spacings_current_owed),
         .current_for_gap(spacings_current_for_gap),
@@ -295,6 +305,7 @@ module weir_nic_notification (
         .updated_open(spacings_updated_open),
         .updated_withholds_marks(spacings_updated_withholds_marks),
         .updated_withholds_all(spacings_updated_withholds_all),
+        .updated_answers_each_mark(spacings_updated_answers_each_mark),
         .updated_quiet(spacings_updated_quiet),
         .updated_owed(spacings_updated_owed),
         .updated_for_gap(for_gap),

@@ -5,7 +5,7 @@
 // Grants each QP's packets at its rate and within its window, in turns when the link is short.
 //
 // It applies one event in each cycle, and gives a grant in at most every second. A priority gets none while it is
-// `paused` or at its cap, and none does while grants, rates, rounds or feedback pile up. A `limit` never waits,
+// `paused` or at its cap, and none does while grants, rates, happenings or feedback pile up. A `limit` never waits,
 // and commits after 13 cycles.
 //
 // Limits come by a path of their own, which no queue delays. A limit that meets a grant goes first, and the grant
@@ -37,7 +37,8 @@ module weir_nic_pacer (
     // That less one, or 0.
     input  wire [15:0] sizing_last_in_use,
     // The time.
-    input  wire [35:0] now,
+    input  wire [35:0] now_moment,
+    input  wire [23:0] now_tick,
     // The QP that software is loading, and its settings.
     input  wire load_valid,
     input  wire [15:0] load_qp,
@@ -45,12 +46,13 @@ module weir_nic_pacer (
     input  wire load_flushes,
     input  wire load_setup_algorithm_open,
     input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
+    input  wire [3:0] load_setup_algorithm_law,
+    input  wire load_setup_algorithm_is_listed,
     input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
     input  wire load_setup_algorithm_withholds_all,
+    input  wire load_setup_algorithm_answers_each_mark,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_tells_acks,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -113,27 +115,32 @@ module weir_nic_pacer (
     input  wire [23:0] law_target_rate,
     // The new alpha, in 1/65536.
     input  wire [15:0] law_alpha,
-    // A QP's new limit, which never waits.
+    // A QP is about to get a new limit, which never waits.
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
-    input  wire [23:0] limit_rate,
-    // In 1/16 us.
-    input  wire [13:0] limit_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     input  wire limit_lifts_dcqcn,
-    // The QP in `load` is long-haul, and has shorter rounds than windows.
-    input  wire is_long_haul,
-    // A round has more packets than this.
-    input  wire [7:0] spacing,
-    // A round's end or a reset, for the QP's limit.
-    output wire round_valid,
-    output wire [15:0] round_qp,
-    output wire [2:0] round_event,
-    output wire round_progress_ends_window,
-    output wire round_progress_ends_round,
-    output wire [2:0] round_progress_damping,
-    // That round is taken.
-    input  wire round_taken,
+    // That limit, four cycles later.
+    //
+    // In 1/16 Mb/s.
+    input  wire [23:0] paced_rate,
+    // 0 for none.
+    input  wire [23:0] paced_window,
+    // DCQCN is not to hear of its CNPs and losses.
+    input  wire paced_is_excused,
+    // What a QP's law is to hear.
+    output wire happening_valid,
+    output wire [15:0] happening_qp,
+    output wire [3:0] happening_event,
+    // The round is whole, the ACK is timed, or the loss is a timeout.
+    output wire happening_condition,
+    output wire [8:0] happening_packets,
+    output wire [23:0] happening_window,
+    output wire [31:0] happening_bytes,
+    output wire [31:0] happening_in_flight,
+    output wire [23:0] happening_round_trip,
+    // That is taken.
+    input  wire happening_taken,
     // New rates wait, so their sources are to stop.
     output wire updates_pile_up,
     // A loss, a reset or the byte counter's expiry, for the reaction point.
@@ -238,8 +245,6 @@ module weir_nic_pacer (
     wire [3:0] limiter_claims;
     wire limiter_announced_valid;
     wire [15:0] limiter_announced_qp;
-    wire [23:0] limiter_announced_rate;
-    wire [13:0] limiter_announced_round_trip;
     wire limiter_announced_lifts_dcqcn;
     wire [23:0] limiter_window;
     wire limiter_pace_valid;
@@ -299,6 +304,7 @@ module weir_nic_pacer (
     wire [31:0] ledger_outcome_in_flight;
     wire [23:0] ledger_outcome_window;
     wire ledger_outcome_counts_rounds;
+    wire ledger_outcome_tells_acks;
     wire ledger_outcome_ipv6;
     wire ledger_outcome_epoch;
     wire [2:0] ledger_outcome_priority;
@@ -308,15 +314,20 @@ module weir_nic_pacer (
     wire [31:0] ledger_watched_responses;
     wire [31:0] ledger_watched_in_flight;
     wire [4:0] rto_estimator_advice;
+    wire rto_estimator_timing_is_timed;
+    wire [23:0] rto_estimator_timing_round_trip;
     wire rto_estimator_expiry_valid;
     wire rto_estimator_expiry_below_ceiling;
     wire rto_estimator_expiry_at_ceiling;
-    wire rounds_round_valid;
-    wire [15:0] rounds_round_qp;
-    wire [2:0] rounds_round_event;
-    wire rounds_round_progress_ends_window;
-    wire rounds_round_progress_ends_round;
-    wire [2:0] rounds_round_progress_damping;
+    wire happenings_happening_valid;
+    wire [15:0] happenings_happening_qp;
+    wire [3:0] happenings_happening_event;
+    wire happenings_happening_condition;
+    wire [8:0] happenings_happening_packets;
+    wire [23:0] happenings_happening_window;
+    wire [31:0] happenings_happening_bytes;
+    wire [31:0] happenings_happening_in_flight;
+    wire [23:0] happenings_happening_round_trip;
     wire feedback_unit_feedback_valid;
     wire [15:0] feedback_unit_feedback_qp;
     wire [2:0] feedback_unit_feedback_event;
@@ -406,15 +417,28 @@ module weir_nic_pacer (
     wire [8:0] expected_queue_level;
     wire expected_queue_valid;
     wire [15:0] expected_queue_head;
-    wire round_queue_ready;
-    wire [8:0] round_queue_level;
-    wire round_queue_valid;
-    wire round_queue_head_valid;
-    wire [15:0] round_queue_head_qp;
-    wire [2:0] round_queue_head_event;
-    wire round_queue_head_progress_ends_window;
-    wire round_queue_head_progress_ends_round;
-    wire [2:0] round_queue_head_progress_damping;
+    wire happening_queue_ready;
+    wire [8:0] happening_queue_level;
+    wire happening_queue_valid;
+    wire happening_queue_head_valid;
+    wire [15:0] happening_queue_head_qp;
+    wire [3:0] happening_queue_head_event;
+    wire happening_queue_head_condition;
+    wire [8:0] happening_queue_head_packets;
+    wire [23:0] happening_queue_head_window;
+    wire [31:0] happening_queue_head_bytes;
+    wire [31:0] happening_queue_head_in_flight;
+    wire [23:0] happening_queue_head_round_trip;
+    wire backlog_passed_valid;
+    wire [15:0] backlog_passed_qp;
+    wire [3:0] backlog_passed_event;
+    wire backlog_passed_condition;
+    wire [8:0] backlog_passed_packets;
+    wire [23:0] backlog_passed_window;
+    wire [31:0] backlog_passed_bytes;
+    wire [31:0] backlog_passed_in_flight;
+    wire [23:0] backlog_passed_round_trip;
+    wire backlog_piles_up;
 
     assign answers_pile_up = unanswered_answers_pile_up;
     assign surplus_answer = unanswered_surplus;
@@ -426,12 +450,15 @@ module weir_nic_pacer (
     assign watched_responses = ledger_watched_responses;
     assign watched_in_flight = ledger_watched_in_flight;
     assign watched_unanswered = unanswered_watched;
-    assign round_valid = round_queue_valid;
-    assign round_qp = round_queue_head_qp;
-    assign round_event = round_queue_head_event;
-    assign round_progress_ends_window = round_queue_head_progress_ends_window;
-    assign round_progress_ends_round = round_queue_head_progress_ends_round;
-    assign round_progress_damping = round_queue_head_progress_damping;
+    assign happening_valid = happening_queue_valid;
+    assign happening_qp = happening_queue_head_qp;
+    assign happening_event = happening_queue_head_event;
+    assign happening_condition = happening_queue_head_condition;
+    assign happening_packets = happening_queue_head_packets;
+    assign happening_window = happening_queue_head_window;
+    assign happening_bytes = happening_queue_head_bytes;
+    assign happening_in_flight = happening_queue_head_in_flight;
+    assign happening_round_trip = happening_queue_head_round_trip;
     assign updates_pile_up = intake_updates_pile_up;
     assign feedback_valid = feedback_queue_valid;
     assign feedback_qp = feedback_queue_head_qp;
@@ -470,8 +497,8 @@ module weir_nic_pacer (
     always @(posedge clock) grant_user <= {5'd0, ledger_outcome_epoch, ledger_outcome_priority,
             ledger_applied_response};
 
-    always @(posedge clock) feedback_piles_up <= !feedback_queue_ready || !gap_queue_ready || !expected_queue_ready ||
-            !round_queue_ready;
+    always @(posedge clock) feedback_piles_up <= (feedback_queue_valid && !feedback_queue_ready) || (gap_queue_valid &&
+            !gap_queue_ready) || (expected_queue_valid && !expected_queue_ready) || backlog_piles_up;
 
     always @(posedge clock) begin
         allowed <= caps_under_cap & ~paused;
@@ -518,14 +545,13 @@ module weir_nic_pacer (
         .reset(clearer_clear_active),
         .limit_valid(limit_valid),
         .limit_qp(limit_qp),
-        .limit_rate(limit_rate),
-        .limit_round_trip(limit_round_trip),
         .limit_lifts_dcqcn(limit_lifts_dcqcn),
+        .paced_rate(paced_rate),
+        .paced_window(paced_window),
+        .paced_is_excused(paced_is_excused),
         .claims(limiter_claims),
         .announced_valid(limiter_announced_valid),
         .announced_qp(limiter_announced_qp),
-        .announced_rate(limiter_announced_rate),
-        .announced_round_trip(limiter_announced_round_trip),
         .announced_lifts_dcqcn(limiter_announced_lifts_dcqcn),
         .window(limiter_window),
         .pace_valid(limiter_pace_valid),
@@ -544,8 +570,6 @@ module weir_nic_pacer (
         .sizing_last_in_use(sizing_last_in_use),
         .limit_valid(limiter_announced_valid),
         .limit_qp(limiter_announced_qp),
-        .limit_rate(limiter_announced_rate),
-        .limit_round_trip(limiter_announced_round_trip),
         .limit_lifts_dcqcn(limiter_announced_lifts_dcqcn),
         .turn_valid(ready_turn_valid),
         .turn_qp(ready_turn_qp),
@@ -592,12 +616,13 @@ module weir_nic_pacer (
         .load_flushes(load_flushes),
         .load_setup_algorithm_open(load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_law(load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(load_setup_algorithm_tells_acks),
         .load_setup_ipv6(load_setup_ipv6),
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
@@ -654,6 +679,7 @@ module weir_nic_pacer (
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_counts_rounds(ledger_outcome_counts_rounds),
+        .outcome_tells_acks(ledger_outcome_tells_acks),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -674,7 +700,7 @@ module weir_nic_pacer (
         .settings_roce_adp_retrans_en(lossy_roce_adp_retrans_en),
         .settings_adp_retrans_min(lossy_adp_retrans_min),
         .settings_adp_retrans_max(lossy_adp_retrans_max),
-        .now(now[33:18]),
+        .now(now_tick),
         .announced_valid(ledger_announced_valid),
         .announced_qp(ledger_announced_qp),
         .announced_event(ledger_announced_event),
@@ -713,16 +739,19 @@ module weir_nic_pacer (
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_counts_rounds(ledger_outcome_counts_rounds),
+        .outcome_tells_acks(ledger_outcome_tells_acks),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
         .advice(rto_estimator_advice),
+        .timing_is_timed(rto_estimator_timing_is_timed),
+        .timing_round_trip(rto_estimator_timing_round_trip),
         .expiry_valid(rto_estimator_expiry_valid),
         .expiry_below_ceiling(rto_estimator_expiry_below_ceiling),
         .expiry_at_ceiling(rto_estimator_expiry_at_ceiling)
     );
 
-    weir_nic_pacer_rounds u_rounds (
+    weir_nic_pacer_happenings u_happenings (
         .clock(clock),
         .clear_active(clearer_clear_active),
         .clear_address(clearer_clear_address),
@@ -754,17 +783,21 @@ module weir_nic_pacer (
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_counts_rounds(ledger_outcome_counts_rounds),
+        .outcome_tells_acks(ledger_outcome_tells_acks),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
-        .is_long_haul(is_long_haul),
-        .spacing(spacing),
-        .round_valid(rounds_round_valid),
-        .round_qp(rounds_round_qp),
-        .round_event(rounds_round_event),
-        .round_progress_ends_window(rounds_round_progress_ends_window),
-        .round_progress_ends_round(rounds_round_progress_ends_round),
-        .round_progress_damping(rounds_round_progress_damping)
+        .timing_is_timed(rto_estimator_timing_is_timed),
+        .timing_round_trip(rto_estimator_timing_round_trip),
+        .happening_valid(happenings_happening_valid),
+        .happening_qp(happenings_happening_qp),
+        .happening_event(happenings_happening_event),
+        .happening_condition(happenings_happening_condition),
+        .happening_packets(happenings_happening_packets),
+        .happening_window(happenings_happening_window),
+        .happening_bytes(happenings_happening_bytes),
+        .happening_in_flight(happenings_happening_in_flight),
+        .happening_round_trip(happenings_happening_round_trip)
     );
 
     weir_nic_pacer_feedback_unit u_feedback_unit (
@@ -805,6 +838,7 @@ module weir_nic_pacer (
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_counts_rounds(ledger_outcome_counts_rounds),
+        .outcome_tells_acks(ledger_outcome_tells_acks),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -828,12 +862,13 @@ module weir_nic_pacer (
         .load_flushes(load_flushes),
         .load_setup_algorithm_open(load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_law(load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(load_setup_algorithm_tells_acks),
         .load_setup_ipv6(load_setup_ipv6),
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
@@ -879,6 +914,7 @@ module weir_nic_pacer (
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_counts_rounds(ledger_outcome_counts_rounds),
+        .outcome_tells_acks(ledger_outcome_tells_acks),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -925,7 +961,7 @@ module weir_nic_pacer (
         .clear_active(time_clearer_clear_active),
         .clear_address(time_clearer_clear_address),
         .pacer_slack(settings_pacer_slack),
-        .now(now),
+        .now(now_moment),
         .announced_valid(meter_sized_valid),
         .announced_qp(meter_sized_qp),
         .announced_event(meter_sized_event),
@@ -981,7 +1017,7 @@ module weir_nic_pacer (
         .clear_active(ticket_clearer_clear_active),
         .clear_address(ticket_clearer_clear_address),
         .last_in_use(sizing_last_in_use),
-        .now(now),
+        .now(now_moment),
         .alarm_valid(schedule_alarm_valid),
         .alarm_qp(schedule_alarm_qp),
         .alarm_priority(schedule_alarm_priority),
@@ -1052,6 +1088,7 @@ module weir_nic_pacer (
         .outcome_in_flight(ledger_outcome_in_flight),
         .outcome_window(ledger_outcome_window),
         .outcome_counts_rounds(ledger_outcome_counts_rounds),
+        .outcome_tells_acks(ledger_outcome_tells_acks),
         .outcome_ipv6(ledger_outcome_ipv6),
         .outcome_epoch(ledger_outcome_epoch),
         .outcome_priority(ledger_outcome_priority),
@@ -1138,26 +1175,57 @@ module weir_nic_pacer (
         .pop(expected_taken)
     );
 
-    weir_fifo_records_round u_round_queue (
+    weir_fifo_records_happening u_happening_queue (
         .clock(clock),
         .reset(clearer_clear_active),
-        .push(rounds_round_valid),
-        .entry_valid(rounds_round_valid),
-        .entry_qp(rounds_round_qp),
-        .entry_event(rounds_round_event),
-        .entry_progress_ends_window(rounds_round_progress_ends_window),
-        .entry_progress_ends_round(rounds_round_progress_ends_round),
-        .entry_progress_damping(rounds_round_progress_damping),
-        .ready(round_queue_ready),
-        .level(round_queue_level),
-        .valid(round_queue_valid),
-        .head_valid(round_queue_head_valid),
-        .head_qp(round_queue_head_qp),
-        .head_event(round_queue_head_event),
-        .head_progress_ends_window(round_queue_head_progress_ends_window),
-        .head_progress_ends_round(round_queue_head_progress_ends_round),
-        .head_progress_damping(round_queue_head_progress_damping),
-        .pop(round_taken)
+        .push(backlog_passed_valid),
+        .entry_valid(backlog_passed_valid),
+        .entry_qp(backlog_passed_qp),
+        .entry_event(backlog_passed_event),
+        .entry_condition(backlog_passed_condition),
+        .entry_packets(backlog_passed_packets),
+        .entry_window(backlog_passed_window),
+        .entry_bytes(backlog_passed_bytes),
+        .entry_in_flight(backlog_passed_in_flight),
+        .entry_round_trip(backlog_passed_round_trip),
+        .ready(happening_queue_ready),
+        .level(happening_queue_level),
+        .valid(happening_queue_valid),
+        .head_valid(happening_queue_head_valid),
+        .head_qp(happening_queue_head_qp),
+        .head_event(happening_queue_head_event),
+        .head_condition(happening_queue_head_condition),
+        .head_packets(happening_queue_head_packets),
+        .head_window(happening_queue_head_window),
+        .head_bytes(happening_queue_head_bytes),
+        .head_in_flight(happening_queue_head_in_flight),
+        .head_round_trip(happening_queue_head_round_trip),
+        .pop(happening_taken)
+    );
+
+    weir_nic_pacer_backlog u_backlog (
+        .clock(clock),
+        .reset(clearer_clear_active),
+        .happening_valid(happenings_happening_valid),
+        .happening_qp(happenings_happening_qp),
+        .happening_event(happenings_happening_event),
+        .happening_condition(happenings_happening_condition),
+        .happening_packets(happenings_happening_packets),
+        .happening_window(happenings_happening_window),
+        .happening_bytes(happenings_happening_bytes),
+        .happening_in_flight(happenings_happening_in_flight),
+        .happening_round_trip(happenings_happening_round_trip),
+        .room(happening_queue_ready),
+        .passed_valid(backlog_passed_valid),
+        .passed_qp(backlog_passed_qp),
+        .passed_event(backlog_passed_event),
+        .passed_condition(backlog_passed_condition),
+        .passed_packets(backlog_passed_packets),
+        .passed_window(backlog_passed_window),
+        .passed_bytes(backlog_passed_bytes),
+        .passed_in_flight(backlog_passed_in_flight),
+        .passed_round_trip(backlog_passed_round_trip),
+        .piles_up(backlog_piles_up)
     );
 
     initial grant_qp = 16'd0;

@@ -7,6 +7,7 @@
 //
 // `event` follows a `limit` or a `turn`, which must not come together, by one cycle, and the others by three if
 // nothing is ahead. The transport waits during `hold`. Up to 24 updates may come after `updates_pile_up` rises.
+// With `has_bursts` of limits, as when merged events fill the cycles between new ones, more have to wait.
 module weir_nic_pacer_intake (
     // The clock.
     input  wire clock,
@@ -23,9 +24,6 @@ module weir_nic_pacer_intake (
     // A new limit, which never waits.
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
-    input  wire [23:0] limit_rate,
-    // In 1/16 us.
-    input  wire [13:0] limit_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     input  wire limit_lifts_dcqcn,
     // A QP's turn to be granted, which never waits.

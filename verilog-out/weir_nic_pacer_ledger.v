@@ -19,12 +19,13 @@ module weir_nic_pacer_ledger (
     input  wire load_flushes,
     input  wire load_setup_algorithm_open,
     input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
+    input  wire [3:0] load_setup_algorithm_law,
+    input  wire load_setup_algorithm_is_listed,
     input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
     input  wire load_setup_algorithm_withholds_all,
+    input  wire load_setup_algorithm_answers_each_mark,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_tells_acks,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -97,6 +98,7 @@ module weir_nic_pacer_ledger (
     output wire [31:0] outcome_in_flight,
     output wire [23:0] outcome_window,
     output wire outcome_counts_rounds,
+    output wire outcome_tells_acks,
     output wire outcome_ipv6,
     output wire outcome_epoch,
     output wire [2:0] outcome_priority,
@@ -170,11 +172,13 @@ module weir_nic_pacer_ledger (
     reg  [31:0] result_in_flight;
     reg  [23:0] result_window;
     reg  result_counts_rounds;
+    reg  result_tells_acks;
     reg  result_ipv6;
     reg  result_epoch;
     reg  [2:0] result_priority;
     reg  balance_open;
     reg  balance_counts_rounds;
+    reg  balance_tells_acks;
     reg  balance_ipv6;
     reg  balance_epoch;
     reg  balance_rung;
@@ -191,6 +195,7 @@ module weir_nic_pacer_ledger (
     reg  [31:0] watch_in_flight;
     reg  updated_open;
     reg  updated_counts_rounds;
+    reg  updated_tells_acks;
     reg  updated_ipv6;
     reg  updated_epoch;
     reg  updated_rung_v2;
@@ -208,6 +213,7 @@ module weir_nic_pacer_ledger (
     wire has_room;
     wire accounts_current_open;
     wire accounts_current_counts_rounds;
+    wire accounts_current_tells_acks;
     wire accounts_current_ipv6;
     wire accounts_current_epoch;
     wire accounts_current_rung;
@@ -258,6 +264,7 @@ module weir_nic_pacer_ledger (
     assign outcome_in_flight = balance_in_flight;
     assign outcome_window = balance_window;
     assign outcome_counts_rounds = balance_counts_rounds;
+    assign outcome_tells_acks = balance_tells_acks;
     assign outcome_ipv6 = balance_ipv6;
     assign outcome_epoch = result_epoch;
     assign outcome_priority = result_priority;
@@ -282,6 +289,11 @@ module weir_nic_pacer_ledger (
     always @* begin
         updated_counts_rounds = accounts_current_counts_rounds;
         if (decoded_load) updated_counts_rounds = load_setup_algorithm_counts_rounds;
+    end
+
+    always @* begin
+        updated_tells_acks = accounts_current_tells_acks;
+        if (decoded_load) updated_tells_acks = load_setup_algorithm_tells_acks;
     end
 
     always @* begin
@@ -319,7 +331,7 @@ module weir_nic_pacer_ledger (
     always @* begin
         updated_window = accounts_current_window;
         if (decoded_limit) updated_window = window;
-        else if (decoded_load && !load_setup_algorithm_limited) updated_window = load_setup_window;
+        else if (decoded_load && !(|load_setup_algorithm_law)) updated_window = load_setup_window;
     end
 
     always @* begin
@@ -520,6 +532,8 @@ module weir_nic_pacer_ledger (
 
     always @(posedge clock) result_counts_rounds <= result_counts_rounds;
 
+    always @(posedge clock) result_tells_acks <= result_tells_acks;
+
     always @(posedge clock) result_ipv6 <= result_ipv6;
 
     always @(posedge clock) result_epoch <= accounts_current_epoch;
@@ -532,6 +546,8 @@ module weir_nic_pacer_ledger (
     always @(posedge clock) balance_open <= updated_open;
 
     always @(posedge clock) balance_counts_rounds <= updated_counts_rounds;
+
+    always @(posedge clock) balance_tells_acks <= updated_tells_acks;
 
     always @(posedge clock) balance_ipv6 <= updated_ipv6;
 
@@ -584,6 +600,7 @@ module weir_nic_pacer_ledger (
         .address(event_qp),
         .current_open(accounts_current_open),
         .current_counts_rounds(accounts_current_counts_rounds),
+        .current_tells_acks(accounts_current_tells_acks),
         .current_ipv6(accounts_current_ipv6),
         .current_epoch(accounts_current_epoch),
         .current_rung(accounts_current_rung),
@@ -596,6 +613,7 @@ module weir_nic_pacer_ledger (
         .write(applying_valid),
         .updated_open(updated_open),
         .updated_counts_rounds(updated_counts_rounds),
+        .updated_tells_acks(updated_tells_acks),
         .updated_ipv6(updated_ipv6),
         .updated_epoch(updated_epoch),
         .updated_rung(updated_rung),
@@ -654,11 +672,13 @@ module weir_nic_pacer_ledger (
     initial result_in_flight = 32'd0;
     initial result_window = 24'd0;
     initial result_counts_rounds = 1'b0;
+    initial result_tells_acks = 1'b0;
     initial result_ipv6 = 1'b0;
     initial result_epoch = 1'b0;
     initial result_priority = 3'd0;
     initial balance_open = 1'b0;
     initial balance_counts_rounds = 1'b0;
+    initial balance_tells_acks = 1'b0;
     initial balance_ipv6 = 1'b0;
     initial balance_epoch = 1'b0;
     initial balance_rung = 1'b0;

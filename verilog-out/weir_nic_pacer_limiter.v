@@ -2,32 +2,34 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// A `limit` is `announced` after four cycles, in which turns make way for it. Its `window` follows that by three
-// and its `pace` by four, which is when the ledger and the meter get to it. It never stalls.
+// A `limit` is `announced` after four cycles, in which turns make way for it, and `paced` comes then. Its `window`
+// follows that by three and its `pace` by four, which is when the ledger and the meter get to it. It never stalls.
 module weir_nic_pacer_limiter (
     // The clock.
     input  wire clock,
     // Synchronous and active high.
     input  wire reset,
-    // A QP's new limit.
+    // A QP is about to get a new limit.
     input  wire limit_valid,
     input  wire [15:0] limit_qp,
-    input  wire [23:0] limit_rate,
-    // In 1/16 us.
-    input  wire [13:0] limit_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     input  wire limit_lifts_dcqcn,
+    // That limit.
+    //
+    // In 1/16 Mb/s.
+    input  wire [23:0] paced_rate,
+    // 0 for none.
+    input  wire [23:0] paced_window,
+    // DCQCN is not to hear of its CNPs and losses.
+    input  wire paced_is_excused,
     // Bit k: one is `announced` k + 1 cycles from now.
     output reg  [3:0] claims,
     // The same, when the intake is to take it.
     output wire announced_valid,
     output wire [15:0] announced_qp,
-    output wire [23:0] announced_rate,
-    // In 1/16 us.
-    output wire [13:0] announced_round_trip,
     // DCQCN is being restarted, so its rate holds no longer.
     output wire announced_lifts_dcqcn,
-    // Its window: a round trip at its rate.
+    // Its window.
     output wire [23:0] window,
     // Its pace.
     output wire pace_valid,
@@ -41,38 +43,28 @@ module weir_nic_pacer_limiter (
 
     reg  coming_0_valid;
     reg  [15:0] coming_0_qp;
-    reg  [23:0] coming_0_rate;
-    reg  [13:0] coming_0_round_trip;
     reg  coming_0_lifts_dcqcn;
     reg  coming_1_valid;
     reg  [15:0] coming_1_qp;
-    reg  [23:0] coming_1_rate;
-    reg  [13:0] coming_1_round_trip;
     reg  coming_1_lifts_dcqcn;
     reg  coming_2_valid;
     reg  [15:0] coming_2_qp;
-    reg  [23:0] coming_2_rate;
-    reg  [13:0] coming_2_round_trip;
     reg  coming_2_lifts_dcqcn;
-    reg  taken_valid;
-    reg  [15:0] taken_qp;
-    reg  [23:0] taken_rate;
-    reg  [13:0] taken_round_trip;
-    reg  taken_lifts_dcqcn;
-    reg  [23:0] bounded;
+    reg  coming_3_valid;
+    reg  [15:0] coming_3_qp;
+    reg  coming_3_lifts_dcqcn;
+    reg  [23:0] taken_window;
     wire reciprocal_update_valid;
     wire [15:0] reciprocal_update_qp;
     wire [4:0] reciprocal_update_event;
     wire [15:0] reciprocal_update_mantissa;
     wire [4:0] reciprocal_update_shift;
-    wire [39:0] in_flight_product;
+    wire [23:0] windows_late;
 
-    assign announced_valid = taken_valid;
-    assign announced_qp = taken_qp;
-    assign announced_rate = taken_rate;
-    assign announced_round_trip = taken_round_trip;
-    assign announced_lifts_dcqcn = taken_lifts_dcqcn;
-    assign window = bounded;
+    assign announced_valid = coming_3_valid;
+    assign announced_qp = coming_3_qp;
+    assign announced_lifts_dcqcn = coming_3_lifts_dcqcn;
+    assign window = windows_late;
     assign pace_valid = reciprocal_update_valid;
     assign pace_qp = reciprocal_update_qp;
     assign pace_event = reciprocal_update_event;
@@ -90,19 +82,11 @@ module weir_nic_pacer_limiter (
 
     always @(posedge clock) coming_0_qp <= limit_qp;
 
-    always @(posedge clock) coming_0_rate <= limit_rate;
-
-    always @(posedge clock) coming_0_round_trip <= limit_round_trip;
-
     always @(posedge clock) coming_0_lifts_dcqcn <= limit_lifts_dcqcn;
 
     always @(posedge clock) coming_1_valid <= coming_0_valid;
 
     always @(posedge clock) coming_1_qp <= coming_0_qp;
-
-    always @(posedge clock) coming_1_rate <= coming_0_rate;
-
-    always @(posedge clock) coming_1_round_trip <= coming_0_round_trip;
 
     always @(posedge clock) coming_1_lifts_dcqcn <= coming_0_lifts_dcqcn;
 
@@ -110,34 +94,25 @@ module weir_nic_pacer_limiter (
 
     always @(posedge clock) coming_2_qp <= coming_1_qp;
 
-    always @(posedge clock) coming_2_rate <= coming_1_rate;
-
-    always @(posedge clock) coming_2_round_trip <= coming_1_round_trip;
-
     always @(posedge clock) coming_2_lifts_dcqcn <= coming_1_lifts_dcqcn;
 
-    always @(posedge clock) taken_valid <= coming_2_valid;
+    always @(posedge clock) coming_3_valid <= coming_2_valid;
 
-    always @(posedge clock) taken_qp <= coming_2_qp;
+    always @(posedge clock) coming_3_qp <= coming_2_qp;
 
-    always @(posedge clock) taken_rate <= coming_2_rate;
-
-    always @(posedge clock) taken_round_trip <= coming_2_round_trip;
-
-    always @(posedge clock) taken_lifts_dcqcn <= coming_2_lifts_dcqcn;
+    always @(posedge clock) coming_3_lifts_dcqcn <= coming_2_lifts_dcqcn;
 
     always @(posedge clock) begin
-        bounded <= in_flight_product[34:11] | 24'd1;
-        if (|in_flight_product[37:35]) bounded <= 24'hffffff;
+        if (coming_3_valid) taken_window <= paced_window;
     end
 
     weir_nic_pacer_reciprocal u_reciprocal (
         .clock(clock),
         .reset(reset),
-        .new_rate_valid(taken_valid),
-        .new_rate_qp(taken_qp),
+        .new_rate_valid(coming_3_valid),
+        .new_rate_qp(coming_3_qp),
         .new_rate_event(PACER_EVENT_RATE),
-        .new_rate_rate(taken_rate),
+        .new_rate_rate(paced_rate),
         .update_valid(reciprocal_update_valid),
         .update_qp(reciprocal_update_qp),
         .update_event(reciprocal_update_event),
@@ -145,34 +120,26 @@ module weir_nic_pacer_limiter (
         .update_shift(reciprocal_update_shift)
     );
 
-    weir_wide_multiplier u_in_flight (
+    weir_delay_24bit u_windows (
         .clock(clock),
-        .a(taken_rate),
-        .b({2'd0, taken_round_trip}),
-        .product(in_flight_product)
+        .reset(1'b0),
+        .early(taken_window),
+        .late(windows_late)
     );
 
     initial coming_0_valid = 1'b0;
     initial coming_0_qp = 16'd0;
-    initial coming_0_rate = 24'd0;
-    initial coming_0_round_trip = 14'd0;
     initial coming_0_lifts_dcqcn = 1'b0;
     initial coming_1_valid = 1'b0;
     initial coming_1_qp = 16'd0;
-    initial coming_1_rate = 24'd0;
-    initial coming_1_round_trip = 14'd0;
     initial coming_1_lifts_dcqcn = 1'b0;
     initial coming_2_valid = 1'b0;
     initial coming_2_qp = 16'd0;
-    initial coming_2_rate = 24'd0;
-    initial coming_2_round_trip = 14'd0;
     initial coming_2_lifts_dcqcn = 1'b0;
-    initial taken_valid = 1'b0;
-    initial taken_qp = 16'd0;
-    initial taken_rate = 24'd0;
-    initial taken_round_trip = 14'd0;
-    initial taken_lifts_dcqcn = 1'b0;
-    initial bounded = 24'd0;
+    initial coming_3_valid = 1'b0;
+    initial coming_3_qp = 16'd0;
+    initial coming_3_lifts_dcqcn = 1'b0;
+    initial taken_window = 24'd0;
 
 endmodule
 

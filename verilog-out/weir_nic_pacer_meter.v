@@ -25,12 +25,13 @@ module weir_nic_pacer_meter (
     input  wire load_flushes,
     input  wire load_setup_algorithm_open,
     input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
+    input  wire [3:0] load_setup_algorithm_law,
+    input  wire load_setup_algorithm_is_listed,
     input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
     input  wire load_setup_algorithm_withholds_all,
+    input  wire load_setup_algorithm_answers_each_mark,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_tells_acks,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -88,6 +89,7 @@ module weir_nic_pacer_meter (
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
     input  wire outcome_counts_rounds,
+    input  wire outcome_tells_acks,
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
@@ -335,7 +337,7 @@ module weir_nic_pacer_meter (
     always @(posedge clock) decoded_sets_limit <= is_new_rate && imminent_is_limit;
 
     always @(posedge clock) decoded_drops_limit <= imminent_valid && (imminent_event == PACER_EVENT_LOAD) &&
-            !load_setup_algorithm_limited;
+            !(|load_setup_algorithm_law);
 
     always @(posedge clock) decoded_rebooks <= is_new_rate;
 

@@ -2,9 +2,9 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Finds the grants that end a QP's window or its round.
+// Finds the grants that end a QP's window, or a stride of it.
 //
-// `round` follows `applied` by two cycles. `upcoming` is the event one cycle before that. It never stalls.
+// `round` follows `applied` by one cycle. `upcoming` is the event one cycle before that. It never stalls.
 module weir_nic_pacer_rounds (
     // The clock.
     input  wire clock,
@@ -48,86 +48,53 @@ module weir_nic_pacer_rounds (
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
     input  wire outcome_counts_rounds,
+    input  wire outcome_tells_acks,
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
-    // The QP that is being loaded is long-haul.
-    input  wire is_long_haul,
-    // A round has more packets than this.
-    input  wire [7:0] spacing,
-    // A round's end or a reset, for the QP's limit.
-    output wire round_valid,
-    output wire [15:0] round_qp,
-    output wire [2:0] round_event,
-    output wire round_progress_ends_window,
-    output wire round_progress_ends_round,
-    output wire [2:0] round_progress_damping
+    // The QP's round.
+    output wire round_has_ended,
+    output wire round_is_whole,
+    output wire [8:0] round_packets
 );
 
-    localparam [2:0] LIMITS_EVENT_RESTART = 3'd2;
-    localparam [2:0] LIMITS_EVENT_ROUND = 3'd1;
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
     localparam [4:0] PACER_EVENT_RESET = 5'd11;
 
     reg  step_valid;
     reg  step_grants;
     reg  step_restarts;
-    reg  step_loads;
-    reg  step_is_long_haul;
-    reg  counting_valid;
-    reg  [15:0] counting_qp;
-    reg  [2:0] counting_event;
-    reg  counting_progress_ends_window;
-    reg  counting_progress_ends_round;
-    reg  [2:0] counting_progress_damping;
-    reg  ended_valid;
-    reg  [15:0] ended_qp;
-    reg  [2:0] ended_event;
-    reg  ended_progress_ends_window;
-    reg  ended_progress_ends_round;
-    reg  [2:0] ended_progress_damping;
     wire is_odd;
     wire restarts;
-    wire ends_round;
+    reg  [25:0] granted_quota;
     wire granted_reached;
     wire [25:0] granted_count;
-    wire tallies_current_is_long_haul;
     wire tallies_current_was_odd;
-    wire [7:0] tallies_current_packets;
-    reg  tallies_updated_is_long_haul;
+    wire [8:0] tallies_current_packets;
     reg  tallies_updated_was_odd;
-    reg  [7:0] tallies_updated_packets;
+    reg  [8:0] tallies_updated_packets;
 
-    assign round_valid = ended_valid;
-    assign round_qp = ended_qp;
-    assign round_event = ended_event;
-    assign round_progress_ends_window = ended_progress_ends_window;
-    assign round_progress_ends_round = ended_progress_ends_round;
-    assign round_progress_damping = ended_progress_damping;
+    assign round_has_ended = granted_reached || (step_grants && (is_odd != tallies_current_was_odd));
+    assign round_is_whole = granted_reached;
+    assign round_packets = tallies_current_packets + {8'd0, !(&tallies_current_packets)};
     assign is_odd = granted_count[17];
     assign restarts = applied_valid && ((applied_event == PACER_EVENT_RESET) || (applied_event == PACER_EVENT_LOAD));
-    assign ends_round = step_grants && (tallies_current_packets == spacing) && (granted_reached ||
-            (tallies_current_is_long_haul && (is_odd != tallies_current_was_odd)));
 
     always @* begin
-        tallies_updated_is_long_haul = tallies_current_is_long_haul;
-        if (step_restarts) begin
-            if (step_loads) tallies_updated_is_long_haul = step_is_long_haul;
-        end
+        granted_quota = {2'd0, outcome_window};
+        if (!(|outcome_window)) granted_quota = 26'h20000;
     end
 
     always @* begin
         tallies_updated_was_odd = tallies_current_was_odd;
-        if (step_grants) tallies_updated_was_odd = is_odd && !granted_reached;
-        if (step_restarts) tallies_updated_was_odd = 1'b0;
+        if (step_grants) tallies_updated_was_odd = is_odd;
+        if (granted_reached || step_restarts) tallies_updated_was_odd = 1'b0;
     end
 
     always @* begin
         tallies_updated_packets = tallies_current_packets;
-        if (step_grants) begin
-            if (tallies_current_packets != spacing) tallies_updated_packets = tallies_current_packets + 8'd1;
-        end
-        if (ends_round || step_restarts) tallies_updated_packets = 8'd0;
+        if (step_grants) tallies_updated_packets = round_packets;
+        if (round_has_ended || step_restarts) tallies_updated_packets = 9'd0;
     end
 
     always @(posedge clock) step_valid <= applied_valid;
@@ -135,50 +102,6 @@ module weir_nic_pacer_rounds (
     always @(posedge clock) step_grants <= outcome_granted;
 
     always @(posedge clock) step_restarts <= restarts;
-
-    always @(posedge clock) step_loads <= applied_event == PACER_EVENT_LOAD;
-
-    always @(posedge clock) step_is_long_haul <= is_long_haul;
-
-    always @(posedge clock) counting_valid <= applied_valid && outcome_counts_rounds;
-
-    always @(posedge clock) counting_qp <= applied_qp;
-
-    always @(posedge clock) begin
-        counting_event <= LIMITS_EVENT_ROUND;
-        if (applied_event == PACER_EVENT_RESET) counting_event <= LIMITS_EVENT_RESTART;
-    end
-
-    always @(posedge clock) counting_progress_ends_window <= counting_progress_ends_window;
-
-    always @(posedge clock) counting_progress_ends_round <= counting_progress_ends_round;
-
-    always @(posedge clock) begin
-        counting_progress_damping <= 3'd1;
-        if (outcome_window[17]) counting_progress_damping <= 3'd1;
-        if (outcome_window[18]) counting_progress_damping <= 3'd2;
-        if (outcome_window[19]) counting_progress_damping <= 3'd3;
-        if (outcome_window[20]) counting_progress_damping <= 3'd4;
-        if (outcome_window[21]) counting_progress_damping <= 3'd5;
-        if (outcome_window[22]) counting_progress_damping <= 3'd6;
-        if (outcome_window[23]) counting_progress_damping <= 3'd7;
-    end
-
-    always @(posedge clock) ended_valid <= counting_valid && (granted_reached || ends_round || (counting_event ==
-            LIMITS_EVENT_RESTART));
-
-    always @(posedge clock) ended_qp <= counting_qp;
-
-    always @(posedge clock) ended_event <= counting_event;
-
-    always @(posedge clock) ended_progress_ends_window <= granted_reached;
-
-    always @(posedge clock) ended_progress_ends_round <= ends_round;
-
-    always @(posedge clock) begin
-        ended_progress_damping <= counting_progress_damping;
-        if (!tallies_current_is_long_haul) ended_progress_damping <= 3'd0;
-    end
 
     weir_nic_pacer_quota u_granted (
         .clock(clock),
@@ -207,7 +130,7 @@ module weir_nic_pacer_rounds (
         .effect_adds(outcome_granted),
         .effect_refunds(1'b0),
         .effect_restarts(restarts),
-        .quota({2'd0, outcome_window}),
+        .quota(granted_quota),
         .reached(granted_reached),
         .count(granted_count)
     );
@@ -218,11 +141,9 @@ module weir_nic_pacer_rounds (
         .clear_address(clear_address),
         .read(upcoming_valid),
         .address(upcoming_qp),
-        .current_is_long_haul(tallies_current_is_long_haul),
         .current_was_odd(tallies_current_was_odd),
         .current_packets(tallies_current_packets),
         .write(step_valid),
-        .updated_is_long_haul(tallies_updated_is_long_haul),
         .updated_was_odd(tallies_updated_was_odd),
         .updated_packets(tallies_updated_packets)
     );
@@ -230,20 +151,6 @@ module weir_nic_pacer_rounds (
     initial step_valid = 1'b0;
     initial step_grants = 1'b0;
     initial step_restarts = 1'b0;
-    initial step_loads = 1'b0;
-    initial step_is_long_haul = 1'b0;
-    initial counting_valid = 1'b0;
-    initial counting_qp = 16'd0;
-    initial counting_event = 3'd0;
-    initial counting_progress_ends_window = 1'b0;
-    initial counting_progress_ends_round = 1'b0;
-    initial counting_progress_damping = 3'd0;
-    initial ended_valid = 1'b0;
-    initial ended_qp = 16'd0;
-    initial ended_event = 3'd0;
-    initial ended_progress_ends_window = 1'b0;
-    initial ended_progress_ends_round = 1'b0;
-    initial ended_progress_damping = 3'd0;
 
 endmodule
 

@@ -4,7 +4,7 @@
 
 // Times one round trip of each QP at a time, from a grant to the report that acknowledges its bytes.
 //
-// `advice` follows `applied` by one cycle, and is that of its QP before the event; `expiry` follows by two.
+// `advice` follows `applied` by one cycle, and is that of its QP before the event. So does `timing`; `expiry` follows by two.
 // `announced` and `upcoming` are the event two cycles and one before it is `applied`. It never stalls.
 module weir_nic_pacer_rto_estimator (
     // The clock.
@@ -18,8 +18,8 @@ module weir_nic_pacer_rto_estimator (
     input  wire settings_roce_adp_retrans_en,
     input  wire [4:0] settings_adp_retrans_min,
     input  wire [4:0] settings_adp_retrans_max,
-    // The time, in us.
-    input  wire [15:0] now,
+    // The time.
+    input  wire [23:0] now,
     // The event, two cycles before it is applied.
     input  wire announced_valid,
     input  wire [15:0] announced_qp,
@@ -70,11 +70,15 @@ module weir_nic_pacer_rto_estimator (
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
     input  wire outcome_counts_rounds,
+    input  wire outcome_tells_acks,
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,
     // The timeout to advise, as a logarithm; 0 for none.
     output reg  [4:0] advice,
+    // The round trip that the event ended.
+    output wire timing_is_timed,
+    output wire [23:0] timing_round_trip,
     // A timeout that the transport reported.
     output wire expiry_valid,
     output wire expiry_below_ceiling,
@@ -82,18 +86,21 @@ module weir_nic_pacer_rto_estimator (
 );
 
     localparam [4:0] PACER_EVENT_ACKED = 5'd8;
+    localparam [4:0] PACER_EVENT_CANCEL = 5'd13;
     localparam [4:0] PACER_EVENT_LOAD = 5'd4;
     localparam [4:0] PACER_EVENT_RESET = 5'd11;
     localparam [4:0] PACER_EVENT_REWIND = 5'd9;
     localparam [4:0] PACER_EVENT_TIMEOUT = 5'd10;
+    localparam [4:0] PACER_EVENT_UNUSED = 5'd12;
 
     reg  decoded_acked;
+    reg  decoded_refund;
     reg  decoded_rewind;
     reg  decoded_timeout;
     reg  decoded_restart;
     reg  found_valid;
-    reg  found_timed;
-    reg  [15:0] found_elapsed;
+    reg  found_timing_is_timed;
+    reg  [23:0] found_timing_round_trip;
     reg  found_falls;
     reg  found_expires;
     reg  found_doubles;
@@ -106,21 +113,27 @@ module weir_nic_pacer_rto_estimator (
     wire at_ceiling;
     reg  [4:0] doubled;
     wire [32:0] left;
+    wire [15:0] elapsed;
     wire request;
     wire [31:0] trips_current_ahead;
     wire trips_current_ambiguous;
-    wire [15:0] trips_current_started;
+    wire trips_current_is_last;
+    wire [23:0] trips_current_started;
     reg  [31:0] trips_updated_ahead;
     reg  trips_updated_ambiguous;
-    reg  [15:0] trips_updated_started;
+    reg  trips_updated_is_last;
+    reg  [23:0] trips_updated_started;
     wire [4:0] levels_current;
     reg  [4:0] levels_updated;
 
+    assign timing_is_timed = found_timing_is_timed;
+    assign timing_round_trip = found_timing_round_trip;
     assign expiry_valid = expired_valid;
     assign expiry_below_ceiling = expired_below_ceiling;
     assign expiry_at_ceiling = expired_at_ceiling;
     assign at_ceiling = floor_is_ceiling || (levels_current >= settings_adp_retrans_max);
     assign left = {1'b0, trips_current_ahead} - {1'b0, applied_bytes};
+    assign elapsed = found_timing_round_trip[19:4] | 16'd1;
     assign request = upcoming_valid && !upcoming_response;
 
     always @* begin
@@ -142,7 +155,7 @@ module weir_nic_pacer_rto_estimator (
             if (!(|trips_current_ahead) || (outcome_was_idle && !trips_current_ambiguous)) trips_updated_ahead =
                     outcome_in_flight;
         end
-        else if (decoded_acked) begin
+        else if (decoded_acked || (decoded_refund && trips_current_is_last)) begin
             trips_updated_ahead = left[31:0];
             if (left[32]) trips_updated_ahead = 32'd0;
         end
@@ -157,9 +170,22 @@ module weir_nic_pacer_rto_estimator (
             if (!(|trips_current_ahead) || (outcome_was_idle && !trips_current_ambiguous)) trips_updated_ambiguous =
                     1'b0;
         end
-        else if (!decoded_acked) begin
+        else if (!(decoded_acked || (decoded_refund && trips_current_is_last))) begin
             if (!decoded_rewind) begin
                 if (decoded_timeout) trips_updated_ambiguous = 1'b1;
+            end
+        end
+    end
+
+    always @* begin
+        trips_updated_is_last = trips_current_is_last;
+        if (outcome_granted && !applied_response) begin
+            trips_updated_is_last = 1'b0;
+            if (!(|trips_current_ahead) || (outcome_was_idle && !trips_current_ambiguous)) trips_updated_is_last = 1'b1;
+        end
+        else if (!(decoded_acked || (decoded_refund && trips_current_is_last))) begin
+            if (!decoded_rewind) begin
+                if (decoded_timeout) trips_updated_is_last = 1'b0;
             end
         end
     end
@@ -174,29 +200,32 @@ module weir_nic_pacer_rto_estimator (
     always @* begin
         levels_updated = levels_current;
         if (found_doubles) levels_updated = doubled;
-        else if (found_timed && (|(found_elapsed & (16'hffff << levels_current)))) begin
-            if (found_elapsed[0]) levels_updated = 5'd0;
-            if (found_elapsed[1]) levels_updated = 5'd1;
-            if (found_elapsed[2]) levels_updated = 5'd2;
-            if (found_elapsed[3]) levels_updated = 5'd3;
-            if (found_elapsed[4]) levels_updated = 5'd4;
-            if (found_elapsed[5]) levels_updated = 5'd5;
-            if (found_elapsed[6]) levels_updated = 5'd6;
-            if (found_elapsed[7]) levels_updated = 5'd7;
-            if (found_elapsed[8]) levels_updated = 5'd8;
-            if (found_elapsed[9]) levels_updated = 5'd9;
-            if (found_elapsed[10]) levels_updated = 5'd10;
-            if (found_elapsed[11]) levels_updated = 5'd11;
-            if (found_elapsed[12]) levels_updated = 5'd12;
-            if (found_elapsed[13]) levels_updated = 5'd13;
-            if (found_elapsed[14]) levels_updated = 5'd14;
-            if (found_elapsed[15]) levels_updated = 5'd15;
+        else if (found_timing_is_timed && (|(elapsed & (16'hffff << levels_current)))) begin
+            if (elapsed[0]) levels_updated = 5'd0;
+            if (elapsed[1]) levels_updated = 5'd1;
+            if (elapsed[2]) levels_updated = 5'd2;
+            if (elapsed[3]) levels_updated = 5'd3;
+            if (elapsed[4]) levels_updated = 5'd4;
+            if (elapsed[5]) levels_updated = 5'd5;
+            if (elapsed[6]) levels_updated = 5'd6;
+            if (elapsed[7]) levels_updated = 5'd7;
+            if (elapsed[8]) levels_updated = 5'd8;
+            if (elapsed[9]) levels_updated = 5'd9;
+            if (elapsed[10]) levels_updated = 5'd10;
+            if (elapsed[11]) levels_updated = 5'd11;
+            if (elapsed[12]) levels_updated = 5'd12;
+            if (elapsed[13]) levels_updated = 5'd13;
+            if (elapsed[14]) levels_updated = 5'd14;
+            if (elapsed[15]) levels_updated = 5'd15;
         end
-        else if (found_timed || (found_falls && (|levels_current))) levels_updated = levels_current - 5'd1;
+        else if (found_timing_is_timed || (found_falls && (|levels_current))) levels_updated = levels_current - 5'd1;
         else if (found_restarts) levels_updated = 5'd0;
     end
 
     always @(posedge clock) decoded_acked <= request && (upcoming_event == PACER_EVENT_ACKED);
+
+    always @(posedge clock) decoded_refund <= request && ((upcoming_event == PACER_EVENT_UNUSED) || (upcoming_event ==
+            PACER_EVENT_CANCEL));
 
     always @(posedge clock) decoded_rewind <= request && (upcoming_event == PACER_EVENT_REWIND);
 
@@ -208,19 +237,19 @@ module weir_nic_pacer_rto_estimator (
     always @(posedge clock) found_valid <= applied_valid;
 
     always @(posedge clock) begin
-        found_timed <= 1'b0;
+        found_timing_is_timed <= 1'b0;
         if (!(outcome_granted && !applied_response)) begin
-            if (decoded_acked) found_timed <= (|trips_current_ahead) && !trips_current_ambiguous && (left[32] ||
-                    !(|left));
+            if (decoded_acked || (decoded_refund && trips_current_is_last)) found_timing_is_timed <= decoded_acked &&
+                    (|trips_current_ahead) && !trips_current_ambiguous && (left[32] || !(|left));
         end
     end
 
-    always @(posedge clock) found_elapsed <= (now - trips_current_started) | 16'd1;
+    always @(posedge clock) found_timing_round_trip <= now - trips_current_started;
 
     always @(posedge clock) begin
         found_falls <= 1'b0;
         if (!(outcome_granted && !applied_response)) begin
-            if (!decoded_acked) begin
+            if (!(decoded_acked || (decoded_refund && trips_current_is_last))) begin
                 if (decoded_rewind) found_falls <= trips_current_ambiguous && (|trips_current_ahead);
             end
         end
@@ -231,7 +260,7 @@ module weir_nic_pacer_rto_estimator (
     always @(posedge clock) begin
         found_doubles <= 1'b0;
         if (!(outcome_granted && !applied_response)) begin
-            if (!decoded_acked) begin
+            if (!(decoded_acked || (decoded_refund && trips_current_is_last))) begin
                 if (!decoded_rewind) begin
                     if (decoded_timeout) found_doubles <= 1'b1;
                 end
@@ -242,7 +271,7 @@ module weir_nic_pacer_rto_estimator (
     always @(posedge clock) begin
         found_restarts <= 1'b0;
         if (!(outcome_granted && !applied_response)) begin
-            if (!decoded_acked) begin
+            if (!(decoded_acked || (decoded_refund && trips_current_is_last))) begin
                 if (!decoded_rewind) begin
                     if (!decoded_timeout) begin
                         if (decoded_restart) found_restarts <= 1'b1;
@@ -280,10 +309,12 @@ module weir_nic_pacer_rto_estimator (
         .address(announced_qp),
         .current_ahead(trips_current_ahead),
         .current_ambiguous(trips_current_ambiguous),
+        .current_is_last(trips_current_is_last),
         .current_started(trips_current_started),
         .write(applied_valid),
         .updated_ahead(trips_updated_ahead),
         .updated_ambiguous(trips_updated_ambiguous),
+        .updated_is_last(trips_updated_is_last),
         .updated_started(trips_updated_started)
     );
 
@@ -299,12 +330,13 @@ module weir_nic_pacer_rto_estimator (
     );
 
     initial decoded_acked = 1'b0;
+    initial decoded_refund = 1'b0;
     initial decoded_rewind = 1'b0;
     initial decoded_timeout = 1'b0;
     initial decoded_restart = 1'b0;
     initial found_valid = 1'b0;
-    initial found_timed = 1'b0;
-    initial found_elapsed = 16'd0;
+    initial found_timing_is_timed = 1'b0;
+    initial found_timing_round_trip = 24'd0;
     initial found_falls = 1'b0;
     initial found_expires = 1'b0;
     initial found_doubles = 1'b0;

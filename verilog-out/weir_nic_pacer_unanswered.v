@@ -62,6 +62,7 @@ module weir_nic_pacer_unanswered (
     input  wire [31:0] outcome_in_flight,
     input  wire [23:0] outcome_window,
     input  wire outcome_counts_rounds,
+    input  wire outcome_tells_acks,
     input  wire outcome_ipv6,
     input  wire outcome_epoch,
     input  wire [2:0] outcome_priority,

@@ -17,7 +17,7 @@ module weir_nic_qp_settings_regfile (
     // The register that was addressed two cycles before, or 0 if that is in another file.
     output reg  [31:0] read_data,
     // The registers' values.
-    output wire [2:0] values_qp_algorithm,
+    output wire [3:0] values_qp_algorithm,
     output wire [16:0] values_qp_rate,
     output wire [23:0] values_qp_window,
     output wire [12:0] values_qp_mtu,
@@ -60,14 +60,14 @@ module weir_nic_qp_settings_regfile (
     output wire taken
 );
 
-    localparam [2:0] QP_ALGORITHM_0 = 3'd0;
-    localparam [2:0] QP_ALGORITHM_1 = 3'd1;
-    localparam [2:0] QP_ALGORITHM_2 = 3'd2;
-    localparam [2:0] QP_ALGORITHM_3 = 3'd3;
-    localparam [2:0] QP_ALGORITHM_4 = 3'd4;
-    localparam [2:0] QP_ALGORITHM_5 = 3'd5;
+    localparam [3:0] QP_ALGORITHM_0 = 4'd0;
+    localparam [3:0] QP_ALGORITHM_1 = 4'd1;
+    localparam [3:0] QP_ALGORITHM_2 = 4'd2;
+    localparam [3:0] QP_ALGORITHM_3 = 4'd3;
+    localparam [3:0] QP_ALGORITHM_4 = 4'd4;
+    localparam [3:0] QP_ALGORITHM_5 = 4'd5;
 
-    reg  [2:0] stored_qp_algorithm;
+    reg  [3:0] stored_qp_algorithm;
     reg  [16:0] stored_qp_rate;
     reg  [23:0] stored_qp_window;
     reg  [12:0] stored_qp_mtu;
@@ -140,7 +140,7 @@ module weir_nic_qp_settings_regfile (
     reg  passed_over_qp_peer_ipv6_3;
     reg  passed_over_qp_local_qpn;
     reg  passed_over_qp_load;
-    reg  [2:0] picked_qp_algorithm;
+    reg  [3:0] picked_qp_algorithm;
     reg  [16:0] picked_qp_rate;
     reg  [23:0] picked_qp_window;
     reg  [12:0] picked_qp_mtu;
@@ -198,7 +198,7 @@ module weir_nic_qp_settings_regfile (
     assign taken = was_written;
 
     always @* begin
-        read_data = {29'd0, picked_qp_algorithm};
+        read_data = {28'd0, picked_qp_algorithm};
         read_data = read_data | {15'd0, picked_qp_rate};
         read_data = read_data | {8'd0, picked_qp_window};
         read_data = read_data | {19'd0, picked_qp_mtu};
@@ -241,8 +241,8 @@ module weir_nic_qp_settings_regfile (
     end
 
     always @(posedge clock) begin
-        if (aimed_at_qp_algorithm && fits_qp_algorithm) stored_qp_algorithm <= access_data[2:0];
-        if (reset) stored_qp_algorithm <= 3'd0;
+        if (aimed_at_qp_algorithm && fits_qp_algorithm) stored_qp_algorithm <= access_data[3:0];
+        if (reset) stored_qp_algorithm <= 4'd0;
     end
 
     always @(posedge clock) begin
@@ -423,13 +423,13 @@ module weir_nic_qp_settings_regfile (
     always @(posedge clock) begin
         if (access_writes_next) begin
             fits_qp_algorithm <= 1'b0;
-            if (access_data[2:0] == QP_ALGORITHM_0) fits_qp_algorithm <= 1'b1;
-            if (access_data[2:0] == QP_ALGORITHM_1) fits_qp_algorithm <= 1'b1;
-            if (access_data[2:0] == QP_ALGORITHM_2) fits_qp_algorithm <= 1'b1;
-            if (access_data[2:0] == QP_ALGORITHM_3) fits_qp_algorithm <= 1'b1;
-            if (access_data[2:0] == QP_ALGORITHM_4) fits_qp_algorithm <= 1'b1;
-            if (access_data[2:0] == QP_ALGORITHM_5) fits_qp_algorithm <= 1'b1;
-            if (|{3'd0, access_data[31:3]}) fits_qp_algorithm <= 1'b0;
+            if (access_data[3:0] == QP_ALGORITHM_0) fits_qp_algorithm <= 1'b1;
+            if (access_data[3:0] == QP_ALGORITHM_1) fits_qp_algorithm <= 1'b1;
+            if (access_data[3:0] == QP_ALGORITHM_2) fits_qp_algorithm <= 1'b1;
+            if (access_data[3:0] == QP_ALGORITHM_3) fits_qp_algorithm <= 1'b1;
+            if (access_data[3:0] == QP_ALGORITHM_4) fits_qp_algorithm <= 1'b1;
+            if (access_data[3:0] == QP_ALGORITHM_5) fits_qp_algorithm <= 1'b1;
+            if (|{4'd0, access_data[31:4]}) fits_qp_algorithm <= 1'b0;
         end
     end
 
@@ -574,7 +574,7 @@ module weir_nic_qp_settings_regfile (
 
     always @(posedge clock) begin
         picked_qp_algorithm <= stored_qp_algorithm;
-        if (passed_over_qp_algorithm) picked_qp_algorithm <= 3'd0;
+        if (passed_over_qp_algorithm) picked_qp_algorithm <= 4'd0;
     end
 
     always @(posedge clock) begin
@@ -662,7 +662,7 @@ module weir_nic_qp_settings_regfile (
         if (passed_over_qp_load) picked_qp_load <= 16'd0;
     end
 
-    initial stored_qp_algorithm = 3'd0;
+    initial stored_qp_algorithm = 4'd0;
     initial stored_qp_rate = 17'd0;
     initial stored_qp_window = 24'd0;
     initial stored_qp_mtu = 13'd0;
@@ -735,7 +735,7 @@ module weir_nic_qp_settings_regfile (
     initial passed_over_qp_peer_ipv6_3 = 1'b0;
     initial passed_over_qp_local_qpn = 1'b0;
     initial passed_over_qp_load = 1'b0;
-    initial picked_qp_algorithm = 3'd0;
+    initial picked_qp_algorithm = 4'd0;
     initial picked_qp_rate = 17'd0;
     initial picked_qp_window = 24'd0;
     initial picked_qp_mtu = 13'd0;

@@ -2,11 +2,11 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Takes one request in each cycle: for a CNP, else a bottleneck's notice, else a load, else the pacer's feedback,
+// Takes one request in each cycle: for a CNP, else another law's restart, else a load, else the pacer's feedback,
 // else the next in turn.
 //
-// A `commit` follows a `cnp` by 16 cycles. CNPs are never held up, and a notice by one cycle at most; feedback
-// and the sweep wait during `hold`. Without DCQCN events pass all the same, and only a load has a rate.
+// A `commit` follows a `cnp` by 16 cycles. CNPs are never held up, and a restart only by them; feedback
+// and the sweep wait during `hold`. Without DCQCN only loads and CNPs come, and only a load has a rate.
 //
 // The pacer's feedback is taken within 64 cycles in which this block is free, once the feedback before it is. A
 // timer that falls due is seen within `qp_count` + 64 cycles that no CNP, notice or new rate takes. A request that
@@ -56,7 +56,7 @@ module weir_nic_reaction (
     input  wire [15:0] excuse_qp,
     // CNPs and losses do not count.
     input  wire excuse_excused,
-    // A bottleneck's notice restarts the law.
+    // DCQCN starts afresh.
     input  wire excuse_restarts,
     // The QP that software is loading, and its settings.
     input  wire load_valid,
@@ -65,12 +65,13 @@ module weir_nic_reaction (
     input  wire load_flushes,
     input  wire load_setup_algorithm_open,
     input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
+    input  wire [3:0] load_setup_algorithm_law,
+    input  wire load_setup_algorithm_is_listed,
     input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
     input  wire load_setup_algorithm_withholds_all,
+    input  wire load_setup_algorithm_answers_each_mark,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_tells_acks,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -125,8 +126,6 @@ module weir_nic_reaction (
     localparam [2:0] LAW_EVENT_NOTICE = 3'd5;
     localparam [2:0] LAW_EVENT_TIMER = 3'd0;
 
-    reg  notice_valid;
-    reg  [15:0] notice_qp;
     reg  load_waits;
     reg  chosen_valid;
     reg  chosen_superseded;
@@ -246,6 +245,10 @@ module weir_nic_reaction (
     wire [23:0] rates_result_alpha_due;
     wire [23:0] rates_result_cut_due;
     wire [23:0] rates_result_increase_due;
+    wire restarts_ready;
+    wire [8:0] restarts_level;
+    wire restarts_valid;
+    wire [15:0] restarts_head;
 
     assign feedback_taken = free;
     assign commit_valid = committed_valid;
@@ -262,7 +265,7 @@ module weir_nic_reaction (
     assign watched_rate = watch_rate;
     assign watched_alpha = watch_alpha;
     assign filling = timers_filling;
-    assign urgent = cnp_valid || notice_valid;
+    assign urgent = cnp_valid || restarts_valid;
     assign free = !urgent && !load_waits && !hold;
     assign stands = hazard_unit_finished_valid && !hazard_unit_finished_superseded && rates_done_valid;
 
@@ -274,15 +277,6 @@ module weir_nic_reaction (
     always @* begin
         excuses_write_address = excuse_qp;
         if (clearer_clear_active) excuses_write_address = clearer_clear_address;
-    end
-
-    always @(posedge clock) begin
-        notice_valid <= excuse_restarts || (notice_valid && cnp_valid);
-        if (clearer_clear_active) notice_valid <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        if (excuse_restarts) notice_qp <= excuse_qp;
     end
 
     always @(posedge clock) begin
@@ -299,7 +293,7 @@ module weir_nic_reaction (
 
     always @(posedge clock) begin
         if (cnp_valid) chosen_event <= LAW_EVENT_CNP;
-        else if (notice_valid) chosen_event <= LAW_EVENT_NOTICE;
+        else if (restarts_valid) chosen_event <= LAW_EVENT_NOTICE;
         else if (load_waits) chosen_event <= LAW_EVENT_LOAD;
         else if (feedback_valid) chosen_event <= feedback_event;
         else chosen_event <= LAW_EVENT_TIMER;
@@ -307,7 +301,7 @@ module weir_nic_reaction (
 
     always @(posedge clock) begin
         if (cnp_valid) chosen_qp <= cnp_qp;
-        else if (notice_valid) chosen_qp <= notice_qp;
+        else if (restarts_valid) chosen_qp <= restarts_head;
         else if (load_waits) chosen_qp <= load_qp;
         else if (feedback_valid) chosen_qp <= feedback_qp;
         else chosen_qp <= sweep_index;
@@ -461,12 +455,13 @@ module weir_nic_reaction (
         .load_flushes(load_flushes),
         .load_setup_algorithm_open(load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_law(load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(load_setup_algorithm_tells_acks),
         .load_setup_ipv6(load_setup_ipv6),
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),
@@ -605,8 +600,18 @@ module weir_nic_reaction (
         .result_increase_due(rates_result_increase_due)
     );
 
-    initial notice_valid = 1'b0;
-    initial notice_qp = 16'd0;
+    weir_fifo_16bit_restarts u_restarts (
+        .clock(clock),
+        .reset(clearer_clear_active),
+        .push(excuse_restarts),
+        .entry(excuse_qp),
+        .ready(restarts_ready),
+        .level(restarts_level),
+        .valid(restarts_valid),
+        .head(restarts_head),
+        .pop(!cnp_valid)
+    );
+
     initial load_waits = 1'b0;
     initial chosen_valid = 1'b0;
     initial chosen_superseded = 1'b0;

@@ -5,7 +5,7 @@
 // Sorts each frame, checks its source and the ICRC of a CNP, a notice or a count, and maps QP numbers to indices.
 //
 // `query` and its `body` follow a `summary` by one cycle, and the outputs that need the frame's QP by five. It takes
-// one in each cycle, and never stalls.
+// one in each cycle, and never stalls. Unless it `finds_qps`, all RoCEv2 for this NIC is passed.
 module weir_nic_receiver (
     // The clock.
     input  wire clock,
@@ -23,12 +23,13 @@ module weir_nic_receiver (
     input  wire load_flushes,
     input  wire load_setup_algorithm_open,
     input  wire load_setup_algorithm_dcqcn,
-    input  wire load_setup_algorithm_encc,
+    input  wire [3:0] load_setup_algorithm_law,
+    input  wire load_setup_algorithm_is_listed,
     input  wire load_setup_algorithm_dart,
-    input  wire load_setup_algorithm_limited,
-    input  wire load_setup_algorithm_counts_rounds,
-    input  wire load_setup_algorithm_withholds_marks,
     input  wire load_setup_algorithm_withholds_all,
+    input  wire load_setup_algorithm_answers_each_mark,
+    input  wire load_setup_algorithm_counts_rounds,
+    input  wire load_setup_algorithm_tells_acks,
     input  wire load_setup_ipv6,
     input  wire [13:0] load_setup_peer_index,
     input  wire [19:0] load_setup_rate,
@@ -586,12 +587,13 @@ module weir_nic_receiver (
         .load_flushes(load_flushes),
         .load_setup_algorithm_open(load_setup_algorithm_open),
         .load_setup_algorithm_dcqcn(load_setup_algorithm_dcqcn),
-        .load_setup_algorithm_encc(load_setup_algorithm_encc),
+        .load_setup_algorithm_law(load_setup_algorithm_law),
+        .load_setup_algorithm_is_listed(load_setup_algorithm_is_listed),
         .load_setup_algorithm_dart(load_setup_algorithm_dart),
-        .load_setup_algorithm_limited(load_setup_algorithm_limited),
-        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
-        .load_setup_algorithm_withholds_marks(load_setup_algorithm_withholds_marks),
         .load_setup_algorithm_withholds_all(load_setup_algorithm_withholds_all),
+        .load_setup_algorithm_answers_each_mark(load_setup_algorithm_answers_each_mark),
+        .load_setup_algorithm_counts_rounds(load_setup_algorithm_counts_rounds),
+        .load_setup_algorithm_tells_acks(load_setup_algorithm_tells_acks),
         .load_setup_ipv6(load_setup_ipv6),
         .load_setup_peer_index(load_setup_peer_index),
         .load_setup_rate(load_setup_rate),

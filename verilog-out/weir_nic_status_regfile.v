@@ -23,7 +23,7 @@ module weir_nic_status_regfile (
     input  wire [15:0] values_watch_alpha,
     input  wire [14:0] values_dart_senders,
     input  wire [1:0] values_dart_congestion,
-    input  wire [7:0] values_algorithms,
+    input  wire [15:0] values_algorithms,
     input  wire [7:0] values_capped,
     input  wire [31:0] values_watch_backlog,
     input  wire [31:0] values_watch_responses,
@@ -57,7 +57,7 @@ module weir_nic_status_regfile (
     reg  [15:0] picked_watch_alpha;
     reg  [14:0] picked_dart_senders;
     reg  [1:0] picked_dart_congestion;
-    reg  [7:0] picked_algorithms;
+    reg  [15:0] picked_algorithms;
     reg  [7:0] picked_capped;
     reg  [31:0] picked_watch_backlog;
     reg  [31:0] picked_watch_responses;
@@ -74,7 +74,7 @@ module weir_nic_status_regfile (
         read_data = read_data | {16'd0, picked_watch_alpha};
         read_data = read_data | {17'd0, picked_dart_senders};
         read_data = read_data | {30'd0, picked_dart_congestion};
-        read_data = read_data | {24'd0, picked_algorithms};
+        read_data = read_data | {16'd0, picked_algorithms};
         read_data = read_data | {24'd0, picked_capped};
         read_data = read_data | picked_watch_backlog;
         read_data = read_data | picked_watch_responses;
@@ -158,7 +158,7 @@ module weir_nic_status_regfile (
 
     always @(posedge clock) begin
         picked_algorithms <= values_algorithms;
-        if (passed_over_algorithms) picked_algorithms <= 8'd0;
+        if (passed_over_algorithms) picked_algorithms <= 16'd0;
     end
 
     always @(posedge clock) begin
@@ -220,7 +220,7 @@ module weir_nic_status_regfile (
     initial picked_watch_alpha = 16'd0;
     initial picked_dart_senders = 15'd0;
     initial picked_dart_congestion = 2'd0;
-    initial picked_algorithms = 8'd0;
+    initial picked_algorithms = 16'd0;
     initial picked_capped = 8'd0;
     initial picked_watch_backlog = 32'd0;
     initial picked_watch_responses = 32'd0;

@@ -51,7 +51,7 @@ module weir_nic_transmit_control_builder (
     input  wire [15:0] request_qp,
     // The queue of requests has room.
     output wire room,
-    // A count to send. It stays until it is taken.
+    // A count to send, whose share comes a cycle late. It stays until it is taken.
     input  wire count_valid,
     input  wire [15:0] count_qp,
     input  wire [14:0] count_senders,
@@ -72,6 +72,8 @@ module weir_nic_transmit_control_builder (
 );
 
     reg  has_room;
+    reg  counted_valid;
+    reg  [15:0] counted_qp;
     reg  busy;
     reg  fetching;
     reg  fetching_count;
@@ -114,14 +116,18 @@ module weir_nic_transmit_control_builder (
     assign word_data = assembler_beat_data;
     assign word_keep = assembler_beat_keep;
     assign word_last = assembler_beat_last;
-    assign starts = !busy && (requests_valid || count_valid);
+    assign starts = !busy && (requests_valid || counted_valid);
 
     always @* begin
         lookup_qp = requests_head;
-        if (count_valid) lookup_qp = count_qp;
+        if (counted_valid) lookup_qp = counted_qp;
     end
 
     always @(posedge clock) has_room <= requests_ready;
+
+    always @(posedge clock) counted_valid <= count_valid && !reset;
+
+    always @(posedge clock) counted_qp <= count_qp;
 
     always @(posedge clock) begin
         busy <= starts || (busy && !(assembler_beat_last && pop));
@@ -134,7 +140,7 @@ module weir_nic_transmit_control_builder (
     end
 
     always @(posedge clock) begin
-        fetching_count <= !busy && count_valid;
+        fetching_count <= !busy && counted_valid;
         if (reset) fetching_count <= 1'b0;
     end
 
@@ -218,7 +224,7 @@ module weir_nic_transmit_control_builder (
         .level(requests_level),
         .valid(requests_valid),
         .head(requests_head),
-        .pop(!busy && !count_valid)
+        .pop(!busy && !counted_valid)
     );
 
     weir_nic_transmit_control_builder_word_maker u_words (
@@ -316,6 +322,8 @@ module weir_nic_transmit_control_builder (
     );
 
     initial has_room = 1'b0;
+    initial counted_valid = 1'b0;
+    initial counted_qp = 16'd0;
     initial busy = 1'b0;
     initial fetching = 1'b0;
     initial fetching_count = 1'b0;

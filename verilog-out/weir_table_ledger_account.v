@@ -20,6 +20,7 @@ module weir_table_ledger_account (
     // The entry that was fetched two cycles before.
     output wire current_open,
     output wire current_counts_rounds,
+    output wire current_tells_acks,
     output wire current_ipv6,
     output wire current_epoch,
     output wire current_rung,
@@ -34,6 +35,7 @@ module weir_table_ledger_account (
     // What it becomes.
     input  wire updated_open,
     input  wire updated_counts_rounds,
+    input  wire updated_tells_acks,
     input  wire updated_ipv6,
     input  wire updated_epoch,
     input  wire updated_rung,
@@ -52,6 +54,7 @@ module weir_table_ledger_account (
     reg  [15:0] entry_address;
     reg  entry_open;
     reg  entry_counts_rounds;
+    reg  entry_tells_acks;
     reg  entry_ipv6;
     reg  entry_epoch;
     reg  entry_rung;
@@ -65,6 +68,7 @@ module weir_table_ledger_account (
     reg  [15:0] written_address;
     reg  written_open;
     reg  written_counts_rounds;
+    reg  written_tells_acks;
     reg  written_ipv6;
     reg  written_epoch;
     reg  written_rung;
@@ -76,6 +80,7 @@ module weir_table_ledger_account (
     reg  [31:0] written_in_flight;
     reg  stored_open;
     reg  stored_counts_rounds;
+    reg  stored_tells_acks;
     reg  stored_ipv6;
     reg  stored_epoch;
     reg  stored_rung;
@@ -87,6 +92,7 @@ module weir_table_ledger_account (
     reg  [31:0] stored_in_flight;
     wire entries_read_data_open;
     wire entries_read_data_counts_rounds;
+    wire entries_read_data_tells_acks;
     wire entries_read_data_ipv6;
     wire entries_read_data_epoch;
     wire entries_read_data_rung;
@@ -99,6 +105,7 @@ module weir_table_ledger_account (
 
     assign current_open = entry_open;
     assign current_counts_rounds = entry_counts_rounds;
+    assign current_tells_acks = entry_tells_acks;
     assign current_ipv6 = entry_ipv6;
     assign current_epoch = entry_epoch;
     assign current_rung = entry_rung;
@@ -156,6 +163,15 @@ module weir_table_ledger_account (
             else if (fetch_is_recent) entry_counts_rounds <= written_counts_rounds;
             else if (fetch_is_newer) entry_counts_rounds <= stored_counts_rounds;
             else entry_counts_rounds <= entries_read_data_counts_rounds;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_tells_acks <= updated_tells_acks;
+            else if (fetch_is_recent) entry_tells_acks <= written_tells_acks;
+            else if (fetch_is_newer) entry_tells_acks <= stored_tells_acks;
+            else entry_tells_acks <= entries_read_data_tells_acks;
         end
     end
 
@@ -258,6 +274,11 @@ module weir_table_ledger_account (
     end
 
     always @(posedge clock) begin
+        written_tells_acks <= updated_tells_acks;
+        if (clear_active) written_tells_acks <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         written_ipv6 <= updated_ipv6;
         if (clear_active) written_ipv6 <= 1'b0;
     end
@@ -306,6 +327,8 @@ module weir_table_ledger_account (
 
     always @(posedge clock) stored_counts_rounds <= written_counts_rounds;
 
+    always @(posedge clock) stored_tells_acks <= written_tells_acks;
+
     always @(posedge clock) stored_ipv6 <= written_ipv6;
 
     always @(posedge clock) stored_epoch <= written_epoch;
@@ -324,18 +347,19 @@ module weir_table_ledger_account (
 
     always @(posedge clock) stored_in_flight <= written_in_flight;
 
-    weir_ram_1024x141_no_rw_check u_entries (
+    weir_ram_1024x142_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_in_flight, entries_read_data_responses, entries_read_data_backlog,
                 entries_read_data_window, entries_read_data_mtu, entries_read_data_priority, entries_read_data_rung,
-                entries_read_data_epoch, entries_read_data_ipv6, entries_read_data_counts_rounds,
-                entries_read_data_open}),
+                entries_read_data_epoch, entries_read_data_ipv6, entries_read_data_tells_acks,
+                entries_read_data_counts_rounds, entries_read_data_open}),
         .write(writing),
         .write_address(written_address),
         .write_data({written_in_flight, written_responses, written_backlog, written_window, written_mtu,
-                written_priority, written_rung, written_epoch, written_ipv6, written_counts_rounds, written_open})
+                written_priority, written_rung, written_epoch, written_ipv6, written_tells_acks, written_counts_rounds,
+                written_open})
     );
 
     initial fetch_valid = 1'b0;
@@ -345,6 +369,7 @@ module weir_table_ledger_account (
     initial entry_address = 16'd0;
     initial entry_open = 1'b0;
     initial entry_counts_rounds = 1'b0;
+    initial entry_tells_acks = 1'b0;
     initial entry_ipv6 = 1'b0;
     initial entry_epoch = 1'b0;
     initial entry_rung = 1'b0;
@@ -358,6 +383,7 @@ module weir_table_ledger_account (
     initial written_address = 16'd0;
     initial written_open = 1'b0;
     initial written_counts_rounds = 1'b0;
+    initial written_tells_acks = 1'b0;
     initial written_ipv6 = 1'b0;
     initial written_epoch = 1'b0;
     initial written_rung = 1'b0;
@@ -369,6 +395,7 @@ module weir_table_ledger_account (
     initial written_in_flight = 32'd0;
     initial stored_open = 1'b0;
     initial stored_counts_rounds = 1'b0;
+    initial stored_tells_acks = 1'b0;
     initial stored_ipv6 = 1'b0;
     initial stored_epoch = 1'b0;
     initial stored_rung = 1'b0;

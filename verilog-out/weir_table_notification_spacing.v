@@ -21,6 +21,7 @@ module weir_table_notification_spacing (
     output wire current_open,
     output wire current_withholds_marks,
     output wire current_withholds_all,
+    output wire current_answers_each_mark,
     output wire current_quiet,
     output wire current_owed,
     output wire current_for_gap,
@@ -31,6 +32,7 @@ module weir_table_notification_spacing (
     input  wire updated_open,
     input  wire updated_withholds_marks,
     input  wire updated_withholds_all,
+    input  wire updated_answers_each_mark,
     input  wire updated_quiet,
     input  wire updated_owed,
     input  wire updated_for_gap,
@@ -45,6 +47,7 @@ module weir_table_notification_spacing (
     reg  entry_open;
     reg  entry_withholds_marks;
     reg  entry_withholds_all;
+    reg  entry_answers_each_mark;
     reg  entry_quiet;
     reg  entry_owed;
     reg  entry_for_gap;
@@ -54,6 +57,7 @@ module weir_table_notification_spacing (
     reg  written_open;
     reg  written_withholds_marks;
     reg  written_withholds_all;
+    reg  written_answers_each_mark;
     reg  written_quiet;
     reg  written_owed;
     reg  written_for_gap;
@@ -61,6 +65,7 @@ module weir_table_notification_spacing (
     reg  stored_open;
     reg  stored_withholds_marks;
     reg  stored_withholds_all;
+    reg  stored_answers_each_mark;
     reg  stored_quiet;
     reg  stored_owed;
     reg  stored_for_gap;
@@ -68,6 +73,7 @@ module weir_table_notification_spacing (
     wire entries_read_data_open;
     wire entries_read_data_withholds_marks;
     wire entries_read_data_withholds_all;
+    wire entries_read_data_answers_each_mark;
     wire entries_read_data_quiet;
     wire entries_read_data_owed;
     wire entries_read_data_for_gap;
@@ -76,6 +82,7 @@ module weir_table_notification_spacing (
     assign current_open = entry_open;
     assign current_withholds_marks = entry_withholds_marks;
     assign current_withholds_all = entry_withholds_all;
+    assign current_answers_each_mark = entry_answers_each_mark;
     assign current_quiet = entry_quiet;
     assign current_owed = entry_owed;
     assign current_for_gap = entry_for_gap;
@@ -142,6 +149,15 @@ module weir_table_notification_spacing (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_answers_each_mark <= updated_answers_each_mark;
+            else if (fetch_is_recent) entry_answers_each_mark <= written_answers_each_mark;
+            else if (fetch_is_newer) entry_answers_each_mark <= stored_answers_each_mark;
+            else entry_answers_each_mark <= entries_read_data_answers_each_mark;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
             if (fetch_is_recent && fetch_is_newer) entry_quiet <= updated_quiet;
             else if (fetch_is_recent) entry_quiet <= written_quiet;
             else if (fetch_is_newer) entry_quiet <= stored_quiet;
@@ -199,6 +215,11 @@ module weir_table_notification_spacing (
     end
 
     always @(posedge clock) begin
+        written_answers_each_mark <= updated_answers_each_mark;
+        if (clear_active) written_answers_each_mark <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         written_quiet <= updated_quiet;
         if (clear_active) written_quiet <= 1'b0;
     end
@@ -224,6 +245,8 @@ module weir_table_notification_spacing (
 
     always @(posedge clock) stored_withholds_all <= written_withholds_all;
 
+    always @(posedge clock) stored_answers_each_mark <= written_answers_each_mark;
+
     always @(posedge clock) stored_quiet <= written_quiet;
 
     always @(posedge clock) stored_owed <= written_owed;
@@ -232,17 +255,17 @@ module weir_table_notification_spacing (
 
     always @(posedge clock) stored_quiet_until <= written_quiet_until;
 
-    weir_ram_1024x26_no_rw_check u_entries (
+    weir_ram_1024x27_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
         .read_data({entries_read_data_quiet_until, entries_read_data_for_gap, entries_read_data_owed,
-                entries_read_data_quiet, entries_read_data_withholds_all, entries_read_data_withholds_marks,
-                entries_read_data_open}),
+                entries_read_data_quiet, entries_read_data_answers_each_mark, entries_read_data_withholds_all,
+                entries_read_data_withholds_marks, entries_read_data_open}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_quiet_until, written_for_gap, written_owed, written_quiet, written_withholds_all,
-                written_withholds_marks, written_open})
+        .write_data({written_quiet_until, written_for_gap, written_owed, written_quiet, written_answers_each_mark,
+                written_withholds_all, written_withholds_marks, written_open})
     );
 
     initial fetch_valid = 1'b0;
@@ -253,6 +276,7 @@ module weir_table_notification_spacing (
     initial entry_open = 1'b0;
     initial entry_withholds_marks = 1'b0;
     initial entry_withholds_all = 1'b0;
+    initial entry_answers_each_mark = 1'b0;
     initial entry_quiet = 1'b0;
     initial entry_owed = 1'b0;
     initial entry_for_gap = 1'b0;
@@ -262,6 +286,7 @@ module weir_table_notification_spacing (
     initial written_open = 1'b0;
     initial written_withholds_marks = 1'b0;
     initial written_withholds_all = 1'b0;
+    initial written_answers_each_mark = 1'b0;
     initial written_quiet = 1'b0;
     initial written_owed = 1'b0;
     initial written_for_gap = 1'b0;
@@ -269,6 +294,7 @@ module weir_table_notification_spacing (
     initial stored_open = 1'b0;
     initial stored_withholds_marks = 1'b0;
     initial stored_withholds_all = 1'b0;
+    initial stored_answers_each_mark = 1'b0;
     initial stored_quiet = 1'b0;
     initial stored_owed = 1'b0;
     initial stored_for_gap = 1'b0;

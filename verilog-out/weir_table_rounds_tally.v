@@ -18,15 +18,13 @@ module weir_table_rounds_tally (
     // Which entry.
     input  wire [15:0] address,
     // The entry that was fetched two cycles before.
-    output wire current_is_long_haul,
     output wire current_was_odd,
-    output wire [7:0] current_packets,
+    output wire [8:0] current_packets,
     // Replaces that entry.
     input  wire write,
     // What it becomes.
-    input  wire updated_is_long_haul,
     input  wire updated_was_odd,
-    input  wire [7:0] updated_packets
+    input  wire [8:0] updated_packets
 );
 
     reg  fetch_valid;
@@ -34,22 +32,17 @@ module weir_table_rounds_tally (
     reg  fetch_is_recent;
     reg  fetch_is_newer;
     reg  [15:0] entry_address;
-    reg  entry_is_long_haul;
     reg  entry_was_odd;
-    reg  [7:0] entry_packets;
+    reg  [8:0] entry_packets;
     reg  writing;
     reg  [15:0] written_address;
-    reg  written_is_long_haul;
     reg  written_was_odd;
-    reg  [7:0] written_packets;
-    reg  stored_is_long_haul;
+    reg  [8:0] written_packets;
     reg  stored_was_odd;
-    reg  [7:0] stored_packets;
-    wire entries_read_data_is_long_haul;
+    reg  [8:0] stored_packets;
     wire entries_read_data_was_odd;
-    wire [7:0] entries_read_data_packets;
+    wire [8:0] entries_read_data_packets;
 
-    assign current_is_long_haul = entry_is_long_haul;
     assign current_was_odd = entry_was_odd;
     assign current_packets = entry_packets;
 
@@ -87,15 +80,6 @@ module weir_table_rounds_tally (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
-            if (fetch_is_recent && fetch_is_newer) entry_is_long_haul <= updated_is_long_haul;
-            else if (fetch_is_recent) entry_is_long_haul <= written_is_long_haul;
-            else if (fetch_is_newer) entry_is_long_haul <= stored_is_long_haul;
-            else entry_is_long_haul <= entries_read_data_is_long_haul;
-        end
-    end
-
-    always @(posedge clock) begin
-        if (fetch_valid) begin
             if (fetch_is_recent && fetch_is_newer) entry_was_odd <= updated_was_odd;
             else if (fetch_is_recent) entry_was_odd <= written_was_odd;
             else if (fetch_is_newer) entry_was_odd <= stored_was_odd;
@@ -120,21 +104,14 @@ module weir_table_rounds_tally (
     end
 
     always @(posedge clock) begin
-        written_is_long_haul <= updated_is_long_haul;
-        if (clear_active) written_is_long_haul <= 1'b0;
-    end
-
-    always @(posedge clock) begin
         written_was_odd <= updated_was_odd;
         if (clear_active) written_was_odd <= 1'b0;
     end
 
     always @(posedge clock) begin
         written_packets <= updated_packets;
-        if (clear_active) written_packets <= 8'd0;
+        if (clear_active) written_packets <= 9'd0;
     end
-
-    always @(posedge clock) stored_is_long_haul <= written_is_long_haul;
 
     always @(posedge clock) stored_was_odd <= written_was_odd;
 
@@ -144,10 +121,10 @@ module weir_table_rounds_tally (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_packets, entries_read_data_was_odd, entries_read_data_is_long_haul}),
+        .read_data({entries_read_data_packets, entries_read_data_was_odd}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_packets, written_was_odd, written_is_long_haul})
+        .write_data({written_packets, written_was_odd})
     );
 
     initial fetch_valid = 1'b0;
@@ -155,17 +132,14 @@ module weir_table_rounds_tally (
     initial fetch_is_recent = 1'b0;
     initial fetch_is_newer = 1'b0;
     initial entry_address = 16'd0;
-    initial entry_is_long_haul = 1'b0;
     initial entry_was_odd = 1'b0;
-    initial entry_packets = 8'd0;
+    initial entry_packets = 9'd0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
-    initial written_is_long_haul = 1'b0;
     initial written_was_odd = 1'b0;
-    initial written_packets = 8'd0;
-    initial stored_is_long_haul = 1'b0;
+    initial written_packets = 9'd0;
     initial stored_was_odd = 1'b0;
-    initial stored_packets = 8'd0;
+    initial stored_packets = 9'd0;
 
 endmodule
 

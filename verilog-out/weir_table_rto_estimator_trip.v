@@ -20,13 +20,15 @@ module weir_table_rto_estimator_trip (
     // The entry that was fetched two cycles before.
     output wire [31:0] current_ahead,
     output wire current_ambiguous,
-    output wire [15:0] current_started,
+    output wire current_is_last,
+    output wire [23:0] current_started,
     // Replaces that entry.
     input  wire write,
     // What it becomes.
     input  wire [31:0] updated_ahead,
     input  wire updated_ambiguous,
-    input  wire [15:0] updated_started
+    input  wire updated_is_last,
+    input  wire [23:0] updated_started
 );
 
     reg  fetch_valid;
@@ -36,21 +38,26 @@ module weir_table_rto_estimator_trip (
     reg  [15:0] entry_address;
     reg  [31:0] entry_ahead;
     reg  entry_ambiguous;
-    reg  [15:0] entry_started;
+    reg  entry_is_last;
+    reg  [23:0] entry_started;
     reg  writing;
     reg  [15:0] written_address;
     reg  [31:0] written_ahead;
     reg  written_ambiguous;
-    reg  [15:0] written_started;
+    reg  written_is_last;
+    reg  [23:0] written_started;
     reg  [31:0] stored_ahead;
     reg  stored_ambiguous;
-    reg  [15:0] stored_started;
+    reg  stored_is_last;
+    reg  [23:0] stored_started;
     wire [31:0] entries_read_data_ahead;
     wire entries_read_data_ambiguous;
-    wire [15:0] entries_read_data_started;
+    wire entries_read_data_is_last;
+    wire [23:0] entries_read_data_started;
 
     assign current_ahead = entry_ahead;
     assign current_ambiguous = entry_ambiguous;
+    assign current_is_last = entry_is_last;
     assign current_started = entry_started;
 
     always @(posedge clock) begin
@@ -105,6 +112,15 @@ module weir_table_rto_estimator_trip (
 
     always @(posedge clock) begin
         if (fetch_valid) begin
+            if (fetch_is_recent && fetch_is_newer) entry_is_last <= updated_is_last;
+            else if (fetch_is_recent) entry_is_last <= written_is_last;
+            else if (fetch_is_newer) entry_is_last <= stored_is_last;
+            else entry_is_last <= entries_read_data_is_last;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (fetch_valid) begin
             if (fetch_is_recent && fetch_is_newer) entry_started <= updated_started;
             else if (fetch_is_recent) entry_started <= written_started;
             else if (fetch_is_newer) entry_started <= stored_started;
@@ -130,24 +146,32 @@ module weir_table_rto_estimator_trip (
     end
 
     always @(posedge clock) begin
+        written_is_last <= updated_is_last;
+        if (clear_active) written_is_last <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         written_started <= updated_started;
-        if (clear_active) written_started <= 16'd0;
+        if (clear_active) written_started <= 24'd0;
     end
 
     always @(posedge clock) stored_ahead <= written_ahead;
 
     always @(posedge clock) stored_ambiguous <= written_ambiguous;
 
+    always @(posedge clock) stored_is_last <= written_is_last;
+
     always @(posedge clock) stored_started <= written_started;
 
-    weir_ram_1024x49_no_rw_check u_entries (
+    weir_ram_1024x58_no_rw_check u_entries (
         .clock(clock),
         .read(read),
         .read_address(address),
-        .read_data({entries_read_data_started, entries_read_data_ambiguous, entries_read_data_ahead}),
+        .read_data({entries_read_data_started, entries_read_data_is_last, entries_read_data_ambiguous,
+                entries_read_data_ahead}),
         .write(writing),
         .write_address(written_address),
-        .write_data({written_started, written_ambiguous, written_ahead})
+        .write_data({written_started, written_is_last, written_ambiguous, written_ahead})
     );
 
     initial fetch_valid = 1'b0;
@@ -157,15 +181,18 @@ module weir_table_rto_estimator_trip (
     initial entry_address = 16'd0;
     initial entry_ahead = 32'd0;
     initial entry_ambiguous = 1'b0;
-    initial entry_started = 16'd0;
+    initial entry_is_last = 1'b0;
+    initial entry_started = 24'd0;
     initial writing = 1'b0;
     initial written_address = 16'd0;
     initial written_ahead = 32'd0;
     initial written_ambiguous = 1'b0;
-    initial written_started = 16'd0;
+    initial written_is_last = 1'b0;
+    initial written_started = 24'd0;
     initial stored_ahead = 32'd0;
     initial stored_ambiguous = 1'b0;
-    initial stored_started = 16'd0;
+    initial stored_is_last = 1'b0;
+    initial stored_started = 24'd0;
 
 endmodule
 

@@ -19,6 +19,8 @@ synth="synth_ecp5 -top $top -abc9 -nowidelut"
 cat >synth.ys <<END
 read_verilog design.v
 $synth -run :coarse
+# Block RAMs are so scarce that one for a short queue would lie far from it.
+setattr -set ram_style "distributed" weir_lut_ram_*/m:*
 proc; flatten
 # Marks the name by which a path's ends are reported.
 setattr -set register 1 a:init

@@ -23,6 +23,9 @@ static const struct reg registers[] = {
 
 /* The core's times are in ticks, and its rates in steps, of 1/16 us and 1/16 Mb/s. */
 enum { SIXTEENTHS = 16 };
+/* Whether a QP's algorithm is in one of the export's sets. */
+#define IS_UNDER(qp, set) ((qp).algorithm < 32 && (REG(EXPORT_##set) >> (qp).algorithm & 1))
+
 /* ENCC's round trip is a whole number of this many ticks. */
 enum { ENCC_STEPS = 8 };
 /* The line rate that the reset values of DCQCN's steps were chosen for. */
@@ -156,7 +159,7 @@ static void close_qp(struct weir_core *core, uint32_t index) {
 
 struct weir_core_port weir_core_default_port(void) {
     struct weir_core_port port = {322265625, REG(LINE_RATE_RESET_VALUE), {0}, {0}, {0}, 0, 0, 0, 0};
-    port.round_trip_ns = ns_of(REG(ENCC_ROUND_TRIP_RESET_VALUE));
+    port.round_trip_ns = ns_of(REG(DART_ROUND_TRIP_RESET_VALUE));
     return port;
 }
 
@@ -198,7 +201,7 @@ static void put_timeout(struct weir_core *core) {
 #endif
 
 static void check_port(struct weir_core *core, const struct weir_core_port *port) {
-    uint32_t longest = ns_of(REG(ENCC_ROUND_TRIP_MOST) / ENCC_STEPS * ENCC_STEPS);
+    uint32_t longest = ns_of(REG(QP_ROUND_TRIP_MOST) / ENCC_STEPS * ENCC_STEPS);
     require_range(core, "clock_hz", port->clock_hz, reciprocal(REG(CLOCK_PERIOD_MOST)),
                   reciprocal(REG(CLOCK_PERIOD_LEAST)));
     require_range(core, "line_rate_mbps", port->line_rate_mbps, REG(LINE_RATE_LEAST), REG(LINE_RATE_MOST));
@@ -241,7 +244,9 @@ static void put_port(struct weir_core *core) {
         put(core, REG(PACKET_OVERHEAD), REG(PACKET_OVERHEAD_RESET_VALUE) + 4);
         put(core, REG(PACKET_OVERHEAD_IPV6), REG(PACKET_OVERHEAD_IPV6_RESET_VALUE) + 4);
     }
+#ifdef WEIR_CORE_ENCC_ROUND_TRIP
     PUT_NEAREST(core, ENCC_ROUND_TRIP, divide_up(ticks_of(port->round_trip_ns), ENCC_STEPS) * ENCC_STEPS);
+#endif
     put(core, REG(ROCE_SLOW_RESTART_EN), port->without_pfc != 0);
     put(core, REG(CNP_ON_OUT_OF_SEQUENCE), port->without_pfc != 0);
     put_timeout(core);
@@ -293,10 +298,8 @@ static int same_host(const struct weir_core_qp *a, const struct weir_core_qp *b)
 
 static void check_qp(struct weir_core *core, uint32_t index, const struct weir_core_qp *qp) {
     int is_ipv6 = IS_GIVEN(qp->peer_ipv6);
-    int needs_ipv4 = qp->algorithm == REG(ALGORITHM_ENCC) || qp->algorithm == REG(ALGORITHM_DART);
     REQUIRE(core, qp->algorithm != REG(ALGORITHM_CLOSED), "algorithm is missing");
-    REQUIRE(core, qp->algorithm < 32 && (REG(EXPORT_ALGORITHMS) >> qp->algorithm & 1),
-            "algorithm is %u, which this export lacks", qp->algorithm);
+    REQUIRE(core, IS_UNDER(*qp, ALGORITHMS), "algorithm is %u, which this export lacks", qp->algorithm);
     require_range(core, "local_qpn", qp->local_qpn, 1, REG(QP_PEER_QPN_MOST));
     require_range(core, "peer_qpn", qp->peer_qpn, 1, REG(QP_PEER_QPN_MOST));
     REQUIRE(core, IS_GIVEN(qp->peer_mac), "peer_mac is missing");
@@ -304,7 +307,7 @@ static void check_qp(struct weir_core *core, uint32_t index, const struct weir_c
     require_ipv6(core, "peer_ipv6", qp->peer_ipv6);
     REQUIRE(core, is_ipv6 || IS_GIVEN(core->port.ipv4), "peer_ipv4 is given, but the port has no ipv4");
     REQUIRE(core, !is_ipv6 || IS_GIVEN(core->port.ipv6), "peer_ipv6 is given, but the port has no ipv6");
-    REQUIRE(core, !is_ipv6 || !needs_ipv4, "peer_ipv6 is given, but ENCC and Dart need IPv4");
+    REQUIRE(core, !is_ipv6 || !IS_UNDER(*qp, LISTED), "peer_ipv6 is given, but ENCC and Dart need IPv4");
     require_range(core, "mtu", qp->mtu, LEAST_MTU, REG(QP_MTU_MOST));
     require_range(core, "dscp", qp->dscp, REG(CNP_DSCP_LEAST), REG(CNP_DSCP_MOST));
     require_range(core, "priority", priority_of(qp), REG(QP_PRIORITY_LEAST), REG(QP_PRIORITY_MOST));
@@ -345,7 +348,7 @@ static void record(struct weir_core *core, uint32_t index, const struct weir_cor
 static void put_dart(struct weir_core *core) {
     uint64_t rate = core->port.line_rate_mbps, shortest = UINT32_MAX, longest = 0, mtu = 0, packet, probe;
     for (const struct weir_core_qp *qp = core->qps; qp < core->qps + REG(EXPORT_QPS); qp++) {
-        if (qp->algorithm != REG(ALGORITHM_DART)) continue;
+        if (!IS_UNDER(*qp, COUNTED)) continue;
         shortest = lesser(shortest, round_trip_of(core, qp));
         longest = greater(longest, round_trip_of(core, qp));
         mtu = greater(mtu, qp->mtu);
@@ -382,7 +385,7 @@ static const char *put_qp(struct weir_core *core, uint32_t command, uint32_t ind
     put(core, REG(QP_PEER_IP), big_endian(qp->peer_ipv4, 4));
     put_ipv6(core, REG(QP_PEER_IPV6_0), qp->peer_ipv6);
     put(core, REG(QP_IPV6), IS_GIVEN(qp->peer_ipv6));
-    put(core, REG(QP_PEER_INDEX), qp->algorithm == REG(ALGORITHM_DART) ? core->peer_indices[index] : 0);
+    put(core, REG(QP_PEER_INDEX), IS_UNDER(*qp, COUNTED) ? core->peer_indices[index] : 0);
     put(core, REG(QP_MTU), qp->mtu);
     put(core, REG(QP_PRIORITY), priority_of(qp));
 #ifdef WEIR_CORE_QP_DSCP
@@ -410,7 +413,7 @@ static int replace(struct weir_core *core, uint32_t index, struct weir_core_qp q
     if (overflow)
         fail(core, WEIR_CORE_NO_ROOM, "%s rose: there is no room to list local_qpn %u with peer_qpn %u", overflow,
              qp.local_qpn, qp.peer_qpn);
-    if (qp.algorithm == REG(ALGORITHM_DART) || old.algorithm == REG(ALGORITHM_DART)) put_dart(core);
+    if (IS_UNDER(qp, COUNTED) || IS_UNDER(old, COUNTED)) put_dart(core);
     return core->status;
 }
 

@@ -1,7 +1,8 @@
 //! The C driver of the NIC's two tops. Its source calls the top `weir_core`.
 
+use weir_law::Algorithms;
+use weir_model::inline;
 use weir_model::registers::{Access, Register};
-use weir_model::{inline, nic};
 
 use super::Core;
 use super::folder::{File, MARK};
@@ -10,10 +11,10 @@ const HEADER: &str = include_str!("../../integrations/driver/driver.h");
 const SOURCE: &str = include_str!("../../integrations/driver/driver.c");
 const TABLE: &str = "    /* The export lists them here. */\n";
 
-pub(super) fn files(core: Core, top: &str) -> Vec<File> {
+pub(super) fn files(core: Core, top: &str, algorithms: Algorithms) -> Vec<File> {
     let rows: String = match core {
-        Core::Nic => nic::registers().map(row).collect(),
-        Core::Inline => nic::registers().chain(inline::registers()).map(row).collect(),
+        Core::Nic => algorithms.registers().into_iter().map(row).collect(),
+        Core::Inline => algorithms.registers().into_iter().chain(inline::registers()).map(row).collect(),
         Core::Switch => return Vec::new(),
     };
     let file = |extension: &str, text: &str| {

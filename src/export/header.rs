@@ -1,9 +1,11 @@
 //! The cores' C headers. Addresses are in hexadecimal, and other constants in decimal.
 
+use std::collections::BTreeSet;
 use std::fmt::{Display, Write};
 
+use weir_law::{Algorithms, Kind};
 use weir_model::inline::{self, Buffer};
-use weir_model::nic::{self, Algorithm, Algorithms, ReportKind};
+use weir_model::nic::{self, Algorithm, ReportKind};
 use weir_model::registers::{Access, Parameters, Register, Values};
 use weir_model::switch::{Capacity, registers as switch};
 
@@ -11,7 +13,7 @@ use super::folder::{File, MARK};
 
 /// What the two tops of the NIC begin with.
 fn nic_header(top: &str, identity: u32, qps: usize, algorithms: Algorithms) -> Header {
-    let mut header = Header::new(top, nic::parameters(qps, algorithms));
+    let mut header = Header::new(top, algorithms.parameters(qps));
     header.comment("What identity reads.");
     header.constant("export_identity", identity as usize);
     header.comment("The size of this export, which qp_capacity reads.");
@@ -19,31 +21,36 @@ fn nic_header(top: &str, identity: u32, qps: usize, algorithms: Algorithms) -> H
     header.comment("Its algorithms, a bit for each, which the register of that name reads.");
     header.constant("export_algorithms", algorithms.mask().into());
     header.comment("The values of qp_algorithm.");
-    for algorithm in Algorithm::ALL {
-        header.constant(&format!("algorithm_{algorithm:?}"), algorithm as usize);
+    let laws = algorithms.laws().map(|law| (law.name(), law.number())).filter(|law| law.1 >= Algorithm::Law as u8);
+    for (name, number) in Algorithm::ALL.map(|it| (it.name(), it as u8)).into_iter().chain(laws) {
+        header.constant(&format!("algorithm_{name}"), number.into());
     }
+    header.comment("Those that follow notices or counts, which need IPv4, and those that follow counts.");
+    header
+        .constant("export_listed", algorithms.mask_of(|law| law.hears(Kind::Notice) || law.hears(Kind::Count)).into());
+    header.constant("export_counted", algorithms.mask_of(|law| law.hears(Kind::Count)).into());
     header
 }
 
-pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> File {
+pub(super) fn nic(top: &str, qps: usize, algorithms: Algorithms) -> anyhow::Result<File> {
     let mut header = nic_header(top, nic::IDENTITY, qps, algorithms);
     header.comment("The kinds of report, for bits 4:1 of s_axis_report_tuser.");
     for kind in ReportKind::ALL {
         header.constant(&format!("report_{kind:?}"), kind as usize);
     }
-    header.registers(nic::registers());
+    header.registers(algorithms.registers().into_iter());
     header.finish()
 }
 
-pub(super) fn inline(top: &str, qps: usize, algorithms: Algorithms, buffer: Buffer) -> File {
+pub(super) fn inline(top: &str, qps: usize, algorithms: Algorithms, buffer: Buffer) -> anyhow::Result<File> {
     let mut header = nic_header(top, inline::IDENTITY, qps, algorithms);
     header.comment("Its buffer's bytes, which buffer_size reads.");
     header.constant("export_buffer", buffer.bytes());
-    header.registers(nic::registers().chain(inline::registers()));
+    header.registers(algorithms.registers().into_iter().chain(inline::registers()));
     header.finish()
 }
 
-pub(super) fn switch(top: &str, capacity: &Capacity) -> File {
+pub(super) fn switch(top: &str, capacity: &Capacity) -> anyhow::Result<File> {
     let mut header = Header::new(top, capacity.parameters());
     header.comment("The sizes of this export, which port_count, class_count, class_words and lid_capacity read.");
     header.constant("export_ports", capacity.ports());
@@ -127,7 +134,20 @@ impl Header {
         self.define(name, format_args!("({index}) ({base:#x}u + {stride:#x}u * ({index}))"));
     }
 
-    fn finish(self) -> File {
-        File { path: format!("{}.h", self.top), text: self.text + "\n#endif\n" }
+    fn finish(self) -> anyhow::Result<File> {
+        let mut seen = BTreeSet::new();
+        let mut macros = self.text.lines().filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next());
+        match macros.find(|name| !seen.insert(*name)) {
+            Some(name) => anyhow::bail!("the header would define {name} twice; rename that parameter of the law"),
+            None => Ok(File { path: format!("{}.h", self.top), text: self.text + "\n#endif\n" }),
+        }
     }
+}
+
+#[test]
+fn a_register_may_not_have_the_name_of_anothers_limit() {
+    let mut header = Header::new("weir_nic", Parameters::default());
+    header.registers(Algorithms::default().registers().into_iter());
+    header.constant("qp_mtu_most", 1);
+    assert!(header.finish().is_err_and(|why| why.to_string().contains("WEIR_NIC_QP_MTU_MOST twice")));
 }

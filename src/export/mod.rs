@@ -12,13 +12,15 @@ use std::process::ExitCode;
 
 use serde_json::json;
 use weir_folder::{Claim, Maker, Staging};
+use weir_lab::Registry;
 
 use crate::terminal::{self, Terminal};
 
 pub(crate) use options::Args;
 pub(crate) use sizes::{Core, Sizes};
 
-pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(mut args: Args, registry: &Registry, terminal: Terminal) -> anyhow::Result<ExitCode> {
+    args.sizes.find_algorithms(registry)?;
     terminal::begin("Exporting");
     let (sizes, (export, tops)) = (&args.sizes, args.modules()?);
     let staging = Staging::new(&args.out, Claim::new(Maker::Export, [""; 0]))?;
@@ -29,8 +31,8 @@ pub(crate) fn run(args: Args, terminal: Terminal) -> anyhow::Result<ExitCode> {
             Core::Nic => header::nic(&top.name, sizes.qps, sizes.algorithms()),
             Core::Inline => header::inline(&top.name, sizes.qps, sizes.algorithms(), sizes.buffer()?),
             Core::Switch => header::switch(&top.name, &sizes.capacity()?),
-        });
-        files.extend(driver::files(core, &top.name));
+        }?);
+        files.extend(driver::files(core, &top.name, sizes.algorithms()));
     }
     let mut count = 0;
     // Checked by their content, so that a merge of two exports in version control does not stand in the way of the next.

@@ -1,13 +1,15 @@
 //! Which cores are built, and how large: the options that `weir export` and `weir synth` share.
 
-use anyhow::{Context, anyhow, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use anyhow::{Context, anyhow, bail, ensure};
 use weir_cores::inline::Inline;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
 use weir_cores::switch::Switch;
 use weir_export::{Export, Top, on_large_stack};
+use weir_input::names::same;
+use weir_lab::Registry;
+use weir_law::Algorithms;
 use weir_model::inline::{Buffer, Memory};
-use weir_model::nic::{Algorithm, Algorithms};
+use weir_model::nic::Algorithm;
 use weir_model::switch::{Capacity, WORD};
 use weir_model::units::Bytes;
 
@@ -41,18 +43,6 @@ enum MemoryKind {
     Ultra,
 }
 
-/// The algorithms that take logic.
-fn optional_algorithms() -> impl Iterator<Item = Algorithm> {
-    Algorithm::ALL.into_iter().filter(|&algorithm| !Algorithms::of([]).has(algorithm))
-}
-
-fn algorithm_parser() -> impl TypedValueParser<Value = Algorithm> {
-    let names = [Algorithm::None].into_iter().chain(optional_algorithms()).map(Algorithm::name);
-    PossibleValuesParser::new(names).map(|name| {
-        Algorithm::ALL.into_iter().find(|algorithm| name.eq_ignore_ascii_case(algorithm.name())).unwrap_or_default()
-    })
-}
-
 #[derive(clap::Args)]
 pub(crate) struct Sizes {
     /// One core alone [default: nic and switch]
@@ -61,9 +51,11 @@ pub(crate) struct Sizes {
     /// The NIC's QPs: a power of two, 64 to 16384
     #[arg(long, value_name = "N", default_value_t = DEFAULT_QPS)]
     pub qps: usize,
-    /// What the NIC has logic for, besides fixed rates [default: all]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = algorithm_parser())]
-    algorithms: Vec<Algorithm>,
+    /// What the NIC has logic for, besides fixed rates: none, or dcqcn and any laws, such as swift [default: dcqcn,encc,dart]
+    #[arg(long = "algorithms", value_name = "LIST", value_delimiter = ',')]
+    names: Vec<String>,
+    #[arg(skip)]
+    algorithms: Algorithms,
     /// The frames that the in-line core can hold: a power of two, 32KiB to 8MiB [default: 1MiB]
     #[arg(long, value_name = "SIZE")]
     buffer: Option<Bytes>,
@@ -90,6 +82,24 @@ fn kibibytes(capacity: &Capacity) -> usize {
 }
 
 impl Sizes {
+    /// Looks up the names that `--algorithms` gives.
+    pub(crate) fn find_algorithms(&mut self, registry: &Registry) -> anyhow::Result<()> {
+        let own = [Algorithm::None, Algorithm::Dcqcn].map(Algorithm::name);
+        let mut known: Vec<_> = own.into_iter().chain(registry.laws().map(|law| law.name())).collect();
+        let is_named = |name: &str| self.names.iter().any(|given| same(given.trim(), name));
+        if let Some(name) = self.names.iter().find(|name| !known.iter().any(|known| same(known, name.trim()))) {
+            bail!("--algorithms has {name:?}, but the NIC can only have logic for {}", known.split_off(1).join(", "));
+        }
+        known.retain(|name| is_named(name));
+        ensure!(known.len() == 1 || !known.contains(&own[0]), "--algorithms has none beside others");
+        if !known.is_empty() {
+            let dcqcn = Algorithms::of(is_named(own[1]).then_some(Algorithm::Dcqcn));
+            self.algorithms = registry.laws().filter(|law| is_named(law.name())).fold(dcqcn, Algorithms::with);
+        }
+        self.names = known.into_iter().map(String::from).collect();
+        Ok(())
+    }
+
     /// The cores that are asked for.
     pub(crate) fn cores(&self) -> impl Iterator<Item = Core> {
         self.core.map_or(vec![Core::Nic, Core::Switch], |only| vec![only]).into_iter()
@@ -99,10 +109,7 @@ impl Sizes {
     pub(crate) fn of(&self, core: Core) -> String {
         match core {
             Core::Nic if self.algorithms() == Algorithms::default() => format!("{} QPs", self.qps),
-            Core::Nic => {
-                let names: Vec<_> = self.algorithms.iter().map(|algorithm| algorithm.name()).collect();
-                format!("{} QPs, algorithms {}", self.qps, names.join(","))
-            }
+            Core::Nic => format!("{} QPs, algorithms {}", self.qps, self.names.join(",")),
             Core::Inline => {
                 let kind = if self.memory == MemoryKind::Ultra { " of UltraRAM" } else { "" };
                 format!("{}, a buffer of {}KiB{kind}", self.of(Core::Nic), self.buffer_bytes() >> 10)
@@ -122,7 +129,7 @@ impl Sizes {
     }
 
     pub(crate) fn algorithms(&self) -> Algorithms {
-        if self.algorithms.is_empty() { Algorithms::default() } else { Algorithms::of(self.algorithms.iter().copied()) }
+        self.algorithms
     }
 
     pub(crate) fn buffer(&self) -> anyhow::Result<Buffer> {
@@ -188,10 +195,6 @@ impl Sizes {
 
     fn build_cores(&self, export: &mut Export, is_left_out: impl Fn(&str) -> bool) -> anyhow::Result<Vec<Top>> {
         Nic::check(self.qps)?;
-        ensure!(
-            self.algorithms.len() == 1 || !self.algorithms.contains(&Algorithm::None),
-            "--algorithms has none beside others"
-        );
         let (capacity, buffer, mut tops) = (self.capacity()?, self.buffer()?, Vec::new());
         for core in self.cores() {
             let top = core.top(export);

@@ -1,4 +1,4 @@
-//! ENCC, Dart and the in-line core on hardware, against the model.
+//! The laws and the in-line core on hardware, against the model.
 
 use crate::common::{summary, text, weir};
 
@@ -121,6 +121,15 @@ fn an_incast_under_dart_takes_as_long_and_draws_as_many_counts_as_in_the_model()
 }
 
 #[test]
+#[ignore = "is slow"]
+fn an_incast_under_swift_timely_or_dctcp_takes_as_long_as_in_the_model() {
+    for law in ["swift", "timely", "dctcp"] {
+        let last = compare(&format!("incast --cc {law}"), "nics", 0.05, "last_completion_ns");
+        assert!((last - 1.0).abs() < 0.05, "{law}: {last}");
+    }
+}
+
+#[test]
 fn dart_fills_a_link_beside_slow_senders_and_small_messages_as_in_the_model() {
     // The cores add 0.33 us to each small message, which takes 4.1 us alone, and those make up most of that mean.
     for (name, tolerance) in [("slow-senders", 0.05), ("small-messages", 0.07)] {
@@ -161,7 +170,9 @@ fn behind_in_line_cores(run: &str, grants: &str) {
 
 #[test]
 fn flows_across_a_leaf_spine_take_as_long_behind_in_line_cores() {
-    behind_in_line_cores("leaf-spine.toml --cc encc", "none");
+    for law in ["encc", "swift", "timely", "dctcp"] {
+        behind_in_line_cores(&format!("leaf-spine.toml --cc {law}"), "none");
+    }
 }
 
 #[test]

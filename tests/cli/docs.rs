@@ -12,7 +12,11 @@ use crate::manual::pages;
 const SHORTENED: [(&str, &str); 1] = [("weir study", "--quick")];
 
 /// Commands that begin so are not run here, for these reasons.
-const LEFT_OUT: [(&str, &str); 12] = [
+const LEFT_OUT: [(&str, &str); 16] = [
+    ("cargo new aimd", "examples/aimd is that crate"),
+    ("cargo add", "examples/aimd is that crate"),
+    ("cargo run --release -- ", "examples/aimd runs the tutorial"),
+    ("cd rtl && iverilog", "examples/aimd runs the tutorial"),
     ("cargo install", "scripts/test-install runs it"),
     ("cargo run --release -p weir-", "the examples' own tests run them"),
     ("scripts/", "they run these tests, or are their long forms"),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use weir_law::{Algorithms, laws};
 use weir_model::inline;
-use weir_model::nic;
 use weir_model::registers::table;
 use weir_model::switch::registers as switch;
 
@@ -26,12 +26,15 @@ fn is_updating() -> bool {
 #[test]
 fn the_register_tables_are_current() {
     let tables = [
-        table(nic::registers()),
-        table(switch::registers()),
-        table(switch::port_registers()),
-        table(inline::registers()),
+        ("docs/nic.md".into(), table(Algorithms::default().registers().into_iter())),
+        ("docs/switch.md".into(), table(switch::registers())),
+        ("docs/switch.md".into(), table(switch::port_registers())),
+        ("docs/inline.md".into(), table(inline::registers())),
     ];
-    for (page, table) in ["docs/nic.md", "docs/switch.md", "docs/switch.md", "docs/inline.md"].into_iter().zip(tables) {
+    let optional = laws::built_in().iter().filter(|law| Algorithms::default().laws().all(|usual| usual != **law));
+    let of_laws = optional.map(|law| (format!("docs/{}.md", law.name()), table(law.registers().iter())));
+    for (page, table) in tables.into_iter().chain(of_laws) {
+        let page = page.as_str();
         if is_updating() {
             // The table's first row, as far as its name, finds the paragraph.
             let first: String = table.lines().nth(2).unwrap().split_inclusive('|').take(3).collect();

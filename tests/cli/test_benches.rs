@@ -102,7 +102,7 @@ fn cores_of_other_sizes_pass() {
         .arg(folder.path())
         .output()
         .unwrap();
-    assert!(String::from_utf8_lossy(&output.stdout).contains("64 QPs, algorithms dart,encc"), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("64 QPs, algorithms encc,dart"), "{output:?}");
     assert!(
         !folder.path().join("weir_nic_reaction_decay_table.v").exists()
             && committed().join("weir_nic_reaction_decay_table.v").exists()

@@ -90,6 +90,13 @@ fn under_dart_every_mechanism_acts() {
 }
 
 #[test]
+fn swift_timely_and_dctcp_each_change_their_limits() {
+    let trace = fs::read_to_string(golden("laws").path().join("weir-out/trace.txt")).unwrap();
+    let decisions = ["nic1 limit qp=0 on=ack", "nic2 limit qp=0 on=ack", "nic3 limit qp=0 on=cnp"];
+    assert!(decisions.iter().all(|decision| trace.contains(decision)));
+}
+
+#[test]
 fn in_line_cores_pace_a_write_that_goes_back_and_a_reads_responses() {
     let folder = golden("inline");
     assert!(!totals(&folder, ["notices", "retransmissions"]).contains(&0));

@@ -27,7 +27,7 @@ PROOFS = {
     # The rules of AXI.
     "nic_axi_lite": Proof(
         "weir_nic",
-        ["u_control.u_axi_lite", "u_control.u_*_file", "u_*_registers.u_file"],
+        ["u_control.u_axi_lite", "u_control.u_*_file", "u_dart_registers.u_file", "u_law_registers"],
         SUGGESTED,
         Fault("u_control.u_axi_lite", r"if \(port_bready\) step", "step", "write_response.holds_its_offer"),
     ),
@@ -103,7 +103,8 @@ PROOFS = {
             "u_ready",
             "u_ledger",
             "u_meter",
-            "u_rounds.u_granted",
+            "u_happenings.u_rounds.u_granted",
+            "u_backlog",
             "u_feedback_unit.u_byte_counter",
         ],
         SUGGESTED,
@@ -113,14 +114,16 @@ PROOFS = {
         "weir_nic",
         [
             "u_reaction.u_hazard_unit.*",
-            "u_limits.u_answers",
+            "u_reaction.u_restarts",
+            "u_shell.u_intake.u_cnps",
             "u_pacer.u_reciprocal",
             "u_pacer.u_limiter",
             "u_pacer.u_intake.u_updates",
             "u_pacer.u_ready",
         ],
-        SUGGESTED,
+        9,
         Fault("u_reaction", r"(chosen_valid <= .*)!hold", r"\g<1>1'b1", "updates.has_room"),
+        depth=320,
     ),
     "memory_queues": Proof(
         "weir_inline",
@@ -153,10 +156,10 @@ PROOFS = {
         Fault("u_rates", r"(states_\d+_rate) <= floor;", r"\1 <= floor >> 1;", "stays_within_its_bounds"),
     ),
     "limit_rate": Proof(
-        "weir_nic_limits",
-        ["u_answers", "u_encc_law.u_offers", "u_dart_law", "u_states"],
-        11,
-        Fault("u_encc_law", r"if \(\w+\[25\]\) (new_rate = doubled)", r"\1", "stays_within_its_bounds"),
+        "weir_nic_shell",
+        ["u_laws"],
+        17,
+        Fault("u_laws", r"if \(difference_\d+\[24\]\) (choice_\d+ = \{choice_\d+_s12)", r"if (0) \1", "stays_in_bounds"),
     ),
     "window": Proof(
         "weir_nic",
@@ -223,10 +226,16 @@ PROOFS = {
         Fault("u_clearer", r"walk_active \|\| reset", "walk_active", "clears_just_after_reset"),
         depth=1100,
     ),
+    "shell_limits": Proof(
+        "weir_nic",
+        ["u_shell.u_intake", "u_shell.u_hazard_unit", "u_shell.u_to_*"],
+        SUGGESTED,
+        Fault("u_shell", r" && !hazard_unit_meets\)", ")", "follows_an_event"),
+    ),
     "loads": Proof(
         "weir_nic",
-        ["u_loader"],
-        3,
+        ["u_loader", "u_control.u_axi_lite", "u_control.u_*_file"],
+        SUGGESTED,
         Fault("u_loader", "load_is_due && !hold", "load_is_due", "holds_a_load"),
     ),
 }

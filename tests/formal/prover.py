@@ -37,7 +37,7 @@ techmap -map goals.v
 expose a:goal
 opt_clean -purge
 # A pass over the gates is slow, and ABC drops those that are unused.
-aigmap; simplemap; techmap t:$_* %n; setundef -anyseq; aigmap
+aigmap; simplemap; techmap t:$_* %n; techmap t:$_* %n; setundef -anyseq; aigmap
 write_aiger -zinit -map goals.map goals.aig
 """
 TO_SMT = "chformal -cover -remove; opt_clean -purge; write_smt2 proof.smt2"

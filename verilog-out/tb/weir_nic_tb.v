@@ -9,8 +9,8 @@
 
 module weir_nic_tb;
 
-    localparam CYCLES = 3084;
-    localparam PORTS = 106;
+    localparam CYCLES = 3124;
+    localparam PORTS = 110;
     localparam WIDTH = 512;
 
     reg clock, load;
@@ -98,14 +98,18 @@ module weir_nic_tb;
     wire [15:0] commit_law_alpha;
     wire [1:0] commit_directory;
     wire [1:0] commit_numbers;
+    wire [0:0] commit_event_valid;
+    wire [15:0] commit_event_qp;
+    wire [3:0] commit_event_event;
+    wire [0:0] commit_event_is_heard;
     wire [0:0] commit_limits_valid;
     wire [15:0] commit_limits_qp;
-    wire [2:0] commit_limits_event;
-    wire [0:0] commit_limits_encc;
+    wire [0:0] commit_limits_loads;
     wire [0:0] commit_limits_update;
-    wire [0:0] commit_limits_is_bottleneck;
+    wire [0:0] commit_limits_restarts_dcqcn;
     wire [0:0] commit_limits_excused;
     wire [23:0] commit_limits_rate;
+    wire [23:0] commit_limits_window;
     wire [1:0] commit_congestion;
     wire [0:0] commit_senders_valid;
     wire [15:0] commit_senders_qp;
@@ -207,14 +211,18 @@ module weir_nic_tb;
         .commit_law_alpha(commit_law_alpha),
         .commit_directory(commit_directory),
         .commit_numbers(commit_numbers),
+        .commit_event_valid(commit_event_valid),
+        .commit_event_qp(commit_event_qp),
+        .commit_event_event(commit_event_event),
+        .commit_event_is_heard(commit_event_is_heard),
         .commit_limits_valid(commit_limits_valid),
         .commit_limits_qp(commit_limits_qp),
-        .commit_limits_event(commit_limits_event),
-        .commit_limits_encc(commit_limits_encc),
+        .commit_limits_loads(commit_limits_loads),
         .commit_limits_update(commit_limits_update),
-        .commit_limits_is_bottleneck(commit_limits_is_bottleneck),
+        .commit_limits_restarts_dcqcn(commit_limits_restarts_dcqcn),
         .commit_limits_excused(commit_limits_excused),
         .commit_limits_rate(commit_limits_rate),
+        .commit_limits_window(commit_limits_window),
         .commit_congestion(commit_congestion),
         .commit_senders_valid(commit_senders_valid),
         .commit_senders_qp(commit_senders_qp),
@@ -333,30 +341,34 @@ module weir_nic_tb;
             compare("commit_law_alpha", commit_law_alpha, recorded[79]);
             compare("commit_directory", commit_directory, recorded[80]);
             compare("commit_numbers", commit_numbers, recorded[81]);
-            compare("commit_limits_valid", commit_limits_valid, recorded[82]);
-            compare("commit_limits_qp", commit_limits_qp, recorded[83]);
-            compare("commit_limits_event", commit_limits_event, recorded[84]);
-            compare("commit_limits_encc", commit_limits_encc, recorded[85]);
-            compare("commit_limits_update", commit_limits_update, recorded[86]);
-            compare("commit_limits_is_bottleneck", commit_limits_is_bottleneck, recorded[87]);
-            compare("commit_limits_excused", commit_limits_excused, recorded[88]);
-            compare("commit_limits_rate", commit_limits_rate, recorded[89]);
-            compare("commit_congestion", commit_congestion, recorded[90]);
-            compare("commit_senders_valid", commit_senders_valid, recorded[91]);
-            compare("commit_senders_qp", commit_senders_qp, recorded[92]);
-            compare("commit_senders_event", commit_senders_event, recorded[93]);
-            compare("commit_senders_is_member", commit_senders_is_member, recorded[94]);
-            compare("commit_senders_room", commit_senders_room, recorded[95]);
-            compare("commit_senders_sent", commit_senders_sent, recorded[96]);
-            compare("commit_senders_hosts", commit_senders_hosts, recorded[97]);
-            compare("commit_senders_qps", commit_senders_qps, recorded[98]);
-            compare("commit_pacer_valid", commit_pacer_valid, recorded[99]);
-            compare("commit_pacer_qp", commit_pacer_qp, recorded[100]);
-            compare("commit_pacer_event", commit_pacer_event, recorded[101]);
-            compare("commit_pacer_granted", commit_pacer_granted, recorded[102]);
-            compare("commit_pacer_may_send", commit_pacer_may_send, recorded[103]);
-            compare("commit_pacer_paced", commit_pacer_paced, recorded[104]);
-            compare("commit_pacer_due", commit_pacer_due, recorded[105]);
+            compare("commit_event_valid", commit_event_valid, recorded[82]);
+            compare("commit_event_qp", commit_event_qp, recorded[83]);
+            compare("commit_event_event", commit_event_event, recorded[84]);
+            compare("commit_event_is_heard", commit_event_is_heard, recorded[85]);
+            compare("commit_limits_valid", commit_limits_valid, recorded[86]);
+            compare("commit_limits_qp", commit_limits_qp, recorded[87]);
+            compare("commit_limits_loads", commit_limits_loads, recorded[88]);
+            compare("commit_limits_update", commit_limits_update, recorded[89]);
+            compare("commit_limits_restarts_dcqcn", commit_limits_restarts_dcqcn, recorded[90]);
+            compare("commit_limits_excused", commit_limits_excused, recorded[91]);
+            compare("commit_limits_rate", commit_limits_rate, recorded[92]);
+            compare("commit_limits_window", commit_limits_window, recorded[93]);
+            compare("commit_congestion", commit_congestion, recorded[94]);
+            compare("commit_senders_valid", commit_senders_valid, recorded[95]);
+            compare("commit_senders_qp", commit_senders_qp, recorded[96]);
+            compare("commit_senders_event", commit_senders_event, recorded[97]);
+            compare("commit_senders_is_member", commit_senders_is_member, recorded[98]);
+            compare("commit_senders_room", commit_senders_room, recorded[99]);
+            compare("commit_senders_sent", commit_senders_sent, recorded[100]);
+            compare("commit_senders_hosts", commit_senders_hosts, recorded[101]);
+            compare("commit_senders_qps", commit_senders_qps, recorded[102]);
+            compare("commit_pacer_valid", commit_pacer_valid, recorded[103]);
+            compare("commit_pacer_qp", commit_pacer_qp, recorded[104]);
+            compare("commit_pacer_event", commit_pacer_event, recorded[105]);
+            compare("commit_pacer_granted", commit_pacer_granted, recorded[106]);
+            compare("commit_pacer_may_send", commit_pacer_may_send, recorded[107]);
+            compare("commit_pacer_paced", commit_pacer_paced, recorded[108]);
+            compare("commit_pacer_due", commit_pacer_due, recorded[109]);
         end
     endtask
 

@@ -4,7 +4,7 @@ use rust_hdl_core::prelude::*;
 use weir_cores::common::AxiLiteCrossing;
 use weir_cores::nic::Nic;
 use weir_cores::switch::Switch;
-use weir_model::nic::Algorithms;
+use weir_law::Algorithms;
 use weir_model::switch::Capacity;
 
 /// Every signal of a block and of those within it, with its path.
@@ -65,7 +65,7 @@ fn the_nic_starts_as_if_reset_and_its_reset_reaches_only_its_registers() {
     has_a_registered_reset(
         || Nic::with_algorithms(64, Algorithms::default()).unwrap(),
         |nic, clock, reset| (nic.clock.next, nic.reset.next) = (clock, reset),
-        &["in_reset", "clearer_reset", "receive_reset", "dcqcn_reset", "limits_reset", "pacer_reset"],
+        &["in_reset", "clearer_reset", "receive_reset", "dart_reset", "dcqcn_reset", "shell_reset", "pacer_reset"],
     );
 }
 

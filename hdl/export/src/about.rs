@@ -32,13 +32,17 @@ impl About {
             Some(suffix) => words.push(suffix.clone()),
             None => words.extend(argument_names(arguments)),
         }
-        words.extend(self.0.get("#stub").map(|_| "stub".into()));
+        words.extend(self.is_stub().then(|| "stub".into()));
         Some(names::flat(&words.join("_")))
+    }
+
+    pub(crate) fn is_stub(&self) -> bool {
+        self.0.contains_key("#stub")
     }
 
     /// The lines of comment above the module.
     pub(crate) fn comment(&self) -> Vec<String> {
-        if self.0.contains_key("#stub") {
+        if self.is_stub() {
             return comment("Stands in for a block that this export leaves out. Its outputs are 0.");
         }
         self.comment_on("#doc")

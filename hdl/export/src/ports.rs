@@ -74,7 +74,8 @@ impl Top {
 }
 
 fn collect_nested_ports(scope: &Scope, instances_above: &str, fields_above: &str, found: &mut Vec<Port>) {
-    for child in scope.instances() {
+    // rust-hdl's simulator never runs a stub, so its inputs stay 0 there.
+    for child in scope.instances().filter(|child| !child.about.is_stub()) {
         let instances_above = format!("{instances_above}{}.", names::instance(&child.path));
         let fields_above = format!("{fields_above}{}$", child.path);
         found.extend(ports(child, &instances_above, &fields_above));

@@ -5,7 +5,11 @@ mod dcqcn;
 mod encc;
 mod entry;
 mod hpcc;
+mod law;
+mod sender;
 mod timely;
+
+use weir_law::laws;
 
 pub use dart::Dart;
 pub use dcqcn::Dcqcn;
@@ -19,11 +23,14 @@ pub const DEFAULT: &str = Dcqcn::NAME;
 
 /// The algorithms that every scenario can name.
 pub fn built_in() -> Vec<Entry> {
+    let [_, _, dctcp, swift, timely] = *laws::built_in();
     vec![
         Entry::of::<Dcqcn>(Dcqcn::NAME),
         Entry::of::<Encc>("encc"),
         Entry::of::<Dart>("dart"),
         Entry::of::<Hpcc>("hpcc"),
-        Entry::of::<Timely>("timely"),
+        Entry::of_traced::<laws::Timely>(timely).or_for_ns3::<Timely>(),
+        Entry::of_traced::<laws::Dctcp>(dctcp),
+        Entry::of_traced::<laws::Swift>(swift),
     ]
 }

@@ -273,4 +273,6 @@ pub struct Outcome {
     pub needed_timeout: Option<Time>,
     /// The flows that a dead link kept from finishing, in order.
     pub cut_off: Vec<CutOff>,
+    /// What went wrong within an algorithm, such as an overflow in a law. The figures are then not that algorithm's.
+    pub algorithm_fault: Option<String>,
 }

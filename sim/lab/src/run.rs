@@ -89,8 +89,10 @@ pub(crate) fn measure<'a>(scenario: &'a Scenario, options: &Options) -> Result<R
 }
 
 fn simulate(plan: &Plan, fabric: Fabric, options: &Options, trace: Option<&Path>) -> Simulated {
-    if !has_hardware(plan) {
-        return Ok((fabric.run(), None));
-    }
-    hardware::run(plan, fabric, options, trace).map(|(outcome, rtl)| (outcome, Some(rtl)))
+    let (mut outcome, rtl) = if has_hardware(plan) {
+        hardware::run(plan, fabric, options, trace).map(|(outcome, rtl)| (outcome, Some(rtl)))?
+    } else {
+        (fabric.run(), None)
+    };
+    outcome.algorithm_fault.take().map_or(Ok((outcome, rtl)), |fault| Err(Error::Input(fault)))
 }

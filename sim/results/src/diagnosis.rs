@@ -56,6 +56,9 @@ impl Results<'_> {
                 format!("for the recovery of {name}, which had cut their rates. {cure}")
             }
             Hold::FixedRate => "for their fixed rate".into(),
+            Hold::Window if traits.is_some_and(|traits| traits.sets_window && traits.window_key.is_none()) => {
+                format!("for the window that {name} gave them. Its parameters are those of [{name}]")
+            }
             Hold::Window => {
                 let key = match (traits.and_then(|traits| traits.window_key), plan.cap(number)) {
                     (Some(key), _) => format!("{name}.{key}"),

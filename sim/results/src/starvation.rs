@@ -191,7 +191,7 @@ fn backlogs(interval: &Interval) -> Vec<Backlog> {
 fn is_self_limited(interval: &Interval, index: usize) -> bool {
     let (setup, restraint) = (interval.plan.setup(), interval.view.restraint(index));
     let Flow { control, window, window_follows_rate, .. } = setup.flows[index];
-    let is_replaced = setup.algorithm(control).is_some_and(|it| it.traits.window_key.is_some());
+    let is_replaced = setup.algorithm(control).is_some_and(|it| it.traits.sets_window);
     let has_window = window > Bytes(0) && !window_follows_rate && !is_replaced;
     matches!(control, Control::Fixed(_)) || has_window && restraint == Some(Restraint::Window)
 }

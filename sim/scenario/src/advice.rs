@@ -46,10 +46,10 @@ fn short_headroom(plan: &Plan) -> Option<String> {
 /// The warning for a flow whose window its algorithm replaces.
 fn idle_window(plan: &Plan) -> Option<String> {
     let windowed = plan.setup().flows.iter().filter(|flow| flow.window > Bytes(0));
-    windowed.filter_map(|flow| plan.setup().algorithm(flow.control)).find_map(|algorithm| {
-        let (name, key) = (&algorithm.name, algorithm.traits.window_key?);
-        Some(format!("`window` does not apply under {name}, which sets its own; see {name}.{key}"))
-    })
+    let algorithm =
+        windowed.filter_map(|flow| plan.setup().algorithm(flow.control)).find(|it| it.traits.sets_window)?;
+    let see = algorithm.traits.window_key.map(|key| format!("; see {}.{key}", algorithm.name)).unwrap_or_default();
+    Some(format!("`window` does not apply under {}, which sets its own{see}", algorithm.name))
 }
 
 /// The warning for a reroute around a link of a host that has another, to which its QPs might be expected to move.

@@ -139,14 +139,16 @@ impl Scenario {
             (true, Some(_)) => folder.warn("`rate` applies only to flows under `fixed`".into()),
             (false, _) => {}
         }
-        file.algorithms.add_to(&mut setup)?;
+        setup.framing = file.framing()?.unwrap_or(setup.framing);
+        let framing = overrides.framing.unwrap_or(setup.framing);
+        file.algorithms.add_to(&mut setup, framing)?;
         file.apply(&mut setup, &algorithm)?;
         file.route(&mut setup, subnet, &mut folder)?;
         setup.seed = overrides.seed.unwrap_or(setup.seed);
         origins.extend(file.add_flows(&mut setup, &algorithm, &mut folder)?);
         file.recovery.apply(&mut setup).map_err(Mistake::at("recovery"))?;
         file.switch.apply_marking(&mut setup)?;
-        setup.framing = overrides.framing.unwrap_or(setup.framing);
+        setup.framing = framing;
         let placement = overrides.rtl.clone().or(file.placement()).unwrap_or_default();
         setup.external = placement.nodes(&setup.topology);
         check(&setup, &algorithm)?;

@@ -71,3 +71,15 @@ module product_bound #(parameter WIDTH = 1) (
     always @(posedge clock) factor <= a;
     always @* assume (product <= {factor, 16'd0});
 endmodule
+
+// Counts the bits of `comes` less those of `goes`, up to `MOST`. That is at least what is `under_way`.
+module tally #(parameter MOST = 1, WIDTH = 1) (
+    input wire clock,
+    input wire [WIDTH-1:0] comes, goes,
+    input wire [7:0] under_way,
+    output reg [7:0] count = 0
+);
+    wire [7:0] left = count + $countones(comes) - $countones(goes);
+    always @(posedge clock) count <= left > MOST ? MOST : left;
+    always @* holds: assert (under_way <= count && count <= MOST);
+endmodule

@@ -15,6 +15,7 @@ no_overflow grants (clearing, u_grant_queue.push, u_grant_queue.level);
 no_overflow feedback (clearing, u_feedback_queue.push, u_feedback_queue.level);
 no_overflow gaps (clearing, u_gap_queue.push, u_gap_queue.level);
 no_overflow expected (clearing, u_expected_queue.push, u_expected_queue.level);
-no_overflow rounds (clearing, u_round_queue.push, u_round_queue.level);
+no_overflow happenings (clearing, u_happening_queue.push, u_happening_queue.level);
+always @* if (!clearing) backlog_has_room: assert (u_backlog.level + u_backlog.happening_valid <= 1024);
 no_overflow transport (clearing, u_intake.u_transport.u_queue.push, u_intake.u_transport.u_queue.level);
 no_overflow #(2) hits (clearing, u_alarms.u_hits.u_queue.push, u_alarms.u_hits.u_queue.level);

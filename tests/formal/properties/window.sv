@@ -38,7 +38,7 @@ wire is_limited;
 wire [23:0] limit_window, loaded_window;
 wire [12:0] loaded_mtu;
 delay #(62) applying (clock, 1'b0,
-    {`LEDGER.window, `LEDGER.load_setup_algorithm_limited, `LEDGER.load_setup_window, `LEDGER.load_setup_mtu},
+    {`LEDGER.window, |`LEDGER.load_setup_algorithm_law, `LEDGER.load_setup_window, `LEDGER.load_setup_mtu},
     {limit_window, is_limited, loaded_window, loaded_mtu});
 
 reg [31:0] in_flight = 0;

@@ -72,6 +72,12 @@ quantities! {
     StoredQp: STORED_QP_BITS = clog2(MAX_QPS);
     /// A number of QPs, up to all.
     QpCount: QP_COUNT_BITS = STORED_QP_BITS + 1;
+    /// A value of `qp_algorithm`.
+    LawNumber: LAW_BITS = 4;
+    /// A bit for each of those.
+    Laws: LAWS_BITS = 1 << LAW_BITS;
+    /// The grants of a round.
+    RoundPackets: ROUND_PACKETS_BITS = 9;
 }
 
 /// The bits of a [`Rate`] below 1 Mb/s.

@@ -36,15 +36,15 @@ pub use records::QueueEvent;
 use crate::common::prelude::*;
 use crate::common::{AxiLitePort, Clearer, QueueMemory, RxPort, RxTap, TxPort, counting, new_block};
 use crate::nic::{
-    BadQpCount, Congestion, DirectoryCommit, FrameCommit, Handover, LawCommit, LimitsCommit, Nic, NotificationCommit,
-    PacerCommit, SendersCommit,
+    BadQpCount, Congestion, DirectoryCommit, EventCommit, FrameCommit, Handover, LawCommit, LimitsCommit, Nic,
+    NotificationCommit, PacerCommit, SendersCommit,
 };
 use records::{
     DROPPED, Findings, Gap, Header, Held, Outcome, PACED, Patch, QUEUED_BITS, Queued, Request, STAMP_BITS, STAMP_SHIFT,
     Stamp,
 };
+use weir_law::Algorithms;
 use weir_model::inline::{Attach, Buffer};
-use weir_model::nic::Algorithms;
 
 new_block! {
     /// The in-line core. Its manual page gives the rules and latencies of each port.
@@ -77,7 +77,9 @@ new_block! {
         pub commit_directory: Signal<Out, DirectoryCommit>,
         /// What the table of local QP numbers did.
         pub commit_numbers: Signal<Out, DirectoryCommit>,
-        /// What notices and counts did to a QP's limit.
+        /// The event that the laws' shell took.
+        pub commit_event: Signal<Out, EventCommit>,
+        /// What a law made of a QP's events.
         pub commit_limits: Signal<Out, LimitsCommit>,
         /// The state of Dart's receiver.
         pub commit_congestion: Signal<Out, Congestion>,
@@ -99,7 +101,7 @@ new_block! {
         pub commit_grant: Signal<Out, StreamCommit>,
         /// The priorities that are at `grant_cap`.
         pub commit_capped: Signal<Out, Priorities>,
-        nic: Nic = Nic::build(qps, algorithms, Attach::Inline),
+        nic: Nic = Nic::build(qps, &algorithms, Attach::Inline),
         registers: registers::Registers,
         loader: loader::Loader,
         clearer: Clearer = Clearer::build(2 * qps),
@@ -179,6 +181,7 @@ impl Logic for Inline {
         self.commit_law.next = self.nic.commit_law.val();
         self.commit_directory.next = self.nic.commit_directory.val();
         self.commit_numbers.next = self.nic.commit_numbers.val();
+        self.commit_event.next = self.nic.commit_event.val();
         self.commit_limits.next = self.nic.commit_limits.val();
         self.commit_congestion.next = self.nic.commit_congestion.val();
         self.commit_senders.next = self.nic.commit_senders.val();

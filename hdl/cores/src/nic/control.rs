@@ -8,13 +8,14 @@ use super::registers::{
 use super::{Command, Sizing};
 use crate::common::prelude::*;
 use crate::common::{Access, AxiLite, AxiLitePort, File, new_block};
-use weir_model::nic::{Algorithm, Algorithms, address_of, parameters};
+use weir_law::Algorithms;
+use weir_model::nic::{Algorithm, address_of};
 
 new_block! {
     /// Holds the register files that all algorithms share, and serves the AXI4-Lite port.
     ///
     /// A write that names a QP gives a `command` for a cycle. No write is taken or answered during `hold`.
-    pub(super) struct Control(qps: usize, algorithms: Algorithms) {
+    pub(super) struct Control(qps: usize, algorithms: &Algorithms) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -56,15 +57,15 @@ new_block! {
         /// A write that names a QP.
         pub command: Signal<Out, Command>,
         axi_lite: AxiLite,
-        decoder: AlgorithmDecoder,
+        decoder: AlgorithmDecoder = AlgorithmDecoder::build(algorithms),
         status_file: File<NicStatus>,
-        port_file: File<PortSettings> = File::<PortSettings>::build(&parameters(qps, algorithms)),
-        pacer_file: File<PacerSettings> = File::<PacerSettings>::build(&parameters(qps, algorithms)),
+        port_file: File<PortSettings> = File::<PortSettings>::build(&algorithms.parameters(qps)),
+        pacer_file: File<PacerSettings> = File::<PacerSettings>::build(&algorithms.parameters(qps)),
         notification_file: File<NotificationSettings>,
         dcqcn_file: File<DcqcnSettings>,
         lossy_file: File<LossySettings>,
-        qp_file: File<QpSettings> = File::<QpSettings>::build(&parameters(qps, algorithms)),
-        command_file: File<QpCommands> = File::<QpCommands>::build(&parameters(qps, algorithms)),
+        qp_file: File<QpSettings> = File::<QpSettings>::build(&algorithms.parameters(qps)),
+        command_file: File<QpCommands> = File::<QpCommands>::build(&algorithms.parameters(qps)),
         counter_file: File<NicCounters>,
         in_use: DFF<Qp>,
         last_in_use: DFF<Qp>,

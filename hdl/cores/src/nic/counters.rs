@@ -1,11 +1,13 @@
 //! Which counter each event counts in.
 
+use super::ShellEvent;
 use super::directory::DirectoryCommit;
 use super::notification::{NotificationCommit, NotificationEvent};
 use super::pacer::{Expiry, PacerCommit, PacerEvent};
 use super::reaction::{LawCommit, LawEvent};
 use super::receiver::Fate;
 use super::registers::NicCounters;
+use super::shell::EventCommit;
 use super::transmit::Handover;
 use crate::common::new_block;
 use crate::common::prelude::*;
@@ -17,6 +19,8 @@ new_block! {
         pub fate: Signal<In, Fate>,
         /// What the reaction point did.
         pub law: Signal<In, LawCommit>,
+        /// The event that the shell took.
+        pub shell: Signal<In, EventCommit>,
         /// What the directory did for a load.
         pub directory: Signal<In, DirectoryCommit>,
         /// What the table of local QP numbers did.
@@ -48,6 +52,7 @@ impl Logic for CounterEvents {
         let fate = self.fate.val();
         let law = self.law.val();
         let notification = self.notification.val();
+        let shell = self.shell.val();
         let pacer = self.pacer.val();
         let expiry = self.expiry.val();
 
@@ -72,6 +77,11 @@ impl Logic for CounterEvents {
             law.valid && (law.event == LawEvent::Loss || law.event == LawEvent::Timeout) && !law.superseded;
         self.events.next.roce_slow_restart = self.loss_stands.val() && law.dcqcn;
         self.events.next.roce_slow_restart_trans = self.loss_stands.val() && law.slow_restart;
+
+        self.events.next.encc_notices_obeyed = shell.is_heard && shell.event == ShellEvent::Notice;
+        self.events.next.encc_notices_ignored = shell.valid && !shell.is_heard && shell.event == ShellEvent::Notice;
+        self.events.next.dart_counts_obeyed = shell.is_heard && shell.event == ShellEvent::Count;
+        self.events.next.dart_counts_ignored = shell.valid && !shell.is_heard && shell.event == ShellEvent::Count;
 
         self.events.next.directory_overflows =
             self.directory.val() == DirectoryCommit::Overflow || self.numbers.val() == DirectoryCommit::Overflow;

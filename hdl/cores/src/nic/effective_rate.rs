@@ -1,8 +1,7 @@
 //! The rate that a QP is paced at, for software. The pacer itself keeps only reciprocals.
 
-use super::LimitsEvent;
-use super::limits::LimitsCommit;
 use super::reaction::LawCommit;
+use super::shell::LimitsCommit;
 use crate::common::prelude::*;
 use crate::common::{Optional, Ram, new_block, record};
 
@@ -57,7 +56,7 @@ impl Logic for EffectiveRate {
         self.law_rates.read_address.next = bit_cast::<QP_BITS, _>(self.watch_qp.val());
         self.law_rate.d.next = self.law_rates.read_data.val();
 
-        self.limit_rates.write.next = limits.update || (limits.valid && limits.event == LimitsEvent::Load);
+        self.limit_rates.write.next = limits.update || limits.loads;
         self.limit_rates.write_address.next = limits.qp;
         self.limit_rates.write_data.next.valid = limits.update;
         self.limit_rates.write_data.next.rate = limits.rate;

@@ -11,6 +11,7 @@ use crate::common::record;
 record! {
     /// A flag for each block that a command waits for.
     pub(super) struct Blocks {
+        law: bool,
         pacer: bool,
         notification: bool,
         directory: bool,
@@ -21,8 +22,9 @@ record! {
 
 /// Carries out one `command` at a time, and is `busy` from the next cycle until each block that it concerns is `done`.
 ///
-/// The settings of a load or an update are stored five cycles after it. If it restarts the QP's law, `load.valid` then
-/// rises for a cycle, but not during `hold`. The rest of `load` stands still while this is `busy`.
+/// The settings of a load or an update are stored five cycles after it. If it restarts the QP's law, `starts_law` then
+/// rises for a cycle. Once that is done, so that the QP has its first limit, `load.valid` does, but not during `hold`.
+/// The rest of `load` stands still while this is `busy`.
 #[derive(Module, Default)]
 pub(super) struct Loader {
     /// The clock.
@@ -47,8 +49,10 @@ pub(super) struct Loader {
     pub comparison: Signal<In, Comparison>,
     /// The QP in `load` takes the staged settings now.
     pub store: Signal<Out, bool>,
-    /// The QP keeps its law, but has another peer.
+    /// The directory is to list the QP anew.
     pub relist: Signal<Out, bool>,
+    /// The shell is to take the QP in `load`.
+    pub starts_law: Signal<Out, bool>,
     /// A load waits.
     pub hold: Signal<In, bool>,
     /// The QP that software is loading, and its settings.
@@ -62,6 +66,7 @@ pub(super) struct Loader {
     /// A bit for each cycle until the settings are stored.
     steps: DFF<Bits<5>>,
     is_update: DFF<bool>,
+    law_starts: DFF<bool>,
     load_waits: DFF<bool>,
     load_starts: DFF<bool>,
     loading: DFF<Load>,
@@ -74,7 +79,7 @@ pub(super) struct Loader {
 #[kernel]
 impl Logic for Loader {
     fn update(&mut self) {
-        dff_setup!(self, clock, steps, is_update, load_waits, load_starts, loading, asked, owing);
+        dff_setup!(self, clock, steps, is_update, law_starts, load_waits, load_starts, loading, asked, owing);
         let loading = self.loading.q.val();
         let steps = self.steps.q.val();
         let load_starts = self.load_starts.q.val();
@@ -90,6 +95,7 @@ impl Logic for Loader {
         self.busy.next = steps.any()
             || self.load_waits.q.val()
             || load_starts
+            || owing.law
             || owing.pacer
             || owing.notification
             || owing.directory
@@ -128,7 +134,7 @@ impl Logic for Loader {
         self.keeps_law.next = loading.setup.algorithm.open
             && comparison.same_settings
             && (self.is_update.q.val() || (comparison.same_peer && !comparison.same_mac));
-        self.relist.next = self.store.val() && self.keeps_law.val() && !comparison.same_peer;
+        self.relist.next = load_starts || (self.store.val() && self.keeps_law.val() && !comparison.same_peer);
         if self.store.val() {
             self.owing.d.next.numbers = true;
             self.loading.d.next.flushes = !loading.setup.algorithm.open
@@ -136,7 +142,10 @@ impl Logic for Loader {
                 || !(self.is_update.q.val() || comparison.same_peer);
         }
 
-        self.load_is_due.next = self.load_waits.q.val() || (self.store.val() && !self.keeps_law.val());
+        self.starts_law.next = self.law_starts.q.val();
+        self.law_starts.d.next = self.store.val() && !self.keeps_law.val();
+        self.owing.d.next.law = (self.store.val() && !self.keeps_law.val()) || (owing.law && !done.law);
+        self.load_is_due.next = self.load_waits.q.val() || (owing.law && done.law);
         self.load_waits.d.next = self.load_is_due.val() && self.hold.val();
         self.load_starts.d.next = self.load_is_due.val() && !self.hold.val();
         self.loading.d.next.valid = load_starts;
@@ -145,7 +154,7 @@ impl Logic for Loader {
             self.owing.d.next.notification = true;
             self.owing.d.next.senders = true;
         }
-        if load_starts || self.relist.val() {
+        if self.relist.val() {
             self.owing.d.next.directory = true;
         }
         if done.pacer || self.reset.val() {
@@ -165,6 +174,8 @@ impl Logic for Loader {
         }
         if self.reset.val() {
             self.steps.d.next = 0.into();
+            self.law_starts.d.next = false;
+            self.owing.d.next.law = false;
             self.load_waits.d.next = false;
             self.load_starts.d.next = false;
             self.loading.d.next.valid = false;

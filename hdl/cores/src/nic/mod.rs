@@ -7,7 +7,7 @@
 //!              |           |                                                   v
 //!              |           +--> reaction --> pacer --> grants     lanes --> merge --> MAC tx
 //!              |           |         ^        ^ ^         |         ^          ^
-//!              |      directory --> limits ---+ |         |         |          |
+//!              |      directory --> shell ----+ |         |         |          |
 //!              |          doorbells, reports ---+ transport --> intake         |
 //!              +--> pause timers ---------------+------------------------------+
 //! ```
@@ -19,11 +19,9 @@ mod counters;
 mod dart;
 mod directory;
 mod effective_rate;
-mod encc;
 mod global_pause;
 mod icrc;
 mod ipv6;
-mod limits;
 mod loader;
 mod notification;
 mod pacer;
@@ -33,6 +31,7 @@ mod receiver;
 mod records;
 mod registers;
 mod reth;
+mod shell;
 mod source_check;
 mod sweep;
 mod timebase;
@@ -41,13 +40,13 @@ mod wrapper;
 
 pub use dart::{Congestion, SendersCommit, SendersEvent};
 pub use directory::DirectoryCommit;
-pub use limits::LimitsCommit;
 pub use notification::{NotificationCommit, NotificationEvent};
 pub use pacer::{PacerCommit, PacerEvent};
 pub use ports::{DoorbellPort, FramePort, GrantPort, ReportPort};
 pub use reaction::{LawCommit, LawEvent};
 pub use receiver::{Fate, FrameCommit};
-pub use records::LimitsEvent;
+pub use records::ShellEvent;
+pub use shell::{EventCommit, LimitsCommit, merging_delay};
 
 pub(crate) use directory::Directory;
 pub(crate) use records::Sizing;
@@ -65,18 +64,18 @@ use counters::CounterEvents;
 use dart::{DartReceiver, DartRegisters};
 use directory::Numbers;
 use effective_rate::EffectiveRate;
-use encc::EnccRegisters;
-use limits::Limits;
 use loader::Loader;
 use notification::Notification;
 use pacer::Pacer;
 use reaction::Reaction;
 use receiver::Receiver;
-use records::{Arrival, Command, Count, Excuse, ForQp, Limit, Load, Part, Progress, QpSetup, Receipt, Round};
+use records::{Arrival, Command, Count, Excuse, ForQp, Happening, Limit, Load, Part, QpSetup};
+use shell::{ParameterFile, Shell};
 use timebase::Timebase;
 use transmit::{ControlBuilder, FrameIntake, Lanes, Merge};
+use weir_law::{Algorithms, Kind};
 use weir_model::inline::{self, Attach};
-use weir_model::nic::{Algorithm, Algorithms, MAX_QPS};
+use weir_model::nic::{Algorithm, MAX_QPS};
 use wrapper::ToWrapper;
 
 /// The number of QPs in the default export.
@@ -87,6 +86,11 @@ pub const DEFAULT_QPS: usize = 1024;
 #[error("a NIC holds a power of two from 64 to {MAX_QPS} QPs, not {0}")]
 pub struct BadQpCount(usize);
 
+/// Whether anything needs the QP of a received frame.
+fn finds_qps(algorithms: &Algorithms, attach: Attach) -> bool {
+    attach == Attach::Inline || algorithms.hear_frames()
+}
+
 new_block! {
     /// The NIC core. Its manual page gives the rules and latencies of each port.
     ///
@@ -94,9 +98,9 @@ new_block! {
     /// |---|---|---|
     /// | A frame's last beat | `commit_frame` | 9 |
     /// | A data frame's last beat | its request on `commit_senders` | 17 |
-    /// | A notice's or a count's last beat | the new rate on `commit_limits` | 19 |
+    /// | A notice's or a count's last beat | its event on `commit_event` | 15 or 16 |
     /// | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
-    pub struct Nic(qps: usize, algorithms: Algorithms, attach: Attach) {
+    pub struct Nic(qps: usize, algorithms: &Algorithms, attach: Attach) {
         /// The one clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high. It takes effect a cycle late.
@@ -131,7 +135,9 @@ new_block! {
         pub commit_directory: Signal<Out, DirectoryCommit>,
         /// What the table of local QP numbers did.
         pub commit_numbers: Signal<Out, DirectoryCommit>,
-        /// What notices and counts did to a QP's limit.
+        /// The event that the laws' shell took.
+        pub commit_event: Signal<Out, EventCommit>,
+        /// What a law made of a QP's events.
         pub commit_limits: Signal<Out, LimitsCommit>,
         /// The state of Dart's receiver.
         pub commit_congestion: Signal<Out, Congestion>,
@@ -144,28 +150,29 @@ new_block! {
         /// From that core.
         pub(crate) from_wrapper: Inner<In, FromWrapper> = Inner::new(attach == Attach::Inline),
         control: Control = Control::build(qps, algorithms),
-        encc_registers: EnccRegisters,
+        law_registers: ParameterFile = ParameterFile::of(algorithms),
         dart_registers: DartRegisters,
         loader: Loader,
         contexts: Contexts = Contexts::build(qps),
         clearer: Clearer = Clearer::build(qps),
+        receive_clearer: Clearer = Clearer::build(qps),
         timebase: Timebase = Timebase::build(),
         /// The same time, where the pacer is.
         pacer_timebase: Timebase = Timebase::build(),
         parser: Parser = Parser::build(),
         pause_timers: PauseTimers,
-        receiver: Receiver = Receiver::build(qps),
-        numbers: Numbers = Numbers::build(qps),
+        receiver: Receiver = Receiver::build(qps, finds_qps(algorithms, attach)),
+        numbers: Optional<Numbers> = Optional::new(finds_qps(algorithms, attach), Numbers::build(qps)),
         notification: Optional<Notification> =
-            Optional::new(algorithms.has(Algorithm::Dcqcn), Notification::build(qps)),
-        reaction: Reaction = Reaction::build(qps, algorithms.has(Algorithm::Dcqcn)),
-        directory: Optional<Directory> = Optional::new(algorithms.has_limits(), Directory::build(qps)),
-        limits: Optional<Limits> = Optional::new(algorithms.has_limits(), Limits::build(qps, algorithms)),
-        dart: Optional<DartReceiver> = Optional::new(algorithms.has(Algorithm::Dart), DartReceiver::build(qps)),
-        pacer: Pacer = Pacer::build(qps, algorithms.has_limits(), algorithms.has(Algorithm::Encc), attach),
-        effective_rate: EffectiveRate = EffectiveRate::build(qps, algorithms.has_limits()),
+            Optional::new(algorithms.sends_cnps(), Notification::build(qps)),
+        reaction: Reaction = Reaction::build(qps, algorithms.has(Algorithm::Dcqcn), finds_qps(algorithms, attach)),
+        directory: Optional<Directory> = Optional::new(algorithms.has_directory(), Directory::build(qps)),
+        shell: Optional<Shell> = Optional::new(algorithms.has_laws(), Shell::of(qps, algorithms)),
+        dart: Optional<DartReceiver> = Optional::new(algorithms.hear(Kind::Count), DartReceiver::build(qps)),
+        pacer: Pacer = Pacer::build(qps, algorithms, attach),
+        effective_rate: EffectiveRate = EffectiveRate::build(qps, algorithms.has_laws()),
         control_builder: Optional<ControlBuilder> = Optional::new(
-            algorithms.has(Algorithm::Dcqcn) || algorithms.has(Algorithm::Dart),
+            algorithms.sends_cnps() || algorithms.hear(Kind::Count),
             ControlBuilder::build(),
         ),
         frame_intake: Optional<FrameIntake> = Optional::new(attach == Attach::Grants, FrameIntake::build(qps)),
@@ -177,8 +184,9 @@ new_block! {
         /// Copies of that for the large blocks, since one register could not reach them all within a cycle.
         clearer_reset: DFFWithInit<bool> = DFFWithInit::new(true),
         receive_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        dart_reset: DFFWithInit<bool> = DFFWithInit::new(true),
         dcqcn_reset: DFFWithInit<bool> = DFFWithInit::new(true),
-        limits_reset: DFFWithInit<bool> = DFFWithInit::new(true),
+        shell_reset: DFFWithInit<bool> = DFFWithInit::new(true),
         pacer_reset: DFFWithInit<bool> = DFFWithInit::new(true),
         paused: DFF<Priorities>,
         /// A PAUSE frame holds the whole link, the control priority too.
@@ -188,10 +196,12 @@ new_block! {
         is_inline: Constant<bool> = Constant::new(attach == Attach::Inline),
         identity: Constant<Register> =
             Constant::new(if attach == Attach::Inline { inline::IDENTITY } else { weir_model::nic::IDENTITY }.to_bits()),
-        algorithms: Constant<Bits<8>> = Constant::new(algorithms.mask().to_bits()),
-        lacks_dcqcn: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dcqcn)),
-        lacks_dart: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dart)),
-        lacks_limits: Constant<bool> = Constant::new(!algorithms.has_limits()),
+        algorithms: Constant<Laws> = Constant::new(algorithms.mask().to_bits()),
+        lacks_cnps: Constant<bool> = Constant::new(!algorithms.sends_cnps()),
+        lacks_dart: Constant<bool> = Constant::new(!algorithms.hear(Kind::Count)),
+        lacks_directory: Constant<bool> = Constant::new(!algorithms.has_directory()),
+        lacks_numbers: Constant<bool> = Constant::new(!finds_qps(algorithms, attach)),
+        lacks_laws: Constant<bool> = Constant::new(!algorithms.has_laws()),
     }
 }
 
@@ -203,7 +213,7 @@ impl Nic {
 
     /// A core with room for `qps` QPs, which has logic for `algorithms` alone.
     pub fn with_algorithms(qps: usize, algorithms: Algorithms) -> Result<Self, BadQpCount> {
-        Self::check(qps).map(|()| Self::build(qps, algorithms, Attach::Grants))
+        Self::check(qps).map(|()| Self::build(qps, &algorithms, Attach::Grants))
     }
 }
 
@@ -212,11 +222,11 @@ counting!(Nic: timebase, pacer_timebase, pause_timers, pacer);
 #[kernel]
 impl Logic for Nic {
     fn update(&mut self) {
-        dff_setup!(self, clock, in_reset, clearer_reset, receive_reset, dcqcn_reset, limits_reset, pacer_reset);
-        dff_setup!(self, clock, paused, link_is_paused);
+        dff_setup!(self, clock, in_reset, clearer_reset, receive_reset, dcqcn_reset, shell_reset, pacer_reset);
+        dff_setup!(self, clock, dart_reset, paused, link_is_paused);
         let notification_commit = self.notification.commit.val();
         let reaction_commit = self.reaction.commit.val();
-        let limits_commit = self.limits.commit.val();
+        let limits_commit = self.shell.commit.val();
         let congestion = self.dart.congestion.val();
         let dart_commit = self.dart.commit.val();
         let clear = self.clearer.clear.val();
@@ -229,17 +239,19 @@ impl Logic for Nic {
         self.in_reset.d.next = self.reset.val();
         self.clearer_reset.d.next = self.reset.val();
         self.receive_reset.d.next = self.reset.val();
+        self.dart_reset.d.next = self.reset.val();
         self.dcqcn_reset.d.next = self.reset.val();
-        self.limits_reset.d.next = self.reset.val();
+        self.shell_reset.d.next = self.reset.val();
         self.pacer_reset.d.next = self.reset.val();
-        clock!(self, clock, encc_registers, dart_registers, loader, contexts, numbers, effective_rate);
+        clock!(self, clock, law_registers, dart_registers, loader, contexts, numbers, effective_rate, receive_clearer);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
-        clock!(self, clock, pacer_timebase, directory, limits, dart, control_builder, frame_intake, lanes, merge);
+        clock!(self, clock, pacer_timebase, directory, shell, dart, control_builder, frame_intake, lanes, merge);
         self.commit_frame.next = self.receiver.commit.val();
         self.commit_notification.next = notification_commit;
         self.commit_law.next = reaction_commit;
         self.commit_directory.next = self.directory.commit.val();
         self.commit_numbers.next = self.numbers.commit.val();
+        self.commit_event.next = self.shell.commit_event.val();
         self.commit_limits.next = limits_commit;
         self.commit_congestion.next = congestion;
         self.commit_senders.next = dart_commit;
@@ -271,18 +283,15 @@ impl Logic for Nic {
         }
         self.control.events.next = self.dart_registers.events.val();
         self.control.read_data.next =
-            self.encc_registers.read_data.val() | self.dart_registers.read_data.val() | wrapper.read_data;
-        self.control.taken.next = self.encc_registers.taken.val() || self.dart_registers.taken.val() || wrapper.taken;
+            self.law_registers.read_data.val() | self.dart_registers.read_data.val() | wrapper.read_data;
+        self.control.taken.next = self.law_registers.taken.val() || self.dart_registers.taken.val() || wrapper.taken;
 
-        self.encc_registers.reset.next = self.in_reset.q.val();
-        self.encc_registers.access.next = self.control.access.val();
-        self.encc_registers.other_events.next = self.counters.events.val();
-        self.encc_registers.notice.next = self.limits.notice.val();
+        self.law_registers.reset.next = self.in_reset.q.val();
+        self.law_registers.access.next = self.control.access.val();
 
         self.dart_registers.reset.next = self.in_reset.q.val();
         self.dart_registers.access.next = self.control.access.val();
-        self.dart_registers.other_events.next = self.encc_registers.events.val();
-        self.dart_registers.count.next = self.limits.count.val();
+        self.dart_registers.other_events.next = self.counters.events.val();
         self.dart_registers.count_sent.next = dart_commit.sent;
         self.dart_registers.mark_withheld.next = notification_commit.valid && notification_commit.withheld;
         self.dart_registers.fell_back.next = self.dart.fell_back.val();
@@ -296,16 +305,17 @@ impl Logic for Nic {
         self.loader.comparison.next = self.contexts.comparison.val();
         self.loader.hold.next = self.pacer.updates_pile_up.val();
         self.loader.pacer_command_taken.next = self.pacer.command_taken.val();
+        self.loader.done.next.law = self.lacks_laws.val() || limits_commit.loads;
         self.loader.done.next.pacer = self.pacer.commit.val().valid
             && (self.pacer.commit.val().event == PacerEvent::Load
                 || self.pacer.commit.val().event == PacerEvent::Flush
                 || self.pacer.commit.val().event == PacerEvent::Watch);
-        self.loader.done.next.notification = self.lacks_dcqcn.val()
+        self.loader.done.next.notification = self.lacks_cnps.val()
             || (notification_commit.valid && notification_commit.event == NotificationEvent::Load);
         self.loader.done.next.senders =
             self.lacks_dart.val() || (dart_commit.valid && dart_commit.event == SendersEvent::Load);
-        self.loader.done.next.directory = self.lacks_limits.val() || self.directory.ended.val();
-        self.loader.done.next.numbers = self.numbers.ended.val();
+        self.loader.done.next.directory = self.lacks_directory.val() || self.directory.ended.val();
+        self.loader.done.next.numbers = self.lacks_numbers.val() || self.numbers.ended.val();
 
         self.contexts.clear.next = clear;
         self.contexts.staged.next = staged;
@@ -342,7 +352,8 @@ impl Logic for Nic {
         }
 
         self.receiver.reset.next = self.receive_reset.q.val();
-        self.receiver.clear.next = clear;
+        self.receive_clearer.reset.next = self.receive_reset.q.val();
+        self.receiver.clear.next = self.receive_clearer.clear.val();
         self.receiver.store.next = self.loader.store.val();
         self.receiver.load.next = load;
         self.receiver.peer.next = self.contexts.staged_peer.val();
@@ -354,7 +365,7 @@ impl Logic for Nic {
         self.receiver.notice_body.next = self.parser.notice_body.val();
         self.receiver.numbered.next = self.numbers.answer.val();
 
-        self.numbers.clear.next = clear;
+        self.numbers.clear.next = self.receive_clearer.clear.val();
         self.numbers.qpn_base.next = self.control.port.val().qpn_base;
         self.numbers.query.next = self.receiver.number.val();
         self.numbers.load.next = load;
@@ -378,35 +389,41 @@ impl Logic for Nic {
         self.reaction.sizing.next = self.control.sizing.val();
         self.reaction.now.next = now.tick;
         self.reaction.cnp.next = self.receiver.cnp.val();
-        self.reaction.excuse.next = self.limits.excuse.val();
+        self.reaction.excuse.next = self.shell.excuse.val();
         self.reaction.load.next = load;
         self.reaction.feedback.next = self.pacer.feedback.val();
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
         self.reaction.watch_qp.next = self.control.port.val().watch_qp;
 
-        self.directory.reset.next = self.limits_reset.q.val();
+        self.directory.reset.next = self.shell_reset.q.val();
         self.directory.sizing.next = self.control.sizing.val();
         self.directory.query.next = self.receiver.query.val();
         self.directory.listing.next.qp = load.qp;
-        self.directory.listing.next.is_listed = load.setup.algorithm.limited;
+        self.directory.listing.next.is_listed = load.setup.algorithm.is_listed;
         self.directory.listing.next.ip = staged.qp_peer_ip;
         self.directory.listing.next.qpn = staged.qp_peer_qpn;
-        // So a QP has its reference rate before a notice can find it.
-        self.directory.relist.next =
-            self.loader.relist.val() || (limits_commit.valid && limits_commit.event == LimitsEvent::Load);
+        self.directory.relist.next = self.loader.relist.val();
 
-        self.limits.reset.next = self.limits_reset.q.val();
-        self.limits.encc.next = self.encc_registers.settings.val();
-        self.limits.dart.next = self.dart_registers.settings.val();
-        self.limits.sizing.next = self.control.sizing.val();
-        self.limits.body.next = self.receiver.body.val();
-        self.limits.is_count.next = self.receiver.is_count.val();
-        self.limits.answer.next = self.directory.answer.val();
-        self.limits.load.next = load;
-        self.limits.round.next = self.pacer.round.val();
-        self.limits.hold.next = self.pacer.updates_pile_up.val();
+        self.shell.reset.next = self.shell_reset.q.val();
+        for i in 0..self.law_registers.values.len() {
+            self.shell.parameters[i].next = self.law_registers.values[i].val();
+        }
+        self.shell.sizing.next = self.control.sizing.val();
+        self.shell.now.next = now.tick;
+        self.shell.body.next = self.receiver.body.val();
+        self.shell.is_count.next = self.receiver.is_count.val();
+        self.shell.answer.next = self.directory.answer.val();
+        self.shell.cnp.next = self.receiver.cnp.val();
+        self.shell.load.next = load;
+        self.shell.load.next.valid = self.loader.starts_law.val();
+        // The sender's window and the receiver's counts go by the same round trip.
+        if load.setup.algorithm.dart && !load.setup.round_trip.any() {
+            self.shell.load.next.setup.round_trip = self.dart_registers.settings.val().dart_round_trip;
+        }
+        self.shell.happening.next = self.pacer.happening.val();
+        self.shell.hold.next = self.pacer.updates_pile_up.val();
 
-        self.dart.reset.next = self.receive_reset.q.val();
+        self.dart.reset.next = self.dart_reset.q.val();
         self.dart.settings.next = self.dart_registers.settings.val();
         self.dart.line_rate.next = self.control.port.val().line_rate;
         self.dart.sizing.next = self.control.sizing.val();
@@ -425,20 +442,19 @@ impl Logic for Nic {
         self.pacer.lossy.next = self.control.lossy.val();
         self.pacer.rpg_byte_reset.next = self.control.dcqcn.val().rpg_byte_reset;
         self.pacer.sizing.next = self.control.sizing.val();
-        self.pacer.now.next = self.pacer_timebase.now.val().moment;
+        self.pacer.now.next = self.pacer_timebase.now.val();
         self.pacer.load.next = load;
         self.pacer.command.next = self.loader.pacer_command.val();
         self.pacer.watch_qp.next = bit_cast::<QP_BITS, _>(self.control.port.val().watch_qp);
         self.pacer.paused.next = self.paused.q.val() | wrapper.capped;
         self.pacer.handover.next = self.frame_intake.handover.val();
         self.pacer.law.next = reaction_commit;
-        self.pacer.limit.next = self.limits.limit.val();
-        self.pacer.is_long_haul.next = self.limits.is_long_haul.val();
-        self.pacer.spacing.next = self.limits.spacing.val();
-        self.pacer.round_taken.next = self.limits.round_taken.val();
+        self.pacer.limit.next = self.shell.limit.val();
+        self.pacer.paced.next = self.shell.paced.val();
+        self.pacer.happening_taken.next = self.shell.happening_taken.val();
         self.pacer.feedback_taken.next = self.reaction.feedback_taken.val();
-        self.pacer.expected_taken.next = self.lacks_dart.val() || self.dart.expected_taken.val();
-        self.pacer.gap_taken.next = self.lacks_dcqcn.val() || self.notification.gap_taken.val();
+        self.pacer.expected_taken.next = self.dart.expected_taken.val();
+        self.pacer.gap_taken.next = self.notification.gap_taken.val();
 
         self.effective_rate.law.next = reaction_commit;
         self.effective_rate.limits.next = limits_commit;
@@ -482,6 +498,7 @@ impl Logic for Nic {
 
         self.counters.fate.next = self.receiver.commit.val().fate;
         self.counters.law.next = reaction_commit;
+        self.counters.shell.next = self.shell.commit_event.val();
         self.counters.directory.next = self.directory.commit.val();
         self.counters.numbers.next = self.numbers.commit.val();
         self.counters.notification.next = notification_commit;
@@ -524,6 +541,7 @@ impl Logic for Nic {
             self.pacer.settings.next.packet_overhead_ipv6 = 0.into();
             self.pacer.settings.next.grant_cap = !bits::<10>(0);
             self.pacer.load.next.setup.mtu = load.setup.mtu + bit_cast::<PAYLOAD_BITS, _>(self.overhead.val());
+            self.shell.load.next.setup.mtu = load.setup.mtu + bit_cast::<PAYLOAD_BITS, _>(self.overhead.val());
             self.pacer.handover.next = wrapper.answer;
             self.merge.control_priority.next = 0.into();
             self.merge.paused.next = bit_cast::<PRIORITIES_BITS, 1>(self.link_is_paused.q.val().into());

@@ -55,6 +55,7 @@ record! {
         open: bool,
         withholds_marks: bool,
         withholds_all: bool,
+        answers_each_mark: bool,
         /// `quiet_until` may be ahead. The sweep clears this before the time can wrap.
         quiet: bool,
         owed: bool,
@@ -184,13 +185,14 @@ impl Logic for Notification {
                 self.now.val() + placed_at::<TIME_BITS>(self.settings.val().min_time_between_cnps, TICK_FRACTION);
         }
         if deciding.valid && deciding.event == NotificationEvent::Load {
-            self.spacings.updated.next.withholds_marks = load.setup.algorithm.withholds_marks;
+            self.spacings.updated.next.withholds_marks = load.setup.algorithm.dart;
+            self.spacings.updated.next.answers_each_mark = load.setup.algorithm.answers_each_mark;
             self.spacings.updated.next.withholds_all = load.setup.algorithm.withholds_all;
             self.spacings.updated.next.open = load.setup.algorithm.open;
             self.spacings.updated.next.quiet = false;
             self.spacings.updated.next.owed = false;
         } else if self.send.val() {
-            self.spacings.updated.next.quiet = true;
+            self.spacings.updated.next.quiet = !spacing.answers_each_mark;
             self.spacings.updated.next.owed = false;
         } else if deciding.valid {
             self.spacings.updated.next.quiet = self.still_quiet.val();

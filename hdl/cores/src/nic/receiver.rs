@@ -13,7 +13,8 @@ use super::{Arrival, ForQp, Load, Part, Sizing};
 use crate::common::layout::length;
 use crate::common::prelude::*;
 use crate::common::{
-    Beat, Clear, Delay, IP_END_BITS, Integrity, Kind, NoticeBody, OpcodeDecoder, Summary, choice, new_block, record,
+    Beat, Clear, Delay, IP_END_BITS, Integrity, Kind, NoticeBody, OpcodeDecoder, Optional, Summary, choice, new_block,
+    record,
 };
 use weir_model::frame::{Opcode, len};
 
@@ -97,8 +98,8 @@ new_block! {
     /// Sorts each frame, checks its source and the ICRC of a CNP, a notice or a count, and maps QP numbers to indices.
     ///
     /// `query` and its `body` follow a `summary` by one cycle, and the outputs that need the frame's QP by five. It takes
-    /// one in each cycle, and never stalls.
-    pub(super) struct Receiver(qps: usize) {
+    /// one in each cycle, and never stalls. Unless it `finds_qps`, all RoCEv2 for this NIC is passed.
+    pub(super) struct Receiver(qps: usize, finds_qps: bool) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -149,8 +150,9 @@ new_block! {
         pub packet: Signal<Out, Packet>,
         ipv6_parser: Ipv6Parser,
         reth_parser: RethParser,
-        icrc_check: IcrcCheck = IcrcCheck::build(),
-        source_check: SourceCheck = SourceCheck::build(qps),
+        icrc_check: Optional<IcrcCheck> = Optional::new(finds_qps, IcrcCheck::build()),
+        source_check: Optional<SourceCheck> = Optional::new(finds_qps, SourceCheck::build(qps)),
+        passes_all: Constant<bool> = Constant::new(!finds_qps),
         global_pause: GlobalPause = GlobalPause::build(),
         /// One for the frame whose facts are found, and one for that which is sorted.
         early_opcodes: OpcodeDecoder = OpcodeDecoder::build(),
@@ -293,6 +295,11 @@ impl Logic for Receiver {
             && summary.kind == Kind::Roce
             && (summary.opcode == self.notice_opcode.val() || summary.opcode == self.count_opcode.val())
             && !summary.qpn.any();
+        if self.passes_all.val() {
+            self.facts.d.next.is_marked = false;
+            self.facts.d.next.is_cnp = false;
+            self.facts.d.next.is_feedback = false;
+        }
         if summary.valid {
             self.facts.d.next.wire_bytes = summary.length + self.wire_overhead.val();
             self.source.d.next = summary.source;

@@ -5,18 +5,19 @@ use crate::common::prelude::*;
 use crate::common::{choice, record};
 
 choice! {
-    /// Why a QP's limit is looked at.
-    pub enum LimitsEvent {
-        /// A notice came.
-        Notice,
-        /// The QP has been granted a window, or a round.
-        Round,
-        /// The transport reset it.
-        Restart,
+    /// Why the shell looks at a QP. `weir_law::Event` says what each means to a law.
+    pub enum ShellEvent {
         /// `qp_load` was written.
         Load,
-        /// A count came.
+        /// The transport reset it.
+        Reset,
+        Timer,
+        Round,
+        Ack,
+        Cnp,
+        Loss,
         Count,
+        Notice,
     }
 }
 
@@ -98,36 +99,26 @@ record! {
         share: Share,
     }
 
-    /// The most that a QP may send, whatever DCQCN allows. Its window is a round trip at that rate.
+    /// A QP gets a new window, and a rate that it may not exceed whatever DCQCN allows.
     pub(super) struct Limit {
         valid: bool,
         qp: Qp,
-        rate: Rate,
-        /// In 1/16 us.
-        round_trip: RoundTrip,
         /// DCQCN is being restarted, so its rate holds no longer.
         lifts_dcqcn: bool,
     }
 
-    /// What a grant has ended. As `weir_model::nic::encc::Progress`.
-    pub(super) struct Progress {
-        ends_window: bool,
-        ends_round: bool,
-        damping: Bits<3>,
-    }
-
-    /// The end of a window or a round, or a reset.
-    pub(super) struct Round {
+    /// A reset, a round, an ACK or a loss, with the values of `weir_law::Event`.
+    pub(super) struct Happening {
         valid: bool,
         qp: Qp,
-        event: LimitsEvent,
-        progress: Progress,
-    }
-
-    /// A notice or a count has reached its QP's limit.
-    pub(super) struct Receipt {
-        valid: bool,
-        obeyed: bool,
+        event: ShellEvent,
+        /// The round is whole, the ACK is timed, or the loss is a timeout.
+        condition: bool,
+        packets: RoundPackets,
+        window: Window,
+        bytes: Bytes,
+        in_flight: Bytes,
+        round_trip: Tick,
     }
 
     /// What a QP's limit means for its DCQCN.
@@ -137,7 +128,7 @@ record! {
         qp: Qp,
         /// CNPs and losses do not count.
         excused: bool,
-        /// A bottleneck's notice restarts the law.
+        /// DCQCN starts afresh.
         restarts: bool,
     }
 }

@@ -1,5 +1,5 @@
 //! Dart (Xue et al., 2020): a receiver gives each sender its share, and DCQCN runs for congestion within the network.
-//! The arithmetic is the hardware's, from `weir_model`.
+//! The arithmetic is the hardware's: the receiver's from `weir_model`, and the sender's from `weir_law`.
 
 mod receiver;
 mod registers;
@@ -7,14 +7,18 @@ mod registers;
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
-use weir_model::frame::Count;
-use weir_model::nic::{self, AlgorithmSettings, PacedRate, QpSettings, Tick, dart};
+use weir_law::laws;
+use weir_model::frame::{Count, Notice};
+use weir_model::nic::{self, AlgorithmSettings, QpSettings, Tick, dart};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_setup::Framing;
-use weir_setup::algorithm::{Algorithm, Network, Path, Peer, ReceiverAgent, ReceiverSite, Sent, Throttle, Totals};
+use weir_setup::algorithm::{
+    Algorithm, Network, Path, Peer, ReceiverAgent, ReceiverSite, Reported, Sent, Throttle, Totals,
+};
 
 use self::receiver::Apportioner;
-use crate::dcqcn::{self, Dcqcn};
+use crate::dcqcn::Dcqcn;
+use crate::sender::{Sender, Shell, hooks_of_shell};
 
 /// How often a receiver found congestion in the network, and left it to DCQCN.
 const FALLBACKS: &str = "fallbacks";
@@ -53,6 +57,8 @@ pub struct Dart {
     pub drain_shift: u32,
     #[serde(skip)]
     prepared: Prepared,
+    #[serde(skip)]
+    shell: Shell<laws::Dart>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -61,7 +67,6 @@ struct Prepared {
     mtu: u32,
     packet: Bytes,
     rates_in_use: BTreeSet<Rate>,
-    dcqcn: Dcqcn,
 }
 
 impl Default for Dart {
@@ -80,22 +85,15 @@ impl Default for Dart {
             hold,
             drain_shift: 6,
             prepared: Prepared::default(),
+            shell: Shell::default(),
         }
     }
-}
-
-/// One QP's state.
-pub struct Sender {
-    share: PacedRate,
-    ceiling: PacedRate,
-    round_trip: Tick,
-    dcqcn: dcqcn::Sender,
 }
 
 impl Dart {
     /// A share counts bytes on the wire and a window only payload, which leaves the window room to spare. A far QP's
     /// would hide a long queue from its receiver, so the room is bounded.
-    fn round_trip_on(&self, turnaround: Time) -> Tick {
+    pub(crate) fn round_trip_on(&self, turnaround: Time) -> Tick {
         let Prepared { mtu, packet, .. } = self.prepared;
         let for_payload = Time(turnaround.0 / packet.0 * u64::from(mtu));
         Tick::at_least(self.round_trip.unwrap_or(turnaround.min(for_payload + MOST_ROOM)))
@@ -107,16 +105,10 @@ impl Dart {
             |Peer { index, turnaround }| dart::Peer { index, round_trip: self.round_trip_on(turnaround).0 as u32 };
         (site.peers)().into_iter().map(|it| it.map(peer)).collect()
     }
-
-    /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
-    fn settle(&self, Sender { share, round_trip, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
-        throttle.rate = dcqcn.state.rate.min(*share).rate();
-        throttle.window = Bytes(share.window(round_trip.0 as u32).into());
-    }
 }
 
 impl Algorithm for Dart {
-    type Sender = Sender;
+    type Sender = Sender<laws::Dart>;
     type Receiver = ();
     type Port = ();
     type Feedback = ();
@@ -142,8 +134,8 @@ impl Algorithm for Dart {
             mtu: network.mtu,
             packet: Bytes((network.mtu + network.framing.overhead()).into()),
             rates_in_use: network.line_rates_in_use.clone(),
-            dcqcn: Dcqcn::beside(network)?,
         };
+        self.shell.prepare(network)?;
         self.prepared.rates_in_use.iter().try_for_each(|&rate| self.check_probe(rate))
     }
 
@@ -178,41 +170,9 @@ impl Algorithm for Dart {
         ]
     }
 
-    fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
-        let (ceiling, round_trip) = (PacedRate::of(path.line_rate), self.round_trip_on(path.turnaround));
-        let sender = Sender { share: ceiling, ceiling, round_trip, dcqcn: self.prepared.dcqcn.start(path, throttle) };
-        throttle.window_follows_rate = false;
-        self.settle(&sender, throttle);
-        sender
+    fn start(&self, path: &Path, throttle: &mut Throttle) -> Self::Sender {
+        self.shell.start(path, self.round_trip_on(path.turnaround), throttle)
     }
 
-    fn on_send(&self, sender: &mut Sender, sent: &Sent, feedback: &mut (), throttle: &mut Throttle) {
-        self.prepared.dcqcn.on_send(&mut sender.dcqcn, sent, feedback, throttle);
-        self.settle(sender, throttle);
-    }
-
-    fn on_count(&self, sender: &mut Sender, count: Count, throttle: &mut Throttle) {
-        sender.share = dart::allowed(count, sender.ceiling);
-        self.settle(sender, throttle);
-    }
-
-    fn on_cnp(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        self.prepared.dcqcn.on_cnp(&mut sender.dcqcn, now, throttle);
-        self.settle(sender, throttle);
-    }
-
-    fn on_loss(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        self.prepared.dcqcn.on_loss(&mut sender.dcqcn, now, throttle);
-        self.settle(sender, throttle);
-    }
-
-    fn on_timeout(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        self.prepared.dcqcn.on_timeout(&mut sender.dcqcn, now, throttle);
-        self.settle(sender, throttle);
-    }
-
-    fn on_timer(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        self.prepared.dcqcn.on_timer(&mut sender.dcqcn, now, throttle);
-        self.settle(sender, throttle);
-    }
+    hooks_of_shell!(shell);
 }

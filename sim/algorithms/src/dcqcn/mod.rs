@@ -38,6 +38,13 @@ pub struct Sender {
     law: usize,
 }
 
+impl Sender {
+    #[inline]
+    pub(crate) fn timer(&self) -> Option<Time> {
+        self.state.next_rate_change().map(Tick::time)
+    }
+}
+
 impl Dcqcn {
     /// The name that other algorithms fall back on.
     pub const NAME: &str = "dcqcn";
@@ -71,12 +78,13 @@ impl Dcqcn {
     }
 
     #[inline(never)]
-    fn react(&self, Sender { state, bytes, law }: &mut Sender, now: Time, event: Event, throttle: &mut Throttle) {
+    fn react(&self, sender: &mut Sender, now: Time, event: Event, throttle: &mut Throttle) {
+        let Sender { state, bytes, law } = sender;
         let (now, (_, law)) = (Tick::at(now), &self.laws[*law]);
         if law.advance(state, now) | law.apply(state, now, event) {
             *bytes = ByteCounter::default();
         }
-        (throttle.rate, throttle.timer) = (state.rate.rate(), state.next_rate_change().map(Tick::time));
+        (throttle.rate, throttle.timer) = (state.rate.rate(), sender.timer());
     }
 }
 

@@ -1,24 +1,27 @@
-//! ENCC: switches tell senders their load, and DCQCN runs where none does. The arithmetic is the hardware's, from
-//! `weir_model`.
+//! ENCC: switches tell senders their load, and DCQCN runs where none does. The arithmetic is the hardware's: the
+//! switch's from `weir_model` and the sender's from `weir_law`.
 
 mod switch;
 
 use serde::{Deserialize, Deserializer};
 use weir_input::Nodes;
 use weir_input::text::Text;
-use weir_model::frame::{Notice, len};
-use weir_model::nic::encc::{RoundCounter, State};
-use weir_model::nic::{self, AlgorithmSettings, EnccSettings, PacedRate, QpSettings, Tick};
-use weir_model::registers::Group;
+use weir_law::laws;
+use weir_model::frame::{Count, Notice, len};
+use weir_model::nic::{self, AlgorithmSettings, QpSettings, Tick};
+use weir_model::registers::Parameters;
 use weir_model::switch::Settings;
 use weir_model::switch::encc::{STEPS, Scale};
 use weir_model::units::{Bytes, Rate, Time};
 use weir_routing::NodeId;
 use weir_setup::Framing;
-use weir_setup::algorithm::{Algorithm, Network, Path, ReceiverSite, Sent, SwitchAgent, SwitchSite, Throttle, Totals};
+use weir_setup::algorithm::{
+    Algorithm, Network, Path, ReceiverSite, Reported, Sent, SwitchAgent, SwitchSite, Throttle, Totals,
+};
 
 use self::switch::Notifier;
-use crate::dcqcn::{self, Dcqcn};
+use crate::dcqcn::Dcqcn;
+use crate::sender::{Sender, Shell, hooks_of_shell};
 
 const LONGEST_ROUND_TRIP: Time = Time::us(1000);
 /// The longest path of a fat tree.
@@ -45,21 +48,25 @@ pub struct Encc {
     pub silent: Vec<NodeId>,
     #[serde(skip)]
     prepared: Prepared,
+    #[serde(skip)]
+    shell: Shell<laws::Encc>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Prepared {
-    registers: EnccSettings,
+    /// What NICs and switches agree on.
+    round_trip: Tick,
+    spacing: u8,
     /// A bit for each priority that has a flow of its own.
     priorities: u8,
     /// The length of a full frame.
     frame: Bytes,
-    dcqcn: Dcqcn,
 }
 
 impl Default for Encc {
     fn default() -> Self {
-        let EnccSettings { encc_pull_shift: pull_shift, encc_quiet_rounds: quiet_rounds, .. } = EnccSettings::default();
+        let shell = Shell::default();
+        let [_, pull_shift, quiet_rounds, _] = shell.registers[..] else { unreachable!("it has four registers") };
         Self {
             round_trip: None,
             pull_shift,
@@ -67,6 +74,7 @@ impl Default for Encc {
             spacing: None,
             silent: Vec::new(),
             prepared: Prepared::default(),
+            shell,
         }
     }
 }
@@ -82,51 +90,25 @@ fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NodeId>, D::E
     Ok(Text::<Nodes>::deserialize(deserializer)?.0.iter().collect())
 }
 
-/// One QP's state.
-pub struct Sender {
-    state: State,
-    /// In ticks.
-    round_trip: u32,
-    round: RoundCounter,
-    dcqcn: dcqcn::Sender,
-}
-
 impl Encc {
-    /// The sender's registers, but for what follows from the fabric.
-    fn registers(&self) -> EnccSettings {
-        let mut registers = EnccSettings::default();
-        (registers.encc_pull_shift, registers.encc_quiet_rounds) = (self.pull_shift, self.quiet_rounds);
-        registers.encc_spacing = self.spacing.unwrap_or(registers.encc_spacing);
-        registers
+    /// The sender's registers.
+    fn registers(&self, round_trip: Tick, spacing: u32) -> Vec<u32> {
+        vec![round_trip.0 as u32, self.pull_shift, self.quiet_rounds, spacing]
     }
 
     /// A QP's round trip, in ticks.
     fn round_trip_on(&self, path: &Path) -> Tick {
-        if self.round_trip.is_some() { self.agreed_round_trip() } else { Tick::at_least(path.turnaround) }
-    }
-
-    fn agreed_round_trip(&self) -> Tick {
-        Tick(self.prepared.registers.encc_round_trip.into())
-    }
-
-    fn agreed_spacing(&self) -> u8 {
-        self.prepared.registers.encc_spacing as u8
+        if self.round_trip.is_some() { self.prepared.round_trip } else { Tick::at_least(path.turnaround) }
     }
 
     /// How a switch's port of this rate measures its load.
     fn scale(&self, rate: Rate) -> Scale {
-        Scale::new(rate, self.agreed_round_trip(), self.prepared.frame)
-    }
-
-    /// Must follow each change, and overrides what DCQCN has made of the throttle's rate.
-    fn settle(&self, Sender { state, round_trip, dcqcn, .. }: &Sender, throttle: &mut Throttle) {
-        throttle.rate = state.rate.min(dcqcn.state.rate).rate();
-        throttle.window = Bytes(state.rate.window(*round_trip).into());
+        Scale::new(rate, self.prepared.round_trip, self.prepared.frame)
     }
 }
 
 impl Algorithm for Encc {
-    type Sender = Sender;
+    type Sender = Sender<laws::Encc>;
     type Receiver = ();
     type Port = ();
     type Feedback = ();
@@ -141,7 +123,11 @@ impl Algorithm for Encc {
         if let Some(time) = self.round_trip.filter(|time| !(Time(1)..=LONGEST_ROUND_TRIP).contains(time)) {
             return Err(format!("round_trip is {time}, but must be above 0 and at most {LONGEST_ROUND_TRIP}"));
         }
-        self.registers().writes().map(drop).map_err(|error| error.to_string().replacen("encc_", "", 1))
+        let values = self.registers(Tick(1), self.spacing.unwrap_or(Notice::SPACING.into()));
+        let mut registers = self.shell.law.registers().iter().zip(values);
+        registers
+            .try_for_each(|(register, value)| register.check(value, &Parameters::default()))
+            .map_err(|error| error.to_string().replacen("encc_", "", 1))
     }
 
     fn prepare(&mut self, network: &Network) -> Result<(), String> {
@@ -152,38 +138,38 @@ impl Algorithm for Encc {
         if let Some(node) = self.silent.iter().find(|&&node| !is_switch(node)) {
             return Err(format!("encc.silent names node {node}, which is no switch"));
         }
-        let mut registers = self.registers();
         let agreed = self.round_trip.unwrap_or_else(network.shortest_turnaround).clamp(Time(1), LONGEST_ROUND_TRIP);
-        registers.encc_round_trip = (Tick::at_least(agreed).0 as u32).next_multiple_of(STEPS);
-        registers.encc_spacing = self.spacing.unwrap_or_else(|| spacing_for((network.mean_switches)()));
+        let round_trip = Tick(Tick::at_least(agreed).0.next_multiple_of(STEPS.into()));
+        let spacing = self.spacing.unwrap_or_else(|| spacing_for((network.mean_switches)()));
+        self.shell.registers = self.registers(round_trip, spacing);
         self.prepared = Prepared {
-            registers,
+            round_trip,
+            spacing: spacing as u8,
             priorities: network.own_flows().fold(0, |bits, flow| bits | 1 << flow.priority),
             frame: Bytes(u64::from(network.mtu) + len::ROCE_OVERHEAD as u64),
-            dcqcn: Dcqcn::beside(network)?,
         };
-        Ok(())
+        self.shell.prepare(network)
     }
 
     fn parameters(&self, path: &Path) -> Vec<(&'static str, String)> {
         vec![
             ("round_trip", self.round_trip_on(path).time().exact()),
-            ("round_trip", self.agreed_round_trip().time().exact()),
+            ("round_trip", self.prepared.round_trip.time().exact()),
             ("pull_shift", self.pull_shift.to_string()),
             ("quiet_rounds", self.quiet_rounds.to_string()),
-            ("spacing", self.agreed_spacing().to_string()),
+            ("spacing", self.prepared.spacing.to_string()),
         ]
     }
 
     fn switch_agent(&self, site: &SwitchSite) -> Option<Box<dyn SwitchAgent>> {
         let scales = site.ports.iter().map(|port| self.scale(port.link.rate));
         let notifier =
-            || Notifier::new(self.prepared.priorities, self.agreed_round_trip(), self.agreed_spacing(), scales);
+            || Notifier::new(self.prepared.priorities, self.prepared.round_trip, self.prepared.spacing, scales);
         (!self.silent.contains(&site.node)).then(|| Box::new(notifier()) as _)
     }
 
     fn program_nic(&self, _: &ReceiverSite, settings: &mut AlgorithmSettings) {
-        settings.encc = self.prepared.registers;
+        settings.laws.extend(self.shell.named_registers());
     }
 
     fn program_qp(&self, path: &Path, settings: &mut QpSettings) {
@@ -192,9 +178,8 @@ impl Algorithm for Encc {
 
     fn program_switch(&self, node: NodeId, settings: &mut Settings) {
         if !self.silent.contains(&node) {
-            (settings.notice_priorities, settings.encc_round_trip) =
-                (self.prepared.priorities, self.agreed_round_trip());
-            settings.encc_spacing = self.agreed_spacing();
+            settings.notice_priorities |= self.prepared.priorities;
+            (settings.encc_round_trip, settings.encc_spacing) = (self.prepared.round_trip, self.prepared.spacing);
             settings.ports.iter_mut().for_each(|port| port.scale = self.scale(port.rate));
         }
     }
@@ -203,54 +188,9 @@ impl Algorithm for Encc {
         vec![("Notices", format!("{} from switches, telling senders their load", totals.notices))]
     }
 
-    fn start(&self, path: &Path, throttle: &mut Throttle) -> Sender {
-        let (state, dcqcn) = (State::new(PacedRate::of(path.line_rate)), self.prepared.dcqcn.start(path, throttle));
-        let round_trip = self.round_trip_on(path).0 as u32;
-        let round = RoundCounter::new(round_trip, &self.prepared.registers);
-        let sender = Sender { state, round_trip, round, dcqcn };
-        throttle.window_follows_rate = false;
-        self.settle(&sender, throttle);
-        sender
+    fn start(&self, path: &Path, throttle: &mut Throttle) -> Self::Sender {
+        self.shell.start(path, self.round_trip_on(path), throttle)
     }
 
-    fn on_send(&self, sender: &mut Sender, sent: &Sent, feedback: &mut (), throttle: &mut Throttle) {
-        self.prepared.dcqcn.on_send(&mut sender.dcqcn, sent, feedback, throttle);
-        if let Some(progress) = sender.round.count(throttle.window.0 as u32, sent.payload.0 as u32) {
-            sender.state.advance(&self.prepared.registers, progress);
-        }
-        self.settle(sender, throttle);
-    }
-
-    fn on_notice(&self, sender: &mut Sender, notice: Notice, throttle: &mut Throttle) {
-        if sender.state.notice(&self.prepared.registers, notice) {
-            (sender.dcqcn.state, throttle.timer) = (sender.dcqcn.state.restarted(), None);
-        }
-        self.settle(sender, throttle);
-    }
-
-    fn on_cnp(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        if sender.state.needs_dcqcn() {
-            self.prepared.dcqcn.on_cnp(&mut sender.dcqcn, now, throttle);
-            self.settle(sender, throttle);
-        }
-    }
-
-    fn on_loss(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        if sender.state.needs_dcqcn() {
-            self.prepared.dcqcn.on_loss(&mut sender.dcqcn, now, throttle);
-            self.settle(sender, throttle);
-        }
-    }
-
-    fn on_timeout(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        if sender.state.needs_dcqcn() {
-            self.prepared.dcqcn.on_timeout(&mut sender.dcqcn, now, throttle);
-            self.settle(sender, throttle);
-        }
-    }
-
-    fn on_timer(&self, sender: &mut Sender, now: Time, throttle: &mut Throttle) {
-        self.prepared.dcqcn.on_timer(&mut sender.dcqcn, now, throttle);
-        self.settle(sender, throttle);
-    }
+    hooks_of_shell!(shell);
 }

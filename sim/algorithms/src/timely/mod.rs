@@ -1,5 +1,5 @@
-//! TIMELY (Mittal et al., SIGCOMM 2015), in the form that the HPCC project's simulator gives it: once in each round
-//! trip, the rate follows the round-trip time and its gradient.
+//! TIMELY (Mittal et al., SIGCOMM 2015) as the HPCC project's simulator has it, in floats and with a timestamp in each
+//! packet. It stands in for `weir_law::laws::Timely` under ns-3's framing.
 
 use serde::Deserialize;
 use weir_model::units::{Rate, Time};

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use weir_bench::{Backend, Design, Waves};
 use weir_fabric::{Plan, QPN_BASE};
+use weir_law::Algorithms;
 use weir_model::inline::Buffer;
 use weir_model::nic::directory::{Directory, Peer};
-use weir_model::nic::{Algorithms, MAX_QPS, QpSettings};
+use weir_model::nic::{MAX_QPS, QpSettings};
 use weir_model::registers::Group;
 use weir_model::switch::{Capacity, Settings};
 use weir_model::units::{Cycles, Rate};
@@ -32,7 +33,7 @@ type Notify = fn(&str);
 #[derive(Clone, Copy, PartialEq)]
 enum Size {
     /// With the buffer of an in-line core.
-    Nic(usize, Option<Buffer>),
+    Nic(usize, Algorithms, Option<Buffer>),
     Switch(Capacity),
 }
 
@@ -54,7 +55,7 @@ impl Core {
                     format!("pacer_slack is {slack}, but its {} QPs need {least} to keep their rates", setup.qps.len());
                 return Err(Error::Setting(why));
             }
-            setup.check_peers(nic::capacity(setup.qps.len()))?;
+            setup.check_peers(nic::capacity(setup.qps.len()), &algorithms_of(plan))?;
             check_lookup(&setup)?;
             return Ok(Self::Nic(setup));
         }
@@ -66,7 +67,9 @@ impl Core {
 
     fn size(&self, plan: &Plan) -> Size {
         match self {
-            Self::Nic(setup) => Size::Nic(nic::capacity(setup.qps.len()), plan.setup().inline.map(|it| it.buffer)),
+            Self::Nic(setup) => {
+                Size::Nic(nic::capacity(setup.qps.len()), algorithms_of(plan), plan.setup().inline.map(|it| it.buffer))
+            }
             Self::Switch(capacity, _) => Size::Switch(*capacity),
         }
     }
@@ -78,6 +81,15 @@ impl Core {
             Self::Switch(..) => format!("switch{node}"),
         }
     }
+}
+
+/// Those of the default export, or if the flows need another law, only those that the flows need.
+fn algorithms_of(plan: &Plan) -> Algorithms {
+    let all = || plan.algorithms().map(|(_, algorithm)| algorithm.traits);
+    if all().all(|traits| traits.law.is_none()) {
+        return Algorithms::default();
+    }
+    all().filter_map(|traits| traits.law).fold(Algorithms::of(all().filter_map(|traits| traits.core)), Algorithms::with)
 }
 
 /// The settings under which hardware does what the fabric's own NIC would do at `host`.
@@ -93,7 +105,7 @@ fn nic_setup(plan: &Plan, host: NodeId) -> NicSetup {
         settings
     });
     let (fabric, lid) = (plan.setup(), plan.topology().lid(host));
-    let mut setup = NicSetup { qps: qps.collect(), ..NicSetup::default() };
+    let mut setup = NicSetup { qps: qps.collect(), laws: algorithms_of(plan).laws().collect(), ..NicSetup::default() };
     let rate = plan.topology().ports(host)[0].link.rate;
     (setup.pacer, setup.notification) = (plan.pacer(rate), fabric.notification);
     (setup.lossy, setup.algorithms) = (plan.lossy(host), plan.program_nic(host));
@@ -122,8 +134,8 @@ fn design(size: Size, on_compile: Notify) -> Result<Arc<Design>, Error> {
         return Ok(design.clone());
     }
     let design = match size {
-        Size::Nic(qps, None) => nic::design(qps)?,
-        Size::Nic(qps, Some(buffer)) => nic::inline_design(qps, Algorithms::default(), buffer)?,
+        Size::Nic(qps, algorithms, None) => nic::design_with(qps, algorithms)?,
+        Size::Nic(qps, algorithms, Some(buffer)) => nic::inline_design(qps, algorithms, buffer)?,
         Size::Switch(capacity) => switch::design(capacity)?,
     };
     let design = Arc::new(design.on_compile(on_compile));

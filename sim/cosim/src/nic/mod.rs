@@ -16,11 +16,11 @@ use weir_bench::{Counters, Design, inputs};
 use weir_cores::common::Counting;
 use weir_cores::inline::Inline;
 use weir_cores::nic::{DEFAULT_QPS, Nic};
+use weir_law::{Algorithms, AnyLaw, Kind};
 use weir_model::inline::{Buffer, InlineQpSettings, InlineSettings};
 use weir_model::nic::directory::{Directory, Keys, Overflow, Peer};
 use weir_model::nic::{
-    Algorithm, AlgorithmSettings, Algorithms, LossySettings, NotificationSettings, PacerSettings, PortSettings,
-    QpSettings,
+    Algorithm, AlgorithmSettings, LossySettings, NotificationSettings, PacerSettings, PortSettings, QpSettings,
 };
 
 /// What a NIC's registers are loaded with.
@@ -35,6 +35,8 @@ pub struct NicSetup {
     pub notification: NotificationSettings,
     /// The congestion control algorithms.
     pub algorithms: AlgorithmSettings,
+    /// The laws that the core may have besides Weir's own.
+    pub laws: Vec<AnyLaw>,
     /// What it does about lost packets.
     pub lossy: LossySettings,
     /// The QPs, each under its `qp_load`.
@@ -56,7 +58,7 @@ pub struct InlineSetup {
 impl NicSetup {
     /// Refuses QPs that would get no frames, notices or counts, or be miscounted, in a core that holds `capacity`,
     /// which must have them all.
-    pub(crate) fn check_peers(&self, capacity: usize) -> Result<(), Error> {
+    pub(crate) fn check_peers(&self, capacity: usize, algorithms: &Algorithms) -> Result<(), Error> {
         let [mut directory, mut numbers] = [Keys::Peers, Keys::Numbers].map(|keys| Directory::of(keys, capacity));
         for (index, qp) in self.qps.iter().map(|qp| (qp.qp_load as u16, qp)) {
             directory.remove(index);
@@ -71,13 +73,13 @@ impl NicSetup {
                 };
                 return Err(Error::Setting(format!("QP {index} cannot have the number {number:#x}: {why}")));
             }
-            if check::is_counted(qp) && qp.qp_peer_index as usize >= capacity {
+            if algorithms.tells(qp, Kind::Count) && qp.qp_peer_index as usize >= capacity {
                 let peer = qp.qp_peer_index;
                 return Err(Error::Setting(format!(
                     "qp_peer_index of QP {index} is {peer}, but must be below {capacity}"
                 )));
             }
-            if check::is_limited(qp) {
+            if algorithms.lists(qp) {
                 let overflow = |why| Error::Setting(format!("QP {index} overflows the directory: {why}"));
                 directory.insert(index, Peer::of(qp)).map_err(overflow)?;
             }

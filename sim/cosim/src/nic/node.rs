@@ -8,11 +8,12 @@ use super::ports::{FrameCommit, Messages, Parsed};
 use super::{NicSetup, Step};
 use crate::mac::Mac;
 use crate::{Error, Trace};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use weir_bench::{AxiLite, Bench, FrameSource, Port};
+use weir_law::{Algorithms, AnyLaw};
 use weir_model::inline::InlineStatus;
 use weir_model::nic::{
-    Algorithms, Doorbell, Grant, LossySettings, NicCounters, NicStatus, QpSettings, Report, address_of,
+    DartSettings, Doorbell, Grant, LossySettings, NicCounters, NicStatus, QpSettings, Report, address_of,
 };
 use weir_model::registers::Group;
 use weir_model::units::{Cycles, Rate};
@@ -70,7 +71,9 @@ impl NicNode {
         if setup.lossy != LossySettings::default() {
             writes.extend(setup.lossy.writes()?);
         }
-        writes.extend(setup.algorithms.limit_writes()?);
+        if setup.algorithms.dart != DartSettings::default() {
+            writes.extend(setup.algorithms.dart.writes()?);
+        }
         if let Some(inline) = &setup.inline {
             writes.extend([inline.settings.writes()?, inline.qp.writes()?].concat());
         }
@@ -101,13 +104,22 @@ impl NicNode {
         node.take_grants(true);
         node.request_pause(0);
         let status = node.read::<NicStatus>()?;
-        let (capacity, algorithms) = (status.qp_capacity, Algorithms::in_core(&status));
+        let (capacity, algorithms) = (status.qp_capacity, Algorithms::with_mask(status.algorithms as u16, &setup.laws));
         let wanted = setup.qps.iter().map(|qp| qp.qp_load + 1).fold(setup.port.qp_count, u32::max);
         if wanted > capacity {
             return Err(Error::Setting(format!("{name} needs {wanted} QPs, but its core holds {capacity}")));
         }
-        setup.check_peers(capacity as usize)?;
+        if u32::from(algorithms.mask()) != status.algorithms {
+            return Err(Error::Setting(format!("{name} has a law that its setup does not list")));
+        }
+        setup.check_peers(capacity as usize, &algorithms)?;
         node.lockstep.set_capacity(capacity as usize, algorithms);
+        for law in algorithms.laws() {
+            let values = law.registers().iter().zip(setup.algorithms.values_of(law.registers()));
+            for (register, value) in values.filter(|(register, value)| *value != register.reset) {
+                writes.push(register.check(value, &node.lockstep.export).map(|()| (register.offset, value))?);
+            }
+        }
         if setup.inline.is_some() {
             let buffer = node.read::<InlineStatus>()?.buffer_size as usize;
             node.lockstep.inline.iter_mut().for_each(|inline| inline.set_capacity(capacity as usize, buffer));
@@ -147,7 +159,7 @@ impl NicNode {
 
     /// Queues the `qp_` registers that change, and then the QP's index for `command`.
     fn stage(&mut self, qp: &QpSettings, command: &str) -> Result<(), Error> {
-        if !self.lockstep.algorithms.has(qp.algorithm()) {
+        if self.lockstep.algorithms.mask().checked_shr(qp.algorithm_number().into()).is_some_and(|mask| mask & 1 == 0) {
             let (name, lacking) = (&self.lockstep.checker.node, qp.algorithm());
             return Err(Error::Setting(format!("{name} needs {lacking:?}, but its core is built without")));
         }
@@ -309,16 +321,24 @@ impl NicNode {
     }
 
     fn read_and<G: Group>(&mut self, mut each_cycle: impl FnMut(&Lockstep)) -> Result<G, Error> {
-        G::read(|register| {
-            self.registers.queue_read(register.offset);
-            loop {
-                self.idle(1)?;
-                each_cycle(&self.lockstep);
-                if let Some(value) = self.answers.pop_front() {
-                    return Ok(value);
-                }
+        G::read(|register| self.read_one(register.offset, &mut each_cycle))
+    }
+
+    /// Reads the laws' registers in the same way, each with its name.
+    pub fn read_laws(&mut self) -> Result<BTreeMap<&'static str, u32>, Error> {
+        let registers = self.lockstep.algorithms.laws().flat_map(AnyLaw::registers);
+        registers.map(|register| Ok((register.name, self.read_one(register.offset, |_| ())?))).collect()
+    }
+
+    fn read_one(&mut self, address: u32, mut each_cycle: impl FnMut(&Lockstep)) -> Result<u32, Error> {
+        self.registers.queue_read(address);
+        loop {
+            self.idle(1)?;
+            each_cycle(&self.lockstep);
+            if let Some(value) = self.answers.pop_front() {
+                return Ok(value);
             }
-        })
+        }
     }
 
     fn idle(&mut self, cycles: u64) -> Result<(), Error> {

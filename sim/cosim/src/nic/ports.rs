@@ -26,7 +26,8 @@ ports! {
     FrameCommit { fate, qp, opcode, psn, syndrome }
     NotificationCommit { valid, qp, event, room, withheld, sent, for_gap }
     LawCommit { valid, qp, event, superseded, dcqcn, cut, slow_restart, update, rate, target_rate, alpha }
-    LimitsCommit { valid, qp, event, update, is_bottleneck, excused, rate }
+    EventCommit { valid, qp, event, is_heard }
+    LimitsCommit { valid, qp, loads, update, restarts_dcqcn, excused, rate, window }
     SendersCommit { valid, qp, event, is_member, room, sent, hosts, qps }
     PacerCommit { valid, qp, event, granted, may_send, paced, due }
     QueueCommit { valid, queue, event, released, is_overdue, discarded, opens }

@@ -1,9 +1,10 @@
 //! The in-line core's test vectors: one paced QP in each direction, and other traffic beside it.
 
 use weir_bench::Backend;
+use weir_law::Algorithms;
 use weir_model::frame::{Bth, Ecn, Frame, Lid, Opcode, Path, Pfc, Roce};
 use weir_model::inline::{Buffer, InlineCounters, InlineStatus};
-use weir_model::nic::{Algorithm, Algorithms, QpSettings};
+use weir_model::nic::{Algorithm, QpSettings};
 use weir_model::units::Psn;
 
 use super::{Driver, Rng, TestVectors};
@@ -20,7 +21,7 @@ const DSCP: u8 = 26;
 pub fn inline(qps: usize, algorithms: Algorithms, buffer: Buffer) -> Result<TestVectors<InlineCounters>, Error> {
     let mut bench = inline_design(qps, algorithms, buffer)?.bench(Backend::Native)?;
     bench.record();
-    let node = NicNode::new(bench, "inline", &setup())?;
+    let node = NicNode::new(bench, "inline", &setup(algorithms))?;
     let mut engine = Engine { node, trace: Trace::default(), rng: Rng::new(), unsent: 0 };
 
     (0..5).for_each(|psn| engine.send(PEER_QPN, Opcode::WRITE_MIDDLE, psn, 600));
@@ -48,14 +49,14 @@ pub fn inline(qps: usize, algorithms: Algorithms, buffer: Buffer) -> Result<Test
     Ok(TestVectors { recording: node.into_bench().into_recording()?, counters })
 }
 
-fn setup() -> NicSetup {
+fn setup(algorithms: Algorithms) -> NicSetup {
     let (mut setup, mut inline, mut qp) = (NicSetup::default(), InlineSetup::default(), QpSettings::default());
     let port = &mut setup.port;
     (port.mac_high, port.mac_low, port.ip_address) = (0x0200, OWN.0.into(), OWN.ip().into());
     (port.qpn_base, port.qp_count, inline.qp.qp_dscp) = (OWN_QPN, 1, DSCP.into());
     (qp.qp_algorithm, qp.qp_rate, qp.qp_window, qp.qp_mtu) = (Algorithm::Fixed as u32, 40_000, 1200, 600);
     (qp.qp_peer_ip, qp.qp_peer_qpn) = (PEER.ip().into(), PEER_QPN);
-    (setup.qps, setup.inline) = (vec![qp], Some(inline));
+    (setup.qps, setup.inline, setup.laws) = (vec![qp], Some(inline), algorithms.laws().collect());
     setup
 }
 

@@ -1,9 +1,10 @@
 //! The NIC's test vectors: a QP under each algorithm, and what the network can tell it.
 
 use weir_bench::Backend;
+use weir_law::Algorithms;
 use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Notice, Opcode, Path, Pfc, Roce};
 use weir_model::nic::{
-    Algorithm, Algorithms, DcqcnSettings, Doorbell, NicCounters, NicStatus, PacedRate, QpSettings, Report, ReportKind,
+    Algorithm, DcqcnSettings, Doorbell, NicCounters, NicStatus, PacedRate, QpSettings, Report, ReportKind,
 };
 use weir_model::units::Psn;
 
@@ -21,21 +22,23 @@ const MTU: u32 = 256;
 
 type Scene = fn(&mut Transport, u16) -> Result<(), Error>;
 
-/// The algorithms of open QPs. Each has a QP of its own, whose index is its place here.
-const OPEN: &[Algorithm] = Algorithm::ALL.as_slice().split_at(1).1;
-
-/// Those that a core with `algorithms` can run, each with its QP.
-fn qps_of(algorithms: Algorithms) -> impl Iterator<Item = (u16, Algorithm)> {
-    (0..).zip(OPEN.iter().copied()).filter(move |(_, algorithm)| algorithms.has(*algorithm))
+/// The values of `qp_algorithm` that a core with `algorithms` can run. Each has a QP, whose index is one less.
+fn qps_of(algorithms: Algorithms) -> impl Iterator<Item = QpSettings> {
+    (1..u16::BITS).filter(move |number| algorithms.mask() >> number & 1 == 1).map(|number| {
+        let mut qp = QpSettings::default();
+        (qp.qp_load, qp.qp_algorithm) = (number - 1, number);
+        qp
+    })
 }
 
 /// A QP gets the control frames that its algorithm follows. Those that follow none meet other trouble.
-fn scene(algorithm: Algorithm) -> Scene {
-    match algorithm.control_opcode() {
-        Some(Opcode::CNP) => Transport::cnps,
-        Some(Opcode::NOTICE) => Transport::notices,
-        Some(Opcode::COUNT) => Transport::counts,
-        _ if algorithm == Algorithm::Fixed => Transport::damage,
+fn scene(qp: &QpSettings, algorithms: &Algorithms) -> Scene {
+    match qp.algorithm() {
+        Algorithm::Dcqcn => Transport::cnps,
+        Algorithm::Encc => Transport::notices,
+        Algorithm::Dart => Transport::counts,
+        _ if algorithms.law_of(qp).is_some() => Transport::every_event,
+        Algorithm::Fixed => Transport::damage,
         _ => Transport::pauses,
     }
 }
@@ -54,8 +57,8 @@ pub fn nic(qps: usize, algorithms: Algorithms) -> Result<TestVectors<NicCounters
         control_frames: 0,
         rate_of: None,
     };
-    for (qp, algorithm) in qps_of(algorithms) {
-        scene(algorithm)(&mut transport, qp)?;
+    for qp in qps_of(algorithms) {
+        scene(&qp, &algorithms)(&mut transport, qp.qp_load as u16)?;
     }
     let mut node = transport.node;
     node.read::<NicStatus>()?;
@@ -68,15 +71,15 @@ fn setup(algorithms: Algorithms) -> NicSetup {
     setup.algorithms.dcqcn = DcqcnSettings::paper();
     let (port, lossy) = (&mut setup.port, &mut setup.lossy);
     (port.mac_high, port.mac_low, port.ip_address) = (0x0200, OWN.0.into(), OWN.ip().into());
-    (port.qpn_base, port.qp_count) = (QPN_BASE, OPEN.len() as u32);
+    (port.qpn_base, port.qp_count) = (QPN_BASE, algorithms.mask().ilog2().max(Algorithm::Dart as u32));
     (lossy.roce_slow_restart_en, lossy.roce_adp_retrans_en) = (1, 1);
     (setup.algorithms.dcqcn.rpg_time_reset, setup.algorithms.dcqcn.dce_tcp_rtt) = (1, 1);
-    for (index, algorithm) in qps_of(algorithms) {
-        let (mut qp, index) = (QpSettings::default(), u32::from(index));
-        (qp.qp_load, qp.qp_algorithm, qp.qp_mtu, qp.qp_priority) = (index, algorithm as u32, MTU, PRIORITY.into());
+    setup.laws = algorithms.laws().collect();
+    for mut qp in qps_of(algorithms) {
+        (qp.qp_mtu, qp.qp_priority) = (MTU, PRIORITY.into());
         (qp.qp_peer_mac_high, qp.qp_peer_mac_low) = (0x0200, PEER.0.into());
-        (qp.qp_peer_ip, qp.qp_peer_qpn) = (PEER.ip().into(), PEER_QPN_BASE + index);
-        qp.qp_rate = if algorithm == Algorithm::Fixed { 40_000 } else { 0 };
+        (qp.qp_peer_ip, qp.qp_peer_qpn) = (PEER.ip().into(), PEER_QPN_BASE + qp.qp_load);
+        qp.qp_rate = if qp.algorithm() == Algorithm::Fixed { 40_000 } else { 0 };
         setup.qps.push(qp);
     }
     setup
@@ -151,8 +154,7 @@ impl Transport {
     }
 
     fn notices(&mut self, qp: u16) -> Result<(), Error> {
-        let (path, told) = (Path::between(OWN, PEER, PRIORITY << 3), Notice::new(3000, PacedRate::mbps(30_000)));
-        self.slow_down(qp, Roce::notice(path, PEER_QPN_BASE + u32::from(qp), CONTROL, told))?;
+        self.slow_down(qp, notice(qp))?;
         self.message(qp)
     }
 
@@ -161,9 +163,21 @@ impl Transport {
         let mut write = data(PEER, OWN, QPN_BASE + u32::from(qp), 128);
         (write.bth.opcode, write.reth.length) = (Opcode::WRITE_FIRST, 1 << 20);
         self.draw_control_frame(write)?;
-        let (path, told) = (Path::between(PEER, OWN, CONTROL << 3), Count::new(3, PacedRate::mbps(33_000)));
-        self.slow_down(qp, Roce::count(path, PEER_QPN_BASE + u32::from(qp), told))?;
+        self.slow_down(qp, count(qp))?;
         self.message(qp)
+    }
+
+    /// What any law may hear: a CNP, a notice and a count, and ACKs after round trips of several lengths.
+    fn every_event(&mut self, qp: u16) -> Result<(), Error> {
+        for (feedback, wait) in [(cnp(qp), 300), (notice(qp), 0), (count(qp), 100)] {
+            self.node.ring(Doorbell::new(qp, MTU));
+            self.unsent += MTU;
+            self.drain()?;
+            self.node.receive(&Frame::Roce(feedback).to_vec(), false);
+            (0..wait).try_for_each(|_| self.step())?;
+            self.node.report(Report::new(qp, ReportKind::Acked, MTU));
+        }
+        (0..100).try_for_each(|_| self.step())
     }
 
     /// Rings for three packets, the last of them short.
@@ -212,6 +226,16 @@ fn mark(qp: u16) -> Roce {
 
 fn cnp(qp: u16) -> Roce {
     Roce::cnp(Path::between(PEER, OWN, CONTROL << 3), QPN_BASE + u32::from(qp))
+}
+
+fn notice(qp: u16) -> Roce {
+    let (path, told) = (Path::between(OWN, PEER, PRIORITY << 3), Notice::new(3000, PacedRate::mbps(30_000)));
+    Roce::notice(path, PEER_QPN_BASE + u32::from(qp), CONTROL, told)
+}
+
+fn count(qp: u16) -> Roce {
+    let (path, told) = (Path::between(PEER, OWN, CONTROL << 3), Count::new(3, PacedRate::mbps(33_000)));
+    Roce::count(path, PEER_QPN_BASE + u32::from(qp), told)
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use crate::rig::*;
 use weir_bench::{AxiLite, Backend, FrameSink, FrameSource};
 use weir_model::frame::{Ecn, Roce};
+use weir_model::inline;
 use weir_model::units::Cycles;
-use weir_model::{inline, nic};
 
 const GUIDE: &str = include_str!("../../../../docs/integration.md");
 
@@ -16,7 +16,12 @@ fn its_table_paces_a_qp() {
     let number = |text: &str| text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u32::from_str_radix(hex, 16));
     for row in GUIDE.lines().filter(|line| line.starts_with("| `0x")) {
         let cells: Vec<_> = row.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect();
-        let register = nic::registers().chain(inline::registers()).find(|it| it.name == cells[2]).unwrap();
+        let register = weir_law::Algorithms::default()
+            .registers()
+            .into_iter()
+            .chain(inline::registers())
+            .find(|it| it.name == cells[2])
+            .unwrap();
         assert_eq!(Ok(register.offset), number(cells[1]));
         bus.write(bench, register.offset, number(cells[3]).unwrap()).unwrap();
     }

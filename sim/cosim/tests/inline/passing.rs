@@ -3,9 +3,10 @@
 use crate::rig::*;
 use weir_cosim::Backend;
 use weir_cosim::vectors;
+use weir_law::Algorithms;
 use weir_model::frame::{Ecn, Frame, Opcode, Path, Pfc, Roce, Vlan, icrc_is_valid, ipv4_checksum_is_valid};
 use weir_model::inline::{Buffer, Memory};
-use weir_model::nic::{Algorithm, Algorithms};
+use weir_model::nic::Algorithm;
 
 #[test]
 fn ect_and_the_dscp_are_set_in_every_layout_and_both_checksums_hold() {

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use weir_bench::Design;
 use weir_cosim::nic::{Hold, InlineSetup, NicNode, NicSetup, inline_design};
 use weir_cosim::{Backend, Error, Trace};
+use weir_law::Algorithms;
 use weir_model::frame::{Bth, Frame, Lid, Opcode, Path, Roce};
 use weir_model::inline::{Buffer, InlineStatus, Memory};
-use weir_model::nic::{Algorithm, Algorithms, QpSettings};
+use weir_model::nic::{Algorithm, QpSettings};
 use weir_model::units::{Cycles, Psn};
 
 /// The default export.

@@ -174,7 +174,7 @@ fn flip_each_bit_from(start: usize, is_outside: impl Fn(usize) -> bool, mut rig:
     let of_each_byte: Vec<_> = outside.into_iter().filter(|bit| bit % 8 == 0).collect();
     for bit in &of_each_byte {
         rig.node.receive(&flipped(*bit), false);
-        rig.run(30);
+        rig.run(50);
     }
     assert_eq!(cuts(&rig), of_each_byte.len());
 }

@@ -3,11 +3,11 @@
 use crate::rig::*;
 use weir_bench::Design;
 use weir_cosim::nic::design;
-use weir_cosim::{Backend, Error};
+use weir_cosim::{Backend, Error, Mismatch};
 use weir_model::frame::{Count, Notice, Opcode, Roce};
 use weir_model::nic::{Algorithm, Doorbell, Gap, PacedRate, Report, ReportKind};
 
-struct Fault {
+pub(crate) struct Fault {
     name: &'static str,
     module: &'static str,
     right: &'static str,
@@ -16,7 +16,7 @@ struct Fault {
     subject: &'static str,
 }
 
-const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static str; 4]) -> Fault {
+pub(crate) const fn fault(name: &'static str, [module, right, wrong, subject]: [&'static str; 4]) -> Fault {
     Fault { name, module, right, wrong, subject }
 }
 
@@ -85,41 +85,27 @@ static FAULTS: [Fault; 54] = [
     ),
     fault(
         "a directory that ignores the address",
-        ["way_56", "slot_key == key", "slot_key[23:0] == key[23:0]", "without a QP"],
+        ["way_56", "slot_key == key", "slot_key[23:0] == key[23:0]", "whether its law hears"],
     ),
-    fault("a wrong pull to the share", ["offers", "{1'b0, encc_pull_shift}", "4'd7", "QP 3, its limit in"]),
+    fault("a wrong pull to the share", ["law_pipeline", "parameters_1[2:0]", "3'd7", "QP 3, its limit in"]),
     fault(
         "a limit that never comes",
         ["pacer_intake", "limit_valid || turn_valid", "turn_valid", "QP 3, its limit and window"],
     ),
-    fault(
-        "a window twice too wide",
-        ["limiter", "in_flight_product[34:11]", "in_flight_product[33:10]", "QP 3, whether"],
-    ),
+    fault("a window twice too wide", ["limiter", "(taken_window)", "taken_window << 1", "QP 3, whether"]),
     fault("a limit that does not slow the QP", ["meter", "term_0[21]", "1'b0", "QP 3, next packet's time"]),
-    fault("a round that never ends", ["quota", "!term_0[26]", "1'b0", "a round: expected (3, Some("]),
-    fault(
-        "a bottleneck that leaves DCQCN alone",
-        ["reaction", "excuse_restarts || (notice_valid && cnp_valid)", "1'b0", "a notice restarts"],
-    ),
+    fault("a round that never ends", ["quota", "!term_0[26]", "1'b0", "an event of the pacer: expected (3, Round("]),
+    fault("a bottleneck that leaves DCQCN alone", ["reaction", "(excuse_restarts)", "1'b0", "a notice restarts"]),
     fault(
         "an excuse that is lost",
         ["reaction", "excuse_excused && !clearer_clear_active", "1'b0", "QP 3, whether it is under DCQCN"],
     ),
     fault(
         "a stranger's notice that is not counted",
-        ["encc_registers", "notice_valid && !notice_obeyed", "1'b0", "encc_notices_ignored"],
+        ["counter_events", "!shell_is_heard", "1'b0", "encc_notices_ignored"],
     ),
-    fault("a count whose share is lost", ["dart_law", "!(|shares_late[23:4])", "1'b1", "QP 4, its limit in"]),
-    fault(
-        "a share that cannot rise",
-        [
-            "limits",
-            "applying_event == LIMITS_EVENT_COUNT",
-            "applying_event == LIMITS_EVENT_COUNT && dart_law_rate < states_current_rate",
-            "QP 4, its limit in",
-        ],
-    ),
+    fault("a count whose share is lost", ["law_pipeline", "events_count_share[23:4]", "20'd0", "QP 4, its limit in"]),
+    fault("a count that passes for a notice", ["shell", "(is_count)", "1'b0", "the shell's event"]),
     fault(
         "a host that counts for each QP",
         ["sender_counter", "peers_current[0] == leaves", "1'b1", "QP 5, the hosts"],
@@ -250,15 +236,21 @@ fn run(design: &Design) -> Result<(), Error> {
 
 #[test]
 fn each_planted_fault_stops_the_run_at_a_named_cycle() {
-    let mut design = design(64).unwrap();
+    each_is_caught(&FAULTS, design(64).unwrap(), run);
+}
+
+pub(crate) fn each_is_caught(faults: &'static [Fault], mut design: Design, run: fn(&Design) -> Result<(), Error>) {
     run(&design).expect("with no fault, the run passes");
-    for fault in &FAULTS {
+    let mut missed = Vec::new();
+    for fault in faults {
         design = design.edit_verilog(|text| fault.plant(text));
-        let Err(Error::Mismatch(mismatch)) = run(&design) else { panic!("{} is not caught", fault.name) };
-        let text = mismatch.to_string();
-        println!("{}: {text}", fault.name);
-        assert!(
+        let outcome = run(&design);
+        let is_named = |mismatch: &Mismatch, text: String| {
             text.starts_with(&format!("mismatch at cycle {}, nic, ", mismatch.cycle.0)) && text.contains(fault.subject)
-        );
+        };
+        if !matches!(&outcome, Err(Error::Mismatch(mismatch)) if is_named(mismatch, mismatch.to_string())) {
+            missed.push(format!("{}: {:?}", fault.name, outcome.map_err(|error| error.to_string())));
+        }
     }
+    assert!(missed.is_empty(), "{missed:#?}");
 }

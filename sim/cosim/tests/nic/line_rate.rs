@@ -60,13 +60,16 @@ fn receive_shortest_frames(mut rig: Rig) {
     assert!(rig.node.counters().unwrap().np_cnp_sent >= 64);
 }
 
+/// From a frame to the pacer, for one that waits for the event before it.
+const MERGED: Cycles = Cycles(54);
+
 fn obeys_back_to_back_notices(backend: Backend) {
     let mut rig = Rig::new(backend, &setup(8, Algorithm::Encc, |_| {}));
     (0..8).for_each(|qp| rig.backlog(qp));
     // Runs for one QP, each notice stricter than the last.
     let rate = receive_all(&mut rig, |count| notice(count / 5 % 8, Notice::new(900 + count, PacedRate::mbps(5000))));
     assert!(rate > 127.4e6, "{rate}");
-    assert_eq!((rig.node.counters().unwrap().encc_notices_obeyed, rig.node.slowest_notice()), (1000, Some(Cycles(32))));
+    assert_eq!((rig.node.counters().unwrap().encc_notices_obeyed, rig.node.slowest_notice()), (1000, Some(MERGED)));
 }
 
 fn obeys_back_to_back_counts(backend: Backend) {
@@ -74,7 +77,7 @@ fn obeys_back_to_back_counts(backend: Backend) {
     (0..8).for_each(|qp| rig.backlog(qp));
     let rate = receive_all(&mut rig, |n| count(n / 5 % 8, Count::new(n, PacedRate::mbps(5000 + u32::from(n)))));
     assert!(rate > 127.4e6, "{rate}");
-    assert_eq!((rig.node.counters().unwrap().dart_counts_obeyed, rig.node.slowest_notice()), (1000, Some(Cycles(32))));
+    assert_eq!((rig.node.counters().unwrap().dart_counts_obeyed, rig.node.slowest_notice()), (1000, Some(MERGED)));
 }
 
 fn one_qp_fills_the_link_with_256_byte_payloads(backend: Backend) {
@@ -171,7 +174,8 @@ fn a_thousand_qps_are_each_paced_under_a_flood_of_acks_and_cnps() {
 fn a_thousand_qps_are_granted_under_a_flood_of_notices() {
     for (mbps, least) in [(1000, 140e6), (90, 133.9e6)] {
         let mut setup = setup(1024, Algorithm::Encc, |qp| qp.qp_mtu = 2);
-        (setup.pacer.packet_overhead, setup.algorithms.encc.encc_pull_shift) = (84, 0);
+        setup.pacer.packet_overhead = 84;
+        setup.algorithms.laws.insert("encc_pull_shift", 0);
         let mut rig = Rig::new(Backend::Compiled, &setup);
         rig.latency = cycles(Time::ns(500))..=cycles(Time::us(2));
         (0..1024).for_each(|qp| rig.backlog(qp));

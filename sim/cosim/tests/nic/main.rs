@@ -7,6 +7,7 @@ mod dart;
 mod encc;
 mod faults;
 mod ipv6;
+mod laws;
 mod line_rate;
 mod lossy;
 mod numbers;

@@ -7,8 +7,9 @@ use rand_pcg::Pcg32;
 use weir_bench::Stimulus;
 use weir_cosim::nic::{NicNode, NicSetup, design, design_with};
 use weir_cosim::{Backend, Error};
+use weir_law::Algorithms;
 use weir_model::frame::{Count, Ecn, Notice, Opcode, Roce, Vlan};
-use weir_model::nic::{Algorithm, Algorithms, Doorbell, Gap, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
+use weir_model::nic::{Algorithm, Doorbell, Gap, MAX_QPS, NicCounters, PacedRate, Report, ReportKind};
 
 pub(crate) fn any_of<T: Copy>(random: &mut Pcg32, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
@@ -57,10 +58,12 @@ pub(crate) fn random_setup(seed: u64, qps: usize) -> NicSetup {
     [lossy.roce_slow_restart_en, lossy.cnp_on_out_of_sequence, lossy.roce_adp_retrans_en] =
         [(); 3].map(|()| u32::from(seed < 4 || random.random_ratio(3, 4)));
     (lossy.adp_retrans_min, lossy.adp_retrans_max) = (any_of(random, &[0, 0, 1, 4]), any_of(random, &[2, 12, 31]));
-    let encc = &mut setup.algorithms.encc;
-    (encc.encc_round_trip, encc.encc_pull_shift) = (any_of(random, &[1, 8, 80, 16_383]), random.random_range(0..8));
-    encc.encc_quiet_rounds = any_of(random, &[1, 1, 3, 15]);
-    encc.encc_spacing = [37, 7, 37, 251][seed as usize % 4];
+    setup.algorithms.laws.extend([
+        ("encc_round_trip", any_of(random, &[1, 8, 80, 16_383])),
+        ("encc_pull_shift", random.random_range(0..8)),
+        ("encc_quiet_rounds", any_of(random, &[1, 1, 3, 15])),
+        ("encc_spacing", [37, 7, 37, 251][seed as usize % 4]),
+    ]);
     let dart = &mut setup.algorithms.dart;
     (dart.dart_round_trip, dart.dart_drain_shift) =
         (any_of(random, &[1, 20, 16_383]), any_of(random, &[1, 1, 6, 6, 31]));

@@ -2,7 +2,8 @@
 
 use weir_bench::{AxiLite, Backend, Bench, FrameSource};
 use weir_cosim::nic::{design_with, least_slack};
-use weir_model::nic::{Algorithm, Algorithms, MAX_QPS, address_of};
+use weir_law::Algorithms;
+use weir_model::nic::{Algorithm, MAX_QPS, address_of};
 
 /// A core whose clock began only after its reset had ended.
 struct Core {
@@ -61,14 +62,11 @@ fn a_value_that_cannot_be_honoured_is_refused() {
         ("rpg_min_rate", &[0]),
         ("dce_tcp_rtt", &[0]),
         ("rate_reduce_monitor_period", &[0]),
-        ("encc_round_trip", &[0]),
-        ("encc_quiet_rounds", &[0]),
-        ("encc_spacing", &[6]),
         ("dart_round_trip", &[0]),
         ("dart_ageing", &[0]),
         ("dart_probe", &[0]),
         ("dart_drain_shift", &[0]),
-        ("qp_algorithm", &[4, 5, 6, 8]),
+        ("qp_algorithm", &[4, 5, 6, 8, 16]),
         ("qp_rate", &[400_000]),
         ("qp_window", &[1 << 24]),
         ("qp_mtu", &[4097, 5000, 8192]),

@@ -32,11 +32,12 @@ impl Soak for Nic {
             let spread = if seed.is_multiple_of(5) { qp.qp_load } else { 0 };
             qp.qp_priority = (qp.qp_priority + spread + (seed % 8) as u32) % 8;
         }
-        let NicSetup { port, pacer, notification, lossy, algorithms: AlgorithmSettings { encc, dart, .. }, .. } =
+        let NicSetup { port, pacer, notification, lossy, algorithms: AlgorithmSettings { laws, dart, .. }, .. } =
             &setup;
-        let groups =
-            [port.writes(), pacer.writes(), notification.writes(), lossy.writes(), encc.writes(), dart.writes()];
-        let settings = groups.into_iter().flat_map(Result::unwrap).collect();
+        let groups = [port.writes(), pacer.writes(), notification.writes(), lossy.writes(), dart.writes()];
+        let registers = weir_law::Algorithms::default().registers().into_iter();
+        let of_laws = registers.filter_map(|register| Some((register.offset, *laws.get(register.name)?)));
+        let settings = groups.into_iter().flat_map(Result::unwrap).chain(of_laws).collect();
         let mut rig = Rig::new(crate::soak::backend(), &setup);
         rig.random = Pcg32::seed_from_u64(seed);
         Self { rig, setup, settings, frames: 0 }
@@ -76,12 +77,14 @@ impl Soak for Nic {
     fn recover(&mut self) -> Result<(), Fault> {
         self.rig.node.take_grants(true);
         self.rig.node.request_pause(0);
-        for mut qp in self.setup.qps.iter().copied() {
-            (qp.qp_algorithm, qp.qp_window) = (Algorithm::None as u32, 0);
-            self.rig.node.load(&qp)?;
-            self.rig.node.report(Report::new(qp.qp_load as u16, ReportKind::Reset, 0));
+        for some in self.setup.qps.clone().chunks(256) {
+            for mut qp in some.iter().copied() {
+                (qp.qp_algorithm, qp.qp_window) = (Algorithm::None as u32, 0);
+                self.rig.node.load(&qp)?;
+                self.rig.node.report(Report::new(qp.qp_load as u16, ReportKind::Reset, 0));
+            }
+            self.until("end of the loads", |nic| nic.rig.node.has_taken_all())?;
         }
-        self.until("end of the loads", |nic| nic.rig.node.has_taken_all())?;
         // Flushed grants cease to count against the cap, so the transport may hold any number of answers.
         for left in (0..self.rig.answers_due()).rev() {
             self.until("room for an answer", |nic| nic.rig.answers_due() <= left)?;
@@ -118,12 +121,13 @@ impl Nic {
         let (
             node,
             NicSetup {
-                port, pacer, notification, lossy, algorithms: AlgorithmSettings { dcqcn, encc, dart, .. }, ..
+                port, pacer, notification, lossy, algorithms: AlgorithmSettings { dcqcn, dart, laws, .. }, ..
             },
         ) = (&mut self.rig.node, &self.setup);
         node.counters()?;
-        let written = (*port, *pacer, *notification, *dcqcn, *lossy, *encc, *dart);
-        let read = (node.read()?, node.read()?, node.read()?, node.read()?, node.read()?, node.read()?, node.read()?);
+        assert_eq!(&node.read_laws()?, laws);
+        let written = (*port, *pacer, *notification, *dcqcn, *lossy, *dart);
+        let read = (node.read()?, node.read()?, node.read()?, node.read()?, node.read()?, node.read()?);
         same("the settings", written, read)?;
         let status = node.watch(port.watch_qp as u16)?;
         same("the paused and capped priorities", (0, 0), (status.paused, status.capped))?;

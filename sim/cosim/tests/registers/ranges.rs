@@ -1,7 +1,8 @@
 //! Both cores take the values that their description allows, and no others.
 
 use weir_bench::{AxiLite, Backend, Bench, Design};
-use weir_model::nic::{self, Algorithm, Algorithms};
+use weir_law::Algorithms;
+use weir_model::nic::Algorithm;
 use weir_model::registers::{Access, Parameters, Register, Values};
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::{self as switch, GROUP_BASE, MEMBER_BASE, ROUTE_BASE, port_base};
@@ -74,9 +75,11 @@ fn small_switch() -> Capacity {
 
 #[test]
 fn the_nics_registers_take_what_is_described() {
-    let algorithms = Algorithms::of([Algorithm::Dcqcn]);
+    // All but Dart, so that the values of `qp_algorithm` have a gap.
+    let laws = weir_law::laws::built_in().iter().copied().filter(|law| law.name() != "dart");
+    let algorithms = laws.fold(Algorithms::of([Algorithm::Dcqcn]), Algorithms::with);
     let mut core = Core::new(weir_cosim::nic::design_with(64, algorithms).unwrap());
-    core.check(0, nic::registers(), &nic::parameters(64, algorithms));
+    core.check(0, algorithms.registers().into_iter(), &algorithms.parameters(64));
     assert!(!core.takes(0xf_0000, 0));
 }
 

@@ -155,7 +155,7 @@ impl Stream {
         for &(index, kind, place) in self.chosen.iter().filter(|(_, kind, _)| *kind == packet.kind) {
             let Fault::Chosen(chosen) = &plan.setup().faults[index] else { continue };
             let fits = if kind == Kind::Cnp { self.cnps > place } else { self.place == place };
-            if fits && losses[index] < chosen.times.into() {
+            if fits && losses[index] < u64::from(chosen.times) {
                 (losses[index], is_taken) = (losses[index] + 1, true);
             }
         }

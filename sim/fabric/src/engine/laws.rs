@@ -95,6 +95,10 @@ impl Laws {
         }
     }
 
+    pub(super) fn fault(&self) -> Option<String> {
+        self.all.iter().chain(self.regions.iter().flatten()).filter_map(|law| law.fault()).min()
+    }
+
     #[cfg(test)]
     pub(super) fn feedback_in_flight(&self) -> usize {
         self.all.iter().chain(self.regions.iter().flatten()).map(|law| law.feedback_in_flight()).sum()

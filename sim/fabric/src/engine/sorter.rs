@@ -100,7 +100,7 @@ mod tests {
             };
             let (mut arrivals, mut queue): (Vec<_>, _) = ((0..count).map(arrival).collect(), Fifo::default());
             arrivals.iter().for_each(|arrival| sorter.add(arrival, end));
-            assert_eq!(sorter.empty_into(&mut queue).0, (0..count).map(u64::from).sum());
+            assert_eq!(sorter.empty_into(&mut queue).0, (0..count).map(u64::from).sum::<u64>());
             arrivals.sort_by_key(|arrival| arrival.stamp);
             assert_eq!(queue.waiting(), arrivals);
         }

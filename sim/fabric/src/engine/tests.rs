@@ -168,7 +168,7 @@ fn every_flow_outlasts_faults_and_each_loss_is_counted_once() {
         assert_eq!(ending, Ending::Completed, "seed {seed}");
         assert_conserved(&counters, seed);
         let counts = causes.map(|cause| counters.dropped(cause));
-        assert_eq!(counts.iter().sum::<u64>(), fault_losses.iter().sum(), "seed {seed}");
+        assert_eq!(counts.iter().sum::<u64>(), fault_losses.iter().sum::<u64>(), "seed {seed}");
         seen.iter_mut().zip(counts).for_each(|(seen, count)| *seen += u32::from(count > 0));
     }
     assert!(seen.iter().all(|&runs| runs >= 20), "too few runs lose packets to each cause: {seen:?}");

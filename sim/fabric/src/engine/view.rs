@@ -166,6 +166,7 @@ impl Fabric<'_> {
             control,
             deadlock: self.deadlock,
             fault_losses: self.faults.losses,
+            algorithm_fault: self.shared.laws.fault(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use weir_input::ensure;
 use weir_model::nic::{AlgorithmSettings, QpSettings};
-use weir_model::units::Rate;
+use weir_model::units::{Bytes, Rate};
 use weir_routing::NodeId;
 use weir_setup::algorithm::{AnyAlgorithm, MAX_LAWS, Network, Path, Peer, ReceiverSite};
 
@@ -47,6 +47,7 @@ impl Plan {
                 line_rates: &line_rates,
                 line_rates_in_use: &line_rates_in_use,
                 shortest_turnaround: &|| self.ways_under(control).map(|way| way.turnaround).min().unwrap_or_default(),
+                own_paths: &|| self.flows_under(control).map(|flow| self.told(flow)).collect(),
                 mean_switches: &|| self.mean_switches(control),
                 names: &names,
                 fallback: fallback.map(|fallback| fallback.as_any()),
@@ -88,15 +89,18 @@ impl Plan {
             let Way { idle: own, turnaround, .. } = self.longest_way(from);
             let IdlePath { round_trip, window, .. } = longest.unwrap_or(own);
             (path.round_trip, path.window, path.own_round_trip) = (round_trip, window, own.round_trip);
-            path.turnaround = turnaround;
+            (path.turnaround, path.mtu) = (turnaround, Bytes(self.largest_grant(self.first_flow(from).control).into()));
         }
         path
     }
 
+    fn flows_under(&self, control: Control) -> impl Iterator<Item = usize> {
+        (0..self.setup.flows.len()).filter(move |&flow| self.is_under(self.source_of(flow), control))
+    }
+
     /// The way of each flow under a control.
     fn ways_under(&self, control: Control) -> impl Iterator<Item = Way> {
-        let sources = (0..self.setup.flows.len()).map(|flow| self.source_of(flow));
-        sources.filter(move |&end| self.is_under(end, control)).map(|end| self.longest_way(end))
+        self.flows_under(control).map(|flow| self.longest_way(self.source_of(flow)))
     }
 
     fn mean_switches(&self, control: Control) -> f64 {
@@ -145,6 +149,12 @@ impl Plan {
 
     fn longest_path(&self) -> Option<IdlePath> {
         *self.longest_path.get_or_init(|| IdlePath::longest(self.topology(), &self.tables, self.setup.mtu))
+    }
+
+    /// A packet's payload, or in an in-line core its bytes on the wire.
+    pub(crate) fn largest_grant(&self, control: Control) -> u32 {
+        let overhead = self.setup.framing.overhead() + u32::from(self.header(control));
+        self.setup.mtu + if self.setup.inline.is_some() { overhead } else { 0 }
     }
 
     /// The bytes that a control adds to each data packet and ACK.

@@ -79,16 +79,18 @@ pub(super) fn flow(setup: &Setup, tables: &Tables, index: usize) -> Result<(), S
     ensure(usize::from(priority) < PRIORITIES, || format!("its priority is {priority}, but must be from 0 to 7"))?;
     ensure(flow.size <= Flow::MAX_SIZE, || "its size must be at most 2^50 bytes".into())?;
     ensure(flow.start <= Setup::END_OF_TIME, || "it must start within four hours".into())?;
-    ensure(flow.window.0 <= u32::MAX.into(), || "its window must be under 4 GiB".into())?;
+    ensure(flow.window.0 <= u64::from(u32::MAX), || "its window must be under 4 GiB".into())?;
     order(setup, index)?;
     if !setup.external.is_empty() {
         beside_hardware(setup, flow)?;
     }
     if let Control::Algorithm(_) = flow.control {
         let algorithm = setup.algorithm(flow.control).ok_or("its algorithm was added to another setup")?;
-        ensure(flow.verb != Verb::Read || !algorithm.traits.hears_acks, || {
-            format!("{} steers by ACKs, and a READ's data draws none; use WRITE or SEND", algorithm.name)
-        })?;
+        ensure(
+            flow.verb != Verb::Read
+                || !(algorithm.traits.hears_acks || algorithm.traits.law_hears(weir_law::Kind::Ack)),
+            || format!("{} steers by ACKs, and a READ's data draws none; use WRITE or SEND", algorithm.name),
+        )?;
     }
     let Control::Fixed(rate) = flow.control else { return Ok(()) };
     let line = topology.ports(from).iter().map(|port| port.link.rate).min().unwrap_or_default();

@@ -114,7 +114,7 @@ impl Plan {
     /// An end's window: its flows' own, or else slow restart's, or else 0 for none.
     pub(crate) fn window_of(&self, end: End) -> Bytes {
         let (setup, flow, path) = (&self.setup, self.first_flow(end), self.longest_way(end).idle);
-        let has_only_rate = |it: &AnyAlgorithm| it.traits.hears_cnps && it.traits.window_key.is_none();
+        let has_only_rate = |it: &AnyAlgorithm| it.traits.hears_cnps && !it.traits.sets_window;
         let needs_one = flow.window == Bytes(0)
             && setup.lossy.roce_slow_restart_en == 1
             && setup.recovery == Recovery::GoBackN

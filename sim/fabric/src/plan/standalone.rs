@@ -79,7 +79,7 @@ impl Plan {
         for link in back {
             let ack = link.rate.time_for(on_wire(Opcode::ACKNOWLEDGE, 0));
             let earlier =
-                if packets > setup.ack_every.into() { Time(ack.0 / u64::from(setup.ack_every)) } else { Time(0) };
+                if packets > u64::from(setup.ack_every) { Time(ack.0 / u64::from(setup.ack_every)) } else { Time(0) };
             train.cross(link, [earlier, earlier, ack]);
         }
         fetch + train.arrivals[3]

@@ -142,7 +142,7 @@ fn losing_each_packet_of_a_message_in_turn_or_its_ack_or_nak_still_completes_it(
                 (setup.flows[0].verb, setup.recovery) = (verb, recovery);
                 let outcome = complete(setup);
                 assert_eq!(outcome.fault_losses, expected, "{verb:?}, {recovery:?}, packet {packet}");
-                assert_eq!(outcome.counters.dropped(DropCause::Chosen), expected.iter().sum());
+                assert_eq!(outcome.counters.dropped(DropCause::Chosen), expected.iter().sum::<u64>());
             }
         }
     }

@@ -236,3 +236,23 @@ fn pfc_guards_only_the_listed_priorities() {
     );
     assert_refused(refused.map_err(|error| error.to_string()), "a list of priorities from 0 to 7");
 }
+
+#[test]
+fn swift_keeps_a_link_busy_through_losses_and_timeouts() {
+    let text = star(5, "100G", "cc = 'swift'\nflows = [{ from = '1-4', to = 0, size = '100KB', count = 16 }]");
+    for (changes, bytes) in [("", 6_400_000), ("flows.0.size=1MB", 64_000_000)] {
+        let outcome = outcome(&text, &format!("switch.pfc=false switch.buffer=1MiB topology.delay=2us {changes}"));
+        // A byte takes 80 ps.
+        let last = finishes(&outcome).into_iter().max().unwrap();
+        assert!(last.0 < 2 * 80 * bytes && outcome.flows.iter().any(|flow| flow.timeouts >= 3), "{last}");
+    }
+}
+
+#[test]
+fn a_laws_rules_hold_for_each_path_with_the_defaults_filled_in() {
+    let text = format!("version = 1\n{}", star(2, "100G", "flows = [{ from = 0, to = 1, size = 1 }]"));
+    let parse = |changes| Scenario::parse("star.toml".as_ref(), &text, &sets(changes)).map_err(|it| it.to_string());
+    assert!(parse("cc=timely timely.t_high=20us").is_ok() && parse("cc=swift topology.delay=300us").is_ok());
+    assert_refused(parse("cc=timely timely.t_low=30us timely.t_high=20us"), "t_low must be at most t_high");
+    assert_refused(parse("cc=swift topology.delay=1ms"), "less than 16 MiB, for a QP of 100 Gb/s");
+}

@@ -83,7 +83,6 @@ fn what_is_skipped_draws_a_warning() {
 fn what_would_change_the_result_is_refused_by_name() {
     for change in [
         "CC_MODE=2",
-        "CC_MODE=8",
         "CC_MODE=10",
         "ERROR_RATE_PER_LINK=1.01",
         "L2_BACK_TO_ZERO=1",
@@ -173,7 +172,7 @@ fn a_window_is_the_largest_bandwidth_delay_product_or_the_flows_own() {
 
 #[test]
 fn cc_mode_names_the_algorithm_and_no_flow_gives_up() {
-    for (mode, name) in [(0, "none"), (1, "dcqcn"), (3, "hpcc"), (7, "timely")] {
+    for (mode, name) in [(0, "none"), (1, "dcqcn"), (3, "hpcc"), (7, "timely"), (8, "dctcp")] {
         let setup = setup(CONFIG, &sets(&format!("CC_MODE={mode} HAS_WIN=1")));
         assert_eq!((setup.control_name(setup.flows[2].control), setup.retries), (name, None));
     }

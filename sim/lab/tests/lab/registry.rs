@@ -73,7 +73,7 @@ fn its_table_and_then_set_give_its_parameters() {
 #[test]
 fn mistakes_are_named_even_in_the_table_of_an_algorithm_that_does_not_run() {
     for (change, cause) in [
-        ("cc=reno", "none, fixed, dcqcn, encc, dart, hpcc, timely, share"),
+        ("cc=reno", "none, fixed, dcqcn, encc, dart, hpcc, timely, dctcp, swift, share"),
         ("flows.1.cc=reno", "there is no algorithm \"reno\""),
         ("cc=hpcc,timely", "not the name of one algorithm"),
         ("reno.beta=1", "there is no key \"reno\""),

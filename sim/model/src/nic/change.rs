@@ -18,7 +18,7 @@ impl Change {
     /// Those of `qp_update`.
     pub fn of_update(port: &PortSettings, old: &QpSettings, new: &QpSettings) -> Self {
         // No control is a fixed rate, the line's.
-        let law = |qp: &QpSettings| (qp.algorithm() as u8).max(Algorithm::Fixed as u8);
+        let law = |qp: &QpSettings| qp.algorithm_number().max(Algorithm::Fixed as u8);
         let rest =
             |qp: &QpSettings| [qp.qp_window, qp.qp_round_trip, qp.qp_mtu, qp.qp_priority, qp.qp_peer_index, qp.qp_ipv6];
         let [was, is] = [old, new].map(|qp| (law(qp), qp.ceiling(port), rest(qp)));

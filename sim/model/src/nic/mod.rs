@@ -7,15 +7,15 @@ mod clock;
 pub mod dart;
 pub mod dcqcn;
 pub mod directory;
-pub mod encc;
 pub mod notification;
 pub mod pacer;
 mod registers;
+pub mod rounds;
 pub mod timeout;
 mod transport;
 
 pub use crate::units::PacedRate;
-pub use algorithm::{Algorithm, AlgorithmSettings, Algorithms};
+pub use algorithm::{Algorithm, AlgorithmSettings};
 pub use change::Change;
 pub use clock::{Moment, Tick};
 pub use registers::*;

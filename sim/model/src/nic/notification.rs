@@ -30,6 +30,13 @@ impl LossBucket {
     }
 }
 
+impl NotificationSettings {
+    /// Those that hold for a QP, whose law may want a CNP for `each_mark`.
+    pub fn for_qp(self, each_mark: bool) -> Self {
+        Self { min_time_between_cnps: if each_mark { 0 } else { self.min_time_between_cnps }, ..self }
+    }
+}
+
 /// One QP's CNP spacing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spacing {

@@ -1,6 +1,5 @@
 //! The NIC's registers.
 
-use super::Algorithms;
 use super::pacer::least_slack;
 use crate::describe_registers;
 use crate::registers::{Group, Parameters, Register};
@@ -8,14 +7,10 @@ use crate::registers::{Group, Parameters, Register};
 /// What `identity` reads: "WN" and the register map's version.
 pub const IDENTITY: u32 = 0x574e_0001;
 
-/// What the registers' ranges and reset values depend on, in an export of these sizes.
-pub fn parameters(qps: usize, algorithms: Algorithms) -> Parameters {
+/// What the registers' ranges and reset values depend on, in an export with so many QPs and these bits in `algorithms`.
+pub fn parameters(qps: usize, algorithms: u16) -> Parameters {
     let slack = least_slack(qps).max(PacerSettings::default().pacer_slack);
-    Parameters::from_iter([
-        ("qp_capacity", qps as u32),
-        ("algorithms", algorithms.mask().into()),
-        ("pacer_slack", slack),
-    ])
+    Parameters::from_iter([("qp_capacity", qps as u32), ("algorithms", algorithms.into()), ("pacer_slack", slack)])
 }
 
 /// The address of the register `name`.
@@ -27,7 +22,7 @@ pub fn address_of(name: &str) -> u32 {
     registers().find(|register| register.name == name).expect("the NIC has this register").offset
 }
 
-/// Every register of the NIC, by address.
+/// Every register of the NIC but its laws', by address.
 pub fn registers() -> impl Iterator<Item = &'static Register> {
     [
         NicStatus::REGISTERS,
@@ -36,7 +31,6 @@ pub fn registers() -> impl Iterator<Item = &'static Register> {
         NotificationSettings::REGISTERS,
         DcqcnSettings::REGISTERS,
         LossySettings::REGISTERS,
-        EnccSettings::REGISTERS,
         QpSettings::REGISTERS,
         DartSettings::REGISTERS,
         QpCommands::REGISTERS,
@@ -69,7 +63,7 @@ macro_rules! nic_status_registers {
             /// 0: no congestion. 1: congestion at this receiver. 2: congestion in the network.
             dart_congestion @ 0x01c: 2,
             /// A bit for each value of `qp_algorithm` that this export has.
-            algorithms @ 0x020: 8,
+            algorithms @ 0x020: 16,
             /// A bit for each priority that gets no grant because its unanswered ones fill `grant_cap`.
             capped @ 0x024: 8,
             /// The bytes of requests of QP `watch_qp` that wait for a grant.
@@ -78,7 +72,7 @@ macro_rules! nic_status_registers {
             watch_responses @ 0x02c: 32,
             /// Its bytes of requests that are granted and not yet acknowledged.
             watch_in_flight @ 0x030: 32,
-            /// Its window, which ENCC or Dart may have set; 0 for none.
+            /// Its window, which its law may have set; 0 for none.
             watch_window @ 0x034: 24,
             /// Its grants that the transport has yet to answer.
             watch_unanswered @ 0x038: 19,
@@ -240,25 +234,6 @@ nic_lossy_registers!(describe_registers);
 
 #[doc(hidden)]
 #[macro_export]
-macro_rules! nic_encc_registers {
-    ($($then:tt)*) => { $($then)*! {
-        /// ENCC's sender.
-        settings EnccSettings {
-            /// The fabric's shortest round trip, in 1/16 us: eight times the switches' `encc_step`. A QP without `qp_round_trip` takes it as its own.
-            encc_round_trip @ 0x1c0: 14 = 80 in (1..),
-            /// A notice moves the rate this power of a half of the way to the fair share.
-            encc_pull_shift @ 0x1c4: 3 = 1,
-            /// After so many whole rounds without a notice, each doubles the rate.
-            encc_quiet_rounds @ 0x1c8: 4 = 3 in (1..),
-            /// The switches' `encc_spacing`. A round has more packets than this, so that each busy hop is heard in it.
-            encc_spacing @ 0x1cc: 8 = 37 in (7..),
-        }
-    } };
-}
-nic_encc_registers!(describe_registers);
-
-#[doc(hidden)]
-#[macro_export]
 macro_rules! nic_dart_registers {
     ($($then:tt)*) => { $($then)*! {
         /// Dart's sender and receiver.
@@ -296,11 +271,11 @@ macro_rules! nic_qp_registers {
     ($($then:tt)*) => { $($then)*! {
         /// One QP's set-up, which takes effect when `qp_load` or `qp_update` is written.
         settings QpSettings {
-            /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it.
-            qp_algorithm @ 0x200: 3 = 0 in (bits of algorithms),
+            /// 0: closed. 1: no control. 2: fixed rate. 3: DCQCN. 4: ENCC, and 5: Dart, each with DCQCN beside it. 6: DCTCP. 7: Swift. 8: TIMELY. 9 to 15: your own laws.
+            qp_algorithm @ 0x200: 4 = 0 in (bits of algorithms),
             /// The fixed rate, or the law's highest, in Mb/s; 0 stands for the line rate.
             qp_rate @ 0x204: 17 = 0,
-            /// Requests get no grant while this many bytes are in flight; 0 for no window. ENCC and Dart set their own.
+            /// Requests get no grant while this many bytes are in flight; 0 for no window. A law may set its own.
             qp_window @ 0x208: 24 = 0,
             /// The largest allowance in bytes; 0 closes the QP.
             qp_mtu @ 0x20c: 13 = 1024 in (0..=4096),
@@ -318,7 +293,7 @@ macro_rules! nic_qp_registers {
             qp_peer_index @ 0x224: 14 = 0 in (0..qp_capacity),
             /// 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN.
             qp_ipv6 @ 0x228: 1 = 0,
-            /// Under ENCC and Dart, the time from a grant to its ACK on the QP's idle path, in 1/16 us; 0 stands for `encc_round_trip` or `dart_round_trip`.
+            /// The time from a grant to its ACK on the QP's idle path, in 1/16 us; 0 stands for `encc_round_trip`, `dart_round_trip`, or under another law 5 us.
             qp_round_trip @ 0x22c: 14 = 0,
             /// The first four bytes of the peer's IPv6 address.
             qp_peer_ipv6_0 @ 0x230: 32 = 0,
@@ -412,9 +387,9 @@ macro_rules! nic_counter_registers {
             roce_adp_retrans @ 0x364,
             /// Timeouts of requests while the advice was `adp_retrans_max`.
             roce_adp_retrans_to @ 0x368,
-            /// Notices that ENCC acted on.
+            /// Notices that ENCC or another law acted on.
             encc_notices_obeyed @ 0x36c,
-            /// Notices that name the peer of no QP under ENCC.
+            /// Notices that name the peer of no QP under such a law.
             encc_notices_ignored @ 0x370,
             /// Loads that could not list the QP's number, or under ENCC or Dart its peer, as that was taken or its buckets were full.
             directory_overflows @ 0x374,

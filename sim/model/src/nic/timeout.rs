@@ -3,6 +3,9 @@
 pub use super::transport::Timeout;
 use super::{LossySettings, ReportKind, Tick};
 
+/// The ticks after which the hardware's time wraps.
+const WRAP: u64 = 1 << 24;
+
 /// One QP's timeout, and the round trip that is being timed. READ responses have no part in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RtoEstimator {
@@ -11,8 +14,10 @@ pub struct RtoEstimator {
     ahead: u32,
     /// The round trip after a timeout is not timed: its ACKs may be for either copy of a packet.
     is_ambiguous: bool,
-    /// In us. One that wraps is taken for a short one, which lowers the timeout by one step at most.
-    started: u16,
+    /// No grant has followed the timed one, so bytes that are given back are from those ahead.
+    is_last: bool,
+    /// One that wraps is taken for a short one, which lowers the timeout by one step at most.
+    started: Tick,
 }
 
 impl RtoEstimator {
@@ -31,23 +36,27 @@ impl RtoEstimator {
     #[inline]
     pub fn grant(&mut self, now: Tick, allowance: u32, in_flight: u32) {
         // Bytes that were given back are never acknowledged, so an idle QP starts afresh.
-        if self.ahead == 0 || in_flight == allowance && !self.is_ambiguous {
-            *self = Self { ahead: in_flight, is_ambiguous: false, started: microseconds(now), ..*self };
+        self.is_last = self.ahead == 0 || in_flight == allowance && !self.is_ambiguous;
+        if self.is_last {
+            *self = Self { ahead: in_flight, is_ambiguous: false, started: now, ..*self };
         }
     }
 
-    /// Takes a report.
+    /// Takes a report, and returns the round trip that it ends.
     #[inline]
-    pub fn report(&mut self, settings: &LossySettings, now: Tick, kind: ReportKind, bytes: u32) {
+    pub fn report(&mut self, settings: &LossySettings, now: Tick, kind: ReportKind, bytes: u32) -> Option<Tick> {
         match kind {
             ReportKind::Acked => {
-                if (1..=bytes).contains(&self.ahead) && !self.is_ambiguous {
-                    // Two to four times the round trip. It rises at once, and falls by halves.
-                    let fitting = (microseconds(now).wrapping_sub(self.started) | 1).ilog2() as u8;
-                    self.level = fitting.max(self.level.saturating_sub(1));
-                }
+                let is_timed = (1..=bytes).contains(&self.ahead) && !self.is_ambiguous;
                 self.ahead = self.ahead.saturating_sub(bytes);
+                if is_timed {
+                    // Two to four times the round trip. It rises at once, and falls by halves.
+                    let round_trip = Tick((now.0 - self.started.0) % WRAP);
+                    self.level = (((round_trip.0 >> 4) as u16 | 1).ilog2() as u8).max(self.level.saturating_sub(1));
+                    return Some(round_trip);
+                }
             }
+            ReportKind::Unused | ReportKind::Cancel if self.is_last => self.ahead = self.ahead.saturating_sub(bytes),
             ReportKind::Rewind => {
                 // A loss shows that the timeout before it was needed, and not too short.
                 let was_real = self.is_ambiguous && self.ahead > 0;
@@ -55,16 +64,13 @@ impl RtoEstimator {
             }
             ReportKind::Timeout => {
                 let level = (self.bounded(settings) + 1).min(settings.adp_retrans_max) as u8;
-                *self = Self { level, ahead: bytes, is_ambiguous: true, ..*self };
+                *self = Self { level, ahead: bytes, is_ambiguous: true, is_last: false, ..*self };
             }
             ReportKind::Reset => *self = Self::default(),
             _ => {}
         }
+        None
     }
-}
-
-fn microseconds(now: Tick) -> u16 {
-    (now.0 >> 4) as u16
 }
 
 #[cfg(test)]
@@ -129,6 +135,16 @@ mod tests {
         rto_estimator.report(&settings(), Tick(0).after_us(70), ReportKind::Acked, 1000);
         assert_eq!(rto_estimator.advice(&settings()), Timeout(6));
         assert_eq!(rto_estimator.advice(&LossySettings::default()).time(), None);
+    }
+
+    #[test]
+    fn a_short_packet_is_timed_though_most_of_its_grant_is_given_back() {
+        let mut rto_estimator = RtoEstimator::default();
+        rto_estimator.grant(Tick(0), 1024, 1024);
+        rto_estimator.report(&settings(), Tick(1), ReportKind::Unused, 768);
+        rto_estimator.grant(Tick(2), 1024, 1280);
+        rto_estimator.report(&settings(), Tick(3), ReportKind::Unused, 768);
+        assert_eq!(rto_estimator.report(&settings(), Tick(81), ReportKind::Acked, 256), Some(Tick(81)));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use toml::{Table, Value};
 use weir_algorithms::Entry;
-use weir_fabric::{Control, Setup};
+use weir_fabric::{Control, Framing, Setup};
 use weir_input::Mistake;
 use weir_model::units::Rate;
 
@@ -40,10 +40,10 @@ impl Algorithms {
 
     /// Adds them all, as one may be another's fallback. A mistake in a table is refused even if no flow is under that
     /// algorithm, but the lack of a table only when a flow names it.
-    pub(crate) fn add_to(&mut self, setup: &mut Setup) -> Result<(), Mistake> {
+    pub(crate) fn add_to(&mut self, setup: &mut Setup, framing: Framing) -> Result<(), Mistake> {
         for entry @ Entry { name, .. } in &self.entries {
             let table = self.tables.get(name);
-            match entry.configure(table.cloned().unwrap_or_default()) {
+            match entry.configure(table.cloned().unwrap_or_default(), framing) {
                 Ok(algorithm) => _ = setup.add(algorithm),
                 Err(mistake) if table.is_some() => return Err(mistake),
                 Err(why) => {

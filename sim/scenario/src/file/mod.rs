@@ -20,7 +20,7 @@ mod words;
 
 use serde::Deserialize;
 use weir_algorithms::Entry;
-use weir_fabric::{RoundTrip, Setup};
+use weir_fabric::{Framing, RoundTrip, Setup};
 use weir_input::names::choose;
 use weir_input::text::{Auto, Limit, Span, Text};
 use weir_input::{Mistake, lenient};
@@ -167,15 +167,15 @@ impl File {
             && !self.flows.iter().chain(&self.traffic).any(flows::Group::is_fixed)
     }
 
+    pub(crate) fn framing(&self) -> Result<Option<Framing>, Mistake> {
+        self.framing.as_deref().map(parse_framing).transpose().map_err(Mistake::at("framing"))
+    }
+
     /// Changes `setup` and the flows that it has. `algorithm` is that of flows that name none.
     pub(crate) fn apply(&self, setup: &mut Setup, algorithm: &Algorithm) -> Result<(), Mistake> {
         let Self { transport, nic, .. } = self;
         faults::apply(&self.faults, setup)?;
         set(&mut setup.seed, self.seed);
-        set(
-            &mut setup.framing,
-            self.framing.as_deref().map(parse_framing).transpose().map_err(Mistake::at("framing"))?,
-        );
         set(&mut setup.stop, plain(&self.stop));
         set(&mut setup.mtu, plain(&transport.mtu).map(|mtu| mtu.0.try_into().unwrap_or(u32::MAX)));
         set(&mut setup.timeout, plain(&transport.timeout).map(|timeout| timeout.0));

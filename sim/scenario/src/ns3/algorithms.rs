@@ -15,7 +15,7 @@ const MIN_RATE: Option<Rate> = Some(Rate::mbps(100));
 const VARIANT: (&str, &str) = ("variant", "mlx5");
 
 /// The config's algorithm, or why there is none to run.
-pub(super) fn named(config: &Config, entries: &[Entry]) -> Result<Result<Algorithm, String>, String> {
+pub(super) fn named(config: &Config) -> Result<Result<Algorithm, String>, String> {
     let mode = config.value("CC_MODE", Some(1u32))?;
     let lacks = |what| Err(format!("CC_MODE is {mode}, {what}; --cc runs these flows under another algorithm"));
     Ok(match mode {
@@ -24,8 +24,7 @@ pub(super) fn named(config: &Config, entries: &[Entry]) -> Result<Result<Algorit
         1 => "dcqcn".parse(),
         3 => "hpcc".parse(),
         7 => "timely".parse(),
-        8 if entries.iter().any(|entry| entry.name == "dctcp") => "dctcp".parse(),
-        8 => lacks("DCTCP, which needs a program that registers `dctcp`, such as Weir's examples/dctcp"),
+        8 => "dctcp".parse(),
         10 => lacks("HPCC-PINT, which Weir does not have"),
         _ => lacks("which is none of 0 (no control), 1 (DCQCN), 3 (HPCC), 7 (TIMELY) and 8 (DCTCP)"),
     })
@@ -33,13 +32,14 @@ pub(super) fn named(config: &Config, entries: &[Entry]) -> Result<Result<Algorit
 
 /// Whether an algorithm is known to run the same with any ECN thresholds.
 pub(super) fn ignores_marks(algorithm: &Algorithm) -> bool {
-    matches!(algorithm.name(), "none" | "fixed" | "timely" | "hpcc")
+    matches!(algorithm.name(), "none" | "fixed" | "timely" | "swift" | "hpcc")
 }
 
 /// Sets up the window of the config's own algorithm, and returns its table.
 pub(super) fn apply(
     config: &Config,
     algorithm: &Algorithm,
+    entries: &[Entry],
     setup: &mut Setup,
     warnings: &mut Vec<String>,
 ) -> Result<Table, String> {
@@ -49,7 +49,7 @@ pub(super) fn apply(
     setup.round_trip = if config.value("GLOBAL_T", Some(1u32))? == 1 { RoundTrip::Longest } else { RoundTrip::OwnPath };
     let rate = |key, default| config.rate(key, default).map(|rate| Value::from(format!("{}bps", rate.0)));
     let flag = |key, default| config.flag(key, default).map(Value::from);
-    let parameters = match algorithm.name() {
+    let mut parameters = match algorithm.name() {
         "hpcc" => {
             check_hpcc(config, setup, warnings)?;
             vec![
@@ -80,6 +80,9 @@ pub(super) fn apply(
         "dcqcn" => dcqcn(config, warnings)?,
         _ => Vec::new(),
     };
+    // ns-3's DCTCP sets only a rate, and leaves the window to the flow.
+    let is_law = || entries.iter().any(|entry| entry.name == "dctcp" && entry.law.is_some());
+    parameters.extend((algorithm.name() == "dctcp" && is_law()).then(|| ("own_window", false.into())));
     // HPCC takes that window by itself.
     if algorithm.name() != "hpcc" && config.flag("HAS_WIN", true)? {
         windows(setup, config.flag("VAR_WIN", false)?);

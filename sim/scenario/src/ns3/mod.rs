@@ -55,7 +55,7 @@ pub(crate) fn read(
 
 fn build(config: &Config, wanted: Option<Algorithm>, entries: &[Entry], folder: &mut Folder) -> Result<Input, String> {
     unheeded::refuse_unmodelled(config)?;
-    let own = algorithms::named(config, entries)?;
+    let own = algorithms::named(config)?;
     let algorithm = wanted.map_or_else(|| own.clone(), Ok)?;
 
     let error_rate = faults::usual_error_rate(config)?;
@@ -74,8 +74,9 @@ fn build(config: &Config, wanted: Option<Algorithm>, entries: &[Entry], folder: 
     warnings.extend(unheeded::warnings(config, setup.stop)?);
     warnings.extend(unheeded::slow_rates(config));
     warnings.extend(odd_flows(&setup));
-    let parameters =
-        own.is_ok_and(|own| own == algorithm).then(|| algorithms::apply(config, &algorithm, &mut setup, warnings));
+    let parameters = own
+        .is_ok_and(|own| own == algorithm)
+        .then(|| algorithms::apply(config, &algorithm, entries, &mut setup, warnings));
     Ok(Input { parameters: parameters.transpose()?, setup, algorithm, origin })
 }
 

@@ -5,12 +5,12 @@ use std::fmt::Debug;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use weir_model::nic::{self, AlgorithmSettings, NotificationSettings, QpSettings};
+use weir_model::nic::{AlgorithmSettings, NotificationSettings, QpSettings};
 use weir_model::switch;
 use weir_routing::NodeId;
 
 use super::law::Instance;
-use super::{Algorithm, Law, Network, Path, ReceiverAgent, ReceiverSite, SwitchAgent, SwitchSite, Totals};
+use super::{Algorithm, Law, Network, Path, ReceiverAgent, ReceiverSite, SwitchAgent, SwitchSite, Totals, Traits};
 use crate::Framing;
 
 /// An algorithm in a setup.
@@ -23,41 +23,10 @@ pub struct AnyAlgorithm {
     parameters: Arc<dyn DynAlgorithm>,
 }
 
-/// The constants of an [`Algorithm`].
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the trait describes them")]
-pub struct Traits {
-    pub hears_acks: bool,
-    pub hears_switches: bool,
-    pub hears_cnps: bool,
-    pub hears_announcements: bool,
-    pub reads_path: bool,
-    pub deflects: bool,
-    pub fallback: Option<&'static str>,
-    pub counters: &'static [&'static str],
-    pub window_key: Option<&'static str>,
-    pub recovery_hint: Option<&'static str>,
-    pub core: Option<nic::Algorithm>,
-}
-
 impl AnyAlgorithm {
     /// An algorithm with its parameters, under a name.
     pub fn new<A: Algorithm>(name: impl Into<String>, algorithm: A) -> Self {
-        let traits = Traits {
-            hears_acks: A::HEARS_ACKS,
-            hears_switches: A::HEARS_ACKS && A::HEARS_SWITCHES,
-            hears_cnps: A::HEARS_CNPS,
-            hears_announcements: A::HEARS_ANNOUNCEMENTS,
-            reads_path: A::READS_PATH,
-            deflects: A::DEFLECTS,
-            fallback: A::FALLBACK,
-            counters: A::COUNTERS,
-            window_key: A::WINDOW_KEY,
-            recovery_hint: A::RECOVERY_HINT,
-            core: A::CORE,
-        };
-        Self { name: name.into(), traits, parameters: Arc::new(Erased(algorithm)) }
+        Self { name: name.into(), traits: algorithm.traits(), parameters: Arc::new(Erased(algorithm)) }
     }
 
     /// The same after [`Algorithm::prepare`].

@@ -1,5 +1,6 @@
 //! What the hooks of a QP and of its packets are told, and what they change.
 
+use weir_model::nic::{ReportKind, Tick};
 use weir_model::units::{Bytes, Rate, Time};
 
 /// What holds a QP back. A change takes effect as the hook returns, also on the packet that waits.
@@ -14,13 +15,15 @@ pub struct Throttle {
     pub window_follows_rate: bool,
     /// When to call [`Algorithm::on_timer`](super::Algorithm::on_timer).
     pub timer: Option<Time>,
+    /// The time of the hook.
+    pub now: Time,
 }
 
 impl Throttle {
     /// One with no timer.
     #[inline]
     pub const fn new(rate: Rate, window: Bytes, window_follows_rate: bool) -> Self {
-        Self { rate, window, window_follows_rate, timer: None }
+        Self { rate, window, window_follows_rate, timer: None, now: Time(0) }
     }
 }
 
@@ -39,12 +42,15 @@ pub struct Path {
     /// From a grant to its ACK on its own path: that round trip, the fetch latency, held ACKs, a frame ahead of the ACK
     /// on each link, and the cores' pipelines. A window of this long at the QP's rate never holds it back on an idle path.
     pub turnaround: Time,
+    /// The most that one grant allows: a packet's payload, or in an in-line core its bytes on the wire.
+    pub mtu: Bytes,
 }
 
 impl Path {
     /// One of which only the line rate is known.
     pub const fn new(line_rate: Rate) -> Self {
-        Self { line_rate, round_trip: Time(0), window: Bytes(0), own_round_trip: Time(0), turnaround: Time(0) }
+        let (time, bytes) = (Time(0), Bytes(0));
+        Self { line_rate, round_trip: time, window: bytes, own_round_trip: time, turnaround: time, mtu: bytes }
     }
 
     /// A parameter's rate, up to the line rate: the one `given`, or else a default that was chosen for links of
@@ -71,6 +77,18 @@ impl Sent {
     pub const fn new(now: Time, payload: Bytes) -> Self {
         Self { now, payload }
     }
+}
+
+/// A report that the NIC has taken.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "a law's events describe them")]
+pub struct Reported {
+    pub now: Time,
+    /// An ACK, a rewind or a timeout.
+    pub kind: ReportKind,
+    pub bytes: u32,
+    pub in_flight: u32,
+    pub round_trip: Option<Tick>,
 }
 
 /// A data packet at a switch's output port.

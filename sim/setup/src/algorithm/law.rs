@@ -6,7 +6,7 @@ use slab::Slab;
 use weir_model::frame::{Count, Notice};
 use weir_model::units::{Bytes, Rate, Time};
 
-use super::{Ack, Algorithm, Delivery, Hop, Path, Sent, Throttle};
+use super::{Ack, Algorithm, Delivery, Hop, Path, Reported, Sent, Throttle};
 
 /// The most algorithms that can have flows in one run: what a handle's four bits tell apart, less "none".
 pub const MAX_LAWS: usize = 15;
@@ -85,6 +85,7 @@ pub trait Law: Send {
     fn on_receive(&mut self, connection: usize, delivery: &Delivery, handle: FeedbackHandle);
     /// Also takes the feedback back.
     fn on_ack(&mut self, sender: SenderHandle, ack: &Ack, handle: FeedbackHandle, throttle: &mut Throttle) -> bool;
+    fn on_report(&mut self, sender: SenderHandle, report: &Reported, throttle: &mut Throttle) -> bool;
     fn on_cnp(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool;
     fn on_notice(&mut self, sender: SenderHandle, notice: Notice, throttle: &mut Throttle) -> bool;
     fn on_count(&mut self, sender: SenderHandle, count: Count, throttle: &mut Throttle) -> bool;
@@ -98,6 +99,8 @@ pub trait Law: Send {
     fn keep(&mut self, feedback: Box<dyn Any + Send>) -> FeedbackHandle;
     /// How many packets have feedback that has not been handed back.
     fn feedback_in_flight(&self) -> usize;
+    /// Of all its senders so far, the first in the order of text.
+    fn fault(&self) -> Option<String>;
 }
 
 pub(super) struct Instance<A: Algorithm> {
@@ -108,6 +111,8 @@ pub(super) struct Instance<A: Algorithm> {
     ports: Vec<A::Port>,
     feedback: Vec<A::Feedback>,
     free: Vec<FeedbackHandle>,
+    /// That of the senders that have stopped.
+    fault: Option<String>,
 }
 
 impl<A: Algorithm> Instance<A> {
@@ -120,6 +125,7 @@ impl<A: Algorithm> Instance<A> {
             ports: (0..ports).map(|_| A::Port::default()).collect(),
             feedback: Vec::new(),
             free: Vec::new(),
+            fault: None,
         }
     }
 
@@ -146,7 +152,8 @@ impl<A: Algorithm> Law for Instance<A> {
     }
 
     fn stop(&mut self, sender: SenderHandle) {
-        self.senders.remove(sender.0.place());
+        let fault = self.algorithm.fault(&self.senders.remove(sender.0.place()));
+        self.fault = self.fault.take().into_iter().chain(fault).min();
     }
 
     fn on_send(&mut self, sender: SenderHandle, sent: &Sent, throttle: &mut Throttle) -> (FeedbackHandle, bool) {
@@ -176,6 +183,10 @@ impl<A: Algorithm> Law for Instance<A> {
         let is_changed = changes(throttle, |throttle| self.algorithm.on_ack(sender, ack, feedback, throttle));
         self.discard(handle);
         is_changed
+    }
+
+    fn on_report(&mut self, sender: SenderHandle, report: &Reported, throttle: &mut Throttle) -> bool {
+        changes(throttle, |throttle| self.algorithm.on_report(&mut self.senders[sender.0.place()], report, throttle))
     }
 
     fn on_cnp(&mut self, sender: SenderHandle, now: Time, throttle: &mut Throttle) -> bool {
@@ -220,5 +231,9 @@ impl<A: Algorithm> Law for Instance<A> {
 
     fn feedback_in_flight(&self) -> usize {
         self.feedback.len() - self.free.len()
+    }
+
+    fn fault(&self) -> Option<String> {
+        self.senders.iter().filter_map(|(_, sender)| self.algorithm.fault(sender)).chain(self.fault.clone()).min()
     }
 }

@@ -8,6 +8,7 @@ mod network;
 
 use std::fmt::Debug;
 
+use weir_law::{AnyLaw, Kind};
 use weir_model::frame::{Count, Notice};
 use weir_model::nic::{self, AlgorithmSettings, NotificationSettings, QpSettings};
 use weir_model::switch;
@@ -17,14 +18,62 @@ use weir_routing::NodeId;
 pub use self::agents::{
     Counters, Data, Enqueued, NicPort, Peer, Received, ReceiverAgent, ReceiverSite, SwitchAgent, SwitchSite, Totals,
 };
-pub use self::any::{AnyAlgorithm, DynAlgorithm, Traits};
-pub use self::events::{Ack, Delivery, Hop, Path, Sent, Throttle};
+pub use self::any::{AnyAlgorithm, DynAlgorithm};
+pub use self::events::{Ack, Delivery, Hop, Path, Reported, Sent, Throttle};
 pub use self::law::{FeedbackHandle, HopRecord, Law, MAX_LAWS, SenderHandle};
 pub use self::network::Network;
 use crate::Framing;
 
 /// The most bytes that an algorithm may add to a packet.
 pub const MAX_HEADER: u16 = 1024;
+
+/// The constants of an [`Algorithm`], and what follows from its parameters.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the trait describes them")]
+pub struct Traits {
+    pub hears_acks: bool,
+    pub hears_switches: bool,
+    pub hears_cnps: bool,
+    pub hears_announcements: bool,
+    pub reads_path: bool,
+    pub deflects: bool,
+    pub fallback: Option<&'static str>,
+    pub counters: &'static [&'static str],
+    pub window_key: Option<&'static str>,
+    pub recovery_hint: Option<&'static str>,
+    pub core: Option<nic::Algorithm>,
+    /// It replaces a flow's window.
+    pub sets_window: bool,
+    /// The law that it is, where `core` is [`nic::Algorithm::Law`].
+    pub law: Option<AnyLaw>,
+}
+
+impl Traits {
+    /// Those that the constants give.
+    pub fn of<A: Algorithm>() -> Self {
+        Self {
+            hears_acks: A::HEARS_ACKS,
+            hears_switches: A::HEARS_ACKS && A::HEARS_SWITCHES,
+            hears_cnps: A::HEARS_CNPS,
+            hears_announcements: A::HEARS_ANNOUNCEMENTS,
+            reads_path: A::READS_PATH,
+            deflects: A::DEFLECTS,
+            fallback: A::FALLBACK,
+            counters: A::COUNTERS,
+            window_key: A::WINDOW_KEY,
+            recovery_hint: A::RECOVERY_HINT,
+            core: A::CORE,
+            sets_window: A::WINDOW_KEY.is_some(),
+            law: None,
+        }
+    }
+
+    /// Whether it is a law that hears events of this kind.
+    pub fn law_hears(&self, kind: Kind) -> bool {
+        self.law.is_some_and(|law| law.hears(kind))
+    }
+}
 
 /// An algorithm. The implementing type holds its parameters; its state is in the associated types.
 ///
@@ -71,6 +120,12 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     const RECOVERY_HINT: Option<&'static str> = None;
     /// What a NIC core runs in its place. Without one, no node of its fabric can be hardware.
     const CORE: Option<nic::Algorithm> = None;
+
+    /// What those constants come to.
+    #[doc(hidden)]
+    fn traits(&self) -> Traits {
+        Traits::of::<Self>()
+    }
 
     /// Says what is wrong with the parameters, before any run.
     fn check(&self) -> Result<(), String> {
@@ -143,6 +198,10 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
     /// Its ACK, or a NAK, reaches the sender.
     fn on_ack(&self, sender: &mut Self::Sender, ack: &Ack, feedback: &Self::Feedback, throttle: &mut Throttle) {}
 
+    /// The NIC takes a report of acknowledged or lost bytes, for a law that hears those.
+    #[doc(hidden)]
+    fn on_report(&self, sender: &mut Self::Sender, report: &Reported, throttle: &mut Throttle) {}
+
     /// A CNP reaches the sender.
     fn on_cnp(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
 
@@ -162,4 +221,9 @@ pub trait Algorithm: Clone + Debug + Send + Sync + 'static {
 
     /// The time in [`Throttle::timer`] has come, and has been cleared.
     fn on_timer(&self, sender: &mut Self::Sender, now: Time, throttle: &mut Throttle) {}
+
+    /// What has gone wrong in a sender, which is asked as it stops or the run ends. That makes the run fail.
+    fn fault(&self, sender: &Self::Sender) -> Option<String> {
+        None
+    }
 }

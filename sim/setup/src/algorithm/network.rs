@@ -26,6 +26,8 @@ pub struct Network<'a> {
     pub line_rates_in_use: &'a BTreeSet<Rate>,
     /// The least [turnaround](super::Path::turnaround) of its own flows.
     pub shortest_turnaround: &'a dyn Fn() -> Time,
+    /// What each of those flows is told of its path.
+    pub own_paths: &'a dyn Fn() -> Vec<super::Path>,
     /// How many switches the paths of those flows have, on average.
     pub mean_switches: &'a dyn Fn() -> f64,
     /// The names of the setup's algorithms.

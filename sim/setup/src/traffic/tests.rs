@@ -63,7 +63,7 @@ fn sizes_are_linear_between_points_and_never_empty() {
     let sizes = Sizes::new(&[(Bytes(0), 0.1), (Bytes(1000), 0.1), (Bytes(2000), 0.5), (Bytes(2000), 1.0)]).unwrap();
     let mut random = Pcg64::seed_from_u64(1);
     let draws: Vec<_> = (0..100_000).map(|_| sizes.draw(&mut random).0).collect();
-    let share = |range: std::ops::Range<u64>| draws.iter().filter(|size| range.contains(size)).count() as f64 / 1e5;
+    let share = |range: std::ops::Range<u64>| draws.iter().filter(|size| range.contains(*size)).count() as f64 / 1e5;
     assert_eq!((share(0..1), share(2..1000), share(0..2001)), (0.0, 0.0, 1.0));
     for (range, expected) in [(1..2, 0.1), (1000..1250, 0.1), (1250..2000, 0.3), (2000..2001, 0.5)] {
         assert_near(share(range), expected, 0.03);

@@ -1,8 +1,7 @@
-//! Dart: a receiver that tells each sender its share, and the sender's law. Its twin is `weir_model::nic::dart`.
+//! Dart's receiver, which tells each sender its share. Its twin is `weir_model::nic::dart`.
 
 mod classifier;
 mod divider;
-mod law;
 mod rate_notifier;
 mod receiver;
 mod registers;
@@ -11,10 +10,10 @@ mod sender_set;
 mod shares;
 
 pub use classifier::Congestion;
-pub(super) use law::DartLaw;
 pub use rate_notifier::SendersCommit;
 pub(super) use receiver::DartReceiver;
-pub(super) use registers::{DartRegisters, DartSettings};
+pub(super) use registers::DartRegisters;
+use registers::DartSettings;
 
 use crate::common::prelude::*;
 use crate::common::{choice, record};

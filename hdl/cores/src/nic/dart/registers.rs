@@ -2,7 +2,6 @@
 
 use crate::common::prelude::*;
 use crate::common::{Access, File, register_file};
-use crate::nic::Receipt;
 use crate::nic::registers::NicCounters;
 
 weir_model::nic_dart_registers!(register_file);
@@ -22,8 +21,6 @@ pub(in crate::nic) struct DartRegisters {
     pub taken: Signal<Out, bool>,
     /// Dart's registers.
     pub settings: Signal<Out, DartSettings>,
-    /// What became of a count that came.
-    pub count: Signal<In, Receipt>,
     /// The receiver has sent a count.
     pub count_sent: Signal<In, bool>,
     /// A mark has drawn no CNP, as the congestion is the receiver's own.
@@ -41,7 +38,6 @@ pub(in crate::nic) struct DartRegisters {
 impl Logic for DartRegisters {
     fn update(&mut self) {
         clock!(self, clock, file);
-        let count = self.count.val();
 
         self.file.reset.next = self.reset.val();
         self.file.access.next = self.access.val();
@@ -50,8 +46,6 @@ impl Logic for DartRegisters {
         self.settings.next = self.file.values.val();
 
         self.events.next = self.other_events.val();
-        self.events.next.dart_counts_obeyed = count.valid && count.obeyed;
-        self.events.next.dart_counts_ignored = count.valid && !count.obeyed;
         self.events.next.dart_counts_sent = self.count_sent.val();
         self.events.next.dart_marks_withheld = self.mark_withheld.val();
         self.events.next.dart_fallbacks = self.fell_back.val();

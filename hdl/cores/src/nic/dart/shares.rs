@@ -69,8 +69,8 @@ choice! {
 new_block! {
     /// Queues the counts that are `decided`, and works out the share of one at a time.
     ///
-    /// `count` follows by 26 cycles if none is ahead of it, and stays until it is `taken`; the next follows that by 25.
-    /// A review takes up to four more. Counts may come for eight cycles after `room` falls.
+    /// `count` follows by 25 cycles if none is ahead of it, and its share by one more. It stays until it is `taken`, and
+    /// the next follows that by 24. A review takes up to four more. Counts may come for eight cycles after `room` falls.
     ///
     /// The queue has room while it holds fewer than 24. A count that finds it full stays due.
     pub(super) struct Shares(qps: usize) {
@@ -161,7 +161,7 @@ impl Logic for Shares {
         let rate = self.rate.quotient.val();
 
         self.room.next = self.has_room.q.val();
-        self.count.next.valid = step == Step::Offer;
+        self.count.next.valid = step == Step::Clamp || step == Step::Offer;
         self.count.next.qp = oldest.qp;
         self.count.next.senders = oldest.hosts;
         self.count.next.share = findings.last;

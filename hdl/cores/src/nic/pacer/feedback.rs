@@ -5,9 +5,11 @@ use super::loss_buckets::LossBuckets;
 use super::quota::{QUOTA_BITS, Quota};
 use super::{Event, PacerEvent};
 use crate::common::prelude::*;
-use crate::common::{Clear, new_block, record};
+use crate::common::{Clear, Optional, new_block, record};
 use crate::nic::reaction::{Feedback, LawEvent};
 use crate::nic::registers::LossySettings;
+use weir_law::Algorithms;
+use weir_model::nic::Algorithm;
 
 record! {
     struct Pending {
@@ -23,7 +25,7 @@ new_block! {
     /// Runs each QP's byte counter, and picks out the reports that other blocks act on.
     ///
     /// `feedback` follows `applied` by two cycles. `upcoming` is the event one cycle before that. It never stalls.
-    pub(super) struct FeedbackUnit(qps: usize) {
+    pub(super) struct FeedbackUnit(qps: usize, algorithms: &Algorithms) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// The walk that zeroes the tables after a reset.
@@ -44,8 +46,8 @@ new_block! {
         pub gap: Signal<Out, bool>,
         /// The transport expects a message for the QP of `feedback`.
         pub expected: Signal<Out, bool>,
-        byte_counter: Quota = Quota::build(qps),
-        loss_buckets: LossBuckets = LossBuckets::build(qps),
+        byte_counter: Optional<Quota> = Optional::new(algorithms.has(Algorithm::Dcqcn), Quota::build(qps)),
+        loss_buckets: Optional<LossBuckets> = Optional::new(algorithms.sends_cnps(), LossBuckets::build(qps)),
         counts_bytes: DFF<bool>,
         pending: DFF<Pending>,
         sent: DFF<Pending>,

@@ -37,7 +37,8 @@ new_block! {
     ///
     /// `event` follows a `limit` or a `turn`, which must not come together, by one cycle, and the others by three if
     /// nothing is ahead. The transport waits during `hold`. Up to 24 updates may come after `updates_pile_up` rises.
-    pub(super) struct Intake() {
+    /// With `has_bursts` of limits, as when merged events fill the cycles between new ones, more have to wait.
+    pub(super) struct Intake(has_bursts: bool) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -64,7 +65,7 @@ new_block! {
         pub hold: Signal<In, bool>,
         /// The event that is chosen.
         pub event: Signal<Out, Event>,
-        updates: Fifo<Update> = Fifo::build(LUT_DEPTH, 6),
+        updates: Fifo<Update> = Fifo::build(if has_bursts { 4 * LUT_DEPTH } else { LUT_DEPTH }, 6),
         transport: SkidBuffer<TransportEvents> = SkidBuffer::build(LUT_DEPTH, 8),
         ageing: Sweep,
         piled_up: DFF<bool>,

@@ -13,6 +13,7 @@ record! {
     struct Account {
         open: bool,
         counts_rounds: bool,
+        tells_acks: bool,
         ipv6: bool,
         epoch: bool,
         /// A doorbell has come since the last flush. Until then, bytes that come back are the old connection's.
@@ -52,6 +53,7 @@ record! {
         in_flight: Bytes,
         window: Window,
         counts_rounds: bool,
+        tells_acks: bool,
         ipv6: bool,
         epoch: bool,
         priority: Priority,
@@ -134,6 +136,7 @@ impl Logic for Ledger {
         self.outcome.next.in_flight = balance.in_flight;
         self.outcome.next.window = balance.window;
         self.outcome.next.counts_rounds = balance.counts_rounds;
+        self.outcome.next.tells_acks = balance.tells_acks;
         self.outcome.next.ipv6 = balance.ipv6;
         self.outcome.next.may_send = balance.open
             && (balance.responses.any()
@@ -262,6 +265,7 @@ impl Logic for Ledger {
         if decoded.load {
             self.updated.next.open = load.setup.algorithm.open;
             self.updated.next.counts_rounds = load.setup.algorithm.counts_rounds;
+            self.updated.next.tells_acks = load.setup.algorithm.tells_acks;
             self.updated.next.ipv6 = load.setup.ipv6;
             self.updated.next.priority = load.setup.priority;
             self.updated.next.mtu = load.setup.mtu;
@@ -270,7 +274,7 @@ impl Logic for Ledger {
         // The first limit of a QP comes before its load does.
         if decoded.limit {
             self.updated.next.window = self.window.val();
-        } else if decoded.load && !load.setup.algorithm.limited {
+        } else if decoded.load && !load.setup.algorithm.law.any() {
             self.updated.next.window = load.setup.window;
         }
         self.balance.d.next = self.updated.val();

@@ -127,7 +127,7 @@ impl Logic for Meter {
         self.decoded.d.next.sets_limit = self.is_new_rate.val() && imminent.is_limit;
         self.decoded.d.next.drops_pace = self.is_new_rate.val() && imminent.lifts_dcqcn;
         self.decoded.d.next.drops_limit =
-            imminent.valid && imminent.event == PacerEvent::Load && !self.load.val().setup.algorithm.limited;
+            imminent.valid && imminent.event == PacerEvent::Load && !self.load.val().setup.algorithm.law.any();
         self.decoded.d.next.rebooks = self.is_new_rate.val();
         self.decoded.d.next.lacks_overhead = imminent.event == PacerEvent::Unused;
 

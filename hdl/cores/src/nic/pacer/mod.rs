@@ -4,15 +4,17 @@
 //! limits --> limiter -------v
 //! rates --> reciprocal --> intake --> ledger --> meter --> schedule --> alarms --+
 //! doorbells, reports -------^ ^         |                      |                 |
-//!                             |   feedback, rounds, grants      v                 |
+//!                             |   feedback, happenings, grants  v                 |
 //!                             +------------------------- ready queues <----------+
 //! ```
 //!
 //! Each stage owns one table and changes an entry within a cycle, so any event may follow any other.
 
 mod alarms;
+mod backlog;
 mod caps;
 mod feedback;
+mod happenings;
 mod intake;
 mod ledger;
 mod limiter;
@@ -32,11 +34,15 @@ pub use schedule::PacerCommit;
 use super::ports::{DoorbellPort, GrantPort, ReportPort};
 use super::reaction::{Feedback, LawCommit, LawEvent};
 use super::registers::{LossySettings, PacerSettings};
+use super::timebase::Now;
 use super::transmit::Handover;
-use super::{ForQp, Limit, Load, Round, Sizing};
+use super::{ForQp, Happening, Limit, Load, Sizing};
 use crate::common::prelude::*;
 use crate::common::{Clearer, Fifo, LUT_DEPTH, Optional, choice, counting, new_block, record};
+use weir_law::hardware::Paced;
+use weir_law::{Algorithms, Kind};
 use weir_model::inline::Attach;
+use weir_model::nic::Algorithm;
 
 /// Granting stops while this many entries wait in one of the queues that leave the pacer.
 const PILE: usize = 8;
@@ -108,16 +114,21 @@ record! {
     }
 }
 
+/// A queue to a block that the core may lack.
+fn queue<T: Synth>(has_taker: bool) -> Optional<Fifo<T>> {
+    Optional::new(has_taker, Fifo::build(LUT_DEPTH, PILE))
+}
+
 new_block! {
     /// Grants each QP's packets at its rate and within its window, in turns when the link is short.
     ///
     /// It applies one event in each cycle, and gives a grant in at most every second. A priority gets none while it is
-    /// `paused` or at its cap, and none does while grants, rates, rounds or feedback pile up. A `limit` never waits,
+    /// `paused` or at its cap, and none does while grants, rates, happenings or feedback pile up. A `limit` never waits,
     /// and commits after 13 cycles.
     ///
     /// Limits come by a path of their own, which no queue delays. A limit that meets a grant goes first, and the grant
     /// a cycle later. The pacer keeps both laws' rates, and books at the lower.
-    pub(super) struct Pacer(qps: usize, has_limits: bool, counts_rounds: bool, attach: Attach) {
+    pub(super) struct Pacer(qps: usize, algorithms: &Algorithms, attach: Attach) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -131,7 +142,7 @@ new_block! {
         /// How many QPs there are, and are in use.
         pub sizing: Signal<In, Sizing>,
         /// The time.
-        pub now: Signal<In, Moment>,
+        pub now: Signal<In, Now>,
         /// The QP that software is loading, and its settings.
         pub load: Signal<In, Load>,
         /// The priorities that are paused.
@@ -156,16 +167,14 @@ new_block! {
         pub watched_unanswered: Signal<Out, Outstanding>,
         /// What the reaction point did.
         pub law: Signal<In, LawCommit>,
-        /// A QP's new limit, which never waits.
+        /// A QP is about to get a new limit, which never waits.
         pub limit: Signal<In, Limit>,
-        /// The QP in `load` is long-haul, and has shorter rounds than windows.
-        pub is_long_haul: Signal<In, bool>,
-        /// A round has more packets than this.
-        pub spacing: Signal<In, Spacing>,
-        /// A round's end or a reset, for the QP's limit.
-        pub round: Signal<Out, Round>,
-        /// That round is taken.
-        pub round_taken: Signal<In, bool>,
+        /// That limit, four cycles later.
+        pub paced: Signal<In, Paced>,
+        /// What a QP's law is to hear.
+        pub happening: Signal<Out, Happening>,
+        /// That is taken.
+        pub happening_taken: Signal<In, bool>,
         /// New rates wait, so their sources are to stop.
         pub updates_pile_up: Signal<Out, bool>,
         /// A loss, a reset or the byte counter's expiry, for the reaction point.
@@ -194,12 +203,13 @@ new_block! {
         time_clearer: Clearer = Clearer::build(qps),
         ticket_clearer: Clearer = Clearer::build(qps),
         reciprocal: reciprocal::Reciprocal = reciprocal::Reciprocal::build(),
-        limiter: Optional<limiter::Limiter> = Optional::new(has_limits, limiter::Limiter::build()),
-        intake: intake::Intake = intake::Intake::build(),
+        limiter: Optional<limiter::Limiter> = Optional::new(algorithms.has_laws(), limiter::Limiter::build()),
+        intake: intake::Intake = intake::Intake::build(algorithms.has_laws() && algorithms.has(Algorithm::Dcqcn)),
         ledger: ledger::Ledger = ledger::Ledger::build(qps, attach),
         rto_estimator: rto_estimator::RtoEstimator = rto_estimator::RtoEstimator::build(qps),
-        rounds: Optional<rounds::Rounds> = Optional::new(counts_rounds, rounds::Rounds::build(qps)),
-        feedback_unit: feedback::FeedbackUnit = feedback::FeedbackUnit::build(qps),
+        happenings: Optional<happenings::Happenings> =
+            Optional::new(algorithms.has_laws(), happenings::Happenings::build(qps, algorithms)),
+        feedback_unit: feedback::FeedbackUnit = feedback::FeedbackUnit::build(qps, algorithms),
         meter: meter::Meter = meter::Meter::build(qps),
         schedule: schedule::Schedule = schedule::Schedule::build(qps),
         alarms: alarms::Alarms = alarms::Alarms::build(qps),
@@ -208,10 +218,13 @@ new_block! {
         caps: caps::Caps,
         grant_queue: Fifo<Grant> = Fifo::build(LUT_DEPTH, PILE),
         /// A queue for each taker, which can then lie beside it.
-        feedback_queue: Fifo<Feedback> = Fifo::build(LUT_DEPTH, PILE),
-        gap_queue: Fifo<Qp> = Fifo::build(LUT_DEPTH, PILE),
-        expected_queue: Fifo<Qp> = Fifo::build(LUT_DEPTH, PILE),
-        round_queue: Fifo<Round> = Fifo::build(LUT_DEPTH, PILE),
+        feedback_queue: Optional<Fifo<Feedback>> = queue(algorithms.has(Algorithm::Dcqcn)),
+        gap_queue: Optional<Fifo<Qp>> = queue(algorithms.sends_cnps()),
+        expected_queue: Optional<Fifo<Qp>> = queue(algorithms.hear(Kind::Count)),
+        happening_queue: Optional<Fifo<Happening>> = queue(algorithms.has_laws()),
+        backlog: Optional<backlog::Backlog> = Optional::new(algorithms.hear(Kind::Round), backlog::Backlog::build(qps)),
+        has_backlog: Constant<bool> = Constant::new(algorithms.hear(Kind::Round)),
+        happenings_pile_up: Signal<Local, bool>,
         grant: DFF<Grant>,
         feedback_piles_up: DFF<bool>,
         allowed: DFF<Priorities>,
@@ -249,10 +262,11 @@ impl Logic for Pacer {
             ticket_clearer,
             limiter,
             feedback_unit,
-            rounds,
+            happenings,
             gap_queue,
             expected_queue,
-            round_queue
+            backlog,
+            happening_queue
         );
         let clear = self.clearer.clear.val();
         let law = self.law.val();
@@ -284,6 +298,7 @@ impl Logic for Pacer {
 
         self.limiter.reset.next = clear.active;
         self.limiter.limit.next = self.limit.val();
+        self.limiter.paced.next = self.paced.val();
 
         self.intake.reset.next = clear.active;
         self.intake.sizing.next = sizing;
@@ -305,19 +320,18 @@ impl Logic for Pacer {
 
         self.rto_estimator.clear.next = clear;
         self.rto_estimator.settings.next = self.lossy.val();
-        self.rto_estimator.now.next = self.now.val().get_bits::<{ rto_estimator::ELAPSED_BITS }>(MOMENT_FRACTION);
+        self.rto_estimator.now.next = self.now.val().tick;
         self.rto_estimator.announced.next = self.ledger.announced.val();
         self.rto_estimator.upcoming.next = upcoming;
         self.rto_estimator.applied.next = applied;
         self.rto_estimator.outcome.next = outcome;
         self.expiry.next = self.rto_estimator.expiry.val();
 
-        self.rounds.clear.next = clear;
-        self.rounds.upcoming.next = upcoming;
-        self.rounds.applied.next = applied;
-        self.rounds.outcome.next = outcome;
-        self.rounds.is_long_haul.next = self.is_long_haul.val();
-        self.rounds.spacing.next = self.spacing.val();
+        self.happenings.clear.next = clear;
+        self.happenings.upcoming.next = upcoming;
+        self.happenings.applied.next = applied;
+        self.happenings.outcome.next = outcome;
+        self.happenings.timing.next = self.rto_estimator.timing.val();
 
         self.feedback_unit.clear.next = clear;
         self.feedback_unit.lossy.next = self.lossy.val();
@@ -337,7 +351,7 @@ impl Logic for Pacer {
 
         self.schedule.clear.next = self.time_clearer.clear.val();
         self.schedule.pacer_slack.next = settings.pacer_slack;
-        self.schedule.now.next = self.now.val();
+        self.schedule.now.next = self.now.val().moment;
         self.schedule.announced.next = self.meter.sized.val();
         self.schedule.upcoming.next = self.meter.upcoming.val();
         self.schedule.timed.next = self.meter.timed.val();
@@ -346,7 +360,7 @@ impl Logic for Pacer {
 
         self.alarms.clear.next = self.ticket_clearer.clear.val();
         self.alarms.last_in_use.next = sizing.last_in_use;
-        self.alarms.now.next = self.now.val();
+        self.alarms.now.next = self.now.val().moment;
         self.alarms.alarm.next = self.schedule.alarm.val();
         self.alarms.taken.next = self.ready.woken_taken.val();
 
@@ -413,15 +427,24 @@ impl Logic for Pacer {
         self.expected.next.valid = self.expected_queue.valid.val();
         self.expected.next.qp = self.expected_queue.head.val();
 
-        self.round_queue.reset.next = clear.active;
-        self.round_queue.push.next = self.rounds.round.val().valid;
-        self.round_queue.entry.next = self.rounds.round.val();
-        self.round_queue.pop.next = self.round_taken.val();
-        self.round.next = self.round_queue.head.val();
-        self.round.next.valid = self.round_queue.valid.val();
-        self.feedback_piles_up.d.next = !self.feedback_queue.ready.val()
-            || !self.gap_queue.ready.val()
-            || !self.expected_queue.ready.val()
-            || !self.round_queue.ready.val();
+        self.happening_queue.reset.next = clear.active;
+        self.happening_queue.push.next = self.happenings.happening.val().valid;
+        self.happening_queue.entry.next = self.happenings.happening.val();
+        self.happenings_pile_up.next = self.happening_queue.valid.val() && !self.happening_queue.ready.val();
+        self.backlog.reset.next = clear.active;
+        self.backlog.happening.next = self.happenings.happening.val();
+        self.backlog.room.next = self.happening_queue.ready.val();
+        if self.has_backlog.val() {
+            self.happening_queue.push.next = self.backlog.passed.val().valid;
+            self.happening_queue.entry.next = self.backlog.passed.val();
+            self.happenings_pile_up.next = self.backlog.piles_up.val();
+        }
+        self.happening_queue.pop.next = self.happening_taken.val();
+        self.happening.next = self.happening_queue.head.val();
+        self.happening.next.valid = self.happening_queue.valid.val();
+        self.feedback_piles_up.d.next = (self.feedback_queue.valid.val() && !self.feedback_queue.ready.val())
+            || (self.gap_queue.valid.val() && !self.gap_queue.ready.val())
+            || (self.expected_queue.valid.val() && !self.expected_queue.ready.val())
+            || self.happenings_pile_up.val();
     }
 }

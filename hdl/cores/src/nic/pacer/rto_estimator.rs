@@ -7,7 +7,7 @@ use crate::common::{Clear, Table, new_block, record};
 use crate::nic::registers::LossySettings;
 
 quantities! {
-    /// The low bits of the time, in us.
+    /// The low bits of a round trip, in us.
     Elapsed: ELAPSED_BITS = 16;
     /// The logarithm of a timeout.
     Level: LEVEL_BITS = 5;
@@ -19,24 +19,30 @@ record! {
         ahead: Bytes,
         /// It follows a timeout, and is not timed.
         ambiguous: bool,
-        /// In us.
-        started: Elapsed,
+        /// No grant has followed the timed one, so bytes that are given back are from those ahead.
+        is_last: bool,
+        started: Tick,
     }
 
-    /// An event, decoded. The first three are reports of requests.
+    /// An event, decoded. The first four are reports of requests.
     struct Decoded {
         acked: bool,
+        refund: bool,
         rewind: bool,
         timeout: bool,
         restart: bool,
     }
 
+    /// A round trip that may have ended.
+    pub(super) struct Timing {
+        is_timed: bool,
+        round_trip: Tick,
+    }
+
     /// What an event means for the level of its QP's advice.
     struct Sample {
         valid: bool,
-        /// A round trip has ended, after `elapsed` us.
-        timed: bool,
-        elapsed: Elapsed,
+        timing: Timing,
         /// A loss has followed a timeout.
         falls: bool,
         /// A timeout, and one of requests.
@@ -56,7 +62,7 @@ record! {
 new_block! {
     /// Times one round trip of each QP at a time, from a grant to the report that acknowledges its bytes.
     ///
-    /// `advice` follows `applied` by one cycle, and is that of its QP before the event; `expiry` follows by two.
+    /// `advice` follows `applied` by one cycle, and is that of its QP before the event. So does `timing`; `expiry` follows by two.
     /// `announced` and `upcoming` are the event two cycles and one before it is `applied`. It never stalls.
     pub(super) struct RtoEstimator(qps: usize) {
         /// The clock.
@@ -65,8 +71,8 @@ new_block! {
         pub clear: Signal<In, Clear>,
         /// The registers for a fabric that loses packets.
         pub settings: Signal<In, LossySettings>,
-        /// The time, in us.
-        pub now: Signal<In, Elapsed>,
+        /// The time.
+        pub now: Signal<In, Tick>,
         /// The event, two cycles before it is applied.
         pub announced: Signal<In, Event>,
         /// The event, one cycle before it is applied.
@@ -77,6 +83,8 @@ new_block! {
         pub outcome: Signal<In, Outcome>,
         /// The timeout to advise, as a logarithm; 0 for none.
         pub advice: Signal<Out, Level>,
+        /// The round trip that the event ended.
+        pub timing: Signal<Out, Timing>,
         /// A timeout that the transport reported.
         pub expiry: Signal<Out, Expiry>,
         trips: Table<Trip> = Table::build(qps),
@@ -90,6 +98,7 @@ new_block! {
         doubled: Signal<Local, Level>,
         /// It has its borrow on top.
         left: Signal<Local, Bits<{ BYTES_BITS + 1 }>>,
+        elapsed: Signal<Local, Elapsed>,
         request: Signal<Local, bool>,
     }
 }
@@ -108,9 +117,12 @@ impl Logic for RtoEstimator {
         let settings = self.settings.val();
 
         self.expiry.next = self.expired.q.val();
+        self.timing.next = found.timing;
 
         self.request.next = upcoming.valid && !upcoming.response;
         self.decoded.d.next.acked = self.request.val() && upcoming.event == PacerEvent::Acked;
+        self.decoded.d.next.refund =
+            self.request.val() && (upcoming.event == PacerEvent::Unused || upcoming.event == PacerEvent::Cancel);
         self.decoded.d.next.rewind = self.request.val() && upcoming.event == PacerEvent::Rewind;
         self.decoded.d.next.timeout = self.request.val() && upcoming.event == PacerEvent::Timeout;
         self.decoded.d.next.restart =
@@ -127,31 +139,36 @@ impl Logic for RtoEstimator {
         self.left.next =
             bit_cast::<{ BYTES_BITS + 1 }, _>(trip.ahead) - bit_cast::<{ BYTES_BITS + 1 }, _>(applied.bytes);
         self.found.d.next.valid = applied.valid;
-        self.found.d.next.timed = false;
-        self.found.d.next.elapsed = (self.now.val() - trip.started) | 1;
+        self.found.d.next.timing.is_timed = false;
+        self.found.d.next.timing.round_trip = self.now.val() - trip.started;
         self.found.d.next.falls = false;
         self.found.d.next.expires = applied.valid && applied.event == PacerEvent::Timeout;
         self.found.d.next.doubles = false;
         self.found.d.next.restarts = false;
         if outcome.granted && !applied.response {
+            self.trips.updated.next.is_last = false;
             if !trip.ahead.any() || (outcome.was_idle && !trip.ambiguous) {
+                self.trips.updated.next.is_last = true;
                 self.trips.updated.next.ahead = outcome.in_flight;
                 self.trips.updated.next.ambiguous = false;
                 self.trips.updated.next.started = self.now.val();
             }
-        } else if decoded.acked {
+        } else if decoded.acked || (decoded.refund && trip.is_last) {
             self.trips.updated.next.ahead = bit_cast::<BYTES_BITS, _>(self.left.val());
             if self.left.val().get_bit(BYTES_BITS) {
                 self.trips.updated.next.ahead = 0.into();
             }
-            self.found.d.next.timed =
-                trip.ahead.any() && !trip.ambiguous && (self.left.val().get_bit(BYTES_BITS) || !self.left.val().any());
+            self.found.d.next.timing.is_timed = decoded.acked
+                && trip.ahead.any()
+                && !trip.ambiguous
+                && (self.left.val().get_bit(BYTES_BITS) || !self.left.val().any());
         } else if decoded.rewind {
             self.trips.updated.next.ahead = 0.into();
             self.found.d.next.falls = trip.ambiguous && trip.ahead.any();
         } else if decoded.timeout {
             self.trips.updated.next.ahead = applied.bytes;
             self.trips.updated.next.ambiguous = true;
+            self.trips.updated.next.is_last = false;
             self.found.d.next.doubles = true;
         } else if decoded.restart {
             // The next grant sets the rest.
@@ -189,17 +206,18 @@ impl Logic for RtoEstimator {
             self.expired.d.next.at_ceiling = self.at_ceiling.val();
         }
 
+        self.elapsed.next = found.timing.round_trip.get_bits::<ELAPSED_BITS>(TICK_FRACTION) | 1;
         self.levels.updated.next = level;
         if found.doubles {
             self.levels.updated.next = self.doubled.val();
-        } else if found.timed && (found.elapsed & (!bits::<ELAPSED_BITS>(0) << level)).any() {
+        } else if found.timing.is_timed && (self.elapsed.val() & (!bits::<ELAPSED_BITS>(0) << level)).any() {
             // The round trip's logarithm is more than one level less.
             for i in 0..ELAPSED_BITS {
-                if found.elapsed.get_bit(i) {
+                if self.elapsed.val().get_bit(i) {
                     self.levels.updated.next = i.to_bits();
                 }
             }
-        } else if found.timed || (found.falls && level.any()) {
+        } else if found.timing.is_timed || (found.falls && level.any()) {
             self.levels.updated.next = level - 1;
         } else if found.restarts {
             self.levels.updated.next = 0.into();

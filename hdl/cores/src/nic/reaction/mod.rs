@@ -13,7 +13,7 @@ use super::registers::DcqcnSettings;
 use super::sweep::Sweep;
 use super::{Excuse, ForQp, Load, Sizing};
 use crate::common::prelude::*;
-use crate::common::{Clearer, Optional, Ram, choice, new_block, record};
+use crate::common::{Clearer, Fifo, LUT_DEPTH, Optional, Ram, choice, new_block, record};
 use hazard_unit::HazardUnit;
 use rates::Rates;
 use timers::Timers;
@@ -31,7 +31,7 @@ choice! {
         Loss,
         /// That is a timeout, and the adaptive timeout is off.
         Timeout,
-        /// A bottleneck's notice came, which restarts the law.
+        /// The QP's other law has asked for a restart, as ENCC does at a bottleneck's notice.
         Notice,
         /// The transport reset it.
         Restart,
@@ -131,16 +131,16 @@ record! {
 }
 
 new_block! {
-    /// Takes one request in each cycle: for a CNP, else a bottleneck's notice, else a load, else the pacer's feedback,
+    /// Takes one request in each cycle: for a CNP, else another law's restart, else a load, else the pacer's feedback,
     /// else the next in turn.
     ///
-    /// A `commit` follows a `cnp` by 16 cycles. CNPs are never held up, and a notice by one cycle at most; feedback
-    /// and the sweep wait during `hold`. Without DCQCN events pass all the same, and only a load has a rate.
+    /// A `commit` follows a `cnp` by 16 cycles. CNPs are never held up, and a restart only by them; feedback
+    /// and the sweep wait during `hold`. Without DCQCN only loads and CNPs come, and only a load has a rate.
     ///
     /// The pacer's feedback is taken within 64 cycles in which this block is free, once the feedback before it is. A
     /// timer that falls due is seen within `qp_count` + 64 cycles that no CNP, notice or new rate takes. A request that
     /// is under way during a write to a DCQCN register may see a mix of old and new values.
-    pub(super) struct Reaction(qps: usize, has_dcqcn: bool) {
+    pub(super) struct Reaction(qps: usize, has_dcqcn: bool, has_cnps: bool) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -181,7 +181,10 @@ new_block! {
         timers: Optional<Timers> = Optional::new(has_dcqcn, Timers::build()),
         rates: Optional<Rates> = Optional::new(has_dcqcn, Rates::build()),
         lacks_dcqcn: Constant<bool> = Constant::new(!has_dcqcn),
-        notice: DFF<ForQp>,
+        /// Loads come one at a time, so only other events meet.
+        has_meetings: Constant<bool> = Constant::new(has_cnps),
+        /// Restarts and CNPs each come in every second cycle at most, but restarts may bunch for as long as a merge waits.
+        restarts: Fifo<Qp> = Fifo::build(LUT_DEPTH, 1),
         load_waits: DFF<bool>,
         chosen: DFF<Request>,
         reading: DFF<Request>,
@@ -190,6 +193,7 @@ new_block! {
         committed: DFF<LawCommit>,
         urgent: Signal<Local, bool>,
         free: Signal<Local, bool>,
+        has_lost: Signal<Local, bool>,
         stands: Signal<Local, bool>,
     }
 }
@@ -197,10 +201,9 @@ new_block! {
 #[kernel]
 impl Logic for Reaction {
     fn update(&mut self) {
-        dff_setup!(self, clock, notice, load_waits, chosen, reading, watching, watch, committed);
-        clock!(self, clock, clearer, sweep, hazard_unit, states, excuses, timers, rates);
+        dff_setup!(self, clock, load_waits, chosen, reading, watching, watch, committed);
+        clock!(self, clock, clearer, restarts, sweep, hazard_unit, states, excuses, timers, rates);
         let excuse = self.excuse.val();
-        let notice = self.notice.q.val();
         let cnp = self.cnp.val();
         let load_waits = self.load_waits.q.val();
         let clear = self.clearer.clear.val();
@@ -217,26 +220,25 @@ impl Logic for Reaction {
         self.watched.next = self.watch.q.val();
         self.filling.next = self.timers.filling.val();
 
-        // CNPs take two beats, as notices do, so a notice that gives way to one is gone before the next.
-        self.notice.d.next.valid = excuse.restarts || (notice.valid && cnp.valid);
-        if excuse.restarts {
-            self.notice.d.next.qp = excuse.qp;
-        }
-        self.urgent.next = cnp.valid || notice.valid;
+        self.restarts.reset.next = clear.active;
+        self.restarts.push.next = excuse.restarts;
+        self.restarts.entry.next = excuse.qp;
+        self.restarts.pop.next = !cnp.valid;
+        self.urgent.next = cnp.valid || self.restarts.valid.val();
         self.free.next = !self.urgent.val() && !load_waits && !self.hold.val();
         self.feedback_taken.next = self.free.val();
         self.sweep.reset.next = clear.active;
         self.sweep.last.next = sizing.last_in_use;
         self.sweep.index_bits.next = sizing.last_qp;
-        self.sweep.step.next = self.free.val() && !feedback.valid;
+        self.sweep.step.next = !self.lacks_dcqcn.val() && self.free.val() && !feedback.valid;
         self.load_waits.d.next = load.valid || (load_waits && self.urgent.val());
         self.chosen.d.next.valid = self.urgent.val() || load_waits || !self.hold.val();
         self.chosen.d.next.superseded = false;
         if cnp.valid {
             self.chosen.d.next.qp = cnp.qp;
             self.chosen.d.next.event = LawEvent::Cnp;
-        } else if notice.valid {
-            self.chosen.d.next.qp = notice.qp;
+        } else if self.restarts.valid.val() {
+            self.chosen.d.next.qp = self.restarts.head.val();
             self.chosen.d.next.event = LawEvent::Notice;
         } else if load_waits {
             self.chosen.d.next.qp = load.qp;
@@ -283,8 +285,9 @@ impl Logic for Reaction {
         }
 
         let finished = self.hazard_unit.finished.val();
+        self.has_lost.next = self.has_meetings.val() && finished.superseded;
         self.stands.next = finished.valid
-            && !finished.superseded
+            && !self.has_lost.val()
             && (done.valid || (self.lacks_dcqcn.val() && finished.event != LawEvent::Timer));
         self.states.write.next = self.stands.val() || clear.active;
         self.states.write_address.next = finished.qp;
@@ -292,7 +295,7 @@ impl Logic for Reaction {
         self.committed.d.next.valid = self.stands.val() || (finished.valid && finished.event != LawEvent::Timer);
         self.committed.d.next.qp = finished.qp;
         self.committed.d.next.event = finished.event;
-        self.committed.d.next.superseded = finished.superseded;
+        self.committed.d.next.superseded = self.has_lost.val();
         self.committed.d.next.update = false;
         if self.stands.val() {
             self.committed.d.next.dcqcn = result.dcqcn && !done.excused;
@@ -311,7 +314,6 @@ impl Logic for Reaction {
         if clear.active {
             self.states.write_address.next = clear.address;
             self.excuses.write_address.next = clear.address;
-            self.notice.d.next.valid = false;
             self.load_waits.d.next = false;
             self.chosen.d.next.valid = false;
             self.watch.d.next.rate = 0.into();

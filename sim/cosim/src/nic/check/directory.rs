@@ -1,10 +1,11 @@
 //! Which QP a peer, or a local QP number, stands for.
 
 use super::owed::{Owed, Timed};
-use super::{Cycle, is_limited, is_open};
+use super::{Cycle, is_open};
 use crate::Error;
 use weir_bench::{Bench, Port};
 use weir_cores::nic::DirectoryCommit;
+use weir_law::Algorithms;
 use weir_model::nic::directory::{Directory, Keys, Peer};
 use weir_model::nic::{PortSettings, QpSettings};
 
@@ -57,9 +58,9 @@ impl DirectoryCheck {
         self.seen = self.directory.clone();
     }
 
-    pub(super) fn will_list_peer(&mut self, qp: &QpSettings) {
+    pub(super) fn will_list_peer(&mut self, qp: &QpSettings, algorithms: &Algorithms) {
         self.changes.push(Change::Remove(qp.qp_load as u16));
-        if is_limited(qp) {
+        if algorithms.lists(qp) {
             self.changes.push(Change::Insert(qp.qp_load as u16, Peer::of(qp)));
         }
     }

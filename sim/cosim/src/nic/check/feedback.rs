@@ -1,31 +1,33 @@
-//! What the pacer has to tell the reaction point, the notification point, the limits and the set of senders.
+//! What the pacer has to tell the reaction point, the notification point, the shell and the set of senders.
 
 use super::Cycle;
-use super::algorithms::Progress;
+use super::merged::Input;
 use super::owed::Owed;
 use crate::Error;
-use weir_cores::nic::{LawEvent, LimitsEvent};
+use weir_cores::nic::{LawEvent, ShellEvent};
+use weir_model::nic::Algorithm;
 
 const REACTION: &str = "the reaction point";
 const NOTIFICATION: &str = "the notification point";
 const SENDERS: &str = "the set of senders, an expected QP";
-const LIMITS: &str = "the limits, a round";
+const SHELL: &str = "the shell, an event of the pacer";
 
-/// The reaction point's requests, gaps and expected QPs wait in one queue, so each may hold the others up. Rounds have
-/// their own.
+/// The reaction point's requests, gaps and expected QPs wait in one queue, so each may hold the others up. The laws'
+/// events have their own.
 #[derive(Default)]
 pub(super) struct Feedback {
     requests: Owed<(u16, LawEvent)>,
     gaps: Owed<u16>,
     expected: Owed<u16>,
-    /// With `None` for a reset.
-    rounds: Owed<(u16, Option<Progress>)>,
+    happenings: Owed<(u16, Input)>,
     last_taken: u64,
 }
 
 impl Feedback {
-    pub(super) fn push_request(&mut self, qp: u16, event: LawEvent) {
-        self.requests.push((qp, event));
+    pub(super) fn push_request(&mut self, cycle: &Cycle, qp: u16, event: LawEvent) {
+        if cycle.algorithms.has(Algorithm::Dcqcn) {
+            self.requests.push((qp, event));
+        }
     }
 
     pub(super) fn push_gap(&mut self, qp: u16) {
@@ -36,8 +38,8 @@ impl Feedback {
         self.expected.push(qp);
     }
 
-    pub(super) fn push_round(&mut self, qp: u16, progress: Option<Progress>) {
-        self.rounds.push((qp, progress));
+    pub(super) fn push_happening(&mut self, qp: u16, input: Input) {
+        self.happenings.push((qp, input));
     }
 
     /// The last cycle in which something was taken, for which the pacer may have waited.
@@ -70,22 +72,16 @@ impl Feedback {
         self.expected.excuse();
     }
 
-    pub(super) fn take_round(
-        &mut self,
-        cycle: &mut Cycle,
-        qp: u16,
-        event: LimitsEvent,
-    ) -> Result<Option<Progress>, Error> {
+    pub(super) fn take_happening(&mut self, cycle: &mut Cycle, qp: u16, event: ShellEvent) -> Result<Input, Error> {
         self.last_taken = cycle.now;
-        let (owed_to, progress) = self.rounds.take(cycle, LIMITS, (qp, event))?;
-        let expected = (owed_to, if progress.is_some() { LimitsEvent::Round } else { LimitsEvent::Restart });
-        cycle.checker.same("the end of a round, or a reset", expected, (qp, event)).map(|()| progress)
+        let (owed_to, input) = self.happenings.take(cycle, SHELL, (qp, event))?;
+        cycle.checker.same(SHELL, owed_to, qp).map(|()| input)
     }
 
-    /// Counts a cycle in which the limits were free.
+    /// Counts a cycle in which the shell was free.
     #[inline]
-    pub(super) fn rounds_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
-        self.rounds.wait(cycle, LIMITS)
+    pub(super) fn happenings_wait(&mut self, cycle: &mut Cycle) -> Result<(), Error> {
+        self.happenings.wait(cycle, SHELL)
     }
 
     /// Counts a cycle in which the set of senders was free, and nothing held the reaction point up.

@@ -2,12 +2,13 @@
 
 use super::feedback::Feedback;
 use super::owed::{Loads, Timed};
-use super::{Cycle, Of, PATIENCE, is_limited, is_under};
+use super::{Cycle, Of, PATIENCE};
 use crate::Error;
 use crate::nic::NicSetup;
 use crate::nic::ports::LawCommit;
 use weir_bench::Bench;
 use weir_cores::nic::LawEvent;
+use weir_law::AnyLaw;
 use weir_model::nic::dcqcn::{CATCH_UP, Dcqcn, Event, State};
 use weir_model::nic::{Algorithm, PacedRate, QpSettings, Tick};
 use weir_model::units::Time;
@@ -18,9 +19,9 @@ const LATENCY: u64 = 16;
 /// From the cycle in which a request reads the time to its commit.
 const TIME_AGE: u64 = 11;
 
-/// From the commit of a limit to the first request's that sees its excuse, and to that of a bottleneck's restart.
+/// From the commit of a limit to the first request's that sees its excuse, and to that of a restart which no CNP holds up.
 const TO_EXCUSE: u64 = 14;
-const TO_RESTART: u64 = 17;
+const TO_RESTART: u64 = 18;
 
 /// Two requests for one QP meet if they are at most this many cycles apart.
 pub(super) const MEETING: u64 = 13;
@@ -103,8 +104,8 @@ impl LawCheck {
         self.excuses.push(now + TO_EXCUSE, (qp, excused));
     }
 
-    /// A bottleneck's notice has committed.
-    pub(super) fn bottleneck_came(&mut self, now: u64, qp: u16) {
+    /// Another law has asked for a restart.
+    pub(super) fn will_restart(&mut self, now: u64, qp: u16) {
         self.restarts.push(now + TO_RESTART, qp);
     }
 
@@ -125,10 +126,7 @@ impl LawCheck {
             self.qps[usize::from(qp)].excused = excused;
         }
         let cnp = self.cnps.due(cycle.now);
-        if cnp.is_some() {
-            self.restarts.put_off(cycle.now);
-        }
-        let restart = self.restarts.due(cycle.now);
+        let restart = if cnp.is_none() { self.restarts.ripe(cycle.now) } else { None };
         let event = cycle.event(self.commit.valid, self.commit.event)?;
         let qp_of = |wanted| (event == Some(wanted)).then(|| cycle.bench.get(self.commit.qp) as u16);
         if cnp.is_some() || event == Some(LawEvent::Cnp) {
@@ -260,8 +258,8 @@ impl LawCheck {
 impl Qp {
     fn load(&mut self, cycle: &Cycle, settings: &QpSettings) {
         self.state = State::new(settings.ceiling(&cycle.setup.port));
-        self.dcqcn =
-            cycle.algorithms.has(Algorithm::Dcqcn) && (is_under(Algorithm::Dcqcn, settings) || is_limited(settings));
+        let is_beside = cycle.algorithms.law_of(settings).is_some_and(AnyLaw::is_beside_dcqcn);
+        self.dcqcn = cycle.algorithms.has(Algorithm::Dcqcn) && (settings.algorithm() == Algorithm::Dcqcn || is_beside);
     }
 
     /// Whether CNPs and losses count.

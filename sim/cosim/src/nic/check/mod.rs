@@ -6,48 +6,50 @@
 //! lack room only within 8 cycles of when the model's was full. An event may be superseded only by a nearby one of the same
 //! QP and of no lower rank.
 
-mod algorithms;
 mod clock;
 mod contexts;
+mod dart_receiver;
 mod directory;
 mod feedback;
 mod inline;
 mod law;
-mod limits;
+mod merged;
 mod notification;
 mod owed;
 mod pacer;
 mod pauses;
 mod receive;
+mod shell;
 mod skip;
 mod transmit;
 mod unsent;
 
-pub(super) use algorithms::{is_counted, is_limited};
 pub(super) use pacer::Said;
 pub(super) use skip::COUNTERS;
 
 use super::{NicSetup, Step};
 use crate::checker::Checker;
 use crate::{Error, Trace};
-use algorithms::ReceiverCheck;
 use clock::Clock;
 use contexts::Contexts;
+use dart_receiver::ReceiverCheck;
 use directory::DirectoryCheck;
 use feedback::Feedback;
 use inline::InlineCheck;
 use law::LawCheck;
-use limits::{Effects, LimitsCheck, Noticed};
+use merged::Input;
 use notification::NotificationCheck;
 use pacer::PacerCheck;
 use pauses::Pauses;
 use receive::{Arrival, ReceiveCheck, Received};
+use shell::{Effects, Frame, ShellCheck};
 use skip::Skips;
 use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
+use weir_law::{Algorithms, Kind};
 use weir_model::nic::directory::Keys;
-use weir_model::nic::{Algorithm, Algorithms, Grant, NicCounters, QpSettings, address_of, parameters, registers};
+use weir_model::nic::{Algorithm, Grant, NicCounters, QpSettings, address_of};
 use weir_model::registers::{Access, Parameters};
 use weir_model::units::Cycles;
 
@@ -65,7 +67,7 @@ struct Cycle<'a> {
     setup: &'a NicSetup,
     /// Each QP's settings, as received frames see them.
     contexts: &'a [QpSettings],
-    algorithms: Algorithms,
+    algorithms: &'a Algorithms,
     checker: &'a mut Checker,
     counters: &'a mut NicCounters,
     trace: &'a mut Trace,
@@ -115,15 +117,12 @@ fn is_open(qp: &QpSettings) -> bool {
     qp.algorithm() != Algorithm::Closed
 }
 
-fn is_under(algorithm: Algorithm, qp: &QpSettings) -> bool {
-    qp.algorithm() == algorithm
-}
-
 pub(super) struct Lockstep {
     pub checker: Checker,
     pub counters: NicCounters,
     setup: NicSetup,
     pub algorithms: Algorithms,
+    sends_cnps: bool,
     pub export: Parameters,
     contexts: Contexts,
     clock: Clock,
@@ -133,7 +132,7 @@ pub(super) struct Lockstep {
     law: LawCheck,
     numbers: DirectoryCheck,
     directory: DirectoryCheck,
-    limits: LimitsCheck,
+    shell: ShellCheck,
     receiver: ReceiverCheck,
     pacer: PacerCheck,
     feedback: Feedback,
@@ -154,6 +153,7 @@ impl Lockstep {
             counters: NicCounters::default(),
             setup: seen_by_nic,
             algorithms: Algorithms::default(),
+            sends_cnps: true,
             export: Parameters::default(),
             contexts: Contexts::default(),
             clock: Clock::new(bench.cycles()),
@@ -163,7 +163,7 @@ impl Lockstep {
             law: LawCheck::new(bench, setup)?,
             numbers: DirectoryCheck::new(bench, Keys::Numbers)?,
             directory: DirectoryCheck::new(bench, Keys::Peers)?,
-            limits: LimitsCheck::new(bench)?,
+            shell: ShellCheck::new(bench, is_inline.then_some(setup.pacer))?,
             receiver: ReceiverCheck::new(bench)?,
             pacer: PacerCheck::new(bench, is_inline.then_some(setup.pacer))?,
             feedback: Feedback::default(),
@@ -174,14 +174,16 @@ impl Lockstep {
     }
 
     pub(super) fn set_capacity(&mut self, qps: usize, algorithms: Algorithms) {
-        (self.algorithms, self.export) = (algorithms, parameters(qps, algorithms));
+        (self.algorithms, self.sends_cnps, self.export) =
+            (algorithms, algorithms.sends_cnps(), algorithms.parameters(qps));
+        self.receive.finds_qps = self.inline.is_some() || algorithms.hear_frames();
         self.contexts.set_capacity(qps);
         self.notification.set_capacity(qps);
         self.law.set_capacity(qps);
         self.numbers.set_capacity(qps);
         self.directory.set_capacity(qps);
-        self.limits.set_capacity(qps);
-        self.receiver.set_capacity(qps, algorithms);
+        self.shell.set_capacity(qps, &algorithms);
+        self.receiver.set_capacity(qps, &algorithms);
         self.pacer.set_capacity(qps);
     }
 
@@ -199,8 +201,8 @@ impl Lockstep {
         if change.restarts {
             self.notification.will_load(qp);
             self.law.will_load(qp);
-            self.limits.will_load(qp);
-            self.receiver.will_load(qp);
+            self.shell.will_load(qp);
+            self.receiver.will_load(qp, &self.algorithms);
             self.pacer.will_load(change.flushes);
         }
     }
@@ -214,9 +216,11 @@ impl Lockstep {
         let is_load = [address_of("qp_load"), address_of("qp_update")].contains(&address);
         let load = is_load.then(|| self.contexts.written(self.checker.cycle.0, value)).flatten();
         if let Some((qp, change)) = load {
-            self.numbers.will_list_number(&self.setup.port, &qp);
-            if change.moves && !change.restarts && self.algorithms.has_limits() {
-                self.directory.will_list_peer(&qp);
+            if self.receive.finds_qps {
+                self.numbers.will_list_number(&self.setup.port, &qp);
+            }
+            if change.moves && !change.restarts && self.algorithms.has_directory() {
+                self.directory.will_list_peer(&qp, &self.algorithms);
             }
         }
         if let Some(InlineCheck { queues, .. }) = &mut self.inline {
@@ -256,8 +260,12 @@ impl Lockstep {
     pub(super) fn written(&mut self, address: u32, value: u32, is_taken: bool) -> Result<(), Error> {
         self.skips.last_event = self.checker.cycle.0;
         let more = weir_model::inline::registers().filter(|_| self.inline.is_some());
-        let setting =
-            registers().chain(more).find(|register| register.offset == address && register.access == Access::Setting);
+        let setting = self
+            .algorithms
+            .registers()
+            .into_iter()
+            .chain(more)
+            .find(|register| register.offset == address && register.access == Access::Setting);
         let taker = setting.filter(|register| register.check(value, &self.export).is_ok());
         if taker.is_some_and(|register| register.name == "clock_period") {
             // The register changes one cycle before the write is answered.
@@ -314,8 +322,7 @@ impl Lockstep {
             self.transmit.counts.readdress(&self.setup, &qp);
         }
         let Self { checker, counters, setup, clock, feedback, .. } = self;
-        let (algorithms, contexts) = (self.algorithms, self.contexts.current());
-        let has_dcqcn = algorithms.has(Algorithm::Dcqcn);
+        let (algorithms, contexts) = (&self.algorithms, self.contexts.current());
         let cycle =
             &mut Cycle { now: checker.cycle.0, bench, clock, setup, contexts, algorithms, checker, counters, trace };
         let overflows = [self.numbers.check(cycle)?, self.directory.check(cycle)?];
@@ -331,36 +338,39 @@ impl Lockstep {
             }
             self.receiver.frame_came(cycle.now, frame, packet);
             match received {
-                Some(Received::Cnp(qp)) => self.law.cnp_came(cycle.now, qp),
-                Some(Received::Mark(qp)) if has_dcqcn => {
+                Some(Received::Cnp(qp)) => {
+                    self.law.cnp_came(cycle.now, qp);
+                    if algorithms.hear(Kind::Cnp) {
+                        self.shell.came(cycle.now, Frame { input: Input::Cnp(1), qp: Some(qp), last_beat: None });
+                    }
+                }
+                Some(Received::Mark(qp)) if self.sends_cnps => {
                     self.notification.mark_came(cycle.now, qp, self.receiver.is_in_network())
                 }
-                Some(Received::Told { peer, told, last_beat }) if algorithms.has_limits() => {
+                Some(Received::Told { peer, told, last_beat }) if algorithms.has_directory() => {
                     let qp = self.directory.find(peer);
-                    self.limits.came(cycle.now, Noticed { told, qp, last_beat });
+                    self.shell.came(cycle.now, Frame { input: told, qp, last_beat: Some(last_beat) });
                 }
                 _ => {}
             }
         }
         let pacer_is_busy = self.pacer.took_update(cycle.now);
-        if has_dcqcn {
+        if self.sends_cnps {
             self.notification.check(cycle, feedback, pacer_is_busy, &mut self.transmit.cnps)?;
         }
         self.receiver.check(cycle, feedback, pacer_is_busy, &mut self.transmit.counts)?;
         self.law.check(cycle, feedback, pacer_is_busy, |update| self.pacer.will_update(update))?;
-        if algorithms.has_limits() {
+        if algorithms.has_laws() {
             let now = cycle.now;
-            self.limits.check(cycle, feedback, pacer_is_busy, |Effects { limit, excuse, load }| {
-                if let Some(load) = &load {
-                    self.directory.will_list_peer(load);
+            self.shell.check(cycle, feedback, pacer_is_busy, |Effects { qp, limit, is_excused, load }| {
+                if let Some(load) = load.filter(|_| algorithms.has_directory()) {
+                    self.directory.will_list_peer(&load, algorithms);
                 }
-                if let Some((qp, excused)) = excuse {
-                    self.law.excuse(now, qp, excused);
-                }
+                self.law.excuse(now, qp, is_excused);
                 if let Some(limit) = limit {
                     self.pacer.will_limit(now, limit);
                     if limit.lifts_dcqcn {
-                        self.law.bottleneck_came(now, limit.qp);
+                        self.law.will_restart(now, qp);
                     }
                 }
             })?;
@@ -374,7 +384,7 @@ impl Lockstep {
             }
         }
         self.transmit.check(cycle, &self.pauses, sent, self.pacer.answers_pile_up())?;
-        if self.pacer.is_busy(cycle.now) || self.transmit.holds_any() || self.pauses.active {
+        if self.pacer.is_busy(cycle.now) || self.shell.is_busy() || self.transmit.holds_any() || self.pauses.active {
             self.skips.last_event = cycle.now;
         }
         Ok(Step { fell_back, withheld_mark: self.notification.withheld_at == Some(cycle.now), ..decided })

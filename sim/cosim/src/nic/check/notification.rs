@@ -3,12 +3,14 @@
 use super::feedback::Feedback;
 use super::owed::{Loads, Timed};
 use super::unsent::{Crowding, Notified, Unsent, control_path};
-use super::{Cycle, Of, PATIENCE, algorithms, is_open};
+use super::{Cycle, Of, PATIENCE, is_open};
 use crate::Error;
 use crate::nic::ports::NotificationCommit;
 use weir_bench::Bench;
 use weir_cores::nic::NotificationEvent;
+use weir_law::{AnyLaw, Kind};
 use weir_model::frame::Roce;
+use weir_model::nic::dart::is_long_haul;
 use weir_model::nic::notification::Spacing;
 use weir_model::nic::{QpSettings, Tick};
 
@@ -121,10 +123,13 @@ impl NotificationCheck {
         }
         let room = self.crowding.room(cycle, self.commit.room, "the queue of CNPs")?;
 
-        let withheld = mark.is_some_and(|(_, in_network)| algorithms::withholds_mark(&qp.settings, in_network));
+        let law = cycle.algorithms.law_of(&qp.settings);
+        let withheld = law.is_some_and(|law| law.hears(Kind::Count))
+            && mark.is_some_and(|(_, in_network)| !in_network || is_long_haul(qp.settings.qp_round_trip));
         cycle.checker.same(Of("whether a mark is withheld", index), withheld, bench.get_bit(self.commit.withheld))?;
         if withheld {
-            algorithms::note_withheld_mark(cycle, index);
+            cycle.counters.dart_marks_withheld += 1;
+            cycle.note(format_args!("withhold qp={index}"));
             self.withheld_at = Some(cycle.now);
         }
 
@@ -134,7 +139,7 @@ impl NotificationCheck {
             false
         } else {
             qp.spacing.apply(
-                &cycle.setup.notification,
+                &cycle.setup.notification.for_qp(law.is_some_and(AnyLaw::wants_each_mark)),
                 now,
                 (marked && !withheld || is_gap) && is_open(&qp.settings),
                 room,

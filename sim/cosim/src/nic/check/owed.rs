@@ -79,11 +79,10 @@ impl<T> Timed<T> {
         self.0.push_back((cycle, event));
     }
 
-    /// An event that is due in this cycle takes the next.
-    pub(super) fn put_off(&mut self, now: u64) {
-        if let Some((cycle, _)) = self.0.front_mut().filter(|(cycle, _)| *cycle == now) {
-            *cycle += 1;
-        }
+    /// The first event, once its cycle has come or passed.
+    #[inline]
+    pub(super) fn ripe(&mut self, now: u64) -> Option<T> {
+        self.0.pop_front_if(|(cycle, _)| *cycle <= now).map(|(_, event)| event)
     }
 
     #[inline]

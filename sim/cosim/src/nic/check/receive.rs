@@ -1,8 +1,8 @@
 //! What becomes of each received frame.
 
 use super::Cycle;
-use super::algorithms::Told;
 use super::directory::DirectoryCheck;
+use super::merged::Input;
 use super::owed::Timed;
 use super::pauses::Quanta;
 use crate::Error;
@@ -23,7 +23,7 @@ const LATENCY: u64 = 9;
 pub(super) enum Received {
     Cnp(u16),
     Mark(u16),
-    Told { peer: Peer, told: Told, last_beat: u64 },
+    Told { peer: Peer, told: Input, last_beat: u64 },
 }
 
 /// A good frame.
@@ -46,6 +46,8 @@ struct Expected {
 }
 
 pub(super) struct ReceiveCheck {
+    /// Otherwise the core needs no frame's QP, and passes all RoCEv2.
+    pub finds_qps: bool,
     commit: FrameCommit,
     input: Beats,
     /// The in-line core's is checked apart.
@@ -58,6 +60,7 @@ pub(super) struct ReceiveCheck {
 impl ReceiveCheck {
     pub(super) fn new(bench: &Bench, is_inline: bool) -> Result<Self, Error> {
         Ok(Self {
+            finds_qps: true,
             commit: FrameCommit::new(bench, "commit_frame")?,
             input: Beats::new(bench, "s_axis_rx")?,
             tap: (!is_inline).then(|| Beats::new(bench, "m_axis_rx")).transpose()?,
@@ -81,6 +84,7 @@ impl ReceiveCheck {
             _ if link_quanta.is_some() => Fate::Pause,
             (_, kind, _) if kind != Kind::Roce => Fate::NotRoce,
             _ if destination != setup.port.address_like(destination) => Fate::UnknownDestination,
+            _ if !self.finds_qps => Fate::Passed,
             (.., Opcode::CNP) if is_intact() => Fate::Cnp,
             (.., Opcode::CNP) => Fate::BadIcrc,
             (.., Opcode::NOTICE) if may_tell && is_intact() => Fate::Notice,
@@ -137,7 +141,7 @@ impl ReceiveCheck {
             let parsed = [self.commit.qp, self.commit.opcode, self.commit.psn].map(|port| bench.get(port) as u32);
             cycle.checker.same(
                 "a received frame's QP, opcode and PSN",
-                [qp, summary.opcode.into(), summary.psn],
+                [if self.finds_qps { qp } else { 0 }, summary.opcode.into(), summary.psn],
                 parsed,
             )?;
             cycle.checker.same(
@@ -186,9 +190,9 @@ fn sort(cycle: &mut Cycle, fate: Fate, qp: u16, summary: &Summary) -> Option<Rec
         Fate::NotFromPeer => (&mut counters.rx_not_from_peer, "not-from-peer"),
         Fate::Cnp => return Some(Received::Cnp(qp)),
         Fate::Marked => return Some(Received::Mark(qp)),
-        Fate::Notice => return Some(Received::Told { peer, told: Told::Notice(notice), last_beat }),
+        Fate::Notice => return Some(Received::Told { peer, told: Input::Notice(notice), last_beat }),
         Fate::Count => {
-            return Some(Received::Told { peer, told: Told::Count(Count::new(notice.load, notice.share)), last_beat });
+            return Some(Received::Told { peer, told: Input::Count(Count::new(notice.load, notice.share)), last_beat });
         }
         Fate::Pause => {
             counters.rx_pause += 1;

@@ -5,7 +5,7 @@
 //!
 //! The NIC is simulated:
 //! - while it holds a frame, or has a QP that may send or may be paused, and for about 110 cycles and one for each QP after that;
-//! - around each change of a rate, end of a CNP's quiet time, timer of the set of senders, and ageing of a QP that has sent;
+//! - around each change of a rate, end of a CNP's quiet time, timer of a law or the set of senders, and ageing of a QP that has sent;
 //! - in each of DCQCN's alpha periods until alpha is 0, and then every 255 us until the rate has recovered.
 //!
 //! The pattern is 56 cycles long with one QP, and at most eight times the QPs plus 104 with up to 256. Up to that many cycles
@@ -82,6 +82,7 @@ impl Lockstep {
         let timers = [
             self.law.next_timer(in_use, is_alpha_exact).map(|tick| clock.cycle_of(tick)),
             self.law.last_catch_up(in_use).map(|tick| clock.cycle_of(tick).saturating_sub(self.sweep())),
+            self.shell.next_timer(in_use).map(|tick| clock.cycle_of(tick)),
             self.notification.next_timer(in_use, settled.tick()).map(|tick| clock.cycle_of(tick)),
             self.receiver.next_timer(&self.setup.algorithms).map(|tick| clock.cycle_of(tick)),
             self.pacer.next_due(in_use, settled).map(|due| clock.cycle_of(due.tick())),
@@ -102,10 +103,10 @@ impl Lockstep {
         (MEETING + 1).next_multiple_of(self.setup.port.qp_count.max(1).into())
     }
 
-    /// The cycles after which both the sweeps and the scan of the pacer's deadlines repeat.
+    /// The cycles after which both the sweeps and the scan of the pacer's deadlines repeat. They are even, for the shell.
     fn period(&self) -> u64 {
         let rows = u64::from(self.setup.port.qp_count.max(1)).div_ceil(32).next_multiple_of(8);
-        let (sweep, scan) = (self.sweep(), if self.skips.listening.is_some() { 1 } else { rows });
+        let (sweep, scan) = (self.sweep(), if self.skips.listening.is_some() { 2 } else { rows });
         (1..scan).map(|sweeps| sweeps * sweep).find(|cycles| cycles.is_multiple_of(scan)).unwrap_or(sweep * scan)
     }
 }

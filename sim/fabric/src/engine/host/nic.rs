@@ -1,5 +1,6 @@
 //! The model's NIC: it paces QPs under their algorithms, and obeys PFC. Its laws are those of `weir_model::nic`.
 
+use weir_law::Kind;
 use weir_model::frame::PRIORITIES;
 use weir_model::inline::LEAST_REPORT;
 use weir_model::nic::pacer::Ledger;
@@ -12,7 +13,7 @@ use super::source::Source;
 use super::turns::{Turn, Turns};
 use super::unsent::{Backlog, Held};
 use super::{Context, NEVER, Port, Qps, Timer};
-use crate::algorithm::{Law, SenderHandle, Throttle};
+use crate::algorithm::{Law, Reported, SenderHandle, Throttle};
 use crate::engine::arrival::{Arrival, Stamp};
 use crate::engine::losses::Losses;
 use crate::packet::End;
@@ -69,7 +70,7 @@ impl Nic {
     }
 
     fn set_capped(&mut self, lane: u8, bytes: u64) {
-        self.capped = self.capped & !(1 << lane) | u16::from(bytes >= self.grant_cap.into()) << lane;
+        self.capped = self.capped & !(1 << lane) | u16::from(bytes >= u64::from(self.grant_cap)) << lane;
         self.refresh();
     }
 
@@ -104,6 +105,8 @@ pub(in crate::engine) struct Qp {
     /// The same, unless its grants cover them, as an in-line core's do.
     unrung_header: u16,
     pub(super) sender: Option<SenderHandle>,
+    /// Its algorithm is a law that hears ACKs or losses.
+    hears_reports: bool,
     ledger: Ledger,
     pacer: Pacer,
     rto_estimator: RtoEstimator,
@@ -173,11 +176,9 @@ impl Context<'_, '_> {
         let rate = if let Control::Fixed(rate) = settings.control { rate } else { line_rate };
         let throttle = Throttle::new(rate, plan.window_of(end), settings.window_follows_rate);
         let (header, is_inline) = (plan.header(settings.control), setup.inline.is_some());
-        let mut ledger = Ledger::new(setup.mtu, 0);
-        if is_inline {
-            (ledger.mtu, ledger.least_window) =
-                (setup.mtu + setup.framing.overhead() + u32::from(header), LEAST_REPORT);
-        }
+        let traits = setup.algorithm(settings.control).map(|algorithm| &algorithm.traits);
+        let mut ledger = Ledger::new(plan.largest_grant(settings.control), 0);
+        ledger.least_window = if is_inline { LEAST_REPORT } else { 0 };
         let mut qp = Box::new(Qp {
             end,
             index: plan.qp_index(end),
@@ -187,6 +188,7 @@ impl Context<'_, '_> {
             header,
             unrung_header: if is_inline { 0 } else { header },
             sender: None,
+            hears_reports: traits.is_some_and(|it| it.law_hears(Kind::Ack) || it.law_hears(Kind::Loss)),
             ledger,
             pacer: Pacer::new(setup.framing, rate),
             rto_estimator: RtoEstimator::default(),
@@ -203,6 +205,7 @@ impl Context<'_, '_> {
         });
         if !self.host.is_external {
             let path = plan.told_at(end, line_rate);
+            qp.throttle.now = self.host.now;
             qp.sender = self.shared.laws.start(settings.control, &path, &mut qp.throttle);
             self.obey_throttle(&mut qp);
             if let Some(count) = self.rest.counts.remove(&end) {
@@ -233,7 +236,9 @@ impl Context<'_, '_> {
     #[inline(always)]
     pub(super) fn nic_report(&mut self, qp: &mut Qp, report: Report) {
         qp.ledger.report(report);
-        if self.host.lossy.roce_adp_retrans_en == 1 && !report.response {
+        if qp.hears_reports {
+            self.tell_law(qp, report);
+        } else if self.host.lossy.roce_adp_retrans_en == 1 && !report.response {
             qp.rto_estimator.report(&self.host.lossy, Tick::at(self.host.now), report.kind, report.bytes);
         }
         match report.kind {
@@ -245,6 +250,18 @@ impl Context<'_, '_> {
             _ => return self.wake(qp),
         }
         self.list(qp);
+    }
+
+    /// Times the QP's round trips, and passes ACKs and losses on to its law.
+    #[inline(never)]
+    fn tell_law(&mut self, qp: &mut Qp, Report { kind, bytes, response, .. }: Report) {
+        let (now, in_flight) = (self.host.now, qp.ledger.in_flight);
+        let round_trip =
+            if response { None } else { qp.rto_estimator.report(&self.host.lossy, Tick::at(now), kind, bytes) };
+        if matches!((kind, response), (ReportKind::Acked, false) | (ReportKind::Rewind | ReportKind::Timeout, _)) {
+            let report = Reported { now, kind, bytes, in_flight, round_trip };
+            self.consult(qp, |law, sender, throttle| law.on_report(sender, &report, throttle));
+        }
     }
 
     #[cold]
@@ -289,6 +306,7 @@ impl Context<'_, '_> {
         qp: &mut Qp,
         hook: impl FnOnce(&mut dyn Law, SenderHandle, &mut Throttle) -> bool,
     ) {
+        qp.throttle.now = self.host.now;
         if qp.sender.is_some_and(|sender| hook(self.shared.laws.of_sender(sender), sender, &mut qp.throttle)) {
             self.obey_throttle(qp);
         }
@@ -345,7 +363,7 @@ impl Context<'_, '_> {
         let turn = if qp.ledger.may_send() { qp.pacer.due().max(now + Time(1)) } else { NEVER };
         nic.move_turn(qp, turn);
         let (grants_ahead, lossy) = (nic.grants_ahead, &self.host.lossy);
-        if lossy.roce_adp_retrans_en == 1 && qp.end.side() == 0 {
+        if (lossy.roce_adp_retrans_en == 1 || qp.hears_reports) && qp.end.side() == 0 {
             let advice = qp.rto_estimator.advice(lossy);
             qp.rto_estimator.grant(Tick::at(now), allowance, qp.ledger.in_flight);
             self.take_advice(qp, advice);

@@ -1,5 +1,6 @@
 //! The transport where requests arrive, and the NIC's notification point.
 
+use weir_law::AnyLaw;
 use weir_model::frame::Opcode;
 use weir_model::nic::{ReportKind, Tick};
 use weir_model::units::{Bytes, Psn, Time};
@@ -208,7 +209,9 @@ impl Context<'_, '_> {
     pub(super) fn notify(&mut self, end: End, marked: bool) {
         let (setup, spacing) = (self.plan.setup(), &mut self.rest.spacings[end.index()]);
         let was_owed = spacing.due().is_some();
-        if spacing.apply(&setup.notification, Tick::at(self.host.now), marked, true) {
+        let law = setup.algorithm(self.plan.first_flow(end).control).and_then(|algorithm| algorithm.traits.law);
+        let settings = setup.notification.for_qp(law.is_some_and(AnyLaw::wants_each_mark));
+        if spacing.apply(&settings, Tick::at(self.host.now), marked, true) {
             self.shared.records.counters.cnps_sent += 1;
             self.nic_control(
                 self.plan.exit(end),

@@ -13,8 +13,6 @@ pub use self::classifier::{Classifier, Congestion};
 pub use self::notifier::{PACKETS_PER_COUNT, READ_BONUS};
 pub use self::receiver::{Peer, Receiver};
 pub use self::senders::{Event, SenderCount};
-use super::PacedRate;
-use crate::frame::Count;
 
 /// A QP is *long-haul* if its `qp_round_trip` has this bit or a higher one, which is 64 us. DCQCN would cut it for all of
 /// that time before one cut showed, so its marks draw no CNPs, and lower its share instead.
@@ -43,10 +41,4 @@ pub fn is_long_haul(round_trip: u32) -> bool {
 #[inline]
 fn distance(round_trip: u32) -> u32 {
     (round_trip >> NEAR_BIT).max(1).ilog2()
-}
-
-/// The rate that a count allows a QP whose highest is `ceiling`.
-#[inline]
-pub fn allowed(count: Count, ceiling: PacedRate) -> PacedRate {
-    count.share.max(PacedRate::mbps(1)).min(ceiling)
 }

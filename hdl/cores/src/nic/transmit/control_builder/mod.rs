@@ -71,7 +71,7 @@ new_block! {
         pub request: Signal<In, ForQp>,
         /// The queue of requests has room.
         pub room: Signal<Out, bool>,
-        /// A count to send. It stays until it is taken.
+        /// A count to send, whose share comes a cycle late. It stays until it is taken.
         pub count: Signal<In, Count>,
         /// That count is taken.
         pub count_taken: Signal<Out, bool>,
@@ -88,6 +88,8 @@ new_block! {
         checksum: Ipv4Checksum,
         assembler: Assembler = Assembler::build(),
         has_room: DFF<bool>,
+        /// The count's QP, on its long way to the table of peers.
+        counted: DFF<ForQp>,
         busy: DFF<bool>,
         fetching: DFF<bool>,
         fetching_count: DFF<bool>,
@@ -100,10 +102,11 @@ new_block! {
 #[kernel]
 impl Logic for ControlBuilder {
     fn update(&mut self) {
-        dff_setup!(self, clock, has_room, busy, fetching, fetching_count, waiting, contents);
+        dff_setup!(self, clock, has_room, counted, busy, fetching, fetching_count, waiting, contents);
         clock!(self, clock, requests, words, checksum, assembler);
         let busy = self.busy.q.val();
         let count = self.count.val();
+        let counted = self.counted.q.val();
         let port = self.port.val();
         let settings = self.settings.val();
 
@@ -113,19 +116,21 @@ impl Logic for ControlBuilder {
         self.word.next = self.assembler.beat.val();
 
         // Choose.
+        self.counted.d.next.valid = count.valid && !self.reset.val();
+        self.counted.d.next.qp = count.qp;
         self.requests.reset.next = self.reset.val();
         self.requests.push.next = self.request.val().valid;
         self.requests.entry.next = self.request.val().qp;
-        self.requests.pop.next = !busy && !count.valid;
+        self.requests.pop.next = !busy && !counted.valid;
         self.has_room.d.next = self.requests.ready.val();
-        self.starts.next = !busy && (self.requests.valid.val() || count.valid);
+        self.starts.next = !busy && (self.requests.valid.val() || counted.valid);
         self.lookup.next.valid = self.starts.val();
         self.lookup.next.qp = self.requests.head.val();
-        if count.valid {
-            self.lookup.next.qp = count.qp;
+        if counted.valid {
+            self.lookup.next.qp = counted.qp;
         }
         self.fetching.d.next = self.starts.val();
-        self.fetching_count.d.next = !busy && count.valid;
+        self.fetching_count.d.next = !busy && counted.valid;
         self.busy.d.next = self.starts.val() || (busy && !(self.assembler.beat.val().last && self.pop.val()));
 
         // Fetch.

@@ -20,7 +20,8 @@ impl Advice {
         advice
     }
 
-    pub(super) fn report(&mut self, cycle: &mut Cycle, report: Report) {
+    /// Returns the round trip that the report ends.
+    pub(super) fn report(&mut self, cycle: &mut Cycle, report: Report) -> Option<Tick> {
         let settings = &cycle.setup.lossy;
         if report.kind == ReportKind::Timeout {
             let is_advised = settings.roce_adp_retrans_en == 1 && !report.response;
@@ -32,9 +33,8 @@ impl Advice {
             cycle.note(format_args!("timeout qp={} advice={advice}", report.qp));
         }
         // A reset is of the whole QP.
-        if !report.response || report.kind == ReportKind::Reset {
-            self.0.report(settings, now(cycle), report.kind, report.bytes);
-        }
+        let counts = !report.response || report.kind == ReportKind::Reset;
+        counts.then(|| self.0.report(settings, now(cycle), report.kind, report.bytes)).flatten()
     }
 }
 

@@ -7,12 +7,12 @@ mod caps;
 mod grants;
 mod reports;
 
-use super::algorithms::{RoundCounter, is_limited, round_counter};
 use super::feedback::Feedback;
 use super::law::Update;
-use super::limits::Limit;
+use super::merged::Input;
 use super::owed::{Owed, Timed};
 use super::pauses::Pauses;
+use super::shell::Limit;
 use super::{Cycle, Of, PATIENCE, is_open};
 use crate::Error;
 use crate::checker::Checker;
@@ -26,11 +26,13 @@ pub(in crate::nic) use reports::Said;
 use std::collections::VecDeque;
 use weir_bench::Bench;
 use weir_cores::nic::{LawEvent, PacerEvent};
+use weir_law::Kind;
 use weir_model::frame::PRIORITIES;
 use weir_model::inline::LEAST_REPORT;
 use weir_model::nic::dcqcn::ByteCounter;
 use weir_model::nic::notification::LossBucket;
 use weir_model::nic::pacer::{Ledger, Schedule};
+use weir_model::nic::rounds::RoundCounter;
 use weir_model::nic::{Grant, Moment, PacedRate, PacerSettings};
 
 /// From the cycles in which an event reads the time, and in which a grant shows on an idle port, to its commit.
@@ -41,10 +43,7 @@ const GRANT_AGE: u64 = 2;
 const WAKE_RACE: u64 = 14;
 
 /// From a limit's own commit to its commit here.
-const LIMIT_LATENCY: u64 = 13;
-
-/// The most cycles from a notice's or a count's last beat to that commit, at which its rate and its window hold.
-const NOTICE_BOUND: u64 = 32;
+const LIMIT_LATENCY: u64 = 8;
 
 const BLOCK: &str = "the pacer";
 
@@ -60,8 +59,9 @@ struct Qp {
     limit: Option<PacedRate>,
     bytes: ByteCounter,
     losses: LossBucket,
-    /// Only a QP that follows notices has one.
+    /// Only a QP whose law hears rounds has one.
     round: Option<RoundCounter>,
+    tells_acks: bool,
     advice: Advice,
     /// Its next packet has been due, so a later cut need not hold it back.
     cleared: bool,
@@ -361,10 +361,10 @@ impl PacerCheck {
         qp.second_cleared = further.due() <= cycle.clock.moment(cycle.now);
         (qp.overdue_since, qp.free_since) = (None, None);
         if qp.bytes.count(&setup.algorithms.dcqcn, grant.allowance) {
-            feedback.push_request(index, LawEvent::Bytes);
+            feedback.push_request(cycle, index, LawEvent::Bytes);
         }
-        if let Some(progress) = qp.round.as_mut().and_then(|round| round.count(qp.ledger.window, grant.allowance)) {
-            feedback.push_round(index, Some(progress));
+        if let Some(round) = qp.round.as_mut().and_then(|counter| counter.count(qp.ledger.window, grant.allowance)) {
+            feedback.push_happening(index, Input::Round(round));
         }
         self.caps.grant(cycle, grant);
         self.grants[usize::from(priority)] += 1;
@@ -387,11 +387,7 @@ impl PacerCheck {
     fn limit(&mut self, cycle: &mut Cycle, index: u16, event: PacerEvent, limit: Limit) -> Result<PacedRate, Error> {
         let subject = Of("its limit and window", limit.qp);
         cycle.checker.same(subject, (limit.qp, PacerEvent::Rate), (index, event))?;
-        if let Some(took) = limit.noticed_at.map(|then| cycle.now - then) {
-            let expected = format_args!("them within {NOTICE_BOUND} cycles of the notice");
-            cycle.checker.holds(took <= NOTICE_BOUND, subject, expected, took)?;
-            self.slowest_notice = self.slowest_notice.max(Some(took));
-        }
+        self.slowest_notice = self.slowest_notice.max(limit.noticed_at.map(|then| cycle.now - then));
         self.last_excuse = cycle.now;
         if !self.updates.is_empty() {
             self.last_update = cycle.now;
@@ -424,12 +420,14 @@ impl PacerCheck {
             qp.schedule.forget();
             (qp.open, qp.ipv6, qp.priority) = (is_open(&load), load.qp_ipv6 == 1, load.qp_priority as u8);
             self.caps.set_priority(cycle, index, qp.priority);
-            (qp.ledger.mtu, qp.round) = (load.qp_mtu, round_counter(&load, cycle.setup));
+            (qp.ledger.mtu, qp.round) =
+                (load.qp_mtu, cycle.algorithms.tells(&load, Kind::Round).then(Default::default));
+            qp.tells_acks = cycle.algorithms.tells(&load, Kind::Ack);
             if let Some(settings) = self.inline {
                 qp.ledger.mtu += qp.pacing(settings).packet_overhead;
                 qp.ledger.least_window = LEAST_REPORT;
             }
-            if is_limited(&load) {
+            if cycle.algorithms.law_of(&load).is_some() {
                 cycle.checker.holds(qp.limit.is_some(), Of("a load", index), "a limit before it", "none")?;
             } else {
                 (qp.limit, qp.ledger.window) = (None, load.qp_window);

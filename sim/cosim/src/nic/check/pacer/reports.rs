@@ -4,8 +4,10 @@ use super::{BLOCK, PacerCheck, Qp, TIME_AGE};
 use crate::Error;
 use crate::nic::check::Cycle;
 use crate::nic::check::feedback::Feedback;
+use crate::nic::check::merged::Input;
 use weir_cores::nic::{LawEvent, PacerEvent};
-use weir_model::nic::{Doorbell, Gap, Report, ReportKind};
+use weir_law::Kind;
+use weir_model::nic::{Doorbell, Gap, Report, ReportKind, Tick};
 
 /// Something that the transport says.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +45,8 @@ impl PacerCheck {
             }
             (Some(qp), Said::Report(report)) => {
                 qp.ledger.report(report);
-                qp.advice.report(cycle, report);
+                let round_trip = qp.advice.report(cycle, report);
+                input_of(cycle, qp, report, round_trip).inspect(|&input| feedback.push_happening(named, input));
                 match report.kind {
                     ReportKind::Cancel | ReportKind::Void => self.caps.answer(cycle, named, report.bytes),
                     ReportKind::Reset => self.caps.flush(cycle, named),
@@ -61,12 +64,31 @@ impl PacerCheck {
     }
 }
 
+/// What the shell is told of a report that has ended this round trip, if anything.
+fn input_of(
+    cycle: &Cycle,
+    qp: &Qp,
+    Report { kind, bytes, response, .. }: Report,
+    round_trip: Option<Tick>,
+) -> Option<Input> {
+    match kind {
+        ReportKind::Acked if qp.tells_acks && !response => {
+            Some(Input::Ack { bytes, in_flight: qp.ledger.in_flight, round_trip })
+        }
+        ReportKind::Rewind | ReportKind::Timeout if cycle.algorithms.hear(Kind::Loss) => {
+            Some(Input::Loss { is_timeout: kind == ReportKind::Timeout })
+        }
+        ReportKind::Reset if cycle.algorithms.has_laws() => Some(Input::Reset),
+        _ => None,
+    }
+}
+
 /// Applies what a report does beyond the ledger, and returns its event.
 fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: Report) -> PacerEvent {
     let (settings, now) = (&qp.pacing(cycle.setup.pacer), cycle.clock.moment(cycle.now - TIME_AGE));
     if matches!(report.kind, ReportKind::Rewind | ReportKind::Timeout) && cycle.setup.lossy.roce_slow_restart_en == 1 {
         let is_fixed_timeout = report.kind == ReportKind::Timeout && cycle.setup.lossy.roce_adp_retrans_en == 0;
-        feedback.push_request(report.qp, if is_fixed_timeout { LawEvent::Timeout } else { LawEvent::Loss });
+        feedback.push_request(cycle, report.qp, if is_fixed_timeout { LawEvent::Timeout } else { LawEvent::Loss });
     }
     let mut refund = |wire_bytes| {
         qp.schedule.age(settings, now);
@@ -83,11 +105,8 @@ fn take_report(cycle: &mut Cycle, feedback: &mut Feedback, qp: &mut Qp, report: 
         ReportKind::Reset => {
             qp.schedule.forget();
             (qp.bytes, qp.losses) = Default::default();
-            feedback.push_request(report.qp, LawEvent::Restart);
-            if let Some(round) = &mut qp.round {
-                *round = round.restarted();
-                feedback.push_round(report.qp, None);
-            }
+            feedback.push_request(cycle, report.qp, LawEvent::Restart);
+            qp.round = qp.round.map(|_| Default::default());
             PacerEvent::Reset
         }
         ReportKind::Unused => {
