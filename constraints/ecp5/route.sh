@@ -42,6 +42,6 @@ END
 yosys -qq -l yosys.log synth.ys
 
 "$nextpnr" --um5g-85k --speed 8 --package CABGA756 --out-of-context --freq 150 --timing-allow-fail \
-    --placer-heap-timingweight 30 --placer-heap-critexp 4 --placer-heap-beta 0.7 --tmg-ripup --seed "$seed" \
+    --placer-heap-timingweight 80 --placer-heap-critexp 4 --placer-heap-beta 0.7 --tmg-ripup --seed "$seed" \
     --json netlist.json --report report.json --quiet --log nextpnr.log
 grep 'Max frequency' nextpnr.log | tail -1

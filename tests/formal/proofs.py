@@ -159,7 +159,9 @@ PROOFS = {
         "weir_nic_shell",
         ["u_laws"],
         17,
-        Fault("u_laws", r"if \(difference_\d+\[24\]\) (choice_\d+ = \{choice_\d+_s12)", r"if (0) \1", "stays_in_bounds"),
+        Fault(
+            "u_laws", r"if \(difference_\d+\[24\]\) (choice_\d+ = \{choice_\d+_s12)", r"if (0) \1", "stays_in_bounds"
+        ),
     ),
     "window": Proof(
         "weir_nic",

@@ -64,6 +64,11 @@ impl Plan {
         self.controls.iter().filter_map(|&control| Some((control, self.setup.algorithm(control)?)))
     }
 
+    /// Whether any of those hears CNPs.
+    pub fn hears_cnps(&self) -> bool {
+        self.algorithms().any(|(_, algorithm)| algorithm.traits.hears_cnps)
+    }
+
     /// Their warnings.
     pub fn advice(&self) -> &[String] {
         &self.advice

@@ -256,3 +256,11 @@ fn a_laws_rules_hold_for_each_path_with_the_defaults_filled_in() {
     assert_refused(parse("cc=timely timely.t_low=30us timely.t_high=20us"), "t_low must be at most t_high");
     assert_refused(parse("cc=swift topology.delay=1ms"), "less than 16 MiB, for a QP of 100 Gb/s");
 }
+
+#[test]
+fn swifts_marks_draw_cnps_as_in_the_core_only_beside_an_algorithm_that_hears_them() {
+    let flows = "flows = [{ from = 1, to = 0, size = '1MB', cc = 'swift' }, { from = 2, to = 0, size = '1MB' }]";
+    let cnps =
+        |other| outcome(&star(3, "100G", flows), &format!("cc={other} switch.kmin=0 switch.kmax=0")).flows[0].cnps;
+    assert!(cnps("dcqcn") > 0 && cnps("timely") == 0);
+}

@@ -23,11 +23,6 @@ pub(crate) struct Keys {
     min_timeout: Option<Text<Auto<Time>>>,
 }
 
-/// Whether any flow is under an algorithm that slow restart and the CNP on a gap act on.
-pub(super) fn hears_cnps(plan: &Plan) -> bool {
-    plan.algorithms().any(|(_, algorithm)| algorithm.traits.hears_cnps)
-}
-
 impl Keys {
     /// What is not said follows from whether switches drop any flow's packets, so the switches and the flows must be set first.
     pub(crate) fn apply(&self, setup: &mut Setup) -> Result<(), String> {
@@ -63,7 +58,7 @@ impl Keys {
                 "recovery.min_timeout, rounded up, is no less than transport.timeout, so that is always the timeout",
             ),
             (
-                [self.slow_restart, self.cnp_on_gap].contains(&Some(true)) && !hears_cnps(plan),
+                [self.slow_restart, self.cnp_on_gap].contains(&Some(true)) && !plan.hears_cnps(),
                 &format!(
                     "slow restart and the CNP on a gap act on none of these flows, but on those under {listeners}"
                 ),

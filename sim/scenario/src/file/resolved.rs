@@ -15,7 +15,7 @@ use weir_model::switch::Ecn;
 use weir_model::units::{Bytes, Time};
 
 use super::nic::ATTACHMENTS;
-use super::recovery::{KINDS, hears_cnps};
+use super::recovery::KINDS;
 use super::switch::{HEADROOMS, kinds_of_port};
 use super::topology::Shape;
 use super::{Document, File, ROUND_TRIPS, document, measure};
@@ -190,7 +190,7 @@ impl<'a> Resolved<'a> {
         // Stated as on beside other algorithms, these would draw a warning.
         for (key, value) in [("slow_restart", lossy.roce_slow_restart_en), ("cnp_on_gap", lossy.cnp_on_out_of_sequence)]
         {
-            if value == 0 || hears_cnps(plan) {
+            if value == 0 || plan.hears_cnps() {
                 self.default(&format!("recovery.{key}"), value == 1);
             }
         }

@@ -7,7 +7,7 @@ use weir_model::units::{Bytes, Psn, Time};
 
 use super::source::Source;
 use super::{Context, Input, Qp, Qps, Timer};
-use crate::algorithm::{Delivery, FeedbackHandle};
+use crate::algorithm::{Delivery, FeedbackHandle, Traits};
 use crate::packet::{ECHO, End};
 use crate::transport::{ACK_BYTES, Receipt, Responder, Responses};
 use crate::{Framing, Kind, Packet, Plan, Recovery};
@@ -194,7 +194,9 @@ impl Context<'_, '_> {
 
     pub(super) fn signal_congestion(&mut self, end: End, flow: u32) {
         let setup = self.plan.setup();
-        if setup.algorithm(setup.flows[flow as usize].control).is_some_and(|it| !it.traits.hears_cnps) {
+        // A core that sends CNPs for one algorithm does so under every law.
+        let draws_cnps = |traits: Traits| traits.hears_cnps || (traits.law.is_some() && self.plan.hears_cnps());
+        if setup.algorithm(setup.flows[flow as usize].control).is_some_and(|it| !draws_cnps(it.traits)) {
             return;
         }
         // ns-3 has no READ, and so no ACK that could echo a response's mark.
