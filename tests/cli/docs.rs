@@ -27,7 +27,7 @@ const LEFT_OUT: [(&str, &str); 16] = [
     ("target/venv/", "scripts/test-python does the same"),
     ("pytest", "scripts/test-python runs it"),
     ("pip install", "only the next needs it"),
-    ("weir synth --core nic --route", "it takes a quarter of an hour"),
+    ("weir synth --core nic --route", "it takes half an hour"),
     ("vivado", "there is no Vivado; tests/constraints.tcl runs the script against stand-ins"),
 ];
 

@@ -26,7 +26,7 @@ fn is_updating() -> bool {
 #[test]
 fn the_register_tables_are_current() {
     let tables = [
-        ("docs/nic.md".into(), table(Algorithms::default().registers().into_iter())),
+        ("docs/nic.md".into(), table(Algorithms::default().registers())),
         ("docs/switch.md".into(), table(switch::registers())),
         ("docs/switch.md".into(), table(switch::port_registers())),
         ("docs/inline.md".into(), table(inline::registers())),

@@ -109,6 +109,12 @@ impl Num {
 
     #[inline(always)]
     #[track_caller]
+    fn product(self, other: Self) -> Self {
+        Self::new(self.word.binary(Op::Mul, other.word), self.fraction + other.fraction)
+    }
+
+    #[inline(always)]
+    #[track_caller]
     fn sum(self, op: Op, other: impl Into<Self>) -> Self {
         let (a, b, fraction) = self.aligned(other);
         Self::new(a.binary(op, b), fraction)
@@ -249,9 +255,7 @@ macro_rules! operators {
     ([$($generics:tt)*] $kind:ty) => {
         operators!(@one [$($generics)*] $kind, Add add, |a, b| a.sum(Op::Add, b));
         operators!(@one [$($generics)*] $kind, Sub sub, |a, b| a.sum(Op::Sub, b));
-        operators!(@one [$($generics)*] $kind, Mul mul, |a, b| {
-            Num::new(a.word.binary(Op::Mul, b.word), a.fraction + b.fraction)
-        });
+        operators!(@one [$($generics)*] $kind, Mul mul, |a, b| a.product(b));
         operators!(@one [$($generics)*] $kind, Shr shr, |a, b| Num::new(a.word.shift_right(b.at(0)), a.fraction));
         operators!(@one [$($generics)*] $kind, Shl shl, |a, b| {
             Num::new(a.word.shift_right(Word::ZERO.binary(Op::Sub, b.at(0))), a.fraction)

@@ -82,7 +82,8 @@ impl<T> Timed<T> {
     /// The first event, once its cycle has come or passed.
     #[inline]
     pub(super) fn ripe(&mut self, now: u64) -> Option<T> {
-        self.0.pop_front_if(|(cycle, _)| *cycle <= now).map(|(_, event)| event)
+        self.0.front().filter(|(cycle, _)| *cycle <= now)?;
+        self.0.pop_front().map(|(_, event)| event)
     }
 
     #[inline]
