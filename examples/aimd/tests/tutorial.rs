@@ -30,7 +30,9 @@ fn the_pages_commands_lead_to_verilog_that_passes_its_bench() {
         assert!(printed.contains(said), "{said}: {printed}");
     }
     let read = |path| fs::read_to_string(folder.path().join(path)).unwrap();
-    assert!(["on=cnp", "on=timer"].iter().all(|cause| read("golden/trace.txt").contains(cause)));
+    // Each of three QPs is cut by a quarter, and again only once its timer has run out.
+    let cuts = ["on=cnp mbps=75000 window", "on=cnp mbps=56250 window"];
+    assert_eq!(cuts.map(|cut| read("golden/trace.txt").matches(cut).count()), [3, 3]);
     assert!(read("rtl/weir_nic.h").contains("#define WEIR_NIC_AIMD_KEEP_RESET_VALUE 24576u"));
     assert!(read("rtl-inline/weir_inline.h").contains("#define WEIR_INLINE_ALGORITHM_AIMD 9u"));
 }
