@@ -89,6 +89,10 @@ impl Law for Timely {
                 qp.when(qp.previous.gt(0), |qp| self.adjust(qp, round_trip));
                 qp.previous = round_trip.fit();
             }),
+            // What is sent again gives no sample. A NAK on a path without a queue is taken for a link's error.
+            Event::Loss { is_timeout } => qp.when(is_timeout | qp.previous.gt(2 * qp.path.round_trip), |qp| {
+                (qp.rate, qp.increases) = ((qp.rate >> 1).max(self.min_rate).fit(), Default::default());
+            }),
             _ => {}
         }
     }

@@ -159,6 +159,18 @@ fn timely_gives_the_real_laws_rate_within_half_a_percent() {
 }
 
 #[test]
+fn timely_halves_its_rate_at_a_timeout_and_at_a_nak_behind_a_queue() {
+    let mut sender = started::<Timely>(5.0);
+    let rates = [(6.0, false), (11.0, false), (6.0, true)].map(|(sample, is_timeout)| {
+        sender.on(Event::ack(1, 0, Some(ticks(sample))));
+        let before = mbps(&mut sender);
+        sender.on(Event::Loss { is_timeout: is_timeout.into() });
+        (100.0 * mbps(&mut sender) / before).round()
+    });
+    assert_eq!(rates, [100.0, 50.0, 50.0]);
+}
+
+#[test]
 fn dctcp_follows_the_real_alpha_and_cuts_once_in_a_round_trip() {
     let (mut sender, random) = (started::<Dctcp>(8.0), &mut Pcg32::seed_from_u64(4));
     let mut alpha = 1.0;

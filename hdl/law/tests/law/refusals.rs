@@ -84,6 +84,6 @@ fn a_law_hears_only_the_events_that_change_something() {
     assert_eq!([encc, dart], [vec![Kind::Round, Kind::Notice], vec![Kind::Count]]);
     assert_eq!(
         [dctcp, swift, timely],
-        [vec![Kind::Ack, Kind::Cnp, Kind::Loss], vec![Kind::Ack, Kind::Loss], vec![Kind::Ack]]
+        [vec![Kind::Ack, Kind::Cnp, Kind::Loss], vec![Kind::Ack, Kind::Loss], vec![Kind::Ack, Kind::Loss]]
     );
 }

@@ -249,6 +249,14 @@ fn swift_keeps_a_link_busy_through_losses_and_timeouts() {
 }
 
 #[test]
+fn timely_keeps_a_link_busy_without_pfc() {
+    let text = star(5, "100G", "cc = 'timely'\nflows = [{ from = '1-4', to = 0, size = '1MB', count = 16 }]");
+    let outcome = outcome(&text, "switch.pfc=false switch.buffer=1MiB topology.delay=2us");
+    let last = finishes(&outcome).into_iter().max().unwrap();
+    assert!(last.0 < 2 * 80 * 64_000_000, "{last}");
+}
+
+#[test]
 fn a_laws_rules_hold_for_each_path_with_the_defaults_filled_in() {
     let text = format!("version = 1\n{}", star(2, "100G", "flows = [{ from = 0, to = 1, size = 1 }]"));
     let parse = |changes| Scenario::parse("star.toml".as_ref(), &text, &sets(changes)).map_err(|it| it.to_string());
