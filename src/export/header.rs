@@ -55,7 +55,7 @@ pub(super) fn switch(top: &str, capacity: &Capacity) -> anyhow::Result<File> {
     header.comment("The sizes of this export, which port_count, class_count, class_words and lid_capacity read.");
     header.constant("export_ports", capacity.ports());
     header.constant("export_classes", capacity.classes());
-    header.constant("export_class_words", capacity.region(1).len());
+    header.constant("export_class_words", capacity.class_words(1));
     header.constant("export_lids", capacity.lids());
     header.comment("The members that all ECMP groups may have together.");
     header.constant("export_members", switch::MEMBERS);

@@ -59,7 +59,7 @@ pub(crate) struct Sizes {
     /// The frames that the in-line core can hold: a power of two, 32KiB to 8MiB [default: 1MiB]
     #[arg(long, value_name = "SIZE")]
     buffer: Option<Bytes>,
-    /// The RAM that holds them
+    /// The RAM that holds the frames of the in-line core or the switch
     #[arg(long, value_name = "KIND", default_value = "block", ignore_case = true)]
     memory: MemoryKind,
     /// The switch's ports, 2 to 32
@@ -107,16 +107,14 @@ impl Sizes {
 
     /// A core's main size, in words.
     pub(crate) fn of(&self, core: Core) -> String {
+        let kind = if self.memory() == Memory::Ultra { " of UltraRAM" } else { "" };
         match core {
             Core::Nic if self.algorithms() == Algorithms::default() => format!("{} QPs", self.qps),
             Core::Nic => format!("{} QPs, algorithms {}", self.qps, self.names.join(",")),
-            Core::Inline => {
-                let kind = if self.memory == MemoryKind::Ultra { " of UltraRAM" } else { "" };
-                format!("{}, a buffer of {}KiB{kind}", self.of(Core::Nic), self.buffer_bytes() >> 10)
-            }
+            Core::Inline => format!("{}, a buffer of {}KiB{kind}", self.of(Core::Nic), self.buffer_bytes() >> 10),
             Core::Switch => match self.capacity() {
-                Ok(capacity) if capacity.store_words() != Capacity::default().store_words() => {
-                    format!("{} ports, {}KiB an input", self.ports, kibibytes(&capacity))
+                Ok(capacity) if capacity.store_words() != Capacity::default().store_words() || !kind.is_empty() => {
+                    format!("{} ports, {}KiB{kind} an input", self.ports, kibibytes(&capacity))
                 }
                 _ => format!("{} ports", self.ports),
             },
@@ -132,10 +130,14 @@ impl Sizes {
         self.algorithms
     }
 
+    fn memory(&self) -> Memory {
+        if self.memory == MemoryKind::Ultra { Memory::Ultra } else { Memory::Block }
+    }
+
     pub(crate) fn buffer(&self) -> anyhow::Result<Buffer> {
-        let memory = if self.memory == MemoryKind::Ultra { Memory::Ultra } else { Memory::Block };
-        ensure!(memory == Memory::Block || self.core == Some(Core::Inline), "--memory ultra is only for --core inline");
-        let buffer = Buffer::new(self.buffer_bytes(), memory).context("--buffer")?;
+        let is_used = self.memory() == Memory::Block || self.core != Some(Core::Nic);
+        ensure!(is_used, "--memory ultra is only for the in-line core and the switch");
+        let buffer = Buffer::new(self.buffer_bytes(), self.memory()).context("--buffer")?;
         ensure!(self.buffer.is_none() || self.core == Some(Core::Inline), "--buffer is only for --core inline");
         Ok(buffer)
     }
@@ -152,6 +154,7 @@ impl Sizes {
             "--lids is {lids}, but must be a power of two from 2 to 65536"
         );
         let usual = Capacity::default().with_ports(self.ports)?.with_classes(self.classes)?.with_lids(lids)?;
+        let usual = usual.with_memory(self.memory());
         let least = usual.with_class_words(usual.lossless_words())?;
         let Some(Bytes(bytes)) = self.input_buffer else {
             return Ok(if usual.is_lossless_at_reset() { usual } else { least });
@@ -161,14 +164,14 @@ impl Sizes {
             "--input-buffer is {bytes} bytes, but must be a power of two up to 32MiB"
         );
         let asked = usual.with_store_words(bytes as usize / WORD).ok();
-        asked.filter(Capacity::is_lossless_at_reset).ok_or_else(|| {
+        let is_enough = |it: &Capacity| it.is_lossless_at_reset() && it.store_words() * WORD == bytes as usize;
+        asked.filter(is_enough).ok_or_else(|| {
             let with = |classes| asked?.with_classes(classes).ok();
-            let fits = |&classes: &usize| with(classes).is_some_and(|fewer| fewer.is_lossless_at_reset());
+            let fits = |&classes: &usize| with(classes).is_some_and(|fewer| is_enough(&fewer));
             let fewer = (1..self.classes).rfind(fits).map(|classes| format!(", or --classes {classes}"));
             anyhow!(
-                "--input-buffer is {bytes} bytes, too few to be lossless: with {} ports, each class must store {} bytes, \
+                "--input-buffer is {bytes} bytes, too few to be lossless: each class must store {} bytes, \
                  most of them for what a peer at 100 Gb/s may still send after a pause. Give --input-buffer {}KiB{}",
-                self.ports,
                 least.lossless_words() * WORD,
                 kibibytes(&least),
                 fewer.unwrap_or_default()

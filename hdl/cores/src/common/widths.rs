@@ -2,8 +2,9 @@
 
 use rust_hdl_core::prelude::{Bits, clog2};
 use weir_model::frame::PRIORITIES;
-use weir_model::inline::{Buffer, CELL};
+use weir_model::inline::CELL;
 use weir_model::nic::MAX_QPS;
+use weir_model::switch::Capacity;
 
 /// Declares each width, and the type that is so wide.
 macro_rules! quantities {
@@ -142,13 +143,13 @@ quantities! {
     Microseconds: MICROSECONDS_BITS = 17;
 }
 
-/// A number of cells is one of bytes without this many bits.
+/// A number of the in-line core's cells is one of bytes without this many bits.
 pub(crate) const CELL_SHIFT: usize = clog2(CELL);
 
-// The queue memory.
+// The cell memory.
 quantities! {
     /// A cell's number. That of its first cell stands for a frame.
-    Cell: CELL_BITS = clog2(Buffer::MOST_CELLS);
+    Cell: CELL_BITS = clog2(Capacity::MOST_CELLS);
     /// A number of cells, up to all.
     Cells: CELLS_BITS = CELL_BITS + 1;
 }
@@ -164,8 +165,6 @@ quantities! {
     Classes: CLASSES_BITS = 1 << CLASS_BITS;
     /// A host's number in the forwarding table, which is the end of its IPv4 address.
     Lid: LID_BITS = 16;
-    /// A beat's place in a store.
-    StoreAddress: STORE_BITS = 25 - BEAT_SHIFT;
     /// Bytes of the shared pool.
     PoolBytes: POOL_BITS = 29;
 }

@@ -1,16 +1,17 @@
 //! Whether an input keeps a frame, and whom it pauses.
 
 use super::account::Account;
-use super::records::{Detour, Fate, Job, Transfer};
+use super::records::{Detour, FRAME_CELLS_BITS, Fate, FrameCells, Job, Transfer};
 use super::registers::PortRegisters;
+use super::storage::Start;
 use super::transfer_sum::{Amount, TransferSum};
 use crate::common::prelude::*;
 use crate::common::{new_block, several};
-use weir_model::switch::Capacity;
+use weir_model::switch::{CELL_WORDS, Capacity};
 
 new_block! {
-    /// Charges each routed frame to its class: its bytes to an [`Account`], unless it is a control frame, and its words
-    /// to the class's storage. Words are counted over all outputs together, so no single store can overflow.
+    /// Charges each routed frame to its class: its bytes to an [`Account`], unless it is a control frame, and its cells
+    /// to the class's share of the input's memory.
     ///
     /// `decided` follows `routed` by two cycles; it takes a frame in each cycle and never stalls.
     ///
@@ -32,8 +33,10 @@ new_block! {
         pub routed: Signal<In, Job>,
         /// Its port unless it is deflected. A detour is known too late in the cycle to look at its queue.
         pub usual: Signal<In, PortNumber>,
-        /// The word that each output has read.
+        /// The frame that each output has begun to send.
         pub departures: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        /// A frame that leaves this input's memory.
+        pub started: Signal<In, Start>,
         /// The classes whose queues are short at each output.
         pub shorts: Vec<Signal<In, Classes>> = several(capacity.ports()),
         /// A frame whose fate is settled.
@@ -42,12 +45,22 @@ new_block! {
         pub shares: Vec<Signal<Out, Bytes>> = several(capacity.classes()),
         /// The priorities that the neighbour should pause.
         pub pausing: Signal<Out, Priorities>,
-        departed: Vec<TransferSum> = (0..=capacity.classes()).map(|_| TransferSum::build(capacity.ports())).collect(),
+        departed: Vec<TransferSum> = (0..capacity.classes()).map(|_| TransferSum::build(capacity.ports())).collect(),
         accounts: Vec<Account> = several(capacity.classes()),
         lossless: Vec<DFF<bool>> = several(capacity.classes()),
-        free_words: Vec<DFF<Bits<{ STORE_BITS + 1 }>>> = several(capacity.classes() + 1),
-        class_words: Vec<Constant<Bits<{ STORE_BITS + 1 }>>> =
-            (0..=capacity.classes()).map(|class| Constant::new(capacity.region(class).len().to_bits())).collect(),
+        free_cells: Vec<DFF<Cells>> = several(capacity.classes() + 1),
+        class_cells: Vec<Constant<Cells>> = (0..=capacity.classes())
+            .map(|class| Constant::new((capacity.class_words(class) / CELL_WORDS).to_bits()))
+            .collect(),
+        /// The bits that each of those counts needs.
+        cell_masks: Vec<Constant<Cells>> = (0..=capacity.classes())
+            .map(|class| Constant::new(((capacity.class_words(class) / CELL_WORDS + 1).next_power_of_two() - 1).to_bits()))
+            .collect(),
+        /// The cells that each class gets back.
+        refunds: Vec<DFF<FrameCells>> = several(capacity.classes() + 1),
+        last_cell: Signal<Local, Cells>,
+        refunded: Signal<Local, Cells>,
+        refund: Signal<Local, FrameCells>,
         threshold: DFF<PoolBytes>,
         has_margin: DFF<bool>,
         short: Signal<Local, Classes>,
@@ -67,6 +80,7 @@ impl Logic for Admission {
         dff_setup!(self, clock, threshold, has_margin, candidate, decision, wanted);
         let settings = self.settings.val();
         let routed = self.routed.val();
+        let started = self.started.val();
         let candidate = self.candidate.q.val();
 
         self.decided.next = self.decision.q.val();
@@ -82,23 +96,22 @@ impl Logic for Admission {
         self.candidate.d.next = routed;
         self.decision.d.next = candidate;
 
-        for class in 0..self.departed.len() {
-            self.departed[class].clock.next = self.clock.val();
-            self.departed[class].reset.next = self.reset.val();
-            self.departed[class].port.next = self.number.val();
-            self.departed[class].class.next = class.to_bits();
-            for output in 0..self.departures.len() {
-                self.departed[class].transfers[output].next = self.departures[output].val();
-            }
-            self.storable[class].next = (bit_cast::<{ STORE_BITS + 1 }, _>(candidate.final_beat)
-                - self.free_words[class].q.val())
-            .get_bit(STORE_BITS);
+        self.last_cell.next = bit_cast::<CELLS_BITS, _>(candidate.extent.final_beat >> 1);
+        for class in 0..self.free_cells.len() {
+            self.storable[class].next = candidate.extent.is_whole && self.last_cell.val() < self.free_cells[class].q.val();
         }
 
         self.fits[0].next = true;
         self.paused.next = 0.into();
-        for class in 1..self.departed.len() {
-            self.freed.next = self.departed[class].total.val();
+        for class in 1..self.free_cells.len() {
+            self.departed[class - 1].clock.next = self.clock.val();
+            self.departed[class - 1].reset.next = self.reset.val();
+            self.departed[class - 1].port.next = self.number.val();
+            self.departed[class - 1].class.next = class.to_bits();
+            for output in 0..self.departures.len() {
+                self.departed[class - 1].transfers[output].next = self.departures[output].val();
+            }
+            self.freed.next = self.departed[class - 1].total.val();
             self.lossless[class - 1].clock.next = self.clock.val();
             self.lossless[class - 1].d.next = (self.priorities[class].val() & settings.pfc_enable).any();
             self.accounts[class - 1].clock.next = self.clock.val();
@@ -121,25 +134,28 @@ impl Logic for Admission {
         }
         self.wanted.d.next = self.paused.val() & settings.pfc_enable;
 
-        for class in 0..self.departed.len() {
-            self.freed.next = self.departed[class].total.val();
-            self.free_words[class].clock.next = self.clock.val();
-            self.free_words[class].d.next =
-                self.free_words[class].q.val() + bit_cast::<{ STORE_BITS + 1 }, _>(self.freed.val().count);
+        for class in 0..self.free_cells.len() {
+            self.refunds[class].clock.next = self.clock.val();
+            self.refunds[class].d.next = 0.into();
+            if started.crossing.valid && started.crossing.class.index() == class && !self.reset.val() {
+                self.refunds[class].d.next = bit_cast::<FRAME_CELLS_BITS, _>(started.final_beat >> 1) + 1;
+            }
+            self.refund.next = self.refunds[class].q.val();
+            self.refunded.next = self.free_cells[class].q.val() + bit_cast::<CELLS_BITS, _>(self.refund.val());
             if candidate.valid && candidate.fate == Fate::Forwarded && candidate.class.index() == class {
                 if !self.fits[class].val() {
                     self.decision.d.next.fate = Fate::BufferFull;
                 } else if !self.storable[class].val() {
                     self.decision.d.next.fate = Fate::StorageFull;
                 } else {
-                    // Adding the complement of the last beat's number takes off the number of beats.
-                    self.free_words[class].d.next = self.free_words[class].q.val()
-                        + bit_cast::<{ STORE_BITS + 1 }, _>(self.freed.val().count)
-                        + !bit_cast::<{ STORE_BITS + 1 }, _>(candidate.final_beat);
+                    // Adding the complement of the last cell's number takes off the number of cells.
+                    self.refunded.next = self.refunded.val() + !self.last_cell.val();
                 }
             }
+            self.free_cells[class].clock.next = self.clock.val();
+            self.free_cells[class].d.next = self.refunded.val() & self.cell_masks[class].val();
             if self.reset.val() {
-                self.free_words[class].d.next = self.class_words[class].val();
+                self.free_cells[class].d.next = self.class_cells[class].val();
             }
         }
         if self.reset.val() {

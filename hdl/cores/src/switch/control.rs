@@ -1,13 +1,12 @@
 //! The registers that all ports share.
 
 use super::ageing::Ageing;
-use super::cursors::Cursors;
 use super::records::TableWrite;
 use super::registers::{SwitchRegisters, SwitchStatus};
 use super::table_writer::TableWriter;
 use crate::common::prelude::*;
 use crate::common::{Access, AxiLite, AxiLitePort, Clear, Clearer, File, counting, new_block, several};
-use weir_model::switch::Capacity;
+use weir_model::switch::{CELL_WORDS, Capacity, WINDOW_WORDS};
 
 new_block! {
     /// Serves AXI4-Lite, and hands the ports their settings, table writes and accesses.
@@ -43,7 +42,7 @@ new_block! {
         pub period_ends: Signal<Out, bool>,
         ageing: Ageing,
         server: AxiLite,
-        clearer: Clearer = Clearer::build(Cursors::entries(capacity)),
+        clearer: Clearer = Clearer::build(capacity.lists().max(WINDOW_WORDS / CELL_WORDS)),
         registers: File<SwitchRegisters> = File::<SwitchRegisters>::build(&capacity.parameters()),
         status: File<SwitchStatus>,
         tables: TableWriter = TableWriter::build(capacity),
@@ -55,7 +54,7 @@ new_block! {
             identity: bits(0x5753_0001),
             port_count: capacity.ports().to_bits(),
             class_count: capacity.classes().to_bits(),
-            class_words: capacity.region(1).len().to_bits(),
+            class_words: capacity.class_words(1).to_bits(),
             lid_capacity: capacity.lids().to_bits(),
             pool_used: bits(0),
         }),

@@ -40,7 +40,7 @@ new_block! {
         pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
         /// A data frame is about to leave, and takes a random number.
         pub draws: Signal<In, bool>,
-        /// The word that this output has read.
+        /// The frame that this output has begun to send.
         pub departure: Signal<In, Transfer>,
         /// That frame is to be marked.
         pub marks: Signal<Out, bool>,

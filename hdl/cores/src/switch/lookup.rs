@@ -37,7 +37,7 @@ new_block! {
         pub table_write: Signal<In, TableWrite>,
         /// The headers of a received frame that has ended.
         pub summary: Signal<In, Summary>,
-        /// Where the summary's frame lies in the staging ring.
+        /// Where the summary's frame lies in the input's memory.
         pub extent: Signal<In, Extent>,
         /// The frame, with its output and class.
         pub job: Signal<Out, Job>,
@@ -104,8 +104,7 @@ impl Logic for Lookup {
         self.waiting.early.next.port = 0.into();
         self.waiting.early.next.tagged = summary.tagged;
         self.waiting.early.next.length = summary.length;
-        self.waiting.early.next.final_beat = self.extent.val().final_beat;
-        self.waiting.early.next.end = self.extent.val().end;
+        self.waiting.early.next.extent = self.extent.val();
         self.waiting.early.next.class = 0.into();
         for class in 1..self.priorities.len() {
             if self.priorities[class].val().get_bit(summary.priority.index()) {

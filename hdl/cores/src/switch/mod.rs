@@ -2,32 +2,29 @@
 //! deflection.
 //!
 //! ```text
-//! rx -> parser -> lookup -> deflector -> admission -+- pauser -------------+
-//!         |                                  |      |                      v
-//!         +-----> staging <------------------+      pool      order -> scheduler -> ecn
-//!                    |                                        queues       |         |
-//!                    +---------------------> crossbar of stores -----------+-> transmitter -> tx
+//! rx -> parser -> lookup -> deflector -> admission -+- pauser ----------+
+//!         |                                  |      |                   v
+//!         +-----> store <--------------------+      pool            scheduler -> ecn
+//!                   |                                                   |         |
+//!                   +-----------------> crossbar --------> windows -----+-> transmitter -> tx
 //! ```
 
 mod account;
 mod admission;
 mod ageing;
 mod control;
-mod crossbar;
-mod cursors;
 mod deflector;
 mod ecmp_hash;
 mod ecn;
 mod encc;
 mod lookup;
-mod order_queue;
 mod pauser;
 mod pool;
 mod port;
 mod records;
 mod registers;
 mod scheduler;
-mod staging;
+mod storage;
 mod table_writer;
 #[cfg(test)]
 mod tests;
@@ -39,15 +36,15 @@ pub use records::{CommitPort, Detour, Fate};
 use crate::common::prelude::*;
 use crate::common::{Access, AxiLitePort, Counting, RxPort, TxPort, new_block, several};
 use control::Control;
-use crossbar::Crossbar;
 use encc::Stepper;
 use pool::Pool;
 use port::Port;
+use storage::Crossbar;
 use weir_model::switch::Capacity;
 use weir_model::switch::registers::port_base;
 
 new_block! {
-    /// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its
+    /// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 36 cycles after its
     /// last beat came in. Every port takes a beat in each cycle and never stalls.
     ///
     /// Each decision sees state of this age. A frame sees the load and the share with its fate.
@@ -76,7 +73,7 @@ new_block! {
         stepper: Stepper = Stepper::build(capacity.classes()),
         ports: Vec<Port> = (0..capacity.ports()).map(|_| Port::build(capacity)).collect(),
         pool: Pool = Pool::build(capacity.ports() * capacity.classes()),
-        crossbar: Crossbar = Crossbar::build(capacity),
+        crossbar: Crossbar = Crossbar::build(capacity.ports()),
         bases: Vec<Constant<Address>> =
             (0..capacity.ports()).map(|port| Constant::new(port_base(port).to_bits())).collect(),
         /// All that `reset` reaches. It is set at power-up, since `reset` may have ended before the clock began.
@@ -117,6 +114,7 @@ impl Logic for Switch {
         self.control.slot_clear.next = self.stepper.clear.val();
         self.stepper.reset.next = self.in_reset.q.val();
         self.stepper.settings.next = self.control.settings.val();
+        self.crossbar.reset.next = self.in_reset.q.val();
         self.pool.size.next = self.control.settings.val().pool_size;
 
         self.read_data.next = 0.into();
@@ -148,10 +146,13 @@ impl Logic for Switch {
                 self.pool.shares[(class - 1) * self.ports.len() + i].next = self.ports[i].shares[class - 1].val();
             }
 
-            self.crossbar.writes[i].next = self.ports[i].write.val();
-            self.crossbar.write_words[i].next = self.ports[i].write_word.val();
-            self.crossbar.reads[i].next = self.ports[i].read.val();
-            self.ports[i].read_word.next = self.crossbar.read_words[i].val();
+            self.crossbar.bids[i].next = self.ports[i].bid.val();
+            self.ports[i].grants.next = self.crossbar.grants[i].val();
+            self.crossbar.started[i].next = self.ports[i].started.val();
+            self.ports[i].coming.next = self.crossbar.coming[i].val();
+            self.crossbar.words_in[i].next = self.ports[i].word_read.val();
+            self.crossbar.sources[i].next = self.ports[i].source.val();
+            self.ports[i].word_come.next = self.crossbar.words_out[i].val();
             for other in 0..self.ports.len() {
                 self.ports[i].arrivals[other].next = self.ports[other].arrival.val();
                 self.ports[i].departures[other].next = self.ports[other].departure.val();
@@ -159,6 +160,9 @@ impl Logic for Switch {
                 self.ports[i].longs[other].next = self.ports[other].long.val();
                 self.ports[i].finds[other].next = self.ports[other].find.val();
                 self.ports[i].readings[other].next = self.ports[other].reading.val();
+                for class in 0..self.control.priorities.len() {
+                    self.ports[i].all_spans[class][other].next = self.ports[other].spans[class].val();
+                }
                 for class in 1..self.control.priorities.len() {
                     self.ports[i].all_loads[(class - 1) * self.commit.len() + other].next =
                         self.ports[other].loads[class - 1].val();

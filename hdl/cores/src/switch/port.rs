@@ -6,10 +6,10 @@ use super::ecn::Ecn;
 use super::encc::{FlowTable, Gauge, Headers, NoticeBuilder, Outbox, Reading, Steps};
 use super::lookup::Lookup;
 use super::pauser::Pauser;
-use super::records::{CommitPort, Detour, Fate, Place, TableWrite, Transfer, Word};
+use super::records::{CommitPort, Detour, Fate, TableWrite, Transfer};
 use super::registers::{PortCounters, PortRegisters, PortStatus, SwitchRegisters};
 use super::scheduler::Scheduler;
-use super::staging::Staging;
+use super::storage::{Bid, Crossing, Span, Store, Windows};
 use super::transmitter::Transmitter;
 use crate::common::prelude::*;
 use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort, counting, new_block, several};
@@ -48,21 +48,32 @@ new_block! {
         pub shares: Vec<Signal<Out, Bytes>> = several(capacity.classes()),
         /// The bytes of the shared pool that are free.
         pub pool_free: Signal<In, PoolBytes>,
-        /// Where this input stores a word.
-        pub write: Signal<Out, Place>,
+        /// What this input asks of the crossbar.
+        pub bid: Signal<Out, Bid>,
+        /// The outputs that grant its offers.
+        pub grants: Signal<In, Ports>,
+        /// The frame that it has begun to read.
+        pub started: Signal<Out, Crossing>,
+        /// A word of that.
+        pub word_read: Signal<Out, Data>,
+        /// A frame that is on its way to this output.
+        pub coming: Signal<In, Crossing>,
+        /// The input whose word is to come in the next cycle.
+        pub source: Signal<Out, PortNumber>,
         /// That word.
-        pub write_word: Signal<Out, Word>,
-        /// Where this output reads a word.
-        pub read: Signal<Out, Place>,
-        /// The word that it read two cycles before.
-        pub read_word: Signal<In, Word>,
+        pub word_come: Signal<In, Data>,
+        /// The span of each of this output's queues.
+        pub spans: Vec<Signal<Out, Span>> = several(capacity.classes() + 1),
+        /// Every queue's span: by class, then by output.
+        pub all_spans: Vec<Vec<Signal<In, Span>>> =
+            (0..=capacity.classes()).map(|_| several(capacity.ports())).collect(),
         /// The frame that this input has queued.
         pub arrival: Signal<Out, Transfer>,
         /// The frame that each input has queued.
         pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
-        /// The word that this output has read.
+        /// The frame that this output has begun to send.
         pub departure: Signal<Out, Transfer>,
-        /// The word that each output has read.
+        /// The same of each output.
         pub departures: Vec<Signal<In, Transfer>> = several(capacity.ports()),
         /// The classes whose queues are short at this output.
         pub short: Signal<Out, Classes>,
@@ -91,12 +102,13 @@ new_block! {
         /// Every output's loads: by data class, then by output.
         pub all_loads: Vec<Signal<In, LinkLoad>> = several(capacity.classes() * capacity.ports()),
         parser: Parser = Parser::build(),
-        staging: Staging = Staging::build(capacity),
+        store: Store = Store::build(capacity),
         lookup: Lookup = Lookup::build(capacity),
         deflector: Deflector = Deflector::build(capacity),
         admission: Admission = Admission::build(capacity),
         timers: PauseTimers,
         pauser: Pauser,
+        windows: Windows = Windows::build(capacity),
         scheduler: Scheduler = Scheduler::build(capacity),
         ecn: Ecn = Ecn::build(capacity),
         transmitter: Transmitter = Transmitter::build(),
@@ -116,23 +128,30 @@ counting!(Port: timers);
 #[kernel]
 impl Logic for Port {
     fn update(&mut self) {
-        clock!(self, clock, parser, staging, lookup, admission, timers, pauser, scheduler, ecn, transmitter);
+        clock!(self, clock, parser, store, lookup, admission, timers, pauser, windows, scheduler, ecn, transmitter);
         clock!(self, clock, deflector, gauge, flow_table, headers, builder, outbox, registers, status, counters);
         let settings = self.settings.val();
         let number = self.number.val();
         let own_settings = self.registers.values.val();
+        let start = self.store.started.val();
         let turn = self.scheduler.turn.val();
 
         for class in 0..self.priorities.len() {
             self.lookup.priorities[class].next = self.priorities[class].val();
             self.admission.priorities[class].next = self.priorities[class].val();
             self.scheduler.priorities[class].next = self.priorities[class].val();
+            self.scheduler.heads[class].next = self.windows.heads[class].val();
+            self.spans[class].next = self.windows.spans[class].val();
+            for port in 0..self.arrivals.len() {
+                self.store.spans[class][port].next = self.all_spans[class][port].val();
+            }
         }
         for port in 0..self.arrivals.len() {
             self.admission.departures[port].next = self.departures[port].val();
             self.admission.shorts[port].next = self.shorts[port].val();
             self.deflector.longs[port].next = self.longs[port].val();
-            self.scheduler.arrivals[port].next = self.arrivals[port].val();
+            self.store.arrivals[port].next = self.arrivals[port].val();
+            self.windows.arrivals[port].next = self.arrivals[port].val();
             self.ecn.arrivals[port].next = self.arrivals[port].val();
             self.gauge.finds[port].next = self.finds[port].val();
             self.flow_table.readings[port].next = self.readings[port].val();
@@ -146,7 +165,7 @@ impl Logic for Port {
         self.lookup.settings.next = settings;
         self.lookup.table_write.next = self.table_write.val();
         self.lookup.summary.next = self.parser.summary.val();
-        self.lookup.extent.next = self.staging.extent.val();
+        self.lookup.extent.next = self.store.extent.val();
 
         self.deflector.reset.next = self.reset.val();
         self.deflector.room.next = settings.deflection_entries;
@@ -161,18 +180,31 @@ impl Logic for Port {
         self.admission.pool_free.next = self.pool_free.val();
         self.admission.routed.next = self.deflector.steered.val();
         self.admission.usual.next = self.lookup.job.val().port;
+        self.admission.started.next = start;
         let job = self.admission.decided.val();
         for class in 0..self.shares.len() {
             self.shares[class].next = self.admission.shares[class].val();
         }
 
-        self.staging.reset.next = self.reset.val();
-        self.staging.clear.next = self.clear.val();
-        self.staging.beat.next = self.parser.beat.val();
-        self.staging.decided.next = job;
-        self.write.next = self.staging.write.val();
-        self.write_word.next = self.staging.word.val();
-        self.arrival.next = self.staging.arrival.val();
+        self.store.reset.next = self.reset.val();
+        self.store.clear.next = self.clear.val();
+        self.store.number.next = number;
+        self.store.beat.next = self.parser.beat.val();
+        self.store.decided.next = job;
+        self.store.grants.next = self.grants.val();
+        self.arrival.next = self.store.arrival.val();
+        self.bid.next = self.store.bid.val();
+        self.started.next = start.crossing;
+        self.word_read.next = self.store.word.val();
+
+        self.windows.reset.next = self.reset.val();
+        self.windows.clear.next = self.clear.val();
+        self.windows.number.next = number;
+        self.windows.coming.next = self.coming.val();
+        self.windows.word_in.next = self.word_come.val();
+        self.windows.pops.next = self.scheduler.pops.val();
+        self.windows.slot.next = self.scheduler.slot.val();
+        self.source.next = self.windows.source.val();
 
         self.timers.reset.next = self.reset.val();
         self.timers.clock_period.next = settings.clock_period;
@@ -187,14 +219,10 @@ impl Logic for Port {
         self.pauser.taken.next = self.scheduler.pfc_taken.val();
 
         self.scheduler.reset.next = self.reset.val();
-        self.scheduler.clear.next = self.clear.val();
-        self.scheduler.number.next = number;
         self.scheduler.paused.next = self.timers.paused.val();
         self.scheduler.pfc.next = self.pauser.pfc.val();
         self.scheduler.notice_waiting.next = self.outbox.waiting.val();
         self.scheduler.room.next = self.transmitter.room.val();
-        self.scheduler.final_beat.next = self.read_word.val().final_beat;
-        self.read.next = self.scheduler.read.val();
 
         self.ecn.reset.next = self.reset.val();
         self.ecn.number.next = number;
@@ -207,7 +235,7 @@ impl Logic for Port {
         self.transmitter.reset.next = self.reset.val();
         self.transmitter.settings.next = settings;
         self.transmitter.slot.next = self.scheduler.slot.val();
-        self.transmitter.word.next = self.read_word.val();
+        self.transmitter.word.next = self.windows.word_out.val();
         self.transmitter.notice.next = self.outbox.word.val();
         self.transmitter.marks.next = self.ecn.marks.val();
         self.departure.next = self.transmitter.departure.val();
@@ -258,6 +286,10 @@ impl Logic for Port {
         self.commit.rx_detour.next = job.detour;
         self.commit.notice_begun.next = self.builder.begun.val();
         self.commit.notice_dropped.next = self.builder.dropped.val();
+        self.commit.move_valid.next = start.valid;
+        self.commit.move_discard.next = !start.crossing.valid;
+        self.commit.move_port.next = start.port;
+        self.commit.move_class.next = start.crossing.class;
         self.commit.tx_valid.next = turn.fresh;
         self.commit.tx_pause.next = turn.pfc.valid;
         self.commit.tx_notice.next = turn.notice;
@@ -270,6 +302,7 @@ impl Logic for Port {
         self.status.access.next = self.access.val();
         self.status.values.next.paused = self.timers.paused.val();
         self.status.values.next.pausing = self.admission.pausing.val();
+        self.status.values.next.cells_used = self.store.used.val();
         self.counters.reset.next = self.reset.val();
         self.counters.access.next = self.access.val();
         self.counters.events.next.rx_packets_phy = job.valid;

@@ -2,10 +2,13 @@
 
 use crate::common::prelude::*;
 use crate::common::{choice, record};
+use weir_model::switch::{CELL_WORDS, WINDOW_WORDS};
 
 quantities! {
-    /// A beat's place in the staging ring, which holds two of the longest frames.
-    RingAddress: RING_BITS = BEATS_BITS + 1;
+    /// A cell's place in an output's window of one class.
+    WindowCell: WINDOW_CELL_BITS = clog2(WINDOW_WORDS / CELL_WORDS);
+    /// The cells of one frame.
+    FrameCells: FRAME_CELLS_BITS = WINDOW_CELL_BITS + 1;
 }
 
 choice! {
@@ -43,12 +46,15 @@ choice! {
 }
 
 record! {
-    /// Where a received frame lies in the staging ring.
+    /// Where a received frame lies in its input's memory.
     pub(super) struct Extent {
-        /// The number of its last beat, from 0.
+        /// Some of it is there, and has to be freed.
+        is_stored: bool,
+        /// All of it is.
+        is_whole: bool,
+        cell: Cell,
+        /// The number of the last beat that is there, from 0.
         final_beat: Beats,
-        /// The address after it.
-        end: RingAddress,
     }
 
     /// A received frame on its way to a decision.
@@ -60,8 +66,7 @@ record! {
         class: Class,
         tagged: bool,
         length: Length,
-        final_beat: Beats,
-        end: RingAddress,
+        extent: Extent,
     }
 
     /// What a frame may choose from.
@@ -73,31 +78,24 @@ record! {
         ports: Ports,
     }
 
-    /// A beat in a store, with what the output must know of its frame.
-    pub(super) struct Word {
-        /// Wide fields come first, here and in other memories, where Verilator copies them without shifting.
-        data: Data,
-        final_beat: Beats,
-        length: Length,
+    /// What an output must know of a frame, besides its bytes.
+    pub(super) struct Label {
+        /// Its length less one, so that the upper bits number its last beat and cell.
+        last_byte: MaxFrame,
         tagged: bool,
+        /// It is deflected, and so loses a token.
+        is_deflected: bool,
     }
 
-    /// An access to the store that a port shares with `port`.
-    pub(super) struct Place {
-        valid: bool,
-        port: PortNumber,
-        address: StoreAddress,
-    }
-
-    /// What one port tells all others: that it has queued a frame for `port`, or read a word that came from `port`.
+    /// What one port tells all others: that it has queued a frame for `port`, or begun to send one that came from
+    /// `port`.
     pub(super) struct Transfer {
         valid: bool,
         port: PortNumber,
         class: Class,
-        /// The frame's length; 0 for a word that is not its first.
         bytes: Length,
-        /// A queued frame's beats: 1, 2, or 3 for more.
-        beats: Bits<2>,
+        /// The cells that a queued frame takes.
+        cells: FrameCells,
     }
 
     /// A PFC frame to send.
@@ -115,6 +113,7 @@ record! {
         last: bool,
         input: PortNumber,
         class: Class,
+        label: Label,
         /// Valid if the beat is a PFC frame, not a stored word.
         pfc: Pfc,
         /// It is a notice's, not a stored word.
@@ -150,6 +149,14 @@ pub struct CommitPort {
     pub notice_begun: Signal<Out, bool>,
     /// It would, but the notice is dropped.
     pub notice_dropped: Signal<Out, bool>,
+    /// A received frame begins to leave this input's memory.
+    pub move_valid: Signal<Out, bool>,
+    /// That frame was not forwarded, and is only freed.
+    pub move_discard: Signal<Out, bool>,
+    /// Otherwise, the output that it moves to.
+    pub move_port: Signal<Out, PortNumber>,
+    /// And its class.
+    pub move_class: Signal<Out, Class>,
     /// A frame is chosen to be sent.
     pub tx_valid: Signal<Out, bool>,
     /// It is a PFC frame.

@@ -1,15 +1,13 @@
-//! Chooses what an output sends, and reads it from the stores.
+//! Chooses what an output sends.
 
-use super::cursors::Cursors;
-use super::order_queue::{Head, OrderQueue};
-use super::records::{Pfc, Place, Slot, Transfer};
+use super::records::{Label, Pfc, Slot};
+use super::storage::Head;
 use crate::common::prelude::*;
-use crate::common::{Clear, new_block, record, several};
+use crate::common::{new_block, record, several};
 use weir_model::switch::Capacity;
 
 record! {
-    /// The frame being read. Its length comes with its first word, two cycles after the read, so the order queue says
-    /// whether it ends before then.
+    /// The frame being read.
     pub(super) struct Turn {
         /// It was chosen in the cycle before.
         fresh: bool,
@@ -18,11 +16,11 @@ record! {
         class: Class,
         pfc: Pfc,
         notice: bool,
-        beat: Beats,
+        label: Label,
         first: bool,
-        two_beats: bool,
-        known_last: bool,
-        length_known: bool,
+        last: bool,
+        /// The beats after this one.
+        left: Beats,
     }
 }
 
@@ -40,16 +38,14 @@ new_block! {
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
         pub reset: Signal<In, bool>,
-        /// The walk that zeroes the tables after a reset.
-        pub clear: Signal<In, Clear>,
-        /// This port's number.
-        pub number: Signal<In, PortNumber>,
         /// The priorities of each class.
         pub priorities: Vec<Signal<In, Priorities>> = several(capacity.classes() + 1),
         /// The priorities that the neighbour has paused.
         pub paused: Signal<In, Priorities>,
-        /// The frame that each input has queued.
-        pub arrivals: Vec<Signal<In, Transfer>> = several(capacity.ports()),
+        /// The frame of each class that leaves next.
+        pub heads: Vec<Signal<In, Head>> = several(capacity.classes() + 1),
+        /// A bit for the class whose head is chosen.
+        pub pops: Signal<Out, Classes>,
         /// A PFC frame that is due.
         pub pfc: Signal<In, Pfc>,
         /// That frame is chosen to be sent.
@@ -58,23 +54,16 @@ new_block! {
         pub notice_waiting: Signal<In, bool>,
         /// The transmitter can take a beat.
         pub room: Signal<In, bool>,
-        /// From the word read last.
-        pub final_beat: Signal<In, Beats>,
-        /// Where to read a word.
-        pub read: Signal<Out, Place>,
         /// The beat that is read now.
         pub slot: Signal<Out, Slot>,
         /// The frame that is being read.
         pub turn: Signal<Out, Turn>,
-        queues: Vec<OrderQueue> = (0..=capacity.classes())
-            .map(|class| OrderQueue::build(capacity.ports(), capacity.region(class).len()))
-            .collect(),
         blocked: Vec<DFF<bool>> = several(capacity.classes()),
-        cursors: Cursors = Cursors::build(capacity),
         current: DFF<Turn>,
         /// The data classes below the one served last, which go before the others.
         behind: DFF<Classes>,
         head: Signal<Local, Head>,
+        final_beat: Signal<Local, Beats>,
         ready: Signal<Local, Classes>,
         choice: Signal<Local, Classes>,
         chooses: Signal<Local, bool>,
@@ -87,47 +76,38 @@ new_block! {
 impl Logic for Scheduler {
     fn update(&mut self) {
         dff_setup!(self, clock, current, behind);
-        clock!(self, clock, cursors);
         let pfc = self.pfc.val();
 
         self.turn.next = self.current.q.val();
 
         self.slot.next.valid = self.turn.val().valid && self.room.val();
         self.slot.next.first = self.turn.val().first;
-        self.slot.next.last = self.turn.val().known_last
-            || (self.turn.val().length_known && self.turn.val().beat == self.final_beat.val());
+        self.slot.next.last = self.turn.val().last;
+        self.slot.next.label = self.turn.val().label;
         self.slot.next.input = self.turn.val().input;
         self.slot.next.class = self.turn.val().class;
         self.slot.next.pfc = self.turn.val().pfc;
         self.slot.next.notice = self.turn.val().notice;
-        self.read.next.valid = self.slot.val().valid && !self.turn.val().pfc.valid && !self.turn.val().notice;
-        self.read.next.port = self.turn.val().input;
-        self.read.next.address = self.cursors.address.val();
-        self.cursors.clear.next = self.clear.val();
-        self.cursors.port.next = self.turn.val().input;
-        self.cursors.class.next = self.turn.val().class;
-        self.cursors.advance.next = self.read.val().valid;
         self.current.d.next.fresh = false;
         if self.slot.val().valid {
-            self.current.d.next.beat = self.turn.val().beat + 1;
             self.current.d.next.first = false;
-            self.current.d.next.known_last = self.turn.val().two_beats;
-            self.current.d.next.length_known = !self.turn.val().first;
+            self.current.d.next.last = self.turn.val().left == 1;
+            self.current.d.next.left = self.turn.val().left - 1;
         }
 
         // `choice` has a bit for the class that would go next.
         self.ready.next = 0.into();
         self.choice.next = 0.into();
-        for class in 1..self.queues.len() {
+        for class in 1..self.heads.len() {
             self.blocked[class - 1].clock.next = self.clock.val();
             self.blocked[class - 1].d.next = (self.paused.val() & self.priorities[class].val()).any();
-            self.head.next = self.queues[class].head.val();
+            self.head.next = self.heads[class].val();
             if self.head.val().valid && !self.blocked[class - 1].q.val() {
                 self.ready.next = self.ready.val().replace_bit(class, true);
                 self.choice.next = bits::<CLASSES_BITS>(0).replace_bit(class, true);
             }
         }
-        for class in 1..self.queues.len() {
+        for class in 1..self.heads.len() {
             if self.ready.val().get_bit(class) && self.behind.q.val().get_bit(class) {
                 self.choice.next = bits::<CLASSES_BITS>(0).replace_bit(class, true);
             }
@@ -135,50 +115,43 @@ impl Logic for Scheduler {
         self.own.next = pfc.valid || self.notice_waiting.val();
         if self.own.val() {
             self.choice.next = 0.into();
-        } else if self.queues[0].head.val().valid {
+        } else if self.heads[0].val().valid {
             self.choice.next = 1.into();
         }
 
         self.chooses.next = self.room.val() && (!self.turn.val().valid || self.slot.val().last);
         self.pfc_taken.next = self.chooses.val() && pfc.valid;
+        self.pops.next = 0.into();
+        self.final_beat.next = 0.into();
         if self.chooses.val() {
+            self.pops.next = self.choice.val();
             self.current.d.next.fresh = self.own.val() || self.choice.val().any();
             self.current.d.next.valid = self.own.val() || self.choice.val().any();
             self.current.d.next.pfc = pfc;
             self.current.d.next.notice = self.notice_waiting.val() && !pfc.valid;
             self.current.d.next.input = 0.into();
             self.current.d.next.class = 0.into();
-            self.current.d.next.beat = 0.into();
             self.current.d.next.first = true;
-            self.current.d.next.two_beats = !pfc.valid;
-            self.current.d.next.known_last = pfc.valid;
-            self.current.d.next.length_known = false;
-            for class in 0..self.queues.len() {
-                self.head.next = self.queues[class].head.val();
+            self.current.d.next.last = pfc.valid;
+            self.current.d.next.left = 1.into();
+            for class in 0..self.heads.len() {
+                self.head.next = self.heads[class].val();
                 if self.choice.val().get_bit(class) {
                     self.current.d.next.input = self.head.val().input;
                     self.current.d.next.class = class.to_bits();
-                    self.current.d.next.two_beats = self.head.val().beats == 2;
-                    self.current.d.next.known_last = self.head.val().beats == 1;
+                    self.current.d.next.label = self.head.val().label;
+                    self.final_beat.next = self.head.val().label.last_byte.get_bits::<BEATS_BITS>(BEAT_SHIFT);
+                    self.current.d.next.last = !self.final_beat.val().any();
+                    self.current.d.next.left = self.final_beat.val();
                 }
             }
-            for class in 1..self.queues.len() {
+            for class in 1..self.heads.len() {
                 if self.choice.val().get_bit(class) {
                     self.behind.d.next = bits::<CLASSES_BITS>(0).replace_bit(class, true) - 1;
                 }
             }
         }
 
-        for class in 0..self.queues.len() {
-            self.queues[class].clock.next = self.clock.val();
-            self.queues[class].reset.next = self.reset.val();
-            self.queues[class].port.next = self.number.val();
-            self.queues[class].class.next = class.to_bits();
-            self.queues[class].pop.next = self.chooses.val() && self.choice.val().get_bit(class);
-            for i in 0..self.arrivals.len() {
-                self.queues[class].arrivals[i].next = self.arrivals[i].val();
-            }
-        }
         if self.reset.val() {
             self.current.d.next.fresh = false;
             self.current.d.next.valid = false;

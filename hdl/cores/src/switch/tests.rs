@@ -9,7 +9,6 @@ use weir_model::switch::{FlowKey, ecmp_hash};
 
 use super::account::Account;
 use super::ecmp_hash::EcmpHash;
-use super::order_queue::OrderQueue;
 use super::pauser::Pauser;
 
 /// Plays a script, whose line n sets inputs in cycle n as `name=value`, and shows beside it each change of `outputs`.
@@ -103,27 +102,6 @@ fn an_account_fills_pauses_overflows_and_resumes() {
         ";
     let design = Design::new("account", Account::default, inputs).unwrap();
     insta::assert_snapshot!(play(&design, &["fits", "shared", "paused"], script));
-}
-
-#[test]
-fn an_order_queue_gives_frames_back_oldest_first() {
-    let inputs: fn(&mut OrderQueue, &mut Inputs) =
-        inputs!(clock, reset, port, class, pop, arrivals[] { valid, port, class, bytes, beats });
-    let script = "arrivals_0_valid=1 arrivals_0_beats=1 arrivals_1_valid=1 arrivals_1_beats=3
-        arrivals_0_valid=0 arrivals_1_beats=2
-        arrivals_1_port=1
-        arrivals_1_valid=0
-
-        pop=1
-        pop=0
-        pop=1
-        pop=0
-        pop=1
-        pop=0
-
-        ";
-    let design = Design::new("order", || OrderQueue::build(2, 4), inputs).unwrap();
-    insta::assert_snapshot!(play(&design, &["head_valid", "head_input", "head_beats"], script));
 }
 
 #[test]

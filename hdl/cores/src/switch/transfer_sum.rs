@@ -1,14 +1,15 @@
 //! Adds up what all ports do to one queue in a cycle.
 
-use super::records::Transfer;
+use super::records::{FRAME_CELLS_BITS, Transfer};
 use crate::common::prelude::*;
 use crate::common::{new_block, record, several};
 
 record! {
-    /// Some transfers, and their bytes.
+    /// Some transfers, and their bytes and cells.
     pub(super) struct Amount {
         count: Bits<{ PORT_BITS + 1 }>,
         bytes: Bits<{ LENGTH_BITS + PORT_BITS }>,
+        cells: Bits<{ FRAME_CELLS_BITS + PORT_BITS }>,
     }
 }
 
@@ -55,9 +56,11 @@ impl Logic for TransferSum {
             {
                 self.term.next.count = 1.into();
                 self.term.next.bytes = bit_cast::<{ LENGTH_BITS + PORT_BITS }, _>(self.transfer.val().bytes);
+                self.term.next.cells = bit_cast::<{ FRAME_CELLS_BITS + PORT_BITS }, _>(self.transfer.val().cells);
             }
             self.sum.next.count = self.sum.val().count + self.term.val().count;
             self.sum.next.bytes = self.sum.val().bytes + self.term.val().bytes;
+            self.sum.next.cells = self.sum.val().cells + self.term.val().cells;
             self.parts[i / 4].d.next = self.sum.val();
         }
 
@@ -67,6 +70,7 @@ impl Logic for TransferSum {
             self.term.next = self.parts[part].q.val();
             self.sum.next.count = self.sum.val().count + self.term.val().count;
             self.sum.next.bytes = self.sum.val().bytes + self.term.val().bytes;
+            self.sum.next.cells = self.sum.val().cells + self.term.val().cells;
             if self.reset.val() {
                 self.parts[part].d.next = nothing;
             }

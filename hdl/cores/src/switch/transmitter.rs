@@ -1,14 +1,17 @@
 //! From stored words to the transmit stream.
 
-use super::records::{Slot, Transfer, Word};
+use super::encc::NoticeWord;
+use super::records::{Slot, Transfer};
 use super::registers::SwitchRegisters;
-use crate::common::layout::{IP, TAGGED_IP, ethernet, ipv4, length, mac_control, wire};
+use crate::common::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv4, length, mac_control, wire};
 use crate::common::prelude::*;
 use crate::common::{Fifo, TxPort, new_block, record};
 use weir_model::frame::len::WIRE_OVERHEAD;
 
 /// A PFC frame without its padding.
 const PFC_BITS: usize = mac_control::PFC_END;
+/// Where the tokens lie in a frame without a tag.
+const TOKENS: usize = IP + ipv4::BTH + bth::TOKENS;
 
 record! {
     struct Outgoing {
@@ -46,11 +49,11 @@ new_block! {
         pub slot: Signal<In, Slot>,
         /// The slot of the cycle before began a data frame.
         pub draws: Signal<Out, bool>,
-        /// Its word, from a store.
-        pub word: Signal<In, Word>,
+        /// Its word, from a window.
+        pub word: Signal<In, Data>,
         /// Its word, if it is a notice's.
-        pub notice: Signal<In, Word>,
-        /// The word that this output has read.
+        pub notice: Signal<In, NoticeWord>,
+        /// The frame that this output has begun to send.
         pub departure: Signal<Out, Transfer>,
         /// The bytes on the wire of the frame, other than PFC, whose first slot was three cycles before; or 0.
         pub started: Signal<Out, Length>,
@@ -66,7 +69,9 @@ new_block! {
         patch: DFF<Patch>,
         beats: Fifo<Outgoing> = Fifo::build(16, 8),
         under_way: DFF<Bits<4>>,
+        stored_length: DFF<Length>,
         wire_bytes: DFF<Length>,
+        tokens: Signal<Local, Bits<3>>,
         length: Signal<Local, Length>,
         pause_frame: Signal<Local, Bits<PFC_BITS>>,
         ecn: Signal<Local, Bits<2>>,
@@ -84,7 +89,7 @@ new_block! {
 #[kernel]
 impl Logic for Transmitter {
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, fetched, beat, patch, under_way, wire_bytes);
+        dff_setup!(self, clock, reading, fetched, beat, patch, under_way, stored_length, wire_bytes);
         clock!(self, clock, beats);
         let reading = self.reading.q.val();
         let fetched = self.fetched.q.val();
@@ -96,24 +101,22 @@ impl Logic for Transmitter {
         self.fetched.d.next = reading;
         self.draws.next = reading.valid && reading.first && reading.class.any();
 
-        self.departure.next.valid = fetched.valid && !fetched.pfc.valid && !fetched.notice;
+        self.departure.next.valid = fetched.valid && fetched.first && !fetched.pfc.valid && !fetched.notice;
         self.departure.next.port = fetched.input;
         self.departure.next.class = fetched.class;
-        self.departure.next.beats = 0.into();
-        self.departure.next.bytes = 0.into();
-        if fetched.first {
-            self.departure.next.bytes = word.length;
-        }
+        self.departure.next.cells = 0.into();
+        self.departure.next.bytes = self.stored_length.q.val();
+        self.stored_length.d.next = bit_cast::<LENGTH_BITS, _>(reading.label.last_byte) + 1;
 
         self.patch.d.next.valid = fetched.valid;
         self.patch.d.next.markable = false;
         self.pause_frame.next = self.pause_header.val();
         self.started.next = self.wire_bytes.q.val();
         self.wire_bytes.d.next = 0.into();
-        self.length.next = word.length;
+        self.length.next = self.stored_length.q.val();
         if fetched.valid && !fetched.pfc.valid {
             self.beat.d.next.last = fetched.last;
-            self.beat.d.next.data = word.data;
+            self.beat.d.next.data = word;
             if fetched.notice {
                 self.beat.d.next.data = self.notice.val().data;
                 self.length.next = self.notice.val().length;
@@ -144,18 +147,29 @@ impl Logic for Transmitter {
             self.beat.d.next.keep = !(self.all_bytes.val() << length::MIN_FRAME);
         }
 
+        self.tokens.next = 0.into();
+        if fetched.valid && fetched.first && fetched.label.is_deflected && !fetched.pfc.valid && !fetched.notice {
+            if fetched.label.tagged {
+                self.tokens.next = word.get_bits::<3>(TAG + TOKENS);
+                self.beat.d.next.data = word ^ placed_at::<DATA_BITS>(self.tokens.val() ^ (self.tokens.val() - 1), TAG + TOKENS);
+            } else {
+                self.tokens.next = word.get_bits::<3>(TOKENS);
+                self.beat.d.next.data = word ^ placed_at::<DATA_BITS>(self.tokens.val() ^ (self.tokens.val() - 1), TOKENS);
+            }
+        }
+
         // CE is 3, so a mark adds the complement of the ECN bits to the header, and takes it off the checksum, whose
         // bytes are swapped here. In ones' complement a borrow is taken off again.
         self.ecn.next = 0.into();
         self.checksum.next = 0.into();
         self.adjusted.next = 0.into();
         if fetched.valid && fetched.first && fetched.class.any() {
-            if word.tagged {
-                self.ecn.next = word.data.get_bits::<2>(TAGGED_IP + ipv4::ECN);
-                self.checksum.next = word.data.get_bits::<CHECKSUM_BITS>(TAGGED_IP + ipv4::CHECKSUM);
+            if fetched.label.tagged {
+                self.ecn.next = word.get_bits::<2>(TAGGED_IP + ipv4::ECN);
+                self.checksum.next = word.get_bits::<CHECKSUM_BITS>(TAGGED_IP + ipv4::CHECKSUM);
             } else {
-                self.ecn.next = word.data.get_bits::<2>(IP + ipv4::ECN);
-                self.checksum.next = word.data.get_bits::<CHECKSUM_BITS>(IP + ipv4::CHECKSUM);
+                self.ecn.next = word.get_bits::<2>(IP + ipv4::ECN);
+                self.checksum.next = word.get_bits::<CHECKSUM_BITS>(IP + ipv4::CHECKSUM);
             }
             self.adjusted.next = bit_cast::<{ CHECKSUM_BITS + 1 }, _>(swap_bytes::<16>(self.checksum.val()))
                 - bit_cast::<{ CHECKSUM_BITS + 1 }, _>(!self.ecn.val());
@@ -163,7 +177,7 @@ impl Logic for Transmitter {
                 self.adjusted.next = self.adjusted.val() - 1;
             }
             self.patch.d.next.markable = self.ecn.val().xor();
-            self.patch.d.next.tagged = word.tagged;
+            self.patch.d.next.tagged = fetched.label.tagged;
             self.patch.d.next.ecn = !self.ecn.val();
             self.patch.d.next.checksum =
                 self.checksum.val() ^ swap_bytes::<16>(bit_cast::<CHECKSUM_BITS, _>(self.adjusted.val()));

@@ -6,7 +6,8 @@ use weir_model::switch::Settings;
 use weir_model::switch::deflection::{Deflector, Detour};
 
 use super::input::Held;
-use super::output::{DEFLECTING_LENGTH_AGE, Output};
+use super::output::Output;
+use super::queue::DEFLECTING_LENGTH_AGE;
 
 /// Where an untagged frame has its tokens.
 const TOKENS_AT: usize = len::ETHERNET + 32;
@@ -56,7 +57,7 @@ impl Deflection {
             return None;
         }
         let is_long = |port: u16| {
-            let queue = outputs[usize::from(port)].known_length(class, now, DEFLECTING_LENGTH_AGE);
+            let queue = outputs[usize::from(port)].queues[class].known_length(now, DEFLECTING_LENGTH_AGE);
             class != 0 && settings.ports[usize::from(port)].deflection_threshold.is_some_and(|most| queue > most)
         };
         let bth =

@@ -10,13 +10,10 @@ use weir_model::units::{Bytes, Cycles};
 
 use super::Fate;
 use super::probe::Decision;
+use super::store::{Extent, Store};
 
 /// From a frame's last beat to its admission, which is committed in the next cycle.
 pub(super) const ADMISSION: u64 = 11;
-/// From there to its output's queue, unless the frames before it are still being copied.
-const COPY: u64 = 4;
-/// The most words of a frame that the staging ring keeps.
-const STAGED_WORDS: usize = 256;
 
 /// A frame inside the switch.
 pub(super) struct Held {
@@ -29,7 +26,7 @@ pub(super) struct Held {
 
 impl Held {
     pub(super) fn words(&self) -> usize {
-        self.bytes.len().div_ceil(WORD).clamp(1, STAGED_WORDS)
+        self.bytes.len().div_ceil(WORD)
     }
 
     pub(super) fn len(&self) -> Bytes {
@@ -41,13 +38,12 @@ pub(super) struct Class {
     pub account: Account,
     pub allowance: Allowance,
     pub pausable: u8,
-    pub free_words: usize,
 }
 
 pub(super) struct Input {
     /// Frames that the MAC has yet to deliver, and whether it flags them.
     pub coming: VecDeque<(Vec<u8>, bool)>,
-    pub parsed: VecDeque<(Held, Summary)>,
+    pub parsed: VecDeque<(Held, Summary, Extent)>,
     /// What the hardware must commit in the next cycle, and the frame's length.
     pub decided: Option<(Decision, Bytes)>,
     /// The headers of that frame.
@@ -56,9 +52,9 @@ pub(super) struct Input {
     pub detour: Option<(usize, Detour)>,
     /// The notices that the law has called for, and the cycle in which each is begun or dropped.
     pub due: VecDeque<(u64, Roce)>,
-    /// Admitted frames, with their output and class.
-    pub copying: VecDeque<(Held, usize, usize)>,
-    copy_free: u64,
+    /// That frame, if it is admitted.
+    pub admitted: Option<Held>,
+    pub store: Store,
     pub classes: Vec<Class>,
     /// When a pause of any class last began or ended.
     pub turned_at: Option<Cycles>,
@@ -69,7 +65,7 @@ impl Input {
         let class = |class| {
             let (mut allowance, pausable) = (settings.ports[port].allowance, settings.pausable(port, class));
             allowance.lossless = pausable != 0;
-            Class { account: Account::default(), allowance, pausable, free_words: capacity.region(class).len() }
+            Class { account: Account::default(), allowance, pausable }
         };
         Self {
             coming: VecDeque::new(),
@@ -78,8 +74,8 @@ impl Input {
             summary: Summary::default(),
             detour: None,
             due: VecDeque::new(),
-            copying: VecDeque::new(),
-            copy_free: 0,
+            admitted: None,
+            store: Store::new(capacity),
             classes: (0..=capacity.classes()).map(class).collect(),
             turned_at: None,
         }
@@ -88,19 +84,19 @@ impl Input {
     /// Whether all that has wholly come in is dealt with.
     #[inline]
     pub(super) fn is_idle(&self) -> bool {
-        self.parsed.is_empty() && self.decided.is_none() && self.due.is_empty() && self.copying.is_empty()
+        self.parsed.is_empty() && self.decided.is_none() && self.due.is_empty() && self.store.discards.is_empty()
     }
 
     /// Charges a routed frame, against the threshold of the pool as it `was`. Its queue `is_short` or not.
     pub(super) fn admit(
         &mut self,
-        frame: &Held,
+        (frame, extent): (&Held, Extent),
         class: usize,
         is_short: bool,
         was: &Pool,
         pool: &mut Pool,
     ) -> Result<(), Fate> {
-        let Class { account, allowance, free_words, .. } = &mut self.classes[class];
+        let Class { account, allowance, .. } = &mut self.classes[class];
         let (mut charged, mut drawn) = (*account, *pool);
         if class != 0
             && charged.admit(frame.len(), was.threshold_towards(is_short, allowance), allowance, &mut drawn)
@@ -108,16 +104,9 @@ impl Input {
         {
             return Err(Fate::BufferFull);
         }
-        *free_words = free_words.checked_sub(frame.words()).ok_or(Fate::StorageFull)?;
+        self.store.admit(frame.cycle, class, extent).ok_or(Fate::StorageFull)?;
         (*account, *pool) = (charged, drawn);
         Ok(())
-    }
-
-    /// When a frame decided `now` reaches its queue. Dropped frames take their turn too.
-    pub(super) fn copy(&mut self, now: u64, frame: &Held) -> u64 {
-        let start = self.copy_free.max(now + COPY);
-        self.copy_free = start + frame.words() as u64;
-        start
     }
 
     /// The priorities that its accounts want paused.

@@ -1,7 +1,7 @@
 //! The model of the whole switch, held against the hardware in every cycle.
 //!
 //! It is told which frames come in and when. From the hardware it takes only the order of the data classes at an output,
-//! and of frames that reach a queue in the same cycle.
+//! and when frames move from their inputs to their outputs.
 //!
 //! It computes each fate, port, detour, mark, pause, notice and output byte, and the cycle of each. The order of the classes
 //! must be fair, and an output that idles while it may send is a mismatch.
@@ -15,10 +15,12 @@ use weir_model::switch::registers::PortCounters;
 use weir_model::switch::{Capacity, Pool, Settings};
 use weir_model::units::{Bytes, Cycles, Time};
 
+use super::crossbar::Crossbar;
 use super::deflection::Deflection;
 use super::input::{ADMISSION, Class, Held, Input, route};
-use super::output::{GAUGED_LENGTH_AGE, LENGTH_AGE, Output, Read};
+use super::output::{Output, Read};
 use super::probe::{Decision, NoticeFate, Receiving, Sending};
+use super::queue::{GAUGED_LENGTH_AGE, LENGTH_AGE};
 use super::{DUE, Detour, Event, Fate, Notifier};
 use crate::checker::Checker;
 use crate::{Error, Trace};
@@ -27,10 +29,10 @@ use crate::{Error, Trace};
 const ADMISSION_AGE: u64 = 6;
 /// And a decision to pause or resume.
 const PAUSE_AGE: u64 = 3;
-/// From a word's read to its release at its input.
+/// From a frame's first read to its release at its input.
 const RELEASE: u64 = 5;
 
-/// A word that an output has read. A frame's bytes go with its first word.
+/// A data frame that an output has begun to read.
 struct Departure {
     due: u64,
     input: usize,
@@ -51,6 +53,7 @@ pub(super) struct Lockstep {
     pub settings: Settings,
     inputs: Vec<Input>,
     outputs: Vec<Output>,
+    crossbar: Crossbar,
     pub notifier: Option<Notifier>,
     pub deflection: Option<Deflection>,
     pool: Pool,
@@ -76,6 +79,7 @@ impl Lockstep {
             settings: settings.clone(),
             inputs: (0..ports).map(|port| Input::new(capacity, settings, port)).collect(),
             outputs: (0..ports).map(|port| Output::new(capacity, settings, port)).collect(),
+            crossbar: Crossbar::new(capacity, settings),
             notifier: Notifier::new(capacity, settings, start.0),
             deflection: Deflection::new(settings, start.0),
             pool,
@@ -111,7 +115,7 @@ impl Lockstep {
     pub(super) fn is_idle(&self, now: u64) -> bool {
         self.busy_inputs | self.busy_outputs == 0
             && self.departures.is_empty()
-            && self.inputs.iter().all(|input| input.coming.is_empty())
+            && self.inputs.iter().all(|input| input.coming.is_empty() && now >= input.store.free_at)
             && self.outputs.iter().all(|output| output.pauses.have_ended(now))
             && self.notifier.as_ref().is_none_or(Notifier::is_at_rest)
     }
@@ -129,8 +133,8 @@ impl Lockstep {
                     class.allowance,
                     input.turned_at.map_or(Time(0), &time_of),
                 );
-                output
-                    .frames(index)
+                output.queues[index]
+                    .frames()
                     .for_each(|frame| holdings.add_queued(port, priority, frame.input as u16, frame.len()));
             }
         }
@@ -144,16 +148,17 @@ impl Lockstep {
         self.inputs[port].coming.push_back((bytes, flagged));
     }
 
-    /// The last beat of the oldest such frame came in.
-    pub(super) fn arrive(&mut self, port: usize) {
-        let Some((bytes, flagged)) = self.inputs[port].coming.pop_front() else { return };
+    /// A beat of the oldest such frame came in.
+    pub(super) fn take_beat(&mut self, port: usize, is_last: bool) {
+        let extent = self.inputs[port].store.write(self.checker.cycle.0, is_last);
+        let Some((bytes, flagged)) = self.inputs[port].coming.pop_front_if(|_| is_last) else { return };
         let (now, summary) = (self.checker.cycle.0, classify(&bytes, flagged, self.settings.max_frame.0 as usize));
         if (summary.integrity, summary.kind) == (Integrity::Good, Kind::Pause) {
             self.outputs[port].pauses.receive(now, summary.quanta);
             self.busy_outputs |= 1 << port;
         }
         let frame = Held { bytes, input: port, tagged: summary.tagged, cycle: now + ADMISSION };
-        self.inputs[port].parsed.push_back((frame, summary));
+        self.inputs[port].parsed.push_back((frame, summary, extent));
         self.busy_inputs |= 1 << port;
     }
 
@@ -167,11 +172,8 @@ impl Lockstep {
             self.departures.front().filter(|next| next.due == now.0)
         {
             self.departures.pop_front();
-            self.inputs[input].classes[class].free_words += 1;
-            if class != 0 && bytes != Bytes(0) {
-                self.changes[input][class].released += bytes;
-                self.changed |= 1 << input;
-            }
+            self.changes[input][class].released += bytes;
+            self.changed |= 1 << input;
         }
     }
 
@@ -179,7 +181,7 @@ impl Lockstep {
     pub(super) fn end(&mut self) {
         let now = self.checker.cycle.0;
         if let Some(notifier) = &mut self.notifier {
-            notifier.end(now, |output, class| self.outputs[output].known_length(class, now, GAUGED_LENGTH_AGE));
+            notifier.end(now, |output, class| self.outputs[output].queues[class].known_length(now, GAUGED_LENGTH_AGE));
         }
     }
 
@@ -203,25 +205,24 @@ impl Lockstep {
             if let Some(fate) = expected.and_then(|(decision, bytes)| self.record(port, decision, bytes, trace)) {
                 report(Event::Dropped { port, fate });
             }
-            if let Some((Decision::Forward { port: output, class }, _)) = expected {
-                self.sight(port, output, class);
+            if let Some((Decision::Forward { port: output, class }, _)) = expected
+                && let Some(frame) = self.inputs[port].admitted.take()
+            {
+                self.sight(&frame, output, class);
+                self.outputs[output].enqueue(class, Held { cycle: now, ..frame });
+                self.crossbar.expect(port, output);
+                self.busy_outputs |= 1 << output;
             }
         }
+        self.crossbar.check_move(&mut self.checker, (port, &mut self.inputs[port]), &mut self.outputs, seen.moved)?;
         if seen.notice.is_some() || !self.inputs[port].due.is_empty() {
             self.check_notice(port, seen.notice, trace, report)?;
         }
-        if self.inputs[port].parsed.front().is_some_and(|(frame, _)| frame.cycle == now) {
+        if self.inputs[port].parsed.front().is_some_and(|(frame, ..)| frame.cycle == now) {
             self.decide(port);
         }
         if self.changed >> port & 1 == 1 {
             self.settle_accounts(port);
-        }
-        let copying = &mut self.inputs[port].copying;
-        if copying.front().is_some_and(|(frame, ..)| frame.cycle == now)
-            && let Some((frame, output, class)) = copying.pop_front()
-        {
-            self.outputs[output].enqueue(class, frame);
-            self.busy_outputs |= 1 << output;
         }
         self.busy_inputs &= !(u32::from(self.inputs[port].is_idle()) << port);
         Ok(())
@@ -231,16 +232,15 @@ impl Lockstep {
     #[inline]
     pub(super) fn check_output(&mut self, port: usize, seen: Sending, trace: &mut Trace) -> Result<(), Error> {
         self.busy_outputs &= !(u32::from(self.outputs[port].is_idle()) << port);
+        self.crossbar.check_waits(&mut self.checker, &self.inputs, (port, &mut self.outputs[port]))?;
         let Some(read) = self.outputs[port].step(&mut self.checker, seen, &mut self.spare)? else { return Ok(()) };
         let (Checker { cycle, node, .. }, counters) = (&self.checker, &mut self.counters[port]);
-        let due = cycle.0 + RELEASE;
-        if let (Some(notifier), Read::First { bytes, .. } | Read::Notice(bytes)) = (&mut self.notifier, &read) {
+        if let (Some(notifier), Read::Stored { bytes, .. } | Read::Notice(bytes)) = (&mut self.notifier, &read) {
             notifier.send(cycle.0, port, *bytes);
         }
         match read {
-            Read::Later { input, class } => self.departures.push_back(Departure { due, input, class, bytes: Bytes(0) }),
-            Read::First { input, class, bytes, queue, marked } => {
-                self.departures.push_back(Departure { due, input, class, bytes });
+            Read::Stored { input, class, bytes, queue, marked } => {
+                self.departures.extend((class != 0).then_some(Departure { due: cycle.0 + RELEASE, input, class, bytes }));
                 count(&mut counters.tx_packets_phy);
                 if marked {
                     count(&mut counters.tx_ecn_marked);
@@ -285,9 +285,8 @@ impl Lockstep {
 
     fn decide(&mut self, port: usize) {
         let (was, input) = (self.pool_of(ADMISSION_AGE), &mut self.inputs[port]);
-        let Some((mut frame, summary)) = input.parsed.pop_front() else { return };
+        let Some((mut frame, summary, extent)) = input.parsed.pop_front() else { return };
         input.summary = summary;
-        frame.cycle = input.copy(self.checker.cycle.0, &frame);
         let admitted = route(&self.settings, &summary).and_then(|(usual, class)| {
             let detour = self.deflection.as_mut().and_then(|deflection| {
                 let switch = (&self.settings, &self.outputs[..]);
@@ -295,19 +294,20 @@ impl Lockstep {
             });
             input.detour = detour.map(|detour| (usual, detour));
             let output = detour.map_or(usual, |detour| detour.port.into());
-            let queue = self.outputs[output].known_length(class, self.checker.cycle.0, LENGTH_AGE);
+            let queue = self.outputs[output].queues[class].known_length(self.checker.cycle.0, LENGTH_AGE);
             let is_short = detour.is_none() && self.settings.ports[output].allowance.is_short(queue);
-            input.admit(&frame, class, is_short, &was, &mut self.pool).map(|()| (output, class))
+            input.admit((&frame, extent), class, is_short, &was, &mut self.pool).map(|()| (output, class))
         });
         match admitted {
             Ok((output, class)) => {
                 input.decided = Some((Decision::Forward { port: output, class }, frame.len()));
-                input.copying.push_back((frame, output, class));
+                input.admitted = Some(frame);
                 self.changes[port][class].admitted = true;
                 self.changed |= 1 << port;
             }
             Err(fate) => {
                 input.decided = Some((Decision::End(fate), frame.len()));
+                input.store.drop(frame.cycle, extent);
                 self.spare.push(frame.bytes);
             }
         }
@@ -340,9 +340,9 @@ impl Lockstep {
     }
 
     /// Shows the notifier the frame that was admitted in the cycle before.
-    fn sight(&mut self, port: usize, output: usize, class: usize) {
-        let (now, Input { copying, summary, due, .. }) = (self.checker.cycle.0, &mut self.inputs[port]);
-        let (Some(notifier), Some((frame, ..))) = (&mut self.notifier, copying.back()) else { return };
+    fn sight(&mut self, frame: &Held, output: usize, class: usize) {
+        let (now, port) = (self.checker.cycle.0, frame.input);
+        let (Some(notifier), Input { summary, due, .. }) = (&mut self.notifier, &mut self.inputs[port]) else { return };
         let last_beat = now - ADMISSION - 1;
         due.extend(
             notifier.sight(now, port, (output, class), summary, &frame.bytes).map(|notice| (last_beat + DUE, notice)),

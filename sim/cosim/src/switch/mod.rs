@@ -1,5 +1,6 @@
 //! `weir_switch` on a bench, with a MAC on each port, in lockstep with the model.
 
+mod crossbar;
 mod deflection;
 mod encc;
 mod input;
@@ -8,7 +9,9 @@ mod output;
 mod pauses;
 mod plan;
 mod probe;
+mod queue;
 mod skip;
+mod store;
 #[cfg(test)]
 mod tests;
 
@@ -177,8 +180,8 @@ impl SwitchNode {
                 continue;
             }
             let crossed = mac.sample(&self.bench)?;
-            if crossed.received.is_some_and(|beat| beat.last) {
-                self.lockstep.arrive(port);
+            if let Some(beat) = crossed.received {
+                self.lockstep.take_beat(port, beat.last);
             }
             if let Some((frame, start)) = crossed.sent {
                 self.lockstep.check_frame(port, &frame.bytes)?;

@@ -3,51 +3,21 @@
 use std::collections::VecDeque;
 
 use weir_model::frame::{Frame, Pfc, len};
-use weir_model::switch::{self, Capacity, Ecn, Random, Settings};
+use weir_model::switch::{self, CELL_WORDS, Capacity, Ecn, Random, Settings};
 use weir_model::units::Bytes;
 
 use super::Notices;
 use super::input::Held;
 use super::pauses::{Pauses, Window};
 use super::probe::{Choice, Sending};
+use super::queue::Queue;
 use crate::Error;
 use crate::checker::Checker;
 
-/// From a frame's arrival in an empty queue to the first choice that can take it.
-const QUEUE: u64 = 4;
-/// Between two choices of one class.
-const REFILL: u64 = 2;
 /// From a beat's read to its offer on the stream.
 const TRANSMIT: u64 = 5;
-/// From a change in a queue's length to the first admission that sees it, to that of the first frame whose detour does,
-/// and to the first turn of a gauge.
-pub(super) const LENGTH_AGE: u64 = 5;
-pub(super) const DEFLECTING_LENGTH_AGE: u64 = 6;
-pub(super) const GAUGED_LENGTH_AGE: u64 = 3;
 /// The most beats that may be read and not yet sent.
 const UNDER_WAY: usize = 8;
-
-#[derive(Default)]
-struct Queue {
-    frames: VecDeque<Held>,
-    bytes: Bytes,
-    pausable: u8,
-    refilled: u64,
-    /// Its last few lengths, and the cycle in which each came about.
-    recent: VecDeque<(u64, Bytes)>,
-    /// How often in a row another data class was chosen while this one was ready.
-    passed_over: usize,
-}
-
-impl Queue {
-    fn set_bytes(&mut self, now: u64, bytes: Bytes) {
-        while self.recent.get(1).is_some_and(|(since, _)| since + DEFLECTING_LENGTH_AGE <= now) {
-            self.recent.pop_front();
-        }
-        self.recent.push_back((now, bytes));
-        self.bytes = bytes;
-    }
-}
 
 /// What could be chosen in a cycle.
 #[derive(Clone, Copy, Default)]
@@ -58,18 +28,16 @@ struct Offer {
     classes: Window<u8>,
 }
 
-/// A beat that is read, unless it is a notice's second.
+/// A frame whose first beat is read.
 pub(super) enum Read {
     Pfc(Pfc),
     Notice(Bytes),
-    First { input: usize, class: usize, bytes: Bytes, queue: Bytes, marked: bool },
-    Later { input: usize, class: usize },
+    Stored { input: usize, class: usize, bytes: Bytes, queue: Bytes, marked: bool },
 }
 
 /// The frame being read.
 struct Turn {
-    beats_left: usize,
-    begun: bool,
+    beats_read: usize,
     pfc: Option<Pfc>,
 }
 
@@ -80,7 +48,7 @@ pub(super) struct Output {
     pub peak: Bytes,
     ecn: Ecn,
     random: Random,
-    queues: Vec<Queue>,
+    pub queues: Vec<Queue>,
     waiting: usize,
     offer: Offer,
     turn: Option<Turn>,
@@ -92,7 +60,7 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(capacity: &Capacity, settings: &Settings, port: usize) -> Self {
-        let queue = |class| Queue { pausable: settings.pausable(port, class), ..Queue::default() };
+        let queue = |class| Queue::new(settings.pausable(port, class));
         Self {
             port,
             pauses: Pauses::new(settings, port),
@@ -111,11 +79,10 @@ impl Output {
 
     pub(super) fn enqueue(&mut self, class: usize, frame: Held) {
         let queue = &mut self.queues[class];
-        queue.set_bytes(frame.cycle, queue.bytes + frame.len());
-        queue.frames.push_back(frame);
+        queue.push(frame);
         self.waiting += 1;
         if class != 0 {
-            self.peak = self.peak.max(queue.bytes);
+            self.peak = self.peak.max(queue.bytes());
         }
     }
 
@@ -127,21 +94,10 @@ impl Output {
 
     /// Of its data classes.
     pub(super) fn longest_queue(&self) -> Bytes {
-        self.queues[1..].iter().map(|queue| queue.bytes).max().unwrap_or_default()
+        self.queues[1..].iter().map(Queue::bytes).max().unwrap_or_default()
     }
 
-    /// The frames that wait in a class.
-    pub(super) fn frames(&self, class: usize) -> impl Iterator<Item = &Held> {
-        self.queues[class].frames.iter()
-    }
-
-    /// A queue's length as it is seen `now`, when changes take `age` cycles to show.
-    pub(super) fn known_length(&self, class: usize, now: u64, age: u64) -> Bytes {
-        let known = self.queues[class].recent.iter().rfind(|(since, _)| since + age <= now);
-        known.map_or(Bytes(0), |(_, bytes)| *bytes)
-    }
-
-    /// Checks one cycle, and gives the beat that is read in it.
+    /// Checks one cycle, and gives the frame that begins to be read in it.
     #[inline]
     pub(super) fn step(
         &mut self,
@@ -183,7 +139,7 @@ impl Output {
             Offer { pfc: self.pauses.due(now), notice: self.notices.is_ready(now), classes: Window::default() };
         if self.waiting > 0 {
             for (class, queue) in self.queues.iter().enumerate() {
-                if queue.frames.front().is_some_and(|frame| now >= (frame.cycle + QUEUE).max(queue.refilled)) {
+                if queue.is_ready(now) {
                     let free = self.pauses.frees(now, queue.pausable);
                     offer.classes.must |= u8::from(free.must) << class;
                     offer.classes.may |= u8::from(free.may) << class;
@@ -215,23 +171,18 @@ impl Output {
     }
 
     fn start(&mut self, choice: Choice, frame: Held, pfc: Option<Pfc>) {
-        self.turn = Some(Turn { beats_left: frame.words(), begun: false, pfc });
+        self.turn = Some(Turn { beats_read: 0, pfc });
         self.leaving.push_back((choice, frame));
     }
 
-    /// The hardware's order counts only among data classes, and among frames that arrived together.
+    /// The hardware's order counts only among data classes.
     fn choose_frame(&mut self, checker: &mut Checker, input: usize, class: usize) -> Result<(), Error> {
         let Offer { pfc, notice, classes } = self.offer;
         let allowed = classes.may >> class & 1 == 1 && !pfc.must && !notice && (class == 0 || classes.must & 1 == 0);
-        let frame = allowed.then(|| &mut self.queues[class].frames).and_then(|frames| {
-            let mut oldest = frames.iter().take_while(|frame| frame.cycle == frames[0].cycle);
-            let place = oldest.position(|frame| frame.input == input)?;
-            frames.remove(place)
-        });
+        let frame = allowed.then(|| self.queues[class].pop(checker.cycle.0 - 1, input)).flatten();
         let frame = frame.ok_or_else(|| self.wrong_choice(checker, Some(Choice::Frame { input, class })))?;
         checker.checks += 1;
         self.waiting -= 1;
-        self.queues[class].refilled = checker.cycle.0 - 1 + REFILL;
         self.start(Choice::Frame { input, class }, Held { cycle: checker.cycle.0 - 1, ..frame }, None);
 
         let (port, data_classes) = (self.port, self.queues.len() - 1);
@@ -248,7 +199,7 @@ impl Output {
     fn wrong_choice(&self, checker: &Checker, actual: Option<Choice>) -> Error {
         let Offer { pfc, notice, classes } = self.offer;
         let class = classes.must.trailing_zeros() as usize;
-        let expected = match self.queues.get(class).and_then(|queue| queue.frames.front()) {
+        let expected = match self.queues.get(class).and_then(|queue| queue.frames().next()) {
             _ if pfc.must => Some(Choice::Pfc),
             _ if notice => Some(Choice::Notice),
             frame => frame.map(|frame| Choice::Frame { input: frame.input, class }),
@@ -261,26 +212,31 @@ impl Output {
     fn read(&mut self, now: u64) -> Option<Read> {
         let (turn, (choice, frame)) = (self.turn.as_mut()?, self.leaving.back_mut()?);
         let read = match *choice {
+            _ if turn.beats_read > 0 => None,
             Choice::Pfc => turn.pfc.map(Read::Pfc),
-            Choice::Notice if turn.begun => None,
             Choice::Notice => {
                 self.notices.read();
                 Some(Read::Notice(frame.len()))
             }
-            Choice::Frame { input, class } if turn.begun => Some(Read::Later { input, class }),
             Choice::Frame { input, class } => {
-                let queue = self.queues[class].bytes - frame.len();
-                self.queues[class].set_bytes(now, queue);
+                self.queues[class].begin(now, frame.len());
+                let queue = self.queues[class].bytes();
                 let ip = len::ETHERNET + if frame.tagged { len::VLAN } else { 0 };
                 let marked = class != 0
                     && self.ecn.marks(queue, self.random.draw())
                     && frame.bytes[ip..].first_chunk_mut().is_some_and(switch::mark);
-                Some(Read::First { input, class, bytes: frame.len(), queue, marked })
+                Some(Read::Stored { input, class, bytes: frame.len(), queue, marked })
             }
         };
         self.beats.push_back(now + TRANSMIT);
-        (turn.begun, turn.beats_left) = (true, turn.beats_left - 1);
-        self.turn.take_if(|turn| turn.beats_left == 0);
+        turn.beats_read += 1;
+        let ends = turn.beats_read == frame.words();
+        if let Choice::Frame { class, .. } = *choice
+            && (ends || turn.beats_read.is_multiple_of(CELL_WORDS))
+        {
+            self.queues[class].free_cell();
+        }
+        self.turn.take_if(|_| ends);
         read
     }
 }

@@ -21,6 +21,13 @@ pub(super) enum NoticeFate {
     Both,
 }
 
+/// What an input begins to read out of its memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Move {
+    Discard,
+    Frame { port: usize, class: usize },
+}
+
 /// An input in one cycle.
 #[derive(Clone, Copy)]
 pub(super) struct Receiving {
@@ -28,6 +35,7 @@ pub(super) struct Receiving {
     /// That frame's detour, or a number that stands for none of them.
     pub detour: Result<Detour, u64>,
     pub notice: Option<NoticeFate>,
+    pub moved: Option<Move>,
 }
 
 /// What an output chose to send.
@@ -50,6 +58,7 @@ pub(super) struct Sending {
 pub(super) struct Probe {
     rx: [Port; 5],
     notice: [Port; 2],
+    moves: [Port; 4],
     tx: [Port; 5],
     tvalid: Port,
 }
@@ -60,6 +69,7 @@ impl Probe {
         Ok(Self {
             rx: [find("rx_valid")?, find("rx_fate")?, find("rx_port")?, find("rx_class")?, find("rx_detour")?],
             notice: [find("notice_begun")?, find("notice_dropped")?],
+            moves: [find("move_valid")?, find("move_discard")?, find("move_port")?, find("move_class")?],
             tx: [find("tx_valid")?, find("tx_pause")?, find("tx_notice")?, find("tx_input")?, find("tx_class")?],
             tvalid: bench.port(&format!("m_axis_tx_{port}_tvalid"))?,
         })
@@ -68,7 +78,7 @@ impl Probe {
     /// Whether the input commits nothing.
     #[inline]
     pub(super) fn is_input_silent(&self, bench: &Bench) -> bool {
-        bench.get(self.rx[0]) | bench.get(self.notice[0]) | bench.get(self.notice[1]) == 0
+        bench.get(self.rx[0]) | bench.get(self.notice[0]) | bench.get(self.notice[1]) | bench.get(self.moves[0]) == 0
     }
 
     /// Whether the output neither commits nor offers anything.
@@ -94,7 +104,12 @@ impl Probe {
             [true, true] => Some(NoticeFate::Both),
         };
         let detour = decision.map_or(Ok(Detour::Untaken), |_| bench.get(detour).try_into());
-        Receiving { decision, detour, notice }
+        let [moves, discards, port, class] = self.moves;
+        let moved = bench.get_bit(moves).then(|| match bench.get_bit(discards) {
+            true => Move::Discard,
+            false => Move::Frame { port: bench.get(port) as usize, class: bench.get(class) as usize },
+        });
+        Receiving { decision, detour, notice, moved }
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use weir_bench::Backend;
 use weir_model::frame::{Bth, Frame, Lid, Mac, Opcode, Path, Pfc, Roce, len};
 use weir_model::nic::Tick;
 use weir_model::switch::registers::PortCounters;
-use weir_model::switch::{Allowance, Capacity, Ecn, Port, Random, Route, Settings, WORD};
+use weir_model::switch::{Allowance, CELL_WORDS, Capacity, Ecn, Port, Random, Route, Settings, WORD};
 use weir_model::units::{Bytes, Rate};
 
 use super::{Driver, Rng, TestVectors};
@@ -38,11 +38,12 @@ pub fn switch(capacity: Capacity) -> Result<TestVectors<Vec<PortCounters>>, Erro
 /// LID n is behind port n, and the next LID behind every port but 0, as far as the table goes. The thresholds are low
 /// enough for the smallest store.
 fn settings(capacity: &Capacity) -> Settings {
-    let (count, words) = (capacity.ports().min(MOST_PORTS), capacity.region(1).len().min(MOST_WORDS));
+    let (count, words) = (capacity.ports().min(MOST_PORTS), capacity.class_words(1).min(MOST_WORDS));
     let frame_words = (words / 48).max(2);
     let max_frame = Bytes((frame_words * WORD) as u64);
-    // A frame may take twice its bytes. Half of what is left is for the threshold, and half for headroom.
-    let threshold = ((words - (count + 1) * frame_words) * WORD / 4) as u64;
+    // The shortest frame takes a cell. Half of what is left is for the threshold, and half for headroom.
+    let cells = (words - frame_words.next_multiple_of(CELL_WORDS)) / CELL_WORDS;
+    let threshold = (cells * len::MIN_FRAME / 2) as u64;
     let mut allowance = Allowance::for_link(Rate::gbps(100), Default::default());
     (allowance.reserve, allowance.headroom, allowance.shift) = (Bytes(0), Bytes(threshold), 0);
     allowance.resume_offset = Bytes(threshold / 2);

@@ -79,7 +79,7 @@ fn least(ports: usize, classes: usize) -> Capacity {
 
 #[test]
 fn the_default_switch_is_lossless_for_frames_of_any_length() {
-    for bytes in [65, 1082, LONGEST] {
+    for bytes in [60, 129, 1082, 9216] {
         assert!(is_lossless(Capacity::default(), 3, bytes), "{bytes}");
     }
 }

@@ -1,14 +1,27 @@
 //! The sizes that are fixed when a switch is built.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
+use crate::inline::{Memory, SPARE_CELLS};
 use crate::registers;
 use crate::units::Bytes;
 
 /// The bytes in a word of storage, and in a beat.
 pub const WORD: usize = 64;
-/// The words of each store that are set aside for control frames.
-const CONTROL_WORDS: usize = 256;
+/// The words in a cell. A frame takes whole cells.
+pub const CELL_WORDS: usize = 2;
+/// The words of each class that an output holds itself, which is enough for the longest frame.
+pub const WINDOW_WORDS: usize = 256;
+/// The cycles for which an input passes over the output whose turn it is, while that is busy.
+pub const PATIENCE: usize = 128;
+/// The longest of the usual jumbo frames.
+pub(super) const JUMBO_FRAME: usize = 9216;
+const MOST_STORE_WORDS: usize = 1 << 19;
+
+/// The words of a store that a frame of so many bytes takes.
+pub const fn stored_words(bytes: usize) -> usize {
+    bytes.div_ceil(CELL_WORDS * WORD) * CELL_WORDS
+}
 
 /// A size or a setting that the hardware cannot honour.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,24 +49,28 @@ pub(super) fn within(name: impl ToString, value: u64, range: RangeInclusive<u64>
 
 /// The sizes of one `weir_switch`.
 ///
-/// Each pair of an input and an output has a store. Class 0, control frames, has 256 words of it, and the data classes,
-/// which count from 1, share the rest equally.
+/// Each input has a store. Class 0, control frames, has at least 144 words of it, and the data classes, which count
+/// from 1, have equal shares of all but about 256.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacity {
     ports: usize,
     classes: usize,
     store_words: usize,
     lids: usize,
+    memory: Memory,
 }
 
 impl Default for Capacity {
-    /// Four ports, two data classes, stores of 256 KiB and 1,024 LIDs.
+    /// Four ports, two data classes, stores of 256 KiB in block RAM, and 1,024 LIDs.
     fn default() -> Self {
-        Self { ports: 4, classes: 2, store_words: 4096, lids: 1024 }
+        Self { ports: 4, classes: 2, store_words: 4096, lids: 1024, memory: Memory::Block }
     }
 }
 
 impl Capacity {
+    /// The cells of the largest store.
+    pub const MOST_CELLS: usize = MOST_STORE_WORDS / CELL_WORDS;
+
     /// With 2 to 32 ports.
     pub fn with_ports(self, ports: usize) -> Result<Self, Refusal> {
         within("the number of ports", ports as u64, 2..=32).map(|_| Self { ports, ..self })
@@ -64,17 +81,23 @@ impl Capacity {
         within("the number of data classes", classes as u64, 1..=7).map(|_| Self { classes, ..self })
     }
 
-    /// With room for at least `words` in each data class, so call it after [`Self::with_classes`].
+    /// With room for at least `words` in each data class, so call it after the numbers of ports and classes are set.
     pub fn with_class_words(self, words: usize) -> Result<Self, Refusal> {
-        let most = ((1 << 19) - CONTROL_WORDS) / self.classes;
+        let most = Self { store_words: MOST_STORE_WORDS, ..self }.class_words(1);
         within("the storage of a data class, in 64-byte words,", words as u64, 1..=most as u64)?;
-        Ok(Self { store_words: (CONTROL_WORDS + self.classes * words).next_power_of_two(), ..self })
+        let needed = self.set_aside() + self.classes * words.next_multiple_of(CELL_WORDS);
+        Ok(Self { store_words: needed.next_power_of_two(), ..self })
     }
 
     /// With stores of at least `words`.
     pub fn with_store_words(self, words: usize) -> Result<Self, Refusal> {
-        within("a store, in 64-byte words,", words as u64, 2 * CONTROL_WORDS as u64..=1 << 19)?;
+        within("a store, in 64-byte words,", words as u64, 512..=MOST_STORE_WORDS as u64)?;
         Ok(Self { store_words: words.next_power_of_two(), ..self })
+    }
+
+    /// With its stores in this kind of RAM.
+    pub fn with_memory(self, memory: Memory) -> Self {
+        Self { memory, ..self }
     }
 
     /// With a forwarding table of at least `lids` entries.
@@ -95,7 +118,32 @@ impl Capacity {
 
     /// The words in a store: a power of two.
     pub fn store_words(&self) -> usize {
-        self.store_words
+        self.store_words.max((2 * self.set_aside()).next_power_of_two())
+    }
+
+    /// The same in cells.
+    pub fn cells(&self) -> usize {
+        self.store_words() / CELL_WORDS
+    }
+
+    /// The kind of RAM that holds the stores.
+    pub fn memory(&self) -> Memory {
+        self.memory
+    }
+
+    /// The lists of frames that an input keeps, for each class one for each value of a port's number. Each costs a cell.
+    pub fn lists(&self) -> usize {
+        (self.classes + 1) * self.ports.next_power_of_two()
+    }
+
+    /// The words of a store that hold no frames.
+    fn spare_words(&self) -> usize {
+        (SPARE_CELLS + self.lists()) * CELL_WORDS
+    }
+
+    /// The words of a store that are not the data classes'.
+    fn set_aside(&self) -> usize {
+        (self.spare_words() + stored_words(JUMBO_FRAME)).max(256)
     }
 
     /// The entries in the forwarding table: a power of two.
@@ -103,22 +151,25 @@ impl Capacity {
         self.lids
     }
 
-    /// The words of a store that belong to a class.
-    pub fn region(&self, class: usize) -> Range<usize> {
-        let words = (self.store_words - CONTROL_WORDS) / self.classes;
+    /// The words of a store that belong to a class: a whole number of cells.
+    pub fn class_words(&self, class: usize) -> usize {
         match class {
-            0 => 0..CONTROL_WORDS,
-            _ => CONTROL_WORDS + (class - 1) * words..CONTROL_WORDS + class * words,
+            0 => self.set_aside() - self.spare_words(),
+            _ => (self.store_words() - self.set_aside()) / self.classes / CELL_WORDS * CELL_WORDS,
         }
     }
 
     /// The bytes of a store that belong to each data class.
     pub fn class_bytes(&self) -> Bytes {
-        Bytes((self.region(1).len() * WORD) as u64)
+        Bytes((self.class_words(1) * WORD) as u64)
     }
 
-    /// Whether the stores, at 7.5 block RAMs for each 512 words, outgrow the 2,688 of an Alveo U250.
+    /// Whether its memories outgrow the 2,688 block RAMs or the 1,280 UltraRAMs of an Alveo U250.
     pub fn is_for_simulation_only(&self) -> bool {
-        self.ports * self.ports * self.store_words / 512 * 15 / 2 > 2688
+        // For each 4,096 words of a store. A port's windows and its other RAMs come on top.
+        let (block, ultra) = if self.memory == Memory::Ultra { (5, 9) } else { (65, 0) };
+        let own = (self.classes + 1).next_power_of_two() * 15 / 4 + 13;
+        let words = self.store_words();
+        self.ports * (own + block * words / 4096) > 2688 || self.ports * ultra * words.div_ceil(4096) > 1280
     }
 }

@@ -17,7 +17,7 @@ mod settings;
 mod tables;
 
 pub use buffer::{Account, Admission, Allowance, Pool};
-pub use capacity::{Capacity, Refusal, WORD};
+pub use capacity::{CELL_WORDS, Capacity, PATIENCE, Refusal, WINDOW_WORDS, WORD, stored_words};
 pub use ecn::{Ecn, Random, mark};
 pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
 pub use settings::{Port, Settings};

@@ -65,7 +65,7 @@ macro_rules! switch_setting_registers {
             /// The clock's period, in 2^-32 us.
             clock_period @ 0x100: 26 = 13327414 in (4_294_967..),
             /// The longest frame accepted, in bytes without FCS.
-            max_frame @ 0x104: 14 = 4224 in (60..=16_320),
+            max_frame @ 0x104: 14 = 9216 in (60..=16_320),
             /// LIDs from this one up are unknown. Write every entry below it first.
             lid_count @ 0x108: 17 = 0 in (0..=lid_capacity),
             /// The seed of the ECMP hash.
@@ -75,7 +75,7 @@ macro_rules! switch_setting_registers {
             /// A hex digit for each other priority, priority 0 lowest: its data class, from 1. 0 means 1.
             class_map @ 0x114: 32 = 0x11112111 in (digits to class_count),
             /// The size of the shared pool in bytes: the buffer less every port's reserve and headroom.
-            pool_size @ 0x118: 29 = 122256,
+            pool_size @ 0x118: 29 = 60336,
             /// The quanta after which a pause is sent again.
             pause_refresh @ 0x11c: 16 = 32767 in (16..),
             /// The first two bytes of the source address of PFC frames.
@@ -110,15 +110,15 @@ macro_rules! switch_port_setting_registers {
             /// The bytes that each class may hold without drawing on the pool. A queue for this port is short below that.
             reserve @ 0x08: 24 = 4096 in (0..=class_bytes),
             /// The bytes that each lossless class may hold beyond the threshold.
-            headroom @ 0x0c: 24 = 52058 in (0..=class_bytes),
+            headroom @ 0x0c: 24 = 67034 in (0..=class_bytes),
             /// The threshold is the pool's free space shifted right by this.
             threshold_shift @ 0x10: 3 = 3,
             /// How many bytes under the threshold a paused class must drain.
             resume_offset @ 0x14: 24 = 3072,
             /// No frame is marked while its output queue holds at most this many bytes.
-            ecn_kmin @ 0x18: 30 = 5000,
+            ecn_kmin @ 0x18: 30 = 3352,
             /// Every frame is marked above this many bytes. Below `ecn_kmin`, it makes the curve a step.
-            ecn_kmax @ 0x1c: 30 = 13584,
+            ecn_kmax @ 0x1c: 30 = 6704,
             /// The probability of a mark at `ecn_kmax`, in 65,536ths.
             ecn_pmax @ 0x20: 17 = 655 in (0..=65_536),
             /// A new value restarts the random source from it.
@@ -148,6 +148,8 @@ macro_rules! switch_port_status_registers {
             paused @ 0x40: 8,
             /// A bit for each priority that this port pauses.
             pausing @ 0x44: 8,
+            /// The cells of 128 bytes that hold frames in this input's memory.
+            cells_used @ 0x48: 19,
         }
     } };
 }

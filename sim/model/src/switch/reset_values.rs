@@ -1,7 +1,8 @@
 //! The reset values that follow from a switch's sizes. They lose no frame of a priority that has PFC.
 
 use super::registers::{PortRegisters, SwitchRegisters};
-use super::{Capacity, WORD};
+use super::capacity::JUMBO_FRAME;
+use super::{CELL_WORDS, Capacity, WORD, stored_words};
 use crate::frame::len;
 use crate::registers::Parameters;
 
@@ -16,44 +17,49 @@ const REACTION: usize = 394 * 64;
 const CORE: usize = carried_in(125);
 /// There and back through the port's own MAC, in 0.5 us, and 50 m of cable.
 const MAC_AND_CABLE: usize = carried_in(1000);
-/// The frame that takes the most storage for its bytes, and for its time on the wire: two words.
-const DENSE_FRAME: usize = WORD + 1;
+/// The frame that takes the most storage for its time on the wire: two cells.
+const DENSE_FRAME: usize = CELL_WORDS * WORD + 1;
+/// The longest frame at reset in a switch that is too small for jumbo frames: enough for RoCE's largest MTU.
+pub(super) const ROCE_FRAME: usize = 4224;
 /// The DCQCN paper's `ecn_kmax`.
 const PUBLISHED_KMAX: u32 = 200_000;
 
-fn max_frame() -> usize {
-    SwitchRegisters::default().max_frame as usize
-}
-
 /// The bytes on the wire from the frame that begins a pause until the peer may start no other. The PFC frame waits
 /// for a frame that is leaving.
-fn until_the_peer_stops() -> usize {
-    CORE + max_frame() + len::MIN_FRAME + 2 * len::WIRE_OVERHEAD + MAC_AND_CABLE + REACTION
+fn until_the_peer_stops(max_frame: usize) -> usize {
+    CORE + max_frame + len::MIN_FRAME + 2 * len::WIRE_OVERHEAD + MAC_AND_CABLE + REACTION
+}
+
+/// The words of a class that an input may fill besides those under its threshold: the frame that begins a pause, those
+/// that follow it, and the peer's last.
+fn words_beyond_threshold(max_frame: usize) -> usize {
+    let following = until_the_peer_stops(max_frame).div_ceil(DENSE_FRAME + len::WIRE_OVERHEAD);
+    following * stored_words(DENSE_FRAME) + 2 * stored_words(max_frame)
+}
+
+/// Those, and a threshold that admits the longest frame without a pause. The shortest take the most for their bytes.
+fn lossless_words(max_frame: usize) -> usize {
+    words_beyond_threshold(max_frame) + max_frame.div_ceil(len::MIN_FRAME) * CELL_WORDS
 }
 
 impl Capacity {
-    /// The words of a class that an input may fill besides those under its threshold: the frame that begins a pause,
-    /// those that follow it, the peer's last, and one that each output is reading, which is no longer charged.
-    fn words_beyond_threshold(&self) -> usize {
-        let following = until_the_peer_stops().div_ceil(DENSE_FRAME + len::WIRE_OVERHEAD);
-        2 * following + (2 + self.ports()) * max_frame().div_ceil(WORD)
-    }
-
     /// The fewest words of a data class with which the reset values are lossless, and admit the longest frame without
     /// a pause.
     pub fn lossless_words(&self) -> usize {
-        self.words_beyond_threshold() + 2 * max_frame().div_ceil(DENSE_FRAME)
+        lossless_words(ROCE_FRAME)
     }
 
     /// Whether its stores have those. If not, it is lossless only with settings for a quicker peer or shorter frames.
     pub fn is_lossless_at_reset(&self) -> bool {
-        self.region(1).len() >= self.lossless_words()
+        self.class_words(1) >= self.lossless_words()
     }
 
     /// The sizes that bound its registers, and the reset values that follow from them.
     pub fn parameters(&self) -> Parameters {
         let (port, class_bytes) = (PortRegisters::default(), self.class_bytes().0 as u32);
-        let storable = (self.region(1).len().saturating_sub(self.words_beyond_threshold()) / 2 * DENSE_FRAME) as u32;
+        let max_frame = if self.class_words(1) >= lossless_words(JUMBO_FRAME) { JUMBO_FRAME } else { ROCE_FRAME };
+        let cells = self.class_words(1).saturating_sub(words_beyond_threshold(max_frame)) / CELL_WORDS;
+        let storable = (cells * len::MIN_FRAME) as u32;
         let reserve = port.reserve.min(storable / 2);
         // Of the pool, each of n congested inputs gets one part in n + 2^shift.
         let parts = |inputs: usize| inputs as u32 + (1 << port.threshold_shift);
@@ -70,11 +76,12 @@ impl Capacity {
             ("class_count", self.classes() as u32),
             ("class_bytes", class_bytes),
             ("lid_capacity", self.lids() as u32),
+            ("max_frame", max_frame as u32),
             ("class_map", class_map),
             ("pfc_enable", pfc_enable),
             ("pool_size", pool),
             ("reserve", reserve),
-            ("headroom", class_bytes.min((until_the_peer_stops() + 2 * max_frame()) as u32)),
+            ("headroom", class_bytes.min((until_the_peer_stops(max_frame) + 2 * max_frame) as u32)),
             ("ecn_kmin", port.ecn_kmin.min(kmax / 2)),
             ("ecn_kmax", kmax),
         ])

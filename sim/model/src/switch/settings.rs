@@ -4,8 +4,9 @@ use super::capacity::within;
 use super::deflection::ENTRIES;
 use super::encc::{STEPS, Scale};
 use super::registers::{PortRegisters, SwitchRegisters, port_base};
+use super::reset_values::ROCE_FRAME;
 use super::tables::table_writes;
-use super::{Allowance, Capacity, Ecn, Pool, Random, Refusal, Route, WORD};
+use super::{Allowance, CELL_WORDS, Capacity, Ecn, Pool, Random, Refusal, Route, WORD, stored_words};
 use crate::frame::{CONTROL_PRIORITY, Mac, Notice, PRIORITIES, len};
 use crate::nic::Tick;
 use crate::registers::Group;
@@ -79,8 +80,8 @@ pub struct Settings {
     pub deflection_ageing: Time,
     /// The longest frame accepted.
     pub max_frame: Bytes,
-    /// Storage must hold all that admission allows, in frames of at least this length. Frames fill whole words, so the
-    /// default, 65 bytes, is the worst case.
+    /// Storage must hold all that admission allows, in frames of at least this length. Frames fill whole cells, so the
+    /// default, 60 bytes, is the worst case.
     pub dense_frame: Bytes,
     /// The source address of PFC frames.
     pub mac: Mac,
@@ -105,8 +106,8 @@ impl Settings {
             encc_spacing: Notice::SPACING,
             deflection_entries: ENTRIES,
             deflection_ageing: Time::us(10_000),
-            max_frame: Bytes(SwitchRegisters::default().max_frame.into()),
-            dense_frame: Bytes(WORD as u64 + 1),
+            max_frame: Bytes(ROCE_FRAME as u64),
+            dense_frame: Bytes(len::MIN_FRAME as u64),
             mac: Mac([2, 0, 0, 0, 0, 0]),
             clock_hertz: Cycles::HERTZ,
         }
@@ -168,7 +169,7 @@ impl Settings {
         within("the number of ports set", self.ports.len() as u64, 0..=capacity.ports() as u64)?;
         within("the number of LIDs", self.routes.len() as u64, 0..=capacity.lids() as u64)?;
         let name = "the storage that threshold, reserve and headroom need, in 64-byte words,";
-        within(name, self.class_words()?, 0..=capacity.region(1).len() as u64)?;
+        within(name, self.class_words()?, 0..=capacity.class_words(1) as u64)?;
 
         let mut writes = table_writes(&self.routes, self.ports.len())?;
         for port in 0..self.ports.len() {
@@ -210,9 +211,11 @@ impl Settings {
             let beyond = if allowance.lossless { 0 } else { spared.min(pool) };
             admitted = admitted.max(set_aside + pool / ((1 << shift) + 1) + beyond);
         }
-        // Each output may still be reading a frame that is no longer charged, and a late threshold lets in one more.
-        let uncharged = (self.ports.len() as u64 + 1) * max_frame.div_ceil(WORD as u64);
-        Ok((admitted * (dense_frame + WORD as u64 - 1) / dense_frame).div_ceil(WORD as u64) + uncharged)
+        // The worst frames are the shortest, or those that end just inside a cell.
+        let just_over = dense_frame.next_multiple_of((CELL_WORDS * WORD) as u64) + 1;
+        let words = |frame: u64| (admitted * stored_words(frame as usize) as u64).div_ceil(frame);
+        // A late threshold lets in one more frame.
+        Ok(words(dense_frame).max(words(just_over)) + stored_words(max_frame as usize) as u64)
     }
 
     fn port_registers(&self, port: usize, capacity: &Capacity) -> Result<PortRegisters, Refusal> {
@@ -329,9 +332,9 @@ mod tests {
     fn the_smallest_capacity_honours_its_settings_and_half_of_it_does_not() {
         let settings = star(17, 4 << 20);
         let capacity = settings.capacity().unwrap();
-        assert_eq!((capacity.store_words(), capacity.is_for_simulation_only()), (16_384, true));
+        assert_eq!((capacity.store_words(), capacity.is_for_simulation_only()), (32_768, true));
         assert!(settings.writes(&capacity).is_ok());
-        assert!(settings.writes(&capacity.with_class_words(7000).unwrap()).is_err());
+        assert!(settings.writes(&capacity.with_class_words(16_000).unwrap()).is_err());
     }
 
     #[test]

@@ -181,7 +181,7 @@ impl Logic for FlowTable {
         self.found.d.next.port = sample.port;
         self.found.d.next.class = 0.into();
         self.found.d.next.bytes = sample.length.get_bits::<LENGTH_BITS>(BEAT_SHIFT);
-        self.found.d.next.beats = 0.into();
+        self.found.d.next.cells = 0.into();
         self.told.d.next.load = sample.load;
         self.told.d.next.share = sample.share;
         self.is_first.next = (bit_cast::<{ STEP_BITS + 1 }, _>(sample.elapsed)

@@ -80,6 +80,12 @@ record! {
         qpn: Qpn,
     }
 
+    /// A beat of a notice, and that notice's length.
+    pub(super) struct NoticeWord {
+        data: Data,
+        length: Length,
+    }
+
     /// All that differs between notices, in the wire's byte order.
     pub(super) struct Notice {
         link: Link,

@@ -1,10 +1,10 @@
 //! The notices that wait for their port, and their beats.
 
-use super::Notice;
+use super::{Notice, NoticeWord};
 use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, length, wire};
 use crate::common::prelude::*;
 use crate::common::{Ram, icrc, new_block, templates};
-use crate::switch::records::{Slot, Word};
+use crate::switch::records::Slot;
 use weir_model::switch::encc::MOST_WAITING;
 
 /// The bytes of a notice without a tag.
@@ -18,7 +18,7 @@ const END: usize = TAG + ICRC + CRC_BITS;
 new_block! {
     /// A queue of built notices. One is `waiting` from the cycle after it is `built` until its first `slot`.
     ///
-    /// As with a store, a slot's `word` follows it by two cycles. There is `room` to begin another while fewer than
+    /// As with a window, a slot's `word` follows it by two cycles. There is `room` to begin another while fewer than
     /// `MOST_WAITING` wait.
     pub(in crate::switch) struct Outbox() {
         /// The clock.
@@ -36,7 +36,7 @@ new_block! {
         /// The beat that the port reads now.
         pub slot: Signal<In, Slot>,
         /// That beat, if it is a notice's.
-        pub word: Signal<Out, Word>,
+        pub word: Signal<Out, NoticeWord>,
         /// This depth makes it block RAM.
         notices: Ram<Notice, 9> = Ram::new(512),
         write_at: DFF<Bits<4>>,
@@ -84,8 +84,6 @@ impl Logic for Outbox {
             | placed_at::<DATA_BITS>(!leaving.sum, DATAGRAM + ipv4::CHECKSUM)
             | placed_at::<DATA_BITS>(leaving.addresses, DATAGRAM + ipv4::SOURCE)
             | placed_at::<DATA_BITS>(leaving.body, DATAGRAM + ipv4::BTH + bth::PSN);
-        self.word.next.final_beat = 1.into();
-        self.word.next.tagged = leaving.link.tagged;
         self.word.next.length = LENGTH.into();
         if leaving.link.tagged {
             self.word.next.length = (LENGTH + length::TAG).into();

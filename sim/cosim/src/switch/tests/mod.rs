@@ -8,6 +8,8 @@ mod notices;
 mod random;
 mod skipping;
 mod soaking;
+mod storage;
+mod throughput;
 
 use std::sync::{Arc, Mutex};
 

@@ -151,9 +151,9 @@ mod long {
         let settings = star(3, 20_000);
         let capacity = small(3, 2);
         let mut rig = Rig::on(&Backend::ALL, &capacity, &settings);
-        let frames = capacity.region(1).len() / 17 + 5;
+        let frames = capacity.store_words() / 17 + 5;
         rig.give(0, &frame(0, 1, DATA, 1058), frames);
-        rig.give(2, &frame(2, 0, CONTROL, 60), 2 * capacity.region(0).len());
+        rig.give(2, &frame(2, 0, CONTROL, 60), capacity.cells() + 5);
         rig.run(28 * frames as u64 + 100);
         assert_eq!(rig.counters().iter().map(PortCounters::drops).sum::<u64>(), 0);
     }

@@ -1,6 +1,6 @@
 //! From frames to the addresses of their beats.
 
-use super::{BEAT_ADDRESS_BITS, BeatAddress, Fetch, LONG_BIT, PLACE_BITS, Place, Stored};
+use super::{BEAT_ADDRESS_BITS, BeatAddress, Fetch, LONG_BIT, Place, Stored};
 use crate::common::prelude::*;
 use crate::common::{Fifo, LUT_DEPTH, new_block, record};
 
@@ -25,11 +25,11 @@ record! {
 
 new_block! {
     /// Walks one frame after another, a beat in each cycle. A cell's link is read with its first beat, so it is there
-    /// before the fourth.
+    /// with the second.
     ///
     /// A frame's first `fetch` follows its `push` by three cycles if nothing is ahead, and none follows a cycle without
     /// `ready`.
-    pub(super) struct Reader(cells: usize) {
+    pub(super) struct Reader(cells: usize, cell_beats: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -56,10 +56,13 @@ new_block! {
         cursor: DFF<Cursor>,
         /// The cursor is valid, and the cycle before had `ready`. This reaches far, so it is a register.
         moves: DFF<bool>,
+        /// The link, a cycle later, where a cell is long enough to wait for that.
         next_cell: DFF<Cell>,
         loads: Signal<Local, bool>,
         last_byte: Signal<Local, MaxFrame>,
         last_cell: Constant<Cell> = Constant::new((cells - 1).to_bits()),
+        last_place: Constant<Place> = Constant::new((cell_beats - 1).to_bits()),
+        place_bits: Constant<Place> = Constant::new(clog2(cell_beats).to_bits()),
     }
 }
 
@@ -80,8 +83,8 @@ impl Logic for Reader {
         self.fetch.next.bytes = cursor.bytes;
         self.fetch.next.tag = cursor.tag;
         self.address.next =
-            placed_at::<BEAT_ADDRESS_BITS>(cursor.cell, PLACE_BITS) | bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.place);
-        self.frees.next = moves && (cursor.last || cursor.place.all());
+            (bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.cell) << self.place_bits.val()) | bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.place);
+        self.frees.next = moves && (cursor.last || cursor.place == self.last_place.val());
         // A frame just short of long begins with as many beats left.
         self.nears_end.next = moves && cursor.left == NEAR_END && !(cursor.first && cursor.bytes.any());
 
@@ -106,10 +109,13 @@ impl Logic for Reader {
             self.next_cell.d.next = self.link.val();
             self.cursor.d.next.first = false;
             self.cursor.d.next.last = cursor.left == 1;
-            self.cursor.d.next.place = cursor.place + 1;
+            self.cursor.d.next.place = (cursor.place + 1) & self.last_place.val();
             self.cursor.d.next.left = cursor.left - 1;
-            if cursor.place.all() {
-                self.cursor.d.next.cell = self.next_cell.q.val() & self.last_cell.val();
+            if cursor.place == self.last_place.val() {
+                self.cursor.d.next.cell = self.link.val() & self.last_cell.val();
+                if self.last_place.val().all() {
+                    self.cursor.d.next.cell = self.next_cell.q.val() & self.last_cell.val();
+                }
             }
         }
         if self.reset.val() {

@@ -1,7 +1,7 @@
 //! The cells that hold no frame.
 
-use crate::common::prelude::*;
-use crate::common::{Fifo, LUT_DEPTH, Ram, new_block};
+use super::prelude::*;
+use super::{Fifo, LUT_DEPTH, Ram, new_block};
 use weir_model::inline::SPARE_CELLS;
 
 /// The cells that are fetched ahead, which outlast the way from `give` to `cell`.
@@ -12,8 +12,8 @@ new_block! {
     /// to fill after a reset.
     ///
     /// One can be taken and one given in each cycle. `room` follows by two cycles, and from eight cycles after a reset
-    /// it promises a `cell` in each of the next nine.
-    pub(super) struct FreeList(cells: usize) {
+    /// it promises a `cell` in each of the next nine. The lowest `reserved` cells start as taken.
+    pub(crate) struct FreeList(cells: usize, reserved: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -43,6 +43,7 @@ new_block! {
         has_room: DFF<bool>,
         reads: Signal<Local, bool>,
         last_cell: Constant<Cell> = Constant::new((cells - 1).to_bits()),
+        first_free: Constant<Cell> = Constant::new(reserved.to_bits()),
         most_taken: Constant<Cells> = Constant::new((cells - SPARE_CELLS).to_bits()),
         count_mask: Constant<Cells> = Constant::new((2 * cells - 1).to_bits()),
     }
@@ -96,11 +97,11 @@ impl Logic for FreeList {
         self.has_room.d.next = taken <= self.most_taken.val();
 
         if self.reset.val() {
-            self.read_at.d.next = 0.into();
+            self.read_at.d.next = self.first_free.val();
             self.write_at.d.next = 0.into();
             self.has_lapped.d.next = false;
             self.arriving.d.next = false;
-            self.taken.d.next = 0.into();
+            self.taken.d.next = bit_cast::<CELLS_BITS, _>(self.first_free.val());
         }
     }
 }
